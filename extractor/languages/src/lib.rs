@@ -1,0 +1,1 @@
+//! Finds the definitions in source code, with tree-sitter.

@@ -1,0 +1,1 @@
+//! Reads users' files for a xerj node.

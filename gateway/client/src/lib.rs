@@ -1,0 +1,1 @@
+//! A client of a xerj node, and the personal node behind --folder.

@@ -1,0 +1,1 @@
+//! Parses Elasticsearch's query DSL into a small syntax tree.

@@ -1,0 +1,1 @@
+//! The seam between xerj's gateway and the engine that holds its indices.

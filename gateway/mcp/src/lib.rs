@@ -1,0 +1,1 @@
+//! xerj's tools over the Model Context Protocol.

@@ -1,0 +1,1 @@
+//! The HTTP API of a xerj node.

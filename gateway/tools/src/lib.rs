@@ -1,0 +1,1 @@
+//! xerj's code tools: ranking, verification and resolution above the engine.

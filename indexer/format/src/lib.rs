@@ -1,0 +1,1 @@
+//! The on-disk format of a xerj node: layout, schema and analysers.

@@ -1,0 +1,1 @@
+//! The single writer of a xerj node: journal, catalogue and indices.

@@ -1,0 +1,1 @@
+//! The search node that a coding agent prefers to grep.

@@ -1,0 +1,1 @@
+//! The commands of xerj that are clients of a node.

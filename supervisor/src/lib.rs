@@ -1,0 +1,1 @@
+//! Spawns, watches and restarts the stages of a xerj node.

@@ -1,0 +1,1 @@
+//! Tests that drive a real xerj node from outside.

@@ -1,0 +1,1 @@
+//! Walks, diffs and watches the folders of a xerj node.

@@ -1,1 +1,17 @@
 //! The requests and replies of xerj's own HTTP routes.
+//!
+//! The gateway serves these types and every client reads them, so the two cannot drift apart.
+//! Requests refuse unknown fields; replies accept them, so that a client works with a newer node.
+
+mod autoindex;
+mod error;
+mod find;
+mod pipeline;
+
+pub use autoindex::{
+    FileCounts, FolderList, FolderStatus, LeftOut, Progress, RunState, SkippedFile, SkippedFiles,
+    StartRun,
+};
+pub use error::{ErrorCause, ErrorReply};
+pub use find::{FindHit, FindReply, FindRequest};
+pub use pipeline::{Health, HealthStatus, Pipeline, Process, Stage, Stages};

@@ -1,0 +1,40 @@
+//! Prints the definitions in files, or with `--tree` the syntax tree that the rules see.
+//!
+//!     cargo run -p xerj-languages --example outline -- [--tree] FILE...
+//!
+//! The columns, separated by tabs: path, line, kind, name, container, first and last line.
+
+use std::io::{self, BufWriter, Write};
+use std::time::Duration;
+use std::{env, fs};
+
+use xerj_languages::{Limits, Reader, Symbol, detect};
+
+fn main() -> io::Result<()> {
+    let (flags, paths): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|word| word == "--tree");
+    let limits = Limits { max_symbols: usize::MAX, time: Duration::from_secs(60) };
+    let mut reader = Reader::new();
+    let mut out = BufWriter::new(io::stdout().lock());
+    for path in paths {
+        let bytes =
+            fs::read(&path).map_err(|error| io::Error::other(format!("{path}: {error}")))?;
+        let text = String::from_utf8_lossy(&bytes);
+        let Some(language) = detect(&path, &text) else {
+            eprintln!("{path}: no known language");
+            continue;
+        };
+        if !flags.is_empty() {
+            writeln!(out, "{path}: {language:?}\n{}", reader.describe_tree(language, &text))?;
+            continue;
+        }
+        let outline = reader.read(language, &text, limits);
+        for Symbol { name, kind, line, start_line, end_line, container, .. } in outline.symbols {
+            let kind = kind.as_str();
+            writeln!(out, "{path}\t{line}\t{kind}\t{name}\t{container}\t{start_line}-{end_line}")?;
+        }
+        if let Some(shortfall) = outline.shortfall {
+            eprintln!("{path}: {shortfall:?}");
+        }
+    }
+    out.flush()
+}

@@ -1,0 +1,103 @@
+//! Which language a file is in.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::{Language, all};
+
+/// How much of a file a sniffer sees: enough to get past a licence and a long opening comment.
+const SNIFFED_BYTES: usize = 32 * 1024;
+
+#[derive(Default)]
+struct Claims {
+    by_file_name: HashMap<&'static str, &'static Language>,
+    by_extension: HashMap<&'static str, &'static Language>,
+    by_shared_extension: HashMap<&'static str, Vec<&'static Language>>,
+    by_interpreter: HashMap<&'static str, &'static Language>,
+}
+
+static CLAIMS: LazyLock<Claims> = LazyLock::new(|| {
+    let mut claims = Claims::default();
+    for &language in all() {
+        claims.by_file_name.extend(language.file_names.iter().map(|&name| (name, language)));
+        claims.by_extension.extend(language.extensions.iter().map(|&name| (name, language)));
+        claims.by_interpreter.extend(language.interpreters.iter().map(|&name| (name, language)));
+        for extension in language.shared_extensions.iter().flat_map(|(extensions, _)| *extensions) {
+            claims.by_shared_extension.entry(extension).or_default().push(language);
+        }
+    }
+    claims
+});
+
+/// The language of the file at `path` (separated by `/`), whose content is `text`.
+///
+/// The whole file name decides first, then the extension, with the content where languages share
+/// it, then a shebang.
+pub fn detect(path: &str, text: &str) -> Option<&'static Language> {
+    let file_name = path.rsplit('/').next().unwrap_or(path);
+    let head = &text[..text.floor_char_boundary(SNIFFED_BYTES)];
+    let head = head.trim_start_matches('\u{feff}');
+    let by_name = CLAIMS.by_file_name.get(file_name).copied();
+    by_name
+        .or_else(|| {
+            let (_, extension) = file_name.rsplit_once('.')?;
+            by_extension(extension, head)
+                .or_else(|| by_extension(&extension.to_ascii_lowercase(), head))
+        })
+        .or_else(|| by_shebang(head))
+}
+
+fn by_extension(extension: &str, head: &str) -> Option<&'static Language> {
+    let mut sharers = CLAIMS.by_shared_extension.get(extension).into_iter().flatten();
+    sharers
+        .find(|language| language.shared_extensions.is_some_and(|(_, looks_like)| looks_like(head)))
+        .or_else(|| CLAIMS.by_extension.get(extension))
+        .copied()
+}
+
+fn by_shebang(head: &str) -> Option<&'static Language> {
+    let command = head.strip_prefix("#!")?.lines().next()?;
+    let program = command
+        .split_whitespace()
+        .filter(|word| !word.starts_with('-') && !word.contains('='))
+        .filter_map(|word| word.rsplit('/').next())
+        .find(|&program| program != "env")?;
+    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    CLAIMS.by_interpreter.get(program).or_else(|| CLAIMS.by_interpreter.get(unversioned)).copied()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn names_extensions_and_shebangs_decide() {
+        for (path, text, expected) in [
+            ("src/lib.rs", "", Some("rust")),
+            ("OLD/MAIN.PY", "", Some("python")),
+            ("tools/SConstruct", "", Some("python")),
+            ("bin/tool", "#!/usr/bin/env -S LANG=C python3.12 -u\r\n", Some("python")),
+            ("bin/tool.cgi", "\u{feff}#! /usr/bin/python\n", Some("python")),
+            ("bin/tool", "#!", None),
+            ("lib.rs/README", "", None),
+            ("", "", None),
+        ] {
+            assert_eq!(detect(path, text).map(Language::name), expected, "{path}: {text}");
+        }
+    }
+
+    #[test]
+    fn nothing_has_two_owners() {
+        let mut seen = HashSet::new();
+        for language in all() {
+            let lists = [language.extensions, language.file_names, language.interpreters];
+            for (list, claims) in lists.into_iter().enumerate() {
+                for claim in claims {
+                    assert!(seen.insert((list, claim)), "{language:?} claims {claim} again");
+                }
+            }
+        }
+    }
+}

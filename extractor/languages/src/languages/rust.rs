@@ -1,0 +1,103 @@
+//! Rust.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("rust", || tree_sitter_rust::LANGUAGE.into(), &[RULES])
+        .extensions(&["rs"])
+        .interpreters(&["rust-script"]);
+
+const RULES: &[Rule] = &[
+    Rule::field("function_item", "name", Kind::Function),
+    Rule::custom("function_signature_item", signature),
+    Rule::field("struct_item", "name", Kind::Struct),
+    Rule::field("union_item", "name", Kind::Union),
+    Rule::field("field_declaration", "name", Kind::Property),
+    Rule::field("enum_item", "name", Kind::Enum),
+    Rule::field("enum_variant", "name", Kind::Variant),
+    Rule::field("trait_item", "name", Kind::Trait),
+    Rule::field("type_item", "name", Kind::Type),
+    Rule::field("associated_type", "name", Kind::Type),
+    Rule::field("mod_item", "name", Kind::Module),
+    Rule::field("macro_definition", "name", Kind::Macro),
+    Rule::custom("const_item", constant),
+    Rule::field("static_item", "name", Kind::Variable),
+    Rule::custom("let_declaration", named_closure),
+    Rule::custom("impl_item", implementation),
+    Rule::custom("token_tree", macro_arguments).under(&["macro_invocation"]),
+    Rule::leading("attribute_item"),
+];
+
+fn signature(visit: &mut Visit) {
+    let Some(name) = visit.field("name") else { return };
+    let is_foreign = visit.ancestor_kind(2) == "foreign_mod_item";
+    visit.define(name, if is_foreign { Kind::Prototype } else { Kind::Function });
+}
+
+fn constant(visit: &mut Visit) {
+    if let Some(name) = visit.field("name").filter(|&name| visit.text(name) != "_") {
+        visit.define(name, Kind::Constant);
+    }
+}
+
+fn named_closure(visit: &mut Visit) {
+    if visit.field("value").is_some_and(|value| value.kind() == "closure_expression")
+        && let Some(name) = visit.field("pattern").filter(|name| name.kind() == "identifier")
+    {
+        visit.define(name, Kind::Function);
+    }
+}
+
+fn implementation(visit: &mut Visit) {
+    let Some(mut implementor) = visit.field("type") else { return };
+    while let Some(inner) = ["type", "name", "trait"].iter().find_map(|f| implementor.field(f)) {
+        implementor = inner;
+    }
+    let is_named = matches!(implementor.kind(), "type_identifier" | "primitive_type");
+    // A tuple or a slice has no name, so its methods go by the trait's.
+    let name = if is_named { Some(implementor) } else { visit.field("trait") };
+    let path = name.map_or("", |name| visit.text(name));
+    let path = path.split('<').next().unwrap_or(path);
+    visit.container(path.rsplit("::").next().unwrap_or(path));
+}
+
+/// The grammar leaves a macro's arguments as tokens. Where they hold items, as in `cfg_if!` and
+/// `thread_local!`, they are parsed again as code.
+fn macro_arguments(visit: &mut Visit) {
+    visit.skip_children();
+    let name = visit.parent().and_then(|call| call.field("macro")).map_or("", |n| visit.text(n));
+    // These are templates for code that is defined elsewhere, if at all.
+    if name.contains("quote") || name.ends_with("stringify") {
+        return;
+    }
+    let mut groups = vec![visit.node()];
+    while let Some(group) = groups.pop() {
+        if holds_items(visit, group) {
+            visit.embed(&LANGUAGE, group.start_byte() + 1..group.end_byte().saturating_sub(1));
+        } else {
+            groups.extend(group.parts().filter(|part| part.kind() == "token_tree"));
+        }
+    }
+}
+
+fn holds_items(visit: &Visit, group: Node) -> bool {
+    let mut previous = "";
+    group.all_children().any(|token| {
+        let follows_keyword = matches!(
+            previous,
+            "const" | "enum" | "fn" | "mod" | "static" | "struct" | "trait" | "type" | "union"
+        );
+        let text = visit.text(token);
+        let starts_item = (follows_keyword && token.kind() == "identifier")
+            || previous == "impl"
+            || (previous == "macro_rules" && text == "!");
+        // The words of `'static T` and `*const T` start nothing.
+        previous = if matches!(previous, "'" | "*") { "" } else { text };
+        starts_item
+    })
+}

@@ -1,0 +1,171 @@
+//! Parses a file, and the regions inside it, within limits.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::mem;
+use std::ops::ControlFlow;
+use std::panic::{self, AssertUnwindSafe};
+use std::time::{Duration, Instant};
+
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+
+use crate::findings::Findings;
+use crate::language::{Region, Syntax};
+use crate::walk::walk;
+use crate::{Language, Outline, Shortfall};
+
+/// Each level of regions inside regions may parse the whole file again.
+const MAX_REGION_DEPTH: usize = 6;
+
+/// What reading one file may cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Past this many symbols, the first ones are kept.
+    pub max_symbols: usize,
+    /// How long parsing and walking may take.
+    pub time: Duration,
+}
+
+/// Reads the definitions in files. Keep one for each thread: it reuses its parser.
+#[derive(Default)]
+pub struct Reader {
+    parser: Parser,
+}
+
+/// `None` is never.
+#[derive(Clone, Copy)]
+pub(crate) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub(crate) fn has_passed(self) -> bool {
+        self.0.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
+impl Reader {
+    /// A reader for every language.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The definitions in `text`. Whatever goes wrong is the outline's `shortfall`.
+    pub fn read(&mut self, language: &'static Language, text: &str, limits: Limits) -> Outline {
+        // A rule that trips over some tree must cost that file's symbols, not the worker.
+        let read = AssertUnwindSafe(|| self.read_unguarded(language, text, limits));
+        panic::catch_unwind(read).unwrap_or_else(|_| {
+            self.parser = Parser::new();
+            Outline { symbols: Vec::new(), shortfall: Some(Shortfall::Unparsed) }
+        })
+    }
+
+    /// The tree that the rules see, one named node a line, for someone who is writing rules.
+    pub fn describe_tree(&mut self, language: &'static Language, text: &str) -> String {
+        let mut description = String::new();
+        let Ok(tree) = self.parse(language, text, Deadline(None)) else { return description };
+        let mut cursor = tree.walk();
+        loop {
+            let node = cursor.node();
+            if node.is_named() || node.is_missing() || cursor.field_name().is_some() {
+                let indent = " ".repeat(cursor.depth() as usize);
+                let field = cursor.field_name().map(|name| format!("{name}: ")).unwrap_or_default();
+                let missing = if node.is_missing() { "MISSING " } else { "" };
+                let line = node.start_position().row + 1;
+                let _ = write!(description, "{line:>4} {indent}{field}{missing}{}", node.kind());
+                if node.named_child_count() == 0 {
+                    let content = text.get(node.byte_range()).unwrap_or_default();
+                    let _ =
+                        write!(description, " {:?}", &content[..content.floor_char_boundary(40)]);
+                }
+                description.push('\n');
+            }
+            if cursor.goto_first_child() {
+                continue;
+            }
+            while !cursor.goto_next_sibling() {
+                if !cursor.goto_parent() {
+                    return description;
+                }
+            }
+        }
+    }
+
+    fn read_unguarded(
+        &mut self,
+        language: &'static Language,
+        text: &str,
+        limits: Limits,
+    ) -> Outline {
+        let deadline = Deadline(Instant::now().checked_add(limits.time));
+        let mut findings = Findings::default();
+        findings.regions.push(Region { language, bytes: 0..text.len() });
+        let mut shortfall = None;
+        'levels: for depth in 0..MAX_REGION_DEPTH {
+            for region in mem::take(&mut findings.regions) {
+                match self.read_region(&region, text, deadline, &mut findings) {
+                    Err(Shortfall::TimedOut) => {
+                        shortfall = Some(Shortfall::TimedOut);
+                        break 'levels;
+                    }
+                    Err(other) if depth == 0 => shortfall = Some(other),
+                    _ => {}
+                }
+            }
+        }
+        let outline = findings.into_outline(text, limits.max_symbols);
+        Outline { shortfall: shortfall.or(outline.shortfall), ..outline }
+    }
+
+    fn read_region(
+        &mut self,
+        region: &Region,
+        text: &str,
+        deadline: Deadline,
+        findings: &mut Findings,
+    ) -> Result<(), Shortfall> {
+        if deadline.has_passed() {
+            return Err(Shortfall::TimedOut);
+        }
+        let source = text.get(region.bytes.clone()).ok_or(Shortfall::Unparsed)?;
+        if let Syntax::Host(regions) = region.language.syntax {
+            let found = Findings { regions: regions(source), ..Findings::default() };
+            findings.absorb(found, &region.bytes);
+            return Ok(());
+        }
+        let dispatch = region.language.dispatch().ok_or(Shortfall::Unparsed)?;
+        let tree = self.parse(region.language, source, deadline)?;
+        let (found, result) = match walk(&tree, source, dispatch, deadline) {
+            ControlFlow::Break(found) => (found, Err(Shortfall::TimedOut)),
+            ControlFlow::Continue(found) => {
+                let is_empty = found.entries.is_empty() && found.regions.is_empty();
+                let is_unusable = is_empty && tree.root_node().is_error();
+                (found, if is_unusable { Err(Shortfall::Unparsed) } else { Ok(()) })
+            }
+        };
+        findings.absorb(found, &region.bytes);
+        result
+    }
+
+    fn parse(
+        &mut self,
+        language: &Language,
+        source: &str,
+        deadline: Deadline,
+    ) -> Result<Tree, Shortfall> {
+        let dispatch = language.dispatch().ok_or(Shortfall::Unparsed)?;
+        self.parser.set_language(&dispatch.grammar).map_err(|_| Shortfall::Unparsed)?;
+        let prepared = language.prepare.and_then(|prepare| prepare(source));
+        let prepared = prepared.map_or(Cow::Borrowed(source), Cow::Owned);
+        debug_assert_eq!(prepared.len(), source.len(), "{language:?} moved the text");
+        let bytes = prepared.as_bytes();
+        let mut progress = |_: &ParseState| {
+            if deadline.has_passed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let options = ParseOptions::new().progress_callback(&mut progress);
+        let mut input = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
+        self.parser.parse_with_options(&mut input, None, Some(options)).ok_or_else(|| {
+            // Otherwise the next file would resume this parse.
+            self.parser.reset();
+            if deadline.has_passed() { Shortfall::TimedOut } else { Shortfall::Unparsed }
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! Every file in `fixtures/` against its snapshot, and what must hold for any input.
+//!
+//! A fixture's name, up to the first dot or dash, is the language that it must be detected as.
+//! `INSTA_UPDATE=always cargo test -p xerj-languages` writes the snapshots.
+#![cfg(test)]
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use xerj_languages::{Language, Limits, Outline, Reader, Shortfall, Symbol, all, detect};
+
+const LIMITS: Limits = Limits { max_symbols: 5000, time: Duration::from_secs(120) };
+
+/// Each fixture's file name, language and text.
+fn fixtures() -> Vec<(String, &'static Language, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries
+        .map(|entry| {
+            let name = entry.file_name().into_string().unwrap();
+            let text = fs::read_to_string(entry.path()).unwrap();
+            let language = detect(&name, &text).unwrap_or_else(|| panic!("{name} is not detected"));
+            assert_eq!(name.split(['.', '-']).next(), Some(language.name()), "{name}");
+            (name, language, text)
+        })
+        .collect()
+}
+
+fn read(path: &str, text: &str, limits: Limits) -> Outline {
+    Reader::new().read(detect(path, text).unwrap(), text, limits)
+}
+
+fn names(outline: &Outline) -> Vec<&str> {
+    outline.symbols.iter().map(|symbol| symbol.name.as_str()).collect()
+}
+
+/// One line a symbol, indented under its parent.
+fn render(outline: &Outline) -> String {
+    let mut depths: Vec<usize> = Vec::new();
+    let mut rendered = String::new();
+    for Symbol { name, kind, line, start_line, end_line, container, parent } in &outline.symbols {
+        let depth = parent.map_or(0, |parent| depths[parent as usize] + 1);
+        depths.push(depth);
+        let (indent, kind) = ("  ".repeat(depth), kind.as_str());
+        let within = if container.is_empty() { String::new() } else { format!(" in {container}") };
+        writeln!(rendered, "{indent}{kind} {name}{within} @{line} ({start_line}-{end_line})")
+            .unwrap();
+    }
+    rendered
+}
+
+#[test]
+fn fixtures_match_their_snapshots() {
+    let mut reader = Reader::new();
+    for (name, language, text) in fixtures() {
+        let outline = reader.read(language, &text, LIMITS);
+        assert_eq!(outline.shortfall, None, "{name}");
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(name, render(&outline));
+        });
+    }
+}
+
+#[test]
+fn every_language_has_a_fixture() {
+    let covered: Vec<_> = fixtures().iter().map(|(_, language, _)| language.name()).collect();
+    for language in all() {
+        assert!(covered.contains(&language.name()), "{language:?} has no fixture");
+    }
+}
+
+#[test]
+fn too_many_symbols_keeps_the_first() {
+    let text = "def a(): pass\ndef b(): pass\ndef c(): pass\n";
+    let cut = read("a.py", text, Limits { max_symbols: 2, ..LIMITS });
+    assert_eq!((names(&cut), cut.shortfall), (vec!["a", "b"], Some(Shortfall::TooManySymbols)));
+    assert_eq!(read("a.py", text, Limits { max_symbols: 3, ..LIMITS }).shortfall, None);
+}
+
+#[test]
+fn a_reader_works_again_after_a_timeout() {
+    let python = detect("a.py", "").unwrap();
+    let mut reader = Reader::new();
+    let hurried = Limits { time: Duration::from_millis(5), ..LIMITS };
+    let long = reader.read(python, &"def f(): pass\n".repeat(200_000), hurried);
+    assert_eq!(long.shortfall, Some(Shortfall::TimedOut));
+    assert_eq!(names(&reader.read(python, "def g(): pass\n", LIMITS)), ["g"]);
+}
+
+#[test]
+fn a_syntax_error_loses_only_itself() {
+    let outline = read("a.rs", "fn before() {}\nfn broken() { let = ; }\nfn after() {}\n", LIMITS);
+    assert_eq!((names(&outline), outline.shortfall), (vec!["before", "broken", "after"], None));
+}
+
+#[test]
+fn deep_nesting_keeps_containers_short() {
+    let outline = read("a.rs", &("mod a {".repeat(20_000) + &"}".repeat(20_000)), LIMITS);
+    assert_eq!(outline.symbols.len(), LIMITS.max_symbols);
+    assert!(outline.symbols.iter().all(|symbol| symbol.container.len() <= 512));
+}

@@ -71,7 +71,7 @@ pub enum Kind {
     Property,
     /// A protocol, as in Swift, Elixir and Objective-C.
     Protocol,
-    /// A forward declaration of a function, without its body.
+    /// A declaration of what is defined elsewhere: a function without its body, or an `extern`.
     Prototype,
     /// A Terraform provider.
     Provider,

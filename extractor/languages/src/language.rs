@@ -50,7 +50,6 @@ impl Language {
     }
 
     /// A language that only holds regions of others, as Vue holds scripts.
-    #[allow(dead_code)]
     pub(crate) const fn host(name: &'static str, regions: fn(&str) -> Vec<Region>) -> Self {
         Self::with_syntax(name, Syntax::Host(regions), &[])
     }
@@ -81,7 +80,6 @@ impl Language {
 
     /// Extensions that it takes, ahead of their owner if any, when the start of the text passes
     /// `looks_like`.
-    #[allow(dead_code)]
     pub(crate) const fn shared_extensions(
         mut self,
         extensions: &'static [&'static str],
@@ -105,7 +103,6 @@ impl Language {
 
     /// Rewrites what the grammar cannot parse, or returns `None` to change nothing. Every byte must
     /// keep its offset. Only the parser sees the result: rules read the original text.
-    #[allow(dead_code)]
     pub(crate) const fn prepare(mut self, prepare: fn(&str) -> Option<String>) -> Self {
         self.prepare = Some(prepare);
         self

@@ -101,3 +101,45 @@ fn deep_nesting_keeps_containers_short() {
     assert_eq!(outline.symbols.len(), LIMITS.max_symbols);
     assert!(outline.symbols.iter().all(|symbol| symbol.container.len() <= 512));
 }
+
+#[test]
+fn deep_expressions_and_blocks_are_read() {
+    let parentheses =
+        format!("x = {}1{};\nfunction f() {{}}", "(".repeat(100_000), ")".repeat(100_000));
+    assert_eq!(names(&read("a.js", &parentheses, LIMITS)), ["f"]);
+    let blocks = format!("void f(void) {}{}", "{".repeat(20_000), "}".repeat(20_000));
+    assert_eq!(names(&read("a.c", &blocks, LIMITS)), ["f"]);
+}
+
+#[test]
+fn a_header_goes_by_its_content() {
+    for (text, expected) in [
+        ("/*\nclass of devices that we know about\n*/\nstruct class *find(void);\n", "c"),
+        ("#include <string>\n", "cpp"),
+        ("class Widget {\n};\n", "cpp"),
+        ("@interface Cart : NSObject\n@end\n", "objc"),
+    ] {
+        assert_eq!(detect("a.h", text).map(Language::name), Some(expected), "{text}");
+    }
+}
+
+/// Files are read while someone is editing them, so no rule may count on a well-formed tree.
+#[test]
+fn damaged_fixtures_give_consistent_outlines() {
+    let mut reader = Reader::new();
+    for (name, language, text) in fixtures() {
+        for cut in (0..text.len()).step_by(text.len() / 24 + 1) {
+            let (head, tail) = text.split_at(text.floor_char_boundary(cut));
+            let damaged = format!("{head}é{}", &tail[tail.floor_char_boundary(9)..]);
+            for text in [head, &damaged] {
+                let symbols = reader.read(language, text, LIMITS).symbols;
+                let last_line = text.split('\n').count() as u32;
+                for (index, symbol) in symbols.iter().enumerate() {
+                    let lines = [1, symbol.start_line, symbol.line, symbol.end_line, last_line];
+                    assert!(lines.is_sorted(), "{name} cut at {cut}: {symbol:?}");
+                    assert!(symbol.parent.is_none_or(|parent| (parent as usize) < index));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! C#.
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("csharp", || tree_sitter_c_sharp::LANGUAGE.into(), &[RULES])
+        .extensions(&["cs", "csx"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("namespace_declaration", |visit| namespace(visit, visit.node().end_byte())),
+    Rule::custom("file_scoped_namespace_declaration", |visit| {
+        namespace(visit, visit.source().len())
+    }),
+    Rule::field("class_declaration", "name", Kind::Class),
+    Rule::custom("record_declaration", record),
+    Rule::field("struct_declaration", "name", Kind::Struct),
+    Rule::field("interface_declaration", "name", Kind::Interface),
+    Rule::field("enum_declaration", "name", Kind::Enum),
+    Rule::field("enum_member_declaration", "name", Kind::Variant),
+    Rule::field("delegate_declaration", "name", Kind::Type),
+    Rule::field("method_declaration", "name", Kind::Function),
+    Rule::field("constructor_declaration", "name", Kind::Function),
+    Rule::field("local_function_statement", "name", Kind::Function),
+    Rule::custom("destructor_declaration", |visit| special_member(visit, "~", "name")),
+    Rule::custom("operator_declaration", |visit| special_member(visit, "operator", "operator")),
+    Rule::custom("conversion_operator_declaration", |visit| {
+        special_member(visit, "operator ", "type")
+    }),
+    Rule::field("property_declaration", "name", Kind::Property),
+    Rule::custom("indexer_declaration", indexer),
+    Rule::field("event_declaration", "name", Kind::Event),
+    Rule::custom("event_field_declaration", |visit| fields(visit, Kind::Event)),
+    Rule::custom("field_declaration", field),
+    Rule::custom("parameter", record_parameter),
+];
+
+fn namespace(visit: &mut Visit, end: usize) {
+    let Some(path) = visit.field("name") else { return };
+    let (outer, name) = visit.text(path).rsplit_once('.').unwrap_or(("", visit.text(path)));
+    visit.define_as(name, path.end_byte() - name.len(), Kind::Module).within(outer).ending_at(end);
+}
+
+fn record(visit: &mut Visit) {
+    let Some(name) = visit.field("name") else { return };
+    let is_struct = visit.node().child_of_kind("struct").is_some();
+    visit.define(name, if is_struct { Kind::Struct } else { Kind::Class });
+}
+
+fn record_parameter(visit: &mut Visit) {
+    if visit.ancestor_kind(2) == "record_declaration"
+        && let Some(name) = visit.field("name")
+    {
+        visit.define(name, Kind::Property);
+    }
+}
+
+fn special_member(visit: &mut Visit, prefix: &str, field: &str) {
+    if let Some(rest) = visit.field(field) {
+        visit.define_as(
+            &format!("{prefix}{}", visit.text(rest)),
+            rest.start_byte(),
+            Kind::Function,
+        );
+    }
+}
+
+fn field(visit: &mut Visit) {
+    let has = |keyword| visit.node().parts().any(|part| visit.text(part) == keyword);
+    let is_constant = has("const") || (has("static") && has("readonly"));
+    fields(visit, if is_constant { Kind::Constant } else { Kind::Property });
+}
+
+fn fields(visit: &mut Visit, kind: Kind) {
+    let Some(declaration) = visit.node().child_of_kind("variable_declaration") else { return };
+    let declarators = declaration.parts().filter(|part| part.kind() == "variable_declarator");
+    for name in declarators.filter_map(|declarator| declarator.field("name")) {
+        visit.define(name, kind);
+    }
+}
+
+fn indexer(visit: &mut Visit) {
+    if let Some(name) = visit.node().child_of_kind("this") {
+        visit.define(name, Kind::Property);
+    }
+}

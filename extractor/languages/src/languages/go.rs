@@ -1,0 +1,70 @@
+//! Go.
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("go", || tree_sitter_go::LANGUAGE.into(), &[RULES]).extensions(&["go"]);
+
+const RULES: &[Rule] = &[
+    Rule::field("function_declaration", "name", Kind::Function),
+    Rule::custom("method_declaration", method),
+    Rule::field("method_elem", "name", Kind::Function),
+    Rule::custom("type_spec", named_type),
+    Rule::field("type_alias", "name", Kind::Type),
+    Rule::custom("field_declaration", field),
+    Rule::custom("const_spec", |visit| bind(visit, "name", "value", Some(Kind::Constant))),
+    Rule::custom("var_spec", |visit| bind(visit, "name", "value", Some(Kind::Variable)))
+        .outside_functions(),
+    Rule::custom("var_spec", |visit| bind(visit, "name", "value", None)),
+    Rule::custom("short_var_declaration", |visit| bind(visit, "left", "right", None)),
+    Rule::local("func_literal"),
+];
+
+fn method(visit: &mut Visit) {
+    let Some(name) = visit.field("name") else { return };
+    let receiver = visit.field("receiver").and_then(|list| list.parts().next()?.field("type"));
+    let receiver = receiver.map_or("", |it| visit.text(it)).trim_matches(['*', '(', ')', ' ']);
+    visit.define(name, Kind::Function).within(receiver.split('[').next().unwrap_or(receiver));
+}
+
+fn named_type(visit: &mut Visit) {
+    let Some(name) = visit.field("name") else { return };
+    let kind = match visit.field("type").map(|it| it.kind()) {
+        Some("struct_type") => Kind::Struct,
+        Some("interface_type") => Kind::Interface,
+        _ => Kind::Type,
+    };
+    visit.define(name, kind);
+}
+
+/// Only a named struct's: those of a table of test cases are as good as local.
+fn field(visit: &mut Visit) {
+    if matches!(visit.enclosing_kind(), Some(Kind::Struct | Kind::Property)) {
+        bind(visit, "name", "value", Some(Kind::Property));
+    }
+}
+
+/// Defines the names that get a function, and the others if they have a `kind`.
+fn bind(visit: &mut Visit, names: &str, values: &str, kind: Option<Kind>) {
+    let node = visit.node();
+    let mut values = node.field(values).into_iter().flat_map(Syntax::parts).peekable();
+    if kind.is_none() && values.peek().is_none_or(|value| value.kind() != "func_literal") {
+        return;
+    }
+    let mut names = node.fields(names);
+    if let [list] = names[..]
+        && list.kind() == "expression_list"
+    {
+        names = list.parts().collect();
+    }
+    for name in names {
+        let is_function = values.next().is_some_and(|value| value.kind() == "func_literal");
+        let kind = if is_function { Some(Kind::Function) } else { kind };
+        if let Some(kind) = kind.filter(|_| visit.text(name) != "_") {
+            visit.define(name, kind);
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Java.
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("java", || tree_sitter_java::LANGUAGE.into(), &[RULES])
+        .extensions(&["java"])
+        .interpreters(&["java"]);
+
+const RULES: &[Rule] = &[
+    Rule::field("module_declaration", "name", Kind::Module),
+    Rule::field("class_declaration", "name", Kind::Class),
+    Rule::field("record_declaration", "name", Kind::Class),
+    Rule::field("interface_declaration", "name", Kind::Interface),
+    Rule::field("annotation_type_declaration", "name", Kind::Interface),
+    Rule::field("enum_declaration", "name", Kind::Enum),
+    Rule::field("enum_constant", "name", Kind::Variant),
+    Rule::field("method_declaration", "name", Kind::Function),
+    Rule::field("constructor_declaration", "name", Kind::Function),
+    Rule::field("compact_constructor_declaration", "name", Kind::Function),
+    Rule::field("annotation_type_element_declaration", "name", Kind::Function),
+    Rule::custom("field_declaration", fields),
+    Rule::custom("constant_declaration", fields),
+    Rule::custom("formal_parameter", record_component),
+];
+
+fn fields(visit: &mut Visit) {
+    let node = visit.node();
+    let modifiers = node.child_of_kind("modifiers");
+    let has = |keyword| modifiers.is_some_and(|it| it.child_of_kind(keyword).is_some());
+    let is_constant = node.kind() == "constant_declaration" || (has("static") && has("final"));
+    for name in node.fields("declarator").into_iter().filter_map(|it| it.field("name")) {
+        visit.define(name, if is_constant { Kind::Constant } else { Kind::Property });
+    }
+}
+
+fn record_component(visit: &mut Visit) {
+    if visit.ancestor_kind(2) == "record_declaration"
+        && let Some(name) = visit.field("name")
+    {
+        visit.define(name, Kind::Property);
+    }
+}

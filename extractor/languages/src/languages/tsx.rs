@@ -1,0 +1,11 @@
+//! TypeScript with JSX, which needs its own grammar because `<T>x` is no longer a cast.
+
+use super::{javascript, typescript};
+use crate::Language;
+
+pub(super) static LANGUAGE: Language = Language::new(
+    "tsx",
+    || tree_sitter_typescript::LANGUAGE_TSX.into(),
+    &[typescript::RULES, javascript::RULES],
+)
+.extensions(&["tsx"]);

@@ -1,0 +1,65 @@
+//! TypeScript.
+
+use super::javascript::{self, member};
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language = Language::new(
+    "typescript",
+    || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+    &[RULES, javascript::RULES],
+)
+.extensions(&["cts", "mts"])
+// Qt keeps translations, which are XML, in `.ts` files.
+.shared_extensions(&["ts"], |text| !text.starts_with("<?xml") && !text.starts_with("<!DOCTYPE"))
+.interpreters(&["bun", "deno", "ts-node", "tsx"]);
+
+pub(super) const RULES: &[Rule] = &[
+    Rule::field("abstract_class_declaration", "name", Kind::Class),
+    Rule::field("interface_declaration", "name", Kind::Interface),
+    Rule::field("type_alias_declaration", "name", Kind::Type),
+    Rule::field("enum_declaration", "name", Kind::Enum),
+    Rule::custom("enum_body", variants),
+    Rule::custom("internal_module", namespace),
+    Rule::custom("module", namespace),
+    Rule::custom("function_signature", signature),
+    Rule::custom("method_signature", signature).under(&["class_body"]),
+    Rule::custom("method_signature", |visit| type_member(visit, Kind::Function)),
+    Rule::custom("property_signature", |visit| type_member(visit, Kind::Property)),
+    Rule::field("abstract_method_signature", "name", Kind::Function),
+    Rule::custom("public_field_definition", |visit| member(visit, "name", Some(Kind::Property))),
+];
+
+fn variants(visit: &mut Visit) {
+    for variant in visit.node().parts().filter(|part| !part.is_error()) {
+        let name = variant.field("name").unwrap_or(variant);
+        let text = visit.text(name).trim_matches(['"', '\'']);
+        visit.define_as(text, name.start_byte(), Kind::Variant).spanning(variant);
+    }
+}
+
+fn namespace(visit: &mut Visit) {
+    let Some(path) = visit.field("name") else { return };
+    let name = path.field("property").unwrap_or(path);
+    let outer = path.field("object").map_or("", |object| visit.text(object));
+    let text = visit.text(name).trim_matches(['"', '\'']);
+    visit.define_as(text, name.start_byte(), Kind::Module).within(outer);
+}
+
+/// An overload comes before its implementation. What is `declare`d has none in TypeScript.
+fn signature(visit: &mut Visit) {
+    let is_declared = (1..=6).any(|levels| visit.ancestor_kind(levels) == "ambient_declaration");
+    member(visit, "name", Some(if is_declared { Kind::Function } else { Kind::Prototype }));
+}
+
+/// Only the members of a named type count, not those of a type written out in a signature.
+fn type_member(visit: &mut Visit, kind: Kind) {
+    let owner = (2..10)
+        .map(|levels| visit.ancestor_kind(levels))
+        .find(|kind| !matches!(*kind, "intersection_type" | "union_type" | "parenthesized_type"));
+    if matches!(owner, Some("interface_declaration" | "type_alias_declaration")) {
+        member(visit, "name", Some(kind));
+    }
+}

@@ -4,8 +4,10 @@
 //! `INSTA_UPDATE=always cargo test -p xerj-languages` writes the snapshots.
 #![cfg(test)]
 
+use std::cell::Cell;
 use std::fmt::Write;
 use std::fs;
+use std::panic;
 use std::path::Path;
 use std::time::Duration;
 
@@ -126,6 +128,13 @@ fn a_header_goes_by_its_content() {
 /// Files are read while someone is editing them, so no rule may count on a well-formed tree.
 #[test]
 fn damaged_fixtures_give_consistent_outlines() {
+    // The reader catches a rule's panic, so only a hook can see it.
+    thread_local!(static HAS_PANICKED: Cell<bool> = const { Cell::new(false) });
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |details| {
+        HAS_PANICKED.set(true);
+        report(details);
+    }));
     let mut reader = Reader::new();
     for (name, language, text) in fixtures() {
         for cut in (0..text.len()).step_by(text.len() / 24 + 1) {
@@ -133,6 +142,7 @@ fn damaged_fixtures_give_consistent_outlines() {
             let damaged = format!("{head}é{}", &tail[tail.floor_char_boundary(9)..]);
             for text in [head, &damaged] {
                 let symbols = reader.read(language, text, LIMITS).symbols;
+                assert!(!HAS_PANICKED.get(), "{name} cut at {cut}");
                 let last_line = text.split('\n').count() as u32;
                 for (index, symbol) in symbols.iter().enumerate() {
                     let lines = [1, symbol.start_line, symbol.line, symbol.end_line, last_line];

@@ -67,6 +67,7 @@ fn is_noise(code: &Code, at: usize) -> bool {
         "struct" | "union" => {
             let around = (code.mark(at - 1), code.mark(at + 1), code.mark(at + 2));
             matches!(around, (b',', WORD, b',' | b')') | (b'(', WORD, b','))
+                || (around == (b'(', WORD, b')') && code.mark(at.saturating_sub(2)) == WORD)
         }
         _ => false,
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::bodies::{hide_pointer_annotations, rewrite_statement_macros};
 use super::head::{Class, Code, Dialect, Spelling, Unit, spelling, variable};
-use super::tokens::{WORD, blank, hide, tokenize};
+use super::tokens::{COMPARISON, WORD, blank, hide, tokenize};
 
 /// The text as the parser should see it, with every byte at its old offset.
 pub(in crate::languages) fn without_macros(text: &str, dialect: Dialect) -> Option<String> {
@@ -91,6 +91,12 @@ impl Pass<'_> {
                 self.hide_names(&units, None);
                 code.after_angles(stop + 1)
             }
+            // An explicit instantiation defines no name.
+            (_, "template") if code.mark(self.end_of_head(stop)) == b';' => {
+                let end = self.end_of_head(stop) + 1;
+                self.hide(at..end);
+                end
+            }
             (_, "public" | "protected" | "private") => {
                 self.hide_names(&units, None);
                 // Qt's `public slots:`.
@@ -130,12 +136,8 @@ impl Pass<'_> {
         // A friend is declared elsewhere unless it has a body, and the grammar knows few of its forms.
         match units.iter().find(|unit| unit.word == "friend" && unit.class == Class::Specifier) {
             Some(keyword) if has_body => self.hide(keyword.tokens.clone()),
-            Some(keyword) if code.mark(end) == b';' && keyword.tokens.end < end => {
-                self.hide(units[0].tokens.start..keyword.tokens.start);
-                self.hide(keyword.tokens.end..end - 1);
-                let last = self.bytes(end - 1..end);
-                blank(&mut self.shown, last.clone());
-                self.shown[last.start] = b'T';
+            Some(_) if code.mark(end) == b';' => {
+                self.hide(units[0].tokens.start..end + 1);
                 return end + 1;
             }
             _ => {}
@@ -259,9 +261,13 @@ impl Pass<'_> {
             .max_by_key(|(_, unit)| (unit.arguments.is_none(), spelling(unit.word)))
             .filter(|_| units.iter().all(|unit| unit.class != Class::Type));
         self.hide_names(units, kept.map(|(index, _)| index));
-        // As in `API(int) f(void)`.
-        if let Some((_, Unit { arguments: Some(open), tokens, .. })) = kept {
-            self.hide(*open..tokens.end);
+        // The grammar takes neither `API(int)` nor `enable_if<int(N) >= 2>::type` for a type.
+        let Some((_, Unit { tokens, .. })) = kept else { return };
+        let marks = || tokens.clone().map(|at| self.code.mark(at));
+        if marks().any(|mark| matches!(mark, b'(' | COMPARISON))
+            && let Some(open) = marks().position(|mark| matches!(mark, b'(' | b'<'))
+        {
+            self.hide(tokens.start + open..tokens.end);
         }
     }
 

@@ -91,9 +91,6 @@ fn function(visit: &mut Visit) {
 }
 
 fn declaration(visit: &mut Visit) {
-    if visit.ancestor_kind(1) == "friend_declaration" {
-        return;
-    }
     let node = visit.node();
     let has = |keyword| {
         let mut specifiers = node.parts().take_while(|part| !part.kind().ends_with("declarator"));

@@ -14,7 +14,7 @@ pub(super) const LITERAL: u8 = b'0';
 pub(super) const SCOPE: u8 = b's';
 pub(super) const ARROW: u8 = b'a';
 /// An operator that must not be taken for a template's bracket.
-const COMPARISON: u8 = b'c';
+pub(super) const COMPARISON: u8 = b'c';
 
 pub(super) struct Token {
     pub(super) mark: u8,

@@ -89,7 +89,15 @@ impl Pass<'_> {
         match (code.mark(stop), code.word(stop)) {
             (_, "template") if code.mark(stop + 1) == b'<' => {
                 self.hide_names(&units, None);
-                code.after_angles(stop + 1)
+                let next = code.after_angles(stop + 1);
+                // A friend without a body is hidden, and must not leave its parameters behind.
+                let (units, end) = code.units(next);
+                if units.iter().any(|unit| unit.word == "friend")
+                    && code.mark(self.end_of_head(end)) == b';'
+                {
+                    self.hide(stop..next);
+                }
+                next
             }
             // An explicit instantiation defines no name.
             (_, "template") if code.mark(self.end_of_head(stop)) == b';' => {
@@ -133,7 +141,7 @@ impl Pass<'_> {
         let code = self.code;
         let end = self.end_of_head(stop);
         let has_body = code.mark(end) == b'{';
-        // A friend is declared elsewhere unless it has a body, and the grammar knows few of its forms.
+        // The grammar knows few forms of `friend`, and one without a body defines nothing.
         match units.iter().find(|unit| unit.word == "friend" && unit.class == Class::Specifier) {
             Some(keyword) if has_body => self.hide(keyword.tokens.clone()),
             Some(_) if code.mark(end) == b';' => {

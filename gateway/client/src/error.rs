@@ -1,0 +1,84 @@
+//! What can go wrong between a client and a node.
+
+use std::io;
+use std::path::PathBuf;
+
+/// The result of a call to a node.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure whose message names the cause and the cure.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("cannot use the URL `{url}`: {problem}; give one such as http://127.0.0.1:9500")]
+    InvalidUrl { url: String, problem: &'static str },
+
+    #[error("the key holds characters that no key has; copy it again from <data-dir>/admin.key")]
+    InvalidKey,
+
+    #[error(
+        "no node is running at {url}; start one with `xerj --data-dir ./data`, or name the right \
+         one with --url or XERJ_URL"
+    )]
+    NotRunning { url: String },
+
+    #[error("cannot reach {url}: {cause}; check --url or XERJ_URL, and the network")]
+    Unreachable { url: String, cause: String },
+
+    #[error("the node at {url} did not answer: {cause}; try again, and see its log if this lasts")]
+    NoAnswer { url: String, cause: String },
+
+    #[error(
+        "the node at {url} needs a key; pass the one in its <data-dir>/admin.key with --api-key \
+         or XERJ_API_KEY"
+    )]
+    MissingKey { url: String },
+
+    #[error(
+        "the node at {url} does not accept this key; pass the one in its <data-dir>/admin.key \
+         with --api-key or XERJ_API_KEY"
+    )]
+    WrongKey { url: String },
+
+    /// The node's own refusal, with its `body` as it was sent.
+    #[error("{reason}")]
+    Refused { status: u16, reason: String, body: String },
+
+    #[error(
+        "{url} does not answer as a xerj node does ({problem}); check --url or XERJ_URL, and that \
+         the node is of this version"
+    )]
+    NotANode { url: String, problem: String },
+
+    #[error("cannot use the folder {}: {problem}", path.display())]
+    InvalidFolder { path: PathBuf, problem: String },
+
+    #[error("the personal node has no place for its data; set HOME or XDG_DATA_HOME")]
+    NoHome,
+
+    #[error(
+        "cannot {action} {}: {cause}; mend that, or set XDG_DATA_HOME to another folder",
+        path.display()
+    )]
+    PersonalFile { action: &'static str, path: PathBuf, cause: io::Error },
+
+    #[error("the personal node {problem}; see its log, {}", log.display())]
+    PersonalProcess { problem: String, log: PathBuf },
+}
+
+impl Error {
+    /// Whether the node is there but cannot answer for now, as while a stage restarts.
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::NoAnswer { .. } | Self::Refused { status: 429 | 502..=504, .. })
+    }
+
+    /// Whether nothing listens at the URL.
+    pub fn is_absent_node(&self) -> bool {
+        matches!(self, Self::NotRunning { .. } | Self::Unreachable { .. })
+    }
+
+    /// Whether the node does not know what was named.
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Refused { status: 404, .. })
+    }
+}

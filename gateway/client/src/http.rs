@@ -1,0 +1,275 @@
+//! One HTTP exchange with a node, and what its failures mean.
+
+use std::fmt::Write as _;
+use std::io::ErrorKind;
+use std::time::Duration;
+
+pub use ureq::http::Method;
+use ureq::http::{HeaderValue, Request, Uri, header};
+use xerj_api::ErrorReply;
+
+use crate::{Error, Result};
+
+/// Where a node listens unless it is told otherwise.
+pub const DEFAULT_URL: &str = "http://127.0.0.1:9500";
+
+/// How long an ordinary request may take.
+pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_REPLY_BYTES: u64 = 1 << 30;
+
+/// The value of the `Authorization` header. It has no `Debug`, so that it cannot reach a log.
+#[derive(Clone)]
+pub struct Credentials(String);
+
+impl Credentials {
+    /// A key as it stands in `admin.key`.
+    pub fn api_key(key: &str) -> Self {
+        Self(format!("ApiKey {}", key.trim()))
+    }
+
+    /// The whole value of the header, with its scheme.
+    pub fn header(value: &str) -> Self {
+        Self(value.trim().to_owned())
+    }
+}
+
+/// A blocking client of one node. Clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    agent: ureq::Agent,
+    url: String,
+    authorization: Option<HeaderValue>,
+}
+
+impl Client {
+    /// Checks the URL and the key, and does not connect yet.
+    pub fn new(url: &str, credentials: Option<Credentials>) -> Result<Self> {
+        let (url, uri) = parse_url(url)?;
+        let authorization = credentials
+            .map(|Credentials(value)| HeaderValue::from_str(&value).map_err(|_| Error::InvalidKey))
+            .transpose()?;
+        // A proxy would see the key, and its loopback is not this machine's.
+        let proxy = if is_loopback(&uri) { None } else { ureq::Proxy::try_from_env() };
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(proxy)
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .user_agent(concat!("xerj/", env!("CARGO_PKG_VERSION")))
+            .build();
+        Ok(Self { agent: config.new_agent(), url, authorization })
+    }
+
+    /// The node's URL, without a final slash.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Sends a request to any route, and returns the body of a successful reply.
+    ///
+    /// Names inside `path` must have gone through [`path_segment`].
+    pub fn send(&self, method: Method, path: &str, json: Option<&str>) -> Result<String> {
+        self.send_within(Some(REQUEST_TIMEOUT), method, path, json)
+    }
+
+    pub(crate) fn send_within(
+        &self,
+        timeout: Option<Duration>,
+        method: Method,
+        path: &str,
+        json: Option<&str>,
+    ) -> Result<String> {
+        let mut request = Request::builder().method(method).uri(format!("{}{path}", self.url));
+        if let Some(authorization) = &self.authorization {
+            request = request.header(header::AUTHORIZATION, authorization);
+        }
+        let exchange = || {
+            let mut response = match json {
+                Some(json) => {
+                    let request = request.header(header::CONTENT_TYPE, "application/json");
+                    self.run(request.body(json)?, timeout)?
+                }
+                None => self.run(request.body(())?, timeout)?,
+            };
+            let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).lossy_utf8(true);
+            let body = body.read_to_string()?;
+            Ok((response.status().as_u16(), body))
+        };
+        let (status, body) = exchange().map_err(|error| self.explain_transport(error))?;
+        if (200..300).contains(&status) { Ok(body) } else { Err(self.explain_status(status, body)) }
+    }
+
+    fn run(
+        &self,
+        request: Request<impl ureq::AsSendBody>,
+        timeout: Option<Duration>,
+    ) -> std::result::Result<ureq::http::Response<ureq::Body>, ureq::Error> {
+        self.agent.run(self.agent.configure_request(request).timeout_global(timeout).build())
+    }
+
+    fn explain_transport(&self, error: ureq::Error) -> Error {
+        let url = self.url.clone();
+        match error {
+            ureq::Error::ConnectionFailed => Error::NotRunning { url },
+            ureq::Error::Io(cause) => match cause.kind() {
+                ErrorKind::ConnectionRefused => Error::NotRunning { url },
+                ErrorKind::BrokenPipe
+                | ErrorKind::ConnectionAborted
+                | ErrorKind::ConnectionReset
+                | ErrorKind::Interrupted
+                | ErrorKind::InvalidInput
+                | ErrorKind::NotConnected
+                | ErrorKind::TimedOut
+                | ErrorKind::UnexpectedEof => Error::NoAnswer { url, cause: cause.to_string() },
+                _ => Error::Unreachable { url, cause: cause.to_string() },
+            },
+            ureq::Error::Timeout(ureq::Timeout::Connect | ureq::Timeout::Resolve) => {
+                Error::Unreachable { url, cause: "connecting took too long".to_owned() }
+            }
+            ureq::Error::Timeout(_) => {
+                Error::NoAnswer { url, cause: "it took too long".to_owned() }
+            }
+            ureq::Error::Protocol(_) | ureq::Error::BodyExceedsLimit(_) => {
+                Error::NotANode { url, problem: error.to_string() }
+            }
+            other => Error::Unreachable { url, cause: other.to_string() },
+        }
+    }
+
+    fn explain_status(&self, status: u16, body: String) -> Error {
+        let url = self.url.clone();
+        match (status, serde_json::from_str::<ErrorReply>(&body)) {
+            (401, _) if self.authorization.is_some() => Error::WrongKey { url },
+            (401, _) => Error::MissingKey { url },
+            (_, Ok(reply)) => Error::Refused { status, reason: reply.error.reason, body },
+            (429 | 502..=504, Err(_)) => Error::NoAnswer { url, cause: format!("status {status}") },
+            (_, Err(_)) => Error::NotANode { url, problem: format!("status {status}") },
+        }
+    }
+}
+
+/// Encodes a name, so that whatever it holds it stays one segment of a path.
+pub fn path_segment(name: &str) -> String {
+    let mut encoded = String::with_capacity(name.len());
+    for byte in name.bytes() {
+        if byte.is_ascii_alphanumeric() || b"-_.*,".contains(&byte) {
+            encoded.push(char::from(byte));
+        } else {
+            let _ = write!(encoded, "%{byte:02X}");
+        }
+    }
+    encoded
+}
+
+fn parse_url(given: &str) -> Result<(String, Uri)> {
+    let invalid = |problem| Error::InvalidUrl { url: given.to_owned(), problem };
+    let url = given.trim();
+    let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
+    let url = url.trim_end_matches('/').to_owned();
+    let uri: Uri = url.parse().map_err(|_| invalid("it is not a URL"))?;
+    match uri.scheme_str() {
+        Some("http") => {}
+        Some("https") => return Err(invalid("this version of xerj has no TLS, so no https")),
+        _ => return Err(invalid("it does not start with http://")),
+    }
+    let host =
+        uri.host().filter(|host| !host.is_empty()).ok_or_else(|| invalid("it has no host"))?;
+    let authority = uri.authority().map_or("", |authority| authority.as_str());
+    if authority.contains('@') {
+        let problem = "a key goes in --api-key, not in the URL";
+        return Err(Error::InvalidUrl { url: format!("http://…@{host}"), problem });
+    }
+    // `Uri` takes a port that is no number for none, which would send the key to port 80.
+    if authority != host && uri.port_u16().is_none() {
+        return Err(invalid("its port is not a number up to 65535"));
+    }
+    if uri.query().is_some() || url.contains('#') {
+        return Err(invalid("it has a query or a fragment"));
+    }
+    Ok((url, uri))
+}
+
+fn is_loopback(uri: &Uri) -> bool {
+    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
+    match host.parse::<std::net::IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::net::TcpListener;
+
+    use super::*;
+
+    fn failure_when_answered(reply: String, credentials: Option<Credentials>) -> Error {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let client = Client::new(&listener.local_addr().unwrap().to_string(), credentials).unwrap();
+        std::thread::spawn(move || {
+            let (mut stream, _) = listener.accept().unwrap();
+            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            stream.write_all(reply.as_bytes()).unwrap();
+        });
+        client.send(Method::GET, "/", None).unwrap_err()
+    }
+
+    fn reply(status: u16, body: &str) -> String {
+        format!("HTTP/1.1 {status} X\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+    }
+
+    #[test]
+    fn a_refusal_gives_the_nodes_reason() {
+        let body = r#"{"error":{"type":"x","reason":"no such index [a]"},"status":404}"#;
+        let error = failure_when_answered(reply(404, body), None);
+        assert!(error.is_not_found() && !error.is_transient());
+        assert_eq!(error.to_string(), "no such index [a]");
+    }
+
+    #[test]
+    fn a_missing_key_is_told_from_a_wrong_one() {
+        assert!(matches!(failure_when_answered(reply(401, ""), None), Error::MissingKey { .. }));
+        let key = Some(Credentials::api_key("k"));
+        assert!(matches!(failure_when_answered(reply(401, ""), key), Error::WrongKey { .. }));
+    }
+
+    #[test]
+    fn what_a_restart_looks_like_is_transient() {
+        let cut_body = "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\n{".to_owned();
+        for answer in [String::new(), "HTTP/1.1 2".to_owned(), cut_body, reply(503, "")] {
+            let error = failure_when_answered(answer, None);
+            assert!(error.is_transient(), "{error}");
+        }
+    }
+
+    #[test]
+    fn another_kind_of_server_is_named() {
+        assert!(matches!(failure_when_answered(reply(404, "<p>"), None), Error::NotANode { .. }));
+    }
+
+    #[test]
+    fn urls_are_checked() {
+        assert_eq!(parse_url("localhost:9500/").unwrap().0, "http://localhost:9500");
+        assert!(parse_url("https://localhost").unwrap_err().to_string().contains("no TLS"));
+        for url in ["", "ftp://localhost", "http://localhost:99999", "http://a b", "localhost?x"] {
+            assert!(parse_url(url).is_err(), "{url}");
+        }
+        assert!(
+            !parse_url("http://me:secret@localhost").unwrap_err().to_string().contains("secret")
+        );
+    }
+
+    #[test]
+    fn loopback_has_several_names() {
+        let is_local = |url| is_loopback(&parse_url(url).unwrap().1);
+        assert!(["127.0.0.2:1", "[::1]:1", "LOCALHOST", "0.0.0.0:1"].into_iter().all(is_local));
+        assert!(!is_local("localhost.example"));
+    }
+
+    #[test]
+    fn a_name_stays_one_segment() {
+        assert_eq!(path_segment("a-*,b/../_c?d é"), "a-*,b%2F..%2F_c%3Fd%20%C3%A9");
+    }
+}

@@ -1,0 +1,40 @@
+//! The names of a folder's indices.
+
+/// The index of a folder's text. Unlike `<prefix>-*`, it cannot match another folder's.
+pub fn docs_index(prefix: &str) -> String {
+    format!("{prefix}-docs")
+}
+
+/// Whether an index expression, such as `a-*,b-docs,-a-old*`, takes in an index.
+pub fn pattern_matches(expression: &str, index: &str) -> bool {
+    expression.split(',').map(str::trim).fold(false, |taken, part| match part.strip_prefix('-') {
+        Some(excluded) => taken && !wildcard_matches(excluded, index),
+        None => taken || part == "_all" || wildcard_matches(part, index),
+    })
+}
+
+fn wildcard_matches(pattern: &str, name: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let Some(mut rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
+    let Some(last) = pieces.next_back() else { return rest.is_empty() };
+    for piece in pieces {
+        let Some((_, after)) = rest.split_once(piece) else { return false };
+        rest = after;
+    }
+    rest.ends_with(last)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expressions_match_as_in_elasticsearch() {
+        for expression in ["*", "_all", "ax-shop-docs", "ax-*", "*-docs", "a*shop*s", "b,ax-*"] {
+            assert!(pattern_matches(expression, "ax-shop-docs"), "{expression}");
+        }
+        for expression in ["", "ax-shop", "*-doc", "ax-shop-docs*docs", "*,-ax-*"] {
+            assert!(!pattern_matches(expression, "ax-shop-docs"), "{expression}");
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! A tool's parameters: their schema, and what hosts really send for them.
+
+use serde_json::{Map, Value, json};
+
+use crate::failure::Failure;
+
+/// One named argument of a tool.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    /// As the node's route names it.
+    pub name: &'static str,
+    /// Its one type.
+    pub kind: Kind,
+    /// Whether a call must give it.
+    pub required: bool,
+    /// What the agent reads.
+    pub description: &'static str,
+}
+
+/// The type of a parameter. There are no unions, since some hosts refuse them.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Kind {
+    /// A string.
+    Text,
+    /// An index expression, which `--folder` supplies.
+    Index,
+    /// A whole number, not below zero.
+    Count,
+    /// Any number.
+    Number,
+    /// True or false.
+    Flag,
+    /// A JSON object.
+    Object,
+    /// A list of the given kind.
+    List(&'static Kind),
+}
+
+impl Parameter {
+    pub(crate) const fn required(
+        name: &'static str,
+        kind: Kind,
+        description: &'static str,
+    ) -> Self {
+        Self { name, kind, required: true, description }
+    }
+
+    pub(crate) const fn optional(
+        name: &'static str,
+        kind: Kind,
+        description: &'static str,
+    ) -> Self {
+        Self { name, kind, required: false, description }
+    }
+
+    fn is_needed(&self, has_folder: bool) -> bool {
+        self.required && !(has_folder && self.kind == Kind::Index)
+    }
+}
+
+impl Kind {
+    fn schema(self) -> Value {
+        match self {
+            Self::Text | Self::Index => json!({"type": "string"}),
+            Self::Count => json!({"type": "integer"}),
+            Self::Number => json!({"type": "number"}),
+            Self::Flag => json!({"type": "boolean"}),
+            Self::Object => json!({"type": "object"}),
+            Self::List(item) => json!({"type": "array", "items": item.schema()}),
+        }
+    }
+
+    fn expectation(self) -> &'static str {
+        match self {
+            Self::Text | Self::Index => "a string",
+            Self::Count => "a whole number, 0 or more",
+            Self::Number => "a number",
+            Self::Flag => "true or false",
+            Self::Object => "a JSON object",
+            Self::List(_) => "a JSON array",
+        }
+    }
+
+    /// The value that the host meant, if it is of this kind.
+    fn coerce(self, value: &Value) -> Option<Value> {
+        match (self, value) {
+            (Self::Text | Self::Index, Value::String(_))
+            | (Self::Number, Value::Number(_))
+            | (Self::Flag, Value::Bool(_))
+            | (Self::Object, Value::Object(_)) => Some(value.clone()),
+            (Self::Text | Self::Index, Value::Number(_) | Value::Bool(_)) => {
+                Some(value.to_string().into())
+            }
+            (Self::Index, Value::Array(names)) => {
+                let names: Option<Vec<&str>> = names.iter().map(Value::as_str).collect();
+                Some(names?.join(",").into())
+            }
+            (Self::Count, Value::Number(number)) => {
+                let whole = number.as_f64().filter(|float| *float >= 0.0 && float.fract() == 0.0);
+                number.as_u64().or(whole.map(|float| float as u64)).map(Value::from)
+            }
+            (Self::List(item), Value::Array(items)) => Some(
+                items.iter().map(|one| item.coerce(one).unwrap_or_else(|| one.clone())).collect(),
+            ),
+            // Elasticsearch has other forms for its lists, such as `_source: false`. A flat schema
+            // cannot offer them, but the node can judge them.
+            (Self::List(_), Value::Bool(_) | Value::Object(_)) => Some(value.clone()),
+            (Self::List(_), Value::String(text)) if !looks_like_json(text) => {
+                Some(text.split(',').map(str::trim).filter(|name| !name.is_empty()).collect())
+            }
+            (_, Value::String(text)) => self.coerce(&serde_json::from_str(text).ok()?),
+            _ => None,
+        }
+    }
+}
+
+fn looks_like_json(text: &str) -> bool {
+    let text = text.trim();
+    text.starts_with(['[', '{', '"']) || text == "true" || text == "false"
+}
+
+/// The JSON Schema of a tool's input.
+pub(crate) fn schema(parameters: &[Parameter], has_folder: bool) -> Map<String, Value> {
+    let mut properties = Map::new();
+    for parameter in parameters {
+        let mut property = parameter.kind.schema();
+        property["description"] = match parameter.kind {
+            Kind::Index if has_folder => "Leave out: the project's index is used".into(),
+            _ => parameter.description.into(),
+        };
+        properties.insert(parameter.name.to_owned(), property);
+    }
+    let needed = parameters.iter().filter(|parameter| parameter.is_needed(has_folder));
+    Map::from_iter([
+        ("type".to_owned(), "object".into()),
+        ("properties".to_owned(), properties.into()),
+        ("required".to_owned(), needed.map(|parameter| parameter.name).collect()),
+    ])
+}
+
+/// The arguments of a call, each known and of its parameter's kind.
+#[derive(Debug)]
+pub(crate) struct Arguments(Map<String, Value>);
+
+impl Arguments {
+    pub(crate) fn check(
+        parameters: &[Parameter],
+        given: Map<String, Value>,
+        has_folder: bool,
+    ) -> Result<Self, Failure> {
+        let mut checked = Map::new();
+        for (name, value) in given {
+            let Some(parameter) = parameters.iter().find(|parameter| parameter.name == name) else {
+                return Err(unknown_argument(&name, parameters));
+            };
+            if is_placeholder(parameter.kind, &value) {
+                continue;
+            }
+            let value =
+                parameter.kind.coerce(&value).ok_or_else(|| wrong_kind(parameter, &value))?;
+            checked.insert(name, value);
+        }
+        let is_missing = |parameter: &&Parameter| {
+            parameter.is_needed(has_folder) && !checked.contains_key(parameter.name)
+        };
+        match parameters.iter().find(is_missing) {
+            Some(Parameter { name, description, .. }) => {
+                Err(Failure(format!("missing argument `{name}`. {description}")))
+            }
+            None => Ok(Self(checked)),
+        }
+    }
+
+    /// Takes out a string that belongs in the path of a route and not in its body.
+    pub(crate) fn take_text(&mut self, name: &str) -> Option<String> {
+        self.0.shift_remove(name)?.as_str().map(str::to_owned)
+    }
+
+    /// What is left, as the body of a request.
+    pub(crate) fn into_body(self) -> Value {
+        Value::Object(self.0)
+    }
+}
+
+/// Some hosts fill in every parameter, with null or an empty string for those not meant.
+fn is_placeholder(kind: Kind, value: &Value) -> bool {
+    value.is_null()
+        || (kind != Kind::Text && value.as_str().is_some_and(|text| text.trim().is_empty()))
+}
+
+fn unknown_argument(name: &str, parameters: &[Parameter]) -> Failure {
+    let names: Vec<&str> = parameters.iter().map(|parameter| parameter.name).collect();
+    let distance = |known: &&&str| strsim::damerau_levenshtein(known, name);
+    let closest = names.iter().min_by_key(distance).filter(|known| distance(known) <= 2);
+    let guess = closest.map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
+    Failure(format!("unknown argument `{name}`{guess}; this tool takes {}", names.join(", ")))
+}
+
+fn wrong_kind(parameter: &Parameter, value: &Value) -> Failure {
+    let Parameter { name, kind, description, .. } = parameter;
+    let syntax_error = value
+        .as_str()
+        .filter(|text| looks_like_json(text))
+        .and_then(|text| serde_json::from_str::<Value>(text).err());
+    let given = match syntax_error {
+        Some(error) => format!("malformed JSON ({error})"),
+        None => value.to_string().chars().take(80).collect(),
+    };
+    Failure(format!("argument `{name}` must be {}, not {given}. {description}", kind.expectation()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PARAMETERS: &[Parameter] = &[
+        Parameter::required("index", Kind::Index, "An index"),
+        Parameter::optional("size", Kind::Count, "How many"),
+        Parameter::optional("query", Kind::Object, "A query"),
+    ];
+
+    fn check(given: Value, has_folder: bool) -> Result<Value, String> {
+        let checked = Arguments::check(PARAMETERS, given.as_object().unwrap().clone(), has_folder);
+        checked.map(Arguments::into_body).map_err(|Failure(text)| text)
+    }
+
+    #[test]
+    fn values_may_arrive_as_strings() {
+        let names = Kind::List(&Kind::Text);
+        for (kind, sent, meant) in [
+            (Kind::Count, json!(" 5 "), json!(5)),
+            (Kind::Count, json!(5.0), json!(5)),
+            (Kind::Number, json!("0.5"), json!(0.5)),
+            (Kind::Flag, json!("true"), json!(true)),
+            (Kind::Text, json!(404), json!("404")),
+            (Kind::Text, json!("[1]"), json!("[1]")),
+            (Kind::Index, json!(["a", "b"]), json!("a,b")),
+            (Kind::Object, json!(r#"{"a": 1}"#), json!({"a": 1})),
+            (names, json!(r#"["a", "b"]"#), json!(["a", "b"])),
+            (names, json!("a, b"), json!(["a", "b"])),
+            (names, json!("false"), json!(false)),
+            (Kind::List(&Kind::Number), json!(["1.5", 2]), json!([1.5, 2])),
+            (
+                Kind::List(&Kind::Object),
+                json!(["_score", r#"{"a":"asc"}"#]),
+                json!(["_score", {"a": "asc"}]),
+            ),
+        ] {
+            assert_eq!(kind.coerce(&sent), Some(meant), "{sent}");
+        }
+    }
+
+    #[test]
+    fn bad_arguments_are_named() {
+        let problem = |given| check(given, false).unwrap_err();
+        assert!(
+            problem(json!({"sise": 1}))
+                .starts_with("unknown argument `sise` (did you mean `size`?)")
+        );
+        assert!(problem(json!({"size": 1})).starts_with("missing argument `index`"));
+        assert!(problem(json!({"size": -1})).starts_with("argument `size` must be a whole number"));
+        assert!(problem(json!({"query": "{a"})).contains("not malformed JSON (key must be"));
+        assert!(problem(json!({"query": "words"})).contains("must be a JSON object"));
+    }
+
+    #[test]
+    fn a_folder_supplies_the_index() {
+        assert_eq!(check(json!({"index": "", "size": null}), true), Ok(json!({})));
+        assert_eq!(schema(PARAMETERS, true)["required"], json!([]));
+        assert_eq!(schema(PARAMETERS, false)["required"], json!(["index"]));
+    }
+}

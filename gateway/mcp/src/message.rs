@@ -1,0 +1,196 @@
+//! From a line of input to a JSON-RPC message, or to an error that says what is wrong with it.
+
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode};
+use serde_json::{Map, Value, json};
+
+const EXAMPLE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
+
+/// What to do with a line.
+#[derive(Debug)]
+pub(crate) enum Decoded {
+    /// Hand it to the server.
+    Message(Box<ClientJsonRpcMessage>),
+    /// Answer it with this error.
+    Rejected(Value),
+    /// Nothing: JSON-RPC allows no answer to it.
+    Ignored,
+}
+
+/// Reads the lines of one session.
+#[derive(Default)]
+pub(crate) struct Decoder {
+    has_initialized: bool,
+}
+
+impl Decoder {
+    pub(crate) fn decode(&mut self, line: &[u8]) -> Decoded {
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        if line.is_empty() {
+            return Decoded::Ignored;
+        }
+        match serde_json::from_slice(line) {
+            Ok(Value::Object(message)) => self.decode_object(message),
+            Ok(Value::Array(_)) => invalid(&Value::Null, "batches are not supported"),
+            Ok(_) => invalid(&Value::Null, "the message is not a JSON object"),
+            Err(error) => {
+                let text =
+                    format!("malformed JSON: {error}; send one message a line, such as {EXAMPLE}");
+                reject(&Value::Null, ErrorCode::PARSE_ERROR, &text)
+            }
+        }
+    }
+
+    fn decode_object(&mut self, mut message: Map<String, Value>) -> Decoded {
+        // This server sends no requests, so it awaits no response.
+        if !message.contains_key("method")
+            && (message.contains_key("result") || message.contains_key("error"))
+        {
+            return Decoded::Ignored;
+        }
+        let id = match message.get("id") {
+            None => Value::Null,
+            Some(id) if id.is_string() || id.is_i64() => id.clone(),
+            Some(_) => return invalid(&Value::Null, "`id` must be a string or an integer"),
+        };
+        if message.get("jsonrpc").and_then(Value::as_str) != Some("2.0") {
+            return invalid(&id, "`jsonrpc` must be \"2.0\"");
+        }
+        let Some(method) = message.get("method").and_then(Value::as_str).map(str::to_owned) else {
+            return invalid(&id, "`method` must be a string");
+        };
+        tidy_params(&mut message);
+        // From revision 2026-07-28, each request carries in `_meta` what `initialize` did.
+        let is_stateless =
+            message.get("params").is_some_and(|params| params.get("_meta").is_some());
+
+        let request = match serde_json::from_value(Value::Object(message)) {
+            Ok(ClientJsonRpcMessage::Request(request)) => request,
+            Ok(notification) if id.is_null() => return Decoded::Message(Box::new(notification)),
+            Err(_) if id.is_null() => return Decoded::Ignored,
+            _ => return invalid_params(&id, &method),
+        };
+        match &request.request {
+            // rmcp takes a known method with bad parameters for an unknown method.
+            ClientRequest::CustomRequest(_) if expected_params(&method).is_some() => {
+                return invalid_params(&id, &method);
+            }
+            ClientRequest::InitializeRequest(_) => self.has_initialized = true,
+            ClientRequest::PingRequest(_) => {}
+            _ if self.has_initialized || is_stateless => {}
+            _ => {
+                let text = format!("`{method}` came before the handshake; send `initialize` first");
+                return reject(&id, ErrorCode::INVALID_REQUEST, &text);
+            }
+        }
+        Decoded::Message(Box::new(ClientJsonRpcMessage::Request(request)))
+    }
+}
+
+/// The answer to a line that was too long to read.
+pub(crate) fn too_long(max_bytes: usize) -> Decoded {
+    let text = format!("the line is longer than {} MB; send less in one call", max_bytes >> 20);
+    reject(&Value::Null, ErrorCode::INVALID_REQUEST, &text)
+}
+
+/// Some hosts send null for what is absent, or the arguments as a string of JSON.
+fn tidy_params(message: &mut Map<String, Value>) {
+    match message.get_mut("params") {
+        Some(Value::Null) => drop(message.remove("params")),
+        Some(Value::Object(params)) => {
+            params.retain(|_, value| !value.is_null());
+            if let Some(arguments) = params.get_mut("arguments")
+                && let Some(Ok(parsed)) = arguments.as_str().map(serde_json::from_str)
+            {
+                *arguments = parsed;
+            }
+        }
+        _ => {}
+    }
+}
+
+fn expected_params(method: &str) -> Option<&'static str> {
+    match method {
+        "initialize" => Some(
+            r#"{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"host","version":"1"}}"#,
+        ),
+        "tools/call" => Some(r#"{"name":"xerj_search","arguments":{"index":"*"}}"#),
+        "tools/list" | "ping" => Some("{}"),
+        _ => None,
+    }
+}
+
+fn invalid_params(id: &Value, method: &str) -> Decoded {
+    let example = expected_params(method).unwrap_or("{}");
+    let text =
+        format!("the `params` of `{method}` are malformed; send an object such as {example}");
+    reject(id, ErrorCode::INVALID_PARAMS, &text)
+}
+
+fn invalid(id: &Value, cause: &str) -> Decoded {
+    let text = format!("invalid JSON-RPC: {cause}; send one message a line, such as {EXAMPLE}");
+    reject(id, ErrorCode::INVALID_REQUEST, &text)
+}
+
+fn reject(id: &Value, code: ErrorCode, message: &str) -> Decoded {
+    Decoded::Rejected(
+        json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn decode(line: &str) -> Decoded {
+        Decoder { has_initialized: true }.decode(line.as_bytes())
+    }
+
+    #[test]
+    fn malformed_lines_get_their_cause() {
+        for (line, id, code, cause) in [
+            ("{not json", json!(null), -32700, "malformed JSON"),
+            ("[]", json!(null), -32600, "batches"),
+            ("7", json!(null), -32600, "not a JSON object"),
+            (r#"{"id":1,"method":"ping"}"#, json!(1), -32600, "`jsonrpc`"),
+            (r#"{"jsonrpc":"2.0","id":"a"}"#, json!("a"), -32600, "`method`"),
+            (r#"{"jsonrpc":"2.0","id":{},"method":"ping"}"#, json!(null), -32600, "`id`"),
+            (r#"{"jsonrpc":"2.0","id":1,"method":"tools/call"}"#, json!(1), -32602, "`params`"),
+            (
+                r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":7}"#,
+                json!(1),
+                -32602,
+                "clientInfo",
+            ),
+        ] {
+            let Decoded::Rejected(reply) = decode(line) else { panic!("{line} was accepted") };
+            assert_eq!((&reply["id"], &reply["error"]["code"]), (&id, &json!(code)), "{line}");
+            assert!(reply["error"]["message"].as_str().unwrap().contains(cause), "{reply}");
+        }
+    }
+
+    #[test]
+    fn loose_hosts_are_understood() {
+        for line in [
+            "\u{feff}{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\",\"params\":null}\r",
+            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":null}}"#,
+            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":"{}"}}"#,
+            r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#,
+        ] {
+            assert!(matches!(decode(line), Decoded::Message(_)), "{line}");
+        }
+    }
+
+    #[test]
+    fn blank_lines_and_responses_get_no_answer() {
+        assert!(matches!(decode(" \r"), Decoded::Ignored));
+        assert!(matches!(decode(r#"{"jsonrpc":"2.0","id":1,"result":{}}"#), Decoded::Ignored));
+    }
+
+    #[test]
+    fn the_handshake_comes_first() {
+        let Decoded::Rejected(reply) = Decoder::default().decode(EXAMPLE.as_bytes()) else {
+            panic!()
+        };
+        assert!(reply.to_string().contains("send `initialize` first"));
+    }
+}

@@ -1,0 +1,107 @@
+//! The protocol's requests, on any transport.
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
+    CustomResult, ErrorCode, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams,
+    ServerCapabilities, ServerConfig, ToolAnnotations, ToolsCapability,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+
+use crate::arguments::{self, Arguments};
+use crate::cutting::fit_text;
+use crate::failure::Failure;
+use crate::source::Source;
+use crate::tools::{Effect, TOOLS, Tool, Toolset};
+
+const INSTRUCTIONS: &str = "xerj searches an index of source code and documents. To learn where a \
+    name is defined, call xerj_search with query {\"match\":{\"defs\":\"NAME\"}} and _source \
+    [\"ax_path\",\"symbols\"], and cite ax_path with the symbol's line: unlike grep, this leaves \
+    out files that only use the name. For words or a phrase, use match or match_phrase on body. \
+    Always narrow _source, since body is the whole file.";
+
+/// The MCP server. It holds no state of a session, so one can serve many.
+#[derive(Clone)]
+pub struct Server {
+    pub(crate) source: Source,
+    toolset: Toolset,
+}
+
+impl Server {
+    /// Does not contact the node.
+    pub fn new(source: Source, toolset: Toolset) -> Self {
+        Self { source, toolset }
+    }
+
+    fn tools(&self) -> impl Iterator<Item = &'static Tool> {
+        TOOLS.iter().filter(|tool| tool.toolset <= self.toolset)
+    }
+
+    fn describe(&self, tool: &Tool) -> rmcp::model::Tool {
+        let schema = arguments::schema(tool.parameters, self.source.has_folder());
+        let annotations = match tool.effect {
+            Effect::Reads => ToolAnnotations::new().read_only(true),
+            effect => ToolAnnotations::new().destructive(effect == Effect::Destroys),
+        };
+        rmcp::model::Tool::new(tool.name, tool.description, schema).with_annotations(annotations)
+    }
+
+    fn call(&self, name: &str, given: JsonObject) -> Result<String, Failure> {
+        let tool = self.tools().find(|tool| tool.name == name);
+        let tool = tool.ok_or_else(|| Failure(format!("unknown tool: {name}")))?;
+        let arguments = Arguments::check(tool.parameters, given, self.source.has_folder())?;
+        (tool.call)(&self.source.connect()?, arguments)
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        let mut tools = ToolsCapability::default();
+        tools.list_changed = Some(false);
+        let mut capabilities = ServerCapabilities::default();
+        capabilities.tools = Some(tools);
+        let scope = match &self.source {
+            Source::Node(_) => "A folder's index is <prefix>-docs; * searches all.".to_owned(),
+            Source::Folder(_, folder) => {
+                format!("Answers are about {}, and paths are relative to it.", folder.as_str())
+            }
+        };
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new("xerj-mcp", env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!("{INSTRUCTIONS} {scope}"))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools().map(|tool| self.describe(tool)).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let server = self.clone();
+        let call = move || server.call(&request.name, request.arguments.unwrap_or_default());
+        let outcome = tokio::task::spawn_blocking(call).await;
+        let content = |text| vec![ContentBlock::text(fit_text(text))];
+        match outcome {
+            Ok(Ok(text)) => Ok(CallToolResult::success(content(text)).into()),
+            Ok(Err(Failure(text))) => Ok(CallToolResult::error(content(text)).into()),
+            Err(panic) => Err(ErrorData::internal_error(format!("a bug in xerj: {panic}"), None)),
+        }
+    }
+
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        let method = request.method;
+        let message = format!("unknown method `{method}`; use tools/list and tools/call");
+        Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None))
+    }
+}

@@ -1,0 +1,95 @@
+//! Newline-delimited JSON-RPC on stdin and stdout.
+//!
+//! This stands in for rmcp's transport in order to tell a host what is wrong with a line.
+
+use std::io::{self, BufRead, Read, Write};
+use std::thread;
+
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::service::ServerInitializeError;
+use rmcp::transport::Transport;
+use rmcp::{RoleServer, ServiceExt};
+use serde::Serialize;
+use tokio::sync::mpsc;
+
+use crate::Server;
+use crate::message::{Decoded, Decoder, too_long};
+
+const MAX_LINE_BYTES: usize = 16 << 20;
+
+/// Serves one host until it closes stdin. Must be called outside any tokio runtime.
+pub fn serve_stdio(server: Server) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let _keep_alive = server.source.keep_alive();
+    let (sender, messages) = mpsc::channel(1);
+    thread::spawn(move || read_messages(io::stdin().lock(), &sender));
+    let outcome = runtime.block_on(async {
+        match server.serve(Stdio { messages }).await {
+            Ok(session) => session.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    });
+    // A call that still waits for the node has nobody left to answer.
+    runtime.shutdown_background();
+    outcome
+}
+
+struct Stdio {
+    messages: mpsc::Receiver<ClientJsonRpcMessage>,
+}
+
+impl Transport<RoleServer> for Stdio {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        std::future::ready(write_line(&message))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        self.messages.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Returns when either side has gone, which ends the session by dropping the sender.
+fn read_messages(
+    mut input: impl BufRead,
+    server: &mpsc::Sender<ClientJsonRpcMessage>,
+) -> io::Result<()> {
+    let mut decoder = Decoder::default();
+    loop {
+        let mut line = Vec::new();
+        let length = input.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)?;
+        let decoded = match length {
+            0 => return Ok(()),
+            MAX_LINE_BYTES if !line.ends_with(b"\n") => {
+                input.skip_until(b'\n')?;
+                too_long(MAX_LINE_BYTES)
+            }
+            _ => decoder.decode(&line),
+        };
+        match decoded {
+            Decoded::Message(message) => {
+                server.blocking_send(*message).map_err(|_| io::ErrorKind::BrokenPipe)?;
+            }
+            Decoded::Rejected(reply) => write_line(&reply)?,
+            Decoded::Ignored => {}
+        }
+    }
+}
+
+fn write_line(message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    // The lock keeps the reader's errors from landing inside one of the server's replies.
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(&line)?;
+    stdout.flush()
+}

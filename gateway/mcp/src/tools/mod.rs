@@ -1,0 +1,48 @@
+//! The tools. Each is one file here and one line in [`TOOLS`].
+
+mod search;
+
+use crate::arguments::{Arguments, Parameter};
+use crate::failure::Failure;
+use crate::source::Scope;
+
+/// Every tool, in the order that hosts list them.
+pub const TOOLS: &[Tool] = &[search::TOOL];
+
+/// What an agent can call.
+#[derive(Debug)]
+pub struct Tool {
+    /// Such as `xerj_search`.
+    pub name: &'static str,
+    /// What the agent reads to choose it.
+    pub description: &'static str,
+    /// Its arguments; any other is an error.
+    pub parameters: &'static [Parameter],
+    /// What a call may change.
+    pub effect: Effect,
+    /// The smallest set that lists it.
+    pub toolset: Toolset,
+    /// Blocks until it has the reply. The server cuts a long one as text, so a tool that answers
+    /// in JSON cuts its own first, with `fit_json`.
+    pub(crate) call: fn(&Scope, Arguments) -> Result<String, Failure>,
+}
+
+/// What a call may change, by which hosts decide whether to ask their user first.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Effect {
+    /// Nothing.
+    Reads,
+    /// It adds and loses nothing.
+    Adds,
+    /// It may replace or remove.
+    Destroys,
+}
+
+/// Which tools a server offers. Each set holds the one before it.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Toolset {
+    /// Those for reading code.
+    Code,
+    /// Every tool.
+    All,
+}

@@ -1,1 +1,99 @@
 //! The commands of xerj that are clients of a node.
+//!
+//! The binary flattens [`Command`] into its own parser and hands the result to [`run`]. Each
+//! command is one module. They share `connection` (which node), `target` (which folder or index),
+//! `follow` and `progress` (waiting for a run) and `output` (all that is printed).
+
+mod autoindex;
+mod connection;
+mod find;
+mod follow;
+mod interrupt;
+mod mcp;
+mod output;
+mod progress;
+mod status;
+mod stop;
+mod target;
+mod usage;
+
+use std::process::ExitCode;
+
+use crate::usage::UsageError;
+
+/// A command that talks to a node.
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Have a node index a folder, and show its progress
+    Autoindex(autoindex::Args),
+    /// Serve the tools to an agent host: MCP over stdio
+    Mcp(mcp::Args),
+    /// Print the passages that best match a question, names or an error message
+    Find(find::Args),
+    /// Show the health and the stages of a node
+    Status(status::Args),
+    /// Stop the personal node, which --folder starts
+    Stop,
+}
+
+/// Runs a command and reports its failure. Must be called outside any tokio runtime.
+pub fn run(command: Command) -> ExitCode {
+    let outcome = match command {
+        Command::Autoindex(args) => autoindex::run(args),
+        Command::Mcp(args) => mcp::run(&args),
+        Command::Find(args) => find::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Stop => stop::run(),
+    };
+    outcome.unwrap_or_else(|error| {
+        output::note(&format!("error: {error:#}"));
+        ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
+
+    #[derive(Parser)]
+    struct Binary {
+        #[arg(long, global = true)]
+        disable_feedback: bool,
+        #[command(subcommand)]
+        command: super::Command,
+    }
+
+    fn parses(line: &str) -> bool {
+        Binary::try_parse_from(line.split(' ')).is_ok()
+    }
+
+    #[test]
+    fn the_parser_is_consistent() {
+        Binary::command().debug_assert();
+    }
+
+    #[test]
+    fn command_lines_are_judged() {
+        for line in [
+            "xerj autoindex . --url u --prefix p --state-dir d --progress plain --disable-feedback",
+            "xerj autoindex . --watch --fresh --exclude a --exclude b --no-wait --yes --brain b",
+            "xerj autoindex --url u status",
+            "xerj autoindex status p --json --url u",
+            "xerj autoindex remove --prefix p --api-key k",
+            "xerj find two words --folder . --limit 3",
+            "xerj mcp --auth a --tools code",
+        ] {
+            assert!(parses(line), "{line}");
+        }
+        for line in [
+            "xerj autoindex",
+            "xerj autoindex remove",
+            "xerj autoindex . --progress loud",
+            "xerj find a --folder . --url u",
+            "xerj find a --limit 0",
+            "xerj mcp --api-key k --auth a",
+        ] {
+            assert!(!parses(line), "{line}");
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a run left out or could not read, so that no file vanishes silently.
+
+use xerj_api::{FolderStatus, LeftOut, SkippedFile};
+use xerj_client::{Client, through_restarts};
+
+use crate::output::units;
+
+/// The most files that a report lists.
+const MAX_FILES_FETCHED: usize = 1000;
+
+/// The most lines of one kind on a terminal.
+const MAX_LINES_SHOWN: usize = 10;
+
+/// Junk and text-only files. The run stands without the list, so a failure is only a warning.
+pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<SkippedFile> {
+    if status.junk_files + status.text_only_files == 0 {
+        return Vec::new();
+    }
+    match through_restarts(|| client.skipped_files(&status.prefix, MAX_FILES_FETCHED)) {
+        Ok(skipped) => skipped.files.into_iter().filter(|file| file.junk || file.indexed).collect(),
+        Err(error) => {
+            status.warnings.push(format!("cannot list the files that were skipped: {error}"));
+            Vec::new()
+        }
+    }
+}
+
+pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String> {
+    let mut lines = Vec::new();
+    let mut add = |label: &str, total: u64, entries: Vec<String>| {
+        let shown = entries.len().min(MAX_LINES_SHOWN);
+        lines.extend(entries[..shown].iter().map(|entry| format!("{label}: {entry}")));
+        if total > shown as u64 {
+            let (rest, prefix) = (total - shown as u64, &status.prefix);
+            lines.push(format!(
+                "{label}: {rest} not shown; GET /_autoindex/{prefix}/skipped lists all"
+            ));
+        }
+    };
+    let mut rules: Vec<&LeftOut> = status.left_out.iter().collect();
+    rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
+    add("left out", rules.len() as u64, rules.into_iter().map(describe_rule).collect());
+
+    let described = |junk: bool| {
+        let of_kind = files.iter().filter(|file| file.junk == junk);
+        of_kind.map(|file| format!("{}: {}", file.path, file.reason)).collect()
+    };
+    add("text only", status.text_only_files, described(false));
+    add("junk", status.junk_files, described(true));
+    lines.extend(status.warnings.iter().map(|warning| format!("warning: {warning}")));
+    lines
+}
+
+fn describe_rule(LeftOut { rule, count, example }: &LeftOut) -> String {
+    match count {
+        1 => format!("{example}, by {rule}"),
+        _ => format!("{example} and {}, by {rule}", units::count(count.saturating_sub(1), "other")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_is_named_and_long_lists_are_counted() {
+        let status = FolderStatus {
+            prefix: "shop".to_owned(),
+            left_out: vec![LeftOut {
+                rule: ".gitignore: *.o".to_owned(),
+                count: 3,
+                example: "a.o".to_owned(),
+            }],
+            junk_files: 12,
+            text_only_files: 1,
+            warnings: vec!["overlap".to_owned()],
+            ..FolderStatus::default()
+        };
+        let file = |junk| SkippedFile {
+            path: "f".to_owned(),
+            reason: "why".to_owned(),
+            junk,
+            indexed: !junk,
+        };
+        let mut files = vec![file(true); 12];
+        files.push(file(false));
+        let lines = lines(&status, &files);
+        let first =
+            ["left out: a.o and 2 others, by .gitignore: *.o", "text only: f: why", "junk: f: why"];
+        assert_eq!(lines[..3], first);
+        let last =
+            ["junk: 2 not shown; GET /_autoindex/shop/skipped lists all", "warning: overlap"];
+        assert_eq!(lines[12..], last);
+    }
+}

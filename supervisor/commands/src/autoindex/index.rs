@@ -1,0 +1,160 @@
+//! `xerj autoindex DIR`: one run, from its request to its last line.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use xerj_api::{FolderStatus, RunState, SkippedFile, StartRun};
+use xerj_client::Folder;
+
+use super::findings;
+use super::report::Report;
+use crate::connection::NodeArgs;
+use crate::follow::Follower;
+use crate::interrupt::Interrupt;
+use crate::output;
+use crate::progress::{ProgressDisplay, ProgressMode};
+
+#[derive(Default, PartialEq, clap::Args)]
+pub(super) struct IndexArgs {
+    /// The folder to index
+    #[arg(value_name = "DIR", required = true)]
+    folder: Option<PathBuf>,
+    /// Name the indices P-docs and so on [default: ax- and the folder's name]
+    #[arg(long, value_name = "P")]
+    prefix: Option<String>,
+    /// After the first pass, have the node go on following the disk
+    #[arg(long)]
+    watch: bool,
+    /// Forget what the prefix holds, and start from nothing
+    #[arg(long)]
+    fresh: bool,
+    /// Say what would be indexed, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Leave out what matches, written as in .gitignore; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Take in hidden files, but never .git or .env*
+    #[arg(long)]
+    hidden: bool,
+    /// Disregard .gitignore and .xerjignore
+    #[arg(long)]
+    no_ignore: bool,
+    /// Follow symbolic links
+    #[arg(long)]
+    follow_symlinks: bool,
+    /// Make no vectors
+    #[arg(long)]
+    no_semantic: bool,
+    /// Do not wait for neural vectors
+    #[arg(long)]
+    no_wait: bool,
+    /// Derive no links
+    #[arg(long)]
+    no_graph: bool,
+    /// The brain that derived links go to [default: the prefix]
+    #[arg(long, value_name = "NAME")]
+    brain: Option<String>,
+    /// Progress on stderr; auto is a bar on a terminal and plain elsewhere
+    #[arg(long, value_name = "MODE", default_value = "auto")]
+    progress: ProgressMode,
+    /// Print only errors on stderr
+    #[arg(long, short)]
+    quiet: bool,
+    /// Print the final report as JSON on stdout
+    #[arg(long)]
+    json: bool,
+    /// Keep the final report in D/report.json
+    #[arg(long, value_name = "D")]
+    state_dir: Option<PathBuf>,
+    /// Accepted for scripts; nothing asks
+    #[arg(long, short)]
+    yes: bool,
+}
+
+/// Reports its own failure, since the `xerj-done` line must come after it.
+pub(super) fn run(args: &IndexArgs, node: &NodeArgs) -> ExitCode {
+    let started = Instant::now();
+    let mut report = match index(args, node) {
+        Ok((status, files)) => Report::of_run(status, files, args.dry_run, started.elapsed()),
+        Err(error) => Report::of_error(&error, started.elapsed()),
+    };
+    if let Some(state_dir) = args.state_dir.as_deref().filter(|_| !args.dry_run)
+        && report.status.is_some()
+        && let Err(error) = save(&report, state_dir)
+    {
+        report.fail(&error);
+    }
+    if args.json
+        && let Err(error) = output::print_json(&report)
+    {
+        report.fail(&error);
+    }
+    if !args.quiet {
+        report.notes().iter().for_each(|line| output::note(line));
+    }
+    if let Some(error) = &report.error {
+        output::note(&format!("error: {error}"));
+    }
+    if !args.quiet {
+        output::note(&report.done_line());
+    }
+    ExitCode::from(report.exit)
+}
+
+fn index(args: &IndexArgs, node: &NodeArgs) -> Result<(FolderStatus, Vec<SkippedFile>)> {
+    let request = request(args)?;
+    let client = node.client()?;
+    // A dry run is one request that leaves nothing to cancel.
+    let interrupt = if args.dry_run { Interrupt::default() } else { Interrupt::catch()? };
+    let mut display =
+        ProgressDisplay::new(if args.quiet { ProgressMode::None } else { args.progress });
+    let mut status = Follower::new(&client, &mut display).cancelling_on(interrupt).run(&request)?;
+    let has_file_list = status.state == RunState::Completed && !args.dry_run;
+    let files =
+        if has_file_list { findings::problem_files(&client, &mut status) } else { Vec::new() };
+    Ok((status, files))
+}
+
+fn request(args: &IndexArgs) -> Result<StartRun> {
+    let path = args.folder.as_deref().context("name a folder, as in `xerj autoindex .`")?;
+    let folder = match path.to_str() {
+        // The node is the judge of an absolute path, since it may have another disk.
+        Some(absolute) if path.is_absolute() => absolute.to_owned(),
+        _ => Folder::resolve(path)?.as_str().to_owned(),
+    };
+    Ok(StartRun {
+        folder,
+        prefix: args.prefix.clone(),
+        watch: args.watch,
+        fresh: args.fresh,
+        dry_run: args.dry_run,
+        exclude: args.exclude.clone(),
+        hidden: args.hidden,
+        no_ignore: args.no_ignore,
+        follow_symlinks: args.follow_symlinks,
+        no_semantic: args.no_semantic,
+        no_graph: args.no_graph,
+        brain: args.brain.clone(),
+    })
+}
+
+fn save(report: &Report, state_dir: &Path) -> Result<()> {
+    let path = state_dir.join("report.json");
+    // Renamed into place, so that a reader never sees half a report.
+    let draft = state_dir.join(format!(".report-{}.json", std::process::id()));
+    let json = serde_json::to_string_pretty(report)? + "\n";
+    let saved = fs::create_dir_all(state_dir)
+        .and_then(|()| fs::write(&draft, json))
+        .and_then(|()| fs::rename(&draft, &path));
+    saved.map_err(|cause| {
+        let _ = fs::remove_file(&draft);
+        let path = path.display();
+        anyhow::anyhow!(
+            "the run has ended, but {path} cannot be written: {cause}; pass another --state-dir"
+        )
+    })
+}

@@ -1,0 +1,112 @@
+//! Staying with a run to its end, whatever is restarted meanwhile.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use xerj_api::{FolderStatus, RunState, StartRun};
+use xerj_client::{Backoff, Client, through_restarts};
+
+use crate::interrupt::Interrupt;
+use crate::progress::ProgressDisplay;
+
+/// How often progress and Ctrl-C are looked at. The end of a run is seen at once.
+const POLL_WAIT: Duration = Duration::from_millis(200);
+
+/// How long the node may stay away.
+const OUTAGE_PATIENCE: Duration = Duration::from_secs(45);
+
+pub(crate) struct Follower<'a> {
+    client: &'a Client,
+    display: &'a mut ProgressDisplay,
+    interrupt: Interrupt,
+    /// A node that was never there is a mistake; one that has gone may be restarting.
+    has_met_node: bool,
+}
+
+impl<'a> Follower<'a> {
+    pub(crate) fn new(client: &'a Client, display: &'a mut ProgressDisplay) -> Self {
+        Self { client, display, interrupt: Interrupt::default(), has_met_node: false }
+    }
+
+    /// Has Ctrl-C cancel the run on the node.
+    pub(crate) fn cancelling_on(self, interrupt: Interrupt) -> Self {
+        Self { interrupt, ..self }
+    }
+
+    /// Starts or joins a run, and returns its last status.
+    pub(crate) fn run(mut self, request: &StartRun) -> Result<FolderStatus> {
+        let client = self.client;
+        let status = self.patiently(|_| client.start_run(request))?;
+        self.follow(status, Some(request))
+    }
+
+    /// Returns the run's last status. `request` starts it again if a restart loses it.
+    pub(crate) fn follow(
+        mut self,
+        mut status: FolderStatus,
+        request: Option<&StartRun>,
+    ) -> Result<FolderStatus> {
+        let client = self.client;
+        self.has_met_node = true;
+        while status.state == RunState::Running {
+            self.display.show(&status);
+            if self.interrupt.is_requested() {
+                return self.cancel(&status.prefix);
+            }
+            status = self.patiently(|was_away| {
+                let polled = client.folder_status(&status.prefix, POLL_WAIT);
+                let is_lost = match &polled {
+                    Ok(polled) => polled.run < status.run,
+                    Err(error) => error.is_not_found(),
+                };
+                // Without an outage, a prefix that has gone was removed on purpose.
+                match request {
+                    Some(request) if was_away && is_lost => client.start_run(request),
+                    _ => polled,
+                }
+            })?;
+        }
+        Ok(status)
+    }
+
+    fn cancel(&self, prefix: &str) -> Result<FolderStatus> {
+        match through_restarts(|| self.client.cancel_run(prefix)) {
+            Ok(status) if status.state == RunState::Running => {
+                Ok(FolderStatus { state: RunState::Cancelled, ..status })
+            }
+            Ok(status) => Ok(status),
+            Err(error) => bail!("interrupted, but the run could not be cancelled: {error}"),
+        }
+    }
+
+    /// Repeats a call through an outage. The call is told whether there has been one.
+    fn patiently<T>(&mut self, mut call: impl FnMut(bool) -> xerj_client::Result<T>) -> Result<T> {
+        let mut backoff = Backoff::new(OUTAGE_PATIENCE);
+        let mut was_away = false;
+        loop {
+            let error = match call(was_away) {
+                Ok(reply) => return Ok(reply),
+                Err(error) => error,
+            };
+            if !(error.is_transient() || (self.has_met_node && error.is_absent_node())) {
+                return Err(error.into());
+            }
+            // The signal itself can break a request, so one more attempt is due after Ctrl-C.
+            if was_away && self.interrupt.is_requested() {
+                bail!(
+                    "interrupted while the node was away, so its run may go on; the work done is \
+                     kept, see `xerj autoindex status`"
+                );
+            }
+            (self.has_met_node, was_away) = (true, true);
+            self.display.show_outage();
+            if !backoff.pause() {
+                bail!(
+                    "gave up after {} s; the work done is kept, so repeat the command when the node \
+                     is back: {error}",
+                    OUTAGE_PATIENCE.as_secs()
+                );
+            }
+        }
+    }
+}

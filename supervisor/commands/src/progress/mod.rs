@@ -1,0 +1,86 @@
+//! A run's progress on stderr: a bar for people, lines for programs.
+
+mod bar;
+mod sample;
+
+use std::io::{self, IsTerminal};
+use std::time::{Duration, Instant};
+
+use xerj_api::FolderStatus;
+
+use self::bar::Bar;
+use self::sample::Sample;
+use crate::output;
+
+/// The time between two lines of one phase.
+const LINE_PERIOD: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq, clap::ValueEnum)]
+pub(crate) enum ProgressMode {
+    #[default]
+    Auto,
+    Plain,
+    Json,
+    None,
+}
+
+/// Shows statuses as they come. Dropping it clears the bar.
+pub(crate) struct ProgressDisplay {
+    style: Style,
+    latest: Option<Sample>,
+    last_line_at: Option<Instant>,
+}
+
+enum Style {
+    Bar(Bar),
+    Lines(fn(&Sample) -> String),
+    Silent,
+}
+
+impl ProgressDisplay {
+    pub(crate) fn new(mode: ProgressMode) -> Self {
+        let style = match mode {
+            ProgressMode::Auto if can_draw() => Style::Bar(Bar::default()),
+            ProgressMode::Auto | ProgressMode::Plain => Style::Lines(Sample::plain_line),
+            ProgressMode::Json => Style::Lines(Sample::json_line),
+            ProgressMode::None => Style::Silent,
+        };
+        Self { style, latest: None, last_line_at: None }
+    }
+
+    /// For commands whose output is not the run.
+    pub(crate) fn on_terminal_only() -> Self {
+        Self::new(if can_draw() { ProgressMode::Auto } else { ProgressMode::None })
+    }
+
+    pub(crate) fn show(&mut self, status: &FolderStatus) {
+        self.draw(Sample::of(status));
+    }
+
+    /// Goes on showing the run while the node does not answer.
+    pub(crate) fn show_outage(&mut self) {
+        let latest = self.latest.clone().unwrap_or_else(|| Sample::of(&FolderStatus::default()));
+        self.draw(latest.during_outage());
+    }
+
+    fn draw(&mut self, sample: Sample) {
+        match &mut self.style {
+            Style::Bar(bar) => bar.draw(&sample),
+            Style::Lines(line) => {
+                let is_new_phase =
+                    self.latest.as_ref().is_none_or(|latest| latest.phase != sample.phase);
+                if is_new_phase || self.last_line_at.is_none_or(|at| at.elapsed() >= LINE_PERIOD) {
+                    output::note(&line(&sample));
+                    self.last_line_at = Some(Instant::now());
+                }
+            }
+            Style::Silent => {}
+        }
+        self.latest = Some(sample);
+    }
+}
+
+/// indicatif draws nothing on a terminal that cannot move its cursor.
+fn can_draw() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb")
+}

@@ -1,0 +1,146 @@
+//! The figures of a run at one moment, and their two forms as a line.
+
+use std::fmt::Display;
+
+use serde::Serialize;
+use xerj_api::FolderStatus;
+
+/// An estimate from less than this share of the work is noise.
+const LEAST_SHARE_FOR_ESTIMATE: f64 = 0.01;
+
+/// What is not known is `None`.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "event", rename = "xerj-progress")]
+pub(super) struct Sample {
+    pub(super) phase: String,
+    pub(super) pct: Option<f64>,
+    pub(super) items_done: u64,
+    pub(super) items_total: Option<u64>,
+    pub(super) bytes_done: u64,
+    pub(super) bytes_total: Option<u64>,
+    /// Files a second.
+    pub(super) rate: Option<f64>,
+    pub(super) eta_s: Option<f64>,
+    pub(super) elapsed_s: f64,
+    pub(super) waiting_on: Option<String>,
+}
+
+impl Sample {
+    pub(super) fn of(status: &FolderStatus) -> Self {
+        let progress = status.progress.clone().unwrap_or_default();
+        let elapsed = status.elapsed_ms as f64 / 1000.0;
+        let share_of = |done: u64, total: Option<u64>| {
+            total.filter(|total| *total > 0).map(|total| (done as f64 / total as f64).min(1.0))
+        };
+        // Time follows bytes more closely than it follows files.
+        let share = share_of(progress.bytes_done, progress.bytes_total)
+            .or(share_of(progress.items_done, progress.items_total));
+        let estimable = share.filter(|share| *share >= LEAST_SHARE_FOR_ESTIMATE);
+        Self {
+            phase: one_word(&progress.phase).unwrap_or_else(|| "starting".to_owned()),
+            pct: share.map(|share| (share * 1000.0).floor() / 10.0),
+            items_done: progress.items_done,
+            items_total: progress.items_total,
+            bytes_done: progress.bytes_done,
+            bytes_total: progress.bytes_total,
+            rate: (elapsed > 0.0).then(|| to_tenths(progress.items_done as f64 / elapsed)),
+            eta_s: estimable.map(|share| to_tenths(elapsed * (1.0 - share) / share)),
+            elapsed_s: to_tenths(elapsed),
+            waiting_on: one_word(&progress.waiting_on),
+        }
+    }
+
+    pub(super) fn during_outage(self) -> Self {
+        Self { rate: None, eta_s: None, waiting_on: Some("node".to_owned()), ..self }
+    }
+
+    pub(super) fn plain_line(&self) -> String {
+        format!(
+            "xerj-progress phase={} pct={:.1} items={}/{} bytes={}/{} rate={:.1} eta_s={:.1} \
+             elapsed_s={:.1} waiting_on={}",
+            self.phase,
+            OrUnknown(self.pct),
+            self.items_done,
+            OrUnknown(self.items_total),
+            self.bytes_done,
+            OrUnknown(self.bytes_total),
+            OrUnknown(self.rate),
+            OrUnknown(self.eta_s),
+            self.elapsed_s,
+            OrUnknown(self.waiting_on.as_ref()),
+        )
+    }
+
+    pub(super) fn json_line(&self) -> String {
+        serde_json::to_string(self).expect("a sample is plain data")
+    }
+}
+
+struct OrUnknown<T>(Option<T>);
+
+impl<T: Display> Display for OrUnknown<T> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.0 {
+            Some(value) => value.fmt(formatter),
+            None => formatter.write_str("unknown"),
+        }
+    }
+}
+
+fn to_tenths(value: f64) -> f64 {
+    (value * 10.0).round() / 10.0
+}
+
+/// Programs split a line at spaces and `=`, whatever the node sent.
+fn one_word(text: &str) -> Option<String> {
+    let is_separator = |c: char| !c.is_ascii_graphic() || c == '=';
+    (!text.is_empty()).then(|| text.replace(is_separator, "_"))
+}
+
+#[cfg(test)]
+mod tests {
+    use xerj_api::Progress;
+
+    use super::*;
+
+    fn a_quarter_done() -> Sample {
+        let progress = Progress {
+            phase: "index".to_owned(),
+            items_done: 30,
+            items_total: Some(100),
+            bytes_done: 250,
+            bytes_total: Some(1000),
+            waiting_on: "the\nextractor".to_owned(),
+        };
+        Sample::of(&FolderStatus {
+            progress: Some(progress),
+            elapsed_ms: 2000,
+            ..Default::default()
+        })
+    }
+
+    #[test]
+    fn a_plain_line_has_the_contracts_fields() {
+        assert_eq!(
+            a_quarter_done().plain_line(),
+            "xerj-progress phase=index pct=25.0 items=30/100 bytes=250/1000 rate=15.0 eta_s=6.0 \
+             elapsed_s=2.0 waiting_on=the_extractor"
+        );
+    }
+
+    #[test]
+    fn what_is_not_known_is_unknown() {
+        assert_eq!(
+            Sample::of(&FolderStatus::default()).plain_line(),
+            "xerj-progress phase=starting pct=unknown items=0/unknown bytes=0/unknown rate=unknown \
+             eta_s=unknown elapsed_s=0.0 waiting_on=unknown"
+        );
+    }
+
+    #[test]
+    fn a_json_line_has_null_for_unknown() {
+        let line = a_quarter_done().during_outage().json_line();
+        assert!(line.starts_with(r#"{"event":"xerj-progress","phase":"index","pct":25.0,"#));
+        assert!(line.ends_with(r#""eta_s":null,"elapsed_s":2.0,"waiting_on":"node"}"#));
+    }
+}

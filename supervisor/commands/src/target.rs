@@ -1,0 +1,139 @@
+//! What a code command asks about: a folder on the personal node, or indices on another node.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use xerj_api::{FolderStatus, RunState};
+use xerj_client::{
+    Client, Error, Folder, PersonalNode, WatchedFolder, docs_index, pattern_matches,
+    through_restarts,
+};
+
+use crate::connection::NodeArgs;
+use crate::follow::Follower;
+use crate::output;
+use crate::progress::ProgressDisplay;
+use crate::usage::UsageError;
+
+/// In a worktree or a submodule, `.git` is a file.
+const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
+
+#[derive(clap::Args)]
+pub(crate) struct TargetArgs {
+    /// Index and watch DIR on the personal node [default: the enclosing repository]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["index", "url", "api_key", "auth"])]
+    folder: Option<PathBuf>,
+    /// An index or a pattern on the node at --url [default: every folder's]
+    #[arg(long)]
+    index: Option<String>,
+    #[command(flatten)]
+    node: NodeArgs,
+}
+
+/// Indices whose first pass has ended, and their node.
+pub(crate) struct Target {
+    pub(crate) client: Client,
+    pub(crate) index: String,
+}
+
+impl TargetArgs {
+    /// Starts what needs starting, and waits for the first pass.
+    pub(crate) fn open(&self) -> Result<Target> {
+        if let Some(folder) = &self.folder {
+            return open_folder(folder);
+        }
+        if self.index.is_some() || self.node.named_url().is_some() {
+            let index = self.index.clone().unwrap_or_else(|| docs_index("*"));
+            return open_index(self.node.client()?, index);
+        }
+        if self.node.has_key_flag() {
+            bail!(UsageError(
+                "a key is for the node at --url; add --url or --index, or leave the key out"
+            ));
+        }
+        let here =
+            env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
+        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let repository = enclosing_repository(&here, home.as_deref()).ok_or(UsageError(
+            "the current folder is in no repository (a home folder or / does not count); name what \
+             to search with --folder DIR, or a node with --url",
+        ))?;
+        open_folder(repository)
+    }
+}
+
+fn open_folder(path: &Path) -> Result<Target> {
+    let folder = Folder::resolve(path)?;
+    let WatchedFolder { client, status } = PersonalNode::of_user()?.watch(&folder)?;
+    let mut display = ProgressDisplay::on_terminal_only();
+    let status =
+        Follower::new(&client, &mut display).follow(status, Some(&folder.watch_request()))?;
+    drop(display);
+    require_completed(&status)?;
+    Ok(Target { client, index: docs_index(&status.prefix) })
+}
+
+fn open_index(client: Client, index: String) -> Result<Target> {
+    let folders = match through_restarts(|| client.folders()) {
+        // A key may be good for searching and not for watching runs.
+        Err(Error::Refused { status: 403, .. }) => Vec::new(),
+        folders => folders?,
+    };
+    for status in folders {
+        if status.indexed_at.is_none() && pattern_matches(&index, &docs_index(&status.prefix)) {
+            let mut display = ProgressDisplay::on_terminal_only();
+            let status = Follower::new(&client, &mut display).follow(status, None)?;
+            drop(display);
+            if let Err(error) = require_completed(&status) {
+                output::note(&format!("warning: answers may be missing: {error}"));
+            }
+        }
+    }
+    Ok(Target { client, index })
+}
+
+fn require_completed(status: &FolderStatus) -> Result<()> {
+    let FolderStatus { folder, state, error, .. } = status;
+    match (state, error) {
+        (RunState::Completed, _) => Ok(()),
+        (_, Some(error)) => bail!("cannot index {folder}: {error}"),
+        (_, None) => {
+            bail!("the run on {folder} was stopped before its end; index it again to go on")
+        }
+    }
+}
+
+/// People keep their dotfiles in a repository at home, which is no reason to index all they own.
+fn enclosing_repository<'a>(start: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
+    let is_too_wide = |folder: &Path| {
+        let holds_homes =
+            |parent: &Path| parent == Path::new("/home") || parent == Path::new("/Users");
+        folder.parent().is_none_or(holds_homes)
+            || folder == Path::new("/root")
+            || home.is_some_and(|home| home.starts_with(folder))
+    };
+    start
+        .ancestors()
+        .take_while(|folder| !is_too_wide(folder))
+        .find(|folder| REPOSITORY_MARKS.iter().any(|mark| folder.join(mark).exists()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_repository_counts_but_never_a_home() {
+        let scratch = tempfile::tempdir().unwrap();
+        let home = scratch.path();
+        for folder in [".git", "notes", "shop/.git", "shop/src/deep"] {
+            std::fs::create_dir_all(home.join(folder)).unwrap();
+        }
+        let found =
+            |start: &str| enclosing_repository(&home.join(start), Some(home)).map(Path::to_owned);
+        assert_eq!(found("shop/src/deep"), Some(home.join("shop")));
+        assert_eq!(found("notes"), None);
+        assert_eq!(enclosing_repository(Path::new("/"), None), None);
+    }
+}

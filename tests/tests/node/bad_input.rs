@@ -1,0 +1,117 @@
+//! Each mistake gets a message that names the cause and the cure, and changes nothing.
+
+use std::fs;
+use std::net::TcpListener;
+
+use serde_json::json;
+
+use crate::harness::trees::{CODE, CODE_PATHS, NOTES};
+use crate::harness::{ClosedPort, Node, Run, Scratch};
+
+#[test]
+fn a_missing_folder_is_named() {
+    let node = Node::insecure();
+    for folder in ["nowhere".into(), node.scratch.path("nowhere")] {
+        let run = node.autoindex(&folder, "code").run();
+        run.exits(1).complains_of(&["nowhere"]).ends_with("ok=false exit=1");
+    }
+    assert_eq!(node.get("/_autoindex")["folders"], json!([]));
+}
+
+#[test]
+fn a_missing_folder_starts_no_personal_node() {
+    let scratch = Scratch::new();
+    for command in [&["find", "words"][..], &["mcp"]] {
+        let run = scratch.xerj(command).args(["--folder", "nowhere"]).run();
+        run.exits(1).complains_of(&["nowhere", "does not exist"]);
+    }
+    assert!(!scratch.personal_data_dir().exists());
+}
+
+#[test]
+fn a_folder_that_has_gone_keeps_its_index() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let folder = node.scratch.path("code");
+    fs::rename(&folder, node.scratch.path("unmounted")).unwrap();
+    node.autoindex(&folder, "code").run().exits(1).complains_of(&[folder.to_str().unwrap()]);
+    assert_eq!(node.paths("code-docs"), CODE_PATHS);
+}
+
+#[test]
+fn a_prefix_belongs_to_one_folder() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let notes = node.scratch.tree("notes", NOTES);
+    node.autoindex(&notes, "code").run().exits(1).complains_of(&["--fresh"]);
+    assert_eq!(node.paths("code-docs"), CODE_PATHS);
+}
+
+#[test]
+fn a_node_that_is_not_running_is_named_at_once() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    for command in
+        [&["autoindex", "."][..], &["autoindex", "status"], &["status"], &["find", "words"]]
+    {
+        let run = scratch.xerj(command).args(["--url", &port.url]).run();
+        let run = run.exits(1).complains_of(&["no node is running", &port.url, "start one"]);
+        assert!(!run.stderr.contains("gave up"), "{run:#?}");
+    }
+}
+
+#[test]
+fn https_is_refused_plainly() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let url = port.url.replace("http:", "https:");
+    scratch.xerj(&["status", "--url", &url]).run().exits(1).complains_of(&["TLS", "http://"]);
+}
+
+#[test]
+fn a_taken_port_is_named() {
+    let scratch = Scratch::new();
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    let run = scratch.xerj(&["--insecure", "--data-dir", "data", "--port", &port]).run();
+    run.exits(1).complains_of(&[&port, "--port"]);
+    assert!(!scratch.path("data/node.json").exists());
+}
+
+#[test]
+fn a_data_folder_serves_one_node() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let announcement = || fs::read(node.data_dir.join("node.json")).unwrap();
+    let before = announcement();
+
+    let data_dir = node.data_dir.to_str().unwrap();
+    let second = node.scratch.xerj(&["--insecure", "--port", "0", "--data-dir", data_dir]).run();
+    second.exits(1).complains_of(&[data_dir, "--data-dir"]);
+    assert_eq!(announcement(), before);
+    node.index("notes", NOTES);
+    assert_eq!(node.paths("code-docs"), CODE_PATHS);
+}
+
+#[test]
+fn malformed_json_is_a_400_that_says_so() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    for path in ["/code-docs/_search", "/code-docs/_find", "/_autoindex"] {
+        let (status, reply) = node.call("POST", path, "{\"");
+        assert_eq!(status, 400, "{path}: {reply}");
+        assert!(reply["error"]["reason"].as_str().unwrap().contains("JSON"), "{path}: {reply}");
+    }
+    assert_eq!(node.paths("code-docs"), CODE_PATHS);
+}
+
+#[test]
+fn a_wrong_command_line_exits_with_2() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    for command in [
+        &["autoindex"][..],
+        &["autoindex", ".", "--progress", "loud"],
+        &["autoindex", "--watch", "status"],
+        &["find", " "],
+    ] {
+        scratch.xerj(command).env("XERJ_URL", &port.url).run().exits(2).complains_of(&[]);
+    }
+}

@@ -1,0 +1,91 @@
+//! One conversation with `xerj mcp`.
+
+use std::io::Write;
+use std::process::{ChildStdin, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::{Finished, Process, Run, wait_for};
+
+pub(crate) struct Mcp {
+    /// The result of `initialize`.
+    pub(crate) hello: Value,
+    stdin: ChildStdin,
+    process: Process,
+    lines_read: usize,
+    last_id: u64,
+}
+
+impl Mcp {
+    /// Starts the command and shakes hands.
+    pub(crate) fn connect(command: &mut Command) -> Self {
+        let mut process = command.stdin(Stdio::piped()).start();
+        let stdin = process.take_stdin().unwrap();
+        let mut mcp = Self { hello: Value::Null, stdin, process, lines_read: 0, last_id: 0 };
+        let client = json!({"name": "test", "version": "1"});
+        let params =
+            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
+        mcp.hello = mcp.request("initialize", params)["result"].take();
+        mcp.send_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
+        mcp
+    }
+
+    pub(crate) fn send_line(&mut self, line: &str) {
+        writeln!(self.stdin, "{line}").unwrap();
+    }
+
+    /// The next line of stdout, which must be JSON.
+    #[track_caller]
+    pub(crate) fn receive(&mut self) -> Value {
+        let line = wait_for("an MCP message", || {
+            let has_ended = self.process.has_ended();
+            let stdout = self.process.stdout();
+            let line = stdout
+                .split_inclusive('\n')
+                .nth(self.lines_read)
+                .filter(|line| line.ends_with('\n'));
+            assert!(line.is_some() || !has_ended, "xerj mcp has ended");
+            line.map(str::to_owned)
+        });
+        self.lines_read += 1;
+        serde_json::from_str(&line).unwrap()
+    }
+
+    /// Returns the whole response.
+    #[track_caller]
+    pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
+        self.last_id += 1;
+        let request =
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
+        self.send_line(&request.to_string());
+        let response = self.receive();
+        assert_eq!(response["id"], self.last_id, "{response}");
+        response
+    }
+
+    /// The text of a tool's result, which is the error if `isError` is set.
+    #[track_caller]
+    pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
+        let response = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        let Some(text) = response["result"]["content"][0]["text"].as_str() else {
+            panic!("{response}")
+        };
+        if response["result"]["isError"] == true {
+            Err(text.to_owned())
+        } else {
+            Ok(text.to_owned())
+        }
+    }
+
+    #[track_caller]
+    pub(crate) fn call_json(&mut self, tool: &str, arguments: Value) -> Value {
+        serde_json::from_str(&self.call(tool, arguments).unwrap()).unwrap()
+    }
+
+    /// Closes stdin, as a host does when it quits.
+    #[track_caller]
+    pub(crate) fn hang_up(mut self) -> Finished {
+        drop(self.stdin);
+        self.process.finish()
+    }
+}

@@ -1,0 +1,15 @@
+//! A [`Scratch`] folder stands for a user's machine; a [`Node`], an [`Mcp`] session and any other
+//! [`Process`] run in it, and end when they are dropped.
+
+mod mcp;
+mod node;
+mod process;
+mod scratch;
+pub(crate) mod trees;
+mod waiting;
+
+pub(crate) use mcp::Mcp;
+pub(crate) use node::{ClosedPort, Node};
+pub(crate) use process::{Finished, Process, Run};
+pub(crate) use scratch::Scratch;
+pub(crate) use waiting::{PATIENCE, wait_for};

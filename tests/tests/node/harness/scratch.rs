@@ -1,0 +1,73 @@
+//! A folder with its own home, so that no test meets the real user's node or settings.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub(crate) struct Scratch {
+    root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Scratch {
+    pub(crate) fn new() -> Self {
+        let folder = tempfile::Builder::new().prefix("xerj-test-").tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        fs::create_dir(root.join("home")).unwrap();
+        Self { root, _folder: folder }
+    }
+
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+
+    /// Writes files under the folder `name`, over those that are there, and returns the folder.
+    pub(crate) fn tree(&self, name: &str, files: &[(&str, &str)]) -> PathBuf {
+        let root = self.path(name);
+        fs::create_dir_all(&root).unwrap();
+        for (relative, content) in files {
+            let path = root.join(relative);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, content).unwrap();
+        }
+        root
+    }
+
+    /// The binary, to be run in this folder with none of the caller's `XERJ_` variables.
+    pub(crate) fn xerj(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_xerj-under-test"));
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().starts_with("XERJ_") {
+                command.env_remove(name);
+            }
+        }
+        command.args(args).current_dir(&self.root).stdin(Stdio::null());
+        command.env("HOME", self.path("home")).env("XDG_DATA_HOME", self.path("home/data"));
+        command
+    }
+
+    pub(crate) fn personal_data_dir(&self) -> PathBuf {
+        self.path("home/data/xerj")
+    }
+
+    /// The personal node's `node.json`, if it has one.
+    pub(crate) fn personal_node(&self) -> Option<Value> {
+        announcement(&self.personal_data_dir())
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        // The personal node is nobody's child, and would run for half an hour.
+        if self.personal_data_dir().exists() {
+            let _ = self.xerj(&["stop"]).output();
+        }
+    }
+}
+
+pub(super) fn announcement(data_dir: &Path) -> Option<Value> {
+    serde_json::from_slice(&fs::read(data_dir.join("node.json")).ok()?).ok()
+}

@@ -1,0 +1,47 @@
+//! Small trees that several tests index.
+
+/// `merge_segments` is defined at `src/lib.rs:7` and `src/ingest.py:6`, and called in a third file.
+pub(crate) const CODE: &[(&str, &str)] = &[
+    (
+        "src/lib.rs",
+        "//! Segments.
+
+pub struct SegmentReader {
+    offset: u64,
+}
+
+pub fn merge_segments(a: u64, b: u64) -> u64 {
+    a + b
+}
+",
+    ),
+    (
+        "src/ingest.py",
+        "class IngestPipeline:
+    def replay_journal(self):
+        return self.offset
+
+
+def merge_segments(parts):
+    return sorted(parts)
+",
+    ),
+    (
+        "src/caller.py",
+        "from ingest import merge_segments
+
+
+def merge_all():
+    return merge_segments([])
+",
+    ),
+];
+
+/// The paths of [`CODE`], sorted.
+pub(crate) const CODE_PATHS: [&str; 3] = ["src/caller.py", "src/ingest.py", "src/lib.rs"];
+
+/// Both have the words `checkpoint` and `journal`; only the runbook has them as a phrase.
+pub(crate) const NOTES: &[(&str, &str)] = &[
+    ("runbook.md", "# Runbook\n\nAfter a crash the node replays the checkpoint journal.\n"),
+    ("onboarding.md", "# Onboarding\n\nKeep a journal, and ask your lead for a checkpoint.\n"),
+];

@@ -1,0 +1,13 @@
+//! Tests that drive real xerj processes from outside, as a user does.
+//!
+//! They are one binary, since each further one would link the whole product again. They wait for
+//! conditions and never for time, and talk only to nodes that they started.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod autoindex;
+mod bad_input;
+mod citing;
+mod harness;
+mod keys;
+mod mcp;
+mod personal;

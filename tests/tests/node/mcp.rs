@@ -1,0 +1,91 @@
+//! `xerj mcp`: the handshake, the failures and the host rules.
+
+use serde_json::{Value, json};
+
+use crate::harness::trees::CODE;
+use crate::harness::{ClosedPort, Mcp, Node, Scratch};
+
+#[test]
+fn the_handshake_needs_no_node() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let mut mcp =
+        Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--disable-feedback"]));
+    assert_eq!(mcp.hello["protocolVersion"], "2025-06-18");
+    assert_eq!(mcp.hello["serverInfo"]["name"], "xerj-mcp");
+    assert_eq!(mcp.hello["capabilities"], json!({"tools": {"listChanged": false}}));
+    assert!(mcp.hello["instructions"].as_str().unwrap().contains("xerj_search"));
+    assert_eq!(mcp.request("ping", json!({}))["result"], json!({}));
+
+    let listing = mcp.request("tools/list", json!({}));
+    let tools = listing["result"]["tools"].as_array().unwrap();
+    let search = tools.iter().find(|tool| tool["name"] == "xerj_search").unwrap();
+    assert_eq!(search["inputSchema"]["required"], json!(["index"]));
+
+    assert_eq!(mcp.call("xerj_nothing", json!({})), Err("unknown tool: xerj_nothing".to_owned()));
+    let failure = mcp.call("xerj_search", json!({"index": "x"})).unwrap_err();
+    assert!(failure.contains("no node is running"), "{failure}");
+    mcp.hang_up().exits(0);
+    assert!(!scratch.personal_data_dir().exists());
+}
+
+#[test]
+fn a_malformed_line_does_not_end_the_session() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
+    let too_long = "x".repeat(17 << 20);
+    for (line, code, cause) in [
+        ("{not json", -32700, "malformed JSON"),
+        (r#"{"id":7,"method":"ping"}"#, -32600, "`jsonrpc`"),
+        (r#"{"jsonrpc":"2.0","id":8,"method":"tools/call","params":{}}"#, -32602, "`params`"),
+        (r#"{"jsonrpc":"2.0","id":9,"method":"tools/run"}"#, -32601, "tools/call"),
+        (&too_long, -32600, "longer than"),
+    ] {
+        mcp.send_line(line);
+        let error = mcp.receive()["error"].take();
+        assert_eq!(error["code"], code, "{error}");
+        assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
+    }
+    assert_eq!(mcp.request("ping", json!({}))["result"], json!({}));
+}
+
+#[test]
+fn the_nodes_error_body_is_passed_on() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let failure = mcp.call("xerj_search", json!({"index": "cod-docs"})).unwrap_err();
+    let body: Value = serde_json::from_str(&failure).unwrap();
+    assert_eq!(body["error"]["type"], "index_not_found_exception");
+    assert!(failure.contains("code-docs"), "{failure}");
+}
+
+#[test]
+fn arguments_may_be_strings_but_not_unknown() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let query = r#"{"match": {"defs": "SegmentReader"}}"#;
+    let arguments =
+        json!({"index": "code-*", "query": query, "size": "1", "_source": r#"["ax_path"]"#});
+    let reply = mcp.call_json("xerj_search", arguments);
+    assert_eq!(reply["hits"]["hits"][0]["_source"], json!({"ax_path": "src/lib.rs"}));
+
+    let failure = mcp.call("xerj_search", json!({"index": "code-*", "limit": 1})).unwrap_err();
+    assert!(failure.starts_with("unknown argument `limit`"), "{failure}");
+}
+
+#[test]
+fn a_long_reply_is_cut_around_what_matched() {
+    let node = Node::insecure();
+    let long: String =
+        (1..=1_000).map(|number| format!("def step_{number}():\n    pass\n")).collect();
+    node.index("code", &[("long.py", &long)]);
+    let arguments = json!({"index": "code-docs", "query": {"match": {"defs": "step_900"}}});
+    let text = Mcp::connect(&mut node.xerj(&["mcp"])).call("xerj_search", arguments).unwrap();
+    assert!(text.len() <= 24 * 1024);
+
+    let reply: Value = serde_json::from_str(&text).unwrap();
+    assert_eq!(reply["_xerj"]["hints"][0]["code"], "reply_cut");
+    let symbols = reply["hits"]["hits"][0]["_source"]["symbols"].as_array().unwrap();
+    assert!(symbols.iter().any(|symbol| symbol["name"] == "step_900" && symbol["line"] == 1_799));
+}

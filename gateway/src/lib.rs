@@ -1,1 +1,35 @@
-//! The HTTP API of a xerj node.
+//! The HTTP API of a xerj node. MCP and the command line are its clients.
+//!
+//! A request passes `access`, and reaches one of the `routes`. Those read the indices through the
+//! engine as the `catalogue` lists them, so that searches go on while any other stage is down, and
+//! send changes to the indexer.
+
+mod access;
+mod catalogue;
+mod error;
+mod hints;
+mod node;
+mod request;
+mod routes;
+mod search;
+
+use std::os::fd::AsFd;
+use std::sync::Arc;
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+use xerj_proto::stage::Stage;
+
+use crate::node::Node;
+
+/// Runs the stage, on the listening socket that the supervisor passed as standard input.
+pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
+    let listener = std::net::TcpListener::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    listener.set_nonblocking(true).context("the supervisor passed no listening socket")?;
+    let listener = TcpListener::from_std(listener)?.tap_io(|connection| {
+        let _ = connection.set_nodelay(true);
+    });
+    let node = Node::start(stage).await?;
+    Ok(axum::serve(listener, routes::router(node)).await?)
+}

@@ -1,1 +1,102 @@
 //! The messages and sockets through which the stages of a xerj node know each other.
+//!
+//! The messages are described in `protos/`. Beside them stands what every stage must do alike:
+//! [`socket`] connects them, [`stage`] reports to the supervisor, [`path`] spells and orders
+//! paths, and [`stamp`] tells whether a file has changed.
+
+mod budget;
+pub mod failpoint;
+pub mod path;
+pub mod socket;
+pub mod stage;
+pub mod stamp;
+
+#[allow(missing_docs, clippy::all)]
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/xerj.rs"));
+}
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub use budget::{ByteBudget, Reservation};
+pub use generated::*;
+
+/// The file that holds a data folder's format version, and marks the folder as not to be walked.
+pub const DATA_FOLDER_MARKER: &str = "xerj.format";
+
+/// The time as messages carry it.
+pub fn epoch_millis() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
+}
+
+impl StageKind {
+    /// In the order that work flows.
+    pub const ALL: [Self; 4] = [Self::Walker, Self::Extractor, Self::Indexer, Self::Gateway];
+
+    /// As routes, logs and the command line spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Walker => "walker",
+            Self::Extractor => "extractor",
+            Self::Indexer => "indexer",
+            Self::Gateway => "gateway",
+        }
+    }
+
+    /// The inverse of [`Self::name`].
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+}
+
+impl Catalogue {
+    /// The folder that has this prefix.
+    pub fn folder(&self, prefix: &str) -> Option<&Folder> {
+        self.folders.iter().find(|folder| folder.prefix == prefix)
+    }
+}
+
+impl Folder {
+    /// Where work for this folder is sent now.
+    pub fn target(&self) -> Target {
+        Target { index_id: self.index_id, epoch: self.epoch }
+    }
+
+    /// The state of its latest run.
+    pub fn run_state(&self) -> RunState {
+        self.run.as_ref().map_or(RunState::Completed, Run::state)
+    }
+
+    /// Whether the node follows its changes.
+    pub fn is_watched(&self) -> bool {
+        self.options.as_ref().is_some_and(|options| options.watch)
+    }
+
+    /// The name of the index in which each file is a document.
+    pub fn docs_index(&self) -> String {
+        format!("{}-docs", self.prefix)
+    }
+}
+
+impl FileChange {
+    /// Drops all that the index holds for `path`.
+    pub fn removal(path: String) -> Self {
+        Self { path, clear: true, ..Self::default() }
+    }
+
+    /// Replaces all that the index holds for `path` with the reason why it holds nothing.
+    pub fn skipped(path: String, kind: NoteKind, reason: String, stamp: Stamp) -> Self {
+        let note = Some(Note { kind: kind.into(), reason });
+        Self { note, stamp: Some(stamp), ..Self::removal(path) }
+    }
+}
+
+impl Symbol {
+    /// The name with its container, such as `Reader.open`.
+    pub fn qualified_name(&self) -> String {
+        if self.container.is_empty() {
+            return self.name.clone();
+        }
+        format!("{}.{}", self.container, self.name)
+    }
+}

@@ -1,1 +1,97 @@
 //! Walks, diffs and watches the folders of a xerj node.
+//!
+//! The walker follows the indexer's catalogue, and keeps one task (`folder`) for each folder that
+//! has a run or a watch. Such a task makes passes (`pass`): it walks (`walk`) under the ignore
+//! `rules`, compares with the indexer's manifest (`diff`), and gives what differs to the
+//! `scheduler`, which leases it to extractors. Nothing here is durable: after any restart the
+//! passes simply begin again.
+
+mod diff;
+mod folder;
+mod lane;
+mod ledger;
+mod pass;
+mod rules;
+mod scheduler;
+mod service;
+mod walk;
+mod watch;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Context;
+use parking_lot::Mutex;
+use tonic::Status;
+use tonic::transport::Channel;
+use xerj_proto::indexer_client::IndexerClient;
+use xerj_proto::socket::{self, Socket};
+use xerj_proto::stage::Stage;
+use xerj_proto::stamp::Stamper;
+use xerj_proto::walker_server::WalkerServer;
+use xerj_proto::{Catalogue, FollowRequest, RunState};
+
+use crate::folder::FolderTask;
+use crate::scheduler::Scheduler;
+
+/// What all folders share.
+struct Walker {
+    stage: Arc<Stage>,
+    stamper: Stamper,
+    indexer: IndexerClient<Channel>,
+    scheduler: Scheduler,
+    /// By index id.
+    folders: Mutex<HashMap<u64, FolderTask>>,
+}
+
+/// Runs the stage.
+pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
+    let walker = Arc::new(Walker {
+        stamper: Stamper::new(&stage.settings),
+        stage,
+        indexer: socket::indexer(),
+        scheduler: Scheduler::default(),
+        folders: Mutex::default(),
+    });
+    let described = Arc::clone(&walker);
+    walker.stage.describe_with(move |report| {
+        report.queued = described.scheduler.queued();
+        for task in described.folders.lock().values() {
+            task.describe(report);
+        }
+    });
+
+    let service = WalkerServer::new(service::Service::new(Arc::clone(&walker)));
+    let incoming = Socket::Walker.listen().context("cannot open the walker's socket")?;
+    tokio::spawn(socket::server().add_service(service).serve_with_incoming(incoming));
+    loop {
+        if let Err(status) = follow_catalogue(&walker).await {
+            tracing::info!(cause = status.message(), "lost the indexer");
+        }
+        walker.folders.lock().clear();
+        tokio::time::sleep(socket::RETRY_PAUSE).await;
+    }
+}
+
+async fn follow_catalogue(walker: &Arc<Walker>) -> Result<(), Status> {
+    let follow = || async { walker.indexer.clone().follow(FollowRequest { new_walker: true }).await };
+    let mut catalogues = socket::until_answered(follow).await?;
+    while let Some(catalogue) = catalogues.message().await? {
+        reconcile(walker, catalogue);
+    }
+    Ok(())
+}
+
+/// A task lasts for one epoch of its folder. Whatever should change the task raises the epoch.
+fn reconcile(walker: &Arc<Walker>, catalogue: Catalogue) {
+    let mut tasks = walker.folders.lock();
+    let mut previous = std::mem::take(&mut *tasks);
+    for folder in catalogue.folders {
+        if folder.run_state() != RunState::Running && !folder.is_watched() {
+            continue;
+        }
+        let index_id = folder.index_id;
+        let running = previous.remove(&index_id).filter(|task| task.target() == folder.target());
+        tasks.insert(index_id, running.unwrap_or_else(|| FolderTask::spawn(walker, folder)));
+    }
+}

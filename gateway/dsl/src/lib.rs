@@ -1,1 +1,24 @@
 //! Parses Elasticsearch's query DSL into a small syntax tree.
+//!
+//! What is not supported is refused by name, never ignored. Nothing here knows an index: the
+//! engine gives a [`Query`] its meaning for the fields that it has.
+//!
+//! ```
+//! let request = xerj_dsl::SearchRequest::parse(br#"{"query": {"exists": {"field": "title"}}}"#)?;
+//! assert_eq!(request.query, xerj_dsl::Query::Exists { field: "title".into() });
+//! # Ok::<(), xerj_dsl::DslError>(())
+//! ```
+
+mod error;
+mod queries;
+mod query;
+mod request;
+mod source_filter;
+mod values;
+mod wildcard;
+
+pub use error::{DslError, close_names};
+pub use query::{Bool, Matching, MinimumShouldMatch, Query, Words};
+pub use request::{MAX_WINDOW, SearchRequest};
+pub use source_filter::SourceFilter;
+pub use wildcard::matches_wildcard;

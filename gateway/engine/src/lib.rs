@@ -1,1 +1,75 @@
 //! The seam between xerj's gateway and the engine that holds its indices.
+//!
+//! An [`Engine`] opens a folder's [`Index`], which gives candidates and fetches by key. Ranking
+//! rules, verification and the shape of replies sit above it. [`Embedded`] is tantivy on the
+//! node's own data folder.
+
+mod docs_fields;
+mod embedded;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use xerj_dsl::Query;
+use xerj_format::{FileRecord, FormatError, NoteRecord};
+use xerj_proto::Folder;
+
+pub use crate::docs_fields::DocsField;
+pub use crate::embedded::Embedded;
+
+/// A result with an [`EngineError`].
+pub type Result<T> = std::result::Result<T, EngineError>;
+
+/// Why an index gave no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum EngineError {
+    /// The query does not fit the index. The message names the cure.
+    #[error("{0}")]
+    Query(String),
+    /// The index cannot be read.
+    #[error(transparent)]
+    Storage(#[from] FormatError),
+}
+
+/// Holds indices. Its calls, and theirs, block.
+pub trait Engine: Send + Sync {
+    /// The folder's index, at least as new as the folder's generation.
+    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>>;
+}
+
+/// One folder's index, unchanging for as long as it is held.
+pub trait Index: Send + Sync {
+    /// The best `limit` files for an Elasticsearch query.
+    fn search(&self, query: &Query, limit: usize) -> Result<Ranked<FileKey>>;
+
+    /// The best `limit` passages by BM25 for terms from [`xerj_format::analysis::stems`].
+    fn passages(&self, terms: &[String], limit: usize) -> Result<Ranked<PassageKey>>;
+
+    /// Fetches a file.
+    fn file(&self, key: FileKey) -> Result<FileRecord>;
+
+    /// A page of the reasons why files are not indexed in full, and how many there are.
+    fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)>;
+}
+
+/// Names a file, or one part of a very large one, to the [`Index`] that gave it out.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct FileKey(u64);
+
+/// Names a passage to the [`Index`] that gave it out.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct PassageKey {
+    /// Its file.
+    pub file: FileKey,
+    /// Its position in the file's outline.
+    pub position: u32,
+}
+
+/// The best of what matched.
+#[derive(Debug)]
+pub struct Ranked<K> {
+    /// With their scores, the best first.
+    pub best: Vec<(f32, K)>,
+    /// How many matched.
+    pub total: u64,
+}

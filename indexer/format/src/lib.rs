@@ -1,1 +1,18 @@
-//! The on-disk format of a xerj node: layout, schema and analysers.
+//! The on-disk format of a xerj node, which the indexer writes and the gateway reads.
+//!
+//! [`layout`] names the files and guards the version. A folder's index is one tantivy index with
+//! the [`schema`]; [`analysis`] makes its terms; [`documents`] turns a change into its documents;
+//! [`Snapshot`] reads them back. `docs/format.md` describes the whole.
+
+pub mod analysis;
+pub mod documents;
+mod error;
+pub mod layout;
+mod record;
+pub mod schema;
+mod snapshot;
+mod unlocked_directory;
+
+pub use error::{FormatError, Result};
+pub use record::{FileRecord, NoteRecord, Outline};
+pub use snapshot::Snapshot;

@@ -1,1 +1,41 @@
 //! The search node that a coding agent prefers to grep.
+//!
+//! One binary is the supervisor, each of its stages, and their clients. This crate alone links
+//! them all, and only decides which of them a process is.
+
+mod arguments;
+mod log;
+mod stage;
+
+use std::process::ExitCode;
+
+use xerj_supervisor::{Config, Flags};
+
+use crate::arguments::{Arguments, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Does what the command line says.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::read();
+    match arguments.command {
+        Some(Subcommand::Client(command)) => xerj_commands::run(command),
+        Some(Subcommand::Stage { kind }) => stage::run(kind),
+        None => match run_node(arguments.node.into()) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => {
+                eprintln!("error: {error:#}");
+                ExitCode::FAILURE
+            }
+        },
+    }
+}
+
+fn run_node(flags: Flags) -> anyhow::Result<()> {
+    log::start("supervisor");
+    let config = Config::resolve(flags)?;
+    xerj_indexer::check_data_folder(&config.data_dir)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(xerj_supervisor::run(config))
+}

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `xerj` binary.
+
+fn main() -> std::process::ExitCode {
+    xerj::main()
+}

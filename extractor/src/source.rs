@@ -1,0 +1,63 @@
+//! Opens a file that may be changing, and says which version of it was read.
+
+use std::fs::{File, Metadata};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::thread;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
+use xerj_proto::Lease;
+use xerj_proto::path::on_disk;
+use xerj_proto::stamp::Stamper;
+
+/// Timestamps come from a clock that ticks this rarely. A file written twice within one tick has
+/// the same metadata both times, so it is not read until the tick of its last write is over.
+const CLOCK_TICK: Duration = Duration::from_millis(12);
+
+/// The same, on file systems that keep whole seconds. That is too long to wait.
+const COARSE_CLOCK_TICK: Duration = Duration::from_secs(2);
+
+pub(crate) struct Source {
+    pub(crate) file: File,
+    /// When it was opened. What is appended later is left for the next pass.
+    pub(crate) size: u64,
+    /// Taken before reading, so that any later write shows as a change. Zero if one might not.
+    pub(crate) stat: u64,
+}
+
+impl Source {
+    /// `None` if there is no regular file at the path.
+    pub(crate) fn open(lease: &Lease, stamper: Stamper) -> io::Result<Option<Self>> {
+        // Since the walk, the file may have become a pipe, whose opening blocks, or a link.
+        let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+        flags.set(OFlags::NOFOLLOW, !lease.follow_symlinks);
+        let file = match rustix::fs::open(on_disk(&lease.root, &lease.path), flags, Mode::empty()) {
+            Ok(descriptor) => File::from(descriptor),
+            Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::NXIO) => return Ok(None),
+            Err(error) => return Err(error.into()),
+        };
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Ok(None);
+        }
+        let age = age(&metadata);
+        thread::sleep(CLOCK_TICK.saturating_sub(age));
+        let is_unsettled = metadata.ctime_nsec() == 0 && age < COARSE_CLOCK_TICK;
+        let stat = if is_unsettled { 0 } else { stamper.stat(&metadata) };
+        Ok(Some(Self { file, size: metadata.len(), stat }))
+    }
+
+    /// Fails with [`ErrorKind::Interrupted`] if the file was written to since it was opened.
+    pub(crate) fn check_unchanged(&self, stamper: Stamper) -> io::Result<()> {
+        let is_same = self.stat == 0 || stamper.stat(&self.file.metadata()?) == self.stat;
+        if is_same { Ok(()) } else { Err(ErrorKind::Interrupted.into()) }
+    }
+}
+
+/// A time in the future comes from another machine's clock, and counts as long ago.
+fn age(metadata: &Metadata) -> Duration {
+    let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+    SystemTime::now().duration_since(UNIX_EPOCH + changed).unwrap_or(Duration::MAX)
+}

@@ -1,0 +1,32 @@
+//! Why a request is refused, and what it may have meant.
+
+/// A request that cannot be carried out. The message names the cause and the cure.
+#[derive(Debug, thiserror::Error)]
+pub enum DslError {
+    /// It is not well formed, or asks for what is not supported.
+    #[error("{0}")]
+    Parsing(String),
+    /// It is well formed, but a value is out of bounds.
+    #[error("{0}")]
+    IllegalArgument(String),
+}
+
+impl DslError {
+    pub(crate) fn within(what: &str, cause: impl std::fmt::Display) -> Self {
+        Self::Parsing(format!("[{what}] {cause}"))
+    }
+}
+
+/// Up to five of `known` that `wanted` may be a slip for, the closest first.
+pub fn close_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let wanted = wanted[..wanted.floor_char_boundary(256)].to_lowercase();
+    let closeness = |name: &str| {
+        let name = name.to_lowercase();
+        let is_part = wanted.len().min(name.len()) >= 3 && (name.contains(&wanted) || wanted.contains(&name));
+        strsim::normalized_damerau_levenshtein(&wanted, &name).max(if is_part { 0.6 } else { 0.0 })
+    };
+    let mut close: Vec<_> = known.into_iter().map(|name| (closeness(name), name)).collect();
+    close.retain(|(closeness, _)| *closeness >= 0.55);
+    close.sort_by(|a, b| b.0.total_cmp(&a.0));
+    close.into_iter().take(5).map(|(_, name)| name).collect()
+}

@@ -1,0 +1,88 @@
+//! The engine that reads the indexer's tantivy files itself.
+
+mod statistics;
+mod translate;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tantivy::collector::{Count, TopDocs};
+use tantivy::query::BooleanQuery;
+use tantivy::{DocAddress, TantivyError, Term};
+use xerj_dsl::Query;
+use xerj_format::layout::Layout;
+use xerj_format::schema::{FIELDS, Kind, column};
+use xerj_format::{FileRecord, NoteRecord, Snapshot};
+use xerj_proto::{Folder, NoteKind};
+
+use self::statistics::Statistics;
+use crate::{Engine, EngineError, FileKey, Index, PassageKey, Ranked, Result};
+
+/// tantivy, on the node's own data folder.
+pub struct Embedded(pub Layout);
+
+impl Engine for Embedded {
+    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
+        Ok(Arc::new(EmbeddedIndex(Snapshot::open(&self.0.index(folder.index_id))?)))
+    }
+}
+
+struct EmbeddedIndex(Snapshot);
+
+impl EmbeddedIndex {
+    fn rank(&self, query: &dyn tantivy::query::Query, kind: Kind, limit: usize) -> Result<Ranked<DocAddress>> {
+        let searcher = self.0.searcher();
+        let statistics = Statistics::among(searcher, kind)?;
+        let best = (limit > 0).then(|| TopDocs::with_limit(limit).order_by_score());
+        let (best, total) = searcher.search_with_statistics_provider(query, &(best, Count), &statistics)?;
+        Ok(Ranked { best: best.unwrap_or_default(), total: total as u64 })
+    }
+}
+
+impl Index for EmbeddedIndex {
+    fn search(&self, query: &Query, limit: usize) -> Result<Ranked<FileKey>> {
+        let Ranked { best, total } = self.rank(&*translate::query(query)?, Kind::File, limit)?;
+        Ok(Ranked { best: best.into_iter().map(|(score, at)| (score, at.into())).collect(), total })
+    }
+
+    fn passages(&self, terms: &[String], limit: usize) -> Result<Ranked<PassageKey>> {
+        let in_both = |text| [FIELDS.passage, FIELDS.names].map(|f| Term::from_field_text(f, text));
+        let query = BooleanQuery::new_multiterms_query(terms.iter().flat_map(|t| in_both(t)).collect());
+        let Ranked { best, total } = self.rank(&query, Kind::Passage, limit)?;
+        let key = |(score, at): (f32, DocAddress)| {
+            let ordinals = self.0.searcher().segment_reader(at.segment_ord).fast_fields().u64(column::ORDINAL)?;
+            let ordinal = ordinals.first(at.doc_id).unwrap_or(1) as u32;
+            let file = DocAddress::new(at.segment_ord, at.doc_id - ordinal).into();
+            Ok((score, PassageKey { file, position: ordinal - 1 }))
+        };
+        Ok(Ranked { best: best.into_iter().map(key).collect::<Result<_>>()?, total })
+    }
+
+    fn file(&self, key: FileKey) -> Result<FileRecord> {
+        Ok(self.0.file(key.into())?)
+    }
+
+    fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
+        let kinds = [NoteKind::Junk, NoteKind::TextOnly, NoteKind::PrivateKey, NoteKind::Binary];
+        let total = kinds.into_iter().map(|kind| self.0.count(Kind::Note(kind))).sum::<xerj_format::Result<u64>>()?;
+        Ok((self.0.notes(None, page)?, total))
+    }
+}
+
+impl From<DocAddress> for FileKey {
+    fn from(address: DocAddress) -> Self {
+        Self(u64::from(address.segment_ord) << 32 | u64::from(address.doc_id))
+    }
+}
+
+impl From<FileKey> for DocAddress {
+    fn from(key: FileKey) -> Self {
+        Self::new((key.0 >> 32) as u32, key.0 as u32)
+    }
+}
+
+impl From<TantivyError> for EngineError {
+    fn from(error: TantivyError) -> Self {
+        Self::Storage(error.into())
+    }
+}

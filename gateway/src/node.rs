@@ -1,0 +1,69 @@
+//! What every route can reach.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use tonic::transport::Channel;
+use tonic::{Response, Status};
+use xerj_engine::Embedded;
+use xerj_format::layout::Layout;
+use xerj_proto::indexer_client::IndexerClient;
+use xerj_proto::stage::Stage;
+use xerj_proto::supervisor_client::SupervisorClient;
+use xerj_proto::walker_client::WalkerClient;
+use xerj_proto::{Empty, Folder, FolderChanged, PipelineState, socket};
+
+use crate::catalogue::Catalogue;
+use crate::error::{ApiError, Result};
+
+/// How long a change waits for an indexer that is restarting.
+const INDEXER_PATIENCE: Duration = Duration::from_secs(20);
+
+pub(crate) struct Node {
+    pub(crate) stage: Arc<Stage>,
+    pub(crate) catalogue: Arc<Catalogue>,
+    pub(crate) walker: WalkerClient<Channel>,
+    indexer: IndexerClient<Channel>,
+    supervisor: SupervisorClient<Channel>,
+}
+
+impl Node {
+    pub(crate) async fn start(stage: Arc<Stage>) -> anyhow::Result<Arc<Self>> {
+        let layout = Layout::new(std::env::current_dir()?);
+        let indexer = socket::indexer();
+        let engine = Arc::new(Embedded(layout.clone()));
+        let catalogue = Catalogue::follow(indexer.clone(), engine, &layout).await;
+        let (walker, supervisor) = (socket::walker(), socket::supervisor());
+        Ok(Arc::new(Self { stage, catalogue, walker, indexer, supervisor }))
+    }
+
+    pub(crate) async fn pipeline(&self) -> Result<PipelineState> {
+        Ok(self.supervisor.clone().pipeline(Empty {}).await?.into_inner())
+    }
+
+    /// Has the indexer change a folder, and returns once this gateway's own answers show it.
+    pub(crate) async fn change_folder<F>(&self, call: impl Fn(IndexerClient<Channel>) -> F) -> Result<Folder>
+    where
+        F: Future<Output = std::result::Result<Response<FolderChanged>, Status>>,
+    {
+        let change = async {
+            let changed = socket::until_answered(|| call(self.indexer.clone())).await?;
+            self.catalogue.reach(changed.version).await;
+            Ok(changed.folder.unwrap_or_default())
+        };
+        tokio::time::timeout(INDEXER_PATIENCE, change).await.map_err(|_| {
+            let reason = "the indexer does not answer; `xerj status` says why, and searches go on meanwhile";
+            ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable_exception", reason)
+        })?
+    }
+}
+
+/// Runs work on an index, which blocks, off the threads that serve connections.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| {
+        ApiError::internal(format!("the request hit a bug in xerj ({error}); the node's log has more"))
+    })?
+}

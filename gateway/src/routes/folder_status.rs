@@ -1,0 +1,94 @@
+//! Joins what the catalogue knows of a folder with what the walker is doing to it.
+
+use xerj_api::{FileCounts, FolderStatus, LeftOut, Progress};
+use xerj_proto::{
+    Condition, Folder, FolderActivity, PassProgress, PipelineState, RunState, StageKind, Tally,
+    epoch_millis,
+};
+
+use crate::catalogue::View;
+
+pub(super) fn folder_status(folder: &Folder, view: &View, pipeline: &PipelineState) -> FolderStatus {
+    let run = folder.run.clone().unwrap_or_default();
+    let totals = folder.totals.clone().unwrap_or_default();
+    let activity = activity(folder, pipeline);
+    let is_running = run.state() == RunState::Running;
+    let pass = activity.and_then(|activity| activity.pass.as_ref()).filter(|pass| pass.run_id == run.id);
+    let live_tally = pass.filter(|_| is_running).and_then(|pass| pass.tally.as_ref());
+    let Tally { seen, indexed, unchanged, removed, skipped, left_out } =
+        live_tally.or(run.tally.as_ref()).cloned().unwrap_or_default();
+    let left_out = left_out.into_iter().chain(totals.left_out);
+    let polling = activity.map(|activity| activity.polling.clone()).filter(|why| !why.is_empty());
+    let ended_at = if is_running { epoch_millis() } else { run.ended_at };
+    FolderStatus {
+        prefix: folder.prefix.clone(),
+        folder: folder.root.clone(),
+        run: run.id,
+        state: match run.state() {
+            RunState::Running => xerj_api::RunState::Running,
+            RunState::Completed => xerj_api::RunState::Completed,
+            RunState::Cancelled => xerj_api::RunState::Cancelled,
+            RunState::Failed => xerj_api::RunState::Failed,
+        },
+        watch: folder.is_watched(),
+        counts: FileCounts { seen, indexed, unchanged, removed, skipped },
+        files: totals.files,
+        records: totals.records,
+        datasets: 1,
+        junk_files: totals.junk,
+        text_only_files: totals.text_only,
+        left_out: left_out.map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example }).collect(),
+        progress: is_running.then(|| progress(pass, pipeline)),
+        elapsed_ms: ended_at.saturating_sub(run.started_at),
+        indexed_at: folder.indexed_at,
+        error: Some(run.error).filter(|error| !error.is_empty()).or_else(|| trouble(folder, pipeline)),
+        warnings: overlaps(folder, view).chain(polling).collect(),
+    }
+}
+
+/// Why a folder's index cannot be brought up to date now.
+pub(super) fn trouble(folder: &Folder, pipeline: &PipelineState) -> Option<String> {
+    let of_watch = activity(folder, pipeline).map(|activity| &activity.error);
+    [&folder.write_error].into_iter().chain(of_watch).find(|error| !error.is_empty()).cloned()
+}
+
+fn activity<'a>(folder: &Folder, pipeline: &'a PipelineState) -> Option<&'a FolderActivity> {
+    pipeline.folders.iter().find(|activity| activity.index_id == folder.index_id)
+}
+
+fn overlaps<'a>(folder: &'a Folder, view: &'a View) -> impl Iterator<Item = String> + 'a {
+    view.folders.iter().filter_map(|other| {
+        let mut pair = [&folder.prefix, &other.folder.prefix];
+        pair.sort();
+        let [outer, inner] = pair;
+        inner.strip_prefix(outer.as_str())?.starts_with('-').then(|| {
+            format!("`{outer}-*` also matches the indices of `{inner}`; search `{outer}-docs` for that folder alone")
+        })
+    })
+}
+
+fn progress(pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
+    let stage = |kind| pipeline.stages.iter().find(|stage| stage.kind() == kind);
+    let is_down = |kind: &StageKind| {
+        let is_up = |condition| matches!(condition, Condition::Idle | Condition::Busy);
+        stage(*kind).is_some_and(|stage| !stage.processes.iter().any(|p| is_up(p.condition())))
+    };
+    let is_indexer_behind = stage(StageKind::Indexer).is_some_and(|stage| stage.queued > 0);
+    let (phase, busiest) = match pass {
+        None => ("starting", StageKind::Walker),
+        Some(pass) if pass.pending == 0 && !pass.walked => ("walk", StageKind::Walker),
+        Some(pass) if pass.pending == 0 => ("checkpoint", StageKind::Indexer),
+        Some(_) if is_indexer_behind => ("index", StageKind::Indexer),
+        Some(_) => ("index", StageKind::Extractor),
+    };
+    let pass = pass.cloned().unwrap_or_default();
+    let seen = pass.tally.map_or(0, |tally| tally.seen);
+    Progress {
+        phase: phase.into(),
+        items_done: seen.saturating_sub(pass.pending),
+        items_total: pass.walked.then_some(seen),
+        bytes_done: pass.bytes_done,
+        bytes_total: pass.walked.then_some(pass.bytes_total),
+        waiting_on: StageKind::ALL.into_iter().find(is_down).unwrap_or(busiest).name().into(),
+    }
+}

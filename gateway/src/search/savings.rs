@@ -1,0 +1,65 @@
+//! `_savings`: how much smaller a reply is for its narrowed `_source`.
+
+use serde::Serialize;
+use xerj_dsl::SourceFilter;
+use xerj_format::FileRecord;
+
+use super::source;
+use crate::error::Result;
+
+/// Measuring means rendering what the caller asked to be spared, so only this much text is.
+const SAMPLE_BYTES: u64 = 128 << 10;
+
+#[derive(Serialize)]
+pub(super) struct Savings {
+    bytes: u64,
+    measured: &'static str,
+    note: String,
+}
+
+pub(super) struct SavingsMeter<'a> {
+    filter: &'a SourceFilter,
+    sent_bytes: u64,
+    sampled_text_bytes: u64,
+    sampled_whole_bytes: u64,
+    unsampled_text_bytes: u64,
+}
+
+impl<'a> SavingsMeter<'a> {
+    pub(super) fn new(filter: &'a SourceFilter) -> Self {
+        Self { filter, sent_bytes: 0, sampled_text_bytes: 0, sampled_whole_bytes: 0, unsampled_text_bytes: 0 }
+    }
+
+    pub(super) fn add(&mut self, file: &FileRecord, sent_bytes: usize) -> Result<()> {
+        let text_bytes = u64::from(file.text_bytes);
+        self.sent_bytes += sent_bytes as u64;
+        if self.is_narrowed() && self.sampled_text_bytes + text_bytes <= SAMPLE_BYTES {
+            self.sampled_text_bytes += text_bytes;
+            self.sampled_whole_bytes += source::render(file, &SourceFilter::default())?.get().len() as u64;
+        } else {
+            self.unsampled_text_bytes += text_bytes;
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Option<Savings> {
+        // A sample of a few tiny files is all field names, and says little of large ones.
+        let growth = self.sampled_whole_bytes as f64 / self.sampled_text_bytes.max(1) as f64;
+        let estimated = self.unsampled_text_bytes as f64 * growth.clamp(1.0, 2.0);
+        let note = match self.filter.includes.len() {
+            _ if self.filter.is_off => "_source left out, as you asked".to_owned(),
+            0 => "_source narrowed by the fields you excluded".to_owned(),
+            1 => "_source narrowed to the 1 field you listed".to_owned(),
+            count => format!("_source narrowed to the {count} fields you listed"),
+        };
+        self.is_narrowed().then(|| Savings {
+            bytes: (self.sampled_whole_bytes + estimated as u64).saturating_sub(self.sent_bytes),
+            measured: if self.unsampled_text_bytes == 0 { "exact" } else { "sampled" },
+            note,
+        })
+    }
+
+    fn is_narrowed(&self) -> bool {
+        *self.filter != SourceFilter::default()
+    }
+}

@@ -1,0 +1,51 @@
+//! How text becomes terms. Queries and documents must agree on this, so it is part of the format.
+
+mod names;
+mod split;
+mod stems;
+mod stream;
+mod trigrams;
+mod words;
+
+use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
+
+pub use self::names::name_term;
+pub use self::split::{Word, parts, split_words};
+pub use self::stems::stems;
+pub use self::trigrams::{Trigram, trigram_term};
+pub use self::words::{QueryWord, query_words};
+
+/// The ways in which a field is cut into terms.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Analyser {
+    /// The value as it is.
+    Keyword,
+    /// Words in lower case, identifiers both whole and by their parts, with positions.
+    Words,
+    /// What stands between white space, in lower case: names match only as a whole.
+    Names,
+    /// The stems of words and of identifiers' parts, for ranking.
+    Stems,
+    /// Each distinct run of three bytes within a line.
+    Trigrams,
+}
+
+impl Analyser {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Keyword => "keyword",
+            Self::Words => "words",
+            Self::Names => "names",
+            Self::Stems => "stems",
+            Self::Trigrams => "trigrams",
+        }
+    }
+}
+
+pub(crate) fn register(tokenizers: &TokenizerManager) {
+    tokenizers.register(Analyser::Keyword.name(), RawTokenizer::default());
+    tokenizers.register(Analyser::Words.name(), stream::WordTokenizer::new(words::Words));
+    tokenizers.register(Analyser::Names.name(), names::NameTokenizer::default());
+    tokenizers.register(Analyser::Stems.name(), stream::WordTokenizer::new(stems::Stems::new()));
+    tokenizers.register(Analyser::Trigrams.name(), trigrams::TrigramTokenizer::default());
+}

@@ -1,0 +1,94 @@
+//! The analyser of passages, which serves ranking.
+//!
+//! Each part of an identifier gives its stem. The parts also give one term together, without
+//! their separators, so that `merge_segments`, `mergeSegments` and `MERGE_SEGMENTS` meet.
+//! Unspaced scripts give each character and each pair of neighbours.
+
+use frostem::{Algorithm, Stemmer};
+use tantivy::tokenizer::{TokenStream, Tokenizer};
+
+use super::split::{Word, characters, parts, push_folded};
+use super::stream::{Expand, Terms, WordTokenizer};
+
+/// Stemming costs many times the rest of the analysis, and a tree uses few words often.
+const CACHE_SLOTS: usize = 1 << 13;
+
+/// Past this the whole of an identifier is data, and not a name that anyone asks for.
+const MAX_JOINED_BYTES: usize = 96;
+
+#[derive(Clone)]
+pub(super) struct Stems {
+    /// Words and their stems, by the word's hash. Empty until the first word needs it.
+    cache: Vec<(String, String)>,
+    slots: usize,
+}
+
+impl Stems {
+    pub(super) fn new() -> Self {
+        Self { cache: Vec::new(), slots: CACHE_SLOTS }
+    }
+
+    #[inline]
+    fn push_stem(&mut self, part: &str, out: &mut String) {
+        let start = out.len();
+        push_folded(part, out);
+        let word = &out[start..];
+        if word.len() <= 3 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            return;
+        }
+        self.cache.resize_with(self.slots, Default::default);
+        let hash = word.bytes().fold(0_usize, |hash, byte| hash.wrapping_mul(31) ^ usize::from(byte));
+        let (cached_word, stem) = &mut self.cache[hash & (self.slots - 1)];
+        if cached_word != word {
+            word.clone_into(cached_word);
+            Stemmer::new(Algorithm::English).stem(word).as_ref().clone_into(stem);
+        }
+        out.truncate(start);
+        out.push_str(stem);
+    }
+}
+
+impl Expand for Stems {
+    #[inline]
+    fn expand(&mut self, word: Word<'_>, terms: &mut Terms) {
+        if word.unspaced {
+            let mut previous = None;
+            for character in characters(word.text) {
+                terms.add(0, |out| out.push(character));
+                if let Some(previous) = previous.replace(character) {
+                    terms.add(0, |out| out.extend([previous, character]));
+                }
+            }
+            return;
+        }
+        let mut part_count = 0;
+        for part in parts(word.text) {
+            part_count += 1;
+            terms.add(0, |out| self.push_stem(part, out));
+        }
+        if part_count > 1 && word.text.len() <= MAX_JOINED_BYTES {
+            terms.add(0, |out| word.text.split('_').for_each(|piece| push_folded(piece, out)));
+        }
+    }
+}
+
+/// The terms that a passage with this text would have, in order and with repeats.
+pub fn stems(text: &str) -> Vec<String> {
+    let mut terms = Vec::new();
+    let mut tokenizer = WordTokenizer::new(Stems { cache: Vec::new(), slots: 1 });
+    tokenizer.token_stream(text).process(&mut |token| terms.push(token.text.clone()));
+    terms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_a_name_meet() {
+        assert_eq!(stems("merge_segments"), ["merg", "segment", "mergesegments"]);
+        assert_eq!(stems("MergeSegments"), stems("merge_segments"));
+        assert_eq!(stems("merging a segment"), ["merg", "a", "segment"]);
+        assert_eq!(stems("数据库"), ["数", "据", "数据", "库", "据库"]);
+    }
+}

@@ -1,0 +1,204 @@
+//! Turns a change to a file into deletions and additions of documents.
+
+use std::iter::Empty;
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+
+use prost::Message;
+use tantivy::indexer::UserOperation;
+use tantivy::schema::document::{ReferenceValue, ReferenceValueLeaf};
+use tantivy::schema::{Field, Value};
+use tantivy::Term;
+use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp};
+
+use crate::record::{FileRecord, NoteRecord, Outline};
+use crate::schema::{FIELDS, Kind, sort_key};
+use crate::{FormatError, Result};
+
+/// One step of a batch.
+pub type Operation = UserOperation<Document>;
+
+/// The operations that carry a change out. They must reach the writer as one batch, which keeps a
+/// file's passages directly behind its document.
+///
+/// Whatever is added is first deleted by a key of its own, so that a change can be applied twice.
+pub fn operations(change: FileChange) -> Result<Vec<Operation>> {
+    let mut batch = Batch {
+        key: Arc::new(sort_key(&change.path)),
+        cleared: change.clear,
+        operations: Vec::new(),
+    };
+    if change.clear {
+        batch.operations.push(Operation::Delete(Term::from_field_text(FIELDS.key, &batch.key)));
+    }
+    if let Some(content) = change.content {
+        batch.add_content(&change.path, content)?;
+    }
+    if let Some(note) = change.note {
+        batch.add_note(change.path, note);
+    }
+    if let Some(stamp) = change.stamp {
+        batch.add_entry(stamp);
+    }
+    Ok(batch.operations)
+}
+
+/// Keeps `reservation` until the writer has consumed the whole batch. tantivy bounds its queue by
+/// count alone, and this is what bounds it in bytes.
+pub fn hold_until_consumed(operations: &mut [Operation], reservation: Reservation) {
+    if let Some(Operation::Add(last)) = operations.last_mut() {
+        last.reservation = Some(reservation);
+    }
+}
+
+/// The terms of the `note` field start with this.
+pub(crate) fn note_prefix(kind: NoteKind) -> char {
+    char::from(b'a' + kind as u8)
+}
+
+struct Batch {
+    key: Arc<String>,
+    cleared: bool,
+    operations: Vec<Operation>,
+}
+
+impl Batch {
+    fn add_content(&mut self, path: &str, mut content: Content) -> Result<()> {
+        let outline = Outline {
+            symbols: mem::take(&mut content.symbols),
+            passages: mem::take(&mut content.passages),
+        };
+        let record = FileRecord::new(path, &content, &outline)?;
+        let text = Arc::new(content.text);
+        // No path has an empty component, so this is no file's key.
+        let part_key = (!self.cleared).then(|| Arc::new(format!("{}\0\0{}", self.key, record.part)));
+        if let Some(part_key) = &part_key {
+            self.replace(FIELDS.key, part_key);
+        }
+
+        let mut file = self.document(Kind::File, 0, part_key.as_ref());
+        file.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
+        file.add(FIELDS.path, FieldValue::Text(record.path.clone()));
+        file.add(FIELDS.path_words, FieldValue::Text(record.path));
+        file.add(FIELDS.format, FieldValue::Text(record.format));
+        file.add(FIELDS.title, FieldValue::Text(record.title));
+        file.add(FIELDS.body, FieldValue::whole(&text));
+        file.add(FIELDS.trigrams, FieldValue::whole(&text));
+        if !record.language.is_empty() {
+            file.add(FIELDS.language, FieldValue::Text(record.language));
+            file.add(FIELDS.defs, FieldValue::Text(outline.defs()));
+            file.add(FIELDS.symbol_count, FieldValue::Number(record.symbol_count.into()));
+        }
+        self.operations.push(Operation::Add(file));
+
+        for (ordinal, passage) in (1..).zip(&outline.passages) {
+            let range = passage.start_offset as usize..passage.end_offset as usize;
+            if text.get(range.clone()).is_none() {
+                return Err(FormatError::record(format!("a passage lies outside {path}")));
+            }
+            let mut document = self.document(Kind::Passage, ordinal, part_key.as_ref());
+            document.add(FIELDS.passage, FieldValue::Slice(Arc::clone(&text), range));
+            document.add(FIELDS.names, FieldValue::Text(names(passage, &outline)));
+            self.operations.push(Operation::Add(document));
+        }
+        Ok(())
+    }
+
+    fn add_note(&mut self, path: String, note: Note) {
+        let term = format!("{}{}", note_prefix(note.kind()), self.key);
+        self.replace(FIELDS.note, &term);
+        let mut document = self.document(Kind::Note(note.kind()), 0, None);
+        document.add(FIELDS.note, FieldValue::Text(term));
+        document.add(FIELDS.record, FieldValue::Bytes(NoteRecord { path, note }.encode_to_vec()));
+        self.operations.push(Operation::Add(document));
+    }
+
+    fn add_entry(&mut self, stamp: Stamp) {
+        self.replace(FIELDS.entry, &Arc::clone(&self.key));
+        let mut document = self.document(Kind::Entry, 0, None);
+        document.add(FIELDS.entry, FieldValue::whole(&self.key));
+        document.add(FIELDS.stat, FieldValue::Number(stamp.stat));
+        document.add(FIELDS.content, FieldValue::Number(stamp.content));
+        self.operations.push(Operation::Add(document));
+    }
+
+    fn replace(&mut self, field: Field, term: &str) {
+        if !self.cleared {
+            self.operations.push(Operation::Delete(Term::from_field_text(field, term)));
+        }
+    }
+
+    fn document(&self, kind: Kind, ordinal: u64, part_key: Option<&Arc<String>>) -> Document {
+        let mut document = Document { values: Vec::with_capacity(6), reservation: None };
+        document.add(FIELDS.kind, FieldValue::Number(kind.code()));
+        document.add(FIELDS.ordinal, FieldValue::Number(ordinal));
+        for key in [&self.key].into_iter().chain(part_key) {
+            document.add(FIELDS.key, FieldValue::whole(key));
+        }
+        document
+    }
+}
+
+/// The name or the heading that a passage stands under.
+fn names(passage: &Passage, outline: &Outline) -> String {
+    let symbol = passage.symbol.and_then(|position| outline.symbols.get(position as usize));
+    symbol.map_or_else(|| passage.heading.clone(), |symbol| symbol.qualified_name())
+}
+
+/// A document whose values share the file's text and do not copy it.
+#[derive(Debug)]
+pub struct Document {
+    values: Vec<(Field, FieldValue)>,
+    reservation: Option<Reservation>,
+}
+
+impl Document {
+    fn add(&mut self, field: Field, value: FieldValue) {
+        self.values.push((field, value));
+    }
+}
+
+/// A value of a [`Document`].
+#[derive(Debug)]
+pub enum FieldValue {
+    /// For a `u64` field.
+    Number(u64),
+    /// For a text field.
+    Text(String),
+    /// For a text field, from text that is shared.
+    Slice(Arc<String>, Range<usize>),
+    /// For a bytes field.
+    Bytes(Vec<u8>),
+}
+
+impl FieldValue {
+    fn whole(text: &Arc<String>) -> Self {
+        Self::Slice(Arc::clone(text), 0..text.len())
+    }
+}
+
+impl<'a> Value<'a> for &'a FieldValue {
+    type ArrayIter = Empty<Self>;
+    type ObjectIter = Empty<(&'a str, Self)>;
+
+    fn as_value(&self) -> ReferenceValue<'a, Self> {
+        ReferenceValue::Leaf(match self {
+            FieldValue::Number(number) => ReferenceValueLeaf::U64(*number),
+            FieldValue::Text(text) => ReferenceValueLeaf::Str(text),
+            FieldValue::Slice(text, range) => ReferenceValueLeaf::Str(&text[range.clone()]),
+            FieldValue::Bytes(bytes) => ReferenceValueLeaf::Bytes(bytes),
+        })
+    }
+}
+
+type Borrow<'a> = fn(&'a (Field, FieldValue)) -> (Field, &'a FieldValue);
+
+impl tantivy::Document for Document {
+    type Value<'a> = &'a FieldValue;
+    type FieldsValuesIter<'a> = std::iter::Map<std::slice::Iter<'a, (Field, FieldValue)>, Borrow<'a>>;
+
+    fn iter_fields_and_values(&self) -> Self::FieldsValuesIter<'_> {
+        self.values.iter().map(|(field, value)| (*field, value))
+    }
+}

@@ -1,0 +1,42 @@
+//! What can go wrong with stored data.
+
+use std::io;
+use std::path::PathBuf;
+
+/// A result with a [`FormatError`].
+pub type Result<T> = std::result::Result<T, FormatError>;
+
+/// Stored data that cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+pub enum FormatError {
+    /// The data folder is of a version that this build does not know.
+    #[error(
+        "the data folder {folder} has format version {found}, and this xerj reads version {}; \
+         upgrade xerj, or choose another folder with --data-dir",
+        crate::layout::VERSION
+    )]
+    Version {
+        /// The data folder.
+        folder: PathBuf,
+        /// What its marker says.
+        found: String,
+    },
+    /// A file outside the indices is damaged.
+    #[error("{0} is damaged; restore the data folder from a backup, or move it away to start anew")]
+    Damaged(PathBuf),
+    /// A record in an index is damaged.
+    #[error("the index is damaged ({0}); make it again with `xerj autoindex --fresh`")]
+    Record(String),
+    /// From tantivy.
+    #[error(transparent)]
+    Index(#[from] tantivy::TantivyError),
+    /// From the file system.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl FormatError {
+    pub(crate) fn record(cause: impl ToString) -> Self {
+        Self::Record(cause.to_string())
+    }
+}

@@ -1,0 +1,158 @@
+//! The files of a data folder, and its version.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use prost::Message;
+use xerj_proto::{DATA_FOLDER_MARKER, Folder};
+
+use crate::{FormatError, Result};
+
+/// Rises when a build that knows the previous one could misread the data folder.
+pub const VERSION: u32 = 1;
+
+/// Names the files of one data folder.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    root: PathBuf,
+}
+
+/// The catalogue as of a place in the journal.
+#[derive(Clone, PartialEq, Message)]
+pub struct CatalogueCheckpoint {
+    /// Everything before this offset is in the checkpoint.
+    #[prost(uint64, tag = "1")]
+    pub journal_offset: u64,
+    /// In the order of their prefixes.
+    #[prost(message, repeated, tag = "2")]
+    pub folders: Vec<Folder>,
+    /// The highest index id that was ever given out.
+    #[prost(uint64, tag = "3")]
+    pub last_index_id: u64,
+}
+
+impl Layout {
+    /// The layout of the data folder at `root`.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// The data folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folder of the journal's segments.
+    pub fn journal(&self) -> PathBuf {
+        self.root.join("journal")
+    }
+
+    /// The folder that holds the indices.
+    pub fn indices(&self) -> PathBuf {
+        self.root.join("indices")
+    }
+
+    /// The folder of one index.
+    pub fn index(&self, index_id: u64) -> PathBuf {
+        self.indices().join(index_id.to_string())
+    }
+
+    /// Refuses a data folder of another version, and touches nothing. One that is new passes.
+    pub fn check_version(&self) -> Result<()> {
+        let Some(marker) = read_if_present(&self.root.join(DATA_FOLDER_MARKER))? else {
+            return Ok(());
+        };
+        let found = String::from_utf8_lossy(&marker).trim().to_owned();
+        if found == VERSION.to_string() {
+            return Ok(());
+        }
+        Err(FormatError::Version { folder: self.root.clone(), found })
+    }
+
+    /// Makes what a new data folder lacks.
+    pub fn prepare(&self) -> Result<()> {
+        self.check_version()?;
+        fs::create_dir_all(self.journal())?;
+        fs::create_dir_all(self.indices())?;
+        if !self.root.join(DATA_FOLDER_MARKER).exists() {
+            self.replace(DATA_FOLDER_MARKER, format!("{VERSION}\n").as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// The catalogue's last checkpoint; an empty one in a new data folder.
+    pub fn read_catalogue(&self) -> Result<CatalogueCheckpoint> {
+        let path = self.root.join(CATALOGUE);
+        let Some(bytes) = read_if_present(&path)? else {
+            return Ok(CatalogueCheckpoint::default());
+        };
+        bytes
+            .split_first_chunk()
+            .filter(|(checksum, body)| u32::from_le_bytes(**checksum) == crc32fast::hash(body))
+            .and_then(|(_, body)| CatalogueCheckpoint::decode(body).ok())
+            .ok_or(FormatError::Damaged(path))
+    }
+
+    /// Replaces the catalogue's checkpoint, durably and in one step.
+    pub fn write_catalogue(&self, checkpoint: &CatalogueCheckpoint) -> io::Result<()> {
+        let body = checkpoint.encode_to_vec();
+        self.replace(CATALOGUE, &[&crc32fast::hash(&body).to_le_bytes(), &body[..]].concat())
+    }
+
+    fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let path = self.root.join(name);
+        let draft = path.with_added_extension("new");
+        let mut file = File::create(&draft)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(draft, path)?;
+        sync_folder(&self.root)
+    }
+}
+
+const CATALOGUE: &str = "catalogue";
+
+/// Makes the names in a folder durable, which syncing a file does not.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) => {
+            Err(io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display())))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_newer_data_folder_is_refused_untouched() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(DATA_FOLDER_MARKER), "99\n").unwrap();
+        let error = Layout::new(folder.path()).prepare().unwrap_err().to_string();
+        assert!(error.contains("version 99") && error.contains("upgrade"), "{error}");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_damaged_checkpoint_is_reported() {
+        let folder = tempfile::tempdir().unwrap();
+        let layout = Layout::new(folder.path());
+        let checkpoint = CatalogueCheckpoint { journal_offset: 7, ..Default::default() };
+        layout.write_catalogue(&checkpoint).unwrap();
+        assert_eq!(layout.read_catalogue().unwrap(), checkpoint);
+
+        let mut bytes = fs::read(folder.path().join(CATALOGUE)).unwrap();
+        *bytes.last_mut().unwrap() ^= 1;
+        fs::write(folder.path().join(CATALOGUE), bytes).unwrap();
+        assert!(matches!(layout.read_catalogue(), Err(FormatError::Damaged(_))));
+    }
+}

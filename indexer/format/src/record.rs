@@ -1,0 +1,115 @@
+//! What is stored with a document.
+
+use prost::Message;
+use xerj_proto::{Content, Note, Passage, Symbol};
+
+use crate::{FormatError, Result};
+
+/// On source code, higher levels take much longer to save a few percent.
+const ZSTD_LEVEL: i32 = 1;
+
+/// A file, or one part of a very large one.
+#[derive(Clone, PartialEq, Message)]
+pub struct FileRecord {
+    /// Relative to its folder.
+    #[prost(string, tag = "1")]
+    pub path: String,
+    /// Counted from 0.
+    #[prost(uint32, tag = "2")]
+    pub part: u32,
+    /// The line on which the text starts.
+    #[prost(uint32, tag = "3")]
+    pub first_line: u32,
+    /// `ax_format`.
+    #[prost(string, tag = "4")]
+    pub format: String,
+    /// Empty for what is not source code in a known language.
+    #[prost(string, tag = "5")]
+    pub language: String,
+    /// `title`.
+    #[prost(string, tag = "6")]
+    pub title: String,
+    /// The length of the text.
+    #[prost(uint32, tag = "7")]
+    pub text_bytes: u32,
+    /// The length of the outline's symbols.
+    #[prost(uint32, tag = "8")]
+    pub symbol_count: u32,
+    #[prost(bytes = "vec", tag = "9")]
+    packed_text: Vec<u8>,
+    #[prost(bytes = "vec", tag = "10")]
+    packed_outline: Vec<u8>,
+}
+
+/// The structure of a file's text.
+#[derive(Clone, PartialEq, Message)]
+pub struct Outline {
+    /// In file order.
+    #[prost(message, repeated, tag = "1")]
+    pub symbols: Vec<Symbol>,
+    /// In file order.
+    #[prost(message, repeated, tag = "2")]
+    pub passages: Vec<Passage>,
+}
+
+/// Why a file is not indexed in full.
+#[derive(Clone, PartialEq, Message)]
+pub struct NoteRecord {
+    /// Relative to its folder.
+    #[prost(string, tag = "1")]
+    pub path: String,
+    /// The reason.
+    #[prost(message, required, tag = "2")]
+    pub note: Note,
+}
+
+impl FileRecord {
+    /// `content` has given its symbols and passages to `outline`.
+    pub(crate) fn new(path: &str, content: &Content, outline: &Outline) -> Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            part: content.part,
+            first_line: content.first_line,
+            format: content.format.clone(),
+            language: content.language.clone(),
+            title: content.title.clone(),
+            text_bytes: content.text.len() as u32,
+            symbol_count: outline.symbols.len() as u32,
+            packed_text: pack(content.text.as_bytes())?,
+            packed_outline: pack(&outline.encode_to_vec())?,
+        })
+    }
+
+    /// Decompresses the text.
+    pub fn text(&self) -> Result<String> {
+        String::from_utf8(unpack(&self.packed_text)?).map_err(FormatError::record)
+    }
+
+    /// Decompresses the symbols and passages.
+    pub fn outline(&self) -> Result<Outline> {
+        Outline::decode(&unpack(&self.packed_outline)?[..]).map_err(FormatError::record)
+    }
+}
+
+impl Outline {
+    /// The `defs` field: one `kind name` a line.
+    pub fn defs(&self) -> String {
+        let mut defs = String::new();
+        for symbol in &self.symbols {
+            defs.extend([&symbol.kind, " ", &symbol.name, "\n"]);
+        }
+        defs.pop();
+        defs
+    }
+}
+
+fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
+    Ok(zstd::bulk::compress(bytes, ZSTD_LEVEL)?)
+}
+
+fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
+    let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
+    let size = size.and_then(|size| u32::try_from(size).ok());
+    let size = size.ok_or_else(|| FormatError::record("a record has no size"))?;
+    zstd::bulk::decompress(packed, size as usize).map_err(FormatError::record)
+}

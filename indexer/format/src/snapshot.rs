@@ -1,0 +1,149 @@
+//! Reads an index as of one commit.
+
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+
+use itertools::Itertools;
+use prost::Message;
+use tantivy::columnar::Column;
+use tantivy::directory::MmapDirectory;
+use tantivy::query::{Query, TermQuery};
+use tantivy::schema::{Field, IndexRecordOption, Value};
+use tantivy::{
+    DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, TantivyDocument,
+    TantivyError,
+};
+use xerj_proto::{NoteKind, Stamp};
+
+use crate::documents::note_prefix;
+use crate::schema::{FIELDS, Kind, column, sort_keys_within};
+use crate::unlocked_directory::UnlockedDirectory;
+use crate::{FileRecord, FormatError, NoteRecord, Result};
+
+/// Each failed attempt means that a merge ended meanwhile, which does not happen often in a row.
+const OPEN_ATTEMPTS: u32 = 8;
+
+/// An index as of one commit. It stays whole while the indexer goes on.
+pub struct Snapshot {
+    searcher: Searcher,
+    stamps: Vec<Option<(Column<u64>, Column<u64>)>>,
+}
+
+impl Snapshot {
+    /// Opens the last commit of the index in `folder`.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let mut searcher = open_searcher(folder);
+        for _ in 1..OPEN_ATTEMPTS {
+            searcher = searcher.or_else(|_| open_searcher(folder));
+        }
+        let searcher = searcher?;
+        let mut stamps = Vec::new();
+        for segment in searcher.segment_readers() {
+            let columns = segment.fast_fields();
+            stamps.push(columns.column_opt(column::STAT)?.zip(columns.column_opt(column::CONTENT)?));
+        }
+        Ok(Self { searcher, stamps })
+    }
+
+    /// For queries.
+    pub fn searcher(&self) -> &Searcher {
+        &self.searcher
+    }
+
+    /// How many documents of a kind there are.
+    pub fn count(&self, kind: Kind) -> Result<u64> {
+        Ok(TermQuery::new(kind.term(), IndexRecordOption::Basic).count(&self.searcher)? as u64)
+    }
+
+    /// The record of a file's document.
+    pub fn file(&self, address: DocAddress) -> Result<FileRecord> {
+        self.record(address)
+    }
+
+    /// Visits the sort key and the stamp of each path within `scope`, in walk order.
+    pub fn visit_entries(
+        &self,
+        scope: &str,
+        mut visit: impl FnMut(String, Stamp) -> ControlFlow<()>,
+    ) -> Result<()> {
+        self.visit_terms(FIELDS.entry, sort_keys_within(scope), |key, address| {
+            let stamp = self.stamps[address.segment_ord as usize].as_ref().map(|(stat, content)| {
+                let value = |column: &Column<u64>| column.first(address.doc_id).unwrap_or_default();
+                Stamp { stat: value(stat), content: value(content) }
+            });
+            visit(key, stamp.unwrap_or_default())
+        })
+    }
+
+    /// A page of the notes of one kind or of all: by kind, then in walk order.
+    pub fn notes(&self, kind: Option<NoteKind>, page: Range<usize>) -> Result<Vec<NoteRecord>> {
+        let terms = match kind.map(note_prefix) {
+            Some(prefix) => prefix.to_string()..char::from(prefix as u8 + 1).to_string(),
+            None => sort_keys_within(""),
+        };
+        let mut addresses = Vec::new();
+        self.visit_terms(FIELDS.note, terms, |_, address| {
+            addresses.push(address);
+            if addresses.len() < page.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        let on_page = addresses.into_iter().take(page.end).skip(page.start);
+        on_page.map(|address| self.record(address)).collect()
+    }
+
+    fn record<T: Message + Default>(&self, address: DocAddress) -> Result<T> {
+        let document: TantivyDocument = self.searcher.doc(address)?;
+        let bytes = document.get_first(FIELDS.record).and_then(|value| value.as_bytes());
+        let bytes = bytes.ok_or_else(|| FormatError::record("a document has no record"))?;
+        T::decode(bytes).map_err(FormatError::record)
+    }
+
+    /// For a field in which a term has at most one live document: visits them in term order.
+    fn visit_terms(
+        &self,
+        field: Field,
+        range: Range<String>,
+        mut visit: impl FnMut(String, DocAddress) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let segments = self.searcher.segment_readers();
+        let inverted: Vec<_> = segments.iter().map(|s| s.inverted_index(field)).try_collect()?;
+        let mut streams = Vec::new();
+        for ((ordinal, segment), inverted) in (0..).zip(segments).zip(&inverted) {
+            let mut terms = inverted.terms().range().ge(&range.start).lt(&range.end).into_stream()?;
+            streams.push(std::iter::from_fn(move || {
+                loop {
+                    let (term, info) = terms.next()?;
+                    let mut postings =
+                        match inverted.read_postings_from_terminfo(info, IndexRecordOption::Basic) {
+                            Ok(postings) => postings,
+                            Err(error) => return Some(Err(error)),
+                        };
+                    while postings.doc() != TERMINATED && segment.is_deleted(postings.doc()) {
+                        postings.advance();
+                    }
+                    if postings.doc() != TERMINATED {
+                        let term = String::from_utf8_lossy(term).into_owned();
+                        return Some(Ok((term, DocAddress::new(ordinal, postings.doc()))));
+                    }
+                }
+            }));
+        }
+        for item in streams.into_iter().kmerge_by(|a, b| a.as_ref().ok() < b.as_ref().ok()) {
+            let (term, address) = item?;
+            if visit(term, address).is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn open_searcher(folder: &Path) -> Result<Searcher> {
+    let directory = UnlockedDirectory(MmapDirectory::open(folder).map_err(TantivyError::from)?);
+    let reader: IndexReader = Index::open(directory)?
+        .reader_builder()
+        .reload_policy(ReloadPolicy::Manual)
+        // Blocks are not compressed, so a cache of them would only cost memory.
+        .doc_store_cache_num_blocks(0)
+        .try_into()?;
+    Ok(reader.searcher())
+}

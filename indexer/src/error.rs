@@ -1,0 +1,58 @@
+//! Why the indexer says no.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use tonic::Status;
+
+/// A write that fails with less than this left is put down to a full disk.
+const NEARLY_FULL_BYTES: u64 = 32 << 20;
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Error {
+    #[error("this work belongs to an earlier epoch")]
+    Stale,
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("no folder has the prefix `{0}`; `xerj autoindex status` lists those that there are")]
+    UnknownPrefix(String),
+    #[error("{0}")]
+    Storage(String),
+}
+
+impl Error {
+    /// tantivy often reports only that a thread has died, so the disk itself is asked.
+    pub(crate) fn storage(data_folder: &Path, cause: impl Display) -> Self {
+        let cause = cause.to_string();
+        let free = rustix::fs::statvfs(data_folder).map(|disk| disk.f_bavail * disk.f_frsize);
+        let is_full = cause.contains("No space left")
+            || cause.contains("StorageFull")
+            || free.is_ok_and(|free| free < NEARLY_FULL_BYTES);
+        let folder = data_folder.display();
+        Self::Storage(if is_full {
+            format!("no space left: the disk that holds {folder} is full; free some, then try again")
+        } else {
+            format!(
+                "cannot use the index in {folder}: {cause}; check the disk and the folder's \
+                 permissions, or make the index again with `xerj autoindex --fresh`"
+            )
+        })
+    }
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        let message = error.to_string();
+        match error {
+            Error::Stale => Self::aborted(message),
+            Error::Invalid(_) => Self::invalid_argument(message),
+            Error::Conflict(_) => Self::already_exists(message),
+            Error::UnknownPrefix(_) => Self::not_found(message),
+            Error::Storage(_) => Self::resource_exhausted(message),
+        }
+    }
+}

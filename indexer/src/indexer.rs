@@ -1,0 +1,227 @@
+//! Joins the catalogue and the stores: writes, checkpoints, and what follows a failed write.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+use std::{fs, thread};
+
+use parking_lot::{Mutex, MutexGuard};
+use xerj_format::layout::Layout;
+use xerj_proto::stage::Stage;
+use xerj_proto::{ByteBudget, FileChange, FolderChanged, RunState, Stamp, Target};
+
+use crate::catalogue::Catalogue;
+use crate::error::{Error, Result};
+use crate::store::{Manifest, PreparedBatch, Store};
+
+/// What may wait for tantivy's threads. A saved file queues behind it, so it is small.
+const QUEUE_BYTES: usize = 2 << 20;
+
+/// What a change costs beside its text.
+const CHANGE_OVERHEAD_BYTES: usize = 1024;
+
+const BUSY_HOUSEKEEPING_PAUSE: Duration = Duration::from_millis(200);
+const IDLE_HOUSEKEEPING_PAUSE: Duration = Duration::from_secs(1);
+
+/// A store is locked before the catalogue, never after it. An epoch is checked under its store's
+/// lock, so that whoever reads a manifest in a new epoch sees every change of the old one.
+pub(crate) struct Indexer {
+    pub(crate) layout: Layout,
+    stage: Arc<Stage>,
+    catalogue: Mutex<Catalogue>,
+    stores: Mutex<HashMap<u64, Arc<Mutex<Store>>>>,
+    budget: Arc<ByteBudget>,
+    queued: Arc<AtomicU64>,
+}
+
+impl Indexer {
+    pub(crate) fn recover(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Self> {
+        layout.prepare()?;
+        let catalogue = Catalogue::recover(layout.clone())?;
+        // A crash can come between forgetting a folder and deleting its index.
+        for entry in fs::read_dir(layout.indices())? {
+            let index_id = entry?.file_name().to_str().and_then(|name| name.parse().ok());
+            if let Some(orphan) = index_id.filter(|id| catalogue.by_index(*id).is_err()) {
+                fs::remove_dir_all(layout.index(orphan))?;
+            }
+        }
+        let queued = Arc::new(AtomicU64::new(0));
+        let gauge = Arc::clone(&queued);
+        stage.describe_with(move |report| report.queued = gauge.load(Ordering::Relaxed));
+        Ok(Self {
+            layout,
+            stage,
+            catalogue: Mutex::new(catalogue),
+            stores: Mutex::default(),
+            budget: ByteBudget::new(QUEUE_BYTES),
+            queued,
+        })
+    }
+
+    pub(crate) fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
+        self.catalogue.lock()
+    }
+
+    pub(crate) fn apply(&self, target: Target, changes: Vec<FileChange>) -> Result<()> {
+        let count = changes.len() as u64;
+        self.queued.fetch_add(count, Ordering::Relaxed);
+        let applied = self.apply_queued(target, changes);
+        self.queued.fetch_sub(count, Ordering::Relaxed);
+        applied
+    }
+
+    fn apply_queued(&self, target: Target, changes: Vec<FileChange>) -> Result<()> {
+        let files = changes.iter().filter(|change| change.clear).count() as u64;
+        let contents = changes.iter().filter_map(|change| change.content.as_ref());
+        let text_bytes: usize = contents.map(|content| content.text.len()).sum();
+        let queued_bytes = text_bytes + changes.len() * CHANGE_OVERHEAD_BYTES;
+        let mut batch = PreparedBatch::new(changes).map_err(|e| Error::Invalid(e.to_string()))?;
+        batch.hold_until_written(self.budget.reserve(queued_bytes));
+        self.with_store(target, |store| store.apply(batch))?;
+        self.stage.count_done(files, text_bytes as u64);
+        Ok(())
+    }
+
+    /// Takes the new stamp if the index holds the same content, and says whether it did.
+    pub(crate) fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool> {
+        self.with_store(target, |store| {
+            let mut is_same = false;
+            store.manifest(vec![path.clone()])?.visit(|known| {
+                is_same = known.path == path && known.stamp.is_some_and(|s| s.content == stamp.content);
+                ControlFlow::Break(())
+            })?;
+            if is_same {
+                let change = FileChange { path, stamp: Some(stamp), ..FileChange::default() };
+                store.apply(PreparedBatch::new(vec![change])?)?;
+            }
+            Ok(is_same)
+        })
+    }
+
+    pub(crate) fn manifest(&self, target: Target, scopes: Vec<String>) -> Result<Manifest> {
+        self.with_store(target, |store| store.manifest(scopes))
+    }
+
+    /// Returns when everything that was applied is durable, with the folder that says so.
+    pub(crate) fn checkpoint(&self, target: Target) -> Result<FolderChanged> {
+        self.with_store(target, |store| self.commit(target.index_id, store))?;
+        let catalogue = self.catalogue();
+        Ok(catalogue.unchanged(catalogue.by_target(target)?))
+    }
+
+    pub(crate) fn checkpoint_all(&self) {
+        self.for_each_store(|index_id, store| self.commit(index_id, store));
+        self.checkpoint_catalogue(Catalogue::needs_checkpoint);
+    }
+
+    /// Makes checkpoints as they fall due, and closes idle writers. Never returns.
+    pub(crate) fn keep_house(&self) {
+        loop {
+            let mut is_busy = false;
+            self.for_each_store(|index_id, store| {
+                is_busy |= store.is_dirty();
+                if store.is_checkpoint_due() {
+                    self.commit(index_id, store)?;
+                } else if store.is_open() && store.tidy()? {
+                    self.announce(index_id, store)?;
+                }
+                Ok(())
+            });
+            self.checkpoint_catalogue(Catalogue::is_checkpoint_due);
+            thread::sleep(if is_busy { BUSY_HOUSEKEEPING_PAUSE } else { IDLE_HOUSEKEEPING_PAUSE });
+        }
+    }
+
+    /// Deletes an index that the catalogue no longer names.
+    pub(crate) fn delete_index(&self, index_id: u64) {
+        let store = self.stores.lock().remove(&index_id);
+        let folder = self.layout.index(index_id);
+        if let Some(store) = store {
+            *store.lock() = Store::new(folder.clone(), 0);
+        }
+        if let Err(error) = fs::remove_dir_all(&folder) {
+            tracing::warn!(folder = %folder.display(), %error, "cannot delete an index; the next start tries again");
+        }
+    }
+
+    fn checkpoint_catalogue(&self, is_wanted: fn(&Catalogue) -> bool) {
+        let mut catalogue = self.catalogue();
+        if is_wanted(&catalogue)
+            && let Err(error) = catalogue.checkpoint()
+        {
+            tracing::warn!(%error, "cannot checkpoint the catalogue; the journal keeps its changes");
+        }
+    }
+
+    fn commit(&self, index_id: u64, store: &mut Store) -> xerj_format::Result<()> {
+        if !store.is_dirty() {
+            return Ok(());
+        }
+        let journal_offset = self.catalogue().journal_offset();
+        store.commit(journal_offset)?;
+        self.announce(index_id, store)
+    }
+
+    /// Tells readers to open the index again.
+    fn announce(&self, index_id: u64, store: &mut Store) -> xerj_format::Result<()> {
+        let totals = store.totals()?;
+        let mut catalogue = self.catalogue();
+        if let Ok(mut folder) = catalogue.by_index(index_id).cloned() {
+            folder.totals = Some(totals);
+            folder.generation = catalogue.tick();
+            folder.write_error.clear();
+            catalogue.note(folder);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn with_store<T>(
+        &self,
+        target: Target,
+        action: impl FnOnce(&mut Store) -> xerj_format::Result<T>,
+    ) -> Result<T> {
+        self.catalogue().by_target(target)?;
+        let open = || Store::new(self.layout.index(target.index_id), self.stage.settings.threads);
+        let store = Arc::clone(
+            self.stores.lock().entry(target.index_id).or_insert_with(|| Arc::new(open().into())),
+        );
+        let mut store = store.lock();
+        self.catalogue().by_target(target)?;
+        action(&mut store).map_err(|cause| self.give_up(target.index_id, &mut store, &cause))
+    }
+
+    fn for_each_store(&self, mut action: impl FnMut(u64, &mut Store) -> xerj_format::Result<()>) {
+        let stores = self.stores.lock().clone();
+        for (index_id, store) in stores {
+            let mut store = store.lock();
+            if let Err(cause) = action(index_id, &mut store) {
+                self.give_up(index_id, &mut store, &cause);
+            }
+        }
+    }
+
+    /// A failed write loses every change since the last commit. The epoch rises, so that no one
+    /// builds on them, and the run fails.
+    fn give_up(&self, index_id: u64, store: &mut Store, cause: &xerj_format::FormatError) -> Error {
+        let error = Error::storage(self.layout.root(), cause);
+        tracing::error!(index_id, %cause, "a write failed");
+        self.stage.count_error();
+        store.abandon();
+
+        let mut catalogue = self.catalogue();
+        if let Ok(mut folder) = catalogue.by_index(index_id).cloned() {
+            folder.epoch = catalogue.tick();
+            folder.write_error = error.to_string();
+            if let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) {
+                crate::runs::end(run, RunState::Failed, error.to_string());
+            }
+            // The journal may be as unwritable as the index, and the user must hear all the same.
+            if catalogue.put(folder.clone()).is_err() {
+                catalogue.note(folder);
+            }
+        }
+        error
+    }
+}

@@ -1,0 +1,243 @@
+//! An append-only log of what cannot be read again from users' folders.
+//!
+//! The journal is a row of segment files, each named by the offset of its first byte. A record is
+//! its length, a checksum of that length, a checksum of its body, and the body. The length has a
+//! checksum of its own so that a damaged one is not taken for a record that was cut short.
+
+use std::fs::{self, File, OpenOptions};
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use xerj_format::layout::sync_folder;
+
+const HEADER_BYTES: usize = 12;
+const EXTENSION: &str = "log";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum JournalError {
+    #[error(
+        "the journal is damaged at byte {at} of {}; restore the data folder from a backup, or \
+         move it away to start anew",
+        .segment.display()
+    )]
+    Damaged { segment: PathBuf, at: u64 },
+    #[error("cannot read the journal: {0}")]
+    Io(#[from] io::Error),
+}
+
+pub(crate) struct Journal {
+    folder: PathBuf,
+    /// The offsets at which the segments start, in order; never empty.
+    segments: Vec<u64>,
+    last_segment: File,
+    end: u64,
+}
+
+impl Journal {
+    /// Replays the records from `checkpoint` on, and cuts off one that a crash left unfinished.
+    /// `replay` returns whether it could make sense of the record.
+    pub(crate) fn recover(
+        folder: PathBuf,
+        checkpoint: u64,
+        mut replay: impl FnMut(&[u8]) -> bool,
+    ) -> Result<Self, JournalError> {
+        let mut segments = list_segments(&folder)?;
+        let first_needed = segments.iter().rposition(|start| *start <= checkpoint).unwrap_or(0);
+        let mut end = segments.get(first_needed).map_or(checkpoint, |start| checkpoint.min(*start));
+        for (number, &start) in segments.iter().enumerate().skip(first_needed) {
+            let segment = segment_path(&folder, start);
+            let damaged = |end: u64| JournalError::Damaged {
+                segment: segment.clone(),
+                at: end.saturating_sub(start),
+            };
+            if start != end {
+                return Err(damaged(start));
+            }
+            let bytes = fs::read(&segment)?;
+            let mut rest = &bytes[..];
+            while !rest.is_empty() {
+                match decode(rest) {
+                    Decoded::Record(body) if end < checkpoint || replay(body) => {
+                        rest = &rest[HEADER_BYTES + body.len()..];
+                        end += (HEADER_BYTES + body.len()) as u64;
+                    }
+                    Decoded::Torn if number + 1 == segments.len() => {
+                        tracing::warn!(bytes = rest.len(), "dropped the journal's torn tail");
+                        break;
+                    }
+                    _ => return Err(damaged(end)),
+                }
+            }
+            if number + 1 == segments.len() && end < checkpoint {
+                return Err(damaged(end));
+            }
+        }
+        let start = segments.pop().unwrap_or(end);
+        segments.push(start);
+        let last_segment = open_segment(&folder, start)?;
+        last_segment.set_len(end - start)?;
+        Ok(Self { folder, segments, last_segment, end })
+    }
+
+    /// The offset at which the next record will start.
+    pub(crate) fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// Returns once the record is on disk. After a failure the journal is as it was before.
+    pub(crate) fn append(&mut self, body: &[u8]) -> io::Result<()> {
+        let length = u32::try_from(body.len()).map_err(io::Error::other)?.to_le_bytes();
+        let checksum = |bytes| crc32fast::hash(bytes).to_le_bytes();
+        let record = [&length, &checksum(&length), &checksum(body), body].concat();
+        let at = self.end - self.last_start();
+        let file = &self.last_segment;
+        if let Err(error) = file.write_all_at(&record, at).and_then(|()| file.sync_data()) {
+            file.set_len(at)?;
+            return Err(error);
+        }
+        self.end += record.len() as u64;
+        Ok(())
+    }
+
+    /// Deletes the segments that hold nothing at or past `checkpoint`.
+    pub(crate) fn trim(&mut self, checkpoint: u64) -> io::Result<()> {
+        if self.last_start() < checkpoint {
+            self.last_segment = open_segment(&self.folder, self.end)?;
+            self.segments.push(self.end);
+        }
+        while self.segments.get(1).is_some_and(|next| *next <= checkpoint) {
+            fs::remove_file(segment_path(&self.folder, self.segments[0]))?;
+            self.segments.remove(0);
+        }
+        Ok(())
+    }
+
+    fn last_start(&self) -> u64 {
+        self.segments.last().copied().unwrap_or_default()
+    }
+}
+
+enum Decoded<'a> {
+    Record(&'a [u8]),
+    /// Nothing sound follows, as after a write that a crash cut short.
+    Torn,
+    Damaged,
+}
+
+fn decode(bytes: &[u8]) -> Decoded<'_> {
+    // After a power cut a file can have its new length, and zeros in place of its new bytes.
+    let torn_if_only_zeros_follow = |rest: &[u8]| {
+        if rest.iter().all(|byte| *byte == 0) { Decoded::Torn } else { Decoded::Damaged }
+    };
+    let Some((header, rest)) = bytes.split_at_checked(HEADER_BYTES) else { return Decoded::Torn };
+    let [length, length_checksum, body_checksum] = *header.as_chunks().0 else {
+        return Decoded::Damaged;
+    };
+    if crc32fast::hash(&length) != u32::from_le_bytes(length_checksum) {
+        return torn_if_only_zeros_follow(rest);
+    }
+    match rest.split_at_checked(u32::from_le_bytes(length) as usize) {
+        None => Decoded::Torn,
+        Some((body, _)) if crc32fast::hash(body) == u32::from_le_bytes(body_checksum) => {
+            Decoded::Record(body)
+        }
+        Some((_, after)) => torn_if_only_zeros_follow(after),
+    }
+}
+
+fn segment_path(folder: &Path, start: u64) -> PathBuf {
+    folder.join(format!("{start:020}.{EXTENSION}"))
+}
+
+fn open_segment(folder: &Path, start: u64) -> io::Result<File> {
+    let path = segment_path(folder, start);
+    let file = OpenOptions::new().write(true).create(true).truncate(false).open(path)?;
+    sync_folder(folder)?;
+    Ok(file)
+}
+
+fn list_segments(folder: &Path) -> io::Result<Vec<u64>> {
+    let mut starts = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == EXTENSION) {
+            starts.extend(path.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()));
+        }
+    }
+    starts.sort_unstable();
+    Ok(starts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RECORDS: [&str; 3] = ["first", "the second", "third"];
+
+    fn recover(folder: &Path, checkpoint: u64) -> Result<(Journal, Vec<String>), JournalError> {
+        let mut replayed = Vec::new();
+        let journal = Journal::recover(folder.to_owned(), checkpoint, |body| {
+            replayed.push(String::from_utf8(body.to_vec()).unwrap());
+            true
+        })?;
+        Ok((journal, replayed))
+    }
+
+    /// Returns the folder, the segment's bytes, and the offset at which each record ends.
+    fn written() -> (tempfile::TempDir, Vec<u8>, Vec<u64>) {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut journal, _) = recover(folder.path(), 0).unwrap();
+        let ends = RECORDS.map(|record| {
+            journal.append(record.as_bytes()).unwrap();
+            journal.end()
+        });
+        let bytes = fs::read(segment_path(folder.path(), 0)).unwrap();
+        (folder, bytes, ends.into())
+    }
+
+    #[test]
+    fn a_tail_torn_anywhere_loses_only_itself() {
+        let (folder, bytes, ends) = written();
+        for cut in 0..=bytes.len() {
+            for zeros in [0, 64] {
+                let torn = [&bytes[..cut], &vec![0; zeros]].concat();
+                fs::write(segment_path(folder.path(), 0), torn).unwrap();
+                let whole = ends.iter().filter(|end| **end <= cut as u64).count();
+                let (mut journal, replayed) = recover(folder.path(), 0).unwrap();
+                assert_eq!(replayed, RECORDS[..whole]);
+
+                journal.append(b"later").unwrap();
+                assert_eq!(recover(folder.path(), 0).unwrap().1[whole..], ["later"]);
+            }
+        }
+    }
+
+    #[test]
+    fn damage_before_the_tail_is_reported_and_left_as_it_is() {
+        let (folder, bytes, ends) = written();
+        for at in 0..ends[1] as usize {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 0x40;
+            fs::write(segment_path(folder.path(), 0), &damaged).unwrap();
+            assert!(matches!(recover(folder.path(), 0), Err(JournalError::Damaged { .. })), "{at}");
+            assert_eq!(fs::read(segment_path(folder.path(), 0)).unwrap(), damaged);
+        }
+    }
+
+    #[test]
+    fn trimming_keeps_what_the_checkpoint_lacks() {
+        let (folder, _, ends) = written();
+        let (mut journal, replayed) = recover(folder.path(), ends[0]).unwrap();
+        assert_eq!(replayed, RECORDS[1..]);
+
+        journal.trim(ends[0]).unwrap();
+        journal.append(b"fourth").unwrap();
+        assert_eq!(recover(folder.path(), ends[1]).unwrap().1, ["third", "fourth"]);
+
+        journal.trim(journal.end()).unwrap();
+        assert_eq!(list_segments(folder.path()).unwrap(), [journal.end()]);
+        assert!(recover(folder.path(), journal.end()).unwrap().1.is_empty());
+        assert!(matches!(recover(folder.path(), 0), Err(JournalError::Damaged { .. })));
+    }
+}

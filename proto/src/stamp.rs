@@ -1,0 +1,47 @@
+//! Telling whether a file has changed.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+
+use crate::Settings;
+
+/// Raise this when extractors make something else of the same bytes: every file is then read again.
+const READER_REVISION: u64 = 1;
+
+/// Makes the two halves of a [`Stamp`](crate::Stamp).
+///
+/// Both are seeded with the settings that shape a document, so that changing one of those puts
+/// every file out of date.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stamper {
+    seed: u64,
+}
+
+impl Stamper {
+    /// The stamper of a node with these settings.
+    pub fn new(settings: &Settings) -> Self {
+        let shaping = [settings.max_parse_bytes, settings.max_symbols.into()];
+        let bytes = shaping.map(u64::to_le_bytes);
+        Self { seed: xxh3_64_with_seed(bytes.as_flattened(), READER_REVISION) }
+    }
+
+    /// Never zero. The ctime catches an edit that restores size and mtime.
+    pub fn stat(self, metadata: &Metadata) -> u64 {
+        let facts = [
+            metadata.size(),
+            metadata.ino(),
+            metadata.mtime().cast_unsigned(),
+            metadata.mtime_nsec().cast_unsigned(),
+            metadata.ctime().cast_unsigned(),
+            metadata.ctime_nsec().cast_unsigned(),
+        ];
+        xxh3_64_with_seed(facts.map(u64::to_le_bytes).as_flattened(), self.seed).max(1)
+    }
+
+    /// Feed it the file's bytes.
+    pub fn content(self) -> Xxh3 {
+        Xxh3::with_seed(self.seed)
+    }
+}

@@ -1,0 +1,88 @@
+//! The command line.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::PathBuf;
+
+use clap::{Args, Parser};
+use xerj_proto::StageKind;
+use xerj_supervisor::{Flags, STAGE_SUBCOMMAND};
+
+const EXAMPLES: &str = "\
+Examples:
+  xerj find \"how are retries scheduled\" --folder .   Search a folder, with no set-up
+  xerj --insecure --data-dir ./data                  Run a node
+  xerj autoindex ~/src/project --watch               Have that node index a folder and follow it
+  xerj mcp                                           Serve that node to an agent";
+
+/// The search node that a coding agent prefers to grep. Without a command, runs a node.
+#[derive(Parser)]
+#[command(name = "xerj", version, after_help = EXAMPLES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Option<Subcommand>,
+    #[command(flatten)]
+    pub(crate) node: NodeArguments,
+    /// Changes nothing: xerj asks for no feedback and sends none
+    #[arg(long, global = true, hide = true)]
+    disable_feedback: bool,
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Subcommand {
+    #[command(flatten)]
+    Client(xerj_commands::Command),
+    #[command(name = STAGE_SUBCOMMAND, hide = true)]
+    Stage {
+        #[arg(value_parser = |name: &str| StageKind::named(name).ok_or("no such stage"))]
+        kind: StageKind,
+    },
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Options of a node")]
+pub(crate) struct NodeArguments {
+    /// Where the node keeps everything [default: ./data]
+    #[arg(short, long, value_name = "FOLDER")]
+    data_dir: Option<PathBuf>,
+    /// Ask for no keys; the node then listens on loopback only
+    #[arg(short = 'k', long)]
+    insecure: bool,
+    /// The HTTP port; 0 picks a free one [default: 9500]
+    #[arg(long)]
+    port: Option<u16>,
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(short, long, value_name = "ADDRESS")]
+    bind: Option<String>,
+    /// A TOML file of settings; flags win over it
+    #[arg(short, long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// How many files are read at once [default: the cores]
+    #[arg(long, value_name = "N")]
+    workers: Option<NonZeroU32>,
+    /// The longest that a worker may show no sign of progress [default: 30]
+    #[arg(long, value_name = "SECONDS")]
+    file_timeout: Option<NonZeroU64>,
+    /// Exit when no client has called for a while
+    #[arg(long, hide = true)]
+    personal: bool,
+}
+
+impl Arguments {
+    /// Exits with a usage error on a command line that says anything without effect.
+    pub(crate) fn read() -> Self {
+        let arguments = Self::parse();
+        if arguments.command.is_some() && arguments.node != NodeArguments::default() {
+            let message = "the options before the command are for running a node; leave them \
+                           out, and name a running node with --url after the command";
+            <Self as clap::CommandFactory>::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+        }
+        arguments
+    }
+}
+
+impl From<NodeArguments> for Flags {
+    fn from(arguments: NodeArguments) -> Self {
+        let NodeArguments { data_dir, insecure, port, bind, config, workers, file_timeout, personal } = arguments;
+        Self { config, data_dir, insecure, port, bind, workers, file_timeout, personal }
+    }
+}

@@ -1,0 +1,224 @@
+//! A node's configuration: flags, then the file, then the defaults.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, bail};
+use serde::Deserialize;
+
+const DEFAULT_PORT: u16 = 9500;
+const PERSONAL_IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+/// What the command line said.
+#[derive(Clone, Debug, Default)]
+pub struct Flags {
+    /// The configuration file.
+    pub config: Option<PathBuf>,
+    /// Where the node keeps everything.
+    pub data_dir: Option<PathBuf>,
+    /// Ask for no keys.
+    pub insecure: bool,
+    /// Zero picks a free one.
+    pub port: Option<u16>,
+    /// An IP address, or `localhost`.
+    pub bind: Option<String>,
+    /// Files read at once.
+    pub workers: Option<NonZeroU32>,
+    /// Seconds without a sign of progress after which a worker is killed.
+    pub file_timeout: Option<NonZeroU64>,
+    /// Exit when no client has called for a while.
+    pub personal: bool,
+}
+
+/// Everything that the supervisor needs to know.
+#[derive(Clone)]
+pub struct Config {
+    /// Where the node keeps everything.
+    pub data_dir: PathBuf,
+    pub(crate) address: SocketAddr,
+    pub(crate) keys: bool,
+    pub(crate) admin_key: Option<String>,
+    pub(crate) workers: u32,
+    pub(crate) file_timeout: Duration,
+    pub(crate) worker_memory_bytes: u64,
+    pub(crate) max_parse_bytes: u64,
+    pub(crate) max_symbols: u32,
+    pub(crate) idle_limit: Option<Duration>,
+}
+
+impl Config {
+    /// Reads the file that the flags name, and warns of each key in it that has no effect.
+    pub fn resolve(flags: Flags) -> anyhow::Result<Self> {
+        let file = flags.config.as_deref().map(File::read).transpose()?.unwrap_or_default();
+        for key in file.unknown_keys() {
+            tracing::warn!(key, "this configuration key is unknown, and has no effect");
+        }
+        Self::merge(flags, file)
+    }
+
+    fn merge(flags: Flags, file: File) -> anyhow::Result<Self> {
+        let File { server, auth, tls, extractor, .. } = file;
+        if tls.enabled {
+            bail!("[tls] is not supported; set enabled = false and put a TLS proxy in front");
+        }
+        if auth.admin_api_key.as_ref().is_some_and(|key| key.contains(char::is_whitespace)) {
+            bail!("[auth] admin_api_key holds white space, which no header can carry; remove it");
+        }
+        let keys = !flags.insecure && auth.enabled.unwrap_or(true);
+        let ip = parse_ip(flags.bind.or(server.bind_address).as_deref())?;
+        if !ip.is_loopback() && !keys {
+            bail!("a node without keys listens on loopback only; turn keys on, or bind 127.0.0.1");
+        }
+        if !ip.is_loopback() && !server.allow_insecure_network_bind {
+            bail!(
+                "listening on {ip} would send keys over the network unencrypted; bind 127.0.0.1, \
+                 or set allow_insecure_network_bind = true under [server]"
+            );
+        }
+        let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
+        let timeout = flags.file_timeout.or(extractor.file_timeout).map_or(30, NonZeroU64::get);
+        Ok(Self {
+            data_dir: flags.data_dir.or(server.data_dir).unwrap_or_else(|| "data".into()),
+            address: (ip, flags.port.or(server.es_compat_port).unwrap_or(DEFAULT_PORT)).into(),
+            keys,
+            admin_key: auth.admin_api_key.filter(|key| !key.is_empty()),
+            workers: flags.workers.or(extractor.workers).map_or(cores, NonZeroU32::get),
+            file_timeout: Duration::from_secs(timeout),
+            worker_memory_bytes: u64::from(extractor.memory_mb.map_or(1024, NonZeroU32::get)) << 20,
+            max_parse_bytes: extractor.max_parse_bytes.unwrap_or(2 << 20),
+            max_symbols: extractor.max_symbols.unwrap_or(5000),
+            idle_limit: flags.personal.then_some(PERSONAL_IDLE_LIMIT),
+        })
+    }
+}
+
+fn parse_ip(address: Option<&str>) -> anyhow::Result<IpAddr> {
+    match address {
+        None | Some("localhost") => Ok(Ipv4Addr::LOCALHOST.into()),
+        Some(text) => text
+            .parse()
+            .with_context(|| format!("cannot bind `{text}`; give an IP address such as 127.0.0.1")),
+    }
+}
+
+type UnknownKeys = BTreeMap<String, toml::Value>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct File {
+    server: Server,
+    auth: Auth,
+    tls: Tls,
+    extractor: Extractor,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Server {
+    es_compat_port: Option<u16>,
+    data_dir: Option<PathBuf>,
+    bind_address: Option<String>,
+    allow_insecure_network_bind: bool,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Auth {
+    enabled: Option<bool>,
+    admin_api_key: Option<String>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tls {
+    enabled: bool,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Extractor {
+    workers: Option<NonZeroU32>,
+    file_timeout: Option<NonZeroU64>,
+    memory_mb: Option<NonZeroU32>,
+    max_parse_bytes: Option<u64>,
+    max_symbols: Option<u32>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+impl File {
+    fn read(path: &Path) -> anyhow::Result<Self> {
+        let shown = path.display();
+        let text = fs::read_to_string(path)
+            .with_context(|| format!("cannot read {shown}; check the path given to -c"))?;
+        toml::from_str(&text).with_context(|| format!("{shown} is not a valid configuration"))
+    }
+
+    fn unknown_keys(&self) -> Vec<String> {
+        let sections = [
+            ("", &self.unknown),
+            ("server.", &self.server.unknown),
+            ("auth.", &self.auth.unknown),
+            ("tls.", &self.tls.unknown),
+            ("extractor.", &self.extractor.unknown),
+        ];
+        let mut names = Vec::new();
+        for (section, keys) in sections {
+            for (key, value) in keys {
+                match value.as_table().filter(|table| !table.is_empty()) {
+                    Some(table) => {
+                        names.extend(table.keys().map(|inner| format!("{section}{key}.{inner}")));
+                    }
+                    None => names.push(format!("{section}{key}")),
+                }
+            }
+        }
+        names
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file(text: &str) -> File {
+        toml::from_str(text).unwrap()
+    }
+
+    #[test]
+    fn flags_win_over_the_file() {
+        let text = "[server]\nes_compat_port = 9200\ndata_dir = 'from-file'\n";
+        let config =
+            Config::merge(Flags { port: Some(9300), ..Flags::default() }, file(text)).unwrap();
+        assert_eq!(config.address.port(), 9300);
+        assert_eq!(config.data_dir, Path::new("from-file"));
+        assert!(config.keys);
+    }
+
+    #[test]
+    fn unknown_keys_are_named() {
+        let file = file("stray = 1\n[server]\nprot = 1\n[cache]\nsize = 2\n");
+        assert_eq!(file.unknown_keys(), ["cache.size", "stray", "server.prot"]);
+    }
+
+    #[test]
+    fn the_network_needs_keys_and_consent() {
+        let flags = Flags { bind: Some("0.0.0.0".into()), ..Flags::default() };
+        let consent = "[server]\nallow_insecure_network_bind = true\n";
+        assert!(Config::merge(flags.clone(), file("")).is_err());
+        assert!(Config::merge(flags.clone(), file(consent)).is_ok());
+        assert!(Config::merge(Flags { insecure: true, ..flags }, file(consent)).is_err());
+    }
+}

@@ -1,0 +1,93 @@
+//! Compares a walk with the indexer's manifest. Both come in walk order, so neither is held whole.
+
+use std::collections::VecDeque;
+
+use tokio::runtime::Handle;
+use tonic::Streaming;
+use xerj_proto::path::{is_within, walk_order};
+use xerj_proto::{Folder, ManifestEntry, ManifestPage, ManifestRequest};
+
+use crate::Walker;
+use crate::pass::Stop;
+use crate::walk::{Found, Scopes, walk};
+
+/// How the disk differs from the index at one path.
+pub(crate) enum Difference<'a> {
+    /// A folder that is about to be listed.
+    Folder,
+    Unchanged,
+    Changed { size: u64, known: bool },
+    /// In the index, and no longer on disk or no longer let in.
+    Missing,
+    Unreadable { reason: String },
+    LeftOut { rule: &'a str },
+}
+
+/// Blocks. A folder without an index is compared with nothing.
+pub(crate) fn diff(
+    walker: &Walker,
+    folder: &Folder,
+    scopes: &Scopes,
+    visit: &mut dyn FnMut(&str, Difference<'_>) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    let mut manifest = Manifest::request(walker, folder, scopes)?;
+    walk(folder, scopes, &mut |path, found| {
+        let mut missing_before = || {
+            while let Some(missing) = manifest.next_if(|known| walk_order(known, path).is_lt())? {
+                visit(&missing.path, Difference::Missing)?;
+            }
+            Ok::<(), Stop>(())
+        };
+        missing_before()?;
+        let difference = match found {
+            Found::Folder => Difference::Folder,
+            Found::LeftOut { rule } => Difference::LeftOut { rule },
+            Found::Unreadable(error) => {
+                while manifest.next_if(|known| is_within(known, path))?.is_some() {}
+                Difference::Unreadable { reason: format!("cannot be read: {error}") }
+            }
+            Found::File(metadata) => {
+                walker.stage.count_done(1, metadata.len());
+                match manifest.next_if(|known| known == path)?.and_then(|known| known.stamp) {
+                    Some(stamp) if stamp.stat == walker.stamper.stat(metadata) => Difference::Unchanged,
+                    stamp => Difference::Changed { size: metadata.len(), known: stamp.is_some() },
+                }
+            }
+        };
+        visit(path, difference)
+    })?;
+    while let Some(missing) = manifest.next_if(|_| true)? {
+        visit(&missing.path, Difference::Missing)?;
+    }
+    Ok(())
+}
+
+struct Manifest {
+    pages: Option<Streaming<ManifestPage>>,
+    page: VecDeque<ManifestEntry>,
+}
+
+impl Manifest {
+    fn request(walker: &Walker, folder: &Folder, scopes: &Scopes) -> Result<Self, Stop> {
+        let mut pages = None;
+        if folder.index_id != 0 {
+            let request =
+                ManifestRequest { target: Some(folder.target()), scopes: scopes.paths().to_vec() };
+            let reply = Handle::current().block_on(walker.indexer.clone().manifest(request))?;
+            pages = Some(reply.into_inner());
+        }
+        Ok(Self { pages, page: VecDeque::new() })
+    }
+
+    fn next_if(&mut self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<ManifestEntry>, Stop> {
+        while self.page.is_empty()
+            && let Some(pages) = &mut self.pages
+        {
+            match Handle::current().block_on(pages.message())? {
+                Some(page) => self.page = page.entries.into(),
+                None => self.pages = None,
+            }
+        }
+        Ok(self.page.pop_front_if(|entry| is_wanted(&entry.path)))
+    }
+}

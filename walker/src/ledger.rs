@@ -1,0 +1,112 @@
+//! The account of one pass: what it has met, and what it still waits for.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::Notify;
+use xerj_proto::{LeftOut, Outcome, PassProgress, Tally};
+
+/// Past this, further rules are counted together: a monorepo can have thousands.
+const MAX_NAMED_RULES: usize = 100;
+const OTHER_RULES: &str = "other rules";
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    account: Mutex<Account>,
+    settled: Notify,
+    abandoned: AtomicBool,
+}
+
+#[derive(Default)]
+pub(crate) struct Account {
+    pub(crate) tally: Tally,
+    pub(crate) walked: bool,
+    /// Paths at which an extractor found no file.
+    pub(crate) gone: Vec<String>,
+    /// Paths that kill workers even as plain text.
+    pub(crate) condemned: Vec<String>,
+    pending: u64,
+    bytes_done: u64,
+    bytes_total: u64,
+    left_out: HashMap<String, LeftOut>,
+}
+
+impl Ledger {
+    pub(crate) fn account(&self) -> MutexGuard<'_, Account> {
+        self.account.lock()
+    }
+
+    pub(crate) fn expect(&self, size: u64) {
+        let mut account = self.account();
+        account.pending += 1;
+        account.bytes_total += size;
+    }
+
+    /// Books the end of a task that [`Self::expect`] announced. No outcome means that no worker
+    /// survives the file.
+    pub(crate) fn settle(&self, path: String, size: u64, outcome: Option<Outcome>) {
+        let mut account = self.account();
+        match outcome {
+            Some(Outcome::Indexed) => account.tally.indexed += 1,
+            Some(Outcome::Unchanged) => account.tally.unchanged += 1,
+            Some(Outcome::Skipped) => account.tally.skipped += 1,
+            Some(Outcome::Gone) => {
+                account.tally.seen -= 1;
+                account.gone.push(path);
+            }
+            Some(Outcome::Refused) => self.abandon(),
+            None => account.condemned.push(path),
+        }
+        account.pending -= 1;
+        account.bytes_done += size;
+        if account.pending == 0 {
+            self.settled.notify_one();
+        }
+    }
+
+    /// Returns when no task is pending, or the pass is abandoned.
+    pub(crate) async fn settled(&self) {
+        while self.account().pending > 0 && !self.is_abandoned() {
+            self.settled.notified().await;
+        }
+    }
+
+    pub(crate) fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+        self.settled.notify_one();
+    }
+
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.abandoned.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn progress(&self, run_id: u64) -> PassProgress {
+        let account = self.account();
+        PassProgress {
+            run_id,
+            tally: Some(account.tally.clone()),
+            walked: account.walked,
+            pending: account.pending,
+            bytes_done: account.bytes_done,
+            bytes_total: account.bytes_total,
+        }
+    }
+
+    /// With the rules that left something out, those that left out most first.
+    pub(crate) fn final_tally(&self) -> Tally {
+        let account = self.account();
+        let mut left_out: Vec<_> = account.left_out.values().cloned().collect();
+        left_out.sort_by(|a, b| b.count.cmp(&a.count).then_with(|| a.rule.cmp(&b.rule)));
+        Tally { left_out, ..account.tally.clone() }
+    }
+}
+
+impl Account {
+    pub(crate) fn leave_out(&mut self, path: &str, rule: &str) {
+        let is_named = self.left_out.len() < MAX_NAMED_RULES || self.left_out.contains_key(rule);
+        let rule = if is_named { rule } else { OTHER_RULES };
+        let first = || LeftOut { rule: rule.to_owned(), count: 0, example: path.to_owned() };
+        self.left_out.entry(rule.to_owned()).or_insert_with(first).count += 1;
+    }
+}

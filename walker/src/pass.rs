@@ -1,0 +1,180 @@
+//! A pass makes the index say of some paths what the disk says.
+//!
+//! A run is a pass over the whole folder, and a saved file is a pass over one path.
+
+use std::collections::HashSet;
+use std::mem;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::runtime::Handle;
+use tokio::task::spawn_blocking;
+use tonic::Status;
+use xerj_proto::{Batch, ByteBudget, FileChange, Folder, NoteKind, Stamp};
+
+use crate::Walker;
+use crate::diff::{Difference, diff};
+use crate::ledger::Ledger;
+use crate::scheduler::Task;
+use crate::walk::{Found, Scopes, root_identity, walk};
+use crate::watch::Watch;
+
+/// Room for some 100,000 files, so that most runs know their total from the start.
+const QUEUE_BYTES: usize = 24 << 20;
+
+const REMOVALS_PER_BATCH: usize = 1024;
+
+/// How often a pass looks again at files that vanished under it. An editor that saves by renaming
+/// makes a file vanish for a moment.
+const MAX_ROUNDS: u32 = 4;
+
+/// Why a pass ended early.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// Its epoch is over, or the indexer is gone. The catalogue will say what comes next.
+    Superseded,
+    /// With the cause and the cure.
+    Failed(String),
+}
+
+impl From<Status> for Stop {
+    fn from(status: Status) -> Self {
+        if status.code() == tonic::Code::Aborted || xerj_proto::socket::is_down(&status) {
+            return Self::Superseded;
+        }
+        Self::Failed(status.message().to_owned())
+    }
+}
+
+/// What the passes over one folder share.
+pub(crate) struct Site {
+    pub(crate) walker: Arc<Walker>,
+    pub(crate) folder: Folder,
+    pub(crate) watch: Option<Watch>,
+    /// Held from checking that files are gone until the indexer has removed them. Otherwise
+    /// another pass could index a file that has come back, and this one then remove it.
+    pub(crate) removing: Mutex<()>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Pass {
+    pub(crate) site: Arc<Site>,
+    pub(crate) ledger: Arc<Ledger>,
+    /// Its files go ahead of other work.
+    pub(crate) urgent: bool,
+}
+
+/// Ends the walk and empties the queue when a pass's future is dropped.
+struct AbandonOnDrop<'a>(&'a Pass);
+
+impl Drop for AbandonOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.ledger.abandon();
+        self.0.site.walker.scheduler.drop_abandoned();
+    }
+}
+
+impl Pass {
+    /// Returns when the indexer has accepted every change. A checkpoint must follow.
+    pub(crate) async fn run(&self, mut scopes: Scopes) -> Result<(), Stop> {
+        let _guard = AbandonOnDrop(self);
+        for _ in 0..MAX_ROUNDS {
+            // A lease that read the disk earlier must show in the manifest before it is compared.
+            self.site.walker.scheduler.quiesce(self.site.folder.index_id, &scopes).await;
+            self.blocking(move |pass| pass.submit_differences(&scopes)).await?;
+            self.ledger.account().walked = true;
+            self.ledger.settled().await;
+            if self.ledger.is_abandoned() {
+                return Err(Stop::Superseded);
+            }
+            let condemned = mem::take(&mut self.ledger.account().condemned);
+            for path in condemned {
+                let reason = "it crashes the reader, even as plain text".to_owned();
+                self.blocking(move |pass| pass.report_junk(path, reason)).await?;
+            }
+            scopes = Scopes::new(mem::take(&mut self.ledger.account().gone));
+            if scopes.paths().is_empty() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn blocking(
+        &self,
+        action: impl FnOnce(&Self) -> Result<(), Stop> + Send + 'static,
+    ) -> Result<(), Stop> {
+        let pass = self.clone();
+        spawn_blocking(move || action(&pass)).await.map_err(|_| Stop::Superseded)?
+    }
+
+    fn submit_differences(&self, scopes: &Scopes) -> Result<(), Stop> {
+        let Site { walker, folder, watch, removing } = &*self.site;
+        drop(removing.lock());
+        let root = root_identity(&folder.root)?;
+        let remove = |paths| match root_identity(&folder.root)? {
+            now if now == root => self.remove(paths),
+            _ => Err(Stop::Failed(format!("{} was replaced during the run; run again", folder.root))),
+        };
+        let queue = ByteBudget::new(QUEUE_BYTES);
+        let sweep = watch.as_ref().map(Watch::begin_sweep);
+        let mut missing = Vec::new();
+        diff(walker, folder, scopes, &mut |path, difference| {
+            if self.ledger.is_abandoned() {
+                return Err(Stop::Superseded);
+            }
+            match difference {
+                Difference::Folder => sweep.iter().for_each(|sweep| sweep.keep_watching(path)),
+                Difference::LeftOut { rule } => self.ledger.account().leave_out(path, rule),
+                Difference::Unchanged => {
+                    let tally = &mut self.ledger.account().tally;
+                    tally.seen += 1;
+                    tally.unchanged += 1;
+                }
+                Difference::Changed { size, known } => {
+                    self.ledger.account().tally.seen += 1;
+                    walker.scheduler.submit(Task::new(self.clone(), path, size, known, &queue));
+                }
+                Difference::Unreadable { reason } => {
+                    self.ledger.account().tally.seen += 1;
+                    self.report_junk(path.to_owned(), reason)?;
+                }
+                Difference::Missing => missing.push(path.to_owned()),
+            }
+            if missing.len() == REMOVALS_PER_BATCH {
+                remove(mem::take(&mut missing))?;
+            }
+            Ok(())
+        })?;
+        sweep.into_iter().for_each(|sweep| sweep.unwatch_the_rest(scopes));
+        if missing.is_empty() { Ok(()) } else { remove(missing) }
+    }
+
+    /// The listing that missed these paths may be old by now, so they are looked for once more.
+    fn remove(&self, mut paths: Vec<String>) -> Result<(), Stop> {
+        let _removing = self.site.removing.lock();
+        let mut present = HashSet::new();
+        walk(&self.site.folder, &Scopes::new(paths.clone()), &mut |path, found| {
+            if matches!(found, Found::File(_)) {
+                present.insert(path.to_owned());
+            }
+            Ok(())
+        })?;
+        paths.retain(|path| !present.contains(path));
+        self.ledger.account().tally.removed += paths.len() as u64;
+        self.apply(paths.into_iter().map(FileChange::removal).collect())
+    }
+
+    /// The zero stamp has the next pass try again.
+    fn report_junk(&self, path: String, reason: String) -> Result<(), Stop> {
+        self.ledger.account().tally.skipped += 1;
+        self.site.walker.stage.count_error();
+        self.apply(vec![FileChange::skipped(path, NoteKind::Junk, reason, Stamp::default())])
+    }
+
+    fn apply(&self, changes: Vec<FileChange>) -> Result<(), Stop> {
+        let batch = Batch { target: Some(self.site.folder.target()), changes };
+        Handle::current().block_on(self.site.walker.indexer.clone().apply(batch))?;
+        Ok(())
+    }
+}

@@ -31,7 +31,8 @@ impl<R: Read> TextParts<R> {
     /// `None` for a binary file, of which only the head is read. `hasher` gets every byte.
     pub(crate) fn open(reader: R, hasher: Xxh3, part_bytes: usize) -> io::Result<Option<Self>> {
         let pending = Vec::new();
-        let mut parts = Self { reader, hasher, pending, is_read: false, part_bytes, encoding: None };
+        let mut parts =
+            Self { reader, hasher, pending, is_read: false, part_bytes, encoding: None };
         parts.fill(HEAD_BYTES)?;
         let head = &parts.pending;
         let (encoding, mark_bytes) = match Encoding::for_bom(head) {
@@ -102,7 +103,11 @@ fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
         let ascii = units.iter().filter(|unit| is_ascii(unit[side]) && unit[1 - side] == 0).count();
         units.len() >= 4 && ascii * 3 >= units.len() * 2
     };
-    [UTF_16LE, UTF_16BE].into_iter().zip(0..).find(|(_, side)| is_mostly_ascii(*side)).map(|(e, _)| e)
+    [UTF_16LE, UTF_16BE]
+        .into_iter()
+        .zip(0..)
+        .find(|(_, side)| is_mostly_ascii(*side))
+        .map(|(e, _)| e)
 }
 
 /// For bytes that are not valid UTF-8.
@@ -128,15 +133,18 @@ fn cut(window: &[u8], encoding: Option<&'static Encoding>) -> usize {
     if let Some(utf16) = encoding.filter(|encoding| [UTF_16LE, UTF_16BE].contains(encoding)) {
         let unit = if utf16 == UTF_16LE { u16::from_le_bytes } else { u16::from_be_bytes };
         let (units, _) = window.as_chunks::<2>();
-        let last = |is_wanted: fn(u16) -> bool| units.iter().rposition(|bytes| is_wanted(unit(*bytes)));
+        let last =
+            |is_wanted: fn(u16) -> bool| units.iter().rposition(|bytes| is_wanted(unit(*bytes)));
         let end = last(|unit| unit == 0x0A)
             .or_else(|| last(|unit| unit == 0x20))
             .or_else(|| last(|unit| !(0xD800..0xDC00).contains(&unit)));
         return end.map_or(window.len(), |unit| unit * 2 + 2);
     }
     // Bytes below `0` are never part of a longer character, in any encoding that is guessed.
-    let separator = memchr::memrchr(b'\n', window).or_else(|| window.iter().rposition(|b| *b < b'0'));
-    let character_start = || window.iter().rposition(|byte| byte & 0xC0 != 0x80).filter(|at| *at > 0);
+    let separator =
+        memchr::memrchr(b'\n', window).or_else(|| window.iter().rposition(|b| *b < b'0'));
+    let character_start =
+        || window.iter().rposition(|byte| byte & 0xC0 != 0x80).filter(|at| *at > 0);
     separator.map(|at| at + 1).or_else(character_start).unwrap_or(window.len())
 }
 
@@ -194,8 +202,11 @@ mod tests {
         let mut dice = fastrand::Rng::with_seed(3);
         for _ in 0..500 {
             let letters = dice.usize(1..=alphabet.len());
-            let whole: String = (0..dice.usize(..200)).map(|_| alphabet[dice.usize(..letters)]).collect();
-            for bytes in [whole.clone().into_bytes(), utf16(&format!("\u{feff}{whole}"), u16::to_le_bytes)] {
+            let whole: String =
+                (0..dice.usize(..200)).map(|_| alphabet[dice.usize(..letters)]).collect();
+            for bytes in
+                [whole.clone().into_bytes(), utf16(&format!("\u{feff}{whole}"), u16::to_le_bytes)]
+            {
                 let parts = parts(&bytes, 32).unwrap();
                 assert_eq!(parts.concat(), whole);
                 let mut all_but_the_last = parts.iter().rev().skip(1);

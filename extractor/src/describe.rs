@@ -10,7 +10,13 @@ const MAX_TITLE_BYTES: usize = 300;
 /// Formats by extension, for files in no language whose definitions are read.
 const FORMATS: &[(&str, &[&str])] = &[
     (PROSE, &["", "adoc", "asciidoc", "markdown", "md", "mdx", "org", "rst", "tex", "text", "txt"]),
-    (CODE, &["asm", "awk", "bat", "clj", "css", "dts", "dtsi", "el", "less", "s", "scss", "tcl", "vim"]),
+    (
+        CODE,
+        &[
+            "asm", "awk", "bat", "clj", "css", "dts", "dtsi", "el", "less", "s", "scss", "tcl",
+            "vim",
+        ],
+    ),
     ("csv", &["csv"]),
     ("tsv", &["tsv"]),
     ("html", &["htm", "html", "xhtml"]),

@@ -57,11 +57,18 @@ impl Extractor {
         self.pulse.end();
     }
 
-    fn extract(&mut self, lease: &Lease, delivery: &Delivery<'_>, may_retry: bool) -> io::Result<Ending> {
+    fn extract(
+        &mut self,
+        lease: &Lease,
+        delivery: &Delivery<'_>,
+        may_retry: bool,
+    ) -> io::Result<Ending> {
         let Some(source) = Source::open(lease, self.stamper)? else {
             return Ok((None, Outcome::Gone));
         };
-        let open = || TextParts::open((&source.file).take(source.size), self.stamper.content(), PART_BYTES);
+        let open = || {
+            TextParts::open((&source.file).take(source.size), self.stamper.content(), PART_BYTES)
+        };
         let Some(mut parts) = open()? else {
             return Ok(skipped(lease, NoteKind::Binary, "a binary file".into(), source.stat));
         };
@@ -103,7 +110,8 @@ impl Extractor {
                 symbols: std::mem::take(&mut symbols),
                 passages,
             };
-            let final_stamp = parts.is_done().then(|| Stamp { stat: source.stat, content: parts.hash() });
+            let final_stamp =
+                parts.is_done().then(|| Stamp { stat: source.stat, content: parts.hash() });
             let change = FileChange {
                 path: lease.path.clone(),
                 clear: part == 0,
@@ -144,7 +152,10 @@ impl Extractor {
         is_whole_file: bool,
     ) -> (Vec<Symbol>, Option<Note>) {
         let text_only = |why: String| {
-            Some(Note { kind: NoteKind::TextOnly.into(), reason: format!("indexed as text: {why}") })
+            Some(Note {
+                kind: NoteKind::TextOnly.into(),
+                reason: format!("indexed as text: {why}"),
+            })
         };
         fail_on_request(lease);
         if lease.plain_text {
@@ -154,7 +165,9 @@ impl Extractor {
         let settings = &self.stage.settings;
         let most_bytes = settings.max_parse_bytes.min(PART_BYTES as u64);
         if !is_whole_file || text.len() as u64 > most_bytes {
-            let why = format!("definitions are read from files up to {most_bytes} bytes (max_parse_bytes)");
+            let why = format!(
+                "definitions are read from files up to {most_bytes} bytes (max_parse_bytes)"
+            );
             return (Vec::new(), text_only(why));
         }
         // Short of the watchdog's limit, which is for a parser that cannot be cancelled.
@@ -165,7 +178,10 @@ impl Extractor {
         let note = outline.shortfall.and_then(|shortfall| {
             text_only(match shortfall {
                 Shortfall::TooManySymbols => {
-                    format!("only its first {} definitions are kept (max_symbols)", limits.max_symbols)
+                    format!(
+                        "only its first {} definitions are kept (max_symbols)",
+                        limits.max_symbols
+                    )
                 }
                 Shortfall::TimedOut => "parsing it takes too long (--file-timeout)".into(),
                 Shortfall::Unparsed => format!("it cannot be parsed as {}", language.name()),

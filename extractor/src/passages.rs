@@ -28,7 +28,8 @@ pub(crate) fn of_code(text: &str, first_line: u32, symbols: &[Symbol]) -> Vec<Pa
         }
     };
     for (position, symbol) in (0..).zip(symbols).filter(|(_, s)| has_own_passage(s, symbols)) {
-        let lines = (symbol.start_line - first_line) as usize..(symbol.end_line + 1 - first_line) as usize;
+        let lines =
+            (symbol.start_line - first_line) as usize..(symbol.end_line + 1 - first_line) as usize;
         advance(&mut open, lines.start);
         open.push((position, lines));
     }
@@ -49,12 +50,20 @@ pub(crate) fn of_prose(text: &str, first_line: u32) -> Vec<Passage> {
 
 /// One-liners stay with their neighbours, and what is inside a short function stays with it.
 fn has_own_passage(symbol: &Symbol, symbols: &[Symbol]) -> bool {
-    let line_count = |symbol: &Symbol| (symbol.end_line + 1).saturating_sub(symbol.start_line) as usize;
+    let line_count =
+        |symbol: &Symbol| (symbol.end_line + 1).saturating_sub(symbol.start_line) as usize;
     let is_function = |symbol: &Symbol| symbol.kind == "function";
     let parent = symbol.parent.and_then(|position| symbols.get(position as usize));
-    let is_inner = parent.is_some_and(|parent| is_function(parent) && line_count(parent) <= MAX_LINES);
+    let is_inner =
+        parent.is_some_and(|parent| is_function(parent) && line_count(parent) <= MAX_LINES);
     let is_member = ["variant", "property"].contains(&symbol.kind.as_str());
-    let least_lines = if is_function(symbol) { 2 } else if is_member { 10 } else { 4 };
+    let least_lines = if is_function(symbol) {
+        2
+    } else if is_member {
+        10
+    } else {
+        4
+    };
     !is_inner && line_count(symbol) >= least_lines
 }
 
@@ -158,7 +167,14 @@ mod tests {
     use super::*;
 
     fn symbol(kind: &str, start_line: u32, end_line: u32, parent: Option<u32>) -> Symbol {
-        Symbol { kind: kind.into(), start_line, line: start_line, end_line, parent, ..Symbol::default() }
+        Symbol {
+            kind: kind.into(),
+            start_line,
+            line: start_line,
+            end_line,
+            parent,
+            ..Symbol::default()
+        }
     }
 
     #[test]
@@ -170,15 +186,21 @@ mod tests {
             symbol("function", 6, 7, Some(0)),
             symbol("function", 9, 10, Some(0)),
         ];
-        let cuts: Vec<_> =
-            of_code(text, 1, &symbols).iter().map(|p| (p.start_line, p.end_line, p.symbol)).collect();
-        assert_eq!(cuts, [(1, 1, None), (3, 4, Some(0)), (6, 7, Some(2)), (9, 10, Some(3)), (12, 12, None)]);
+        let cuts: Vec<_> = of_code(text, 1, &symbols)
+            .iter()
+            .map(|p| (p.start_line, p.end_line, p.symbol))
+            .collect();
+        assert_eq!(
+            cuts,
+            [(1, 1, None), (3, 4, Some(0)), (6, 7, Some(2)), (9, 10, Some(3)), (12, 12, None)]
+        );
     }
 
     #[test]
     fn prose_is_cut_at_its_headings() {
         let passages = of_prose("intro\n\n# One\n\ntext\n\n# Two\nmore\n", 101);
-        let cuts: Vec<_> = passages.iter().map(|p| (p.start_line, p.end_line, &*p.heading)).collect();
+        let cuts: Vec<_> =
+            passages.iter().map(|p| (p.start_line, p.end_line, &*p.heading)).collect();
         assert_eq!(cuts, [(101, 101, ""), (103, 105, "One"), (107, 108, "Two")]);
     }
 
@@ -194,8 +216,10 @@ mod tests {
             let text: String = (0..dice.usize(..200)).map(|_| line(&mut dice)).collect();
             let mut starts: Vec<u32> = (0..dice.usize(..8)).map(|_| dice.u32(1..220)).collect();
             starts.sort_unstable();
-            let symbols: Vec<_> =
-                starts.iter().map(|at| symbol("function", *at, at + dice.u32(..90), None)).collect();
+            let symbols: Vec<_> = starts
+                .iter()
+                .map(|at| symbol("function", *at, at + dice.u32(..90), None))
+                .collect();
 
             let passages = of_code(&text, 1, &symbols);
             let quoted = |p: &Passage| &text[p.start_offset as usize..p.end_offset as usize];

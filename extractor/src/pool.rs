@@ -45,7 +45,9 @@ impl Pool {
                 let _runtime = runtime.enter();
                 let mut extractor = Extractor::new(stage, outbox, pulse);
                 // The leases of a walker that has gone are of an epoch that is over.
-                jobs.iter().filter(|job| !job.walker.is_closed()).for_each(|job| extractor.run(&job));
+                jobs.iter()
+                    .filter(|job| !job.walker.is_closed())
+                    .for_each(|job| extractor.run(&job));
             }
         };
 

@@ -4,17 +4,22 @@
 pub(crate) fn is_private_key(text: &str) -> bool {
     let head = text[..text.floor_char_boundary(64 << 10)].trim_start();
     // `openssl` writes attributes above the blocks, and people write comments there.
-    let mut lines = head.lines().map(str::trim_end).skip_while(|l| l.is_empty() || l.starts_with('#'));
+    let mut lines =
+        head.lines().map(str::trim_end).skip_while(|l| l.is_empty() || l.starts_with('#'));
     let Some(first) = lines.next() else { return false };
     let is_key_header = |line: &str| {
         let line = line.trim_end_matches(['-', ' ']);
-        line.starts_with("----") && (line.ends_with("PRIVATE KEY") || line.ends_with("PRIVATE KEY BLOCK"))
+        line.starts_with("----")
+            && (line.ends_with("PRIVATE KEY") || line.ends_with("PRIVATE KEY BLOCK"))
     };
-    let opens_a_bundle = ["-----BEGIN ", "Bag Attributes", "Key Attributes", "Certificate:", "subject="]
-        .iter()
-        .any(|start| first.starts_with(start));
+    let opens_a_bundle =
+        ["-----BEGIN ", "Bag Attributes", "Key Attributes", "Certificate:", "subject="]
+            .iter()
+            .any(|start| first.starts_with(start));
     let is_cloud_credential = || {
-        let value = head.split_once("\"private_key\"").map(|(_, rest)| rest.trim_start_matches([' ', ':', '"']));
+        let value = head
+            .split_once("\"private_key\"")
+            .map(|(_, rest)| rest.trim_start_matches([' ', ':', '"']));
         value.is_some_and(|value| value.starts_with("-----BEGIN "))
     };
     is_key_header(first)
@@ -36,7 +41,11 @@ mod tests {
     fn keys_and_bundles_with_keys() {
         for label in ["PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"] {
             assert!(is_private_key(&block(label)));
-            assert!(is_private_key(&format!("# staging\n{}{}", block("CERTIFICATE"), block(label))));
+            assert!(is_private_key(&format!(
+                "# staging\n{}{}",
+                block("CERTIFICATE"),
+                block(label)
+            )));
         }
         assert!(is_private_key(&format!("{{\n \"private_key\": {:?}\n}}", block("PRIVATE KEY"))));
     }

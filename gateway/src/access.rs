@@ -24,7 +24,8 @@ pub(crate) async fn guard(State(node): State<Arc<Node>>, request: Request, next:
         Some(_) => "the API key is not valid for this node",
         None => "this node needs an API key",
     };
-    let error = ApiError::new(StatusCode::UNAUTHORIZED, "security_exception", format!("{fault}; {CURE}"));
+    let error =
+        ApiError::new(StatusCode::UNAUTHORIZED, "security_exception", format!("{fault}; {CURE}"));
     ([(WWW_AUTHENTICATE, "ApiKey")], error).into_response()
 }
 

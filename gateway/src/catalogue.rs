@@ -82,18 +82,23 @@ impl Catalogue {
         let previous = self.view();
         let list = |folder: Folder| {
             let same = previous.folder(&folder.prefix).filter(|known| {
-                (known.folder.index_id, known.folder.generation) == (folder.index_id, folder.generation)
+                (known.folder.index_id, known.folder.generation)
+                    == (folder.index_id, folder.generation)
             });
             let index = same.map(|known| Arc::clone(&known.index)).unwrap_or_default();
             Listed { folder: Arc::new(folder), engine: Arc::clone(&self.engine), index }
         };
-        self.view.send_replace(Arc::new(View { version, folders: folders.into_iter().map(list).collect() }));
+        self.view.send_replace(Arc::new(View {
+            version,
+            folders: folders.into_iter().map(list).collect(),
+        }));
     }
 }
 
 impl View {
     pub(crate) fn folder(&self, prefix: &str) -> Option<&Listed> {
-        let position = self.folders.binary_search_by(|listed| listed.folder.prefix.as_str().cmp(prefix));
+        let position =
+            self.folders.binary_search_by(|listed| listed.folder.prefix.as_str().cmp(prefix));
         position.ok().map(|position| &self.folders[position])
     }
 
@@ -103,16 +108,23 @@ impl View {
 
     /// The folders whose indices an expression such as `a-*,b-docs,-a-old-*` names. A pattern may
     /// match nothing; the error is the first plain name that does.
-    pub(crate) fn resolve<'a>(&self, expression: &'a str) -> std::result::Result<Vec<Listed>, &'a str> {
+    pub(crate) fn resolve<'a>(
+        &self,
+        expression: &'a str,
+    ) -> std::result::Result<Vec<Listed>, &'a str> {
         let names = self.index_names();
         let mut is_chosen = vec![false; names.len()];
         for item in expression.split(',').map(str::trim) {
-            let (pattern, chooses) = item.strip_prefix('-').map_or((item, true), |rest| (rest, false));
+            let (pattern, chooses) =
+                item.strip_prefix('-').map_or((item, true), |rest| (rest, false));
             let pattern = if pattern == "_all" { "*" } else { pattern };
             if chooses && !pattern.contains('*') && !names.iter().any(|name| name == pattern) {
                 return Err(item);
             }
-            let matched = names.iter().zip(&mut is_chosen).filter(|(name, _)| matches_wildcard(pattern, name));
+            let matched = names
+                .iter()
+                .zip(&mut is_chosen)
+                .filter(|(name, _)| matches_wildcard(pattern, name));
             matched.for_each(|(_, is_chosen)| *is_chosen = chooses);
         }
         let chosen = self.folders.iter().zip(is_chosen).filter(|(_, is_chosen)| *is_chosen);

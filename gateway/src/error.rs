@@ -25,7 +25,11 @@ pub(crate) struct ApiError {
 impl ApiError {
     /// `reason` names the cause and the cure.
     pub(crate) fn new(status: StatusCode, kind: &str, reason: impl Into<String>) -> Self {
-        Self { status, cause: ErrorCause { kind: kind.into(), reason: reason.into() }, hints: Vec::new() }
+        Self {
+            status,
+            cause: ErrorCause { kind: kind.into(), reason: reason.into() },
+            hints: Vec::new(),
+        }
     }
 
     pub(crate) fn illegal_argument(reason: impl Into<String>) -> Self {
@@ -64,7 +68,9 @@ impl IntoResponse for ApiError {
 impl From<DslError> for ApiError {
     fn from(error: DslError) -> Self {
         match error {
-            DslError::Parsing(reason) => Self::new(StatusCode::BAD_REQUEST, "parsing_exception", reason),
+            DslError::Parsing(reason) => {
+                Self::new(StatusCode::BAD_REQUEST, "parsing_exception", reason)
+            }
             DslError::IllegalArgument(reason) => Self::illegal_argument(reason),
         }
     }
@@ -80,7 +86,9 @@ impl From<FormatError> for ApiError {
 impl From<EngineError> for ApiError {
     fn from(error: EngineError) -> Self {
         match error {
-            EngineError::Query(reason) => Self::new(StatusCode::BAD_REQUEST, "query_shard_exception", reason),
+            EngineError::Query(reason) => {
+                Self::new(StatusCode::BAD_REQUEST, "query_shard_exception", reason)
+            }
             EngineError::Storage(error) => error.into(),
         }
     }
@@ -101,8 +109,12 @@ impl From<tonic::Status> for ApiError {
         match status.code() {
             Code::InvalidArgument => Self::illegal_argument(reason),
             Code::NotFound => Self::not_found(reason),
-            Code::AlreadyExists => Self::new(StatusCode::CONFLICT, "resource_already_exists_exception", reason),
-            Code::ResourceExhausted => Self::new(StatusCode::INSUFFICIENT_STORAGE, "storage_exception", reason),
+            Code::AlreadyExists => {
+                Self::new(StatusCode::CONFLICT, "resource_already_exists_exception", reason)
+            }
+            Code::ResourceExhausted => {
+                Self::new(StatusCode::INSUFFICIENT_STORAGE, "storage_exception", reason)
+            }
             _ => Self::new(
                 StatusCode::SERVICE_UNAVAILABLE,
                 "unavailable_exception",

@@ -23,7 +23,12 @@ struct Attempt {
 
 impl Hint {
     /// `request` is a method and a path.
-    pub(crate) fn new(code: &'static str, reason: String, request: String, body: Option<Value>) -> Self {
+    pub(crate) fn new(
+        code: &'static str,
+        reason: String,
+        request: String,
+        body: Option<Value>,
+    ) -> Self {
         Self { code, reason, attempt: Attempt { request, body }, candidates: None }
     }
 }

@@ -43,7 +43,10 @@ impl Node {
     }
 
     /// Has the indexer change a folder, and returns once this gateway's own answers show it.
-    pub(crate) async fn change_folder<F>(&self, call: impl Fn(IndexerClient<Channel>) -> F) -> Result<Folder>
+    pub(crate) async fn change_folder<F>(
+        &self,
+        call: impl Fn(IndexerClient<Channel>) -> F,
+    ) -> Result<Folder>
     where
         F: Future<Output = std::result::Result<Response<FolderChanged>, Status>>,
     {
@@ -53,7 +56,8 @@ impl Node {
             Ok(changed.folder.unwrap_or_default())
         };
         tokio::time::timeout(INDEXER_PATIENCE, change).await.map_err(|_| {
-            let reason = "the indexer does not answer; `xerj status` says why, and searches go on meanwhile";
+            let reason =
+                "the indexer does not answer; `xerj status` says why, and searches go on meanwhile";
             ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable_exception", reason)
         })?
     }
@@ -64,6 +68,8 @@ pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(|error| {
-        ApiError::internal(format!("the request hit a bug in xerj ({error}); the node's log has more"))
+        ApiError::internal(format!(
+            "the request hit a bug in xerj ({error}); the node's log has more"
+        ))
     })?
 }

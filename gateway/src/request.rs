@@ -32,14 +32,26 @@ impl FromRequest<Arc<Node>> for Call {
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self> {
         let (mut parts, body) = request.into_parts();
-        let malformed = |cause: String| ApiError::illegal_argument(format!("{cause}; percent-encode the URL as UTF-8"));
-        let Path(segments) = Path::from_request_parts(&mut parts, node).await.map_err(|e| malformed(e.body_text()))?;
-        let Query(parameters) = Query::try_from_uri(&parts.uri).map_err(|e| malformed(e.body_text()))?;
+        let malformed = |cause: String| {
+            ApiError::illegal_argument(format!("{cause}; percent-encode the URL as UTF-8"))
+        };
+        let Path(segments) = Path::from_request_parts(&mut parts, node)
+            .await
+            .map_err(|e| malformed(e.body_text()))?;
+        let Query(parameters) =
+            Query::try_from_uri(&parts.uri).map_err(|e| malformed(e.body_text()))?;
         let body = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|error| {
-            let reason = format!("cannot read the body ({error}); send at most {} MB", MAX_BODY_BYTES >> 20);
+            let reason =
+                format!("cannot read the body ({error}); send at most {} MB", MAX_BODY_BYTES >> 20);
             ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "illegal_argument_exception", reason)
         })?;
-        Ok(Self { node: Arc::clone(node), body, path: parts.uri.path().to_owned(), segments, parameters })
+        Ok(Self {
+            node: Arc::clone(node),
+            body,
+            path: parts.uri.path().to_owned(),
+            segments,
+            parameters,
+        })
     }
 }
 
@@ -49,10 +61,15 @@ impl Call {
         self.segments.get(name).map_or("", String::as_str)
     }
 
-    pub(crate) fn take<T: FromStr<Err: std::fmt::Display>>(&mut self, name: &str) -> Result<Option<T>> {
+    pub(crate) fn take<T: FromStr<Err: std::fmt::Display>>(
+        &mut self,
+        name: &str,
+    ) -> Result<Option<T>> {
         let parse = |value: String| {
             value.parse().map_err(|cause| {
-                ApiError::illegal_argument(format!("the parameter [{name}] cannot be [{value}]: {cause}"))
+                ApiError::illegal_argument(format!(
+                    "the parameter [{name}] cannot be [{value}]: {cause}"
+                ))
             })
         };
         self.parameters.remove(name).map(parse).transpose()
@@ -76,7 +93,8 @@ impl Call {
         self.finish()?;
         let body = if self.body.trim_ascii().is_empty() { b"{}" } else { &self.body[..] };
         serde_json::from_slice(body).map_err(|error| {
-            let fault = if error.is_data() { "does not fit this route" } else { "is not valid JSON" };
+            let fault =
+                if error.is_data() { "does not fit this route" } else { "is not valid JSON" };
             let reason = format!("the body {fault}: {error}; correct it and send it again");
             ApiError::new(StatusCode::BAD_REQUEST, "parsing_exception", reason)
         })
@@ -113,9 +131,12 @@ impl Call {
             }
         };
         let route = self.path.rsplit('/').next().unwrap_or_default();
-        let body = serde_json::from_slice(&self.body).unwrap_or_else(|_| Value::Object(Default::default()));
+        let body = serde_json::from_slice(&self.body)
+            .unwrap_or_else(|_| Value::Object(Default::default()));
         let mut hint = match candidates.first() {
-            Some(closest) => Hint::new("unknown_index", reason, format!("POST /{closest}/{route}"), Some(body)),
+            Some(closest) => {
+                Hint::new("unknown_index", reason, format!("POST /{closest}/{route}"), Some(body))
+            }
             None => Hint::new("unknown_index", reason, "GET /_autoindex".into(), None),
         };
         hint.candidates = Some(candidates.into_iter().map(String::from).collect());

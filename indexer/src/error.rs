@@ -34,7 +34,9 @@ impl Error {
             || free.is_ok_and(|free| free < NEARLY_FULL_BYTES);
         let folder = data_folder.display();
         Self::Storage(if is_full {
-            format!("no space left: the disk that holds {folder} is full; free some, then try again")
+            format!(
+                "no space left: the disk that holds {folder} is full; free some, then try again"
+            )
         } else {
             format!(
                 "cannot use the index in {folder}: {cause}; check the disk and the folder's \

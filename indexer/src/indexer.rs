@@ -89,7 +89,8 @@ impl Indexer {
         self.with_store(target, |store| {
             let mut is_same = false;
             store.manifest(vec![path.clone()])?.visit(|known| {
-                is_same = known.path == path && known.stamp.is_some_and(|s| s.content == stamp.content);
+                is_same =
+                    known.path == path && known.stamp.is_some_and(|s| s.content == stamp.content);
                 ControlFlow::Break(())
             })?;
             if is_same {

@@ -40,7 +40,9 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
 
     let indexer = Arc::new(Indexer::recover(Layout::new(std::env::current_dir()?), stage)?);
     let housekeeper = Arc::clone(&indexer);
-    std::thread::Builder::new().name("housekeeping".into()).spawn(move || housekeeper.keep_house())?;
+    std::thread::Builder::new()
+        .name("housekeeping".into())
+        .spawn(move || housekeeper.keep_house())?;
 
     let service = IndexerServer::new(service::Service::new(Arc::clone(&indexer)))
         .max_decoding_message_size(MAX_MESSAGE_BYTES);

@@ -30,7 +30,8 @@ pub(crate) fn default_for(root: &str, folders: &[&Folder]) -> String {
     }
     // No `-` inside the name, so that `ax-shop-*` does not also match the folder `shop-api`.
     let name = xerj_proto::path::file_name(root).to_lowercase();
-    let words: Vec<_> = name.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let words: Vec<_> =
+        name.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
     let name = if words.is_empty() { "folder".to_owned() } else { words.join("_") };
     let plain = format!("ax-{}", &name[..name.floor_char_boundary(MAX_BYTES / 2)]);
     if folders.iter().any(|other| other.prefix == plain && other.root != root) {
@@ -46,7 +47,8 @@ mod tests {
     #[test]
     fn two_folders_of_one_name_get_two_prefixes() {
         assert_eq!(default_for("/a/My Shop-2", &[]), "ax-my_shop_2");
-        let first = Folder { prefix: "ax-shop".into(), root: "/a/shop".into(), ..Folder::default() };
+        let first =
+            Folder { prefix: "ax-shop".into(), root: "/a/shop".into(), ..Folder::default() };
         assert_eq!(default_for("/a/shop", &[&first]), "ax-shop");
         let second = default_for("/b/shop", &[&first]);
         assert!(second.starts_with("ax-shop_") && validate(&second).is_ok(), "{second}");

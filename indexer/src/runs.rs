@@ -40,7 +40,8 @@ impl Indexer {
             }
         }
 
-        let mut folder = Folder { prefix, root, options: Some(options), ..kept.unwrap_or_default() };
+        let mut folder =
+            Folder { prefix, root, options: Some(options), ..kept.unwrap_or_default() };
         if dry_run {
             return Ok(catalogue.unchanged(&folder));
         }
@@ -52,7 +53,8 @@ impl Indexer {
         folder.write_error.clear();
         if folder.index_id == 0 {
             folder.index_id = catalogue.new_index_id();
-            Store::create(&self.layout.index(folder.index_id)).map_err(|e| Error::storage(self.layout.root(), e))?;
+            Store::create(&self.layout.index(folder.index_id))
+                .map_err(|e| Error::storage(self.layout.root(), e))?;
         }
         tracing::info!(prefix = folder.prefix, folder = folder.root, run = id, "a run starts");
         let started = catalogue.put(folder)?;

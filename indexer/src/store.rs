@@ -175,9 +175,15 @@ impl Store {
         let snapshot = self.committed()?;
         let notes = |kind| snapshot.count(Kind::Note(kind));
         let mut left_out = Vec::new();
-        for (kind, rule) in [(NoteKind::PrivateKey, "private keys"), (NoteKind::Binary, "binary files")] {
+        for (kind, rule) in
+            [(NoteKind::PrivateKey, "private keys"), (NoteKind::Binary, "binary files")]
+        {
             if let Some(first) = snapshot.notes(Some(kind), 0..1)?.pop() {
-                left_out.push(LeftOut { rule: rule.into(), count: notes(kind)?, example: first.path });
+                left_out.push(LeftOut {
+                    rule: rule.into(),
+                    count: notes(kind)?,
+                    example: first.path,
+                });
             }
         }
         let junk = notes(NoteKind::Junk)?;
@@ -222,7 +228,8 @@ impl Store {
         // A crash leaves files whose names the next commit would want.
         tantivy.garbage_collect_files().wait()?;
         let now = Instant::now();
-        let mut writer = Writer { tantivy, opened_at: now, used_at: now, announced: HashSet::new() };
+        let mut writer =
+            Writer { tantivy, opened_at: now, used_at: now, announced: HashSet::new() };
         writer.announced = writer.segments()?;
         Ok(writer)
     }

@@ -32,7 +32,10 @@ impl DataFolder {
 
     pub(crate) fn claim(path: &Path) -> anyhow::Result<Self> {
         let unusable = || {
-            format!("cannot use {} as the data folder; choose another with --data-dir", path.display())
+            format!(
+                "cannot use {} as the data folder; choose another with --data-dir",
+                path.display()
+            )
         };
         DirBuilder::new().recursive(true).mode(0o700).create(path).with_context(unusable)?;
         let path = path.canonicalize().with_context(unusable)?;

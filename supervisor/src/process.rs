@@ -112,7 +112,8 @@ async fn wait_for_death(slot: &Slot, child: &mut Child) -> String {
         }
     };
     let known_cause = slot.state().cause_of_death.take();
-    known_cause.unwrap_or_else(|| status.map_or_else(|e| e.to_string(), |status| status.to_string()))
+    known_cause
+        .unwrap_or_else(|| status.map_or_else(|e| e.to_string(), |status| status.to_string()))
 }
 
 async fn stop(mut child: Child) {

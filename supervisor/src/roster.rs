@@ -79,7 +79,8 @@ impl Roster {
         };
         let workers = config.workers;
         let mut slots = Vec::from(
-            [StageKind::Indexer, StageKind::Gateway, StageKind::Walker].map(|kind| slot(kind, workers)),
+            [StageKind::Indexer, StageKind::Gateway, StageKind::Walker]
+                .map(|kind| slot(kind, workers)),
         );
         let processes = workers.min(MAX_EXTRACTOR_PROCESSES);
         slots.extend((0..processes).map(|n| slot(StageKind::Extractor, (workers + n) / processes)));
@@ -118,7 +119,11 @@ impl Roster {
             pid: std::process::id(),
             uptime_ms: self.started.elapsed().as_millis() as u64,
             stages: StageKind::ALL.map(|kind| self.stage(kind)).into(),
-            folders: self.slots.iter().flat_map(|slot| slot.state().report.folders.clone()).collect(),
+            folders: self
+                .slots
+                .iter()
+                .flat_map(|slot| slot.state().report.folders.clone())
+                .collect(),
         }
     }
 

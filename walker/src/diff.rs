@@ -16,11 +16,18 @@ pub(crate) enum Difference<'a> {
     /// A folder that is about to be listed.
     Folder,
     Unchanged,
-    Changed { size: u64, known: bool },
+    Changed {
+        size: u64,
+        known: bool,
+    },
     /// In the index, and no longer on disk or no longer let in.
     Missing,
-    Unreadable { reason: String },
-    LeftOut { rule: &'a str },
+    Unreadable {
+        reason: String,
+    },
+    LeftOut {
+        rule: &'a str,
+    },
 }
 
 /// Blocks. A folder without an index is compared with nothing.
@@ -49,7 +56,9 @@ pub(crate) fn diff(
             Found::File(metadata) => {
                 walker.stage.count_done(1, metadata.len());
                 match manifest.next_if(|known| known == path)?.and_then(|known| known.stamp) {
-                    Some(stamp) if stamp.stat == walker.stamper.stat(metadata) => Difference::Unchanged,
+                    Some(stamp) if stamp.stat == walker.stamper.stat(metadata) => {
+                        Difference::Unchanged
+                    }
                     stamp => Difference::Changed { size: metadata.len(), known: stamp.is_some() },
                 }
             }

@@ -113,7 +113,8 @@ impl Tender {
                 // The catalogue is about to end this task, unless only a connection broke.
                 Err(Stop::Superseded) => {}
                 Err(Stop::Failed(reason)) => {
-                    let earlier = std::mem::replace(&mut self.activity.lock().error, reason.clone());
+                    let earlier =
+                        std::mem::replace(&mut self.activity.lock().error, reason.clone());
                     if earlier != reason {
                         tracing::warn!(prefix = self.folder.prefix, "{reason}");
                     }

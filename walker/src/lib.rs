@@ -74,7 +74,8 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
 }
 
 async fn follow_catalogue(walker: &Arc<Walker>) -> Result<(), Status> {
-    let follow = || async { walker.indexer.clone().follow(FollowRequest { new_walker: true }).await };
+    let follow =
+        || async { walker.indexer.clone().follow(FollowRequest { new_walker: true }).await };
     let mut catalogues = socket::until_answered(follow).await?;
     while let Some(catalogue) = catalogues.message().await? {
         reconcile(walker, catalogue);

@@ -114,7 +114,9 @@ impl Pass {
         let root = root_identity(&folder.root)?;
         let remove = |paths| match root_identity(&folder.root)? {
             now if now == root => self.remove(paths),
-            _ => Err(Stop::Failed(format!("{} was replaced during the run; run again", folder.root))),
+            _ => {
+                Err(Stop::Failed(format!("{} was replaced during the run; run again", folder.root)))
+            }
         };
         let queue = ByteBudget::new(QUEUE_BYTES);
         let sweep = watch.as_ref().map(Watch::begin_sweep);

@@ -15,7 +15,8 @@ const CACHE_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 /// Whether a file of this name changes what is left out of its folder.
 pub(crate) fn is_rule_file(name: &str) -> bool {
-    [GIT, GITIGNORE, XERJIGNORE, DATA_FOLDER_MARKER].contains(&name) || CACHE_MARKERS.contains(&name)
+    [GIT, GITIGNORE, XERJIGNORE, DATA_FOLDER_MARKER].contains(&name)
+        || CACHE_MARKERS.contains(&name)
 }
 
 /// The rules in force in the folder that a walk has reached.
@@ -104,7 +105,8 @@ impl Rules {
             Some(matched.is_ignore().then(|| format!("{}: {}", file.display(), glob.original())))
         };
         // A `!` line in `.xerjignore` is the way to take in what the defaults leave out.
-        if let Some(verdict) = self.levels.iter().rev().find_map(|level| decides(&level.xerjignore)) {
+        if let Some(verdict) = self.levels.iter().rev().find_map(|level| decides(&level.xerjignore))
+        {
             return verdict;
         }
         if name.starts_with('.') && !self.options.hidden {
@@ -115,7 +117,8 @@ impl Rules {
         }
         let top = self.levels.iter().rposition(|level| level.is_repository).unwrap_or(0);
         let mut levels = self.levels[top..].iter().rev();
-        levels.find_map(|level| decides(&level.gitignore).or_else(|| decides(&level.info_exclude)))?
+        levels
+            .find_map(|level| decides(&level.gitignore).or_else(|| decides(&level.info_exclude)))?
     }
 }
 
@@ -123,7 +126,8 @@ impl Rules {
 pub(crate) fn outer_rule_files(root: &Path) -> Vec<PathBuf> {
     let outer = outer_folders(root);
     let top = outer.last().copied().unwrap_or(root);
-    let ignore_files = outer.iter().flat_map(|folder| [GITIGNORE, XERJIGNORE].map(|f| folder.join(f)));
+    let ignore_files =
+        outer.iter().flat_map(|folder| [GITIGNORE, XERJIGNORE].map(|f| folder.join(f)));
     ignore_files.chain([info_exclude_file(top)]).collect()
 }
 

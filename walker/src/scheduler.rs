@@ -35,7 +35,13 @@ pub(crate) struct Task {
 
 impl Task {
     /// Blocks while the pass's queue is full.
-    pub(crate) fn new(pass: Pass, path: &str, size: u64, known: bool, queue: &Arc<ByteBudget>) -> Self {
+    pub(crate) fn new(
+        pass: Pass,
+        path: &str,
+        size: u64,
+        known: bool,
+        queue: &Arc<ByteBudget>,
+    ) -> Self {
         let queued = queue.reserve(size_of::<Self>() + path.len());
         pass.ledger.expect(size);
         Self { pass, path: path.to_owned(), size, known, strikes: 0, _queued: queued }
@@ -164,7 +170,9 @@ impl Scheduler {
     pub(crate) async fn quiesce(&self, index_id: u64, scopes: &Scopes) {
         let newest = self.state.lock().last_id;
         let is_awaited = |(id, task): (&u64, &Task)| {
-            *id <= newest && task.pass.site.folder.index_id == index_id && scopes.contain(&task.path)
+            *id <= newest
+                && task.pass.site.folder.index_id == index_id
+                && scopes.contain(&task.path)
         };
         loop {
             let mut lease_ended = pin!(self.lease_ended.notified());
@@ -245,7 +253,8 @@ impl State {
     }
 
     fn least_loaded(&self, is_fit: impl Fn(&Worker) -> bool) -> Option<u64> {
-        let fit = self.workers.iter().filter(|(_, worker)| !worker.holds_a_suspect() && is_fit(worker));
+        let fit =
+            self.workers.iter().filter(|(_, worker)| !worker.holds_a_suspect() && is_fit(worker));
         fit.min_by_key(|(_, worker)| worker.bytes()).map(|(id, _)| *id)
     }
 

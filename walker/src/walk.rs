@@ -18,7 +18,9 @@ pub(crate) enum Found<'a> {
     File(&'a Metadata),
     /// A file or a folder of which nothing can be said, so nothing under it may be removed.
     Unreadable(&'a io::Error),
-    LeftOut { rule: &'a str },
+    LeftOut {
+        rule: &'a str,
+    },
 }
 
 /// Files or folders, in walk order and not nested. The empty path is the whole tree.
@@ -175,7 +177,8 @@ impl Walk<'_> {
 
 fn list(folder: &Path) -> io::Result<Vec<(String, DirEntry)>> {
     let named = |entry: DirEntry| (escape(&entry.file_name()), entry);
-    let mut listing = fs::read_dir(folder)?.map(|e| e.map(named)).collect::<io::Result<Vec<_>>>()?;
+    let mut listing =
+        fs::read_dir(folder)?.map(|e| e.map(named)).collect::<io::Result<Vec<_>>>()?;
     listing.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
     Ok(listing)
 }
@@ -265,17 +268,31 @@ mod tests {
 
     #[test]
     fn a_folder_inside_a_repository_is_under_its_rules() {
-        let root = tree(&[(".git/HEAD", ""), (".gitignore", "*.o\nsrc\n"), ("src/a.o", ""), ("src/a.c", "")]);
+        let root = tree(&[
+            (".git/HEAD", ""),
+            (".gitignore", "*.o\nsrc\n"),
+            ("src/a.o", ""),
+            ("src/a.c", ""),
+        ]);
         let lines = found(&root.path().join("src"), Options::default(), &[""]);
         assert!(lines[0] == "a.c" && lines[1].ends_with(".gitignore: *.o"), "{lines:?}");
     }
 
     #[test]
     fn scopes_see_what_the_whole_walk_sees() {
-        let root =
-            tree(&[(".gitignore", "out\n"), ("a/b/c", ""), ("a/d", ""), ("a.c", ""), ("e", ""), ("out/f", "")]);
+        let root = tree(&[
+            (".gitignore", "out\n"),
+            ("a/b/c", ""),
+            ("a/d", ""),
+            ("a.c", ""),
+            ("e", ""),
+            ("out/f", ""),
+        ]);
         let scopes = ["a.c", "a/b", "a/b/c", "missing/x", "out/f", "e/was_inside"];
-        assert_eq!(found(root.path(), Options::default(), &scopes), ["a/b/c", "a.c", "out <- .gitignore: out"]);
+        assert_eq!(
+            found(root.path(), Options::default(), &scopes),
+            ["a/b/c", "a.c", "out <- .gitignore: out"]
+        );
     }
 
     #[test]
@@ -284,7 +301,10 @@ mod tests {
         std::os::unix::fs::symlink("..", root.path().join("real/up")).unwrap();
         std::os::unix::fs::symlink("real/a", root.path().join("b")).unwrap();
         let follow = Options { follow_symlinks: true, ..Options::default() };
-        assert_eq!(found(root.path(), Options::default(), &[""]), ["b <- links", "real/a", "real/up <- links"]);
+        assert_eq!(
+            found(root.path(), Options::default(), &[""]),
+            ["b <- links", "real/a", "real/up <- links"]
+        );
         assert_eq!(found(root.path(), follow, &[""]), ["b", "real/a", "real/up <- link loops"]);
     }
 }

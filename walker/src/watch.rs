@@ -49,7 +49,9 @@ impl Watch {
             refusal: OnceLock::new(),
         };
         match start_watcher(Path::new(root), changes) {
-            Ok(watcher) => *watch.watches.lock() = Some(Watches { watcher, folders: BTreeMap::new() }),
+            Ok(watcher) => {
+                *watch.watches.lock() = Some(Watches { watcher, folders: BTreeMap::new() })
+            }
             Err(error) => watch.refuse(&error),
         }
         watch
@@ -81,7 +83,9 @@ impl Sweep<'_> {
         // Also for a folder that is known: it may be a new one under the old name.
         let watched = match failpoint::is_set("no_watches", folder) {
             true => Err(notify::Error::new(ErrorKind::MaxFilesWatch)),
-            false => watches.watcher.watch(&on_disk(&self.watch.root, folder), RecursiveMode::NonRecursive),
+            false => watches
+                .watcher
+                .watch(&on_disk(&self.watch.root, folder), RecursiveMode::NonRecursive),
         };
         match watched {
             Ok(()) => {
@@ -104,7 +108,8 @@ impl Sweep<'_> {
         let Some(Watches { watcher, folders }) = slot.as_mut() else { return };
         for scope in scopes.paths() {
             let within = scope.clone()..format!("{scope}{}", char::MAX);
-            let is_left = |folder: &String, sweep: &mut u64| is_within(folder, scope) && *sweep < self.number;
+            let is_left =
+                |folder: &String, sweep: &mut u64| is_within(folder, scope) && *sweep < self.number;
             for (folder, _) in folders.extract_if(within, is_left) {
                 let _ = watcher.unwatch(&on_disk(&self.watch.root, &folder));
             }
@@ -118,7 +123,9 @@ fn start_watcher(root: &Path, changes: Arc<Lane>) -> notify::Result<RecommendedW
     // Without the mask, the extractors' own reads would be events.
     let config = Config::default().with_event_kinds(EventKindMask::CORE);
     let mut watcher = RecommendedWatcher::new(move |event| listener.hear(event), config)?;
-    for folder in rule_files.iter().filter_map(|file| file.parent()).filter(|folder| folder.is_dir()) {
+    for folder in
+        rule_files.iter().filter_map(|file| file.parent()).filter(|folder| folder.is_dir())
+    {
         let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
     }
     if !WATCHES_EACH_FOLDER {

@@ -22,7 +22,8 @@ pub fn close_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -
     let wanted = wanted[..wanted.floor_char_boundary(256)].to_lowercase();
     let closeness = |name: &str| {
         let name = name.to_lowercase();
-        let is_part = wanted.len().min(name.len()) >= 3 && (name.contains(&wanted) || wanted.contains(&name));
+        let is_part =
+            wanted.len().min(name.len()) >= 3 && (name.contains(&wanted) || wanted.contains(&name));
         strsim::normalized_damerau_levenshtein(&wanted, &name).max(if is_part { 0.6 } else { 0.0 })
     };
     let mut close: Vec<_> = known.into_iter().map(|name| (closeness(name), name)).collect();

@@ -90,7 +90,9 @@ impl MinimumShouldMatch {
     pub fn of(self, clauses: usize) -> usize {
         let (count, is_missing) = match self {
             Self::Count(count) => (count.unsigned_abs() as usize, count < 0),
-            Self::Percent(percent) => (clauses * percent.unsigned_abs() as usize / 100, percent < 0),
+            Self::Percent(percent) => {
+                (clauses * percent.unsigned_abs() as usize / 100, percent < 0)
+            }
         };
         if is_missing { clauses.saturating_sub(count) } else { count }
     }
@@ -108,12 +110,20 @@ impl Query {
     pub fn fields(&self) -> Vec<&str> {
         match self {
             Self::All => Vec::new(),
-            Self::Words(Words { field, .. }) | Self::Term { field, .. } | Self::Exists { field } => {
+            Self::Words(Words { field, .. })
+            | Self::Term { field, .. }
+            | Self::Exists { field } => {
                 vec![field]
             }
-            Self::MultiField { fields, .. } => fields.iter().map(|(name, _)| name.as_str()).collect(),
+            Self::MultiField { fields, .. } => {
+                fields.iter().map(|(name, _)| name.as_str()).collect()
+            }
             Self::Bool(Bool { must, filter, should, must_not, .. }) => {
-                [must, filter, should, must_not].into_iter().flatten().flat_map(Self::fields).collect()
+                [must, filter, should, must_not]
+                    .into_iter()
+                    .flatten()
+                    .flat_map(Self::fields)
+                    .collect()
             }
             Self::Boosted(query, _) => query.fields(),
         }

@@ -48,14 +48,17 @@ impl SearchRequest {
         }
         serde_json::from_slice(body).map_err(|error| {
             let example = r#"{"query": {"match": {"body": "words"}}}"#;
-            DslError::Parsing(format!("the body is not a JSON object: {error}; send one such as {example}"))
+            DslError::Parsing(format!(
+                "the body is not a JSON object: {error}; send one such as {example}"
+            ))
         })
     }
 
     /// The second step of [`Self::parse`].
     pub fn from_json(body: Map<String, Value>) -> Result<Self, DslError> {
         let body: Body = parameters_of(body.into()).map_err(|e| DslError::within("search", e))?;
-        let (from, size) = (body.from.map_or(0, |from| from.0), body.size.map_or(10, |size| size.0));
+        let (from, size) =
+            (body.from.map_or(0, |from| from.0), body.size.map_or(10, |size| size.0));
         if from.saturating_add(size) > MAX_WINDOW {
             return Err(DslError::IllegalArgument(format!(
                 "Result window is too large, from + size must be at most [{MAX_WINDOW}]; narrow the query"
@@ -107,7 +110,10 @@ mod tests {
     fn what_is_not_supported_is_named() {
         for (body, named) in [
             (r#"{"query": {"matchh": {}}}"#, "[matchh]"),
-            (r#"{"query": {"bool": {"must": {"match": {"a": {"query": "x", "operater": 1}}}}}}"#, "operater"),
+            (
+                r#"{"query": {"bool": {"must": {"match": {"a": {"query": "x", "operater": 1}}}}}}"#,
+                "operater",
+            ),
             (r#"{"query": {"match": {"a": "x", "b": "y"}}}"#, "exactly one field"),
             (r#"{"query": {"multi_match": {"query": "x", "fields": ["a^z"]}}}"#, "a^z"),
             (r#"{"rescore": {}}"#, "rescore"),
@@ -121,7 +127,8 @@ mod tests {
 
     #[test]
     fn source_patterns_cover_the_fields_of_an_object() {
-        let source = parse(r#"{"_source": {"includes": "sym*", "excludes": "*.kind"}}"#).unwrap().source;
+        let source =
+            parse(r#"{"_source": {"includes": "sym*", "excludes": "*.kind"}}"#).unwrap().source;
         assert!(source.admits("symbols.name") && source.admits("symbol_count"));
         assert!(!source.admits("symbols.kind") && !source.admits("body"));
     }

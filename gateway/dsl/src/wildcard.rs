@@ -20,7 +20,9 @@ mod tests {
 
     #[test]
     fn stars_match_any_run() {
-        for (pattern, name) in [("a", "a"), ("*", ""), ("a*", "a"), ("*-docs", "x-docs"), ("a*b*c", "abbc")] {
+        for (pattern, name) in
+            [("a", "a"), ("*", ""), ("a*", "a"), ("*-docs", "x-docs"), ("a*b*c", "abbc")]
+        {
             assert!(matches_wildcard(pattern, name), "{pattern} {name}");
         }
         for (pattern, name) in [("a", "ab"), ("a*a", "a"), ("*b*c", "cb"), ("a?", "ab")] {

@@ -23,7 +23,9 @@ const MAX_WAIT: Duration = Duration::from_secs(60);
 pub(super) async fn start(mut call: Call) -> Result<Json<FolderStatus>> {
     let run: StartRun = call.json()?;
     for glob in &run.exclude {
-        globset::Glob::new(glob).map_err(|error| ApiError::illegal_argument(format!("--exclude: {error}; correct the glob")))?;
+        globset::Glob::new(glob).map_err(|error| {
+            ApiError::illegal_argument(format!("--exclude: {error}; correct the glob"))
+        })?;
     }
     if run.prefix.as_deref() == Some("") {
         return Err(ApiError::illegal_argument("the prefix is empty; give one, or leave it out"));
@@ -45,7 +47,8 @@ pub(super) async fn start(mut call: Call) -> Result<Json<FolderStatus>> {
         }),
     };
     let (node, request) = (&call.node, &request);
-    let mut folder = node.change_folder(async |mut indexer| indexer.start_run(request.clone()).await).await?;
+    let mut folder =
+        node.change_folder(async |mut indexer| indexer.start_run(request.clone()).await).await?;
     if request.dry_run {
         folder.run = Some(dry_run(node, &folder).await?);
     }
@@ -63,13 +66,16 @@ async fn dry_run(node: &Node, folder: &Folder) -> Result<Run> {
 /// The folder's true path. Checked before anything is recorded, so that a slip changes nothing.
 fn readable_folder(folder: &str) -> Result<String> {
     if !Path::new(folder).is_absolute() {
-        let reason = format!("`folder` must be an absolute path on the node's machine, and is {folder:?}");
+        let reason =
+            format!("`folder` must be an absolute path on the node's machine, and is {folder:?}");
         return Err(ApiError::illegal_argument(reason));
     }
-    let root = std::fs::read_dir(folder).and_then(|_| std::fs::canonicalize(folder)).map_err(|error| {
-        let cure = "give a folder that exists on the node's machine, and that the node may read";
-        ApiError::illegal_argument(format!("cannot read the folder {folder}: {error}; {cure}"))
-    })?;
+    let root =
+        std::fs::read_dir(folder).and_then(|_| std::fs::canonicalize(folder)).map_err(|error| {
+            let cure =
+                "give a folder that exists on the node's machine, and that the node may read";
+            ApiError::illegal_argument(format!("cannot read the folder {folder}: {error}; {cure}"))
+        })?;
     root.into_os_string().into_string().map_err(|root| {
         ApiError::illegal_argument(format!("the path {root:?} is not UTF-8; rename the folder"))
     })
@@ -87,7 +93,8 @@ pub(super) async fn status(mut call: Call) -> Result<Json<FolderStatus>> {
     let wait = Duration::from_millis(call.take("wait_ms")?.unwrap_or(0)).min(MAX_WAIT);
     call.finish()?;
     let (node, prefix) = (&call.node, call.segment("prefix"));
-    let has_ended = |view: &View| view.folder(prefix).is_none_or(|l| l.folder.run_state() != RunState::Running);
+    let has_ended =
+        |view: &View| view.folder(prefix).is_none_or(|l| l.folder.run_state() != RunState::Running);
     let _ = tokio::time::timeout(wait, node.catalogue.wait_for(has_ended)).await;
     let pipeline = node.pipeline().await?;
     let view = node.catalogue.view();
@@ -97,7 +104,10 @@ pub(super) async fn status(mut call: Call) -> Result<Json<FolderStatus>> {
 pub(super) async fn cancel(mut call: Call) -> Result<Json<FolderStatus>> {
     call.finish()?;
     let request = &PrefixRequest { prefix: call.segment("prefix").to_owned() };
-    let folder = call.node.change_folder(async |mut indexer| indexer.cancel_run(request.clone()).await).await?;
+    let folder = call
+        .node
+        .change_folder(async |mut indexer| indexer.cancel_run(request.clone()).await)
+        .await?;
     Ok(Json(folder_status(&folder, &call.node.catalogue.view(), &PipelineState::default())))
 }
 
@@ -112,13 +122,16 @@ pub(super) async fn skipped(mut call: Call) -> Result<Json<SkippedFiles>> {
     let from: usize = call.take("from")?.unwrap_or(0);
     let size = call.take("size")?.unwrap_or(MAX_WINDOW);
     if size > MAX_WINDOW {
-        return Err(ApiError::illegal_argument(format!("[size] may be at most {MAX_WINDOW}; page with [from]")));
+        return Err(ApiError::illegal_argument(format!(
+            "[size] may be at most {MAX_WINDOW}; page with [from]"
+        )));
     }
     call.finish()?;
     let view = call.node.catalogue.view();
     let listed = known(&view, call.segment("prefix"))?.clone();
     let left_out = folder_status(&listed.folder, &view, &PipelineState::default()).left_out;
-    let (notes, total) = blocking(move || Ok(listed.open()?.index.notes(from..from.saturating_add(size))?)).await?;
+    let (notes, total) =
+        blocking(move || Ok(listed.open()?.index.notes(from..from.saturating_add(size))?)).await?;
     let files = notes.into_iter().map(|record| SkippedFile {
         path: record.path,
         junk: record.note.kind() == NoteKind::Junk,

@@ -8,12 +8,17 @@ use xerj_proto::{
 
 use crate::catalogue::View;
 
-pub(super) fn folder_status(folder: &Folder, view: &View, pipeline: &PipelineState) -> FolderStatus {
+pub(super) fn folder_status(
+    folder: &Folder,
+    view: &View,
+    pipeline: &PipelineState,
+) -> FolderStatus {
     let run = folder.run.clone().unwrap_or_default();
     let totals = folder.totals.clone().unwrap_or_default();
     let activity = activity(folder, pipeline);
     let is_running = run.state() == RunState::Running;
-    let pass = activity.and_then(|activity| activity.pass.as_ref()).filter(|pass| pass.run_id == run.id);
+    let pass =
+        activity.and_then(|activity| activity.pass.as_ref()).filter(|pass| pass.run_id == run.id);
     let live_tally = pass.filter(|_| is_running).and_then(|pass| pass.tally.as_ref());
     let Tally { seen, indexed, unchanged, removed, skipped, left_out } =
         live_tally.or(run.tally.as_ref()).cloned().unwrap_or_default();
@@ -37,11 +42,15 @@ pub(super) fn folder_status(folder: &Folder, view: &View, pipeline: &PipelineSta
         datasets: 1,
         junk_files: totals.junk,
         text_only_files: totals.text_only,
-        left_out: left_out.map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example }).collect(),
+        left_out: left_out
+            .map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example })
+            .collect(),
         progress: is_running.then(|| progress(pass, pipeline)),
         elapsed_ms: ended_at.saturating_sub(run.started_at),
         indexed_at: folder.indexed_at,
-        error: Some(run.error).filter(|error| !error.is_empty()).or_else(|| trouble(folder, pipeline)),
+        error: Some(run.error)
+            .filter(|error| !error.is_empty())
+            .or_else(|| trouble(folder, pipeline)),
         warnings: overlaps(folder, view).chain(polling).collect(),
     }
 }

@@ -38,7 +38,9 @@ const STAGE_GAUGES: [Metric<StageState>; 2] = [
 
 const FOLDER_GAUGES: [Metric<Folder>; 3] = [
     ("folder_files", "Files in a folder's index", |folder| total(folder, |totals| totals.files)),
-    ("folder_junk_files", "Files that should have been readable", |folder| total(folder, |totals| totals.junk)),
+    ("folder_junk_files", "Files that should have been readable", |folder| {
+        total(folder, |totals| totals.junk)
+    }),
     ("folder_running", "1 during a run", |folder| (folder.run_state() == RunState::Running).into()),
 ];
 
@@ -47,7 +49,8 @@ type Labels = [(&'static str, String); 1];
 pub(super) async fn metrics(mut call: Call) -> Result<impl IntoResponse> {
     call.finish()?;
     let (pipeline, view) = (call.node.pipeline().await?, call.node.catalogue.view());
-    let stages = pipeline.stages.iter().map(|stage| ([("stage", stage.kind().name().into())], stage));
+    let stages =
+        pipeline.stages.iter().map(|stage| ([("stage", stage.kind().name().into())], stage));
     let folders = view.folders.iter().map(|l| ([("prefix", l.folder.prefix.clone())], &*l.folder));
 
     let mut registry = Registry::with_prefix("xerj");

@@ -52,11 +52,14 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
 async fn no_route(method: Method, uri: Uri) -> ApiError {
     let path = uri.path();
     let cure = "searches go to /{index}/_search, and /_autoindex lists what is indexed";
-    ApiError::illegal_argument(format!("no handler found for uri [{path}] and method [{method}]; {cure}"))
+    ApiError::illegal_argument(format!(
+        "no handler found for uri [{path}] and method [{method}]; {cure}"
+    ))
 }
 
 async fn wrong_method(method: Method, uri: Uri) -> ApiError {
-    let reason = format!("[{}] does not take [{method}]; the Allow header lists what it takes", uri.path());
+    let reason =
+        format!("[{}] does not take [{method}]; the Allow header lists what it takes", uri.path());
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "illegal_argument_exception", reason)
 }
 
@@ -73,7 +76,9 @@ impl Drop for InFlight {
 
 async fn count(State(node): State<Arc<Node>>, request: Request, next: Next) -> Response {
     // Looking at the pipeline should not make the gateway look busy.
-    let is_looking = ["/_pipeline", "/_cluster/health", "/metrics"].iter().any(|route| request.uri().path().starts_with(route));
+    let is_looking = ["/_pipeline", "/_cluster/health", "/metrics"]
+        .iter()
+        .any(|route| request.uri().path().starts_with(route));
     let _in_flight = (!is_looking).then(|| {
         IN_FLIGHT.fetch_add(1, Ordering::Relaxed);
         InFlight
@@ -89,7 +94,8 @@ async fn count(State(node): State<Arc<Node>>, request: Request, next: Next) -> R
 /// `?pretty`.
 async fn prettify(request: Request, next: Next) -> Response {
     let mut parameters = request.uri().query().unwrap_or_default().split('&');
-    let is_asked = parameters.any(|parameter| ["pretty", "pretty=", "pretty=true"].contains(&parameter));
+    let is_asked =
+        parameters.any(|parameter| ["pretty", "pretty=", "pretty=true"].contains(&parameter));
     let response = next.run(request).await;
     if !is_asked {
         return response;

@@ -41,14 +41,21 @@ pub(super) fn assess(pipeline: &PipelineState, view: &View) -> Health {
         for process in &stage.processes {
             let state = match process.condition() {
                 _ if process.crash_loop => "is in a crash loop",
-                Condition::Backoff | Condition::Starting if process.last_exit.is_some() => "is restarting",
+                Condition::Backoff | Condition::Starting if process.last_exit.is_some() => {
+                    "is restarting"
+                }
                 _ => continue,
             };
-            problems.push(format!("{} {state}; its last exit: {}", stage.kind().name(), process.last_exit()));
+            problems.push(format!(
+                "{} {state}; its last exit: {}",
+                stage.kind().name(),
+                process.last_exit()
+            ));
         }
     }
     for folder in view.folders.iter().map(|listed| &listed.folder) {
-        problems.extend(trouble(folder, pipeline).map(|error| format!("{}: {error}", folder.prefix)));
+        problems
+            .extend(trouble(folder, pipeline).map(|error| format!("{}: {error}", folder.prefix)));
     }
     let status = match problems.is_empty() {
         true => HealthStatus::Green,
@@ -77,7 +84,8 @@ pub(super) async fn stage(mut call: Call) -> Result<Json<Stage>> {
 }
 
 fn describe(pipeline: &PipelineState, kind: StageKind) -> Stage {
-    let stage = pipeline.stages.iter().find(|stage| stage.kind() == kind).cloned().unwrap_or_default();
+    let stage =
+        pipeline.stages.iter().find(|stage| stage.kind() == kind).cloned().unwrap_or_default();
     let process = |process: ProcessState| Process {
         state: match process.condition() {
             Condition::Starting => "starting",

@@ -21,7 +21,8 @@ pub(super) async fn search(mut call: Call) -> Result<Json<SearchReply>> {
         let corpora: Vec<Corpus> = folders.iter().map(Listed::open).collect::<Result<_>>()?;
         let mut reply = crate::search::search(&corpora, &request)?;
         let expression = call.expression();
-        reply.extras.hints = Advice { expression, body: &body, request: &request, corpora: &corpora }.hints(&reply);
+        reply.extras.hints =
+            Advice { expression, body: &body, request: &request, corpora: &corpora }.hints(&reply);
         if corpora.is_empty() {
             reply.extras.hints.push(call.close_indices(&call.node.catalogue.view(), expression));
         }
@@ -34,13 +35,17 @@ pub(super) async fn count(mut call: Call) -> Result<Json<Value>> {
     call.finish()?;
     let body = SearchRequest::json(&call.body)?;
     if let Some(key) = body.keys().find(|key| *key != "query") {
-        return Err(ApiError::illegal_argument(format!("[count] does not support [{key}]; send only [query]")));
+        return Err(ApiError::illegal_argument(format!(
+            "[count] does not support [{key}]; send only [query]"
+        )));
     }
     let query = SearchRequest::from_json(body)?.query;
     let folders = call.folders()?;
     blocking(move || {
         let counts = folders.iter().map(|listed| Ok(listed.open()?.index.search(&query, 0)?.total));
-        Ok(Json(json!({"count": counts.sum::<Result<u64>>()?, "_shards": Shards::all(folders.len())})))
+        Ok(Json(
+            json!({"count": counts.sum::<Result<u64>>()?, "_shards": Shards::all(folders.len())}),
+        ))
     })
     .await
 }

@@ -22,10 +22,13 @@ pub(crate) struct Advice<'a> {
 impl Advice<'_> {
     pub(crate) fn hints(&self, reply: &SearchReply) -> Vec<Hint> {
         let mut hints: Vec<_> = self.unknown_field().into_iter().collect();
-        if self.request.source == SourceFilter::default() && reply.source_bytes() > LARGE_REPLY_BYTES {
+        if self.request.source == SourceFilter::default()
+            && reply.source_bytes() > LARGE_REPLY_BYTES
+        {
             let mut body = self.body.clone();
             body.insert("_source".into(), json!(["ax_path", "title", "language"]));
-            let reason = "each hit carries its whole file; list the fields that you need in _source";
+            let reason =
+                "each hit carries its whole file; list the fields that you need in _source";
             hints.push(self.again("large_reply", reason.into(), body.into()));
         }
         for Corpus { folder, .. } in self.corpora {
@@ -35,7 +38,12 @@ impl Advice<'_> {
                 RunState::Cancelled | RunState::Failed => "was left unfinished by its last run",
             };
             let reason = format!("[{}] {state}, so hits may be missing", folder.docs_index());
-            hints.push(Hint::new("index_incomplete", reason, format!("GET /_autoindex/{}", folder.prefix), None));
+            hints.push(Hint::new(
+                "index_incomplete",
+                reason,
+                format!("GET /_autoindex/{}", folder.prefix),
+                None,
+            ));
         }
         hints
     }
@@ -43,15 +51,27 @@ impl Advice<'_> {
     fn unknown_field(&self) -> Option<Hint> {
         let known = DocsField::ALL.map(|(name, _)| name);
         let is_known = |field: &str| {
-            DocsField::named(field).is_some() || known.iter().any(|name| matches_wildcard(field, name))
+            DocsField::named(field).is_some()
+                || known.iter().any(|name| matches_wildcard(field, name))
         };
         let mut named = self.request.query.fields();
-        named.extend(self.request.source.includes.iter().map(String::as_str).filter(|f| *f != "ax_first_line"));
-        let unknown = named.into_iter().find(|field| !is_known(field)).filter(|_| !self.corpora.is_empty())?;
+        named.extend(
+            self.request
+                .source
+                .includes
+                .iter()
+                .map(String::as_str)
+                .filter(|f| *f != "ax_first_line"),
+        );
+        let unknown = named
+            .into_iter()
+            .find(|field| !is_known(field))
+            .filter(|_| !self.corpora.is_empty())?;
         let close = close_names(unknown, known);
         let mut body = Value::Object(self.body.clone());
         rename_field(&mut body, unknown, close.first().unwrap_or(&"body"));
-        let reason = format!("no index here has the field [{unknown}]; there are [{}]", known.join(", "));
+        let reason =
+            format!("no index here has the field [{unknown}]; there are [{}]", known.join(", "));
         let mut hint = self.again("unknown_field", reason, body);
         hint.candidates = Some(close.into_iter().map(String::from).collect());
         Some(hint)
@@ -81,7 +101,9 @@ fn rename_field(value: &mut Value, from: &str, to: &str) {
                         let moved = fields.remove(from);
                         fields.extend(moved.map(|parameters| (to.to_owned(), parameters)));
                     }
-                    Value::Array(names) if NAMING_FIELDS.contains(&key.as_str()) => names.iter_mut().for_each(rename),
+                    Value::Array(names) if NAMING_FIELDS.contains(&key.as_str()) => {
+                        names.iter_mut().for_each(rename)
+                    }
                     Value::String(_) if NAMING_FIELDS.contains(&key.as_str()) => rename(inner),
                     _ => rename_field(inner, from, to),
                 }

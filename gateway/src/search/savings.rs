@@ -27,7 +27,13 @@ pub(super) struct SavingsMeter<'a> {
 
 impl<'a> SavingsMeter<'a> {
     pub(super) fn new(filter: &'a SourceFilter) -> Self {
-        Self { filter, sent_bytes: 0, sampled_text_bytes: 0, sampled_whole_bytes: 0, unsampled_text_bytes: 0 }
+        Self {
+            filter,
+            sent_bytes: 0,
+            sampled_text_bytes: 0,
+            sampled_whole_bytes: 0,
+            unsampled_text_bytes: 0,
+        }
     }
 
     pub(super) fn add(&mut self, file: &FileRecord, sent_bytes: usize) -> Result<()> {
@@ -35,7 +41,8 @@ impl<'a> SavingsMeter<'a> {
         self.sent_bytes += sent_bytes as u64;
         if self.is_narrowed() && self.sampled_text_bytes + text_bytes <= SAMPLE_BYTES {
             self.sampled_text_bytes += text_bytes;
-            self.sampled_whole_bytes += source::render(file, &SourceFilter::default())?.get().len() as u64;
+            self.sampled_whole_bytes +=
+                source::render(file, &SourceFilter::default())?.get().len() as u64;
         } else {
             self.unsampled_text_bytes += text_bytes;
         }

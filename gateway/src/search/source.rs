@@ -54,7 +54,8 @@ pub(super) fn render(file: &FileRecord, filter: &SourceFilter) -> Result<Box<Raw
     let symbol_fields @ [name, kind, line, end_line, container] = SYMBOL_FIELDS.map(admits_of_code);
     let has_symbols = symbol_fields.contains(&true);
     let has_defs = admits_of_code("defs");
-    let outline = (has_symbols || has_defs).then(|| file.outline()).transpose()?.unwrap_or_default();
+    let outline =
+        (has_symbols || has_defs).then(|| file.outline()).transpose()?.unwrap_or_default();
     let symbols = outline.symbols.iter().map(|symbol| Symbol {
         name: name.then_some(&symbol.name),
         kind: kind.then_some(&symbol.kind),

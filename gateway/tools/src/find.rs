@@ -14,7 +14,9 @@ const MAX_LIMIT: usize = 10_000;
 pub fn find(corpora: &[Corpus], request: &FindRequest) -> Result<FindReply, ToolError> {
     let terms: Vec<_> = stems(&request.query).into_iter().unique().collect();
     if terms.is_empty() {
-        return Err(ToolError::Invalid("the query has no words; ask a question, or give a name".into()));
+        return Err(ToolError::Invalid(
+            "the query has no words; ask a question, or give a name".into(),
+        ));
     }
     let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
     if !(1..=MAX_LIMIT).contains(&limit) {
@@ -43,7 +45,9 @@ fn hit(corpus: &Corpus, key: PassageKey, score: f32) -> Result<FindHit, ToolErro
         end_line: passage.end_line,
         text: file.text()?.get(bytes).unwrap_or_default().trim_end_matches(['\r', '\n']).to_owned(),
         score,
-        symbol: symbol.map(|s| s.qualified_name()).or(Some(passage.heading).filter(|h| !h.is_empty())),
+        symbol: symbol
+            .map(|s| s.qualified_name())
+            .or(Some(passage.heading).filter(|h| !h.is_empty())),
         path: file.path,
     })
 }

@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use prost::Message;
+use tantivy::Term;
 use tantivy::indexer::UserOperation;
 use tantivy::schema::document::{ReferenceValue, ReferenceValueLeaf};
 use tantivy::schema::{Field, Value};
-use tantivy::Term;
 use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp};
 
 use crate::record::{FileRecord, NoteRecord, Outline};
@@ -72,7 +72,8 @@ impl Batch {
         let record = FileRecord::new(path, &content, &outline)?;
         let text = Arc::new(content.text);
         // No path has an empty component, so this is no file's key.
-        let part_key = (!self.cleared).then(|| Arc::new(format!("{}\0\0{}", self.key, record.part)));
+        let part_key =
+            (!self.cleared).then(|| Arc::new(format!("{}\0\0{}", self.key, record.part)));
         if let Some(part_key) = &part_key {
             self.replace(FIELDS.key, part_key);
         }
@@ -196,7 +197,8 @@ type Borrow<'a> = fn(&'a (Field, FieldValue)) -> (Field, &'a FieldValue);
 
 impl tantivy::Document for Document {
     type Value<'a> = &'a FieldValue;
-    type FieldsValuesIter<'a> = std::iter::Map<std::slice::Iter<'a, (Field, FieldValue)>, Borrow<'a>>;
+    type FieldsValuesIter<'a> =
+        std::iter::Map<std::slice::Iter<'a, (Field, FieldValue)>, Borrow<'a>>;
 
     fn iter_fields_and_values(&self) -> Self::FieldsValuesIter<'_> {
         self.values.iter().map(|(field, value)| (*field, value))

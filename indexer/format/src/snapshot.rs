@@ -40,7 +40,8 @@ impl Snapshot {
         let mut stamps = Vec::new();
         for segment in searcher.segment_readers() {
             let columns = segment.fast_fields();
-            stamps.push(columns.column_opt(column::STAT)?.zip(columns.column_opt(column::CONTENT)?));
+            stamps
+                .push(columns.column_opt(column::STAT)?.zip(columns.column_opt(column::CONTENT)?));
         }
         Ok(Self { searcher, stamps })
     }
@@ -67,10 +68,12 @@ impl Snapshot {
         mut visit: impl FnMut(String, Stamp) -> ControlFlow<()>,
     ) -> Result<()> {
         self.visit_terms(FIELDS.entry, sort_keys_within(scope), |key, address| {
-            let stamp = self.stamps[address.segment_ord as usize].as_ref().map(|(stat, content)| {
-                let value = |column: &Column<u64>| column.first(address.doc_id).unwrap_or_default();
-                Stamp { stat: value(stat), content: value(content) }
-            });
+            let stamp =
+                self.stamps[address.segment_ord as usize].as_ref().map(|(stat, content)| {
+                    let value =
+                        |column: &Column<u64>| column.first(address.doc_id).unwrap_or_default();
+                    Stamp { stat: value(stat), content: value(content) }
+                });
             visit(key, stamp.unwrap_or_default())
         })
     }
@@ -84,7 +87,11 @@ impl Snapshot {
         let mut addresses = Vec::new();
         self.visit_terms(FIELDS.note, terms, |_, address| {
             addresses.push(address);
-            if addresses.len() < page.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if addresses.len() < page.end {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         })?;
         let on_page = addresses.into_iter().take(page.end).skip(page.start);
         on_page.map(|address| self.record(address)).collect()
@@ -108,15 +115,17 @@ impl Snapshot {
         let inverted: Vec<_> = segments.iter().map(|s| s.inverted_index(field)).try_collect()?;
         let mut streams = Vec::new();
         for ((ordinal, segment), inverted) in (0..).zip(segments).zip(&inverted) {
-            let mut terms = inverted.terms().range().ge(&range.start).lt(&range.end).into_stream()?;
+            let mut terms =
+                inverted.terms().range().ge(&range.start).lt(&range.end).into_stream()?;
             streams.push(std::iter::from_fn(move || {
                 loop {
                     let (term, info) = terms.next()?;
-                    let mut postings =
-                        match inverted.read_postings_from_terminfo(info, IndexRecordOption::Basic) {
-                            Ok(postings) => postings,
-                            Err(error) => return Some(Err(error)),
-                        };
+                    let mut postings = match inverted
+                        .read_postings_from_terminfo(info, IndexRecordOption::Basic)
+                    {
+                        Ok(postings) => postings,
+                        Err(error) => return Some(Err(error)),
+                    };
                     while postings.doc() != TERMINATED && segment.is_deleted(postings.doc()) {
                         postings.advance();
                     }

@@ -30,7 +30,7 @@ pub(crate) struct Arguments {
 #[derive(clap::Subcommand)]
 pub(crate) enum Subcommand {
     #[command(flatten)]
-    Client(xerj_commands::Command),
+    Client(Box<xerj_commands::Command>),
     #[command(name = STAGE_SUBCOMMAND, hide = true)]
     Stage {
         #[arg(value_parser = |name: &str| StageKind::named(name).ok_or("no such stage"))]
@@ -74,7 +74,9 @@ impl Arguments {
         if arguments.command.is_some() && arguments.node != NodeArguments::default() {
             let message = "the options before the command are for running a node; leave them \
                            out, and name a running node with --url after the command";
-            <Self as clap::CommandFactory>::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+            <Self as clap::CommandFactory>::command()
+                .error(clap::error::ErrorKind::ArgumentConflict, message)
+                .exit();
         }
         arguments
     }
@@ -82,7 +84,16 @@ impl Arguments {
 
 impl From<NodeArguments> for Flags {
     fn from(arguments: NodeArguments) -> Self {
-        let NodeArguments { data_dir, insecure, port, bind, config, workers, file_timeout, personal } = arguments;
+        let NodeArguments {
+            data_dir,
+            insecure,
+            port,
+            bind,
+            config,
+            workers,
+            file_timeout,
+            personal,
+        } = arguments;
         Self { config, data_dir, insecure, port, bind, workers, file_timeout, personal }
     }
 }

@@ -20,7 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 pub fn main() -> ExitCode {
     let arguments = Arguments::read();
     match arguments.command {
-        Some(Subcommand::Client(command)) => xerj_commands::run(command),
+        Some(Subcommand::Client(command)) => xerj_commands::run(*command),
         Some(Subcommand::Stage { kind }) => stage::run(kind),
         None => match run_node(arguments.node.into()) {
             Ok(()) => ExitCode::SUCCESS,

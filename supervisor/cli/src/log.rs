@@ -15,7 +15,8 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 pub(crate) fn start(stage: &'static str) {
     let level = std::env::var("XERJ_LOG").ok().and_then(|level| level.parse().ok());
     let level = level.unwrap_or(LevelFilter::INFO);
-    let filter = Targets::new().with_target("xerj", level).with_default(level.min(LevelFilter::WARN));
+    let filter =
+        Targets::new().with_target("xerj", level).with_default(level.min(LevelFilter::WARN));
     let subscriber = tracing_subscriber::registry().with(Lines { stage }).with(filter);
     let _ = tracing::subscriber::set_global_default(subscriber);
 }

@@ -30,7 +30,9 @@ pub(crate) fn run(kind: StageKind) -> ExitCode {
         runtime.shutdown_background();
         outcome
     });
-    outcome.inspect_err(|error| tracing::error!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome
+        .inspect_err(|error| tracing::error!("{error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 async fn serve(kind: StageKind) -> anyhow::Result<()> {
@@ -50,7 +52,10 @@ fn prepare_process(kind: StageKind) {
 
     let files = getrlimit(Resource::Nofile);
     let wanted = files.maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES));
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.current.map(|now| now.max(wanted)), ..files });
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit { current: files.current.map(|now| now.max(wanted)), ..files },
+    );
     // A parser's crash is routine, and a core file would hold users' text.
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
 

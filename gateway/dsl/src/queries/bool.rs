@@ -19,7 +19,9 @@ struct Parameters {
 
 pub(super) fn parse(body: Value) -> Result<Query, DslError> {
     let parameters: Parameters = parameters_of(body)?;
-    let clauses = |queries: OneOrMany<Value>| queries.0.into_iter().map(super::parse).collect::<Result<_, _>>();
+    let clauses = |queries: OneOrMany<Value>| {
+        queries.0.into_iter().map(super::parse).collect::<Result<_, _>>()
+    };
     let query = Query::Bool(Bool {
         must: clauses(parameters.must)?,
         filter: clauses(parameters.filter)?,

@@ -28,7 +28,9 @@ const QUERIES: &[(&str, Parse)] = &[
 pub(crate) fn parse(query: Value) -> Result<Query, DslError> {
     let Some((name, body)) = only_entry(query) else {
         let cure = r#"such as {"match": {"body": "words"}}; combine several with [bool]"#;
-        return Err(DslError::Parsing(format!("a query is an object with exactly one key, {cure}")));
+        return Err(DslError::Parsing(format!(
+            "a query is an object with exactly one key, {cure}"
+        )));
     };
     let Some((_, parse)) = QUERIES.iter().find(|(known, _)| *known == name) else {
         let known: Vec<_> = QUERIES.iter().map(|(known, _)| *known).collect();

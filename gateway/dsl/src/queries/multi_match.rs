@@ -34,7 +34,8 @@ enum Kind {
 
 pub(super) fn parse(body: Value) -> Result<Query, DslError> {
     let parameters: Parameters = parameters_of(body)?;
-    let mut fields: Vec<_> = parameters.fields.0.iter().map(|f| boosted_field(f)).collect::<Result<_, _>>()?;
+    let mut fields: Vec<_> =
+        parameters.fields.0.iter().map(|f| boosted_field(f)).collect::<Result<_, _>>()?;
     if fields.is_empty() {
         fields.push(("*".into(), 1.0));
     }

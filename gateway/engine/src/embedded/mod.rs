@@ -30,11 +30,17 @@ impl Engine for Embedded {
 struct EmbeddedIndex(Snapshot);
 
 impl EmbeddedIndex {
-    fn rank(&self, query: &dyn tantivy::query::Query, kind: Kind, limit: usize) -> Result<Ranked<DocAddress>> {
+    fn rank(
+        &self,
+        query: &dyn tantivy::query::Query,
+        kind: Kind,
+        limit: usize,
+    ) -> Result<Ranked<DocAddress>> {
         let searcher = self.0.searcher();
         let statistics = Statistics::among(searcher, kind)?;
         let best = (limit > 0).then(|| TopDocs::with_limit(limit).order_by_score());
-        let (best, total) = searcher.search_with_statistics_provider(query, &(best, Count), &statistics)?;
+        let (best, total) =
+            searcher.search_with_statistics_provider(query, &(best, Count), &statistics)?;
         Ok(Ranked { best: best.unwrap_or_default(), total: total as u64 })
     }
 }
@@ -47,10 +53,16 @@ impl Index for EmbeddedIndex {
 
     fn passages(&self, terms: &[String], limit: usize) -> Result<Ranked<PassageKey>> {
         let in_both = |text| [FIELDS.passage, FIELDS.names].map(|f| Term::from_field_text(f, text));
-        let query = BooleanQuery::new_multiterms_query(terms.iter().flat_map(|t| in_both(t)).collect());
+        let query =
+            BooleanQuery::new_multiterms_query(terms.iter().flat_map(|t| in_both(t)).collect());
         let Ranked { best, total } = self.rank(&query, Kind::Passage, limit)?;
         let key = |(score, at): (f32, DocAddress)| {
-            let ordinals = self.0.searcher().segment_reader(at.segment_ord).fast_fields().u64(column::ORDINAL)?;
+            let ordinals = self
+                .0
+                .searcher()
+                .segment_reader(at.segment_ord)
+                .fast_fields()
+                .u64(column::ORDINAL)?;
             let ordinal = ordinals.first(at.doc_id).unwrap_or(1) as u32;
             let file = DocAddress::new(at.segment_ord, at.doc_id - ordinal).into();
             Ok((score, PassageKey { file, position: ordinal - 1 }))
@@ -64,7 +76,10 @@ impl Index for EmbeddedIndex {
 
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
         let kinds = [NoteKind::Junk, NoteKind::TextOnly, NoteKind::PrivateKey, NoteKind::Binary];
-        let total = kinds.into_iter().map(|kind| self.0.count(Kind::Note(kind))).sum::<xerj_format::Result<u64>>()?;
+        let total = kinds
+            .into_iter()
+            .map(|kind| self.0.count(Kind::Note(kind)))
+            .sum::<xerj_format::Result<u64>>()?;
         Ok((self.0.notes(None, page)?, total))
     }
 }

@@ -20,7 +20,9 @@ type Translated = Box<dyn tantivy::query::Query>;
 pub(super) fn query(query: &Query) -> Result<Translated> {
     match query {
         Query::All => Ok(every_file(1.0)),
-        Query::Words(words) => with_field(&words.field, |field| text(field, &words.text, words.matching)),
+        Query::Words(words) => {
+            with_field(&words.field, |field| text(field, &words.text, words.matching))
+        }
         Query::MultiField { fields, text, matching, tie_breaker } => {
             multi_field(fields, text, *matching, *tie_breaker)
         }
@@ -32,7 +34,10 @@ pub(super) fn query(query: &Query) -> Result<Translated> {
 }
 
 /// As in Elasticsearch, a field that the index lacks matches nothing.
-fn with_field(name: &str, make: impl FnOnce(DocsField) -> Result<Translated>) -> Result<Translated> {
+fn with_field(
+    name: &str,
+    make: impl FnOnce(DocsField) -> Result<Translated>,
+) -> Result<Translated> {
     DocsField::named(name).map_or_else(|| Ok(Box::new(EmptyQuery) as Translated), make)
 }
 
@@ -52,7 +57,9 @@ fn symbol_counts(least: u64, most: u64) -> Translated {
 fn exists(field: DocsField) -> Translated {
     match field {
         DocsField::Path | DocsField::Format | DocsField::Title | DocsField::Body => every_file(1.0),
-        DocsField::Language | DocsField::Defs | DocsField::SymbolCount => symbol_counts(0, u64::MAX),
+        DocsField::Language | DocsField::Defs | DocsField::SymbolCount => {
+            symbol_counts(0, u64::MAX)
+        }
         DocsField::Symbols => symbol_counts(1, u64::MAX),
     }
 }
@@ -67,13 +74,17 @@ fn exact(field: DocsField, value: &str) -> Result<Translated> {
         DocsField::Defs => FIELDS.defs,
         DocsField::SymbolCount => {
             let count = value.parse().map_err(|_| {
-                EngineError::Query(format!("[symbol_count] takes a whole number, and not [{value}]"))
+                EngineError::Query(format!(
+                    "[symbol_count] takes a whole number, and not [{value}]"
+                ))
             })?;
             return Ok(symbol_counts(count, count));
         }
         DocsField::Symbols => {
             let cure = r#"search [defs], as in {"match": {"defs": "NAME"}}"#;
-            return Err(EngineError::Query(format!("[symbols] is stored and not searchable; {cure}")));
+            return Err(EngineError::Query(format!(
+                "[symbols] is stored and not searchable; {cure}"
+            )));
         }
     };
     Ok(phrase(field, vec![(0, value)], 0))
@@ -91,7 +102,9 @@ fn text(field: DocsField, text: &str, matching: Matching) -> Result<Translated> 
     };
     let minimum = match matching {
         Matching::Phrase { slop } => {
-            let terms = words.iter().flat_map(|word| (word.position..).zip(word.terms.iter().map(String::as_str)));
+            let terms = words
+                .iter()
+                .flat_map(|word| (word.position..).zip(word.terms.iter().map(String::as_str)));
             return Ok(phrase(field, terms.collect(), slop));
         }
         Matching::Any(minimum) => Some(minimum),
@@ -99,7 +112,8 @@ fn text(field: DocsField, text: &str, matching: Matching) -> Result<Translated> 
     };
     // Where the words of an unspaced script end is not known, so each pair of characters is one.
     let pieces = words.iter().flat_map(|word| word.terms.windows(word.terms.len().clamp(1, 2)));
-    let clause = |piece: &[String]| phrase(field, piece.iter().map(String::as_str).enumerate().collect(), 0);
+    let clause =
+        |piece: &[String]| phrase(field, piece.iter().map(String::as_str).enumerate().collect(), 0);
     let mut clauses: Vec<_> = pieces.map(clause).collect();
     Ok(match minimum {
         _ if clauses.len() <= 1 => clauses.pop().unwrap_or_else(|| Box::new(EmptyQuery)),
@@ -112,7 +126,8 @@ fn text(field: DocsField, text: &str, matching: Matching) -> Result<Translated> 
 }
 
 fn phrase(field: Field, terms: Vec<(usize, &str)>, slop: u32) -> Translated {
-    let mut terms: Vec<_> = terms.into_iter().map(|(at, text)| (at, Term::from_field_text(field, text))).collect();
+    let mut terms: Vec<_> =
+        terms.into_iter().map(|(at, text)| (at, Term::from_field_text(field, text))).collect();
     if terms.len() > 1 {
         return Box::new(PhraseQuery::new_with_offset_and_slop(terms, slop));
     }
@@ -122,7 +137,12 @@ fn phrase(field: Field, terms: Vec<(usize, &str)>, slop: u32) -> Translated {
     }
 }
 
-fn multi_field(patterns: &[(String, f32)], words: &str, matching: Matching, tie_breaker: f32) -> Result<Translated> {
+fn multi_field(
+    patterns: &[(String, f32)],
+    words: &str,
+    matching: Matching,
+    tie_breaker: f32,
+) -> Result<Translated> {
     let mut clauses: Vec<Translated> = Vec::new();
     for (pattern, boost) in patterns {
         if !pattern.contains('*') {
@@ -142,7 +162,9 @@ fn multi_field(patterns: &[(String, f32)], words: &str, matching: Matching, tie_
 fn boolean(clauses: &Bool) -> Result<Translated> {
     let Bool { must, filter, should, must_not, minimum_should_match } = clauses;
     let mut translated = Vec::new();
-    for (occur, clauses) in [(Occur::Must, must), (Occur::Should, should), (Occur::MustNot, must_not)] {
+    for (occur, clauses) in
+        [(Occur::Must, must), (Occur::Should, should), (Occur::MustNot, must_not)]
+    {
         for clause in clauses {
             translated.push((occur, query(clause)?));
         }

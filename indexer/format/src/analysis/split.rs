@@ -111,7 +111,9 @@ fn part_length(word: &[u8]) -> usize {
         let previous = word[at - 1];
         // The `s` of `URLs` makes a plural, and not a word `Ls`.
         let starts_word = is_lower(at + 1) && (word[at + 1] != b's' || is_lower(at + 2));
-        word[at].is_ascii_uppercase() && !is_number && (previous.is_ascii_lowercase() || starts_word)
+        word[at].is_ascii_uppercase()
+            && !is_number
+            && (previous.is_ascii_lowercase() || starts_word)
     };
     (1..word.len()).find(|&at| word[at] == b'_' || starts_part(at)).unwrap_or(word.len())
 }
@@ -144,7 +146,8 @@ mod tests {
 
     #[test]
     fn words_end_at_punctuation_and_where_the_script_changes() {
-        let words: Vec<_> = split_words("a.b_c(façade)—数据库abc, 7").map(|word| word.text).collect();
+        let words: Vec<_> =
+            split_words("a.b_c(façade)—数据库abc, 7").map(|word| word.text).collect();
         assert_eq!(words, ["a", "b_c", "façade", "数据库", "abc", "7"]);
     }
 

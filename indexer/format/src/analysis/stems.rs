@@ -37,7 +37,8 @@ impl Stems {
             return;
         }
         self.cache.resize_with(self.slots, Default::default);
-        let hash = word.bytes().fold(0_usize, |hash, byte| hash.wrapping_mul(31) ^ usize::from(byte));
+        let hash =
+            word.bytes().fold(0_usize, |hash, byte| hash.wrapping_mul(31) ^ usize::from(byte));
         let (cached_word, stem) = &mut self.cache[hash & (self.slots - 1)];
         if cached_word != word {
             word.clone_into(cached_word);

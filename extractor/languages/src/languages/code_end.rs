@@ -1,0 +1,25 @@
+//! Where a definition ends in a language without a closing token.
+//!
+//! Such a grammar sees that a block is over only at the next line of code, so the comments above
+//! the next definition end up inside the previous one.
+
+use tree_sitter::Node;
+
+use crate::syntax::Syntax;
+
+/// Without a bound, definitions nested at each other's ends would take quadratic time.
+const MAX_DEPTH: usize = 48;
+
+/// The end of the last token in `node` that is neither a comment nor a line break.
+pub(super) fn code_end(mut node: Node) -> usize {
+    for _ in 0..MAX_DEPTH {
+        let is_code = |child: &Node| {
+            (child.is_error() || !child.is_extra())
+                && !child.byte_range().is_empty()
+                && !matches!(child.kind().trim(), "" | "comment" | "haddock" | "xml_doc")
+        };
+        let Some(last) = node.all_children().filter(is_code).last() else { break };
+        node = last;
+    }
+    node.end_byte()
+}

@@ -1,0 +1,178 @@
+//! Elixir, where every definition is a call. Clauses of one name and arity are one function.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("elixir", || tree_sitter_elixir::LANGUAGE.into(), &[RULES])
+        .extensions(&["ex", "exs"])
+        .interpreters(&["elixir"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("call", call),
+    Rule::custom("unary_operator", attribute),
+    Rule::custom("do_block", functions),
+    Rule::custom("else_block", functions),
+    Rule::custom("block", functions),
+    Rule::custom("body", functions),
+    Rule::custom("ERROR", functions),
+];
+
+/// Attributes that describe the definition below them.
+const ANNOTATIONS: &[&str] = &["deprecated", "doc", "impl", "spec", "tag", "typedoc"];
+
+/// Attributes that instruct the compiler or a library, and are not read as constants.
+const DIRECTIVES: &[&str] = &[
+    "after_compile",
+    "before_compile",
+    "behaviour",
+    "compile",
+    "derive",
+    "describetag",
+    "dialyzer",
+    "enforce_keys",
+    "external_resource",
+    "file",
+    "moduledoc",
+    "moduletag",
+    "on_definition",
+    "on_load",
+    "optional_callbacks",
+    "shortdoc",
+    "vsn",
+];
+
+/// The name that `node` calls, and its first argument.
+fn called<'a>(visit: &Visit<'a>, node: Node<'a>) -> Option<(&'a str, Node<'a>)> {
+    let target = node.field("target")?;
+    let first = node.child_of_kind("arguments")?.parts().next()?;
+    Some((visit.text(target.field("right").unwrap_or(target)), first))
+}
+
+fn call(visit: &mut Visit) {
+    let Some((keyword, first)) = called(visit, visit.node()) else { return };
+    match keyword {
+        "defmodule" => module(visit, first, Kind::Module),
+        "defprotocol" => module(visit, first, Kind::Protocol),
+        "defimpl" => implementation(visit),
+        "defstruct" | "defexception" => fields(visit, first),
+        "defrecord" | "defrecordp" if first.kind() == "atom" => {
+            let name = visit.text(first).trim_start_matches(':');
+            visit.define_as(name, first.start_byte(), Kind::Record);
+        }
+        "test" if first.kind() == "string" && visit.node().child_of_kind("do_block").is_some() => {
+            visit.define_as(visit.text(first).trim_matches('"'), first.start_byte(), Kind::Test);
+        }
+        _ => {}
+    }
+}
+
+fn module(visit: &mut Visit, path: Node, kind: Kind) {
+    if !matches!(path.kind(), "alias" | "atom" | "dot") {
+        return;
+    }
+    let text = visit.text(path).trim_start_matches(':').trim_start_matches("__MODULE__.");
+    let (outer, name) = text.rsplit_once('.').unwrap_or(("", text));
+    visit.define_as(name, path.start_byte(), kind).within(outer);
+}
+
+/// Its functions belong to the type that it is for, which by default is the module around it.
+fn implementation(visit: &mut Visit) {
+    let options = visit.node().child_of_kind("arguments").and_then(|a| a.child_of_kind("keywords"));
+    let subject = options.and_then(|options| options.parts().next()?.field("value"));
+    if let Some(subject) = subject.filter(|subject| subject.kind() == "alias") {
+        visit.container(visit.text(subject));
+    }
+}
+
+fn fields(visit: &mut Visit, list: Node) {
+    let items = if list.kind() == "list" { list.parts().collect() } else { vec![list] };
+    let fields = items.into_iter().flat_map(|item| match item.kind() {
+        "keywords" => item.parts().collect(),
+        "atom" => vec![item],
+        _ => Vec::new(),
+    });
+    for field in fields {
+        let name = visit.text(field.field("key").unwrap_or(field)).trim().trim_matches(':');
+        visit.define_as(name, field.start_byte(), Kind::Property).spanning(field).leaf();
+    }
+}
+
+fn attribute(visit: &mut Visit) {
+    if visit.field("operator").is_none_or(|operator| operator.kind() != "@") {
+        return;
+    }
+    let Some((name, value)) = visit.field("operand").and_then(|call| called(visit, call)) else {
+        return;
+    };
+    visit.skip_children();
+    let kind = match name {
+        "type" | "typep" | "opaque" => Kind::Type,
+        "callback" | "macrocallback" => Kind::Function,
+        _ if ANNOTATIONS.contains(&name) => return visit.leading(visit.node().byte_range()),
+        _ if DIRECTIVES.contains(&name) || visit.is_local() => return,
+        _ => {
+            visit.define_as(name, visit.node().start_byte(), Kind::Constant).leaf();
+            return;
+        }
+    };
+    if let Some((name, _)) = head(value) {
+        visit.define(name, kind).leaf();
+    }
+}
+
+/// The name and the arity in `f(x) when guard`, `f(x) :: type` or `a + b`.
+fn head(mut node: Node) -> Option<(Node, usize)> {
+    loop {
+        match node.kind() {
+            "identifier" => return Some((node, 0)),
+            "unary_operator" => return Some((node.field("operator")?, 1)),
+            "binary_operator" => match node.field("operator")? {
+                operator if matches!(operator.kind(), "when" | "::") => {
+                    node = node.field("left")?
+                }
+                operator => return Some((operator, 2)),
+            },
+            "call" => {
+                let name = node.field("target").filter(|name| name.kind() == "identifier")?;
+                let arity = node.child_of_kind("arguments").map_or(0, |list| list.parts().count());
+                return Some((name, arity));
+            }
+            _ => return None,
+        }
+    }
+}
+
+struct Function<'a> {
+    name: Node<'a>,
+    arity: usize,
+    kind: Kind,
+    first_clause: Node<'a>,
+    end: usize,
+}
+
+fn functions(visit: &mut Visit) {
+    let mut functions: Vec<Function> = Vec::new();
+    for clause in visit.node().parts() {
+        let Some((keyword, first)) = called(visit, clause) else { continue };
+        let kind = match keyword {
+            "def" | "defp" | "defdelegate" | "defn" | "defnp" => Kind::Function,
+            "defmacro" | "defmacrop" | "defguard" | "defguardp" => Kind::Macro,
+            _ => continue,
+        };
+        let Some((name, arity)) = head(first) else { continue };
+        let (text, end) = (visit.text(name), clause.end_byte());
+        match functions.last_mut() {
+            _ if text == "unquote" => {}
+            Some(last) if visit.text(last.name) == text && last.arity == arity => last.end = end,
+            _ => functions.push(Function { name, arity, kind, first_clause: clause, end }),
+        }
+    }
+    for Function { name, kind, first_clause, end, .. } in functions {
+        visit.define(name, kind).spanning(first_clause).ending_at(end);
+    }
+}

@@ -1,0 +1,161 @@
+//! Fortran, in free and in fixed form.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("fortran", || tree_sitter_fortran::LANGUAGE.into(), &[RULES])
+        .extensions(&["f", "f03", "f08", "f18", "f77", "f90", "f95", "for", "fpp", "ftn"])
+        .prepare(as_free_form);
+
+const RULES: &[Rule] = &[
+    Rule::custom("program_statement", |visit| unit(visit, Kind::Program)),
+    Rule::custom("module_statement", |visit| unit(visit, Kind::Module)),
+    Rule::custom("submodule_statement", |visit| unit(visit, Kind::Module)),
+    Rule::custom("block_data_statement", |visit| unit(visit, Kind::Block)),
+    Rule::custom("derived_type_statement", |visit| unit(visit, Kind::Struct)),
+    Rule::custom("interface_statement", |visit| unit(visit, Kind::Interface)),
+    Rule::custom("function_statement", procedure),
+    Rule::custom("subroutine_statement", procedure),
+    Rule::custom("module_procedure_statement", procedure),
+    Rule::custom("variable_declaration", variables).outside_functions(),
+    Rule::custom("enumerator_statement", |visit| declarators(visit, Kind::Variant)),
+    Rule::custom("procedure_statement", |visit| declarators(visit, Kind::Function))
+        .under(&["derived_type_procedures"]),
+    Rule::field("preproc_def", "name", Kind::Macro),
+    Rule::field("preproc_function_def", "name", Kind::Macro),
+];
+
+/// The rule is on the opening statement, which outlives a body that does not parse.
+fn unit(visit: &mut Visit, kind: Kind) {
+    let statement = visit.node();
+    let name = statement.parts().find_map(|part| match part.kind() {
+        "name" | "type_name" => Some(part),
+        "operator" => part.parts().next(),
+        _ => None,
+    });
+    let whole = visit.parent().filter(|parent| !parent.is_error()).unwrap_or(statement);
+    let Some(name) = name else { return };
+    visit.define(name, kind).spanning(whole).starting_at(statement.start_byte());
+    if kind == Kind::Program {
+        visit.local(statement.end_byte()..whole.end_byte());
+    }
+}
+
+fn procedure(visit: &mut Visit) {
+    let is_declared = visit.ancestor_kind(2) == "interface";
+    unit(visit, if is_declared { Kind::Prototype } else { Kind::Function });
+}
+
+fn variables(visit: &mut Visit) {
+    let is_parameter = |attribute: &Node| visit.text(*attribute).eq_ignore_ascii_case("parameter");
+    let kind = match visit.enclosing_kind() {
+        Some(Kind::Struct) => Kind::Property,
+        Some(Kind::Module) if visit.node().fields("attribute").iter().any(is_parameter) => {
+            Kind::Constant
+        }
+        Some(Kind::Module) => Kind::Variable,
+        _ => return,
+    };
+    declarators(visit, kind);
+}
+
+fn declarators(visit: &mut Visit, kind: Kind) {
+    let declarators = visit.node().fields("declarator");
+    for &declarator in &declarators {
+        let mut name = declarator;
+        while let Some(inner) = name.parts().next() {
+            name = inner;
+        }
+        // A generic binding may be an operator, whose keyword is no name.
+        if matches!(name.kind(), "identifier" | "method_name" | "operator_name") {
+            // One statement may list a page of constants.
+            let whole = if declarators.len() == 1 { visit.node() } else { declarator };
+            visit.define(name, kind).spanning(whole).leaf();
+        }
+    }
+}
+
+/// In fixed form, the columns before this one hold a label, and this one marks a continuation.
+const CONTINUATION_COLUMN: usize = 5;
+const CARD_SEQUENCE_COLUMNS: std::ops::Range<usize> = 72..80;
+
+fn is_fixed_comment(line: &[u8]) -> bool {
+    matches!(line.first(), Some(b'C' | b'c' | b'*')) || line.trim_ascii().is_empty()
+}
+
+/// Extensions are no guide to the form, but free form always has code in the label's columns.
+fn is_fixed_form(text: &str) -> bool {
+    text.lines().map(str::as_bytes).filter(|line| !is_fixed_comment(line)).all(|line| {
+        let mut label = line.iter().take(CONTINUATION_COLUMN);
+        let first = label.find(|byte| !matches!(byte, b' ' | b'0'..=b'9'));
+        first.is_none_or(|byte| matches!(byte, b'\t' | b'!' | b'#' | b'\x0c'))
+    })
+}
+
+/// The grammar knows only free form: comments get their `!`, and continued lines are joined.
+fn as_free_form(text: &str) -> Option<String> {
+    if !is_fixed_form(text) {
+        return None;
+    }
+    let mut free = text.as_bytes().to_vec();
+    let (mut start, mut previous_code_end) = (0, None);
+    for line in text.split_inclusive('\n').map(str::as_bytes) {
+        let content = line.trim_ascii_end();
+        let marker = continuation_marker(content);
+        if is_fixed_comment(content) {
+            if !content.is_empty() {
+                free[start] = b'!';
+            }
+        } else if marker.is_some() || !matches!(content.trim_ascii_start(), [b'!' | b'#', ..]) {
+            if let Some((marker, previous_end)) = marker.zip(previous_code_end) {
+                free[previous_end..=start + marker].fill(b' ');
+            }
+            let mut length = content.len();
+            if has_card_sequence(content) {
+                length = CARD_SEQUENCE_COLUMNS.start;
+                free[start + length..start + content.len()].fill(b' ');
+            }
+            let first = marker.map_or(0, |marker| marker + 1);
+            previous_code_end = Some(start + first + code_length(&content[first..length]));
+        }
+        start += line.len();
+    }
+    String::from_utf8(free).ok()
+}
+
+fn continuation_marker(line: &[u8]) -> Option<usize> {
+    match line {
+        [b'\t', b'1'..=b'9', ..] => Some(1),
+        [b' ', b' ', b' ', b' ', b' ', marker, ..]
+            if marker.is_ascii_graphic() && *marker != b'0' =>
+        {
+            Some(CONTINUATION_COLUMN)
+        }
+        _ => None,
+    }
+}
+
+fn has_card_sequence(line: &[u8]) -> bool {
+    line.len() == CARD_SEQUENCE_COLUMNS.end
+        && line.last().is_some_and(u8::is_ascii_digit)
+        && line[CARD_SEQUENCE_COLUMNS].iter().all(|&b| b.is_ascii_alphanumeric() || b == b' ')
+}
+
+/// The length of a line without its comment, or the `&` of code that is valid in both forms.
+fn code_length(line: &[u8]) -> usize {
+    let mut quote = None;
+    let end = line.iter().position(|&byte| {
+        match (quote, byte) {
+            (None, b'\'' | b'"') => quote = Some(byte),
+            (Some(open), _) if open == byte => quote = None,
+            _ => {}
+        }
+        quote.is_none() && matches!(byte, b'!' | b'&')
+    });
+    end.unwrap_or(line.len())
+}

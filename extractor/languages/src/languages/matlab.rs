@@ -1,0 +1,162 @@
+//! MATLAB, and Octave's dialect of it.
+
+use super::code_end::code_end;
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("matlab", || tree_sitter_matlab::LANGUAGE.into(), &[RULES])
+        .extensions(&["m"])
+        .interpreters(&["octave", "octave-cli"])
+        .prepare(without_octave);
+
+const RULES: &[Rule] = &[
+    Rule::field("class_definition", "name", Kind::Class),
+    Rule::custom("function_definition", function),
+    Rule::field("function_signature", "name", Kind::Function),
+    Rule::field("property", "name", Kind::Property).under(&["properties"]),
+    Rule::child("enum", "identifier", Kind::Variant),
+    Rule::custom("events", events),
+    Rule::custom("assignment", named_lambda),
+    Rule::custom("ERROR", broken_functions),
+];
+
+fn function(visit: &mut Visit) {
+    let Some(name) = visit.field("name") else { return };
+    let end = code_end(visit.node());
+    visit.define(name, Kind::Function).ending_at(end);
+}
+
+/// A function whose body does not parse is left as tokens, of which its head is still clear.
+fn broken_functions(visit: &mut Visit) {
+    let mut keyword = None;
+    for token in visit.node().all_children() {
+        match (token.kind(), keyword) {
+            ("function", _) if starts_line(visit.source(), token.start_byte()) => {
+                keyword = Some(token.start_byte());
+            }
+            ("identifier", Some(start)) => {
+                let end = token.start_byte() + body_length(&visit.source()[token.start_byte()..]);
+                visit.define(token, Kind::Function).starting_at(start).ending_at(end);
+                keyword = None;
+            }
+            ("function_output" | "line_continuation", _) => {}
+            _ => keyword = None,
+        }
+    }
+}
+
+fn starts_line(text: &str, at: usize) -> bool {
+    text[..at].trim_end_matches([' ', '\t']).bytes().next_back().is_none_or(|byte| byte == b'\n')
+}
+
+/// Up to the last line of code before the next function.
+fn body_length(text: &str) -> usize {
+    let next = text.match_indices("function").find(|&(at, _)| at > 0 && starts_line(text, at));
+    let mut body = &text[..next.map_or(text.len(), |(at, _)| at)];
+    while let Some((before, last)) = body.trim_end().rsplit_once('\n')
+        && last.trim_start().starts_with(['%', '#'])
+    {
+        body = before;
+    }
+    body.trim_end().len()
+}
+
+fn events(visit: &mut Visit) {
+    for name in visit.node().parts().filter(|part| part.kind() == "identifier") {
+        visit.define(name, Kind::Event).spanning(name);
+    }
+}
+
+fn named_lambda(visit: &mut Visit) {
+    if visit.field("right").is_some_and(|value| value.kind() == "lambda")
+        && let Some(name) = visit.field("left").filter(|name| name.kind() == "identifier")
+    {
+        visit.define(name, Kind::Function);
+    }
+}
+
+/// The MATLAB for a word of Octave, which is never longer.
+fn translation(word: &[u8]) -> Option<&'static [u8]> {
+    match word {
+        b"end_try_catch"
+        | b"end_unwind_protect"
+        | b"endclassdef"
+        | b"endenumeration"
+        | b"endevents"
+        | b"endfor"
+        | b"endfunction"
+        | b"endif"
+        | b"endmethods"
+        | b"endparfor"
+        | b"endproperties"
+        | b"endswitch"
+        | b"endwhile" => Some(b"end"),
+        b"unwind_protect" => Some(b"try"),
+        b"unwind_protect_cleanup" => Some(b"catch"),
+        _ => None,
+    }
+}
+
+/// Respells Octave's comments, keywords and operators, which the grammar does not know.
+fn without_octave(text: &str) -> Option<String> {
+    let is_octave = |line: &str| line.starts_with('#') || line.starts_with("endfunction");
+    if !text.lines().map(str::trim_start).any(is_octave) {
+        return None;
+    }
+    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    let mut bytes = text.as_bytes().to_vec();
+    let mut at = 0;
+    while let Some(&byte) = bytes.get(at) {
+        let follows_value = at > 0 && (is_word(bytes[at - 1]) || b")]}'.".contains(&bytes[at - 1]));
+        let rest = &mut bytes[at..];
+        at += match byte {
+            b'#' | b'%' => {
+                rest[0] = b'%';
+                memchr::memchr(b'\n', rest).unwrap_or(rest.len())
+            }
+            b'\'' if follows_value => 1,
+            b'"' | b'\'' => blank_string(rest),
+            b'!' => {
+                rest[0] = b'~';
+                1
+            }
+            b'+' | b'-' | b'*' | b'/' | b'^' | b'|' | b'&' if rest.get(1) == Some(&b'=') => {
+                rest[0] = b' ';
+                2
+            }
+            b'+' | b'-' if rest.get(1) == Some(&byte) => {
+                rest[..2].fill(b' ');
+                2
+            }
+            _ if is_word(byte) => {
+                let length = rest.iter().take_while(|&&byte| is_word(byte)).count();
+                if let Some(word) = translation(&rest[..length]) {
+                    rest[..length].fill(b' ');
+                    rest[..word.len()].copy_from_slice(word);
+                } else if byte == b'_' {
+                    rest[0] = b'x';
+                }
+                length
+            }
+            _ => 1,
+        };
+    }
+    String::from_utf8(bytes).ok()
+}
+
+/// Empties the string that `text` starts with, and so its escapes, and gives its length.
+fn blank_string(text: &mut [u8]) -> usize {
+    let quote = text[0];
+    let mut is_escaped = false;
+    for (at, byte) in text.iter_mut().enumerate().skip(1) {
+        if !is_escaped && (*byte == quote || *byte == b'\n') {
+            return at + 1;
+        }
+        is_escaped = !is_escaped && quote == b'"' && *byte == b'\\';
+        *byte = b' ';
+    }
+    text.len()
+}

@@ -1,0 +1,96 @@
+//! OCaml. One grammar reads both implementations and interfaces.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("ocaml", || tree_sitter_ocaml::LANGUAGE_OCAML.into(), &[RULES])
+        .extensions(&["ml", "mli"])
+        .interpreters(&["ocaml"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("let_binding", binding),
+    Rule::custom("value_specification", specification),
+    Rule::custom("external", external),
+    Rule::custom("type_binding", type_binding),
+    Rule::child("constructor_declaration", "constructor_name", Kind::Exception)
+        .under(&["exception_definition"]),
+    Rule::child("constructor_declaration", "constructor_name", Kind::Variant),
+    Rule::child("field_declaration", "field_name", Kind::Field),
+    Rule::child("module_binding", "module_name", Kind::Module),
+    Rule::child("module_type_definition", "module_type_name", Kind::Interface),
+    Rule::child("class_binding", "class_name", Kind::Class),
+    Rule::child("class_type_binding", "class_type_name", Kind::Interface),
+    Rule::child("method_definition", "method_name", Kind::Function),
+    Rule::child("method_specification", "method_name", Kind::Function).under(&["class_body_type"]),
+    Rule::child("instance_variable_definition", "instance_variable_name", Kind::Property),
+];
+
+fn binding(visit: &mut Visit) {
+    let Some(pattern) = visit.field("pattern") else { return };
+    let body = visit.field("body");
+    let is_function = visit.node().child_of_kind("parameter").is_some()
+        || body.is_some_and(|body| matches!(body.kind(), "fun_expression" | "function_expression"))
+        || visit.field("type").is_some_and(is_function_type);
+    if is_function {
+        return value(visit, pattern, Kind::Function);
+    }
+    if !matches!(visit.ancestor_kind(2), "compilation_unit" | "structure") {
+        return;
+    }
+    let maker = body.and_then(|body| body.field("function"));
+    let is_mutable = maker.is_some_and(|maker| visit.text(maker) == "ref");
+    let mut patterns = vec![pattern];
+    while let Some(pattern) = patterns.pop() {
+        if pattern.kind().ends_with("_pattern") {
+            let first_new = patterns.len();
+            patterns.extend(pattern.parts());
+            patterns[first_new..].reverse();
+        } else {
+            value(visit, pattern, if is_mutable { Kind::Variable } else { Kind::Constant });
+        }
+    }
+}
+
+fn is_function_type(node: Node) -> bool {
+    match node.kind() {
+        "polymorphic_type" => node.child_of_kind("function_type").is_some(),
+        kind => kind == "function_type",
+    }
+}
+
+fn value(visit: &mut Visit, name: Node, kind: Kind) {
+    let text = visit.text(name).trim_matches(['(', ')', ' ']);
+    match name.kind() {
+        "parenthesized_operator" => visit.define_as(text, name.start_byte(), Kind::Function),
+        "value_name" if text != "_" => visit.define(name, kind),
+        _ => return,
+    };
+}
+
+fn specification(visit: &mut Visit) {
+    let is_function = visit.field("type").is_some_and(is_function_type);
+    for name in visit.node().parts() {
+        value(visit, name, if is_function { Kind::Function } else { Kind::Constant });
+    }
+}
+
+fn external(visit: &mut Visit) {
+    for name in visit.node().parts() {
+        value(visit, name, Kind::Function);
+    }
+}
+
+fn type_binding(visit: &mut Visit) {
+    let Some(name) = visit.field("name") else { return };
+    // `type t += ...` adds constructors to a type that is defined elsewhere.
+    if name.kind() == "type_constructor_path" {
+        visit.container(visit.text(name));
+    } else {
+        visit.define(name, Kind::Type);
+    }
+}

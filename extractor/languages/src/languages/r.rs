@@ -1,0 +1,133 @@
+//! R, where a definition is an assignment or a call to one of the class systems.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("r", || tree_sitter_r::LANGUAGE.into(), &[RULES])
+        .extensions(&["r"])
+        .file_names(&[".Rprofile", "Rprofile.site"])
+        .interpreters(&["Rscript"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("binary_operator", assignment),
+    Rule::custom("call", call),
+    Rule::custom("argument", member).having("name"),
+    Rule::local("function_definition"),
+    Rule::local("for_statement"),
+    Rule::local("while_statement"),
+    Rule::local("repeat_statement"),
+];
+
+const CLASS_MAKERS: &[&str] =
+    &["R6Class", "ggproto", "new_class", "setClass", "setClassUnion", "setRefClass"];
+const FUNCTION_MAKERS: &[&str] = &["setGeneric", "setMethod", "setReplaceMethod"];
+
+/// How many names in `a <- b <- c <- value` are known to share the value.
+const MAX_CHAIN: usize = 8;
+
+/// The target and the value, whichever way the arrow points.
+fn sides(node: Node) -> Option<(Node, Node)> {
+    let (left, right) = (node.field("lhs")?, node.field("rhs")?);
+    match node.field("operator")?.kind() {
+        "<-" | "<<-" | "=" => Some((left, right)),
+        "->" | "->>" => Some((right, left)),
+        _ => None,
+    }
+}
+
+fn assignment(visit: &mut Visit) {
+    let Some((target, mut value)) = sides(visit.node()) else { return };
+    for _ in 0..MAX_CHAIN {
+        let inner = match value.kind() {
+            "parenthesized_expression" => value.field("body"),
+            _ => sides(value).map(|(_, inner)| inner),
+        };
+        let Some(inner) = inner else { break };
+        value = inner;
+    }
+    let is_function = value.kind() == "function_definition";
+    let (owner, name) = match (target.kind(), target.field("lhs"), target.field("rhs")) {
+        ("identifier" | "string", ..) => (String::new(), target),
+        ("extract_operator", Some(owner), Some(name)) if is_function => {
+            (visit.text(owner).replace(['$', '@'], "."), name)
+        }
+        _ => return,
+    };
+    let text = unquoted(visit, name);
+    let kind = if is_function {
+        Kind::Function
+    } else if CLASS_MAKERS.contains(&callee(visit, value)) {
+        Kind::Class
+    } else if visit.is_local() {
+        return;
+    } else if text.len() > 1 && !text.contains(char::is_lowercase) {
+        Kind::Constant
+    } else {
+        Kind::Variable
+    };
+    let is_chained = visit.field("rhs").and_then(sides).is_some();
+    let definition = visit.define_as(text, name.start_byte(), kind).within(&owner);
+    if is_chained {
+        definition.leaf();
+    }
+}
+
+fn call(visit: &mut Visit) {
+    let Some(arguments) = visit.field("arguments") else { return };
+    let callee = callee(visit, visit.node());
+    let mut values = arguments.fields("argument").into_iter().filter_map(|a| a.field("value"));
+    let name = values.next().filter(|name| name.kind() == "string");
+    let is_assigned = visit.parent().and_then(sides).is_some();
+    match name {
+        Some(name) if CLASS_MAKERS.contains(&callee) && !is_assigned => {
+            visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Class);
+        }
+        Some(name) if FUNCTION_MAKERS.contains(&callee) => {
+            let class = values.next().filter(|class| class.kind() == "string");
+            let class = class.map_or("", |class| unquoted(visit, class));
+            let suffix = if callee == "setReplaceMethod" { "<-" } else { "" };
+            let text = [unquoted(visit, name), suffix].concat();
+            visit.define_as(&text, name.start_byte(), Kind::Function).within(class);
+        }
+        // The blocks given to `test_that`, `local` and `with` run in an environment of their own.
+        _ => visit.local(arguments.byte_range()),
+    }
+}
+
+/// A function in a list is a method. Given to any other call, it is a callback.
+fn member(visit: &mut Visit) {
+    let (Some(name), Some(value)) = (visit.field("name"), visit.field("value")) else { return };
+    let Some(call) = visit.ancestor(2) else { return };
+    let callee = callee(visit, call);
+    let section = visit.ancestor(3).and_then(|argument| argument.field("name"));
+    let section = section.map_or("", |section| visit.text(section));
+    let holds_fields =
+        callee == "representation" || matches!(section, "fields" | "private" | "public" | "slots");
+    let holds_methods = matches!(callee, "ggproto" | "list") || callee.ends_with("$methods");
+    let kind = if holds_methods && value.kind() == "function_definition" {
+        Kind::Function
+    } else if holds_fields && visit.enclosing_kind() == Some(Kind::Class) {
+        Kind::Property
+    } else {
+        return;
+    };
+    visit.define_as(unquoted(visit, name), name.start_byte(), kind);
+}
+
+/// The function that `node` calls, without its package, or nothing.
+fn callee<'a>(visit: &Visit<'a>, node: Node) -> &'a str {
+    let Some(function) = node.field("function") else { return "" };
+    match function.kind() {
+        "namespace_operator" => function.field("rhs").map_or("", |name| visit.text(name)),
+        _ => visit.text(function),
+    }
+}
+
+fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
+    visit.text(name).trim_matches(['`', '"', '\''])
+}

@@ -1,0 +1,83 @@
+//! Dart.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("dart", || tree_sitter_dart::LANGUAGE.into(), &[RULES])
+        .extensions(&["dart"])
+        .interpreters(&["dart"]);
+
+const RULES: &[Rule] = &[
+    Rule::field("class_declaration", "name", Kind::Class).having("name"),
+    Rule::child("mixin_application_class", "identifier", Kind::Class),
+    Rule::field("mixin_declaration", "name", Kind::Mixin),
+    Rule::field("extension_declaration", "name", Kind::Extension),
+    Rule::custom("extension_type_declaration", extension_type),
+    Rule::field("enum_declaration", "name", Kind::Enum),
+    Rule::field("enum_entry", "name", Kind::Variant),
+    Rule::child("type_alias", "type_identifier", Kind::Type),
+    Rule::custom("function_signature", function),
+    Rule::custom("getter_signature", function),
+    Rule::custom("setter_signature", function),
+    Rule::custom("operator_signature", function),
+    Rule::custom("constructor_signature", function),
+    Rule::custom("constant_constructor_signature", function),
+    Rule::custom("factory_constructor_signature", function),
+    Rule::custom("redirecting_factory_constructor_signature", function),
+    Rule::custom("top_level_variable_declaration", |visit| variables(visit, Kind::Variable)),
+    Rule::custom("declaration", |visit| variables(visit, Kind::Property)),
+    Rule::custom("initialized_variable_declaration", local_function),
+    Rule::leading("annotation"),
+];
+
+fn extension_type(visit: &mut Visit) {
+    if let Some(name) = visit.field("name").and_then(|name| name.child_of_kind("identifier")) {
+        visit.define(name, Kind::Type);
+    }
+}
+
+/// The body is beside the signature, in the declaration around both.
+fn function(visit: &mut Visit) {
+    let levels = if visit.ancestor_kind(1) == "method_signature" { 2 } else { 1 };
+    let declaration = visit.ancestor(levels).filter(|around| !around.is_error());
+    let declaration = declaration.unwrap_or(visit.node());
+    // A named constructor has two names, its class's and its own.
+    if let Some(name) = visit.node().fields("name").pop().or_else(|| visit.field("operator")) {
+        visit.define(name, Kind::Function).spanning(declaration);
+    }
+}
+
+fn variables(visit: &mut Visit, plain: Kind) {
+    let node = visit.node();
+    let is_constant = node.child_of_kind("const").is_some();
+    let lists = node.parts().filter(|part| part.kind().ends_with("_list"));
+    for variable in lists.flat_map(Syntax::parts) {
+        let kind = if holds_function(variable) {
+            Kind::Function
+        } else if is_constant {
+            Kind::Constant
+        } else {
+            plain
+        };
+        let name =
+            if variable.kind() == "identifier" { Some(variable) } else { variable.field("name") };
+        if let Some(name) = name {
+            visit.define(name, kind);
+        }
+    }
+}
+
+fn local_function(visit: &mut Visit) {
+    if let Some(name) = visit.field("name").filter(|_| holds_function(visit.node())) {
+        visit.define(name, Kind::Function);
+    }
+}
+
+fn holds_function(variable: Node) -> bool {
+    variable.field("value").is_some_and(|value| value.kind() == "function_expression")
+}

@@ -1,0 +1,86 @@
+//! Lua.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("lua", || tree_sitter_lua::LANGUAGE.into(), &[RULES])
+        .extensions(&["lua", "nse", "rockspec"])
+        .interpreters(&["lua", "luajit", "resty", "texlua"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("function_declaration", function),
+    Rule::custom("assignment_statement", assignment),
+    Rule::custom("field", table_function),
+    Rule::local("function_definition"),
+    Rule::local("for_statement"),
+    Rule::local("repeat_statement"),
+    Rule::local("while_statement"),
+];
+
+fn function(visit: &mut Visit) {
+    if let Some(path) = visit.field("name") {
+        define_path(visit, path, Kind::Function);
+    }
+}
+
+fn assignment(visit: &mut Visit) {
+    let node = visit.node();
+    let Some(targets) = node.child_of_kind("variable_list") else { return };
+    let mut values = node.child_of_kind("expression_list").into_iter().flat_map(Syntax::parts);
+    // A `local` inside an `if` or a `do` is gone when the block ends.
+    let is_block_local =
+        visit.ancestor_kind(1) == "variable_declaration" && visit.ancestor_kind(2) == "block";
+    let is_local = visit.is_local() || is_block_local;
+    let is_constant = targets.child_of_kind("attribute").is_some();
+    for target in targets.fields("name") {
+        let value = values.next();
+        let name = visit.text(target.field("field").unwrap_or(target));
+        if value.is_some_and(|value| value.kind() == "function_definition") {
+            define_path(visit, target, Kind::Function);
+        } else if !is_local
+            && !matches!(name, "_" | "__index")
+            && !value.is_some_and(|value| is_import(visit, value))
+        {
+            let is_capitals = name.len() > 2 && !name.contains(char::is_lowercase);
+            let kind = if is_constant || is_capitals { Kind::Constant } else { Kind::Variable };
+            define_path(visit, target, kind);
+        }
+    }
+}
+
+/// `require "name"`, or a member of what it returns.
+fn is_import(visit: &Visit, value: Node) -> bool {
+    let rest = visit.text(value).strip_prefix("require");
+    rest.is_some_and(|rest| rest.trim_start().starts_with(['(', '"', '\'']))
+}
+
+fn table_function(visit: &mut Visit) {
+    let is_computed = visit.node().child_of_kind("[").is_some();
+    if visit.field("value").is_some_and(|value| value.kind() == "function_definition")
+        && let Some(key) = visit.field("name")
+        && let Some(name) = if is_computed { key.field("content") } else { Some(key) }
+    {
+        visit.define(name, Kind::Function);
+    }
+}
+
+fn define_path(visit: &mut Visit, path: Node, kind: Kind) {
+    let name = match path.kind() {
+        "identifier" => Some(path),
+        "dot_index_expression" => path.field("field"),
+        "method_index_expression" => path.field("method"),
+        _ => path
+            .field("field")
+            .and_then(|key| key.field("content"))
+            .filter(|_| kind == Kind::Function),
+    };
+    let Some(name) = name else { return };
+    let table = path.field("table").map_or("", |table| visit.text(table));
+    let is_path = table.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'));
+    visit.define(name, kind).within(if is_path && table != "self" { table } else { "" });
+}

@@ -1,0 +1,172 @@
+//! Perl.
+
+use tree_sitter::Node;
+
+use super::ruby::end_of_heredoc;
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("perl", || ts_parser_perl::LANGUAGE.into(), &[RULES])
+        .extensions(&["perl", "pl", "plx", "pm", "psgi"])
+        .shared_extensions(&["t"], |head| head.contains("use strict") || head.contains("use Test"))
+        .file_names(&["cpanfile"])
+        .interpreters(&["perl"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("source_file", packages),
+    Rule::custom("block", packages),
+    Rule::custom("block_statement", packages),
+    Rule::custom("ERROR", packages),
+    Rule::custom("subroutine_declaration_statement", subroutine),
+    Rule::custom("method_declaration_statement", subroutine),
+    Rule::custom("use_statement", constants),
+    Rule::custom("assignment_expression", assignment),
+    Rule::custom("variable_declaration", |visit| variables(visit, visit.node()))
+        .under(&["expression_statement"]),
+    Rule::custom("ambiguous_function_call_expression", attributes).outside_functions(),
+    Rule::custom("function_call_expression", attributes).outside_functions(),
+    Rule::local("anonymous_subroutine_expression"),
+    Rule::local("conditional_statement"),
+    Rule::local("cstyle_for_statement"),
+    Rule::local("do_expression"),
+    Rule::local("eval_expression"),
+    Rule::local("for_statement"),
+    Rule::local("loop_statement"),
+    Rule::leading("pod"),
+];
+
+fn package_kind(statement: &Node) -> Option<Kind> {
+    match statement.kind() {
+        "class_statement" => Some(Kind::Class),
+        "package_statement" => Some(Kind::Module),
+        "role_statement" => Some(Kind::Role),
+        _ => None,
+    }
+}
+
+/// A package without a block lasts until the next one, or the end of the block that it is in.
+fn packages(visit: &mut Visit) {
+    let is_code = |part: &Node| !matches!(part.kind(), "data_section" | "eof_marker" | "pod");
+    let mut statements = visit.node().parts().filter(is_code).peekable();
+    while let Some(package) = statements.next() {
+        let Some(kind) = package_kind(&package) else { continue };
+        let has_block = package.child_of_kind("block").is_some();
+        let mut last = package;
+        while !has_block
+            && let Some(statement) = statements.next_if(|next| package_kind(next).is_none())
+        {
+            last = statement;
+        }
+        let Some(path) = package.field("name") else { continue };
+        let (outer, name) = split_path(visit.text(path));
+        visit
+            .define_as(name, path.start_byte(), kind)
+            .within(&outer)
+            .spanning(package)
+            .ending_at(last.end_byte());
+    }
+}
+
+/// `A::B::c` as `A.B` and `c`.
+fn split_path(path: &str) -> (String, &str) {
+    let (outer, name) = path.rsplit_once("::").unwrap_or(("", path));
+    (outer.replace("::", "."), name)
+}
+
+fn subroutine(visit: &mut Visit) {
+    let Some(path) = visit.field("name") else { return };
+    let kind = if visit.field("body").is_some() { Kind::Function } else { Kind::Prototype };
+    let (outer, name) = split_path(visit.text(path));
+    visit.define_as(name, path.start_byte(), kind).within(&outer);
+}
+
+fn constants(visit: &mut Visit) {
+    if visit.field("module").is_none_or(|module| visit.text(module) != "constant") {
+        return;
+    }
+    let Some(mut arguments) = visit.node().parts().last() else { return };
+    let is_table = arguments.kind() == "anonymous_hash_expression";
+    if matches!(arguments.kind(), "anonymous_hash_expression" | "parenthesized_expression") {
+        arguments = arguments.child_of_kind("list_expression").unwrap_or(arguments);
+    }
+    let mut items = arguments.parts();
+    while let (Some(key), Some(value)) = (items.next(), items.next()) {
+        let Some(name) = literal(key) else { continue };
+        let constant = visit.define(name, Kind::Constant);
+        if !is_table {
+            return;
+        }
+        constant.spanning(key).ending_at(value.end_byte());
+    }
+}
+
+/// The text of a bare word or of a string with nothing to interpolate.
+fn literal(node: Node) -> Option<Node> {
+    match node.kind() {
+        "autoquoted_bareword" | "bareword" => Some(node),
+        "interpolated_string_literal" | "string_literal" => {
+            node.field("content").filter(|content| content.named_child_count() == 0)
+        }
+        _ => None,
+    }
+}
+
+fn assignment(visit: &mut Visit) {
+    let (Some(target), Some(value)) = (visit.field("left"), visit.field("right")) else { return };
+    let is_declaration = target.kind() == "variable_declaration";
+    let is_glob = target.kind() == "glob";
+    if value.kind() == "anonymous_subroutine_expression" && (is_declaration || is_glob) {
+        if let Some(path) = name_of(target.field("variable").unwrap_or(target)) {
+            let (outer, name) = split_path(visit.text(path));
+            visit.define_as(name, path.start_byte(), Kind::Function).within(&outer);
+        }
+    } else if is_declaration {
+        variables(visit, target);
+    }
+}
+
+fn variables(visit: &mut Visit, declaration: Node) {
+    if visit.is_local() {
+        return;
+    }
+    let kind =
+        if declaration.child_of_kind("field").is_some() { Kind::Property } else { Kind::Variable };
+    let marker = visit.field("right").filter(|value| value.kind() == "heredoc_token");
+    let end = marker.and_then(|marker| end_of_heredoc(visit, marker));
+    let end = end.unwrap_or(visit.node().end_byte());
+    for name in declaration.parts().filter_map(name_of) {
+        visit.define(name, kind).ending_at(end).leaf();
+    }
+}
+
+/// A variable's name without its sigil, unless the name is computed.
+fn name_of(variable: Node) -> Option<Node> {
+    variable.child_of_kind("varname").filter(|name| name.named_child_count() == 0)
+}
+
+/// `has`, by which Moose, Moo and Mojolicious declare attributes.
+fn attributes(visit: &mut Visit) {
+    if visit.field("function").is_none_or(|function| visit.text(function) != "has") {
+        return;
+    }
+    let Some(mut first) = visit.field("arguments") else { return };
+    while matches!(
+        first.kind(),
+        "anonymous_array_expression" | "list_expression" | "parenthesized_expression"
+    ) && let Some(inner) = first.parts().next()
+    {
+        first = inner;
+    }
+    let names =
+        if first.kind() == "quoted_word_list" { first.field("content") } else { literal(first) };
+    let Some(names) = names else { return };
+    let mut at = names.start_byte();
+    for word in visit.text(names).split_inclusive(char::is_whitespace) {
+        // `+name` adjusts an inherited attribute.
+        visit.define_as(word.trim_start_matches('+'), at, Kind::Property);
+        at += word.len();
+    }
+}

@@ -1,0 +1,101 @@
+//! PHP.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("php", || tree_sitter_php::LANGUAGE_PHP.into(), &[RULES])
+        .extensions(&["php", "php3", "php4", "php5", "php7", "php8", "phtml"])
+        .shared_extensions(&["inc", "install", "module", "theme"], |head| head.contains("<?php"))
+        .interpreters(&["php"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("program", namespaces),
+    Rule::field("class_declaration", "name", Kind::Class),
+    Rule::field("interface_declaration", "name", Kind::Interface),
+    Rule::field("trait_declaration", "name", Kind::Trait),
+    Rule::field("enum_declaration", "name", Kind::Enum),
+    Rule::field("enum_case", "name", Kind::Variant),
+    Rule::field("function_definition", "name", Kind::Function),
+    Rule::field("method_declaration", "name", Kind::Function),
+    Rule::custom("const_declaration", constants),
+    Rule::custom("property_declaration", properties),
+    Rule::custom("property_promotion_parameter", promoted_property),
+    Rule::custom("assignment_expression", assignment).under(&["expression_statement"]),
+    Rule::custom("function_call_expression", define_call),
+    Rule::local("anonymous_function"),
+    Rule::local("property_hook_list"),
+];
+
+/// A namespace without braces lasts until the next one.
+fn namespaces(visit: &mut Visit) {
+    let mut statements = visit.node().parts().peekable();
+    let is_namespace = |statement: &Node| statement.kind() == "namespace_definition";
+    while let Some(namespace) = statements.find(is_namespace) {
+        let mut last = namespace;
+        while namespace.field("body").is_none()
+            && let Some(statement) = statements.next_if(|next| !is_namespace(next))
+        {
+            last = statement;
+        }
+        let Some(path) = namespace.field("name") else { continue };
+        let text = visit.text(path);
+        let (outer, name) = text.rsplit_once('\\').unwrap_or(("", text));
+        visit
+            .define_as(name, path.start_byte(), Kind::Module)
+            .within(&outer.replace('\\', "."))
+            .spanning(namespace)
+            .ending_at(last.end_byte());
+    }
+}
+
+fn constants(visit: &mut Visit) {
+    for element in visit.node().parts().filter(|part| part.kind() == "const_element") {
+        if let Some(name) = element.child_of_kind("name") {
+            visit.define(name, Kind::Constant);
+        }
+    }
+}
+
+fn properties(visit: &mut Visit) {
+    for element in visit.node().parts().filter(|part| part.kind() == "property_element") {
+        if let Some(name) = element.field("name").and_then(without_dollar) {
+            visit.define(name, Kind::Property);
+        }
+    }
+}
+
+fn promoted_property(visit: &mut Visit) {
+    if let Some(name) = visit.field("name").and_then(without_dollar) {
+        visit.define(name, Kind::Property);
+    }
+}
+
+fn without_dollar(variable: Node) -> Option<Node> {
+    variable.child_of_kind("name").filter(|_| variable.kind() == "variable_name")
+}
+
+fn assignment(visit: &mut Visit) {
+    let Some(name) = visit.field("left").and_then(without_dollar) else { return };
+    let value = visit.field("right").map_or("", |value| value.kind());
+    if matches!(value, "anonymous_function" | "arrow_function") {
+        visit.define(name, Kind::Function);
+    } else if visit.ancestor_kind(2) == "program" {
+        visit.define(name, Kind::Variable);
+    }
+}
+
+fn define_call(visit: &mut Visit) {
+    let function = visit.field("function").map_or("", |function| visit.text(function));
+    if matches!(function, "define" | "\\define")
+        && let Some(argument) = visit.field("arguments").and_then(|list| list.parts().next())
+        && let Some(string) = argument.parts().next().filter(|s| s.named_child_count() == 1)
+        && let Some(name) = string.child_of_kind("string_content")
+    {
+        visit.define(name, Kind::Constant);
+    }
+}

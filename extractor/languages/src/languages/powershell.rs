@@ -1,0 +1,87 @@
+//! PowerShell.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("powershell", || tree_sitter_pwsh::LANGUAGE.into(), &[RULES])
+        .extensions(&["ps1", "psd1", "psm1"])
+        .interpreters(&["powershell", "pwsh"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("function_statement", function),
+    Rule::child("class_statement", "simple_name", Kind::Class),
+    Rule::child("class_method_definition", "simple_name", Kind::Function),
+    Rule::custom("class_property_definition", |visit| declared(visit, Kind::Property)),
+    Rule::child("enum_statement", "simple_name", Kind::Enum),
+    Rule::child("enum_member", "simple_name", Kind::Variant),
+    Rule::custom("script_parameter", |visit| declared(visit, Kind::Variable)).outside_functions(),
+    Rule::custom("assignment_expression", assignment),
+    Rule::local("for_statement"),
+    Rule::local("script_block_expression"),
+    Rule::local("statement_block"),
+];
+
+fn function(visit: &mut Visit) {
+    if let Some(name) = visit.node().child_of_kind("function_name") {
+        visit.define_as(without_scope(visit.text(name)), name.start_byte(), Kind::Function);
+    }
+}
+
+fn declared(visit: &mut Visit, kind: Kind) {
+    if let Some(variable) = visit.node().child_of_kind("variable") {
+        define_variable(visit, variable, kind);
+    }
+}
+
+fn assignment(visit: &mut Visit) {
+    let node = visit.node();
+    let operator = node.child_of_kind("assignment_operator").map(|operator| visit.text(operator));
+    let target = node.child_of_kind("left_assignment_expression").map(unwrapped);
+    let (Some("="), Some(target)) = (operator, target.filter(|it| it.kind() == "variable")) else {
+        return;
+    };
+    if visit
+        .field("value")
+        .is_some_and(|value| unwrapped(value).kind() == "script_block_expression")
+    {
+        define_variable(visit, target, Kind::Function);
+    } else if !visit.is_local() {
+        define_variable(visit, target, Kind::Variable);
+    }
+}
+
+/// The operand inside casts and the nodes that the grammar wraps around every expression.
+fn unwrapped(mut node: Node) -> Node {
+    loop {
+        let is_wrapper = match node.kind() {
+            "cast_expression" => true,
+            "script_block_expression" | "variable" => false,
+            _ => node.child_count() == 1,
+        };
+        match node.parts().last() {
+            Some(inner) if is_wrapper => node = inner,
+            _ => return node,
+        }
+    }
+}
+
+fn define_variable(visit: &mut Visit, variable: Node, kind: Kind) {
+    let name = without_scope(visit.text(variable).trim_matches(['$', '{', '}']));
+    // What is left of a colon now is a drive, such as `env:`. Assigning to `$null` discards.
+    if !name.contains(':') && !name.eq_ignore_ascii_case("null") {
+        visit.define_as(name, variable.start_byte(), kind);
+    }
+}
+
+fn without_scope(name: &str) -> &str {
+    let scopes = ["global", "local", "private", "script"];
+    match name.split_once(':') {
+        Some((scope, rest)) if scopes.iter().any(|known| scope.eq_ignore_ascii_case(known)) => rest,
+        _ => name,
+    }
+}

@@ -1,0 +1,85 @@
+//! Scala 2 and 3.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("scala", || tree_sitter_scala::LANGUAGE.into(), &[RULES])
+        .extensions(&["mill", "sbt", "sc", "scala"])
+        .interpreters(&["amm", "scala", "scala-cli"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("class_definition", |visit| named(visit, Kind::Class)),
+    Rule::custom("trait_definition", |visit| named(visit, Kind::Trait)),
+    Rule::custom("object_definition", |visit| named(visit, Kind::Object)),
+    Rule::custom("package_object", |visit| named(visit, Kind::Module)),
+    Rule::custom("enum_definition", |visit| named(visit, Kind::Enum)),
+    Rule::custom("simple_enum_case", |visit| named(visit, Kind::Variant)),
+    Rule::custom("full_enum_case", |visit| named(visit, Kind::Variant)),
+    Rule::custom("type_definition", |visit| named(visit, Kind::Type)),
+    Rule::custom("given_definition", |visit| named(visit, Kind::Instance)),
+    Rule::custom("function_definition", |visit| named(visit, Kind::Function)),
+    Rule::custom("function_declaration", |visit| named(visit, Kind::Function)),
+    Rule::custom("val_declaration", |visit| named(visit, Kind::Property)),
+    Rule::custom("var_declaration", |visit| named(visit, Kind::Property)),
+    Rule::custom("val_definition", |visit| values(visit, Kind::Constant)),
+    Rule::custom("var_definition", |visit| values(visit, Kind::Variable)),
+    Rule::custom("class_parameters", constructor_properties),
+];
+
+fn named(visit: &mut Visit, kind: Kind) {
+    define_all(visit, visit.node().fields("name"), kind);
+}
+
+fn values(visit: &mut Visit, at_top_level: Kind) {
+    let Some(pattern) = visit.field("pattern") else { return };
+    let is_function = visit.field("value").is_some_and(|value| value.kind() == "lambda_expression");
+    let kind = match visit.ancestor_kind(1) {
+        _ if is_function => Kind::Function,
+        "compilation_unit" => at_top_level,
+        "enum_body" | "template_body" | "with_template_body" => Kind::Property,
+        _ => return,
+    };
+    let mut names = match pattern.kind() {
+        "identifiers" | "tuple_pattern" => pattern.parts().collect(),
+        _ => vec![pattern],
+    };
+    names.retain(|name| name.kind().ends_with("identifier"));
+    define_all(visit, names, kind);
+}
+
+/// Every parameter of a case class is a property; of another class, those marked `val` or `var`.
+fn constructor_properties(visit: &mut Visit) {
+    let is_case = visit.parent().is_some_and(|class| {
+        let mut head = class.all_children().take_while(|child| child.kind() != "class_parameters");
+        head.any(|child| child.kind() == "case")
+    });
+    for parameter in visit.node().parts() {
+        let is_marked = parameter.all_children().any(|child| matches!(child.kind(), "val" | "var"));
+        if let Some(name) = parameter.field("name").filter(|_| is_case || is_marked) {
+            let text = visit.text(name).trim_matches('`');
+            visit.define_as(text, name.start_byte(), Kind::Property).spanning(parameter);
+        }
+    }
+}
+
+fn define_all(visit: &mut Visit, names: Vec<Node>, kind: Kind) {
+    let end = end_of_code(visit.node());
+    for name in names {
+        visit.define_as(visit.text(name).trim_matches('`'), name.start_byte(), kind).ending_at(end);
+    }
+}
+
+/// A block without braces takes in the comments of the definition after it.
+fn end_of_code(mut node: Node) -> usize {
+    while let Some(last) =
+        node.all_children().filter(|child| !child.kind().ends_with("comment")).last()
+    {
+        node = last;
+    }
+    node.end_byte()
+}

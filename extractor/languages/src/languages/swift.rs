@@ -1,0 +1,91 @@
+//! Swift.
+
+use tree_sitter::Node;
+
+use crate::rule::Rule;
+use crate::syntax::Syntax;
+use crate::visit::Visit;
+use crate::{Kind, Language};
+
+pub(super) static LANGUAGE: Language =
+    Language::new("swift", || tree_sitter_swift::LANGUAGE.into(), &[RULES])
+        .extensions(&["swift", "swiftinterface"])
+        .interpreters(&["swift"]);
+
+const RULES: &[Rule] = &[
+    Rule::custom("class_declaration", nominal_type),
+    Rule::field("protocol_declaration", "name", Kind::Protocol),
+    Rule::child("typealias_declaration", "type_identifier", Kind::Type),
+    Rule::child("associatedtype_declaration", "type_identifier", Kind::Type),
+    Rule::child("macro_declaration", "simple_identifier", Kind::Macro),
+    Rule::custom("function_declaration", function),
+    Rule::custom("protocol_function_declaration", function),
+    Rule::custom("init_declaration", |visit| keyword_function(visit, "init")),
+    Rule::custom("deinit_declaration", |visit| keyword_function(visit, "deinit")),
+    Rule::custom("subscript_declaration", |visit| keyword_function(visit, "subscript")),
+    Rule::custom("enum_entry", cases),
+    Rule::custom("property_declaration", properties),
+    Rule::custom("protocol_property_declaration", properties),
+    Rule::local("statements"),
+];
+
+fn nominal_type(visit: &mut Visit) {
+    let Some(name) = visit.field("name") else { return };
+    let kind = match visit.field("declaration_kind").map_or("", |keyword| keyword.kind()) {
+        "enum" => Kind::Enum,
+        "extension" => Kind::Extension,
+        "struct" => Kind::Struct,
+        _ => Kind::Class,
+    };
+    let path = visit.text(name).split('<').next().unwrap_or_default();
+    let (outer, bare) = path.rsplit_once('.').unwrap_or(("", path));
+    visit.define_as(bare.trim_matches('`'), name.start_byte(), kind).within(outer);
+}
+
+/// The grammar puts the return type in the field `name` too, and an operator there is a bare token.
+fn function(visit: &mut Visit) {
+    if let Some(name) = visit.field("name") {
+        define_unquoted(visit, name, Kind::Function);
+    }
+}
+
+fn keyword_function(visit: &mut Visit, keyword: &str) {
+    if let Some(name) = visit.node().child_of_kind(keyword) {
+        visit.define(name, Kind::Function);
+    }
+}
+
+fn cases(visit: &mut Visit) {
+    for name in visit.node().fields("name") {
+        define_unquoted(visit, name, Kind::Variant);
+    }
+}
+
+fn properties(visit: &mut Visit) {
+    let node = visit.node();
+    let is_let =
+        node.child_of_kind("value_binding_pattern").is_some_and(|b| visit.text(b) == "let");
+    let mut modifiers = node.child_of_kind("modifiers").into_iter().flat_map(Syntax::parts);
+    let is_static = modifiers.any(|modifier| visit.text(modifier) == "static");
+    let is_member = visit.enclosing_kind().is_some();
+    let kind = if visit.field("value").is_some_and(|value| value.kind() == "lambda_literal") {
+        Kind::Function
+    } else if visit.is_local() {
+        return;
+    } else if is_let && (is_static || !is_member) {
+        Kind::Constant
+    } else if is_member {
+        Kind::Property
+    } else {
+        Kind::Variable
+    };
+    for pattern in node.fields("name") {
+        if let Some(name) = pattern.field("bound_identifier") {
+            define_unquoted(visit, name, kind);
+        }
+    }
+}
+
+fn define_unquoted(visit: &mut Visit, name: Node, kind: Kind) {
+    visit.define_as(visit.text(name).trim_matches('`'), name.start_byte(), kind);
+}

@@ -28,6 +28,8 @@ const RULES: &[Rule] = &[
     Rule::custom("declaration_command", declaration).outside_functions(),
     Rule::custom("variable_assignment", assignment).outside_functions(),
     Rule::custom("command", alias),
+    Rule::custom("program", recover),
+    Rule::custom("ERROR", recover),
     Rule::local("c_style_for_statement"),
     Rule::local("command_substitution"),
     Rule::local("do_group"),
@@ -81,4 +83,51 @@ fn alias(visit: &mut Visit) {
             visit.define_as(name, argument.start_byte(), Kind::Alias);
         }
     }
+}
+
+/// One construct that the grammar does not know can spoil the rest of the file. The functions that
+/// start at the margin are parsed again one by one, and the one that still fails is read from its
+/// first line.
+fn recover(visit: &mut Visit) {
+    let node = visit.node();
+    let is_spoilt = |part: Node| part.has_error() && part.kind() != "function_definition";
+    if visit.parent().is_some() || !(node.is_error() || node.all_children().any(is_spoilt)) {
+        return;
+    }
+    let mut cuts = vec![node.start_byte()];
+    let mut at = node.start_byte();
+    let mut is_in_function = false;
+    for line in visit.text(node).split_inclusive('\n') {
+        if !is_in_function && opened_function(line).is_some() {
+            cuts.push(at);
+            is_in_function = true;
+        }
+        at += line.len();
+        if is_in_function && line.trim_end() == "}" {
+            cuts.push(at);
+            is_in_function = false;
+        }
+    }
+    cuts.push(node.end_byte());
+    cuts.dedup();
+    if cuts.len() > 2 {
+        visit.skip_children();
+        cuts.windows(2).for_each(|piece| visit.embed(&LANGUAGE, piece[0]..piece[1]));
+    } else if let Some(name) = visit.text(node).lines().next().and_then(opened_function)
+        && node.child(0).is_none_or(|first| first.kind() != "function_definition")
+    {
+        visit.define_as(name, node.start_byte(), Kind::Function);
+    }
+}
+
+/// The name in a line such as `name() {` or `function name`, which leaves its body open.
+fn opened_function(line: &str) -> Option<&str> {
+    let header = line.trim_end().trim_end_matches('{').trim_end();
+    let name = match header.strip_prefix("function ") {
+        Some(rest) => rest.trim_end_matches("()"),
+        None => header.strip_suffix("()")?,
+    };
+    let name = name.trim_end();
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_-:.".contains(c));
+    (is_name && !name.is_empty()).then_some(name)
 }

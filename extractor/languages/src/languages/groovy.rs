@@ -1,5 +1,7 @@
 //! Groovy, with the build scripts of Gradle and the pipelines of Jenkins.
 
+mod skeleton;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -11,14 +13,18 @@ pub(super) static LANGUAGE: Language =
     Language::new("groovy", || dekobon_tree_sitter_groovy::LANGUAGE.into(), &[RULES])
         .extensions(&["gradle", "groovy", "gsh", "gvy", "gy"])
         .file_names(&["Jenkinsfile"])
-        .interpreters(&["groovy"]);
+        .interpreters(&["groovy"])
+        .prepare(skeleton::of);
+
+const PRIMITIVES: &[&str] =
+    &["boolean", "byte", "char", "def", "double", "float", "int", "long", "short", "void"];
 
 const RULES: &[Rule] = &[
     Rule::field("class_declaration", "name", Kind::Class),
     Rule::field("interface_declaration", "name", Kind::Interface),
     Rule::field("annotation_type_declaration", "name", Kind::Interface),
     Rule::field("trait_declaration", "name", Kind::Trait),
-    Rule::field("record_declaration", "name", Kind::Record),
+    Rule::custom("record_declaration", record),
     Rule::field("record_component", "name", Kind::Property),
     Rule::field("enum_declaration", "name", Kind::Enum),
     Rule::field("enum_constant", "name", Kind::Variant),
@@ -29,12 +35,40 @@ const RULES: &[Rule] = &[
         .under(&["source_file"]),
     Rule::custom("local_variable_declaration", |visit| variables(visit, None)),
     Rule::custom("source_file", tasks),
+    Rule::custom("block", tasks),
     Rule::custom("closure", tasks),
+    Rule::custom("block_comment", comment_or_nested_type),
 ];
 
-/// A Spock feature is a method whose name is a string.
+/// The grammar also takes `record.add(x)` for one.
+fn record(visit: &mut Visit) {
+    if let Some(name) =
+        visit.field("name").filter(|_| visit.node().child_of_kind("ERROR").is_none())
+    {
+        visit.define(name, Kind::Record);
+    }
+}
+
+/// The skeleton has a comment in place of each nested type.
+fn comment_or_nested_type(visit: &mut Visit) {
+    let node = visit.node();
+    if visit.text(node).starts_with("/*") {
+        visit.leading(node.byte_range());
+    } else {
+        visit.embed(&LANGUAGE, node.byte_range());
+    }
+}
+
 fn method(visit: &mut Visit) {
-    if let Some(name) = visit.field("name") {
+    // The grammar cannot tell `println total()` from `int total()`.
+    let is_call = visit.field("return_type").is_some_and(|word| {
+        let word = visit.text(word);
+        word.starts_with(char::is_lowercase)
+            && !word.contains(['.', '['])
+            && !PRIMITIVES.contains(&word)
+    });
+    if let Some(name) = visit.field("name").filter(|_| !is_call) {
+        // A Spock feature is a method whose name is a string.
         let text = visit.text(name).trim_matches(['"', '\'']);
         visit.define_as(text, name.start_byte(), Kind::Function);
     }
@@ -43,8 +77,11 @@ fn method(visit: &mut Visit) {
 /// With no `plain` kind, only closures are defined.
 fn variables(visit: &mut Visit, plain: Option<Kind>) {
     let node = visit.node();
-    let is_constant =
-        node.child_of_kind("static").is_some() && node.child_of_kind("final").is_some();
+    let first = node.child_of_kind("variable_declarator").unwrap_or(node);
+    // The modifiers are read from the text, because the skeleton may have replaced them.
+    let head = visit.source().get(node.start_byte()..first.start_byte()).unwrap_or_default();
+    let has = |modifier| head.split_whitespace().any(|word| word == modifier);
+    let is_constant = has("static") && has("final");
     let plain = if is_constant { Some(Kind::Constant) } else { plain };
     for variable in node.parts().filter(|part| part.kind() == "variable_declarator") {
         let is_closure = variable.field("value").is_some_and(|value| value.kind() == "closure");

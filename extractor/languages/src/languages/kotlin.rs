@@ -12,6 +12,9 @@ pub(super) static LANGUAGE: Language =
         .extensions(&["kt", "kts"])
         .interpreters(&["kotlin", "kscript"]);
 
+/// An annotation makes a prefix expression of what follows it.
+const TOP_LEVEL: &[&str] = &["prefix_expression", "source_file"];
+
 const RULES: &[Rule] = &[
     Rule::custom("class_declaration", class),
     Rule::child("object_declaration", "type_identifier", Kind::Object),
@@ -26,6 +29,8 @@ const RULES: &[Rule] = &[
     Rule::custom("class_body", |visit| properties(visit, Kind::Property)),
     Rule::custom("enum_class_body", |visit| properties(visit, Kind::Property)),
     Rule::custom("property_declaration", local_function).under(&["statements"]),
+    Rule::custom("call_expression", misread_class).under(TOP_LEVEL),
+    Rule::custom("infix_expression", misread_class).under(TOP_LEVEL),
 ];
 
 fn class(visit: &mut Visit) {
@@ -37,6 +42,21 @@ fn class(visit: &mut Visit) {
         _ => None,
     });
     visit.define(name, kind.unwrap_or(Kind::Class));
+}
+
+/// If the grammar trips in its body, `internal class Name { … }` passes for an infix call.
+fn misread_class(visit: &mut Visit) {
+    let header = visit.text(visit.node()).lines().next().unwrap_or_default();
+    let mut words = header.split(' ').take_while(|word| word.starts_with(char::is_alphabetic));
+    let kind = words.find_map(|word| match word {
+        "class" => Some(Kind::Class),
+        "interface" => Some(Kind::Interface),
+        _ => None,
+    });
+    if let (Some(kind), Some(rest)) = (kind, words.next()) {
+        let name = rest.split(['<', '(', ':', '{']).next().unwrap_or(rest);
+        visit.define_as(name, visit.node().start_byte(), kind);
+    }
 }
 
 fn function(visit: &mut Visit) {

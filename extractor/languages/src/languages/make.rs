@@ -16,8 +16,13 @@ pub(super) static LANGUAGE: Language =
             "Kbuild",
             "Makefile",
             "Makefile.am",
+            "Makefile.build",
+            "Makefile.common",
+            "Makefile.config",
             "Makefile.in",
             "Makefile.inc",
+            "Makefile.include",
+            "Makefile.lib",
             "makefile",
         ])
         .interpreters(&["gmake", "make"])
@@ -26,27 +31,42 @@ pub(super) static LANGUAGE: Language =
 const RULES: &[Rule] = &[
     Rule::custom("rule", targets),
     Rule::custom("variable_assignment", variable),
-    Rule::custom("define_directive", |visit| define(visit, visit.field("name"), Kind::Macro)),
+    Rule::custom("define_directive", multiline_variable),
 ];
 
 fn targets(visit: &mut Visit) {
+    let end = end_of_words(visit.node());
     for target in visit.node().child_of_kind("targets").into_iter().flat_map(Syntax::parts) {
         // `.PHONY` and its like are instructions to Make.
         let special = visit.text(target).strip_prefix('.');
         if !special.is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_')) {
-            define(visit, Some(target), Kind::Target);
+            define(visit, Some(target), Kind::Target, end);
         }
     }
 }
 
 fn variable(visit: &mut Visit) {
-    define(visit, visit.field("name"), Kind::Variable);
+    define(visit, visit.field("name"), Kind::Variable, end_of_words(visit.node()));
+}
+
+fn multiline_variable(visit: &mut Visit) {
+    let end = visit.node().child_of_kind("endef").unwrap_or(visit.node()).end_byte();
+    define(visit, visit.field("name"), Kind::Macro, end);
+}
+
+/// A statement's node takes in the empty lines after it, and so the lines that were erased.
+fn end_of_words(statement: Node) -> usize {
+    let words = statement.parts().filter_map(|part| match part.kind() {
+        "recipe" => part.parts().filter_map(|line| line.parts().last()).last(),
+        _ => Some(part),
+    });
+    words.last().unwrap_or(statement).end_byte()
 }
 
 /// A name with a reference in it is not known until Make runs.
-fn define(visit: &mut Visit, name: Option<Node>, kind: Kind) {
+fn define(visit: &mut Visit, name: Option<Node>, kind: Kind, end: usize) {
     if let Some(name) = name.filter(|&name| !visit.text(name).contains('$')) {
-        visit.define(name, kind);
+        visit.define(name, kind).ending_at(end);
     }
 }
 

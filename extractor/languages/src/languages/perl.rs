@@ -47,26 +47,35 @@ fn package_kind(statement: &Node) -> Option<Kind> {
     }
 }
 
-/// A package without a block lasts until the next one, or the end of the block that it is in.
+/// A package without a block lasts until the next one, or the end of the block that it is in. After
+/// one with a block, it takes up again.
 fn packages(visit: &mut Visit) {
     let is_code = |part: &Node| !matches!(part.kind(), "data_section" | "eof_marker" | "pod");
     let mut statements = visit.node().parts().filter(is_code).peekable();
-    while let Some(package) = statements.next() {
-        let Some(kind) = package_kind(&package) else { continue };
-        let has_block = package.child_of_kind("block").is_some();
-        let mut last = package;
+    let mut current = None;
+    while let Some(first) = statements.next() {
+        let kind = package_kind(&first);
+        let has_block = kind.is_some() && first.child_of_kind("block").is_some();
+        let mut last = first;
         while !has_block
             && let Some(statement) = statements.next_if(|next| package_kind(next).is_none())
         {
             last = statement;
         }
-        let Some(path) = package.field("name") else { continue };
+        let Some(path) = (if kind.is_some() { first.field("name") } else { current }) else {
+            continue;
+        };
+        if !has_block {
+            current = Some(path);
+        }
         let (outer, name) = split_path(visit.text(path));
-        visit
-            .define_as(name, path.start_byte(), kind)
-            .within(&outer)
-            .spanning(package)
-            .ending_at(last.end_byte());
+        let package = match kind {
+            Some(kind) => visit.define_as(name, path.start_byte(), kind),
+            None => visit.container(name),
+        };
+        // One byte more than a lone statement makes the package its container, not its sibling.
+        let end = last.end_byte() + usize::from(kind.is_none());
+        package.within(&outer).spanning(first).ending_at(end);
     }
 }
 

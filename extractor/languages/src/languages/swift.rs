@@ -10,7 +10,8 @@ use crate::{Kind, Language};
 pub(super) static LANGUAGE: Language =
     Language::new("swift", || tree_sitter_swift::LANGUAGE.into(), &[RULES])
         .extensions(&["swift", "swiftinterface"])
-        .interpreters(&["swift"]);
+        .interpreters(&["swift"])
+        .prepare(blank_unknown_syntax);
 
 const RULES: &[Rule] = &[
     Rule::custom("class_declaration", nominal_type),
@@ -88,4 +89,36 @@ fn properties(visit: &mut Visit) {
 
 fn define_unquoted(visit: &mut Visit, name: Node, kind: Kind) {
     visit.define_as(visit.text(name).trim_matches('`'), name.start_byte(), kind);
+}
+
+/// Words of Swift 6 that the grammar does not know. None changes what is defined.
+const UNKNOWN_WORDS: &[&str] = &["consume ", "nonisolated(unsafe) ", "sending "];
+
+/// Blanks those words and the lines of conditional compilation, which the grammar rejects among the
+/// cases of a `switch`. One such error can cost the whole type around it.
+fn blank_unknown_syntax(text: &str) -> Option<String> {
+    let mut blanked = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let first_word = line.split([' ', '\t', '\r', '\n', '(']).find(|word| !word.is_empty());
+        if matches!(first_word, Some("#if" | "#elseif" | "#else" | "#endif")) {
+            blanked.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+            continue;
+        }
+        let mut words = line.split_inclusive(' ').peekable();
+        let mut previous = "";
+        while let Some(word) = words.next() {
+            let is_modifier = UNKNOWN_WORDS.contains(&word)
+                && !matches!(previous, "func " | "let " | "var ")
+                && words
+                    .peek()
+                    .is_some_and(|next| next.starts_with(|c: char| c.is_alphabetic() || c == '@'));
+            if is_modifier {
+                blanked.extend(word.bytes().map(|_| ' '));
+            } else {
+                blanked.push_str(word);
+            }
+            previous = word;
+        }
+    }
+    (blanked != text).then_some(blanked)
 }

@@ -24,7 +24,7 @@ const RULES: &[Rule] = &[
     Rule::field("interface_declaration", "name", Kind::Interface),
     Rule::field("annotation_type_declaration", "name", Kind::Interface),
     Rule::field("trait_declaration", "name", Kind::Trait),
-    Rule::custom("record_declaration", record),
+    Rule::field("record_declaration", "name", Kind::Record),
     Rule::field("record_component", "name", Kind::Property),
     Rule::field("enum_declaration", "name", Kind::Enum),
     Rule::field("enum_constant", "name", Kind::Variant),
@@ -39,15 +39,6 @@ const RULES: &[Rule] = &[
     Rule::custom("closure", tasks),
     Rule::custom("block_comment", comment_or_nested_type),
 ];
-
-/// The grammar also takes `record.add(x)` for one.
-fn record(visit: &mut Visit) {
-    if let Some(name) =
-        visit.field("name").filter(|_| visit.node().child_of_kind("ERROR").is_none())
-    {
-        visit.define(name, Kind::Record);
-    }
-}
 
 /// The skeleton has a comment in place of each nested type.
 fn comment_or_nested_type(visit: &mut Visit) {

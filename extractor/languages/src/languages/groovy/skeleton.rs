@@ -44,6 +44,8 @@ pub(super) fn of(text: &str) -> Option<String> {
                     empty_brackets(&mut bytes[..at], opening);
                 }
             }
+            // The grammar reserves `record`, which is also a common name for a variable.
+            b'r' if is_record_as_name(&bytes[at..]) => bytes[at] = b'x',
             b'{' => nested.braces += 1,
             b'}' => nested.close_brace(&mut bytes[..=at]),
             b'\n' if depth == 0 => {
@@ -108,6 +110,10 @@ fn opens_type(line: &[u8]) -> bool {
         b"{" => line.starts_with(b"static"),
         _ => false,
     }
+}
+
+fn is_record_as_name(rest: &[u8]) -> bool {
+    rest.strip_prefix(b"record").is_some_and(|after| !matches!(after, [b' ', b'A'..=b'Z', ..]))
 }
 
 fn comment_length(rest: &[u8]) -> Option<usize> {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::mem;
 use std::ops::ControlFlow;
-use std::panic::{self, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
@@ -48,16 +47,6 @@ impl Reader {
         Self::default()
     }
 
-    /// The definitions in `text`. Whatever goes wrong is the outline's `shortfall`.
-    pub fn read(&mut self, language: &'static Language, text: &str, limits: Limits) -> Outline {
-        // A rule that trips over some tree must cost that file's symbols, not the worker.
-        let read = AssertUnwindSafe(|| self.read_unguarded(language, text, limits));
-        panic::catch_unwind(read).unwrap_or_else(|_| {
-            self.parser = Parser::new();
-            Outline { symbols: Vec::new(), shortfall: Some(Shortfall::Unparsed) }
-        })
-    }
-
     /// The tree that the rules see, one named node a line, for someone who is writing rules.
     pub fn describe_tree(&mut self, language: &'static Language, text: &str) -> String {
         let mut description = String::new();
@@ -89,12 +78,8 @@ impl Reader {
         }
     }
 
-    fn read_unguarded(
-        &mut self,
-        language: &'static Language,
-        text: &str,
-        limits: Limits,
-    ) -> Outline {
+    /// The definitions in `text`. Whatever goes wrong is the outline's `shortfall`.
+    pub fn read(&mut self, language: &'static Language, text: &str, limits: Limits) -> Outline {
         let deadline = Deadline(Instant::now().checked_add(limits.time));
         let mut findings = Findings::default();
         findings.regions.push(Region { language, bytes: 0..text.len() });

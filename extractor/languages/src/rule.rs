@@ -2,7 +2,6 @@
 //!
 //! A rule applies to the named nodes of one kind. Of the rules for a kind, the first whose
 //! conditions hold is used. Comments need no rule.
-#![allow(dead_code)]
 
 use crate::Kind;
 use crate::syntax::Syntax;

@@ -1,5 +1,4 @@
 //! What a rule can see and do at one node. Offsets are bytes of [`Visit::source`].
-#![allow(dead_code)]
 
 use std::ops::Range;
 

@@ -23,7 +23,6 @@ enum Action {
     Custom(fn(&mut Visit)),
     Local,
     Leading,
-    Skip,
 }
 
 impl Rule {
@@ -50,11 +49,6 @@ impl Rule {
     /// The node is an attribute or a decorator: like a comment, it belongs to the definition below.
     pub(crate) const fn leading(node: &'static str) -> Self {
         Self::new(node, Action::Leading)
-    }
-
-    /// Nothing inside the node is a definition.
-    pub(crate) const fn skip(node: &'static str) -> Self {
-        Self::new(node, Action::Skip)
     }
 
     /// Only where the node's parent is of one of these kinds.
@@ -101,7 +95,6 @@ impl Rule {
             Action::Custom(rule) => rule(visit),
             Action::Local => visit.local(node.byte_range()),
             Action::Leading => visit.leading(node.byte_range()),
-            Action::Skip => visit.skip_children(),
         }
     }
 }

@@ -96,9 +96,4 @@ impl Scopes {
     pub(crate) fn definition(&self) -> Option<usize> {
         self.open.last()?.definition
     }
-
-    /// The index of the latest definition directly inside the innermost scope.
-    pub(crate) fn previous_sibling(&self) -> Option<usize> {
-        self.open.last().map_or(self.last_at_top_level, |scope| scope.last_child)
-    }
 }

@@ -105,19 +105,6 @@ impl<'a> Visit<'a> {
         self.descends = false;
     }
 
-    /// Makes the latest definition reach to the end of the node if it has this name and kind, and
-    /// says whether it did. The clauses of a function are one definition.
-    pub(crate) fn continue_definition(&mut self, name: &str, kind: Kind) -> bool {
-        let Some(index) = self.scopes.previous_sibling() else { return false };
-        let entry = &mut self.findings.entries[index];
-        if entry.name != name || entry.kind() != Some(kind) {
-            return false;
-        }
-        entry.bytes.end = entry.bytes.end.max(self.node.end_byte());
-        self.scopes.add(index, entry);
-        true
-    }
-
     fn record(&mut self, name: &str, at: usize, role: Role) -> Definition<'_> {
         if name.len() > MAX_NAME_BYTES || name.trim().is_empty() || name.contains('\n') {
             return Definition(None);

@@ -5,9 +5,18 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod autoindex;
+mod bad_files;
 mod bad_input;
+mod chaos;
 mod citing;
+mod files;
+mod full_disk;
 mod harness;
+mod incremental;
 mod keys;
 mod mcp;
+mod operators;
 mod personal;
+mod recovery;
+mod search;
+mod watching;

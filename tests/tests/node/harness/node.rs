@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::{Value, json};
 
 use super::scratch::announcement;
@@ -18,6 +18,7 @@ pub(crate) struct Node {
     /// The administrator's, unless the node is insecure.
     pub(crate) key: Option<String>,
     pub(crate) data_dir: PathBuf,
+    command: Command,
     pub(crate) scratch: Scratch,
 }
 
@@ -28,24 +29,44 @@ impl Node {
 
     /// Starts a node on a free port, and waits until it is healthy.
     pub(crate) fn start(flags: &[&str]) -> Self {
-        let scratch = Scratch::new();
+        Self::start_in(Scratch::new(), flags, "")
+    }
+
+    /// With the faults of `xerj_proto::failpoint`. The data folder is `data` in `scratch`.
+    pub(crate) fn start_in(scratch: Scratch, flags: &[&str], failpoints: &str) -> Self {
         let data_dir = scratch.path("data");
-        let mut process =
-            scratch.xerj(&["--port", "0", "--data-dir"]).arg(&data_dir).args(flags).start();
-        let announced = wait_for("node.json", || {
-            assert!(!process.has_ended(), "the node ended as it started");
-            announcement(&data_dir)
-        });
-        let url = announced["url"].as_str().unwrap().to_owned();
+        let mut command = scratch.xerj(&["--port", "0", "--data-dir"]);
+        command.arg(&data_dir).args(flags).env("XERJ_FAILPOINTS", failpoints);
+        let (process, url) = launch(&mut command, &data_dir);
         let key = (!flags.contains(&"--insecure"))
             .then(|| fs::read_to_string(data_dir.join("admin.key")).unwrap().trim().to_owned());
-        let node = Self { process, url, key, data_dir, scratch };
-        wait_for("green health", || {
-            let (_, health) =
-                node.try_call(node.key.as_deref(), "GET", "/_cluster/health", "").ok()?;
-            (health["status"] == "green").then_some(())
-        });
+        let node = Self { process, url, key, data_dir, command, scratch };
+        node.wait_for_health("green");
         node
+    }
+
+    /// Ends every process of the node. SIGKILL goes to all of them at once, as in a power cut.
+    pub(crate) fn stop(&mut self, signal: Signal) -> Finished {
+        let stages = self.stage_processes();
+        self.process.signal(signal);
+        if signal == Signal::KILL {
+            stages.iter().for_each(|stage| stage.kill());
+        }
+        let finished = self.process.finish();
+        wait_for("the stages to end", || (!stages.iter().any(|s| s.is_running())).then_some(()));
+        finished
+    }
+
+    /// After [`Self::stop`]. The port is another.
+    pub(crate) fn start_again(&mut self) {
+        (self.process, self.url) = launch(&mut self.command, &self.data_dir);
+    }
+
+    #[track_caller]
+    pub(crate) fn wait_for_health(&self, status: &str) -> Value {
+        wait_for(&format!("{status} health"), || {
+            Some(self.get("/_cluster/health")).filter(|health| health["status"] == status)
+        })
     }
 
     /// Returns the status, and the body as JSON or else as a string.
@@ -74,7 +95,8 @@ impl Node {
     /// A request as the administrator.
     #[track_caller]
     pub(crate) fn call(&self, method: &str, path: &str, body: &str) -> (u16, Value) {
-        self.try_call(self.key.as_deref(), method, path, body).unwrap()
+        // A gateway that is killed takes the requests that it had accepted with it.
+        wait_for("an answer", || self.try_call(self.key.as_deref(), method, path, body).ok())
     }
 
     #[track_caller]
@@ -94,12 +116,7 @@ impl Node {
     /// The paths of all the files in an index, sorted.
     #[track_caller]
     pub(crate) fn paths(&self, index: &str) -> Vec<String> {
-        let reply = self.search(index, &json!({"size": 10_000, "_source": ["ax_path"]}));
-        let hits = reply["hits"]["hits"].as_array().unwrap().iter();
-        let mut paths: Vec<_> =
-            hits.map(|hit| hit["_source"]["ax_path"].as_str().unwrap().to_owned()).collect();
-        paths.sort();
-        paths
+        self.matches(index, json!({"match_all": {}}))
     }
 
     /// A client command for this node, with its key.
@@ -119,19 +136,94 @@ impl Node {
         self.autoindex(&self.scratch.tree(name, files), name).run().exits(0)
     }
 
+    /// Where `name` is defined, as sorted `path:line`.
+    #[track_caller]
+    pub(crate) fn definitions(&self, index: &str, name: &str) -> Vec<String> {
+        let reply = self.search(index, &json!({"query": {"match": {"defs": name}}, "size": 1000}));
+        let mut places = Vec::new();
+        for file in reply["hits"]["hits"].as_array().unwrap().iter().map(|hit| &hit["_source"]) {
+            let named = file["symbols"].as_array().unwrap().iter().filter(|s| s["name"] == name);
+            places.extend(
+                named.map(|s| format!("{}:{}", file["ax_path"].as_str().unwrap(), s["line"])),
+            );
+        }
+        places.sort();
+        places
+    }
+
+    /// The sorted paths of the documents that match.
+    #[track_caller]
+    pub(crate) fn matches(&self, index: &str, query: Value) -> Vec<String> {
+        let reply =
+            self.search(index, &json!({"query": query, "size": 10_000, "_source": ["ax_path"]}));
+        let hits = reply["hits"]["hits"].as_array().unwrap().iter();
+        let mut paths: Vec<_> =
+            hits.map(|hit| hit["_source"]["ax_path"].as_str().unwrap().to_owned()).collect();
+        paths.sort();
+        paths
+    }
+
+    /// Every document in full, sorted.
+    #[track_caller]
+    pub(crate) fn contents(&self, index: &str) -> Vec<String> {
+        let reply = self.search(index, &json!({"size": 10_000}));
+        let hits = reply["hits"]["hits"].as_array().unwrap().iter();
+        let mut documents: Vec<_> = hits.map(|hit| hit["_source"].to_string()).collect();
+        documents.sort();
+        documents
+    }
+
     /// The first process of a stage.
     pub(crate) fn stage(&self, name: &str) -> StageProcess {
-        let pid = self.get(&format!("/_pipeline/{name}"))["processes"][0]["pid"].as_i64().unwrap();
-        StageProcess(Pid::from_raw(pid.try_into().unwrap()).unwrap())
+        self.processes_of(name)[0]
+    }
+
+    /// The processes of a stage, once all of them run.
+    pub(crate) fn processes_of(&self, name: &str) -> Vec<StageProcess> {
+        wait_for("the stage to run", || {
+            let stage = self.get(&format!("/_pipeline/{name}"));
+            let running = |process: &Value| {
+                let is_up = process["state"] == "idle" || process["state"] == "busy";
+                Some(StageProcess::of(process)).filter(|process| is_up && process.is_running())
+            };
+            stage["processes"].as_array().unwrap().iter().map(running).collect()
+        })
+    }
+
+    pub(crate) fn stage_processes(&self) -> Vec<StageProcess> {
+        let pipeline = self.get("/_pipeline");
+        let stages = pipeline["stages"].as_object().unwrap().values();
+        let processes = stages.flat_map(|stage| stage["processes"].as_array().unwrap());
+        processes.filter(|process| process["state"] != "backoff").map(StageProcess::of).collect()
     }
 }
 
+fn launch(command: &mut Command, data_dir: &Path) -> (Process, String) {
+    let mut process = command.start();
+    let announced = wait_for("node.json", || {
+        assert!(!process.has_ended(), "the node ended as it started");
+        announcement(data_dir).filter(|announced| announced["pid"] == process.pid())
+    });
+    (process, announced["url"].as_str().unwrap().to_owned())
+}
+
 /// A process of the node.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct StageProcess(Pid);
 
 impl StageProcess {
+    fn of(process: &Value) -> Self {
+        Self(Pid::from_raw(process["pid"].as_i64().unwrap().try_into().unwrap()).unwrap())
+    }
+
     pub(crate) fn kill(self) {
-        kill_process(self.0, Signal::KILL).unwrap();
+        let _ = kill_process(self.0, Signal::KILL);
+    }
+
+    /// An orphan that has ended stays a zombie where nothing reaps it, as in a container.
+    pub(crate) fn is_running(self) -> bool {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0)).unwrap_or_default();
+        test_kill_process(self.0).is_ok() && !status.contains("(zombie)")
     }
 
     /// Holds the stage still for as long as the result lives, which keeps a run from ending.

@@ -45,3 +45,17 @@ pub(crate) const NOTES: &[(&str, &str)] = &[
     ("runbook.md", "# Runbook\n\nAfter a crash the node replays the checkpoint journal.\n"),
     ("onboarding.md", "# Onboarding\n\nKeep a journal, and ask your lead for a checkpoint.\n"),
 ];
+
+/// `count` Python files in a few folders, each with definitions of its own.
+pub(crate) fn write_many(root: &std::path::Path, count: usize) {
+    for file in 0..count {
+        let function = |n| format!("def step_{file}_{n}(value):\n    return value + {n}\n\n\n");
+        let folder = root.join(format!("part{}", file % 7));
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(
+            folder.join(format!("m{file}.py")),
+            (0..20).map(function).collect::<String>(),
+        )
+        .unwrap();
+    }
+}

@@ -1,0 +1,75 @@
+//! A later run costs what the change costs, and removes only what is gone.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use crate::harness::trees::{self, CODE, CODE_PATHS};
+use crate::harness::{Node, Run, wait_for};
+
+#[test]
+fn only_what_changed_is_read_and_only_new_content_is_parsed() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let done = |stage: &str| node.get(&format!("/_pipeline/{stage}"))["done"].clone();
+    node.index("code", &[]);
+    assert_eq!([done("extractor"), done("indexer")], [3, 3]);
+    // As after switching to another branch and back.
+    node.index("code", CODE);
+    node.index("code", &[]);
+    assert_eq!([done("extractor"), done("indexer")], [6, 3]);
+}
+
+#[test]
+fn an_edit_that_keeps_size_and_mtime_is_seen() {
+    let node = Node::insecure();
+    node.index("code", &[("a.py", "def aaaa(): pass\n")]);
+    let path = node.scratch.path("code/a.py");
+    let modified = fs::metadata(&path).unwrap().modified().unwrap();
+    fs::write(&path, "def bbbb(): pass\n").unwrap();
+    fs::File::open(&path).unwrap().set_modified(modified).unwrap();
+    node.index("code", &[]);
+    assert_eq!(node.definitions("code-docs", "bbbb"), ["a.py:1"]);
+}
+
+#[test]
+fn renames_and_new_rules_are_followed() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    fs::rename(node.scratch.path("code/src"), node.scratch.path("code/lib")).unwrap();
+    node.index("code", &[("src", "now a file\n"), (".gitignore", "*.py\n")]);
+    assert_eq!(node.paths("code-docs"), ["lib/lib.rs", "src"]);
+}
+
+#[test]
+fn an_unreadable_folder_removes_nothing() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let (root, locked) = (node.scratch.path("code"), node.scratch.path("code/src"));
+    fs::set_permissions(&locked, fs::Permissions::from_mode(0o000)).unwrap();
+    let is_bound = fs::read_dir(&locked).is_err();
+    let run = node.autoindex(&root, "code").run();
+    fs::set_permissions(&locked, fs::Permissions::from_mode(0o755)).unwrap();
+    run.exits(if is_bound { 3 } else { 0 });
+    assert_eq!(node.paths("code-docs"), CODE_PATHS);
+    node.index("code", &[]).ends_with("files=3 junk_files=0");
+}
+
+#[test]
+fn runs_take_turns_at_the_workers() {
+    let node = Node::start(&["--insecure", "--workers", "1"]);
+    let frozen = node.stage("extractor").freeze();
+    for (prefix, files) in [("large", 1200), ("small", 5)] {
+        let folder = node.scratch.tree(prefix, &[]);
+        trees::write_many(&folder, files);
+        node.call("POST", "/_autoindex", &json!({"folder": folder, "prefix": prefix}).to_string());
+        let total =
+            || node.get(&format!("/_autoindex/{prefix}"))["progress"]["items_total"].as_u64();
+        wait_for("the walk", total);
+    }
+    drop(frozen);
+    assert_eq!(node.get("/_autoindex/small?wait_ms=60000")["state"], "completed");
+    assert_eq!(node.call("POST", "/_autoindex/large/_cancel", "").1["state"], "cancelled");
+    assert!(node.get("/large-docs/_count")["count"].as_u64().unwrap() < 1200);
+}

@@ -1,0 +1,127 @@
+//! What `_search` matches, and what it adds to a reply.
+
+use serde_json::{Value, json};
+
+use crate::harness::trees::{CODE, NOTES};
+use crate::harness::{Node, Run, Scratch};
+
+#[test]
+fn queries_match_what_the_fields_hold() {
+    let node = Node::insecure();
+    node.index("mixed", &[CODE, NOTES, &[("zh.md", "数据库连接超时以后请重试。\n")]].concat());
+    let python = json!({"term": {"language": "python"}});
+    let has_defs = json!({"exists": {"field": "symbol_count"}});
+    let either = json!([{"match": {"body": "journal"}}, {"match": {"body": "crash"}}]);
+    let cases = [
+        (json!({"match": {"defs": "MERGE_ALL"}}), "src/caller.py"),
+        (json!({"match": {"defs": "merge"}}), ""),
+        (json!({"match_phrase": {"defs": "struct SegmentReader"}}), "src/lib.rs"),
+        (json!({"match": {"body": "segmentreader"}}), "src/lib.rs"),
+        (json!({"match": {"body": "pipeline"}}), "src/ingest.py"),
+        (json!({"match": {"body": "merge_all"}}), "src/caller.py"),
+        (json!({"match": {"body": "连接"}}), "zh.md"),
+        (json!({"match": {"body": "接连"}}), ""),
+        (json!({"match": {"body": {"query": "lead journal", "operator": "and"}}}), "onboarding.md"),
+        (
+            json!({"match": {"body": {"query": "crash node zebra", "minimum_should_match": "-1"}}}),
+            "runbook.md",
+        ),
+        (json!({"match_phrase": {"body": "def merge_segments(parts)"}}), "src/ingest.py"),
+        (
+            json!({"match_phrase": {"body": {"query": "replays checkpoint", "slop": 1}}}),
+            "runbook.md",
+        ),
+        (
+            json!({"multi_match": {"query": "runbook merge_all", "fields": ["title^2", "d*"]}}),
+            "runbook.md src/caller.py",
+        ),
+        (json!({"term": {"ax_path": "src/lib.rs"}}), "src/lib.rs"),
+        (json!({"term": {"body": "Runbook"}}), ""),
+        (json!({"term": {"symbol_count": 1}}), "src/caller.py"),
+        (json!({"match": {"nowhere": "journal"}}), ""),
+        (json!({"bool": {"must_not": has_defs}}), "onboarding.md runbook.md zh.md"),
+        (json!({"bool": {"filter": python, "should": either}}), "src/caller.py src/ingest.py"),
+        (
+            json!({"bool": {"filter": python, "should": either, "minimum_should_match": 1}}),
+            "src/ingest.py",
+        ),
+        (json!({"bool": {"should": either, "minimum_should_match": 2}}), "runbook.md"),
+        (json!({"bool": {"should": either, "minimum_should_match": 3}}), ""),
+    ];
+    for (query, expected) in cases {
+        assert_eq!(node.matches("mixed-*", query.clone()).join(" "), expected, "{query}");
+    }
+}
+
+#[test]
+fn index_expressions_choose_and_pages_do_not_overlap() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    node.index("notes", NOTES);
+    for (expression, count) in [("*", 5), ("_all,-code-*", 2), ("code-docs,notes-*", 5), ("x*", 0)]
+    {
+        assert_eq!(node.get(&format!("/{expression}/_count"))["count"], count, "{expression}");
+    }
+    let id = |from| {
+        node.get(&format!("/_search?size=1&from={from}"))["hits"]["hits"][0]["_id"].to_string()
+    };
+    assert_eq!((0..5).map(id).collect::<std::collections::HashSet<_>>().len(), 5);
+    assert_eq!(node.call("GET", "/_search?sise=3", "").0, 400);
+}
+
+#[test]
+fn savings_are_the_bytes_that_were_not_sent() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let source_bytes = |reply: &Value| -> usize {
+        reply["hits"]["hits"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|hit| hit["_source"].to_string().len())
+            .sum()
+    };
+    let whole = node.search("code-docs", &json!({}));
+    let narrow = node.search("code-docs", &json!({"_source": ["ax_path", "symbols.name"]}));
+    assert_eq!(whole["_savings"], Value::Null);
+    assert_eq!(narrow["_savings"]["bytes"], source_bytes(&whole) - source_bytes(&narrow));
+    assert_eq!(narrow["_savings"]["measured"], "exact");
+    assert_eq!(narrow["hits"]["hits"][0]["_source"]["symbols"][0].as_object().unwrap().len(), 1);
+}
+
+#[test]
+fn a_hint_can_be_sent_as_it_is() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    for (index, field) in [("cod-docs", "defs"), ("cod-*", "defs"), ("code-docs", "def")] {
+        let body = json!({"query": {"match": {field: "merge_all"}}}).to_string();
+        let (_, reply) = node.call("POST", &format!("/{index}/_search"), &body);
+        let attempt = &reply["_xerj"]["hints"][0]["try"];
+        let (method, path) = attempt["request"].as_str().unwrap().split_once(' ').unwrap();
+        let (_, again) = node.call(method, path, &attempt["body"].to_string());
+        assert_eq!(again["hits"]["hits"][0]["_id"], "src/caller.py", "{reply}");
+    }
+}
+
+#[test]
+fn the_caps_are_settings_and_past_them_a_file_is_still_text() {
+    let scratch = Scratch::new();
+    let settings = "[extractor]\nmax_symbols = 1\nmax_parse_bytes = 100\nspeed = 11\n";
+    scratch.tree("etc", &[("xerj.toml", settings)]);
+    let node = Node::start_in(scratch, &["--insecure", "-c", "etc/xerj.toml"], "");
+    assert!(node.process.stderr().contains("extractor.speed"));
+
+    let long = format!("def far():\n    pass\n{}", "# filler\n".repeat(20));
+    let files = [("two.py", "def one(): pass\ndef two(): pass\n"), ("long.py", &long)];
+    let run = node.autoindex(&node.scratch.tree("code", &files), "code").run().exits(0);
+    assert!(
+        run.stderr.contains("max_symbols") && run.stderr.contains("max_parse_bytes"),
+        "{run:#?}"
+    );
+    assert_eq!(node.matches("code-docs", json!({"match": {"defs": "one two far"}})), ["two.py"]);
+    assert_eq!(node.definitions("code-docs", "two"), [""; 0]);
+    assert_eq!(
+        node.matches("code-docs", json!({"match": {"body": "two far"}})),
+        ["long.py", "two.py"]
+    );
+}

@@ -1,0 +1,130 @@
+//! A watched folder follows the disk.
+
+use std::fs;
+use std::path::PathBuf;
+
+use rustix::process::Signal;
+
+use crate::harness::{Node, Run, Scratch, wait_for};
+
+fn watch(node: &Node, files: &[(&str, &str)]) -> PathBuf {
+    let folder = node.scratch.tree("live", files);
+    node.autoindex(&folder, "live").arg("--watch").run().exits(0);
+    folder
+}
+
+#[track_caller]
+fn comes_to_hold(node: &Node, paths: &[&str]) {
+    wait_for(&format!("{paths:?}"), || (node.paths("live-docs") == paths).then_some(()));
+}
+
+#[test]
+fn saves_renames_and_deletions_are_followed() {
+    let node = Node::insecure();
+    let root = watch(&node, &[("a.py", "def first(): pass\n")]);
+
+    fs::write(root.join("a.py.tmp"), "\n\ndef first(): pass\n").unwrap();
+    fs::rename(root.join("a.py.tmp"), root.join("a.py")).unwrap();
+    wait_for("the save", || (node.definitions("live-docs", "first") == ["a.py:3"]).then_some(()));
+
+    node.scratch.tree("live", &[("new/deep/b.py", "b = 1\n")]);
+    comes_to_hold(&node, &["a.py", "new/deep/b.py"]);
+    fs::rename(root.join("new"), root.join("old")).unwrap();
+    comes_to_hold(&node, &["a.py", "old/deep/b.py"]);
+    node.scratch.tree("live", &[("old/deep/c.py", "c = 1\n")]);
+    comes_to_hold(&node, &["a.py", "old/deep/b.py", "old/deep/c.py"]);
+    fs::remove_dir_all(root.join("old")).unwrap();
+    comes_to_hold(&node, &["a.py"]);
+}
+
+#[test]
+fn new_rules_apply_at_once() {
+    let node = Node::insecure();
+    let root = watch(&node, &[("a.py", ""), ("out/b.py", ""), (".git/info/exclude", "")]);
+    fs::write(root.join(".gitignore"), "out/\n").unwrap();
+    comes_to_hold(&node, &["a.py"]);
+    fs::write(root.join(".git/info/exclude"), "a.py\n").unwrap();
+    comes_to_hold(&node, &[]);
+    fs::remove_file(root.join(".gitignore")).unwrap();
+    comes_to_hold(&node, &["out/b.py"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ignored_folders_cost_no_watches() {
+    let node = Node::insecure();
+    let root =
+        watch(&node, &[("src/a.py", ""), ("node_modules/x/y/z.js", ""), ("out/p/q/r.js", "")]);
+    let pid = node.get("/_pipeline/walker")["processes"][0]["pid"].clone();
+    let watches = || -> usize {
+        let descriptors = fs::read_dir(format!("/proc/{pid}/fdinfo")).unwrap().flatten();
+        descriptors
+            .map(|d| {
+                fs::read_to_string(d.path()).unwrap_or_default().matches("inotify wd:").count()
+            })
+            .sum()
+    };
+    let with_out = watches();
+    assert!(with_out <= 6, "{with_out}");
+    fs::write(root.join(".gitignore"), "out\n").unwrap();
+    wait_for("three watches to end", || (watches() == with_out - 3).then_some(()));
+}
+
+#[test]
+fn the_watch_survives_restarts() {
+    let mut node = Node::insecure();
+    let root = watch(&node, &[("a.py", "")]);
+    node.stop(Signal::KILL);
+    fs::rename(root.join("a.py"), root.join("b.py")).unwrap();
+    node.start_again();
+    comes_to_hold(&node, &["b.py"]);
+    node.stage("walker").kill();
+    fs::rename(root.join("b.py"), root.join("c.py")).unwrap();
+    comes_to_hold(&node, &["c.py"]);
+}
+
+#[test]
+fn changes_whose_events_overflowed_are_found() {
+    let node = Node::insecure();
+    let root = watch(&node, &[("a.txt", ""), ("b.txt", ""), ("quiet/c.txt", "")]);
+    let queue = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap_or_default();
+    let frozen = node.stage("walker").freeze();
+    // Equal events in a row are merged, so two files take turns.
+    let files = ["a.txt", "b.txt"].map(|name| fs::File::create(root.join(name)).unwrap());
+    for event in 0..queue.trim().parse().unwrap_or(0).min(200_000) + 100 {
+        files[event % 2].set_len(0).unwrap();
+    }
+    fs::remove_file(root.join("quiet/c.txt")).unwrap();
+    drop(frozen);
+    comes_to_hold(&node, &["a.txt", "b.txt"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_watches_it_polls_and_says_so() {
+    let node = Node::start_in(Scratch::new(), &["--insecure"], "no_watches=src");
+    let folder = node.scratch.tree("live", &[("src/a.py", "")]);
+    let run = node.autoindex(&folder, "live").arg("--watch").run().exits(0);
+    assert!(
+        run.stderr.contains("is polled") && run.stderr.contains("max_user_watches"),
+        "{run:#?}"
+    );
+    node.scratch.tree("live", &[("src/b.py", "")]);
+    comes_to_hold(&node, &["src/a.py", "src/b.py"]);
+}
+
+#[test]
+fn a_folder_that_goes_away_keeps_its_index_and_is_followed_when_it_returns() {
+    let node = Node::insecure();
+    let root = watch(&node, &[("a.py", "")]);
+    fs::rename(&root, node.scratch.path("away")).unwrap();
+    assert!(
+        node.wait_for_health("yellow")["problems"].to_string().contains("cannot read the folder")
+    );
+    assert_eq!(node.paths("live-docs"), ["a.py"]);
+
+    node.scratch.tree("away", &[("b.py", "")]);
+    fs::rename(node.scratch.path("away"), &root).unwrap();
+    comes_to_hold(&node, &["a.py", "b.py"]);
+    node.wait_for_health("green");
+}

@@ -9,7 +9,7 @@ const MAX_TITLE_BYTES: usize = 300;
 
 /// Formats by extension, for files in no language whose definitions are read.
 const FORMATS: &[(&str, &[&str])] = &[
-    (PROSE, &["", "adoc", "asciidoc", "markdown", "md", "mdx", "org", "rst", "tex", "text", "txt"]),
+    (PROSE, &["adoc", "asciidoc", "markdown", "md", "mdx", "org", "rst", "tex", "text", "txt"]),
     (
         CODE,
         &[
@@ -31,6 +31,10 @@ const FORMATS: &[(&str, &[&str])] = &[
 /// `ax_format`.
 pub(crate) fn format(path: &str) -> &'static str {
     let extension = file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    // Without an extension, capitals mark what is meant for people: README, LICENSE, NEWS.
+    if extension.is_empty() && !file_name(path).contains(char::is_lowercase) {
+        return PROSE;
+    }
     let has = |extensions: &[&str]| extensions.iter().any(|e| e.eq_ignore_ascii_case(extension));
     FORMATS.iter().find(|(_, extensions)| has(extensions)).map_or("txt", |(format, _)| format)
 }

@@ -24,6 +24,9 @@ pub fn close_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -
         let name = name.to_lowercase();
         let is_part =
             wanted.len().min(name.len()) >= 3 && (name.contains(&wanted) || wanted.contains(&name));
+        if name.strip_prefix(&wanted).is_some_and(|rest| rest.starts_with(['-', '.'])) {
+            return 1.0;
+        }
         strsim::normalized_damerau_levenshtein(&wanted, &name).max(if is_part { 0.6 } else { 0.0 })
     };
     let mut close: Vec<_> = known.into_iter().map(|name| (closeness(name), name)).collect();

@@ -14,6 +14,7 @@ mod queries;
 mod query;
 mod request;
 mod source_filter;
+mod unique_keys;
 mod values;
 mod wildcard;
 

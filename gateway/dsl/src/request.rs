@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::unique_keys::UniqueKeys;
 use crate::values::{Scalar, parameters_of};
 use crate::{DslError, Query, SourceFilter, queries};
 
@@ -46,12 +47,14 @@ impl SearchRequest {
         if body.trim_ascii().is_empty() {
             return Ok(Map::new());
         }
-        serde_json::from_slice(body).map_err(|error| {
-            let example = r#"{"query": {"match": {"body": "words"}}}"#;
-            DslError::Parsing(format!(
-                "the body is not a JSON object: {error}; send one such as {example}"
-            ))
-        })
+        serde_json::from_slice(body).and_then(|UniqueKeys| serde_json::from_slice(body)).map_err(
+            |error| {
+                let example = r#"{"query": {"match": {"body": "words"}}}"#;
+                DslError::Parsing(format!(
+                    "the body is not a JSON object: {error}; send one such as {example}"
+                ))
+            },
+        )
     }
 
     /// The second step of [`Self::parse`].
@@ -117,6 +120,8 @@ mod tests {
             (r#"{"query": {"match": {"a": "x", "b": "y"}}}"#, "exactly one field"),
             (r#"{"query": {"multi_match": {"query": "x", "fields": ["a^z"]}}}"#, "a^z"),
             (r#"{"rescore": {}}"#, "rescore"),
+            (r#"{"size": -1}"#, "size: [-1]"),
+            (r#"{"query": {"bool": {"must": [], "must": []}}}"#, "[must] is given twice"),
             (r#"{"from": 9999, "size": 2}"#, "10000"),
             (r#"{"query": "#, "not a JSON object"),
         ] {

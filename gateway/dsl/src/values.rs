@@ -113,7 +113,7 @@ pub(crate) fn parameters_of<T: DeserializeOwned>(body: Value) -> Result<T, DslEr
     if !body.is_object() {
         return Err(DslError::Parsing("takes an object".into()));
     }
-    serde_json::from_value(body).map_err(|error| {
+    serde_path_to_error::deserialize(body).map_err(|error| {
         DslError::Parsing(error.to_string().replacen("unknown field", "does not support", 1))
     })
 }

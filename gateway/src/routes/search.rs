@@ -2,7 +2,7 @@
 
 use axum::Json;
 use serde_json::{Map, Value, json};
-use xerj_dsl::SearchRequest;
+use xerj_dsl::{SearchRequest, SourceFilter};
 use xerj_tools::Corpus;
 
 use crate::catalogue::Listed;
@@ -14,8 +14,9 @@ use crate::search::{Advice, SearchReply, Shards};
 pub(super) async fn search(mut call: Call) -> Result<Json<SearchReply>> {
     let mut body = SearchRequest::json(&call.body)?;
     move_parameters_into(&mut body, &mut call)?;
+    let mut request = SearchRequest::from_json(body.clone())?;
+    narrow_source(&mut request.source, &mut call)?;
     call.finish()?;
-    let request = SearchRequest::from_json(body.clone())?;
     let folders = call.folders()?;
     blocking(move || {
         let corpora: Vec<Corpus> = folders.iter().map(Listed::open).collect::<Result<_>>()?;
@@ -59,11 +60,16 @@ fn move_parameters_into(body: &mut Map<String, Value>, call: &mut Call) -> Resul
     if let Some(source) = call.take::<String>("_source")? {
         body.insert("_source".into(), source.parse().map_or_else(|_| list(&source), Value::Bool));
     }
-    let includes = call.take::<String>("_source_includes")?.as_deref().map(list);
-    let excludes = call.take::<String>("_source_excludes")?.as_deref().map(list);
-    if includes.is_some() || excludes.is_some() {
-        let includes = includes.or_else(|| body.remove("_source").filter(Value::is_array));
-        body.insert("_source".into(), json!({"includes": includes, "excludes": excludes}));
+    Ok(())
+}
+
+fn narrow_source(filter: &mut SourceFilter, call: &mut Call) -> Result<()> {
+    for (name, list) in
+        [("_source_includes", &mut filter.includes), ("_source_excludes", &mut filter.excludes)]
+    {
+        if let Some(names) = call.take::<String>(name)? {
+            *list = names.split(',').map(String::from).collect();
+        }
     }
     Ok(())
 }

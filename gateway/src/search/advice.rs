@@ -1,7 +1,7 @@
 //! The hints that a search earns.
 
 use serde_json::{Map, Value, json};
-use xerj_dsl::{SearchRequest, SourceFilter, close_names, matches_wildcard};
+use xerj_dsl::{SearchRequest, SourceFilter, close_names};
 use xerj_engine::DocsField;
 use xerj_proto::RunState;
 use xerj_tools::Corpus;
@@ -26,7 +26,9 @@ impl Advice<'_> {
             && reply.source_bytes() > LARGE_REPLY_BYTES
         {
             let mut body = self.body.clone();
-            body.insert("_source".into(), json!(["ax_path", "title", "language"]));
+            let seeks_definitions = self.request.query.fields().contains(&"defs");
+            let detail = if seeks_definitions { "symbols" } else { "title" };
+            body.insert("_source".into(), json!(["ax_path", detail]));
             let reason =
                 "each hit carries its whole file; list the fields that you need in _source";
             hints.push(self.again("large_reply", reason.into(), body.into()));
@@ -50,10 +52,8 @@ impl Advice<'_> {
 
     fn unknown_field(&self) -> Option<Hint> {
         let known = DocsField::ALL.map(|(name, _)| name);
-        let is_known = |field: &str| {
-            DocsField::named(field).is_some()
-                || known.iter().any(|name| matches_wildcard(field, name))
-        };
+        let is_known =
+            |field: &str| DocsField::matching(field).is_ok_and(|fields| !fields.is_empty());
         let mut named = self.request.query.fields();
         named.extend(
             self.request

@@ -3,12 +3,10 @@
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use xerj_dsl::SourceFilter;
+use xerj_engine::DocsField;
 use xerj_format::FileRecord;
 
 use crate::error::{ApiError, Result};
-
-const SYMBOL_FIELDS: [&str; 5] =
-    ["symbols.name", "symbols.kind", "symbols.line", "symbols.end_line", "symbols.container"];
 
 #[derive(Serialize)]
 struct Source<'a> {
@@ -51,7 +49,8 @@ struct Symbol<'a> {
 pub(super) fn render(file: &FileRecord, filter: &SourceFilter) -> Result<Box<RawValue>> {
     let is_code = !file.language.is_empty();
     let admits_of_code = |field| is_code && filter.admits(field);
-    let symbol_fields @ [name, kind, line, end_line, container] = SYMBOL_FIELDS.map(admits_of_code);
+    let symbol_fields @ [name, kind, line, end_line, container] =
+        DocsField::OF_SYMBOLS.map(admits_of_code);
     let has_symbols = symbol_fields.contains(&true);
     let has_defs = admits_of_code("defs");
     let outline =

@@ -12,6 +12,7 @@ use tantivy::schema::document::{ReferenceValue, ReferenceValueLeaf};
 use tantivy::schema::{Field, Value};
 use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp};
 
+use crate::analysis::definition_lines;
 use crate::record::{FileRecord, NoteRecord, Outline};
 use crate::schema::{FIELDS, Kind, sort_key};
 use crate::{FormatError, Result};
@@ -88,7 +89,7 @@ impl Batch {
         file.add(FIELDS.trigrams, FieldValue::whole(&text));
         if !record.language.is_empty() {
             file.add(FIELDS.language, FieldValue::Text(record.language));
-            file.add(FIELDS.defs, FieldValue::Text(outline.defs()));
+            file.add(FIELDS.defs, FieldValue::Text(definition_lines(&outline.symbols)));
             file.add(FIELDS.symbol_count, FieldValue::Number(record.symbol_count.into()));
         }
         self.operations.push(Operation::Add(file));

@@ -15,6 +15,18 @@ fn queries_match_what_the_fields_hold() {
     let cases = [
         (json!({"match": {"defs": "MERGE_ALL"}}), "src/caller.py"),
         (json!({"match": {"defs": "merge"}}), ""),
+        (json!({"match": {"defs": "function"}}), ""),
+        (
+            json!({"match": {"defs": {"query": "function merge_all", "operator": "and"}}}),
+            "src/caller.py",
+        ),
+        (json!({"match_phrase": {"body": "struct segmentreader { offset"}}), "src/lib.rs"),
+        (json!({"match_phrase": {"body": "the CheckPoint journal"}}), "runbook.md"),
+        (json!({"match_phrase": {"body": "struct segment offset"}}), ""),
+        (json!({"match": {"body": "连接库连"}}), ""),
+        (json!({"term": {"_id": "zh.md"}}), "zh.md"),
+        (json!({"exists": {"field": "lang*"}}), "src/caller.py src/ingest.py src/lib.rs"),
+        (json!({"exists": {"field": "symbols.nope"}}), ""),
         (json!({"match_phrase": {"defs": "struct SegmentReader"}}), "src/lib.rs"),
         (json!({"match": {"body": "segmentreader"}}), "src/lib.rs"),
         (json!({"match": {"body": "pipeline"}}), "src/ingest.py"),

@@ -1,5 +1,6 @@
 //! From the syntax tree to tantivy's queries, for a `-docs` index.
 
+use std::collections::BTreeMap;
 use std::ops::Bound;
 
 use tantivy::Term;
@@ -8,11 +9,14 @@ use tantivy::query::{
     RangeQuery, TermQuery,
 };
 use tantivy::schema::{Field, IndexRecordOption};
-use xerj_dsl::{Bool, Matching, Query, matches_wildcard};
-use xerj_format::analysis::{QueryWord, name_term, query_words};
+use xerj_dsl::{Bool, Matching, Query};
+use xerj_format::analysis::{QueryWord, kind_term, name_term, phrase_spellings, query_words};
 use xerj_format::schema::{FIELDS, Kind};
 
 use crate::{DocsField, EngineError, Result};
+
+/// In characters. Few words of Chinese or Japanese are longer.
+const MAX_UNSPACED_WORD: usize = 4;
 
 type Translated = Box<dyn tantivy::query::Query>;
 
@@ -27,7 +31,10 @@ pub(super) fn query(query: &Query) -> Result<Translated> {
             multi_field(fields, text, *matching, *tie_breaker)
         }
         Query::Term { field, value } => with_field(field, |field| exact(field, value)),
-        Query::Exists { field } => with_field(field, |field| Ok(exists(field))),
+        Query::Exists { field } => {
+            let named = DocsField::matching(field)?.into_iter();
+            Ok(constant(BooleanQuery::union(named.map(exists).collect()), 1.0))
+        }
         Query::Bool(clauses) => boolean(clauses),
         Query::Boosted(inner, boost) => Ok(Box::new(BoostQuery::new(self::query(inner)?, *boost))),
     }
@@ -38,7 +45,7 @@ fn with_field(
     name: &str,
     make: impl FnOnce(DocsField) -> Result<Translated>,
 ) -> Result<Translated> {
-    DocsField::named(name).map_or_else(|| Ok(Box::new(EmptyQuery) as Translated), make)
+    DocsField::named(name)?.map_or_else(|| Ok(Box::new(EmptyQuery) as Translated), make)
 }
 
 fn every_file(score: f32) -> Translated {
@@ -87,47 +94,73 @@ fn exact(field: DocsField, value: &str) -> Result<Translated> {
             )));
         }
     };
-    Ok(phrase(field, vec![(0, value)], 0))
+    Ok(phrase(field, vec![(0, value.to_owned())], 0))
 }
 
 fn text(field: DocsField, text: &str, matching: Matching) -> Result<Translated> {
-    let (field, words) = match field {
-        DocsField::Title => (FIELDS.title, query_words(text)),
-        DocsField::Body => (FIELDS.body, query_words(text)),
-        DocsField::Defs => {
-            let word = |(position, name)| QueryWord { position, terms: vec![name_term(name)] };
-            (FIELDS.defs, text.split_ascii_whitespace().enumerate().map(word).collect())
+    match field {
+        DocsField::Title => Ok(words(FIELDS.title, text, matching)),
+        DocsField::Body => Ok(words(FIELDS.body, text, matching)),
+        DocsField::Defs => Ok(definitions(text, matching)),
+        _ => exact(field, text),
+    }
+}
+
+fn words(field: Field, text: &str, matching: Matching) -> Translated {
+    if let Matching::Phrase { slop } = matching {
+        return best_of(
+            phrase_spellings(text).into_iter().map(|terms| phrase(field, terms, slop)).collect(),
+        );
+    }
+    // A long run of an unspaced script is several words, and where they end is not known.
+    let pieces = |word: &QueryWord| match word.terms.len() {
+        length if length <= MAX_UNSPACED_WORD || matching == Matching::All => {
+            vec![word.terms.clone()]
         }
-        _ => return exact(field, text),
+        _ => word.terms.windows(2).map(<[String]>::to_vec).collect(),
     };
-    let minimum = match matching {
-        Matching::Phrase { slop } => {
-            let terms = words
-                .iter()
-                .flat_map(|word| (word.position..).zip(word.terms.iter().map(String::as_str)));
-            return Ok(phrase(field, terms.collect(), slop));
-        }
-        Matching::Any(minimum) => Some(minimum),
-        Matching::All => None,
-    };
-    // Where the words of an unspaced script end is not known, so each pair of characters is one.
-    let pieces = words.iter().flat_map(|word| word.terms.windows(word.terms.len().clamp(1, 2)));
-    let clause =
-        |piece: &[String]| phrase(field, piece.iter().map(String::as_str).enumerate().collect(), 0);
-    let mut clauses: Vec<_> = pieces.map(clause).collect();
-    Ok(match minimum {
-        _ if clauses.len() <= 1 => clauses.pop().unwrap_or_else(|| Box::new(EmptyQuery)),
-        None => Box::new(BooleanQuery::intersection(clauses)),
-        Some(minimum) => {
+    let clause = |piece: Vec<String>| phrase(field, piece.into_iter().enumerate().collect(), 0);
+    combine(query_words(text).iter().flat_map(pieces).map(clause).collect(), matching)
+}
+
+/// The text is some names, or one name with spaces in it, or a kind and a name.
+fn definitions(text: &str, matching: Matching) -> Translated {
+    let name = |name: &str| phrase(FIELDS.defs, vec![(0, name_term(name.trim()))], 0);
+    let mut readings = vec![name(text)];
+    if let Some((kind, rest)) = text.trim().split_once(' ') {
+        readings.push(phrase(
+            FIELDS.defs,
+            vec![(0, kind_term(kind)), (1, name_term(rest.trim()))],
+            0,
+        ));
+    }
+    if text.split_whitespace().nth(1).is_some() && !matches!(matching, Matching::Phrase { .. }) {
+        readings.push(combine(text.split_whitespace().map(name).collect(), matching));
+    }
+    best_of(readings)
+}
+
+fn best_of(mut readings: Vec<Translated>) -> Translated {
+    match readings.len() {
+        1 => readings.remove(0),
+        _ => Box::new(DisjunctionMaxQuery::new(readings)),
+    }
+}
+
+fn combine(clauses: Vec<Translated>, matching: Matching) -> Translated {
+    match matching {
+        _ if clauses.len() <= 1 => best_of(clauses),
+        Matching::Any(minimum) => {
             let required = minimum.map_or(1, |minimum| minimum.of(clauses.len()).max(1));
             Box::new(BooleanQuery::union_with_minimum_required_clauses(clauses, required))
         }
-    })
+        _ => Box::new(BooleanQuery::intersection(clauses)),
+    }
 }
 
-fn phrase(field: Field, terms: Vec<(usize, &str)>, slop: u32) -> Translated {
+fn phrase(field: Field, terms: Vec<(usize, String)>, slop: u32) -> Translated {
     let mut terms: Vec<_> =
-        terms.into_iter().map(|(at, text)| (at, Term::from_field_text(field, text))).collect();
+        terms.into_iter().map(|(at, text)| (at, Term::from_field_text(field, &text))).collect();
     if terms.len() > 1 {
         return Box::new(PhraseQuery::new_with_offset_and_slop(terms, slop));
     }
@@ -143,17 +176,22 @@ fn multi_field(
     matching: Matching,
     tie_breaker: f32,
 ) -> Result<Translated> {
-    let mut clauses: Vec<Translated> = Vec::new();
+    // A field that several patterns name counts once, with the product of their boosts.
+    let mut boosts = BTreeMap::new();
     for (pattern, boost) in patterns {
-        if !pattern.contains('*') {
-            let clause = with_field(pattern, |field| text(field, words, matching))?;
-            clauses.push(Box::new(BoostQuery::new(clause, *boost)));
-            continue;
+        for field in DocsField::matching(pattern)? {
+            let (product, is_named) = boosts.entry(field).or_insert((1.0, false));
+            *product *= boost;
+            *is_named |= !pattern.contains('*');
         }
-        // A pattern passes over the fields that the text cannot be a value of.
-        let named = DocsField::ALL.into_iter().filter(|(name, _)| matches_wildcard(pattern, name));
-        for clause in named.filter_map(|(_, field)| text(field, words, matching).ok()) {
-            clauses.push(Box::new(BoostQuery::new(clause, *boost)));
+    }
+    let mut clauses: Vec<Translated> = Vec::new();
+    for (field, (boost, is_named)) in boosts {
+        match text(field, words, matching) {
+            Ok(clause) => clauses.push(Box::new(BoostQuery::new(clause, boost))),
+            Err(error) if is_named => return Err(error),
+            // A pattern passes over the fields that the text cannot be a value of.
+            Err(_) => {}
         }
     }
     Ok(Box::new(DisjunctionMaxQuery::with_tie_breaker(clauses, tie_breaker)))

@@ -9,11 +9,12 @@ mod words;
 
 use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 
-pub use self::names::name_term;
+pub(crate) use self::names::definition_lines;
+pub use self::names::{kind_term, name_term};
 pub use self::split::{Word, parts, split_words};
 pub use self::stems::stems;
 pub use self::trigrams::{Trigram, trigram_term};
-pub use self::words::{QueryWord, query_words};
+pub use self::words::{QueryWord, phrase_spellings, query_words};
 
 /// The ways in which a field is cut into terms.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -22,7 +23,7 @@ pub enum Analyser {
     Keyword,
     /// Words in lower case, identifiers both whole and by their parts, with positions.
     Words,
-    /// What stands between white space, in lower case: names match only as a whole.
+    /// Each line, in lower case: names match only as a whole.
     Names,
     /// The stems of words and of identifiers' parts, for ranking.
     Stems,

@@ -1,14 +1,35 @@
-//! The analyser of `defs`: what stands between white space, in lower case.
+//! The analyser of `defs`: each name is one term, in lower case, directly after its kind's.
 
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
+use xerj_proto::Symbol;
 
 use super::split::push_folded;
 
-/// The term of a name, or of a kind.
+/// Keeps a kind from matching a name that is spelt like it.
+const KIND_MARK: &str = "\u{1}";
+
+/// The term of a name. A qualified one is the same whether it is joined by `.` or by `::`.
 pub fn name_term(name: &str) -> String {
     let mut term = String::new();
-    push_folded(name, &mut term);
+    push_folded(&name.replace("::", "."), &mut term);
     term
+}
+
+/// The term of a kind.
+pub fn kind_term(kind: &str) -> String {
+    format!("{KIND_MARK}{}", name_term(kind))
+}
+
+/// What the analyser is given: one term a line. A module is also known by its whole path.
+pub(crate) fn definition_lines(symbols: &[Symbol]) -> String {
+    let mut lines = String::new();
+    for Symbol { kind, name, container, .. } in symbols {
+        lines.extend([KIND_MARK, kind, "\n", &name.replace("::", "."), "\n"]);
+        if kind == "module" && !container.is_empty() {
+            lines.extend([KIND_MARK, kind, "\n", container, ".", name, "\n"]);
+        }
+    }
+    lines
 }
 
 #[derive(Clone, Default)]
@@ -33,7 +54,7 @@ impl Tokenizer for NameTokenizer {
 impl TokenStream for NameStream<'_> {
     fn advance(&mut self) -> bool {
         let rest = self.text[self.token.offset_to..].trim_ascii_start();
-        let Some(name) = rest.split_ascii_whitespace().next() else { return false };
+        let Some(name) = rest.lines().next() else { return false };
         self.token.offset_from = self.text.len() - rest.len();
         self.token.offset_to = self.token.offset_from + name.len();
         self.token.position = self.token.position.wrapping_add(1);

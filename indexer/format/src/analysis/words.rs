@@ -2,9 +2,20 @@
 //!
 //! An identifier's parts take one position each, and the whole identifier shares the first. Each
 //! character of an unspaced script takes one, so that a word inside a sentence is a phrase.
+//!
+//! How many positions `GitHub` takes depends on its case, and a phrase must not. So a word that
+//! comes apart by case alone also marks its last position, which lets a query try other widths.
+
+use itertools::Itertools;
 
 use super::split::{Word, characters, parts, push_folded, split_words};
 use super::stream::{Expand, Terms};
+
+const END_MARK: char = '\u{1}';
+
+/// The most parts that a word of a phrase is tried with, and the longest phrase for which it is.
+const MAX_TRIED_WIDTH: usize = 4;
+const MAX_TRIED_WORDS: usize = 12;
 
 #[derive(Clone)]
 pub(super) struct Words;
@@ -19,10 +30,18 @@ impl Expand for Words {
             return;
         }
         terms.add(0, |out| push_folded(word.text, out));
+        let mut last = 0;
         for (position, part) in parts(word.text).enumerate() {
             if part.len() < word.text.len() {
                 terms.add(position, |out| push_folded(part, out));
             }
+            last = position;
+        }
+        if last > 0 && !word.text.contains('_') {
+            terms.add(last, |out| {
+                push_folded(word.text, out);
+                out.push(END_MARK);
+            });
         }
     }
 }
@@ -55,6 +74,33 @@ pub fn query_words(text: &str) -> Vec<QueryWord> {
     split_words(text).map(analyse).collect()
 }
 
+/// The terms and positions that a phrase can have in a document: as it is written, in one case
+/// throughout, and with any one of its words in another case.
+pub fn phrase_spellings(text: &str) -> Vec<Vec<(usize, String)>> {
+    let spell = |words: &[QueryWord]| -> Vec<(usize, String)> {
+        words.iter().flat_map(|word| (word.position..).zip(word.terms.clone())).collect()
+    };
+    let words = query_words(text);
+    let mut spellings = vec![spell(&words), spell(&query_words(&text.to_lowercase()))];
+    // The width of the last word moves nothing.
+    for (number, pair) in words.windows(2).enumerate().filter(|_| words.len() <= MAX_TRIED_WORDS) {
+        let (word, written_width) = (&pair[0], pair[1].position - pair[0].position);
+        let [term] = &word.terms[..] else { continue };
+        for width in
+            (1..=MAX_TRIED_WIDTH).filter(|width| *width != written_width && !term.contains('_'))
+        {
+            let mut spelling = spell(&words[..=number]);
+            spelling.extend(
+                (width > 1).then(|| (word.position + width - 1, format!("{term}{END_MARK}"))),
+            );
+            let moved = spell(&words[number + 1..]).into_iter();
+            spelling.extend(moved.map(|(position, term)| (position + width - written_width, term)));
+            spellings.push(spelling);
+        }
+    }
+    spellings.into_iter().unique().collect()
+}
+
 #[cfg(test)]
 mod tests {
     use tantivy::tokenizer::{TokenStream, Tokenizer};
@@ -74,7 +120,10 @@ mod tests {
     fn identifiers_are_indexed_whole_and_in_parts() {
         let terms: Vec<_> =
             indexed("fn mergeAll(_x)").iter().map(|(at, term)| format!("{at}:{term}")).collect();
-        assert_eq!(terms, ["0:fn", "1:mergeall", "1:merge", "2:all", "3:_x", "3:x"]);
+        assert_eq!(
+            terms,
+            ["0:fn", "1:mergeall", "1:merge", "2:all", "2:mergeall\u{1}", "3:_x", "3:x"]
+        );
     }
 
     #[test]

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use super::sample::Sample;
 use crate::output::units;
 
-const TEMPLATE: &str = "{spinner} {prefix:<10} {bar:20.cyan/dim} {wide_msg}";
+const TEMPLATE: &str = "{spinner} {bar:12.cyan/dim} {wide_msg}";
 const STEPS: u64 = 1000;
 const TICK: Duration = Duration::from_millis(100);
 
@@ -24,7 +24,6 @@ impl Bar {
             bar.enable_steady_tick(TICK);
             bar
         });
-        bar.set_prefix(sample.phase.clone());
         bar.set_message(caption(sample));
         bar.set_position((sample.pct.unwrap_or(0.0) / 100.0 * STEPS as f64) as u64);
     }
@@ -46,9 +45,9 @@ fn caption(sample: &Sample) -> String {
     let parts = [
         sample.pct.map(|pct| format!("{:.0}%", pct.floor())),
         Some(files),
-        Some(units::bytes(sample.bytes_done)),
         sample.eta_s.map(|eta| format!("{} left", units::duration((eta * 1000.0) as u64))),
         sample.waiting_on.as_ref().map(|stage| format!("waiting on {stage}")),
+        Some(units::bytes(sample.bytes_done)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }

@@ -185,6 +185,9 @@ impl Extractor {
                 }
                 Shortfall::TimedOut => "parsing it takes too long (--file-timeout)".into(),
                 Shortfall::Unparsed => format!("it cannot be parsed as {}", language.name()),
+                Shortfall::PartlyParsed => {
+                    format!("a large part of it cannot be parsed as {}", language.name())
+                }
             })
         });
         (outline.symbols.into_iter().map(to_message).collect(), note)

@@ -4,6 +4,7 @@
 //! parsed apart.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::language::Region;
@@ -29,6 +30,18 @@ pub(crate) struct Entry {
     pub(crate) bytes: Range<usize>,
     pub(crate) qualifier: String,
     pub(crate) encloses: bool,
+    pub(crate) owner: Owner,
+}
+
+/// Where an entry's container comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum Owner {
+    /// What encloses it, and then its qualifier.
+    Enclosing,
+    /// The container of what encloses it.
+    Outer,
+    /// Its qualifier alone.
+    Qualifier,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +63,7 @@ impl Entry {
 struct Enclosing {
     bytes: Range<usize>,
     first_line: u32,
+    container: String,
     path: String,
     symbol: Option<u32>,
 }
@@ -76,6 +90,19 @@ impl Findings {
         self.regions.extend(regions.map(|inner| Region { bytes: shift(inner.bytes), ..inner }));
     }
 
+    /// Takes in what only a second reading of the same text found.
+    pub(crate) fn add_new(&mut self, again: Findings) {
+        if again.entries.is_empty() && again.regions.is_empty() {
+            return;
+        }
+        let key = |entry: &Entry| (entry.name_at, entry.name.clone());
+        let mut names: HashSet<_> = self.entries.iter().map(key).collect();
+        self.entries.extend(again.entries.into_iter().filter(|entry| names.insert(key(entry))));
+        let mut parts: HashSet<_> = self.regions.iter().map(|it| it.bytes.clone()).collect();
+        self.regions.extend(again.regions.into_iter().filter(|it| parts.insert(it.bytes.clone())));
+        self.leading.extend(again.leading);
+    }
+
     pub(crate) fn into_outline(mut self, text: &str, max_symbols: usize) -> Outline {
         if self.entries.is_empty() {
             return Outline::default();
@@ -88,7 +115,12 @@ impl Findings {
             while open.pop_if(|outer| !outer.contains(&entry.bytes)).is_some() {}
             let outer = open.last();
             let parent = outer.and_then(|outer| outer.symbol);
-            let container = join(outer.map_or("", |outer| &outer.path), &entry.qualifier);
+            let owner = match (outer, entry.owner) {
+                (Some(outer), Owner::Enclosing) => outer.path.as_str(),
+                (Some(outer), Owner::Outer) => outer.container.as_str(),
+                (None, _) | (_, Owner::Qualifier) => "",
+            };
+            let container = join(owner, &entry.qualifier);
             let line = lines.line_of(entry.name_at);
             let first_line = lines.line_of(entry.bytes.start).min(line);
             let shares_line = outer.is_some_and(|outer| outer.first_line == first_line);
@@ -96,6 +128,7 @@ impl Findings {
                 open.push(Enclosing {
                     bytes: entry.bytes.clone(),
                     first_line,
+                    container: container.clone(),
                     path: join(&container, &entry.name),
                     symbol: entry.kind().map(|_| symbols.len() as u32).or(parent),
                 });

@@ -15,6 +15,7 @@
 //! assert_eq!((total.container.as_str(), total.name.as_str(), total.line), ("Cart", "total", 2));
 //! ```
 
+mod damage;
 mod detect;
 mod findings;
 mod kind;

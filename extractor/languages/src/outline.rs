@@ -20,6 +20,8 @@ pub enum Shortfall {
     TimedOut,
     /// The parser gave no usable tree.
     Unparsed,
+    /// Syntax errors hide a large part of the file. What was found elsewhere was kept.
+    PartlyParsed,
 }
 
 /// One definition. Lines count from 1.

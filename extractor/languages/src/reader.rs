@@ -3,18 +3,25 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::mem;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
+use crate::damage::{self, Damage};
 use crate::findings::Findings;
 use crate::language::{Region, Syntax};
+use crate::rule::Dispatch;
 use crate::walk::walk;
 use crate::{Language, Outline, Shortfall};
 
 /// Each level of regions inside regions may parse the whole file again.
 const MAX_REGION_DEPTH: usize = 6;
+
+/// Reading on after each of many errors would be quadratic, so together they may parse only this
+/// many times the text's length, or [`MIN_REREAD_BYTES`] if that is more.
+const MAX_REREADINGS: usize = 3;
+const MIN_REREAD_BYTES: usize = 16 * 1024;
 
 /// What reading one file may cost.
 #[derive(Clone, Copy, Debug)]
@@ -86,12 +93,15 @@ impl Reader {
         let mut shortfall = None;
         'levels: for depth in 0..MAX_REGION_DEPTH {
             for region in mem::take(&mut findings.regions) {
-                match self.read_region(&region, text, deadline, &mut findings) {
+                // What a rule hands on, such as a macro's arguments, need not be valid by itself.
+                let is_fragment = depth > usize::from(matches!(language.syntax, Syntax::Host(_)));
+                match self.read_region(&region, text, is_fragment, deadline, &mut findings) {
                     Err(Shortfall::TimedOut) => {
                         shortfall = Some(Shortfall::TimedOut);
                         break 'levels;
                     }
                     Err(other) if depth == 0 => shortfall = Some(other),
+                    Err(_) if !is_fragment => shortfall = Some(Shortfall::PartlyParsed),
                     _ => {}
                 }
             }
@@ -104,6 +114,7 @@ impl Reader {
         &mut self,
         region: &Region,
         text: &str,
+        is_fragment: bool,
         deadline: Deadline,
         findings: &mut Findings,
     ) -> Result<(), Shortfall> {
@@ -116,17 +127,77 @@ impl Reader {
             findings.absorb(found, &region.bytes);
             return Ok(());
         }
-        let dispatch = region.language.dispatch().ok_or(Shortfall::Unparsed)?;
-        let tree = self.parse(region.language, source, deadline)?;
+        let (mut found, mut damage) = (Findings::default(), Vec::new());
+        let whole = 0..source.len();
+        let result = self
+            .read_part(region.language, source, &whole, deadline, &mut found, &mut damage)
+            .and_then(|()| {
+                // A language with a rule for errors may have cut the text into pieces itself.
+                let is_cut_up = !found.regions.is_empty()
+                    && region.language.dispatch().is_some_and(Dispatch::has_rules_for_errors);
+                if is_fragment || is_cut_up {
+                    return Ok(());
+                }
+                self.read_past(damage, region.language, source, deadline, &mut found)
+            });
+        findings.absorb(found, &region.bytes);
+        result
+    }
+
+    /// Reads what errors swallowed, and fails if much of `source` stays unread.
+    fn read_past(
+        &mut self,
+        mut damage: Vec<Damage>,
+        language: &'static Language,
+        source: &str,
+        deadline: Deadline,
+        found: &mut Findings,
+    ) -> Result<(), Shortfall> {
+        if damage.is_empty() {
+            return Ok(());
+        }
+        let mut budget = (source.len() * MAX_REREADINGS).max(MIN_REREAD_BYTES);
+        let mut damaged = Vec::new();
+        let mut recovered = Findings::default();
+        while let Some(Damage { mut bytes, swallowed }) = damage.pop() {
+            if let Some(part) = swallowed.filter(|part| part.len() <= budget) {
+                budget -= part.len();
+                let known = (recovered.entries.len(), damage.len());
+                self.read_part(language, source, &part, deadline, &mut recovered, &mut damage)?;
+                // No definition and no error proves nothing: PHP without its tag passes for HTML.
+                if known != (recovered.entries.len(), damage.len()) {
+                    bytes.end = part.start;
+                }
+            }
+            damaged.push(bytes);
+        }
+        found.add_new(recovered);
+        if damage::unread_bytes(&damaged, &found.entries) * 3 <= source.len() {
+            return Ok(());
+        }
+        let is_empty = found.entries.is_empty() && found.regions.is_empty();
+        Err(if is_empty { Shortfall::Unparsed } else { Shortfall::PartlyParsed })
+    }
+
+    /// Parses and walks one `part` of `text`, adding to `findings` and `damage`.
+    fn read_part(
+        &mut self,
+        language: &'static Language,
+        text: &str,
+        part: &Range<usize>,
+        deadline: Deadline,
+        findings: &mut Findings,
+        damage: &mut Vec<Damage>,
+    ) -> Result<(), Shortfall> {
+        let source = text.get(part.clone()).ok_or(Shortfall::Unparsed)?;
+        let dispatch = language.dispatch().ok_or(Shortfall::Unparsed)?;
+        let tree = self.parse(language, source, deadline)?;
         let (found, result) = match walk(&tree, source, dispatch, deadline) {
             ControlFlow::Break(found) => (found, Err(Shortfall::TimedOut)),
-            ControlFlow::Continue(found) => {
-                let is_empty = found.entries.is_empty() && found.regions.is_empty();
-                let is_unusable = is_empty && tree.root_node().is_error();
-                (found, if is_unusable { Err(Shortfall::Unparsed) } else { Ok(()) })
-            }
+            ControlFlow::Continue(found) => (found, Ok(())),
         };
-        findings.absorb(found, &region.bytes);
+        findings.absorb(found, part);
+        damage.extend(damage::find(&tree, source, part.start));
         result
     }
 

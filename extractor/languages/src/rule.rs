@@ -127,6 +127,10 @@ impl Dispatch {
         Self { by_kind, for_errors: rules_for("ERROR"), grammar }
     }
 
+    pub(crate) fn has_rules_for_errors(&self) -> bool {
+        !self.for_errors.is_empty()
+    }
+
     pub(crate) fn rules(&self, kind_id: u16) -> &[Rule] {
         self.by_kind.get(usize::from(kind_id)).unwrap_or(&self.for_errors)
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::findings::{Entry, Findings, Role};
+use crate::findings::{Entry, Findings, Owner, Role};
 use crate::language::Region;
 use crate::scopes::Scopes;
 use crate::{Kind, Language};
@@ -106,6 +106,8 @@ impl<'a> Visit<'a> {
     }
 
     fn record(&mut self, name: &str, at: usize, role: Role) -> Definition<'_> {
+        // Rust's escape for a keyword is no part of the name, whichever rule found it.
+        let name = name.strip_prefix("r#").unwrap_or(name);
         if name.len() > MAX_NAME_BYTES || name.trim().is_empty() || name.contains('\n') {
             return Definition(None);
         }
@@ -116,6 +118,7 @@ impl<'a> Visit<'a> {
             bytes: self.node.byte_range(),
             qualifier: String::new(),
             encloses: true,
+            owner: Owner::Enclosing,
         });
         Definition(self.findings.entries.last_mut())
     }
@@ -131,6 +134,20 @@ impl Definition<'_> {
             return self;
         }
         self.with(|entry| qualifier.clone_into(&mut entry.qualifier))
+    }
+
+    /// Like [`Self::within`], for a path that starts at the top wherever it is written.
+    pub(crate) fn within_absolute(self, qualifier: &str) -> Self {
+        if qualifier.is_empty() {
+            return self;
+        }
+        self.within(qualifier).with(|entry| entry.owner = Owner::Qualifier)
+    }
+
+    /// It shares the container of the definition around it, as a property that a constructor's
+    /// parameter declares does.
+    pub(crate) fn promoted(self) -> Self {
+        self.with(|entry| entry.owner = Owner::Outer)
     }
 
     /// It covers `node` instead of the node being visited.

@@ -98,6 +98,14 @@ fn a_syntax_error_loses_only_itself() {
 }
 
 #[test]
+fn text_that_stays_unread_is_a_shortfall() {
+    let garbage = "a ) ] $ ? } ! ) ?? $ ]\n".repeat(2_000);
+    assert_eq!(read("a.py", &garbage, LIMITS).shortfall, Some(Shortfall::Unparsed));
+    let part = read("a.py", &format!("def ok(): pass\n{garbage}"), LIMITS);
+    assert_eq!((names(&part), part.shortfall), (vec!["ok"], Some(Shortfall::PartlyParsed)));
+}
+
+#[test]
 fn deep_nesting_keeps_containers_short() {
     let outline = read("a.rs", &("mod a {".repeat(20_000) + &"}".repeat(20_000)), LIMITS);
     assert_eq!(outline.symbols.len(), LIMITS.max_symbols);
@@ -117,6 +125,9 @@ fn deep_expressions_and_blocks_are_read() {
 fn a_header_goes_by_its_content() {
     for (text, expected) in [
         ("/*\nclass of devices that we know about\n*/\nstruct class *find(void);\n", "c"),
+        ("/*\nclass of things\n@class Thing\n*/\nint f(void);\n", "c"),
+        ("/* é\nnamespace of things;\ntemplate <name>", "c"),
+        ("#define GLOB \"a/*\" // b/*\nclass Widget { // c\n};\n", "cpp"),
         ("#include <string>\n", "cpp"),
         ("class Widget {\n};\n", "cpp"),
         ("@interface Cart : NSObject\n@end\n", "objc"),

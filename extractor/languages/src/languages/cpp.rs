@@ -27,16 +27,12 @@ const RULES: &[Rule] = &[
 ];
 
 fn looks_like(text: &str) -> bool {
-    text.lines().map(str::trim_ascii).any(|line| {
-        // A line of a comment can start with one of these words too, but seldom ends like code.
-        let is_code = || {
-            line.ends_with(['{', '}', ';']) || line.contains(" : ") || line.split(' ').count() <= 3
-        };
+    c::without_comments(text).lines().map(str::trim_ascii).any(|line| {
         let opens = |keyword| {
             let rest = line.strip_prefix(keyword);
             rest.is_some_and(|rest: &str| {
                 rest.starts_with(|c: char| c.is_alphabetic() || "_{".contains(c))
-            }) && is_code()
+            })
         };
         match line.as_bytes().first() {
             Some(b'#') => {

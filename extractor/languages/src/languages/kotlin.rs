@@ -10,7 +10,8 @@ use crate::{Kind, Language};
 pub(super) static LANGUAGE: Language =
     Language::new("kotlin", || tree_sitter_kotlin_sg::LANGUAGE.into(), &[RULES])
         .extensions(&["kt", "kts"])
-        .interpreters(&["kotlin", "kscript"]);
+        .interpreters(&["kotlin", "kscript"])
+        .prepare(with_bodies_closed_below);
 
 /// An annotation makes a prefix expression of what follows it.
 const TOP_LEVEL: &[&str] = &["prefix_expression", "source_file"];
@@ -32,6 +33,33 @@ const RULES: &[Rule] = &[
     Rule::custom("call_expression", misread_class).under(TOP_LEVEL),
     Rule::custom("infix_expression", misread_class).under(TOP_LEVEL),
 ];
+
+/// The grammar needs a line break after a type's last member, so a body on one line is given one.
+fn with_bodies_closed_below(text: &str) -> Option<String> {
+    let mut shown = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let opens_type = line.contains(" }")
+            && line.split([' ', '\t']).any(|word| matches!(word, "class" | "interface" | "object"));
+        if !opens_type {
+            shown.push_str(line);
+            continue;
+        }
+        let (mut quote, mut is_escaped, mut is_comment) = (None, false, false);
+        for (at, c) in line.char_indices() {
+            match quote {
+                Some(_) if is_escaped => is_escaped = false,
+                Some(_) if c == '\\' => is_escaped = true,
+                Some(open) if c == open => quote = None,
+                Some(_) => {}
+                None if matches!(c, '"' | '\'' | '`') => quote = Some(c),
+                None => is_comment |= line[at..].starts_with("//"),
+            }
+            let ends_body = quote.is_none() && !is_comment && line[at..].starts_with(" }");
+            shown.push(if ends_body { '\n' } else { c });
+        }
+    }
+    (shown != text).then_some(shown)
+}
 
 fn class(visit: &mut Visit) {
     let node = visit.node();

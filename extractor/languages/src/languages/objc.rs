@@ -26,8 +26,12 @@ const RULES: &[Rule] = &[
 pub(super) fn looks_like(text: &str) -> bool {
     let starts =
         ["@interface ", "@implementation ", "@protocol ", "@class ", "@import ", "#import "];
-    text.lines()
-        .any(|line| line.starts_with(['@', '#']) && starts.iter().any(|it| line.starts_with(it)))
+    let has_mark = |text: &str| {
+        text.lines().any(|line| {
+            line.starts_with(['@', '#']) && starts.iter().any(|it| line.starts_with(it))
+        })
+    };
+    has_mark(text) && has_mark(&c::without_comments(text))
 }
 
 fn class(visit: &mut Visit) {

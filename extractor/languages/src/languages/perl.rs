@@ -75,7 +75,7 @@ fn packages(visit: &mut Visit) {
         };
         // One byte more than a lone statement makes the package its container, not its sibling.
         let end = last.end_byte() + usize::from(kind.is_none());
-        package.within(&outer).spanning(first).ending_at(end);
+        package.within_absolute(&outer).spanning(first).ending_at(end);
     }
 }
 
@@ -89,7 +89,7 @@ fn subroutine(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
     let kind = if visit.field("body").is_some() { Kind::Function } else { Kind::Prototype };
     let (outer, name) = split_path(visit.text(path));
-    visit.define_as(name, path.start_byte(), kind).within(&outer);
+    visit.define_as(name, path.start_byte(), kind).within_absolute(&outer);
 }
 
 fn constants(visit: &mut Visit) {
@@ -130,7 +130,7 @@ fn assignment(visit: &mut Visit) {
     if value.kind() == "anonymous_subroutine_expression" && (is_declaration || is_glob) {
         if let Some(path) = name_of(target.field("variable").unwrap_or(target)) {
             let (outer, name) = split_path(visit.text(path));
-            visit.define_as(name, path.start_byte(), Kind::Function).within(&outer);
+            visit.define_as(name, path.start_byte(), Kind::Function).within_absolute(&outer);
         }
     } else if is_declaration {
         variables(visit, target);

@@ -71,7 +71,7 @@ fn properties(visit: &mut Visit) {
 
 fn promoted_property(visit: &mut Visit) {
     if let Some(name) = visit.field("name").and_then(without_dollar) {
-        visit.define(name, Kind::Property);
+        visit.define(name, Kind::Property).promoted();
     }
 }
 

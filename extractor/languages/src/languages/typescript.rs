@@ -30,7 +30,21 @@ pub(super) const RULES: &[Rule] = &[
     Rule::custom("property_signature", |visit| type_member(visit, Kind::Property)),
     Rule::field("abstract_method_signature", "name", Kind::Function),
     Rule::custom("public_field_definition", |visit| member(visit, "name", Some(Kind::Property))),
+    Rule::custom("required_parameter", parameter_property),
+    Rule::custom("optional_parameter", parameter_property),
 ];
+
+/// A constructor's parameter with a modifier also declares a property.
+fn parameter_property(visit: &mut Visit) {
+    let mut kinds = visit.node().all_children().map(|child| child.kind());
+    if visit.enclosing_name() == Some("constructor")
+        && kinds
+            .any(|kind| matches!(kind, "accessibility_modifier" | "override_modifier" | "readonly"))
+        && let Some(name) = visit.field("pattern").filter(|name| name.kind() == "identifier")
+    {
+        visit.define(name, Kind::Property).promoted();
+    }
+}
 
 fn variants(visit: &mut Visit) {
     for variant in visit.node().parts().filter(|part| !part.is_error()) {

@@ -11,6 +11,7 @@ pub(super) use self::head::Dialect;
 use self::head::{Spelling, spelling};
 pub(super) use self::macros::without_macros;
 use self::tokens::is_word_byte;
+pub(super) use self::tokens::without_comments;
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;

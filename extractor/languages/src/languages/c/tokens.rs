@@ -48,6 +48,30 @@ pub(super) fn tokenize(text: &str, shown: &mut [u8]) -> Vec<Token> {
     tokens
 }
 
+/// `text` with its comments blanked, so that prose is not taken for code.
+pub(in crate::languages) fn without_comments(text: &str) -> String {
+    let text = text.as_bytes();
+    let mut shown = text.to_vec();
+    let lexer =
+        Lexer { text, shown: &mut shown, conditionals: Vec::new(), depth: 0, is_dropping: false };
+    let mut at = 0;
+    while let Some(offset) =
+        text.get(at..).and_then(|rest| memchr::memchr3(b'/', b'"', b'\'', rest))
+    {
+        let start = at + offset;
+        at = match (text[start], lexer.byte(start + 1)) {
+            (b'/', b'*' | b'/') => {
+                let end = lexer.comment_end(start);
+                blank(lexer.shown, start..end);
+                end
+            }
+            (b'/', _) => start + 1,
+            _ => lexer.quote_end(start),
+        };
+    }
+    String::from_utf8(shown).unwrap_or_default()
+}
+
 /// Overwrites `bytes` with a comment, or with spaces where none fits.
 pub(super) fn hide(shown: &mut [u8], bytes: Range<usize>) {
     blank(shown, bytes.clone());

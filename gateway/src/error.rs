@@ -98,6 +98,7 @@ impl From<ToolError> for ApiError {
     fn from(error: ToolError) -> Self {
         match error {
             ToolError::Invalid(reason) => Self::illegal_argument(reason),
+            ToolError::NotFound(reason) => Self::not_found(reason),
             ToolError::Engine(error) => error.into(),
         }
     }

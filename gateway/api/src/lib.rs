@@ -4,14 +4,14 @@
 //! Requests refuse unknown fields; replies accept them, so that a client works with a newer node.
 
 mod autoindex;
+mod code;
 mod error;
-mod find;
 mod pipeline;
 
 pub use autoindex::{
     FileCounts, FolderList, FolderStatus, LeftOut, Progress, RunState, SkippedFile, SkippedFiles,
     StartRun,
 };
+pub use code::*;
 pub use error::{ErrorCause, ErrorReply};
-pub use find::{FindHit, FindReply, FindRequest};
 pub use pipeline::{Health, HealthStatus, Pipeline, Process, Stage, Stages};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xerj_api::{
-    FindReply, FindRequest, FolderList, FolderStatus, Health, Pipeline, SkippedFiles, StartRun,
+    CodeRequest, FolderList, FolderStatus, Health, Pipeline, ReplyTo, SkippedFiles, StartRun,
 };
 
 use crate::http::REQUEST_TIMEOUT;
@@ -65,9 +65,9 @@ impl Client {
         self.send(Method::POST, &path, Some(&to_json(body)))
     }
 
-    /// Ranked passages.
-    pub fn find(&self, index: &str, request: &FindRequest) -> Result<FindReply> {
-        let path = format!("/{}/_find", path_segment(index));
+    /// Asks a code tool.
+    pub fn ask<R: CodeRequest>(&self, index: &str, request: &R) -> Result<ReplyTo<R>> {
+        let path = format!("/{}/_{}", path_segment(index), R::NAME);
         self.parse(&self.send(Method::POST, &path, Some(&to_json(request)))?)
     }
 

@@ -6,16 +6,18 @@
 
 mod docs_fields;
 mod embedded;
+mod filter;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use xerj_dsl::Query;
 use xerj_format::{FileRecord, FormatError, NoteRecord};
-use xerj_proto::Folder;
+use xerj_proto::{Folder, Stamp};
 
 pub use crate::docs_fields::DocsField;
 pub use crate::embedded::Embedded;
+pub use crate::filter::{Filter, PathPattern, Selector, TrigramQuery};
 
 /// A result with an [`EngineError`].
 pub type Result<T> = std::result::Result<T, EngineError>;
@@ -45,6 +47,21 @@ pub trait Index: Send + Sync {
     /// The best `limit` passages by BM25 for terms from [`xerj_format::analysis::stems`].
     fn passages(&self, terms: &[String], limit: usize) -> Result<Ranked<PassageKey>>;
 
+    /// The files that pass both, in walk order.
+    fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>>;
+
+    /// Whether any path that the index knows is `scope` or lies under it.
+    fn holds(&self, scope: &str) -> Result<bool>;
+
+    /// Which version of a file the index has.
+    fn stamp(&self, path: &str) -> Result<Option<Stamp>>;
+
+    /// Defined names, in lower case, that are spelt almost like `name` or start with it.
+    fn close_names(&self, name: &str) -> Result<Vec<String>>;
+
+    /// The languages that its files are in.
+    fn languages(&self) -> Result<Vec<String>>;
+
     /// Fetches a file.
     fn file(&self, key: FileKey) -> Result<FileRecord>;
 
@@ -55,6 +72,15 @@ pub trait Index: Send + Sync {
 /// Names a file, or one part of a very large one, to the [`Index`] that gave it out.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct FileKey(u64);
+
+/// A file that was selected.
+#[derive(Clone, Debug)]
+pub struct FileEntry {
+    /// To fetch it by.
+    pub key: FileKey,
+    /// Relative to its folder.
+    pub path: String,
+}
 
 /// Names a passage to the [`Index`] that gave it out.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]

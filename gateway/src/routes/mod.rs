@@ -18,6 +18,8 @@ use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde_json::Value;
+use xerj_api::{DefRequest, FindRequest, GrepRequest, ReadRequest};
+use xerj_tools::Tool;
 
 use crate::access;
 use crate::error::ApiError;
@@ -39,14 +41,25 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .route("/{index}/_search", get(search::search).post(search::search))
         .route("/_count", get(search::count).post(search::count))
         .route("/{index}/_count", get(search::count).post(search::count))
-        .route("/_find", post(code::find))
-        .route("/{index}/_find", post(code::find))
+        .merge(tool::<FindRequest>())
+        .merge(tool::<GrepRequest>())
+        .merge(tool::<DefRequest>())
+        .merge(tool::<ReadRequest>())
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
         .layer(from_fn_with_state(Arc::clone(&node), access::guard))
         .layer(from_fn(prettify))
         .layer(from_fn_with_state(Arc::clone(&node), count))
         .with_state(node)
+}
+
+fn tool<T>() -> Router<Arc<Node>>
+where
+    T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
+{
+    Router::new()
+        .route(&format!("/_{}", T::NAME), post(code::answer::<T>))
+        .route(&format!("/{{index}}/_{}", T::NAME), post(code::answer::<T>))
 }
 
 async fn no_route(method: Method, uri: Uri) -> ApiError {

@@ -1,27 +1,28 @@
 //! `find`: ranked passages.
 
 use itertools::Itertools;
-use xerj_api::{FindHit, FindReply, FindRequest};
+use xerj_api::{FindHit, FindRequest, Reply, ReplyTo};
 use xerj_engine::PassageKey;
 use xerj_format::analysis::stems;
 
-use crate::{Corpus, ToolError};
+use crate::{Corpus, Result, Tool, ToolError, checked_limit};
 
 const DEFAULT_LIMIT: usize = 5;
-const MAX_LIMIT: usize = 10_000;
 
-/// The best passages of all `corpora`.
-pub fn find(corpora: &[Corpus], request: &FindRequest) -> Result<FindReply, ToolError> {
+impl Tool for FindRequest {
+    fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
+        find(corpora, self)
+    }
+}
+
+fn find(corpora: &[Corpus], request: &FindRequest) -> Result<ReplyTo<FindRequest>> {
     let terms: Vec<_> = stems(&request.query).into_iter().unique().collect();
     if terms.is_empty() {
         return Err(ToolError::Invalid(
             "the query has no words; ask a question, or give a name".into(),
         ));
     }
-    let limit = request.limit.unwrap_or(DEFAULT_LIMIT);
-    if !(1..=MAX_LIMIT).contains(&limit) {
-        return Err(ToolError::Invalid(format!("limit must be from 1 to {MAX_LIMIT}")));
-    }
+    let limit = checked_limit(request.limit, DEFAULT_LIMIT)?;
     let (mut best, mut total) = (Vec::new(), 0);
     for corpus in corpora {
         let ranked = corpus.index.passages(&terms, limit)?;
@@ -30,10 +31,10 @@ pub fn find(corpora: &[Corpus], request: &FindRequest) -> Result<FindReply, Tool
     }
     best.sort_by(|a, b| b.0.total_cmp(&a.0));
     let hits = best.into_iter().take(limit).map(|(score, corpus, key)| hit(corpus, key, score));
-    Ok(FindReply { hits: hits.try_collect()?, total })
+    Ok(Reply::new(hits.try_collect()?, total))
 }
 
-fn hit(corpus: &Corpus, key: PassageKey, score: f32) -> Result<FindHit, ToolError> {
+fn hit(corpus: &Corpus, key: PassageKey, score: f32) -> Result<FindHit> {
     let file = corpus.index.file(key.file)?;
     let outline = file.outline()?;
     let passage = outline.passages.get(key.position as usize).cloned().unwrap_or_default();
@@ -49,5 +50,6 @@ fn hit(corpus: &Corpus, key: PassageKey, score: f32) -> Result<FindHit, ToolErro
             .map(|s| s.qualified_name())
             .or(Some(passage.heading).filter(|h| !h.is_empty())),
         path: file.path,
+        ..FindHit::default()
     })
 }

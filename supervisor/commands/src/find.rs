@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use xerj_api::{FindHit, FindReply, FindRequest};
+use xerj_api::{FindHit, FindRequest, Reply};
 use xerj_client::through_restarts;
 
 use crate::output::{self, units};
@@ -37,12 +37,16 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let request = FindRequest { query: args.words.join(" "), limit: args.limit.map(usize::from) };
+    let request = FindRequest {
+        query: args.words.join(" "),
+        limit: args.limit.map(usize::from),
+        ..FindRequest::default()
+    };
     if request.query.trim().is_empty() {
         bail!(UsageError("the query is empty; give some words, as in `xerj find \"open a file\"`"));
     }
     let Target { client, index } = args.target.open()?;
-    let reply = through_restarts(|| client.find(&index, &request))?;
+    let reply = through_restarts(|| client.ask(&index, &request))?;
     if args.json {
         output::print_json(&reply)?;
     } else {
@@ -51,7 +55,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn render(reply: &FindReply) -> Vec<String> {
+fn render(reply: &Reply<FindHit>) -> Vec<String> {
     let Some(first) = reply.hits.first() else {
         return vec!["no passage matches; try fewer or other words".to_owned()];
     };
@@ -110,8 +114,7 @@ mod tests {
 
     #[test]
     fn a_passage_is_cited_and_numbered() {
-        let reply =
-            FindReply { hits: vec![hit("a", "def total():\r\n\r\n    pass\r\n")], total: 31 };
+        let reply = Reply::new(vec![hit("a", "def total():\r\n\r\n    pass\r\n")], 31);
         let expected = [
             "shop/tax.py:9-11  Tax.total",
             " 9  def total():",
@@ -125,8 +128,7 @@ mod tests {
 
     #[test]
     fn several_folders_are_told_apart_and_long_lines_clipped() {
-        let lines =
-            render(&FindReply { hits: vec![hit("a", &"é".repeat(999)), hit("b", "x")], total: 2 });
+        let lines = render(&Reply::new(vec![hit("a", &"é".repeat(999)), hit("b", "x")], 2));
         assert_eq!(lines[0], "shop/tax.py:9-11  Tax.total  [a]");
         assert_eq!(lines[1].chars().count(), 4 + MAX_LINE_CHARS + 1);
         assert_eq!(lines.last().unwrap(), "2 of 2 passages");

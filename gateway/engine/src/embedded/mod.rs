@@ -1,9 +1,11 @@
 //! The engine that reads the indexer's tantivy files itself.
 
+mod files;
 mod statistics;
 mod translate;
+mod vocabulary;
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use tantivy::collector::{Count, TopDocs};
@@ -11,12 +13,14 @@ use tantivy::query::BooleanQuery;
 use tantivy::{DocAddress, TantivyError, Term};
 use xerj_dsl::Query;
 use xerj_format::layout::Layout;
-use xerj_format::schema::{FIELDS, Kind, column};
+use xerj_format::schema::{FIELDS, Kind, column, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
-use xerj_proto::{Folder, NoteKind};
+use xerj_proto::{Folder, NoteKind, Stamp};
 
 use self::statistics::Statistics;
-use crate::{Engine, EngineError, FileKey, Index, PassageKey, Ranked, Result};
+use crate::{
+    Engine, EngineError, FileEntry, FileKey, Filter, Index, PassageKey, Ranked, Result, Selector,
+};
 
 /// tantivy, on the node's own data folder.
 pub struct Embedded(pub Layout);
@@ -30,6 +34,15 @@ impl Engine for Embedded {
 struct EmbeddedIndex(Snapshot);
 
 impl EmbeddedIndex {
+    fn first_entry(&self, scope: &str) -> Result<Option<(String, Stamp)>> {
+        let mut first = None;
+        self.0.visit_entries(scope, |key, stamp| {
+            first = Some((key, stamp));
+            ControlFlow::Break(())
+        })?;
+        Ok(first)
+    }
+
     fn rank(
         &self,
         query: &dyn tantivy::query::Query,
@@ -68,6 +81,29 @@ impl Index for EmbeddedIndex {
             Ok((score, PassageKey { file, position: ordinal - 1 }))
         };
         Ok(Ranked { best: best.into_iter().map(key).collect::<Result<_>>()?, total })
+    }
+
+    fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
+        files::select(self.0.searcher(), selector, filter)
+    }
+
+    fn holds(&self, scope: &str) -> Result<bool> {
+        Ok(self.first_entry(scope)?.is_some())
+    }
+
+    fn stamp(&self, path: &str) -> Result<Option<Stamp>> {
+        Ok(self
+            .first_entry(path)?
+            .filter(|(key, _)| *key == sort_key(path))
+            .map(|(_, stamp)| stamp))
+    }
+
+    fn close_names(&self, name: &str) -> Result<Vec<String>> {
+        vocabulary::close_names(self.0.searcher(), name)
+    }
+
+    fn languages(&self) -> Result<Vec<String>> {
+        vocabulary::languages(self.0.searcher())
     }
 
     fn file(&self, key: FileKey) -> Result<FileRecord> {

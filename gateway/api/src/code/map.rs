@@ -1,0 +1,93 @@
+//! `map`: what a repository is.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cites, CodeRequest};
+
+/// What to describe.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MapRequest {
+    /// Where to look.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// Where not to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exclude: Option<String>,
+    /// How long the lists may be, at four bytes a token; 600 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_tokens: Option<usize>,
+}
+
+impl CodeRequest for MapRequest {
+    const NAME: &str = "map";
+    type Hit = MapHit;
+    type Summary = MapSummary;
+}
+
+/// One of the main files, those that the rest refers to most first. `total` counts all files.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct MapHit {
+    /// The index that holds it.
+    pub index: String,
+    /// Its file.
+    pub path: String,
+    /// Those of its definitions that are referred to most.
+    pub symbols: Vec<MapSymbol>,
+}
+
+impl Cites for MapHit {
+    fn file(&self) -> (&str, &str) {
+        (&self.index, &self.path)
+    }
+}
+
+/// One of the main definitions of a file.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct MapSymbol {
+    /// Qualified.
+    pub name: String,
+    /// Such as `function` or `struct`.
+    pub kind: String,
+    /// The line of the name.
+    pub line: u32,
+    /// Files that use this name.
+    pub used_in: u64,
+}
+
+/// Of the files as a whole.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct MapSummary {
+    /// The largest first.
+    pub languages: Vec<LanguageSize>,
+    /// The largest, in the order of their paths.
+    pub folders: Vec<FolderSize>,
+    /// Folders at the top that the list leaves out.
+    pub more_folders: u64,
+    /// What the README says first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<String>,
+}
+
+/// How much there is of a language.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct LanguageSize {
+    /// As in the `language` argument.
+    pub language: String,
+    /// Files in it.
+    pub files: u64,
+}
+
+/// How large a folder is.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct FolderSize {
+    /// Relative to the indexed folder.
+    pub path: String,
+    /// Files in it and below it.
+    pub files: u64,
+}

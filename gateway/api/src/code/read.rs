@@ -1,0 +1,72 @@
+//! `read`: part of an indexed file.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Cites, CodeRequest};
+
+/// What to read: lines, a symbol or the outline. With none of these, the start of the file.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadRequest {
+    /// A file, also with `:LINE` or `:START-END` as the other tools print it.
+    pub path: String,
+    /// Counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_line: Option<u32>,
+    /// Included; by default 200 lines are read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
+    /// A definition, bare or qualified, or a heading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    /// One hit for each definition or heading, whose `text` is the line of its name.
+    pub outline: bool,
+}
+
+impl CodeRequest for ReadRequest {
+    const NAME: &str = "read";
+    type Hit = ReadHit;
+    type Summary = ReadSummary;
+}
+
+/// Some lines.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ReadHit {
+    /// The index that holds it.
+    pub index: String,
+    /// Its file.
+    pub path: String,
+    /// Counted from 1; in an outline, the line of the name.
+    pub start_line: u32,
+    /// The last line, included.
+    pub end_line: u32,
+    /// Those lines.
+    pub text: String,
+    /// What was asked for goes on past `text`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub clipped: bool,
+    /// For a symbol or an outline: its qualified name, or the heading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    /// Its kind, or `heading`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// In an outline: how many definitions enclose it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub depth: Option<u32>,
+}
+
+impl Cites for ReadHit {
+    fn file(&self) -> (&str, &str) {
+        (&self.index, &self.path)
+    }
+}
+
+/// Of the file as a whole.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ReadSummary {
+    /// Its length.
+    pub total_lines: u32,
+}

@@ -1,0 +1,226 @@
+//! `def`: where a name is defined.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use xerj_api::{DefHit, DefRequest, Reply, ReplyTo};
+use xerj_engine::{FileEntry, Selector};
+use xerj_format::analysis::name_term;
+use xerj_proto::Symbol;
+use xerj_proto::path::file_name;
+
+use crate::file::{Lines, head};
+use crate::role::Role;
+use crate::scope::{Narrowing, Scope};
+use crate::{Corpus, Result, Tool, ToolError, checked_limit};
+
+const DEFAULT_LIMIT: usize = 10;
+const MAX_TEXT_BYTES: usize = 64 << 10;
+const MAX_SUGGESTIONS: usize = 6;
+
+/// What people call kinds that go by another name here.
+const KIND_NAMES: [(&str, &str); 8] = [
+    ("const", "constant"),
+    ("constructor", "function"),
+    ("field", "property"),
+    ("fn", "function"),
+    ("method", "function"),
+    ("namespace", "module"),
+    ("typedef", "type"),
+    ("var", "variable"),
+];
+
+/// A definition of the name that was asked for.
+pub(crate) struct Found<'a> {
+    pub(crate) corpus: &'a Corpus,
+    pub(crate) file: FileEntry,
+    pub(crate) symbol: Symbol,
+    fit: Fit,
+}
+
+/// How well a definition fits a name, the best first. Only those that fit best are answers.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Fit {
+    Exact,
+    /// The qualifier is made up with the file's path, as a module's name is.
+    ByPath,
+    OtherCase,
+}
+
+/// A name as people write it: `due`, `Cart.due()`, `sync::Mutex`, `Cart#due`.
+pub(crate) struct Name<'a> {
+    whole: &'a str,
+    qualifiers: Vec<&'a str>,
+    pub(crate) bare: &'a str,
+}
+
+impl<'a> Name<'a> {
+    pub(crate) fn parse(text: &'a str) -> Result<Self> {
+        let whole = text.trim();
+        let text = whole.strip_suffix("()").unwrap_or(whole);
+        let segments =
+            text.split(['.', ':', '#', '/', '\\']).flat_map(|segment| segment.split("->"));
+        let mut qualifiers: Vec<_> = segments.filter(|segment| !segment.is_empty()).collect();
+        let bare = qualifiers.pop().unwrap_or(whole);
+        qualifiers.retain(|qualifier| {
+            !["crate", "self", "super", "this", "prototype"].contains(qualifier)
+        });
+        if whole.is_empty() {
+            return Err(ToolError::Invalid(
+                "the name is empty; give one such as `open` or `Reader.open`".into(),
+            ));
+        }
+        Ok(Self { whole, qualifiers, bare })
+    }
+
+    /// A macro's `!` and a variable's `$` are part of the name in some languages and not in others.
+    fn spellings(&self) -> impl Iterator<Item = &'a str> {
+        let plain = self.bare.trim_start_matches(['$', '@']).trim_end_matches('!');
+        [self.bare, self.whole, plain].into_iter().unique()
+    }
+
+    /// `place` is the file's path with the name of its folder in front.
+    pub(crate) fn fit(&self, symbol: &Symbol, place: &str) -> Option<Fit> {
+        if symbol.name == self.whole {
+            return Some(Fit::Exact);
+        }
+        let is_same = |a: &str, b: &str| {
+            a.eq_ignore_ascii_case(b) || (!a.is_ascii() && name_term(a) == name_term(b))
+        };
+        if !self.spellings().any(|name| is_same(name, &symbol.name)) {
+            return None;
+        }
+        let containers: Vec<_> = symbol.container.split('.').collect();
+        let is_qualified_by = |is_same: &dyn Fn(&str, &str) -> bool| {
+            let modules = place.split(['/', '.']).map(|name| name.replace('-', "_"));
+            let mut outer = modules.chain(containers.iter().map(|name| name.to_string()));
+            self.qualifiers.iter().all(|qualifier| outer.any(|name| is_same(&name, qualifier)))
+        };
+        let is_exact = self.spellings().contains(&symbol.name.as_str());
+        if is_exact && containers.ends_with(&self.qualifiers) {
+            Some(Fit::Exact)
+        } else if is_exact && is_qualified_by(&|a, b| a == b) {
+            Some(Fit::ByPath)
+        } else {
+            is_qualified_by(&is_same).then_some(Fit::OtherCase)
+        }
+    }
+}
+
+impl Tool for DefRequest {
+    fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
+        let name = Name::parse(&self.name)?;
+        let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
+        let narrowing = Narrowing {
+            path: self.path.as_deref(),
+            exclude: self.exclude.as_deref(),
+            language: self.language.as_deref(),
+        };
+        let scopes = narrowing.scopes(corpora)?;
+        let kind = self.kind.as_deref().map(str::to_lowercase).filter(|kind| !kind.is_empty());
+        let kind = kind.as_deref().map(|kind| {
+            KIND_NAMES.iter().find(|(name, _)| *name == kind).map_or(kind, |(_, known)| known)
+        });
+        let found = definitions(&scopes, &name, kind)?;
+        let hits = found.par_iter().take(limit).map(hit).collect::<Result<_>>()?;
+        let mut reply = Reply::new(hits, found.len() as u64);
+        if found.is_empty() {
+            reply.suggestions = suggestions(corpora, &name)?;
+        }
+        Ok(reply)
+    }
+}
+
+/// The definitions that fit `name` best: real ones before prototypes, and source before tests.
+pub(crate) fn definitions<'a>(
+    scopes: &[Scope<'a>],
+    name: &Name<'_>,
+    kind: Option<&str>,
+) -> Result<Vec<Found<'a>>> {
+    let mut found = Vec::new();
+    for Scope { corpus, filter } in scopes {
+        let defining = name
+            .spellings()
+            .map(|spelling| corpus.index.files(Selector::Defines(spelling), filter));
+        let files: Vec<FileEntry> = defining.flatten_ok().try_collect()?;
+        let files: Vec<_> = files.into_iter().unique_by(|file| file.key).collect();
+        let in_file = |file: &FileEntry| -> Result<Vec<_>> {
+            let place = format!("{}/{}", file_name(&corpus.folder.root), file.path);
+            let symbols = corpus.index.file(file.key)?.outline()?.symbols.into_iter();
+            let of_kind = symbols.filter(|symbol| kind.is_none_or(|kind| symbol.kind == kind));
+            let fitting = of_kind.filter_map(|symbol| {
+                Some(Found { fit: name.fit(&symbol, &place)?, corpus, file: file.clone(), symbol })
+            });
+            Ok(fitting.collect())
+        };
+        found.extend(
+            files.par_iter().map(in_file).collect::<Result<Vec<_>>>()?.into_iter().flatten(),
+        );
+    }
+    let best = found.iter().map(|found| found.fit).min();
+    found.retain(|found| Some(found.fit) == best);
+    found.sort_by_cached_key(|Found { file, symbol, .. }| {
+        let is_minor =
+            ["module", "property", "variable", "variant"].contains(&symbol.kind.as_str());
+        let role = Role::of(&file.path).within(&symbol.container);
+        let is_declared_only = symbol.kind == "prototype"
+            || [".d.ts", ".pyi"].iter().any(|end| file.path.ends_with(end));
+        (
+            role > Role::Source,
+            is_declared_only,
+            is_minor,
+            role,
+            !symbol.container.is_empty(),
+            file.path.matches('/').count(),
+        )
+    });
+    Ok(found)
+}
+
+/// The definitions that a name with no answer may have meant: the bare name anywhere, or else
+/// names that are spelt almost like it.
+pub(crate) fn suggestions(corpora: &[Corpus], name: &Name<'_>) -> Result<Vec<String>> {
+    let everywhere = Narrowing::default().scopes(corpora)?;
+    let named = |bare: &str| {
+        definitions(&everywhere, &Name { whole: bare, qualifiers: Vec::new(), bare }, None)
+    };
+    let describe = |Found { symbol, file, .. }: &Found<'_>| {
+        format!("{} ({} in {}:{})", symbol.qualified_name(), symbol.kind, file.path, symbol.line)
+    };
+    let same_name = named(name.bare)?;
+    if !same_name.is_empty() {
+        return Ok(same_name.iter().take(MAX_SUGGESTIONS).map(describe).collect());
+    }
+    let wanted = name_term(name.bare);
+    let respelt = [wanted.replace('_', ""), xerj_format::analysis::parts(name.bare).join("_")];
+    let close = corpora.iter().map(|corpus| corpus.index.close_names(name.bare)).flatten_ok();
+    let mut close: Vec<String> = close.try_collect()?;
+    close.sort_by_cached_key(|close| strsim::damerau_levenshtein(&wanted, close));
+    let mut suggestions = Vec::new();
+    for close in respelt.into_iter().chain(close).unique().take(MAX_SUGGESTIONS * 2) {
+        suggestions.extend(named(&close)?.first().map(describe));
+    }
+    Ok(suggestions.into_iter().unique().take(MAX_SUGGESTIONS).collect())
+}
+
+fn hit(Found { corpus, file, symbol, .. }: &Found<'_>) -> Result<DefHit> {
+    let lines = Lines::of(&corpus.index.file(file.key)?)?;
+    let whole = lines.get(symbol.line..=symbol.end_line);
+    let text = head(whole, MAX_TEXT_BYTES);
+    let preamble = lines.get(symbol.start_line..=symbol.line - 1);
+    Ok(DefHit {
+        index: corpus.folder.docs_index(),
+        path: file.path.clone(),
+        line: symbol.line,
+        end_line: symbol.end_line,
+        name: symbol.name.clone(),
+        kind: symbol.kind.clone(),
+        container: Some(symbol.container.clone()).filter(|container| !container.is_empty()),
+        text: text.to_owned(),
+        clipped: text.len() < whole.len(),
+        preamble: if preamble.len() <= MAX_TEXT_BYTES {
+            preamble.to_owned()
+        } else {
+            String::new()
+        },
+    })
+}

@@ -158,10 +158,10 @@ impl Extractor {
             })
         };
         fail_on_request(lease);
+        let Some(language) = language else { return (Vec::new(), None) };
         if lease.plain_text {
             return (Vec::new(), text_only("parsing it crashes or hangs a worker".into()));
         }
-        let Some(language) = language else { return (Vec::new(), None) };
         let settings = &self.stage.settings;
         let most_bytes = settings.max_parse_bytes.min(PART_BYTES as u64);
         if !is_whole_file || text.len() as u64 > most_bytes {

@@ -7,6 +7,8 @@
 mod access;
 mod catalogue;
 mod error;
+mod folder_status;
+mod freshness;
 mod hints;
 mod node;
 mod request;

@@ -36,10 +36,15 @@ impl Indexer {
             options.watch |= kept.is_watched();
             let is_under_way = kept.run_state() == RunState::Running;
             if is_under_way && kept.options.as_ref() == Some(&options) && !dry_run {
-                return Ok(catalogue.unchanged(kept));
+                let mut joined = kept.clone();
+                joined.run.get_or_insert_default().joined = true;
+                return Ok(catalogue.note(joined));
             }
         }
 
+        let watching = kept.as_ref().filter(|kept| kept.is_watched());
+        let began_watch = watching.is_none();
+        let changed_rules = watching.is_some_and(|kept| kept.options.as_ref() != Some(&options));
         let mut folder =
             Folder { prefix, root, options: Some(options), ..kept.unwrap_or_default() };
         if dry_run {
@@ -47,7 +52,13 @@ impl Indexer {
         }
         let previous_run = previous.as_ref().and_then(|previous| previous.run.as_ref());
         let id = previous_run.map_or(0, |run| run.id) + 1;
-        folder.run = Some(Run { id, started_at: epoch_millis(), ..Run::default() });
+        folder.run = Some(Run {
+            id,
+            started_at: epoch_millis(),
+            began_watch,
+            changed_rules,
+            ..Run::default()
+        });
         folder.default_prefix |= default_prefix;
         folder.epoch = catalogue.tick();
         folder.write_error.clear();
@@ -74,7 +85,17 @@ impl Indexer {
         let mut catalogue = self.catalogue();
         let mut folder = catalogue.by_target(target)?.clone();
         let run = folder.run.get_or_insert_default();
-        run.tally = request.tally;
+        let mut tally = request.tally.unwrap_or_default();
+        if let Some(earlier) = run.tally.take().filter(|_| run.state() == RunState::Running) {
+            tally.unchanged = tally.unchanged.saturating_sub(earlier.indexed + earlier.skipped);
+            tally.indexed += earlier.indexed;
+            tally.skipped += earlier.skipped;
+            tally.removed += earlier.removed;
+        }
+        run.tally = Some(tally);
+        if std::mem::take(&mut run.joined) && request.error.is_empty() {
+            return Ok(catalogue.note(folder));
+        }
         if request.error.is_empty() {
             end(run, RunState::Completed, String::new());
             folder.indexed_at = Some(run.started_at);
@@ -88,7 +109,7 @@ impl Indexer {
         Ok(catalogue.put(folder.clone()).unwrap_or_else(|_| catalogue.note(folder)))
     }
 
-    /// Stops the run and keeps its work. The watch ends too, or it would finish the run.
+    /// Stops the run and keeps its work. A watch that it began ends too, or it would finish the run.
     pub(crate) fn cancel_run(&self, prefix: &str) -> Result<FolderChanged> {
         let mut catalogue = self.catalogue();
         let mut folder = catalogue.folder(prefix)?.clone();
@@ -96,7 +117,8 @@ impl Indexer {
             return Ok(catalogue.unchanged(&folder));
         };
         end(run, RunState::Cancelled, String::new());
-        folder.options.get_or_insert_default().watch = false;
+        let began_watch = run.began_watch;
+        folder.options.get_or_insert_default().watch &= !began_watch;
         folder.epoch = catalogue.tick();
         let target = folder.target();
         let cancelled = catalogue.put(folder)?;

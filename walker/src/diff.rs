@@ -1,6 +1,7 @@
 //! Compares a walk with the indexer's manifest. Both come in walk order, so neither is held whole.
 
 use std::collections::VecDeque;
+use std::path::Path;
 
 use tokio::runtime::Handle;
 use tonic::Streaming;
@@ -16,10 +17,9 @@ pub(crate) enum Difference<'a> {
     /// A folder that is about to be listed.
     Folder,
     Unchanged,
-    Changed {
-        size: u64,
-        known: bool,
-    },
+    Changed(Change),
+    /// See [`Found::DependsOn`].
+    DependsOn(&'a Path),
     /// In the index, and no longer on disk or no longer let in.
     Missing,
     Unreadable {
@@ -28,6 +28,15 @@ pub(crate) enum Difference<'a> {
     LeftOut {
         rule: &'a str,
     },
+}
+
+/// A file that is new, or differs from the index.
+#[derive(Clone, Copy)]
+pub(crate) struct Change {
+    pub(crate) size: u64,
+    pub(crate) stat: u64,
+    /// The index holds another version of it.
+    pub(crate) known: bool,
 }
 
 /// Blocks. A folder without an index is compared with nothing.
@@ -39,15 +48,14 @@ pub(crate) fn diff(
 ) -> Result<(), Stop> {
     let mut manifest = Manifest::request(walker, folder, scopes)?;
     walk(folder, scopes, &mut |path, found| {
-        let mut missing_before = || {
-            while let Some(missing) = manifest.next_if(|known| walk_order(known, path).is_lt())? {
-                visit(&missing.path, Difference::Missing)?;
-            }
-            Ok::<(), Stop>(())
-        };
-        missing_before()?;
+        if let Found::DependsOn(file) = found {
+            return visit(path, Difference::DependsOn(file));
+        }
+        while let Some(missing) = manifest.next_if(|known| walk_order(known, path).is_lt())? {
+            visit(&missing.path, Difference::Missing)?;
+        }
         let difference = match found {
-            Found::Folder => Difference::Folder,
+            Found::Folder | Found::DependsOn(_) => Difference::Folder,
             Found::LeftOut { rule } => Difference::LeftOut { rule },
             Found::Unreadable(error) => {
                 while manifest.next_if(|known| is_within(known, path))?.is_some() {}
@@ -55,11 +63,10 @@ pub(crate) fn diff(
             }
             Found::File(metadata) => {
                 walker.stage.count_done(1, metadata.len());
+                let (size, stat) = (metadata.len(), walker.stamper.stat(metadata));
                 match manifest.next_if(|known| known == path)?.and_then(|known| known.stamp) {
-                    Some(stamp) if stamp.stat == walker.stamper.stat(metadata) => {
-                        Difference::Unchanged
-                    }
-                    stamp => Difference::Changed { size: metadata.len(), known: stamp.is_some() },
+                    Some(stamp) if stamp.stat == stat => Difference::Unchanged,
+                    stamp => Difference::Changed(Change { size, stat, known: stamp.is_some() }),
                 }
             }
         };

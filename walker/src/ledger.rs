@@ -7,6 +7,8 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 use xerj_proto::{LeftOut, Outcome, PassProgress, Tally};
 
+use crate::diff::Change;
+
 /// Past this, further rules are counted together: a monorepo can have thousands.
 const MAX_NAMED_RULES: usize = 100;
 const OTHER_RULES: &str = "other rules";
@@ -24,8 +26,8 @@ pub(crate) struct Account {
     pub(crate) walked: bool,
     /// Paths at which an extractor found no file.
     pub(crate) gone: Vec<String>,
-    /// Paths that kill workers even as plain text.
-    pub(crate) condemned: Vec<String>,
+    /// Paths that kill workers even as plain text, with the hash of their metadata.
+    pub(crate) condemned: Vec<(String, u64)>,
     pending: u64,
     bytes_done: u64,
     bytes_total: u64,
@@ -45,7 +47,7 @@ impl Ledger {
 
     /// Books the end of a task that [`Self::expect`] announced. No outcome means that no worker
     /// survives the file.
-    pub(crate) fn settle(&self, path: String, size: u64, outcome: Option<Outcome>) {
+    pub(crate) fn settle(&self, path: String, change: Change, outcome: Option<Outcome>) {
         let mut account = self.account();
         match outcome {
             Some(Outcome::Indexed) => account.tally.indexed += 1,
@@ -56,10 +58,10 @@ impl Ledger {
                 account.gone.push(path);
             }
             Some(Outcome::Refused) => self.abandon(),
-            None => account.condemned.push(path),
+            None => account.condemned.push((path, change.stat)),
         }
         account.pending -= 1;
-        account.bytes_done += size;
+        account.bytes_done += change.size;
         if account.pending == 0 {
             self.settled.notify_one();
         }

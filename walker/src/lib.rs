@@ -3,12 +3,14 @@
 //! The walker follows the indexer's catalogue, and keeps one task (`folder`) for each folder that
 //! has a run or a watch. Such a task makes passes (`pass`): it walks (`walk`) under the ignore
 //! `rules`, compares with the indexer's manifest (`diff`), and gives what differs to the
-//! `scheduler`, which leases it to extractors. Nothing here is durable: after any restart the
+//! `scheduler`, which leases it to extractors. A `watch` fills an `inbox` with changed paths,
+//! which `follow` turns into more passes. Nothing here is durable: after any restart the
 //! passes simply begin again.
 
 mod diff;
 mod folder;
-mod lane;
+mod follow;
+mod inbox;
 mod ledger;
 mod pass;
 mod rules;
@@ -40,6 +42,9 @@ struct Walker {
     stamper: Stamper,
     indexer: IndexerClient<Channel>,
     scheduler: Scheduler,
+    /// Held from checking that files are gone until the indexer has removed them. Otherwise
+    /// another pass could index a file that has come back, and this one then remove it.
+    removing: Mutex<()>,
     /// By index id.
     folders: Mutex<HashMap<u64, FolderTask>>,
 }
@@ -51,6 +56,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
         stage,
         indexer: socket::indexer(),
         scheduler: Scheduler::default(),
+        removing: Mutex::default(),
         folders: Mutex::default(),
     });
     let described = Arc::clone(&walker);

@@ -6,7 +6,6 @@ use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 use tonic::Status;
@@ -15,12 +14,15 @@ use xerj_proto::{Batch, ByteBudget, FileChange, Folder, NoteKind, Stamp};
 use crate::Walker;
 use crate::diff::{Difference, diff};
 use crate::ledger::Ledger;
-use crate::scheduler::Task;
+use crate::scheduler::{LARGE_FILE_BYTES, Task};
 use crate::walk::{Found, Scopes, root_identity, walk};
 use crate::watch::Watch;
 
 /// Room for some 100,000 files, so that most runs know their total from the start.
 const QUEUE_BYTES: usize = 24 << 20;
+
+/// More at once is a branch switch or a generator, and waits its turn like a run.
+const URGENT_FILES: u32 = 64;
 
 const REMOVALS_PER_BATCH: usize = 1024;
 
@@ -51,17 +53,27 @@ pub(crate) struct Site {
     pub(crate) walker: Arc<Walker>,
     pub(crate) folder: Folder,
     pub(crate) watch: Option<Watch>,
-    /// Held from checking that files are gone until the indexer has removed them. Otherwise
-    /// another pass could index a file that has come back, and this one then remove it.
-    pub(crate) removing: Mutex<()>,
+}
+
+impl Site {
+    pub(crate) fn is_polled(&self) -> bool {
+        self.watch.as_ref().is_some_and(|watch| watch.refusal().is_some())
+    }
+
+    /// Makes `scopes` searchable as they are now, and gives the catalogue's version that shows it.
+    pub(crate) async fn update(self: Arc<Self>, scopes: Scopes) -> Result<u64, Stop> {
+        let pass = Pass::new(Arc::clone(&self), URGENT_FILES);
+        pass.run(scopes).await?;
+        Ok(self.walker.indexer.clone().checkpoint(self.folder.target()).await?.get_ref().version)
+    }
 }
 
 #[derive(Clone)]
 pub(crate) struct Pass {
     pub(crate) site: Arc<Site>,
     pub(crate) ledger: Arc<Ledger>,
-    /// Its files go ahead of other work.
-    pub(crate) urgent: bool,
+    /// How many of its files go ahead of other work.
+    urgent_files: u32,
 }
 
 /// Ends the walk and empties the queue when a pass's future is dropped.
@@ -75,6 +87,10 @@ impl Drop for AbandonOnDrop<'_> {
 }
 
 impl Pass {
+    pub(crate) fn new(site: Arc<Site>, urgent_files: u32) -> Self {
+        Self { site, ledger: Arc::default(), urgent_files }
+    }
+
     /// Returns when the indexer has accepted every change. A checkpoint must follow.
     pub(crate) async fn run(&self, mut scopes: Scopes) -> Result<(), Stop> {
         let _guard = AbandonOnDrop(self);
@@ -88,9 +104,10 @@ impl Pass {
                 return Err(Stop::Superseded);
             }
             let condemned = mem::take(&mut self.ledger.account().condemned);
-            for path in condemned {
-                let reason = "it crashes the reader, even as plain text".to_owned();
-                self.blocking(move |pass| pass.report_junk(path, reason)).await?;
+            for (path, stat) in condemned {
+                let reason =
+                    "it kills workers even as plain text; it is tried again when it changes".into();
+                self.blocking(move |pass| pass.report_junk(path, reason, stat)).await?;
             }
             scopes = Scopes::new(mem::take(&mut self.ledger.account().gone));
             if scopes.paths().is_empty() {
@@ -109,8 +126,8 @@ impl Pass {
     }
 
     fn submit_differences(&self, scopes: &Scopes) -> Result<(), Stop> {
-        let Site { walker, folder, watch, removing } = &*self.site;
-        drop(removing.lock());
+        let Site { walker, folder, watch } = &*self.site;
+        drop(walker.removing.lock());
         let root = root_identity(&folder.root)?;
         let remove = |paths| match root_identity(&folder.root)? {
             now if now == root => self.remove(paths),
@@ -120,7 +137,7 @@ impl Pass {
         };
         let queue = ByteBudget::new(QUEUE_BYTES);
         let sweep = watch.as_ref().map(Watch::begin_sweep);
-        let mut missing = Vec::new();
+        let (mut missing, mut urgent_room) = (Vec::new(), self.urgent_files);
         diff(walker, folder, scopes, &mut |path, difference| {
             if self.ledger.is_abandoned() {
                 return Err(Stop::Superseded);
@@ -133,13 +150,24 @@ impl Pass {
                     tally.seen += 1;
                     tally.unchanged += 1;
                 }
-                Difference::Changed { size, known } => {
+                Difference::Changed(change) => {
                     self.ledger.account().tally.seen += 1;
-                    walker.scheduler.submit(Task::new(self.clone(), path, size, known, &queue));
+                    let is_urgent = urgent_room > 0 && change.size <= LARGE_FILE_BYTES;
+                    urgent_room -= u32::from(is_urgent);
+                    walker.scheduler.submit(Task::new(
+                        self.clone(),
+                        path,
+                        change,
+                        is_urgent,
+                        &queue,
+                    ));
+                }
+                Difference::DependsOn(file) => {
+                    sweep.iter().for_each(|sweep| sweep.depends(path, file))
                 }
                 Difference::Unreadable { reason } => {
                     self.ledger.account().tally.seen += 1;
-                    self.report_junk(path.to_owned(), reason)?;
+                    self.report_junk(path.to_owned(), reason, 0)?;
                 }
                 Difference::Missing => missing.push(path.to_owned()),
             }
@@ -154,7 +182,7 @@ impl Pass {
 
     /// The listing that missed these paths may be old by now, so they are looked for once more.
     fn remove(&self, mut paths: Vec<String>) -> Result<(), Stop> {
-        let _removing = self.site.removing.lock();
+        let _removing = self.site.walker.removing.lock();
         let mut present = HashSet::new();
         walk(&self.site.folder, &Scopes::new(paths.clone()), &mut |path, found| {
             if matches!(found, Found::File(_)) {
@@ -167,11 +195,16 @@ impl Pass {
         self.apply(paths.into_iter().map(FileChange::removal).collect())
     }
 
-    /// The zero stamp has the next pass try again.
-    fn report_junk(&self, path: String, reason: String) -> Result<(), Stop> {
+    /// With a `stat` of zero, the next pass tries again.
+    fn report_junk(&self, path: String, reason: String, stat: u64) -> Result<(), Stop> {
         self.ledger.account().tally.skipped += 1;
         self.site.walker.stage.count_error();
-        self.apply(vec![FileChange::skipped(path, NoteKind::Junk, reason, Stamp::default())])
+        self.apply(vec![FileChange::skipped(
+            path,
+            NoteKind::Junk,
+            reason,
+            Stamp { stat, content: 0 },
+        )])
     }
 
     fn apply(&self, changes: Vec<FileChange>) -> Result<(), Stop> {

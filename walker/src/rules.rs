@@ -122,13 +122,24 @@ impl Rules {
     }
 }
 
-/// The files with rules for `root` that a walk of it does not pass.
+/// The files above `root` with rules for it.
 pub(crate) fn outer_rule_files(root: &Path) -> Vec<PathBuf> {
     let outer = outer_folders(root);
-    let top = outer.last().copied().unwrap_or(root);
     let ignore_files =
         outer.iter().flat_map(|folder| [GITIGNORE, XERJIGNORE].map(|f| folder.join(f)));
-    ignore_files.chain([info_exclude_file(top)]).collect()
+    ignore_files.chain(outer.last().map(|top| info_exclude_file(top))).collect()
+}
+
+/// The files elsewhere that hold a folder's rules, each with the entry that leads to it.
+pub(crate) fn rules_kept_elsewhere(
+    folder: &Path,
+    holds: impl Fn(&str) -> bool,
+) -> Vec<(&'static str, PathBuf)> {
+    let links = [GITIGNORE, XERJIGNORE]
+        .into_iter()
+        .filter(|name| holds(name) && folder.join(name).is_symlink());
+    let targets = links.filter_map(|name| Some((name, folder.join(name).canonicalize().ok()?)));
+    targets.chain(holds(GIT).then(|| (GIT, info_exclude_file(folder)))).collect()
 }
 
 /// From the parent of `root` up to the top of its repository; none outside a repository.

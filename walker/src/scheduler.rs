@@ -1,5 +1,6 @@
 //! Leases files to extractors: fairly between passes, urgent ones first, and suspects alone.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::pin::pin;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc};
 use xerj_proto::{ByteBudget, Lease, LeaseResult, Outcome, Reservation};
 
+use crate::diff::Change;
 use crate::pass::Pass;
 use crate::walk::Scopes;
 
@@ -27,8 +29,8 @@ const GIVE_UP_AT_STRIKES: u8 = 5;
 pub(crate) struct Task {
     pass: Pass,
     path: String,
-    size: u64,
-    known: bool,
+    change: Change,
+    is_urgent: bool,
     strikes: u8,
     _queued: Reservation,
 }
@@ -38,13 +40,13 @@ impl Task {
     pub(crate) fn new(
         pass: Pass,
         path: &str,
-        size: u64,
-        known: bool,
+        change: Change,
+        is_urgent: bool,
         queue: &Arc<ByteBudget>,
     ) -> Self {
         let queued = queue.reserve(size_of::<Self>() + path.len());
-        pass.ledger.expect(size);
-        Self { pass, path: path.to_owned(), size, known, strikes: 0, _queued: queued }
+        pass.ledger.expect(change.size);
+        Self { pass, path: path.to_owned(), change, is_urgent, strikes: 0, _queued: queued }
     }
 
     fn key(&self) -> (u64, String) {
@@ -59,14 +61,14 @@ impl Task {
             root: folder.root.clone(),
             path: self.path.clone(),
             follow_symlinks: folder.options.as_ref().is_some_and(|options| options.follow_symlinks),
-            known: self.known,
-            urgent: self.pass.urgent,
+            known: self.change.known,
+            urgent: self.is_urgent,
             plain_text: self.strikes >= PLAIN_TEXT_AT_STRIKES,
         }
     }
 
     fn settle(self, outcome: Option<Outcome>) {
-        self.pass.ledger.settle(self.path, self.size, outcome);
+        self.pass.ledger.settle(self.path, self.change, outcome);
     }
 }
 
@@ -79,16 +81,17 @@ struct Worker {
 
 impl Worker {
     fn holds_a_suspect(&self) -> bool {
-        self.leases.len() == 1 && self.leases.values().any(|task| task.strikes > 0)
+        self.leases.values().any(|task| task.strikes > 0)
     }
 
     fn bytes(&self) -> u64 {
-        self.leases.values().map(|task| task.size).sum()
+        self.leases.values().map(|task| task.change.size).sum()
     }
 
     fn has_room(&self) -> bool {
-        let small = || self.leases.values().filter(|task| task.size <= LARGE_FILE_BYTES);
-        let (files, bytes) = small().fold((0, 0), |(n, bytes), task| (n + 1, bytes + task.size));
+        let small = || self.leases.values().filter(|task| task.change.size <= LARGE_FILE_BYTES);
+        let (files, bytes) =
+            small().fold((0, 0), |(n, bytes), task| (n + 1, bytes + task.change.size));
         let free_threads = self.threads.saturating_sub(self.leases.len() - files);
         files < free_threads * FILES_PER_THREAD && bytes < free_threads as u64 * BYTES_PER_THREAD
     }
@@ -120,7 +123,7 @@ impl Scheduler {
         if task.pass.ledger.is_abandoned() {
             return;
         }
-        let is_backed_up = !task.pass.urgent && !state.turns.is_empty();
+        let is_backed_up = !task.is_urgent && !state.turns.is_empty();
         state.enqueue(task);
         if !is_backed_up {
             state.dispatch();
@@ -184,6 +187,17 @@ impl Scheduler {
         }
     }
 
+    /// The paths of a folder that are with an extractor now.
+    pub(crate) fn leased_paths(&self, index_id: u64) -> Vec<String> {
+        let state = self.state.lock();
+        state
+            .leased
+            .iter()
+            .filter(|(id, _)| *id == index_id)
+            .map(|(_, path)| path.clone())
+            .collect()
+    }
+
     pub(crate) fn drop_abandoned(&self) {
         let is_wanted = |task: &Task| !task.pass.ledger.is_abandoned();
         let mut state = self.state.lock();
@@ -220,7 +234,7 @@ impl State {
             drop(task);
         } else if task.strikes > 0 {
             self.suspects.push_back(task);
-        } else if task.pass.urgent {
+        } else if task.is_urgent {
             self.urgent.push_back(task);
         } else if let Some(queue) = self.turns.iter_mut().find(is_of_its_pass) {
             queue.push_back(task);
@@ -236,7 +250,7 @@ impl State {
         {
             self.lease(worker, task);
         }
-        while let Some(worker) = self.least_loaded(|_| true)
+        while let Some(worker) = self.best_for_urgent()
             && let Some(task) = self.urgent.pop_front()
         {
             self.lease(worker, task);
@@ -250,6 +264,18 @@ impl State {
             }
             task.into_iter().for_each(|task| self.lease(worker, task));
         }
+    }
+
+    /// A worker that holds a suspect is the last choice: a saved file must not wait for a suspect,
+    /// and if that worker dies, the saved file is tried alone like any other.
+    fn best_for_urgent(&self) -> Option<u64> {
+        let load = |worker: &Worker| {
+            // The longer it has held an urgent file, the likelier it is stuck on it.
+            let urgent = worker.leases.iter().filter(|(_, task)| task.is_urgent);
+            let oldest = urgent.map(|(id, _)| Reverse(*id)).max();
+            (oldest, worker.holds_a_suspect(), worker.bytes())
+        };
+        self.workers.iter().min_by_key(|(_, worker)| load(worker)).map(|(id, _)| *id)
     }
 
     fn least_loaded(&self, is_fit: impl Fn(&Worker) -> bool) -> Option<u64> {

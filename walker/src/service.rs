@@ -8,12 +8,14 @@ use tokio::task::spawn_blocking;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status, Streaming};
-use xerj_proto::{Folder, Lease, Tally, WorkerMessage, walker_server};
+use xerj_proto::{
+    Folder, Lease, RefreshReply, RefreshRequest, Tally, WorkerMessage, walker_server,
+};
 
 use crate::Walker;
 use crate::diff::{Difference, diff};
 use crate::ledger::Ledger;
-use crate::pass::Stop;
+use crate::pass::{Site, Stop};
 use crate::walk::Scopes;
 
 pub(crate) struct Service {
@@ -23,6 +25,16 @@ pub(crate) struct Service {
 impl Service {
     pub(crate) fn new(walker: Arc<Walker>) -> Self {
         Self { walker }
+    }
+
+    fn watched_site(&self, folder: &Folder) -> Result<Arc<Site>, Status> {
+        let tasks = self.walker.folders.lock();
+        let task = tasks.get(&folder.index_id).filter(|task| task.target() == folder.target());
+        let task = task.ok_or_else(not_yet)?;
+        task.site().ok_or_else(|| match task.is_failing() {
+            true => Status::failed_precondition("the folder cannot be updated"),
+            false => not_yet(),
+        })
     }
 }
 
@@ -56,6 +68,39 @@ impl walker_server::Walker for Service {
             _ => Err(Status::aborted("the folder's index changed during the dry run; try again")),
         }
     }
+
+    async fn refresh(
+        &self,
+        request: Request<RefreshRequest>,
+    ) -> Result<Response<RefreshReply>, Status> {
+        let RefreshRequest { folder, paths } = request.into_inner();
+        let folder = folder.ok_or_else(|| Status::not_found("the folder has been forgotten"))?;
+        let mut reply = RefreshReply::default();
+        if folder.is_watched() {
+            let site = self.watched_site(&folder)?;
+            if let Some(watch) = &site.watch {
+                watch.flush().await;
+                let standing = watch.inbox().settled().await;
+                reply =
+                    RefreshReply { version: standing.version, behind: standing.has_slow_changes };
+            }
+        }
+        if !paths.is_empty() {
+            let site = Arc::new(Site { walker: Arc::clone(&self.walker), folder, watch: None });
+            // On a task of its own, so that the work is done even if the caller stops waiting.
+            reply.version = match tokio::spawn(site.update(Scopes::new(paths))).await {
+                Ok(Ok(version)) => version,
+                Ok(Err(Stop::Failed(reason))) => return Err(Status::failed_precondition(reason)),
+                _ => return Err(not_yet()),
+            };
+        }
+        Ok(Response::new(reply))
+    }
+}
+
+/// Has the caller try again, as it does when the walker is down.
+fn not_yet() -> Status {
+    Status::unavailable("the walker and its caller know the folder in different epochs")
 }
 
 fn count_differences(walker: &Walker, folder: &Folder) -> Result<Tally, Stop> {
@@ -63,10 +108,10 @@ fn count_differences(walker: &Walker, folder: &Folder) -> Result<Tally, Stop> {
     diff(walker, folder, &Scopes::whole(), &mut |path, difference| {
         let mut account = ledger.account();
         match difference {
-            Difference::Folder => {}
+            Difference::Folder | Difference::DependsOn(_) => {}
             Difference::LeftOut { rule } => account.leave_out(path, rule),
             Difference::Unchanged => account.tally.unchanged += 1,
-            Difference::Changed { .. } => account.tally.indexed += 1,
+            Difference::Changed(_) => account.tally.indexed += 1,
             Difference::Unreadable { .. } => account.tally.skipped += 1,
             Difference::Missing => account.tally.removed += 1,
         }

@@ -9,13 +9,16 @@ use xerj_proto::path::{escape, is_within, unescape, walk_order};
 use xerj_proto::{Folder, Options};
 
 use crate::pass::Stop;
-use crate::rules::Rules;
+use crate::rules::{Rules, rules_kept_elsewhere};
 
 /// What a walk meets.
 pub(crate) enum Found<'a> {
     /// A folder that is about to be listed.
     Folder,
     File(&'a Metadata),
+    /// What the path stands for is kept in this file, which no walk may list: the target of a
+    /// link, or a repository's own rules. It comes out of order.
+    DependsOn(&'a Path),
     /// A file or a folder of which nothing can be said, so nothing under it may be removed.
     Unreadable(&'a io::Error),
     LeftOut {
@@ -112,6 +115,12 @@ impl Walk<'_> {
             return self.unreadable(on_disk, path, &error);
         }
 
+        if is_whole {
+            for (name, file) in rules_kept_elsewhere(on_disk, holds) {
+                (self.visit)(&join(path, name), Found::DependsOn(&file))?;
+            }
+        }
+
         for (name, entry) in &listing {
             self.entry(&entry.path(), &join(path, name), entry.metadata(), &[])?;
         }
@@ -139,6 +148,12 @@ impl Walk<'_> {
         let name = xerj_proto::path::file_name(path);
         if let Some(rule) = self.rules.leaves_out(on_disk, name, is_folder) {
             return self.left_out(path, &rule);
+        }
+        if follows
+            && !is_folder
+            && let Ok(target) = on_disk.canonicalize()
+        {
+            (self.visit)(path, Found::DependsOn(&target))?;
         }
         match metadata {
             Err(_) if follows => self.left_out(path, "broken links"),

@@ -12,9 +12,9 @@ use xerj_proto::{
     epoch_millis, socket,
 };
 
-use super::folder_status::folder_status;
 use crate::catalogue::{Listed, View};
 use crate::error::{ApiError, Result};
+use crate::folder_status::folder_status;
 use crate::node::{Node, blocking};
 use crate::request::Call;
 

@@ -4,9 +4,8 @@ use axum::Json;
 use xerj_api::ReplyTo;
 use xerj_tools::Tool;
 
-use crate::catalogue::Listed;
 use crate::error::Result;
-use crate::node::blocking;
+use crate::freshness;
 use crate::request::Call;
 
 pub(super) async fn answer<T>(mut call: Call) -> Result<Json<ReplyTo<T>>>
@@ -18,9 +17,5 @@ where
     if folders.is_empty() {
         return Err(call.index_not_found(&call.node.catalogue.view(), call.expression()));
     }
-    blocking(move || {
-        let corpora: Vec<_> = folders.iter().map(Listed::open).collect::<Result<_>>()?;
-        Ok(Json(request.answer(&corpora)?))
-    })
-    .await
+    Ok(Json(freshness::answer(&call.node, folders, request).await?))
 }

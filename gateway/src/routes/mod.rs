@@ -2,7 +2,6 @@
 
 mod autoindex;
 mod code;
-mod folder_status;
 mod metrics;
 mod operators;
 mod search;

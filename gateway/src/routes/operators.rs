@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use xerj_api::{Health, HealthStatus, Pipeline, Process, Stage, Stages};
 use xerj_proto::{Condition, PipelineState, ProcessState, StageKind};
 
-use super::folder_status::trouble;
 use crate::catalogue::View;
 use crate::error::{ApiError, Result};
+use crate::folder_status::trouble;
 use crate::request::Call;
 
 const NAME: &str = "xerj";

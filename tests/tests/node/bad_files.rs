@@ -75,4 +75,8 @@ fn a_file_that_kills_workers_even_as_text_is_junk() {
     let (node, run) = run_with("always_crash", &[]);
     run.exits(3).ends_with("reason=completed-with-junk files=40 junk_files=1");
     assert_eq!(node.get("/_autoindex/tree/skipped")["files"][0]["junk"], true);
+
+    let before = restarts(&node);
+    node.autoindex(&node.scratch.path("tree"), "tree").run().exits(3);
+    assert_eq!(restarts(&node), before, "it is not tried again until it changes");
 }

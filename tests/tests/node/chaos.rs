@@ -32,7 +32,6 @@ fn changes_and_kills_leave_what_a_fresh_index_has() {
             (0..dice.usize(..30)).for_each(|_| drop(node.get("/_pipeline")));
             kill_something(&mut node, &mut dice);
         }
-        node.get("/_autoindex/runs?wait_ms=60000");
         node.autoindex(&root, "runs").run().exits(0);
         node.autoindex(&root, "fresh").arg("--fresh").run().exits(0);
         let expected = node.contents("fresh-docs");

@@ -115,3 +115,15 @@ fn a_deep_data_folder_works() {
     node.index("code", CODE);
     assert_eq!(node.paths("code-docs"), CODE_PATHS);
 }
+
+#[test]
+fn a_command_that_joins_a_run_gets_the_folder_as_it_was_then() {
+    let (node, folder) = node_with_a_tree();
+    let (mut client, frozen) = run_held_midway(&node, &folder, "tree");
+    node.scratch.tree("tree", &[("a_late.py", "")]);
+    node.call("POST", "/_autoindex", &json!({"folder": folder, "prefix": "tree"}).to_string());
+    drop(frozen);
+    client.finish().exits(0).ends_with(&format!("files={}", FILES + 1));
+    let status = node.get("/_autoindex/tree");
+    assert_eq!([&status["run"], &status["indexed"], &status["unchanged"]], [1, FILES + 1, 0]);
+}

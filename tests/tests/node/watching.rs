@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use rustix::process::Signal;
 
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::{Node, Run, Scratch, trees, wait_for};
 
 fn watch(node: &Node, files: &[(&str, &str)]) -> PathBuf {
     let folder = node.scratch.tree("live", files);
@@ -127,4 +127,78 @@ fn a_folder_that_goes_away_keeps_its_index_and_is_followed_when_it_returns() {
     fs::rename(node.scratch.path("away"), &root).unwrap();
     comes_to_hold(&node, &["a.py", "b.py"]);
     node.wait_for_health("green");
+}
+
+#[test]
+fn slow_work_holds_up_neither_saves_nor_new_folders() {
+    let node = Node::start_in(
+        Scratch::new(),
+        &["--insecure", "--workers", "2", "--file-timeout", "600"],
+        "hang=slow.py",
+    );
+    let root = watch(&node, &[("a.py", "")]);
+    node.scratch.tree("live", &[("stuck/slow.py", "")]);
+    wait_for("the worker to hang", || {
+        node.get("/_pipeline/extractor").to_string().contains("slow.py").then_some(())
+    });
+    fs::remove_file(root.join("stuck/slow.py")).unwrap();
+    node.scratch.tree("live", &[("b.py", ""), ("new/c.py", "")]);
+    comes_to_hold(&node, &["a.py", "b.py", "new/c.py"]);
+}
+
+#[test]
+fn a_file_that_is_ignored_while_it_waits_does_not_stay() {
+    let node = Node::start(&["--insecure", "--workers", "1"]);
+    let root = watch(&node, &[("a.py", "")]);
+    let frozen = node.stage("extractor").freeze();
+    trees::write_many(&node.scratch.tree("aside", &[]), 400);
+    fs::rename(node.scratch.path("aside"), root.join("out")).unwrap();
+    wait_for("files to queue", || {
+        (node.get("/_pipeline/walker")["queued"].as_u64() > Some(0)).then_some(())
+    });
+    node.scratch.tree("live", &[(".gitignore", "out\n"), ("b.py", "")]);
+    drop(frozen);
+    wait_for("the queue to empty", || {
+        (node.get("/_pipeline/extractor")["done"].as_u64() > Some(400)).then_some(())
+    });
+    comes_to_hold(&node, &["a.py", "b.py"]);
+}
+
+#[test]
+fn rules_and_text_that_are_kept_elsewhere_are_followed() {
+    let node = Node::insecure();
+    let outside = node.scratch.tree("outside", &[("rules", ""), ("real.py", "")]);
+    let root =
+        node.scratch.tree("live", &[("a.py", ""), ("sub/b.py", ""), ("sub/.git/info/exclude", "")]);
+    std::os::unix::fs::symlink(outside.join("rules"), root.join(".gitignore")).unwrap();
+    std::os::unix::fs::symlink(outside.join("real.py"), root.join("link.py")).unwrap();
+    node.autoindex(&root, "live").args(["--watch", "--follow-symlinks"]).run().exits(0);
+
+    fs::write(outside.join("rules"), "a.py\n").unwrap();
+    comes_to_hold(&node, &["link.py", "sub/b.py"]);
+    fs::write(root.join("sub/.git/info/exclude"), "b.py\n").unwrap();
+    comes_to_hold(&node, &["link.py"]);
+    fs::write(outside.join("real.py"), "def far(): pass\n").unwrap();
+    wait_for("the target's text", || {
+        (node.definitions("live-docs", "far") == ["link.py:1"]).then_some(())
+    });
+}
+
+#[test]
+fn a_later_run_keeps_the_watch_even_if_it_is_cancelled() {
+    let node = Node::insecure();
+    let root = watch(&node, &[("a.py", "")]);
+    let run = node.autoindex(&root, "live").arg("--hidden").run().exits(0);
+    assert!(run.stderr.contains("watched with other options"), "{run:#?}");
+
+    let frozen = node.stage("walker").freeze();
+    node.call(
+        "POST",
+        "/_autoindex",
+        &serde_json::json!({"folder": root, "prefix": "live"}).to_string(),
+    );
+    assert_eq!(node.call("POST", "/_autoindex/live/_cancel", "").1["state"], "cancelled");
+    drop(frozen);
+    node.scratch.tree("live", &[("b.py", "")]);
+    comes_to_hold(&node, &["a.py", "b.py"]);
 }

@@ -8,7 +8,7 @@ use xerj_proto::{
 
 use crate::catalogue::View;
 
-pub(super) fn folder_status(
+pub(crate) fn folder_status(
     folder: &Folder,
     view: &View,
     pipeline: &PipelineState,
@@ -24,6 +24,10 @@ pub(super) fn folder_status(
         live_tally.or(run.tally.as_ref()).cloned().unwrap_or_default();
     let left_out = left_out.into_iter().chain(totals.left_out);
     let polling = activity.map(|activity| activity.polling.clone()).filter(|why| !why.is_empty());
+    let new_rules = run.changed_rules.then(|| {
+        "the folder was watched with other options; from now on it is watched with this run's"
+            .into()
+    });
     let ended_at = if is_running { epoch_millis() } else { run.ended_at };
     FolderStatus {
         prefix: folder.prefix.clone(),
@@ -51,12 +55,12 @@ pub(super) fn folder_status(
         error: Some(run.error)
             .filter(|error| !error.is_empty())
             .or_else(|| trouble(folder, pipeline)),
-        warnings: overlaps(folder, view).chain(polling).collect(),
+        warnings: overlaps(folder, view).chain(polling).chain(new_rules).collect(),
     }
 }
 
 /// Why a folder's index cannot be brought up to date now.
-pub(super) fn trouble(folder: &Folder, pipeline: &PipelineState) -> Option<String> {
+pub(crate) fn trouble(folder: &Folder, pipeline: &PipelineState) -> Option<String> {
     let of_watch = activity(folder, pipeline).map(|activity| &activity.error);
     [&folder.write_error].into_iter().chain(of_watch).find(|error| !error.is_empty()).cloned()
 }

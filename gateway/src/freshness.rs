@@ -1,0 +1,154 @@
+//! Makes a code tool's answer true of the disk now, or says where it may not be.
+//!
+//! The gateway only looks at files' metadata. The walker decides whether a path belongs in the
+//! index, so asking about one never brings in what the rules leave out.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+use tokio::time::{Instant, timeout_at};
+use xerj_api::{Cites, IndexState, ReplyTo};
+use xerj_proto::path::on_disk;
+use xerj_proto::stamp::Stamper;
+use xerj_proto::{PipelineState, RefreshRequest, RunState, epoch_millis, socket};
+use xerj_tools::{Corpus, Tool};
+
+use crate::catalogue::Listed;
+use crate::error::Result;
+use crate::folder_status::folder_status;
+use crate::node::{Node, blocking};
+
+/// How long an answer waits for the watcher's changes, and then for the files that it cites.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Once files are read again the answer may cite others, which may be out of date in turn.
+const MAX_ROUNDS: u32 = 6;
+
+pub(crate) async fn answer<T>(
+    node: &Arc<Node>,
+    mut folders: Vec<Listed>,
+    request: T,
+) -> Result<ReplyTo<T>>
+where
+    T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
+{
+    let request = Arc::new(request);
+    let nothing = vec![Vec::new(); folders.len()];
+    let behind = refresh(node, &mut folders, &nothing, Instant::now() + PATIENCE).await;
+    let mut deadline = None;
+    let mut round = 0;
+    let (reply, stale) = loop {
+        let stamper = Stamper::new(&node.stage.settings);
+        let (asked, listed) = (Arc::clone(&request), folders.clone());
+        let (reply, stale) = blocking(move || answer_and_check(&*asked, &listed, stamper)).await?;
+        let deadline = *deadline.get_or_insert_with(|| Instant::now() + PATIENCE);
+        round += 1;
+        if stale.iter().all(Vec::is_empty) || round == MAX_ROUNDS || Instant::now() >= deadline {
+            break (reply, stale);
+        }
+        let generations =
+            |folders: &[Listed]| folders.iter().map(|l| l.folder.generation).collect::<Vec<_>>();
+        let before = generations(&folders);
+        refresh(node, &mut folders, &stale, deadline).await;
+        if generations(&folders) == before {
+            break (reply, stale);
+        }
+    };
+
+    let mut reply = reply?;
+    let is_running = folders.iter().any(|listed| listed.folder.run_state() == RunState::Running);
+    let pipeline = if is_running { node.pipeline().await? } else { PipelineState::default() };
+    let view = node.catalogue.view();
+    for ((listed, behind), mut stale) in folders.iter().zip(behind).zip(stale) {
+        let status = folder_status(&listed.folder, &view, &pipeline);
+        let index = listed.folder.docs_index();
+        stale.retain(|path| reply.hits.iter().any(|hit| hit.file() == (&index, path)));
+        let age_ms = status.indexed_at.map(|time| epoch_millis().saturating_sub(time));
+        reply.indices.push(IndexState {
+            index,
+            folder: status.folder,
+            state: status.state,
+            progress: status.progress,
+            watched: status.watch,
+            age_ms: age_ms.filter(|_| !status.watch),
+            behind,
+            stale,
+            files: status.files,
+            junk_files: status.junk_files,
+            text_only_files: status.text_only_files,
+        });
+    }
+    Ok(reply)
+}
+
+/// For each folder, its files that differ from the disk.
+type Stale = Vec<Vec<String>>;
+
+/// The answer may be that a file is unknown, and that file be new, so a failure is checked too.
+fn answer_and_check<T: Tool>(
+    request: &T,
+    folders: &[Listed],
+    stamper: Stamper,
+) -> Result<(xerj_tools::Result<ReplyTo<T>>, Stale)> {
+    let corpora: Vec<Corpus> = folders.iter().map(Listed::open).collect::<Result<_>>()?;
+    let reply = request.answer(&corpora);
+    let mut stale = Vec::new();
+    for Corpus { folder, index } in &corpora {
+        let (name, named) = (folder.docs_index(), request.named_file(folder));
+        let hits = reply.iter().flat_map(|reply| &reply.hits).map(Cites::file);
+        let cited = hits.filter(|(index, _)| *index == name).map(|(_, path)| path);
+        let mut differing = Vec::new();
+        for path in cited.chain(named.as_deref()).collect::<BTreeSet<_>>() {
+            let metadata =
+                on_disk(&folder.root, path).metadata().ok().filter(|metadata| metadata.is_file());
+            if index.stamp(path)?.map(|stamp| stamp.stat)
+                != metadata.map(|metadata| stamper.stat(&metadata))
+            {
+                differing.push(path.to_owned());
+            }
+        }
+        stale.push(differing);
+    }
+    Ok((reply, stale))
+}
+
+/// Has each folder take in its `paths` and what its watcher has seen, and moves `folders` on to the
+/// result. Says of each whether it is still behind.
+async fn refresh(
+    node: &Arc<Node>,
+    folders: &mut [Listed],
+    paths: &[Vec<String>],
+    deadline: Instant,
+) -> Vec<bool> {
+    let mut calls = JoinSet::new();
+    for (position, (listed, paths)) in folders.iter().zip(paths).enumerate() {
+        if paths.is_empty() && !listed.folder.is_watched() {
+            continue;
+        }
+        let (node, prefix, paths) = (Arc::clone(node), listed.folder.prefix.clone(), paths.clone());
+        let call = async move {
+            let ask = || async {
+                let folder =
+                    node.catalogue.view().folder(&prefix).map(|listed| (*listed.folder).clone());
+                node.walker.clone().refresh(RefreshRequest { folder, paths: paths.clone() }).await
+            };
+            let Ok(refreshed) = socket::until_answered(ask).await else { return true };
+            node.catalogue.reach(refreshed.version).await;
+            refreshed.behind
+        };
+        calls.spawn(async move { (position, timeout_at(deadline, call).await.unwrap_or(true)) });
+    }
+    let mut behind = vec![false; folders.len()];
+    for (position, is_behind) in calls.join_all().await {
+        behind[position] = is_behind;
+    }
+    let view = node.catalogue.view();
+    for listed in folders {
+        if let Some(newer) = view.folder(&listed.folder.prefix) {
+            *listed = newer.clone();
+        }
+    }
+    behind
+}

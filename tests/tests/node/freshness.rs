@@ -1,0 +1,83 @@
+//! The code tools answer for the disk as it is now, or say that they cannot.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Node, Run, Scratch};
+
+#[track_caller]
+fn ask(node: &Node, tool: &str, request: Value) -> Value {
+    let (status, reply) = node.call("POST", &format!("/live-docs/_{tool}"), &request.to_string());
+    assert_eq!(status, 200, "{reply}");
+    reply
+}
+
+fn places(reply: &Value) -> Vec<String> {
+    let hits = reply["hits"].as_array().unwrap().iter();
+    hits.map(|hit| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"])).collect()
+}
+
+/// On a loaded machine a second may not be enough, and then the reply must say so.
+fn admits_doubt(reply: &Value) -> bool {
+    reply["indices"][0]["behind"] == true || reply["indices"][0]["stale"].is_array()
+}
+
+#[track_caller]
+fn assert_cites(node: &Node, tool: &str, request: Value, expected: &[&str]) {
+    let sure = crate::harness::wait_for("a sure answer", || {
+        Some(ask(node, tool, request.clone())).filter(|r| !admits_doubt(r))
+    });
+    assert_eq!(places(&sure), expected);
+}
+
+#[test]
+fn a_question_right_after_an_edit_gets_the_new_text() {
+    for failpoints in ["", "no_watches=live"] {
+        let node = Node::start_in(Scratch::new(), &["--insecure"], failpoints);
+        node.autoindex(&node.scratch.tree("live", &[]), "live").arg("--watch").run().exits(0);
+        for edit in 0..12 {
+            let path = format!("folder{}/a.py", edit / 3);
+            node.scratch
+                .tree("live", &[(&path, &format!("{}mark_{edit} = 1\n", "\n".repeat(edit)))]);
+            assert_cites(
+                &node,
+                "grep",
+                json!({"pattern": format!(r"mark_{edit}\b")}),
+                &[&format!("{path}:{}", edit + 1)],
+            );
+        }
+    }
+}
+
+#[test]
+fn without_a_watch_cited_files_are_checked_and_the_age_is_given() {
+    let node = Node::insecure();
+    node.index("live", &[("a.py", "def total(): pass\n"), ("b.py", "def total(): pass\n")]);
+    let root = node
+        .scratch
+        .tree("live", &[("a.py", "\n\ndef total(): pass\n"), ("new.py", "x = 1\n"), (".env", "x")]);
+    fs::remove_file(root.join("b.py")).unwrap();
+    assert_cites(&node, "def", json!({"name": "total"}), &["a.py:3"]);
+    assert!(ask(&node, "grep", json!({"pattern": "nowhere"}))["indices"][0]["age_ms"].is_u64());
+
+    let read = |path| node.call("POST", "/live-docs/_read", &json!({"path": path}).to_string());
+    let new = crate::harness::wait_for("the new file", || {
+        Some(read("new.py")).filter(|(status, _)| *status == 200)
+    });
+    assert_eq!(new.1["hits"][0]["text"], "x = 1");
+    assert_eq!(read(".env").0, 404);
+}
+
+#[test]
+fn what_cannot_be_read_again_in_time_is_marked() {
+    let node = Node::insecure();
+    let root = node.scratch.tree("live", &[("a.py", "def total(): pass\n")]);
+    node.autoindex(&root, "live").arg("--watch").run().exits(0);
+    let frozen = node.stage("indexer").freeze();
+    node.scratch.tree("live", &[("a.py", "\ndef total(): pass\n")]);
+    let state = &ask(&node, "def", json!({"name": "total"}))["indices"][0];
+    assert_eq!((&state["behind"], &state["stale"]), (&json!(true), &json!(["a.py"])));
+    drop(frozen);
+    assert_cites(&node, "def", json!({"name": "total"}), &["a.py:2"]);
+}

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::unique_keys::UniqueKeys;
-use crate::values::{Scalar, parameters_of};
+use crate::values::{OneOrMany, Scalar, parameters_of};
 use crate::{DslError, Query, SourceFilter, queries};
 
 /// The most that `from` and `size` may add up to.
@@ -21,6 +21,8 @@ pub struct SearchRequest {
     pub size: usize,
     /// Which of their fields.
     pub source: SourceFilter,
+    /// Whether each hit also gives its best passage.
+    pub passage: bool,
     /// Past this the total is only a lower bound. `None` asks for no total.
     pub count_up_to: Option<u64>,
 }
@@ -33,6 +35,8 @@ struct Body {
     size: Option<Scalar<usize>>,
     #[serde(rename = "_source")]
     source: Option<Value>,
+    #[serde(default)]
+    fields: OneOrMany<Value>,
     track_total_hits: Option<Scalar<String>>,
 }
 
@@ -81,9 +85,25 @@ impl SearchRequest {
             from,
             size,
             source: source.map_err(|cause| DslError::within("_source", cause))?.unwrap_or_default(),
+            passage: asks_for_passage(&body.fields.0)?,
             count_up_to,
         })
     }
+}
+
+/// Each of `fields` is a name, or an object with only the name as its `field`.
+fn asks_for_passage(fields: &[Value]) -> Result<bool, DslError> {
+    for field in fields {
+        let only_entry = field.as_object().filter(|object| object.len() == 1);
+        let name = only_entry.and_then(|object| object.get("field")).unwrap_or(field);
+        if name != "_passage" {
+            let name = name.as_str().map_or_else(|| name.to_string(), str::to_owned);
+            let cause =
+                format!("takes only [_passage], and not [{name}]; list fields in [_source]");
+            return Err(DslError::within("fields", cause));
+        }
+    }
+    Ok(!fields.is_empty())
 }
 
 #[cfg(test)]
@@ -120,6 +140,7 @@ mod tests {
             (r#"{"query": {"match": {"a": "x", "b": "y"}}}"#, "exactly one field"),
             (r#"{"query": {"multi_match": {"query": "x", "fields": ["a^z"]}}}"#, "a^z"),
             (r#"{"rescore": {}}"#, "rescore"),
+            (r#"{"fields": ["_passage", "title"]}"#, "[title]"),
             (r#"{"size": -1}"#, "size: [-1]"),
             (r#"{"query": {"bool": {"must": [], "must": []}}}"#, "[must] is given twice"),
             (r#"{"from": 9999, "size": 2}"#, "10000"),

@@ -7,6 +7,7 @@
 mod docs_fields;
 mod embedded;
 mod filter;
+mod passages;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -18,6 +19,9 @@ use xerj_proto::{Folder, Stamp};
 pub use crate::docs_fields::DocsField;
 pub use crate::embedded::Embedded;
 pub use crate::filter::{Filter, PathPattern, Selector, TrigramQuery};
+pub use crate::passages::{
+    Candidates, FileCandidate, PassageCandidate, PassageCounts, PassageQuery, Weighted,
+};
 
 /// A result with an [`EngineError`].
 pub type Result<T> = std::result::Result<T, EngineError>;
@@ -44,8 +48,11 @@ pub trait Index: Send + Sync {
     /// The best `limit` files for an Elasticsearch query.
     fn search(&self, query: &Query, limit: usize) -> Result<Ranked<FileKey>>;
 
-    /// The best `limit` passages by BM25 for terms from [`xerj_format::analysis::stems`].
-    fn passages(&self, terms: &[String], limit: usize) -> Result<Ranked<PassageKey>>;
+    /// How common terms from [`xerj_format::analysis::stems`] are among passages.
+    fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts>;
+
+    /// Of the files that pass the filter, those with the best passages.
+    fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates>;
 
     /// The files that pass both, in walk order.
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>>;
@@ -80,15 +87,6 @@ pub struct FileEntry {
     pub key: FileKey,
     /// Relative to its folder.
     pub path: String,
-}
-
-/// Names a passage to the [`Index`] that gave it out.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub struct PassageKey {
-    /// Its file.
-    pub file: FileKey,
-    /// Its position in the file's outline.
-    pub position: u32,
 }
 
 /// The best of what matched.

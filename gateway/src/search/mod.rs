@@ -1,6 +1,7 @@
 //! Carries a search out over several indices, and shapes its reply.
 
 mod advice;
+mod passage;
 mod savings;
 mod source;
 
@@ -12,6 +13,7 @@ use xerj_dsl::SearchRequest;
 use xerj_tools::Corpus;
 
 pub(crate) use self::advice::Advice;
+use self::passage::{Fields, Passages};
 use self::savings::{Savings, SavingsMeter};
 use crate::error::Result;
 use crate::hints::Hint;
@@ -67,6 +69,8 @@ struct Hit {
     score: f32,
     #[serde(rename = "_source", skip_serializing_if = "Option::is_none")]
     source: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fields: Option<Fields>,
 }
 
 impl Shards {
@@ -99,14 +103,16 @@ pub(crate) fn search(corpora: &[Corpus], request: &SearchRequest) -> Result<Sear
     best.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let mut meter = SavingsMeter::new(&request.source);
+    let passages = request.passage.then(|| Passages::new(corpora, &request.query)).transpose()?;
     let mut hits = Vec::new();
     for (score, corpus, key) in best.iter().skip(request.from).take(request.size) {
         let file = corpus.index.file(*key)?;
         let source = (!request.source.is_off).then(|| source::render(&file, &request.source));
         let source = source.transpose()?;
         meter.add(&file, source.as_ref().map_or(0, |source| source.get().len()))?;
+        let fields = passages.as_ref().map(|passages| passages.of(&file)).transpose()?.flatten();
         let id = if file.part == 0 { file.path } else { format!("{}#{}", file.path, file.part) };
-        hits.push(Hit { index: corpus.folder.docs_index(), id, score: *score, source });
+        hits.push(Hit { index: corpus.folder.docs_index(), id, score: *score, source, fields });
     }
     let total = request.count_up_to.map(|most| Total {
         value: total.min(most),

@@ -18,6 +18,8 @@ use xerj_api::{CodeRequest, MAX_LIMIT, ReplyTo};
 use xerj_engine::{EngineError, Index};
 use xerj_proto::Folder;
 
+pub use crate::find::PassagePicker;
+
 /// A result with a [`ToolError`].
 pub type Result<T> = std::result::Result<T, ToolError>;
 

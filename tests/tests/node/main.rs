@@ -10,6 +10,7 @@ mod bad_input;
 mod chaos;
 mod citing;
 mod files;
+mod find;
 mod freshness;
 mod full_disk;
 mod harness;

@@ -1,6 +1,7 @@
 //! The engine that reads the indexer's tantivy files itself.
 
 mod files;
+mod passages;
 mod statistics;
 mod translate;
 mod vocabulary;
@@ -9,17 +10,17 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use tantivy::collector::{Count, TopDocs};
-use tantivy::query::BooleanQuery;
-use tantivy::{DocAddress, TantivyError, Term};
+use tantivy::{DocAddress, TantivyError};
 use xerj_dsl::Query;
 use xerj_format::layout::Layout;
-use xerj_format::schema::{FIELDS, Kind, column, sort_key};
+use xerj_format::schema::{Kind, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::{Folder, NoteKind, Stamp};
 
 use self::statistics::Statistics;
 use crate::{
-    Engine, EngineError, FileEntry, FileKey, Filter, Index, PassageKey, Ranked, Result, Selector,
+    Candidates, Engine, EngineError, FileEntry, FileKey, Filter, Index, PassageCounts,
+    PassageQuery, Ranked, Result, Selector,
 };
 
 /// tantivy, on the node's own data folder.
@@ -64,23 +65,12 @@ impl Index for EmbeddedIndex {
         Ok(Ranked { best: best.into_iter().map(|(score, at)| (score, at.into())).collect(), total })
     }
 
-    fn passages(&self, terms: &[String], limit: usize) -> Result<Ranked<PassageKey>> {
-        let in_both = |text| [FIELDS.passage, FIELDS.names].map(|f| Term::from_field_text(f, text));
-        let query =
-            BooleanQuery::new_multiterms_query(terms.iter().flat_map(|t| in_both(t)).collect());
-        let Ranked { best, total } = self.rank(&query, Kind::Passage, limit)?;
-        let key = |(score, at): (f32, DocAddress)| {
-            let ordinals = self
-                .0
-                .searcher()
-                .segment_reader(at.segment_ord)
-                .fast_fields()
-                .u64(column::ORDINAL)?;
-            let ordinal = ordinals.first(at.doc_id).unwrap_or(1) as u32;
-            let file = DocAddress::new(at.segment_ord, at.doc_id - ordinal).into();
-            Ok((score, PassageKey { file, position: ordinal - 1 }))
-        };
-        Ok(Ranked { best: best.into_iter().map(key).collect::<Result<_>>()?, total })
+    fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts> {
+        passages::counts(self.0.searcher(), terms)
+    }
+
+    fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates> {
+        passages::candidates(self.0.searcher(), query, filter)
     }
 
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {

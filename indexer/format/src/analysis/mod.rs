@@ -12,7 +12,7 @@ use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 pub(crate) use self::names::definition_lines;
 pub use self::names::{kind_term, name_term};
 pub use self::split::{Word, parts, split_words};
-pub use self::stems::stems;
+pub use self::stems::{stem, stems};
 pub use self::trigrams::{Trigram, trigram_term};
 pub use self::words::{QueryWord, phrase_spellings, query_words};
 

@@ -33,7 +33,7 @@ impl Stems {
         let start = out.len();
         push_folded(part, out);
         let word = &out[start..];
-        if word.len() <= 3 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        if !has_stem(word) {
             return;
         }
         self.cache.resize_with(self.slots, Default::default);
@@ -71,6 +71,22 @@ impl Expand for Stems {
             terms.add(0, |out| word.text.split('_').for_each(|piece| push_folded(piece, out)));
         }
     }
+}
+
+/// The term of one part of an identifier.
+pub fn stem(part: &str) -> String {
+    let mut term = String::new();
+    push_folded(part, &mut term);
+    if has_stem(&term) {
+        Stemmer::new(Algorithm::English).stem(&term).as_ref().into()
+    } else {
+        term
+    }
+}
+
+#[inline]
+fn has_stem(word: &str) -> bool {
+    word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 /// The terms that a passage with this text would have, in order and with repeats.

@@ -1,0 +1,117 @@
+//! Finds the files with the best passages.
+//!
+//! A file's passages follow its document, so one sweep along the postings scores each passage and
+//! each file as a whole, with no index of the file's stems and no record read.
+
+mod sweep;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
+use xerj_format::FormatError;
+use xerj_format::schema::{FIELDS, Kind};
+
+use self::sweep::{Averages, Sweep};
+use super::files::with_paths;
+use crate::{Candidates, FileCandidate, Filter, PassageCounts, PassageQuery, Result};
+
+pub(super) fn counts(searcher: &Searcher, terms: &[&str]) -> Result<PassageCounts> {
+    let count = |term: &&str| searcher.doc_freq(&Term::from_field_text(FIELDS.passage, term));
+    Ok(PassageCounts {
+        total: searcher.doc_freq(&Kind::Passage.term())?,
+        with_term: terms.iter().map(count).try_collect()?,
+    })
+}
+
+pub(super) fn candidates(
+    searcher: &Searcher,
+    query: &PassageQuery<'_>,
+    filter: &Filter,
+) -> Result<Candidates> {
+    let averages = Averages::of(searcher)?;
+    let (mut best, mut least, mut total) = (Vec::new(), 0.0, 0);
+    for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
+        let mut sweep = Sweep::new(segment, query, &averages)?;
+        let files = documents(segment, &Kind::File.term())?;
+        let admitted = admitted(segment, &files, filter)?;
+        let ends = files.iter().copied().skip(1).chain([segment.max_doc()]);
+        for ((&file, end), is_admitted) in files.iter().zip(ends).zip(admitted) {
+            let Some(score) = is_admitted.then(|| sweep.score(file..end)).flatten() else {
+                continue;
+            };
+            total += sweep.matched() as u64;
+            if score > least {
+                best.push((score, sweep.candidate(DocAddress::new(ordinal, file).into())));
+            }
+            if best.len() > query.files * 2 {
+                least = keep_best(&mut best, query.files);
+            }
+        }
+    }
+    keep_best(&mut best, query.files);
+    let mut files: Vec<_> = best.into_iter().map(|(_, file)| file).collect();
+    fill_paths(searcher, &mut files)?;
+    Ok(Candidates { files, total })
+}
+
+/// Gives the lowest score that is kept.
+fn keep_best(files: &mut Vec<(f32, FileCandidate)>, count: usize) -> f32 {
+    files.sort_by(|a, b| b.0.total_cmp(&a.0));
+    files.truncate(count);
+    files.last().map_or(0.0, |(score, _)| *score)
+}
+
+/// Deleted ones too.
+fn documents(segment: &SegmentReader, term: &Term) -> Result<Vec<DocId>> {
+    let inverted = segment.inverted_index(term.field())?;
+    let postings = inverted.read_postings(term, IndexRecordOption::Basic);
+    let mut documents = Vec::new();
+    if let Some(mut postings) = postings.map_err(FormatError::from)? {
+        while postings.doc() != TERMINATED {
+            documents.push(postings.doc());
+            postings.advance();
+        }
+    }
+    Ok(documents)
+}
+
+/// For each of `files`, whether it is alive and passes the filter.
+fn admitted(segment: &SegmentReader, files: &[DocId], filter: &Filter) -> Result<Vec<bool>> {
+    let mut admitted = vec![filter.languages.is_empty(); files.len()];
+    let mut set = |file: DocId, is_admitted: bool| {
+        if let Ok(position) = files.binary_search(&file) {
+            admitted[position] = is_admitted;
+        }
+    };
+    for language in &filter.languages {
+        let term = Term::from_field_text(FIELDS.language, language);
+        documents(segment, &term)?.into_iter().for_each(|file| set(file, true));
+    }
+    if filter.path.is_some() || filter.exclude.is_some() {
+        with_paths(segment, files, |file, path| {
+            if !filter.admits_path(path) {
+                set(file, false);
+            }
+        })?;
+    }
+    for (is_admitted, file) in admitted.iter_mut().zip(files) {
+        *is_admitted &= !segment.is_deleted(*file);
+    }
+    Ok(admitted)
+}
+
+fn fill_paths(searcher: &Searcher, files: &mut [FileCandidate]) -> Result<()> {
+    let addresses = files.iter().map(|file| DocAddress::from(file.key));
+    let mut paths = HashMap::new();
+    for (ordinal, documents) in addresses.map(|at| (at.segment_ord, at.doc_id)).into_group_map() {
+        with_paths(searcher.segment_reader(ordinal), &documents, |document, path| {
+            paths.insert(DocAddress::new(ordinal, document), path.to_owned());
+        })?;
+    }
+    for file in files {
+        file.path = paths.remove(&file.key.into()).unwrap_or_default();
+    }
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! What `find` asks of an engine, and the candidates that it gets.
+//!
+//! The caller weighs the terms, so that scores from several indices can be compared. An engine
+//! only multiplies each weight by BM25's factor for the term's frequency and the field's length.
+
+use crate::FileKey;
+
+/// A term, and what a match of it is worth.
+#[derive(Clone, Debug)]
+pub struct Weighted {
+    /// As the index spells it.
+    pub term: String,
+    /// Above zero.
+    pub weight: f32,
+}
+
+/// Asks for the files with the best passages.
+///
+/// Files are chosen by the sum of their best passage's score, their score as a whole, the weights
+/// of the topics in their path, and those of the names that they define.
+#[derive(Clone, Copy, Debug)]
+pub struct PassageQuery<'a> {
+    /// Each is the spellings of one thing, of which only the best match counts. Terms are from
+    /// [`xerj_format::analysis::stems`].
+    pub topics: &'a [Vec<Weighted>],
+    /// Terms from [`xerj_format::analysis::name_term`].
+    pub defined: &'a [Weighted],
+    /// What a match in the name or the heading over a passage is worth, beside one in its text.
+    pub name_share: f32,
+    /// The same for a match in the file as a whole.
+    pub file_share: f32,
+    /// The same for a match in the path.
+    pub path_share: f32,
+    /// How many files to give.
+    pub files: usize,
+    /// How many passages to give of each.
+    pub passages_per_file: usize,
+}
+
+/// How common some terms are.
+#[derive(Clone, Debug)]
+pub struct PassageCounts {
+    /// All passages.
+    pub total: u64,
+    /// For each term, the passages that hold it.
+    pub with_term: Vec<u64>,
+}
+
+/// The answer to a [`PassageQuery`].
+#[derive(Debug, Default)]
+pub struct Candidates {
+    /// In no order.
+    pub files: Vec<FileCandidate>,
+    /// How many passages matched, also in other files.
+    pub total: u64,
+}
+
+/// A file with passages that match.
+#[derive(Clone, Debug)]
+pub struct FileCandidate {
+    /// To fetch it by.
+    pub key: FileKey,
+    /// Relative to its folder.
+    pub path: String,
+    /// The score of all its text taken as one, times `file_share`.
+    pub whole: f32,
+    /// The weights of those of `defined` that it defines.
+    pub defined: f32,
+    /// The best first, and at least one.
+    pub passages: Vec<PassageCandidate>,
+}
+
+/// A passage that matches.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PassageCandidate {
+    /// Its position in the file's outline.
+    pub position: u32,
+    /// The score of its text.
+    pub text: f32,
+    /// The score of the name or the heading over it, times `name_share`.
+    pub name: f32,
+}
+
+impl PassageCandidate {
+    /// Both of its scores.
+    pub fn score(&self) -> f32 {
+        self.text + self.name
+    }
+}

@@ -1,0 +1,144 @@
+//! The rules of `find`, each on a tree that is small enough to see the right order in.
+
+use serde_json::{Value, json};
+
+use crate::harness::Node;
+
+const SHOP: &[(&str, &str)] = &[
+    (
+        "shop/cart.py",
+        "from shop.tax import add_tax\n\nMAX_ITEMS = 40\n\n\nclass Cart:\n    def due(self):\n        \
+         return add_tax(add_tax(self.prices))\n\n    def check(self, item):\n        \
+         if len(self.items) > MAX_ITEMS or MAX_ITEMS < item.count:\n            \
+         raise ValueError(f\"item {item} cannot be wrapped for {self.owner}\")\n",
+    ),
+    ("shop/tax.py", "def add_tax(prices):\n    return sum(prices) * 1.2\n"),
+    (
+        "shop/guest.py",
+        "def guest_item(guest, item):\n    # A guest cannot keep an item.\n    \
+         return wrapped(guest, item, ValueError)\n",
+    ),
+    ("shop/auth.py", "def verify(user, secret):\n    return user.secret == secret\n"),
+    ("shop/mail.py", "def notify(user):\n    send(user.address)\n"),
+    ("tests/test_tax.py", "def test_add_tax():\n    assert add_tax([1]) == add_tax([1])\n"),
+    ("web/price.js", "function showPrice(cart) {\n  return addTax(cart.prices);\n}\n"),
+    ("docs/guide.md", "# Guide\n\nWelcome.\n\n## Refunds\n\nMoney goes back within a week.\n"),
+];
+
+fn shop() -> Node {
+    let node = Node::insecure();
+    node.index("shop", SHOP);
+    node
+}
+
+fn find(node: &Node, request: Value) -> Value {
+    let (status, reply) = node.call("POST", "/*/_find", &request.to_string());
+    assert_eq!(status, 200, "{reply}");
+    reply
+}
+
+fn places(node: &Node, request: Value) -> Vec<String> {
+    let place = |hit: &Value| format!("{}:{}", hit["path"].as_str().unwrap(), hit["start_line"]);
+    find(node, request)["hits"].as_array().unwrap().iter().map(place).collect()
+}
+
+fn first(node: &Node, query: &str) -> String {
+    places(node, json!({"query": query})).remove(0)
+}
+
+#[test]
+fn each_kind_of_query_finds_its_passage_first() {
+    let node = shop();
+    for (query, place) in [
+        ("add_tax", "shop/tax.py:1"),
+        ("AddTax", "shop/tax.py:1"),
+        ("where is the tax added", "shop/tax.py:1"),
+        ("show price", "web/price.js:1"),
+        ("MAX_ITEMS", "shop/cart.py:1"),
+        ("Cart.due", "shop/cart.py:7"),
+        ("authentication of a user", "shop/auth.py:1"),
+        ("test of the tax", "tests/test_tax.py:1"),
+        ("how do refunds work", "docs/guide.md:5"),
+        ("ValueError: item 4711 cannot be wrapped for guest", "shop/cart.py:10"),
+    ] {
+        assert_eq!(first(&node, query), place, "{query}");
+    }
+}
+
+#[test]
+fn a_hit_says_what_it_is_and_why() {
+    let node = shop();
+    let reply = find(&node, json!({"query": "item 7 cannot be wrapped for me", "explain": true}));
+    let hit = &reply["hits"][0];
+    assert_eq!((&hit["symbol"], &hit["best_lines"][0]), (&json!("Cart.check"), &json!(12)));
+    let lines: Vec<_> = SHOP[0].1.lines().collect();
+    assert_eq!(hit["text"], lines[9..12].join("\n"));
+    let steps = hit["explanation"].as_array().unwrap();
+    assert!(steps.iter().any(|step| step["reason"].as_str().unwrap().starts_with("quotes")));
+    assert_eq!(steps.last().unwrap()["score"], hit["score"]);
+    assert!(find(&node, json!({"query": "item"}))["hits"][0].get("explanation").is_none());
+}
+
+#[test]
+fn arguments_narrow_the_hits() {
+    let node = shop();
+    let with = |name: &str, value: Value| places(&node, json!({"query": "add_tax", name: value}));
+    assert_eq!(with("path", json!("tests")), ["tests/test_tax.py:1"]);
+    assert_eq!(with("language", json!("js")), ["web/price.js:1"]);
+    assert_eq!(with("exclude", json!("*.py")), ["web/price.js:1"]);
+    assert_eq!(with("limit", json!(2)).len(), 2);
+    assert_eq!(with("max_tokens", json!(1)), ["shop/tax.py:1"]);
+    assert_eq!(find(&node, json!({"query": "add_tax", "limit": 1}))["total"], 5);
+    for bad in [json!({"query": "?!"}), json!({"query": "tax ".repeat(5000)})] {
+        assert_eq!(node.call("POST", "/*/_find", &bad.to_string()).0, 400);
+    }
+}
+
+#[test]
+fn a_misspelt_name_gets_close_ones() {
+    let node = shop();
+    for (query, close) in [("verfy", "verify"), ("guest_itme", "guest_item")] {
+        let reply = find(&node, json!({"query": query}));
+        assert!(reply["suggestions"][0].as_str().unwrap().starts_with(close), "{reply}");
+    }
+    assert!(find(&node, json!({"query": "verify"})).get("suggestions").is_none());
+}
+
+#[test]
+fn a_whole_run_of_characters_beats_scattered_pairs() {
+    let node = Node::insecure();
+    node.index(
+        "notes",
+        &[
+            ("a.txt", "连接很慢。数据很多，据库存记录，库连着门，连接数据。\n"),
+            ("b.txt", "启动的时候我们先建立数据库连接，然后再读取全部的配置文件。\n"),
+        ],
+    );
+    assert_eq!(places(&node, json!({"query": "数据库连接"})), ["b.txt:1", "a.txt:1"]);
+}
+
+#[test]
+fn indices_are_ranked_as_one() {
+    let node = shop();
+    node.index("tiny", &[("tax.py", SHOP[1].1)]);
+    let reply = find(&node, json!({"query": "add_tax"}));
+    let [a, b] = [0, 1].map(|rank| &reply["hits"][rank]);
+    assert!(a["symbol"] == "add_tax" && b["symbol"] == "add_tax" && a["index"] != b["index"]);
+}
+
+#[test]
+fn a_search_gives_each_hits_best_passage() {
+    let node = shop();
+    let search = |query: Value| {
+        let reply = node.search("shop-docs", &json!({"query": query, "fields": ["_passage"]}));
+        reply["hits"]["hits"][0]["fields"]["_passage"][0].clone()
+    };
+    let text = "## Refunds\n\nMoney goes back within a week.";
+    assert_eq!(
+        search(json!({"match": {"body": "money"}})),
+        json!({"field": "body", "text": text, "start_offset": 19, "end_offset": 19 + text.len(),
+            "start_line": 5, "end_line": 7})
+    );
+    assert_eq!(search(json!({"match": {"defs": "due"}}))["start_line"], 7);
+    assert_eq!(search(json!({"term": {"ax_path": "docs/guide.md"}}))["start_line"], 1);
+}

@@ -91,7 +91,8 @@ impl Extractor {
         let language = xerj_languages::detect(&lease.path, &text);
         let format = language.map_or_else(|| describe::format(&lease.path), |_| describe::CODE);
         let title = describe::title(&lease.path, format, &text);
-        let (mut symbols, mut note) = self.definitions(lease, language, &text, is_one_part);
+        let (mut symbols, mut uses, mut note) =
+            self.definitions(lease, language, &text, is_one_part);
         let (mut part, mut first_line) = (0, 1);
         loop {
             let passages = match format {
@@ -109,6 +110,7 @@ impl Extractor {
                 title: title.clone(),
                 symbols: std::mem::take(&mut symbols),
                 passages,
+                uses: std::mem::take(&mut uses),
             };
             let final_stamp =
                 parts.is_done().then(|| Stamp { stat: source.stat, content: parts.hash() });
@@ -143,14 +145,14 @@ impl Extractor {
         Ok(hasher.digest())
     }
 
-    /// The file's definitions, and a note if some are missing.
+    /// The file's definitions and packed uses, and a note if some are missing.
     fn definitions(
         &mut self,
         lease: &Lease,
         language: Option<&'static Language>,
         text: &str,
         is_whole_file: bool,
-    ) -> (Vec<Symbol>, Option<Note>) {
+    ) -> (Vec<Symbol>, Vec<u8>, Option<Note>) {
         let text_only = |why: String| {
             Some(Note {
                 kind: NoteKind::TextOnly.into(),
@@ -158,9 +160,13 @@ impl Extractor {
             })
         };
         fail_on_request(lease);
-        let Some(language) = language else { return (Vec::new(), None) };
+        let Some(language) = language else { return (Vec::new(), Vec::new(), None) };
         if lease.plain_text {
-            return (Vec::new(), text_only("parsing it crashes or hangs a worker".into()));
+            return (
+                Vec::new(),
+                Vec::new(),
+                text_only("parsing it crashes or hangs a worker".into()),
+            );
         }
         let settings = &self.stage.settings;
         let most_bytes = settings.max_parse_bytes.min(PART_BYTES as u64);
@@ -168,7 +174,7 @@ impl Extractor {
             let why = format!(
                 "definitions are read from files up to {most_bytes} bytes (max_parse_bytes)"
             );
-            return (Vec::new(), text_only(why));
+            return (Vec::new(), Vec::new(), text_only(why));
         }
         // Short of the watchdog's limit, which is for a parser that cannot be cancelled.
         let time = Duration::from_millis(settings.file_timeout_ms) * 2 / 3;
@@ -190,7 +196,10 @@ impl Extractor {
                 }
             })
         });
-        (outline.symbols.into_iter().map(to_message).collect(), note)
+        // Without its uses, a file is searched by its words, which misses none.
+        let is_read = matches!(outline.shortfall, None | Some(Shortfall::TooManySymbols));
+        let uses = if is_read { outline.uses.pack() } else { Vec::new() };
+        (outline.symbols.into_iter().map(to_message).collect(), uses, note)
     }
 }
 

@@ -1,6 +1,6 @@
-//! Prints the definitions in files, or with `--tree` the syntax tree that the rules see.
+//! Prints the definitions in files, with `--uses` their uses, or with `--tree` the syntax tree.
 //!
-//!     cargo run -p xerj-languages --example outline -- [--tree] FILE...
+//!     cargo run -p xerj-languages --example outline -- [--tree | --uses] FILE...
 //!
 //! The columns, separated by tabs: path, line, kind, name, container, first and last line.
 
@@ -11,7 +11,8 @@ use std::{env, fs};
 use xerj_languages::{Limits, Reader, Symbol, detect};
 
 fn main() -> io::Result<()> {
-    let (flags, paths): (Vec<_>, Vec<_>) = env::args().skip(1).partition(|word| word == "--tree");
+    let (flags, paths): (Vec<_>, Vec<_>) =
+        env::args().skip(1).partition(|word| word.starts_with("--"));
     let limits = Limits { max_symbols: usize::MAX, time: Duration::from_secs(60) };
     let mut reader = Reader::new();
     let mut out = BufWriter::new(io::stdout().lock());
@@ -23,11 +24,15 @@ fn main() -> io::Result<()> {
             eprintln!("{path}: no known language");
             continue;
         };
-        if !flags.is_empty() {
+        if flags.iter().any(|flag| flag == "--tree") {
             writeln!(out, "{path}: {language:?}\n{}", reader.describe_tree(language, &text))?;
             continue;
         }
         let outline = reader.read(language, &text, limits);
+        if flags.iter().any(|flag| flag == "--uses") {
+            write!(out, "{path}\n{}", outline.uses)?;
+            continue;
+        }
         for Symbol { name, kind, line, start_line, end_line, container, .. } in outline.symbols {
             let kind = kind.as_str();
             writeln!(out, "{path}\t{line}\t{kind}\t{name}\t{container}\t{start_line}-{end_line}")?;

@@ -5,10 +5,12 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::mem;
 use std::ops::Range;
 
 use crate::language::Region;
 use crate::lines::Lines;
+use crate::uses::{self, Notes};
 use crate::{Kind, Outline, Shortfall, Symbol};
 
 /// A longer path loses its outermost names, or deep nesting would take quadratic space.
@@ -21,6 +23,7 @@ pub(crate) struct Findings {
     pub(crate) leading: Vec<Range<usize>>,
     /// What is still to be parsed.
     pub(crate) regions: Vec<Region>,
+    pub(crate) uses: Notes,
 }
 
 pub(crate) struct Entry {
@@ -86,12 +89,14 @@ impl Findings {
             ..entry
         }));
         self.leading.extend(found.leading.into_iter().map(shift));
+        self.uses.absorb(found.uses, region.start);
         let regions = found.regions.into_iter();
         self.regions.extend(regions.map(|inner| Region { bytes: shift(inner.bytes), ..inner }));
     }
 
     /// Takes in what only a second reading of the same text found.
     pub(crate) fn add_new(&mut self, again: Findings) {
+        self.uses.absorb(again.uses, 0);
         if again.entries.is_empty() && again.regions.is_empty() {
             return;
         }
@@ -104,8 +109,9 @@ impl Findings {
     }
 
     pub(crate) fn into_outline(mut self, text: &str, max_symbols: usize) -> Outline {
+        let uses = uses::work_out(mem::take(&mut self.uses), &self.entries, text);
         if self.entries.is_empty() {
-            return Outline::default();
+            return Outline { uses, ..Outline::default() };
         }
         let lines = Lines::new(text, self.leading);
         self.entries.sort_by_key(|entry| (entry.bytes.start, Reverse(entry.bytes.end)));
@@ -135,7 +141,7 @@ impl Findings {
             }
             let Some(kind) = entry.kind() else { continue };
             if symbols.len() == max_symbols {
-                return Outline { symbols, shortfall: Some(Shortfall::TooManySymbols) };
+                return Outline { symbols, uses, shortfall: Some(Shortfall::TooManySymbols) };
             }
             symbols.push(Symbol {
                 name: entry.name,
@@ -147,7 +153,7 @@ impl Findings {
                 parent,
             });
         }
-        Outline { symbols, shortfall: None }
+        Outline { symbols, uses, shortfall: None }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::rule::{Dispatch, Rule};
+use crate::uses::UseRule;
 
 /// A programming language whose definitions can be read.
 pub struct Language {
@@ -15,6 +16,7 @@ pub struct Language {
     pub(crate) file_names: &'static [&'static str],
     pub(crate) interpreters: &'static [&'static str],
     pub(crate) rules: &'static [&'static [Rule]],
+    pub(crate) use_rules: &'static [&'static [UseRule]],
     pub(crate) prepare: Option<fn(&str) -> Option<String>>,
     dispatch: OnceLock<Option<Dispatch>>,
 }
@@ -67,9 +69,16 @@ impl Language {
             file_names: &[],
             interpreters: &[],
             rules,
+            use_rules: &[],
             prepare: None,
             dispatch: OnceLock::new(),
         }
+    }
+
+    /// What its calls, imports and supertypes are. Without any, each identifier is a plain use.
+    pub(crate) const fn uses(mut self, rules: &'static [&'static [UseRule]]) -> Self {
+        self.use_rules = rules;
+        self
     }
 
     /// The extensions that it owns, without the dot. One in lower case matches in any case.
@@ -111,7 +120,7 @@ impl Language {
     /// The grammar and its rules by node kind, built on first use. A host has none.
     pub(crate) fn dispatch(&self) -> Option<&Dispatch> {
         let build = || match self.syntax {
-            Syntax::Grammar(grammar) => Some(Dispatch::new(grammar(), self.rules)),
+            Syntax::Grammar(grammar) => Some(Dispatch::new(grammar(), self.rules, self.use_rules)),
             Syntax::Host(_) => None,
         };
         self.dispatch.get_or_init(build).as_ref()

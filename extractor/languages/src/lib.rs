@@ -1,4 +1,4 @@
-//! Finds the definitions in source code, with tree-sitter.
+//! Finds the definitions and uses in source code, with tree-sitter.
 //!
 //! [`detect`] says which [`Language`] a file is in. A [`Reader`] parses the file and walks its tree
 //! once, applying that language's rules, and gives back an [`Outline`] of [`Symbol`]s.
@@ -27,6 +27,9 @@ mod reader;
 mod rule;
 mod scopes;
 mod syntax;
+// Not every word of the vocabulary is needed by a language yet.
+#[allow(dead_code)]
+mod uses;
 mod visit;
 mod walk;
 

@@ -1,12 +1,16 @@
 //! What reading a file gives back.
 
+use xerj_uses::Uses;
+
 use crate::Kind;
 
-/// The definitions of one file.
+/// The definitions and uses of one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline {
     /// In the order in which they start, so a symbol comes before those that it encloses.
     pub symbols: Vec<Symbol>,
+    /// The names that it uses and imports.
+    pub uses: Uses,
     /// Why some or all of the file's definitions are missing.
     pub shortfall: Option<Shortfall>,
 }

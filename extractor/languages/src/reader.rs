@@ -12,6 +12,7 @@ use crate::damage::{self, Damage};
 use crate::findings::Findings;
 use crate::language::{Region, Syntax};
 use crate::rule::Dispatch;
+use crate::uses::words;
 use crate::walk::walk;
 use crate::{Language, Outline, Shortfall};
 
@@ -57,7 +58,7 @@ impl Reader {
     /// The tree that the rules see, one named node a line, for someone who is writing rules.
     pub fn describe_tree(&mut self, language: &'static Language, text: &str) -> String {
         let mut description = String::new();
-        let Ok(tree) = self.parse(language, text, Deadline(None)) else { return description };
+        let Ok((tree, _)) = self.parse(language, text, Deadline(None)) else { return description };
         let mut cursor = tree.walk();
         loop {
             let node = cursor.node();
@@ -123,7 +124,14 @@ impl Reader {
         }
         let source = text.get(region.bytes.clone()).ok_or(Shortfall::Unparsed)?;
         if let Syntax::Host(regions) = region.language.syntax {
-            let found = Findings { regions: regions(source), ..Findings::default() };
+            let mut found = Findings { regions: regions(source), ..Findings::default() };
+            // The markup between the scripts uses what they define.
+            let mut at = 0;
+            for script in &found.regions {
+                words::scan(source, at..script.bytes.start, &mut found.uses);
+                at = script.bytes.end;
+            }
+            words::scan(source, at..source.len(), &mut found.uses);
             findings.absorb(found, &region.bytes);
             return Ok(());
         }
@@ -191,22 +199,26 @@ impl Reader {
     ) -> Result<(), Shortfall> {
         let source = text.get(part.clone()).ok_or(Shortfall::Unparsed)?;
         let dispatch = language.dispatch().ok_or(Shortfall::Unparsed)?;
-        let tree = self.parse(language, source, deadline)?;
-        let (found, result) = match walk(&tree, source, dispatch, deadline) {
+        let (tree, shown) = self.parse(language, source, deadline)?;
+        let (mut found, result) = match walk(&tree, source, dispatch, deadline) {
             ControlFlow::Break(found) => (found, Err(Shortfall::TimedOut)),
             ControlFlow::Continue(found) => (found, Ok(())),
         };
+        if let Cow::Owned(shown) = shown {
+            words::scan_hidden(source, &shown, &mut found.uses);
+        }
         findings.absorb(found, part);
         damage.extend(damage::find(&tree, source, part.start));
         result
     }
 
-    fn parse(
+    /// The tree, and the text as the parser saw it.
+    fn parse<'a>(
         &mut self,
         language: &Language,
-        source: &str,
+        source: &'a str,
         deadline: Deadline,
-    ) -> Result<Tree, Shortfall> {
+    ) -> Result<(Tree, Cow<'a, str>), Shortfall> {
         let dispatch = language.dispatch().ok_or(Shortfall::Unparsed)?;
         self.parser.set_language(&dispatch.grammar).map_err(|_| Shortfall::Unparsed)?;
         let prepared = language.prepare.and_then(|prepare| prepare(source));
@@ -218,7 +230,8 @@ impl Reader {
         };
         let options = ParseOptions::new().progress_callback(&mut progress);
         let mut input = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
-        self.parser.parse_with_options(&mut input, None, Some(options)).ok_or_else(|| {
+        let tree = self.parser.parse_with_options(&mut input, None, Some(options));
+        tree.map(|tree| (tree, prepared)).ok_or_else(|| {
             // Otherwise the next file would resume this parse.
             self.parser.reset();
             if deadline.has_passed() { Shortfall::TimedOut } else { Shortfall::Unparsed }

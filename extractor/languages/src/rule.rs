@@ -5,6 +5,7 @@
 
 use crate::Kind;
 use crate::syntax::Syntax;
+use crate::uses::{UseDispatch, UseRule};
 use crate::visit::Visit;
 
 #[derive(Clone, Copy)]
@@ -102,12 +103,17 @@ impl Rule {
 /// A grammar with its rules, by the number of the node kind.
 pub(crate) struct Dispatch {
     pub(crate) grammar: tree_sitter::Language,
+    pub(crate) uses: UseDispatch,
     by_kind: Vec<Vec<Rule>>,
     for_errors: Vec<Rule>,
 }
 
 impl Dispatch {
-    pub(crate) fn new(grammar: tree_sitter::Language, rules: &[&[Rule]]) -> Self {
+    pub(crate) fn new(
+        grammar: tree_sitter::Language,
+        rules: &[&[Rule]],
+        uses: &[&[UseRule]],
+    ) -> Self {
         let rules_for = |kind: &str| -> Vec<Rule> {
             let all_rules = rules.iter().copied().flatten();
             let mut found: Vec<Rule> =
@@ -124,7 +130,8 @@ impl Dispatch {
                 _ => Vec::new(),
             })
             .collect();
-        Self { by_kind, for_errors: rules_for("ERROR"), grammar }
+        let uses = UseDispatch::new(&grammar, uses);
+        Self { by_kind, for_errors: rules_for("ERROR"), uses, grammar }
     }
 
     pub(crate) fn has_rules_for_errors(&self) -> bool {

@@ -19,7 +19,9 @@ pub(crate) struct Visit<'a> {
     pub(crate) ancestors: Vec<Node<'a>>,
     pub(crate) scopes: Scopes,
     pub(crate) findings: Findings,
-    pub(crate) descends: bool,
+    /// What starts before these bytes is passed over by the rules for definitions, and for uses.
+    pub(crate) definitions_from: usize,
+    pub(crate) uses_from: usize,
 }
 
 impl<'a> Visit<'a> {
@@ -100,9 +102,9 @@ impl<'a> Visit<'a> {
         self.findings.regions.push(Region { language, bytes });
     }
 
-    /// Keeps the walk out of the node.
+    /// Keeps the rules for definitions out of the node.
     pub(crate) fn skip_children(&mut self) {
-        self.descends = false;
+        self.definitions_from = self.node.end_byte();
     }
 
     fn record(&mut self, name: &str, at: usize, role: Role) -> Definition<'_> {

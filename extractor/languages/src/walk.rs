@@ -26,21 +26,23 @@ pub(crate) fn walk(
         ancestors: Vec::new(),
         scopes: Scopes::default(),
         findings: Findings::default(),
-        descends: true,
+        definitions_from: 0,
+        uses_from: 0,
     };
     let mut rules_applied = 0;
     loop {
         visit.node = cursor.node();
-        visit.descends = true;
-        let rules = dispatch.rules(visit.node.kind_id());
-        if !rules.is_empty() {
+        let kind_id = visit.node.kind_id();
+        let rules = dispatch.rules(kind_id);
+        if !rules.is_empty() && visit.node.start_byte() >= visit.definitions_from {
             apply_first(rules, &mut visit);
             rules_applied += 1;
             if rules_applied % RULES_BETWEEN_CLOCK_READINGS == 0 && deadline.has_passed() {
                 return ControlFlow::Break(visit.findings);
             }
         }
-        if visit.descends && cursor.goto_first_child() {
+        dispatch.uses.apply(kind_id, &mut visit);
+        if cursor.goto_first_child() {
             visit.ancestors.push(visit.node);
             continue;
         }

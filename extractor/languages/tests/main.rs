@@ -4,6 +4,8 @@
 //! `INSTA_UPDATE=always cargo test -p xerj-languages` writes the snapshots.
 #![cfg(test)]
 
+mod uses;
+
 use std::cell::Cell;
 use std::fmt::Write;
 use std::fs;

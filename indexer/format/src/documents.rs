@@ -13,7 +13,7 @@ use tantivy::schema::{Field, Value};
 use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp};
 
 use crate::analysis::definition_lines;
-use crate::record::{FileRecord, NoteRecord, Outline};
+use crate::record::{FileRecord, NoteRecord, Outline, read_uses};
 use crate::schema::{FIELDS, Kind, sort_key};
 use crate::{FormatError, Result};
 
@@ -81,6 +81,12 @@ impl Batch {
 
         let mut file = self.document(Kind::File, 0, part_key.as_ref());
         file.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
+        for term in read_uses(&content.uses)?.terms(path, &record.language) {
+            file.add(FIELDS.references, FieldValue::Text(term));
+        }
+        if content.uses.is_empty() && record.format == "code" {
+            file.add(FIELDS.references, FieldValue::Text(xerj_uses::UNREAD_TERM.into()));
+        }
         file.add(FIELDS.path, FieldValue::Text(record.path.clone()));
         file.add(FIELDS.path_words, FieldValue::Text(record.path));
         file.add(FIELDS.format, FieldValue::Text(record.format));

@@ -16,3 +16,4 @@ mod unlocked_directory;
 pub use error::{FormatError, Result};
 pub use record::{FileRecord, NoteRecord, Outline};
 pub use snapshot::Snapshot;
+pub use xerj_uses as uses;

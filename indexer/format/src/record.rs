@@ -2,6 +2,7 @@
 
 use prost::Message;
 use xerj_proto::{Content, Note, Passage, Symbol};
+use xerj_uses::Uses;
 
 use crate::{FormatError, Result};
 
@@ -39,6 +40,8 @@ pub struct FileRecord {
     packed_text: Vec<u8>,
     #[prost(bytes = "vec", tag = "10")]
     packed_outline: Vec<u8>,
+    #[prost(bytes = "vec", tag = "12")]
+    packed_uses: Vec<u8>,
 }
 
 /// The structure of a file's text.
@@ -77,12 +80,18 @@ impl FileRecord {
             symbol_count: outline.symbols.len() as u32,
             packed_text: pack(content.text.as_bytes())?,
             packed_outline: pack(&outline.encode_to_vec())?,
+            packed_uses: pack(&content.uses)?,
         })
     }
 
     /// Decompresses the text.
     pub fn text(&self) -> Result<String> {
         String::from_utf8(unpack(&self.packed_text)?).map_err(FormatError::record)
+    }
+
+    /// Decompresses the names that it uses and imports.
+    pub fn uses(&self) -> Result<Uses> {
+        read_uses(&unpack(&self.packed_uses)?)
     }
 
     /// Decompresses the symbols and passages.
@@ -101,6 +110,10 @@ impl Outline {
         defs.pop();
         defs
     }
+}
+
+pub(crate) fn read_uses(packed: &[u8]) -> Result<Uses> {
+    Uses::unpack(packed).ok_or_else(|| FormatError::record("a file's uses are damaged"))
 }
 
 fn pack(bytes: &[u8]) -> Result<Vec<u8>> {

@@ -101,7 +101,7 @@ pub struct Fields {
     pub trigrams: Field,
     /// Files: the stems of the words in the path.
     pub path_words: Field,
-    /// Files: the names that the file refers to.
+    /// Files: the terms of the names that it uses and of its imports, from [`crate::uses`].
     pub references: Field,
 
     /// Passages: the stems of the text.

@@ -1,5 +1,7 @@
 //! Python.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("python", || tree_sitter_python::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["py", "pyi", "pyw"])
         .file_names(&["SConscript", "SConstruct"])
         .interpreters(&["pypy", "python", "uv"]);

@@ -9,6 +9,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("cpp", || tree_sitter_cpp::LANGUAGE.into(), &[RULES, c::RULES])
+        .uses(&[c::uses::RULES, c::uses::CPP_RULES])
         .extensions(&[
             "c++", "cc", "cpp", "cppm", "cu", "cuh", "cxx", "h++", "hh", "hpp", "hxx", "inl",
             "ino", "ipp", "ixx", "tcc", "tpp",

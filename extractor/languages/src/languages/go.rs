@@ -1,12 +1,16 @@
 //! Go.
 
+mod uses;
+
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
-    Language::new("go", || tree_sitter_go::LANGUAGE.into(), &[RULES]).extensions(&["go"]);
+    Language::new("go", || tree_sitter_go::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
+        .extensions(&["go"]);
 
 const RULES: &[Rule] = &[
     Rule::field("function_declaration", "name", Kind::Function),

@@ -1,5 +1,7 @@
 //! Java.
 
+mod uses;
+
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
@@ -7,6 +9,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("java", || tree_sitter_java::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["java"])
         .interpreters(&["java"]);
 

@@ -1,5 +1,8 @@
 //! JavaScript with JSX, and what TypeScript shares with it.
 
+mod modules;
+pub(super) mod uses;
+
 use std::iter;
 
 use tree_sitter::Node;
@@ -11,6 +14,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("javascript", || tree_sitter_javascript::LANGUAGE.into(), &[OWN_RULES, RULES])
+        .uses(&[uses::RULES, uses::UNTYPED_RULES, uses::JSX_RULES])
         .extensions(&["cjs", "js", "jsx", "mjs"])
         .interpreters(&["node", "nodejs", "zx"]);
 

@@ -8,6 +8,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("objc", || tree_sitter_objc::LANGUAGE.into(), &[RULES, c::RULES])
+        .uses(&[c::uses::RULES, c::uses::OBJC_RULES])
         .extensions(&["mm"])
         .shared_extensions(&["h", "m"], looks_like)
         .prepare(|text| without_macros(text, Dialect::ObjectiveC));

@@ -1,5 +1,7 @@
 //! Rust.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("rust", || tree_sitter_rust::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["rs"])
         .interpreters(&["rust-script"]);
 

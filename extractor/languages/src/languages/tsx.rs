@@ -1,5 +1,6 @@
 //! TypeScript with JSX, which needs its own grammar because `<T>x` is no longer a cast.
 
+use super::javascript::uses;
 use super::{javascript, typescript};
 use crate::Language;
 
@@ -8,4 +9,5 @@ pub(super) static LANGUAGE: Language = Language::new(
     || tree_sitter_typescript::LANGUAGE_TSX.into(),
     &[typescript::RULES, javascript::RULES],
 )
+.uses(&[uses::RULES, uses::TYPE_RULES, uses::JSX_RULES])
 .extensions(&["tsx"]);

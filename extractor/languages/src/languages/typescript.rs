@@ -1,6 +1,6 @@
 //! TypeScript.
 
-use super::javascript::{self, member};
+use super::javascript::{self, member, uses};
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
@@ -11,6 +11,7 @@ pub(super) static LANGUAGE: Language = Language::new(
     || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     &[RULES, javascript::RULES],
 )
+.uses(&[uses::RULES, uses::TYPE_RULES])
 .extensions(&["cts", "mts"])
 // Qt keeps translations, which are XML, in `.ts` files.
 .shared_extensions(&["ts"], |text| !text.starts_with("<?xml") && !text.starts_with("<!DOCTYPE"))

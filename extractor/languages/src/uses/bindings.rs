@@ -1,6 +1,7 @@
 //! Which bindings a name sees from where it stands.
 
 use std::cmp::Reverse;
+use std::mem;
 
 use rustc_hash::FxHashMap;
 
@@ -72,7 +73,7 @@ impl<'a> Bindings<'a> {
         for all in this.by_name.values_mut() {
             // `Outer` comes last in its scope, where a lookup meets it first.
             all.sort_by_key(|(scope, it)| (*scope, matches!(it.target, Target::Outer), it.from));
-            all.dedup_by_key(|(_, it)| it.at);
+            all.dedup_by_key(|(_, it)| (it.at, mem::discriminant(&it.target)));
         }
         this
     }

@@ -92,7 +92,16 @@ fn bound_names<'a>(
         let target = Target::Import(position);
         (name.as_str(), Bound { at: it.at, from: 0, replaces: false, target })
     });
-    variables.chain(imports)
+    // `const { total } = tax` defines a constant, and is also another name for `tax.total`.
+    let destructured = notes.bindings.iter().filter_map(move |binding| {
+        let notes::Bound::Value(value @ Some(Value::SameNameIn(_))) = binding.bound else {
+            return None;
+        };
+        let at = binding.span.start;
+        let bound = Bound { at, from: 0, replaces: false, target: Target::Variable(value) };
+        Some((*definitions.get(&at)?, bound))
+    });
+    variables.chain(destructured).chain(imports)
 }
 
 struct Builder<'a> {
@@ -122,11 +131,23 @@ impl<'a> Builder<'a> {
             while self.newlines.get(lines_above).is_some_and(|&newline| newline < span.start) {
                 lines_above += 1;
             }
-            let meaning = self.of_name(index, 0);
+            let mut meaning = self.of_name(index, 0);
+            // A variable that is bound twice may stand for a member, and for what has no name.
+            if lookup == Lookup::Scopes && self.is_nameless(meaning) {
+                meaning = self.free(without_sigil(span.text(self.text)));
+            }
             if meaning != UNKNOWN {
                 self.uses.sites.push(Site { line: lines_above as u32 + 1, meaning, role });
             }
         }
+    }
+
+    fn is_nameless(&self, meaning: MeaningId) -> bool {
+        let mut first = self.uses.meaning(meaning);
+        while let Meaning::Either(inner, _) = first {
+            first = self.uses.meaning(inner);
+        }
+        matches!(first, Meaning::Unknown | Meaning::Result(_) | Meaning::Super(_))
     }
 
     /// Whether the name is being defined, or is a local variable's.
@@ -136,7 +157,14 @@ impl<'a> Builder<'a> {
         let is_defined = |at| self.definitions.get(at).is_some_and(|it| it.contains(name));
         if lookup == Lookup::Scopes {
             self.bindings.look_up(name, span.start, true, &mut self.seen);
-            let is_variable = |bound: &Bound| matches!(bound.target, Target::Variable(_));
+            // After `total = tax.total`, a use of the variable is one of the member too.
+            let is_variable = |bound: &Bound| match bound.target {
+                Target::Variable(Some(Value::SameNameIn(_))) => false,
+                Target::Variable(Some(Value::Of(value))) => {
+                    !value.text(self.text).strip_suffix(name).is_some_and(|it| it.ends_with('.'))
+                }
+                target => matches!(target, Target::Variable(_)),
+            };
             if !self.seen.is_empty() && self.seen.iter().all(is_variable) {
                 return true;
             }
@@ -236,6 +264,7 @@ impl<'a> Builder<'a> {
         let (span, wrap): (_, fn(MeaningId) -> Meaning) = match value {
             Value::Of(span) => return self.of_expression(span, depth),
             Value::Word(word) => return self.of_bare_name(word, at, true, depth),
+            Value::SameNameIn(_) => return UNKNOWN,
             Value::ResultOf(span) => (span, Meaning::Result),
             Value::SupertypesOf(span) => (span, Meaning::Super),
         };
@@ -302,7 +331,13 @@ impl<'a> Builder<'a> {
                 }
                 // A value may be made from the variable itself.
                 self.of_variables.insert((bound.at, name), UNKNOWN);
-                let meaning = self.of_value(value, bound.at, depth + 1);
+                let meaning = if let Value::SameNameIn(owner) = value {
+                    let owner = self.of_expression(owner, depth + 1);
+                    let name = self.name_id(name);
+                    self.meaning_id(Meaning::Member(owner, name))
+                } else {
+                    self.of_value(value, bound.at, depth + 1)
+                };
                 self.of_variables.insert((bound.at, name), meaning);
                 meaning
             }

@@ -81,6 +81,8 @@ pub(crate) enum Value {
     ResultOf(Span),
     /// The supertypes of another.
     SupertypesOf(Span),
+    /// For a variable: the member of another that has the variable's name.
+    SameNameIn(Span),
     /// What a word such as `this` would stand for in its place.
     Word(&'static str),
 }
@@ -138,7 +140,11 @@ pub(super) enum Subject {
 
 impl Value {
     fn shift(&mut self, by: u32) {
-        if let Self::Of(span) | Self::ResultOf(span) | Self::SupertypesOf(span) = self {
+        if let Self::Of(span)
+        | Self::ResultOf(span)
+        | Self::SupertypesOf(span)
+        | Self::SameNameIn(span) = self
+        {
             span.shift(by);
         }
     }

@@ -166,6 +166,12 @@ impl Bind<'_> {
         self
     }
 
+    /// Like [`Self::to`], for a value that no expression spells out.
+    pub(crate) fn to_value(self, value: Value) -> Self {
+        self.0.bound = Bound::Value(Some(value));
+        self
+    }
+
     /// It is seen from `byte` on, and there hides the scope's earlier bindings of the name.
     pub(crate) fn after(self, byte: usize) -> Self {
         (self.0.from, self.0.replaces) = (byte as u32, true);

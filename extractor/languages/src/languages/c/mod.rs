@@ -4,6 +4,7 @@ mod bodies;
 mod head;
 mod macros;
 mod tokens;
+pub(super) mod uses;
 
 use tree_sitter::Node;
 
@@ -19,6 +20,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("c", || tree_sitter_c::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES, uses::STATIC_RULES])
         .extensions(&["c", "h"])
         .prepare(|text| without_macros(text, Dialect::C));
 

@@ -75,12 +75,12 @@ impl PersonalNode {
     }
 }
 
-/// The folder's status, if the node is keeping its index current.
+/// The folder's status, if the node is making its index or keeping it current.
 fn current_status(client: &Client, folder: &Folder) -> Result<Option<FolderStatus>> {
     let is_current = |status: &FolderStatus| {
         status.folder == folder.as_str()
             && status.watch
-            && status.state == RunState::Completed
+            && matches!(status.state, RunState::Completed | RunState::Running)
             && status.error.is_none()
     };
     // A prefix that the user named may have been given rules that leave files out.

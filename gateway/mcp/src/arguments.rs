@@ -22,6 +22,8 @@ pub struct Parameter {
 pub enum Kind {
     /// A string.
     Text,
+    /// One of the given strings.
+    Choice(&'static [&'static str]),
     /// An index expression, which `--folder` supplies.
     Index,
     /// A whole number, not below zero.
@@ -62,6 +64,7 @@ impl Kind {
     fn schema(self) -> Value {
         match self {
             Self::Text | Self::Index => json!({"type": "string"}),
+            Self::Choice(names) => json!({"type": "string", "enum": names}),
             Self::Count => json!({"type": "integer"}),
             Self::Number => json!({"type": "number"}),
             Self::Flag => json!({"type": "boolean"}),
@@ -70,14 +73,15 @@ impl Kind {
         }
     }
 
-    fn expectation(self) -> &'static str {
+    fn expectation(self) -> String {
         match self {
-            Self::Text | Self::Index => "a string",
-            Self::Count => "a whole number, 0 or more",
-            Self::Number => "a number",
-            Self::Flag => "true or false",
-            Self::Object => "a JSON object",
-            Self::List(_) => "a JSON array",
+            Self::Text | Self::Index => "a string".into(),
+            Self::Choice(names) => format!("one of {}", names.join(", ")),
+            Self::Count => "a whole number, 0 or more".into(),
+            Self::Number => "a number".into(),
+            Self::Flag => "true or false".into(),
+            Self::Object => "a JSON object".into(),
+            Self::List(_) => "a JSON array".into(),
         }
     }
 
@@ -91,6 +95,10 @@ impl Kind {
             (Self::Text | Self::Index, Value::Number(_) | Value::Bool(_)) => {
                 Some(value.to_string().into())
             }
+            (Self::Choice(names), Value::String(text)) => names
+                .iter()
+                .find(|name| name.eq_ignore_ascii_case(text.trim()))
+                .map(|&name| name.into()),
             (Self::Index, Value::Array(names)) => {
                 let names: Option<Vec<&str>> = names.iter().map(Value::as_str).collect();
                 Some(names?.join(",").into())
@@ -125,7 +133,7 @@ pub(crate) fn schema(parameters: &[Parameter], has_folder: bool) -> Map<String, 
     for parameter in parameters {
         let mut property = parameter.kind.schema();
         property["description"] = match parameter.kind {
-            Kind::Index if has_folder => "Leave out: the project's index is used".into(),
+            Kind::Index if has_folder => "Leave out".into(),
             _ => parameter.description.into(),
         };
         properties.insert(parameter.name.to_owned(), property);
@@ -174,6 +182,11 @@ impl Arguments {
     /// Takes out a string that belongs in the path of a route and not in its body.
     pub(crate) fn take_text(&mut self, name: &str) -> Option<String> {
         self.0.shift_remove(name)?.as_str().map(str::to_owned)
+    }
+
+    /// Takes out a number that is for this server and not for the node.
+    pub(crate) fn take_count(&mut self, name: &str) -> Option<usize> {
+        usize::try_from(self.0.shift_remove(name)?.as_u64()?).ok()
     }
 
     /// What is left, as the body of a request.
@@ -234,6 +247,7 @@ mod tests {
             (Kind::Flag, json!("true"), json!(true)),
             (Kind::Text, json!(404), json!("404")),
             (Kind::Text, json!("[1]"), json!("[1]")),
+            (Kind::Choice(&["uses"]), json!("Uses"), json!("uses")),
             (Kind::Index, json!(["a", "b"]), json!("a,b")),
             (Kind::Object, json!(r#"{"a": 1}"#), json!({"a": 1})),
             (names, json!(r#"["a", "b"]"#), json!(["a", "b"])),

@@ -4,12 +4,18 @@
 #[derive(Debug)]
 pub(crate) struct Failure(pub(crate) String);
 
+impl Failure {
+    /// For a tool that answers in the node's JSON: the whole body, since its hints hold the cure.
+    pub(crate) fn with_body(error: xerj_client::Error) -> Self {
+        match error {
+            xerj_client::Error::Refused { body, .. } => Self(body),
+            other => other.into(),
+        }
+    }
+}
+
 impl From<xerj_client::Error> for Failure {
     fn from(error: xerj_client::Error) -> Self {
-        match error {
-            // The whole body, since its hints hold the cure.
-            xerj_client::Error::Refused { body, .. } => Self(body),
-            other => Self(other.to_string()),
-        }
+        Self(error.to_string())
     }
 }

@@ -14,11 +14,20 @@ use crate::failure::Failure;
 use crate::source::Source;
 use crate::tools::{Effect, TOOLS, Tool, Toolset};
 
-const INSTRUCTIONS: &str = "xerj searches an index of source code and documents. To learn where a \
-    name is defined, call xerj_search with query {\"match\":{\"defs\":\"NAME\"}} and _source \
-    [\"ax_path\",\"symbols\"], and cite ax_path with the symbol's line: unlike grep, this leaves \
-    out files that only use the name. For words or a phrase, use match or match_phrase on body. \
-    Always narrow _source, since body is the whole file.";
+const INSTRUCTIONS: &str = "\
+xerj answers from an index of source code and documents. Prefer it to shell grep and to reading \
+whole files: replies are a few KB, put source before tests, name the enclosing definition, and cite \
+path:line as checked against the disk. In a watched folder your own edits show at once.
+- New to the repository: xerj_map.
+- A question, a concept or a pasted error, and no exact name: xerj_find.
+- A name: xerj_def gives its code, without the lines that only mention it.
+- Who calls, uses, implements or imports it, as before changing it: xerj_references, which follows \
+imports and aliases.
+- Exact text or a regex, and every occurrence: xerj_grep, which matches the lines that ripgrep does.
+- More of a hit: xerj_read, with the location as printed. For a long file, outline first.
+- Elasticsearch queries: xerj_search.
+Lines at the end of a reply say what was cut or may be missing, and how to get it. Ignored, hidden \
+and binary files are not indexed; use the shell for those.";
 
 /// The MCP server. It holds no state of a session, so one can serve many.
 #[derive(Clone)]
@@ -61,14 +70,16 @@ impl ServerHandler for Server {
         let mut capabilities = ServerCapabilities::default();
         capabilities.tools = Some(tools);
         let scope = match &self.source {
-            Source::Node(_) => "A folder's index is <prefix>-docs; * searches all.".to_owned(),
+            Source::Node(_) => {
+                "Without `index`, every folder answers; xerj_map names their indices.".to_owned()
+            }
             Source::Folder(_, folder) => {
                 format!("Answers are about {}, and paths are relative to it.", folder.as_str())
             }
         };
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("xerj-mcp", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("{INSTRUCTIONS} {scope}"))
+            .with_instructions(format!("{INSTRUCTIONS}\n{scope}"))
     }
 
     async fn list_tools(

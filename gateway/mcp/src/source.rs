@@ -79,6 +79,11 @@ impl Source {
 }
 
 impl Scope {
+    /// Whether the folder's run is under way, so that a file may be missing from its index.
+    pub(crate) fn is_indexing(&self) -> bool {
+        self.folder.as_ref().is_some_and(|folder| folder.state == RunState::Running)
+    }
+
     /// The index expression to send, given the one that the call named.
     pub(crate) fn index(&self, named: Option<String>) -> Result<String, Failure> {
         let Some(FolderStatus { prefix, folder, .. }) = &self.folder else {

@@ -35,8 +35,8 @@ impl<'a> Follower<'a> {
 
     /// Starts or joins a run, and returns its last status.
     pub(crate) fn run(mut self, request: &StartRun) -> Result<FolderStatus> {
-        let client = self.client;
-        let status = self.patiently(|_| client.start_run(request))?;
+        let start = request.clone();
+        let status = self.patiently(move |client, _| client.start_run(&start))?;
         self.follow(status, Some(request))
     }
 
@@ -46,21 +46,21 @@ impl<'a> Follower<'a> {
         mut status: FolderStatus,
         request: Option<&StartRun>,
     ) -> Result<FolderStatus> {
-        let client = self.client;
         self.has_met_node = true;
         while status.state == RunState::Running {
             self.display.show(&status);
             if self.interrupt.is_requested() {
                 return self.cancel(&status.prefix);
             }
-            status = self.patiently(|was_away| {
-                let polled = client.folder_status(&status.prefix, POLL_WAIT);
+            let (prefix, run, request) = (status.prefix, status.run, request.cloned());
+            status = self.patiently(move |client, was_away| {
+                let polled = client.folder_status(&prefix, POLL_WAIT);
                 let is_lost = match &polled {
-                    Ok(polled) => polled.run < status.run,
+                    Ok(polled) => polled.run < run,
                     Err(error) => error.is_not_found(),
                 };
                 // Without an outage, a prefix that has gone was removed on purpose.
-                match request {
+                match &request {
                     Some(request) if was_away && is_lost => client.start_run(request),
                     _ => polled,
                 }
@@ -70,7 +70,8 @@ impl<'a> Follower<'a> {
     }
 
     fn cancel(&self, prefix: &str) -> Result<FolderStatus> {
-        match through_restarts(|| self.client.cancel_run(prefix)) {
+        let (client, prefix) = (self.client.clone(), prefix.to_owned());
+        match self.interrupt.wait_for(move || through_restarts(|| client.cancel_run(&prefix)))? {
             Ok(status) if status.state == RunState::Running => {
                 Ok(FolderStatus { state: RunState::Cancelled, ..status })
             }
@@ -80,11 +81,15 @@ impl<'a> Follower<'a> {
     }
 
     /// Repeats a call through an outage. The call is told whether there has been one.
-    fn patiently<T>(&mut self, mut call: impl FnMut(bool) -> xerj_client::Result<T>) -> Result<T> {
+    fn patiently(
+        &mut self,
+        call: impl Fn(&Client, bool) -> xerj_client::Result<FolderStatus> + Clone + Send + 'static,
+    ) -> Result<FolderStatus> {
         let mut backoff = Backoff::new(OUTAGE_PATIENCE);
         let mut was_away = false;
         loop {
-            let error = match call(was_away) {
+            let (client, call) = (self.client.clone(), call.clone());
+            let error = match self.interrupt.wait_for(move || call(&client, was_away))? {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };

@@ -1,14 +1,16 @@
 //! The commands of xerj that are clients of a node.
 //!
 //! The binary flattens [`Command`] into its own parser and hands the result to [`run`]. Each
-//! command is one module. They share `connection` (which node), `target` (which folder or index),
-//! `follow` and `progress` (waiting for a run) and `output` (all that is printed).
+//! command is one module, and the code tools are in `code`. They share `connection` (which node),
+//! `target` (which folder or index), `local_path` (which file), `follow` and `progress` (waiting
+//! for a run) and `output` (all that is printed).
 
 mod autoindex;
+mod code;
 mod connection;
-mod find;
 mod follow;
 mod interrupt;
+mod local_path;
 mod mcp;
 mod output;
 mod progress;
@@ -29,7 +31,18 @@ pub enum Command {
     /// Serve the tools to an agent host: MCP over stdio
     Mcp(mcp::Args),
     /// Print the passages that best match a question, names or an error message
-    Find(find::Args),
+    Find(code::find::Args),
+    /// Print the lines that match a pattern
+    Grep(code::grep::Args),
+    /// Print the definitions of a name
+    Def(code::def::Args),
+    /// Print the uses, callers or implementations of a name, or the importers of a file
+    #[command(alias = "references")]
+    Refs(code::refs::Args),
+    /// Print lines, a definition or the outline of an indexed file
+    Read(code::read::Args),
+    /// Print an overview of a repository
+    Map(code::map::Args),
     /// Show the health and the stages of a node
     Status(status::Args),
     /// Stop the personal node, which --folder starts
@@ -38,16 +51,23 @@ pub enum Command {
 
 /// Runs a command and reports its failure. Must be called outside any tokio runtime.
 pub fn run(command: Command) -> ExitCode {
+    // As with grep, 1 is taken: it means that nothing matched.
+    let failure_code = if matches!(command, Command::Grep(_)) { 2 } else { 1 };
     let outcome = match command {
         Command::Autoindex(args) => autoindex::run(args),
         Command::Mcp(args) => mcp::run(&args),
-        Command::Find(args) => find::run(&args),
+        Command::Find(args) => code::find::run(&args),
+        Command::Grep(args) => code::grep::run(&args),
+        Command::Def(args) => code::def::run(&args),
+        Command::Refs(args) => code::refs::run(&args),
+        Command::Read(args) => code::read::run(&args),
+        Command::Map(args) => code::map::run(&args),
         Command::Status(args) => status::run(&args),
         Command::Stop => stop::run(),
     };
     outcome.unwrap_or_else(|error| {
         output::note(&format!("error: {error:#}"));
-        ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
+        ExitCode::from(if error.is::<UsageError>() { 2 } else { failure_code })
     })
 }
 
@@ -81,6 +101,10 @@ mod tests {
             "xerj autoindex status p --json --url u",
             "xerj autoindex remove --prefix p --api-key k",
             "xerj find two words --folder . --limit 3",
+            "xerj grep -Fil -C2 -g *.py -g !tests a src",
+            "xerj grep -rn -e -> src",
+            "xerj refs total --relation callers --depth 2",
+            "xerj autoindex map p --json",
             "xerj mcp --auth a --tools code",
         ] {
             assert!(parses(line), "{line}");
@@ -91,6 +115,9 @@ mod tests {
             "xerj autoindex . --progress loud",
             "xerj find a --folder . --url u",
             "xerj find a --limit 0",
+            "xerj grep",
+            "xerj refs a --relation friends",
+            "xerj read a --outline --symbol b",
             "xerj mcp --api-key k --auth a",
         ] {
             assert!(!parses(line), "{line}");

@@ -35,6 +35,8 @@ pub(crate) struct TargetArgs {
 pub(crate) struct Target {
     pub(crate) client: Client,
     pub(crate) index: String,
+    /// The folders of those indices, as far as the node tells.
+    pub(crate) roots: Vec<PathBuf>,
 }
 
 impl TargetArgs {
@@ -71,17 +73,20 @@ fn open_folder(path: &Path) -> Result<Target> {
         Follower::new(&client, &mut display).follow(status, Some(&folder.watch_request()))?;
     drop(display);
     require_completed(&status)?;
-    Ok(Target { client, index: docs_index(&status.prefix) })
+    Ok(Target { client, index: docs_index(&status.prefix), roots: vec![status.folder.into()] })
 }
 
-fn open_index(client: Client, index: String) -> Result<Target> {
+pub(crate) fn open_index(client: Client, index: String) -> Result<Target> {
     let folders = match through_restarts(|| client.folders()) {
         // A key may be good for searching and not for watching runs.
         Err(Error::Refused { status: 403, .. }) => Vec::new(),
         folders => folders?,
     };
-    for status in folders {
-        if status.indexed_at.is_none() && pattern_matches(&index, &docs_index(&status.prefix)) {
+    let is_asked = |status: &FolderStatus| pattern_matches(&index, &docs_index(&status.prefix));
+    let mut roots = Vec::new();
+    for status in folders.into_iter().filter(is_asked) {
+        roots.push(PathBuf::from(&status.folder));
+        if status.indexed_at.is_none() {
             let mut display = ProgressDisplay::on_terminal_only();
             let status = Follower::new(&client, &mut display).follow(status, None)?;
             drop(display);
@@ -90,7 +95,7 @@ fn open_index(client: Client, index: String) -> Result<Target> {
             }
         }
     }
-    Ok(Target { client, index })
+    Ok(Target { client, index, roots })
 }
 
 fn require_completed(status: &FolderStatus) -> Result<()> {

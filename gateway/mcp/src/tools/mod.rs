@@ -1,5 +1,12 @@
 //! The tools. Each is one file here and one line in [`TOOLS`].
 
+mod code;
+mod def;
+mod find;
+mod grep;
+mod map;
+mod read;
+mod references;
 mod search;
 
 use crate::arguments::{Arguments, Parameter};
@@ -7,7 +14,8 @@ use crate::failure::Failure;
 use crate::source::Scope;
 
 /// Every tool, in the order that hosts list them.
-pub const TOOLS: &[Tool] = &[search::TOOL];
+pub const TOOLS: &[Tool] =
+    &[find::TOOL, grep::TOOL, def::TOOL, references::TOOL, read::TOOL, map::TOOL, search::TOOL];
 
 /// What an agent can call.
 #[derive(Debug)]

@@ -12,8 +12,7 @@ pub(super) const TOOL: Tool = Tool {
     name: "xerj_search",
     description: "Search indexed files with Elasticsearch's query DSL; one hit a file. Fields: \
         ax_path, language, title, body (the text), defs (the names that the file defines), symbols \
-        (name, kind, line, end_line, container). To cite a definition, match on defs with _source \
-        [\"ax_path\",\"symbols\"].",
+        (name, kind, line, end_line, container). Always narrow _source.",
     parameters: &[
         Parameter::required(
             "index",
@@ -28,6 +27,11 @@ pub(super) const TOOL: Tool = Tool {
             Kind::List(&Kind::Text),
             "Fields to return; by default whole files",
         ),
+        Parameter::optional(
+            "fields",
+            Kind::List(&Kind::Text),
+            r#"["_passage"] adds each hit's best passage"#,
+        ),
     ],
     effect: Effect::Reads,
     toolset: Toolset::Code,
@@ -37,6 +41,7 @@ pub(super) const TOOL: Tool = Tool {
 fn call(scope: &Scope, mut arguments: Arguments) -> Result<String, Failure> {
     let index = scope.index(arguments.take_text("index"))?;
     let body = arguments.into_body();
-    let reply = through_restarts(|| scope.client.search(&index, &body))?;
+    let reply =
+        through_restarts(|| scope.client.search(&index, &body)).map_err(Failure::with_body)?;
     Ok(fit_json(reply, &body["query"]))
 }

@@ -2,6 +2,7 @@
 
 mod findings;
 mod index;
+mod map;
 mod remove;
 mod report;
 mod status;
@@ -35,6 +36,8 @@ pub struct Args {
 enum Subcommand {
     /// Show what is indexed
     Status(status::StatusArgs),
+    /// Show what is in an indexed folder
+    Map(map::MapArgs),
     /// Forget a prefix and its indices; the folder is not touched
     Remove(remove::RemoveArgs),
 }
@@ -43,10 +46,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     match &args.subcommand {
         None => Ok(index::run(&args.index, &args.node)),
         Some(_) if args.index != index::IndexArgs::default() => bail!(UsageError(
-            "`status` and `remove` take their arguments after their name; to index a folder of that \
-             name, write ./status or ./remove"
+            "`status`, `map` and `remove` take their arguments after their name; to index a folder \
+             of such a name, write ./ before it"
         )),
         Some(Subcommand::Status(status)) => status::run(status, &args.node),
+        Some(Subcommand::Map(map)) => map::run(map, &args.node),
         Some(Subcommand::Remove(remove)) => remove::run(remove, &args.node),
     }
 }

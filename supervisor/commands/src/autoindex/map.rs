@@ -1,0 +1,31 @@
+//! `xerj autoindex map`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use xerj_api::MapRequest;
+use xerj_client::docs_index;
+use xerj_render::Reader;
+
+use crate::code;
+use crate::connection::NodeArgs;
+use crate::target::open_index;
+
+#[derive(clap::Args)]
+pub(super) struct MapArgs {
+    /// The prefix to describe [default: all of them]
+    #[arg(value_name = "PREFIX")]
+    named: Option<String>,
+    /// The same, as a flag
+    #[arg(long, value_name = "P", conflicts_with = "named")]
+    prefix: Option<String>,
+    /// Print the reply as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: &MapArgs, node: &NodeArgs) -> Result<ExitCode> {
+    let prefix = args.named.as_deref().or(args.prefix.as_deref()).unwrap_or("*");
+    let target = open_index(node.client_or_personal()?, docs_index(prefix))?;
+    code::answer(&target, &MapRequest::default(), Reader::TERMINAL, args.json)
+}

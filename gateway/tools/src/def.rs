@@ -183,8 +183,12 @@ pub(crate) fn suggestions(corpora: &[Corpus], name: &Name<'_>) -> Result<Vec<Str
     let named = |bare: &str| {
         definitions(&everywhere, &Name { whole: bare, qualifiers: Vec::new(), bare }, None)
     };
-    let describe = |Found { symbol, file, .. }: &Found<'_>| {
-        format!("{} ({} in {}:{})", symbol.qualified_name(), symbol.kind, file.path, symbol.line)
+    let describe = |Found { symbol, file, corpus, .. }: &Found<'_>| {
+        let path = match corpora.iter().map(|corpus| &corpus.folder.root).all_equal() {
+            true => file.path.clone(),
+            false => format!("{}/{}", corpus.folder.root, file.path),
+        };
+        format!("{} ({} in {path}:{})", symbol.qualified_name(), symbol.kind, symbol.line)
     };
     let same_name = named(name.bare)?;
     if !same_name.is_empty() {

@@ -101,6 +101,10 @@ pub(crate) fn pattern(text: &str, corpus: &Corpus) -> Result<Option<PathPattern>
             path.contains('/').then(|| path.clone()).into_iter().chain([format!("**/{path}")]),
         );
     }
+    // Such a path says where it starts, and a file of that name further down is another file.
+    if text.starts_with('/') || text.starts_with("./") {
+        readings = vec![globset::escape(&path), path];
+    }
     let files = corpus.index.files(Selector::All, &Filter::default())?;
     for reading in readings {
         let glob =

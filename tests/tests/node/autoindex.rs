@@ -127,6 +127,21 @@ fn ctrl_c_cancels_the_run_on_the_node() {
 }
 
 #[test]
+fn ctrl_c_does_not_wait_long_for_a_stuck_indexer() {
+    let node = Node::insecure();
+    let folder = node.scratch.tree("code", CODE);
+    let _walker = node.stage("walker").freeze();
+    let mut client = node.autoindex(&folder, "code").start();
+    wait_for_progress(&client);
+
+    let _indexer = node.stage("indexer").freeze();
+    client.signal(Signal::INT);
+    let run = client.finish().exits(1).complains_of(&["did not answer in 5 s", "xerj status"]);
+    assert!(run.stderr.contains("waiting up to 5 s for the node's indexer"), "{run:#?}");
+    run.ends_with("ok=false exit=1");
+}
+
+#[test]
 fn a_run_is_followed_through_a_killed_gateway() {
     let node = Node::insecure();
     let folder = node.scratch.tree("code", CODE);

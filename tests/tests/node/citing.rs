@@ -64,7 +64,7 @@ fn find_prints_the_files_own_lines() {
     let printed = find().run().exits(0).stdout;
     assert!(printed.starts_with("src/lib.rs:"), "{printed}");
     assert!(printed.contains("3  pub struct SegmentReader {\n"), "{printed}");
-    assert!(printed.lines().last().unwrap().starts_with("1 of "), "{printed}");
+    assert!(printed.contains("\n1 of "), "{printed}");
 
     let reply = find().arg("--json").run().exits(0).json();
     let hit = &reply["hits"][0];

@@ -9,6 +9,8 @@ mod bad_files;
 mod bad_input;
 mod chaos;
 mod citing;
+mod code_commands;
+mod code_tools;
 mod files;
 mod find;
 mod freshness;

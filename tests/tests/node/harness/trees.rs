@@ -37,6 +37,25 @@ def merge_all():
     ),
 ];
 
+/// Two functions named `total`, one imported under another name; a test, a prototype and a note.
+pub(crate) const SHOP: &[(&str, &str)] = &[
+    ("shop/tax.py", "def total(prices):\n    return sum(prices) * 1.2\n"),
+    ("shop/stats.py", "def total(values):\n    return sum(values)\n"),
+    (
+        "shop/cart.py",
+        "from shop.tax import total as with_tax\n\n\nclass Cart:\n    def due(self):\n        \
+         # what the user pays\n        return with_tax(self.prices)\n",
+    ),
+    (
+        "shop/report.py",
+        "from shop.stats import total\n\n\ndef monthly(days):\n    return total(days)\n",
+    ),
+    ("a_test.py", "def due():\n    return sum([])\n"),
+    ("till/drawer.h", "int open_drawer(void);\n"),
+    ("till/usb/drawer.c", "/* Rings too. */\nint open_drawer(void) {\n    return 1;\n}\n"),
+    ("README.md", "# Shop\n\nIt sells lanterns.\n\n## Refunds\n\nA refund takes a week.\n"),
+];
+
 /// The paths of [`CODE`], sorted.
 pub(crate) const CODE_PATHS: [&str; 3] = ["src/caller.py", "src/ingest.py", "src/lib.rs"];
 

@@ -1,0 +1,58 @@
+//! The code tools at a command line.
+
+use crate::harness::trees::SHOP;
+use crate::harness::{ClosedPort, Finished, Run, Scratch};
+
+/// Runs a command in a folder of a repository, on the personal node.
+fn run_in(scratch: &Scratch, folder: &str, line: &str) -> Finished {
+    let words: Vec<_> = line.split(' ').collect();
+    scratch.xerj(&words).current_dir(scratch.path("home/shop").join(folder)).run()
+}
+
+fn repository() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.tree("home/shop", &[SHOP, &[(".git/HEAD", "")]].concat());
+    scratch
+}
+
+fn places(run: Finished) -> Vec<String> {
+    let stdout = run.exits(0).stdout;
+    stdout.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
+}
+
+#[test]
+fn grep_has_the_flags_and_exit_codes_of_grep() {
+    let scratch = repository();
+    let run = |line| run_in(&scratch, ".", line);
+    let found = run("grep -rnFi SUM(P").exits(0);
+    assert_eq!(found.stdout, "shop/tax.py:2  in total  return sum(prices) * 1.2\n");
+    assert_eq!(found.stderr, "1 line in 1 file\n");
+    assert_eq!(
+        places(run("grep -l return -g *.c -g tax.py")),
+        ["shop/tax.py:2", "till/usb/drawer.c:3"]
+    );
+    assert_eq!(places(run("grep sum -g *.py -g !shop")), ["a_test.py:2"]);
+    assert_eq!(places(run("grep -e open till -g *.h")), ["till/drawer.h:1"]);
+    assert_eq!(places(run("grep -C1 pays")), ["shop/cart.py:6", "5", "6>", "7"]);
+    assert_eq!(run("grep pays --json").exits(0).json()["hits"][0]["line"], 6);
+
+    let none = run("grep PAYS").exits(1);
+    assert!(none.stdout.is_empty() && none.stderr.contains("--ignore-case"), "{none:#?}");
+    assert_eq!(run("grep PAYS --json").exits(1).json()["total"], 0);
+    run("grep sum(").exits(2).complains_of(&["invalid regex", "--literal"]);
+    run("grep sum nowhere").exits(2).complains_of(&["no indexed file matches `nowhere`"]);
+    let port = ClosedPort::new();
+    scratch.xerj(&["grep", "a", "--url", &port.url]).run().exits(2).complains_of(&["no node"]);
+}
+
+#[test]
+fn paths_start_at_the_current_folder_or_at_the_top() {
+    let scratch = repository();
+    let first = |line| places(run_in(&scratch, "till/usb", line)).remove(0);
+    assert_eq!(first("grep open_drawer ."), "till/usb/drawer.c:2");
+    assert_eq!(first("grep open_drawer ../*.h"), "till/drawer.h:1");
+    assert_eq!(first("def open_drawer --exclude ."), "till/drawer.h:1-1");
+    assert_eq!(first("read ../drawer.h:1"), "till/drawer.h:1-1");
+    assert_eq!(first("read shop/cart.py --symbol due"), "shop/cart.py:5-7");
+    assert!(first("find sum --path ../../shop/tax.py").starts_with("shop/tax.py:1"));
+}

@@ -1,0 +1,238 @@
+//! The code tools as an agent sees them, over MCP.
+
+use serde_json::{Value, json};
+
+use crate::harness::trees::SHOP;
+use crate::harness::{ClosedPort, Mcp, Node, Run, Scratch};
+
+struct Agent {
+    mcp: Mcp,
+    node: Node,
+}
+
+impl Agent {
+    /// The folder is watched, so that replies carry no age.
+    fn in_shop_with(files: &[(&str, &str)]) -> Self {
+        let node = Node::insecure();
+        let folder = node.scratch.tree("shop", &[SHOP, files].concat());
+        node.autoindex(&folder, "shop").arg("--watch").run().exits(0);
+        Self { mcp: Mcp::connect(&mut node.xerj(&["mcp"])), node }
+    }
+
+    #[track_caller]
+    fn ask(&mut self, tool: &str, arguments: Value) -> String {
+        self.mcp.call(&format!("xerj_{tool}"), arguments).unwrap()
+    }
+
+    /// The first word of each line that starts with a location.
+    #[track_caller]
+    fn places(&mut self, tool: &str, arguments: Value) -> Vec<String> {
+        let is_location = |word: &&str| word.contains(':') && word.ends_with(char::is_numeric);
+        let text = self.ask(tool, arguments);
+        let words = text.lines().filter_map(|line| line.split(' ').next());
+        words.filter(is_location).map(str::to_owned).collect()
+    }
+
+    #[track_caller]
+    fn refused(&mut self, tool: &str, arguments: Value, cure: &str) {
+        let failure = self.mcp.call(&format!("xerj_{tool}"), arguments).unwrap_err();
+        assert!(failure.contains(cure), "{failure}");
+        assert!(failure.len() < 400 && !failure.starts_with('{'), "{failure}");
+    }
+}
+
+#[test]
+fn the_six_come_first_and_leave_room_for_the_others() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--tools", "code"]));
+    let listing = mcp.request("tools/list", json!({}));
+    let tools = listing["result"]["tools"].as_array().unwrap();
+    let names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
+    let expected = ["find", "grep", "def", "references", "read", "map", "search"];
+    assert_eq!(names, expected.map(|name| format!("xerj_{name}")));
+    let size = json!(tools[..6]).to_string().len();
+    assert!(size < 6_000, "{size}");
+    for tool in &tools[..6] {
+        assert!(!tool["inputSchema"]["required"].to_string().contains("index"));
+        assert!(
+            mcp.hello["instructions"].as_str().unwrap().contains(tool["name"].as_str().unwrap())
+        );
+    }
+}
+
+#[test]
+fn find_keeps_to_its_budget() {
+    let steps = "    lantern.polish(with_a_soft_cloth, until_it_shines)\n".repeat(40);
+    let long: String = (0..12).map(|number| format!("def care_{number}():\n{steps}\n")).collect();
+    let mut agent = Agent::in_shop_with(&[("care.py", &long)]);
+    let usual = agent.ask("find", json!({"query": "polish the lantern"}));
+    assert!(usual.len() < 4_000 && usual.contains("\n…\n") && usual.contains("limit="), "{usual}");
+    let more = agent.ask("find", json!({"query": "polish the lantern", "max_tokens": "3000"}));
+    assert!((usual.len() + 1..12_000).contains(&more.len()), "{more}");
+    assert!(agent.ask("find", json!({"query": "zeppelin"})).contains("xerj_grep"));
+}
+
+#[test]
+fn grep_cites_lines_with_source_first() {
+    let mut agent = Agent::in_shop_with(&[]);
+    assert_eq!(
+        agent.ask("grep", json!({"pattern": r"sum\("})),
+        "shop/stats.py:2  in total  return sum(values)\n\
+         shop/tax.py:2  in total  return sum(prices) * 1.2\n\
+         a_test.py:2  in due  return sum([])\n3 lines in 3 files"
+    );
+    assert_eq!(
+        agent.ask("grep", json!({"pattern": "USER", "ignore_case": true, "context": 1})),
+        "shop/cart.py:6  in Cart.due\n5      def due(self):\n6>         # what the user pays\n\
+         7          return with_tax(self.prices)\n1 line in 1 file"
+    );
+    assert_eq!(
+        agent.ask("grep", json!({"pattern": "th_ta", "files_only": "true"})),
+        "shop/cart.py:1  2 lines\n1 file with 2 lines"
+    );
+    assert!(agent.ask("grep", json!({"pattern": "sum(prices)"})).contains("with literal=true"));
+    assert!(agent.ask("grep", json!({"pattern": "LANTERN"})).contains("with ignore_case=true"));
+    assert!(agent.ask("grep", json!({"pattern": "montly"})).contains("close: monthly"));
+}
+
+#[test]
+fn paths_globs_and_languages_narrow() {
+    let mut agent = Agent::in_shop_with(&[]);
+    let (source, header) = ("till/usb/drawer.c:2", "till/drawer.h:1");
+    for (argument, value, expected) in [
+        ("path", "till", &[header, source][..]),
+        ("path", "usb/", &[source]),
+        ("path", "*.c", &[source]),
+        ("path", "till/*.h", &[header]),
+        ("path", "./till/**/*.{c,h}", &[header, source]),
+        ("path", "", &[header, source]),
+        ("exclude", "usb", &[header]),
+        ("exclude", "nowhere", &[header, source]),
+        ("language", "py", &[]),
+    ] {
+        let places = agent.places("grep", json!({"pattern": "open_drawer", argument: value}));
+        assert_eq!(places, expected, "{argument}={value}");
+    }
+}
+
+#[test]
+fn huge_files_and_lines_are_searched_and_cut() {
+    let minified = format!("var a=[{}'needle'];\n", "1,".repeat(400_000));
+    let log = format!("{}the last straw\n", format!("{:.<99}\n", "hay").repeat(90_000));
+    let mut agent = Agent::in_shop_with(&[("app.min.js", &minified), ("barn.log", &log)]);
+    let needle = agent.ask("grep", json!({"pattern": "needle"}));
+    assert!(needle.starts_with("app.min.js:1  ") && needle.contains("1,'needle'"), "{needle}");
+    assert!(needle.len() < 500, "{needle}");
+    assert!(agent.ask("read", json!({"path": "app.min.js"})).len() < 8_000);
+
+    assert_eq!(agent.places("grep", json!({"pattern": "last straw"})), ["barn.log:90001"]);
+    assert!(
+        agent.ask("read", json!({"path": "barn.log:90001"})).ends_with("90001  the last straw")
+    );
+    let files = agent.ask("grep", json!({"pattern": "^hay", "files_only": true}));
+    assert!(files.starts_with("barn.log:1  90000 lines\n"), "{files}");
+
+    let everything = agent.ask("grep", json!({"pattern": ".*"}));
+    assert!(everything.len() < 6_000 && everything.contains("limit="), "{everything}");
+    let most = agent.ask("grep", json!({"pattern": ".*", "limit": 10_000}));
+    assert!(most.len() < 24_000 && most.contains("narrow with path"));
+}
+
+#[test]
+fn def_takes_qualified_names_and_puts_real_ones_first() {
+    let mut agent = Agent::in_shop_with(&[]);
+    assert_eq!(
+        agent.ask("def", json!({"name": "open_drawer"})),
+        "till/usb/drawer.c:2-4  function open_drawer\n1  /* Rings too. */\n\
+         2  int open_drawer(void) {\n3      return 1;\n4  }\n\n\
+         till/drawer.h:1-1  prototype open_drawer  int open_drawer(void);\n2 definitions"
+    );
+    for (name, expected) in [
+        ("due", &["shop/cart.py:5-7", "a_test.py:1-2"][..]),
+        ("Cart.due", &["shop/cart.py:5-7"]),
+        ("Cart::due()", &["shop/cart.py:5-7"]),
+        ("shop.tax.total", &["shop/tax.py:1-2"]),
+        ("cart", &["shop/cart.py:4-7"]),
+    ] {
+        assert_eq!(agent.places("def", json!({"name": name})), expected, "{name}");
+    }
+    assert!(agent.ask("def", json!({"name": "open_darwer"})).contains("close: open_drawer"));
+    let wrong_kind = agent.ask("def", json!({"name": "Cart", "kind": "function"}));
+    assert!(wrong_kind.contains("close: Cart (class in shop/cart.py:4)"), "{wrong_kind}");
+}
+
+#[test]
+fn read_takes_what_the_other_tools_print() {
+    let mut agent = Agent::in_shop_with(&[("empty.py", "")]);
+    let absolute = format!("{}:5-7", agent.node.scratch.path("shop/shop/cart.py").display());
+    for path in
+        ["shop/cart.py:7", "shop/cart.py:7:9:", "./shop/cart.py:5-7", "cart.py:6", &absolute]
+    {
+        assert_eq!(agent.places("read", json!({"path": path})), ["shop/cart.py:5-7"], "{path}");
+    }
+    assert_eq!(
+        agent.ask("read", json!({"path": "shop/cart.py", "start_line": 4, "end_line": 5})),
+        "shop/cart.py:4-5\n4  class Cart:\n5      def due(self):\n\
+         the file has 7 lines; start_line=6 for more"
+    );
+    assert_eq!(
+        agent.ask("read", json!({"path": "shop/cart.py", "outline": true})),
+        "shop/cart.py: 7 lines, 2 definitions\n4-7  class Cart:\n  5-7  def due(self):"
+    );
+    let symbol = |path, symbol| json!({"path": path, "symbol": symbol});
+    assert_eq!(agent.places("read", symbol("shop/cart.py", "Cart.due")), ["shop/cart.py:5-7"]);
+    assert_eq!(agent.places("read", symbol("README.md", "Refunds")), ["README.md:5-7"]);
+    assert_eq!(agent.ask("read", json!({"path": "empty.py"})), "empty.py is empty");
+}
+
+#[test]
+fn read_stays_inside_indexed_files() {
+    let mut agent = Agent::in_shop_with(&[(".gitignore", "/tax.py\n"), ("tax.py", "ignored\n")]);
+    let outside =
+        agent.node.scratch.tree("shop-old", &[("note.txt", "outside\n")]).join("note.txt");
+    std::os::unix::fs::symlink(&outside, agent.node.scratch.path("shop/link.txt")).unwrap();
+    let outside = outside.to_str().unwrap();
+    for path in
+        ["../shop-old/note.txt", "shop/../../shop-old/note.txt", outside, "link.txt", "./tax.py"]
+    {
+        agent.refused("read", json!({"path": path}), "no indexed file matches");
+    }
+}
+
+#[test]
+fn several_folders_are_cited_so_that_read_can_follow() {
+    let mut agent = Agent::in_shop_with(&[]);
+    agent.node.index("other", &[("shop/tax.py", "def duty():\n    pass\n")]);
+    let expected = format!("{}:1-2", agent.node.scratch.path("other/shop/tax.py").display());
+    assert_eq!(agent.places("def", json!({"name": "duty"})), [expected.as_str()]);
+    assert!(agent.ask("read", json!({"path": expected})).contains("1  def duty():"));
+    agent.refused("read", json!({"path": "shop/tax.py"}), "names 2 files");
+    let nothing = agent.ask("grep", json!({"pattern": "zeppelin", "index": "other-docs"}));
+    assert!(nothing.contains("ago and not watched; `xerj autoindex "), "{nothing}");
+}
+
+#[test]
+fn bad_input_gets_a_short_cure() {
+    let mut agent = Agent::in_shop_with(&[]);
+    for (tool, arguments, cure) in [
+        ("find", json!({"query": " "}), "ask a question"),
+        ("find", json!({}), "missing argument `query`"),
+        ("find", json!({"query": "tax", "index": "shoq-docs"}), "shop-docs"),
+        ("grep", json!({"pattern": "sum("}), "`literal`"),
+        ("grep", json!({"pattern": ""}), "the pattern is empty"),
+        ("grep", json!({"pattern": "a\nb"}), "`context`"),
+        ("grep", json!({"pattern": "a", "path": "shop/kart.py"}), "close: shop/cart.py"),
+        ("grep", json!({"pattern": "a", "path": "*.{c"}), "no valid glob"),
+        ("grep", json!({"pattern": "a", "language": "cobol"}), "python"),
+        ("grep", json!({"pattern": "a", "limit": 0}), "from 1 to 10000"),
+        ("grep", json!({"pattern": "a", "glob": "*.c"}), "unknown argument `glob`"),
+        ("def", json!({"name": ""}), "the name is empty"),
+        ("references", json!({"name": "total", "relation": "calls"}), "one of uses, callers"),
+        ("read", json!({"path": "shop/tax.py:90"}), "has lines 1-2"),
+        ("read", json!({"path": "shop/tax.py", "start_line": 1_u64 << 40}), "out of range"),
+        ("read", json!({"path": "shop/tax.py", "symbol": "totl"}), "close: total"),
+        ("read", json!({"path": "shop"}), "names 4 files"),
+    ] {
+        agent.refused(tool, arguments, cure);
+    }
+}

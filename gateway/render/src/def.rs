@@ -15,6 +15,9 @@ const MAX_IN_FULL: usize = 3;
 /// A longer comment would take the room of the code, so only its end is shown.
 const MAX_PREAMBLE_LINES: usize = 8;
 
+/// For a class or a module that does not fit: its outline says more than its first page does.
+const OPENING_BYTES: usize = 1_200;
+
 const SIGNATURE_WIDTH: usize = 100;
 
 impl Render for DefRequest {
@@ -75,13 +78,21 @@ fn with_text(hit: &DefHit, folders: Folders<'_>, room: usize, reader: Reader) ->
         above.insert(0, GAP.to_owned());
     }
 
-    let rest = |from| format!("{GAP} {}", reader.read_call(&folders.path(hit), from, hit.end_line));
     let mut lines = vec![heading(hit, folders)];
     let is_whole = !hit.clipped && size(&lines) + size(&above) + size(&own) < room;
     if is_whole || size(&above) < room / 3 {
         lines.extend(above);
     }
-    let spare = room.saturating_sub(size(&lines) + rest(hit.end_line).len() + 2);
+    let (most, members) = match hit.kind.as_str() {
+        "class" | "interface" | "module" | "trait" => {
+            (OPENING_BYTES, format!("; {} lists its members", reader.flag("outline")))
+        }
+        _ => (usize::MAX, String::new()),
+    };
+    let rest = |from| {
+        format!("{GAP} {}{members}", reader.read_call(&folders.path(hit), from, hit.end_line))
+    };
+    let spare = room.saturating_sub(size(&lines) + rest(hit.end_line).len() + 2).min(most);
     let own = own.into_iter().map(|line| vec![line]);
     let (own, shown) = listing::fit(own, if is_whole { usize::MAX } else { spare });
     lines.extend(own);
@@ -142,6 +153,16 @@ mod tests {
         assert!(text.len() < 4_000, "{text}");
         assert_eq!(text.matches("\n… xerj_read path=io.c:").count(), 3, "{text}");
         assert!(text.ends_with("10 of 25 definitions; limit=20 for more"), "{text}");
+    }
+
+    #[test]
+    fn a_long_class_points_to_its_outline() {
+        let long = hit("class", &["a line of some forty characters, or near"; 500].join("\n"));
+        let text = text(&Reply::new(vec![long], 1));
+        assert!(
+            text.len() < 1_400 && text.contains("-509; outline=true lists its members"),
+            "{text}"
+        );
     }
 
     #[test]

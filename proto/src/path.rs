@@ -59,7 +59,11 @@ pub fn file_name(path: &str) -> &str {
 
 /// The order of a depth-first walk that takes each folder's names in byte order.
 pub fn walk_order(left: &str, right: &str) -> Ordering {
-    left.split('/').cmp(right.split('/'))
+    let (left, right) = (left.as_bytes(), right.as_bytes());
+    let shared = left.iter().zip(right).take_while(|(left, right)| left == right).count();
+    // The end of a name sorts before any byte that could continue it.
+    let next = |path: &[u8]| path.get(shared).map(|byte| if *byte == b'/' { 0 } else { *byte });
+    next(left).cmp(&next(right))
 }
 
 /// Whether `path` is `scope` or lies under it. Everything lies under the empty path.

@@ -9,6 +9,7 @@ mod embedded;
 mod filter;
 mod passages;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -66,6 +67,12 @@ pub trait Index: Send + Sync {
     /// Defined names, in lower case, that are spelt almost like `name` or start with it.
     fn close_names(&self, name: &str) -> Result<Vec<String>>;
 
+    /// In how many files each name is used and defined. Deleted files count until they are merged away.
+    fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>>;
+
+    /// For each term of [`xerj_format::uses::import_terms_of_file`], how many files have it.
+    fn import_counts(&self) -> Result<HashMap<String, u64>>;
+
     /// The languages that its files are in.
     fn languages(&self) -> Result<Vec<String>>;
 
@@ -87,6 +94,15 @@ pub struct FileEntry {
     pub key: FileKey,
     /// Relative to its folder.
     pub path: String,
+}
+
+/// How widespread a name is.
+#[derive(Clone, Copy, Debug)]
+pub struct NameCounts {
+    /// Files that use it.
+    pub used_in: u64,
+    /// Files that define it.
+    pub defined_in: u64,
 }
 
 /// The best of what matched.

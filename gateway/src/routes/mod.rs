@@ -17,7 +17,7 @@ use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde_json::Value;
-use xerj_api::{DefRequest, FindRequest, GrepRequest, ReadRequest};
+use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest};
 use xerj_tools::Tool;
 
 use crate::access;
@@ -44,6 +44,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(tool::<GrepRequest>())
         .merge(tool::<DefRequest>())
         .merge(tool::<ReadRequest>())
+        .merge(tool::<MapRequest>())
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
         .layer(from_fn_with_state(Arc::clone(&node), access::guard))

@@ -8,6 +8,7 @@ mod def;
 mod file;
 mod find;
 mod grep;
+mod map;
 mod read;
 mod role;
 mod scope;

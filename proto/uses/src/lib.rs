@@ -8,7 +8,7 @@ mod display;
 mod packed;
 mod terms;
 
-pub use terms::{UNREAD_TERM, import_terms_of_file, last_component, term_of_use};
+pub use terms::{IMPORT_MARK, UNREAD_TERM, import_terms_of_file, last_component, term_of_use};
 
 /// A position in [`Uses::names`]. The first name is the empty one.
 pub type NameId = u32;

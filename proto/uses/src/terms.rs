@@ -7,7 +7,8 @@ use crate::Uses;
 
 /// Source code whose uses were not read, or not all, has this term.
 pub const UNREAD_TERM: &str = "\u{2}";
-const IMPORT_MARK: char = '\u{1}';
+/// The terms of imports start with this.
+pub const IMPORT_MARK: char = '\u{1}';
 
 /// An import may name a file by one of these that has another, as `./a.js` names `a.ts`.
 const SCRIPT_EXTENSIONS: &[&str] = &["cjs", "cts", "js", "jsx", "mjs", "mts", "ts", "tsx"];

@@ -18,6 +18,7 @@ mod full_disk;
 mod harness;
 mod incremental;
 mod keys;
+mod map;
 mod mcp;
 mod operators;
 mod personal;

@@ -43,7 +43,7 @@ pub(super) fn select(
             }
         })?;
     }
-    files.sort_unstable_by(|a, b| walk_order(&a.path, &b.path));
+    files.sort_by(|a, b| walk_order(&a.path, &b.path));
     Ok(files)
 }
 

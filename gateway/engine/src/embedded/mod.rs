@@ -6,6 +6,7 @@ mod statistics;
 mod translate;
 mod vocabulary;
 
+use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ use xerj_proto::{Folder, NoteKind, Stamp};
 
 use self::statistics::Statistics;
 use crate::{
-    Candidates, Engine, EngineError, FileEntry, FileKey, Filter, Index, PassageCounts,
+    Candidates, Engine, EngineError, FileEntry, FileKey, Filter, Index, NameCounts, PassageCounts,
     PassageQuery, Ranked, Result, Selector,
 };
 
@@ -90,6 +91,14 @@ impl Index for EmbeddedIndex {
 
     fn close_names(&self, name: &str) -> Result<Vec<String>> {
         vocabulary::close_names(self.0.searcher(), name)
+    }
+
+    fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {
+        names.iter().map(|name| vocabulary::name_counts(self.0.searcher(), name)).collect()
+    }
+
+    fn import_counts(&self) -> Result<HashMap<String, u64>> {
+        vocabulary::import_counts(self.0.searcher())
     }
 
     fn languages(&self) -> Result<Vec<String>> {

@@ -1,14 +1,15 @@
 //! What the term dictionaries know without any document being read.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use tantivy::query::FuzzyTermQuery;
 use tantivy::{Searcher, Term};
 use xerj_format::FormatError;
 use xerj_format::analysis::name_term;
 use xerj_format::schema::FIELDS;
+use xerj_format::uses::{IMPORT_MARK, term_of_use};
 
-use crate::Result;
+use crate::{NameCounts, Result};
 
 /// From each segment, for each way of being close.
 const MAX_NAMES: usize = 50;
@@ -44,4 +45,26 @@ pub(super) fn languages(searcher: &Searcher) -> Result<Vec<String>> {
         }
     }
     Ok(languages.into_iter().collect())
+}
+
+pub(super) fn name_counts(searcher: &Searcher, name: &str) -> Result<NameCounts> {
+    Ok(NameCounts {
+        used_in: searcher
+            .doc_freq(&Term::from_field_text(FIELDS.references, &term_of_use(name)))?,
+        defined_in: searcher.doc_freq(&Term::from_field_text(FIELDS.defs, &name_term(name)))?,
+    })
+}
+
+pub(super) fn import_counts(searcher: &Searcher) -> Result<HashMap<String, u64>> {
+    let mut counts = HashMap::new();
+    for segment in searcher.segment_readers() {
+        let inverted = segment.inverted_index(FIELDS.references)?;
+        let imports = inverted.terms().range().ge([IMPORT_MARK as u8]).lt([IMPORT_MARK as u8 + 1]);
+        let mut imports = imports.into_stream().map_err(FormatError::from)?;
+        while let Some((term, info)) = imports.next() {
+            *counts.entry(String::from_utf8_lossy(term).into_owned()).or_default() +=
+                u64::from(info.doc_freq);
+        }
+    }
+    Ok(counts)
 }

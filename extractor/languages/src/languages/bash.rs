@@ -1,5 +1,7 @@
 //! Bash, and the shells that are close enough for its grammar.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("bash", || tree_sitter_bash::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["bash", "bats", "ebuild", "eclass", "ksh", "sh", "zsh"])
         .file_names(&[
             ".bash_aliases",

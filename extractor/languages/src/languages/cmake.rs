@@ -1,5 +1,7 @@
 //! CMake.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("cmake", || tree_sitter_cmake::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["cmake"])
         .file_names(&["CMakeLists.txt"]);
 
@@ -46,7 +49,7 @@ fn define_first_argument(visit: &mut Visit, command: Node, kind: Kind) {
     let name = visit.text(argument).trim_matches('"');
     // `${prefix}_tool` is not known until CMake runs, and `ENV{PATH}` is not the project's.
     if !name.contains(['$', '{']) {
-        visit.define_as(name, argument.start_byte(), kind);
+        visit.define_text(name, kind);
     }
 }
 

@@ -1,5 +1,7 @@
 //! C#.
 
+mod uses;
+
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
@@ -7,6 +9,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("csharp", || tree_sitter_c_sharp::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["cs", "csx"]);
 
 const RULES: &[Rule] = &[

@@ -1,5 +1,7 @@
 //! Dart.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("dart", || tree_sitter_dart::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["dart"])
         .interpreters(&["dart"]);
 

@@ -1,5 +1,7 @@
 //! Elixir, where every definition is a call. Clauses of one name and arity are one function.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("elixir", || tree_sitter_elixir::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["ex", "exs"])
         .interpreters(&["elixir"]);
 
@@ -77,7 +80,7 @@ fn module(visit: &mut Visit, path: Node, kind: Kind) {
     }
     let text = visit.text(path).trim_start_matches(':').trim_start_matches("__MODULE__.");
     let (outer, name) = text.rsplit_once('.').unwrap_or(("", text));
-    visit.define_as(name, path.start_byte(), kind).within(outer);
+    visit.define_text(name, kind).within(outer);
 }
 
 /// Its functions belong to the type that it is for, which by default is the module around it.
@@ -116,7 +119,7 @@ fn attribute(visit: &mut Visit) {
         _ if ANNOTATIONS.contains(&name) => return visit.leading(visit.node().byte_range()),
         _ if DIRECTIVES.contains(&name) || visit.is_local() => return,
         _ => {
-            visit.define_as(name, visit.node().start_byte(), Kind::Constant).leaf();
+            visit.define_text(name, Kind::Constant).leaf();
             return;
         }
     };

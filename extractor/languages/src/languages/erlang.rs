@@ -1,5 +1,7 @@
 //! Erlang. Clauses joined by semicolons are one function.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("erlang", || tree_sitter_erlang::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["erl", "escript", "hrl"])
         .interpreters(&["escript"]);
 
@@ -35,14 +38,14 @@ fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
 /// Defines the name at the end of a path of fields.
 fn named(visit: &mut Visit, path: &[&str], kind: Kind) {
     if let Some(name) = path.iter().try_fold(visit.node(), |node, field| node.field(field)) {
-        visit.define_as(unquoted(visit, name), name.start_byte(), kind);
+        visit.define_text(unquoted(visit, name), kind);
     }
 }
 
 fn module(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     let end = visit.source().len();
-    visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Module).ending_at(end);
+    visit.define_text(unquoted(visit, name), Kind::Module).ending_at(end);
 }
 
 fn documentation(visit: &mut Visit) {
@@ -65,7 +68,7 @@ fn functions(visit: &mut Visit) {
         {
             last = next;
         }
-        let definition = visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Function);
+        let definition = visit.define_text(unquoted(visit, name), Kind::Function);
         definition.spanning(first).ending_at(last.end_byte());
     }
 }

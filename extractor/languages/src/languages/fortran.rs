@@ -1,5 +1,7 @@
 //! Fortran, in free and in fixed form.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("fortran", || tree_sitter_fortran::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["f", "f03", "f08", "f18", "f77", "f90", "f95", "for", "fpp", "ftn"])
         .prepare(as_free_form);
 

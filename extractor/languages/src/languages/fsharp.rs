@@ -1,5 +1,7 @@
 //! F#.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use super::code_end::code_end;
@@ -13,6 +15,7 @@ pub(super) static LANGUAGE: Language = Language::new(
     || tree_sitter_fsharp::LANGUAGE_FSHARP.into(),
     &[RULES, IMPLEMENTATION_RULES],
 )
+.uses(&[uses::RULES])
 .extensions(&["fsx"])
 .shared_extensions(&["fs"], |text| !is_shader(text))
 .interpreters(&["fsharpi"]);
@@ -80,7 +83,7 @@ fn define(visit: &mut Visit, name: Node, kind: Kind, start: usize, last: Node) {
         "long_identifier" => text.rsplit_once('.').unwrap_or(("", text)),
         _ => ("", text),
     };
-    let definition = visit.define_as(text, name.start_byte(), kind).within(outer);
+    let definition = visit.define_text(text, kind).within(outer);
     definition.starting_at(start).ending_at(code_end(last));
 }
 

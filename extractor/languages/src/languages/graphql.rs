@@ -1,5 +1,7 @@
 //! GraphQL schemas and operations.
 
+mod uses;
+
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
@@ -7,6 +9,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("graphql", || tree_sitter_graphql::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["gql", "graphql", "graphqls"]);
 
 const RULES: &[Rule] = &[

@@ -1,6 +1,7 @@
 //! Groovy, with the build scripts of Gradle and the pipelines of Jenkins.
 
 mod skeleton;
+mod uses;
 
 use tree_sitter::Node;
 
@@ -11,6 +12,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("groovy", || dekobon_tree_sitter_groovy::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["gradle", "groovy", "gsh", "gvy", "gy"])
         .file_names(&["Jenkinsfile"])
         .interpreters(&["groovy"])
@@ -61,7 +63,7 @@ fn method(visit: &mut Visit) {
     if let Some(name) = visit.field("name").filter(|_| !is_call) {
         // A Spock feature is a method whose name is a string.
         let text = visit.text(name).trim_matches(['"', '\'']);
-        visit.define_as(text, name.start_byte(), Kind::Function);
+        visit.define_text(text, Kind::Function);
     }
 }
 
@@ -94,10 +96,7 @@ fn tasks(visit: &mut Visit) {
         }
         let text = visit.source().get(first.start_byte()..last.end_byte());
         if let Some(name) = text.and_then(task_name) {
-            visit
-                .define_as(name, first.start_byte(), Kind::Target)
-                .spanning(first)
-                .ending_at(last.end_byte());
+            visit.define_text(name, Kind::Target).spanning(first).ending_at(last.end_byte());
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Haskell. A function is one definition, from its signature to its last equation.
 
+mod uses;
+
 use std::collections::HashSet;
 
 use tree_sitter::Node;
@@ -12,6 +14,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("haskell", || tree_sitter_haskell::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["hs", "hs-boot", "hsc"])
         .interpreters(&["cabal", "runghc", "runhaskell", "stack"])
         .prepare(without_inner_tabs);
@@ -56,7 +59,7 @@ fn module(visit: &mut Visit) {
     let Some(path) = visit.field("module") else { return };
     let (outer, name) = visit.text(path).rsplit_once('.').unwrap_or(("", visit.text(path)));
     let end = visit.source().len();
-    visit.define_as(name, path.start_byte(), Kind::Module).within(outer).ending_at(end);
+    visit.define_text(name, Kind::Module).within(outer).ending_at(end);
 }
 
 /// The names that a declaration starts with: `f`, `(+)`, `f, g`, or the operator of `a + b`.
@@ -77,7 +80,7 @@ fn bare<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
 fn named(visit: &mut Visit, kind: Kind) {
     let end = code_end(visit.node());
     for name in names(visit.node()) {
-        visit.define_as(bare(visit, name), name.start_byte(), kind).ending_at(end);
+        visit.define_text(bare(visit, name), kind).ending_at(end);
     }
 }
 
@@ -85,7 +88,7 @@ fn named(visit: &mut Visit, kind: Kind) {
 fn constructor(visit: &mut Visit) {
     let end = code_end(visit.node());
     for name in names(visit.field("constructor").unwrap_or(visit.node())) {
-        visit.define_as(bare(visit, name), name.start_byte(), Kind::Variant).ending_at(end).leaf();
+        visit.define_text(bare(visit, name), Kind::Variant).ending_at(end).leaf();
     }
 }
 
@@ -155,7 +158,7 @@ fn bindings(visit: &mut Visit) {
         } else {
             Kind::Constant
         };
-        let definition = visit.define_as(text, name.start_byte(), kind);
+        let definition = visit.define_text(text, kind);
         definition.starting_at(first.start_byte()).ending_at(code_end(last));
     }
 }

@@ -1,5 +1,7 @@
 //! HCL, with Terraform's blocks. A block's name is its last label, and the others contain it.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("hcl", || tree_sitter_hcl::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["hcl", "nomad", "tf", "tfvars", "tofu"]);
 
 const RULES: &[Rule] = &[Rule::custom("block", block), Rule::custom("attribute", attribute)];

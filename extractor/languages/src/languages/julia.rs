@@ -1,5 +1,7 @@
 //! Julia. Each method of a function is a definition of its own.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("julia", || tree_sitter_julia::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["jl"])
         .interpreters(&["julia"]);
 
@@ -87,7 +90,7 @@ fn opening_name(visit: &mut Visit, start: usize, end: usize) {
     let is_in_path = |c: char| c.is_alphanumeric() || "_!.".contains(c);
     let path = rest.split(|c| !is_in_path(c)).next().unwrap_or_default();
     let (module, name) = path.rsplit_once('.').unwrap_or(("", path));
-    visit.define_as(name, start, kind).within(module).starting_at(start).ending_at(end);
+    visit.define_text(name, kind).within(module).starting_at(start).ending_at(end);
 }
 
 /// The `T` of `T{A} <: B`, `T::B`, `T = 1` and `const T`.

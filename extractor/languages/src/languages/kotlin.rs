@@ -1,5 +1,7 @@
 //! Kotlin.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("kotlin", || tree_sitter_kotlin_sg::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["kt", "kts"])
         .interpreters(&["kotlin", "kscript"])
         .prepare(with_bodies_closed_below);
@@ -83,14 +86,14 @@ fn misread_class(visit: &mut Visit) {
     });
     if let (Some(kind), Some(rest)) = (kind, words.next()) {
         let name = rest.split(['<', '(', ':', '{']).next().unwrap_or(rest);
-        visit.define_as(name, visit.node().start_byte(), kind);
+        visit.define_text(name, kind);
     }
 }
 
 fn function(visit: &mut Visit) {
     if let Some(name) = visit.node().child_of_kind("simple_identifier") {
         let receiver = receiver(visit, visit.node());
-        visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Function).within(receiver);
+        visit.define_text(unquoted(visit, name), Kind::Function).within(receiver);
     }
 }
 
@@ -104,7 +107,7 @@ fn constructor_property(visit: &mut Visit) {
     if visit.node().child_of_kind("binding_pattern_kind").is_some()
         && let Some(name) = visit.node().child_of_kind("simple_identifier")
     {
-        visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Property);
+        visit.define_text(unquoted(visit, name), Kind::Property);
     }
 }
 
@@ -129,7 +132,7 @@ fn properties(visit: &mut Visit, plain: Kind) {
         };
         let receiver = receiver(visit, property);
         visit
-            .define_as(unquoted(visit, name), name.start_byte(), kind)
+            .define_text(unquoted(visit, name), kind)
             .within(receiver)
             .spanning(property)
             .ending_at(last.end_byte());
@@ -140,7 +143,7 @@ fn local_function(visit: &mut Visit) {
     if holds_function(visit.node())
         && let Some(name) = property_name(visit.node())
     {
-        visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Function);
+        visit.define_text(unquoted(visit, name), Kind::Function);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Lua.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("lua", || tree_sitter_lua::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["lua", "nse", "rockspec"])
         .interpreters(&["lua", "luajit", "resty", "texlua"]);
 

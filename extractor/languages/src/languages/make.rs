@@ -1,5 +1,7 @@
 //! Make, with the input of Automake and Kbuild.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -29,6 +31,8 @@ pub(super) static LANGUAGE: Language =
         .prepare(simplify);
 
 const RULES: &[Rule] = &[
+    Rule::custom("makefile", uses::scan),
+    Rule::custom("ERROR", uses::scan),
     Rule::custom("rule", targets),
     Rule::custom("variable_assignment", variable),
     Rule::custom("define_directive", multiline_variable),

@@ -1,5 +1,7 @@
 //! MATLAB, and Octave's dialect of it.
 
+mod uses;
+
 use super::code_end::code_end;
 use crate::rule::Rule;
 use crate::syntax::Syntax;
@@ -8,6 +10,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("matlab", || tree_sitter_matlab::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["m"])
         .interpreters(&["octave", "octave-cli"])
         .prepare(without_octave);

@@ -36,6 +36,7 @@ mod ruby;
 mod rust;
 mod scala;
 mod solidity;
+mod spelling;
 mod sql;
 mod svelte;
 mod swift;

@@ -1,5 +1,7 @@
 //! Nix, where everything is a binding. Those that only fill in an argument or a list are data.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -8,7 +10,9 @@ use crate::visit::Visit;
 use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
-    Language::new("nix", || tree_sitter_nix::LANGUAGE.into(), &[RULES]).extensions(&["nix"]);
+    Language::new("nix", || tree_sitter_nix::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
+        .extensions(&["nix"]);
 
 const RULES: &[Rule] = &[
     Rule::custom("binding", binding),
@@ -37,7 +41,7 @@ fn binding(visit: &mut Visit) {
     let Some((&last, outer)) = steps.split_last() else { return };
     let Some(name) = fixed_name(visit, last) else { return };
     let outer: Vec<&str> = outer.iter().filter_map(|&step| fixed_name(visit, step)).collect();
-    visit.define_as(name, last.start_byte(), kind).within(&outer.join("."));
+    visit.define_text(name, kind).within(&outer.join("."));
 }
 
 /// A name that is computed, as `${name}` is, cannot be searched for.

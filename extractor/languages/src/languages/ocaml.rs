@@ -1,5 +1,7 @@
 //! OCaml. One grammar reads both implementations and interfaces.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("ocaml", || tree_sitter_ocaml::LANGUAGE_OCAML.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["ml", "mli"])
         .interpreters(&["ocaml"]);
 
@@ -66,7 +69,7 @@ fn is_function_type(node: Node) -> bool {
 fn value(visit: &mut Visit, name: Node, kind: Kind) {
     let text = visit.text(name).trim_matches(['(', ')', ' ']);
     match name.kind() {
-        "parenthesized_operator" => visit.define_as(text, name.start_byte(), Kind::Function),
+        "parenthesized_operator" => visit.define_text(text, Kind::Function),
         "value_name" if text != "_" => visit.define(name, kind),
         _ => return,
     };

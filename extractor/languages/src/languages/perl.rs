@@ -1,5 +1,7 @@
 //! Perl.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use super::ruby::end_of_heredoc;
@@ -10,6 +12,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("perl", || ts_parser_perl::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["perl", "pl", "plx", "pm", "psgi"])
         .shared_extensions(&["t"], |head| head.contains("use strict") || head.contains("use Test"))
         .file_names(&["cpanfile"])
@@ -70,7 +73,7 @@ fn packages(visit: &mut Visit) {
         }
         let (outer, name) = split_path(visit.text(path));
         let package = match kind {
-            Some(kind) => visit.define_as(name, path.start_byte(), kind),
+            Some(kind) => visit.define_text(name, kind),
             None => visit.container(name),
         };
         // One byte more than a lone statement makes the package its container, not its sibling.
@@ -89,7 +92,7 @@ fn subroutine(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
     let kind = if visit.field("body").is_some() { Kind::Function } else { Kind::Prototype };
     let (outer, name) = split_path(visit.text(path));
-    visit.define_as(name, path.start_byte(), kind).within_absolute(&outer);
+    visit.define_text(name, kind).within_absolute(&outer);
 }
 
 fn constants(visit: &mut Visit) {
@@ -130,7 +133,7 @@ fn assignment(visit: &mut Visit) {
     if value.kind() == "anonymous_subroutine_expression" && (is_declaration || is_glob) {
         if let Some(path) = name_of(target.field("variable").unwrap_or(target)) {
             let (outer, name) = split_path(visit.text(path));
-            visit.define_as(name, path.start_byte(), Kind::Function).within_absolute(&outer);
+            visit.define_text(name, Kind::Function).within_absolute(&outer);
         }
     } else if is_declaration {
         variables(visit, target);

@@ -1,5 +1,7 @@
 //! PHP.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("php", || tree_sitter_php::LANGUAGE_PHP.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["php", "php3", "php4", "php5", "php7", "php8", "phtml"])
         .shared_extensions(&["inc", "install", "module", "theme"], |head| head.contains("<?php"))
         .interpreters(&["php"]);
@@ -46,7 +49,7 @@ fn namespaces(visit: &mut Visit) {
         let text = visit.text(path);
         let (outer, name) = text.rsplit_once('\\').unwrap_or(("", text));
         visit
-            .define_as(name, path.start_byte(), Kind::Module)
+            .define_text(name, Kind::Module)
             .within(&outer.replace('\\', "."))
             .spanning(namespace)
             .ending_at(last.end_byte());

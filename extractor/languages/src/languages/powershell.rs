@@ -1,5 +1,7 @@
 //! PowerShell.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("powershell", || tree_sitter_pwsh::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["ps1", "psd1", "psm1"])
         .interpreters(&["powershell", "pwsh"]);
 
@@ -74,7 +77,7 @@ fn define_variable(visit: &mut Visit, variable: Node, kind: Kind) {
     let name = without_scope(visit.text(variable).trim_matches(['$', '{', '}']));
     // What is left of a colon now is a drive, such as `env:`. Assigning to `$null` discards.
     if !name.contains(':') && !name.eq_ignore_ascii_case("null") {
-        visit.define_as(name, variable.start_byte(), kind);
+        visit.define_text(name, kind);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Protocol Buffers.
 
+mod uses;
+
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
@@ -7,6 +9,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("protobuf", || tree_sitter_proto::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["proto"]);
 
 const RULES: &[Rule] = &[

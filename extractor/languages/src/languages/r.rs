@@ -1,5 +1,7 @@
 //! R, where a definition is an assignment or a call to one of the class systems.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("r", || tree_sitter_r::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["r"])
         .file_names(&[".Rprofile", "Rprofile.site"])
         .interpreters(&["Rscript"]);
@@ -71,7 +74,7 @@ fn assignment(visit: &mut Visit) {
         Kind::Variable
     };
     let is_chained = visit.field("rhs").and_then(sides).is_some();
-    let definition = visit.define_as(text, name.start_byte(), kind).within(&owner);
+    let definition = visit.define_text(text, kind).within(&owner);
     if is_chained {
         definition.leaf();
     }
@@ -85,7 +88,7 @@ fn call(visit: &mut Visit) {
     let is_assigned = visit.parent().and_then(sides).is_some();
     match name {
         Some(name) if CLASS_MAKERS.contains(&callee) && !is_assigned => {
-            visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Class);
+            visit.define_text(unquoted(visit, name), Kind::Class);
         }
         Some(name) if FUNCTION_MAKERS.contains(&callee) => {
             let class = values.next().filter(|class| class.kind() == "string");
@@ -116,7 +119,7 @@ fn member(visit: &mut Visit) {
     } else {
         return;
     };
-    visit.define_as(unquoted(visit, name), name.start_byte(), kind);
+    visit.define_text(unquoted(visit, name), kind);
 }
 
 /// The function that `node` calls, without its package, or nothing.

@@ -1,5 +1,7 @@
 //! Ruby.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("ruby", || tree_sitter_ruby::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["gemspec", "jbuilder", "podspec", "rake", "rb", "rbi", "ru", "thor"])
         .file_names(&[
             "Brewfile",

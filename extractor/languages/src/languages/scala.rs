@@ -1,5 +1,7 @@
 //! Scala 2 and 3.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("scala", || tree_sitter_scala::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["mill", "sbt", "sc", "scala"])
         .interpreters(&["amm", "scala", "scala-cli"]);
 
@@ -62,7 +65,7 @@ fn constructor_properties(visit: &mut Visit) {
         let is_marked = parameter.all_children().any(|child| matches!(child.kind(), "val" | "var"));
         if let Some(name) = parameter.field("name").filter(|_| is_case || is_marked) {
             let text = visit.text(name).trim_matches('`');
-            visit.define_as(text, name.start_byte(), Kind::Property).spanning(parameter);
+            visit.define_text(text, Kind::Property).spanning(parameter);
         }
     }
 }
@@ -70,7 +73,7 @@ fn constructor_properties(visit: &mut Visit) {
 fn define_all(visit: &mut Visit, names: Vec<Node>, kind: Kind) {
     let end = end_of_code(visit.node());
     for name in names {
-        visit.define_as(visit.text(name).trim_matches('`'), name.start_byte(), kind).ending_at(end);
+        visit.define_text(visit.text(name).trim_matches('`'), kind).ending_at(end);
     }
 }
 

@@ -1,5 +1,7 @@
 //! Solidity.
 
+mod uses;
+
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
@@ -7,6 +9,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("solidity", || tree_sitter_solidity::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["sol"]);
 
 const RULES: &[Rule] = &[

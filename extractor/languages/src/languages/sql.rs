@@ -6,6 +6,7 @@
 
 mod statements;
 mod tokens;
+mod uses;
 
 use self::statements::{Creation, creations};
 use self::tokens::{Script, Token, unquoted};
@@ -42,9 +43,10 @@ fn script(visit: &mut Visit) {
     }
     let script = Script::read(visit.source());
     for Creation { kind, name, schema, bytes, .. } in creations(&script) {
-        let definition = visit.define_as(unquoted(name.text), name.start, kind).within(&schema);
+        let definition = visit.define_text(unquoted(name.text), kind).within(&schema);
         definition.starting_at(bytes.start).ending_at(bytes.end);
     }
+    uses::scan(visit, &script);
     for comment in script.comments {
         visit.leading(comment);
     }
@@ -52,7 +54,7 @@ fn script(visit: &mut Visit) {
 
 fn column(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
-    visit.define_as(unquoted(visit.text(name)), name.start_byte(), Kind::Field).leaf();
+    visit.define_text(unquoted(visit.text(name)), Kind::Field).leaf();
 }
 
 /// Blanks all but the tables. Of each column it leaves stand-ins for the name and the type, since

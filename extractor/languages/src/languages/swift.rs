@@ -1,5 +1,7 @@
 //! Swift.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -9,6 +11,7 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("swift", || tree_sitter_swift::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
         .extensions(&["swift", "swiftinterface"])
         .interpreters(&["swift"])
         .prepare(blank_unknown_syntax);
@@ -40,7 +43,7 @@ fn nominal_type(visit: &mut Visit) {
     };
     let path = visit.text(name).split('<').next().unwrap_or_default();
     let (outer, bare) = path.rsplit_once('.').unwrap_or(("", path));
-    visit.define_as(bare.trim_matches('`'), name.start_byte(), kind).within(outer);
+    visit.define_text(bare.trim_matches('`'), kind).within(outer);
 }
 
 /// The grammar puts the return type in the field `name` too, and an operator there is a bare token.
@@ -88,7 +91,7 @@ fn properties(visit: &mut Visit) {
 }
 
 fn define_unquoted(visit: &mut Visit, name: Node, kind: Kind) {
-    visit.define_as(visit.text(name).trim_matches('`'), name.start_byte(), kind);
+    visit.define_text(visit.text(name).trim_matches('`'), kind);
 }
 
 /// Words of Swift 6 that the grammar does not know. None changes what is defined.

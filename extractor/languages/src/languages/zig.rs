@@ -1,5 +1,7 @@
 //! Zig, where a type is a value bound to a constant.
 
+mod uses;
+
 use tree_sitter::Node;
 
 use crate::rule::Rule;
@@ -8,7 +10,9 @@ use crate::visit::Visit;
 use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
-    Language::new("zig", || tree_sitter_zig::LANGUAGE.into(), &[RULES]).extensions(&["zig"]);
+    Language::new("zig", || tree_sitter_zig::LANGUAGE.into(), &[RULES])
+        .uses(&[uses::RULES])
+        .extensions(&["zig"]);
 
 const RULES: &[Rule] = &[
     Rule::field("function_declaration", "name", Kind::Function).having("body"),
@@ -51,7 +55,7 @@ fn variable(visit: &mut Visit) {
         _ if is_title_case && visit.field("type").is_none() => Kind::Type,
         _ => Kind::Constant,
     };
-    visit.define_as(text, name.start_byte(), kind);
+    visit.define_text(text, kind);
     if value.kind() == "error_set_declaration" {
         for error in value.parts() {
             visit.define(error, Kind::Variant).spanning(error);
@@ -74,7 +78,7 @@ fn field(visit: &mut Visit) {
         _ => Kind::Property,
     };
     if visit.text(name) != "_" {
-        visit.define_as(unquoted(visit, name), name.start_byte(), kind);
+        visit.define_text(unquoted(visit, name), kind);
     }
 }
 

@@ -116,7 +116,7 @@ fn is_record_as_name(rest: &[u8]) -> bool {
     rest.strip_prefix(b"record").is_some_and(|after| !matches!(after, [b' ', b'A'..=b'Z', ..]))
 }
 
-fn comment_length(rest: &[u8]) -> Option<usize> {
+pub(super) fn comment_length(rest: &[u8]) -> Option<usize> {
     let end = match rest {
         [b'/', b'/', ..] | [b'#', b'!', ..] => memchr::memchr(b'\n', rest),
         [b'/', b'*', body @ ..] => memchr::memmem::find(body, b"*/").map(|end| end + 4),
@@ -126,7 +126,7 @@ fn comment_length(rest: &[u8]) -> Option<usize> {
 }
 
 /// A string that is never closed ends with its line, or with the file if it may span lines.
-fn string_length(rest: &[u8], previous: u8) -> Option<usize> {
+pub(super) fn string_length(rest: &[u8], previous: u8) -> Option<usize> {
     let (opening, closing): (usize, &[u8]) = match rest {
         [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => (3, &rest[..3]),
         [b'"' | b'\'', ..] => (1, &rest[..1]),

@@ -1,0 +1,135 @@
+//! Groovy's uses. The grammar sees only a skeleton, so names and calls are read from the text.
+
+use xerj_uses::Role;
+
+use super::skeleton::{comment_length, string_length};
+use crate::Language;
+use crate::languages::spelling::is_plain_name;
+use crate::syntax::Syntax;
+use crate::uses::Place::{Each, First};
+use crate::uses::{Span, UseRule};
+use crate::visit::Visit;
+
+pub(super) const RULES: &[UseRule] = &[
+    UseRule::custom("import_declaration", import),
+    UseRule::supertypes("superclass", Each),
+    UseRule::supertypes("super_interfaces", Each),
+    UseRule::supertypes("extends_interfaces", Each),
+    UseRule::same_as("generic_type", First),
+    UseRule::custom("source_file", scan),
+    UseRule::custom("trait_declaration", trait_header),
+];
+
+/// The reader drops a name next to a hidden `$` as part of a longer word, unless it is read apart.
+static WORD: Language = Language::host("groovy", |_| Vec::new());
+
+#[rustfmt::skip]
+const KEYWORDS: &[&str] = &[
+    "abstract", "as", "assert", "boolean", "break", "case", "catch", "class", "continue", "def",
+    "default", "do", "else", "enum", "extends", "false", "final", "finally", "for", "if",
+    "implements", "import", "in", "instanceof", "int", "interface", "new", "null", "package",
+    "private", "protected", "public", "return", "static", "super", "switch", "this", "throw",
+    "throws", "trait", "true", "try", "void", "while",
+];
+
+fn import(visit: &mut Visit) {
+    let Some(path) = visit.field("name") else { return };
+    if visit.text(visit.node()).contains('*') {
+        visit.import(visit.text(path)).wildcard();
+    } else {
+        visit.import_path(visit.text(path), ".", visit.field("alias"));
+    }
+}
+
+/// The grammar takes what a trait implements for an error.
+fn trait_header(visit: &mut Visit) {
+    let words = visit.node().child_of_kind("ERROR").into_iter().flat_map(Syntax::parts);
+    for word in words {
+        if visit.text(word).starts_with(char::is_uppercase) {
+            visit.supertype(word);
+        }
+    }
+}
+
+fn scan(visit: &mut Visit) {
+    let source = visit.source();
+    let mut names = Vec::new();
+    let (mut at, mut previous) = (0, b'\n');
+    while let Some(rest @ [byte, ..]) = source.as_bytes().get(at..) {
+        at += if let Some(length) = comment_length(rest) {
+            length
+        } else if let Some(length) = string_length(rest, previous) {
+            let string = source.get(at..at + length).unwrap_or_default();
+            if source[..at].trim_end().ends_with("apply from:") {
+                visit.import_file(string);
+            }
+            in_string(string, &mut names);
+            previous = b'\'';
+            length
+        } else if let Some(code) = source.get(at..).filter(|it| it.starts_with(is_in_name)) {
+            previous = b'x';
+            note_word(code, source[..at].ends_with('.'), &mut names)
+        } else {
+            previous = if byte.is_ascii_whitespace() { previous } else { *byte };
+            1
+        };
+    }
+    visit.use_only(&names);
+    for (name, _) in names {
+        let Span { start, end } = visit.span_of(name);
+        let bytes = start as usize..end as usize;
+        if source[..bytes.start].ends_with('$') || source[bytes.end..].starts_with('$') {
+            visit.embed(&WORD, bytes);
+        }
+    }
+}
+
+fn is_in_name(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// Notes the word that `code` starts with, and gives its length.
+fn note_word<'a>(code: &'a str, is_member: bool, names: &mut Vec<(&'a str, Role)>) -> usize {
+    let (word, rest) = code.split_at(code.find(|c| !is_in_name(c)).unwrap_or(code.len()));
+    let next = rest.trim_start_matches([' ', '\t']);
+    // A command needs no parentheses, but `Rate rate` declares and `class Cart {` defines.
+    let has_argument = next.starts_with(|c| is_in_name(c) || "{\"'".contains(c))
+        && !["as ", "in ", "instanceof "].iter().any(|operator| next.starts_with(operator));
+    let is_generic_call = next.starts_with("<>(");
+    let is_call = next.starts_with('(')
+        || is_generic_call
+        || (has_argument && word.starts_with(char::is_lowercase));
+    if (is_member || !KEYWORDS.contains(&word)) && !word.starts_with(char::is_numeric) {
+        names.push((word, if is_call { Role::Call } else { Role::Other }));
+    }
+    word.len()
+}
+
+/// `$name.field` and `${code}`; or a whole string that may name a task.
+fn in_string<'a>(string: &'a str, names: &mut Vec<(&'a str, Role)>) {
+    let content = string.trim_matches(['"', '\'']);
+    if is_plain_name(content) {
+        names.push((content, Role::Other));
+    }
+    if string.starts_with('\'') {
+        return;
+    }
+    let (mut at, mut braces, mut is_in_path) = (0, 0_usize, false);
+    while let Some(c) = string[at..].chars().next() {
+        if is_in_name(c) && (braces > 0 || is_in_path) {
+            let length = note_word(&string[at..], true, names);
+            if let Some((_, role)) = names.last_mut().filter(|_| braces == 0) {
+                *role = Role::Other;
+            }
+            at += length;
+            continue;
+        }
+        match c {
+            '{' if braces > 0 || is_in_path => braces += 1,
+            '}' => braces = braces.saturating_sub(1),
+            _ => {}
+        }
+        is_in_path = c == '$' || (is_in_path && c == '.');
+        at += c.len_utf8();
+    }
+}

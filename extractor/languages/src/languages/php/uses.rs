@@ -1,0 +1,88 @@
+//! PHP's calls, imports, supertypes and traits.
+
+use tree_sitter::Node;
+use xerj_uses::Role;
+
+use crate::languages::spelling::is_plain_name;
+use crate::syntax::Syntax;
+use crate::uses::Place::First;
+use crate::uses::{Lookup, Span, UseRule};
+use crate::visit::Visit;
+
+pub(super) const RULES: &[UseRule] = &[
+    UseRule::custom("function_call_expression", |visit| call(visit, visit.field("function"))),
+    UseRule::custom("member_call_expression", method),
+    UseRule::custom("nullsafe_member_call_expression", method),
+    UseRule::custom("scoped_call_expression", method),
+    UseRule::custom("object_creation_expression", |visit| call(visit, visit.node().parts().next())),
+    UseRule::call("attribute", First),
+    UseRule::custom("base_clause", supertypes),
+    UseRule::custom("class_interface_clause", supertypes),
+    UseRule::custom("use_declaration", supertypes),
+    UseRule::custom("namespace_use_clause", use_name),
+    UseRule::custom("include_expression", include),
+    UseRule::custom("include_once_expression", include),
+    UseRule::custom("require_expression", include),
+    UseRule::custom("require_once_expression", include),
+    UseRule::custom("array_creation_expression", callable),
+];
+
+fn call(visit: &mut Visit, callee: Option<Node>) {
+    if let Some(callee) = callee.filter(|callee| callee.kind().ends_with("name")) {
+        visit.call(callee);
+    }
+}
+
+fn method(visit: &mut Visit) {
+    let receiver = visit.field("object").or(visit.field("scope"));
+    let name = visit.field("name").filter(|name| name.kind() == "name");
+    if let (Some(receiver), Some(name)) = (receiver, name) {
+        visit.use_name(name, Role::Call, Lookup::In(receiver.into()));
+    }
+}
+
+fn supertypes(visit: &mut Visit) {
+    let is_anonymous = visit.ancestor_kind(1) == "anonymous_class";
+    let subtype = if is_anonymous { Span::UNKNOWN } else { visit.enclosing_definition() };
+    for name in visit.node().parts().filter(|part| part.kind().ends_with("name")) {
+        visit.supertype_of(subtype, name);
+    }
+}
+
+fn use_name(visit: &mut Visit) {
+    let Some(path) = visit.node().parts().next() else { return };
+    let is_grouped = visit.ancestor_kind(1) == "namespace_use_group";
+    let prefix = visit.ancestor(2).filter(|_| is_grouped).and_then(|it| it.named_child(0));
+    match (prefix, visit.field("alias")) {
+        (Some(prefix), None) => visit.import_item(prefix, "\\", path),
+        (_, alias) => visit.import_path(visit.text(path), "\\", alias),
+    }
+}
+
+/// Of `__DIR__ . '/rates.php'` only the end is known.
+fn include(visit: &mut Visit) {
+    let mut path = visit.node();
+    let mut is_joined = false;
+    while !path.kind().ends_with("string") {
+        is_joined |= path.kind() == "binary_expression";
+        let is_wrapper = path == visit.node()
+            || matches!(path.kind(), "binary_expression" | "parenthesized_expression");
+        let Some(last) = path.parts().last().filter(|_| is_wrapper) else { return };
+        path = last;
+    }
+    let text = visit.text(path).trim_matches(['"', '\'']);
+    visit.import_file(if is_joined { text.trim_start_matches('/') } else { text });
+}
+
+/// `[$this, 'price']` and `[Cart::class, 'price']` name a method.
+fn callable(visit: &mut Visit) {
+    let mut items = visit.node().parts().map(|item| visit.text(item));
+    if let (Some(owner), Some(name), None) = (items.next(), items.next(), items.next())
+        && (owner.starts_with('$') || owner.ends_with("::class") || owner == "__CLASS__")
+        && let Some(name) = name.strip_prefix(['"', '\''])
+        && let name = name.trim_end_matches(['"', '\''])
+        && is_plain_name(name)
+    {
+        visit.use_text(name, Role::Other);
+    }
+}

@@ -1,0 +1,76 @@
+//! PowerShell's commands, methods, imports and base types.
+
+use tree_sitter::Node;
+use xerj_uses::Role;
+
+use super::without_scope;
+use crate::languages::spelling::is_plain_name;
+use crate::syntax::Syntax;
+use crate::uses::Place::Child;
+use crate::uses::UseRule;
+use crate::visit::Visit;
+
+pub(super) const RULES: &[UseRule] = &[
+    UseRule::custom("command", command),
+    UseRule::call("invocation_expression", Child("member_name")),
+    UseRule::custom("variable", variable),
+    UseRule::skip("function_name"),
+    UseRule::custom("command_parameter", parameter),
+    UseRule::custom("string_literal", string),
+    UseRule::supertypes("class_statement", Child("type_spec")),
+    UseRule::custom("using_statement", using),
+];
+
+fn command(visit: &mut Visit) {
+    let Some(name) = visit.field("command_name") else { return };
+    let text = visit.text(name);
+    let operator = visit.node().child_of_kind("command_invocation_operator");
+    let is_script = text.trim_end_matches(['"', '\'']).ends_with(".ps1");
+    if is_script || operator.is_some_and(|operator| visit.text(operator) == ".") {
+        return visit.import_file(text);
+    }
+    if name.kind() == "command_name" {
+        // A module may qualify it: `Shop\Get-Cart`.
+        visit.use_text(text.rsplit('\\').next().unwrap_or(text), Role::Call);
+    } else if text.starts_with('$') && !text.contains(['.', '(']) {
+        visit.use_text(variable_name(text), Role::Call);
+    } else {
+        visit.call(name);
+    }
+    let mut arguments = visit.field("command_elements").into_iter().flat_map(Syntax::parts);
+    let is_value = |it: &Node| !matches!(it.kind(), "command_argument_sep" | "command_parameter");
+    let Some(first) = arguments.find(is_value) else { return };
+    if text.eq_ignore_ascii_case("Import-Module") {
+        visit.import_file(visit.text(first));
+    } else if text.eq_ignore_ascii_case("New-Object") {
+        visit.role(first, Role::Call);
+    }
+}
+
+fn variable_name(text: &str) -> &str {
+    without_scope(text.trim_matches(['$', '@', '{', '}']))
+}
+
+fn variable(visit: &mut Visit) {
+    visit.skip_uses();
+    visit.use_text(variable_name(visit.text(visit.node())), Role::Other);
+}
+
+/// `-Owner` names a parameter, which a script defines.
+fn parameter(visit: &mut Visit) {
+    visit.use_text(visit.text(visit.node()).trim_matches(['-', ':']), Role::Other);
+}
+
+/// A manifest and `Export-ModuleMember` list functions as strings.
+fn string(visit: &mut Visit) {
+    let name = visit.text(visit.node()).trim_matches(['"', '\'']);
+    if name.split_once('-').is_some_and(|(verb, noun)| is_plain_name(verb) && is_plain_name(noun)) {
+        visit.use_text(name, Role::Other);
+    }
+}
+
+fn using(visit: &mut Visit) {
+    if let Some(module) = visit.node().parts().last() {
+        visit.import_file(visit.text(module));
+    }
+}

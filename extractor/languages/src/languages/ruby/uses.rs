@@ -1,0 +1,101 @@
+//! Ruby's calls, requires, superclasses and mixins.
+//!
+//! A bare word is a call unless it is a local variable, so those are bound.
+
+use tree_sitter::Node;
+use xerj_uses::Role;
+
+use crate::syntax::Syntax;
+use crate::uses::Place::First;
+use crate::uses::{Lookup, Span, UseRule};
+use crate::visit::Visit;
+
+pub(super) const RULES: &[UseRule] = &[
+    UseRule::custom("call", call),
+    UseRule::custom("identifier", identifier),
+    UseRule::custom("simple_symbol", symbol),
+    UseRule::custom("hash_key_symbol", key),
+    UseRule::custom("bare_symbol", |visit| visit.look_up(visit.node(), Lookup::Free)),
+    UseRule::custom("scope_resolution", scope_resolution),
+    UseRule::supertypes("superclass", First),
+    UseRule::scope("method"),
+    UseRule::scope("singleton_method"),
+    UseRule::scope("lambda"),
+    UseRule::scope("block"),
+    UseRule::scope("do_block"),
+];
+
+fn call(visit: &mut Visit) {
+    let Some(method) = visit.field("method") else { return };
+    let receiver = visit.field("receiver");
+    visit.call(method);
+    visit.look_up(method, receiver.map_or(Lookup::Free, |it| Lookup::In(it.into())));
+    let mut arguments = visit.field("arguments").into_iter().flat_map(Syntax::parts);
+    match (receiver.map(|it| visit.text(it)), visit.text(method)) {
+        (None, "autoload" | "load" | "require" | "require_relative") => {
+            if let Some(path) = arguments.find(|it| it.kind() == "string") {
+                visit.import_file(visit.text(path));
+            }
+        }
+        (None, "extend" | "include" | "prepend") => {
+            arguments.filter(is_constant).for_each(|mixin| visit.supertype(mixin));
+        }
+        (Some("Class"), "new") => {
+            let is_named = visit.ancestor_kind(1) == "assignment" && !visit.is_local();
+            let subtype = if is_named { visit.enclosing_definition() } else { Span::UNKNOWN };
+            arguments.filter(is_constant).for_each(|parent| visit.supertype_of(subtype, parent));
+        }
+        (_, "__send__" | "public_send" | "send" | "try") => {
+            if let Some(name) = arguments.next().filter(|it| it.kind() == "simple_symbol") {
+                visit.role(name, Role::Call);
+            }
+        }
+        (_, name) => match receiver.filter(is_constant) {
+            Some(class) if name == "new" => visit.role(class, Role::Call),
+            Some(class) if matches!(name, "extend" | "include" | "prepend") => {
+                arguments.filter(is_constant).for_each(|mixin| visit.supertype_of(class, mixin));
+            }
+            _ => {}
+        },
+    }
+}
+
+fn is_constant(node: &Node) -> bool {
+    matches!(node.kind(), "constant" | "scope_resolution")
+}
+
+fn identifier(visit: &mut Visit) {
+    let (name, Some(parent)) = (visit.node(), visit.parent()) else { return };
+    let is_bound = match parent.kind() {
+        "assignment" | "operator_assignment" => parent.field("left") == Some(name),
+        "keyword_parameter" | "optional_parameter" => parent.field("name") == Some(name),
+        "exception_variable" | "left_assignment_list" | "rest_assignment" => true,
+        "alias" | "setter" | "undef" => return visit.look_up(name, Lookup::Free),
+        kind => kind.ends_with("_parameter") || kind.ends_with("_parameters"),
+    };
+    if !is_bound {
+        visit.role(name, Role::Call);
+    } else if visit.is_local() {
+        visit.bind(name).seen_from(name.start_byte());
+    }
+}
+
+/// A symbol may name a method, whatever variables there are; `&:price` calls it.
+fn symbol(visit: &mut Visit) {
+    let role = if visit.ancestor_kind(1) == "block_argument" { Role::Call } else { Role::Other };
+    visit.use_name(visit.node(), role, Lookup::Free);
+}
+
+/// Without a value, `rate:` stands for `rate: rate`.
+fn key(visit: &mut Visit) {
+    match visit.parent().and_then(|pair| pair.field("value")) {
+        Some(_) => visit.look_up(visit.node(), Lookup::Free),
+        None => visit.role(visit.node(), Role::Call),
+    }
+}
+
+fn scope_resolution(visit: &mut Visit) {
+    if let Some(name) = visit.field("name") {
+        visit.member(visit.field("scope").map_or(Span::UNKNOWN, Span::from), name);
+    }
+}

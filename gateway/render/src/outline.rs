@@ -71,8 +71,15 @@ fn entry(hit: &ReadHit, label: &str) -> String {
     }
 }
 
+/// A method that stands apart from its type, as in a Rust `impl`, says whose it is.
 fn signature(hit: &ReadHit) -> String {
-    clip(hit.text.trim().trim_end_matches(['{', ' ']), SIGNATURE_WIDTH)
+    let line = clip(hit.text.trim().trim_end_matches(['{', ' ']), SIGNATURE_WIDTH);
+    let is_apart = depth(hit) == 0 && hit.kind.as_deref() != Some("heading");
+    let container = hit.symbol.as_deref().and_then(|name| name.rsplit('.').nth(1));
+    match container.filter(|container| is_apart && !line.contains(container)) {
+        Some(container) => format!("{}: {line}", short(container)),
+        None => line,
+    }
 }
 
 /// An inner definition's container is the entry above it, and is not repeated.

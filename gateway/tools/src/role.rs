@@ -108,7 +108,9 @@ impl Role {
 
     /// Also counts what a file of source keeps in a module of tests, as Rust does.
     pub(crate) fn within(self, container: &str) -> Self {
-        let is_in_tests = container.split('.').any(|name| name == "tests" || name == "test");
+        let is_in_tests = container
+            .split('.')
+            .any(|name| ["test", "tests"].contains(&name) || name.ends_with("_tests"));
         if is_in_tests { self.max(Self::Test) } else { self }
     }
 }

@@ -35,6 +35,9 @@ pub struct Args {
     /// Letters match in either case
     #[arg(long, short)]
     ignore_case: bool,
+    /// Match only whole words
+    #[arg(long, short, alias = "word-regexp")]
+    word: bool,
     /// List the files, with their counts
     #[arg(long, short = 'l', alias = "files-with-matches")]
     files_only: bool,
@@ -75,9 +78,14 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         (Some(folder), Some(glob)) => Some(format!("{}/**/{glob}", folder.trim_end_matches('/'))),
         (place, glob) => place.or(located_if_given(&target, glob.as_ref())),
     };
+    let pattern = match (args.word, args.literal) {
+        (false, _) => pattern.clone(),
+        (true, false) => as_whole_word(pattern),
+        (true, true) => as_whole_word(&regex_syntax::escape(pattern)),
+    };
     let request = GrepRequest {
-        pattern: pattern.clone(),
-        literal: args.literal,
+        pattern,
+        literal: args.literal && !args.word,
         ignore_case: args.ignore_case,
         files_only: args.files_only,
         path,
@@ -96,6 +104,10 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         page.notes.iter().for_each(|line| output::note(line));
     }
     Ok(ExitCode::from(u8::from(reply.hits.is_empty())))
+}
+
+fn as_whole_word(pattern: &str) -> String {
+    format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}")
 }
 
 /// One glob for several. One without a folder holds at any depth, whatever the others are.

@@ -56,3 +56,16 @@ fn paths_start_at_the_current_folder_or_at_the_top() {
     assert_eq!(first("read shop/cart.py --symbol due"), "shop/cart.py:5-7");
     assert!(first("find sum --path ../../shop/tax.py").starts_with("shop/tax.py:1"));
 }
+
+#[test]
+fn whole_words_source_before_its_own_tests_and_methods_with_their_type() {
+    let node = Node::insecure();
+    let tests = "mod peer_tests {\n    fn a() {\n        Peer::new();\n    }\n}\n";
+    let source = "impl Peer {\n    fn new() {}\n}\nstruct Peers;\n";
+    node.index("rust", &[("a.rs", tests), ("b.rs", source)]);
+    let hits = node.xerj(&["grep", "-w", "Peer"]).run().exits(0).stdout;
+    let places: Vec<_> = hits.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(places, ["b.rs:1", "a.rs:3"]);
+    let outline = node.xerj(&["read", "b.rs", "--outline"]).run().exits(0).stdout;
+    assert!(outline.contains("2  Peer: fn new() {}"), "{outline}");
+}

@@ -122,6 +122,10 @@ impl Search<'_> {
                 most_bytes = most_bytes.min(searched + COUNTING_BYTES);
             }
         }
+        reply.hits.sort_by_cached_key(|hit| {
+            let container = hit.symbol.as_deref().and_then(|name| name.rsplit_once('.'));
+            Role::of(&hit.path).within(container.map_or("", |(container, _)| container))
+        });
         reply.total =
             if self.request.files_only { reply.summary.files } else { reply.summary.lines };
         reply.total_is_lower_bound = !rest.is_empty();

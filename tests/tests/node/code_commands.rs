@@ -1,7 +1,7 @@
 //! The code tools at a command line.
 
 use crate::harness::trees::SHOP;
-use crate::harness::{ClosedPort, Finished, Run, Scratch};
+use crate::harness::{ClosedPort, Finished, Node, Run, Scratch};
 
 /// Runs a command in a folder of a repository, on the personal node.
 fn run_in(scratch: &Scratch, folder: &str, line: &str) -> Finished {

@@ -17,7 +17,7 @@ use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use serde_json::Value;
-use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest};
+use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
 use xerj_tools::Tool;
 
 use crate::access;
@@ -43,6 +43,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(tool::<FindRequest>())
         .merge(tool::<GrepRequest>())
         .merge(tool::<DefRequest>())
+        .merge(tool::<ReferencesRequest>())
         .merge(tool::<ReadRequest>())
         .merge(tool::<MapRequest>())
         .fallback(no_route)

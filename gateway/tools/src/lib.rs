@@ -10,6 +10,7 @@ mod find;
 mod grep;
 mod map;
 mod read;
+mod references;
 mod role;
 mod scope;
 

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use crate::Uses;
+use crate::{Import, Uses};
 
 /// Source code whose uses were not read, or not all, has this term.
 pub const UNREAD_TERM: &str = "\u{2}";
@@ -86,23 +86,26 @@ impl Uses {
         let used = self.names.iter().zip(is_used).filter(|(name, is)| *is && !name.is_empty());
         let mut terms: Vec<_> = used.map(|(name, _)| term_of_use(name).into_owned()).collect();
 
-        let names_only_values =
-            matches!(language, "javascript" | "svelte" | "tsx" | "typescript" | "vue");
-        let mut imported = Vec::new();
-        for import in &self.imports {
-            let module = self.names.get(import.module);
-            imported.push(match last_component(module, language) {
-                "" => folder_named_by_dots(module, path, language),
-                last => last,
-            });
-            if !names_only_values {
-                imported.push(self.names.get(import.name));
-            }
-        }
+        let imported = self.imports.iter().flat_map(|it| self.import_terms(it, path, language));
+        let mut imported: Vec<_> = imported.collect();
         imported.sort_unstable();
         imported.dedup();
-        terms.extend(imported.into_iter().filter(|name| !name.is_empty()).map(import_term));
+        terms.extend(imported);
         terms
+    }
+
+    /// The terms of one import: of its module, and of its name where that may be a module too.
+    pub fn import_terms(&self, import: &Import, path: &str, language: &str) -> Vec<String> {
+        let module = self.names.get(import.module);
+        let last = match last_component(module, language) {
+            "" => folder_named_by_dots(module, path, language),
+            last => last,
+        };
+        let name = match language {
+            "javascript" | "svelte" | "tsx" | "typescript" | "vue" => "",
+            _ => self.names.get(import.name),
+        };
+        [last, name].into_iter().filter(|name| !name.is_empty()).map(import_term).collect()
     }
 }
 

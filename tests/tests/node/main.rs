@@ -23,5 +23,6 @@ mod mcp;
 mod operators;
 mod personal;
 mod recovery;
+mod references;
 mod search;
 mod watching;

@@ -43,7 +43,11 @@ impl Visit<'_> {
 
     /// Says what an expression stands for.
     pub(crate) fn value(&mut self, expression: impl Into<Span>, value: Value) {
-        self.findings.uses.values.push((expression.into(), value));
+        let expression = expression.into();
+        // A node with the bytes of its only child must not hide what that stands for.
+        if !matches!(value, Value::Of(inner) if inner == expression) {
+            self.findings.uses.values.push((expression, value));
+        }
     }
 
     /// The innermost definition around the node extends or implements `supertype`.
@@ -167,7 +171,7 @@ impl Bind<'_> {
     }
 
     /// Like [`Self::to`], for a value that no expression spells out.
-    pub(crate) fn to_value(self, value: Value) -> Self {
+    pub(crate) fn holding(self, value: Value) -> Self {
         self.0.bound = Bound::Value(Some(value));
         self
     }

@@ -54,6 +54,9 @@ pub struct ReferenceHit {
     /// Past the first step: the name, or the file, that it leads to or from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
+    /// For `imports`: the indexed files that the line names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub imported: Vec<String>,
 }
 
 impl Cites for ReferenceHit {
@@ -125,7 +128,7 @@ pub struct Definition {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct LeftOutUses {
-    /// What they resolve to; absent for local variables and what is outside the index.
+    /// What they resolve to; absent for what is outside the index, and for all past the first few.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition: Option<Definition>,
     /// How many.

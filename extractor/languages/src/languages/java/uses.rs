@@ -106,7 +106,7 @@ fn class(visit: &mut Visit) {
     let members = visit.field("parameters").unwrap_or(body).start_byte()..body.end_byte();
     visit.scope(members, ScopeKind::Open);
     visit.bind(body).named("this").to(Some(name));
-    visit.bind(body).named("super").to_value(Value::SupertypesOf(name.into()));
+    visit.bind(body).named("super").holding(Value::SupertypesOf(name.into()));
 }
 
 fn anonymous_class(visit: &mut Visit) {

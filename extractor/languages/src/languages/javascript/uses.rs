@@ -149,7 +149,7 @@ fn class(visit: &mut Visit) {
     let class = if is_defined { visit.enclosing_definition() } else { Span::UNKNOWN };
     visit.scope(body, ScopeKind::Open);
     visit.bind(body).named("this").to(Some(class));
-    visit.bind(body).named("super").to_value(Value::SupertypesOf(class));
+    visit.bind(body).named("super").holding(Value::SupertypesOf(class));
 }
 
 fn typed(visit: &mut Visit, name: &str) {
@@ -185,7 +185,7 @@ fn bind_pattern(visit: &mut Visit, pattern: Node, value: Option<Node>) {
             }
             "shorthand_property_identifier_pattern" => {
                 visit.look_up(pattern, Lookup::In(value));
-                visit.bind(pattern).to_value(Value::SameNameIn(value));
+                visit.bind(pattern).holding(Value::SameNameIn(value));
             }
             "object_pattern" => patterns.extend(pattern.parts().map(|part| (part, value))),
             "pair_pattern" => {

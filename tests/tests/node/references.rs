@@ -1,0 +1,243 @@
+//! `references`: each relation, and resolution in each language that has it.
+
+use serde_json::{Value, json};
+
+use crate::harness::Node;
+
+fn indexed(files: &[(&str, &str)]) -> Node {
+    let node = Node::insecure();
+    node.index("shop", files);
+    node
+}
+
+fn ask(node: &Node, request: &Value) -> Value {
+    let (status, reply) = node.call("POST", "/shop-*/_references", &request.to_string());
+    assert_eq!(status, 200, "{reply}");
+    reply
+}
+
+/// `path:line` for each hit, with `?` after one that goes by name.
+fn cited(reply: &Value) -> String {
+    let cite = |hit: &Value| {
+        let mark = if hit["resolution"] == "by_name" { "?" } else { "" };
+        format!("{}:{}{mark}", hit["path"].as_str().unwrap(), hit["line"])
+    };
+    reply["hits"].as_array().unwrap().iter().map(cite).collect::<Vec<_>>().join(" ")
+}
+
+fn related(node: &Node, relation: &str, name: &str) -> String {
+    cited(&ask(node, &json!({"name": name, "relation": relation})))
+}
+
+fn callers(node: &Node, name: &str, path: &str) -> String {
+    cited(&ask(node, &json!({"name": name, "path": path, "relation": "callers"})))
+}
+
+const PYTHON: &[(&str, &str)] = &[
+    ("shop/__init__.py", "from .tax import total as grand\n"),
+    ("shop/tax.py", "def total(prices):\n    return sum(prices)\n"),
+    ("shop/stats.py", "def total(values):\n    return total(values[1:])\n"),
+    (
+        "shop/cart.py",
+        "from shop.tax import total as with_tax\nclass Cart:\n    def due(self):\n        return with_tax(len(self))\n    def pay(self, total):\n        return total(self.due())\nclass Gift(Cart):\n    def due(self):\n        return super().due()\nclass Other:\n    def due(self):\n        return self.due()\n",
+    ),
+    (
+        "shop/till.py",
+        "import shop\nfrom . import cart\ndef ring(basket: cart.Cart, thing):\n    basket.pay(shop.grand([]))\n    thing.total()\nclass Card(cart.Gift): pass\n",
+    ),
+    ("a/test_tax.py", "from shop.tax import *\ntotal([])\n"),
+];
+
+#[test]
+fn python_follows_aliases_reexports_and_classes() {
+    let node = indexed(PYTHON);
+    let reply = ask(&node, &json!({"name": "total", "path": "shop/tax.py", "relation": "callers"}));
+    assert_eq!(cited(&reply), "shop/cart.py:4 shop/till.py:4 shop/till.py:5? a/test_tax.py:2");
+    assert_eq!(reply["hits"][0]["symbol"], "Cart.due");
+    assert_eq!(reply["left_out"][0]["definition"]["path"], "shop/stats.py");
+    assert_eq!(reply["left_out"][0]["count"], 1);
+    assert_eq!(related(&node, "callers", "Cart.due"), "shop/cart.py:6 shop/cart.py:9");
+    // The receiver of `self.due()` in `Cart` may be a `Gift`.
+    assert_eq!(related(&node, "callers", "Gift.due"), "shop/cart.py:6?");
+    assert_eq!(related(&node, "uses", "Cart"), "shop/cart.py:7 shop/till.py:3");
+}
+
+#[test]
+fn each_relation_goes_to_its_depth() {
+    let node = indexed(PYTHON);
+    let deep =
+        |relation, name| ask(&node, &json!({"name": name, "relation": relation, "depth": 2}));
+    let reply = deep("callers", "Cart.due");
+    assert_eq!(cited(&reply), "shop/cart.py:6 shop/cart.py:9 shop/till.py:4");
+    assert_eq!(
+        (&reply["hits"][2]["depth"], &reply["hits"][2]["via"]),
+        (&json!(2), &json!("Cart.pay"))
+    );
+    assert_eq!(cited(&deep("callees", "Cart.pay")), "shop/cart.py:3 shop/tax.py:1");
+    assert_eq!(deep("callees", "Cart.due")["external"], json!(["len"]));
+    assert_eq!(cited(&deep("implementations", "Cart")), "shop/cart.py:7 shop/till.py:6");
+    assert_eq!(related(&node, "implementations", "Cart.due"), "shop/cart.py:8");
+    assert_eq!(
+        cited(&deep("importers", "shop/tax.py")),
+        "shop/__init__.py:1 shop/cart.py:1 a/test_tax.py:1 shop/till.py:1 shop/till.py:2"
+    );
+    let reply = deep("imports", "till.py");
+    assert_eq!(cited(&reply), "shop/till.py:1 shop/till.py:2 shop/__init__.py:1 shop/cart.py:1");
+    assert_eq!(reply["hits"][1]["imported"], json!(["shop/cart.py"]));
+}
+
+#[test]
+fn a_request_is_narrowed_and_a_bad_one_gets_its_cure() {
+    let node = indexed(PYTHON);
+    let reply = ask(&node, &json!({"name": "total", "exclude": "shop", "limit": 1}));
+    assert_eq!(cited(&reply), "a/test_tax.py:2");
+    let reply = ask(&node, &json!({"name": "totl"}));
+    assert!(reply["suggestions"][0].as_str().unwrap().starts_with("total"));
+    for (request, cure) in [
+        (json!({"name": " "}), "the name is empty"),
+        (json!({"name": "total", "depth": 4}), "from 1 to 3"),
+        (json!({"name": "shop/taks.py", "relation": "importers"}), "shop/tax.py"),
+    ] {
+        let (status, reply) = node.call("POST", "/shop-*/_references", &request.to_string());
+        assert!((400..500).contains(&status) && reply.to_string().contains(cure), "{reply}");
+    }
+}
+
+#[test]
+fn a_package_may_be_the_indexed_folder() {
+    let node = indexed(&[
+        ("__init__.py", ""),
+        ("json.py", "def dumps(): pass\n"),
+        ("sub/a.py", "import json\njson.dumps()\n"),
+        ("b.py", "from shop import json\njson.dumps()\n"),
+    ]);
+    assert_eq!(related(&node, "callers", "dumps"), "b.py:2");
+}
+
+#[test]
+fn scripts_follow_exports_of_both_kinds() {
+    let node = indexed(&[
+        ("src/tax.ts", "export function total() {}\nexport default class Rate { apply() {} }\n"),
+        ("src/index.ts", "export { total as grand } from './tax.js';\nexport * from './tax';\n"),
+        (
+            "src/page.tsx",
+            "import { grand } from '.';\nimport Price from '@/tax';\nconst a = grand();\nconst b = <Price />;\nfunction f(rate: Price) { rate.apply(); }\n",
+        ),
+        (
+            "src/view.vue",
+            "<p>{{ total() }}</p>\n<script>import { total } from './index';</script>\n",
+        ),
+        ("lib/sum.js", "function total() {}\nmodule.exports = { sum: total };\n"),
+        ("lib/one.js", "module.exports = function only() {};\n"),
+        (
+            "lib/use.js",
+            "const { sum } = require('./sum');\nsum();\nconst it = require('./one');\nit();\n",
+        ),
+    ]);
+    assert_eq!(callers(&node, "total", "src/tax.ts"), "src/page.tsx:3 src/view.vue:1");
+    assert_eq!(callers(&node, "total", "lib/sum.js"), "lib/use.js:2");
+    assert_eq!(related(&node, "callers", "only"), "lib/use.js:4");
+    assert_eq!(related(&node, "callers", "Rate"), "src/page.tsx:4");
+    assert_eq!(related(&node, "callers", "apply"), "src/page.tsx:5");
+    assert_eq!(related(&node, "importers", "src/index.ts"), "src/page.tsx:1 src/view.vue:2");
+}
+
+#[test]
+fn rust_follows_modules_impls_and_macro_arguments() {
+    let node = indexed(&[
+        (
+            "src/lib.rs",
+            "mod cart;\nmod tax;\npub use tax::total as grand;\nfn total() { total() }\n",
+        ),
+        ("src/tax.rs", "pub fn total() {}\npub struct Rate;\npub trait Due { fn due(&self); }\n"),
+        (
+            "src/cart/mod.rs",
+            "use crate::tax::{self, Due, Rate};\nimpl Rate { fn new() -> Self { tax::total() } }\nimpl Due for Rate {\n    fn due(&self) { assert!(super::grand()); }\n}\nfn f() { Rate::new().due(); }\n",
+        ),
+        ("tests/all.rs", "use shop::grand;\nfn f() { grand(); }\n"),
+    ]);
+    assert_eq!(
+        callers(&node, "total", "src/tax.rs"),
+        "src/cart/mod.rs:2 src/cart/mod.rs:4 tests/all.rs:2"
+    );
+    assert_eq!(related(&node, "callers", "Rate::due"), "src/cart/mod.rs:6");
+    assert_eq!(related(&node, "implementations", "Due"), "src/cart/mod.rs:3");
+    assert_eq!(
+        related(&node, "importers", "src/tax.rs"),
+        "src/cart/mod.rs:1 src/lib.rs:2 src/lib.rs:3"
+    );
+}
+
+#[test]
+fn go_follows_packages_and_receivers() {
+    let node = indexed(&[
+        (
+            "tax/a.go",
+            "package tax\nfunc Total() {}\ntype Rate struct{}\nfunc New() *Rate { return nil }\n",
+        ),
+        ("tax/b.go", "package tax\nfunc (r *Rate) Apply() { Total() }\n"),
+        (
+            "cart/c.go",
+            "package cart\nimport t \"example.com/shop/tax\"\nfunc Total() {\n\tt.Total()\n\tTotal()\n\tr := t.New()\n\tr.Apply()\n}\ntype Applier interface{ Apply() }\n",
+        ),
+    ]);
+    assert_eq!(callers(&node, "Total", "tax"), "cart/c.go:4 tax/b.go:2");
+    assert_eq!(related(&node, "callers", "Rate.Apply"), "cart/c.go:7");
+    assert_eq!(related(&node, "implementations", "Applier"), "tax/a.go:3?");
+    assert_eq!(related(&node, "importers", "tax/a.go"), "cart/c.go:2");
+}
+
+#[test]
+fn java_follows_packages_and_supertypes() {
+    let node = indexed(&[
+        (
+            "a/Tax.java",
+            "package a;\npublic class Tax {\n  static int total() {}\n  void apply() {}\n}\n",
+        ),
+        (
+            "a/Vat.java",
+            "package a;\nclass Vat extends Tax {\n  void f(int total) { total(); }\n}\n",
+        ),
+        ("b/Tax.java", "package b;\nclass Tax {\n  int total() { return total(); }\n}\n"),
+        (
+            "c/Cart.java",
+            "package c;\nimport a.Tax;\nimport static a.Tax.total;\nclass Cart {\n  Tax tax;\n  void f() { total(); }\n  void g() { tax.apply(); }\n}\n",
+        ),
+    ]);
+    assert_eq!(callers(&node, "total", "a"), "a/Vat.java:3 c/Cart.java:6");
+    assert_eq!(related(&node, "callers", "apply"), "c/Cart.java:7");
+    assert_eq!(related(&node, "implementations", "Tax"), "a/Vat.java:2");
+    assert_eq!(related(&node, "importers", "a/Tax.java"), "c/Cart.java:2 c/Cart.java:3");
+}
+
+#[test]
+fn c_keeps_static_functions_apart_and_reads_macros_and_unparsed_files() {
+    let huge = format!("void big(void) {{ grab(1); }}\n{}", "/* filler */\n".repeat(200_000));
+    let node = indexed(&[
+        (
+            "a.c",
+            "#include <lib/m.h>\nstatic void step(void) {}\nvoid f(void) { step(); grab(1); }\n",
+        ),
+        ("b.c", "#include <other/m.h>\nstatic void step(void) {}\nvoid g(void) { step(); }\n"),
+        ("c.c", "void h(void) { step(); }\n"),
+        ("include/lib/m.h", "void *grab(int);\n#define GRAB(n) \\\n  grab(n) /* grab() */\n"),
+        ("huge.c", &huge),
+    ]);
+    assert_eq!(callers(&node, "step", "a.c"), "a.c:3");
+    assert_eq!(related(&node, "callers", "grab"), "a.c:3? huge.c:1? include/lib/m.h:3?");
+    assert_eq!(related(&node, "importers", "include/lib/m.h"), "a.c:1?");
+    assert_eq!(related(&node, "callees", "f"), "a.c:2 include/lib/m.h:1?");
+}
+
+#[test]
+fn cycles_of_imports_and_classes_end() {
+    let node = indexed(&[
+        (
+            "a.py",
+            "from b import *\nfrom b import B, x\nclass A(B):\n    def f(self): self.g(); x(); g()\n",
+        ),
+        ("b.py", "from a import *\nfrom a import A, x\nclass B(A): pass\nv = v.v\nv.g()\n"),
+    ]);
+    assert_eq!(related(&node, "callers", "g"), "a.py:4? b.py:5?");
+    assert_eq!(related(&node, "callers", "x"), "a.py:4?");
+}

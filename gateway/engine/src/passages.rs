@@ -33,7 +33,9 @@ pub struct PassageQuery<'a> {
     pub path_share: f32,
     /// How many files to give.
     pub files: usize,
-    /// How many passages to give of each.
+    /// How many more to choose only by the [`PassageCandidate::fullness`] of their fullest passage.
+    pub fullest_files: usize,
+    /// How many of the best passages to give of each, beside its fullest.
     pub passages_per_file: usize,
 }
 
@@ -79,6 +81,15 @@ pub struct PassageCandidate {
     pub text: f32,
     /// The score of the name or the heading over it, times `name_share`.
     pub name: f32,
+    /// The weights of the topics in its text, however long that is and however often they occur.
+    pub fullness: f32,
+}
+
+impl FileCandidate {
+    /// That of its fullest passage.
+    pub fn fullness(&self) -> f32 {
+        self.passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max)
+    }
 }
 
 impl PassageCandidate {

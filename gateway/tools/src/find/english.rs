@@ -5,9 +5,9 @@ use xerj_format::analysis::stem;
 /// A word in another form, such as `parser` for `parsing`, beside the word itself.
 const OTHER_FORM: f32 = 0.7;
 /// The start of a word, such as `auth` for `authentication`.
-const SHORTENED: f32 = 0.6;
+const SHORTENED: f32 = 0.5;
 /// Three letters start many words.
-const SHORTENED_TO_THREE: f32 = 0.4;
+const SHORTENED_TO_THREE: f32 = 0.3;
 const MAX_SHORTENED_BYTES: usize = 8;
 
 /// They hold a sentence together. In code they are rare outside comments, so their rarity would

@@ -10,6 +10,7 @@ mod place;
 mod question;
 mod rank;
 mod score;
+mod strings;
 mod topics;
 mod wording;
 

@@ -8,7 +8,7 @@ use super::score::Score;
 use super::topics::Topics;
 
 /// The topics in a definition's own name, by the share of the name that they account for.
-const OWN_NAME: f32 = 0.5;
+const OWN_NAME: f32 = 0.6;
 /// A name within a question may be its subject, or only its setting.
 pub(super) const DEFINES_MENTIONED: f32 = 0.7;
 /// Whoever gives only a name wants its definition before any use.
@@ -19,6 +19,8 @@ const OTHER_SPELLING: f32 = 0.5;
 const MINOR_KIND: f32 = 0.4;
 /// Imports and licences name much and do nothing.
 const OUTSIDE_DEFINITIONS: f32 = 0.8;
+/// The later passages of a long definition stand under its name, but its head is the way in.
+const CONTINUATION: f32 = 0.8;
 
 /// They declare, extend or hold what is defined elsewhere.
 const MINOR_KINDS: [&str; 9] = [
@@ -78,6 +80,9 @@ pub(super) fn apply<'a>(
         Some(symbol) => {
             let cover = topics.cover(&symbol.name);
             score.add("its own name fits the query", OWN_NAME * cover.share * cover.weight());
+            if passage.start_line > symbol.line {
+                score.scale("continues a definition", CONTINUATION);
+            }
         }
         None if !outline.symbols.is_empty() && !defines_any(passage, outline) => {
             score.scale("outside any definition", OUTSIDE_DEFINITIONS);

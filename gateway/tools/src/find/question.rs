@@ -49,7 +49,8 @@ pub(super) struct Question<'a> {
 impl<'a> Question<'a> {
     pub(super) fn parse(text: &'a str) -> Self {
         let words: Vec<_> = split_words(text).collect();
-        let is_lookup = !text.trim().contains(char::is_whitespace);
+        let has_gaps = text.trim().contains(char::is_whitespace);
+        let is_lookup = !has_gaps && !words.iter().any(|word| word.unspaced);
         let mut question = Self {
             sequence: words.iter().flat_map(|word| sequence_of(*word)).collect(),
             topics: Vec::new(),

@@ -21,8 +21,8 @@ use crate::scope::Scope;
 use crate::{Corpus, Result};
 
 /// Beside a match in a passage's text: one in the name over it, in its whole file, in its path.
-const NAME_SHARE: f32 = 0.4;
-const FILE_SHARE: f32 = 0.6;
+const NAME_SHARE: f32 = 0.6;
+const FILE_SHARE: f32 = 0.4;
 const PATH_SHARE: f32 = 0.8;
 
 /// A file's second hit is divided by one and this, its third by one and twice this, and so on.
@@ -30,9 +30,12 @@ const REPEAT: f32 = 0.25;
 
 /// How many each round takes beyond the limit.
 const SPARE_CANDIDATE_FILES: usize = 100;
-const SPARE_OUTLINED_FILES: usize = 20;
-const SPARE_PASSAGES_PER_FILE: usize = 8;
-const SPARE_READ_PASSAGES: usize = 30;
+const SPARE_OUTLINED_FILES: usize = 8;
+const SPARE_PASSAGES_PER_FILE: usize = 4;
+const SPARE_READ_PASSAGES: usize = 15;
+/// And how many for having the most of the question, whatever their score. The source of a message
+/// has all its words, but only once, and under a name that has none of them.
+const FULLEST: usize = 6;
 
 /// A passage in the running.
 pub(super) struct Ranked<'a> {
@@ -44,6 +47,7 @@ pub(super) struct Ranked<'a> {
     /// Empty until the last round.
     pub(super) text: String,
     pub(super) best_lines: Vec<u32>,
+    fullness: f32,
     /// The position of its file among those of the second round.
     file: usize,
 }
@@ -70,12 +74,21 @@ impl Ranker<'_> {
         let mut passages: Vec<_> = passages.into_iter().flatten().collect();
 
         let read = spread(&mut passages).into_iter().map(|(at, _)| at);
-        let mut passages = take(passages, read.take(self.limit + SPARE_READ_PASSAGES));
+        let read = read.take(self.limit + SPARE_READ_PASSAGES);
+        let read = read.chain(self.fullest(passages.iter().map(|ranked| ranked.fullness)));
+        let mut passages = take(passages, read);
         passages.sort_by_key(|ranked| ranked.file);
         let reader = Reader::new(self.question, self.topics);
         passages.par_chunk_by_mut(|a, b| a.file == b.file).try_for_each(|of_file| {
-            let text = records[of_file[0].file].text()?;
-            of_file.iter_mut().for_each(|ranked| ranked.read(&text, &reader));
+            let record = &records[of_file[0].file];
+            let text = record.text()?;
+            let is_generated = place::says_it_is_generated(record, &text);
+            for ranked in of_file {
+                ranked.read(&text, &reader);
+                if is_generated {
+                    place::apply_role(Role::Generated, self.question, &mut ranked.score);
+                }
+            }
             Result::Ok(())
         })?;
 
@@ -84,6 +97,16 @@ impl Ranker<'_> {
             passages[*at].score.scale("a further hit in its file", *factor);
         }
         Ok((take(passages, order.into_iter().map(|(at, _)| at).take(self.limit)), total))
+    }
+
+    fn fullest_count(&self) -> usize {
+        if self.question.is_lookup { 0 } else { FULLEST }
+    }
+
+    /// The positions of the few that are fullest.
+    fn fullest(&self, fullness: impl Iterator<Item = f32>) -> std::vec::IntoIter<usize> {
+        let in_order = fullness.enumerate().sorted_by(|a, b| b.1.total_cmp(&a.1));
+        in_order.take(self.fullest_count()).map(|(at, _)| at).collect_vec().into_iter()
     }
 
     fn candidates<'a>(&self, scopes: &[Scope<'a>]) -> Result<(Vec<Candidate<'a>>, u64)> {
@@ -100,6 +123,7 @@ impl Ranker<'_> {
             file_share: FILE_SHARE,
             path_share: PATH_SHARE,
             files: self.limit + SPARE_CANDIDATE_FILES,
+            fullest_files: self.fullest_count(),
             passages_per_file: self.limit + SPARE_PASSAGES_PER_FILE,
         };
         let (mut candidates, mut total) = (Vec::new(), 0);
@@ -116,8 +140,10 @@ impl Ranker<'_> {
             }
         }
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.file.path.cmp(&b.1.file.path)));
-        let best = candidates.into_iter().take(self.limit + SPARE_OUTLINED_FILES);
-        Ok((best.map(|(_, candidate)| candidate).collect(), total))
+        let candidates: Vec<_> = candidates.into_iter().map(|(_, candidate)| candidate).collect();
+        let best = 0..candidates.len().min(self.limit + SPARE_OUTLINED_FILES);
+        let fullest = self.fullest(candidates.iter().map(|candidate| candidate.file.fullness()));
+        Ok((take(candidates, best.chain(fullest)), total))
     }
 
     fn outline<'a>(
@@ -133,7 +159,7 @@ impl Ranker<'_> {
             let holds = |passage| naming::holds(passage, definition.symbol);
             let position = outline.passages.iter().position(holds)? as u32;
             let text = self.topics.cover(&definition.symbol.name).weight();
-            Some(PassageCandidate { position, text, name: 0.0 })
+            Some(PassageCandidate { position, text, ..PassageCandidate::default() })
         });
         let is_source = Role::of(&file.path) == Role::Source;
         let rank = |candidate: PassageCandidate| {
@@ -155,6 +181,7 @@ impl Ranker<'_> {
                 score,
                 text: String::new(),
                 best_lines: defined.map(|symbol| symbol.line).into_iter().collect(),
+                fullness: candidate.fullness,
                 file: position,
             })
         };
@@ -200,6 +227,7 @@ fn spread(passages: &mut [Ranked<'_>]) -> Vec<(usize, f32)> {
     order.into_iter().map(|(_, at, factor)| (at, factor)).collect()
 }
 
+/// Each item at most once.
 fn take<T>(items: Vec<T>, positions: impl Iterator<Item = usize>) -> Vec<T> {
     let mut items: Vec<_> = items.into_iter().map(Some).collect();
     positions.filter_map(|at| items[at].take()).collect()

@@ -7,25 +7,32 @@ use xerj_format::analysis::{parts, split_words, stem};
 
 use super::question::{Question, sequence_of};
 use super::score::Score;
+use super::strings::Strings;
 use super::topics::Topics;
 
 /// Two topics that are neighbours in the question, and close in the passage.
 const NEIGHBOURS: f32 = 0.3;
 const NEIGHBOUR_DISTANCE: u32 = 3;
-/// The topics that one line has beyond its weightiest.
-const ONE_LINE: f32 = 0.2;
 
 /// What a passage gains by having runs of the question's words in the same order.
 const QUOTE: f32 = 0.5;
-/// And by having them in a string, as the source of a message does between its values.
-const MESSAGE: f32 = 3.0;
-/// Shorter runs of words are met by chance.
+/// Shorter runs are met by chance.
 const MIN_QUOTED_RUN: usize = 3;
-/// So many quoted words leave no doubt.
+/// So many words leave no doubt.
 const FULL_QUOTE: usize = 8;
+
+/// What it gains by having strings that the question repeats, as a pasted message does its source.
+const MESSAGE: f32 = 3.0;
+/// The share of a string's fixed words that the question must have.
+const REPEATED_SHARE: f32 = 0.8;
+/// Values break a message into short runs.
+const MIN_MESSAGE_RUN: usize = 2;
 const FULL_MESSAGE: usize = 6;
 
 const MAX_BEST_LINES: usize = 5;
+
+/// Bounds the work for a word that both the question and a passage repeat without end.
+const MAX_PLACES: usize = 32;
 
 /// A word of a passage that the question has too.
 #[derive(Clone, Copy)]
@@ -34,7 +41,10 @@ struct Token<'a> {
     position: u32,
     /// Counted from 0.
     line: u32,
-    is_in_string: bool,
+    /// The number within its line of the string that it is fixed text of.
+    string: Option<u32>,
+    /// The question has nearly all of that string.
+    is_in_message: bool,
     topic: Option<(usize, f32)>,
     /// Where the question has it.
     places: &'a [usize],
@@ -56,7 +66,6 @@ pub(super) struct Reading {
     /// The weight of all its topics.
     pub(super) weight: f32,
     neighbours: f32,
-    one_line: f32,
     /// These two are from 0 to 1.
     quote: f32,
     message: f32,
@@ -67,9 +76,8 @@ pub(super) struct Reading {
 impl Reading {
     pub(super) fn apply(&self, score: &mut Score) {
         score.add("words that are neighbours, as in the query", NEIGHBOURS * self.neighbours);
-        score.add("words on one line", ONE_LINE * self.one_line);
         score.scale("quotes the query", 1.0 + QUOTE * self.quote);
-        score.scale("has the query in a string", 1.0 + MESSAGE * self.message);
+        score.scale("has a string that the query repeats", 1.0 + MESSAGE * self.message);
     }
 }
 
@@ -80,11 +88,13 @@ impl<'a> Reader<'a> {
         let pairs = in_order.tuple_windows().filter(|(a, b)| a != b);
         let mut starts = vec![false; 1 << 16];
         sequence.clone().chain(topics.terms()).for_each(|term| starts[start_of(term)] = true);
+        let mut places = sequence.zip(0..).into_group_map();
+        places.values_mut().for_each(|places| places.truncate(MAX_PLACES));
         Self {
             topics,
             length: question.sequence.len(),
             is_lookup: question.is_lookup,
-            places: sequence.zip(0..).into_group_map(),
+            places,
             neighbours: pairs.map(|(a, b)| (a.min(b), a.max(b))).collect(),
             starts,
         }
@@ -92,51 +102,51 @@ impl<'a> Reader<'a> {
 
     pub(super) fn read(&self, text: &str) -> Reading {
         let tokens = self.tokens(text);
-        let (quoted, quoting_lines) = quoted(tokens.iter());
-        let (in_strings, _) = self::quoted(tokens.iter().filter(|token| token.is_in_string));
-        let mut one_line = 0.0_f32;
-        let mut lines = Vec::new();
-        for line in tokens.chunk_by(|a, b| a.line == b.line) {
-            let (sum, most) = weights(line);
-            one_line = one_line.max(sum - most);
-            let quotes = quoting_lines.contains(&line[0].line);
-            lines.push((if quotes { sum * 2.0 } else { sum }, line[0].line));
-        }
-        lines.retain(|(weight, _)| *weight > 0.0);
-        lines.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let certainty = |words: usize, by_chance: usize, full: usize| {
-            let full = self.length.clamp(by_chance + 1, full);
-            (words.saturating_sub(by_chance) as f32 / (full - by_chance) as f32).min(1.0)
-        };
+        let quote = Runs::among(tokens.iter(), MIN_QUOTED_RUN);
+        // The parts of one name are no message.
+        let in_messages = tokens.iter().filter(|token| token.is_in_message && !self.is_lookup);
+        let message = Runs::among(in_messages, MIN_MESSAGE_RUN);
+        let lines = tokens.chunk_by(|a, b| a.line == b.line).map(|tokens| {
+            let line = tokens[0].line;
+            let quotes =
+                [&quote, &message].iter().filter(|runs| runs.lines.contains(&line)).count();
+            (weight_of(tokens) * (1 + quotes) as f32, line)
+        });
+        let lines = lines.filter(|(weight, _)| *weight > 0.0).sorted_by(|a, b| b.0.total_cmp(&a.0));
         Reading {
-            weight: weights(&tokens).0,
+            weight: weight_of(&tokens),
             neighbours: self.neighbours(&tokens),
-            one_line,
-            quote: certainty(quoted, MIN_QUOTED_RUN - 1, FULL_QUOTE),
-            message: if self.is_lookup {
-                0.0
-            } else {
-                certainty(in_strings, MIN_QUOTED_RUN, FULL_MESSAGE)
-            },
-            best_lines: lines.into_iter().take(MAX_BEST_LINES).map(|(_, line)| line).collect(),
+            quote: self.certainty(&quote, FULL_QUOTE),
+            message: self.certainty(&message, FULL_MESSAGE),
+            best_lines: lines.take(MAX_BEST_LINES).map(|(_, line)| line).collect(),
         }
+    }
+
+    /// From 0 for as many words as meet by chance, to 1 for `full` or the whole question.
+    fn certainty(&self, runs: &Runs, full: usize) -> f32 {
+        let by_chance = MIN_QUOTED_RUN - 1;
+        let full = self.length.clamp(MIN_QUOTED_RUN, full);
+        (runs.places.len().saturating_sub(by_chance) as f32 / (full - by_chance) as f32).min(1.0)
     }
 
     fn tokens(&self, text: &str) -> Vec<Token<'_>> {
         let (mut tokens, mut position) = (Vec::new(), 0);
+        // For each fixed word of the line's strings: its string, and whether the question has it.
+        let mut fixed = Vec::new();
         for (line, text) in (0..).zip(text.lines()) {
-            let (mut open_mark, mut scanned) = (None, 0);
+            let (mut strings, mut scanned, first) = (Strings::default(), 0, tokens.len());
             for word in split_words(text) {
-                open_mark = string_mark(open_mark, &text[scanned..word.offset]);
+                let string = strings.after(&text[scanned..word.offset]);
                 scanned = word.offset + word.text.len();
                 let mut take = |term: Option<String>| {
                     position += 1;
-                    let Some(term) = term else { return };
-                    let topic = self.topics.get(&term);
-                    let places = self.places.get(term.as_str()).map_or(&[][..], Vec::as_slice);
-                    if topic.is_some() || !places.is_empty() {
-                        let is_in_string = open_mark.is_some();
-                        tokens.push(Token { position, line, is_in_string, topic, places });
+                    let topic = term.as_deref().and_then(|term| self.topics.get(term));
+                    let places = term.as_deref().and_then(|term| self.places.get(term));
+                    fixed.extend(string.map(|string| (string, places.is_some())));
+                    if topic.is_some() || places.is_some() {
+                        let places = places.map_or(&[][..], Vec::as_slice);
+                        let is_in_message = false;
+                        tokens.push(Token { position, line, string, is_in_message, topic, places });
                     }
                 };
                 if word.text.is_ascii() {
@@ -146,6 +156,8 @@ impl<'a> Reader<'a> {
                     sequence_of(word).into_iter().map(Some).for_each(&mut take);
                 }
             }
+            mark_messages(&mut tokens[first..], &fixed);
+            fixed.clear();
         }
         tokens
     }
@@ -168,45 +180,51 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// How many words of the question are in runs that the passage has too, and on which lines
-/// those runs end.
-fn quoted<'a>(tokens: impl Iterator<Item = &'a Token<'a>>) -> (usize, HashSet<u32>) {
-    let (mut quoted, mut lines) = (HashSet::new(), HashSet::new());
-    // The runs that end at the token before: their last place in the question, and length.
-    let (mut runs, mut position) = (Vec::<(usize, usize)>::new(), 0);
-    for token in tokens {
-        if token.position != position + 1 {
-            runs.clear();
-        }
-        let extended = token.places.iter().map(|&place| {
-            let before = runs.binary_search_by_key(&place, |(last, _)| last + 1);
-            (place, before.map_or(1, |at| runs[at].1 + 1))
-        });
-        (runs, position) = (extended.collect(), token.position);
-        for (place, _) in runs.iter().filter(|(_, length)| *length >= MIN_QUOTED_RUN) {
-            quoted.extend(place + 1 - MIN_QUOTED_RUN..=*place);
-            lines.insert(token.line);
-        }
-    }
-    (quoted.len(), lines)
+/// Runs of words that a passage and the question share.
+#[derive(Default)]
+struct Runs {
+    /// Where the question has their words.
+    places: HashSet<usize>,
+    /// The lines on which they end.
+    lines: HashSet<u32>,
 }
 
-/// The mark of the string that is open after `gap`, the text between two words of a line.
-fn string_mark(open: Option<u8>, gap: &str) -> Option<u8> {
-    // Three marks open documentation, and one between letters is an apostrophe.
-    if gap == "'" || gap.contains("\"\"\"") {
-        return open;
+impl Runs {
+    fn among<'a>(tokens: impl Iterator<Item = &'a Token<'a>>, least: usize) -> Self {
+        let mut found = Self::default();
+        // The runs that end at the token before: their last place in the question, and length.
+        let (mut runs, mut position) = (Vec::<(usize, usize)>::new(), 0);
+        for token in tokens {
+            if token.position != position + 1 {
+                runs.clear();
+            }
+            let extended = token.places.iter().map(|&place| {
+                let before = runs.binary_search_by_key(&place, |(last, _)| last + 1);
+                (place, before.map_or(1, |at| runs[at].1 + 1))
+            });
+            (runs, position) = (extended.collect(), token.position);
+            for (place, _) in runs.iter().filter(|(_, length)| *length >= least) {
+                found.places.extend(place + 1 - least..=*place);
+                found.lines.insert(token.line);
+            }
+        }
+        found
     }
-    gap.bytes().filter(|byte| b"\"'`".contains(byte)).fold(open, |open, mark| match open {
-        None => Some(mark),
-        Some(_) => open.filter(|open| *open != mark),
-    })
 }
 
-/// The sum of the weights of the topics among `tokens`, and the greatest.
-fn weights(tokens: &[Token<'_>]) -> (f32, f32) {
-    let each = best_of_each(tokens.iter().filter_map(|token| token.topic).collect());
-    each.fold((0.0, 0.0), |(sum, most), weight| (sum + weight, weight.max(most)))
+/// A question may share a phrase with any long string, but only a pasted message has all of one.
+fn mark_messages(line: &mut [Token<'_>], fixed: &[(u32, bool)]) {
+    for words in fixed.chunk_by(|a, b| a.0 == b.0) {
+        let repeated = words.iter().filter(|(_, is_repeated)| *is_repeated).count();
+        if repeated as f32 >= REPEATED_SHARE * words.len() as f32 {
+            let of_string = line.iter_mut().filter(|token| token.string == Some(words[0].0));
+            of_string.for_each(|token| token.is_in_message = true);
+        }
+    }
+}
+
+fn weight_of(tokens: &[Token<'_>]) -> f32 {
+    best_of_each(tokens.iter().filter_map(|token| token.topic).collect()).sum()
 }
 
 fn best_of_each<K: Ord>(mut weights: Vec<(K, f32)>) -> impl Iterator<Item = f32> {

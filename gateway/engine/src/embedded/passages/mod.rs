@@ -31,36 +31,62 @@ pub(super) fn candidates(
     filter: &Filter,
 ) -> Result<Candidates> {
     let averages = Averages::of(searcher)?;
-    let (mut best, mut least, mut total) = (Vec::new(), 0.0, 0);
+    let (mut best, mut fullest) = (Leaders::new(query.files), Leaders::new(query.fullest_files));
+    let mut total = 0;
     for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
         let mut sweep = Sweep::new(segment, query, &averages)?;
         let files = documents(segment, &Kind::File.term())?;
         let admitted = admitted(segment, &files, filter)?;
         let ends = files.iter().copied().skip(1).chain([segment.max_doc()]);
         for ((&file, end), is_admitted) in files.iter().zip(ends).zip(admitted) {
-            let Some(score) = is_admitted.then(|| sweep.score(file..end)).flatten() else {
+            let Some((score, fullness)) = is_admitted.then(|| sweep.score(file..end)).flatten()
+            else {
                 continue;
             };
             total += sweep.matched() as u64;
-            if score > least {
-                best.push((score, sweep.candidate(DocAddress::new(ordinal, file).into())));
-            }
-            if best.len() > query.files * 2 {
-                least = keep_best(&mut best, query.files);
-            }
+            let candidate = || sweep.candidate(DocAddress::new(ordinal, file).into());
+            best.offer(score, candidate);
+            fullest.offer(fullness, candidate);
         }
     }
-    keep_best(&mut best, query.files);
-    let mut files: Vec<_> = best.into_iter().map(|(_, file)| file).collect();
+    let mut files: Vec<_> =
+        best.finish().chain(fullest.finish()).unique_by(|file| file.key).collect();
     fill_paths(searcher, &mut files)?;
     Ok(Candidates { files, total })
 }
 
-/// Gives the lowest score that is kept.
-fn keep_best(files: &mut Vec<(f32, FileCandidate)>, count: usize) -> f32 {
-    files.sort_by(|a, b| b.0.total_cmp(&a.0));
-    files.truncate(count);
-    files.last().map_or(0.0, |(score, _)| *score)
+/// The files with the highest scores so far.
+struct Leaders {
+    files: Vec<(f32, FileCandidate)>,
+    count: usize,
+    /// No score up to this can be among them.
+    least: f32,
+}
+
+impl Leaders {
+    fn new(count: usize) -> Self {
+        Self { files: Vec::new(), count, least: 0.0 }
+    }
+
+    fn offer(&mut self, score: f32, file: impl FnOnce() -> FileCandidate) {
+        if score > self.least && self.count > 0 {
+            self.files.push((score, file()));
+            if self.files.len() > self.count * 2 {
+                self.trim();
+            }
+        }
+    }
+
+    fn trim(&mut self) {
+        self.files.sort_by(|a, b| b.0.total_cmp(&a.0));
+        self.files.truncate(self.count);
+        self.least = self.files.last().map_or(0.0, |(score, _)| *score);
+    }
+
+    fn finish(mut self) -> impl Iterator<Item = FileCandidate> {
+        self.trim();
+        self.files.into_iter().map(|(_, file)| file)
+    }
 }
 
 /// Deleted ones too.

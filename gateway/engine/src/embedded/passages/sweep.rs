@@ -15,12 +15,12 @@ use crate::{FileCandidate, FileKey, PassageCandidate, PassageQuery, Result, Weig
 
 /// BM25's `k1`, which says how soon repeats stop counting, and `b`, how much length counts against.
 const TEXT_K1: f32 = 1.2;
-const TEXT_B: f32 = 0.6;
+const TEXT_B: f32 = 0.75;
 const NAME_K1: f32 = 1.2;
 const NAME_B: f32 = 0.3;
 /// A file that is about something says so many times.
 const FILE_K1: f32 = 3.0;
-const FILE_B: f32 = 0.5;
+const FILE_B: f32 = 0.75;
 
 /// The mean length of each field, in terms.
 pub(super) struct Averages {
@@ -136,6 +136,7 @@ struct Tallies {
     is_matched: bool,
     text: Tally,
     name: Tally,
+    fullness: Tally,
 }
 
 /// The passages of one file, by how far each stands behind the file's document.
@@ -204,8 +205,8 @@ impl<'a> Sweep<'a> {
         })
     }
 
-    /// The score of the file whose documents these are, unless none of its passages matches.
-    pub(super) fn score(&mut self, documents: Range<DocId>) -> Option<f32> {
+    /// The score and the fullness of the file with these documents, unless no passage matches.
+    pub(super) fn score(&mut self, documents: Range<DocId>) -> Option<(f32, f32)> {
         let file = documents.start;
         self.sheet.clear();
         let mut whole = Tally::default();
@@ -215,7 +216,9 @@ impl<'a> Sweep<'a> {
                 cursor.visit(&documents, |passage, frequency| {
                     in_file += frequency;
                     let score = weight * self.text.of(passage, frequency);
-                    self.sheet.at(passage - file).text.add(topic, score);
+                    let tallies = self.sheet.at(passage - file);
+                    tallies.text.add(topic, score);
+                    tallies.fullness.add(topic, weight);
                 });
                 whole.add(topic, weight * self.file.of(file, in_file));
             }
@@ -227,14 +230,15 @@ impl<'a> Sweep<'a> {
                 });
             }
         }
-        let best = self.passages().map(|passage| passage.score()).reduce(f32::max)?;
+        let each = self.passages().map(|passage| (passage.score(), passage.fullness));
+        let (best, fullness) = each.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))?;
         let in_path = |topic: &mut TopicCursors| {
             topic.path.iter_mut().map(|cursor| cursor.weight_in(file)).fold(0.0, f32::max)
         };
         let path: f32 = self.topics.iter_mut().map(in_path).sum();
         self.whole = whole.sum * self.query.file_share;
         self.defined = self.definitions.iter_mut().map(|cursor| cursor.weight_in(file)).sum();
-        Some(best + self.whole + self.defined + path * self.query.path_share)
+        Some((best + self.whole + self.defined + path * self.query.path_share, fullness))
     }
 
     /// How many passages of the last file match.
@@ -248,15 +252,23 @@ impl<'a> Sweep<'a> {
         passages.sort_unstable_by(|a, b| {
             b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position))
         });
-        passages.truncate(self.query.passages_per_file);
+        let rest = passages.split_off(self.query.passages_per_file.min(passages.len()));
+        let fullest_kept = passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max);
+        let fuller = rest.into_iter().filter(|passage| passage.fullness > fullest_kept);
+        passages.extend(fuller.max_by(|a, b| a.fullness.total_cmp(&b.fullness)));
         let (whole, defined) = (self.whole, self.defined);
         FileCandidate { key, path: String::new(), whole, defined, passages }
     }
 
     fn passages(&self) -> impl Iterator<Item = PassageCandidate> {
         self.sheet.matched.iter().map(|&ordinal| {
-            let Tallies { text, name, .. } = self.sheet.tallies[ordinal as usize];
-            PassageCandidate { position: ordinal - 1, text: text.sum, name: name.sum }
+            let Tallies { text, name, fullness, .. } = self.sheet.tallies[ordinal as usize];
+            PassageCandidate {
+                position: ordinal - 1,
+                text: text.sum,
+                name: name.sum,
+                fullness: fullness.sum,
+            }
         })
     }
 }

@@ -27,7 +27,7 @@ const MESSAGE: f32 = 3.0;
 const REPEATED_SHARE: f32 = 0.8;
 /// Values break a message into short runs.
 const MIN_MESSAGE_RUN: usize = 2;
-const FULL_MESSAGE: usize = 6;
+const FULL_MESSAGE: usize = 5;
 
 const MAX_BEST_LINES: usize = 5;
 
@@ -105,7 +105,13 @@ impl<'a> Reader<'a> {
         let quote = Runs::among(tokens.iter(), MIN_QUOTED_RUN);
         // The parts of one name are no message.
         let in_messages = tokens.iter().filter(|token| token.is_in_message && !self.is_lookup);
-        let message = Runs::among(in_messages, MIN_MESSAGE_RUN);
+        let mut message = Runs::among(in_messages.clone(), MIN_MESSAGE_RUN);
+        // A word may also stand alone between two values.
+        for token in in_messages.filter(|token| message.lines.contains(&token.line)) {
+            if !token.places.iter().any(|place| message.places.contains(place)) {
+                message.places.extend(token.places.first());
+            }
+        }
         let lines = tokens.chunk_by(|a, b| a.line == b.line).map(|tokens| {
             let line = tokens[0].line;
             let quotes =

@@ -123,7 +123,8 @@ impl<'a> Reader<'a> {
             weight: weight_of(&tokens),
             neighbours: self.neighbours(&tokens),
             quote: self.certainty(&quote, FULL_QUOTE),
-            message: self.certainty(&message, FULL_MESSAGE),
+            // Squared, since a question holds all of some short string now and then.
+            message: self.certainty(&message, FULL_MESSAGE).powi(2),
             best_lines: lines.take(MAX_BEST_LINES).map(|(_, line)| line).collect(),
         }
     }

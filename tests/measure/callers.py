@@ -64,13 +64,16 @@ def measure(url, calls, verbose):
         for place in places:
             callers[tuple(place)].add((path, line))
     counts = Counter()
+    files = {path for path, _ in on_line}
+    documents = ask(url, "_search", size=10000, _source=["symbols"])["hits"]["hits"]
+    defined = {symbol["name"] for it in documents for symbol in it["_source"].get("symbols", [])}
 
     def note(kind, *details):
         counts[kind] += 1
-        if verbose and kind in ("wrong", "missed"):
+        if verbose and kind in ("wrong", "missed", "not judged"):
             print(kind, *details)
 
-    for name in sorted({name for path, _, name in callers if path != "(outside)" and name.strip()}):
+    for name in sorted({name for path, _, name in callers if path != "(outside)"} & defined):
         # Overloads have one qualified name, and are one definition here.
         groups = defaultdict(set)
         for hit in ask(url, "_def", name=name, limit=10000)["hits"]:
@@ -87,7 +90,7 @@ def measure(url, calls, verbose):
             for site in true:
                 note(hits[site]["resolution"] if site in hits else "missed", path, qualified, site)
             for site, hit in hits.items():
-                if hit["resolution"] == "resolved" and site not in true:
+                if hit["resolution"] == "resolved" and site not in true and site[0] in files:
                     others = [found for called, found in on_line[site] if called == name]
                     note("wrong" if others and all(others) else "not judged", path, qualified, site, hit["text"].strip()[:80], others)
     right, total = counts["resolved"], counts["resolved"] + counts["by_name"] + counts["missed"]

@@ -27,8 +27,6 @@ mod reader;
 mod rule;
 mod scopes;
 mod syntax;
-// Not every word of the vocabulary is needed by a language yet.
-#[allow(dead_code)]
 mod uses;
 mod visit;
 mod walk;

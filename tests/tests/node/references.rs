@@ -115,6 +115,15 @@ fn a_package_may_be_the_indexed_folder() {
 }
 
 #[test]
+fn an_instance_of_a_type_from_outside_may_be_of_any_subtype() {
+    let node = indexed(&[(
+        "a.py",
+        "import click\nclass Mine(click.Context):\n    def exit(self): pass\ndef f(context: click.Context):\n    context.exit()\n    click.exit()\n",
+    )]);
+    assert_eq!(related(&node, "callers", "exit"), "a.py:5?");
+}
+
+#[test]
 fn scripts_follow_exports_of_both_kinds() {
     let node = indexed(&[
         ("src/tax.ts", "export function total() {}\nexport default class Rate { apply() {} }\n"),

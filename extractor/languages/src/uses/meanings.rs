@@ -285,13 +285,32 @@ impl<'a> Builder<'a> {
             Lookup::PastVariables => self.of_bare_name(name, span.start, false, depth),
             Lookup::Free => self.free(name),
             Lookup::In(receiver) => {
-                let member =
-                    Meaning::Member(self.of_expression(receiver, depth), self.name_id(name));
+                let member = Meaning::Member(self.of_receiver(receiver, depth), self.name_id(name));
                 self.meaning_id(member)
             }
             Lookup::Never => UNKNOWN,
         };
         *self.of_names[index].insert(meaning)
+    }
+
+    /// A variable of a type from elsewhere holds an instance, which may be of a subtype. That sets
+    /// `context.exit` apart from `click.Context.exit`.
+    fn of_receiver(&mut self, receiver: Span, depth: usize) -> MeaningId {
+        let meaning = self.of_expression(receiver, depth);
+        let mut head = self.uses.meaning(meaning);
+        for _ in 0..MAX_DEPTH {
+            let Meaning::Member(owner, _) = head else { break };
+            head = self.uses.meaning(owner);
+        }
+        let is_looked_up = |index: usize| self.names[index].lookup == Lookup::Scopes;
+        if !matches!(head, Meaning::Free(_) | Meaning::Imported(_))
+            || !self.name_at(receiver).is_some_and(is_looked_up)
+        {
+            return meaning;
+        }
+        self.bindings.look_up(receiver.text(self.text), receiver.start, true, &mut self.seen);
+        let is_variable = self.seen.iter().any(|it| matches!(it.target, Target::Variable(_)));
+        if is_variable { self.meaning_id(Meaning::Result(meaning)) } else { meaning }
     }
 
     fn of_bare_name(&mut self, name: &'a str, at: u32, variables: bool, depth: usize) -> MeaningId {

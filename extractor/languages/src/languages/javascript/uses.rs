@@ -211,6 +211,9 @@ fn assignment(visit: &mut Visit) {
     visit.value(visit.node(), Value::Of(value.into()));
     if target.field("object").is_some_and(|object| object.kind() == "this") {
         visit.fact(FactKind::Type, target, value);
+    } else if target.kind() == "identifier" && value.field("body").is_some() {
+        // After `let f; f = () => {}` the variable is a definition.
+        visit.bind(target);
     } else {
         modules::assigned_export(visit, target, value);
     }

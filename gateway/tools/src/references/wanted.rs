@@ -45,6 +45,15 @@ impl Wanted {
             is_open || found.clone().next().is_none()
         } else if is_open {
             self.defs.iter().any(|def| is_within_reach(def, source, meaning))
+        } else if let (Meaning::Member(owner, _), [Target::Outside], Family::Rust) =
+            (meaning, targets, source.family)
+        {
+            // A type from outside has the methods of the traits that are implemented for it here.
+            self.defs.iter().filter(|def| def.is_member()).any(|def| {
+                let owners = resolver.owners(def);
+                owners.iter().any(is_interface)
+                    || (owners.is_empty() && def.owner_name() == source.name_of(owner))
+            })
         } else {
             let is_dispatched = match meaning {
                 Meaning::Member(owner, _) => {

@@ -119,12 +119,8 @@ pub(super) fn file_of_module(library: &Library<'_>, module: &Def) -> Option<Arc<
     first_file(library, folder, &[&format!("{path}.rs"), &format!("{path}/mod.rs")])
 }
 
+/// A crate of the workspace, or else what every crate can name.
 fn external_crate(library: &Library<'_>, name: &str) -> Targets {
-    if matches!(name, "alloc" | "core" | "std")
-        && library.listing(Family::Rust).named(name).is_empty()
-    {
-        return vec![Target::Outside];
-    }
     let listing = library.listing(Family::Rust);
     let root = library.corpus.folder.root.trim_end_matches('/');
     let is_named = |file: &&String| {
@@ -133,5 +129,8 @@ fn external_crate(library: &Library<'_>, name: &str) -> Targets {
         package.is_some_and(|package| package.replace('-', "_") == name)
     };
     let files = listing.named("lib.rs").iter().filter(is_named);
-    files.filter_map(|file| library.at(Family::Rust, file)).map(Target::Module).collect()
+    let found: Targets =
+        files.filter_map(|file| library.at(Family::Rust, file)).map(Target::Module).collect();
+    let is_standard = matches!(name, "alloc" | "core" | "std" | "Box" | "String" | "Vec");
+    if found.is_empty() && is_standard { vec![Target::Outside] } else { found }
 }

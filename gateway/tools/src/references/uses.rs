@@ -86,7 +86,7 @@ struct Probe<'a> {
     wanted: &'a Wanted,
     name: &'a str,
     role: Option<Role>,
-    /// Under another name than its own, only what is resolved counts.
+    /// Under another name, a use counts if it is resolved, or a member of what may be a module.
     is_alias: bool,
 }
 
@@ -177,7 +177,11 @@ impl Probe<'_> {
     ) -> Option<Verdict> {
         let is_wanted = |def: &Def| self.wanted.defs.contains(def);
         let is_found = targets.iter().any(|it| it.definition().is_some_and(is_wanted));
-        (is_found || !self.is_alias).then(|| self.wanted.judge(resolver, source, meaning, targets))
+        let may_be_exported = self.name != "default"
+            && matches!(source.uses.meaning(meaning), Meaning::Member(..))
+            && targets.iter().any(|it| matches!(it, Target::Unknown));
+        (is_found || may_be_exported || !self.is_alias)
+            .then(|| self.wanted.judge(resolver, source, meaning, targets))
     }
 }
 

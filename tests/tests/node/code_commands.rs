@@ -55,6 +55,22 @@ fn paths_start_at_the_current_folder_or_at_the_top() {
     assert_eq!(first("read ../drawer.h:1"), "till/drawer.h:1-1");
     assert_eq!(first("read shop/cart.py --symbol due"), "shop/cart.py:5-7");
     assert!(first("find sum --path ../../shop/tax.py").starts_with("shop/tax.py:1"));
+    let importers = places(run_in(&scratch, "shop", "refs ./tax.py --relation importers"));
+    assert_eq!(importers, ["shop/tax.py:", "shop/cart.py:1"]);
+}
+
+#[test]
+fn each_command_has_json_and_autoindex_has_the_map() {
+    let node = Node::insecure();
+    node.autoindex(&node.scratch.tree("shop", SHOP), "shop").arg("--watch").run().exits(0);
+    let run = |words: &[&str]| node.xerj(words).run();
+    for words in [&["def", "Cart"][..], &["refs", "total"], &["read", "README.md"], &["map"]] {
+        let reply = run(&[words, &["--json"]].concat()).exits(0).json();
+        assert_eq!(reply["hits"][0]["index"], "shop-docs", "{words:?}");
+    }
+    assert_eq!(run(&["autoindex", "map", "shop"]).exits(0).stdout, run(&["map"]).exits(0).stdout);
+    run(&["autoindex", "map", "shoq"]).exits(1).complains_of(&["shop-docs"]);
+    run(&["read", "shop/kart.py"]).exits(1).complains_of(&["close: shop/cart.py"]);
 }
 
 #[test]

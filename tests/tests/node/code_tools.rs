@@ -212,6 +212,30 @@ fn several_folders_are_cited_so_that_read_can_follow() {
 }
 
 #[test]
+fn references_follow_imports() {
+    let mut agent = Agent::in_shop_with(&[]);
+    assert_eq!(
+        agent.ask(
+            "references",
+            json!({"name": "total", "path": "shop/tax.py", "relation": "callers"})
+        ),
+        "shop/tax.py:1  function total: 1 caller\n\
+         shop/cart.py:7  in Cart.due  return with_tax(self.prices)\n\
+         1 call of another `total` left out (shop/stats.py:1)"
+    );
+    let importers = json!({"name": "shop/tax.py", "relation": "importers"});
+    assert_eq!(agent.places("references", importers), ["shop/cart.py:1"]);
+}
+
+#[test]
+fn a_map_names_the_folder_and_its_files() {
+    let map = Agent::in_shop_with(&[]).ask("map", json!({}));
+    for part in ["(shop-docs, watched): 8 files", "python 5", "shop/ 4", "shop/tax.py  total:1"] {
+        assert!(map.contains(part), "{map}");
+    }
+}
+
+#[test]
 fn bad_input_gets_a_short_cure() {
     let mut agent = Agent::in_shop_with(&[]);
     for (tool, arguments, cure) in [

@@ -1,5 +1,7 @@
 //! The names of a folder's indices.
 
+use xerj_dsl::matches_wildcard;
+
 /// The index of a folder's text. Unlike `<prefix>-*`, it cannot match another folder's.
 pub fn docs_index(prefix: &str) -> String {
     format!("{prefix}-docs")
@@ -8,20 +10,9 @@ pub fn docs_index(prefix: &str) -> String {
 /// Whether an index expression, such as `a-*,b-docs,-a-old*`, takes in an index.
 pub fn pattern_matches(expression: &str, index: &str) -> bool {
     expression.split(',').map(str::trim).fold(false, |taken, part| match part.strip_prefix('-') {
-        Some(excluded) => taken && !wildcard_matches(excluded, index),
-        None => taken || part == "_all" || wildcard_matches(part, index),
+        Some(excluded) => taken && !matches_wildcard(excluded, index),
+        None => taken || part == "_all" || matches_wildcard(part, index),
     })
-}
-
-fn wildcard_matches(pattern: &str, name: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let Some(mut rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
-    let Some(last) = pieces.next_back() else { return rest.is_empty() };
-    for piece in pieces {
-        let Some((_, after)) = rest.split_once(piece) else { return false };
-        rest = after;
-    }
-    rest.ends_with(last)
 }
 
 #[cfg(test)]

@@ -91,7 +91,8 @@ impl<R: Read> TextParts<R> {
 fn is_text(head: &[u8]) -> bool {
     // Tabs, line ends, page breaks, and the escapes of a coloured log are text.
     let controls = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=30)).count();
-    !head.contains(&0) && controls * 20 <= head.len() + 60 && !head.starts_with(b"%PDF-")
+    let is_pdf = head.starts_with(b"%PDF-") && memchr::memmem::find(head, b" obj").is_some();
+    !head.contains(&0) && controls * 20 <= head.len() + 60 && !is_pdf
 }
 
 /// Without a mark, UTF-16 shows by the zero that each ASCII character has on one side.

@@ -3,13 +3,12 @@
 //! The gateway only looks at files' metadata. The walker decides whether a path belongs in the
 //! index, so asking about one never brings in what the rules leave out.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
-use xerj_api::{Cites, IndexState, ReplyTo};
+use xerj_api::{IndexState, ReplyTo};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{PipelineState, RefreshRequest, RunState, epoch_millis, socket};
@@ -64,7 +63,8 @@ where
     for ((listed, behind), mut stale) in folders.iter().zip(behind).zip(stale) {
         let status = folder_status(&listed.folder, &view, &pipeline);
         let index = listed.folder.docs_index();
-        stale.retain(|path| reply.hits.iter().any(|hit| hit.file() == (&index, path)));
+        // A file that the rules leave out differs from the index for ever, and is not cited.
+        stale.retain(|(_, is_indexed)| *is_indexed);
         let age_ms = status.indexed_at.map(|time| epoch_millis().saturating_sub(time));
         reply.indices.push(IndexState {
             index,
@@ -74,7 +74,7 @@ where
             watched: status.watch,
             age_ms: age_ms.filter(|_| !status.watch),
             behind,
-            stale,
+            stale: stale.into_iter().map(|(path, _)| path).collect(),
             files: status.files,
             junk_files: status.junk_files,
             text_only_files: status.text_only_files,
@@ -83,8 +83,8 @@ where
     Ok(reply)
 }
 
-/// For each folder, its files that differ from the disk.
-type Stale = Vec<Vec<String>>;
+/// For each folder, its files that differ from the disk, and whether the index has each.
+type Stale = Vec<Vec<(String, bool)>>;
 
 /// The answer may be that a file is unknown, and that file be new, so a failure is checked too.
 fn answer_and_check<T: Tool>(
@@ -95,18 +95,14 @@ fn answer_and_check<T: Tool>(
     let corpora: Vec<Corpus> = folders.iter().map(Listed::open).collect::<Result<_>>()?;
     let reply = request.answer(&corpora);
     let mut stale = Vec::new();
-    for Corpus { folder, index } in &corpora {
-        let (name, named) = (folder.docs_index(), request.named_file(folder));
-        let hits = reply.iter().flat_map(|reply| &reply.hits).map(Cites::file);
-        let cited = hits.filter(|(index, _)| *index == name).map(|(_, path)| path);
+    for corpus @ Corpus { folder, index } in &corpora {
         let mut differing = Vec::new();
-        for path in cited.chain(named.as_deref()).collect::<BTreeSet<_>>() {
+        for path in &request.files_to_check(corpus, reply.as_ref().ok())? {
             let metadata =
                 on_disk(&folder.root, path).metadata().ok().filter(|metadata| metadata.is_file());
-            if index.stamp(path)?.map(|stamp| stamp.stat)
-                != metadata.map(|metadata| stamper.stat(&metadata))
-            {
-                differing.push(path.to_owned());
+            let indexed = index.stamp(path)?.map(|stamp| stamp.stat);
+            if indexed != metadata.map(|metadata| stamper.stat(&metadata)) {
+                differing.push((path.clone(), indexed.is_some()));
             }
         }
         stale.push(differing);
@@ -119,7 +115,7 @@ fn answer_and_check<T: Tool>(
 async fn refresh(
     node: &Arc<Node>,
     folders: &mut [Listed],
-    paths: &[Vec<String>],
+    paths: &Stale,
     deadline: Instant,
 ) -> Vec<bool> {
     let mut calls = JoinSet::new();
@@ -127,7 +123,8 @@ async fn refresh(
         if paths.is_empty() && !listed.folder.is_watched() {
             continue;
         }
-        let (node, prefix, paths) = (Arc::clone(node), listed.folder.prefix.clone(), paths.clone());
+        let (node, prefix) = (Arc::clone(node), listed.folder.prefix.clone());
+        let paths: Vec<_> = paths.iter().map(|(path, _)| path.clone()).collect();
         let call = async move {
             let ask = || async {
                 let folder =

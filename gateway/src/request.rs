@@ -92,12 +92,13 @@ impl Call {
     pub(crate) fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
         self.finish()?;
         let body = if self.body.trim_ascii().is_empty() { b"{}" } else { &self.body[..] };
-        serde_json::from_slice(body).map_err(|error| {
-            let fault =
-                if error.is_data() { "does not fit this route" } else { "is not valid JSON" };
+        let refuse = |fault: &str, error: &dyn std::fmt::Display| {
             let reason = format!("the body {fault}: {error}; correct it and send it again");
             ApiError::new(StatusCode::BAD_REQUEST, "parsing_exception", reason)
-        })
+        };
+        let json: Value =
+            serde_json::from_slice(body).map_err(|e| refuse("is not valid JSON", &e))?;
+        serde_path_to_error::deserialize(json).map_err(|e| refuse("does not fit this route", &e))
     }
 
     /// The index expression of the path; all indices on a route without one.

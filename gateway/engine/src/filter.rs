@@ -22,6 +22,8 @@ pub enum PathPattern {
     Within(String),
     /// A path that matches, and all under it.
     Glob(GlobMatcher),
+    /// The paths of any of these.
+    Any(Vec<PathPattern>),
 }
 
 impl Filter {
@@ -42,6 +44,7 @@ impl PathPattern {
     pub fn matches(&self, path: &str) -> bool {
         match self {
             Self::Within(scope) => is_within(path, scope),
+            Self::Any(patterns) => patterns.iter().any(|pattern| pattern.matches(path)),
             Self::Glob(glob) => {
                 let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
                 folders.chain([path]).any(|candidate| glob.is_match(candidate))

@@ -20,7 +20,7 @@ pub(crate) fn outline(request: &ReadRequest, reply: &ReplyTo<ReadRequest>, reade
         let (path, flag) = (short(&request.path), reader.name("outline"));
         notes.insert(
             0,
-            format!("{path} has no definitions or headings; without {flag} you get its {length}"),
+            format!("no definitions or headings were read from {path}; without {flag} you get its {length}"),
         );
         return Page { body: Vec::new(), notes };
     };

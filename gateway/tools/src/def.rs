@@ -10,7 +10,7 @@ use xerj_proto::path::file_name;
 
 use crate::file::{Lines, head};
 use crate::role::Role;
-use crate::scope::{Narrowing, Scope};
+use crate::scope::{Narrowing, Scope, named_file};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit};
 
 const DEFAULT_LIMIT: usize = 10;
@@ -56,11 +56,16 @@ pub(crate) struct Name<'a> {
 impl<'a> Name<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self> {
         let whole = text.trim();
-        let text = whole.strip_suffix("()").unwrap_or(whole);
+        let call =
+            whole.split_once('(').filter(|(name, rest)| !name.is_empty() && rest.ends_with(')'));
+        let text = call.map_or(whole, |(name, _)| name.trim_end());
         let segments =
             text.split(['.', ':', '#', '/', '\\']).flat_map(|segment| segment.split("->"));
         let mut qualifiers: Vec<_> = segments.filter(|segment| !segment.is_empty()).collect();
         let bare = qualifiers.pop().unwrap_or(whole);
+        // In `Cart.#total` the `#` is part of a private name; in `Cart#total` it joins two.
+        let private = text.rsplit('.').next().filter(|last| last.strip_prefix('#') == Some(bare));
+        let bare = private.unwrap_or(bare);
         qualifiers.retain(|qualifier| {
             !["crate", "self", "super", "this", "prototype"].contains(qualifier)
         });
@@ -127,6 +132,10 @@ impl Tool for DefRequest {
             reply.suggestions = suggestions(corpora, &name)?;
         }
         Ok(reply)
+    }
+
+    fn named_files(&self, corpus: &Corpus) -> Vec<String> {
+        named_file(self.path.as_deref(), corpus)
     }
 }
 
@@ -204,6 +213,12 @@ pub(crate) fn suggestions(corpora: &[Corpus], name: &Name<'_>) -> Result<Vec<Str
         suggestions.extend(named(&close)?.first().map(describe));
     }
     Ok(suggestions.into_iter().unique().take(MAX_SUGGESTIONS).collect())
+}
+
+/// The file in one of [`suggestions`].
+pub(crate) fn suggested_path(suggestion: &str) -> Option<&str> {
+    let (_, place) = suggestion.split_once(" (")?.1.split_once(" in ")?;
+    Some(place.rsplit_once(':')?.0)
 }
 
 fn hit(Found { corpus, file, symbol, .. }: &Found<'_>) -> Result<DefHit> {

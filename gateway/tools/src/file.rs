@@ -81,5 +81,14 @@ pub(crate) fn enclosing(symbols: &[Symbol], line: u32) -> Option<&Symbol> {
         (symbol.start_line..=symbol.end_line).contains(&line)
             && (symbol.line < symbol.end_line || symbol.kind == "function")
     };
-    symbols.iter().rfind(is_around)
+    let mut around = symbols.iter().rev().filter(is_around).peekable();
+    let innermost = around.next()?;
+    // Where definitions stand side by side on one line, the line does not tell which it is.
+    let is_beside = |other: &&Symbol| {
+        other.parent == innermost.parent && other.end_line == line && innermost.line == line
+    };
+    match around.next_if(is_beside) {
+        Some(_) => innermost.parent.and_then(|position| symbols.get(position as usize)),
+        None => Some(innermost),
+    }
 }

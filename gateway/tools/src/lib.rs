@@ -13,10 +13,12 @@ mod read;
 mod references;
 mod role;
 mod scope;
+mod sections;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use xerj_api::{CodeRequest, MAX_LIMIT, ReplyTo};
+use xerj_api::{Cites, CodeRequest, MAX_LIMIT, ReplyTo};
 use xerj_engine::{EngineError, Index};
 use xerj_proto::Folder;
 
@@ -30,9 +32,37 @@ pub trait Tool: CodeRequest {
     /// Blocks. `corpora` is not empty.
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>>;
 
-    /// The file that the request itself names, which may be newer than the index.
-    fn named_file(&self, _folder: &Folder) -> Option<String> {
-        None
+    /// The files that the request itself names, which may be newer than the index.
+    fn named_files(&self, _corpus: &Corpus) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The files that a reply cites beside its hits.
+    fn summarised_files(_summary: &Self::Summary) -> Vec<&str> {
+        Vec::new()
+    }
+
+    /// The files of a folder that an answer, or the lack of one, rests on.
+    fn files_to_check(
+        &self,
+        corpus: &Corpus,
+        reply: Option<&ReplyTo<Self>>,
+    ) -> Result<BTreeSet<String>> {
+        let mut files = BTreeSet::from_iter(self.named_files(corpus));
+        let Some(reply) = reply else { return Ok(files) };
+        let own_index = corpus.folder.docs_index();
+        let hits = reply.hits.iter().map(Cites::file).filter(|(index, _)| *index == own_index);
+        files.extend(hits.map(|(_, path)| path.to_owned()));
+        // These do not say which folder they are in.
+        let suggested = reply.suggestions.iter().filter_map(|text| def::suggested_path(text));
+        for path in suggested.chain(Self::summarised_files(&reply.summary)) {
+            if let Some(path) = scope::relative_path(path, &corpus.folder)
+                && corpus.index.stamp(&path)?.is_some()
+            {
+                files.insert(path);
+            }
+        }
+        Ok(files)
     }
 }
 

@@ -7,12 +7,13 @@ use itertools::Itertools;
 use xerj_api::{ReadHit, ReadRequest, Reply, ReplyTo};
 use xerj_dsl::close_names;
 use xerj_engine::{Filter, Selector};
-use xerj_format::{FileRecord, Outline};
-use xerj_proto::{Folder, Symbol};
+use xerj_format::FileRecord;
+use xerj_proto::Symbol;
 
 use crate::def::Name;
 use crate::file::{Lines, head, without_line_end};
-use crate::scope::{Narrowing, relative_path};
+use crate::scope::{Narrowing, named_file, relative_path, split_location};
+use crate::sections::sections;
 use crate::{Corpus, Result, Tool, ToolError};
 
 const DEFAULT_LINES: u32 = 200;
@@ -49,6 +50,9 @@ impl Tool for ReadRequest {
         let hits = match (symbol, cited) {
             (Some(symbol), _) => file.symbol(symbol)?,
             _ if self.outline => file.outline()?,
+            (_, Some((line, None))) if !has_lines && line > total_lines => {
+                vec![file.lines(line..=line, total_lines)?]
+            }
             (_, Some((line, None))) if !has_lines => {
                 vec![file.lines(file.around(line)?, total_lines)?]
             }
@@ -67,26 +71,14 @@ impl Tool for ReadRequest {
         Ok(reply)
     }
 
-    fn named_file(&self, folder: &Folder) -> Option<String> {
-        relative_path(split_location(&self.path).0, folder)
+    fn named_files(&self, corpus: &Corpus) -> Vec<String> {
+        let found = File::find(std::slice::from_ref(corpus), split_location(&self.path).0);
+        found
+            .map(|file| file.path)
+            .into_iter()
+            .chain(named_file(Some(&self.path), corpus))
+            .collect()
     }
-}
-
-/// Takes `:LINE`, `:LINE:COLUMN` or `:START-END` off a path.
-fn split_location(location: &str) -> (&str, Option<(u32, Option<u32>)>) {
-    let location = location.trim().trim_end_matches(':');
-    let split = || {
-        let (path, lines) = location.rsplit_once(':')?;
-        if let Some((start, end)) = lines.split_once('-') {
-            return Some((path, Some((start.parse().ok()?, Some(end.parse().ok()?)))));
-        }
-        let last = lines.parse().ok()?;
-        let before =
-            path.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
-        let (path, line) = before.unwrap_or((path, last));
-        Some((path, Some((line, None))))
-    };
-    split().unwrap_or((location, None))
 }
 
 impl<'a> File<'a> {
@@ -190,8 +182,9 @@ impl<'a> File<'a> {
 
     fn symbol(&self, wanted: &str) -> Result<Vec<ReadHit>> {
         let record = self.part(0)?;
-        let (lines, sections) = (Lines::of(&record)?, sections(record.outline()?));
-        let name = Name::parse(wanted.trim_start_matches(['#', ' ']))?;
+        let lines = Lines::of(&record)?;
+        let sections = sections(record.outline()?, &lines);
+        let name = Name::parse(wanted.trim_start_matches('#').strip_prefix(' ').unwrap_or(wanted))?;
         let fitting = sections.iter().filter_map(|symbol| {
             Some(((name.fit(symbol, &self.path)?, symbol.kind == "prototype"), symbol))
         });
@@ -199,6 +192,11 @@ impl<'a> File<'a> {
         if best.is_empty() {
             let names = || sections.iter().map(|symbol| symbol.name.as_str()).unique();
             let cure = match close_names(name.bare, names()) {
+                _ if sections.is_empty() => {
+                    "no definitions were read from it, as from any file that is \
+                                             too large or cannot be parsed; grep it"
+                        .to_owned()
+                }
                 close if close.is_empty() => "its outline lists what it has".to_owned(),
                 close => format!("close: {}", close.join(", ")),
             };
@@ -215,7 +213,8 @@ impl<'a> File<'a> {
 
     fn outline(&self) -> Result<Vec<ReadHit>> {
         let record = self.part(0)?;
-        let (lines, sections) = (Lines::of(&record)?, sections(record.outline()?));
+        let lines = Lines::of(&record)?;
+        let sections = sections(record.outline()?, &lines);
         let hit = |symbol: &Symbol| {
             let outer = |symbol: &Symbol| sections.get(symbol.parent? as usize);
             let depth = std::iter::successors(outer(symbol), |symbol| outer(symbol))
@@ -233,19 +232,4 @@ impl<'a> File<'a> {
 
 fn named(hit: ReadHit, symbol: &Symbol) -> ReadHit {
     ReadHit { symbol: Some(symbol.qualified_name()), kind: Some(symbol.kind.clone()), ..hit }
-}
-
-/// The definitions of code, or the headings of prose as if they were definitions.
-fn sections(outline: Outline) -> Vec<Symbol> {
-    let by_heading = outline.passages.chunk_by(|a, b| a.heading == b.heading);
-    let headings =
-        by_heading.filter(|passages| !passages[0].heading.is_empty()).map(|passages| Symbol {
-            name: passages[0].heading.clone(),
-            kind: "heading".into(),
-            line: passages[0].start_line,
-            start_line: passages[0].start_line,
-            end_line: passages[passages.len() - 1].end_line,
-            ..Symbol::default()
-        });
-    outline.symbols.into_iter().chain(headings).collect()
 }

@@ -1,5 +1,7 @@
 //! Which files the `path`, `exclude` and `language` of a request mean.
 
+use std::path::Path;
+
 use globset::GlobBuilder;
 use itertools::Itertools;
 use xerj_dsl::close_names;
@@ -52,8 +54,8 @@ impl Narrowing<'_> {
             language.map(|name| languages(name, corpora)).transpose()?.unwrap_or_default();
         let mut scopes = Vec::new();
         for corpus in corpora {
-            let pattern = |text: Option<&str>| text.map(|text| pattern(text, corpus)).transpose();
-            let (path, exclude) = (pattern(path)?, pattern(exclude)?.flatten());
+            let path = path.map(|text| pattern(text, corpus)).transpose()?;
+            let exclude = exclude.map(|text| exclusion(text, corpus)).transpose()?;
             if !matches!(path, Some(None)) {
                 scopes.push(Scope {
                     corpus,
@@ -70,10 +72,19 @@ impl Narrowing<'_> {
 
 /// `path` as the index spells it, unless it leads out of the folder.
 pub(crate) fn relative_path(path: &str, folder: &Folder) -> Option<String> {
-    let inside = match path.strip_prefix(folder.root.trim_end_matches('/')) {
-        Some(inside) if inside.is_empty() || inside.starts_with('/') => inside,
-        _ if path.starts_with('/') => return None,
-        _ => path,
+    let inside = match Path::new(path).strip_prefix(&folder.root) {
+        Ok(inside) => inside.to_str()?,
+        // The folder may have been named by way of a link.
+        Err(_) if path.starts_with('/') => {
+            let is_root = |outer: &&Path| {
+                outer.canonicalize().is_ok_and(|real| real == Path::new(&folder.root))
+            };
+            Path::new(path)
+                .strip_prefix(Path::new(path).ancestors().find(is_root)?)
+                .ok()?
+                .to_str()?
+        }
+        Err(_) => path,
     };
     let mut components = Vec::new();
     for component in inside.split('/') {
@@ -84,6 +95,23 @@ pub(crate) fn relative_path(path: &str, folder: &Folder) -> Option<String> {
         }
     }
     Some(components.join("/"))
+}
+
+/// Takes `:LINE`, `:LINE:COLUMN` or `:START-END` off a path.
+pub(crate) fn split_location(location: &str) -> (&str, Option<(u32, Option<u32>)>) {
+    let location = location.trim().trim_end_matches(':');
+    let split = || {
+        let (path, lines) = location.rsplit_once(':')?;
+        if let Some((start, end)) = lines.split_once('-') {
+            return Some((path, Some((start.parse().ok()?, Some(end.parse().ok()?)))));
+        }
+        let last = lines.parse().ok()?;
+        let before =
+            path.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
+        let (path, line) = before.unwrap_or((path, last));
+        Some((path, Some((line, None))))
+    };
+    split().unwrap_or((location, None))
 }
 
 /// A path from the top if there is one; otherwise a glob, or a name at any depth. `None` if it
@@ -101,23 +129,62 @@ pub(crate) fn pattern(text: &str, corpus: &Corpus) -> Result<Option<PathPattern>
             path.contains('/').then(|| path.clone()).into_iter().chain([format!("**/{path}")]),
         );
     }
+    // The brackets of `app/[id]/*.tsx` are more likely a folder's name than a class of letters.
+    if path.contains('[') {
+        readings.insert(
+            0,
+            path.chars()
+                .map(|c| if "[]".contains(c) { format!("[{c}]") } else { c.into() })
+                .collect(),
+        );
+    }
     // Such a path says where it starts, and a file of that name further down is another file.
     if text.starts_with('/') || text.starts_with("./") {
-        readings = vec![globset::escape(&path), path];
+        readings.retain(|reading| !reading.starts_with("**/") || *reading == path);
+        readings.push(path);
     }
     let files = corpus.index.files(Selector::All, &Filter::default())?;
     for reading in readings {
-        let glob =
-            GlobBuilder::new(&reading).literal_separator(true).backslash_escape(false).build();
-        let glob = glob.map_err(|error| {
-            ToolError::Invalid(format!("`{text}` is no valid glob: {}; correct it", error.kind()))
-        })?;
-        let pattern = PathPattern::Glob(glob.compile_matcher());
+        let pattern = glob(&reading, text)?;
         if files.iter().any(|file| pattern.matches(&file.path)) {
             return Ok(Some(pattern));
         }
     }
-    Ok(None)
+    match split_location(text) {
+        (path, Some(_)) => pattern(path, corpus),
+        (_, None) => Ok(None),
+    }
+}
+
+/// A list with commas. A name without a folder holds at any depth, as in `.gitignore`.
+fn exclusion(text: &str, corpus: &Corpus) -> Result<PathPattern> {
+    let is_one = text.contains('{') || corpus.index.holds(text)?;
+    let mut patterns = Vec::new();
+    for item in text.split(|c| c == ',' && !is_one).map(|item| item.trim().trim_end_matches('/')) {
+        if item.contains('/') || item.contains('[') {
+            patterns.extend(pattern(item, corpus)?);
+        } else if !item.is_empty() {
+            patterns.push(glob(&format!("**/{item}"), text)?);
+        }
+    }
+    Ok(PathPattern::Any(patterns))
+}
+
+fn glob(glob: &str, as_given: &str) -> Result<PathPattern> {
+    match GlobBuilder::new(glob).literal_separator(true).backslash_escape(false).build() {
+        Ok(glob) => Ok(PathPattern::Glob(glob.compile_matcher())),
+        Err(error) => Err(ToolError::Invalid(format!(
+            "`{as_given}` is no valid glob: {}; correct it",
+            error.kind()
+        ))),
+    }
+}
+
+/// The file that a `path` argument may name.
+pub(crate) fn named_file(path: Option<&str>, corpus: &Corpus) -> Vec<String> {
+    path.and_then(|path| relative_path(split_location(path).0, &corpus.folder))
+        .into_iter()
+        .collect()
 }
 
 /// The error for a path that names no indexed file, with those that it may have meant.
@@ -146,6 +213,12 @@ pub(crate) fn unknown_path(path: &str, corpora: &[Corpus]) -> ToolError {
         format!("paths are relative to the indexed folder, which holds {top}")
     } else {
         format!("close: {close}")
+    };
+    let is_watched = corpora.iter().all(|corpus| corpus.folder.is_watched());
+    let cure = if is_watched {
+        cure
+    } else {
+        format!("{cure}; new files are unknown until the next `xerj autoindex`")
     };
     ToolError::NotFound(format!(
         "no indexed file matches `{path}` (ignored, hidden and binary files are not indexed); {cure}"

@@ -81,3 +81,67 @@ fn what_cannot_be_read_again_in_time_is_marked() {
     drop(frozen);
     assert_cites(&node, "def", json!({"name": "total"}), &["a.py:2"]);
 }
+
+#[test]
+fn files_that_the_question_names_or_the_reply_mentions_are_checked_too() {
+    let node = Node::insecure();
+    node.index(
+        "live",
+        &[("lib/a.py", "def alpha(): pass\n"), ("b.py", "from lib.a import alpha\nalpha()\n")],
+    );
+    let edit = |blank_lines: usize, more: &str| {
+        node.scratch.tree(
+            "live",
+            &[("lib/a.py", &format!("{}def alpha(): pass\n{more}", "\n".repeat(blank_lines)))],
+        )
+    };
+    let sure = |tool, request: Value| {
+        crate::harness::wait_for("a sure answer", || {
+            Some(ask(&node, tool, request.clone())).filter(|r| !admits_doubt(r))
+        })
+    };
+    edit(1, "");
+    assert_eq!(
+        sure("references", json!({"name": "alpha", "relation": "callers"}))["definitions"][0]["line"],
+        2
+    );
+    edit(2, "");
+    assert_eq!(
+        sure("def", json!({"name": "alpah"}))["suggestions"][0],
+        "alpha (function in lib/a.py:3)"
+    );
+    edit(2, "gamma = 1\n");
+    assert_cites(&node, "grep", json!({"pattern": "gamma", "path": "lib/a.py"}), &["lib/a.py:4"]);
+}
+
+#[test]
+fn what_one_tool_prints_another_accepts() {
+    let node = Node::insecure();
+    let guide = "# Top\n\n## Install\n\n### Linux\napt\n### Linux\ndnf\n\n## Use\nrun\n";
+    let files = [
+        ("guide.md", guide),
+        ("app/[id]/page.ts", "class Page {\n  #mark() {}\n}\n"),
+        ("app/i/page.ts", "function a() {}; function b() { mark() }; function c() {}\n"),
+        ("tests/t.py", "mark\n"),
+        ("app/tests/t.py", "mark\n"),
+    ];
+    node.index("live", &files);
+    std::os::unix::fs::symlink(node.scratch.path("live"), node.scratch.path("link")).unwrap();
+    let bracketed = ["app/[id]/page.ts:2"];
+    assert_cites(&node, "def", json!({"name": "Page.#mark"}), &bracketed);
+    assert_cites(&node, "grep", json!({"pattern": "mark", "path": "app/[id]/*.ts"}), &bracketed);
+    assert_cites(&node, "grep", json!({"pattern": "mark", "path": bracketed[0]}), &bracketed);
+    assert_cites(&node, "grep", json!({"pattern": "mark", "exclude": "tests, i"}), &bracketed);
+    assert_eq!(
+        ask(&node, "grep", json!({"pattern": "mark", "path": "app/i"}))["hits"][0]["symbol"],
+        Value::Null
+    );
+
+    let section = ask(
+        &node,
+        "read",
+        json!({"path": node.scratch.path("link/guide.md"), "symbol": "## Install"}),
+    );
+    assert_eq!([&section["hits"][0]["start_line"], &section["hits"][0]["end_line"]], [3, 8]);
+    assert_eq!(ask(&node, "read", json!({"path": "guide.md", "outline": true}))["total"], 5);
+}

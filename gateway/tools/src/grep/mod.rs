@@ -10,7 +10,7 @@ use xerj_engine::{FileEntry, Selector};
 use self::pattern::Pattern;
 use crate::file::{Lines, enclosing, window};
 use crate::role::Role;
-use crate::scope::{Narrowing, Scope};
+use crate::scope::{Narrowing, Scope, named_file};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -48,6 +48,10 @@ impl Tool for GrepRequest {
             }
         }
         Ok(reply)
+    }
+
+    fn named_files(&self, corpus: &Corpus) -> Vec<String> {
+        named_file(self.path.as_deref(), corpus)
     }
 }
 

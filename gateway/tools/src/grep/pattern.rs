@@ -51,7 +51,7 @@ impl Pattern {
                 regex_syntax::Error::Translate(error) => (error.kind().to_string(), error.span().start.column),
                 other => (other.to_string(), 1),
             };
-            invalid(&format!("invalid regex at character {at}: {fault}; escape it with \\, or match plain text with `literal`"))
+            invalid(&format!("invalid regex at character {at}: {fault}; correct or escape it, or match plain text with `literal`"))
         })?;
         let matcher = RegexMatcherBuilder::new()
             .multi_line(true)

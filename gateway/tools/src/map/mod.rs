@@ -110,7 +110,9 @@ fn opening_of_readme(corpus: &Corpus, files: &[FileEntry]) -> Result<Option<Stri
     let is_prose = |paragraph: &&str| {
         let is_underlined =
             paragraph.lines().any(|line| line.starts_with("===") || line.starts_with("---"));
-        paragraph.trim_start_matches(['*', '_', '>', ' ']).starts_with(char::is_alphabetic)
+        paragraph
+            .trim_start_matches(['*', '_', '>', ' ', '`', '['])
+            .starts_with(char::is_alphabetic)
             && paragraph.split_whitespace().nth(4).is_some()
             && !is_underlined
     };

@@ -21,10 +21,9 @@ mod wanted;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use xerj_api::{ReferencesRequest, Relation, ReplyTo, Resolution};
+use xerj_api::{ReferencesRequest, ReferencesSummary, Relation, ReplyTo, Resolution};
 use xerj_engine::{Filter, Selector};
 use xerj_format::uses::Role;
-use xerj_proto::Folder;
 
 use self::findings::{Citation, Findings, Search};
 use self::library::Library;
@@ -32,7 +31,7 @@ use self::reply::{Answer, Hit};
 use self::source::{Def, Source};
 use self::wanted::Wanted;
 use crate::def::{self, Found, Name};
-use crate::scope::{Narrowing, Scope, pattern, relative_path, unknown_path};
+use crate::scope::{Narrowing, Scope, named_file, pattern, split_location, unknown_path};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -80,10 +79,16 @@ impl Tool for ReferencesRequest {
             Narrowing { path: self.path.as_deref(), ..Narrowing::default() }.scopes(corpora)?;
         let searched = Narrowing { exclude: self.exclude.as_deref(), ..Narrowing::default() };
 
-        let found = match is_about_files(self.relation) {
+        let mut found = match is_about_files(self.relation) {
             true => Vec::new(),
             false => def::definitions(&meant, &name, None)?,
         };
+        // A line tells overloads apart.
+        let line =
+            self.path.as_deref().and_then(|path| split_location(path).1).map(|(line, _)| line);
+        if found.iter().any(|found| Some(found.symbol.line) == line) {
+            found.retain(|found| Some(found.symbol.line) == line);
+        }
         let mut answer = Answer::default();
         let mut has_subject = false;
         for Scope { corpus, filter } in &searched.scopes(corpora)? {
@@ -113,9 +118,15 @@ impl Tool for ReferencesRequest {
         Ok(reply)
     }
 
-    fn named_file(&self, folder: &Folder) -> Option<String> {
-        let path = if is_about_files(self.relation) { &self.name } else { self.path.as_ref()? };
-        relative_path(path.trim(), folder)
+    fn named_files(&self, corpus: &Corpus) -> Vec<String> {
+        let path =
+            if is_about_files(self.relation) { Some(&*self.name) } else { self.path.as_deref() };
+        named_file(path, corpus)
+    }
+
+    fn summarised_files(summary: &ReferencesSummary) -> Vec<&str> {
+        let others = summary.left_out.iter().filter_map(|uses| uses.definition.as_ref());
+        summary.definitions.iter().chain(others).map(|definition| &*definition.path).collect()
     }
 }
 

@@ -145,3 +145,12 @@ fn what_one_tool_prints_another_accepts() {
     assert_eq!([&section["hits"][0]["start_line"], &section["hits"][0]["end_line"]], [3, 8]);
     assert_eq!(ask(&node, "read", json!({"path": "guide.md", "outline": true}))["total"], 5);
 }
+
+#[test]
+fn names_inside_strings_that_are_code_are_uses() {
+    let node = Node::insecure();
+    let rust = "const MOST: u8 = 1;\nfn a() { println!(\"{MOST:>3}\"); }\n#[serde(default = \"m::MOST\")]\nstruct S;\nfn b(MOST: u8) { f(\"{MOST}\") }\n";
+    node.index("live", &[("a.rs", rust), ("a.py", "__all__ = ['helper']\ndef helper(): pass\n")]);
+    assert_cites(&node, "references", json!({"name": "MOST"}), &["a.rs:2", "a.rs:3"]);
+    assert_cites(&node, "references", json!({"name": "helper"}), &["a.py:1"]);
+}

@@ -170,6 +170,14 @@ fn function(visit: &mut Visit) {
 fn assignment(visit: &mut Visit) {
     let Some(target) = visit.field("left") else { return };
     let (declared, value) = (visit.field("type"), visit.field("right"));
+    // The strings of `__all__` are the module's own names.
+    for string in
+        value.filter(|_| visit.text(target) == "__all__").iter().flat_map(|list| list.parts())
+    {
+        if let Some(name) = string.child_of_kind("string_content") {
+            visit.use_name(name, Role::Other, Lookup::Scopes);
+        }
+    }
     let held = declared.or(value);
     let says_nothing = declared.is_none() && value.is_some_and(|value| value.kind() == "none");
     if let Some(held) =

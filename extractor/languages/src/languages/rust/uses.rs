@@ -100,9 +100,38 @@ fn macro_call(visit: &mut Visit) {
     }
 }
 
+/// A format string captures `{name}`, and an attribute such as `default = "name"` names an item.
+fn names_in_string(visit: &mut Visit, string: Node, key: &str) {
+    let (text, start) = (visit.text(string), string.start_byte());
+    let is_word = |c: char| c == '_' || c.is_alphanumeric();
+    let names_an_item = ["default", "from", "getter", "into", "try_from", "with"].contains(&key)
+        || ["_fn", "_if", "_with"].iter().any(|ending| key.ends_with(ending));
+    let path = text.trim_end_matches('"');
+    let name_at = path.trim_end_matches(is_word).len();
+    if names_an_item && name_at < path.len() {
+        visit.use_name(start + name_at..start + path.len(), Role::Other, Lookup::In(Span::UNKNOWN));
+    }
+    for (brace, _) in text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with("\\u")) {
+        let after = text[brace + 1..].trim_start_matches(is_word);
+        let name = brace + 1..text.len() - after.len();
+        if after.starts_with(['}', ':'])
+            && text[name.clone()].starts_with(|c: char| !c.is_ascii_digit())
+        {
+            visit.use_name(start + name.start..start + name.end, Role::Other, Lookup::Scopes);
+        }
+    }
+}
+
 /// A macro's arguments are mere tokens, in which calls and paths still show.
 fn tokens(visit: &mut Visit) {
     let tokens: Vec<_> = visit.node().all_children().collect();
+    for (at, &string) in
+        tokens.iter().enumerate().filter(|(_, it)| it.kind().ends_with("string_literal"))
+    {
+        let key =
+            at.checked_sub(2).filter(|key| tokens[key + 1].kind() == "=").map(|key| tokens[key]);
+        names_in_string(visit, string, key.map_or("", |key| visit.text(key)));
+    }
     for (at, &token) in tokens.iter().enumerate().filter(|(_, it)| it.kind() == "identifier") {
         let before = |steps| at.checked_sub(steps).map(|at| tokens[at]);
         let after = |steps| tokens.get(at + steps).map_or("", |it: &Node| visit.text(*it));

@@ -41,6 +41,12 @@ impl<'a> Folders<'a> {
         }
     }
 
+    /// A path that the caller gave, as [`Self::path`] would write it.
+    pub(crate) fn respell(self, path: &str) -> &str {
+        let only = self.states.first().filter(|_| !self.are_several);
+        only.and_then(|state| path.strip_prefix(&state.folder)?.strip_prefix('/')).unwrap_or(path)
+    }
+
     /// What may be wrong with an answer, the gravest first.
     pub(crate) fn notes(self, basis: Basis) -> Vec<String> {
         let kinds: &[fn(&IndexState) -> Option<String>] = match basis {

@@ -45,6 +45,7 @@ impl Render for ReferencesRequest {
                 hit.symbol.as_deref().map(|symbol| format!("{place}{}", short(symbol))),
                 hit.via.as_deref().map(|via| format!("via {}", short(via))),
                 Some(clip_around(text, at, reader.line_width())),
+                hit.imported.first().map(|file| format!("-> {}", short(file))),
             ])]
         };
         let budget = listing::budget(self.limit, reader);
@@ -90,7 +91,10 @@ fn subject(
     let is_file = matches!(request.relation, Relation::Importers | Relation::Imports);
     match &definitions[..] {
         [Definition { path, .. }] if is_file => vec![format!("{path}: {total}")],
-        _ if is_file => vec![format!("{name}: {total}")],
+        _ if is_file => {
+            let path = Folders::new(&reply.indices).respell(&request.name);
+            vec![format!("{}: {total}", short(path))]
+        }
         [] => vec![format!("`{name}` has no definition here: {total}")],
         [only] if *definition_count <= 1 => vec![format!("{}: {total}", cite(only))],
         several => {

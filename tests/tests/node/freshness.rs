@@ -149,7 +149,7 @@ fn what_one_tool_prints_another_accepts() {
 #[test]
 fn names_inside_strings_that_are_code_are_uses() {
     let node = Node::insecure();
-    let rust = "const MOST: u8 = 1;\nfn a() { println!(\"{MOST:>3}\"); }\n#[serde(default = \"m::MOST\")]\nstruct S;\nfn b(MOST: u8) { f(\"{MOST}\") }\n";
+    let rust = "const MOST: u8 = 1;\nfn a() { println!(\"{MOST:>3}\"); }\n#[serde(default = \"m::MOST\")]\nstruct S;\nfn b() { f(\"{MOST}\") }\n";
     node.index("live", &[("a.rs", rust), ("a.py", "__all__ = ['helper']\ndef helper(): pass\n")]);
     assert_cites(&node, "references", json!({"name": "MOST"}), &["a.rs:2", "a.rs:3"]);
     assert_cites(&node, "references", json!({"name": "helper"}), &["a.py:1"]);

@@ -51,7 +51,7 @@ pub(super) fn shared_folder<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str
     shared.unwrap_or_default()
 }
 
-fn folder_of(path: &str) -> &str {
+pub(super) fn folder_of(path: &str) -> &str {
     &path[..path.len() - file_name(path).len()]
 }
 

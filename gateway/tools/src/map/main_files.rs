@@ -14,6 +14,7 @@ use xerj_format::analysis::parts;
 use xerj_format::uses::import_terms_of_file;
 use xerj_proto::Symbol;
 
+use super::folders::folder_of;
 use crate::role::Role;
 use crate::{Corpus, Result};
 
@@ -29,8 +30,15 @@ pub(super) fn rank(
     wanted: usize,
 ) -> Result<Vec<(f32, MapHit)>> {
     let imports = corpus.index.import_counts()?;
-    // Files of one name share their count, and the one nearest the top is the likeliest meant.
-    files.sort_by_cached_key(|file| file.path.matches('/').count());
+    // Files of one name share their count. The likeliest meant is in the folder whose files are
+    // imported most, as a project's public headers are.
+    let mut draw = HashMap::<String, u64>::new();
+    for neighbours in files.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path)) {
+        let terms = neighbours.iter().flat_map(|file| import_terms_of_file(&file.path));
+        let count: u64 = terms.filter_map(|term| imports.get(&term)).sum();
+        *draw.entry(folder_of(&neighbours[0].path).to_owned()).or_default() += count;
+    }
+    files.sort_by_cached_key(|file| Reverse(draw.get(folder_of(&file.path)).copied()));
     let mut claims = HashMap::<&str, f32>::new();
     let mut importers = |file: &FileEntry| {
         let counts = import_terms_of_file(&file.path)

@@ -100,7 +100,11 @@ fn subject(
         several => {
             let all = count((*definition_count).max(several.len() as u64), "definition");
             let path = reader.name("path");
-            let sum = format!("{all} of `{name}`: {total}; {path} or a qualified name picks one");
+            let mut sum = format!("{all} of `{name}`: {total}");
+            // A function and its prototypes are one thing, and there is nothing to pick.
+            if several.iter().filter(|definition| definition.kind != "prototype").count() > 1 {
+                sum += &format!("; {path} or a qualified name picks one");
+            }
             several.iter().take(MAX_DEFINITIONS).map(cite).chain([sum]).collect()
         }
     }

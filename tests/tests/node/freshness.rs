@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::harness::{Node, Run, Scratch};
 
 #[track_caller]
-fn ask(node: &Node, tool: &str, request: Value) -> Value {
+pub(crate) fn ask(node: &Node, tool: &str, request: Value) -> Value {
     let (status, reply) = node.call("POST", &format!("/live-docs/_{tool}"), &request.to_string());
     assert_eq!(status, 200, "{reply}");
     reply
@@ -24,7 +24,7 @@ fn admits_doubt(reply: &Value) -> bool {
 }
 
 #[track_caller]
-fn assert_cites(node: &Node, tool: &str, request: Value, expected: &[&str]) {
+pub(crate) fn assert_cites(node: &Node, tool: &str, request: Value, expected: &[&str]) {
     let sure = crate::harness::wait_for("a sure answer", || {
         Some(ask(node, tool, request.clone())).filter(|r| !admits_doubt(r))
     });
@@ -112,45 +112,4 @@ fn files_that_the_question_names_or_the_reply_mentions_are_checked_too() {
     );
     edit(2, "gamma = 1\n");
     assert_cites(&node, "grep", json!({"pattern": "gamma", "path": "lib/a.py"}), &["lib/a.py:4"]);
-}
-
-#[test]
-fn what_one_tool_prints_another_accepts() {
-    let node = Node::insecure();
-    let guide = "# Top\n\n## Install\n\n### Linux\napt\n### Linux\ndnf\n\n## Use\nrun\n";
-    let files = [
-        ("guide.md", guide),
-        ("app/[id]/page.ts", "class Page {\n  #mark() {}\n}\n"),
-        ("app/i/page.ts", "function a() {}; function b() { mark() }; function c() {}\n"),
-        ("tests/t.py", "mark\n"),
-        ("app/tests/t.py", "mark\n"),
-    ];
-    node.index("live", &files);
-    std::os::unix::fs::symlink(node.scratch.path("live"), node.scratch.path("link")).unwrap();
-    let bracketed = ["app/[id]/page.ts:2"];
-    assert_cites(&node, "def", json!({"name": "Page.#mark"}), &bracketed);
-    assert_cites(&node, "grep", json!({"pattern": "mark", "path": "app/[id]/*.ts"}), &bracketed);
-    assert_cites(&node, "grep", json!({"pattern": "mark", "path": bracketed[0]}), &bracketed);
-    assert_cites(&node, "grep", json!({"pattern": "mark", "exclude": "tests, i"}), &bracketed);
-    assert_eq!(
-        ask(&node, "grep", json!({"pattern": "mark", "path": "app/i"}))["hits"][0]["symbol"],
-        Value::Null
-    );
-
-    let section = ask(
-        &node,
-        "read",
-        json!({"path": node.scratch.path("link/guide.md"), "symbol": "## Install"}),
-    );
-    assert_eq!([&section["hits"][0]["start_line"], &section["hits"][0]["end_line"]], [3, 8]);
-    assert_eq!(ask(&node, "read", json!({"path": "guide.md", "outline": true}))["total"], 5);
-}
-
-#[test]
-fn names_inside_strings_that_are_code_are_uses() {
-    let node = Node::insecure();
-    let rust = "const MOST: u8 = 1;\nfn a() { println!(\"{MOST:>3}\"); }\n#[serde(default = \"m::MOST\")]\nstruct S;\nfn b() { f(\"{MOST}\") }\n";
-    node.index("live", &[("a.rs", rust), ("a.py", "__all__ = ['helper']\ndef helper(): pass\n")]);
-    assert_cites(&node, "references", json!({"name": "MOST"}), &["a.rs:2", "a.rs:3"]);
-    assert_cites(&node, "references", json!({"name": "helper"}), &["a.py:1"]);
 }

@@ -25,4 +25,5 @@ mod personal;
 mod recovery;
 mod references;
 mod search;
+mod spellings;
 mod watching;

@@ -64,7 +64,8 @@ fn find_prints_the_files_own_lines() {
     let printed = find().run().exits(0).stdout;
     assert!(printed.starts_with("src/lib.rs:"), "{printed}");
     assert!(printed.contains("3  pub struct SegmentReader {\n"), "{printed}");
-    assert!(printed.contains("\n1 of "), "{printed}");
+    let ending: Vec<_> = printed.lines().rev().take(2).collect();
+    assert!(ending[1].starts_with("1 of ") && ending[0].contains("not watched"), "{printed}");
 
     let reply = find().arg("--json").run().exits(0).json();
     let hit = &reply["hits"][0];

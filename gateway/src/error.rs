@@ -6,8 +6,8 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 use tonic::Code;
 use xerj_api::ErrorCause;
-use xerj_dsl::DslError;
 use xerj_engine::EngineError;
+use xerj_fault::Fault;
 use xerj_format::FormatError;
 use xerj_tools::ToolError;
 
@@ -65,14 +65,9 @@ impl IntoResponse for ApiError {
     }
 }
 
-impl From<DslError> for ApiError {
-    fn from(error: DslError) -> Self {
-        match error {
-            DslError::Parsing(reason) => {
-                Self::new(StatusCode::BAD_REQUEST, "parsing_exception", reason)
-            }
-            DslError::IllegalArgument(reason) => Self::illegal_argument(reason),
-        }
+impl From<Fault> for ApiError {
+    fn from(Fault { kind, reason }: Fault) -> Self {
+        Self::new(StatusCode::from_u16(kind.status).unwrap_or_default(), kind.name, reason)
     }
 }
 

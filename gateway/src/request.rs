@@ -9,7 +9,7 @@ use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
 use axum::http::StatusCode;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use xerj_dsl::close_names;
+use xerj_fault::close_names;
 
 use crate::catalogue::{Listed, View};
 use crate::error::{ApiError, Result};

@@ -176,7 +176,11 @@ impl Catalogue {
     fn publish(&mut self) -> u64 {
         let version = self.tick();
         let folders = self.folders().cloned().collect();
-        self.published.send_replace(xerj_proto::Catalogue { version, folders });
+        self.published.send_replace(xerj_proto::Catalogue {
+            version,
+            folders,
+            ..Default::default()
+        });
         version
     }
 }

@@ -6,20 +6,20 @@
 //! ```
 //! let request = xerj_dsl::SearchRequest::parse(br#"{"query": {"exists": {"field": "title"}}}"#)?;
 //! assert_eq!(request.query, xerj_dsl::Query::Exists { field: "title".into() });
-//! # Ok::<(), xerj_dsl::DslError>(())
+//! # Ok::<(), xerj_fault::Fault>(())
 //! ```
 
-mod error;
 mod queries;
 mod query;
 mod request;
 mod source_filter;
 mod unique_keys;
-mod values;
+pub mod values;
 mod wildcard;
 
-pub use error::{DslError, close_names};
+pub use queries::parse as parse_query;
 pub use query::{Bool, Matching, MinimumShouldMatch, Query, Words};
 pub use request::{MAX_WINDOW, SearchRequest};
 pub use source_filter::SourceFilter;
+pub use unique_keys::json_object;
 pub use wildcard::matches_wildcard;

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use xerj_fault::Fault;
 
-use crate::unique_keys::UniqueKeys;
 use crate::values::{OneOrMany, Scalar, parameters_of};
-use crate::{DslError, Query, SourceFilter, queries};
+use crate::{Query, SourceFilter, queries};
 
 /// The most that `from` and `size` may add up to.
 pub const MAX_WINDOW: usize = 10_000;
@@ -42,32 +42,23 @@ struct Body {
 
 impl SearchRequest {
     /// Reads a body, which may be empty.
-    pub fn parse(body: &[u8]) -> Result<Self, DslError> {
+    pub fn parse(body: &[u8]) -> Result<Self, Fault> {
         Self::from_json(Self::json(body)?)
     }
 
     /// The first step of [`Self::parse`], for a caller that adds to the body or repeats it.
-    pub fn json(body: &[u8]) -> Result<Map<String, Value>, DslError> {
-        if body.trim_ascii().is_empty() {
-            return Ok(Map::new());
-        }
-        serde_json::from_slice(body).and_then(|UniqueKeys| serde_json::from_slice(body)).map_err(
-            |error| {
-                let example = r#"{"query": {"match": {"body": "words"}}}"#;
-                DslError::Parsing(format!(
-                    "the body is not a JSON object: {error}; send one such as {example}"
-                ))
-            },
-        )
+    pub fn json(body: &[u8]) -> Result<Map<String, Value>, Fault> {
+        crate::json_object(body)
     }
 
     /// The second step of [`Self::parse`].
-    pub fn from_json(body: Map<String, Value>) -> Result<Self, DslError> {
-        let body: Body = parameters_of(body.into()).map_err(|e| DslError::within("search", e))?;
+    pub fn from_json(body: Map<String, Value>) -> Result<Self, Fault> {
+        let body: Body = parameters_of(body.into())
+            .map_err(|e| Fault::parsing(e.to_string()).within("search"))?;
         let (from, size) =
             (body.from.map_or(0, |from| from.0), body.size.map_or(10, |size| size.0));
         if from.saturating_add(size) > MAX_WINDOW {
-            return Err(DslError::IllegalArgument(format!(
+            return Err(Fault::illegal_argument(format!(
                 "Result window is too large, from + size must be at most [{MAX_WINDOW}]; narrow the query"
             )));
         }
@@ -76,7 +67,7 @@ impl SearchRequest {
             Some("true") => Some(u64::MAX),
             Some("false" | "-1") => None,
             Some(count) => Some(count.parse().map_err(|_| {
-                DslError::within("track_total_hits", "takes true, false or a whole number")
+                Fault::parsing("[track_total_hits] takes true, false or a whole number")
             })?),
         };
         let source = body.source.map(SourceFilter::parse).transpose();
@@ -84,7 +75,9 @@ impl SearchRequest {
             query: body.query.map_or(Ok(Query::All), queries::parse)?,
             from,
             size,
-            source: source.map_err(|cause| DslError::within("_source", cause))?.unwrap_or_default(),
+            source: source
+                .map_err(|cause| Fault::parsing(cause.to_string()).within("_source"))?
+                .unwrap_or_default(),
             passage: asks_for_passage(&body.fields.0)?,
             count_up_to,
         })
@@ -92,7 +85,7 @@ impl SearchRequest {
 }
 
 /// Each of `fields` is a name, or an object with only the name as its `field`.
-fn asks_for_passage(fields: &[Value]) -> Result<bool, DslError> {
+fn asks_for_passage(fields: &[Value]) -> Result<bool, Fault> {
     for field in fields {
         let only_entry = field.as_object().filter(|object| object.len() == 1);
         let name = only_entry.and_then(|object| object.get("field")).unwrap_or(field);
@@ -100,7 +93,7 @@ fn asks_for_passage(fields: &[Value]) -> Result<bool, DslError> {
             let name = name.as_str().map_or_else(|| name.to_string(), str::to_owned);
             let cause =
                 format!("takes only [_passage], and not [{name}]; list fields in [_source]");
-            return Err(DslError::within("fields", cause));
+            return Err(Fault::parsing(cause.to_string()).within("fields"));
         }
     }
     Ok(!fields.is_empty())

@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use xerj_fault::Fault;
 
+use crate::matches_wildcard;
 use crate::values::{OneOrMany, parameters_of};
-use crate::{DslError, matches_wildcard};
 
 /// Which fields of a hit come back. The default is all.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,7 +28,8 @@ struct Lists {
 }
 
 impl SourceFilter {
-    pub(crate) fn parse(value: Value) -> Result<Self, DslError> {
+    /// Reads the value of `_source`.
+    pub fn parse(value: Value) -> Result<Self, Fault> {
         let lists: Lists = match value {
             Value::Bool(is_on) => return Ok(Self { is_off: !is_on, ..Self::default() }),
             Value::Object(_) => parameters_of(value)?,

@@ -5,9 +5,24 @@ use std::fmt;
 
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+use xerj_fault::Fault;
+
+/// Reads a request's body. An empty one is `{}`.
+pub fn json_object(body: &[u8]) -> Result<Map<String, Value>, Fault> {
+    if body.trim_ascii().is_empty() {
+        return Ok(Map::new());
+    }
+    let object = serde_json::from_slice(body).and_then(|UniqueKeys| serde_json::from_slice(body));
+    object.map_err(|error| {
+        Fault::parsing(format!(
+            "the body is not a JSON object: {error}; correct it and send it again"
+        ))
+    })
+}
 
 /// Any JSON value without a repeated key.
-pub(crate) struct UniqueKeys;
+struct UniqueKeys;
 
 impl<'de> Deserialize<'de> for UniqueKeys {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

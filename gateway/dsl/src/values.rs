@@ -5,12 +5,13 @@ use std::str::FromStr;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use xerj_fault::Fault;
 
-use crate::{DslError, Matching, MinimumShouldMatch};
+use crate::{Matching, MinimumShouldMatch};
 
 /// A string, a number or a boolean, read as `T` from the way it is written.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Scalar<T>(pub(crate) T);
+pub struct Scalar<T>(pub T);
 
 impl<'de, T: FromStr<Err: std::fmt::Display>> Deserialize<'de> for Scalar<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -25,7 +26,7 @@ impl<'de, T: FromStr<Err: std::fmt::Display>> Deserialize<'de> for Scalar<T> {
 
 /// One item, or a list of them.
 #[derive(Debug, Default)]
-pub(crate) struct OneOrMany<T>(pub(crate) Vec<T>);
+pub struct OneOrMany<T>(pub Vec<T>);
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -101,24 +102,25 @@ impl FromStr for MinimumShouldMatch {
 pub(crate) fn field_and_parameters<T: DeserializeOwned>(
     body: Value,
     main: &str,
-) -> Result<(String, T), DslError> {
-    let (field, value) = only_entry(body).ok_or_else(|| {
-        DslError::Parsing("takes exactly one field, as in {\"body\": \"words\"}".into())
-    })?;
+) -> Result<(String, T), Fault> {
+    let (field, value) = only_entry(body)
+        .ok_or_else(|| Fault::parsing("takes exactly one field, as in {\"body\": \"words\"}"))?;
     let parameters = if value.is_object() { value } else { serde_json::json!({ main: value }) };
     Ok((field, parameters_of(parameters)?))
 }
 
-pub(crate) fn parameters_of<T: DeserializeOwned>(body: Value) -> Result<T, DslError> {
+/// Reads an object into a type that denies unknown fields, and names the one at fault.
+pub fn parameters_of<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
     if !body.is_object() {
-        return Err(DslError::Parsing("takes an object".into()));
+        return Err(Fault::parsing("takes an object"));
     }
     serde_path_to_error::deserialize(body).map_err(|error| {
-        DslError::Parsing(error.to_string().replacen("unknown field", "does not support", 1))
+        Fault::parsing(error.to_string().replacen("unknown field", "does not support", 1))
     })
 }
 
-pub(crate) fn only_entry(value: Value) -> Option<(String, Value)> {
+/// The key and the value of an object that has exactly one.
+pub fn only_entry(value: Value) -> Option<(String, Value)> {
     match value {
         Value::Object(entries) if entries.len() == 1 => entries.into_iter().next(),
         _ => None,

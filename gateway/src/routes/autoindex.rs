@@ -6,7 +6,8 @@ use std::time::Duration;
 use axum::Json;
 use serde_json::{Value, json};
 use xerj_api::{FolderList, FolderStatus, SkippedFile, SkippedFiles, StartRun};
-use xerj_dsl::{MAX_WINDOW, close_names};
+use xerj_dsl::MAX_WINDOW;
+use xerj_fault::close_names;
 use xerj_proto::{
     Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, StartRunRequest,
     epoch_millis, socket,

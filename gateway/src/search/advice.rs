@@ -1,8 +1,9 @@
 //! The hints that a search earns.
 
 use serde_json::{Map, Value, json};
-use xerj_dsl::{SearchRequest, SourceFilter, close_names};
+use xerj_dsl::{SearchRequest, SourceFilter};
 use xerj_engine::DocsField;
+use xerj_fault::close_names;
 use xerj_proto::RunState;
 use xerj_tools::Corpus;
 

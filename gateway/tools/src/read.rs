@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 use xerj_api::{ReadHit, ReadRequest, Reply, ReplyTo};
-use xerj_dsl::close_names;
 use xerj_engine::{Filter, Selector};
+use xerj_fault::close_names;
 use xerj_format::FileRecord;
 use xerj_proto::Symbol;
 

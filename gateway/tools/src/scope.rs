@@ -4,8 +4,8 @@ use std::path::Path;
 
 use globset::GlobBuilder;
 use itertools::Itertools;
-use xerj_dsl::close_names;
 use xerj_engine::{Filter, PathPattern, Selector};
+use xerj_fault::close_names;
 use xerj_proto::Folder;
 use xerj_proto::path::file_name;
 

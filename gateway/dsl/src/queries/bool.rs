@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use xerj_fault::Fault;
 
 use crate::values::{Boost, OneOrMany, Scalar, boost, parameters_of};
-use crate::{Bool, DslError, MinimumShouldMatch, Query};
+use crate::{Bool, MinimumShouldMatch, Query};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -17,7 +18,7 @@ struct Parameters {
     boost: Option<Scalar<Boost>>,
 }
 
-pub(super) fn parse(body: Value) -> Result<Query, DslError> {
+pub(super) fn parse(body: Value) -> Result<Query, Fault> {
     let parameters: Parameters = parameters_of(body)?;
     let clauses = |queries: OneOrMany<Value>| {
         queries.0.into_iter().map(super::parse).collect::<Result<_, _>>()

@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use xerj_fault::Fault;
 
+use crate::Query;
 use crate::values::{Boost, Scalar, boost, parameters_of};
-use crate::{DslError, Query};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -12,6 +13,6 @@ struct Parameters {
     boost: Option<Scalar<Boost>>,
 }
 
-pub(super) fn parse(body: Value) -> Result<Query, DslError> {
+pub(super) fn parse(body: Value) -> Result<Query, Fault> {
     Ok(Query::All.boosted(boost(parameters_of::<Parameters>(body)?.boost)))
 }

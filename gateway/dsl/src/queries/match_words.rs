@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use xerj_fault::Fault;
 
 use crate::values::{Boost, Operator, Scalar, boost, field_and_parameters};
-use crate::{DslError, MinimumShouldMatch, Query, Words};
+use crate::{MinimumShouldMatch, Query, Words};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,7 +17,7 @@ struct Parameters {
     boost: Option<Scalar<Boost>>,
 }
 
-pub(super) fn parse(body: Value) -> Result<Query, DslError> {
+pub(super) fn parse(body: Value) -> Result<Query, Fault> {
     let (field, parameters): (_, Parameters) = field_and_parameters(body, "query")?;
     let matching = parameters.operator.0.matching(parameters.minimum_should_match);
     let words = Words { field, text: parameters.query.0, matching };

@@ -9,11 +9,12 @@ mod multi_match;
 mod term;
 
 use serde_json::Value;
+use xerj_fault::Fault;
 
+use crate::Query;
 use crate::values::only_entry;
-use crate::{DslError, Query};
 
-type Parse = fn(Value) -> Result<Query, DslError>;
+type Parse = fn(Value) -> Result<Query, Fault>;
 
 const QUERIES: &[(&str, Parse)] = &[
     ("bool", bool::parse),
@@ -25,17 +26,16 @@ const QUERIES: &[(&str, Parse)] = &[
     ("term", term::parse),
 ];
 
-pub(crate) fn parse(query: Value) -> Result<Query, DslError> {
+/// Reads a query, such as `{"match": {"body": "words"}}`.
+pub fn parse(query: Value) -> Result<Query, Fault> {
     let Some((name, body)) = only_entry(query) else {
         let cure = r#"such as {"match": {"body": "words"}}; combine several with [bool]"#;
-        return Err(DslError::Parsing(format!(
-            "a query is an object with exactly one key, {cure}"
-        )));
+        return Err(Fault::parsing(format!("a query is an object with exactly one key, {cure}")));
     };
     let Some((_, parse)) = QUERIES.iter().find(|(known, _)| *known == name) else {
         let known: Vec<_> = QUERIES.iter().map(|(known, _)| *known).collect();
         let known = known.join(", ");
-        return Err(DslError::Parsing(format!("unknown query [{name}]; supported are {known}")));
+        return Err(Fault::parsing(format!("unknown query [{name}]; supported are {known}")));
     };
-    parse(body).map_err(|cause| DslError::within(&name, cause))
+    parse(body).map_err(|cause| cause.within(&name))
 }

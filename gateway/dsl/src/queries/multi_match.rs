@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use xerj_fault::Fault;
 
 use crate::values::{Boost, OneOrMany, Operator, Scalar, boost, parameters_of};
-use crate::{DslError, Matching, MinimumShouldMatch, Query};
+use crate::{Matching, MinimumShouldMatch, Query};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,7 +33,7 @@ enum Kind {
     Phrase,
 }
 
-pub(super) fn parse(body: Value) -> Result<Query, DslError> {
+pub(super) fn parse(body: Value) -> Result<Query, Fault> {
     let parameters: Parameters = parameters_of(body)?;
     let mut fields: Vec<_> =
         parameters.fields.0.iter().map(|f| boosted_field(f)).collect::<Result<_, _>>()?;
@@ -49,8 +50,9 @@ pub(super) fn parse(body: Value) -> Result<Query, DslError> {
     Ok(query.boosted(boost(parameters.boost)))
 }
 
-fn boosted_field(field: &str) -> Result<(String, f32), DslError> {
+fn boosted_field(field: &str) -> Result<(String, f32), Fault> {
     let (name, factor) = field.split_once('^').unwrap_or((field, "1"));
-    let Boost(factor) = factor.parse().map_err(|cause| DslError::within(field, cause))?;
+    let Boost(factor) =
+        factor.parse::<Boost>().map_err(|cause| Fault::parsing(cause).within(field))?;
     Ok((name.to_owned(), factor))
 }

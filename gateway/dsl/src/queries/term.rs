@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use xerj_fault::Fault;
 
+use crate::Query;
 use crate::values::{Boost, Scalar, boost, field_and_parameters};
-use crate::{DslError, Query};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -13,7 +14,7 @@ struct Parameters {
     boost: Option<Scalar<Boost>>,
 }
 
-pub(super) fn parse(body: Value) -> Result<Query, DslError> {
+pub(super) fn parse(body: Value) -> Result<Query, Fault> {
     let (field, parameters): (_, Parameters) = field_and_parameters(body, "value")?;
     Ok(Query::Term { field, value: parameters.value.0 }.boosted(boost(parameters.boost)))
 }

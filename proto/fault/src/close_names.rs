@@ -1,21 +1,4 @@
-//! Why a request is refused, and what it may have meant.
-
-/// A request that cannot be carried out. The message names the cause and the cure.
-#[derive(Debug, thiserror::Error)]
-pub enum DslError {
-    /// It is not well formed, or asks for what is not supported.
-    #[error("{0}")]
-    Parsing(String),
-    /// It is well formed, but a value is out of bounds.
-    #[error("{0}")]
-    IllegalArgument(String),
-}
-
-impl DslError {
-    pub(crate) fn within(what: &str, cause: impl std::fmt::Display) -> Self {
-        Self::Parsing(format!("[{what}] {cause}"))
-    }
-}
+//! What a name that is not known may have meant.
 
 /// Up to five of `known` that `wanted` may be a slip for, the closest first.
 pub fn close_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {

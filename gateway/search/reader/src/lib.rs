@@ -1,0 +1,1 @@
+//! Runs queries on one index, and reads its columns and documents.

@@ -1,0 +1,1 @@
+//! Carries a search out: hits, sorting, highlights and aggregations.

@@ -152,6 +152,7 @@ impl Catalogue {
             journal_offset,
             folders: self.folders().cloned().collect(),
             last_index_id: self.last_index_id,
+            ..CatalogueCheckpoint::default()
         })?;
         self.journal.trim(journal_offset)
     }

@@ -11,6 +11,7 @@ use tokio_stream::wrappers::UnixListenerStream;
 use tonic::transport::{Channel, Endpoint, Server};
 use tonic::{Code, Status};
 
+use crate::documents_client::DocumentsClient;
 use crate::indexer_client::IndexerClient;
 use crate::supervisor_client::SupervisorClient;
 use crate::walker_client::WalkerClient;
@@ -34,7 +35,7 @@ pub enum Socket {
     Supervisor,
     /// Serves `Walker`.
     Walker,
-    /// Serves `Indexer`.
+    /// Serves `Indexer` and `Documents`.
     Indexer,
 }
 
@@ -88,6 +89,11 @@ pub fn walker() -> WalkerClient<Channel> {
 /// A client of the indexer.
 pub fn indexer() -> IndexerClient<Channel> {
     IndexerClient::new(Socket::Indexer.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+}
+
+/// A client of the indexer's service for the document API.
+pub fn documents() -> DocumentsClient<Channel> {
+    DocumentsClient::new(Socket::Indexer.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
 }
 
 /// Whether a call failed because the other process is down, and not because it said no.

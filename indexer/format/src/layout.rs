@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use prost::Message;
-use xerj_proto::{DATA_FOLDER_MARKER, Folder};
+use xerj_proto::{Alias, DATA_FOLDER_MARKER, Folder, MappedIndex};
 
 use crate::{FormatError, Result};
 
@@ -30,6 +30,12 @@ pub struct CatalogueCheckpoint {
     /// The highest index id that was ever given out.
     #[prost(uint64, tag = "3")]
     pub last_index_id: u64,
+    /// In the order of their names.
+    #[prost(message, repeated, tag = "4")]
+    pub indices: Vec<MappedIndex>,
+    /// By name, then by index.
+    #[prost(message, repeated, tag = "5")]
+    pub aliases: Vec<Alias>,
 }
 
 impl Layout {
@@ -56,6 +62,11 @@ impl Layout {
     /// The folder of one index.
     pub fn index(&self, index_id: u64) -> PathBuf {
         self.indices().join(index_id.to_string())
+    }
+
+    /// The folder of a mapped index's own journal.
+    pub fn index_journal(&self, index_id: u64) -> PathBuf {
+        self.index(index_id).join("journal")
     }
 
     /// Refuses a data folder of another version, and touches nothing. One that is new passes.

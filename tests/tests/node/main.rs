@@ -24,6 +24,7 @@ mod operators;
 mod personal;
 mod recovery;
 mod references;
+mod rest;
 mod search;
 mod spellings;
 mod watching;

@@ -1,0 +1,183 @@
+//! The type and the parameters of one field, and which of them may change.
+
+use serde_json::Value;
+use xerj_fault::{Fault, Kind, Result};
+
+use super::cannot_change;
+use super::parameters::{Parameters, scalar_text};
+use crate::analysis::Analyser;
+use crate::dates::DateFormat;
+use crate::{Field, FieldType, FieldValue, NumberType, TextOptions, excerpt, ip, parse_boolean};
+
+/// Reads all but `fields`.
+pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> Result<Field> {
+    let mut field = Field::new(path, field_type(kind, parameters)?);
+    field.is_indexed = parameters.boolean("index")?.unwrap_or(true);
+    let copy_to = parameters.strings("copy_to")?.unwrap_or_default();
+    field.copy_to = copy_to.into_iter().map(str::to_owned).collect();
+    let meta = parameters.read("meta", "an object of up to 5 short strings", |meta| {
+        let is_short = |text: &str, most| text.chars().count() <= most;
+        meta.as_object().filter(|meta| {
+            let mut entries = meta.iter();
+            meta.len() <= 5
+                && entries.all(|(key, value)| {
+                    is_short(key, 20) && value.as_str().is_some_and(|text| is_short(text, 50))
+                })
+        })
+    })?;
+    field.meta = meta.cloned().unwrap_or_default();
+    parameters.only("store", &false.into())?;
+    if !matches!(field.kind, FieldType::Text(_)) {
+        field.has_doc_values = parameters.boolean("doc_values")?.unwrap_or(true);
+        field.null_value = null_value(&field.kind, parameters)?;
+    }
+    match field.kind {
+        FieldType::Text(_) => string_parameters(&mut field, "positions", parameters)?,
+        FieldType::Keyword => {
+            string_parameters(&mut field, "docs", parameters)?;
+            keyword_parameters(&mut field, parameters)?;
+        }
+        FieldType::Number(_) => {
+            field.coerce = parameters.boolean("coerce")?;
+            field.ignore_malformed = parameters.boolean("ignore_malformed")?;
+        }
+        FieldType::Date(_) | FieldType::Ip => {
+            field.ignore_malformed = parameters.boolean("ignore_malformed")?;
+        }
+        FieldType::Boolean => {}
+    }
+    Ok(field)
+}
+
+fn field_type(name: &str, parameters: &mut Parameters<'_>) -> Result<FieldType> {
+    Ok(match name {
+        "text" => FieldType::Text(text_options(parameters)?),
+        "keyword" => FieldType::Keyword,
+        "long" => FieldType::Number(NumberType::Long),
+        "integer" => FieldType::Number(NumberType::Integer),
+        "short" => FieldType::Number(NumberType::Short),
+        "byte" => FieldType::Number(NumberType::Byte),
+        "double" => FieldType::Number(NumberType::Double),
+        "float" => FieldType::Number(NumberType::Float),
+        "half_float" => FieldType::Number(NumberType::HalfFloat),
+        "unsigned_long" => FieldType::Number(NumberType::UnsignedLong),
+        "scaled_float" => {
+            let factor = parameters.read("scaling_factor", "a positive number", |factor| {
+                scalar_text(factor)?.parse().ok().filter(|it: &f64| it.is_normal() && *it > 0.0)
+            })?;
+            let factor = factor.ok_or_else(|| parameters.refuse("needs a [scaling_factor]"))?;
+            FieldType::Number(NumberType::ScaledFloat(factor))
+        }
+        "boolean" => FieldType::Boolean,
+        "date" => {
+            let format = parameters.string("format")?.map(str::parse::<DateFormat>).transpose()?;
+            FieldType::Date(format.unwrap_or_default())
+        }
+        "ip" => FieldType::Ip,
+        _ => {
+            return Err(parameters.refuse(&format!(
+                "has the type [{}], which is not supported; use text, keyword, long, integer, \
+                 short, byte, double, float, half_float, scaled_float, unsigned_long, boolean, \
+                 date, ip or object",
+                excerpt(name)
+            )));
+        }
+    })
+}
+
+fn text_options(parameters: &mut Parameters<'_>) -> Result<TextOptions> {
+    let mut analyser = |name| {
+        let analyser = parameters.string(name)?.filter(|name| *name != "default");
+        let analyser = analyser.map(str::parse::<Analyser>).transpose();
+        analyser.map_err(|fault| fault.within(name).of_kind(Kind::MAPPER_PARSING))
+    };
+    let (analyser, search_analyser) = (analyser("analyzer")?, analyser("search_analyzer")?);
+    let gap = parameters.count("position_increment_gap")?;
+    parameters.only("fielddata", &false.into())?;
+    parameters.only("term_vector", &"no".into())?;
+    let default = TextOptions::default();
+    Ok(TextOptions {
+        analyser: analyser.unwrap_or(default.analyser),
+        search_analyser: search_analyser.or(analyser).unwrap_or(default.analyser),
+        position_increment_gap: gap.unwrap_or(default.position_increment_gap),
+        norms: parameters.boolean("norms")?.unwrap_or(default.norms),
+        names_analyser: analyser.is_some(),
+        names_gap: gap.is_some(),
+    })
+}
+
+fn string_parameters(
+    field: &mut Field,
+    index_options: &str,
+    parameters: &mut Parameters<'_>,
+) -> Result<()> {
+    const HINT: &str = "eager_global_ordinals";
+    if parameters.boolean(HINT)? == Some(true) {
+        field.hints.insert(HINT.to_owned(), true.into());
+    }
+    parameters.only("index_options", &index_options.into())?;
+    parameters.only("similarity", &"BM25".into())
+}
+
+fn keyword_parameters(field: &mut Field, parameters: &mut Parameters<'_>) -> Result<()> {
+    field.ignore_above =
+        parameters.count("ignore_above")?.filter(|most| *most != i32::MAX.cast_unsigned());
+    let expected = "[lowercase], the only normalizer that is supported,";
+    let is_lowercased = parameters.read("normalizer", expected, |name| match name {
+        Value::Null => Some(false),
+        _ => (name == "lowercase").then_some(true),
+    })?;
+    field.is_lowercased = is_lowercased.unwrap_or(false);
+    parameters.only("norms", &false.into())
+}
+
+/// In the form that the mapping shows, which a document could hold too.
+fn null_value(kind: &FieldType, parameters: &mut Parameters<'_>) -> Result<Option<Value>> {
+    let value = parameters.read("null_value", "a value of the field's type", |value| {
+        if value.is_null() {
+            return Some(None);
+        }
+        let text = scalar_text(value)?;
+        let shown = match kind {
+            FieldType::Number(number) => {
+                number.parse(&text, false).map(|stored| kind.to_json(FieldValue::Number(stored)))
+            }
+            FieldType::Boolean => parse_boolean(&text).map(Value::from),
+            FieldType::Date(format) => format.parse(&text).map(|_| text.into()),
+            FieldType::Ip => ip::encode(&text).map(|_| text.into()),
+            FieldType::Text(_) | FieldType::Keyword => Ok(text.into()),
+        };
+        shown.ok().map(Some)
+    })?;
+    Ok(value.flatten())
+}
+
+/// Refuses a change that the documents already indexed would not follow.
+pub(super) fn check_update(old: &Field, new: &Field) -> Result<()> {
+    if old.kind.name() != new.kind.name() {
+        return Err(cannot_change(&old.path, old.kind.name(), new.kind.name()));
+    }
+    let mut changes = vec![
+        ("index", old.is_indexed != new.is_indexed),
+        ("doc_values", old.has_doc_values != new.has_doc_values),
+        ("normalizer", old.is_lowercased != new.is_lowercased),
+        ("null_value", old.null_value != new.null_value),
+    ];
+    match (&old.kind, &new.kind) {
+        (FieldType::Text(old), FieldType::Text(new)) => changes.extend([
+            ("analyzer", (old.analyser, old.names_analyser) != (new.analyser, new.names_analyser)),
+            ("position_increment_gap", old.position_increment_gap != new.position_increment_gap),
+            ("norms", new.norms && !old.norms),
+        ]),
+        (FieldType::Date(old), FieldType::Date(new)) => changes.push(("format", old != new)),
+        (old, new) => changes.push(("scaling_factor", old != new)),
+    }
+    match changes.into_iter().find(|(_, is_changed)| *is_changed) {
+        Some((name, _)) => Err(Fault::illegal_argument(format!(
+            "field [{}] cannot change its [{name}]; repeat the value that it has, or make a new \
+             index",
+            old.path
+        ))),
+        None => Ok(()),
+    }
+}

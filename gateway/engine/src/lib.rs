@@ -16,6 +16,7 @@ use std::sync::Arc;
 use xerj_dsl::Query;
 use xerj_format::{FileRecord, FormatError, NoteRecord};
 use xerj_proto::{Folder, Stamp};
+use xerj_reader::Reader;
 
 pub use crate::docs_fields::DocsField;
 pub use crate::embedded::Embedded;
@@ -48,6 +49,9 @@ pub trait Engine: Send + Sync {
 pub trait Index: Send + Sync {
     /// The best `limit` files for an Elasticsearch query.
     fn search(&self, query: &Query, limit: usize) -> Result<Ranked<FileKey>>;
+
+    /// Its files as the Elasticsearch index `name`.
+    fn reader(&self, name: &str) -> Reader;
 
     /// How common terms from [`xerj_format::analysis::stems`] are among passages.
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts>;

@@ -1,18 +1,17 @@
 //! Turns a change to a file into deletions and additions of documents.
 
-use std::iter::Empty;
 use std::mem;
-use std::ops::Range;
 use std::sync::Arc;
 
 use prost::Message;
 use tantivy::Term;
 use tantivy::indexer::UserOperation;
-use tantivy::schema::document::{ReferenceValue, ReferenceValueLeaf};
-use tantivy::schema::{Field, Value};
+use tantivy::schema::Field;
 use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp};
 
 use crate::analysis::definition_lines;
+pub use crate::document::Document;
+use crate::document::FieldValue;
 use crate::record::{FileRecord, NoteRecord, Outline, read_uses};
 use crate::schema::{FIELDS, Kind, sort_key};
 use crate::{FormatError, Result};
@@ -96,7 +95,7 @@ impl Batch {
         if !record.language.is_empty() {
             file.add(FIELDS.language, FieldValue::Text(record.language));
             file.add(FIELDS.defs, FieldValue::Text(definition_lines(&outline.symbols)));
-            file.add(FIELDS.symbol_count, FieldValue::Number(record.symbol_count.into()));
+            file.add(FIELDS.symbol_count, FieldValue::Integer(record.symbol_count.into()));
         }
         self.operations.push(Operation::Add(file));
 
@@ -138,9 +137,7 @@ impl Batch {
     }
 
     fn document(&self, kind: Kind, ordinal: u64, part_key: Option<&Arc<String>>) -> Document {
-        let mut document = Document { values: Vec::with_capacity(6), reservation: None };
-        document.add(FIELDS.kind, FieldValue::Number(kind.code()));
-        document.add(FIELDS.ordinal, FieldValue::Number(ordinal));
+        let mut document = Document::new(kind, ordinal);
         for key in [&self.key].into_iter().chain(part_key) {
             document.add(FIELDS.key, FieldValue::whole(key));
         }
@@ -152,62 +149,4 @@ impl Batch {
 fn names(passage: &Passage, outline: &Outline) -> String {
     let symbol = passage.symbol.and_then(|position| outline.symbols.get(position as usize));
     symbol.map_or_else(|| passage.heading.clone(), |symbol| symbol.qualified_name())
-}
-
-/// A document whose values share the file's text and do not copy it.
-#[derive(Debug)]
-pub struct Document {
-    values: Vec<(Field, FieldValue)>,
-    reservation: Option<Reservation>,
-}
-
-impl Document {
-    fn add(&mut self, field: Field, value: FieldValue) {
-        self.values.push((field, value));
-    }
-}
-
-/// A value of a [`Document`].
-#[derive(Debug)]
-pub enum FieldValue {
-    /// For a `u64` field.
-    Number(u64),
-    /// For a text field.
-    Text(String),
-    /// For a text field, from text that is shared.
-    Slice(Arc<String>, Range<usize>),
-    /// For a bytes field.
-    Bytes(Vec<u8>),
-}
-
-impl FieldValue {
-    fn whole(text: &Arc<String>) -> Self {
-        Self::Slice(Arc::clone(text), 0..text.len())
-    }
-}
-
-impl<'a> Value<'a> for &'a FieldValue {
-    type ArrayIter = Empty<Self>;
-    type ObjectIter = Empty<(&'a str, Self)>;
-
-    fn as_value(&self) -> ReferenceValue<'a, Self> {
-        ReferenceValue::Leaf(match self {
-            FieldValue::Number(number) => ReferenceValueLeaf::U64(*number),
-            FieldValue::Text(text) => ReferenceValueLeaf::Str(text),
-            FieldValue::Slice(text, range) => ReferenceValueLeaf::Str(&text[range.clone()]),
-            FieldValue::Bytes(bytes) => ReferenceValueLeaf::Bytes(bytes),
-        })
-    }
-}
-
-type Borrow<'a> = fn(&'a (Field, FieldValue)) -> (Field, &'a FieldValue);
-
-impl tantivy::Document for Document {
-    type Value<'a> = &'a FieldValue;
-    type FieldsValuesIter<'a> =
-        std::iter::Map<std::slice::Iter<'a, (Field, FieldValue)>, Borrow<'a>>;
-
-    fn iter_fields_and_values(&self) -> Self::FieldsValuesIter<'_> {
-        self.values.iter().map(|(field, value)| (*field, value))
-    }
 }

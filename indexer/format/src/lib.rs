@@ -2,18 +2,22 @@
 //!
 //! [`layout`] names the files and guards the version. A folder's index is one tantivy index with
 //! the [`schema`]; [`analysis`] makes its terms; [`documents`] turns a change into its documents;
-//! [`Snapshot`] reads them back. `docs/format.md` describes the whole.
+//! [`mapped`] does so for the document API; [`Snapshot`] reads them back.
+//! `docs/format.md` describes the whole.
 
 pub mod analysis;
+mod document;
 pub mod documents;
 mod error;
 pub mod layout;
+pub mod mapped;
 mod record;
 pub mod schema;
 mod snapshot;
 mod unlocked_directory;
 
 pub use error::{FormatError, Result};
+pub use mapped::files_mapping;
 pub use record::{FileRecord, NoteRecord, Outline};
 pub use snapshot::Snapshot;
 pub use xerj_uses as uses;

@@ -27,6 +27,10 @@ pub mod column {
     pub const ORDINAL: &str = "ordinal";
     /// [`Fields::path`](super::Fields::path).
     pub const PATH: &str = "path";
+    /// [`Fields::format`](super::Fields::format).
+    pub const FORMAT: &str = "format";
+    /// [`Fields::symbol_count`](super::Fields::symbol_count).
+    pub const SYMBOL_COUNT: &str = "symbol_count";
     /// [`Fields::language`](super::Fields::language).
     pub const LANGUAGE: &str = "language";
 }
@@ -40,6 +44,8 @@ pub enum Kind {
     File,
     /// A passage. A file's passages follow its document directly, also after merges.
     Passage,
+    /// A document with a [mapping of its own](crate::mapped).
+    Document,
     /// Why a file is not indexed in full.
     Note(NoteKind),
 }
@@ -50,6 +56,7 @@ impl Kind {
             Self::Entry => 0,
             Self::File => 1,
             Self::Passage => 2,
+            Self::Document => 3,
             Self::Note(kind) => 100 + kind as u64,
         }
     }
@@ -69,9 +76,9 @@ pub struct Fields {
     pub kind: Field,
     /// Every document: the terms by which it is deleted.
     pub key: Field,
-    /// Every document: 0, or for a passage how far it stands behind its file's document.
+    /// Every document: how far a passage stands behind its file, a mapped one's `_seq_no`, or 0.
     pub ordinal: Field,
-    /// Files and notes: the only stored field.
+    /// Files, notes and mapped documents: the only stored field.
     pub record: Field,
 
     /// Entries: the path, spelt so that terms sort in walk order.
@@ -109,10 +116,9 @@ pub struct Fields {
     /// Passages: the stems of the names that it defines, or of its heading.
     pub names: Field,
 
-    /// Documents with a mapping of their own: the terms of all their fields, each behind the
-    /// number of its field, since a tantivy schema cannot grow.
+    /// Mapped documents: the terms of all their fields.
     pub mapped_terms: Field,
-    /// Documents with a mapping of their own: values and lengths, by the number of their field.
+    /// Mapped documents: values and lengths, by the number of their field.
     pub mapped_columns: Field,
     /// A compact vector.
     pub vector: Field,
@@ -135,19 +141,19 @@ impl Fields {
             content: b.add_u64_field(column::CONTENT, FAST),
             note: b.add_text_field("note", exact()),
             path: b.add_text_field(column::PATH, keyword()),
-            format: b.add_text_field("format", keyword()),
+            format: b.add_text_field(column::FORMAT, keyword()),
             language: b.add_text_field(column::LANGUAGE, keyword()),
             title: b.add_text_field("title", indexed(Analyser::Words, WithFreqsAndPositions)),
             body: b.add_text_field("body", indexed(Analyser::Words, WithFreqsAndPositions)),
             defs: b.add_text_field("defs", indexed(Analyser::Names, WithFreqsAndPositions)),
-            symbol_count: b.add_u64_field("symbol_count", FAST),
+            symbol_count: b.add_i64_field(column::SYMBOL_COUNT, FAST),
             trigrams: b.add_text_field("trigrams", indexed(Analyser::Trigrams, Basic)),
             path_words: b.add_text_field("path_words", indexed(Analyser::Stems, WithFreqs)),
             references: b.add_text_field("references", exact()),
             passage: b.add_text_field("passage", indexed(Analyser::Stems, WithFreqs)),
             names: b.add_text_field("names", indexed(Analyser::Stems, WithFreqs)),
             mapped_terms: b
-                .add_text_field("mapped_terms", indexed(Analyser::Keyword, WithFreqsAndPositions)),
+                .add_text_field("mapped_terms", indexed(Analyser::Packed, WithFreqsAndPositions)),
             mapped_columns: b.add_json_field("mapped_columns", FAST),
             vector: b.add_bytes_field("vector", FAST),
             schema: SchemaBuilder::build(builder),
@@ -156,7 +162,8 @@ impl Fields {
 }
 
 fn indexed(analyser: Analyser, record: IndexRecordOption) -> TextOptions {
-    let is_scored_by_length = !matches!(analyser, Analyser::Keyword | Analyser::Trigrams);
+    let is_scored_by_length =
+        !matches!(analyser, Analyser::Keyword | Analyser::Trigrams | Analyser::Packed);
     let indexing = TextFieldIndexing::default()
         .set_tokenizer(analyser.name())
         .set_index_option(record)

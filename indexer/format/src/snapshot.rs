@@ -11,11 +11,12 @@ use tantivy::query::{Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption, Value};
 use tantivy::{
     DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, TantivyDocument,
-    TantivyError,
+    TantivyError, Term,
 };
 use xerj_proto::{NoteKind, Stamp};
 
 use crate::documents::note_prefix;
+use crate::mapped::{DocumentRecord, id_term};
 use crate::schema::{FIELDS, Kind, column, sort_keys_within};
 use crate::unlocked_directory::UnlockedDirectory;
 use crate::{FileRecord, FormatError, NoteRecord, Result};
@@ -59,6 +60,34 @@ impl Snapshot {
     /// The record of a file's document.
     pub fn file(&self, address: DocAddress) -> Result<FileRecord> {
         self.record(address)
+    }
+
+    /// The record of a mapped document.
+    pub fn document(&self, address: DocAddress) -> Result<DocumentRecord> {
+        self.record(address)
+    }
+
+    /// The mapped document with this `_id`.
+    pub fn find_document(&self, id: &str) -> Result<Option<DocumentRecord>> {
+        self.having(&id_term(id))?.pop().map(|address| self.record(address)).transpose()
+    }
+
+    /// The live documents that have a term of which there are few.
+    pub fn having(&self, term: &Term) -> Result<Vec<DocAddress>> {
+        let mut addresses = Vec::new();
+        for (ordinal, segment) in (0..).zip(self.searcher.segment_readers()) {
+            let inverted = segment.inverted_index(term.field())?;
+            let Some(mut postings) = inverted.read_postings(term, IndexRecordOption::Basic)? else {
+                continue;
+            };
+            while postings.doc() != TERMINATED {
+                if !segment.is_deleted(postings.doc()) {
+                    addresses.push(DocAddress::new(ordinal, postings.doc()));
+                }
+                postings.advance();
+            }
+        }
+        Ok(addresses)
     }
 
     /// Visits the sort key and the stamp of each path within `scope`, in walk order.

@@ -17,6 +17,7 @@ use xerj_format::layout::Layout;
 use xerj_format::schema::{Kind, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::{Folder, NoteKind, Stamp};
+use xerj_reader::Reader;
 
 use self::statistics::Statistics;
 use crate::{
@@ -29,11 +30,11 @@ pub struct Embedded(pub Layout);
 
 impl Engine for Embedded {
     fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
-        Ok(Arc::new(EmbeddedIndex(Snapshot::open(&self.0.index(folder.index_id))?)))
+        Ok(Arc::new(EmbeddedIndex(Snapshot::open(&self.0.index(folder.index_id))?.into())))
     }
 }
 
-struct EmbeddedIndex(Snapshot);
+struct EmbeddedIndex(Arc<Snapshot>);
 
 impl EmbeddedIndex {
     fn first_entry(&self, scope: &str) -> Result<Option<(String, Stamp)>> {
@@ -64,6 +65,10 @@ impl Index for EmbeddedIndex {
     fn search(&self, query: &Query, limit: usize) -> Result<Ranked<FileKey>> {
         let Ranked { best, total } = self.rank(&*translate::query(query)?, Kind::File, limit)?;
         Ok(Ranked { best: best.into_iter().map(|(score, at)| (score, at.into())).collect(), total })
+    }
+
+    fn reader(&self, name: &str) -> Reader {
+        Reader::of_files(name, Arc::clone(&self.0))
     }
 
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts> {

@@ -56,8 +56,8 @@ fn constant(query: impl tantivy::query::Query, score: f32) -> Translated {
     Box::new(ConstScoreQuery::new(Box::new(query), score))
 }
 
-fn symbol_counts(least: u64, most: u64) -> Translated {
-    let bound = |count| Bound::Included(Term::from_field_u64(FIELDS.symbol_count, count));
+fn symbol_counts(least: i64, most: i64) -> Translated {
+    let bound = |count| Bound::Included(Term::from_field_i64(FIELDS.symbol_count, count));
     constant(RangeQuery::new(bound(least), bound(most)), 1.0)
 }
 
@@ -65,9 +65,9 @@ fn exists(field: DocsField) -> Translated {
     match field {
         DocsField::Path | DocsField::Format | DocsField::Title | DocsField::Body => every_file(1.0),
         DocsField::Language | DocsField::Defs | DocsField::SymbolCount => {
-            symbol_counts(0, u64::MAX)
+            symbol_counts(0, i64::MAX)
         }
-        DocsField::Symbols => symbol_counts(1, u64::MAX),
+        DocsField::Symbols => symbol_counts(1, i64::MAX),
     }
 }
 

@@ -1,1 +1,106 @@
 //! Runs queries on one index, and reads its columns and documents.
+//!
+//! A [`Reader`] is an index as of one commit: a mapped index, or the `-docs` view of a folder's
+//! files. Sorting and aggregations read its [`Numbers`] and [`Strings`], and a hit is fetched as
+//! [`Stored`]. tantivy stays behind it.
+
+mod columns;
+mod file_source;
+#[expect(dead_code)]
+mod lengths;
+mod stored;
+
+use std::sync::Arc;
+
+use tantivy::{DocAddress, SegmentReader};
+use xerj_dsl::Query;
+use xerj_format::{Snapshot, files_mapping};
+use xerj_mapping::Mapping;
+
+pub use crate::columns::{Numbers, Places, Strings};
+pub use crate::stored::Stored;
+
+/// A document's number within its segment.
+pub type DocId = u32;
+
+/// Names a document to the [`Reader`] that gave it out.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct Address {
+    /// Below [`Reader::segment_count`].
+    pub segment: u32,
+    /// Below [`Reader::max_doc`].
+    pub doc: DocId,
+}
+
+/// One index, unchanging for as long as it is held. Its calls block.
+#[derive(Clone)]
+pub struct Reader {
+    name: Arc<str>,
+    mapping: Arc<Mapping>,
+    snapshot: Arc<Snapshot>,
+    is_files: bool,
+    /// Of aliases. Every query is narrowed to it.
+    filter: Option<Arc<Query>>,
+}
+
+impl Reader {
+    /// An index of the document API.
+    pub fn of_documents(name: &str, mapping: Arc<Mapping>, snapshot: Arc<Snapshot>) -> Self {
+        Self { name: name.into(), mapping, snapshot, is_files: false, filter: None }
+    }
+
+    /// The files in a folder's index.
+    pub fn of_files(name: &str, snapshot: Arc<Snapshot>) -> Self {
+        Self { name: name.into(), mapping: files_mapping(), snapshot, is_files: true, filter: None }
+    }
+
+    /// Lets queries match only what `filter` does.
+    pub fn within(self, filter: Query) -> Self {
+        Self { filter: Some(filter.into()), ..self }
+    }
+
+    /// `_index`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its fields.
+    pub fn mapping(&self) -> &Mapping {
+        &self.mapping
+    }
+
+    /// Whether it is the view of a folder's files.
+    pub fn is_files(&self) -> bool {
+        self.is_files
+    }
+
+    /// How many segments it has.
+    pub fn segment_count(&self) -> u32 {
+        self.segments().len() as u32
+    }
+
+    /// How many documents a segment has, with those that are deleted or of another view.
+    pub fn max_doc(&self, segment: u32) -> u32 {
+        self.segment(segment).max_doc()
+    }
+
+    fn segments(&self) -> &[SegmentReader] {
+        self.snapshot.searcher().segment_readers()
+    }
+
+    fn segment(&self, segment: u32) -> &SegmentReader {
+        &self.segments()[segment as usize]
+    }
+}
+
+impl From<Address> for DocAddress {
+    fn from(address: Address) -> Self {
+        Self::new(address.segment, address.doc)
+    }
+}
+
+impl From<DocAddress> for Address {
+    fn from(address: DocAddress) -> Self {
+        Self { segment: address.segment_ord, doc: address.doc_id }
+    }
+}

@@ -10,11 +10,12 @@ mod words;
 use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 
 pub(crate) use self::names::definition_lines;
-pub use self::names::{kind_term, name_term};
+pub use self::names::{kind_term, name_term, name_tokens};
 pub use self::split::{Word, parts, split_words};
 pub use self::stems::{stem, stems};
 pub use self::trigrams::{Trigram, trigram_term};
-pub use self::words::{QueryWord, phrase_spellings, query_words};
+pub use self::words::{QueryWord, phrase_spellings, query_words, word_tokens};
+use crate::mapped::packed_terms::Unpacker;
 
 /// The ways in which a field is cut into terms.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -29,6 +30,8 @@ pub enum Analyser {
     Stems,
     /// Each distinct run of three bytes within a line.
     Trigrams,
+    /// Terms that a mapping's analysers have made already.
+    Packed,
 }
 
 impl Analyser {
@@ -39,6 +42,7 @@ impl Analyser {
             Self::Names => "names",
             Self::Stems => "stems",
             Self::Trigrams => "trigrams",
+            Self::Packed => "packed",
         }
     }
 }
@@ -49,4 +53,5 @@ pub(crate) fn register(tokenizers: &TokenizerManager) {
     tokenizers.register(Analyser::Names.name(), names::NameTokenizer::default());
     tokenizers.register(Analyser::Stems.name(), stream::WordTokenizer::new(stems::Stems::new()));
     tokenizers.register(Analyser::Trigrams.name(), trigrams::TrigramTokenizer::default());
+    tokenizers.register(Analyser::Packed.name(), Unpacker::default());
 }

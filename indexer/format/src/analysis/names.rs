@@ -1,5 +1,7 @@
 //! The analyser of `defs`: each name is one term, in lower case, directly after its kind's.
 
+use std::ops::Range;
+
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use xerj_proto::Symbol;
 
@@ -30,6 +32,18 @@ pub(crate) fn definition_lines(symbols: &[Symbol]) -> String {
         }
     }
     lines
+}
+
+/// Visits each term of `defs` as a hit shows it, with its position and its bytes.
+pub fn name_tokens(defs: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
+    let mut start = 0;
+    for (position, line) in (0..).step_by(2).zip(defs.split('\n')) {
+        if let Some((kind, name)) = line.split_once(' ') {
+            visit(&kind_term(kind), position, start..start + kind.len());
+            visit(&name_term(name), position + 1, start + kind.len() + 1..start + line.len());
+        }
+        start += line.len() + 1;
+    }
 }
 
 #[derive(Clone, Default)]

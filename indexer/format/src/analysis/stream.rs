@@ -25,18 +25,18 @@ impl Terms {
     }
 
     #[inline]
-    fn get(&self, number: usize) -> Option<(&str, usize)> {
+    pub(super) fn get(&self, number: usize) -> Option<(&str, usize)> {
         let (end, position) = *self.ends.get(number)?;
         let start = number.checked_sub(1).map_or(0, |previous| self.ends[previous].0);
         Some((&self.text[start..end], position))
     }
 
     /// How many positions the word takes.
-    fn width(&self) -> usize {
+    pub(super) fn width(&self) -> usize {
         self.ends.last().map_or(0, |(_, position)| position + 1)
     }
 
-    fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         self.text.clear();
         self.ends.clear();
     }

@@ -6,7 +6,10 @@
 //! How many positions `GitHub` takes depends on its case, and a phrase must not. So a word that
 //! comes apart by case alone also marks its last position, which lets a query try other widths.
 
+use std::ops::Range;
+
 use itertools::Itertools;
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::split::{Word, characters, parts, push_folded, split_words};
 use super::stream::{Expand, Terms};
@@ -43,6 +46,30 @@ impl Expand for Words {
                 out.push(END_MARK);
             });
         }
+    }
+}
+
+/// Visits each term of a document's text, with its position and the bytes of its word or part.
+pub fn word_tokens(text: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
+    let mut terms = Terms::default();
+    let mut word_position = 0;
+    for word in split_words(text) {
+        let range_of = |piece: &str| {
+            let start = word.offset + (piece.as_ptr().addr() - word.text.as_ptr().addr());
+            start..start + piece.len()
+        };
+        let pieces: Vec<&str> = match word.unspaced {
+            true => word.text.graphemes(true).collect(),
+            false => parts(word.text).collect(),
+        };
+        terms.clear();
+        Words.expand(word, &mut terms);
+        for (number, (term, position)) in (0..).map_while(|n| terms.get(n)).enumerate() {
+            let is_whole = !word.unspaced && (number == 0 || term.ends_with(END_MARK));
+            let piece = pieces.get(position).filter(|_| !is_whole).unwrap_or(&word.text);
+            visit(term, (word_position + position) as u32, range_of(piece));
+        }
+        word_position += terms.width();
     }
 }
 

@@ -1,0 +1,104 @@
+//! From a source to the terms and column values of its document.
+
+use prost::Message;
+use xerj_fault::Fault;
+use xerj_mapping::{Field, FieldType, FieldValue as Value, Mapping, TextOptions};
+
+use super::packed_terms::PackedTerms;
+use super::{DocumentRecord, ID_COLUMN, boolean_term, term_prefix};
+use crate::document::{ColumnName, Document, FieldValue};
+use crate::documents::Operation;
+use crate::schema::{FIELDS, Kind};
+
+/// tantivy's positions are 32 bits, and it adds to them.
+const MAX_POSITION: u32 = i32::MAX as u32;
+
+/// A source, read under a mapping.
+#[derive(Debug, Default)]
+pub struct Analysed {
+    terms: PackedTerms,
+    columns: Vec<(ColumnName, FieldValue)>,
+    texts: Vec<Text>,
+    /// By field number. They are a set, as in Elasticsearch's doc values.
+    keywords: Vec<(u32, String)>,
+}
+
+/// The values of one text field so far.
+#[derive(Debug)]
+struct Text {
+    field_number: u32,
+    tokens: u32,
+    next_position: u32,
+}
+
+impl Analysed {
+    /// Also gives the grown mapping, if the source added fields to it.
+    pub fn new(mapping: &Mapping, source: &str) -> xerj_fault::Result<(Self, Option<Mapping>)> {
+        let mut analysed = Self::default();
+        analysed.terms.0.reserve(source.len() * 3 / 2);
+        let grown = mapping.read(source, &mut |field, value| analysed.add(field, value))?;
+        if analysed.texts.iter().any(|text| text.next_position > MAX_POSITION) {
+            return Err(Fault::illegal_argument(
+                "a text field has too many positions; lower its position_increment_gap",
+            ));
+        }
+        Ok((analysed, grown))
+    }
+
+    /// The addition of its document.
+    pub fn into_operation(mut self, record: &DocumentRecord) -> Operation {
+        self.keywords.sort_unstable();
+        self.keywords.dedup();
+        let keywords = self.keywords.into_iter().chain([(ID_COLUMN, record.id.clone())]);
+        let keywords = keywords.map(|(number, keyword)| (number, FieldValue::Text(keyword)));
+        let lengths = self.texts.iter();
+        let lengths =
+            lengths.map(|text| (text.field_number, FieldValue::Integer(text.tokens.into())));
+        let values = keywords.chain(lengths);
+        self.columns.extend(values.map(|(number, value)| (ColumnName::new(number), value)));
+
+        let mut document = Document::new(Kind::Document, record.seq_no);
+        document.add(FIELDS.key, FieldValue::Text(record.id.clone()));
+        document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
+        document.add(FIELDS.mapped_terms, FieldValue::Text(self.terms.0));
+        document.add(FIELDS.mapped_columns, FieldValue::Columns(self.columns));
+        Operation::Add(document)
+    }
+
+    fn add(&mut self, field: &Field, value: Value<'_>) {
+        let prefix = term_prefix(field.number);
+        match (&field.kind, value) {
+            (FieldType::Text(options), Value::Text(text)) if field.is_indexed => {
+                self.add_text(field.number, options, text);
+            }
+            (FieldType::Text(_), _) => {}
+            _ if !field.is_indexed && !field.has_doc_values => {}
+            (_, Value::Text(keyword)) => {
+                self.terms.push(prefix, keyword, 0);
+                self.keywords.push((field.number, keyword.to_owned()));
+            }
+            (kind, Value::Number(number)) => {
+                if matches!(kind, FieldType::Boolean) {
+                    self.terms.push(prefix, boolean_term(number != 0), 0);
+                }
+                self.columns.push((ColumnName::new(field.number), FieldValue::Integer(number)));
+            }
+        }
+    }
+
+    fn add_text(&mut self, field_number: u32, options: &TextOptions, value: &str) {
+        let known = self.texts.iter().rposition(|text| text.field_number == field_number);
+        let at = known.unwrap_or_else(|| {
+            self.texts.push(Text { field_number, tokens: 0, next_position: 0 });
+            self.texts.len() - 1
+        });
+        let (text, prefix) = (&mut self.texts[at], term_prefix(field_number));
+        let start = text.next_position;
+        let positions = options.analyser.tokens(value, &mut |token| {
+            text.tokens += 1;
+            self.terms.push(prefix, token.term, start.saturating_add(token.position));
+        });
+        text.next_position =
+            start.saturating_add(positions).saturating_add(options.position_increment_gap);
+    }
+}

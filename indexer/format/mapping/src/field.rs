@@ -70,6 +70,7 @@ pub struct TextOptions {
     pub norms: bool,
     /// The mapping named the analyser, so it is shown even if it is the default.
     pub(crate) names_analyser: bool,
+    pub(crate) names_search_analyser: bool,
     pub(crate) names_gap: bool,
 }
 
@@ -91,6 +92,7 @@ impl Default for TextOptions {
             position_increment_gap: 100,
             norms: true,
             names_analyser: false,
+            names_search_analyser: false,
             names_gap: false,
         }
     }

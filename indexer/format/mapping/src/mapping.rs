@@ -11,7 +11,7 @@ use crate::dates::DateFormat;
 use crate::{Field, excerpt};
 
 /// Objects and multi-fields count too.
-const MOST_FIELDS: usize = 1000;
+pub(crate) const MOST_FIELDS: usize = 1000;
 /// A field of the root is at depth 1.
 pub(crate) const MOST_DEPTH: usize = 20;
 
@@ -89,7 +89,9 @@ impl Mapping {
     /// Reads what [`Self::encode`] wrote.
     pub fn decode(encoded: &str) -> Result<Self> {
         let encoded: Value = serde_json::from_str(encoded).map_err(Fault::unreadable)?;
-        let mut mapping = Self::default().merged(&encoded["mapping"]).map_err(Fault::unreadable)?;
+        // Not `merged`: dynamic mapping may have made an object of the target of a `copy_to`.
+        let mut mapping = Self::default();
+        mapping.merge_root(&encoded["mapping"], false).map_err(Fault::unreadable)?;
         for (path, property) in &mut mapping.properties {
             let Property::Field(field) = property else { continue };
             let number = encoded["numbers"][path].as_u64().and_then(|it| it.try_into().ok());
@@ -169,13 +171,15 @@ impl Property {
 
 /// Whether the root of a document or of a mapping may not have a field of this name.
 pub(crate) fn is_metadata(name: &str) -> bool {
-    const NAMES: [&str; 10] = [
+    const NAMES: [&str; 12] = [
         "_data_stream_timestamp",
         "_doc_count",
         "_field_names",
         "_id",
         "_ignored",
         "_index",
+        "_nested_path",
+        "_primary_term",
         "_routing",
         "_seq_no",
         "_source",

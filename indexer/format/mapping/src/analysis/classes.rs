@@ -21,7 +21,7 @@ fn definitions() -> Vec<(u8, String)> {
     vec![
         (b'i', known(r"\p{Script=Han}")),
         (b'j', known(r"\p{Script=Hiragana}")),
-        (b'e', r"\p{Extended_Pictographic}".into()),
+        (b'e', r"[\p{Extended_Pictographic}\U0001FB00-\U0001FBFF]".into()),
         (b's', known(SOUTH_EAST_ASIAN)),
         (b'a', known(r"\p{WB=ALetter}")),
         (b'E', known(r"\p{WB=ALetter}&&\p{Extended_Pictographic}")),
@@ -47,6 +47,11 @@ fn definitions() -> Vec<(u8, String)> {
         (b'V', r"[\uFE0F]".into()),
         (b't', r"[\U000E0020-\U000E007E]".into()),
         (b'T', r"[\U000E007F]".into()),
+        // What later versions of Unicode moved, as it was before.
+        (OTHER, r"[\u02E5-\u02EB \u055A \u055F \u058A \uA708-\uA716 \U00016FE2]".into()),
+        (b'x', r"[\u0600-\u0605 \u06DD \u070F \u08E2 \u1A7F \U000110BD \U000110CD]".into()),
+        (b's', r"[\u19DA]".into()),
+        (b',', r"[\uFE10 \uFE14]".into()),
     ]
 }
 

@@ -27,6 +27,8 @@ pub struct DateFormat {
     text: Arc<str>,
     /// Never empty.
     layouts: Arc<[Layout]>,
+    /// Writes dates in place of the first layout.
+    printer: Option<Arc<Self>>,
 }
 
 #[derive(Debug)]
@@ -40,6 +42,8 @@ enum Layout {
 }
 
 impl DateFormat {
+    pub(crate) const DEFAULT: &str = "strict_date_optional_time||epoch_millis";
+
     /// As it was written.
     pub fn as_str(&self) -> &str {
         &self.text
@@ -52,10 +56,18 @@ impl DateFormat {
 
     /// Writes a date as it is in `zone`.
     pub fn format(&self, millis: i64, zone: &TimeZone) -> String {
-        match &self.layouts[0] {
+        match &self.printer().unwrap_or(self).layouts[0] {
             Layout::Epoch(unit) => epoch::print(millis, *unit),
             Layout::Pattern { written, .. } => print::print(written, millis, zone),
         }
+    }
+
+    pub(crate) fn printed_by(self, printer: Option<Self>) -> Self {
+        Self { printer: printer.map(Arc::new), ..self }
+    }
+
+    pub(crate) fn printer(&self) -> Option<&Self> {
+        self.printer.as_deref()
     }
 
     pub(crate) fn accepts(&self, text: &str) -> bool {
@@ -65,7 +77,10 @@ impl DateFormat {
     /// With `round_up`, the parts of the time of day that are missing are as late as they can be.
     fn read(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
         self.layouts.iter().find_map(|layout| match layout {
-            Layout::Epoch(unit) => epoch::parse(text, *unit, round_up),
+            Layout::Epoch(unit) => {
+                // As in OpenSearch, even a count since 1970 is taken as a time in the given zone.
+                epoch::parse(text, *unit, round_up).map(|local| zones::instant(local, zone, None))
+            }
             Layout::Pattern { read, .. } => parse::parse(read, text, zone, round_up),
         })
     }
@@ -78,16 +93,15 @@ impl DateFormat {
 
 impl Default for DateFormat {
     fn default() -> Self {
-        static DEFAULT: LazyLock<DateFormat> = LazyLock::new(|| {
-            "strict_date_optional_time||epoch_millis".parse().expect("both formats are built in")
-        });
+        static DEFAULT: LazyLock<DateFormat> =
+            LazyLock::new(|| DateFormat::DEFAULT.parse().expect("both formats are built in"));
         DEFAULT.clone()
     }
 }
 
 impl PartialEq for DateFormat {
     fn eq(&self, other: &Self) -> bool {
-        self.text == other.text
+        self.text == other.text && self.printer == other.printer
     }
 }
 
@@ -114,6 +128,6 @@ impl FromStr for DateFormat {
             let items = pattern::compile(part).map_err(|why| refuse(&why))?;
             Ok(Layout::Pattern { read: items.clone(), written: items })
         });
-        Ok(Self { text: text.into(), layouts: layouts.collect::<Result<_>>()? })
+        Ok(Self { text: text.into(), layouts: layouts.collect::<Result<_>>()?, printer: None })
     }
 }

@@ -61,6 +61,8 @@ pub(super) fn layout(name: &str) -> Option<Layout> {
         | "strict_date_optional_time_nanos"
         | "date_optional_time"
         | "iso8601" => (OPTIONAL_TIME, FULL),
+        "date" | "year_month_day" | "strict_year_month_day" => ("uuuu[-MM[-dd]]", "uuuu-MM-dd"),
+
         _ if is_basic && plain != name => return None,
         _ => PATTERNS.iter().find(|(known, _)| *known == plain).map(|(_, it)| (*it, *it))?,
     };

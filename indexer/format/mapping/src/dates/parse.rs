@@ -39,8 +39,13 @@ impl<'a> Reading<'a> {
                 }
                 Item::Name { part, names, is_short } => {
                     let (rest, value) = names.iter().zip(1..).find_map(|(name, value)| {
-                        let name = name.get(..3).filter(|_| is_short).unwrap_or(name);
-                        Some((self.rest.strip_prefix(name)?, value))
+                        let whole = self.rest.strip_prefix(name).filter(|_| !is_short);
+                        Some((
+                            whole.or_else(|| {
+                                self.rest.strip_prefix(name.get(..3).unwrap_or(name))
+                            })?,
+                            value,
+                        ))
                     })?;
                     self.rest = rest;
                     self.set(part, value)?;
@@ -165,6 +170,10 @@ impl<'a> Reading<'a> {
         below(of_half, 12)?;
         let by_half = of_half.zip(self.get(Part::Half)).map(|(hour, half)| hour + 12 * (half - 1));
         let hour = self.get(Part::Hour).or(clock(Part::ClockHour, 24)?).or(by_half);
+        if hour.is_none() && !round_up {
+            // Java makes no time of `hh:mm` without AM or PM.
+            return Some(0);
+        }
         Some(
             below(hour, 24)? * HOUR
                 + below(self.get(Part::Minute), 60)? * MINUTE

@@ -20,7 +20,7 @@ pub(super) enum Item {
         least: usize,
         most: usize,
     },
-    /// The first name stands for 1.
+    /// The first name stands for 1. Java's root locale writes three letters of it, short or not.
     Name {
         part: Part,
         names: &'static [&'static str],

@@ -44,9 +44,9 @@ impl Moment<'_> {
             Item::Fraction { least, .. } => {
                 write!(text, "{:0<least$.least$}", format!("{:03}", self.get(Part::Milli)))
             }
-            Item::Name { part, names, is_short } => {
+            Item::Name { part, names, .. } => {
                 let name = names[self.get(part) as usize - 1];
-                text.write_str(name.get(..3).filter(|_| is_short).unwrap_or(name))
+                text.write_str(name.get(..3).unwrap_or(name))
             }
             Item::Offset(style) => self.write_offset(style, text),
             Item::Zone => match self.zone.iana_name().filter(|name| *name != "UTC") {

@@ -56,10 +56,10 @@ pub fn offset_millis(millis: i64, zone: &TimeZone) -> i64 {
 /// The instant at which the clocks of `zone` show `local`. A time that they skip moves forward
 /// with them. Of a time that they show twice, it is the one at the `preferred` offset, or the first.
 pub(super) fn instant(local: i64, zone: &TimeZone, preferred: Option<i64>) -> i64 {
-    let fits = |offset: &i64| offset_millis(local - offset, zone) == *offset;
+    let fits = |offset: &i64| offset_millis(local.saturating_sub(*offset), zone) == *offset;
     let offset = preferred.filter(fits).unwrap_or_else(|| {
-        let [before, after] = [local - DAY, local + DAY].map(|near| offset_millis(near, zone));
+        let [before, after] = [-DAY, DAY].map(|by| offset_millis(local.saturating_add(by), zone));
         if before == after || fits(&before) || !fits(&after) { before } else { after }
     });
-    local - offset
+    local.saturating_sub(offset)
 }

@@ -1,12 +1,15 @@
 //! The type and the parameters of one field, and which of them may change.
 
+use std::str::FromStr;
+
 use serde_json::Value;
-use xerj_fault::{Fault, Kind, Result};
+use xerj_fault::{Fault, Result};
 
 use super::cannot_change;
 use super::parameters::{Parameters, scalar_text};
 use crate::analysis::Analyser;
 use crate::dates::DateFormat;
+use crate::mapping::MOST_FIELDS;
 use crate::{Field, FieldType, FieldValue, NumberType, TextOptions, excerpt, ip, parse_boolean};
 
 /// Reads all but `fields`.
@@ -14,6 +17,9 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
     let mut field = Field::new(path, field_type(kind, parameters)?);
     field.is_indexed = parameters.boolean("index")?.unwrap_or(true);
     let copy_to = parameters.strings("copy_to")?.unwrap_or_default();
+    if copy_to.len() > MOST_FIELDS {
+        return Err(parameters.refuse(&format!("is copied to more than {MOST_FIELDS} fields")));
+    }
     field.copy_to = copy_to.into_iter().map(str::to_owned).collect();
     let meta = parameters.read("meta", "an object of up to 5 short strings", |meta| {
         let is_short = |text: &str, most| text.chars().count() <= most;
@@ -32,11 +38,8 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
         field.null_value = null_value(&field.kind, parameters)?;
     }
     match field.kind {
-        FieldType::Text(_) => string_parameters(&mut field, "positions", parameters)?,
-        FieldType::Keyword => {
-            string_parameters(&mut field, "docs", parameters)?;
-            keyword_parameters(&mut field, parameters)?;
-        }
+        FieldType::Text(_) => text_parameters(&mut field, parameters)?,
+        FieldType::Keyword => keyword_parameters(&mut field, parameters)?,
         FieldType::Number(_) => {
             field.coerce = parameters.boolean("coerce")?;
             field.ignore_malformed = parameters.boolean("ignore_malformed")?;
@@ -70,8 +73,8 @@ fn field_type(name: &str, parameters: &mut Parameters<'_>) -> Result<FieldType> 
         }
         "boolean" => FieldType::Boolean,
         "date" => {
-            let format = parameters.string("format")?.map(str::parse::<DateFormat>).transpose()?;
-            FieldType::Date(format.unwrap_or_default())
+            let format: DateFormat = named(parameters, "format")?.unwrap_or_default();
+            FieldType::Date(format.printed_by(named(parameters, "print_format")?))
         }
         "ip" => FieldType::Ip,
         _ => {
@@ -85,16 +88,21 @@ fn field_type(name: &str, parameters: &mut Parameters<'_>) -> Result<FieldType> 
     })
 }
 
+/// A parameter that names an analyser or a date format.
+fn named<T: FromStr<Err = Fault>>(
+    parameters: &mut Parameters<'_>,
+    name: &'static str,
+) -> Result<Option<T>> {
+    let parsed = parameters.string(name)?.filter(|text| *text != "default").map(str::parse);
+    parsed.transpose().map_err(|fault| parameters.refuse(&format!("has a bad [{name}]: {fault}")))
+}
+
 fn text_options(parameters: &mut Parameters<'_>) -> Result<TextOptions> {
-    let mut analyser = |name| {
-        let analyser = parameters.string(name)?.filter(|name| *name != "default");
-        let analyser = analyser.map(str::parse::<Analyser>).transpose();
-        analyser.map_err(|fault| fault.within(name).of_kind(Kind::MAPPER_PARSING))
-    };
-    let (analyser, search_analyser) = (analyser("analyzer")?, analyser("search_analyzer")?);
+    let analyser: Option<Analyser> = named(parameters, "analyzer")?;
+    let search_analyser = named(parameters, "search_analyzer")?;
     let gap = parameters.count("position_increment_gap")?;
     parameters.only("fielddata", &false.into())?;
-    parameters.only("term_vector", &"no".into())?;
+
     let default = TextOptions::default();
     Ok(TextOptions {
         analyser: analyser.unwrap_or(default.analyser),
@@ -102,32 +110,48 @@ fn text_options(parameters: &mut Parameters<'_>) -> Result<TextOptions> {
         position_increment_gap: gap.unwrap_or(default.position_increment_gap),
         norms: parameters.boolean("norms")?.unwrap_or(default.norms),
         names_analyser: analyser.is_some(),
+        names_search_analyser: search_analyser.is_some() && analyser.is_none(),
         names_gap: gap.is_some(),
     })
 }
 
-fn string_parameters(
+/// Keeps a parameter that changes no answer if it is one of `harmless`, to show it.
+fn hint(
     field: &mut Field,
-    index_options: &str,
     parameters: &mut Parameters<'_>,
+    name: &'static str,
+    default: &str,
+    harmless: &[&str],
 ) -> Result<()> {
-    const HINT: &str = "eager_global_ordinals";
-    if parameters.boolean(HINT)? == Some(true) {
-        field.hints.insert(HINT.to_owned(), true.into());
+    let Some(text) = parameters.scalar(name)?.filter(|text| text != default) else { return Ok(()) };
+    if !harmless.contains(&&*text) {
+        return Err(parameters
+            .refuse(&format!("does not support [{name}: {}]; leave it out", excerpt(&text))));
     }
-    parameters.only("index_options", &index_options.into())?;
-    parameters.only("similarity", &"BM25".into())
+    field.hints.insert(name.to_owned(), if text == "true" { true.into() } else { text.into() });
+    Ok(())
+}
+
+fn text_parameters(field: &mut Field, parameters: &mut Parameters<'_>) -> Result<()> {
+    const TERM_VECTORS: [&str; 4] =
+        ["yes", "with_positions", "with_offsets", "with_positions_offsets"];
+    hint(field, parameters, "term_vector", "no", &TERM_VECTORS)?;
+    hint(field, parameters, "index_options", "positions", &["offsets"])?;
+    hint(field, parameters, "similarity", "", &["BM25"])?;
+    hint(field, parameters, "eager_global_ordinals", "false", &["true"])?;
+    parameters.only("doc_values", &false.into())
 }
 
 fn keyword_parameters(field: &mut Field, parameters: &mut Parameters<'_>) -> Result<()> {
     field.ignore_above =
         parameters.count("ignore_above")?.filter(|most| *most != i32::MAX.cast_unsigned());
     let expected = "[lowercase], the only normalizer that is supported,";
-    let is_lowercased = parameters.read("normalizer", expected, |name| match name {
-        Value::Null => Some(false),
-        _ => (name == "lowercase").then_some(true),
-    })?;
-    field.is_lowercased = is_lowercased.unwrap_or(false);
+    let normaliser =
+        parameters.read("normalizer", expected, |name| (name == "lowercase").then_some(()))?;
+    field.is_lowercased = normaliser.is_some();
+    hint(field, parameters, "similarity", "", &["BM25"])?;
+    hint(field, parameters, "eager_global_ordinals", "false", &["true"])?;
+    parameters.only("index_options", &"docs".into())?;
     parameters.only("norms", &false.into())
 }
 
@@ -139,6 +163,9 @@ fn null_value(kind: &FieldType, parameters: &mut Parameters<'_>) -> Result<Optio
         }
         let text = scalar_text(value)?;
         let shown = match kind {
+            FieldType::Number(number @ (NumberType::HalfFloat | NumberType::ScaledFloat(_))) => {
+                number.parse(&text, false).map(|_| text.trim().parse::<f64>().ok().into())
+            }
             FieldType::Number(number) => {
                 number.parse(&text, false).map(|stored| kind.to_json(FieldValue::Number(stored)))
             }

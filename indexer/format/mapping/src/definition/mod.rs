@@ -11,6 +11,9 @@ use self::parameters::Parameters;
 use crate::mapping::{Dynamic, MOST_DEPTH, Object, Property, is_metadata};
 use crate::{Field, Mapping, excerpt};
 
+/// Keeps the durable form within what serde_json reads.
+const MOST_META_DEPTH: usize = 50;
+
 impl Mapping {
     /// This mapping with what `json` adds or changes. Fields keep their numbers.
     pub fn merged(&self, json: &Value) -> Result<Self> {
@@ -20,7 +23,12 @@ impl Mapping {
         Ok(merged)
     }
 
-    fn merge_root(&mut self, json: &Value, exists: bool) -> Result<()> {
+    pub(crate) fn merge_root(&mut self, json: &Value, exists: bool) -> Result<()> {
+        if json.get("_doc").is_some() {
+            return Err(Fault::illegal_argument(
+                "mappings have no types; take away the level [_doc]",
+            ));
+        }
         let mut parameters = Parameters::of("the mapping".to_owned(), json)?;
         let root = self.root;
         self.root = merged_object(&mut parameters, exists.then_some(root))?;
@@ -35,6 +43,11 @@ impl Mapping {
             detection.date_formats = Some(formats.collect::<Result<_>>()?);
         }
         if let Some(meta) = parameters.object("_meta")? {
+            if meta.values().any(|value| is_deeper(value, MOST_META_DEPTH)) {
+                return Err(
+                    parameters.refuse(&format!("nests [_meta] over {MOST_META_DEPTH} deep"))
+                );
+            }
             self.meta = Some(meta.clone());
         }
         parameters.only("dynamic_templates", &Value::Array(Vec::new()))?;
@@ -56,11 +69,14 @@ impl Mapping {
         for (name, json) in properties.into_iter().flatten() {
             let mut path = parent.to_owned();
             for (index, part) in name.split('.').enumerate() {
-                if part.trim().is_empty() {
-                    return Err(Fault::illegal_argument(format!(
-                        "the field name [{}] is empty or has an empty part; name every part",
-                        excerpt(name)
-                    )));
+                if part.is_empty() {
+                    return Err(Fault::new(
+                        Kind::MAPPER_PARSING,
+                        format!(
+                            "the field name [{}] is empty or has an empty part; name every part",
+                            excerpt(name)
+                        ),
+                    ));
                 }
                 if index > 0 {
                     let object = self.existing_object(&path)?;
@@ -151,7 +167,9 @@ impl Mapping {
                 let is_fit = match self.properties.get(target) {
                     Some(Property::Field(target)) => !is_multi_field(target),
                     Some(Property::Object(_)) => false,
-                    None => true,
+                    None => {
+                        target.rsplit_once('.').is_none_or(|(above, _)| self.field(above).is_none())
+                    }
                 };
                 if !is_fit || is_multi_field(field) {
                     return Err(Fault::illegal_argument(format!(
@@ -164,6 +182,15 @@ impl Mapping {
             }
         }
         Ok(())
+    }
+}
+
+fn is_deeper(value: &Value, levels: usize) -> bool {
+    match value {
+        _ if levels == 0 => true,
+        Value::Array(items) => items.iter().any(|item| is_deeper(item, levels - 1)),
+        Value::Object(entries) => entries.values().any(|value| is_deeper(value, levels - 1)),
+        _ => false,
     }
 }
 

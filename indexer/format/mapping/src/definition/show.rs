@@ -31,7 +31,7 @@ impl Shown {
     }
 
     fn put_text(&mut self, text: &TextOptions) {
-        let differs = text.search_analyser != text.analyser;
+        let differs = text.search_analyser != text.analyser || text.names_search_analyser;
         let analyser = if text.names_analyser { text.analyser.name() } else { "default" };
         self.put("norms", (!text.norms).then_some(false));
         self.put("analyzer", (text.names_analyser || differs).then_some(analyser));
@@ -62,8 +62,12 @@ impl Mapping {
         shown.put("index", (!field.is_indexed).then_some(false));
         match &field.kind {
             FieldType::Text(text) => shown.put_text(text),
-            FieldType::Date(format) if *format != DateFormat::default() => {
-                shown.put("format", Some(format.as_str()));
+            FieldType::Date(format) => {
+                shown.put(
+                    "format",
+                    Some(format.as_str()).filter(|text| *text != DateFormat::DEFAULT),
+                );
+                shown.put("print_format", format.printer().map(DateFormat::as_str));
             }
             FieldType::Number(NumberType::ScaledFloat(factor)) => {
                 shown.put("scaling_factor", Some(*factor));

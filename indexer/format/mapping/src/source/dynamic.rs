@@ -32,10 +32,17 @@ pub(super) fn field_type(detection: &Detection, scalar: &Scalar<'_>) -> FieldTyp
         None if detection.dates == Some(false) => None,
         None => {
             let mut formats = detection.date_formats.as_ref().unwrap_or(&DATE_FORMATS).iter();
-            formats.find(|format| format.accepts(text)).cloned().map(FieldType::Date)
+            formats.find(|format| format.accepts(text)).map(date_type)
         }
     };
     detected.unwrap_or_else(|| FieldType::Text(TextOptions::default()))
+}
+
+/// OpenSearch names the first format of a detected date as its `print_format`.
+fn date_type(format: &DateFormat) -> FieldType {
+    let first =
+        format.as_str().split("||").next().filter(|first| *first != "strict_date_optional_time");
+    FieldType::Date(format.clone().printed_by(first.and_then(|first| first.parse().ok())))
 }
 
 /// Text comes with a keyword beside it, to sort and aggregate by.

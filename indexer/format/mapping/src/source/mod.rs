@@ -73,7 +73,7 @@ impl<'a> Walk<'a, '_> {
     /// fields in the last of them, or `None` if what the key holds is not indexed.
     fn descend(&mut self, key: &str, mut dynamic: Dynamic) -> Result<Option<Dynamic>> {
         for (index, part) in key.split('.').enumerate() {
-            if part.trim_start().is_empty() {
+            if part.trim_start().is_empty() && (part.is_empty() || part.len() < key.len()) {
                 let why = format!("the key [{}] is empty or has an empty part", excerpt(key));
                 return Err(Fault::new(Kind::MAPPER_PARSING, why));
             }

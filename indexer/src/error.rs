@@ -4,9 +4,13 @@ use std::fmt::Display;
 use std::path::Path;
 
 use tonic::Status;
+use xerj_fault::{Fault, Kind};
+use xerj_proto::Refusal;
 
 /// A write that fails with less than this left is put down to a full disk.
 const NEARLY_FULL_BYTES: u64 = 32 << 20;
+
+const STORAGE: Kind = Kind::new("storage_exception", 507);
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -25,25 +29,37 @@ pub(crate) enum Error {
 }
 
 impl Error {
-    /// tantivy often reports only that a thread has died, so the disk itself is asked.
+    /// For a folder's index, which can be made again.
     pub(crate) fn storage(data_folder: &Path, cause: impl Display) -> Self {
-        let cause = cause.to_string();
-        let free = rustix::fs::statvfs(data_folder).map(|disk| disk.f_bavail * disk.f_frsize);
-        let is_full = cause.contains("No space left")
-            || cause.contains("StorageFull")
-            || free.is_ok_and(|free| free < NEARLY_FULL_BYTES);
-        let folder = data_folder.display();
-        Self::Storage(if is_full {
-            format!(
-                "no space left: the disk that holds {folder} is full; free some, then try again"
-            )
-        } else {
-            format!(
-                "cannot use the index in {folder}: {cause}; check the disk and the folder's \
-                 permissions, or make the index again with `xerj autoindex --fresh`"
-            )
-        })
+        let cure = ", or make the index again with `xerj autoindex --fresh`";
+        Self::Storage(storage_reason(data_folder, &cause.to_string(), cure))
     }
+}
+
+/// For a mapped index.
+pub(crate) fn storage_fault(data_folder: &Path, cause: impl Display) -> Fault {
+    Fault::new(STORAGE, storage_reason(data_folder, &cause.to_string(), ""))
+}
+
+/// tantivy often reports only that a thread has died, so the disk itself is asked.
+fn storage_reason(data_folder: &Path, cause: &str, other_cure: &str) -> String {
+    let free = rustix::fs::statvfs(data_folder).map(|disk| disk.f_bavail * disk.f_frsize);
+    let is_full = cause.contains("No space left")
+        || cause.contains("StorageFull")
+        || free.is_ok_and(|free| free < NEARLY_FULL_BYTES);
+    let folder = data_folder.display();
+    if is_full {
+        format!("no space left: the disk that holds {folder} is full; free some, then try again")
+    } else {
+        format!(
+            "cannot use the index in {folder}: {cause}; check the disk and the folder's \
+             permissions{other_cure}"
+        )
+    }
+}
+
+pub(crate) fn refusal(Fault { kind, reason }: Fault) -> Refusal {
+    Refusal { kind: kind.name.into(), status: kind.status.into(), reason }
 }
 
 impl From<Error> for Status {

@@ -29,7 +29,7 @@ const IDLE_HOUSEKEEPING_PAUSE: Duration = Duration::from_secs(1);
 /// lock, so that whoever reads a manifest in a new epoch sees every change of the old one.
 pub(crate) struct Indexer {
     pub(crate) layout: Layout,
-    stage: Arc<Stage>,
+    pub(crate) stage: Arc<Stage>,
     catalogue: Mutex<Catalogue>,
     stores: Mutex<HashMap<u64, Arc<Mutex<Store>>>>,
     budget: Arc<ByteBudget>,
@@ -40,10 +40,10 @@ impl Indexer {
     pub(crate) fn recover(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Self> {
         layout.prepare()?;
         let catalogue = Catalogue::recover(layout.clone())?;
-        // A crash can come between forgetting a folder and deleting its index.
+        // A crash can come between the catalogue forgetting an index and its deletion.
         for entry in fs::read_dir(layout.indices())? {
             let index_id = entry?.file_name().to_str().and_then(|name| name.parse().ok());
-            if let Some(orphan) = index_id.filter(|id| catalogue.by_index(*id).is_err()) {
+            if let Some(orphan) = index_id.filter(|id| !catalogue.has_index(*id)) {
                 fs::remove_dir_all(layout.index(orphan))?;
             }
         }

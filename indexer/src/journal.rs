@@ -26,11 +26,11 @@ pub(crate) enum JournalError {
     Io(#[from] io::Error),
 }
 
+/// It keeps no file open, since a node may have a thousand journals.
 pub(crate) struct Journal {
     folder: PathBuf,
     /// The offsets at which the segments start, in order; never empty.
     segments: Vec<u64>,
-    last_segment: File,
     end: u64,
 }
 
@@ -73,11 +73,39 @@ impl Journal {
                 return Err(damaged(end));
             }
         }
-        let start = segments.pop().unwrap_or(end);
-        segments.push(start);
-        let last_segment = open_segment(&folder, start)?;
-        last_segment.set_len(end - start)?;
-        Ok(Self { folder, segments, last_segment, end })
+        match segments.last() {
+            Some(start) => {
+                let last_segment = open_segment(&folder, *start)?;
+                last_segment.set_len(end - start)?;
+                // What a process wrote just before it died is replayed, and so must be on disk.
+                last_segment.sync_data()?;
+            }
+            None => {
+                create_segment(&folder, end)?;
+                segments.push(end);
+            }
+        }
+        Ok(Self { folder, segments, end })
+    }
+
+    /// Like [`Self::recover`], but also replays what is left from before `checkpoint`.
+    pub(crate) fn recover_all(
+        folder: PathBuf,
+        checkpoint: u64,
+        replay: impl FnMut(&[u8]) -> bool,
+    ) -> Result<Self, JournalError> {
+        let start = list_segments(&folder)?.first().map_or(checkpoint, |at| checkpoint.min(*at));
+        let journal = Self::recover(folder, start, replay)?;
+        if journal.end < checkpoint {
+            let segment = segment_path(&journal.folder, journal.last_start());
+            return Err(JournalError::Damaged { segment, at: journal.end - journal.last_start() });
+        }
+        Ok(journal)
+    }
+
+    /// The offset of the oldest record that it still holds.
+    pub(crate) fn start(&self) -> u64 {
+        self.segments.first().copied().unwrap_or_default()
     }
 
     /// The offset at which the next record will start.
@@ -91,7 +119,7 @@ impl Journal {
         let checksum = |bytes| crc32fast::hash(bytes).to_le_bytes();
         let record = [&length, &checksum(&length), &checksum(body), body].concat();
         let at = self.end - self.last_start();
-        let file = &self.last_segment;
+        let file = open_segment(&self.folder, self.last_start())?;
         if let Err(error) = file.write_all_at(&record, at).and_then(|()| file.sync_data()) {
             file.set_len(at)?;
             return Err(error);
@@ -103,7 +131,7 @@ impl Journal {
     /// Deletes the segments that hold nothing at or past `checkpoint`.
     pub(crate) fn trim(&mut self, checkpoint: u64) -> io::Result<()> {
         if self.last_start() < checkpoint {
-            self.last_segment = open_segment(&self.folder, self.end)?;
+            create_segment(&self.folder, self.end)?;
             self.segments.push(self.end);
         }
         while self.segments.get(1).is_some_and(|next| *next <= checkpoint) {
@@ -151,10 +179,14 @@ fn segment_path(folder: &Path, start: u64) -> PathBuf {
 }
 
 fn open_segment(folder: &Path, start: u64) -> io::Result<File> {
+    OpenOptions::new().write(true).open(segment_path(folder, start))
+}
+
+fn create_segment(folder: &Path, start: u64) -> io::Result<()> {
     let path = segment_path(folder, start);
-    let file = OpenOptions::new().write(true).create(true).truncate(false).open(path)?;
-    sync_folder(folder)?;
-    Ok(file)
+    File::create(&path)?;
+    // Records go on into the segment before, so this one would start in the middle of it.
+    sync_folder(folder).inspect_err(|_| drop(fs::remove_file(&path)))
 }
 
 fn list_segments(folder: &Path) -> io::Result<Vec<u64>> {

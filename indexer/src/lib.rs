@@ -1,10 +1,12 @@
 //! The single writer of a xerj node.
 //!
-//! The `catalogue` lists the folders and their runs, and the `journal` makes its changes durable.
-//! Each folder's index is a `store`. The `service` takes calls from the other stages, and
-//! `Indexer` joins the three. Every start recovers: there is no clean state to wait for.
+//! The `catalogue` lists the folders, the mapped indices and the aliases, and the `journal` makes
+//! its changes durable. Each index is a `store`. The `service` takes calls about folders, for
+//! which `Indexer` joins the three; `documents` does the same for the document API. Every start
+//! recovers: there is no clean state to wait for.
 
 mod catalogue;
+mod documents;
 mod error;
 mod indexer;
 mod journal;
@@ -20,10 +22,12 @@ use std::sync::Arc;
 use anyhow::Context;
 use tokio::signal::unix::{SignalKind, signal};
 use xerj_format::layout::Layout;
+use xerj_proto::documents_server::DocumentsServer;
 use xerj_proto::indexer_server::IndexerServer;
 use xerj_proto::socket::{self, MAX_MESSAGE_BYTES, Socket};
 use xerj_proto::stage::Stage;
 
+use crate::documents::Documents;
 use crate::indexer::Indexer;
 
 /// Refuses a data folder that this build cannot read, without touching it.
@@ -43,15 +47,25 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     std::thread::Builder::new()
         .name("housekeeping".into())
         .spawn(move || housekeeper.keep_house())?;
+    let documents = Arc::new(Documents::recover(Arc::clone(&indexer))?);
+    let refresher = Arc::clone(&documents);
+    std::thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
 
+    let documents_service = DocumentsServer::new(documents::Service(Arc::clone(&documents)))
+        .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let service = IndexerServer::new(service::Service::new(Arc::clone(&indexer)))
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let incoming = Socket::Indexer.listen().context("cannot open the indexer's socket")?;
+    let server = socket::server().add_service(service).add_service(documents_service);
     tokio::select! {
-        served = socket::server().add_service(service).serve_with_incoming(incoming) => served?,
+        served = server.serve_with_incoming(incoming) => served?,
         _ = terminate.recv() => {}
     }
     // Only to save work: the next start does not depend on it.
-    tokio::task::spawn_blocking(move || indexer.checkpoint_all()).await?;
+    tokio::task::spawn_blocking(move || {
+        indexer.checkpoint_all();
+        documents.commit_all();
+    })
+    .await?;
     Ok(())
 }

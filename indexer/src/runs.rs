@@ -21,6 +21,7 @@ impl Indexer {
             prefix
         };
         prefix::validate(&prefix)?;
+        catalogue.check_prefix_is_free(&prefix)?;
 
         let previous = catalogue.folder(&prefix).ok().cloned();
         let kept = previous.clone().filter(|_| !fresh);

@@ -1,4 +1,4 @@
-//! The indexer's gRPC service. Each call runs on a thread that may block.
+//! The gRPC service for folders.
 
 use std::mem;
 use std::ops::ControlFlow;
@@ -21,7 +21,15 @@ use crate::indexer::Indexer;
 
 const MANIFEST_PAGE_ENTRIES: usize = 1024;
 
-type Reply<T> = Result<Response<T>, Status>;
+pub(crate) type Reply<T> = Result<Response<T>, Status>;
+
+/// Answers a call from a thread that may block.
+pub(crate) async fn answer<T: Send + 'static>(
+    action: impl FnOnce() -> error::Result<T> + Send + 'static,
+) -> Reply<T> {
+    let done = spawn_blocking(action).await;
+    Ok(Response::new(done.map_err(|_| Status::unavailable("the indexer is stopping"))??))
+}
 
 pub(crate) struct Service {
     indexer: Arc<Indexer>,
@@ -38,8 +46,7 @@ impl Service {
         action: impl FnOnce(&Indexer, M) -> error::Result<T> + Send + 'static,
     ) -> Reply<T> {
         let indexer = Arc::clone(&self.indexer);
-        let done = spawn_blocking(move || action(&indexer, request.into_inner())).await;
-        Ok(Response::new(done.map_err(|_| Status::unavailable("the indexer is stopping"))??))
+        answer(move || action(&indexer, request.into_inner())).await
     }
 }
 

@@ -16,13 +16,19 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/xerj.rs"));
 }
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use budget::{ByteBudget, Reservation};
 pub use generated::*;
 
 /// The file that holds a data folder's format version, and marks the folder as not to be walked.
 pub const DATA_FOLDER_MARKER: &str = "xerj.format";
+
+/// The `_primary_term` of every document, since an index has one copy.
+pub const PRIMARY_TERM: u64 = 1;
+
+/// How long after its first sending a `WriteRequest` may be sent again.
+pub const WRITE_REPEAT_WINDOW: Duration = Duration::from_secs(20);
 
 /// The time as messages carry it.
 pub fn epoch_millis() -> u64 {

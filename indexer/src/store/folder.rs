@@ -1,51 +1,32 @@
-//! One folder's index, as its writer sees it. Nothing else in the indexer knows the engine.
+//! One folder's index.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tantivy::IndexWriter;
-use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
-use xerj_format::documents::{self, Document, Operation};
-use xerj_format::layout::sync_folder;
+use xerj_format::documents::{self, Operation};
 use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
 use xerj_format::{Result, Snapshot};
 use xerj_proto::{FileChange, LeftOut, ManifestEntry, NoteKind, Reservation, Stamp, Totals};
 
-/// What an indexing thread gathers before it writes a segment. A commit must write all of it, so
-/// this also bounds how long a saved file waits during a large run.
-const THREAD_MEMORY_BYTES: usize = 64 << 20;
-const MAX_THREADS: u32 = 6;
+use super::writer::{self, Writer};
 
 /// Checkpoints come soon at first, so that a run's first files are searchable at once, and then
 /// further apart, so that a long run makes few small segments.
 const FIRST_CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
 const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
-const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
-
 /// Stamps by sort key; `None` for a path that was removed.
 type Stamps = BTreeMap<String, Option<Stamp>>;
 
 pub(crate) struct Store {
-    folder: PathBuf,
-    threads: u32,
-    writer: Option<Writer>,
+    writer: Writer,
     committed: Option<Arc<Snapshot>>,
     uncommitted: Stamps,
     /// When the first change since the last commit was applied.
     dirty_since: Option<Instant>,
-}
-
-struct Writer {
-    tantivy: IndexWriter<Document>,
-    opened_at: Instant,
-    used_at: Instant,
-    /// The segments when readers were last told of a change.
-    announced: HashSet<String>,
 }
 
 /// Changes that are ready for the writer. Making them so needs no lock, and runs side by side.
@@ -75,9 +56,7 @@ impl PreparedBatch {
 impl Store {
     pub(crate) fn new(folder: PathBuf, cores: u32) -> Self {
         Self {
-            folder,
-            threads: (cores / 2 + 1).min(MAX_THREADS),
-            writer: None,
+            writer: Writer::new(folder, cores),
             committed: None,
             uncommitted: Stamps::new(),
             dirty_since: None,
@@ -86,13 +65,11 @@ impl Store {
 
     /// Makes an empty index in `folder`.
     pub(crate) fn create(folder: &Path) -> Result<()> {
-        fs::create_dir_all(folder)?;
-        schema::create_index(folder)?;
-        Ok(folder.parent().map_or(Ok(()), sync_folder)?)
+        writer::create(folder, schema::create_index)
     }
 
     pub(crate) fn apply(&mut self, batch: PreparedBatch) -> Result<()> {
-        self.writer()?.tantivy.run(batch.operations)?;
+        self.writer.run(batch.operations)?;
         self.uncommitted.extend(batch.stamps);
         self.dirty_since.get_or_insert_with(Instant::now);
         Ok(())
@@ -106,7 +83,7 @@ impl Store {
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.writer.is_some()
+        self.writer.opened_at().is_some()
     }
 
     pub(crate) fn is_dirty(&self) -> bool {
@@ -114,58 +91,33 @@ impl Store {
     }
 
     pub(crate) fn is_checkpoint_due(&self) -> bool {
-        let (Some(writer), Some(dirty_since)) = (&self.writer, self.dirty_since) else {
+        let (Some(opened_at), Some(dirty_since)) = (self.writer.opened_at(), self.dirty_since)
+        else {
             return false;
         };
-        let interval = dirty_since.saturating_duration_since(writer.opened_at);
+        let interval = dirty_since.saturating_duration_since(opened_at);
         dirty_since.elapsed() >= interval.clamp(FIRST_CHECKPOINT_AFTER, MAX_CHECKPOINT_INTERVAL)
     }
 
     /// Makes every change durable and visible. The journal's offset goes into the commit, so that
     /// the index itself says how much of the journal it has seen.
     pub(crate) fn commit(&mut self, journal_offset: u64) -> Result<()> {
-        let writer = self.writer()?;
-        let mut commit = writer.tantivy.prepare_commit()?;
-        commit.set_payload(&journal_offset.to_string());
-        commit.commit()?;
-        writer.announced = writer.segments()?;
-        sync_folder(&self.folder)?;
-        self.committed = None;
-        self.uncommitted.clear();
-        self.dirty_since = None;
+        self.writer.commit(&journal_offset.to_string())?;
+        self.forget_changes();
         Ok(())
     }
 
     /// Forgets every change since the last commit, and frees the disk of their files.
     pub(crate) fn abandon(&mut self) {
-        *self = Self { threads: self.threads, ..Self::new(std::mem::take(&mut self.folder), 0) };
-        if let Err(error) = self.writer() {
-            tracing::warn!(%error, "cannot clear away unfinished segments");
-        }
-        self.writer = None;
+        self.writer.abandon();
+        self.forget_changes();
     }
 
-    /// Closes a writer that has nothing left to do. Returns whether a merge has changed the
-    /// index's files, which readers must hear of so that they let go of the old ones.
+    /// Closes an idle writer. Returns whether a merge has changed the index's files.
     pub(crate) fn tidy(&mut self) -> Result<bool> {
-        let Some(writer) = &mut self.writer else { return Ok(false) };
-        let segments = writer.segments()?;
-        let has_merged = segments != writer.announced;
-        if has_merged {
-            writer.announced = segments;
+        let has_merged = self.writer.tidy()?;
+        if has_merged || !self.is_open() {
             self.committed = None;
-        } else if writer.used_at.elapsed() > CLOSE_WHEN_IDLE_FOR {
-            writer.tantivy.garbage_collect_files().wait()?;
-            writer.used_at = Instant::now();
-            // tantivy does not say whether it is merging, but a merge's files give it away.
-            let is_merging = fs::read_dir(&self.folder)?.flatten().any(|file| {
-                let name = file.file_name().to_string_lossy().into_owned();
-                name.strip_suffix(".store").is_some_and(|segment| !segments.contains(segment))
-            });
-            if !is_merging && self.dirty_since.is_none() {
-                self.writer = None;
-                self.committed = None;
-            }
         }
         Ok(has_merged)
     }
@@ -200,45 +152,15 @@ impl Store {
     fn committed(&mut self) -> Result<Arc<Snapshot>> {
         let snapshot = match self.committed.take() {
             Some(snapshot) => snapshot,
-            None => Arc::new(Snapshot::open(&self.folder)?),
+            None => Arc::new(Snapshot::open(self.writer.folder())?),
         };
         Ok(Arc::clone(self.committed.insert(snapshot)))
     }
 
-    fn writer(&mut self) -> Result<&mut Writer> {
-        let writer = match self.writer.take() {
-            Some(writer) => writer,
-            None => self.open_writer()?,
-        };
-        Ok(self.writer.insert(Writer { used_at: Instant::now(), ..writer }))
-    }
-
-    fn open_writer(&self) -> Result<Writer> {
-        let options = IndexWriterOptions::builder()
-            .memory_budget_per_thread(THREAD_MEMORY_BYTES)
-            .num_worker_threads(self.threads as usize)
-            .num_merge_threads(self.threads.div_ceil(2) as usize)
-            .build();
-        let tantivy = schema::open_for_writing(&self.folder)?.writer_with_options(options)?;
-        let mut policy = LogMergePolicy::default();
-        // Each saved file makes a tiny segment, and those should merge with each other only.
-        policy.set_min_layer_size(500);
-        policy.set_del_docs_ratio_before_merge(0.3);
-        tantivy.set_merge_policy(Box::new(policy));
-        // A crash leaves files whose names the next commit would want.
-        tantivy.garbage_collect_files().wait()?;
-        let now = Instant::now();
-        let mut writer =
-            Writer { tantivy, opened_at: now, used_at: now, announced: HashSet::new() };
-        writer.announced = writer.segments()?;
-        Ok(writer)
-    }
-}
-
-impl Writer {
-    fn segments(&self) -> Result<HashSet<String>> {
-        let ids = self.tantivy.index().searchable_segment_ids()?;
-        Ok(ids.iter().map(|id| id.uuid_string()).collect())
+    fn forget_changes(&mut self) {
+        self.committed = None;
+        self.uncommitted.clear();
+        self.dirty_since = None;
     }
 }
 

@@ -1,4 +1,8 @@
-//! The folders of a node: kept in memory, made durable by the journal, and published to followers.
+//! The folders, mapped indices and aliases of a node: kept in memory, made durable by the journal,
+//! and published to followers.
+
+mod aliases;
+mod names;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -7,9 +11,11 @@ use std::time::{Duration, Instant};
 use prost::{Message, Oneof};
 use tokio::sync::watch;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
-use xerj_proto::{Folder, FolderChanged, Target};
+use xerj_proto::{Alias, Folder, FolderChanged, MappedIndex, Target};
 
-use crate::error::{Error, Result};
+use self::aliases::Aliases;
+pub(crate) use self::names::no_such_index;
+use crate::error::{Error, Result, storage_fault};
 use crate::journal::Journal;
 
 /// A gateway that starts while the indexer is down reads the checkpoint, so it must not lag far.
@@ -17,7 +23,7 @@ const CHECKPOINT_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Clone, PartialEq, Message)]
 struct Record {
-    #[prost(oneof = "Change", tags = "1, 2")]
+    #[prost(oneof = "Change", tags = "1, 2, 3")]
     change: Option<Change>,
 }
 
@@ -27,12 +33,30 @@ enum Change {
     Put(Box<Folder>),
     #[prost(string, tag = "2")]
     Forget(String),
+    #[prost(message, tag = "3")]
+    Indices(IndicesChange),
+}
+
+/// One atomic change, applied in the order of its fields.
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct IndicesChange {
+    /// Their aliases go with them.
+    #[prost(string, repeated, tag = "1")]
+    pub(crate) deleted: Vec<String>,
+    #[prost(message, repeated, tag = "2")]
+    pub(crate) put: Vec<MappedIndex>,
+    #[prost(message, repeated, tag = "3")]
+    pub(crate) removed_aliases: Vec<Alias>,
+    #[prost(message, repeated, tag = "4")]
+    pub(crate) added_aliases: Vec<Alias>,
 }
 
 pub(crate) struct Catalogue {
     layout: Layout,
     journal: Journal,
     folders: BTreeMap<String, Folder>,
+    indices: BTreeMap<String, MappedIndex>,
+    aliases: Aliases,
     last_index_id: u64,
     /// The source of versions, epochs and generations. It starts from the time, so that no number
     /// that an earlier indexer gave out comes again.
@@ -54,6 +78,8 @@ impl Catalogue {
             layout,
             journal,
             folders: checkpoint.folders.into_iter().map(|f| (f.prefix.clone(), f)).collect(),
+            indices: checkpoint.indices.into_iter().map(|i| (i.name.clone(), i)).collect(),
+            aliases: checkpoint.aliases.into_iter().collect(),
             last_index_id: checkpoint.last_index_id,
             clock: xerj_proto::epoch_millis() << 20,
             changed_at: (!changes.is_empty()).then(Instant::now),
@@ -64,6 +90,10 @@ impl Catalogue {
         }
         let generation = catalogue.tick();
         catalogue.folders.values_mut().for_each(|folder| folder.generation = generation);
+        for index in catalogue.indices.values_mut() {
+            index.generation = generation;
+            index.write_error.clear();
+        }
         catalogue.raise_every_epoch();
         Ok(catalogue)
     }
@@ -86,6 +116,20 @@ impl Catalogue {
 
     pub(crate) fn by_target(&self, target: Target) -> Result<&Folder> {
         self.folders().find(|folder| folder.target() == target).ok_or(Error::Stale)
+    }
+
+    pub(crate) fn indices(&self) -> impl ExactSizeIterator<Item = &MappedIndex> {
+        self.indices.values()
+    }
+
+    /// Whether a folder or a mapped index has this id.
+    pub(crate) fn has_index(&self, index_id: u64) -> bool {
+        self.by_index(index_id).is_ok() || self.indices().any(|index| index.index_id == index_id)
+    }
+
+    /// The version that shows every change so far.
+    pub(crate) fn version(&self) -> u64 {
+        self.published.borrow().version
     }
 
     /// A number greater than any before it.
@@ -126,9 +170,29 @@ impl Catalogue {
         Ok(FolderChanged { version: self.publish(), folder: Some(folder) })
     }
 
+    /// Makes the change durably, or changes nothing.
+    pub(crate) fn change_indices(&mut self, change: IndicesChange) -> xerj_fault::Result<()> {
+        let change = Change::Indices(change);
+        self.append(&change).map_err(|error| storage_fault(self.layout.root(), error))?;
+        self.apply(change);
+        self.publish();
+        Ok(())
+    }
+
+    /// Tells followers of an index's new files or of its failure. Every start sets both anew, so
+    /// neither the journal nor the checkpoint hears of it.
+    pub(crate) fn announce(&mut self, name: &str, index_id: u64, write_error: String) {
+        let generation = self.tick();
+        if let Some(index) = self.indices.get_mut(name).filter(|index| index.index_id == index_id) {
+            index.generation = generation;
+            index.write_error = write_error;
+            self.publish();
+        }
+    }
+
     /// The folder as it stands.
     pub(crate) fn unchanged(&self, folder: &Folder) -> FolderChanged {
-        FolderChanged { version: self.published.borrow().version, folder: Some(folder.clone()) }
+        FolderChanged { version: self.version(), folder: Some(folder.clone()) }
     }
 
     pub(crate) fn journal_offset(&self) -> u64 {
@@ -152,14 +216,18 @@ impl Catalogue {
             journal_offset,
             folders: self.folders().cloned().collect(),
             last_index_id: self.last_index_id,
-            ..CatalogueCheckpoint::default()
+            indices: self.indices().cloned().collect(),
+            aliases: self.aliases.all().cloned().collect(),
         })?;
         self.journal.trim(journal_offset)
     }
 
     fn record(&mut self, change: &Change) -> Result<()> {
-        let record = Record { change: Some(change.clone()) }.encode_to_vec();
-        self.journal.append(&record).map_err(|error| Error::storage(self.layout.root(), error))?;
+        self.append(change).map_err(|error| Error::storage(self.layout.root(), error))
+    }
+
+    fn append(&mut self, change: &Change) -> io::Result<()> {
+        self.journal.append(&Record { change: Some(change.clone()) }.encode_to_vec())?;
         self.changed_at.get_or_insert_with(Instant::now);
         Ok(())
     }
@@ -170,7 +238,23 @@ impl Catalogue {
                 self.last_index_id = self.last_index_id.max(folder.index_id);
                 self.folders.insert(folder.prefix.clone(), *folder);
             }
-            Change::Forget(prefix) => drop(self.folders.remove(&prefix)),
+            Change::Forget(prefix) => {
+                if let Some(folder) = self.folders.remove(&prefix) {
+                    self.aliases.remove_index(&folder.docs_index());
+                }
+            }
+            Change::Indices(change) => {
+                for name in &change.deleted {
+                    self.indices.remove(name);
+                    self.aliases.remove_index(name);
+                }
+                for index in change.put {
+                    self.last_index_id = self.last_index_id.max(index.index_id);
+                    self.indices.insert(index.name.clone(), index);
+                }
+                change.removed_aliases.iter().for_each(|alias| self.aliases.remove(alias));
+                self.aliases.extend(change.added_aliases);
+            }
         }
     }
 
@@ -180,7 +264,8 @@ impl Catalogue {
         self.published.send_replace(xerj_proto::Catalogue {
             version,
             folders,
-            ..Default::default()
+            indices: self.indices().cloned().collect(),
+            aliases: self.aliases.all().cloned().collect(),
         });
         version
     }

@@ -1,0 +1,136 @@
+//! What a name may be, and what it stands for. Mapped indices, folders' indices and aliases share
+//! one set of names.
+
+use xerj_fault::{Fault, Kind, Result};
+use xerj_proto::{Folder, MappedIndex};
+
+use super::{Catalogue, IndicesChange};
+use crate::error::{self, Error};
+
+const MAX_NAME_BYTES: usize = 255;
+const FORBIDDEN: &str = "\\/*?\"<>| ,#:";
+
+/// Followers get the whole catalogue with each change, which is what these bound.
+const MAX_INDICES: usize = 2000;
+const MAX_ALIASES: usize = 20_000;
+
+const INVALID_ALIAS_NAME: Kind = Kind::new("invalid_alias_name_exception", 400);
+const TOO_MANY: Kind = Kind::new("validation_exception", 400);
+
+impl Catalogue {
+    pub(crate) fn is_alias(&self, name: &str) -> bool {
+        self.aliases.has(name)
+    }
+
+    pub(crate) fn is_taken(&self, name: &str) -> bool {
+        self.indices.contains_key(name) || self.is_alias(name) || self.folder_of(name).is_some()
+    }
+
+    /// The mapped index of this name.
+    pub(crate) fn index(&self, name: &str) -> Result<&MappedIndex> {
+        if let Some(Folder { root, prefix, .. }) = self.folder_of(name) {
+            return Err(Fault::illegal_argument(format!(
+                "the index [{name}] mirrors the folder {root}, so this API cannot change it; \
+                 change the files, or drop it with `DELETE /_autoindex/{prefix}`"
+            )));
+        }
+        self.indices.get(name).ok_or_else(|| no_such_index(name))
+    }
+
+    /// The mapped index that takes the writes to an index or an alias.
+    pub(crate) fn write_index(&self, name: &str) -> Result<&MappedIndex> {
+        self.index(if self.is_alias(name) { self.aliases.write_index(name)? } else { name })
+    }
+
+    pub(crate) fn check_new_index(&self, name: &str) -> Result<()> {
+        let invalid = |rule: &str| {
+            Fault::new(Kind::INVALID_INDEX_NAME, format!("invalid index name [{name}]: {rule}"))
+        };
+        check_spelling(name).map_err(|rule| invalid(&rule))?;
+        if name.to_lowercase() != name {
+            return Err(invalid("it must be lowercase"));
+        }
+        if self.is_alias(name) {
+            return Err(invalid("an alias has it; choose another, or remove the alias"));
+        }
+        if self.is_taken(name) {
+            let reason = format!("index [{name}] already exists; use it, or choose another name");
+            return Err(Fault::new(Kind::ALREADY_EXISTS, reason));
+        }
+        if self.indices.len() >= MAX_INDICES {
+            let reason = format!("a node holds at most {MAX_INDICES} indices; delete some");
+            return Err(Fault::new(TOO_MANY, reason));
+        }
+        Ok(())
+    }
+
+    /// Checks the aliases as they would be after `change`.
+    pub(crate) fn check_aliases(&self, change: &IndicesChange) -> Result<()> {
+        if change.added_aliases.is_empty() {
+            return Ok(());
+        }
+        let is_index = |name: &String| {
+            (self.indices.contains_key(name) && !change.deleted.contains(name))
+                || self.folder_of(name).is_some()
+                || change.put.iter().any(|index| index.name == *name)
+        };
+        let mut aliases = self.aliases.clone();
+        change.deleted.iter().for_each(|name| aliases.remove_index(name));
+        change.removed_aliases.iter().for_each(|alias| aliases.remove(alias));
+        aliases.extend(change.added_aliases.iter().cloned());
+        if aliases.all().count() > MAX_ALIASES {
+            let reason = format!("a node holds at most {MAX_ALIASES} aliases; remove some");
+            return Err(Fault::new(TOO_MANY, reason));
+        }
+        for alias in &change.added_aliases {
+            let name = &alias.name;
+            let invalid = |rule: &str| {
+                Fault::new(INVALID_ALIAS_NAME, format!("invalid alias name [{name}]: {rule}"))
+            };
+            if !is_index(&alias.index) {
+                return Err(no_such_index(&alias.index));
+            }
+            check_spelling(name).map_err(|rule| invalid(&rule))?;
+            if is_index(name) {
+                return Err(invalid("an index has it; choose another"));
+            }
+            aliases.check_one_write_index(name)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_prefix_is_free(&self, prefix: &str) -> error::Result<()> {
+        let name = Folder { prefix: prefix.into(), ..Folder::default() }.docs_index();
+        if !self.indices.contains_key(&name) && !self.is_alias(&name) {
+            return Ok(());
+        }
+        Err(Error::Conflict(format!(
+            "the prefix `{prefix}` needs the name `{name}`, which an index or an alias has; \
+             choose another with --prefix"
+        )))
+    }
+
+    fn folder_of(&self, index: &str) -> Option<&Folder> {
+        let (prefix, _) = index.rsplit_once('-')?;
+        self.folders.get(prefix).filter(|folder| folder.docs_index() == index)
+    }
+}
+
+pub(crate) fn no_such_index(name: &str) -> Fault {
+    Fault::new(Kind::INDEX_NOT_FOUND, format!("no such index [{name}]; create it first"))
+}
+
+/// The error is the rule that the name breaks.
+fn check_spelling(name: &str) -> std::result::Result<(), String> {
+    if name.is_empty() || name.len() > MAX_NAME_BYTES {
+        Err(format!("it must have 1 to {MAX_NAME_BYTES} bytes"))
+    } else if name.contains(|c| FORBIDDEN.contains(c)) {
+        Err(format!("it must not contain any of [{FORBIDDEN}]"))
+    } else if name.starts_with(['_', '-', '+']) {
+        Err("it must not start with '_', '-' or '+'".into())
+    } else if name == "." || name == ".." {
+        Err("it must not be '.' or '..'".into())
+    } else {
+        Ok(())
+    }
+}

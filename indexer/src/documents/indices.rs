@@ -1,0 +1,174 @@
+//! How mapped indices are made, changed and deleted. Each change is one record of the catalogue.
+
+use std::fs;
+use std::sync::Arc;
+
+use serde_json::Value;
+use xerj_fault::{Fault, Kind, Result};
+use xerj_mapping::Mapping;
+use xerj_proto::alias_action::Action;
+use xerj_proto::{
+    Alias, ChangeAliasesRequest, CreateIndexRequest, IndexNames, MappedIndex, PutMappingRequest,
+    PutSettingsRequest, epoch_millis,
+};
+
+use super::Documents;
+use super::index::Index;
+use super::settings::Settings;
+use crate::catalogue::{Catalogue, IndicesChange, no_such_index};
+use crate::error::storage_fault;
+use crate::store::MappedStore;
+
+impl Documents {
+    pub(super) fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
+        self.create_in(&mut self.shared.indexer.catalogue(), request)
+    }
+
+    pub(super) fn create_in(
+        &self,
+        catalogue: &mut Catalogue,
+        request: CreateIndexRequest,
+    ) -> Result<()> {
+        let CreateIndexRequest { name, mapping, settings, aliases } = request;
+        catalogue.check_new_index(&name)?;
+        let mapping = match &*mapping {
+            "" => Mapping::default(),
+            json => Mapping::default().merged(&parse(json)?)?,
+        };
+        let on_this = |alias| Alias { index: name.clone(), ..alias };
+        let added_aliases = aliases.into_iter().map(on_this).collect();
+        let entry = MappedIndex {
+            name,
+            index_id: catalogue.new_index_id(),
+            mapping: mapping.encode(),
+            settings,
+            created_at: epoch_millis(),
+            generation: catalogue.tick(),
+            write_error: String::new(),
+        };
+        let index = Index::new(Arc::clone(&self.shared), &entry)?;
+        let change = IndicesChange { put: vec![entry], added_aliases, ..IndicesChange::default() };
+        catalogue.check_aliases(&change)?;
+
+        let layout = &self.shared.indexer.layout;
+        fs::create_dir_all(layout.index_journal(index.id))
+            .map_err(Into::into)
+            .and_then(|()| MappedStore::create(&layout.index(index.id)))
+            .map_err(|cause| storage_fault(layout.root(), cause))
+            .and_then(|()| catalogue.change_indices(change))
+            .inspect_err(|_| drop(fs::remove_dir_all(layout.index(index.id))))?;
+        tracing::info!(index = index.name, "an index is made");
+        self.indices.lock().insert(index.id, Arc::new(index));
+        Ok(())
+    }
+
+    pub(super) fn delete_indices(&self, request: IndexNames) -> Result<()> {
+        self.change(IndicesChange { deleted: request.names, ..IndicesChange::default() })
+    }
+
+    pub(super) fn change_aliases(&self, request: ChangeAliasesRequest) -> Result<()> {
+        let mut change = IndicesChange::default();
+        for action in request.actions.into_iter().filter_map(|action| action.action) {
+            match action {
+                Action::Add(alias) => change.added_aliases.push(alias),
+                Action::Remove(alias) => {
+                    let key = (&alias.name, &alias.index);
+                    change.added_aliases.retain(|added| (&added.name, &added.index) != key);
+                    change.removed_aliases.push(alias);
+                }
+                Action::RemoveIndex(name) => change.deleted.push(name),
+            }
+        }
+        self.change(change)
+    }
+
+    pub(super) fn put_mapping(&self, request: PutMappingRequest) -> Result<()> {
+        let json = parse(&request.mapping)?;
+        let mut indices = self.all_named(&self.shared.indexer.catalogue(), &request.names)?;
+        indices.sort_by_key(|index| index.id);
+        indices.dedup_by_key(|index| index.id);
+        let mut changed = Vec::new();
+        for index in &indices {
+            let locked = index.lock()?;
+            let before = Arc::clone(&index.facts().mapping);
+            let mapping = before.merged(&json)?;
+            if mapping != *before {
+                changed.push((locked, mapping));
+            }
+        }
+        // A replay reads sources under the latest mapping, which these were not judged by.
+        changed.iter_mut().try_for_each(|(locked, _)| locked.commit())?;
+
+        let mut catalogue = self.shared.indexer.catalogue();
+        let mut change = IndicesChange::default();
+        for (locked, mapping) in &changed {
+            let Index { name, id, .. } = locked.index;
+            let entry = catalogue.index(name).ok().filter(|entry| entry.index_id == *id);
+            let entry = entry.ok_or_else(|| no_such_index(name))?.clone();
+            change.put.push(MappedIndex { mapping: mapping.encode(), ..entry });
+        }
+        catalogue.change_indices(change)?;
+        for (locked, mapping) in changed {
+            let mut facts = locked.index.facts();
+            facts.mapping = Arc::new(mapping);
+            facts.mapping_edition += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn put_settings(&self, request: PutSettingsRequest) -> Result<()> {
+        let mut catalogue = self.shared.indexer.catalogue();
+        let indices = self.all_named(&catalogue, &request.names)?;
+        let mut put = Vec::new();
+        for name in &request.names {
+            let mut entry = catalogue.index(name)?.clone();
+            entry.settings.retain(|name, _| !request.reset.contains(name));
+            entry.settings.extend(request.settings.clone());
+            put.push(entry);
+        }
+        let settings: Vec<_> = put.iter().map(|entry| Settings::new(&entry.settings)).collect();
+        catalogue.change_indices(IndicesChange { put, ..IndicesChange::default() })?;
+        for (index, settings) in indices.iter().zip(settings) {
+            index.facts().settings = settings;
+        }
+        self.shared.alarm.ring();
+        Ok(())
+    }
+
+    /// One index's failure does not keep the others from their refresh.
+    pub(super) fn refresh(&self, request: IndexNames) -> Result<()> {
+        let mut refreshed = Ok(());
+        for index in self.those_named(&request.names) {
+            match index.refresh() {
+                Err(fault) if fault.kind != Kind::INDEX_NOT_FOUND => refreshed = Err(fault),
+                _ => self.close_surplus_writers(),
+            }
+        }
+        refreshed
+    }
+
+    fn change(&self, change: IndicesChange) -> Result<()> {
+        let mut catalogue = self.shared.indexer.catalogue();
+        let deleted = self.all_named(&catalogue, &change.deleted)?;
+        catalogue.check_aliases(&change)?;
+        catalogue.change_indices(change)?;
+        let unlist = |index: &Arc<Index>| self.indices.lock().remove(&index.id);
+        let deleted: Vec<_> = deleted.iter().filter_map(unlist).collect();
+        drop(catalogue);
+        for index in deleted {
+            tracing::info!(index = index.name, "an index is deleted");
+            index.delete();
+        }
+        Ok(())
+    }
+
+    fn all_named(&self, catalogue: &Catalogue, names: &[String]) -> Result<Vec<Arc<Index>>> {
+        names.iter().map(|name| self.index(catalogue.index(name)?)).collect()
+    }
+}
+
+fn parse(mapping: &str) -> Result<Value> {
+    serde_json::from_str(mapping).map_err(|cause| {
+        Fault::new(Kind::MAPPER_PARSING, format!("the mapping is not valid JSON: {cause}"))
+    })
+}

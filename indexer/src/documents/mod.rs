@@ -1,0 +1,95 @@
+//! The indices of the document API.
+//!
+//! `indices` makes, changes and deletes them. A request's operations pass `writes`, which finds
+//! each its `index`. There concurrent requests share a `round`: a `draft` decides what they do, and
+//! one `record` in the index's journal makes that durable. From then on `contents` answers for a
+//! document, until `housekeeping` or a refresh commits it.
+//!
+//! Locks are taken in this order: a receipt, the state of an index, the catalogue, the list of
+//! indices. Whoever locks several indices does so in the order of their ids.
+
+mod contents;
+mod draft;
+mod group;
+mod housekeeping;
+mod index;
+mod indices;
+mod merge;
+mod receipts;
+mod record;
+mod round;
+mod service;
+mod settings;
+mod state;
+mod writes;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use xerj_fault::Result;
+use xerj_proto::{ByteBudget, IndexNames, MappedIndex, StatsReply};
+
+use self::housekeeping::{Alarm, Totals};
+use self::index::Index;
+use self::receipts::Receipts;
+pub(crate) use self::service::Service;
+use crate::catalogue::no_such_index;
+use crate::indexer::Indexer;
+
+/// The sources that may be in analysis, or in the queue for tantivy's threads.
+const QUEUE_BYTES: usize = 16 << 20;
+
+pub(crate) struct Documents {
+    shared: Arc<Shared>,
+    /// By id. An index comes and goes under the catalogue's lock, so the two always agree.
+    indices: Mutex<HashMap<u64, Arc<Index>>>,
+    budget: Arc<ByteBudget>,
+}
+
+/// What all indices have in common.
+struct Shared {
+    indexer: Arc<Indexer>,
+    receipts: Receipts,
+    totals: Totals,
+    alarm: Alarm,
+}
+
+impl Documents {
+    /// Replays and commits each index's journal. An index that cannot be recovered refuses its
+    /// writes with the reason, and the others go on.
+    pub(crate) fn recover(indexer: Arc<Indexer>) -> anyhow::Result<Self> {
+        let entries: Vec<_> = indexer.catalogue().indices().cloned().collect();
+        let (receipts, totals, alarm) = Default::default();
+        let documents = Self {
+            shared: Arc::new(Shared { indexer, receipts, totals, alarm }),
+            indices: Mutex::default(),
+            budget: ByteBudget::new(QUEUE_BYTES),
+        };
+        for entry in entries {
+            let index = Arc::new(Index::new(Arc::clone(&documents.shared), &entry)?);
+            let _ = index.close();
+            documents.indices.lock().insert(entry.index_id, index);
+        }
+        Ok(documents)
+    }
+
+    fn stats(&self, request: IndexNames) -> StatsReply {
+        let counters = |index: &Arc<Index>| (index.name.clone(), index.counters());
+        StatsReply { indices: self.those_named(&request.names).iter().map(counters).collect() }
+    }
+
+    fn all(&self) -> Vec<Arc<Index>> {
+        self.indices.lock().values().cloned().collect()
+    }
+
+    fn index(&self, entry: &MappedIndex) -> Result<Arc<Index>> {
+        self.indices.lock().get(&entry.index_id).cloned().ok_or_else(|| no_such_index(&entry.name))
+    }
+
+    /// Passes over the names that no mapped index has.
+    fn those_named(&self, names: &[String]) -> Vec<Arc<Index>> {
+        let catalogue = self.shared.indexer.catalogue();
+        names.iter().flat_map(|name| self.index(catalogue.index(name)?)).collect()
+    }
+}

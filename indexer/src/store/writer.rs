@@ -1,0 +1,155 @@
+//! tantivy's writer of one index. It costs threads and memory, so it is open only while in use.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use tantivy::IndexWriter;
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use xerj_format::documents::{Document, Operation};
+use xerj_format::layout::sync_folder;
+use xerj_format::{Result, schema};
+
+/// What an indexing thread gathers before it writes a segment. A commit must write all of it, so
+/// this also bounds how long a saved file waits during a large run.
+const THREAD_MEMORY_BYTES: usize = 64 << 20;
+const MAX_THREADS: u32 = 6;
+
+const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
+
+pub(super) struct Writer {
+    folder: PathBuf,
+    threads: u32,
+    open: Option<Open>,
+}
+
+struct Open {
+    tantivy: IndexWriter<Document>,
+    opened_at: Instant,
+    used_at: Instant,
+    is_dirty: bool,
+    /// The segments when readers were last told of a change.
+    announced: HashSet<String>,
+}
+
+impl Writer {
+    pub(super) fn new(folder: PathBuf, cores: u32) -> Self {
+        Self { folder, threads: (cores / 2 + 1).min(MAX_THREADS), open: None }
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(super) fn opened_at(&self) -> Option<Instant> {
+        self.open.as_ref().map(|open| open.opened_at)
+    }
+
+    pub(super) fn run(&mut self, operations: Vec<Operation>) -> Result<()> {
+        let open = self.open()?;
+        open.is_dirty = true;
+        open.tantivy.run(operations)?;
+        Ok(())
+    }
+
+    /// Makes every change durable and visible.
+    pub(super) fn commit(&mut self, payload: &str) -> Result<()> {
+        let open = self.open()?;
+        let mut commit = open.tantivy.prepare_commit()?;
+        commit.set_payload(payload);
+        commit.commit()?;
+        open.is_dirty = false;
+        open.announced = segments(open.tantivy.index())?;
+        Ok(sync_folder(&self.folder)?)
+    }
+
+    /// Forgets every change since the last commit, and frees the disk of their files.
+    pub(super) fn abandon(&mut self) {
+        self.open = None;
+        if let Err(error) = self.open() {
+            tracing::warn!(%error, "cannot clear away unfinished segments");
+        }
+        self.open = None;
+    }
+
+    /// Closes a writer that has nothing left to do. Returns whether a merge has changed the
+    /// index's files, which readers must hear of so that they let go of the old ones.
+    pub(super) fn tidy(&mut self) -> Result<bool> {
+        let Some(open) = &mut self.open else { return Ok(false) };
+        let segments = segments(open.tantivy.index())?;
+        let has_merged = segments != open.announced;
+        if has_merged {
+            open.announced = segments;
+        } else if open.used_at.elapsed() > CLOSE_WHEN_IDLE_FOR {
+            open.used_at = Instant::now();
+            if !self.is_busy()? {
+                self.open = None;
+            }
+        }
+        Ok(has_merged)
+    }
+
+    /// Closes the writer unless it has changes or a long merge in hand. Returns what
+    /// [`Self::tidy`] does.
+    pub(super) fn close(&mut self) -> Result<bool> {
+        if self.is_busy()? {
+            return Ok(false);
+        }
+        let Some(Open { tantivy, announced, .. }) = self.open.take() else { return Ok(false) };
+        let index = tantivy.index().clone();
+        // An index that is closed after every commit must get its merges all the same.
+        tantivy.wait_merging_threads()?;
+        Ok(segments(&index)? != announced)
+    }
+
+    fn is_busy(&self) -> Result<bool> {
+        let Some(open) = &self.open else { return Ok(false) };
+        open.tantivy.garbage_collect_files().wait()?;
+        let segments = segments(open.tantivy.index())?;
+        // tantivy does not say whether it is merging, but a merge's files give it away.
+        let is_merging = fs::read_dir(&self.folder)?.flatten().any(|file| {
+            let name = file.file_name().to_string_lossy().into_owned();
+            name.strip_suffix(".store").is_some_and(|segment| !segments.contains(segment))
+        });
+        Ok(is_merging || open.is_dirty)
+    }
+
+    fn open(&mut self) -> Result<&mut Open> {
+        let open = match self.open.take() {
+            Some(open) => open,
+            None => self.open_anew()?,
+        };
+        Ok(self.open.insert(Open { used_at: Instant::now(), ..open }))
+    }
+
+    fn open_anew(&self) -> Result<Open> {
+        let options = IndexWriterOptions::builder()
+            .memory_budget_per_thread(THREAD_MEMORY_BYTES)
+            .num_worker_threads(self.threads as usize)
+            .num_merge_threads(self.threads.div_ceil(2) as usize)
+            .build();
+        let tantivy = schema::open_for_writing(&self.folder)?.writer_with_options(options)?;
+        let mut policy = LogMergePolicy::default();
+        // Each saved file or refresh makes a tiny segment, and those should merge with each other only.
+        policy.set_min_layer_size(500);
+        policy.set_del_docs_ratio_before_merge(0.3);
+        tantivy.set_merge_policy(Box::new(policy));
+        // A crash leaves files whose names the next commit would want.
+        tantivy.garbage_collect_files().wait()?;
+        let (now, announced) = (Instant::now(), segments(tantivy.index())?);
+        Ok(Open { tantivy, opened_at: now, used_at: now, is_dirty: false, announced })
+    }
+}
+
+/// Makes an empty index in `folder`, which outlasts a power cut.
+pub(super) fn create(folder: &Path, create_index: fn(&Path) -> Result<()>) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    create_index(folder)?;
+    sync_folder(folder)?;
+    Ok(folder.parent().map_or(Ok(()), sync_folder)?)
+}
+
+fn segments(index: &tantivy::Index) -> Result<HashSet<String>> {
+    Ok(index.searchable_segment_ids()?.iter().map(|id| id.uuid_string()).collect())
+}

@@ -1,16 +1,18 @@
 //! Errors, in Elasticsearch's shape.
 
-use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+use axum::{Extension, Json};
+use serde_json::{Value, json};
 use tonic::Code;
 use xerj_api::ErrorCause;
 use xerj_engine::EngineError;
-use xerj_fault::Fault;
+use xerj_fault::{Fault, Kind};
 use xerj_format::FormatError;
+use xerj_proto::Refusal;
 use xerj_tools::ToolError;
 
+use crate::catalogue::Unresolved;
 use crate::hints::Hint;
 
 pub(crate) type Result<T> = std::result::Result<T, ApiError>;
@@ -19,8 +21,14 @@ pub(crate) type Result<T> = std::result::Result<T, ApiError>;
 pub(crate) struct ApiError {
     status: StatusCode,
     cause: ErrorCause,
+    index: Option<String>,
+    is_in_search_phase: bool,
     hints: Vec<Hint>,
 }
+
+/// Marks a reply as an error, which `filter_path` leaves whole.
+#[derive(Clone, Copy)]
+pub(crate) struct Failed;
 
 impl ApiError {
     /// `reason` names the cause and the cure.
@@ -28,6 +36,8 @@ impl ApiError {
         Self {
             status,
             cause: ErrorCause { kind: kind.into(), reason: reason.into() },
+            index: None,
+            is_in_search_phase: false,
             hints: Vec::new(),
         }
     }
@@ -48,20 +58,65 @@ impl ApiError {
         self.hints.push(hint);
         self
     }
+
+    pub(crate) fn about_index(self, index: &str) -> Self {
+        Self { index: Some(index.into()), ..self }
+    }
+
+    /// As a search reports what went wrong on one of its indices.
+    #[allow(dead_code, reason = "for the search routes")]
+    pub(crate) fn in_search_phase(self, index: &str) -> Self {
+        Self { is_in_search_phase: true, ..self.about_index(index) }
+    }
+
+    /// The body of a reply, or one item of a reply to many requests.
+    pub(crate) fn to_json(&self) -> Value {
+        let mut cause = json!(self.cause);
+        if let Some(index) = &self.index {
+            cause["index"] = json!(index);
+            if self.cause.kind == Kind::INDEX_NOT_FOUND.name {
+                cause["resource.type"] = json!("index_or_alias");
+                cause["resource.id"] = json!(index);
+            }
+        }
+        let mut error = json!({"root_cause": [cause]});
+        if self.is_in_search_phase {
+            error["type"] = json!("search_phase_execution_exception");
+            error["reason"] = json!(self.cause.reason);
+            error["phase"] = json!("query");
+            error["grouped"] = json!(true);
+            error["failed_shards"] = json!([{"shard": 0, "index": self.index, "reason": cause}]);
+            error["caused_by"] = cause;
+        } else if let (Value::Object(error), Value::Object(cause)) = (&mut error, cause) {
+            error.extend(cause);
+        }
+        json!({"error": error, "status": self.status.as_u16()})
+    }
 }
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let Self { status, cause, hints } = self;
-        if status.is_server_error() {
-            tracing::error!(reason = cause.reason, "a request failed");
+        if self.status.is_server_error() {
+            tracing::error!(reason = self.cause.reason, "a request failed");
         }
-        let error = json!({"root_cause": [cause], "type": cause.kind, "reason": cause.reason});
-        let mut body = json!({"error": error, "status": status.as_u16()});
-        if !hints.is_empty() {
-            body["_xerj"] = json!({ "hints": hints });
+        let mut body = self.to_json();
+        if !self.hints.is_empty() {
+            body["_xerj"] = json!({ "hints": self.hints });
         }
-        (status, Json(body)).into_response()
+        (self.status, Extension(Failed), Json(body)).into_response()
+    }
+}
+
+impl From<Refusal> for ApiError {
+    fn from(Refusal { kind, status, reason }: Refusal) -> Self {
+        let status = u16::try_from(status).ok().and_then(|code| StatusCode::from_u16(code).ok());
+        Self::new(status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), &kind, reason)
+    }
+}
+
+impl From<Unresolved> for ApiError {
+    fn from(Unresolved { name, fault }: Unresolved) -> Self {
+        Self::from(fault).about_index(&name)
     }
 }
 

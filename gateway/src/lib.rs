@@ -2,7 +2,7 @@
 //!
 //! A request passes `access`, and reaches one of the `routes`. Those read the indices through the
 //! engine as the `catalogue` lists them, so that searches go on while any other stage is down, and
-//! send changes to the indexer.
+//! send changes to the indexer. `reply` gives the answer the form that the client asked for.
 
 mod access;
 mod catalogue;
@@ -11,6 +11,7 @@ mod folder_status;
 mod freshness;
 mod hints;
 mod node;
+mod reply;
 mod request;
 mod routes;
 mod search;

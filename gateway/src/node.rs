@@ -8,11 +8,12 @@ use tonic::transport::Channel;
 use tonic::{Response, Status};
 use xerj_engine::Embedded;
 use xerj_format::layout::Layout;
+use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::stage::Stage;
 use xerj_proto::supervisor_client::SupervisorClient;
 use xerj_proto::walker_client::WalkerClient;
-use xerj_proto::{Empty, Folder, FolderChanged, PipelineState, socket};
+use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, socket};
 
 use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result};
@@ -24,6 +25,7 @@ pub(crate) struct Node {
     pub(crate) stage: Arc<Stage>,
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) walker: WalkerClient<Channel>,
+    pub(crate) documents: DocumentsClient<Channel>,
     indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
 }
@@ -35,7 +37,8 @@ impl Node {
         let engine = Arc::new(Embedded(layout.clone()));
         let catalogue = Catalogue::follow(indexer.clone(), engine, &layout).await;
         let (walker, supervisor) = (socket::walker(), socket::supervisor());
-        Ok(Arc::new(Self { stage, catalogue, walker, indexer, supervisor }))
+        let documents = socket::documents();
+        Ok(Arc::new(Self { stage, catalogue, walker, documents, indexer, supervisor }))
     }
 
     pub(crate) async fn pipeline(&self) -> Result<PipelineState> {
@@ -55,12 +58,33 @@ impl Node {
             self.catalogue.reach(changed.version).await;
             Ok(changed.folder.unwrap_or_default())
         };
-        tokio::time::timeout(INDEXER_PATIENCE, change).await.map_err(|_| {
-            let reason =
-                "the indexer does not answer; `xerj status` says why, and searches go on meanwhile";
-            ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable_exception", reason)
-        })?
+        patiently(change).await
     }
+
+    /// The same for mapped indices and aliases.
+    pub(crate) async fn change_indices<F>(
+        &self,
+        call: impl Fn(DocumentsClient<Channel>) -> F,
+    ) -> Result<()>
+    where
+        F: Future<Output = std::result::Result<Response<IndicesChanged>, Status>>,
+    {
+        patiently(async {
+            let changed = socket::until_answered(|| call(self.documents.clone())).await?;
+            self.catalogue.reach(changed.version).await;
+            changed.refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
+        })
+        .await
+    }
+}
+
+/// Gives up on work that waits for the indexer, if that stays away.
+pub(crate) async fn patiently<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::time::timeout(INDEXER_PATIENCE, work).await.map_err(|_| {
+        let reason =
+            "the indexer does not answer; `xerj status` says why, and searches go on meanwhile";
+        ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable_exception", reason)
+    })?
 }
 
 /// Runs work on an index, which blocks, off the threads that serve connections.

@@ -13,9 +13,6 @@ where
     T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
 {
     let request: T = call.json()?;
-    let folders = call.folders()?;
-    if folders.is_empty() {
-        return Err(call.index_not_found(&call.node.catalogue.view(), call.expression()));
-    }
+    let folders = call.folders_for_code()?;
     Ok(Json(freshness::answer(&call.node, folders, request).await?))
 }

@@ -13,7 +13,7 @@ use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
 use xerj_proto::{Folder, RunState, StageState, Totals};
 
-use super::operators::assess;
+use super::health::assess;
 use crate::error::{ApiError, Result};
 use crate::request::Call;
 

@@ -1,7 +1,10 @@
 //! The table of routes, and what is done to every request.
 
 mod autoindex;
+mod cat;
 mod code;
+mod health;
+mod indices;
 mod metrics;
 mod operators;
 mod search;
@@ -13,22 +16,22 @@ use axum::Router;
 use axum::body::HttpBody;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, Uri};
-use axum::middleware::{Next, from_fn, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state, map_request};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use serde_json::Value;
 use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
 use xerj_tools::Tool;
 
-use crate::access;
 use crate::error::ApiError;
 use crate::node::Node;
+use crate::{access, reply};
 
 pub(crate) fn router(node: Arc<Node>) -> Router {
     node.stage.describe_with(|report| report.queued = IN_FLIGHT.load(Ordering::Relaxed));
-    Router::new()
+    let routes = Router::new()
         .route("/", get(operators::about))
-        .route("/_cluster/health", get(operators::health))
+        .route("/_cluster/health", get(health::health))
+        .route("/_cluster/health/{index}", get(health::health))
         .route("/_pipeline", get(operators::pipeline))
         .route("/_pipeline/{stage}", get(operators::stage))
         .route("/metrics", get(metrics::metrics))
@@ -40,6 +43,8 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .route("/{index}/_search", get(search::search).post(search::search))
         .route("/_count", get(search::count).post(search::count))
         .route("/{index}/_count", get(search::count).post(search::count))
+        .merge(indices::routes())
+        .merge(cat::routes())
         .merge(tool::<FindRequest>())
         .merge(tool::<GrepRequest>())
         .merge(tool::<DefRequest>())
@@ -48,10 +53,14 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(tool::<MapRequest>())
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
+        .with_state(Arc::clone(&node));
+    // A router's own layers run after it has chosen a route, which is too late to change the path.
+    Router::new()
+        .fallback_service(routes)
+        .layer(map_request(drop_trailing_slash))
         .layer(from_fn_with_state(Arc::clone(&node), access::guard))
-        .layer(from_fn(prettify))
-        .layer(from_fn_with_state(Arc::clone(&node), count))
-        .with_state(node)
+        .layer(from_fn(reply::shape))
+        .layer(from_fn_with_state(node, count))
 }
 
 fn tool<T>() -> Router<Arc<Node>>
@@ -63,9 +72,30 @@ where
         .route(&format!("/{{index}}/_{}", T::NAME), post(code::answer::<T>))
 }
 
+async fn drop_trailing_slash(mut request: Request) -> Request {
+    let uri = request.uri();
+    if let Some(path) = uri.path().strip_suffix('/').filter(|path| !path.is_empty())
+        && let Ok(shorter) =
+            uri.query().map_or(path.parse(), |query| format!("{path}?{query}").parse())
+    {
+        *request.uri_mut() = shorter;
+    }
+    request
+}
+
+/// Keeps `/{index}` from taking an unknown `/_route` for an index. To create one by such a name
+/// gets the rules for names instead.
+async fn refuse_unknown_route(request: Request, next: Next) -> Response {
+    let path = request.uri().path();
+    if path.starts_with("/_") && path != "/_all" && request.method() != Method::PUT {
+        return no_route(request.method().clone(), request.uri().clone()).await.into_response();
+    }
+    next.run(request).await
+}
+
 async fn no_route(method: Method, uri: Uri) -> ApiError {
     let path = uri.path();
-    let cure = "searches go to /{index}/_search, and /_autoindex lists what is indexed";
+    let cure = "searches go to /{index}/_search, and /_cat/indices lists the indices";
     ApiError::illegal_argument(format!(
         "no handler found for uri [{path}] and method [{method}]; {cure}"
     ))
@@ -103,22 +133,4 @@ async fn count(State(node): State<Arc<Node>>, request: Request, next: Next) -> R
         node.stage.count_error();
     }
     response
-}
-
-/// `?pretty`.
-async fn prettify(request: Request, next: Next) -> Response {
-    let mut parameters = request.uri().query().unwrap_or_default().split('&');
-    let is_asked =
-        parameters.any(|parameter| ["pretty", "pretty=", "pretty=true"].contains(&parameter));
-    let response = next.run(request).await;
-    if !is_asked {
-        return response;
-    }
-    let (mut parts, body) = response.into_parts();
-    let bytes = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
-    parts.headers.remove(axum::http::header::CONTENT_LENGTH);
-    match serde_json::from_slice::<Value>(&bytes) {
-        Ok(json) => (parts, format!("{json:#}\n")).into_response(),
-        Err(_) => (parts, bytes).into_response(),
-    }
 }

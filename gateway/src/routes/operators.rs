@@ -1,68 +1,37 @@
-//! What the node is, how it is, and what each stage is doing.
+//! What the node is, and what each stage is doing.
 
 use axum::Json;
 use serde_json::{Value, json};
-use xerj_api::{Health, HealthStatus, Pipeline, Process, Stage, Stages};
+use xerj_api::{Pipeline, Process, Stage, Stages};
 use xerj_proto::{Condition, PipelineState, ProcessState, StageKind};
 
-use crate::catalogue::View;
 use crate::error::{ApiError, Result};
-use crate::folder_status::trouble;
 use crate::request::Call;
 
-const NAME: &str = "xerj";
+/// Of the node, and of the cluster that it is.
+pub(super) const NAME: &str = "xerj";
 
+/// `version` is that of the API spoken here, by which clients choose what to send.
 pub(super) async fn about(mut call: Call) -> Result<Json<Value>> {
     call.finish()?;
-    Ok(Json(json!({"name": NAME, "cluster_name": NAME, "xerj_version": env!("CARGO_PKG_VERSION")})))
-}
-
-pub(super) async fn health(mut call: Call) -> Result<Json<Value>> {
-    call.finish()?;
-    let view = call.node.catalogue.view();
-    let Health { status, problems } = assess(&call.node.pipeline().await?, &view);
     Ok(Json(json!({
+        "name": NAME,
         "cluster_name": NAME,
-        "status": status,
-        "timed_out": false,
-        "number_of_nodes": 1,
-        "number_of_data_nodes": 1,
-        "active_primary_shards": view.folders.len(),
-        "active_shards": view.folders.len(),
-        "problems": problems,
+        "cluster_uuid": "_na_",
+        "version": {
+            "number": "8.13.0",
+            "build_flavor": "default",
+            "build_type": NAME,
+            "build_hash": "unknown",
+            "build_date": "1970-01-01T00:00:00Z",
+            "build_snapshot": false,
+            "lucene_version": "9.10.0",
+            "minimum_wire_compatibility_version": "7.17.0",
+            "minimum_index_compatibility_version": "7.0.0",
+        },
+        "tagline": "You Know, for Search",
+        "xerj_version": env!("CARGO_PKG_VERSION"),
     })))
-}
-
-pub(super) fn assess(pipeline: &PipelineState, view: &View) -> Health {
-    let mut problems = Vec::new();
-    let mut is_a_stage_lost = false;
-    for stage in &pipeline.stages {
-        is_a_stage_lost |= stage.processes.iter().all(|process| process.crash_loop);
-        for process in &stage.processes {
-            let state = match process.condition() {
-                _ if process.crash_loop => "is in a crash loop",
-                Condition::Backoff | Condition::Starting if process.last_exit.is_some() => {
-                    "is restarting"
-                }
-                _ => continue,
-            };
-            problems.push(format!(
-                "{} {state}; its last exit: {}",
-                stage.kind().name(),
-                process.last_exit()
-            ));
-        }
-    }
-    for folder in view.folders.iter().map(|listed| &listed.folder) {
-        problems
-            .extend(trouble(folder, pipeline).map(|error| format!("{}: {error}", folder.prefix)));
-    }
-    let status = match problems.is_empty() {
-        true => HealthStatus::Green,
-        false if is_a_stage_lost => HealthStatus::Red,
-        false => HealthStatus::Yellow,
-    };
-    Health { status, problems }
 }
 
 pub(super) async fn pipeline(mut call: Call) -> Result<Json<Pipeline>> {

@@ -1,19 +1,23 @@
 //! The parts of a request, read so that every fault gets an error of the usual shape.
 
+mod body;
+mod targets;
+
 use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
-use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use xerj_fault::close_names;
+use xerj_fault::Kind;
+use xerj_mapping::dates::duration_millis;
 
-use crate::catalogue::{Listed, View};
 use crate::error::{ApiError, Result};
-use crate::hints::Hint;
 use crate::node::Node;
 
 pub(crate) const MAX_BODY_BYTES: usize = 100 << 20;
@@ -22,7 +26,9 @@ pub(crate) const MAX_BODY_BYTES: usize = 100 << 20;
 pub(crate) struct Call {
     pub(crate) node: Arc<Node>,
     pub(crate) body: Bytes,
-    path: String,
+    pub(crate) method: Method,
+    pub(crate) headers: HeaderMap,
+    uri: Uri,
     segments: BTreeMap<String, String>,
     parameters: BTreeMap<String, String>,
 }
@@ -38,20 +44,11 @@ impl FromRequest<Arc<Node>> for Call {
         let Path(segments) = Path::from_request_parts(&mut parts, node)
             .await
             .map_err(|e| malformed(e.body_text()))?;
-        let Query(parameters) =
+        let Query(mut parameters) =
             Query::try_from_uri(&parts.uri).map_err(|e| malformed(e.body_text()))?;
-        let body = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|error| {
-            let reason =
-                format!("cannot read the body ({error}); send at most {} MB", MAX_BODY_BYTES >> 20);
-            ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "illegal_argument_exception", reason)
-        })?;
-        Ok(Self {
-            node: Arc::clone(node),
-            body,
-            path: parts.uri.path().to_owned(),
-            segments,
-            parameters,
-        })
+        let body = body::read(body, &parts.headers, &mut parameters).await?;
+        let Parts { method, headers, uri, .. } = parts;
+        Ok(Self { node: Arc::clone(node), body, method, headers, uri, segments, parameters })
     }
 }
 
@@ -75,15 +72,41 @@ impl Call {
         self.parameters.remove(name).map(parse).transpose()
     }
 
+    /// `true` or `false`. One without a value is true.
+    pub(crate) fn flag(&mut self, name: &str) -> Result<Option<bool>> {
+        if self.parameters.get(name).is_some_and(String::is_empty) {
+            self.parameters.remove(name);
+            return Ok(Some(true));
+        }
+        self.take(name)
+    }
+
+    /// A span of time such as `30s`. `-1` is none.
+    pub(crate) fn duration(&mut self, name: &str) -> Result<Option<Duration>> {
+        let Some(text) = self.parameters.remove(name) else { return Ok(None) };
+        let millis = duration_millis(&text)
+            .map_err(|fault| fault.within(name).of_kind(Kind::ILLEGAL_ARGUMENT))?;
+        Ok(u64::try_from(millis).ok().map(Duration::from_millis))
+    }
+
+    /// Takes parameters that cannot change an answer of one node.
+    pub(crate) fn accept(&mut self, names: &[&str]) {
+        self.parameters.retain(|name, _| !names.contains(&name.as_str()));
+    }
+
     /// Refuses the URL parameters that the route did not take.
     pub(crate) fn finish(&mut self) -> Result<()> {
-        // The router itself acts on this one.
-        self.parameters.remove("pretty");
+        // Every route takes these. `crate::reply` acts on `pretty` and `filter_path`.
+        for name in ["pretty", "human", "error_trace"] {
+            self.flag(name)?;
+        }
+        self.parameters
+            .retain(|name, value| name != "filter_path" && (name != "format" || value != "json"));
         match self.parameters.keys().next() {
             None => Ok(()),
             Some(name) => Err(ApiError::illegal_argument(format!(
                 "request [{}] contains unrecognized parameter: [{name}]; leave it out",
-                self.path
+                self.uri.path()
             ))),
         }
     }
@@ -99,48 +122,5 @@ impl Call {
         let json: Value =
             serde_json::from_slice(body).map_err(|e| refuse("is not valid JSON", &e))?;
         serde_path_to_error::deserialize(json).map_err(|e| refuse("does not fit this route", &e))
-    }
-
-    /// The index expression of the path; all indices on a route without one.
-    pub(crate) fn expression(&self) -> &str {
-        self.segments.get("index").map_or("*", String::as_str)
-    }
-
-    /// The folders that the path's index expression names.
-    pub(crate) fn folders(&self) -> Result<Vec<Listed>> {
-        let view = self.node.catalogue.view();
-        view.resolve(self.expression()).map_err(|missing| self.index_not_found(&view, missing))
-    }
-
-    pub(crate) fn index_not_found(&self, view: &View, missing: &str) -> ApiError {
-        let hint = self.close_indices(view, missing);
-        let reason = format!("no such index [{missing}]; {}", hint.reason);
-        ApiError::new(StatusCode::NOT_FOUND, "index_not_found_exception", reason).with_hint(hint)
-    }
-
-    /// Offers this request again, on the index that was most likely meant.
-    pub(crate) fn close_indices(&self, view: &View, missing: &str) -> Hint {
-        let names = view.index_names();
-        let names = || names.iter().map(String::as_str);
-        let mut candidates = close_names(missing.trim_end_matches(['*', '-']), names());
-        let reason = match (candidates.first(), names().len()) {
-            (Some(closest), _) => format!("did you mean [{closest}]?"),
-            (None, 0) => "nothing is indexed yet: run `xerj autoindex FOLDER`".to_owned(),
-            (None, _) => {
-                candidates = names().take(10).collect();
-                format!("there are [{}]", candidates.join(", "))
-            }
-        };
-        let route = self.path.rsplit('/').next().unwrap_or_default();
-        let body = serde_json::from_slice(&self.body)
-            .unwrap_or_else(|_| Value::Object(Default::default()));
-        let mut hint = match candidates.first() {
-            Some(closest) => {
-                Hint::new("unknown_index", reason, format!("POST /{closest}/{route}"), Some(body))
-            }
-            None => Hint::new("unknown_index", reason, "GET /_autoindex".into(), None),
-        };
-        hint.candidates = Some(candidates.into_iter().map(String::from).collect());
-        hint
     }
 }

@@ -1,0 +1,192 @@
+//! The catalogue as of one version.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use xerj_engine::{Engine, Index};
+use xerj_fault::Fault;
+use xerj_format::layout::Layout;
+use xerj_format::{Snapshot, files_mapping};
+use xerj_mapping::Mapping;
+use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
+use xerj_tools::Corpus;
+
+use crate::error::Result;
+
+#[derive(Default)]
+pub(crate) struct View {
+    pub(super) version: u64,
+    /// In the order of their prefixes.
+    pub(crate) folders: Vec<Listed>,
+    /// Mapped indices and those of folders, by name.
+    pub(crate) indices: BTreeMap<String, IndexKind>,
+    /// By name, then by index.
+    pub(crate) aliases: Vec<Alias>,
+}
+
+#[derive(Clone)]
+pub(crate) enum IndexKind {
+    Folder(Listed),
+    Mapped(ListedIndex),
+}
+
+/// A folder, whose index is opened on first use and kept for one generation.
+#[derive(Clone)]
+pub(crate) struct Listed {
+    pub(crate) folder: Arc<Folder>,
+    pub(crate) directory: PathBuf,
+    engine: Arc<dyn Engine>,
+    index: Arc<Mutex<Option<Arc<dyn Index>>>>,
+}
+
+/// A mapped index, which is opened on first use and kept for one generation.
+#[derive(Clone)]
+pub(crate) struct ListedIndex {
+    pub(crate) entry: Arc<MappedIndex>,
+    pub(crate) directory: PathBuf,
+    mapping: xerj_fault::Result<Arc<Mapping>>,
+    snapshot: Arc<Mutex<Option<Arc<Snapshot>>>>,
+}
+
+/// An index of either kind, as an expression resolved to it.
+#[derive(Clone)]
+pub(crate) struct Resolved {
+    pub(crate) name: String,
+    pub(crate) kind: IndexKind,
+    /// If it was reached only through aliases with filters: their queries, any of which admits.
+    pub(crate) filters: Option<Vec<String>>,
+}
+
+impl View {
+    /// The next view, which keeps open whatever has not changed.
+    pub(super) fn followed_by(
+        &self,
+        next: Catalogue,
+        engine: &Arc<dyn Engine>,
+        layout: &Layout,
+    ) -> Self {
+        let list_folder = |folder: Folder| {
+            let same = self.folder(&folder.prefix).filter(|known| {
+                (known.folder.index_id, known.folder.generation)
+                    == (folder.index_id, folder.generation)
+            });
+            Listed {
+                index: same.map(|known| Arc::clone(&known.index)).unwrap_or_default(),
+                directory: layout.index(folder.index_id),
+                folder: Arc::new(folder),
+                engine: Arc::clone(engine),
+            }
+        };
+        let list_index = |entry: MappedIndex| {
+            let known =
+                self.mapped(&entry.name).filter(|known| known.entry.index_id == entry.index_id);
+            let mapping = match known.filter(|known| known.entry.mapping == entry.mapping) {
+                Some(known) => known.mapping.clone(),
+                None => Mapping::decode(&entry.mapping).map(Arc::new).map_err(Fault::unreadable),
+            };
+            let same = known.filter(|known| known.entry.generation == entry.generation);
+            let listed = ListedIndex {
+                snapshot: same.map(|known| Arc::clone(&known.snapshot)).unwrap_or_default(),
+                directory: layout.index(entry.index_id),
+                entry: Arc::new(entry),
+                mapping,
+            };
+            (listed.entry.name.clone(), IndexKind::Mapped(listed))
+        };
+        let folders: Vec<_> = next.folders.into_iter().map(list_folder).collect();
+        let of_folders = folders
+            .iter()
+            .map(|listed| (listed.folder.docs_index(), IndexKind::Folder(listed.clone())));
+        let indices = of_folders.chain(next.indices.into_iter().map(list_index)).collect();
+        Self { version: next.version, folders, indices, aliases: next.aliases }
+    }
+
+    pub(crate) fn folder(&self, prefix: &str) -> Option<&Listed> {
+        let position =
+            self.folders.binary_search_by(|listed| listed.folder.prefix.as_str().cmp(prefix));
+        position.ok().map(|position| &self.folders[position])
+    }
+
+    pub(crate) fn mapped(&self, name: &str) -> Option<&ListedIndex> {
+        self.indices.get(name)?.mapped()
+    }
+
+    /// One entry for each index under an alias.
+    pub(crate) fn alias(&self, name: &str) -> &[Alias] {
+        let start = self.aliases.partition_point(|alias| alias.name.as_str() < name);
+        let end = self.aliases.partition_point(|alias| alias.name.as_str() <= name);
+        &self.aliases[start..end]
+    }
+
+    /// Of indices, then of aliases.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let aliases = self.aliases.chunk_by(|one, other| one.name == other.name);
+        self.indices.keys().chain(aliases.map(|entries| &entries[0].name)).map(String::as_str)
+    }
+
+    pub(crate) fn is_hidden(&self, name: &str) -> bool {
+        let setting = self.mapped(name).and_then(|index| index.entry.settings.get("index.hidden"));
+        name.starts_with('.') || setting.is_some_and(|value| value == "true")
+    }
+}
+
+impl IndexKind {
+    pub(crate) fn mapped(&self) -> Option<&ListedIndex> {
+        match self {
+            Self::Mapped(index) => Some(index),
+            Self::Folder(_) => None,
+        }
+    }
+}
+
+impl Listed {
+    /// Blocks.
+    pub(crate) fn open(&self) -> Result<Corpus> {
+        let mut slot = self.index.lock();
+        let index = match &*slot {
+            Some(index) => index,
+            None => slot.insert(self.engine.open(&self.folder)?),
+        };
+        Ok(Corpus { folder: Arc::clone(&self.folder), index: Arc::clone(index) })
+    }
+}
+
+impl ListedIndex {
+    /// One that cannot be decoded is empty here, and [`Self::snapshot`] reports it.
+    pub(crate) fn mapping(&self) -> Arc<Mapping> {
+        self.mapping.clone().unwrap_or_default()
+    }
+
+    /// Blocks.
+    pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        self.mapping.as_ref().map_err(Fault::clone)?;
+        let mut slot = self.snapshot.lock();
+        Ok(Arc::clone(match &*slot {
+            Some(snapshot) => snapshot,
+            None => slot.insert(Arc::new(Snapshot::open(&self.directory)?)),
+        }))
+    }
+}
+
+impl Resolved {
+    pub(crate) fn mapping(&self) -> Arc<Mapping> {
+        self.kind.mapped().map_or_else(files_mapping, ListedIndex::mapping)
+    }
+
+    /// A setting that was given, by its full name such as `index.max_result_window`.
+    #[allow(dead_code, reason = "for the search routes")]
+    pub(crate) fn setting(&self, name: &str) -> Option<&str> {
+        self.kind.mapped()?.entry.settings.get(name).map(String::as_str)
+    }
+
+    /// No other index of this node has had it, or will.
+    pub(crate) fn uuid(&self) -> String {
+        let index_id = match &self.kind {
+            IndexKind::Folder(listed) => listed.folder.index_id,
+            IndexKind::Mapped(listed) => listed.entry.index_id,
+        };
+        format!("{index_id:022}")
+    }
+}

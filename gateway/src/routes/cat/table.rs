@@ -1,0 +1,197 @@
+//! The tables of `_cat`: their columns chosen, their rows sorted, as aligned text or as JSON.
+
+use axum::Json;
+use axum::http::header::ACCEPT;
+use axum::response::{IntoResponse, Response};
+use serde_json::Value;
+use xerj_dsl::matches_wildcard;
+
+use crate::error::{ApiError, Result};
+use crate::request::Call;
+use crate::routes::indices::{CLUSTER_PARAMETERS, readable_bytes};
+
+pub(super) struct Column {
+    pub(super) name: &'static str,
+    pub(super) short_names: &'static [&'static str],
+    pub(super) is_default: bool,
+}
+
+#[derive(Eq, Ord, PartialEq, PartialOrd)]
+pub(super) enum Cell {
+    Empty,
+    Text(String),
+    Number(u64),
+    Bytes(u64),
+}
+
+/// What a request asks of a table.
+pub(super) struct Table {
+    columns: &'static [Column],
+    /// Each heading, with its column's position.
+    shown: Vec<(String, usize)>,
+    /// Positions, each with whether it descends.
+    order: Vec<(usize, bool)>,
+    /// What sizes are divided by. Without it, they get a unit.
+    byte_unit: Option<u64>,
+    has_headings: bool,
+    is_json: bool,
+    is_help: bool,
+}
+
+impl Column {
+    pub(super) const fn new(name: &'static str, short_names: &'static [&'static str]) -> Self {
+        Self { name, short_names, is_default: true }
+    }
+
+    pub(super) const fn on_request(self) -> Self {
+        Self { is_default: false, ..self }
+    }
+}
+
+impl Table {
+    /// Takes the parameters of all tables, and refuses any that are left.
+    pub(super) fn take(call: &mut Call, columns: &'static [Column]) -> Result<Self> {
+        // Official clients accept both, and expect text unless they name a format.
+        let accepted =
+            call.headers.get(ACCEPT).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let accepts_only_json = accepted.contains("json") && !accepted.contains(',');
+        let is_json = match call.take::<String>("format")?.as_deref() {
+            None => accepts_only_json,
+            Some("json") => true,
+            Some("text" | "txt") => false,
+            Some(other) => return Err(refusal("format", other, "text, json")),
+        };
+        let table = Self {
+            columns,
+            shown: shown(columns, call.take("h")?)?,
+            order: order(columns, &call.take::<String>("s")?.unwrap_or_default())?,
+            byte_unit: call.take::<String>("bytes")?.map(|unit| byte_unit(&unit)).transpose()?,
+            has_headings: call.flag("v")?.unwrap_or(false),
+            is_help: call.flag("help")?.unwrap_or(false),
+            is_json,
+        };
+        // No column is a span of time.
+        call.accept(&["time"]);
+        call.accept(CLUSTER_PARAMETERS);
+        call.finish()?;
+        Ok(table)
+    }
+
+    pub(super) fn hide(&mut self, names: &[&str]) {
+        self.shown.retain(|(_, position)| !names.contains(&self.columns[*position].name));
+    }
+
+    /// Each row has a cell for every column.
+    pub(super) fn reply(&self, mut rows: Vec<Vec<Cell>>) -> Response {
+        if self.is_help {
+            let line = |column: &Column| {
+                format!("{:24} | {}\n", column.name, column.short_names.join(","))
+            };
+            return self.columns.iter().map(line).collect::<String>().into_response();
+        }
+        for &(position, descends) in self.order.iter().rev() {
+            rows.sort_by(|one, other| {
+                let ordering = one[position].cmp(&other[position]);
+                if descends { ordering.reverse() } else { ordering }
+            });
+        }
+        if !self.is_json {
+            return self.text(&rows).into_response();
+        }
+        let object = |row: &Vec<Cell>| -> Value {
+            self.shown
+                .iter()
+                .map(|(heading, position)| (heading.clone(), self.write(&row[*position])))
+                .collect()
+        };
+        Json(rows.iter().map(object).collect::<Value>()).into_response()
+    }
+
+    fn text(&self, rows: &[Vec<Cell>]) -> String {
+        let mut lines = vec![String::new(); rows.len() + usize::from(self.has_headings)];
+        for (number, (heading, position)) in (1..).zip(&self.shown) {
+            let cells = rows.iter().map(|row| &row[*position]);
+            let heading = self.has_headings.then(|| (heading.clone(), false));
+            let written = cells.map(|cell| {
+                (
+                    self.write(cell).unwrap_or_default(),
+                    matches!(cell, Cell::Number(_) | Cell::Bytes(_)),
+                )
+            });
+            let written: Vec<_> = heading.into_iter().chain(written).collect();
+            let width =
+                written.iter().map(|(text, _)| text.chars().count()).max().unwrap_or_default();
+            let is_last = number == self.shown.len();
+            for (line, (text, is_figure)) in lines.iter_mut().zip(written) {
+                let padding = " ".repeat(width - text.chars().count());
+                line.push_str(if is_figure { &padding } else { "" });
+                line.push_str(&text);
+                line.push_str(if is_figure || is_last { "" } else { &padding });
+                line.push(if is_last { '\n' } else { ' ' });
+            }
+        }
+        lines.concat()
+    }
+
+    fn write(&self, cell: &Cell) -> Option<String> {
+        Some(match (cell, self.byte_unit) {
+            (Cell::Empty, _) => return None,
+            (Cell::Text(text), _) => text.clone(),
+            (Cell::Number(number), _) => number.to_string(),
+            (Cell::Bytes(bytes), Some(unit)) => (bytes / unit).to_string(),
+            (Cell::Bytes(bytes), None) => readable_bytes(*bytes),
+        })
+    }
+}
+
+fn shown(columns: &[Column], names: Option<String>) -> Result<Vec<(String, usize)>> {
+    let matching = |is_meant: &dyn Fn(&Column) -> bool| -> Vec<_> {
+        let meant = columns.iter().zip(0..).filter(|(column, _)| is_meant(column));
+        meant.map(|(column, position)| (column.name.to_owned(), position)).collect()
+    };
+    let Some(names) = names else { return Ok(matching(&|column| column.is_default)) };
+    let mut shown = Vec::new();
+    for name in names.split(',') {
+        let found = match name.contains('*') {
+            true => matching(&|column| matches_wildcard(name, column.name)),
+            false => vec![(name.to_owned(), position(columns, "h", name)?)],
+        };
+        for column in found {
+            if !shown.contains(&column) {
+                shown.push(column);
+            }
+        }
+    }
+    Ok(shown)
+}
+
+fn order(columns: &[Column], keys: &str) -> Result<Vec<(usize, bool)>> {
+    let read = |key: &str| {
+        let descending = key.strip_suffix(":desc");
+        let name = descending.or(key.strip_suffix(":asc")).unwrap_or(key);
+        Ok((position(columns, "s", name)?, descending.is_some()))
+    };
+    keys.split_terminator(',').map(read).collect()
+}
+
+fn position(columns: &[Column], parameter: &str, name: &str) -> Result<usize> {
+    columns
+        .iter()
+        .position(|column| column.name == name || column.short_names.contains(&name))
+        .ok_or_else(|| {
+            let names: Vec<_> = columns.iter().map(|column| column.name).collect();
+            refusal(parameter, name, &names.join(", "))
+        })
+}
+
+fn byte_unit(unit: &str) -> Result<u64> {
+    const UNITS: [&str; 6] = ["b", "kb", "mb", "gb", "tb", "pb"];
+    let power = UNITS.iter().position(|known| *known == unit || known[..1] == *unit);
+    power.map(|power| 1 << (10 * power)).ok_or_else(|| refusal("bytes", unit, &UNITS.join(", ")))
+}
+
+fn refusal(parameter: &str, value: &str, choices: &str) -> ApiError {
+    ApiError::illegal_argument(format!(
+        "[{parameter}] does not support [{value}]; there are [{choices}]"
+    ))
+}

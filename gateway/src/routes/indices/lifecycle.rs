@@ -1,0 +1,83 @@
+//! Creates, describes and deletes an index.
+
+use axum::Json;
+use serde_json::{Map, Value, json};
+use xerj_fault::{Fault, Kind};
+use xerj_proto::{CreateIndexRequest, IndexNames};
+
+use super::known_settings::{Moment, SettingChanges};
+use super::settings::SettingsForm;
+use super::{acknowledged, alias_changes, aliases, body, by_index, finish, names};
+use crate::catalogue::IndicesOptions;
+use crate::error::{ApiError, Result};
+use crate::request::Call;
+
+const FEATURES: [&str; 3] = ["aliases", "mappings", "settings"];
+
+pub(super) async fn create(mut call: Call) -> Result<Json<Value>> {
+    finish(&mut call)?;
+    let name = call.segment("index");
+    let mut request = CreateIndexRequest { name: name.into(), ..Default::default() };
+    for (key, value) in body(&call)? {
+        match (key.as_str(), value) {
+            ("mappings", mapping @ Value::Object(_)) => request.mapping = mapping.to_string(),
+            ("settings", Value::Object(settings)) => {
+                request.settings =
+                    SettingChanges::parse(settings, Moment::Creation)?.set.into_iter().collect();
+            }
+            ("aliases", Value::Object(aliases)) => {
+                request.aliases = alias_changes::of_new_index(aliases)?
+            }
+            _ => {
+                let cure = "the body takes the objects [aliases], [mappings] and [settings]";
+                return Err(Fault::new(Kind::PARSE, format!("cannot read [{key}]; {cure}")).into());
+            }
+        }
+    }
+    let request = &request;
+    call.node
+        .change_indices(|mut indexer| async move { indexer.create_index(request.clone()).await })
+        .await
+        .map_err(|error| error.about_index(name))?;
+    Ok(Json(json!({"acknowledged": true, "shards_acknowledged": true, "index": name})))
+}
+
+/// Also answers `HEAD`.
+pub(super) async fn get(mut call: Call) -> Result<Json<Value>> {
+    let form = SettingsForm::take(&mut call)?;
+    let features = call.take::<String>("features")?.unwrap_or_else(|| FEATURES.join(","));
+    if let Some(unknown) = features.split(',').find(|feature| !FEATURES.contains(feature)) {
+        let reason = format!("[features] cannot be [{unknown}]; use {}", FEATURES.join(", "));
+        return Err(ApiError::illegal_argument(reason));
+    }
+    let indices = call.indices()?;
+    finish(&mut call)?;
+    let view = call.node.catalogue.view();
+    Ok(by_index(&indices, |index| {
+        let mut parts = Map::new();
+        parts.insert("aliases".into(), aliases::of_index(&view, &index.name, "*").into());
+        parts.insert("mappings".into(), index.mapping().to_json());
+        parts.extend(form.show(index, "*"));
+        for feature in FEATURES.into_iter().filter(|feature| !features.contains(feature)) {
+            parts.insert(feature.into(), json!({}));
+        }
+        Some(parts.into())
+    }))
+}
+
+pub(super) async fn delete(mut call: Call) -> Result<Json<Value>> {
+    if call.expression().split(',').any(|item| item.contains('*') || item.trim() == "_all") {
+        return Err(ApiError::illegal_argument(format!(
+            "[{}] could delete more than was meant; name each index, without a wildcard or _all",
+            call.expression()
+        )));
+    }
+    let indices =
+        call.indices_with(IndicesOptions { follows_aliases: false, ..Default::default() })?;
+    finish(&mut call)?;
+    let request = &IndexNames { names: names(&indices) };
+    call.node
+        .change_indices(|mut indexer| async move { indexer.delete_indices(request.clone()).await })
+        .await?;
+    Ok(acknowledged())
+}

@@ -1,0 +1,89 @@
+//! `_stats`.
+
+use axum::Json;
+use serde_json::{Map, Value, json};
+use xerj_proto::{IndexCounters, IndexNames, socket};
+
+use super::{Size, names, readable_bytes, shards};
+use crate::error::{ApiError, Result};
+use crate::node::{blocking, patiently};
+use crate::request::Call;
+
+/// A group, a figure in it, and where that comes from.
+type Figure = (&'static str, &'static str, fn(&Size, &IndexCounters) -> u64);
+
+const FIGURES: &[Figure] = &[
+    ("docs", "count", |size, _| size.documents),
+    ("docs", "deleted", |size, _| size.deleted),
+    ("store", "size_in_bytes", |size, _| size.bytes),
+    ("indexing", "index_total", |_, counters| counters.indexed),
+    ("indexing", "index_failed", |_, counters| counters.failed),
+    ("indexing", "delete_total", |_, counters| counters.deleted),
+    ("indexing", "noop_update_total", |_, counters| counters.noops),
+    ("get", "total", |_, counters| counters.gets_found + counters.gets_missing),
+    ("get", "exists_total", |_, counters| counters.gets_found),
+    ("get", "missing_total", |_, counters| counters.gets_missing),
+    ("refresh", "total", |_, counters| counters.refreshes),
+    ("flush", "total", |_, counters| counters.refreshes),
+    ("segments", "count", |size, _| size.segments),
+    ("translog", "uncommitted_operations", |_, counters| counters.uncommitted_operations),
+    ("translog", "uncommitted_size_in_bytes", |_, counters| counters.uncommitted_bytes),
+];
+
+pub(super) async fn stats(mut call: Call) -> Result<Json<Value>> {
+    let figures = chosen_figures(call.segment("metrics"))?;
+    let is_human = call.flag("human")?.unwrap_or(false);
+    let lists_indices = call.lists_indices()?.unwrap_or(true);
+    call.accept(&["forbid_closed_indices", "include_unloaded_segments"]);
+    let indices = call.indices()?;
+    call.finish()?;
+
+    let request = IndexNames { names: names(&indices) };
+    let ask = || async { call.node.documents.clone().stats(request.clone()).await };
+    let mut counters = patiently(async { Ok(socket::until_answered(ask).await?) }).await?.indices;
+    blocking(move || {
+        let mut measured = Vec::new();
+        for index in &indices {
+            measured.push((Size::of(index)?, counters.remove(&index.name).unwrap_or_default()));
+        }
+        let sum = |measured: &[(Size, IndexCounters)]| {
+            let mut groups = json!({});
+            for (group, name, read) in &figures {
+                let total: u64 = measured.iter().map(|(size, counters)| read(size, counters)).sum();
+                if let Some(readable) = name.strip_suffix("_in_bytes").filter(|_| is_human) {
+                    groups[group][readable] = json!(readable_bytes(total));
+                }
+                groups[group][name] = json!(total);
+            }
+            json!({"primaries": groups, "total": groups})
+        };
+        let mut reply = json!({"_shards": shards(&indices), "_all": sum(&measured)});
+        if lists_indices {
+            let mut by_index = Map::new();
+            for (index, measured) in indices.iter().zip(measured.chunks(1)) {
+                by_index.entry(&index.name).or_insert(sum(measured))["uuid"] = json!(index.uuid());
+            }
+            reply["indices"] = by_index.into();
+        }
+        Ok(Json(reply))
+    })
+    .await
+}
+
+fn chosen_figures(metrics: &str) -> Result<Vec<Figure>> {
+    if ["", "_all"].contains(&metrics) {
+        return Ok(FIGURES.to_vec());
+    }
+    let mut groups: Vec<_> = FIGURES.iter().map(|(group, ..)| *group).collect();
+    groups.dedup();
+    if let Some(unknown) = metrics.split(',').find(|metric| !groups.contains(metric)) {
+        let reason =
+            format!("the metric [{unknown}] is not supported; there are [{}]", groups.join(", "));
+        return Err(ApiError::illegal_argument(reason));
+    }
+    Ok(FIGURES
+        .iter()
+        .filter(|(group, ..)| metrics.split(',').any(|metric| metric == *group))
+        .copied()
+        .collect())
+}

@@ -9,17 +9,23 @@
 //! # Ok::<(), xerj_fault::Fault>(())
 //! ```
 
+mod minimum;
 mod queries;
 mod query;
 mod request;
 mod source_filter;
+mod strings;
+mod text;
 mod unique_keys;
 pub mod values;
 mod wildcard;
 
+pub use minimum::MinimumShouldMatch;
 pub use queries::parse as parse_query;
-pub use query::{Bool, Matching, MinimumShouldMatch, Query, Words};
+pub use query::{Bool, Pattern, PatternSyntax, Query, Range, RegexpFlags};
 pub use request::{MAX_WINDOW, SearchRequest};
 pub use source_filter::SourceFilter;
+pub use strings::{Atom, Clause, Dialect, Modifier, QueryString};
+pub use text::{Blending, Fuzziness, Fuzzy, Matching, MultiField, Operator, TextOptions, Words};
 pub use unique_keys::json_object;
 pub use wildcard::matches_wildcard;

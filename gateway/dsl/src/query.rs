@@ -1,64 +1,123 @@
 //! The syntax tree.
 
-/// A query, free of shorthands.
+use std::ops::Bound;
+
+use crate::{Fuzzy, MinimumShouldMatch, MultiField, QueryString, Words};
+
+/// A query, free of shorthands. A number or a boolean in it is kept as it is written.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
     /// Every document, with the score 1.
     All,
+    /// No document.
+    Nothing,
     /// Analysed text in one field.
     Words(Words),
     /// Analysed text in several fields.
-    MultiField {
-        /// Names or patterns, each with its boost.
-        fields: Vec<(String, f32)>,
-        /// The text.
-        text: String,
-        /// How it must match each field.
-        matching: Matching,
-        /// The share of their scores that fields other than the best one add.
-        tie_breaker: f32,
-    },
+    MultiField(MultiField),
+    /// Text with operators in it.
+    String(Box<QueryString>),
     /// One term, not analysed.
     Term {
         /// The field.
         field: String,
-        /// The term; a number or a boolean as it is written.
+        /// The term.
         value: String,
     },
+    /// Any of some terms, with the score 1.
+    Terms {
+        /// The field.
+        field: String,
+        /// The terms.
+        values: Vec<String>,
+    },
+    /// The terms that are a few edits from one.
+    Fuzzy {
+        /// The field.
+        field: String,
+        /// The term, not analysed.
+        value: String,
+        /// How far from it.
+        fuzzy: Fuzzy,
+    },
+    /// The terms that fit a pattern, with the score 1.
+    Pattern(Pattern),
+    /// The values between two bounds, with the score 1.
+    Range(Range),
     /// Documents with a value in a field.
     Exists {
-        /// The field.
+        /// A field, an object or a pattern.
         field: String,
     },
     /// A combination.
     Bool(Bool),
+    /// The best of some queries.
+    DisMax {
+        /// One of them must match.
+        queries: Vec<Query>,
+        /// The share of their scores that the others add.
+        tie_breaker: f32,
+    },
+    /// A query whose score is lowered where another matches.
+    Boosting {
+        /// What must match.
+        positive: Box<Query>,
+        /// What lowers the score.
+        negative: Box<Query>,
+        /// The factor that lowers it.
+        negative_boost: f32,
+    },
+    /// What a query matches, with the score 1.
+    Constant(Box<Query>),
     /// A query whose score is multiplied.
     Boosted(Box<Query>, f32),
+    /// A query that hits report by its `_name`.
+    Named(Box<Query>, String),
 }
 
-/// Analysed text in one field.
+/// The terms that fit a pattern.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Words {
+pub struct Pattern {
     /// The field.
     pub field: String,
-    /// The text.
+    /// The pattern, not analysed.
     pub text: String,
-    /// How it must match.
-    pub matching: Matching,
+    /// How to read it.
+    pub syntax: PatternSyntax,
+    /// Whether ASCII letters match in either case.
+    pub ignores_case: bool,
 }
 
-/// How the words of a text must occur.
+/// How a pattern is written.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Matching {
-    /// Some of them; by default one.
-    Any(Option<MinimumShouldMatch>),
-    /// All of them.
-    All,
-    /// All of them in order.
-    Phrase {
-        /// How many positions they may be out of place in all.
-        slop: u32,
-    },
+pub enum PatternSyntax {
+    /// A whole term.
+    Literal,
+    /// The start of a term.
+    Prefix,
+    /// With `*` and `?`.
+    Wildcard,
+    /// Lucene's regular expressions.
+    Regexp(RegexpFlags),
+}
+
+/// Which of the optional characters of a regular expression are operators.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RegexpFlags(pub(crate) u32);
+
+/// The values between two bounds.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Range {
+    /// The field.
+    pub field: String,
+    /// `gt` or `gte`.
+    pub lower: Bound<String>,
+    /// `lt` or `lte`.
+    pub upper: Bound<String>,
+    /// How dates are written, if not as the mapping says.
+    pub format: Option<String>,
+    /// The zone of dates that name none.
+    pub time_zone: Option<String>,
 }
 
 /// The clauses of a `bool` query.
@@ -76,56 +135,93 @@ pub struct Bool {
     pub minimum_should_match: Option<MinimumShouldMatch>,
 }
 
-/// How many optional clauses are required. A negative value says how many may be missing.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MinimumShouldMatch {
-    /// A number of clauses.
-    Count(i32),
-    /// A share of them, rounded towards zero.
-    Percent(i32),
-}
+impl RegexpFlags {
+    /// Every operator.
+    pub const ALL: Self = Self(0xff);
+    /// `&`.
+    pub const INTERSECTION: Self = Self(1);
+    /// `~`.
+    pub const COMPLEMENT: Self = Self(2);
+    /// `#`.
+    pub const EMPTY: Self = Self(4);
+    /// `@`.
+    pub const ANY_STRING: Self = Self(8);
+    /// `<1-9>`.
+    pub const INTERVAL: Self = Self(32);
 
-impl MinimumShouldMatch {
-    /// How many of `clauses` are required.
-    pub fn of(self, clauses: usize) -> usize {
-        let (count, is_missing) = match self {
-            Self::Count(count) => (count.unsigned_abs() as usize, count < 0),
-            Self::Percent(percent) => {
-                (clauses * percent.unsigned_abs() as usize / 100, percent < 0)
-            }
-        };
-        if is_missing { clauses.saturating_sub(count) } else { count }
+    /// Whether an operator is on.
+    pub fn has(self, flag: Self) -> bool {
+        self.0 & flag.0 != 0
     }
 }
 
 impl Query {
-    pub(crate) fn boosted(self, boost: Option<f32>) -> Self {
-        match boost {
-            Some(boost) => Self::Boosted(Box::new(self), boost),
-            None => self,
+    /// What any of some queries matches.
+    pub fn any_of(should: Vec<Self>) -> Self {
+        if should.is_empty() {
+            Self::Nothing
+        } else {
+            Self::Bool(Bool { should, ..Bool::default() })
         }
+    }
+
+    /// Whether any part of it has a `_name`.
+    pub fn has_names(&self) -> bool {
+        let (wanted, unwanted) = self.parts();
+        matches!(self, Self::Named(..)) || wanted.into_iter().chain(unwanted).any(Self::has_names)
     }
 
     /// The names and patterns of the fields that it asks about.
     pub fn fields(&self) -> Vec<&str> {
         match self {
-            Self::All => Vec::new(),
             Self::Words(Words { field, .. })
             | Self::Term { field, .. }
-            | Self::Exists { field } => {
-                vec![field]
-            }
-            Self::MultiField { fields, .. } => {
+            | Self::Terms { field, .. }
+            | Self::Fuzzy { field, .. }
+            | Self::Pattern(Pattern { field, .. })
+            | Self::Range(Range { field, .. })
+            | Self::Exists { field } => vec![field],
+            Self::MultiField(MultiField { fields, .. }) => {
                 fields.iter().map(|(name, _)| name.as_str()).collect()
             }
-            Self::Bool(Bool { must, filter, should, must_not, .. }) => {
-                [must, filter, should, must_not]
-                    .into_iter()
-                    .flatten()
-                    .flat_map(Self::fields)
-                    .collect()
+            Self::String(string) => string.named_fields(),
+            _ => {
+                let (wanted, unwanted) = self.parts();
+                wanted.into_iter().chain(unwanted).flat_map(Self::fields).collect()
             }
-            Self::Boosted(query, _) => query.fields(),
+        }
+    }
+
+    /// The texts that it looks for and does not rule out, each with its field if it has only one.
+    pub fn texts(&self) -> Vec<(Option<&str>, &str)> {
+        match self {
+            Self::Words(Words { field, text, .. })
+            | Self::Term { field, value: text }
+            | Self::Fuzzy { field, value: text, .. }
+            | Self::Pattern(Pattern { field, text, .. }) => vec![(Some(field), text)],
+            Self::Terms { field, values } => {
+                values.iter().map(|value| (Some(field.as_str()), value.as_str())).collect()
+            }
+            Self::MultiField(MultiField { text, .. }) => vec![(None, text)],
+            Self::String(string) => string.texts(),
+            _ => self.parts().0.into_iter().flat_map(Self::texts).collect(),
+        }
+    }
+
+    /// The queries directly inside it: those that count for a document, and those against it.
+    fn parts(&self) -> (Vec<&Self>, &[Self]) {
+        match self {
+            Self::Bool(Bool { must, filter, should, must_not, .. }) => {
+                ([must, filter, should].into_iter().flatten().collect(), must_not)
+            }
+            Self::DisMax { queries, .. } => (queries.iter().collect(), &[]),
+            Self::Boosting { positive, negative, .. } => {
+                (vec![positive], std::slice::from_ref(negative))
+            }
+            Self::Constant(query) | Self::Boosted(query, _) | Self::Named(query, _) => {
+                (vec![query], &[])
+            }
+            _ => (Vec::new(), &[]),
         }
     }
 }

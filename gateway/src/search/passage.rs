@@ -1,7 +1,7 @@
 //! `"fields": ["_passage"]`: each hit's best passage.
 
 use serde::Serialize;
-use xerj_dsl::{Bool, Query};
+use xerj_dsl::Query;
 use xerj_format::FileRecord;
 use xerj_tools::{Corpus, PassagePicker};
 
@@ -52,14 +52,6 @@ impl Passages {
 
 /// What the query looks for in the text.
 fn sought(query: &Query) -> Vec<&str> {
-    match query {
-        Query::Words(words) if TEXT_FIELDS.contains(&words.field.as_str()) => vec![&words.text],
-        Query::Term { field, value } if TEXT_FIELDS.contains(&field.as_str()) => vec![value],
-        Query::MultiField { text, .. } => vec![text],
-        Query::Bool(Bool { must, filter, should, .. }) => {
-            [must, filter, should].into_iter().flatten().flat_map(sought).collect()
-        }
-        Query::Boosted(query, _) => sought(query),
-        Query::All | Query::Words(_) | Query::Term { .. } | Query::Exists { .. } => Vec::new(),
-    }
+    let is_in_text = |field: &Option<&str>| field.is_none_or(|name| TEXT_FIELDS.contains(&name));
+    query.texts().into_iter().filter(|(field, _)| is_in_text(field)).map(|(_, text)| text).collect()
 }

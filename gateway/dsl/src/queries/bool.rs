@@ -1,34 +1,27 @@
 //! `bool`.
 
-use serde::Deserialize;
 use serde_json::Value;
-use xerj_fault::Fault;
+use xerj_fault::{Kind, Result};
 
-use crate::values::{Boost, OneOrMany, Scalar, boost, parameters_of};
-use crate::{Bool, MinimumShouldMatch, Query};
+use super::parameters::Parameters;
+use crate::{Bool, Query};
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Parameters {
-    must: OneOrMany<Value>,
-    filter: OneOrMany<Value>,
-    should: OneOrMany<Value>,
-    must_not: OneOrMany<Value>,
-    minimum_should_match: Option<Scalar<MinimumShouldMatch>>,
-    boost: Option<Scalar<Boost>>,
+pub(super) fn parse(body: Value) -> Result<Query> {
+    clauses(Parameters::of(body)?).map_err(|cause| cause.of_kind(Kind::X_CONTENT_PARSE))
 }
 
-pub(super) fn parse(body: Value) -> Result<Query, Fault> {
-    let parameters: Parameters = parameters_of(body)?;
-    let clauses = |queries: OneOrMany<Value>| {
-        queries.0.into_iter().map(super::parse).collect::<Result<_, _>>()
+fn clauses(mut parameters: Parameters) -> Result<Query> {
+    let mut clauses = Bool {
+        must: parameters.queries("must")?,
+        filter: parameters.queries("filter")?,
+        should: parameters.queries("should")?,
+        must_not: parameters.queries("must_not")?,
+        minimum_should_match: parameters.optional("minimum_should_match")?,
     };
-    let query = Query::Bool(Bool {
-        must: clauses(parameters.must)?,
-        filter: clauses(parameters.filter)?,
-        should: clauses(parameters.should)?,
-        must_not: clauses(parameters.must_not)?,
-        minimum_should_match: parameters.minimum_should_match.map(|minimum| minimum.0),
-    });
-    Ok(query.boosted(boost(parameters.boost)))
+    let only_forbids = !clauses.must_not.is_empty()
+        && [&clauses.must, &clauses.filter, &clauses.should].iter().all(|list| list.is_empty());
+    if !parameters.flag("adjust_pure_negative", true)? && only_forbids {
+        clauses.filter.push(Query::Nothing);
+    }
+    parameters.finish(Query::Bool(clauses))
 }

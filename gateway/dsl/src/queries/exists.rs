@@ -1,20 +1,13 @@
 //! `exists`.
 
-use serde::Deserialize;
 use serde_json::Value;
-use xerj_fault::Fault;
+use xerj_fault::Result;
 
+use super::parameters::Parameters;
 use crate::Query;
-use crate::values::{Boost, Scalar, boost, parameters_of};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Parameters {
-    field: String,
-    boost: Option<Scalar<Boost>>,
-}
-
-pub(super) fn parse(body: Value) -> Result<Query, Fault> {
-    let parameters: Parameters = parameters_of(body)?;
-    Ok(Query::Exists { field: parameters.field }.boosted(boost(parameters.boost)))
+pub(super) fn parse(body: Value) -> Result<Query> {
+    let mut parameters = Parameters::of(body)?;
+    let field = parameters.text("field")?;
+    parameters.finish(Query::Exists { field })
 }

@@ -1,18 +1,15 @@
-//! `match_all`.
+//! `match_all` and `match_none`.
 
-use serde::Deserialize;
 use serde_json::Value;
-use xerj_fault::Fault;
+use xerj_fault::Result;
 
+use super::parameters::Parameters;
 use crate::Query;
-use crate::values::{Boost, Scalar, boost, parameters_of};
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Parameters {
-    boost: Option<Scalar<Boost>>,
+pub(super) fn all(body: Value) -> Result<Query> {
+    Parameters::of(body)?.finish(Query::All)
 }
 
-pub(super) fn parse(body: Value) -> Result<Query, Fault> {
-    Ok(Query::All.boosted(boost(parameters_of::<Parameters>(body)?.boost)))
+pub(super) fn none(body: Value) -> Result<Query> {
+    Parameters::of(body)?.finish(Query::Nothing)
 }

@@ -1,36 +1,64 @@
-//! The wire format: one file for each query.
+//! The wire format: one file for each query, or for a family that differs in a parameter or two.
 
 mod bool;
+mod boosting;
+mod constant_score;
+mod dis_max;
 mod exists;
+mod fuzzy;
 mod match_all;
-mod match_phrase;
 mod match_words;
 mod multi_match;
-mod term;
+mod parameters;
+mod patterns;
+mod query_string;
+mod range;
+mod terms;
 
 use serde_json::Value;
-use xerj_fault::Fault;
+use xerj_fault::{Fault, Result};
 
 use crate::Query;
 use crate::values::only_entry;
 
-type Parse = fn(Value) -> Result<Query, Fault>;
+type Parse = fn(Value) -> Result<Query>;
 
 const QUERIES: &[(&str, Parse)] = &[
     ("bool", bool::parse),
+    ("boosting", boosting::parse),
+    ("constant_score", constant_score::parse),
+    ("dis_max", dis_max::parse),
     ("exists", exists::parse),
-    ("match", match_words::parse),
-    ("match_all", match_all::parse),
-    ("match_phrase", match_phrase::parse),
+    ("fuzzy", fuzzy::parse),
+    ("ids", terms::ids),
+    ("match", match_words::words),
+    ("match_all", match_all::all),
+    ("match_bool_prefix", match_words::words_prefix),
+    ("match_none", match_all::none),
+    ("match_phrase", match_words::phrase),
+    ("match_phrase_prefix", match_words::phrase_prefix),
     ("multi_match", multi_match::parse),
-    ("term", term::parse),
+    ("prefix", patterns::prefix),
+    ("query_string", query_string::classic),
+    ("range", range::parse),
+    ("regexp", patterns::regexp),
+    ("simple_query_string", query_string::simple),
+    ("term", terms::term),
+    ("terms", terms::terms),
+    ("wildcard", patterns::wildcard),
 ];
 
 /// Reads a query, such as `{"match": {"body": "words"}}`.
-pub fn parse(query: Value) -> Result<Query, Fault> {
+pub fn parse(query: Value) -> Result<Query> {
+    let is_empty = query.as_object().is_some_and(|entries| entries.is_empty());
     let Some((name, body)) = only_entry(query) else {
         let cure = r#"such as {"match": {"body": "words"}}; combine several with [bool]"#;
-        return Err(Fault::parsing(format!("a query is an object with exactly one key, {cure}")));
+        let reason = format!("a query is an object with exactly one key, {cure}");
+        return Err(if is_empty {
+            Fault::illegal_argument(reason)
+        } else {
+            Fault::parsing(reason)
+        });
     };
     let Some((_, parse)) = QUERIES.iter().find(|(known, _)| *known == name) else {
         let known: Vec<_> = QUERIES.iter().map(|(known, _)| *known).collect();

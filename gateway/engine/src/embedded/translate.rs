@@ -9,7 +9,7 @@ use tantivy::query::{
     RangeQuery, TermQuery,
 };
 use tantivy::schema::{Field, IndexRecordOption};
-use xerj_dsl::{Bool, Matching, Query};
+use xerj_dsl::{Bool, MinimumShouldMatch, MultiField, Operator, Query, TextOptions};
 use xerj_format::analysis::{QueryWord, kind_term, name_term, phrase_spellings, query_words};
 use xerj_format::schema::{FIELDS, Kind};
 
@@ -20,15 +20,40 @@ const MAX_UNSPACED_WORD: usize = 4;
 
 type Translated = Box<dyn tantivy::query::Query>;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Matching<'a> {
+    Any(Option<&'a MinimumShouldMatch>),
+    All,
+    Phrase { slop: u32 },
+}
+
+fn unsupported() -> EngineError {
+    EngineError::Query("this query is not supported on files; use [match] or [term]".into())
+}
+
+fn matching(options: &TextOptions) -> Result<Matching<'_>> {
+    if options.fuzzy.fuzziness.is_some() || options.analyser.is_some() {
+        return Err(unsupported());
+    }
+    match (options.matching, options.operator) {
+        (xerj_dsl::Matching::Phrase, _) => Ok(Matching::Phrase { slop: options.slop }),
+        (xerj_dsl::Matching::Words, Operator::And) => Ok(Matching::All),
+        (xerj_dsl::Matching::Words, Operator::Or) => {
+            Ok(Matching::Any(options.minimum_should_match.as_ref()))
+        }
+        _ => Err(unsupported()),
+    }
+}
+
 /// Only files have the fields that a query can name, so only files match.
 pub(super) fn query(query: &Query) -> Result<Translated> {
     match query {
         Query::All => Ok(every_file(1.0)),
         Query::Words(words) => {
-            with_field(&words.field, |field| text(field, &words.text, words.matching))
+            with_field(&words.field, |field| text(field, &words.text, matching(&words.options)?))
         }
-        Query::MultiField { fields, text, matching, tie_breaker } => {
-            multi_field(fields, text, *matching, *tie_breaker)
+        Query::MultiField(MultiField { fields, text, options, blending }) => {
+            multi_field(fields, text, matching(options)?, blending.tie_breaker)
         }
         Query::Term { field, value } => with_field(field, |field| exact(field, value)),
         Query::Exists { field } => {
@@ -37,6 +62,7 @@ pub(super) fn query(query: &Query) -> Result<Translated> {
         }
         Query::Bool(clauses) => boolean(clauses),
         Query::Boosted(inner, boost) => Ok(Box::new(BoostQuery::new(self::query(inner)?, *boost))),
+        _ => Err(unsupported()),
     }
 }
 
@@ -214,7 +240,7 @@ fn boolean(clauses: &Bool) -> Result<Translated> {
     if !has_required && should.is_empty() {
         translated.push((Occur::Must, every_file(f32::from(must_not.is_empty()))));
     }
-    let asked = minimum_should_match.map_or(0, |minimum| minimum.of(should.len()));
+    let asked = minimum_should_match.as_ref().map_or(0, |minimum| minimum.of(should.len()));
     let required = asked.max(usize::from(!has_required && !should.is_empty()));
     if required > should.len() {
         return Ok(Box::new(EmptyQuery));

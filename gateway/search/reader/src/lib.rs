@@ -1,14 +1,19 @@
 //! Runs queries on one index, and reads its columns and documents.
 //!
 //! A [`Reader`] is an index as of one commit: a mapped index, or the `-docs` view of a folder's
-//! files. Sorting and aggregations read its [`Numbers`] and [`Strings`], and a hit is fetched as
-//! [`Stored`]. tantivy stays behind it.
+//! files. A query is [`Prepared`] for it, sorting and aggregations read its [`Numbers`] and
+//! [`Strings`], and a hit is fetched as [`Stored`]. tantivy stays behind it.
 
 mod columns;
+mod explain;
 mod file_source;
-#[expect(dead_code)]
 mod lengths;
+mod plan;
+mod prepared;
+mod scorers;
+mod sought;
 mod stored;
+mod terms;
 
 use std::sync::Arc;
 
@@ -18,7 +23,11 @@ use xerj_format::{Snapshot, files_mapping};
 use xerj_mapping::Mapping;
 
 pub use crate::columns::{Numbers, Places, Strings};
+pub use crate::explain::Explanation;
+pub use crate::prepared::Prepared;
+pub use crate::sought::{Sought, SoughtKind};
 pub use crate::stored::Stored;
+pub use crate::terms::TermMatcher;
 
 /// A document's number within its segment.
 pub type DocId = u32;

@@ -25,7 +25,7 @@ pub(super) async fn read(
     }
     let Some(encoding) = headers.get(CONTENT_ENCODING) else { return Ok(bytes) };
     let encoding = String::from_utf8_lossy(encoding.as_bytes()).trim().to_ascii_lowercase();
-    blocking(move || unpack(&encoding, bytes)).await
+    blocking(move || unpack(&encoding, bytes, MAX_BODY_BYTES)).await
 }
 
 /// For clients that cannot send a body with GET.
@@ -39,7 +39,7 @@ fn from_url(parameters: &mut BTreeMap<String, String>) -> Result<Bytes> {
     }
 }
 
-fn unpack(encoding: &str, packed: Bytes) -> Result<Bytes> {
+fn unpack(encoding: &str, packed: Bytes, limit: usize) -> Result<Bytes> {
     // The standard wraps `deflate` in zlib's header, which some clients leave out.
     let is_wrapped = packed.first_chunk().is_some_and(|&header: &[u8; 2]| {
         header[0] & 0x0f == 8 && u16::from_be_bytes(header).is_multiple_of(31)
@@ -56,12 +56,12 @@ fn unpack(encoding: &str, packed: Bytes) -> Result<Bytes> {
         }
     };
     let mut bytes = Vec::new();
-    reader.take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|error| {
+    reader.take(limit as u64 + 1).read_to_end(&mut bytes).map_err(|error| {
         ApiError::illegal_argument(format!(
             "the body is not valid [{encoding}] ({error}); compress it, or send no Content-Encoding"
         ))
     })?;
-    if bytes.len() > MAX_BODY_BYTES {
+    if bytes.len() > limit {
         return Err(too_large("the body is too large once it is unpacked"));
     }
     Ok(bytes.into())
@@ -70,4 +70,20 @@ fn unpack(encoding: &str, packed: Bytes) -> Result<Bytes> {
 fn too_large(cause: &str) -> ApiError {
     let reason = format!("{cause}; send at most {} MB", MAX_BODY_BYTES >> 20);
     ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "illegal_argument_exception", reason)
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::Compression;
+    use flate2::read::GzEncoder;
+
+    use super::*;
+
+    #[test]
+    fn the_limit_is_on_what_is_unpacked() {
+        let mut packed = Vec::new();
+        GzEncoder::new(&[b' '; 5000][..], Compression::fast()).read_to_end(&mut packed).unwrap();
+        assert_eq!(unpack("gzip", packed.clone().into(), 5000).unwrap().len(), 5000);
+        assert_eq!(unpack("gzip", packed.into(), 4999).unwrap_err().to_json()["status"], 413);
+    }
 }

@@ -7,6 +7,7 @@ mod health;
 mod indices;
 mod metrics;
 mod operators;
+mod paths;
 mod search;
 
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use axum::body::HttpBody;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{Next, from_fn, from_fn_with_state, map_request};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
 use xerj_tools::Tool;
@@ -57,7 +58,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
     // A router's own layers run after it has chosen a route, which is too late to change the path.
     Router::new()
         .fallback_service(routes)
-        .layer(map_request(drop_trailing_slash))
+        .layer(map_request(paths::respell))
         .layer(from_fn_with_state(Arc::clone(&node), access::guard))
         .layer(from_fn(reply::shape))
         .layer(from_fn_with_state(node, count))
@@ -70,27 +71,6 @@ where
     Router::new()
         .route(&format!("/_{}", T::NAME), post(code::answer::<T>))
         .route(&format!("/{{index}}/_{}", T::NAME), post(code::answer::<T>))
-}
-
-async fn drop_trailing_slash(mut request: Request) -> Request {
-    let uri = request.uri();
-    if let Some(path) = uri.path().strip_suffix('/').filter(|path| !path.is_empty())
-        && let Ok(shorter) =
-            uri.query().map_or(path.parse(), |query| format!("{path}?{query}").parse())
-    {
-        *request.uri_mut() = shorter;
-    }
-    request
-}
-
-/// Keeps `/{index}` from taking an unknown `/_route` for an index. To create one by such a name
-/// gets the rules for names instead.
-async fn refuse_unknown_route(request: Request, next: Next) -> Response {
-    let path = request.uri().path();
-    if path.starts_with("/_") && path != "/_all" && request.method() != Method::PUT {
-        return no_route(request.method().clone(), request.uri().clone()).await.into_response();
-    }
-    next.run(request).await
 }
 
 async fn no_route(method: Method, uri: Uri) -> ApiError {

@@ -32,7 +32,8 @@ pub(super) const CLUSTER_PARAMETERS: &[&str] =
 
 pub(super) fn routes() -> Router<Arc<Node>> {
     let index = get(lifecycle::get).put(lifecycle::create).delete(lifecycle::delete);
-    let index = index.fallback(super::wrong_method).layer(from_fn(super::refuse_unknown_route));
+    let index =
+        index.fallback(super::wrong_method).layer(from_fn(super::paths::refuse_unknown_route));
     let put_alias = put(alias_changes::put).post(alias_changes::put);
     let mut router = Router::new()
         .route("/{index}", index)

@@ -1,0 +1,83 @@
+//! Headers and encodings, which the `.rest` files cannot say.
+
+use std::io::{Read, Write};
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::{DeflateEncoder, GzEncoder, ZlibEncoder};
+use ureq::http::{Request, Response};
+
+use crate::harness::{Node, PATIENCE};
+
+const COMPATIBLE: &str = "application/vnd.elasticsearch+json; compatible-with=8";
+
+fn send(node: &Node, line: &str, headers: &[(&str, &str)], body: &[u8]) -> Response<Vec<u8>> {
+    let (method, path) = line.split_once(' ').unwrap();
+    let mut request = Request::builder().method(method).uri(format!("{}{path}", node.url));
+    for (name, value) in headers {
+        request = request.header(*name, *value);
+    }
+    let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+    let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
+    let response = match body {
+        [] => agent.run(request.body(()).unwrap()),
+        _ => agent.run(request.body(body).unwrap()),
+    };
+    response.unwrap().map(|mut body| body.read_to_vec().unwrap())
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[test]
+fn every_reply_names_the_product_in_the_media_type_that_was_asked_for() {
+    let node = Node::start(&[]);
+    let key = format!("ApiKey {}", node.key.as_ref().unwrap());
+    for (line, key, status) in [
+        ("GET /", &*key, 200),
+        ("HEAD /", &key, 200),
+        ("GET /", "", 401),
+        ("GET /_nowhere", &key, 400),
+        ("HEAD /absent", &key, 404),
+        ("DELETE /_cluster/health", &key, 405),
+    ] {
+        let reply = send(&node, line, &[("authorization", key), ("accept", COMPATIBLE)], b"");
+        assert_eq!(reply.status(), status, "{line}");
+        assert_eq!(reply.headers()["x-elastic-product"], "Elasticsearch", "{line}");
+        assert_eq!(reply.headers()["content-type"], COMPATIBLE.replace(' ', ""), "{line}");
+    }
+}
+
+#[test]
+fn a_reply_is_compressed_only_if_that_is_accepted() {
+    let node = Node::insecure();
+    let plain = send(&node, "GET /?pretty", &[("accept-encoding", "br, gzip;q=0")], b"");
+    assert!(plain.body().starts_with(b"{\n  \"name\" : \"xerj\",\n"));
+
+    let packed = send(&node, "GET /?pretty", &[("accept-encoding", "br, gzip;q=0.5")], b"");
+    assert_eq!(packed.headers()["content-encoding"], "gzip");
+    let mut unpacked = Vec::new();
+    GzDecoder::new(&packed.body()[..]).read_to_end(&mut unpacked).unwrap();
+    assert_eq!(&unpacked, plain.body());
+}
+
+#[test]
+fn a_compressed_body_is_read_unless_it_is_damaged() {
+    let node = Node::insecure();
+    let status = |encoding, body: &[u8]| {
+        send(&node, "POST /_count", &[("content-encoding", encoding)], body).status()
+    };
+    let query = br#"{"query": {"match_all": {}}}"#;
+    let mut wrapped = ZlibEncoder::new(Vec::new(), Compression::fast());
+    let mut bare = DeflateEncoder::new(Vec::new(), Compression::fast());
+    wrapped.write_all(query).and_then(|()| bare.write_all(query)).unwrap();
+    assert_eq!(status("gzip", &gzip(query)), 200);
+    assert_eq!(status("deflate", &wrapped.finish().unwrap()), 200);
+    assert_eq!(status("deflate", &bare.finish().unwrap()), 200);
+
+    assert_eq!(status("gzip", query), 400);
+    assert_eq!(status("gzip", &gzip(query)[..20]), 400);
+}

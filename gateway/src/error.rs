@@ -64,7 +64,6 @@ impl ApiError {
     }
 
     /// As a search reports what went wrong on one of its indices.
-    #[allow(dead_code, reason = "for the search routes")]
     pub(crate) fn in_search_phase(self, index: &str) -> Self {
         Self { is_in_search_phase: true, ..self.about_index(index) }
     }
@@ -136,9 +135,6 @@ impl From<FormatError> for ApiError {
 impl From<EngineError> for ApiError {
     fn from(error: EngineError) -> Self {
         match error {
-            EngineError::Query(reason) => {
-                Self::new(StatusCode::BAD_REQUEST, "query_shard_exception", reason)
-            }
             EngineError::Storage(error) => error.into(),
         }
     }

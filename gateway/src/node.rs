@@ -17,6 +17,8 @@ use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, so
 
 use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result};
+use crate::routes::{OpenScroll, PointInTime};
+use crate::search::Kept;
 
 /// How long a change waits for an indexer that is restarting.
 const INDEXER_PATIENCE: Duration = Duration::from_secs(20);
@@ -26,6 +28,8 @@ pub(crate) struct Node {
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) walker: WalkerClient<Channel>,
     pub(crate) documents: DocumentsClient<Channel>,
+    pub(crate) scrolls: Kept<OpenScroll>,
+    pub(crate) points_in_time: Kept<PointInTime>,
     indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
 }
@@ -38,7 +42,16 @@ impl Node {
         let catalogue = Catalogue::follow(indexer.clone(), engine, &layout).await;
         let (walker, supervisor) = (socket::walker(), socket::supervisor());
         let documents = socket::documents();
-        Ok(Arc::new(Self { stage, catalogue, walker, documents, indexer, supervisor }))
+        Ok(Arc::new(Self {
+            stage,
+            catalogue,
+            walker,
+            documents,
+            scrolls: Kept::new("scroll"),
+            points_in_time: Kept::new("point in time"),
+            indexer,
+            supervisor,
+        }))
     }
 
     pub(crate) async fn pipeline(&self) -> Result<PipelineState> {

@@ -1,18 +1,17 @@
 //! Parses Elasticsearch's query DSL into a small syntax tree.
 //!
 //! What is not supported is refused by name, never ignored. Nothing here knows an index: the
-//! engine gives a [`Query`] its meaning for the fields that it has.
+//! reader gives a [`Query`] its meaning for the fields that it has.
 //!
 //! ```
-//! let request = xerj_dsl::SearchRequest::parse(br#"{"query": {"exists": {"field": "title"}}}"#)?;
-//! assert_eq!(request.query, xerj_dsl::Query::Exists { field: "title".into() });
+//! let query = xerj_dsl::parse_query(serde_json::json!({"exists": {"field": "title"}}))?;
+//! assert_eq!(query, xerj_dsl::Query::Exists { field: "title".into() });
 //! # Ok::<(), xerj_fault::Fault>(())
 //! ```
 
 mod minimum;
 mod queries;
 mod query;
-mod request;
 mod source_filter;
 mod strings;
 mod text;
@@ -23,7 +22,6 @@ mod wildcard;
 pub use minimum::MinimumShouldMatch;
 pub use queries::parse as parse_query;
 pub use query::{Bool, Pattern, PatternSyntax, Query, Range, RegexpFlags};
-pub use request::{MAX_WINDOW, SearchRequest};
 pub use source_filter::SourceFilter;
 pub use strings::{Atom, Clause, Dialect, Modifier, QueryString};
 pub use text::{Blending, Fuzziness, Fuzzy, Matching, MultiField, Operator, TextOptions, Words};

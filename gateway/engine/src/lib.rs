@@ -4,7 +4,6 @@
 //! rules, verification and the shape of replies sit above it. [`Embedded`] is tantivy on the
 //! node's own data folder.
 
-mod docs_fields;
 mod embedded;
 mod filter;
 mod passages;
@@ -13,12 +12,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use xerj_dsl::Query;
 use xerj_format::{FileRecord, FormatError, NoteRecord};
 use xerj_proto::{Folder, Stamp};
 use xerj_reader::Reader;
 
-pub use crate::docs_fields::DocsField;
 pub use crate::embedded::Embedded;
 pub use crate::filter::{Filter, PathPattern, Selector, TrigramQuery};
 pub use crate::passages::{
@@ -31,9 +28,6 @@ pub type Result<T> = std::result::Result<T, EngineError>;
 /// Why an index gave no answer.
 #[derive(Debug, thiserror::Error)]
 pub enum EngineError {
-    /// The query does not fit the index. The message names the cure.
-    #[error("{0}")]
-    Query(String),
     /// The index cannot be read.
     #[error(transparent)]
     Storage(#[from] FormatError),
@@ -47,9 +41,6 @@ pub trait Engine: Send + Sync {
 
 /// One folder's index, unchanging for as long as it is held.
 pub trait Index: Send + Sync {
-    /// The best `limit` files for an Elasticsearch query.
-    fn search(&self, query: &Query, limit: usize) -> Result<Ranked<FileKey>>;
-
     /// Its files as the Elasticsearch index `name`.
     fn reader(&self, name: &str) -> Reader;
 
@@ -107,13 +98,4 @@ pub struct NameCounts {
     pub used_in: u64,
     /// Files that define it.
     pub defined_in: u64,
-}
-
-/// The best of what matched.
-#[derive(Debug)]
-pub struct Ranked<K> {
-    /// With their scores, the best first.
-    pub best: Vec<(f32, K)>,
-    /// How many matched.
-    pub total: u64,
 }

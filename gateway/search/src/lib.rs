@@ -1,1 +1,49 @@
-//! Carries a search out: hits, sorting, highlights and aggregations.
+//! Carries a search out over several indices: hits, sorting, highlights and aggregations.
+//!
+//! A [`SearchRequest`] is read from a body, and [`search`] runs it in three steps. One sweep over
+//! the matching documents counts them, ranks them by their `sort` keys, and keeps them for the
+//! `aggregations`. Then the hits of the page are `fetch`ed. A [`Scroll`] repeats the sweep past
+//! its last hit.
+
+mod collapse;
+mod context;
+mod fetch;
+mod highlight;
+mod matches;
+mod ranking;
+mod reply;
+mod request;
+mod scroll;
+mod sort;
+mod sweep;
+mod top_hits;
+
+use xerj_fault::Result;
+
+pub use crate::context::{Context, FilePassages};
+use crate::fetch::Fetcher;
+pub use crate::fetch::Passage;
+pub use crate::reply::{Found, Savings};
+use crate::reply::{Hits, Total};
+pub use crate::request::{DEFAULT_WINDOW, PointInTime, SearchRequest};
+pub use crate::scroll::Scroll;
+use crate::sweep::Sweep;
+
+/// Runs a search. Blocks.
+pub fn search(context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
+    let page = &request.page;
+    let swept = Sweep::first(context, request, page.from + page.size)?.run()?;
+    let mut fetcher = Fetcher::new(context, &page.fetch)?;
+    let on_page = swept.best.get(page.from..).unwrap_or_default();
+    let mut hits = fetcher.hits(on_page, &page.sort)?;
+    if let Some(collapse) = &request.collapse {
+        collapse.expand(context, &swept.hit_matches, on_page, &mut hits)?;
+    }
+    let total = request.count_up_to.map(|most| Total::counted(swept.total, most));
+    Ok(Found {
+        timed_out: swept.timed_out,
+        terminated_early: swept.terminated_early,
+        hits: Hits { total, max_score: swept.max_score, hits },
+        savings: fetcher.savings(),
+    })
+}

@@ -176,7 +176,6 @@ impl Resolved {
     }
 
     /// A setting that was given, by its full name such as `index.max_result_window`.
-    #[allow(dead_code, reason = "for the search routes")]
     pub(crate) fn setting(&self, name: &str) -> Option<&str> {
         self.kind.mapped()?.entry.settings.get(name).map(String::as_str)
     }

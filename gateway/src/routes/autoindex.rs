@@ -6,12 +6,12 @@ use std::time::Duration;
 use axum::Json;
 use serde_json::{Value, json};
 use xerj_api::{FolderList, FolderStatus, SkippedFile, SkippedFiles, StartRun};
-use xerj_dsl::MAX_WINDOW;
 use xerj_fault::close_names;
 use xerj_proto::{
     Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, StartRunRequest,
     epoch_millis, socket,
 };
+use xerj_search::DEFAULT_WINDOW;
 
 use crate::catalogue::{Listed, View};
 use crate::error::{ApiError, Result};
@@ -121,10 +121,10 @@ pub(super) async fn forget(mut call: Call) -> Result<Json<Value>> {
 
 pub(super) async fn skipped(mut call: Call) -> Result<Json<SkippedFiles>> {
     let from: usize = call.take("from")?.unwrap_or(0);
-    let size = call.take("size")?.unwrap_or(MAX_WINDOW);
-    if size > MAX_WINDOW {
+    let size = call.take("size")?.unwrap_or(DEFAULT_WINDOW);
+    if size > DEFAULT_WINDOW {
         return Err(ApiError::illegal_argument(format!(
-            "[size] may be at most {MAX_WINDOW}; page with [from]"
+            "[size] may be at most {DEFAULT_WINDOW}; page with [from]"
         )));
     }
     call.finish()?;

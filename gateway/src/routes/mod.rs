@@ -23,6 +23,7 @@ use axum::routing::{get, post};
 use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
 use xerj_tools::Tool;
 
+pub(crate) use self::search::{OpenScroll, PointInTime};
 use crate::error::ApiError;
 use crate::node::Node;
 use crate::{access, reply};
@@ -40,10 +41,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .route("/_autoindex/{prefix}", get(autoindex::status).delete(autoindex::forget))
         .route("/_autoindex/{prefix}/_cancel", post(autoindex::cancel))
         .route("/_autoindex/{prefix}/skipped", get(autoindex::skipped))
-        .route("/_search", get(search::search).post(search::search))
-        .route("/{index}/_search", get(search::search).post(search::search))
-        .route("/_count", get(search::count).post(search::count))
-        .route("/{index}/_count", get(search::count).post(search::count))
+        .merge(search::routes())
         .merge(indices::routes())
         .merge(cat::routes())
         .merge(tool::<FindRequest>())

@@ -1,15 +1,19 @@
 //! The hints that a search earns.
 
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
-use xerj_dsl::{SearchRequest, SourceFilter};
-use xerj_engine::DocsField;
+use xerj_dsl::{SourceFilter, matches_wildcard};
 use xerj_fault::close_names;
+use xerj_mapping::{Field, FieldType};
 use xerj_proto::RunState;
+use xerj_reader::Reader;
+use xerj_search::{Found, SearchRequest};
 use xerj_tools::Corpus;
 
-use super::SearchReply;
+use super::Targets;
 use crate::hints::Hint;
 
+const MAX_LISTED_FIELDS: usize = 20;
 const LARGE_REPLY_BYTES: usize = 16 << 10;
 
 /// A search that was carried out.
@@ -17,24 +21,17 @@ pub(crate) struct Advice<'a> {
     pub(crate) expression: &'a str,
     pub(crate) body: &'a Map<String, Value>,
     pub(crate) request: &'a SearchRequest,
-    pub(crate) corpora: &'a [Corpus],
+    pub(crate) targets: &'a Targets,
 }
 
 impl Advice<'_> {
-    pub(crate) fn hints(&self, reply: &SearchReply) -> Vec<Hint> {
+    pub(crate) fn hints(&self, found: &Found) -> Vec<Hint> {
         let mut hints: Vec<_> = self.unknown_field().into_iter().collect();
-        if self.request.source == SourceFilter::default()
-            && reply.source_bytes() > LARGE_REPLY_BYTES
-        {
-            let mut body = self.body.clone();
-            let seeks_definitions = self.request.query.fields().contains(&"defs");
-            let detail = if seeks_definitions { "symbols" } else { "title" };
-            body.insert("_source".into(), json!(["ax_path", detail]));
-            let reason =
-                "each hit carries its whole file; list the fields that you need in _source";
-            hints.push(self.again("large_reply", reason.into(), body.into()));
+        let is_whole = *self.request.source() == SourceFilter::default();
+        if is_whole && found.source_bytes() > LARGE_REPLY_BYTES {
+            hints.push(self.large_reply());
         }
-        for Corpus { folder, .. } in self.corpora {
+        for Corpus { folder, .. } in &self.targets.corpora {
             let state = match folder.run_state() {
                 RunState::Completed => continue,
                 RunState::Running => "is still being built",
@@ -51,28 +48,42 @@ impl Advice<'_> {
         hints
     }
 
+    fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.targets.readers.iter().flat_map(|reader| reader.mapping().fields())
+    }
+
+    fn large_reply(&self) -> Hint {
+        let mut short = vec!["ax_path", "title"];
+        if self.targets.corpora.is_empty() {
+            let is_short =
+                |it: &&Field| !matches!(it.kind, FieldType::Text(_)) && it.path == it.source_path;
+            short = self.fields().filter(is_short).map(|it| &*it.path).unique().take(5).collect();
+        } else if self.request.query.fields().contains(&"defs") {
+            short[1] = "symbols";
+        }
+        let mut body = self.body.clone();
+        body.insert("_source".into(), if short.is_empty() { json!(false) } else { json!(short) });
+        let reason = "each hit carries its whole source; list the fields that you need in _source";
+        self.again("large_reply", reason.into(), body.into())
+    }
+
     fn unknown_field(&self) -> Option<Hint> {
-        let known = DocsField::ALL.map(|(name, _)| name);
-        let is_known =
-            |field: &str| DocsField::matching(field).is_ok_and(|fields| !fields.is_empty());
-        let mut named = self.request.query.fields();
-        named.extend(
-            self.request
-                .source
-                .includes
-                .iter()
-                .map(String::as_str)
-                .filter(|f| *f != "ax_first_line"),
-        );
-        let unknown = named
-            .into_iter()
-            .find(|field| !is_known(field))
-            .filter(|_| !self.corpora.is_empty())?;
-        let close = close_names(unknown, known);
+        let readers = &self.targets.readers;
+        let is_unknown = |name: &&str| !readers.iter().any(|reader| knows(reader, name));
+        let unknown = self.request.fields().into_iter().find(is_unknown)?;
+        let known = self.fields().map(|field| &*field.path).unique().collect_vec();
+        let close = close_names(unknown, known.iter().copied());
+        let is_text = |field: &&Field| matches!(field.kind, FieldType::Text(_));
+        let text = self.fields().find(is_text).map(|field| &*field.path);
         let mut body = Value::Object(self.body.clone());
-        rename_field(&mut body, unknown, close.first().unwrap_or(&"body"));
-        let reason =
-            format!("no index here has the field [{unknown}]; there are [{}]", known.join(", "));
+        rename_field(
+            &mut body,
+            unknown,
+            close.first().copied().or(text).or(known.first().copied())?,
+        );
+        let listed = close.iter().chain(&known).unique().take(MAX_LISTED_FIELDS).join(", ");
+        let more = if known.len() > MAX_LISTED_FIELDS { ", …" } else { "" };
+        let reason = format!("no index here has the field [{unknown}]; there are [{listed}{more}]");
         let mut hint = self.again("unknown_field", reason, body);
         hint.candidates = Some(close.into_iter().map(String::from).collect());
         Some(hint)
@@ -83,10 +94,43 @@ impl Advice<'_> {
     }
 }
 
-/// Renames a field where a body names fields, and leaves the text that is searched for alone.
+/// Whether a name or a pattern stands for a field or an object of an index.
+fn knows(reader: &Reader, name: &str) -> bool {
+    let of_files = [
+        "ax_first_line",
+        "symbols",
+        "symbols.name",
+        "symbols.kind",
+        "symbols.line",
+        "symbols.end_line",
+        "symbols.container",
+    ];
+    let mapping = reader.mapping();
+    name.starts_with('_')
+        || mapping.field(name).is_some()
+        || mapping.fields_under(name).next().is_some()
+        || mapping.fields().any(|field| matches_wildcard(name, &field.path))
+        || reader.is_files() && of_files.iter().any(|field| matches_wildcard(name, field))
+}
+
+/// Renames a field where a body names fields, and in query strings.
 fn rename_field(value: &mut Value, from: &str, to: &str) {
-    const KEYED_BY_FIELD: [&str; 3] = ["match", "match_phrase", "term"];
-    const NAMING_FIELDS: [&str; 4] = ["field", "fields", "_source", "includes"];
+    const KEYED_BY_FIELD: [&str; 12] = [
+        "match",
+        "match_phrase",
+        "match_phrase_prefix",
+        "match_bool_prefix",
+        "term",
+        "terms",
+        "range",
+        "prefix",
+        "wildcard",
+        "regexp",
+        "fuzzy",
+        "fields",
+    ];
+    const NAMING_FIELDS: [&str; 6] =
+        ["field", "fields", "default_field", "docvalue_fields", "_source", "includes"];
     let rename = |name: &mut Value| {
         let boost = name.as_str().and_then(|name| name.strip_prefix(from));
         if let Some(boost) = boost.filter(|boost| boost.is_empty() || boost.starts_with('^')) {
@@ -98,12 +142,17 @@ fn rename_field(value: &mut Value, from: &str, to: &str) {
         Value::Object(entries) => {
             for (key, inner) in entries {
                 match inner {
-                    Value::Object(fields) if KEYED_BY_FIELD.contains(&key.as_str()) => {
+                    Value::Object(fields)
+                        if KEYED_BY_FIELD.contains(&key.as_str()) && fields.contains_key(from) =>
+                    {
                         let moved = fields.remove(from);
                         fields.extend(moved.map(|parameters| (to.to_owned(), parameters)));
                     }
                     Value::Array(names) if NAMING_FIELDS.contains(&key.as_str()) => {
                         names.iter_mut().for_each(rename)
+                    }
+                    Value::String(text) if key == "query" => {
+                        *text = text.replace(&format!("{from}:"), &format!("{to}:"));
                     }
                     Value::String(_) if NAMING_FIELDS.contains(&key.as_str()) => rename(inner),
                     _ => rename_field(inner, from, to),

@@ -1,34 +1,62 @@
-//! Carries a search out over several indices, and shapes its reply.
+//! Runs searches on the indices that a request resolved to, and adds what a reply says beside hits.
 
 mod advice;
-mod passage;
-mod savings;
-mod source;
+mod kept;
 
+use std::cell::OnceCell;
 use std::time::Instant;
 
+use itertools::Itertools;
 use serde::Serialize;
-use serde_json::value::RawValue;
-use xerj_dsl::SearchRequest;
-use xerj_tools::Corpus;
+use serde_json::Value;
+use xerj_dsl::{Query, json_object, parse_query};
+use xerj_fault::Fault;
+use xerj_format::FileRecord;
+use xerj_reader::Reader;
+use xerj_search::{Context, DEFAULT_WINDOW, Found, Passage, SearchRequest};
+use xerj_tools::{Corpus, PassagePicker};
 
 pub(crate) use self::advice::Advice;
-use self::passage::{Fields, Passages};
-use self::savings::{Savings, SavingsMeter};
-use crate::error::Result;
+pub(crate) use self::kept::Kept;
+use crate::catalogue::{IndexKind, Resolved};
+use crate::error::{ApiError, Result};
 use crate::hints::Hint;
+
+/// The fields whose words are in a file's text.
+const TEXT_FIELDS: [&str; 3] = ["body", "defs", "title"];
+
+/// Some indices, each as of one commit.
+pub(crate) struct Targets {
+    pub(crate) readers: Vec<Reader>,
+    /// Those of them that are folders'.
+    corpora: Vec<Corpus>,
+    /// The least `max_result_window`.
+    window: usize,
+}
+
+/// How a reply is written.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spelling {
+    pub(crate) typed_keys: bool,
+    pub(crate) total_as_number: bool,
+}
 
 #[derive(Serialize)]
 pub(crate) struct SearchReply {
-    took: u128,
-    timed_out: bool,
+    #[serde(rename = "_scroll_id", skip_serializing_if = "Option::is_none")]
+    pub(crate) scroll_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) pit_id: Option<String>,
+    took: u64,
     #[serde(rename = "_shards")]
-    shards: Shards,
-    hits: Hits,
-    #[serde(rename = "_savings", skip_serializing_if = "Option::is_none")]
-    savings: Option<Savings>,
+    pub(crate) shards: Shards,
+    #[serde(flatten)]
+    pub(crate) found: Found,
     #[serde(rename = "_xerj", skip_serializing_if = "Extras::is_empty")]
     pub(crate) extras: Extras,
+    /// In `_msearch`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) status: Option<u16>,
 }
 
 /// One for each index.
@@ -45,34 +73,6 @@ pub(crate) struct Extras {
     pub(crate) hints: Vec<Hint>,
 }
 
-#[derive(Serialize)]
-struct Hits {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    total: Option<Total>,
-    max_score: Option<f32>,
-    hits: Vec<Hit>,
-}
-
-#[derive(Serialize)]
-struct Total {
-    value: u64,
-    relation: &'static str,
-}
-
-#[derive(Serialize)]
-struct Hit {
-    #[serde(rename = "_index")]
-    index: String,
-    #[serde(rename = "_id")]
-    id: String,
-    #[serde(rename = "_score")]
-    score: f32,
-    #[serde(rename = "_source", skip_serializing_if = "Option::is_none")]
-    source: Option<Box<RawValue>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    fields: Option<Fields>,
-}
-
 impl Shards {
     pub(crate) fn all(total: usize) -> Self {
         Self { total, successful: total, skipped: 0, failed: 0 }
@@ -80,50 +80,113 @@ impl Shards {
 }
 
 impl Extras {
-    fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.hints.is_empty()
     }
 }
 
-impl SearchReply {
-    fn source_bytes(&self) -> usize {
-        self.hits.hits.iter().filter_map(|hit| hit.source.as_ref()).map(|s| s.get().len()).sum()
+impl Resolved {
+    /// Narrowed to its aliases' filters. Blocks.
+    pub(crate) fn reader(&self) -> Result<Reader> {
+        let reader = match &self.kind {
+            IndexKind::Folder(listed) => listed.open()?.index.reader(&self.name),
+            IndexKind::Mapped(listed) => {
+                Reader::of_documents(&self.name, listed.mapping(), listed.snapshot()?)
+            }
+        };
+        let Some(filters) = &self.filters else { return Ok(reader) };
+        let parse = |filter: &String| parse_query(Value::Object(json_object(filter.as_bytes())?));
+        Ok(reader.within(Query::any_of(filters.iter().map(parse).try_collect()?)))
     }
 }
 
-/// Blocks.
-pub(crate) fn search(corpora: &[Corpus], request: &SearchRequest) -> Result<SearchReply> {
-    let started = Instant::now();
-    let (mut best, mut total) = (Vec::new(), 0);
-    for corpus in corpora {
-        let ranked = corpus.index.search(&request.query, request.from + request.size)?;
-        total += ranked.total;
-        best.extend(ranked.best.into_iter().map(|(score, key)| (score, corpus, key)));
+impl Targets {
+    /// Blocks.
+    pub(crate) fn open(indices: &[Resolved]) -> Result<Self> {
+        let folders = indices.iter().filter_map(|index| match &index.kind {
+            IndexKind::Folder(listed) => Some(listed.open()),
+            IndexKind::Mapped(_) => None,
+        });
+        let window = |index: &Resolved| {
+            let setting = index.setting("index.max_result_window");
+            setting.and_then(|window| window.parse().ok()).unwrap_or(DEFAULT_WINDOW)
+        };
+        Ok(Self {
+            readers: indices.iter().map(Resolved::reader).try_collect()?,
+            corpora: folders.try_collect()?,
+            window: indices.iter().map(window).min().unwrap_or(usize::MAX),
+        })
     }
-    best.sort_by(|a, b| b.0.total_cmp(&a.0));
 
-    let mut meter = SavingsMeter::new(&request.source);
-    let passages = request.passage.then(|| Passages::new(corpora, &request.query)).transpose()?;
-    let mut hits = Vec::new();
-    for (score, corpus, key) in best.iter().skip(request.from).take(request.size) {
-        let file = corpus.index.file(*key)?;
-        let source = (!request.source.is_off).then(|| source::render(&file, &request.source));
-        let source = source.transpose()?;
-        meter.add(&file, source.as_ref().map_or(0, |source| source.get().len()))?;
-        let fields = passages.as_ref().map(|passages| passages.of(&file)).transpose()?.flatten();
-        let id = if file.part == 0 { file.path } else { format!("{}#{}", file.path, file.part) };
-        hits.push(Hit { index: corpus.folder.docs_index(), id, score: *score, source, fields });
+    /// Has `search` carry a request out, and makes the reply. `now` is that of date math. Blocks.
+    pub(crate) fn run(
+        &self,
+        request: &SearchRequest,
+        spelling: Spelling,
+        now: i64,
+        search: impl FnOnce(&Context<'_>) -> xerj_fault::Result<Found>,
+    ) -> Result<SearchReply> {
+        let started = Instant::now();
+        let picker = OnceCell::new();
+        let file_passages = |file: &FileRecord| {
+            let picker = picker.get_or_init(|| PassagePicker::new(&self.corpora, &sought(request)));
+            best_passage(picker.as_ref().map_err(Fault::unreadable)?, file)
+        };
+        let context = Context {
+            readers: &self.readers,
+            query: &request.query,
+            now,
+            typed_keys: spelling.typed_keys,
+            file_passages: &file_passages,
+        };
+        let found = request.check_window(self.window).and_then(|()| search(&context));
+        let mut found = found.map_err(|fault| {
+            ApiError::from(fault).in_search_phase(&self.readers.iter().map(Reader::name).join(","))
+        })?;
+        if spelling.total_as_number {
+            found.give_total_as_number();
+        }
+        Ok(SearchReply {
+            scroll_id: None,
+            pit_id: None,
+            took: started.elapsed().as_millis() as u64,
+            shards: Shards::all(self.readers.len()),
+            found,
+            extras: Extras::default(),
+            status: None,
+        })
     }
-    let total = request.count_up_to.map(|most| Total {
-        value: total.min(most),
-        relation: if total > most { "gte" } else { "eq" },
-    });
-    Ok(SearchReply {
-        took: started.elapsed().as_millis(),
-        timed_out: false,
-        shards: Shards::all(corpora.len()),
-        hits: Hits { total, max_score: best.first().map(|(score, ..)| *score), hits },
-        savings: meter.finish(),
-        extras: Extras::default(),
-    })
+
+    /// A search that leaves nothing behind. Blocks.
+    pub(crate) fn search(
+        &self,
+        request: &SearchRequest,
+        spelling: Spelling,
+    ) -> Result<SearchReply> {
+        self.run(request, spelling, now(), |context| xerj_search::search(context, request))
+    }
+}
+
+/// For date math.
+pub(crate) fn now() -> i64 {
+    xerj_proto::epoch_millis() as i64
+}
+
+/// What the query looks for in a file's text.
+fn sought(request: &SearchRequest) -> String {
+    let texts = request.query.texts().into_iter();
+    let in_text = texts.filter(|(field, _)| field.is_none_or(|field| TEXT_FIELDS.contains(&field)));
+    in_text.map(|(_, text)| text).join("\n")
+}
+
+fn best_passage(picker: &PassagePicker, file: &FileRecord) -> xerj_fault::Result<Option<Passage>> {
+    let picked = picker.pick(file).map_err(Fault::unreadable)?;
+    Ok(picked.map(|(passage, text)| Passage {
+        field: "body".into(),
+        start_offset: passage.start_offset as usize,
+        end_offset: passage.start_offset as usize + text.len(),
+        start_line: passage.start_line,
+        end_line: passage.end_line,
+        text,
+    }))
 }

@@ -2,27 +2,22 @@
 
 mod files;
 mod passages;
-mod statistics;
-mod translate;
 mod vocabulary;
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use tantivy::collector::{Count, TopDocs};
 use tantivy::{DocAddress, TantivyError};
-use xerj_dsl::Query;
 use xerj_format::layout::Layout;
 use xerj_format::schema::{Kind, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::{Folder, NoteKind, Stamp};
 use xerj_reader::Reader;
 
-use self::statistics::Statistics;
 use crate::{
     Candidates, Engine, EngineError, FileEntry, FileKey, Filter, Index, NameCounts, PassageCounts,
-    PassageQuery, Ranked, Result, Selector,
+    PassageQuery, Result, Selector,
 };
 
 /// tantivy, on the node's own data folder.
@@ -45,28 +40,9 @@ impl EmbeddedIndex {
         })?;
         Ok(first)
     }
-
-    fn rank(
-        &self,
-        query: &dyn tantivy::query::Query,
-        kind: Kind,
-        limit: usize,
-    ) -> Result<Ranked<DocAddress>> {
-        let searcher = self.0.searcher();
-        let statistics = Statistics::among(searcher, kind)?;
-        let best = (limit > 0).then(|| TopDocs::with_limit(limit).order_by_score());
-        let (best, total) =
-            searcher.search_with_statistics_provider(query, &(best, Count), &statistics)?;
-        Ok(Ranked { best: best.unwrap_or_default(), total: total as u64 })
-    }
 }
 
 impl Index for EmbeddedIndex {
-    fn search(&self, query: &Query, limit: usize) -> Result<Ranked<FileKey>> {
-        let Ranked { best, total } = self.rank(&*translate::query(query)?, Kind::File, limit)?;
-        Ok(Ranked { best: best.into_iter().map(|(score, at)| (score, at.into())).collect(), total })
-    }
-
     fn reader(&self, name: &str) -> Reader {
         Reader::of_files(name, Arc::clone(&self.0))
     }

@@ -1,25 +1,19 @@
 //! `_savings`: how much smaller a reply is for its narrowed `_source`.
 
-use serde::Serialize;
 use xerj_dsl::SourceFilter;
-use xerj_format::FileRecord;
+use xerj_fault::Result;
+use xerj_reader::Stored;
 
-use super::source;
-use crate::error::Result;
+use crate::reply::Savings;
 
-/// Measuring means rendering what the caller asked to be spared, so only this much text is.
+/// Measuring a file means rendering what the caller asked to be spared, so only this much text is.
 const SAMPLE_BYTES: u64 = 128 << 10;
-
-#[derive(Serialize)]
-pub(super) struct Savings {
-    bytes: u64,
-    measured: &'static str,
-    note: String,
-}
 
 pub(super) struct SavingsMeter<'a> {
     filter: &'a SourceFilter,
     sent_bytes: u64,
+    /// Of documents of the API, whose whole size is known.
+    document_bytes: u64,
     sampled_text_bytes: u64,
     sampled_whole_bytes: u64,
     unsampled_text_bytes: u64,
@@ -30,19 +24,26 @@ impl<'a> SavingsMeter<'a> {
         Self {
             filter,
             sent_bytes: 0,
+            document_bytes: 0,
             sampled_text_bytes: 0,
             sampled_whole_bytes: 0,
             unsampled_text_bytes: 0,
         }
     }
 
-    pub(super) fn add(&mut self, file: &FileRecord, sent_bytes: usize) -> Result<()> {
-        let text_bytes = u64::from(file.text_bytes);
+    pub(super) fn add(&mut self, stored: &Stored, sent_bytes: usize) -> Result<()> {
         self.sent_bytes += sent_bytes as u64;
+        let text_bytes = match stored {
+            Stored::File(file) => u64::from(file.text_bytes),
+            Stored::Document(document) => {
+                self.document_bytes += document.source.len() as u64;
+                return Ok(());
+            }
+        };
         if self.is_narrowed() && self.sampled_text_bytes + text_bytes <= SAMPLE_BYTES {
             self.sampled_text_bytes += text_bytes;
             self.sampled_whole_bytes +=
-                source::render(file, &SourceFilter::default())?.get().len() as u64;
+                stored.source(&SourceFilter::default())?.map_or(0, |whole| whole.len() as u64);
         } else {
             self.unsampled_text_bytes += text_bytes;
         }
@@ -60,7 +61,8 @@ impl<'a> SavingsMeter<'a> {
             count => format!("_source narrowed to the {count} fields you listed"),
         };
         self.is_narrowed().then(|| Savings {
-            bytes: (self.sampled_whole_bytes + estimated as u64).saturating_sub(self.sent_bytes),
+            bytes: (self.document_bytes + self.sampled_whole_bytes + estimated as u64)
+                .saturating_sub(self.sent_bytes),
             measured: if self.unsampled_text_bytes == 0 { "exact" } else { "sampled" },
             note,
         })

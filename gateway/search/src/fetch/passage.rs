@@ -1,0 +1,61 @@
+//! `"fields": ["_passage"]`: each hit's best passage.
+
+use serde::Serialize;
+use xerj_fault::Result;
+use xerj_mapping::FieldType;
+use xerj_reader::{Reader, Sought, Stored};
+
+use crate::context::Context;
+use crate::highlight::Content;
+
+/// In characters: a paragraph.
+const PASSAGE_LENGTH: usize = 600;
+
+/// The part of a hit's text that fits the query best.
+#[derive(Serialize)]
+pub struct Passage {
+    /// The field that it is from.
+    pub field: String,
+    /// As it stands there.
+    pub text: String,
+    /// In bytes.
+    pub start_offset: usize,
+    /// In bytes, and excluded.
+    pub end_offset: usize,
+    /// From 1.
+    pub start_line: u32,
+    /// Included.
+    pub end_line: u32,
+}
+
+/// If no words fit, the start of the longest text. `None` for a document without text.
+pub(super) fn best(
+    context: &Context<'_>,
+    reader: &Reader,
+    stored: &Stored,
+    sought: &[Sought],
+) -> Result<Option<Passage>> {
+    if let Stored::File(file) = stored {
+        return (context.file_passages)(file);
+    }
+    let is_text = |kind: &FieldType| matches!(kind, FieldType::Text(_));
+    let fields: Vec<_> = reader.mapping().fields().filter(|field| is_text(&field.kind)).collect();
+    let contents = Content::all(reader, stored, &fields)?;
+    let candidates = fields.iter().zip(&contents).filter_map(|(field, content)| {
+        let sought: Vec<_> = sought.iter().filter(|sought| sought.field == field.path).collect();
+        let (score, value, range) = content.best_passage(reader, field, &sought, PASSAGE_LENGTH)?;
+        Some((score, field, value, range))
+    });
+    let best = candidates.max_by(|a, b| a.0.total_cmp(&b.0).then(a.2.len().cmp(&b.2.len())));
+    Ok(best.map(|(_, field, value, range)| {
+        let line_at = |offset: usize| 1 + value[..offset].matches('\n').count() as u32;
+        Passage {
+            field: field.path.clone(),
+            text: value[range.clone()].to_owned(),
+            start_offset: range.start,
+            end_offset: range.end,
+            start_line: line_at(range.start),
+            end_line: line_at(range.end),
+        }
+    }))
+}

@@ -1,0 +1,109 @@
+//! What a search gives back.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+use xerj_reader::Explanation;
+
+/// The parts of a reply that come from the indices.
+#[derive(Serialize)]
+pub struct Found {
+    pub(crate) timed_out: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) terminated_early: Option<bool>,
+    pub(crate) hits: Hits,
+    #[serde(rename = "_savings", skip_serializing_if = "Option::is_none")]
+    pub(crate) savings: Option<Savings>,
+}
+
+/// `_savings`: how much smaller a reply is for its narrowed `_source`.
+#[derive(Serialize)]
+pub struct Savings {
+    pub(crate) bytes: u64,
+    pub(crate) measured: &'static str,
+    pub(crate) note: String,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Hits {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) total: Option<Total>,
+    pub(crate) max_score: Option<f32>,
+    pub(crate) hits: Vec<Hit>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Total {
+    Object { value: u64, relation: &'static str },
+    Number(i64),
+}
+
+#[derive(Default, Serialize)]
+pub(crate) struct Hit {
+    #[serde(rename = "_index")]
+    pub(crate) index: String,
+    #[serde(rename = "_id", skip_serializing_if = "Option::is_none")]
+    pub(crate) id: Option<String>,
+    #[serde(rename = "_version", skip_serializing_if = "Option::is_none")]
+    pub(crate) version: Option<u64>,
+    #[serde(rename = "_seq_no", skip_serializing_if = "Option::is_none")]
+    pub(crate) seq_no: Option<u64>,
+    #[serde(rename = "_primary_term", skip_serializing_if = "Option::is_none")]
+    pub(crate) primary_term: Option<u64>,
+    #[serde(rename = "_score")]
+    pub(crate) score: Option<f32>,
+    #[serde(rename = "_source", skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) fields: BTreeMap<String, Vec<Value>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) highlight: BTreeMap<String, Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sort: Vec<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) matched_queries: Vec<String>,
+    #[serde(rename = "_explanation", skip_serializing_if = "Option::is_none")]
+    pub(crate) explanation: Option<Explanation>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) inner_hits: BTreeMap<String, InnerHits>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct InnerHits {
+    pub(crate) hits: Hits,
+}
+
+impl Total {
+    /// Past `most` it is only a lower bound, as in Elasticsearch.
+    pub(crate) fn counted(count: u64, most: u64) -> Self {
+        Self::Object { value: count.min(most), relation: if count > most { "gte" } else { "eq" } }
+    }
+}
+
+impl Found {
+    /// The size of all hits' sources.
+    pub fn source_bytes(&self) -> usize {
+        self.hits.hits.iter().filter_map(|hit| hit.source.as_ref()).map(|s| s.get().len()).sum()
+    }
+
+    /// How many matched, as far as they were counted.
+    pub fn total(&self) -> Option<u64> {
+        match self.hits.total? {
+            Total::Object { value, .. } => Some(value),
+            Total::Number(value) => value.try_into().ok(),
+        }
+    }
+
+    /// Whether `terminate_after` stopped it, if that was given.
+    pub fn terminated_early(&self) -> Option<bool> {
+        self.terminated_early
+    }
+
+    /// `rest_total_hits_as_int`.
+    pub fn give_total_as_number(&mut self) {
+        self.hits.total = Some(Total::Number(self.total().map_or(-1, |total| total as i64)));
+    }
+}

@@ -1,0 +1,185 @@
+//! One pass over the documents that match: it counts them, ranks them, and keeps what is needed.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use xerj_fault::Result;
+use xerj_reader::{DocId, Prepared, Reader};
+
+use crate::collapse::Collapse;
+use crate::context::Context;
+use crate::matches::{Matches, SegmentMatches};
+use crate::ranking::{Ranked, Ranking};
+use crate::request::{SearchRequest, Slice};
+
+pub(crate) struct Sweep<'a> {
+    context: &'a Context<'a>,
+    request: &'a SearchRequest,
+    ranking: Ranking<'a>,
+    is_ranking: bool,
+    is_scoring: bool,
+    keeps_matches: bool,
+    deadline: Option<Instant>,
+    swept: Swept,
+}
+
+#[derive(Default)]
+pub(crate) struct Swept {
+    pub(crate) best: Vec<Ranked>,
+    pub(crate) total: u64,
+    pub(crate) max_score: Option<f32>,
+    /// For aggregations: what matched, before `post_filter`.
+    pub(crate) matches: Matches,
+    /// For inner hits: what matched, after it.
+    pub(crate) hit_matches: Matches,
+    pub(crate) timed_out: bool,
+    pub(crate) terminated_early: Option<bool>,
+}
+
+impl<'a> Sweep<'a> {
+    /// Ranks the first `limit` hits.
+    pub(crate) fn first(
+        context: &'a Context<'a>,
+        request: &'a SearchRequest,
+        limit: usize,
+    ) -> Result<Self> {
+        let limit = if request.page.size == 0 { 0 } else { limit };
+        let mut ranking = Ranking::new(context.readers, &request.page.sort, limit)?;
+        if let Some(after) = &request.search_after {
+            ranking.start_after(after)?;
+        }
+        if let Some(collapse) = &request.collapse {
+            if request.search_after.is_some() {
+                collapse.check_search_after(&request.page.sort)?;
+            }
+            context.readers.iter().try_for_each(|reader| collapse.scale(reader).map(drop))?;
+            ranking.collapse(collapse);
+        }
+        let are_hits_scored = request.page.needs_scores()
+            || request.collapse.as_ref().is_some_and(Collapse::needs_scores);
+        Ok(Self {
+            context,
+            request,
+            ranking,
+            is_ranking: limit > 0,
+            is_scoring: limit > 0 && are_hits_scored || request.min_score.is_some(),
+            keeps_matches: false,
+            deadline: request.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            swept: Swept {
+                terminated_early: request.terminate_after.map(|_| false),
+                ..Swept::default()
+            },
+        })
+    }
+
+    /// Ranks the hits after `last`. It has no deadline, since what it passed over would be lost.
+    pub(crate) fn continued(mut self, last: &Ranked) -> Self {
+        self.ranking.continue_after(last);
+        Self { keeps_matches: false, deadline: None, ..self }
+    }
+
+    pub(crate) fn run(mut self) -> Result<Swept> {
+        let Context { readers, query, now, .. } = *self.context;
+        for (position, reader) in readers.iter().enumerate() {
+            let query = reader.prepare(query, now, self.is_scoring)?;
+            let post_filter = self.request.post_filter.as_ref();
+            let post_filter = post_filter.map(|it| reader.prepare(it, now, false)).transpose()?;
+            let mut allowed = self.request.terminate_after.unwrap_or(u64::MAX);
+            for segment in 0..reader.segment_count() {
+                if self.is_only_counting() {
+                    self.swept.total += query.count(segment)?;
+                } else if !self.swept.timed_out {
+                    let hit_filter = self.hit_filter(reader, post_filter.as_ref(), segment)?;
+                    self.visit(position, segment, &query, hit_filter, &mut allowed)?;
+                }
+            }
+        }
+        Ok(Swept { best: self.ranking.into_best(), ..self.swept })
+    }
+
+    fn is_only_counting(&self) -> bool {
+        let SearchRequest { post_filter, terminate_after, slice, .. } = self.request;
+        let is_narrowed = post_filter.is_some() || terminate_after.is_some() || slice.is_some();
+        !(self.is_ranking || self.is_scoring || self.keeps_matches || is_narrowed)
+    }
+
+    /// For each document of a segment, whether it passes `post_filter` and lies in the slice.
+    fn hit_filter(
+        &self,
+        reader: &Reader,
+        post_filter: Option<&Prepared>,
+        segment: u32,
+    ) -> Result<Option<Vec<bool>>> {
+        if post_filter.is_none() && self.request.slice.is_none() {
+            return Ok(None);
+        }
+        let mut passes = vec![post_filter.is_none(); reader.max_doc(segment) as usize];
+        if let Some(post_filter) = post_filter {
+            post_filter.visit(segment, &mut |docs, _| {
+                docs.iter().for_each(|doc| passes[*doc as usize] = true);
+                ControlFlow::Continue(())
+            })?;
+        }
+        if let Some(Slice { id, max }) = self.request.slice {
+            let places = reader.places(segment)?;
+            (0..).zip(&mut passes).for_each(|(doc, it)| *it &= places.of(doc) % max.0 == id.0);
+        }
+        Ok(Some(passes))
+    }
+
+    /// `allowed` is how many more documents `terminate_after` lets this index give.
+    fn visit(
+        &mut self,
+        reader: usize,
+        segment: u32,
+        query: &Prepared,
+        hit_filter: Option<Vec<bool>>,
+        allowed: &mut u64,
+    ) -> Result<()> {
+        let Self { request, swept, .. } = self;
+        let mut ranking = self.ranking.segment(reader, segment)?;
+        let [mut matches, mut hit_matches, mut scored, mut filtered] =
+            [(); 4].map(|()| SegmentMatches::new(reader, segment));
+        let keeps_hit_matches = request.collapse.as_ref().is_some_and(Collapse::has_inner_hits);
+        let has_max_score = self.is_ranking && request.page.has_max_score();
+        let are_hits_scored = request.page.needs_scores();
+        query.visit(segment, &mut |docs: &[DocId], scores: &[f32]| {
+            let (mut docs, mut scores) = (docs, scores);
+            if let Some(min_score) = request.min_score {
+                scored.select(docs, scores, |_, score| score >= min_score);
+                (docs, scores) = (&scored.docs, &scored.scores);
+            }
+            let is_cut = docs.len() as u64 > *allowed;
+            if is_cut {
+                swept.terminated_early = Some(true);
+                docs = &docs[..*allowed as usize];
+                scores = &scores[..scores.len().min(docs.len())];
+            }
+            *allowed -= docs.len() as u64;
+            if self.keeps_matches {
+                matches.extend(docs, scores);
+            }
+            if let Some(passes) = &hit_filter {
+                filtered.select(docs, scores, |doc, _| passes[doc as usize]);
+                (docs, scores) = (&filtered.docs, &filtered.scores);
+            }
+            if keeps_hit_matches {
+                hit_matches.extend(docs, scores);
+            }
+            if has_max_score {
+                swept.max_score = scores.iter().copied().chain(swept.max_score).reduce(f32::max);
+            }
+            swept.total += docs.len() as u64;
+            ranking.add(docs, if are_hits_scored { scores } else { &[] });
+            swept.timed_out = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+            if is_cut || swept.timed_out {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        swept.matches.0.extend((!matches.docs.is_empty()).then_some(matches));
+        swept.hit_matches.0.extend((!hit_matches.docs.is_empty()).then_some(hit_matches));
+        self.ranking.merge(ranking)
+    }
+}

@@ -1,0 +1,103 @@
+//! Scrolls.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::http::StatusCode;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xerj_dsl::json_object;
+use xerj_dsl::values::{OneOrMany, parameters_of};
+use xerj_fault::{Fault, Kind};
+use xerj_mapping::dates::duration_millis;
+use xerj_search::{Scroll, SearchRequest};
+
+use crate::error::Result;
+use crate::node::{Node, blocking};
+use crate::request::Call;
+use crate::search::{SearchReply, Spelling, Targets, now};
+
+pub(crate) struct OpenScroll {
+    targets: Targets,
+    request: SearchRequest,
+    /// Date math must mean the same on every page.
+    now: i64,
+    position: Mutex<Scroll>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Body {
+    scroll_id: OneOrMany<String>,
+    scroll: Option<String>,
+}
+
+/// Blocks.
+pub(super) fn start(
+    node: &Node,
+    targets: Targets,
+    request: SearchRequest,
+    spelling: Spelling,
+    keep_alive: Duration,
+) -> Result<SearchReply> {
+    let (mut position, now) = (Scroll::default(), now());
+    let mut reply =
+        targets.run(&request, spelling, now, |context| position.start(context, &request))?;
+    let open = OpenScroll { targets, request, now, position: position.into() };
+    reply.scroll_id = Some(node.scrolls.keep(open, keep_alive)?);
+    Ok(reply)
+}
+
+pub(super) async fn next(mut call: Call) -> Result<Json<SearchReply>> {
+    let total_as_number = call.flag("rest_total_hits_as_int")?.unwrap_or_default();
+    let (ids, keep_alive) = ids_and_time(&mut call)?;
+    let Ok([id]) = <[_; 1]>::try_from(ids) else {
+        return Err(
+            Fault::new(Kind::VALIDATION, "send one [scroll_id], as the search gave it").into()
+        );
+    };
+    let open = call.node.scrolls.renew(&id, keep_alive)?;
+    blocking(move || {
+        let OpenScroll { targets, request, now, position } = &*open;
+        let spelling = Spelling { total_as_number, ..Spelling::default() };
+        let next = |context: &xerj_search::Context<'_>| position.lock().next(context, request);
+        let mut reply = targets.run(request, spelling, *now, next)?;
+        reply.scroll_id = Some(id);
+        Ok(Json(reply))
+    })
+    .await
+}
+
+pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
+    let (ids, _) = ids_and_time(&mut call)?;
+    let scrolls = &call.node.scrolls;
+    let closed = match &ids[..] {
+        [] => return Err(Fault::new(Kind::VALIDATION, "send a [scroll_id], or [_all]").into()),
+        [all] if all == "_all" => scrolls.close_all(),
+        ids => ids.iter().map(|id| scrolls.close(id).map(usize::from)).sum::<Result<_>>()?,
+    };
+    let status =
+        if closed == 0 && ids != ["_all"] { StatusCode::NOT_FOUND } else { StatusCode::OK };
+    Ok((status, Json(json!({"succeeded": true, "num_freed": closed}))))
+}
+
+/// From the body, or else from the URL.
+fn ids_and_time(call: &mut Call) -> Result<(Vec<String>, Option<Duration>)> {
+    let in_url = call.take("scroll_id")?.unwrap_or_else(|| call.segment("scroll_id").to_owned());
+    let time_in_url = call.duration("scroll")?;
+    call.finish()?;
+    let Body { scroll_id: OneOrMany(mut ids), scroll } =
+        parameters_of(json_object(&call.body)?.into())
+            .map_err(|fault| fault.within("scroll").of_kind(Kind::ILLEGAL_ARGUMENT))?;
+    if ids.is_empty() {
+        ids.extend(in_url.split(',').filter(|id| !id.is_empty()).map(String::from));
+    }
+    Ok((ids, keep_alive(scroll.as_deref())?.or(time_in_url)))
+}
+
+pub(super) fn keep_alive(text: Option<&str>) -> Result<Option<Duration>> {
+    let millis =
+        text.map(duration_millis).transpose().map_err(|it| it.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+    Ok(millis.and_then(|millis| millis.try_into().ok()).map(Duration::from_millis))
+}

@@ -15,6 +15,7 @@ mod reply;
 mod request;
 mod routes;
 mod search;
+mod writes;
 
 use std::os::fd::AsFd;
 use std::sync::Arc;

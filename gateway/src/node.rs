@@ -19,6 +19,7 @@ use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result};
 use crate::routes::{OpenScroll, PointInTime};
 use crate::search::Kept;
+use crate::writes::Writes;
 
 /// How long a change waits for an indexer that is restarting.
 const INDEXER_PATIENCE: Duration = Duration::from_secs(20);
@@ -30,6 +31,7 @@ pub(crate) struct Node {
     pub(crate) documents: DocumentsClient<Channel>,
     pub(crate) scrolls: Kept<OpenScroll>,
     pub(crate) points_in_time: Kept<PointInTime>,
+    pub(crate) writes: Writes,
     indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
 }
@@ -47,6 +49,7 @@ impl Node {
             catalogue,
             walker,
             documents,
+            writes: Writes::new(),
             scrolls: Kept::new("scroll"),
             points_in_time: Kept::new("point in time"),
             indexer,

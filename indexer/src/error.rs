@@ -5,7 +5,6 @@ use std::path::Path;
 
 use tonic::Status;
 use xerj_fault::{Fault, Kind};
-use xerj_proto::Refusal;
 
 /// A write that fails with less than this left is put down to a full disk.
 const NEARLY_FULL_BYTES: u64 = 32 << 20;
@@ -56,10 +55,6 @@ fn storage_reason(data_folder: &Path, cause: &str, other_cure: &str) -> String {
              permissions{other_cure}"
         )
     }
-}
-
-pub(crate) fn refusal(Fault { kind, reason }: Fault) -> Refusal {
-    Refusal { kind: kind.name.into(), status: kind.status.into(), reason }
 }
 
 impl From<Error> for Status {

@@ -18,6 +18,8 @@ mod generated {
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use xerj_fault::Fault;
+
 pub use budget::{ByteBudget, Reservation};
 pub use generated::*;
 
@@ -94,6 +96,12 @@ impl FileChange {
     pub fn skipped(path: String, kind: NoteKind, reason: String, stamp: Stamp) -> Self {
         let note = Some(Note { kind: kind.into(), reason });
         Self { note, stamp: Some(stamp), ..Self::removal(path) }
+    }
+}
+
+impl From<Fault> for Refusal {
+    fn from(Fault { kind, reason }: Fault) -> Self {
+        Self { kind: kind.name.into(), status: kind.status.into(), reason }
     }
 }
 

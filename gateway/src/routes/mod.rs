@@ -3,6 +3,7 @@
 mod autoindex;
 mod cat;
 mod code;
+mod documents;
 mod health;
 mod indices;
 mod metrics;
@@ -42,6 +43,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .route("/_autoindex/{prefix}/_cancel", post(autoindex::cancel))
         .route("/_autoindex/{prefix}/skipped", get(autoindex::skipped))
         .merge(search::routes())
+        .merge(documents::routes())
         .merge(indices::routes())
         .merge(cat::routes())
         .merge(tool::<FindRequest>())

@@ -9,13 +9,13 @@ use xerj_format::mapped::Analysed;
 use xerj_mapping::Mapping;
 use xerj_proto::{
     ByteBudget, MappedIndex, Reservation, WriteKind, WriteOperation, WriteOutcome, WriteResult,
+    failpoint,
 };
 
 use super::draft::Draft;
 use super::index::{Index, Locked};
 use super::record::{Answer, CHANGE_OVERHEAD_BYTES, Record};
 use crate::catalogue::{IndicesChange, no_such_index};
-use crate::error::refusal;
 
 /// A small update can make a large document, so a round that has made this much takes only one more
 /// operation of each batch.
@@ -125,6 +125,9 @@ impl Locked<'_> {
         }
         record.changes = draft.changes;
         self.state.append(record).map_err(|cause| index.fail(&cause))?;
+        if failpoint::is_set("crash_before_answering", &index.name) {
+            std::process::abort();
+        }
 
         index.contents.apply(mem::take(&mut record.changes), seq_no);
         for (operations, bytes, reservation) in for_store {
@@ -164,5 +167,5 @@ fn analyse_ahead(mapping: &Mapping, operation: &WriteOperation) -> Option<Analys
 }
 
 pub(super) fn refused(fault: Fault) -> WriteOutcome {
-    WriteOutcome { refusal: Some(refusal(fault)), ..WriteOutcome::default() }
+    WriteOutcome { refusal: Some(fault.into()), ..WriteOutcome::default() }
 }

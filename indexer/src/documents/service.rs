@@ -9,7 +9,6 @@ use xerj_proto::{
 };
 
 use super::Documents;
-use crate::error::refusal;
 use crate::service::{Reply, answer};
 
 pub(crate) struct Service(pub(crate) Arc<Documents>);
@@ -30,7 +29,7 @@ impl Service {
         action: fn(&Documents, M) -> xerj_fault::Result<()>,
     ) -> Reply<IndicesChanged> {
         self.call(request, move |documents, request| {
-            let refusal = action(documents, request).err().map(refusal);
+            let refusal = action(documents, request).err().map(Into::into);
             IndicesChanged { version: documents.shared.indexer.catalogue().version(), refusal }
         })
         .await

@@ -15,7 +15,6 @@ use super::contents::Current;
 use super::index::Index;
 use super::record::Answer;
 use super::round::{Placed, refused};
-use crate::error::refusal;
 
 /// A reply to a get ends with the document that passes this.
 const GET_REPLY_BYTES: usize = 8 << 20;
@@ -55,7 +54,7 @@ impl Documents {
         let (mut outcomes, mut bytes) = (Vec::new(), 0);
         for key in request.keys {
             let outcome = self.get_one(&key).unwrap_or_else(|fault| GetOutcome {
-                refusal: Some(refusal(fault)),
+                refusal: Some(fault.into()),
                 ..GetOutcome::default()
             });
             bytes += outcome.source.as_ref().map_or(0, String::len);

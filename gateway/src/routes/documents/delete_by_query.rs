@@ -1,0 +1,213 @@
+//! `_delete_by_query`: finds documents in the last commit, and deletes each that is unchanged since.
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use xerj_dsl::values::parameters_of;
+use xerj_dsl::{Query, json_object, parse_query};
+use xerj_fault::Kind;
+use xerj_proto::write_operation::Condition;
+use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation, epoch_millis};
+use xerj_reader::{Address, Reader};
+
+use super::item::{Item, Subject};
+use super::lenient::lenient;
+use super::metadata::invalid;
+use super::writing::{self, Refresh};
+use crate::catalogue::Resolved;
+use crate::error::{ApiError, Result};
+use crate::node::{Node, blocking};
+use crate::request::Call;
+
+const DEFAULT_BATCH_SIZE: usize = 1000;
+const MAX_BATCH_SIZE: usize = 10_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Body {
+    query: Option<Value>,
+    #[serde(deserialize_with = "lenient")]
+    max_docs: Option<NonZeroUsize>,
+    conflicts: Option<String>,
+}
+
+struct Deletion {
+    max_docs: usize,
+    batch_size: usize,
+    proceeds_on_conflict: bool,
+    refreshes: bool,
+}
+
+/// The documents of all indices that match, each with the place of its reader.
+struct Matching {
+    readers: Vec<Reader>,
+    documents: Vec<(usize, Address)>,
+}
+
+pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
+    let started_at = Instant::now();
+    let (query, deletion) = read_request(&mut call)?;
+    let indices = call.indices()?;
+    call.finish()?;
+    if let Some(index) = indices.iter().find(|index| index.kind.mapped().is_none()) {
+        let reason = format!(
+            "the index [{}] mirrors a folder, so this API cannot change it; delete the files, or \
+             leave it out of the request",
+            index.name
+        );
+        return Err(ApiError::illegal_argument(reason).about_index(&index.name));
+    }
+    let matching = blocking(move || Matching::find(&indices, &query)).await?;
+    // It goes on if its client leaves.
+    let running = tokio::spawn(deletion.run(call.node, Arc::new(matching), started_at));
+    running.await.map_err(|error| ApiError::internal(format!("the deletion stopped: {error}")))?
+}
+
+fn read_request(call: &mut Call) -> Result<(Query, Deletion)> {
+    call.accept(&["routing", "preference", "request_cache", "search_type", "slices"]);
+    call.accept(&["wait_for_active_shards", "timeout", "scroll"]);
+    if call.flag("wait_for_completion")? == Some(false) {
+        let reason =
+            "[wait_for_completion=false] is not supported, as there are no tasks; leave it out";
+        return Err(ApiError::illegal_argument(reason));
+    }
+    if call.take::<f64>("requests_per_second")?.is_some_and(|rate| rate != -1.0) {
+        let reason = "[requests_per_second] is not supported; leave it out, or use [max_docs]";
+        return Err(ApiError::illegal_argument(reason));
+    }
+    let body: Body = parameters_of(Value::Object(json_object(&call.body)?))?;
+    let query = call.query_parameter()?.or(body.query);
+    let query =
+        query.ok_or_else(|| invalid("[query] is missing; to delete all, use [match_all]"))?;
+    let max_docs = match (call.take("max_docs")?, body.max_docs) {
+        (Some(one), Some(other)) if one != other => {
+            return Err(ApiError::illegal_argument("[max_docs] has two values; give one"));
+        }
+        (in_url, in_body) => in_url.or(in_body),
+    };
+    let proceeds_on_conflict = match call.take("conflicts")?.or(body.conflicts).as_deref() {
+        None | Some("abort") => false,
+        Some("proceed") => true,
+        Some(other) => {
+            let reason = format!("[conflicts] cannot be [{other}]; use abort or proceed");
+            return Err(ApiError::illegal_argument(reason));
+        }
+    };
+    let batch_size = call.take("scroll_size")?.map_or(DEFAULT_BATCH_SIZE, NonZeroUsize::get);
+    let deletion = Deletion {
+        max_docs: max_docs.map_or(usize::MAX, NonZeroUsize::get),
+        batch_size: batch_size.min(MAX_BATCH_SIZE),
+        proceeds_on_conflict,
+        refreshes: call.flag("refresh")?.unwrap_or_default(),
+    };
+    Ok((parse_query(query)?, deletion))
+}
+
+impl Deletion {
+    async fn run(
+        self,
+        node: Arc<Node>,
+        matching: Arc<Matching>,
+        started_at: Instant,
+    ) -> Result<Response> {
+        let count = matching.documents.len();
+        let (mut next, mut deleted, mut batches, mut conflicts) = (0, 0, 0, 0);
+        let (mut failures, mut status) = (Vec::new(), StatusCode::OK);
+        while next < count && deleted < self.max_docs && failures.is_empty() {
+            let batch = next..count.min(next + self.batch_size.min(self.max_docs - deleted));
+            (next, batches) = (batch.end, batches + 1);
+            let matching = Arc::clone(&matching);
+            let items = blocking(move || batch.map(|at| matching.deletion(at)).collect()).await?;
+            for item in writing::write(&node, items, Refresh::No).await? {
+                let Some(cause) = item.cause() else {
+                    deleted += 1;
+                    continue;
+                };
+                let is_conflict = item.status() == Kind::VERSION_CONFLICT.status;
+                conflicts += usize::from(is_conflict);
+                if !(is_conflict && self.proceeds_on_conflict) {
+                    status = status.max(item.status());
+                    let (Subject { index, id, .. }, code) = (&item.subject, item.status().as_u16());
+                    failures
+                        .push(json!({"index": index, "id": id, "cause": cause, "status": code}));
+                }
+            }
+        }
+        if self.refreshes && deleted > 0 {
+            let names = matching.readers.iter().map(|reader| reader.name().to_owned());
+            writing::refresh_indices(&node, names.collect()).await?;
+        }
+        let reply = json!({
+            "took": started_at.elapsed().as_millis(),
+            "timed_out": false,
+            "total": count.min(self.max_docs),
+            "deleted": deleted,
+            "batches": batches,
+            "version_conflicts": conflicts,
+            "noops": 0,
+            "retries": {"bulk": 0, "search": 0},
+            "throttled_millis": 0,
+            "requests_per_second": -1.0,
+            "throttled_until_millis": 0,
+            "failures": failures,
+        });
+        Ok((status, Json(reply)).into_response())
+    }
+}
+
+impl Matching {
+    /// The oldest writes of an index come first, which is what `max_docs` then takes.
+    fn find(indices: &[Resolved], query: &Query) -> Result<Self> {
+        let now = epoch_millis() as i64;
+        let mut matching = Self { readers: Vec::new(), documents: Vec::new() };
+        for (position, index) in indices.iter().enumerate() {
+            let reader = index.reader()?;
+            let mut found = matches(&reader, query, now)
+                .map_err(|fault| ApiError::from(fault).in_search_phase(&index.name))?;
+            found.sort_unstable();
+            matching.documents.extend(found.into_iter().map(|(_, address)| (position, address)));
+            matching.readers.push(reader);
+        }
+        Ok(matching)
+    }
+
+    fn deletion(&self, at: usize) -> Result<Item> {
+        let (position, address) = self.documents[at];
+        let reader = &self.readers[position];
+        let stored = reader.stored(address)?;
+        let (kind, index, id) = (WriteKind::Delete, reader.name().to_owned(), stored.id());
+        let seen = SeqNo { seq_no: stored.seq_no(), primary_term: PRIMARY_TERM };
+        let operation = WriteOperation {
+            kind: kind.into(),
+            index: index.clone(),
+            id: id.clone(),
+            condition: Some(Condition::IfSeqNo(seen)),
+            ..WriteOperation::default()
+        };
+        Ok(Item {
+            subject: Subject { kind, index, id, source_filter: None },
+            operation: Ok(operation),
+        })
+    }
+}
+
+/// Each with its place in the index.
+fn matches(reader: &Reader, query: &Query, now: i64) -> xerj_fault::Result<Vec<(u64, Address)>> {
+    let prepared = reader.prepare(query, now, false)?;
+    let mut found = Vec::new();
+    for segment in 0..reader.segment_count() {
+        let places = reader.places(segment)?;
+        prepared.visit(segment, &mut |docs, _| {
+            found.extend(docs.iter().map(|&doc| (places.of(doc), Address { segment, doc })));
+            ControlFlow::Continue(())
+        })?;
+    }
+    Ok(found)
+}

@@ -1,0 +1,125 @@
+//! One write, checked as far as it can be without its index.
+
+use std::sync::Arc;
+
+use xerj_dsl::SourceFilter;
+use xerj_fault::{Fault, Kind};
+use xerj_proto::{WriteKind, WriteOperation};
+
+use super::metadata::{Metadata, OpType, invalid};
+use super::new_ids::NewIds;
+use super::update::Update;
+use crate::error::Result;
+use crate::request::Call;
+
+const MAX_ID_BYTES: usize = 512;
+
+pub(super) struct Item {
+    pub(super) subject: Subject,
+    /// A fault here is this item's alone.
+    pub(super) operation: xerj_fault::Result<WriteOperation>,
+}
+
+/// What the reply needs to know of an item.
+pub(super) struct Subject {
+    pub(super) kind: WriteKind,
+    pub(super) index: String,
+    pub(super) id: String,
+    /// For an update that sends its document back.
+    pub(super) source_filter: Option<Arc<SourceFilter>>,
+}
+
+/// Makes the items of one request, with what its URL says for all of them.
+pub(super) struct Items {
+    index: Option<String>,
+    require_alias: bool,
+    pipeline: Option<String>,
+    source_filter: Option<Arc<SourceFilter>>,
+    new_ids: NewIds,
+}
+
+impl Items {
+    pub(super) fn new(call: &mut Call, source_filter: Option<SourceFilter>) -> Result<Self> {
+        call.accept(&["routing", "wait_for_active_shards"]);
+        call.duration("timeout")?;
+        Ok(Self {
+            index: Some(call.segment("index").to_owned()).filter(|index| !index.is_empty()),
+            require_alias: call.flag("require_alias")?.unwrap_or_default(),
+            pipeline: call.take("pipeline")?,
+            source_filter: source_filter.map(Arc::new),
+            new_ids: NewIds::default(),
+        })
+    }
+
+    /// An error here fails the whole request before anything is written, as in Elasticsearch.
+    pub(super) fn make(
+        &mut self,
+        kind: WriteKind,
+        mut metadata: Metadata,
+        body: &[u8],
+    ) -> xerj_fault::Result<Item> {
+        let is_create = kind == WriteKind::Index && metadata.op_type == Some(OpType::Create);
+        let kind = if is_create { WriteKind::Create } else { kind };
+        let update = (kind == WriteKind::Update).then(|| Update::parse(body, &mut metadata));
+        let update = update.transpose()?;
+        let is_new_id = metadata.id.is_none();
+        let condition = metadata.condition(if is_new_id { WriteKind::Create } else { kind })?;
+        let index = metadata.index.or_else(|| self.index.clone());
+        let index =
+            index.ok_or_else(|| invalid("[_index] is missing; give it, or put it in the URL"))?;
+        let needs_id = matches!(kind, WriteKind::Update | WriteKind::Delete);
+        let id = match metadata.id {
+            Some(id) if id.len() > MAX_ID_BYTES => {
+                let reason = format!("an [_id] of {} bytes; use at most {MAX_ID_BYTES}", id.len());
+                return Err(invalid(reason));
+            }
+            Some(id) if !(needs_id && id.is_empty()) => id,
+            None if !needs_id => self.new_ids.next()?,
+            _ => return Err(invalid("[_id] is missing; say which document is meant")),
+        };
+        let source_filter = metadata.source.map(SourceFilter::parse).transpose()?.map(Arc::new);
+        let source_filter = source_filter.or_else(|| self.source_filter.clone());
+        let source_filter = source_filter.filter(|filter| update.is_some() && !filter.is_off);
+        let subject = Subject { kind, index, id, source_filter };
+
+        let pipeline = metadata.pipeline.as_ref().or(self.pipeline.as_ref());
+        let operation = operation(&subject, update, body, pipeline).map(|operation| {
+            let require_alias = metadata.require_alias.unwrap_or(self.require_alias);
+            let require_alias = require_alias && kind != WriteKind::Delete;
+            WriteOperation { require_alias, is_new_id, condition, ..operation }
+        });
+        Ok(Item { subject, operation })
+    }
+}
+
+fn operation(
+    subject: &Subject,
+    update: Option<Update<'_>>,
+    body: &[u8],
+    pipeline: Option<&String>,
+) -> xerj_fault::Result<WriteOperation> {
+    if let Some(name) =
+        pipeline.filter(|name| *name != "_none" && subject.kind != WriteKind::Delete)
+    {
+        let reason =
+            format!("[pipeline] [{name}]: ingest pipelines are not supported; leave it out");
+        return Err(Fault::illegal_argument(reason));
+    }
+    if subject.id.is_empty() {
+        return Err(Fault::illegal_argument("[_id] is empty; leave it out to have one made up"));
+    }
+    let (source, update) = match update {
+        Some(update) => {
+            let (doc, options) = update.into_parts(subject.source_filter.is_some())?;
+            (doc, Some(options))
+        }
+        None => {
+            let source = str::from_utf8(body).map_err(|cause| {
+                Fault::new(Kind::MAPPER_PARSING, format!("the document must be UTF-8: {cause}"))
+            })?;
+            (source.to_owned(), None)
+        }
+    };
+    let (kind, index, id) = (subject.kind.into(), subject.index.clone(), subject.id.clone());
+    Ok(WriteOperation { kind, index, id, source, update, ..WriteOperation::default() })
+}

@@ -1,0 +1,113 @@
+//! `_mget`.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::response::{IntoResponse, Response};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use xerj_dsl::SourceFilter;
+use xerj_dsl::values::{OneOrMany, parameters_of};
+use xerj_fault::Kind;
+
+use super::fetching::{Fetching, Reply, Wanted, one_index, source_filter};
+use super::lenient::{Lenient, lenient};
+use super::metadata::{VersionType, invalid};
+use super::single::require_body;
+use crate::error::{ApiError, Result};
+use crate::request::Call;
+
+/// An entry and its reply take far more memory than its id does.
+const MAX_DOCUMENTS: usize = 100_000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Body {
+    docs: Vec<Value>,
+    ids: Vec<Lenient<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Entry {
+    #[serde(rename = "_index")]
+    index: Option<String>,
+    #[serde(rename = "_id", deserialize_with = "lenient")]
+    id: Option<String>,
+    #[serde(rename = "_source")]
+    source: Option<Value>,
+    stored_fields: Option<OneOrMany<String>>,
+    #[serde(deserialize_with = "lenient")]
+    version: Option<u64>,
+    #[serde(rename = "version_type", deserialize_with = "lenient")]
+    _version_type: Option<VersionType>,
+    #[serde(rename = "routing", deserialize_with = "lenient")]
+    _routing: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Replies {
+    docs: Vec<EntryReply>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum EntryReply {
+    Got(Reply),
+    Refused { _index: String, _id: String, error: Value },
+}
+
+pub(super) async fn mget(mut call: Call) -> Result<Response> {
+    require_body(&call)?;
+    let fetching = Fetching::new(&mut call)?;
+    let common_filter = call.source_filter()?.map(Arc::new);
+    let common_fields = call.take::<String>("stored_fields")?;
+    let entries = entries(call.json()?)?;
+
+    let view = call.node.catalogue.view();
+    let common_index = Some(call.segment("index")).filter(|name| !name.is_empty());
+    let (mut wanted, mut refusals) = (Vec::new(), Vec::new());
+    for (position, entry) in entries.into_iter().enumerate() {
+        let missing = |name| invalid(format!("document {position} has no [{name}]; give it one"));
+        let name = entry.index.as_deref().or(common_index).ok_or_else(|| missing("_index"))?;
+        let id = entry.id.ok_or_else(|| missing("_id"))?;
+        let filter = entry.source.map(SourceFilter::parse).transpose()?.map(Arc::new);
+        let stored_fields: Option<Vec<_>> = match &entry.stored_fields {
+            Some(names) => Some(names.0.iter().map(String::as_str).collect()),
+            None => common_fields.as_ref().map(|names| names.split(',').collect()),
+        };
+        let source_filter = source_filter(filter.or(common_filter.clone()), stored_fields);
+        refusals.push(match one_index(&view, name) {
+            Ok(index) => {
+                wanted.push(Wanted { index, id, source_filter, version: entry.version });
+                None
+            }
+            Err(error) => Some(refused(name.into(), id, &error)),
+        });
+    }
+    let fetched = fetching.fetch(&call.node, wanted).await?.into_iter();
+    let mut replies = fetched.map(|(wanted, found)| match found {
+        Ok(found) => Reply::new(wanted, found).map(EntryReply::Got),
+        Err(error) => Ok(refused(wanted.index.name, wanted.id, &error)),
+    });
+    let docs =
+        refusals.into_iter().filter_map(|refusal| refusal.map(Ok).or_else(|| replies.next()));
+    Ok(Json(Replies { docs: docs.collect::<Result<_>>()? }).into_response())
+}
+
+fn entries(Body { docs, ids }: Body) -> Result<Vec<Entry>> {
+    if !(1..=MAX_DOCUMENTS).contains(&(docs.len() + ids.len())) {
+        return Err(
+            invalid(format!("give 1 to {MAX_DOCUMENTS} documents in [docs] or [ids]")).into()
+        );
+    }
+    let docs = docs.into_iter().map(|entry| {
+        parameters_of(entry).map_err(|fault| fault.within("docs").of_kind(Kind::PARSE).into())
+    });
+    let ids = ids.into_iter().map(|id| Ok(Entry { id: Some(id.0), ..Entry::default() }));
+    docs.chain(ids).collect()
+}
+
+fn refused(_index: String, _id: String, error: &ApiError) -> EntryReply {
+    EntryReply::Refused { _index, _id, error: error.to_json()["error"].take() }
+}

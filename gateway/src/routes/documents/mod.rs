@@ -1,0 +1,39 @@
+//! The routes that write and get documents.
+//!
+//! The URL of a single write and an action line of a bulk both give `metadata`, which with a body
+//! makes an `item`. `writing` has the indexer carry items out, and gives each its reply.
+
+mod bulk;
+mod delete_by_query;
+mod fetching;
+mod get;
+mod item;
+mod lenient;
+mod metadata;
+mod mget;
+mod new_ids;
+mod single;
+mod update;
+mod writing;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::{get, post};
+
+use crate::node::Node;
+
+pub(super) fn routes() -> Router<Arc<Node>> {
+    let document = get(get::document).put(single::index).post(single::index).delete(single::delete);
+    Router::new()
+        .route("/{index}/_doc", post(single::index))
+        .route("/{index}/_doc/{id}", document)
+        .route("/{index}/_create/{id}", post(single::create).put(single::create))
+        .route("/{index}/_update/{id}", post(single::update))
+        .route("/{index}/_source/{id}", get(get::source))
+        .route("/_bulk", post(bulk::bulk).put(bulk::bulk))
+        .route("/{index}/_bulk", post(bulk::bulk).put(bulk::bulk))
+        .route("/_mget", get(mget::mget).post(mget::mget))
+        .route("/{index}/_mget", get(mget::mget).post(mget::mget))
+        .route("/{index}/_delete_by_query", post(delete_by_query::delete_by_query))
+}

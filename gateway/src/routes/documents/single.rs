@@ -1,0 +1,84 @@
+//! `_doc`, `_create` and `_update`: one write a request.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::LOCATION;
+use axum::response::{AppendHeaders, IntoResponse, Response};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use xerj_fault::{Fault, Kind};
+use xerj_proto::WriteKind;
+
+use super::item::Items;
+use super::metadata::{Metadata, OpType};
+use super::writing;
+use crate::error::{ApiError, Result};
+use crate::request::Call;
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+pub(super) async fn index(mut call: Call) -> Result<Response> {
+    require_body(&call)?;
+    let metadata = Metadata { op_type: call.take("op_type")?, ..metadata(&mut call)? };
+    write(call, WriteKind::Index, metadata).await
+}
+
+pub(super) async fn create(mut call: Call) -> Result<Response> {
+    require_body(&call)?;
+    if call.take("op_type")? == Some(OpType::Index) {
+        return Err(ApiError::illegal_argument("_create cannot have [op_type=index]; use _doc"));
+    }
+    let metadata = metadata(&mut call)?;
+    write(call, WriteKind::Create, metadata).await
+}
+
+pub(super) async fn update(mut call: Call) -> Result<Response> {
+    let retry_on_conflict = call.take("retry_on_conflict")?;
+    let metadata = Metadata { retry_on_conflict, ..metadata(&mut call)? };
+    write(call, WriteKind::Update, metadata).await
+}
+
+pub(super) async fn delete(mut call: Call) -> Result<Response> {
+    if !call.body.trim_ascii().is_empty() {
+        return Err(ApiError::illegal_argument(
+            "a DELETE of a document takes no body; leave it out",
+        ));
+    }
+    let metadata = metadata(&mut call)?;
+    write(call, WriteKind::Delete, metadata).await
+}
+
+pub(super) fn require_body(call: &Call) -> Result<()> {
+    if call.body.is_empty() {
+        return Err(Fault::new(Kind::PARSE, "this request needs a body; send it as JSON").into());
+    }
+    Ok(())
+}
+
+fn metadata(call: &mut Call) -> Result<Metadata> {
+    Ok(Metadata {
+        id: Some(call.segment("id").to_owned()).filter(|id| !id.is_empty()),
+        version: call.take("version")?,
+        version_type: call.take("version_type")?,
+        if_seq_no: call.take("if_seq_no")?,
+        if_primary_term: call.take("if_primary_term")?,
+        ..Metadata::default()
+    })
+}
+
+async fn write(mut call: Call, kind: WriteKind, metadata: Metadata) -> Result<Response> {
+    let refresh = call.take("refresh")?.unwrap_or_default();
+    let source_filter = if kind == WriteKind::Update { call.source_filter()? } else { None };
+    let mut items = Items::new(&mut call, source_filter)?;
+    call.finish()?;
+    let item = items.make(kind, metadata, &call.body)?;
+    let mut written = writing::write(&call.node, vec![item], refresh).await?.remove(0);
+    if let Some(refusal) = written.outcome.refusal.take() {
+        return Err(ApiError::from(refusal).about_index(&written.subject.index));
+    }
+    let location = (written.status() == StatusCode::CREATED).then(|| {
+        let [index, id] =
+            [&written.subject.index, &written.subject.id].map(|s| utf8_percent_encode(s, ESCAPED));
+        (LOCATION, format!("/{index}/_doc/{id}"))
+    });
+    Ok((written.status(), AppendHeaders(location), Json(written.reply())).into_response())
+}

@@ -5,6 +5,7 @@
 //! `aggregations`. Then the hits of the page are `fetch`ed. A [`Scroll`] repeats the sweep past
 //! its last hit.
 
+mod aggregations;
 mod collapse;
 mod context;
 mod fetch;
@@ -44,6 +45,7 @@ pub fn search(context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
         timed_out: swept.timed_out,
         terminated_early: swept.terminated_early,
         hits: Hits { total, max_score: swept.max_score, hits },
+        aggregations: request.aggregations.run(context, &swept.matches)?,
         savings: fetcher.savings(),
     })
 }

@@ -14,6 +14,8 @@ pub struct Found {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) terminated_early: Option<bool>,
     pub(crate) hits: Hits,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) aggregations: Option<Box<RawValue>>,
     #[serde(rename = "_savings", skip_serializing_if = "Option::is_none")]
     pub(crate) savings: Option<Savings>,
 }

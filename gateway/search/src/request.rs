@@ -9,6 +9,7 @@ use xerj_dsl::{Query, SourceFilter, parse_query};
 use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::dates::duration_millis;
 
+use crate::aggregations::Aggregations;
 use crate::collapse::Collapse;
 use crate::top_hits::TopHits;
 
@@ -25,6 +26,7 @@ pub struct SearchRequest {
     /// The point in time to search, in place of indices.
     pub point_in_time: Option<PointInTime>,
     pub(crate) page: TopHits,
+    pub(crate) aggregations: Aggregations,
     pub(crate) post_filter: Option<Query>,
     pub(crate) search_after: Option<Vec<Value>>,
     pub(crate) collapse: Option<Collapse>,
@@ -58,6 +60,8 @@ pub(crate) struct Slice {
 #[serde(deny_unknown_fields)]
 struct Body {
     query: Option<Value>,
+    #[serde(alias = "aggregations")]
+    aggs: Option<Value>,
     post_filter: Option<Value>,
     search_after: Option<Vec<Value>>,
     collapse: Option<Value>,
@@ -92,6 +96,7 @@ impl SearchRequest {
             query: body.query.map_or(Ok(Query::All), parse_query)?,
             point_in_time: body.pit,
             page,
+            aggregations: body.aggs.map(Aggregations::parse).transpose()?.unwrap_or_default(),
             post_filter: body.post_filter.map(parse_query).transpose()?,
             search_after: body.search_after,
             collapse: body.collapse.map(Collapse::parse).transpose()?,
@@ -168,6 +173,7 @@ impl SearchRequest {
     /// The names and patterns of the fields that it asks about.
     pub fn fields(&self) -> Vec<&str> {
         let mut fields = self.query.fields();
+        fields.extend(self.aggregations.fields());
         fields.extend(self.post_filter.iter().flat_map(Query::fields));
         fields.extend(self.page.fetch.fields());
         fields

@@ -31,10 +31,11 @@ impl Scroll {
     pub fn start(&mut self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
         let ranked_at_once = request.page.size;
         let swept = Sweep::first(context, request, ranked_at_once)?.run()?;
+        let aggregations = request.aggregations.run(context, &swept.matches)?;
         let Swept { best, total, max_score, timed_out, terminated_early, .. } = swept;
         *self = Self { ranked_at_once, total, max_score, ..Self::default() };
         self.take_in(best);
-        Ok(Found { timed_out, terminated_early, ..self.next(context, request)? })
+        Ok(Found { timed_out, terminated_early, aggregations, ..self.next(context, request)? })
     }
 
     /// Gives the next page, which is empty at the end. Blocks.
@@ -54,6 +55,7 @@ impl Scroll {
             timed_out: false,
             terminated_early: None,
             hits: Hits { total, max_score: self.max_score, hits },
+            aggregations: None,
             savings: fetcher.savings(),
         })
     }

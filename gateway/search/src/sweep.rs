@@ -62,8 +62,10 @@ impl<'a> Sweep<'a> {
             request,
             ranking,
             is_ranking: limit > 0,
-            is_scoring: limit > 0 && are_hits_scored || request.min_score.is_some(),
-            keeps_matches: false,
+            is_scoring: limit > 0 && are_hits_scored
+                || request.min_score.is_some()
+                || request.aggregations.needs_scores(),
+            keeps_matches: !request.aggregations.is_empty(),
             deadline: request.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
             swept: Swept {
                 terminated_early: request.terminate_after.map(|_| false),

@@ -93,6 +93,11 @@ impl Reader {
         self.segment(segment).max_doc()
     }
 
+    /// Names a segment for as long as the process runs. Its columns never change.
+    pub fn segment_id(&self, segment: u32) -> String {
+        format!("{}/{}", self.name, self.segment(segment).segment_id().uuid_string())
+    }
+
     fn segments(&self) -> &[SegmentReader] {
         self.snapshot.searcher().segment_readers()
     }

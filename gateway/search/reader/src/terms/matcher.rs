@@ -90,6 +90,11 @@ impl TermMatcher {
         })
     }
 
+    /// The terms that match the whole of a regular expression in Lucene's syntax.
+    pub fn regexp(text: &str) -> Result<Self> {
+        Self::pattern(text, PatternSyntax::Regexp(xerj_dsl::RegexpFlags::ALL), false)
+    }
+
     /// Whether the set has `term`.
     pub fn matches(&self, term: &str) -> bool {
         match &*self.0 {

@@ -1,0 +1,37 @@
+//! `top_hits`: the best documents of a bucket, as a search shows them.
+
+use std::cell::RefCell;
+
+use xerj_fault::Result;
+
+use crate::aggregations::Aggregations;
+use crate::aggregations::parameters::Parameters;
+use crate::aggregations::plan::{Aggregator, Bound, Definition, Scope};
+use crate::aggregations::reply::Reply;
+use crate::matches::Matches;
+use crate::top_hits::{Pager, TopHits};
+
+pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {
+    Ok(Box::new(TopHits::parse(parameters.take_all())?))
+}
+
+impl Definition for TopHits {
+    fn bind<'a>(&'a self, scope: Scope<'a>, _: &'a Aggregations) -> Result<Bound<'a>> {
+        let pager = self.prepare(scope.context)?;
+        Ok(Box::new(RefCell::new(pager)))
+    }
+
+    fn fields(&self) -> Vec<&str> {
+        self.fetch.fields().into_iter().collect()
+    }
+
+    fn needs_scores(&self) -> bool {
+        TopHits::needs_scores(self)
+    }
+}
+
+impl Aggregator for RefCell<Pager<'_>> {
+    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+        reply.entry("hits", &self.borrow_mut().run(matches)?)
+    }
+}

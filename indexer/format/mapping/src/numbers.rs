@@ -65,7 +65,9 @@ impl NumberType {
         upper: Bound<&str>,
     ) -> Result<Option<RangeInclusive<i64>>> {
         let Some((least, most)) = self.limits() else {
-            let range = self.float_bound(lower, -1)?..=self.float_bound(upper, 1)?;
+            // OpenSearch rounds a single value to a half float, but the ends of a range to floats.
+            let kind = if self == Self::HalfFloat && lower != upper { Self::Float } else { self };
+            let range = kind.float_bound(lower, -1)?..=kind.float_bound(upper, 1)?;
             return Ok(Some(range).filter(|range| !range.is_empty()));
         };
         let first = match lower {
@@ -96,7 +98,7 @@ impl NumberType {
         if decimal.has_fraction && !coerce {
             return Err(refuse("has a fraction, and [coerce] is off for this"));
         }
-        if decimal.floor() < least || decimal.ceiling() > most {
+        if decimal.whole != 0 && decimal.floor() < least || decimal.ceiling() > most {
             return Err(refuse("is out of the range of"));
         }
         Ok(self.store_integer(decimal.whole))
@@ -116,7 +118,8 @@ impl NumberType {
         match self {
             Self::Long | Self::Integer | Self::Short | Self::Byte => stored.into(),
             Self::UnsignedLong => (stored ^ i64::MIN).cast_unsigned().into(),
-            Self::Double | Self::ScaledFloat(_) => self.to_f64(stored).into(),
+            Self::Double => self.to_f64(stored).into(),
+            Self::ScaledFloat(factor) => ((self.to_f64(stored) * factor).round() / factor).into(),
             // The shortest digits that tell 32-bit floats apart: 0.1, not 0.10000000149011612.
             Self::Float | Self::HalfFloat => {
                 (self.to_f64(stored) as f32).to_string().parse::<f64>().ok().into()
@@ -170,8 +173,9 @@ impl NumberType {
     }
 }
 
+/// Multiplies as OpenSearch does, so that sorts and aggregations show the same digits.
 fn unscale(steps: f64, factor: f64) -> f64 {
-    (steps as i64) as f64 / factor
+    (steps as i64) as f64 * factor.recip()
 }
 
 fn to_half_precision(value: f64) -> f64 {
@@ -225,5 +229,39 @@ impl Decimal {
 
     fn ceiling(&self) -> i128 {
         self.whole + i128::from(self.has_fraction && !self.is_negative)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Bound::{Excluded, Included, Unbounded};
+
+    use super::*;
+
+    #[test]
+    fn an_integer_range_takes_fractions_and_any_magnitude() {
+        let range = |lower, upper| NumberType::Byte.range(lower, upper).unwrap();
+        assert_eq!(range(Excluded("1.5"), Excluded("4")), Some(2..=3));
+        assert_eq!(range(Included("-1.5"), Included("1e400")), Some(-1..=127));
+        assert_eq!(range(Included("1.5"), Included("1.5")), None);
+        assert_eq!(range(Excluded("127"), Unbounded), None);
+    }
+
+    #[test]
+    fn a_bound_is_rounded_as_the_value_was() {
+        for kind in [NumberType::Float, NumberType::HalfFloat, NumberType::ScaledFloat(100.0)] {
+            let stored = kind.parse("0.1", true).unwrap();
+            assert_eq!(kind.range(Included("0.1"), Included("0.1")), Ok(Some(stored..=stored)));
+            assert!(!kind.range(Excluded("0.1"), Unbounded).unwrap().unwrap().contains(&stored));
+        }
+    }
+
+    #[test]
+    fn stored_values_sort_as_numbers_do() {
+        let is_sorted = |kind: NumberType, values: &[&str]| {
+            values.iter().map(|value| kind.parse(value, false).unwrap()).is_sorted_by(|a, b| a < b)
+        };
+        assert!(is_sorted(NumberType::Double, &["-1e300", "-1", "0", "1e-300", "2"]));
+        assert!(is_sorted(NumberType::UnsignedLong, &["0", "1", "18446744073709551615"]));
     }
 }

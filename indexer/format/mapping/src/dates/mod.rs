@@ -7,6 +7,8 @@ mod named;
 mod parse;
 mod pattern;
 mod print;
+#[cfg(test)]
+mod tests;
 mod zones;
 
 use std::str::FromStr;

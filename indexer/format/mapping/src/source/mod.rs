@@ -2,6 +2,8 @@
 
 mod dynamic;
 mod scanner;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::borrow::Cow;
@@ -60,6 +62,15 @@ impl<'a> Walk<'a, '_> {
         let mut keys = self.scanner.keys();
         while let Some(key) = self.scanner.next_key(&mut keys)? {
             let start = self.scanner.start()?;
+            if matches!(start, Start::Scalar(Scalar::Null)) && key.contains('.') {
+                let path =
+                    if length == 0 { key.to_string() } else { format!("{}.{key}", self.path) };
+                // A null adds no field, so it does not add the objects that its key implies either.
+                if dynamic != Dynamic::Refuse && !self.original.properties.contains_key(&path) {
+                    continue;
+                }
+            }
+
             match self.descend(&key, dynamic)? {
                 Some(dynamic) => self.value(start, dynamic)?,
                 None => self.scanner.skip(&start)?,
@@ -98,6 +109,7 @@ impl<'a> Walk<'a, '_> {
             Some(Property::Object(object)) => {
                 Ok((!object.is_disabled).then(|| object.dynamic.unwrap_or(dynamic)))
             }
+
             Some(Property::Field(field)) => Err(self.mismatch(field.kind.name(), "object")),
             None if self.may_add(dynamic)? => {
                 self.mapping.to_mut().put_object(&self.path, Object::default())?;
@@ -110,6 +122,11 @@ impl<'a> Walk<'a, '_> {
     fn value(&mut self, start: Start<'a>, dynamic: Dynamic) -> Result<()> {
         match start {
             Start::Scalar(scalar) => self.scalar(&scalar, dynamic, false),
+            Start::Object
+                if self.original.field(&self.path).is_some_and(|it| self.ignores_objects(it)) =>
+            {
+                self.scanner.skip(&start)
+            }
             Start::Object => match self.enter(dynamic)? {
                 Some(dynamic) => self.object(dynamic),
                 None => self.scanner.skip(&start),
@@ -166,6 +183,11 @@ impl<'a> Walk<'a, '_> {
         }
         let field = self.mapping.field(&self.path);
         field.map_or(Ok(()), |field| values::give(&self.mapping, field, scalar, self.visit))
+    }
+
+    fn ignores_objects(&self, field: &Field) -> bool {
+        let mut fields = self.original.fields_under(&field.path).chain([field]);
+        fields.all(|field| field.ignore_malformed == Some(true))
     }
 
     fn may_add(&self, dynamic: Dynamic) -> Result<bool> {

@@ -1,0 +1,58 @@
+use super::*;
+
+fn math(text: &str, zone: &str, round_up: bool) -> String {
+    let (format, zone) = (DateFormat::default(), time_zone(zone).unwrap());
+    format.format(format.parse_math(text, 0, &zone, round_up).unwrap(), &zone)
+}
+
+#[test]
+fn rounding_up_fills_the_time_but_not_the_date() {
+    assert_eq!(math("2024-02", "UTC", true), "2024-02-01T23:59:59.999Z");
+    assert_eq!(math("2024-02-10||/M", "UTC", true), "2024-02-29T23:59:59.999Z");
+    assert_eq!(math("2024-02-10||", "UTC", true), "2024-02-10T00:00:00.000Z");
+    assert_eq!(math("now/w", "UTC", false), "1969-12-29T00:00:00.000Z");
+}
+
+#[test]
+fn days_follow_the_clocks_and_hours_do_not() {
+    let berlin = "Europe/Berlin";
+    assert_eq!(math("2024-03-30T12||+1d", berlin, false), "2024-03-31T12:00:00.000+02:00");
+    assert_eq!(math("2024-03-30T12||+24h", berlin, false), "2024-03-31T13:00:00.000+02:00");
+    assert_eq!(math("2024-10-27T01:30Z||/h", berlin, false), "2024-10-27T02:00:00.000+01:00");
+    let without_midnight = math("2017-10-15T12||/d", "America/Sao_Paulo", false);
+    assert_eq!(without_midnight, "2017-10-15T01:00:00.000-02:00");
+    assert_eq!(math("2024-01-31||+1M", "UTC", false), "2024-02-29T00:00:00.000Z");
+}
+
+#[test]
+fn what_a_format_writes_it_reads() {
+    let formats = [
+        "strict_date_optional_time",
+        "basic_date_time",
+        "ordinal_date_time",
+        "week_date_time",
+        "epoch_second",
+        "yyyyMMddHHmmssSSS",
+        "EEE, d MMM yyyy hh:mm:ss.SSS a Z",
+    ];
+    let mut random = fastrand::Rng::with_seed(1970);
+    for format in formats.map(|format| format.parse::<DateFormat>().unwrap()) {
+        for _ in 0..500 {
+            let millis = random.i64(-30_000_000_000_000..200_000_000_000_000);
+            let text = format.format(millis, &TimeZone::UTC);
+            assert_eq!(format.parse(&text), Ok(millis), "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_ends_of_time_do_not_overflow() {
+    let (format, zone) = (DateFormat::default(), time_zone("Asia/Tokyo").unwrap());
+    for millis in [i64::MIN, i64::MAX] {
+        assert!(!format.format(millis, &zone).is_empty());
+        assert!(Unit::Year.floor(millis, &zone).is_err());
+        assert!(Unit::Month.add(0, millis, &zone).is_err());
+        assert!(format.parse_math(&format!("{millis}||+1d"), 0, &zone, true).is_err());
+    }
+    assert!(format.parse_math("now+2000000000y", 0, &zone, false).is_err());
+}

@@ -1,9 +1,11 @@
 //! The table of routes, and what is done to every request.
 
+mod analyze;
 mod autoindex;
 mod cat;
 mod code;
 mod documents;
+mod field_caps;
 mod health;
 mod indices;
 mod metrics;
@@ -46,6 +48,8 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(documents::routes())
         .merge(indices::routes())
         .merge(cat::routes())
+        .merge(analyze::routes())
+        .merge(field_caps::routes())
         .merge(tool::<FindRequest>())
         .merge(tool::<GrepRequest>())
         .merge(tool::<DefRequest>())

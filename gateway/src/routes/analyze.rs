@@ -1,0 +1,216 @@
+//! `_analyze`: the terms that a text would be indexed under.
+
+use std::sync::Arc;
+
+use axum::routing::get;
+use axum::{Json, Router};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use xerj_dsl::values::{OneOrMany, Scalar, parameters_of};
+use xerj_fault::{Fault, Kind, Result};
+use xerj_format::analysis::{name_tokens, word_tokens};
+use xerj_mapping::analysis::{Analyser, Filter, Token, Tokeniser};
+use xerj_mapping::{FieldType, TextOptions};
+
+use crate::catalogue::{IndexKind, Resolved};
+use crate::error;
+use crate::node::{Node, blocking};
+use crate::request::Call;
+
+/// Elasticsearch's `index.analyze.max_token_count`.
+const MOST_TOKENS: usize = 10_000;
+const MOST_FILTERS: usize = 16;
+
+pub(super) fn routes() -> Router<Arc<Node>> {
+    Router::new()
+        .route("/_analyze", get(analyze).post(analyze))
+        .route("/{index}/_analyze", get(analyze).post(analyze))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Request {
+    text: OneOrMany<String>,
+    analyzer: Option<String>,
+    field: Option<String>,
+    normalizer: Option<String>,
+    tokenizer: Option<String>,
+    filter: Vec<String>,
+    explain: Scalar<bool>,
+}
+
+#[derive(Serialize)]
+struct Reply {
+    tokens: Vec<ShownToken>,
+}
+
+/// Offsets count UTF-16 code units.
+#[derive(Serialize)]
+struct ShownToken {
+    token: String,
+    start_offset: usize,
+    end_offset: usize,
+    r#type: &'static str,
+    position: u64,
+}
+
+async fn analyze(mut call: Call) -> error::Result<Json<Reply>> {
+    let index = match call.segment("index") {
+        "" => None,
+        _ => Some(only_index(call.indices()?)?),
+    };
+    let body: Value = call.json()?;
+    if call.body.is_empty() {
+        let example = r#"send a body such as {"analyzer": "standard", "text": "Some words"}"#;
+        return Err(Fault::new(Kind::PARSE, example).into());
+    }
+    let request: Request = parameters_of(body)
+        .map_err(|fault| fault.within("_analyze").of_kind(Kind::X_CONTENT_PARSE))?;
+    let steps = Steps::of(&request, index.as_ref())?;
+    blocking(move || Ok(Json(Reply { tokens: steps.tokens(&request.text.0)? }))).await
+}
+
+fn only_index(indices: Vec<Resolved>) -> Result<Resolved> {
+    let only = <[Resolved; 1]>::try_from(indices).map(|[index]| index);
+    only.map_err(|_| Fault::illegal_argument("[_analyze] works on one index; name exactly one"))
+}
+
+enum Splitter {
+    Mapped(Tokeniser, Vec<Filter>),
+    /// A folder's `title` and `body`.
+    Words,
+    /// A folder's `defs`.
+    Names,
+}
+
+impl Splitter {
+    /// Returns how many positions the text took.
+    fn split(&self, text: &str, visit: &mut dyn FnMut(Token<'_>)) -> u32 {
+        let split = match self {
+            Self::Mapped(tokeniser, filters) => return tokeniser.tokens(filters, text, visit),
+            Self::Words => word_tokens,
+            Self::Names => name_tokens,
+        };
+        let mut positions = 0;
+        split(text, &mut |term, position, offsets| {
+            positions = positions.max(position + 1);
+            visit(Token { term, position, offsets, kind: "word" });
+        });
+        positions
+    }
+}
+
+struct Steps {
+    splitter: Splitter,
+    /// The positions left empty between two texts.
+    gap: u32,
+}
+
+impl Steps {
+    fn of(request: &Request, index: Option<&Resolved>) -> Result<Self> {
+        request.validate(index.is_some())?;
+        let usual_gap = TextOptions::default().position_increment_gap;
+        let gap = if index.is_some() { usual_gap } else { 0 };
+        if let Some(name) = &request.analyzer {
+            return Ok(Self::of_analyser(name.parse()?, gap));
+        }
+        if request.tokenizer.is_some() || !request.filter.is_empty() {
+            let tokeniser = request.tokenizer.as_deref().unwrap_or("keyword").parse()?;
+            let filters = request.filter.iter().map(|name| name.parse()).collect::<Result<_>>()?;
+            return Ok(Self { splitter: Splitter::Mapped(tokeniser, filters), gap: usual_gap });
+        }
+        match (request.normalizer.as_deref(), &request.field, index) {
+            (Some("lowercase"), ..) => Ok(Self::of_keyword(true)),
+            (Some(_), ..) => Err(Fault::illegal_argument("the only [normalizer] is [lowercase]")),
+            (None, Some(path), Some(index)) => Self::of_field(path, index),
+            (None, Some(_), None) => {
+                Err(Fault::illegal_argument("[field] needs an index; use /INDEX/_analyze"))
+            }
+            (None, None, _) => Ok(Self::of_analyser(Analyser::Standard, gap)),
+        }
+    }
+
+    fn of_field(path: &str, index: &Resolved) -> Result<Self> {
+        let (mapping, unmapped) = (index.mapping(), TextOptions::default());
+        let Some(field) = mapping.field(path) else {
+            return Ok(Self::of_analyser(unmapped.analyser, unmapped.position_increment_gap));
+        };
+        match (&field.kind, &index.kind) {
+            (FieldType::Text(text), IndexKind::Mapped(_)) => {
+                Ok(Self::of_analyser(text.analyser, text.position_increment_gap))
+            }
+            (FieldType::Text(text), IndexKind::Folder(_)) => {
+                let splitter = if path == "defs" { Splitter::Names } else { Splitter::Words };
+                Ok(Self { splitter, gap: text.position_increment_gap })
+            }
+            (FieldType::Keyword, _) => Ok(Self::of_keyword(field.is_lowercased)),
+            (other, _) => Err(Fault::illegal_argument(format!(
+                "the field [{path}] of type [{}] is not analysed; name a text or keyword field",
+                other.name()
+            ))),
+        }
+    }
+
+    fn of_analyser(analyser: Analyser, gap: u32) -> Self {
+        let (tokeniser, filters) = analyser.steps();
+        Self { splitter: Splitter::Mapped(tokeniser, filters.to_vec()), gap }
+    }
+
+    fn of_keyword(is_lowercased: bool) -> Self {
+        let filters = if is_lowercased { vec![Filter::Lowercase] } else { Vec::new() };
+        Self { splitter: Splitter::Mapped(Tokeniser::Keyword, filters), gap: 0 }
+    }
+
+    fn tokens(&self, texts: &[String]) -> Result<Vec<ShownToken>> {
+        let units = |text: &str| text.encode_utf16().count();
+        let mut tokens = Vec::new();
+        let (mut first_position, mut offset) = (0, 0);
+        for text in texts {
+            let mut counted = 0;
+            let mut show = |Token { term, position, offsets, kind }: Token<'_>| {
+                if tokens.len() <= MOST_TOKENS {
+                    // Tokens may overlap, but they start in order.
+                    offset += units(&text[counted..offsets.start.max(counted)]);
+                    counted = offsets.start.max(counted);
+                    tokens.push(ShownToken {
+                        token: term.to_owned(),
+                        start_offset: offset,
+                        end_offset: offset + units(&text[offsets]),
+                        r#type: kind,
+                        position: first_position + u64::from(position),
+                    });
+                }
+            };
+            let positions = self.splitter.split(text, &mut show);
+            if tokens.len() > MOST_TOKENS {
+                let why = format!("the text has more than {MOST_TOKENS} tokens; send less of it");
+                return Err(Fault::illegal_argument(why));
+            }
+            first_position += u64::from(positions) + u64::from(self.gap);
+            offset += units(&text[counted..]) + 1;
+        }
+        Ok(tokens)
+    }
+}
+
+impl Request {
+    fn validate(&self, has_index: bool) -> Result<()> {
+        if self.explain.0 {
+            return Err(Fault::illegal_argument("[_analyze] does not support [explain]"));
+        }
+        let has_steps = self.tokenizer.is_some() || !self.filter.is_empty();
+        let ways = [self.analyzer.is_some(), self.normalizer.is_some(), has_steps];
+        let why = if self.text.0.is_empty() {
+            "[text] is missing; give a string or a list of them".to_owned()
+        } else if ways.into_iter().filter(|is_given| *is_given).count() > 1 {
+            "give only one of [analyzer], [normalizer], and [tokenizer] with [filter]".to_owned()
+        } else if self.normalizer.is_some() && !has_index {
+            "[normalizer] needs an index; use /INDEX/_analyze".to_owned()
+        } else if self.filter.len() > MOST_FILTERS {
+            format!("[filter] takes up to {MOST_FILTERS} names")
+        } else {
+            return Ok(());
+        };
+        Err(Fault::new(Kind::VALIDATION, why))
+    }
+}

@@ -1,6 +1,6 @@
 //! Which indices an expression such as `logs-*,notes,-logs-old-*` names.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use xerj_dsl::matches_wildcard;
 use xerj_fault::{Fault, Kind};
@@ -81,12 +81,18 @@ impl View {
             let item = if item == "_all" || expression.is_empty() { "*" } else { item };
             // Before any pattern there is nothing to take away, so the dash is part of a name.
             if let Some(excluded) = item.strip_prefix('-').filter(|_| has_had_pattern) {
-                let is_excluded = |name: &str| matches_wildcard(excluded, name);
+                // A pattern also takes away the indices of the aliases that it matches.
+                let lenient =
+                    IndicesOptions { allow_no_indices: true, ignore_unavailable: true, ..options };
+                let reached = self.ways_of(excluded, lenient)?.into_iter();
+                let indices: BTreeSet<_> = reached
+                    .filter(|way| way.is_by_pattern || way.alias.is_none())
+                    .map(|way| way.index)
+                    .collect();
                 ways.retain(|_, way| match way.alias {
-                    Some(alias) => {
-                        !(is_excluded(&alias.name) || way.is_by_pattern && is_excluded(way.index))
-                    }
-                    None => !is_excluded(way.index),
+                    Some(_) if !way.is_by_pattern => true,
+                    Some(alias) if matches_wildcard(excluded, &alias.name) => false,
+                    _ => !indices.contains(way.index) && !matches_wildcard(excluded, way.index),
                 });
                 continue;
             }

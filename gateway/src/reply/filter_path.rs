@@ -1,7 +1,7 @@
 //! `filter_path`: keeps the parts of a reply that some paths name, less those named after a `-`.
 //!
 //! A path is keys joined by dots, and arrays take no step of it. In a key, `*` is any run of
-//! characters and `\.` a dot; the key `**` is any number of keys. What is left empty goes too.
+//! characters and `\.` a dot; the key `**` is one or more keys. What is left empty goes too.
 
 use std::rc::Rc;
 
@@ -51,7 +51,6 @@ fn keys_of(path: &str) -> Vec<String> {
             Some(key) if key.ends_with('\\') => {
                 key.replace_range(key.len() - 1.., &format!(".{piece}"))
             }
-            Some(key) if key == "**" && piece == "**" => {}
             _ => keys.push(piece.into()),
         }
     }
@@ -119,15 +118,10 @@ fn step<'a>(remainders: &[&'a [String]], key: &[u8]) -> Fate<'a> {
     let key: String = serde_json::from_slice(key).unwrap_or_default();
     let mut next = Vec::new();
     for &remainder in remainders {
-        let steps = match remainder {
-            [any] if any == "**" => return Fate::Matched,
-            [any, rest @ ..] if any == "**" => {
-                next.push(remainder);
-                rest
-            }
-            _ => remainder,
-        };
-        match steps {
+        if remainder.first().is_some_and(|first| first == "**") {
+            next.push(remainder);
+        }
+        match remainder {
             [last] if matches_wildcard(last, &key) => return Fate::Matched,
             [first, rest @ ..] if matches_wildcard(first, &key) => next.push(rest),
             _ => {}
@@ -153,7 +147,7 @@ mod tests {
             ("h*.*,-**.s", r#"{"hits":[{"id":"a"},{"id":"b"}]}"#),
             ("-hits.id,-z", r#"{"hits":[{"s":{"n": 1e2}},7],"a.b":{},"e":[]}"#),
             (r"a\.b", r#"{"a.b":{}}"#),
-            ("z.deeper", "{}"),
+            ("z.deeper,**.z", "{}"),
             ("", json),
         ] {
             assert_eq!(filtered(json.into(), paths), expected, "{paths}");

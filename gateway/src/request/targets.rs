@@ -76,7 +76,7 @@ impl Call {
         })
     }
 
-    /// The folders that the path names. A pattern passes over all else that it matches.
+    /// The folders that the path names, at least one. A pattern passes over all else.
     pub(crate) fn folders(&self) -> Result<Vec<Listed>> {
         let view = self.node.catalogue.view();
         let resolve =
@@ -101,14 +101,9 @@ impl Call {
                 return Err(ApiError::illegal_argument(reason).about_index(name));
             }
         }
-        Ok(indices.into_iter().filter_map(whole_folder).collect())
-    }
-
-    /// The same, and at least one.
-    pub(crate) fn folders_for_code(&self) -> Result<Vec<Listed>> {
-        let folders = self.folders()?;
+        let folders: Vec<_> = indices.into_iter().filter_map(whole_folder).collect();
         if folders.is_empty() {
-            return Err(self.folder_not_found(&self.node.catalogue.view(), self.expression()));
+            return Err(self.folder_not_found(&view, self.expression()));
         }
         Ok(folders)
     }

@@ -13,6 +13,6 @@ where
     T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
 {
     let request: T = call.json()?;
-    let folders = call.folders_for_code()?;
+    let folders = call.folders()?;
     Ok(Json(freshness::answer(&call.node, folders, request).await?))
 }

@@ -8,6 +8,7 @@ use axum::Router;
 use axum::response::Response;
 use axum::routing::get;
 use xerj_api::HealthStatus;
+use xerj_dsl::Query;
 use xerj_mapping::dates::{DateFormat, TimeZone};
 use xerj_proto::{Alias, epoch_millis};
 
@@ -114,14 +115,15 @@ async fn count(mut call: Call) -> Result<Response> {
         &[EPOCH, TIMESTAMP, Column::new("count", &["dc", "docs.count", "docsCount"])];
     let indices = call.indices()?;
     let table = Table::take(&mut call, COLUMNS)?;
-    if indices.iter().any(|index| index.filters.is_some()) {
-        return Err(ApiError::illegal_argument(
-            "[_cat/count] does not support an alias with a filter; use _count",
-        ));
-    }
     blocking(move || {
-        let count =
-            indices.iter().map(|index| Ok(Size::of(index)?.documents)).sum::<Result<u64>>()?;
+        let mut count = 0;
+        for index in &indices {
+            let reader = index.reader()?;
+            let all = reader.prepare(&Query::All, epoch_millis() as i64, false)?;
+            for segment in 0..reader.segment_count() {
+                count += all.count(segment)?;
+            }
+        }
         Ok(table.reply(vec![now().into_iter().chain([Cell::Text(count.to_string())]).collect()]))
     })
     .await

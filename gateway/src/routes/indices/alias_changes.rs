@@ -4,13 +4,15 @@ use axum::Json;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use xerj_dsl::values::{OneOrMany, Scalar, only_entry, parameters_of};
+use xerj_dsl::{Query, parse_query};
 use xerj_fault::{Fault, Kind};
 use xerj_proto::alias_action::Action;
-use xerj_proto::{Alias, AliasAction, ChangeAliasesRequest};
+use xerj_proto::{Alias, AliasAction, ChangeAliasesRequest, epoch_millis};
 
 use super::{acknowledged, body, finish, is_chosen, required_body};
 use crate::catalogue::{IndicesOptions, Resolved, View};
 use crate::error::{ApiError, Result};
+use crate::node::blocking;
 use crate::request::Call;
 
 const ALIASES_NOT_FOUND: Kind = Kind::new("aliases_not_found_exception", 404);
@@ -81,6 +83,7 @@ pub(super) fn of_new_index(aliases: Map<String, Value>) -> Result<Vec<Alias>> {
                 .within(&name)
                 .into());
         }
+        parameters.query().map_err(|fault| fault.within(&name))?;
         parameters.alias_named(&name, "")
     };
     aliases.into_iter().map(read).collect()
@@ -122,6 +125,9 @@ async fn carry_out(call: &Call, asked: Vec<(Verb, Parameters)>) -> Result<Json<V
         }
         match verb {
             Verb::Add => {
+                if let Some(filter) = parameters.query()? {
+                    check_fit(filter, indices.clone()).await?;
+                }
                 for (index, name) in indices
                     .iter()
                     .flat_map(|index| parameters.alias.0.iter().map(move |name| (index, name)))
@@ -152,6 +158,21 @@ async fn carry_out(call: &Call, asked: Vec<(Verb, Parameters)>) -> Result<Json<V
         .change_indices(|mut indexer| async move { indexer.change_aliases(request.clone()).await })
         .await?;
     Ok(acknowledged())
+}
+
+/// A filter that does not fit a mapping would fail every search through its alias.
+async fn check_fit(filter: Query, indices: Vec<Resolved>) -> Result<()> {
+    blocking(move || {
+        for index in indices {
+            index.reader()?.prepare(&filter, epoch_millis() as i64, false).map_err(of_filter)?;
+        }
+        Ok(())
+    })
+    .await
+}
+
+fn of_filter(fault: Fault) -> Fault {
+    fault.within("filter").of_kind(Kind::ILLEGAL_ARGUMENT)
 }
 
 fn existing(view: &View, indices: &[Resolved], names: &str) -> Vec<Alias> {
@@ -190,22 +211,25 @@ impl Parameters {
         Err(Fault::parsing(fault))
     }
 
+    /// An empty one is none.
+    fn filter(&self) -> Option<Value> {
+        self.filter.clone().filter(|filter| !filter.is_empty()).map(Value::Object)
+    }
+
+    fn query(&self) -> xerj_fault::Result<Option<Query>> {
+        self.filter().map(parse_query).transpose().map_err(of_filter)
+    }
+
     fn alias_named(&self, name: &str, index: &str) -> Result<Alias> {
         if self.is_hidden.is_some_and(|Scalar(is_hidden)| is_hidden) {
             let reason =
                 "[is_hidden] is not supported; start the alias's name with a dot to hide it";
             return Err(ApiError::illegal_argument(reason));
         }
-        let filter = self.filter.clone().filter(|filter| !filter.is_empty()).map(Value::Object);
-        if let Some(filter) = &filter {
-            xerj_dsl::parse_query(filter.clone()).map_err(|fault| {
-                fault.within("filter").within(name).of_kind(Kind::ILLEGAL_ARGUMENT)
-            })?;
-        }
         Ok(Alias {
             name: name.into(),
             index: index.into(),
-            filter: filter.map(|filter| filter.to_string()).unwrap_or_default(),
+            filter: self.filter().map(|filter| filter.to_string()).unwrap_or_default(),
             is_write_index: self.is_write_index.map(|Scalar(is_write_index)| is_write_index),
         })
     }

@@ -1,7 +1,7 @@
 //! What every route can reach.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
 use tonic::transport::Channel;
@@ -23,6 +23,9 @@ use crate::writes::Writes;
 
 /// How long a change waits for an indexer that is restarting.
 const INDEXER_PATIENCE: Duration = Duration::from_secs(20);
+
+/// How long an indexer that is up may work on one call.
+const ANSWER_PATIENCE: Duration = Duration::from_secs(120);
 
 pub(crate) struct Node {
     pub(crate) stage: Arc<Stage>,
@@ -85,12 +88,31 @@ impl Node {
     where
         F: Future<Output = std::result::Result<Response<IndicesChanged>, Status>>,
     {
+        let changed = self.ask_indexer(INDEXER_PATIENCE, call).await?;
         patiently(async {
-            let changed = socket::until_answered(|| call(self.documents.clone())).await?;
             self.catalogue.reach(changed.version).await;
             changed.refusal.map_or(Ok(()), |refusal| Err(refusal.into()))
         })
         .await
+    }
+
+    /// Repeats a call for up to `window` while the indexer is down. One that is up gets far
+    /// longer, since a call may be about a thousand indices.
+    pub(crate) async fn ask_indexer<T, F>(
+        &self,
+        window: Duration,
+        call: impl Fn(DocumentsClient<Channel>) -> F,
+    ) -> std::result::Result<T, Status>
+    where
+        F: Future<Output = std::result::Result<Response<T>, Status>>,
+    {
+        let first_sent_at = Instant::now();
+        let send = || {
+            let sending = (first_sent_at.elapsed() <= window).then(|| call(self.documents.clone()));
+            async { sending.ok_or_else(|| Status::deadline_exceeded("the indexer is down"))?.await }
+        };
+        let answer = tokio::time::timeout(ANSWER_PATIENCE, socket::until_answered(send)).await;
+        answer.map_err(|_| Status::deadline_exceeded("the indexer does not answer"))?
     }
 }
 

@@ -5,14 +5,15 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tonic::Status;
+use tonic::transport::Channel;
+use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::{
     Refusal, WRITE_REPEAT_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest,
-    epoch_millis, socket,
+    epoch_millis,
 };
 
 use crate::error::{ApiError, Result};
@@ -32,9 +33,6 @@ pub(crate) const MAX_REPLY_SOURCE_BYTES: usize = 256 << 20;
 /// The indexer keeps a request in its journal until it hears that the answer arrived. After one of
 /// this size it is told at once, and otherwise by the next request.
 const WORTH_SETTLING_BYTES: usize = 256 << 10;
-
-/// How long an indexer that is up may take.
-const ANSWER_PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Writes {
     ids: Mutex<Ids>,
@@ -106,7 +104,7 @@ impl Node {
                     outcomes.extend(reply.outcomes);
                 }
                 Err(status) => {
-                    let cause = format!("the indexer does not answer ({})", status.message());
+                    let cause = status.message();
                     let unknown = "this write may or may not have been made, so get the document \
                                    before sending it again; `xerj status` says more";
                     outcomes.resize(sent, unavailable(format!("{cause}; {unknown}")));
@@ -132,15 +130,10 @@ impl Node {
 
     /// Returns once this gateway's own answers show the indices and the fields that it made.
     async fn deliver(&self, request: &WriteRequest) -> std::result::Result<WriteReply, Status> {
-        let first_sent_at = Instant::now();
-        let send = || async {
-            if first_sent_at.elapsed() > WRITE_REPEAT_WINDOW {
-                return Err(Status::deadline_exceeded("it has not come back"));
-            }
-            self.documents.clone().write(request.clone()).await
+        let send = |mut documents: DocumentsClient<Channel>| async move {
+            documents.write(request.clone()).await
         };
-        let reply = tokio::time::timeout(ANSWER_PATIENCE, socket::until_answered(send)).await;
-        let reply = reply.map_err(|_| Status::deadline_exceeded("it takes too long"))??;
+        let reply = self.ask_indexer(WRITE_REPEAT_WINDOW, send).await?;
         // The writes are made, so they are acknowledged even if the indexer dies before this.
         let _ =
             tokio::time::timeout(WRITE_REPEAT_WINDOW, self.catalogue.reach(reply.version)).await;

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use xerj_fault::Result;
+use xerj_fault::{Kind, Result};
 
 use super::Documents;
 use super::index::Index;
@@ -15,6 +16,8 @@ use super::index::Index;
 const MAX_UNCOMMITTED_BYTES: usize = 64 << 20;
 const MAX_TOMBSTONE_BYTES: usize = 32 << 20;
 const MAX_WRITERS: usize = 8;
+
+const MAX_COMMITS_AT_ONCE: usize = 4;
 
 /// An index that is left alone for this long is committed whatever its `refresh_interval`, and
 /// lets go of its files.
@@ -63,12 +66,9 @@ impl Documents {
     pub(crate) fn keep_house(&self) {
         let mut tidy_at = Instant::now();
         loop {
-            for index in self.all() {
-                if commit_due_at(&index).is_some_and(|due| due <= Instant::now()) {
-                    let _ = index.refresh();
-                    self.close_surplus_writers();
-                }
-            }
+            let (mut due, now) = (self.all(), Instant::now());
+            due.retain(|index| commit_due_at(index).is_some_and(|at| at <= now));
+            let _ = self.refresh_each(&due);
             let mut is_at_rest = false;
             if tidy_at <= Instant::now() {
                 is_at_rest = !self.tidy();
@@ -80,10 +80,30 @@ impl Documents {
     }
 
     pub(crate) fn commit_all(&self) {
-        for index in self.all() {
-            let _ = index.refresh();
-            self.close_surplus_writers();
-        }
+        let _ = self.refresh_each(&self.all());
+    }
+
+    /// A small commit mostly waits for the disk, so several are made at once. One index's failure
+    /// does not hold the others back, and one that was deleted meanwhile is no failure.
+    pub(super) fn refresh_each(&self, indices: &[Arc<Index>]) -> Result<()> {
+        let (next, refreshed) = (AtomicUsize::new(0), Mutex::new(Ok(())));
+        let work = || {
+            while let Some(index) = indices.get(next.fetch_add(1, Ordering::Relaxed)) {
+                match index.refresh() {
+                    Err(fault) if fault.kind != Kind::INDEX_NOT_FOUND => {
+                        *refreshed.lock() = Err(fault)
+                    }
+                    _ => self.close_surplus_writers(),
+                }
+            }
+        };
+        thread::scope(|scope| {
+            for _ in 1..indices.len().min(MAX_COMMITS_AT_ONCE) {
+                scope.spawn(work);
+            }
+            work();
+        });
+        refreshed.into_inner()
     }
 
     /// Commits the indices that hold the most, while all together hold too much.

@@ -124,15 +124,18 @@ impl Index {
     /// Commits the writes that were acknowledged before the call. Those who ask at the same time
     /// share one commit.
     pub(super) fn refresh(&self) -> Result<()> {
-        let wanted = self.facts().load.next_seq_no;
+        let load = self.facts().load;
+        let wanted = if load.is_recovered { load.next_seq_no } else { u64::MAX };
         let mut locked = self.lock()?;
         if locked.state.committed.next_seq_no < wanted { locked.commit() } else { Ok(()) }
     }
 
-    /// Commits, and gives up the writer unless it is merging.
+    /// Gives up the writer, unless it is merging.
     pub(super) fn close(&self) -> Result<()> {
         let mut locked = self.lock()?;
-        locked.commit()?;
+        if locked.state.store.is_writer_in_use() {
+            locked.commit()?;
+        }
         let has_merged = locked.state.store.close();
         locked.note_merge(has_merged);
         Ok(())

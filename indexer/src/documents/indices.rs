@@ -135,16 +135,8 @@ impl Documents {
         Ok(())
     }
 
-    /// One index's failure does not keep the others from their refresh.
     pub(super) fn refresh(&self, request: IndexNames) -> Result<()> {
-        let mut refreshed = Ok(());
-        for index in self.those_named(&request.names) {
-            match index.refresh() {
-                Err(fault) if fault.kind != Kind::INDEX_NOT_FOUND => refreshed = Err(fault),
-                _ => self.close_surplus_writers(),
-            }
-        }
-        refreshed
+        self.refresh_each(&self.those_named(&request.names))
     }
 
     fn change(&self, change: IndicesChange) -> Result<()> {

@@ -68,9 +68,9 @@ impl Documents {
         };
         for entry in entries {
             let index = Arc::new(Index::new(Arc::clone(&documents.shared), &entry)?);
-            let _ = index.close();
             documents.indices.lock().insert(entry.index_id, index);
         }
+        documents.commit_all();
         Ok(documents)
     }
 

@@ -77,6 +77,11 @@ impl MappedStore {
         self.writer.opened_at().is_some()
     }
 
+    /// Whether the writer holds changes, and so cannot be closed before a commit.
+    pub(crate) fn is_writer_in_use(&self) -> bool {
+        self.writer.is_dirty()
+    }
+
     /// Closes an idle writer. Returns whether a merge has changed the index's files.
     pub(crate) fn tidy(&mut self) -> Result<bool> {
         self.writer.tidy()

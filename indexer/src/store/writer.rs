@@ -46,6 +46,10 @@ impl Writer {
         self.open.as_ref().map(|open| open.opened_at)
     }
 
+    pub(super) fn is_dirty(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.is_dirty)
+    }
+
     pub(super) fn run(&mut self, operations: Vec<Operation>) -> Result<()> {
         let open = self.open()?;
         open.is_dirty = true;

@@ -55,8 +55,9 @@ impl<'a> Update<'a> {
         if update.doc.is_none() && update.script.is_none() {
             return Err(invalid("[doc] is missing; give the fields to change under it"));
         }
-        if update.upsert.is_some() && metadata.if_seq_no.is_some() {
-            return Err(invalid("[upsert] and [if_seq_no] exclude each other; give one"));
+        let may_create = update.upsert.is_some() || update.doc_as_upsert == Some(true);
+        if may_create && metadata.if_seq_no.is_some() {
+            return Err(invalid("an upsert and [if_seq_no] exclude each other; give one"));
         }
         Ok(update)
     }

@@ -2,18 +2,37 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
+
+use rustix::process::Signal;
+use serde_json::json;
+use tempfile::TempDir;
 
 use crate::harness::trees::{self, CODE, CODE_PATHS};
 use crate::harness::{Node, Run, Scratch, wait_for};
 
-#[test]
-#[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
-fn a_full_disk_fails_the_run_and_the_node_carries_on() {
+/// The tests fill one disk, so they take turns.
+static DISK: Mutex<()> = Mutex::new(());
+
+fn node_on_the_small_disk() -> (MutexGuard<'static, ()>, TempDir, Node) {
+    let turn = DISK.lock().unwrap_or_else(PoisonError::into_inner);
     let disk = tempfile::tempdir_in(PathBuf::from(env::var("XERJ_SMALL_DISK").unwrap())).unwrap();
     let scratch = Scratch::new();
     std::os::unix::fs::symlink(disk.path(), scratch.path("data")).unwrap();
-    let node = Node::start_in(scratch, &["--insecure"], "");
+    (turn, disk, Node::start_in(scratch, &["--insecure"], ""))
+}
+
+fn fill(disk: &TempDir, room: u64) {
+    let mut ballast = fs::File::create(disk.path().join("ballast")).unwrap();
+    let size = (0..1 << 16).take_while(|_| ballast.write_all(&[1; 4096]).is_ok()).count() * 4096;
+    ballast.set_len(size as u64 - room).unwrap();
+}
+
+#[test]
+#[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
+fn a_full_disk_fails_the_run_and_the_node_carries_on() {
+    let (_turn, disk, node) = node_on_the_small_disk();
     let live = node.scratch.tree("live", CODE);
     node.autoindex(&live, "live").arg("--watch").run().exits(0);
     let tree = node.scratch.tree("tree", &[]);
@@ -21,10 +40,7 @@ fn a_full_disk_fails_the_run_and_the_node_carries_on() {
 
     // With no room at all a run cannot start; with a little, it fails on the way.
     for room in [0, 100_000] {
-        let mut ballast = fs::File::create(disk.path().join("ballast")).unwrap();
-        let size =
-            (0..1 << 16).take_while(|_| ballast.write_all(&[1; 4096]).is_ok()).count() * 4096;
-        ballast.set_len(size as u64 - room).unwrap();
+        fill(&disk, room);
         node.autoindex(&tree, "tree").run().exits(1).complains_of(&["is full", "free some"]);
         assert_eq!(node.paths("live-docs"), CODE_PATHS);
     }
@@ -35,4 +51,37 @@ fn a_full_disk_fails_the_run_and_the_node_carries_on() {
     node.autoindex(&tree, "tree").run().exits(0).ends_with("files=300");
     wait_for("the watch to catch up", || (node.paths("live-docs").len() == 303).then_some(()));
     node.wait_for_health("green");
+}
+
+#[test]
+#[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
+fn a_full_disk_refuses_writes_and_loses_none_that_it_took() {
+    let (_turn, disk, mut node) = node_on_the_small_disk();
+    let source = json!({"text": "word ".repeat(4000)}).to_string();
+    let put = |node: &Node, id: &str| node.call("PUT", &format!("/notes/_doc/{id}"), &source);
+    node.call("PUT", "/notes", r#"{"settings": {"refresh_interval": -1}}"#);
+
+    for (round, restarts) in [(0, false), (1, true)] {
+        assert_eq!(put(&node, &format!("taken-{round}")).0, 201);
+        fill(&disk, 0);
+        let (status, reply) = put(&node, &format!("refused-{round}"));
+        assert!(status == 507 && reply.to_string().contains("is full"), "{status} {reply}");
+        assert_eq!(node.call("PUT", "/other/_doc/1", "{}").0, 507);
+        assert_eq!(node.call("POST", "/notes/_refresh", "").0, 507);
+        if restarts {
+            node.stage("indexer").kill();
+        }
+        assert_eq!(node.get(&format!("/notes/_doc/taken-{round}"))["found"], true);
+        assert_eq!(node.call("GET", &format!("/notes/_doc/refused-{round}"), "").0, 404);
+
+        fs::remove_file(disk.path().join("ballast")).unwrap();
+        let (status, reply) = put(&node, &format!("refused-{round}?refresh"));
+        assert_eq!((status, &reply["_seq_no"]), (201, &json!(round * 2 + 1)), "{reply}");
+        assert_eq!(node.get("/notes/_count?q=text:word")["count"], round * 2 + 2);
+        node.wait_for_health("green");
+    }
+    node.stop(Signal::KILL);
+    node.start_again();
+    node.wait_for_health("green");
+    assert_eq!(node.get("/notes/_count")["count"], 4);
 }

@@ -11,6 +11,7 @@ mod chaos;
 mod citing;
 mod code_commands;
 mod code_tools;
+mod documents;
 mod files;
 mod find;
 mod freshness;

@@ -94,7 +94,11 @@ impl Splitter {
         let mut positions = 0;
         split(text, &mut |term, position, offsets| {
             positions = positions.max(position + 1);
-            visit(Token { term, position, offsets, kind: "word" });
+            // Control characters mark the index's own terms: a kind, or the end of an identifier.
+            if !term.ends_with(char::is_control) {
+                let term = term.trim_start_matches(char::is_control);
+                visit(Token { term, position, offsets, kind: "word" });
+            }
         });
         positions
     }

@@ -59,6 +59,13 @@ fn queries_match_what_the_fields_hold() {
         ),
         (json!({"bool": {"should": either, "minimum_should_match": 2}}), "runbook.md"),
         (json!({"bool": {"should": either, "minimum_should_match": 3}}), ""),
+        (json!({"match_phrase_prefix": {"defs": "struct SegmentR"}}), "src/lib.rs"),
+        (json!({"match_phrase_prefix": {"body": "checkpoint jour"}}), "runbook.md"),
+        (json!({"match": {"defs": {"query": "merge_al", "fuzziness": 1}}}), "src/caller.py"),
+        (json!({"wildcard": {"defs": "*struct"}}), ""),
+        (json!({"ids": {"values": ["zh.md", "runbook.md#1"]}}), "zh.md"),
+        (json!({"query_string": {"query": "defs:Merge_* -ax_path:*.py"}}), "src/lib.rs"),
+        (json!({"query_string": {"query": "连接 OR symbol_count:<2"}}), "src/caller.py zh.md"),
     ];
     for (query, expected) in cases {
         assert_eq!(node.matches("mixed-*", query.clone()).join(" "), expected, "{query}");

@@ -5,7 +5,7 @@ use xerj_dsl::SourceFilter;
 use xerj_fault::{Fault, Result};
 use xerj_format::FileRecord;
 
-const SYMBOL_FIELDS: [&str; 5] =
+pub(crate) const SYMBOL_FIELDS: [&str; 5] =
     ["symbols.name", "symbols.kind", "symbols.line", "symbols.end_line", "symbols.container"];
 
 #[derive(Serialize)]

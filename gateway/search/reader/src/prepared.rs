@@ -6,7 +6,7 @@ use xerj_dsl::Query;
 use xerj_fault::Result;
 
 use crate::plan::{Clauses, Plan, Planner};
-use crate::scorers::{Mask, Scorer, Scores, Segment, WINDOW};
+use crate::scorers::{Mask, Scorer, Scores, Segment, WINDOW, zeros};
 use crate::{Address, DocId, Explanation, Reader, Sought, explain, sought};
 
 /// Takes documents and their scores.
@@ -41,7 +41,7 @@ impl Prepared {
         let Some(scorer) = segment.scorer(&self.plan, self.is_scoring.then_some(1.0))? else {
             return Ok(());
         };
-        let (mut docs, mut packed) = (Box::new([0; WINDOW]), Box::new([0.0; WINDOW]));
+        let (mut docs, mut packed) = (zeros(), zeros());
         sweep(segment, scorer, |base, mask, scores| {
             let mut count = 0;
             mask.for_each(|at| {
@@ -111,7 +111,7 @@ fn sweep(
     mut scorer: Box<dyn Scorer>,
     mut visit: impl FnMut(DocId, &Mask, &Scores) -> ControlFlow<()>,
 ) {
-    let mut scores = Box::new([0.0; WINDOW]);
+    let mut scores = zeros();
     for base in (0..segment.max_doc()).step_by(WINDOW) {
         let mut mask = Mask::first((segment.max_doc() - base) as usize);
         scorer.narrow(base, &mut mask, &mut scores);

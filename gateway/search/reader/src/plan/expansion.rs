@@ -45,9 +45,14 @@ impl Planner<'_> {
     /// commonest, or a rare slip would beat the word that it is a slip for.
     pub(super) fn fuzzy(&mut self, field: &Field, text: &str, fuzzy: &Fuzzy) -> Result<Plan> {
         check_string(field, "[fuzziness]")?;
+        self.read(text)?;
         let text = &*field.normalise(text);
-        let edits = fuzzy.fuzziness.map_or(0, |fuzziness| fuzziness.edits(text));
+        let fuzziness = fuzzy.fuzziness.filter(|_| !text.is_empty());
+        let edits = fuzziness.map_or(0, |fuzziness| fuzziness.edits(text));
         let near = || Levenshtein::new(text, fuzzy.prefix_length, edits, fuzzy.transpositions);
+        if !field.is_indexed {
+            return self.term_set(field, TermMatcher::near(near()));
+        }
         let (measure, length) = (near(), text.chars().count());
         let likeness = |term: &str| match measure.distance(term).unwrap_or(edits) {
             0 => 1.0,

@@ -9,6 +9,7 @@ use xerj_mapping::{Field, FieldType};
 
 use super::planner::misfit;
 use super::{Plan, Planner};
+use crate::file_source::SYMBOL_FIELDS;
 
 /// Elasticsearch knows these, so matching nothing would be a wrong answer.
 const UNSEARCHABLE_METADATA: [&str; 6] =
@@ -39,7 +40,7 @@ impl<'a> Planner<'a> {
     }
 
     fn is_of_symbols(&self, name: &str) -> bool {
-        self.reader.is_files() && name.split('.').next() == Some("symbols")
+        self.reader.is_files() && (name == "symbols" || SYMBOL_FIELDS.contains(&name))
     }
 
     fn matching(&self, pattern: &str) -> Result<Vec<&'a Field>> {
@@ -107,7 +108,7 @@ pub(super) fn check_string(field: &Field, query: &str) -> Result<()> {
         _ => field.kind.name(),
     };
     Err(misfit(format!(
-        "{query} takes a text or keyword field, and [{}] is of type [{kind}]; use [term] or [range]",
+        "{query} takes a text or keyword field, and [{}] is of type [{kind}]; give whole values in [terms]",
         field.path
     )))
 }

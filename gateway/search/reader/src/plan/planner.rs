@@ -12,6 +12,7 @@ pub(super) const MAX_CLAUSES: usize = 1024;
 /// What is cheaper than a clause but not free: parts of the query, words of phrases, and tries of
 /// a text on a field.
 pub(super) const MAX_STEPS: usize = 16 * MAX_CLAUSES;
+const BYTES_OF_A_STEP: usize = 256;
 const MAX_COMPILED_BYTES: usize = 32 << 20;
 
 /// Its methods are in the files of the queries that they plan.
@@ -111,7 +112,11 @@ impl<'a> Planner<'a> {
             must_not: self.unscored(|planner| planner.each(must_not))?,
             minimum: 0,
         };
-        Ok(clauses.into_plan().with_minimum(minimum_should_match.as_ref()))
+        // Elasticsearch drops the minimum of clauses that only forbid.
+        let only_forbids = [must, filter, should].iter().all(|queries| queries.is_empty());
+        Ok(clauses
+            .into_plan()
+            .with_minimum(minimum_should_match.as_ref().filter(|_| !only_forbids)))
     }
 
     /// As in Elasticsearch, a field that the index lacks matches nothing.
@@ -151,6 +156,11 @@ impl<'a> Planner<'a> {
         self.check_limits()
     }
 
+    /// A text is copied for each field that it is tried on.
+    pub(super) fn read(&mut self, text: &str) -> Result<()> {
+        self.step(text.len() / BYTES_OF_A_STEP)
+    }
+
     fn check_limits(&self) -> Result<()> {
         let cure = "use fewer words, fields or expansions, or list values in [terms]";
         Err(misfit(match self.spent {
@@ -158,7 +168,9 @@ impl<'a> Planner<'a> {
                 format!("the query has too many clauses, over {MAX_CLAUSES}; {cure}")
             }
             Spent { steps, .. } if steps > MAX_STEPS => {
-                format!("the query has too many parts and words, over {MAX_STEPS}; {cure}")
+                format!(
+                    "the query has too many parts or too much text, over {MAX_STEPS} steps; {cure}"
+                )
             }
             Spent { compiled_bytes, .. } if compiled_bytes > MAX_COMPILED_BYTES => {
                 "the query's patterns are too complex together; use fewer or simpler ones".into()

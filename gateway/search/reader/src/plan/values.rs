@@ -25,6 +25,7 @@ pub(super) fn not_of(field: &Field) -> impl Fn(Fault) -> Fault {
 
 impl Planner<'_> {
     pub(super) fn term(&mut self, field: &Field, value: &str) -> Result<Plan> {
+        self.read(value)?;
         check_searchable(field)?;
         match field.kind {
             _ if matches!(field.path.as_str(), "_id" | "_index") => {

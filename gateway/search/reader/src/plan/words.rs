@@ -30,6 +30,7 @@ impl Planner<'_> {
         tie_breaker: f32,
     ) -> Result<Option<Plan>> {
         let Some(&(field, boost)) = fields.first() else { return Ok(None) };
+        fields.iter().try_for_each(|_| self.read(text))?;
         let analysis = self.analysis(field, options.analyser.as_deref())?;
         let mut readings = Vec::new();
         let is_phrase = matches!(options.matching, Matching::Phrase | Matching::PhrasePrefix);

@@ -2,7 +2,7 @@
 
 use xerj_fault::Result;
 
-use super::{Built, Mask, Scorer, Scores, Segment, WINDOW, boxed};
+use super::{Built, Mask, Scorer, Scores, Segment, WINDOW, boxed, zeros};
 use crate::DocId;
 use crate::plan::{Clauses, Plan};
 
@@ -55,8 +55,8 @@ impl Boolean {
             }
             _ => {}
         }
-        self.sums = is_scoring.then(|| Box::new([0.0; WINDOW]));
-        self.counts = (self.minimum > 1).then(|| Box::new([0; WINDOW]));
+        self.sums = is_scoring.then(zeros);
+        self.counts = (self.minimum > 1).then(zeros);
         Some(boxed(self))
     }
 

@@ -2,7 +2,7 @@
 
 use xerj_fault::Result;
 
-use super::{Built, Mask, Scorer, Scores, Segment, WINDOW, boolean, boxed};
+use super::{Built, Mask, Scorer, Scores, Segment, WINDOW, boolean, boxed, zeros};
 use crate::DocId;
 use crate::plan::Plan;
 
@@ -28,8 +28,8 @@ pub(super) fn build(
         Some(_) => Some(boxed(DisMax {
             scorers,
             tie_breaker: tie_breaker.into(),
-            best: Box::new([0.0; WINDOW]),
-            sums: Box::new([0.0; WINDOW]),
+            best: zeros(),
+            sums: zeros(),
         })),
     })
 }

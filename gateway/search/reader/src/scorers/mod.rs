@@ -78,7 +78,7 @@ impl<'a> Segment<'a> {
                 let scorer = self.scorer(positive, boost)?;
                 return Ok(match (scorer, self.scorer(negative, None)?) {
                     (Some(positive), Some(negative)) if boost.is_some() => {
-                        let spoilt = Box::new([0.0; WINDOW]);
+                        let spoilt = zeros();
                         Some(boxed(Boosting { positive, negative, factor: *factor, spoilt }))
                     }
                     (positive, _) => positive,
@@ -102,11 +102,17 @@ impl<'a> Segment<'a> {
     pub(crate) fn score(self, plan: &Plan, boost: Option<f32>, doc: DocId) -> Result<Option<f32>> {
         let Some(mut scorer) = self.scorer(plan, boost)? else { return Ok(None) };
         let at = doc as usize % WINDOW;
-        let (mut mask, mut scores) = (Mask::default(), Box::new([0.0; WINDOW]));
+        let (mut mask, mut scores) = (Mask::default(), zeros());
         mask.insert(at);
         scorer.narrow(doc - at as DocId, &mut mask, &mut scores);
         Ok(mask.contains(at).then_some(scores[at]))
     }
+}
+
+/// Apart from its callers, which recurse, so that the array never lies in their frames.
+#[inline(never)]
+pub(crate) fn zeros<T: Copy + Default>() -> Box<[T; WINDOW]> {
+    Box::new([T::default(); WINDOW])
 }
 
 fn boxed(scorer: impl Scorer + 'static) -> Box<dyn Scorer> {

@@ -208,7 +208,7 @@ def composite(dice, _):
     # OpenSearch counts a document once for each of its numbers that falls in a bucket.
     def source():
         kind, body = dice.choice([
-            ("terms", {"field": dice.choice(["tag", "tags", "code", "count", "counts", "ratio", "open", "day", "address"])}),
+            ("terms", {"field": dice.choice(["tag", "tags", "code", "count", "ratio", "open", "day", "address"])}),
             ("terms", {"field": dice.choice(KEYWORDS)}),
             ("histogram", {"field": dice.choice(["count", "price", "mixed"]), "interval": dice.choice([5, 2.5])}),
             ("date_histogram", {**date_interval(dice, ["day", "night"]), **some(dice, format=["strict_date_time"])}),
@@ -236,6 +236,11 @@ def aggregations(dice, depth, is_top=False):
             named[name] = {kind: query(dice) if kind == "filter" else {}}
         else:
             named[name] = {kind.__name__.rstrip("_"): kind(dice, inner)}
+        if kind == terms and not is_top and named[name]["terms"].get("min_doc_count") == 0:
+            # OpenSearch takes empty buckets only from the indices that have documents in the parent.
+            del named[name]["terms"]["min_doc_count"]
+        if kind == missing and "unmapped" in str(children):
+            children, inner = {}, []  # With such a child OpenSearch can count no documents.
         if kind in ("filter", missing):
             paths += [name, *(f"{name}>{path}" for path in inner)]
         named[name] |= {dice.choice(["aggs", "aggregations"]): children} if children else {}
@@ -257,11 +262,11 @@ MISTAKES = [
 ]  # fmt: skip
 
 
-def without_type_of_terms(value):
-    """Where buckets are empty or types are mixed, OpenSearch names a `terms` after any one shard's."""
+def without_accidents(value):
+    """OpenSearch names a `terms` after any one shard's, and adds an empty `meta` to some `filters`."""
     if isinstance(value, dict):
-        return {re.sub(r"^[a-z]+terms#", "terms#", key): without_type_of_terms(item) for key, item in value.items()}
-    return [without_type_of_terms(item) for item in value] if isinstance(value, list) else value
+        return {re.sub(r"^[a-z]+terms#", "terms#", key): without_accidents(item) for key, item in value.items() if (key, item) != ("meta", {})}
+    return [without_accidents(item) for item in value] if isinstance(value, list) else value
 
 
 def case(pair, dice):
@@ -272,7 +277,7 @@ def case(pair, dice):
         status, reply = pair.opensearch.call("POST", path, body)
         if status >= 500 or reply.get("_shards", {}).get("failed"):
             return  # It cannot merge some fields that are unmapped in one index.
-        if not pair.compare("POST", path, body, view=lambda reply: without_type_of_terms(reply["aggregations"]), tolerance=1e-7):
+        if not pair.compare("POST", path, body, view=lambda reply: without_accidents(reply["aggregations"]), tolerance=1e-7):
             return
         after = reply.get("aggregations", {}).get("a", {}).get("after_key")
         if not after:

@@ -116,9 +116,13 @@ impl Reply {
         format: &Format,
     ) -> Result<()> {
         self.number(name, number)?;
-        match number.filter(|_| !format.is_raw()) {
-            Some(number) => self.entry(&format!("{name}_as_string"), &format.show(number)),
-            None => Ok(()),
+        let Some(number) = number.filter(|_| !format.is_raw()) else { return Ok(()) };
+        let key = format!("{name}_as_string");
+        // Despite their names, all but `value_as_string` keep these two types.
+        match format {
+            Format::Boolean if name != "value" => self.entry(&key, &(number != 0.0)),
+            Format::Unsigned if name != "value" => self.number(&key, Some(number)),
+            _ => self.entry(&key, &format.show(number)),
         }
     }
 }

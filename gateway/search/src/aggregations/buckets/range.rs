@@ -5,7 +5,7 @@ use xerj_dsl::values::OneOrMany;
 use xerj_fault::Fault;
 use xerj_fault::Result;
 
-use super::tally;
+use super::{add_document, tally};
 use crate::aggregations::Aggregations;
 use crate::aggregations::parameters::End;
 use crate::aggregations::parameters::Parameters;
@@ -13,7 +13,7 @@ use crate::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
 use crate::aggregations::reply::Reply;
 use crate::aggregations::values::Format;
 use crate::aggregations::values::{Expect, Source, Values};
-use crate::matches::Matches;
+use crate::matches::{Matches, SegmentMatches};
 
 pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {
     let source = Source::parse(parameters, Expect::Numbers, &["missing", "format"])?;
@@ -61,6 +61,8 @@ struct Span {
     key: String,
     from: f64,
     to: f64,
+    /// The highest `to` of this span and of those that start before it.
+    reach: f64,
 }
 
 impl Ranges {
@@ -78,7 +80,7 @@ impl Ranges {
         let to = resolve(&range.to, f64::INFINITY)?;
         let show = |end: f64| if end.is_finite() { values.format.show(end) } else { "*".into() };
         let key = range.key.clone().unwrap_or_else(|| format!("{}-{}", show(from), show(to)));
-        Ok(Span { key, from, to })
+        Ok(Span { key, from, to, reach: to })
     }
 }
 
@@ -92,6 +94,9 @@ impl Definition for Ranges {
         let spans = self.ranges.iter().map(|range| self.span(range, &values));
         let mut spans = spans.collect::<Result<Vec<_>>>()?;
         spans.sort_by(|a, b| a.from.total_cmp(&b.from).then(a.to.total_cmp(&b.to)));
+        for place in 1..spans.len() {
+            spans[place].reach = spans[place].to.max(spans[place - 1].reach);
+        }
         let children = Children::bind(children, scope)?;
         Ok(Box::new(BoundRanges { values, spans, keyed: self.keyed, children }))
     }
@@ -109,9 +114,39 @@ struct BoundRanges<'a> {
 }
 
 impl BoundRanges<'_> {
-    #[inline]
-    fn holds(&self, span: &Span, codes: &[i64]) -> bool {
-        codes.iter().any(|code| (span.from..span.to).contains(&self.values.to_f64(*code)))
+    /// Gives each document once for each span that it has a value in, with the span's place.
+    fn for_each(&self, matches: &Matches, mut visit: impl FnMut(usize, &SegmentMatches, usize)) {
+        for part in &matches.0 {
+            self.values.for_each(part, |position, codes| {
+                // Values ascend, so a span that started by the last one has had its chance.
+                let mut tried = 0;
+                for number in codes.iter().map(|code| self.values.to_f64(*code)) {
+                    let started = self.spans.partition_point(|span| span.from <= number);
+                    let places = (tried..started).rev();
+                    for place in places.take_while(|place| number < self.spans[*place].reach) {
+                        if number < self.spans[place].to {
+                            visit(place, part, position);
+                        }
+                    }
+                    tried = started;
+                }
+            });
+        }
+    }
+
+    /// The documents of every span, unless they overlap so much that these would be too many.
+    fn split(&self, matches: &Matches, counts: &[u64]) -> Option<Vec<Matches>> {
+        if self.children.is_empty() || counts.iter().sum::<u64>() > 4 * matches.count() {
+            return None;
+        }
+        let mut documents = vec![Matches::default(); counts.len()];
+        self.for_each(matches, |place, part, at| add_document(&mut documents[place], part, at));
+        Some(documents)
+    }
+
+    fn select(&self, matches: &Matches, span: &Span) -> Matches {
+        let is_inside = |code: &i64| (span.from..span.to).contains(&self.values.to_f64(*code));
+        tally::select(&self.values, matches, |codes| codes.iter().any(is_inside))
     }
 
     fn write_ends(&self, span: &Span, reply: &mut Reply) -> Result<()> {
@@ -131,27 +166,21 @@ impl Aggregator for BoundRanges<'_> {
     fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
         reply.reserve_buckets(self.spans.len())?;
         let mut counts = vec![0; self.spans.len()];
-        for part in &matches.0 {
-            self.values.for_each(part, |_, codes| {
-                for (span, count) in self.spans.iter().zip(&mut counts) {
-                    *count += usize::from(self.holds(span, codes));
-                }
-            });
-        }
+        self.for_each(matches, |place, _, _| counts[place] += 1);
+        let documents = self.split(matches, &counts);
         reply.collection("buckets", self.keyed, |reply| {
-            for (span, count) in self.spans.iter().zip(counts) {
+            for (place, span) in self.spans.iter().enumerate() {
                 if self.keyed {
                     reply.key(&span.key)?;
                 }
                 reply.object(|reply| {
                     self.write_ends(span, reply)?;
-                    reply.entry("doc_count", &count)?;
-                    if self.children.is_empty() {
-                        return Ok(());
+                    reply.entry("doc_count", &counts[place])?;
+                    match &documents {
+                        Some(documents) => self.children.write(&documents[place], reply),
+                        None if self.children.is_empty() => Ok(()),
+                        None => self.children.write(&self.select(matches, span), reply),
                     }
-                    // Spans may overlap, so only one's documents are held at a time.
-                    let inside = |codes: &[i64]| self.holds(span, codes);
-                    self.children.write(&tally::select(&self.values, matches, inside), reply)
                 })?;
             }
             Ok(())

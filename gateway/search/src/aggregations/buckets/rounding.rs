@@ -170,7 +170,8 @@ impl Rounding {
             if was_skipped && self.unit.is_none() {
                 return change;
             }
-            millis = change - 1;
+            // No change is as large as two days, so those of a long interval need no visit.
+            millis = (change - 1).min(start + 2 * DAY);
         }
     }
 

@@ -22,7 +22,7 @@ impl Definition for TopHits {
     }
 
     fn fields(&self) -> Vec<&str> {
-        self.fetch.fields().into_iter().collect()
+        self.fetch.fields().collect()
     }
 
     fn needs_scores(&self) -> bool {

@@ -105,7 +105,9 @@ def sorting(pair, dice):
     pair.compare("POST", path, {**body, "from": dice.choice([0, 3])})
     hits = pair.opensearch.ok("POST", path, body)["hits"]["hits"]
     if hits:
-        pair.compare("POST", path, {**body, "search_after": dice.choice(hits)["sort"]}, pick=["hits.hits"])
+        # Unless it counts all hits, OpenSearch can skip those that follow a missing value.
+        after = {"search_after": dice.choice(hits)["sort"], "track_total_hits": True}
+        pair.compare("POST", path, {**body, **after}, pick=["hits.hits"])
 
 
 def collapsing(pair, dice):

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::trees::{CODE, NOTES};
-use crate::harness::{Node, Run, Scratch};
+use crate::harness::{Mcp, Node, Run, Scratch, wait_for};
 
 #[test]
 fn queries_match_what_the_fields_hold() {
@@ -86,6 +86,52 @@ fn index_expressions_choose_and_pages_do_not_overlap() {
     };
     assert_eq!((0..5).map(id).collect::<std::collections::HashSet<_>>().len(), 5);
     assert_eq!(node.call("GET", "/_search?sise=3", "").0, 400);
+}
+
+#[test]
+fn an_agent_sorts_highlights_and_aggregates_files() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let reply = Mcp::connect(&mut node.xerj(&["mcp"])).call_json(
+        "xerj_search",
+        json!({
+            "index": "code-*",
+            "query": {"query_string": {"query": "body:segments AND (defs:merge_all OR language:rust)"}},
+            "sort": r#"[{"symbol_count": "asc"}]"#,
+            "_source": false,
+            "highlight": {"fields": {"body": {"fragment_size": 0}, "defs": {}}},
+            "aggs": {"by": {"terms": {"field": "language"}}},
+        }),
+    );
+    let first = &reply["hits"]["hits"][0];
+    assert_eq!((&first["_id"], &first["sort"]), (&json!("src/caller.py"), &json!([1])), "{reply}");
+    assert_eq!(first["highlight"]["body"][0], "from ingest import merge_<em>segments</em>");
+    assert_eq!(first["highlight"]["defs"], json!(["function <em>merge_all</em>"]));
+    let buckets = json!([{"key": "python", "doc_count": 1}, {"key": "rust", "doc_count": 1}]);
+    assert_eq!(reply["aggregations"]["by"]["buckets"], buckets);
+}
+
+#[test]
+fn slices_of_a_scroll_give_each_document_once_and_a_forgotten_scroll_ends() {
+    let node = Node::insecure();
+    let bulk: String = (0..500).map(|n| format!("{{\"index\":{{}}}}\n{{\"n\":{n}}}\n")).collect();
+    assert_eq!(node.call("POST", "/rows/_bulk?refresh", &bulk).1["errors"], false);
+    let next = |reply: &Value, keep: &str| {
+        let body = json!({"scroll_id": reply["_scroll_id"], "scroll": keep});
+        node.call("POST", "/_search/scroll", &body.to_string())
+    };
+    let mut seen = Vec::new();
+    for id in 0..3 {
+        let body = json!({"size": 7, "slice": {"id": id, "max": 3}});
+        let mut reply = node.call("POST", "/rows/_search?scroll=1m", &body.to_string()).1;
+        while let Some(hits) = reply["hits"]["hits"].as_array().filter(|hits| !hits.is_empty()) {
+            seen.extend(hits.iter().map(|hit| hit["_source"]["n"].as_u64().unwrap()));
+            reply = next(&reply, "1m").1;
+        }
+        wait_for("the scroll to run out", || (next(&reply, "1ms").0 == 404).then_some(()));
+    }
+    seen.sort_unstable();
+    assert_eq!(seen, Vec::from_iter(0..500));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::source::Scope;
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_search",
-    description: "Search indexed files with Elasticsearch's query DSL; one hit a file. Fields: \
+    description: "Search with Elasticsearch's query DSL. In PREFIX-docs a hit is a file, with \
         ax_path, language, title, body (the text), defs (the names that the file defines), symbols \
         (name, kind, line, end_line, container). Always narrow _source.",
     parameters: &[
@@ -22,6 +22,7 @@ pub(super) const TOOL: Tool = Tool {
         Parameter::optional("query", Kind::Object, r#"Such as {"match":{"defs":"open_file"}}"#),
         Parameter::optional("size", Kind::Count, "How many hits; 10 by default"),
         Parameter::optional("from", Kind::Count, "How many hits to skip"),
+        Parameter::optional("sort", Kind::List(&Kind::Object), r#"Such as [{"symbol_count":"desc"}]"#),
         Parameter::optional(
             "_source",
             Kind::List(&Kind::Text),
@@ -32,6 +33,8 @@ pub(super) const TOOL: Tool = Tool {
             Kind::List(&Kind::Text),
             r#"["_passage"] adds each hit's best passage"#,
         ),
+        Parameter::optional("highlight", Kind::Object, r#"Such as {"fields":{"body":{}}}"#),
+        Parameter::optional("aggs", Kind::Object, r#"Such as {"by":{"terms":{"field":"language"}}}"#),
     ],
     effect: Effect::Reads,
     toolset: Toolset::Code,

@@ -74,9 +74,11 @@ impl Fetch {
             let reason = "[stored_fields] of [_none_] leaves no [_source]; leave one of them out";
             return Err(Fault::new(Kind::VALIDATION, reason));
         }
+        let mut source = source.unwrap_or(SourceFilter { is_off, ..SourceFilter::default() });
+        source.is_off &= !is_stored("_source");
         let highlight = given.highlight.map(Highlight::parse).transpose();
         Ok(Self {
-            source: source.unwrap_or(SourceFilter { is_off, ..SourceFilter::default() }),
+            source,
             fields,
             has_passage,
             highlight: highlight.map_err(|fault| fault.within("highlight"))?,

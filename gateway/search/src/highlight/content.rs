@@ -66,7 +66,7 @@ impl Content {
         };
         let mut fragments = self.fragments(reader, field, sought, cut);
         fragments.sort_by(|a, b| b.score.total_cmp(&a.score));
-        if !matches!(cut, Cut::Never) {
+        if options.number_of_fragments > 0 {
             fragments.truncate(options.number_of_fragments);
         }
         if !options.is_best_first {

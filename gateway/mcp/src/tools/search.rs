@@ -22,7 +22,11 @@ pub(super) const TOOL: Tool = Tool {
         Parameter::optional("query", Kind::Object, r#"Such as {"match":{"defs":"open_file"}}"#),
         Parameter::optional("size", Kind::Count, "How many hits; 10 by default"),
         Parameter::optional("from", Kind::Count, "How many hits to skip"),
-        Parameter::optional("sort", Kind::List(&Kind::Object), r#"Such as [{"symbol_count":"desc"}]"#),
+        Parameter::optional(
+            "sort",
+            Kind::List(&Kind::Object),
+            r#"Such as [{"symbol_count":"desc"}]"#,
+        ),
         Parameter::optional(
             "_source",
             Kind::List(&Kind::Text),
@@ -34,7 +38,11 @@ pub(super) const TOOL: Tool = Tool {
             r#"["_passage"] adds each hit's best passage"#,
         ),
         Parameter::optional("highlight", Kind::Object, r#"Such as {"fields":{"body":{}}}"#),
-        Parameter::optional("aggs", Kind::Object, r#"Such as {"by":{"terms":{"field":"language"}}}"#),
+        Parameter::optional(
+            "aggs",
+            Kind::Object,
+            r#"Such as {"by":{"terms":{"field":"language"}}}"#,
+        ),
     ],
     effect: Effect::Reads,
     toolset: Toolset::Code,

@@ -18,7 +18,12 @@ impl<'de, T: FromStr<Err: std::fmt::Display>> Deserialize<'de> for Scalar<T> {
             value @ (Value::Number(_) | Value::Bool(_)) => value.to_string(),
             _ => return Err(D::Error::custom("expected a string, a number or a boolean")),
         };
-        text.parse().map(Self).map_err(|error| D::Error::custom(format!("[{text}]: {error}")))
+        // Some languages write every number with a fraction.
+        let as_whole = |error| text.strip_suffix(".0").and_then(|it| it.parse().ok()).ok_or(error);
+        text.parse()
+            .or_else(as_whole)
+            .map(Self)
+            .map_err(|error| D::Error::custom(format!("[{text}]: {error}")))
     }
 }
 

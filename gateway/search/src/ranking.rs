@@ -139,6 +139,11 @@ pub(crate) fn scales(sort: &Sort, reader: &Reader) -> Result<Vec<Scale>> {
 }
 
 impl SegmentRanking {
+    /// No document that scores less can be among the first.
+    pub(crate) fn floor(&self) -> f32 {
+        if self.starts_with_best_score { self.lowest_score } else { 0.0 }
+    }
+
     pub(crate) fn add(&mut self, docs: &[DocId], scores: &[f32]) {
         if self.limit == 0 {
             return;

@@ -76,6 +76,18 @@ struct Body {
 impl SearchRequest {
     /// Reads a body.
     pub fn parse(mut body: Map<String, Value>) -> Result<Self> {
+        // Tools send these whether or not they ask for anything.
+        body.retain(|key, value| match key.as_str() {
+            "script_fields" | "runtime_mappings" => {
+                value.as_object().is_none_or(|it| !it.is_empty())
+            }
+            "profile" => *value != false,
+            "stats" => false,
+            _ => true,
+        });
+        if body.get("query").is_some_and(Value::is_null) {
+            return Err(Fault::parsing("[query] cannot be null; leave it out to match everything"));
+        }
         let page = TopHits::take_from(&mut body, 10)?;
         let body: Body = parameters_of(body.into()).map_err(|fault| {
             let others = TopHits::KEYS.join("`, `");

@@ -30,7 +30,7 @@ impl Scroll {
     /// Gives the first page. Blocks.
     pub fn start(&mut self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
         let ranked_at_once = request.page.size;
-        let swept = Sweep::first(context, request, ranked_at_once)?.run()?;
+        let swept = Sweep::first(context, request, ranked_at_once)?.counting_all().run()?;
         let aggregations = request.aggregations.run(context, &swept.matches)?;
         let Swept { best, total, max_score, timed_out, terminated_early, .. } = swept;
         *self = Self { ranked_at_once, total, max_score, ..Self::default() };

@@ -1,5 +1,6 @@
 //! One pass over the documents that match: it counts them, ranks them, and keeps what is needed.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
@@ -19,6 +20,8 @@ pub(crate) struct Sweep<'a> {
     is_ranking: bool,
     is_scoring: bool,
     keeps_matches: bool,
+    /// Past so many hits, the rest need not be counted.
+    count_up_to: u64,
     deadline: Option<Instant>,
     swept: Swept,
 }
@@ -66,12 +69,17 @@ impl<'a> Sweep<'a> {
                 || request.min_score.is_some()
                 || request.aggregations.needs_scores(),
             keeps_matches: !request.aggregations.is_empty(),
+            count_up_to: request.count_up_to.unwrap_or_default(),
             deadline: request.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
             swept: Swept {
                 terminated_early: request.terminate_after.map(|_| false),
                 ..Swept::default()
             },
         })
+    }
+
+    pub(crate) fn counting_all(self) -> Self {
+        Self { count_up_to: u64::MAX, ..self }
     }
 
     /// Ranks the hits after `last`. It has no deadline, since what it passed over would be lost.
@@ -145,7 +153,10 @@ impl<'a> Sweep<'a> {
         let keeps_hit_matches = request.collapse.as_ref().is_some_and(Collapse::has_inner_hits);
         let has_max_score = self.is_ranking && request.page.has_max_score();
         let are_hits_scored = request.page.needs_scores();
-        query.visit(segment, &mut |docs: &[DocId], scores: &[f32]| {
+        let needs_all =
+            self.keeps_matches || keeps_hit_matches || request.terminate_after.is_some();
+        let floor = Cell::new(0.0);
+        query.visit_best(segment, &floor, &mut |docs: &[DocId], scores: &[f32]| {
             let (mut docs, mut scores) = (docs, scores);
             if let Some(min_score) = request.min_score {
                 scored.select(docs, scores, |_, score| score >= min_score);
@@ -173,6 +184,9 @@ impl<'a> Sweep<'a> {
             }
             swept.total += docs.len() as u64;
             ranking.add(docs, if are_hits_scored { scores } else { &[] });
+            if !needs_all && swept.total > self.count_up_to {
+                floor.set(ranking.floor());
+            }
             swept.timed_out = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
             if is_cut || swept.timed_out {
                 ControlFlow::Break(())

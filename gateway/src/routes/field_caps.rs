@@ -88,7 +88,11 @@ fn add_index<'a>(
         capabilities.entry(path).or_default().entry(kind).or_default().push(capability);
     };
     for name in METADATA.into_iter().filter(|name| is_wanted(name)) {
-        add(name, name, Capability { is_searchable: true, ..Capability::none(index) });
+        add(
+            name,
+            name,
+            Capability { is_searchable: true, is_aggregatable: true, ..Capability::none(index) },
+        );
     }
     let mut objects = BTreeSet::new();
     for field in mapping.fields().filter(|field| is_wanted(&field.path)) {

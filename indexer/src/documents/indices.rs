@@ -90,6 +90,7 @@ impl Documents {
         let mut changed = Vec::new();
         for index in &indices {
             let locked = index.lock()?;
+            index.facts().settings.check_mapping_may_change(&index.name)?;
             let before = Arc::clone(&index.facts().mapping);
             let mapping = before.merged(&json)?;
             if mapping != *before {
@@ -142,6 +143,9 @@ impl Documents {
     fn change(&self, change: IndicesChange) -> Result<()> {
         let mut catalogue = self.shared.indexer.catalogue();
         let deleted = self.all_named(&catalogue, &change.deleted)?;
+        for name in &change.deleted {
+            Settings::new(&catalogue.index(name)?.settings).check_may_be_deleted(name)?;
+        }
         catalogue.check_aliases(&change)?;
         catalogue.change_indices(change)?;
         let unlist = |index: &Arc<Index>| self.indices.lock().remove(&index.id);

@@ -6,12 +6,12 @@ use std::time::Duration;
 use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::dates::duration_millis;
 
-/// Each with the status that Elasticsearch gives to a write that it stops.
-const BLOCKS: [(&str, u16); 3] = [
-    ("index.blocks.write", 403),
-    ("index.blocks.read_only", 403),
-    ("index.blocks.read_only_allow_delete", 429),
-];
+/// A setting, and the status that Elasticsearch gives to what it stops.
+type Block = (&'static str, u16);
+
+const READ_ONLY: Block = ("index.blocks.read_only", 403);
+const ALLOW_DELETE: Block = ("index.blocks.read_only_allow_delete", 429);
+const WRITE: Block = ("index.blocks.write", 403);
 
 #[derive(Clone, Copy)]
 pub(super) struct Settings {
@@ -19,7 +19,8 @@ pub(super) struct Settings {
     pub(super) refresh_interval: Option<Duration>,
     /// How long the version of a deleted document is remembered.
     pub(super) gc_deletes: Duration,
-    block: Option<(&'static str, u16)>,
+    /// The strictest that is set.
+    block: Option<Block>,
 }
 
 impl Settings {
@@ -32,12 +33,24 @@ impl Settings {
         Self {
             refresh_interval: duration("index.refresh_interval", 1000).filter(|i| !i.is_zero()),
             gc_deletes: duration("index.gc_deletes", 60_000).unwrap_or_default(),
-            block: BLOCKS.into_iter().find(|(name, _)| is_set(name)),
+            block: [READ_ONLY, ALLOW_DELETE, WRITE].into_iter().find(|(name, _)| is_set(name)),
         }
     }
 
     pub(super) fn check_is_writable(&self, index: &str) -> Result<()> {
-        let Some((setting, status)) = self.block else { return Ok(()) };
+        Self::refuse(self.block, index)
+    }
+
+    pub(super) fn check_mapping_may_change(&self, index: &str) -> Result<()> {
+        Self::refuse(self.block.filter(|block| *block != WRITE), index)
+    }
+
+    pub(super) fn check_may_be_deleted(&self, index: &str) -> Result<()> {
+        Self::refuse(self.block.filter(|block| *block == READ_ONLY), index)
+    }
+
+    fn refuse(block: Option<Block>, index: &str) -> Result<()> {
+        let Some((setting, status)) = block else { return Ok(()) };
         let reason = format!("index [{index}] is blocked by [{setting}]; set that to false");
         Err(Fault::new(Kind::new("cluster_block_exception", status), reason))
     }

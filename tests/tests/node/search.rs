@@ -109,6 +109,9 @@ fn an_agent_sorts_highlights_and_aggregates_files() {
     assert_eq!(first["highlight"]["defs"], json!(["function <em>merge_all</em>"]));
     let buckets = json!([{"key": "python", "doc_count": 1}, {"key": "rust", "doc_count": 1}]);
     assert_eq!(reply["aggregations"]["by"]["buckets"], buckets);
+
+    let of_symbols = r#"{"aggs": {"by": {"terms": {"field": "symbols.kind"}}}}"#;
+    assert_eq!(node.call("POST", "/code-docs/_search", of_symbols).0, 400);
 }
 
 #[test]
@@ -132,6 +135,27 @@ fn slices_of_a_scroll_give_each_document_once_and_a_forgotten_scroll_ends() {
     }
     seen.sort_unstable();
     assert_eq!(seen, Vec::from_iter(0..500));
+}
+
+#[test]
+fn the_best_hits_are_the_same_when_the_rest_is_not_counted() {
+    let node = Node::insecure();
+    let mut dice = fastrand::Rng::with_seed(5);
+    let mut words = |count| {
+        let word = |_| format!("w{} ", (dice.f32().powi(4) * 300.0) as u32);
+        (0..count).map(word).collect::<String>()
+    };
+    let line = |n| format!("{{\"index\":{{}}}}\n{}\n", json!({"text": words(3 + n % 9)}));
+    let bulk: String = (0..7000).map(line).collect();
+    assert_eq!(node.call("POST", "/many/_bulk?refresh", &bulk).1["errors"], false);
+    for count in (2..6).cycle().take(40) {
+        let query = json!({"match": {"text": words(count)}});
+        let hits = |total: bool| {
+            node.search("many", &json!({"query": query, "track_total_hits": total}))["hits"]["hits"]
+                .take()
+        };
+        assert_eq!(hits(false), hits(true), "{query}");
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn clauses(mut parameters: Parameters) -> Result<Query> {
         must: parameters.queries("must")?,
         filter: parameters.queries("filter")?,
         should: parameters.queries("should")?,
-        must_not: parameters.queries("must_not")?,
+        must_not: [parameters.queries("must_not")?, parameters.queries("mustNot")?].concat(),
         minimum_should_match: parameters.optional("minimum_should_match")?,
     };
     let only_forbids = !clauses.must_not.is_empty()

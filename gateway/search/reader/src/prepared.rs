@@ -1,5 +1,6 @@
 //! A query that is ready to run on one reader.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use xerj_dsl::Query;
@@ -37,12 +38,17 @@ impl Prepared {
     /// Visits the live documents that match, ascending, in blocks. Without scoring, the scores are
     /// empty.
     pub fn visit(&self, segment: u32, visit: VisitBlock<'_>) -> Result<()> {
+        self.visit_best(segment, &Cell::new(0.0), visit)
+    }
+
+    /// The same, but it may pass over documents that score less than `floor`, which `visit` raises.
+    pub fn visit_best(&self, segment: u32, floor: &Cell<f32>, visit: VisitBlock<'_>) -> Result<()> {
         let segment = self.segment(segment);
         let Some(scorer) = segment.scorer(&self.plan, self.is_scoring.then_some(1.0))? else {
             return Ok(());
         };
         let (mut docs, mut packed) = (zeros(), zeros());
-        sweep(segment, scorer, |base, mask, scores| {
+        sweep(segment, scorer, floor, |base, mask, scores| {
             let mut count = 0;
             mask.for_each(|at| {
                 docs[count % WINDOW] = base + at as DocId;
@@ -66,7 +72,7 @@ impl Prepared {
             _ => {}
         }
         let mut count = 0;
-        sweep(segment, scorer, |_, mask, _| {
+        sweep(segment, scorer, &Cell::new(0.0), |_, mask, _| {
             count += mask.count() as u64;
             ControlFlow::Continue(())
         });
@@ -109,11 +115,13 @@ impl Prepared {
 fn sweep(
     segment: Segment<'_>,
     mut scorer: Box<dyn Scorer>,
+    floor: &Cell<f32>,
     mut visit: impl FnMut(DocId, &Mask, &Scores) -> ControlFlow<()>,
 ) {
     let mut scores = zeros();
     for base in (0..segment.max_doc()).step_by(WINDOW) {
         let mut mask = Mask::first((segment.max_doc() - base) as usize);
+        scorer.spare_below(floor.get());
         scorer.narrow(base, &mut mask, &mut scores);
         if let Some(alive) = segment.tantivy().alive_bitset() {
             mask.retain(|at| alive.is_alive(base + at as DocId));

@@ -1,7 +1,7 @@
 //! What a sort criterion means in one index: which values it has, and how they are written.
 
 use serde_json::Value;
-use xerj_fault::{Fault, Kind, Result};
+use xerj_fault::{Fault, Kind, Result, close_names};
 use xerj_mapping::dates::{DateFormat, TimeZone};
 use xerj_mapping::{Field, FieldType, Mapping, NumberType, ip, parse_boolean};
 use xerj_reader::Reader;
@@ -157,8 +157,11 @@ impl Scale {
 
 fn unmapped_kind(by: &ByField, reader: &Reader) -> Result<FieldType> {
     let Some(name) = &by.unmapped_type else {
+        let known = reader.mapping().fields().map(|field| field.path.as_str());
+        let close = close_names(&by.path, known);
+        let cure = close.first().map_or("name another".into(), |name| format!("name [{name}]"));
         let reason = format!(
-            "[{}] has no field [{}] to sort by; name another, or give the sort an [unmapped_type]",
+            "[{}] has no field [{}] to sort by; {cure}, or give the sort an [unmapped_type]",
             reader.name(),
             by.path
         );

@@ -9,6 +9,7 @@ use xerj_mapping::{Field, FieldType};
 
 use super::planner::misfit;
 use super::{Plan, Planner};
+use crate::Reader;
 use crate::file_source::SYMBOL_FIELDS;
 
 /// Elasticsearch knows these, so matching nothing would be a wrong answer.
@@ -24,14 +25,14 @@ pub(super) struct Chosen<'a> {
     pub(super) is_lenient: bool,
 }
 
-impl<'a> Planner<'a> {
-    /// `None` if the index lacks it.
-    pub(super) fn field(&self, name: &str) -> Result<Option<&'a Field>> {
+impl Reader {
+    /// As [`Self::field`], but it refuses what the index has and cannot search or aggregate.
+    pub fn searchable_field(&self, name: &str) -> Result<Option<&Field>> {
         if self.is_of_symbols(name) {
             let cure = r#"search [defs], as in {"match": {"defs": "NAME"}}"#;
             return Err(misfit(format!("[symbols] is stored and not searchable; {cure}")));
         }
-        match self.reader.field(name) {
+        match self.field(name) {
             None if UNSEARCHABLE_METADATA.contains(&name) => {
                 Err(misfit(format!("[{name}] is not searchable; search a field of the documents")))
             }
@@ -40,7 +41,14 @@ impl<'a> Planner<'a> {
     }
 
     fn is_of_symbols(&self, name: &str) -> bool {
-        self.reader.is_files() && (name == "symbols" || SYMBOL_FIELDS.contains(&name))
+        self.is_files() && (name == "symbols" || SYMBOL_FIELDS.contains(&name))
+    }
+}
+
+impl<'a> Planner<'a> {
+    /// `None` if the index lacks it.
+    pub(super) fn field(&self, name: &str) -> Result<Option<&'a Field>> {
+        self.reader.searchable_field(name)
     }
 
     fn matching(&self, pattern: &str) -> Result<Vec<&'a Field>> {
@@ -69,7 +77,8 @@ impl<'a> Planner<'a> {
 
     /// `name` is a field, an object or a pattern.
     pub(super) fn exists(&mut self, name: &str) -> Result<Plan> {
-        if let Some(count) = self.reader.field("symbol_count").filter(|_| self.is_of_symbols(name))
+        if let Some(count) =
+            self.reader.field("symbol_count").filter(|_| self.reader.is_of_symbols(name))
         {
             return self.numbers(count, vec![1..=i64::MAX]);
         }

@@ -65,6 +65,11 @@ impl Bm25 {
         }
     }
 
+    /// What any number of occurrences stays below.
+    pub(crate) fn max_score(&self) -> f32 {
+        self.weight
+    }
+
     /// The length of a document's field, as it is rounded.
     pub(crate) fn length(&self, doc: DocId) -> u32 {
         FieldNormReader::id_to_fieldnorm(self.norm(doc))

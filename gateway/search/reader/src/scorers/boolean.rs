@@ -10,7 +10,11 @@ use crate::plan::{Clauses, Plan};
 struct Boolean {
     /// The cheapest first, each with whether it scores.
     required: Vec<(Box<dyn Scorer>, bool)>,
+    /// The one that can score most first.
     optional: Vec<Box<dyn Scorer>>,
+    /// So many of the last of those cannot reach the floor together. They only add to the scores of
+    /// documents that another has found, which spares reading most postings of common words.
+    minor: usize,
     forbidden: Vec<Box<dyn Scorer>>,
     /// How many of `optional` must match.
     minimum: usize,
@@ -55,6 +59,7 @@ impl Boolean {
             }
             _ => {}
         }
+        self.optional.sort_by(|a, b| b.max_score().total_cmp(&a.max_score()));
         self.sums = is_scoring.then(zeros);
         self.counts = (self.minimum > 1).then(zeros);
         Some(boxed(self))
@@ -62,8 +67,9 @@ impl Boolean {
 
     fn narrow_by_optional(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores) {
         let mut any = Mask::default();
-        for scorer in &mut self.optional {
-            let mut found = *mask;
+        let major = self.optional.len() - self.minor;
+        for (number, scorer) in self.optional.iter_mut().enumerate() {
+            let mut found = if number < major { *mask } else { any };
             if self.sums.is_none() && self.counts.is_none() {
                 found.remove(&any);
             }
@@ -108,6 +114,18 @@ impl Scorer for Boolean {
         if let Some(sums) = &self.sums {
             mask.for_each(|at| scores[at] = sums[at] as f32);
         }
+    }
+
+    fn spare_below(&mut self, floor: f32) {
+        if self.minimum != 1 || self.required.iter().any(|(_, is_scoring)| *is_scoring) {
+            return;
+        }
+        let mut sum = 0.0;
+        let together = self.optional.iter().rev().take_while(|scorer| {
+            sum += f64::from(scorer.max_score());
+            (sum as f32) < floor
+        });
+        self.minor = together.count();
     }
 
     fn cost(&self) -> u64 {

@@ -40,6 +40,14 @@ pub(crate) trait Scorer {
     fn known_count(&self) -> Option<u64> {
         None
     }
+
+    /// No document scores more.
+    fn max_score(&self) -> f32 {
+        f32::INFINITY
+    }
+
+    /// From now on it may strike out documents that score less than `floor`.
+    fn spare_below(&mut self, _floor: f32) {}
 }
 
 /// `None` stands for a scorer that matches nothing.

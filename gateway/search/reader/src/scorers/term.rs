@@ -8,6 +8,9 @@ use super::{Bm25, Built, Mask, Scorer, Scores, Segment, WINDOW, boxed};
 use crate::DocId;
 use crate::plan::Term;
 
+/// Up to this many candidates in a window are looked up one by one.
+const FEW_CANDIDATES: usize = WINDOW / 16;
+
 pub(super) struct TermScorer {
     blocks: BlockSegmentPostings,
     bm25: Option<Bm25>,
@@ -43,10 +46,26 @@ impl TermScorer {
     pub(super) fn unscored(blocks: BlockSegmentPostings) -> Box<dyn Scorer> {
         boxed(Self { blocks, bm25: None, has_frequencies: false })
     }
+
+    fn look_up(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores) {
+        mask.retain(|at| {
+            let doc = base + at as DocId;
+            let place = self.blocks.seek(doc);
+            let is_found = self.blocks.docs().get(place) == Some(&doc);
+            if let Some(bm25) = self.bm25.as_ref().filter(|_| is_found) {
+                let frequency = if self.has_frequencies { self.blocks.freqs()[place] } else { 1 };
+                scores[at] = bm25.score(doc, frequency as f32);
+            }
+            is_found
+        });
+    }
 }
 
 impl Scorer for TermScorer {
     fn narrow(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores) {
+        if mask.count() <= FEW_CANDIDATES {
+            return self.look_up(base, mask, scores);
+        }
         let mut found = Mask::default();
         let mut from = 0;
         // Blocks without a candidate are not unpacked.
@@ -76,6 +95,10 @@ impl Scorer for TermScorer {
 
     fn cost(&self) -> u64 {
         self.blocks.doc_freq().into()
+    }
+
+    fn max_score(&self) -> f32 {
+        self.bm25.as_ref().map_or(f32::INFINITY, Bm25::max_score)
     }
 
     fn known_count(&self) -> Option<u64> {

@@ -8,8 +8,8 @@ use xerj_fault::{Fault, Kind, Result};
 
 /// In characters, as Elasticsearch's `index.max_regex_length`.
 const MAX_REGEXP_LENGTH: usize = 1000;
-/// No term is longer.
-const MAX_WILDCARD_LENGTH: usize = 32_766;
+/// Compiling takes time with the square of the length.
+const MAX_WILDCARD_LENGTH: usize = 1000;
 /// Compiling recurses into groups, and into repeats of repeats.
 const MAX_DEPTH: usize = 32;
 const MAX_REPEATS_IN_A_ROW: usize = 4;

@@ -100,7 +100,8 @@ impl Source {
 
     pub(in crate::aggregations) fn bind(&self, scope: Scope<'_>) -> Result<Values> {
         let readers = scope.context.readers;
-        let fields: Vec<_> = readers.iter().map(|one| one.field(&self.field)).collect();
+        let fields = readers.iter().map(|one| one.searchable_field(&self.field));
+        let fields = fields.collect::<Result<Vec<_>>>()?;
         let mapped = self.class_in(&fields)?;
         let class = mapped.or(self.value_type).unwrap_or(match self.expect {
             Expect::Anything => Class::Keyword,

@@ -177,7 +177,12 @@ impl<'a> Walk<'a, '_> {
             None => dynamic::add(self.mapping.to_mut(), &self.path, kind)?,
             Some(Property::Field(field)) if field.kind == kind => {}
             Some(Property::Field(field)) => {
-                return Err(cannot_change(&self.path, field.kind.name(), kind.name()));
+                return Err(Fault::illegal_argument(format!(
+                    "the new field [{}] has values of both [{}] and [{}]; map it first",
+                    crate::excerpt(&self.path),
+                    field.kind.name(),
+                    kind.name()
+                )));
             }
             Some(Property::Object(_)) => return Err(self.mismatch("object", kind.name())),
         }

@@ -12,6 +12,7 @@ use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stam
 use crate::analysis::definition_lines;
 pub use crate::document::Document;
 use crate::document::FieldValue;
+use crate::meaning::{file_text, passage_text, text_key};
 use crate::record::{FileRecord, NoteRecord, Outline, read_uses};
 use crate::schema::{FIELDS, Kind, sort_key};
 use crate::{FormatError, Result};
@@ -86,6 +87,11 @@ impl Batch {
         if content.uses.is_empty() && record.format == "code" {
             file.add(FIELDS.references, FieldValue::Text(xerj_uses::UNREAD_TERM.into()));
         }
+        if let Some(whole) = file_text(&record, &outline, &text) {
+            file.add(FIELDS.meaning, FieldValue::Number(text_key(&whole)));
+        }
+        let key_of = |passage| text_key(&passage_text(&record, &outline, &text, passage));
+        let passage_keys: Vec<_> = outline.passages.iter().map(key_of).collect();
         file.add(FIELDS.path, FieldValue::Text(record.path.clone()));
         file.add(FIELDS.path_words, FieldValue::Text(record.path));
         file.add(FIELDS.format, FieldValue::Text(record.format));
@@ -99,13 +105,14 @@ impl Batch {
         }
         self.operations.push(Operation::Add(file));
 
-        for (ordinal, passage) in (1..).zip(&outline.passages) {
+        for ((ordinal, passage), key) in (1..).zip(&outline.passages).zip(passage_keys) {
             let range = passage.start_offset as usize..passage.end_offset as usize;
             if text.get(range.clone()).is_none() {
                 return Err(FormatError::record(format!("a passage lies outside {path}")));
             }
             let mut document = self.document(Kind::Passage, ordinal, part_key.as_ref());
             document.add(FIELDS.passage, FieldValue::Slice(Arc::clone(&text), range));
+            document.add(FIELDS.meaning, FieldValue::Number(key));
             document.add(FIELDS.names, FieldValue::Text(names(passage, &outline)));
             self.operations.push(Operation::Add(document));
         }

@@ -11,6 +11,7 @@ pub mod documents;
 mod error;
 pub mod layout;
 pub mod mapped;
+pub mod meaning;
 mod record;
 pub mod schema;
 mod snapshot;

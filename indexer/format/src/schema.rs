@@ -27,6 +27,8 @@ pub mod column {
     pub const ORDINAL: &str = "ordinal";
     /// [`Fields::path`](super::Fields::path).
     pub const PATH: &str = "path";
+    /// [`Fields::meaning`](super::Fields::meaning).
+    pub const MEANING: &str = "meaning";
     /// [`Fields::format`](super::Fields::format).
     pub const FORMAT: &str = "format";
     /// [`Fields::symbol_count`](super::Fields::symbol_count).
@@ -120,8 +122,8 @@ pub struct Fields {
     pub mapped_terms: Field,
     /// Mapped documents: values and lengths, by the number of their field.
     pub mapped_columns: Field,
-    /// A compact vector.
-    pub vector: Field,
+    /// Files and passages: the [key](crate::meaning) of their vector.
+    pub meaning: Field,
 }
 
 impl Fields {
@@ -155,7 +157,7 @@ impl Fields {
             mapped_terms: b
                 .add_text_field("mapped_terms", indexed(Analyser::Packed, WithFreqsAndPositions)),
             mapped_columns: b.add_json_field("mapped_columns", FAST),
-            vector: b.add_bytes_field("vector", FAST),
+            meaning: b.add_u64_field(column::MEANING, FAST),
             schema: SchemaBuilder::build(builder),
         }
     }

@@ -1,7 +1,7 @@
 //! Reads an index as of one commit.
 
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use prost::Message;
@@ -26,6 +26,7 @@ const OPEN_ATTEMPTS: u32 = 8;
 
 /// An index as of one commit. It stays whole while the indexer goes on.
 pub struct Snapshot {
+    folder: PathBuf,
     searcher: Searcher,
     stamps: Vec<Option<(Column<u64>, Column<u64>)>>,
 }
@@ -44,7 +45,12 @@ impl Snapshot {
             stamps
                 .push(columns.column_opt(column::STAT)?.zip(columns.column_opt(column::CONTENT)?));
         }
-        Ok(Self { searcher, stamps })
+        Ok(Self { folder: folder.to_owned(), searcher, stamps })
+    }
+
+    /// Where the index lies.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// For queries.

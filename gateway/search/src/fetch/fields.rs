@@ -94,7 +94,11 @@ impl<'a> Chosen<'a> {
     ) -> Result<BTreeMap<String, Vec<Value>>> {
         let mut found = BTreeMap::<String, Vec<Value>>::new();
         let mut add = |choice: &Choice<'_>, value: FieldValue<'_>| {
-            found.entry(choice.field.path.clone()).or_default().push(choice.show(value));
+            let values = found.entry(choice.field.path.clone()).or_default();
+            match choice.show(value) {
+                Value::Array(vector) => values.extend(vector),
+                value => values.push(value),
+            }
         };
         let (of_source, of_columns): (Vec<_>, Vec<_>) =
             self.0.values().partition(|choice| choice.origin == Origin::Source);

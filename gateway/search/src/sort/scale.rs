@@ -188,6 +188,11 @@ fn domain(by: &ByField, kind: &FieldType, field: Option<&Field>) -> Result<Domai
             let reason = format!("[{path}] is mapped without doc_values; sort by another field");
             return Err(Fault::illegal_argument(reason));
         }
+        FieldType::Vector(_) => {
+            return Err(Fault::illegal_argument(format!(
+                "[{path}] is a vector; rank by it with [knn]"
+            )));
+        }
         FieldType::Keyword => Domain::Keyword,
         FieldType::Ip => Domain::Ip,
         FieldType::Boolean => Domain::Boolean,

@@ -7,7 +7,7 @@ use xerj_fault::{Fault, Result};
 
 use crate::analysis::{Analyser, lowercase};
 use crate::dates::{DateFormat, TimeZone};
-use crate::{NumberType, excerpt, ip};
+use crate::{NumberType, VectorOptions, excerpt, ip};
 
 /// A leaf of a document, or another way to index one (a multi-field).
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Field {
     pub kind: FieldType,
     /// The `index` parameter.
     pub is_indexed: bool,
-    /// The `doc_values` parameter. Never true of text.
+    /// The `doc_values` parameter. Never true of text and vectors.
     pub has_doc_values: bool,
     /// Whether a keyword has the `lowercase` normalizer. See [`Self::normalise`].
     pub is_lowercased: bool,
@@ -55,6 +55,8 @@ pub enum FieldType {
     Date(DateFormat),
     /// An IPv4 or IPv6 address.
     Ip,
+    /// `dense_vector`.
+    Vector(VectorOptions),
 }
 
 /// How a text field is indexed and searched.
@@ -68,6 +70,8 @@ pub struct TextOptions {
     pub position_increment_gap: u32,
     /// Whether the length of the field counts in scores.
     pub norms: bool,
+    /// `semantic_text`: it is also embedded.
+    pub is_semantic: bool,
     /// The mapping named the analyser, so it is shown even if it is the default.
     pub(crate) names_analyser: bool,
     pub(crate) names_search_analyser: bool,
@@ -82,6 +86,8 @@ pub enum FieldValue<'a> {
     /// Sorts as the value does. Signed integers are as they are, dates are epoch milliseconds and
     /// booleans are 0 and 1. [`FieldType::to_f64`] reads these and the rest.
     Number(i64),
+    /// Of a `dense_vector`.
+    Vector(&'a [f32]),
 }
 
 impl Default for TextOptions {
@@ -91,6 +97,7 @@ impl Default for TextOptions {
             search_analyser: Analyser::Standard,
             position_increment_gap: 100,
             norms: true,
+            is_semantic: false,
             names_analyser: false,
             names_search_analyser: false,
             names_gap: false,
@@ -106,7 +113,7 @@ impl Field {
             path: path.to_owned(),
             source_path: path.to_owned(),
             is_indexed: true,
-            has_doc_values: !matches!(kind, FieldType::Text(_)),
+            has_doc_values: kind.can_have_doc_values(),
             kind,
             is_lowercased: false,
             copy_to: Vec::new(),
@@ -130,13 +137,19 @@ impl FieldType {
     /// As a mapping spells it.
     pub fn name(&self) -> &'static str {
         match self {
+            Self::Text(text) if text.is_semantic => "semantic_text",
             Self::Text(_) => "text",
+            Self::Vector(_) => "dense_vector",
             Self::Keyword => "keyword",
             Self::Number(number) => number.name(),
             Self::Boolean => "boolean",
             Self::Date(_) => "date",
             Self::Ip => "ip",
         }
+    }
+
+    pub(crate) fn can_have_doc_values(&self) -> bool {
+        !matches!(self, Self::Text(_) | Self::Vector(_))
     }
 
     /// The number that a stored value stands for.
@@ -153,7 +166,7 @@ impl FieldType {
         match self {
             Self::Number(number) => number.limits().is_some(),
             Self::Boolean | Self::Date(_) => true,
-            Self::Text(_) | Self::Keyword | Self::Ip => false,
+            Self::Text(_) | Self::Keyword | Self::Ip | Self::Vector(_) => false,
         }
     }
 
@@ -162,6 +175,10 @@ impl FieldType {
         match (self, stored) {
             (Self::Ip, FieldValue::Text(digits)) => ip::decode(digits).into(),
             (_, FieldValue::Text(text)) => text.into(),
+            (_, FieldValue::Vector(values)) => {
+                // By way of the shortest spelling, so that 0.1 does not become 0.10000000149.
+                values.iter().map(|value| value.to_string().parse::<f64>().ok()).collect()
+            }
             (Self::Number(number), FieldValue::Number(stored)) => number.to_json(stored),
             (Self::Boolean, FieldValue::Number(stored)) => (stored != 0).into(),
             (Self::Date(format), FieldValue::Number(millis)) => {

@@ -21,10 +21,12 @@ pub mod ip;
 mod mapping;
 mod numbers;
 mod source;
+mod vectors;
 
 pub use field::{Field, FieldType, FieldValue, TextOptions, parse_boolean};
 pub use mapping::Mapping;
 pub use numbers::{NumberType, sortable_bits};
+pub use vectors::{MAX_DIMENSIONS, Similarity, VectorOptions};
 
 /// The start of a text that a user sent, short enough to quote in a reason.
 fn excerpt(text: &str) -> &str {

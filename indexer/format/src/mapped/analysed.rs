@@ -8,6 +8,7 @@ use super::packed_terms::PackedTerms;
 use super::{DocumentRecord, ID_COLUMN, boolean_term, term_prefix};
 use crate::document::{ColumnName, Document, FieldValue};
 use crate::documents::Operation;
+use crate::meaning::{DenseVector, Key, VectorField, pieces, text_key, vector_key};
 use crate::schema::{FIELDS, Kind};
 
 /// tantivy's positions are 32 bits, and it adds to them.
@@ -21,6 +22,7 @@ pub struct Analysed {
     texts: Vec<Text>,
     /// By field number. They are a set, as in Elasticsearch's doc values.
     keywords: Vec<(u32, String)>,
+    vectors: Vec<DenseVector>,
 }
 
 /// The values of one text field so far.
@@ -43,6 +45,11 @@ impl Analysed {
             ));
         }
         Ok((analysed, grown))
+    }
+
+    /// What the stores of its fields must hold by the time that it is committed.
+    pub fn dense_vectors(&self) -> &[DenseVector] {
+        &self.vectors
     }
 
     /// The addition of its document.
@@ -70,8 +77,16 @@ impl Analysed {
         match (&field.kind, value) {
             (FieldType::Text(options), Value::Text(text)) if field.is_indexed => {
                 self.add_text(field.number, options, text);
+                for piece in pieces(text).take_while(|_| options.is_semantic) {
+                    self.add_key(VectorField::Semantic(field.number), text_key(piece));
+                }
             }
-            (FieldType::Text(_), _) => {}
+            (_, Value::Vector(values)) if field.is_indexed => {
+                let (field_number, key) = (field.number, vector_key(values));
+                self.add_key(VectorField::Dense(field_number), key);
+                self.vectors.push(DenseVector { field_number, key, values: values.to_vec() });
+            }
+            (FieldType::Text(_), _) | (_, Value::Vector(_)) => {}
             _ if !field.is_indexed && !field.has_doc_values => {}
             (_, Value::Text(keyword)) => {
                 self.terms.push(prefix, keyword, 0);
@@ -84,6 +99,11 @@ impl Analysed {
                 self.columns.push((ColumnName::new(field.number), FieldValue::Integer(number)));
             }
         }
+    }
+
+    fn add_key(&mut self, field: VectorField, key: Key) {
+        let name = field.column_number().map(ColumnName::new);
+        self.columns.extend(name.map(|name| (name, FieldValue::Integer(key.cast_signed()))));
     }
 
     fn add_text(&mut self, field_number: u32, options: &TextOptions, value: &str) {

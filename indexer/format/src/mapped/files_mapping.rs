@@ -13,7 +13,7 @@ pub fn files_mapping() -> Arc<Mapping> {
             "ax_path": {"type": "keyword"},
             "ax_format": {"type": "keyword"},
             "title": {"type": "text"},
-            "body": {"type": "text"},
+            "body": {"type": "semantic_text"},
             "language": {"type": "keyword"},
             "symbols": {"type": "object", "enabled": false},
             "defs": {"type": "text"},

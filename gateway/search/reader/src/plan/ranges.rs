@@ -64,6 +64,7 @@ impl Planner<'_> {
                     [lower, upper].map(|end| end.map(|text| field.normalise(text).into()));
                 self.term_set(field, TermMatcher::between(lower, upper))
             }
+            FieldType::Vector(_) => Err(super::values::only_by_knn(field)),
             FieldType::Ip => {
                 let [lower, upper] = [lower, upper].map(|end| read(end, field, ip::encode));
                 self.term_set(field, TermMatcher::between(lower?, upper?))

@@ -23,6 +23,10 @@ pub(super) fn not_of(field: &Field) -> impl Fn(Fault) -> Fault {
     |fault| fault.within(&field.path).of_kind(Kind::QUERY_SHARD)
 }
 
+pub(super) fn only_by_knn(field: &Field) -> Fault {
+    misfit(format!("[{}] is a vector; search it with [knn]", field.path))
+}
+
 impl Planner<'_> {
     pub(super) fn term(&mut self, field: &Field, value: &str) -> Result<Plan> {
         self.read(value)?;
@@ -66,6 +70,7 @@ impl Planner<'_> {
                 let values = values.iter().map(|value| parse_boolean(value).map_err(not_of(field)));
                 self.booleans(field, &values.collect::<Result<Vec<_>>>()?)
             }
+            FieldType::Vector(_) => Err(only_by_knn(field)),
             FieldType::Ip => self.addresses(field, values),
             FieldType::Number(_) | FieldType::Date(_) => {
                 let dates = Dates::default();

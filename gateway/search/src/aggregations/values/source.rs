@@ -166,6 +166,9 @@ impl Source {
                 let cure = format!("use a keyword field, such as [{}.keyword]", self.field);
                 return Err(self.refusal(&format!("is text, which cannot be aggregated; {cure}")));
             }
+            FieldType::Vector(_) => {
+                return Err(self.refusal("is a vector, which cannot be aggregated"));
+            }
             _ if !field.has_doc_values => {
                 return Err(self.refusal("is mapped without doc_values, which aggregations read"));
             }

@@ -10,7 +10,10 @@ use super::parameters::{Parameters, scalar_text};
 use crate::analysis::Analyser;
 use crate::dates::DateFormat;
 use crate::mapping::MOST_FIELDS;
-use crate::{Field, FieldType, FieldValue, NumberType, TextOptions, excerpt, ip, parse_boolean};
+use crate::{
+    Field, FieldType, FieldValue, MAX_DIMENSIONS, NumberType, Similarity, TextOptions,
+    VectorOptions, excerpt, ip, parse_boolean,
+};
 
 /// Reads all but `fields`.
 pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> Result<Field> {
@@ -33,7 +36,7 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
     })?;
     field.meta = meta.cloned().unwrap_or_default();
     parameters.only("store", &false.into())?;
-    if !matches!(field.kind, FieldType::Text(_)) {
+    if field.kind.can_have_doc_values() {
         field.has_doc_values = parameters.boolean("doc_values")?.unwrap_or(true);
         field.null_value = null_value(&field.kind, parameters)?;
     }
@@ -48,6 +51,14 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
             field.ignore_malformed = parameters.boolean("ignore_malformed")?;
         }
         FieldType::Boolean => {}
+        FieldType::Vector(_) => {
+            hint(&mut field, parameters, "element_type", "float", &[])?;
+            // How a field is searched follows from its size.
+            let options = parameters.object("index_options")?;
+            field
+                .hints
+                .extend(options.map(|options| ("index_options".into(), options.clone().into())));
+        }
     }
     Ok(field)
 }
@@ -55,6 +66,10 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
 fn field_type(name: &str, parameters: &mut Parameters<'_>) -> Result<FieldType> {
     Ok(match name {
         "text" => FieldType::Text(text_options(parameters)?),
+        "semantic_text" => {
+            FieldType::Text(TextOptions { is_semantic: true, ..text_options(parameters)? })
+        }
+        "dense_vector" => FieldType::Vector(vector_options(parameters)?),
         "keyword" => FieldType::Keyword,
         "long" => FieldType::Number(NumberType::Long),
         "integer" => FieldType::Number(NumberType::Integer),
@@ -81,7 +96,7 @@ fn field_type(name: &str, parameters: &mut Parameters<'_>) -> Result<FieldType> 
             return Err(parameters.refuse(&format!(
                 "has the type [{}], which is not supported; use text, keyword, long, integer, \
                  short, byte, double, float, half_float, scaled_float, unsigned_long, boolean, \
-                 date, ip or object",
+                 date, ip, semantic_text, dense_vector or object",
                 excerpt(name)
             )));
         }
@@ -109,10 +124,23 @@ fn text_options(parameters: &mut Parameters<'_>) -> Result<TextOptions> {
         search_analyser: search_analyser.or(analyser).unwrap_or(default.analyser),
         position_increment_gap: gap.unwrap_or(default.position_increment_gap),
         norms: parameters.boolean("norms")?.unwrap_or(default.norms),
+        is_semantic: false,
         names_analyser: analyser.is_some(),
         names_search_analyser: search_analyser.is_some() && analyser.is_none(),
         names_gap: gap.is_some(),
     })
+}
+
+fn vector_options(parameters: &mut Parameters<'_>) -> Result<VectorOptions> {
+    let dimensions = parameters.read("dims", &format!("1 to {MAX_DIMENSIONS}"), |dims| {
+        scalar_text(dims)?.parse().ok().filter(|dims| (1..=MAX_DIMENSIONS).contains(dims))
+    })?;
+    let expected = "cosine, dot_product, max_inner_product or l2_norm";
+    let similarity = parameters.read("similarity", expected, |name| {
+        let name = if name == "l2" { "l2_norm" } else { name.as_str()? };
+        Similarity::ALL.into_iter().find(|similarity| similarity.name() == name)
+    })?;
+    Ok(VectorOptions { dimensions, similarity: similarity.unwrap_or(Similarity::Cosine) })
 }
 
 /// Keeps a parameter that changes no answer if it is one of `harmless`, to show it.
@@ -172,7 +200,7 @@ fn null_value(kind: &FieldType, parameters: &mut Parameters<'_>) -> Result<Optio
             FieldType::Boolean => parse_boolean(&text).map(Value::from),
             FieldType::Date(format) => format.parse(&text).map(|_| text.into()),
             FieldType::Ip => ip::encode(&text).map(|_| text.into()),
-            FieldType::Text(_) | FieldType::Keyword => Ok(text.into()),
+            FieldType::Text(_) | FieldType::Keyword | FieldType::Vector(_) => Ok(text.into()),
         };
         shown.ok().map(Some)
     })?;
@@ -197,6 +225,10 @@ pub(super) fn check_update(old: &Field, new: &Field) -> Result<()> {
             ("norms", new.norms && !old.norms),
         ]),
         (FieldType::Date(old), FieldType::Date(new)) => changes.push(("format", old != new)),
+        (FieldType::Vector(old), FieldType::Vector(new)) => changes.extend([
+            ("dims", old.dimensions.is_some() && old.dimensions != new.dimensions),
+            ("similarity", old.similarity != new.similarity),
+        ]),
         (old, new) => changes.push(("scaling_factor", old != new)),
     }
     match changes.into_iter().find(|(_, is_changed)| *is_changed) {

@@ -9,7 +9,7 @@ use xerj_fault::{Fault, Kind, Result};
 
 use self::parameters::Parameters;
 use crate::mapping::{Dynamic, MOST_DEPTH, Object, Property, is_metadata};
-use crate::{Field, Mapping, excerpt};
+use crate::{Field, FieldType, Mapping, excerpt};
 
 /// Keeps the durable form within what serde_json reads.
 const MOST_META_DEPTH: usize = 50;
@@ -122,6 +122,14 @@ impl Mapping {
         let mut field = leaf::parse(path, kind, &mut parameters)?;
         source_path.clone_into(&mut field.source_path);
         let multi_fields = parameters.object("fields")?;
+        if let FieldType::Vector(options) = &mut field.kind {
+            if path != source_path || multi_fields.is_some() || !field.copy_to.is_empty() {
+                return Err(parameters.refuse("is a vector, which has no [fields] or [copy_to]"));
+            }
+            if let Some(FieldType::Vector(known)) = self.field(path).map(|known| &known.kind) {
+                options.dimensions = options.dimensions.or(known.dimensions);
+            }
+        }
         parameters.finish()?;
         match self.properties.get(path) {
             Some(Property::Object(_)) => return Err(cannot_change(path, "object", kind)),

@@ -72,10 +72,16 @@ impl Mapping {
             FieldType::Number(NumberType::ScaledFloat(factor)) => {
                 shown.put("scaling_factor", Some(*factor));
             }
+            FieldType::Vector(options) => {
+                shown.put("dims", options.dimensions);
+                shown.put("similarity", Some(options.similarity.name()));
+            }
             _ => {}
         }
-        let is_text = matches!(field.kind, FieldType::Text(_));
-        shown.put("doc_values", (!field.has_doc_values && !is_text).then_some(false));
+        shown.put(
+            "doc_values",
+            (!field.has_doc_values && field.kind.can_have_doc_values()).then_some(false),
+        );
         shown.put("ignore_malformed", field.ignore_malformed);
         shown.put("coerce", field.coerce);
         shown.put("null_value", field.null_value.clone());

@@ -13,7 +13,7 @@ use xerj_fault::{Fault, Kind, Result};
 use self::scanner::{Scalar, Scanner, Start};
 use crate::definition::cannot_change;
 use crate::mapping::{Dynamic, Object, Property, is_metadata};
-use crate::{Field, FieldValue, Mapping, excerpt};
+use crate::{Field, FieldType, FieldValue, MAX_DIMENSIONS, Mapping, VectorOptions, excerpt};
 
 type Visit<'v> = dyn FnMut(&Field, FieldValue<'_>) + 'v;
 
@@ -132,6 +132,13 @@ impl<'a> Walk<'a, '_> {
                 None => self.scanner.skip(&start),
             },
             Start::Array => {
+                if let Some(field @ Field { kind: FieldType::Vector(options), .. }) =
+                    self.original.field(&self.path)
+                {
+                    return self
+                        .vector(field, *options)
+                        .map_err(|it| it.of_kind(Kind::MAPPER_PARSING));
+                }
                 if dynamic == Dynamic::Refuse && !self.mapping.properties.contains_key(&self.path) {
                     self.may_add(dynamic)?;
                 }
@@ -142,6 +149,30 @@ impl<'a> Walk<'a, '_> {
                 Ok(())
             }
         }
+    }
+
+    /// Reads the rest of an array. The first vector of a field without `dims` gives it those.
+    fn vector(&mut self, field: &Field, mut options: VectorOptions) -> Result<()> {
+        let mut vector = Vec::new();
+        while vector.len() <= MAX_DIMENSIONS && self.scanner.has_item()? {
+            let Start::Scalar(Scalar::Number(number)) = self.scanner.start()? else {
+                let why =
+                    format!("[{}] is a vector; give it one list of finite numbers", field.path);
+                return Err(Fault::illegal_argument(why));
+            };
+            vector.push(number.parse().unwrap_or(f32::NAN));
+        }
+        if let Some(FieldType::Vector(grown)) = self.mapping.field(&field.path).map(|it| &it.kind) {
+            options = *grown;
+        }
+        options.check(&field.path, &vector)?;
+        if options.dimensions.is_none() {
+            let kind =
+                FieldType::Vector(VectorOptions { dimensions: Some(vector.len()), ..options });
+            self.mapping.to_mut().put_field(Field { kind, ..field.clone() })?;
+        }
+        (self.visit)(field, FieldValue::Vector(&vector));
+        Ok(())
     }
 
     /// A copy is not copied again, so `copy_to` cannot loop.

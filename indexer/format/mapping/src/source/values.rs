@@ -40,6 +40,7 @@ fn give_one(field: &Field, scalar: &Scalar<'_>, visit: &mut Visit<'_>) -> Result
             visit(field, FieldValue::Text(text));
             return Ok(());
         }
+        FieldType::Vector(_) => Err(Fault::illegal_argument("give it a list of numbers")),
         FieldType::Keyword => return give_keyword(field, text, visit),
         FieldType::Ip => {
             let given = ip::encode(text).map(|term| visit(field, FieldValue::Text(&term)));

@@ -9,6 +9,7 @@ use tonic::{Response, Status};
 use xerj_engine::Embedded;
 use xerj_format::layout::Layout;
 use xerj_proto::documents_client::DocumentsClient;
+use xerj_proto::embedding::Embedder;
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::stage::Stage;
 use xerj_proto::supervisor_client::SupervisorClient;
@@ -32,6 +33,8 @@ pub(crate) struct Node {
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) walker: WalkerClient<Channel>,
     pub(crate) documents: DocumentsClient<Channel>,
+    #[allow(dead_code)]
+    pub(crate) embedder: Embedder,
     pub(crate) scrolls: Kept<OpenScroll>,
     pub(crate) points_in_time: Kept<PointInTime>,
     pub(crate) writes: Writes,
@@ -48,6 +51,7 @@ impl Node {
         let (walker, supervisor) = (socket::walker(), socket::supervisor());
         let documents = socket::documents();
         Ok(Arc::new(Self {
+            embedder: Embedder::new(&stage.settings),
             stage,
             catalogue,
             walker,

@@ -5,6 +5,7 @@
 //! paths, and [`stamp`] tells whether a file has changed.
 
 mod budget;
+pub mod embedding;
 pub mod failpoint;
 pub mod path;
 pub mod socket;

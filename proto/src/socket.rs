@@ -12,6 +12,7 @@ use tonic::transport::{Channel, Endpoint, Server};
 use tonic::{Code, Status};
 
 use crate::documents_client::DocumentsClient;
+use crate::embedding_client::EmbeddingClient;
 use crate::indexer_client::IndexerClient;
 use crate::supervisor_client::SupervisorClient;
 use crate::walker_client::WalkerClient;
@@ -37,6 +38,8 @@ pub enum Socket {
     Walker,
     /// Serves `Indexer` and `Documents`.
     Indexer,
+    /// Serves `Embedding`.
+    Embedder,
 }
 
 impl Socket {
@@ -45,6 +48,7 @@ impl Socket {
             Self::Supervisor => "supervisor",
             Self::Walker => "walker",
             Self::Indexer => "indexer",
+            Self::Embedder => "embedder",
         };
         format!("{FOLDER}/{name}.sock")
     }
@@ -94,6 +98,11 @@ pub fn indexer() -> IndexerClient<Channel> {
 /// A client of the indexer's service for the document API.
 pub fn documents() -> DocumentsClient<Channel> {
     DocumentsClient::new(Socket::Indexer.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+}
+
+/// A client of the embedder process.
+pub(crate) fn embedder() -> EmbeddingClient<Channel> {
+    EmbeddingClient::new(Socket::Embedder.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
 }
 
 /// Whether a call failed because the other process is down, and not because it said no.

@@ -73,6 +73,7 @@ impl Roster {
                 max_parse_bytes: config.max_parse_bytes,
                 max_symbols: config.max_symbols,
                 admin_key: admin_key.clone().filter(|_| kind == StageKind::Gateway),
+                ..Settings::default()
             };
             let (kill, answered, state) = Default::default();
             Arc::new(Slot { kind, settings, kill, answered, state })

@@ -1,0 +1,113 @@
+//! What a store's folder holds.
+//!
+//! `header` gives the shape and names the generation, a folder with the files that grow. A row
+//! exists once its entry is in `keys`, which is written only after the row is on disk. So whatever
+//! a crash leaves past the last whole entry was never seen by a reader, and can be cut off.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use crate::quantised::TRAILER_BYTES;
+use crate::{Error, Key, MAX_DIMENSIONS, Result, Row, Shape, Similarity};
+
+const HEADER: &str = "header";
+pub(crate) const KEYS: &str = "keys";
+pub(crate) const ROWS: &str = "rows";
+pub(crate) const FLOATS: &str = "floats";
+
+/// A key, and a check of it and its row's number.
+pub(crate) const ENTRY_BYTES: usize = 12;
+
+const SIMILARITIES: [(Similarity, &str); 3] =
+    [(Similarity::Cosine, "cosine"), (Similarity::DotProduct, "dot"), (Similarity::L2, "l2")];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Header {
+    pub(crate) generation: u64,
+    pub(crate) shape: Shape,
+}
+
+impl Header {
+    /// `None` if there is no store.
+    pub(crate) fn read(folder: &Path) -> Result<Option<Self>> {
+        let bytes = match fs::read(folder.join(HEADER)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read?,
+        };
+        let header = Self::parse(&String::from_utf8_lossy(&bytes));
+        header.map(Some).ok_or_else(|| Error::Damaged(folder.into()))
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let mut words = text.split_whitespace();
+        let generation = words.next()?.parse().ok()?;
+        let dimensions = words.next()?.parse().ok().filter(|n| (1..=MAX_DIMENSIONS).contains(n))?;
+        let name = words.next()?;
+        let (similarity, _) = SIMILARITIES.into_iter().find(|(_, known)| *known == name)?;
+        let keeps_floats = words.next()?.parse().ok()?;
+        Some(Self { generation, shape: Shape { dimensions, similarity, keeps_floats } })
+    }
+
+    /// Makes this generation the store's, at one stroke and durably.
+    pub(crate) fn write(&self, folder: &Path) -> io::Result<()> {
+        let Shape { dimensions, similarity, keeps_floats } = self.shape;
+        let name = SIMILARITIES.iter().find(|(known, _)| *known == similarity).map_or("", |s| s.1);
+        let draft = folder.join("header.new");
+        let mut file = File::create(&draft)?;
+        writeln!(file, "{} {dimensions} {name} {keeps_floats}", self.generation)?;
+        file.sync_all()?;
+        File::open(self.files(folder))?.sync_all()?;
+        fs::rename(draft, folder.join(HEADER))?;
+        File::open(folder)?.sync_all()
+    }
+
+    /// The generation's folder.
+    pub(crate) fn files(&self, folder: &Path) -> PathBuf {
+        folder.join(self.generation.to_string())
+    }
+}
+
+impl Shape {
+    pub(crate) fn row_bytes(&self) -> usize {
+        self.dimensions + TRAILER_BYTES
+    }
+
+    pub(crate) fn float_bytes(&self) -> usize {
+        if self.keeps_floats { self.dimensions * size_of::<f32>() } else { 0 }
+    }
+}
+
+pub(crate) fn entry(key: Key, row: Row) -> [u8; ENTRY_BYTES] {
+    let mixed = (key ^ u64::from(row).rotate_left(17)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    // Odd, so that the zeros which a power cut can leave are no entry.
+    let check = (mixed >> 32) as u32 | 1;
+    let mut entry = [0; ENTRY_BYTES];
+    entry[..8].copy_from_slice(&key.to_le_bytes());
+    entry[8..].copy_from_slice(&check.to_le_bytes());
+    entry
+}
+
+/// Visits the whole entries from row `first` on, and returns how many rows there are.
+pub(crate) fn read_keys(
+    files: &Path,
+    first: Row,
+    mut visit: impl FnMut(Key, Row),
+) -> io::Result<Row> {
+    let mut file = BufReader::new(File::open(files.join(KEYS))?);
+    file.seek(SeekFrom::Start(u64::from(first) * ENTRY_BYTES as u64))?;
+    let mut found = [0; ENTRY_BYTES];
+    for row in first..Row::MAX {
+        match file.read_exact(&mut found) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(row),
+            read => read?,
+        }
+        let [key @ .., _, _, _, _] = found;
+        let key = Key::from_le_bytes(key);
+        if found != entry(key, row) {
+            return Ok(row);
+        }
+        visit(key, row);
+    }
+    Ok(Row::MAX)
+}

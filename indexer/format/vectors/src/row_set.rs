@@ -1,0 +1,81 @@
+//! The rows that a search may give.
+
+use std::iter;
+
+use crate::Row;
+
+/// A set of rows, one bit for each.
+#[derive(Clone, Debug, Default)]
+pub struct RowSet {
+    words: Vec<u64>,
+    len: usize,
+}
+
+impl RowSet {
+    /// An empty set, with room for a store of so many rows.
+    pub fn new(rows: u32) -> Self {
+        Self { words: vec![0; rows.div_ceil(64) as usize], len: 0 }
+    }
+
+    /// Every row of a store of so many.
+    pub fn all(rows: u32) -> Self {
+        (0..rows).collect()
+    }
+
+    /// Returns whether the row is new to the set.
+    pub fn insert(&mut self, row: Row) -> bool {
+        let (word, bit) = place(row);
+        if word >= self.words.len() {
+            self.words.resize(word + 1, 0);
+        }
+        let is_new = self.words[word] & bit == 0;
+        self.words[word] |= bit;
+        self.len += usize::from(is_new);
+        is_new
+    }
+
+    /// Whether the row is in the set.
+    pub fn contains(&self, row: Row) -> bool {
+        let (word, bit) = place(row);
+        self.words.get(word).is_some_and(|word| word & bit != 0)
+    }
+
+    /// How many rows are in the set.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether none is.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The rows from `first` on, in rising order.
+    pub fn iter_from(&self, first: Row) -> impl Iterator<Item = Row> + '_ {
+        let (mut index, bit) = place(first);
+        let mut word = self.words.get(index).map_or(0, |word| word & !(bit - 1));
+        iter::from_fn(move || {
+            while word == 0 {
+                index += 1;
+                word = *self.words.get(index)?;
+            }
+            let row = index as Row * 64 + word.trailing_zeros();
+            word &= word - 1;
+            Some(row)
+        })
+    }
+}
+
+impl FromIterator<Row> for RowSet {
+    fn from_iter<T: IntoIterator<Item = Row>>(rows: T) -> Self {
+        let mut set = Self::default();
+        for row in rows {
+            set.insert(row);
+        }
+        set
+    }
+}
+
+fn place(row: Row) -> (usize, u64) {
+    (row as usize / 64, 1 << (row % 64))
+}

@@ -33,7 +33,6 @@ pub(crate) struct Node {
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) walker: WalkerClient<Channel>,
     pub(crate) documents: DocumentsClient<Channel>,
-    #[allow(dead_code)]
     pub(crate) embedder: Embedder,
     pub(crate) scrolls: Kept<OpenScroll>,
     pub(crate) points_in_time: Kept<PointInTime>,
@@ -46,12 +45,13 @@ impl Node {
     pub(crate) async fn start(stage: Arc<Stage>) -> anyhow::Result<Arc<Self>> {
         let layout = Layout::new(std::env::current_dir()?);
         let indexer = socket::indexer();
-        let engine = Arc::new(Embedded(layout.clone()));
+        let embedder = Embedder::new(&stage.settings);
+        let engine = Arc::new(Embedded::new(layout.clone(), embedder.clone()));
         let catalogue = Catalogue::follow(indexer.clone(), engine, &layout).await;
         let (walker, supervisor) = (socket::walker(), socket::supervisor());
         let documents = socket::documents();
         Ok(Arc::new(Self {
-            embedder: Embedder::new(&stage.settings),
+            embedder,
             stage,
             catalogue,
             walker,

@@ -2,7 +2,9 @@
 
 use std::ops::Bound;
 
-use crate::{Fuzzy, MinimumShouldMatch, MultiField, QueryString, Words};
+use crate::{
+    Fusion, Fuzzy, MinimumShouldMatch, MultiField, Nearest, QueryString, Settled, Target, Words,
+};
 
 /// A query, free of shorthands. A number or a boolean in it is kept as it is written.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,6 +69,19 @@ pub enum Query {
         /// The factor that lowers it.
         negative_boost: f32,
     },
+    /// The documents whose vectors are nearest.
+    Nearest(Box<Nearest>),
+    /// The best documents of several queries, by a score that joins their rankings.
+    Hybrid {
+        /// Each is ranked on its own.
+        queries: Vec<Query>,
+        /// One for each.
+        weights: Vec<f32>,
+        /// How they are joined.
+        fusion: Fusion,
+    },
+    /// One of those two, once it has been carried out.
+    Settled(Box<Settled>),
     /// What a query matches, with the score 1.
     Constant(Box<Query>),
     /// A query whose score is multiplied.
@@ -185,6 +200,10 @@ impl Query {
                 fields.iter().map(|(name, _)| name.as_str()).collect()
             }
             Self::String(string) => string.named_fields(),
+            Self::Nearest(nearest) => {
+                let of_filters = nearest.filters.iter().flat_map(Self::fields);
+                [nearest.field.as_str()].into_iter().chain(of_filters).collect()
+            }
             _ => {
                 let (wanted, unwanted) = self.parts();
                 wanted.into_iter().chain(unwanted).flat_map(Self::fields).collect()
@@ -204,7 +223,43 @@ impl Query {
             }
             Self::MultiField(MultiField { text, .. }) => vec![(None, text)],
             Self::String(string) => string.texts(),
+            Self::Nearest(nearest) => match &nearest.target {
+                Target::Text(text) => vec![(Some(&nearest.field), text)],
+                Target::Vector(_) => Vec::new(),
+            },
             _ => self.parts().0.into_iter().flat_map(Self::texts).collect(),
+        }
+    }
+
+    /// Whether a search by vector, or a fusion, has still to be carried out.
+    pub fn is_unsettled(&self) -> bool {
+        let (wanted, unwanted) = self.parts();
+        match self {
+            Self::Nearest(_) | Self::Hybrid { .. } => true,
+            Self::Settled(_) => false,
+            _ => wanted.into_iter().chain(unwanted).any(Self::is_unsettled),
+        }
+    }
+
+    /// It and all queries within it that count for a document.
+    pub fn wanted(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.parts().0.into_iter().flat_map(Self::wanted)).collect()
+    }
+
+    /// The queries directly inside it.
+    pub fn parts_mut(&mut self) -> Vec<&mut Self> {
+        match self {
+            Self::Bool(Bool { must, filter, should, must_not, .. }) => {
+                [must, filter, should, must_not].into_iter().flatten().collect()
+            }
+            Self::DisMax { queries, .. } | Self::Hybrid { queries, .. } => {
+                queries.iter_mut().collect()
+            }
+            Self::Nearest(nearest) => nearest.filters.iter_mut().collect(),
+            Self::Settled(settled) => vec![&mut settled.asked],
+            Self::Boosting { positive, negative, .. } => vec![positive, negative],
+            Self::Constant(query) | Self::Boosted(query, _) | Self::Named(query, _) => vec![query],
+            _ => Vec::new(),
         }
     }
 
@@ -214,7 +269,10 @@ impl Query {
             Self::Bool(Bool { must, filter, should, must_not, .. }) => {
                 ([must, filter, should].into_iter().flatten().collect(), must_not)
             }
-            Self::DisMax { queries, .. } => (queries.iter().collect(), &[]),
+            Self::DisMax { queries, .. } | Self::Hybrid { queries, .. } => {
+                (queries.iter().collect(), &[])
+            }
+            Self::Settled(settled) => (vec![&settled.asked], &[]),
             Self::Boosting { positive, negative, .. } => {
                 (vec![positive], std::slice::from_ref(negative))
             }

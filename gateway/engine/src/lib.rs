@@ -19,7 +19,7 @@ use xerj_reader::Reader;
 pub use crate::embedded::Embedded;
 pub use crate::filter::{Filter, PathPattern, Selector, TrigramQuery};
 pub use crate::passages::{
-    Candidates, FileCandidate, PassageCandidate, PassageCounts, PassageQuery, Weighted,
+    Candidates, FileCandidate, NearPassage, PassageCandidate, PassageCounts, PassageQuery, Weighted,
 };
 
 /// A result with an [`EngineError`].
@@ -49,6 +49,15 @@ pub trait Index: Send + Sync {
 
     /// Of the files that pass the filter, those with the best passages.
     fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates>;
+
+    /// The passages that a real embedder puts nearest to a question, the nearest first; none with
+    /// the lexical one. The error says why the embedder or the vectors could not be used.
+    fn near_passages(
+        &self,
+        question: &str,
+        count: usize,
+        filter: &Filter,
+    ) -> std::result::Result<Vec<NearPassage>, String>;
 
     /// The files that pass both, in walk order.
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>>;

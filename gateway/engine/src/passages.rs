@@ -68,6 +68,8 @@ pub struct FileCandidate {
     pub whole: f32,
     /// The weights of those of `defined` that it defines.
     pub defined: f32,
+    /// What the nearness of its nearest passage is worth. An engine leaves this at 0.
+    pub meaning: f32,
     /// The best first, and at least one.
     pub passages: Vec<PassageCandidate>,
 }
@@ -83,6 +85,21 @@ pub struct PassageCandidate {
     pub name: f32,
     /// The weights of the topics in its text, however long that is and however often they occur.
     pub fullness: f32,
+    /// What its nearness is worth. An engine leaves this at 0.
+    pub meaning: f32,
+}
+
+/// A passage whose vector is near a question's.
+#[derive(Clone, Debug)]
+pub struct NearPassage {
+    /// To fetch its file by.
+    pub key: FileKey,
+    /// Relative to its folder.
+    pub path: String,
+    /// Its position in the file's outline.
+    pub position: u32,
+    /// Between the two vectors.
+    pub cosine: f32,
 }
 
 impl FileCandidate {
@@ -93,8 +110,8 @@ impl FileCandidate {
 }
 
 impl PassageCandidate {
-    /// Both of its scores.
+    /// The sum of its scores.
     pub fn score(&self) -> f32 {
-        self.text + self.name
+        self.text + self.name + self.meaning
     }
 }

@@ -33,6 +33,9 @@ impl Render for FindRequest {
         let folders = Folders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
         notes.extend(folders.notes(Basis::AllText));
+        notes.extend(
+            reply.summary.words_only.iter().map(|why| format!("ranked by words alone: {why}")),
+        );
         if reply.hits.is_empty() {
             notes.insert(0, nothing_found(self, reader));
             return Page { body: Vec::new(), notes };

@@ -26,7 +26,7 @@ use crate::fetch::Fetcher;
 pub use crate::fetch::Passage;
 pub use crate::reply::{Found, Savings};
 use crate::reply::{Hits, Total};
-pub use crate::request::{DEFAULT_WINDOW, PointInTime, SearchRequest};
+pub use crate::request::{DEFAULT_K, DEFAULT_WINDOW, PointInTime, SearchRequest};
 pub use crate::scroll::Scroll;
 use crate::sweep::Sweep;
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
-use xerj_dsl::values::{Scalar, parameters_of};
+use serde_json::{Map, Value, json};
+use xerj_dsl::values::{OneOrMany, Scalar, parameters_of};
 use xerj_dsl::{Query, SourceFilter, parse_query};
 use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::dates::duration_millis;
@@ -15,6 +15,9 @@ use crate::top_hits::TopHits;
 
 /// The most that `from` and `size` may add up to, unless an index's settings say otherwise.
 pub const DEFAULT_WINDOW: usize = 10_000;
+
+/// The least that a search by vector finds if it does not say.
+pub const DEFAULT_K: usize = 10;
 
 const DEFAULT_COUNT_UP_TO: u64 = 10_000;
 const MAX_SLICES: u64 = 1024;
@@ -60,6 +63,8 @@ pub(crate) struct Slice {
 #[serde(deny_unknown_fields)]
 struct Body {
     query: Option<Value>,
+    #[serde(default)]
+    knn: OneOrMany<Value>,
     #[serde(alias = "aggregations")]
     aggs: Option<Value>,
     post_filter: Option<Value>,
@@ -104,8 +109,15 @@ impl SearchRequest {
             let cure = format!("takes a [max] from 2 to {MAX_SLICES}, and an [id] below it");
             return Err(Fault::illegal_argument(cure).within("slice"));
         }
+        let by_vector = body.knn.0.into_iter().map(|knn| json!({ "knn": knn }));
+        let queries = body.query.into_iter().chain(by_vector).map(parse_query);
+        let query = match <[Query; 1]>::try_from(queries.collect::<Result<Vec<_>>>()?) {
+            Ok([only]) => only,
+            Err(none) if none.is_empty() => Query::All,
+            Err(several) => Query::any_of(several),
+        };
         Ok(Self {
-            query: body.query.map_or(Ok(Query::All), parse_query)?,
+            query,
             point_in_time: body.pit,
             page,
             aggregations: body.aggs.map(Aggregations::parse).transpose()?.unwrap_or_default(),
@@ -175,6 +187,11 @@ impl SearchRequest {
         if self.collapse.is_none() {
             self.page.sort.show_tie_breaker();
         }
+    }
+
+    /// How many documents a search by vector finds if it does not say.
+    pub fn default_k(&self) -> usize {
+        (self.page.from + self.page.size).clamp(DEFAULT_K, DEFAULT_WINDOW)
     }
 
     /// Which fields of each hit come back.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
-use xerj_dsl::{SourceFilter, matches_wildcard};
+use xerj_dsl::{Query, SourceFilter, Words, matches_wildcard};
 use xerj_fault::close_names;
 use xerj_mapping::{Field, FieldType};
 use xerj_proto::RunState;
@@ -45,7 +45,47 @@ impl Advice<'_> {
                 None,
             ));
         }
+        hints.extend(self.semantic_query());
         hints
+    }
+
+    /// For words that were searched on a `semantic_text`.
+    fn semantic_query(&self) -> Option<Hint> {
+        let is_embedded =
+            |corpus: &Corpus| !corpus.folder.options.as_ref().is_some_and(|it| it.no_semantic);
+        let is_semantic = |name: &str| {
+            self.targets.readers.iter().any(|reader| {
+                let kind = reader.mapping().field(name).map(|field| &field.kind);
+                matches!(kind, Some(FieldType::Text(text)) if text.is_semantic)
+                    && (!reader.is_files() || self.targets.corpora.iter().any(is_embedded))
+            })
+        };
+        let query = Some(&self.request.query).filter(|query| !query.is_unsettled())?;
+        let (field, text) = query
+            .wanted()
+            .into_iter()
+            .find_map(|query| match query {
+                Query::Words(Words { field, text, .. }) => {
+                    is_semantic(field).then_some((field, text))
+                }
+                Query::MultiField(multi) => {
+                    let field = multi.fields.iter().find(|(name, _)| is_semantic(name))?;
+                    Some((&field.0, &multi.text))
+                }
+                _ => None,
+            })
+            .filter(|(_, text)| !text.trim().is_empty())?;
+        let mut body = self.body.clone();
+        body.insert("query".into(), json!({"semantic": {"field": field, "query": text}}));
+        let finds = if self.targets.embedder.is_lexical() {
+            "words that are spelt alike"
+        } else {
+            "meaning"
+        };
+        let reason = format!(
+            "[{field}] is a semantic_text, and was searched by words; the semantic query goes by {finds}"
+        );
+        Some(self.again("semantic_available", reason, body.into()))
     }
 
     fn fields(&self) -> impl Iterator<Item = &Field> {

@@ -3,6 +3,7 @@
 mod advice;
 mod kept;
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::time::Instant;
 
@@ -12,7 +13,8 @@ use serde_json::Value;
 use xerj_dsl::{Query, json_object, parse_query};
 use xerj_fault::Fault;
 use xerj_format::FileRecord;
-use xerj_reader::Reader;
+use xerj_proto::embedding::Embedder;
+use xerj_reader::{Reader, Settler};
 use xerj_search::{Context, DEFAULT_WINDOW, Found, Passage, SearchRequest};
 use xerj_tools::{Corpus, PassagePicker};
 
@@ -21,6 +23,7 @@ pub(crate) use self::kept::Kept;
 use crate::catalogue::{IndexKind, Resolved};
 use crate::error::{ApiError, Result};
 use crate::hints::Hint;
+use crate::node::Node;
 
 /// The fields whose words are in a file's text.
 const TEXT_FIELDS: [&str; 3] = ["body", "defs", "title"];
@@ -32,6 +35,7 @@ pub(crate) struct Targets {
     corpora: Vec<Corpus>,
     /// The least `max_result_window`.
     window: usize,
+    embedder: Embedder,
 }
 
 /// How a reply is written.
@@ -102,7 +106,7 @@ impl Resolved {
 
 impl Targets {
     /// Blocks.
-    pub(crate) fn open(indices: &[Resolved]) -> Result<Self> {
+    pub(crate) fn open(node: &Node, indices: &[Resolved]) -> Result<Self> {
         let folders = indices.iter().filter_map(|index| match &index.kind {
             IndexKind::Folder(listed) => Some(listed.open()),
             IndexKind::Mapped(_) => None,
@@ -115,7 +119,28 @@ impl Targets {
             readers: indices.iter().map(Resolved::reader).try_collect()?,
             corpora: folders.try_collect()?,
             window: indices.iter().map(window).min().unwrap_or(usize::MAX),
+            embedder: node.embedder.clone(),
         })
+    }
+
+    /// The query, with its searches by vector carried out. Blocks.
+    pub(crate) fn settled<'a>(
+        &self,
+        request: &'a SearchRequest,
+        now: i64,
+    ) -> Result<Cow<'a, Query>> {
+        let mut query = Cow::Borrowed(&request.query);
+        if request.query.is_unsettled() {
+            let mut settler = Settler::new(&self.readers, &self.embedder, now);
+            settler
+                .settle(query.to_mut(), request.default_k())
+                .map_err(|fault| self.failed(fault))?;
+        }
+        Ok(query)
+    }
+
+    fn failed(&self, fault: Fault) -> ApiError {
+        ApiError::from(fault).in_search_phase(&self.readers.iter().map(Reader::name).join(","))
     }
 
     /// Has `search` carry a request out, and makes the reply. `now` is that of date math. Blocks.
@@ -132,17 +157,16 @@ impl Targets {
             let picker = picker.get_or_init(|| PassagePicker::new(&self.corpora, &sought(request)));
             best_passage(picker.as_ref().map_err(Fault::unreadable)?, file)
         };
+        let query = self.settled(request, now)?;
         let context = Context {
             readers: &self.readers,
-            query: &request.query,
+            query: &query,
             now,
             typed_keys: spelling.typed_keys,
             file_passages: &file_passages,
         };
         let found = request.check_window(self.window).and_then(|()| search(&context));
-        let mut found = found.map_err(|fault| {
-            ApiError::from(fault).in_search_phase(&self.readers.iter().map(Reader::name).join(","))
-        })?;
+        let mut found = found.map_err(|fault| self.failed(fault))?;
         if spelling.total_as_number {
             found.give_total_as_number();
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cites, CodeRequest, NoSummary};
+use super::{Cites, CodeRequest};
 
 /// What to find.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -32,7 +32,16 @@ pub struct FindRequest {
 impl CodeRequest for FindRequest {
     const NAME: &str = "find";
     type Hit = FindHit;
-    type Summary = NoSummary;
+    type Summary = FindSummary;
+}
+
+/// What `find` says beside its hits.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct FindSummary {
+    /// Why the node's embedder played no part, or only in some of the passages.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub words_only: Option<String>,
 }
 
 /// One passage.

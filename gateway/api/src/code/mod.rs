@@ -14,7 +14,7 @@ mod references;
 use serde::{Deserialize, Serialize};
 
 pub use self::def::{DefHit, DefRequest};
-pub use self::find::{FindHit, FindRequest, ScorePart};
+pub use self::find::{FindHit, FindRequest, FindSummary, ScorePart};
 pub use self::grep::{GrepHit, GrepRequest, GrepSummary};
 pub use self::map::{FolderSize, LanguageSize, MapHit, MapRequest, MapSummary, MapSymbol};
 pub use self::read::{ReadHit, ReadRequest, ReadSummary};

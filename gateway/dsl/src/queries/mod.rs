@@ -6,9 +6,11 @@ mod constant_score;
 mod dis_max;
 mod exists;
 mod fuzzy;
+mod hybrid;
 mod match_all;
 mod match_words;
 mod multi_match;
+mod nearest;
 mod parameters;
 mod patterns;
 mod query_string;
@@ -30,7 +32,9 @@ const QUERIES: &[(&str, Parse)] = &[
     ("dis_max", dis_max::parse),
     ("exists", exists::parse),
     ("fuzzy", fuzzy::parse),
+    ("hybrid", hybrid::parse),
     ("ids", terms::ids),
+    ("knn", nearest::knn),
     ("match", match_words::words),
     ("match_all", match_all::all),
     ("match_bool_prefix", match_words::words_prefix),
@@ -42,6 +46,7 @@ const QUERIES: &[(&str, Parse)] = &[
     ("query_string", query_string::classic),
     ("range", range::parse),
     ("regexp", patterns::regexp),
+    ("semantic", nearest::semantic),
     ("simple_query_string", query_string::simple),
     ("term", terms::term),
     ("terms", terms::terms),

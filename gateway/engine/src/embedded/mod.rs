@@ -1,6 +1,7 @@
 //! The engine that reads the indexer's tantivy files itself.
 
 mod files;
+mod meaning;
 mod passages;
 mod vocabulary;
 
@@ -12,24 +13,37 @@ use tantivy::{DocAddress, TantivyError};
 use xerj_format::layout::Layout;
 use xerj_format::schema::{Kind, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
+use xerj_proto::embedding::Embedder;
 use xerj_proto::{Folder, NoteKind, Stamp};
 use xerj_reader::Reader;
 
+use self::meaning::Questions;
 use crate::{
-    Candidates, Engine, EngineError, FileEntry, FileKey, Filter, Index, NameCounts, PassageCounts,
-    PassageQuery, Result, Selector,
+    Candidates, Engine, EngineError, FileEntry, FileKey, Filter, Index, NameCounts, NearPassage,
+    PassageCounts, PassageQuery, Result, Selector,
 };
 
 /// tantivy, on the node's own data folder.
-pub struct Embedded(pub Layout);
+pub struct Embedded {
+    layout: Layout,
+    questions: Arc<Questions>,
+}
 
-impl Engine for Embedded {
-    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
-        Ok(Arc::new(EmbeddedIndex(Snapshot::open(&self.0.index(folder.index_id))?.into())))
+impl Embedded {
+    /// On the data folder that `layout` names.
+    pub fn new(layout: Layout, embedder: Embedder) -> Self {
+        Self { layout, questions: Arc::new(Questions::new(embedder)) }
     }
 }
 
-struct EmbeddedIndex(Arc<Snapshot>);
+impl Engine for Embedded {
+    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
+        let snapshot = Snapshot::open(&self.layout.index(folder.index_id))?;
+        Ok(Arc::new(EmbeddedIndex(snapshot.into(), Arc::clone(&self.questions))))
+    }
+}
+
+struct EmbeddedIndex(Arc<Snapshot>, Arc<Questions>);
 
 impl EmbeddedIndex {
     fn first_entry(&self, scope: &str) -> Result<Option<(String, Stamp)>> {
@@ -53,6 +67,15 @@ impl Index for EmbeddedIndex {
 
     fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates> {
         passages::candidates(self.0.searcher(), query, filter)
+    }
+
+    fn near_passages(
+        &self,
+        question: &str,
+        count: usize,
+        filter: &Filter,
+    ) -> std::result::Result<Vec<NearPassage>, String> {
+        self.1.near_passages((&self.reader(""), self.0.searcher()), question, count, filter)
     }
 
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {

@@ -101,6 +101,7 @@ fn subject(plan: &Plan) -> String {
         }
         Plan::Terms(terms) => format!("{} has one of the terms", terms.field.field.path),
         Plan::Documents(_) => "_id is one of those listed".into(),
+        Plan::Settled(..) => "among the nearest by vector, or the best by fusion".into(),
         Plan::Numbers(field, _) => format!("{} has one of the values", field.path),
         Plan::Exists(field) => format!("{} has a value", field.path),
         Plan::Constant(plan) | Plan::Boosted(plan, _) => subject(plan),

@@ -8,6 +8,7 @@ mod columns;
 mod explain;
 mod file_source;
 mod lengths;
+mod nearest;
 mod plan;
 mod prepared;
 mod scorers;
@@ -24,6 +25,7 @@ use xerj_mapping::Mapping;
 
 pub use crate::columns::{Numbers, Places, Strings};
 pub use crate::explain::Explanation;
+pub use crate::nearest::{Neighbour, Settler, Vectors};
 pub use crate::prepared::Prepared;
 pub use crate::sought::{Sought, SoughtKind};
 pub use crate::stored::Stored;

@@ -32,7 +32,7 @@ pub(super) async fn count(mut call: Call) -> Result<Json<Count>> {
     call.accept(&WITHOUT_EFFECT);
     call.finish()?;
     blocking(move || {
-        let targets = Targets::open(&indices)?;
+        let targets = Targets::open(&call.node, &indices)?;
         let reply = targets.search(&request, Spelling::default())?;
         let expression = call.expression();
         let advice = Advice { expression, body: &body, request: &request, targets: &targets };

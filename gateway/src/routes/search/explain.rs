@@ -1,10 +1,14 @@
 //! `_explain`: why one document has its score, or does not match.
 
+use std::slice;
+
 use axum::Json;
 use axum::http::StatusCode;
 use serde_json::{Value, json};
 use xerj_dsl::{json_object, parse_query};
 use xerj_fault::{Fault, Kind};
+use xerj_reader::Settler;
+use xerj_search::DEFAULT_K;
 
 use crate::error::{ApiError, Result};
 use crate::node::blocking;
@@ -15,7 +19,7 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Value>)>
     let query = call.query_body()?.shift_remove("query").ok_or_else(|| {
         Fault::new(Kind::VALIDATION, "there is nothing to explain; send a [query], or give [q]")
     })?;
-    let (query, source) = (parse_query(query)?, call.source_filter()?);
+    let (mut query, source) = (parse_query(query)?, call.source_filter()?);
     let indices = call.indices()?;
     call.accept(&["preference", "routing"]);
     call.finish()?;
@@ -25,6 +29,8 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Value>)>
     };
     blocking(move || {
         let (reader, id) = (index.reader()?, call.segment("id"));
+        Settler::new(slice::from_ref(&reader), &call.node.embedder, now())
+            .settle(&mut query, DEFAULT_K)?;
         let query = reader.prepare(&query, now(), true)?;
         let mut reply = json!({"_index": index.name, "_id": id, "matched": false});
         let Some((address, stored)) = reader.find(id)? else {

@@ -86,7 +86,7 @@ impl Search {
             return point_in_time::search(&call.node, request, point, spelling);
         }
         let (view, expression) = (call.node.catalogue.view(), expression.as_deref().unwrap_or("*"));
-        let targets = Targets::open(&call.resolve(&view, expression, options)?)?;
+        let targets = Targets::open(&call.node, &call.resolve(&view, expression, options)?)?;
         if shares_statistics && targets.readers.len() > 1 {
             return Err(ApiError::illegal_argument(
                 "[dfs_query_then_fetch] is not supported across indices, each of which scores by \

@@ -37,11 +37,13 @@ struct Body {
 pub(super) fn start(
     node: &Node,
     targets: Targets,
-    request: SearchRequest,
+    mut request: SearchRequest,
     spelling: Spelling,
     keep_alive: Duration,
 ) -> Result<SearchReply> {
     let (mut position, now) = (Scroll::default(), now());
+    // Vectors may arrive while it is open, and its hits must not change.
+    request.query = targets.settled(&request, now)?.into_owned();
     let mut reply =
         targets.run(&request, spelling, now, |context| position.start(context, &request))?;
     let open = OpenScroll { targets, request, now, position: position.into() };

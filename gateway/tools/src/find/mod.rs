@@ -1,9 +1,10 @@
 //! `find`: ranked passages.
 //!
 //! `question` reads the query, and `topics` weighs its words. `rank` takes the engine's candidates
-//! through the rules of `place`, `naming` and `wording`, which docs/ranking.md lists.
+//! through the rules of `meaning`, `place`, `naming` and `wording`, which docs/ranking.md lists.
 
 mod english;
+mod meaning;
 mod naming;
 mod picker;
 mod place;
@@ -24,7 +25,7 @@ pub use self::picker::PassagePicker;
 use self::question::{Question, joined};
 use self::rank::{Ranked, Ranker};
 use self::topics::Topics;
-use crate::scope::Narrowing;
+use crate::scope::{Narrowing, Scope};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit, def};
 
 const DEFAULT_LIMIT: usize = 5;
@@ -55,8 +56,17 @@ impl Tool for FindRequest {
         };
         let scopes = narrowing.scopes(corpora)?;
         let topics = Topics::weigh(&question, scopes.iter().map(|scope| scope.corpus))?;
+        let mut words_only = None;
+        let near_in = |Scope { corpus, filter }: &Scope<'_>| {
+            let near = words_only
+                .is_none()
+                .then(|| corpus.index.near_passages(&self.query, meaning::NEAREST, filter));
+            near.and_then(|near| near.map_err(|cause| words_only = Some(cause)).ok())
+                .unwrap_or_default()
+        };
+        let near = scopes.iter().map(near_in).collect();
         let (ranked, total) =
-            Ranker { question: &question, topics: &topics, limit }.rank(&scopes)?;
+            Ranker { question: &question, topics: &topics, limit }.rank(&scopes, near)?;
 
         let most_bytes = self.max_tokens.map_or(usize::MAX, |n| n.saturating_mul(BYTES_PER_TOKEN));
         let mut bytes = 0;
@@ -66,7 +76,8 @@ impl Tool for FindRequest {
         });
         let hits: Vec<_> = fitting.map(|(_, ranked)| hit(ranked, self.explain)).collect();
         let total = total.max(hits.len() as u64);
-        let mut reply = Reply::new(hits, total);
+        let mut reply: ReplyTo<Self> = Reply::new(hits, total);
+        reply.summary.words_only = words_only;
         reply.total_is_lower_bound = topics.is_trimmed;
         if reply.hits.is_empty() || question.is_lookup {
             reply.suggestions = suggestions(corpora, &self.query, &topics, reply.hits.is_empty())?;

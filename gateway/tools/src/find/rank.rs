@@ -6,10 +6,11 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use xerj_engine::{FileCandidate, PassageCandidate, PassageQuery, Weighted};
+use xerj_engine::{FileCandidate, NearPassage, PassageCandidate, PassageQuery, Weighted};
 use xerj_format::FileRecord;
 use xerj_proto::Passage;
 
+use super::meaning::Worth;
 use super::question::Question;
 use super::score::Score;
 use super::topics::Topics;
@@ -66,9 +67,13 @@ pub(super) struct Ranker<'a> {
 }
 
 impl Ranker<'_> {
-    /// The best passages in order, and how many matched.
-    pub(super) fn rank<'a>(&self, scopes: &[Scope<'a>]) -> Result<(Vec<Ranked<'a>>, u64)> {
-        let (candidates, total) = self.candidates(scopes)?;
+    /// The best passages in order, and how many matched. `near` is by scope.
+    pub(super) fn rank<'a>(
+        &self,
+        scopes: &[Scope<'a>],
+        near: Vec<Vec<NearPassage>>,
+    ) -> Result<(Vec<Ranked<'a>>, u64)> {
+        let (candidates, total) = self.candidates(scopes, near)?;
         let outlined = candidates.par_iter().enumerate().map(|(at, file)| self.outline(at, file));
         let (records, passages): (Vec<_>, Vec<_>) = outlined.collect::<Result<_>>()?;
         let mut passages: Vec<_> = passages.into_iter().flatten().collect();
@@ -109,7 +114,11 @@ impl Ranker<'_> {
         in_order.take(self.fullest_count()).map(|(at, _)| at).collect_vec().into_iter()
     }
 
-    fn candidates<'a>(&self, scopes: &[Scope<'a>]) -> Result<(Vec<Candidate<'a>>, u64)> {
+    fn candidates<'a>(
+        &self,
+        scopes: &[Scope<'a>],
+        near: Vec<Vec<NearPassage>>,
+    ) -> Result<(Vec<Candidate<'a>>, u64)> {
         let is_lookup = self.question.is_lookup;
         let share = if is_lookup { naming::DEFINES_ASKED } else { naming::DEFINES_MENTIONED };
         let defined = self.question.names.iter().map(|name| self.topics.as_defined(name.text));
@@ -127,12 +136,17 @@ impl Ranker<'_> {
             passages_per_file: self.limit + SPARE_PASSAGES_PER_FILE,
         };
         let (mut candidates, mut total) = (Vec::new(), 0);
-        for Scope { corpus, filter } in scopes {
-            let found = corpus.index.passages(&query, filter)?;
+        let found = scopes.iter().map(|scope| scope.corpus.index.passages(&query, &scope.filter));
+        let found: Vec<_> = found.try_collect()?;
+        let worth =
+            Worth::new(near.iter().flatten(), found.iter().flat_map(|it| &it.files), is_lookup);
+        for ((Scope { corpus, .. }, mut found), near) in scopes.iter().zip(found).zip(near) {
+            worth.add_to(&mut found.files, near);
             total += found.total;
             for file in found.files {
                 let mut score = Score::default();
                 score.add("words in the whole file", file.whole);
+                score.add("the meaning of the file's nearest passage", file.meaning);
                 place::apply(&file.path, self.question, self.topics, &mut score);
                 let mut promise = score.clone();
                 promise.add("", file.defined + file.passages.first().map_or(0.0, |p| p.score()));
@@ -167,6 +181,7 @@ impl Ranker<'_> {
             let mut score = score.clone();
             score.add("words in the passage", candidate.text);
             score.add("words in the name or heading over it", candidate.name);
+            score.add("the meaning of the passage", candidate.meaning);
             let defined = naming::apply(passage, &outline, &definitions, self.topics, &mut score);
             let symbol = naming::symbol_of(passage, &outline).or(defined);
             let symbol = symbol.map(|symbol| symbol.qualified_name());

@@ -22,6 +22,8 @@
 //! POST /notes/_pit?keep_alive=1m
 //! ```
 //!
+//! `@xerj-only-from-here WHY` marks all steps that follow.
+//!
 //! Headers and the body are optional. The body of `_bulk` and `_msearch` is sent as NDJSON. A reply
 //! that is not JSON is compared as a string. In what is expected:
 //!

@@ -27,18 +27,22 @@ pub(super) enum Applies {
 pub(super) fn parse(text: &str) -> Result<Vec<Step>, (usize, &'static str)> {
     let mut steps: Vec<Step> = Vec::new();
     let mut mark = Applies::ToBoth;
+    let mut usual = Applies::default();
     for (line, content) in (1..).zip(text.lines()) {
         let (word, rest) = content.split_once(' ').unwrap_or((content, ""));
         match word {
             _ if content.trim().is_empty() || content.starts_with('#') => {}
             "@differs" if !rest.is_empty() => mark = Applies::Differently,
             "@xerj-only" if !rest.is_empty() => mark = Applies::ToXerjOnly,
+            "@xerj-only-from-here" if !rest.is_empty() => {
+                (mark, usual) = (Applies::ToXerjOnly, Applies::ToXerjOnly);
+            }
             _ if word.starts_with('@') => {
                 return Err((line, "a mark is `@differs WHY` or `@xerj-only WHY`"));
             }
             _ if METHODS.contains(&word) => steps.push(Step {
                 line,
-                applies: std::mem::take(&mut mark),
+                applies: std::mem::replace(&mut mark, usual),
                 method: word.into(),
                 path: rest.trim().into(),
                 ..Step::default()

@@ -257,13 +257,14 @@ impl<'a> Sweep<'a> {
         let fuller = rest.into_iter().filter(|passage| passage.fullness > fullest_kept);
         passages.extend(fuller.max_by(|a, b| a.fullness.total_cmp(&b.fullness)));
         let (whole, defined) = (self.whole, self.defined);
-        FileCandidate { key, path: String::new(), whole, defined, passages }
+        FileCandidate { key, path: String::new(), whole, defined, meaning: 0.0, passages }
     }
 
     fn passages(&self) -> impl Iterator<Item = PassageCandidate> {
         self.sheet.matched.iter().map(|&ordinal| {
             let Tallies { text, name, fullness, .. } = self.sheet.tallies[ordinal as usize];
             PassageCandidate {
+                meaning: 0.0,
                 position: ordinal - 1,
                 text: text.sum,
                 name: name.sum,

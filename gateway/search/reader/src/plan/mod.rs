@@ -33,6 +33,8 @@ pub(crate) enum Plan {
     Phrase(Phrase),
     Terms(Terms),
     Documents(Arc<[Address]>),
+    /// Ascending documents with their scores, and the plans whose words highlights should show.
+    Settled(Arc<[(Address, f32)]>, Vec<Plan>),
     /// The ranges are ascending and apart.
     Numbers(Arc<Field>, Arc<[RangeInclusive<i64>]>),
     Exists(Arc<Field>),
@@ -137,7 +139,7 @@ impl Plan {
             Self::Bool(Clauses { must, filter, should, .. }) => {
                 [must, filter, should].into_iter().flatten().collect()
             }
-            Self::DisMax(plans, _) => plans.iter().collect(),
+            Self::DisMax(plans, _) | Self::Settled(_, plans) => plans.iter().collect(),
             Self::Boosting { positive: plan, .. }
             | Self::Constant(plan)
             | Self::Boosted(plan, _) => {

@@ -1,11 +1,11 @@
 //! From the syntax tree to a plan, within limits.
 
-use xerj_dsl::{Bool, Pattern, Query, Words};
+use xerj_dsl::{Bool, Pattern, Query, Settled, Target, Words};
 use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::Field;
 
 use super::{Clauses, Plan};
-use crate::Reader;
+use crate::{Address, Reader};
 
 /// The leaves of a plan, as Lucene's limit.
 pub(super) const MAX_CLAUSES: usize = 1024;
@@ -83,6 +83,10 @@ impl<'a> Planner<'a> {
                 negative: Box::new(self.unscored(|planner| planner.plan(negative))?),
                 factor: *negative_boost,
             }),
+            Query::Settled(settled) => self.settled(settled),
+            Query::Nearest(_) | Query::Hybrid { .. } => Err(misfit(
+                "[knn], [semantic] and [hybrid] work only in the [query] of a search; move it there",
+            )),
             Query::Constant(query) => {
                 self.unscored(|planner| planner.plan(query)).map(Plan::constant)
             }
@@ -98,6 +102,25 @@ impl<'a> Planner<'a> {
 
     fn each(&mut self, queries: &[Query]) -> Result<Vec<Plan>> {
         queries.iter().map(|query| self.plan(query)).collect()
+    }
+
+    fn settled(&mut self, Settled { asked, found }: &Settled) -> Result<Plan> {
+        let own = found.get(self.reader.name()).into_iter().flatten();
+        let own = own.map(|&(segment, doc, score)| (Address { segment, doc }, score)).collect();
+        let shown = match asked {
+            Query::Hybrid { queries, .. } => self.each(queries)?,
+            Query::Nearest(nearest) => match &nearest.target {
+                Target::Text(text) => {
+                    let (field, text) = (nearest.field.clone(), text.clone());
+                    let words = Query::Words(Words { field, text, options: Default::default() });
+                    // A long text must not be refused for the sake of its highlights.
+                    Planner::new(self.reader, self.now, false).plan(&words).into_iter().collect()
+                }
+                Target::Vector(_) => Vec::new(),
+            },
+            _ => Vec::new(),
+        };
+        self.clause(Plan::Settled(own, shown))
     }
 
     fn boolean(&mut self, query: &Bool) -> Result<Plan> {

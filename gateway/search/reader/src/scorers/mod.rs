@@ -10,6 +10,7 @@ mod columns;
 mod dis_max;
 mod mask;
 mod phrase;
+mod settled;
 mod sloppy;
 mod term;
 mod term_set;
@@ -75,6 +76,7 @@ impl<'a> Segment<'a> {
             Plan::Nothing => return Ok(None),
             Plan::Term(term) => return term::scored(self, term, boost),
             Plan::Phrase(phrase) => return Ok(PhraseScorer::new(self, phrase, boost)?.map(boxed)),
+            Plan::Settled(found, _) => return Ok(settled::build(self, found, boost)),
             Plan::Bool(clauses) => return boolean::build(self, clauses, boost),
             Plan::DisMax(plans, tie_breaker) => {
                 return dis_max::build(self, plans, *tie_breaker, boost);

@@ -6,6 +6,7 @@
 mod autoindex;
 mod code;
 mod error;
+mod memory;
 mod pipeline;
 
 pub use autoindex::{
@@ -14,4 +15,8 @@ pub use autoindex::{
 };
 pub use code::*;
 pub use error::{ErrorCause, ErrorReply};
+pub use memory::{
+    DropReply, ForgetReply, GraphCoupling, GraphMode, Memory, MemoryList, RecallReply,
+    RecallRequest, StoreReply, StoreRequest,
+};
 pub use pipeline::{Health, HealthStatus, Pipeline, Process, Stage, Stages};

@@ -17,6 +17,7 @@ mod error;
 mod folder;
 mod http;
 mod index_name;
+mod memory;
 mod personal;
 mod retry;
 mod routes;

@@ -65,6 +65,11 @@ impl Client {
         self.send(Method::POST, &path, Some(&to_json(body)))
     }
 
+    /// The mapping of each index that an expression names, as `_mapping` gives them.
+    pub fn mappings(&self, index: &str) -> Result<serde_json::Value> {
+        self.get(&format!("/{}/_mapping", path_segment(index)))
+    }
+
     /// Asks a code tool.
     pub fn ask<R: CodeRequest>(&self, index: &str, request: &R) -> Result<ReplyTo<R>> {
         let path = format!("/{}/_{}", path_segment(index), R::NAME);

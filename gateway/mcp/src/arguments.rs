@@ -22,6 +22,10 @@ pub struct Parameter {
 pub enum Kind {
     /// A string.
     Text,
+    /// A string that means nothing when it is empty.
+    Name,
+    /// RFC 3339, or epoch milliseconds.
+    Time,
     /// One of the given strings.
     Choice(&'static [&'static str]),
     /// An index expression, which `--folder` supplies.
@@ -63,7 +67,7 @@ impl Parameter {
 impl Kind {
     fn schema(self) -> Value {
         match self {
-            Self::Text | Self::Index => json!({"type": "string"}),
+            Self::Text | Self::Name | Self::Time | Self::Index => json!({"type": "string"}),
             Self::Choice(names) => json!({"type": "string", "enum": names}),
             Self::Count => json!({"type": "integer"}),
             Self::Number => json!({"type": "number"}),
@@ -75,7 +79,8 @@ impl Kind {
 
     fn expectation(self) -> String {
         match self {
-            Self::Text | Self::Index => "a string".into(),
+            Self::Text | Self::Name | Self::Index => "a string".into(),
+            Self::Time => "a time".into(),
             Self::Choice(names) => format!("one of {}", names.join(", ")),
             Self::Count => "a whole number, 0 or more".into(),
             Self::Number => "a number".into(),
@@ -88,11 +93,14 @@ impl Kind {
     /// The value that the host meant, if it is of this kind.
     fn coerce(self, value: &Value) -> Option<Value> {
         match (self, value) {
-            (Self::Text | Self::Index, Value::String(_))
-            | (Self::Number, Value::Number(_))
+            (Self::Text | Self::Name | Self::Index, Value::String(_))
+            | (Self::Number | Self::Time, Value::Number(_))
             | (Self::Flag, Value::Bool(_))
             | (Self::Object, Value::Object(_)) => Some(value.clone()),
-            (Self::Text | Self::Index, Value::Number(_) | Value::Bool(_)) => {
+            (Self::Time, Value::String(text)) => {
+                Some(text.trim().parse::<i64>().map_or_else(|_| value.clone(), Value::from))
+            }
+            (Self::Text | Self::Name | Self::Index, Value::Number(_) | Value::Bool(_)) => {
                 Some(value.to_string().into())
             }
             (Self::Choice(names), Value::String(text)) => names
@@ -114,7 +122,7 @@ impl Kind {
             // cannot offer them, but the node can judge them.
             (Self::List(_), Value::Bool(_) | Value::Object(_)) => Some(value.clone()),
             (Self::List(_), Value::String(text)) if !looks_like_json(text) => {
-                Some(text.split(',').map(str::trim).filter(|name| !name.is_empty()).collect())
+                self.coerce(&text.split(',').map(str::trim).filter(|it| !it.is_empty()).collect())
             }
             (_, Value::String(text)) => self.coerce(&serde_json::from_str(text).ok()?),
             _ => None,
@@ -177,6 +185,11 @@ impl Arguments {
             }
             None => Ok(Self(checked)),
         }
+    }
+
+    /// Takes out a value that belongs in another part of the body than the rest.
+    pub(crate) fn take(&mut self, name: &str) -> Option<Value> {
+        self.0.shift_remove(name)
     }
 
     /// Takes out a string that belongs in the path of a route and not in its body.
@@ -244,6 +257,9 @@ mod tests {
             (Kind::Count, json!(" 5 "), json!(5)),
             (Kind::Count, json!(5.0), json!(5)),
             (Kind::Number, json!("0.5"), json!(0.5)),
+            (Kind::Time, json!("1000"), json!(1000)),
+            (Kind::Time, json!("2026-01-02T03:04:05Z"), json!("2026-01-02T03:04:05Z")),
+            (Kind::List(&Kind::Number), json!("1, 0.5"), json!([1, 0.5])),
             (Kind::Flag, json!("true"), json!(true)),
             (Kind::Text, json!(404), json!("404")),
             (Kind::Text, json!("[1]"), json!("[1]")),

@@ -40,6 +40,10 @@ pub(crate) fn fit_json(text: String, query: &Value) -> String {
         return fit_text(text);
     };
     let words = QueryWords::of(query);
+    let cure = match hits(&mut reply) {
+        Some(_) => "Narrow `_source`, or ask for fewer hits; xerj_search goes on with `from`",
+        None => "Ask for less, with `k`, `limit` or a filter",
+    };
     let fits = |reply: &Value| reply.to_string().len() <= MAX_REPLY_BYTES - NOTE_BYTES;
     let mut losses = Vec::new();
     let mut is_small_enough = false;
@@ -61,7 +65,7 @@ pub(crate) fn fit_json(text: String, query: &Value) -> String {
         (reply, losses) = (json!({}), vec!["nothing of it could be kept"]);
     }
     let reason = format!(
-        "The reply of {} bytes was cut to 24 KB: {}. Narrow `_source`, or lower `size` and go on with `from`.",
+        "The reply of {} bytes was cut to 24 KB: {}. {cure}.",
         text.len(),
         losses.join("; "),
     );
@@ -187,7 +191,8 @@ fn cut_everywhere(value: &mut Value, cut: &dyn Fn(&mut Value) -> bool) -> bool {
         }
         Value::Object(members) => {
             for (name, member) in members {
-                if !matches!(name.as_str(), "ax_path" | "_id" | "_index" | "defs" | "_xerj") {
+                if !matches!(name.as_str(), "ax_path" | "id" | "_id" | "_index" | "defs" | "_xerj")
+                {
                     has_cut |= cut_everywhere(member, cut);
                 }
             }

@@ -29,6 +29,14 @@ imports and aliases.
 Lines at the end of a reply say what was cut or may be missing, and how to get it. Ignored, hidden \
 and binary files are not indexed; use the shell for those.";
 
+/// For the tools beyond [`Toolset::Code`].
+const FURTHER_INSTRUCTIONS: &str = "
+- Documents near a text: xerj_semantic_search; near a vector: xerj_vector_search; several rankings \
+in one: xerj_hybrid_search. For code, try xerj_find first.
+- What should outlast this session: xerj_memory_store. At the start of a task: xerj_memory_recall.
+- How notes, files or memories are linked: xerj_brain_overview, then xerj_brain_ego. \
+xerj_brain_link adds a link, and xerj_brain_unlink retires one.";
+
 /// The MCP server. It holds no state of a session, so one can serve many.
 #[derive(Clone)]
 pub struct Server {
@@ -77,9 +85,10 @@ impl ServerHandler for Server {
                 format!("Answers are about {}, and paths are relative to it.", folder.as_str())
             }
         };
+        let further = if self.toolset == Toolset::All { FURTHER_INSTRUCTIONS } else { "" };
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("xerj-mcp", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("{INSTRUCTIONS}\n{scope}"))
+            .with_instructions(format!("{INSTRUCTIONS}{further}\n{scope}"))
     }
 
     async fn list_tools(

@@ -1,21 +1,48 @@
 //! The tools. Each is one file here and one line in [`TOOLS`].
 
+mod brain;
+mod brain_ego;
+mod brain_link;
+mod brain_overview;
+mod brain_unlink;
 mod code;
 mod def;
 mod find;
 mod grep;
+mod hybrid_search;
 mod map;
+mod memory_recall;
+mod memory_store;
+mod ranked;
 mod read;
 mod references;
 mod search;
+mod semantic_search;
+mod vector_search;
 
 use crate::arguments::{Arguments, Parameter};
 use crate::failure::Failure;
 use crate::source::Scope;
 
 /// Every tool, in the order that hosts list them.
-pub const TOOLS: &[Tool] =
-    &[find::TOOL, grep::TOOL, def::TOOL, references::TOOL, read::TOOL, map::TOOL, search::TOOL];
+pub const TOOLS: &[Tool] = &[
+    find::TOOL,
+    grep::TOOL,
+    def::TOOL,
+    references::TOOL,
+    read::TOOL,
+    map::TOOL,
+    search::TOOL,
+    semantic_search::TOOL,
+    vector_search::TOOL,
+    hybrid_search::TOOL,
+    memory_store::TOOL,
+    memory_recall::TOOL,
+    brain_ego::TOOL,
+    brain_link::TOOL,
+    brain_unlink::TOOL,
+    brain_overview::TOOL,
+];
 
 /// What an agent can call.
 #[derive(Debug)]

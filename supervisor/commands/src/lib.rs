@@ -17,6 +17,7 @@ mod progress;
 mod status;
 mod stop;
 mod target;
+mod transfer;
 mod usage;
 
 use std::process::ExitCode;
@@ -43,6 +44,10 @@ pub enum Command {
     Read(code::read::Args),
     /// Print an overview of a repository
     Map(code::map::Args),
+    /// Write memories and links, or any indices, as NDJSON
+    Export(transfer::export::Args),
+    /// Read an export into a node
+    Import(transfer::import::Args),
     /// Show the health and the stages of a node
     Status(status::Args),
     /// Stop the personal node, which --folder starts
@@ -62,6 +67,8 @@ pub fn run(command: Command) -> ExitCode {
         Command::Refs(args) => code::refs::run(&args),
         Command::Read(args) => code::read::run(&args),
         Command::Map(args) => code::map::run(&args),
+        Command::Export(args) => transfer::export::run(&args),
+        Command::Import(args) => transfer::import::run(&args),
         Command::Status(args) => status::run(&args),
         Command::Stop => stop::run(),
     };

@@ -13,7 +13,7 @@ use crate::decode::{PART_BYTES, TextParts};
 use crate::outbox::{Delivery, Outbox};
 use crate::pool::{Job, Pulse};
 use crate::source::Source;
-use crate::{describe, passages, secrets};
+use crate::{describe, links, passages, secrets};
 
 /// How often a file that is being written is read again before what was read is taken as it is.
 const READ_ATTEMPTS: u32 = 3;
@@ -93,6 +93,8 @@ impl Extractor {
         let title = describe::title(&lease.path, format, &text);
         let (mut symbols, mut uses, mut note) =
             self.definitions(lease, language, &text, is_one_part);
+        let mut linked =
+            if lease.plain_text { Default::default() } else { links::read(&lease.path, &text) };
         let (mut part, mut first_line) = (0, 1);
         loop {
             let passages = match format {
@@ -111,6 +113,8 @@ impl Extractor {
                 symbols: std::mem::take(&mut symbols),
                 passages,
                 uses: std::mem::take(&mut uses),
+                links: std::mem::take(&mut linked.links),
+                note_title: std::mem::take(&mut linked.title),
             };
             let final_stamp =
                 parts.is_done().then(|| Stamp { stat: source.stat, content: parts.hash() });

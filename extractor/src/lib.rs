@@ -8,6 +8,7 @@ mod decode;
 mod describe;
 mod extract;
 mod headings;
+mod links;
 mod outbox;
 mod passages;
 mod pool;

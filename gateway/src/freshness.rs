@@ -83,6 +83,12 @@ where
     Ok(reply)
 }
 
+/// Has watched folders take in what their watchers have seen.
+pub(crate) async fn catch_up(node: &Arc<Node>, mut folders: Vec<Listed>) {
+    let nothing = vec![Vec::new(); folders.len()];
+    refresh(node, &mut folders, &nothing, Instant::now() + PATIENCE).await;
+}
+
 /// For each folder, its files that differ from the disk, and whether the index has each.
 type Stale = Vec<Vec<(String, bool)>>;
 

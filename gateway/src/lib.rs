@@ -9,6 +9,7 @@ mod catalogue;
 mod error;
 mod folder_status;
 mod freshness;
+mod graph;
 mod hints;
 mod node;
 mod reply;

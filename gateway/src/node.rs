@@ -18,6 +18,7 @@ use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, so
 
 use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result};
+use crate::graph::Turns;
 use crate::routes::{OpenScroll, PointInTime};
 use crate::search::Kept;
 use crate::writes::Writes;
@@ -37,6 +38,7 @@ pub(crate) struct Node {
     pub(crate) scrolls: Kept<OpenScroll>,
     pub(crate) points_in_time: Kept<PointInTime>,
     pub(crate) writes: Writes,
+    pub(crate) link_turns: Turns,
     indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
 }
@@ -57,6 +59,7 @@ impl Node {
             walker,
             documents,
             writes: Writes::new(),
+            link_turns: Turns::default(),
             scrolls: Kept::new("scroll"),
             points_in_time: Kept::new("point in time"),
             indexer,

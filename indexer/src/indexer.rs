@@ -77,7 +77,16 @@ impl Indexer {
         let contents = changes.iter().filter_map(|change| change.content.as_ref());
         let text_bytes: usize = contents.map(|content| content.text.len()).sum();
         let queued_bytes = text_bytes + changes.len() * CHANGE_OVERHEAD_BYTES;
-        let mut batch = PreparedBatch::new(changes).map_err(|e| Error::Invalid(e.to_string()))?;
+        // A file's links take their dates from the record that it replaces, which only a commit
+        // makes readable.
+        let committed = self.with_store(target, |store| {
+            if store.lags_behind(&changes) {
+                self.commit(target.index_id, store)?;
+            }
+            store.committed()
+        })?;
+        let mut batch =
+            PreparedBatch::new(changes, &committed).map_err(|e| Error::Invalid(e.to_string()))?;
         batch.hold_until_written(self.budget.reserve(queued_bytes));
         self.with_store(target, |store| store.apply(batch))?;
         self.stage.count_done(files, text_bytes as u64);
@@ -95,7 +104,8 @@ impl Indexer {
             })?;
             if is_same {
                 let change = FileChange { path, stamp: Some(stamp), ..FileChange::default() };
-                store.apply(PreparedBatch::new(vec![change])?)?;
+                let batch = PreparedBatch::new(vec![change], &*store.committed()?)?;
+                store.apply(batch)?;
             }
             Ok(is_same)
         })

@@ -81,6 +81,15 @@ impl Folder {
         self.options.as_ref().is_some_and(|options| options.watch)
     }
 
+    /// The brain that its links belong to, unless it was indexed without.
+    pub fn brain(&self) -> Option<&str> {
+        match &self.options {
+            Some(options) if options.no_graph => None,
+            Some(options) if !options.brain.is_empty() => Some(&options.brain),
+            _ => Some(&self.prefix),
+        }
+    }
+
     /// The name of the index in which each file is a document.
     pub fn docs_index(&self) -> String {
         format!("{}-docs", self.prefix)

@@ -57,6 +57,12 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
+/// Whether its extension is one of Markdown's.
+pub fn is_markdown(path: &str) -> bool {
+    let extension = file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+    ["md", "markdown", "mdx"].iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
 /// The order of a depth-first walk that takes each folder's names in byte order.
 pub fn walk_order(left: &str, right: &str) -> Ordering {
     let (left, right) = (left.as_bytes(), right.as_bytes());

@@ -6,6 +6,7 @@
 mod autoindex;
 mod code;
 mod error;
+mod graph;
 mod memory;
 mod pipeline;
 
@@ -15,6 +16,7 @@ pub use autoindex::{
 };
 pub use code::*;
 pub use error::{ErrorCause, ErrorReply};
+pub use graph::*;
 pub use memory::{
     DropReply, ForgetReply, GraphCoupling, GraphMode, Memory, MemoryList, RecallReply,
     RecallRequest, StoreReply, StoreRequest,

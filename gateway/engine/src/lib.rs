@@ -83,6 +83,10 @@ pub trait Index: Send + Sync {
     /// Fetches a file.
     fn file(&self, key: FileKey) -> Result<FileRecord>;
 
+    /// The [retired records](xerj_format::links), to be fetched as files: all, or those with a
+    /// link or an import that has this term.
+    fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>>;
+
     /// A page of the reasons why files are not indexed in full, and how many there are.
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)>;
 }

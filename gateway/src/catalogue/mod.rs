@@ -14,7 +14,7 @@ use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::{FollowRequest, socket};
 
 pub(crate) use self::expression::{IndicesOptions, Unresolved};
-pub(crate) use self::view::{IndexKind, Listed, Resolved, View};
+pub(crate) use self::view::{IndexKind, Listed, ListedIndex, Resolved, View};
 
 /// How long a new gateway waits for the indexer before it makes do with the last checkpoint.
 const FIRST_WORD_PATIENCE: Duration = Duration::from_secs(1);

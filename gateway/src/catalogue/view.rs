@@ -11,7 +11,7 @@ use xerj_format::layout::Layout;
 use xerj_format::{Snapshot, files_mapping};
 use xerj_mapping::Mapping;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
-use xerj_tools::Corpus;
+use xerj_tools::{Corpus, FolderLinks, LinkCache};
 
 use crate::error::Result;
 
@@ -39,6 +39,7 @@ pub(crate) struct Listed {
     pub(crate) directory: PathBuf,
     engine: Arc<dyn Engine>,
     index: Arc<Mutex<Option<Arc<dyn Index>>>>,
+    links: Arc<LinkCache>,
 }
 
 /// A mapped index, which is opened on first use and kept for one generation.
@@ -74,6 +75,7 @@ impl View {
             });
             Listed {
                 index: same.map(|known| Arc::clone(&known.index)).unwrap_or_default(),
+                links: same.map(|known| Arc::clone(&known.links)).unwrap_or_default(),
                 directory: layout.index(folder.index_id),
                 folder: Arc::new(folder),
                 engine: Arc::clone(engine),
@@ -142,6 +144,11 @@ impl IndexKind {
 }
 
 impl Listed {
+    /// Blocks.
+    pub(crate) fn links(&self) -> Result<FolderLinks> {
+        Ok(FolderLinks::new(self.open()?, Arc::clone(&self.links)))
+    }
+
     /// Blocks.
     pub(crate) fn open(&self) -> Result<Corpus> {
         let mut slot = self.index.lock();

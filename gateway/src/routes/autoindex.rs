@@ -16,6 +16,7 @@ use xerj_search::DEFAULT_WINDOW;
 use crate::catalogue::{Listed, View};
 use crate::error::{ApiError, Result};
 use crate::folder_status::folder_status;
+use crate::graph::checked_name;
 use crate::node::{Node, blocking};
 use crate::request::Call;
 
@@ -31,6 +32,7 @@ pub(super) async fn start(mut call: Call) -> Result<Json<FolderStatus>> {
     if run.prefix.as_deref() == Some("") {
         return Err(ApiError::illegal_argument("the prefix is empty; give one, or leave it out"));
     }
+    run.brain.as_deref().map(checked_name).transpose()?;
     let request = StartRunRequest {
         root: blocking(move || readable_folder(&run.folder)).await?,
         prefix: run.prefix.unwrap_or_default(),

@@ -6,6 +6,7 @@ mod cat;
 mod code;
 mod documents;
 mod field_caps;
+mod graph;
 mod health;
 mod indices;
 mod metrics;
@@ -47,6 +48,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(search::routes())
         .merge(documents::routes())
         .merge(indices::routes())
+        .merge(graph::routes())
         .merge(cat::routes())
         .merge(analyze::routes())
         .merge(field_caps::routes())

@@ -8,6 +8,7 @@ mod def;
 mod file;
 mod find;
 mod grep;
+mod links;
 mod map;
 mod read;
 mod references;
@@ -23,6 +24,7 @@ use xerj_engine::{EngineError, Index};
 use xerj_proto::Folder;
 
 pub use crate::find::PassagePicker;
+pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, Written};
 
 /// A result with a [`ToolError`].
 pub type Result<T> = std::result::Result<T, ToolError>;

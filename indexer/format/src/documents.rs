@@ -7,11 +7,12 @@ use prost::Message;
 use tantivy::Term;
 use tantivy::indexer::UserOperation;
 use tantivy::schema::Field;
-use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp};
+use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp, epoch_millis};
 
 use crate::analysis::definition_lines;
 pub use crate::document::Document;
 use crate::document::FieldValue;
+use crate::links::History;
 use crate::meaning::{file_text, passage_text, text_key};
 use crate::record::{FileRecord, NoteRecord, Outline, read_uses};
 use crate::schema::{FIELDS, Kind, sort_key};
@@ -24,10 +25,12 @@ pub type Operation = UserOperation<Document>;
 /// file's passages directly behind its document.
 ///
 /// Whatever is added is first deleted by a key of its own, so that a change can be applied twice.
-pub fn operations(change: FileChange) -> Result<Vec<Operation>> {
+/// `replaced` is the record that the change clears, whose links it keeps or retires.
+pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Vec<Operation>> {
     let mut batch = Batch {
         key: Arc::new(sort_key(&change.path)),
         cleared: change.clear,
+        replaced,
         operations: Vec::new(),
     };
     if change.clear {
@@ -36,6 +39,7 @@ pub fn operations(change: FileChange) -> Result<Vec<Operation>> {
     if let Some(content) = change.content {
         batch.add_content(&change.path, content)?;
     }
+    batch.retire(None, epoch_millis())?;
     if let Some(note) = change.note {
         batch.add_note(change.path, note);
     }
@@ -58,9 +62,15 @@ pub(crate) fn note_prefix(kind: NoteKind) -> char {
     char::from(b'a' + kind as u8)
 }
 
+/// No path starts with an empty component, so this is no file's key.
+pub(crate) fn retired_key(term: &str) -> String {
+    format!("\0{term}")
+}
+
 struct Batch {
     key: Arc<String>,
     cleared: bool,
+    replaced: Option<FileRecord>,
     operations: Vec<Operation>,
 }
 
@@ -70,7 +80,9 @@ impl Batch {
             symbols: mem::take(&mut content.symbols),
             passages: mem::take(&mut content.passages),
         };
-        let record = FileRecord::new(path, &content, &outline)?;
+        let (mut record, now) = (FileRecord::new(path, &content, &outline)?, epoch_millis());
+        record.history = History::starting_at(now);
+        self.retire(Some(&mut record), now)?;
         let text = Arc::new(content.text);
         // No path has an empty component, so this is no file's key.
         let part_key =
@@ -82,6 +94,9 @@ impl Batch {
         let mut file = self.document(Kind::File, 0, part_key.as_ref());
         file.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
         for term in read_uses(&content.uses)?.terms(path, &record.language) {
+            file.add(FIELDS.references, FieldValue::Text(term));
+        }
+        for term in record.link_terms() {
             file.add(FIELDS.references, FieldValue::Text(term));
         }
         if content.uses.is_empty() && record.format == "code" {
@@ -116,6 +131,19 @@ impl Batch {
             document.add(FIELDS.names, FieldValue::Text(names(passage, &outline)));
             self.operations.push(Operation::Add(document));
         }
+        Ok(())
+    }
+
+    /// A retired record lacks the key of its path, so that no later change deletes it.
+    fn retire(&mut self, next: Option<&mut FileRecord>, now: u64) -> Result<()> {
+        let Some(replaced) = self.replaced.take() else { return Ok(()) };
+        let Some(retired) = replaced.give_way(next, now)? else { return Ok(()) };
+        let mut document = Document::new(Kind::Retired, 0);
+        for term in retired.mention_terms()? {
+            document.add(FIELDS.key, FieldValue::Text(retired_key(&term)));
+        }
+        document.add(FIELDS.record, FieldValue::Bytes(retired.encode_to_vec()));
+        self.operations.push(Operation::Add(document));
         Ok(())
     }
 

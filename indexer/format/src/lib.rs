@@ -10,6 +10,7 @@ mod document;
 pub mod documents;
 mod error;
 pub mod layout;
+pub mod links;
 pub mod mapped;
 pub mod meaning;
 mod record;

@@ -1,9 +1,10 @@
 //! What is stored with a document.
 
 use prost::Message;
-use xerj_proto::{Content, Note, Passage, Symbol};
+use xerj_proto::{Content, Link, Note, Passage, Symbol};
 use xerj_uses::Uses;
 
+use crate::links::History;
 use crate::{FormatError, Result};
 
 /// On source code, higher levels take much longer to save a few percent.
@@ -42,6 +43,14 @@ pub struct FileRecord {
     packed_outline: Vec<u8>,
     #[prost(bytes = "vec", tag = "12")]
     packed_uses: Vec<u8>,
+    #[prost(message, repeated, tag = "14")]
+    pub(crate) links: Vec<Link>,
+    /// The title by which notes may link to it. Empty for what is not Markdown.
+    #[prost(string, tag = "15")]
+    pub note_title: String,
+    /// Since when it has had its links and imports.
+    #[prost(message, required, tag = "16")]
+    pub history: History,
 }
 
 /// The structure of a file's text.
@@ -81,6 +90,27 @@ impl FileRecord {
             packed_text: pack(content.text.as_bytes())?,
             packed_outline: pack(&outline.encode_to_vec())?,
             packed_uses: pack(&content.uses)?,
+            links: content.links.clone(),
+            note_title: content.note_title.clone(),
+            history: History::default(),
+        })
+    }
+
+    /// A record with no more than it takes to resolve the imports among `uses`, and those that
+    /// name the file.
+    pub(crate) fn skeleton(&self, uses: Uses) -> Result<Self> {
+        let mut symbols = self.outline()?.symbols;
+        symbols.retain(|symbol| symbol.kind == "module" || symbol.parent.is_none());
+        symbols.iter_mut().for_each(|symbol| symbol.parent = None);
+        Ok(Self {
+            path: self.path.clone(),
+            language: self.language.clone(),
+            title: self.title.clone(),
+            note_title: self.note_title.clone(),
+            packed_text: pack(b"")?,
+            packed_outline: pack(&Outline { symbols, passages: Vec::new() }.encode_to_vec())?,
+            packed_uses: pack(&Uses { sites: Vec::new(), ..uses }.pack())?,
+            ..Self::default()
         })
     }
 

@@ -48,6 +48,8 @@ pub enum Kind {
     Passage,
     /// A document with a [mapping of its own](crate::mapped).
     Document,
+    /// The [links](crate::links) that a file has ceased to have.
+    Retired,
     /// Why a file is not indexed in full.
     Note(NoteKind),
 }
@@ -59,6 +61,7 @@ impl Kind {
             Self::File => 1,
             Self::Passage => 2,
             Self::Document => 3,
+            Self::Retired => 4,
             Self::Note(kind) => 100 + kind as u64,
         }
     }
@@ -76,11 +79,11 @@ pub struct Fields {
 
     /// Every document: its [`Kind`].
     pub kind: Field,
-    /// Every document: the terms by which it is deleted.
+    /// Every document: the terms by which it is deleted, or a retired record is found.
     pub key: Field,
     /// Every document: how far a passage stands behind its file, a mapped one's `_seq_no`, or 0.
     pub ordinal: Field,
-    /// Files, notes and mapped documents: the only stored field.
+    /// Files, notes, retired records and mapped documents: the only stored field.
     pub record: Field,
 
     /// Entries: the path, spelt so that terms sort in walk order.
@@ -110,7 +113,7 @@ pub struct Fields {
     pub trigrams: Field,
     /// Files: the stems of the words in the path.
     pub path_words: Field,
-    /// Files: the terms of the names that it uses and of its imports, from [`crate::uses`].
+    /// Files: the terms of its [uses](crate::uses) and of its [links](crate::links).
     pub references: Field,
 
     /// Passages: the stems of the text.

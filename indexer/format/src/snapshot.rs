@@ -15,7 +15,7 @@ use tantivy::{
 };
 use xerj_proto::{NoteKind, Stamp};
 
-use crate::documents::note_prefix;
+use crate::documents::{note_prefix, retired_key};
 use crate::mapped::{DocumentRecord, id_term};
 use crate::schema::{FIELDS, Kind, column, sort_keys_within};
 use crate::unlocked_directory::UnlockedDirectory;
@@ -66,6 +66,19 @@ impl Snapshot {
     /// The record of a file's document.
     pub fn file(&self, address: DocAddress) -> Result<FileRecord> {
         self.record(address)
+    }
+
+    /// The record of the first part of the file at `path`.
+    pub fn find_file(&self, path: &str) -> Result<Option<FileRecord>> {
+        let parts = self.having(&Term::from_field_text(FIELDS.path, path))?;
+        let mut records = parts.into_iter().map(|address| self.file(address));
+        records.find(|record| !record.as_ref().is_ok_and(|record| record.part > 0)).transpose()
+    }
+
+    /// The retired records: all, or those with a link or an import that has this term.
+    pub fn retired(&self, term: Option<&str>) -> Result<Vec<DocAddress>> {
+        let key = term.map(|term| Term::from_field_text(FIELDS.key, &retired_key(term)));
+        self.having(&key.unwrap_or_else(|| Kind::Retired.term()))
     }
 
     /// The record of a mapped document.

@@ -37,13 +37,16 @@ pub(crate) struct PreparedBatch {
 }
 
 impl PreparedBatch {
-    pub(crate) fn new(changes: Vec<FileChange>) -> Result<Self> {
+    /// `committed` has the latest version of each file that the changes clear.
+    pub(crate) fn new(changes: Vec<FileChange>, committed: &Snapshot) -> Result<Self> {
         let mut batch = Self::default();
         for change in changes {
             if change.clear || change.stamp.is_some() {
                 batch.stamps.insert(sort_key(&change.path), change.stamp);
             }
-            batch.operations.extend(documents::operations(change)?);
+            // A damaged record must not keep its file from being indexed again.
+            let replaced = change.clear.then(|| committed.find_file(&change.path).ok()?).flatten();
+            batch.operations.extend(documents::operations(change, replaced)?);
         }
         Ok(batch)
     }
@@ -80,6 +83,12 @@ impl Store {
         let within = |scope: &String| self.uncommitted.range(sort_keys_within(scope));
         let uncommitted = scopes.iter().flat_map(within).map(|(k, v)| (k.clone(), *v)).collect();
         Ok(Manifest { committed: self.committed()?, uncommitted, scopes })
+    }
+
+    /// Whether the last commit lacks a change to a file that one of these clears.
+    pub(crate) fn lags_behind(&self, changes: &[FileChange]) -> bool {
+        let mut cleared = changes.iter().filter(|change| change.clear);
+        cleared.any(|change| self.uncommitted.contains_key(&sort_key(&change.path)))
     }
 
     pub(crate) fn is_open(&self) -> bool {
@@ -149,7 +158,7 @@ impl Store {
         })
     }
 
-    fn committed(&mut self) -> Result<Arc<Snapshot>> {
+    pub(crate) fn committed(&mut self) -> Result<Arc<Snapshot>> {
         let snapshot = match self.committed.take() {
             Some(snapshot) => snapshot,
             None => Arc::new(Snapshot::open(self.writer.folder())?),

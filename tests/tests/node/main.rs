@@ -7,10 +7,12 @@
 mod autoindex;
 mod bad_files;
 mod bad_input;
+mod brains;
 mod chaos;
 mod citing;
 mod code_commands;
 mod code_tools;
+mod derived_links;
 mod documents;
 mod files;
 mod find;

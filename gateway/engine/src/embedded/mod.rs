@@ -113,6 +113,10 @@ impl Index for EmbeddedIndex {
         Ok(self.0.file(key.into())?)
     }
 
+    fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>> {
+        Ok(self.0.retired(term)?.into_iter().map(FileKey::from).collect())
+    }
+
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
         let kinds = [NoteKind::Junk, NoteKind::TextOnly, NoteKind::PrivateKey, NoteKind::Binary];
         let total = kinds

@@ -16,7 +16,7 @@ use crate::{Address, Reader, file_source};
 #[derive(Debug)]
 pub enum Stored {
     /// A file, or one part of a very large one.
-    File(FileRecord),
+    File(Box<FileRecord>),
     /// A document of the API.
     Document(DocumentRecord),
 }
@@ -25,7 +25,7 @@ impl Reader {
     /// Fetches a document.
     pub fn stored(&self, address: Address) -> Result<Stored> {
         let stored = match self.is_files {
-            true => self.snapshot.file(address.into()).map(Stored::File),
+            true => self.snapshot.file(address.into()).map(Box::new).map(Stored::File),
             false => self.snapshot.document(address.into()).map(Stored::Document),
         };
         stored.map_err(Fault::unreadable)

@@ -118,7 +118,7 @@ impl Search<'_> {
 }
 
 /// How many components of `near` a path does not share.
-pub(super) fn distance(path: &str, near: &str) -> usize {
+pub(crate) fn distance(path: &str, near: &str) -> usize {
     let shared = path.split('/').zip(near.split('/')).take_while(|(a, b)| a == b).count();
     near.split('/').count() - shared
 }

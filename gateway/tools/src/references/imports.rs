@@ -88,7 +88,7 @@ pub(super) fn importers(search: &Search<'_>, wanted: &Source) -> Result<Findings
 }
 
 /// The files that an import names, if its language's rules tell.
-fn resolved_files(
+pub(super) fn resolved_files(
     resolver: &Resolver<'_>,
     source: &Arc<Source>,
     import: &Import,
@@ -152,7 +152,11 @@ fn ends_with_path(library: &Library<'_>, path: &str, written: &str) -> bool {
 }
 
 /// The files that an import may name, and whether that is sure.
-fn guesses(library: &Library<'_>, source: &Source, import: &Import) -> (Vec<String>, bool) {
+pub(super) fn guesses(
+    library: &Library<'_>,
+    source: &Source,
+    import: &Import,
+) -> (Vec<String>, bool) {
     let family = if source.family == Family::C { Family::C } else { Family::Other };
     let (listing, module) = (library.listing(family), source.name(import.module));
     if let Some(beside) = joined(source.folder(), module).filter(|it| listing.has_file(it)) {

@@ -13,11 +13,17 @@ pub(super) struct Library<'a> {
     pub(super) corpus: &'a Corpus,
     sources: Mutex<HashMap<FileKey, Arc<Source>>>,
     defining: Mutex<HashMap<String, Arc<[FileEntry]>>>,
-    listings: [OnceLock<Listing>; Family::Other as usize + 1],
+    listings: Arc<Listings>,
+    /// Files that count as if the folder still had them, each with its language.
+    removed: &'a [(FileEntry, String)],
     /// Resolution goes on as if a file that cannot be read were not there, and the request fails
     /// at its end.
     failure: Mutex<Option<ToolError>>,
 }
+
+/// One for each family, made when it is first needed.
+#[derive(Default)]
+pub(crate) struct Listings([OnceLock<Listing>; Family::Other as usize + 1]);
 
 /// The paths of one family's files.
 #[derive(Default)]
@@ -70,11 +76,20 @@ fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 
 impl<'a> Library<'a> {
     pub(super) fn new(corpus: &'a Corpus) -> Self {
+        Self::sharing(corpus, Arc::default(), &[])
+    }
+
+    pub(super) fn sharing(
+        corpus: &'a Corpus,
+        listings: Arc<Listings>,
+        removed: &'a [(FileEntry, String)],
+    ) -> Self {
         Self {
             corpus,
             sources: Mutex::default(),
             defining: Mutex::default(),
-            listings: Default::default(),
+            listings,
+            removed,
             failure: Mutex::default(),
         }
     }
@@ -100,10 +115,15 @@ impl<'a> Library<'a> {
     }
 
     pub(super) fn listing(&self, family: Family) -> &Listing {
-        self.listings[family as usize].get_or_init(|| {
+        self.listings.0[family as usize].get_or_init(|| {
             let languages = family.languages().iter().map(|&name| name.to_owned()).collect();
             let filter = Filter { languages, ..Filter::default() };
-            Listing::new(self.select(Selector::All, &filter))
+            let mut files = self.select(Selector::All, &filter);
+            let removed = self.removed.iter().filter(|(_, language)| {
+                filter.languages.is_empty() || filter.languages.contains(language)
+            });
+            files.extend(removed.map(|(file, _)| file.clone()));
+            Listing::new(files)
         })
     }
 

@@ -216,12 +216,12 @@ impl Def {
     }
 }
 
-pub(super) fn folder_of(path: &str) -> &str {
+pub(crate) fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// `relative` as seen from `folder`, unless it leads out of the indexed folder.
-pub(super) fn joined(folder: &str, relative: &str) -> Option<String> {
+pub(crate) fn joined(folder: &str, relative: &str) -> Option<String> {
     let mut components = Vec::new();
     for component in folder.split('/').chain(relative.split('/')) {
         match component {

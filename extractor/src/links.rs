@@ -1,0 +1,89 @@
+//! The links that a Markdown note makes to other files, and the title that it is linked by.
+
+use std::collections::HashSet;
+
+use percent_encoding::percent_decode_str;
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use xerj_proto::path::is_markdown;
+use xerj_proto::{Link, LinkKind};
+
+/// No path is longer.
+const MAX_TARGET_BYTES: usize = 4096;
+const MAX_TITLE_BYTES: usize = 300;
+
+#[derive(Default)]
+pub(crate) struct NoteLinks {
+    /// The `title` of its front matter, or else its first heading.
+    pub(crate) title: String,
+    /// The first of each kind to each target.
+    pub(crate) links: Vec<Link>,
+}
+
+/// Nothing for a file that is not Markdown.
+pub(crate) fn read(path: &str, text: &str) -> NoteLinks {
+    let mut note = NoteLinks::default();
+    if !is_markdown(path) {
+        return note;
+    }
+    // Without tables, whose cells would end at the bar of `[[target|text]]`.
+    let options = Options::ENABLE_WIKILINKS
+        | Options::ENABLE_FOOTNOTES
+        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let mut met = HashSet::new();
+    let (mut is_in_title, mut is_in_front_matter) = (false, false);
+    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
+        match event {
+            Event::Start(
+                Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
+            ) => {
+                let Some((kind, target)) = target(link_type, &dest_url) else { continue };
+                if met.insert((kind, target.clone())) {
+                    let offset = range.start as u32;
+                    note.links.push(Link { kind: kind.into(), target, offset, line: 0 });
+                }
+            }
+            Event::Start(Tag::MetadataBlock(_)) => is_in_front_matter = true,
+            Event::End(TagEnd::MetadataBlock(_)) => is_in_front_matter = false,
+            Event::Start(Tag::Heading { .. }) => is_in_title = note.title.is_empty(),
+            Event::End(TagEnd::Heading(_)) => is_in_title = false,
+            Event::Text(words) | Event::Code(words) if is_in_title => note.title.push_str(&words),
+            Event::SoftBreak if is_in_title => note.title.push(' '),
+            Event::Text(yaml) if is_in_front_matter && note.title.is_empty() => {
+                let title = yaml.lines().find_map(|line| line.strip_prefix("title:"));
+                note.title = title.unwrap_or_default().trim().trim_matches(['"', '\'']).to_owned();
+            }
+            _ => {}
+        }
+    }
+    note.title = note.title[..note.title.floor_char_boundary(MAX_TITLE_BYTES)].trim().to_owned();
+    note.links.sort_by_key(|link| link.offset);
+    let (mut line, mut counted) = (1, 0);
+    for link in &mut note.links {
+        let passed = text.as_bytes().get(counted..link.offset as usize).unwrap_or_default();
+        line += memchr::memchr_iter(b'\n', passed).count() as u32;
+        (link.line, counted) = (line, link.offset as usize);
+    }
+    note
+}
+
+/// `None` for a link to the web, or to a place in the same note.
+fn target(link_type: LinkType, written: &str) -> Option<(LinkKind, String)> {
+    let (kind, target) = match link_type {
+        LinkType::Autolink | LinkType::Email => return None,
+        LinkType::WikiLink { .. } if written.contains("://") => return None,
+        // In a table the bar is escaped, which leaves a backslash behind the target.
+        LinkType::WikiLink { .. } => {
+            let name = written.split('#').next()?.trim_end_matches('\\');
+            (LinkKind::Wikilink, name.trim().to_owned())
+        }
+        _ => {
+            let path = written.split(['#', '?']).next()?;
+            let has_scheme = path.split('/').next().is_some_and(|first| first.contains(':'));
+            if has_scheme || path.starts_with("//") {
+                return None;
+            }
+            (LinkKind::Mdlink, percent_decode_str(path).decode_utf8_lossy().into_owned())
+        }
+    };
+    (1..=MAX_TARGET_BYTES).contains(&target.len()).then_some((kind, target))
+}

@@ -1,0 +1,146 @@
+//! The links that callers make, as the documents of a hidden mapped index.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use xerj_api::{Edge, Evidence};
+use xerj_format::Snapshot;
+use xerj_format::mapped::{DocumentRecord, term};
+use xerj_format::schema::Kind;
+use xerj_mapping::Mapping;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::catalogue::ListedIndex;
+use crate::error::{ApiError, Result};
+
+pub(super) const LINKS_PREFIX: &str = ".xerj-links-";
+
+pub(crate) fn links_index(brain: &str) -> String {
+    format!("{LINKS_PREFIX}{brain}")
+}
+
+/// The JSON of the index's `mappings`.
+pub(super) fn mapping() -> String {
+    let (keyword, date) = (json!({"type": "keyword"}), json!({"type": "date"}));
+    let properties = json!({
+        "src": keyword, "dst": keyword, "type": keyword, "derived": {"type": "boolean"},
+        "valid_at": date, "invalid_at": date,
+    });
+    json!({"dynamic": false, "properties": properties}).to_string()
+}
+
+/// It starts with [`id_start`], by which a derived link is found without resolving every file.
+pub(super) fn edge_id(src: &str, kind: &str, dst: &str, valid_at: i64) -> String {
+    let whole = format!("{}:{src}{}:{kind}{}:{dst}{valid_at}", src.len(), kind.len(), dst.len());
+    format!("{}{:016x}", id_start(src), xxh3_64(whole.as_bytes()))
+}
+
+pub(super) fn id_start(src: &str) -> String {
+    format!("{:08x}", xxh3_64(src.as_bytes()) >> 32)
+}
+
+/// A document's source. Its `_id` is the link's.
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+pub(super) struct StoredLink {
+    pub(super) src: String,
+    pub(super) dst: String,
+    #[serde(rename = "type")]
+    pub(super) kind: String,
+    pub(super) valid_at: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) invalid_at: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) weight: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) confidence: Option<f64>,
+    /// In the order in which it was given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) evidence: Vec<Evidence>,
+    /// It is no link of its own, but what callers have said of the derived link with its id.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) derived: bool,
+}
+
+impl StoredLink {
+    /// One that says nothing yet of a derived link.
+    pub(super) fn about(edge: &Edge) -> Self {
+        let (src, dst, kind) = (edge.src.clone(), edge.dst.clone(), edge.kind.clone());
+        Self { src, dst, kind, valid_at: edge.valid_at, derived: true, ..Self::default() }
+    }
+
+    pub(super) fn into_edge(self, edge_id: String) -> Edge {
+        let mut evidence = self.evidence.into_iter();
+        Edge {
+            edge_id,
+            src: self.src,
+            dst: self.dst,
+            kind: self.kind,
+            valid_at: self.valid_at,
+            invalid_at: self.invalid_at,
+            weight: self.weight.unwrap_or(1.0),
+            confidence: self.confidence.unwrap_or(1.0),
+            evidence: evidence.next(),
+            more_evidence: evidence.collect(),
+            derived: false,
+        }
+    }
+
+    /// Lays what callers have said over a derived link.
+    pub(super) fn amend(&self, edge: &mut Edge) {
+        edge.invalid_at = edge.invalid_at.into_iter().chain(self.invalid_at).min();
+        edge.weight = self.weight.unwrap_or(edge.weight);
+        edge.confidence = self.confidence.unwrap_or(edge.confidence);
+        edge.more_evidence.clone_from(&self.evidence);
+    }
+}
+
+/// A link, and the document that holds it.
+pub(super) struct Held {
+    pub(super) id: String,
+    pub(super) seq_no: u64,
+    pub(super) link: StoredLink,
+}
+
+/// A links index as of one commit. Its calls block.
+pub(super) struct Stored {
+    name: String,
+    mapping: Arc<Mapping>,
+    snapshot: Arc<Snapshot>,
+}
+
+impl Stored {
+    pub(super) fn open(index: &ListedIndex) -> Result<Self> {
+        let name = index.entry.name.clone();
+        Ok(Self { name, mapping: index.mapping(), snapshot: index.snapshot()? })
+    }
+
+    pub(super) fn get(&self, edge_id: &str) -> Result<Option<Held>> {
+        self.snapshot.find_document(edge_id)?.map(|record| self.read(record)).transpose()
+    }
+
+    /// Those that have a term in a field of [`mapping`].
+    pub(super) fn with(&self, field: &str, text: &str) -> Result<Vec<Held>> {
+        let Some(field) = self.mapping.field(field) else { return Ok(Vec::new()) };
+        let addresses = self.snapshot.having(&term(field.number, text))?;
+        addresses.into_iter().map(|address| self.read(self.snapshot.document(address)?)).collect()
+    }
+
+    pub(super) fn visit(&self, mut visit: impl FnMut(Held)) -> Result<()> {
+        for address in self.snapshot.having(&Kind::Document.term())? {
+            visit(self.read(self.snapshot.document(address)?)?);
+        }
+        Ok(())
+    }
+
+    fn read(&self, DocumentRecord { id, seq_no, source, .. }: DocumentRecord) -> Result<Held> {
+        match serde_json::from_str(&source) {
+            Ok(link) => Ok(Held { id, seq_no, link }),
+            Err(error) => Err(ApiError::illegal_argument(format!(
+                "the document [{id}] of [{name}] is not a link ({error}); remove it with \
+                 `DELETE /{name}/_doc/{id}?refresh`",
+                name = self.name
+            ))),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The files that single imports name, for [`crate::links`].
+
+use std::sync::Arc;
+
+use xerj_engine::FileEntry;
+use xerj_format::FileRecord;
+use xerj_format::links::Mention;
+use xerj_format::uses::Import;
+
+use super::imports::{guesses, resolved_files, terms_of_file};
+use super::library::{Library, Listings};
+use super::resolve::Resolver;
+use super::source::Source;
+use crate::{Corpus, Result};
+
+/// How sure it is that the only file of a name is meant, and that the nearest of several is.
+const ONLY_GUESS: f64 = 0.8;
+const NEAREST_GUESS: f64 = 0.5;
+
+/// A file whose imports are to be resolved. Its record may be a retired one.
+pub(crate) struct Importer(Arc<Source>);
+
+impl Importer {
+    pub(crate) fn new(record: FileRecord) -> Result<Self> {
+        Source::new(record).map(Self)
+    }
+
+    pub(crate) fn record(&self) -> &FileRecord {
+        &self.0.record
+    }
+
+    pub(crate) fn mentions(&self) -> Vec<Mention<'_>> {
+        self.0.record.mentions(&self.0.uses)
+    }
+}
+
+pub(crate) struct Importing<'a>(Library<'a>);
+
+impl<'a> Importing<'a> {
+    /// `listings` belong to this corpus with these removed files.
+    pub(crate) fn new(
+        corpus: &'a Corpus,
+        listings: &Arc<Listings>,
+        removed: &'a [(FileEntry, String)],
+    ) -> Self {
+        Self(Library::sharing(corpus, Arc::clone(listings), removed))
+    }
+
+    /// The terms of the files that may import the one at `path`.
+    pub(crate) fn terms_of_file(corpus: &Corpus, path: &str) -> Vec<String> {
+        terms_of_file(&Library::new(corpus), path)
+    }
+
+    /// Each with how sure it is.
+    pub(crate) fn files(&self, Importer(source): &Importer, import: &Import) -> Vec<(String, f64)> {
+        let resolved = resolved_files(&Resolver::new(&self.0), source, import);
+        let (mut files, is_sure) =
+            resolved.map_or_else(|| guesses(&self.0, source, import), |files| (files, true));
+        let mut confidence = 1.0;
+        if !is_sure {
+            confidence = if files.len() == 1 { ONLY_GUESS } else { NEAREST_GUESS };
+            files.truncate(1);
+        }
+        files.into_iter().map(|path| (path, confidence)).collect()
+    }
+
+    /// Fails if anything could not be read.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.0.check()
+    }
+}

@@ -84,7 +84,9 @@ fn progress(pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
     let stage = |kind| pipeline.stages.iter().find(|stage| stage.kind() == kind);
     let is_down = |kind: &StageKind| {
         let is_up = |condition| matches!(condition, Condition::Idle | Condition::Busy);
-        stage(*kind).is_some_and(|stage| !stage.processes.iter().any(|p| is_up(p.condition())))
+        stage(*kind).is_some_and(|stage| {
+            !stage.processes.iter().any(|p| !p.is_embedder && is_up(p.condition()))
+        })
     };
     let is_indexer_behind = stage(StageKind::Indexer).is_some_and(|stage| stage.queued > 0);
     let (phase, busiest) = match pass {

@@ -12,6 +12,15 @@ use tonic::transport::Channel;
 use crate::embedding_client::EmbeddingClient;
 use crate::{EmbedRequest, Settings, socket};
 
+/// The model that the neural embedder downloads.
+pub const MODEL_NAME: &str = "all-MiniLM-L6-v2";
+
+/// Where a model's repository has its graph and weights.
+pub const MODEL_FILE: &str = "onnx/model.onnx";
+
+/// Where it has its vocabulary.
+pub const TOKENIZER_FILE: &str = "tokenizer.json";
+
 /// How long the embedder process lets a query wait, such as for a model that is loading.
 pub const QUERY_PATIENCE: Duration = Duration::from_secs(30);
 

@@ -9,9 +9,15 @@ use std::{fs, thread};
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
+use xerj_proto::EmbedderSettings;
+
+use crate::embedding::{EmbedMode, Embedding};
 
 const DEFAULT_PORT: u16 = 9500;
 const PERSONAL_IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+/// In its data folder, since the clients that start it pass no flags on.
+const PERSONAL_FILE: &str = "config.toml";
 
 /// What the command line said.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +36,8 @@ pub struct Flags {
     pub workers: Option<NonZeroU32>,
     /// Seconds without a sign of progress after which a worker is killed.
     pub file_timeout: Option<NonZeroU64>,
+    /// Where vectors of texts come from.
+    pub embed_mode: Option<EmbedMode>,
     /// Exit when no client has called for a while.
     pub personal: bool,
 }
@@ -47,13 +55,17 @@ pub struct Config {
     pub(crate) worker_memory_bytes: u64,
     pub(crate) max_parse_bytes: u64,
     pub(crate) max_symbols: u32,
+    /// Absent with the lexical embedder.
+    pub(crate) embedder: Option<EmbedderSettings>,
     pub(crate) idle_limit: Option<Duration>,
 }
 
 impl Config {
     /// Reads the file that the flags name, and warns of each key in it that has no effect.
     pub fn resolve(flags: Flags) -> anyhow::Result<Self> {
-        let file = flags.config.as_deref().map(File::read).transpose()?.unwrap_or_default();
+        let personal = flags.data_dir.as_ref().map(|folder| folder.join(PERSONAL_FILE));
+        let path = flags.config.clone().or(personal.filter(|path| flags.personal && path.exists()));
+        let file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
         for key in file.unknown_keys() {
             tracing::warn!(key, "this configuration key is unknown, and has no effect");
         }
@@ -61,7 +73,7 @@ impl Config {
     }
 
     fn merge(flags: Flags, file: File) -> anyhow::Result<Self> {
-        let File { server, auth, tls, extractor, .. } = file;
+        let File { server, auth, tls, extractor, embedding, .. } = file;
         if tls.enabled {
             bail!("[tls] is not supported; set enabled = false and put a TLS proxy in front");
         }
@@ -91,6 +103,7 @@ impl Config {
             worker_memory_bytes: u64::from(extractor.memory_mb.map_or(1024, NonZeroU32::get)) << 20,
             max_parse_bytes: extractor.max_parse_bytes.unwrap_or(2 << 20),
             max_symbols: extractor.max_symbols.unwrap_or(5000),
+            embedder: embedding.resolve(flags.embed_mode)?,
             idle_limit: flags.personal.then_some(PERSONAL_IDLE_LIMIT),
         })
     }
@@ -105,7 +118,7 @@ fn parse_ip(address: Option<&str>) -> anyhow::Result<IpAddr> {
     }
 }
 
-type UnknownKeys = BTreeMap<String, toml::Value>;
+pub(crate) type UnknownKeys = BTreeMap<String, toml::Value>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -114,6 +127,7 @@ struct File {
     auth: Auth,
     tls: Tls,
     extractor: Extractor,
+    embedding: Embedding,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
@@ -173,6 +187,7 @@ impl File {
             ("auth.", &self.auth.unknown),
             ("tls.", &self.tls.unknown),
             ("extractor.", &self.extractor.unknown),
+            ("embedding.", &self.embedding.unknown),
         ];
         let mut names = Vec::new();
         for (section, keys) in sections {

@@ -6,6 +6,7 @@
 
 mod config;
 mod data_folder;
+mod embedding;
 mod process;
 mod roster;
 mod service;
@@ -24,6 +25,7 @@ use xerj_proto::supervisor_server::SupervisorServer;
 
 pub use crate::config::{Config, Flags};
 use crate::data_folder::DataFolder;
+pub use crate::embedding::EmbedMode;
 use crate::process::Launcher;
 pub use crate::process::STAGE_SUBCOMMAND;
 use crate::roster::Roster;

@@ -88,8 +88,7 @@ pub(crate) async fn keep_alive(
         };
         let early_deaths = slot.state().end(exit.clone());
         let backoff = FIRST_BACKOFF.saturating_mul(3_u32.saturating_pow(early_deaths - 1));
-        let is_worker = slot.kind == StageKind::Extractor;
-        let backoff = backoff.min(if is_worker { MAX_WORKER_BACKOFF } else { MAX_BACKOFF });
+        let backoff = backoff.min(if slot.is_worker() { MAX_WORKER_BACKOFF } else { MAX_BACKOFF });
         let restart_in_ms = backoff.as_millis() as u64;
         tracing::warn!(of = slot.kind.name(), exit, restart_in_ms, "a process ended");
         tokio::select! {

@@ -66,14 +66,15 @@ pub(crate) struct SlotState {
 
 impl Roster {
     pub(crate) fn new(config: &Config, admin_key: Option<String>) -> Self {
-        let slot = |kind, threads| {
+        let slot = |kind, threads, is_embedder| {
             let settings = Settings {
                 threads,
                 file_timeout_ms: config.file_timeout.as_millis() as u64,
                 max_parse_bytes: config.max_parse_bytes,
                 max_symbols: config.max_symbols,
                 admin_key: admin_key.clone().filter(|_| kind == StageKind::Gateway),
-                ..Settings::default()
+                embedder: config.embedder.clone(),
+                is_embedder,
             };
             let (kill, answered, state) = Default::default();
             Arc::new(Slot { kind, settings, kill, answered, state })
@@ -81,10 +82,12 @@ impl Roster {
         let workers = config.workers;
         let mut slots = Vec::from(
             [StageKind::Indexer, StageKind::Gateway, StageKind::Walker]
-                .map(|kind| slot(kind, workers)),
+                .map(|kind| slot(kind, workers, false)),
         );
         let processes = workers.min(MAX_EXTRACTOR_PROCESSES);
-        slots.extend((0..processes).map(|n| slot(StageKind::Extractor, (workers + n) / processes)));
+        let shares = (0..processes).map(|n| (workers + n) / processes);
+        slots.extend(shares.map(|threads| slot(StageKind::Extractor, threads, false)));
+        slots.extend(config.embedder.is_some().then(|| slot(StageKind::Extractor, workers, true)));
         Self { slots, started: Instant::now(), polls: AtomicU64::new(0) }
     }
 
@@ -137,7 +140,7 @@ impl Roster {
             stage.errors += state.inherited.errors + state.report.errors;
             stage.queued += state.report.queued;
             stage.per_second += state.per_second();
-            stage.processes.push(state.process());
+            stage.processes.push(state.process(slot.settings.is_embedder));
         }
         stage
     }
@@ -146,6 +149,11 @@ impl Roster {
 impl Slot {
     pub(crate) fn state(&self) -> MutexGuard<'_, SlotState> {
         self.state.lock()
+    }
+
+    /// Whether it parses users' files, and so runs under their limits of time and memory.
+    pub(crate) fn is_worker(&self) -> bool {
+        self.kind == StageKind::Extractor && !self.settings.is_embedder
     }
 
     /// Takes a report in, unless its process has been replaced meanwhile.
@@ -214,7 +222,7 @@ impl SlotState {
         })
     }
 
-    fn process(&self) -> ProcessState {
+    fn process(&self, is_embedder: bool) -> ProcessState {
         let condition = match (self.started, &self.lifeline) {
             (None, _) if self.last_exit.is_some() => Condition::Backoff,
             (_, None) => Condition::Starting,
@@ -229,6 +237,7 @@ impl SlotState {
             rss_bytes: self.report.rss_bytes,
             working_on: self.report.working_on.clone(),
             crash_loop: self.early_deaths >= CRASH_LOOP_DEATHS && !self.is_stable(),
+            is_embedder,
         }
     }
 }

@@ -29,7 +29,7 @@ pub(crate) async fn patrol(roster: &Roster, config: &Config) {
 
         for slot in roster.slots() {
             let mut state = slot.state();
-            if let Some(offence) = offence(slot.kind, &state, config) {
+            if let Some(offence) = offence(slot.is_worker(), &state, config) {
                 state.cause_of_death.get_or_insert(format!("killed: {offence}"));
                 slot.kill.notify_one();
             }
@@ -45,9 +45,8 @@ pub(crate) async fn patrol(roster: &Roster, config: &Config) {
     }
 }
 
-fn offence(kind: StageKind, state: &SlotState, config: &Config) -> Option<String> {
+fn offence(is_worker: bool, state: &SlotState, config: &Config) -> Option<String> {
     state.started?;
-    let is_worker = kind == StageKind::Extractor;
     let has_enlisted = state.lifeline.is_some();
     let timeout = if is_worker && has_enlisted {
         config.file_timeout

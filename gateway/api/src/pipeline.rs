@@ -59,6 +59,9 @@ pub struct Stage {
 pub struct Process {
     /// The latest; it has ended if the state is `backoff`.
     pub pid: u32,
+    /// `embedder` for the extractor that embeds texts and reads no files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
     /// `starting`, `idle`, `busy` or `backoff`.
     pub state: String,
     /// How often it was started again.
@@ -67,7 +70,7 @@ pub struct Process {
     pub last_exit: Option<String>,
     /// Resident memory, mapped files included.
     pub rss_bytes: u64,
-    /// Its current files.
+    /// Its current files, or the embedder's tasks.
     pub working_on: Vec<String>,
 }
 

@@ -150,7 +150,8 @@ pub(super) fn assess_indices<'a>(
     let mut problems = Vec::new();
     let mut is_a_stage_lost = false;
     for stage in &pipeline.stages {
-        is_a_stage_lost |= stage.processes.iter().all(|process| process.crash_loop);
+        is_a_stage_lost |=
+            stage.processes.iter().all(|process| process.crash_loop || process.is_embedder);
         for process in &stage.processes {
             let state = match process.condition() {
                 _ if process.crash_loop => "is in a crash loop",
@@ -161,7 +162,7 @@ pub(super) fn assess_indices<'a>(
             };
             problems.push(format!(
                 "{} {state}; its last exit: {}",
-                stage.kind().name(),
+                if process.is_embedder { "embedder" } else { stage.kind().name() },
                 process.last_exit()
             ));
         }

@@ -64,6 +64,7 @@ fn describe(pipeline: &PipelineState, kind: StageKind) -> Stage {
         }
         .into(),
         pid: process.pid,
+        role: process.is_embedder.then(|| "embedder".into()),
         restarts: process.restarts,
         last_exit: process.last_exit,
         rss_bytes: process.rss_bytes,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser};
 use xerj_proto::StageKind;
-use xerj_supervisor::{Flags, STAGE_SUBCOMMAND};
+use xerj_supervisor::{EmbedMode, Flags, STAGE_SUBCOMMAND};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,6 +62,10 @@ pub(crate) struct NodeArguments {
     /// The longest that a worker may show no sign of progress [default: 30]
     #[arg(long, value_name = "SECONDS")]
     file_timeout: Option<NonZeroU64>,
+    /// Where vectors come from: lexical (spelling alone), neural (a model, downloaded on first
+    /// use) or proxy (an OpenAI-compatible endpoint) [default: lexical]
+    #[arg(long, value_name = "MODE")]
+    embed_mode: Option<EmbedMode>,
     /// Exit when no client has called for a while
     #[arg(long, hide = true)]
     personal: bool,
@@ -92,8 +96,9 @@ impl From<NodeArguments> for Flags {
             config,
             workers,
             file_timeout,
+            embed_mode,
             personal,
         } = arguments;
-        Self { config, data_dir, insecure, port, bind, workers, file_timeout, personal }
+        Self { config, data_dir, insecure, port, bind, workers, file_timeout, embed_mode, personal }
     }
 }

@@ -93,7 +93,7 @@ fn process_row(stage: &Stage, process: &Process) -> [String; 6] {
     };
     let memory = units::bytes(process.rss_bytes);
     [
-        stage.name.clone(),
+        process.role.as_ref().unwrap_or(&stage.name).clone(),
         process.pid.to_string(),
         process.state.clone(),
         memory,
@@ -112,6 +112,7 @@ mod tests {
         pipeline.stages.extractor.name = "extractor".to_owned();
         pipeline.stages.extractor.processes.push(Process {
             pid: 9,
+            role: None,
             state: "busy".to_owned(),
             restarts: 1,
             last_exit: Some("signal 9".to_owned()),

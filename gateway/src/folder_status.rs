@@ -50,6 +50,7 @@ pub(crate) fn folder_status(
             .map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example })
             .collect(),
         progress: is_running.then(|| progress(pass, pipeline)),
+        vectors: crate::vectors::of_folder(folder, pipeline),
         elapsed_ms: ended_at.saturating_sub(run.started_at),
         indexed_at: folder.indexed_at,
         error: Some(run.error)

@@ -16,6 +16,7 @@ mod reply;
 mod request;
 mod routes;
 mod search;
+mod vectors;
 mod writes;
 
 use std::os::fd::AsFd;

@@ -2,9 +2,10 @@
 //!
 //! The `catalogue` lists the folders, the mapped indices and the aliases, and the `journal` makes
 //! its changes durable. Each index is a `store`. The `service` takes calls about folders, for
-//! which `Indexer` joins the three; `documents` does the same for the document API. Every start
-//! recovers: there is no clean state to wait for.
+//! which `Indexer` joins the three; `documents` does the same for the document API. The `backfill`
+//! embeds what they commit. Every start recovers: there is no clean state to wait for.
 
+mod backfill;
 mod catalogue;
 mod documents;
 mod error;
@@ -27,6 +28,7 @@ use xerj_proto::indexer_server::IndexerServer;
 use xerj_proto::socket::{self, MAX_MESSAGE_BYTES, Socket};
 use xerj_proto::stage::Stage;
 
+use crate::backfill::Backfill;
 use crate::documents::Documents;
 use crate::indexer::Indexer;
 
@@ -50,6 +52,8 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let documents = Arc::new(Documents::recover(Arc::clone(&indexer))?);
     let refresher = Arc::clone(&documents);
     std::thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
+    let backfill = Backfill::new(Arc::clone(&indexer));
+    std::thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
 
     let documents_service = DocumentsServer::new(documents::Service(Arc::clone(&documents)))
         .max_decoding_message_size(MAX_MESSAGE_BYTES);

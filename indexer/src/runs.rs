@@ -63,6 +63,7 @@ impl Indexer {
         folder.default_prefix |= default_prefix;
         folder.epoch = catalogue.tick();
         folder.write_error.clear();
+        folder.vectors = None;
         if folder.index_id == 0 {
             folder.index_id = catalogue.new_index_id();
             Store::create(&self.layout.index(folder.index_id))

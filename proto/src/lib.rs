@@ -65,7 +65,25 @@ impl Catalogue {
     }
 }
 
+impl crate::VectorProgress {
+    /// Whether the vectors of this generation, or of a later one, are made or have failed.
+    pub fn has_settled(&self, generation: u64) -> bool {
+        self.generation >= generation && (self.done == self.total || !self.error.is_empty())
+    }
+}
+
 impl Folder {
+    /// Whether its texts are embedded.
+    pub fn wants_vectors(&self) -> bool {
+        !self.options.as_ref().is_some_and(|options| options.no_semantic)
+    }
+
+    /// Whether every text of its last commit has a vector.
+    pub fn has_all_vectors(&self) -> bool {
+        let mut progress = self.vectors.iter();
+        progress.any(|vectors| vectors.has_settled(self.generation) && vectors.error.is_empty())
+    }
+
     /// Where work for this folder is sent now.
     pub fn target(&self) -> Target {
         Target { index_id: self.index_id, epoch: self.epoch }

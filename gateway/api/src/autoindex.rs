@@ -77,6 +77,9 @@ pub struct FolderStatus {
     /// Present while the run is under way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
+    /// Absent with `no_semantic`. They trail the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vectors: Option<Vectors>,
     /// How long the run took, or has taken.
     pub elapsed_ms: u64,
     /// When the last complete run started, in epoch milliseconds.
@@ -145,7 +148,7 @@ pub struct LeftOut {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Progress {
-    /// `starting`, `walk`, `index` or `checkpoint`.
+    /// `starting`, `walk`, `index` or `checkpoint`. The command line adds `vectors`.
     pub phase: String,
     /// Files that are dealt with.
     pub items_done: u64,
@@ -157,6 +160,28 @@ pub struct Progress {
     pub bytes_total: Option<u64>,
     /// The stage that holds the run up: `walker`, `extractor` or `indexer`.
     pub waiting_on: String,
+}
+
+/// How far a folder's texts are embedded.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Vectors {
+    /// `lexical-1`, or the model.
+    pub embedder: String,
+    /// Texts that have a vector.
+    pub done: u64,
+    /// Texts that should have one, as far as they are counted.
+    pub total: u64,
+    /// Whether everything that is searchable by words has its vector.
+    pub complete: bool,
+    /// What holds the rest up, such as `embedder` or the download of its model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_on: Option<String>,
+    /// The cause and the cure, if the last attempt failed. The node goes on trying.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    /// The attempts that have failed in a row.
+    pub failures: u32,
 }
 
 /// The reply of `GET /_autoindex/{prefix}/skipped`, which takes `from` and `size` (10,000).

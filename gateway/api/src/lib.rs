@@ -12,7 +12,7 @@ mod pipeline;
 
 pub use autoindex::{
     FileCounts, FolderList, FolderStatus, LeftOut, Progress, RunState, SkippedFile, SkippedFiles,
-    StartRun,
+    StartRun, Vectors,
 };
 pub use code::*;
 pub use error::{ErrorCause, ErrorReply};

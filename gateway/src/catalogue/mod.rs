@@ -71,5 +71,6 @@ impl Catalogue {
     fn replace(&self, catalogue: xerj_proto::Catalogue) {
         let view = self.view().followed_by(catalogue, &self.engine, &self.layout);
         self.view.send_replace(Arc::new(view));
+        xerj_vectors::VectorReader::forget_deleted();
     }
 }

@@ -167,15 +167,18 @@ pub(super) fn assess_indices<'a>(
             ));
         }
     }
-    problems.extend(indices.into_iter().filter_map(|index| match index {
-        IndexKind::Folder(Listed { folder, .. }) => {
-            trouble(folder, pipeline).map(|error| format!("{}: {error}", folder.prefix))
-        }
-        IndexKind::Mapped(listed) => {
-            let MappedIndex { name, write_error, .. } = &*listed.entry;
-            (!write_error.is_empty()).then(|| format!("{name}: {write_error}"))
-        }
-    }));
+    for index in indices {
+        let (name, error) = match index {
+            IndexKind::Folder(Listed { folder, .. }) => (&folder.prefix, trouble(folder, pipeline)),
+            IndexKind::Mapped(listed) => {
+                let MappedIndex { name, write_error, .. } = &*listed.entry;
+                (name, (!write_error.is_empty()).then(|| write_error.clone()))
+            }
+        };
+        problems.extend(error.map(|error| format!("{name}: {error}")));
+        let failed = index.vectors().filter(|vectors| !vectors.error.is_empty());
+        problems.extend(failed.map(|v| format!("{name}: cannot make vectors: {}", v.error)));
+    }
     let status = match problems.is_empty() {
         true => HealthStatus::Green,
         false if is_a_stage_lost => HealthStatus::Red,

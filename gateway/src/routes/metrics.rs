@@ -1,6 +1,6 @@
 //! `/metrics`, for Prometheus.
 //!
-//! Labels hold only the names of stages and prefixes, whose characters need no escaping.
+//! Labels hold only the names of stages, prefixes and indices, whose characters need no escaping.
 
 use std::sync::atomic::AtomicU64;
 
@@ -11,7 +11,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
-use xerj_proto::{Folder, RunState, StageState, Totals};
+use xerj_proto::{Folder, RunState, StageState, Totals, VectorProgress};
 
 use super::health::assess;
 use crate::error::{ApiError, Result};
@@ -44,6 +44,12 @@ const FOLDER_GAUGES: [Metric<Folder>; 3] = [
     ("folder_running", "1 during a run", |folder| (folder.run_state() == RunState::Running).into()),
 ];
 
+const VECTOR_GAUGES: [Metric<VectorProgress>; 3] = [
+    ("vectors_done", "Texts of an index that have a vector", |vectors| vectors.done),
+    ("vectors_wanted", "Texts of an index that should have one", |vectors| vectors.total),
+    ("vectors_failures", "Attempts to embed that failed in a row", |v| v.failures.into()),
+];
+
 type Labels = [(&'static str, String); 1];
 
 pub(super) async fn metrics(mut call: Call) -> Result<impl IntoResponse> {
@@ -63,6 +69,10 @@ pub(super) async fn metrics(mut call: Call) -> Result<impl IntoResponse> {
     }
     register_gauges(&mut registry, &STAGE_GAUGES, stages);
     register_gauges(&mut registry, &FOLDER_GAUGES, folders);
+    let embedded = view.indices.iter().filter_map(|(name, index)| {
+        Some(([("index", name.replace(char::is_control, "?"))], index.vectors()?))
+    });
+    register_gauges(&mut registry, &VECTOR_GAUGES, embedded);
     let health = ConstGauge::new(assess(&pipeline, &view).status as i64);
     registry.register("health", "0 is green, 1 yellow and 2 red", health);
 

@@ -60,6 +60,10 @@ pub struct DenseVector {
     pub values: Vec<f32>,
 }
 
+/// Equal for two segments with the same live documents.
+#[derive(Clone, Debug, Eq, Hash, PartialEq)]
+pub struct SegmentState(tantivy::index::SegmentId, u32);
+
 impl VectorField {
     pub(crate) fn column_number(self) -> Option<u32> {
         match self {
@@ -89,6 +93,11 @@ pub fn store_folder(index_folder: &Path, field: VectorField, embedder_identity: 
         VectorField::Semantic(number) => format!("{number}-{embedder_identity}"),
         VectorField::Dense(number) => number.to_string(),
     })
+}
+
+/// The identity in the name of a store's folder; `None` for that of a `dense_vector`.
+pub fn embedder_of_store(folder_name: &str) -> Option<&str> {
+    folder_name.split_once('-').map(|(_, identity)| identity)
 }
 
 /// The fields of a mapping that have a store, with the options of those that are dense.
@@ -161,6 +170,12 @@ fn start_of(text: &str, most_bytes: usize) -> &str {
 }
 
 impl Snapshot {
+    /// Of each segment, in the order of their ordinals.
+    pub fn segment_states(&self) -> Vec<SegmentState> {
+        let segments = self.searcher().segment_readers().iter();
+        segments.map(|segment| SegmentState(segment.segment_id(), segment.num_docs())).collect()
+    }
+
     /// Visits the keys of a segment's live documents, in the order of the documents.
     pub fn visit_keys(
         &self,

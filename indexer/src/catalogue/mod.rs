@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use prost::{Message, Oneof};
 use tokio::sync::watch;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
-use xerj_proto::{Alias, Folder, FolderChanged, MappedIndex, Target};
+use xerj_proto::{Alias, Folder, FolderChanged, MappedIndex, Target, VectorProgress};
 
 use self::aliases::Aliases;
 pub(crate) use self::names::no_such_index;
@@ -89,9 +89,11 @@ impl Catalogue {
             catalogue.apply(change);
         }
         let generation = catalogue.tick();
-        catalogue.folders.values_mut().for_each(|folder| folder.generation = generation);
+        for folder in catalogue.folders.values_mut() {
+            (folder.generation, folder.vectors) = (generation, None);
+        }
         for index in catalogue.indices.values_mut() {
-            index.generation = generation;
+            (index.generation, index.vectors) = (generation, None);
             index.write_error.clear();
         }
         catalogue.raise_every_epoch();
@@ -186,6 +188,20 @@ impl Catalogue {
         if let Some(index) = self.indices.get_mut(name).filter(|index| index.index_id == index_id) {
             index.generation = generation;
             index.write_error = write_error;
+            self.publish();
+        }
+    }
+
+    /// Tells followers how far the backfill is, unless that is of a folder's earlier run. As with
+    /// [`Self::announce`], neither the journal nor the checkpoint hears of it.
+    pub(crate) fn note_vectors(&mut self, index_id: u64, run: u64, progress: VectorProgress) {
+        let folders = self.folders.values_mut().filter(|folder| {
+            folder.index_id == index_id && folder.run.as_ref().map_or(0, |run| run.id) == run
+        });
+        let indices = self.indices.values_mut().filter(|index| index.index_id == index_id);
+        let mut noted = folders.map(|f| &mut f.vectors).chain(indices.map(|i| &mut i.vectors));
+        if let Some(noted) = noted.next().filter(|noted| noted.as_ref() != Some(&progress)) {
+            *noted = Some(progress);
             self.publish();
         }
     }

@@ -9,6 +9,7 @@ use std::time::Duration;
 use xerj_fault::{Fault, Kind, Result};
 use xerj_format::documents::Operation;
 use xerj_format::mapped::{self, Analysed, DocumentRecord};
+use xerj_format::meaning::DenseVector;
 use xerj_mapping::Mapping;
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation, WriteOutcome, WriteResult};
@@ -27,6 +28,7 @@ pub(super) struct Draft<'a> {
     pub(super) bytes: usize,
     /// For the store.
     pub(super) operations: Vec<Operation>,
+    pub(super) vectors: Vec<DenseVector>,
     /// By id, the place of its last change.
     latest: HashMap<String, usize>,
 }
@@ -38,8 +40,18 @@ impl<'a> Draft<'a> {
         mapping: Arc<Mapping>,
         next_seq_no: u64,
     ) -> Self {
-        let (changes, operations, latest) = Default::default();
-        Self { contents, gc_deletes, mapping, next_seq_no, changes, bytes: 0, operations, latest }
+        let (changes, operations, vectors, latest) = Default::default();
+        Self {
+            contents,
+            gc_deletes,
+            mapping,
+            next_seq_no,
+            changes,
+            bytes: 0,
+            operations,
+            vectors,
+            latest,
+        }
     }
 
     /// `analysed` is the operation's source, if that was read beforehand.
@@ -130,7 +142,8 @@ impl<'a> Draft<'a> {
         new: Option<(String, Analysed)>,
     ) -> WriteOutcome {
         let was_live = matches!(current, Current::Live(_));
-        let (source, analysed) = new.unzip();
+        let (source, mut analysed) = new.unzip();
+        self.vectors.extend(analysed.iter_mut().flat_map(Analysed::take_dense_vectors));
         let is_deletion = source.is_none();
         let source = source.unwrap_or_default();
         let document = DocumentRecord { id, version, seq_no: self.next_seq_no, source };

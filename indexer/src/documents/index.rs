@@ -191,6 +191,12 @@ impl Locked<'_> {
         }
         index.facts().counters.refreshes += 1;
         index.announce();
+        let next_seq_no = self.state.next_seq_no;
+        match self.state.vectors.review(&mapping, next_seq_no) {
+            Ok(false) => {}
+            Ok(true) => index.announce(),
+            Err(error) => tracing::warn!(index = index.name, %error, "cannot compact vectors"),
+        }
         if self.state.journal_bytes() >= WORTH_TRIMMING_BYTES {
             self.state.trim(&index.shared.receipts);
         }
@@ -205,6 +211,9 @@ impl Locked<'_> {
     }
 
     fn note_merge(&mut self, has_merged: xerj_format::Result<bool>) {
+        if !self.state.store.is_open() && !self.state.is_dirty() {
+            self.state.vectors.close();
+        }
         match has_merged {
             Ok(false) => {}
             Ok(true) => {

@@ -45,6 +45,7 @@ impl Documents {
             created_at: epoch_millis(),
             generation: catalogue.tick(),
             write_error: String::new(),
+            vectors: None,
         };
         let index = Index::new(Arc::clone(&self.shared), &entry)?;
         let change = IndicesChange { put: vec![entry], added_aliases, ..IndicesChange::default() };

@@ -118,7 +118,7 @@ impl Locked<'_> {
             for_store.push((mem::take(&mut draft.operations), bytes, batch.reservation.take()));
         }
         if !Arc::ptr_eq(&draft.mapping, &mapping) {
-            self.keep_grown(draft.mapping)?;
+            self.keep_grown(Arc::clone(&draft.mapping))?;
         }
         if draft.changes.is_empty() {
             return Ok(());
@@ -130,6 +130,9 @@ impl Locked<'_> {
         }
 
         index.contents.apply(mem::take(&mut record.changes), seq_no);
+        if let Err(cause) = self.state.apply_vectors(&draft.vectors, &draft.mapping) {
+            index.fail(&cause);
+        }
         for (operations, bytes, reservation) in for_store {
             // The writes stand whatever the store makes of them.
             if let Err(cause) = self.state.apply(operations, bytes, reservation) {

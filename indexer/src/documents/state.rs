@@ -6,6 +6,7 @@ use std::time::Instant;
 use prost::Message;
 use xerj_format::documents::Operation;
 use xerj_format::mapped::{self, Analysed};
+use xerj_format::meaning::DenseVector;
 use xerj_mapping::Mapping;
 use xerj_proto::Reservation;
 
@@ -14,11 +15,13 @@ use super::contents::Contents;
 use super::receipts::Receipts;
 use super::record::{Change, Record};
 use crate::journal::Journal;
+use crate::store::vectors::DenseStores;
 use crate::store::{MappedStore, Mark};
 
 pub(super) struct State {
     journal: Journal,
     pub(super) store: MappedStore,
+    pub(super) vectors: DenseStores,
     pub(super) committed: Mark,
     pub(super) next_seq_no: u64,
     pub(super) uncommitted_bytes: usize,
@@ -57,6 +60,7 @@ impl State {
         Ok(Self {
             journal,
             store,
+            vectors: DenseStores::new(layout.index(id)),
             committed,
             next_seq_no,
             uncommitted_bytes,
@@ -101,6 +105,18 @@ impl State {
         self.store.apply(operations, bytes, reservation).inspect_err(|_| self.abandon())
     }
 
+    /// The same for their `dense_vector`s.
+    pub(super) fn apply_vectors(
+        &mut self,
+        vectors: &[DenseVector],
+        mapping: &Mapping,
+    ) -> xerj_format::Result<()> {
+        if self.is_store_behind {
+            return Ok(());
+        }
+        self.vectors.append(vectors, mapping).inspect_err(|_| self.abandon())
+    }
+
     /// A failure loses nothing: the journal and the contents keep every change.
     pub(super) fn commit(
         &mut self,
@@ -109,6 +125,7 @@ impl State {
     ) -> xerj_format::Result<()> {
         let mark = Mark { journal_offset: self.journal.end(), next_seq_no: self.next_seq_no };
         self.catch_up(contents, mapping)
+            .and_then(|()| self.vectors.publish())
             .and_then(|()| self.store.commit(mark))
             .inspect_err(|_| self.abandon())?;
         (self.committed, self.uncommitted_bytes) = (mark, 0);
@@ -118,6 +135,7 @@ impl State {
 
     pub(super) fn abandon(&mut self) {
         self.store.abandon();
+        self.vectors.close();
         self.is_store_behind = self.is_dirty();
     }
 
@@ -137,10 +155,11 @@ impl State {
         for (id, document) in contents.uncommitted() {
             let (mut operations, mut bytes) = (vec![mapped::deletion(&id)], id.len());
             if let Some(document) = document {
-                let analysed = Analysed::new(mapping, &document.source).unwrap_or_else(|fault| {
+                let mut analysed = Analysed::new(mapping, &document.source).unwrap_or_else(|fault| {
                     tracing::error!(id, %fault, "a document is kept, but no query will find it");
                     Default::default()
                 });
+                self.vectors.append(&analysed.0.take_dense_vectors(), mapping)?;
                 operations.push(analysed.0.into_operation(&document));
                 bytes += document.source.len();
             }

@@ -2,6 +2,7 @@
 
 mod folder;
 mod mapped;
+pub(crate) mod vectors;
 mod writer;
 
 pub(crate) use self::folder::{Manifest, PreparedBatch, Store};

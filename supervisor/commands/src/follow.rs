@@ -1,9 +1,10 @@
 //! Staying with a run to its end, whatever is restarted meanwhile.
 
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use xerj_api::{FolderStatus, RunState, StartRun};
+use xerj_api::{FolderStatus, RunState, StartRun, Vectors};
 use xerj_client::{Backoff, Client, through_restarts};
 
 use crate::interrupt::Interrupt;
@@ -11,6 +12,12 @@ use crate::progress::ProgressDisplay;
 
 /// How often progress and Ctrl-C are looked at. The end of a run is seen at once.
 const POLL_WAIT: Duration = Duration::from_millis(200);
+
+/// The vectors of a small change are made within moments of its run.
+const FIRST_VECTORS_PAUSE: Duration = Duration::from_millis(5);
+
+/// An embedder that has failed this often in a row is not waited for.
+const MAX_FAILURES: u32 = 3;
 
 /// How long the node may stay away.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(45);
@@ -21,11 +28,23 @@ pub(crate) struct Follower<'a> {
     interrupt: Interrupt,
     /// A node that was never there is a mistake; one that has gone may be restarting.
     has_met_node: bool,
+    awaits_vectors: bool,
 }
 
 impl<'a> Follower<'a> {
     pub(crate) fn new(client: &'a Client, display: &'a mut ProgressDisplay) -> Self {
-        Self { client, display, interrupt: Interrupt::default(), has_met_node: false }
+        Self {
+            client,
+            display,
+            interrupt: Interrupt::default(),
+            has_met_node: false,
+            awaits_vectors: false,
+        }
+    }
+
+    /// Stays on after the run, until its vectors are made or keep failing. Ctrl-C ends only the wait.
+    pub(crate) fn awaiting_vectors(self, awaits_vectors: bool) -> Self {
+        Self { awaits_vectors, ..self }
     }
 
     /// Has Ctrl-C cancel the run on the node.
@@ -66,7 +85,31 @@ impl<'a> Follower<'a> {
                 }
             })?;
         }
+        if self.awaits_vectors && status.state == RunState::Completed {
+            status.vectors = self.follow_vectors(status.clone())?;
+        }
         Ok(status)
+    }
+
+    fn follow_vectors(&mut self, mut status: FolderStatus) -> Result<Option<Vectors>> {
+        let (started, mut first_done) = (Instant::now(), None);
+        let mut pause = FIRST_VECTORS_PAUSE;
+        let is_awaited = |vectors: &&Vectors| !vectors.complete && vectors.failures < MAX_FAILURES;
+        while let Some(vectors) = status.vectors.as_ref().filter(is_awaited) {
+            if self.interrupt.is_requested() {
+                break;
+            }
+            if started.elapsed() >= POLL_WAIT && vectors.total > 0 {
+                let first_done = *first_done.get_or_insert(vectors.done);
+                self.display.show_vectors(&status, vectors, first_done, started.elapsed());
+            }
+            thread::sleep(pause);
+            pause = POLL_WAIT.min(pause * 2);
+            let prefix = status.prefix;
+            status =
+                self.patiently(move |client, _| client.folder_status(&prefix, Duration::ZERO))?;
+        }
+        Ok(status.vectors)
     }
 
     fn cancel(&self, prefix: &str) -> Result<FolderStatus> {

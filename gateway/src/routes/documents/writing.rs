@@ -107,7 +107,9 @@ pub(super) async fn write(
 pub(super) async fn refresh_indices(node: &Node, names: Vec<String>) -> Result<()> {
     let request = &IndexNames { names };
     node.change_indices(|mut documents| async move { documents.refresh(request.clone()).await })
-        .await
+        .await?;
+    node.await_refreshed_vectors(&request.names).await;
+    Ok(())
 }
 
 impl Written {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use xerj_format::meaning::stores_folder;
+
 use crate::catalogue::{IndexKind, Resolved};
 use crate::error::Result;
 
@@ -14,12 +16,16 @@ pub(in crate::routes) struct Size {
     pub(in crate::routes) deleted: u64,
     pub(in crate::routes) segments: u64,
     pub(in crate::routes) bytes: u64,
+    /// The part of `bytes` that vector stores take.
+    pub(in crate::routes) vector_bytes: u64,
+    pub(in crate::routes) texts_to_embed: u64,
+    pub(in crate::routes) texts_embedded: u64,
 }
 
 impl Size {
     /// Blocks.
     pub(in crate::routes) fn of(index: &Resolved) -> Result<Self> {
-        Ok(match &index.kind {
+        let size = match &index.kind {
             IndexKind::Folder(listed) => Self {
                 documents: listed.folder.totals.as_ref().map_or(0, |totals| totals.records),
                 deleted: 0,
@@ -38,12 +44,15 @@ impl Size {
                     ..Self::on_disk(&listed.directory)
                 }
             }
-        })
+        };
+        let vectors = index.kind.vectors().cloned().unwrap_or_default();
+        Ok(Self { texts_to_embed: vectors.total, texts_embedded: vectors.done, ..size })
     }
 
     /// Merges remove files meanwhile, so one that cannot be looked at counts for nothing.
     fn on_disk(directory: &Path) -> Self {
-        let mut size = Self::default();
+        let vector_bytes = bytes_within(&stores_folder(directory));
+        let mut size = Self { bytes: vector_bytes, vector_bytes, ..Self::default() };
         for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
             size.bytes +=
                 entry.metadata().ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
@@ -52,6 +61,15 @@ impl Size {
         }
         size
     }
+}
+
+fn bytes_within(folder: &Path) -> u64 {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let bytes = |entry: fs::DirEntry| match entry.metadata() {
+        Ok(found) if found.is_dir() => bytes_within(&entry.path()),
+        found => found.map_or(0, |file| file.len()),
+    };
+    entries.map(bytes).sum()
 }
 
 /// Such as `208b` and `4.5kb`.

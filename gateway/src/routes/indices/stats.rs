@@ -28,6 +28,9 @@ const FIGURES: &[Figure] = &[
     ("segments", "count", |size, _| size.segments),
     ("translog", "uncommitted_operations", |_, counters| counters.uncommitted_operations),
     ("translog", "uncommitted_size_in_bytes", |_, counters| counters.uncommitted_bytes),
+    ("vectors", "done", |size, _| size.texts_embedded),
+    ("vectors", "total", |size, _| size.texts_to_embed),
+    ("vectors", "size_in_bytes", |size, _| size.vector_bytes),
 ];
 
 pub(super) async fn stats(mut call: Call) -> Result<Json<Value>> {

@@ -15,6 +15,7 @@ pub(super) async fn refresh(mut call: Call) -> Result<Json<Value>> {
     call.node
         .change_indices(|mut indexer| async move { indexer.refresh(request.clone()).await })
         .await?;
+    call.node.await_refreshed_vectors(&request.names).await;
     Ok(Json(json!({"_shards": shards(&indices)})))
 }
 

@@ -48,8 +48,8 @@ impl Analysed {
     }
 
     /// What the stores of its fields must hold by the time that it is committed.
-    pub fn dense_vectors(&self) -> &[DenseVector] {
-        &self.vectors
+    pub fn take_dense_vectors(&mut self) -> Vec<DenseVector> {
+        std::mem::take(&mut self.vectors)
     }
 
     /// The addition of its document.

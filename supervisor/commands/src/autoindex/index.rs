@@ -49,7 +49,7 @@ pub(super) struct IndexArgs {
     /// Make no vectors
     #[arg(long)]
     no_semantic: bool,
-    /// Do not wait for neural vectors
+    /// End once words are searchable; the node goes on making the vectors
     #[arg(long)]
     no_wait: bool,
     /// Derive no links
@@ -75,6 +75,12 @@ pub(super) struct IndexArgs {
     yes: bool,
 }
 
+impl IndexArgs {
+    fn awaits_vectors(&self) -> bool {
+        !self.no_wait && !self.dry_run
+    }
+}
+
 /// Reports its own failure, since the `xerj-done` line must come after it.
 pub(super) fn run(args: &IndexArgs, node: &NodeArgs) -> ExitCode {
     let started = Instant::now();
@@ -82,6 +88,9 @@ pub(super) fn run(args: &IndexArgs, node: &NodeArgs) -> ExitCode {
         Ok((status, files)) => Report::of_run(status, files, args.dry_run, started.elapsed()),
         Err(error) => Report::of_error(&error, started.elapsed()),
     };
+    if args.awaits_vectors() {
+        report.require_vectors();
+    }
     if let Some(state_dir) = args.state_dir.as_deref().filter(|_| !args.dry_run)
         && report.status.is_some()
         && let Err(error) = save(&report, state_dir)
@@ -112,7 +121,10 @@ fn index(args: &IndexArgs, node: &NodeArgs) -> Result<(FolderStatus, Vec<Skipped
     let interrupt = if args.dry_run { Interrupt::default() } else { Interrupt::catch()? };
     let mut display =
         ProgressDisplay::new(if args.quiet { ProgressMode::None } else { args.progress });
-    let mut status = Follower::new(&client, &mut display).cancelling_on(interrupt).run(&request)?;
+    let mut status = Follower::new(&client, &mut display)
+        .cancelling_on(interrupt)
+        .awaiting_vectors(args.awaits_vectors())
+        .run(&request)?;
     let has_file_list = status.state == RunState::Completed && !args.dry_run;
     let files =
         if has_file_list { findings::problem_files(&client, &mut status) } else { Vec::new() };

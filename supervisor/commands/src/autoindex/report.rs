@@ -12,6 +12,9 @@ use crate::output::units;
 const CANCELLED: &str = "the run was cancelled; the work done is kept, and the same command \
                          (without --fresh) goes on from there";
 
+const STOPPED_WAITING: &str = "interrupted; the folder is searchable by words, and the node goes \
+                               on making its vectors, as `xerj autoindex status` shows";
+
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 enum Reason {
     Completed,
@@ -105,6 +108,24 @@ impl Report {
         }
     }
 
+    /// For a command that waited for the vectors: it has failed unless they are all there.
+    pub(super) fn require_vectors(&mut self) {
+        let vectors = self.status.as_ref().and_then(|status| status.vectors.as_ref());
+        let Some(vectors) = vectors.filter(|vectors| self.ok && !vectors.complete) else { return };
+        let (reason, error) = match &vectors.error {
+            Some(error) => (
+                Reason::Failed,
+                format!(
+                    "the folder is searchable by words, but its vectors cannot be made: {error}; \
+                     the node goes on trying, and --no-semantic does without them"
+                ),
+            ),
+            None => (Reason::Cancelled, STOPPED_WAITING.to_owned()),
+        };
+        (self.ok, self.reason, self.exit) = (false, reason, reason.exit_code());
+        self.error = Some(error);
+    }
+
     /// What people want to know, before the last line.
     pub(super) fn notes(&self) -> Vec<String> {
         let Some(status) = &self.status else { return Vec::new() };
@@ -122,6 +143,11 @@ impl Report {
                 if status.watch { "; the node goes on watching" } else { "" }
             )),
             Reason::Cancelled | Reason::Failed => {}
+        }
+        let is_indexed = self.ok && self.reason != Reason::DryRun;
+        if is_indexed && status.vectors.as_ref().is_some_and(|vectors| !vectors.complete) {
+            let rest = "the node goes on making its vectors, as `xerj autoindex status` shows";
+            lines.push(format!("{index} is searchable by words; {rest}"));
         }
         lines
     }

@@ -54,22 +54,31 @@ fn render(folders: &[FolderStatus], now_ms: u64) -> Vec<String> {
     if folders.is_empty() {
         return vec!["nothing is indexed; `xerj autoindex DIR` adds a folder".to_owned()];
     }
-    let header = ["PREFIX", "STATE", "FILES", "JUNK", "WATCHED", "INDEXED", "FOLDER"];
+    let header = ["PREFIX", "STATE", "FILES", "JUNK", "VECTORS", "WATCHED", "INDEXED", "FOLDER"];
     let mut lines =
         table::lines(header, folders.iter().map(|status| row(status, now_ms)).collect());
-    for FolderStatus { prefix, error, .. } in folders {
+    for FolderStatus { prefix, error, vectors, .. } in folders {
         lines.extend(error.iter().map(|error| format!("problem: {prefix}: {error}")));
+        let failure = vectors.as_ref().and_then(|vectors| vectors.error.as_ref());
+        lines.extend(
+            failure.map(|error| format!("problem: {prefix}: cannot make vectors: {error}")),
+        );
     }
     lines
 }
 
-fn row(status: &FolderStatus, now_ms: u64) -> [String; 7] {
+fn row(status: &FolderStatus, now_ms: u64) -> [String; 8] {
     let files = match &status.progress {
         Some(progress) => {
             let total = progress.items_total.map_or("?".to_owned(), |total| total.to_string());
             format!("{}/{total}", progress.items_done)
         }
         None => status.files.to_string(),
+    };
+    let vectors = match &status.vectors {
+        Some(vectors) if vectors.complete => vectors.total.to_string(),
+        Some(vectors) => format!("{}/{}", vectors.done, vectors.total),
+        None => "off".to_owned(),
     };
     let age = match status.indexed_at {
         Some(at) => format!("{} ago", units::duration(now_ms.saturating_sub(at))),
@@ -80,6 +89,7 @@ fn row(status: &FolderStatus, now_ms: u64) -> [String; 7] {
         status.state.to_string(),
         files,
         status.junk_files.to_string(),
+        vectors,
         if status.watch { "yes" } else { "no" }.to_owned(),
         age,
         status.folder.clone(),
@@ -104,8 +114,8 @@ mod tests {
             ..FolderStatus::default()
         };
         let expected = [
-            "PREFIX   STATE   FILES  JUNK  WATCHED  INDEXED  FOLDER",
-            "ax-shop  failed  12     0     no       5 s ago  /src/shop",
+            "PREFIX   STATE   FILES  JUNK  VECTORS  WATCHED  INDEXED  FOLDER",
+            "ax-shop  failed  12     0     off      no       5 s ago  /src/shop",
             "problem: ax-shop: disk full",
         ];
         assert_eq!(render(&[status], 6_000), expected);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::sample::Sample;
+use super::sample::{Sample, VECTORS_PHASE};
 use crate::output::units;
 
 const TEMPLATE: &str = "{spinner} {bar:12.cyan/dim} {wide_msg}";
@@ -38,16 +38,18 @@ impl Drop for Bar {
 }
 
 fn caption(sample: &Sample) -> String {
-    let files = match sample.items_total {
+    let is_embedding = sample.phase == VECTORS_PHASE;
+    let items = match sample.items_total {
+        Some(total) if is_embedding => format!("{}/{total} vectors", sample.items_done),
         Some(total) => format!("{}/{total} files", sample.items_done),
         None => units::count(sample.items_done, "file"),
     };
     let parts = [
         sample.pct.map(|pct| format!("{:.0}%", pct.floor())),
-        Some(files),
+        Some(items),
         sample.eta_s.map(|eta| format!("{} left", units::duration((eta * 1000.0) as u64))),
-        sample.waiting_on.as_ref().map(|stage| format!("waiting on {stage}")),
-        Some(units::bytes(sample.bytes_done)),
+        sample.waiting_on.as_ref().map(|stage| format!("waiting on {}", stage.replace('_', " "))),
+        (!is_embedding).then(|| units::bytes(sample.bytes_done)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("  ")
 }

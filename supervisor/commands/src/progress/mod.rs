@@ -6,10 +6,10 @@ mod sample;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use xerj_api::FolderStatus;
+use xerj_api::{FolderStatus, Vectors};
 
 use self::bar::Bar;
-use self::sample::Sample;
+use self::sample::{Sample, VECTORS_PHASE};
 use crate::output;
 
 /// The time between two lines of one phase.
@@ -27,6 +27,7 @@ pub(crate) enum ProgressMode {
 /// Shows statuses as they come. Dropping it clears the bar.
 pub(crate) struct ProgressDisplay {
     style: Style,
+    speaks_to_people: bool,
     latest: Option<Sample>,
     last_line_at: Option<Instant>,
 }
@@ -45,7 +46,8 @@ impl ProgressDisplay {
             ProgressMode::Json => Style::Lines(Sample::json_line),
             ProgressMode::None => Style::Silent,
         };
-        Self { style, latest: None, last_line_at: None }
+        let speaks_to_people = matches!(mode, ProgressMode::Auto | ProgressMode::Plain);
+        Self { style, speaks_to_people, latest: None, last_line_at: None }
     }
 
     /// For commands whose output is not the run.
@@ -55,6 +57,29 @@ impl ProgressDisplay {
 
     pub(crate) fn show(&mut self, status: &FolderStatus) {
         self.draw(Sample::of(status));
+    }
+
+    /// `waited` is the time since the run ended, when `first_done` vectors were there.
+    pub(crate) fn show_vectors(
+        &mut self,
+        status: &FolderStatus,
+        vectors: &Vectors,
+        first_done: u64,
+        waited: Duration,
+    ) {
+        let is_first = self.latest.as_ref().is_none_or(|latest| latest.phase != VECTORS_PHASE);
+        if is_first && self.speaks_to_people {
+            if let Style::Bar(bar) = &mut self.style {
+                *bar = Bar::default();
+            }
+            output::note(&format!(
+                "{} is searchable by words now; waiting for its vectors from {} (--no-wait does not)",
+                xerj_client::docs_index(&status.prefix),
+                vectors.embedder
+            ));
+        }
+        let run_time = Duration::from_millis(status.elapsed_ms);
+        self.draw(Sample::of_vectors(vectors, first_done, waited, run_time));
     }
 
     /// Goes on showing the run while the node does not answer.

@@ -1,9 +1,13 @@
 //! The figures of a run at one moment, and their two forms as a line.
 
 use std::fmt::Display;
+use std::time::Duration;
 
 use serde::Serialize;
-use xerj_api::FolderStatus;
+use xerj_api::{FolderStatus, Vectors};
+
+/// It follows the run, and its items are vectors.
+pub(super) const VECTORS_PHASE: &str = "vectors";
 
 /// An estimate from less than this share of the work is noise.
 const LEAST_SHARE_FOR_ESTIMATE: f64 = 0.01;
@@ -18,7 +22,7 @@ pub(super) struct Sample {
     pub(super) items_total: Option<u64>,
     pub(super) bytes_done: u64,
     pub(super) bytes_total: Option<u64>,
-    /// Files a second.
+    /// Items a second.
     pub(super) rate: Option<f64>,
     pub(super) eta_s: Option<f64>,
     pub(super) elapsed_s: f64,
@@ -47,6 +51,29 @@ impl Sample {
             eta_s: estimable.map(|share| to_tenths(elapsed * (1.0 - share) / share)),
             elapsed_s: to_tenths(elapsed),
             waiting_on: one_word(&progress.waiting_on),
+        }
+    }
+
+    /// The rate counts only what was made while the command `waited`.
+    pub(super) fn of_vectors(
+        vectors: &Vectors,
+        first_done: u64,
+        waited: Duration,
+        run_time: Duration,
+    ) -> Self {
+        let Vectors { done, total, .. } = *vectors;
+        let rate = (done > first_done).then(|| (done - first_done) as f64 / waited.as_secs_f64());
+        Self {
+            phase: VECTORS_PHASE.to_owned(),
+            pct: (done * 1000).checked_div(total).map(|thousandths| thousandths as f64 / 10.0),
+            items_done: done,
+            items_total: Some(total),
+            bytes_done: 0,
+            bytes_total: None,
+            rate: rate.map(to_tenths),
+            eta_s: rate.map(|rate| to_tenths(total.saturating_sub(done) as f64 / rate)),
+            elapsed_s: to_tenths((run_time + waited).as_secs_f64()),
+            waiting_on: vectors.waiting_on.as_deref().and_then(one_word),
         }
     }
 

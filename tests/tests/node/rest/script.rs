@@ -47,7 +47,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Step>, (usize, &'static str)> {
                 path: rest.trim().into(),
                 ..Step::default()
             }),
-            _ if mark != Applies::ToBoth => return Err((line, "a request must follow a mark")),
+            _ if mark != usual => return Err((line, "a request must follow a mark")),
             _ => {
                 let step = steps.last_mut().ok_or((line, "a step starts with `METHOD /path`"))?;
                 step.add(content).map_err(|fault| (line, fault))?;

@@ -119,6 +119,21 @@ fn imports_follow_a_watched_folder_through_a_rename() {
 }
 
 #[test]
+fn an_import_that_names_no_file_is_found_from_both_ends() {
+    let node = Node::insecure();
+    let files = [
+        ("src/lib.rs", "mod paint;\nmod shade;\n"),
+        ("src/paint.rs", "use crate::shade::Colour::Red;\n"),
+        ("src/shade.rs", "pub enum Colour { Red }\n"),
+    ];
+    node.index("code", &files);
+    for end in ["src/paint.rs", "src/shade.rs"] {
+        let edges = edges(&node, "code", &format!("node={end}"));
+        assert!(edges.contains(&"src/paint.rs imports src/shade.rs".into()), "{edges:?}");
+    }
+}
+
+#[test]
 fn a_caller_can_repeat_and_retire_a_derived_link() {
     let mut node = Node::insecure();
     node.index("vault", &[("a.md", "[[b]]\n"), ("b.md", "b\n")]);

@@ -140,7 +140,7 @@ impl FolderLinks {
         let (index, past) = (&self.corpus.index, self.past()?);
         let record = self.latest_record(path)?;
         let mut terms = terms_of_target(path, record.as_ref().map_or("", |it| &it.note_title));
-        terms.extend(Importing::terms_of_file(&self.corpus, path));
+        terms.extend(Importing::terms_of_file(&self.corpus, path, record.as_ref())?);
         let mut sources = BTreeSet::new();
         for term in &terms {
             let files = index.files(Selector::References(term), &Filter::default())?;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use xerj_engine::FileEntry;
 use xerj_format::FileRecord;
 use xerj_format::links::Mention;
-use xerj_format::uses::Import;
+use xerj_format::uses::{Import, import_terms_of_file};
 
 use super::imports::{guesses, resolved_files, terms_of_file};
 use super::library::{Library, Listings};
 use super::resolve::Resolver;
-use super::source::Source;
+use super::source::{Family, Source};
 use crate::{Corpus, Result};
 
 /// How sure it is that the only file of a name is meant, and that the nearest of several is.
@@ -47,8 +47,19 @@ impl<'a> Importing<'a> {
     }
 
     /// The terms of the files that may import the one at `path`.
-    pub(crate) fn terms_of_file(corpus: &Corpus, path: &str) -> Vec<String> {
-        terms_of_file(&Library::new(corpus), path)
+    pub(crate) fn terms_of_file(
+        corpus: &Corpus,
+        path: &str,
+        record: Option<&FileRecord>,
+    ) -> Result<Vec<String>> {
+        let mut terms = terms_of_file(&Library::new(corpus), path);
+        // `use a::Enum::Variant` has the term of the enum, and none of its file.
+        if let Some(record) = record.filter(|it| Family::of(&it.language) == Family::Rust) {
+            let symbols = record.outline()?.symbols;
+            let owners = symbols.iter().filter(|it| matches!(&*it.kind, "enum" | "module"));
+            terms.extend(owners.flat_map(|owner| import_terms_of_file(&owner.name)));
+        }
+        Ok(terms)
     }
 
     /// Each with how sure it is.

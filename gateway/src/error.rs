@@ -54,6 +54,10 @@ impl ApiError {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "exception", reason)
     }
 
+    pub(crate) fn reason(&self) -> &str {
+        &self.cause.reason
+    }
+
     pub(crate) fn with_hint(mut self, hint: Hint) -> Self {
         self.hints.push(hint);
         self

@@ -11,6 +11,7 @@ mod folder_status;
 mod freshness;
 mod graph;
 mod hints;
+mod memory;
 mod node;
 mod reply;
 mod request;

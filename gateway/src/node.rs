@@ -19,6 +19,7 @@ use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, so
 use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result};
 use crate::graph::Turns;
+use crate::memory::Locks;
 use crate::routes::{OpenScroll, PointInTime};
 use crate::search::Kept;
 use crate::writes::Writes;
@@ -38,6 +39,7 @@ pub(crate) struct Node {
     pub(crate) scrolls: Kept<OpenScroll>,
     pub(crate) points_in_time: Kept<PointInTime>,
     pub(crate) writes: Writes,
+    pub(crate) memory_locks: Locks,
     pub(crate) link_turns: Turns,
     indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
@@ -59,6 +61,7 @@ impl Node {
             walker,
             documents,
             writes: Writes::new(),
+            memory_locks: Locks::default(),
             link_turns: Turns::default(),
             scrolls: Kept::new("scroll"),
             points_in_time: Kept::new("point in time"),

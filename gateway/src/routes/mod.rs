@@ -9,6 +9,7 @@ mod field_caps;
 mod graph;
 mod health;
 mod indices;
+mod memory;
 mod metrics;
 mod operators;
 mod paths;
@@ -49,6 +50,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(documents::routes())
         .merge(indices::routes())
         .merge(graph::routes())
+        .merge(memory::routes())
         .merge(cat::routes())
         .merge(analyze::routes())
         .merge(field_caps::routes())

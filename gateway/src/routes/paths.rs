@@ -15,6 +15,8 @@ pub(super) async fn respell(mut request: Request) -> Request {
     let path = match uri.path().strip_suffix('/').unwrap_or(uri.path()) {
         "/metrics" if !is_scrape(&request) => INDEX_NAMED_METRICS,
         "" => "/",
+        // To forget a memory by an empty id must not drop its namespace.
+        path if path.starts_with("/_memory/") && request.method() == Method::DELETE => uri.path(),
         path => path,
     };
     if path != uri.path()

@@ -8,8 +8,8 @@ use crate::arguments::{Kind, Parameter};
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_brain_ego",
-    description: "What is linked to a memory or a file, with the evidence for each link, now or \
-        at an earlier time. A folder's brain has its wikilinks, Markdown links and imports.",
+    description: "What is linked to a memory or a file, with evidence, now or earlier. \
+        A folder's brain has its wikilinks, Markdown links and imports.",
     parameters: &[
         BRAIN,
         Parameter::required("node", Kind::Name, "An id, or a file's path"),

@@ -10,8 +10,7 @@ use crate::source::Scope;
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_memory_store",
-    description: "Keep a fact, decision or preference for later sessions, one to a memory. It is \
-        on disk and can be recalled at once.",
+    description: "Keep a fact, decision or preference for later sessions, one to a memory.",
     parameters: &[
         Parameter::required("namespace", Kind::Name, "Such as a project's name, in lower case"),
         Parameter::required("text", Kind::Text, "What to remember"),

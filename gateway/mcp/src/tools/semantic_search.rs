@@ -6,7 +6,7 @@ use crate::arguments::{Kind, Parameter};
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_semantic_search",
-    description: "Rank documents by how near their embedding is to a text's. Use it when exact \
+    description: "Rank documents by embedding. Use it when exact \
         words miss. The default embedder is lexical: it matches word forms, not synonyms. A file \
         comes with its best passage.",
     parameters: &[

@@ -1,0 +1,188 @@
+//! One namespace, as the index that holds it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::sync::RwLock;
+use xerj_api::{Memory, MemoryList};
+use xerj_proto::{CreateIndexRequest, IndexNames, WriteKind, WriteOperation, WriteResult};
+use xerj_search::SearchRequest;
+
+use super::checks::{self, MAX_HITS};
+use super::record::{self, SHOWN};
+use crate::catalogue::Resolved;
+use crate::error::{ApiError, Result};
+use crate::graph;
+use crate::node::{Node, blocking};
+use crate::search::{Spelling, Targets};
+
+/// How far a listing can be paged.
+const WINDOW: usize = 1_000_000;
+
+/// How long a call waits for the embedder before it goes on with a warning.
+const EMBEDDING_PATIENCE: Duration = Duration::from_secs(10);
+
+/// A lock for each namespace that is being changed. Stores share it. One that looks for duplicates
+/// has it alone, so that two cannot miss each other; so has a drop, so that no write comes after it
+/// and makes an index without the mapping.
+#[derive(Default)]
+pub(crate) struct Locks(Mutex<HashMap<String, Weak<RwLock<()>>>>);
+
+#[derive(Clone)]
+pub(crate) struct Namespace {
+    pub(super) node: Arc<Node>,
+    pub(crate) name: String,
+    index: String,
+}
+
+/// A namespace as of one commit.
+pub(super) struct Opened(Targets);
+
+impl Namespace {
+    pub(crate) fn named(node: &Arc<Node>, name: &str) -> Result<Self> {
+        let name = graph::checked_name(name)?.to_owned();
+        Ok(Self { node: Arc::clone(node), index: format!(".xerj-memory-{name}"), name })
+    }
+
+    pub(crate) async fn list(self, from: usize, size: usize) -> Result<MemoryList> {
+        checks::count("size", size, 0, MAX_HITS)?;
+        checks::count("from", from, 0, WINDOW - size)?;
+        let body = json!({"sort": {"stored_at": "desc"}, "from": from, "size": size, "track_total_hits": true});
+        let page = self.read(move |opened| opened.count_and_find(body)).await?;
+        let (count, entries) = page.unwrap_or_default();
+        Ok(MemoryList { namespace: self.name, count, entries })
+    }
+
+    /// Returns whether there was such a memory. Its links stay.
+    pub(crate) async fn forget(&self, id: &str) -> Result<bool> {
+        checks::id(id)?;
+        if !self.exists() {
+            return Ok(false);
+        }
+        let result = self.write(WriteKind::Delete, id.into(), String::new()).await?;
+        self.refresh().await?;
+        Ok(result == WriteResult::Deleted)
+    }
+
+    /// Returns whether there was such a namespace. The links that callers made in its brain go too.
+    pub(crate) async fn erase(self) -> Result<bool> {
+        to_the_end(async move {
+            let _alone = self.lock().write_owned().await;
+            let has_links =
+                self.node.catalogue.view().mapped(&graph::links_index(&self.name)).is_some();
+            let has_memories = self.exists();
+            if has_memories {
+                let request = &IndexNames { names: vec![self.index.clone()] };
+                self.node
+                    .change_indices(
+                        |mut it| async move { it.delete_indices(request.clone()).await },
+                    )
+                    .await?;
+            }
+            graph::forget(&self.node, &self.name).await?;
+            Ok(has_memories || has_links)
+        })
+        .await
+    }
+
+    pub(super) fn lock(&self) -> Arc<RwLock<()>> {
+        let mut locks = self.node.memory_locks.0.lock();
+        locks.retain(|_, lock| lock.strong_count() > 0);
+        let lock = locks.get(&self.name).and_then(Weak::upgrade).unwrap_or_default();
+        locks.insert(self.name.clone(), Arc::downgrade(&lock));
+        lock
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        self.node.catalogue.view().mapped(&self.index).is_some()
+    }
+
+    pub(super) async fn create_if_missing(&self) -> Result<()> {
+        if self.exists() {
+            return Ok(());
+        }
+        let settings =
+            [("index.hidden", "true".to_owned()), ("index.max_result_window", WINDOW.to_string())];
+        let request = &CreateIndexRequest {
+            name: self.index.clone(),
+            mapping: record::mapping(),
+            settings: settings.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+            aliases: Vec::new(),
+        };
+        let created = self
+            .node
+            .change_indices(|mut it| async move { it.create_index(request.clone()).await })
+            .await;
+        // Another store may have come first.
+        created.or_else(|error| if self.exists() { Ok(()) } else { Err(error) })
+    }
+
+    pub(super) async fn write(
+        &self,
+        kind: WriteKind,
+        id: String,
+        source: String,
+    ) -> Result<WriteResult> {
+        let (kind, index) = (kind.into(), self.index.clone());
+        let operation = WriteOperation { kind, index, id, source, ..Default::default() };
+        let mut outcome = self.node.write(vec![operation]).await?.pop().unwrap_or_default();
+        outcome.refusal.take().map_or(Ok(outcome.result()), |refusal| Err(refusal.into()))
+    }
+
+    pub(super) async fn refresh(&self) -> Result<()> {
+        let request = &IndexNames { names: vec![self.index.clone()] };
+        self.node.change_indices(|mut it| async move { it.refresh(request.clone()).await }).await
+    }
+
+    /// Waits until every text is embedded, or else says why some are not.
+    pub(super) async fn await_embeddings(&self) -> Option<String> {
+        let started = Instant::now();
+        self.node.await_vectors(&self.index, EMBEDDING_PATIENCE).await;
+        let view = self.node.catalogue.view();
+        match &view.mapped(&self.index)?.entry.vectors {
+            Some(progress) if !progress.error.is_empty() => Some(progress.error.clone()),
+            // The counts cannot tell, since they may be of a later store's commit by now.
+            _ if started.elapsed() < EMBEDDING_PATIENCE => None,
+            _ => Some("the embedder is still at work; `xerj status` shows on what".into()),
+        }
+    }
+
+    /// `None` if there is no such namespace.
+    pub(super) async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Opened) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let Some(kind) = self.node.catalogue.view().indices.get(&self.index).cloned() else {
+            return Ok(None);
+        };
+        let (node, name) = (Arc::clone(&self.node), self.index.clone());
+        let index = Resolved { name, kind, filters: None };
+        blocking(move || read(&Opened(Targets::open(&node, &[index])?)).map(Some)).await
+    }
+}
+
+impl Opened {
+    /// Runs the body of a search. Without a `_source` it gives whole memories. Blocks.
+    pub(super) fn find(&self, body: Value) -> Result<Vec<Memory>> {
+        Ok(self.count_and_find(body)?.1)
+    }
+
+    fn count_and_find(&self, body: Value) -> Result<(u64, Vec<Memory>)> {
+        let mut body = if let Value::Object(body) = body { body } else { Default::default() };
+        body.entry("_source").or_insert_with(|| json!(SHOWN));
+        let found = self.0.search(&SearchRequest::parse(body)?, Spelling::default())?.found;
+        Ok((found.total().unwrap_or_default(), record::memories(&found)?))
+    }
+}
+
+/// Goes on if the client leaves, so that a lock is held for as long as its change takes.
+pub(super) async fn to_the_end<T: Send + 'static>(
+    change: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(change).await.map_err(|error| {
+        ApiError::internal(format!("the request hit a bug in xerj ({error}); see the node's log"))
+    })?
+}

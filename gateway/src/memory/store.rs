@@ -1,0 +1,115 @@
+//! Stores a memory, unless it is a duplicate.
+
+use serde_json::{Value, json};
+use xerj_api::{Memory, StoreReply, StoreRequest};
+use xerj_proto::{WriteKind, WriteResult};
+
+use super::checks;
+use super::namespace::{Namespace, to_the_end};
+use super::recall::Seeking;
+use super::record::Record;
+use crate::error::{ApiError, Result};
+
+const DEFAULT_THRESHOLD: f32 = 0.95;
+
+/// Vectors are kept with less precision than they are given, and a threshold of 1 must be in reach.
+const SCORE_TOLERANCE: f32 = 1e-4;
+
+impl Namespace {
+    /// Returns once the memory is on disk, and can be recalled in every mode or a warning says not.
+    pub(crate) async fn store(self, request: StoreRequest) -> Result<StoreReply> {
+        let StoreRequest { text, id, metadata, vector, dedup, dedup_threshold } = request;
+        checks::text(&text)?;
+        checks::vector(vector.as_deref())?;
+        let id = id.map_or_else(new_id, |id| checks::id(&id).map(|()| id))?;
+        let threshold = dedup_threshold.unwrap_or(DEFAULT_THRESHOLD);
+        let threshold = Some(checks::share("dedup_threshold", threshold)?)
+            .filter(|_| dedup.unwrap_or(dedup_threshold.is_some()));
+        let record = Record::new(text, metadata, vector)?;
+
+        let namespace = self.clone();
+        let mut reply = to_the_end(namespace.store_in_turn(id, record, threshold)).await?;
+        if !reply.deduplicated
+            && let Some(cause) = self.await_embeddings().await
+        {
+            reply.warnings.push(format!(
+                "the memory is stored, but a semantic recall misses it until it is embedded: {cause}"
+            ));
+        }
+        Ok(reply)
+    }
+
+    async fn store_in_turn(
+        self,
+        id: String,
+        record: Record,
+        threshold: Option<f32>,
+    ) -> Result<StoreReply> {
+        let lock = self.lock();
+        let _turn = match threshold {
+            Some(_) => (Some(lock.write().await), None),
+            None => (None, Some(lock.read().await)),
+        };
+        let mut reply = StoreReply { id, namespace: self.name.clone(), ..StoreReply::default() };
+        if let Some(threshold) = threshold.filter(|_| self.exists())
+            && let Some(Memory { id, score, .. }) = self.nearest(&record, &mut reply).await?
+            && score.is_some_and(|score| score >= threshold - SCORE_TOLERANCE)
+        {
+            return Ok(StoreReply { id, score, deduplicated: true, ..reply });
+        }
+        self.create_if_missing().await?;
+        let source = serde_json::to_string(&record)
+            .map_err(|error| ApiError::internal(format!("cannot write a memory: {error}")))?;
+        let result = self.write(WriteKind::Index, reply.id.clone(), source).await?;
+        (reply.created, reply.replaced) =
+            (result == WriteResult::Created, result == WriteResult::Updated);
+        if let Err(error) = self.refresh().await {
+            let cause = error.reason();
+            reply
+                .warnings
+                .push(format!("the memory is stored, but cannot be recalled yet: {cause}"));
+        }
+        Ok(reply)
+    }
+
+    /// A memory with the same text, or else the nearest one but that which is to be replaced.
+    async fn nearest(&self, record: &Record, reply: &mut StoreReply) -> Result<Option<Memory>> {
+        // A store whose gateway was killed may be on disk, and in no commit yet.
+        self.refresh().await?;
+        let same = json!({"constant_score": {"filter": {"term": {"digest": record.digest}}}});
+        let same = self.best(same).await?;
+        let others = [json!({"bool": {"must_not": {"ids": {"values": [reply.id]}}}})];
+        if let Some(vector) = &record.vector {
+            // Also beside the same text, so that a vector of the wrong length is refused.
+            let nearest = self.best(Seeking::Vector(vector.clone()).query(1, &others)).await?;
+            return Ok(same.or(nearest));
+        }
+        if same.is_some() {
+            return Ok(same);
+        }
+        let mut obstacle = self.await_embeddings().await;
+        let nearest = match self.best(Seeking::Meaning(record.text.clone()).query(1, &others)).await
+        {
+            Ok(nearest) => nearest,
+            // An embedder that is down must not cost a memory.
+            Err(error) => {
+                obstacle = Some(error.reason().to_owned());
+                None
+            }
+        };
+        let warn = |cause| format!("only the same text was sure to count as a duplicate: {cause}");
+        reply.warnings.extend(obstacle.map(warn));
+        Ok(nearest)
+    }
+
+    async fn best(&self, query: Value) -> Result<Option<Memory>> {
+        let body = json!({"query": query, "size": 1, "_source": false});
+        Ok(self.read(|opened| opened.find(body)).await?.and_then(|mut hits| hits.pop()))
+    }
+}
+
+fn new_id() -> Result<String> {
+    let random = getrandom::u64()
+        .map_err(|error| ApiError::internal(format!("cannot make up an id ({error}); give one")))?;
+    Ok(format!("{random:016x}"))
+}

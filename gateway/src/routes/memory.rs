@@ -1,0 +1,87 @@
+//! `/_memory`.
+
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{delete, post};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde_json::json;
+use xerj_api::{DropReply, ForgetReply, MemoryList, RecallReply, StoreReply, StoreRequest};
+
+use crate::error::{ApiError, Result};
+use crate::memory::Namespace;
+use crate::node::Node;
+use crate::request::Call;
+
+const DEFAULT_PAGE_SIZE: usize = 100;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoArguments {}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Page {
+    from: Option<usize>,
+    size: Option<usize>,
+}
+
+pub(super) fn routes() -> Router<Arc<Node>> {
+    Router::new()
+        .route("/_memory/{namespace}", post(store).get(list).delete(erase))
+        .route("/_memory/{namespace}/_recall", post(recall))
+        .route("/_memory/{namespace}/{id}", delete(forget))
+}
+
+async fn store(mut call: Call) -> Result<(StatusCode, Json<StoreReply>)> {
+    let mut request: StoreRequest = call.json()?;
+    // That went through a tree of values, which respells the numbers in metadata.
+    if let Ok(as_written) = serde_json::from_slice::<StoreRequest>(&call.body) {
+        request.metadata = as_written.metadata;
+    }
+    let reply = namespace(&call)?.store(request).await?;
+    Ok((if reply.created { StatusCode::CREATED } else { StatusCode::OK }, Json(reply)))
+}
+
+async fn recall(mut call: Call) -> Result<Json<RecallReply>> {
+    Ok(Json(namespace(&call)?.recall(call.json()?).await?))
+}
+
+async fn list(mut call: Call) -> Result<Json<MemoryList>> {
+    let (from, size) = (call.take("from")?, call.take("size")?);
+    let page: Page = call.json()?;
+    let (from, size) = (from.or(page.from), size.or(page.size));
+    Ok(Json(namespace(&call)?.list(from.unwrap_or(0), size.unwrap_or(DEFAULT_PAGE_SIZE)).await?))
+}
+
+async fn forget(mut call: Call) -> Result<Response> {
+    let NoArguments {} = call.json()?;
+    let (namespace, id) = (namespace(&call)?, call.segment("id").to_owned());
+    let forgotten = namespace.forget(&id).await?;
+    let missing = format!("[{}] has no memory [{id}]; list it to see the ids", namespace.name);
+    let reply = ForgetReply { namespace: namespace.name, id, forgotten };
+    Ok(if forgotten { Json(reply).into_response() } else { not_found(missing, "forgotten") })
+}
+
+async fn erase(mut call: Call) -> Result<Response> {
+    let NoArguments {} = call.json()?;
+    let name = call.segment("namespace").to_owned();
+    let dropped = namespace(&call)?.erase().await?;
+    let missing =
+        format!("there is no namespace [{name}]; /_cat/indices/.xerj-memory-* lists them");
+    let reply = DropReply { namespace: name, dropped };
+    Ok(if dropped { Json(reply).into_response() } else { not_found(missing, "dropped") })
+}
+
+fn namespace(call: &Call) -> Result<Namespace> {
+    Namespace::named(&call.node, call.segment("namespace"))
+}
+
+/// An error that also has the flag which a caller looks for.
+fn not_found(reason: String, flag: &str) -> Response {
+    let mut body = ApiError::not_found(reason).to_json();
+    body[flag] = json!(false);
+    (StatusCode::NOT_FOUND, Json(body)).into_response()
+}

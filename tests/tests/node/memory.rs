@@ -1,0 +1,163 @@
+//! Memories under kills and races, and the tools beyond those for code. `memory.rest` has the rest.
+
+use rustix::process::Signal;
+use serde_json::{Map, Value, json};
+
+use crate::harness::{ClosedPort, Mcp, Node, Run, Scratch, wait_for};
+
+fn recall(node: &Node, request: &Value) -> Vec<Value> {
+    let (status, reply) = node.call("POST", "/_memory/me/_recall", &request.to_string());
+    assert_eq!(status, 200, "{reply}");
+    reply["hits"].as_array().unwrap().iter().map(|hit| hit["id"].clone()).collect()
+}
+
+#[test]
+fn what_is_acknowledged_is_recalled_in_every_mode_after_a_kill() {
+    let mut node = Node::insecure();
+    let memory = json!({"id": "a", "text": "Deployments happen on Tuesdays", "vector": [1, 2]});
+    assert_eq!(node.call("POST", "/_memory/me", &memory.to_string()).0, 201);
+    node.stop(Signal::KILL);
+    node.start_again();
+    for request in [
+        json!({}),
+        json!({"query": "tuesday"}),
+        json!({"query": "deploying", "semantic": true}),
+        json!({"vector": [2, 1]}),
+    ] {
+        assert_eq!(recall(&node, &request), ["a"], "{request}");
+    }
+}
+
+#[test]
+fn concurrent_stores_of_one_text_give_one_memory() {
+    let node = Node::insecure();
+    let store = || node.call("POST", "/_memory/me", r#"{"text": "Only once", "dedup": true}"#).1;
+    let replies = std::thread::scope(|scope| {
+        [(); 8].map(|()| scope.spawn(store)).map(|thread| thread.join().unwrap())
+    });
+    assert_eq!(replies.iter().filter(|reply| reply["created"] == true).count(), 1, "{replies:?}");
+    assert!(replies.iter().all(|reply| reply["id"] == replies[0]["id"]), "{replies:?}");
+    assert_eq!(node.get("/_memory/me")["count"], 1);
+}
+
+#[test]
+fn metadata_has_any_number_of_keys_and_keeps_its_spelling() {
+    let node = Node::insecure();
+    let many: Map<_, _> = (0..3000).map(|key| (format!("key{key}"), json!(key))).collect();
+    let memory = json!({"id": "many", "text": "Many keys", "metadata": many});
+    assert_eq!(node.call("POST", "/_memory/me", &memory.to_string()).0, 201);
+    let spelt = r#"{"z": 1.10, "a": 123456789012345678901234}"#;
+    let memory = format!(r#"{{"text": "Exact", "metadata": {spelt}}}"#);
+    assert_eq!(node.call("POST", "/_memory/me", &memory).0, 201);
+    assert_eq!(recall(&node, &json!({"filter": {"term": {"metadata.key2999": 2999}}})), ["many"]);
+
+    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let reply = mcp.call("xerj_memory_recall", json!({"namespace": "me", "k": 1})).unwrap();
+    assert!(reply.contains(spelt), "{reply}");
+}
+
+#[test]
+fn an_embedder_that_is_down_costs_no_memory() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let config = format!("[embedding]\ndefault_endpoint = {:?}\ndefault_model = \"m\"\n", port.url);
+    let config = scratch.tree("config", &[("xerj.toml", &config)]).join("xerj.toml");
+    let flags = ["--insecure", "--embed-mode", "proxy", "-c", config.to_str().unwrap()];
+    let node = Node::start_in(scratch, &flags, "");
+    let memory = r#"{"id": "a", "text": "Still stored", "dedup": true}"#;
+    let (status, reply) = node.call("POST", "/_memory/me", memory);
+    assert_eq!(status, 201, "{reply}");
+    assert!(reply["warnings"][0].as_str().unwrap().contains("the memory is stored"), "{reply}");
+    assert_eq!(recall(&node, &json!({"query": "stored"})), ["a"]);
+    assert_eq!(node.call("POST", "/_memory/me", memory).1["deduplicated"], true);
+}
+
+#[test]
+fn sixteen_tools_fit_a_small_listing() {
+    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
+    let listing = mcp.request("tools/list", json!({}))["result"].take();
+    let tools = listing["tools"].as_array().unwrap();
+    assert_eq!((tools.len(), &tools[6]["name"]), (16, &json!("xerj_search")));
+    assert!(listing.to_string().len() < 13_300, "{}", listing.to_string().len());
+    for tool in tools {
+        let name = tool["name"].as_str().unwrap();
+        assert!(mcp.hello["instructions"].as_str().unwrap().contains(name), "{name}");
+    }
+
+    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--tools", "code"]));
+    assert_eq!(
+        mcp.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
+        7
+    );
+    assert!(!mcp.hello["instructions"].as_str().unwrap().contains("xerj_memory"));
+}
+
+#[test]
+fn searches_over_mcp_leave_out_vectors_and_whole_files() {
+    let node = Node::insecure();
+    let mapping = r#"{"mappings": {"properties": {"v": {"type": "dense_vector", "dims": 2}}}}"#;
+    assert_eq!(node.call("PUT", "/shapes", mapping).0, 200);
+    for (name, vector) in [("east", [1, 0]), ("north", [0, 1]), ("between", [1, 1])] {
+        let source = json!({"name": name, "v": vector}).to_string();
+        assert_eq!(node.call("PUT", &format!("/shapes/_doc/{name}?refresh",), &source).0, 201);
+    }
+    node.index("notes", &[("a.md", "# A\n\nThe journal is replayed after a crash.\n")]);
+    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+
+    let mut nearest = json!({"index": "shapes", "field": "v", "query_vector": "[1, 0]", "k": "1"});
+    let hits = mcp.call_json("xerj_vector_search", nearest.clone())["hits"]["hits"].take();
+    assert_eq!((&hits[0]["_source"], &hits[1]), (&json!({"name": "east"}), &Value::Null));
+    nearest["_source"] = json!(["v"]);
+    let reply = mcp.call_json("xerj_vector_search", nearest);
+    assert_eq!(reply["hits"]["hits"][0]["_source"], json!({"v": [1, 0]}));
+
+    let knn = json!({"knn": {"field": "v", "query_vector": [1, 0], "k": 2}});
+    let queries = json!([{"query": {"match": {"name": "between"}}}, {"query": knn}]);
+    let reply = mcp.call_json("xerj_hybrid_search", json!({"index": "shapes", "queries": queries}));
+    assert_eq!(reply["hits"]["hits"][0]["_source"], json!({"name": "between"}));
+
+    let mut near = json!({"index": "notes-docs", "field": "body", "query": "replaying crashes"});
+    let hit = mcp.call_json("xerj_semantic_search", near.clone())["hits"]["hits"][0].take();
+    assert_eq!(
+        (&hit["_source"]["ax_path"], &hit["_source"]["body"]),
+        (&json!("a.md"), &Value::Null)
+    );
+    assert!(hit["fields"]["_passage"].to_string().contains("replayed"), "{hit}");
+    near["index"] = json!("note-docs");
+    assert!(mcp.call("xerj_semantic_search", near).unwrap_err().contains("notes-docs"));
+}
+
+#[test]
+fn the_personal_node_needs_no_index_and_exports_its_memories() {
+    let scratch = Scratch::new();
+    let folder = scratch.tree("notes", &[("a.md", "The journal is replayed after a crash.\n")]);
+    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", folder.to_str().unwrap()]));
+    wait_for("the folder's vectors", || {
+        let near = json!({"field": "body", "query": "replaying crashes"});
+        mcp.call("xerj_semantic_search", near).ok().filter(|reply| reply.contains("a.md"))
+    });
+    mcp.call_json("xerj_memory_store", json!({"namespace": "me", "text": "Metric units"}));
+    mcp.hang_up().exits(0);
+    scratch.xerj(&["stop"]).run().exits(0);
+    assert!(scratch.xerj(&["export", "--personal"]).run().exits(0).stdout.contains("Metric units"));
+}
+
+#[test]
+fn memories_and_links_work_over_mcp() {
+    let node = Node::insecure();
+    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let memory = json!({"namespace": "me", "text": "Metric units", "id": "", "metadata": "{}"});
+    let id = mcp.call_json("xerj_memory_store", memory)["id"].take();
+    let reply = mcp.call_json("xerj_memory_recall", json!({"namespace": "me", "query": "unit"}));
+    assert_eq!(reply["hits"][0]["id"], id);
+
+    let link = json!({"brain": "me", "src": id, "dst": "a b&c", "type": "t", "valid_at": "1000"});
+    let edge_id = mcp.call_json("xerj_brain_link", link)["edge_id"].take();
+    let unlink =
+        json!({"brain": "me", "edge_id": edge_id, "invalid_at": "2020-01-01T01:00:00+01:00"});
+    assert_eq!(mcp.call_json("xerj_brain_unlink", unlink)["invalidated"], true);
+    let ego = json!({"brain": "me", "node": "a b&c", "as_of": 2000, "types": ["t", "u"]});
+    assert_eq!(mcp.call_json("xerj_brain_ego", ego)["edges"][0]["edge_id"], edge_id);
+    let overview = mcp.call_json("xerj_brain_overview", json!({"brain": "me"}));
+    assert_eq!(overview["edges"]["invalidated"], 1);
+}

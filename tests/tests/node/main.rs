@@ -14,6 +14,7 @@ mod code_commands;
 mod code_tools;
 mod derived_links;
 mod documents;
+mod embedders;
 mod files;
 mod find;
 mod freshness;

@@ -2,6 +2,7 @@
 //! [`Process`] run in it, and end when they are dropped.
 
 mod mcp;
+mod mock;
 mod node;
 mod process;
 mod scratch;
@@ -9,6 +10,7 @@ pub(crate) mod trees;
 mod waiting;
 
 pub(crate) use mcp::Mcp;
+pub(crate) use mock::{Mock, Reply};
 pub(crate) use node::{ClosedPort, Node};
 pub(crate) use process::{Finished, Process, Run};
 pub(crate) use scratch::Scratch;

@@ -34,9 +34,13 @@ impl Node {
 
     /// With the faults of `xerj_proto::failpoint`. The data folder is `data` in `scratch`.
     pub(crate) fn start_in(scratch: Scratch, flags: &[&str], failpoints: &str) -> Self {
+        Self::start_with(scratch, flags, &[("XERJ_FAILPOINTS", failpoints)])
+    }
+
+    pub(crate) fn start_with(scratch: Scratch, flags: &[&str], variables: &[(&str, &str)]) -> Self {
         let data_dir = scratch.path("data");
         let mut command = scratch.xerj(&["--port", "0", "--data-dir"]);
-        command.arg(&data_dir).args(flags).env("XERJ_FAILPOINTS", failpoints);
+        command.arg(&data_dir).args(flags).envs(variables.iter().copied());
         let (process, url) = launch(&mut command, &data_dir);
         let key = (!flags.contains(&"--insecure"))
             .then(|| fs::read_to_string(data_dir.join("admin.key")).unwrap().trim().to_owned());

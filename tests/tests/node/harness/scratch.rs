@@ -46,6 +46,7 @@ impl Scratch {
         }
         command.args(args).current_dir(&self.root).stdin(Stdio::null());
         command.env("HOME", self.path("home")).env("XDG_DATA_HOME", self.path("home/data"));
+        command.env("XDG_CACHE_HOME", self.path("home/cache"));
         command
     }
 

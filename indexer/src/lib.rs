@@ -52,7 +52,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let documents = Arc::new(Documents::recover(Arc::clone(&indexer))?);
     let refresher = Arc::clone(&documents);
     std::thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
-    let backfill = Backfill::new(Arc::clone(&indexer));
+    let backfill = Backfill::new(Arc::clone(&indexer))?;
     std::thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
 
     let documents_service = DocumentsServer::new(documents::Service(Arc::clone(&documents)))

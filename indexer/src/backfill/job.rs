@@ -3,6 +3,7 @@
 use std::fs;
 use std::mem;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use xerj_format::Snapshot;
@@ -12,6 +13,7 @@ use xerj_proto::embedding::Embedder;
 use xerj_proto::{Folder, MappedIndex, VectorProgress};
 
 use super::MIN_BATCH_TEXTS;
+use super::graphs::Graphs;
 use super::store::{Failure, Store};
 use crate::error::storage_fault;
 use crate::indexer::Indexer;
@@ -49,9 +51,12 @@ enum Contents {
 pub(super) struct Job {
     folder: PathBuf,
     embedder: Embedder,
+    graphs: Arc<Graphs>,
     subject: Subject,
     mapping: Option<Mapping>,
     stores: Vec<Store>,
+    /// The writes fill their stores, which need only graphs.
+    dense_fields: Vec<VectorField>,
     /// Whether the stores have seen the subject's commit.
     is_surveyed: bool,
     /// That commit, while it has texts to embed.
@@ -79,10 +84,12 @@ impl From<MappedIndex> for Subject {
 }
 
 impl Job {
-    pub(super) fn new(folder: PathBuf, embedder: Embedder) -> Self {
+    pub(super) fn new(folder: PathBuf, embedder: Embedder, graphs: Arc<Graphs>) -> Self {
         Self {
             folder,
             embedder,
+            graphs,
+            dense_fields: Vec::new(),
             subject: Subject::default(),
             mapping: None,
             stores: Vec::new(),
@@ -110,6 +117,7 @@ impl Job {
             (self.failures, self.error) = (0, String::new());
         }
         (self.is_surveyed, self.retry_at) = (self.stores.is_empty(), None);
+        self.dense_fields.iter().for_each(|field| self.want_graphs(*field));
     }
 
     /// Does what needs no embedder.
@@ -189,7 +197,20 @@ impl Job {
     fn finish_if_done(&mut self) -> Result<(), Failure> {
         let is_done = self.missing() == 0;
         let Some(snapshot) = self.snapshot.take_if(|_| is_done) else { return Ok(()) };
-        self.stores.iter_mut().try_for_each(|store| store.finish(&snapshot))
+        self.stores.iter_mut().try_for_each(|store| store.finish(&snapshot))?;
+        self.stores.iter().for_each(|store| self.want_graphs(store.field));
+        Ok(())
+    }
+
+    fn want_graphs(&self, field: VectorField) {
+        // Every folder has lexical vectors by default, and linking them would outlast its run.
+        if field != VectorField::Files || !self.embedder.is_lexical() {
+            self.graphs.look_at(meaning::store_folder(
+                &self.folder,
+                field,
+                self.embedder.identity(),
+            ));
+        }
     }
 
     fn fail(&mut self, indexer: &Indexer, failure: Failure) {
@@ -217,8 +238,9 @@ impl Job {
             Contents::Files { wants_vectors: true } => fields.push(VectorField::Files),
             Contents::Documents(encoded) => {
                 let mapping = Mapping::decode(encoded).unwrap_or_default();
-                fields.extend(meaning::vector_fields(&mapping).into_iter().map(|(field, _)| field));
-                fields.retain(|field| matches!(field, VectorField::Semantic(_)));
+                let all = meaning::vector_fields(&mapping).into_iter().map(|(field, _)| field);
+                (fields, self.dense_fields) =
+                    all.partition(|field| matches!(field, VectorField::Semantic(_)));
                 self.mapping = (!fields.is_empty()).then_some(mapping);
             }
         }

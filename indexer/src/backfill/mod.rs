@@ -3,21 +3,23 @@
 //! One thread follows the catalogue, and keeps a `job` for each index. A job has a `store` for each
 //! field to embed, and those take turns at the embedder, a batch at a time. It reads commits as any
 //! searcher does, so no write waits for it. Only the stores are durable: what is left to do is
-//! worked out again at each start.
+//! worked out again at each start. A store that lacks nothing is handed to `graphs`.
 
+mod graphs;
 mod job;
 mod store;
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use xerj_proto::Catalogue;
 use xerj_proto::embedding::Embedder;
 
+use self::graphs::Graphs;
 use self::job::{Job, Subject};
 use crate::indexer::Indexer;
 
@@ -29,6 +31,7 @@ const MAX_BATCH_TEXTS: usize = 512;
 pub(crate) struct Backfill {
     indexer: Arc<Indexer>,
     embedder: Embedder,
+    graphs: Arc<Graphs>,
     runtime: Handle,
     catalogues: watch::Receiver<Catalogue>,
     /// By the id of the index.
@@ -38,16 +41,17 @@ pub(crate) struct Backfill {
 
 impl Backfill {
     /// Must be called inside the tokio runtime.
-    pub(crate) fn new(indexer: Arc<Indexer>) -> Self {
+    pub(crate) fn new(indexer: Arc<Indexer>) -> io::Result<Self> {
         let catalogues = indexer.catalogue().follow();
-        Self {
+        Ok(Self {
+            graphs: Graphs::start(indexer.stage.settings.threads)?,
             embedder: Embedder::new(&indexer.stage.settings),
             runtime: Handle::current(),
             jobs: HashMap::new(),
             batch_texts: MIN_BATCH_TEXTS,
             catalogues,
             indexer,
-        }
+        })
     }
 
     /// Never returns.
@@ -67,7 +71,13 @@ impl Backfill {
         let mut listed = HashSet::new();
         for subject in folders.chain(catalogue.indices.into_iter().map(Subject::from)) {
             let id = subject.index_id;
-            let begin = || Job::new(self.indexer.layout.index(id), self.embedder.clone());
+            let begin = || {
+                Job::new(
+                    self.indexer.layout.index(id),
+                    self.embedder.clone(),
+                    Arc::clone(&self.graphs),
+                )
+            };
             self.jobs.entry(id).or_insert_with(begin).follow(subject);
             listed.insert(id);
         }

@@ -35,4 +35,5 @@ mod rest;
 mod search;
 mod spellings;
 mod transfer;
+mod vectors;
 mod watching;

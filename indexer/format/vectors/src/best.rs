@@ -26,6 +26,8 @@ impl Best {
         self.worst_first.push(Reverse(Found { row, measure }));
         if self.worst_first.len() > self.k {
             self.worst_first.pop();
+        }
+        if self.worst_first.len() == self.k {
             self.floor = self.worst_first.peek().map_or(f64::INFINITY, |worst| worst.0.measure);
         }
     }
@@ -42,9 +44,10 @@ pub(crate) fn narrow(measure: f64) -> f32 {
     (measure as f32).clamp(f32::MIN, f32::MAX)
 }
 
-struct Found {
-    row: Row,
-    measure: f64,
+/// The better is the greater.
+pub(crate) struct Found {
+    pub(crate) row: Row,
+    pub(crate) measure: f64,
 }
 
 impl Ord for Found {

@@ -88,6 +88,12 @@ pub(crate) fn entry(key: Key, row: Row) -> [u8; ENTRY_BYTES] {
     entry
 }
 
+/// No fewer than the rows that there are.
+pub(crate) fn most_rows(files: &Path) -> io::Result<Row> {
+    let entries = fs::metadata(files.join(KEYS))?.len() / ENTRY_BYTES as u64;
+    Ok(entries.try_into().unwrap_or(Row::MAX))
+}
+
 /// Visits the whole entries from row `first` on, and returns how many rows there are.
 pub(crate) fn read_keys(
     files: &Path,

@@ -1,8 +1,27 @@
 //! The inner loops, written so that the compiler vectorises them.
 
-/// The dot product of a query with a row's signed bytes. The query's range must keep it in 32 bits.
+/// A value of a rounded vector: a query's, or a row's signed byte.
+pub(crate) trait Step: Copy {
+    fn widen(self) -> i32;
+}
+
+impl Step for i16 {
+    #[inline(always)]
+    fn widen(self) -> i32 {
+        self.into()
+    }
+}
+
+impl Step for u8 {
+    #[inline(always)]
+    fn widen(self) -> i32 {
+        self.cast_signed().into()
+    }
+}
+
+/// The dot product of a query with a row. The query's range must keep it in 32 bits.
 #[allow(unsafe_code)]
-pub(crate) fn dot(query: &[i16], row: &[u8]) -> i32 {
+pub(crate) fn dot(query: &[impl Step], row: &[u8]) -> i32 {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         // SAFETY: the processor has the one feature that the function is compiled for.
@@ -13,14 +32,13 @@ pub(crate) fn dot(query: &[i16], row: &[u8]) -> i32 {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn dot_with_avx2(query: &[i16], row: &[u8]) -> i32 {
+fn dot_with_avx2(query: &[impl Step], row: &[u8]) -> i32 {
     dot_with_any_features(query, row)
 }
 
 #[inline(always)]
-fn dot_with_any_features(query: &[i16], row: &[u8]) -> i32 {
-    let products =
-        query.iter().zip(row).map(|(a, b)| i32::from(*a).wrapping_mul((*b as i8).into()));
+fn dot_with_any_features(query: &[impl Step], row: &[u8]) -> i32 {
+    let products = query.iter().zip(row).map(|(a, b)| a.widen().wrapping_mul(b.widen()));
     products.fold(0, i32::wrapping_add)
 }
 

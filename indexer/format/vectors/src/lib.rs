@@ -1,6 +1,7 @@
 //! Vector stores: from 64-bit keys to vectors, and from a query to the nearest of them.
 //!
-//! One [`VectorWriter`] appends to a store, while [`VectorReader`]s in any process search it.
+//! One [`VectorWriter`] appends to a store, while [`VectorReader`]s in any process search it. They
+//! scan the rows, but for those of a large store that [`extend_graphs`] has linked.
 //!
 //! ```
 //! use xerj_vectors::{RowSet, Shape, Similarity, VectorReader, VectorWriter};
@@ -19,6 +20,7 @@
 mod best;
 mod error;
 mod files;
+mod graph;
 mod kernel;
 mod quantised;
 mod reader;
@@ -29,6 +31,7 @@ mod tests;
 mod writer;
 
 pub use error::{Error, Result};
+pub use graph::extend_graphs;
 pub use reader::VectorReader;
 pub use row_set::RowSet;
 pub use writer::VectorWriter;

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::best::{Best, narrow};
 use crate::files::{self, Header};
+use crate::graph::{self, Graph};
 use crate::rows::{Rows, Search};
 use crate::{Key, Result, Row, RowSet};
 
@@ -21,6 +22,7 @@ static OPEN: Mutex<BTreeMap<PathBuf, Latest>> = Mutex::new(BTreeMap::new());
 pub struct VectorReader {
     header: Header,
     rows: Rows,
+    graphs: Vec<Arc<Graph>>,
     /// Shared with the later readers of the generation, so it may hold rows that this one lacks.
     keys: Arc<RwLock<FxHashMap<Key, Row>>>,
 }
@@ -57,13 +59,16 @@ impl VectorReader {
         let known = latest.map_or(0, |latest| latest.rows.count);
         let mut new_keys = Vec::new();
         let count = files::read_keys(&files, known, |key, row| new_keys.push((key, row)))?;
-        if let Some(latest) = latest.filter(|_| count == known) {
+        let known_graphs = latest.map_or(&[][..], |latest| &latest.graphs);
+        let graphs = Graph::open_all(&files, count, known_graphs);
+        let is_same = count == known && graph::covered(&graphs) == graph::covered(known_graphs);
+        if let Some(latest) = latest.filter(|_| is_same) {
             return Ok(Arc::clone(latest));
         }
         let rows = Rows::map(&files, header.shape, count)?;
         let keys = latest.map(|latest| Arc::clone(&latest.keys)).unwrap_or_default();
         keys.write().extend(new_keys);
-        Ok(Arc::new(Self { header, rows, keys }))
+        Ok(Arc::new(Self { header, rows, graphs, keys }))
     }
 
     /// The generation, which a compaction changes, and the count of rows. Readers of one generation
@@ -82,15 +87,16 @@ impl VectorReader {
         self.keys.read().get(&key).copied().filter(|row| *row < self.rows.count)
     }
 
-    /// The best `k` of the allowed rows with their measures, best first.
+    /// The best `k` of the allowed rows with their measures, best first. Where a graph is walked,
+    /// at least so many `candidates` are kept, and one of the best may be missed.
     pub fn nearest(
         &self,
         query: &[f32],
         k: usize,
-        _candidates: usize,
+        candidates: usize,
         allowed: &RowSet,
     ) -> Result<Vec<(Row, f32)>> {
-        self.nearest_by_scan(query, k, allowed)
+        self.nearest_with(&self.graphs, query, k, candidates, allowed)
     }
 
     /// The same, by measuring every allowed row.
@@ -100,10 +106,24 @@ impl VectorReader {
         k: usize,
         allowed: &RowSet,
     ) -> Result<Vec<(Row, f32)>> {
+        self.nearest_with(&[], query, k, k, allowed)
+    }
+
+    fn nearest_with(
+        &self,
+        graphs: &[Arc<Graph>],
+        query: &[f32],
+        k: usize,
+        candidates: usize,
+        allowed: &RowSet,
+    ) -> Result<Vec<(Row, f32)>> {
         self.header.shape.check(query)?;
-        let mut best = Best::new(k);
-        let rows = allowed.iter_from(0).take_while(|row| *row < self.rows.count);
-        Search::new(&self.rows, query).scan(rows, &mut best);
+        let (search, mut best) = (Search::new(&self.rows, query), Best::new(k));
+        for graph in graphs {
+            graph.search(&search, k.max(candidates), allowed, &mut best);
+        }
+        let rest = allowed.iter_from(graph::covered(graphs));
+        search.scan(rest.take_while(|row| *row < self.rows.count), &mut best);
         Ok(best.into_rows())
     }
 

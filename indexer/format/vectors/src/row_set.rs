@@ -1,6 +1,7 @@
 //! The rows that a search may give.
 
 use std::iter;
+use std::ops::Range;
 
 use crate::Row;
 
@@ -48,6 +49,16 @@ impl RowSet {
     /// Whether none is.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    pub(crate) fn count_within(&self, rows: Range<Row>) -> usize {
+        let count_below = |row| {
+            let (index, bit) = place(row);
+            let whole = self.words.iter().take(index).map(|word| word.count_ones() as usize);
+            let part = self.words.get(index).map_or(0, |word| (word & (bit - 1)).count_ones());
+            whole.sum::<usize>() + part as usize
+        };
+        count_below(rows.end) - count_below(rows.start)
     }
 
     /// The rows from `first` on, in rising order.

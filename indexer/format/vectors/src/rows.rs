@@ -10,6 +10,8 @@ use crate::files::{FLOATS, ROWS};
 use crate::quantised::{self, Probe};
 use crate::{Error, Result, Row, Shape, Similarity, kernel};
 
+const CACHE_LINE_BYTES: usize = 64;
+
 pub(crate) struct Rows {
     pub(crate) shape: Shape,
     pub(crate) count: Row,
@@ -29,6 +31,22 @@ impl Rows {
     #[inline]
     pub(crate) fn quantised(&self, row: Row) -> &[u8] {
         part(self.quantised.as_deref(), row, self.shape.row_bytes())
+    }
+
+    /// As exactly as the store knows it.
+    pub(crate) fn vector(&self, row: Row) -> Vec<f32> {
+        if self.shape.keeps_floats {
+            return self
+                .floats(row)
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(f32::from_le_bytes)
+                .collect();
+        }
+        let (steps, [scale, ..]) = quantised::split(self.quantised(row));
+        steps.iter().map(|step| f32::from(step.cast_signed()) * scale as f32).collect()
     }
 
     /// Empty if the store keeps none.
@@ -82,12 +100,22 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Asks for scattered rows all at once, so that the waits for memory overlap.
+    pub(crate) fn fetch(&self, rows: impl Iterator<Item = Row>) {
+        let lines = rows.flat_map(|row| self.rows.quantised(row).iter().step_by(CACHE_LINE_BYTES));
+        std::hint::black_box(lines.fold(0, |sum, byte| sum ^ byte));
+    }
+
+    pub(crate) fn estimate(&self, row: Row) -> f64 {
+        self.probe.estimate(self.rows.quantised(row)).measure
+    }
+
     pub(crate) fn measure(&self, row: Row) -> f64 {
         let Shape { similarity, keeps_floats, .. } = self.rows.shape;
         let measure = if keeps_floats {
             self.measure_floats(self.rows.floats(row))
         } else {
-            self.probe.estimate(self.rows.quantised(row)).measure
+            self.estimate(row)
         };
         match similarity {
             Similarity::Cosine => measure.clamp(-1.0, 1.0),

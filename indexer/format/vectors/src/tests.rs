@@ -154,3 +154,43 @@ fn unfit_vectors_are_refused() {
     assert!(read(folder.path()).nearest(&[1.0], 1, 1, &RowSet::all(1)).is_err());
     assert_eq!(read(folder.path()).nearest(&[1.0, 1.0], 1, 1, &RowSet::all(1)).unwrap(), []);
 }
+
+#[test]
+fn graphs_are_extended_and_lose_little() {
+    let mut rng = Rng::with_seed(5);
+    let folder = tempfile::tempdir().unwrap();
+    let shape = Shape { dimensions: 7, similarity: Similarity::DotProduct, keeps_floats: true };
+    let mut writer = store(folder.path(), shape, &[]);
+    let mut grow = |rng: &mut Rng, count| {
+        for vector in vectors(rng, count, 7, 0.0, 1.0) {
+            writer.append(rng.u64(..), &vector).unwrap();
+        }
+        writer.publish().unwrap();
+        extend_graphs(folder.path(), 2).unwrap()
+    };
+    assert_eq!(
+        [9_999, 1, 10_000, 500].map(|count| grow(&mut rng, count)),
+        [false, true, true, false]
+    );
+
+    let reader = read(folder.path());
+    let far_side: RowSet = (0..20_500)
+        .filter(|row| reader.measure(&[-1.0; 7], *row) > reader.measure(&[1.0; 7], *row))
+        .collect();
+    for allowed in [RowSet::all(20_500), far_side, (0..20_500).step_by(100).collect()] {
+        let mut missed = 0;
+        for query in vectors(&mut rng, 30, 7, 0.2, 0.6) {
+            let exact = reader.nearest_by_scan(&query, 10, &allowed).unwrap();
+            let found = reader.nearest(&query, 10, 10, &allowed).unwrap();
+            assert!(found.len() == 10 && found.iter().all(|(row, _)| allowed.contains(*row)));
+            missed += exact.iter().filter(|near| !found.contains(near)).count();
+        }
+        assert!(missed <= 9, "missed {missed} of 300");
+    }
+
+    let files = Header::read(folder.path()).unwrap().unwrap().files(folder.path());
+    assert_eq!(fs::read_dir(&files).unwrap().count(), 4);
+    fs::remove_file(files.join("graph-0-20000")).unwrap();
+    fs::write(files.join("graph-0-20000"), "damaged").unwrap();
+    assert_eq!(read(folder.path()).nearest(&[0.0; 7], 3, 3, &RowSet::all(9)).unwrap().len(), 3);
+}

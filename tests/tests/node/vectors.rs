@@ -1,0 +1,180 @@
+//! Vector stores through crashes, changes of the embedder, and deletes.
+
+use std::fs;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::harness::{Mock, Node, Reply, Run, Scratch, wait_for};
+
+const FILES: [(&str, &str); 2] =
+    [("garage.md", "The automobile would not start"), ("kitchen.md", "We cooked pasta tonight")];
+
+fn start_with(endpoint: &Mock) -> Node {
+    let scratch = Scratch::new();
+    scratch.tree(".", &[("xerj.toml", &endpoint.as_embedder("first"))]);
+    Node::start_in(scratch, &["--insecure", "-c", "xerj.toml"], "")
+}
+
+fn create_points(node: &Node) {
+    let place = json!({"type": "dense_vector", "dims": 2, "similarity": "l2_norm"});
+    let fields = json!({"place": place, "n": {"type": "long"}, "note": {"type": "semantic_text"}});
+    let index = json!({"settings": {"refresh_interval": -1}, "mappings": {"properties": fields}});
+    assert_eq!(node.call("PUT", "/points", &index.to_string()).0, 200);
+}
+
+/// Point `n` lies in a grid that is 100 wide.
+fn place(n: u32) -> [u32; 2] {
+    [n % 100, n / 100]
+}
+
+fn write_points(node: &Node, numbers: Range<u32>, has_notes: bool) {
+    let action = |n: u32| {
+        let note = has_notes.then(|| format!("note{n}"));
+        let source = json!({"place": place(n), "n": n, "note": note});
+        format!("{{\"index\":{{\"_id\":\"{n}\"}}}}\n{source}\n")
+    };
+    let (_, reply) = node.call("POST", "/points/_bulk", &numbers.map(action).collect::<String>());
+    assert_eq!(reply["errors"], false, "{reply}");
+}
+
+fn nearest_point(node: &Node, to: u32) -> Value {
+    let knn = json!({"field": "place", "query_vector": place(to), "k": 1});
+    node.search("points", &json!({"query": {"knn": knn}}))["hits"]["hits"][0]["_id"].clone()
+}
+
+fn nearest_text(node: &Node, index: &str, field: &str, question: &str) -> Value {
+    let query = json!({"query": {"semantic": {"field": field, "query": question}}});
+    node.search(index, &query)["hits"]["hits"][0]["_source"].clone()
+}
+
+fn wait_for_vectors(node: &Node, prefix: &str) -> Value {
+    wait_for("a folder's vectors", || {
+        let vectors = node.get(&format!("/_autoindex/{prefix}"))["vectors"].clone();
+        (vectors["complete"] == true).then_some(vectors)
+    })
+}
+
+fn vector_stats(node: &Node) -> Value {
+    node.get("/points/_stats/vectors")["_all"]["total"]["vectors"].clone()
+}
+
+#[test]
+fn vectors_outlive_a_kill_whether_committed_or_not() {
+    let mut node = Node::insecure();
+    create_points(&node);
+    write_points(&node, 0..50, true);
+    node.call("POST", "/points/_refresh", "");
+    write_points(&node, 50..100, true);
+    node.stop(Signal::KILL);
+    node.start_again();
+    node.call("POST", "/points/_refresh", "");
+    for n in [7, 77] {
+        assert_eq!(nearest_point(&node, n), n.to_string());
+        assert_eq!(nearest_text(&node, "points", "note", &format!("note{n}"))["n"], n);
+    }
+    assert_eq!(vector_stats(&node)["done"], 100);
+}
+
+#[test]
+fn texts_are_embedded_once_for_each_embedder() {
+    let endpoint = Mock::endpoint();
+    let mut node = start_with(&endpoint);
+    node.index("home", &FILES);
+    let first = wait_for_vectors(&node, "home");
+    let asked = endpoint.requests().len();
+    node.stop(Signal::KILL);
+    node.start_again();
+    assert_eq!(wait_for_vectors(&node, "home"), first);
+    assert_eq!(endpoint.requests().len(), asked);
+
+    node.stop(Signal::TERM);
+    node.scratch.tree(".", &[("xerj.toml", &endpoint.as_embedder("second"))]);
+    node.start_again();
+    wait_for("the second embedder", || {
+        (wait_for_vectors(&node, "home")["embedder"] != first["embedder"]).then_some(())
+    });
+    let again = endpoint.requests().split_off(asked);
+    assert!(again.iter().all(|request| request.body["model"] == "second"));
+    assert_eq!(again.iter().map(|request| request.texts().len()).sum::<usize>(), FILES.len());
+    assert_eq!(fs::read_dir(node.data_dir.join("indices/1/vectors")).unwrap().count(), 1);
+    assert_eq!(nearest_text(&node, "home-docs", "body", "a car")["ax_path"], "garage.md");
+}
+
+#[test]
+fn words_are_searchable_while_the_embedder_holds_the_vectors() {
+    let is_released = Arc::new(AtomicBool::new(false));
+    let gate = Arc::clone(&is_released);
+    let node = start_with(&Mock::start(move |request| {
+        wait_for("the release", || gate.load(Ordering::Relaxed).then_some(()));
+        Reply::embeddings(request)
+    }));
+    let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home").start();
+    wait_for("the phase", || run.stderr().contains("phase=vectors").then_some(()));
+    assert!(run.stderr().contains("searchable by words now"));
+    assert_eq!(node.matches("home-docs", json!({"match": {"body": "pasta"}})), ["kitchen.md"]);
+    let other = node.scratch.tree("other", &FILES);
+    node.autoindex(&other, "other").arg("--no-wait").run().exits(0);
+    node.autoindex(&other, "bare").arg("--no-semantic").run().exits(0);
+    assert!(!run.has_ended());
+
+    is_released.store(true, Ordering::Relaxed);
+    run.finish().exits(0);
+    assert_eq!(nearest_text(&node, "home-docs", "body", "dinner")["ax_path"], "kitchen.md");
+    assert_eq!(wait_for_vectors(&node, "other")["done"], 2);
+    assert_eq!(node.get("/_autoindex/bare")["vectors"], Value::Null);
+}
+
+#[test]
+fn a_failing_embedder_is_reported_and_tried_again() {
+    let endpoint = Mock::start(|_| Reply::new(401, "no such key"));
+    let node = start_with(&endpoint);
+    let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home");
+    run.run().exits(1).complains_of(&["searchable by words", "401"]);
+    assert!(node.wait_for_health("yellow")["problems"].to_string().contains("cannot make vectors"));
+
+    endpoint.answer_with(Reply::embeddings);
+    run.run().exits(0);
+    node.wait_for_health("green");
+}
+
+#[test]
+fn deleted_documents_are_not_found_and_give_their_room_back() {
+    let node = Node::insecure();
+    create_points(&node);
+    write_points(&node, 0..600, true);
+    node.call("POST", "/points/_refresh", "");
+    let bytes = || vector_stats(&node)["size_in_bytes"].as_u64().unwrap();
+    let full = bytes();
+    let most = json!({"query": {"range": {"n": {"gte": 10}}}}).to_string();
+    assert_eq!(node.call("POST", "/points/_delete_by_query?refresh=true", &most).1["deleted"], 590);
+    assert!(bytes() < full / 40, "{} of {full} bytes are left", bytes());
+    assert_eq!(nearest_point(&node, 505), "5");
+    assert_eq!(nearest_text(&node, "points", "note", "note3")["n"], 3);
+
+    write_points(&node, 505..506, true);
+    node.call("POST", "/points/_refresh", "");
+    assert_eq!(nearest_point(&node, 505), "505");
+    assert_eq!(nearest_text(&node, "points", "note", "note505")["n"], 505);
+}
+
+#[test]
+fn a_large_store_gets_a_graph_and_newer_rows_are_still_found() {
+    let node = Node::insecure();
+    create_points(&node);
+    write_points(&node, 0..10_000, false);
+    node.call("POST", "/points/_refresh", "");
+    let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path());
+    wait_for("a graph", || {
+        let mut generations = entries(node.data_dir.join("indices/1/vectors")).flat_map(entries);
+        generations.find(|generation| generation.join("graph-0-10000").exists())
+    });
+    write_points(&node, 10_000..10_001, false);
+    node.call("DELETE", "/points/_doc/99?refresh=true", "");
+    assert_eq!(nearest_point(&node, 4242), "4242");
+    assert_eq!(nearest_point(&node, 10_000), "10000");
+    assert!(["98", "199"].map(Value::from).contains(&nearest_point(&node, 99)));
+}

@@ -51,6 +51,23 @@ impl IndexKind {
         }
     }
 
+    /// Why a search by meaning may miss some of its texts.
+    pub(crate) fn lack_of_vectors(&self) -> Option<String> {
+        match (self, self.vectors()) {
+            (Self::Folder(_), _) if !self.embeds() => {
+                Some("was indexed with --no-semantic; run `xerj autoindex` again without it".into())
+            }
+            (_, Some(VectorProgress { error, .. })) if !error.is_empty() => {
+                Some(format!("cannot be embedded now: {error}"))
+            }
+            (_, Some(VectorProgress { done, total, .. })) if done < total => {
+                Some(format!("has {done} of its {total} vectors so far"))
+            }
+            (_, Some(progress)) if progress.generation >= self.generation() => None,
+            _ => self.embeds().then(|| "may have new texts that are not embedded yet".into()),
+        }
+    }
+
     fn generation(&self) -> u64 {
         match self {
             Self::Folder(listed) => listed.folder.generation,

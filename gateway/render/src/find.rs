@@ -34,7 +34,7 @@ impl Render for FindRequest {
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
         notes.extend(folders.notes(Basis::AllText));
         notes.extend(
-            reply.summary.words_only.iter().map(|why| format!("ranked by words alone: {why}")),
+            reply.summary.words_only.iter().map(|why| format!("ranked mainly by words: {why}")),
         );
         if reply.hits.is_empty() {
             notes.insert(0, nothing_found(self, reader));

@@ -45,8 +45,23 @@ impl Advice<'_> {
                 None,
             ));
         }
+        hints.extend(self.missing_vectors());
         hints.extend(self.semantic_query());
         hints
+    }
+
+    fn missing_vectors(&self) -> impl Iterator<Item = Hint> {
+        let queries = self.request.query.wanted().into_iter();
+        let by_vector = queries.filter_map(|query| match query {
+            Query::Nearest(nearest) => Some(&nearest.field),
+            _ => None,
+        });
+        let fields = by_vector.collect_vec();
+        self.targets.readers.iter().zip(&self.targets.kinds).filter_map(move |(reader, kind)| {
+            fields.iter().find(|field| has_semantic_text(reader, field))?;
+            let reason = format!("hits may be missing: [{}] {}", reader.name(), kind.lack_of_vectors()?);
+            Some(Hint::new("vectors_incomplete", reason, format!("GET /{}/_stats", reader.name()), None))
+        })
     }
 
     /// For words that were searched on a `semantic_text`.
@@ -55,8 +70,7 @@ impl Advice<'_> {
             |corpus: &Corpus| !corpus.folder.options.as_ref().is_some_and(|it| it.no_semantic);
         let is_semantic = |name: &str| {
             self.targets.readers.iter().any(|reader| {
-                let kind = reader.mapping().field(name).map(|field| &field.kind);
-                matches!(kind, Some(FieldType::Text(text)) if text.is_semantic)
+                has_semantic_text(reader, name)
                     && (!reader.is_files() || self.targets.corpora.iter().any(is_embedded))
             })
         };
@@ -132,6 +146,11 @@ impl Advice<'_> {
     fn again(&self, code: &'static str, reason: String, body: Value) -> Hint {
         Hint::new(code, reason, format!("POST /{}/_search", self.expression), Some(body))
     }
+}
+
+fn has_semantic_text(reader: &Reader, name: &str) -> bool {
+    let kind = reader.mapping().field(name).map(|field| &field.kind);
+    matches!(kind, Some(FieldType::Text(text)) if text.is_semantic)
 }
 
 /// Whether a name or a pattern stands for a field or an object of an index.

@@ -31,6 +31,8 @@ const TEXT_FIELDS: [&str; 3] = ["body", "defs", "title"];
 /// Some indices, each as of one commit.
 pub(crate) struct Targets {
     pub(crate) readers: Vec<Reader>,
+    /// One for each.
+    kinds: Vec<IndexKind>,
     /// Those of them that are folders'.
     corpora: Vec<Corpus>,
     /// The least `max_result_window`.
@@ -117,6 +119,7 @@ impl Targets {
         };
         Ok(Self {
             readers: indices.iter().map(Resolved::reader).try_collect()?,
+            kinds: indices.iter().map(|index| index.kind.clone()).collect(),
             corpora: folders.try_collect()?,
             window: indices.iter().map(window).min().unwrap_or(usize::MAX),
             embedder: node.embedder.clone(),

@@ -7,6 +7,8 @@ use std::collections::HashMap;
 
 use xerj_engine::{FileCandidate, FileKey, NearPassage, PassageCandidate};
 
+use crate::Corpus;
+
 /// How many of the nearest passages count.
 pub(super) const NEAREST: usize = 100;
 
@@ -81,4 +83,11 @@ impl Worth {
             file.passages.sort_by(|a, b| b.score().total_cmp(&a.score()));
         }
     }
+}
+
+/// Says so if many passages have no vector yet. A file that was just saved is not worth a note.
+pub(super) fn lack(corpora: &[Corpus]) -> Option<String> {
+    let progress = corpora.iter().filter_map(|corpus| corpus.folder.vectors.as_ref());
+    let (done, total) = progress.fold((0, 0), |(done, total), it| (done + it.done, total + it.total));
+    (done * 100 < total * 95).then(|| format!("only {done} of {total} passages have vectors yet"))
 }

@@ -64,7 +64,9 @@ impl Tool for FindRequest {
             near.and_then(|near| near.map_err(|cause| words_only = Some(cause)).ok())
                 .unwrap_or_default()
         };
-        let near = scopes.iter().map(near_in).collect();
+        let near: Vec<_> = scopes.iter().map(near_in).collect();
+        let is_fused = near.iter().any(|near| !near.is_empty());
+        let words_only = words_only.or_else(|| meaning::lack(corpora).filter(|_| is_fused));
         let (ranked, total) =
             Ranker { question: &question, topics: &topics, limit }.rank(&scopes, near)?;
 

@@ -27,6 +27,7 @@ mod keys;
 mod map;
 mod mcp;
 mod memory;
+mod meaning;
 mod operators;
 mod personal;
 mod recovery;

@@ -59,8 +59,14 @@ impl Advice<'_> {
         let fields = by_vector.collect_vec();
         self.targets.readers.iter().zip(&self.targets.kinds).filter_map(move |(reader, kind)| {
             fields.iter().find(|field| has_semantic_text(reader, field))?;
-            let reason = format!("hits may be missing: [{}] {}", reader.name(), kind.lack_of_vectors()?);
-            Some(Hint::new("vectors_incomplete", reason, format!("GET /{}/_stats", reader.name()), None))
+            let reason =
+                format!("hits may be missing: [{}] {}", reader.name(), kind.lack_of_vectors()?);
+            Some(Hint::new(
+                "vectors_incomplete",
+                reason,
+                format!("GET /{}/_stats", reader.name()),
+                None,
+            ))
         })
     }
 

@@ -27,7 +27,10 @@ fn find_goes_by_meaning_too_and_by_words_when_the_embedder_fails() {
     let node = node_with(&mock);
     node.index("notes", NOTES);
     let reply = find(&node, json!({"query": "my car", "explain": true}));
-    assert_eq!((&reply["hits"][0]["path"], &reply["total"]), (&json!("fleet/garage.md"), &json!(1)));
+    assert_eq!(
+        (&reply["hits"][0]["path"], &reply["total"]),
+        (&json!("fleet/garage.md"), &json!(1))
+    );
     assert!(reply["hits"][0]["explanation"].to_string().contains("meaning"), "{reply}");
     assert_eq!(find(&node, json!({"query": "my car", "path": "home"}))["hits"], json!([]));
 

@@ -88,6 +88,7 @@ impl Worth {
 /// Says so if many passages have no vector yet. A file that was just saved is not worth a note.
 pub(super) fn lack(corpora: &[Corpus]) -> Option<String> {
     let progress = corpora.iter().filter_map(|corpus| corpus.folder.vectors.as_ref());
-    let (done, total) = progress.fold((0, 0), |(done, total), it| (done + it.done, total + it.total));
+    let (done, total) =
+        progress.fold((0, 0), |(done, total), it| (done + it.done, total + it.total));
     (done * 100 < total * 95).then(|| format!("only {done} of {total} passages have vectors yet"))
 }

@@ -51,9 +51,13 @@ impl Namespace {
             None => (None, Some(lock.read().await)),
         };
         let mut reply = StoreReply { id, namespace: self.name.clone(), ..StoreReply::default() };
+        // By spelling, "port 8080" is all but "port 8081". A lower threshold asks for such a guess.
+        let is_by_spelling = record.vector.is_none() && self.node.embedder.is_lexical();
+        let needs_same_words = |threshold| is_by_spelling && threshold >= DEFAULT_THRESHOLD;
         if let Some(threshold) = threshold.filter(|_| self.exists())
-            && let Some(Memory { id, score, .. }) = self.nearest(&record, &mut reply).await?
+            && let Some(Memory { id, score, text, .. }) = self.nearest(&record, &mut reply).await?
             && score.is_some_and(|score| score >= threshold - SCORE_TOLERANCE)
+            && (!needs_same_words(threshold) || same_words(&text, &record.text))
         {
             return Ok(StoreReply { id, score, deduplicated: true, ..reply });
         }
@@ -103,9 +107,18 @@ impl Namespace {
     }
 
     async fn best(&self, query: Value) -> Result<Option<Memory>> {
-        let body = json!({"query": query, "size": 1, "_source": false});
+        let body = json!({"query": query, "size": 1});
         Ok(self.read(|opened| opened.find(body)).await?.and_then(|mut hits| hits.pop()))
     }
+}
+
+/// In the same order, whatever their case and the punctuation.
+fn same_words(one: &str, other: &str) -> bool {
+    let words = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.map(str::to_lowercase).collect()
+    };
+    words(one) == words(other)
 }
 
 fn new_id() -> Result<String> {

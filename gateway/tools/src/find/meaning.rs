@@ -20,7 +20,7 @@ const LEAST_SPREAD: f32 = 0.1;
 
 /// What the nearest passage of all is worth beside the best score by words: to itself, and to each
 /// passage of its file.
-const PASSAGE_SHARE: f32 = 0.4;
+const PASSAGE_SHARE: f32 = 0.1;
 const FILE_SHARE: f32 = 0.2;
 
 /// A name is looked up by its spelling, so for one those count only this much.

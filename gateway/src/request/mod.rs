@@ -44,12 +44,26 @@ impl FromRequest<Arc<Node>> for Call {
         let Path(segments) = Path::from_request_parts(&mut parts, node)
             .await
             .map_err(|e| malformed(e.body_text()))?;
-        let Query(mut parameters) =
-            Query::try_from_uri(&parts.uri).map_err(|e| malformed(e.body_text()))?;
+        let Query(pairs) = Query::try_from_uri(&parts.uri).map_err(|e| malformed(e.body_text()))?;
+        let mut parameters = each_once(pairs)?;
         let body = body::read(body, &parts.headers, &mut parameters).await?;
         let Parts { method, headers, uri, .. } = parts;
         Ok(Self { node: Arc::clone(node), body, method, headers, uri, segments, parameters })
     }
+}
+
+fn each_once(pairs: Vec<(String, String)>) -> Result<BTreeMap<String, String>> {
+    let mut parameters = BTreeMap::new();
+    for (name, value) in pairs {
+        if parameters.contains_key(&name) {
+            return Err(ApiError::illegal_argument(format!(
+                "the parameter [{name}] is repeated; give it once, with commas between the items \
+                 if it is a list"
+            )));
+        }
+        parameters.insert(name, value);
+    }
+    Ok(parameters)
 }
 
 impl Call {

@@ -32,6 +32,20 @@ pub(crate) fn edges(node: &Node, brain: &str, query: &str) -> Vec<String> {
 }
 
 #[test]
+fn a_repeated_parameter_is_refused_on_any_route() {
+    let node = Node::insecure();
+    for (path, name) in [
+        ("/_graph/me/ego?node=a&types=p&types=q", "types"),
+        ("/_search?size=1&s%69ze=2", "size"),
+        ("/_cluster/health?filter_path=status&filter_path=timed_out", "filter_path"),
+    ] {
+        let (status, reply) = node.call("GET", path, "");
+        assert_eq!(status, 400, "{reply}");
+        assert!(reply.to_string().contains(&format!("[{name}] is repeated")), "{reply}");
+    }
+}
+
+#[test]
 fn a_repeat_loses_nothing_and_a_retired_link_outlives_a_kill() {
     let mut node = Node::insecure();
     let bare = json!({"src": "a", "dst": "b", "type": "cites", "valid_at": 1000});

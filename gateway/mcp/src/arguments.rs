@@ -38,6 +38,10 @@ pub enum Kind {
     Flag,
     /// A JSON object.
     Object,
+    /// A JSON object whose members have these kinds. The node judges those that do not.
+    Members(&'static [(&'static str, Kind)]),
+    /// A query, or a list of queries.
+    Filter,
     /// A list of the given kind.
     List(&'static Kind),
 }
@@ -72,7 +76,7 @@ impl Kind {
             Self::Count => json!({"type": "integer"}),
             Self::Number => json!({"type": "number"}),
             Self::Flag => json!({"type": "boolean"}),
-            Self::Object => json!({"type": "object"}),
+            Self::Object | Self::Members(_) | Self::Filter => json!({"type": "object"}),
             Self::List(item) => json!({"type": "array", "items": item.schema()}),
         }
     }
@@ -85,7 +89,8 @@ impl Kind {
             Self::Count => "a whole number, 0 or more".into(),
             Self::Number => "a number".into(),
             Self::Flag => "true or false".into(),
-            Self::Object => "a JSON object".into(),
+            Self::Object | Self::Members(_) => "a JSON object".into(),
+            Self::Filter => "a JSON object, or an array of them".into(),
             Self::List(_) => "a JSON array".into(),
         }
     }
@@ -96,7 +101,9 @@ impl Kind {
             (Self::Text | Self::Name | Self::Index, Value::String(_))
             | (Self::Number | Self::Time, Value::Number(_))
             | (Self::Flag, Value::Bool(_))
-            | (Self::Object, Value::Object(_)) => Some(value.clone()),
+            | (Self::Object | Self::Filter, Value::Object(_)) => Some(value.clone()),
+            (Self::Members(kinds), Value::Object(given)) => Some(coerce_members(kinds, given)),
+            (Self::Filter, Value::Array(_)) => Self::List(&Self::Object).coerce(value),
             (Self::Time, Value::String(text)) => {
                 Some(text.trim().parse::<i64>().map_or_else(|_| value.clone(), Value::from))
             }
@@ -128,6 +135,18 @@ impl Kind {
             _ => None,
         }
     }
+}
+
+fn coerce_members(kinds: &[(&str, Kind)], given: &Map<String, Value>) -> Value {
+    let mut members = Map::new();
+    for (name, value) in given {
+        let kind = kinds.iter().find(|(known, _)| known == name).map(|(_, kind)| *kind);
+        if !kind.is_some_and(|kind| is_placeholder(kind, value)) {
+            let meant = kind.and_then(|kind| kind.coerce(value));
+            members.insert(name.clone(), meant.unwrap_or_else(|| value.clone()));
+        }
+    }
+    members.into()
 }
 
 fn looks_like_json(text: &str) -> bool {

@@ -12,7 +12,7 @@ pub(super) const TOOL: Tool = Tool {
         INDEX,
         Parameter::required(
             "queries",
-            Kind::List(&Kind::Object),
+            Kind::List(&Kind::Members(&[("query", Kind::Object), ("weight", Kind::Number)])),
             r#"Each like {"query":{"semantic":{"field":"body","query":"…"}},"weight":1}"#,
         ),
         Parameter::optional("fusion", Kind::Choice(&["rrf", "linear"]), "Default rrf"),

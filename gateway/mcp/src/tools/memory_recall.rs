@@ -10,6 +10,14 @@ use crate::cutting::fit_json;
 use crate::failure::Failure;
 use crate::source::Scope;
 
+const GRAPH: Kind = Kind::Members(&[
+    ("mode", Kind::Choice(&["restrict", "blend"])),
+    ("seeds", Kind::List(&Kind::Name)),
+    ("hops", Kind::Count),
+    ("types", Kind::List(&Kind::Name)),
+    ("weight", Kind::Number),
+]);
+
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_memory_recall",
     description: "Recall memories by vector, else by query, else the newest. Use it when starting \
@@ -20,11 +28,11 @@ pub(super) const TOOL: Tool = Tool {
         Parameter::optional("semantic", Kind::Flag, "Match the query by embedding"),
         Parameter::optional("vector", Kind::List(&Kind::Number), "Compared with stored vectors"),
         K,
-        Parameter::optional("filter", Kind::Object, r#"Such as {"term":{"metadata.topic":"ops"}}"#),
+        Parameter::optional("filter", Kind::Filter, r#"Such as {"term":{"metadata.topic":"ops"}}"#),
         Parameter::optional("recency_weight", Kind::Number, "0 to 1; favours the newer"),
         Parameter::optional(
             "graph",
-            Kind::Object,
+            GRAPH,
             "{mode: restrict|blend, seeds: [ids], hops, types, weight}: only, or rather, what is \
              linked to the seeds",
         ),

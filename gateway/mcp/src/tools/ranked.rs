@@ -12,7 +12,7 @@ pub(super) const INDEX: Parameter =
     Parameter::required("index", Kind::Index, "An index or a pattern");
 pub(super) const K: Parameter = Parameter::optional("k", Kind::Count, "Hits; default 10");
 pub(super) const FILTER: Parameter =
-    Parameter::optional("filter", Kind::Object, "A query that hits must match");
+    Parameter::optional("filter", Kind::Filter, "A query that hits must match");
 pub(super) const SOURCE: Parameter =
     Parameter::optional("_source", Kind::List(&Kind::Text), "Fields to return");
 

@@ -1,6 +1,6 @@
 //! One brain as of one moment: its stored links, its folders and its memories.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -8,12 +8,12 @@ use serde::Deserialize;
 use xerj_api::{Direction, Edge, GraphNode, NodeKind};
 use xerj_fault::close_names;
 use xerj_format::Snapshot;
-use xerj_format::mapped::boolean_term;
 use xerj_format::schema::Kind;
 
+use super::amendments::Amendments;
 use super::checks::start_of;
 use super::folders::{Folders, Origin};
-use super::stored::{Held, LINKS_PREFIX, Stored, StoredLink, links_index};
+use super::stored::{Held, LINKS_PREFIX, Stored, links_index};
 use crate::catalogue::{ListedIndex, View};
 use crate::error::Result;
 
@@ -27,8 +27,7 @@ pub(super) struct Brain {
     pub(super) name: String,
     view: Arc<View>,
     stored: Option<Stored>,
-    /// What callers have said of derived links, by their ids.
-    amendments: HashMap<String, StoredLink>,
+    amendments: Amendments,
     folders: Folders,
     memories: Option<Arc<Snapshot>>,
 }
@@ -65,11 +64,7 @@ impl Brain {
     pub(super) fn open(view: Arc<View>, name: &str) -> Result<Self> {
         let stored = view.mapped(&links_index(name)).map(Stored::open).transpose()?;
         let memories = view.mapped(&format!("{MEMORY_PREFIX}{name}")).map(ListedIndex::snapshot);
-        let mut amendments = HashMap::new();
-        if let Some(stored) = &stored {
-            let held = stored.with("derived", boolean_term(true))?;
-            amendments.extend(held.into_iter().map(|held| (held.id, held.link)));
-        }
+        let amendments = stored.as_ref().map(Amendments::read).transpose()?.unwrap_or_default();
         let (folders, memories) = (Folders::open(&view, name)?, memories.transpose()?);
         Ok(Self { name: name.to_owned(), view, stored, amendments, folders, memories })
     }
@@ -118,7 +113,7 @@ impl Brain {
     /// A node's links of all times. `direction` is one of the two.
     pub(super) fn links(&self, node: &str, direction: Direction) -> Result<Vec<Link>> {
         let mut links = self.folders.links(node, direction)?;
-        links.iter_mut().for_each(|link| self.amend(link));
+        links.iter_mut().for_each(|link| self.amendments.apply(link));
         if let Some(stored) = &self.stored {
             let end = if direction == Direction::In { "dst" } else { "src" };
             links.extend(stored.with(end, node)?.into_iter().filter_map(own_link));
@@ -131,7 +126,7 @@ impl Brain {
             return Ok(Some(link));
         }
         let mut link = self.folders.link(edge_id)?;
-        link.iter_mut().for_each(|link| self.amend(link));
+        link.iter_mut().for_each(|link| self.amendments.apply(link));
         Ok(link)
     }
 
@@ -143,7 +138,7 @@ impl Brain {
     /// Visits every link of all times.
     pub(super) fn visit(&self, mut visit: impl FnMut(Edge)) -> Result<()> {
         self.folders.visit(|mut link| {
-            self.amend(&mut link);
+            self.amendments.apply(&mut link);
             visit(link.edge);
         })?;
         let Some(stored) = &self.stored else { return Ok(()) };
@@ -173,12 +168,6 @@ impl Brain {
         let files = self.folders.close_nodes(wanted)?;
         let close = files.into_iter().interleave(others.into_iter().map(String::from));
         Ok(close.unique().take(5).collect())
-    }
-
-    fn amend(&self, link: &mut Link) {
-        if let Some(amendment) = self.amendments.get(&link.edge.edge_id) {
-            amendment.amend(&mut link.edge);
-        }
     }
 
     /// The source of the memory with this id.

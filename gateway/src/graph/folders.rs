@@ -24,6 +24,15 @@ pub(super) struct Folders(Vec<FolderLinks>);
 pub(super) struct Origin {
     folder: usize,
     written: Written,
+    /// Its two files, by names that no other folder can change.
+    ends: (String, String),
+}
+
+impl Origin {
+    /// Of the link between its files that has this type and start.
+    pub(super) fn edge_id(&self, kind: &str, valid_at: i64) -> String {
+        edge_id(&self.ends.0, kind, &self.ends.1, valid_at)
+    }
 }
 
 /// Has the watched folders of a brain take in what has been saved.
@@ -153,10 +162,10 @@ impl Folders {
 
     fn shown(&self, folder: usize, src: &str, link: &FileLink) -> Result<Link> {
         let valid_at = link.valid_at as i64;
-        // Of names that no other folder can change.
         let ends = (self.qualified(folder, src), self.qualified(folder, &link.dst));
+        let origin = Origin { folder, written: link.written, ends };
         let edge = Edge {
-            edge_id: edge_id(&ends.0, link.kind, &ends.1, valid_at),
+            edge_id: origin.edge_id(link.kind, valid_at),
             src: self.node(folder, src)?,
             dst: self.node(folder, &link.dst)?,
             kind: link.kind.to_owned(),
@@ -168,7 +177,7 @@ impl Folders {
             more_evidence: Vec::new(),
             derived: true,
         };
-        Ok(Link { edge, origin: Some(Origin { folder, written: link.written }) })
+        Ok(Link { edge, origin: Some(origin) })
     }
 
     fn qualified(&self, folder: usize, path: &str) -> String {

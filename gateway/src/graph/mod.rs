@@ -1,9 +1,10 @@
 //! Brains: named sets of links between memories, files and other names.
 //!
-//! A `brain` joins the links that callers have `stored` with those that its `folders` say. `writing`
-//! makes and retires links, `walk` follows them from a node, and `overview` counts them. `checks`
-//! refuses bad input before any of that.
+//! A `brain` joins the links that callers have `stored` with those that its `folders` say, under the
+//! callers' `amendments`. `writing` makes and retires links, `walk` follows them from a node, and
+//! `overview` counts them. `checks` refuses bad input before any of that.
 
+mod amendments;
 mod brain;
 mod checks;
 mod folders;

@@ -36,8 +36,10 @@ pub(super) fn edge_id(src: &str, kind: &str, dst: &str, valid_at: i64) -> String
     format!("{}{:016x}", id_start(src), xxh3_64(whole.as_bytes()))
 }
 
+pub(super) const ID_START_BYTES: usize = 8;
+
 pub(super) fn id_start(src: &str) -> String {
-    format!("{:08x}", xxh3_64(src.as_bytes()) >> 32)
+    format!("{:0ID_START_BYTES$x}", xxh3_64(src.as_bytes()) >> 32)
 }
 
 /// A document's source. Its `_id` is the link's.
@@ -63,10 +65,11 @@ pub(super) struct StoredLink {
 }
 
 impl StoredLink {
-    /// One that says nothing yet of a derived link.
+    /// One that says nothing new of a derived link.
     pub(super) fn about(edge: &Edge) -> Self {
         let (src, dst, kind) = (edge.src.clone(), edge.dst.clone(), edge.kind.clone());
-        Self { src, dst, kind, valid_at: edge.valid_at, derived: true, ..Self::default() }
+        let (valid_at, evidence) = (edge.valid_at, edge.more_evidence.clone());
+        Self { src, dst, kind, valid_at, evidence, derived: true, ..Self::default() }
     }
 
     pub(super) fn into_edge(self, edge_id: String) -> Edge {
@@ -88,7 +91,9 @@ impl StoredLink {
 
     /// Lays what callers have said over a derived link.
     pub(super) fn amend(&self, edge: &mut Edge) {
-        edge.invalid_at = edge.invalid_at.into_iter().chain(self.invalid_at).min();
+        // A link that was indexed after it was retired has never been live.
+        let retired_at = self.invalid_at.map(|time| time.max(edge.valid_at));
+        edge.invalid_at = edge.invalid_at.into_iter().chain(retired_at).min();
         edge.weight = self.weight.unwrap_or(edge.weight);
         edge.confidence = self.confidence.unwrap_or(edge.confidence);
         edge.more_evidence.clone_from(&self.evidence);

@@ -151,6 +151,32 @@ fn a_caller_can_repeat_and_retire_a_derived_link() {
 }
 
 #[test]
+fn what_a_caller_said_of_a_derived_link_outlasts_its_index() {
+    let (old, new) = (Node::insecure(), Node::insecure());
+    let files = [("a.md", "[[b]] [[c]] [b](b.md)\n"), ("b.md", "b\n"), ("c.md", "c\n")];
+    old.index("vault", &files);
+    let said = |dst: &str, quote: &str| json!({"src": "a.md", "dst": dst, "type": "wikilink", "evidence": {"quote": quote}});
+    unlink(&old, "vault", &link(&old, "vault", said("b.md", "wrong")), "");
+    link(&old, "vault", said("c.md", "one"));
+
+    let path = old.scratch.path("all.ndjson");
+    old.xerj(&["export", path.to_str().unwrap()]).run().exits(0);
+    new.xerj(&["import", path.to_str().unwrap()]).run().exits(0);
+    new.index("vault", &files);
+    old.autoindex(&old.scratch.path("vault"), "vault").arg("--fresh").run().exits(0);
+    for node in [&old, &new] {
+        assert_eq!(edges(node, "vault", "node=a.md"), ["a.md mdlink b.md", "a.md wikilink c.md"]);
+        let retired = only_edge(node, "vault", "node=b.md&types=wikilink&include_expired");
+        assert_eq!(retired["invalid_at"], retired["valid_at"]);
+        link(node, "vault", said("c.md", "two"));
+        let evidence = only_edge(node, "vault", "node=c.md")["more_evidence"].take();
+        assert_eq!(evidence, json!([{"quote": "one"}, {"quote": "two"}]));
+        assert_eq!(link(node, "vault", said("b.md", "right"))["created"], true);
+        assert_eq!(edges(node, "vault", "node=b.md&types=wikilink"), ["a.md wikilink b.md"]);
+    }
+}
+
+#[test]
 fn folders_share_a_brain_or_have_none() {
     let node = Node::insecure();
     let index = |name: &str, dst: &str, flags: &[&str]| {

@@ -16,7 +16,8 @@ pub struct StoreRequest {
     pub metadata: Option<Box<RawValue>>,
     /// The caller's own embedding. A namespace's first one sets the length of all.
     pub vector: Option<Vec<f32>>,
-    /// Whether to store nothing if a near copy is there. A threshold implies it.
+    /// Whether to store nothing if a near copy is there, unless `id` is a memory's. A threshold
+    /// implies it.
     pub dedup: Option<bool>,
     /// The least score of a near copy, from 0 to 1; 0.95 by default.
     pub dedup_threshold: Option<f32>,
@@ -38,6 +39,9 @@ pub struct StoreReply {
     /// Nothing was stored.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub deduplicated: bool,
+    /// The text of the duplicate, which is kept in place of the one that was sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
     /// How near the duplicate is; 1 for the same text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,

@@ -16,5 +16,5 @@ mod writing;
 pub(crate) use self::checks::checked_name;
 pub(crate) use self::overview::overview;
 pub(crate) use self::stored::links_index;
-pub(crate) use self::walk::{ego, reach};
+pub(crate) use self::walk::{Reach, ego, reach};
 pub(crate) use self::writing::{Turns, forget, link, unlink};

@@ -18,6 +18,17 @@ const MAX_HOPS: usize = 2;
 const DEFAULT_LIMIT: usize = 100;
 const MAX_LIMIT: usize = 10_000;
 
+/// Close names are costly, so only this many unknown seeds get a note of their own.
+const MAX_SEEDS_NOTED: usize = 3;
+
+/// What links lead to from some seeds.
+pub(crate) struct Reach {
+    /// Each node's distance. A seed's is 0.
+    pub(crate) hops: HashMap<String, u8>,
+    /// Why there may be fewer than were expected.
+    pub(crate) notes: Vec<String>,
+}
+
 /// Which links a walk follows.
 struct Walk {
     hops: u8,
@@ -59,21 +70,26 @@ pub(crate) async fn ego(node: &Arc<Node>, brain: &str, request: EgoRequest) -> R
     blocking(move || walk.ego(&Brain::open(view, &name)?, &written)).await
 }
 
-/// The nodes within `hops` live links of the seeds, each with its distance. A seed's is 0.
+/// Finds the nodes within `hops` live links of the seeds.
 pub(crate) async fn reach(
     node: &Arc<Node>,
     brain: &str,
     seeds: Vec<String>,
     hops: u8,
     types: Vec<String>,
-) -> Result<HashMap<String, u8>> {
+) -> Result<Reach> {
     let name = checked_name(brain)?.to_owned();
     seeds.iter().try_for_each(|seed| checks::node("seeds", seed))?;
     let (view, walk) = (node.catalogue.view(), Walk::of_live_links(hops, types)?);
     blocking(move || {
         let brain = Brain::open(view, &name)?;
         let seeds = seeds.iter().map(|seed| brain.node_named(seed)).collect::<Result<_>>()?;
-        Ok(walk.run(&brain, seeds)?.nodes.into_iter().map(|node| (node.id, node.hop)).collect())
+        let walked = walk.run(&brain, seeds)?;
+        let mut notes = brain.notes();
+        if brain.exists() {
+            notes.extend(notes_on_seeds(&brain, &walked)?);
+        }
+        Ok(Reach { hops: walked.nodes.into_iter().map(|it| (it.id, it.hop)).collect(), notes })
     })
     .await
 }
@@ -92,11 +108,7 @@ impl Walk {
         let (mut notes, mut close_names) = (brain.notes(), Vec::new());
         if brain.exists() && !walked.met_any_link && is_unknown(brain, &node)? {
             close_names = brain.close_nodes(&node, true)?;
-            let cure = match close_names.first() {
-                Some(closest) => format!("did you mean [{closest}]?"),
-                None => "the overview lists its hubs".to_owned(),
-            };
-            notes.push(format!("the node [{node}] is unknown to this brain; {cure}"));
+            notes.push(note_on_unknown("node", &node, &close_names));
         }
         let mut nodes = BTreeMap::new();
         for Neighbor { id, .. } in &walked.nodes {
@@ -180,6 +192,35 @@ impl Walk {
         });
         Ok(links)
     }
+}
+
+fn notes_on_seeds(brain: &Brain, walked: &Walked) -> Result<Vec<String>> {
+    let (mut notes, mut unknown) = (Vec::new(), 0);
+    for Neighbor { id, .. } in walked.nodes.iter().take_while(|node| node.hop == 0) {
+        if !is_unknown(brain, id)? {
+            continue;
+        }
+        unknown += 1;
+        if unknown <= MAX_SEEDS_NOTED {
+            notes.push(note_on_unknown("seed", id, &brain.close_nodes(id, true)?));
+        }
+    }
+    if unknown > MAX_SEEDS_NOTED {
+        notes.push(format!("{unknown} seeds are unknown in all"));
+    } else if unknown == 0 && walked.links.is_empty() {
+        let note =
+            "the seeds have no live link, or none of [graph.types]; ego lists a node's links";
+        notes.push(note.into());
+    }
+    Ok(notes)
+}
+
+fn note_on_unknown(role: &str, node: &str, close_names: &[String]) -> String {
+    let cure = match close_names.first() {
+        Some(closest) => format!("did you mean [{closest}]?"),
+        None => "the overview lists its hubs".to_owned(),
+    };
+    format!("the {role} [{node}] is unknown to this brain; {cure}")
 }
 
 fn far_end(edge: &Edge, direction: Direction) -> &str {

@@ -8,11 +8,13 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
 use xerj_api::{Memory, MemoryList};
-use xerj_proto::{CreateIndexRequest, IndexNames, WriteKind, WriteOperation, WriteResult};
+use xerj_proto::{
+    CreateIndexRequest, IndexNames, PutMappingRequest, WriteKind, WriteOperation, WriteResult,
+};
 use xerj_search::SearchRequest;
 
 use super::checks::{self, MAX_HITS};
-use super::record::{self, SHOWN};
+use super::record::{self, SHOWN, STEMS};
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
 use crate::graph;
@@ -100,10 +102,23 @@ impl Namespace {
         self.node.catalogue.view().mapped(&self.index).is_some()
     }
 
-    pub(super) async fn create_if_missing(&self) -> Result<()> {
-        if self.exists() {
+    /// Makes the index, or adds the stems to one that was made or exported without them.
+    pub(super) async fn prepare(&self) -> Result<()> {
+        let mapping = self.node.catalogue.view().mapped(&self.index).map(|index| index.mapping());
+        let Some(mapping) = mapping else { return self.create().await };
+        if mapping.field(STEMS).is_some() {
             return Ok(());
         }
+        let request = &PutMappingRequest {
+            names: vec![self.index.clone()],
+            mapping: record::stems_mapping(),
+        };
+        self.node
+            .change_indices(|mut it| async move { it.put_mapping(request.clone()).await })
+            .await
+    }
+
+    async fn create(&self) -> Result<()> {
         let settings =
             [("index.hidden", "true".to_owned()), ("index.max_result_window", WINDOW.to_string())];
         let request = &CreateIndexRequest {

@@ -9,6 +9,7 @@ use super::blend::Blend;
 use super::checks::{self, MAX_HITS};
 use super::filter;
 use super::namespace::{Namespace, Opened};
+use super::record::{STEMS, stems_of};
 use crate::error::{ApiError, Result};
 use crate::graph;
 
@@ -48,17 +49,29 @@ impl Namespace {
             blend: Blend { recency_weight, graph_weight: 0.0, hops: HashMap::new() },
         };
         if let Some(coupling) = graph {
-            self.couple(coupling, &mut recall).await?;
+            warnings.extend(self.couple(coupling, &mut recall).await?);
         }
         if matches!(recall.seeking, Seeking::Meaning(_)) && self.exists() {
             let warn = |cause| format!("memories that are not embedded yet are missing: {cause}");
             warnings.extend(self.await_embeddings().await.map(warn));
         }
+        let any_vector = matches!(recall.seeking, Seeking::Vector(_))
+            .then(|| json!({"query": recall.seeking.query(1, &[]), "size": 1}));
         let hits = self.read(move |opened| recall.run(opened)).await?.unwrap_or_default();
+        if let Some(search) = any_vector.filter(|_| hits.is_empty())
+            && self.read(|opened| opened.find(search)).await?.unwrap_or_default().is_empty()
+        {
+            warnings.push(format!(
+                "no memory of [{}] was stored with a [vector]; recall by [query], with [semantic] \
+                 for its meaning",
+                self.name
+            ));
+        }
         Ok(RecallReply { namespace: self.name, hits, warnings })
     }
 
-    async fn couple(&self, coupling: GraphCoupling, recall: &mut Recall) -> Result<()> {
+    /// Returns warnings.
+    async fn couple(&self, coupling: GraphCoupling, recall: &mut Recall) -> Result<Vec<String>> {
         let GraphCoupling { mode, seeds, hops, types, weight } = coupling;
         if seeds.is_empty() {
             return Err(ApiError::illegal_argument("[graph.seeds] is empty; give a memory's id"));
@@ -69,12 +82,13 @@ impl Namespace {
         }
         let weight = checks::share("graph.weight", weight.unwrap_or(DEFAULT_GRAPH_WEIGHT))?;
         let (hops, types) = (hops.unwrap_or(1), types.unwrap_or_default());
-        let reached = graph::reach(&self.node, &self.name, seeds, hops, types).await?;
+        let graph::Reach { hops: reached, notes } =
+            graph::reach(&self.node, &self.name, seeds, hops, types).await?;
         match mode {
             GraphMode::Restrict => recall.filters.push(among(reached.keys())),
             GraphMode::Blend => (recall.blend.graph_weight, recall.blend.hops) = (weight, reached),
         }
-        Ok(())
+        Ok(notes)
     }
 }
 
@@ -111,7 +125,12 @@ impl Seeking {
             Self::Meaning(text) => {
                 json!({"semantic": {"field": "text", "query": text, "k": k, "filter": filters}})
             }
-            Self::Words(text) => filtered(json!({"match": {"text": text}})),
+            Self::Words(text) => {
+                // A memory that the document API wrote may have no stems.
+                let fields = [("text", text.clone()), (STEMS, stems_of(text))];
+                let queries = fields.map(|(field, words)| json!({"match": {field: words}}));
+                filtered(json!({"dis_max": {"queries": queries}}))
+            }
             Self::Newest => filtered(json!({"match_all": {}})),
         }
     }

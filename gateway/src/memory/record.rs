@@ -3,11 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use xerj_api::Memory;
 use xerj_fault::Fault;
+use xerj_format::analysis::stems;
+use xerj_mapping::analysis::Analyser;
 use xerj_search::Found;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -17,9 +20,13 @@ use crate::error::Result;
 /// The fields that a [`Memory`] shows.
 pub(super) const SHOWN: [&str; 3] = ["text", "metadata", "stored_at"];
 
+/// The field that holds [`stems_of`] the text.
+pub(super) const STEMS: &str = "stems";
+
 #[derive(Serialize)]
 pub(super) struct Record {
     pub(super) text: String,
+    stems: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     metadata: Option<Box<RawValue>>,
     stored_at: u64,
@@ -61,6 +68,7 @@ struct Shown {
 pub(super) fn mapping() -> String {
     let properties = json!({
         "text": {"type": "semantic_text", "analyzer": "english"},
+        STEMS: stems_field(),
         "metadata": {"type": "object", "enabled": false},
         "stored_at": {"type": "date", "format": "epoch_millis||strict_date_optional_time"},
         "digest": {"type": "keyword", "doc_values": false},
@@ -68,6 +76,14 @@ pub(super) fn mapping() -> String {
         "vector": {"type": "dense_vector", "similarity": "cosine"},
     });
     json!({"dynamic": "strict", "properties": properties}).to_string()
+}
+
+pub(super) fn stems_mapping() -> String {
+    json!({"properties": {STEMS: stems_field()}}).to_string()
+}
+
+fn stems_field() -> Value {
+    json!({"type": "text", "analyzer": "whitespace"})
 }
 
 impl Record {
@@ -78,8 +94,27 @@ impl Record {
     ) -> Result<Self> {
         let facts = metadata.as_deref().map(facts::of).transpose()?.unwrap_or_default();
         let digest = format!("{:032x}", xxh3_128(text.trim().as_bytes()));
-        Ok(Self { text, metadata, stored_at: rising_time(), digest, facts, vector })
+        Ok(Self {
+            stems: stems_of(&text),
+            text,
+            metadata,
+            stored_at: rising_time(),
+            digest,
+            facts,
+            vector,
+        })
     }
+}
+
+/// The terms by which the code tools rank, less stop words and the letters that apostrophes leave.
+/// No analyser of a mapping splits identifiers, and `english` keeps "deployment" from "deploy".
+pub(super) fn stems_of(text: &str) -> String {
+    let is_telling = |stem: &String| {
+        let mut is_stop_word = true;
+        Analyser::English.tokens(stem, &mut |_| is_stop_word = false);
+        !is_stop_word && stem.len() > 1
+    };
+    stems(text).into_iter().filter(is_telling).join(" ")
 }
 
 /// Now, but never the same twice, so that of two memories one is the newer.

@@ -8,9 +8,13 @@ use super::checks;
 use super::namespace::{Namespace, to_the_end};
 use super::recall::Seeking;
 use super::record::Record;
+use super::wording::{same_particulars, same_words};
 use crate::error::{ApiError, Result};
 
 const DEFAULT_THRESHOLD: f32 = 0.95;
+
+/// The nearest memory may differ in a number, with the duplicate behind it.
+const CANDIDATES: usize = 10;
 
 /// Vectors are kept with less precision than they are given, and a threshold of 1 must be in reach.
 const SCORE_TOLERANCE: f32 = 1e-4;
@@ -51,17 +55,13 @@ impl Namespace {
             None => (None, Some(lock.read().await)),
         };
         let mut reply = StoreReply { id, namespace: self.name.clone(), ..StoreReply::default() };
-        // By spelling, "port 8080" is all but "port 8081". A lower threshold asks for such a guess.
-        let is_by_spelling = record.vector.is_none() && self.node.embedder.is_lexical();
-        let needs_same_words = |threshold| is_by_spelling && threshold >= DEFAULT_THRESHOLD;
         if let Some(threshold) = threshold.filter(|_| self.exists())
-            && let Some(Memory { id, score, text, .. }) = self.nearest(&record, &mut reply).await?
-            && score.is_some_and(|score| score >= threshold - SCORE_TOLERANCE)
-            && (!needs_same_words(threshold) || same_words(&text, &record.text))
+            && let Some(Memory { id, score, text, .. }) =
+                self.duplicate(&record, threshold, &mut reply).await?
         {
-            return Ok(StoreReply { id, score, deduplicated: true, ..reply });
+            return Ok(StoreReply { id, text: Some(text), score, deduplicated: true, ..reply });
         }
-        self.create_if_missing().await?;
+        self.prepare().await?;
         let source = serde_json::to_string(&record)
             .map_err(|error| ApiError::internal(format!("cannot write a memory: {error}")))?;
         let result = self.write(WriteKind::Index, reply.id.clone(), source).await?;
@@ -76,49 +76,56 @@ impl Namespace {
         Ok(reply)
     }
 
-    /// A memory with the same text, or else the nearest one but that which is to be replaced.
-    async fn nearest(&self, record: &Record, reply: &mut StoreReply) -> Result<Option<Memory>> {
+    /// A memory with the same text, or else the nearest that says the same. An update has none.
+    async fn duplicate(
+        &self,
+        record: &Record,
+        threshold: f32,
+        reply: &mut StoreReply,
+    ) -> Result<Option<Memory>> {
         // A store whose gateway was killed may be on disk, and in no commit yet.
         self.refresh().await?;
+        if !self.best(json!({"ids": {"values": [reply.id]}})).await?.is_empty() {
+            return Ok(None);
+        }
         let same = json!({"constant_score": {"filter": {"term": {"digest": record.digest}}}});
-        let same = self.best(same).await?;
-        let others = [json!({"bool": {"must_not": {"ids": {"values": [reply.id]}}}})];
-        if let Some(vector) = &record.vector {
+        let same = self.best(same).await?.into_iter().next();
+        let near = match &record.vector {
             // Also beside the same text, so that a vector of the wrong length is refused.
-            let nearest = self.best(Seeking::Vector(vector.clone()).query(1, &others)).await?;
-            return Ok(same.or(nearest));
-        }
-        if same.is_some() {
-            return Ok(same);
-        }
-        let mut obstacle = self.await_embeddings().await;
-        let nearest = match self.best(Seeking::Meaning(record.text.clone()).query(1, &others)).await
-        {
-            Ok(nearest) => nearest,
-            // An embedder that is down must not cost a memory.
-            Err(error) => {
-                obstacle = Some(error.reason().to_owned());
-                None
+            Some(vector) => {
+                self.best(Seeking::Vector(vector.clone()).query(CANDIDATES, &[])).await?
             }
+            None if same.is_some() => Vec::new(),
+            None => self.near_in_meaning(&record.text, &mut reply.warnings).await,
         };
+        // Spelling says little of meaning. A lower threshold asks for such a guess.
+        let is_by_spelling = record.vector.is_none() && self.node.embedder.is_lexical();
+        let needs_same_words = is_by_spelling && threshold >= DEFAULT_THRESHOLD;
+        let is_duplicate = |Memory { score, text, .. }: &Memory| {
+            score.is_some_and(|score| score >= threshold - SCORE_TOLERANCE)
+                && same_particulars(text, &record.text)
+                && (!needs_same_words || same_words(text, &record.text))
+        };
+        Ok(same.or_else(|| near.into_iter().find(is_duplicate)))
+    }
+
+    /// An embedder that is down must not cost a memory, so this warns and does not fail.
+    async fn near_in_meaning(&self, text: &str, warnings: &mut Vec<String>) -> Vec<Memory> {
+        let mut obstacle = self.await_embeddings().await;
+        let near = self.best(Seeking::Meaning(text.into()).query(CANDIDATES, &[])).await;
+        let near = near.unwrap_or_else(|error| {
+            obstacle = Some(error.reason().to_owned());
+            Vec::new()
+        });
         let warn = |cause| format!("only the same text was sure to count as a duplicate: {cause}");
-        reply.warnings.extend(obstacle.map(warn));
-        Ok(nearest)
+        warnings.extend(obstacle.map(warn));
+        near
     }
 
-    async fn best(&self, query: Value) -> Result<Option<Memory>> {
-        let body = json!({"query": query, "size": 1});
-        Ok(self.read(|opened| opened.find(body)).await?.and_then(|mut hits| hits.pop()))
+    async fn best(&self, query: Value) -> Result<Vec<Memory>> {
+        let body = json!({"query": query, "size": CANDIDATES});
+        Ok(self.read(|opened| opened.find(body)).await?.unwrap_or_default())
     }
-}
-
-/// In the same order, whatever their case and the punctuation.
-fn same_words(one: &str, other: &str) -> bool {
-    let words = |text: &str| -> Vec<String> {
-        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        words.map(str::to_lowercase).collect()
-    };
-    words(one) == words(other)
 }
 
 fn new_id() -> Result<String> {

@@ -3,7 +3,7 @@
 use rustix::process::Signal;
 use serde_json::{Map, Value, json};
 
-use crate::harness::{ClosedPort, Mcp, Node, Run, Scratch, wait_for};
+use crate::harness::{ClosedPort, Mcp, Mock, Node, Run, Scratch, wait_for};
 
 fn recall(node: &Node, request: &Value) -> Vec<Value> {
     let (status, reply) = node.call("POST", "/_memory/me/_recall", &request.to_string());
@@ -68,7 +68,68 @@ fn an_embedder_that_is_down_costs_no_memory() {
     assert_eq!(status, 201, "{reply}");
     assert!(reply["warnings"][0].as_str().unwrap().contains("the memory is stored"), "{reply}");
     assert_eq!(recall(&node, &json!({"query": "stored"})), ["a"]);
-    assert_eq!(node.call("POST", "/_memory/me", memory).1["deduplicated"], true);
+    let again = r#"{"text": "Still stored", "dedup": true}"#;
+    assert_eq!(node.call("POST", "/_memory/me", again).1["deduplicated"], true);
+}
+
+#[test]
+fn a_real_embedder_drops_a_paraphrase_and_keeps_another_fact() {
+    let scratch = Scratch::new();
+    scratch.tree(".", &[("xerj.toml", &Mock::endpoint().as_embedder("m"))]);
+    let node = Node::start_with(scratch, &["--insecure", "-c", "xerj.toml"], &[]);
+    let store = |text: &str| {
+        node.call("POST", "/_memory/me", &json!({"text": text, "dedup": true}).to_string()).1
+    };
+    // The endpoint gives all of these one vector.
+    let facts = ["The car is in bay 80", "The car is in bay 81", "The car is not in bay 81"];
+    for fact in facts {
+        assert_eq!(store(fact)["created"], true, "{fact}");
+    }
+    for fact in facts {
+        let reply = store(&fact.replace("car", "automobile"));
+        assert_eq!((&reply["deduplicated"], &reply["text"]), (&json!(true), &json!(fact)));
+    }
+}
+
+#[test]
+fn a_namespace_without_stems_is_recalled_and_gains_them() {
+    let node = Node::insecure();
+    assert_eq!(node.call("POST", "/_memory/model", r#"{"text": "x"}"#).0, 201);
+    let mut definition = node.get("/.xerj-memory-model/_mapping")[".xerj-memory-model"].take();
+    definition["mappings"]["properties"].as_object_mut().unwrap().remove("stems").unwrap();
+    assert_eq!(node.call("PUT", "/.xerj-memory-me", &definition.to_string()).0, 200);
+    let old = r#"{"text": "Tuesdays", "stored_at": 1}"#;
+    assert_eq!(node.call("PUT", "/.xerj-memory-me/_doc/old?refresh", old).0, 201);
+    assert_eq!(recall(&node, &json!({"query": "tuesday"})), ["old"]);
+
+    assert_eq!(node.call("POST", "/_memory/me", r#"{"id": "new", "text": "Deployments"}"#).0, 201);
+    assert_eq!(recall(&node, &json!({"query": "deploy"})), ["new"]);
+    assert_eq!(recall(&node, &json!({"query": "tuesday"})), ["old"]);
+}
+
+#[test]
+fn nested_arguments_may_arrive_as_strings_over_mcp() {
+    let node = Node::insecure();
+    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    for (id, n) in [("a", 1), ("b", 2)] {
+        let memory = json!({"namespace": "me", "id": id, "text": id, "metadata": {"n": n}});
+        mcp.call_json("xerj_memory_store", memory);
+    }
+    let evidence = json!({"quote": 404, "source": "", "offset": "12", "line": "3"});
+    let link = json!({"brain": "me", "src": "a", "dst": "b", "type": "t", "evidence": evidence});
+    let edge = mcp.call_json("xerj_brain_link", link)["edge"].take();
+    assert_eq!(edge["evidence"], json!({"quote": "404", "offset": 12, "line": 3}));
+
+    let graph =
+        json!({"mode": "blend", "seeds": "[\"a\"]", "hops": "2", "types": "t, u", "weight": "0.5"});
+    let filter = json!([{"term": {"metadata.n": 2}}, r#"{"match_all": {}}"#]);
+    for filter in [filter.to_string().into(), filter] {
+        let request = json!({"namespace": "me", "graph": graph, "filter": filter});
+        let hits = mcp.call_json("xerj_memory_recall", request)["hits"].take();
+        assert_eq!((&hits[0]["id"], &hits[1]), (&json!("b"), &Value::Null));
+    }
+    let misspelt = json!({"namespace": "me", "graph": {"mode": "blend", "seeds": "a", "hop": 1}});
+    assert!(mcp.call("xerj_memory_recall", misspelt).unwrap_err().contains("`hop`"));
 }
 
 #[test]

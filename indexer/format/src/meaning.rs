@@ -240,6 +240,27 @@ impl Snapshot {
         Ok(texts.into_iter().map(|text| (text_key(&text), text)).collect())
     }
 
+    /// What a document's source has for a `dense_vector`.
+    pub fn dense_vectors(
+        &self,
+        segment: u32,
+        doc: DocId,
+        field_number: u32,
+        mapping: &Mapping,
+    ) -> Result<Vec<DenseVector>> {
+        let source = self.document(DocAddress::new(segment, doc))?.source;
+        let mut vectors = Vec::new();
+        // A mapping that has changed since may refuse other parts of the source.
+        let _ = mapping.read(&source, &mut |field, value| match value {
+            FieldValue::Vector(values) if field.number == field_number => {
+                let (key, values) = (vector_key(values), values.to_vec());
+                vectors.push(DenseVector { field_number, key, values });
+            }
+            _ => {}
+        });
+        Ok(vectors)
+    }
+
     fn texts_of_files(&self, segment: u32, docs: &[DocId]) -> Result<Vec<String>> {
         let columns = self.searcher().segment_reader(segment).fast_fields();
         let ordinals = columns.column_first_or_default::<u64>(column::ORDINAL)?;

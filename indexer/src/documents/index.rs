@@ -130,6 +130,15 @@ impl Index {
         if locked.state.committed.next_seq_no < wanted { locked.commit() } else { Ok(()) }
     }
 
+    /// Makes damaged stores of `dense_vector`s again. After a failure, the field's next write tries.
+    pub(super) fn mend_vectors(&self) {
+        let Ok(mut locked) = self.lock() else { return };
+        let mapping = Arc::clone(&self.facts().mapping);
+        if let Err(error) = locked.state.vectors.mend(&mapping) {
+            tracing::error!(index = self.name, %error, "cannot check or mend a store of vectors");
+        }
+    }
+
     /// Gives up the writer, unless it is merging.
     pub(super) fn close(&self) -> Result<()> {
         let mut locked = self.lock()?;

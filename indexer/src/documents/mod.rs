@@ -71,6 +71,7 @@ impl Documents {
             documents.indices.lock().insert(entry.index_id, index);
         }
         documents.commit_all();
+        documents.all().iter().for_each(|index| index.mend_vectors());
         Ok(documents)
     }
 

@@ -1,13 +1,15 @@
 //! The stores of an index's `dense_vector`s, and the upkeep that stores of embeddings share.
+//!
+//! The documents' sources hold the same vectors, so a store that is damaged, is gone, or lacks a
+//! key of the last commit is made again from them.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::io;
+use std::{fs, io};
 use std::path::{Path, PathBuf};
 
 use xerj_format::meaning::{self, DenseVector, Granularity, VectorField};
 use xerj_format::{FormatError, Result, Snapshot};
-use xerj_mapping::Mapping;
+use xerj_mapping::{Mapping, VectorOptions};
 use xerj_vectors::{RowSet, Shape, Similarity, VectorWriter};
 
 /// Fewer dead rows are not worth a compaction.
@@ -20,24 +22,42 @@ pub(crate) struct DenseStores {
     index_folder: PathBuf,
     /// By the number of the field.
     open: HashMap<u32, VectorWriter>,
+    /// How many rows each store had when it was last known to be whole. One that still has them
+    /// is not compared with the documents again.
+    whole_rows: HashMap<u32, u32>,
     /// No store can be mostly dead before the index has come to this sequence number.
     review_at: u64,
 }
 
 impl DenseStores {
     pub(crate) fn new(index_folder: PathBuf) -> Self {
-        Self { index_folder, open: HashMap::new(), review_at: MIN_DEAD_ROWS }
+        Self { index_folder, open: HashMap::new(), whole_rows: HashMap::new(), review_at: MIN_DEAD_ROWS }
+    }
+
+    /// Makes the stores again that are not whole.
+    pub(crate) fn mend(&mut self, mapping: &Mapping) -> Result<()> {
+        let mut mended = Ok(());
+        for (field, _) in meaning::vector_fields(mapping) {
+            if let VectorField::Dense(number) = field
+                && !self.open.contains_key(&number)
+            {
+                mended = mended.and(self.take_whole(number, mapping).map(drop));
+            }
+        }
+        mended
     }
 
     pub(crate) fn append(&mut self, vectors: &[DenseVector], mapping: &Mapping) -> Result<()> {
-        for vector in vectors {
-            let writer = match self.open.entry(vector.field_number) {
-                Entry::Occupied(open) => open.into_mut(),
-                Entry::Vacant(closed) => {
-                    closed.insert(open_or_create(&self.index_folder, vector, mapping)?)
+        for DenseVector { field_number: number, key, values } in vectors {
+            let writer = match self.take_whole(*number, mapping)? {
+                Some(writer) => writer,
+                None => {
+                    let options = options_of(&self.index_folder, *number, mapping)?;
+                    let folder = folder_of(&self.index_folder, *number);
+                    VectorWriter::create(&folder, shape_of(options, values.len())).map_err(failed)?
                 }
             };
-            writer.append(vector.key, &vector.values).map_err(failed)?;
+            self.open.entry(*number).or_insert(writer).append(*key, values).map_err(failed)?;
         }
         Ok(())
     }
@@ -45,6 +65,7 @@ impl DenseStores {
     /// Must come before the commit of the documents, since no replay comes after it.
     pub(crate) fn publish(&mut self) -> Result<()> {
         self.open.values_mut().try_for_each(VectorWriter::publish).map_err(failed)?;
+        self.whole_rows.extend(self.open.iter().map(|(number, writer)| (*number, writer.rows())));
         self.open.retain(|_, writer| is_worth_keeping_open(writer));
         Ok(())
     }
@@ -64,22 +85,42 @@ impl DenseStores {
         self.review_at = next_seq_no + MIN_DEAD_ROWS;
         for (field, _) in meaning::vector_fields(mapping) {
             let VectorField::Dense(number) = field else { continue };
-            let writer = match self.open.remove(&number) {
-                Some(writer) => Some(writer),
-                None => {
-                    VectorWriter::open(&folder_of(&self.index_folder, number)).map_err(failed)?
-                }
-            };
-            let Some(mut writer) = writer else { continue };
+            let Some(mut writer) = self.take_whole(number, mapping)? else { continue };
             let (snapshot, mut live) = (Snapshot::open(&self.index_folder)?, 0);
             visit_all(&snapshot, field, Granularity::Passages, |_| live += 1)?;
             has_compacted |=
                 compact_if_mostly_dead(&mut writer, live, &snapshot, field, Granularity::Passages)?;
+            self.whole_rows.insert(number, writer.rows());
             most_live = most_live.max(live);
             self.open.extend(is_worth_keeping_open(&writer).then_some((number, writer)));
         }
         self.review_at += most_live / 4;
         Ok(has_compacted)
+    }
+
+    /// The field's store, with every vector of the last commit. `None` if it needs none yet.
+    fn take_whole(&mut self, number: u32, mapping: &Mapping) -> Result<Option<VectorWriter>> {
+        if let Some(writer) = self.open.remove(&number) {
+            return Ok(Some(writer));
+        }
+        let options = options_of(&self.index_folder, number, mapping)?;
+        let found = match VectorWriter::open(&folder_of(&self.index_folder, number)) {
+            Err(xerj_vectors::Error::Damaged(_)) => None,
+            opened => opened.map_err(failed)?,
+        };
+        let found = found.filter(|it| it.shape() == shape_of(options, it.shape().dimensions));
+        let writer = match found {
+            Some(writer) if self.whole_rows.get(&number) == Some(&writer.rows()) => Some(writer),
+            found => {
+                let snapshot = Snapshot::open(&self.index_folder)?;
+                match found {
+                    Some(writer) if has_every_key(&writer, &snapshot, number)? => Some(writer),
+                    _ => rebuild(&self.index_folder, &snapshot, number, mapping)?,
+                }
+            }
+        };
+        self.whole_rows.extend(writer.iter().map(|writer| (number, writer.rows())));
+        Ok(writer)
     }
 }
 
@@ -120,28 +161,66 @@ fn visit_all(
     })
 }
 
-fn open_or_create(
+fn has_every_key(writer: &VectorWriter, snapshot: &Snapshot, number: u32) -> Result<bool> {
+    let mut has_all = true;
+    visit_all(snapshot, VectorField::Dense(number), Granularity::Passages, |key| {
+        has_all &= writer.row_of(key).is_some();
+    })?;
+    Ok(has_all)
+}
+
+/// Makes a field's store from the sources. If they have no vector for it, no store is left.
+fn rebuild(
     index_folder: &Path,
-    first: &DenseVector,
+    snapshot: &Snapshot,
+    number: u32,
     mapping: &Mapping,
-) -> Result<VectorWriter> {
-    let folder = folder_of(index_folder, first.field_number);
-    if let Some(writer) = VectorWriter::open(&folder).map_err(failed)? {
-        return Ok(writer);
+) -> Result<Option<VectorWriter>> {
+    let (folder, field) = (folder_of(index_folder, number), VectorField::Dense(number));
+    let options = options_of(index_folder, number, mapping)?;
+    let mut draft = None;
+    for segment in 0..snapshot.segment_states().len() as u32 {
+        let mut docs = Vec::new();
+        snapshot.visit_keys(segment, field, Granularity::Passages, &mut |doc, _| docs.push(doc))?;
+        docs.dedup();
+        for doc in docs {
+            for vector in snapshot.dense_vectors(segment, doc, number, mapping)? {
+                let writer = match &mut draft {
+                    Some(writer) => writer,
+                    None => {
+                        tracing::warn!(store = %folder.display(), "making a store again");
+                        let shape = shape_of(options, vector.values.len());
+                        draft.insert(VectorWriter::draft(&folder, shape).map_err(failed)?)
+                    }
+                };
+                writer.append(vector.key, &vector.values).map_err(failed)?;
+            }
+        }
     }
+    match &mut draft {
+        Some(writer) => writer.install().map_err(failed)?,
+        None if folder.exists() => fs::remove_dir_all(&folder)?,
+        None => {}
+    }
+    Ok(draft)
+}
+
+fn options_of(index_folder: &Path, number: u32, mapping: &Mapping) -> Result<VectorOptions> {
     let mut fields = meaning::vector_fields(mapping).into_iter();
-    let field = fields.find(|(field, _)| *field == VectorField::Dense(first.field_number));
-    let similarity = match field.and_then(|(_, options)| options).map(|options| options.similarity)
-    {
-        Some(xerj_mapping::Similarity::Cosine) => Similarity::Cosine,
-        Some(xerj_mapping::Similarity::DotProduct | xerj_mapping::Similarity::InnerProduct) => {
+    let field = fields.find(|(field, _)| *field == VectorField::Dense(number));
+    field.and_then(|(_, options)| options).ok_or_else(|| FormatError::Damaged(index_folder.into()))
+}
+
+/// `dimensions` count if the mapping gives none.
+fn shape_of(options: VectorOptions, dimensions: usize) -> Shape {
+    let similarity = match options.similarity {
+        xerj_mapping::Similarity::Cosine => Similarity::Cosine,
+        xerj_mapping::Similarity::DotProduct | xerj_mapping::Similarity::InnerProduct => {
             Similarity::DotProduct
         }
-        Some(xerj_mapping::Similarity::L2) => Similarity::L2,
-        None => return Err(FormatError::Damaged(index_folder.into())),
+        xerj_mapping::Similarity::L2 => Similarity::L2,
     };
-    let shape = Shape { dimensions: first.values.len(), similarity, keeps_floats: true };
-    VectorWriter::create(&folder, shape).map_err(failed)
+    Shape { dimensions: options.dimensions.unwrap_or(dimensions), similarity, keeps_floats: true }
 }
 
 fn folder_of(index_folder: &Path, field_number: u32) -> PathBuf {

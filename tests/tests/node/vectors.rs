@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -77,6 +78,60 @@ fn vectors_outlive_a_kill_whether_committed_or_not() {
         assert_eq!(nearest_text(&node, "points", "note", &format!("note{n}"))["n"], n);
     }
     assert_eq!(vector_stats(&node)["done"], 100);
+}
+
+/// The generation's folder in the store of `place`.
+fn files_of_places(node: &Node) -> PathBuf {
+    let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path());
+    let mut generations = entries(node.data_dir.join("indices/1/vectors")).flat_map(entries);
+    generations.find(|generation| generation.is_dir()).unwrap()
+}
+
+fn change_keys(files: &Path, change: fn(&mut Vec<u8>)) {
+    let mut keys = fs::read(files.join("keys")).unwrap();
+    change(&mut keys);
+    fs::write(files.join("keys"), keys).unwrap();
+}
+
+#[test]
+fn a_damaged_store_of_dense_vectors_is_made_again_from_the_sources() {
+    let damages: [fn(&Path); 7] = [
+        |files| change_keys(files, |keys| keys[100] ^= 1),
+        |files| change_keys(files, |keys| *keys.last_mut().unwrap() ^= 1),
+        |files| change_keys(files, |keys| keys.truncate(120)),
+        |files| fs::write(files.join("floats"), "").unwrap(),
+        |files| fs::write(files.with_file_name("header"), "nonsense").unwrap(),
+        |files| {
+            let header = files.with_file_name("header");
+            fs::write(&header, fs::read_to_string(&header).unwrap().replace("l2", "dot")).unwrap();
+        },
+        |files| fs::remove_dir_all(files.parent().unwrap()).unwrap(),
+    ];
+    let mut node = Node::insecure();
+    create_points(&node);
+    let mut count = 30;
+    write_points(&node, 0..count, false);
+    let assert_all_are_found = |node: &Node, count: u32| {
+        assert_eq!(node.call("POST", "/points/_refresh", "").0, 200);
+        (0..count).for_each(|n| assert_eq!(nearest_point(node, n), n.to_string()));
+    };
+    assert_all_are_found(&node, count);
+    for damage in damages {
+        node.stop(Signal::TERM);
+        damage(&files_of_places(&node));
+        node.start_again();
+        assert_all_are_found(&node, count);
+
+        damage(&files_of_places(&node));
+        write_points(&node, count..count + 1, false);
+        count += 1;
+        assert_all_are_found(&node, count);
+    }
+    let whole = files_of_places(&node);
+    node.stop(Signal::KILL);
+    node.start_again();
+    assert_all_are_found(&node, count);
+    assert_eq!(files_of_places(&node), whole);
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use crate::quantised::TRAILER_BYTES;
@@ -94,26 +95,32 @@ pub(crate) fn most_rows(files: &Path) -> io::Result<Row> {
     Ok(entries.try_into().unwrap_or(Row::MAX))
 }
 
-/// Visits the whole entries from row `first` on, and returns how many rows there are.
-pub(crate) fn read_keys(
-    files: &Path,
-    first: Row,
-    mut visit: impl FnMut(Key, Row),
-) -> io::Result<Row> {
+/// Visits the whole entries from row `first` on, and returns how many rows there are. Bad entries
+/// at the end are what a crash leaves, but one before a good entry is damage.
+pub(crate) fn read_keys(files: &Path, first: Row, mut visit: impl FnMut(Key, Row)) -> Result<Row> {
+    let offset_of = |row: Row| u64::from(row) * ENTRY_BYTES as u64;
     let mut file = BufReader::new(File::open(files.join(KEYS))?);
-    file.seek(SeekFrom::Start(u64::from(first) * ENTRY_BYTES as u64))?;
-    let mut found = [0; ENTRY_BYTES];
+    file.seek(SeekFrom::Start(offset_of(first)))?;
+    let (mut found, mut count) = ([0; ENTRY_BYTES], first);
     for row in first..Row::MAX {
         match file.read_exact(&mut found) {
-            Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(row),
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
             read => read?,
         }
-        let [key @ .., _, _, _, _] = found;
-        let key = Key::from_le_bytes(key);
-        if found != entry(key, row) {
-            return Ok(row);
+        let Some(key) = key_of(found, row) else { continue };
+        if row > count {
+            // A writer may have replaced a torn end since the bad entry was read.
+            file.get_ref().read_exact_at(&mut found, offset_of(count))?;
+            return key_of(found, count).map(|_| count).ok_or_else(|| Error::Damaged(files.into()));
         }
         visit(key, row);
+        count += 1;
     }
-    Ok(Row::MAX)
+    Ok(count)
+}
+
+/// `None` if the entry fails its check.
+fn key_of(found: [u8; ENTRY_BYTES], row: Row) -> Option<Key> {
+    let [key @ .., _, _, _, _] = found;
+    Some(Key::from_le_bytes(key)).filter(|key| found == entry(*key, row))
 }

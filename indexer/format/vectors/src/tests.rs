@@ -132,6 +132,19 @@ fn rows_that_are_lost_are_reported() {
 }
 
 #[test]
+fn a_bad_key_before_good_ones_is_reported_and_nothing_is_cut_off() {
+    let folder = tempfile::tempdir().unwrap();
+    drop(store(folder.path(), PLANE, &vectors(&mut Rng::with_seed(6), 10, 2, 0.0, 1.0)));
+    let keys = Header::read(folder.path()).unwrap().unwrap().files(folder.path()).join(KEYS);
+    let mut bytes = fs::read(&keys).unwrap();
+    bytes[40..70].fill(0);
+    fs::write(&keys, &bytes).unwrap();
+    assert!(matches!(VectorWriter::open(folder.path()), Err(Error::Damaged(_))));
+    assert!(matches!(VectorReader::open(folder.path()), Err(Error::Damaged(_))));
+    assert_eq!(fs::read(&keys).unwrap(), bytes);
+}
+
+#[test]
 fn compaction_keeps_the_live_rows_and_spares_open_readers() {
     let (mut rng, folder) = (Rng::with_seed(4), tempfile::tempdir().unwrap());
     let stored = vectors(&mut rng, 100, 2, 0.0, 1.0);

@@ -30,16 +30,27 @@ impl VectorWriter {
     /// Makes an empty store, in place of any that `folder` holds. The folder is at most two levels
     /// below one that is durable.
     pub fn create(folder: &Path, shape: Shape) -> Result<Self> {
+        let mut writer = Self::draft(folder, shape)?;
+        writer.install()?;
+        Ok(writer)
+    }
+
+    /// The same, but readers go on seeing what `folder` holds until [`Self::install`].
+    pub fn draft(folder: &Path, shape: Shape) -> Result<Self> {
         if !(1..=MAX_DIMENSIONS).contains(&shape.dimensions) {
             return Err(Error::UnfitDimensions(shape.dimensions));
         }
-        let writer = Self::begin_generation(folder, shape, 0)?;
-        for parent in folder.ancestors().skip(1).take(2).filter(|parent| parent.is_dir()) {
+        Self::begin_generation(folder, shape, 0)
+    }
+
+    /// Makes a draft the store, with all its rows at one stroke.
+    pub fn install(&mut self) -> Result<()> {
+        self.publish()?;
+        for parent in self.folder.ancestors().skip(1).take(2).filter(|parent| parent.is_dir()) {
             File::open(parent)?.sync_all()?;
         }
-        writer.header.write(folder)?;
-        writer.delete_other_generations()?;
-        Ok(writer)
+        self.header.write(&self.folder)?;
+        self.delete_other_generations()
     }
 
     /// Opens a store and drops what a crash left unfinished. `None` if there is no store.

@@ -60,8 +60,11 @@ impl IndexKind {
             (_, Some(VectorProgress { error, .. })) if !error.is_empty() => {
                 Some(format!("cannot be embedded now: {error}"))
             }
-            (_, Some(VectorProgress { done, total, .. })) if done < total => {
+            (_, Some(VectorProgress { done, refused, total, .. })) if done + refused < *total => {
                 Some(format!("has {done} of its {total} vectors so far"))
+            }
+            (_, Some(VectorProgress { refused: refused @ 1.., total, refusal, .. })) => {
+                Some(format!("lacks {refused} of its {total} vectors, which the endpoint refuses: {refusal}"))
             }
             (_, Some(progress)) if progress.generation >= self.generation() => None,
             _ => self.embeds().then(|| "may have new texts that are not embedded yet".into()),
@@ -89,7 +92,7 @@ impl IndexKind {
 pub(crate) fn of_folder(folder: &Folder, pipeline: &PipelineState) -> Option<Vectors> {
     let progress = folder.vectors.clone().unwrap_or_default();
     let complete = folder.has_all_vectors();
-    let VectorProgress { embedder, done, total, error, failures, .. } = progress;
+    let VectorProgress { embedder, done, total, error, failures, refused, refusal, .. } = progress;
     folder.wants_vectors().then(|| Vectors {
         waiting_on: (!complete).then(|| waiting_on(pipeline)),
         error: Some(error).filter(|error| !error.is_empty()),
@@ -98,6 +101,8 @@ pub(crate) fn of_folder(folder: &Folder, pipeline: &PipelineState) -> Option<Vec
         total,
         complete,
         failures,
+        refused,
+        refusal: Some(refusal).filter(|refusal| !refusal.is_empty()),
     })
 }
 

@@ -10,7 +10,7 @@ use tonic::Code;
 use tonic::transport::Channel;
 
 use crate::embedding_client::EmbeddingClient;
-use crate::{EmbedRequest, Settings, socket};
+use crate::{EmbedRequest, Settings, UnitVector, socket};
 
 /// The model that the neural embedder downloads.
 pub const MODEL_NAME: &str = "all-MiniLM-L6-v2";
@@ -29,6 +29,9 @@ const RESTART_PATIENCE: Duration = Duration::from_secs(10);
 
 /// With the limit on a text, this bounds a message.
 const TEXTS_PER_REQUEST: usize = 512;
+
+/// A text's vector, or why an endpoint that embeds other texts refuses this one.
+pub type Embedded = Result<Vec<f32>, String>;
 
 /// The lexical embedder, which runs in the calling thread, or a client of the embedder process.
 #[derive(Clone)]
@@ -73,14 +76,17 @@ impl Embedder {
     pub fn embed_query(&self, text: &str) -> Result<Vec<f32>, EmbedError> {
         match &self.0 {
             None => Ok(xerj_lexical::embed(text)),
-            Some(remote) => Ok(remote.embed(&[text], true)?.pop().unwrap_or_default()),
+            Some(remote) => {
+                let embedded = remote.embed(&[text], true)?.pop();
+                embedded.unwrap_or(Ok(Vec::new())).map_err(EmbedError::Failed)
+            }
         }
     }
 
     /// The same for each text. It yields to queries, and waits for as long as a download takes.
-    pub fn embed_passages(&self, texts: &[String]) -> Result<Vec<Vec<f32>>, EmbedError> {
+    pub fn embed_passages(&self, texts: &[String]) -> Result<Vec<Embedded>, EmbedError> {
         let Some(remote) = &self.0 else {
-            return Ok(texts.iter().map(|text| xerj_lexical::embed(text)).collect());
+            return Ok(texts.iter().map(|text| Ok(xerj_lexical::embed(text))).collect());
         };
         let mut vectors = Vec::with_capacity(texts.len());
         for texts in texts.chunks(TEXTS_PER_REQUEST) {
@@ -95,7 +101,7 @@ impl Remote {
         &self,
         texts: &[impl AsRef<str>],
         is_query: bool,
-    ) -> Result<Vec<Vec<f32>>, EmbedError> {
+    ) -> Result<Vec<Embedded>, EmbedError> {
         let start =
             |text: &str| text[..text.floor_char_boundary(xerj_lexical::MAX_TEXT_BYTES)].into();
         let texts = texts.iter().map(|text| start(text.as_ref())).collect();
@@ -112,12 +118,15 @@ impl Remote {
 async fn call(
     mut client: EmbeddingClient<Channel>,
     request: EmbedRequest,
-) -> Result<Vec<Vec<f32>>, EmbedError> {
+) -> Result<Vec<Embedded>, EmbedError> {
     let mut first_failure = None;
     loop {
         let status = match client.embed(request.clone()).await {
             Ok(answer) => {
-                return Ok(answer.into_inner().vectors.into_iter().map(|v| v.values).collect());
+                let embedded = |UnitVector { values, refusal }| {
+                    if refusal.is_empty() { Ok(values) } else { Err(refusal) }
+                };
+                return Ok(answer.into_inner().vectors.into_iter().map(embedded).collect());
             }
             Err(status) => status,
         };

@@ -15,6 +15,7 @@ mod service;
 use std::sync::Arc;
 
 use anyhow::Context;
+use xerj_proto::embedding::Embedded;
 use xerj_proto::embedding_server::EmbeddingServer;
 use xerj_proto::socket::{self, Socket};
 use xerj_proto::stage::Stage;
@@ -26,8 +27,8 @@ trait Model: Send + Sync {
     /// The positions of the texts, in groups that are best embedded together.
     fn batches(&self, texts: &[String]) -> Vec<Vec<usize>>;
 
-    /// One vector for each text, of any scale.
-    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<Vec<f32>>>;
+    /// One vector for each text, of any scale. A passage may be refused alone.
+    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<Embedded>>;
 }
 
 /// Runs the stage.

@@ -8,6 +8,7 @@ use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::json;
 use xerj_proto::ProxySettings;
+use xerj_proto::embedding::Embedded;
 
 use crate::Model;
 use crate::http::Server;
@@ -22,6 +23,9 @@ const MAX_TEXT_BYTES: usize = 8000;
 /// A refusal of a text this short is not about its length.
 const MIN_TEXT_BYTES: usize = 256;
 
+/// An endpoint that refuses this refuses everything.
+const HARMLESS_TEXT: &str = "hello";
+
 const MAX_DIMENSIONS: usize = 4096;
 const MAX_REPLY_BYTES: u64 = 32 << 20;
 const MAX_QUOTED_BYTES: usize = 300;
@@ -33,14 +37,17 @@ struct Effort {
     attempts: u32,
     timeout: Duration,
     longest_pause: Duration,
+    /// Whether a refused request is searched for the texts that are to blame.
+    singles_out_refusals: bool,
 }
 
 const FOR_QUERIES: Effort =
-    Effort { attempts: 3, timeout: Duration::from_secs(8), longest_pause: Duration::from_secs(2) };
+    Effort { attempts: 3, timeout: Duration::from_secs(8), longest_pause: Duration::from_secs(2), singles_out_refusals: false };
 const FOR_PASSAGES: Effort = Effort {
     attempts: 5,
     timeout: Duration::from_secs(60),
     longest_pause: Duration::from_secs(60),
+    singles_out_refusals: true,
 };
 
 pub(crate) struct Proxy {
@@ -76,29 +83,52 @@ impl Proxy {
         Ok(Self { settings: settings.clone(), server, key, dimensions: OnceLock::new() })
     }
 
-    /// Asks for less when the endpoint finds a request too large, since one long text would
-    /// otherwise hold up its whole index for good.
-    fn fetch(&self, texts: &[&str], effort: Effort) -> anyhow::Result<Vec<Vec<f32>>> {
+    /// Asks for less when the endpoint finds a request too large, or refuses it for a text in it,
+    /// since one text would otherwise hold up its whole index for good.
+    fn fetch(&self, texts: &[&str], effort: Effort) -> anyhow::Result<Vec<Embedded>> {
         let reply = self.persist(texts, effort)?;
+        let by_halves = || {
+            let (first, second) = texts.split_at(texts.len() / 2);
+            Ok([self.fetch(first, effort)?, self.fetch(second, effort)?].concat())
+        };
         match texts {
             _ if reply.status == 200 => self.read(&reply.body, texts.len()),
-            [_, _, ..] if reply.is_too_large() => {
-                let (first, second) = texts.split_at(texts.len() / 2);
-                Ok([self.fetch(first, effort)?, self.fetch(second, effort)?].concat())
-            }
+            [_, _, ..] if reply.is_too_large() => by_halves(),
             [text] if reply.is_too_large() && text.len() > MIN_TEXT_BYTES => {
                 self.fetch(&[start(text, text.len() / 2)], effort)
             }
-            _ => {
-                let cure = match reply.status {
-                    401 | 403 => &format!("start the node with a valid key in {KEY_VARIABLE}"),
-                    _ if reply.may_pass() => "try again when it has recovered",
-                    _ => "check default_endpoint and default_model under [embedding]",
-                };
-                let said = self.quote(&String::from_utf8_lossy(&reply.body));
-                bail!("it answered {} ({said}); {cure}", reply.status)
+            _ if !effort.singles_out_refusals || !reply.may_be_about_a_text() => {
+                Err(self.failure(&reply))
             }
+            _ if !self.embeds_harmless_text(effort)? => Err(self.failure(&reply)),
+            [_, _, ..] => by_halves(),
+            // The endpoint may have been refusing everything until a moment ago.
+            _ => match self.persist(texts, effort)? {
+                again if again.status == 200 => self.read(&again.body, texts.len()),
+                again if again.may_be_about_a_text() => Ok(vec![Err(self.answer(&again))]),
+                again => Err(self.failure(&again)),
+            },
         }
+    }
+
+    /// Tells a refusal of some text from one of the model's name or the key, whose status is the same.
+    fn embeds_harmless_text(&self, effort: Effort) -> anyhow::Result<bool> {
+        let once = Effort { attempts: 1, ..effort };
+        Ok(self.persist(&[HARMLESS_TEXT], once)?.status == 200)
+    }
+
+    fn failure(&self, reply: &Reply) -> anyhow::Error {
+        let cure = match reply.status {
+            401 | 403 => &format!("start the node with a valid key in {KEY_VARIABLE}"),
+            _ if reply.may_pass() => "try again when it has recovered",
+            _ => "check default_endpoint and default_model under [embedding]",
+        };
+        anyhow!("{}; {cure}", self.answer(reply))
+    }
+
+    fn answer(&self, reply: &Reply) -> String {
+        let said = self.quote(&String::from_utf8_lossy(&reply.body));
+        format!("it answered {} ({said})", reply.status)
     }
 
     /// Repeats a request while it fails in a way that may pass.
@@ -136,11 +166,12 @@ impl Proxy {
         })
     }
 
-    fn read(&self, body: &[u8], count: usize) -> anyhow::Result<Vec<Vec<f32>>> {
-        self.vectors(body, count).map_err(|fault| {
+    fn read(&self, body: &[u8], count: usize) -> anyhow::Result<Vec<Embedded>> {
+        let vectors = self.vectors(body, count).map_err(|fault| {
             let fault = self.quote(&fault.to_string());
             anyhow!("{fault}; check that it speaks OpenAI's /embeddings, and keeps to one model")
-        })
+        })?;
+        Ok(vectors.into_iter().map(Ok).collect())
     }
 
     fn vectors(&self, body: &[u8], count: usize) -> anyhow::Result<Vec<Vec<f32>>> {
@@ -180,7 +211,7 @@ impl Model for Proxy {
         positions.chunks(BATCH_TEXTS).map(<[usize]>::to_vec).collect()
     }
 
-    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<Vec<f32>>> {
+    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<Embedded>> {
         // An empty text would have its whole batch refused.
         let sendable = |text| match start(text, MAX_TEXT_BYTES) {
             blank if blank.trim().is_empty() => ".",
@@ -195,6 +226,11 @@ impl Model for Proxy {
 impl Reply {
     fn may_pass(&self) -> bool {
         matches!(self.status, 408 | 429 | 500..) && !self.is_too_large()
+    }
+
+    /// Filters of content answer 403 or 451 too, and a model that chokes on a text 500.
+    fn may_be_about_a_text(&self) -> bool {
+        matches!(self.status, 400 | 403 | 413 | 422 | 451 | 500)
     }
 
     fn is_too_large(&self) -> bool {

@@ -71,8 +71,11 @@ impl Service {
 
         let mut vectors = vec![UnitVector::default(); texts.len()];
         for outcome in outcomes {
-            for (position, values) in outcome.await?? {
-                vectors[position] = unit_vector(values)?;
+            for (position, embedded) in outcome.await?? {
+                vectors[position] = match embedded {
+                    Ok(values) => unit_vector(values)?,
+                    Err(refusal) => UnitVector { values: Vec::new(), refusal },
+                };
             }
         }
         Ok(vectors)
@@ -114,5 +117,5 @@ fn unit_vector(mut values: Vec<f32>) -> anyhow::Result<UnitVector> {
     if length > 0.0 {
         values.iter_mut().for_each(|value| *value = (f64::from(*value) / length) as f32);
     }
-    Ok(UnitVector { values })
+    Ok(UnitVector { values, refusal: String::new() })
 }

@@ -172,7 +172,12 @@ pub struct Vectors {
     pub done: u64,
     /// Texts that should have one, as far as they are counted.
     pub total: u64,
-    /// Whether everything that is searchable by words has its vector.
+    /// Texts that the endpoint refuses while it embeds others. Nothing waits for them.
+    pub refused: u64,
+    /// How one of those begins, and what the endpoint answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    /// Whether everything that is searchable by words has its vector, or was refused one.
     pub complete: bool,
     /// What holds the rest up, such as `embedder` or the download of its model.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -44,9 +44,10 @@ const FOLDER_GAUGES: [Metric<Folder>; 3] = [
     ("folder_running", "1 during a run", |folder| (folder.run_state() == RunState::Running).into()),
 ];
 
-const VECTOR_GAUGES: [Metric<VectorProgress>; 3] = [
+const VECTOR_GAUGES: [Metric<VectorProgress>; 4] = [
     ("vectors_done", "Texts of an index that have a vector", |vectors| vectors.done),
     ("vectors_wanted", "Texts of an index that should have one", |vectors| vectors.total),
+    ("vectors_refused", "Texts of an index that the endpoint refuses", |vectors| vectors.refused),
     ("vectors_failures", "Attempts to embed that failed in a row", |v| v.failures.into()),
 ];
 

@@ -32,7 +32,7 @@ const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
 pub(super) struct Subject {
     pub(super) index_id: u64,
     generation: u64,
-    /// A folder's latest. A new one wants to see a failure for itself.
+    /// A folder's latest. A new one wants to see a failure or a refusal for itself.
     run: u64,
     contents: Contents,
 }
@@ -115,6 +115,7 @@ impl Job {
         }
         if before.run != self.subject.run {
             (self.failures, self.error) = (0, String::new());
+            self.stores.iter_mut().for_each(Store::forget_refusals);
         }
         (self.is_surveyed, self.retry_at) = (self.stores.is_empty(), None);
         self.dense_fields.iter().for_each(|field| self.want_graphs(*field));
@@ -123,6 +124,12 @@ impl Job {
     /// Does what needs no embedder.
     pub(super) fn keep_up(&mut self, indexer: &Indexer) {
         self.retry_at.take_if(|at| *at <= Instant::now());
+        for store in &mut self.stores {
+            if store.refusals.expire_at.is_some_and(|at| at <= Instant::now()) {
+                store.forget_refusals();
+                self.is_surveyed = false;
+            }
+        }
         if self.is_surveyed || self.retry_at.is_some() {
             if self.snapshot.is_none() && self.waiting_since.elapsed() >= CLOSE_WHEN_IDLE_FOR {
                 self.stores.iter_mut().for_each(Store::close);
@@ -145,7 +152,8 @@ impl Job {
 
     pub(super) fn wakes_at(&self) -> Option<Instant> {
         let is_open = self.stores.iter().any(Store::is_open);
-        self.retry_at.or(is_open.then(|| self.waiting_since + CLOSE_WHEN_IDLE_FOR))
+        let next = self.retry_at.or(is_open.then(|| self.waiting_since + CLOSE_WHEN_IDLE_FOR));
+        self.stores.iter().filter_map(|store| store.refusals.expire_at).chain(next).min()
     }
 
     /// Embeds at most so many texts, and returns how many.
@@ -183,9 +191,15 @@ impl Job {
             Err(failure) => self.fail(indexer, failure),
         }
         let total = self.stores.iter().map(Store::total).sum::<u64>();
+        let settled = total.saturating_sub(self.missing());
+        let mut refusals = self.stores.iter().map(|store| &store.refusals);
+        let refused = refusals.clone().map(|it| it.count).sum::<u64>().min(settled);
+        let refusal = refusals.find(|it| refused > 0 && it.count > 0).map(|it| it.latest.clone());
         let progress = VectorProgress {
             embedder: self.embedder.identity().into(),
-            done: total.saturating_sub(self.missing()),
+            done: settled - refused,
+            refused,
+            refusal: refusal.unwrap_or_default(),
             total,
             error: self.error.clone(),
             failures: self.failures,

@@ -3,10 +3,12 @@
 //! One thread follows the catalogue, and keeps a `job` for each index. A job has a `store` for each
 //! field to embed, and those take turns at the embedder, a batch at a time. It reads commits as any
 //! searcher does, so no write waits for it. Only the stores are durable: what is left to do is
-//! worked out again at each start. A store that lacks nothing is handed to `graphs`.
+//! worked out again at each start. A store that lacks nothing is handed to `graphs`. Texts
+//! that the endpoint will not embed are set aside for a while, as `refusals`.
 
 mod graphs;
 mod job;
+mod refusals;
 mod store;
 
 use std::collections::{HashMap, HashSet};

@@ -11,7 +11,8 @@ use xerj_mapping::Mapping;
 use xerj_proto::embedding::Embedder;
 use xerj_vectors::{Shape, Similarity, VectorWriter};
 
-use crate::store::vectors::{compact_if_mostly_dead, is_worth_keeping_open};
+use super::refusals::Refusals;
+use crate::store::vectors::{compact_if_mostly_dead, is_worth_keeping_open, visit_all};
 
 pub(super) enum Failure {
     /// With the cause and the cure. The store is as it was.
@@ -27,6 +28,8 @@ pub(super) struct Store {
     writer: Option<VectorWriter>,
     /// In the order of the commit that was last surveyed.
     segments: Vec<Segment>,
+    /// No segment owes these.
+    pub(super) refusals: Refusals,
 }
 
 struct Segment {
@@ -47,6 +50,7 @@ impl Store {
             folder: meaning::store_folder(index_folder, field, embedder.identity()),
             writer: None,
             segments: Vec::new(),
+            refusals: Refusals::default(),
         }
     }
 
@@ -71,6 +75,13 @@ impl Store {
         (self.writer, self.segments) = (None, Vec::new());
     }
 
+    /// Has the next survey find the refused texts missing.
+    pub(super) fn forget_refusals(&mut self) {
+        if !mem::take(&mut self.refusals).keys.is_empty() {
+            self.segments.clear();
+        }
+    }
+
     /// Looks at the segments that are new, or have lost documents.
     pub(super) fn survey(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
         self.open()?;
@@ -84,7 +95,7 @@ impl Store {
             let (mut keys, mut unread) = (0, Vec::new());
             snapshot.visit_keys(ordinal, self.field, self.granularity, &mut |doc, key| {
                 keys += 1;
-                unread.extend(lacks(self.writer.as_ref(), key).then_some(doc));
+                unread.extend(is_owed(self.writer.as_ref(), &self.refusals, key).then_some(doc));
             })?;
             unread.reverse();
             self.segments.push(Segment { state, keys, unread, texts: Vec::new() });
@@ -110,12 +121,19 @@ impl Store {
             segment.texts = snapshot.texts_to_embed(ordinal, &docs, self.field, mapping)?;
         }
         let mut seen = HashSet::new();
-        segment.texts.retain(|(key, _)| lacks(self.writer.as_ref(), *key) && seen.insert(*key));
+        segment.texts.retain(|(key, _)| is_owed(self.writer.as_ref(), &self.refusals, *key) && seen.insert(*key));
         let batch = segment.texts.len().saturating_sub(count);
         let (keys, texts): (Vec<_>, Vec<_>) = segment.texts[batch..].iter().cloned().unzip();
-        let vectors = embedder.embed_passages(&texts);
-        let vectors = vectors.map_err(|error| Failure::Embedder(error.to_string()))?;
-        self.append(&keys, &vectors)?;
+        let outcomes = embedder.embed_passages(&texts);
+        let outcomes = outcomes.map_err(|error| Failure::Embedder(error.to_string()))?;
+        let mut vectors = Vec::with_capacity(keys.len());
+        for ((key, text), outcome) in keys.iter().zip(&texts).zip(outcomes) {
+            match outcome {
+                Ok(vector) => vectors.push((*key, vector)),
+                Err(answer) => self.refusals.add(*key, text, &answer),
+            }
+        }
+        self.append(&vectors)?;
 
         let texts = &mut self.segments[ordinal as usize].texts;
         texts.truncate(batch);
@@ -125,6 +143,13 @@ impl Store {
 
     /// For when the store lacks nothing of `snapshot`.
     pub(super) fn finish(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
+        if !self.refusals.keys.is_empty() {
+            let mut held = Vec::new();
+            visit_all(snapshot, self.field, self.granularity, |key| {
+                held.extend(self.refusals.keys.get(&key));
+            })?;
+            self.refusals.keep_only(held);
+        }
         let live_keys = self.total();
         if let Some(writer) = &mut self.writer {
             compact_if_mostly_dead(writer, live_keys, snapshot, self.field, self.granularity)?;
@@ -133,8 +158,8 @@ impl Store {
         Ok(())
     }
 
-    fn append(&mut self, keys: &[Key], vectors: &[Vec<f32>]) -> Result<(), Failure> {
-        let Some(first) = vectors.first() else { return Ok(()) };
+    fn append(&mut self, vectors: &[(Key, Vec<f32>)]) -> Result<(), Failure> {
+        let Some((_, first)) = vectors.first() else { return Ok(()) };
         let writer = match self.writer.take() {
             Some(writer) => writer,
             None => {
@@ -146,7 +171,7 @@ impl Store {
             }
         };
         let writer = self.writer.insert(writer);
-        let appended = keys.iter().zip(vectors).try_for_each(|(key, v)| writer.append(*key, v));
+        let appended = vectors.iter().try_for_each(|(key, v)| writer.append(*key, v));
         writer.publish()?;
         Ok(appended?)
     }
@@ -188,8 +213,8 @@ impl Segment {
     }
 }
 
-fn lacks(writer: Option<&VectorWriter>, key: Key) -> bool {
-    writer.is_none_or(|writer| writer.row_of(key).is_none())
+fn is_owed(writer: Option<&VectorWriter>, refusals: &Refusals, key: Key) -> bool {
+    writer.is_none_or(|writer| writer.row_of(key).is_none()) && !refusals.keys.contains(&key)
 }
 
 impl From<FormatError> for Failure {

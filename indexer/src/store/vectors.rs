@@ -149,7 +149,7 @@ pub(crate) fn compact_if_mostly_dead(
     Ok(true)
 }
 
-fn visit_all(
+pub(crate) fn visit_all(
     snapshot: &Snapshot,
     field: VectorField,
     granularity: Granularity,

@@ -196,6 +196,60 @@ fn a_failing_embedder_is_reported_and_tried_again() {
     node.wait_for_health("green");
 }
 
+fn refusing_pasta(status: u16) -> Mock {
+    Mock::start(move |request| match request.texts().concat().contains("pasta") {
+        true => Reply::new(status, "against the policy"),
+        false => Reply::embeddings(request),
+    })
+}
+
+#[test]
+fn a_refused_file_is_reported_and_holds_no_other_up() {
+    let endpoint = refusing_pasta(400);
+    let node = start_with(&endpoint);
+    let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home");
+    run.run().exits(0).complains_of(&["refuses 1 text", "We cooked", "against the policy"]);
+    let vectors = wait_for_vectors(&node, "home");
+    assert_eq!([&vectors["done"], &vectors["refused"], &vectors["total"]], [1, 1, 2]);
+    assert_eq!(nearest_text(&node, "home-docs", "body", "a car")["ax_path"], "garage.md");
+
+    endpoint.answer_with(Reply::embeddings);
+    run.run().exits(0);
+    let vectors = wait_for_vectors(&node, "home");
+    assert_eq!([&vectors["done"], &vectors["refused"]], [2, 0]);
+}
+
+#[test]
+fn a_refused_text_is_counted_while_documents_hold_it_and_is_not_sent_again() {
+    let endpoint = refusing_pasta(422);
+    let node = start_with(&endpoint);
+    create_points(&node);
+    let put = |id: u32, note: &str| {
+        let path = format!("/points/_doc/{id}?refresh");
+        node.call("PUT", &path, &json!({"note": note}).to_string()).1
+    };
+    let counts = || ["done", "refused", "total"].map(|name| vector_stats(&node)[name].clone());
+    write_points(&node, 10..50, true);
+    let hint = put(0, "pasta")["_xerj"]["hints"][0].clone();
+    assert!(hint["reason"].as_str().unwrap().contains("against the policy"), "{hint}");
+    let asked = endpoint.requests().len();
+    put(1, "pasta");
+    put(2, "rain");
+    assert_eq!(counts(), [41, 2, 43]);
+    assert_eq!(endpoint.requests().len(), asked + 1);
+    put(0, "a car");
+    assert_eq!(put(1, "an engine")["_xerj"], Value::Null);
+    assert_eq!(counts(), [43, 0, 43]);
+}
+
+#[test]
+fn an_endpoint_that_refuses_every_text_has_failed() {
+    let node = start_with(&Mock::start(|_| Reply::new(400, "no such model")));
+    let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home");
+    run.run().exits(1).complains_of(&["no such model", "default_model"]);
+    assert_eq!(node.get("/_autoindex/home")["vectors"]["refused"], 0);
+}
+
 #[test]
 fn deleted_documents_are_not_found_and_give_their_room_back() {
     let node = Node::insecure();

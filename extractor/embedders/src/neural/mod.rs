@@ -10,7 +10,7 @@ use std::time::Instant;
 use anyhow::{Context, anyhow, ensure};
 use rten::{ModelOptions, RunOptions, ThreadPool, Value};
 use xerj_proto::NeuralSettings;
-use xerj_proto::embedding::{MODEL_NAME, TOKENIZER_FILE};
+use xerj_proto::embedding::{Embedded, MODEL_NAME, TOKENIZER_FILE};
 
 use self::tokenizer::Tokenizer;
 use crate::Model;
@@ -106,10 +106,11 @@ impl Model for Neural {
         batches
     }
 
-    fn embed(&self, texts: &[&str], _: bool) -> anyhow::Result<Vec<Vec<f32>>> {
+    fn embed(&self, texts: &[&str], _: bool) -> anyhow::Result<Vec<Embedded>> {
         let texts: Vec<_> = texts.iter().map(|text| self.tokenizer.tokens(text)).collect();
-        self.pooled(&texts).map_err(|error| {
+        let vectors = self.pooled(&texts).map_err(|error| {
             anyhow!("the model failed: {error:#}; use the files of Xenova/{MODEL_NAME}")
-        })
+        })?;
+        Ok(vectors.into_iter().map(Ok).collect())
     }
 }

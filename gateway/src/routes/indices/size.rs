@@ -20,6 +20,7 @@ pub(in crate::routes) struct Size {
     pub(in crate::routes) vector_bytes: u64,
     pub(in crate::routes) texts_to_embed: u64,
     pub(in crate::routes) texts_embedded: u64,
+    pub(in crate::routes) texts_refused: u64,
 }
 
 impl Size {
@@ -46,7 +47,7 @@ impl Size {
             }
         };
         let vectors = index.kind.vectors().cloned().unwrap_or_default();
-        Ok(Self { texts_to_embed: vectors.total, texts_embedded: vectors.done, ..size })
+        Ok(Self { texts_to_embed: vectors.total, texts_embedded: vectors.done, texts_refused: vectors.refused, ..size })
     }
 
     /// Merges remove files meanwhile, so one that cannot be looked at counts for nothing.

@@ -29,6 +29,7 @@ const FIGURES: &[Figure] = &[
     ("translog", "uncommitted_operations", |_, counters| counters.uncommitted_operations),
     ("translog", "uncommitted_size_in_bytes", |_, counters| counters.uncommitted_bytes),
     ("vectors", "done", |size, _| size.texts_embedded),
+    ("vectors", "refused", |size, _| size.texts_refused),
     ("vectors", "total", |size, _| size.texts_to_embed),
     ("vectors", "size_in_bytes", |size, _| size.vector_bytes),
 ];

@@ -1,6 +1,6 @@
 //! What a run left out or could not read, so that no file vanishes silently.
 
-use xerj_api::{FolderStatus, LeftOut, SkippedFile};
+use xerj_api::{Vectors, FolderStatus, LeftOut, SkippedFile};
 use xerj_client::{Client, through_restarts};
 
 use crate::output::units;
@@ -56,6 +56,12 @@ fn describe_rule(LeftOut { rule, count, example }: &LeftOut) -> String {
         1 => format!("{example}, by {rule}"),
         _ => format!("{example} and {}, by {rule}", units::count(count.saturating_sub(1), "other")),
     }
+}
+
+/// `None` unless the endpoint refuses some of a folder's texts.
+pub(super) fn refused_texts(vectors: &Vectors) -> Option<String> {
+    let (texts, refusal) = (units::count(vectors.refused, "text"), vectors.refusal.as_ref()?);
+    Some(format!("the embedding endpoint refuses {texts}, which only words will find: {refusal}"))
 }
 
 #[cfg(test)]

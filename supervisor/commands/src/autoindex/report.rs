@@ -130,6 +130,7 @@ impl Report {
     pub(super) fn notes(&self) -> Vec<String> {
         let Some(status) = &self.status else { return Vec::new() };
         let mut lines = findings::lines(status, &self.problem_files);
+        lines.extend(status.vectors.as_ref().and_then(findings::refused_texts));
         let FileCounts { seen, indexed, unchanged, removed, skipped } = status.counts;
         let (seen, index) = (units::count(seen, "file"), docs_index(&status.prefix));
         match self.reason {

@@ -63,6 +63,8 @@ fn render(folders: &[FolderStatus], now_ms: u64) -> Vec<String> {
         lines.extend(
             failure.map(|error| format!("problem: {prefix}: cannot make vectors: {error}")),
         );
+        let refused = vectors.as_ref().and_then(super::findings::refused_texts);
+        lines.extend(refused.map(|refused| format!("problem: {prefix}: {refused}")));
     }
     lines
 }
@@ -76,7 +78,7 @@ fn row(status: &FolderStatus, now_ms: u64) -> [String; 8] {
         None => status.files.to_string(),
     };
     let vectors = match &status.vectors {
-        Some(vectors) if vectors.complete => vectors.total.to_string(),
+        Some(vectors) if vectors.complete && vectors.refused == 0 => vectors.total.to_string(),
         Some(vectors) => format!("{}/{}", vectors.done, vectors.total),
         None => "off".to_owned(),
     };

@@ -1,7 +1,13 @@
 //! `_xerj.hints`: what a caller could send next.
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
+
+/// A reply's `_xerj`.
+#[derive(Default, Serialize)]
+pub(crate) struct Extras {
+    pub(crate) hints: Vec<Hint>,
+}
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Hint {
@@ -19,6 +25,20 @@ struct Attempt {
     request: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     body: Option<Value>,
+}
+
+impl Extras {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.hints.is_empty()
+    }
+
+    /// `reply` is an object.
+    pub(crate) fn added_to(self, mut reply: Value) -> Value {
+        if !self.is_empty() {
+            reply["_xerj"] = json!(self);
+        }
+        reply
+    }
 }
 
 impl Hint {

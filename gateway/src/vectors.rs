@@ -4,21 +4,22 @@ use std::time::Duration;
 
 use xerj_api::Vectors;
 use xerj_format::meaning::{VectorField, vector_fields};
-use xerj_proto::{Condition, Folder, PipelineState, StageKind, VectorProgress};
+use xerj_proto::{Condition, Folder, PipelineState, StageKind, VectorProgress, failpoint};
 
 use crate::catalogue::{IndexKind, View};
+use crate::hints::{Extras, Hint};
 use crate::node::Node;
 
 /// How long a refresh waits for vectors. Clients commonly give up on a request soon after.
 const REFRESH_PATIENCE: Duration = Duration::from_secs(25);
 
 impl Node {
-    /// Returns once the texts of an index's last commit have their vectors, or the embedder has
-    /// failed on them, or the patience is spent.
-    pub(crate) async fn await_vectors(&self, index_name: &str, patience: Duration) {
+    /// Returns true once the texts of an index's last commit have their vectors, or the embedder
+    /// has failed on them or refused them; and false when the patience is spent.
+    pub(crate) async fn await_vectors(&self, index_name: &str, patience: Duration) -> bool {
         let view = self.catalogue.view();
         let Some(index) = view.indices.get(index_name).filter(|index| index.embeds()) else {
-            return;
+            return true;
         };
         let generation = index.generation();
         drop(view);
@@ -27,19 +28,43 @@ impl Node {
                 index.vectors().is_some_and(|progress| progress.has_settled(generation))
             })
         };
-        let _ = tokio::time::timeout(patience, self.catalogue.wait_for(is_settled)).await;
+        tokio::time::timeout(patience, self.catalogue.wait_for(is_settled)).await.is_ok()
     }
 
-    /// For indices that were just refreshed, and share one patience.
-    pub(crate) async fn await_refreshed_vectors(&self, names: &[String]) {
+    /// For indices that were just refreshed, and share one patience. Gives a hint for each whose
+    /// texts are left without some vectors.
+    pub(crate) async fn await_refreshed_vectors(&self, names: &[String]) -> Extras {
         let deadline = tokio::time::Instant::now() + REFRESH_PATIENCE;
-        for name in names {
-            // A folder's backfill can take hours, and is no part of anyone's write.
-            if self.catalogue.view().mapped(name).is_some() {
-                self.await_vectors(name, deadline - tokio::time::Instant::now()).await;
+        let mut extras = Extras::default();
+        // A folder's backfill can take hours, and is no part of anyone's write.
+        for name in names.iter().filter(|name| self.catalogue.view().mapped(name).is_some()) {
+            let mut patience = deadline - tokio::time::Instant::now();
+            if failpoint::is_set("impatient_refresh", name) {
+                patience = Duration::ZERO;
             }
+            let has_settled = self.await_vectors(name, patience).await;
+            let view = self.catalogue.view();
+            let Some(index) = view.indices.get(name) else { continue };
+            let has_failed = index.vectors().is_some_and(|it| !it.error.is_empty() || it.refused > 0);
+            // Otherwise what it lacks is of later writes.
+            let Some(lack) = index.lack_of_vectors().filter(|_| has_failed || !has_settled) else {
+                continue;
+            };
+            let outcome = if has_settled {
+                "semantic queries may miss hits".to_owned()
+            } else {
+                format!("the refresh stopped waiting for vectors after {} s", REFRESH_PATIENCE.as_secs())
+            };
+            extras.hints.push(incomplete(&outcome, name, &lack));
         }
+        extras
     }
+}
+
+/// `lack` is what [`IndexKind::lack_of_vectors`] says.
+pub(crate) fn incomplete(outcome: &str, index_name: &str, lack: &str) -> Hint {
+    let reason = format!("{outcome}: [{index_name}] {lack}");
+    Hint::new("vectors_incomplete", reason, format!("GET /{index_name}/_stats"), None)
 }
 
 impl IndexKind {

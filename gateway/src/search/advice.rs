@@ -12,6 +12,7 @@ use xerj_tools::Corpus;
 
 use super::Targets;
 use crate::hints::Hint;
+use crate::vectors;
 
 const MAX_LISTED_FIELDS: usize = 20;
 const LARGE_REPLY_BYTES: usize = 16 << 10;
@@ -59,14 +60,7 @@ impl Advice<'_> {
         let fields = by_vector.collect_vec();
         self.targets.readers.iter().zip(&self.targets.kinds).filter_map(move |(reader, kind)| {
             fields.iter().find(|field| has_semantic_text(reader, field))?;
-            let reason =
-                format!("hits may be missing: [{}] {}", reader.name(), kind.lack_of_vectors()?);
-            Some(Hint::new(
-                "vectors_incomplete",
-                reason,
-                format!("GET /{}/_stats", reader.name()),
-                None,
-            ))
+            Some(vectors::incomplete("hits may be missing", reader.name(), &kind.lack_of_vectors()?))
         })
     }
 

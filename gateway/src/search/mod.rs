@@ -22,7 +22,7 @@ pub(crate) use self::advice::Advice;
 pub(crate) use self::kept::Kept;
 use crate::catalogue::{IndexKind, Resolved};
 use crate::error::{ApiError, Result};
-use crate::hints::Hint;
+use crate::hints::Extras;
 use crate::node::Node;
 
 /// The fields whose words are in a file's text.
@@ -74,20 +74,9 @@ pub(crate) struct Shards {
     failed: usize,
 }
 
-#[derive(Default, Serialize)]
-pub(crate) struct Extras {
-    pub(crate) hints: Vec<Hint>,
-}
-
 impl Shards {
     pub(crate) fn all(total: usize) -> Self {
         Self { total, successful: total, skipped: 0, failed: 0 }
-    }
-}
-
-impl Extras {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.hints.is_empty()
     }
 }
 

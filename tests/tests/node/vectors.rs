@@ -184,6 +184,36 @@ fn words_are_searchable_while_the_embedder_holds_the_vectors() {
 }
 
 #[test]
+fn a_refresh_says_that_it_stopped_waiting_for_vectors() {
+    let is_released = Arc::new(AtomicBool::new(false));
+    let gate = Arc::clone(&is_released);
+    let endpoint = Mock::start(move |request| {
+        wait_for("the release", || gate.load(Ordering::Relaxed).then_some(()));
+        Reply::embeddings(request)
+    });
+    let scratch = Scratch::new();
+    scratch.tree(".", &[("xerj.toml", &endpoint.as_embedder("first"))]);
+    let flags = ["--insecure", "-c", "xerj.toml"];
+    let node = Node::start_in(scratch, &flags, "impatient_refresh=points");
+    create_points(&node);
+    for (path, body) in [
+        ("_doc/1?refresh", r#"{"note": "a car"}"#),
+        ("_bulk?refresh=wait_for", "{\"index\": {}}\n{\"note\": \"rain\", \"n\": 2}\n"),
+        ("_delete_by_query?refresh=true", r#"{"query": {"term": {"n": 2}}}"#),
+        ("_refresh", ""),
+    ] {
+        let (status, reply) = node.call("POST", &format!("/points/{path}"), body);
+        let hint = &reply["_xerj"]["hints"][0];
+        assert!(status < 300 && hint["code"] == "vectors_incomplete", "{path}: {reply}");
+        assert!(hint["reason"].as_str().unwrap().contains("stopped waiting"), "{hint}");
+    }
+    is_released.store(true, Ordering::Relaxed);
+    wait_for("a refresh without a hint", || {
+        node.call("POST", "/points/_refresh", "").1["_xerj"].is_null().then_some(())
+    });
+}
+
+#[test]
 fn a_failing_embedder_is_reported_and_tried_again() {
     let endpoint = Mock::start(|_| Reply::new(401, "no such key"));
     let node = start_with(&endpoint);

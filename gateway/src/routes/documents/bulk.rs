@@ -13,6 +13,7 @@ use super::metadata::{Metadata, invalid};
 use super::single::require_body;
 use super::writing::{self, Cause, Reply, Written};
 use crate::error::{ApiError, Result};
+use crate::hints::Extras;
 use crate::node::blocking;
 use crate::request::Call;
 
@@ -34,6 +35,8 @@ struct BulkReply<'a> {
     took: u128,
     errors: bool,
     items: Vec<Action<ItemReply<'a>>>,
+    #[serde(skip_serializing_if = "Extras::is_empty")]
+    _xerj: Extras,
 }
 
 #[derive(Serialize)]
@@ -52,11 +55,11 @@ pub(super) async fn bulk(mut call: Call) -> Result<Response> {
     call.finish()?;
     let Call { node, body, .. } = call;
     let items = blocking(move || parse(&body, items)).await?;
-    let written = writing::write(&node, items, refresh).await?;
+    let (written, _xerj) = writing::write(&node, items, refresh).await?;
     blocking(move || {
         let errors = written.iter().any(|item| item.cause().is_some());
         let items = written.iter().map(reply).collect();
-        Ok(Json(BulkReply { took: started_at.elapsed().as_millis(), errors, items })
+        Ok(Json(BulkReply { took: started_at.elapsed().as_millis(), errors, items, _xerj })
             .into_response())
     })
     .await

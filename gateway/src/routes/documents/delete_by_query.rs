@@ -23,6 +23,7 @@ use super::metadata::invalid;
 use super::writing::{self, Refresh};
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
+use crate::hints::Extras;
 use crate::node::{Node, blocking};
 use crate::request::Call;
 
@@ -125,7 +126,8 @@ impl Deletion {
             (next, batches) = (batch.end, batches + 1);
             let matching = Arc::clone(&matching);
             let items = blocking(move || batch.map(|at| matching.deletion(at)).collect()).await?;
-            for item in writing::write(&node, items, Refresh::No).await? {
+            let (written, _) = writing::write(&node, items, Refresh::No).await?;
+            for item in written {
                 let Some(cause) = item.cause() else {
                     deleted += 1;
                     continue;
@@ -140,9 +142,10 @@ impl Deletion {
                 }
             }
         }
+        let mut extras = Extras::default();
         if self.refreshes && deleted > 0 {
             let names = matching.readers.iter().map(|reader| reader.name().to_owned());
-            writing::refresh_indices(&node, names.collect()).await?;
+            extras = writing::refresh_indices(&node, names.collect()).await?;
         }
         let reply = json!({
             "took": started_at.elapsed().as_millis(),
@@ -158,7 +161,7 @@ impl Deletion {
             "throttled_until_millis": 0,
             "failures": failures,
         });
-        Ok((status, Json(reply)).into_response())
+        Ok((status, Json(extras.added_to(reply))).into_response())
     }
 }
 

@@ -71,7 +71,8 @@ async fn write(mut call: Call, kind: WriteKind, metadata: Metadata) -> Result<Re
     let mut items = Items::new(&mut call, source_filter)?;
     call.finish()?;
     let item = items.make(kind, metadata, &call.body)?;
-    let mut written = writing::write(&call.node, vec![item], refresh).await?.remove(0);
+    let (mut written, extras) = writing::write(&call.node, vec![item], refresh).await?;
+    let mut written = written.remove(0);
     if let Some(refusal) = written.outcome.refusal.take() {
         return Err(ApiError::from(refusal).about_index(&written.subject.index));
     }
@@ -80,5 +81,6 @@ async fn write(mut call: Call, kind: WriteKind, metadata: Metadata) -> Result<Re
             [&written.subject.index, &written.subject.id].map(|s| utf8_percent_encode(s, ESCAPED));
         (LOCATION, format!("/{index}/_doc/{id}"))
     });
-    Ok((written.status(), AppendHeaders(location), Json(written.reply())).into_response())
+    let reply = written.reply().with_extras(extras);
+    Ok((written.status(), AppendHeaders(location), Json(reply)).into_response())
 }

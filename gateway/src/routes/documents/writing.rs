@@ -11,6 +11,7 @@ use xerj_proto::{IndexNames, PRIMARY_TERM, Refusal, WriteOutcome, WriteResult};
 
 use super::item::{Item, Subject};
 use crate::error::Result;
+use crate::hints::Extras;
 use crate::node::Node;
 
 /// `?refresh`.
@@ -47,6 +48,8 @@ pub(super) struct Reply<'a> {
     get: Option<Updated>,
     #[serde(skip_serializing_if = "Option::is_none")]
     status: Option<u16>,
+    #[serde(skip_serializing_if = "Extras::is_empty")]
+    _xerj: Extras,
 }
 
 #[derive(Serialize)]
@@ -73,11 +76,12 @@ pub(super) struct Cause<'a> {
     index: &'a str,
 }
 
+/// Also gives the hints of the refresh.
 pub(super) async fn write(
     node: &Arc<Node>,
     items: Vec<Item>,
     refresh: Refresh,
-) -> Result<Vec<Written>> {
+) -> Result<(Vec<Written>, Extras)> {
     let mut operations = Vec::with_capacity(items.len());
     let mut written = Vec::with_capacity(items.len());
     for Item { subject, operation } in items {
@@ -93,23 +97,31 @@ pub(super) async fn write(
         }
         item.outcome = outcome;
     }
+    let mut extras = Extras::default();
     if refresh != Refresh::No {
         let made = written.iter().filter(|item| item.outcome.refusal.is_none());
         let indices: BTreeSet<_> = made.map(|item| &item.subject.index).collect();
         let names: Vec<_> = indices.into_iter().cloned().collect();
-        if !names.is_empty() && refresh_indices(node, names).await.is_err() {
-            written.iter_mut().for_each(|item| item.has_refresh_failed = true);
+        if !names.is_empty() {
+            match refresh_indices(node, names).await {
+                Ok(of_refresh) => extras = of_refresh,
+                Err(_) => written.iter_mut().for_each(|item| item.has_refresh_failed = true),
+            }
         }
     }
-    Ok(written)
+    Ok((written, extras))
 }
 
-pub(super) async fn refresh_indices(node: &Node, names: Vec<String>) -> Result<()> {
+pub(super) async fn refresh_indices(node: &Node, names: Vec<String>) -> Result<Extras> {
+    commit_indices(node, names.clone()).await?;
+    Ok(node.await_refreshed_vectors(&names).await)
+}
+
+/// A refresh that waits for no vectors.
+pub(super) async fn commit_indices(node: &Node, names: Vec<String>) -> Result<()> {
     let request = &IndexNames { names };
     node.change_indices(|mut documents| async move { documents.refresh(request.clone()).await })
-        .await?;
-    node.await_refreshed_vectors(&request.names).await;
-    Ok(())
+        .await
 }
 
 impl Written {
@@ -153,11 +165,17 @@ impl Written {
             _primary_term,
             get: source.map(|_source| Updated { _seq_no, _primary_term, found: true, _source }),
             status: None,
+            _xerj: Extras::default(),
         }
     }
 }
 
 impl Reply<'_> {
+    /// As a reply of its own.
+    pub(super) fn with_extras(self, _xerj: Extras) -> Self {
+        Self { _xerj, ..self }
+    }
+
     /// As an item of a bulk.
     pub(super) fn with_status(self, status: u16) -> Self {
         Self { status: Some(status), ..self }

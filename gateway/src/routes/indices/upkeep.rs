@@ -15,8 +15,8 @@ pub(super) async fn refresh(mut call: Call) -> Result<Json<Value>> {
     call.node
         .change_indices(|mut indexer| async move { indexer.refresh(request.clone()).await })
         .await?;
-    call.node.await_refreshed_vectors(&request.names).await;
-    Ok(Json(json!({"_shards": shards(&indices)})))
+    let extras = call.node.await_refreshed_vectors(&request.names).await;
+    Ok(Json(extras.added_to(json!({"_shards": shards(&indices)}))))
 }
 
 pub(super) async fn flush(mut call: Call) -> Result<Json<Value>> {

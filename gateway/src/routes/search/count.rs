@@ -8,7 +8,8 @@ use super::parameters::WITHOUT_EFFECT;
 use crate::error::Result;
 use crate::node::blocking;
 use crate::request::Call;
-use crate::search::{Advice, Extras, Shards, Spelling, Targets};
+use crate::hints::Extras;
+use crate::search::{Advice, Shards, Spelling, Targets};
 
 #[derive(Serialize)]
 pub(super) struct Count {

@@ -246,6 +246,17 @@ impl Query {
         [self].into_iter().chain(self.parts().0.into_iter().flat_map(Self::wanted)).collect()
     }
 
+    /// The `knn` and `semantic` queries that it is or holds, also in filters and exclusions.
+    pub fn nearest_queries(&self) -> Vec<&Nearest> {
+        if let Self::Nearest(nearest) = self {
+            let of_filters = nearest.filters.iter().flat_map(Self::nearest_queries);
+            let own: &Nearest = nearest;
+            return [own].into_iter().chain(of_filters).collect();
+        }
+        let (wanted, unwanted) = self.parts();
+        wanted.into_iter().chain(unwanted).flat_map(Self::nearest_queries).collect()
+    }
+
     /// The queries directly inside it.
     pub fn parts_mut(&mut self) -> Vec<&mut Self> {
         match self {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use xerj_dsl::values::{OneOrMany, Scalar, parameters_of};
-use xerj_dsl::{Query, SourceFilter, parse_query};
+use xerj_dsl::{Nearest, Query, SourceFilter, parse_query};
 use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::dates::duration_millis;
 
@@ -206,6 +206,11 @@ impl SearchRequest {
         fields.extend(self.post_filter.iter().flat_map(Query::fields));
         fields.extend(self.page.fetch.fields());
         fields
+    }
+
+    /// Its searches by vector.
+    pub fn nearest_queries(&self) -> impl Iterator<Item = &Nearest> {
+        [&self.query].into_iter().chain(&self.post_filter).flat_map(Query::nearest_queries)
     }
 }
 

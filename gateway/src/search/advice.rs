@@ -126,19 +126,35 @@ impl Advice<'_> {
         let is_unknown = |name: &&str| !readers.iter().any(|reader| knows(reader, name));
         let unknown = self.request.fields().into_iter().find(is_unknown)?;
         let known = self.fields().map(|field| &*field.path).unique().collect_vec();
-        let close = close_names(unknown, known.iter().copied());
-        let is_text = |field: &&Field| matches!(field.kind, FieldType::Text(_));
-        let text = self.fields().find(is_text).map(|field| &*field.path);
-        let mut body = Value::Object(self.body.clone());
-        rename_field(
-            &mut body,
-            unknown,
-            close.first().copied().or(text).or(known.first().copied())?,
-        );
+        let by_vector = self.request.nearest_queries().filter(|it| it.field == unknown).collect_vec();
+        let fits = |name: &&str| {
+            let mut asked = by_vector.iter().cartesian_product(readers);
+            asked.all(|(query, reader)| reader.takes_on_field(query, name, &self.targets.embedder))
+        };
+        let fitting = known.iter().copied().filter(fits).collect_vec();
+        let close = close_names(unknown, fitting.iter().copied());
+        let is_usual = |field: &&Field| match field.kind {
+            FieldType::Vector(_) => !by_vector.is_empty(),
+            FieldType::Text(_) => by_vector.is_empty(),
+            _ => false,
+        };
+        let mut usual = self.fields().filter(is_usual).map(|field| &*field.path);
+        let usual = usual.find(|name| fitting.contains(name));
         let listed = close.iter().chain(&known).unique().take(MAX_LISTED_FIELDS).join(", ");
         let more = if known.len() > MAX_LISTED_FIELDS { ", …" } else { "" };
         let reason = format!("no index here has the field [{unknown}]; there are [{listed}{more}]");
-        let mut hint = self.again("unknown_field", reason, body);
+        let mut hint = match close.first().copied().or(usual).or(fitting.first().copied()) {
+            Some(offered) => {
+                let mut body = Value::Object(self.body.clone());
+                rename_field(&mut body, unknown, offered);
+                self.again("unknown_field", reason, body)
+            }
+            None if known.is_empty() => return None,
+            None => {
+                let reason = format!("{reason}, and none has vectors that fit the query");
+                Hint::new("unknown_field", reason, format!("GET /{}/_mapping", self.expression), None)
+            }
+        };
         hint.candidates = Some(close.into_iter().map(String::from).collect());
         Some(hint)
     }

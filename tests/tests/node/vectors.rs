@@ -301,6 +301,33 @@ fn deleted_documents_are_not_found_and_give_their_room_back() {
 }
 
 #[test]
+fn the_field_offered_for_an_unknown_one_fits_the_query() {
+    let node = Node::insecure();
+    let fields = json!({
+        "about": {"type": "text"},
+        "note": {"type": "semantic_text"},
+        "vector2": {"type": "dense_vector", "dims": 2},
+        "vector3": {"type": "dense_vector", "dims": 3, "similarity": "dot_product"},
+        "wide": {"type": "dense_vector", "dims": 3},
+    });
+    node.call("PUT", "/mixed", &json!({"mappings": {"properties": fields}}).to_string());
+    node.call("PUT", "/mixed/_doc/1?refresh", r#"{"note": "a car"}"#);
+    let knn = |vector: &[u8]| json!({"field": "vector", "query_vector": vector, "k": 1});
+    for (body, offered) in [
+        (json!({"knn": knn(&[1, 2])}), "vector2"),
+        (json!({"query": {"knn": knn(&[1, 0, 0])}}), "vector3"),
+        (json!({"query": {"bool": {"must_not": {"knn": knn(&[1, 2, 3])}}}}), "wide"),
+        (json!({"query": {"semantic": {"field": "abut", "query": "a car"}}}), "note"),
+    ] {
+        let again = &node.search("mixed", &body)["_xerj"]["hints"][0]["try"]["body"];
+        assert!(again.to_string().contains(&format!("\"{offered}\"")), "{body}: {again}");
+        assert_eq!(node.call("POST", "/mixed/_search", &again.to_string()).0, 200);
+    }
+    let hint = &node.search("mixed", &json!({"knn": knn(&[1; 5])}))["_xerj"]["hints"][0];
+    assert_eq!(hint["try"], json!({"request": "GET /mixed/_mapping"}));
+}
+
+#[test]
 fn a_large_store_gets_a_graph_and_newer_rows_are_still_found() {
     let node = Node::insecure();
     create_points(&node);

@@ -181,6 +181,24 @@ impl<'a> Settler<'a> {
     }
 }
 
+impl Reader {
+    /// Whether `query` could be asked of the field `name` in place of its own. Any index that
+    /// lacks the field takes it. Blocks.
+    pub fn takes_on_field(&self, query: &Nearest, name: &str, embedder: &Embedder) -> bool {
+        let moved = Nearest { field: name.into(), filters: Vec::new(), target: query.target.clone(), ..*query };
+        match (vector_field(self, &moved), &query.target) {
+            (Ok(Some((field, mut options))), Target::Vector(vector)) => {
+                if options.dimensions.is_none() {
+                    let Ok(vectors) = self.vectors(field, embedder) else { return false };
+                    options.dimensions = vectors.as_ref().map(Vectors::dimensions);
+                }
+                options.check(name, vector).is_ok()
+            }
+            (found, _) => found.is_ok(),
+        }
+    }
+}
+
 /// `None` if the index lacks the field.
 fn vector_field(reader: &Reader, query: &Nearest) -> Result<Option<(VectorField, VectorOptions)>> {
     let Some(field) = reader.searchable_field(&query.field)? else { return Ok(None) };

@@ -45,7 +45,8 @@ impl Node {
             let has_settled = self.await_vectors(name, patience).await;
             let view = self.catalogue.view();
             let Some(index) = view.indices.get(name) else { continue };
-            let has_failed = index.vectors().is_some_and(|it| !it.error.is_empty() || it.refused > 0);
+            let has_failed =
+                index.vectors().is_some_and(|it| !it.error.is_empty() || it.refused > 0);
             // Otherwise what it lacks is of later writes.
             let Some(lack) = index.lack_of_vectors().filter(|_| has_failed || !has_settled) else {
                 continue;
@@ -53,7 +54,10 @@ impl Node {
             let outcome = if has_settled {
                 "semantic queries may miss hits".to_owned()
             } else {
-                format!("the refresh stopped waiting for vectors after {} s", REFRESH_PATIENCE.as_secs())
+                format!(
+                    "the refresh stopped waiting for vectors after {} s",
+                    REFRESH_PATIENCE.as_secs()
+                )
             };
             extras.hints.push(incomplete(&outcome, name, &lack));
         }
@@ -89,7 +93,9 @@ impl IndexKind {
                 Some(format!("has {done} of its {total} vectors so far"))
             }
             (_, Some(VectorProgress { refused: refused @ 1.., total, refusal, .. })) => {
-                Some(format!("lacks {refused} of its {total} vectors, which the endpoint refuses: {refusal}"))
+                Some(format!(
+                    "lacks {refused} of its {total} vectors, which the endpoint refuses: {refusal}"
+                ))
             }
             (_, Some(progress)) if progress.generation >= self.generation() => None,
             _ => self.embeds().then(|| "may have new texts that are not embedded yet".into()),

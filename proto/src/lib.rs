@@ -68,7 +68,8 @@ impl Catalogue {
 impl crate::VectorProgress {
     /// Whether the vectors of this generation, or of a later one, are made, refused or failed.
     pub fn has_settled(&self, generation: u64) -> bool {
-        self.generation >= generation && (self.done + self.refused == self.total || !self.error.is_empty())
+        self.generation >= generation
+            && (self.done + self.refused == self.total || !self.error.is_empty())
     }
 }
 

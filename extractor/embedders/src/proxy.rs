@@ -41,8 +41,12 @@ struct Effort {
     singles_out_refusals: bool,
 }
 
-const FOR_QUERIES: Effort =
-    Effort { attempts: 3, timeout: Duration::from_secs(8), longest_pause: Duration::from_secs(2), singles_out_refusals: false };
+const FOR_QUERIES: Effort = Effort {
+    attempts: 3,
+    timeout: Duration::from_secs(8),
+    longest_pause: Duration::from_secs(2),
+    singles_out_refusals: false,
+};
 const FOR_PASSAGES: Effort = Effort {
     attempts: 5,
     timeout: Duration::from_secs(60),

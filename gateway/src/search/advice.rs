@@ -60,7 +60,11 @@ impl Advice<'_> {
         let fields = by_vector.collect_vec();
         self.targets.readers.iter().zip(&self.targets.kinds).filter_map(move |(reader, kind)| {
             fields.iter().find(|field| has_semantic_text(reader, field))?;
-            Some(vectors::incomplete("hits may be missing", reader.name(), &kind.lack_of_vectors()?))
+            Some(vectors::incomplete(
+                "hits may be missing",
+                reader.name(),
+                &kind.lack_of_vectors()?,
+            ))
         })
     }
 
@@ -126,7 +130,8 @@ impl Advice<'_> {
         let is_unknown = |name: &&str| !readers.iter().any(|reader| knows(reader, name));
         let unknown = self.request.fields().into_iter().find(is_unknown)?;
         let known = self.fields().map(|field| &*field.path).unique().collect_vec();
-        let by_vector = self.request.nearest_queries().filter(|it| it.field == unknown).collect_vec();
+        let by_vector =
+            self.request.nearest_queries().filter(|it| it.field == unknown).collect_vec();
         let fits = |name: &&str| {
             let mut asked = by_vector.iter().cartesian_product(readers);
             asked.all(|(query, reader)| reader.takes_on_field(query, name, &self.targets.embedder))
@@ -152,7 +157,12 @@ impl Advice<'_> {
             None if known.is_empty() => return None,
             None => {
                 let reason = format!("{reason}, and none has vectors that fit the query");
-                Hint::new("unknown_field", reason, format!("GET /{}/_mapping", self.expression), None)
+                Hint::new(
+                    "unknown_field",
+                    reason,
+                    format!("GET /{}/_mapping", self.expression),
+                    None,
+                )
             }
         };
         hint.candidates = Some(close.into_iter().map(String::from).collect());

@@ -121,7 +121,9 @@ impl Store {
             segment.texts = snapshot.texts_to_embed(ordinal, &docs, self.field, mapping)?;
         }
         let mut seen = HashSet::new();
-        segment.texts.retain(|(key, _)| is_owed(self.writer.as_ref(), &self.refusals, *key) && seen.insert(*key));
+        segment.texts.retain(|(key, _)| {
+            is_owed(self.writer.as_ref(), &self.refusals, *key) && seen.insert(*key)
+        });
         let batch = segment.texts.len().saturating_sub(count);
         let (keys, texts): (Vec<_>, Vec<_>) = segment.texts[batch..].iter().cloned().unzip();
         let outcomes = embedder.embed_passages(&texts);

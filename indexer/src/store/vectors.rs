@@ -4,8 +4,8 @@
 //! key of the last commit is made again from them.
 
 use std::collections::HashMap;
-use std::{fs, io};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use xerj_format::meaning::{self, DenseVector, Granularity, VectorField};
 use xerj_format::{FormatError, Result, Snapshot};
@@ -31,7 +31,12 @@ pub(crate) struct DenseStores {
 
 impl DenseStores {
     pub(crate) fn new(index_folder: PathBuf) -> Self {
-        Self { index_folder, open: HashMap::new(), whole_rows: HashMap::new(), review_at: MIN_DEAD_ROWS }
+        Self {
+            index_folder,
+            open: HashMap::new(),
+            whole_rows: HashMap::new(),
+            review_at: MIN_DEAD_ROWS,
+        }
     }
 
     /// Makes the stores again that are not whole.
@@ -54,7 +59,8 @@ impl DenseStores {
                 None => {
                     let options = options_of(&self.index_folder, *number, mapping)?;
                     let folder = folder_of(&self.index_folder, *number);
-                    VectorWriter::create(&folder, shape_of(options, values.len())).map_err(failed)?
+                    VectorWriter::create(&folder, shape_of(options, values.len()))
+                        .map_err(failed)?
                 }
             };
             self.open.entry(*number).or_insert(writer).append(*key, values).map_err(failed)?;

@@ -47,7 +47,12 @@ impl Size {
             }
         };
         let vectors = index.kind.vectors().cloned().unwrap_or_default();
-        Ok(Self { texts_to_embed: vectors.total, texts_embedded: vectors.done, texts_refused: vectors.refused, ..size })
+        Ok(Self {
+            texts_to_embed: vectors.total,
+            texts_embedded: vectors.done,
+            texts_refused: vectors.refused,
+            ..size
+        })
     }
 
     /// Merges remove files meanwhile, so one that cannot be looked at counts for nothing.

@@ -6,9 +6,9 @@ use xerj_search::SearchRequest;
 
 use super::parameters::WITHOUT_EFFECT;
 use crate::error::Result;
+use crate::hints::Extras;
 use crate::node::blocking;
 use crate::request::Call;
-use crate::hints::Extras;
 use crate::search::{Advice, Shards, Spelling, Targets};
 
 #[derive(Serialize)]

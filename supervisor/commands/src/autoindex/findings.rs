@@ -1,6 +1,6 @@
 //! What a run left out or could not read, so that no file vanishes silently.
 
-use xerj_api::{Vectors, FolderStatus, LeftOut, SkippedFile};
+use xerj_api::{FolderStatus, LeftOut, SkippedFile, Vectors};
 use xerj_client::{Client, through_restarts};
 
 use crate::output::units;

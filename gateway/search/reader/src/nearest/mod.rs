@@ -185,7 +185,12 @@ impl Reader {
     /// Whether `query` could be asked of the field `name` in place of its own. Any index that
     /// lacks the field takes it. Blocks.
     pub fn takes_on_field(&self, query: &Nearest, name: &str, embedder: &Embedder) -> bool {
-        let moved = Nearest { field: name.into(), filters: Vec::new(), target: query.target.clone(), ..*query };
+        let moved = Nearest {
+            field: name.into(),
+            filters: Vec::new(),
+            target: query.target.clone(),
+            ..*query
+        };
         match (vector_field(self, &moved), &query.target) {
             (Ok(Some((field, mut options))), Target::Vector(vector)) => {
                 if options.dimensions.is_none() {

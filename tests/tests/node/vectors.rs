@@ -238,7 +238,9 @@ fn a_refused_file_is_reported_and_holds_no_other_up() {
     let endpoint = refusing_pasta(400);
     let node = start_with(&endpoint);
     let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home");
-    run.run().exits(0).complains_of(&["refuses 1 text", "We cooked", "against the policy"]);
+    let said = run.run().exits(0).stderr;
+    let words = ["refuses 1 text", "We cooked", "against the policy"];
+    assert!(words.iter().all(|word| said.contains(word)), "{said}");
     let vectors = wait_for_vectors(&node, "home");
     assert_eq!([&vectors["done"], &vectors["refused"], &vectors["total"]], [1, 1, 2]);
     assert_eq!(nearest_text(&node, "home-docs", "body", "a car")["ax_path"], "garage.md");

@@ -159,6 +159,7 @@ impl Namespace {
         let view = self.node.catalogue.view();
         match &view.mapped(&self.index)?.entry.vectors {
             Some(progress) if !progress.error.is_empty() => Some(progress.error.clone()),
+            Some(progress) if progress.refused > 0 => Some(progress.refusal.clone()),
             // The counts cannot tell, since they may be of a later store's commit by now.
             _ if started.elapsed() < EMBEDDING_PATIENCE => None,
             _ => Some("the embedder is still at work; `xerj status` shows on what".into()),

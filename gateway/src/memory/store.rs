@@ -37,7 +37,7 @@ impl Namespace {
             && let Some(cause) = self.await_embeddings().await
         {
             reply.warnings.push(format!(
-                "the memory is stored, but a semantic recall misses it until it is embedded: {cause}"
+                "the memory is stored, but a semantic recall misses what is not embedded: {cause}"
             ));
         }
         Ok(reply)

@@ -252,6 +252,16 @@ fn a_refused_file_is_reported_and_holds_no_other_up() {
 }
 
 #[test]
+fn a_refused_memory_is_kept_with_a_warning() {
+    let endpoint = refusing_pasta(400);
+    let node = start_with(&endpoint);
+    let (_, stored) = node.call("POST", "/_memory/home", r#"{"text": "We cooked pasta"}"#);
+    assert!(stored["warnings"][0].as_str().unwrap().contains("against the policy"), "{stored}");
+    let (_, recalled) = node.call("POST", "/_memory/home/_recall", r#"{"query": "pasta"}"#);
+    assert_eq!(recalled["hits"][0]["id"], stored["id"]);
+}
+
+#[test]
 fn a_refused_text_is_counted_while_documents_hold_it_and_is_not_sent_again() {
     let endpoint = refusing_pasta(422);
     let node = start_with(&endpoint);

@@ -42,6 +42,9 @@ pub(crate) fn format(path: &str) -> &'static str {
 /// A prose file's first line that is not empty, and otherwise the file's name.
 pub(crate) fn title(path: &str, format: &str, text: &str) -> String {
     let first_line = || text.lines().map(str::trim).find(|line| !line.is_empty());
-    let title = (format == PROSE).then(first_line).flatten().unwrap_or(file_name(path));
+    shortened((format == PROSE).then(first_line).flatten().unwrap_or(file_name(path)))
+}
+
+pub(crate) fn shortened(title: &str) -> String {
     title[..title.floor_char_boundary(MAX_TITLE_BYTES)].to_owned()
 }

@@ -1,28 +1,36 @@
 //! The headings of prose: Markdown's `#`, AsciiDoc's `=`, and underlined ones.
 
-const MAX_HEADING_BYTES: usize = 200;
+use xerj_documents::Heading;
 
-/// Each heading with its line, counted from 0.
-pub(crate) fn headings(text: &str) -> Vec<(usize, String)> {
-    let mut found = Vec::new();
+/// An underline has no level of its own: each new kind is one below those before it.
+pub(crate) fn headings(text: &str, first_line: u32) -> Vec<Heading> {
+    let mut found: Vec<Heading> = Vec::new();
+    let mut underlines = Vec::new();
     let mut fence = None;
     let (mut before_previous, mut previous) = ("", "");
-    for (number, line) in text.lines().enumerate() {
+    for (number, line) in (first_line..).zip(text.lines()) {
         let mark = ["```", "~~~"].into_iter().find(|mark| line.trim_start().starts_with(mark));
         let is_underline = is_rule(line)
             && previous.starts_with(|first: char| !first.is_whitespace())
             && !is_rule(previous)
             && (before_previous.trim().is_empty() || is_rule(before_previous))
-            && found.last().is_none_or(|(line, _)| line + 1 != number)
+            && found.last().is_none_or(|last| last.line + 1 != number)
             && !line.starts_with('`');
         if fence.is_some() {
             fence = fence.filter(|open| mark != Some(*open));
         } else if is_underline {
-            found.push((number - 1, shorten(previous)));
+            let kind = line.as_bytes()[0];
+            if !underlines.contains(&kind) {
+                underlines.push(kind);
+            }
+            let level = underlines.iter().take_while(|known| **known != kind).count() as u8 + 1;
+            found.push(Heading { line: number - 1, level, text: previous.trim().to_owned() });
         } else if mark.is_some() {
             fence = mark;
         } else if let Some(title) = marked_title(line) {
-            found.push((number, shorten(title)));
+            let marks = line.len() - line.trim_start_matches(['#', '=']).len();
+            let level = marks.try_into().unwrap_or(u8::MAX);
+            found.push(Heading { line: number, level, text: title.trim().to_owned() });
         }
         (before_previous, previous) = (previous, line);
     }
@@ -40,10 +48,6 @@ fn is_rule(line: &str) -> bool {
     line.len() >= 3 && b"=-~^*`".contains(&line[0]) && line.iter().all(|byte| *byte == line[0])
 }
 
-fn shorten(title: &str) -> String {
-    title[..title.floor_char_boundary(MAX_HEADING_BYTES)].trim().to_owned()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -51,6 +55,8 @@ mod tests {
     #[test]
     fn headings_of_each_kind_but_none_in_a_code_block() {
         let text = "# One #\n\n```sh\n# a comment\n```\n\nTwo\n---\n\ntext\n\n---\n\n=====\nThree\n=====\n";
-        assert_eq!(headings(text), [(0, "One".into()), (6, "Two".into()), (14, "Three".into())]);
+        let found = headings(text, 1);
+        let found: Vec<_> = found.iter().map(|it| (it.line, it.level, &*it.text)).collect();
+        assert_eq!(found, [(1, 1, "One"), (7, 1, "Two"), (15, 2, "Three")]);
     }
 }

@@ -1,19 +1,26 @@
 //! Reads users' files for a xerj node. No other process parses them.
 //!
 //! Leases arrive from the walker and go through crossbeam channels to the rayon `pool`. There
-//! `extract` opens a file (`source`), makes text of it (`decode`), finds its definitions, and cuts
-//! it into `passages`. The `outbox` takes the result to the indexer and then tells the walker.
+//! `extract` opens a file (`source`) and reads it as `text`, as a `document` or as a `workbook`.
+//! Each finds its `definitions` and cuts it into `passages`, which become its `changes`. The
+//! `outbox` takes those to the indexer and then tells the walker.
 
-mod decode;
+mod changes;
+mod definitions;
 mod describe;
+mod document;
 mod extract;
 mod headings;
 mod links;
 mod outbox;
+mod pages;
 mod passages;
 mod pool;
+mod scratch;
 mod secrets;
 mod source;
+mod text;
+mod workbook;
 
 use std::sync::Arc;
 

@@ -1,10 +1,9 @@
-//! Cuts a text into passages: along its definitions in code, and its headings in prose.
+//! Cuts a text into passages: along its definitions, its headings and its pages.
 
 use std::ops::Range;
 
+use xerj_documents::Heading;
 use xerj_proto::{Passage, Symbol};
-
-use crate::headings::headings;
 
 /// A passage is small enough to quote, and large enough to stand on its own.
 const MAX_LINES: usize = 50;
@@ -13,39 +12,59 @@ const MAX_BYTES: usize = 3000;
 /// A longer line is generated, and is cut into pieces.
 const MAX_LINE_BYTES: usize = 16 << 10;
 
-/// The passages of source code, or of other text when there are no symbols.
-pub(crate) fn of_code(text: &str, first_line: u32, symbols: &[Symbol]) -> Vec<Passage> {
-    let mut cutter = Cutter::new(text, first_line);
-    // The definitions that enclose the next line, innermost last, with their lines.
-    let mut open: Vec<(u32, Range<usize>)> = Vec::new();
-    let mut next_line = 0;
-    let mut advance = |open: &mut Vec<(u32, Range<usize>)>, to: usize| {
-        while next_line < to {
-            while open.pop_if(|(_, lines)| lines.end <= next_line).is_some() {}
-            let end = open.last().map_or(to, |(_, lines)| lines.end.min(to));
-            cutter.cut(next_line..end, open.last().map(|(symbol, _)| *symbol), "");
-            next_line = end;
-        }
-    };
-    for (position, symbol) in (0..).zip(symbols).filter(|(_, s)| has_own_passage(s, symbols)) {
-        let lines =
-            (symbol.start_line - first_line) as usize..(symbol.end_line + 1 - first_line) as usize;
-        advance(&mut open, lines.start);
-        open.push((position, lines));
-    }
-    advance(&mut open, usize::MAX);
-    cutter.passages
+const MAX_HEADING_BYTES: usize = 200;
+
+/// What is known of a text. Each list is in the order of its lines.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Structure<'a> {
+    pub(crate) symbols: &'a [Symbol],
+    pub(crate) headings: &'a [Heading],
+    /// Lines that start a page, a slide or the like.
+    pub(crate) breaks: &'a [u32],
 }
 
-/// The passages of prose.
-pub(crate) fn of_prose(text: &str, first_line: u32) -> Vec<Passage> {
-    let mut cutter = Cutter::new(text, first_line);
-    let mut section = (0, String::new());
-    for next in headings(text).into_iter().chain([(usize::MAX, String::new())]) {
-        cutter.cut(section.0..next.0, None, &section.1);
-        section = next;
+impl Structure<'_> {
+    pub(crate) fn passages(self, text: &str, first_line: u32) -> Vec<Passage> {
+        let symbols = self.symbols;
+        let mut cutter = Cutter::new(text, first_line);
+        let starts = self.headings.iter().map(|heading| &heading.line).chain(self.breaks);
+        let mut starts: Vec<_> = starts.map(|line| (line - first_line) as usize).collect();
+        starts.sort_unstable();
+        // The definitions that enclose the next line, innermost last, with their lines.
+        let mut open: Vec<(u32, Range<usize>)> = Vec::new();
+        let mut next_line = 0;
+        let mut advance = |open: &mut Vec<(u32, Range<usize>)>, to: usize| {
+            while next_line < to {
+                while open.pop_if(|(_, lines)| lines.end <= next_line).is_some() {}
+                let next_start = starts.get(starts.partition_point(|line| *line <= next_line));
+                let end = open.last().map_or(to, |(_, lines)| lines.end.min(to));
+                let end = next_start.map_or(end, |start| end.min(*start));
+                cutter.cut(next_line..end, open.last().map(|(symbol, _)| *symbol));
+                next_line = end;
+            }
+        };
+        for (position, symbol) in (0..).zip(symbols).filter(|(_, s)| has_own_passage(s, symbols)) {
+            let lines = (symbol.start_line - first_line) as usize
+                ..(symbol.end_line + 1 - first_line) as usize;
+            advance(&mut open, lines.start);
+            open.push((position, lines));
+        }
+        advance(&mut open, usize::MAX);
+        self.add_headings(&mut cutter.passages);
+        cutter.passages
     }
-    cutter.passages
+
+    fn add_headings(self, passages: &mut [Passage]) {
+        let mut headings = self.headings.iter().peekable();
+        let mut title = "";
+        for passage in passages {
+            while let Some(heading) = headings.next_if(|next| next.line <= passage.start_line) {
+                title = &heading.text[..heading.text.floor_char_boundary(MAX_HEADING_BYTES)];
+                passage.heading_level = heading.level.max(1).into();
+            }
+            title.clone_into(&mut passage.heading);
+        }
+    }
 }
 
 /// One-liners stay with their neighbours, and what is inside a short function stays with it.
@@ -86,7 +105,7 @@ impl<'a> Cutter<'a> {
     }
 
     /// Makes passages of `lines`, which are counted from 0 and may run past the text.
-    fn cut(&mut self, lines: Range<usize>, symbol: Option<u32>, heading: &str) {
+    fn cut(&mut self, lines: Range<usize>, symbol: Option<u32>) {
         let (mut start, mut end) = (lines.start, lines.end.min(self.offsets.len() - 1));
         while start < end && self.is_blank(end - 1) {
             end -= 1;
@@ -111,7 +130,7 @@ impl<'a> Cutter<'a> {
                         start_offset: piece.start as u32,
                         end_offset: piece.end as u32,
                         symbol,
-                        heading: heading.to_owned(),
+                        ..Passage::default()
                     });
                 }
             }
@@ -186,7 +205,8 @@ mod tests {
             symbol("function", 6, 7, Some(0)),
             symbol("function", 9, 10, Some(0)),
         ];
-        let cuts: Vec<_> = of_code(text, 1, &symbols)
+        let cuts: Vec<_> = Structure { symbols: &symbols, ..Structure::default() }
+            .passages(text, 1)
             .iter()
             .map(|p| (p.start_line, p.end_line, p.symbol))
             .collect();
@@ -197,11 +217,18 @@ mod tests {
     }
 
     #[test]
-    fn prose_is_cut_at_its_headings() {
-        let passages = of_prose("intro\n\n# One\n\ntext\n\n# Two\nmore\n", 101);
-        let cuts: Vec<_> =
-            passages.iter().map(|p| (p.start_line, p.end_line, &*p.heading)).collect();
-        assert_eq!(cuts, [(101, 101, ""), (103, 105, "One"), (107, 108, "Two")]);
+    fn prose_is_cut_at_its_headings_and_pages() {
+        let text = "intro\n\n# One\n\ntext\n\n## Two\nmore\nnext page\n";
+        let headings = crate::headings::headings(text, 101);
+        let passages =
+            Structure { symbols: &[], headings: &headings, breaks: &[109] }.passages(text, 101);
+        let cuts: Vec<_> = passages
+            .iter()
+            .map(|p| (p.start_line, p.end_line, &*p.heading, p.heading_level))
+            .collect();
+        let expected =
+            [(101, 101, "", 0), (103, 105, "One", 1), (107, 108, "Two", 2), (109, 109, "Two", 0)];
+        assert_eq!(cuts, expected);
     }
 
     #[test]
@@ -221,7 +248,8 @@ mod tests {
                 .map(|at| symbol("function", *at, at + dice.u32(..90), None))
                 .collect();
 
-            let passages = of_code(&text, 1, &symbols);
+            let passages =
+                Structure { symbols: &symbols, ..Structure::default() }.passages(&text, 1);
             let quoted = |p: &Passage| &text[p.start_offset as usize..p.end_offset as usize];
             let words: usize = passages.iter().map(|p| quoted(p).matches('é').count()).sum();
             assert_eq!(words, text.matches('é').count());

@@ -13,6 +13,7 @@ use xerj_proto::{Lease, WorkerMessage};
 
 use crate::extract::Extractor;
 use crate::outbox::Outbox;
+use crate::scratch;
 
 /// tree-sitter and its scanners recurse in places, and only touched pages cost memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -34,16 +35,16 @@ impl Pool {
     pub(crate) fn start(stage: &Arc<Stage>) -> anyhow::Result<Self> {
         let (ordinary, ordinary_jobs) = crossbeam_channel::unbounded();
         let (urgent, urgent_jobs) = crossbeam_channel::unbounded();
-        let outbox = Outbox::start();
+        let (outbox, scratch) = (Outbox::start(), scratch::claim()?);
         let mut pulses = Vec::new();
         let mut worker = |jobs: &Receiver<Job>| {
             let pulse = Arc::new(Pulse::default());
             pulses.push(Arc::clone(&pulse));
             let (stage, outbox, jobs) = (Arc::clone(stage), outbox.clone(), jobs.clone());
-            let runtime = Handle::current();
+            let (runtime, scratch) = (Handle::current(), scratch.clone());
             move || {
                 let _runtime = runtime.enter();
-                let mut extractor = Extractor::new(stage, outbox, pulse);
+                let mut extractor = Extractor::new(stage, outbox, pulse, scratch);
                 // The leases of a walker that has gone are of an epoch that is over.
                 jobs.iter()
                     .filter(|job| !job.walker.is_closed())

@@ -1,7 +1,7 @@
 //! Opens a file that may be changing, and says which version of it was read.
 
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -18,6 +18,8 @@ const CLOCK_TICK: Duration = Duration::from_millis(12);
 
 /// The same, on file systems that keep whole seconds. That is too long to wait.
 const COARSE_CLOCK_TICK: Duration = Duration::from_secs(2);
+
+const HASH_BUFFER_BYTES: u64 = 128 << 10;
 
 pub(crate) struct Source {
     pub(crate) file: File,
@@ -47,6 +49,17 @@ impl Source {
         let is_unsettled = metadata.ctime_nsec() == 0 && age < COARSE_CLOCK_TICK;
         let stat = if is_unsettled { 0 } else { stamper.stat(&metadata) };
         Ok(Some(Self { file, size: metadata.len(), stat }))
+    }
+
+    /// The content half of its stamp.
+    pub(crate) fn hash(&self, stamper: Stamper, on_progress: &dyn Fn()) -> io::Result<u64> {
+        let mut buffer = vec![0; self.size.min(HASH_BUFFER_BYTES) as usize];
+        let (mut hasher, mut whole) = (stamper.content(), (&self.file).take(self.size));
+        while let read @ 1.. = whole.read(&mut buffer)? {
+            hasher.update(&buffer[..read]);
+            on_progress();
+        }
+        Ok(hasher.digest())
     }
 
     /// Fails with [`ErrorKind::Interrupted`] if the file was written to since it was opened.

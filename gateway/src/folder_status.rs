@@ -46,6 +46,7 @@ pub(crate) fn folder_status(
         datasets: 1,
         junk_files: totals.junk,
         text_only_files: totals.text_only,
+        remark_files: totals.remarks,
         left_out: left_out
             .map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example })
             .collect(),

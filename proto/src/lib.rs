@@ -143,3 +143,17 @@ impl Symbol {
         format!("{}.{}", self.container, self.name)
     }
 }
+
+impl Place {
+    /// Whether both are on one page, slide, cell or sheet.
+    pub fn is_on_leaf_of(&self, other: &Self) -> bool {
+        (self.page, self.slide, self.cell) == (other.page, other.slide, other.cell)
+            && (&self.part, &self.sheet) == (&other.part, &other.sheet)
+    }
+
+    /// The place of one of its later lines.
+    pub fn at(&self, line: u32) -> Self {
+        let rows_on = if self.row == 0 { 0 } else { line.saturating_sub(self.line) };
+        Self { line, row: self.row.saturating_add(rows_on.into()), ..self.clone() }
+    }
+}

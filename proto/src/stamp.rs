@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 use crate::Settings;
 
 /// Raise this when extractors make something else of the same bytes: every file is then read again.
-const READER_REVISION: u64 = 1;
+const READER_REVISION: u64 = 2;
 
 /// Makes the two halves of a [`Stamp`](crate::Stamp).
 ///

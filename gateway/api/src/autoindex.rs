@@ -72,6 +72,8 @@ pub struct FolderStatus {
     pub junk_files: u64,
     /// Files that are indexed as text, with some or all of their definitions missing.
     pub text_only_files: u64,
+    /// Files that are indexed with a remark: a part is left out, or values do not fit a column.
+    pub remark_files: u64,
     /// The rules that left something out.
     pub left_out: Vec<LeftOut>,
     /// Present while the run is under way.
@@ -211,4 +213,6 @@ pub struct SkippedFile {
     pub junk: bool,
     /// Its text is searchable all the same.
     pub indexed: bool,
+    /// The reason is a remark on how it was read.
+    pub remark: bool,
 }

@@ -4,7 +4,7 @@ use xerj_api::{DefHit, DefRequest, ReplyTo};
 
 use crate::excerpt::{GAP, clip, dedented, lines_of, numbered, shares};
 use crate::folders::{Basis, Folders};
-use crate::listing::{self, columns, short};
+use crate::listing::{self, columns, place, short};
 use crate::reader::room;
 use crate::{Page, Reader, Render, size};
 
@@ -60,7 +60,8 @@ fn heading(hit: &DefHit, folders: Folders<'_>) -> String {
         Some(container) => format!("{container}.{}", hit.name),
         None => hit.name.clone(),
     };
-    format!("{}:{}-{}  {} {}", folders.path(hit), hit.line, hit.end_line, hit.kind, short(&name))
+    let lines = format!("{}:{}-{}", folders.path(hit), hit.line, hit.end_line);
+    columns([Some(lines), place(&hit.location), Some(format!("{} {}", hit.kind, short(&name)))])
 }
 
 /// As much of the start as fits in `room`, and the call that reads the rest.

@@ -6,7 +6,7 @@ use xerj_api::{FindHit, FindRequest, ReplyTo};
 
 use crate::excerpt::{Excerpt, clip_around, dedented, lines_of, shares};
 use crate::folders::{Basis, Folders};
-use crate::listing::{self, columns, short};
+use crate::listing::{self, columns, place, short};
 use crate::reader::room;
 use crate::{Page, Reader, Render, size};
 
@@ -80,7 +80,8 @@ impl Render for FindRequest {
 
 fn passage(hit: &FindHit, folders: Folders<'_>, words: &[String], width: usize) -> Passage {
     let location = format!("{}:{}-{}", folders.path(hit), hit.start_line, hit.end_line);
-    let mut heading = vec![columns([Some(location), hit.symbol.as_deref().map(short)])];
+    let mut heading =
+        vec![columns([Some(location), place(&hit.location), hit.symbol.as_deref().map(short)])];
     let steps = hit.explanation.iter();
     heading.extend(steps.map(|step| format!("  score {:.3}  {}", step.score, step.reason)));
     let clip = |line: &str| {

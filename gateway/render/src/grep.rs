@@ -4,7 +4,7 @@ use xerj_api::{GrepHit, GrepRequest, ReplyTo};
 
 use crate::excerpt::{GAP, clip, clip_around, numbered};
 use crate::folders::{Basis, Folders};
-use crate::listing::{self, columns, short};
+use crate::listing::{self, columns, place, short};
 use crate::reader::room;
 use crate::{Page, Reader, Render, count};
 
@@ -20,6 +20,7 @@ impl Render for GrepRequest {
         let width = reader.line_width();
         let lines = reply.hits.iter().enumerate().map(|(position, hit)| {
             let location = Some(format!("{}:{}", folders.path(hit), hit.line));
+            let location = Some(columns([location, place(&hit.location)]));
             let symbol = hit.symbol.as_deref().map(|symbol| format!("in {}", short(symbol)));
             if self.files_only {
                 vec![columns([location, hit.count.map(|lines| count(lines, "line"))])]

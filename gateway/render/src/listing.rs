@@ -1,7 +1,7 @@
 //! Hits within a budget, their total, and where to turn when there are none.
 
 use itertools::Itertools;
-use xerj_api::{MAX_LIMIT, Reply};
+use xerj_api::{Location, MAX_LIMIT, Reply};
 
 use crate::excerpt::clip;
 use crate::{Reader, count, size};
@@ -73,6 +73,11 @@ pub(crate) fn short(name: &str) -> String {
 /// The parts of a line that are present, two spaces apart.
 pub(crate) fn columns<const N: usize>(parts: [Option<String>; N]) -> String {
     parts.into_iter().flatten().filter(|part| !part.is_empty()).join("  ")
+}
+
+/// A column that is empty for a file that is no document.
+pub(crate) fn place(location: &Location) -> Option<String> {
+    Some(clip(&location.to_string(), 2 * NAME_WIDTH))
 }
 
 /// The close names, as a line if there are any.

@@ -4,7 +4,7 @@ use xerj_api::{ReadHit, ReadRequest, ReplyTo};
 
 use crate::excerpt::clip;
 use crate::folders::{Basis, Folders};
-use crate::listing::{self, short};
+use crate::listing::{self, columns, place, short};
 use crate::reader::room;
 use crate::{Page, Reader, count, size};
 
@@ -24,7 +24,8 @@ pub(crate) fn outline(request: &ReadRequest, reply: &ReplyTo<ReadRequest>, reade
         );
         return Page { body: Vec::new(), notes };
     };
-    let noun = if first.kind.as_deref() == Some("heading") { "heading" } else { "definition" };
+    let noun = first.kind.as_deref().filter(|kind| ["heading", "page"].contains(kind));
+    let noun = noun.unwrap_or("definition");
     let mut body = vec![format!("{}: {length}, {}", folders.path(first), count(reply.total, noun))];
     let budget = reader.budget_for_whole(USUAL_BYTES);
     let room = room(budget, &notes).saturating_sub(size(&body));
@@ -65,16 +66,17 @@ fn depth(hit: &ReadHit) -> u32 {
 
 fn entry(hit: &ReadHit, label: &str) -> String {
     let indentation = "  ".repeat(depth(hit) as usize);
-    match hit.start_line == hit.end_line {
-        true => format!("{indentation}{}  {label}", hit.start_line),
-        false => format!("{indentation}{}-{}  {label}", hit.start_line, hit.end_line),
-    }
+    let lines = match hit.start_line == hit.end_line {
+        true => format!("{indentation}{}", hit.start_line),
+        false => format!("{indentation}{}-{}", hit.start_line, hit.end_line),
+    };
+    columns([Some(lines), place(&hit.location), Some(label.to_owned())])
 }
 
 /// A method that stands apart from its type, as in a Rust `impl`, says whose it is.
 fn signature(hit: &ReadHit) -> String {
     let line = clip(hit.text.trim().trim_end_matches(['{', ' ']), SIGNATURE_WIDTH);
-    let is_apart = depth(hit) == 0 && hit.kind.as_deref() != Some("heading");
+    let is_apart = depth(hit) == 0 && !matches!(hit.kind.as_deref(), Some("heading" | "page"));
     let container = hit.symbol.as_deref().and_then(|name| name.rsplit('.').nth(1));
     match container.filter(|container| is_apart && !line.contains(container)) {
         Some(container) => format!("{}: {line}", short(container)),
@@ -87,6 +89,7 @@ fn name(hit: &ReadHit) -> String {
     let name = hit.symbol.as_deref().unwrap_or_default();
     match hit.kind.as_deref() {
         _ if depth(hit) > 0 => short(name.rsplit('.').next().unwrap_or(name)),
+        Some("page") => String::new(),
         Some("heading") | None => short(name),
         Some(kind) => format!("{kind} {}", short(name)),
     }

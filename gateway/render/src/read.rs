@@ -4,7 +4,7 @@ use xerj_api::{ReadHit, ReadRequest, ReplyTo};
 
 use crate::excerpt::{clip, lines_of, numbered};
 use crate::folders::{Basis, Folders};
-use crate::listing::{self, columns, short};
+use crate::listing::{self, columns, place, short};
 use crate::outline::outline;
 use crate::reader::room;
 use crate::{Page, Reader, Render, size};
@@ -32,7 +32,7 @@ impl Render for ReadRequest {
             let notes = [vec![format!("{} is empty", short(&self.path))], doubts].concat();
             return Page { body: Vec::new(), notes };
         }
-        let has_end = self.end_line.is_some() || has_range(&self.path);
+        let has_end = self.end_line.or(self.page).is_some() || has_range(&self.path);
         let budget = reader.budget_for_whole(if has_end { usize::MAX } else { USUAL_BYTES });
         let room = room(budget, &doubts).saturating_sub(self.path.len());
 
@@ -44,10 +44,14 @@ impl Render for ReadRequest {
                 notes.push(not_shown(&reply.hits[position..], &path));
                 break;
             }
-            let (lines, is_clipped) = quoted(hit, spare.saturating_sub(path.len() + 120));
-            let last = hit.start_line + lines.len() as u32 - 1;
+            let (lines, shown, is_clipped) = quoted(hit, spare.saturating_sub(path.len() + 120));
+            let last = hit.start_line + shown as u32 - 1;
             let location = format!("{path}:{}-{last}", hit.start_line);
-            body.push(columns([Some(location), hit.symbol.as_deref().map(short)]));
+            body.push(columns([
+                Some(location),
+                place(&hit.location),
+                hit.symbol.as_deref().map(short),
+            ]));
             body.extend(lines);
             if last < hit.end_line {
                 let rest = reader.read_call(&path, last + 1, hit.end_line);
@@ -75,18 +79,23 @@ fn has_range(location: &str) -> bool {
     range.is_some_and(|(_, end)| end.parse::<u32>().is_ok())
 }
 
-/// The first lines that fit, at least one, and whether any of them lost its end.
-fn quoted(hit: &ReadHit, room: usize) -> (Vec<String>, bool) {
+/// The first lines that fit, at least one, their count, and whether any of them lost its end.
+fn quoted(hit: &ReadHit, room: usize) -> (Vec<String>, usize, bool) {
     let is_alone = hit.start_line == hit.end_line;
     let width = match is_alone {
         true if hit.text.is_ascii() => room,
         true => room / MAX_BYTES_PER_CHARACTER,
         false => LINE_WIDTH,
     };
-    let quote = |(text, number)| vec![numbered(number, hit.end_line, &clip(text, width))];
+    let quote = |(text, number)| {
+        let turn = hit.turns.binary_search_by_key(&number, |turn| turn.line).ok();
+        let turn = turn.and_then(|at| place(&hit.turns[at].location)).filter(|it| !it.is_empty());
+        let turn = turn.map(|place| format!("-- {place}"));
+        turn.into_iter().chain([numbered(number, hit.end_line, &clip(text, width))]).collect()
+    };
     let (lines, shown) = listing::fit(lines_of(&hit.text).zip(hit.start_line..).map(quote), room);
     let is_long = |line: &str| line.chars().count() > width;
-    (lines, (is_alone && hit.clipped) || lines_of(&hit.text).take(shown).any(is_long))
+    (lines, shown, (is_alone && hit.clipped) || lines_of(&hit.text).take(shown).any(is_long))
 }
 
 fn not_shown(hits: &[ReadHit], path: &str) -> String {

@@ -138,7 +138,8 @@ pub(super) async fn skipped(mut call: Call) -> Result<Json<SkippedFiles>> {
     let files = notes.into_iter().map(|record| SkippedFile {
         path: record.path,
         junk: record.note.kind() == NoteKind::Junk,
-        indexed: record.note.kind() == NoteKind::TextOnly,
+        indexed: matches!(record.note.kind(), NoteKind::TextOnly | NoteKind::Remark),
+        remark: record.note.kind() == NoteKind::Remark,
         reason: record.note.reason,
     });
     Ok(Json(SkippedFiles { total, files: files.collect(), left_out }))

@@ -197,12 +197,13 @@ fn sought(request: &SearchRequest) -> String {
 
 fn best_passage(picker: &PassagePicker, file: &FileRecord) -> xerj_fault::Result<Option<Passage>> {
     let picked = picker.pick(file).map_err(Fault::unreadable)?;
-    Ok(picked.map(|(passage, text)| Passage {
+    Ok(picked.map(|(passage, text, location)| Passage {
         field: "body".into(),
         start_offset: passage.start_offset as usize,
         end_offset: passage.start_offset as usize + text.len(),
         start_line: passage.start_line,
         end_line: passage.end_line,
         text,
+        location,
     }))
 }

@@ -9,6 +9,7 @@ use xerj_proto::Symbol;
 use xerj_proto::path::file_name;
 
 use crate::file::{Lines, head};
+use crate::places::location;
 use crate::role::Role;
 use crate::scope::{Narrowing, Scope, named_file};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit};
@@ -222,13 +223,18 @@ pub(crate) fn suggested_path(suggestion: &str) -> Option<&str> {
 }
 
 fn hit(Found { corpus, file, symbol, .. }: &Found<'_>) -> Result<DefHit> {
-    let lines = Lines::of(&corpus.index.file(file.key)?)?;
+    let record = corpus.index.file(file.key)?;
+    let lines = Lines::of(&record)?;
     let whole = lines.get(symbol.line..=symbol.end_line);
     let text = head(whole, MAX_TEXT_BYTES);
     let preamble = lines.get(symbol.start_line..=symbol.line - 1);
     Ok(DefHit {
         index: corpus.folder.docs_index(),
         path: file.path.clone(),
+        location: match record.is_prose {
+            true => location(&record.outline()?, symbol.line..=symbol.line),
+            false => Default::default(),
+        },
         line: symbol.line,
         end_line: symbol.end_line,
         name: symbol.name.clone(),

@@ -7,7 +7,7 @@ use xerj_proto::Symbol;
 
 use crate::Result;
 
-/// The text of a file, or of one part of a very large one, by line.
+/// The text of a file as it is written, or of one part of a very large one, by line.
 pub(crate) struct Lines {
     text: String,
     first_line: u32,
@@ -17,7 +17,7 @@ pub(crate) struct Lines {
 
 impl Lines {
     pub(crate) fn of(file: &FileRecord) -> Result<Self> {
-        Ok(Self::new(file.text()?, file.first_line))
+        Ok(Self::new(file.written()?, file.first_line))
     }
 
     pub(crate) fn new(text: String, first_line: u32) -> Self {

@@ -10,6 +10,7 @@ mod find;
 mod grep;
 mod links;
 mod map;
+mod places;
 mod read;
 mod references;
 mod role;

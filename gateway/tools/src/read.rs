@@ -1,17 +1,18 @@
-//! `read`: lines, a symbol or the outline of an indexed file. The text comes from the index, so no
-//! path can reach a file that was not indexed.
+//! `read`: lines, a symbol, a page or the outline of an indexed file. The text comes from the index,
+//! so no path can reach a file that was not indexed.
 
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use xerj_api::{ReadHit, ReadRequest, Reply, ReplyTo};
+use xerj_api::{ReadHit, ReadRequest, Reply, ReplyTo, Turn};
 use xerj_engine::{Filter, Selector};
 use xerj_fault::close_names;
-use xerj_format::FileRecord;
+use xerj_format::{FileRecord, Outline};
 use xerj_proto::Symbol;
 
 use crate::def::Name;
 use crate::file::{Lines, head, without_line_end};
+use crate::places::{Leaf, leaves, location};
 use crate::scope::{Narrowing, named_file, relative_path, split_location};
 use crate::sections::sections;
 use crate::{Corpus, Result, Tool, ToolError};
@@ -36,20 +37,26 @@ impl Tool for ReadRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let has_lines = self.start_line.is_some() || self.end_line.is_some();
         let symbol = self.symbol.as_deref().filter(|symbol| !symbol.is_empty());
-        if [has_lines, symbol.is_some(), self.outline].into_iter().filter(|given| *given).count()
+        if [has_lines, symbol.is_some(), self.page.is_some(), self.outline]
+            .into_iter()
+            .filter(|given| *given)
+            .count()
             > 1
         {
             return Err(ToolError::Invalid(
-                "give lines, or `symbol`, or `outline`, and not several".into(),
+                "give lines, or `symbol`, or `page`, or `outline`, and not several".into(),
             ));
         }
         let (path, cited) = split_location(&self.path);
         let file = File::find(corpora, &self.path).or_else(|_| File::find(corpora, path))?;
         let cited = cited.filter(|_| !file.path.ends_with(self.path.trim()));
         let total_lines = Lines::of(&file.part(file.parts.len() - 1)?)?.numbers().end - 1;
-        let hits = match (symbol, cited) {
+        let places = file.places()?;
+        let leaves = leaves(&places, total_lines);
+        let mut hits = match (symbol, cited) {
             (Some(symbol), _) => file.symbol(symbol)?,
-            _ if self.outline => file.outline()?,
+            _ if self.outline => file.outline(&leaves)?,
+            _ if let Some(page) = self.page => file.page(page, &leaves, total_lines)?,
             (_, Some((line, None))) if !has_lines && line > total_lines => {
                 vec![file.lines(line..=line, total_lines)?]
             }
@@ -65,6 +72,16 @@ impl Tool for ReadRequest {
                 )?]
             }
         };
+        for hit in &mut hits {
+            let is_further =
+                |leaf: &&Leaf| (hit.start_line + 1..=hit.end_line).contains(leaf.lines.start());
+            let turn =
+                |leaf: &Leaf| Turn { line: *leaf.lines.start(), location: leaf.location.clone() };
+            let turns: Vec<_> = leaves.iter().filter(is_further).map(turn).collect();
+            let last = turns.first().map_or(hit.end_line, |turn| turn.line - 1);
+            hit.location = location(&places, hit.start_line..=last);
+            hit.turns = if self.outline { Vec::new() } else { turns };
+        }
         let total = hits.len() as u64;
         let mut reply: ReplyTo<Self> = Reply::new(hits, total);
         reply.summary.total_lines = total_lines;
@@ -145,6 +162,31 @@ impl<'a> File<'a> {
         Ok(self.corpus.index.file(self.parts[number].1)?)
     }
 
+    /// Those of all its parts. Only a file whose first part has places has any.
+    fn places(&self) -> Result<Outline> {
+        let mut places = self.part(0)?.outline()?.places;
+        for number in (1..self.parts.len()).filter(|_| !places.is_empty()).collect::<Vec<_>>() {
+            places.extend(self.part(number)?.outline()?.places);
+        }
+        Ok(Outline { places, ..Outline::default() })
+    }
+
+    fn page(&self, page: u32, leaves: &[Leaf], total_lines: u32) -> Result<Vec<ReadHit>> {
+        let wanted = leaves.iter().filter(|leaf| leaf.number == Some(page));
+        let hits: Vec<_> =
+            wanted.map(|leaf| self.lines(leaf.lines.clone(), total_lines)).try_collect()?;
+        let path = &self.path;
+        match leaves.iter().filter_map(|leaf| leaf.number).max() {
+            _ if !hits.is_empty() => Ok(hits),
+            None => Err(ToolError::Invalid(format!(
+                "{path} has no pages; ask for some of its lines, 1-{total_lines}, or for its outline"
+            ))),
+            Some(last) => Err(ToolError::Invalid(format!(
+                "{path} has no text on page {page}; its last page with text is {last}"
+            ))),
+        }
+    }
+
     fn hit(&self, lines: RangeInclusive<u32>, text: &str) -> ReadHit {
         let (start_line, end_line) = lines.into_inner();
         let (index, path) = (self.corpus.folder.docs_index(), self.path.clone());
@@ -183,7 +225,7 @@ impl<'a> File<'a> {
     fn symbol(&self, wanted: &str) -> Result<Vec<ReadHit>> {
         let record = self.part(0)?;
         let lines = Lines::of(&record)?;
-        let sections = sections(record.outline()?, &lines);
+        let sections = sections(&record.outline()?);
         let name = Name::parse(wanted.trim_start_matches('#').strip_prefix(' ').unwrap_or(wanted))?;
         let fitting = sections.iter().filter_map(|symbol| {
             Some(((name.fit(symbol, &self.path)?, symbol.kind == "prototype"), symbol))
@@ -211,10 +253,11 @@ impl<'a> File<'a> {
         Ok(best.into_iter().map(hit).collect())
     }
 
-    fn outline(&self) -> Result<Vec<ReadHit>> {
+    /// A document without headings is outlined by its pages.
+    fn outline(&self, leaves: &[Leaf]) -> Result<Vec<ReadHit>> {
         let record = self.part(0)?;
         let lines = Lines::of(&record)?;
-        let sections = sections(record.outline()?, &lines);
+        let sections = sections(&record.outline()?);
         let hit = |symbol: &Symbol| {
             let outer = |symbol: &Symbol| sections.get(symbol.parent? as usize);
             let depth = std::iter::successors(outer(symbol), |symbol| outer(symbol))
@@ -226,7 +269,18 @@ impl<'a> File<'a> {
                 symbol,
             )
         };
-        Ok(sections.iter().map(hit).collect())
+        let page = |leaf: &Leaf| ReadHit {
+            symbol: Some(leaf.location.to_string()),
+            kind: Some("page".into()),
+            ..self.hit(
+                leaf.lines.clone(),
+                head(lines.line(*leaf.lines.start()), MAX_OUTLINE_LINE_BYTES),
+            )
+        };
+        Ok(match sections.is_empty() {
+            true => leaves.iter().map(page).collect(),
+            false => sections.iter().map(hit).collect(),
+        })
     }
 }
 

@@ -79,6 +79,7 @@ impl Batch {
         let outline = Outline {
             symbols: mem::take(&mut content.symbols),
             passages: mem::take(&mut content.passages),
+            places: mem::take(&mut content.places),
         };
         let (mut record, now) = (FileRecord::new(path, &content, &outline)?, epoch_millis());
         record.history = History::starting_at(now);
@@ -112,7 +113,11 @@ impl Batch {
         file.add(FIELDS.format, FieldValue::Text(record.format));
         file.add(FIELDS.title, FieldValue::Text(record.title));
         file.add(FIELDS.body, FieldValue::whole(&text));
-        file.add(FIELDS.trigrams, FieldValue::whole(&text));
+        let written = match content.markup.is_empty() {
+            true => FieldValue::whole(&text),
+            false => FieldValue::Text(content.markup),
+        };
+        file.add(FIELDS.trigrams, written);
         if !record.language.is_empty() {
             file.add(FIELDS.language, FieldValue::Text(record.language));
             file.add(FIELDS.defs, FieldValue::Text(definition_lines(&outline.symbols)));

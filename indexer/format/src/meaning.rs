@@ -140,7 +140,7 @@ pub(crate) fn pieces(text: &str) -> impl Iterator<Item = &str> {
 
 /// What a file is embedded by as a whole; `None` for prose, which goes by its passages.
 pub(crate) fn file_text(record: &FileRecord, outline: &Outline, text: &str) -> Option<String> {
-    (record.format != "txt-prose").then(|| {
+    (!record.is_prose).then(|| {
         let names = outline.symbols.iter().map(|symbol| &symbol.name).join(" ");
         let (names, text) = (start_of(&names, MAX_FILE_BYTES / 2), start_of(text, MAX_FILE_BYTES));
         [&record.path, "\n", names, "\n", text].concat()

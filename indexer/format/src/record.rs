@@ -1,7 +1,7 @@
 //! What is stored with a document.
 
 use prost::Message;
-use xerj_proto::{Content, Link, Note, Passage, Symbol};
+use xerj_proto::{Content, Link, Note, Passage, Place, Symbol};
 use xerj_uses::Uses;
 
 use crate::links::History;
@@ -51,6 +51,12 @@ pub struct FileRecord {
     /// Since when it has had its links and imports.
     #[prost(message, required, tag = "16")]
     pub history: History,
+    /// It is ranked and embedded as prose.
+    #[prost(bool, tag = "17")]
+    pub is_prose: bool,
+    /// Empty unless the text was taken out of markup.
+    #[prost(bytes = "vec", tag = "18")]
+    packed_markup: Vec<u8>,
 }
 
 /// The structure of a file's text.
@@ -62,6 +68,9 @@ pub struct Outline {
     /// In file order.
     #[prost(message, repeated, tag = "2")]
     pub passages: Vec<Passage>,
+    /// Of a document or a workbook, in file order.
+    #[prost(message, repeated, tag = "3")]
+    pub places: Vec<Place>,
 }
 
 /// Why a file is not indexed in full.
@@ -76,7 +85,7 @@ pub struct NoteRecord {
 }
 
 impl FileRecord {
-    /// `content` has given its symbols and passages to `outline`.
+    /// `content` has given its symbols, passages and places to `outline`.
     pub(crate) fn new(path: &str, content: &Content, outline: &Outline) -> Result<Self> {
         Ok(Self {
             path: path.to_owned(),
@@ -93,6 +102,11 @@ impl FileRecord {
             links: content.links.clone(),
             note_title: content.note_title.clone(),
             history: History::default(),
+            is_prose: content.is_prose,
+            packed_markup: match content.markup.as_bytes() {
+                [] => Vec::new(),
+                markup => pack(markup)?,
+            },
         })
     }
 
@@ -108,7 +122,7 @@ impl FileRecord {
             title: self.title.clone(),
             note_title: self.note_title.clone(),
             packed_text: pack(b"")?,
-            packed_outline: pack(&Outline { symbols, passages: Vec::new() }.encode_to_vec())?,
+            packed_outline: pack(&Outline { symbols, ..Outline::default() }.encode_to_vec())?,
             packed_uses: pack(&Uses { sites: Vec::new(), ..uses }.pack())?,
             ..Self::default()
         })
@@ -117,6 +131,14 @@ impl FileRecord {
     /// Decompresses the text.
     pub fn text(&self) -> Result<String> {
         String::from_utf8(unpack(&self.packed_text)?).map_err(FormatError::record)
+    }
+
+    /// Decompresses the text as it is written: with its markup, on the same lines.
+    pub fn written(&self) -> Result<String> {
+        if self.packed_markup.is_empty() {
+            return self.text();
+        }
+        String::from_utf8(unpack(&self.packed_markup)?).map_err(FormatError::record)
     }
 
     /// Decompresses the names that it uses and imports.
@@ -131,6 +153,12 @@ impl FileRecord {
 }
 
 impl Outline {
+    /// Where a person finds a line, if that is not told by its number.
+    pub fn place_of(&self, line: u32) -> Option<Place> {
+        let after = self.places.partition_point(|place| place.line <= line);
+        Some(self.places.get(after.checked_sub(1)?)?.at(line))
+    }
+
     /// The `defs` field: one `kind name` a line.
     pub fn defs(&self) -> String {
         let mut defs = String::new();

@@ -154,6 +154,7 @@ impl Store {
             records: snapshot.count(Kind::File)?,
             junk,
             text_only: notes(NoteKind::TextOnly)?,
+            remarks: notes(NoteKind::Remark)?,
             left_out,
         })
     }

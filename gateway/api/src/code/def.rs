@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cites, CodeRequest, NoSummary};
+use super::{Cites, CodeRequest, Location, NoSummary};
 
 /// What to look up.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -41,6 +41,9 @@ pub struct DefHit {
     pub index: String,
     /// Its file.
     pub path: String,
+    /// In a document.
+    #[serde(flatten)]
+    pub location: Location,
     /// The line of the name.
     pub line: u32,
     /// The last line, included.

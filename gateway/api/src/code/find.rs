@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cites, CodeRequest};
+use super::{Cites, CodeRequest, Location};
 
 /// What to find.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -52,6 +52,9 @@ pub struct FindHit {
     pub index: String,
     /// Its file.
     pub path: String,
+    /// In a document.
+    #[serde(flatten)]
+    pub location: Location,
     /// Counted from 1.
     pub start_line: u32,
     /// The last line, included.

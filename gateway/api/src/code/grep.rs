@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cites, CodeRequest};
+use super::{Cites, CodeRequest, Location};
 
 /// What to match.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -47,6 +47,9 @@ pub struct GrepHit {
     pub index: String,
     /// Its file.
     pub path: String,
+    /// In a document.
+    #[serde(flatten)]
+    pub location: Location,
     /// Counted from 1.
     pub line: u32,
     /// The line, or if `clipped` the part of it around the match.

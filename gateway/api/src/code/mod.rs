@@ -7,6 +7,7 @@
 mod def;
 mod find;
 mod grep;
+mod location;
 mod map;
 mod read;
 mod references;
@@ -16,8 +17,9 @@ use serde::{Deserialize, Serialize};
 pub use self::def::{DefHit, DefRequest};
 pub use self::find::{FindHit, FindRequest, FindSummary, ScorePart};
 pub use self::grep::{GrepHit, GrepRequest, GrepSummary};
+pub use self::location::Location;
 pub use self::map::{FolderSize, LanguageSize, MapHit, MapRequest, MapSummary, MapSymbol};
-pub use self::read::{ReadHit, ReadRequest, ReadSummary};
+pub use self::read::{ReadHit, ReadRequest, ReadSummary, Turn};
 pub use self::references::{
     Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,
     Resolution,

@@ -118,7 +118,13 @@ impl Index for EmbeddedIndex {
     }
 
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
-        let kinds = [NoteKind::Junk, NoteKind::TextOnly, NoteKind::PrivateKey, NoteKind::Binary];
+        let kinds = [
+            NoteKind::Junk,
+            NoteKind::TextOnly,
+            NoteKind::Remark,
+            NoteKind::PrivateKey,
+            NoteKind::Binary,
+        ];
         let total = kinds
             .into_iter()
             .map(|kind| self.0.count(Kind::Note(kind)))

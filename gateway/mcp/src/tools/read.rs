@@ -19,6 +19,7 @@ pub(super) const TOOL: Tool = Tool {
         Parameter::optional("start_line", Kind::Count, "From 1"),
         Parameter::optional("end_line", Kind::Count, "Included"),
         Parameter::optional("symbol", Kind::Text, "A definition or heading in the file"),
+        Parameter::optional("page", Kind::Count, "A document's page, slide, cell or sheet"),
         Parameter::optional("outline", Kind::Flag, "List the file's definitions or headings"),
         Parameter::optional("max_tokens", Kind::Count, "Reply size; up to 6000"),
         INDEX,

@@ -1,6 +1,7 @@
 //! `"fields": ["_passage"]`: each hit's best passage.
 
 use serde::Serialize;
+use xerj_api::Location;
 use xerj_fault::Result;
 use xerj_mapping::FieldType;
 use xerj_reader::{Reader, Sought, Stored};
@@ -26,6 +27,9 @@ pub struct Passage {
     pub start_line: u32,
     /// Included.
     pub end_line: u32,
+    /// In a document.
+    #[serde(flatten)]
+    pub location: Location,
 }
 
 /// If no words fit, the start of the longest text. `None` for a document without text.
@@ -56,6 +60,7 @@ pub(super) fn best(
             end_offset: range.end,
             start_line: line_at(range.start),
             end_line: line_at(range.end),
+            location: Location::default(),
         }
     }))
 }

@@ -92,6 +92,7 @@ fn hit(ranked: Ranked<'_>, explain: bool) -> FindHit {
     FindHit {
         index: ranked.corpus.folder.docs_index(),
         path: ranked.path,
+        location: ranked.location,
         start_line: ranked.passage.start_line,
         end_line: ranked.passage.end_line,
         text: ranked.text,

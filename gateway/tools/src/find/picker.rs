@@ -1,5 +1,6 @@
 //! The best passage of a file that was found in some other way.
 
+use xerj_api::Location;
 use xerj_format::FileRecord;
 use xerj_proto::Passage;
 
@@ -9,6 +10,7 @@ use super::score::Score;
 use super::topics::Topics;
 use super::wording::Reader;
 use super::{MAX_QUERY_BYTES, naming};
+use crate::places::location;
 use crate::{Corpus, Result};
 
 /// Picks from each of several files the passage that fits some words best.
@@ -25,8 +27,8 @@ impl PassagePicker {
         Ok(Self { words, topics })
     }
 
-    /// The passage and its text: the first if none fits, and `None` if the file has no words.
-    pub fn pick(&self, file: &FileRecord) -> Result<Option<(Passage, String)>> {
+    /// The passage, its text and its location: the first if none fits, and `None` if the file has no words.
+    pub fn pick(&self, file: &FileRecord) -> Result<Option<(Passage, String, Location)>> {
         let (outline, text) = (file.outline()?, file.text()?);
         let question = Question::parse(&self.words);
         let reader = Reader::new(&question, &self.topics);
@@ -39,6 +41,9 @@ impl PassagePicker {
             (score.value(), passage)
         });
         let best = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(best.map(|(_, passage)| (passage.clone(), text_of(passage, &text).to_owned())))
+        Ok(best.map(|(_, passage)| {
+            let location = location(&outline, passage.start_line..=passage.end_line);
+            (passage.clone(), text_of(passage, &text).to_owned(), location)
+        }))
     }
 }

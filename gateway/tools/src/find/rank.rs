@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use xerj_api::Location;
 use xerj_engine::{FileCandidate, NearPassage, PassageCandidate, PassageQuery, Weighted};
 use xerj_format::FileRecord;
 use xerj_proto::Passage;
@@ -17,6 +18,7 @@ use super::topics::Topics;
 use super::wording::Reader;
 use super::{naming, place};
 use crate::file::without_line_end;
+use crate::places::location;
 use crate::role::Role;
 use crate::scope::Scope;
 use crate::{Corpus, Result};
@@ -42,6 +44,7 @@ const FULLEST: usize = 6;
 pub(super) struct Ranked<'a> {
     pub(super) corpus: &'a Corpus,
     pub(super) path: String,
+    pub(super) location: Location,
     pub(super) passage: Passage,
     pub(super) symbol: Option<String>,
     pub(super) score: Score,
@@ -191,6 +194,7 @@ impl Ranker<'_> {
             Some(Ranked {
                 corpus,
                 path: file.path.clone(),
+                location: location(&outline, passage.start_line..=passage.end_line),
                 passage: passage.clone(),
                 symbol: symbol.or(Some(passage.heading.clone()).filter(|text| !text.is_empty())),
                 score,

@@ -9,6 +9,7 @@ use xerj_engine::{FileEntry, Selector};
 
 use self::pattern::Pattern;
 use crate::file::{Lines, enclosing, window};
+use crate::places::location;
 use crate::role::Role;
 use crate::scope::{Narrowing, Scope, named_file};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit};
@@ -156,14 +157,14 @@ impl Search<'_> {
 
     fn in_part(&self, corpus: &Corpus, file: &FileEntry, room: usize) -> Result<Matches> {
         let record = corpus.index.file(file.key)?;
-        let text = record.text()?;
+        let text = record.written()?;
         let (numbers, count) = self.pattern.matching_lines(&text, room);
         let mut matches =
             Matches { part: record.part, bytes: text.len() as u64, count, hits: Vec::new() };
         if numbers.is_empty() {
             return Ok(matches);
         }
-        let (lines, symbols) = (Lines::new(text, record.first_line), record.outline()?.symbols);
+        let (lines, outline) = (Lines::new(text, record.first_line), record.outline()?);
         let context = self.request.context.unwrap_or(0) as u32;
         let quote = |numbers: std::ops::Range<u32>| {
             let present = numbers
@@ -178,12 +179,13 @@ impl Search<'_> {
             matches.hits.push(GrepHit {
                 index: corpus.folder.docs_index(),
                 path: file.path.clone(),
+                location: location(&outline, number..=number),
                 line: number,
                 match_start: found.start - shown.start,
                 match_end: found.end.min(shown.end) - shown.start,
                 clipped: shown.len() < line.len(),
                 text: line[shown].to_owned(),
-                symbol: enclosing(&symbols, number).map(|symbol| symbol.qualified_name()),
+                symbol: enclosing(&outline.symbols, number).map(|symbol| symbol.qualified_name()),
                 count: None,
                 before: quote(number.saturating_sub(context)..number),
                 after: quote(number + 1..number + 1 + context),

@@ -11,9 +11,9 @@ const MAX_FILES_FETCHED: usize = 1000;
 /// The most lines of one kind on a terminal.
 const MAX_LINES_SHOWN: usize = 10;
 
-/// Junk and text-only files. The run stands without the list, so a failure is only a warning.
+/// Files that are not indexed in full. The run stands without the list, so a failure is only a warning.
 pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<SkippedFile> {
-    if status.junk_files + status.text_only_files == 0 {
+    if status.junk_files + status.text_only_files + status.remark_files == 0 {
         return Vec::new();
     }
     match through_restarts(|| client.skipped_files(&status.prefix, MAX_FILES_FETCHED)) {
@@ -41,12 +41,13 @@ pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String>
     rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
     add("left out", rules.len() as u64, rules.into_iter().map(describe_rule).collect());
 
-    let described = |junk: bool| {
-        let of_kind = files.iter().filter(|file| file.junk == junk);
+    let described = |is_of_kind: fn(&&SkippedFile) -> bool| {
+        let of_kind = files.iter().filter(is_of_kind);
         of_kind.map(|file| format!("{}: {}", file.path, file.reason)).collect()
     };
-    add("text only", status.text_only_files, described(false));
-    add("junk", status.junk_files, described(true));
+    add("text only", status.text_only_files, described(|file| file.indexed && !file.remark));
+    add("remark", status.remark_files, described(|file| file.remark));
+    add("junk", status.junk_files, described(|file| file.junk));
     lines.extend(status.warnings.iter().map(|warning| format!("warning: {warning}")));
     lines
 }
@@ -87,6 +88,7 @@ mod tests {
             reason: "why".to_owned(),
             junk,
             indexed: !junk,
+            remark: false,
         };
         let mut files = vec![file(true); 12];
         files.push(file(false));

@@ -1,13 +1,9 @@
 //! Turns a file's bytes into text, in parts of bounded size.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use xxhash_rust::xxh3::Xxh3;
-
-/// A larger file becomes several documents.
-pub(crate) const PART_BYTES: usize = 8 << 20;
 
 /// What decides between text and binary.
 const HEAD_BYTES: usize = 8 << 10;
@@ -15,10 +11,11 @@ const HEAD_BYTES: usize = 8 << 10;
 /// What the guess of a legacy encoding reads, from the first byte that is not ASCII.
 const GUESS_BYTES: usize = 64 << 10;
 
+const STREAM_PART_BYTES: usize = 1 << 20;
+
 /// The text of a file, part by part. Parts end at line ends, unless a line is longer than a part.
-pub(crate) struct TextParts<R> {
+pub struct TextParts<R> {
     reader: R,
-    hasher: Xxh3,
     /// Read and not yet decoded.
     pending: Vec<u8>,
     is_read: bool,
@@ -28,28 +25,19 @@ pub(crate) struct TextParts<R> {
 }
 
 impl<R: Read> TextParts<R> {
-    /// `None` for a binary file, of which only the head is read. `hasher` gets every byte.
-    pub(crate) fn open(reader: R, hasher: Xxh3, part_bytes: usize) -> io::Result<Option<Self>> {
+    /// `None` for a binary file, of which only the head is read.
+    pub fn open(reader: R, part_bytes: usize) -> io::Result<Option<Self>> {
         let pending = Vec::new();
-        let mut parts =
-            Self { reader, hasher, pending, is_read: false, part_bytes, encoding: None };
+        let mut parts = Self { reader, pending, is_read: false, part_bytes, encoding: None };
         parts.fill(HEAD_BYTES)?;
-        let head = &parts.pending;
-        let (encoding, mark_bytes) = match Encoding::for_bom(head) {
-            Some((encoding, mark_bytes)) => (Some(encoding), mark_bytes),
-            None => (unmarked_utf16(head), 0),
-        };
-        let is_text = match encoding {
-            Some(encoding) => is_text(encoding.decode_without_bom_handling(head).0.as_bytes()),
-            None => is_text(head),
-        };
+        let Some((encoding, mark_bytes)) = marked_encoding(&parts.pending) else { return Ok(None) };
         parts.encoding = encoding;
         parts.pending.drain(..mark_bytes);
-        Ok(is_text.then_some(parts))
+        Ok(Some(parts))
     }
 
     /// The next part. There is always a first, and [`Self::is_done`] says if there is another.
-    pub(crate) fn next_part(&mut self) -> io::Result<String> {
+    pub fn next_part(&mut self) -> io::Result<String> {
         self.fill(self.part_bytes + 1)?;
         let end = match self.pending.get(..self.part_bytes) {
             Some(window) if window.len() < self.pending.len() => cut(window, self.encoding),
@@ -67,13 +55,9 @@ impl<R: Read> TextParts<R> {
         Ok(encoding.decode_without_bom_handling(&bytes).0.into_owned())
     }
 
-    pub(crate) fn is_done(&self) -> bool {
+    /// Whether the last part has been given.
+    pub fn is_done(&self) -> bool {
         self.is_read && self.pending.is_empty()
-    }
-
-    /// Of all that was read.
-    pub(crate) fn hash(&self) -> u64 {
-        self.hasher.digest()
     }
 
     fn fill(&mut self, length: usize) -> io::Result<()> {
@@ -81,18 +65,73 @@ impl<R: Read> TextParts<R> {
         let wanted = length.saturating_sub(start);
         if !self.is_read {
             let read = self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.pending)?;
-            self.hasher.update(&self.pending[start..]);
             self.is_read = read < wanted;
         }
         Ok(())
     }
 }
 
-fn is_text(head: &[u8]) -> bool {
+/// A file's text as a stream of UTF-8.
+pub struct TextReader<R> {
+    parts: TextParts<R>,
+    part: io::Cursor<String>,
+}
+
+impl<R: Read> TextReader<R> {
+    /// `None` for a binary file.
+    pub fn open(reader: R) -> io::Result<Option<Self>> {
+        let parts = TextParts::open(reader, STREAM_PART_BYTES)?;
+        Ok(parts.map(|parts| Self { parts, part: io::Cursor::default() }))
+    }
+}
+
+impl<R: Read> BufRead for TextReader<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.part.fill_buf()?.is_empty() && !self.parts.is_done() {
+            self.part = io::Cursor::new(self.parts.next_part()?);
+        }
+        self.part.fill_buf()
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.part.consume(amount);
+    }
+}
+
+impl<R: Read> Read for TextReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?;
+        self.part.read(buffer)
+    }
+}
+
+/// The text of bytes in any encoding; `None` if they are binary.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    TextParts::open(bytes, bytes.len()).ok()??.next_part().ok()
+}
+
+/// Whether a file that starts so is text.
+pub fn is_text(head: &[u8]) -> bool {
+    marked_encoding(head).is_some()
+}
+
+/// The encoding if the head shows it, and the length of its mark; `None` for a binary file.
+fn marked_encoding(head: &[u8]) -> Option<(Option<&'static Encoding>, usize)> {
+    let (encoding, mark_bytes) = match Encoding::for_bom(head) {
+        Some((encoding, mark_bytes)) => (Some(encoding), mark_bytes),
+        None => (unmarked_utf16(head), 0),
+    };
+    let is_text = match encoding {
+        Some(encoding) => is_printable(encoding.decode_without_bom_handling(head).0.as_bytes()),
+        None => is_printable(head),
+    };
+    is_text.then_some((encoding, mark_bytes))
+}
+
+fn is_printable(head: &[u8]) -> bool {
     // Tabs, line ends, page breaks, and the escapes of a coloured log are text.
     let controls = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=30)).count();
-    let is_pdf = head.starts_with(b"%PDF-") && memchr::memmem::find(head, b" obj").is_some();
-    !head.contains(&0) && controls * 20 <= head.len() + 60 && !is_pdf
+    !head.contains(&0) && controls * 20 <= head.len() + 60
 }
 
 /// Without a mark, UTF-16 shows by the zero that each ASCII character has on one side.
@@ -153,13 +192,14 @@ fn cut(window: &[u8], encoding: Option<&'static Encoding>) -> usize {
 mod tests {
     use super::*;
 
+    const PART_BYTES: usize = 1 << 20;
+
     fn parts(bytes: &[u8], part_bytes: usize) -> Option<Vec<String>> {
-        let mut parts = TextParts::open(bytes, Xxh3::new(), part_bytes).unwrap()?;
+        let mut parts = TextParts::open(bytes, part_bytes).unwrap()?;
         let mut texts = vec![parts.next_part().unwrap()];
         while !parts.is_done() {
             texts.push(parts.next_part().unwrap());
         }
-        assert_eq!(parts.hash(), xxhash_rust::xxh3::xxh3_64(bytes));
         Some(texts)
     }
 

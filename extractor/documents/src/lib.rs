@@ -1,0 +1,37 @@
+//! Reads the text of documents, with the places that a person can turn to.
+//!
+//! [`detect`] tells the [`Format`] of an input by its content. Each format is one module, which
+//! writes lines, headings and places into a [`Document`].
+
+mod document;
+
+use xerj_input::{Input, Result};
+
+pub use document::{Code, Document, Heading, Place};
+
+/// The first that claims an input reads it.
+const FORMATS: &[Format] = &[];
+
+/// One kind of document.
+pub struct Format {
+    /// `ax_format`.
+    pub name: &'static str,
+    /// Asked of every file, so it looks at the head and the name before anything else. It also
+    /// claims a damaged or encrypted file that is named as its own, to give the reason.
+    claims: fn(&Input<'_>) -> bool,
+    read: fn(&Input<'_>, &mut Document) -> Result<()>,
+}
+
+/// `None` for what is no document.
+pub fn detect(input: &Input<'_>) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| (format.claims)(input))
+}
+
+impl Format {
+    /// Reads an input that this format claims.
+    pub fn read(&self, input: &Input<'_>) -> Result<Document> {
+        let mut document = Document::default();
+        (self.read)(input, &mut document)?;
+        Ok(document)
+    }
+}

@@ -1,0 +1,19 @@
+//! What the readers of documents and tables share: a file's bytes and text, within limits.
+//!
+//! An [`Input`] is a file or an attachment, with gzip and zstd taken off. [`TextParts`] and
+//! [`TextReader`] decode it, and [`Unreadable`] says why it is not indexed.
+//!
+//! ```
+//! let input = xerj_input::Input::of_bytes("note.txt", b"caf\xe9 au lait, d\xe9j\xe0 vu")?;
+//! assert_eq!(xerj_input::decode(input.head()).as_deref(), Some("café au lait, déjà vu"));
+//! # Ok::<(), xerj_input::Unreadable>(())
+//! ```
+
+mod error;
+mod input;
+mod packing;
+mod text;
+
+pub use error::{Result, Unreadable};
+pub use input::{Input, Seekable};
+pub use text::{TextParts, TextReader, decode, is_text};

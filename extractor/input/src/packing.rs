@@ -1,0 +1,63 @@
+//! gzip and zstd.
+
+use std::io::{self, Read};
+
+use crate::Unreadable;
+
+/// Logs and tables shrink to a twentieth or so. Only padding shrinks to less than this.
+const MAX_RATIO: u64 = 200;
+
+/// What anything may unpack to, whatever its own size.
+const FREE_BYTES: u64 = 32 << 20;
+
+/// The most that `packed_bytes` of any archive may unpack to.
+pub(crate) fn most_unpacked(packed_bytes: u64) -> u64 {
+    packed_bytes.saturating_mul(MAX_RATIO).max(FREE_BYTES)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Packing {
+    Gzip,
+    Zstd,
+}
+
+impl Packing {
+    pub(crate) fn of(head: &[u8]) -> Option<Self> {
+        match head {
+            [0x1F, 0x8B, 8, ..] => Some(Self::Gzip),
+            [0x28, 0xB5, 0x2F, 0xFD, ..] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn unpack<'a>(
+        self,
+        packed: impl Read + 'a,
+        packed_bytes: u64,
+    ) -> io::Result<impl Read + 'a> {
+        let unpacked: Box<dyn Read> = match self {
+            Self::Gzip => Box::new(flate2::read::MultiGzDecoder::new(packed)),
+            Self::Zstd => Box::new(zstd::Decoder::new(packed)?),
+        };
+        Ok(Bounded { unpacked, room: most_unpacked(packed_bytes) })
+    }
+}
+
+/// Fails where [`Read::take`] would end in silence.
+struct Bounded<R> {
+    unpacked: R,
+    room: u64,
+}
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.unpacked.read(buffer)?;
+        self.room = self.room.checked_sub(read as u64).ok_or_else(|| {
+            Unreadable::TooLarge(format!(
+                "it unpacks to over {} MB and over {MAX_RATIO} times its size",
+                FREE_BYTES >> 20
+            ))
+        })?;
+        Ok(read)
+    }
+}

@@ -1,0 +1,39 @@
+//! Reads tables as typed rows, in bounded memory.
+//!
+//! [`detect`] tells the [`Format`] of an input. Each format is one module, which gives its cells
+//! to a [`Grid`] as they were saved.
+
+mod grid;
+mod lines;
+
+use xerj_input::{Input, Result};
+
+pub use grid::{Cell, Grid, Sheet};
+pub use lines::Line;
+
+/// The first that claims an input reads it.
+const FORMATS: &[Format] = &[];
+
+/// One way to save tables.
+pub struct Format {
+    /// `ax_format`.
+    pub name: &'static str,
+    /// Whether the file is text, which is then also indexed as it is written.
+    pub is_text: bool,
+    /// Asked of every file, so it looks at the head and the name before anything else. It also
+    /// claims a damaged or encrypted file that is named as its own, to give the reason.
+    claims: fn(&Input<'_>) -> bool,
+    read: fn(&Input<'_>, &mut dyn Grid) -> Result<()>,
+}
+
+/// `None` for what holds no table.
+pub fn detect(input: &Input<'_>) -> Option<&'static Format> {
+    FORMATS.iter().find(|format| (format.claims)(input))
+}
+
+impl Format {
+    /// Gives every cell of an input that this format claims.
+    pub fn read(&self, input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
+        (self.read)(input, grid)
+    }
+}

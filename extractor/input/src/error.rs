@@ -18,6 +18,9 @@ pub enum Unreadable {
     /// Its pages are pictures.
     #[error("it has no text, only pictures, as a scan does; run OCR on it")]
     Scanned,
+    /// With the format that its program can save it in.
+    #[error("it is in an old binary format that is not read; save it as {0}")]
+    Legacy(&'static str),
     /// With the limit that it passes.
     #[error("it is past a limit: {0}; split it, or leave it out")]
     TooLarge(String),

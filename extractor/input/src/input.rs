@@ -9,7 +9,7 @@ use std::path::Path;
 use tempfile::NamedTempFile;
 
 use crate::packing::Packing;
-use crate::{Result, TextReader, Unreadable};
+use crate::{Kind, Result, TextReader, Unreadable};
 
 /// What formats are told by.
 const HEAD_BYTES: u64 = 8 << 10;
@@ -30,6 +30,7 @@ pub struct Input<'a> {
     head: Vec<u8>,
     context: Context<'a>,
     copy: OnceCell<NamedTempFile>,
+    kind: OnceCell<Option<Kind>>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,8 +71,8 @@ impl<'a> Input<'a> {
 
     fn new(name: &'a str, bytes: Bytes<'a>, context: Context<'a>) -> Result<Self> {
         let name = name.rsplit('/').next().unwrap_or(name);
-        let (head, copy) = (Vec::new(), OnceCell::new());
-        let mut input = Self { name, bytes, packing: None, head, context, copy };
+        let (head, copy, kind) = Default::default();
+        let mut input = Self { name, bytes, packing: None, head, context, copy, kind };
         input.head = input.read_head()?;
         input.packing = Packing::of(&input.head);
         if input.packing.is_some() {
@@ -97,6 +98,11 @@ impl<'a> Input<'a> {
     /// Its first 8 KB.
     pub fn head(&self) -> &[u8] {
         &self.head
+    }
+
+    /// What a ZIP or OLE file holds. It is found out once, however many formats ask.
+    pub fn kind(&self) -> Option<Kind> {
+        *self.kind.get_or_init(|| Kind::of(self))
     }
 
     /// Whether it is inside gzip or zstd.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::Unreadable;
+use crate::{Result, Unreadable};
 
 /// Logs and tables shrink to a twentieth or so. Only padding shrinks to less than this.
 const MAX_RATIO: u64 = 200;
@@ -13,6 +13,17 @@ const FREE_BYTES: u64 = 32 << 20;
 /// The most that `packed_bytes` of any archive may unpack to.
 pub(crate) fn most_unpacked(packed_bytes: u64) -> u64 {
     packed_bytes.saturating_mul(MAX_RATIO).max(FREE_BYTES)
+}
+
+/// Takes unpacked bytes off what is left of [`most_unpacked`].
+pub(crate) fn spend(room: &mut u64, bytes: u64) -> Result<()> {
+    *room = room.checked_sub(bytes).ok_or_else(|| {
+        Unreadable::TooLarge(format!(
+            "it unpacks to over {} MB and over {MAX_RATIO} times its size",
+            FREE_BYTES >> 20
+        ))
+    })?;
+    Ok(())
 }
 
 #[derive(Clone, Copy)]
@@ -52,12 +63,7 @@ struct Bounded<R> {
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.unpacked.read(buffer)?;
-        self.room = self.room.checked_sub(read as u64).ok_or_else(|| {
-            Unreadable::TooLarge(format!(
-                "it unpacks to over {} MB and over {MAX_RATIO} times its size",
-                FREE_BYTES >> 20
-            ))
-        })?;
+        spend(&mut self.room, read as u64)?;
         Ok(read)
     }
 }

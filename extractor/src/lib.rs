@@ -17,7 +17,6 @@ mod pages;
 mod passages;
 mod pool;
 mod scratch;
-mod secrets;
 mod source;
 mod text;
 mod workbook;

@@ -7,7 +7,7 @@ use crate::changes::{Changes, PART_BYTES};
 use crate::definitions::{Definitions, note_text_only};
 use crate::headings::headings;
 use crate::passages::Structure;
-use crate::{describe, links, secrets};
+use crate::{describe, links};
 
 /// `format` is given if its content has told it. `None` for a private key, which is not indexed.
 pub(crate) fn read(
@@ -20,7 +20,7 @@ pub(crate) fn read(
     let parts = TextParts::open(input.stream()?, PART_BYTES)?;
     let mut parts = parts.ok_or_else(|| Unreadable::damaged("it is not text"))?;
     let mut text = parts.next_part()?;
-    if secrets::is_private_key(&text) {
+    if xerj_input::is_private_key(&text) {
         return Ok(None);
     }
     let path = if input.is_packed() { input.name() } else { &lease.path };

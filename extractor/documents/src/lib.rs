@@ -4,13 +4,18 @@
 //! writes lines, headings and places into a [`Document`].
 
 mod document;
+mod epub;
+mod html;
+mod mail;
+mod notebook;
 
 use xerj_input::{Input, Result};
 
 pub use document::{Code, Document, Heading, Place};
 
 /// The first that claims an input reads it.
-const FORMATS: &[Format] = &[];
+const FORMATS: &[Format] =
+    &[epub::FORMAT, html::FORMAT, mail::MESSAGE, mail::MAILBOX, notebook::FORMAT];
 
 /// One kind of document.
 pub struct Format {

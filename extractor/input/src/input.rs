@@ -6,7 +6,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::packing::Packing;
 use crate::{Kind, Result, TextReader, Unreadable};
@@ -95,6 +95,14 @@ impl<'a> Input<'a> {
         extensions.iter().any(|extension| extension.eq_ignore_ascii_case(own))
     }
 
+    /// Whether its name leaves open what it holds. Programs export pages and mail under the
+    /// extensions of office files, and downloads are saved under the name that was expected.
+    pub fn has_vague_name(&self) -> bool {
+        let extension = self.name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        extension.bytes().all(|byte| byte.is_ascii_digit())
+            || self.has_extension(&["txt", "dat", "bin", "tmp", "download", "doc", "xls"])
+    }
+
     /// Its first 8 KB.
     pub fn head(&self) -> &[u8] {
         &self.head
@@ -160,6 +168,11 @@ impl<'a> Input<'a> {
             (Bytes::File(_, _, Some(path)), None) => Ok(path),
             _ => Ok(self.copy()?.path()),
         }
+    }
+
+    /// An empty folder, which goes when it is dropped.
+    pub fn scratch_folder(&self) -> Result<TempDir> {
+        Ok(self.context.scratch.map_or_else(TempDir::new, TempDir::new_in)?)
     }
 
     /// Its size as it is stored.

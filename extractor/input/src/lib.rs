@@ -17,6 +17,7 @@ mod ole;
 mod package;
 mod packing;
 mod relationships;
+mod secrets;
 mod text;
 mod xml;
 
@@ -25,5 +26,6 @@ pub use input::{Input, Seekable};
 pub use kind::Kind;
 pub use package::Package;
 pub use relationships::Relationships;
+pub use secrets::is_private_key;
 pub use text::{TextParts, TextReader, decode, is_text};
 pub use xml::{Element, Node, Xml};

@@ -5,6 +5,7 @@
 
 mod grid;
 mod lines;
+mod sqlite;
 
 use xerj_input::{Input, Result};
 
@@ -12,7 +13,7 @@ pub use grid::{Cell, Grid, Sheet};
 pub use lines::Line;
 
 /// The first that claims an input reads it.
-const FORMATS: &[Format] = &[];
+const FORMATS: &[Format] = &[sqlite::FORMAT];
 
 /// One way to save tables.
 pub struct Format {

@@ -1,7 +1,7 @@
 //! Tells a file that is a private key from one that only talks of keys.
 
 /// Whether `text`, the start of a file, is a private key or a bundle that holds one.
-pub(crate) fn is_private_key(text: &str) -> bool {
+pub fn is_private_key(text: &str) -> bool {
     let head = text[..text.floor_char_boundary(64 << 10)].trim_start();
     // `openssl` writes attributes above the blocks, and people write comments there.
     let mut lines =

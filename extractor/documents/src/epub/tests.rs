@@ -1,0 +1,68 @@
+use std::io::{Cursor, Write};
+
+use xerj_input::{Input, Result, Unreadable};
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use crate::Document;
+
+const PACKAGE: &str = r#"<package><metadata><dc:title>Tides</dc:title></metadata><manifest>
+    <item id="a" href="text/a.xhtml"/><item id="b" href="text/b%20c.xhtml"/>
+    <item id="nav" href="nav.xhtml" properties="nav"/>
+    <item id="ncx" href="toc.ncx" media-type="application/x-dtbncx+xml"/>
+    </manifest><spine><itemref idref="b"/><itemref idref="a"/></spine></package>"#;
+
+const CHAPTERS: [(&str, &str); 2] = [
+    ("book/text/a.xhtml", "<title/><p>Slack water</p><h2 id='neap'>Neaps</h2>"),
+    ("book/text/b c.xhtml", "<title>Tides</title><h1>Ebb</h1><p>It goes\nout.</p>"),
+];
+
+fn read(parts: &[(&str, &str)]) -> Result<Document> {
+    let container = r#"<container><rootfile full-path="book/a.opf"/></container>"#;
+    let fixed = [
+        ("mimetype", "application/epub+zip"),
+        ("META-INF/container.xml", container),
+        ("book/a.opf", PACKAGE),
+    ];
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in fixed.iter().chain(parts) {
+        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    let bytes = zip.finish().unwrap().into_inner();
+    let input = Input::of_bytes("book", &bytes)?;
+    crate::detect(&input).unwrap().read(&input)
+}
+
+#[test]
+fn chapters_come_in_reading_order_under_their_titles() {
+    let page = r#"<html><nav epub:type="landmarks"><a href="text/a.xhtml">Start</a></nav>
+        <nav epub:type="toc"><ol><li><a href="text/b%20c.xhtml">One</a>
+        <ol><li><a href="text/a.xhtml#neap">Small</a></li></ol></li></ol></nav></html>"#;
+    let ncx = r#"<ncx><navMap><navPoint><navLabel><text>One</text></navLabel>
+        <content src="text/b%20c.xhtml"/><navPoint><navLabel><text>Small</text></navLabel>
+        <content src="text/a.xhtml#neap"/></navPoint></navPoint></navMap></ncx>"#;
+    for contents in [("book/nav.xhtml", page), ("book/toc.ncx", ncx)] {
+        let book = read(&[CHAPTERS[0], CHAPTERS[1], contents]).unwrap();
+        assert_eq!(book.title.as_deref(), Some("Tides"));
+        assert_eq!(book.text, "Ebb\n\nIt goes out.\n\nSlack water\nNeaps\n");
+        let places: Vec<_> = book.places.iter().map(|(line, at)| (*line, &*at.part)).collect();
+        assert_eq!(places, [(1, "One"), (6, "One > Small")]);
+    }
+}
+
+#[test]
+fn scrambled_fonts_are_not_encryption() {
+    let with = |uri| {
+        let list = format!(r#"<encryption><CipherReference URI="{uri}"/></encryption>"#);
+        read(&[CHAPTERS[0], CHAPTERS[1], ("META-INF/encryption.xml", &list)])
+    };
+    assert!(with("book/serif.otf").is_ok());
+    assert!(matches!(with("book/text/b%20c.xhtml"), Err(Unreadable::Encrypted)));
+}
+
+#[test]
+fn missing_text_is_reported() {
+    assert_eq!(read(&CHAPTERS[..1]).unwrap().omissions.len(), 1);
+    assert!(matches!(read(&[]), Err(Unreadable::Damaged(_))));
+    assert!(matches!(read(&[(CHAPTERS[0].0, "<img src=a>")]), Err(Unreadable::Scanned)));
+}

@@ -1,0 +1,68 @@
+use xerj_input::Input;
+
+use crate::Document;
+
+fn read(bytes: &[u8]) -> Document {
+    let input = Input::of_bytes("page.html", bytes).unwrap();
+    crate::detect(&input).unwrap().read(&input).unwrap()
+}
+
+#[test]
+fn words_stand_on_their_source_lines() {
+    let source = "<title>Fish &amp;\r\n chips</title><meta content='A menu' name=description>\n\
+        <script>if (a<b) {\n x('<p>no</p>') }</script><style>p {}</style><!-- no\n-->\n\
+        <h2\nclass=x>Ha<b>dd</b>ock<a>¶</a></h2>a&#10;b<td>c<td>sea&shy;food\n\
+        <img\nalt='A boat'><a>Home</a><a>About</a> net<i\n>work</i> end\n<br>\n";
+    let page = read(source.as_bytes());
+    assert_eq!(
+        page.text,
+        "Fish &\nchips A menu\n\n\n\n\nHaddock¶ a b c seafood\n\nA boat Home About network\nend\n\n"
+    );
+    assert_eq!(page.markup.as_deref(), Some(source));
+    assert_eq!(page.title.as_deref(), Some("Fish & chips"));
+    assert_eq!(page.headings, [crate::Heading { line: 7, level: 2, text: "Haddock".into() }]);
+}
+
+#[test]
+fn any_markup_keeps_its_count_of_lines() {
+    let pieces: Vec<_> =
+        "<|>|</|<p|<h1>|<!--|-->|<script>|</script>|<title>|<img alt=|'|&#12;|&|é|\
+        \n|\r| |<![CDATA[|<?|<pre>"
+            .split('|')
+            .collect();
+    let mut dice = fastrand::Rng::with_seed(7);
+    for _ in 0..2000 {
+        let source: String = (0..30).map(|_| pieces[dice.usize(..pieces.len())]).collect();
+        let source = format!("<p>{source}");
+        assert_eq!(read(source.as_bytes()).text.lines().count(), source.lines().count());
+        super::flow(&source, &mut Document::default()).unwrap();
+    }
+}
+
+#[test]
+fn the_declared_charset_counts_unless_the_bytes_are_utf8() {
+    let source = "<meta http-equiv=Content-Type content='text/html; charset=koi8-r'>да";
+    assert_eq!(read(&encoding_rs::KOI8_R.encode(source).0).text, "да\n");
+    assert_eq!(read(source.as_bytes()).text, "да\n");
+}
+
+#[test]
+fn pages_are_told_by_content_unless_the_name_says_otherwise() {
+    let claims = |name, text: &str| super::claims(&Input::of_bytes(name, text.as_bytes()).unwrap());
+    let page = "\u{feff}<!-- saved -->\n<!DOCTYPE HTML><p>a";
+    assert!(["index", "a.txt", "a.xls", "a.HTM"].iter().all(|name| claims(name, page)));
+    assert!(
+        !["a.php", "a.vue", "a.md", "a.xml", "a.html.erb"].iter().any(|name| claims(name, page))
+    );
+    assert!(claims("a.xls", "<table><tr>") && !claims("README", "<div align=center>"));
+    assert!(!claims("a.html", "") && !claims("a.html", &"<p>".repeat(3 << 20)));
+}
+
+#[test]
+fn flowing_text_has_paragraphs_rows_and_preformatted_lines() {
+    let source = "<title>No</title><script/><h1>Big<br>news</h1><p>One\ntwo<br>three</p>\
+        <table><tr><td>a <td>b<tr><td>c</table><pre>if x:\r\n  y</pre><ruby>東<rt>とう</rt>京</ruby>";
+    let mut document = Document::default();
+    super::flow(source, &mut document).unwrap();
+    assert_eq!(document.text, "Big news\n\nOne two\nthree\n\na\tb\nc\n\nif x:\n  y\n\n東京\n");
+}

@@ -1,0 +1,69 @@
+//! An mbox: one message after another, each a part.
+
+use std::cell::Cell;
+use std::io::{BufRead, BufReader, Read};
+
+use xerj_input::{Input, Result, Unreadable};
+
+use super::sniff::{is_envelope, without_mark};
+use super::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Nesting, attachment, message};
+use crate::Document;
+
+/// Short of what a document may hold, so that the messages up to here are kept.
+const MAX_TEXT_BYTES: usize = 60 << 20;
+
+/// `outer` is given for a mailbox that is attached to a message.
+pub(super) fn read(
+    input: &Input<'_>,
+    outer: Option<Nesting<'_>>,
+    document: &mut Document,
+) -> Result<()> {
+    let mut stream = BufReader::new(input.stream()?);
+    let mut bytes = Vec::new();
+    for number in 1_u64.. {
+        let is_last = next_message(&mut stream, &mut bytes)?;
+        let attachments_left = &Cell::new(MAX_ATTACHMENTS);
+        let nesting = outer.unwrap_or(Nesting { depth: 0, attachments_left });
+        attachment::write_part(&format!("message {number}"), document, |document| {
+            if bytes.len() as u64 > MAX_MESSAGE_BYTES {
+                let most = MAX_MESSAGE_BYTES >> 20;
+                return Err(Unreadable::TooLarge(format!("messages are read up to {most} MB")));
+            }
+            message::read(&bytes, input, nesting, document)
+        })?;
+        if is_last {
+            break;
+        }
+        if document.text.len() > MAX_TEXT_BYTES {
+            document.omissions.push(format!(
+                "the messages after number {number} are left out: a mailbox is read up to {} MB \
+                 of text; split it",
+                MAX_TEXT_BYTES >> 20
+            ));
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Reads up to the next envelope line, and says whether the mailbox has ended instead. Of a
+/// message that is too large, only enough is kept to show that.
+fn next_message(stream: &mut impl BufRead, message: &mut Vec<u8>) -> Result<bool> {
+    message.clear();
+    let mut line = Vec::new();
+    loop {
+        line.clear();
+        if stream.take(1 << 20).read_until(b'\n', &mut line)? == 0 {
+            return Ok(true);
+        }
+        if is_envelope(&line) && !without_mark(message).is_empty() {
+            return Ok(false);
+        }
+        // A mailbox puts one more `>` before each line that could pass for an envelope.
+        let quotes = line.iter().take_while(|byte| **byte == b'>').count();
+        let is_quoted = quotes > 0 && line[quotes..].starts_with(b"From ");
+        if message.len() as u64 <= MAX_MESSAGE_BYTES {
+            message.extend(&line[usize::from(is_quoted)..]);
+        }
+    }
+}

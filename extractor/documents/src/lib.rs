@@ -8,6 +8,7 @@ mod epub;
 mod html;
 mod mail;
 mod notebook;
+mod pdf;
 
 use xerj_input::{Input, Result};
 
@@ -15,7 +16,7 @@ pub use document::{Code, Document, Heading, Place};
 
 /// The first that claims an input reads it.
 const FORMATS: &[Format] =
-    &[epub::FORMAT, html::FORMAT, mail::MESSAGE, mail::MAILBOX, notebook::FORMAT];
+    &[pdf::FORMAT, epub::FORMAT, html::FORMAT, mail::MESSAGE, mail::MAILBOX, notebook::FORMAT];
 
 /// One kind of document.
 pub struct Format {

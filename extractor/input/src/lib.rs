@@ -25,6 +25,7 @@ pub use error::{Result, Unreadable};
 pub use input::{Input, Seekable};
 pub use kind::Kind;
 pub use package::Package;
+pub use packing::inflate;
 pub use relationships::Relationships;
 pub use secrets::is_private_key;
 pub use text::{TextParts, TextReader, decode, is_text};

@@ -26,6 +26,13 @@ pub(crate) fn spend(room: &mut u64, bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// Unpacks deflate, with or without the header of zlib. The caller limits how much it reads.
+pub fn inflate(packed: &[u8]) -> impl Read {
+    let has_header = matches!(packed, [method, flags, ..]
+        if method & 0x0F == 8 && u16::from_be_bytes([*method, *flags]).is_multiple_of(31));
+    flate2::bufread::DeflateDecoder::new(if has_header { &packed[2..] } else { packed })
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Packing {
     Gzip,

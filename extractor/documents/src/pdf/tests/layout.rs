@@ -1,0 +1,142 @@
+use super::{Builder, at, column, text_of};
+
+const FIRST: [&str; 4] = [
+    "The river rises in the",
+    "hills and runs down to",
+    "the plain where it gets",
+    "slow and wide, and then",
+];
+const SECOND: [&str; 4] = [
+    "it passes three towns",
+    "that live on the trade",
+    "which its barges bring",
+    "from the coast to them",
+];
+const THIRD: [&str; 4] = [
+    "before it ends in mud",
+    "flats where the birds",
+    "of the north all spend",
+    "their winters in peace",
+];
+
+#[test]
+fn gaps_make_words_and_paragraphs() {
+    let kerned = "BT /F 10 Tf 50 700 Td [(W) 80 (a) -30 (ter) -300 (runs)] TJ ET ";
+    let content = kerned.to_owned() + &at(50, 688, "down.") + &at(50, 660, "Then it stops.");
+    assert_eq!(text_of(&content), "Water runs\ndown.\n\nThen it stops.");
+    assert_eq!(text_of("BT /F 10 Tf 3 Tc 50 700 Td (SPACED OUT) Tj ET"), "SPACED OUT");
+    let squeezed = "BT /F 10 Tf 50 700 Td [(spaces) -90 (squeezed) -90 (very) -90 (hard)] TJ ET";
+    assert_eq!(text_of(squeezed), "spaces squeezed very hard");
+}
+
+#[test]
+fn columns_are_read_between_title_and_footer_in_any_order_of_drawing() {
+    let columns = [FIRST, SECOND, THIRD];
+    for count in [2, 3] {
+        let cell =
+            |row: usize, index: usize| at(50 + 150 * index, 680 - 12 * row, columns[index][row]);
+        let by_column: String = (0..4 * count).map(|n| cell(n % 4, n / 4)).collect();
+        let by_row: String = (0..4 * count).map(|n| cell(n / count, n % count)).collect();
+        let body: Vec<_> = columns[..count].iter().map(|lines| lines.join("\n")).collect();
+        let title = "A title that runs across the columns";
+        for content in [by_column, by_row] {
+            let content = at(50, 50, "Rivers") + &at(300, 50, "7") + &content + &at(80, 700, title);
+            assert_eq!(text_of(&content), format!("{title}\n\n{}\n\nRivers\t7", body.join("\n\n")));
+        }
+    }
+}
+
+#[test]
+fn a_table_keeps_its_rows_in_any_order_of_drawing() {
+    let items =
+        ["Wireless headphones, black", "Portable drive with a cable", "Cleaning kit for screens"];
+    let prices = ["349.99", "289.00", "12.99"];
+    let row = |n: usize| at(50, 700 - 12 * n, items[n]) + &at(300, 700 - 12 * n, prices[n]);
+    let expected: Vec<_> = (0..3).map(|n| format!("{}\t{}", items[n], prices[n])).collect();
+    for content in [(0..3).map(row).collect(), column(50, 700, &items) + &column(300, 700, &prices)]
+    {
+        assert_eq!(text_of(&content), expected.join("\n"));
+    }
+}
+
+#[test]
+fn turned_pages_and_text_are_read() {
+    let mut pdf = Builder::new();
+    let content = column(50, 700, &["most of the text", "goes this way"])
+        + "BT /F 10 Tf 0 1 -1 0 20 600 Tm (in the margin) Tj ET";
+    let content = pdf.stream("", content.as_bytes());
+    pdf.page_of(content, "/Rotate 90", "");
+    assert_eq!(pdf.read().unwrap().text, "most of the text\ngoes this way\n\nin the margin\n\n");
+}
+
+#[test]
+fn text_from_the_right_is_in_logical_order() {
+    let seen = |word: &str| word.chars().rev().collect::<String>();
+    let line = format!("{} 2024 {}", seen("עולם"), seen("שלום"));
+    assert_eq!(text_of(&at(50, 700, &line)), "שלום 2024 עולם");
+    let line = format!("they say {} there", seen("שלום עולם"));
+    assert_eq!(text_of(&at(50, 700, &line)), "they say שלום עולם there");
+}
+
+#[test]
+fn japanese_gets_no_spaces_and_its_words_stay_whole() {
+    assert_eq!(text_of(&(at(50, 700, "東") + &at(59, 700, "京") + &at(68, 700, "都"))), "東京都");
+    let full = "あ".repeat(24);
+    let content = column(50, 700, &[&format!("{full}東"), "京です。次の文"]);
+    assert_eq!(text_of(&content), format!("{full}東京です。\n次の文"));
+}
+
+#[test]
+fn superscripts_stay_in_their_line() {
+    let raised = |base: &str| format!("BT /F 10 Tf 50 700 Td ({base}) Tj /F 7 Tf 4 Ts (3) Tj ET");
+    assert_eq!(text_of(&raised("5 m")), "5 m3");
+    assert_eq!(text_of(&raised("10")), "10³");
+    assert_eq!(text_of(&raised("shown")), "shown 3");
+}
+
+#[test]
+fn what_is_drawn_twice_or_invisibly_is_read_once() {
+    let content = at(50, 700, "all bold") + "1 0 0 1 0.4 0.2 cm " + &at(50, 700, "all bold");
+    assert_eq!(text_of(&content), "all bold");
+    assert_eq!(text_of(&format!("2 Tr {}", at(50, 700, "outlined"))), "outlined");
+    assert_eq!(text_of(&format!("3 Tr {}", at(50, 700, "recognised"))), "recognised");
+}
+
+#[test]
+fn ligatures_accents_and_replacement_text_are_mended() {
+    assert_eq!(text_of(&at(50, 700, "oﬃce ﬂoor")), "office floor");
+    let accents = r"BT /F 10 Tf 50 700 Td [(caf\264) 600 (e u) 600 (\250ber `a`)] TJ ET";
+    assert_eq!(text_of(accents), "café über `a`");
+    let replaced = "BT /F 10 Tf 50 700 Td (a) Tj /Span << /ActualText (ct) >> BDC (#) Tj EMC ET";
+    assert_eq!(text_of(replaced), "act");
+}
+
+#[test]
+fn a_hyphen_at_a_line_end_stays_only_if_it_is_the_words() {
+    let lines = [
+        "a co-op has an organi-",
+        "zation, and a co-",
+        "op in Baden-",
+        "Baden has pre-",
+        "and postwar",
+    ];
+    let expected =
+        "a co-op has an organization,\nand a co-op\nin Baden-Baden\nhas pre-\nand postwar";
+    assert_eq!(text_of(&column(50, 700, &lines)), expected);
+}
+
+#[test]
+fn forms_fields_and_comments_are_read() {
+    let mut pdf = Builder::new();
+    let form = pdf.stream("/Subtype /Form /BBox [0 0 612 792]", at(50, 700, "Name:").as_bytes());
+    let look = pdf.stream("/Subtype /Form /BBox [0 0 100 14]", at(2, 4, "Paris").as_bytes());
+    let content = pdf.stream("", format!("/Form Do {}", at(50, 686, "City:")).as_bytes());
+    let annotations = format!(
+        "/Annots [<< /Subtype /Widget /Rect [150 696 250 710] /Parent << /V (Ada) >> >> \
+         << /Subtype /Widget /Rect [150 682 250 696] /V (Paris) /AP << /N {look} 0 R >> >> \
+         << /Subtype /Widget /Rect [150 600 250 614] /V (secret) /Ff 8192 >> \
+         << /Subtype /Text /Rect [0 0 9 9] /Contents (Check this) >>]"
+    );
+    pdf.page_of(content, &annotations, &format!("/XObject << /Form {form} 0 R >>"));
+    assert_eq!(pdf.read().unwrap().text, "Name:\tAda\nCity:\tParis\n\nCheck this\n\n");
+}

@@ -8,6 +8,7 @@ mod epub;
 mod html;
 mod mail;
 mod notebook;
+mod office;
 mod pdf;
 
 use xerj_input::{Input, Result};
@@ -15,8 +16,19 @@ use xerj_input::{Input, Result};
 pub use document::{Code, Document, Heading, Place};
 
 /// The first that claims an input reads it.
-const FORMATS: &[Format] =
-    &[pdf::FORMAT, epub::FORMAT, html::FORMAT, mail::MESSAGE, mail::MAILBOX, notebook::FORMAT];
+const FORMATS: &[Format] = &[
+    pdf::FORMAT,
+    epub::FORMAT,
+    html::FORMAT,
+    mail::MESSAGE,
+    mail::MAILBOX,
+    notebook::FORMAT,
+    office::DOCX,
+    office::PPTX,
+    office::ODT,
+    office::ODP,
+    office::LEGACY,
+];
 
 /// One kind of document.
 pub struct Format {

@@ -14,6 +14,7 @@ mod error;
 mod input;
 mod kind;
 mod ole;
+pub mod open_document;
 mod package;
 mod packing;
 mod relationships;

@@ -70,6 +70,24 @@ impl<'a> Package<'a> {
         Xml::new(self.part(name)?)
     }
 
+    /// For a library that unpacks the file itself, and holds some parts whole. The sizes are those
+    /// declared, past which the ZIP library unpacks nothing.
+    pub fn check_sizes(&mut self, is_held: impl Fn(&str) -> bool, most_held: u64) -> Result<()> {
+        let mut held = 0;
+        for index in 0..self.archive.len() {
+            let entry = self.archive.by_index_data(index).map_err(reason)?;
+            spend(&mut self.room, entry.size())?;
+            if is_held(&key(&String::from_utf8_lossy(entry.name_raw()))) {
+                held += entry.size();
+            }
+        }
+        if held > most_held {
+            let limit = format!("it has over {} MB of shared text and styles", most_held >> 20);
+            return Err(Unreadable::TooLarge(limit));
+        }
+        Ok(())
+    }
+
     /// The name of the part that `target` leads to from the part `base`.
     pub fn resolve(base: &str, target: &str) -> String {
         let folder = if target.starts_with('/') { None } else { base.rsplit_once('/') };
@@ -84,19 +102,6 @@ impl<'a> Package<'a> {
             }
         }
         steps.join("/")
-    }
-
-    /// The `content.xml` of an OpenDocument file, unless its manifest says that it is encrypted.
-    pub fn open_document_content(&mut self) -> Result<Xml<'_>> {
-        const MANIFEST: &str = "META-INF/manifest.xml";
-        if self.has(MANIFEST) {
-            let mut xml = self.xml(MANIFEST)?;
-            let root = xml.root()?;
-            if xml.find(&root, "encryption-data")?.is_some() {
-                return Err(Unreadable::Encrypted);
-            }
-        }
-        self.xml("content.xml")
     }
 }
 

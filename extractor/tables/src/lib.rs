@@ -5,6 +5,7 @@
 
 mod grid;
 mod lines;
+mod spreadsheets;
 mod sqlite;
 
 use xerj_input::{Input, Result};
@@ -13,7 +14,8 @@ pub use grid::{Cell, Grid, Sheet};
 pub use lines::Line;
 
 /// The first that claims an input reads it.
-const FORMATS: &[Format] = &[sqlite::FORMAT];
+const FORMATS: &[Format] =
+    &[sqlite::FORMAT, spreadsheets::XLSX, spreadsheets::XLSB, spreadsheets::XLS, spreadsheets::ODS];
 
 /// One way to save tables.
 pub struct Format {

@@ -34,6 +34,10 @@ impl<'a> Decoded<'a> {
         Ok(Self { bytes, decoder, pending, text, position: 0, event_bytes: 0, failure: None })
     }
 
+    pub(super) fn finish(&mut self) -> io::Result<()> {
+        io::copy(&mut self.bytes, &mut io::sink()).map(drop)
+    }
+
     fn refill(&mut self) -> Result<()> {
         if self.event_bytes > MAX_EVENT_BYTES {
             return Err(event_too_large());

@@ -150,6 +150,10 @@ impl<'a> Xml<'a> {
             }
             Ok(Event::End(_)) => {
                 self.open.pop();
+                if self.open.is_empty() {
+                    // A ZIP file's checksum is compared only when the end of a part is read.
+                    self.reader.get_mut().finish()?;
+                }
                 return Ok(None);
             }
             Ok(Event::Text(text)) => text.xml10_content().into_owned(),

@@ -1,0 +1,24 @@
+//! The title among a file's properties.
+
+use xerj_input::{Package, Result};
+
+/// What templates carry, and nobody chose.
+const PLACEHOLDERS: &[&str] = &["", "Word Document", "PowerPoint Presentation", "Slide 1"];
+
+pub(super) fn of_office(package: &mut Package<'_>) -> Result<Option<String>> {
+    match package.relationships("")?.of_type("core-properties").next() {
+        Some(part) => in_part(package, part),
+        None => Ok(None),
+    }
+}
+
+pub(super) fn in_part(package: &mut Package<'_>, part: &str) -> Result<Option<String>> {
+    if !package.has(part) {
+        return Ok(None);
+    }
+    let mut xml = package.xml(part)?;
+    let root = xml.root()?;
+    let Some(element) = xml.find(&root, "title")? else { return Ok(None) };
+    let title = xml.text(&element)?.split_whitespace().collect::<Vec<_>>().join(" ");
+    Ok(Some(title).filter(|title| !PLACEHOLDERS.contains(&title.as_str())))
+}

@@ -1,0 +1,127 @@
+//! Excel's binary workbooks, XLS and XLSB.
+
+use std::io::Cursor;
+
+use calamine::{Data, Reader, SheetType, Xls, XlsError, XlsOptions, Xlsb, XlsbError};
+use xerj_input::{Input, Kind, Package, Result, Unreadable};
+
+use super::numbers::{self, Epoch, Shown};
+use super::rows::Rows;
+use crate::{Cell, Format, Grid};
+
+pub(crate) const XLS: Format = Format {
+    name: "xls",
+    is_text: false,
+    claims: |input| Kind::Xls.claims(input, &["xls"]),
+    read: read_xls,
+};
+
+pub(crate) const XLSB: Format = Format {
+    name: "xlsb",
+    is_text: false,
+    claims: |input| Kind::Xlsb.claims(input, &["xlsb"]),
+    read: read_xlsb,
+};
+
+/// The library holds an XLS file whole, with each sheet as a full rectangle.
+const MAX_XLS_BYTES: u64 = 32 << 20;
+const MAX_XLS_CELLS: usize = 10_000_000;
+
+/// For the parts of an XLSB file that the library holds whole.
+const MAX_XLSB_HELD_BYTES: u64 = 128 << 20;
+
+/// Many sheets can name one part, which is then unpacked for each.
+const MAX_XLSB_SHEETS: usize = 1000;
+
+fn read_xls(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
+    // Before Excel 5, the records stood in the file by themselves.
+    if let [0x09, 0 | 2 | 4 | 8, _, 0, ..] = input.head() {
+        return Err(Unreadable::Legacy("XLSX"));
+    }
+    let mut options = XlsOptions::default();
+    options.max_cells = MAX_XLS_CELLS;
+    let bytes = Cursor::new(input.whole(MAX_XLS_BYTES)?);
+    let mut workbook = Xls::new_with_options(bytes, options).map_err(xls_reason)?;
+    let epoch = if workbook.has_1904_epoch() { Epoch::Of1904 } else { Epoch::Of1900 };
+    let mut rows = Rows::new(input, grid);
+    for name in worksheets(workbook.sheets_metadata()) {
+        let range = workbook.worksheet_range(&name).map_err(xls_reason)?;
+        let (first_row, first_column) = range.start().unwrap_or_default();
+        rows.sheet(&name, |rows| {
+            for (number, values) in (u64::from(first_row) + 1..).zip(range.rows()) {
+                for (column, value) in (first_column as usize..).zip(values) {
+                    rows.put(column, cell(value.clone(), epoch))?;
+                }
+                rows.end_row(number, 1)?;
+            }
+            Ok(())
+        })?;
+    }
+    Ok(())
+}
+
+fn read_xlsb(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
+    let is_held = |part: &str| {
+        let is_streamed = part.contains("worksheets/") || part.contains("pivotcache/");
+        !is_streamed && (part.ends_with(".bin") || part.ends_with(".rels"))
+    };
+    Package::open(input)?.check_sizes(is_held, MAX_XLSB_HELD_BYTES)?;
+    let mut workbook = Xlsb::new(input.seekable()?).map_err(xlsb_reason)?;
+    let epoch = if workbook.has_1904_epoch() { Epoch::Of1904 } else { Epoch::Of1900 };
+    let names = worksheets(workbook.sheets_metadata());
+    if names.len() > MAX_XLSB_SHEETS {
+        return Err(Unreadable::TooLarge(format!("it has over {MAX_XLSB_SHEETS} sheets")));
+    }
+    let mut rows = Rows::new(input, grid);
+    for name in names {
+        let mut cells = workbook.worksheet_cells_reader(&name).map_err(xlsb_reason)?;
+        rows.sheet(&name, |rows| {
+            let mut number = 0;
+            while let Some(next) = cells.next_cell().map_err(xlsb_reason)? {
+                let (row, column) = next.get_position();
+                if u64::from(row) + 1 != number {
+                    rows.end_row(number, 1)?;
+                    number = u64::from(row) + 1;
+                }
+                rows.put(column as usize, cell(next.get_value().clone().into(), epoch))?;
+            }
+            rows.end_row(number, 1)
+        })?;
+    }
+    Ok(())
+}
+
+fn worksheets(sheets: &[calamine::Sheet]) -> Vec<String> {
+    let with_cells = sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+    with_cells.map(|sheet| sheet.name.clone()).collect()
+}
+
+fn cell(value: Data, epoch: Epoch) -> Cell<'static> {
+    match value {
+        Data::Empty => Cell::Empty,
+        Data::Int(value) => Cell::Float(value as f64),
+        Data::Float(value) => numbers::number(value),
+        Data::Bool(value) => Cell::Boolean(value),
+        Data::String(text) => Cell::Text(text.into()),
+        Data::DateTime(time) if time.is_duration() => Shown::Duration.cell(time.as_f64(), epoch),
+        Data::DateTime(time) => Shown::Date.cell(time.as_f64(), epoch),
+        other => Cell::Text(other.to_string().into()),
+    }
+}
+
+fn xls_reason(error: XlsError) -> Unreadable {
+    match error {
+        XlsError::Password => Unreadable::Encrypted,
+        XlsError::CellLimitExceeded { max, .. } => {
+            Unreadable::TooLarge(format!("its sheets span over {max} cells, which only XLSX may"))
+        }
+        error => Unreadable::damaged(error),
+    }
+}
+
+fn xlsb_reason(error: XlsbError) -> Unreadable {
+    match error {
+        XlsbError::Io(error) => error.into(),
+        error => Unreadable::damaged(error),
+    }
+}

@@ -41,11 +41,12 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
         };
         // A file that is not listed goes on with the chapter before it.
         let entries = contents.get(&name.to_ascii_lowercase()).map_or(&[][..], Vec::as_slice);
-        let first_title = match entries.first() {
-            Some(first) if first.anchor.is_empty() || !source.contains(&first.anchor) => {
-                Some(first.title.clone())
-            }
-            _ => contents.is_empty().then(|| format!("chapter {number}")),
+        // A book's part often points at its first chapter, which is listed after it.
+        let for_the_file = entries.iter().rfind(|entry| entry.anchor.is_empty());
+        let astray = || entries.first().filter(|entry| !source.contains(&entry.anchor));
+        let first_title = match for_the_file.or_else(astray) {
+            Some(entry) => Some(entry.title.clone()),
+            None => contents.is_empty().then(|| format!("chapter {number}")),
         };
         if let Some(part) = first_title {
             document.turn_to(Place { part, ..Place::default() });

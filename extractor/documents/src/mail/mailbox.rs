@@ -12,6 +12,9 @@ use crate::Document;
 /// Short of what a document may hold, so that the messages up to here are kept.
 const MAX_TEXT_BYTES: usize = 60 << 20;
 
+/// Each becomes a note in the report.
+const MAX_OMISSIONS: usize = 20;
+
 /// `outer` is given for a mailbox that is attached to a message.
 pub(super) fn read(
     input: &Input<'_>,
@@ -20,6 +23,7 @@ pub(super) fn read(
 ) -> Result<()> {
     let mut stream = BufReader::new(input.stream()?);
     let mut bytes = Vec::new();
+    let (most_omissions, mut unlisted) = (document.omissions.len() + MAX_OMISSIONS, 0);
     for number in 1_u64.. {
         let is_last = next_message(&mut stream, &mut bytes)?;
         let attachments_left = &Cell::new(MAX_ATTACHMENTS);
@@ -31,6 +35,8 @@ pub(super) fn read(
             }
             message::read(&bytes, input, nesting, document)
         })?;
+        unlisted += document.omissions.len().saturating_sub(most_omissions);
+        document.omissions.truncate(most_omissions);
         if is_last {
             break;
         }
@@ -42,6 +48,9 @@ pub(super) fn read(
             ));
             break;
         }
+    }
+    if unlisted > 0 {
+        document.omissions.push(format!("{unlisted} more parts of its messages are left out"));
     }
     Ok(())
 }

@@ -24,7 +24,7 @@ pub(super) fn kind(input: &Input<'_>) -> Option<Kind> {
     let envelope = head.split_inclusive(|byte| *byte == b'\n').next().filter(|l| is_envelope(l));
     let fields = Fields::of(&head[envelope.map_or(0, <[u8]>::len)..]);
     let is_mail = match is_named {
-        true => ["from", "to", "subject", "received", "mime-version"].iter().any(|f| fields.has(f)),
+        true => ["from", "to", "subject", "received", "content-type"].iter().any(|f| fields.has(f)),
         false => fields.are_of_mail(),
     };
     // `git format-patch` always writes this date.

@@ -37,6 +37,7 @@ pub(super) struct Notebook {
 
 #[derive(Deserialize)]
 struct Worksheet {
+    #[serde(default)]
     cells: Vec<Cell>,
 }
 

@@ -14,9 +14,9 @@ use super::words::{self, Row, Word};
 const MIN_GUTTER: f32 = 0.7;
 
 /// In ems. What is narrower is a column of a table.
-const MIN_COLUMN: f32 = 9.0;
+const MIN_COLUMN: f32 = 7.5;
 
-const MIN_ROWS: usize = 3;
+const MIN_ROWS: usize = 2;
 
 /// These two bound the work on a page.
 const MAX_STRIPS: usize = 24;
@@ -33,13 +33,18 @@ pub(super) fn blocks(words: &[Word]) -> Vec<Vec<Row<'_>>> {
             blocks.push(rows);
             continue;
         };
-        let (left, right) = words_of(&rows[gutter.rows.clone()])
-            .into_iter()
-            .partition(|word| word.left < gutter.middle);
-        let (first, second) = if is_from_right { (right, left) } else { (left, right) };
-        let above = words_of(&rows[..gutter.rows.start]);
-        let below = words_of(&rows[gutter.rows.end..]);
-        let parts = [below, second, first, above].into_iter().filter(|part| !part.is_empty());
+        let mut parts = vec![words_of(&rows[..gutter.rows.start])];
+        let starts_band = |row: &Row<'_>| {
+            gutter.bands.binary_search_by(|band| band.total_cmp(&row.baseline)).is_ok()
+        };
+        for band in rows[gutter.rows.clone()].chunk_by(|_, next| !starts_band(next)) {
+            let is_whole = band.len() == 1;
+            let is_first = |word: &&Word| is_whole || (word.left < gutter.middle) != is_from_right;
+            let (first, second) = words_of(band).into_iter().partition(is_first);
+            parts.extend([first, second]);
+        }
+        parts.push(words_of(&rows[gutter.rows.end..]));
+        let parts = parts.into_iter().rev().filter(|part| !part.is_empty());
         pending.extend(parts.map(|part| (part, depth + 1)));
     }
     blocks
@@ -52,6 +57,8 @@ fn words_of<'a>(rows: &[Row<'a>]) -> Vec<&'a Word> {
 struct Gutter {
     middle: f32,
     rows: Range<usize>,
+    /// The baselines at which both sides start afresh, in order.
+    bands: Vec<f32>,
 }
 
 fn longest_gutter(rows: &[Row<'_>]) -> Option<Gutter> {
@@ -64,8 +71,11 @@ fn longest_gutter(rows: &[Row<'_>]) -> Option<Gutter> {
         for run in rows.split(|row| row.words.iter().any(crosses)) {
             let body = without_margins(run, em);
             let is_longer = body.len() > longest.as_ref().map_or(MIN_ROWS - 1, |it| it.rows.len());
-            if is_longer && are_columns(&run[body.clone()], middle, em) {
-                longest = Some(Gutter { middle, rows: start + body.start..start + body.end });
+            if let Some(cells) = is_longer.then(|| cells(&run[body.clone()], middle))
+                && are_columns(&cells, body.len(), em)
+            {
+                let rows = start + body.start..start + body.end;
+                longest = Some(Gutter { middle, rows, bands: bands(&cells) });
             }
             start += run.len() + 1;
         }
@@ -109,27 +119,32 @@ fn without_margins(rows: &[Row<'_>], em: f32) -> Range<usize> {
     start..end
 }
 
-fn are_columns(rows: &[Row<'_>], middle: f32, em: f32) -> bool {
+/// What is next to the gutter, on its left and on its right.
+fn cells(rows: &[Row<'_>], middle: f32) -> [Vec<Cell>; 2] {
     let (mut left, mut right) = (Vec::new(), Vec::new());
-    let mut paired = 0;
     for row in rows {
         let (before, after) = row.words.split_at(row.words.partition_point(|it| it.left < middle));
         let is_near = |word: &&Word, next: &&Word| !words::are_far_apart(word, next);
-        left.extend(before.chunk_by(is_near).next_back().and_then(Cell::of));
-        right.extend(after.chunk_by(is_near).next().and_then(Cell::of));
-        paired += usize::from(!before.is_empty() && !after.is_empty());
+        let cell = |words| Cell::of(words, row.baseline);
+        left.extend(before.chunk_by(is_near).next_back().and_then(cell));
+        right.extend(after.chunk_by(is_near).next().and_then(cell));
     }
-    if left.len() < 2 || right.len() < 2 {
+    [left, right]
+}
+
+fn are_columns([left, right]: &[Vec<Cell>; 2], row_count: usize, em: f32) -> bool {
+    if left.len() < MIN_ROWS || right.len() < MIN_ROWS {
         return false;
     }
-    let is_drawn_by_side = is_drawn_by_side(&left, &right);
-    let [left, right] = [left, right].map(|cells| Side::of(&cells, em));
+    let paired = left.len() + right.len() - row_count.min(left.len() + right.len());
+    let is_drawn_by_side = is_drawn_by_side(left, right);
+    let [left, right] = [left, right].map(|cells| Side::of(cells, em));
     if !is_drawn_by_side {
         // Cells of a table hold sentences too, but few lines of each.
         return left.flows(3, 55) && right.flows(3, 55);
     }
     // In a table or a form nearly every row has something on both sides.
-    let are_independent = 100 * paired < 85 * rows.len();
+    let are_independent = 100 * paired < 85 * row_count;
     let is_prose = |side: &Side| side.flows(2, 40) || side.flows(8, 15);
     let is_list = |side: &Side| side.lines >= 10 && side.is_of_words;
     !left.is_of_labels
@@ -155,6 +170,21 @@ fn is_drawn_by_side(left: &[Cell], right: &[Cell]) -> bool {
     crossings <= 2 + (left.len().min(right.len()) / 8).min(4)
 }
 
+/// A table of paragraphs is drawn cell by cell, and the cells of one of its rows start level.
+fn bands([left, right]: &[Vec<Cell>; 2]) -> Vec<f32> {
+    let sides = left.iter().map(|cell| (cell, true)).chain(right.iter().map(|cell| (cell, false)));
+    let mut drawn: Vec<_> = sides.collect();
+    drawn.sort_by_key(|(cell, _)| cell.order);
+    let stays: Vec<_> = drawn.chunk_by(|a, b| a.1 == b.1).collect();
+    let is_line_by_line = 4 * stays.len() > 3 * drawn.len();
+    let tops = stays.windows(2).map(|pair| (pair[0][0].0.baseline, pair[1][0].0.baseline));
+    let level = tops.filter(|(top, next)| top == next && !is_line_by_line);
+    let mut bands: Vec<f32> = level.map(|(top, _)| top).collect();
+    bands.sort_by(f32::total_cmp);
+    // Two columns that are drawn in pieces may be level once by chance.
+    if 3 * bands.len() < stays.len() { Vec::new() } else { bands }
+}
+
 /// The words of a row that are next to the gutter.
 struct Cell {
     width: f32,
@@ -167,13 +197,13 @@ struct Cell {
 }
 
 impl Cell {
-    fn of(words: &[&Word]) -> Option<Self> {
+    fn of(words: &[&Word], baseline: f32) -> Option<Self> {
         let (first, last) = (words.first()?, words.last()?);
         let characters = || words.iter().flat_map(|word| word.text.chars());
         let letters = characters().filter(|letter| letter.is_alphabetic()).count();
         Some(Self {
             width: last.right - first.left,
-            baseline: first.baseline,
+            baseline,
             order: first.order,
             is_of_words: letters >= 3 && 3 * letters > characters().count(),
             is_label: last.text.ends_with([':', '：']),
@@ -200,7 +230,7 @@ impl Side {
             pair[0].width > (0.8 * width).max(MIN_COLUMN * em)
                 && pair[0].is_of_words
                 && pair[1].may_continue
-                && pair[1].baseline - pair[0].baseline < 2.5 * em
+                && pair[1].baseline - pair[0].baseline < 1.7 * em
         };
         let are_most = |is: fn(&&Cell) -> bool| 2 * cells.iter().filter(is).count() > cells.len();
         let is_of_words = are_most(|cell| cell.is_of_words);

@@ -71,7 +71,10 @@ fn add_block(rows: &[Row<'_>], last_size: &mut f32, lines: &mut Vec<Line>) {
     let usual_step = words::median(shapes.windows(2).map(|pair| step(&pair[0], &pair[1])));
     // A few lines far apart are paragraphs. Many are double-spaced.
     let widest_step = 1.22 * usual_step.clamp(1.1, if rows.len() < 8 { 1.4 } else { 2.1 });
-    let edge = words::median(shapes.iter().map(|shape| shape.right));
+    // The edge of a column is one that at least two lines reach.
+    let mut ends: Vec<f32> = shapes.iter().map(|shape| shape.right).collect();
+    ends.sort_by(|a, b| b.total_cmp(a));
+    let edge = ends.get(1.max(ends.len() / 4)).copied().unwrap_or(f32::MAX);
 
     for (index, (row, shape)) in rows.iter().zip(&shapes).enumerate() {
         let Shape { left, right, size, .. } = *shape;
@@ -87,7 +90,7 @@ fn add_block(rows: &[Row<'_>], last_size: &mut f32, lines: &mut Vec<Line>) {
             text: text_of(row),
             starts_paragraph: above.is_none() || is_apart || is_indented || !has_same_size,
             may_continue: has_same_size && above.is_none_or(|above| step(above, shape) < 3.0),
-            is_full: right > edge - 1.5 * size && right - left > 12.0 * size,
+            is_full: (right - edge).abs() < 1.5 * size && right - left > 12.0 * size,
         });
         *last_size = size;
     }

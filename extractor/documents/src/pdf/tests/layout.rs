@@ -60,6 +60,13 @@ fn a_table_keeps_its_rows_in_any_order_of_drawing() {
 }
 
 #[test]
+fn a_table_of_paragraphs_is_read_cell_by_cell() {
+    let cells = [(50, 700, FIRST), (250, 700, SECOND), (50, 648, THIRD), (250, 648, FIRST)];
+    let content: String = cells.iter().map(|(x, top, lines)| column(*x, *top, lines)).collect();
+    assert_eq!(text_of(&content), cells.map(|(.., lines)| lines.join("\n")).join("\n\n"));
+}
+
+#[test]
 fn turned_pages_and_text_are_read() {
     let mut pdf = Builder::new();
     let content = column(50, 700, &["most of the text", "goes this way"])
@@ -82,8 +89,8 @@ fn text_from_the_right_is_in_logical_order() {
 fn japanese_gets_no_spaces_and_its_words_stay_whole() {
     assert_eq!(text_of(&(at(50, 700, "東") + &at(59, 700, "京") + &at(68, 700, "都"))), "東京都");
     let full = "あ".repeat(24);
-    let content = column(50, 700, &[&format!("{full}東"), "京です。次の文"]);
-    assert_eq!(text_of(&content), format!("{full}東京です。\n次の文"));
+    let content = column(50, 700, &[&format!("{full}。"), &format!("{full}東"), "京です。次の文"]);
+    assert_eq!(text_of(&content), format!("{full}。\n{full}東京です。\n次の文"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::io;
 
 use xerj_input::{Result, Unreadable};
 use xerj_proto::stage::Stage;
-use xerj_proto::{Content, FileChange, Lease, Note, NoteKind, Stamp};
+use xerj_proto::{Content, FileChange, Lease, Note, NoteKind, Rows, Stamp};
 
 use crate::outbox::Delivery;
 use crate::pool::Pulse;
@@ -57,6 +57,15 @@ impl<'a> Changes<'a> {
     /// Sends the latest part, so that two are not in memory at once.
     pub(crate) fn make_room_for_content(&mut self) -> Result<()> {
         if self.latest.content.is_some() { self.send() } else { Ok(()) }
+    }
+
+    /// Adds a batch of rows. The first goes with the text, so that a small table is one change.
+    pub(crate) fn rows(&mut self, rows: Rows) -> Result<()> {
+        if self.latest.rows.is_some() {
+            self.send()?;
+        }
+        self.latest.rows = Some(rows);
+        Ok(())
     }
 
     /// A file has one note, of the first kind given.

@@ -16,7 +16,7 @@ use crate::definitions::Definitions;
 use crate::outbox::{Delivery, Outbox};
 use crate::pool::{Job, Pulse};
 use crate::source::Source;
-use crate::{document, text, workbook};
+use crate::{document, rows, text, workbook};
 
 /// How often a file that is being written is read again before what was read is taken as it is.
 const READ_ATTEMPTS: u32 = 3;
@@ -135,6 +135,9 @@ impl Extractor {
                     return skip(NoteKind::PrivateKey, "a private key");
                 }
             }
+        }
+        if let Some(format) = table {
+            rows::read(format, &input, &self.stage.settings, &mut changes)?;
         }
         if !is_unchanged() {
             if may_retry && !changes.has_sent() {

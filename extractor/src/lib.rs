@@ -2,8 +2,8 @@
 //!
 //! Leases arrive from the walker and go through crossbeam channels to the rayon `pool`. There
 //! `extract` opens a file (`source`) and reads it as `text`, as a `document` or as a `workbook`.
-//! Each finds its `definitions` and cuts it into `passages`, which become its `changes`. The
-//! `outbox` takes those to the indexer and then tells the walker.
+//! Each finds its `definitions` and cuts it into `passages`, which become its `changes`, as do
+//! the `rows` of a table. The `outbox` takes those to the indexer and then tells the walker.
 
 mod changes;
 mod definitions;
@@ -16,6 +16,7 @@ mod outbox;
 mod pages;
 mod passages;
 mod pool;
+mod rows;
 mod scratch;
 mod source;
 mod text;

@@ -22,7 +22,12 @@ pub struct Stamper {
 impl Stamper {
     /// The stamper of a node with these settings.
     pub fn new(settings: &Settings) -> Self {
-        let shaping = [settings.max_parse_bytes, settings.max_symbols.into()];
+        let shaping = [
+            settings.max_parse_bytes,
+            settings.max_symbols.into(),
+            settings.date_order() as u64,
+            settings.decimal_mark() as u64,
+        ];
         let bytes = shaping.map(u64::to_le_bytes);
         Self { seed: xxh3_64_with_seed(bytes.as_flattened(), READER_REVISION) }
     }

@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
-use xerj_proto::EmbedderSettings;
+use xerj_proto::{DateOrder, DecimalMark, EmbedderSettings};
 
 use crate::embedding::{EmbedMode, Embedding};
 
@@ -55,6 +55,8 @@ pub struct Config {
     pub(crate) worker_memory_bytes: u64,
     pub(crate) max_parse_bytes: u64,
     pub(crate) max_symbols: u32,
+    pub(crate) date_order: DateOrder,
+    pub(crate) decimal_mark: DecimalMark,
     /// Absent with the lexical embedder.
     pub(crate) embedder: Option<EmbedderSettings>,
     pub(crate) idle_limit: Option<Duration>,
@@ -103,6 +105,8 @@ impl Config {
             worker_memory_bytes: u64::from(extractor.memory_mb.map_or(1024, NonZeroU32::get)) << 20,
             max_parse_bytes: extractor.max_parse_bytes.unwrap_or(2 << 20),
             max_symbols: extractor.max_symbols.unwrap_or(5000),
+            date_order: parse_date_order(extractor.date_order.as_deref())?,
+            decimal_mark: parse_decimal_mark(extractor.decimal_mark.as_deref())?,
             embedder: embedding.resolve(flags.embed_mode)?,
             idle_limit: flags.personal.then_some(PERSONAL_IDLE_LIMIT),
         })
@@ -116,6 +120,27 @@ fn parse_ip(address: Option<&str>) -> anyhow::Result<IpAddr> {
             .parse()
             .with_context(|| format!("cannot bind `{text}`; give an IP address such as 127.0.0.1")),
     }
+}
+
+fn parse_date_order(order: Option<&str>) -> anyhow::Result<DateOrder> {
+    Ok(match order {
+        None => DateOrder::Unset,
+        Some("day-first") => DateOrder::DayFirst,
+        Some("month-first") => DateOrder::MonthFirst,
+        Some("year-first") => DateOrder::YearFirst,
+        Some(other) => {
+            bail!("[extractor] date_order is `{other}`; give day-first, month-first or year-first")
+        }
+    })
+}
+
+fn parse_decimal_mark(mark: Option<&str>) -> anyhow::Result<DecimalMark> {
+    Ok(match mark {
+        None => DecimalMark::Unset,
+        Some("point" | ".") => DecimalMark::Point,
+        Some("comma" | ",") => DecimalMark::Comma,
+        Some(other) => bail!("[extractor] decimal_mark is `{other}`; give point or comma"),
+    })
 }
 
 pub(crate) type UnknownKeys = BTreeMap<String, toml::Value>;
@@ -168,6 +193,8 @@ struct Extractor {
     memory_mb: Option<NonZeroU32>,
     max_parse_bytes: Option<u64>,
     max_symbols: Option<u32>,
+    date_order: Option<String>,
+    decimal_mark: Option<String>,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }

@@ -72,6 +72,8 @@ impl Roster {
                 file_timeout_ms: config.file_timeout.as_millis() as u64,
                 max_parse_bytes: config.max_parse_bytes,
                 max_symbols: config.max_symbols,
+                date_order: config.date_order.into(),
+                decimal_mark: config.decimal_mark.into(),
                 admin_key: admin_key.clone().filter(|_| kind == StageKind::Gateway),
                 embedder: config.embedder.clone(),
                 is_embedder,

@@ -11,6 +11,12 @@ pub trait Grid {
     /// Comes before a sheet's rows.
     fn sheet(&mut self, sheet: Sheet<'_>) -> Result<()>;
 
+    /// Adds to [`Sheet::columns`], in a format whose rows bring their own names.
+    fn column(&mut self, _name: &str) {}
+
+    /// The sheet was saved as it is where the comma is the decimal mark.
+    fn expect_decimal_commas(&mut self) {}
+
     /// `number` is what a person would look for: the row, or the line on which it starts. Empty
     /// rows may be left out, and empty cells at a row's end.
     fn row(&mut self, number: u64, cells: &[Cell<'_>]) -> Result<()>;

@@ -1,21 +1,41 @@
 //! Reads tables as typed rows, in bounded memory.
 //!
 //! [`detect`] tells the [`Format`] of an input. Each format is one module, which gives its cells
-//! to a [`Grid`] as they were saved.
+//! to a [`Grid`] as they were saved. [`Format::survey`] finds the tables among them and the
+//! types of their columns, and [`Format::rows`] then gives their rows.
 
+mod delimited;
 mod grid;
+mod json;
 mod lines;
 mod spreadsheets;
 mod sqlite;
+mod tally;
+mod typing;
+mod values;
+mod window;
 
 use xerj_input::{Input, Result};
 
 pub use grid::{Cell, Grid, Sheet};
 pub use lines::Line;
+pub use typing::{Column, ColumnType, Conventions, DateOrder, DecimalMark, Row, Survey, Table};
+
+/// Of one table. Further columns are text only.
+const MAX_COLUMNS: usize = 1000;
 
 /// The first that claims an input reads it.
-const FORMATS: &[Format] =
-    &[sqlite::FORMAT, spreadsheets::XLSX, spreadsheets::XLSB, spreadsheets::XLS, spreadsheets::ODS];
+const FORMATS: &[Format] = &[
+    json::ARRAY,
+    json::LINES,
+    delimited::CSV,
+    delimited::TSV,
+    sqlite::FORMAT,
+    spreadsheets::XLSX,
+    spreadsheets::XLSB,
+    spreadsheets::XLS,
+    spreadsheets::ODS,
+];
 
 /// One way to save tables.
 pub struct Format {
@@ -32,6 +52,11 @@ pub struct Format {
 /// `None` for what holds no table.
 pub fn detect(input: &Input<'_>) -> Option<&'static Format> {
     FORMATS.iter().find(|format| (format.claims)(input))
+}
+
+/// Whether its name says nothing of its content.
+fn has_mute_name(input: &Input<'_>) -> bool {
+    input.has_extension(&["", "txt", "dat", "data"])
 }
 
 impl Format {

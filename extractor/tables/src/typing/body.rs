@@ -1,0 +1,248 @@
+//! Tells the rows of data from what stands among and below them, and profiles those.
+
+use super::profile::{Profile, Shape};
+use super::{HeldRow, header};
+use crate::Cell;
+use crate::tally::Tally;
+use crate::values::{Value, is_blank, trimmed};
+
+/// More rows than this below the data are data.
+const MAX_FOOT_ROWS: usize = 30;
+const MAX_FOOT_ROW_BYTES: usize = 64 << 10;
+
+/// Of one table. Further rows are kept, and show as values that do not fit.
+const MAX_LEFT_OUT: usize = 100_000;
+
+/// A total's label is looked for in this many cells that are not empty.
+const LABEL_CELLS: usize = 2;
+
+const TOTALS: &[&str] = &[
+    "total",
+    "totals",
+    "subtotal",
+    "sub-total",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtsumme",
+    "zwischensumme",
+    "insgesamt",
+    "ergebnis",
+    "gesamtergebnis",
+    "totale",
+    "totaal",
+    "totalt",
+    "totaux",
+    "sous-total",
+    "suma",
+    "summa",
+    "razem",
+    "Итого",
+    "ИТОГО",
+    "Всего",
+    "合計",
+    "合计",
+    "总计",
+    "総計",
+    "小計",
+    "小计",
+    "합계",
+];
+
+/// Whole labels of other rows that sum a table up.
+const SUMMARIES: &[&str] = &["grand total", "total général", "average", "mittelwert"];
+
+const NOTES: &[&str] = &["*", "†", "©", "source", "note", "quelle", "generated", "exported"];
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Label {
+    None,
+    /// As in `East total`, but also in `Total Recall`.
+    Partial,
+    Whole,
+}
+
+#[derive(Default)]
+pub(super) struct Body {
+    pub(super) profiles: Vec<Profile>,
+    pub(super) row_count: u64,
+    /// Positions among the sheet's rows.
+    pub(super) left_out: Vec<u64>,
+    pub(super) totals: Tally,
+    pub(super) notes: Tally,
+    /// Rows that are labelled as totals, but are not the sum of those above.
+    pub(super) kept_totals: Tally,
+    /// As it is written, to know it again.
+    header: Vec<String>,
+    /// Whether people may have put other rows among the data, as they cannot in a database.
+    is_free_form: bool,
+    /// Rows that are left out unless more data follows.
+    foot: Vec<HeldRow>,
+    last_number: u64,
+    rows_at_last_total: u64,
+}
+
+impl Body {
+    pub(super) fn free_form(header: Vec<String>) -> Self {
+        Self { header, is_free_form: true, ..Self::default() }
+    }
+
+    /// The row is not empty.
+    pub(super) fn add(&mut self, position: u64, number: u64, cells: &[Cell<'_>]) {
+        let is_after_gap = number > self.last_number.saturating_add(1) && self.row_count > 0;
+        self.last_number = number;
+        if !self.is_free_form || self.left_out.len() >= MAX_LEFT_OUT {
+            return self.keep(number, cells);
+        }
+        if self.is_header(cells) {
+            return self.left_out.push(position);
+        }
+        let (label, lone) = (label(cells), self.lone_text(cells));
+        let rows_summed = self.row_count - self.rows_at_last_total;
+        let may_be_total = label == Label::Whole || (label == Label::Partial && rows_summed != 1);
+        if may_be_total && self.sums(cells).any(|is_sum| is_sum) {
+            self.totals.add(number, first_filled(cells));
+            self.profiles.iter_mut().for_each(Profile::pass_total);
+            self.rows_at_last_total = self.row_count;
+            return self.left_out.push(position);
+        }
+        if lone.is_some_and(|(_, text)| text.starts_with("# ") || text.starts_with("// ")) {
+            self.notes.add(number, first_filled(cells));
+            return self.left_out.push(position);
+        }
+        let is_foot = match lone {
+            Some((column, text)) => {
+                is_after_gap || !self.foot.is_empty() || self.is_note(column, text)
+            }
+            None => {
+                (label == Label::Whole && self.is_last_of_its_kind(cells))
+                    || self.is_bare_total(cells)
+            }
+        };
+        if is_foot && self.row_count > 0 && self.foot.len() < MAX_FOOT_ROWS {
+            let row = HeldRow::new(position, number, cells);
+            if row.bytes() <= MAX_FOOT_ROW_BYTES {
+                return self.foot.push(row);
+            }
+        }
+        for row in std::mem::take(&mut self.foot) {
+            self.keep_labelled(row.number, &row.cells, self::label(&row.cells));
+        }
+        self.keep_labelled(number, cells, label);
+    }
+
+    pub(super) fn finish(&mut self) {
+        for row in std::mem::take(&mut self.foot) {
+            let is_note = self.lone_text(&row.cells).is_some();
+            let tally = if is_note { &mut self.notes } else { &mut self.totals };
+            tally.add(row.number, first_filled(&row.cells));
+            self.left_out.push(row.position);
+        }
+        self.left_out.sort_unstable();
+    }
+
+    fn keep_labelled(&mut self, number: u64, cells: &[Cell<'_>], label: Label) {
+        if label == Label::Whole && self.sums(cells).next().is_some() {
+            self.kept_totals.add(number, first_filled(cells));
+        }
+        self.keep(number, cells);
+    }
+
+    fn keep(&mut self, number: u64, cells: &[Cell<'_>]) {
+        if self.profiles.len() < cells.len() {
+            self.profiles.resize_with(cells.len(), Profile::default);
+        }
+        self.profiles.iter_mut().zip(cells).for_each(|(profile, cell)| profile.add(number, cell));
+        self.row_count += 1;
+    }
+
+    fn is_header(&self, cells: &[Cell<'_>]) -> bool {
+        let is_same = |(cell, name): (&Cell<'_>, &String)| match cell {
+            Cell::Text(text) => trimmed(text).eq_ignore_ascii_case(name),
+            Cell::Empty => name.is_empty(),
+            _ => {
+                name.starts_with(|char: char| char.is_ascii_digit())
+                    && header::text_of(cell) == *name
+            }
+        };
+        cells.iter().zip(&self.header).all(is_same)
+            && cells.iter().take(self.header.len()).filter(|cell| !is_blank(cell)).count() > 1
+    }
+
+    /// For each of a row's numbers, whether it is the sum of those above.
+    fn sums(&self, cells: &[Cell<'_>]) -> impl Iterator<Item = bool> {
+        cells.iter().enumerate().filter_map(|(column, cell)| match Value::of(cell) {
+            Value::Number(number) => {
+                Some(self.profiles.get(column).is_some_and(|profile| profile.adds_up_to(number)))
+            }
+            _ => None,
+        })
+    }
+
+    /// Where rows such as `Total` were data before, the last one is data too.
+    fn is_last_of_its_kind(&self, cells: &[Cell<'_>]) -> bool {
+        self.kept_totals.count == 0 && self.sums(cells).next().is_some()
+    }
+
+    /// Nothing but sums, without the value that every row so far has had first.
+    fn is_bare_total(&self, cells: &[Cell<'_>]) -> bool {
+        let Some(first) = self.profiles.iter().position(|profile| !profile.shapes.is_empty())
+        else {
+            return false;
+        };
+        cells.get(first).is_some_and(is_blank)
+            && self.row_count > 1
+            && self.profiles[first].count(|_| true) == self.row_count
+            && self.sums(cells).filter(|is_sum| *is_sum).count()
+                == cells.iter().filter(|cell| !is_blank(cell)).count()
+    }
+
+    /// The column and the words of a row that has nothing else, in a table of several columns.
+    fn lone_text<'a>(&self, cells: &'a [Cell<'_>]) -> Option<(usize, &'a str)> {
+        let mut filled = cells.iter().enumerate().filter(|(_, cell)| !is_blank(cell));
+        let (Some((column, cell @ Cell::Text(text))), None) = (filled.next(), filled.next()) else {
+            return None;
+        };
+        let columns = self.profiles.iter().filter(|profile| !profile.shapes.is_empty()).count();
+        (columns > 1 && !Value::of(cell).is_typed()).then(|| (column, trimmed(text)))
+    }
+
+    /// Whether words are unlike the values of their column.
+    fn is_note(&self, column: usize, text: &str) -> bool {
+        let starts_with = |start: &&str| {
+            text.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
+                && (text.contains(':') || !start.starts_with(char::is_alphabetic))
+        };
+        let has = |shapes: &[Shape]| {
+            let count = |profile: &Profile| profile.count(|shape| shapes.contains(&shape));
+            self.profiles.get(column).map_or(0, count) > 0
+        };
+        let words = text.split(' ').count();
+        NOTES.iter().any(starts_with)
+            || (words > 4 && !has(&[Shape::Sentence]))
+            || (words > 1 && !has(&[Shape::Words, Shape::Sentence]))
+    }
+}
+
+fn first_filled<'a>(cells: &'a [Cell<'a>]) -> &'a Cell<'a> {
+    cells.iter().find(|cell| !is_blank(cell)).unwrap_or(&Cell::Empty)
+}
+
+fn label(cells: &[Cell<'_>]) -> Label {
+    let is_one_of = |words: &[&str], text: &str| words.iter().any(|w| w.eq_ignore_ascii_case(text));
+    let mut found = Label::None;
+    for cell in cells.iter().filter(|cell| !is_blank(cell)).take(LABEL_CELLS) {
+        let Cell::Text(text) = cell else { continue };
+        let text = trimmed(text).trim_end_matches([':', ' ']);
+        if text.len() > 60 || text.bytes().all(|byte| byte < b'A') {
+            continue;
+        }
+        if is_one_of(TOTALS, text) || is_one_of(SUMMARIES, text) {
+            return Label::Whole;
+        }
+        if text.contains(' ') && text.split(' ').any(|word| is_one_of(TOTALS, word)) {
+            found = Label::Partial;
+        }
+    }
+    found
+}

@@ -1,0 +1,87 @@
+//! The names of columns, as fields have them.
+
+use std::collections::HashSet;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+const MAX_NAME_CHARS: usize = 80;
+
+/// The fields that every row has.
+const RESERVED: [&str; 2] = ["ax_path", "ax_locator"];
+
+/// A different name for each header. One without letters or digits is named by its position.
+pub(super) fn unique<'a>(headers: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let name = |(position, header)| match snake_case(header) {
+        name if name.is_empty() => format!("column_{position}"),
+        name => name,
+    };
+    let wanted: Vec<String> = (1..).zip(headers).map(name).collect();
+    let all_wanted: HashSet<&String> = wanted.iter().collect();
+    let mut taken: HashSet<String> = RESERVED.map(String::from).into();
+    let free = |wanted: &String| {
+        let (mut name, mut number) = (wanted.clone(), 1);
+        while taken.contains(&name) || (number > 1 && all_wanted.contains(&name)) {
+            number += 1;
+            name = format!("{wanted}_{number}");
+        }
+        taken.insert(name.clone());
+        name
+    };
+    wanted.iter().map(free).collect()
+}
+
+fn snake_case(header: &str) -> String {
+    let header = if header.trim() == "#" { "number" } else { header };
+    let header = header.replace('%', " percent ").replace(['\'', '’', '\u{ad}'], "");
+    let chars: Vec<char> = header.nfkc().take(MAX_NAME_CHARS * 4).collect();
+    let words = chars.split(|char| !char.is_alphanumeric() && !is_combining_mark(*char));
+    let mut name = String::new();
+    for word in words {
+        for (at, char) in word.iter().enumerate() {
+            if !name.is_empty() && (at == 0 || starts_word(word, at)) {
+                name.push('_');
+            }
+            name.push(if *char == 'İ' { 'I' } else { *char });
+        }
+    }
+    let name: String = name.to_lowercase().chars().take(MAX_NAME_CHARS).collect();
+    name.trim_end_matches('_').to_owned()
+}
+
+/// As in `unitPrice` and `HTTPStatus`, but not in `pH` or `userIDs`.
+fn starts_word(word: &[char], at: usize) -> bool {
+    let is_lower = |at: usize| word.get(at).is_some_and(|char| char.is_lowercase());
+    at > 1
+        && word[at].is_uppercase()
+        && (is_lower(at - 1) || (is_lower(at + 1) && is_lower(at + 2)))
+}
+
+/// Whether a column's name says that its digits are no quantity.
+pub(super) fn is_identifier(name: &str) -> bool {
+    const ENDS: &[&str] = &[
+        "id",
+        "code",
+        "zip",
+        "zipcode",
+        "postcode",
+        "plz",
+        "phone",
+        "telephone",
+        "tel",
+        "fax",
+        "version",
+        "sku",
+        "isbn",
+        "ean",
+        "ip",
+        "ssn",
+    ];
+    name.rsplit('_').next().is_some_and(|end| ENDS.contains(&end)) && !name.contains("_of_")
+}
+
+/// Whether a column's name says that it holds dates.
+pub(super) fn is_date(name: &str) -> bool {
+    let words = ["date", "day", "datum", "fecha", "created", "updated", "timestamp"];
+    name.split('_').any(|word| words.contains(&word))
+}

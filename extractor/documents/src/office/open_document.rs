@@ -36,7 +36,7 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     }
     drop(content);
 
-    if input.kind() == Some(Kind::Odt) && package.has("styles.xml") {
+    if input.kind() != Some(Kind::Odp) && package.has("styles.xml") {
         let read = margins(&mut package, document);
         unless_damaged(read, "its headers and footers", document)?;
     }

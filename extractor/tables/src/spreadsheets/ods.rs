@@ -106,9 +106,7 @@ impl Content<'_> {
 fn cell(element: &Element, shown: String) -> Option<Cell<'static>> {
     let value = match &*element.attribute("value-type").unwrap_or_default() {
         // An error may be saved with the value 0.
-        _ if shown.starts_with("Err:") || shown.starts_with('#') && !shown.starts_with("##") => {
-            None
-        }
+        _ if is_error(&shown) => None,
         "float" | "percentage" | "currency" => {
             element.number("value").filter(|value| !is_padded(*value, &shown)).map(numbers::number)
         }
@@ -123,6 +121,11 @@ fn cell(element: &Element, shown: String) -> Option<Cell<'static>> {
         let text = if shown.is_empty() { element.attribute("string-value")?.into() } else { shown };
         (!text.is_empty()).then_some(Cell::Text(text.into()))
     })
+}
+
+fn is_error(shown: &str) -> bool {
+    let name = shown.strip_prefix('#').unwrap_or_default();
+    shown.starts_with("Err:") || name.starts_with(char::is_alphabetic)
 }
 
 fn is_padded(value: f64, shown: &str) -> bool {

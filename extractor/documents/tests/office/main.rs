@@ -1,0 +1,53 @@
+//! Word, PowerPoint and OpenDocument files.
+
+#![allow(clippy::unwrap_used)]
+
+mod docx;
+mod open_document;
+mod pptx;
+
+use std::io::{Cursor, Write};
+
+use xerj_documents::{Document, Place};
+use xerj_input::{Input, Result};
+
+fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in parts {
+        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(content.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// Relationships, each with its type and its target, which is also its id.
+fn links(links: &[(&str, &str)]) -> String {
+    let link = |(own, to): &(&str, &str)| {
+        format!(
+            "<Relationship Id=\"{to}\" Type=\"http://purl.oclc.org/ooxml/{own}\" Target=\"{to}\"/>"
+        )
+    };
+    format!("<Relationships>{}</Relationships>", links.iter().map(link).collect::<String>())
+}
+
+fn read(name: &str, bytes: &[u8]) -> Result<Document> {
+    let input = Input::of_bytes(name, bytes)?;
+    xerj_documents::detect(&input).unwrap().read(&input)
+}
+
+/// The lines that have text, with `#` before headings and `[…]` where a place begins.
+fn outline(document: &Document) -> Vec<String> {
+    let lines = (1..).zip(document.text.lines()).filter(|(_, line)| !line.is_empty());
+    let marked = lines.map(|(number, line)| {
+        let place = match document.places.iter().find(|(first, _)| *first == number) {
+            Some((_, place)) if *place != Place::default() => {
+                let position = Some(place.page + place.slide).filter(|position| *position > 0);
+                format!("[{}{}] ", place.part, position.map_or(String::new(), |at| at.to_string()))
+            }
+            _ => String::new(),
+        };
+        let heading = document.headings.iter().find(|heading| heading.line == number);
+        format!("{place}{}{line}", "#".repeat(heading.map_or(0, |heading| heading.level.into())))
+    });
+    marked.collect()
+}

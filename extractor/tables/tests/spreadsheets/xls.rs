@@ -1,0 +1,60 @@
+use xerj_input::Unreadable;
+
+use crate::lines;
+
+/// An OLE file: the allocation table, the directory, and a workbook of eight sectors.
+fn ole(workbook: &[u8]) -> Vec<u8> {
+    let mut file = vec![0; 11 * 512];
+    let mut put = |at: usize, bytes: &[u8]| file[at..at + bytes.len()].copy_from_slice(bytes);
+    let numbers =
+        |numbers: &[i32]| numbers.iter().flat_map(|n| n.to_le_bytes()).collect::<Vec<_>>();
+    put(0, b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1");
+    put(24, &[0x3E, 0, 3, 0, 0xFE, 0xFF, 9, 0, 6, 0]);
+    put(80, &[0xFF; 1024 - 80]);
+    put(44, &numbers(&[1, 1, 0, 4096, -2, 0, -2, 0, 0]));
+    put(512, &numbers(&[-3, -2, 3, 4, 5, 6, 7, 8, 9, -2]));
+    for (at, name, class, child, start, size) in
+        [(1024, "Root Entry", 5, 1, -2, 0), (1152, "Workbook", 2, -1, 2, 4096)]
+    {
+        put(at, &name.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        put(at + 64, &[name.len() as u8 * 2 + 2, 0, class, 1]);
+        put(at + 68, &numbers(&[-1, -1, child]));
+        put(at + 116, &numbers(&[start, size]));
+    }
+    put(1536, workbook);
+    file
+}
+
+fn record(code: u16, data: &[u8]) -> Vec<u8> {
+    [&code.to_le_bytes(), &(data.len() as u16).to_le_bytes(), data].concat()
+}
+
+/// One sheet of numbers, each with its row, its column and whether it is a date.
+fn xls(setting: Vec<u8>, cells: &[(u16, u16, bool, f64)]) -> Vec<u8> {
+    let (begin, end) = (record(0x809, &[0, 6, 5, 0]), record(0x0A, &[]));
+    let styles = [0, 14].map(|format| record(0xE0, &[0, 0, format, 0])).concat();
+    let mut workbook = [&begin[..], &setting, &styles].concat();
+    let sheet_start = workbook.len() as u8 + 17;
+    workbook.extend(
+        [record(0x85, &[sheet_start, 0, 0, 0, 0, 0, 1, 0, b'S']), end.clone(), begin].concat(),
+    );
+    for (row, column, is_date, value) in cells {
+        let position = [*row, *column, u16::from(*is_date)].map(u16::to_le_bytes);
+        workbook.extend(record(0x203, &[position.as_flattened(), &value.to_le_bytes()].concat()));
+    }
+    ole(&[workbook, end].concat())
+}
+
+#[test]
+fn cells_keep_their_places_and_dates_their_epoch() {
+    let from_1904 = record(0x22, &[1, 0]);
+    let cells = [(2, 1, false, 0.1 + 0.2), (4, 2, true, 43904.0)];
+    assert_eq!(lines(&xls(from_1904, &cells)).unwrap(), ["0 S", "3 ,0.3", "5 ,,2024-03-15"]);
+}
+
+#[test]
+fn a_password_and_far_corners_are_reported() {
+    assert!(matches!(lines(&xls(record(0x2F, &[1, 0]), &[])), Err(Unreadable::Encrypted)));
+    let corners = [(0, 0, false, 1.0), (u16::MAX, 255, false, 1.0)];
+    assert!(matches!(lines(&xls(Vec::new(), &corners)), Err(Unreadable::TooLarge(_))));
+}

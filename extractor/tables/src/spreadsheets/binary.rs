@@ -40,8 +40,9 @@ fn read_xls(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
     }
     let mut options = XlsOptions::default();
     options.max_cells = MAX_XLS_CELLS;
-    let bytes = Cursor::new(input.whole(MAX_XLS_BYTES)?);
-    let mut workbook = Xls::new_with_options(bytes, options).map_err(xls_reason)?;
+    let bytes = input.whole(MAX_XLS_BYTES)?;
+    check_first_records(&bytes, grid)?;
+    let mut workbook = Xls::new_with_options(Cursor::new(bytes), options).map_err(xls_reason)?;
     let epoch = if workbook.has_1904_epoch() { Epoch::Of1904 } else { Epoch::Of1900 };
     let mut rows = Rows::new(input, grid);
     for name in worksheets(workbook.sheets_metadata()) {
@@ -56,6 +57,28 @@ fn read_xls(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
             }
             Ok(())
         })?;
+    }
+    Ok(())
+}
+
+/// Reports what the library would misread: the old XOR password, and Excel 95's number formats.
+fn check_first_records(file: &[u8], grid: &mut dyn Grid) -> Result<()> {
+    const PASSWORD_RECORD: &[u8] = &[0x2F, 0];
+    // Streams start at multiples of 64 bytes, and a workbook with its length and version.
+    let starts = file.chunks_exact(64).filter_map(|sector| match *sector {
+        [0x09, 0x08, length @ ..=16, 0, 0, version @ (5 | 6), 5, 0, ..] => {
+            Some((version, &sector[4 + usize::from(length)..]))
+        }
+        _ => None,
+    });
+    match starts.max_by_key(|(version, _)| *version) {
+        Some((_, next)) if next.starts_with(PASSWORD_RECORD) => return Err(Unreadable::Encrypted),
+        Some((5, _)) => grid.omit(
+            "it is from Excel 95, whose dates and numbers may be taken for each other; \
+             save it as XLSX"
+                .into(),
+        ),
+        _ => {}
     }
     Ok(())
 }

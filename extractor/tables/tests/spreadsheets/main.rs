@@ -10,11 +10,11 @@ use std::io::{Cursor, Write};
 
 use xerj_input::{Input, Result};
 
-fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
+fn zip<T: AsRef<[u8]> + ?Sized>(parts: &[(&str, &T)]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in parts {
         archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(content.as_bytes()).unwrap();
+        archive.write_all(content.as_ref()).unwrap();
     }
     archive.finish().unwrap().into_inner()
 }

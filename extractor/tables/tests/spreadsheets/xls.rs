@@ -1,6 +1,6 @@
 use xerj_input::Unreadable;
 
-use crate::lines;
+use crate::{lines, zip};
 
 /// An OLE file: the allocation table, the directory, and a workbook of eight sectors.
 fn ole(workbook: &[u8]) -> Vec<u8> {
@@ -54,7 +54,36 @@ fn cells_keep_their_places_and_dates_their_epoch() {
 
 #[test]
 fn a_password_and_far_corners_are_reported() {
-    assert!(matches!(lines(&xls(record(0x2F, &[1, 0]), &[])), Err(Unreadable::Encrypted)));
+    for cipher in [0, 1] {
+        assert!(matches!(lines(&xls(record(0x2F, &[cipher, 0]), &[])), Err(Unreadable::Encrypted)));
+    }
     let corners = [(0, 0, false, 1.0), (u16::MAX, 255, false, 1.0)];
     assert!(matches!(lines(&xls(Vec::new(), &corners)), Err(Unreadable::TooLarge(_))));
+}
+
+#[test]
+fn a_binary_package_is_read() {
+    // A record's code has seven bits to a byte.
+    let record = |code: u8, data: &[u8]| {
+        let code = if code < 0x80 { vec![code] } else { vec![code, 1] };
+        [&code[..], &[data.len() as u8], data].concat()
+    };
+    let name = [1, 0, 0, 0, b'S', 0];
+    let listed = record(0x9C, &[&[0; 8][..], &name, &name].concat());
+    let workbook = [listed, record(0x90, &[]), record(0x84, &[])].concat();
+    let cell = record(5, &[[1, 0, 0, 0, 0, 0, 0, 0], 2.5_f64.to_le_bytes()].concat());
+    let row = [record(0, &[2, 0, 0, 0]), cell].concat();
+    let sheet = [record(0x94, &[0; 16]), record(0x91, &[]), row, record(0x92, &[])].concat();
+    let link = |own, to| {
+        let address = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+        let link = format!("<Relationship Id='S' Type='{address}/{own}' Target='{to}'/>");
+        format!("<Relationships>{link}</Relationships>").into_bytes()
+    };
+    let bytes = zip(&[
+        ("_rels/.rels", &link("officeDocument", "xl/workbook.bin")),
+        ("xl/_rels/workbook.bin.rels", &link("worksheet", "worksheets/sheet1.bin")),
+        ("xl/workbook.bin", &workbook),
+        ("xl/worksheets/sheet1.bin", &sheet),
+    ]);
+    assert_eq!(lines(&bytes).unwrap(), ["0 S", "3 ,2.5"]);
 }

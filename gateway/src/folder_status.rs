@@ -1,6 +1,6 @@
 //! Joins what the catalogue knows of a folder with what the walker is doing to it.
 
-use xerj_api::{FileCounts, FolderStatus, LeftOut, Progress};
+use xerj_api::{DatasetIndex, FileCounts, FolderStatus, LeftOut, Progress};
 use xerj_proto::{
     Condition, Folder, FolderActivity, PassProgress, PipelineState, RunState, StageKind, Tally,
     epoch_millis,
@@ -42,8 +42,13 @@ pub(crate) fn folder_status(
         watch: folder.is_watched(),
         counts: FileCounts { seen, indexed, unchanged, removed, skipped },
         files: totals.files,
-        records: totals.records,
-        datasets: 1,
+        records: totals.records + totals.datasets.iter().map(|it| it.row_count).sum::<u64>(),
+        datasets: 1 + totals.datasets.len() as u64,
+        dataset_indices: folder
+            .dataset_indices()
+            .map(|(index, it)| DatasetIndex { index, rows: it.row_count, tables: it.table_count })
+            .collect(),
+        text_only_tables: totals.text_only_tables,
         junk_files: totals.junk,
         text_only_files: totals.text_only,
         remark_files: totals.remarks,

@@ -76,6 +76,7 @@ impl IndexKind {
     pub(crate) fn vectors(&self) -> Option<&VectorProgress> {
         match self {
             Self::Folder(listed) => listed.folder.vectors.as_ref(),
+            Self::Dataset(_) => None,
             Self::Mapped(listed) => listed.entry.vectors.as_ref(),
         }
     }
@@ -105,6 +106,7 @@ impl IndexKind {
     fn generation(&self) -> u64 {
         match self {
             Self::Folder(listed) => listed.folder.generation,
+            Self::Dataset(dataset) => dataset.owner.folder.generation,
             Self::Mapped(listed) => listed.entry.generation,
         }
     }
@@ -112,6 +114,7 @@ impl IndexKind {
     fn embeds(&self) -> bool {
         match self {
             Self::Folder(listed) => listed.folder.wants_vectors(),
+            Self::Dataset(_) => false,
             Self::Mapped(listed) => vector_fields(&listed.mapping())
                 .iter()
                 .any(|(field, _)| matches!(field, VectorField::Semantic(_))),

@@ -21,6 +21,8 @@ const QUEUE_BYTES: usize = 2 << 20;
 
 /// What a change costs beside its text.
 const CHANGE_OVERHEAD_BYTES: usize = 1024;
+/// What a row costs beside its values.
+const ROW_OVERHEAD_BYTES: usize = 64;
 
 const BUSY_HOUSEKEEPING_PAUSE: Duration = Duration::from_millis(200);
 const IDLE_HOUSEKEEPING_PAUSE: Duration = Duration::from_secs(1);
@@ -39,7 +41,18 @@ pub(crate) struct Indexer {
 impl Indexer {
     pub(crate) fn recover(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Self> {
         layout.prepare()?;
-        let catalogue = Catalogue::recover(layout.clone())?;
+        let mut catalogue = Catalogue::recover(layout.clone())?;
+        // A crash can come between a commit and the checkpoint of its totals, which list the datasets.
+        for mut folder in catalogue.folders().cloned().collect::<Vec<_>>() {
+            let Ok(totals) = Store::new(layout.index(folder.index_id), 0).totals() else {
+                continue;
+            };
+            let totals = catalogue.with_free_names(&folder, totals);
+            if folder.totals.clone().unwrap_or_default() != totals {
+                folder.totals = Some(totals);
+                catalogue.note(folder);
+            }
+        }
         // A crash can come between the catalogue forgetting an index and its deletion.
         for entry in fs::read_dir(layout.indices())? {
             let index_id = entry?.file_name().to_str().and_then(|name| name.parse().ok());
@@ -76,7 +89,9 @@ impl Indexer {
         let files = changes.iter().filter(|change| change.clear).count() as u64;
         let contents = changes.iter().filter_map(|change| change.content.as_ref());
         let text_bytes: usize = contents.map(|content| content.text.len()).sum();
-        let queued_bytes = text_bytes + changes.len() * CHANGE_OVERHEAD_BYTES;
+        let rows = changes.iter().filter_map(|change| change.rows.as_ref()).flat_map(|it| &it.rows);
+        let row_bytes: usize = rows.map(|row| row.values.len() + ROW_OVERHEAD_BYTES).sum();
+        let queued_bytes = text_bytes + row_bytes + changes.len() * CHANGE_OVERHEAD_BYTES;
         // A file's links take their dates from the record that it replaces, which only a commit
         // makes readable.
         let committed = self.with_store(target, |store| {
@@ -180,7 +195,7 @@ impl Indexer {
         let totals = store.totals()?;
         let mut catalogue = self.catalogue();
         if let Ok(mut folder) = catalogue.by_index(index_id).cloned() {
-            folder.totals = Some(totals);
+            folder.totals = Some(catalogue.with_free_names(&folder, totals));
             folder.generation = catalogue.tick();
             folder.write_error.clear();
             catalogue.note(folder);

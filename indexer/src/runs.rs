@@ -105,7 +105,7 @@ impl Indexer {
         } else {
             end(run, RunState::Failed, request.error);
         }
-        folder.totals = Some(totals);
+        folder.totals = Some(catalogue.with_free_names(&folder, totals));
         tracing::info!(prefix = folder.prefix, state = ?folder.run_state(), "a run ends");
         // If the journal cannot take this, the next start only repeats a run that finds no change.
         Ok(catalogue.put(folder.clone()).unwrap_or_else(|_| catalogue.note(folder)))

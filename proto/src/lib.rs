@@ -113,6 +113,17 @@ impl Folder {
     pub fn docs_index(&self) -> String {
         format!("{}-docs", self.prefix)
     }
+
+    /// Its datasets, the largest first, each with the name of its index.
+    pub fn dataset_indices(&self) -> impl Iterator<Item = (String, &Dataset)> {
+        let datasets = self.totals.iter().flat_map(|totals| &totals.datasets);
+        datasets.map(|dataset| (format!("{}-{}", self.prefix, dataset.name), dataset))
+    }
+
+    /// Whether `index` is that of its files or of one of its datasets.
+    pub fn has_index(&self, index: &str) -> bool {
+        index == self.docs_index() || self.dataset_indices().any(|(name, _)| name == index)
+    }
 }
 
 impl FileChange {

@@ -66,8 +66,12 @@ pub struct FolderStatus {
     pub files: u64,
     /// Documents in the folder's indices when the run ended.
     pub records: u64,
-    /// Indices under the prefix.
+    /// Indices under the prefix, `-docs` among them.
     pub datasets: u64,
+    /// Those that hold the rows of tables, the largest first.
+    pub dataset_indices: Vec<DatasetIndex>,
+    /// Tables whose rows have no index, and which are searched as text.
+    pub text_only_tables: u64,
     /// Files that should have been readable and were not.
     pub junk_files: u64,
     /// Files that are indexed as text, with some or all of their definitions missing.
@@ -91,6 +95,18 @@ pub struct FolderStatus {
     pub error: Option<String>,
     /// Things that the user should know, such as overlapping prefixes.
     pub warnings: Vec<String>,
+}
+
+/// The index of the tables that have the same columns.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct DatasetIndex {
+    /// `<prefix>-<dataset>`.
+    pub index: String,
+    /// Of all its tables.
+    pub rows: u64,
+    /// Files, sheets and tables of databases.
+    pub tables: u64,
 }
 
 /// Where a run stands.

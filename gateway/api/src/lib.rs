@@ -11,8 +11,8 @@ mod memory;
 mod pipeline;
 
 pub use autoindex::{
-    FileCounts, FolderList, FolderStatus, LeftOut, Progress, RunState, SkippedFile, SkippedFiles,
-    StartRun, Vectors,
+    DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, Progress, RunState, SkippedFile,
+    SkippedFiles, StartRun, Vectors,
 };
 pub use code::*;
 pub use error::{ErrorCause, ErrorReply};

@@ -12,8 +12,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use xerj_format::datasets::TableRecord;
 use xerj_format::{FileRecord, FormatError, NoteRecord};
-use xerj_proto::{Folder, Stamp};
+use xerj_mapping::Mapping;
+use xerj_proto::{Dataset, Folder, Stamp};
 use xerj_reader::Reader;
 
 pub use crate::embedded::Embedded;
@@ -43,6 +45,17 @@ pub trait Engine: Send + Sync {
 pub trait Index: Send + Sync {
     /// Its files as the Elasticsearch index `name`.
     fn reader(&self, name: &str) -> Reader;
+
+    /// The rows of one of its datasets as the Elasticsearch index `name`.
+    fn dataset(
+        &self,
+        name: &str,
+        dataset: &Dataset,
+        mapping: Arc<Mapping>,
+    ) -> xerj_fault::Result<Reader>;
+
+    /// Its tables, in walk order.
+    fn tables(&self) -> Result<Vec<TableRecord>>;
 
     /// How common terms from [`xerj_format::analysis::stems`] are among passages.
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts>;

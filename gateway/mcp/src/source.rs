@@ -86,18 +86,22 @@ impl Scope {
 
     /// The index expression to send, given the one that the call named.
     pub(crate) fn index(&self, named: Option<String>) -> Result<String, Failure> {
-        let Some(FolderStatus { prefix, folder, .. }) = &self.folder else {
+        let Some(FolderStatus { prefix, folder, dataset_indices, .. }) = &self.folder else {
             return Ok(named.unwrap_or_else(|| docs_index("*")));
         };
         // The personal node holds other folders too, and they must not answer for this one.
         let own = docs_index(prefix);
-        match named {
-            Some(named) if !pattern_matches(&named, &own) => Err(Failure(format!(
+        let Some(named) = named else { return Ok(own) };
+        let all = [own.as_str()].into_iter().chain(dataset_indices.iter().map(|it| &*it.index));
+        let matching: Vec<_> = all.clone().filter(|index| pattern_matches(&named, index)).collect();
+        if matching.is_empty() {
+            return Err(Failure(format!(
                 "this server answers for {folder} only, and `{named}` is not its index; leave \
-                 `index` out, or pass `{own}`"
-            ))),
-            _ => Ok(own),
+                 `index` out, or pass `{}`",
+                all.collect::<Vec<_>>().join("` or `")
+            )));
         }
+        Ok(matching.join(","))
     }
 }
 

@@ -13,6 +13,7 @@
 //! assert_eq!(page.body, ["a.py:3  x = 1"]);
 //! ```
 
+mod datasets;
 mod def;
 mod excerpt;
 mod find;

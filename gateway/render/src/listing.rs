@@ -30,6 +30,17 @@ pub(crate) fn fit(hits: impl Iterator<Item = Vec<String>>, room: usize) -> (Vec<
     (lines, shown)
 }
 
+/// The items that fit, and a count of the others, of which `unlisted` are not among `items`.
+pub(crate) fn list(items: Vec<String>, unlisted: u64, room: usize) -> String {
+    let all = items.len();
+    let (items, shown) = fit(items.into_iter().map(|item| vec![item + ","]), room);
+    let listed = items.join(" ");
+    match unlisted + (all - shown) as u64 {
+        0 => listed.trim_end_matches(',').to_owned(),
+        others => format!("{listed} and {others} more"),
+    }
+}
+
 /// Such as `3 lines`, `5 of 31 lines` or `50 of at least 900 lines`.
 pub(crate) fn totals<H, S>(reply: &Reply<H, S>, shown: usize, noun: &str) -> String {
     let total = count(reply.total.max(shown as u64), noun);

@@ -5,9 +5,9 @@ use xerj_api::{IndexState, MapHit, MapRequest, ReplyTo, RunState};
 
 use crate::excerpt::clip;
 use crate::folders::{Basis, Folders};
-use crate::listing::{self, short};
+use crate::listing::{self, list, short};
 use crate::reader::room;
-use crate::{Page, Reader, Render, count, size};
+use crate::{Page, Reader, Render, count, datasets, size};
 
 const USUAL_BYTES: usize = 2_480;
 const ABOUT_WIDTH: usize = 240;
@@ -39,6 +39,14 @@ impl Render for MapRequest {
                 list(sizes.collect(), summary.more_folders, room / 3)
             ));
         }
+        // Beside source code, tables are mostly fixtures. A terminal gets them whole, on top.
+        let left = room.saturating_sub(size(&body));
+        let is_whole = reader.budget_for_whole(USUAL_BYTES) == usize::MAX;
+        let share = if reply.hits.is_empty() { left } else { left / 2 };
+        let tables =
+            datasets::lines(summary, if is_whole { usize::MAX / 2 } else { share }, reader);
+        let room = room + if is_whole { size(&tables) } else { 0 };
+        body.extend(tables);
         if !reply.hits.is_empty() {
             body.push("most used files, with their main definitions as name:line".to_owned());
         }
@@ -60,17 +68,6 @@ impl Render for MapRequest {
 fn place(state: &IndexState) -> String {
     let is_current = state.watched && state.state == RunState::Completed && !state.behind;
     format!("{} ({}{})", state.folder, state.index, if is_current { ", watched" } else { "" })
-}
-
-/// The items that fit, and a count of the others, of which `unlisted` are not among `items`.
-fn list(items: Vec<String>, unlisted: u64, room: usize) -> String {
-    let all = items.len();
-    let (items, shown) = listing::fit(items.into_iter().map(|item| vec![item + ","]), room);
-    let listed = items.join(" ");
-    match unlisted + (all - shown) as u64 {
-        0 => listed.trim_end_matches(',').to_owned(),
-        others => format!("{listed} and {others} more"),
-    }
 }
 
 fn main_file(hit: &MapHit, folders: Folders<'_>) -> String {

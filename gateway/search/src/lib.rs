@@ -24,11 +24,23 @@ use xerj_fault::Result;
 pub use crate::context::{Context, FilePassages};
 use crate::fetch::Fetcher;
 pub use crate::fetch::Passage;
+use crate::matches::Matches;
 pub use crate::reply::{Found, Savings};
 use crate::reply::{Hits, Total};
 pub use crate::request::{DEFAULT_K, DEFAULT_WINDOW, PointInTime, SearchRequest};
 pub use crate::scroll::Scroll;
 use crate::sweep::Sweep;
+
+/// Whether the query, the sort and the aggregations fit the indices. It visits no hits. Blocks.
+pub fn check(context: &Context<'_>, request: &SearchRequest) -> Result<()> {
+    Sweep::first(context, request, 0)?;
+    for reader in context.readers {
+        for query in [context.query].into_iter().chain(&request.post_filter) {
+            reader.prepare(query, context.now, false)?;
+        }
+    }
+    request.aggregations.run(context, &Matches::default()).map(drop)
+}
 
 /// Runs a search. Blocks.
 pub fn search(context: &Context<'_>, request: &SearchRequest) -> Result<Found> {

@@ -201,11 +201,17 @@ impl SearchRequest {
 
     /// The names and patterns of the fields that it asks about.
     pub fn fields(&self) -> Vec<&str> {
-        let mut fields = self.query.fields();
-        fields.extend(self.aggregations.fields());
-        fields.extend(self.post_filter.iter().flat_map(Query::fields));
-        fields.extend(self.page.fetch.fields());
-        fields
+        self.searched_fields().chain(self.page.fetch.fields()).collect()
+    }
+
+    /// The names and patterns of the fields that it searches, aggregates or sorts by.
+    pub fn deciding_fields(&self) -> Vec<&str> {
+        self.searched_fields().chain(self.page.sort.fields()).collect()
+    }
+
+    fn searched_fields(&self) -> impl Iterator<Item = &str> {
+        let filtered = self.post_filter.iter().flat_map(Query::fields);
+        self.query.fields().into_iter().chain(self.aggregations.fields()).chain(filtered)
     }
 
     /// Its searches by vector.

@@ -1,5 +1,6 @@
 //! The gateway's copy of the catalogue, and the indices that it has open.
 
+mod dataset;
 mod expression;
 mod view;
 

@@ -13,6 +13,7 @@ use xerj_mapping::Mapping;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
 use xerj_tools::{Corpus, FolderLinks, LinkCache};
 
+use super::dataset::ListedDataset;
 use crate::error::Result;
 
 #[derive(Default)]
@@ -29,6 +30,7 @@ pub(crate) struct View {
 #[derive(Clone)]
 pub(crate) enum IndexKind {
     Folder(Listed),
+    Dataset(ListedDataset),
     Mapped(ListedIndex),
 }
 
@@ -51,7 +53,7 @@ pub(crate) struct ListedIndex {
     snapshot: Arc<Mutex<Option<Arc<Snapshot>>>>,
 }
 
-/// An index of either kind, as an expression resolved to it.
+/// An index of any kind, as an expression resolved to it.
 #[derive(Clone)]
 pub(crate) struct Resolved {
     pub(crate) name: String,
@@ -101,7 +103,14 @@ impl View {
         let of_folders = folders
             .iter()
             .map(|listed| (listed.folder.docs_index(), IndexKind::Folder(listed.clone())));
-        let indices = of_folders.chain(next.indices.into_iter().map(list_index)).collect();
+        let datasets = folders.iter().flat_map(|listed| {
+            listed.folder.dataset_indices().map(|(name, entry)| {
+                let known = self.indices.get(&name).and_then(IndexKind::dataset);
+                (name, IndexKind::Dataset(ListedDataset::new(listed, entry, known)))
+            })
+        });
+        let mapped = next.indices.into_iter().map(list_index);
+        let indices = of_folders.chain(datasets).chain(mapped).collect();
         Self { version: next.version, folders, indices, aliases: next.aliases }
     }
 
@@ -138,7 +147,23 @@ impl IndexKind {
     pub(crate) fn mapped(&self) -> Option<&ListedIndex> {
         match self {
             Self::Mapped(index) => Some(index),
-            Self::Folder(_) => None,
+            Self::Folder(_) | Self::Dataset(_) => None,
+        }
+    }
+
+    pub(crate) fn dataset(&self) -> Option<&ListedDataset> {
+        match self {
+            Self::Dataset(dataset) => Some(dataset),
+            Self::Folder(_) | Self::Mapped(_) => None,
+        }
+    }
+
+    /// The folder whose files or rows it has.
+    pub(crate) fn folder(&self) -> Option<&Listed> {
+        match self {
+            Self::Folder(listed) => Some(listed),
+            Self::Dataset(dataset) => Some(&dataset.owner),
+            Self::Mapped(_) => None,
         }
     }
 }
@@ -179,7 +204,11 @@ impl ListedIndex {
 
 impl Resolved {
     pub(crate) fn mapping(&self) -> Arc<Mapping> {
-        self.kind.mapped().map_or_else(files_mapping, ListedIndex::mapping)
+        match &self.kind {
+            IndexKind::Folder(_) => files_mapping(),
+            IndexKind::Dataset(dataset) => dataset.mapping().unwrap_or_default(),
+            IndexKind::Mapped(listed) => listed.mapping(),
+        }
     }
 
     /// A setting that was given, by its full name such as `index.max_result_window`.
@@ -191,6 +220,10 @@ impl Resolved {
     pub(crate) fn uuid(&self) -> String {
         let index_id = match &self.kind {
             IndexKind::Folder(listed) => listed.folder.index_id,
+            IndexKind::Dataset(dataset) => {
+                let shape = dataset.entry().shapes.iter().min().copied().unwrap_or_default();
+                return format!("{:09}-{:012x}", dataset.owner.folder.index_id, shape >> 16);
+            }
             IndexKind::Mapped(listed) => listed.entry.index_id,
         };
         format!("{index_id:022}")

@@ -1,6 +1,7 @@
 //! The indices that a request is about, and what to offer when one is missing.
 
 use axum::http::Method;
+use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use xerj_fault::{Kind, close_names};
@@ -90,8 +91,10 @@ impl Call {
         for name in self.expression().split(',').filter(is_plain) {
             for index in resolve(name).unwrap_or_default() {
                 let cause = match (&index.kind, &index.filters) {
-                    (IndexKind::Folder(_), None) => continue,
-                    (IndexKind::Folder(_), Some(_)) => format!("the alias [{name}] has a filter"),
+                    (IndexKind::Folder(_) | IndexKind::Dataset(_), None) => continue,
+                    (IndexKind::Folder(_) | IndexKind::Dataset(_), Some(_)) => {
+                        format!("the alias [{name}] has a filter")
+                    }
                     (IndexKind::Mapped(_), _) => {
                         format!("[{}] holds documents, not a folder's files", index.name)
                     }
@@ -101,7 +104,8 @@ impl Call {
                 return Err(ApiError::illegal_argument(reason).about_index(name));
             }
         }
-        let folders: Vec<_> = indices.into_iter().filter_map(whole_folder).collect();
+        let folders = indices.into_iter().filter_map(whole_folder);
+        let folders: Vec<_> = folders.unique_by(|listed| listed.folder.index_id).collect();
         if folders.is_empty() {
             return Err(self.folder_not_found(&view, self.expression()));
         }
@@ -115,7 +119,8 @@ impl Call {
     fn folder_not_found(&self, view: &View, missing: &str) -> ApiError {
         let is_of_folders = |name: &&str| {
             let indices = view.resolve_indices(name, IndicesOptions::default()).unwrap_or_default();
-            indices.into_iter().all(|index| whole_folder(index).is_some())
+            let is_files = |index: &Resolved| matches!(index.kind, IndexKind::Folder(_));
+            indices.iter().all(|index| is_files(index) && index.filters.is_none())
         };
         not_found(missing, self.hint(missing, view.names().filter(is_of_folders).collect()))
     }
@@ -182,10 +187,7 @@ impl Call {
 }
 
 fn whole_folder(index: Resolved) -> Option<Listed> {
-    match (index.kind, index.filters) {
-        (IndexKind::Folder(listed), None) => Some(listed),
-        _ => None,
-    }
+    index.kind.folder().filter(|_| index.filters.is_none()).cloned()
 }
 
 fn not_found(missing: &str, hint: Hint) -> ApiError {

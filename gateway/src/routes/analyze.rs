@@ -140,7 +140,7 @@ impl Steps {
             return Ok(Self::of_analyser(unmapped.analyser, unmapped.position_increment_gap));
         };
         match (&field.kind, &index.kind) {
-            (FieldType::Text(text), IndexKind::Mapped(_)) => {
+            (FieldType::Text(text), IndexKind::Dataset(_) | IndexKind::Mapped(_)) => {
                 Ok(Self::of_analyser(text.analyser, text.position_increment_gap))
             }
             (FieldType::Text(text), IndexKind::Folder(_)) => {

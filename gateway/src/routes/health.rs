@@ -170,12 +170,17 @@ pub(super) fn assess_indices<'a>(
     for index in indices {
         let (name, error) = match index {
             IndexKind::Folder(Listed { folder, .. }) => (&folder.prefix, trouble(folder, pipeline)),
+            IndexKind::Dataset(dataset) => {
+                (&dataset.owner.folder.prefix, trouble(&dataset.owner.folder, pipeline))
+            }
             IndexKind::Mapped(listed) => {
                 let MappedIndex { name, write_error, .. } = &*listed.entry;
                 (name, (!write_error.is_empty()).then(|| write_error.clone()))
             }
         };
-        problems.extend(error.map(|error| format!("{name}: {error}")));
+        // The indices of one folder share their trouble.
+        let problem = error.map(|error| format!("{name}: {error}"));
+        problems.extend(problem.filter(|problem| !problems.contains(problem)));
         let failed = index.vectors().filter(|vectors| !vectors.error.is_empty());
         problems.extend(failed.map(|v| format!("{name}: cannot make vectors: {}", v.error)));
     }

@@ -32,13 +32,16 @@ impl Advice<'_> {
         if is_whole && found.source_bytes() > LARGE_REPLY_BYTES {
             hints.push(self.large_reply());
         }
-        for Corpus { folder, .. } in &self.targets.corpora {
+        let folders = self.targets.readers.iter().zip(&self.targets.kinds);
+        let folders = folders.filter_map(|(reader, kind)| Some((reader, &kind.folder()?.folder)));
+        let folders = folders.sorted_by_key(|(reader, _)| !reader.is_files());
+        for (reader, folder) in folders.unique_by(|(_, folder)| folder.index_id) {
             let state = match folder.run_state() {
                 RunState::Completed => continue,
                 RunState::Running => "is still being built",
                 RunState::Cancelled | RunState::Failed => "was left unfinished by its last run",
             };
-            let reason = format!("[{}] {state}, so hits may be missing", folder.docs_index());
+            let reason = format!("[{}] {state}, so hits may be missing", reader.name());
             hints.push(Hint::new(
                 "index_incomplete",
                 reason,
@@ -180,7 +183,7 @@ fn has_semantic_text(reader: &Reader, name: &str) -> bool {
 }
 
 /// Whether a name or a pattern stands for a field or an object of an index.
-fn knows(reader: &Reader, name: &str) -> bool {
+pub(super) fn knows(reader: &Reader, name: &str) -> bool {
     let of_files = [
         "ax_first_line",
         "symbols",

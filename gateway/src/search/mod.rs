@@ -2,6 +2,7 @@
 
 mod advice;
 mod kept;
+mod partial;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
@@ -20,6 +21,7 @@ use xerj_tools::{Corpus, PassagePicker};
 
 pub(crate) use self::advice::Advice;
 pub(crate) use self::kept::Kept;
+pub(crate) use self::partial::Shards;
 use crate::catalogue::{IndexKind, Resolved};
 use crate::error::{ApiError, Result};
 use crate::hints::Extras;
@@ -33,7 +35,7 @@ pub(crate) struct Targets {
     pub(crate) readers: Vec<Reader>,
     /// One for each.
     kinds: Vec<IndexKind>,
-    /// Those of them that are folders'.
+    /// Those of them that have a folder's files.
     corpora: Vec<Corpus>,
     /// The least `max_result_window`.
     window: usize,
@@ -65,26 +67,12 @@ pub(crate) struct SearchReply {
     pub(crate) status: Option<u16>,
 }
 
-/// One for each index.
-#[derive(Serialize)]
-pub(crate) struct Shards {
-    total: usize,
-    successful: usize,
-    skipped: usize,
-    failed: usize,
-}
-
-impl Shards {
-    pub(crate) fn all(total: usize) -> Self {
-        Self { total, successful: total, skipped: 0, failed: 0 }
-    }
-}
-
 impl Resolved {
     /// Narrowed to its aliases' filters. Blocks.
     pub(crate) fn reader(&self) -> Result<Reader> {
         let reader = match &self.kind {
             IndexKind::Folder(listed) => listed.open()?.index.reader(&self.name),
+            IndexKind::Dataset(dataset) => dataset.reader(&self.name)?,
             IndexKind::Mapped(listed) => {
                 Reader::of_documents(&self.name, listed.mapping(), listed.snapshot()?)
             }
@@ -100,7 +88,7 @@ impl Targets {
     pub(crate) fn open(node: &Node, indices: &[Resolved]) -> Result<Self> {
         let folders = indices.iter().filter_map(|index| match &index.kind {
             IndexKind::Folder(listed) => Some(listed.open()),
-            IndexKind::Mapped(_) => None,
+            IndexKind::Dataset(_) | IndexKind::Mapped(_) => None,
         });
         let window = |index: &Resolved| {
             let setting = index.setting("index.max_result_window");
@@ -171,15 +159,6 @@ impl Targets {
             extras: Extras::default(),
             status: None,
         })
-    }
-
-    /// A search that leaves nothing behind. Blocks.
-    pub(crate) fn search(
-        &self,
-        request: &SearchRequest,
-        spelling: Spelling,
-    ) -> Result<SearchReply> {
-        self.run(request, spelling, now(), |context| xerj_search::search(context, request))
     }
 }
 

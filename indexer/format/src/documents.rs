@@ -16,7 +16,7 @@ use crate::links::History;
 use crate::meaning::{file_text, passage_text, text_key};
 use crate::record::{FileRecord, NoteRecord, Outline, read_uses};
 use crate::schema::{FIELDS, Kind, sort_key};
-use crate::{FormatError, Result};
+use crate::{FormatError, Result, datasets};
 
 /// One step of a batch.
 pub type Operation = UserOperation<Document>;
@@ -40,6 +40,9 @@ pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Ve
         batch.add_content(&change.path, content)?;
     }
     batch.retire(None, epoch_millis())?;
+    if let Some(rows) = change.rows {
+        batch.operations.extend(datasets::operations(&change.path, rows, change.clear)?);
+    }
     if let Some(note) = change.note {
         batch.add_note(change.path, note);
     }

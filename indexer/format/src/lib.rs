@@ -2,10 +2,12 @@
 //!
 //! [`layout`] names the files and guards the version. A folder's index is one tantivy index with
 //! the [`schema`]; [`analysis`] makes its terms; [`documents`] turns a change into its documents;
-//! [`mapped`] does so for the document API; [`Snapshot`] reads them back.
+//! [`mapped`] does so for the document API, and [`datasets`] for the rows of tables; [`Snapshot`]
+//! reads them back.
 //! `docs/format.md` describes the whole.
 
 pub mod analysis;
+pub mod datasets;
 mod document;
 pub mod documents;
 mod error;

@@ -50,6 +50,10 @@ pub enum Kind {
     Document,
     /// The [links](crate::links) that a file has ceased to have.
     Retired,
+    /// A table's description, from which [datasets](crate::datasets) are formed.
+    Table,
+    /// A row of a table.
+    Row,
     /// Why a file is not indexed in full.
     Note(NoteKind),
 }
@@ -62,6 +66,8 @@ impl Kind {
             Self::Passage => 2,
             Self::Document => 3,
             Self::Retired => 4,
+            Self::Table => 5,
+            Self::Row => 6,
             Self::Note(kind) => 100 + kind as u64,
         }
     }
@@ -81,9 +87,10 @@ pub struct Fields {
     pub kind: Field,
     /// Every document: the terms by which it is deleted, or a retired record is found.
     pub key: Field,
-    /// Every document: how far a passage stands behind its file, a mapped one's `_seq_no`, or 0.
+    /// Every document: how far a passage stands behind its file or a row within its table, a
+    /// mapped one's `_seq_no`, or 0.
     pub ordinal: Field,
-    /// Files, notes, retired records and mapped documents: the only stored field.
+    /// All but entries and passages: the only stored field.
     pub record: Field,
 
     /// Entries: the path, spelt so that terms sort in walk order.
@@ -121,9 +128,9 @@ pub struct Fields {
     /// Passages: the stems of the names that it defines, or of its heading.
     pub names: Field,
 
-    /// Mapped documents: the terms of all their fields.
+    /// Mapped documents and rows: the terms of all their fields.
     pub mapped_terms: Field,
-    /// Mapped documents: values and lengths, by the number of their field.
+    /// Mapped documents and rows: values and lengths, by the number of their field.
     pub mapped_columns: Field,
     /// Files and passages: the [key](crate::meaning) of their vector.
     pub meaning: Field,
@@ -179,9 +186,10 @@ fn indexed(analyser: Analyser, record: IndexRecordOption) -> TextOptions {
 /// Makes an empty index in a folder that exists.
 pub fn create_index(folder: &Path) -> Result<()> {
     // Records hold their text and their symbols compressed apart, so that reading one does not
-    // cost the other. Small blocks keep a read from copying its neighbours.
+    // cost the other. Small blocks keep a read from copying its neighbours. LZ4 is for rows,
+    // which are small and alike, and costs the other records little more than a copy.
     let settings = IndexSettings {
-        docstore_compression: Compressor::None,
+        docstore_compression: Compressor::Lz4,
         docstore_compress_dedicated_thread: false,
         docstore_blocksize: 4096,
         ..IndexSettings::default()

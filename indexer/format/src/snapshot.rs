@@ -145,7 +145,7 @@ impl Snapshot {
         on_page.map(|address| self.record(address)).collect()
     }
 
-    fn record<T: Message + Default>(&self, address: DocAddress) -> Result<T> {
+    pub(crate) fn record<T: Message + Default>(&self, address: DocAddress) -> Result<T> {
         let document: TantivyDocument = self.searcher.doc(address)?;
         let bytes = document.get_first(FIELDS.record).and_then(|value| value.as_bytes());
         let bytes = bytes.ok_or_else(|| FormatError::record("a document has no record"))?;
@@ -199,7 +199,7 @@ fn open_searcher(folder: &Path) -> Result<Searcher> {
     let reader: IndexReader = Index::open(directory)?
         .reader_builder()
         .reload_policy(ReloadPolicy::Manual)
-        // Blocks are not compressed, so a cache of them would only cost memory.
+        // Blocks are small and quick to unpack, so a cache of them would only cost memory.
         .doc_store_cache_num_blocks(0)
         .try_into()?;
     Ok(reader.searcher())

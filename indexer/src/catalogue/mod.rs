@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use prost::{Message, Oneof};
 use tokio::sync::watch;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
-use xerj_proto::{Alias, Folder, FolderChanged, MappedIndex, Target, VectorProgress};
+use xerj_proto::{Alias, Folder, FolderChanged, MappedIndex, RunState, Target, VectorProgress};
 
 use self::aliases::Aliases;
 pub(crate) use self::names::no_such_index;
@@ -252,12 +252,16 @@ impl Catalogue {
         match change {
             Change::Put(folder) => {
                 self.last_index_id = self.last_index_id.max(folder.index_id);
-                self.folders.insert(folder.prefix.clone(), *folder);
+                let (prefix, state) = (folder.prefix.clone(), folder.run_state());
+                self.folders.insert(prefix.clone(), *folder);
+                // A dataset is away for a moment while a run reads its only file again.
+                if state != RunState::Running {
+                    self.drop_orphaned_aliases(&prefix);
+                }
             }
             Change::Forget(prefix) => {
-                if let Some(folder) = self.folders.remove(&prefix) {
-                    self.aliases.remove_index(&folder.docs_index());
-                }
+                self.folders.remove(&prefix);
+                self.drop_orphaned_aliases(&prefix);
             }
             Change::Indices(change) => {
                 for name in &change.deleted {

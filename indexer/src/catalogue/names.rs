@@ -2,7 +2,8 @@
 //! one set of names.
 
 use xerj_fault::{Fault, Kind, Result};
-use xerj_proto::{Folder, MappedIndex};
+use xerj_format::datasets::unused_name;
+use xerj_proto::{Folder, MappedIndex, Totals};
 
 use super::{Catalogue, IndicesChange};
 use crate::error::{self, Error};
@@ -110,9 +111,39 @@ impl Catalogue {
         )))
     }
 
+    /// Renames the datasets whose names a mapped index or an alias has.
+    pub(crate) fn with_free_names(&self, folder: &Folder, mut totals: Totals) -> Totals {
+        let is_held = |name: &str| {
+            let index = format!("{}-{name}", folder.prefix);
+            self.indices.contains_key(&index) || self.is_alias(&index)
+        };
+        for position in 0..totals.datasets.len() {
+            let datasets = &mut totals.datasets;
+            if is_held(&datasets[position].name) {
+                let is_taken =
+                    |name: &str| is_held(name) || datasets.iter().any(|it| it.name == name);
+                datasets[position].name = unused_name(&datasets[position].name, is_taken);
+            }
+        }
+        totals
+    }
+
+    /// Drops the aliases of a prefix's indices that are gone.
+    pub(super) fn drop_orphaned_aliases(&mut self, prefix: &str) {
+        let is_orphaned = |index: &&String| {
+            index.rsplit_once('-').is_some_and(|(start, _)| start == prefix)
+                && !self.indices.contains_key(*index)
+                && self.folder_of(index).is_none()
+        };
+        let indices = self.aliases.all().map(|alias| &alias.index);
+        for index in indices.filter(is_orphaned).cloned().collect::<Vec<_>>() {
+            self.aliases.remove_index(&index);
+        }
+    }
+
     fn folder_of(&self, index: &str) -> Option<&Folder> {
         let (prefix, _) = index.rsplit_once('-')?;
-        self.folders.get(prefix).filter(|folder| folder.docs_index() == index)
+        self.folders.get(prefix).filter(|folder| folder.has_index(index))
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use xerj_format::datasets::Datasets;
 use xerj_format::documents::{self, Operation};
 use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
 use xerj_format::{Result, Snapshot};
@@ -17,6 +18,9 @@ use super::writer::{self, Writer};
 /// further apart, so that a long run makes few small segments.
 const FIRST_CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
 const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
+
+/// A merge holds some tens of bytes for each document, and one table can have many millions.
+const MAX_MERGED_DOCUMENTS: usize = 1_000_000;
 
 /// Stamps by sort key; `None` for a path that was removed.
 type Stamps = BTreeMap<String, Option<Stamp>>;
@@ -59,7 +63,7 @@ impl PreparedBatch {
 impl Store {
     pub(crate) fn new(folder: PathBuf, cores: u32) -> Self {
         Self {
-            writer: Writer::new(folder, cores),
+            writer: Writer::new(folder, cores).merging_up_to(MAX_MERGED_DOCUMENTS),
             committed: None,
             uncommitted: Stamps::new(),
             dirty_since: None,
@@ -149,7 +153,10 @@ impl Store {
         }
         let junk = notes(NoteKind::Junk)?;
         let without_text = junk + left_out.iter().map(|rule| rule.count).sum::<u64>();
+        let Datasets { indexed: datasets, text_only_tables } = snapshot.datasets()?;
         Ok(Totals {
+            datasets,
+            text_only_tables,
             files: snapshot.count(Kind::Entry)?.saturating_sub(without_text),
             records: snapshot.count(Kind::File)?,
             junk,

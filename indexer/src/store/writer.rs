@@ -21,6 +21,7 @@ const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
 pub(super) struct Writer {
     folder: PathBuf,
     threads: u32,
+    max_merged_documents: Option<usize>,
     open: Option<Open>,
 }
 
@@ -35,7 +36,13 @@ struct Open {
 
 impl Writer {
     pub(super) fn new(folder: PathBuf, cores: u32) -> Self {
-        Self { folder, threads: (cores / 2 + 1).min(MAX_THREADS), open: None }
+        let threads = (cores / 2 + 1).min(MAX_THREADS);
+        Self { folder, threads, max_merged_documents: None, open: None }
+    }
+
+    /// Leaves the segments that have more documents than this as they are.
+    pub(super) fn merging_up_to(self, documents: usize) -> Self {
+        Self { max_merged_documents: Some(documents), ..self }
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -138,6 +145,9 @@ impl Writer {
         // Each saved file or refresh makes a tiny segment, and those should merge with each other only.
         policy.set_min_layer_size(500);
         policy.set_del_docs_ratio_before_merge(0.3);
+        if let Some(documents) = self.max_merged_documents {
+            policy.set_max_docs_before_merge(documents);
+        }
         tantivy.set_merge_policy(Box::new(policy));
         // A crash leaves files whose names the next commit would want.
         tantivy.garbage_collect_files().wait()?;

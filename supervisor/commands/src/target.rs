@@ -82,7 +82,10 @@ pub(crate) fn open_index(client: Client, index: String) -> Result<Target> {
         Err(Error::Refused { status: 403, .. }) => Vec::new(),
         folders => folders?,
     };
-    let is_asked = |status: &FolderStatus| pattern_matches(&index, &docs_index(&status.prefix));
+    let is_asked = |status: &FolderStatus| {
+        pattern_matches(&index, &docs_index(&status.prefix))
+            || status.dataset_indices.iter().any(|dataset| pattern_matches(&index, &dataset.index))
+    };
     let mut roots = Vec::new();
     for status in folders.into_iter().filter(is_asked) {
         roots.push(PathBuf::from(&status.folder));

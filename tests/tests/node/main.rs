@@ -12,6 +12,7 @@ mod chaos;
 mod citing;
 mod code_commands;
 mod code_tools;
+mod datasets;
 mod derived_links;
 mod documents;
 mod embedders;

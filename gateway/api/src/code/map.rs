@@ -1,6 +1,7 @@
 //! `map`: what a repository is.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Cites, CodeRequest};
 
@@ -70,6 +71,54 @@ pub struct MapSummary {
     /// What the README says first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub about: Option<String>,
+    /// Those with a table among the files, the largest of each folder first.
+    pub datasets: Vec<DatasetSummary>,
+    /// Tables among the files whose rows have no index.
+    pub text_only_tables: u64,
+}
+
+/// Tables with the same columns, whose rows are one index.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct DatasetSummary {
+    /// `<prefix>-<dataset>`.
+    pub index: String,
+    /// Of all its tables.
+    pub rows: u64,
+    /// The first of the files that they are in.
+    pub files: Vec<String>,
+    /// Files that the list leaves out.
+    pub more_files: u64,
+    /// In the order of its first table.
+    pub columns: Vec<DatasetColumn>,
+    /// A first look at it.
+    pub query: DatasetQuery,
+}
+
+/// A field of a dataset's rows.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct DatasetColumn {
+    /// In snake case.
+    pub name: String,
+    /// As in `_mapping`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// Up to three of its values.
+    pub examples: Vec<Value>,
+    /// How it was read, where that is not plain.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+}
+
+/// A request that can be sent as it is.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct DatasetQuery {
+    /// A method and a path.
+    pub request: String,
+    /// Its JSON.
+    pub body: Value,
 }
 
 /// How much there is of a language.

@@ -18,7 +18,10 @@ pub use self::def::{DefHit, DefRequest};
 pub use self::find::{FindHit, FindRequest, FindSummary, ScorePart};
 pub use self::grep::{GrepHit, GrepRequest, GrepSummary};
 pub use self::location::Location;
-pub use self::map::{FolderSize, LanguageSize, MapHit, MapRequest, MapSummary, MapSymbol};
+pub use self::map::{
+    DatasetColumn, DatasetQuery, DatasetSummary, FolderSize, LanguageSize, MapHit, MapRequest,
+    MapSummary, MapSymbol,
+};
 pub use self::read::{ReadHit, ReadRequest, ReadSummary, Turn};
 pub use self::references::{
     Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,

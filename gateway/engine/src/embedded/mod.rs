@@ -10,11 +10,13 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use tantivy::{DocAddress, TantivyError};
+use xerj_format::datasets::TableRecord;
 use xerj_format::layout::Layout;
 use xerj_format::schema::{Kind, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
+use xerj_mapping::Mapping;
 use xerj_proto::embedding::Embedder;
-use xerj_proto::{Folder, NoteKind, Stamp};
+use xerj_proto::{Dataset, Folder, NoteKind, Stamp};
 use xerj_reader::Reader;
 
 use self::meaning::Questions;
@@ -59,6 +61,19 @@ impl EmbeddedIndex {
 impl Index for EmbeddedIndex {
     fn reader(&self, name: &str) -> Reader {
         Reader::of_files(name, Arc::clone(&self.0))
+    }
+
+    fn dataset(
+        &self,
+        name: &str,
+        dataset: &Dataset,
+        mapping: Arc<Mapping>,
+    ) -> xerj_fault::Result<Reader> {
+        Reader::of_dataset(name, dataset, mapping, Arc::clone(&self.0))
+    }
+
+    fn tables(&self) -> Result<Vec<TableRecord>> {
+        Ok(self.0.tables()?)
     }
 
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts> {

@@ -12,7 +12,7 @@ use crate::source::Scope;
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_map",
     description: "An overview of a repository or folder in about 2 KB: languages, folders, the most \
-        used files and their main definitions, and the state of the index.",
+        used files and their main definitions, tables with their columns, and the state of the index.",
     parameters: &[
         PATH,
         EXCLUDE,

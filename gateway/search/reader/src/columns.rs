@@ -9,6 +9,7 @@ use xerj_format::mapped::{ID_COLUMN, column_name};
 use xerj_format::schema::column;
 use xerj_mapping::{Field, Mapping};
 
+use crate::dataset::TablePlaces;
 use crate::{DocId, Reader};
 
 /// The numbers, dates or booleans of one field in one segment, as the mapping encodes them.
@@ -29,11 +30,13 @@ enum Terms {
 }
 
 /// Where each document of a segment stands in its index, which settles ties. Documents of the API
-/// stand in the order of their writes, whatever merges do.
+/// stand in the order of their writes, and rows in that of their files, whatever merges do.
 pub struct Places {
     seq_nos: Option<Arc<dyn ColumnValues<u64>>>,
     /// For files: the place of the segment's first document.
     base: u64,
+    /// For rows, which `seq_nos` places within their tables.
+    tables: Option<Arc<TablePlaces>>,
 }
 
 impl Reader {
@@ -54,7 +57,7 @@ impl Reader {
 
     /// `None` if no document of the segment has a value. For a mapped text field, its lengths.
     pub fn numbers(&self, segment: u32, field: &Field) -> Result<Option<Numbers>> {
-        let Some(name) = self.column_of(field) else { return Ok(None) };
+        let Some(name) = self.column_of(segment, field) else { return Ok(None) };
         let column = self.segment(segment).fast_fields().column_opt(&name);
         Ok(column.map_err(Fault::unreadable)?.map(Numbers))
     }
@@ -66,7 +69,13 @@ impl Reader {
             let ordinals = Column { index: ColumnIndex::Full, values };
             return Ok(Some(Strings { ordinals, terms: Terms::Only(Arc::clone(&self.name)) }));
         }
-        let Some(name) = self.column_of(field) else { return Ok(None) };
+        if field.path == "_id" && self.dataset().is_some_and(|dataset| dataset.is_large) {
+            return Err(Fault::illegal_argument(format!(
+                "[{}] is too large to sort or aggregate by [_id]; sort by [_doc] for file order",
+                self.name
+            )));
+        }
+        let Some(name) = self.column_of(segment, field) else { return Ok(None) };
         let column = self.segment(segment).fast_fields().str(&name).map_err(Fault::unreadable)?;
         Ok(column.map(|column| {
             let (dictionary, ordinals) = column.into_parts();
@@ -78,13 +87,14 @@ impl Reader {
     pub fn places(&self, segment: u32) -> Result<Places> {
         let base = self.segments()[..segment as usize].iter().map(|s| u64::from(s.max_doc())).sum();
         let columns = self.segment(segment).fast_fields();
-        let seq_nos = (!self.is_files).then(|| columns.column_first_or_default(column::ORDINAL));
-        Ok(Places { seq_nos: seq_nos.transpose().map_err(Fault::unreadable)?, base })
+        let seq_nos = (!self.is_files()).then(|| columns.column_first_or_default(column::ORDINAL));
+        let seq_nos = seq_nos.transpose().map_err(Fault::unreadable)?;
+        Ok(Places { seq_nos, base, tables: self.table_places(segment)? })
     }
 
-    fn column_of(&self, field: &Field) -> Option<String> {
-        if !self.is_files {
-            return Some(column_name(field.number));
+    fn column_of(&self, segment: u32, field: &Field) -> Option<String> {
+        if !self.is_files() {
+            return self.is_present_in(segment).then(|| column_name(field.number));
         }
         let name = match field.path.as_str() {
             "ax_path" | "_id" => column::PATH,
@@ -171,7 +181,8 @@ impl Places {
     /// The place of a document.
     #[inline]
     pub fn of(&self, doc: DocId) -> u64 {
-        self.seq_nos.as_ref().map_or(self.base + u64::from(doc), |column| column.get_val(doc))
+        let Some(column) = &self.seq_nos else { return self.base + u64::from(doc) };
+        column.get_val(doc) + self.tables.as_ref().map_or(0, |tables| tables.start_of(doc))
     }
 
     /// No document of the segment stands before this.

@@ -10,7 +10,8 @@ use tantivy::index::SegmentId;
 use xerj_fault::Result;
 use xerj_mapping::{Field, FieldType};
 
-use crate::Reader;
+use crate::scorers::Segment;
+use crate::{DocId, Reader};
 
 /// Segments outlive the readers that share them, so the cache is the process's.
 static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
@@ -30,7 +31,8 @@ pub(crate) struct Lengths {
     pub(crate) norms: Vec<u8>,
 }
 
-type Key = (SegmentId, u32);
+/// With the reader's fingerprint and the field's number.
+type Key = (SegmentId, u64, u32);
 
 /// What is not used again before `recent` fills up twice is dropped.
 #[derive(Default)]
@@ -60,7 +62,7 @@ impl Cache {
 impl Reader {
     /// Not for the view of files, whose fields have tantivy's own norms.
     pub(crate) fn lengths(&self, segment: u32, field: &Field) -> Result<Arc<Lengths>> {
-        let key = (self.segment(segment).segment_id(), field.number);
+        let key = (self.segment(segment).segment_id(), self.fingerprint(), field.number);
         if let Some(lengths) = CACHE.lock().get(key) {
             return Ok(lengths);
         }
@@ -72,23 +74,29 @@ impl Reader {
     fn measure(&self, segment: u32, field: &Field) -> Result<Lengths> {
         let mut lengths = Lengths::default();
         let docs = 0..self.max_doc(segment);
+        // Other datasets have values in the same columns.
+        let rows = self.is_dataset().then(|| Segment { reader: self, number: segment }.members());
+        let rows = rows.transpose()?;
+        let is_own = |doc: &DocId| rows.as_ref().is_none_or(|rows| rows(*doc));
         let mut count = |terms: u64| {
             lengths.documents += u64::from(terms > 0);
             lengths.terms += terms;
         };
         match (&field.kind, self.numbers(segment, field)?) {
             (FieldType::Text(_), Some(column)) => {
-                let tokens = docs.map(|doc| column.first(doc).unwrap_or_default() as u32);
+                let tokens = docs.map(|doc| column.first(doc).filter(|_| is_own(&doc)));
+                let tokens = tokens.map(|tokens| tokens.unwrap_or_default() as u32);
                 let tokens = tokens.inspect(|tokens| count((*tokens).into()));
                 lengths.norms = tokens.map(FieldNormReader::fieldnorm_to_id).collect();
             }
             (_, Some(booleans)) => {
                 let distinct = |doc| booleans.values(doc).fold(0_u8, |seen, v| seen | 1 << (v & 1));
-                docs.for_each(|doc| count(distinct(doc).count_ones().into()));
+                docs.filter(is_own).for_each(|doc| count(distinct(doc).count_ones().into()));
             }
             (_, None) => {
                 if let Some(keywords) = self.strings(segment, field)? {
-                    docs.for_each(|doc| count(keywords.ordinals(doc).count() as u64));
+                    docs.filter(is_own)
+                        .for_each(|doc| count(keywords.ordinals(doc).count() as u64));
                 }
             }
         }

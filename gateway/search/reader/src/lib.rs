@@ -1,10 +1,11 @@
 //! Runs queries on one index, and reads its columns and documents.
 //!
-//! A [`Reader`] is an index as of one commit: a mapped index, or the `-docs` view of a folder's
-//! files. A query is [`Prepared`] for it, sorting and aggregations read its [`Numbers`] and
-//! [`Strings`], and a hit is fetched as [`Stored`]. tantivy stays behind it.
+//! A [`Reader`] is an index as of one commit: a mapped index, the `-docs` view of a folder's
+//! files, or one of its datasets. A query is [`Prepared`] for it, sorting and aggregations read its
+//! [`Numbers`] and [`Strings`], and a hit is fetched as [`Stored`]. tantivy stays behind it.
 
 mod columns;
+mod dataset;
 mod explain;
 mod file_source;
 mod lengths;
@@ -22,8 +23,10 @@ use tantivy::{DocAddress, SegmentReader};
 use xerj_dsl::Query;
 use xerj_format::{Snapshot, files_mapping};
 use xerj_mapping::Mapping;
+use xerj_proto::Dataset;
 
 pub use crate::columns::{Numbers, Places, Strings};
+use crate::dataset::DatasetView;
 pub use crate::explain::Explanation;
 pub use crate::nearest::{Neighbour, Settler, Vectors};
 pub use crate::prepared::Prepared;
@@ -49,20 +52,45 @@ pub struct Reader {
     name: Arc<str>,
     mapping: Arc<Mapping>,
     snapshot: Arc<Snapshot>,
-    is_files: bool,
+    view: View,
     /// Of aliases. Every query is narrowed to it.
     filter: Option<Arc<Query>>,
+}
+
+/// Which of a snapshot's documents a reader has.
+#[derive(Clone)]
+enum View {
+    Documents,
+    Files,
+    Rows(Arc<DatasetView>),
 }
 
 impl Reader {
     /// An index of the document API.
     pub fn of_documents(name: &str, mapping: Arc<Mapping>, snapshot: Arc<Snapshot>) -> Self {
-        Self { name: name.into(), mapping, snapshot, is_files: false, filter: None }
+        Self { name: name.into(), mapping, snapshot, view: View::Documents, filter: None }
     }
 
     /// The files in a folder's index.
     pub fn of_files(name: &str, snapshot: Arc<Snapshot>) -> Self {
-        Self { name: name.into(), mapping: files_mapping(), snapshot, is_files: true, filter: None }
+        Self {
+            name: name.into(),
+            mapping: files_mapping(),
+            snapshot,
+            view: View::Files,
+            filter: None,
+        }
+    }
+
+    /// The rows of one dataset in a folder's index.
+    pub fn of_dataset(
+        name: &str,
+        dataset: &Dataset,
+        mapping: Arc<Mapping>,
+        snapshot: Arc<Snapshot>,
+    ) -> xerj_fault::Result<Self> {
+        let view = View::Rows(Arc::new(DatasetView::new(dataset, &snapshot)?));
+        Ok(Self { name: name.into(), mapping, snapshot, view, filter: None })
     }
 
     /// Lets queries match only what `filter` does.
@@ -82,7 +110,12 @@ impl Reader {
 
     /// Whether it is the view of a folder's files.
     pub fn is_files(&self) -> bool {
-        self.is_files
+        matches!(self.view, View::Files)
+    }
+
+    /// Whether it is the view of a dataset's rows.
+    pub fn is_dataset(&self) -> bool {
+        self.dataset().is_some()
     }
 
     /// How many segments it has.
@@ -97,7 +130,20 @@ impl Reader {
 
     /// Names a segment for as long as the process runs. Its columns never change.
     pub fn segment_id(&self, segment: u32) -> String {
-        format!("{}/{}", self.name, self.segment(segment).segment_id().uuid_string())
+        let id = self.segment(segment).segment_id().uuid_string();
+        format!("{}/{:x}/{id}", self.name, self.fingerprint())
+    }
+
+    fn dataset(&self) -> Option<&DatasetView> {
+        match &self.view {
+            View::Rows(dataset) => Some(dataset),
+            View::Documents | View::Files => None,
+        }
+    }
+
+    /// Tells it from the other readers that have the same segments and field numbers.
+    fn fingerprint(&self) -> u64 {
+        self.dataset().map_or(0, |dataset| dataset.fingerprint)
     }
 
     fn segments(&self) -> &[SegmentReader] {

@@ -26,8 +26,15 @@ impl Reader {
     pub fn prepare(&self, query: &Query, now: i64, scoring: bool) -> Result<Prepared> {
         let mut planner = Planner::new(self, now, scoring);
         let mut plan = planner.plan(query)?;
-        if let Some(filter) = &self.filter {
-            let filter = vec![Planner::new(self, now, false).plan(filter)?];
+        let mut filter = Vec::new();
+        if let Some(of_aliases) = &self.filter {
+            filter.push(Planner::new(self, now, false).plan(of_aliases)?);
+        }
+        // The rows of other datasets share its columns.
+        if self.is_dataset() && !matches!(plan, Plan::All | Plan::Nothing) {
+            filter.push(Plan::All);
+        }
+        if !filter.is_empty() {
             plan = Plan::Bool(Clauses { must: vec![plan], filter, ..Clauses::default() });
         }
         Ok(Prepared { reader: self.clone(), plan, named: planner.named, is_scoring: scoring })
@@ -43,6 +50,9 @@ impl Prepared {
 
     /// The same, but it may pass over documents that score less than `floor`, which `visit` raises.
     pub fn visit_best(&self, segment: u32, floor: &Cell<f32>, visit: VisitBlock<'_>) -> Result<()> {
+        if !self.reader.is_present_in(segment) {
+            return Ok(());
+        }
         let segment = self.segment(segment);
         let Some(scorer) = segment.scorer(&self.plan, self.is_scoring.then_some(1.0))? else {
             return Ok(());
@@ -62,6 +72,9 @@ impl Prepared {
 
     /// How many live documents match.
     pub fn count(&self, segment: u32) -> Result<u64> {
+        if !self.reader.is_present_in(segment) {
+            return Ok(0);
+        }
         let segment = self.segment(segment);
         let Some(scorer) = segment.scorer(&self.plan, None)? else { return Ok(0) };
         match scorer.known_count() {

@@ -10,31 +10,36 @@ use xerj_format::mapped::{DocumentRecord, id_term};
 use xerj_format::schema::FIELDS;
 use xerj_mapping::{Field, FieldType, FieldValue};
 
-use crate::{Address, Reader, file_source};
+use crate::{Address, Reader, View, file_source};
 
 /// What an index stores of a document.
 #[derive(Debug)]
 pub enum Stored {
     /// A file, or one part of a very large one.
     File(Box<FileRecord>),
-    /// A document of the API.
+    /// A document of the API, or a row.
     Document(DocumentRecord),
 }
 
 impl Reader {
     /// Fetches a document.
     pub fn stored(&self, address: Address) -> Result<Stored> {
-        let stored = match self.is_files {
-            true => self.snapshot.file(address.into()).map(Box::new).map(Stored::File),
-            false => self.snapshot.document(address.into()).map(Stored::Document),
+        let stored = match self.view {
+            View::Files => self.snapshot.file(address.into()).map(Box::new).map(Stored::File),
+            View::Documents => self.snapshot.document(address.into()).map(Stored::Document),
+            View::Rows(_) => self.snapshot.row(address.into()).map(Stored::Document),
         };
         stored.map_err(Fault::unreadable)
     }
 
     /// The document with this `_id`.
     pub fn find(&self, id: &str) -> Result<Option<(Address, Stored)>> {
+        if self.is_dataset() {
+            let Some(address) = self.find_row(id)? else { return Ok(None) };
+            return Ok(Some((address, self.stored(address)?)).filter(|(_, row)| row.id() == id));
+        }
         let mut terms = vec![id_term(id)];
-        if self.is_files {
+        if self.is_files() {
             let paths = [id].into_iter().chain(id.rsplit_once('#').map(|(path, _)| path));
             terms = paths.map(|path| tantivy::Term::from_field_text(FIELDS.path, path)).collect();
         }
@@ -71,7 +76,7 @@ impl Reader {
         // A mapping that has changed since may refuse the rest of a source, which was then not
         // indexed under it either.
         let _ = self.mapping.read(source, &mut |field, value| {
-            if let Some(position) = fields.iter().position(|wanted| wanted.number == field.number) {
+            if let Some(position) = fields.iter().position(|wanted| wanted.path == field.path) {
                 visit(position, value);
             }
         });
@@ -86,14 +91,21 @@ impl Reader {
         visit: &mut dyn FnMut(&str, u32, Range<usize>),
     ) {
         match &field.kind {
-            FieldType::Text(_) if self.is_files && field.path == "defs" => {
+            FieldType::Text(_) if self.is_files() && field.path == "defs" => {
                 name_tokens(value, visit)
             }
-            FieldType::Text(_) if self.is_files => word_tokens(value, visit),
+            FieldType::Text(_) if self.is_files() => word_tokens(value, visit),
             FieldType::Text(options) => {
                 options.analyser.tokens(value, &mut |it| visit(it.term, it.position, it.offsets));
             }
-            _ => visit(value, 0, 0..value.len()),
+            _ => {
+                visit(value, 0, 0..value.len());
+                if let FieldType::Text(options) = &self.by_words(field).kind {
+                    options
+                        .analyser
+                        .tokens(value, &mut |it| visit(it.term, it.position, it.offsets));
+                }
+            }
         }
     }
 }

@@ -121,6 +121,13 @@ impl Sort {
         }
     }
 
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &str> {
+        self.criteria.iter().filter_map(|criterion| match &criterion.by {
+            By::Field(field) => Some(field.path.as_str()),
+            _ => None,
+        })
+    }
+
     pub(crate) fn needs_scores(&self) -> bool {
         self.criteria.iter().any(|criterion| matches!(criterion.by, By::Score))
     }

@@ -32,6 +32,10 @@ impl Size {
                 deleted: 0,
                 ..Self::on_disk(&listed.directory)
             },
+            // Its rows lie in its folder's index, whose bytes count under `-docs`.
+            IndexKind::Dataset(dataset) => {
+                Self { documents: dataset.entry().row_count, ..Self::default() }
+            }
             IndexKind::Mapped(listed) => {
                 let snapshot = listed.snapshot()?;
                 let segments = snapshot.searcher().segment_readers();

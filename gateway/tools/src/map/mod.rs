@@ -1,5 +1,6 @@
 //! `map`: what a repository is, in about 2 KB.
 
+mod datasets;
 mod folders;
 mod main_files;
 
@@ -84,6 +85,9 @@ impl Tool for MapRequest {
         reply.summary.languages = sizes.sorted_by_key(|size| Reverse(size.files)).collect();
         (reply.summary.folders, reply.summary.more_folders) = (folders, more_folders);
         reply.summary.about = about;
+        for scope in &scopes {
+            datasets::describe(scope, &mut reply.summary)?;
+        }
         Ok(reply)
     }
 }

@@ -101,6 +101,26 @@ impl Mapping {
         Ok(mapping)
     }
 
+    /// A mapping that does not grow, of leaves whose numbers the caller chooses. It may pass the
+    /// limit on fields.
+    pub fn numbered<'a>(
+        definitions: impl Iterator<Item = (&'a str, Value)>,
+        number_of: impl Fn(&Field) -> u32,
+    ) -> Result<Self> {
+        let root = Object { dynamic: Some(Dynamic::Ignore), is_disabled: false };
+        let mut mapping = Self { root, ..Self::default() };
+        for (name, definition) in definitions {
+            let alone = Self::default().merged(&json!({"properties": {name: definition}}))?;
+            mapping.properties.extend(alone.properties);
+        }
+        for property in mapping.properties.values_mut() {
+            if let Property::Field(field) = property {
+                Arc::make_mut(field).number = number_of(field);
+            }
+        }
+        Ok(mapping)
+    }
+
     pub(crate) fn properties_under(
         &self,
         path: &str,

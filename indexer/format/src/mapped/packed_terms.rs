@@ -14,8 +14,14 @@ pub(crate) struct PackedTerms(pub(crate) String);
 impl PackedTerms {
     #[inline]
     pub(crate) fn push(&mut self, prefix: char, term: &str, position: u32) {
+        self.push_within("", prefix, term, position);
+    }
+
+    #[inline]
+    pub(crate) fn push_within(&mut self, namespace: &str, prefix: char, term: &str, position: u32) {
         self.push_number(position as usize);
-        self.push_number(prefix.len_utf8() + term.len());
+        self.push_number(namespace.len() + prefix.len_utf8() + term.len());
+        self.0.push_str(namespace);
         self.0.push(prefix);
         self.0.push_str(term);
     }

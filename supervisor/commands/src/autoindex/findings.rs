@@ -1,6 +1,6 @@
 //! What a run left out or could not read, so that no file vanishes silently.
 
-use xerj_api::{FolderStatus, LeftOut, SkippedFile, Vectors};
+use xerj_api::{DatasetIndex, FolderStatus, LeftOut, SkippedFile, Vectors};
 use xerj_client::{Client, through_restarts};
 
 use crate::output::units;
@@ -49,6 +49,26 @@ pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String>
     add("remark", status.remark_files, described(|file| file.remark));
     add("junk", status.junk_files, described(|file| file.junk));
     lines.extend(status.warnings.iter().map(|warning| format!("warning: {warning}")));
+    lines
+}
+
+/// The largest datasets, and the tables that have none.
+pub(super) fn datasets(status: &FolderStatus) -> Vec<String> {
+    let FolderStatus { dataset_indices, text_only_tables, prefix, .. } = status;
+    let describe = |DatasetIndex { index, rows, tables }: &DatasetIndex| {
+        format!("{index}: {} of {}", units::count(*rows, "row"), units::count(*tables, "table"))
+    };
+    let mut lines: Vec<_> = dataset_indices.iter().take(MAX_LINES_SHOWN).map(describe).collect();
+    if let rest @ 1.. = dataset_indices.len() - lines.len() {
+        lines.push(format!("datasets: {rest} not shown; `xerj autoindex map {prefix}` lists all"));
+    }
+    if *text_only_tables > 0 {
+        lines.push(format!(
+            "text only: {}, since only the 32 largest datasets, of up to 1,000 columns, get an \
+             index; to query others, index their folder under another prefix",
+            units::count(*text_only_tables, "table")
+        ));
+    }
     lines
 }
 

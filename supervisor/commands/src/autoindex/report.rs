@@ -145,6 +145,9 @@ impl Report {
             )),
             Reason::Cancelled | Reason::Failed => {}
         }
+        if matches!(self.reason, Reason::Completed | Reason::CompletedWithJunk) {
+            lines.extend(findings::datasets(status));
+        }
         let is_indexed = self.ok && self.reason != Reason::DryRun;
         if is_indexed && status.vectors.as_ref().is_some_and(|vectors| !vectors.complete) {
             let rest = "the node goes on making its vectors, as `xerj autoindex status` shows";

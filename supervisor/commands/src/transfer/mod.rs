@@ -38,10 +38,12 @@ fn file_path(argument: Option<&Path>) -> Option<&Path> {
     argument.filter(|path| *path != Path::new("-"))
 }
 
-/// The names of the indices that hold folders' files.
+/// The names of the indices that hold folders' files and rows.
 fn folder_indices(client: &Client) -> Result<Vec<String>> {
     let folders = through_restarts(|| client.folders())?;
-    Ok(folders.iter().map(|folder| docs_index(&folder.prefix)).collect())
+    let datasets = folders.iter().flat_map(|folder| &folder.dataset_indices);
+    let of_files = folders.iter().map(|folder| docs_index(&folder.prefix));
+    Ok(of_files.chain(datasets.map(|dataset| dataset.index.clone())).collect())
 }
 
 /// Makes a call that is harmless to repeat.

@@ -80,7 +80,12 @@ impl<'a> Settler<'a> {
     }
 
     fn nearest(&self, query: &Nearest, k: usize) -> Result<Vec<Scored>> {
-        let fields = self.readers.iter().map(|reader| vector_field(reader, query));
+        // A table may have a column of the name that another index has vectors under.
+        let has_others = self.readers.iter().any(|reader| !reader.is_dataset());
+        let fields = self.readers.iter().map(|reader| match reader.is_dataset() && has_others {
+            true => Ok(None),
+            false => vector_field(reader, query),
+        });
         let fields: Vec<_> = fields.try_collect()?;
         let vector = match &query.target {
             _ if fields.iter().all(Option::is_none) => return Ok(Vec::new()),

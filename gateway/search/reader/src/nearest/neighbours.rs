@@ -85,7 +85,7 @@ impl Reader {
             let ordinals = ordinals.map_err(Fault::unreadable)?;
             let mut add = |doc: DocId, key| {
                 let Some(row) = store.row_of(key) else { return };
-                let ordinal = if self.is_files { ordinals.get_val(doc) as u32 } else { 0 };
+                let ordinal = if self.is_files() { ordinals.get_val(doc) as u32 } else { 0 };
                 holders.push(Holder {
                     row,
                     address: Address { segment, doc: doc - ordinal },

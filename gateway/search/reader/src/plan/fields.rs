@@ -21,7 +21,7 @@ const UNSEARCHABLE_METADATA: [&str; 6] =
 pub(super) struct Chosen<'a> {
     pub(super) field: &'a Field,
     pub(super) boost: f32,
-    /// Among files, a pattern passes over the fields that the text cannot be a value of.
+    /// In a folder, a pattern passes over the fields that the text cannot be a value of.
     pub(super) is_lenient: bool,
 }
 
@@ -55,7 +55,11 @@ impl<'a> Planner<'a> {
         if !pattern.contains('*') {
             return Ok(self.field(pattern)?.into_iter().collect());
         }
-        let fields = self.reader.mapping().fields();
+        // A dataset's `.keyword` finds nothing that its column does not, and would cost clauses.
+        let is_worthwhile = |field: &&Field| {
+            !self.reader.is_dataset() || field.path == field.source_path || pattern.contains('.')
+        };
+        let fields = self.reader.mapping().fields().filter(is_worthwhile);
         Ok(fields.filter(|field| matches_wildcard(pattern, &field.path)).collect())
     }
 
@@ -66,7 +70,8 @@ impl<'a> Planner<'a> {
             let fields = self.matching(pattern)?;
             self.step(fields.len().max(1))?;
             for field in fields {
-                let fresh = Chosen { field, boost: 1.0, is_lenient: self.reader.is_files() };
+                let is_lenient = self.reader.is_files() || self.reader.is_dataset();
+                let fresh = Chosen { field: self.reader.by_words(field), boost: 1.0, is_lenient };
                 let entry = chosen.entry(&field.path).or_insert(fresh);
                 entry.boost *= boost;
                 entry.is_lenient &= pattern.contains('*');
@@ -105,7 +110,10 @@ pub(super) fn check_searchable(field: &Field) -> Result<()> {
     if field.is_indexed || (field.has_doc_values && !matches!(field.kind, FieldType::Text(_))) {
         return Ok(());
     }
-    let cure = "map it with \"index\": true in a new index";
+    let cure = match field.path.as_str() {
+        "ax_locator" => "in a large dataset, search by [ids] or by a column",
+        _ => "map it with \"index\": true in a new index",
+    };
     Err(misfit(format!("[{}] is not indexed, so it cannot be searched; {cure}", field.path)))
 }
 

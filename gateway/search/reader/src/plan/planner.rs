@@ -56,7 +56,15 @@ impl<'a> Planner<'a> {
             Query::All => self.clause(Plan::All),
             Query::Nothing => Ok(Plan::Nothing),
             Query::Words(Words { field, text, options }) => self.on(field, |planner, field| {
-                let plan = planner.words(&[(field, 1.0)], text, options, 0.0)?;
+                let by_words = planner.reader.by_words(field);
+                let mut plan = planner.words(&[(by_words, 1.0)], text, options, 0.0)?;
+                // A keyword column can hold what has no words, such as `-`.
+                if plan.is_none()
+                    && by_words.number != field.number
+                    && !options.is_all_without_words
+                {
+                    plan = planner.words(&[(field, 1.0)], text, options, 0.0)?;
+                }
                 Ok(plan.unwrap_or_else(|| super::words::without_words(options)))
             }),
             Query::MultiField(query) => self.multi_field(query),

@@ -57,7 +57,7 @@ impl Planner<'_> {
                 let is_named = values.iter().any(|name| matches_wildcard(name, self.reader.name()));
                 self.clause(if is_named { Plan::All } else { Plan::Nothing })
             }
-            _ if field.path == "_id" && self.reader.is_files() => {
+            _ if field.path == "_id" && (self.reader.is_files() || self.reader.is_dataset()) => {
                 let found = values.iter().filter_map(|id| self.reader.find(id).transpose());
                 let addresses = found.map(|found| found.map(|(address, _)| address));
                 self.clause(Plan::Documents(addresses.collect::<Result<_>>()?))

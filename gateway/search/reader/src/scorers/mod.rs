@@ -95,7 +95,13 @@ impl<'a> Segment<'a> {
                 });
             }
             Plan::All if self.reader.is_files() => term::unscored(self, &Kind::File.term())?,
-            Plan::All => Some(boxed(Every(self.max_doc()))),
+            Plan::All => match self.reader.dataset() {
+                Some(dataset) => {
+                    let shapes = dataset.shape_terms.iter().map(|term| term::unscored(self, term));
+                    boolean::any_of(shapes.filter_map(Result::transpose).collect::<Result<_>>()?)
+                }
+                None => Some(boxed(Every(self.max_doc()))),
+            },
             Plan::Terms(terms) => term_set::build(self, terms)?,
             Plan::Documents(addresses) => term_set::documents(self, addresses),
             Plan::Numbers(field, ranges) => columns::numbers(self, field, ranges)?,
@@ -105,6 +111,21 @@ impl<'a> Segment<'a> {
         Ok(match boost {
             Some(score) => matching.map(|matching| boxed(Constant { matching, score })),
             None => matching,
+        })
+    }
+
+    /// Tells whether a document is the reader's, be it deleted or not.
+    pub(crate) fn members(self) -> Result<impl Fn(DocId) -> bool> {
+        let (mut masks, mut scores) = (Vec::new(), zeros());
+        if let Some(mut all) = self.scorer(&Plan::All, None)? {
+            for base in (0..self.max_doc()).step_by(WINDOW) {
+                let mut mask = Mask::first((self.max_doc() - base) as usize);
+                all.narrow(base, &mut mask, &mut scores);
+                masks.push(mask);
+            }
+        }
+        Ok(move |doc| {
+            masks.get(doc as usize / WINDOW).is_some_and(|it| it.contains(doc as usize % WINDOW))
         })
     }
 

@@ -53,7 +53,8 @@ impl TermField {
             (true, "defs") => (FIELDS.defs, None),
             (true, _) => (FIELDS.path, None),
         };
-        Self { field: field.clone(), holder, prefix: prefix.into_iter().collect() }
+        let namespace = reader.dataset().into_iter().flat_map(|dataset| dataset.namespace.chars());
+        Self { field: field.clone(), holder, prefix: namespace.chain(prefix).collect() }
     }
 
     pub(crate) fn is_text(&self) -> bool {

@@ -47,10 +47,9 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
             field.coerce = parameters.boolean("coerce")?;
             field.ignore_malformed = parameters.boolean("ignore_malformed")?;
         }
-        FieldType::Date(_) | FieldType::Ip => {
+        FieldType::Date(_) | FieldType::Ip | FieldType::Boolean => {
             field.ignore_malformed = parameters.boolean("ignore_malformed")?;
         }
-        FieldType::Boolean => {}
         FieldType::Vector(_) => {
             hint(&mut field, parameters, "element_type", "float", &[])?;
             // How a field is searched follows from its size.

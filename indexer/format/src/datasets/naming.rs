@@ -1,0 +1,90 @@
+//! What a dataset is called. A name has no `-`, so no index of another prefix can have it.
+
+use itertools::Itertools;
+
+use super::records::TableRecord;
+
+const MAX_BYTES: usize = 60;
+
+/// They stand after a file's own extension.
+const PACKINGS: [&str; 3] = [".gz", ".zst", ".zstd"];
+
+/// `wanted`, or else the first of `wanted_2`, `wanted_3` and so on that is free.
+pub fn unused_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = wanted.to_owned();
+    let mut number = 1;
+    while name == "docs" || is_taken(&name) {
+        number += 1;
+        name = format!("{wanted}_{number}");
+    }
+    name
+}
+
+/// The words that the names of all its tables have; or else their folder, or the first table.
+pub(super) fn name_of(tables: &[&TableRecord]) -> String {
+    let mut names = tables.iter().map(|record| words_of(record));
+    let first = names.next().unwrap_or_default();
+    let shared = names.fold(first.clone(), |mut shared, other| {
+        shared.retain(|word| other.contains(word));
+        shared
+    });
+    let folder = tables.iter().map(|record| record.path.rsplit('/').nth(1)).all_equal_value();
+    let folder = words(folder.ok().flatten().unwrap_or_default());
+    let is_telling = |words: &Vec<String>| {
+        tables.len() == 1 && !words.is_empty() || words.concat().contains(char::is_alphabetic)
+    };
+    let name = [shared, folder].into_iter().find(is_telling).unwrap_or(first).join("_");
+    match name[..name.floor_char_boundary(MAX_BYTES)].trim_end_matches('_') {
+        "" => "table".into(),
+        name => name.into(),
+    }
+}
+
+/// Of the file's name, and of the sheet's if that says more.
+fn words_of(TableRecord { path, table }: &TableRecord) -> Vec<String> {
+    let file = xerj_proto::path::file_name(path).to_lowercase();
+    let file = PACKINGS.iter().find_map(|packing| file.strip_suffix(packing)).unwrap_or(&file);
+    let mut own = words(file.rsplit_once('.').map_or(file, |(stem, _)| stem));
+    let sheet = words(&table.sheet);
+    if sheet != own && sheet.concat() != "sheet1" {
+        own.extend(sheet);
+    }
+    own
+}
+
+fn words(name: &str) -> Vec<String> {
+    let name = name.to_lowercase();
+    let words = name.split(|c: char| !c.is_alphanumeric() || c.is_uppercase());
+    words.filter(|word| !word.is_empty()).map(String::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use xerj_proto::Table;
+
+    use super::*;
+
+    fn name(tables: &[(&str, &str)]) -> String {
+        let record = |&(path, sheet): &(&str, &str)| TableRecord {
+            path: path.into(),
+            table: Table { sheet: sheet.into(), ..Table::default() },
+        };
+        name_of(&tables.iter().map(record).collect_vec().iter().collect_vec())
+    }
+
+    #[test]
+    fn names_come_from_files_and_sheets() {
+        assert_eq!(name(&[("data/Sales Q1-24.csv.gz", "")]), "sales_q1_24");
+        assert_eq!(name(&[("shop.db", "orders")]), "shop_orders");
+        assert_eq!(name(&[("Städte.xlsx", "Sheet 1")]), "städte");
+        assert_eq!(name(&[("+.csv", "")]), "table");
+        assert_eq!(name(&[("2023-sales.csv", ""), ("2024-sales.tsv", "")]), "sales");
+        assert_eq!(name(&[("trips/2024-01.csv", ""), ("trips/2024-02.csv", "")]), "trips");
+        assert_eq!(name(&[("jan.csv", ""), ("old/feb.csv", "")]), "jan");
+    }
+
+    #[test]
+    fn a_name_is_never_that_of_the_files() {
+        assert_eq!(unused_name("docs", |name| name == "docs_2"), "docs_3");
+    }
+}

@@ -1,0 +1,182 @@
+//! From the rows of a change to their documents.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use prost::Message;
+use serde_json::value::RawValue;
+use tantivy::Term;
+use xerj_mapping::analysis::Analyser;
+use xerj_mapping::dates::DateFormat;
+use xerj_mapping::sortable_bits;
+use xerj_proto::{ColumnType, Rows};
+
+use super::fields::{LOCATOR_FIELD, PATH_FIELD, Slot, TABLE_COLUMN, longest_keyword, namespace};
+use super::records::{RowRecord, TableRecord, rows_key};
+use super::shape::{is_large, is_too_wide, readings, shape_key, shape_of, sorted_columns};
+use crate::document::{ColumnName, Document, FieldValue};
+use crate::documents::Operation;
+use crate::mapped::packed_terms::PackedTerms;
+use crate::mapped::{ID_COLUMN, boolean_term, term_prefix};
+use crate::schema::{FIELDS, Kind, sort_key};
+use crate::{FormatError, Result};
+
+/// The positions between two values of a list, as in a mapping.
+const POSITION_GAP: u32 = 100;
+
+/// Unless the change clears its path, what is added is first deleted by a key of its own.
+pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec<Operation>> {
+    let Rows { table: Some(table), offset, rows } = rows else { return Ok(Vec::new()) };
+    let mut operations = Vec::with_capacity(rows.len() + 3);
+    let (file_key, own_key) = (sort_key(path), rows_key(path, table.number, offset));
+    let table_key = format!("{file_key}\0\0t{}", table.number);
+    if !is_cleared {
+        let replaced = [&own_key].into_iter().chain((offset == 0).then_some(&table_key));
+        let terms = replaced.map(|key| Term::from_field_text(FIELDS.key, key));
+        operations.extend(terms.map(Operation::Delete));
+    }
+    if offset == 0 && !rows.is_empty() {
+        let record = TableRecord { path: path.to_owned(), table: table.clone() };
+        let mut document = Document::new(Kind::Table, 0);
+        document.add(FIELDS.key, FieldValue::Text(file_key.clone()));
+        document.add(FIELDS.key, FieldValue::Text(table_key));
+        document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
+        operations.push(Operation::Add(document));
+    }
+    if is_too_wide(&table) {
+        return Ok(operations);
+    }
+
+    let keys = [file_key, own_key, shape_key(shape_of(&table))].map(Arc::new);
+    let (columns, namespace) = (sorted_columns(&table), namespace(&table.columns));
+    let (dates, is_large) = (DateFormat::default(), is_large(&table));
+    let (sheet, number) = (table.sheet.clone(), table.number);
+    let mut record = RowRecord { path: path.into(), table: number, sheet, ..Default::default() };
+    for (offset, row) in (offset..).zip(rows) {
+        (record.offset, record.number, record.values) = (offset, row.number, row.values);
+        let mut indexed = Indexed {
+            namespace: &namespace,
+            dates: &dates,
+            is_large,
+            terms: PackedTerms(String::with_capacity(2 * (record.values.len() + path.len()))),
+            columns: Vec::with_capacity(2 * columns.len() + 2),
+        };
+        let values: BTreeMap<&str, &RawValue> =
+            serde_json::from_str(&record.values).map_err(FormatError::record)?;
+        for (position, column) in columns.iter().enumerate() {
+            if let Some(value) = values.get(column.name.as_str()) {
+                indexed.add_cell(position, column.r#type(), value)?;
+            }
+        }
+        indexed.add_keyword(PATH_FIELD, path);
+        indexed.add_integer(TABLE_COLUMN, number.into());
+        if !is_large {
+            indexed.add_keyword(LOCATOR_FIELD, &record.locator());
+            indexed.columns.push((ColumnName::new(ID_COLUMN), FieldValue::Text(record.id())));
+        }
+
+        let mut document = Document::new(Kind::Row, offset);
+        keys.iter().for_each(|key| document.add(FIELDS.key, FieldValue::whole(key)));
+        document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
+        document.add(FIELDS.mapped_terms, FieldValue::Text(indexed.terms.0));
+        document.add(FIELDS.mapped_columns, FieldValue::Columns(indexed.columns));
+        operations.push(Operation::Add(document));
+    }
+    Ok(operations)
+}
+
+/// The terms and column values of one row so far.
+struct Indexed<'a> {
+    namespace: &'a str,
+    dates: &'a DateFormat,
+    is_large: bool,
+    terms: PackedTerms,
+    columns: Vec<(ColumnName, FieldValue)>,
+}
+
+impl Indexed<'_> {
+    fn add_cell(&mut self, position: usize, kind: ColumnType, cell: &RawValue) -> Result<()> {
+        let list: Vec<&RawValue>;
+        let mut values = std::slice::from_ref(&cell);
+        if cell.get().starts_with('[') {
+            list = serde_json::from_str(cell.get()).map_err(FormatError::record)?;
+            values = &list;
+        }
+        for value in values {
+            self.add_typed(position, kind, value.get());
+        }
+        if kind != ColumnType::Empty && readings(kind, self.is_large).contains(&ColumnType::Text) {
+            let texts = values.iter().filter_map(|value| text_of(value.get()));
+            self.add_strings(position, longest_keyword(kind), texts.collect());
+        }
+        Ok(())
+    }
+
+    /// What does not fit its column is a string, which fails to parse here because of its quotes.
+    fn add_typed(&mut self, position: usize, kind: ColumnType, json: &str) {
+        let integer = match kind {
+            ColumnType::Long => json.parse().ok(),
+            ColumnType::Boolean => json.parse::<bool>().ok().map(i64::from),
+            ColumnType::Date => {
+                // The format would also take a bare number, for a year or for milliseconds.
+                let date = text_of(json).filter(|text| text.as_bytes().get(4) == Some(&b'-'));
+                date.and_then(|date| self.dates.parse(&date).ok())
+            }
+            _ => None,
+        };
+        if let Some(integer) = integer {
+            let number = Slot::Integer.number(position);
+            self.add_integer(number, integer);
+            if kind == ColumnType::Boolean {
+                self.add_term(number, boolean_term(integer != 0), 0);
+            }
+        }
+        if matches!(kind, ColumnType::Long | ColumnType::Double)
+            && let Some(double) = json.parse::<f64>().ok().filter(|double| double.is_finite())
+        {
+            self.add_integer(Slot::Double.number(position), sortable_bits(double));
+        }
+    }
+
+    fn add_strings(&mut self, position: usize, longest: usize, mut texts: Vec<Cow<'_, str>>) {
+        let (words, mut count, mut start) = (Slot::Words.number(position), 0, 0_u32);
+        for text in &texts {
+            let positions = Analyser::Standard.tokens(text, &mut |token| {
+                count += 1;
+                self.add_term(words, token.term, start + token.position);
+            });
+            // tantivy's positions are 32 bits, and it adds to them.
+            start = (start + positions + POSITION_GAP).min(1 << 30);
+        }
+        if !texts.is_empty() {
+            self.add_integer(words, count);
+        }
+        texts.retain(|text| text.len() <= longest || text.encode_utf16().nth(longest).is_none());
+        texts.sort_unstable();
+        texts.dedup();
+        texts.iter().for_each(|text| self.add_keyword(Slot::Keyword.number(position), text));
+    }
+
+    fn add_keyword(&mut self, number: u32, keyword: &str) {
+        self.add_term(number, keyword, 0);
+        self.columns.push((ColumnName::new(number), FieldValue::Text(keyword.to_owned())));
+    }
+
+    fn add_integer(&mut self, number: u32, value: i64) {
+        self.columns.push((ColumnName::new(number), FieldValue::Integer(value)));
+    }
+
+    fn add_term(&mut self, number: u32, term: &str, position: u32) {
+        self.terms.push_within(self.namespace, term_prefix(number), term, position);
+    }
+}
+
+/// A string without its quotes and escapes, or a number or a boolean as it is written.
+fn text_of(json: &str) -> Option<Cow<'_, str>> {
+    match json.strip_prefix('"') {
+        Some(_) if json.contains('\\') => serde_json::from_str(json).ok().map(Cow::Owned),
+        Some(rest) => rest.strip_suffix('"').map(Cow::Borrowed),
+        None => (!json.starts_with(['[', '{', 'n'])).then_some(json.into()),
+    }
+}

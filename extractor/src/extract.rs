@@ -102,7 +102,6 @@ impl Extractor {
         let beat = || pulse.beat();
         let file = (&source.file, source.size, path.as_path());
         let input = Input::of_file(&lease.path, file, &self.scratch, &beat)?;
-        fail_on_request(lease);
         let (document, table) = match lease.plain_text {
             true => (None, None),
             false => match xerj_documents::detect(&input) {
@@ -122,6 +121,11 @@ impl Extractor {
         let is_unchanged = || source.check_unchanged(self.stamper).is_ok();
         if lease.known && is_unchanged() && pulse.while_waiting(|| delivery.restamp(stamp)) {
             return Ok((None, Outcome::Unchanged));
+        }
+        fail_on_request(lease);
+        if input.is_packed() {
+            // Unpacking is far quicker than indexing, so damage and excess are found this way.
+            io::copy(&mut input.stream()?, &mut io::sink())?;
         }
         let mut changes = Changes::new(lease, delivery, pulse, &self.stage);
         let mut definitions =

@@ -41,6 +41,7 @@ impl Render for ReferencesRequest {
             let place = if self.relation == Relation::Callees { "" } else { "in " };
             vec![columns([
                 Some(format!("{}:{}", folders.path(hit), hit.line)),
+                listing::place(&hit.location),
                 (marks_guesses && is_guess(hit)).then(|| "?".to_owned()),
                 hit.symbol.as_deref().map(|symbol| format!("{place}{}", short(symbol))),
                 hit.via.as_deref().map(|via| format!("via {}", short(via))),

@@ -9,7 +9,7 @@ use xerj_proto::Symbol;
 use xerj_proto::path::file_name;
 
 use crate::file::{Lines, head};
-use crate::places::location;
+use crate::places::location_of_code;
 use crate::role::Role;
 use crate::scope::{Narrowing, Scope, named_file};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit};
@@ -231,10 +231,7 @@ fn hit(Found { corpus, file, symbol, .. }: &Found<'_>) -> Result<DefHit> {
     Ok(DefHit {
         index: corpus.folder.docs_index(),
         path: file.path.clone(),
-        location: match record.is_prose {
-            true => location(&record.outline()?, symbol.line..=symbol.line),
-            false => Default::default(),
-        },
+        location: location_of_code(&record, symbol.line)?,
         line: symbol.line,
         end_line: symbol.end_line,
         name: symbol.name.clone(),

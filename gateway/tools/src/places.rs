@@ -3,8 +3,10 @@
 use std::ops::RangeInclusive;
 
 use xerj_api::Location;
-use xerj_format::Outline;
+use xerj_format::{FileRecord, Outline};
 use xerj_proto::Place;
+
+use crate::Result;
 
 /// Where a person finds some lines of one page, sheet or the like.
 pub(crate) fn location(outline: &Outline, lines: RangeInclusive<u32>) -> Location {
@@ -25,6 +27,15 @@ pub(crate) fn location(outline: &Outline, lines: RangeInclusive<u32>) -> Locatio
         row,
         end_row: end_row.filter(|_| end_row != row),
     }
+}
+
+/// Only code in a document has one, so other files' outlines are not unpacked for it.
+pub(crate) fn location_of_code(record: &FileRecord, line: u32) -> Result<Location> {
+    Ok(if record.is_prose {
+        location(&record.outline()?, line..=line)
+    } else {
+        Location::default()
+    })
 }
 
 /// One page, slide, cell, sheet or chapter.

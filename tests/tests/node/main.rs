@@ -18,6 +18,7 @@ mod documents;
 mod embedders;
 mod files;
 mod find;
+mod formats;
 mod freshness;
 mod full_disk;
 mod harness;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cites, CodeRequest};
+use super::{Cites, CodeRequest, Location};
 
 /// What to follow.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -40,6 +40,9 @@ pub struct ReferenceHit {
     pub index: String,
     /// Its file.
     pub path: String,
+    /// In a document.
+    #[serde(flatten)]
+    pub location: Location,
     /// Counted from 1.
     pub line: u32,
     /// That line; of a very long one, a piece.

@@ -14,6 +14,7 @@ use super::findings::Citation;
 use super::source::{Def, Family};
 use crate::Result;
 use crate::file::{Lines, window};
+use crate::places::location_of_code;
 use crate::role::Role;
 
 const MAX_LINE_BYTES: usize = 400;
@@ -71,6 +72,7 @@ impl Answer {
             shown.push(ReferenceHit {
                 index: index.clone(),
                 path: record.path.clone(),
+                location: location_of_code(record, cited.line)?,
                 line: cited.line,
                 text: line[piece].to_owned(),
                 symbol: cited.definition().map(|def| def.symbol().qualified_name()),

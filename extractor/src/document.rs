@@ -1,7 +1,8 @@
 //! A file whose text is taken out of its format, such as a PDF.
 
 use xerj_documents::{Document, Format};
-use xerj_input::{Input, Result};
+use xerj_input::{Input, Result, Unreadable};
+use xerj_proto::stage::contained;
 use xerj_proto::{Content, NoteKind, Place};
 
 use crate::changes::{Changes, PART_BYTES};
@@ -15,7 +16,8 @@ pub(crate) fn read(
     definitions: &mut Definitions<'_>,
     changes: &mut Changes<'_>,
 ) -> Result<()> {
-    let mut document = format.read(input)?;
+    let document = contained(|| format.read(input));
+    let mut document = document.ok_or_else(|| Unreadable::damaged("its reader fails on it"))??;
     let own_title = document.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
     let mut first = Content {
         format: format.name.to_owned(),
@@ -31,6 +33,9 @@ pub(crate) fn read(
         let code = (document.text.len() < PART_BYTES).then(|| code_alone(&document, extension));
         first.language = language.name().to_owned();
         definitions.read(language, code.as_deref(), &mut first, changes);
+    }
+    if document.is_damaged {
+        changes.note(NoteKind::Junk, "it is damaged, and indexed as far as it is whole".into());
     }
     for omission in document.omissions {
         changes.note(NoteKind::Remark, omission);

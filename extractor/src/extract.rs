@@ -82,7 +82,7 @@ impl Extractor {
             Err(reason) => {
                 // A file that is half written looks damaged.
                 if may_retry {
-                    source.check_unchanged(self.stamper)?;
+                    source.check_unchanged()?;
                 }
                 self.stage.count_error();
                 Ok(skipped(lease, NoteKind::Junk, reason.to_string(), source.stat))
@@ -117,8 +117,8 @@ impl Extractor {
             };
         }
 
-        let mut stamp = Stamp { stat: source.stat, content: source.hash(self.stamper, &beat)? };
-        let is_unchanged = || source.check_unchanged(self.stamper).is_ok();
+        let mut stamp = Stamp { stat: source.stat, content: source.hash(&beat)? };
+        let is_unchanged = || source.check_unchanged().is_ok();
         if lease.known && is_unchanged() && pulse.while_waiting(|| delivery.restamp(stamp)) {
             return Ok((None, Outcome::Unchanged));
         }

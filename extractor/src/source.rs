@@ -27,6 +27,7 @@ pub(crate) struct Source {
     pub(crate) size: u64,
     /// Taken before reading, so that any later write shows as a change. Zero if one might not.
     pub(crate) stat: u64,
+    stamper: Stamper,
 }
 
 impl Source {
@@ -46,15 +47,16 @@ impl Source {
         }
         let age = age(&metadata);
         thread::sleep(CLOCK_TICK.saturating_sub(age));
+        let stamper = stamper.for_file(&lease.root, &lease.path);
         let is_unsettled = metadata.ctime_nsec() == 0 && age < COARSE_CLOCK_TICK;
         let stat = if is_unsettled { 0 } else { stamper.stat(&metadata) };
-        Ok(Some(Self { file, size: metadata.len(), stat }))
+        Ok(Some(Self { file, size: metadata.len(), stat, stamper }))
     }
 
     /// The content half of its stamp.
-    pub(crate) fn hash(&self, stamper: Stamper, on_progress: &dyn Fn()) -> io::Result<u64> {
+    pub(crate) fn hash(&self, on_progress: &dyn Fn()) -> io::Result<u64> {
         let mut buffer = vec![0; self.size.min(HASH_BUFFER_BYTES) as usize];
-        let (mut hasher, mut whole) = (stamper.content(), (&self.file).take(self.size));
+        let (mut hasher, mut whole) = (self.stamper.content(), (&self.file).take(self.size));
         while let read @ 1.. = whole.read(&mut buffer)? {
             hasher.update(&buffer[..read]);
             on_progress();
@@ -63,8 +65,8 @@ impl Source {
     }
 
     /// Fails with [`ErrorKind::Interrupted`] if the file was written to since it was opened.
-    pub(crate) fn check_unchanged(&self, stamper: Stamper) -> io::Result<()> {
-        let is_same = self.stat == 0 || stamper.stat(&self.file.metadata()?) == self.stat;
+    pub(crate) fn check_unchanged(&self) -> io::Result<()> {
+        let is_same = self.stat == 0 || self.stamper.stat(&self.file.metadata()?) == self.stat;
         if is_same { Ok(()) } else { Err(ErrorKind::Interrupted.into()) }
     }
 }

@@ -107,7 +107,9 @@ fn answer_and_check<T: Tool>(
             let metadata =
                 on_disk(&folder.root, path).metadata().ok().filter(|metadata| metadata.is_file());
             let indexed = index.stamp(path)?.map(|stamp| stamp.stat);
-            if indexed != metadata.map(|metadata| stamper.stat(&metadata)) {
+            if indexed
+                != metadata.map(|metadata| stamper.for_file(&folder.root, path).stat(&metadata))
+            {
                 differing.push((path.clone(), indexed.is_some()));
             }
         }

@@ -1,5 +1,7 @@
 //! What every stage owes the supervisor: a report for each poll, and to exit when it is gone.
 
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -11,6 +13,24 @@ use tokio_stream::wrappers::ReceiverStream;
 use crate::{Failure, Report, Settings, socket};
 
 type Describe = Box<dyn Fn(&mut Report) + Send + Sync>;
+
+thread_local! {
+    static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Does work that shares no state, so that a panic in it need not end the process. `None` if it
+/// panics.
+pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    IS_CONTAINED.set(true);
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    IS_CONTAINED.set(false);
+    outcome.ok()
+}
+
+/// Whether this thread is within [`contained`].
+pub fn is_contained() -> bool {
+    IS_CONTAINED.get()
+}
 
 /// This process, as the supervisor sees it.
 pub struct Stage {

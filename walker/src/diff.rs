@@ -63,7 +63,8 @@ pub(crate) fn diff(
             }
             Found::File(metadata) => {
                 walker.stage.count_done(1, metadata.len());
-                let (size, stat) = (metadata.len(), walker.stamper.stat(metadata));
+                let stat = walker.stamper.for_file(&folder.root, path).stat(metadata);
+                let size = metadata.len();
                 match manifest.next_if(|known| known == path)?.and_then(|known| known.stamp) {
                     Some(stamp) if stamp.stat == stat => Difference::Unchanged,
                     stamp => Difference::Changed(Change { size, stat, known: stamp.is_some() }),

@@ -14,6 +14,7 @@ use notify::{Config, ErrorKind, Event, EventKindMask, RecommendedWatcher, Recurs
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use xerj_proto::path::{escape, is_within, on_disk};
+use xerj_proto::stamp::DATABASE_LOG_SUFFIX;
 use xerj_proto::{Folder, failpoint, socket};
 
 use crate::inbox::Inbox;
@@ -196,7 +197,12 @@ impl Listener {
             if path == self.cookie {
                 self.cookies_heard.send_modify(|count| *count += 1);
             } else if let Ok(inside) = path.strip_prefix(&self.root) {
-                self.inbox.add(escape(inside.as_os_str()));
+                let inside = escape(inside.as_os_str());
+                let database = inside.strip_suffix(DATABASE_LOG_SUFFIX);
+                if let Some(database) = database.filter(|database| !database.ends_with('/')) {
+                    self.inbox.add(database.to_owned());
+                }
+                self.inbox.add(inside);
             }
         }
     }

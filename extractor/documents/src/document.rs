@@ -25,6 +25,8 @@ pub struct Document {
     pub markup: Option<String>,
     /// What of it is not in `text`, and why.
     pub omissions: Vec<String>,
+    /// Damage is the cause of an omission, so the file counts as junk although its text is kept.
+    pub is_damaged: bool,
     line_count: u32,
     /// The attachment or chapter that is being written.
     part: String,
@@ -127,8 +129,10 @@ impl Document {
     ) -> Result<()> {
         let inner = joined(&self.part, part);
         let (outer, title) = (std::mem::replace(&mut self.part, inner), self.title.take());
+        let was_damaged = self.is_damaged;
         self.turn_to(Place::default());
         let written = write(self);
+        self.is_damaged = was_damaged;
         (self.part, self.title) = (outer, title);
         self.turn_to(Place::default());
         written

@@ -4,7 +4,7 @@ use std::process::{self, ExitCode};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use xerj_proto::StageKind;
-use xerj_proto::stage::Stage;
+use xerj_proto::stage::{Stage, is_contained};
 
 use crate::log;
 
@@ -64,7 +64,7 @@ fn prepare_process(kind: StageKind) {
     // in the gateway does a panic cost no more than its request.
     std::panic::set_hook(Box::new(move |panic| {
         tracing::error!("{panic}");
-        if kind != StageKind::Gateway {
+        if kind != StageKind::Gateway && !is_contained() {
             process::abort();
         }
     }));

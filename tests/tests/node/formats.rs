@@ -194,6 +194,28 @@ fn an_attachment_is_named_with_its_page() {
 }
 
 #[test]
+fn a_database_is_followed_while_its_program_has_it_open() {
+    let (node, run) = indexed(&[]);
+    run.exits(0);
+    let database = rusqlite::Connection::open(node.scratch.path("desk/log.db")).unwrap();
+    database.execute_batch("pragma journal_mode = wal; create table sightings (bird)").unwrap();
+    for (row, bird) in (1..).zip(["curlew", "dunlin"]) {
+        database.execute("insert into sightings values (?)", [bird]).unwrap();
+        let hit = first_hit(&node, "grep", json!({"pattern": bird}));
+        assert_eq!((&hit["sheet"], &hit["row"]), (&json!("sightings"), &json!(row)), "{hit}");
+    }
+}
+
+#[test]
+fn what_is_left_of_a_cut_pdf_is_searched_and_reported() {
+    let whole = pdf(&["Open the hatch", "Close it"]);
+    let end = whole.windows(5).position(|bytes| bytes == b"Close").unwrap();
+    let (node, run) = indexed(&[("cut.pdf", &whole[..end])]);
+    assert!(run.exits(3).stderr.contains("junk: cut.pdf: it is damaged"));
+    assert_eq!(first_hit(&node, "grep", json!({"pattern": "hatch"}))["page"], 1);
+}
+
+#[test]
 fn packed_text_is_read_as_if_it_were_not() {
     let code = gzip(b"def unpack():\n    pass\n");
     let (node, run) = indexed(&[("old.py.gz", &code), ("photo.png.gz", &gzip(b"\x89PNG\0\0\0"))]);

@@ -6,6 +6,7 @@ use memchr::memmem;
 use xerj_input::{Result, Unreadable};
 
 use super::page::Drawing;
+use crate::Document;
 
 /// Each costs seconds.
 const MAX_INTRICATE_PAGES: usize = 5;
@@ -61,7 +62,7 @@ impl Losses {
     }
 
     /// Fails if nothing was read that can be trusted.
-    pub(super) fn into_omissions(self, pdf: &Pdf) -> Result<Vec<String>> {
+    pub(super) fn report(self, pdf: &Pdf, document: &mut Document) -> Result<()> {
         let catalog = pdf.xref().get::<Dict<'_>>(pdf.xref().root_id()).unwrap_or_default();
         let found = pdf.pages().len();
         let declared = catalog.get::<Dict<'_>>("Pages").and_then(|tree| tree.get::<u32>("Count"));
@@ -79,7 +80,8 @@ impl Losses {
             });
         }
 
-        let mut omissions = Vec::new();
+        document.is_damaged |= self.is_cut_short || missing > 0;
+        let omissions = &mut document.omissions;
         if self.is_cut_short {
             omissions.push(format!("{CUT_SHORT}, so text may be too; restore the file"));
         }
@@ -115,7 +117,7 @@ impl Losses {
         if catalog.get::<bool>("NeedsRendering") == Some(true) {
             omissions.push("its XFA form is not read; print it to a PDF".into());
         }
-        Ok(omissions)
+        Ok(())
     }
 }
 

@@ -77,7 +77,7 @@ fn read_bytes(bytes: Vec<u8>, input: &Input<'_>, document: &mut Document) -> Res
     streams::refuse_bombs(&pdf, input)?;
 
     let mut pages = read_pages(&pdf, input, &mut losses)?;
-    document.omissions.extend(losses.into_omissions(&pdf)?);
+    losses.report(&pdf, document)?;
     line_ends::mend(&mut pages);
     input.show_progress();
 

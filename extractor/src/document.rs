@@ -1,8 +1,7 @@
 //! A file whose text is taken out of its format, such as a PDF.
 
 use xerj_documents::{Document, Format};
-use xerj_input::{Input, Result, Unreadable};
-use xerj_proto::stage::contained;
+use xerj_input::{Input, Result};
 use xerj_proto::{Content, NoteKind, Place};
 
 use crate::changes::{Changes, PART_BYTES};
@@ -16,8 +15,7 @@ pub(crate) fn read(
     definitions: &mut Definitions<'_>,
     changes: &mut Changes<'_>,
 ) -> Result<()> {
-    let document = contained(|| format.read(input));
-    let mut document = document.ok_or_else(|| Unreadable::damaged("its reader fails on it"))??;
+    let mut document = format.read(input)?;
     let own_title = document.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
     let mut first = Content {
         format: format.name.to_owned(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use xerj_input::{Input, Result, Unreadable};
 use xerj_languages::Reader;
 use xerj_proto::path::on_disk;
-use xerj_proto::stage::Stage;
+use xerj_proto::stage::{Stage, contained};
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{FileChange, Lease, NoteKind, Outcome, Stamp, failpoint};
 
@@ -131,8 +131,12 @@ impl Extractor {
         let mut definitions =
             Definitions { reader: &mut self.reader, settings: &self.stage.settings };
         match (document, table) {
-            (Some(format), _) => document::read(format, &input, &mut definitions, &mut changes)?,
-            (_, Some(format)) if !format.is_text => workbook::read(format, &input, &mut changes)?,
+            (Some(format), _) => {
+                guarded(|| document::read(format, &input, &mut definitions, &mut changes))?
+            }
+            (_, Some(format)) if !format.is_text => {
+                guarded(|| workbook::read(format, &input, &mut changes))?
+            }
             _ => {
                 let format = table.map(|format| format.name);
                 if text::read(lease, &input, format, &mut definitions, &mut changes)?.is_none() {
@@ -152,6 +156,11 @@ impl Extractor {
         }
         Ok((Some(changes.finish(stamp)), Outcome::Indexed))
     }
+}
+
+/// The libraries for these formats panic on some damage, and keep nothing from file to file.
+fn guarded(read: impl FnOnce() -> Result<()>) -> Result<()> {
+    contained(read).unwrap_or_else(|| Err(Unreadable::damaged("its reader fails on it")))
 }
 
 fn skipped(lease: &Lease, kind: NoteKind, reason: String, stat: u64) -> Ending {

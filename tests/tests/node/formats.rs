@@ -116,11 +116,11 @@ fn a_pdf_is_cited_by_page_under_any_name_and_packing() {
     assert_eq!(hit["fields"]["_passage"][0]["page"], 2, "{hit}");
 
     let grepped = ask(&node, "grep", json!({"pattern": "w.ck", "path": "a.pdf"}));
-    assert!(grepped.starts_with("a.pdf:2  page 2  Trim the lantern wick\n"), "{grepped}");
+    assert!(grepped.starts_with("a.pdf:3  page 2  Trim the lantern wick\n"), "{grepped}");
     let page = ask(&node, "read", json!({"path": "a.pdf", "page": 3}));
-    assert_eq!(page, "a.pdf:3-3  page 3\n3  Close it");
+    assert_eq!(page, "a.pdf:5-5  page 3\n5  Close it");
     let whole = ask(&node, "read", json!({"path": "a.pdf"}));
-    assert!(whole.contains("hatch\n-- page 2\n2  Trim"), "{whole}");
+    assert!(whole.contains("hatch\n2\n-- page 2\n3  Trim"), "{whole}");
     assert!(ask(&node, "read", json!({"path": "a.pdf", "outline": true})).contains("3 pages"));
     assert!(ask(&node, "read", json!({"path": "a.pdf", "page": 4})).contains("with text is 3"));
     assert!(ask(&node, "read", json!({"path": "fine.md", "page": 1})).contains("has no pages"));

@@ -21,6 +21,7 @@ pub(crate) use pptx::PPTX;
 fn unless_damaged<T: Default>(read: Result<T>, what: &str, document: &mut Document) -> Result<T> {
     match read {
         Err(reason @ Unreadable::Damaged(_)) => {
+            document.is_damaged = true;
             omit(format!("{what} could not be read, as {reason}"), document);
             Ok(T::default())
         }

@@ -42,7 +42,7 @@ pub(crate) fn read(
     let mut pages = Pages::new(first, changes);
     let mut places = document.places.into_iter().peekable();
     let mut headings = document.headings.into_iter().peekable();
-    for (number, line) in (1..).zip(document.text.split_terminator('\n')) {
+    for (number, line) in (1..).zip(document.text.trim_end().split_terminator('\n')) {
         while let Some((_, place)) = places.next_if(|(first, _)| *first <= number) {
             let xerj_documents::Place { part, page, slide, cell, sheet, row } = place;
             pages.turn_to(Place { line: number, part, page, slide, cell, sheet, row });

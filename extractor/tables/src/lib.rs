@@ -30,6 +30,7 @@ const FORMATS: &[Format] = &[
     json::LINES,
     delimited::CSV,
     delimited::TSV,
+    delimited::PADDED,
     sqlite::FORMAT,
     spreadsheets::XLSX,
     spreadsheets::XLSB,

@@ -1,10 +1,12 @@
 //! CSV and TSV: text with a comma, a semicolon, a tab or a bar between its values.
 
+mod padded;
 mod records;
 mod separator;
 
 use xerj_input::{Input, Result};
 
+pub(crate) use self::padded::PADDED;
 use self::records::Records;
 use self::separator::{NO_SEPARATOR, SEPARATORS, is_typed};
 use crate::window::Window;
@@ -82,13 +84,16 @@ fn has_names_above_values(records: &[Vec<String>]) -> bool {
 }
 
 fn read(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-    let mut window = Window::of_input(input)?;
+    read_window(Window::of_input(input)?, input.has_extension(&["tsv"]), grid)
+}
+
+fn read_window(mut window: Window<'_>, is_named_tsv: bool, grid: &mut dyn Grid) -> Result<()> {
     let separator = match separator::declared(window.sample()) {
         Some(separator) => {
             window.skip_line()?;
             separator
         }
-        None => separator::likeliest(whole_lines(window.sample()), input.has_extension(&["tsv"])),
+        None => separator::likeliest(whole_lines(window.sample()), is_named_tsv),
     };
     grid.sheet(Sheet::default())?;
     if separator == b';' {

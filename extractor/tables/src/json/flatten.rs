@@ -12,6 +12,9 @@ use crate::{Cell, Grid, MAX_COLUMNS};
 /// Objects that lie deeper stay JSON, in one cell.
 const MAX_DEPTH: usize = 5;
 
+/// Of one key in one object. JSON promises to keep only one.
+const MAX_REPEATS: usize = 4;
+
 /// What is kept of a key.
 const MAX_KEY_BYTES: usize = 200;
 
@@ -62,7 +65,10 @@ impl Columns {
             }
             let mut position = self.position(grid);
             // A key that an object has twice gets two columns.
-            while position < MAX_COLUMNS && cells.get(position).is_some_and(|c| *c != Cell::Empty) {
+            for _ in 1..MAX_REPEATS {
+                if cells.get(position).is_none_or(|cell| *cell == Cell::Empty) {
+                    break;
+                }
                 self.path.push(' ');
                 position = self.position(grid);
             }

@@ -124,12 +124,12 @@ fn enter_array(window: &mut Window<'_>) -> io::Result<bool> {
     Ok(is_array)
 }
 
-/// White space, commas, comment lines, and the byte order marks of files that were joined.
+/// White space, commas, comments, Markdown's fences, and the byte order marks of joined files.
 fn skip_filler(window: &mut Window<'_>) -> io::Result<()> {
     loop {
         window.skip_while(|byte| byte.is_ascii_whitespace() || matches!(byte, b',' | 0x1A))?;
         match window.ahead() {
-            [b'/', b'/', ..] | [b'#', ..] => window.skip_line()?,
+            [b'/', b'/', ..] | [b'#' | b'`', ..] => window.skip_line()?,
             [0xEF, 0xBB, 0xBF, ..] => window.advance(3)?,
             _ => return Ok(()),
         }

@@ -10,11 +10,11 @@ use crate::values::{Value, is_blank, trimmed};
 const MAX_FOOT_ROWS: usize = 30;
 const MAX_FOOT_ROW_BYTES: usize = 64 << 10;
 
-/// Of one table. Further rows are kept, and show as values that do not fit.
+/// Of one table. Further rows are kept, and are reported as totals or as values that do not fit.
 const MAX_LEFT_OUT: usize = 100_000;
 
 /// A total's label is looked for in this many cells that are not empty.
-const LABEL_CELLS: usize = 2;
+const LABEL_CELLS: usize = 4;
 
 const TOTALS: &[&str] = &[
     "total",
@@ -52,9 +52,10 @@ const TOTALS: &[&str] = &[
 /// Whole labels of other rows that sum a table up.
 const SUMMARIES: &[&str] = &["grand total", "total général", "average", "mittelwert"];
 
-const NOTES: &[&str] = &["*", "†", "©", "source", "note", "quelle", "generated", "exported"];
+const NOTES: &[&str] =
+    &["*", "(", "```", "†", "©", "source", "note", "quelle", "generated", "exported"];
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq)]
 enum Label {
     None,
     /// As in `East total`, but also in `Total Recall`.
@@ -78,6 +79,8 @@ pub(super) struct Body {
     is_free_form: bool,
     /// Rows that are left out unless more data follows.
     foot: Vec<HeldRow>,
+    /// The latest row, if its label has a word such as `total` among others.
+    last_partial: Tally,
     last_number: u64,
     rows_at_last_total: u64,
 }
@@ -91,16 +94,23 @@ impl Body {
     pub(super) fn add(&mut self, position: u64, number: u64, cells: &[Cell<'_>]) {
         let is_after_gap = number > self.last_number.saturating_add(1) && self.row_count > 0;
         self.last_number = number;
-        if !self.is_free_form || self.left_out.len() >= MAX_LEFT_OUT {
+        if !self.is_free_form {
             return self.keep(number, cells);
+        }
+        if self.left_out.len() >= MAX_LEFT_OUT {
+            return self.keep_labelled(number, cells, label(cells));
         }
         if self.is_header(cells) {
             return self.left_out.push(position);
         }
         let (label, lone) = (label(cells), self.lone_text(cells));
         let rows_summed = self.row_count - self.rows_at_last_total;
-        let may_be_total = label == Label::Whole || (label == Label::Partial && rows_summed != 1);
-        if may_be_total && self.sums(cells).any(|is_sum| is_sum) {
+        let is_total = match label {
+            Label::Whole => self.sums(cells).any(|is_sum| is_sum),
+            Label::Partial => rows_summed != 1 && self.sums(cells).any(|is_sum| is_sum),
+            Label::None => rows_summed != 1 && self.is_bare_total(cells),
+        };
+        if is_total {
             self.totals.add(number, first_filled(cells));
             self.profiles.iter_mut().for_each(Profile::pass_total);
             self.rows_at_last_total = self.row_count;
@@ -114,10 +124,7 @@ impl Body {
             Some((column, text)) => {
                 is_after_gap || !self.foot.is_empty() || self.is_note(column, text)
             }
-            None => {
-                (label == Label::Whole && self.is_last_of_its_kind(cells))
-                    || self.is_bare_total(cells)
-            }
+            None => label == Label::Whole && self.is_first_of_its_kind(cells),
         };
         if is_foot && self.row_count > 0 && self.foot.len() < MAX_FOOT_ROWS {
             let row = HeldRow::new(position, number, cells);
@@ -138,12 +145,18 @@ impl Body {
             tally.add(row.number, first_filled(&row.cells));
             self.left_out.push(row.position);
         }
+        if self.kept_totals.count == 0 {
+            self.kept_totals = std::mem::take(&mut self.last_partial);
+        }
         self.left_out.sort_unstable();
     }
 
     fn keep_labelled(&mut self, number: u64, cells: &[Cell<'_>], label: Label) {
-        if label == Label::Whole && self.sums(cells).next().is_some() {
-            self.kept_totals.add(number, first_filled(cells));
+        self.last_partial.count = 0;
+        if label != Label::None && self.sums(cells).next().is_some() {
+            let tally =
+                if label == Label::Whole { &mut self.kept_totals } else { &mut self.last_partial };
+            tally.add(number, first_filled(cells));
         }
         self.keep(number, cells);
     }
@@ -180,7 +193,7 @@ impl Body {
     }
 
     /// Where rows such as `Total` were data before, the last one is data too.
-    fn is_last_of_its_kind(&self, cells: &[Cell<'_>]) -> bool {
+    fn is_first_of_its_kind(&self, cells: &[Cell<'_>]) -> bool {
         self.kept_totals.count == 0 && self.sums(cells).next().is_some()
     }
 
@@ -191,7 +204,6 @@ impl Body {
             return false;
         };
         cells.get(first).is_some_and(is_blank)
-            && self.row_count > 1
             && self.profiles[first].count(|_| true) == self.row_count
             && self.sums(cells).filter(|is_sum| *is_sum).count()
                 == cells.iter().filter(|cell| !is_blank(cell)).count()

@@ -1,9 +1,13 @@
 //! Decides a column's type and spelling from its profile, and says what is in doubt.
 
+use super::evidence::{
+    is_boolean, is_date, is_identifier, is_mostly, is_number, mark_counts, marks, order_counts,
+    own_mark, own_order, unit,
+};
 use super::names;
 use super::profile::{Profile, Shape};
 use super::reading::Reading;
-use crate::values::{FIRST_SHORT_YEAR, Marks, SURE_PAIRS, Spelling, Unit};
+use crate::values::{FIRST_SHORT_YEAR, Marks, Spelling};
 use crate::{ColumnType, Conventions, DateOrder, DecimalMark};
 
 /// The days from 1954 to 2064, as spreadsheets count them.
@@ -13,8 +17,9 @@ const SERIAL_DAYS: std::ops::Range<f64> = 20_000.0..60_000.0;
 pub(super) struct Context {
     /// What the table's other columns agree on, or else the node's settings.
     conventions: Conventions,
-    /// Assumed, with a remark, where nothing decides.
-    likely_mark: DecimalMark,
+    /// These two only choose what is assumed, with a remark, where nothing decides.
+    expects_commas: bool,
+    has_dotted_dates: bool,
     /// `line` or `row`.
     place: &'static str,
 }
@@ -32,17 +37,19 @@ impl Context {
     pub(super) fn new<'a>(
         columns: impl Iterator<Item = (&'a String, &'a Profile)> + Clone,
         settings: Conventions,
-        likely_mark: DecimalMark,
+        expects_commas: bool,
         place: &'static str,
     ) -> Self {
         let profiles = columns.filter(|(name, _)| !names::is_identifier(name)).map(|(_, own)| own);
         let numbers = profiles.clone().filter(|profile| is_mostly(profile, is_number));
         let dates = profiles.filter(|profile| is_mostly(profile, is_date));
+        let is_dotted = |shape| matches!(shape, Shape::Date(spelling) if spelling.is_dotted);
+        let has_dotted_dates = dates.clone().any(|profile| profile.count(is_dotted) > 0);
         let conventions = Conventions {
             decimal_mark: unanimous(numbers.filter_map(own_mark)).or(settings.decimal_mark),
             date_order: unanimous(dates.filter_map(own_order)).or(settings.date_order),
         };
-        Self { conventions, likely_mark, place }
+        Self { conventions, expects_commas, has_dotted_dates, place }
     }
 
     pub(super) fn decide(&self, name: &str, profile: &Profile) -> Decision {
@@ -79,7 +86,10 @@ impl Context {
 
     fn numbers(&self, name: &str, profile: &Profile) -> Decision {
         let decided = own_mark(profile).or(self.conventions.decimal_mark);
-        let (mark, unit) = (decided.unwrap_or(self.likely_mark), unit(profile));
+        let commas = profile.count(|shape| marks(shape) == Some(Marks::Either(DecimalMark::Comma)));
+        let is_comma_likely = self.has_dotted_dates || (self.expects_commas && commas > 0);
+        let likely = if is_comma_likely { DecimalMark::Comma } else { DecimalMark::Point };
+        let (mark, unit) = (decided.unwrap_or(likely), unit(profile));
         let any = Reading::Number { mark, unit, is_whole: false };
         let fractions = profile.count(|shape| match shape {
             Shape::Number { marks: Marks::Either(own), .. } if own != mark => false,
@@ -116,7 +126,12 @@ impl Context {
                  for dates, format the column as dates and save it again"
             ));
         }
-        decision.facts.extend(unit.name().map(|unit| format!("its numbers are in {unit}")));
+        match unit.name() {
+            Some("%") => {
+                decision.doubts.push("12% is read as 12, where a workbook has 0.12".into())
+            }
+            name => decision.facts.extend(name.map(|unit| format!("its numbers are in {unit}"))),
+        }
         decision
     }
 
@@ -160,7 +175,7 @@ impl Context {
                 "years of two digits are read as {years}: {values}; for others, write four digits"
             );
             let could_lead =
-                with(|one| one.fits[2] && one.fits != [true; 3] || one.is_open).count > 0;
+                with(|one| one.has_short_year && (one.fits != [true; 3] || one.is_open)).count > 0;
             if order != DateOrder::YearFirst && is_best(&DateOrder::YearFirst) && could_lead {
                 doubt +=
                     ", and if the year is first, set date_order = \"year-first\" under [extractor]";
@@ -180,106 +195,6 @@ impl Decision {
 fn words(profile: &Profile) -> Decision {
     let is_text = profile.count(|shape| shape == Shape::Sentence) * 4 >= profile.count(|_| true);
     Decision::new(if is_text { ColumnType::Text } else { ColumnType::Keyword }, Reading::AsWritten)
-}
-
-fn is_number(shape: Shape) -> bool {
-    matches!(shape, Shape::Number { .. })
-}
-
-fn is_date(shape: Shape) -> bool {
-    matches!(shape, Shape::Date(_))
-}
-
-fn marks(shape: Shape) -> Option<Marks> {
-    if let Shape::Number { marks, .. } = shape { Some(marks) } else { None }
-}
-
-/// Whether at least half of its values are so.
-fn is_mostly(profile: &Profile, is_wanted: fn(Shape) -> bool) -> bool {
-    let wanted = profile.count(is_wanted);
-    wanted > 0 && wanted * 2 >= profile.count(|shape| shape != Shape::Missing)
-}
-
-/// Whether it has digits that would lose something as numbers, or numbers that are only codes.
-fn is_identifier(name: &str, profile: &Profile) -> bool {
-    let has = |is_wanted: fn(Shape) -> bool| profile.count(is_wanted) > 0;
-    let is_bare =
-        |shape| matches!(shape, Shape::Number { marks: Marks::None, unit: Unit::None, .. });
-    if names::is_identifier(name) {
-        // A table with gaps comes out of pandas with `12.0` for 12.
-        let is_padded = |shape| {
-            let is_pointed = marks(shape) == Some(Marks::Decimal(DecimalMark::Point));
-            is_pointed
-                && matches!(shape, Shape::Number { is_whole: true, .. })
-                && name.ends_with("id")
-        };
-        return profile
-            .count(|shape| shape != Shape::Missing && !is_bare(shape) && !is_padded(shape))
-            > 0;
-    }
-    let is_quantity = has(|shape| match shape {
-        Shape::Number { marks, unit, is_whole } => {
-            !is_whole || unit != Unit::None || matches!(marks, Marks::Decimal(_) | Marks::Either(_))
-        }
-        _ => false,
-    });
-    let is_exact = has(|shape| shape == Shape::Digits || marks(shape) == Some(Marks::LeadingZero));
-    let codes = profile.count(|shape| shape == Shape::Code);
-    let has_codes = codes > 1 && codes * 5 > profile.count(|_| true);
-    !is_mostly(profile, is_date) && !is_quantity && (is_exact || has_codes)
-}
-
-/// `no` may be Norway and `F` a grade, so such words count only as a pair, with no others.
-fn is_boolean(profile: &Profile) -> bool {
-    let values = profile.count(|shape| shape != Shape::Missing);
-    let is_pair = |pair| {
-        let counts = [false, true].map(|one| profile.count(|own| own == Shape::Boolean(one, pair)));
-        counts[0] > 0 && counts[1] > 0 && counts[0] + counts[1] == values
-    };
-    is_mostly(profile, |shape| matches!(shape, Shape::Boolean(_, ..SURE_PAIRS)))
-        || profile
-            .shapes
-            .iter()
-            .any(|(own, _)| matches!(own, Shape::Boolean(_, pair) if is_pair(*pair)))
-}
-
-/// The commonest, where numbers without one count for a currency.
-fn unit(profile: &Profile) -> Unit {
-    let of = |shape| if let Shape::Number { unit, .. } = shape { Some(unit) } else { None };
-    let count = |unit| profile.count(|shape| of(shape) == Some(unit));
-    let weight = |unit: &Unit| match unit {
-        Unit::Currency(_) => count(*unit) + count(Unit::None),
-        _ => count(*unit),
-    };
-    let units = profile.shapes.iter().rev().filter_map(|(shape, _)| of(*shape));
-    units.max_by_key(weight).unwrap_or(Unit::None)
-}
-
-fn mark_counts(profile: &Profile) -> [u64; 2] {
-    [DecimalMark::Point, DecimalMark::Comma]
-        .map(|mark| profile.count(|shape| marks(shape) == Some(Marks::Decimal(mark))))
-}
-
-fn own_mark(profile: &Profile) -> Option<DecimalMark> {
-    match mark_counts(profile) {
-        [0, 0] => None,
-        [points, commas] if points >= commas => Some(DecimalMark::Point),
-        _ => Some(DecimalMark::Comma),
-    }
-}
-
-fn order_counts(profile: &Profile) -> [u64; 3] {
-    [0, 1, 2].map(|at| profile.count(|shape| matches!(shape, Shape::Date(one) if one.fits[at])))
-}
-
-/// The one in which most of its dates can be read. The year is first only if it must be.
-fn own_order(profile: &Profile) -> Option<DateOrder> {
-    match order_counts(profile) {
-        [day, month, year] if year > day.max(month) => Some(DateOrder::YearFirst),
-        [day, month, _] if day > month => Some(DateOrder::DayFirst),
-        [day, month, _] if month > day => Some(DateOrder::MonthFirst),
-        _ => None,
-    }
 }
 
 fn unanimous<T: PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {

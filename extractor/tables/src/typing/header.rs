@@ -10,6 +10,9 @@ use crate::values::{Value, trimmed};
 /// What is kept of a header.
 const MAX_HEADER_BYTES: usize = 200;
 
+/// More rows above an empty one, as wide as those below it, are rather a table of their own.
+const MAX_TITLE_ROWS: usize = 3;
+
 /// Positions among the first rows that are not empty.
 pub(super) struct Layout {
     /// `None` for a table without a header.
@@ -21,6 +24,8 @@ pub(super) struct Layout {
 }
 
 struct Row {
+    /// An empty row is above it.
+    is_after_gap: bool,
     texts: Vec<String>,
     values: Vec<Value>,
     filled: usize,
@@ -59,7 +64,7 @@ pub(super) fn find(held: &[HeldRow]) -> Layout {
         doubtful.push(first_data);
         first_data += 1;
     }
-    let is_below_groups = |at: usize| at > 0 && held[at - 1].number + 1 == held[at].number;
+    let is_below_groups = |at: usize| at > 0 && !rows[at].is_after_gap;
     let headers = header.map(|at| match is_below_groups(at) && rows[at - 1].filled > 1 {
         true => with_groups(&rows[at].texts, &rows[at - 1].texts),
         false => rows[at].texts.clone(),
@@ -109,12 +114,13 @@ impl Row {
 
 impl Top {
     fn new(held: &[HeldRow]) -> Self {
-        let row = |held: &HeldRow| {
-            let values: Vec<_> = held.cells.iter().map(Value::of).collect();
+        let row = |(at, row): (usize, &HeldRow)| {
+            let is_after_gap = at > 0 && row.number > held[at - 1].number.saturating_add(1);
+            let values: Vec<_> = row.cells.iter().map(Value::of).collect();
             let filled = values.iter().filter(|value| **value != Value::Blank).count();
-            Row { texts: held.cells.iter().map(text_of).collect(), values, filled }
+            Row { is_after_gap, texts: row.cells.iter().map(text_of).collect(), values, filled }
         };
-        let rows: Vec<Row> = held.iter().map(row).collect();
+        let rows: Vec<Row> = held.iter().enumerate().map(row).collect();
         let typical = |column: usize| {
             let values = rows[rows.len() / 2..].iter().filter_map(|row| row.values.get(column));
             let values = values.filter(|value| !matches!(value, Value::Blank | Value::Missing));
@@ -179,7 +185,21 @@ impl Top {
             texts.next().is_some_and(is_year) && texts.clone().count() > 1 && !texts.any(is_year)
         };
         let years = (0..self.typical.len()).filter(|column| is_year_above_others(*column)).count();
+        if (names, values) == (0, 0) {
+            return !self.has_recurring_value(at);
+        }
         names >= values || (years == values && self.rows[at].filled > values)
+    }
+
+    /// Among nothing but words, a first row is data if one of its words comes again and again.
+    fn has_recurring_value(&self, at: usize) -> bool {
+        let own = &self.rows[at].texts;
+        let is_repeat =
+            |row: &Row| row.texts.iter().zip(own).all(|(a, b)| a.eq_ignore_ascii_case(b));
+        let others: Vec<_> = self.rows[at..].iter().filter(|row| !is_repeat(row)).collect();
+        own.iter().enumerate().filter(|(_, text)| !text.is_empty()).any(|(column, text)| {
+            others.iter().filter(|row| row.texts.get(column) == Some(text)).count() > 2
+        })
     }
 
     /// Whether `next` is the header, and the rows from `start` up to it only introduce the table.
@@ -204,7 +224,9 @@ impl Top {
         let names_most = matches!(self.names_and_values(next), (names, 0) if names * 2 > typed);
         // Under a header with a gap, such as that of an index, words may be data that does not fit.
         let is_surpassed = |other: &Row| adds(other) > 0 || is_label(other);
-        names_most && !is_label(row) && above.iter().all(is_surpassed)
+        let is_set_apart =
+            row.is_after_gap && !self.rows[next + 1].is_after_gap && above.len() <= MAX_TITLE_ROWS;
+        names_most && !is_label(row) && (is_set_apart || above.iter().all(is_surpassed))
     }
 
     /// Whether a row has only short words such as `kg`, and those only above numbers and dates.

@@ -1,12 +1,13 @@
 //! Makes typed rows of the cells of any format, in two passes.
 //!
 //! The `survey` finds each sheet's `header`, tells the `body` from totals and notes, and keeps a
-//! `profile` of each column. From that comes the `decision` on its `reading`, by which the second
-//! pass can `emit` rows.
+//! `profile` of each column. From that `evidence` comes the `decision` on its `reading`, by which
+//! the second pass can `emit` rows.
 
 mod body;
 mod decision;
 mod emit;
+mod evidence;
 mod header;
 mod names;
 mod profile;

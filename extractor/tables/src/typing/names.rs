@@ -57,27 +57,21 @@ fn starts_word(word: &[char], at: usize) -> bool {
         && (is_lower(at - 1) || (is_lower(at + 1) && is_lower(at + 2)))
 }
 
-/// Whether a column's name says that its digits are no quantity.
+/// Whether a column's name says that its digits are no quantity, although they may be counted up.
 pub(super) fn is_identifier(name: &str) -> bool {
-    const ENDS: &[&str] = &[
-        "id",
-        "code",
-        "zip",
-        "zipcode",
-        "postcode",
-        "plz",
-        "phone",
-        "telephone",
-        "tel",
-        "fax",
-        "version",
-        "sku",
-        "isbn",
-        "ean",
-        "ip",
-        "ssn",
-    ];
-    name.rsplit('_').next().is_some_and(|end| ENDS.contains(&end)) && !name.contains("_of_")
+    is_never_a_number(name) || ends_with(name, &["id", "code", "version", "ip"])
+}
+
+/// These may start with a zero in the next file, which should have the same type.
+pub(super) fn is_never_a_number(name: &str) -> bool {
+    ends_with(name, &["zip", "zipcode", "zip_code", "postcode", "postal_code", "plz"])
+        || ends_with(name, &["phone", "phone_number", "telephone", "fax", "isbn", "ean", "ssn"])
+}
+
+/// `lines_of_code` is no code.
+fn ends_with(name: &str, ends: &[&str]) -> bool {
+    let mut starts = ends.iter().filter_map(|end| name.strip_suffix(end));
+    starts.any(|start| start.is_empty() || (start.ends_with('_') && !start.ends_with("_of_")))
 }
 
 /// Whether a column's name says that it holds dates.

@@ -9,7 +9,7 @@ use super::reading::write_json;
 use super::{Column, Field, HeldRow, Plan, Survey, Table, header, names};
 use crate::tally::Tally;
 use crate::values::is_blank;
-use crate::{Cell, Conventions, DecimalMark, Grid, MAX_COLUMNS, Sheet};
+use crate::{Cell, Conventions, Grid, MAX_COLUMNS, Sheet};
 
 /// Of one file.
 const MAX_TABLES: usize = 256;
@@ -202,18 +202,20 @@ impl SheetSurvey {
         let used: Vec<usize> = (0..body.profiles.len()).filter(is_used).collect();
         let names = names::unique(used.iter().map(|at| header(*at)));
         let profiles = used.iter().map(|at| &body.profiles[*at]);
-        let mark =
-            if self.expects_decimal_commas { DecimalMark::Comma } else { DecimalMark::Point };
-        let context = Context::new(names.iter().zip(profiles), settings, mark, place);
-        let last_named = self.headers.iter().rposition(|header| !header.is_empty());
+
+        let context =
+            Context::new(names.iter().zip(profiles), settings, self.expects_decimal_commas, place);
+        // An index in the first column often has no name.
+        let lacks_name =
+            |at| !self.headers.is_empty() && header(at).is_empty() && used.first() != Some(&at);
         let column = |(position, name): (usize, String)| {
             let profile = &body.profiles[position];
             let Decision { kind, reading, mut doubts, facts } = context.decide(&name, profile);
-            if last_named.is_some_and(|last| position > last)
+            if lacks_name(position)
                 && let Some(values) = profile.tally(|_| true).cite(place)
             {
                 doubts.push(format!(
-                    "it lies past the end of the header, and has {values}; name it, or if a \
+                    "it has no name in the header, but has {values}; name it, or if a \
                      separator has split a value, put that value in quotes"
                 ));
             }

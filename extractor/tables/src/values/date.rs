@@ -3,48 +3,11 @@
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
 
+use super::calendar;
 use crate::DateOrder;
 
 /// Years of two digits lie in the hundred years from this one, as POSIX has it.
 pub(crate) const FIRST_SHORT_YEAR: i32 = 1969;
-
-/// In English, German, French, Spanish, Italian, Portuguese and Dutch.
-const MONTHS: [&str; 12] = [
-    "january januar jänner janvier enero gennaio janeiro januari",
-    "february februar février febrero febbraio fevereiro februari",
-    "march märz mrz mars marzo março maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august août agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember décembre diciembre dicembre dezembro",
-];
-
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday \
-                        montag dienstag mittwoch donnerstag freitag samstag sonntag";
-
-/// With their hours east of Greenwich. CST, IST and BST each name several zones.
-const ZONES: &[(&str, i32)] = &[
-    ("Z", 0),
-    ("UTC", 0),
-    ("GMT", 0),
-    ("CET", 1),
-    ("CEST", 2),
-    ("EET", 2),
-    ("EEST", 3),
-    ("JST", 9),
-    ("EST", -5),
-    ("EDT", -4),
-    ("CDT", -5),
-    ("MST", -7),
-    ("MDT", -6),
-    ("PST", -8),
-    ("PDT", -7),
-];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Moment {
@@ -99,9 +62,16 @@ impl Moment {
 
     /// `text` is trimmed, and its spaces, signs and digits are those of ASCII.
     pub(super) fn parse(text: &str) -> Option<Self> {
+        // Every date has digits in two places, which most codes and names do not.
+        let after_digits = text.bytes().skip_while(|byte| !byte.is_ascii_digit());
+        after_digits.skip_while(u8::is_ascii_digit).find(u8::is_ascii_digit)?;
         let mut text = Scanner(text);
         text.skip_weekday();
         let mut moment = text.day()?;
+        // In `Mar 15 10:30:00`, the 10 is no year.
+        if moment.has_short_year && text.0.starts_with(':') {
+            return None;
+        }
         if !text.0.is_empty() {
             text.0 = text.0.trim_start_matches([' ', ',', '.']);
             let _ = ["T", "t", ":", "at ", "- "].iter().any(|joint| text.eat(joint));
@@ -153,19 +123,13 @@ impl<'a> Scanner<'a> {
 
     fn skip_weekday(&mut self) {
         let mut after = *self;
-        let word = after.word();
-        if word.len() >= 3 && starts_one_of(WEEKDAYS, &word.to_lowercase()) {
+        if calendar::is_weekday(after.word()) {
             self.0 = after.0.trim_start_matches([' ', ',', '.']);
         }
     }
 
     fn part(&mut self) -> Option<Part> {
-        if let Some(digits) = self.digits() {
-            return Some(Part::Digits(digits));
-        }
-        let word = Some(self.word()).filter(|word| word.len() >= 3)?.to_lowercase();
-        let mut months = (1..).zip(MONTHS).filter(|(_, names)| starts_one_of(names, &word));
-        months.next().filter(|_| months.next().is_none()).map(|(month, _)| Part::Month(month))
+        self.digits().map(Part::Digits).or_else(|| calendar::month(self.word()).map(Part::Month))
     }
 
     /// What stands between two parts of a date, without spaces.
@@ -251,7 +215,7 @@ impl<'a> Scanner<'a> {
         self.0 = self.0.trim_ascii_start();
         let named = match self.word() {
             "" | "Uhr" => None,
-            name => Some(ZONES.iter().find(|zone| zone.0.eq_ignore_ascii_case(name))?.1 * 3600),
+            name => Some(calendar::zone(name)?),
         };
         let sign = match () {
             () if self.eat("+") => 1,
@@ -274,10 +238,6 @@ impl<'a> Scanner<'a> {
         let is_valid = named.unwrap_or(0) == 0 && hours <= 14 && minutes < 60;
         is_valid.then_some(Some(sign * (hours * 60 + minutes) * 60))
     }
-}
-
-fn starts_one_of(names: &str, start: &str) -> bool {
-    names.split(' ').any(|name| name.starts_with(start))
 }
 
 fn date(year: Digits, month: i32, day: i32) -> Option<Date> {

@@ -1,5 +1,6 @@
 //! What one cell could be, before its column has decided.
 
+mod calendar;
 mod date;
 mod number;
 
@@ -120,7 +121,7 @@ impl Value {
         match memchr::memchr_iter(b' ', text.as_bytes()).take(6).count() {
             _ if text.len() > MAX_KEYWORD_BYTES => Self::Sentence,
             0 if has_digit(text) => Self::Code,
-            6 => Self::Sentence,
+            6 if text.len() > 50 => Self::Sentence,
             // Chinese and Japanese have no spaces.
             _ if text.len() > 60 && text.contains(['。', '，', '、']) => Self::Sentence,
             _ => Self::Words,
@@ -155,7 +156,8 @@ pub(crate) fn trimmed(text: &str) -> &str {
         return text;
     }
     text.trim_matches(|char: char| {
-        char.is_whitespace() || matches!(char, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+        char.is_whitespace()
+            || matches!(char, '\0' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
     })
 }
 

@@ -1,0 +1,127 @@
+use serde_json::{Value, json};
+use xerj_tables::{ColumnType, Conventions, DateOrder, DecimalMark};
+
+use crate::{Read, csv, read_with};
+
+/// A table whose column `v` has these values, with bars between them.
+fn column_with(values: &str, conventions: Conventions) -> Read {
+    let rows: String = values.split('|').map(|value| format!("x\t{value}\n")).collect();
+    read_with("a.tsv", format!("k\tv\n{rows}"), conventions)
+}
+
+#[track_caller]
+fn check(values: &str, expected: Value, remark: &[&str]) {
+    let table = column_with(values, Conventions::default());
+    assert_eq!(table.column("v"), expected, "{values}");
+    table.assert_remark(remark);
+}
+
+#[test]
+fn numbers_are_read_in_their_column_s_spelling() {
+    check("1.234,5|1.234|-0,5", json!([1234.5, 1234.0, -0.5]), &[]);
+    check("1,234.5|1,234|.5|12,34,567", json!([1234.5, 1234.0, 0.5, 1234567.0]), &[]);
+    check("1\u{a0}234,5|1 000|1'000|1,125", json!([1234.5, 1000.0, 1000.0, 1.125]), &[]);
+    check("1.234.567|1.234", json!([1234567, 1234]), &[]);
+    check("(5)|\u{2212}6|7-|+8|  9 |１２|12.0", json!([-5, -6, -7, 8, 9, 12, 12]), &[]);
+    check("$1,200.50|-$3|($4.00)|5", json!([1200.5, -3.0, -4.0, 5.0]), &[]);
+    check("12,50 €|3,- €", json!([12.5, 3.0]), &[]);
+    check("1.5E+3|2e-2|1.250e1", json!([1500.0, 0.02, 12.5]), &[]);
+    check("0.1234567890123456789|3", json!([0.12345678901234568, 3.0]), &[]);
+    check("1|n/a|-|NULL|NaN||2", json!([1, null, null, null, null, null, 2]), &[]);
+    check("12 kg|3 kg", json!([12, 3]), &[]);
+    check("12%|7.5 %", json!([12.0, 7.5]), &["12% is read as 12"]);
+}
+
+#[test]
+fn identifiers_stay_as_they_are_written() {
+    for values in [
+        "12345|00501",
+        "1|12345678901234567890",
+        "+4915112345678|+4722334455",
+        "192.168.100.200|172.116.254.101",
+        "1.2.10|1.2.11",
+        "12E345|77E123",
+        "100|200|300|A17|B22",
+        "NA|NO|SE",
+        "Mar 15 10:30:00|Mar 16 11:00:00",
+    ] {
+        check(values, values.split('|').collect(), &[]);
+    }
+    let table = csv("version,zip,id\n1.10,10115,=\"007\"\n1.1,20095,8\n");
+    assert_eq!(table.rows[0], json!({"version": "1.10", "zip": "10115", "id": "007"}));
+}
+
+#[test]
+fn a_value_that_does_not_fit_is_kept_and_reported() {
+    check(
+        "1|about 2|3|#DIV/0!|5",
+        json!([1, "about 2", 3, "#DIV/0!", 5]),
+        &["column `v`", "`about 2` (line 3) and 1 more"],
+    );
+    check("$1|$2|€3", json!([1, 2, "€3"]), &["`€3`"]);
+    check("1.5|2.5|3,5", json!([1.5, 2.5, "3,5"]), &["`3,5`"]);
+    check(
+        "2024-02-28|2024-02-30|2024-03-01",
+        json!(["2024-02-28", "2024-02-30", "2024-03-01"]),
+        &["line 3"],
+    );
+    let late = format!("{}0.5", "1|".repeat(5000));
+    let table = column_with(&late, Conventions::default());
+    assert_eq!(table.survey.tables[0].columns[1].kind, ColumnType::Double);
+    assert_eq!(table.survey.tables[0].columns[1].examples, ["1.0"]);
+}
+
+#[test]
+fn truth_values_need_more_than_one_word_that_could_be() {
+    check("TRUE|false", json!([true, false]), &[]);
+    check("Yes|no|n/a", json!([true, false, null]), &[]);
+    check("yes|no|maybe", json!(["yes", "no", "maybe"]), &[]);
+    check("F|F", json!(["F", "F"]), &[]);
+}
+
+#[test]
+fn dates_become_iso_8601() {
+    let days = "2024-03-15|2024/3/15|15.03.2024|15. März 2024|15 Mar 2024|March 15th, 2024|15MAR2024|\
+                Fri, 15 Mar 2024|2024年3月15日|15 de marzo de 2024|2024-03-15 00:00:00";
+    check(days, days.split('|').map(|_| "2024-03-15").collect(), &[]);
+    let times = "2024-03-15 14:30|3/15/2024 2:30 PM|20240315T143000|March 15, 2024 at 2:30pm";
+    check(times, times.split('|').map(|_| "2024-03-15T14:30:00").collect(), &[]);
+    let zoned = "2024-03-15T14:30:00Z|2024-03-15 20:00:00+05:30|15/Mar/2024:09:30:00 -0500|\
+                 2024-03-15 15:30 CET|2024-03-15 14:30:00.000+00|2024-03-15T15:30+01:00[Europe/Oslo]";
+    check(zoned, zoned.split('|').map(|_| "2024-03-15T14:30:00Z").collect(), &[]);
+    check("1/13/2024 12:05 AM", json!(["2024-01-13T00:05:00"]), &[]);
+    check("01/02/2024|13/02/2024", json!(["2024-02-01", "2024-02-13"]), &[]);
+    check("15-Mar-24|1-Apr-99", json!(["2024-03-15", "1999-04-01"]), &["1969 to 2068"]);
+}
+
+#[test]
+fn what_is_open_is_not_guessed_silently() {
+    let open = "01/02/2024|03/04/2024";
+    check(open, open.split('|').collect(), &["column `v`", "`01/02/2024` (line 2)", "date_order"]);
+    check("01.02.2024", json!(["2024-02-01"]), &["assumed", "date_order"]);
+    check("24/03/15", json!(["2015-03-24"]), &["year-first"]);
+    check("1.234|5", json!([1.234, 5.0]), &["`1.234` (line 2)", "decimal_mark"]);
+    check("1,234|5", json!([1234, 5]), &["`1,234` (line 2)", "decimal_mark"]);
+    check("45366|45383", json!([45366, 45383]), &[]);
+    csv("day,n\n45366,1\n45383,2\n").assert_remark(&["count of days"]);
+    assert_eq!(csv("k;v\na;1.125\n").column("v"), json!([1.125]));
+    assert_eq!(csv("k;v\na;1,125\n").column("v"), json!([1.125]));
+}
+
+#[test]
+fn other_columns_and_then_the_settings_settle_what_is_open() {
+    let table = csv("a;b;c;d\n1.234;0,5;01/02/2024;01/13/2024\n");
+    assert_eq!(table.rows, [json!({"a": 1234, "b": 0.5, "c": "2024-01-02", "d": "2024-01-13"})]);
+    table.assert_remark(&[]);
+    let (date_order, decimal_mark) = (Some(DateOrder::MonthFirst), Some(DecimalMark::Comma));
+    for (values, expected) in [
+        ("01/02/2024", json!(["2024-01-02"])),
+        ("01/02/2024|13/02/2024", json!(["2024-02-01", "2024-02-13"])),
+        ("1.234", json!([1234])),
+        ("1.234|1.5", json!([1.234, 1.5])),
+    ] {
+        let table = column_with(values, Conventions { date_order, decimal_mark });
+        assert_eq!(table.column("v"), expected);
+        table.assert_remark(&[]);
+    }
+}

@@ -74,9 +74,11 @@ fn regularity(records: &[Vec<String>]) -> Option<f64> {
 fn is_column_of_numbers(sample: &[u8]) -> bool {
     let lines = records(sample, NO_SEPARATOR);
     let mut lines = lines.iter().flatten();
+    let is_name = |line: &String| {
+        !line.starts_with('#') && !line.bytes().any(|byte| SEPARATORS.contains(&byte))
+    };
     let is_value = |line: &String| {
         !matches!(Value::of(&Cell::Text(line.into())), Value::Code | Value::Words | Value::Sentence)
     };
-    lines.next().is_some_and(|name| !name.bytes().any(|byte| SEPARATORS.contains(&byte)))
-        && lines.all(is_value)
+    lines.next().is_some_and(is_name) && lines.all(is_value)
 }

@@ -51,7 +51,10 @@ fn claims_array(input: &Input<'_>) -> bool {
             skip_filler(&mut window)?;
         }
         // An array on each line is JSON Lines, but not of objects.
-        Ok(window.ahead().strip_prefix(b"]").is_none_or(|rest| rest.trim_ascii().is_empty()))
+        Ok(window
+            .ahead()
+            .strip_prefix(b"]")
+            .is_none_or(|rest| !rest.trim_ascii().starts_with(b"[")))
     };
     head(input, b'[').is_some_and(|head| has_only_objects(&head).unwrap_or(false))
 }

@@ -4,7 +4,7 @@ use xerj_input::Result;
 
 use super::body::Body;
 use super::decision::{Context, Decision};
-use super::profile::Profile;
+use super::profile::{Profile, Shape};
 use super::reading::write_json;
 use super::{Column, Field, HeldRow, Plan, Survey, Table, header, names};
 use crate::tally::Tally;
@@ -65,7 +65,7 @@ impl Surveyor {
         body.finish();
         let place = if self.is_text { "line" } else { "row" };
         let mut remarks = sheet.remarks(&body, place);
-        if body.row_count > 0 {
+        if body.row_count > 0 && !sheet.is_prose(&body) {
             let (columns, fields) = sheet.columns(&mut body, self.conventions, place, &mut remarks);
             let Body { row_count, left_out, .. } = body;
             self.survey.tables.push(Table { sheet: sheet.name.clone(), columns, row_count });
@@ -165,6 +165,18 @@ impl SheetSurvey {
         body
     }
 
+    /// Whether it is a workbook's sheet of notes: one column of words, under no name.
+    fn is_prose(&self, body: &Body) -> bool {
+        let is_words = |shape| matches!(shape, Shape::Words | Shape::Sentence);
+        let mut headers = self.headers.iter().filter(|header| !header.is_empty());
+        let counts = body.profiles.iter().map(|own| (own.count(is_words), own.count(|_| true)));
+        !self.name.is_empty()
+            && body.row_count < TOP_ROWS as u64
+            && headers.next().is_some_and(|first| first.split(' ').count() > 2)
+            && headers.next().is_none()
+            && counts.filter(|(_, all)| *all > 0).eq([(body.row_count, body.row_count)])
+    }
+
     fn remarks(&self, body: &Body, place: &str) -> Vec<String> {
         let too_wide = format!("columns past the first {MAX_COLUMNS} are text only");
         let remarks = [
@@ -237,5 +249,35 @@ impl SheetSurvey {
             (Column { name, header, kind, examples, remark }, Field { position, key, reading })
         };
         used.iter().copied().zip(names).map(column).unzip()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ColumnType;
+
+    fn survey(sheets: &[&[Cell<'_>]]) -> Survey {
+        let mut surveyor = Surveyor::new(Conventions::default(), false);
+        for cells in sheets {
+            surveyor.sheet(Sheet { name: "Sheet", columns: None }).unwrap();
+            (1..).zip(cells.chunks(1)).for_each(|(number, row)| surveyor.row(number, row).unwrap());
+        }
+        surveyor.finish()
+    }
+
+    #[test]
+    fn whole_floats_are_long_and_a_sheet_of_notes_is_no_table() {
+        let notes =
+            ["Exported from the ledger", "Ask Ada first"].map(|text| Cell::Text(text.into()));
+        let tables = survey(&[&notes, &[Cell::Text("n".into()), Cell::Float(3.0)]]).tables;
+        assert_eq!((tables.len(), tables[0].columns[0].kind), (1, ColumnType::Long));
+    }
+
+    #[test]
+    fn tables_past_the_limit_are_reported() {
+        let sheet: &[_] = &[Cell::Text("n".into()), Cell::Integer(1)];
+        let survey = survey(&[sheet; MAX_TABLES + 2]);
+        assert_eq!((survey.tables.len(), survey.remarks.len()), (MAX_TABLES, 1));
     }
 }

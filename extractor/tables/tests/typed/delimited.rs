@@ -66,6 +66,7 @@ fn a_row_past_the_limit_costs_only_itself() {
 #[test]
 fn commas_in_values_are_not_taken_for_the_separator() {
     assert_eq!(csv("amount\n12,5\n7,25\n").column("amount"), json!([12.5, 7.25]));
+    assert_eq!(csv("# x y\n1,5\n2,7\n").column("column_2"), json!([5, 7]));
     assert_eq!(csv("a;1,5\nb;2,5\n").column("column_2"), json!([1.5, 2.5]));
     assert_eq!(csv("n,tags\n1,a;b;c\n2,d;e;f\n").column("n"), json!([1, 2]));
     assert_eq!(csv("name\nAda\nDoe, J\nBob\nCy\n").rows.len(), 4);
@@ -77,7 +78,7 @@ fn prose_logs_and_code_are_no_tables() {
         ("a.txt", "Well, we met\nThen, we left\nSo, that is all\n"),
         (
             "a.txt",
-            "2024-03-15 10:00:00,123 INFO a\n2024-03-15 10:00:01,456 INFO b\n2024-03-15 10:00:02,789 INFO c\n",
+            "2024-03-15 10:00:00,123 a\n2024-03-15 10:00:01,456 b\n2024-03-15 10:00:02,789 c\n",
         ),
         ("Makefile", "all:\tone\nb:\t1\nc:\t2\n"),
         ("script", "f(a, b)\nf(c, 1)\nf(d, 2)\n"),

@@ -15,6 +15,7 @@ fn objects_are_flattened_and_keys_may_come_late() {
         ("a.jsonl", format!("{first}\r\n\r\n{second}"), [1, 3]),
         ("a.json", format!("{first}\n{second}\n"), [1, 2]),
         ("a.json", format!("// note\n[\n  {first},\n\n  {second},\n]\n"), [3, 5]),
+        ("a.json", format!("```json\n[{first},{second}]\n```\n"), [2, 2]),
         ("data", format!("[{first},{second}]"), [1, 1]),
     ] {
         let table = read(name, text);

@@ -76,8 +76,10 @@ fn a_header_may_have_numbers_gaps_and_groups() {
 
 #[test]
 fn names_are_unique_and_in_snake_case() {
-    let header = "Unit Price,unitPrice,UNIT_PRICE_2,HTTPStatus,userIDs,Größe (m²),都市,Tax %,ax_path,_id,a.b";
-    let names = "unit_price unit_price_3 unit_price_2 http_status user_ids größe_m2 都市 tax_percent ax_path_2 id a_b";
+    let header = "Unit Price,unitPrice,UNIT_PRICE_2,HTTPStatus,userIDs,\
+                  Größe (m²),都市,Tax %,ax_path,_id,a.b";
+    let names = "unit_price unit_price_3 unit_price_2 http_status user_ids \
+                 größe_m2 都市 tax_percent ax_path_2 id a_b";
     assert_eq!(csv(&format!("{header}\n{}5\n", "7,".repeat(10))).names().join(" "), names);
 }
 

@@ -53,7 +53,9 @@ impl Render for MapRequest {
         let lines = reply.hits.iter().map(|hit| vec![main_file(hit, folders)]);
         let (lines, shown) = listing::fit(lines, room.saturating_sub(size(&body)));
         body.extend(lines);
-        if (shown as u64) < reply.total {
+        // More room shows no more of a folder that has tables and no source code.
+        let is_of_tables = reply.hits.is_empty() && !summary.datasets.is_empty();
+        if (shown as u64) < reply.total && !is_of_tables {
             let asked = self.max_tokens.map_or(USUAL_BYTES, |_| budget);
             let more =
                 reader.more_tokens(asked).map(|argument| format!("{argument} for more, or "));

@@ -14,7 +14,7 @@ use super::shape::{is_large, is_too_wide, readings, shape_of, shape_term, sorted
 use crate::{Result, Snapshot};
 
 /// The most datasets of one folder that get an index.
-pub const MAX_DATASETS: usize = 32;
+const MAX_DATASETS: usize = 32;
 
 /// The datasets of a folder.
 #[derive(Clone, Debug, Default, PartialEq)]

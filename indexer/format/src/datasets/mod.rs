@@ -13,7 +13,7 @@ mod rows;
 mod shape;
 
 pub use self::fields::{PATH_FIELD, TABLE_COLUMN, mapping, namespace, word_fields};
-pub use self::grouping::{Datasets, MAX_DATASETS};
+pub use self::grouping::Datasets;
 pub use self::naming::unused_name;
 pub use self::records::TableRecord;
 pub(crate) use self::rows::operations;

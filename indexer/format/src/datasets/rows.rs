@@ -22,9 +22,6 @@ use crate::mapped::{ID_COLUMN, boolean_term, term_prefix};
 use crate::schema::{FIELDS, Kind, sort_key};
 use crate::{FormatError, Result};
 
-/// The positions between two values of a list, as in a mapping.
-const POSITION_GAP: u32 = 100;
-
 /// Unless the change clears its path, what is added is first deleted by a key of its own.
 pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec<Operation>> {
     let Rows { table: Some(table), offset, rows } = rows else { return Ok(Vec::new()) };
@@ -66,7 +63,7 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
             serde_json::from_str(&record.values).map_err(FormatError::record)?;
         for (position, column) in columns.iter().enumerate() {
             if let Some(value) = values.get(column.name.as_str()) {
-                indexed.add_cell(position, column.r#type(), value)?;
+                indexed.add_cell(position, column.r#type(), value.get());
             }
         }
         indexed.add_keyword(PATH_FIELD, path);
@@ -96,21 +93,13 @@ struct Indexed<'a> {
 }
 
 impl Indexed<'_> {
-    fn add_cell(&mut self, position: usize, kind: ColumnType, cell: &RawValue) -> Result<()> {
-        let list: Vec<&RawValue>;
-        let mut values = std::slice::from_ref(&cell);
-        if cell.get().starts_with('[') {
-            list = serde_json::from_str(cell.get()).map_err(FormatError::record)?;
-            values = &list;
+    fn add_cell(&mut self, position: usize, kind: ColumnType, json: &str) {
+        self.add_typed(position, kind, json);
+        if readings(kind, self.is_large).contains(&ColumnType::Text)
+            && let Some(text) = text_of(json)
+        {
+            self.add_string(position, longest_keyword(kind), &text);
         }
-        for value in values {
-            self.add_typed(position, kind, value.get());
-        }
-        if kind != ColumnType::Empty && readings(kind, self.is_large).contains(&ColumnType::Text) {
-            let texts = values.iter().filter_map(|value| text_of(value.get()));
-            self.add_strings(position, longest_keyword(kind), texts.collect());
-        }
-        Ok(())
     }
 
     /// What does not fit its column is a string, which fails to parse here because of its quotes.
@@ -139,23 +128,16 @@ impl Indexed<'_> {
         }
     }
 
-    fn add_strings(&mut self, position: usize, longest: usize, mut texts: Vec<Cow<'_, str>>) {
-        let (words, mut count, mut start) = (Slot::Words.number(position), 0, 0_u32);
-        for text in &texts {
-            let positions = Analyser::Standard.tokens(text, &mut |token| {
-                count += 1;
-                self.add_term(words, token.term, start + token.position);
-            });
-            // tantivy's positions are 32 bits, and it adds to them.
-            start = (start + positions + POSITION_GAP).min(1 << 30);
+    fn add_string(&mut self, position: usize, longest: usize, text: &str) {
+        let (words, mut count) = (Slot::Words.number(position), 0);
+        Analyser::Standard.tokens(text, &mut |token| {
+            count += 1;
+            self.add_term(words, token.term, token.position);
+        });
+        self.add_integer(words, count);
+        if text.len() <= longest || text.encode_utf16().nth(longest).is_none() {
+            self.add_keyword(Slot::Keyword.number(position), text);
         }
-        if !texts.is_empty() {
-            self.add_integer(words, count);
-        }
-        texts.retain(|text| text.len() <= longest || text.encode_utf16().nth(longest).is_none());
-        texts.sort_unstable();
-        texts.dedup();
-        texts.iter().for_each(|text| self.add_keyword(Slot::Keyword.number(position), text));
     }
 
     fn add_keyword(&mut self, number: u32, keyword: &str) {
@@ -177,6 +159,40 @@ fn text_of(json: &str) -> Option<Cow<'_, str>> {
     match json.strip_prefix('"') {
         Some(_) if json.contains('\\') => serde_json::from_str(json).ok().map(Cow::Owned),
         Some(rest) => rest.strip_suffix('"').map(Cow::Borrowed),
-        None => (!json.starts_with(['[', '{', 'n'])).then_some(json.into()),
+        None => Some(json.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tantivy::IndexWriter;
+    use xerj_proto::{Column, Row, Table};
+
+    use super::*;
+    use crate::{Snapshot, schema};
+
+    #[test]
+    fn rows_that_come_twice_are_there_once() {
+        let folder = tempfile::tempdir().unwrap();
+        schema::create_index(folder.path()).unwrap();
+        let index = schema::open_for_writing(folder.path()).unwrap();
+        let mut writer: IndexWriter<Document> = index.writer_with_num_threads(1, 16 << 20).unwrap();
+        let column =
+            Column { name: "n".into(), r#type: ColumnType::Long.into(), ..Column::default() };
+        let table = Table { columns: vec![column], row_count: 4, ..Table::default() };
+        for offset in [0, 0, 2, 2] {
+            let row = |n| Row { number: n + 2, values: format!(r#"{{"n":{n}}}"#) };
+            let rows = (offset..offset + 2).map(row).collect();
+            let rows = Rows { table: Some(table.clone()), offset, rows };
+            writer.run(operations("a#b.csv", rows, false).unwrap()).unwrap();
+        }
+        writer.commit().unwrap();
+
+        let snapshot = Snapshot::open(folder.path()).unwrap();
+        let dataset = &snapshot.datasets().unwrap().indexed[0];
+        assert_eq!((dataset.table_count, dataset.row_count), (1, 4));
+        let last = snapshot.row(snapshot.find_row("a#b.csv#0.4").unwrap().unwrap()).unwrap();
+        assert_eq!(last.source, r#"{"n":3,"ax_path":"a#b.csv","ax_locator":"line 5"}"#);
+        assert_eq!(snapshot.find_row("a#b.csv#0.5").unwrap(), None);
     }
 }

@@ -1,6 +1,6 @@
 //! A file whose text is taken out of its format, such as a PDF.
 
-use xerj_documents::{Document, Format};
+use xerj_documents::{Document, Flaw, Format};
 use xerj_input::{Input, Result};
 use xerj_proto::{Content, NoteKind, Place};
 
@@ -32,8 +32,12 @@ pub(crate) fn read(
         first.language = language.name().to_owned();
         definitions.read(language, code.as_deref(), &mut first, changes);
     }
-    if document.is_damaged {
-        changes.note(NoteKind::Junk, "it is damaged, and indexed as far as it is whole".into());
+    if let Some(flaw) = document.flaw {
+        let reason = match flaw {
+            Flaw::Damaged => "it is damaged, and indexed as far as it is whole",
+            Flaw::Scanned => "it is a scan, or little more than pictures",
+        };
+        changes.note(NoteKind::Junk, reason.into());
     }
     for omission in document.omissions {
         changes.note(NoteKind::Remark, omission);

@@ -130,19 +130,26 @@ impl Extractor {
         let mut changes = Changes::new(lease, delivery, pulse, &self.stage);
         let mut definitions =
             Definitions { reader: &mut self.reader, settings: &self.stage.settings };
-        match (document, table) {
+        let is_read = match (document, table) {
             (Some(format), _) => {
-                guarded(|| document::read(format, &input, &mut definitions, &mut changes))?
-            }
-            (_, Some(format)) if !format.is_text => {
-                guarded(|| workbook::read(format, &input, &mut changes))?
-            }
-            _ => {
-                let format = table.map(|format| format.name);
-                if text::read(lease, &input, format, &mut definitions, &mut changes)?.is_none() {
-                    return skip(NoteKind::PrivateKey, "a private key");
+                match guarded(|| document::read(format, &input, &mut definitions, &mut changes)) {
+                    // Such as a notebook with the marks of a merge conflict, which grep should find.
+                    Err(reason @ Unreadable::Damaged(_)) if is_text && format.name != "pdf" => {
+                        changes.note(NoteKind::Junk, format!("{reason}; it is indexed as text"));
+                        false
+                    }
+                    read => read.map(|()| true)?,
                 }
             }
+            (_, Some(format)) if !format.is_text => {
+                guarded(|| workbook::read(format, &input, &mut changes)).map(|()| true)?
+            }
+            _ => false,
+        };
+        let format = table.map(|format| format.name);
+        if !is_read && text::read(lease, &input, format, &mut definitions, &mut changes)?.is_none()
+        {
+            return skip(NoteKind::PrivateKey, "a private key");
         }
         if let Some(format) = table {
             rows::read(format, &input, &self.stage.settings, &mut changes)?;

@@ -25,11 +25,20 @@ pub struct Document {
     pub markup: Option<String>,
     /// What of it is not in `text`, and why.
     pub omissions: Vec<String>,
-    /// Damage is the cause of an omission, so the file counts as junk although its text is kept.
-    pub is_damaged: bool,
+    /// Why it counts as unreadable, although what text it has is kept.
+    pub flaw: Option<Flaw>,
     line_count: u32,
     /// The attachment or chapter that is being written.
     part: String,
+}
+
+/// What keeps much of a document from being read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Flaw {
+    /// Parts of it are lost.
+    Damaged,
+    /// All or nearly all of it is pictures.
+    Scanned,
 }
 
 /// Where a person finds some lines. Numbers count from 1, and are 0 where they do not apply.
@@ -129,10 +138,10 @@ impl Document {
     ) -> Result<()> {
         let inner = joined(&self.part, part);
         let (outer, title) = (std::mem::replace(&mut self.part, inner), self.title.take());
-        let was_damaged = self.is_damaged;
+        let flaw = self.flaw;
         self.turn_to(Place::default());
         let written = write(self);
-        self.is_damaged = was_damaged;
+        self.flaw = flaw;
         (self.part, self.title) = (outer, title);
         self.turn_to(Place::default());
         written

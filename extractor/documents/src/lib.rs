@@ -13,7 +13,7 @@ mod pdf;
 
 use xerj_input::{Input, Result};
 
-pub use document::{Code, Document, Heading, Place};
+pub use document::{Code, Document, Flaw, Heading, Place};
 
 /// The first that claims an input reads it.
 const FORMATS: &[Format] = &[

@@ -207,12 +207,35 @@ fn a_database_is_followed_while_its_program_has_it_open() {
 }
 
 #[test]
-fn what_is_left_of_a_cut_pdf_is_searched_and_reported() {
+fn what_is_left_of_a_cut_or_scanned_pdf_is_searched_and_reported() {
     let whole = pdf(&["Open the hatch", "Close it"]);
     let end = whole.windows(5).position(|bytes| bytes == b"Close").unwrap();
-    let (node, run) = indexed(&[("cut.pdf", &whole[..end])]);
-    assert!(run.exits(3).stderr.contains("junk: cut.pdf: it is damaged"));
+    let (node, run) =
+        indexed(&[("cut.pdf", &whole[..end]), ("scan.pdf", &pdf(&["Cover", "", "", "", ""]))]);
+    let said = run.exits(3).stderr;
+    assert!(
+        said.contains("junk: cut.pdf: it is damaged")
+            && said.contains("junk: scan.pdf: it is a scan"),
+        "{said}"
+    );
     assert_eq!(first_hit(&node, "grep", json!({"pattern": "hatch"}))["page"], 1);
+}
+
+#[test]
+fn text_that_only_resembles_a_document_is_grepped_as_written() {
+    let files: [(&str, &[u8]); 3] = [
+        ("a.txt", b"From: a@x\nTo: b@x\nSubject: Hi {{ name }}\nReply-To: needle@x\n\nHello\n"),
+        ("b.txt", b"%PDF-1.4 is how a needle starts\n"),
+        ("c.ipynb", b"{\"cells\": [\n<<<<<<< needle\n"),
+    ];
+    let (node, run) = indexed(&files);
+    assert!(run.exits(3).stderr.contains("junk: c.ipynb: it is damaged"));
+    for (path, line) in [("a.txt", 4), ("b.txt", 1), ("c.ipynb", 2)] {
+        assert_eq!(
+            first_hit(&node, "grep", json!({"pattern": "needle", "path": path}))["line"],
+            line
+        );
+    }
 }
 
 #[test]

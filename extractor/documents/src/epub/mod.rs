@@ -61,7 +61,7 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
         return Err(Unreadable::Scanned);
     }
     if missing > 0 {
-        document.is_damaged = true;
+        document.flaw = Some(crate::Flaw::Damaged);
         document.omissions.push(format!("{missing} of its chapters are missing or damaged"));
     }
     document.title = book.title;

@@ -92,6 +92,13 @@ impl<'a> Fields<'a> {
             && ["to", "subject"].iter().all(|name| self.has(name));
         let is_multipart = self.has("mime-version")
             && self.value("content-type").is_some_and(|kind| kind.starts_with(b"multipart/"));
-        was_delivered || was_composed || is_addressed || is_multipart
+        // A template has a placeholder there, and is source code.
+        let has_blanks = ["from", "to", "date", "subject"]
+            .iter()
+            .filter_map(|name| self.value(name))
+            .any(|value| {
+                ["{{", "{%", "${", "<%"].iter().any(|mark| contains(value, mark.as_bytes()))
+            });
+        was_delivered || (!has_blanks && (was_composed || is_addressed || is_multipart))
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use pptx::PPTX;
 fn unless_damaged<T: Default>(read: Result<T>, what: &str, document: &mut Document) -> Result<T> {
     match read {
         Err(reason @ Unreadable::Damaged(_)) => {
-            document.is_damaged = true;
+            document.flaw = Some(crate::Flaw::Damaged);
             omit(format!("{what} could not be read, as {reason}"), document);
             Ok(T::default())
         }
@@ -37,6 +37,7 @@ fn omit_embedded_files(document: &mut Document) {
 }
 
 fn omit_pictures(document: &mut Document) {
+    document.flaw.get_or_insert(crate::Flaw::Scanned);
     omit(Unreadable::Scanned.to_string(), document);
 }
 

@@ -6,7 +6,7 @@ use memchr::memmem;
 use xerj_input::{Result, Unreadable};
 
 use super::page::Drawing;
-use crate::Document;
+use crate::{Document, Flaw};
 
 /// Each costs seconds.
 const MAX_INTRICATE_PAGES: usize = 5;
@@ -80,7 +80,11 @@ impl Losses {
             });
         }
 
-        document.is_damaged |= self.is_cut_short || missing > 0;
+        if self.is_cut_short || missing > 0 {
+            document.flaw = Some(Flaw::Damaged);
+        } else if self.pictures.len() * 5 >= found * 4 {
+            document.flaw = Some(Flaw::Scanned);
+        }
         let omissions = &mut document.omissions;
         if self.is_cut_short {
             omissions.push(format!("{CUT_SHORT}, so text may be too; restore the file"));

@@ -47,7 +47,11 @@ const SIGNATURE: &[u8] = b"%PDF-";
 fn claims(input: &Input<'_>) -> bool {
     let head = input.head();
     if head.starts_with(SIGNATURE) {
-        return true;
+        // A note about the format may start so too.
+        return input.has_extension(&["pdf"])
+            || !xerj_input::is_text(head)
+            || matches!(head.get(b"%PDF-1.4".len()), Some(b'\r' | b'\n'))
+            || memmem::find(head, b" obj").is_some();
     }
     if head.is_empty() || !input.has_extension(&["pdf"]) {
         return false;

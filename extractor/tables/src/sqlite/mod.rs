@@ -13,11 +13,23 @@ use table::{Scan, Table};
 
 pub(crate) const FORMAT: Format = Format { name: "sqlite", is_text: false, claims, read };
 
+const SIGNATURE: &[u8] = b"SQLite format 3\0";
+
+/// Many programs name files of their own `.db`, so only the full name is taken at its word.
 fn claims(input: &Input<'_>) -> bool {
-    input.head().starts_with(b"SQLite format 3\0")
+    input.head().starts_with(SIGNATURE)
+        || (input.has_extension(&["sqlite", "sqlite3"]) && !xerj_input::is_text(input.head()))
 }
 
 fn read(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
+    let Some([high, low, ..]) = input.head().strip_prefix(SIGNATURE) else {
+        return Err(Unreadable::damaged("it has no SQLite header, as if it were encrypted"));
+    };
+    // SQLite takes the missing end of a page for zeros, which make rows. The size 65,536 is 1.
+    let page_bytes = u64::from(*high) << 8 | u64::from(*low) << 16;
+    if !input.path()?.metadata()?.len().is_multiple_of(page_bytes) {
+        return Err(Unreadable::damaged("it ends within a page"));
+    }
     let database = open::open(input, grid)?;
     let mut scan = Scan::new(input, database.bytes);
     let mut virtual_tables = Vec::new();

@@ -98,3 +98,14 @@ fn a_cut_database_is_damaged() {
         assert!(matches!(sample.read(), Err(Unreadable::Damaged(_))));
     }
 }
+
+#[test]
+fn a_database_that_ends_within_a_page_or_has_no_header_is_damaged() {
+    let sample = Sample::new("create table t (n); insert into t values (1), (2)");
+    let whole = fs::read(&sample.path).unwrap();
+    fs::write(&sample.path, &whole[..whole.len() - 3]).unwrap();
+    assert!(matches!(sample.read(), Err(Unreadable::Damaged(_))));
+    let input = Input::of_bytes("a.sqlite", &whole[16..]).unwrap();
+    let read = crate::detect(&input).unwrap().lines(&input, &mut |_| Ok(()));
+    assert!(read.unwrap_err().to_string().contains("encrypted"));
+}

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 /// What decides between text and binary.
 const HEAD_BYTES: usize = 8 << 10;
@@ -163,9 +163,36 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
     }
     let start = Encoding::ascii_valid_up_to(bytes).saturating_sub(64);
     let end = bytes.len().min(start + GUESS_BYTES);
+    // The detector goes by letters, and would take a lone `£` for the `Ł` of Windows-1250.
+    if has_only_western_signs(&bytes[start..end]) {
+        return WINDOWS_1252;
+    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&bytes[start..end], end == bytes.len());
     detector.guess(None, Utf8Detection::Deny)
+}
+
+/// Whether all that is not ASCII is a sign of Windows-1252, in a place where no letter would be.
+fn has_only_western_signs(bytes: &[u8]) -> bool {
+    // The ellipsis, quotes, the bullet, dashes and the no-break space.
+    let is_punctuation = |byte: u8| matches!(byte, 0x85 | 0x91..=0x97 | 0xA0);
+    let is_letter = |at: usize| {
+        bytes.get(at).is_some_and(|b| b.is_ascii_alphabetic() || (*b > 0x7F && !is_punctuation(*b)))
+    };
+    bytes.iter().enumerate().all(|(at, byte)| {
+        let before = at.wrapping_sub(1);
+        match byte {
+            // `°C` and `µg`.
+            0xB0 | 0xB5 => !is_letter(before) && bytes.get(at + 1).is_none_or(u8::is_ascii),
+            // `m²` and `m³`.
+            0xB2 | 0xB3 if bytes.get(before) == Some(&b'm') => !is_letter(at + 1),
+            // € £ ¥ § ± ² ³ ½
+            0x80 | 0xA3 | 0xA5 | 0xA7 | 0xB1..=0xB3 | 0xBD => {
+                !is_letter(before) && !is_letter(at + 1)
+            }
+            _ => byte.is_ascii() || is_punctuation(*byte),
+        }
+    })
 }
 
 /// Where a part ends: after its last line, or else its last word, or else its last character.
@@ -222,6 +249,16 @@ mod tests {
         }
         let memo = "明日の会議は東京の本社で行います。\n";
         assert_eq!(text(&encoding_rs::SHIFT_JIS.encode(memo).0), memo);
+    }
+
+    #[test]
+    fn signs_apart_from_letters_are_western() {
+        for note in ["Desk,£5.50\n", "Cost (£)\n", "It’s “£5” for ½ m³ at 4 °C ± 1\n"]
+        {
+            assert_eq!(text(&WINDOWS_1252.encode(note).0), note);
+        }
+        let note = "Łukasz był w Łodzi i kupił mały stół\n";
+        assert_eq!(text(&encoding_rs::WINDOWS_1250.encode(note).0), note);
     }
 
     #[test]

@@ -46,6 +46,9 @@ impl Content<'_> {
             while let Some(element) = self.xml.child(&row)? {
                 let times = element.number("number-columns-repeated").unwrap_or(1);
                 let end = column.saturating_add(times);
+                if let Some(span @ 2..) = element.number::<u64>("number-rows-spanned") {
+                    rows.merge_down(column, number, number.saturating_add(span - 1));
+                }
                 let mut shown = String::new();
                 let has_paragraphs = self.paragraphs(&element, &mut shown)?;
                 match cell(&element, shown) {

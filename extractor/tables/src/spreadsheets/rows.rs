@@ -1,5 +1,7 @@
 //! Makes rows of cells that come with their positions.
 
+use std::collections::BTreeMap;
+
 use xerj_input::{Input, Result, Unreadable};
 
 use crate::{Cell, Grid, Sheet};
@@ -13,6 +15,9 @@ const MAX_ROW_BYTES: u64 = 64 << 20;
 const MAX_RATIO: u64 = 1000;
 const FREE_BYTES: u64 = 32 << 20;
 
+/// Of one sheet, that are known and not yet reached.
+const MAX_MERGES: usize = 500_000;
+
 /// What a value counts as, besides its text. An empty cell before one counts as a byte.
 const VALUE_BYTES: u64 = 8;
 
@@ -20,6 +25,10 @@ pub(super) struct Rows<'a> {
     grid: &'a mut dyn Grid,
     input: &'a Input<'a>,
     cells: Vec<Cell<'a>>,
+    /// The last row of each merge that is still to come, by its first row and its column.
+    merges: BTreeMap<(u64, usize), u64>,
+    /// The last row and the text of each merge that has begun, by its column.
+    merged: BTreeMap<usize, (u64, Cell<'a>)>,
     row_bytes: u64,
     room: u64,
     /// Of the sheet's formulas.
@@ -31,8 +40,19 @@ pub(super) struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub(super) fn new(input: &'a Input<'_>, grid: &'a mut dyn Grid) -> Self {
         let room = input.stored_bytes().saturating_mul(MAX_RATIO).max(FREE_BYTES);
-        let (cells, sheet) = Default::default();
-        Self { grid, input, cells, row_bytes: 0, room, missing_results: 0, sheet, omissions: 0 }
+        let (cells, sheet, merges, merged) = Default::default();
+        Self {
+            grid,
+            input,
+            cells,
+            merges,
+            merged,
+            row_bytes: 0,
+            room,
+            missing_results: 0,
+            sheet,
+            omissions: 0,
+        }
     }
 
     /// Has `read` give the rows of a sheet.
@@ -43,6 +63,8 @@ impl<'a> Rows<'a> {
     ) -> Result<()> {
         self.sheet = format!("{name:.100}");
         self.grid.sheet(Sheet { name: &self.sheet, columns: None })?;
+        self.merges.clear();
+        self.merged.clear();
         read(self)?;
         match std::mem::take(&mut self.missing_results) {
             0 => {}
@@ -69,6 +91,32 @@ impl<'a> Rows<'a> {
 
     pub(super) fn count_missing_result(&mut self) {
         self.missing_results += 1;
+    }
+
+    /// Has the text of a cell repeated in the rows down to `last`. Comes before its row ends.
+    pub(super) fn merge_down(&mut self, column: usize, first: u64, last: u64) {
+        if last > first && self.merges.len() < MAX_MERGES {
+            self.merges.insert((first, column), last);
+        }
+    }
+
+    /// Numbers are not repeated, since sums would count them again.
+    fn fill_merged(&mut self, number: u64) -> Result<()> {
+        let mut merged = std::mem::take(&mut self.merged);
+        merged.retain(|_, (last, _)| *last >= number);
+        for (column, (_, text)) in &merged {
+            if self.cells.get(*column).is_none_or(|cell| *cell == Cell::Empty) {
+                self.put(*column, text.clone())?;
+            }
+        }
+        while let Some(merge) = self.merges.first_entry().filter(|next| next.key().0 <= number) {
+            let ((first, column), last) = merge.remove_entry();
+            if let Some(text @ Cell::Text(_)) = self.cells.get(column).filter(|_| first == number) {
+                merged.insert(column, (last, text.clone()));
+            }
+        }
+        self.merged = merged;
+        Ok(())
     }
 
     /// Columns count from 0.
@@ -98,6 +146,7 @@ impl<'a> Rows<'a> {
         if self.cells.is_empty() {
             return Ok(());
         }
+        self.fill_merged(number)?;
         let bytes = std::mem::take(&mut self.row_bytes) + self.cells.len() as u64;
         self.room = self.room.checked_sub(bytes.saturating_mul(times)).ok_or_else(|| {
             Unreadable::TooLarge(format!(

@@ -106,9 +106,17 @@ impl Body {
         let (label, lone) = (label(cells), self.lone_text(cells));
         let rows_summed = self.row_count - self.rows_at_last_total;
         let is_total = match label {
-            Label::Whole => self.sums(cells).any(|is_sum| is_sum),
-            Label::Partial => rows_summed != 1 && self.sums(cells).any(|is_sum| is_sum),
-            Label::None => rows_summed != 1 && self.is_bare_total(cells),
+            Label::Whole => self.is_labelled_total(cells),
+            Label::Partial => {
+                // One of several numbers is easily the sum of two or three others by chance.
+                let sums = self.sums(cells).filter(|is_sum| *is_sum).count();
+                rows_summed != 1
+                    && (rows_summed == 0 || rows_summed > 3 || sums * 2 >= self.sums(cells).count())
+                    && self.is_labelled_total(cells)
+            }
+            Label::None => {
+                rows_summed != 1 && self.is_bare_total(cells) && self.has_telling_sum(cells)
+            }
         };
         if is_total {
             self.totals.add(number, first_filled(cells));
@@ -154,8 +162,8 @@ impl Body {
     fn keep_labelled(&mut self, number: u64, cells: &[Cell<'_>], label: Label) {
         self.last_partial.count = 0;
         if label != Label::None && self.sums(cells).next().is_some() {
-            let tally =
-                if label == Label::Whole { &mut self.kept_totals } else { &mut self.last_partial };
+            let is_doubtful = label == Label::Whole || self.has_telling_sum(cells);
+            let tally = if is_doubtful { &mut self.kept_totals } else { &mut self.last_partial };
             tally.add(number, first_filled(cells));
         }
         self.keep(number, cells);
@@ -166,6 +174,14 @@ impl Body {
             self.profiles.resize_with(cells.len(), Profile::default);
         }
         self.profiles.iter_mut().zip(cells).for_each(|(profile, cell)| profile.add(number, cell));
+        if !self.is_free_form {
+            for (profile, cell) in self.profiles.iter_mut().zip(cells) {
+                if let Cell::Text(text) = cell {
+                    profile.has_quoted_digits |=
+                        text.starts_with(|char: char| char.is_ascii_digit());
+                }
+            }
+        }
         self.row_count += 1;
     }
 
@@ -190,6 +206,20 @@ impl Body {
             }
             _ => None,
         })
+    }
+
+    /// Whether a row has a sum that is more than a counter's 3 below its 1 and 2.
+    fn has_telling_sum(&self, cells: &[Cell<'_>]) -> bool {
+        cells.iter().zip(&self.profiles).any(|(cell, profile)| {
+            let Value::Number(number) = Value::of(cell) else { return false };
+            profile.adds_up_to(number) && !profile.counts_up_to(number)
+        })
+    }
+
+    /// What may be a counter is a sum only if the row has no other number, and its label first.
+    fn is_labelled_total(&self, cells: &[Cell<'_>]) -> bool {
+        self.has_telling_sum(cells)
+            || (self.sums(cells).eq([true]) && !Value::of(first_filled(cells)).is_typed())
     }
 
     /// Where rows such as `Total` were data before, the last one is data too.

@@ -57,6 +57,14 @@ impl Context {
             Decision::new(ColumnType::Empty, Reading::AsWritten)
         } else if is_identifier(name, profile) {
             words(profile)
+        } else if is_mostly(profile, is_number) && profile.outline.is_numbering() {
+            let mut decision = words(profile);
+            decision.doubts.push(
+                "it is kept as text, since values such as `1.1` and `1.10` would be one number; \
+                 if they are, write them one way"
+                    .into(),
+            );
+            decision
         } else if is_mostly(profile, is_number) {
             self.numbers(name, profile)
         } else if is_mostly(profile, is_date) {
@@ -96,7 +104,7 @@ impl Context {
             Shape::Number { is_whole, .. } => !is_whole && any.fits(shape),
             _ => false,
         });
-        let is_whole = fractions == 0;
+        let is_whole = fractions == 0 && !unit.is_percent();
         let kind = if is_whole { ColumnType::Long } else { ColumnType::Double };
         let mut decision = Decision::new(kind, Reading::Number { mark, unit, is_whole });
         let open = profile.tally(|shape| matches!(marks(shape), Some(Marks::Either(_))));
@@ -127,9 +135,7 @@ impl Context {
             ));
         }
         match unit.name() {
-            Some("%") => {
-                decision.doubts.push("12% is read as 12, where a workbook has 0.12".into())
-            }
+            _ if unit.is_percent() => decision.facts.push("12% is read as 0.12".into()),
             name => decision.facts.extend(name.map(|unit| format!("its numbers are in {unit}"))),
         }
         decision

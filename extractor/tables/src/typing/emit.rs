@@ -30,10 +30,16 @@ impl Grid for Emitter<'_> {
     }
 
     fn row(&mut self, number: u64, cells: &[Cell<'_>]) -> Result<()> {
-        let Some(table) = self.table else { return Ok(()) };
+        let is_next =
+            |next: &Plan| next.sheet == self.sheets && next.positions.start == self.rows_seen;
+        let Some(mut table) = self.table else { return Ok(()) };
+        if self.plans.get(table + 1).is_some_and(is_next) {
+            table += 1;
+            self.table = Some(table);
+        }
         let (plan, position, json) = (&self.plans[table], self.rows_seen, &mut self.json);
         self.rows_seen += 1;
-        if position < plan.first_position
+        if !plan.positions.contains(&position)
             || plan.left_out.binary_search(&position).is_ok()
             || cells.iter().take(MAX_COLUMNS).all(is_blank)
         {

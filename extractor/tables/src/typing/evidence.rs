@@ -28,7 +28,7 @@ pub(super) fn is_identifier(name: &str, profile: &Profile) -> bool {
     let has = |is_wanted: fn(Shape) -> bool| profile.count(is_wanted) > 0;
     let is_bare =
         |shape| matches!(shape, Shape::Number { marks: Marks::None, unit: Unit::None, .. });
-    if names::is_never_a_number(name) {
+    if names::is_never_a_number(name) || (profile.has_quoted_digits && names::is_label(name)) {
         return true;
     }
     if names::is_identifier(name) {

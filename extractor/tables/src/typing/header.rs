@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::mem::discriminant;
 
-use super::HeldRow;
-use crate::DecimalMark;
+use super::{HeldRow, names};
 use crate::values::{Value, trimmed};
+use crate::{Cell, DecimalMark};
 
 /// What is kept of a header.
 const MAX_HEADER_BYTES: usize = 200;
 
 /// More rows above an empty one, as wide as those below it, are rather a table of their own.
-const MAX_TITLE_ROWS: usize = 3;
+pub(super) const MAX_TITLE_ROWS: usize = 3;
 
 /// Positions among the first rows that are not empty.
 pub(super) struct Layout {
@@ -26,6 +26,8 @@ pub(super) struct Layout {
 struct Row {
     /// An empty row is above it.
     is_after_gap: bool,
+    /// A space follows each separator, as it follows the commas of a sentence.
+    is_spaced: bool,
     texts: Vec<String>,
     values: Vec<Value>,
     filled: usize,
@@ -88,7 +90,7 @@ fn with_groups(names: &[String], groups: &[String]) -> Vec<String> {
     (0..names.len().max(groups.len())).map(header).collect()
 }
 
-pub(super) fn text_of(cell: &crate::Cell<'_>) -> String {
+pub(super) fn text_of(cell: &Cell<'_>) -> String {
     let text = cell.to_string();
     let text = trimmed(&text);
     text[..text.floor_char_boundary(MAX_HEADER_BYTES)].to_owned()
@@ -107,6 +109,12 @@ impl Row {
         self.texts.first().is_some_and(|text| is_marked(text) && is_remark(text))
     }
 
+    /// Whether it starts with a phrase, and has nothing that columns are often called.
+    fn could_be_title(&self) -> bool {
+        self.texts.first().is_some_and(|text| text.contains(' '))
+            && !self.texts.iter().any(|text| names::is_common(text))
+    }
+
     fn has(&self, column: usize) -> bool {
         self.values.get(column).is_some_and(|value| *value != Value::Blank)
     }
@@ -118,7 +126,16 @@ impl Top {
             let is_after_gap = at > 0 && row.number > held[at - 1].number.saturating_add(1);
             let values: Vec<_> = row.cells.iter().map(Value::of).collect();
             let filled = values.iter().filter(|value| **value != Value::Blank).count();
-            Row { is_after_gap, texts: row.cells.iter().map(text_of).collect(), values, filled }
+            let is_spaced =
+                |cell: &Cell<'_>| matches!(cell, Cell::Text(text) if text.starts_with(' '));
+            let is_spaced = filled > 1 && row.cells.iter().take(filled).skip(1).all(is_spaced);
+            Row {
+                is_after_gap,
+                is_spaced,
+                texts: row.cells.iter().map(text_of).collect(),
+                values,
+                filled,
+            }
         };
         let rows: Vec<Row> = held.iter().enumerate().map(row).collect();
         let typical = |column: usize| {
@@ -214,8 +231,11 @@ impl Top {
         };
         let mut names = HashSet::new();
         let is_distinct = row.texts.iter().all(|text| text.is_empty() || names.insert(text));
+        let is_words = is_distinct && !row.values.iter().any(|value| value.is_typed());
+        if is_words && !is_label(row) && self.is_below_titles(next, start) {
+            return true;
+        }
         if self.typical.iter().all(Option::is_none) {
-            let is_words = is_distinct && !row.values.iter().any(|value| value.is_typed());
             let is_preamble =
                 |other: &Row| is_label(other) || (other.filled == 2 && adds(other) > 1);
             return is_words && !is_label(row) && above.iter().all(is_preamble);
@@ -227,6 +247,29 @@ impl Top {
         let is_set_apart =
             row.is_after_gap && !self.rows[next + 1].is_after_gap && above.len() <= MAX_TITLE_ROWS;
         names_most && !is_label(row) && (is_set_apart || above.iter().all(is_surpassed))
+    }
+
+    /// Whether the rows from `start` up to `next` are titles, although they are as wide as names.
+    fn is_below_titles(&self, next: usize, start: usize) -> bool {
+        let (row, below, above) = (&self.rows[next], &self.rows[next + 1], &self.rows[start..next]);
+        let is_set_apart = row.is_after_gap && !below.is_after_gap;
+        let common = row.texts.iter().filter(|text| names::is_common(text)).count();
+        let is_title = |title: &Row| {
+            let is_sentence = title.is_spaced && !row.is_spaced && !below.is_spaced;
+            // `Fruit list` above `fruit`.
+            let is_announced = title.texts.iter().flat_map(|text| text.split(' ')).any(|word| {
+                !word.is_empty() && row.texts.iter().any(|name| name.eq_ignore_ascii_case(word))
+            });
+            title.could_be_title()
+                && (is_sentence
+                    || (common > 1 && common == row.filled)
+                    || (is_set_apart && (common > 0 || is_announced || title.filled < row.filled)))
+        };
+        above.len() <= MAX_TITLE_ROWS
+            && row.filled >= below.filled
+            && above
+                .iter()
+                .all(|title| is_title(title) && !title.values.iter().any(|v| v.is_typed()))
     }
 
     /// Whether a row has only short words such as `kg`, and those only above numbers and dates.

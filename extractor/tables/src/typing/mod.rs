@@ -10,8 +10,10 @@ mod emit;
 mod evidence;
 mod header;
 mod names;
+mod outline;
 mod profile;
 mod reading;
+mod stack;
 mod survey;
 
 use xerj_input::{Input, Result};
@@ -61,7 +63,7 @@ pub struct Survey {
     plans: Vec<Plan>,
 }
 
-/// A sheet, a database's table, or all of a file that has one table.
+/// One of the tables of a sheet, a database or a file of text.
 #[derive(Debug)]
 pub struct Table {
     /// Empty where the format has no names.
@@ -139,7 +141,7 @@ impl Format {
 struct Plan {
     /// From 1.
     sheet: usize,
-    first_position: u64,
+    positions: std::ops::Range<u64>,
     /// In order.
     left_out: Vec<u64>,
     fields: Vec<Field>,

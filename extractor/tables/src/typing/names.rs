@@ -59,7 +59,26 @@ fn starts_word(word: &[char], at: usize) -> bool {
 
 /// Whether a column's name says that its digits are no quantity, although they may be counted up.
 pub(super) fn is_identifier(name: &str) -> bool {
-    is_never_a_number(name) || ends_with(name, &["id", "code", "version", "ip"])
+    is_never_a_number(name)
+        || ends_with(name, &["id", "code", "sku", "ip", "version", "release", "revision"])
+        || (ends_with(name, &["section", "chapter", "clause", "paragraph", "wbs"])
+            && !name.ends_with("cross_section"))
+}
+
+/// Whether its digits are a label if they were saved as a string.
+pub(super) fn is_label(name: &str) -> bool {
+    is_identifier(name)
+        || ends_with(name, &["key", "ref", "reference", "no", "nr", "account", "serial", "barcode"])
+        || name.ends_with("_number")
+}
+
+/// Whether a header ends in a word that columns are often called, and values seldom are.
+pub(super) fn is_common(header: &str) -> bool {
+    const WORDS: &str = "id name title person member employee customer user email phone address \
+        city country region dept department team role category type status item product \
+        description code date amount price qty quantity count value";
+    let last = header.rsplit([' ', '_']).next().unwrap_or(header);
+    WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(last))
 }
 
 /// These may start with a zero in the next file, which should have the same type.

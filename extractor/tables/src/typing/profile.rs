@@ -1,5 +1,6 @@
 //! What all the values of a column have shown, in bounded memory.
 
+use super::outline::Outline;
 use crate::tally::Tally;
 use crate::values::{Marks, Number, Spelling, Unit, Value};
 use crate::{Cell, DecimalMark};
@@ -46,6 +47,9 @@ pub(super) struct Profile {
     pub(super) samples: Vec<Cell<'static>>,
     /// The least and the greatest number.
     pub(super) range: Option<(f64, f64)>,
+    pub(super) outline: Outline,
+    /// Digits were saved as a string, in a format that has numbers too.
+    pub(super) has_quoted_digits: bool,
     /// With a decimal point and with a decimal comma, since that is not yet known.
     sums: [f64; 2],
     sums_at_last_total: [f64; 2],
@@ -63,6 +67,7 @@ impl Profile {
         });
         self.shapes[position].1.add(row, cell);
         if let Value::Number(number) = value {
+            self.outline.add(cell);
             let [point, comma] = readings(number);
             self.sums = [self.sums[0] + point, self.sums[1] + comma];
             let (least, most) = self.range.unwrap_or((point, point));
@@ -96,6 +101,13 @@ impl Profile {
             let slack = total.abs() * 1e-9 + if total.abs() > 10.0 { 0.011 } else { 0.0 };
             total != 0.0 && [sum, sum - earlier].iter().any(|sum| (sum - total).abs() <= slack)
         })
+    }
+
+    /// Whether those so far count up by one, and a number is the next.
+    pub(super) fn counts_up_to(&self, number: Number) -> bool {
+        let next = number.value(DecimalMark::Point);
+        self.range
+            .is_some_and(|(least, most)| most + 1.0 == next && least + self.count as f64 == next)
     }
 
     pub(super) fn pass_total(&mut self) {

@@ -36,6 +36,9 @@ impl Reading {
             (_, Value::Blank | Value::Missing) => {}
             _ if !Shape::of(value).is_some_and(|shape| self.fits(shape)) => write_text(cell, out),
             (_, Value::Boolean(value, _)) => write_json(&value, out),
+            (Self::Number { mark, unit, .. }, Value::Number(number)) if unit.is_percent() => {
+                write_json(&hundredth(number.value(mark)), out);
+            }
             (Self::Number { mark, is_whole: true, .. }, Value::Number(number)) => {
                 write_json(&(number.value(mark) as i64), out);
             }
@@ -50,6 +53,11 @@ impl Reading {
             _ => write_text(cell, out),
         }
     }
+}
+
+/// Moves the decimal point, since 1.1 / 100 is 0.011000000000000001.
+fn hundredth(number: f64) -> f64 {
+    format!("{number}e-2").parse().unwrap_or(number / 100.0)
 }
 
 fn write_text(cell: &Cell<'_>, out: &mut Vec<u8>) {

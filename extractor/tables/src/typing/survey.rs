@@ -6,6 +6,7 @@ use super::body::Body;
 use super::decision::{Context, Decision};
 use super::profile::{Profile, Shape};
 use super::reading::write_json;
+use super::stack::{self, Stack};
 use super::{Column, Field, HeldRow, Plan, Survey, Table, header, names};
 use crate::tally::Tally;
 use crate::values::is_blank;
@@ -40,6 +41,12 @@ struct SheetSurvey {
     top: Vec<HeldRow>,
     /// `None` until then.
     body: Option<Body>,
+    /// `None` where the format names the columns.
+    stack: Option<Stack>,
+    /// What starts a new table, if data is right below it.
+    next_header: Option<HeldRow>,
+    /// The header, if another table is above it.
+    stacked: Tally,
     rows_seen: u64,
     first_position: u64,
     expects_decimal_commas: bool,
@@ -59,8 +66,41 @@ impl Surveyor {
         self.survey
     }
 
+    /// Ends the table above a header, and starts another on the same sheet.
+    fn start_below(&mut self, header: &HeldRow) {
+        let Some(above) = &mut self.sheet else { return };
+        above.rows_seen = header.position;
+        let mut sheet = SheetSurvey {
+            name: above.name.clone(),
+            stack: Some(Stack::default()),
+            rows_seen: header.position,
+            expects_decimal_commas: above.expects_decimal_commas,
+            ..SheetSurvey::default()
+        };
+        self.end_sheet();
+        if self.has_room(&header.text()) {
+            sheet.stacked.add(header.number, header.text());
+            sheet.add(header.number, &header.cells);
+            self.sheet = Some(sheet);
+        }
+    }
+
+    /// For another table. The first that has none is reported by this name.
+    fn has_room(&mut self, name: &str) -> bool {
+        let has_room = self.survey.tables.len() < MAX_TABLES;
+        if !has_room && !std::mem::replace(&mut self.is_full, true) {
+            let remark =
+                format!("tables past the first {MAX_TABLES} are text only, from `{name:.100}` on");
+            self.survey.remarks.insert(0, remark);
+        }
+        has_room
+    }
+
     fn end_sheet(&mut self) {
         let Some(mut sheet) = self.sheet.take() else { return };
+        if let Some(row) = sheet.next_header.take() {
+            sheet.place(row.position, row.number, &row.cells);
+        }
         let mut body = sheet.body.take().unwrap_or_else(|| sheet.start_body());
         body.finish();
         let place = if self.is_text { "line" } else { "row" };
@@ -69,8 +109,8 @@ impl Surveyor {
             let (columns, fields) = sheet.columns(&mut body, self.conventions, place, &mut remarks);
             let Body { row_count, left_out, .. } = body;
             self.survey.tables.push(Table { sheet: sheet.name.clone(), columns, row_count });
-            let first_position = sheet.first_position;
-            self.survey.plans.push(Plan { sheet: self.sheets, first_position, left_out, fields });
+            let positions = sheet.first_position..sheet.rows_seen;
+            self.survey.plans.push(Plan { sheet: self.sheets, positions, left_out, fields });
         }
         let room = MAX_REMARKS.saturating_sub(self.survey.remarks.len());
         self.survey.remarks.extend(remarks.into_iter().take(room).map(
@@ -86,14 +126,11 @@ impl Grid for Surveyor {
     fn sheet(&mut self, Sheet { name, columns }: Sheet<'_>) -> Result<()> {
         self.end_sheet();
         self.sheets += 1;
-        if self.survey.tables.len() < MAX_TABLES {
+        if self.has_room(name) {
             let headers = columns.into_iter().flatten().take(MAX_COLUMNS).cloned().collect();
             let (name, body) = (name.to_owned(), columns.map(|_| Body::default()));
-            self.sheet = Some(SheetSurvey { name, headers, body, ..SheetSurvey::default() });
-        } else if !std::mem::replace(&mut self.is_full, true) {
-            let remark =
-                format!("tables past the first {MAX_TABLES} are text only, from `{name}` on");
-            self.survey.remarks.insert(0, remark);
+            let stack = columns.is_none().then(Stack::default);
+            self.sheet = Some(SheetSurvey { name, headers, body, stack, ..SheetSurvey::default() });
         }
         Ok(())
     }
@@ -111,6 +148,15 @@ impl Grid for Surveyor {
     }
 
     fn row(&mut self, number: u64, cells: &[Cell<'_>]) -> Result<()> {
+        if let Some(sheet) = &mut self.sheet
+            && let Some(row) = sheet.next_header.take()
+        {
+            match number == row.number.saturating_add(1) && stack::is_data_below(&row.cells, cells)
+            {
+                true => self.start_below(&row),
+                false => sheet.place(row.position, row.number, &row.cells),
+            }
+        }
         if let Some(sheet) = &mut self.sheet {
             sheet.add(number, cells);
         }
@@ -136,6 +182,13 @@ impl SheetSurvey {
         if cells.iter().all(is_blank) {
             return;
         }
+        match self.stack.as_mut().is_some_and(|stack| stack.add(number, cells)) {
+            true => self.next_header = Some(HeldRow::new(position, number, cells)),
+            false => self.place(position, number, cells),
+        }
+    }
+
+    fn place(&mut self, position: u64, number: u64, cells: &[Cell<'_>]) {
         if let Some(body) = &mut self.body {
             return body.add(position, number, cells);
         }
@@ -181,6 +234,7 @@ impl SheetSurvey {
         let too_wide = format!("columns past the first {MAX_COLUMNS} are text only");
         let remarks = [
             (&self.too_wide, too_wide.as_str(), ""),
+            (&self.stacked, "a new table starts below an empty row, at", ""),
             (&self.above, "what stands above the data is not a row", ""),
             (
                 &self.headless,

@@ -57,6 +57,10 @@ impl Unit {
         }
     }
 
+    pub(crate) fn is_percent(self) -> bool {
+        self.name() == Some("%")
+    }
+
     fn of(before: &str, after: &str, is_spaced: bool) -> Option<Self> {
         let find = |names: &[&str], name| names.iter().position(|one| *one == name);
         let currency = |name| find(CURRENCIES, name).map(|at| Self::Currency(at as u8));

@@ -38,3 +38,12 @@ fn repeats_of_values_are_limited() {
         assert!(matches!(lines(&ods(&row)), Err(Unreadable::TooLarge(_))));
     }
 }
+
+#[test]
+fn merged_text_is_in_each_of_its_rows() {
+    let rows =
+        "<table-row><table-cell number-rows-spanned='2'><p>North</p></table-cell></table-row>
+        <table-row><covered-table-cell/><table-cell><p>b</p></table-cell></table-row>
+        <table-row><table-cell/><table-cell><p>c</p></table-cell></table-row>";
+    assert_eq!(lines(&ods(rows)).unwrap(), ["0 S", "1 North", "2 North,b", "3 ,c"]);
+}

@@ -69,3 +69,12 @@ fn a_lost_string_is_damage() {
     let rows = "<row><c t='s'><v>7</v></c></row>";
     assert!(matches!(lines(&xlsx("", rows, "", "")), Err(Unreadable::Damaged(_))));
 }
+
+#[test]
+fn merged_text_is_in_each_of_its_rows_and_a_number_only_once() {
+    let rows = "<row><c t='s'><v>0</v></c><c><v>9</v></c><c><v>1</v></c></row>
+        <row><c r='C2'><v>2</v></c></row><row><c r='C3'><v>3</v></c></row></sheetData>
+        <mergeCells><mergeCell ref='A1:A2'/><mergeCell ref='B1:B2'/></mergeCells><sheetData>";
+    let lines = lines(&xlsx("", rows, "<si><t>North</t></si>", "")).unwrap();
+    assert_eq!(lines[1..], ["1 North,9,1", "2 North,,2", "3 ,,3"]);
+}

@@ -89,3 +89,43 @@ fn a_value_past_the_header_is_kept_and_reported() {
     assert_eq!(table.rows[1], json!({"name": "Doe", "n": "J", "column_3": 2}));
     table.assert_remark(&["column `column_3`", "line 3", "quotes"]);
 }
+
+#[test]
+fn a_title_as_wide_as_the_table_is_no_header() {
+    for title in
+        ["Staff list, Oslo office\n", "Staff list, Oslo office\n\n", "Staff list,By Ann\n\n"]
+    {
+        assert_eq!(csv(&format!("{title}who,dept\nann,hr\nbob,it\n")).names(), ["who", "dept"]);
+    }
+    assert_eq!(csv("Sales report, first quarter\nk,sold\na,1\nb,2\n").names(), ["k", "sold"]);
+    assert_eq!(csv("Member list\n\nmember\nann\nbob\n").names(), ["member"]);
+    for header in ["First name, Last name\n", "Home town,Best friend\n\n"] {
+        assert_eq!(csv(&format!("{header}a,b\nc,d\ne,g\n")).rows.len(), 3);
+    }
+}
+
+#[test]
+fn a_counter_is_no_sum() {
+    for text in [
+        "id,title,year\n1,Alien,1979\n2,Heat,1995\n3,Total Recall,1990\n",
+        "title,rank,year\nAlien,1,1979\nHeat,2,1995\nTotal Recall,3,1990\n",
+        "id,title\n1,Alien\n2,Heat\n3,Total Recall\n",
+        "who,n\nann,1\nbob,2\n,3\n",
+    ] {
+        assert_eq!(csv(text).rows.len(), 3, "{text}");
+    }
+}
+
+#[test]
+fn a_new_header_below_an_empty_row_starts_a_table() {
+    let fruit = "fruit,kilos\na,1\nb,2\nc,4\n";
+    for between in ["\n", "\n\nStaff\n"] {
+        let table = csv(&format!("{fruit}{between}person,wage\np,1000\nq,2000\n"));
+        assert_eq!(table.column("kilos"), json!([1, 2, 4, null, null]));
+        assert_eq!(table.column("wage"), json!([null, null, null, 1000, 2000]));
+        table.assert_remark(&["a new table", "`person, wage`"]);
+    }
+    for more in ["fruit,kilos\nd,5\n", "d,unknown\ne,5\n", "d,some\n"] {
+        assert_eq!(csv(&format!("{fruit}\n{more}")).survey.tables.len(), 1, "{more}");
+    }
+}

@@ -29,7 +29,8 @@ fn numbers_are_read_in_their_column_s_spelling() {
     check("0.1234567890123456789|3", json!([0.12345678901234568, 3.0]), &[]);
     check("1|n/a|-|NULL|NaN||2", json!([1, null, null, null, null, null, 2]), &[]);
     check("12 kg|3 kg", json!([12, 3]), &[]);
-    check("12%|7.5 %", json!([12.0, 7.5]), &["12% is read as 12"]);
+    check("12%|1.1 %|-200%", json!([0.12, 0.011, -2.0]), &[]);
+    check("12%|50%", json!([0.12, 0.5]), &[]);
 }
 
 #[test]
@@ -125,4 +126,14 @@ fn other_columns_and_then_the_settings_settle_what_is_open() {
         assert_eq!(table.column("v"), expected);
         table.assert_remark(&[]);
     }
+}
+
+#[test]
+fn numberings_and_quoted_identifiers_are_no_numbers() {
+    check("1.1|1.2|1.10", json!(["1.1", "1.2", "1.10"]), &["kept as text"]);
+    check("1.1|1.05|1.10", json!([1.1, 1.05, 1.1]), &[]);
+    check("2.5|2.50", json!([2.5, 2.5]), &[]);
+    assert_eq!(csv("section,k\n1.9,a\n1.10,b\n").column("section"), json!(["1.9", "1.10"]));
+    let table = crate::read("a.json", r#"[{"sku": "123", "id": 4, "n": "5"}]"#);
+    assert_eq!(table.rows, [json!({"sku": "123", "id": 4, "n": 5})]);
 }

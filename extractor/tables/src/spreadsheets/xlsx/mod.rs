@@ -1,5 +1,6 @@
 //! Excel workbooks, read as a stream. Only the shared strings and the formats are held.
 
+mod merges;
 mod sheet;
 mod strings;
 mod styles;
@@ -64,10 +65,14 @@ fn read(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
     let (strings, formats) = (strings.unwrap_or_default(), formats.unwrap_or_default());
     let workbook = Workbook { strings, formats, epoch };
 
+    // Looking ahead has its own limit on what is unpacked.
+    let mut ahead = Package::open(input)?;
     let mut rows = Rows::new(input, grid);
     for (name, part) in sheets {
         rows.sheet(&name, |rows| match part.filter(|part| package.has(part)) {
             Some(part) => {
+                // Damage is reported where the cells come to it, after the rows before it.
+                let _ = merges::read(&mut ahead, part, rows);
                 sheet::read(package.xml(part)?, &workbook, rows)?;
                 omit_annotations(&mut package, part, rows)
             }

@@ -69,7 +69,7 @@ fn cell<'a>(xml: &mut Xml<'_>, element: &Element, book: &'a Workbook) -> Result<
 }
 
 /// The column, from 0, and the row of an address such as `AB12`.
-fn position(address: &str) -> (Option<usize>, Option<u64>) {
+pub(super) fn position(address: &str) -> (Option<usize>, Option<u64>) {
     let (letters, row) =
         address.split_at(address.bytes().take_while(u8::is_ascii_alphabetic).count());
     let column = letters.bytes().fold(0_usize, |column, letter| {

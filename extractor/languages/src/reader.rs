@@ -86,6 +86,11 @@ impl Reader {
         }
     }
 
+    /// Parses `text` and drops the tree, to measure the parser alone. Says whether there was one.
+    pub fn parse_only(&mut self, language: &Language, text: &str, time: Duration) -> bool {
+        self.parse(language, text, Deadline(Instant::now().checked_add(time))).is_ok()
+    }
+
     /// The definitions in `text`. Whatever goes wrong is the outline's `shortfall`.
     pub fn read(&mut self, language: &'static Language, text: &str, limits: Limits) -> Outline {
         let deadline = Deadline(Instant::now().checked_add(limits.time));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use parking_lot::{Mutex, MutexGuard};
@@ -24,6 +24,7 @@ const CHANGE_OVERHEAD_BYTES: usize = 1024;
 /// What a row costs beside its values.
 const ROW_OVERHEAD_BYTES: usize = 64;
 
+const MERGE_POLL_PAUSE: Duration = Duration::from_millis(25);
 const BUSY_HOUSEKEEPING_PAUSE: Duration = Duration::from_millis(200);
 const IDLE_HOUSEKEEPING_PAUSE: Duration = Duration::from_secs(1);
 
@@ -36,6 +37,8 @@ pub(crate) struct Indexer {
     stores: Mutex<HashMap<u64, Arc<Mutex<Store>>>>,
     budget: Arc<ByteBudget>,
     queued: Arc<AtomicU64>,
+    /// How long stores have been locked.
+    busy_micros: Arc<AtomicU64>,
 }
 
 impl Indexer {
@@ -60,9 +63,12 @@ impl Indexer {
                 fs::remove_dir_all(layout.index(orphan))?;
             }
         }
-        let queued = Arc::new(AtomicU64::new(0));
-        let gauge = Arc::clone(&queued);
-        stage.describe_with(move |report| report.queued = gauge.load(Ordering::Relaxed));
+        let (queued, busy_micros): (Arc<AtomicU64>, Arc<AtomicU64>) = Default::default();
+        let gauges = (Arc::clone(&queued), Arc::clone(&busy_micros));
+        stage.describe_with(move |report| {
+            report.queued = gauges.0.load(Ordering::Relaxed);
+            report.busy_ms = gauges.1.load(Ordering::Relaxed) / 1000;
+        });
         Ok(Self {
             layout,
             stage,
@@ -70,6 +76,7 @@ impl Indexer {
             stores: Mutex::default(),
             budget: ByteBudget::new(QUEUE_BYTES),
             queued,
+            busy_micros,
         })
     }
 
@@ -135,6 +142,16 @@ impl Indexer {
         self.with_store(target, |store| self.commit(target.index_id, store))?;
         let catalogue = self.catalogue();
         Ok(catalogue.unchanged(catalogue.by_target(target)?))
+    }
+
+    pub(crate) fn await_merges(&self, target: Target) -> Result<()> {
+        loop {
+            // The last commit's merge takes a moment to show.
+            thread::sleep(MERGE_POLL_PAUSE);
+            if !self.with_store(target, |store| store.is_merging())? {
+                return Ok(());
+            }
+        }
     }
 
     pub(crate) fn checkpoint_all(&self) {
@@ -215,17 +232,25 @@ impl Indexer {
         );
         let mut store = store.lock();
         self.catalogue().by_target(target)?;
-        action(&mut store).map_err(|cause| self.give_up(target.index_id, &mut store, &cause))
+        self.timed(|| action(&mut store))
+            .map_err(|cause| self.give_up(target.index_id, &mut store, &cause))
     }
 
     fn for_each_store(&self, mut action: impl FnMut(u64, &mut Store) -> xerj_format::Result<()>) {
         let stores = self.stores.lock().clone();
         for (index_id, store) in stores {
             let mut store = store.lock();
-            if let Err(cause) = action(index_id, &mut store) {
+            if let Err(cause) = self.timed(|| action(index_id, &mut store)) {
                 self.give_up(index_id, &mut store, &cause);
             }
         }
+    }
+
+    fn timed<T>(&self, action: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let result = action();
+        self.busy_micros.fetch_add(started.elapsed().as_micros() as u64, Ordering::Relaxed);
+        result
     }
 
     /// A failed write loses every change since the last commit. The epoch rises, so that no one

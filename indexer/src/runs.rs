@@ -9,6 +9,10 @@ use crate::indexer::Indexer;
 use crate::prefix;
 use crate::store::Store;
 
+/// A run of this many files ends only with its merges, so that the node is then at rest. A smaller
+/// one must not wait for a merge that it happens to set off.
+const LARGE_RUN_FILES: u64 = 1000;
+
 impl Indexer {
     pub(crate) fn start_run(&self, request: StartRunRequest) -> Result<FolderChanged> {
         let StartRunRequest { root, prefix, options, fresh, dry_run } = request;
@@ -81,6 +85,9 @@ impl Indexer {
     pub(crate) fn finish_run(&self, request: FinishRunRequest) -> Result<FolderChanged> {
         let target = request.target.unwrap_or_default();
         self.checkpoint(target)?;
+        if request.tally.as_ref().is_some_and(|tally| tally.indexed >= LARGE_RUN_FILES) {
+            self.await_merges(target)?;
+        }
         // A run that resumes after a crash may change nothing, and the totals are not journalled.
         let totals = self.with_store(target, |store| store.totals())?;
 

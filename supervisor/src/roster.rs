@@ -140,6 +140,7 @@ impl Roster {
             stage.done += state.done();
             stage.bytes += state.inherited.bytes + state.report.bytes;
             stage.errors += state.inherited.errors + state.report.errors;
+            stage.busy_ms += state.inherited.busy_ms + state.report.busy_ms;
             stage.queued += state.report.queued;
             stage.per_second += state.per_second();
             stage.processes.push(state.process(slot.settings.is_embedder));
@@ -190,6 +191,7 @@ impl SlotState {
         let last = std::mem::take(&mut self.report);
         self.inherited.done += last.done;
         self.inherited.bytes += last.bytes;
+        self.inherited.busy_ms += last.busy_ms;
         self.inherited.errors += last.errors + 1;
         self.early_deaths
     }

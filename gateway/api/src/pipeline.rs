@@ -49,6 +49,9 @@ pub struct Stage {
     pub per_second: f64,
     /// Failed items and crashes.
     pub errors: u64,
+    /// Of the indexer: how long it has held a folder's writer, which more cores cannot shorten.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub busy_ms: Option<u64>,
     /// One, or several extractors.
     pub processes: Vec<Process>,
 }

@@ -1,7 +1,7 @@
 //! Which files a question is about.
 
 use globset::GlobMatcher;
-use xerj_format::analysis::Trigram;
+use xerj_format::analysis::{Pentagram, Trigram};
 use xerj_proto::path::is_within;
 
 /// Narrows a question to some files. The default lets all pass.
@@ -73,6 +73,8 @@ pub enum Selector<'a> {
 pub enum TrigramQuery {
     /// These three bytes, with ASCII letters in either case.
     Has(Trigram),
+    /// These five, which only large files are asked for.
+    Spells(Pentagram),
     /// Each of these; with none, any file will do.
     All(Vec<TrigramQuery>),
     /// One of these.

@@ -77,6 +77,7 @@ fn describe(pipeline: &PipelineState, kind: StageKind) -> Stage {
         bytes: stage.bytes,
         per_second: (stage.per_second * 10.0).round() / 10.0,
         errors: stage.errors,
+        busy_ms: (stage.kind() == StageKind::Indexer).then_some(stage.busy_ms),
         processes: stage.processes.into_iter().map(process).collect(),
     }
 }

@@ -9,14 +9,14 @@ use tantivy::indexer::UserOperation;
 use tantivy::schema::Field;
 use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp, epoch_millis};
 
-use crate::analysis::definition_lines;
+use crate::analysis::{definition_lines, sieve_of};
 pub use crate::document::Document;
 use crate::document::FieldValue;
 use crate::links::History;
 use crate::meaning::{file_text, passage_text, text_key};
-use crate::record::{FileRecord, NoteRecord, Outline, read_uses};
+use crate::record::{FileRecord, NoteRecord, read_uses};
 use crate::schema::{FIELDS, Kind, sort_key};
-use crate::{FormatError, Result, datasets};
+use crate::{FormatError, Outline, Result, datasets};
 
 /// One step of a batch.
 pub type Operation = UserOperation<Document>;
@@ -116,6 +116,11 @@ impl Batch {
         file.add(FIELDS.format, FieldValue::Text(record.format));
         file.add(FIELDS.title, FieldValue::Text(record.title));
         file.add(FIELDS.body, FieldValue::whole(&text));
+        if let Some(sieve) =
+            sieve_of(if content.markup.is_empty() { &text } else { &content.markup })
+        {
+            file.add(FIELDS.sieve, FieldValue::Bytes(sieve));
+        }
         let written = match content.markup.is_empty() {
             true => FieldValue::whole(&text),
             false => FieldValue::Text(content.markup),

@@ -15,6 +15,7 @@ pub mod layout;
 pub mod links;
 pub mod mapped;
 pub mod meaning;
+mod outline;
 mod record;
 pub mod schema;
 mod snapshot;
@@ -22,6 +23,7 @@ mod unlocked_directory;
 
 pub use error::{FormatError, Result};
 pub use mapped::files_mapping;
-pub use record::{FileRecord, NoteRecord, Outline};
+pub use outline::Outline;
+pub use record::{FileRecord, NoteRecord};
 pub use snapshot::Snapshot;
 pub use xerj_uses as uses;

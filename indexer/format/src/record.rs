@@ -1,14 +1,22 @@
 //! What is stored with a document.
 
+use std::cell::RefCell;
+
 use prost::Message;
-use xerj_proto::{Content, Link, Note, Passage, Place, Symbol};
+use xerj_proto::{Content, Link, Note};
 use xerj_uses::Uses;
+use zstd::bulk::Compressor;
 
 use crate::links::History;
-use crate::{FormatError, Result};
+use crate::{FormatError, Outline, Result};
 
-/// On source code, higher levels take much longer to save a few percent.
-const ZSTD_LEVEL: i32 = 1;
+/// On source code this saves a tenth over level 1, and higher ones take much longer for little.
+const ZSTD_LEVEL: i32 = 5;
+
+thread_local! {
+    /// Making one costs more than compressing a small file.
+    static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
+}
 
 /// A file, or one part of a very large one.
 #[derive(Clone, PartialEq, Message)]
@@ -59,20 +67,6 @@ pub struct FileRecord {
     packed_markup: Vec<u8>,
 }
 
-/// The structure of a file's text.
-#[derive(Clone, PartialEq, Message)]
-pub struct Outline {
-    /// In file order.
-    #[prost(message, repeated, tag = "1")]
-    pub symbols: Vec<Symbol>,
-    /// In file order.
-    #[prost(message, repeated, tag = "2")]
-    pub passages: Vec<Passage>,
-    /// Of a document or a workbook, in file order.
-    #[prost(message, repeated, tag = "3")]
-    pub places: Vec<Place>,
-}
-
 /// Why a file is not indexed in full.
 #[derive(Clone, PartialEq, Message)]
 pub struct NoteRecord {
@@ -97,7 +91,7 @@ impl FileRecord {
             text_bytes: content.text.len() as u32,
             symbol_count: outline.symbols.len() as u32,
             packed_text: pack(content.text.as_bytes())?,
-            packed_outline: pack(&outline.encode_to_vec())?,
+            packed_outline: pack(&outline.encode())?,
             packed_uses: pack(&content.uses)?,
             links: content.links.clone(),
             note_title: content.note_title.clone(),
@@ -122,7 +116,7 @@ impl FileRecord {
             title: self.title.clone(),
             note_title: self.note_title.clone(),
             packed_text: pack(b"")?,
-            packed_outline: pack(&Outline { symbols, ..Outline::default() }.encode_to_vec())?,
+            packed_outline: pack(&Outline { symbols, ..Outline::default() }.encode())?,
             packed_uses: pack(&Uses { sites: Vec::new(), ..uses }.pack())?,
             ..Self::default()
         })
@@ -148,25 +142,7 @@ impl FileRecord {
 
     /// Decompresses the symbols and passages.
     pub fn outline(&self) -> Result<Outline> {
-        Outline::decode(&unpack(&self.packed_outline)?[..]).map_err(FormatError::record)
-    }
-}
-
-impl Outline {
-    /// Where a person finds a line, if that is not told by its number.
-    pub fn place_of(&self, line: u32) -> Option<Place> {
-        let after = self.places.partition_point(|place| place.line <= line);
-        Some(self.places.get(after.checked_sub(1)?)?.at(line))
-    }
-
-    /// The `defs` field: one `kind name` a line.
-    pub fn defs(&self) -> String {
-        let mut defs = String::new();
-        for symbol in &self.symbols {
-            defs.extend([&symbol.kind, " ", &symbol.name, "\n"]);
-        }
-        defs.pop();
-        defs
+        Outline::decode(&unpack(&self.packed_outline)?)
     }
 }
 
@@ -175,7 +151,10 @@ pub(crate) fn read_uses(packed: &[u8]) -> Result<Uses> {
 }
 
 fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
-    Ok(zstd::bulk::compress(bytes, ZSTD_LEVEL)?)
+    COMPRESSOR.with_borrow_mut(|slot| {
+        let compressor = slot.take().map_or_else(|| Compressor::new(ZSTD_LEVEL), Ok)?;
+        Ok(slot.insert(compressor).compress(bytes)?)
+    })
 }
 
 fn unpack(packed: &[u8]) -> Result<Vec<u8>> {

@@ -29,6 +29,8 @@ pub mod column {
     pub const PATH: &str = "path";
     /// [`Fields::meaning`](super::Fields::meaning).
     pub const MEANING: &str = "meaning";
+    /// [`Fields::sieve`](super::Fields::sieve).
+    pub const SIEVE: &str = "sieve";
     /// [`Fields::format`](super::Fields::format).
     pub const FORMAT: &str = "format";
     /// [`Fields::symbol_count`](super::Fields::symbol_count).
@@ -118,6 +120,8 @@ pub struct Fields {
     pub symbol_count: Field,
     /// Files: each distinct trigram of the text.
     pub trigrams: Field,
+    /// Large files: what [`may_hold`](analysis::may_hold) asks.
+    pub sieve: Field,
     /// Files: the stems of the words in the path.
     pub path_words: Field,
     /// Files: the terms of its [uses](crate::uses) and of its [links](crate::links).
@@ -160,6 +164,7 @@ impl Fields {
             defs: b.add_text_field("defs", indexed(Analyser::Names, WithFreqsAndPositions)),
             symbol_count: b.add_i64_field(column::SYMBOL_COUNT, FAST),
             trigrams: b.add_text_field("trigrams", indexed(Analyser::Trigrams, Basic)),
+            sieve: b.add_bytes_field(column::SIEVE, FAST),
             path_words: b.add_text_field("path_words", indexed(Analyser::Stems, WithFreqs)),
             references: b.add_text_field("references", exact()),
             passage: b.add_text_field("passage", indexed(Analyser::Stems, WithFreqs)),

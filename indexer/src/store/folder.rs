@@ -19,9 +19,6 @@ use super::writer::{self, Writer};
 const FIRST_CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
 const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
-/// A merge holds some tens of bytes for each document, and one table can have many millions.
-const MAX_MERGED_DOCUMENTS: usize = 1_000_000;
-
 /// Stamps by sort key; `None` for a path that was removed.
 type Stamps = BTreeMap<String, Option<Stamp>>;
 
@@ -63,7 +60,7 @@ impl PreparedBatch {
 impl Store {
     pub(crate) fn new(folder: PathBuf, cores: u32) -> Self {
         Self {
-            writer: Writer::new(folder, cores).merging_up_to(MAX_MERGED_DOCUMENTS),
+            writer: Writer::new(folder, cores).merging_by_bytes(),
             committed: None,
             uncommitted: Stamps::new(),
             dirty_since: None,
@@ -101,6 +98,11 @@ impl Store {
 
     pub(crate) fn is_dirty(&self) -> bool {
         self.dirty_since.is_some()
+    }
+
+    /// Whether all is committed, and a merge is still under way.
+    pub(crate) fn is_merging(&self) -> Result<bool> {
+        Ok(!self.is_dirty() && self.writer.is_busy()?)
     }
 
     pub(crate) fn is_checkpoint_due(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod folder;
 mod mapped;
+mod merging;
 pub(crate) mod vectors;
 mod writer;
 

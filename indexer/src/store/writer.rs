@@ -11,6 +11,8 @@ use xerj_format::documents::{Document, Operation};
 use xerj_format::layout::sync_folder;
 use xerj_format::{Result, schema};
 
+use super::merging::ByBytes;
+
 /// What an indexing thread gathers before it writes a segment. A commit must write all of it, so
 /// this also bounds how long a saved file waits during a large run.
 const THREAD_MEMORY_BYTES: usize = 64 << 20;
@@ -21,7 +23,7 @@ const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
 pub(super) struct Writer {
     folder: PathBuf,
     threads: u32,
-    max_merged_documents: Option<usize>,
+    merges_by_bytes: bool,
     open: Option<Open>,
 }
 
@@ -37,12 +39,12 @@ struct Open {
 impl Writer {
     pub(super) fn new(folder: PathBuf, cores: u32) -> Self {
         let threads = (cores / 2 + 1).min(MAX_THREADS);
-        Self { folder, threads, max_merged_documents: None, open: None }
+        Self { folder, threads, merges_by_bytes: false, open: None }
     }
 
-    /// Leaves the segments that have more documents than this as they are.
-    pub(super) fn merging_up_to(self, documents: usize) -> Self {
-        Self { max_merged_documents: Some(documents), ..self }
+    /// For documents of very different sizes.
+    pub(super) fn merging_by_bytes(self) -> Self {
+        Self { merges_by_bytes: true, ..self }
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -114,14 +116,15 @@ impl Writer {
         Ok(segments(&index)? != announced)
     }
 
-    fn is_busy(&self) -> Result<bool> {
+    /// Whether it has changes or a merge in hand.
+    pub(super) fn is_busy(&self) -> Result<bool> {
         let Some(open) = &self.open else { return Ok(false) };
         open.tantivy.garbage_collect_files().wait()?;
         let segments = segments(open.tantivy.index())?;
-        // tantivy does not say whether it is merging, but a merge's files give it away.
+        // tantivy does not say whether it is merging, but a merge's first file gives it away.
         let is_merging = fs::read_dir(&self.folder)?.flatten().any(|file| {
             let name = file.file_name().to_string_lossy().into_owned();
-            name.strip_suffix(".store").is_some_and(|segment| !segments.contains(segment))
+            name.strip_suffix(".fieldnorm").is_some_and(|segment| !segments.contains(segment))
         });
         Ok(is_merging || open.is_dirty)
     }
@@ -145,10 +148,10 @@ impl Writer {
         // Each saved file or refresh makes a tiny segment, and those should merge with each other only.
         policy.set_min_layer_size(500);
         policy.set_del_docs_ratio_before_merge(0.3);
-        if let Some(documents) = self.max_merged_documents {
-            policy.set_max_docs_before_merge(documents);
-        }
-        tantivy.set_merge_policy(Box::new(policy));
+        tantivy.set_merge_policy(match self.merges_by_bytes {
+            true => Box::new(ByBytes { folder: self.folder.clone() }),
+            false => Box::new(policy),
+        });
         // A crash leaves files whose names the next commit would want.
         tantivy.garbage_collect_files().wait()?;
         let (now, announced) = (Instant::now(), segments(tantivy.index())?);

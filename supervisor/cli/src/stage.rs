@@ -1,6 +1,7 @@
 //! What a process does to become one of the stages.
 
 use std::process::{self, ExitCode};
+use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use xerj_proto::StageKind;
@@ -10,6 +11,8 @@ use crate::log;
 
 /// The walk recurses once for each level of folders, of which a path can have two thousand.
 const STACK_BYTES: usize = 16 << 20;
+
+const MEMORY_RETURN_PAUSE: Duration = Duration::from_secs(5);
 
 /// The most that macOS grants.
 const OPEN_FILES: u64 = 10_240;
@@ -37,12 +40,21 @@ pub(crate) fn run(kind: StageKind) -> ExitCode {
 
 async fn serve(kind: StageKind) -> anyhow::Result<()> {
     let stage = Stage::enlist().await?;
+    tokio::spawn(give_memory_back());
     match kind {
         StageKind::Walker => xerj_walker::run(stage).await,
         StageKind::Extractor if stage.settings.is_embedder => xerj_embedders::run(stage).await,
         StageKind::Extractor => xerj_extractor::run(stage).await,
         StageKind::Indexer => xerj_indexer::run(stage).await,
         StageKind::Gateway => xerj_gateway::run(stage).await,
+    }
+}
+
+/// The allocator returns free pages only as it is used, and so never in a process at rest.
+async fn give_memory_back() {
+    loop {
+        tokio::time::sleep(MEMORY_RETURN_PAUSE).await;
+        mimalloc::collect(true);
     }
 }
 

@@ -4,7 +4,7 @@ use tantivy::query::{BooleanQuery, EnableScoring, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocAddress, DocId, Searcher, SegmentReader, Term};
 use xerj_format::FormatError;
-use xerj_format::analysis::{name_term, trigram_term};
+use xerj_format::analysis::{may_hold, name_term, trigram_term};
 use xerj_format::schema::{FIELDS, Kind, column};
 use xerj_proto::path::walk_order;
 
@@ -20,7 +20,7 @@ pub(super) fn select(
         Selector::Path(path) => has(FIELDS.path, path),
         Selector::Defines(name) => has(FIELDS.defs, &name_term(name)),
         Selector::References(term) => has(FIELDS.references, term),
-        Selector::Trigrams(trigrams) => holds(trigrams),
+        Selector::Trigrams(trigrams) => holds(trigrams).unwrap_or_else(every_file),
     };
     if !filter.languages.is_empty() {
         let languages = filter.languages.iter().map(|language| has(FIELDS.language, language));
@@ -34,6 +34,9 @@ pub(super) fn select(
         weight.for_each_no_score(segment, &mut |block| {
             documents.extend(block.iter().filter(|document| !segment.is_deleted(**document)));
         })?;
+        if let Selector::Trigrams(trigrams) = selector {
+            sift(segment, &mut documents, trigrams)?;
+        }
         with_paths(segment, &documents, |document, path| {
             if filter.admits_path(path) {
                 files.push(FileEntry {
@@ -83,13 +86,44 @@ fn has(field: Field, term: &str) -> Box<dyn Query> {
     Box::new(TermQuery::new(Term::from_field_text(field, term), IndexRecordOption::Basic))
 }
 
-fn holds(trigrams: &TrigramQuery) -> Box<dyn Query> {
+/// `None` if any file will do.
+fn holds(trigrams: &TrigramQuery) -> Option<Box<dyn Query>> {
     match trigrams {
-        TrigramQuery::Has(trigram) => has(FIELDS.trigrams, &trigram_term(*trigram)),
-        TrigramQuery::All(each) if each.is_empty() => every_file(),
+        TrigramQuery::Has(trigram) => Some(has(FIELDS.trigrams, &trigram_term(*trigram)?)),
+        TrigramQuery::Spells(_) => None,
         TrigramQuery::All(each) => {
-            Box::new(BooleanQuery::intersection(each.iter().map(holds).collect()))
+            let each: Vec<_> = each.iter().filter_map(holds).collect();
+            (!each.is_empty()).then(|| Box::new(BooleanQuery::intersection(each)) as _)
         }
-        TrigramQuery::Any(each) => Box::new(BooleanQuery::union(each.iter().map(holds).collect())),
+        TrigramQuery::Any(each) => {
+            Some(Box::new(BooleanQuery::union(each.iter().map(holds).collect::<Option<_>>()?)))
+        }
+    }
+}
+
+/// Drops the large files that their sieves rule out.
+fn sift(segment: &SegmentReader, documents: &mut Vec<DocId>, query: &TrigramQuery) -> Result<()> {
+    // What passes a sieve without a bit passes every one.
+    if documents.is_empty() || passes(&[0], query) {
+        return Ok(());
+    }
+    let Some(sieves) = segment.fast_fields().bytes(column::SIEVE)? else { return Ok(()) };
+    let mut sieve = Vec::new();
+    // A sieve that cannot be read only costs a search of its file.
+    documents.retain(|document| match sieves.ords().first(*document) {
+        Some(ordinal) if matches!(sieves.ord_to_bytes(ordinal, &mut sieve), Ok(true)) => {
+            passes(&sieve, query)
+        }
+        _ => true,
+    });
+    Ok(())
+}
+
+fn passes(sieve: &[u8], query: &TrigramQuery) -> bool {
+    match query {
+        TrigramQuery::Has(_) => true,
+        TrigramQuery::Spells(pentagram) => may_hold(sieve, *pentagram),
+        TrigramQuery::All(each) => each.iter().all(|query| passes(sieve, query)),
+        TrigramQuery::Any(each) => each.iter().any(|query| passes(sieve, query)),
     }
 }

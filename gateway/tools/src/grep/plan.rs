@@ -141,11 +141,11 @@ fn shorten(strings: &Strings, end: fn(&[u8], usize) -> &[u8]) -> Strings {
 }
 
 fn any_string(strings: &Strings) -> TrigramQuery {
-    let within_a_line = |trigram: &&[u8; 3]| !trigram.contains(&b'\n');
-    let trigrams = |string: &Vec<u8>| {
-        all(string.array_windows().filter(within_a_line).map(|trigram| TrigramQuery::Has(*trigram)))
+    let grams = |string: &Vec<u8>| {
+        let trigrams = string.array_windows().copied().map(TrigramQuery::Has);
+        all(trigrams.chain(string.array_windows().copied().map(TrigramQuery::Spells)))
     };
-    any(strings.iter().map(trigrams).collect())
+    any(strings.iter().map(grams).collect())
 }
 
 fn conjuncts(query: TrigramQuery) -> BTreeSet<TrigramQuery> {
@@ -184,6 +184,9 @@ mod tests {
         match query {
             TrigramQuery::Has(trigram) => {
                 text.to_ascii_lowercase().as_bytes().array_windows().contains(trigram)
+            }
+            TrigramQuery::Spells(pentagram) => {
+                text.to_ascii_lowercase().as_bytes().array_windows().contains(pentagram)
             }
             TrigramQuery::All(each) => each.iter().all(|query| lets_through(query, text)),
             TrigramQuery::Any(each) => each.iter().any(|query| lets_through(query, text)),

@@ -1,6 +1,7 @@
 //! How text becomes terms. Queries and documents must agree on this, so it is part of the format.
 
 mod names;
+mod sieve;
 mod split;
 mod stems;
 mod stream;
@@ -11,6 +12,8 @@ use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 
 pub(crate) use self::names::definition_lines;
 pub use self::names::{kind_term, name_term, name_tokens};
+pub(crate) use self::sieve::sieve_of;
+pub use self::sieve::{Pentagram, may_hold};
 pub use self::split::{Word, parts, split_words};
 pub use self::stems::{stem, stems};
 pub use self::trigrams::{Trigram, trigram_term};
@@ -28,7 +31,7 @@ pub enum Analyser {
     Names,
     /// The stems of words and of identifiers' parts, for ranking.
     Stems,
-    /// Each distinct run of three bytes within a line.
+    /// Each distinct run of three bytes in or at the edge of a word.
     Trigrams,
     /// Terms that a mapping's analysers have made already.
     Packed,

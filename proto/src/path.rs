@@ -54,7 +54,7 @@ pub fn on_disk(root: &str, path: &str) -> PathBuf {
 
 /// The last component.
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |at| at + 1)..]
 }
 
 /// Whether its extension is one of Markdown's.
@@ -66,7 +66,11 @@ pub fn is_markdown(path: &str) -> bool {
 /// The order of a depth-first walk that takes each folder's names in byte order.
 pub fn walk_order(left: &str, right: &str) -> Ordering {
     let (left, right) = (left.as_bytes(), right.as_bytes());
-    let shared = left.iter().zip(right).take_while(|(left, right)| left == right).count();
+    // Paths that are compared mostly share their folders, so eight bytes go at once.
+    let words = left.as_chunks::<8>().0.iter().zip(right.as_chunks::<8>().0);
+    let whole = 8 * words.take_while(|(left, right)| left == right).count();
+    let rest = left[whole..].iter().zip(&right[whole..]);
+    let shared = whole + rest.take_while(|(left, right)| left == right).count();
     // The end of a name sorts before any byte that could continue it.
     let next = |path: &[u8]| path.get(shared).map(|byte| if *byte == b'/' { 0 } else { *byte });
     next(left).cmp(&next(right))

@@ -1,6 +1,6 @@
 //! Parses files on every core and does nothing else: the least that indexing them could cost.
 //!
-//!     rg --files FOLDER | cargo run --release -p xerj-languages --example parse
+//!     rg --files FOLDER | cargo run --release --workspace --example parse
 //!
 //! Takes one path a line. Files over 2 MB, and those that no grammar reads, are passed over.
 

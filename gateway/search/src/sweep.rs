@@ -95,7 +95,7 @@ impl<'a> Sweep<'a> {
             let post_filter = self.request.post_filter.as_ref();
             let post_filter = post_filter.map(|it| reader.prepare(it, now, false)).transpose()?;
             let mut allowed = self.request.terminate_after.unwrap_or(u64::MAX);
-            for segment in 0..reader.segment_count() {
+            for segment in (0..reader.segment_count()).filter(|it| query.may_match(*it)) {
                 if self.is_only_counting() {
                     self.swept.total += query.count(segment)?;
                 } else if !self.swept.timed_out {

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 
 use prost::Message;
+use prost::bytes::Bytes;
 use xerj_proto::{Content, Link, Note};
 use xerj_uses::Uses;
-use zstd::bulk::Compressor;
+use zstd::bulk::{Compressor, Decompressor};
 
 use crate::links::History;
 use crate::{FormatError, Outline, Result};
@@ -14,8 +15,9 @@ use crate::{FormatError, Outline, Result};
 const ZSTD_LEVEL: i32 = 5;
 
 thread_local! {
-    /// Making one costs more than compressing a small file.
+    /// Making either costs as much as using it on a small file.
     static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
 /// A file, or one part of a very large one.
@@ -45,12 +47,12 @@ pub struct FileRecord {
     /// The length of the outline's symbols.
     #[prost(uint32, tag = "8")]
     pub symbol_count: u32,
-    #[prost(bytes = "vec", tag = "9")]
-    packed_text: Vec<u8>,
-    #[prost(bytes = "vec", tag = "10")]
-    packed_outline: Vec<u8>,
-    #[prost(bytes = "vec", tag = "12")]
-    packed_uses: Vec<u8>,
+    #[prost(bytes = "bytes", tag = "9")]
+    packed_text: Bytes,
+    #[prost(bytes = "bytes", tag = "10")]
+    packed_outline: Bytes,
+    #[prost(bytes = "bytes", tag = "12")]
+    packed_uses: Bytes,
     #[prost(message, repeated, tag = "14")]
     pub(crate) links: Vec<Link>,
     /// The title by which notes may link to it. Empty for what is not Markdown.
@@ -63,8 +65,8 @@ pub struct FileRecord {
     #[prost(bool, tag = "17")]
     pub is_prose: bool,
     /// Empty unless the text was taken out of markup.
-    #[prost(bytes = "vec", tag = "18")]
-    packed_markup: Vec<u8>,
+    #[prost(bytes = "bytes", tag = "18")]
+    packed_markup: Bytes,
 }
 
 /// Why a file is not indexed in full.
@@ -98,7 +100,7 @@ impl FileRecord {
             history: History::default(),
             is_prose: content.is_prose,
             packed_markup: match content.markup.as_bytes() {
-                [] => Vec::new(),
+                [] => Bytes::new(),
                 markup => pack(markup)?,
             },
         })
@@ -150,10 +152,10 @@ pub(crate) fn read_uses(packed: &[u8]) -> Result<Uses> {
     Uses::unpack(packed).ok_or_else(|| FormatError::record("a file's uses are damaged"))
 }
 
-fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
+fn pack(bytes: &[u8]) -> Result<Bytes> {
     COMPRESSOR.with_borrow_mut(|slot| {
         let compressor = slot.take().map_or_else(|| Compressor::new(ZSTD_LEVEL), Ok)?;
-        Ok(slot.insert(compressor).compress(bytes)?)
+        Ok(slot.insert(compressor).compress(bytes)?.into())
     })
 }
 
@@ -161,5 +163,7 @@ fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
     let size = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
     let size = size.and_then(|size| u32::try_from(size).ok());
     let size = size.ok_or_else(|| FormatError::record("a record has no size"))?;
-    zstd::bulk::decompress(packed, size as usize).map_err(FormatError::record)
+    DECOMPRESSOR
+        .with_borrow_mut(|it| it.decompress(packed, size as usize))
+        .map_err(FormatError::record)
 }

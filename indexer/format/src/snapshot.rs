@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use prost::Message;
+use prost::bytes::Bytes;
 use tantivy::columnar::Column;
 use tantivy::directory::MmapDirectory;
 use tantivy::query::{Query, TermQuery};
-use tantivy::schema::{Field, IndexRecordOption, Value};
+use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::store::StoreReader;
 use tantivy::{
-    DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, TantivyDocument,
-    TantivyError, Term,
+    DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, TantivyError, Term,
 };
 use xerj_proto::{NoteKind, Stamp};
 
@@ -28,6 +29,7 @@ const OPEN_ATTEMPTS: u32 = 8;
 pub struct Snapshot {
     folder: PathBuf,
     searcher: Searcher,
+    stores: Vec<StoreReader>,
     stamps: Vec<Option<(Column<u64>, Column<u64>)>>,
 }
 
@@ -39,13 +41,14 @@ impl Snapshot {
             searcher = searcher.or_else(|_| open_searcher(folder));
         }
         let searcher = searcher?;
-        let mut stamps = Vec::new();
+        let (mut stores, mut stamps) = (Vec::new(), Vec::new());
         for segment in searcher.segment_readers() {
+            stores.push(segment.get_store_reader(0)?);
             let columns = segment.fast_fields();
             stamps
                 .push(columns.column_opt(column::STAT)?.zip(columns.column_opt(column::CONTENT)?));
         }
-        Ok(Self { folder: folder.to_owned(), searcher, stamps })
+        Ok(Self { folder: folder.to_owned(), searcher, stores, stamps })
     }
 
     /// Where the index lies.
@@ -146,10 +149,11 @@ impl Snapshot {
     }
 
     pub(crate) fn record<T: Message + Default>(&self, address: DocAddress) -> Result<T> {
-        let document: TantivyDocument = self.searcher.doc(address)?;
-        let bytes = document.get_first(FIELDS.record).and_then(|value| value.as_bytes());
-        let bytes = bytes.ok_or_else(|| FormatError::record("a document has no record"))?;
-        T::decode(bytes).map_err(FormatError::record)
+        let store = &self.stores[address.segment_ord as usize];
+        let document = Bytes::from_owner(store.get_document_bytes(address.doc_id)?);
+        let record =
+            only_value(document).ok_or_else(|| FormatError::record("a document has no record"))?;
+        T::decode(record).map_err(FormatError::record)
     }
 
     /// For a field in which a term has at most one live document: visits them in term order.
@@ -192,6 +196,17 @@ impl Snapshot {
         }
         Ok(())
     }
+}
+
+/// The bytes of a stored document that has one value. tantivy's own reader copies them one by one,
+/// which takes nearly as long as decompressing the text.
+fn only_value(document: Bytes) -> Option<Bytes> {
+    // A count of one, the field and the type. Then comes the length, whose last byte has its top bit set.
+    const HEADER_BYTES: usize = 6;
+    let rest = document.get(HEADER_BYTES..)?;
+    let digits = &rest[..=rest.iter().take(5).position(|byte| byte & 0x80 != 0)?];
+    let length = digits.iter().rev().fold(0, |length, byte| length << 7 | usize::from(byte & 0x7F));
+    (length == rest.len() - digits.len()).then(|| document.slice(document.len() - length..))
 }
 
 fn open_searcher(folder: &Path) -> Result<Searcher> {

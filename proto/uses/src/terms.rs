@@ -48,7 +48,9 @@ pub fn import_terms_of_file(path: &str) -> Vec<String> {
 /// `ShopCart`, `shop_cart` and `shop-cart` are one, as a module and its file are often spelt apart.
 fn import_term(name: &str) -> String {
     let letters = name.chars().filter(|c| !matches!(c, '_' | '-')).flat_map(char::to_lowercase);
-    [IMPORT_MARK].into_iter().chain(letters).collect()
+    let mut term = String::with_capacity(name.len() + 1);
+    term.extend([IMPORT_MARK].into_iter().chain(letters));
+    term
 }
 
 /// `c` of `a.b.c`, `a::b::c` or `./b/c.js`, and `c.h` of `b/c.h`. Empty for `..`.

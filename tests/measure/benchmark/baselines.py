@@ -9,7 +9,7 @@ from statistics import median
 from corpus import Corpus
 from node import Failure
 
-BUILD_PARSE = "cargo build --release -p xerj-languages --example parse"
+BUILD_PARSE = "cargo build --release --workspace --example parse"
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,11 @@ impl Prepared {
         Ok(())
     }
 
+    /// Whether a segment is worth opening columns for.
+    pub fn may_match(&self, segment: u32) -> bool {
+        !matches!(self.plan, Plan::Nothing) && self.reader.is_present_in(segment)
+    }
+
     /// How many live documents match.
     pub fn count(&self, segment: u32) -> Result<u64> {
         if !self.reader.is_present_in(segment) {

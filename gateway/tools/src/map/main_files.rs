@@ -26,32 +26,36 @@ const SYMBOLS_PER_FILE: usize = 4;
 /// At least `wanted` of `files`, if there are so many, each with its score.
 pub(super) fn rank(
     corpus: &Corpus,
-    mut files: Vec<FileEntry>,
+    files: &[FileEntry],
     wanted: usize,
 ) -> Result<Vec<(f32, MapHit)>> {
     let imports = corpus.index.import_counts()?;
     // Files of one name share their count. The likeliest meant is in the folder whose files are
     // imported most, as a project's public headers are.
-    let mut draw = HashMap::<String, u64>::new();
-    for neighbours in files.chunk_by(|a, b| folder_of(&a.path) == folder_of(&b.path)) {
-        let terms = neighbours.iter().flat_map(|file| import_terms_of_file(&file.path));
-        let count: u64 = terms.filter_map(|term| imports.get(&term)).sum();
-        *draw.entry(folder_of(&neighbours[0].path).to_owned()).or_default() += count;
+    let imported = |file: &FileEntry| -> Vec<_> {
+        import_terms_of_file(&file.path)
+            .iter()
+            .filter_map(|term| imports.get_key_value(term))
+            .collect()
+    };
+    let mut files: Vec<_> = files.par_iter().map(|file| (file, imported(file))).collect();
+    let mut draw = HashMap::<&str, u64>::new();
+    for neighbours in files.chunk_by(|a, b| folder_of(&a.0.path) == folder_of(&b.0.path)) {
+        let counts = neighbours.iter().flat_map(|(_, terms)| terms).map(|(_, count)| **count);
+        *draw.entry(folder_of(&neighbours[0].0.path)).or_default() += counts.sum::<u64>();
     }
-    files.sort_by_cached_key(|file| Reverse(draw.get(folder_of(&file.path)).copied()));
+    let is_large = files.len() > MAX_FILES_READ;
+    files.retain(|(_, terms)| !is_large || !terms.is_empty() || imports.is_empty());
+    files.sort_by_cached_key(|(file, _)| Reverse(draw.get(folder_of(&file.path)).copied()));
     let mut claims = HashMap::<&str, f32>::new();
-    let mut importers = |file: &FileEntry| {
-        let counts = import_terms_of_file(&file.path)
-            .into_iter()
-            .filter_map(|term| imports.get_key_value(&term));
-        let shares = counts.map(|(term, count)| {
+    let mut candidates = Vec::new();
+    for (file, terms) in files {
+        let shares = terms.into_iter().map(|(term, count)| {
             *count as f32 / *claims.entry(term).and_modify(|n| *n += 1.0).or_insert(1.0)
         });
-        shares.fold(0.0, f32::max)
-    };
-    let mut candidates: Vec<_> = files.iter().map(|file| (importers(file), file)).collect();
-    if candidates.len() > MAX_FILES_READ {
-        candidates.retain(|(importers, _)| *importers > 0.0 || imports.is_empty());
+        candidates.push((shares.fold(0.0, f32::max), file));
+    }
+    if is_large {
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
         let is_source = |(_, file): &(f32, &FileEntry)| Role::of(&file.path) == Role::Source;
         let (source, rest): (Vec<_>, Vec<_>) =

@@ -231,7 +231,7 @@ impl Indexer {
             self.stores.lock().entry(target.index_id).or_insert_with(|| Arc::new(open().into())),
         );
         let mut store = store.lock();
-        self.catalogue().by_target(target)?;
+        store.set_watched(self.catalogue().by_target(target)?.is_watched());
         self.timed(|| action(&mut store))
             .map_err(|cause| self.give_up(target.index_id, &mut store, &cause))
     }

@@ -19,6 +19,9 @@ use super::writer::{self, Writer};
 const FIRST_CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
 const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
+/// For a writer with room for large segments, which each checkpoint cuts short.
+const MAX_ROOMY_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
+
 /// Stamps by sort key; `None` for a path that was removed.
 type Stamps = BTreeMap<String, Option<Stamp>>;
 
@@ -72,6 +75,11 @@ impl Store {
         writer::create(folder, schema::create_index)
     }
 
+    /// In a folder that is not watched, no saved file waits for a commit, so it may take longer.
+    pub(crate) fn set_watched(&mut self, is_watched: bool) {
+        self.writer.wants_room = !is_watched;
+    }
+
     pub(crate) fn apply(&mut self, batch: PreparedBatch) -> Result<()> {
         self.writer.run(batch.operations)?;
         self.uncommitted.extend(batch.stamps);
@@ -111,7 +119,11 @@ impl Store {
             return false;
         };
         let interval = dirty_since.saturating_duration_since(opened_at);
-        dirty_since.elapsed() >= interval.clamp(FIRST_CHECKPOINT_AFTER, MAX_CHECKPOINT_INTERVAL)
+        let longest = match self.writer.has_room() {
+            true => MAX_ROOMY_CHECKPOINT_INTERVAL,
+            false => MAX_CHECKPOINT_INTERVAL,
+        };
+        dirty_since.elapsed() >= interval.clamp(FIRST_CHECKPOINT_AFTER, longest)
     }
 
     /// Makes every change durable and visible. The journal's offset goes into the commit, so that

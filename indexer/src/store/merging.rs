@@ -1,7 +1,7 @@
 //! When the segments of a folder's index are merged.
 //!
 //! It goes by bytes, since a document is anything from a row to 8 MB of text. Merging is the
-//! costliest work after indexing, so a run merges most of what it writes once.
+//! costliest work after indexing, so a run merges what it writes once at most.
 
 use std::fs;
 use std::path::PathBuf;
@@ -11,9 +11,9 @@ use tantivy::SegmentMeta;
 use tantivy::indexer::{MergeCandidate, MergePolicy};
 
 /// For each tier: the bytes that its segments stay under, and how many of them make a merge. The
-/// first takes saved files, and the third what a run writes.
+/// first takes saved files, and the third what a run on a watched folder writes.
 const TIERS: [(u64, usize); 5] =
-    [(256 << 10, 8), (2 << 20, 8), (40 << 20, 12), (512 << 20, 24), (u64::MAX, usize::MAX)];
+    [(256 << 10, 8), (2 << 20, 8), (25 << 20, 12), (512 << 20, 40), (u64::MAX, usize::MAX)];
 
 /// A merge holds some bytes for each of its documents.
 const MAX_MERGED_DOCUMENTS: u64 = 8_000_000;
@@ -89,6 +89,6 @@ mod tests {
         assert_eq!(merges(&[&[written; 11][..], &[saved; 8]].concat()), [Vec::from_iter(11..19)]);
         assert_eq!(merges(&[written; 13]), [Vec::from_iter(0..12)]);
         assert_eq!(merges(&[written, size(1 << 40, 100, 31)]), [[1]]);
-        assert!(merges(&[size(100 << 20, 1_000_000, 0); 30]).is_empty());
+        assert!(merges(&[size(100 << 20, 1_000_000, 0); 50]).is_empty());
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use tantivy::IndexWriter;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use xerj_format::documents::{Document, Operation};
 use xerj_format::layout::sync_folder;
 use xerj_format::{Result, schema};
@@ -16,6 +17,14 @@ use super::merging::ByBytes;
 /// What an indexing thread gathers before it writes a segment. A commit must write all of it, so
 /// this also bounds how long a saved file waits during a large run.
 const THREAD_MEMORY_BYTES: usize = 64 << 20;
+
+/// What the threads of a writer share when no saved file waits for it. Segments are then large
+/// enough to need no merge, which is a seventh of the work.
+const ROOMY_MEMORY_BYTES: usize = 400 << 20;
+
+/// So that memory does not grow with the runs at once, one writer at a time has that much.
+static ROOM: Semaphore = Semaphore::const_new(1);
+
 const MAX_THREADS: u32 = 6;
 
 const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
@@ -24,6 +33,8 @@ pub(super) struct Writer {
     folder: PathBuf,
     threads: u32,
     merges_by_bytes: bool,
+    /// Counts when it is next opened.
+    pub(super) wants_room: bool,
     open: Option<Open>,
 }
 
@@ -34,12 +45,13 @@ struct Open {
     is_dirty: bool,
     /// The segments when readers were last told of a change.
     announced: HashSet<String>,
+    room: Option<SemaphorePermit<'static>>,
 }
 
 impl Writer {
     pub(super) fn new(folder: PathBuf, cores: u32) -> Self {
         let threads = (cores / 2 + 1).min(MAX_THREADS);
-        Self { folder, threads, merges_by_bytes: false, open: None }
+        Self { folder, threads, merges_by_bytes: false, wants_room: false, open: None }
     }
 
     /// For documents of very different sizes.
@@ -53,6 +65,10 @@ impl Writer {
 
     pub(super) fn opened_at(&self) -> Option<Instant> {
         self.open.as_ref().map(|open| open.opened_at)
+    }
+
+    pub(super) fn has_room(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.room.is_some())
     }
 
     pub(super) fn is_dirty(&self) -> bool {
@@ -138,8 +154,10 @@ impl Writer {
     }
 
     fn open_anew(&self) -> Result<Open> {
+        let room = self.wants_room.then(|| ROOM.try_acquire().ok()).flatten();
+        let share = room.as_ref().map_or(0, |_| ROOMY_MEMORY_BYTES / self.threads as usize);
         let options = IndexWriterOptions::builder()
-            .memory_budget_per_thread(THREAD_MEMORY_BYTES)
+            .memory_budget_per_thread(share.max(THREAD_MEMORY_BYTES))
             .num_worker_threads(self.threads as usize)
             .num_merge_threads(self.threads.div_ceil(2) as usize)
             .build();
@@ -155,7 +173,7 @@ impl Writer {
         // A crash leaves files whose names the next commit would want.
         tantivy.garbage_collect_files().wait()?;
         let (now, announced) = (Instant::now(), segments(tantivy.index())?);
-        Ok(Open { tantivy, opened_at: now, used_at: now, is_dirty: false, announced })
+        Ok(Open { tantivy, opened_at: now, used_at: now, is_dirty: false, announced, room })
     }
 }
 

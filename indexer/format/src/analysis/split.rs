@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// Longer terms are cut to this, in documents and queries alike.
-const MAX_TERM_BYTES: usize = 128;
+pub(super) const MAX_TERM_BYTES: usize = 128;
 
 /// A run of letters, digits and underscores.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]

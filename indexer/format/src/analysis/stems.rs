@@ -5,6 +5,8 @@
 //! Unspaced scripts give each character and each pair of neighbours.
 
 use frostem::{Algorithm, Stemmer};
+use tantivy::Term;
+use tantivy::schema::Field;
 use tantivy::tokenizer::{TokenStream, Tokenizer};
 
 use super::split::{Word, characters, parts, push_folded};
@@ -16,16 +18,21 @@ const CACHE_SLOTS: usize = 1 << 13;
 /// Past this the whole of an identifier is data, and not a name that anyone asks for.
 const MAX_JOINED_BYTES: usize = 96;
 
+/// Passages are indexed by this much of a term. Generated code has millions of names that differ
+/// only later, and their parts tell those apart.
+const INDEXED_BYTES: usize = 28;
+
 #[derive(Clone)]
 pub(super) struct Stems {
     /// Words and their stems, by the word's hash. Empty until the first word needs it.
     cache: Vec<(String, String)>,
     slots: usize,
+    most_bytes: usize,
 }
 
 impl Stems {
     pub(super) fn new() -> Self {
-        Self { cache: Vec::new(), slots: CACHE_SLOTS }
+        Self { cache: Vec::new(), slots: CACHE_SLOTS, most_bytes: INDEXED_BYTES }
     }
 
     #[inline]
@@ -50,6 +57,8 @@ impl Stems {
 }
 
 impl Expand for Stems {
+    const MAX_PLAIN_BYTES: usize = 3;
+
     #[inline]
     fn expand(&mut self, word: Word<'_>, terms: &mut Terms) {
         if word.unspaced {
@@ -65,12 +74,19 @@ impl Expand for Stems {
         let mut part_count = 0;
         for part in parts(word.text) {
             part_count += 1;
-            terms.add(0, |out| self.push_stem(part, out));
+            terms.add_cut(self.most_bytes, |out| self.push_stem(part, out));
         }
         if part_count > 1 && word.text.len() <= MAX_JOINED_BYTES {
-            terms.add(0, |out| word.text.split('_').for_each(|piece| push_folded(piece, out)));
+            terms.add_cut(self.most_bytes, |out| {
+                word.text.split('_').for_each(|piece| push_folded(piece, out))
+            });
         }
     }
+}
+
+/// One of [`stems`], as a field of this analyser holds it.
+pub fn passage_term(field: Field, term: &str) -> Term {
+    Term::from_field_text(field, &term[..term.floor_char_boundary(INDEXED_BYTES)])
 }
 
 /// The term of one part of an identifier.
@@ -86,13 +102,14 @@ pub fn stem(part: &str) -> String {
 
 #[inline]
 fn has_stem(word: &str) -> bool {
-    word.len() > 3 && word.bytes().all(|byte| byte.is_ascii_lowercase())
+    word.len() > Stems::MAX_PLAIN_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 /// The terms that a passage with this text would have, in order and with repeats.
 pub fn stems(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
-    let mut tokenizer = WordTokenizer::new(Stems { cache: Vec::new(), slots: 1 });
+    let mut tokenizer =
+        WordTokenizer::new(Stems { cache: Vec::new(), slots: 1, most_bytes: usize::MAX });
     tokenizer.token_stream(text).process(&mut |token| terms.push(token.text.clone()));
     terms
 }

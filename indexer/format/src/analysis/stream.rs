@@ -7,6 +7,9 @@ use super::split::{Word, WordIter, split_words};
 /// Says which terms a word has.
 pub(super) trait Expand: Clone + Send + Sync + 'static {
     fn expand(&mut self, word: Word<'_>, terms: &mut Terms);
+
+    /// A word of small letters and digits up to this long is its only term. Most words are such.
+    const MAX_PLAIN_BYTES: usize;
 }
 
 /// The terms of one word, in one buffer that is used again for the next.
@@ -22,6 +25,16 @@ impl Terms {
     pub(super) fn add(&mut self, position: usize, write: impl FnOnce(&mut String)) {
         write(&mut self.text);
         self.ends.push((self.text.len(), position));
+    }
+
+    /// Adds the start of a term, at the word's first position.
+    #[inline]
+    pub(super) fn add_cut(&mut self, most_bytes: usize, write: impl FnOnce(&mut String)) {
+        let end = self.text.len().saturating_add(most_bytes);
+        self.add(0, |out| {
+            write(out);
+            out.truncate(out.floor_char_boundary(end));
+        });
     }
 
     #[inline]
@@ -89,6 +102,13 @@ impl<E: Expand> TokenStream for WordStream<'_, E> {
             token.offset_from = word.offset;
             token.offset_to = word.offset + word.text.len();
             terms.clear();
+            let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+            if word.text.len() <= E::MAX_PLAIN_BYTES && word.text.bytes().all(is_plain) {
+                token.position = self.word_position;
+                self.word_position += 1;
+                word.text.clone_into(&mut token.text);
+                return true;
+            }
             expand.expand(word, terms);
         }
     }

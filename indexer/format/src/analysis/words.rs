@@ -11,7 +11,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::split::{Word, characters, parts, push_folded, split_words};
+use super::split::{MAX_TERM_BYTES, Word, characters, parts, push_folded, split_words};
 use super::stream::{Expand, Terms};
 
 const END_MARK: char = '\u{1}';
@@ -24,6 +24,8 @@ const MAX_TRIED_WORDS: usize = 12;
 pub(super) struct Words;
 
 impl Expand for Words {
+    const MAX_PLAIN_BYTES: usize = MAX_TERM_BYTES;
+
     #[inline]
     fn expand(&mut self, word: Word<'_>, terms: &mut Terms) {
         if word.unspaced {

@@ -7,8 +7,9 @@ use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::query::Bm25StatisticsProvider;
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocId, DocSet, Searcher, SegmentReader, Term};
+use tantivy::{DocId, DocSet, Searcher, SegmentReader};
 use xerj_format::FormatError;
+use xerj_format::analysis::passage_term;
 use xerj_format::schema::{FIELDS, Kind};
 
 use crate::{FileCandidate, FileKey, PassageCandidate, PassageQuery, Result, Weighted};
@@ -78,7 +79,7 @@ impl Cursor {
         let inverted = segment.inverted_index(field)?;
         let mut cursors = Vec::new();
         for Weighted { term, weight } in terms {
-            let term = Term::from_field_text(field, term);
+            let term = passage_term(field, term);
             let postings = inverted.read_postings(&term, IndexRecordOption::WithFreqs);
             if let Some(postings) = postings.map_err(FormatError::from)?.map(Box::new) {
                 cursors.push(Self { document: postings.doc(), weight: *weight, postings });

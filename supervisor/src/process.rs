@@ -50,6 +50,8 @@ impl Launcher {
         Command::new(self.running_binary())
             .arg0(&self.binary)
             .args([STAGE_SUBCOMMAND, kind.name()])
+            // One live object would pin a huge page, and a node at rest hundreds of megabytes.
+            .env("MIMALLOC_ALLOW_THP", "0")
             .stdin(stdin)
             .stdout(Stdio::null())
             // Ctrl-C then reaches the supervisor alone, which stops the stages in good order.

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use tantivy::schema::{
-    FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, SchemaBuilder, TextFieldIndexing,
-    TextOptions,
+    FAST, Field, IndexRecordOption, NumericOptions, STORED, Schema, SchemaBuilder,
+    TextFieldIndexing, TextOptions,
 };
 use tantivy::store::Compressor;
 use tantivy::{Index, IndexSettings, Term};
@@ -148,7 +148,7 @@ impl Fields {
         let exact = || indexed(Analyser::Keyword, Basic);
         let keyword = || exact() | FAST;
         Self {
-            kind: b.add_u64_field("kind", INDEXED),
+            kind: b.add_u64_field("kind", NumericOptions::default().set_indexed()),
             key: b.add_text_field("key", exact()),
             ordinal: b.add_u64_field(column::ORDINAL, FAST),
             record: b.add_bytes_field("record", STORED),

@@ -165,3 +165,17 @@ fn a_file_that_says_it_is_generated_ranks_lower() {
     node.index("go", &[("a.go", &generated), ("b.go", function)]);
     assert_eq!(places(&node, json!({"query": "Encode"})), ["b.go:3", "a.go:4"]);
 }
+
+#[test]
+fn one_of_many_long_names_in_a_large_file_is_found_and_grepped() {
+    let name = |number: u32| format!("DISPLAY_ENGINE_CONTROL_REGISTER_LANE{number}_MASK");
+    let define = |number| format!("#define {} {number}\n", name(number));
+    let node = Node::insecure();
+    node.index("chip", &[("lanes.h", &(1..=2000).map(define).collect::<String>())]);
+    let hit = &find(&node, json!({"query": name(1234)}))["hits"][0];
+    assert!(hit["text"].as_str().unwrap().contains(&name(1234)), "{hit}");
+    for (pattern, lines) in [("TER_LANE1234_MA", 1), ("(?i)lane199._mask 1", 10), ("LANE2001", 0)] {
+        let (_, reply) = node.call("POST", "/*/_grep", &json!({"pattern": pattern}).to_string());
+        assert_eq!(reply["total"], lines, "{pattern}");
+    }
+}

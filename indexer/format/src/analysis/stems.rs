@@ -20,7 +20,7 @@ const MAX_JOINED_BYTES: usize = 96;
 
 /// Passages are indexed by this much of a term. Generated code has millions of names that differ
 /// only later, and their parts tell those apart.
-const INDEXED_BYTES: usize = 28;
+const INDEXED_BYTES: usize = 24;
 
 #[derive(Clone)]
 pub(super) struct Stems {

@@ -64,10 +64,10 @@ impl Indexer {
             }
         }
         let (queued, busy_micros): (Arc<AtomicU64>, Arc<AtomicU64>) = Default::default();
-        let gauges = (Arc::clone(&queued), Arc::clone(&busy_micros));
+        let (queued_now, busy_now) = (Arc::clone(&queued), Arc::clone(&busy_micros));
         stage.describe_with(move |report| {
-            report.queued = gauges.0.load(Ordering::Relaxed);
-            report.busy_ms = gauges.1.load(Ordering::Relaxed) / 1000;
+            report.queued = queued_now.load(Ordering::Relaxed);
+            report.busy_ms = busy_now.load(Ordering::Relaxed) / 1000;
         });
         Ok(Self {
             layout,
@@ -126,7 +126,7 @@ impl Indexer {
             })?;
             if is_same {
                 let change = FileChange { path, stamp: Some(stamp), ..FileChange::default() };
-                let batch = PreparedBatch::new(vec![change], &*store.committed()?)?;
+                let batch = PreparedBatch::new(vec![change], &store.committed()?)?;
                 store.apply(batch)?;
             }
             Ok(is_same)

@@ -85,7 +85,8 @@ impl Indexer {
     pub(crate) fn finish_run(&self, request: FinishRunRequest) -> Result<FolderChanged> {
         let target = request.target.unwrap_or_default();
         self.checkpoint(target)?;
-        if request.tally.as_ref().is_some_and(|tally| tally.indexed >= LARGE_RUN_FILES) {
+        let is_large = request.tally.as_ref().is_some_and(|it| it.indexed >= LARGE_RUN_FILES);
+        if is_large && request.error.is_empty() {
             self.await_merges(target)?;
         }
         // A run that resumes after a crash may change nothing, and the totals are not journalled.

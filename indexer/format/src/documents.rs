@@ -25,7 +25,7 @@ pub type Operation = UserOperation<Document>;
 /// file's passages directly behind its document.
 ///
 /// Whatever is added is first deleted by a key of its own, so that a change can be applied twice.
-/// `replaced` is the record that the change clears, whose links it keeps or retires.
+/// A change that clears its path leaves that to the caller, with [`clearing_term`]. `replaced` is the record that the change clears, whose links it keeps or retires.
 pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Vec<Operation>> {
     let mut batch = Batch {
         key: Arc::new(sort_key(&change.path)),
@@ -33,9 +33,6 @@ pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Ve
         replaced,
         operations: Vec::new(),
     };
-    if change.clear {
-        batch.operations.push(Operation::Delete(Term::from_field_text(FIELDS.key, &batch.key)));
-    }
     if let Some(content) = change.content {
         batch.add_content(&change.path, content)?;
     }
@@ -50,6 +47,11 @@ pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Ve
         batch.add_entry(stamp);
     }
     Ok(batch.operations)
+}
+
+/// The term that every document of the path with this sort key has.
+pub fn clearing_term(key: &str) -> Term {
+    Term::from_field_text(FIELDS.key, key)
 }
 
 /// Keeps `reservation` until the writer has consumed the whole batch. tantivy bounds its queue by

@@ -94,6 +94,11 @@ impl Snapshot {
         self.having(&id_term(id))?.pop().map(|address| self.record(address)).transpose()
     }
 
+    /// Whether any document, live or deleted, has this term.
+    pub fn knows(&self, term: &Term) -> Result<bool> {
+        Ok(self.searcher.doc_freq(term)? > 0)
+    }
+
     /// The live documents that have a term of which there are few.
     pub fn having(&self, term: &Term) -> Result<Vec<DocAddress>> {
         let mut addresses = Vec::new();

@@ -1,13 +1,13 @@
 //! One folder's index.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use xerj_format::datasets::Datasets;
-use xerj_format::documents::{self, Operation};
+use xerj_format::documents::{self, Operation, clearing_term};
 use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
 use xerj_format::{Result, Snapshot};
 use xerj_proto::{FileChange, LeftOut, ManifestEntry, NoteKind, Reservation, Stamp, Totals};
@@ -22,6 +22,9 @@ const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 /// For a writer with room for large segments, which each checkpoint cuts short.
 const MAX_ROOMY_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
 
+/// Each is remembered until its commit.
+const MAX_UNCOMMITTED_FILES: usize = 200_000;
+
 /// Stamps by sort key; `None` for a path that was removed.
 type Stamps = BTreeMap<String, Option<Stamp>>;
 
@@ -29,6 +32,8 @@ pub(crate) struct Store {
     writer: Writer,
     committed: Option<Arc<Snapshot>>,
     uncommitted: Stamps,
+    /// The paths that were added to since the last commit, without a clearing or a stamp.
+    continued: HashSet<String>,
     /// When the first change since the last commit was applied.
     dirty_since: Option<Instant>,
 }
@@ -38,18 +43,35 @@ pub(crate) struct Store {
 pub(crate) struct PreparedBatch {
     operations: Vec<Operation>,
     stamps: Stamps,
+    continued: HashSet<String>,
+    /// The cleared paths that `against` does not know. Their deletions are left out if nothing has
+    /// come since: each is tried on every segment, which is quadratic in a run of small files.
+    new_paths: Vec<String>,
+    against: Weak<Snapshot>,
 }
 
 impl PreparedBatch {
     /// `committed` has the latest version of each file that the changes clear.
-    pub(crate) fn new(changes: Vec<FileChange>, committed: &Snapshot) -> Result<Self> {
-        let mut batch = Self::default();
+    pub(crate) fn new(changes: Vec<FileChange>, committed: &Arc<Snapshot>) -> Result<Self> {
+        let mut batch = Self { against: Arc::downgrade(committed), ..Self::default() };
         for change in changes {
-            if change.clear || change.stamp.is_some() {
-                batch.stamps.insert(sort_key(&change.path), change.stamp);
+            let (key, mut replaced) = (sort_key(&change.path), None);
+            if change.clear {
+                let term = clearing_term(&key);
+                let is_in_batch = batch.stamps.contains_key(&key) || batch.continued.contains(&key);
+                if is_in_batch || committed.knows(&term)? {
+                    batch.operations.push(Operation::Delete(term));
+                    // A damaged record must not keep its file from being indexed again.
+                    replaced = committed.find_file(&change.path).ok().flatten();
+                } else {
+                    batch.new_paths.push(key.clone());
+                }
             }
-            // A damaged record must not keep its file from being indexed again.
-            let replaced = change.clear.then(|| committed.find_file(&change.path).ok()?).flatten();
+            if change.clear || change.stamp.is_some() {
+                batch.stamps.insert(key, change.stamp);
+            } else {
+                batch.continued.insert(key);
+            }
             batch.operations.extend(documents::operations(change, replaced)?);
         }
         Ok(batch)
@@ -66,6 +88,7 @@ impl Store {
             writer: Writer::new(folder, cores).merging_by_bytes(),
             committed: None,
             uncommitted: Stamps::new(),
+            continued: HashSet::new(),
             dirty_since: None,
         }
     }
@@ -80,8 +103,14 @@ impl Store {
         self.writer.wants_room = !is_watched;
     }
 
-    pub(crate) fn apply(&mut self, batch: PreparedBatch) -> Result<()> {
+    pub(crate) fn apply(&mut self, mut batch: PreparedBatch) -> Result<()> {
+        let is_current = self.committed.as_ref().map(Arc::as_ptr) == Some(batch.against.as_ptr());
+        let may_be_there = batch.new_paths.iter().filter(|key| {
+            !is_current || self.uncommitted.contains_key(*key) || self.continued.contains(*key)
+        });
+        batch.operations.splice(..0, may_be_there.map(|key| Operation::Delete(clearing_term(key))));
         self.writer.run(batch.operations)?;
+        self.continued.extend(batch.continued);
         self.uncommitted.extend(batch.stamps);
         self.dirty_since.get_or_insert_with(Instant::now);
         Ok(())
@@ -124,6 +153,7 @@ impl Store {
             false => MAX_CHECKPOINT_INTERVAL,
         };
         dirty_since.elapsed() >= interval.clamp(FIRST_CHECKPOINT_AFTER, longest)
+            || self.uncommitted.len() >= MAX_UNCOMMITTED_FILES
     }
 
     /// Makes every change durable and visible. The journal's offset goes into the commit, so that
@@ -191,6 +221,7 @@ impl Store {
     fn forget_changes(&mut self) {
         self.committed = None;
         self.uncommitted.clear();
+        self.continued.clear();
         self.dirty_since = None;
     }
 }
@@ -223,5 +254,42 @@ impl Manifest {
         }
         let _ = newer.try_for_each(emit);
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use xerj_proto::Content;
+
+    use super::*;
+
+    #[test]
+    fn a_new_file_that_comes_twice_is_there_once() {
+        let change = |clear| FileChange {
+            path: "a.txt".into(),
+            clear,
+            stamp: clear.then(Stamp::default),
+            content: Some(Content { text: "words".into(), ..Content::default() }),
+            ..FileChange::default()
+        };
+        for (first_clears, commits_between) in [(true, false), (true, true), (false, false)] {
+            let folder = tempfile::tempdir().unwrap();
+            Store::create(folder.path()).unwrap();
+            let mut store = Store::new(folder.path().to_owned(), 1);
+            let empty = store.committed().unwrap();
+            let first = PreparedBatch::new(vec![change(first_clears)], &empty).unwrap();
+            let second = PreparedBatch::new(vec![change(true), change(true)], &empty).unwrap();
+            let third = PreparedBatch::new(vec![change(true)], &empty).unwrap();
+            store.apply(first).unwrap();
+            for batch in [third, second] {
+                if commits_between {
+                    store.commit(0).unwrap();
+                    store.committed().unwrap();
+                }
+                store.apply(batch).unwrap();
+                store.commit(0).unwrap();
+                assert_eq!(store.totals().unwrap().records, 1);
+            }
+        }
     }
 }

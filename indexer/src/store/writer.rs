@@ -16,7 +16,7 @@ use super::merging::ByBytes;
 
 /// What an indexing thread gathers before it writes a segment. A commit must write all of it, so
 /// this also bounds how long a saved file waits during a large run.
-const THREAD_MEMORY_BYTES: usize = 64 << 20;
+const THREAD_MEMORY_BYTES: usize = 44 << 20;
 
 /// What the threads of a writer share when no saved file waits for it. Segments are then large
 /// enough to need no merge, which is a seventh of the work.
@@ -29,11 +29,14 @@ const MAX_THREADS: u32 = 6;
 
 const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
 
+/// Another run may be waiting for the room.
+const GIVE_ROOM_UP_WHEN_IDLE_FOR: Duration = Duration::from_secs(2);
+
 pub(super) struct Writer {
     folder: PathBuf,
     threads: u32,
     merges_by_bytes: bool,
-    /// Counts when it is next opened.
+    /// Counts from its next commit.
     pub(super) wants_room: bool,
     open: Option<Open>,
 }
@@ -90,7 +93,15 @@ impl Writer {
         commit.commit()?;
         open.is_dirty = false;
         open.announced = segments(open.tantivy.index())?;
-        Ok(sync_folder(&self.folder)?)
+        sync_folder(&self.folder)?;
+        let would_change = match self.has_room() {
+            true => !self.wants_room,
+            false => self.wants_room && ROOM.available_permits() > 0,
+        };
+        if would_change && !self.is_busy()? {
+            self.open = None;
+        }
+        Ok(())
     }
 
     /// Forgets every change since the last commit, and frees the disk of their files.
@@ -108,9 +119,11 @@ impl Writer {
         let Some(open) = &mut self.open else { return Ok(false) };
         let segments = segments(open.tantivy.index())?;
         let has_merged = segments != open.announced;
+        let patience =
+            open.room.as_ref().map_or(CLOSE_WHEN_IDLE_FOR, |_| GIVE_ROOM_UP_WHEN_IDLE_FOR);
         if has_merged {
             open.announced = segments;
-        } else if open.used_at.elapsed() > CLOSE_WHEN_IDLE_FOR {
+        } else if open.used_at.elapsed() > patience {
             open.used_at = Instant::now();
             if !self.is_busy()? {
                 self.open = None;
@@ -162,19 +175,23 @@ impl Writer {
             .num_merge_threads(self.threads.div_ceil(2) as usize)
             .build();
         let tantivy = schema::open_for_writing(&self.folder)?.writer_with_options(options)?;
-        let mut policy = LogMergePolicy::default();
-        // Each saved file or refresh makes a tiny segment, and those should merge with each other only.
-        policy.set_min_layer_size(500);
-        policy.set_del_docs_ratio_before_merge(0.3);
         tantivy.set_merge_policy(match self.merges_by_bytes {
             true => Box::new(ByBytes { folder: self.folder.clone() }),
-            false => Box::new(policy),
+            false => Box::new(by_documents()),
         });
         // A crash leaves files whose names the next commit would want.
         tantivy.garbage_collect_files().wait()?;
         let (now, announced) = (Instant::now(), segments(tantivy.index())?);
         Ok(Open { tantivy, opened_at: now, used_at: now, is_dirty: false, announced, room })
     }
+}
+
+fn by_documents() -> LogMergePolicy {
+    let mut policy = LogMergePolicy::default();
+    // Each refresh makes a tiny segment, and those should merge with each other only.
+    policy.set_min_layer_size(500);
+    policy.set_del_docs_ratio_before_merge(0.3);
+    policy
 }
 
 /// Makes an empty index in `folder`, which outlasts a power cut.

@@ -65,12 +65,13 @@ pub(crate) fn scan_hidden(source: &str, shown: &str, notes: &mut Notes) {
                 .map_or(text.len(), |length| at + length + 4),
             [quote @ (b'"' | b'\''), ..] => quoted_end(text, at, quote),
             [b'#', ..] => {
-                let indent = text[at + 1..].iter().take_while(|it| matches!(it, b' ' | b'\t'));
-                let start = at + 1 + indent.count();
+                let start = blanks_end(text, at + 1);
                 let end = word_end(text, start);
                 match &text[start..end] {
                     b"error" | b"import" | b"include" | b"pragma" | b"warning" => line_end(at),
-                    b"define" | b"elif" | b"endif" | b"ifdef" | b"ifndef" | b"undef" => end,
+                    // A macro's own name is no use, also past the cap on definitions.
+                    b"define" => word_end(text, blanks_end(text, end)),
+                    b"elif" | b"endif" | b"ifdef" | b"ifndef" | b"undef" => end,
                     _ => at + 1,
                 }
             }
@@ -84,6 +85,10 @@ pub(crate) fn scan_hidden(source: &str, shown: &str, notes: &mut Notes) {
             _ => at + 1,
         };
     }
+}
+
+fn blanks_end(text: &[u8], start: usize) -> usize {
+    start + text[start..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }
 
 fn word_end(text: &[u8], start: usize) -> usize {

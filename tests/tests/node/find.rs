@@ -179,3 +179,21 @@ fn one_of_many_long_names_in_a_large_file_is_found_and_grepped() {
         assert_eq!(reply["total"], lines, "{pattern}");
     }
 }
+
+#[test]
+fn long_names_that_start_alike_are_told_apart() {
+    let name = "device_queue_flush_entry_without_waiting";
+    let mut files = vec![("z.c".to_owned(), format!("void {name}(void)\n{{\n}}\n"))];
+    for number in 0..150 {
+        let calls = format!("\t{name}();\n").repeat(3);
+        files.push((format!("use{number}.c"), format!("void use{number}(void)\n{{\n{calls}}}\n")));
+        files.push((format!("note{number}.md"), format!("serial {number:040}\n")));
+    }
+    let node = Node::insecure();
+    node.index("long", &files.iter().map(|(a, b)| (a.as_str(), b.as_str())).collect::<Vec<_>>());
+    assert_eq!(find(&node, json!({"query": name}))["hits"][0]["path"], "z.c");
+    assert_eq!(
+        find(&node, json!({"query": format!("{:040}", 77)}))["hits"][0]["path"],
+        "note77.md"
+    );
+}

@@ -4,7 +4,7 @@ use tantivy::query::{BooleanQuery, EnableScoring, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocAddress, DocId, Searcher, SegmentReader, Term};
 use xerj_format::FormatError;
-use xerj_format::analysis::{may_hold, name_term, trigram_term};
+use xerj_format::analysis::{joint_term, may_hold, name_term, trigram_term};
 use xerj_format::schema::{FIELDS, Kind, column};
 use xerj_proto::path::walk_order;
 
@@ -90,7 +90,7 @@ fn has(field: Field, term: &str) -> Box<dyn Query> {
 fn holds(trigrams: &TrigramQuery) -> Option<Box<dyn Query>> {
     match trigrams {
         TrigramQuery::Has(trigram) => Some(has(FIELDS.trigrams, &trigram_term(*trigram)?)),
-        TrigramQuery::Spells(_) => None,
+        TrigramQuery::Spells(pentagram) => Some(has(FIELDS.trigrams, &joint_term(*pentagram)?)),
         TrigramQuery::All(each) => {
             let each: Vec<_> = each.iter().filter_map(holds).collect();
             (!each.is_empty()).then(|| Box::new(BooleanQuery::intersection(each)) as _)

@@ -15,6 +15,8 @@ pub struct Word<'a> {
     pub offset: usize,
     /// It is in a script that puts no spaces between words, so it may be a whole sentence.
     pub unspaced: bool,
+    /// All of it is ASCII.
+    pub is_ascii: bool,
 }
 
 /// The words of `text`, in order.
@@ -33,8 +35,22 @@ impl<'a> Iterator for WordIter<'a> {
 
     #[inline]
     fn next(&mut self) -> Option<Word<'a>> {
+        self.skip_ascii(false);
+        let offset = self.at;
+        self.skip_ascii(true);
+        if !self.text.as_bytes().get(self.at).is_none_or(u8::is_ascii) {
+            self.at = offset;
+            return self.next_in_any_script();
+        }
+        let text = &self.text[offset..self.at];
+        (!text.is_empty()).then_some(Word { text, offset, unspaced: false, is_ascii: true })
+    }
+}
+
+impl<'a> WordIter<'a> {
+    fn next_in_any_script(&mut self) -> Option<Word<'a>> {
         let first = loop {
-            self.skip_ascii(|byte| !is_word_byte(byte));
+            self.skip_ascii(false);
             let character = self.text[self.at..].chars().next()?;
             if character == '_' || character.is_alphanumeric() {
                 break character;
@@ -44,30 +60,38 @@ impl<'a> Iterator for WordIter<'a> {
         let (offset, unspaced) = (self.at, is_unspaced(first));
         loop {
             if !unspaced {
-                self.skip_ascii(is_word_byte);
+                self.skip_ascii(true);
             }
             match self.text[self.at..].chars().next() {
                 Some(next) if !next.is_ascii() && continues(next, unspaced) => {
                     self.at += next.len_utf8();
                 }
-                _ => return Some(Word { text: &self.text[offset..self.at], offset, unspaced }),
+                _ => break,
             }
         }
+        let text = &self.text[offset..self.at];
+        Some(Word { text, offset, unspaced, is_ascii: text.is_ascii() })
     }
-}
 
-impl WordIter<'_> {
+    /// Passes the ASCII that belongs to a word, or that which does not.
     #[inline]
-    fn skip_ascii(&mut self, skip: impl Fn(u8) -> bool) {
+    fn skip_ascii(&mut self, of_word: bool) {
         let rest = &self.text.as_bytes()[self.at..];
-        self.at += rest.iter().take_while(|byte| byte.is_ascii() && skip(**byte)).count();
+        let is_passed = |byte: &&u8| IS_OF_WORD[usize::from(**byte)] == Some(of_word);
+        self.at += rest.iter().take_while(is_passed).count();
     }
 }
 
-#[inline]
-fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
+/// For each ASCII byte.
+static IS_OF_WORD: [Option<bool>; 256] = {
+    let mut table = [None; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        table[byte as usize] = Some(byte.is_ascii_alphanumeric() || byte == b'_');
+        byte += 1;
+    }
+    table
+};
 
 fn continues(character: char, unspaced: bool) -> bool {
     is_combining_mark(character)
@@ -92,10 +116,11 @@ fn is_unspaced(character: char) -> bool {
 }
 
 /// The parts of an identifier: `parseHTTPResponse_v2` has `parse`, `HTTP`, `Response` and `v2`.
+#[inline]
 pub fn parts(word: &str) -> impl Iterator<Item = &str> {
     let mut rest = word;
     std::iter::from_fn(move || {
-        rest = rest.trim_start_matches('_');
+        rest = &rest[rest.bytes().take_while(|byte| *byte == b'_').count()..];
         let part;
         (part, rest) = rest.split_at(part_length(rest.as_bytes()));
         (!part.is_empty()).then_some(part)
@@ -107,13 +132,10 @@ fn part_length(word: &[u8]) -> usize {
     // A number such as 0xFF00 or 1E9 has no parts but those between underscores.
     let is_number = word.first().is_some_and(u8::is_ascii_digit);
     let is_lower = |at: usize| word.get(at).is_some_and(u8::is_ascii_lowercase);
+    // The `s` of `URLs` makes a plural, and not a word `Ls`.
+    let starts_word = |at: usize| is_lower(at + 1) && (word[at + 1] != b's' || is_lower(at + 2));
     let starts_part = |at: usize| {
-        let previous = word[at - 1];
-        // The `s` of `URLs` makes a plural, and not a word `Ls`.
-        let starts_word = is_lower(at + 1) && (word[at + 1] != b's' || is_lower(at + 2));
-        word[at].is_ascii_uppercase()
-            && !is_number
-            && (previous.is_ascii_lowercase() || starts_word)
+        word[at].is_ascii_uppercase() && !is_number && (is_lower(at - 1) || starts_word(at))
     };
     (1..word.len()).find(|&at| word[at] == b'_' || starts_part(at)).unwrap_or(word.len())
 }

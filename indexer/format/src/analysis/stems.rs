@@ -5,6 +5,7 @@
 //! Unspaced scripts give each character and each pair of neighbours.
 
 use frostem::{Algorithm, Stemmer};
+use itertools::Itertools;
 use tantivy::Term;
 use tantivy::schema::Field;
 use tantivy::tokenizer::{TokenStream, Tokenizer};
@@ -18,9 +19,12 @@ const CACHE_SLOTS: usize = 1 << 13;
 /// Past this the whole of an identifier is data, and not a name that anyone asks for.
 const MAX_JOINED_BYTES: usize = 96;
 
-/// Passages are indexed by this much of a term. Generated code has millions of names that differ
-/// only later, and their parts tell those apart.
+/// Passages are indexed by this much of the whole of an identifier. Generated code has millions of
+/// names that differ only later, and their parts tell those apart.
 const INDEXED_BYTES: usize = 24;
+
+/// Shorter words are their own stems.
+const MIN_STEMMED_BYTES: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Stems {
@@ -36,10 +40,7 @@ impl Stems {
     }
 
     #[inline]
-    fn push_stem(&mut self, part: &str, out: &mut String) {
-        let start = out.len();
-        push_folded(part, out);
-        let word = &out[start..];
+    fn stem_in_place(&mut self, word: &mut String) {
         if !has_stem(word) {
             return;
         }
@@ -48,19 +49,16 @@ impl Stems {
             word.bytes().fold(0_usize, |hash, byte| hash.wrapping_mul(31) ^ usize::from(byte));
         let (cached_word, stem) = &mut self.cache[hash & (self.slots - 1)];
         if cached_word != word {
-            word.clone_into(cached_word);
+            cached_word.clone_from(word);
             Stemmer::new(Algorithm::English).stem(word).as_ref().clone_into(stem);
         }
-        out.truncate(start);
-        out.push_str(stem);
+        word.clone_from(stem);
     }
 }
 
 impl Expand for Stems {
-    const MAX_PLAIN_BYTES: usize = 3;
-
     #[inline]
-    fn expand(&mut self, word: Word<'_>, terms: &mut Terms) {
+    fn expand(&mut self, word: Word<'_>, fold: impl Fn(&str, &mut String), terms: &mut impl Terms) {
         if word.unspaced {
             let mut previous = None;
             for character in characters(word.text) {
@@ -74,19 +72,29 @@ impl Expand for Stems {
         let mut part_count = 0;
         for part in parts(word.text) {
             part_count += 1;
-            terms.add_cut(self.most_bytes, |out| self.push_stem(part, out));
+            terms.add(0, |out| {
+                fold(part, out);
+                self.stem_in_place(out);
+            });
         }
         if part_count > 1 && word.text.len() <= MAX_JOINED_BYTES {
-            terms.add_cut(self.most_bytes, |out| {
-                word.text.split('_').for_each(|piece| push_folded(piece, out))
+            terms.add(0, |out| {
+                for piece in word.text.split('_') {
+                    fold(piece, out);
+                    if out.len() >= self.most_bytes {
+                        return out.truncate(out.floor_char_boundary(self.most_bytes));
+                    }
+                }
             });
         }
     }
 }
 
-/// One of [`stems`], as a field of this analyser holds it.
-pub fn passage_term(field: Field, term: &str) -> Term {
-    Term::from_field_text(field, &term[..term.floor_char_boundary(INDEXED_BYTES)])
+/// How a field of this analyser may hold one of [`stems`]: as it is, or cut if it is the whole of
+/// an identifier.
+pub fn passage_terms(field: Field, term: &str) -> impl Iterator<Item = Term> {
+    let cut = &term[..term.floor_char_boundary(INDEXED_BYTES)];
+    [term, cut].into_iter().dedup().map(move |text| Term::from_field_text(field, text))
 }
 
 /// The term of one part of an identifier.
@@ -102,7 +110,7 @@ pub fn stem(part: &str) -> String {
 
 #[inline]
 fn has_stem(word: &str) -> bool {
-    word.len() > Stems::MAX_PLAIN_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase())
+    word.len() >= MIN_STEMMED_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 /// The terms that a passage with this text would have, in order and with repeats.

@@ -2,114 +2,115 @@
 
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 
-use super::split::{Word, WordIter, split_words};
+use super::split::{MAX_TERM_BYTES, Word, WordIter, push_folded, split_words};
 
 /// Says which terms a word has.
 pub(super) trait Expand: Clone + Send + Sync + 'static {
-    fn expand(&mut self, word: Word<'_>, terms: &mut Terms);
-
-    /// A word of small letters and digits up to this long is its only term. Most words are such.
-    const MAX_PLAIN_BYTES: usize;
+    /// `fold` does for a piece of the word what [`push_folded`] does.
+    fn expand(&mut self, word: Word<'_>, fold: impl Fn(&str, &mut String), terms: &mut impl Terms);
 }
 
-/// The terms of one word, in one buffer that is used again for the next.
-#[derive(Clone, Default)]
-pub(super) struct Terms {
-    text: String,
-    /// For each term: where it ends in `text`, and its position within the word.
-    ends: Vec<(usize, usize)>,
+/// Takes the terms of one word, in the order of their positions within it.
+pub(super) trait Terms {
+    fn add(&mut self, position: usize, write: impl FnOnce(&mut String));
 }
 
-impl Terms {
+/// Terms that are kept, with their positions.
+pub(super) type Kept = Vec<(String, usize)>;
+
+impl Terms for Kept {
+    fn add(&mut self, position: usize, write: impl FnOnce(&mut String)) {
+        let mut term = String::new();
+        write(&mut term);
+        self.push((term, position));
+    }
+}
+
+/// How many positions the word with these terms takes.
+pub(super) fn width(terms: &Kept) -> usize {
+    terms.last().map_or(0, |(_, position)| position + 1)
+}
+
+/// Terms that are written straight into a token and passed on.
+struct Passed<'a> {
+    token: &'a mut Token,
+    sink: &'a mut dyn FnMut(&Token),
+    word_position: usize,
+    next_position: usize,
+}
+
+impl Terms for Passed<'_> {
     #[inline]
-    pub(super) fn add(&mut self, position: usize, write: impl FnOnce(&mut String)) {
-        write(&mut self.text);
-        self.ends.push((self.text.len(), position));
-    }
-
-    /// Adds the start of a term, at the word's first position.
-    #[inline]
-    pub(super) fn add_cut(&mut self, most_bytes: usize, write: impl FnOnce(&mut String)) {
-        let end = self.text.len().saturating_add(most_bytes);
-        self.add(0, |out| {
-            write(out);
-            out.truncate(out.floor_char_boundary(end));
-        });
-    }
-
-    #[inline]
-    pub(super) fn get(&self, number: usize) -> Option<(&str, usize)> {
-        let (end, position) = *self.ends.get(number)?;
-        let start = number.checked_sub(1).map_or(0, |previous| self.ends[previous].0);
-        Some((&self.text[start..end], position))
-    }
-
-    /// How many positions the word takes.
-    pub(super) fn width(&self) -> usize {
-        self.ends.last().map_or(0, |(_, position)| position + 1)
-    }
-
-    pub(super) fn clear(&mut self) {
-        self.text.clear();
-        self.ends.clear();
+    fn add(&mut self, position: usize, write: impl FnOnce(&mut String)) {
+        self.token.text.clear();
+        write(&mut self.token.text);
+        self.token.position = self.word_position + position;
+        self.next_position = self.token.position + 1;
+        (self.sink)(self.token);
     }
 }
 
 #[derive(Clone)]
 pub(super) struct WordTokenizer<E> {
     expand: E,
-    terms: Terms,
     token: Token,
 }
 
 impl<E: Expand> WordTokenizer<E> {
     pub(super) fn new(expand: E) -> Self {
-        Self { expand, terms: Terms::default(), token: Token::default() }
+        Self { expand, token: Token::default() }
     }
 }
 
 pub(super) struct WordStream<'a, E> {
     tokenizer: &'a mut WordTokenizer<E>,
+    text: &'a str,
     words: WordIter<'a>,
-    word_position: usize,
-    next_term: usize,
+    next_position: usize,
+    /// The rest of the current word's terms, last first.
+    waiting: Kept,
 }
 
 impl<E: Expand> Tokenizer for WordTokenizer<E> {
     type TokenStream<'a> = WordStream<'a, E>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> WordStream<'a, E> {
-        self.terms.clear();
-        WordStream { tokenizer: self, words: split_words(text), word_position: 0, next_term: 0 }
+        let words = split_words(text);
+        WordStream { tokenizer: self, text, words, next_position: 0, waiting: Vec::new() }
     }
 }
 
 impl<E: Expand> TokenStream for WordStream<'_, E> {
-    #[inline]
     fn advance(&mut self) -> bool {
-        let WordTokenizer { expand, terms, token } = &mut *self.tokenizer;
-        loop {
-            if let Some((text, position)) = terms.get(self.next_term) {
-                self.next_term += 1;
-                token.position = self.word_position + position;
-                token.text.clear();
-                token.text.push_str(text);
-                return true;
-            }
+        let WordTokenizer { expand, token } = &mut *self.tokenizer;
+        while self.waiting.is_empty() {
             let Some(word) = self.words.next() else { return false };
-            self.word_position += terms.width();
-            self.next_term = 0;
-            token.offset_from = word.offset;
-            token.offset_to = word.offset + word.text.len();
-            terms.clear();
-            let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-            if word.text.len() <= E::MAX_PLAIN_BYTES && word.text.bytes().all(is_plain) {
-                token.position = self.word_position;
-                self.word_position += 1;
-                word.text.clone_into(&mut token.text);
-                return true;
+            expand.expand(word, push_folded, &mut self.waiting);
+            let word_position = self.next_position;
+            self.next_position += width(&self.waiting);
+            self.waiting.iter_mut().for_each(|(_, position)| *position += word_position);
+            self.waiting.reverse();
+        }
+        (token.text, token.position) = self.waiting.pop().unwrap_or_default();
+        true
+    }
+
+    /// The writer's way in. The case of the whole text is folded at once, so that a term of an ASCII
+    /// word is one copy.
+    fn process(&mut self, sink: &mut dyn FnMut(&Token)) {
+        let WordTokenizer { expand, token } = &mut *self.tokenizer;
+        let (start, lower) = (self.text.as_ptr().addr(), self.text.to_ascii_lowercase());
+        let copy_folded = |piece: &str, out: &mut String| {
+            let offset = piece.as_ptr().addr() - start;
+            out.push_str(&lower[offset..offset + piece.len().min(MAX_TERM_BYTES)]);
+        };
+        let mut terms = Passed { token, sink, word_position: 0, next_position: 0 };
+        for word in &mut self.words {
+            terms.word_position = terms.next_position;
+            match word.is_ascii {
+                true => expand.expand(word, copy_folded, &mut terms),
+                false => expand.expand(word, push_folded, &mut terms),
             }
-            expand.expand(word, terms);
         }
     }
 
@@ -119,5 +120,36 @@ impl<E: Expand> TokenStream for WordStream<'_, E> {
 
     fn token_mut(&mut self) -> &mut Token {
         &mut self.tokenizer.token
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::stems::Stems;
+    use super::super::words::Words;
+    use super::*;
+
+    fn assert_both_ways_agree(expand: impl Expand, text: &str) {
+        let mut tokenizer = WordTokenizer::new(expand);
+        let (mut passed, mut stepped) = (Vec::new(), Vec::new());
+        tokenizer.token_stream(text).process(&mut |it| passed.push((it.text.clone(), it.position)));
+        let mut stream = tokenizer.token_stream(text);
+        while let Some(token) = stream.next() {
+            stepped.push((token.text.clone(), token.position));
+        }
+        assert_eq!(passed, stepped, "{text:?}");
+    }
+
+    #[test]
+    fn terms_are_the_same_one_by_one_and_all_at_once() {
+        let long = "Long".repeat(40);
+        let pieces =
+            ["ab", "AB", "Running", "s", "0", "_", " ", "(", "É", "\u{301}", "数据", &long];
+        let mut dice = fastrand::Rng::with_seed(3);
+        for _ in 0..500 {
+            let text: String = (0..12).map(|_| pieces[dice.usize(..pieces.len())]).collect();
+            assert_both_ways_agree(Words, &text);
+            assert_both_ways_agree(Stems::new(), &text);
+        }
     }
 }

@@ -2,8 +2,14 @@
 //!
 //! Most distinct trigrams of source code are mixtures of punctuation, which rule out few files. So
 //! all such bytes count as one, and a trigram with one in its middle is left out.
+//!
+//! Names are mostly common words, whose trigrams most files have. What is rare is how they are
+//! joined, so the five bytes around each underscore are a term too: a joint. In return, an
+//! underscore at a trigram's edge counts as punctuation.
 
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
+
+use super::sieve::Pentagram;
 
 /// Three bytes of UTF-8.
 pub type Trigram = [u8; 3];
@@ -24,10 +30,46 @@ pub(super) static FOLDED: [u8; 256] = {
     folded
 };
 
+/// The middle of a joint's term, which no folded byte is. Its edges are a hash.
+const JOINT_MARK: u32 = 1 << 8;
+
 /// The term of a trigram; `None` for one that is not indexed.
 pub fn trigram_term(trigram: Trigram) -> Option<String> {
-    let folded = trigram.map(|byte| FOLDED[usize::from(byte)]);
-    (folded[1] != GAP).then(|| folded.into_iter().map(char::from).collect())
+    let code = trigram_code(trigram.into_iter().fold(0, shift_in));
+    is_indexed(code).then(|| characters(code).collect())
+}
+
+/// The term of five bytes, if they are a joint.
+pub fn joint_term(pentagram: Pentagram) -> Option<String> {
+    Some(characters(joint_code(pentagram.into_iter().fold(0, shift_in))?).collect())
+}
+
+#[inline]
+fn shift_in(window: u64, byte: u8) -> u64 {
+    window << 8 | u64::from(FOLDED[usize::from(byte)])
+}
+
+/// Of the last three bytes.
+#[inline]
+fn trigram_code(window: u64) -> u32 {
+    let [.., first, middle, last] = window.to_be_bytes();
+    let edge = |byte| if byte == b'_' { GAP } else { byte };
+    u32::from_be_bytes([0, edge(first), middle, edge(last)])
+}
+
+/// Of the last five bytes.
+#[inline]
+fn joint_code(window: u64) -> Option<u32> {
+    let hash = ((window << 24).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32;
+    ((window >> 16) as u8 == b'_').then_some(hash & 0x7F_007F | JOINT_MARK)
+}
+
+fn is_indexed(code: u32) -> bool {
+    code.to_be_bytes()[2] != GAP
+}
+
+fn characters(code: u32) -> impl Iterator<Item = char> {
+    code.to_be_bytes().into_iter().skip(1).map(char::from)
 }
 
 #[derive(Clone, Default)]
@@ -44,19 +86,25 @@ impl Tokenizer for TrigramTokenizer {
     fn token_stream<'a>(&'a mut self, text: &'a str) -> TrigramStream<'a> {
         self.seen.resize((1 << 24) / 64, 0);
         self.distinct.clear();
-        let mut window = u32::from_be_bytes([GAP; 4]);
-        for byte in text.bytes() {
-            window = (window << 8 | u32::from(FOLDED[usize::from(byte)])) & 0xFF_FFFF;
-            let (word, bit) = (&mut self.seen[window as usize / 64], 1 << (window % 64));
+        let mut note = |code: u32| {
+            let (word, bit) = (&mut self.seen[code as usize / 64], 1 << (code % 64));
             if *word & bit == 0 {
                 *word |= bit;
-                self.distinct.push(window);
+                self.distinct.push(code);
+            }
+        };
+        let mut window = u64::from_be_bytes([GAP; 8]);
+        for byte in text.bytes() {
+            window = shift_in(window, byte);
+            note(trigram_code(window));
+            if let Some(joint) = joint_code(window) {
+                note(joint);
             }
         }
         for trigram in &self.distinct {
             self.seen[*trigram as usize / 64] = 0;
         }
-        self.distinct.retain(|trigram| trigram.to_be_bytes()[2] != GAP);
+        self.distinct.retain(|code| is_indexed(*code));
         self.token.position = 0;
         TrigramStream { trigrams: self.distinct.iter(), token: &mut self.token }
     }
@@ -72,7 +120,7 @@ impl TokenStream for TrigramStream<'_> {
     fn advance(&mut self) -> bool {
         let Some(trigram) = self.trigrams.next() else { return false };
         self.token.text.clear();
-        self.token.text.extend(trigram.to_be_bytes()[1..].iter().copied().map(char::from));
+        self.token.text.extend(characters(*trigram));
         true
     }
 
@@ -99,5 +147,23 @@ mod tests {
             assert_eq!(terms, [" ab", "aba", "bab", "ab ", "ba ", &accented]);
         }
         assert_eq!(trigram_term(*b"a-b"), None);
+    }
+
+    #[test]
+    fn a_text_has_the_terms_of_each_piece_of_it() {
+        let mut dice = fastrand::Rng::with_seed(7);
+        let alphabet: Vec<char> = "abcXYZ__é(\n".chars().collect();
+        for _ in 0..200 {
+            let text: String = (0..40).map(|_| alphabet[dice.usize(..alphabet.len())]).collect();
+            let mut terms = Vec::new();
+            TrigramTokenizer::default()
+                .token_stream(&text)
+                .process(&mut |t| terms.push(t.text.clone()));
+            let bytes = text.to_ascii_uppercase().into_bytes();
+            let trigrams = bytes.array_windows().filter_map(|it| trigram_term(*it));
+            let joints = bytes.array_windows().filter_map(|it| joint_term(*it));
+            assert!(trigrams.chain(joints).all(|term| terms.contains(&term)), "{text:?}");
+        }
+        assert_ne!(joint_term(*b"te_di"), joint_term(*b"te_da"));
     }
 }

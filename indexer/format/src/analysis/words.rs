@@ -11,8 +11,8 @@ use std::ops::Range;
 use itertools::Itertools;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::split::{MAX_TERM_BYTES, Word, characters, parts, push_folded, split_words};
-use super::stream::{Expand, Terms};
+use super::split::{Word, characters, parts, push_folded, split_words};
+use super::stream::{Expand, Kept, Terms, width};
 
 const END_MARK: char = '\u{1}';
 
@@ -24,27 +24,25 @@ const MAX_TRIED_WORDS: usize = 12;
 pub(super) struct Words;
 
 impl Expand for Words {
-    const MAX_PLAIN_BYTES: usize = MAX_TERM_BYTES;
-
     #[inline]
-    fn expand(&mut self, word: Word<'_>, terms: &mut Terms) {
+    fn expand(&mut self, word: Word<'_>, fold: impl Fn(&str, &mut String), terms: &mut impl Terms) {
         if word.unspaced {
             for (position, character) in characters(word.text).enumerate() {
                 terms.add(position, |out| out.push(character));
             }
             return;
         }
-        terms.add(0, |out| push_folded(word.text, out));
+        terms.add(0, |out| fold(word.text, out));
         let mut last = 0;
         for (position, part) in parts(word.text).enumerate() {
             if part.len() < word.text.len() {
-                terms.add(position, |out| push_folded(part, out));
+                terms.add(position, |out| fold(part, out));
             }
             last = position;
         }
         if last > 0 && !word.text.contains('_') {
             terms.add(last, |out| {
-                push_folded(word.text, out);
+                fold(word.text, out);
                 out.push(END_MARK);
             });
         }
@@ -53,7 +51,7 @@ impl Expand for Words {
 
 /// Visits each term of a document's text, with its position and the bytes of its word or part.
 pub fn word_tokens(text: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
-    let mut terms = Terms::default();
+    let mut terms = Kept::new();
     let mut word_position = 0;
     for word in split_words(text) {
         let range_of = |piece: &str| {
@@ -65,13 +63,13 @@ pub fn word_tokens(text: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
             false => parts(word.text).collect(),
         };
         terms.clear();
-        Words.expand(word, &mut terms);
-        for (number, (term, position)) in (0..).map_while(|n| terms.get(n)).enumerate() {
+        Words.expand(word, push_folded, &mut terms);
+        for (number, (term, position)) in terms.iter().enumerate() {
             let is_whole = !word.unspaced && (number == 0 || term.ends_with(END_MARK));
-            let piece = pieces.get(position).filter(|_| !is_whole).unwrap_or(&word.text);
+            let piece = pieces.get(*position).filter(|_| !is_whole).unwrap_or(&word.text);
             visit(term, (word_position + position) as u32, range_of(piece));
         }
-        word_position += terms.width();
+        word_position += width(&terms);
     }
 }
 

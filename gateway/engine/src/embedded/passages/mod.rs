@@ -11,7 +11,7 @@ use itertools::Itertools;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
 use xerj_format::FormatError;
-use xerj_format::analysis::passage_term;
+use xerj_format::analysis::passage_terms;
 use xerj_format::schema::{FIELDS, Kind};
 
 use self::sweep::{Averages, Sweep};
@@ -19,7 +19,9 @@ use super::files::with_paths;
 use crate::{Candidates, FileCandidate, Filter, PassageCounts, PassageQuery, Result};
 
 pub(super) fn counts(searcher: &Searcher, terms: &[&str]) -> Result<PassageCounts> {
-    let count = |term: &&str| searcher.doc_freq(&passage_term(FIELDS.passage, term));
+    let count = |term: &&str| -> tantivy::Result<u64> {
+        passage_terms(FIELDS.passage, term).map(|it| searcher.doc_freq(&it)).sum()
+    };
     Ok(PassageCounts {
         total: searcher.doc_freq(&Kind::Passage.term())?,
         with_term: terms.iter().map(count).try_collect()?,

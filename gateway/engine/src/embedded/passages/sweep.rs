@@ -9,7 +9,7 @@ use tantivy::query::Bm25StatisticsProvider;
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, DocSet, Searcher, SegmentReader};
 use xerj_format::FormatError;
-use xerj_format::analysis::passage_term;
+use xerj_format::analysis::passage_terms;
 use xerj_format::schema::{FIELDS, Kind};
 
 use crate::{FileCandidate, FileKey, PassageCandidate, PassageQuery, Result, Weighted};
@@ -79,10 +79,13 @@ impl Cursor {
         let inverted = segment.inverted_index(field)?;
         let mut cursors = Vec::new();
         for Weighted { term, weight } in terms {
-            let term = passage_term(field, term);
-            let postings = inverted.read_postings(&term, IndexRecordOption::WithFreqs);
-            if let Some(postings) = postings.map_err(FormatError::from)?.map(Box::new) {
-                cursors.push(Self { document: postings.doc(), weight: *weight, postings });
+            // `defs` holds names whole, and the start of one is another name.
+            let spellings = if field == FIELDS.defs { 1 } else { usize::MAX };
+            for term in passage_terms(field, term).take(spellings) {
+                let postings = inverted.read_postings(&term, IndexRecordOption::WithFreqs);
+                if let Some(postings) = postings.map_err(FormatError::from)?.map(Box::new) {
+                    cursors.push(Self { document: postings.doc(), weight: *weight, postings });
+                }
             }
         }
         Ok(cursors)

@@ -12,7 +12,7 @@ use crate::links::History;
 use crate::{FormatError, Outline, Result};
 
 /// On source code this saves an eighth over level 1, and higher ones take much longer for little.
-const ZSTD_LEVEL: i32 = 7;
+const ZSTD_LEVEL: i32 = 8;
 
 thread_local! {
     /// Making either costs as much as using it on a small file.

@@ -61,7 +61,7 @@ fn trigram_code(window: u64) -> u32 {
 #[inline]
 fn joint_code(window: u64) -> Option<u32> {
     let hash = ((window << 24).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32;
-    ((window >> 16) as u8 == b'_').then_some(hash & 0x7F_007F | JOINT_MARK)
+    ((window >> 16) as u8 == b'_').then_some(hash & 0x7F_003F | JOINT_MARK)
 }
 
 fn is_indexed(code: u32) -> bool {

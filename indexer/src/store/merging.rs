@@ -62,12 +62,17 @@ fn merges(sizes: &[Size]) -> Vec<Vec<usize>> {
     for (tier, mut members) in (0..sizes.len()).into_group_map_by(tier_of) {
         let count = TIERS[tier].1;
         members.sort_by_key(|at| sizes[*at].documents);
-        let documents =
-            |members: &[usize]| members.iter().map(|at| sizes[*at].documents).sum::<u64>();
-        let is_due =
-            members.get(..count).is_some_and(|fewest| documents(fewest) <= MAX_MERGED_DOCUMENTS);
-        if is_due {
-            merges.push(members.drain(..count).collect());
+        // One that is half full may have nothing to merge with.
+        let growing =
+            members.partition_point(|at| sizes[*at].documents <= MAX_MERGED_DOCUMENTS / 2);
+        if growing >= count {
+            let mut documents = 0;
+            let fits = |at: &&usize| {
+                documents += sizes[**at].documents;
+                documents <= MAX_MERGED_DOCUMENTS
+            };
+            let fitting = members[..count].iter().take_while(fits).count();
+            merges.push(members.drain(..fitting).collect());
         }
         let is_worn = |at: &usize| {
             sizes[*at].deleted as f32 > sizes[*at].documents as f32 * MAX_DELETED_SHARE
@@ -89,6 +94,12 @@ mod tests {
         assert_eq!(merges(&[&[written; 11][..], &[saved; 8]].concat()), [Vec::from_iter(11..19)]);
         assert_eq!(merges(&[written; 13]), [Vec::from_iter(0..12)]);
         assert_eq!(merges(&[written, size(1 << 40, 100, 31)]), [[1]]);
-        assert!(merges(&[size(100 << 20, 1_000_000, 0); 50]).is_empty());
+    }
+
+    #[test]
+    fn a_merge_takes_only_the_segments_whose_documents_fit() {
+        let many = |documents| [Size { bytes: 100 << 20, documents, deleted: 0 }; 50];
+        assert_eq!(merges(&many(1_000_000)), [Vec::from_iter(0..8)]);
+        assert!(merges(&many(5_000_000)).is_empty());
     }
 }

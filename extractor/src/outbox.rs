@@ -54,6 +54,9 @@ impl Filling {
 
     async fn linger(&self) {
         let _ = tokio::time::timeout(LINGER, self.is_due.notified()).await;
+    }
+
+    fn start_over(&self) {
         self.items.store(0, Ordering::Relaxed);
         self.bytes.store(0, Ordering::Relaxed);
     }
@@ -104,7 +107,9 @@ impl Delivery<'_> {
             refused: Arc::clone(&self.refused),
             _queued: budget.reserve(bytes),
         });
-        self.outbox.filling.count(bytes, lease.urgent);
+        // A large file holds up the next leases however little it yields.
+        let leased_bytes = outcome.map_or(0, |_| lease.size as usize);
+        self.outbox.filling.count(bytes.max(leased_bytes), lease.urgent);
     }
 
     /// The indexer has turned a change down, so reading on is wasted.
@@ -130,7 +135,10 @@ async fn deliver(
 ) {
     let mut items = Vec::new();
     while let Some(first) = queue.recv().await {
-        filling.linger().await;
+        if queue.len() < ENOUGH_ITEMS {
+            filling.linger().await;
+        }
+        filling.start_over();
         items.push(first);
         items.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH_ITEMS - 1));
         items.sort_by_key(|item| (item.target.index_id, item.target.epoch));

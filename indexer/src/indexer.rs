@@ -167,7 +167,7 @@ impl Indexer {
                 is_busy |= store.is_dirty();
                 if store.is_checkpoint_due() {
                     self.commit(index_id, store)?;
-                } else if store.is_open() && store.tidy()? {
+                } else if store.tidy()? {
                     self.announce(index_id, store)?;
                 }
                 Ok(())

@@ -64,6 +64,7 @@ impl Task {
             known: self.change.known,
             urgent: self.is_urgent,
             plain_text: self.strikes >= PLAIN_TEXT_AT_STRIKES,
+            size: self.change.size,
         }
     }
 

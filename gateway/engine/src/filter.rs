@@ -73,7 +73,7 @@ pub enum Selector<'a> {
 pub enum TrigramQuery {
     /// These three bytes, with ASCII letters in either case.
     Has(Trigram),
-    /// These five, which only large files are asked for.
+    /// These five: a joint if an underscore is in their middle, and in a large file's sieve.
     Spells(Pentagram),
     /// Each of these; with none, any file will do.
     All(Vec<TrigramQuery>),

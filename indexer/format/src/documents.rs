@@ -25,7 +25,8 @@ pub type Operation = UserOperation<Document>;
 /// file's passages directly behind its document.
 ///
 /// Whatever is added is first deleted by a key of its own, so that a change can be applied twice.
-/// A change that clears its path leaves that to the caller, with [`clearing_term`]. `replaced` is the record that the change clears, whose links it keeps or retires.
+/// A change that clears its path leaves that to the caller, with [`clearing_term`]. `replaced` is
+/// the record that the change clears, whose links it keeps or retires.
 pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Vec<Operation>> {
     let mut batch = Batch {
         key: Arc::new(sort_key(&change.path)),

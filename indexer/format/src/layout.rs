@@ -10,7 +10,7 @@ use xerj_proto::{Alias, DATA_FOLDER_MARKER, Folder, MappedIndex};
 use crate::{FormatError, Result};
 
 /// Rises when a build that knows the previous one could misread the data folder.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Names the files of one data folder.
 #[derive(Clone, Debug)]

@@ -59,7 +59,7 @@ impl PreparedBatch {
             if change.clear {
                 let term = clearing_term(&key);
                 let is_in_batch = batch.stamps.contains_key(&key) || batch.continued.contains(&key);
-                if is_in_batch || committed.knows(&term)? {
+                if is_in_batch || committed.knows(&term).unwrap_or(true) {
                     batch.operations.push(Operation::Delete(term));
                     // A damaged record must not keep its file from being indexed again.
                     replaced = committed.find_file(&change.path).ok().flatten();
@@ -129,7 +129,7 @@ impl Store {
         cleared.any(|change| self.uncommitted.contains_key(&sort_key(&change.path)))
     }
 
-    pub(crate) fn is_open(&self) -> bool {
+    fn is_open(&self) -> bool {
         self.writer.opened_at().is_some()
     }
 
@@ -290,6 +290,22 @@ mod tests {
                 store.commit(0).unwrap();
                 assert_eq!(store.totals().unwrap().records, 1);
             }
+        }
+
+        let removal = FileChange { path: "a.txt".into(), clear: true, ..FileChange::default() };
+        for (batches, records) in [
+            (vec![vec![change(true), change(true)]], 1),
+            (vec![vec![change(true)], vec![removal]], 0),
+        ] {
+            let folder = tempfile::tempdir().unwrap();
+            Store::create(folder.path()).unwrap();
+            let mut store = Store::new(folder.path().to_owned(), 1);
+            for changes in batches {
+                let batch = PreparedBatch::new(changes, &store.committed().unwrap()).unwrap();
+                store.apply(batch).unwrap();
+            }
+            store.commit(0).unwrap();
+            assert_eq!(store.totals().unwrap().records, records);
         }
     }
 }

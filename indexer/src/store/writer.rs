@@ -98,10 +98,17 @@ impl Writer {
             true => !self.wants_room,
             false => self.wants_room && ROOM.available_permits() > 0,
         };
-        if would_change && !self.is_busy()? {
-            self.open = None;
+        if would_change && !self.is_merge_due()? {
+            self.close()?;
         }
         Ok(())
+    }
+
+    /// A commit starts its merge a moment before [`Self::is_busy`] can see that.
+    fn is_merge_due(&self) -> Result<bool> {
+        let Some(Open { tantivy, .. }) = &self.open else { return Ok(false) };
+        let segments = tantivy.index().searchable_segment_metas()?;
+        Ok(!tantivy.get_merge_policy().compute_merge_candidates(&segments).is_empty())
     }
 
     /// Forgets every change since the last commit, and frees the disk of their files.
@@ -204,4 +211,33 @@ pub(super) fn create(folder: &Path, create_index: fn(&Path) -> Result<()>) -> Re
 
 fn segments(index: &tantivy::Index) -> Result<HashSet<String>> {
     Ok(index.searchable_segment_ids()?.iter().map(|id| id.uuid_string()).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use xerj_format::documents::operations;
+    use xerj_proto::{FileChange, Stamp};
+
+    use super::*;
+
+    #[test]
+    fn the_room_is_given_up_at_a_commit_but_not_at_one_that_starts_a_merge() {
+        let folder = tempfile::tempdir().unwrap();
+        create(folder.path(), schema::create_index).unwrap();
+        let mut writer = Writer::new(folder.path().to_owned(), 1).merging_by_bytes();
+        let index = schema::open_for_writing(folder.path()).unwrap();
+        for number in 0..8 {
+            let (path, stamp) = (number.to_string(), Some(Stamp::default()));
+            let change = FileChange { path, stamp, ..FileChange::default() };
+            writer.wants_room = true;
+            writer.run(operations(change, None).unwrap()).unwrap();
+            writer.wants_room = false;
+            writer.commit("").unwrap();
+            assert!(number == 7 || !writer.has_room());
+        }
+        while segments(&index).unwrap().len() > 1 {
+            assert!(writer.opened_at().is_some(), "the merge was thrown away");
+            std::thread::yield_now();
+        }
+    }
 }

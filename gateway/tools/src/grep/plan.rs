@@ -209,7 +209,8 @@ mod tests {
     }
 
     fn random_pattern(dice: &mut Rng, depth: u32) -> String {
-        let atoms = ["a", "b", "k", "ab", "Ka", "é", "abk", "[ab]", "[^a]", ".", r"\b", "[a-k]"];
+        let atoms =
+            ["a", "b", "k", "_", "ab", "Ka", "é", "abk", "[ab]", "[^a]", ".", r"\b", "[a-k]"];
         let mut several = |most, joint| {
             let count = dice.usize(2..=most);
             (0..count).map(|_| random_pattern(dice, depth.saturating_sub(1))).join(joint)
@@ -234,7 +235,9 @@ mod tests {
             let pattern = random_pattern(&mut dice, depth);
             let (plan, regex) = (plan_of(&pattern), regex::Regex::new(&pattern).unwrap());
             let text: String = (0..3000)
-                .map(|_| ['a', 'a', 'b', 'b', 'k', 'K', 'é', '\u{212a}', ' '][dice.usize(..9)])
+                .map(|_| {
+                    ['a', 'a', 'b', 'b', 'k', 'K', 'é', '\u{212a}', ' ', '_'][dice.usize(..10)]
+                })
                 .collect();
             for found in regex.find_iter(&text).take(30) {
                 matches += 1;

@@ -31,7 +31,7 @@ pub enum Analyser {
     Names,
     /// The stems of words and of identifiers' parts, for ranking.
     Stems,
-    /// Each distinct run of three bytes in or at the edge of a word.
+    /// Each distinct run of three bytes in or at the edge of a word, and each joint.
     Trigrams,
     /// Terms that a mapping's analysers have made already.
     Packed,

@@ -166,4 +166,11 @@ mod tests {
         }
         assert_ne!(joint_term(*b"te_di"), joint_term(*b"te_da"));
     }
+
+    /// Stored indices hold these terms, so a change needs a new format version.
+    #[test]
+    fn the_terms_are_those_of_this_format() {
+        let terms = (trigram_term(*b"_Lo").unwrap(), joint_term(*b"ex_lo").unwrap());
+        assert_eq!((crate::layout::VERSION, &*terms.0, &*terms.1), (2, " lo", "\x38\x01\x2f"));
+    }
 }

@@ -11,7 +11,7 @@ use zstd::bulk::{Compressor, Decompressor};
 use crate::links::History;
 use crate::{FormatError, Outline, Result};
 
-/// On source code this saves an eighth over level 1, and higher ones take much longer for little.
+/// On source code this saves over an eighth against level 1. Higher ones take much longer for little.
 const ZSTD_LEVEL: i32 = 8;
 
 thread_local! {

@@ -20,7 +20,7 @@ const FIRST_CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
 const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
 /// For a writer with room for large segments, which each checkpoint cuts short.
-const MAX_ROOMY_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
+const MAX_ROOMY_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(120);
 
 /// Each is remembered until its commit.
 const MAX_UNCOMMITTED_FILES: usize = 200_000;

@@ -250,3 +250,10 @@ fn cycles_of_imports_and_classes_end() {
     assert_eq!(related(&node, "callers", "g"), "a.py:4? b.py:5?");
     assert_eq!(related(&node, "callers", "x"), "a.py:4?");
 }
+
+#[test]
+fn a_macro_past_the_cap_on_definitions_is_no_use_of_itself() {
+    let macros: String = (0..5010).map(|number| format!("#define REG_{number} 1\n")).collect();
+    let node = indexed(&[("regs.h", &macros), ("a.c", "int f(void) { return REG_5005; }\n")]);
+    assert_eq!(related(&node, "uses", "REG_5005").replace('?', ""), "a.c:1");
+}

@@ -20,7 +20,7 @@ const THREAD_MEMORY_BYTES: usize = 44 << 20;
 
 /// What the threads of a writer share when no saved file waits for it. Segments are then large
 /// enough to need no merge, which is a seventh of the work.
-const ROOMY_MEMORY_BYTES: usize = 400 << 20;
+const ROOMY_MEMORY_BYTES: usize = 480 << 20;
 
 /// So that memory does not grow with the runs at once, one writer at a time has that much.
 static ROOM: Semaphore = Semaphore::const_new(1);

@@ -14,7 +14,8 @@ use xerj_proto::stamp::Stamper;
 use xerj_proto::{PipelineState, RefreshRequest, RunState, epoch_millis, socket};
 use xerj_tools::{Corpus, Tool};
 
-use crate::catalogue::Listed;
+use crate::access::Scope;
+use crate::catalogue::{Listed, View};
 use crate::error::Result;
 use crate::folder_status::folder_status;
 use crate::node::{Node, blocking};
@@ -27,6 +28,7 @@ const MAX_ROUNDS: u32 = 6;
 
 pub(crate) async fn answer<T>(
     node: &Arc<Node>,
+    scope: &Scope,
     mut folders: Vec<Listed>,
     request: T,
 ) -> Result<ReplyTo<T>>
@@ -35,7 +37,9 @@ where
 {
     let request = Arc::new(request);
     let nothing = vec![Vec::new(); folders.len()];
-    let behind = refresh(node, &mut folders, &nothing, Instant::now() + PATIENCE).await;
+    let view = || node.catalogue.view().narrowed(scope);
+    let behind = refresh(node, &folders, &nothing, Instant::now() + PATIENCE).await;
+    move_on(&mut folders, &view());
     let mut deadline = None;
     let mut round = 0;
     let (reply, stale) = loop {
@@ -50,7 +54,8 @@ where
         let generations =
             |folders: &[Listed]| folders.iter().map(|l| l.folder.generation).collect::<Vec<_>>();
         let before = generations(&folders);
-        refresh(node, &mut folders, &stale, deadline).await;
+        refresh(node, &folders, &stale, deadline).await;
+        move_on(&mut folders, &view());
         if generations(&folders) == before {
             break (reply, stale);
         }
@@ -59,7 +64,7 @@ where
     let mut reply = reply?;
     let is_running = folders.iter().any(|listed| listed.folder.run_state() == RunState::Running);
     let pipeline = if is_running { node.pipeline().await? } else { PipelineState::default() };
-    let view = node.catalogue.view();
+    let view = view();
     for ((listed, behind), mut stale) in folders.iter().zip(behind).zip(stale) {
         let status = folder_status(&listed.folder, &view, &pipeline);
         let index = listed.folder.docs_index();
@@ -84,9 +89,9 @@ where
 }
 
 /// Has watched folders take in what their watchers have seen.
-pub(crate) async fn catch_up(node: &Arc<Node>, mut folders: Vec<Listed>) {
+pub(crate) async fn catch_up(node: &Arc<Node>, folders: Vec<Listed>) {
     let nothing = vec![Vec::new(); folders.len()];
-    refresh(node, &mut folders, &nothing, Instant::now() + PATIENCE).await;
+    refresh(node, &folders, &nothing, Instant::now() + PATIENCE).await;
 }
 
 /// For each folder, its files that differ from the disk, and whether the index has each.
@@ -118,11 +123,11 @@ fn answer_and_check<T: Tool>(
     Ok((reply, stale))
 }
 
-/// Has each folder take in its `paths` and what its watcher has seen, and moves `folders` on to the
-/// result. Says of each whether it is still behind.
+/// Has each folder take in its `paths` and what its watcher has seen. Says of each whether it
+/// is still behind.
 async fn refresh(
     node: &Arc<Node>,
-    folders: &mut [Listed],
+    folders: &[Listed],
     paths: &Stale,
     deadline: Instant,
 ) -> Vec<bool> {
@@ -149,11 +154,13 @@ async fn refresh(
     for (position, is_behind) in calls.join_all().await {
         behind[position] = is_behind;
     }
-    let view = node.catalogue.view();
+    behind
+}
+
+fn move_on(folders: &mut [Listed], view: &View) {
     for listed in folders {
         if let Some(newer) = view.folder(&listed.folder.prefix) {
             *listed = newer.clone();
         }
     }
-    behind
 }

@@ -1,8 +1,9 @@
 //! The HTTP API of a xerj node. MCP and the command line are its clients.
 //!
-//! A request passes `access`, and reaches one of the `routes`. Those read the indices through the
-//! engine as the `catalogue` lists them, so that searches go on while any other stage is down, and
-//! send changes to the indexer. `reply` gives the answer the form that the client asked for.
+//! A request comes from the `server`, passes `access`, and reaches one of the `routes`. Those read
+//! the indices through the engine as the `catalogue` lists them, so that searches go on while any
+//! other stage is down, and send changes to the indexer. `reply` gives the answer the form that the
+//! client asked for.
 
 mod access;
 mod catalogue;
@@ -17,6 +18,7 @@ mod reply;
 mod request;
 mod routes;
 mod search;
+mod server;
 mod vectors;
 mod writes;
 
@@ -24,19 +26,16 @@ use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use xerj_proto::stage::Stage;
 
 use crate::node::Node;
+pub use crate::server::check_tls;
 
 /// Runs the stage, on the listening socket that the supervisor passed as standard input.
 pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let listener = std::net::TcpListener::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     listener.set_nonblocking(true).context("the supervisor passed no listening socket")?;
-    let listener = TcpListener::from_std(listener)?.tap_io(|connection| {
-        let _ = connection.set_nodelay(true);
-    });
-    let node = Node::start(stage).await?;
-    Ok(axum::serve(listener, routes::router(node)).await?)
+    let (listener, tls) = (TcpListener::from_std(listener)?, stage.settings.tls.clone());
+    server::serve(listener, tls, routes::router(Node::start(stage).await?)).await
 }

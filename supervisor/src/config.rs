@@ -9,7 +9,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
-use xerj_proto::{DateOrder, DecimalMark, EmbedderSettings};
+use xerj_proto::{DateOrder, DecimalMark, EmbedderSettings, TlsFiles};
 
 use crate::embedding::{EmbedMode, Embedding};
 
@@ -47,6 +47,8 @@ pub struct Flags {
 pub struct Config {
     /// Where the node keeps everything.
     pub data_dir: PathBuf,
+    /// Absent on a node that serves plain HTTP.
+    pub tls: Option<TlsFiles>,
     pub(crate) address: SocketAddr,
     pub(crate) keys: bool,
     pub(crate) admin_key: Option<String>,
@@ -76,9 +78,12 @@ impl Config {
 
     fn merge(flags: Flags, file: File) -> anyhow::Result<Self> {
         let File { server, auth, tls, extractor, embedding, .. } = file;
-        if tls.enabled {
-            bail!("[tls] is not supported; set enabled = false and put a TLS proxy in front");
+        if tls.enabled && flags.personal {
+            bail!(
+                "the personal node serves plain HTTP on loopback; remove [tls] from its settings"
+            );
         }
+        let tls = tls.files()?;
         if auth.admin_api_key.as_ref().is_some_and(|key| key.contains(char::is_whitespace)) {
             bail!("[auth] admin_api_key holds white space, which no header can carry; remove it");
         }
@@ -87,10 +92,10 @@ impl Config {
         if !ip.is_loopback() && !keys {
             bail!("a node without keys listens on loopback only; turn keys on, or bind 127.0.0.1");
         }
-        if !ip.is_loopback() && !server.allow_insecure_network_bind {
+        if !ip.is_loopback() && tls.is_none() && !server.allow_insecure_network_bind {
             bail!(
-                "listening on {ip} would send keys over the network unencrypted; bind 127.0.0.1, \
-                 or set allow_insecure_network_bind = true under [server]"
+                "listening on {ip} would send keys over the network unencrypted; turn [tls] on, \
+                 bind 127.0.0.1, or set allow_insecure_network_bind = true under [server]"
             );
         }
         let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u32);
@@ -98,6 +103,7 @@ impl Config {
         Ok(Self {
             data_dir: flags.data_dir.or(server.data_dir).unwrap_or_else(|| "data".into()),
             address: (ip, flags.port.or(server.es_compat_port).unwrap_or(DEFAULT_PORT)).into(),
+            tls,
             keys,
             admin_key: auth.admin_api_key.filter(|key| !key.is_empty()),
             workers: flags.workers.or(extractor.workers).map_or(cores, NonZeroU32::get),
@@ -181,8 +187,25 @@ struct Auth {
 #[serde(default)]
 struct Tls {
     enabled: bool,
+    cert_path: PathBuf,
+    key_path: PathBuf,
     #[serde(flatten)]
     unknown: UnknownKeys,
+}
+
+impl Tls {
+    fn files(&self) -> anyhow::Result<Option<TlsFiles>> {
+        // The gateway works in the data folder.
+        let absolute = |name: &str, path: &Path| {
+            let path = std::path::absolute(path).ok().and_then(|it| it.to_str().map(str::to_owned));
+            path.with_context(|| format!("[tls] needs {name}; give the path of a PEM file"))
+        };
+        let files = || {
+            let certificate = absolute("cert_path", &self.cert_path)?;
+            Ok(TlsFiles { certificate, key: absolute("key_path", &self.key_path)? })
+        };
+        self.enabled.then(files).transpose()
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -256,11 +279,14 @@ mod tests {
     }
 
     #[test]
-    fn the_network_needs_keys_and_consent() {
+    fn the_network_needs_keys_and_either_tls_or_consent() {
         let flags = Flags { bind: Some("0.0.0.0".into()), ..Flags::default() };
         let consent = "[server]\nallow_insecure_network_bind = true\n";
         assert!(Config::merge(flags.clone(), file("")).is_err());
         assert!(Config::merge(flags.clone(), file(consent)).is_ok());
+        let tls = "[tls]\nenabled = true\ncert_path = 'a'\nkey_path = 'b'\n";
+        assert!(Config::merge(flags.clone(), file(tls)).is_ok());
+        assert!(Config::merge(flags.clone(), file("[tls]\nenabled = true\n")).is_err());
         assert!(Config::merge(Flags { insecure: true, ..flags }, file(consent)).is_err());
     }
 }

@@ -59,7 +59,11 @@ impl DataFolder {
     }
 
     /// Makes it the working folder, which the stages inherit, and prepares the sockets' folder.
+    ///
+    /// The folder may have been there before, open to others and with files of its own. So its mode
+    /// is left alone, and the mask, which the stages inherit too, closes all that they make.
     pub(crate) fn enter(&self) -> anyhow::Result<()> {
+        rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
         let enter = || {
             env::set_current_dir(&self.path)?;
             fs::create_dir_all(socket::FOLDER)?;
@@ -88,11 +92,11 @@ impl DataFolder {
     }
 
     /// Tells local clients where the node listens, and returns that URL.
-    pub(crate) fn announce(&self, mut address: SocketAddr) -> String {
+    pub(crate) fn announce(&self, scheme: &str, mut address: SocketAddr) -> String {
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
-        let url = format!("http://{address}");
+        let url = format!("{scheme}://{address}");
         let node = serde_json::json!({
             "url": url,
             "pid": process::id(),

@@ -62,7 +62,7 @@ pub async fn run(config: Config) -> anyhow::Result<()> {
     for slot in roster.slots() {
         slots.spawn(process::keep_alive(Arc::clone(slot), Arc::clone(&launcher), stopping.clone()));
     }
-    let url = folder.announce(address);
+    let url = folder.announce(if config.tls.is_some() { "https" } else { "http" }, address);
     tracing::info!(url, data_dir = %folder.path().display(), keys = config.keys, "listening");
 
     tokio::select! {

@@ -77,6 +77,7 @@ impl Roster {
                 admin_key: admin_key.clone().filter(|_| kind == StageKind::Gateway),
                 embedder: config.embedder.clone(),
                 is_embedder,
+                tls: config.tls.clone(),
             };
             let (kill, answered, state) = Default::default();
             Arc::new(Slot { kind, settings, kill, answered, state })

@@ -1,13 +1,10 @@
 //! The client for the model hub and for endpoints.
 
-use std::net::IpAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
 use ureq::Agent;
 use ureq::http::Uri;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -38,26 +35,11 @@ impl Server {
             .timeout_connect(Some(CONNECT_PATIENCE))
             .timeout_per_read(Some(READ_PATIENCE))
             .timeout_per_write(Some(READ_PATIENCE))
-            .tls_config(system_trust());
-        if is_loopback(host) {
+            .tls_config(xerj_trust::system());
+        if xerj_trust::is_this_machine(host) {
             config = config.proxy(None);
         }
         let shown = format!("{scheme}://{host}{port}{}", uri.path());
         Ok(Self { agent: config.build().new_agent(), shown })
     }
-}
-
-#[allow(deprecated, reason = "the provider with post-quantum key exchange is a far larger build")]
-fn system_trust() -> TlsConfig {
-    let system = rustls_native_certs::load_native_certs().certs;
-    let roots: Vec<_> = system.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .root_certs(RootCerts::new_with_certs(&roots))
-        .build()
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

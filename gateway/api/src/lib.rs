@@ -9,6 +9,7 @@ mod error;
 mod graph;
 mod memory;
 mod pipeline;
+mod security;
 
 pub use autoindex::{
     DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, Progress, RunState, SkippedFile,
@@ -22,3 +23,4 @@ pub use memory::{
     RecallRequest, StoreReply, StoreRequest,
 };
 pub use pipeline::{Health, HealthStatus, Pipeline, Process, Stage, Stages};
+pub use security::*;

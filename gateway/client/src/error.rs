@@ -25,6 +25,16 @@ pub enum Error {
     #[error("cannot reach {url}: {cause}; check --url or XERJ_URL, and the network")]
     Unreachable { url: String, cause: String },
 
+    #[error("cannot use {}: {cause}; check --ca-cert or XERJ_CA_CERT", path.display())]
+    InvalidCertificates { path: PathBuf, cause: io::Error },
+
+    #[error(
+        "cannot set up TLS with {url}: {cause}; check that the node has TLS on and that its \
+         certificate names this host, and pass the certificate that signed it with --ca-cert or \
+         XERJ_CA_CERT (one that signs itself must be marked CA:FALSE)"
+    )]
+    Untrusted { url: String, cause: String },
+
     #[error("the node at {url} did not answer: {cause}; try again, and see its log if this lasts")]
     NoAnswer { url: String, cause: String },
 

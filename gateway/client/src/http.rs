@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::time::Duration;
 
 pub use ureq::http::Method;
@@ -45,13 +46,30 @@ pub struct Client {
 impl Client {
     /// Checks the URL and the key, and does not connect yet.
     pub fn new(url: &str, credentials: Option<Credentials>) -> Result<Self> {
+        Self::trusting(None, url, credentials)
+    }
+
+    /// The same, but over TLS it trusts the certificates of a PEM file in place of the system's.
+    pub fn trusting(
+        certificates: Option<&Path>,
+        url: &str,
+        credentials: Option<Credentials>,
+    ) -> Result<Self> {
         let (url, uri) = parse_url(url)?;
         let authorization = credentials
             .map(|Credentials(value)| HeaderValue::from_str(&value).map_err(|_| Error::InvalidKey))
             .transpose()?;
         // A proxy would see the key, and its loopback is not this machine's.
-        let proxy = if is_loopback(&uri) { None } else { ureq::Proxy::try_from_env() };
+        let is_local = uri.host().is_some_and(xerj_trust::is_this_machine);
+        let proxy = if is_local { None } else { ureq::Proxy::try_from_env() };
+        let trust = match certificates {
+            _ if uri.scheme_str() == Some("http") => ureq::tls::TlsConfig::default(),
+            None => xerj_trust::system(),
+            Some(path) => xerj_trust::only(path)
+                .map_err(|cause| Error::InvalidCertificates { path: path.to_owned(), cause })?,
+        };
         let config = ureq::Agent::config_builder()
+            .tls_config(trust)
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(proxy)
@@ -114,6 +132,9 @@ impl Client {
             ureq::Error::ConnectionFailed => Error::NotRunning { url },
             ureq::Error::Io(cause) => match cause.kind() {
                 ErrorKind::ConnectionRefused => Error::NotRunning { url },
+                ErrorKind::InvalidData if url.starts_with("https") => {
+                    Error::Untrusted { url, cause: cause.to_string() }
+                }
                 ErrorKind::BrokenPipe
                 | ErrorKind::ConnectionAborted
                 | ErrorKind::ConnectionReset
@@ -140,6 +161,9 @@ impl Client {
     fn explain_status(&self, status: u16, body: String) -> Error {
         let url = self.url.clone();
         match (status, serde_json::from_str::<ErrorReply>(&body)) {
+            (401, Ok(reply)) if reply.error.reason.starts_with("the API key [") => {
+                Error::Refused { status, reason: reply.error.reason, body }
+            }
             (401, _) if self.authorization.is_some() => Error::WrongKey { url },
             (401, _) => Error::MissingKey { url },
             (_, Ok(reply)) => Error::Refused { status, reason: reply.error.reason, body },
@@ -168,10 +192,8 @@ fn parse_url(given: &str) -> Result<(String, Uri)> {
     let url = if url.contains("://") { url.to_owned() } else { format!("http://{url}") };
     let url = url.trim_end_matches('/').to_owned();
     let uri: Uri = url.parse().map_err(|_| invalid("it is not a URL"))?;
-    match uri.scheme_str() {
-        Some("http") => {}
-        Some("https") => return Err(invalid("this version of xerj has no TLS, so no https")),
-        _ => return Err(invalid("it does not start with http://")),
+    if !matches!(uri.scheme_str(), Some("http" | "https")) {
+        return Err(invalid("it starts with neither http:// nor https://"));
     }
     let host =
         uri.host().filter(|host| !host.is_empty()).ok_or_else(|| invalid("it has no host"))?;
@@ -188,14 +210,6 @@ fn parse_url(given: &str) -> Result<(String, Uri)> {
         return Err(invalid("it has a query or a fragment"));
     }
     Ok((url, uri))
-}
-
-fn is_loopback(uri: &Uri) -> bool {
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase();
-    match host.parse::<std::net::IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host == "localhost" || host.ends_with(".localhost"),
-    }
 }
 
 #[cfg(test)]
@@ -252,20 +266,13 @@ mod tests {
     #[test]
     fn urls_are_checked() {
         assert_eq!(parse_url("localhost:9500/").unwrap().0, "http://localhost:9500");
-        assert!(parse_url("https://localhost").unwrap_err().to_string().contains("no TLS"));
+        assert_eq!(parse_url("https://localhost").unwrap().0, "https://localhost");
         for url in ["", "ftp://localhost", "http://localhost:99999", "http://a b", "localhost?x"] {
             assert!(parse_url(url).is_err(), "{url}");
         }
         assert!(
             !parse_url("http://me:secret@localhost").unwrap_err().to_string().contains("secret")
         );
-    }
-
-    #[test]
-    fn loopback_has_several_names() {
-        let is_local = |url| is_loopback(&parse_url(url).unwrap().1);
-        assert!(["127.0.0.2:1", "[::1]:1", "LOCALHOST", "0.0.0.0:1"].into_iter().all(is_local));
-        assert!(!is_local("localhost.example"));
     }
 
     #[test]

@@ -5,11 +5,14 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xerj_api::{
-    CodeRequest, FolderList, FolderStatus, Health, Pipeline, ReplyTo, SkippedFiles, StartRun,
+    CodeRequest, CreateKey, CreatedKey, FolderList, FolderStatus, Health, KeyInfo, KeyList,
+    Pipeline, ReplyTo, RevokeKeys, RevokedKeys, SkippedFiles, StartRun,
 };
 
 use crate::http::REQUEST_TIMEOUT;
 use crate::{Client, Error, Method, Result, path_segment};
+
+const KEYS: &str = "/_security/api_key";
 
 /// How long after its wait a long poll counts as unanswered.
 const POLL_GRACE: Duration = Duration::from_secs(20);
@@ -74,6 +77,21 @@ impl Client {
     pub fn ask<R: CodeRequest>(&self, index: &str, request: &R) -> Result<ReplyTo<R>> {
         let path = format!("/{}/_{}", path_segment(index), R::NAME);
         self.parse(&self.send(Method::POST, &path, Some(&to_json(request)))?)
+    }
+
+    /// Makes a key. The reply is the only time that its secret is told.
+    pub fn create_key(&self, request: &CreateKey) -> Result<CreatedKey> {
+        self.parse(&self.send(Method::POST, KEYS, Some(&to_json(request)))?)
+    }
+
+    /// Every key but the one in `admin.key`, the oldest first.
+    pub fn keys(&self) -> Result<Vec<KeyInfo>> {
+        Ok(self.get::<KeyList>(KEYS)?.api_keys)
+    }
+
+    /// Ends keys for good.
+    pub fn revoke_keys(&self, request: &RevokeKeys) -> Result<RevokedKeys> {
+        self.parse(&self.send(Method::DELETE, KEYS, Some(&to_json(request)))?)
     }
 
     fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {

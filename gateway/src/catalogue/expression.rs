@@ -97,6 +97,11 @@ impl View {
                 continue;
             }
             has_had_pattern |= item.contains('*');
+            // A name that no index could have is refused for that, and not for its scope.
+            let is_name = !item.contains('*') && !item.starts_with(['_', '<']);
+            if is_name && !options.ignore_unavailable {
+                self.check_named(item).map_err(|fault| Unresolved { name: item.into(), fault })?;
+            }
             for way in self.ways_of(item, options)? {
                 let key = (way.index, way.alias.map(|alias| alias.name.as_str()));
                 let is_by_pattern = way.is_by_pattern;

@@ -2,6 +2,7 @@
 
 mod dataset;
 mod expression;
+mod narrowing;
 mod view;
 
 use std::sync::Arc;
@@ -35,8 +36,14 @@ impl Catalogue {
         let catalogue =
             Arc::new(Self { engine, layout: layout.clone(), view: watch::Sender::default() });
         match layout.read_catalogue() {
-            Ok(CatalogueCheckpoint { folders, indices, aliases, .. }) => {
-                catalogue.replace(xerj_proto::Catalogue { version: 0, folders, indices, aliases });
+            Ok(CatalogueCheckpoint { folders, indices, aliases, keys, .. }) => {
+                catalogue.replace(xerj_proto::Catalogue {
+                    version: 0,
+                    folders,
+                    indices,
+                    aliases,
+                    keys,
+                });
             }
             Err(error) => tracing::error!(%error, "cannot read the catalogue"),
         }
@@ -45,6 +52,7 @@ impl Catalogue {
         catalogue
     }
 
+    /// All of it. A route takes its view from its [`Call`](crate::request::Call).
     pub(crate) fn view(&self) -> Arc<View> {
         Arc::clone(&self.view.borrow())
     }

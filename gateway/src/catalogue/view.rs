@@ -14,6 +14,7 @@ use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
 use xerj_tools::{Corpus, FolderLinks, LinkCache};
 
 use super::dataset::ListedDataset;
+use crate::access::{Keys, Scope};
 use crate::error::Result;
 
 #[derive(Default)]
@@ -25,6 +26,9 @@ pub(crate) struct View {
     pub(crate) indices: BTreeMap<String, IndexKind>,
     /// By name, then by index.
     pub(crate) aliases: Vec<Alias>,
+    pub(crate) keys: Keys,
+    /// The whole catalogue, if this is the part of it that a scope has.
+    pub(super) narrowed_from: Option<(Arc<View>, Scope)>,
 }
 
 #[derive(Clone)]
@@ -111,7 +115,9 @@ impl View {
         });
         let mapped = next.indices.into_iter().map(list_index);
         let indices = of_folders.chain(datasets).chain(mapped).collect();
-        Self { version: next.version, folders, indices, aliases: next.aliases }
+        let (version, aliases, keys) =
+            (next.version, next.aliases, self.keys.followed_by(next.keys));
+        Self { version, folders, indices, aliases, keys, narrowed_from: None }
     }
 
     pub(crate) fn folder(&self, prefix: &str) -> Option<&Listed> {

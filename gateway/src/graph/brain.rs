@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Deserialize;
-use xerj_api::{Direction, Edge, GraphNode, NodeKind};
+use xerj_api::{Direction, Edge, GraphNode, MEMORY_PREFIX, NodeKind};
 use xerj_fault::close_names;
 use xerj_format::Snapshot;
 use xerj_format::schema::Kind;
@@ -14,10 +14,10 @@ use super::amendments::Amendments;
 use super::checks::start_of;
 use super::folders::{Folders, Origin};
 use super::stored::{Held, LINKS_PREFIX, Stored, links_index};
+use crate::access::Scope;
 use crate::catalogue::{ListedIndex, View};
 use crate::error::Result;
 
-const MEMORY_PREFIX: &str = ".xerj-memory-";
 const TITLE_BYTES: usize = 120;
 /// Close names are sought among this many memories, since each must be read for its id.
 const MAX_MEMORIES_COMPARED: usize = 20_000;
@@ -74,7 +74,7 @@ impl Brain {
     }
 
     /// Why a reply about it may hold less than was expected.
-    pub(super) fn notes(&self) -> Vec<String> {
+    pub(super) fn notes(&self, scope: &Scope) -> Vec<String> {
         if self.exists() {
             return self.folders.notes();
         }
@@ -82,7 +82,8 @@ impl Brain {
             index.strip_prefix(LINKS_PREFIX).or_else(|| index.strip_prefix(MEMORY_PREFIX))
         });
         let of_folders = self.view.folders.iter().filter_map(|listed| listed.folder.brain());
-        let names: BTreeSet<_> = of_indices.chain(of_folders).collect();
+        let is_shown = |name: &&str| scope.admits(&format!("{MEMORY_PREFIX}{name}"));
+        let names: BTreeSet<_> = of_indices.chain(of_folders).filter(is_shown).collect();
         let cure = match close_names(&self.name, names.iter().copied()).first() {
             Some(closest) => format!("did you mean [{closest}]?"),
             None if names.is_empty() => "a link or `xerj autoindex` makes one".to_owned(),

@@ -15,6 +15,6 @@ mod writing;
 
 pub(crate) use self::checks::checked_name;
 pub(crate) use self::overview::overview;
-pub(crate) use self::stored::links_index;
+pub(crate) use self::stored::{LINKS_PREFIX, links_index};
 pub(crate) use self::walk::{Reach, ego, reach};
 pub(crate) use self::writing::{Turns, forget, link, unlink};

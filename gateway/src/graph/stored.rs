@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::catalogue::ListedIndex;
 use crate::error::{ApiError, Result};
 
-pub(super) const LINKS_PREFIX: &str = ".xerj-links-";
+pub(crate) const LINKS_PREFIX: &str = ".xerj-links-";
 
 pub(crate) fn links_index(brain: &str) -> String {
     format!("{LINKS_PREFIX}{brain}")

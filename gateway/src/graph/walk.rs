@@ -10,6 +10,7 @@ use xerj_api::{
 use super::brain::{Brain, Link, State};
 use super::checks::{self, checked_name};
 use super::folders::catch_up;
+use crate::access::Scope;
 use crate::error::Result;
 use crate::node::{Node, blocking};
 use crate::search::now;
@@ -51,7 +52,12 @@ struct Walked {
     met_any_link: bool,
 }
 
-pub(crate) async fn ego(node: &Arc<Node>, brain: &str, request: EgoRequest) -> Result<Ego> {
+pub(crate) async fn ego(
+    node: &Arc<Node>,
+    scope: Scope,
+    brain: &str,
+    request: EgoRequest,
+) -> Result<Ego> {
     let name = checked_name(brain)?.to_owned();
     let written = request.node.unwrap_or_default();
     checks::node("node", &written)?;
@@ -67,12 +73,13 @@ pub(crate) async fn ego(node: &Arc<Node>, brain: &str, request: EgoRequest) -> R
         limit,
         ..Walk::of_live_links(request.hops.unwrap_or(1), types)?
     };
-    blocking(move || walk.ego(&Brain::open(view, &name)?, &written)).await
+    blocking(move || walk.ego(&Brain::open(view, &name)?, &scope, &written)).await
 }
 
 /// Finds the nodes within `hops` live links of the seeds.
 pub(crate) async fn reach(
     node: &Arc<Node>,
+    scope: Scope,
     brain: &str,
     seeds: Vec<String>,
     hops: u8,
@@ -85,7 +92,7 @@ pub(crate) async fn reach(
         let brain = Brain::open(view, &name)?;
         let seeds = seeds.iter().map(|seed| brain.node_named(seed)).collect::<Result<_>>()?;
         let walked = walk.run(&brain, seeds)?;
-        let mut notes = brain.notes();
+        let mut notes = brain.notes(&scope);
         if brain.exists() {
             notes.extend(notes_on_seeds(&brain, &walked)?);
         }
@@ -102,10 +109,10 @@ impl Walk {
         Ok(Self { hops, direction, types, as_of: now(), include_expired: false, limit: usize::MAX })
     }
 
-    fn ego(&self, brain: &Brain, written: &str) -> Result<Ego> {
+    fn ego(&self, brain: &Brain, scope: &Scope, written: &str) -> Result<Ego> {
         let node = brain.node_named(written)?;
         let walked = self.run(brain, vec![node.clone()])?;
-        let (mut notes, mut close_names) = (brain.notes(), Vec::new());
+        let (mut notes, mut close_names) = (brain.notes(scope), Vec::new());
         if brain.exists() && !walked.met_any_link && is_unknown(brain, &node)? {
             close_names = brain.close_nodes(&node, true)?;
             notes.push(note_on_unknown("node", &node, &close_names));

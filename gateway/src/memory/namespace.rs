@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
-use xerj_api::{Memory, MemoryList};
+use xerj_api::{MEMORY_PREFIX, Memory, MemoryList};
 use xerj_proto::{
     CreateIndexRequest, IndexNames, PutMappingRequest, WriteKind, WriteOperation, WriteResult,
 };
@@ -15,6 +15,7 @@ use xerj_search::SearchRequest;
 
 use super::checks::{self, MAX_HITS};
 use super::record::{self, SHOWN, STEMS};
+use crate::access::Scope;
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
 use crate::graph;
@@ -36,6 +37,7 @@ pub(crate) struct Locks(Mutex<HashMap<String, Weak<RwLock<()>>>>);
 #[derive(Clone)]
 pub(crate) struct Namespace {
     pub(super) node: Arc<Node>,
+    pub(super) scope: Scope,
     pub(crate) name: String,
     index: String,
 }
@@ -44,9 +46,9 @@ pub(crate) struct Namespace {
 pub(super) struct Opened(Targets);
 
 impl Namespace {
-    pub(crate) fn named(node: &Arc<Node>, name: &str) -> Result<Self> {
+    pub(crate) fn named(node: &Arc<Node>, scope: Scope, name: &str) -> Result<Self> {
         let name = graph::checked_name(name)?.to_owned();
-        Ok(Self { node: Arc::clone(node), index: format!(".xerj-memory-{name}"), name })
+        Ok(Self { node: Arc::clone(node), scope, index: format!("{MEMORY_PREFIX}{name}"), name })
     }
 
     pub(crate) async fn list(self, from: usize, size: usize) -> Result<MemoryList> {

@@ -16,7 +16,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use xerj_fault::Kind;
 use xerj_mapping::dates::duration_millis;
+use xerj_proto::PipelineState;
 
+use crate::access::{Privileges, Scope, no_rule};
+use crate::catalogue::View;
 use crate::error::{ApiError, Result};
 use crate::node::Node;
 
@@ -25,6 +28,7 @@ pub(crate) const MAX_BODY_BYTES: usize = 100 << 20;
 /// One request. A route takes the URL parameters that it knows, and then calls [`Self::finish`].
 pub(crate) struct Call {
     pub(crate) node: Arc<Node>,
+    pub(crate) scope: Scope,
     pub(crate) body: Bytes,
     pub(crate) method: Method,
     pub(crate) headers: HeaderMap,
@@ -38,6 +42,7 @@ impl FromRequest<Arc<Node>> for Call {
 
     async fn from_request(request: Request, node: &Arc<Node>) -> Result<Self> {
         let (mut parts, body) = request.into_parts();
+        let scope = parts.extensions.remove().ok_or_else(no_rule)?;
         let malformed = |cause: String| {
             ApiError::illegal_argument(format!("{cause}; percent-encode the URL as UTF-8"))
         };
@@ -48,7 +53,7 @@ impl FromRequest<Arc<Node>> for Call {
         let mut parameters = each_once(pairs)?;
         let body = body::read(body, &parts.headers, &mut parameters).await?;
         let Parts { method, headers, uri, .. } = parts;
-        Ok(Self { node: Arc::clone(node), body, method, headers, uri, segments, parameters })
+        Ok(Self { node: Arc::clone(node), scope, body, method, headers, uri, segments, parameters })
     }
 }
 
@@ -67,6 +72,23 @@ fn each_once(pairs: Vec<(String, String)>) -> Result<BTreeMap<String, String>> {
 }
 
 impl Call {
+    /// The catalogue now, as far as this request may see it.
+    pub(crate) fn view(&self) -> Arc<View> {
+        self.node.catalogue.view().narrowed(&self.scope)
+    }
+
+    /// The stages now. A worker's files may be of any folder, so only who reads all is told of them.
+    pub(crate) async fn pipeline(&self) -> Result<PipelineState> {
+        let mut pipeline = self.node.pipeline().await?;
+        if !self.scope.needing(Privileges::READ).is_whole() {
+            for process in pipeline.stages.iter_mut().flat_map(|stage| &mut stage.processes) {
+                process.working_on.clear();
+                process.last_exit.iter_mut().for_each(|exit| *exit = "withheld".into());
+            }
+        }
+        Ok(pipeline)
+    }
+
     /// A named part of the path; empty on a route that lacks it.
     pub(crate) fn segment(&self, name: &str) -> &str {
         self.segments.get(name).map_or("", String::as_str)

@@ -59,7 +59,7 @@ impl Call {
     /// The same, for a route with other defaults.
     pub(crate) fn indices_with(&mut self, defaults: IndicesOptions) -> Result<Vec<Resolved>> {
         let options = self.indices_options(defaults)?;
-        self.resolve(&self.node.catalogue.view(), self.expression(), options)
+        self.resolve(&self.view(), self.expression(), options)
     }
 
     /// Resolves an expression from any part of the request.
@@ -79,7 +79,7 @@ impl Call {
 
     /// The folders that the path names, at least one. A pattern passes over all else.
     pub(crate) fn folders(&self) -> Result<Vec<Listed>> {
-        let view = self.node.catalogue.view();
+        let view = self.view();
         let resolve =
             |expression: &str| view.resolve_indices(expression, IndicesOptions::default());
         let indices =
@@ -104,7 +104,7 @@ impl Call {
                 return Err(ApiError::illegal_argument(reason).about_index(name));
             }
         }
-        let folders = indices.into_iter().filter_map(whole_folder);
+        let folders = indices.into_iter().filter_map(|index| whole_folder(&view, index));
         let folders: Vec<_> = folders.unique_by(|listed| listed.folder.index_id).collect();
         if folders.is_empty() {
             return Err(self.folder_not_found(&view, self.expression()));
@@ -136,6 +136,9 @@ impl Call {
             close_names(missing.trim_end_matches(['*', '-']), names.iter().copied());
         let reason = match candidates.first() {
             Some(closest) => format!("did you mean [{closest}]?"),
+            None if names.is_empty() && !self.scope.is_whole() => {
+                "there is none that this key reaches".to_owned()
+            }
             None if names.is_empty() => {
                 "nothing is indexed yet: run `xerj autoindex FOLDER`".to_owned()
             }
@@ -186,8 +189,10 @@ impl Call {
     }
 }
 
-fn whole_folder(index: Resolved) -> Option<Listed> {
-    index.kind.folder().filter(|_| index.filters.is_none()).cloned()
+/// A dataset stands for its folder only if the view has that too.
+fn whole_folder(view: &View, index: Resolved) -> Option<Listed> {
+    let owner = index.kind.folder().filter(|_| index.filters.is_none())?;
+    view.folder(&owner.folder.prefix).cloned()
 }
 
 fn not_found(missing: &str, hint: Hint) -> ApiError {

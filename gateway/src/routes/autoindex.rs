@@ -13,6 +13,7 @@ use xerj_proto::{
 };
 use xerj_search::DEFAULT_WINDOW;
 
+use crate::access::Privileges;
 use crate::catalogue::{Listed, View};
 use crate::error::{ApiError, Result};
 use crate::folder_status::folder_status;
@@ -55,7 +56,7 @@ pub(super) async fn start(mut call: Call) -> Result<Json<FolderStatus>> {
     if request.dry_run {
         folder.run = Some(dry_run(node, &folder).await?);
     }
-    Ok(Json(folder_status(&folder, &node.catalogue.view(), &PipelineState::default())))
+    Ok(Json(folder_status(&folder, &call.view(), &PipelineState::default())))
 }
 
 async fn dry_run(node: &Node, folder: &Folder) -> Result<Run> {
@@ -86,9 +87,9 @@ fn readable_folder(folder: &str) -> Result<String> {
 
 pub(super) async fn list(mut call: Call) -> Result<Json<FolderList>> {
     call.finish()?;
-    let pipeline = call.node.pipeline().await?;
-    let view = call.node.catalogue.view();
-    let folders = view.folders.iter().map(|listed| folder_status(&listed.folder, &view, &pipeline));
+    let pipeline = call.pipeline().await?;
+    let view = call.view();
+    let folders = view.folders.iter().map(|listed| shown(&call, listed, &view, &pipeline));
     Ok(Json(FolderList { folders: folders.collect() }))
 }
 
@@ -96,12 +97,21 @@ pub(super) async fn status(mut call: Call) -> Result<Json<FolderStatus>> {
     let wait = Duration::from_millis(call.take("wait_ms")?.unwrap_or(0)).min(MAX_WAIT);
     call.finish()?;
     let (node, prefix) = (&call.node, call.segment("prefix"));
+    known(&call.view(), prefix)?;
     let has_ended =
         |view: &View| view.folder(prefix).is_none_or(|l| l.folder.run_state() != RunState::Running);
     let _ = tokio::time::timeout(wait, node.catalogue.wait_for(has_ended)).await;
-    let pipeline = node.pipeline().await?;
-    let view = node.catalogue.view();
-    Ok(Json(folder_status(&known(&view, prefix)?.folder, &view, &pipeline)))
+    let (pipeline, view) = (call.pipeline().await?, call.view());
+    Ok(Json(shown(&call, known(&view, prefix)?, &view, &pipeline)))
+}
+
+/// The names of a folder's files are for those who may read it.
+fn shown(call: &Call, listed: &Listed, view: &View, pipeline: &PipelineState) -> FolderStatus {
+    let mut status = folder_status(&listed.folder, view, pipeline);
+    if !call.scope.needing(Privileges::READ).admits(&listed.folder.docs_index()) {
+        status.left_out.iter_mut().for_each(|rule| rule.example.clear());
+    }
+    status
 }
 
 pub(super) async fn cancel(mut call: Call) -> Result<Json<FolderStatus>> {
@@ -111,7 +121,7 @@ pub(super) async fn cancel(mut call: Call) -> Result<Json<FolderStatus>> {
         .node
         .change_folder(async |mut indexer| indexer.cancel_run(request.clone()).await)
         .await?;
-    Ok(Json(folder_status(&folder, &call.node.catalogue.view(), &PipelineState::default())))
+    Ok(Json(folder_status(&folder, &call.view(), &PipelineState::default())))
 }
 
 pub(super) async fn forget(mut call: Call) -> Result<Json<Value>> {
@@ -130,7 +140,7 @@ pub(super) async fn skipped(mut call: Call) -> Result<Json<SkippedFiles>> {
         )));
     }
     call.finish()?;
-    let view = call.node.catalogue.view();
+    let view = call.view();
     let listed = known(&view, call.segment("prefix"))?.clone();
     let left_out = folder_status(&listed.folder, &view, &PipelineState::default()).left_out;
     let (notes, total) =
@@ -146,6 +156,7 @@ pub(super) async fn skipped(mut call: Call) -> Result<Json<SkippedFiles>> {
 }
 
 fn known<'a>(view: &'a View, prefix: &str) -> Result<&'a Listed> {
+    view.check_named(&Folder { prefix: prefix.into(), ..Folder::default() }.docs_index())?;
     view.folder(prefix).ok_or_else(|| {
         let prefixes = view.folders.iter().map(|listed| listed.folder.prefix.as_str());
         let cure = match close_names(prefix, prefixes).first() {

@@ -14,5 +14,5 @@ where
 {
     let request: T = call.json()?;
     let folders = call.folders()?;
-    Ok(Json(freshness::answer(&call.node, folders, request).await?))
+    Ok(Json(freshness::answer(&call.node, &call.scope, folders, request).await?))
 }

@@ -48,14 +48,14 @@ async fn ego(mut call: Call) -> Result<Json<Ego>> {
             include_expired: call.flag("include_expired")?,
         })
     })?;
-    Ok(Json(graph::ego(&call.node, call.segment("brain"), request).await?))
+    Ok(Json(graph::ego(&call.node, call.scope.clone(), call.segment("brain"), request).await?))
 }
 
 async fn overview(mut call: Call) -> Result<Json<Overview>> {
     let request = arguments(&mut call, |call| {
         Ok(OverviewRequest { as_of: call.take("as_of")?, top: call.take("top")? })
     })?;
-    Ok(Json(graph::overview(&call.node, call.segment("brain"), request).await?))
+    Ok(Json(graph::overview(&call.node, call.scope.clone(), call.segment("brain"), request).await?))
 }
 
 fn arguments<T: DeserializeOwned>(

@@ -40,7 +40,7 @@ pub(super) async fn health(mut call: Call) -> Result<(StatusCode, Json<Value>)> 
 
     let start = Instant::now();
     loop {
-        let (pipeline, view) = (call.node.pipeline().await?, call.node.catalogue.view());
+        let (pipeline, view) = (call.pipeline().await?, call.view());
         // An index that is missing may yet be made, so it is waited for.
         let (indices, missing) = match view.resolve_indices(call.expression(), options) {
             Ok(indices) => (indices, None),

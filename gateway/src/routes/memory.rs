@@ -76,7 +76,7 @@ async fn erase(mut call: Call) -> Result<Response> {
 }
 
 fn namespace(call: &Call) -> Result<Namespace> {
-    Namespace::named(&call.node, call.segment("namespace"))
+    Namespace::named(&call.node, call.scope.clone(), call.segment("namespace"))
 }
 
 /// An error that also has the flag which a caller looks for.

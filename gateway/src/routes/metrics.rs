@@ -55,7 +55,7 @@ type Labels = [(&'static str, String); 1];
 
 pub(super) async fn metrics(mut call: Call) -> Result<impl IntoResponse> {
     call.finish()?;
-    let (pipeline, view) = (call.node.pipeline().await?, call.node.catalogue.view());
+    let (pipeline, view) = (call.pipeline().await?, call.view());
     let stages =
         pipeline.stages.iter().map(|stage| ([("stage", stage.kind().name().into())], stage));
     let folders = view.folders.iter().map(|l| ([("prefix", l.folder.prefix.clone())], &*l.folder));

@@ -14,6 +14,7 @@ mod metrics;
 mod operators;
 mod paths;
 mod search;
+mod security;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -35,7 +36,22 @@ use crate::{access, reply};
 
 pub(crate) fn router(node: Arc<Node>) -> Router {
     node.stage.describe_with(|report| report.queued = IN_FLIGHT.load(Ordering::Relaxed));
-    let routes = Router::new()
+    let routes = table()
+        .route_layer(from_fn(access::authorize))
+        .fallback(no_route)
+        .method_not_allowed_fallback(wrong_method)
+        .with_state(Arc::clone(&node));
+    // A router's own layers run after it has chosen a route, which is too late to change the path.
+    Router::new()
+        .fallback_service(routes)
+        .layer(map_request(paths::respell))
+        .layer(from_fn_with_state(Arc::clone(&node), access::authenticate))
+        .layer(from_fn(reply::shape))
+        .layer(from_fn_with_state(node, count))
+}
+
+fn table() -> Router<Arc<Node>> {
+    Router::new()
         .route("/", get(operators::about))
         .route("/_cluster/health", get(health::health))
         .route("/_cluster/health/{index}", get(health::health))
@@ -51,6 +67,7 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(indices::routes())
         .merge(graph::routes())
         .merge(memory::routes())
+        .merge(security::routes())
         .merge(cat::routes())
         .merge(analyze::routes())
         .merge(field_caps::routes())
@@ -60,16 +77,6 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .merge(tool::<ReferencesRequest>())
         .merge(tool::<ReadRequest>())
         .merge(tool::<MapRequest>())
-        .fallback(no_route)
-        .method_not_allowed_fallback(wrong_method)
-        .with_state(Arc::clone(&node));
-    // A router's own layers run after it has chosen a route, which is too late to change the path.
-    Router::new()
-        .fallback_service(routes)
-        .layer(map_request(paths::respell))
-        .layer(from_fn_with_state(Arc::clone(&node), access::guard))
-        .layer(from_fn(reply::shape))
-        .layer(from_fn_with_state(node, count))
 }
 
 fn tool<T>() -> Router<Arc<Node>>
@@ -121,4 +128,44 @@ async fn count(State(node): State<Arc<Node>>, request: Request, next: Next) -> R
         node.stage.count_error();
     }
     response
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// axum lists a router's paths and their methods only in its `Debug`.
+    fn walk(router: &Router<Arc<Node>>) -> Vec<(Method, String)> {
+        let text = format!("{router:?}");
+        let text = text.split("fallback_router").next().unwrap();
+        let between =
+            |text: &str, start: &str| Some(text.split_once(start)?.1.split_once('"')?.0.to_owned());
+        let entries = || text.split("RouteId(").skip(1).filter_map(|it| it.split_once("): "));
+        let mut routes = Vec::new();
+        for (id, entry) in entries() {
+            let Some(methods) = between(entry, "allow_header: Bytes(b\"") else { continue };
+            let named = entries().find(|(other, entry)| *other == id && entry.starts_with('"'));
+            let path = between(named.unwrap().1, "\"").unwrap();
+            routes.extend(methods.split(',').map(|method| (method.parse().unwrap(), path.clone())));
+        }
+        let with_methods = text.matches("MethodRouter(").count();
+        assert_eq!(
+            text.matches("allow_header: Bytes(").count(),
+            with_methods,
+            "one takes any method"
+        );
+        routes
+    }
+
+    fn without_rule(router: &Router<Arc<Node>>) -> Vec<(Method, String)> {
+        walk(router).into_iter().filter(|(method, path)| !access::has_rule(method, path)).collect()
+    }
+
+    #[test]
+    fn every_route_has_a_rule_and_a_new_one_has_none() {
+        assert!(walk(&table()).len() > 150);
+        assert_eq!(without_rule(&table()), []);
+        let wider = table().route("/_new", post(no_route)).route("/metrics", post(no_route));
+        assert_eq!(without_rule(&wider).len(), 2);
+    }
 }

@@ -36,7 +36,7 @@ pub(super) async fn about(mut call: Call) -> Result<Json<Value>> {
 
 pub(super) async fn pipeline(mut call: Call) -> Result<Json<Pipeline>> {
     call.finish()?;
-    let state = call.node.pipeline().await?;
+    let state = call.pipeline().await?;
     let [walker, extractor, indexer, gateway] = StageKind::ALL.map(|kind| describe(&state, kind));
     let stages = Stages { walker, extractor, indexer, gateway };
     Ok(Json(Pipeline { pid: state.pid, uptime_ms: state.uptime_ms, stages }))
@@ -49,7 +49,7 @@ pub(super) async fn stage(mut call: Call) -> Result<Json<Stage>> {
         let stages = StageKind::ALL.map(StageKind::name).join(", ");
         ApiError::not_found(format!("there is no stage [{name}]; there are {stages}"))
     })?;
-    Ok(Json(describe(&call.node.pipeline().await?, kind)))
+    Ok(Json(describe(&call.pipeline().await?, kind)))
 }
 
 fn describe(pipeline: &PipelineState, kind: StageKind) -> Stage {

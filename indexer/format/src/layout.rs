@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use prost::Message;
-use xerj_proto::{Alias, DATA_FOLDER_MARKER, Folder, MappedIndex};
+use xerj_proto::{Alias, ApiKey, DATA_FOLDER_MARKER, Folder, MappedIndex};
 
 use crate::{FormatError, Result};
 
@@ -36,6 +36,9 @@ pub struct CatalogueCheckpoint {
     /// By name, then by index.
     #[prost(message, repeated, tag = "5")]
     pub aliases: Vec<Alias>,
+    /// In the order of their ids.
+    #[prost(message, repeated, tag = "6")]
+    pub keys: Vec<ApiKey>,
 }
 
 impl Layout {

@@ -1,7 +1,8 @@
-//! The folders, mapped indices and aliases of a node: kept in memory, made durable by the journal,
-//! and published to followers.
+//! The folders, mapped indices, aliases and keys of a node: kept in memory, made durable by the
+//! journal, and published to followers.
 
 mod aliases;
+mod keys;
 mod names;
 
 use std::collections::BTreeMap;
@@ -11,9 +12,12 @@ use std::time::{Duration, Instant};
 use prost::{Message, Oneof};
 use tokio::sync::watch;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
-use xerj_proto::{Alias, Folder, FolderChanged, MappedIndex, RunState, Target, VectorProgress};
+use xerj_proto::{
+    Alias, ApiKey, Folder, FolderChanged, MappedIndex, RunState, Target, VectorProgress,
+};
 
 use self::aliases::Aliases;
+use self::keys::KeysChange;
 pub(crate) use self::names::no_such_index;
 use crate::error::{Error, Result, storage_fault};
 use crate::journal::Journal;
@@ -23,7 +27,7 @@ const CHECKPOINT_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Clone, PartialEq, Message)]
 struct Record {
-    #[prost(oneof = "Change", tags = "1, 2, 3")]
+    #[prost(oneof = "Change", tags = "1, 2, 3, 4")]
     change: Option<Change>,
 }
 
@@ -35,6 +39,8 @@ enum Change {
     Forget(String),
     #[prost(message, tag = "3")]
     Indices(IndicesChange),
+    #[prost(message, tag = "4")]
+    Keys(KeysChange),
 }
 
 /// One atomic change, applied in the order of its fields.
@@ -57,6 +63,7 @@ pub(crate) struct Catalogue {
     folders: BTreeMap<String, Folder>,
     indices: BTreeMap<String, MappedIndex>,
     aliases: Aliases,
+    keys: BTreeMap<String, ApiKey>,
     last_index_id: u64,
     /// The source of versions, epochs and generations. It starts from the time, so that no number
     /// that an earlier indexer gave out comes again.
@@ -80,6 +87,7 @@ impl Catalogue {
             folders: checkpoint.folders.into_iter().map(|f| (f.prefix.clone(), f)).collect(),
             indices: checkpoint.indices.into_iter().map(|i| (i.name.clone(), i)).collect(),
             aliases: checkpoint.aliases.into_iter().collect(),
+            keys: checkpoint.keys.into_iter().map(|key| (key.id.clone(), key)).collect(),
             last_index_id: checkpoint.last_index_id,
             clock: xerj_proto::epoch_millis() << 20,
             changed_at: (!changes.is_empty()).then(Instant::now),
@@ -174,7 +182,10 @@ impl Catalogue {
 
     /// Makes the change durably, or changes nothing.
     pub(crate) fn change_indices(&mut self, change: IndicesChange) -> xerj_fault::Result<()> {
-        let change = Change::Indices(change);
+        self.change(Change::Indices(change))
+    }
+
+    fn change(&mut self, change: Change) -> xerj_fault::Result<()> {
         self.append(&change).map_err(|error| storage_fault(self.layout.root(), error))?;
         self.apply(change);
         self.publish();
@@ -234,6 +245,7 @@ impl Catalogue {
             last_index_id: self.last_index_id,
             indices: self.indices().cloned().collect(),
             aliases: self.aliases.all().cloned().collect(),
+            keys: self.keys.values().cloned().collect(),
         })?;
         self.journal.trim(journal_offset)
     }
@@ -275,6 +287,10 @@ impl Catalogue {
                 change.removed_aliases.iter().for_each(|alias| self.aliases.remove(alias));
                 self.aliases.extend(change.added_aliases);
             }
+            Change::Keys(KeysChange { forgotten, put }) => {
+                forgotten.iter().for_each(|id| drop(self.keys.remove(id)));
+                self.keys.extend(put.into_iter().map(|key| (key.id.clone(), key)));
+            }
         }
     }
 
@@ -286,6 +302,7 @@ impl Catalogue {
             folders,
             indices: self.indices().cloned().collect(),
             aliases: self.aliases.all().cloned().collect(),
+            keys: self.keys.values().cloned().collect(),
         });
         version
     }

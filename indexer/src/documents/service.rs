@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use tonic::Request;
 use xerj_proto::{
-    ChangeAliasesRequest, CreateIndexRequest, GetReply, GetRequest, IndexNames, IndicesChanged,
-    PutMappingRequest, PutSettingsRequest, StatsReply, WriteReply, WriteRequest, documents_server,
+    ApiKey, ChangeAliasesRequest, CreateIndexRequest, GetReply, GetRequest, IndexNames,
+    IndicesChanged, KeyIds, PutMappingRequest, PutSettingsRequest, StatsReply, WriteReply,
+    WriteRequest, documents_server,
 };
 
 use super::Documents;
@@ -59,6 +60,14 @@ impl documents_server::Documents for Service {
         request: Request<ChangeAliasesRequest>,
     ) -> Reply<IndicesChanged> {
         self.change(request, Documents::change_aliases).await
+    }
+
+    async fn create_key(&self, request: Request<ApiKey>) -> Reply<IndicesChanged> {
+        self.change(request, |it, key| it.shared.indexer.catalogue().create_key(key)).await
+    }
+
+    async fn revoke_keys(&self, request: Request<KeyIds>) -> Reply<IndicesChanged> {
+        self.change(request, |it, keys| it.shared.indexer.catalogue().revoke_keys(&keys.ids)).await
     }
 
     async fn refresh(&self, request: Request<IndexNames>) -> Reply<IndicesChanged> {

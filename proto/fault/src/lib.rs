@@ -54,6 +54,8 @@ impl Kind {
     pub const INVALID_INDEX_NAME: Self = Self::new("invalid_index_name_exception", 400);
     /// An index has this name.
     pub const ALREADY_EXISTS: Self = Self::new("resource_already_exists_exception", 400);
+    /// The request's key does not allow it.
+    pub const FORBIDDEN: Self = Self::new("security_exception", 403);
     /// No index has this name.
     pub const INDEX_NOT_FOUND: Self = Self::new("index_not_found_exception", 404);
     /// An update found nothing to update.

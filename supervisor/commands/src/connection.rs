@@ -1,7 +1,11 @@
 //! Which node a command talks to, and with which key.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 use xerj_client::{Client, Credentials, DEFAULT_URL, PersonalNode};
+
+use crate::usage::UsageError;
 
 // The variables are not left to clap, which would let them conflict with flags such as --folder.
 #[derive(clap::Args)]
@@ -17,6 +21,9 @@ pub(crate) struct NodeArgs {
     /// The whole Authorization header, in place of --api-key [env: XERJ_AUTH]
     #[arg(long, global = true, value_name = "VALUE", conflicts_with = "api_key")]
     auth: Option<String>,
+    /// For https: a PEM file to trust in place of the system's certificates [env: XERJ_CA_CERT]
+    #[arg(long, global = true, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
 }
 
 impl NodeArgs {
@@ -31,8 +38,13 @@ impl NodeArgs {
 
     /// A client of the named node, or else of the one at the default URL.
     pub(crate) fn client(&self) -> Result<Client> {
-        let url = self.named_url();
-        Ok(Client::new(url.as_deref().unwrap_or(DEFAULT_URL), self.credentials())?)
+        let url = self.named_url().unwrap_or_else(|| DEFAULT_URL.to_owned());
+        if self.ca_cert.is_some() && !url.trim().starts_with("https://") {
+            bail!(UsageError("--ca-cert is for TLS; give a --url that starts with https://"));
+        }
+        let certificates =
+            self.ca_cert.clone().or_else(|| variable("XERJ_CA_CERT").map(Into::into));
+        Ok(Client::trusting(certificates.as_deref(), &url, self.credentials())?)
     }
 
     /// As [`Self::client`], but the personal node stands in when the default URL has none.

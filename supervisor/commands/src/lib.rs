@@ -10,6 +10,7 @@ mod code;
 mod connection;
 mod follow;
 mod interrupt;
+mod key;
 mod local_path;
 mod mcp;
 mod output;
@@ -48,6 +49,8 @@ pub enum Command {
     Export(transfer::export::Args),
     /// Read an export into a node
     Import(transfer::import::Args),
+    /// Make, list and revoke API keys
+    Key(key::Args),
     /// Show the health and the stages of a node
     Status(status::Args),
     /// Stop the personal node, which --folder starts
@@ -69,6 +72,7 @@ pub fn run(command: Command) -> ExitCode {
         Command::Map(args) => code::map::run(&args),
         Command::Export(args) => transfer::export::run(&args),
         Command::Import(args) => transfer::import::run(&args),
+        Command::Key(args) => key::run(&args),
         Command::Status(args) => status::run(&args),
         Command::Stop => stop::run(),
     };

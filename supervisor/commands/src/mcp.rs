@@ -17,7 +17,7 @@ const EXAMPLES: &str = "Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Index and watch DIR on the personal node, and answer about it alone
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["url", "api_key", "auth"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["url", "api_key", "auth", "ca_cert"])]
     folder: Option<PathBuf>,
     /// Which tools to list
     #[arg(long, value_name = "SET", default_value = "all")]

@@ -22,7 +22,7 @@ const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
 #[derive(clap::Args)]
 pub(crate) struct TargetArgs {
     /// Index and watch DIR on the personal node [default: the enclosing repository]
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["index", "url", "api_key", "auth"])]
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["index", "url", "api_key", "auth", "ca_cert"])]
     folder: Option<PathBuf>,
     /// An index or a pattern on the node at --url [default: every folder's]
     #[arg(long)]

@@ -1,11 +1,15 @@
 //! A node has keys unless it is told otherwise.
 
+use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 
+use rustix::process::Signal;
 use serde_json::json;
 
 use crate::harness::trees::NOTES;
-use crate::harness::{Mcp, Node, Run};
+use crate::harness::{Mcp, Node, Run, wait_for};
 
 #[test]
 fn only_the_key_in_admin_key_is_answered() {
@@ -44,4 +48,62 @@ fn a_wrong_key_changes_nothing() {
 
     let mut mcp = Mcp::connect(&mut node.xerj(&["mcp", "--api-key", "wrong"]));
     assert!(mcp.call("xerj_search", json!({"index": "*"})).unwrap_err().contains("admin.key"));
+}
+
+#[test]
+fn a_key_outlasts_a_crash_and_so_does_its_end() {
+    let mut node = Node::start(&[]);
+    node.index("notes", NOTES);
+    let create = |flags: &[&str]| {
+        node.xerj(&["key", "create"]).args(flags).run().exits(0).stdout.trim().to_owned()
+    };
+    let kept = create(&["kept", "--index", "notes-*"]);
+    let ended = create(&["ended", "--role", "writer"]);
+    let brief = create(&["brief", "--expires", "1ms"]);
+    node.xerj(&["key", "revoke", "ended"]).run().exits(0);
+    node.xerj(&["key", "revoke", "endde"]).run().exits(1).complains_of(&["no key has"]);
+    let log = node.stop(Signal::KILL).stderr;
+    node.start_again();
+
+    let map = |key: &str| node.xerj(&["map", "--api-key", key]).run();
+    map(&kept).exits(0);
+    map(&ended).exits(1).complains_of(&["[ended] was revoked"]);
+    wait_for("the key to expire", || map(&brief).stderr.contains("has expired").then_some(()));
+    node.xerj(&["status", "--api-key", &kept]).run().exits(1).complains_of(&["[monitor]"]);
+
+    let listing = node.xerj(&["key", "list"]).run().exits(0).stdout;
+    assert!(["reader of notes-*", "revoked", "expired"].iter().all(|it| listing.contains(it)));
+    let made = node.call("POST", "/_security/api_key", r#"{"name": "a", "roles": ["reader"]}"#).1;
+    let stored = fs::read(node.data_dir.join("catalogue")).unwrap();
+    let all = log + &listing + &String::from_utf8_lossy(&stored);
+    assert!(all.contains(made["id"].as_str().unwrap()));
+    assert!(!all.contains(&kept) && !all.contains(made["api_key"].as_str().unwrap()));
+    for entry in fs::read_dir(&node.data_dir).unwrap().map(Result::unwrap) {
+        assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o077, 0, "{entry:?}");
+    }
+}
+
+#[test]
+fn a_web_page_cannot_use_a_node_without_keys() {
+    let node = Node::insecure();
+    let own = node.url.strip_prefix("http://").unwrap();
+    for (headers, status) in [
+        ("Host: OWN", "200"),
+        ("Host: localhost:1", "200"),
+        ("Host: OWN|Origin: http://OWN|Sec-Fetch-Site: same-origin", "200"),
+        ("Host: OWN|Sec-Fetch-Site: cross-site|Sec-Fetch-Dest: document", "200"),
+        ("Host: example.com", "403"),
+        ("Host: localhost.example.com", "403"),
+        ("Host: OWN|Origin: https://example.com", "403"),
+        ("Host: OWN|Origin: http://localhost:1", "403"),
+        ("Host: OWN|Origin: null", "403"),
+        ("Host: OWN|Sec-Fetch-Site: cross-site|Sec-Fetch-Dest: script", "403"),
+    ] {
+        let lines = headers.replace("OWN", own).replace('|', "\r\n");
+        let (mut stream, mut reply) = (TcpStream::connect(own).unwrap(), String::new());
+        write!(stream, "GET /_search HTTP/1.1\r\n{lines}\r\nConnection: close\r\n\r\n").unwrap();
+        stream.read_to_string(&mut reply).unwrap();
+        assert_eq!(reply.split(' ').nth(1), Some(status), "{headers}");
+    }
+    node.xerj(&["key", "create", "a"]).run().exits(1).complains_of(&["--insecure"]);
 }

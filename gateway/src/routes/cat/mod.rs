@@ -68,7 +68,7 @@ async fn indices(mut call: Call) -> Result<Response> {
     call.accept(&["pri", "include_unloaded_segments"]);
     let indices = call.indices()?;
     let table = Table::take(&mut call, COLUMNS)?;
-    let pipeline = call.node.pipeline().await?;
+    let pipeline = call.pipeline().await?;
     blocking(move || {
         let mut rows = Vec::new();
         for index in &indices {
@@ -151,8 +151,8 @@ async fn health(mut call: Call) -> Result<Response> {
     if !shows_time {
         table.hide(&[EPOCH.name, TIMESTAMP.name]);
     }
-    let view = call.node.catalogue.view();
-    let status = assess(&call.node.pipeline().await?, &view).status;
+    let view = call.view();
+    let status = assess(&call.pipeline().await?, &view).status;
     let shards = view.indices.len() as u64;
     let mut row = Vec::from(now());
     row.extend([NAME, colour(status)].map(text));
@@ -177,7 +177,7 @@ async fn aliases(mut call: Call) -> Result<Response> {
         let writes = alias.is_write_index.map_or("-".into(), |writes| writes.to_string());
         [&alias.name, &alias.index, filter, "-", "-", &writes].map(text).into()
     };
-    let (view, names) = (call.node.catalogue.view(), call.segment("name"));
+    let (view, names) = (call.view(), call.segment("name"));
     let is_shown = |alias: &&Alias| {
         is_chosen(names, &alias.name)
             && (options.expands_hidden || names.starts_with('.') || !view.is_hidden(&alias.name))

@@ -53,9 +53,9 @@ pub(super) async fn bulk(mut call: Call) -> Result<Response> {
     let source_filter = call.source_filter()?;
     let items = Items::new(&mut call, source_filter)?;
     call.finish()?;
-    let Call { node, body, .. } = call;
+    let Call { node, scope, body, .. } = call;
     let items = blocking(move || parse(&body, items)).await?;
-    let (written, _xerj) = writing::write(&node, items, refresh).await?;
+    let (written, _xerj) = writing::write(&node, &scope, items, refresh).await?;
     blocking(move || {
         let errors = written.iter().any(|item| item.cause().is_some());
         let items = written.iter().map(reply).collect();

@@ -21,6 +21,7 @@ use super::item::{Item, Subject};
 use super::lenient::lenient;
 use super::metadata::invalid;
 use super::writing::{self, Refresh};
+use crate::access::Scope;
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
 use crate::hints::Extras;
@@ -67,7 +68,7 @@ pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
     }
     let matching = blocking(move || Matching::find(&indices, &query)).await?;
     // It goes on if its client leaves.
-    let running = tokio::spawn(deletion.run(call.node, Arc::new(matching), started_at));
+    let running = tokio::spawn(deletion.run(call.node, call.scope, Arc::new(matching), started_at));
     running.await.map_err(|error| ApiError::internal(format!("the deletion stopped: {error}")))?
 }
 
@@ -115,6 +116,7 @@ impl Deletion {
     async fn run(
         self,
         node: Arc<Node>,
+        scope: Scope,
         matching: Arc<Matching>,
         started_at: Instant,
     ) -> Result<Response> {
@@ -126,7 +128,7 @@ impl Deletion {
             (next, batches) = (batch.end, batches + 1);
             let matching = Arc::clone(&matching);
             let items = blocking(move || batch.map(|at| matching.deletion(at)).collect()).await?;
-            let (written, _) = writing::write(&node, items, Refresh::No).await?;
+            let (written, _) = writing::write(&node, &scope, items, Refresh::No).await?;
             for item in written {
                 let Some(cause) = item.cause() else {
                     deleted += 1;

@@ -133,6 +133,7 @@ impl Reply {
 
 /// The index of this name, or the only one under this alias. A get passes an alias's filter by.
 pub(super) fn one_index(view: &View, name: &str) -> Result<Resolved> {
+    view.check_named(name)?;
     if !view.indices.contains_key(name) && view.alias(name).is_empty() {
         return Err(Unresolved::missing(name).into());
     }

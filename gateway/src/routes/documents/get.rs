@@ -43,7 +43,8 @@ async fn fetch(
     // To a get, all types of version are alike.
     call.take::<VersionType>("version_type")?;
     call.finish()?;
-    let (view, name) = (call.node.catalogue.view(), call.segment("index"));
+    let (view, name) = (call.view(), call.segment("index"));
+    view.check_named(name)?;
     if !view.names().any(|known| known == name) {
         return Err(call.index_not_found(&view, name));
     }

@@ -64,7 +64,7 @@ pub(super) async fn mget(mut call: Call) -> Result<Response> {
     let common_fields = call.take::<String>("stored_fields")?;
     let entries = entries(call.json()?)?;
 
-    let view = call.node.catalogue.view();
+    let view = call.view();
     let common_index = Some(call.segment("index")).filter(|name| !name.is_empty());
     let (mut wanted, mut refusals) = (Vec::new(), Vec::new());
     for (position, entry) in entries.into_iter().enumerate() {

@@ -71,7 +71,8 @@ async fn write(mut call: Call, kind: WriteKind, metadata: Metadata) -> Result<Re
     let mut items = Items::new(&mut call, source_filter)?;
     call.finish()?;
     let item = items.make(kind, metadata, &call.body)?;
-    let (mut written, extras) = writing::write(&call.node, vec![item], refresh).await?;
+    let (mut written, extras) =
+        writing::write(&call.node, &call.scope, vec![item], refresh).await?;
     let mut written = written.remove(0);
     if let Some(refusal) = written.outcome.refusal.take() {
         return Err(ApiError::from(refusal).about_index(&written.subject.index));

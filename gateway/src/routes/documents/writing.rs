@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use xerj_proto::{IndexNames, PRIMARY_TERM, Refusal, WriteOutcome, WriteResult};
 
 use super::item::{Item, Subject};
+use crate::access::Scope;
 use crate::error::Result;
 use crate::hints::Extras;
 use crate::node::Node;
@@ -79,14 +80,18 @@ pub(super) struct Cause<'a> {
 /// Also gives the hints of the refresh.
 pub(super) async fn write(
     node: &Arc<Node>,
+    scope: &Scope,
     items: Vec<Item>,
     refresh: Refresh,
 ) -> Result<(Vec<Written>, Extras)> {
     let mut operations = Vec::with_capacity(items.len());
     let mut written = Vec::with_capacity(items.len());
+    let view = node.catalogue.view();
     for Item { subject, operation } in items {
-        let refusal =
-            operation.map(|operation| operations.push(operation)).err().map(Refusal::from);
+        let allowed = operation.and_then(|operation| {
+            view.admit(&scope.for_write(&operation), &operation.index).map(|()| operation)
+        });
+        let refusal = allowed.map(|operation| operations.push(operation)).err().map(Refusal::from);
         let outcome = WriteOutcome { refusal, ..WriteOutcome::default() };
         written.push(Written { subject, outcome, refresh, has_refresh_failed: false });
     }

@@ -113,7 +113,7 @@ fn parse_action(action: Value) -> xerj_fault::Result<(Verb, Parameters)> {
 }
 
 async fn carry_out(call: &Call, asked: Vec<(Verb, Parameters)>) -> Result<Json<Value>> {
-    let view = call.node.catalogue.view();
+    let view = call.view();
     let options =
         IndicesOptions { allow_no_indices: false, follows_aliases: false, ..Default::default() };
     let (mut actions, mut missing) = (Vec::new(), Vec::new());
@@ -125,6 +125,7 @@ async fn carry_out(call: &Call, asked: Vec<(Verb, Parameters)>) -> Result<Json<V
         }
         match verb {
             Verb::Add => {
+                parameters.alias.0.iter().try_for_each(|name| view.check_named(name))?;
                 if let Some(filter) = parameters.query()? {
                     check_fit(filter, indices.clone()).await?;
                 }

@@ -18,7 +18,7 @@ pub(super) async fn get(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
     // An alias that is asked for is shown, wherever it leads.
     options.expands_hidden |= !names.is_empty();
     finish(&mut call)?;
-    let view = call.node.catalogue.view();
+    let view = call.view();
     let indices = call.resolve(&view, call.expression(), options)?;
     let mut reply = by_index(&indices, |index| {
         let aliases = of_index(&view, &index.name, &names);

@@ -8,6 +8,7 @@ use xerj_proto::{CreateIndexRequest, IndexNames};
 use super::known_settings::{Moment, SettingChanges};
 use super::settings::SettingsForm;
 use super::{acknowledged, alias_changes, aliases, body, by_index, finish, names};
+use crate::access::Privileges;
 use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};
 use crate::request::Call;
@@ -17,6 +18,8 @@ const FEATURES: [&str; 3] = ["aliases", "mappings", "settings"];
 pub(super) async fn create(mut call: Call) -> Result<Json<Value>> {
     finish(&mut call)?;
     let name = call.segment("index");
+    let view = call.view();
+    view.check_named(name)?;
     let mut request = CreateIndexRequest { name: name.into(), ..Default::default() };
     for (key, value) in body(&call)? {
         match (key.as_str(), value) {
@@ -33,6 +36,9 @@ pub(super) async fn create(mut call: Call) -> Result<Json<Value>> {
                 return Err(Fault::new(Kind::PARSE, format!("cannot read [{key}]; {cure}")).into());
             }
         }
+    }
+    for alias in &request.aliases {
+        view.admit(&call.scope.needing(Privileges::CONFIGURE), &alias.name)?;
     }
     let request = &request;
     call.node
@@ -52,7 +58,7 @@ pub(super) async fn get(mut call: Call) -> Result<Json<Value>> {
     }
     let indices = call.indices()?;
     finish(&mut call)?;
-    let view = call.node.catalogue.view();
+    let view = call.view();
     Ok(by_index(&indices, |index| {
         let mut parts = Map::new();
         parts.insert("aliases".into(), aliases::of_index(&view, &index.name, "*").into());

@@ -42,7 +42,7 @@ pub(super) async fn put(mut call: Call) -> Result<Json<Value>> {
     let mut indices =
         call.indices_with(IndicesOptions { allow_no_indices: false, ..Default::default() })?;
     finish(&mut call)?;
-    let view = call.node.catalogue.view();
+    let view = call.view();
     let mut under_alias = view.alias(call.expression()).iter();
     if only_write_index && let Some(alias) = under_alias.find(|alias| alias.is_write_index()) {
         indices.retain(|index| index.name == alias.index);

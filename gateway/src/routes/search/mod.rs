@@ -83,9 +83,9 @@ impl Search {
             if expression.is_some() {
                 return Err(point_in_time::refuse_indices());
             }
-            return point_in_time::search(&call.node, request, point, spelling);
+            return point_in_time::search(call, request, point, spelling);
         }
-        let (view, expression) = (call.node.catalogue.view(), expression.as_deref().unwrap_or("*"));
+        let (view, expression) = (call.view(), expression.as_deref().unwrap_or("*"));
         let targets = Targets::open(&call.node, &call.resolve(&view, expression, options)?)?;
         if shares_statistics && targets.readers.len() > 1 {
             return Err(ApiError::illegal_argument(
@@ -94,7 +94,7 @@ impl Search {
             ));
         }
         if let Some(keep_alive) = scroll {
-            return scroll::start(&call.node, targets, request, spelling, keep_alive);
+            return scroll::start(call, targets, request, spelling, keep_alive);
         }
         let mut reply = targets.search(&request, spelling)?;
         let advice = Advice { expression, body: &body, request: &request, targets: &targets };

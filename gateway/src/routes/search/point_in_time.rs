@@ -11,7 +11,7 @@ use xerj_search::SearchRequest;
 use super::parameters::WITHOUT_EFFECT;
 use super::scroll::keep_alive;
 use crate::error::{ApiError, Result};
-use crate::node::{Node, blocking};
+use crate::node::blocking;
 use crate::request::Call;
 use crate::search::{SearchReply, Shards, Spelling, Targets, now};
 
@@ -45,7 +45,10 @@ async fn keep(mut call: Call, shows_tie_breaker: bool) -> Result<(String, Shards
     blocking(move || {
         let point =
             PointInTime { targets: Targets::open(&call.node, &indices)?, shows_tie_breaker };
-        Ok((call.node.points_in_time.keep(point, keep_alive)?, Shards::all(indices.len())))
+        Ok((
+            call.node.points_in_time.keep(&call.scope, point, keep_alive)?,
+            Shards::all(indices.len()),
+        ))
     })
     .await
 }
@@ -57,7 +60,7 @@ pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
         id: String,
     }
     let Body { id } = call.json()?;
-    let was_open = call.node.points_in_time.close(&id)?;
+    let was_open = call.node.points_in_time.close(&call.scope, &id)?;
     let status = if was_open { StatusCode::OK } else { StatusCode::NOT_FOUND };
     Ok((status, Json(json!({"succeeded": true, "num_freed": u8::from(was_open)}))))
 }
@@ -70,19 +73,26 @@ pub(super) async fn close_as_opensearch(mut call: Call) -> Result<Json<Value>> {
     }
     let Body { pit_id } = call.json()?;
     let close = |id: String| {
-        call.node.points_in_time.close(&id).map(|_| json!({"successful": true, "pit_id": id}))
+        call.node
+            .points_in_time
+            .close(&call.scope, &id)
+            .map(|_| json!({"successful": true, "pit_id": id}))
     };
     Ok(Json(json!({"pits": pit_id.0.into_iter().map(close).collect::<Result<Vec<_>>>()?})))
 }
 
 /// Blocks.
 pub(super) fn search(
-    node: &Node,
+    call: &Call,
     mut request: SearchRequest,
     asked: xerj_search::PointInTime,
     spelling: Spelling,
 ) -> Result<SearchReply> {
-    let point = node.points_in_time.renew(&asked.id, keep_alive(asked.keep_alive.as_deref())?)?;
+    let point = call.node.points_in_time.renew(
+        &call.scope,
+        &asked.id,
+        keep_alive(asked.keep_alive.as_deref())?,
+    )?;
     if point.shows_tie_breaker {
         request.show_tie_breaker();
     }

@@ -14,7 +14,7 @@ use xerj_mapping::dates::duration_millis;
 use xerj_search::{Scroll, SearchRequest};
 
 use crate::error::Result;
-use crate::node::{Node, blocking};
+use crate::node::blocking;
 use crate::request::Call;
 use crate::search::{SearchReply, Spelling, Targets, now};
 
@@ -35,7 +35,7 @@ struct Body {
 
 /// Blocks.
 pub(super) fn start(
-    node: &Node,
+    call: &Call,
     targets: Targets,
     mut request: SearchRequest,
     spelling: Spelling,
@@ -47,7 +47,7 @@ pub(super) fn start(
     let mut reply =
         targets.run(&request, spelling, now, |context| position.start(context, &request))?;
     let open = OpenScroll { targets, request, now, position: position.into() };
-    reply.scroll_id = Some(node.scrolls.keep(open, keep_alive)?);
+    reply.scroll_id = Some(call.node.scrolls.keep(&call.scope, open, keep_alive)?);
     Ok(reply)
 }
 
@@ -59,7 +59,7 @@ pub(super) async fn next(mut call: Call) -> Result<Json<SearchReply>> {
             Fault::new(Kind::VALIDATION, "send one [scroll_id], as the search gave it").into()
         );
     };
-    let open = call.node.scrolls.renew(&id, keep_alive)?;
+    let open = call.node.scrolls.renew(&call.scope, &id, keep_alive)?;
     blocking(move || {
         let OpenScroll { targets, request, now, position } = &*open;
         let spelling = Spelling { total_as_number, ..Spelling::default() };
@@ -76,8 +76,11 @@ pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
     let scrolls = &call.node.scrolls;
     let closed = match &ids[..] {
         [] => return Err(Fault::new(Kind::VALIDATION, "send a [scroll_id], or [_all]").into()),
-        [all] if all == "_all" => scrolls.close_all(),
-        ids => ids.iter().map(|id| scrolls.close(id).map(usize::from)).sum::<Result<_>>()?,
+        [all] if all == "_all" => scrolls.close_all(&call.scope),
+        ids => ids
+            .iter()
+            .map(|id| scrolls.close(&call.scope, id).map(usize::from))
+            .sum::<Result<_>>()?,
     };
     let status =
         if closed == 0 && ids != ["_all"] { StatusCode::NOT_FOUND } else { StatusCode::OK };

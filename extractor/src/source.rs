@@ -2,11 +2,12 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::thread;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{Mode, OFlags, open, openat};
 use rustix::io::Errno;
 use xerj_proto::Lease;
 use xerj_proto::path::on_disk;
@@ -33,10 +34,7 @@ pub(crate) struct Source {
 impl Source {
     /// `None` if there is no regular file at the path.
     pub(crate) fn open(lease: &Lease, stamper: Stamper) -> io::Result<Option<Self>> {
-        // Since the walk, the file may have become a pipe, whose opening blocks, or a link.
-        let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
-        flags.set(OFlags::NOFOLLOW, !lease.follow_symlinks);
-        let file = match rustix::fs::open(on_disk(&lease.root, &lease.path), flags, Mode::empty()) {
+        let file = match open_within(lease) {
             Ok(descriptor) => File::from(descriptor),
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::NXIO) => return Ok(None),
             Err(error) => return Err(error.into()),
@@ -71,8 +69,41 @@ impl Source {
     }
 }
 
+/// Since the walk, the file may have become a pipe, whose opening blocks, and any part of its path
+/// a link that leads out of the folder. So each part is opened from the one before.
+fn open_within(lease: &Lease) -> rustix::io::Result<OwnedFd> {
+    let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+    flags.set(OFlags::NOFOLLOW, !lease.follow_symlinks);
+    let path = on_disk("", &lease.path);
+    let mut opened = open(&lease.root, flags | OFlags::DIRECTORY, Mode::empty())?;
+    let mut parts = path.iter().peekable();
+    while let Some(part) = parts.next() {
+        flags.set(OFlags::DIRECTORY, parts.peek().is_some());
+        opened = openat(&opened, part, flags, Mode::empty())?;
+    }
+    Ok(opened)
+}
+
 /// A time in the future comes from another machine's clock, and counts as long ago.
 fn age(metadata: &Metadata) -> Duration {
     let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
     SystemTime::now().duration_since(UNIX_EPOCH + changed).unwrap_or(Duration::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_a_path_may_have_become_a_link() {
+        let scratch = tempfile::tempdir().unwrap();
+        std::fs::create_dir(scratch.path().join("real")).unwrap();
+        std::fs::write(scratch.path().join("real/a"), "").unwrap();
+        std::os::unix::fs::symlink("real", scratch.path().join("link")).unwrap();
+        let opens = |path: &str, follow_symlinks| {
+            let (root, path) = (scratch.path().to_str().unwrap().into(), path.into());
+            open_within(&Lease { root, path, follow_symlinks, ..Lease::default() }).is_ok()
+        };
+        assert!(opens("real/a", false) && opens("link/a", true) && !opens("link/a", false));
+    }
 }

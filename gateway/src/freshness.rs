@@ -3,6 +3,8 @@
 //! The gateway only looks at files' metadata. The walker decides whether a path belongs in the
 //! index, so asking about one never brings in what the rules leave out.
 
+use std::fs::Metadata;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,14 +13,14 @@ use tokio::time::{Instant, timeout_at};
 use xerj_api::{IndexState, ReplyTo};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
-use xerj_proto::{PipelineState, RefreshRequest, RunState, epoch_millis, socket};
+use xerj_proto::{Folder, PipelineState, RefreshRequest, RunState, epoch_millis, socket};
 use xerj_tools::{Corpus, Tool};
 
 use crate::access::Scope;
 use crate::catalogue::{Listed, View};
 use crate::error::Result;
 use crate::folder_status::folder_status;
-use crate::node::{Node, blocking};
+use crate::node::Node;
 
 /// How long an answer waits for the watcher's changes, and then for the files that it cites.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -45,7 +47,8 @@ where
     let (reply, stale) = loop {
         let stamper = Stamper::new(&node.stage.settings);
         let (asked, listed) = (Arc::clone(&request), folders.clone());
-        let (reply, stale) = blocking(move || answer_and_check(&*asked, &listed, stamper)).await?;
+        let (reply, stale) =
+            node.searches.run(move || answer_and_check(&*asked, &listed, stamper)).await?;
         let deadline = *deadline.get_or_insert_with(|| Instant::now() + PATIENCE);
         round += 1;
         if stale.iter().all(Vec::is_empty) || round == MAX_ROUNDS || Instant::now() >= deadline {
@@ -109,8 +112,7 @@ fn answer_and_check<T: Tool>(
     for corpus @ Corpus { folder, index } in &corpora {
         let mut differing = Vec::new();
         for path in &request.files_to_check(corpus, reply.as_ref().ok())? {
-            let metadata =
-                on_disk(&folder.root, path).metadata().ok().filter(|metadata| metadata.is_file());
+            let metadata = file_within(folder, path);
             let indexed = index.stamp(path)?.map(|stamp| stamp.stat);
             if indexed
                 != metadata.map(|metadata| stamper.for_file(&folder.root, path).stat(&metadata))
@@ -121,6 +123,19 @@ fn answer_and_check<T: Tool>(
         stale.push(differing);
     }
     Ok((reply, stale))
+}
+
+/// The metadata of a regular file. A link that was made after indexing is not followed, unless the
+/// folder was indexed with links.
+fn file_within(folder: &Folder, path: &str) -> Option<Metadata> {
+    let file = on_disk(&folder.root, path);
+    if folder.options.as_ref().is_some_and(|options| options.follow_symlinks) {
+        return file.metadata().ok().filter(Metadata::is_file);
+    }
+    let above: Vec<_> = file.ancestors().skip(1).take(path.split('/').count()).collect();
+    let is_folder = |it: &&Path| it.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+    let metadata = above.iter().rev().all(is_folder).then(|| file.symlink_metadata().ok());
+    metadata.flatten().filter(Metadata::is_file)
 }
 
 /// Has each folder take in its `paths` and what its watcher has seen. Says of each whether it

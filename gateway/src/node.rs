@@ -21,7 +21,7 @@ use crate::error::{ApiError, Result};
 use crate::graph::Turns;
 use crate::memory::Locks;
 use crate::routes::{OpenScroll, PointInTime};
-use crate::search::Kept;
+use crate::search::{Gate, Kept};
 use crate::writes::Writes;
 
 /// How long a change waits for an indexer that is restarting.
@@ -36,6 +36,7 @@ pub(crate) struct Node {
     pub(crate) walker: WalkerClient<Channel>,
     pub(crate) documents: DocumentsClient<Channel>,
     pub(crate) embedder: Embedder,
+    pub(crate) searches: Gate,
     pub(crate) scrolls: Kept<OpenScroll>,
     pub(crate) points_in_time: Kept<PointInTime>,
     pub(crate) writes: Writes,
@@ -60,6 +61,7 @@ impl Node {
             catalogue,
             walker,
             documents,
+            searches: Gate::new(),
             writes: Writes::new(),
             memory_locks: Locks::default(),
             link_turns: Turns::default(),

@@ -56,6 +56,14 @@ pub(crate) type Identity = (u64, u64);
 
 /// Fails with the cause and the cure unless `root` is a folder that can be listed.
 pub(crate) fn root_identity(root: &str) -> Result<Identity, Stop> {
+    // It had no link in it when it was indexed, and one made since could lead anywhere.
+    if let Some(real) = fs::canonicalize(root).ok().filter(|real| real != Path::new(root)) {
+        return Err(Stop::Failed(format!(
+            "the folder {root} is now reached through a link; nothing was removed from its index, \
+             so put it back, or index {} with --fresh",
+            real.display()
+        )));
+    }
     let metadata = fs::read_dir(root).and_then(|_| fs::metadata(root));
     metadata.map(|metadata| identity(&metadata)).map_err(|error| unreadable_root(root, &error))
 }

@@ -27,6 +27,15 @@ pub struct RoleDescriptor {
     /// For programs.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub metadata: Map<String, Value>,
+    /// Elasticsearch lists this and the next two, so a descriptor that was copied has them.
+    #[serde(skip_serializing)]
+    pub transient_metadata: Map<String, Value>,
+    /// Must be empty.
+    #[serde(skip_serializing)]
+    pub applications: [(); 0],
+    /// Must be empty.
+    #[serde(skip_serializing)]
+    pub run_as: [(); 0],
 }
 
 /// Some privileges on some indices.
@@ -76,9 +85,18 @@ impl Role {
     pub fn on(self, names: &[impl ToString]) -> RoleDescriptor {
         let (cluster, privileges): (&[_], &[_]) = match self {
             Self::Admin => (&["all"], &["all"]),
-            Self::Writer => {
-                (&[], &["read", "view_index_metadata", "write", "create_index", "maintenance"])
-            }
+            Self::Writer => (
+                &[],
+                &[
+                    "read",
+                    "view_index_metadata",
+                    "monitor",
+                    "write",
+                    "create_index",
+                    "auto_configure",
+                    "maintenance",
+                ],
+            ),
             Self::Reader => (&[], &["read", "view_index_metadata"]),
             Self::Monitor => (&["monitor"], &["monitor"]),
         };
@@ -174,6 +192,8 @@ pub struct RevokeKeys {
     pub ids: Vec<String>,
     /// Of every key to revoke. `*` stands for any text.
     pub name: Option<String>,
+    /// With neither of those, every key.
+    pub owner: bool,
 }
 
 /// Its reply.

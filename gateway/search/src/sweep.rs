@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use xerj_fault::Result;
+use xerj_fault::{Result, check_wanted};
 use xerj_reader::{DocId, Prepared, Reader};
 
 use crate::collapse::Collapse;
@@ -96,6 +96,7 @@ impl<'a> Sweep<'a> {
             let post_filter = post_filter.map(|it| reader.prepare(it, now, false)).transpose()?;
             let mut allowed = self.request.terminate_after.unwrap_or(u64::MAX);
             for segment in (0..reader.segment_count()).filter(|it| query.may_match(*it)) {
+                check_wanted()?;
                 if self.is_only_counting() {
                     self.swept.total += query.count(segment)?;
                 } else if !self.swept.timed_out {
@@ -188,12 +189,13 @@ impl<'a> Sweep<'a> {
                 floor.set(ranking.floor());
             }
             swept.timed_out = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
-            if is_cut || swept.timed_out {
+            if is_cut || swept.timed_out || check_wanted().is_err() {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             }
         })?;
+        check_wanted()?;
         swept.matches.0.extend((!matches.docs.is_empty()).then_some(matches));
         swept.hit_matches.0.extend((!hit_matches.docs.is_empty()).then_some(hit_matches));
         self.ranking.merge(ranking)

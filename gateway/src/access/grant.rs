@@ -69,11 +69,14 @@ impl Grant {
         self.cluster >= Cluster::Monitor
     }
 
-    /// A brain's links go with its namespace.
+    /// A brain's links go with its namespace, which a pattern such as `*-docs` does not mean.
     pub(super) fn has_on(&self, index: &str, needed: Privileges) -> bool {
         let brain = index.strip_prefix(LINKS_PREFIX);
         let name = brain.map_or(Cow::from(index), |it| format!("{MEMORY_PREFIX}{it}").into());
-        self.sum(|pattern| matches_wildcard(pattern, &name)).contains(needed)
+        let may_mean = |pattern: &str| {
+            !name.starts_with(MEMORY_PREFIX) || pattern == "*" || pattern.starts_with('.')
+        };
+        self.sum(|pattern| may_mean(pattern) && matches_wildcard(pattern, &name)).contains(needed)
     }
 
     pub(super) fn has_everywhere(&self, needed: Privileges) -> bool {

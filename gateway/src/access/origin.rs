@@ -33,7 +33,10 @@ pub(super) fn check(method: &Method, headers: &HeaderMap) -> Result<()> {
 /// `None` unless `host:port` names this machine. A port that is left out is 0.
 fn port_here(authority: &str) -> Option<u16> {
     let authority: Authority = authority.parse().ok().filter(|_| !authority.contains('@'))?;
-    xerj_trust::is_this_machine(authority.host()).then(|| authority.port_u16().unwrap_or(0))
+    // These reach this machine too, but a browser sends them no `Sec-Fetch-Site`.
+    let is_unspecified = ["0.0.0.0", "[::]"].contains(&authority.host());
+    (xerj_trust::is_this_machine(authority.host()) && !is_unspecified)
+        .then(|| authority.port_u16().unwrap_or(0))
 }
 
 fn foreign(header: &str) -> Fault {

@@ -26,19 +26,21 @@ impl Privileges {
     pub(crate) const DELETE_INDEX: Self = Self(1 << 9);
     /// To refresh or flush it.
     pub(crate) const MAINTAIN: Self = Self(1 << 10);
-    /// To change its mapping, settings or aliases.
+    /// To change its settings or aliases.
     pub(crate) const CONFIGURE: Self = Self(1 << 11);
-    pub(crate) const ALL: Self = Self((1 << 12) - 1);
+    /// To add to its mapping by a request for that.
+    pub(crate) const MAP: Self = Self(1 << 12);
+    pub(crate) const ALL: Self = Self((1 << 13) - 1);
 
     /// From the narrowest on, so that an error names the least that would do.
     const NAMED: &[(&str, Self)] = {
         let create = Self::ADD.and(Self::REPLACE);
         let index = create.and(Self::UPDATE);
         let look = Self::SEE.and(Self::DESCRIBE).and(Self::MONITOR);
-        let change = Self::CREATE_INDEX.and(Self::DELETE_INDEX).and(Self::CONFIGURE);
+        let change = Self::CREATE_INDEX.and(Self::DELETE_INDEX).and(Self::CONFIGURE).and(Self::MAP);
         &[
             ("none", Self::NONE),
-            ("auto_configure", Self::NONE),
+            ("auto_configure", Self::MAP),
             ("view_index_metadata", Self::SEE.and(Self::DESCRIBE)),
             ("read", Self::SEE.and(Self::READ)),
             ("monitor", Self::SEE.and(Self::MONITOR)),

@@ -58,16 +58,19 @@ pub(super) fn rule(method: &Method, route: &str) -> Option<Rule> {
         ("DELETE", "") => Indices(P::DELETE_INDEX),
         // `/{index}` says by itself that it takes no other method.
         (_, "") => Administrator,
-        ("PUT" | "POST", "/_mapping" | "/_aliases") | ("PUT", "/_settings" | "/_alias")
+        ("PUT" | "POST", "/_mapping") => Indices(P::MAP),
+        ("PUT" | "POST", "/_aliases") | ("PUT", "/_settings" | "/_alias")
             | ("PUT" | "POST" | "DELETE", "/_alias/{name}" | "/_aliases/{name}")
             => Indices(P::CONFIGURE),
 
         ("GET", "/_memory/{namespace}") | ("POST", "/_memory/{namespace}/_recall")
             | ("GET" | "POST", "/_graph/{brain}/ego" | "/_graph/{brain}/overview")
             => Memories(P::READ),
-        ("POST", "/_memory/{namespace}" | "/_graph/{brain}/link") => Memories(P::REPLACE),
-        ("DELETE", "/_memory/{namespace}/{id}" | "/_graph/{brain}/link/{edge_id}")
-            => Memories(P::DELETE),
+        ("POST", "/_memory/{namespace}") => Memories(P::REPLACE),
+        ("DELETE", "/_memory/{namespace}/{id}") => Memories(P::DELETE),
+        // Their replies describe the link's ends.
+        ("POST", "/_graph/{brain}/link") => Memories(P::READ.and(P::REPLACE)),
+        ("DELETE", "/_graph/{brain}/link/{edge_id}") => Memories(P::READ.and(P::DELETE)),
         ("DELETE", "/_memory/{namespace}") => Memories(P::DELETE_INDEX),
         _ => return None,
     })

@@ -59,7 +59,8 @@ impl Scope {
         if indices.into_iter().chain([name]).all(|name| self.admits(name)) {
             return Ok(());
         }
-        Err(self.identity.lacks(&format!("the privilege [{}] on [{name}]", self.needed)))
+        let which = if self.admits(name) { "an index of the alias " } else { "" };
+        Err(self.identity.lacks(&format!("the privilege [{}] on {which}[{name}]", self.needed)))
     }
 
     /// The id of the key, which owns what the request leaves open.

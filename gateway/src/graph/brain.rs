@@ -14,7 +14,6 @@ use super::amendments::Amendments;
 use super::checks::start_of;
 use super::folders::{Folders, Origin};
 use super::stored::{Held, LINKS_PREFIX, Stored, links_index};
-use crate::access::Scope;
 use crate::catalogue::{ListedIndex, View};
 use crate::error::Result;
 
@@ -61,6 +60,7 @@ struct Memory {
 }
 
 impl Brain {
+    /// Derived links quote their files, so it has only the folders that `view` has.
     pub(super) fn open(view: Arc<View>, name: &str) -> Result<Self> {
         let stored = view.mapped(&links_index(name)).map(Stored::open).transpose()?;
         let memories = view.mapped(&format!("{MEMORY_PREFIX}{name}")).map(ListedIndex::snapshot);
@@ -74,7 +74,7 @@ impl Brain {
     }
 
     /// Why a reply about it may hold less than was expected.
-    pub(super) fn notes(&self, scope: &Scope) -> Vec<String> {
+    pub(super) fn notes(&self) -> Vec<String> {
         if self.exists() {
             return self.folders.notes();
         }
@@ -82,8 +82,7 @@ impl Brain {
             index.strip_prefix(LINKS_PREFIX).or_else(|| index.strip_prefix(MEMORY_PREFIX))
         });
         let of_folders = self.view.folders.iter().filter_map(|listed| listed.folder.brain());
-        let is_shown = |name: &&str| scope.admits(&format!("{MEMORY_PREFIX}{name}"));
-        let names: BTreeSet<_> = of_indices.chain(of_folders).filter(is_shown).collect();
+        let names: BTreeSet<_> = of_indices.chain(of_folders).collect();
         let cure = match close_names(&self.name, names.iter().copied()).first() {
             Some(closest) => format!("did you mean [{closest}]?"),
             None if names.is_empty() => "a link or `xerj autoindex` makes one".to_owned(),

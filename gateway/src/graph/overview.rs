@@ -11,7 +11,7 @@ use super::checks::{self, checked_name};
 use super::folders::catch_up;
 use crate::access::Scope;
 use crate::error::Result;
-use crate::node::{Node, blocking};
+use crate::node::Node;
 use crate::search::now;
 
 const DEFAULT_TOP: usize = 10;
@@ -21,7 +21,7 @@ type Counts = HashMap<String, u64>;
 
 pub(crate) async fn overview(
     node: &Arc<Node>,
-    scope: Scope,
+    scope: &Scope,
     brain: &str,
     request: OverviewRequest,
 ) -> Result<Overview> {
@@ -29,12 +29,13 @@ pub(crate) async fn overview(
     let as_of = checks::time("as_of", request.as_of.as_ref())?;
     let top = checks::count("top", request.top.unwrap_or(DEFAULT_TOP), MAX_TOP)?;
     catch_up(node, &name).await;
-    let view = node.catalogue.view();
-    blocking(move || count(&Brain::open(view, &name)?, &scope, as_of.unwrap_or_else(now), top))
+    let view = node.catalogue.view().narrowed(scope);
+    node.searches
+        .run(move || count(&Brain::open(view, &name)?, as_of.unwrap_or_else(now), top))
         .await
 }
 
-fn count(brain: &Brain, scope: &Scope, as_of: i64, top: usize) -> Result<Overview> {
+fn count(brain: &Brain, as_of: i64, top: usize) -> Result<Overview> {
     let mut edges = EdgeCounts::default();
     let (mut types, mut incoming, mut outgoing) = (Counts::new(), Counts::new(), Counts::new());
     brain.visit(|edge| {
@@ -58,7 +59,7 @@ fn count(brain: &Brain, scope: &Scope, as_of: i64, top: usize) -> Result<Overvie
         brain: brain.name.clone(),
         exists: brain.exists(),
         as_of,
-        notes: brain.notes(scope),
+        notes: brain.notes(),
         edges,
         types: commonest_first(types).map(|(kind, live)| TypeCount { kind, live }).collect(),
         hubs: Hubs { incoming: hubs(incoming)?, outgoing: hubs(outgoing)? },

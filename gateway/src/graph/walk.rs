@@ -12,7 +12,7 @@ use super::checks::{self, checked_name};
 use super::folders::catch_up;
 use crate::access::Scope;
 use crate::error::Result;
-use crate::node::{Node, blocking};
+use crate::node::Node;
 use crate::search::now;
 
 const MAX_HOPS: usize = 2;
@@ -54,7 +54,7 @@ struct Walked {
 
 pub(crate) async fn ego(
     node: &Arc<Node>,
-    scope: Scope,
+    scope: &Scope,
     brain: &str,
     request: EgoRequest,
 ) -> Result<Ego> {
@@ -65,7 +65,7 @@ pub(crate) async fn ego(
     let limit = checks::count("limit", request.limit.unwrap_or(DEFAULT_LIMIT), MAX_LIMIT)?;
     let types = request.types.map(LinkTypes::into_names).unwrap_or_default();
     catch_up(node, &name).await;
-    let view = node.catalogue.view();
+    let view = node.catalogue.view().narrowed(scope);
     let walk = Walk {
         direction: request.direction.unwrap_or_default(),
         as_of: as_of.unwrap_or_else(now),
@@ -73,13 +73,13 @@ pub(crate) async fn ego(
         limit,
         ..Walk::of_live_links(request.hops.unwrap_or(1), types)?
     };
-    blocking(move || walk.ego(&Brain::open(view, &name)?, &scope, &written)).await
+    node.searches.run(move || walk.ego(&Brain::open(view, &name)?, &written)).await
 }
 
 /// Finds the nodes within `hops` live links of the seeds.
 pub(crate) async fn reach(
     node: &Arc<Node>,
-    scope: Scope,
+    scope: &Scope,
     brain: &str,
     seeds: Vec<String>,
     hops: u8,
@@ -87,18 +87,19 @@ pub(crate) async fn reach(
 ) -> Result<Reach> {
     let name = checked_name(brain)?.to_owned();
     seeds.iter().try_for_each(|seed| checks::node("seeds", seed))?;
-    let (view, walk) = (node.catalogue.view(), Walk::of_live_links(hops, types)?);
-    blocking(move || {
-        let brain = Brain::open(view, &name)?;
-        let seeds = seeds.iter().map(|seed| brain.node_named(seed)).collect::<Result<_>>()?;
-        let walked = walk.run(&brain, seeds)?;
-        let mut notes = brain.notes(&scope);
-        if brain.exists() {
-            notes.extend(notes_on_seeds(&brain, &walked)?);
-        }
-        Ok(Reach { hops: walked.nodes.into_iter().map(|it| (it.id, it.hop)).collect(), notes })
-    })
-    .await
+    let (view, walk) = (node.catalogue.view().narrowed(scope), Walk::of_live_links(hops, types)?);
+    node.searches
+        .run(move || {
+            let brain = Brain::open(view, &name)?;
+            let seeds = seeds.iter().map(|seed| brain.node_named(seed)).collect::<Result<_>>()?;
+            let walked = walk.run(&brain, seeds)?;
+            let mut notes = brain.notes();
+            if brain.exists() {
+                notes.extend(notes_on_seeds(&brain, &walked)?);
+            }
+            Ok(Reach { hops: walked.nodes.into_iter().map(|it| (it.id, it.hop)).collect(), notes })
+        })
+        .await
 }
 
 impl Walk {
@@ -109,10 +110,10 @@ impl Walk {
         Ok(Self { hops, direction, types, as_of: now(), include_expired: false, limit: usize::MAX })
     }
 
-    fn ego(&self, brain: &Brain, scope: &Scope, written: &str) -> Result<Ego> {
+    fn ego(&self, brain: &Brain, written: &str) -> Result<Ego> {
         let node = brain.node_named(written)?;
         let walked = self.run(brain, vec![node.clone()])?;
-        let (mut notes, mut close_names) = (brain.notes(scope), Vec::new());
+        let (mut notes, mut close_names) = (brain.notes(), Vec::new());
         if brain.exists() && !walked.met_any_link && is_unknown(brain, &node)? {
             close_names = brain.close_nodes(&node, true)?;
             notes.push(note_on_unknown("node", &node, &close_names));

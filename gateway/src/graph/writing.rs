@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::brain::{Brain, Link, State};
 use super::checks::{self, checked_name, start_of};
 use super::stored::{self, Held, StoredLink, edge_id, links_index};
+use crate::access::Scope;
 use crate::error::{ApiError, Result};
 use crate::node::{Node, blocking};
 use crate::search::now;
@@ -69,7 +70,12 @@ impl Draft {
     }
 }
 
-pub(crate) async fn link(node: &Arc<Node>, brain: &str, request: LinkRequest) -> Result<Linked> {
+pub(crate) async fn link(
+    node: &Arc<Node>,
+    scope: &Scope,
+    brain: &str,
+    request: LinkRequest,
+) -> Result<Linked> {
     checks::node("src", &request.src)?;
     checks::node("dst", &request.dst)?;
     checks::link_type("type", &request.kind)?;
@@ -77,7 +83,7 @@ pub(crate) async fn link(node: &Arc<Node>, brain: &str, request: LinkRequest) ->
     checks::fraction("confidence", request.confidence)?;
     request.evidence.iter().try_for_each(checks::evidence)?;
     let valid_at = checks::time("valid_at", request.valid_at.as_ref())?;
-    change(node, brain, move |brain| decide_link(brain, &request, valid_at)).await
+    change(node, scope, brain, move |brain| decide_link(brain, &request, valid_at)).await
 }
 
 fn decide_link(
@@ -155,13 +161,14 @@ fn add_to(link: &mut StoredLink, request: &LinkRequest) -> Result<()> {
 
 pub(crate) async fn unlink(
     node: &Arc<Node>,
+    scope: &Scope,
     brain: &str,
     edge_id: &str,
     request: UnlinkRequest,
 ) -> Result<Unlinked> {
     let invalid_at = checks::time("invalid_at", request.invalid_at.as_ref())?;
     let edge_id = edge_id.to_owned();
-    change(node, brain, move |brain| decide_unlink(brain, &edge_id, invalid_at)).await
+    change(node, scope, brain, move |brain| decide_unlink(brain, &edge_id, invalid_at)).await
 }
 
 fn decide_unlink(
@@ -209,10 +216,12 @@ pub(crate) async fn forget(node: &Node, brain: &str) -> Result<()> {
 /// Carries a decision out, also if the client leaves, so that the next turn sees it.
 async fn change<T: Send + 'static>(
     node: &Arc<Node>,
+    scope: &Scope,
     brain: &str,
     decide: impl Fn(&Brain) -> Result<(Option<Draft>, T)> + Clone + Send + Sync + 'static,
 ) -> Result<T> {
     let (node, brain) = (Arc::clone(node), checked_name(brain)?.to_owned());
+    let scope = scope.clone();
     let in_turn = async move {
         let _turn = node.link_turns.take(&brain).await;
         let index = links_index(&brain);
@@ -221,7 +230,8 @@ async fn change<T: Send + 'static>(
         let mut attempts_left = ATTEMPTS;
         loop {
             attempts_left -= 1;
-            let (view, name, decide) = (node.catalogue.view(), brain.clone(), decide.clone());
+            let (view, name, decide) =
+                (node.catalogue.view().narrowed(&scope), brain.clone(), decide.clone());
             let (draft, reply) = blocking(move || decide(&Brain::open(view, &name)?)).await?;
             let operation = draft.map(|draft| draft.operation(&index)).transpose()?.flatten();
             let Some(operation) = operation else { return Ok(reply) };

@@ -39,7 +39,7 @@ pub(crate) struct Namespace {
     pub(super) node: Arc<Node>,
     pub(super) scope: Scope,
     pub(crate) name: String,
-    index: String,
+    pub(super) index: String,
 }
 
 /// A namespace as of one commit.

@@ -83,7 +83,7 @@ impl Namespace {
         let weight = checks::share("graph.weight", weight.unwrap_or(DEFAULT_GRAPH_WEIGHT))?;
         let (hops, types) = (hops.unwrap_or(1), types.unwrap_or_default());
         let graph::Reach { hops: reached, notes } =
-            graph::reach(&self.node, self.scope.clone(), &self.name, seeds, hops, types).await?;
+            graph::reach(&self.node, &self.scope, &self.name, seeds, hops, types).await?;
         match mode {
             GraphMode::Restrict => recall.filters.push(among(reached.keys())),
             GraphMode::Blend => (recall.blend.graph_weight, recall.blend.hops) = (weight, reached),

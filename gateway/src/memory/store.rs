@@ -9,6 +9,7 @@ use super::namespace::{Namespace, to_the_end};
 use super::recall::Seeking;
 use super::record::Record;
 use super::wording::{same_particulars, same_words};
+use crate::access::Privileges;
 use crate::error::{ApiError, Result};
 
 const DEFAULT_THRESHOLD: f32 = 0.95;
@@ -29,6 +30,10 @@ impl Namespace {
         let threshold = dedup_threshold.unwrap_or(DEFAULT_THRESHOLD);
         let threshold = Some(checks::share("dedup_threshold", threshold)?)
             .filter(|_| dedup.unwrap_or(dedup_threshold.is_some()));
+        // A duplicate is answered with the memory that was there.
+        if threshold.is_some() {
+            self.scope.needing(Privileges::READ).require(&self.index)?;
+        }
         let record = Record::new(text, metadata, vector)?;
 
         let namespace = self.clone();

@@ -35,6 +35,7 @@ pub(crate) struct Call {
     uri: Uri,
     segments: BTreeMap<String, String>,
     parameters: BTreeMap<String, String>,
+    _held: body::Held,
 }
 
 impl FromRequest<Arc<Node>> for Call {
@@ -51,9 +52,19 @@ impl FromRequest<Arc<Node>> for Call {
             .map_err(|e| malformed(e.body_text()))?;
         let Query(pairs) = Query::try_from_uri(&parts.uri).map_err(|e| malformed(e.body_text()))?;
         let mut parameters = each_once(pairs)?;
-        let body = body::read(body, &parts.headers, &mut parameters).await?;
+        let (body, _held) = body::read(body, &parts.headers, &mut parameters).await?;
         let Parts { method, headers, uri, .. } = parts;
-        Ok(Self { node: Arc::clone(node), scope, body, method, headers, uri, segments, parameters })
+        Ok(Self {
+            node: Arc::clone(node),
+            scope,
+            body,
+            method,
+            headers,
+            uri,
+            segments,
+            parameters,
+            _held,
+        })
     }
 }
 

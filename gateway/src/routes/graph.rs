@@ -26,14 +26,14 @@ pub(super) fn routes() -> Router<Arc<Node>> {
 
 async fn link(mut call: Call) -> Result<Json<Linked>> {
     let request = call.json()?;
-    Ok(Json(graph::link(&call.node, call.segment("brain"), request).await?))
+    Ok(Json(graph::link(&call.node, &call.scope, call.segment("brain"), request).await?))
 }
 
 async fn unlink(mut call: Call) -> Result<Json<Unlinked>> {
     let request =
         arguments(&mut call, |call| Ok(UnlinkRequest { invalid_at: call.take("invalid_at")? }))?;
     let (brain, edge_id) = (call.segment("brain"), call.segment("edge_id"));
-    Ok(Json(graph::unlink(&call.node, brain, edge_id, request).await?))
+    Ok(Json(graph::unlink(&call.node, &call.scope, brain, edge_id, request).await?))
 }
 
 async fn ego(mut call: Call) -> Result<Json<Ego>> {
@@ -48,14 +48,14 @@ async fn ego(mut call: Call) -> Result<Json<Ego>> {
             include_expired: call.flag("include_expired")?,
         })
     })?;
-    Ok(Json(graph::ego(&call.node, call.scope.clone(), call.segment("brain"), request).await?))
+    Ok(Json(graph::ego(&call.node, &call.scope, call.segment("brain"), request).await?))
 }
 
 async fn overview(mut call: Call) -> Result<Json<Overview>> {
     let request = arguments(&mut call, |call| {
         Ok(OverviewRequest { as_of: call.take("as_of")?, top: call.take("top")? })
     })?;
-    Ok(Json(graph::overview(&call.node, call.scope.clone(), call.segment("brain"), request).await?))
+    Ok(Json(graph::overview(&call.node, &call.scope, call.segment("brain"), request).await?))
 }
 
 fn arguments<T: DeserializeOwned>(

@@ -86,8 +86,8 @@ fn lifetime(expiration: &str) -> xerj_fault::Result<u64> {
 async fn list(mut call: Call) -> Result<Json<KeyList>> {
     let (id, name) = (call.take::<String>("id")?, call.take::<String>("name")?);
     let only_live = call.flag("active_only")?.unwrap_or_default();
-    // Every key belongs to the administrators, who alone may ask.
-    call.flag("owner")?;
+    // Every key belongs to the administrators, who alone may ask, and whom nothing limits.
+    call.accept(&["owner", "with_limited_by", "with_profile_uid"]);
     call.finish()?;
     let is_live = |key: &ApiKey| {
         key.revoked_at.is_none() && key.expires_at.is_none_or(|time| time > epoch_millis())
@@ -116,13 +116,14 @@ fn describe(key: &ApiKey) -> KeyInfo {
 }
 
 async fn revoke(mut call: Call) -> Result<Json<RevokedKeys>> {
-    let RevokeKeys { ids, name } = call.json()?;
-    if ids.is_empty() == name.is_none() {
+    let RevokeKeys { ids, name, owner } = call.json()?;
+    if ids.is_empty() == name.is_none() && !(owner && ids.is_empty()) {
         return Err(
             Fault::new(Kind::VALIDATION, "say which keys, by either [ids] or [name]").into()
         );
     }
     let view = call.view();
+    let name = name.or_else(|| ids.is_empty().then(|| "*".into()));
     let is_meant = |key: &&ApiKey| {
         ids.contains(&key.id) || name.as_ref().is_some_and(|it| matches_wildcard(it, &key.name))
     };

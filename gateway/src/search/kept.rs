@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::StatusCode;
 use parking_lot::Mutex;
 use tokio::task::AbortHandle;
 use xerj_fault::{Fault, Kind};
@@ -68,11 +67,7 @@ impl<T: Send + Sync + 'static> Kept<T> {
         if let Some(full) = full {
             let name = self.name;
             let reason = format!("{full}, and no further {name} can be; close those that are done");
-            return Err(ApiError::new(
-                StatusCode::TOO_MANY_REQUESTS,
-                "rejected_execution_exception",
-                reason,
-            ));
+            return Err(Fault::new(Kind::OVERLOADED, reason).into());
         }
         entries.insert(id.clone(), self.entry(id, Arc::new(value), keep_alive)?);
         Ok(format!("{number:032x}"))

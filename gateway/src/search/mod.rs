@@ -1,6 +1,7 @@
 //! Runs searches on the indices that a request resolved to, and adds what a reply says beside hits.
 
 mod advice;
+mod gate;
 mod kept;
 mod partial;
 
@@ -20,6 +21,7 @@ use xerj_search::{Context, DEFAULT_WINDOW, Found, Passage, SearchRequest};
 use xerj_tools::{Corpus, PassagePicker};
 
 pub(crate) use self::advice::Advice;
+pub(crate) use self::gate::Gate;
 pub(crate) use self::kept::Kept;
 pub(crate) use self::partial::Shards;
 use crate::catalogue::{IndexKind, Resolved};

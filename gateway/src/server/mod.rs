@@ -1,7 +1,9 @@
 //! Takes connections, and speaks HTTP/1.1 on each, inside `tls` if that is on.
 
+mod patient;
 mod tls;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -11,15 +13,23 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use xerj_proto::TlsFiles;
 
+use self::patient::Patient;
 pub use self::tls::check_tls;
 use crate::error::ApiError;
 
 /// For a handshake, and for the headers of each request. An idle connection waits for those too.
 const HEADER_PATIENCE: Duration = Duration::from_secs(75);
+
+/// How long a client may read nothing of a reply.
+const WRITE_PATIENCE: Duration = Duration::from_secs(60);
+
+/// Well below the descriptors of a stage, which the indices need too. Further clients wait.
+const MAX_CONNECTIONS: usize = 4096;
 
 /// The first byte of a TLS handshake, which starts no HTTP request.
 const HANDSHAKE: u8 = 0x16;
@@ -30,14 +40,20 @@ pub(crate) async fn serve(
     router: Router,
 ) -> anyhow::Result<()> {
     let acceptor = files.map(tls::acceptor).transpose()?;
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {
+        let place = Arc::clone(&places).acquire_owned().await?;
         // axum's `accept` waits out errors such as a lack of descriptors.
         let (stream, _) = Listener::accept(&mut listener).await;
         let _ = stream.set_nodelay(true);
-        match acceptor.clone() {
-            Some(acceptor) => tokio::spawn(speak_in_tls(stream, acceptor, router.clone())),
-            None => tokio::spawn(speak(stream, router.clone())),
-        };
+        let (acceptor, router) = (acceptor.clone(), router.clone());
+        tokio::spawn(async move {
+            match acceptor {
+                Some(acceptor) => speak_in_tls(stream, acceptor, router).await,
+                None => speak(Patient::new(stream, WRITE_PATIENCE), router).await,
+            }
+            drop(place);
+        });
     }
 }
 
@@ -51,6 +67,7 @@ async fn speak(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) {
 async fn speak_in_tls(stream: TcpStream, acceptor: TlsAcceptor, router: Router) {
     let mut first = [0];
     let Ok(Ok(1)) = timeout(HEADER_PATIENCE, stream.peek(&mut first)).await else { return };
+    let stream = Patient::new(stream, WRITE_PATIENCE);
     if first != [HANDSHAKE] {
         let refuse = || async { ApiError::illegal_argument("this port speaks TLS; use https://") };
         return speak(stream, Router::new().fallback(refuse)).await;

@@ -74,6 +74,8 @@ impl Narrowing<'_> {
 pub(crate) fn relative_path(path: &str, folder: &Folder) -> Option<String> {
     let inside = match Path::new(path).strip_prefix(&folder.root) {
         Ok(inside) => inside.to_str()?,
+        // Whether a detour such as `/a/../folder` leads here would tell whether `/a` exists.
+        Err(_) if path.starts_with('/') && path.split('/').any(|part| part == "..") => return None,
         // The folder may have been named by way of a link.
         Err(_) if path.starts_with('/') => {
             let is_root = |outer: &&Path| {

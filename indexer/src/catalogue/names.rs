@@ -29,9 +29,9 @@ impl Catalogue {
 
     /// The mapped index of this name.
     pub(crate) fn index(&self, name: &str) -> Result<&MappedIndex> {
-        if let Some(Folder { root, prefix, .. }) = self.folder_of(name) {
+        if let Some(Folder { prefix, .. }) = self.folder_of(name) {
             return Err(Fault::illegal_argument(format!(
-                "the index [{name}] mirrors the folder {root}, so this API cannot change it; \
+                "the index [{name}] mirrors the folder of [{prefix}], so this API cannot change it; \
                  change the files, or drop it with `DELETE /_autoindex/{prefix}`"
             )));
         }

@@ -6,10 +6,12 @@
 //! ```
 
 mod close_names;
+mod interest;
 
 use std::fmt::Display;
 
 pub use close_names::close_names;
+pub use interest::{Interest, check_wanted};
 
 /// A result with a [`Fault`].
 pub type Result<T> = std::result::Result<T, Fault>;
@@ -64,6 +66,8 @@ impl Kind {
     pub const SEARCH_CONTEXT_MISSING: Self = Self::new("search_context_missing_exception", 404);
     /// A document is not in the state that a write requires.
     pub const VERSION_CONFLICT: Self = Self::new("version_conflict_engine_exception", 409);
+    /// The node has too much to do, and the request may be sent again.
+    pub const OVERLOADED: Self = Self::new("rejected_execution_exception", 429);
     /// An index cannot be read.
     pub const INTERNAL: Self = Self::new("exception", 500);
 

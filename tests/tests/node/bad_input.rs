@@ -60,10 +60,10 @@ fn a_node_that_is_not_running_is_named_at_once() {
 }
 
 #[test]
-fn https_is_refused_plainly() {
-    let (scratch, port) = (Scratch::new(), ClosedPort::new());
-    let url = port.url.replace("http:", "https:");
-    scratch.xerj(&["status", "--url", &url]).run().exits(1).complains_of(&["TLS", "http://"]);
+fn https_to_a_node_without_tls_is_explained() {
+    let node = Node::insecure();
+    let url = node.url.replace("http:", "https:");
+    node.scratch.xerj(&["status", "--url", &url]).run().exits(1).complains_of(&["has TLS on"]);
 }
 
 #[test]

@@ -26,6 +26,8 @@ mod http;
 mod incremental;
 mod indices;
 mod keys;
+mod limits;
+mod links;
 mod map;
 mod mcp;
 mod meaning;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Mcp, Node};
+use crate::harness::{Mcp, Node, Run};
 
 /// Whatever is not the key's has `teal` in its name, or `walrus` in its text.
 fn two_teams() -> Node {
@@ -50,9 +50,7 @@ fn expect(node: &Node, key: &str, status: u16, requests: &[&str]) {
 fn naming_what_is_outside_is_forbidden_whether_or_not_it_exists() {
     let node = two_teams();
     let key = key_with(&node, &["team-*", ".xerj-memory-team"], &["all"]);
-    for index in
-        ["teal-docs", "teal-notes", "missing", "team-both", "teal-alias", ".xerj-links-teal"]
-    {
+    for index in ["teal-docs", "teal-notes", "missing", "team-both", "teal-alias"] {
         for request in [
             "GET /X",
             "PUT /X",
@@ -88,6 +86,7 @@ fn naming_what_is_outside_is_forbidden_whether_or_not_it_exists() {
         &key,
         403,
         &[
+            "GET /.xerj-links-teal/_search",
             "GET /_memory/teal",
             "GET /_memory/%74eal",
             "POST /_memory/teal/_recall",
@@ -229,4 +228,33 @@ fn what_would_not_be_enforced_is_refused() {
         assert!(status == 400 && reply.to_string().contains(cause), "{reply}");
     }
     assert_eq!(node.get("/_security/api_key")["api_keys"], json!([]));
+}
+
+#[test]
+fn a_namespace_opens_no_folder_and_writing_shows_no_memory() {
+    let node = Node::start(&[]);
+    node.index("my-docs", &[("plan.md", "Buy a walrus, see [deal](deal.md).\n"), ("deal.md", "")]);
+    node.call("POST", "/_memory/my-docs", r#"{"text": "walrus"}"#);
+    let shows_the_file = |names: &[&str]| {
+        let key = key_with(&node, names, &["read"]);
+        let (status, reply) = ask(&node, &key, "GET /_graph/my-docs/ego?node=deal.md");
+        (status, reply.to_string().contains("walrus"))
+    };
+    assert_eq!(shows_the_file(&[".xerj-memory-my-docs", "my-*"]), (200, true));
+    assert_eq!(shows_the_file(&[".xerj-memory-my-docs"]), (200, false));
+    assert_eq!(shows_the_file(&["*-docs"]), (403, false));
+
+    let blind = key_with(&node, &[".xerj-memory-*"], &["write"]);
+    expect(
+        &node,
+        &blind,
+        403,
+        &[
+            r#"POST /_memory/my-docs {"text":"walrus","dedup":true}"#,
+            r#"POST /_graph/my-docs/link {"src":"a","dst":"b","type":"t"}"#,
+        ],
+    );
+    let reader = node.xerj(&["key", "create", "reader"]).run().exits(0).stdout;
+    let export = node.xerj(&["export", "--api-key", reader.trim()]).run().exits(0);
+    assert!(export.stdout.contains("walrus") && export.stderr.contains("may not refresh"));
 }

@@ -150,6 +150,7 @@ impl<'a> Children<'a> {
 
     pub(super) fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
         for (aggregation, aggregator) in &self.0 {
+            xerj_fault::check_wanted()?;
             let kind = aggregator.type_name().unwrap_or(aggregation.kind);
             reply.aggregation(kind, &aggregation.name, |reply| {
                 if let Some(meta) = &aggregation.meta {

@@ -3,6 +3,7 @@
 use axum::Json;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use xerj_api::MEMORY_PREFIX;
 use xerj_dsl::values::{OneOrMany, Scalar, only_entry, parameters_of};
 use xerj_dsl::{Query, parse_query};
 use xerj_fault::{Fault, Kind};
@@ -12,6 +13,7 @@ use xerj_proto::{Alias, AliasAction, ChangeAliasesRequest, epoch_millis};
 use super::{acknowledged, body, finish, is_chosen, required_body};
 use crate::catalogue::{IndicesOptions, Resolved, View};
 use crate::error::{ApiError, Result};
+use crate::graph::LINKS_PREFIX;
 use crate::node::blocking;
 use crate::request::Call;
 
@@ -225,6 +227,10 @@ impl Parameters {
         if self.is_hidden.is_some_and(|Scalar(is_hidden)| is_hidden) {
             let reason =
                 "[is_hidden] is not supported; start the alias's name with a dot to hide it";
+            return Err(ApiError::illegal_argument(reason));
+        }
+        if [MEMORY_PREFIX, LINKS_PREFIX].iter().any(|prefix| name.starts_with(prefix)) {
+            let reason = format!("[{name}] is the name of a namespace's index; choose another");
             return Err(ApiError::illegal_argument(reason));
         }
         Ok(Alias {

@@ -1,5 +1,7 @@
 //! `_count`.
 
+use std::sync::Arc;
+
 use axum::Json;
 use serde::Serialize;
 use xerj_search::SearchRequest;
@@ -7,7 +9,6 @@ use xerj_search::SearchRequest;
 use super::parameters::WITHOUT_EFFECT;
 use crate::error::Result;
 use crate::hints::Extras;
-use crate::node::blocking;
 use crate::request::Call;
 use crate::search::{Advice, Shards, Spelling, Targets};
 
@@ -32,17 +33,19 @@ pub(super) async fn count(mut call: Call) -> Result<Json<Count>> {
     let indices = call.indices()?;
     call.accept(&WITHOUT_EFFECT);
     call.finish()?;
-    blocking(move || {
-        let targets = Targets::open(&call.node, &indices)?;
-        let reply = targets.search(&request, Spelling::default())?;
-        let expression = call.expression();
-        let advice = Advice { expression, body: &body, request: &request, targets: &targets };
-        Ok(Json(Count {
-            count: reply.found.total().unwrap_or_default(),
-            terminated_early: reply.found.terminated_early(),
-            extras: Extras { hints: advice.hints(&reply.found) },
-            shards: reply.shards,
-        }))
-    })
-    .await
+    let node = Arc::clone(&call.node);
+    node.searches
+        .run(move || {
+            let targets = Targets::open(&call.node, &indices)?;
+            let reply = targets.search(&request, Spelling::default())?;
+            let expression = call.expression();
+            let advice = Advice { expression, body: &body, request: &request, targets: &targets };
+            Ok(Json(Count {
+                count: reply.found.total().unwrap_or_default(),
+                terminated_early: reply.found.terminated_early(),
+                extras: Extras { hints: advice.hints(&reply.found) },
+                shards: reply.shards,
+            }))
+        })
+        .await
 }

@@ -1,6 +1,7 @@
 //! `_explain`: why one document has its score, or does not match.
 
 use std::slice;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -11,7 +12,6 @@ use xerj_reader::Settler;
 use xerj_search::DEFAULT_K;
 
 use crate::error::{ApiError, Result};
-use crate::node::blocking;
 use crate::request::Call;
 use crate::search::now;
 
@@ -27,29 +27,32 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Value>)>
         let reason = format!("[{}] is not exactly one index; name one", call.expression());
         return Err(ApiError::illegal_argument(reason));
     };
-    blocking(move || {
-        let (reader, id) = (index.reader()?, call.segment("id"));
-        Settler::new(slice::from_ref(&reader), &call.node.embedder, now())
-            .settle(&mut query, DEFAULT_K)?;
-        let query = reader.prepare(&query, now(), true)?;
-        let mut reply = json!({"_index": index.name, "_id": id, "matched": false});
-        let Some((address, stored)) = reader.find(id)? else {
-            return Ok((StatusCode::NOT_FOUND, Json(reply)));
-        };
-        reply["explanation"] = json!({"value": 0.0, "description": "no match", "details": []});
-        if let Some(explanation) = query.explain(address)? {
-            reply["matched"] = true.into();
-            reply["explanation"] = json!(explanation);
-        }
-        if let Some(source) = source.map(|filter| stored.source(&filter)).transpose()?.flatten() {
-            reply["get"] = json!({
-                "_seq_no": stored.seq_no(),
-                "_primary_term": 1,
-                "found": true,
-                "_source": json_object(source.as_bytes())?,
-            });
-        }
-        Ok((StatusCode::OK, Json(reply)))
-    })
-    .await
+    let node = Arc::clone(&call.node);
+    node.searches
+        .run(move || {
+            let (reader, id) = (index.reader()?, call.segment("id"));
+            Settler::new(slice::from_ref(&reader), &call.node.embedder, now())
+                .settle(&mut query, DEFAULT_K)?;
+            let query = reader.prepare(&query, now(), true)?;
+            let mut reply = json!({"_index": index.name, "_id": id, "matched": false});
+            let Some((address, stored)) = reader.find(id)? else {
+                return Ok((StatusCode::NOT_FOUND, Json(reply)));
+            };
+            reply["explanation"] = json!({"value": 0.0, "description": "no match", "details": []});
+            if let Some(explanation) = query.explain(address)? {
+                reply["matched"] = true.into();
+                reply["explanation"] = json!(explanation);
+            }
+            if let Some(source) = source.map(|filter| stored.source(&filter)).transpose()?.flatten()
+            {
+                reply["get"] = json!({
+                    "_seq_no": stored.seq_no(),
+                    "_primary_term": 1,
+                    "found": true,
+                    "_source": json_object(source.as_bytes())?,
+                });
+            }
+            Ok((StatusCode::OK, Json(reply)))
+        })
+        .await
 }

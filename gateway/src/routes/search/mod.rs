@@ -20,7 +20,7 @@ pub(crate) use self::point_in_time::PointInTime;
 pub(crate) use self::scroll::OpenScroll;
 use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};
-use crate::node::{Node, blocking};
+use crate::node::Node;
 use crate::request::Call;
 use crate::search::{Advice, SearchReply, Spelling, Targets};
 
@@ -71,7 +71,8 @@ async fn search(mut call: Call) -> Result<Json<SearchReply>> {
     call.accept(&parameters::WITHOUT_EFFECT);
     call.finish()?;
     search.request.validate(search.scroll.is_some())?;
-    blocking(move || search.run(&call)).await.map(Json)
+    let node = Arc::clone(&call.node);
+    node.searches.run(move || search.run(&call)).await.map(Json)
 }
 
 impl Search {

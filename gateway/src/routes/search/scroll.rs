@@ -1,5 +1,6 @@
 //! Scrolls.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
@@ -14,7 +15,6 @@ use xerj_mapping::dates::duration_millis;
 use xerj_search::{Scroll, SearchRequest};
 
 use crate::error::Result;
-use crate::node::blocking;
 use crate::request::Call;
 use crate::search::{SearchReply, Spelling, Targets, now};
 
@@ -60,15 +60,17 @@ pub(super) async fn next(mut call: Call) -> Result<Json<SearchReply>> {
         );
     };
     let open = call.node.scrolls.renew(&call.scope, &id, keep_alive)?;
-    blocking(move || {
-        let OpenScroll { targets, request, now, position } = &*open;
-        let spelling = Spelling { total_as_number, ..Spelling::default() };
-        let next = |context: &xerj_search::Context<'_>| position.lock().next(context, request);
-        let mut reply = targets.run(request, spelling, *now, next)?;
-        reply.scroll_id = Some(id);
-        Ok(Json(reply))
-    })
-    .await
+    let node = Arc::clone(&call.node);
+    node.searches
+        .run(move || {
+            let OpenScroll { targets, request, now, position } = &*open;
+            let spelling = Spelling { total_as_number, ..Spelling::default() };
+            let next = |context: &xerj_search::Context<'_>| position.lock().next(context, request);
+            let mut reply = targets.run(request, spelling, *now, next)?;
+            reply.scroll_id = Some(id);
+            Ok(Json(reply))
+        })
+        .await
 }
 
 pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {

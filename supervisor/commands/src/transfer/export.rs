@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
-use xerj_client::{Client, Method, path_segment};
+use xerj_client::{Client, Error, Method, path_segment, through_restarts};
 
 use super::destination::Destination;
 use super::format::{Document, Header, Index, Line, Totals, VERSION};
@@ -125,7 +125,13 @@ fn copy_index(
     destination: &mut Destination,
 ) -> Result<u64> {
     let index = path_segment(name);
-    ask::<Value>(client, Method::POST, &format!("/{index}/_refresh"), None)?;
+    let refresh = || client.send(Method::POST, &format!("/{index}/_refresh"), None);
+    match through_restarts(refresh) {
+        Err(Error::Refused { status: 403, .. }) => output::note(&format!(
+            "warning: this key may not refresh {name}, so its latest writes may be missing"
+        )),
+        refreshed => drop(refreshed?),
+    }
     let opening = format!("/{index}/_pit?keep_alive={KEEP_ALIVE}");
     let PointInTime { id } = ask(client, Method::POST, &opening, None)?;
     let copied = copy_pages(client, &id, max_page_size, destination);

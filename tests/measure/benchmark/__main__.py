@@ -8,6 +8,7 @@
     restart   heap and CPU at rest, and the time from a start to the first answer
     cores     one core against two
     many      generated small files, against a tenth as many
+    load      searches and writes at once: errors, heap, and writes lost in a crash
 
 The first four share one index, and are the default. `busy` slows that index a little, so leave it
 out for the best time; `cores` then shares it too, on a machine with two cores.
@@ -27,6 +28,7 @@ from pathlib import Path
 
 import baselines
 import indexing
+import load
 import queries
 import resting
 import scaling
@@ -36,7 +38,7 @@ from node import Failure, Node
 from report import Report
 
 SHARING = ["index", "queries", "busy", "restart"]
-PARTS = [*SHARING, "cores", "many"]
+PARTS = [*SHARING, "cores", "many", "load"]
 TOOLS = {"index": "ctags", "cores": "taskset"}
 MAX_FILES = 1_000_000
 
@@ -50,6 +52,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--common", metavar="NAME", help="whose callers to ask for; default: the most called in a sample")
     parser.add_argument("--files", type=int, default=100_000, metavar="N", help="for `many`; default: %(default)s")
+    parser.add_argument("--seconds", type=int, default=300, metavar="N", help="for `load`; default: %(default)s")
     copies = parser.add_mutually_exclusive_group()
     copies.add_argument("--scratch-copy", action="store_true", help="index a copy, so that `busy` can save a file in it")
     copies.add_argument("--hard-links", action="store_true", help="the same with hard links, which change each file's ctime")
@@ -65,6 +68,8 @@ def arguments() -> argparse.Namespace:
         parser.error(f"no binary at {options.xerj}: run `cargo build --release`, or give --xerj")
     if not 10 <= options.files <= MAX_FILES:
         parser.error(f"--files is from 10 to {MAX_FILES}")
+    if not 5 <= options.seconds <= 3600:
+        parser.error("--seconds is from 5 to 3600")
     for tool in ["rg", *(TOOLS[part] for part in options.only if part in TOOLS)]:
         if not shutil.which(tool):
             parser.error(f"{tool} is not installed")
@@ -75,14 +80,14 @@ def on_one_index(options: argparse.Namespace, corpus: Corpus, scratch: Path, rep
     parts = options.only
     others = baselines.measure(corpus, options.xerj, scratch) if "index" in parts else None
     with Node(options.xerj, scratch) as node:
-        load = Load(node, corpus, scratch) if "busy" in parts else None
-        flags = ["--watch"] if load and corpus.is_scratch else []
-        with load.while_indexing() if load else nullcontext():
+        busy = Load(node, corpus, scratch) if "busy" in parts else None
+        flags = ["--watch"] if busy and corpus.is_scratch else []
+        with busy.while_indexing() if busy else nullcontext():
             first = indexing.run(node, corpus.folder, *flags)
         if others:
             indexing.measure(node, corpus, first, others, report)
-        if load:
-            load.compare_with_rest(report)
+        if busy:
+            busy.compare_with_rest(report)
         if "queries" in parts:
             queries.measure(node, corpus, options.common, report)
         if "restart" in parts:
@@ -103,6 +108,8 @@ def measure(options: argparse.Namespace, scratch: Path, report: Report) -> None:
         first = on_one_index(options, corpus, scratch, report) if set(parts) & set(SHARING) else None
         if "cores" in parts:
             scaling.cores(options.xerj, corpus.folder, scratch, None if "busy" in parts else first, report)
+        if "load" in parts:
+            load.measure(options.xerj, corpus.folder, options.seconds, scratch, report)
     if "many" in parts:
         scaling.many(options.xerj, options.files, scratch, report)
 

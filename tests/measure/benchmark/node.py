@@ -80,14 +80,15 @@ class Node:
     def autoindex(self, folder: Path, prefix: str, *flags: str) -> list[str]:
         return [*self.command, "autoindex", str(folder), "--url", f"http://127.0.0.1:{self.port}", "--prefix", prefix, "--quiet", *flags]
 
-    def ask(self, path: str, body: Json | None = None) -> Json:
+    def ask(self, path: str, body: Json | str | None = None) -> Json:
         """A POST if there is a body. Each request has a connection of its own, as a command's has."""
         try:
             with closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)) as connection:
                 if body is None:
                     connection.request("GET", path)
                 else:
-                    connection.request("POST", path, json.dumps(body).encode(), {"content-type": "application/json"})
+                    sent = body if isinstance(body, str) else json.dumps(body)
+                    connection.request("POST", path, sent.encode(), {"content-type": "application/json"})
                 reply = connection.getresponse()
                 text = reply.read()
         except (OSError, http.client.HTTPException) as error:

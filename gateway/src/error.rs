@@ -1,7 +1,8 @@
 //! Errors, in Elasticsearch's shape.
 
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
+use axum::http::header::RETRY_AFTER;
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use axum::{Extension, Json};
 use serde_json::{Value, json};
 use tonic::Code;
@@ -106,7 +107,9 @@ impl IntoResponse for ApiError {
         if !self.hints.is_empty() {
             body["_xerj"] = json!({ "hints": self.hints });
         }
-        (self.status, Extension(Failed), Json(body)).into_response()
+        let is_overloaded = self.status == StatusCode::TOO_MANY_REQUESTS;
+        let retry = AppendHeaders(is_overloaded.then_some((RETRY_AFTER, "1")));
+        (self.status, retry, Extension(Failed), Json(body)).into_response()
     }
 }
 
@@ -140,6 +143,7 @@ impl From<EngineError> for ApiError {
     fn from(error: EngineError) -> Self {
         match error {
             EngineError::Storage(error) => error.into(),
+            EngineError::Refused(fault) => fault.into(),
         }
     }
 }

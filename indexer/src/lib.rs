@@ -1,6 +1,6 @@
 //! The single writer of a xerj node.
 //!
-//! The `catalogue` lists the folders, the mapped indices and the aliases, and the `journal` makes
+//! The `catalogue` lists the folders, the mapped indices and the aliases, and a journal makes
 //! its changes durable. Each index is a `store`. The `service` takes calls about folders, for
 //! which `Indexer` joins the three; `documents` does the same for the document API. The `backfill`
 //! embeds what they commit. Every start recovers: there is no clean state to wait for.
@@ -10,7 +10,6 @@ mod catalogue;
 mod documents;
 mod error;
 mod indexer;
-mod journal;
 mod prefix;
 mod runs;
 mod service;

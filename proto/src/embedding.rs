@@ -34,7 +34,7 @@ const TEXTS_PER_REQUEST: usize = 512;
 pub type Embedded = Result<Vec<f32>, String>;
 
 /// The lexical embedder, which runs in the calling thread, or a client of the embedder process.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Embedder(Option<Arc<Remote>>);
 
 struct Remote {

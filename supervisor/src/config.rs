@@ -227,7 +227,15 @@ impl File {
         let shown = path.display();
         let text = fs::read_to_string(path)
             .with_context(|| format!("cannot read {shown}; check the path given to -c"))?;
-        toml::from_str(&text).with_context(|| format!("{shown} is not a valid configuration"))
+        toml::from_str(&text).map_err(|error| {
+            // The whole error would quote the line, which may hold a key.
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            anyhow::anyhow!(
+                "{shown} is not a valid configuration: line {line}: {}; correct it",
+                error.message()
+            )
+        })
     }
 
     fn unknown_keys(&self) -> Vec<String> {

@@ -31,11 +31,18 @@ pub struct RoleDescriptor {
     #[serde(skip_serializing)]
     pub transient_metadata: Map<String, Value>,
     /// Must be empty.
-    #[serde(skip_serializing)]
-    pub applications: [(); 0],
+    #[serde(skip_serializing, deserialize_with = "nothing")]
+    pub applications: (),
     /// Must be empty.
-    #[serde(skip_serializing)]
-    pub run_as: [(); 0],
+    #[serde(skip_serializing, deserialize_with = "nothing")]
+    pub run_as: (),
+}
+
+fn nothing<'de, D: serde::Deserializer<'de>>(list: D) -> Result<(), D::Error> {
+    match Vec::<serde::de::IgnoredAny>::deserialize(list)?.len() {
+        0 => Ok(()),
+        _ => Err(serde::de::Error::custom("it is not supported, and must be empty")),
+    }
 }
 
 /// Some privileges on some indices.

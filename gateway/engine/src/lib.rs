@@ -33,6 +33,9 @@ pub enum EngineError {
     /// The index cannot be read.
     #[error(transparent)]
     Storage(#[from] FormatError),
+    /// The work was stopped, or cannot be done.
+    #[error(transparent)]
+    Refused(#[from] xerj_fault::Fault),
 }
 
 /// Holds indices. Its calls, and theirs, block.

@@ -86,10 +86,9 @@ fn read_messages(
 }
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
-    line.push(b'\n');
+    let line = format!("{}\n", xerj_plain::json(&serde_json::to_string(message)?));
     // The lock keeps the reader's errors from landing inside one of the server's replies.
     let mut stdout = io::stdout().lock();
-    stdout.write_all(&line)?;
+    stdout.write_all(line.as_bytes())?;
     stdout.flush()
 }

@@ -31,6 +31,7 @@ use std::fmt;
 
 use itertools::Itertools;
 use xerj_api::{CodeRequest, ReplyTo};
+use xerj_plain::one_line;
 
 pub use reader::Reader;
 pub use units::{count, duration};
@@ -60,12 +61,12 @@ impl Page {
 impl fmt::Display for Page {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A file's name may hold a line end, and must not pass for a second hit.
-        let lines = self.body.iter().chain(&self.notes).map(|line| line.replace('\n', "\\n"));
+        let lines = self.body.iter().chain(&self.notes).map(|line| one_line(line));
         write!(formatter, "{}", lines.format("\n"))
     }
 }
 
 /// The bytes that lines take when they are printed.
 fn size(lines: &[String]) -> usize {
-    lines.iter().map(|line| line.len() + 1).sum()
+    lines.iter().map(|line| one_line(line).len() + 1).sum()
 }

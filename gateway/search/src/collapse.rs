@@ -20,6 +20,8 @@ use crate::top_hits::TopHits;
 /// The group of the documents that have no value.
 const NO_VALUE: Key = Key::MAX;
 
+const MAX_INNER_HITS: usize = 100;
+
 pub(crate) struct Collapse {
     field: String,
     inner_hits: Vec<(String, TopHits)>,
@@ -46,6 +48,11 @@ impl Collapse {
     pub(crate) fn parse(body: Value) -> Result<Self> {
         let Parameters { field, inner_hits, .. } =
             parameters_of(body).map_err(|fault| fault.within("collapse"))?;
+        if inner_hits.0.len() > MAX_INNER_HITS {
+            let reason =
+                format!("[collapse] takes at most {MAX_INNER_HITS} [inner_hits]; give fewer");
+            return Err(Fault::illegal_argument(reason));
+        }
         let named = |mut body: Map<String, Value>| {
             let name = match body.shift_remove("name") {
                 Some(Value::String(name)) => name,

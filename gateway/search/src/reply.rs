@@ -1,6 +1,7 @@
 //! What a search gives back.
 
 use std::collections::BTreeMap;
+use std::io;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -76,6 +77,33 @@ pub(crate) struct Hit {
 #[derive(Serialize)]
 pub(crate) struct InnerHits {
     pub(crate) hits: Hits,
+}
+
+impl Hit {
+    /// About what it takes in memory, without its inner hits.
+    pub(crate) fn size(&self) -> usize {
+        let Self { fields, highlight, sort, matched_queries, explanation, .. } = self;
+        let mut counter = Counter(size_of::<Self>());
+        // A counter takes whatever is written.
+        let _ = serde_json::to_writer(
+            &mut counter,
+            &(fields, highlight, sort, matched_queries, explanation),
+        );
+        counter.0 + self.source.as_ref().map_or(0, |source| source.get().len())
+    }
+}
+
+struct Counter(usize);
+
+impl io::Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len();
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Total {

@@ -43,7 +43,7 @@ impl Identity {
         Self { key: Some(key), grant }
     }
 
-    pub(super) fn lacks(&self, what: &str) -> Fault {
+    pub(crate) fn lacks(&self, what: &str) -> Fault {
         let name = self.key.as_ref().map_or("admin.key", |key| &key.name);
         let cure = "an administrator can make one that has it, with `xerj key create`";
         Fault::new(Kind::FORBIDDEN, format!("the API key [{name}] lacks {what}; {cure}"))

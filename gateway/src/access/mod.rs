@@ -14,7 +14,7 @@ mod scope;
 use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, MatchedPath, RawPathParams, Request, State};
-use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
+use axum::http::header::{AUTHORIZATION, EXPECT, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
@@ -64,7 +64,12 @@ pub(crate) async fn authorize(request: Request, next: Next) -> Response {
             parts.extensions.insert(scope);
             next.run(Request::from_parts(parts, body)).await
         }
-        Err(fault) => ApiError::from(fault).into_response(),
+        Err(fault) => {
+            if !parts.headers.contains_key(EXPECT) {
+                crate::request::drain(body.into_data_stream()).await;
+            }
+            ApiError::from(fault).into_response()
+        }
     }
 }
 

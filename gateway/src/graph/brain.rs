@@ -62,7 +62,7 @@ struct Memory {
 impl Brain {
     /// Derived links quote their files, so it has only the folders that `view` has.
     pub(super) fn open(view: Arc<View>, name: &str) -> Result<Self> {
-        let stored = view.mapped(&links_index(name)).map(Stored::open).transpose()?;
+        let stored = view.whole().mapped(&links_index(name)).map(Stored::open).transpose()?;
         let memories = view.mapped(&format!("{MEMORY_PREFIX}{name}")).map(ListedIndex::snapshot);
         let amendments = stored.as_ref().map(Amendments::read).transpose()?.unwrap_or_default();
         let (folders, memories) = (Folders::open(&view, name)?, memories.transpose()?);
@@ -162,7 +162,9 @@ impl Brain {
             }
         }
         if let Some(stored) = self.stored.as_ref().filter(|_| or_linked) {
-            stored.visit(|held| names.extend([held.link.src, held.link.dst]))?;
+            stored.visit(|Held { link, .. }| {
+                names.extend([link.src, link.dst].into_iter().filter(|_| !link.derived));
+            })?;
         }
         let others = close_names(wanted, names.iter().map(String::as_str));
         let files = self.folders.close_nodes(wanted)?;

@@ -133,6 +133,7 @@ impl Stored {
 
     pub(super) fn visit(&self, mut visit: impl FnMut(Held)) -> Result<()> {
         for address in self.snapshot.having(&Kind::Document.term())? {
+            xerj_fault::check_wanted()?;
             visit(self.read(self.snapshot.document(address)?)?);
         }
         Ok(())

@@ -16,6 +16,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::brain::{Brain, Link, State};
 use super::checks::{self, checked_name, start_of};
 use super::stored::{self, Held, StoredLink, edge_id, links_index};
+use crate::access::Privileges;
 use crate::access::Scope;
 use crate::error::{ApiError, Result};
 use crate::node::{Node, blocking};
@@ -221,7 +222,7 @@ async fn change<T: Send + 'static>(
     decide: impl Fn(&Brain) -> Result<(Option<Draft>, T)> + Clone + Send + Sync + 'static,
 ) -> Result<T> {
     let (node, brain) = (Arc::clone(node), checked_name(brain)?.to_owned());
-    let scope = scope.clone();
+    let scope = scope.needing(Privileges::READ);
     let in_turn = async move {
         let _turn = node.link_turns.take(&brain).await;
         let index = links_index(&brain);

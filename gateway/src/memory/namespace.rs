@@ -19,7 +19,7 @@ use crate::access::Scope;
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
 use crate::graph;
-use crate::node::{Node, blocking};
+use crate::node::Node;
 use crate::search::{Spelling, Targets};
 
 /// How far a listing can be paged.
@@ -178,7 +178,10 @@ impl Namespace {
         };
         let (node, name) = (Arc::clone(&self.node), self.index.clone());
         let index = Resolved { name, kind, filters: None };
-        blocking(move || read(&Opened(Targets::open(&node, &[index])?)).map(Some)).await
+        self.node
+            .searches
+            .run(move || read(&Opened(Targets::open(&node, &[index])?)).map(Some))
+            .await
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::time::Duration;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
 use axum::http::header::{CONTENT_ENCODING, EXPECT};
 use axum::http::{HeaderMap, StatusCode};
 use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_stream::StreamExt;
 use xerj_fault::{Fault, Kind};
 
@@ -17,8 +17,14 @@ use super::MAX_BODY_BYTES;
 use crate::error::{ApiError, Result};
 use crate::node::blocking;
 
-/// What the bodies of all requests may hold together, as they were sent and unpacked.
+/// What the bodies of all requests may hold together, as they were sent, unpacked and parsed.
 const MAX_HELD_BYTES: usize = 512 << 20;
+
+/// So much of each body is not counted, so that a key which fills the room can still be revoked.
+pub(super) const SMALL_BYTES: usize = 64 << 10;
+
+/// How long a whole body may take, so that a trickle cannot keep its room.
+const BODY_PATIENCE: Duration = Duration::from_secs(300);
 
 /// How long a client may send nothing in the middle of a body.
 const SILENCE_PATIENCE: Duration = Duration::from_secs(30);
@@ -32,20 +38,25 @@ static ROOM: Semaphore = Semaphore::const_new(MAX_HELD_BYTES);
 
 /// A request's share of [`MAX_HELD_BYTES`], which it keeps until it is answered.
 #[derive(Default)]
-pub(super) struct Held(Option<SemaphorePermit<'static>>);
+pub(super) struct Held {
+    uncounted: usize,
+    permit: Option<SemaphorePermit<'static>>,
+}
 
 impl Held {
     /// Waiting for room could deadlock requests that each hold a part.
-    fn grow(&mut self, bytes: usize) -> Result<()> {
-        let more = ROOM.try_acquire_many(bytes as u32).map_err(|_| {
+    pub(super) fn grow(&mut self, bytes: usize) -> Result<()> {
+        let uncounted = bytes.min(SMALL_BYTES - self.uncounted);
+        self.uncounted += uncounted;
+        let more = ROOM.try_acquire_many((bytes - uncounted) as u32).map_err(|_| {
             let most = MAX_HELD_BYTES >> 20;
             let reason =
                 format!("requests under way hold {most} MB; send fewer at once, and try again");
             Fault::new(Kind::OVERLOADED, reason)
         })?;
-        match &mut self.0 {
+        match &mut self.permit {
             Some(held) => held.merge(more),
-            None => self.0 = Some(more),
+            None => self.permit = Some(more),
         }
         Ok(())
     }
@@ -71,10 +82,14 @@ async fn receive(body: Body, headers: &HeaderMap) -> Result<(Bytes, Held)> {
         return Err(too_large("the body is too large"));
     }
     let (mut chunks, mut bytes, mut held) = (body.into_data_stream(), Vec::new(), Held::default());
+    let deadline = Instant::now() + BODY_PATIENCE;
     let refusal = loop {
-        let chunk = timeout(SILENCE_PATIENCE, chunks.next()).await.map_err(|_| {
-            let reason =
-                format!("the body stalled for {SILENCE_PATIENCE:?}; send it without a pause");
+        let due = deadline.min(Instant::now() + SILENCE_PATIENCE);
+        let chunk = timeout_at(due, chunks.next()).await.map_err(|_| {
+            let reason = format!(
+                "the body stalled for {SILENCE_PATIENCE:?}, or took over {BODY_PATIENCE:?}; send it \
+                 without a pause, or in smaller requests"
+            );
             ApiError::new(StatusCode::REQUEST_TIMEOUT, "timeout_exception", reason)
         })?;
         let Some(chunk) = chunk else { return Ok((bytes.into(), held)) };
@@ -90,8 +105,13 @@ async fn receive(body: Body, headers: &HeaderMap) -> Result<(Bytes, Held)> {
         }
     };
     drop((bytes, held));
-    let _ = timeout(DRAIN_PATIENCE, chunks.all(|chunk| chunk.is_ok())).await;
+    drain(chunks).await;
     Err(refusal)
+}
+
+/// Reads a refused body away.
+pub(crate) async fn drain(mut chunks: BodyDataStream) {
+    let _ = timeout(DRAIN_PATIENCE, chunks.all(|chunk| chunk.is_ok())).await;
 }
 
 /// For clients that cannot send a body with GET.

@@ -2,6 +2,7 @@
 
 mod body;
 mod targets;
+mod weight;
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
@@ -9,15 +10,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Path, Query, Request};
+use axum::extract::{FromRequest, FromRequestParts, MatchedPath, Path, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use xerj_fault::Kind;
 use xerj_mapping::dates::duration_millis;
 use xerj_proto::PipelineState;
 
+pub(crate) use self::body::drain;
 use crate::access::{Privileges, Scope, no_rule};
 use crate::catalogue::View;
 use crate::error::{ApiError, Result};
@@ -52,7 +54,11 @@ impl FromRequest<Arc<Node>> for Call {
             .map_err(|e| malformed(e.body_text()))?;
         let Query(pairs) = Query::try_from_uri(&parts.uri).map_err(|e| malformed(e.body_text()))?;
         let mut parameters = each_once(pairs)?;
-        let (body, _held) = body::read(body, &parts.headers, &mut parameters).await?;
+        let (body, mut _held) = body::read(body, &parts.headers, &mut parameters).await?;
+        let route = parts.extensions.get::<MatchedPath>();
+        if !route.is_some_and(|route| weight::takes_documents(route.as_str())) {
+            _held.grow(weight::weigh(&body)?)?;
+        }
         let Parts { method, headers, uri, .. } = parts;
         Ok(Self {
             node: Arc::clone(node),
@@ -166,8 +172,25 @@ impl Call {
             let reason = format!("the body {fault}: {error}; correct it and send it again");
             ApiError::new(StatusCode::BAD_REQUEST, "parsing_exception", reason)
         };
-        let json: Value =
-            serde_json::from_slice(body).map_err(|e| refuse("is not valid JSON", &e))?;
-        serde_path_to_error::deserialize(json).map_err(|e| refuse("does not fit this route", &e))
+        self.parsing(|| {
+            let json: Value =
+                serde_json::from_slice(body).map_err(|e| refuse("is not valid JSON", &e))?;
+            serde_path_to_error::deserialize(json)
+                .map_err(|e| refuse("does not fit this route", &e))
+        })
+    }
+
+    /// The body as a tree. An empty one is `{}`.
+    pub(crate) fn object(&self) -> xerj_fault::Result<Map<String, Value>> {
+        self.parsing(|| xerj_dsl::json_object(&self.body))
+    }
+
+    /// Other connections go on while a large body is parsed.
+    fn parsing<T>(&self, parse: impl FnOnce() -> T) -> T {
+        if self.body.len() > body::SMALL_BYTES {
+            tokio::task::block_in_place(parse)
+        } else {
+            parse()
+        }
     }
 }

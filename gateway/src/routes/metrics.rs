@@ -70,9 +70,10 @@ pub(super) async fn metrics(mut call: Call) -> Result<impl IntoResponse> {
     }
     register_gauges(&mut registry, &STAGE_GAUGES, stages);
     register_gauges(&mut registry, &FOLDER_GAUGES, folders);
-    let embedded = view.indices.iter().filter_map(|(name, index)| {
-        Some(([("index", name.replace(char::is_control, "?"))], index.vectors()?))
-    });
+    let embedded = view
+        .indices
+        .iter()
+        .filter_map(|(name, index)| Some(([("index", name.to_string())], index.vectors()?)));
     register_gauges(&mut registry, &VECTOR_GAUGES, embedded);
     let health = ConstGauge::new(assess(&pipeline, &view).status as i64);
     registry.register("health", "0 is green, 1 yellow and 2 red", health);

@@ -25,6 +25,7 @@ use xerj_engine::{EngineError, Index};
 use xerj_proto::Folder;
 
 pub use crate::find::PassagePicker;
+pub use crate::grep::Pattern;
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, Written};
 
 /// A result with a [`ToolError`].

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobSet};
 use itertools::Itertools;
 use xerj_engine::{Filter, PathPattern, Selector};
 use xerj_fault::close_names;
@@ -154,7 +154,8 @@ pub(crate) fn pattern(text: &str, corpus: &Corpus) -> Result<Option<PathPattern>
     }
     match split_location(text) {
         (path, Some(_)) => pattern(path, corpus),
-        (_, None) => Ok(None),
+        // A reply as text spells out the control characters in a name.
+        (_, None) => xerj_plain::restored(text).map_or(Ok(None), |text| pattern(&text, corpus)),
     }
 }
 
@@ -173,7 +174,9 @@ fn exclusion(text: &str, corpus: &Corpus) -> Result<PathPattern> {
 }
 
 fn glob(glob: &str, as_given: &str) -> Result<PathPattern> {
-    match GlobBuilder::new(glob).literal_separator(true).backslash_escape(false).build() {
+    let built = GlobBuilder::new(glob).literal_separator(true).backslash_escape(false).build();
+    // A glob that nests too deep is an error in a set, and a panic alone.
+    match built.and_then(|glob| GlobSet::new([&glob]).map(|_| glob)) {
         Ok(glob) => Ok(PathPattern::Glob(glob.compile_matcher())),
         Err(error) => Err(ToolError::Invalid(format!(
             "`{as_given}` is no valid glob: {}; correct it",

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use prost::{Message, Oneof};
 use tokio::sync::watch;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
+use xerj_journal::Journal;
 use xerj_proto::{
     Alias, ApiKey, Folder, FolderChanged, MappedIndex, RunState, Target, VectorProgress,
 };
@@ -20,7 +21,6 @@ use self::aliases::Aliases;
 use self::keys::KeysChange;
 pub(crate) use self::names::no_such_index;
 use crate::error::{Error, Result, storage_fault};
-use crate::journal::Journal;
 
 /// A gateway that starts while the indexer is down reads the checkpoint, so it must not lag far.
 const CHECKPOINT_DELAY: Duration = Duration::from_millis(500);

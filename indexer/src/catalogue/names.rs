@@ -157,6 +157,8 @@ fn check_spelling(name: &str) -> std::result::Result<(), String> {
         Err(format!("it must have 1 to {MAX_NAME_BYTES} bytes"))
     } else if name.contains(|c| FORBIDDEN.contains(c)) {
         Err(format!("it must not contain any of [{FORBIDDEN}]"))
+    } else if name.contains(|c| c == '\t' || xerj_plain::is_active(c)) {
+        Err("it must not contain control characters".into())
     } else if name.starts_with(['_', '-', '+']) {
         Err("it must not start with '_', '-' or '+'".into())
     } else if name == "." || name == ".." {

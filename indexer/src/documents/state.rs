@@ -7,6 +7,7 @@ use prost::Message;
 use xerj_format::documents::Operation;
 use xerj_format::mapped::{self, Analysed};
 use xerj_format::meaning::DenseVector;
+use xerj_journal::Journal;
 use xerj_mapping::Mapping;
 use xerj_proto::Reservation;
 
@@ -14,7 +15,6 @@ use super::Shared;
 use super::contents::Contents;
 use super::receipts::Receipts;
 use super::record::{Change, Record};
-use crate::journal::Journal;
 use crate::store::vectors::DenseStores;
 use crate::store::{MappedStore, Mark};
 

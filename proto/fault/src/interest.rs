@@ -1,8 +1,8 @@
-//! Stops work whose client has left.
+//! Stops work whose client has left, or whose reply grows too large.
 //!
 //! A thread cannot be cancelled from outside, so long loops ask [`check_wanted`] as they go.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Weak};
 
 use crate::{Fault, Kind, Result};
@@ -10,7 +10,10 @@ use crate::{Fault, Kind, Result};
 /// The status that proxies log for a client that left. Nobody is there to get it.
 const ABANDONED: Kind = Kind::new("task_cancelled_exception", 499);
 
+const MAX_REPLY_BYTES: usize = 256 << 20;
+
 thread_local! {
+    static REPLY_BYTES: Cell<usize> = const { Cell::new(0) };
     static CURRENT: RefCell<Option<Weak<()>>> = const { RefCell::new(None) };
 }
 
@@ -27,6 +30,7 @@ impl Interest {
         let interest = Arc::downgrade(&self.0);
         move || {
             CURRENT.set(Some(interest));
+            REPLY_BYTES.set(0);
             let _serving = Serving;
             work()
         }
@@ -45,6 +49,16 @@ pub fn check_wanted() -> Result<()> {
         Some(0) => Err(Fault::new(ABANDONED, "the client has left, so the search was stopped")),
         _ => Ok(()),
     }
+}
+
+/// Counts what the work for an [`Interest`] adds to its reply, and fails once that is too much.
+pub fn add_to_reply(bytes: usize) -> Result<()> {
+    REPLY_BYTES.set(REPLY_BYTES.get().saturating_add(bytes));
+    if REPLY_BYTES.get() > MAX_REPLY_BYTES && CURRENT.with_borrow(Option::is_some) {
+        let (most, cure) = (MAX_REPLY_BYTES >> 20, "ask for fewer hits, or narrow [_source]");
+        return Err(Fault::new(Kind::TOO_LARGE, format!("the reply would pass {most} MB; {cure}")));
+    }
+    check_wanted()
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ mod interest;
 use std::fmt::Display;
 
 pub use close_names::close_names;
-pub use interest::{Interest, check_wanted};
+pub use interest::{Interest, add_to_reply, check_wanted};
 
 /// A result with a [`Fault`].
 pub type Result<T> = std::result::Result<T, Fault>;
@@ -56,6 +56,9 @@ impl Kind {
     pub const INVALID_INDEX_NAME: Self = Self::new("invalid_index_name_exception", 400);
     /// An index has this name.
     pub const ALREADY_EXISTS: Self = Self::new("resource_already_exists_exception", 400);
+    /// A reply or its making would take too much memory.
+    /// Elasticsearch gives it 429, which would have clients send again what can never fit.
+    pub const TOO_LARGE: Self = Self::new("circuit_breaking_exception", 400);
     /// The request's key does not allow it.
     pub const FORBIDDEN: Self = Self::new("security_exception", 403);
     /// No index has this name.

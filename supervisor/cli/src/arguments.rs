@@ -1,9 +1,11 @@
 //! The command line.
 
+use std::ffi::OsString;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use clap::{Args, Parser};
+use xerj_plain::one_line;
 use xerj_proto::StageKind;
 use xerj_supervisor::{EmbedMode, Flags, STAGE_SUBCOMMAND};
 
@@ -74,7 +76,11 @@ pub(crate) struct NodeArguments {
 impl Arguments {
     /// Exits with a usage error on a command line that says anything without effect.
     pub(crate) fn read() -> Self {
-        let arguments = Self::parse();
+        let arguments = Self::try_parse().unwrap_or_else(|error| {
+            // The error quotes an argument, which a shell's `*` may have taken from a file's name.
+            let plain = |word: OsString| OsString::from(&*one_line(&word.to_string_lossy()));
+            Self::try_parse_from(std::env::args_os().map(plain)).err().unwrap_or(error).exit()
+        });
         if arguments.command.is_some() && arguments.node != NodeArguments::default() {
             let message = "the options before the command are for running a node; leave them \
                            out, and name a running node with --url after the command";

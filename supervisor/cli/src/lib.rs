@@ -25,7 +25,7 @@ pub fn main() -> ExitCode {
         None => match run_node(arguments.node.into()) {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => {
-                eprintln!("error: {error:#}");
+                eprintln!("error: {}", xerj_plain::one_line(&format!("{error:#}")));
                 ExitCode::FAILURE
             }
         },

@@ -3,13 +3,19 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
+use serde_json::json;
+
 use crate::harness::{Node, wait_for};
 
 const MEGABYTE: usize = 1 << 20;
 
 fn begin_bulk(node: &Node, headers: &str) -> TcpStream {
+    begin(node, "_bulk", headers)
+}
+
+fn begin(node: &Node, route: &str, headers: &str) -> TcpStream {
     let mut stream = TcpStream::connect(node.url.strip_prefix("http://").unwrap()).unwrap();
-    write!(stream, "POST /a/_bulk HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n").unwrap();
+    write!(stream, "POST /a/{route} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n").unwrap();
     stream
 }
 
@@ -51,11 +57,59 @@ fn what_is_too_deep_or_too_many_is_refused_by_name() {
     let node = Node::insecure();
     let deep =
         format!("{{\"query\":{}{{}}{}}}", r#"{"bool":{"must":"#.repeat(5000), "}}".repeat(5000));
+    node.index("code", &[("a.py", "x = 1\n")]);
+    let long = "a/".repeat(3000);
     for (path, body, limit) in [
-        ("/_search", deep, "recursion limit"),
+        ("/_search", deep, "127 deep"),
+        ("/_search", json!({"_source": vec![0; 500_001]}).to_string(), "500000 JSON values"),
         ("/_msearch", "{}\n".repeat(20_002), "10000 searches"),
+        ("/_read", json!({"path": long}).to_string(), "4096 bytes"),
+        (
+            "/_grep",
+            json!({"pattern": "x", "path": "{a,".repeat(999) + &"}".repeat(999)}).to_string(),
+            "glob",
+        ),
+        ("/a/_update/1", json!({"doc": {}, "_source": vec![&long; 20]}).to_string(), "64 KB"),
     ] {
         let (status, reply) = node.call("POST", path, &body);
         assert!(status == 400 && reply.to_string().contains(limit), "{reply}");
     }
+    let (status, reply) =
+        node.call("PUT", "/a", &json!({"mappings": {"_meta": {"a": vec![&long; 20]}}}).to_string());
+    assert!(status == 400 && reply.to_string().contains("64 KB"), "{reply}");
+}
+
+#[test]
+fn a_small_request_cannot_ask_for_a_reply_without_end() {
+    let node = Node::insecure();
+    node.call("PUT", "/a", r#"{"mappings": {"dynamic": false}}"#);
+    node.call("PUT", "/a/_doc/1?refresh", &json!({"a": "a".repeat(8 * MEGABYTE)}).to_string());
+    let path = "/a/_msearch?filter_path=responses.status,responses.error.root_cause";
+    let replies = node.call("POST", path, &"{}\n{}\n".repeat(33)).1["responses"].take();
+    assert_eq!((&replies[30]["status"], &replies[32]["status"]), (&json!(200), &json!(400)));
+    assert!(replies[32].to_string().contains("256 MB"), "{replies}");
+}
+
+#[test]
+fn searches_past_those_that_wait_get_429_and_all_stop_when_their_clients_leave() {
+    let node = Node::insecure();
+    let word = |n: u64| format!("w{:x}", n.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32);
+    let words = |count| (0..count).map(word).collect::<Vec<_>>().join(" ");
+    node.call("PUT", "/a/_doc/1?refresh", &json!({"text": words(20_000)}).to_string());
+    let slow = json!({"query": {"match": {"text": {"query": words(20), "fuzziness": 2}}}});
+    let slow = format!("{{}}\n{slow}\n").repeat(100);
+    let in_flight = || node.get("/_pipeline/gateway")["queued"].as_u64().unwrap();
+    let cores = std::thread::available_parallelism().unwrap().get();
+    let clients: Vec<_> = (0..500 + 8.max(2 * cores))
+        .map(|_| {
+            let mut stream = begin(&node, "_msearch", &format!("Content-Length: {}", slow.len()));
+            stream.write_all(slow.as_bytes()).unwrap();
+            stream
+        })
+        .collect();
+    wait_for("a full queue", || (in_flight() == clients.len() as u64).then_some(()));
+    let (status, reply) = node.call("GET", "/a/_count", "");
+    assert!(status == 429 && reply.to_string().contains("500 searches"), "{reply}");
+    drop(clients);
+    wait_for("a turn", || (node.call("GET", "/a/_count", "").0 == 200).then_some(()));
 }

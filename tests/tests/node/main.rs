@@ -34,6 +34,7 @@ mod meaning;
 mod memory;
 mod operators;
 mod personal;
+mod plain_text;
 mod recovery;
 mod references;
 mod rest;

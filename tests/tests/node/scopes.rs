@@ -244,6 +244,22 @@ fn a_namespace_opens_no_folder_and_writing_shows_no_memory() {
     assert_eq!(shows_the_file(&[".xerj-memory-my-docs"]), (200, false));
     assert_eq!(shows_the_file(&["*-docs"]), (403, false));
 
+    let agent = json!({"name": "agent", "role_descriptors": {"own": {"indices": [
+        {"names": ["my-*"], "privileges": ["read"]},
+        {"names": [".xerj-memory-my-docs"], "privileges": ["all"]},
+    ]}}});
+    let agent = node.call("POST", "/_security/api_key", &agent.to_string()).1["encoded"].take();
+    let edge = node.get("/_graph/my-docs/ego?node=deal.md")["edges"][0]["edge_id"].take();
+    let unlink = format!("DELETE /_graph/my-docs/link/{}", edge.as_str().unwrap());
+    expect(&node, agent.as_str().unwrap(), 200, &[&unlink, "GET /.xerj-links-my-docs/_search"]);
+    // What was said of a folder's link names its files.
+    let outsider = key_with(&node, &[".xerj-memory-my-docs"], &["all"]);
+    let links = ["GET /.xerj-links-my-docs/_search", "PUT /.xerj-links-my-docs/_doc/1 {}"];
+    expect(&node, &outsider, 403, &links);
+    for request in ["GET /_graph/my-docs/ego?node=plan", "GET /.xerj-l*/_search"] {
+        assert!(!ask(&node, &outsider, request).1.to_string().contains("plan.md"), "{request}");
+    }
+
     let blind = key_with(&node, &[".xerj-memory-*"], &["write"]);
     expect(
         &node,

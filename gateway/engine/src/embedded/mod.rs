@@ -10,6 +10,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use tantivy::{DocAddress, TantivyError};
+use xerj_fault::check_wanted;
 use xerj_format::datasets::TableRecord;
 use xerj_format::layout::Layout;
 use xerj_format::schema::{Kind, sort_key};
@@ -81,6 +82,7 @@ impl Index for EmbeddedIndex {
     }
 
     fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates> {
+        check_wanted()?;
         passages::candidates(self.0.searcher(), query, filter)
     }
 
@@ -94,6 +96,7 @@ impl Index for EmbeddedIndex {
     }
 
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
+        check_wanted()?;
         files::select(self.0.searcher(), selector, filter)
     }
 
@@ -125,6 +128,7 @@ impl Index for EmbeddedIndex {
     }
 
     fn file(&self, key: FileKey) -> Result<FileRecord> {
+        check_wanted()?;
         Ok(self.0.file(key.into())?)
     }
 

@@ -32,6 +32,7 @@ pub(super) fn ask<R: Render>(
     match through_restarts(|| scope.client.ask(&index, &request)) {
         Ok(reply) => Ok(request.render(&reply, reader).to_string()),
         Err(error) if error.is_not_found() && scope.is_indexing() => {
+            let Failure(error) = error.into();
             Err(Failure(format!("{error}\nthe folder is still being indexed; ask again soon")))
         }
         Err(error) => Err(error.into()),

@@ -105,7 +105,7 @@ impl Scope<'_> {
 pub(super) fn too_large(what: &str, limit: usize) -> Fault {
     let cure = "narrow the query, or spread the aggregations over several requests";
     let reason = format!("the aggregations need more than {} MiB of {what}; {cure}", limit >> 20);
-    Fault::new(Kind::new("circuit_breaking_exception", 429), reason)
+    Fault::new(Kind::TOO_LARGE, reason)
 }
 
 fn all_documents(context: &Context<'_>, with_scores: bool) -> Result<Matches> {

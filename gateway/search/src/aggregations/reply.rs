@@ -46,7 +46,9 @@ impl Reply {
 
     fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<()> {
         self.separate();
+        let before = self.json.len();
         serde_json::to_writer(&mut self.json, value).map_err(unwritable)?;
+        xerj_fault::add_to_reply(self.json.len() - before)?;
         if self.json.len() > MAX_REPLY_BYTES {
             return Err(too_large("reply", MAX_REPLY_BYTES));
         }

@@ -166,6 +166,7 @@ impl<'a> Fetcher<'a> {
                 hit.explanation = query.explain(ranked.address)?;
             }
         }
+        xerj_fault::add_to_reply(hit.size())?;
         Ok(hit)
     }
 }

@@ -6,6 +6,9 @@ use xerj_dsl::values::{Scalar, parameters_of};
 use xerj_dsl::{Query, parse_query};
 use xerj_fault::{Fault, Kind, Result};
 
+/// Each match gets both tags.
+const MAX_TAG_BYTES: usize = 200;
+
 pub(crate) struct Options {
     pub(super) pre_tag: String,
     pub(super) post_tag: String,
@@ -52,6 +55,11 @@ impl Options {
             (None, None) => ("<em>", "</em>"),
             _ => return Err(Fault::parsing("needs a tag in both [pre_tags] and [post_tags]")),
         };
+        if pre_tag.len() + post_tag.len() > MAX_TAG_BYTES {
+            let reason =
+                format!("takes tags of at most {MAX_TAG_BYTES} bytes together; shorten them");
+            return Err(Fault::illegal_argument(reason));
+        }
         Ok(Self {
             pre_tag: pre_tag.to_owned(),
             post_tag: post_tag.to_owned(),

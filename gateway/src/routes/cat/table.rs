@@ -136,7 +136,7 @@ impl Table {
     fn write(&self, cell: &Cell) -> Option<String> {
         Some(match (cell, self.byte_unit) {
             (Cell::Empty, _) => return None,
-            (Cell::Text(text), _) => text.clone(),
+            (Cell::Text(text), _) => xerj_plain::one_line(text).into(),
             (Cell::Number(number), _) => number.to_string(),
             (Cell::Bytes(bytes), Some(unit)) => (bytes / unit).to_string(),
             (Cell::Bytes(bytes), None) => readable_bytes(*bytes),

@@ -1,34 +1,19 @@
-//! `_bulk`: lines of JSON, each an action or the body of the action before it.
+//! `_bulk`: many writes in one request, each with a reply of its own.
 
 use std::time::Instant;
 
 use axum::Json;
 use axum::response::{IntoResponse, Response};
-use serde::{Deserialize, Serialize};
-use xerj_fault::{Fault, Kind};
+use serde::Serialize;
+use xerj_bulk::{Action, parse_bulk};
 use xerj_proto::WriteKind;
 
-use super::item::{Item, Items};
-use super::metadata::{Metadata, invalid};
-use super::single::require_body;
+use super::single::{items, require_body};
 use super::writing::{self, Cause, Reply, Written};
-use crate::error::{ApiError, Result};
+use crate::error::Result;
 use crate::hints::Extras;
 use crate::node::blocking;
 use crate::request::Call;
-
-/// An item and its reply take far more memory than the shortest line does.
-const MAX_ITEMS: usize = 500_000;
-
-/// Both a request and its reply put each item under the name of its action.
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Action<T> {
-    Index(T),
-    Create(T),
-    Update(T),
-    Delete(T),
-}
 
 #[derive(Serialize)]
 struct BulkReply<'a> {
@@ -51,10 +36,10 @@ pub(super) async fn bulk(mut call: Call) -> Result<Response> {
     require_body(&call)?;
     let refresh = call.take("refresh")?.unwrap_or_default();
     let source_filter = call.source_filter()?;
-    let items = Items::new(&mut call, source_filter)?;
+    let items = items(&mut call, source_filter)?;
     call.finish()?;
     let Call { node, scope, body, .. } = call;
-    let items = blocking(move || parse(&body, items)).await?;
+    let items = blocking(move || Ok(parse_bulk(&body, items)?)).await?;
     let (written, _xerj) = writing::write(&node, &scope, items, refresh).await?;
     blocking(move || {
         let errors = written.iter().any(|item| item.cause().is_some());
@@ -63,52 +48,6 @@ pub(super) async fn bulk(mut call: Call) -> Result<Response> {
             .into_response())
     })
     .await
-}
-
-fn parse(body: &[u8], mut maker: Items) -> Result<Vec<Item>> {
-    if !body.ends_with(b"\n") {
-        return Err(ApiError::illegal_argument(
-            "a bulk request must end with a newline [\\n]; with curl, send it by --data-binary",
-        ));
-    }
-    let mut start = 0;
-    let mut lines = (1..).zip(memchr::memchr_iter(b'\n', body).map(|end| {
-        let line = &body[std::mem::replace(&mut start, end + 1)..end];
-        line.strip_suffix(b"\r").unwrap_or(line)
-    }));
-    let mut items = Vec::new();
-    while let Some((number, line)) = lines.find(|(_, line)| !line.trim_ascii().is_empty()) {
-        if items.len() == MAX_ITEMS {
-            let reason = format!("a bulk request takes at most {MAX_ITEMS} actions; split it up");
-            return Err(ApiError::illegal_argument(reason));
-        }
-        let item = parse_action(line).and_then(|(kind, metadata)| {
-            let body = if kind == WriteKind::Delete { Some((0, &[][..])) } else { lines.next() };
-            let (_, body) =
-                body.ok_or_else(|| invalid("the action lacks its next line; add it"))?;
-            maker.make(kind, metadata, body)
-        });
-        items.push(item.map_err(|fault| fault.within(&format!("line {number}")))?);
-    }
-    if items.is_empty() {
-        return Err(invalid("the bulk request has no actions; add some").into());
-    }
-    Ok(items)
-}
-
-fn parse_action(line: &[u8]) -> xerj_fault::Result<(WriteKind, Metadata)> {
-    match serde_json::from_slice(line) {
-        Ok(Action::Index(metadata)) => Ok((WriteKind::Index, metadata)),
-        Ok(Action::Create(metadata)) => Ok((WriteKind::Create, metadata)),
-        Ok(Action::Update(metadata)) => Ok((WriteKind::Update, metadata)),
-        Ok(Action::Delete(metadata)) => Ok((WriteKind::Delete, metadata)),
-        Err(cause) => {
-            let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok();
-            let kind = if is_json { Kind::ILLEGAL_ARGUMENT } else { Kind::X_CONTENT_PARSE };
-            let cure = r#"an action is one line such as {"index": {"_id": "1"}}"#;
-            Err(Fault::new(kind, format!("cannot read the action: {cause}; {cure}")))
-        }
-    }
 }
 
 fn reply(item: &Written) -> Action<ItemReply<'_>> {

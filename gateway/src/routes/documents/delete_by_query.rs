@@ -10,16 +10,14 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use xerj_bulk::{Item, Subject, invalid, lenient};
 use xerj_dsl::values::parameters_of;
-use xerj_dsl::{Query, json_object, parse_query};
+use xerj_dsl::{Query, parse_query};
 use xerj_fault::Kind;
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation, epoch_millis};
 use xerj_reader::{Address, Reader};
 
-use super::item::{Item, Subject};
-use super::lenient::lenient;
-use super::metadata::invalid;
 use super::writing::{self, Refresh};
 use crate::access::Scope;
 use crate::catalogue::Resolved;
@@ -66,7 +64,7 @@ pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
         );
         return Err(ApiError::illegal_argument(reason).about_index(&index.name));
     }
-    let matching = blocking(move || Matching::find(&indices, &query)).await?;
+    let matching = call.node.searches.run(move || Matching::find(&indices, &query)).await?;
     // It goes on if its client leaves.
     let running = tokio::spawn(deletion.run(call.node, call.scope, Arc::new(matching), started_at));
     running.await.map_err(|error| ApiError::internal(format!("the deletion stopped: {error}")))?
@@ -84,7 +82,7 @@ fn read_request(call: &mut Call) -> Result<(Query, Deletion)> {
         let reason = "[requests_per_second] is not supported; leave it out, or use [max_docs]";
         return Err(ApiError::illegal_argument(reason));
     }
-    let body: Body = parameters_of(Value::Object(json_object(&call.body)?))?;
+    let body: Body = parameters_of(Value::Object(call.object()?))?;
     let query = call.query_parameter()?.or(body.query);
     let query =
         query.ok_or_else(|| invalid("[query] is missing; to delete all, use [match_all]"))?;

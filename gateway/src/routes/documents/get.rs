@@ -6,10 +6,10 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use xerj_bulk::{VersionType, invalid};
 use xerj_dsl::SourceFilter;
 
 use super::fetching::{Fetching, Found, Reply, Wanted, one_index, source_filter};
-use super::metadata::{VersionType, invalid};
 use crate::error::{ApiError, Result};
 use crate::request::Call;
 

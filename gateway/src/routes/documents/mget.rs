@@ -6,13 +6,12 @@ use axum::Json;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use xerj_bulk::{Lenient, VersionType, invalid, lenient};
 use xerj_dsl::SourceFilter;
 use xerj_dsl::values::{OneOrMany, parameters_of};
 use xerj_fault::Kind;
 
 use super::fetching::{Fetching, Reply, Wanted, one_index, source_filter};
-use super::lenient::{Lenient, lenient};
-use super::metadata::{VersionType, invalid};
 use super::single::require_body;
 use crate::error::{ApiError, Result};
 use crate::request::Call;

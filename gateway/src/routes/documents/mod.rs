@@ -1,19 +1,14 @@
 //! The routes that write and get documents.
 //!
-//! The URL of a single write and an action line of a bulk both give `metadata`, which with a body
-//! makes an `item`. `writing` has the indexer carry items out, and gives each its reply.
+//! `xerj_bulk` reads writes into items. `writing` has the indexer carry items out, and gives each
+//! its reply.
 
 mod bulk;
 mod delete_by_query;
 mod fetching;
 mod get;
-mod item;
-mod lenient;
-mod metadata;
 mod mget;
-mod new_ids;
 mod single;
-mod update;
 mod writing;
 
 use std::sync::Arc;

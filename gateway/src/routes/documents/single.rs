@@ -5,11 +5,11 @@ use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use xerj_bulk::{Defaults, Items, Metadata, OpType};
+use xerj_dsl::SourceFilter;
 use xerj_fault::{Fault, Kind};
 use xerj_proto::WriteKind;
 
-use super::item::Items;
-use super::metadata::{Metadata, OpType};
 use super::writing;
 use crate::error::{ApiError, Result};
 use crate::request::Call;
@@ -54,6 +54,18 @@ pub(super) fn require_body(call: &Call) -> Result<()> {
     Ok(())
 }
 
+/// What makes a request's items, with what its URL says for all of them.
+pub(super) fn items(call: &mut Call, source_filter: Option<SourceFilter>) -> Result<Items> {
+    call.accept(&["routing", "wait_for_active_shards"]);
+    call.duration("timeout")?;
+    Ok(Items::new(Defaults {
+        index: Some(call.segment("index").to_owned()).filter(|index| !index.is_empty()),
+        require_alias: call.flag("require_alias")?.unwrap_or_default(),
+        pipeline: call.take("pipeline")?,
+        source_filter: source_filter.map(Into::into),
+    }))
+}
+
 fn metadata(call: &mut Call) -> Result<Metadata> {
     Ok(Metadata {
         id: Some(call.segment("id").to_owned()).filter(|id| !id.is_empty()),
@@ -68,7 +80,7 @@ fn metadata(call: &mut Call) -> Result<Metadata> {
 async fn write(mut call: Call, kind: WriteKind, metadata: Metadata) -> Result<Response> {
     let refresh = call.take("refresh")?.unwrap_or_default();
     let source_filter = if kind == WriteKind::Update { call.source_filter()? } else { None };
-    let mut items = Items::new(&mut call, source_filter)?;
+    let mut items = items(&mut call, source_filter)?;
     call.finish()?;
     let item = items.make(kind, metadata, &call.body)?;
     let (mut written, extras) =

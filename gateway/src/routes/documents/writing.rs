@@ -7,9 +7,9 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
+use xerj_bulk::{Item, Subject};
 use xerj_proto::{IndexNames, PRIMARY_TERM, Refusal, WriteOutcome, WriteResult};
 
-use super::item::{Item, Subject};
 use crate::access::Scope;
 use crate::error::Result;
 use crate::hints::Extras;

@@ -83,7 +83,7 @@ fn by_index(indices: &[Resolved], describe: impl Fn(&Resolved) -> Option<Value>)
 }
 
 fn body(call: &Call) -> Result<Map<String, Value>> {
-    Ok(xerj_dsl::json_object(&call.body).map_err(|fault| fault.of_kind(Kind::PARSE))?)
+    Ok(call.object().map_err(|fault| fault.of_kind(Kind::PARSE))?)
 }
 
 fn required_body(call: &Call) -> Result<Map<String, Value>> {

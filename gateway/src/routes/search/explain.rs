@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::http::StatusCode;
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use xerj_dsl::{json_object, parse_query};
+use xerj_dsl::parse_query;
 use xerj_fault::{Fault, Kind};
 use xerj_reader::Settler;
 use xerj_search::DEFAULT_K;
@@ -15,7 +17,26 @@ use crate::error::{ApiError, Result};
 use crate::request::Call;
 use crate::search::now;
 
-pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
+#[derive(Default, Serialize)]
+pub(super) struct Reply {
+    _index: String,
+    _id: String,
+    matched: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explanation: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    get: Option<Got>,
+}
+
+#[derive(Serialize)]
+struct Got {
+    _seq_no: u64,
+    _primary_term: u64,
+    found: bool,
+    _source: Box<RawValue>,
+}
+
+pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Reply>)> {
     let query = call.query_body()?.shift_remove("query").ok_or_else(|| {
         Fault::new(Kind::VALIDATION, "there is nothing to explain; send a [query], or give [q]")
     })?;
@@ -34,24 +55,27 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Value>)>
             Settler::new(slice::from_ref(&reader), &call.node.embedder, now())
                 .settle(&mut query, DEFAULT_K)?;
             let query = reader.prepare(&query, now(), true)?;
-            let mut reply = json!({"_index": index.name, "_id": id, "matched": false});
+            let (_index, _id) = (index.name.clone(), id.to_owned());
             let Some((address, stored)) = reader.find(id)? else {
-                return Ok((StatusCode::NOT_FOUND, Json(reply)));
+                return Ok((
+                    StatusCode::NOT_FOUND,
+                    Json(Reply { _index, _id, ..Reply::default() }),
+                ));
             };
-            reply["explanation"] = json!({"value": 0.0, "description": "no match", "details": []});
-            if let Some(explanation) = query.explain(address)? {
-                reply["matched"] = true.into();
-                reply["explanation"] = json!(explanation);
-            }
-            if let Some(source) = source.map(|filter| stored.source(&filter)).transpose()?.flatten()
-            {
-                reply["get"] = json!({
-                    "_seq_no": stored.seq_no(),
-                    "_primary_term": 1,
-                    "found": true,
-                    "_source": json_object(source.as_bytes())?,
-                });
-            }
+            let explanation = query.explain(address)?;
+            let no_match = json!({"value": 0.0, "description": "no match", "details": []});
+            let source = source.map(|filter| stored.source(&filter)).transpose()?.flatten();
+            let source =
+                source.map(RawValue::from_string).transpose().map_err(Fault::unreadable)?;
+            let get =
+                |_source| Got { _seq_no: stored.seq_no(), _primary_term: 1, found: true, _source };
+            let reply = Reply {
+                _index,
+                _id,
+                matched: explanation.is_some(),
+                explanation: Some(explanation.map_or(no_match, |it| json!(it))),
+                get: source.map(get),
+            };
             Ok((StatusCode::OK, Json(reply)))
         })
         .await

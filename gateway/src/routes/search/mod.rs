@@ -13,7 +13,6 @@ use std::time::Duration;
 use axum::routing::{delete, get, post};
 use axum::{Json, Router};
 use serde_json::{Map, Value};
-use xerj_dsl::json_object;
 use xerj_search::SearchRequest;
 
 pub(crate) use self::point_in_time::PointInTime;
@@ -56,7 +55,7 @@ struct Search {
 }
 
 async fn search(mut call: Call) -> Result<Json<SearchReply>> {
-    let mut body = json_object(&call.body)?;
+    let mut body = call.object()?;
     parameters::move_into(&mut body, &mut call)?;
     let spelling = parameters::spelling(&mut call)?;
     let search = Search {

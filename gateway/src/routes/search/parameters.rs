@@ -110,7 +110,7 @@ impl Call {
 
     /// The query of a route that takes it as `q` or in its body, and nothing else.
     pub(super) fn query_body(&mut self) -> Result<Map<String, Value>> {
-        let mut body = xerj_dsl::json_object(&self.body)?;
+        let mut body = self.object()?;
         if let Some(key) = body.keys().find(|key| *key != "query") {
             let reason = format!("this route does not support [{key}]; send only [query]");
             return Err(Fault::new(Kind::PARSING, reason).into());

@@ -8,7 +8,6 @@ use axum::http::StatusCode;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xerj_dsl::json_object;
 use xerj_dsl::values::{OneOrMany, parameters_of};
 use xerj_fault::{Fault, Kind};
 use xerj_mapping::dates::duration_millis;
@@ -94,9 +93,8 @@ fn ids_and_time(call: &mut Call) -> Result<(Vec<String>, Option<Duration>)> {
     let in_url = call.take("scroll_id")?.unwrap_or_else(|| call.segment("scroll_id").to_owned());
     let time_in_url = call.duration("scroll")?;
     call.finish()?;
-    let Body { scroll_id: OneOrMany(mut ids), scroll } =
-        parameters_of(json_object(&call.body)?.into())
-            .map_err(|fault| fault.within("scroll").of_kind(Kind::ILLEGAL_ARGUMENT))?;
+    let Body { scroll_id: OneOrMany(mut ids), scroll } = parameters_of(call.object()?.into())
+        .map_err(|fault| fault.within("scroll").of_kind(Kind::ILLEGAL_ARGUMENT))?;
     if ids.is_empty() {
         ids.extend(in_url.split(',').filter(|id| !id.is_empty()).map(String::from));
     }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use xerj_api::{GrepHit, GrepRequest, Reply, ReplyTo};
 use xerj_engine::{FileEntry, Selector};
 
-use self::pattern::Pattern;
+pub use self::pattern::Pattern;
 use crate::file::{Lines, enclosing, window};
 use crate::places::location;
 use crate::role::Role;
@@ -106,7 +106,7 @@ impl Search<'_> {
         let mut reply: ReplyTo<GrepRequest> = Reply::new(Vec::new(), 0);
         let (mut rest, mut round_files, mut searched) = (&files[..], 16, 0);
         while !rest.is_empty() && searched < most_bytes {
-            xerj_fault::check_wanted().map_err(|fault| ToolError::Invalid(fault.reason))?;
+            xerj_fault::check_wanted().map_err(xerj_engine::EngineError::from)?;
             let round;
             (round, rest) = rest.split_at(round_files.min(rest.len()));
             round_files = (round_files * 2).min(MAX_ROUND_FILES);

@@ -15,13 +15,16 @@ use crate::{Result, ToolError};
 const MAX_PATTERN_BYTES: usize = 8 << 10;
 const MAX_COMPILED_BYTES: usize = 20 << 20;
 
-pub(super) struct Pattern {
+/// What `grep` looks for.
+pub struct Pattern {
     matcher: RegexMatcher,
-    pub(super) trigrams: TrigramQuery,
+    /// What a file that matches must hold.
+    pub trigrams: TrigramQuery,
 }
 
 impl Pattern {
-    pub(super) fn new(request: &GrepRequest) -> Result<Self> {
+    /// Refuses a pattern that is wrong or too large.
+    pub fn new(request: &GrepRequest) -> Result<Self> {
         let invalid = |reason: &str| ToolError::Invalid(reason.to_owned());
         if request.pattern.is_empty() {
             return Err(invalid(
@@ -69,7 +72,7 @@ impl Pattern {
     }
 
     /// The first `most` matching lines of `text`, counted from 0, and how many there are.
-    pub(super) fn matching_lines(&self, text: &str, most: usize) -> (Vec<u32>, u64) {
+    pub fn matching_lines(&self, text: &str, most: usize) -> (Vec<u32>, u64) {
         let (mut lines, mut count) = (Vec::new(), 0);
         let sink = Bytes(|number, _| {
             count += 1;

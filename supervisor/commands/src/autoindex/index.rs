@@ -158,7 +158,7 @@ fn save(report: &Report, state_dir: &Path) -> Result<()> {
     let path = state_dir.join("report.json");
     // Renamed into place, so that a reader never sees half a report.
     let draft = state_dir.join(format!(".report-{}.json", std::process::id()));
-    let json = serde_json::to_string_pretty(report)? + "\n";
+    let json = format!("{}\n", xerj_plain::json(&serde_json::to_string_pretty(report)?));
     let saved = fs::create_dir_all(state_dir)
         .and_then(|()| fs::write(&draft, json))
         .and_then(|()| fs::rename(&draft, &path));

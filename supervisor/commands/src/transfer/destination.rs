@@ -29,7 +29,8 @@ impl Destination {
 
     pub(super) fn write(&mut self, line: &impl Serialize) -> Result<()> {
         let line = on_one_line(&serde_json::to_string(line)?);
-        writeln!(self.writer, "{line}").with_context(|| format!("cannot write {}", self.name))
+        writeln!(self.writer, "{}", xerj_plain::json(&line))
+            .with_context(|| format!("cannot write {}", self.name))
     }
 
     pub(super) fn finish(mut self) -> Result<()> {

@@ -151,7 +151,14 @@ fn copy_pages(
     let (mut count, mut largest, mut size) = (0, 1, FIRST_PAGE_SIZE.min(max_page_size));
     loop {
         search["size"] = size.into();
-        let page: Page = ask(client, Method::POST, "/_search", Some(&search))?;
+        let page: Page = match ask(client, Method::POST, "/_search", Some(&search)) {
+            // The documents have grown so much that the reply is over the node's limit.
+            Err(error) if size > 1 && is_too_large(&error) => {
+                size /= 2;
+                continue;
+            }
+            page => page?,
+        };
         let is_last = page.hits.hits.len() < size;
         for Hit { _id: id, _source: source, sort } in page.hits.hits {
             largest = largest.max(source.get().len());
@@ -164,4 +171,9 @@ fn copy_pages(
         }
         size = (PAGE_BYTES / largest).min(size * 4).min(max_page_size).max(1);
     }
+}
+
+fn is_too_large(error: &anyhow::Error) -> bool {
+    let refusal = error.downcast_ref();
+    matches!(refusal, Some(xerj_client::Error::Refused { body, .. }) if body.contains("circuit_breaking"))
 }

@@ -183,6 +183,7 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn step(&mut self, steps: usize) -> Result<()> {
+        xerj_fault::check_wanted()?;
         self.spent.steps += steps;
         self.check_limits()
     }

@@ -85,7 +85,7 @@ impl TermMatcher {
         compile().ok_or_else(|| {
             Fault::new(
                 Kind::QUERY_SHARD,
-                format!("the pattern [{text}] is too complex; simplify it"),
+                format!("the pattern [{text}] is too complex, with an automaton of over {} MB; simplify it", MAX_AUTOMATON_BYTES >> 20),
             )
         })
     }

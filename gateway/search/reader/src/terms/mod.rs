@@ -100,6 +100,7 @@ impl TermField {
         matcher: &TermMatcher,
         visit: &mut dyn FnMut(&[u8], &TermInfo) -> ControlFlow<()>,
     ) -> Result<()> {
+        xerj_fault::check_wanted()?;
         let inverted = reader.segment(segment).inverted_index(self.holder);
         let inverted = inverted.map_err(Fault::unreadable)?;
         let has_marks = reader.is_files() && self.is_text();

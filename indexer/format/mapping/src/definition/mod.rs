@@ -14,12 +14,20 @@ use crate::{Field, FieldType, Mapping, excerpt};
 /// Keeps the durable form within what serde_json reads.
 const MOST_META_DEPTH: usize = 50;
 
+/// The catalogue holds every mapping in memory, as a tree.
+const MOST_META_BYTES: usize = 64 << 10;
+const MOST_BYTES: usize = 8 << 20;
+
 impl Mapping {
     /// This mapping with what `json` adds or changes. Fields keep their numbers.
     pub fn merged(&self, json: &Value) -> Result<Self> {
         let mut merged = self.clone();
         merged.merge_root(json, self != &Self::default())?;
         merged.check_copies()?;
+        if merged.to_json().to_string().len() > MOST_BYTES {
+            let reason = format!("the mapping would pass {} MB; shorten it", MOST_BYTES >> 20);
+            return Err(Fault::illegal_argument(reason));
+        }
         Ok(merged)
     }
 
@@ -47,6 +55,11 @@ impl Mapping {
                 return Err(
                     parameters.refuse(&format!("nests [_meta] over {MOST_META_DEPTH} deep"))
                 );
+            }
+            if serde_json::to_vec(meta).is_ok_and(|json| json.len() > MOST_META_BYTES) {
+                let most = MOST_META_BYTES >> 10;
+                return Err(parameters
+                    .refuse(&format!("has over {most} KB of [_meta]; put it in a document")));
             }
             self.meta = Some(meta.clone());
         }

@@ -3,53 +3,62 @@
 use std::str::FromStr;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 use xerj_fault::{Fault, Kind, Result};
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{SeqNo, WriteKind};
 
 use super::lenient::lenient;
 
+/// Its fields are Elasticsearch's parameters of the same names.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Metadata {
+#[expect(missing_docs)]
+pub struct Metadata {
     #[serde(rename = "_index")]
-    pub(super) index: Option<String>,
+    pub index: Option<String>,
     #[serde(rename = "_id", deserialize_with = "lenient")]
-    pub(super) id: Option<String>,
+    pub id: Option<String>,
     #[serde(deserialize_with = "lenient")]
-    pub(super) op_type: Option<OpType>,
+    pub op_type: Option<OpType>,
     #[serde(deserialize_with = "lenient")]
-    pub(super) version: Option<i64>,
+    pub version: Option<i64>,
     #[serde(deserialize_with = "lenient")]
-    pub(super) version_type: Option<VersionType>,
+    pub version_type: Option<VersionType>,
     #[serde(deserialize_with = "lenient")]
-    pub(super) if_seq_no: Option<u64>,
+    pub if_seq_no: Option<u64>,
     #[serde(deserialize_with = "lenient")]
-    pub(super) if_primary_term: Option<u64>,
+    pub if_primary_term: Option<u64>,
     /// An update is merged under its index's lock, so it never has to be tried again.
     #[serde(deserialize_with = "lenient")]
-    pub(super) retry_on_conflict: Option<u32>,
+    pub retry_on_conflict: Option<u32>,
     #[serde(deserialize_with = "lenient")]
-    pub(super) require_alias: Option<bool>,
-    pub(super) pipeline: Option<String>,
+    pub require_alias: Option<bool>,
+    pub pipeline: Option<String>,
     #[serde(rename = "_source")]
-    pub(super) source: Option<Value>,
+    pub source: Option<Box<RawValue>>,
     /// Every value leads to the one shard.
     #[serde(rename = "routing", deserialize_with = "lenient")]
-    pub(super) _routing: Option<String>,
+    pub _routing: Option<String>,
 }
 
+/// Whether a write may replace a document.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum OpType {
+pub enum OpType {
+    /// It may.
     Index,
+    /// It may not.
     Create,
 }
 
+/// Who counts a document's versions.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum VersionType {
+pub enum VersionType {
+    /// The index.
     Internal,
+    /// The client, whose version must be higher than the stored one.
     External,
+    /// The client, whose version may also be the same.
     ExternalGte,
 }
 
@@ -88,7 +97,8 @@ impl Metadata {
     }
 }
 
-pub(super) fn invalid(reason: impl Into<String>) -> Fault {
+/// Parameters that are missing or contradict each other.
+pub fn invalid(reason: impl Into<String>) -> Fault {
     Fault::new(Kind::VALIDATION, reason)
 }
 

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::Value;
 use serde_json::value::RawValue;
 use xerj_fault::{Fault, Kind, Result};
 use xerj_proto::UpdateOptions;
@@ -22,7 +21,7 @@ pub(super) struct Update<'a> {
     #[serde(deserialize_with = "lenient")]
     detect_noop: Option<bool>,
     #[serde(rename = "_source")]
-    source: Option<Value>,
+    source: Option<Box<RawValue>>,
     #[serde(deserialize_with = "lenient")]
     if_seq_no: Option<u64>,
     #[serde(deserialize_with = "lenient")]

@@ -14,20 +14,28 @@ use xerj_format::layout::sync_folder;
 const HEADER_BYTES: usize = 12;
 const EXTENSION: &str = "log";
 
+/// Why a journal cannot be recovered.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum JournalError {
+pub enum JournalError {
+    /// A record that was acknowledged may be lost.
     #[error(
         "the journal is damaged at byte {at} of {}; restore the data folder from a backup, or \
          move it away to start anew",
         .segment.display()
     )]
-    Damaged { segment: PathBuf, at: u64 },
+    Damaged {
+        /// The file.
+        segment: PathBuf,
+        /// The first byte that is not sound.
+        at: u64,
+    },
+    /// The disk failed.
     #[error("cannot read the journal: {0}")]
     Io(#[from] io::Error),
 }
 
 /// It keeps no file open, since a node may have a thousand journals.
-pub(crate) struct Journal {
+pub struct Journal {
     folder: PathBuf,
     /// The offsets at which the segments start, in order; never empty.
     segments: Vec<u64>,
@@ -37,7 +45,7 @@ pub(crate) struct Journal {
 impl Journal {
     /// Replays the records from `checkpoint` on, and cuts off one that a crash left unfinished.
     /// `replay` returns whether it could make sense of the record.
-    pub(crate) fn recover(
+    pub fn recover(
         folder: PathBuf,
         checkpoint: u64,
         mut replay: impl FnMut(&[u8]) -> bool,
@@ -89,7 +97,7 @@ impl Journal {
     }
 
     /// Like [`Self::recover`], but also replays what is left from before `checkpoint`.
-    pub(crate) fn recover_all(
+    pub fn recover_all(
         folder: PathBuf,
         checkpoint: u64,
         replay: impl FnMut(&[u8]) -> bool,
@@ -104,17 +112,17 @@ impl Journal {
     }
 
     /// The offset of the oldest record that it still holds.
-    pub(crate) fn start(&self) -> u64 {
+    pub fn start(&self) -> u64 {
         self.segments.first().copied().unwrap_or_default()
     }
 
     /// The offset at which the next record will start.
-    pub(crate) fn end(&self) -> u64 {
+    pub fn end(&self) -> u64 {
         self.end
     }
 
     /// Returns once the record is on disk. After a failure the journal is as it was before.
-    pub(crate) fn append(&mut self, body: &[u8]) -> io::Result<()> {
+    pub fn append(&mut self, body: &[u8]) -> io::Result<()> {
         let length = u32::try_from(body.len()).map_err(io::Error::other)?.to_le_bytes();
         let checksum = |bytes| crc32fast::hash(bytes).to_le_bytes();
         let record = [&length, &checksum(&length), &checksum(body), body].concat();
@@ -129,7 +137,7 @@ impl Journal {
     }
 
     /// Deletes the segments that hold nothing at or past `checkpoint`.
-    pub(crate) fn trim(&mut self, checkpoint: u64) -> io::Result<()> {
+    pub fn trim(&mut self, checkpoint: u64) -> io::Result<()> {
         if self.last_start() < checkpoint {
             create_segment(&self.folder, self.end)?;
             self.segments.push(self.end);

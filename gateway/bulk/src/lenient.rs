@@ -7,7 +7,7 @@ use std::str::FromStr;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 /// Reads an optional field from a string, a number or a boolean.
-pub(super) fn lenient<'de, D, T>(json: D) -> Result<Option<T>, D::Error>
+pub fn lenient<'de, D, T>(json: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: FromStr<Err: Display>,
@@ -15,7 +15,8 @@ where
     Ok(Option::<Lenient<T>>::deserialize(json)?.map(|lenient| lenient.0))
 }
 
-pub(super) struct Lenient<T>(pub(super) T);
+/// A value that was read from a string, a number or a boolean.
+pub struct Lenient<T>(pub T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Lenient<T> {
     fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {

@@ -1,0 +1,39 @@
+//! A text that `grep` matches has the terms that its plan asks the index for.
+//!
+//! The input's first line is the pattern, and the rest is the text.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+use xerj_engine::TrigramQuery;
+use xerj_format::analysis::{joint_term, trigram_term};
+use xerj_tools::Pattern;
+
+use crate::tokenizers::stored_tokens;
+
+pub(crate) fn check(input: &[u8]) -> bool {
+    let input = String::from_utf8_lossy(input);
+    let (pattern, text) = input.split_once('\n').unwrap_or((&input, &input));
+    let terms = stored_tokens("trigrams", text).into_iter().map(|token| token.text).collect();
+    let mut has_matched = false;
+    for ignore_case in [false, true] {
+        let request = json!({"pattern": pattern, "ignore_case": ignore_case});
+        let request = serde_json::from_value(request).expect("these are grep's arguments");
+        let Ok(pattern) = Pattern::new(&request) else { continue };
+        if pattern.matching_lines(text, 0).1 > 0 {
+            assert!(admits(&pattern.trigrams, &terms), "{:?}", pattern.trigrams);
+            has_matched = true;
+        }
+    }
+    has_matched
+}
+
+fn admits(plan: &TrigramQuery, terms: &HashSet<String>) -> bool {
+    let has = |term: Option<String>| term.is_none_or(|term| terms.contains(&term));
+    match plan {
+        TrigramQuery::Has(trigram) => has(trigram_term(*trigram)),
+        TrigramQuery::Spells(pentagram) => has(joint_term(*pentagram)),
+        TrigramQuery::All(each) => each.iter().all(|plan| admits(plan, terms)),
+        TrigramQuery::Any(each) => each.iter().any(|plan| admits(plan, terms)),
+    }
+}

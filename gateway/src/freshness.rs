@@ -37,6 +37,7 @@ pub(crate) async fn answer<T>(
 where
     T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
 {
+    folders.iter().for_each(|listed| node.note_asked(&listed.folder.prefix));
     let request = Arc::new(request);
     let nothing = vec![Vec::new(); folders.len()];
     let view = || node.catalogue.view().narrowed(scope);

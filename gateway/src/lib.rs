@@ -9,6 +9,7 @@ mod access;
 mod catalogue;
 mod error;
 mod folder_status;
+mod forgetting;
 mod freshness;
 mod graph;
 mod hints;
@@ -37,5 +38,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let listener = std::net::TcpListener::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     listener.set_nonblocking(true).context("the supervisor passed no listening socket")?;
     let (listener, tls) = (TcpListener::from_std(listener)?, stage.settings.tls.clone());
-    server::serve(listener, tls, routes::router(Node::start(stage).await?)).await
+    let node = Node::start(stage).await?;
+    forgetting::start(Arc::clone(&node)).await;
+    server::serve(listener, tls, routes::router(node)).await
 }

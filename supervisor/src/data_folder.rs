@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, process, thread};
@@ -97,10 +97,12 @@ impl DataFolder {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
         let url = format!("{scheme}://{address}");
+        let binary = env::current_exe().and_then(|path| path.metadata());
         let node = serde_json::json!({
             "url": url,
             "pid": process::id(),
             "version": env!("CARGO_PKG_VERSION"),
+            "binary_modified": binary.map_or(0, |binary| binary.mtime()),
         });
         // On a full disk the node still answers those who know its port.
         if let Err(error) = self.replace(ADDRESS, &format!("{node}\n")) {

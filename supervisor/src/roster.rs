@@ -78,6 +78,7 @@ impl Roster {
                 embedder: config.embedder.clone(),
                 is_embedder,
                 tls: config.tls.clone(),
+                is_personal: config.idle_limit.is_some(),
             };
             let (kill, answered, state) = Default::default();
             Arc::new(Slot { kind, settings, kill, answered, state })

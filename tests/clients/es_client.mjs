@@ -1,44 +1,16 @@
 // Uses a node with keys as an application would, through the official Elasticsearch client.
-//
-//     node es_client.mjs BINARY PREFIX
-//
-// PREFIX is the folder in which npm installed the package.json beside this file.
 
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { tmpdir } from 'node:os'
-import { join, resolve } from 'node:path'
-import { setTimeout as pause } from 'node:timers/promises'
 
-const [binary, prefix] = process.argv.slice(2)
-const { Client } = createRequire(resolve(prefix, 'package.json'))('@elastic/elasticsearch')
+import { require, withNode } from './harness.mjs'
+
+const { Client } = require('@elastic/elasticsearch')
 
 const BOOKS = 2500
 const GENRES = ['crime', 'poetry', 'travel', 'history', 'science']
 const numbers = [...Array(BOOKS).keys()]
 const book = (n) => ({ n, title: `Book ${n} of ${GENRES[n % 5]}`, genre: GENRES[n % 5] })
 const refusal = (status, type) => (error) => error.statusCode === status && error.body.error.type === type
-
-async function withNode (use) {
-  const scratch = mkdtempSync(join(tmpdir(), 'xerj-'))
-  const read = (name) => readFileSync(join(scratch, 'data', name), 'utf8')
-  const node = spawn(binary, ['--port', '0', '--data-dir', join(scratch, 'data')], { stdio: 'ignore' })
-  const ended = once(node, 'exit')
-  try {
-    while (!existsSync(join(scratch, 'data', 'node.json'))) {
-      assert.equal(node.exitCode ?? node.signalCode, null, 'the node ended as it started')
-      await pause(50)
-    }
-    await use(JSON.parse(read('node.json')).url, read('admin.key').trim())
-  } finally {
-    node.kill()
-    await ended
-    rmSync(scratch, { recursive: true })
-  }
-}
 
 async function makeAnIndex (client) {
   assert.ok(await client.ping())
@@ -95,7 +67,7 @@ async function readEverything (client) {
   assert.ok((await client.closePointInTime({ id })).succeeded)
 }
 
-await withNode(async (url, apiKey) => {
+await withNode([], async ({ url, key: apiKey }) => {
   const stranger = new Client({ node: url, auth: { apiKey: 'wrong' } })
   await assert.rejects(stranger.info(), refusal(401, 'security_exception'))
   await stranger.close()

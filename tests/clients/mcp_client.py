@@ -1,9 +1,8 @@
-"""Cites a definition through `xerj mcp`, driven by the official MCP client.
+"""Cites a definition through the official Python client of MCP: on each transport, in each era.
 
-    mcp_client.py BINARY [FOLDER NAME]
+    mcp_client.py BINARY
 
-Without a folder it checks a definition in this repository. The node is a personal one, in a home
-folder of its own, and is stopped afterwards.
+The node is a personal one, in a home folder of its own, and is stopped afterwards.
 """
 
 import asyncio
@@ -14,36 +13,51 @@ import sys
 import tempfile
 from pathlib import Path
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
+
+FOLDER = Path(__file__).parents[2] / "indexer"
+NAME = "Journal"
+ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 
 
-async def cite(server: StdioServerParameters, name: str) -> list[tuple[str, int]]:
-    async with Client(server) as client:
-        assert "xerj_search" in {tool.name for tool in (await client.list_tools()).tools}
+async def cite(client: Client, revision: str) -> None:
+    async with client:
+        assert client.protocol_version == revision, client.protocol_version
+        assert len((await client.list_tools()).tools) == 16
         assert (await client.call_tool("xerj_search", {"qeury": {}})).is_error
-        result = await client.call_tool(
-            "xerj_search", {"query": {"match": {"defs": name}}, "_source": ["ax_path", "symbols"]}
-        )
+        search = {"index": "ax-*", "query": {"match": {"defs": NAME}}, "_source": ["ax_path", "symbols"]}
+        result = await client.call_tool("xerj_search", search)
     assert not result.is_error, result
     files = [hit["_source"] for hit in json.loads(result.content[0].text)["hits"]["hits"]]
-    return [(file["ax_path"], s["line"]) for file in files for s in file["symbols"] if s["name"] == name]
+    citations = [(file["ax_path"], s["line"]) for file in files for s in file["symbols"] if s["name"] == NAME]
+    assert citations, f"{NAME} was not found"
+    for path, line in citations:
+        text = (FOLDER / path).read_text().split("\n")[line - 1]
+        assert NAME in text, f"{path}:{line} is {text!r}"
 
 
-def main(binary: str, folder: str = str(Path(__file__).parents[2] / "indexer"), name: str = "Journal") -> None:
+async def cite_in_every_way(stdio: StdioServerParameters, data: Path) -> None:
+    url = json.loads((data / "node.json").read_text())["url"] + "/mcp"
+    headers = {"authorization": "Bearer " + (data / "admin.key").read_text().strip()}
+    async with httpx2.AsyncClient(headers=headers, trust_env=False) as http:
+        for mode, revision in ERAS.items():
+            await cite(Client(stdio, mode=mode), revision)
+            await cite(Client(streamable_http_client(url, http_client=http), mode=mode), revision)
+
+
+def main(binary: str) -> None:
     with tempfile.TemporaryDirectory() as home:
         env = {"PATH": os.environ["PATH"], "HOME": home, "XDG_DATA_HOME": home}
         try:
             # A command waits for the first pass, and MCP does not.
-            subprocess.run([binary, "find", name, "--folder", folder], env=env, check=True, stdout=subprocess.DEVNULL)
-            server = StdioServerParameters(command=binary, args=["mcp", "--folder", folder], env=env)
-            citations = asyncio.run(cite(server, name))
+            subprocess.run([binary, "map", "--folder", FOLDER], env=env, check=True, stdout=subprocess.DEVNULL)
+            stdio = StdioServerParameters(command=binary, args=["mcp", "--folder", str(FOLDER)], env=env)
+            asyncio.run(cite_in_every_way(stdio, Path(home, "xerj")))
         finally:
             subprocess.run([binary, "stop"], env=env, capture_output=True, check=False)
-    assert citations, f"{name} was not found"
-    for path, line in citations:
-        text = (Path(folder) / path).read_text().split("\n")[line - 1]
-        assert name in text, f"{path}:{line} is {text!r}"
-        print(f"{path}:{line}  {text.strip()}")
+    print("mcp works")
 
 
 if __name__ == "__main__":

@@ -62,8 +62,19 @@ impl Rules {
         }
         // Whoever names a cache or an environment as the root wants it indexed.
         let applies = !self.options.no_ignore && folder != self.root;
+        if applies && holds(GIT) && self.is_other_worktree(folder) {
+            return Some("other worktrees of this repository (--no-ignore takes them in)".into());
+        }
         let marker = CACHE_MARKERS.into_iter().find(|marker| applies && holds(marker))?;
         Some(format!("folders with {marker} (--no-ignore takes them in)"))
+    }
+
+    /// It holds the same files on another branch, which would answer for this one.
+    fn is_other_worktree(&self, folder: &Path) -> bool {
+        let top = self.root.ancestors().find(|outer| outer.join(GIT).exists());
+        // The worktrees that lie beside a bare repository are all that there is to index.
+        let checked_out = top.filter(|top| git_folder(top).join("index").exists());
+        checked_out.is_some_and(|top| shared_git_folder(top) == shared_git_folder(folder))
     }
 
     /// Adds a folder's own rules, until [`Self::leave`]. One that cannot be read is an error,
@@ -148,17 +159,28 @@ fn outer_folders(root: &Path) -> Vec<&Path> {
     root.ancestors().skip(1).take(depth).collect()
 }
 
-/// In a worktree or a submodule, `.git` is a file that points to the real folder.
 fn info_exclude_file(repository: &Path) -> PathBuf {
-    let pointer = |file: &Path| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
-    let mut git = repository.join(GIT);
-    if let Some(target) = pointer(&git).as_deref().and_then(|text| text.strip_prefix("gitdir:")) {
-        git = repository.join(target.trim());
-    }
-    if let Some(shared) = pointer(&git.join("commondir")) {
+    shared_git_folder(repository).join("info/exclude")
+}
+
+/// In a worktree or a submodule, `.git` is a file that points to the real folder.
+fn git_folder(repository: &Path) -> PathBuf {
+    let pointer = read_pointer(&repository.join(GIT));
+    let target = pointer.as_deref().and_then(|text| text.strip_prefix("gitdir:"));
+    repository.join(target.map_or(GIT, str::trim))
+}
+
+/// The one that all worktrees of a repository have in common.
+fn shared_git_folder(repository: &Path) -> PathBuf {
+    let mut git = git_folder(repository);
+    if let Some(shared) = read_pointer(&git.join("commondir")) {
         git = git.join(shared.trim());
     }
-    git.canonicalize().unwrap_or(git).join("info/exclude")
+    git.canonicalize().unwrap_or(git)
+}
+
+fn read_pointer(file: &Path) -> Option<String> {
+    file.is_file().then(|| fs::read_to_string(file).ok()).flatten()
 }
 
 fn read_rules(folder: &Path, file: &Path) -> io::Result<Gitignore> {

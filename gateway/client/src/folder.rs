@@ -58,8 +58,8 @@ impl PersonalNode {
         let mut backoff = Backoff::new(STOPPING_PATIENCE);
         loop {
             let (client, was_running) = match self.running()? {
-                Some(client) => (client, true),
-                None => (self.start()?, false),
+                Some(client) if !self.is_outdated()? => (client, true),
+                _ => (self.start()?, false),
             };
             let status = through_restarts(|| {
                 // A node that has just started has not seen what changed while it was away.

@@ -3,12 +3,16 @@
 use std::fmt::Write as _;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use ureq::http::Method;
 use ureq::http::{HeaderValue, Request, Uri, header};
+use ureq::unversioned::resolver::DefaultResolver;
+use ureq::unversioned::transport::{Connector, DefaultConnector};
 use xerj_api::ErrorReply;
 
+use crate::watchful::Watchful;
 use crate::{Error, Result};
 
 /// Where a node listens unless it is told otherwise.
@@ -38,9 +42,18 @@ impl Credentials {
 /// A blocking client of one node. Clones share their connections.
 #[derive(Clone)]
 pub struct Client {
-    agent: ureq::Agent,
+    line: Line,
     url: String,
     authorization: Option<HeaderValue>,
+}
+
+/// Carries a request to a node without a connection, and gives the reply's status and body.
+pub type Exchange = dyn Fn(Request<String>) -> std::io::Result<(u16, String)> + Send + Sync;
+
+#[derive(Clone)]
+enum Line {
+    Network(ureq::Agent),
+    Direct(Arc<Exchange>),
 }
 
 impl Client {
@@ -76,7 +89,14 @@ impl Client {
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("xerj/", env!("CARGO_PKG_VERSION")))
             .build();
-        Ok(Self { agent: config.new_agent(), url, authorization })
+        let connector = DefaultConnector::new().chain(Watchful(()));
+        let agent = ureq::Agent::with_parts(config, connector, DefaultResolver::default());
+        Ok(Self { line: Line::Network(agent), url, authorization })
+    }
+
+    /// For the gateway, which is its own client when it serves MCP.
+    pub fn direct(exchange: Arc<Exchange>, authorization: Option<HeaderValue>) -> Self {
+        Self { line: Line::Direct(exchange), url: String::new(), authorization }
     }
 
     /// The node's URL, without a final slash.
@@ -102,13 +122,19 @@ impl Client {
         if let Some(authorization) = &self.authorization {
             request = request.header(header::AUTHORIZATION, authorization);
         }
+        if json.is_some() {
+            request = request.header(header::CONTENT_TYPE, "application/json");
+        }
         let exchange = || {
-            let mut response = match json {
-                Some(json) => {
-                    let request = request.header(header::CONTENT_TYPE, "application/json");
-                    self.run(request.body(json)?, timeout)?
+            let agent = match &self.line {
+                Line::Network(agent) => agent,
+                Line::Direct(exchange) => {
+                    return Ok(exchange(request.body(json.unwrap_or_default().to_owned())?)?);
                 }
-                None => self.run(request.body(())?, timeout)?,
+            };
+            let mut response = match json {
+                Some(json) => run(agent, request.body(json)?, timeout)?,
+                None => run(agent, request.body(())?, timeout)?,
             };
             let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).lossy_utf8(true);
             let body = body.read_to_string()?;
@@ -116,14 +142,6 @@ impl Client {
         };
         let (status, body) = exchange().map_err(|error| self.explain_transport(error))?;
         if (200..300).contains(&status) { Ok(body) } else { Err(self.explain_status(status, body)) }
-    }
-
-    fn run(
-        &self,
-        request: Request<impl ureq::AsSendBody>,
-        timeout: Option<Duration>,
-    ) -> std::result::Result<ureq::http::Response<ureq::Body>, ureq::Error> {
-        self.agent.run(self.agent.configure_request(request).timeout_global(timeout).build())
     }
 
     fn explain_transport(&self, error: ureq::Error) -> Error {
@@ -171,6 +189,14 @@ impl Client {
             (_, Err(_)) => Error::NotANode { url, problem: format!("status {status}") },
         }
     }
+}
+
+fn run(
+    agent: &ureq::Agent,
+    request: Request<impl ureq::AsSendBody>,
+    timeout: Option<Duration>,
+) -> std::result::Result<ureq::http::Response<ureq::Body>, ureq::Error> {
+    agent.run(agent.configure_request(request).timeout_global(timeout).build())
 }
 
 /// Encodes a name, so that whatever it holds it stays one segment of a path.

@@ -21,10 +21,13 @@ mod memory;
 mod personal;
 mod retry;
 mod routes;
+mod upgrade;
+mod watchful;
 
 pub use error::{Error, Result};
 pub use folder::{Folder, WatchedFolder};
-pub use http::{Client, Credentials, DEFAULT_URL, Method, path_segment};
+pub use http::{Client, Credentials, DEFAULT_URL, Exchange, Method, path_segment};
 pub use index_name::{docs_index, pattern_matches};
 pub use personal::PersonalNode;
 pub use retry::{Backoff, through_restarts};
+pub use upgrade::own_binary;

@@ -15,6 +15,7 @@ use std::{env, thread};
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Deserialize;
 
+use crate::upgrade::{Edition, own_binary};
 use crate::{Backoff, Client, Credentials, Error, Result};
 
 const START_PATIENCE: Duration = Duration::from_secs(60);
@@ -34,6 +35,8 @@ pub struct PersonalNode {
 struct Announcement {
     url: String,
     pid: i32,
+    #[serde(flatten)]
+    edition: Edition,
 }
 
 impl PersonalNode {
@@ -58,11 +61,27 @@ impl PersonalNode {
         Client::new(&announcement.url, Some(Credentials::api_key(&key))).map(Some)
     }
 
-    /// A client of the node, which is started unless it runs or another client is starting it.
+    /// Where it keeps everything, its key and its log included.
+    pub fn data_dir(&self) -> &Path {
+        &self.data_dir
+    }
+
+    /// Whether it runs from an older binary than this one.
+    pub(crate) fn is_outdated(&self) -> Result<bool> {
+        let is_older =
+            |node: Announcement| Edition::own().is_ok_and(|own| own.replaces(&node.edition));
+        Ok(self.announcement()?.is_some_and(is_older))
+    }
+
+    /// A client of the node, which is started unless it runs or another client is starting it. One
+    /// that runs from an older binary is replaced.
     pub fn start(&self) -> Result<Client> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.data_dir);
         created.map_err(file_error("create", &self.data_dir))?;
         let _turn = self.take_turn()?;
+        if self.is_outdated()? {
+            self.stop_in_turn()?;
+        }
         let mut child = None;
         let client = self.wait_until_listening(&mut child);
         if let Some(mut child) = child {
@@ -78,6 +97,10 @@ impl PersonalNode {
             return Ok(None);
         }
         let _turn = self.take_turn()?;
+        self.stop_in_turn()
+    }
+
+    fn stop_in_turn(&self) -> Result<Option<i32>> {
         let mut backoff = Backoff::new(STOP_PATIENCE);
         let mut signalled = None;
         while self.is_alive()? {
@@ -209,13 +232,6 @@ impl PersonalNode {
     fn process_error(&self, problem: String) -> Error {
         Error::PersonalProcess { problem, log: self.log_path() }
     }
-}
-
-fn own_binary() -> io::Result<PathBuf> {
-    let path = env::current_exe()?;
-    // Linux marks the path of a binary that an upgrade has replaced.
-    let replacement = path.to_str().and_then(|path| path.strip_suffix(" (deleted)"));
-    Ok(replacement.map(PathBuf::from).unwrap_or(path))
 }
 
 fn ignore_missing<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {

@@ -24,9 +24,9 @@ impl Backoff {
         Self { deadline: Instant::now() + patience, next_pause: FIRST_PAUSE }
     }
 
-    /// Sleeps and returns true, or returns false when the time is up.
+    /// Sleeps and returns true, or returns false when the time is up or the call is cancelled.
     pub fn pause(&mut self) -> bool {
-        if Instant::now() >= self.deadline {
+        if Instant::now() >= self.deadline || xerj_fault::check_wanted().is_err() {
             return false;
         }
         thread::sleep(self.next_pause);

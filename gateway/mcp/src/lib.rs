@@ -1,7 +1,8 @@
 //! xerj's tools over the Model Context Protocol.
 //!
 //! The [`Server`] knows no transport: it lists the [`TOOLS`] and runs each as a client of the node
-//! that its [`Source`] names. [`serve_stdio`] connects it to a host.
+//! that its [`Source`] names. [`serve_stdio`] connects it to a host, and so does the gateway
+//! through an [`HttpEndpoint`].
 //!
 //! ```no_run
 //! use xerj_client::{Client, DEFAULT_URL};
@@ -15,13 +16,17 @@
 mod arguments;
 mod cutting;
 mod failure;
+mod formats;
+mod http;
 mod message;
 mod server;
 mod source;
 mod stdio;
 mod tools;
 
+pub use self::http::HttpEndpoint;
 pub use arguments::{Kind, Parameter};
+pub use formats::Format;
 pub use server::Server;
 pub use source::Source;
 pub use stdio::serve_stdio;

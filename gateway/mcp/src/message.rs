@@ -3,6 +3,8 @@
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode};
 use serde_json::{Map, Value, json};
 
+pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
 const EXAMPLE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
 
 /// What to do with a line.
@@ -23,6 +25,11 @@ pub(crate) struct Decoder {
 }
 
 impl Decoder {
+    /// For a transport whose requests stand alone.
+    pub(crate) fn past_handshake() -> Self {
+        Self { has_initialized: true }
+    }
+
     pub(crate) fn decode(&mut self, line: &[u8]) -> Decoded {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
         if line.is_empty() {
@@ -70,6 +77,8 @@ impl Decoder {
             _ => return invalid_params(&id, &method),
         };
         match &request.request {
+            // That revision has no `initialize`, which is what rmcp answers.
+            ClientRequest::CustomRequest(_) if is_stateless && method == "initialize" => {}
             // rmcp takes a known method with bad parameters for an unknown method.
             ClientRequest::CustomRequest(_) if expected_params(&method).is_some() => {
                 return invalid_params(&id, &method);
@@ -87,8 +96,9 @@ impl Decoder {
 }
 
 /// The answer to a line that was too long to read.
-pub(crate) fn too_long(max_bytes: usize) -> Decoded {
-    let text = format!("the line is longer than {} MB; send less in one call", max_bytes >> 20);
+pub(crate) fn too_long() -> Decoded {
+    let text =
+        format!("the message is longer than {} MB; send less in one call", MAX_MESSAGE_BYTES >> 20);
     reject(&Value::Null, ErrorCode::INVALID_REQUEST, &text)
 }
 
@@ -142,7 +152,7 @@ mod tests {
     use super::*;
 
     fn decode(line: &str) -> Decoded {
-        Decoder { has_initialized: true }.decode(line.as_bytes())
+        Decoder::past_handshake().decode(line.as_bytes())
     }
 
     #[test]

@@ -3,16 +3,18 @@
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
     CustomResult, ErrorCode, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, ToolAnnotations, ToolsCapability,
+    ServerCapabilities, ServerConfig, ToolsCapability,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use xerj_fault::Interest;
 
-use crate::arguments::{self, Arguments};
+use crate::arguments::Arguments;
 use crate::cutting::fit_text;
 use crate::failure::Failure;
+use crate::formats;
 use crate::source::Source;
-use crate::tools::{Effect, TOOLS, Tool, Toolset};
+use crate::tools::Toolset;
 
 const INSTRUCTIONS: &str = "\
 xerj answers from an index of source code and documents. Prefer it to shell grep and to reading \
@@ -50,25 +52,17 @@ impl Server {
         Self { source, toolset }
     }
 
-    fn tools(&self) -> impl Iterator<Item = &'static Tool> {
-        TOOLS.iter().filter(|tool| tool.toolset <= self.toolset)
-    }
-
-    fn describe(&self, tool: &Tool) -> rmcp::model::Tool {
-        let schema = arguments::schema(tool.parameters, self.source.has_folder());
-        let annotations = match tool.effect {
-            Effect::Reads => ToolAnnotations::new().read_only(true),
-            effect => ToolAnnotations::new().destructive(effect == Effect::Destroys),
-        };
-        rmcp::model::Tool::new(tool.name, tool.description, schema).with_annotations(annotations)
-    }
-
     fn call(&self, name: &str, given: JsonObject) -> Result<String, Failure> {
-        let tool = self.tools().find(|tool| tool.name == name);
+        let tool = self.toolset.tools().find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| Failure(format!("unknown tool: {name}")))?;
         let arguments = Arguments::check(tool.parameters, given, self.source.has_folder())?;
         (tool.call)(&self.source.connect()?, arguments)
     }
+}
+
+/// What ends a cancelled request where its transport needs an answer.
+pub(crate) fn cancelled() -> ErrorData {
+    ErrorData::new(ErrorCode(-32800), "the request was cancelled", None)
 }
 
 impl ServerHandler for Server {
@@ -96,17 +90,21 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.tools().map(|tool| self.describe(tool)).collect()))
+        Ok(ListToolsResult::with_all_items(formats::listed(self.toolset, self.source.has_folder())))
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let server = self.clone();
         let call = move || server.call(&request.name, request.arguments.unwrap_or_default());
-        let outcome = tokio::task::spawn_blocking(call).await;
+        let interest = Interest::default();
+        let outcome = tokio::select! {
+            outcome = tokio::task::spawn_blocking(interest.in_work(call)) => outcome,
+            () = context.ct.cancelled() => return Err(cancelled()),
+        };
         let content = |text| vec![ContentBlock::text(fit_text(text))];
         match outcome {
             Ok(Ok(text)) => Ok(CallToolResult::success(content(text)).into()),

@@ -4,35 +4,51 @@
 
 use std::io::{self, BufRead, Read, Write};
 use std::thread;
+use std::time::Duration;
 
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
+use rustix::process::getppid;
 use serde::Serialize;
 use tokio::sync::mpsc;
 
 use crate::Server;
-use crate::message::{Decoded, Decoder, too_long};
+use crate::message::{Decoded, Decoder, MAX_MESSAGE_BYTES, too_long};
 
-const MAX_LINE_BYTES: usize = 16 << 20;
+const HOST_CHECK_PERIOD: Duration = Duration::from_secs(1);
 
-/// Serves one host until it closes stdin. Must be called outside any tokio runtime.
+/// Serves one host until it closes stdin or ends. Must be called outside any tokio runtime.
 pub fn serve_stdio(server: Server) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let _keep_alive = server.source.keep_alive();
     let (sender, messages) = mpsc::channel(1);
     thread::spawn(move || read_messages(io::stdin().lock(), &sender));
-    let outcome = runtime.block_on(async {
+    let session = async {
         match server.serve(Stdio { messages }).await {
             Ok(session) => session.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
         }
+    };
+    let outcome = runtime.block_on(async {
+        tokio::select! {
+            outcome = session => outcome,
+            () = end_of_host() => Ok(()),
+        }
     });
     // A call that still waits for the node has nobody left to answer.
     runtime.shutdown_background();
     outcome
+}
+
+/// Another child of a host that was killed may hold stdin open for good.
+async fn end_of_host() {
+    let host = getppid();
+    while getppid() == host {
+        tokio::time::sleep(HOST_CHECK_PERIOD).await;
+    }
 }
 
 struct Stdio {
@@ -66,12 +82,12 @@ fn read_messages(
     let mut decoder = Decoder::default();
     loop {
         let mut line = Vec::new();
-        let length = input.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)?;
+        let length = input.by_ref().take(MAX_MESSAGE_BYTES as u64).read_until(b'\n', &mut line)?;
         let decoded = match length {
             0 => return Ok(()),
-            MAX_LINE_BYTES if !line.ends_with(b"\n") => {
+            MAX_MESSAGE_BYTES if !line.ends_with(b"\n") => {
                 input.skip_until(b'\n')?;
-                too_long(MAX_LINE_BYTES)
+                too_long()
             }
             _ => decoder.decode(&line),
         };

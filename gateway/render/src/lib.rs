@@ -51,13 +51,6 @@ pub struct Page {
     pub notes: Vec<String>,
 }
 
-impl Page {
-    /// The body, and then the notes.
-    pub fn into_lines(self) -> Vec<String> {
-        [self.body, self.notes].concat()
-    }
-}
-
 impl fmt::Display for Page {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A file's name may hold a line end, and must not pass for a second hit.

@@ -36,6 +36,11 @@ impl Identity {
         Arc::clone(&ADMINISTRATOR)
     }
 
+    /// Someone without a key, who may have only what needs no privilege.
+    pub(super) fn stranger() -> Arc<Self> {
+        Arc::new(Self { key: None, grant: Grant::default() })
+    }
+
     /// A key whose descriptors cannot be read allows nothing.
     fn of(key: ApiKey) -> Self {
         let descriptors = serde_json::from_str::<RoleDescriptors>(&key.role_descriptors);

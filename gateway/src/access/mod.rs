@@ -24,6 +24,7 @@ use xerj_fault::{Fault, Kind};
 
 pub(crate) use self::grant::Grant;
 pub(crate) use self::keys::{Identity, Keys, mint};
+pub(crate) use self::origin::check_origin;
 pub(crate) use self::privileges::Privileges;
 use self::rules::Rule;
 #[cfg(test)]
@@ -31,6 +32,7 @@ pub(crate) use self::rules::has_rule;
 pub(crate) use self::scope::Scope;
 use crate::error::ApiError;
 use crate::node::Node;
+use crate::routes::is_asset;
 
 /// Runs before a route is chosen, so that a stranger learns nothing of which there are.
 pub(crate) async fn authenticate(
@@ -42,6 +44,7 @@ pub(crate) async fn authenticate(
         None => origin::check(request.method(), request.headers())
             .map(|()| Identity::administrator())
             .map_err(|fault| ApiError::from(fault).into_response()),
+        Some(_) if is_asset(request.uri().path()) => Ok(Identity::stranger()),
         Some(admin_key) => {
             let key = presented_key(request.headers());
             node.catalogue.view().keys.identify(key, admin_key).map_err(unauthenticated)

@@ -30,6 +30,21 @@ pub(super) fn check(method: &Method, headers: &HeaderMap) -> Result<()> {
     Ok(())
 }
 
+/// MCP asks for this of every server, also of one with keys and under any name.
+pub(crate) fn check_origin(headers: &HeaderMap) -> Result<()> {
+    let Some(origin) = headers.get(ORIGIN) else { return Ok(()) };
+    let site = origin.to_str().ok().and_then(|origin| Some(origin.split_once("://")?.1));
+    let host = headers.get(HOST).and_then(|host| host.to_str().ok());
+    let is_same = |(site, host): (&str, &str)| {
+        site.eq_ignore_ascii_case(host)
+            || port_here(site).is_some_and(|it| Some(it) == port_here(host))
+    };
+    if site.zip(host).is_some_and(is_same) {
+        return Ok(());
+    }
+    Err(Fault::new(Kind::FORBIDDEN, "the [Origin] header names another site; leave it out"))
+}
+
 /// `None` unless `host:port` names this machine. A port that is left out is 0.
 fn port_here(authority: &str) -> Option<u16> {
     let authority: Authority = authority.parse().ok().filter(|_| !authority.contains('@'))?;

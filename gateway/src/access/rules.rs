@@ -3,6 +3,7 @@
 use axum::http::Method;
 
 use super::Privileges;
+use crate::routes::is_asset;
 
 #[derive(Clone, Copy)]
 pub(super) enum Rule {
@@ -28,7 +29,10 @@ pub(super) fn rule(method: &Method, route: &str) -> Option<Rule> {
     // A route has the same rule with indices before it as without.
     let route = route.strip_prefix("/{index}").unwrap_or(route);
     Some(match (method, route) {
-        ("GET", "/" | "/_cat" | "/_security/_authenticate" | "/_security/roles") => AnyKey,
+        ("GET", "/" | "/_cat" | "/_security/_authenticate" | "/_security/roles" | "/llms.txt") => AnyKey,
+        ("GET", route) if is_asset(route) => AnyKey,
+        // Each tool's own route judges its call.
+        ("POST", "/mcp") => AnyKey,
         ("GET" | "POST" | "PUT" | "DELETE", "/_security/api_key") => Administrator,
 
         ("GET", "/_cluster/health" | "/_cluster/health/{index}" | "/_cat/health" | "/metrics"

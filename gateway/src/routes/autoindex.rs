@@ -55,6 +55,8 @@ pub(super) async fn start(mut call: Call) -> Result<Json<FolderStatus>> {
         node.change_folder(async |mut indexer| indexer.start_run(request.clone()).await).await?;
     if request.dry_run {
         folder.run = Some(dry_run(node, &folder).await?);
+    } else {
+        node.note_asked(&folder.prefix);
     }
     Ok(Json(folder_status(&folder, &call.view(), &PipelineState::default())))
 }

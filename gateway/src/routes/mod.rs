@@ -9,9 +9,11 @@ mod field_caps;
 mod graph;
 mod health;
 mod indices;
+mod mcp;
 mod memory;
 mod metrics;
 mod operators;
+mod pages;
 mod paths;
 mod search;
 mod security;
@@ -19,16 +21,17 @@ mod security;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use axum::Router;
 use axum::body::HttpBody;
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{Next, from_fn, from_fn_with_state, map_request};
 use axum::response::Response;
 use axum::routing::{get, post};
+use axum::{Extension, Router};
 use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
 use xerj_tools::Tool;
 
+pub(crate) use self::pages::is_asset;
 pub(crate) use self::search::{OpenScroll, PointInTime};
 use crate::error::ApiError;
 use crate::node::Node;
@@ -42,10 +45,13 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .method_not_allowed_fallback(wrong_method)
         .with_state(Arc::clone(&node));
     // A router's own layers run after it has chosen a route, which is too late to change the path.
-    Router::new()
+    let guarded = Router::new()
         .fallback_service(routes)
         .layer(map_request(paths::respell))
-        .layer(from_fn_with_state(Arc::clone(&node), access::authenticate))
+        .layer(from_fn_with_state(Arc::clone(&node), access::authenticate));
+    guarded
+        .clone()
+        .layer(Extension(mcp::Routes(guarded)))
         .layer(from_fn(reply::shape))
         .layer(from_fn_with_state(node, count))
 }
@@ -62,6 +68,8 @@ fn table() -> Router<Arc<Node>> {
         .route("/_autoindex/{prefix}", get(autoindex::status).delete(autoindex::forget))
         .route("/_autoindex/{prefix}/_cancel", post(autoindex::cancel))
         .route("/_autoindex/{prefix}/skipped", get(autoindex::skipped))
+        .route("/mcp", post(mcp::answer))
+        .merge(pages::routes())
         .merge(search::routes())
         .merge(documents::routes())
         .merge(indices::routes())
@@ -118,12 +126,15 @@ async fn count(State(node): State<Arc<Node>>, request: Request, next: Next) -> R
     let is_looking = ["/_pipeline", "/_cluster/health", "/metrics"]
         .iter()
         .any(|route| request.uri().path().starts_with(route));
-    let _in_flight = (!is_looking).then(|| {
+    let is_page = request.headers().contains_key(pages::POLL);
+    let _in_flight = (!is_looking && !is_page).then(|| {
         IN_FLIGHT.fetch_add(1, Ordering::Relaxed);
         InFlight
     });
     let response = next.run(request).await;
-    node.stage.count_done(1, response.body().size_hint().lower());
+    if !is_page {
+        node.stage.count_done(1, response.body().size_hint().lower());
+    }
     if response.status().is_server_error() {
         node.stage.count_error();
     }

@@ -6,14 +6,14 @@ use axum::http::header::ACCEPT;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-/// `/metrics` with a letter escaped, which only `/{index}` matches.
-const INDEX_NAMED_METRICS: &str = "/%6Detrics";
-
-/// Drops a trailing slash, and tells an index named `metrics` from Prometheus's route.
+/// Drops a trailing slash, and tells an index from the route of the same name. With a letter
+/// escaped, the name matches only `/{index}`.
 pub(super) async fn respell(mut request: Request) -> Request {
     let uri = request.uri();
     let path = match uri.path().strip_suffix('/').unwrap_or(uri.path()) {
-        "/metrics" if !is_scrape(&request) => INDEX_NAMED_METRICS,
+        "/metrics" if !is_scrape(&request) => "/%6Detrics",
+        "/llms.txt" if request.method() != Method::GET => "/%6Clms.txt",
+        "/mcp" if !is_mcp(&request) => "/%6Dcp",
         "" => "/",
         // To forget a memory by an empty id must not drop its namespace.
         path if path.starts_with("/_memory/") && request.method() == Method::DELETE => uri.path(),
@@ -34,6 +34,15 @@ fn is_scrape(request: &Request) -> bool {
     let preferred = accepted.and_then(|media_types| media_types.split(',').next());
     request.method() == Method::GET
         && !preferred.is_some_and(|media_type| media_type.contains("json"))
+}
+
+/// A host ends its session by `DELETE /mcp`, which must not delete an index.
+fn is_mcp(request: &Request) -> bool {
+    let headers = request.headers();
+    let accepted = headers.get(ACCEPT).and_then(|value| value.to_str().ok());
+    request.method() == Method::POST
+        || headers.keys().any(|name| name.as_str().starts_with("mcp-"))
+        || accepted.is_some_and(|media_types| media_types.contains("text/event-stream"))
 }
 
 /// Keeps `/{index}` from taking an unknown `/_route` for an index. To create one by such a name

@@ -92,6 +92,9 @@ impl Targets {
             IndexKind::Folder(listed) => Some(listed.open()),
             IndexKind::Dataset(_) | IndexKind::Mapped(_) => None,
         });
+        for index in indices {
+            index.kind.folder().into_iter().for_each(|it| node.note_asked(&it.folder.prefix));
+        }
         let window = |index: &Resolved| {
             let setting = index.setting("index.max_result_window");
             setting.and_then(|window| window.parse().ok()).unwrap_or(DEFAULT_WINDOW)

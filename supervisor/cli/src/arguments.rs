@@ -11,10 +11,21 @@ use xerj_supervisor::{EmbedMode, Flags, STAGE_SUBCOMMAND};
 
 const EXAMPLES: &str = "\
 Examples:
+  xerj init                                          Give this project's agents the tools
   xerj find \"how are retries scheduled\" --folder .   Search a folder, with no set-up
   xerj --insecure --data-dir ./data                  Run a node
   xerj autoindex ~/src/project --watch               Have that node index a folder and follow it
   xerj mcp                                           Serve that node to an agent";
+
+const COMPLETION_EXAMPLES: &str = "\
+Examples:
+  xerj completions bash > ~/.local/share/bash-completion/completions/xerj
+  xerj completions fish > ~/.config/fish/completions/xerj.fish";
+
+const MAN_EXAMPLES: &str = "\
+Examples:
+  xerj man | man -l -
+  xerj man ~/.local/share/man/man1";
 
 /// The search node that a coding agent prefers to grep. Without a command, runs a node.
 #[derive(Parser)]
@@ -33,6 +44,16 @@ pub(crate) struct Arguments {
 pub(crate) enum Subcommand {
     #[command(flatten)]
     Client(Box<xerj_commands::Command>),
+    /// Print a shell's completions
+    #[command(after_help = COMPLETION_EXAMPLES)]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = MAN_EXAMPLES)]
+    Man {
+        /// Write it to DIR instead, with a page for each command
+        #[arg(value_name = "DIR")]
+        folder: Option<PathBuf>,
+    },
     #[command(name = STAGE_SUBCOMMAND, hide = true)]
     Stage {
         #[arg(value_parser = |name: &str| StageKind::named(name).ok_or("no such stage"))]

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod log;
+mod manuals;
 mod stage;
 
 use std::process::ExitCode;
@@ -19,17 +20,16 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Does what the command line says.
 pub fn main() -> ExitCode {
     let arguments = Arguments::read();
-    match arguments.command {
-        Some(Subcommand::Client(command)) => xerj_commands::run(*command),
-        Some(Subcommand::Stage { kind }) => stage::run(kind),
-        None => match run_node(arguments.node.into()) {
-            Ok(()) => ExitCode::SUCCESS,
-            Err(error) => {
-                eprintln!("error: {}", xerj_plain::one_line(&format!("{error:#}")));
-                ExitCode::FAILURE
-            }
-        },
-    }
+    let outcome = match arguments.command {
+        Some(Subcommand::Client(command)) => return xerj_commands::run(*command),
+        Some(Subcommand::Stage { kind }) => return stage::run(kind),
+        Some(Subcommand::Completions { shell }) => manuals::completions(shell),
+        Some(Subcommand::Man { folder }) => manuals::man(folder.as_deref()),
+        None => run_node(arguments.node.into()),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("error: {}", xerj_plain::one_line(&format!("{error:#}")));
+    ExitCode::FAILURE
 }
 
 fn run_node(flags: Flags) -> anyhow::Result<()> {

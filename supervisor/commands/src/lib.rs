@@ -15,9 +15,11 @@ mod local_path;
 mod mcp;
 mod output;
 mod progress;
+mod setup;
 mod status;
 mod stop;
 mod target;
+mod tools;
 mod transfer;
 mod usage;
 
@@ -25,9 +27,13 @@ use std::process::ExitCode;
 
 use crate::usage::UsageError;
 
-/// A command that talks to a node.
+/// A command that uses a node, or sets up its use.
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Add xerj to the agent hosts on this machine, for one project
+    Init(setup::init::Args),
+    /// Say why a set-up does not work
+    Doctor(setup::doctor::Args),
     /// Have a node index a folder, and show its progress
     Autoindex(autoindex::Args),
     /// Serve the tools to an agent host: MCP over stdio
@@ -45,6 +51,8 @@ pub enum Command {
     Read(code::read::Args),
     /// Print an overview of a repository
     Map(code::map::Args),
+    /// Print the schemas of the tools, for MCP or a model's own API
+    Tools(tools::Args),
     /// Write memories and links, or any indices, as NDJSON
     Export(transfer::export::Args),
     /// Read an export into a node
@@ -62,6 +70,9 @@ pub fn run(command: Command) -> ExitCode {
     // As with grep, 1 is taken: it means that nothing matched.
     let failure_code = if matches!(command, Command::Grep(_)) { 2 } else { 1 };
     let outcome = match command {
+        Command::Init(args) => setup::init::run(&args),
+        Command::Doctor(args) => setup::doctor::run(&args),
+        Command::Tools(args) => tools::run(&args),
         Command::Autoindex(args) => autoindex::run(args),
         Command::Mcp(args) => mcp::run(&args),
         Command::Find(args) => code::find::run(&args),

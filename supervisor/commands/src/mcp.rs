@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use xerj_client::{Folder, PersonalNode};
-use xerj_mcp::{Server, Source, Toolset};
+use xerj_mcp::{Server, Source};
 
 use crate::connection::NodeArgs;
+use crate::tools::ToolsArg;
 
 const EXAMPLES: &str = "Examples:
   xerj mcp --folder ~/src/shop          needs no set-up
@@ -19,17 +20,10 @@ pub struct Args {
     /// Index and watch DIR on the personal node, and answer about it alone
     #[arg(long, value_name = "DIR", conflicts_with_all = ["url", "api_key", "auth", "ca_cert"])]
     folder: Option<PathBuf>,
-    /// Which tools to list
-    #[arg(long, value_name = "SET", default_value = "all")]
-    tools: Tools,
+    #[command(flatten)]
+    tools: ToolsArg,
     #[command(flatten)]
     node: NodeArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Tools {
-    All,
-    Code,
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
@@ -37,10 +31,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         Some(folder) => Source::Folder(PersonalNode::of_user()?, Folder::resolve(folder)?),
         None => Source::Node(args.node.client()?),
     };
-    let toolset = match args.tools {
-        Tools::All => Toolset::All,
-        Tools::Code => Toolset::Code,
-    };
-    xerj_mcp::serve_stdio(Server::new(source, toolset)).context("the MCP session failed")?;
+    xerj_mcp::serve_stdio(Server::new(source, args.tools.toolset()))
+        .context("the MCP session failed")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -10,8 +10,11 @@ use xerj_client::through_restarts;
 use crate::connection::NodeArgs;
 use crate::output::{self, table, units};
 
-const NOTES: &str =
-    "Without --url or XERJ_URL, shows the node at the default URL, or else the personal node.";
+const NOTES: &str = "Examples:
+  xerj status
+  xerj status --url http://127.0.0.1:9600 --json
+
+Without --url or XERJ_URL, shows the node at the default URL, or else the personal node.";
 
 #[derive(clap::Args)]
 #[command(after_help = NOTES)]
@@ -67,6 +70,7 @@ fn render(NodeStatus { url, health, pipeline }: &NodeStatus) -> Vec<String> {
     lines.push(String::new());
     let header = ["PROCESS", "PID", "STATE", "MEMORY", "RESTARTS", "WORKING ON"];
     lines.extend(table::lines(header, processes.collect()));
+    lines.extend([String::new(), format!("live, in a browser: {url}/_ui")]);
     lines
 }
 
@@ -127,6 +131,6 @@ mod tests {
             "PROCESS    PID  STATE  MEMORY   RESTARTS      WORKING ON",
             "extractor  9    busy   12.3 MB  1 (signal 9)  a.c and 1 more",
         ];
-        assert_eq!(lines[lines.len() - 2..], expected);
+        assert_eq!(lines[lines.len() - 4..][..2], expected);
     }
 }

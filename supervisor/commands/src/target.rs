@@ -56,7 +56,7 @@ impl TargetArgs {
         }
         let here =
             env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
-        let home = env::home_dir().and_then(|home| home.canonicalize().ok());
+        let home = home();
         let repository = enclosing_repository(&here, home.as_deref()).ok_or(UsageError(
             "the current folder is in no repository (a home folder or / does not count); name what \
              to search with --folder DIR, or a node with --url",
@@ -112,18 +112,22 @@ fn require_completed(status: &FolderStatus) -> Result<()> {
     }
 }
 
+pub(crate) fn home() -> Option<PathBuf> {
+    env::home_dir()?.canonicalize().ok()
+}
+
+pub(crate) fn is_too_wide(folder: &Path, home: Option<&Path>) -> bool {
+    let holds_homes = |parent: &Path| parent == Path::new("/home") || parent == Path::new("/Users");
+    folder.parent().is_none_or(holds_homes)
+        || folder == Path::new("/root")
+        || home.is_some_and(|home| home.starts_with(folder))
+}
+
 /// People keep their dotfiles in a repository at home, which is no reason to index all they own.
-fn enclosing_repository<'a>(start: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
-    let is_too_wide = |folder: &Path| {
-        let holds_homes =
-            |parent: &Path| parent == Path::new("/home") || parent == Path::new("/Users");
-        folder.parent().is_none_or(holds_homes)
-            || folder == Path::new("/root")
-            || home.is_some_and(|home| home.starts_with(folder))
-    };
+pub(crate) fn enclosing_repository<'a>(start: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
     start
         .ancestors()
-        .take_while(|folder| !is_too_wide(folder))
+        .take_while(|folder| !is_too_wide(folder, home))
         .find(|folder| REPOSITORY_MARKS.iter().any(|mark| folder.join(mark).exists()))
 }
 

@@ -1,12 +1,13 @@
 //! `--folder`: the personal node needs no set-up.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::harness::trees::{CODE, NOTES};
-use crate::harness::{Finished, Mcp, Run, Scratch, wait_for};
+use crate::harness::{BINARY, Finished, Mcp, Run, Scratch, StageProcess, wait_for};
 
 fn find(scratch: &Scratch, words: &str, folder: &str) -> Finished {
     scratch.xerj(&["find", words, "--folder", folder]).run().exits(0)
@@ -109,4 +110,123 @@ fn mcp_answers_for_its_folder_and_starts_the_node_again() {
     scratch.xerj(&["stop"]).run().exits(0);
     wait_for_answer();
     mcp.hang_up().exits(0);
+}
+
+#[test]
+fn hosts_that_start_together_are_greeted_at_once_and_share_one_node() {
+    let scratch = Scratch::new();
+    scratch.tree("shop", CODE);
+    // No node can start while this is held.
+    let turn =
+        fs::File::create(scratch.tree("home/data/xerj", &[("start.lock", "")]).join("start.lock"))
+            .unwrap();
+    turn.lock().unwrap();
+    let hosts = [(); 5].map(|()| Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"])));
+    turn.unlock().unwrap();
+    for mut host in hosts {
+        let def = || {
+            host.call("xerj_def", json!({"name": "SegmentReader"}))
+                .ok()
+                .filter(|it| it.starts_with("src/"))
+        };
+        wait_for("the definition", def);
+    }
+    let log = fs::read_to_string(scratch.personal_data_dir().join("node.log")).unwrap();
+    assert!(log.matches("listening").count() == 1 && !log.contains("error:"), "{log}");
+}
+
+#[test]
+fn worktrees_do_not_answer_for_each_other_even_one_inside_the_other() {
+    let scratch = Scratch::new();
+    let shop = scratch.tree("shop", &[("a.py", "def lantern(): 'main'\n"), (".git/index", "")]);
+    for (name, folder) in [("beside", "elsewhere/shop"), ("inside", "shop/trees/shop")] {
+        let git = shop.join(".git/worktrees").join(name);
+        scratch.tree(git.to_str().unwrap(), &[("commondir", "../..\n"), ("index", "")]);
+        let files = [
+            (".git", format!("gitdir: {}\n", git.display())),
+            ("a.py", format!("def lantern(): '{name}'\n")),
+        ];
+        scratch.tree(folder, &files.each_ref().map(|(path, text)| (*path, &**text)));
+    }
+    for (folder, name) in
+        [("shop", "main"), ("elsewhere/shop", "beside"), ("shop/trees/shop", "inside")]
+    {
+        let grep =
+            scratch.xerj(&["grep", "lantern"]).current_dir(scratch.path(folder)).run().exits(0);
+        assert!(grep.stdout.lines().count() == 1 && grep.stdout.contains(name), "{grep:?}");
+    }
+}
+
+#[test]
+fn a_newer_binary_replaces_the_node_and_an_older_one_does_not() {
+    let scratch = Scratch::new();
+    scratch.tree("shop", CODE);
+    // By another process, since a child that this one starts meanwhile would keep the copy busy.
+    scratch.program("cp", &[BINARY, "upgraded"]).run().exits(0);
+    find(&scratch, "SegmentReader", "shop");
+    let mut old_host = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
+    let old_pid = personal_pid(&scratch);
+
+    scratch.program(scratch.path("upgraded"), &["map", "--folder", "shop"]).run().exits(0);
+    let new_pid = personal_pid(&scratch);
+    assert!(
+        old_host.call("xerj_def", json!({"name": "SegmentReader"})).unwrap().starts_with("src/")
+    );
+    assert!(new_pid != old_pid && personal_pid(&scratch) == new_pid);
+}
+
+#[test]
+fn mcp_ends_with_its_host_even_if_its_input_stays_open() {
+    let scratch = Scratch::new();
+    scratch.tree("shop", CODE);
+    let script = r#"exec 3<&0; "$0" mcp --folder shop <&3 & echo $! > pid; wait"#;
+    let mut host = Mcp::connect(&mut scratch.program("sh", &["-c", script, BINARY]));
+    let pid =
+        wait_for("its id", || fs::read_to_string(scratch.path("pid")).ok()?.trim().parse().ok());
+    wait_for("the node", || scratch.personal_node());
+    host.process().signal(Signal::KILL);
+    wait_for("its end", || (!StageProcess::with_id(pid).is_running()).then_some(()));
+}
+
+#[test]
+fn a_folder_is_forgotten_after_thirty_days_and_memories_are_not() {
+    let scratch = Scratch::new();
+    for (folder, days) in [("old", 31), ("recent", 29)] {
+        scratch.tree(folder, CODE);
+        find(&scratch, "SegmentReader", folder);
+        let asked = fs::File::open(scratch.personal_data_dir().join(format!("asked/ax-{folder}")));
+        asked.unwrap().set_modified(SystemTime::now() - Duration::from_hours(24 * days)).unwrap();
+    }
+    scratch.tree("shop", CODE);
+    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
+    mcp.call("xerj_memory_store", json!({"namespace": "ax-old", "text": "kept"})).unwrap();
+    scratch.xerj(&["stop"]).run().exits(0);
+
+    assert!(
+        mcp.call("xerj_memory_recall", json!({"namespace": "ax-old"})).unwrap().contains("kept")
+    );
+    let url = scratch.personal_node().unwrap()["url"].take();
+    let key = fs::read_to_string(scratch.personal_data_dir().join("admin.key")).unwrap();
+    let status = ["autoindex", "status", "--url", url.as_str().unwrap(), "--api-key", key.trim()];
+    let folders = scratch.xerj(&status).run().exits(0).stdout;
+    assert!(folders.contains("ax-recent") && !folders.contains("ax-old"), "{folders}");
+}
+
+#[test]
+fn a_call_during_the_first_run_gets_what_there_is_and_is_told_so() {
+    let scratch = Scratch::new();
+    scratch.tree("shop", &[("a.py", "def lantern():\n    pass\n")]);
+    scratch.tree("shop", &[("z/slow.py", &"x = 1\n".repeat(1000))]);
+    scratch.tree(
+        "home/data/xerj",
+        &[("config.toml", "[extractor]\nworkers = 2\nfile_timeout = 600\n")],
+    );
+    let mut command = scratch.xerj(&["mcp", "--folder", "shop"]);
+    let mut mcp = Mcp::connect(command.env("XERJ_FAILPOINTS", "hang=slow.py"));
+    let def = || {
+        mcp.call("xerj_def", json!({"name": "lantern"})).ok().filter(|it| it.starts_with("a.py:1"))
+    };
+    let answer = wait_for("a partial answer", def);
+    assert!(answer.contains("indexing"), "{answer}");
+    assert!(mcp.call("xerj_search", json!({})).unwrap().contains("is still being built"));
 }

@@ -81,3 +81,21 @@ pub enum Toolset {
     /// Every tool.
     All,
 }
+
+impl Toolset {
+    pub(crate) fn tools(self) -> impl Iterator<Item = &'static Tool> {
+        TOOLS.iter().filter(move |tool| tool.toolset <= self)
+    }
+}
+
+impl std::str::FromStr for Toolset {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name {
+            "all" => Ok(Self::All),
+            "code" => Ok(Self::Code),
+            _ => Err("use all or code"),
+        }
+    }
+}

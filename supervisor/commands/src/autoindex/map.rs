@@ -19,13 +19,12 @@ pub(super) struct MapArgs {
     /// The same, as a flag
     #[arg(long, value_name = "P", conflicts_with = "named")]
     prefix: Option<String>,
-    /// Print the reply as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    form: code::Form,
 }
 
 pub(super) fn run(args: &MapArgs, node: &NodeArgs) -> Result<ExitCode> {
     let prefix = args.named.as_deref().or(args.prefix.as_deref()).unwrap_or("*");
     let target = open_index(node.client_or_personal()?, docs_index(prefix))?;
-    code::answer(&target, &MapRequest::default(), Reader::TERMINAL, args.json)
+    code::answer(&target, &MapRequest::default(), Reader::TERMINAL, args.form)
 }

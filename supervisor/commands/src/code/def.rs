@@ -8,7 +8,12 @@ use xerj_render::Reader;
 
 use super::{CodeArgs, NarrowingArgs, answer, limit_parser, located_if_given};
 
+const EXAMPLES: &str = "Examples:
+  xerj def Session.open
+  xerj def Reader --kind struct --path src";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Bare, or qualified as in Cart.due or sync::Mutex
     name: String,
@@ -34,5 +39,5 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         language: args.narrowing.language.clone(),
         limit: args.limit,
     };
-    answer(&target, &request, Reader::TERMINAL, args.code.json)
+    answer(&target, &request, Reader::TERMINAL, args.code.form)
 }

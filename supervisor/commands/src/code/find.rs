@@ -48,8 +48,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         language: args.narrowing.language.clone(),
         limit: args.limit,
         // The node would drop whole hits, where the text can shorten each.
-        max_tokens: args.max_tokens.filter(|_| args.code.json),
+        max_tokens: args.max_tokens.filter(|_| args.code.form.json),
         explain: args.explain,
     };
-    answer(&target, &request, Reader::TERMINAL.with_max_tokens(args.max_tokens), args.code.json)
+    answer(&target, &request, Reader::TERMINAL.with_max_tokens(args.max_tokens), args.code.form)
 }

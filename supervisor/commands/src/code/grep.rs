@@ -4,10 +4,11 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use regex::RegexBuilder;
 use xerj_api::GrepRequest;
 use xerj_render::{Reader, Render};
 
-use super::{CodeArgs, NarrowingArgs, ask, limit_parser, located, located_if_given};
+use super::{CodeArgs, NarrowingArgs, ask, limit_parser, located, located_if_given, painter};
 use crate::output;
 use crate::usage::UsageError;
 
@@ -81,7 +82,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let pattern = match (args.word, args.literal) {
         (false, _) => pattern.clone(),
         (true, false) => as_whole_word(pattern),
-        (true, true) => as_whole_word(&regex_syntax::escape(pattern)),
+        (true, true) => as_whole_word(&regex::escape(pattern)),
     };
     let request = GrepRequest {
         pattern,
@@ -95,12 +96,17 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         limit: args.limit,
     };
     let reply = ask(&target, &request)?;
-    if args.code.json {
+    if args.code.form.json {
         output::print_json(&reply)?;
     } else {
         // Only hits go to stdout, so that a pipe can count them.
         let page = request.render(&reply, Reader::TERMINAL);
-        output::print(&page.body)?;
+        let mut painter = painter(&reply, args.code.form.color);
+        let source =
+            if request.literal { regex::escape(&request.pattern) } else { request.pattern };
+        let sought = RegexBuilder::new(&source).case_insensitive(args.ignore_case).build();
+        painter.sought = sought.ok().filter(|_| !args.files_only);
+        painter.print(&page.body, &[])?;
         page.notes.iter().for_each(|line| output::note(line));
     }
     Ok(ExitCode::from(u8::from(reply.hits.is_empty())))

@@ -8,7 +8,12 @@ use xerj_render::Reader;
 
 use super::{CodeArgs, answer, located_if_given};
 
+const EXAMPLES: &str = "Examples:
+  xerj map
+  xerj map src/net --max-tokens 2000";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
     /// Only this folder or glob
     #[arg(value_name = "PATH")]
@@ -33,5 +38,5 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         exclude: located_if_given(&target, args.exclude.as_ref()),
         max_tokens: args.max_tokens,
     };
-    answer(&target, &request, Reader::TERMINAL, args.code.json)
+    answer(&target, &request, Reader::TERMINAL, args.code.form)
 }

@@ -11,10 +11,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::builder::RangedU64ValueParser;
-use xerj_api::{CodeRequest, MAX_LIMIT, ReplyTo};
+use xerj_api::{Cites, CodeRequest, MAX_LIMIT, Reply, ReplyTo};
 use xerj_client::{Error, through_restarts};
 use xerj_render::{Reader, Render};
 
+use crate::output::paint::{Painter, When};
 use crate::target::{Target, TargetArgs};
 use crate::{local_path, output};
 
@@ -24,11 +25,21 @@ const FLAGS_IN_MESSAGES: [&str; 4] = ["literal", "context", "symbol", "outline"]
 /// What every code command takes.
 #[derive(clap::Args)]
 struct CodeArgs {
+    #[command(flatten)]
+    form: Form,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+/// How a reply is printed.
+#[derive(clap::Args, Clone, Copy)]
+pub(crate) struct Form {
     /// Print the node's reply as JSON
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    target: TargetArgs,
+    /// When to colour; auto means on a terminal, unless NO_COLOR is set
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    color: When,
 }
 
 /// Which files to look in.
@@ -73,18 +84,28 @@ fn ask<R: CodeRequest>(target: &Target, request: &R) -> Result<ReplyTo<R>> {
     }
 }
 
+fn painter<H: Cites, S>(reply: &Reply<H, S>, when: When) -> Painter {
+    // Among several folders, paths are whole.
+    let root = match &reply.indices[..] {
+        [first, others @ ..] if others.iter().all(|it| it.folder == first.folder) => &*first.folder,
+        _ => "",
+    };
+    Painter::new(when, root.into(), reply.hits.iter().map(|hit| hit.file().1.to_owned()).collect())
+}
+
 /// Asks, and prints the reply.
 pub(crate) fn answer<R: Render>(
     target: &Target,
     request: &R,
     reader: Reader,
-    as_json: bool,
+    form: Form,
 ) -> Result<ExitCode> {
     let reply = ask(target, request)?;
-    if as_json {
+    if form.json {
         output::print_json(&reply)?;
     } else {
-        output::print(&request.render(&reply, reader).into_lines())?;
+        let page = request.render(&reply, reader);
+        painter(&reply, form.color).print(&page.body, &page.notes)?;
     }
     Ok(ExitCode::SUCCESS)
 }

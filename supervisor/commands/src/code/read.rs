@@ -49,5 +49,5 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         page: args.page,
         outline: args.outline,
     };
-    answer(&target, &request, Reader::TERMINAL, args.code.json)
+    answer(&target, &request, Reader::TERMINAL, args.code.form)
 }

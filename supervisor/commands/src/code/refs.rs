@@ -55,5 +55,5 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         depth: args.depth,
         limit: args.limit,
     };
-    answer(&target, &request, Reader::TERMINAL, args.code.json)
+    answer(&target, &request, Reader::TERMINAL, args.code.form)
 }

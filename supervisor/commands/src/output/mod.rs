@@ -3,6 +3,7 @@
 //! File names and text come from users' files. Every write goes through this module, which spells
 //! out the characters that a terminal would obey.
 
+pub(crate) mod paint;
 pub(crate) mod table;
 pub(crate) mod units;
 

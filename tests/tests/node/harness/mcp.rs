@@ -17,17 +17,25 @@ pub(crate) struct Mcp {
 }
 
 impl Mcp {
-    /// Starts the command and shakes hands.
-    pub(crate) fn connect(command: &mut Command) -> Self {
+    pub(crate) fn start(command: &mut Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).start();
         let stdin = process.take_stdin().unwrap();
-        let mut mcp = Self { hello: Value::Null, stdin, process, lines_read: 0, last_id: 0 };
+        Self { hello: Value::Null, stdin, process, lines_read: 0, last_id: 0 }
+    }
+
+    /// Starts the command and shakes hands.
+    pub(crate) fn connect(command: &mut Command) -> Self {
+        let mut mcp = Self::start(command);
         let client = json!({"name": "test", "version": "1"});
         let params =
             json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
         mcp.hello = mcp.request("initialize", params)["result"].take();
         mcp.send_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
         mcp
+    }
+
+    pub(crate) fn process(&mut self) -> &mut Process {
+        &mut self.process
     }
 
     pub(crate) fn send_line(&mut self, line: &str) {

@@ -11,7 +11,7 @@ mod waiting;
 
 pub(crate) use mcp::Mcp;
 pub(crate) use mock::{Mock, Reply};
-pub(crate) use node::{ClosedPort, Node};
+pub(crate) use node::{ClosedPort, Node, StageProcess};
 pub(crate) use process::{Finished, Process, Run};
-pub(crate) use scratch::Scratch;
+pub(crate) use scratch::{BINARY, Scratch};
 pub(crate) use waiting::{PATIENCE, wait_for};

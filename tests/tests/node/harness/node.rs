@@ -216,6 +216,10 @@ fn launch(command: &mut Command, data_dir: &Path) -> (Process, String) {
 pub(crate) struct StageProcess(Pid);
 
 impl StageProcess {
+    pub(crate) fn with_id(pid: i32) -> Self {
+        Self(Pid::from_raw(pid).unwrap())
+    }
+
     fn of(process: &Value) -> Self {
         Self(Pid::from_raw(process["pid"].as_i64().unwrap().try_into().unwrap()).unwrap())
     }

@@ -1,11 +1,14 @@
 //! A folder with its own home, so that no test meets the real user's node or settings.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_xerj-under-test");
 
 pub(crate) struct Scratch {
     root: PathBuf,
@@ -38,7 +41,12 @@ impl Scratch {
 
     /// The binary, to be run in this folder with none of the caller's `XERJ_` variables.
     pub(crate) fn xerj(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_xerj-under-test"));
+        self.program(BINARY, args)
+    }
+
+    /// The same for a copy of it, or for what starts it.
+    pub(crate) fn program(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().starts_with("XERJ_") {
                 command.env_remove(name);
@@ -47,6 +55,11 @@ impl Scratch {
         command.args(args).current_dir(&self.root).stdin(Stdio::null());
         command.env("HOME", self.path("home")).env("XDG_DATA_HOME", self.path("home/data"));
         command.env("XDG_CACHE_HOME", self.path("home/cache"));
+        for name in
+            ["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "NO_COLOR", "CLICOLOR_FORCE"]
+        {
+            command.env_remove(name);
+        }
         command
     }
 

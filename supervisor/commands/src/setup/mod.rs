@@ -1,0 +1,42 @@
+//! `xerj init` and `xerj doctor`, and what both need to know: the project, and this binary.
+
+pub(crate) mod doctor;
+mod handshake;
+pub(crate) mod init;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use xerj_client::{Folder, own_binary};
+use xerj_hosts::on_path;
+
+use crate::target::{enclosing_repository, home, is_too_wide};
+use crate::usage::UsageError;
+
+/// The folder that was named, or else the enclosing repository, or else the current folder.
+fn project(named: Option<&PathBuf>) -> Result<Folder> {
+    if let Some(named) = named {
+        return Ok(Folder::resolve(named)?);
+    }
+    let here = env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
+    let home = home();
+    if is_too_wide(&here, home.as_deref()) {
+        bail!(UsageError(
+            "a home folder or / is no project; run this in one, or pass --folder DIR"
+        ));
+    }
+    Ok(Folder::resolve(enclosing_repository(&here, home.as_deref()).unwrap_or(&here))?)
+}
+
+/// A link on the `PATH` comes first, since it outlasts an upgrade that moves the file.
+fn binary() -> Result<String> {
+    let own = own_binary().context("cannot find xerj's own binary")?;
+    let path = on_path("xerj").find(|it| is_same_file(it, &own)).unwrap_or(own);
+    let path = path.into_os_string().into_string().ok();
+    path.context("the path of xerj's binary is not UTF-8; move it")
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
+}

@@ -1,0 +1,134 @@
+//! `/mcp`, and what both transports share: revisions and cancellation.
+
+use std::thread;
+
+use serde_json::{Value, json};
+
+use crate::harness::trees::{CODE, NOTES};
+use crate::harness::{Mcp, Node, Run, wait_for};
+
+const REVISIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
+
+/// The status, the session's id, and the body.
+fn send(url: &str, method: &str, headers: &[(&str, &str)], body: &Value) -> (u16, String, Value) {
+    let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build();
+    let request = ureq::http::Request::builder().method(method).uri(format!("{url}/mcp"));
+    let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
+    let mut response = agent.new_agent().run(request.body(body.to_string()).unwrap()).unwrap();
+    let session = response.headers().get("mcp-session-id").map(|it| it.to_str().unwrap().into());
+    let body = serde_json::from_str(&response.body_mut().read_to_string().unwrap());
+    (response.status().as_u16(), session.unwrap_or_default(), body.unwrap_or_default())
+}
+
+fn request(method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params})
+}
+
+fn hello(revision: &str) -> Value {
+    let client = json!({"name": "test", "version": "1"});
+    request(
+        "initialize",
+        json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client}),
+    )
+}
+
+#[test]
+fn both_transports_speak_each_revision() {
+    let node = Node::insecure();
+    for revision in REVISIONS {
+        let mut mcp = Mcp::start(&mut node.xerj(&["mcp"]));
+        mcp.send_line(&hello(revision).to_string());
+        for reply in [mcp.receive(), send(&node.url, "POST", &[], &hello(revision)).2] {
+            assert_eq!(reply["result"]["protocolVersion"], revision);
+        }
+    }
+
+    node.index("code", CODE);
+    let meta = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
+    let call = json!({"_meta": meta, "name": "xerj_def", "arguments": {"name": "SegmentReader"}});
+    let mut mcp = Mcp::start(&mut node.xerj(&["mcp"]));
+    for (method, params, expected) in [
+        ("server/discover", json!({"_meta": meta}), "2026-07-28"),
+        ("tools/call", call, "src/lib.rs:"),
+    ] {
+        let headers = [
+            ("mcp-protocol-version", "2026-07-28"),
+            ("mcp-method", method),
+            ("mcp-name", "xerj_def"),
+        ];
+        let over_http = send(&node.url, "POST", &headers, &request(method, params.clone())).2;
+        for reply in [mcp.request(method, params), over_http] {
+            assert!(reply["result"].to_string().contains(expected), "{reply}");
+        }
+    }
+}
+
+#[test]
+fn a_call_has_the_scope_of_its_key() {
+    let node = Node::start(&[]);
+    node.index("code", CODE);
+    node.index("notes", NOTES);
+    let key = node.xerj(&["key", "create", "agent", "--index", "code-*"]).run().exits(0).stdout;
+    let authorization = format!("Bearer {}", key.trim());
+    let headers = [("authorization", &*authorization), ("origin", "https://elsewhere.example")];
+    let call = |name, arguments| {
+        let call = request("tools/call", json!({"name": name, "arguments": arguments}));
+        send(&node.url, "POST", &headers[..1], &call).2["result"].take()
+    };
+    let map = call("xerj_map", json!({})).to_string();
+    assert!(map.contains("lib.rs") && !map.contains("runbook"), "{map}");
+    assert_eq!(call("xerj_search", json!({"index": "notes-docs"}))["isError"], true);
+    assert_eq!(call("xerj_memory_store", json!({"namespace": "a", "text": "b"}))["isError"], true);
+    assert_eq!(send(&node.url, "POST", &[], &hello(REVISIONS[0])).0, 401);
+    assert_eq!(send(&node.url, "POST", &headers, &hello(REVISIONS[0])).0, 403);
+}
+
+#[test]
+fn ending_a_session_deletes_no_index_of_that_name() {
+    let node = Node::insecure();
+    assert_eq!(node.call("PUT", "/mcp", "").0, 200);
+    let session = send(&node.url, "POST", &[], &hello(REVISIONS[3])).1;
+    assert_eq!(send(&node.url, "DELETE", &[("mcp-session-id", &session)], &json!({})).0, 405);
+    assert!(node.get("/mcp")["mcp"].is_object());
+    assert_eq!(send(&node.url, "POST", &[], &json!([])).2["error"]["code"], -32600);
+}
+
+#[test]
+fn a_cancelled_call_stops_on_the_node() {
+    let node = Node::insecure();
+    node.wait_for_health("green");
+    let in_flight = |count: u64| {
+        wait_for("the gateway", || {
+            (node.get("/_pipeline/gateway")["queued"] == count).then_some(())
+        });
+    };
+    // A store waits for the indexer.
+    let _frozen = node.stage("indexer").freeze();
+    let arguments = json!({"namespace": "a", "text": "b"});
+    let call = request("tools/call", json!({"name": "xerj_memory_store", "arguments": arguments}));
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}});
+
+    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    mcp.send_line(&call.to_string());
+    in_flight(1);
+    mcp.send_line(&cancel.to_string());
+    in_flight(0);
+    // An answer to the cancelled call would come first, and fail this.
+    assert_eq!(mcp.request("ping", json!({}))["result"], json!({}));
+
+    let (url, session) = (&node.url, send(&node.url, "POST", &[], &hello(REVISIONS[3])).1);
+    let headers = [("mcp-session-id", &*session)];
+    thread::scope(|scope| {
+        let calling = scope.spawn(|| send(url, "POST", &headers, &call).2);
+        in_flight(1);
+        wait_for("the call's end", || {
+            assert_eq!(send(url, "POST", &headers, &cancel).0, 202);
+            calling.is_finished().then_some(())
+        });
+        assert_eq!(calling.join().unwrap()["error"]["code"], -32800);
+    });
+}

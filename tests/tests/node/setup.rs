@@ -1,0 +1,168 @@
+//! `xerj init` and `xerj doctor`.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::{Value, json};
+
+use crate::harness::trees::CODE;
+use crate::harness::{BINARY, ClosedPort, Finished, Mcp, Node, Run, Scratch};
+
+const DESKTOP: &str = match cfg!(target_os = "macos") {
+    true => "home/Library/Application Support/Claude/claude_desktop_config.json",
+    false => "home/.config/Claude/claude_desktop_config.json",
+};
+
+const COMMENTED_JSON: &str = "\u{feff}// mine\r\n{\r\n\t\"servers\": {\r\n\t\t\"other\": {\"url\": \"x\"}, /* why */\r\n\t},\r\n}\r\n";
+const COMMENTED_TOML: &str =
+    "# mine\nmodel = 'a' # why\n\n[mcp_servers.other]\ncommand = \"b\"\n\n# last\n";
+
+fn project() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.tree("shop", CODE);
+    scratch.tree("", &[("shop/.git/HEAD", ""), ("home/.profile", "")]);
+    scratch
+}
+
+fn xerj(scratch: &Scratch, line: &str) -> Finished {
+    let words: Vec<_> = line.split(' ').collect();
+    scratch.xerj(&words).current_dir(scratch.path("shop/src")).env("PATH", "").run()
+}
+
+fn read(scratch: &Scratch, path: &str) -> String {
+    fs::read_to_string(scratch.path(path)).unwrap()
+}
+
+fn servers(scratch: &Scratch, path: &str) -> Value {
+    serde_json::from_str::<Value>(&read(scratch, path)).unwrap()["mcpServers"].take()
+}
+
+#[test]
+fn the_hosts_that_are_there_get_a_server_that_answers() {
+    let scratch = project();
+    xerj(&scratch, "init").exits(1).complains_of(&["no agent host", "claude-code"]);
+    scratch.tree("", &[("home/.claude.json", "{}"), ("home/.gemini/x", ""), (DESKTOP, "")]);
+    let shown = xerj(&scratch, "init --dry-run").exits(0).stdout;
+    assert!(
+        shown.contains("+") && shown.contains(BINARY) && !scratch.path("shop/.mcp.json").exists()
+    );
+
+    xerj(&scratch, "init").exits(0);
+    let entry = json!({"command": BINARY, "args": ["mcp", "--folder", scratch.path("shop")]});
+    for file in ["shop/.mcp.json", "shop/.gemini/settings.json", DESKTOP] {
+        assert_eq!(servers(&scratch, file), json!({"xerj": entry}), "{file}");
+    }
+    assert!(!scratch.path("shop/.cursor").exists());
+    assert!(xerj(&scratch, "init").exits(0).stdout.ends_with("nothing was changed\n"));
+
+    let findings = xerj(&scratch, "doctor").exits(0).stdout;
+    assert_eq!(findings.matches("starts, and lists 16 tools").count(), 3, "{findings}");
+    let args: Vec<_> = entry["args"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
+    let mut mcp = Mcp::connect(&mut scratch.xerj(&args));
+    xerj(&scratch, "map").exits(0);
+    assert!(
+        mcp.call("xerj_def", json!({"name": "SegmentReader"})).unwrap().starts_with("src/lib.rs:")
+    );
+
+    xerj(&scratch, "init --undo").exits(0);
+    assert!(!scratch.path("shop/.mcp.json").exists() && !scratch.path("shop/.gemini").exists());
+    assert_eq!(read(&scratch, DESKTOP), "");
+}
+
+#[test]
+fn the_rest_of_a_file_is_kept_and_undoing_gives_it_back() {
+    for (host, file, text) in [
+        ("vscode", "shop/.vscode/mcp.json", COMMENTED_JSON),
+        ("codex", "shop/.codex/config.toml", COMMENTED_TOML),
+        (
+            "codex --user",
+            "home/.codex/config.toml",
+            "mcp_servers = { other = { command = 'b' } } # why\r\n",
+        ),
+    ] {
+        let scratch = project();
+        scratch.tree("", &[(file, text)]);
+        xerj(&scratch, &format!("init {host}")).exits(0);
+        let added = read(&scratch, file);
+        let mut rest = added.chars();
+        assert!(added.contains(BINARY) && text.chars().all(|it| rest.any(|c| c == it)), "{added}");
+        assert!(xerj(&scratch, &format!("init {host}")).exits(0).stdout.contains("already"));
+        xerj(&scratch, "init --undo").exits(0);
+        assert_eq!(read(&scratch, file), text);
+
+        xerj(&scratch, &format!("init {host}")).exits(0);
+        scratch.tree("", &[(file, &added.replace("why", "changed"))]);
+        xerj(&scratch, "init --undo").exits(0);
+        let words = |text: &str| text.split_whitespace().collect::<String>();
+        assert_eq!(words(&read(&scratch, file)), words(&text.replace("why", "changed")));
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_used_is_left_alone_and_the_others_are_done() {
+    let scratch = project();
+    let files = [
+        ("shop/.mcp.json", "{\"a\": 1 \"b\": 2}"),
+        ("shop/.cursor/mcp.json", "{\"mcpServers\": []}"),
+        ("shop/.codex/config.toml", "token = 'secret"),
+    ];
+    scratch.tree("", &files);
+    let run = xerj(&scratch, "init claude-code cursor codex gemini").exits(1);
+    assert!(run.stderr.matches("left as it is").count() == 3 && !run.stderr.contains("secret"));
+    files.iter().for_each(|(file, text)| assert_eq!(read(&scratch, file), *text));
+    assert!(servers(&scratch, "shop/.gemini/settings.json")["xerj"].is_object());
+    assert!(xerj(&scratch, "doctor").exits(1).stdout.contains("BROKEN  Claude Code: cannot parse"));
+}
+
+#[test]
+fn a_shared_file_keeps_its_link_its_mode_and_each_projects_server() {
+    let scratch = project();
+    scratch.tree("", &[("dotfiles/mcp.json", "{}"), ("home/.cursor/x", ""), ("till/a.py", "")]);
+    let real = scratch.path("dotfiles/mcp.json");
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
+    symlink(&real, scratch.path("home/.cursor/mcp.json")).unwrap();
+    xerj(&scratch, "init --user").exits(0);
+    xerj(&scratch, "init --user --folder ../../till").exits(0);
+    xerj(&scratch, "init --undo").exits(0);
+    let left = servers(&scratch, "dotfiles/mcp.json");
+    assert_eq!(Vec::from_iter(left.as_object().unwrap().keys()), ["xerj-till"]);
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn the_doctor_names_what_is_broken_and_init_mends_it() {
+    let scratch = project();
+    assert!(xerj(&scratch, "doctor").exits(1).stdout.contains("run `xerj init`"));
+    let shop = scratch.path("shop").to_str().unwrap().to_owned();
+    for (command, folder, fault) in [
+        ("/gone/xerj", &*shop, "is gone"),
+        ("xerj", &*shop, "whole path"),
+        (BINARY, "/another/checkout", "another folder"),
+    ] {
+        let entry = json!({"command": command, "args": ["mcp", "--tools", "code", "--folder", folder], "env": {}});
+        scratch.tree("shop", &[(".mcp.json", &json!({"mcpServers": {"xerj": entry}}).to_string())]);
+        assert!(xerj(&scratch, "doctor").exits(1).stdout.contains(fault), "{fault}");
+        xerj(&scratch, "init claude-code").exits(0);
+        assert!(xerj(&scratch, "doctor").exits(0).stdout.contains("lists 7 tools"));
+        assert!(servers(&scratch, "shop/.mcp.json")["xerj"]["env"].is_object());
+    }
+    scratch.tree(
+        "shop",
+        &[(".mcp.json", &read(&scratch, "shop/.mcp.json").replace("--tools", "--tool"))],
+    );
+    assert!(xerj(&scratch, "doctor").exits(1).stdout.contains("unexpected argument '--tool'"));
+}
+
+#[test]
+fn the_doctor_looks_at_a_named_node() {
+    let (node, port) = (Node::start(&[]), ClosedPort::new());
+    let findings = |args: &[&str]| node.scratch.xerj(args).run().exits(1).stdout;
+    assert!(findings(&["doctor", "--url", &port.url]).contains("no node is running"));
+    assert!(findings(&["doctor", "--url", &node.url]).contains("needs a key"));
+    assert!(node.xerj(&["doctor"]).run().exits(1).stdout.contains("xerj autoindex"));
+    node.index("code", CODE);
+    assert_eq!(
+        node.xerj(&["doctor", "--json"]).run().exits(0).json()["findings"][1]["verdict"],
+        "ok"
+    );
+}

@@ -159,6 +159,12 @@ impl<'a> Follower<'a> {
                 self.waiting.insert(scope, waiting);
                 continue;
             }
+            // A folder that is moved in brings its rules, which an earlier pass has not seen.
+            if waiting.kind == Kind::Folder
+                && self.earlier_flights(&scope, &waiting).next().is_some()
+            {
+                self.waiting.insert(scope.clone(), Waiting { kind: Kind::Rules, ..waiting });
+            }
             let is_large = usize::from(waiting.kind == Kind::LargeFile);
             let batch = batches.entry((waiting.kind, is_large * large_room));
             large_room -= is_large;

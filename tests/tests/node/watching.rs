@@ -165,6 +165,27 @@ fn a_file_that_is_ignored_while_it_waits_does_not_stay() {
 }
 
 #[test]
+fn a_folder_that_brings_its_own_rules_overrules_files_that_wait() {
+    let node = Node::start(&["--insecure", "--workers", "1"]);
+    let root = watch(&node, &[("a.py", "")]);
+    let frozen = node.stage("extractor").freeze();
+    trees::write_many(&node.scratch.tree("first", &[]), 400);
+    trees::write_many(&node.scratch.tree("second", &[(".gitignore", "*\n")]), 400);
+    fs::rename(node.scratch.path("first"), root.join("out")).unwrap();
+    let walker = |counter: &str| node.get("/_pipeline/walker")[counter].as_u64().unwrap();
+    wait_for("files to queue", || (walker("done") > 400).then_some(()));
+    fs::rename(root.join("out"), node.scratch.path("first")).unwrap();
+    fs::rename(node.scratch.path("second"), root.join("out")).unwrap();
+    node.scratch.tree("live", &[("b.py", "")]);
+    wait_for("the walker to look", || (walker("done") > 401).then_some(()));
+    drop(frozen);
+    wait_for("the queue to empty", || {
+        (node.get("/_pipeline/extractor")["done"].as_u64() > Some(401)).then_some(())
+    });
+    comes_to_hold(&node, &["a.py", "b.py"]);
+}
+
+#[test]
 fn rules_and_text_that_are_kept_elsewhere_are_followed() {
     let node = Node::insecure();
     let outside = node.scratch.tree("outside", &[("rules", ""), ("real.py", "")]);

@@ -34,6 +34,8 @@ impl HttpEndpoint {
     /// Answers a POST. Dropping the future cancels its call.
     pub async fn answer(&self, server: Server, request: Request<&[u8]>) -> Response<Vec<u8>> {
         let (parts, body) = request.into_parts();
+        // Only between the lines of a stream is nothing no fault.
+        let body = if body.trim_ascii().is_empty() { b"null" } else { body };
         let is_too_long = body.len() > MAX_MESSAGE_BYTES;
         let message =
             match if is_too_long { too_long() } else { Decoder::past_handshake().decode(body) } {

@@ -40,8 +40,9 @@ impl Decoder {
             Ok(Value::Array(_)) => invalid(&Value::Null, "batches are not supported"),
             Ok(_) => invalid(&Value::Null, "the message is not a JSON object"),
             Err(error) => {
-                let text =
-                    format!("malformed JSON: {error}; send one message a line, such as {EXAMPLE}");
+                let text = format!(
+                    "malformed JSON: {error}; send one message at a time, such as {EXAMPLE}"
+                );
                 reject(&Value::Null, ErrorCode::PARSE_ERROR, &text)
             }
         }
@@ -137,7 +138,7 @@ fn invalid_params(id: &Value, method: &str) -> Decoded {
 }
 
 fn invalid(id: &Value, cause: &str) -> Decoded {
-    let text = format!("invalid JSON-RPC: {cause}; send one message a line, such as {EXAMPLE}");
+    let text = format!("invalid JSON-RPC: {cause}; send one message at a time, such as {EXAMPLE}");
     reject(id, ErrorCode::INVALID_REQUEST, &text)
 }
 

@@ -62,6 +62,7 @@ pub enum Command {
     /// Show the health and the stages of a node
     Status(status::Args),
     /// Stop the personal node, which --folder starts
+    #[command(after_help = "Examples:\n  xerj stop")]
     Stop,
 }
 

@@ -8,6 +8,7 @@ use xerj_client::{Folder, PersonalNode};
 use xerj_mcp::{Server, Source};
 
 use crate::connection::NodeArgs;
+use crate::setup::copy_of;
 use crate::tools::ToolsArg;
 
 const EXAMPLES: &str = "Examples:
@@ -28,7 +29,10 @@ pub struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let source = match &args.folder {
-        Some(folder) => Source::Folder(PersonalNode::of_user()?, Folder::resolve(folder)?),
+        Some(folder) => {
+            let folder = copy_of(folder).map_or_else(|| Folder::resolve(folder), Ok)?;
+            Source::Folder(PersonalNode::of_user()?, folder)
+        }
         None => Source::Node(args.node.client()?),
     };
     xerj_mcp::serve_stdio(Server::new(source, args.tools.toolset()))

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use crate::Entry;
+
 /// `None` stands for no file.
 #[derive(Deserialize, Serialize)]
 pub struct Change {
@@ -16,12 +18,22 @@ pub struct Change {
     after: Option<String>,
     /// The file's folder is there for it alone.
     owns_folder: bool,
+    /// The entry that goes and the one that comes, in words.
+    #[serde(skip)]
+    summary: Vec<String>,
 }
 
 impl Change {
     pub(crate) fn new(path: &Path, before: Option<String>, after: Option<String>) -> Self {
         let owns_folder = path.parent().is_some_and(|folder| !folder.exists());
-        Self { path: path.to_owned(), before, after, owns_folder }
+        Self { path: path.to_owned(), before, after, owns_folder, summary: Vec::new() }
+    }
+
+    pub(crate) fn replacing(self, old: Option<&Entry>, new: Option<&Entry>) -> Self {
+        let line = |mark, entry: Option<&Entry>| {
+            entry.map(|it| format!("{mark} {}: {} {}", it.name, it.command, it.args.join(" ")))
+        };
+        Self { summary: line('-', old).into_iter().chain(line('+', new)).collect(), ..self }
     }
 
     /// The reverse of the last change that was made, if that left the file as it is `now`.
@@ -34,7 +46,8 @@ impl Change {
         self.after.as_deref()
     }
 
-    /// The lines that go and come, marked `-` and `+`. Those around them may hold secrets.
+    /// The lines that go or come, marked `-` and `+`. Those around them may hold secrets, and so
+    /// may one that changes, so then the entries are described instead.
     pub fn lines(&self) -> Vec<String> {
         let [old, new] = [&self.before, &self.after]
             .map(|it| Vec::from_iter(it.iter().flat_map(|it| it.lines())));
@@ -46,7 +59,12 @@ impl Change {
         let marked = |mark, lines: &[&str]| {
             Vec::from_iter(lines[..lines.len() - tail].iter().map(|line| format!("{mark} {line}")))
         };
-        [marked('-', old), marked('+', new)].concat()
+        let (gone, come) = (marked('-', old), marked('+', new));
+        if gone.is_empty() || come.is_empty() {
+            [gone, come].concat()
+        } else {
+            self.summary.clone()
+        }
     }
 
     /// Keeps what the file was in `undo_folder`.
@@ -57,6 +75,9 @@ impl Change {
         }
         if self.path.metadata().is_ok_and(|file| file.permissions().readonly()) {
             bail!("{path} is read-only; make it writable, or make this change where it comes from");
+        }
+        if self.path.is_symlink() && !self.path.exists() {
+            bail!("{path} is a link to nothing; make its target, or remove the link");
         }
         let kept =
             DirBuilder::new().recursive(true).mode(0o700).create(undo_folder).and_then(|()| {

@@ -23,11 +23,24 @@ pub struct ConfigFile {
     syntax: Syntax,
     project: PathBuf,
     is_in_project: bool,
+    /// The folder of its entry `xerj`, if the file came here from another checkout.
+    copied_from: Option<String>,
 }
 
 impl ConfigFile {
     /// Fails on a file that cannot be read or parsed, and not on one that is missing.
     pub fn read(host: &Host, places: &Places, reach: Reach) -> Result<Self> {
+        let mut file = Self::read_alone(host, places, reach)?;
+        let is_origin = |folder: &&str| {
+            let there = Self::read_alone(host, &places.of_project(folder.into()), reach);
+            !Path::new(folder).exists() || there.is_ok_and(|it| it.main_folder() == Some(folder))
+        };
+        let other = file.main_folder().filter(|it| file.is_in_project && !file.is_project(it));
+        file.copied_from = other.filter(is_origin).map(String::from);
+        Ok(file)
+    }
+
+    fn read_alone(host: &Host, places: &Places, reach: Reach) -> Result<Self> {
         let path = host.file(places, reach);
         let is_in_project = path != host.file(places, Reach::User);
         let text = match fs::read_to_string(&path) {
@@ -35,7 +48,8 @@ impl ConfigFile {
             text => Some(text.with_context(|| format!("cannot read {}", path.display()))?),
         };
         let (syntax, project) = (host.syntax, places.project.clone());
-        let mut file = Self { path, entries: Vec::new(), text, syntax, project, is_in_project };
+        let (entries, copied_from) = Default::default();
+        let mut file = Self { path, entries, text, syntax, project, is_in_project, copied_from };
         file.entries = file.parse(file.text.as_deref())?.entries();
         Ok(file)
     }
@@ -43,6 +57,41 @@ impl ConfigFile {
     /// The entry that serves the project.
     pub fn own_entry(&self) -> Option<&Entry> {
         self.entries.iter().find(|entry| self.serves_project(entry))
+    }
+
+    /// That entry, and those that serve the project though `init` does not write such.
+    pub fn serving_entries(&self) -> Vec<Entry> {
+        let own = self.own_entry();
+        let others = self.entries.iter().filter(|it| it.follows_host() && Some(*it) != own);
+        own.into_iter().chain(others).cloned().chain(self.entries_under_project()).collect()
+    }
+
+    /// The folder that its entry `xerj` names, if the file came here from that checkout.
+    pub fn copied_from(&self) -> Option<&str> {
+        self.copied_from.as_deref()
+    }
+
+    /// Whether it is JSON with comments or trailing commas, for a host that may not read those.
+    pub fn is_loose_json(&self) -> bool {
+        matches!(self.syntax, Syntax::Json { names_type: false, .. }) && self.plain_json().is_none()
+    }
+
+    /// Claude Code keeps a project's private servers under its path.
+    fn entries_under_project(&self) -> Vec<Entry> {
+        let json = self.plain_json().unwrap_or_default();
+        let servers = json["projects"][&*self.project.to_string_lossy()]["mcpServers"].as_object();
+        let entries = servers.into_iter().flatten().filter_map(|(name, server)| {
+            Some(Entry { name: name.clone(), ..serde_json::from_value(server.clone()).ok()? })
+        });
+        entries.filter(|entry| entry.folder().is_some()).collect()
+    }
+
+    fn plain_json(&self) -> Option<serde_json::Value> {
+        serde_json::from_str(self.text.as_ref()?.trim_start_matches(BYTE_ORDER_MARK)).ok()
+    }
+
+    fn main_folder(&self) -> Option<&str> {
+        self.entries.iter().find(|entry| entry.name == "xerj")?.folder()
     }
 
     /// `None` if the project is served by this binary already. No other entry is ever replaced.
@@ -65,7 +114,7 @@ impl ConfigFile {
         }
         let mut document = self.parse(self.text.as_deref())?;
         document.set(&entry).with_context(|| format!("cannot add to {}", self.path.display()))?;
-        Ok(Some(Change::new(&self.path, self.text.clone(), Some(self.written(&*document)))))
+        Ok(Some(self.change_to(&*document).replacing(old, Some(&entry))))
     }
 
     /// `None` if it does not serve the project. A file that has not changed since xerj was added
@@ -77,22 +126,23 @@ impl ConfigFile {
         };
         let undoing = Change::undoing(&self.path, self.text.as_deref(), undo_folder);
         if let Some(undoing) = undoing.filter(|change| lacks_entry(change.after())) {
-            return Ok(Some(undoing));
+            return Ok(Some(undoing.replacing(Some(entry), None)));
         }
         let mut document = self.parse(self.text.as_deref())?;
         document.remove(&entry.name);
-        Ok(Some(Change::new(&self.path, self.text.clone(), Some(self.written(&*document)))))
+        Ok(Some(self.change_to(&*document).replacing(Some(entry), None)))
     }
 
     /// In the project's own file, `xerj` does so even if the file was copied from another checkout.
     fn serves_project(&self, entry: &Entry) -> bool {
-        let is_copied = self.is_in_project && entry.name == "xerj";
+        let is_copied = self.copied_from.is_some() && entry.name == "xerj";
         entry.folder().is_some_and(|folder| is_copied || self.is_project(folder))
     }
 
     /// Whether the value of a `--folder` leads to the project, or to a part of it that was chosen.
     pub fn is_project(&self, folder: &str) -> bool {
-        let found = self.project.join(folder).canonicalize().ok();
+        let named = self.project.join(folder);
+        let found = named.canonicalize().ok().or((named == self.project).then_some(named));
         match self.is_in_project {
             // The host fills in such a variable.
             true => folder.contains("${") || found.is_some_and(|it| it.starts_with(&self.project)),
@@ -121,8 +171,9 @@ impl ConfigFile {
         parsed.with_context(|| format!("cannot parse {}", self.path.display()))
     }
 
-    fn written(&self, document: &dyn Document) -> String {
+    fn change_to(&self, document: &dyn Document) -> Change {
         let is_marked = self.text.as_ref().is_some_and(|text| text.starts_with(BYTE_ORDER_MARK));
-        format!("{}{document}", if is_marked { BYTE_ORDER_MARK } else { "" })
+        let text = format!("{}{document}", if is_marked { BYTE_ORDER_MARK } else { "" });
+        Change::new(&self.path, self.text.clone(), Some(text))
     }
 }

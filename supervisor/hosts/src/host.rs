@@ -126,6 +126,10 @@ impl Places {
         };
         Ok(Self { project, home, settings })
     }
+
+    pub(crate) fn of_project(&self, project: PathBuf) -> Self {
+        Self { project, home: self.home.clone(), settings: self.settings.clone() }
+    }
 }
 
 impl Host {

@@ -48,7 +48,7 @@ impl Document for Json {
         entries.collect()
     }
 
-    fn set(&mut self, Entry { name, command, args }: &Entry) -> Result<()> {
+    fn set(&mut self, Entry { name, command, args, .. }: &Entry) -> Result<()> {
         let root = self.root.object_value_or_create().context("it is not a JSON object")?;
         let servers = root.object_value_or_create(self.servers);
         let servers =

@@ -38,6 +38,8 @@ pub struct Entry {
     pub command: String,
     /// What the program is given.
     pub args: Vec<String>,
+    enabled: Option<bool>,
+    disabled: Option<bool>,
 }
 
 impl Entry {
@@ -49,6 +51,16 @@ impl Entry {
         let after_flag = rest.iter().skip_while(|word| *word != "--folder").nth(1);
         let joined = || rest.iter().find_map(|word| word.strip_prefix("--folder="));
         after_flag.map(String::as_str).or_else(joined).filter(|_| self.is_xerj())
+    }
+
+    /// Whether the host is told not to start it.
+    pub fn is_turned_off(&self) -> bool {
+        self.enabled == Some(false) || self.disabled == Some(true)
+    }
+
+    /// Whether its folder is whichever the host has open.
+    pub fn follows_host(&self) -> bool {
+        self.folder().is_some_and(|folder| folder.contains("${") || folder == ".")
     }
 
     /// Going by its name or its program's.

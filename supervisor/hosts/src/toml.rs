@@ -35,12 +35,14 @@ impl Document for Toml {
                 name: name.to_owned(),
                 command: server.get("command").and_then(Item::as_str).unwrap_or_default().into(),
                 args: args.filter_map(Value::as_str).map(Into::into).collect(),
+                enabled: server.get("enabled").and_then(Item::as_bool),
+                disabled: None,
             }
         };
         servers.iter().flat_map(|servers| servers.iter()).map(entry).collect()
     }
 
-    fn set(&mut self, Entry { name, command, args }: &Entry) -> Result<()> {
+    fn set(&mut self, Entry { name, command, args, .. }: &Entry) -> Result<()> {
         let mut implicit = Table::new();
         implicit.set_implicit(true);
         let servers = self.document.entry(SERVERS).or_insert(implicit.into()).as_table_like_mut();
@@ -55,6 +57,7 @@ impl Document for Toml {
         let mut server = Table::new();
         server["command"] = value(command);
         server["args"] = value(Array::from_iter(args));
+        server.set_position(Some(isize::MAX));
         // A comment at the end of the file would otherwise come to stand under the new table.
         let last_comment = self.document.trailing().as_str().unwrap_or_default().to_owned();
         if self.document[SERVERS].is_table() && !last_comment.trim().is_empty() {
@@ -68,13 +71,38 @@ impl Document for Toml {
     fn remove(&mut self, name: &str) {
         let servers = self.document.get_mut(SERVERS).and_then(Item::as_table_like_mut);
         let removed = servers.and_then(|servers| servers.remove(name));
+        let Some(removed) = removed.as_ref().and_then(Item::as_table) else { return };
         // The comments above it are the user's.
-        let above = removed.as_ref().and_then(|it| it.as_table()?.decor().prefix()?.as_str());
-        if let Some(comments) = above.filter(|above| !above.trim().is_empty()) {
-            let trailing = self.document.trailing().as_str().unwrap_or_default();
-            self.document.set_trailing(format!("{}\n{trailing}", comments.trim_end()));
+        let Some(comments) = above(removed).filter(|above| !above.trim().is_empty()) else {
+            return;
+        };
+        let before =
+            |rest: Option<&str>| format!("{}\n{}", comments.trim_end(), rest.unwrap_or(""));
+        // A parsed document numbers its headers one by one.
+        match table_at(self.document.as_table_mut(), removed.position().map(|own| own + 1)) {
+            Some(next) => {
+                let prefix = before(above(next));
+                next.decor_mut().set_prefix(prefix);
+            }
+            None => self.document.set_trailing(before(self.document.trailing().as_str())),
         }
     }
+}
+
+fn above(table: &Table) -> Option<&str> {
+    table.decor().prefix()?.as_str()
+}
+
+fn table_at(outer: &mut Table, position: Option<isize>) -> Option<&mut Table> {
+    let mut inner = outer.iter_mut().flat_map(|(_, item)| match item {
+        Item::Table(table) => vec![table],
+        Item::ArrayOfTables(tables) => tables.iter_mut().collect(),
+        _ => Vec::new(),
+    });
+    inner.find_map(|table| match table.position() == position {
+        true => Some(table),
+        false => table_at(table, position),
+    })
 }
 
 fn replace((old, new): (&mut Value, &String)) {

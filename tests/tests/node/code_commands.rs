@@ -27,10 +27,7 @@ fn grep_has_the_flags_and_exit_codes_of_grep() {
     let found = run("grep -rnFi SUM(P").exits(0);
     assert_eq!(found.stdout, "shop/tax.py:2  in total  return sum(prices) * 1.2\n");
     assert_eq!(found.stderr, "1 line in 1 file\n");
-    assert_eq!(
-        places(run("grep -l return -g *.c -g tax.py")),
-        ["shop/tax.py:2", "till/usb/drawer.c:3"]
-    );
+    assert_eq!(run("grep -l return -g *.c -g tax.py").stdout, "shop/tax.py\ntill/usb/drawer.c\n");
     assert_eq!(places(run("grep sum -g *.py -g !shop")), ["a_test.py:2"]);
     assert_eq!(places(run("grep -e open till -g *.h")), ["till/drawer.h:1"]);
     assert_eq!(places(run("grep -C1 pays")), ["shop/cart.py:6", "5", "6>", "7"]);

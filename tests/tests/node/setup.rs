@@ -99,6 +99,60 @@ fn the_rest_of_a_file_is_kept_and_undoing_gives_it_back() {
 }
 
 #[test]
+fn nothing_else_in_a_file_is_shown_or_moved() {
+    let scratch = project();
+    let (file, text) =
+        ("shop/.codex/config.toml", "[mcp_servers.a]\n[b]\nkey = 'secret'\n# c = 1\n");
+    let one_line = r#"{"mcpServers": {"a": {"env": {"key": "secret"}}}}"#;
+    scratch.tree("", &[(file, text), ("shop/.mcp.json", one_line)]);
+    let shown = xerj(&scratch, "init codex claude-code").exits(0).stdout;
+    assert!(shown.matches(BINARY).count() == 2 && !shown.contains("secret"), "{shown}");
+    assert!(read(&scratch, file).starts_with(text));
+    scratch.tree("", &[(file, &format!("{}[d]\n", read(&scratch, file)))]);
+    assert!(!xerj(&scratch, "init --undo").exits(0).stdout.contains("secret"));
+    assert_eq!(read(&scratch, file), format!("{text}[d]\n"));
+}
+
+#[test]
+fn a_copied_file_serves_its_own_checkout_and_another_projects_entry_is_kept() {
+    let scratch = project();
+    xerj(&scratch, "init claude-code").exits(0);
+    let (text, shop) = (read(&scratch, "shop/.mcp.json"), scratch.path("shop"));
+    let copy = [(".git", ""), (".mcp.json", &*text), ("a.py", "def only_here(): pass\n")];
+    let copy = scratch.tree("copy", &copy);
+    scratch.xerj(&["map"]).current_dir(&copy).run().exits(0);
+    let mut command = scratch.xerj(&["mcp", "--folder", shop.to_str().unwrap()]);
+    let mut mcp = Mcp::connect(command.current_dir(&copy));
+    assert!(mcp.call("xerj_def", json!({"name": "only_here"})).unwrap().starts_with("a.py:1"));
+
+    xerj(&scratch, "init --undo").exits(0);
+    xerj(&scratch, "init claude-code --folder ../../copy").exits(0);
+    let names = servers(&scratch, "copy/.mcp.json");
+    assert_eq!(Vec::from_iter(names.as_object().unwrap().keys()), ["xerj", "xerj-copy"]);
+}
+
+#[test]
+fn the_doctor_knows_entries_that_init_did_not_write() {
+    let scratch = project();
+    let entry =
+        |folder: &str| json!({"xerj": {"command": BINARY, "args": ["mcp", "--folder", folder]}});
+    let shop = scratch.path("shop").to_str().unwrap().to_owned();
+    let mut off = entry(".");
+    off["xerj"]["disabled"] = json!(true);
+    for (file, exit, finding) in [
+        (json!({"mcpServers": entry("${workspaceFolder}")}), 0, "runs this binary"),
+        (json!({"projects": {&shop: {"mcpServers": entry(".")}}}), 0, "lists 16 tools"),
+        (json!({"mcpServers": off}), 1, "turned off"),
+        (json!({"mcpServers": entry("/gone/shop")}), 1, "--undo --folder /gone/shop"),
+    ] {
+        scratch.tree("home", &[(".claude.json", &file.to_string())]);
+        assert!(xerj(&scratch, "doctor").exits(exit).stdout.contains(finding), "{finding}");
+    }
+    xerj(&scratch, "init --undo --folder /gone/shop").exits(0);
+    assert_eq!(servers(&scratch, "home/.claude.json"), json!({}));
+}
+
+#[test]
 fn a_file_that_cannot_be_used_is_left_alone_and_the_others_are_done() {
     let scratch = project();
     let files = [

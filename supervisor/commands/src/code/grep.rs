@@ -1,5 +1,6 @@
 //! `xerj grep`.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -39,7 +40,7 @@ pub struct Args {
     /// Match only whole words
     #[arg(long, short, alias = "word-regexp")]
     word: bool,
-    /// List the files, with their counts
+    /// List the files, on a terminal with their counts
     #[arg(long, short = 'l', alias = "files-with-matches")]
     files_only: bool,
     /// Lines to show before and after each hit
@@ -100,7 +101,11 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         output::print_json(&reply)?;
     } else {
         // Only hits go to stdout, so that a pipe can count them.
-        let page = request.render(&reply, Reader::TERMINAL);
+        let mut page = request.render(&reply, Reader::TERMINAL);
+        if args.files_only && !io::stdout().is_terminal() {
+            let path = |line: &String| line.rsplit_once(':').map_or(&**line, |it| it.0).to_owned();
+            page.body = page.body.iter().map(path).collect();
+        }
         let mut painter = painter(&reply, args.code.form.color);
         let source =
             if request.literal { regex::escape(&request.pattern) } else { request.pattern };

@@ -106,21 +106,23 @@ impl Report {
     fn check_hosts(&mut self, places: &Places, binary: &str) {
         let mut is_set_up = false;
         for host in &HOSTS {
-            let before = self.findings.len();
+            let (before, mut files) = (self.findings.len(), Vec::new());
             for reach in host.reaches() {
                 match ConfigFile::read(host, places, *reach) {
-                    Ok(file) => self.check_file(host, &file, places, binary),
+                    Ok(file) => files.push(file),
                     Err(error) => {
                         self.add(Verdict::Broken, host.name, format!("{error:#}; mend it"))
                     }
                 }
             }
+            files.iter().for_each(|file| self.check_file(host, file, places, binary));
             is_set_up |= self.findings.len() > before;
             if self.findings.len() == before && host.is_present(places) {
                 let text =
                     format!("has no server for this folder; `xerj init {}` adds it", host.id);
                 self.add(Verdict::Note, host.name, text);
             }
+            files.iter().for_each(|file| self.check_others(host, file));
         }
         if !is_set_up {
             let text =
@@ -131,12 +133,26 @@ impl Report {
 
     fn check_file(&mut self, host: &Host, file: &ConfigFile, places: &Places, binary: &str) {
         let without_folder = file.entries.iter().filter(|it| it.is_xerj() && it.folder().is_none());
-        for entry in file.own_entry().into_iter().chain(without_folder) {
+        let (serving, path) = (file.serving_entries(), file.path.display());
+        for entry in serving.iter().chain(without_folder) {
             let (verdict, text) = judge(entry, file, &places.project, binary);
+            self.add(verdict, host.name, format!("`{}` in {path} {text}", entry.name));
+        }
+        if !serving.is_empty() && file.is_loose_json() {
+            let text = format!("{path} has comments or trailing commas, which it may not read");
+            self.add(Verdict::Note, host.name, text);
+        }
+    }
+
+    fn check_others(&mut self, host: &Host, file: &ConfigFile) {
+        let others = file.entries.iter().filter(|it| Some(*it) != file.own_entry());
+        let is_gone = |folder: &&str| folder.starts_with('/') && !Path::new(folder).exists();
+        for folder in others.filter_map(Entry::folder).filter(is_gone) {
+            let cure = format!("`xerj init --undo --folder {folder}` takes it out");
             self.add(
-                verdict,
+                Verdict::Note,
                 host.name,
-                format!("`{}` in {} {text}", entry.name, file.path.display()),
+                format!("has a server for a folder that is gone; {cure}"),
             );
         }
     }
@@ -211,11 +227,14 @@ fn judge(entry: &Entry, file: &ConfigFile, project: &Path, binary: &str) -> (Ver
         path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
     };
     match entry.folder() {
+        _ if entry.is_turned_off() => {
+            (Verdict::Broken, "is turned off; turn it on there".to_owned())
+        }
         None => {
             let text = "is for a node that you run; check that with `xerj doctor --url URL`";
             (Verdict::Note, text.to_owned())
         }
-        Some(folder) if !file.is_project(folder) => {
+        Some(folder) if !file.is_project(folder) && !entry.follows_host() => {
             broken(format!("is for another folder, {folder}"))
         }
         _ if !program.is_absolute() => {

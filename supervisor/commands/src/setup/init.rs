@@ -43,8 +43,11 @@ fn host_names() -> PossibleValuesParser {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let project = super::project(args.folder.as_ref())?;
-    let places = Places::of_user(project.as_str().into())?;
+    let project = match args.folder.as_deref().filter(|folder| args.undo && !folder.exists()) {
+        Some(gone) => std::path::absolute(gone)?,
+        None => super::project(args.folder.as_ref())?.as_str().into(),
+    };
+    let places = Places::of_user(project)?;
     let undo_folder = PersonalNode::of_user()?.data_dir().join("undo");
     let is_meant = |host: &&Host| match &args.hosts[..] {
         [] => args.undo || host.is_present(&places),
@@ -57,7 +60,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
              --folder {}`",
             HOSTS.each_ref().map(|host| host.id).join(", "),
             super::binary()?,
-            project.as_str()
+            places.project.display()
         );
     }
     let (mut changes, mut has_failed) = (0, false);
@@ -80,11 +83,15 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             }
         }
     }
+    let flag = args.folder.as_ref().map(|folder| format!(" --folder {}", folder.display()));
+    let flag = flag.unwrap_or_default();
     let closing = match changes {
         0 => "nothing was changed",
         _ if args.dry_run => "nothing was changed, since this is a dry run",
         _ if args.undo => "the folder's index is kept; `xerj autoindex remove` forgets it",
-        _ => "`xerj doctor` checks the set-up, and `xerj init --undo` takes it back",
+        _ => &format!(
+            "`xerj doctor{flag}` checks the set-up, and `xerj init --undo{flag}` takes it back"
+        ),
     };
     output::print(&[closing.to_owned()])?;
     Ok(ExitCode::from(u8::from(has_failed)))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use xerj_client::{Folder, own_binary};
-use xerj_hosts::on_path;
+use xerj_hosts::{ConfigFile, HOSTS, Places, Reach, on_path};
 
 use crate::target::{enclosing_repository, home, is_too_wide};
 use crate::usage::UsageError;
@@ -27,6 +27,15 @@ fn project(named: Option<&PathBuf>) -> Result<Folder> {
         ));
     }
     Ok(Folder::resolve(enclosing_repository(&here, home.as_deref()).unwrap_or(&here))?)
+}
+
+/// The current project, if its own settings name `folder` only because they were copied from there,
+/// as into another worktree. That folder must not answer for this one.
+pub(crate) fn copy_of(folder: &Path) -> Option<Folder> {
+    let project = project(None).ok()?;
+    let places = Places::of_user(project.as_str().into()).ok()?;
+    let mut files = HOSTS.iter().flat_map(|host| ConfigFile::read(host, &places, Reach::Project));
+    files.any(|file| file.copied_from().map(Path::new) == Some(folder)).then_some(project)
 }
 
 /// A link on the `PATH` comes first, since it outlasts an upgrade that moves the file.

@@ -167,6 +167,7 @@ impl From<tonic::Status> for ApiError {
             Code::AlreadyExists => {
                 Self::new(StatusCode::CONFLICT, "resource_already_exists_exception", reason)
             }
+            Code::FailedPrecondition => Fault::new(Kind::BACKEND_UNAVAILABLE, reason).into(),
             Code::ResourceExhausted => {
                 Self::new(StatusCode::INSUFFICIENT_STORAGE, "storage_exception", reason)
             }

@@ -28,6 +28,7 @@ pub(crate) fn folder_status(
         "the folder was watched with other options; from now on it is watched with this run's"
             .into()
     });
+    let waiting = pipeline.backend.as_ref().filter(|_| is_running).map(|it| it.reason.clone());
     let ended_at = if is_running { epoch_millis() } else { run.ended_at };
     FolderStatus {
         prefix: folder.prefix.clone(),
@@ -40,6 +41,9 @@ pub(crate) fn folder_status(
             RunState::Failed => xerj_api::RunState::Failed,
         },
         watch: folder.is_watched(),
+        shard: folder.shard().map(|shard| shard.to_string()),
+        unfinished_shards: folder.unfinished_shards().iter().map(ToString::to_string).collect(),
+        elsewhere: folder.is_elsewhere,
         counts: FileCounts { seen, indexed, unchanged, removed, skipped },
         files: totals.files,
         records: totals.records + totals.datasets.iter().map(|it| it.row_count).sum::<u64>(),
@@ -55,14 +59,14 @@ pub(crate) fn folder_status(
         left_out: left_out
             .map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example })
             .collect(),
-        progress: is_running.then(|| progress(pass, pipeline)),
+        progress: is_running.then(|| progress(folder, pass, pipeline)),
         vectors: crate::vectors::of_folder(folder, pipeline),
         elapsed_ms: ended_at.saturating_sub(run.started_at),
         indexed_at: folder.indexed_at,
         error: Some(run.error)
             .filter(|error| !error.is_empty())
             .or_else(|| trouble(folder, pipeline)),
-        warnings: overlaps(folder, view).chain(polling).chain(new_rules).collect(),
+        warnings: overlaps(folder, view).chain(polling).chain(new_rules).chain(waiting).collect(),
     }
 }
 
@@ -87,7 +91,7 @@ fn overlaps<'a>(folder: &'a Folder, view: &'a View) -> impl Iterator<Item = Stri
     })
 }
 
-fn progress(pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
+fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
     let stage = |kind| pipeline.stages.iter().find(|stage| stage.kind() == kind);
     let is_down = |kind: &StageKind| {
         let is_up = |condition| matches!(condition, Condition::Idle | Condition::Busy);
@@ -103,6 +107,12 @@ fn progress(pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
         Some(_) if is_indexer_behind => ("index", StageKind::Indexer),
         Some(_) => ("index", StageKind::Extractor),
     };
+    let waiting_on = match StageKind::ALL.into_iter().find(is_down) {
+        _ if folder.is_elsewhere => "other-node",
+        None if pipeline.backend.is_some() => "backend",
+        None if folder.is_pushed() => "client",
+        down => down.unwrap_or(busiest).name(),
+    };
     let pass = pass.cloned().unwrap_or_default();
     let seen = pass.tally.map_or(0, |tally| tally.seen);
     Progress {
@@ -111,6 +121,6 @@ fn progress(pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
         items_total: pass.walked.then_some(seen),
         bytes_done: pass.bytes_done,
         bytes_total: pass.walked.then_some(pass.bytes_total),
-        waiting_on: StageKind::ALL.into_iter().find(is_down).unwrap_or(busiest).name().into(),
+        waiting_on: waiting_on.into(),
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
-use xerj_api::{IndexState, ReplyTo};
+use xerj_api::{Cites, IndexState, ReplyTo};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{Folder, PipelineState, RefreshRequest, RunState, epoch_millis, socket};
@@ -72,6 +72,8 @@ where
     for ((listed, behind), mut stale) in folders.iter().zip(behind).zip(stale) {
         let status = folder_status(&listed.folder, &view, &pipeline);
         let index = listed.folder.docs_index();
+        let mut cited = reply.hits.iter().map(Cites::file).filter(|(of, _)| *of == index);
+        let cites_other_shards = cited.any(|(_, path)| !listed.folder.has_in_shard(path));
         // A file that the rules leave out differs from the index for ever, and is not cited.
         stale.retain(|(_, is_indexed)| *is_indexed);
         let age_ms = status.indexed_at.map(|time| epoch_millis().saturating_sub(time));
@@ -83,6 +85,8 @@ where
             watched: status.watch,
             age_ms: age_ms.filter(|_| !status.watch),
             behind,
+            unchecked: !listed.folder.is_on_own_disk() || cites_other_shards,
+            unfinished_shards: status.unfinished_shards,
             stale: stale.into_iter().map(|(path, _)| path).collect(),
             files: status.files,
             junk_files: status.junk_files,
@@ -112,7 +116,10 @@ fn answer_and_check<T: Tool>(
     let mut stale = Vec::new();
     for corpus @ Corpus { folder, index } in &corpora {
         let mut differing = Vec::new();
-        for path in &request.files_to_check(corpus, reply.as_ref().ok())? {
+        // A stamp holds for the disk that it was taken on.
+        let files =
+            folder.is_on_own_disk().then(|| request.files_to_check(corpus, reply.as_ref().ok()));
+        for path in files.transpose()?.iter().flatten().filter(|path| folder.has_in_shard(path)) {
             let metadata = file_within(folder, path);
             let indexed = index.stamp(path)?.map(|stamp| stamp.stat);
             if indexed

@@ -1,11 +1,12 @@
 //! The HTTP API of a xerj node. MCP and the command line are its clients.
 //!
 //! A request comes from the `server`, passes `access`, and reaches one of the `routes`. Those read
-//! the indices through the engine as the `catalogue` lists them, so that searches go on while any
+//! the indices through the `backend` as the `catalogue` lists them, so that searches go on while any
 //! other stage is down, and send changes to the indexer. `reply` gives the answer the form that the
 //! client asked for.
 
 mod access;
+mod backend;
 mod catalogue;
 mod error;
 mod folder_status;

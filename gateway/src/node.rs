@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use axum::http::StatusCode;
 use tonic::transport::Channel;
 use tonic::{Response, Status};
-use xerj_engine::Embedded;
+
 use xerj_format::layout::Layout;
 use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::embedding::Embedder;
@@ -16,12 +16,13 @@ use xerj_proto::supervisor_client::SupervisorClient;
 use xerj_proto::walker_client::WalkerClient;
 use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, socket};
 
+use crate::backend::{self, Backend};
 use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result};
 use crate::graph::Turns;
 use crate::memory::Locks;
-use crate::routes::{OpenScroll, PointInTime};
-use crate::search::{Gate, Kept};
+use crate::routes::PointInTime;
+use crate::search::{Gate, Kept, OpenScroll};
 use crate::writes::Writes;
 
 /// How long a change waits for an indexer that is restarting.
@@ -30,8 +31,12 @@ const INDEXER_PATIENCE: Duration = Duration::from_secs(20);
 /// How long an indexer that is up may work on one call.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(120);
 
+/// How long the catalogue may take to follow an answer of the indexer.
+const SYNC_PATIENCE: Duration = Duration::from_secs(2);
+
 pub(crate) struct Node {
     pub(crate) stage: Arc<Stage>,
+    pub(crate) backend: Arc<dyn Backend>,
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) walker: WalkerClient<Channel>,
     pub(crate) documents: DocumentsClient<Channel>,
@@ -42,7 +47,7 @@ pub(crate) struct Node {
     pub(crate) writes: Writes,
     pub(crate) memory_locks: Locks,
     pub(crate) link_turns: Turns,
-    indexer: IndexerClient<Channel>,
+    pub(crate) indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
 }
 
@@ -51,13 +56,14 @@ impl Node {
         let layout = Layout::new(std::env::current_dir()?);
         let indexer = socket::indexer();
         let embedder = Embedder::new(&stage.settings);
-        let engine = Arc::new(Embedded::new(layout.clone(), embedder.clone()));
-        let catalogue = Catalogue::follow(indexer.clone(), engine, &layout).await;
+        let backend = backend::open(&stage.settings, &layout, &embedder)?;
+        let catalogue = Catalogue::follow(indexer.clone(), Arc::clone(&backend), &layout).await;
         let (walker, supervisor) = (socket::walker(), socket::supervisor());
         let documents = socket::documents();
         Ok(Arc::new(Self {
             embedder,
             stage,
+            backend,
             catalogue,
             walker,
             documents,
@@ -74,6 +80,23 @@ impl Node {
 
     pub(crate) async fn pipeline(&self) -> Result<PipelineState> {
         Ok(self.supervisor.clone().pipeline(Empty {}).await?.into_inner())
+    }
+
+    /// Returns once this gateway's answers show what other nodes have changed. While the indexer is
+    /// down they go on from what is known.
+    pub(crate) async fn sync(&self) -> Result<()> {
+        match self.indexer.clone().sync(Empty {}).await {
+            Ok(synced) => {
+                let _ = tokio::time::timeout(
+                    SYNC_PATIENCE,
+                    self.catalogue.reach(synced.get_ref().version),
+                )
+                .await;
+                Ok(())
+            }
+            Err(status) if socket::is_down(&status) => Ok(()),
+            Err(status) => Err(status.into()),
+        }
     }
 
     /// Has the indexer change a folder, and returns once this gateway's own answers show it.

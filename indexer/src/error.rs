@@ -5,6 +5,7 @@ use std::path::Path;
 
 use tonic::Status;
 use xerj_fault::{Fault, Kind};
+use xerj_proto::Folder;
 
 /// A write that fails with less than this left is put down to a full disk.
 const NEARLY_FULL_BYTES: u64 = 32 << 20;
@@ -25,9 +26,19 @@ pub(crate) enum Error {
     UnknownPrefix(String),
     #[error("{0}")]
     Storage(String),
+    /// The backend does not answer now.
+    #[error("{0}")]
+    Away(String),
 }
 
 impl Error {
+    pub(crate) fn prefix_taken(Folder { prefix, root, .. }: &Folder) -> Self {
+        Self::Conflict(format!(
+            "the prefix `{prefix}` belongs to {root}; choose another with --prefix, or give --fresh \
+             to replace what it holds"
+        ))
+    }
+
     /// For a folder's index, which can be made again.
     pub(crate) fn storage(data_folder: &Path, cause: impl Display) -> Self {
         let cure = ", or make the index again with `xerj autoindex --fresh`";
@@ -66,6 +77,18 @@ impl From<Error> for Status {
             Error::Conflict(_) => Self::already_exists(message),
             Error::UnknownPrefix(_) => Self::not_found(message),
             Error::Storage(_) => Self::resource_exhausted(message),
+            Error::Away(_) => Self::failed_precondition(message),
+        }
+    }
+}
+
+impl From<xerj_cluster::Error> for Error {
+    fn from(error: xerj_cluster::Error) -> Self {
+        match error {
+            xerj_cluster::Error::Away(_) | xerj_cluster::Error::Unanswered(_) => {
+                Self::Away(error.to_string())
+            }
+            _ => Self::Storage(error.to_string()),
         }
     }
 }

@@ -1,39 +1,64 @@
 //! The single writer of a xerj node.
 //!
-//! The `catalogue` lists the folders, the mapped indices and the aliases, and a journal makes
-//! its changes durable. Each index is a `store`. The `service` takes calls about folders, for
-//! which `Indexer` joins the three; `documents` does the same for the document API. The `backfill`
-//! embeds what they commit. Every start recovers: there is no clean state to wait for.
+//! The `catalogue` lists the folders, the mapped indices and the aliases, and a journal makes its
+//! changes durable. The `service` takes calls, and hands them to one `backend`. With tantivy that is
+//! `embedded` for folders and `documents` for the document API: each index is a `store`, and the
+//! `backfill` embeds what they commit. With OpenSearch or Elasticsearch it is `clustered`. Every
+//! start recovers: there is no clean state to wait for.
 
+mod backend;
 mod backfill;
 mod catalogue;
+mod clustered;
 mod documents;
+mod embedded;
 mod error;
-mod indexer;
 mod prefix;
-mod runs;
 mod service;
 mod store;
+mod totals;
 
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
+use std::thread;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::{block_in_place, spawn_blocking};
+use xerj_cluster::Cluster;
 use xerj_format::layout::Layout;
+use xerj_proto::BackendSettings;
 use xerj_proto::documents_server::DocumentsServer;
 use xerj_proto::indexer_server::IndexerServer;
 use xerj_proto::socket::{self, MAX_MESSAGE_BYTES, Socket};
 use xerj_proto::stage::Stage;
 
+use crate::backend::{Folders, MappedIndices};
 use crate::backfill::Backfill;
+use crate::clustered::Clustered;
 use crate::documents::Documents;
-use crate::indexer::Indexer;
+use crate::embedded::Indexer;
 
-/// Refuses a data folder that this build cannot read, without touching it.
-pub fn check_data_folder(path: &Path) -> anyhow::Result<()> {
-    Ok(Layout::new(path).check_version()?)
+type Backend = (Arc<dyn Folders>, Arc<dyn MappedIndices>);
+
+/// Refuses a data folder that this build cannot read, or not with this backend, without touching it.
+pub fn check_data_folder(path: &Path, backend: Option<&BackendSettings>) -> anyhow::Result<()> {
+    let (layout, shown) = (Layout::new(path), path.display());
+    layout.check_version()?;
+    backend.map(Cluster::new).transpose()?;
+    let was_used = layout.indices().exists();
+    match (backend, layout.read_node_id()?) {
+        (None, Some(_)) => bail!(
+            "the data folder {shown} is that of a node with a backend; give --backend, or choose \
+             another folder with --data-dir"
+        ),
+        (Some(_), None) if was_used => bail!(
+            "the data folder {shown} has its own indices, which a backend would hide; choose another \
+             with --data-dir, and move what you need with `xerj export` and `xerj import`"
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// Runs the stage until SIGTERM.
@@ -43,20 +68,15 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let lock = File::create("indexer.lock").context("cannot write in the data folder")?;
     lock.lock()?;
 
-    let indexer = Arc::new(Indexer::recover(Layout::new(std::env::current_dir()?), stage)?);
-    let housekeeper = Arc::clone(&indexer);
-    std::thread::Builder::new()
-        .name("housekeeping".into())
-        .spawn(move || housekeeper.keep_house())?;
-    let documents = Arc::new(Documents::recover(Arc::clone(&indexer))?);
-    let refresher = Arc::clone(&documents);
-    std::thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
-    let backfill = Backfill::new(Arc::clone(&indexer))?;
-    std::thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
-
-    let documents_service = DocumentsServer::new(documents::Service(Arc::clone(&documents)))
-        .max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let service = IndexerServer::new(service::Service::new(Arc::clone(&indexer)))
+    let layout = Layout::new(std::env::current_dir()?);
+    let (folders, documents) = match stage.settings.backend.clone() {
+        Some(settings) => block_in_place(|| start_clustered(layout, stage, &settings))?,
+        None => start_embedded(layout, stage)?,
+    };
+    let documents_service =
+        DocumentsServer::new(service::documents::Service(Arc::clone(&documents)))
+            .max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let service = IndexerServer::new(service::folders::Service::start(Arc::clone(&folders)))
         .max_decoding_message_size(MAX_MESSAGE_BYTES);
     let incoming = Socket::Indexer.listen().context("cannot open the indexer's socket")?;
     let server = socket::server().add_service(service).add_service(documents_service);
@@ -64,11 +84,34 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
         served = server.serve_with_incoming(incoming) => served?,
         _ = terminate.recv() => {}
     }
-    // Only to save work: the next start does not depend on it.
-    tokio::task::spawn_blocking(move || {
-        indexer.checkpoint_all();
-        documents.commit_all();
+    spawn_blocking(move || {
+        folders.stop();
+        documents.stop();
     })
     .await?;
     Ok(())
+}
+
+fn start_embedded(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Backend> {
+    let indexer = Arc::new(Indexer::recover(layout, stage)?);
+    let housekeeper = Arc::clone(&indexer);
+    thread::Builder::new().name("housekeeping".into()).spawn(move || housekeeper.keep_house())?;
+    let documents = Arc::new(Documents::recover(Arc::clone(&indexer))?);
+    let refresher = Arc::clone(&documents);
+    thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
+    let backfill = Backfill::new(Arc::clone(&indexer))?;
+    thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
+    Ok((indexer, documents))
+}
+
+fn start_clustered(
+    layout: Layout,
+    stage: Arc<Stage>,
+    settings: &BackendSettings,
+) -> anyhow::Result<Backend> {
+    let clustered = Clustered::recover(layout, stage, Cluster::new(settings)?)?;
+    let (follower, housekeeper) = (Arc::clone(&clustered), Arc::clone(&clustered));
+    thread::Builder::new().name("following".into()).spawn(move || follower.follow())?;
+    thread::Builder::new().name("housekeeping".into()).spawn(move || housekeeper.keep_house())?;
+    Ok((Arc::clone(&clustered) as _, clustered))
 }

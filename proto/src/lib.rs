@@ -8,6 +8,7 @@ mod budget;
 pub mod embedding;
 pub mod failpoint;
 pub mod path;
+mod shard;
 pub mod socket;
 pub mod stage;
 pub mod stamp;
@@ -23,6 +24,7 @@ use xerj_fault::Fault;
 
 pub use budget::{ByteBudget, Reservation};
 pub use generated::*;
+pub use shard::spot_of;
 
 /// The file that holds a data folder's format version, and marks the folder as not to be walked.
 pub const DATA_FOLDER_MARKER: &str = "xerj.format";
@@ -136,6 +138,15 @@ impl FileChange {
     pub fn skipped(path: String, kind: NoteKind, reason: String, stamp: Stamp) -> Self {
         let note = Some(Note { kind: kind.into(), reason });
         Self { note, stamp: Some(stamp), ..Self::removal(path) }
+    }
+}
+
+impl WriteOperation {
+    /// A deletion with an external version does, as it leaves a tombstone that later writes must meet.
+    pub fn creates_its_index(&self) -> bool {
+        let has_version =
+            !matches!(self.condition, None | Some(write_operation::Condition::IfSeqNo(_)));
+        !self.require_alias && (self.kind() != WriteKind::Delete || has_version)
     }
 }
 

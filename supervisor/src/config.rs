@@ -9,8 +9,9 @@ use std::{fs, thread};
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
-use xerj_proto::{DateOrder, DecimalMark, EmbedderSettings, TlsFiles};
+use xerj_proto::{BackendSettings, DateOrder, DecimalMark, EmbedderSettings, TlsFiles};
 
+use crate::backend::Backend;
 use crate::embedding::{EmbedMode, Embedding};
 
 const DEFAULT_PORT: u16 = 9500;
@@ -40,6 +41,10 @@ pub struct Flags {
     pub embed_mode: Option<EmbedMode>,
     /// Exit when no client has called for a while.
     pub personal: bool,
+    /// The URLs of the cluster that holds the indices.
+    pub backend: Vec<String>,
+    /// That is another node, to which this one sends what it extracts until standard input ends.
+    pub relay: bool,
 }
 
 /// Everything that the supervisor needs to know.
@@ -49,6 +54,9 @@ pub struct Config {
     pub data_dir: PathBuf,
     /// Absent on a node that serves plain HTTP.
     pub tls: Option<TlsFiles>,
+    /// Absent on a node that holds its indices itself.
+    pub backend: Option<BackendSettings>,
+    pub(crate) relay: Option<BackendSettings>,
     pub(crate) address: SocketAddr,
     pub(crate) keys: bool,
     pub(crate) admin_key: Option<String>,
@@ -77,7 +85,14 @@ impl Config {
     }
 
     fn merge(flags: Flags, file: File) -> anyhow::Result<Self> {
-        let File { server, auth, tls, extractor, embedding, .. } = file;
+        let File { server, auth, tls, extractor, embedding, backend, .. } = file;
+        let mut backend = backend.resolve(&flags.backend, |name| std::env::var(name).ok())?;
+        if backend.is_some() && flags.personal {
+            bail!(
+                "the personal node forgets folders, so it cannot share a backend; remove [backend] from its settings"
+            );
+        }
+        let relay = backend.take_if(|_| flags.relay);
         if tls.enabled && flags.personal {
             bail!(
                 "the personal node serves plain HTTP on loopback; remove [tls] from its settings"
@@ -104,6 +119,8 @@ impl Config {
             data_dir: flags.data_dir.or(server.data_dir).unwrap_or_else(|| "data".into()),
             address: (ip, flags.port.or(server.es_compat_port).unwrap_or(DEFAULT_PORT)).into(),
             tls,
+            backend,
+            relay,
             keys,
             admin_key: auth.admin_api_key.filter(|key| !key.is_empty()),
             workers: flags.workers.or(extractor.workers).map_or(cores, NonZeroU32::get),
@@ -159,6 +176,7 @@ struct File {
     tls: Tls,
     extractor: Extractor,
     embedding: Embedding,
+    backend: Backend,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
@@ -246,6 +264,7 @@ impl File {
             ("tls.", &self.tls.unknown),
             ("extractor.", &self.extractor.unknown),
             ("embedding.", &self.embedding.unknown),
+            ("backend.", &self.backend.unknown),
         ];
         let mut names = Vec::new();
         for (section, keys) in sections {

@@ -4,6 +4,7 @@
 //! port, keeps one process alive in each slot of the roster, and returns once the node has stopped.
 //! The supervisor does no other work, so that nothing can take it down.
 
+mod backend;
 mod config;
 mod data_folder;
 mod embedding;
@@ -68,6 +69,7 @@ pub async fn run(config: Config) -> anyhow::Result<()> {
     tokio::select! {
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
+        () = end_of_input(), if config.relay.is_some() => {}
         () = watchdog::patrol(&roster, &config) => tracing::info!("no client has called for a while"),
     }
     tracing::info!("stopping");
@@ -86,4 +88,13 @@ fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
         ),
         _ => anyhow!("cannot listen on {address}: {error}; choose another --bind or --port"),
     })
+}
+
+/// A thread of its own reads, since the runtime would wait for its blocking threads at its end.
+async fn end_of_input() {
+    let (ended, has_ended) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || {
+        ended.send(std::io::copy(&mut std::io::stdin(), &mut std::io::sink()))
+    });
+    let _ = has_ended.await;
 }

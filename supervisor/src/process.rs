@@ -47,7 +47,11 @@ impl Launcher {
             StageKind::Gateway => OwnedFd::from(self.listener.try_clone()?).into(),
             _ => Stdio::null(),
         };
-        Command::new(self.running_binary())
+        let mut command = Command::new(self.running_binary());
+        for secret in crate::backend::VARIABLES {
+            command.env_remove(secret);
+        }
+        command
             .arg0(&self.binary)
             .args([STAGE_SUBCOMMAND, kind.name()])
             // One live object would pin a huge page, and a node at rest hundreds of megabytes.

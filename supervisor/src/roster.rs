@@ -79,6 +79,11 @@ impl Roster {
                 is_embedder,
                 tls: config.tls.clone(),
                 is_personal: config.idle_limit.is_some(),
+                backend: config
+                    .backend
+                    .clone()
+                    .filter(|_| matches!(kind, StageKind::Indexer | StageKind::Gateway)),
+                relay: config.relay.clone().filter(|_| kind == StageKind::Indexer),
             };
             let (kill, answered, state) = Default::default();
             Arc::new(Slot { kind, settings, kill, answered, state })
@@ -127,6 +132,7 @@ impl Roster {
             pid: std::process::id(),
             uptime_ms: self.started.elapsed().as_millis() as u64,
             stages: StageKind::ALL.map(|kind| self.stage(kind)).into(),
+            backend: self.slots.iter().find_map(|slot| slot.state().report.backend.clone()),
             folders: self
                 .slots
                 .iter()

@@ -47,6 +47,9 @@ pub(crate) fn diff(
     visit: &mut dyn FnMut(&str, Difference<'_>) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
     let mut manifest = Manifest::request(walker, folder, scopes)?;
+    let other_shards =
+        folder.shard().map(|shard| format!("files of other shards (--shard {shard})"));
+    let other_shards = other_shards.unwrap_or_default();
     walk(folder, scopes, &mut |path, found| {
         if let Found::DependsOn(file) = found {
             return visit(path, Difference::DependsOn(file));
@@ -60,6 +63,9 @@ pub(crate) fn diff(
             Found::Unreadable(error) => {
                 while manifest.next_if(|known| is_within(known, path))?.is_some() {}
                 Difference::Unreadable { reason: format!("cannot be read: {error}") }
+            }
+            Found::File(_) if !folder.has_in_shard(path) => {
+                Difference::LeftOut { rule: &other_shards }
             }
             Found::File(metadata) => {
                 walker.stage.count_done(1, metadata.len());
@@ -88,8 +94,9 @@ impl Manifest {
     fn request(walker: &Walker, folder: &Folder, scopes: &Scopes) -> Result<Self, Stop> {
         let mut pages = None;
         if folder.index_id != 0 {
+            let (target, scopes) = (Some(folder.target()), scopes.paths().to_vec());
             let request =
-                ManifestRequest { target: Some(folder.target()), scopes: scopes.paths().to_vec() };
+                ManifestRequest { target, scopes, after: String::new(), shard: folder.shard() };
             let reply = Handle::current().block_on(walker.indexer.clone().manifest(request))?;
             pages = Some(reply.into_inner());
         }

@@ -94,7 +94,8 @@ fn reconcile(walker: &Arc<Walker>, catalogue: Catalogue) {
     let mut tasks = walker.folders.lock();
     let mut previous = std::mem::take(&mut *tasks);
     for folder in catalogue.folders {
-        if folder.run_state() != RunState::Running && !folder.is_watched() {
+        let has_work = folder.run_state() == RunState::Running || folder.is_watched();
+        if !has_work || !folder.is_on_own_disk() {
             continue;
         }
         let index_id = folder.index_id;

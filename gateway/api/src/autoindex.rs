@@ -34,6 +34,29 @@ pub struct StartRun {
     pub no_graph: bool,
     /// The brain that derived links go to; by default the prefix.
     pub brain: Option<String>,
+    /// `I/N`: only the files of one of N shards, into which their paths split the tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
+}
+
+impl StartRun {
+    /// What the reason starts with when the node's disk lacks the folder.
+    pub const UNREADABLE: &str = "cannot read the folder";
+}
+
+/// The body and the reply of `POST /_relay/{call}`, which is for `xerj autoindex` alone.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Relayed {
+    /// The version of the format.
+    pub format: u32,
+    /// A message between stages, in Base64.
+    pub message: String,
+}
+
+impl Relayed {
+    /// The status of work whose epoch is over.
+    pub const STALE: u16 = 410;
 }
 
 /// The reply of `GET /_autoindex`.
@@ -59,6 +82,15 @@ pub struct FolderStatus {
     pub state: RunState,
     /// Whether the node follows the disk.
     pub watch: bool,
+    /// The shard that this node indexes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
+    /// On a shared backend: the shards whose latest run is missing or incomplete.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unfinished_shards: Vec<String>,
+    /// Only other nodes of that backend index it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub elsewhere: bool,
     /// What the run found.
     #[serde(flatten)]
     pub counts: FileCounts,
@@ -176,7 +208,7 @@ pub struct Progress {
     pub bytes_done: u64,
     /// Unknown until the walk has ended.
     pub bytes_total: Option<u64>,
-    /// The stage that holds the run up: `walker`, `extractor` or `indexer`.
+    /// What holds the run up: `walker`, `extractor`, `indexer`, `backend`, `client` or `other-node`.
     pub waiting_on: String,
 }
 

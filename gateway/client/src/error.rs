@@ -82,6 +82,13 @@ impl Error {
         matches!(self, Self::NoAnswer { .. } | Self::Refused { status: 429 | 502..=504, .. })
     }
 
+    /// Whether the node is there, and the cluster that holds its indices is not.
+    pub fn is_absent_backend(&self) -> bool {
+        let Self::Refused { body, .. } = self else { return false };
+        let reply = serde_json::from_str::<xerj_api::ErrorReply>(body);
+        reply.is_ok_and(|reply| reply.error.kind == xerj_fault::Kind::BACKEND_UNAVAILABLE.name)
+    }
+
     /// Whether nothing listens at the URL.
     pub fn is_absent_node(&self) -> bool {
         matches!(self, Self::NotRunning { .. } | Self::Unreachable { .. })

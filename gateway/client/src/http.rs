@@ -33,6 +33,11 @@ impl Credentials {
         Self(format!("ApiKey {}", key.trim()))
     }
 
+    /// For handing to another process.
+    pub fn into_header(self) -> String {
+        self.0
+    }
+
     /// The whole value of the header, with its scheme.
     pub fn header(value: &str) -> Self {
         Self(value.trim().to_owned())

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xerj_api::{
     CodeRequest, CreateKey, CreatedKey, FolderList, FolderStatus, Health, KeyInfo, KeyList,
-    Pipeline, ReplyTo, RevokeKeys, RevokedKeys, SkippedFiles, StartRun,
+    Pipeline, Relayed, ReplyTo, RevokeKeys, RevokedKeys, SkippedFiles, StartRun,
 };
 
 use crate::http::REQUEST_TIMEOUT;
@@ -23,6 +23,12 @@ impl Client {
         let timeout = (!request.dry_run).then_some(REQUEST_TIMEOUT);
         let body = to_json(request);
         self.parse(&self.send_within(timeout, Method::POST, "/_autoindex", Some(&body))?)
+    }
+
+    /// Makes one of the indexer's calls. It waits for as long as the node's backend does.
+    pub fn relay(&self, call: &str, request: &Relayed) -> Result<Relayed> {
+        let path = format!("/_relay/{}", path_segment(call));
+        self.parse(&self.send_within(None, Method::POST, &path, Some(&to_json(request)))?)
     }
 
     /// Every folder that the node knows.

@@ -21,7 +21,7 @@ pub mod values;
 mod wildcard;
 
 pub use minimum::MinimumShouldMatch;
-pub use nearest::{Fusion, Nearest, Settled, Target};
+pub use nearest::{FUSED_DEPTH, Fusion, Nearest, Settled, Target};
 pub use queries::parse as parse_query;
 pub use query::{Bool, Pattern, PatternSyntax, Query, Range, RegexpFlags};
 pub use source_filter::SourceFilter;

@@ -1,8 +1,14 @@
 //! The queries that find a fixed number of documents, wherever those are.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use crate::Query;
+
+/// `hybrid` fuses at least this many of each query's hits.
+pub const FUSED_DEPTH: usize = 100;
+/// Added to each rank, so that the first few do not outweigh agreement between rankings.
+const RANK_OFFSET: f32 = 60.0;
 
 /// `knn` or `semantic`.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,4 +52,29 @@ pub struct Settled {
     pub asked: Query,
     /// By the name of their index: segment, document and score, in that order.
     pub found: HashMap<String, Vec<(u32, u32, f32)>>,
+}
+
+impl Fusion {
+    /// The joint score of each hit. Each ranking has its best first.
+    pub fn fuse<K: Eq + Hash>(
+        self,
+        rankings: Vec<Vec<(K, f32)>>,
+        weights: &[f32],
+    ) -> HashMap<K, f32> {
+        let mut sums = HashMap::new();
+        for (ranking, weight) in rankings.into_iter().zip(weights) {
+            let (Some(&(_, best)), Some(&(_, worst))) = (ranking.first(), ranking.last()) else {
+                continue;
+            };
+            for (rank, (hit, score)) in (1_u32..).zip(ranking) {
+                let worth = match self {
+                    Self::Ranks => 1.0 / (RANK_OFFSET + rank as f32),
+                    Self::Scores if best == worst => 1.0,
+                    Self::Scores => (score - worst) / (best - worst),
+                };
+                *sums.entry(hit).or_insert(0.0) += weight * worth;
+            }
+        }
+        sums
+    }
 }

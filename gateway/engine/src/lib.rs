@@ -2,11 +2,13 @@
 //!
 //! An [`Engine`] opens a folder's [`Index`], which gives candidates and fetches by key. Ranking
 //! rules, verification and the shape of replies sit above it. [`Embedded`] is tantivy on the
-//! node's own data folder.
+//! node's own data folder, and [`Clustered`] is OpenSearch or Elasticsearch.
 
+mod clustered;
 mod embedded;
 mod filter;
 mod passages;
+mod scoring;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -18,6 +20,7 @@ use xerj_mapping::Mapping;
 use xerj_proto::{Dataset, Folder, Stamp};
 use xerj_reader::Reader;
 
+pub use crate::clustered::Clustered;
 pub use crate::embedded::Embedded;
 pub use crate::filter::{Filter, PathPattern, Selector, TrigramQuery};
 pub use crate::passages::{
@@ -38,15 +41,21 @@ pub enum EngineError {
     Refused(#[from] xerj_fault::Fault),
 }
 
+impl From<xerj_cluster::Error> for EngineError {
+    fn from(error: xerj_cluster::Error) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
 /// Holds indices. Its calls, and theirs, block.
 pub trait Engine: Send + Sync {
     /// The folder's index, at least as new as the folder's generation.
     fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>>;
 }
 
-/// One folder's index, unchanging for as long as it is held.
+/// One folder's index. An embedded one does not change for as long as it is held.
 pub trait Index: Send + Sync {
-    /// Its files as the Elasticsearch index `name`.
+    /// Its files as the Elasticsearch index `name`. That of a cluster has the mapping alone.
     fn reader(&self, name: &str) -> Reader;
 
     /// The rows of one of its datasets as the Elasticsearch index `name`.
@@ -127,4 +136,9 @@ pub struct NameCounts {
     pub used_in: u64,
     /// Files that define it.
     pub defined_in: u64,
+}
+
+/// For a close name.
+fn edits_allowed(name: &str) -> u8 {
+    if name.len() > 5 { 2 } else { 1 }
 }

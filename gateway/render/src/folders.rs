@@ -50,9 +50,11 @@ impl<'a> Folders<'a> {
     /// What may be wrong with an answer, the gravest first.
     pub(crate) fn notes(self, basis: Basis) -> Vec<String> {
         let kinds: &[fn(&IndexState) -> Option<String>] = match basis {
-            Basis::OneFile => &[stale],
-            Basis::AllText => &[stale, unfinished, behind, age, junk],
-            Basis::AllDefinitions => &[stale, unfinished, behind, age, junk, text_only],
+            Basis::OneFile => &[stale, unchecked],
+            Basis::AllText => &[stale, unchecked, unfinished, shards, behind, age, junk],
+            Basis::AllDefinitions => {
+                &[stale, unchecked, unfinished, shards, behind, age, junk, text_only]
+            }
         };
         let note = |(kind, state): (&fn(&IndexState) -> Option<String>, &IndexState)| {
             let note = kind(state)?;
@@ -97,6 +99,19 @@ fn unfinished(state: &IndexState) -> Option<String> {
     }
 }
 
+fn unchecked(state: &IndexState) -> Option<String> {
+    state.unchecked.then(|| {
+        "this node does not have the files, so it could not check them against the disk".to_owned()
+    })
+}
+
+fn shards(state: &IndexState) -> Option<String> {
+    let (first, rest) = state.unfinished_shards.split_first()?;
+    let others =
+        if rest.is_empty() { " is".into() } else { format!(" and {} more are", rest.len()) };
+    Some(format!("shard {first}{others} not finished, so hits may be missing"))
+}
+
 fn behind(state: &IndexState) -> Option<String> {
     state
         .behind
@@ -105,6 +120,9 @@ fn behind(state: &IndexState) -> Option<String> {
 
 fn age(state: &IndexState) -> Option<String> {
     let age = duration(state.age_ms.filter(|_| !state.watched)?);
+    if state.unchecked {
+        return Some(format!("last indexed in full {age} ago"));
+    }
     Some(format!("indexed {age} ago and not watched; {} updates it", index_command(state)))
 }
 

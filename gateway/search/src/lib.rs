@@ -3,7 +3,7 @@
 //! A [`SearchRequest`] is read from a body, and [`search`] runs it in three steps. One sweep over
 //! the matching documents counts them, ranks them by their `sort` keys, and keeps them for the
 //! `aggregations`. Then the hits of the page are `fetch`ed. A [`Scroll`] repeats the sweep past
-//! its last hit.
+//! its last hit. A search that a cluster carries out is `relayed`.
 
 mod aggregations;
 mod collapse;
@@ -12,6 +12,7 @@ mod fetch;
 mod highlight;
 mod matches;
 mod ranking;
+mod relayed;
 mod reply;
 mod request;
 mod scroll;
@@ -25,6 +26,7 @@ pub use crate::context::{Context, FilePassages};
 use crate::fetch::Fetcher;
 pub use crate::fetch::Passage;
 use crate::matches::Matches;
+pub use crate::relayed::Remote;
 pub use crate::reply::{Found, Savings};
 use crate::reply::{Hits, Total};
 pub use crate::request::{DEFAULT_K, DEFAULT_WINDOW, PointInTime, SearchRequest};

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use xerj_reader::Explanation;
 
 /// The parts of a reply that come from the indices.
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct Found {
     pub(crate) timed_out: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -17,7 +17,7 @@ pub struct Found {
     pub(crate) hits: Hits,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) aggregations: Option<Box<RawValue>>,
-    #[serde(rename = "_savings", skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "_savings", skip_deserializing, skip_serializing_if = "Option::is_none")]
     pub(crate) savings: Option<Savings>,
 }
 
@@ -29,7 +29,7 @@ pub struct Savings {
     pub(crate) note: String,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub(crate) struct Hits {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) total: Option<Total>,
@@ -37,14 +37,22 @@ pub(crate) struct Hits {
     pub(crate) hits: Vec<Hit>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(untagged)]
 pub(crate) enum Total {
-    Object { value: u64, relation: &'static str },
+    Object { value: u64, relation: Relation },
     Number(i64),
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Relation {
+    Eq,
+    Gte,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 pub(crate) struct Hit {
     #[serde(rename = "_index")]
     pub(crate) index: String,
@@ -74,7 +82,7 @@ pub(crate) struct Hit {
     pub(crate) inner_hits: BTreeMap<String, InnerHits>,
 }
 
-#[derive(Serialize)]
+#[derive(Deserialize, Serialize)]
 pub(crate) struct InnerHits {
     pub(crate) hits: Hits,
 }
@@ -109,7 +117,10 @@ impl io::Write for Counter {
 impl Total {
     /// Past `most` it is only a lower bound, as in Elasticsearch.
     pub(crate) fn counted(count: u64, most: u64) -> Self {
-        Self::Object { value: count.min(most), relation: if count > most { "gte" } else { "eq" } }
+        Self::Object {
+            value: count.min(most),
+            relation: if count > most { Relation::Gte } else { Relation::Eq },
+        }
     }
 }
 
@@ -125,6 +136,19 @@ impl Found {
             Total::Object { value, .. } => Some(value),
             Total::Number(value) => value.try_into().ok(),
         }
+    }
+
+    /// The `_index`, the `_id` and the `_seq_no` of each hit, as far as they were asked for.
+    pub fn documents(&self) -> impl Iterator<Item = (&str, &str, u64)> {
+        self.hits
+            .hits
+            .iter()
+            .map(|it| (&*it.index, it.id.as_deref().unwrap_or_default(), it.seq_no.unwrap_or(0)))
+    }
+
+    /// That of the first hit.
+    pub fn explanation(&self) -> Option<&Explanation> {
+        self.hits.hits.first()?.explanation.as_ref()
     }
 
     /// Whether `terminate_after` stopped it, if that was given.

@@ -39,6 +39,8 @@ pub struct SearchRequest {
     pub(crate) terminate_after: Option<u64>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) slice: Option<Slice>,
+    /// The body, with all that it searches for in `query`.
+    pub(crate) written: Map<String, Value>,
 }
 
 /// `pit`.
@@ -93,6 +95,7 @@ impl SearchRequest {
         if body.get("query").is_some_and(Value::is_null) {
             return Err(Fault::parsing("[query] cannot be null; leave it out to match everything"));
         }
+        let mut written = body.clone();
         let page = TopHits::take_from(&mut body, 10)?;
         let body: Body = parameters_of(body.into()).map_err(|fault| {
             let others = TopHits::KEYS.join("`, `");
@@ -110,7 +113,11 @@ impl SearchRequest {
             return Err(Fault::illegal_argument(cure).within("slice"));
         }
         let by_vector = body.knn.0.into_iter().map(|knn| json!({ "knn": knn }));
-        let queries = body.query.into_iter().chain(by_vector).map(parse_query);
+        let queries: Vec<_> = body.query.into_iter().chain(by_vector).collect();
+        if written.shift_remove("knn").is_some() {
+            written.insert("query".into(), json!({"bool": {"should": queries}}));
+        }
+        let queries = queries.into_iter().map(parse_query);
         let query = match <[Query; 1]>::try_from(queries.collect::<Result<Vec<_>>>()?) {
             Ok([only]) => only,
             Err(none) if none.is_empty() => Query::All,
@@ -129,6 +136,7 @@ impl SearchRequest {
             terminate_after: body.terminate_after.map(|count| count.0).filter(|count| *count > 0),
             timeout: timeout.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms as u64)),
             slice: body.slice,
+            written,
         })
     }
 
@@ -184,8 +192,12 @@ impl SearchRequest {
     /// Has each hit's `sort` end in a value that no other hit has, as Elasticsearch does in a
     /// point in time, so that `search_after` loses no ties.
     pub fn show_tie_breaker(&mut self) {
+        let shown = self.page.sort.shown;
         if self.collapse.is_none() {
             self.page.sort.show_tie_breaker();
+        }
+        if let Some(sort) = self.written.get_mut("sort").filter(|_| self.page.sort.shown > shown) {
+            *sort = crate::relayed::items(sort.take()).chain(["_shard_doc".into()]).collect();
         }
     }
 

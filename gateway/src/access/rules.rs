@@ -39,7 +39,7 @@ pub(super) fn rule(method: &Method, route: &str) -> Option<Rule> {
             | "/_pipeline" | "/_pipeline/{stage}") => Monitor,
         ("GET", "/_autoindex" | "/_autoindex/{prefix}") => Indices(P::SEE),
         ("GET", "/_autoindex/{prefix}/skipped") => Indices(P::READ),
-        ("POST", "/_autoindex" | "/_autoindex/{prefix}/_cancel")
+        ("POST", "/_autoindex" | "/_autoindex/{prefix}/_cancel" | "/_relay/{call}")
             | ("DELETE", "/_autoindex/{prefix}") => Administrator,
 
         ("POST", "/_find" | "/_grep" | "/_def" | "/_references" | "/_read" | "/_map")

@@ -10,31 +10,30 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tonic::transport::Channel;
-use xerj_engine::Engine;
+
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::{FollowRequest, socket};
 
 pub(crate) use self::expression::{IndicesOptions, Unresolved};
 pub(crate) use self::view::{IndexKind, Listed, ListedIndex, Resolved, View};
+use crate::backend::Backend;
 
 /// How long a new gateway waits for the indexer before it makes do with the last checkpoint.
 const FIRST_WORD_PATIENCE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Catalogue {
-    engine: Arc<dyn Engine>,
-    layout: Layout,
+    backend: Arc<dyn Backend>,
     view: watch::Sender<Arc<View>>,
 }
 
 impl Catalogue {
     pub(crate) async fn follow(
         indexer: IndexerClient<Channel>,
-        engine: Arc<dyn Engine>,
+        backend: Arc<dyn Backend>,
         layout: &Layout,
     ) -> Arc<Self> {
-        let catalogue =
-            Arc::new(Self { engine, layout: layout.clone(), view: watch::Sender::default() });
+        let catalogue = Arc::new(Self { backend, view: watch::Sender::default() });
         match layout.read_catalogue() {
             Ok(CatalogueCheckpoint { folders, indices, aliases, keys, .. }) => {
                 catalogue.replace(xerj_proto::Catalogue {
@@ -78,7 +77,7 @@ impl Catalogue {
     }
 
     fn replace(&self, catalogue: xerj_proto::Catalogue) {
-        let view = self.view().followed_by(catalogue, &self.engine, &self.layout);
+        let view = self.view().followed_by(catalogue, &self.backend);
         self.view.send_replace(Arc::new(view));
         xerj_vectors::VectorReader::forget_deleted();
     }

@@ -1,13 +1,13 @@
 //! The catalogue as of one version.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use xerj_engine::{Engine, Index};
+use xerj_engine::Index;
 use xerj_fault::Fault;
-use xerj_format::layout::Layout;
+
 use xerj_format::{Snapshot, files_mapping};
 use xerj_mapping::Mapping;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
@@ -15,6 +15,7 @@ use xerj_tools::{Corpus, FolderLinks, LinkCache};
 
 use super::dataset::ListedDataset;
 use crate::access::{Keys, Scope};
+use crate::backend::Backend;
 use crate::error::Result;
 
 #[derive(Default)]
@@ -42,8 +43,7 @@ pub(crate) enum IndexKind {
 #[derive(Clone)]
 pub(crate) struct Listed {
     pub(crate) folder: Arc<Folder>,
-    pub(crate) directory: PathBuf,
-    engine: Arc<dyn Engine>,
+    backend: Arc<dyn Backend>,
     index: Arc<Mutex<Option<Arc<dyn Index>>>>,
     links: Arc<LinkCache>,
 }
@@ -52,7 +52,7 @@ pub(crate) struct Listed {
 #[derive(Clone)]
 pub(crate) struct ListedIndex {
     pub(crate) entry: Arc<MappedIndex>,
-    pub(crate) directory: PathBuf,
+    backend: Arc<dyn Backend>,
     mapping: xerj_fault::Result<Arc<Mapping>>,
     snapshot: Arc<Mutex<Option<Arc<Snapshot>>>>,
 }
@@ -68,12 +68,7 @@ pub(crate) struct Resolved {
 
 impl View {
     /// The next view, which keeps open whatever has not changed.
-    pub(super) fn followed_by(
-        &self,
-        next: Catalogue,
-        engine: &Arc<dyn Engine>,
-        layout: &Layout,
-    ) -> Self {
+    pub(super) fn followed_by(&self, next: Catalogue, backend: &Arc<dyn Backend>) -> Self {
         let list_folder = |folder: Folder| {
             let same = self.folder(&folder.prefix).filter(|known| {
                 (known.folder.index_id, known.folder.generation)
@@ -82,9 +77,9 @@ impl View {
             Listed {
                 index: same.map(|known| Arc::clone(&known.index)).unwrap_or_default(),
                 links: same.map(|known| Arc::clone(&known.links)).unwrap_or_default(),
-                directory: layout.index(folder.index_id),
+
                 folder: Arc::new(folder),
-                engine: Arc::clone(engine),
+                backend: Arc::clone(backend),
             }
         };
         let list_index = |entry: MappedIndex| {
@@ -97,7 +92,7 @@ impl View {
             let same = known.filter(|known| known.entry.generation == entry.generation);
             let listed = ListedIndex {
                 snapshot: same.map(|known| Arc::clone(&known.snapshot)).unwrap_or_default(),
-                directory: layout.index(entry.index_id),
+                backend: Arc::clone(backend),
                 entry: Arc::new(entry),
                 mapping,
             };
@@ -164,6 +159,15 @@ impl IndexKind {
         }
     }
 
+    /// That of its folder, for a dataset.
+    pub(crate) fn index_id(&self) -> u64 {
+        match self {
+            Self::Folder(listed) => listed.folder.index_id,
+            Self::Dataset(dataset) => dataset.owner.folder.index_id,
+            Self::Mapped(listed) => listed.entry.index_id,
+        }
+    }
+
     /// The folder whose files or rows it has.
     pub(crate) fn folder(&self) -> Option<&Listed> {
         match self {
@@ -185,7 +189,7 @@ impl Listed {
         let mut slot = self.index.lock();
         let index = match &*slot {
             Some(index) => index,
-            None => slot.insert(self.engine.open(&self.folder)?),
+            None => slot.insert(self.backend.engine().open(&self.folder)?),
         };
         Ok(Corpus { folder: Arc::clone(&self.folder), index: Arc::clone(index) })
     }
@@ -203,12 +207,20 @@ impl ListedIndex {
         let mut slot = self.snapshot.lock();
         Ok(Arc::clone(match &*slot {
             Some(snapshot) => snapshot,
-            None => slot.insert(Arc::new(Snapshot::open(&self.directory)?)),
+            None => slot.insert(self.backend.snapshot(&self.entry)?),
         }))
     }
 }
 
 impl Resolved {
+    pub(crate) fn backend(&self) -> &dyn Backend {
+        match &self.kind {
+            IndexKind::Folder(listed) => &*listed.backend,
+            IndexKind::Dataset(dataset) => &*dataset.owner.backend,
+            IndexKind::Mapped(listed) => &*listed.backend,
+        }
+    }
+
     pub(crate) fn mapping(&self) -> Arc<Mapping> {
         match &self.kind {
             IndexKind::Folder(_) => files_mapping(),
@@ -224,14 +236,11 @@ impl Resolved {
 
     /// No other index of this node has had it, or will.
     pub(crate) fn uuid(&self) -> String {
-        let index_id = match &self.kind {
-            IndexKind::Folder(listed) => listed.folder.index_id,
-            IndexKind::Dataset(dataset) => {
-                let shape = dataset.entry().shapes.iter().min().copied().unwrap_or_default();
-                return format!("{:09}-{:012x}", dataset.owner.folder.index_id, shape >> 16);
-            }
-            IndexKind::Mapped(listed) => listed.entry.index_id,
-        };
+        let index_id = self.kind.index_id();
+        if let Some(dataset) = self.kind.dataset() {
+            let shape = dataset.entry().shapes.iter().min().copied().unwrap_or_default();
+            return format!("{index_id:09}-{:012x}", shape >> 16);
+        }
         format!("{index_id:022}")
     }
 }

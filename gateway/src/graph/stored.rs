@@ -1,17 +1,13 @@
 //! The links that callers make, as the documents of a hidden mapped index.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use xerj_api::{Edge, Evidence};
-use xerj_format::Snapshot;
-use xerj_format::mapped::{DocumentRecord, term};
-use xerj_format::schema::Kind;
-use xerj_mapping::Mapping;
+use xerj_format::mapped::DocumentRecord;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::catalogue::ListedIndex;
+use crate::backend::Documents;
+use crate::catalogue::{IndexKind, ListedIndex, Resolved};
 use crate::error::{ApiError, Result};
 
 pub(crate) const LINKS_PREFIX: &str = ".xerj-links-";
@@ -110,33 +106,36 @@ pub(super) struct Held {
 /// A links index as of one commit. Its calls block.
 pub(super) struct Stored {
     name: String,
-    mapping: Arc<Mapping>,
-    snapshot: Arc<Snapshot>,
+    documents: Box<dyn Documents>,
 }
 
 impl Stored {
     pub(super) fn open(index: &ListedIndex) -> Result<Self> {
-        let name = index.entry.name.clone();
-        Ok(Self { name, mapping: index.mapping(), snapshot: index.snapshot()? })
+        let index = Resolved {
+            name: index.entry.name.clone(),
+            kind: IndexKind::Mapped(index.clone()),
+            filters: None,
+        };
+        Ok(Self { documents: index.backend().documents(&index)?, name: index.name })
     }
 
     pub(super) fn get(&self, edge_id: &str) -> Result<Option<Held>> {
-        self.snapshot.find_document(edge_id)?.map(|record| self.read(record)).transpose()
+        match self.documents.find(edge_id)? {
+            Some(xerj_reader::Stored::Document(record)) => self.read(record).map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// Those that have a term in a field of [`mapping`].
     pub(super) fn with(&self, field: &str, text: &str) -> Result<Vec<Held>> {
-        let Some(field) = self.mapping.field(field) else { return Ok(Vec::new()) };
-        let addresses = self.snapshot.having(&term(field.number, text))?;
-        addresses.into_iter().map(|address| self.read(self.snapshot.document(address)?)).collect()
+        let mut all = Vec::new();
+        self.documents
+            .visit(Some((field, text)), &mut |record| self.read(record).map(|it| all.push(it)))?;
+        Ok(all)
     }
 
     pub(super) fn visit(&self, mut visit: impl FnMut(Held)) -> Result<()> {
-        for address in self.snapshot.having(&Kind::Document.term())? {
-            xerj_fault::check_wanted()?;
-            visit(self.read(self.snapshot.document(address)?)?);
-        }
-        Ok(())
+        self.documents.visit(None, &mut |record| self.read(record).map(&mut visit))
     }
 
     fn read(&self, DocumentRecord { id, seq_no, source, .. }: DocumentRecord) -> Result<Held> {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use xerj_api::{FolderList, FolderStatus, SkippedFile, SkippedFiles, StartRun};
 use xerj_fault::close_names;
 use xerj_proto::{
-    Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, StartRunRequest,
+    Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, Shard, StartRunRequest,
     epoch_millis, socket,
 };
 use xerj_search::DEFAULT_WINDOW;
@@ -34,6 +34,7 @@ pub(super) async fn start(mut call: Call) -> Result<Json<FolderStatus>> {
         return Err(ApiError::illegal_argument("the prefix is empty; give one, or leave it out"));
     }
     run.brain.as_deref().map(checked_name).transpose()?;
+    let shard = run.shard.as_deref().map(str::parse::<Shard>).transpose();
     let request = StartRunRequest {
         root: blocking(move || readable_folder(&run.folder)).await?,
         prefix: run.prefix.unwrap_or_default(),
@@ -48,6 +49,8 @@ pub(super) async fn start(mut call: Call) -> Result<Json<FolderStatus>> {
             no_semantic: run.no_semantic,
             no_graph: run.no_graph,
             brain: run.brain.unwrap_or_default(),
+            shard: shard.map_err(ApiError::illegal_argument)?.filter(|shard| shard.count > 1),
+            pushed: false,
         }),
     };
     let (node, request) = (&call.node, &request);
@@ -80,7 +83,10 @@ fn readable_folder(folder: &str) -> Result<String> {
         std::fs::read_dir(folder).and_then(|_| std::fs::canonicalize(folder)).map_err(|error| {
             let cure =
                 "give a folder that exists on the node's machine, and that the node may read";
-            ApiError::illegal_argument(format!("cannot read the folder {folder}: {error}; {cure}"))
+            ApiError::illegal_argument(format!(
+                "{} {folder}: {error}; {cure}",
+                StartRun::UNREADABLE
+            ))
         })?;
     root.into_os_string().into_string().map_err(|root| {
         ApiError::illegal_argument(format!("the path {root:?} is not UTF-8; rename the folder"))

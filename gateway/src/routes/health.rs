@@ -147,8 +147,8 @@ pub(super) fn assess_indices<'a>(
     pipeline: &PipelineState,
     indices: impl IntoIterator<Item = &'a IndexKind>,
 ) -> Health {
-    let mut problems = Vec::new();
-    let mut is_a_stage_lost = false;
+    let mut problems = Vec::from_iter(pipeline.backend.as_ref().map(|it| it.reason.clone()));
+    let mut is_a_stage_lost = pipeline.backend.as_ref().is_some_and(|it| it.is_away);
     for stage in &pipeline.stages {
         is_a_stage_lost |=
             stage.processes.iter().all(|process| process.crash_loop || process.is_embedder);

@@ -15,6 +15,7 @@ mod metrics;
 mod operators;
 mod pages;
 mod paths;
+mod relay;
 mod search;
 mod security;
 
@@ -22,17 +23,18 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use axum::body::HttpBody;
-use axum::extract::{Request, State};
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{Next, from_fn, from_fn_with_state, map_request};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
+use xerj_fault::{Fault, Kind};
 use xerj_tools::Tool;
 
 pub(crate) use self::pages::is_asset;
-pub(crate) use self::search::{OpenScroll, PointInTime};
+pub(crate) use self::search::PointInTime;
 use crate::error::ApiError;
 use crate::node::Node;
 use crate::{access, reply};
@@ -40,6 +42,7 @@ use crate::{access, reply};
 pub(crate) fn router(node: Arc<Node>) -> Router {
     node.stage.describe_with(|report| report.queued = IN_FLIGHT.load(Ordering::Relaxed));
     let routes = table()
+        .route_layer(from_fn(refuse_in_outage))
         .route_layer(from_fn(access::authorize))
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
@@ -48,7 +51,8 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
     let guarded = Router::new()
         .fallback_service(routes)
         .layer(map_request(paths::respell))
-        .layer(from_fn_with_state(Arc::clone(&node), access::authenticate));
+        .layer(from_fn_with_state(Arc::clone(&node), access::authenticate))
+        .layer(from_fn_with_state(Arc::clone(&node), catch_up));
     guarded
         .clone()
         .layer(Extension(mcp::Routes(guarded)))
@@ -68,6 +72,7 @@ fn table() -> Router<Arc<Node>> {
         .route("/_autoindex/{prefix}", get(autoindex::status).delete(autoindex::forget))
         .route("/_autoindex/{prefix}/_cancel", post(autoindex::cancel))
         .route("/_autoindex/{prefix}/skipped", get(autoindex::skipped))
+        .route("/_relay/{call}", post(relay::relay))
         .route("/mcp", post(mcp::answer))
         .merge(pages::routes())
         .merge(search::routes())
@@ -108,6 +113,45 @@ async fn wrong_method(method: Method, uri: Uri) -> ApiError {
     let reason =
         format!("[{}] does not take [{method}]; the Allow header lists what it takes", uri.path());
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "illegal_argument_exception", reason)
+}
+
+/// What another node of a shared backend has acknowledged holds here too, a revoked key included.
+async fn catch_up(State(node): State<Arc<Node>>, mut request: Request, next: Next) -> Response {
+    if node.backend.is_shared()
+        && let Err(error) = node.sync().await
+    {
+        request.extensions_mut().insert(Outage(Arc::new(error)));
+    }
+    next.run(request).await
+}
+
+/// Why the catalogue may be out of date.
+#[derive(Clone)]
+struct Outage(Arc<ApiError>);
+
+/// The routes that say what is wrong still answer then.
+async fn refuse_in_outage(request: Request, next: Next) -> Response {
+    let for_operators = [
+        "/_autoindex",
+        "/_cluster/health",
+        "/_pipeline",
+        "/_relay",
+        "/_ui",
+        "/llms.txt",
+        "/mcp",
+        "/metrics",
+    ];
+    let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    match request.extensions().get::<Outage>() {
+        Some(Outage(error))
+            if route != "/" && !for_operators.iter().any(|it| route.starts_with(it)) =>
+        {
+            let refusal = ApiError::from(Fault::new(Kind::BACKEND_UNAVAILABLE, error.reason()));
+            crate::request::drain(request.into_body().into_data_stream()).await;
+            refusal.into_response()
+        }
+        _ => next.run(request).await,
+    }
 }
 
 static IN_FLIGHT: AtomicU64 = AtomicU64::new(0);

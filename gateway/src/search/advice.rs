@@ -37,7 +37,8 @@ impl Advice<'_> {
         let folders = folders.sorted_by_key(|(reader, _)| !reader.is_files());
         for (reader, folder) in folders.unique_by(|(_, folder)| folder.index_id) {
             let state = match folder.run_state() {
-                RunState::Completed => continue,
+                RunState::Completed if folder.unfinished_shards().is_empty() => continue,
+                RunState::Completed => "has shards that are not finished",
                 RunState::Running => "is still being built",
                 RunState::Cancelled | RunState::Failed => "was left unfinished by its last run",
             };
@@ -81,7 +82,8 @@ impl Advice<'_> {
                     && (!reader.is_files() || self.targets.corpora.iter().any(is_embedded))
             })
         };
-        let query = Some(&self.request.query).filter(|query| !query.is_unsettled())?;
+        let query = Some(&self.request.query)
+            .filter(|it| !it.is_unsettled() && self.targets.searcher.has_vectors())?;
         let (field, text) = query
             .wanted()
             .into_iter()

@@ -4,10 +4,12 @@ mod advice;
 mod gate;
 mod kept;
 mod partial;
+mod scrolling;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -24,6 +26,8 @@ pub(crate) use self::advice::Advice;
 pub(crate) use self::gate::Gate;
 pub(crate) use self::kept::Kept;
 pub(crate) use self::partial::Shards;
+pub(crate) use self::scrolling::OpenScroll;
+use crate::backend::Searcher;
 use crate::catalogue::{IndexKind, Resolved};
 use crate::error::{ApiError, Result};
 use crate::hints::Extras;
@@ -40,8 +44,9 @@ pub(crate) struct Targets {
     /// Those of them that have a folder's files.
     corpora: Vec<Corpus>,
     /// The least `max_result_window`.
-    window: usize,
+    pub(crate) window: usize,
     embedder: Embedder,
+    searcher: Arc<dyn Searcher>,
 }
 
 /// How a reply is written.
@@ -88,6 +93,15 @@ impl Resolved {
 impl Targets {
     /// Blocks.
     pub(crate) fn open(node: &Node, indices: &[Resolved]) -> Result<Self> {
+        Self::open_for(node, indices, None)
+    }
+
+    /// With `keep_alive`, they are a point in time. Blocks.
+    pub(crate) fn open_for(
+        node: &Node,
+        indices: &[Resolved],
+        keep_alive: Option<Duration>,
+    ) -> Result<Self> {
         let folders = indices.iter().filter_map(|index| match &index.kind {
             IndexKind::Folder(listed) => Some(listed.open()),
             IndexKind::Dataset(_) | IndexKind::Mapped(_) => None,
@@ -105,15 +119,12 @@ impl Targets {
             corpora: folders.try_collect()?,
             window: indices.iter().map(window).min().unwrap_or(usize::MAX),
             embedder: node.embedder.clone(),
+            searcher: node.backend.searcher(indices, keep_alive)?,
         })
     }
 
     /// The query, with its searches by vector carried out. Blocks.
-    pub(crate) fn settled<'a>(
-        &self,
-        request: &'a SearchRequest,
-        now: i64,
-    ) -> Result<Cow<'a, Query>> {
+    fn settled<'a>(&self, request: &'a SearchRequest, now: i64) -> Result<Cow<'a, Query>> {
         let mut query = Cow::Borrowed(&request.query);
         if request.query.is_unsettled() {
             let mut settler = Settler::new(&self.readers, &self.embedder, now);
@@ -129,7 +140,7 @@ impl Targets {
     }
 
     /// Has `search` carry a request out, and makes the reply. `now` is that of date math. Blocks.
-    pub(crate) fn run(
+    fn run(
         &self,
         request: &SearchRequest,
         spelling: Spelling,

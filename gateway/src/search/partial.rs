@@ -39,7 +39,7 @@ impl Targets {
     ) -> Result<SearchReply> {
         let now = now();
         let attempt = |targets: &Self| {
-            targets.run(request, spelling, now, |context| xerj_search::search(context, request))
+            targets.run(request, spelling, now, |context| self.searcher.search(context, request))
         };
         let outcome = attempt(self);
         if outcome.is_ok() || !self.readers.iter().any(Reader::is_dataset) {
@@ -86,6 +86,7 @@ impl Targets {
             corpora: self.corpora.clone(),
             window: self.window,
             embedder: self.embedder.clone(),
+            searcher: self.searcher.clone(),
         }
     }
 }

@@ -1,22 +1,21 @@
 //! Turns a change to a file into deletions and additions of documents.
 
-use std::mem;
 use std::sync::Arc;
 
 use prost::Message;
 use tantivy::Term;
 use tantivy::indexer::UserOperation;
 use tantivy::schema::Field;
-use xerj_proto::{Content, FileChange, Note, NoteKind, Passage, Reservation, Stamp, epoch_millis};
+use xerj_proto::{Content, FileChange, Note, NoteKind, Reservation, Stamp, epoch_millis};
 
 use crate::analysis::{definition_lines, sieve_of};
 pub use crate::document::Document;
 use crate::document::FieldValue;
-use crate::links::History;
+
 use crate::meaning::{file_text, passage_text, text_key};
-use crate::record::{FileRecord, NoteRecord, read_uses};
+use crate::record::{FileRecord, NoteRecord};
 use crate::schema::{FIELDS, Kind, sort_key};
-use crate::{FormatError, Outline, Result, datasets};
+use crate::{FilePart, Result, datasets};
 
 /// One step of a batch.
 pub type Operation = UserOperation<Document>;
@@ -81,16 +80,12 @@ struct Batch {
 }
 
 impl Batch {
-    fn add_content(&mut self, path: &str, mut content: Content) -> Result<()> {
-        let outline = Outline {
-            symbols: mem::take(&mut content.symbols),
-            passages: mem::take(&mut content.passages),
-            places: mem::take(&mut content.places),
-        };
-        let (mut record, now) = (FileRecord::new(path, &content, &outline)?, epoch_millis());
-        record.history = History::starting_at(now);
+    fn add_content(&mut self, path: &str, content: Content) -> Result<()> {
+        let now = epoch_millis();
+        let FilePart { mut record, outline, text, markup, references } =
+            FilePart::new(path, content, now)?;
         self.retire(Some(&mut record), now)?;
-        let text = Arc::new(content.text);
+        let text = Arc::new(text);
         // No path has an empty component, so this is no file's key.
         let part_key =
             (!self.cleared).then(|| Arc::new(format!("{}\0\0{}", self.key, record.part)));
@@ -100,14 +95,8 @@ impl Batch {
 
         let mut file = self.document(Kind::File, 0, part_key.as_ref());
         file.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
-        for term in read_uses(&content.uses)?.terms(path, &record.language) {
+        for term in references {
             file.add(FIELDS.references, FieldValue::Text(term));
-        }
-        for term in record.link_terms() {
-            file.add(FIELDS.references, FieldValue::Text(term));
-        }
-        if content.uses.is_empty() && record.format == "code" {
-            file.add(FIELDS.references, FieldValue::Text(xerj_uses::UNREAD_TERM.into()));
         }
         if let Some(whole) = file_text(&record, &outline, &text) {
             file.add(FIELDS.meaning, FieldValue::Number(text_key(&whole)));
@@ -119,15 +108,10 @@ impl Batch {
         file.add(FIELDS.format, FieldValue::Text(record.format));
         file.add(FIELDS.title, FieldValue::Text(record.title));
         file.add(FIELDS.body, FieldValue::whole(&text));
-        if let Some(sieve) =
-            sieve_of(if content.markup.is_empty() { &text } else { &content.markup })
-        {
+        if let Some(sieve) = sieve_of(markup.as_ref().unwrap_or(&text)) {
             file.add(FIELDS.sieve, FieldValue::Bytes(sieve));
         }
-        let written = match content.markup.is_empty() {
-            true => FieldValue::whole(&text),
-            false => FieldValue::Text(content.markup),
-        };
+        let written = markup.map_or_else(|| FieldValue::whole(&text), FieldValue::Text);
         file.add(FIELDS.trigrams, written);
         if !record.language.is_empty() {
             file.add(FIELDS.language, FieldValue::Text(record.language));
@@ -137,14 +121,11 @@ impl Batch {
         self.operations.push(Operation::Add(file));
 
         for ((ordinal, passage), key) in (1..).zip(&outline.passages).zip(passage_keys) {
-            let range = passage.start_offset as usize..passage.end_offset as usize;
-            if text.get(range.clone()).is_none() {
-                return Err(FormatError::record(format!("a passage lies outside {path}")));
-            }
+            let range = FilePart::bytes_of(passage);
             let mut document = self.document(Kind::Passage, ordinal, part_key.as_ref());
             document.add(FIELDS.passage, FieldValue::Slice(Arc::clone(&text), range));
             document.add(FIELDS.meaning, FieldValue::Number(key));
-            document.add(FIELDS.names, FieldValue::Text(names(passage, &outline)));
+            document.add(FIELDS.names, FieldValue::Text(outline.name_over(passage)));
             self.operations.push(Operation::Add(document));
         }
         Ok(())
@@ -194,10 +175,4 @@ impl Batch {
         }
         document
     }
-}
-
-/// The name or the heading that a passage stands under.
-fn names(passage: &Passage, outline: &Outline) -> String {
-    let symbol = passage.symbol.and_then(|position| outline.symbols.get(position as usize));
-    symbol.map_or_else(|| passage.heading.clone(), |symbol| symbol.qualified_name())
 }

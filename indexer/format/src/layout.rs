@@ -84,6 +84,19 @@ impl Layout {
         Err(FormatError::Version { folder: self.root.clone(), found })
     }
 
+    /// The name of this node among those that share a backend; `None` if it has never had one.
+    pub fn read_node_id(&self) -> Result<Option<u64>> {
+        let path = self.root.join(NODE_ID);
+        let Some(text) = read_if_present(&path)? else { return Ok(None) };
+        let id = u64::from_str_radix(String::from_utf8_lossy(&text).trim(), 16);
+        id.map(Some).map_err(|_| FormatError::Damaged(path))
+    }
+
+    /// Marks the data folder as that of a node with a backend.
+    pub fn write_node_id(&self, id: u64) -> io::Result<()> {
+        self.replace(NODE_ID, format!("{id:016x}\n").as_bytes())
+    }
+
     /// Makes what a new data folder lacks.
     pub fn prepare(&self) -> Result<()> {
         self.check_version()?;
@@ -126,6 +139,7 @@ impl Layout {
 }
 
 const CATALOGUE: &str = "catalogue";
+const NODE_ID: &str = "backend.node";
 
 /// Makes the names in a folder durable, which syncing a file does not.
 pub fn sync_folder(folder: &Path) -> io::Result<()> {

@@ -16,14 +16,18 @@ pub mod links;
 pub mod mapped;
 pub mod meaning;
 mod outline;
+mod part;
 mod record;
 pub mod schema;
 mod snapshot;
+mod source;
 mod unlocked_directory;
 
 pub use error::{FormatError, Result};
 pub use mapped::files_mapping;
 pub use outline::Outline;
+pub use part::FilePart;
 pub use record::{FileRecord, NoteRecord};
 pub use snapshot::Snapshot;
+pub use source::{SYMBOL_FIELDS, file_source};
 pub use xerj_uses as uses;

@@ -141,7 +141,7 @@ impl FileRecord {
     }
 
     /// The terms of its mentions, by which a retired record is found.
-    pub(crate) fn mention_terms(&self) -> Result<Vec<String>> {
+    pub fn mention_terms(&self) -> Result<Vec<String>> {
         let uses = self.uses()?;
         let terms = self.mentions(&uses).into_iter().flat_map(|mention| match mention.said {
             Said::Link(link) => vec![target_term(&link.target)],
@@ -152,7 +152,7 @@ impl FileRecord {
 
     /// Hands its dates on to the record that replaces it, if any does. Returns the retired record
     /// of what that no longer says. A file that goes always leaves one, since others may name it.
-    pub(crate) fn give_way(&self, next: Option<&mut Self>, now: u64) -> Result<Option<Self>> {
+    pub fn give_way(&self, next: Option<&mut Self>, now: u64) -> Result<Option<Self>> {
         let uses = self.uses()?;
         let mut ended: HashMap<_, _> =
             self.mentions(&uses).into_iter().map(|it| (it.place.key, it)).collect();

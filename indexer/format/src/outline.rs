@@ -77,6 +77,12 @@ impl Outline {
         Some(self.places.get(after.checked_sub(1)?)?.at(line))
     }
 
+    /// The name or the heading that a passage stands under.
+    pub fn name_over(&self, passage: &Passage) -> String {
+        let symbol = passage.symbol.and_then(|position| self.symbols.get(position as usize));
+        symbol.map_or_else(|| passage.heading.clone(), Symbol::qualified_name)
+    }
+
     /// The `defs` field: one `kind name` a line.
     pub fn defs(&self) -> String {
         let mut defs = String::new();

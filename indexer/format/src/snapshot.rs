@@ -51,6 +51,14 @@ impl Snapshot {
         Ok(Self { folder: folder.to_owned(), searcher, stores, stamps })
     }
 
+    /// An index without documents, on which a request can be checked against a mapping alone.
+    pub fn blank() -> Result<Self> {
+        let reader = Index::create_in_ram(FIELDS.schema.clone()).reader_builder();
+        let reader: IndexReader = reader.reload_policy(ReloadPolicy::Manual).try_into()?;
+        let (folder, stores, stamps) = Default::default();
+        Ok(Self { folder, searcher: reader.searcher(), stores, stamps })
+    }
+
     /// Where the index lies.
     pub fn folder(&self) -> &Path {
         &self.folder

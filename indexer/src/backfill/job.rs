@@ -15,8 +15,8 @@ use xerj_proto::{Folder, MappedIndex, VectorProgress};
 use super::MIN_BATCH_TEXTS;
 use super::graphs::Graphs;
 use super::store::{Failure, Store};
+use crate::embedded::Indexer;
 use crate::error::storage_fault;
-use crate::indexer::Indexer;
 
 /// A job of more than one batch lets smaller ones go first for this long.
 const LARGE_JOB_YIELDS: Duration = Duration::from_secs(2);

@@ -23,7 +23,7 @@ use xerj_proto::embedding::Embedder;
 
 use self::graphs::Graphs;
 use self::job::{Job, Subject};
-use crate::indexer::Indexer;
+use crate::embedded::Indexer;
 
 /// A batch is sized to take this long, which is what a small write may have to wait.
 const BATCH_TIME: Duration = Duration::from_secs(1);

@@ -6,7 +6,7 @@ use xerj_fault::{Fault, Kind, Result};
 use xerj_proto::Alias;
 
 /// By name, then by index. No name is without an index.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Aliases(BTreeMap<String, BTreeMap<String, Alias>>);
 
 impl Aliases {

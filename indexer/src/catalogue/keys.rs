@@ -5,7 +5,7 @@ use prost::Message;
 use xerj_fault::{Fault, Result};
 use xerj_proto::{ApiKey, epoch_millis};
 
-use super::{Catalogue, Change};
+use super::{Catalogue, Change, Listing};
 
 /// Each version of the catalogue carries them all.
 const MAX_KEYS: usize = 10_000;
@@ -14,37 +14,42 @@ const MAX_KEYS: usize = 10_000;
 const REMEMBER_ENDED_FOR_MS: u64 = 7 * 24 * 60 * 60 * 1000;
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct KeysChange {
+pub(crate) struct KeysChange {
     #[prost(string, repeated, tag = "1")]
     pub(super) forgotten: Vec<String>,
     #[prost(message, repeated, tag = "2")]
     pub(super) put: Vec<ApiKey>,
 }
 
-impl Catalogue {
-    pub(crate) fn create_key(&mut self, key: ApiKey) -> Result<()> {
+impl Listing {
+    pub(crate) fn key_creation(&self, key: &ApiKey) -> Result<Change> {
         if self.keys.contains_key(&key.id) {
-            return Ok(());
+            return Ok(Change::Keys(KeysChange::default()));
         }
         let forgotten = make_room(self.keys.values(), epoch_millis())?;
         tracing::info!(id = key.id, name = key.name, "a key is made");
-        self.change_keys(KeysChange { forgotten, put: vec![key] })
+        Ok(Change::Keys(KeysChange { forgotten, put: vec![key.clone()] }))
     }
 
-    pub(crate) fn revoke_keys(&mut self, ids: &[String]) -> Result<()> {
+    pub(crate) fn key_revocation(&self, ids: &[String]) -> Change {
         let known = ids.iter().filter_map(|id| self.keys.get(id));
         let revoke = |key: &ApiKey| {
             tracing::info!(id = key.id, name = key.name, "a key is revoked");
             ApiKey { revoked_at: Some(epoch_millis()), ..key.clone() }
         };
         let put = known.filter(|key| key.revoked_at.is_none()).map(revoke).collect();
-        self.change_keys(KeysChange { forgotten: Vec::new(), put })
+        Change::Keys(KeysChange { forgotten: Vec::new(), put })
     }
+}
 
+impl Catalogue {
     /// A gateway that starts while the indexer is down reads the checkpoint, and must not find a
     /// revoked key alive there.
-    fn change_keys(&mut self, change: KeysChange) -> Result<()> {
-        self.change(Change::Keys(change))?;
+    pub(crate) fn change_keys(
+        &mut self,
+        change: impl FnOnce(&Listing) -> Result<Change>,
+    ) -> Result<()> {
+        self.change(change(self)?)?;
         self.checkpoint().map_err(|error| crate::error::storage_fault(self.layout.root(), error))
     }
 }

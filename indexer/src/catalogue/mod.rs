@@ -3,23 +3,24 @@
 
 mod aliases;
 mod keys;
+mod listing;
 mod names;
+mod runs;
+mod shares;
 
-use std::collections::BTreeMap;
 use std::io;
+use std::ops::Deref;
 use std::time::{Duration, Instant};
 
-use prost::{Message, Oneof};
+use prost::Message;
 use tokio::sync::watch;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
 use xerj_journal::Journal;
-use xerj_proto::{
-    Alias, ApiKey, Folder, FolderChanged, MappedIndex, RunState, Target, VectorProgress,
-};
+use xerj_proto::{Folder, FolderChanged, VectorProgress};
 
-use self::aliases::Aliases;
-use self::keys::KeysChange;
-pub(crate) use self::names::no_such_index;
+pub(crate) use self::listing::{Change, IndicesChange, Listing};
+pub(crate) use self::names::{no_such_index, not_an_alias, parse_mapping};
+pub(crate) use self::runs::Plan;
 use crate::error::{Error, Result, storage_fault};
 
 /// A gateway that starts while the indexer is down reads the checkpoint, so it must not lag far.
@@ -31,39 +32,10 @@ struct Record {
     change: Option<Change>,
 }
 
-#[derive(Clone, PartialEq, Oneof)]
-enum Change {
-    #[prost(message, boxed, tag = "1")]
-    Put(Box<Folder>),
-    #[prost(string, tag = "2")]
-    Forget(String),
-    #[prost(message, tag = "3")]
-    Indices(IndicesChange),
-    #[prost(message, tag = "4")]
-    Keys(KeysChange),
-}
-
-/// One atomic change, applied in the order of its fields.
-#[derive(Clone, PartialEq, Message)]
-pub(crate) struct IndicesChange {
-    /// Their aliases go with them.
-    #[prost(string, repeated, tag = "1")]
-    pub(crate) deleted: Vec<String>,
-    #[prost(message, repeated, tag = "2")]
-    pub(crate) put: Vec<MappedIndex>,
-    #[prost(message, repeated, tag = "3")]
-    pub(crate) removed_aliases: Vec<Alias>,
-    #[prost(message, repeated, tag = "4")]
-    pub(crate) added_aliases: Vec<Alias>,
-}
-
 pub(crate) struct Catalogue {
     layout: Layout,
     journal: Journal,
-    folders: BTreeMap<String, Folder>,
-    indices: BTreeMap<String, MappedIndex>,
-    aliases: Aliases,
-    keys: BTreeMap<String, ApiKey>,
+    listing: Listing,
     last_index_id: u64,
     /// The source of versions, epochs and generations. It starts from the time, so that no number
     /// that an earlier indexer gave out comes again.
@@ -71,6 +43,14 @@ pub(crate) struct Catalogue {
     /// When the first change that the checkpoint lacks was made.
     changed_at: Option<Instant>,
     published: watch::Sender<xerj_proto::Catalogue>,
+}
+
+impl Deref for Catalogue {
+    type Target = Listing;
+
+    fn deref(&self) -> &Listing {
+        &self.listing
+    }
 }
 
 impl Catalogue {
@@ -84,11 +64,8 @@ impl Catalogue {
         let mut catalogue = Self {
             layout,
             journal,
-            folders: checkpoint.folders.into_iter().map(|f| (f.prefix.clone(), f)).collect(),
-            indices: checkpoint.indices.into_iter().map(|i| (i.name.clone(), i)).collect(),
-            aliases: checkpoint.aliases.into_iter().collect(),
-            keys: checkpoint.keys.into_iter().map(|key| (key.id.clone(), key)).collect(),
             last_index_id: checkpoint.last_index_id,
+            listing: checkpoint.into(),
             clock: xerj_proto::epoch_millis() << 20,
             changed_at: (!changes.is_empty()).then(Instant::now),
             published: watch::Sender::default(),
@@ -97,10 +74,10 @@ impl Catalogue {
             catalogue.apply(change);
         }
         let generation = catalogue.tick();
-        for folder in catalogue.folders.values_mut() {
+        for folder in catalogue.listing.folders.values_mut() {
             (folder.generation, folder.vectors) = (generation, None);
         }
-        for index in catalogue.indices.values_mut() {
+        for index in catalogue.listing.indices.values_mut() {
             (index.generation, index.vectors) = (generation, None);
             index.write_error.clear();
         }
@@ -110,31 +87,6 @@ impl Catalogue {
 
     pub(crate) fn follow(&self) -> watch::Receiver<xerj_proto::Catalogue> {
         self.published.subscribe()
-    }
-
-    pub(crate) fn folders(&self) -> impl Iterator<Item = &Folder> {
-        self.folders.values()
-    }
-
-    pub(crate) fn folder(&self, prefix: &str) -> Result<&Folder> {
-        self.folders.get(prefix).ok_or_else(|| Error::UnknownPrefix(prefix.to_owned()))
-    }
-
-    pub(crate) fn by_index(&self, index_id: u64) -> Result<&Folder> {
-        self.folders().find(|folder| folder.index_id == index_id).ok_or(Error::Stale)
-    }
-
-    pub(crate) fn by_target(&self, target: Target) -> Result<&Folder> {
-        self.folders().find(|folder| folder.target() == target).ok_or(Error::Stale)
-    }
-
-    pub(crate) fn indices(&self) -> impl ExactSizeIterator<Item = &MappedIndex> {
-        self.indices.values()
-    }
-
-    /// Whether a folder or a mapped index has this id.
-    pub(crate) fn has_index(&self, index_id: u64) -> bool {
-        self.by_index(index_id).is_ok() || self.indices().any(|index| index.index_id == index_id)
     }
 
     /// The version that shows every change so far.
@@ -155,7 +107,7 @@ impl Catalogue {
 
     pub(crate) fn raise_every_epoch(&mut self) {
         let epoch = self.tick();
-        self.folders.values_mut().for_each(|folder| folder.epoch = epoch);
+        self.listing.folders.values_mut().for_each(|folder| folder.epoch = epoch);
         self.publish();
     }
 
@@ -196,7 +148,9 @@ impl Catalogue {
     /// neither the journal nor the checkpoint hears of it.
     pub(crate) fn announce(&mut self, name: &str, index_id: u64, write_error: String) {
         let generation = self.tick();
-        if let Some(index) = self.indices.get_mut(name).filter(|index| index.index_id == index_id) {
+        if let Some(index) =
+            self.listing.indices.get_mut(name).filter(|index| index.index_id == index_id)
+        {
             index.generation = generation;
             index.write_error = write_error;
             self.publish();
@@ -206,10 +160,10 @@ impl Catalogue {
     /// Tells followers how far the backfill is, unless that is of a folder's earlier run. As with
     /// [`Self::announce`], neither the journal nor the checkpoint hears of it.
     pub(crate) fn note_vectors(&mut self, index_id: u64, run: u64, progress: VectorProgress) {
-        let folders = self.folders.values_mut().filter(|folder| {
+        let folders = self.listing.folders.values_mut().filter(|folder| {
             folder.index_id == index_id && folder.run.as_ref().map_or(0, |run| run.id) == run
         });
-        let indices = self.indices.values_mut().filter(|index| index.index_id == index_id);
+        let indices = self.listing.indices.values_mut().filter(|index| index.index_id == index_id);
         let mut noted = folders.map(|f| &mut f.vectors).chain(indices.map(|i| &mut i.vectors));
         if let Some(noted) = noted.next().filter(|noted| noted.as_ref() != Some(&progress)) {
             *noted = Some(progress);
@@ -239,15 +193,21 @@ impl Catalogue {
         // After a failure the journal still has everything, and the next change tries again.
         self.changed_at = None;
         let journal_offset = self.journal.end();
+        let (last_index_id, listed) = (self.last_index_id, self.listing.to_checkpoint());
         self.layout.write_catalogue(&CatalogueCheckpoint {
             journal_offset,
-            folders: self.folders().cloned().collect(),
-            last_index_id: self.last_index_id,
-            indices: self.indices().cloned().collect(),
-            aliases: self.aliases.all().cloned().collect(),
-            keys: self.keys.values().cloned().collect(),
+            last_index_id,
+            ..listed
         })?;
         self.journal.trim(journal_offset)
+    }
+
+    pub(crate) fn checkpoint_if(&mut self, is_wanted: fn(&Self) -> bool) {
+        if is_wanted(self)
+            && let Err(error) = self.checkpoint()
+        {
+            tracing::warn!(%error, "cannot checkpoint the catalogue; the journal keeps its changes");
+        }
     }
 
     fn record(&mut self, change: &Change) -> Result<()> {
@@ -261,48 +221,25 @@ impl Catalogue {
     }
 
     fn apply(&mut self, change: Change) {
-        match change {
-            Change::Put(folder) => {
-                self.last_index_id = self.last_index_id.max(folder.index_id);
-                let (prefix, state) = (folder.prefix.clone(), folder.run_state());
-                self.folders.insert(prefix.clone(), *folder);
-                // A dataset is away for a moment while a run reads its only file again.
-                if state != RunState::Running {
-                    self.drop_orphaned_aliases(&prefix);
-                }
-            }
-            Change::Forget(prefix) => {
-                self.folders.remove(&prefix);
-                self.drop_orphaned_aliases(&prefix);
-            }
-            Change::Indices(change) => {
-                for name in &change.deleted {
-                    self.indices.remove(name);
-                    self.aliases.remove_index(name);
-                }
-                for index in change.put {
-                    self.last_index_id = self.last_index_id.max(index.index_id);
-                    self.indices.insert(index.name.clone(), index);
-                }
-                change.removed_aliases.iter().for_each(|alias| self.aliases.remove(alias));
-                self.aliases.extend(change.added_aliases);
-            }
-            Change::Keys(KeysChange { forgotten, put }) => {
-                forgotten.iter().for_each(|id| drop(self.keys.remove(id)));
-                self.keys.extend(put.into_iter().map(|key| (key.id.clone(), key)));
-            }
-        }
+        let highest_id = match &change {
+            Change::Put(folder) => Some(folder.index_id),
+            Change::Indices(change) => change.put.iter().map(|index| index.index_id).max(),
+            Change::Forget(_) | Change::Keys(_) => None,
+        };
+        self.last_index_id = self.last_index_id.max(highest_id.unwrap_or(0));
+        self.listing.apply(change);
     }
 
     fn publish(&mut self) -> u64 {
         let version = self.tick();
-        let folders = self.folders().cloned().collect();
+        let CatalogueCheckpoint { folders, indices, aliases, keys, .. } =
+            self.listing.to_checkpoint();
         self.published.send_replace(xerj_proto::Catalogue {
             version,
             folders,
-            indices: self.indices().cloned().collect(),
-            aliases: self.aliases.all().cloned().collect(),
-            keys: self.keys.values().cloned().collect(),
+            indices,
+            aliases,
+            keys,
         });
         version
     }

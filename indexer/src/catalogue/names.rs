@@ -1,11 +1,12 @@
 //! What a name may be, and what it stands for. Mapped indices, folders' indices and aliases share
 //! one set of names.
 
+use serde_json::Value;
 use xerj_fault::{Fault, Kind, Result};
 use xerj_format::datasets::unused_name;
 use xerj_proto::{Folder, MappedIndex, Totals};
 
-use super::{Catalogue, IndicesChange};
+use super::{IndicesChange, Listing};
 use crate::error::{self, Error};
 
 const MAX_NAME_BYTES: usize = 255;
@@ -18,7 +19,7 @@ const MAX_ALIASES: usize = 20_000;
 const INVALID_ALIAS_NAME: Kind = Kind::new("invalid_alias_name_exception", 400);
 const TOO_MANY: Kind = Kind::new("validation_exception", 400);
 
-impl Catalogue {
+impl Listing {
     pub(crate) fn is_alias(&self, name: &str) -> bool {
         self.aliases.has(name)
     }
@@ -147,8 +148,19 @@ impl Catalogue {
     }
 }
 
+pub(crate) fn not_an_alias(name: &str) -> Fault {
+    let reason = format!("no such index [{name}]: [require_alias] is set, and it is not an alias");
+    Fault::new(Kind::INDEX_NOT_FOUND, reason)
+}
+
 pub(crate) fn no_such_index(name: &str) -> Fault {
     Fault::new(Kind::INDEX_NOT_FOUND, format!("no such index [{name}]; create it first"))
+}
+
+pub(crate) fn parse_mapping(mapping: &str) -> Result<Value> {
+    serde_json::from_str(mapping).map_err(|cause| {
+        Fault::new(Kind::MAPPER_PARSING, format!("the mapping is not valid JSON: {cause}"))
+    })
 }
 
 /// The error is the rule that the name breaks.

@@ -3,27 +3,21 @@
 use std::fs;
 use std::sync::Arc;
 
-use serde_json::Value;
-use xerj_fault::{Fault, Kind, Result};
+use xerj_fault::Result;
 use xerj_mapping::Mapping;
-use xerj_proto::alias_action::Action;
+
 use xerj_proto::{
-    Alias, ChangeAliasesRequest, CreateIndexRequest, IndexNames, MappedIndex, PutMappingRequest,
-    PutSettingsRequest, epoch_millis,
+    Alias, CreateIndexRequest, MappedIndex, PutMappingRequest, PutSettingsRequest, epoch_millis,
 };
 
 use super::Documents;
 use super::index::Index;
 use super::settings::Settings;
-use crate::catalogue::{Catalogue, IndicesChange, no_such_index};
+use crate::catalogue::{Catalogue, IndicesChange, no_such_index, parse_mapping};
 use crate::error::storage_fault;
 use crate::store::MappedStore;
 
 impl Documents {
-    pub(super) fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
-        self.create_in(&mut self.shared.indexer.catalogue(), request)
-    }
-
     pub(super) fn create_in(
         &self,
         catalogue: &mut Catalogue,
@@ -33,7 +27,7 @@ impl Documents {
         catalogue.check_new_index(&name)?;
         let mapping = match &*mapping {
             "" => Mapping::default(),
-            json => Mapping::default().merged(&parse(json)?)?,
+            json => Mapping::default().merged(&parse_mapping(json)?)?,
         };
         let on_this = |alias| Alias { index: name.clone(), ..alias };
         let added_aliases = aliases.into_iter().map(on_this).collect();
@@ -63,28 +57,8 @@ impl Documents {
         Ok(())
     }
 
-    pub(super) fn delete_indices(&self, request: IndexNames) -> Result<()> {
-        self.change(IndicesChange { deleted: request.names, ..IndicesChange::default() })
-    }
-
-    pub(super) fn change_aliases(&self, request: ChangeAliasesRequest) -> Result<()> {
-        let mut change = IndicesChange::default();
-        for action in request.actions.into_iter().filter_map(|action| action.action) {
-            match action {
-                Action::Add(alias) => change.added_aliases.push(alias),
-                Action::Remove(alias) => {
-                    let key = (&alias.name, &alias.index);
-                    change.added_aliases.retain(|added| (&added.name, &added.index) != key);
-                    change.removed_aliases.push(alias);
-                }
-                Action::RemoveIndex(name) => change.deleted.push(name),
-            }
-        }
-        self.change(change)
-    }
-
-    pub(super) fn put_mapping(&self, request: PutMappingRequest) -> Result<()> {
-        let json = parse(&request.mapping)?;
+    pub(super) fn change_mappings(&self, request: PutMappingRequest) -> Result<()> {
+        let json = parse_mapping(&request.mapping)?;
         let mut indices = self.all_named(&self.shared.indexer.catalogue(), &request.names)?;
         indices.sort_by_key(|index| index.id);
         indices.dedup_by_key(|index| index.id);
@@ -118,7 +92,7 @@ impl Documents {
         Ok(())
     }
 
-    pub(super) fn put_settings(&self, request: PutSettingsRequest) -> Result<()> {
+    pub(super) fn change_settings(&self, request: PutSettingsRequest) -> Result<()> {
         let mut catalogue = self.shared.indexer.catalogue();
         let indices = self.all_named(&catalogue, &request.names)?;
         let mut put = Vec::new();
@@ -137,11 +111,7 @@ impl Documents {
         Ok(())
     }
 
-    pub(super) fn refresh(&self, request: IndexNames) -> Result<()> {
-        self.refresh_each(&self.those_named(&request.names))
-    }
-
-    fn change(&self, change: IndicesChange) -> Result<()> {
+    pub(super) fn change(&self, change: IndicesChange) -> Result<()> {
         let mut catalogue = self.shared.indexer.catalogue();
         let deleted = self.all_named(&catalogue, &change.deleted)?;
         for name in &change.deleted {
@@ -162,10 +132,4 @@ impl Documents {
     fn all_named(&self, catalogue: &Catalogue, names: &[String]) -> Result<Vec<Arc<Index>>> {
         names.iter().map(|name| self.index(catalogue.index(name)?)).collect()
     }
-}
-
-fn parse(mapping: &str) -> Result<Value> {
-    serde_json::from_str(mapping).map_err(|cause| {
-        Fault::new(Kind::MAPPER_PARSING, format!("the mapping is not valid JSON: {cause}"))
-    })
 }

@@ -18,7 +18,7 @@ mod merge;
 mod receipts;
 mod record;
 mod round;
-mod service;
+
 mod settings;
 mod state;
 mod writes;
@@ -28,14 +28,18 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use xerj_fault::Result;
-use xerj_proto::{ByteBudget, IndexNames, MappedIndex, StatsReply};
+use xerj_proto::{
+    ByteBudget, ChangeAliasesRequest, CreateIndexRequest, GetReply, GetRequest, IndexNames,
+    MappedIndex, PutMappingRequest, PutSettingsRequest, StatsReply, WriteReply, WriteRequest,
+};
 
 use self::housekeeping::{Alarm, Totals};
 use self::index::Index;
 use self::receipts::Receipts;
-pub(crate) use self::service::Service;
-use crate::catalogue::no_such_index;
-use crate::indexer::Indexer;
+
+use crate::backend::MappedIndices;
+use crate::catalogue::{Change, IndicesChange, Listing, no_such_index};
+use crate::embedded::Indexer;
 
 /// The sources that may be in analysis, or in the queue for tantivy's threads.
 const QUEUE_BYTES: usize = 16 << 20;
@@ -75,11 +79,6 @@ impl Documents {
         Ok(documents)
     }
 
-    fn stats(&self, request: IndexNames) -> StatsReply {
-        let counters = |index: &Arc<Index>| (index.name.clone(), index.counters());
-        StatsReply { indices: self.those_named(&request.names).iter().map(counters).collect() }
-    }
-
     fn all(&self) -> Vec<Arc<Index>> {
         self.indices.lock().values().cloned().collect()
     }
@@ -92,5 +91,56 @@ impl Documents {
     fn those_named(&self, names: &[String]) -> Vec<Arc<Index>> {
         let catalogue = self.shared.indexer.catalogue();
         names.iter().flat_map(|name| self.index(catalogue.index(name)?)).collect()
+    }
+}
+
+impl MappedIndices for Documents {
+    fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
+        self.create_in(&mut self.shared.indexer.catalogue(), request)
+    }
+
+    fn delete_indices(&self, request: IndexNames) -> Result<()> {
+        self.change(IndicesChange { deleted: request.names, ..IndicesChange::default() })
+    }
+
+    fn put_mapping(&self, request: PutMappingRequest) -> Result<()> {
+        self.change_mappings(request)
+    }
+
+    fn put_settings(&self, request: PutSettingsRequest) -> Result<()> {
+        self.change_settings(request)
+    }
+
+    fn change_aliases(&self, request: ChangeAliasesRequest) -> Result<()> {
+        self.change(request.into())
+    }
+
+    fn change_keys(&self, change: &dyn Fn(&Listing) -> Result<Change>) -> Result<()> {
+        self.shared.indexer.catalogue().change_keys(change)
+    }
+
+    fn refresh(&self, request: IndexNames) -> Result<()> {
+        self.refresh_each(&self.those_named(&request.names))
+    }
+
+    fn write(&self, request: WriteRequest) -> WriteReply {
+        self.write_all(request)
+    }
+
+    fn get(&self, request: GetRequest) -> GetReply {
+        self.get_all(request)
+    }
+
+    fn stats(&self, request: IndexNames) -> StatsReply {
+        let counters = |index: &Arc<Index>| (index.name.clone(), index.counters());
+        StatsReply { indices: self.those_named(&request.names).iter().map(counters).collect() }
+    }
+
+    fn version(&self) -> u64 {
+        self.shared.indexer.catalogue().version()
+    }
+
+    fn stop(&self) {
+        self.commit_all();
     }
 }

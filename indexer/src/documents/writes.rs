@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use xerj_fault::{Fault, Kind, Result};
-use xerj_proto::write_operation::Condition;
+
 use xerj_proto::{
-    CreateIndexRequest, DocumentKey, GetOutcome, GetReply, GetRequest, WriteKind, WriteOperation,
+    CreateIndexRequest, DocumentKey, GetOutcome, GetReply, GetRequest, WriteOperation,
     WriteOutcome, WriteReply, WriteRequest,
 };
 
@@ -15,6 +15,7 @@ use super::contents::Current;
 use super::index::Index;
 use super::record::Answer;
 use super::round::{Placed, refused};
+use crate::catalogue::not_an_alias;
 
 /// A reply to a get ends with the document that passes this.
 const GET_REPLY_BYTES: usize = 8 << 20;
@@ -22,7 +23,7 @@ const GET_REPLY_BYTES: usize = 8 << 20;
 type Share = (Arc<Index>, Placed);
 
 impl Documents {
-    pub(super) fn write(&self, request: WriteRequest) -> WriteReply {
+    pub(super) fn write_all(&self, request: WriteRequest) -> WriteReply {
         let WriteRequest { request_id, settled_below, operations } = request;
         self.shared.receipts.settle_below(settled_below);
         let receipt = self.shared.receipts.of(request_id);
@@ -50,7 +51,7 @@ impl Documents {
         WriteReply { version, outcomes: outcomes.into_iter().flatten().collect() }
     }
 
-    pub(super) fn get(&self, request: GetRequest) -> GetReply {
+    pub(super) fn get_all(&self, request: GetRequest) -> GetReply {
         let (mut outcomes, mut bytes) = (Vec::new(), 0);
         for key in request.keys {
             let outcome = self.get_one(&key).unwrap_or_else(|fault| GetOutcome {
@@ -86,7 +87,7 @@ impl Documents {
     ) -> Vec<Share> {
         let mut may_create = BTreeMap::new();
         for (operation, _) in operations.iter().zip(&*outcomes).filter(|(_, done)| done.is_none()) {
-            *may_create.entry(&operation.index).or_default() |= creates_its_index(operation);
+            *may_create.entry(&operation.index).or_default() |= operation.creates_its_index();
         }
         let find = |(name, may_create): (&String, _)| (name.clone(), self.target(name, may_create));
         let targets: HashMap<_, _> = may_create.into_iter().map(find).collect();
@@ -99,11 +100,7 @@ impl Documents {
             let is_alias = || self.shared.indexer.catalogue().is_alias(&operation.index);
             match target {
                 _ if operation.require_alias && !is_alias() => {
-                    let reason = format!(
-                        "no such index [{}]: [require_alias] is set, and it is not an alias",
-                        operation.index
-                    );
-                    *outcome = Some(refused(Fault::new(Kind::INDEX_NOT_FOUND, reason)));
+                    *outcome = Some(refused(not_an_alias(&operation.index)));
                 }
                 Ok(index) => {
                     let share = shares.entry(index.id).or_insert_with(|| (index.clone(), vec![]));
@@ -123,12 +120,6 @@ impl Documents {
         }
         self.index(catalogue.write_index(name)?)
     }
-}
-
-/// A deletion with an external version leaves a tombstone that later writes must meet.
-fn creates_its_index(operation: &WriteOperation) -> bool {
-    let has_version = !matches!(operation.condition, None | Some(Condition::IfSeqNo(_)));
-    !operation.require_alias && (operation.kind() != WriteKind::Delete || has_version)
 }
 
 fn fill_in(outcomes: &mut [Option<WriteOutcome>], answer: &Answer) {

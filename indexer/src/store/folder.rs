@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use xerj_format::datasets::Datasets;
 use xerj_format::documents::{self, Operation, clearing_term};
 use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
 use xerj_format::{Result, Snapshot};
-use xerj_proto::{FileChange, LeftOut, ManifestEntry, NoteKind, Reservation, Stamp, Totals};
+use xerj_proto::{FileChange, ManifestEntry, Reservation, Stamp, Totals};
 
 use super::writer::{self, Writer};
+use crate::totals::totals_of;
 
 /// Checkpoints come soon at first, so that a run's first files are searchable at once, and then
 /// further apart, so that a long run makes few small segments.
@@ -182,32 +182,16 @@ impl Store {
     /// What the last commit holds.
     pub(crate) fn totals(&mut self) -> Result<Totals> {
         let snapshot = self.committed()?;
-        let notes = |kind| snapshot.count(Kind::Note(kind));
-        let mut left_out = Vec::new();
-        for (kind, rule) in
-            [(NoteKind::PrivateKey, "private keys"), (NoteKind::Binary, "binary files")]
-        {
-            if let Some(first) = snapshot.notes(Some(kind), 0..1)?.pop() {
-                left_out.push(LeftOut {
-                    rule: rule.into(),
-                    count: notes(kind)?,
-                    example: first.path,
-                });
-            }
-        }
-        let junk = notes(NoteKind::Junk)?;
-        let without_text = junk + left_out.iter().map(|rule| rule.count).sum::<u64>();
-        let Datasets { indexed: datasets, text_only_tables } = snapshot.datasets()?;
-        Ok(Totals {
-            datasets,
-            text_only_tables,
-            files: snapshot.count(Kind::Entry)?.saturating_sub(without_text),
-            records: snapshot.count(Kind::File)?,
-            junk,
-            text_only: notes(NoteKind::TextOnly)?,
-            remarks: notes(NoteKind::Remark)?,
-            left_out,
-        })
+        let notes = |kind| -> Result<_> {
+            let first = snapshot.notes(Some(kind), 0..1)?.pop().map(|first| first.path);
+            Ok((snapshot.count(Kind::Note(kind))?, first.unwrap_or_default()))
+        };
+        totals_of(
+            snapshot.count(Kind::Entry)?,
+            snapshot.count(Kind::File)?,
+            notes,
+            snapshot.datasets()?,
+        )
     }
 
     pub(crate) fn committed(&mut self) -> Result<Arc<Snapshot>> {

@@ -6,5 +6,5 @@ mod merging;
 pub(crate) mod vectors;
 mod writer;
 
-pub(crate) use self::folder::{Manifest, PreparedBatch, Store};
+pub(crate) use self::folder::{PreparedBatch, Store};
 pub(crate) use self::mapped::{MappedStore, Mark};

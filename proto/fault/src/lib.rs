@@ -74,6 +74,9 @@ impl Kind {
     /// An index cannot be read.
     pub const INTERNAL: Self = Self::new("exception", 500);
 
+    /// The cluster that holds the indices does not answer, and the request may be sent again.
+    pub const BACKEND_UNAVAILABLE: Self = Self::new("backend_unavailable_exception", 503);
+
     /// For a kind that only one place gives.
     pub const fn new(name: &'static str, status: u16) -> Self {
         Self { name, status }

@@ -92,6 +92,12 @@ pub(crate) struct NodeArguments {
     /// Exit when no client has called for a while
     #[arg(long, hide = true)]
     personal: bool,
+    /// Keep the indices in this OpenSearch or Elasticsearch cluster; several hosts with commas
+    #[arg(long, value_name = "URL")]
+    backend: Vec<String>,
+    /// The backend is a node, which gets what this one extracts until standard input ends
+    #[arg(long, hide = true, requires = "backend")]
+    relay: bool,
 }
 
 impl Arguments {
@@ -125,7 +131,21 @@ impl From<NodeArguments> for Flags {
             file_timeout,
             embed_mode,
             personal,
+            backend,
+            relay,
         } = arguments;
-        Self { config, data_dir, insecure, port, bind, workers, file_timeout, embed_mode, personal }
+        Self {
+            config,
+            data_dir,
+            insecure,
+            port,
+            bind,
+            workers,
+            file_timeout,
+            embed_mode,
+            personal,
+            backend,
+            relay,
+        }
     }
 }

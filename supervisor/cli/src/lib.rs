@@ -35,7 +35,7 @@ pub fn main() -> ExitCode {
 fn run_node(flags: Flags) -> anyhow::Result<()> {
     log::start("supervisor");
     let config = Config::resolve(flags)?;
-    xerj_indexer::check_data_folder(&config.data_dir)?;
+    xerj_indexer::check_data_folder(&config.data_dir, config.backend.as_ref())?;
     config.tls.as_ref().map(xerj_gateway::check_tls).transpose()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(xerj_supervisor::run(config))

@@ -45,6 +45,7 @@ async fn serve(kind: StageKind) -> anyhow::Result<()> {
         StageKind::Walker => xerj_walker::run(stage).await,
         StageKind::Extractor if stage.settings.is_embedder => xerj_embedders::run(stage).await,
         StageKind::Extractor => xerj_extractor::run(stage).await,
+        StageKind::Indexer if stage.settings.relay.is_some() => xerj_relay::run(stage).await,
         StageKind::Indexer => xerj_indexer::run(stage).await,
         StageKind::Gateway => xerj_gateway::run(stage).await,
     }

@@ -42,9 +42,7 @@ impl NodeArgs {
         if self.ca_cert.is_some() && !url.trim().starts_with("https://") {
             bail!(UsageError("--ca-cert is for TLS; give a --url that starts with https://"));
         }
-        let certificates =
-            self.ca_cert.clone().or_else(|| variable("XERJ_CA_CERT").map(Into::into));
-        Ok(Client::trusting(certificates.as_deref(), &url, self.credentials())?)
+        Ok(Client::trusting(self.certificates().as_deref(), &url, self.credentials())?)
     }
 
     /// As [`Self::client`], but the personal node stands in when the default URL has none.
@@ -63,7 +61,11 @@ impl NodeArgs {
         }
     }
 
-    fn credentials(&self) -> Option<Credentials> {
+    pub(crate) fn certificates(&self) -> Option<PathBuf> {
+        self.ca_cert.clone().or_else(|| variable("XERJ_CA_CERT").map(Into::into))
+    }
+
+    pub(crate) fn credentials(&self) -> Option<Credentials> {
         let from = |api_key: Option<&str>, auth: Option<&str>| {
             auth.map(Credentials::header).or_else(|| api_key.map(Credentials::api_key))
         };

@@ -68,6 +68,9 @@ impl<'a> Follower<'a> {
         self.has_met_node = true;
         while status.state == RunState::Running {
             self.display.show(&status);
+            if status.progress.as_ref().is_some_and(|progress| progress.waiting_on == "backend") {
+                status.warnings.last().into_iter().for_each(|reason| self.display.warn(reason));
+            }
             if self.interrupt.is_requested() {
                 return self.cancel(&status.prefix);
             }
@@ -147,7 +150,14 @@ impl<'a> Follower<'a> {
                 );
             }
             (self.has_met_node, was_away) = (true, true);
-            self.display.show_outage();
+            if error.is_absent_backend() {
+                self.display.warn(&error.to_string());
+                self.display.show_outage("backend");
+                thread::sleep(POLL_WAIT);
+                backoff = Backoff::new(OUTAGE_PATIENCE);
+            } else {
+                self.display.show_outage("node");
+            }
             if !backoff.pause() {
                 bail!(
                     "gave up after {} s; the work done is kept, so repeat the command when the node \

@@ -115,6 +115,12 @@ pub struct IndexState {
     /// Cited files that differ from the disk, and could not be read again in time.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<String>,
+    /// The node lacks some or all of the files, and could not check those against the disk.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
+    /// On a shared backend: the shards whose files may be missing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unfinished_shards: Vec<String>,
     /// Files in the index.
     pub files: u64,
     /// Files that should have been readable and were not searched.

@@ -17,7 +17,7 @@ const MAX_NAMES: usize = 50;
 /// Defined names within an edit or two of `name`, and those that start with it.
 pub(super) fn close_names(searcher: &Searcher, name: &str) -> Result<Vec<String>> {
     let name = name_term(name);
-    let edits = if name.len() > 5 { 2 } else { 1 };
+    let edits = crate::edits_allowed(&name);
     let close =
         FuzzyTermQuery::new(Term::from_field_text(FIELDS.defs, &name), edits, true).automaton()?;
     let mut names = BTreeSet::new();

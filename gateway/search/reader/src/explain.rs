@@ -1,7 +1,7 @@
 //! How a score comes about.
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tantivy::DocSet;
 use tantivy::postings::Postings;
 use tantivy::schema::IndexRecordOption;
@@ -13,7 +13,7 @@ use crate::scorers::{B, Bm25, K1, PhraseScorer, Segment};
 use crate::terms::{Statistics, TermField};
 
 /// A number, and the numbers that it is made of.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Explanation {
     /// The number.
     pub value: f32,

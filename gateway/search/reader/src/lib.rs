@@ -7,7 +7,7 @@
 mod columns;
 mod dataset;
 mod explain;
-mod file_source;
+
 mod lengths;
 mod nearest;
 mod plan;

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use xerj_dsl::SourceFilter;
 use xerj_fault::{Fault, Result};
-use xerj_format::FileRecord;
 use xerj_format::analysis::{name_tokens, word_tokens};
 use xerj_format::mapped::{DocumentRecord, id_term};
 use xerj_format::schema::FIELDS;
+use xerj_format::{FileRecord, file_source};
 use xerj_mapping::{Field, FieldType, FieldValue};
 
-use crate::{Address, Reader, View, file_source};
+use crate::{Address, Reader, View};
 
 /// What an index stores of a document.
 #[derive(Debug)]
@@ -68,8 +68,7 @@ impl Reader {
             Stored::Document(document) => &document.source,
             Stored::File(file) => {
                 let includes = fields.iter().map(|field| field.path.clone()).collect();
-                rendered =
-                    file_source::render(file, &SourceFilter { includes, ..Default::default() })?;
+                rendered = render(file, &SourceFilter { includes, ..Default::default() })?;
                 &rendered
             }
         };
@@ -140,8 +139,12 @@ impl Stored {
     pub fn source(&self, filter: &SourceFilter) -> Result<Option<String>> {
         match self {
             _ if filter.is_off => Ok(None),
-            Self::File(file) => file_source::render(file, filter).map(Some),
+            Self::File(file) => render(file, filter).map(Some),
             Self::Document(document) => Ok(Some(filter.apply(&document.source))),
         }
     }
+}
+
+fn render(file: &FileRecord, filter: &SourceFilter) -> Result<String> {
+    file_source(file, &|field| filter.admits(field)).map_err(Fault::unreadable)
 }

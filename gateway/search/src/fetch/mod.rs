@@ -1,8 +1,8 @@
 //! From ranked documents to hits.
 
 mod fields;
-mod passage;
-mod savings;
+pub(crate) mod passage;
+pub(crate) mod savings;
 
 use itertools::Itertools;
 use serde::Deserialize;
@@ -22,13 +22,13 @@ use crate::ranking::{Ranked, scales};
 use crate::reply::{Hit, Savings};
 use crate::sort::{Scale, Sort};
 
-const PASSAGE: &str = "_passage";
+pub(crate) const PASSAGE: &str = "_passage";
 
 /// What each hit carries.
 pub(crate) struct Fetch {
     pub(crate) source: SourceFilter,
     fields: Vec<Wanted>,
-    has_passage: bool,
+    pub(crate) has_passage: bool,
     highlight: Option<Highlight>,
     has_id: bool,
     has_version: bool,

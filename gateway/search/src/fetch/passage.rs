@@ -33,7 +33,7 @@ pub struct Passage {
 }
 
 /// If no words fit, the start of the longest text. `None` for a document without text.
-pub(super) fn best(
+pub(crate) fn best(
     context: &Context<'_>,
     reader: &Reader,
     stored: &Stored,

@@ -9,7 +9,7 @@ use crate::reply::Savings;
 /// Measuring a file means rendering what the caller asked to be spared, so only this much text is.
 const SAMPLE_BYTES: u64 = 128 << 10;
 
-pub(super) struct SavingsMeter<'a> {
+pub(crate) struct SavingsMeter<'a> {
     filter: &'a SourceFilter,
     sent_bytes: u64,
     /// Of documents of the API, whose whole size is known.
@@ -20,7 +20,7 @@ pub(super) struct SavingsMeter<'a> {
 }
 
 impl<'a> SavingsMeter<'a> {
-    pub(super) fn new(filter: &'a SourceFilter) -> Self {
+    pub(crate) fn new(filter: &'a SourceFilter) -> Self {
         Self {
             filter,
             sent_bytes: 0,
@@ -31,7 +31,7 @@ impl<'a> SavingsMeter<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, stored: &Stored, sent_bytes: usize) -> Result<()> {
+    pub(crate) fn add(&mut self, stored: &Stored, sent_bytes: usize) -> Result<()> {
         self.sent_bytes += sent_bytes as u64;
         let text_bytes = match stored {
             Stored::File(file) => u64::from(file.text_bytes),
@@ -50,7 +50,7 @@ impl<'a> SavingsMeter<'a> {
         Ok(())
     }
 
-    pub(super) fn finish(self) -> Option<Savings> {
+    pub(crate) fn finish(self) -> Option<Savings> {
         // A sample of a few tiny files is all field names, and says little of large ones.
         let growth = self.sampled_whole_bytes as f64 / self.sampled_text_bytes.max(1) as f64;
         let estimated = self.unsampled_text_bytes as f64 * growth.clamp(1.0, 2.0);
@@ -68,7 +68,7 @@ impl<'a> SavingsMeter<'a> {
         })
     }
 
-    fn is_narrowed(&self) -> bool {
+    pub(crate) fn is_narrowed(&self) -> bool {
         *self.filter != SourceFilter::default()
     }
 }

@@ -8,9 +8,9 @@ use axum::Router;
 use axum::response::Response;
 use axum::routing::get;
 use xerj_api::HealthStatus;
-use xerj_dsl::Query;
 use xerj_mapping::dates::{DateFormat, TimeZone};
 use xerj_proto::{Alias, epoch_millis};
+use xerj_search::SearchRequest;
 
 use self::table::{Cell, Column, Table};
 use super::health::{assess, assess_indices};
@@ -20,6 +20,7 @@ use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
 use crate::node::{Node, blocking};
 use crate::request::Call;
+use crate::search::{Spelling, Targets};
 
 const EPOCH: Column = Column::new("epoch", &["t", "time"]);
 const TIMESTAMP: Column = Column::new("timestamp", &["ts", "hms", "hhmmss"]);
@@ -116,14 +117,10 @@ async fn count(mut call: Call) -> Result<Response> {
     let indices = call.indices()?;
     let table = Table::take(&mut call, COLUMNS)?;
     blocking(move || {
-        let mut count = 0;
-        for index in &indices {
-            let reader = index.reader()?;
-            let all = reader.prepare(&Query::All, epoch_millis() as i64, false)?;
-            for segment in 0..reader.segment_count() {
-                count += all.count(segment)?;
-            }
-        }
+        let body = [("size".into(), 0.into()), ("track_total_hits".into(), true.into())];
+        let request = SearchRequest::parse(body.into_iter().collect())?;
+        let reply = Targets::open(&call.node, &indices)?.search(&request, Spelling::default())?;
+        let count = reply.found.total().unwrap_or_default();
         Ok(table.reply(vec![now().into_iter().chain([Cell::Text(count.to_string())]).collect()]))
     })
     .await

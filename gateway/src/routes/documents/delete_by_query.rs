@@ -1,9 +1,9 @@
 //! `_delete_by_query`: finds documents in the last commit, and deletes each that is unchanged since.
 
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
+
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -11,12 +11,12 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xerj_bulk::{Item, Subject, invalid, lenient};
+use xerj_dsl::parse_query;
 use xerj_dsl::values::parameters_of;
-use xerj_dsl::{Query, parse_query};
 use xerj_fault::Kind;
 use xerj_proto::write_operation::Condition;
-use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation, epoch_millis};
-use xerj_reader::{Address, Reader};
+use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
+use xerj_search::{Found, SearchRequest};
 
 use super::writing::{self, Refresh};
 use crate::access::Scope;
@@ -25,9 +25,12 @@ use crate::error::{ApiError, Result};
 use crate::hints::Extras;
 use crate::node::{Node, blocking};
 use crate::request::Call;
+use crate::search::{OpenScroll, Spelling, Targets};
 
 const DEFAULT_BATCH_SIZE: usize = 1000;
 const MAX_BATCH_SIZE: usize = 10_000;
+/// How long the deletion of one batch may take.
+const KEEP_ALIVE: Duration = Duration::from_secs(300);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,10 +48,12 @@ struct Deletion {
     refreshes: bool,
 }
 
-/// The documents of all indices that match, each with the place of its reader.
+/// The documents of all indices that match.
 struct Matching {
-    readers: Vec<Reader>,
-    documents: Vec<(usize, Address)>,
+    names: Vec<String>,
+    count: usize,
+    first: Vec<Item>,
+    rest: Arc<OpenScroll>,
 }
 
 pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
@@ -64,13 +69,15 @@ pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
         );
         return Err(ApiError::illegal_argument(reason).about_index(&index.name));
     }
-    let matching = call.node.searches.run(move || Matching::find(&indices, &query)).await?;
+    let (node, batch_size) = (Arc::clone(&call.node), deletion.batch_size);
+    let matching =
+        call.node.searches.run(move || Matching::find(&node, &indices, query, batch_size)).await?;
     // It goes on if its client leaves.
-    let running = tokio::spawn(deletion.run(call.node, call.scope, Arc::new(matching), started_at));
+    let running = tokio::spawn(deletion.run(call.node, call.scope, matching, started_at));
     running.await.map_err(|error| ApiError::internal(format!("the deletion stopped: {error}")))?
 }
 
-fn read_request(call: &mut Call) -> Result<(Query, Deletion)> {
+fn read_request(call: &mut Call) -> Result<(Value, Deletion)> {
     call.accept(&["routing", "preference", "request_cache", "search_type", "slices"]);
     call.accept(&["wait_for_active_shards", "timeout", "scroll"]);
     if call.flag("wait_for_completion")? == Some(false) {
@@ -107,7 +114,8 @@ fn read_request(call: &mut Call) -> Result<(Query, Deletion)> {
         proceeds_on_conflict,
         refreshes: call.flag("refresh")?.unwrap_or_default(),
     };
-    Ok((parse_query(query)?, deletion))
+    parse_query(query.clone())?;
+    Ok((query, deletion))
 }
 
 impl Deletion {
@@ -115,17 +123,21 @@ impl Deletion {
         self,
         node: Arc<Node>,
         scope: Scope,
-        matching: Arc<Matching>,
+        Matching { names, count, first: mut waiting, rest }: Matching,
         started_at: Instant,
     ) -> Result<Response> {
-        let count = matching.documents.len();
         let (mut next, mut deleted, mut batches, mut conflicts) = (0, 0, 0, 0);
         let (mut failures, mut status) = (Vec::new(), StatusCode::OK);
         while next < count && deleted < self.max_docs && failures.is_empty() {
-            let batch = next..count.min(next + self.batch_size.min(self.max_docs - deleted));
-            (next, batches) = (batch.end, batches + 1);
-            let matching = Arc::clone(&matching);
-            let items = blocking(move || batch.map(|at| matching.deletion(at)).collect()).await?;
+            if waiting.is_empty() {
+                let rest = Arc::clone(&rest);
+                waiting =
+                    blocking(move || Ok(deletions(&rest.next(Spelling::default(), None)?.found)))
+                        .await?;
+            }
+            let items: Vec<_> =
+                waiting.drain(..waiting.len().min(self.max_docs - deleted)).collect();
+            (next, batches) = (next + items.len().max(1), batches + 1);
             let (written, _) = writing::write(&node, &scope, items, Refresh::No).await?;
             for item in written {
                 let Some(cause) = item.cause() else {
@@ -144,8 +156,7 @@ impl Deletion {
         }
         let mut extras = Extras::default();
         if self.refreshes && deleted > 0 {
-            let names = matching.readers.iter().map(|reader| reader.name().to_owned());
-            extras = writing::refresh_indices(&node, names.collect()).await?;
+            extras = writing::refresh_indices(&node, names).await?;
         }
         let reply = json!({
             "took": started_at.elapsed().as_millis(),
@@ -167,50 +178,29 @@ impl Deletion {
 
 impl Matching {
     /// The oldest writes of an index come first, which is what `max_docs` then takes.
-    fn find(indices: &[Resolved], query: &Query) -> Result<Self> {
-        let now = epoch_millis() as i64;
-        let mut matching = Self { readers: Vec::new(), documents: Vec::new() };
-        for (position, index) in indices.iter().enumerate() {
-            let reader = index.reader()?;
-            let mut found = matches(&reader, query, now)
-                .map_err(|fault| ApiError::from(fault).in_search_phase(&index.name))?;
-            found.sort_unstable();
-            matching.documents.extend(found.into_iter().map(|(_, address)| (position, address)));
-            matching.readers.push(reader);
-        }
-        Ok(matching)
+    fn find(node: &Node, indices: &[Resolved], query: Value, batch_size: usize) -> Result<Self> {
+        let targets = Targets::open(node, indices)?;
+        let size = batch_size.min(targets.window);
+        let body = json!({"query": query, "size": size, "sort": ["_doc"], "_source": false, "seq_no_primary_term": true});
+        let request = SearchRequest::parse(parameters_of(body)?)?;
+        let (rest, first) = OpenScroll::start(targets, request, Spelling::default(), KEEP_ALIVE)?;
+        let names = indices.iter().map(|index| index.name.clone()).collect();
+        let count = first.found.total().unwrap_or_default() as usize;
+        Ok(Self { names, count, first: deletions(&first.found), rest: rest.into() })
     }
+}
 
-    fn deletion(&self, at: usize) -> Result<Item> {
-        let (position, address) = self.documents[at];
-        let reader = &self.readers[position];
-        let stored = reader.stored(address)?;
-        let (kind, index, id) = (WriteKind::Delete, reader.name().to_owned(), stored.id());
-        let seen = SeqNo { seq_no: stored.seq_no(), primary_term: PRIMARY_TERM };
+fn deletions(found: &Found) -> Vec<Item> {
+    let deletion = |(index, id, seq_no): (&str, &str, u64)| {
+        let (kind, index, id) = (WriteKind::Delete, index.to_owned(), id.to_owned());
         let operation = WriteOperation {
             kind: kind.into(),
             index: index.clone(),
             id: id.clone(),
-            condition: Some(Condition::IfSeqNo(seen)),
+            condition: Some(Condition::IfSeqNo(SeqNo { seq_no, primary_term: PRIMARY_TERM })),
             ..WriteOperation::default()
         };
-        Ok(Item {
-            subject: Subject { kind, index, id, source_filter: None },
-            operation: Ok(operation),
-        })
-    }
-}
-
-/// Each with its place in the index.
-fn matches(reader: &Reader, query: &Query, now: i64) -> xerj_fault::Result<Vec<(u64, Address)>> {
-    let prepared = reader.prepare(query, now, false)?;
-    let mut found = Vec::new();
-    for segment in 0..reader.segment_count() {
-        let places = reader.places(segment)?;
-        prepared.visit(segment, &mut |docs, _| {
-            found.extend(docs.iter().map(|&doc| (places.of(doc), Address { segment, doc })));
-            ControlFlow::Continue(())
-        })?;
-    }
-    Ok(found)
+        Item { subject: Subject { kind, index, id, source_filter: None }, operation: Ok(operation) }
+    };
+    found.documents().map(deletion).collect()
 }

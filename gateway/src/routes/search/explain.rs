@@ -8,14 +8,13 @@ use axum::http::StatusCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use xerj_dsl::parse_query;
+
 use xerj_fault::{Fault, Kind};
-use xerj_reader::Settler;
-use xerj_search::DEFAULT_K;
+use xerj_search::SearchRequest;
 
 use crate::error::{ApiError, Result};
 use crate::request::Call;
-use crate::search::now;
+use crate::search::{Spelling, Targets};
 
 #[derive(Default, Serialize)]
 pub(super) struct Reply {
@@ -40,7 +39,12 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Reply>)>
     let query = call.query_body()?.shift_remove("query").ok_or_else(|| {
         Fault::new(Kind::VALIDATION, "there is nothing to explain; send a [query], or give [q]")
     })?;
-    let (mut query, source) = (parse_query(query)?, call.source_filter()?);
+    let only = json!({"ids": {"values": [call.segment("id")]}});
+    let body = [("query", query), ("post_filter", only), ("explain", true.into())];
+    let request = SearchRequest::parse(
+        body.map(|(name, value)| (name.to_owned(), value)).into_iter().collect(),
+    )?;
+    let source = call.source_filter()?;
     let indices = call.indices()?;
     call.accept(&["preference", "routing"]);
     call.finish()?;
@@ -51,18 +55,17 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Reply>)>
     let node = Arc::clone(&call.node);
     node.searches
         .run(move || {
-            let (reader, id) = (index.reader()?, call.segment("id"));
-            Settler::new(slice::from_ref(&reader), &call.node.embedder, now())
-                .settle(&mut query, DEFAULT_K)?;
-            let query = reader.prepare(&query, now(), true)?;
+            let targets = Targets::open(&call.node, slice::from_ref(&index))?;
+            let (found, id) =
+                (targets.search(&request, Spelling::default())?.found, call.segment("id"));
             let (_index, _id) = (index.name.clone(), id.to_owned());
-            let Some((address, stored)) = reader.find(id)? else {
+            let Some(stored) = index.backend().documents(&index)?.find(id)? else {
                 return Ok((
                     StatusCode::NOT_FOUND,
                     Json(Reply { _index, _id, ..Reply::default() }),
                 ));
             };
-            let explanation = query.explain(address)?;
+            let explanation = found.explanation();
             let no_match = json!({"value": 0.0, "description": "no match", "details": []});
             let source = source.map(|filter| stored.source(&filter)).transpose()?.flatten();
             let source =

@@ -16,7 +16,7 @@ use serde_json::{Map, Value};
 use xerj_search::SearchRequest;
 
 pub(crate) use self::point_in_time::PointInTime;
-pub(crate) use self::scroll::OpenScroll;
+
 use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};
 use crate::node::Node;

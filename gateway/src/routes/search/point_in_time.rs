@@ -43,8 +43,10 @@ async fn keep(mut call: Call, shows_tie_breaker: bool) -> Result<(String, Shards
     call.accept(&WITHOUT_EFFECT);
     let Empty {} = call.json()?;
     blocking(move || {
-        let point =
-            PointInTime { targets: Targets::open(&call.node, &indices)?, shows_tie_breaker };
+        let point = PointInTime {
+            targets: Targets::open_for(&call.node, &indices, Some(keep_alive))?,
+            shows_tie_breaker,
+        };
         Ok((
             call.node.points_in_time.keep(&call.scope, point, keep_alive)?,
             Shards::all(indices.len()),

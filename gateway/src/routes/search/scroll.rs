@@ -5,25 +5,17 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::http::StatusCode;
-use parking_lot::Mutex;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xerj_dsl::values::{OneOrMany, parameters_of};
 use xerj_fault::{Fault, Kind};
 use xerj_mapping::dates::duration_millis;
-use xerj_search::{Scroll, SearchRequest};
+use xerj_search::SearchRequest;
 
 use crate::error::Result;
 use crate::request::Call;
-use crate::search::{SearchReply, Spelling, Targets, now};
-
-pub(crate) struct OpenScroll {
-    targets: Targets,
-    request: SearchRequest,
-    /// Date math must mean the same on every page.
-    now: i64,
-    position: Mutex<Scroll>,
-}
+use crate::search::{OpenScroll, SearchReply, Spelling, Targets};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -36,16 +28,11 @@ struct Body {
 pub(super) fn start(
     call: &Call,
     targets: Targets,
-    mut request: SearchRequest,
+    request: SearchRequest,
     spelling: Spelling,
     keep_alive: Duration,
 ) -> Result<SearchReply> {
-    let (mut position, now) = (Scroll::default(), now());
-    // Vectors may arrive while it is open, and its hits must not change.
-    request.query = targets.settled(&request, now)?.into_owned();
-    let mut reply =
-        targets.run(&request, spelling, now, |context| position.start(context, &request))?;
-    let open = OpenScroll { targets, request, now, position: position.into() };
+    let (open, mut reply) = OpenScroll::start(targets, request, spelling, keep_alive)?;
     reply.scroll_id = Some(call.node.scrolls.keep(&call.scope, open, keep_alive)?);
     Ok(reply)
 }
@@ -62,10 +49,8 @@ pub(super) async fn next(mut call: Call) -> Result<Json<SearchReply>> {
     let node = Arc::clone(&call.node);
     node.searches
         .run(move || {
-            let OpenScroll { targets, request, now, position } = &*open;
-            let spelling = Spelling { total_as_number, ..Spelling::default() };
-            let next = |context: &xerj_search::Context<'_>| position.lock().next(context, request);
-            let mut reply = targets.run(request, spelling, *now, next)?;
+            let mut reply =
+                open.next(Spelling { total_as_number, ..Spelling::default() }, keep_alive)?;
             reply.scroll_id = Some(id);
             Ok(Json(reply))
         })

@@ -11,12 +11,12 @@ mod words;
 use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 
 pub(crate) use self::names::definition_lines;
-pub use self::names::{kind_term, name_term, name_tokens};
+pub use self::names::{defined_names, kind_term, name_term, name_tokens};
 pub(crate) use self::sieve::sieve_of;
 pub use self::sieve::{Pentagram, may_hold};
 pub use self::split::{Word, parts, split_words};
-pub use self::stems::{passage_terms, stem, stems};
-pub use self::trigrams::{Trigram, joint_term, trigram_term};
+pub use self::stems::{PassageAnalyser, passage_spellings, passage_terms, stem, stems};
+pub use self::trigrams::{Trigram, joint_term, trigram_term, visit_trigram_terms};
 pub use self::words::{QueryWord, phrase_spellings, query_words, word_tokens};
 use crate::mapped::packed_terms::Unpacker;
 

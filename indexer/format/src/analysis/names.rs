@@ -34,6 +34,12 @@ pub(crate) fn definition_lines(symbols: &[Symbol]) -> String {
     lines
 }
 
+/// The terms of the names among those lines.
+pub fn defined_names(symbols: &[Symbol]) -> Vec<String> {
+    let lines = definition_lines(symbols);
+    lines.lines().filter(|line| !line.starts_with(KIND_MARK)).map(name_term).collect()
+}
+
 /// Visits each term of `defs` as a hit shows it, with its position and its bytes.
 pub fn name_tokens(defs: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
     let mut start = 0;

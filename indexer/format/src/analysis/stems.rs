@@ -90,11 +90,31 @@ impl Expand for Stems {
     }
 }
 
-/// How a field of this analyser may hold one of [`stems`]: as it is, or cut if it is the whole of
-/// an identifier.
+/// Makes the terms that passages are indexed by, for an engine that cannot.
+pub struct PassageAnalyser(WordTokenizer<Stems>);
+
+impl Default for PassageAnalyser {
+    fn default() -> Self {
+        Self(WordTokenizer::new(Stems::new()))
+    }
+}
+
+impl PassageAnalyser {
+    /// In order, and with repeats.
+    pub fn visit(&mut self, text: &str, mut visit: impl FnMut(&str)) {
+        self.0.token_stream(text).process(&mut |token| visit(&token.text));
+    }
+}
+
+/// How this analyser may have indexed one of [`stems`]: as it is, or cut if it is the whole of an
+/// identifier.
+pub fn passage_spellings(term: &str) -> impl Iterator<Item = &str> {
+    [term, &term[..term.floor_char_boundary(INDEXED_BYTES)]].into_iter().dedup()
+}
+
+/// The same, as terms of a field.
 pub fn passage_terms(field: Field, term: &str) -> impl Iterator<Item = Term> {
-    let cut = &term[..term.floor_char_boundary(INDEXED_BYTES)];
-    [term, cut].into_iter().dedup().map(move |text| Term::from_field_text(field, text))
+    passage_spellings(term).map(move |text| Term::from_field_text(field, text))
 }
 
 /// The term of one part of an identifier.

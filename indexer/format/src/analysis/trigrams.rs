@@ -7,6 +7,8 @@
 //! joined, so the five bytes around each underscore are a term too: a joint. In return, an
 //! underscore at a trigram's edge counts as punctuation.
 
+use std::cell::RefCell;
+
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 
 use super::sieve::Pentagram;
@@ -42,6 +44,15 @@ pub fn trigram_term(trigram: Trigram) -> Option<String> {
 /// The term of five bytes, if they are a joint.
 pub fn joint_term(pentagram: Pentagram) -> Option<String> {
     Some(characters(joint_code(pentagram.into_iter().fold(0, shift_in))?).collect())
+}
+
+/// Visits each distinct term of a text, for an engine that cannot make them.
+pub fn visit_trigram_terms(text: &str, mut visit: impl FnMut(&str)) {
+    thread_local! {
+        /// Its table has two megabytes.
+        static TOKENIZER: RefCell<TrigramTokenizer> = RefCell::default();
+    }
+    TOKENIZER.with_borrow_mut(|it| it.token_stream(text).process(&mut |token| visit(&token.text)));
 }
 
 #[inline]

@@ -52,7 +52,7 @@ impl Snapshot {
 
 impl Datasets {
     /// `tables` are in walk order.
-    fn of(tables: &[TableRecord]) -> Self {
+    pub fn of(tables: &[TableRecord]) -> Self {
         let mut groups = groups(tables);
         groups.sort_by_key(|group| (Reverse(group.rows), group.tables[0]));
         groups.truncate(MAX_DATASETS);

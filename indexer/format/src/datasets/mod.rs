@@ -15,6 +15,6 @@ mod shape;
 pub use self::fields::{PATH_FIELD, TABLE_COLUMN, mapping, namespace, word_fields};
 pub use self::grouping::Datasets;
 pub use self::naming::unused_name;
-pub use self::records::TableRecord;
+pub use self::records::{TableRecord, row_documents};
 pub(crate) use self::rows::operations;
-pub use self::shape::{shape_of, shape_term, type_name};
+pub use self::shape::{is_large, is_too_wide, shape_of, shape_term, type_name};

@@ -4,7 +4,7 @@ use prost::Message;
 use serde_json::Value;
 use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocAddress, DocSet, TERMINATED};
-use xerj_proto::Table;
+use xerj_proto::{Row, Table};
 
 use crate::mapped::DocumentRecord;
 use crate::schema::{FIELDS, Kind, column, sort_key};
@@ -58,6 +58,21 @@ impl RowRecord {
         let (path, locator) = (Value::from(&*self.path), Value::from(self.locator()));
         format!(r#"{values}{comma}"ax_path":{path},"ax_locator":{locator}}}"#)
     }
+}
+
+/// The `_id` and the `_source` of some rows of a table, which `offset` others come before.
+pub fn row_documents(
+    path: &str,
+    table: &Table,
+    offset: u64,
+    rows: Vec<Row>,
+) -> impl Iterator<Item = (String, String)> + use<> {
+    let (path, sheet) = (path.to_owned(), table.sheet.clone());
+    let mut record = RowRecord { path, table: table.number, sheet, ..RowRecord::default() };
+    (offset..).zip(rows).map(move |(offset, row)| {
+        (record.offset, record.number, record.values) = (offset, row.number, row.values);
+        (record.id(), record.source())
+    })
 }
 
 /// The key of the rows that one change brings. Those of a table sort by their offsets.

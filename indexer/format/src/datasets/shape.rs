@@ -41,11 +41,13 @@ pub(super) fn shape_key(shape: u64) -> String {
     format!("\0\0{shape:x}")
 }
 
-pub(super) fn is_large(table: &Table) -> bool {
+/// Whether its rows do without what costs a term for each.
+pub fn is_large(table: &Table) -> bool {
     table.row_count > MAX_ROWS_OF_SMALL
 }
 
-pub(super) fn is_too_wide(table: &Table) -> bool {
+/// Whether it has too many columns for its rows to be indexed.
+pub fn is_too_wide(table: &Table) -> bool {
     table.columns.len() > MAX_COLUMNS
 }
 

@@ -3,13 +3,15 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use xerj_api::{FolderStatus, RunState, SkippedFile, StartRun};
-use xerj_client::Folder;
+use xerj_client::{Client, Folder, through_restarts};
+use xerj_proto::Shard;
 
 use super::findings;
+use super::push::Pusher;
 use super::report::Report;
 use crate::connection::NodeArgs;
 use crate::follow::Follower;
@@ -58,6 +60,12 @@ pub(super) struct IndexArgs {
     /// The brain that derived links go to [default: the prefix]
     #[arg(long, value_name = "NAME")]
     brain: Option<String>,
+    /// Index only one of N parts of the tree, into which its paths split it
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Read the files here and send them; the default when the node cannot see the folder
+    #[arg(long, conflicts_with = "watch")]
+    push: bool,
     /// Progress on stderr; auto is a bar on a terminal and plain elsewhere
     #[arg(long, value_name = "MODE", default_value = "auto")]
     progress: ProgressMode,
@@ -121,14 +129,54 @@ fn index(args: &IndexArgs, node: &NodeArgs) -> Result<(FolderStatus, Vec<Skipped
     let interrupt = if args.dry_run { Interrupt::default() } else { Interrupt::catch()? };
     let mut display =
         ProgressDisplay::new(if args.quiet { ProgressMode::None } else { args.progress });
-    let mut status = Follower::new(&client, &mut display)
-        .cancelling_on(interrupt)
-        .awaiting_vectors(args.awaits_vectors())
-        .run(&request)?;
+    let mut run = |client: &Client, awaits_vectors: bool, started: Option<FolderStatus>| {
+        let follower = Follower::new(client, &mut display)
+            .cancelling_on(interrupt.clone())
+            .awaiting_vectors(awaits_vectors);
+        match started {
+            Some(status) => follower.follow(status, None),
+            None => follower.run(&request),
+        }
+    };
+    let direct = (!args.push).then(|| run(&client, args.awaits_vectors(), None));
+    let mut status = match direct {
+        Some(Err(error)) if is_only_here(&error, &request) && args.watch => {
+            return Err(error.context("only a node that sees the folder can watch it; without --watch, the files are sent from here"));
+        }
+        Some(Err(error)) if !is_only_here(&error, &request) => return Err(error),
+        Some(Ok(status)) => status,
+        _ => {
+            // The relay would wait for a node that is not there.
+            client
+                .folders()
+                .map(drop)
+                .or_else(|it| if it.is_transient() { Ok(()) } else { Err(it) })?;
+            if !args.quiet {
+                output::note(&format!(
+                    "reading the folder here, and sending it to {}",
+                    client.url()
+                ));
+            }
+            let (_pusher, local) = Pusher::start(node, client.url())?;
+            match run(&local, false, None)? {
+                sent if sent.state == RunState::Completed && !args.dry_run => {
+                    let status =
+                        through_restarts(|| client.folder_status(&sent.prefix, Duration::ZERO))?;
+                    run(&client, args.awaits_vectors(), Some(status))?
+                }
+                unfinished => unfinished,
+            }
+        }
+    };
     let has_file_list = status.state == RunState::Completed && !args.dry_run;
     let files =
         if has_file_list { findings::problem_files(&client, &mut status) } else { Vec::new() };
     Ok((status, files))
+}
+
+/// Whether the node has refused a folder that this command can read.
+fn is_only_here(error: &anyhow::Error, request: &StartRun) -> bool {
+    error.to_string().starts_with(StartRun::UNREADABLE) && fs::read_dir(&request.folder).is_ok()
 }
 
 fn request(args: &IndexArgs) -> Result<StartRun> {
@@ -151,6 +199,7 @@ fn request(args: &IndexArgs) -> Result<StartRun> {
         no_semantic: args.no_semantic,
         no_graph: args.no_graph,
         brain: args.brain.clone(),
+        shard: args.shard.map(|shard| shard.to_string()),
     })
 }
 

@@ -3,6 +3,7 @@
 mod findings;
 mod index;
 mod map;
+mod push;
 mod remove;
 mod report;
 mod status;

@@ -15,6 +15,9 @@ use crate::output;
 /// The time between two lines of one phase.
 const LINE_PERIOD: Duration = Duration::from_secs(1);
 
+/// The time between two words on why a run waits.
+const WARNING_PERIOD: Duration = Duration::from_secs(30);
+
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq, clap::ValueEnum)]
 pub(crate) enum ProgressMode {
     #[default]
@@ -30,6 +33,7 @@ pub(crate) struct ProgressDisplay {
     speaks_to_people: bool,
     latest: Option<Sample>,
     last_line_at: Option<Instant>,
+    warned_at: Option<Instant>,
 }
 
 enum Style {
@@ -47,7 +51,7 @@ impl ProgressDisplay {
             ProgressMode::None => Style::Silent,
         };
         let speaks_to_people = matches!(mode, ProgressMode::Auto | ProgressMode::Plain);
-        Self { style, speaks_to_people, latest: None, last_line_at: None }
+        Self { style, speaks_to_people, latest: None, last_line_at: None, warned_at: None }
     }
 
     /// For commands whose output is not the run.
@@ -83,9 +87,20 @@ impl ProgressDisplay {
     }
 
     /// Goes on showing the run while the node does not answer.
-    pub(crate) fn show_outage(&mut self) {
+    pub(crate) fn show_outage(&mut self, of: &str) {
         let latest = self.latest.clone().unwrap_or_else(|| Sample::of(&FolderStatus::default()));
-        self.draw(latest.during_outage());
+        self.draw(latest.during_outage(of));
+    }
+
+    /// Says why the run waits.
+    pub(crate) fn warn(&mut self, reason: &str) {
+        if self.speaks_to_people && self.warned_at.is_none_or(|at| at.elapsed() >= WARNING_PERIOD) {
+            if let Style::Bar(bar) = &mut self.style {
+                *bar = Bar::default();
+            }
+            output::note(&format!("warning: {reason}"));
+            self.warned_at = Some(Instant::now());
+        }
     }
 
     fn draw(&mut self, sample: Sample) {

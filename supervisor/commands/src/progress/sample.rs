@@ -77,8 +77,8 @@ impl Sample {
         }
     }
 
-    pub(super) fn during_outage(self) -> Self {
-        Self { rate: None, eta_s: None, waiting_on: Some("node".to_owned()), ..self }
+    pub(super) fn during_outage(self, of: &str) -> Self {
+        Self { rate: None, eta_s: None, waiting_on: Some(of.to_owned()), ..self }
     }
 
     pub(super) fn plain_line(&self) -> String {
@@ -166,7 +166,7 @@ mod tests {
 
     #[test]
     fn a_json_line_has_null_for_unknown() {
-        let line = a_quarter_done().during_outage().json_line();
+        let line = a_quarter_done().during_outage("node").json_line();
         assert!(line.starts_with(r#"{"event":"xerj-progress","phase":"index","pct":25.0,"#));
         assert!(line.ends_with(r#""eta_s":null,"elapsed_s":2.0,"waiting_on":"node"}"#));
     }

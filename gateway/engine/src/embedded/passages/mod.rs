@@ -14,7 +14,7 @@ use xerj_format::FormatError;
 use xerj_format::analysis::passage_terms;
 use xerj_format::schema::{FIELDS, Kind};
 
-use self::sweep::{Averages, Sweep};
+use self::sweep::{Sweep, averages};
 use super::files::with_paths;
 use crate::{Candidates, FileCandidate, Filter, PassageCounts, PassageQuery, Result};
 
@@ -33,7 +33,7 @@ pub(super) fn candidates(
     query: &PassageQuery<'_>,
     filter: &Filter,
 ) -> Result<Candidates> {
-    let averages = Averages::of(searcher)?;
+    let averages = averages(searcher)?;
     let (mut best, mut fullest) = (Leaders::new(query.files), Leaders::new(query.fullest_files));
     let mut total = 0;
     for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {

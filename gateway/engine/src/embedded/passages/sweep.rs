@@ -12,57 +12,40 @@ use xerj_format::FormatError;
 use xerj_format::analysis::passage_terms;
 use xerj_format::schema::{FIELDS, Kind};
 
-use crate::{FileCandidate, FileKey, PassageCandidate, PassageQuery, Result, Weighted};
+use crate::scoring::{Averages, Bm25, FILE, NAME, Sheet, TEXT, Tally};
+use crate::{FileCandidate, FileKey, PassageQuery, Result, Weighted};
 
-/// BM25's `k1`, which says how soon repeats stop counting, and `b`, how much length counts against.
-const TEXT_K1: f32 = 1.2;
-const TEXT_B: f32 = 0.75;
-const NAME_K1: f32 = 1.2;
-const NAME_B: f32 = 0.3;
-/// A file that is about something says so many times.
-const FILE_K1: f32 = 3.0;
-const FILE_B: f32 = 0.75;
-
-/// The mean length of each field, in terms.
-pub(super) struct Averages {
-    text: f32,
-    name: f32,
-    file: f32,
-}
-
-impl Averages {
-    pub(super) fn of(searcher: &Searcher) -> Result<Self> {
-        let mean = |field: Field, kind: Kind| -> Result<f32> {
-            let documents = searcher.doc_freq(&kind.term())?.max(1);
-            Ok((searcher.total_num_tokens(field)? as f32 / documents as f32).max(1.0))
-        };
-        Ok(Self {
-            text: mean(FIELDS.passage, Kind::Passage)?,
-            name: mean(FIELDS.names, Kind::Passage)?,
-            file: mean(FIELDS.body, Kind::File)?,
-        })
-    }
+pub(super) fn averages(searcher: &Searcher) -> Result<Averages> {
+    let mean = |field: Field, kind: Kind| -> Result<f32> {
+        let documents = searcher.doc_freq(&kind.term())?.max(1);
+        Ok((searcher.total_num_tokens(field)? as f32 / documents as f32).max(1.0))
+    };
+    Ok(Averages {
+        text: mean(FIELDS.passage, Kind::Passage)?,
+        name: mean(FIELDS.names, Kind::Passage)?,
+        file: mean(FIELDS.body, Kind::File)?,
+    })
 }
 
 /// BM25's factor for a frequency in one field: 1 for one match at the mean length.
 struct Saturation {
     lengths: FieldNormReader,
-    k1: f32,
+    bm25: Bm25,
     /// The frequency that gives half of the most, by the code of a length.
     halfway: [f32; 256],
 }
 
 impl Saturation {
-    fn new(segment: &SegmentReader, field: Field, mean: f32, k1: f32, b: f32) -> Result<Self> {
+    fn new(segment: &SegmentReader, field: Field, mean: f32, bm25: Bm25) -> Result<Self> {
         let length = |code: usize| FieldNormReader::id_to_fieldnorm(code as u8) as f32;
-        let halfway = std::array::from_fn(|code| k1 * (1.0 - b + b * length(code) / mean));
-        Ok(Self { lengths: segment.get_fieldnorms_reader(field)?, k1, halfway })
+        let halfway = std::array::from_fn(|code| bm25.halfway(length(code), mean));
+        Ok(Self { lengths: segment.get_fieldnorms_reader(field)?, bm25, halfway })
     }
 
     #[inline]
     fn of(&self, document: DocId, frequency: u32) -> f32 {
         let halfway = self.halfway[usize::from(self.lengths.fieldnorm_id(document))];
-        (self.k1 + 1.0) * frequency as f32 / (frequency as f32 + halfway)
+        self.bm25.factor(frequency, halfway)
     }
 }
 
@@ -118,58 +101,6 @@ struct TopicCursors {
     path: Vec<Cursor>,
 }
 
-/// The sum over topics of the best of each one's spellings, for topics that come one by one.
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    sum: f32,
-    topic: usize,
-    best: f32,
-}
-
-impl Tally {
-    #[inline]
-    fn add(&mut self, topic: usize, score: f32) {
-        let before = if self.topic == topic { self.best } else { 0.0 };
-        let best = before.max(score);
-        *self = Self { sum: self.sum + (best - before), topic, best };
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tallies {
-    is_matched: bool,
-    text: Tally,
-    name: Tally,
-    fullness: Tally,
-}
-
-/// The passages of one file, by how far each stands behind the file's document.
-#[derive(Default)]
-struct Sheet {
-    tallies: Vec<Tallies>,
-    matched: Vec<u32>,
-}
-
-impl Sheet {
-    #[inline]
-    fn at(&mut self, ordinal: u32) -> &mut Tallies {
-        if self.tallies.len() <= ordinal as usize {
-            self.tallies.resize(ordinal as usize + 1, Tallies::default());
-        }
-        let tallies = &mut self.tallies[ordinal as usize];
-        if !std::mem::replace(&mut tallies.is_matched, true) {
-            self.matched.push(ordinal);
-        }
-        tallies
-    }
-
-    fn clear(&mut self) {
-        for ordinal in self.matched.drain(..) {
-            self.tallies[ordinal as usize] = Tallies::default();
-        }
-    }
-}
-
 pub(super) struct Sweep<'a> {
     query: &'a PassageQuery<'a>,
     topics: Vec<TopicCursors>,
@@ -200,9 +131,9 @@ impl<'a> Sweep<'a> {
             query,
             topics: query.topics.iter().map(open).try_collect()?,
             definitions: Cursor::open(segment, FIELDS.defs, query.defined)?,
-            text: Saturation::new(segment, FIELDS.passage, averages.text, TEXT_K1, TEXT_B)?,
-            name: Saturation::new(segment, FIELDS.names, averages.name, NAME_K1, NAME_B)?,
-            file: Saturation::new(segment, FIELDS.body, averages.file, FILE_K1, FILE_B)?,
+            text: Saturation::new(segment, FIELDS.passage, averages.text, TEXT)?,
+            name: Saturation::new(segment, FIELDS.names, averages.name, NAME)?,
+            file: Saturation::new(segment, FIELDS.body, averages.file, FILE)?,
             sheet: Sheet::default(),
             whole: 0.0,
             defined: 0.0,
@@ -234,8 +165,7 @@ impl<'a> Sweep<'a> {
                 });
             }
         }
-        let each = self.passages().map(|passage| (passage.score(), passage.fullness));
-        let (best, fullness) = each.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))?;
+        let (best, fullness) = self.sheet.best_and_fullest()?;
         let in_path = |topic: &mut TopicCursors| {
             topic.path.iter_mut().map(|cursor| cursor.weight_in(file)).fold(0.0, f32::max)
         };
@@ -247,33 +177,13 @@ impl<'a> Sweep<'a> {
 
     /// How many passages of the last file match.
     pub(super) fn matched(&self) -> usize {
-        self.sheet.matched.len()
+        self.sheet.matched()
     }
 
     /// The last file, without its path.
     pub(super) fn candidate(&self, key: FileKey) -> FileCandidate {
-        let mut passages: Vec<_> = self.passages().collect();
-        passages.sort_unstable_by(|a, b| {
-            b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position))
-        });
-        let rest = passages.split_off(self.query.passages_per_file.min(passages.len()));
-        let fullest_kept = passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max);
-        let fuller = rest.into_iter().filter(|passage| passage.fullness > fullest_kept);
-        passages.extend(fuller.max_by(|a, b| a.fullness.total_cmp(&b.fullness)));
+        let passages = self.sheet.best(self.query.passages_per_file);
         let (whole, defined) = (self.whole, self.defined);
         FileCandidate { key, path: String::new(), whole, defined, meaning: 0.0, passages }
-    }
-
-    fn passages(&self) -> impl Iterator<Item = PassageCandidate> {
-        self.sheet.matched.iter().map(|&ordinal| {
-            let Tallies { text, name, fullness, .. } = self.sheet.tallies[ordinal as usize];
-            PassageCandidate {
-                meaning: 0.0,
-                position: ordinal - 1,
-                text: text.sum,
-                name: name.sum,
-                fullness: fullness.sum,
-            }
-        })
     }
 }

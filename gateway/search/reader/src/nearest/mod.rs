@@ -1,14 +1,13 @@
 //! `knn`, `semantic` and `hybrid`. Each finds a fixed number of documents among all the indices of
 //! a search, so it is settled before any one index plans the rest of the query.
 
-mod fusion;
 mod neighbours;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use itertools::Itertools;
-use xerj_dsl::{Bool, Nearest, Query, Settled, Target};
+use xerj_dsl::{Bool, FUSED_DEPTH, Nearest, Query, Settled, Target};
 use xerj_fault::{Fault, Kind, Result};
 use xerj_format::meaning::VectorField;
 use xerj_mapping::{FieldType, Similarity, VectorOptions};
@@ -19,9 +18,6 @@ use crate::{Address, Reader};
 
 /// Each is a search of its own.
 const MAX_SETTLED: usize = 64;
-
-/// `hybrid` fuses at least this many of each query's hits.
-const FUSED_DEPTH: usize = 100;
 
 const EMBEDDER_FAILED: Kind = Kind::new("embedder_exception", 503);
 
@@ -63,8 +59,13 @@ impl<'a> Settler<'a> {
             }
             Query::Nearest(nearest) => self.nearest(nearest, nearest.k.unwrap_or(wanted))?,
             Query::Hybrid { queries, weights, fusion } => {
-                let rankings = queries.iter().map(|query| self.best(query, wanted_of_parts));
-                fusion::fuse(&rankings.collect::<Result<Vec<_>>>()?, weights, *fusion)
+                let keyed = |hits: Vec<Scored>| {
+                    hits.iter().map(|it| ((it.reader, it.address), it.score)).collect()
+                };
+                let rankings =
+                    queries.iter().map(|query| self.best(query, wanted_of_parts).map(keyed));
+                let fused = fusion.fuse(rankings.try_collect()?, weights).into_iter();
+                fused.map(|((reader, address), score)| Scored { reader, address, score }).collect()
             }
             _ => return Ok(()),
         };

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use xerj_dsl::{Operator, matches_wildcard};
 use xerj_fault::Result;
+use xerj_format::SYMBOL_FIELDS;
 use xerj_mapping::{Field, FieldType};
 
 use super::planner::misfit;
 use super::{Plan, Planner};
 use crate::Reader;
-use crate::file_source::SYMBOL_FIELDS;
 
 /// Elasticsearch knows these, so matching nothing would be a wrong answer.
 const UNSEARCHABLE_METADATA: [&str; 6] =

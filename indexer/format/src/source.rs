@@ -1,11 +1,11 @@
 //! A file's `_source`. Only what the filter admits is decompressed.
 
 use serde::Serialize;
-use xerj_dsl::SourceFilter;
-use xerj_fault::{Fault, Result};
-use xerj_format::FileRecord;
 
-pub(crate) const SYMBOL_FIELDS: [&str; 5] =
+use crate::{FileRecord, FormatError, Result};
+
+/// The paths within `symbols`.
+pub const SYMBOL_FIELDS: [&str; 5] =
     ["symbols.name", "symbols.kind", "symbols.line", "symbols.end_line", "symbols.container"];
 
 #[derive(Serialize)]
@@ -46,17 +46,15 @@ struct Symbol<'a> {
     container: Option<Option<&'a str>>,
 }
 
-pub(crate) fn render(file: &FileRecord, filter: &SourceFilter) -> Result<String> {
+/// The JSON of the fields that `admits` takes.
+pub fn file_source(file: &FileRecord, admits: &dyn Fn(&str) -> bool) -> Result<String> {
     let is_code = !file.language.is_empty();
-    let admits_of_code = |field| is_code && filter.admits(field);
+    let admits_of_code = |field| is_code && admits(field);
     let symbol_fields @ [name, kind, line, end_line, container] = SYMBOL_FIELDS.map(admits_of_code);
     let has_symbols = symbol_fields.contains(&true);
     let has_defs = admits_of_code("defs");
-    let outline = (has_symbols || has_defs)
-        .then(|| file.outline())
-        .transpose()
-        .map_err(Fault::unreadable)?
-        .unwrap_or_default();
+    let outline =
+        (has_symbols || has_defs).then(|| file.outline()).transpose()?.unwrap_or_default();
     let symbols = outline.symbols.iter().map(|symbol| Symbol {
         name: name.then_some(&symbol.name),
         kind: kind.then_some(&symbol.kind),
@@ -65,15 +63,15 @@ pub(crate) fn render(file: &FileRecord, filter: &SourceFilter) -> Result<String>
         container: container.then(|| Some(&*symbol.container).filter(|name| !name.is_empty())),
     });
     let source = Source {
-        ax_path: filter.admits("ax_path").then_some(&file.path),
-        ax_format: filter.admits("ax_format").then_some(&file.format),
-        ax_first_line: (file.part > 0 && filter.admits("ax_first_line")).then_some(file.first_line),
-        title: filter.admits("title").then_some(&file.title),
+        ax_path: admits("ax_path").then_some(&file.path),
+        ax_format: admits("ax_format").then_some(&file.format),
+        ax_first_line: (file.part > 0 && admits("ax_first_line")).then_some(file.first_line),
+        title: admits("title").then_some(&file.title),
         language: admits_of_code("language").then_some(&file.language),
         symbol_count: admits_of_code("symbol_count").then_some(file.symbol_count),
         symbols: has_symbols.then(|| symbols.collect()),
         defs: has_defs.then(|| outline.defs()),
-        body: filter.admits("body").then(|| file.text()).transpose().map_err(Fault::unreadable)?,
+        body: admits("body").then(|| file.text()).transpose()?,
     };
-    serde_json::to_string(&source).map_err(Fault::unreadable)
+    serde_json::to_string(&source).map_err(FormatError::record)
 }

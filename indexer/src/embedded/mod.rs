@@ -1,7 +1,10 @@
-//! Joins the catalogue and the stores: writes, checkpoints, and what follows a failed write.
+//! Folders in tantivy. Joins the catalogue and the stores: writes, checkpoints, and what follows a
+//! failed write.
+
+mod folders;
 
 use std::collections::HashMap;
-use std::ops::ControlFlow;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -10,11 +13,11 @@ use std::{fs, thread};
 use parking_lot::{Mutex, MutexGuard};
 use xerj_format::layout::Layout;
 use xerj_proto::stage::Stage;
-use xerj_proto::{ByteBudget, FileChange, FolderChanged, RunState, Stamp, Target};
+use xerj_proto::{ByteBudget, FileChange, Target};
 
 use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
-use crate::store::{Manifest, PreparedBatch, Store};
+use crate::store::{PreparedBatch, Store};
 
 /// What may wait for tantivy's threads. A saved file queues behind it, so it is small.
 const QUEUE_BYTES: usize = 2 << 20;
@@ -84,14 +87,6 @@ impl Indexer {
         self.catalogue.lock()
     }
 
-    pub(crate) fn apply(&self, target: Target, changes: Vec<FileChange>) -> Result<()> {
-        let count = changes.len() as u64;
-        self.queued.fetch_add(count, Ordering::Relaxed);
-        let applied = self.apply_queued(target, changes);
-        self.queued.fetch_sub(count, Ordering::Relaxed);
-        applied
-    }
-
     fn apply_queued(&self, target: Target, changes: Vec<FileChange>) -> Result<()> {
         let files = changes.iter().filter(|change| change.clear).count() as u64;
         let contents = changes.iter().filter_map(|change| change.content.as_ref());
@@ -115,36 +110,7 @@ impl Indexer {
         Ok(())
     }
 
-    /// Takes the new stamp if the index holds the same content, and says whether it did.
-    pub(crate) fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool> {
-        self.with_store(target, |store| {
-            let mut is_same = false;
-            store.manifest(vec![path.clone()])?.visit(|known| {
-                is_same =
-                    known.path == path && known.stamp.is_some_and(|s| s.content == stamp.content);
-                ControlFlow::Break(())
-            })?;
-            if is_same {
-                let change = FileChange { path, stamp: Some(stamp), ..FileChange::default() };
-                let batch = PreparedBatch::new(vec![change], &store.committed()?)?;
-                store.apply(batch)?;
-            }
-            Ok(is_same)
-        })
-    }
-
-    pub(crate) fn manifest(&self, target: Target, scopes: Vec<String>) -> Result<Manifest> {
-        self.with_store(target, |store| store.manifest(scopes))
-    }
-
-    /// Returns when everything that was applied is durable, with the folder that says so.
-    pub(crate) fn checkpoint(&self, target: Target) -> Result<FolderChanged> {
-        self.with_store(target, |store| self.commit(target.index_id, store))?;
-        let catalogue = self.catalogue();
-        Ok(catalogue.unchanged(catalogue.by_target(target)?))
-    }
-
-    pub(crate) fn await_merges(&self, target: Target) -> Result<()> {
+    fn await_merges(&self, target: Target) -> Result<()> {
         loop {
             // The last commit's merge takes a moment to show.
             thread::sleep(MERGE_POLL_PAUSE);
@@ -152,11 +118,6 @@ impl Indexer {
                 return Ok(());
             }
         }
-    }
-
-    pub(crate) fn checkpoint_all(&self) {
-        self.for_each_store(|index_id, store| self.commit(index_id, store));
-        self.checkpoint_catalogue(Catalogue::needs_checkpoint);
     }
 
     /// Makes checkpoints as they fall due, and closes idle writers. Never returns.
@@ -172,7 +133,7 @@ impl Indexer {
                 }
                 Ok(())
             });
-            self.checkpoint_catalogue(Catalogue::is_checkpoint_due);
+            self.catalogue().checkpoint_if(Catalogue::is_checkpoint_due);
             thread::sleep(if is_busy { BUSY_HOUSEKEEPING_PAUSE } else { IDLE_HOUSEKEEPING_PAUSE });
         }
     }
@@ -186,15 +147,6 @@ impl Indexer {
         }
         if let Err(error) = fs::remove_dir_all(&folder) {
             tracing::warn!(folder = %folder.display(), %error, "cannot delete an index; the next start tries again");
-        }
-    }
-
-    fn checkpoint_catalogue(&self, is_wanted: fn(&Catalogue) -> bool) {
-        let mut catalogue = self.catalogue();
-        if is_wanted(&catalogue)
-            && let Err(error) = catalogue.checkpoint()
-        {
-            tracing::warn!(%error, "cannot checkpoint the catalogue; the journal keeps its changes");
         }
     }
 
@@ -220,7 +172,7 @@ impl Indexer {
         Ok(())
     }
 
-    pub(crate) fn with_store<T>(
+    fn with_store<T>(
         &self,
         target: Target,
         action: impl FnOnce(&mut Store) -> xerj_format::Result<T>,
@@ -253,26 +205,13 @@ impl Indexer {
         result
     }
 
-    /// A failed write loses every change since the last commit. The epoch rises, so that no one
-    /// builds on them, and the run fails.
+    /// A failed write loses every change since the last commit.
     fn give_up(&self, index_id: u64, store: &mut Store, cause: &xerj_format::FormatError) -> Error {
         let error = Error::storage(self.layout.root(), cause);
         tracing::error!(index_id, %cause, "a write failed");
         self.stage.count_error();
         store.abandon();
-
-        let mut catalogue = self.catalogue();
-        if let Ok(mut folder) = catalogue.by_index(index_id).cloned() {
-            folder.epoch = catalogue.tick();
-            folder.write_error = error.to_string();
-            if let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) {
-                crate::runs::end(run, RunState::Failed, error.to_string());
-            }
-            // The journal may be as unwritable as the index, and the user must hear all the same.
-            if catalogue.put(folder.clone()).is_err() {
-                catalogue.note(folder);
-            }
-        }
+        self.catalogue().give_up(index_id, error.to_string());
         error
     }
 }

@@ -9,29 +9,29 @@ use xerj_proto::{
     WriteRequest, documents_server,
 };
 
-use super::Documents;
-use crate::service::{Reply, answer};
+use super::{Reply, answer};
+use crate::backend::MappedIndices;
 
-pub(crate) struct Service(pub(crate) Arc<Documents>);
+pub(crate) struct Service(pub(crate) Arc<dyn MappedIndices>);
 
 impl Service {
     async fn call<M: Send + 'static, T: Send + 'static>(
         &self,
         request: Request<M>,
-        action: impl FnOnce(&Documents, M) -> T + Send + 'static,
+        action: impl FnOnce(&dyn MappedIndices, M) -> T + Send + 'static,
     ) -> Reply<T> {
         let documents = Arc::clone(&self.0);
-        answer(move || Ok(action(&documents, request.into_inner()))).await
+        answer(move || Ok(action(&*documents, request.into_inner()))).await
     }
 
     async fn change<M: Send + 'static>(
         &self,
         request: Request<M>,
-        action: fn(&Documents, M) -> xerj_fault::Result<()>,
+        action: fn(&dyn MappedIndices, M) -> xerj_fault::Result<()>,
     ) -> Reply<IndicesChanged> {
         self.call(request, move |documents, request| {
             let refusal = action(documents, request).err().map(Into::into);
-            IndicesChanged { version: documents.shared.indexer.catalogue().version(), refusal }
+            IndicesChanged { version: documents.version(), refusal }
         })
         .await
     }
@@ -40,49 +40,52 @@ impl Service {
 #[tonic::async_trait]
 impl documents_server::Documents for Service {
     async fn create_index(&self, request: Request<CreateIndexRequest>) -> Reply<IndicesChanged> {
-        self.change(request, Documents::create_index).await
+        self.change(request, |it, request| it.create_index(request)).await
     }
 
     async fn delete_indices(&self, request: Request<IndexNames>) -> Reply<IndicesChanged> {
-        self.change(request, Documents::delete_indices).await
+        self.change(request, |it, request| it.delete_indices(request)).await
     }
 
     async fn put_mapping(&self, request: Request<PutMappingRequest>) -> Reply<IndicesChanged> {
-        self.change(request, Documents::put_mapping).await
+        self.change(request, |it, request| it.put_mapping(request)).await
     }
 
     async fn put_settings(&self, request: Request<PutSettingsRequest>) -> Reply<IndicesChanged> {
-        self.change(request, Documents::put_settings).await
+        self.change(request, |it, request| it.put_settings(request)).await
     }
 
     async fn change_aliases(
         &self,
         request: Request<ChangeAliasesRequest>,
     ) -> Reply<IndicesChanged> {
-        self.change(request, Documents::change_aliases).await
+        self.change(request, |it, request| it.change_aliases(request)).await
     }
 
     async fn create_key(&self, request: Request<ApiKey>) -> Reply<IndicesChanged> {
-        self.change(request, |it, key| it.shared.indexer.catalogue().create_key(key)).await
+        self.change(request, |it, key| it.change_keys(&|listing| listing.key_creation(&key))).await
     }
 
     async fn revoke_keys(&self, request: Request<KeyIds>) -> Reply<IndicesChanged> {
-        self.change(request, |it, keys| it.shared.indexer.catalogue().revoke_keys(&keys.ids)).await
+        self.change(request, |it, keys| {
+            it.change_keys(&|listing| Ok(listing.key_revocation(&keys.ids)))
+        })
+        .await
     }
 
     async fn refresh(&self, request: Request<IndexNames>) -> Reply<IndicesChanged> {
-        self.change(request, Documents::refresh).await
+        self.change(request, |it, request| it.refresh(request)).await
     }
 
     async fn write(&self, request: Request<WriteRequest>) -> Reply<WriteReply> {
-        self.call(request, Documents::write).await
+        self.call(request, |it, request| it.write(request)).await
     }
 
     async fn get(&self, request: Request<GetRequest>) -> Reply<GetReply> {
-        self.call(request, Documents::get).await
+        self.call(request, |it, request| it.get(request)).await
     }
 
     async fn stats(&self, request: Request<IndexNames>) -> Reply<StatsReply> {
-        self.call(request, Documents::stats).await
+        self.call(request, |it, request| it.stats(request)).await
     }
 }

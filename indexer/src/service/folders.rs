@@ -4,6 +4,7 @@ use std::mem;
 use std::ops::ControlFlow;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
@@ -11,42 +12,45 @@ use tokio_stream::wrappers::{ReceiverStream, WatchStream};
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status};
 use xerj_proto::{
-    Batch, Catalogue, Empty, FinishRunRequest, FolderChanged, FollowRequest, ManifestPage,
-    ManifestRequest, PrefixRequest, RestampReply, RestampRequest, StartRunRequest, Target,
+    Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest, ManifestPage,
+    ManifestRequest, PrefixRequest, RestampReply, RestampRequest, StartRunRequest, Synced, Target,
     indexer_server,
 };
 
+use super::pushes::Pushes;
+use super::{Reply, answer};
+use crate::backend::Folders;
 use crate::error::{self, Error};
-use crate::indexer::Indexer;
 
 const MANIFEST_PAGE_ENTRIES: usize = 1024;
-
-pub(crate) type Reply<T> = Result<Response<T>, Status>;
-
-/// Answers a call from a thread that may block.
-pub(crate) async fn answer<T: Send + 'static>(
-    action: impl FnOnce() -> error::Result<T> + Send + 'static,
-) -> Reply<T> {
-    let done = spawn_blocking(action).await;
-    Ok(Response::new(done.map_err(|_| Status::unavailable("the indexer is stopping"))??))
-}
+const PUSH_CHECK_PAUSE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Service {
-    indexer: Arc<Indexer>,
+    indexer: Arc<dyn Folders>,
+    pushes: Arc<Pushes>,
 }
 
 impl Service {
-    pub(crate) fn new(indexer: Arc<Indexer>) -> Self {
-        Self { indexer }
+    pub(crate) fn start(indexer: Arc<dyn Folders>) -> Self {
+        let service = Self { indexer: Arc::clone(&indexer), pushes: Arc::default() };
+        let pushes = Arc::clone(&service.pushes);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(PUSH_CHECK_PAUSE).await;
+                let (pushes, indexer) = (Arc::clone(&pushes), Arc::clone(&indexer));
+                let _ = spawn_blocking(move || pushes.end_abandoned(&*indexer)).await;
+            }
+        });
+        service
     }
 
     async fn call<M: Send + 'static, T: Send + 'static>(
         &self,
         request: Request<M>,
-        action: impl FnOnce(&Indexer, M) -> error::Result<T> + Send + 'static,
+        action: impl FnOnce(&dyn Folders, M) -> error::Result<T> + Send + 'static,
     ) -> Reply<T> {
         let indexer = Arc::clone(&self.indexer);
-        answer(move || action(&indexer, request.into_inner())).await
+        answer(move || action(&*indexer, request.into_inner())).await
     }
 }
 
@@ -67,11 +71,41 @@ impl indexer_server::Indexer for Service {
     }
 
     async fn start_run(&self, request: Request<StartRunRequest>) -> Reply<FolderChanged> {
-        self.call(request, Indexer::start_run).await
+        self.call(request, |indexer, request| indexer.start_run(request)).await
     }
 
     async fn cancel_run(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
-        self.call(request, |indexer, request| indexer.cancel_run(&request.prefix)).await
+        self.call(request, |indexer, PrefixRequest { prefix }| {
+            let Some(cancelled) = indexer.catalogue().cancel_run(&prefix)? else {
+                let catalogue = indexer.catalogue();
+                return Ok(catalogue.unchanged(catalogue.folder(&prefix)?));
+            };
+            // A backend that is away gets its checkpoint when it is back.
+            let target = cancelled.folder.as_ref().map(Folder::target).unwrap_or_default();
+            match indexer.sync().and_then(|()| indexer.checkpoint(target)) {
+                Err(Error::Stale | Error::Away(_)) => Ok(cancelled),
+                checkpointed => checkpointed,
+            }
+        })
+        .await
+    }
+
+    async fn attend(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
+        let pushes = Arc::clone(&self.pushes);
+        self.call(request, move |indexer, request| {
+            let catalogue = indexer.catalogue();
+            let folder = catalogue.folder(&request.prefix)?;
+            pushes.attend(folder.index_id, folder.run.as_ref().map_or(0, |run| run.id));
+            Ok(catalogue.unchanged(folder))
+        })
+        .await
+    }
+
+    async fn sync(&self, request: Request<Empty>) -> Reply<Synced> {
+        self.call(request, |indexer, _| {
+            indexer.sync().map(|()| Synced { version: indexer.catalogue().version() })
+        })
+        .await
     }
 
     async fn forget(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
@@ -79,15 +113,12 @@ impl indexer_server::Indexer for Service {
     }
 
     async fn manifest(&self, request: Request<ManifestRequest>) -> Reply<Self::ManifestStream> {
-        let manifest = self.call(request, |indexer, request| {
-            indexer.manifest(request.target.unwrap_or_default(), request.scopes)
-        });
+        let manifest = self.call(request, |indexer, request| indexer.manifest(request));
         let manifest = manifest.await?.into_inner();
-        let data_folder = self.indexer.layout.root().to_owned();
         let (pages, stream) = mpsc::channel(2);
         spawn_blocking(move || {
             let mut page = ManifestPage::default();
-            let visited = manifest.visit(|entry| {
+            let visited = manifest(&mut |entry| {
                 page.entries.push(entry);
                 let is_full = page.entries.len() == MANIFEST_PAGE_ENTRIES;
                 if is_full && pages.blocking_send(Ok(mem::take(&mut page))).is_err() {
@@ -95,7 +126,7 @@ impl indexer_server::Indexer for Service {
                 }
                 ControlFlow::Continue(())
             });
-            let last = visited.map(|()| page).map_err(|e| Error::storage(&data_folder, e).into());
+            let last = visited.map(|()| page).map_err(Status::from);
             let _ = pages.blocking_send(last);
         });
         Ok(Response::new(ReceiverStream::new(stream)))
@@ -118,10 +149,10 @@ impl indexer_server::Indexer for Service {
     }
 
     async fn checkpoint(&self, request: Request<Target>) -> Reply<FolderChanged> {
-        self.call(request, Indexer::checkpoint).await
+        self.call(request, |indexer, request| indexer.checkpoint(request)).await
     }
 
     async fn finish_run(&self, request: Request<FinishRunRequest>) -> Reply<FolderChanged> {
-        self.call(request, Indexer::finish_run).await
+        self.call(request, |indexer, request| indexer.finish_run(request)).await
     }
 }

@@ -1,0 +1,54 @@
+//! The seam between the indexer's services and the engine that holds its indices. Each call blocks.
+
+use std::ops::ControlFlow;
+
+use parking_lot::MutexGuard;
+use xerj_proto::{
+    ChangeAliasesRequest, CreateIndexRequest, FileChange, FinishRunRequest, FolderChanged,
+    GetReply, GetRequest, IndexNames, ManifestEntry, ManifestRequest, PutMappingRequest,
+    PutSettingsRequest, Stamp, StartRunRequest, StatsReply, Target, WriteReply, WriteRequest,
+};
+
+use crate::catalogue::{Catalogue, Change, Listing};
+use crate::error::Result;
+
+/// Visits each file in walk order.
+pub(crate) type Manifest =
+    Box<dyn FnOnce(&mut dyn FnMut(ManifestEntry) -> ControlFlow<()>) -> Result<()> + Send>;
+
+/// The indices of folders. `indexer.proto` says what each call does.
+pub(crate) trait Folders: Send + Sync {
+    fn catalogue(&self) -> MutexGuard<'_, Catalogue>;
+    fn sync(&self) -> Result<()>;
+    fn start_run(&self, request: StartRunRequest) -> Result<FolderChanged>;
+    fn finish_run(&self, request: FinishRunRequest) -> Result<FolderChanged>;
+    fn forget(&self, prefix: &str) -> Result<FolderChanged>;
+    /// It shows every change of an earlier epoch.
+    fn manifest(&self, request: ManifestRequest) -> Result<Manifest>;
+    fn apply(&self, target: Target, changes: Vec<FileChange>) -> Result<()>;
+    fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool>;
+    fn checkpoint(&self, target: Target) -> Result<FolderChanged>;
+    /// Only to save work: the next start does not depend on it.
+    fn stop(&self);
+}
+
+/// The indices of the document API, and the keys. `documents.proto` says what each call does.
+pub(crate) trait MappedIndices: Send + Sync {
+    fn create_index(&self, request: CreateIndexRequest) -> xerj_fault::Result<()>;
+    fn delete_indices(&self, request: IndexNames) -> xerj_fault::Result<()>;
+    fn put_mapping(&self, request: PutMappingRequest) -> xerj_fault::Result<()>;
+    fn put_settings(&self, request: PutSettingsRequest) -> xerj_fault::Result<()>;
+    fn change_aliases(&self, request: ChangeAliasesRequest) -> xerj_fault::Result<()>;
+    fn change_keys(
+        &self,
+        change: &dyn Fn(&Listing) -> xerj_fault::Result<Change>,
+    ) -> xerj_fault::Result<()>;
+    fn refresh(&self, request: IndexNames) -> xerj_fault::Result<()>;
+    fn write(&self, request: WriteRequest) -> WriteReply;
+    fn get(&self, request: GetRequest) -> GetReply;
+    fn stats(&self, request: IndexNames) -> StatsReply;
+    /// The version of the catalogue that shows every change so far.
+    fn version(&self) -> u64;
+    /// As [`Folders::stop`].
+    fn stop(&self);
+}

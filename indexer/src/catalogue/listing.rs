@@ -1,0 +1,146 @@
+//! What a catalogue lists, and how a change alters that. It knows of no disk.
+
+use std::collections::BTreeMap;
+
+use prost::{Message, Oneof};
+use xerj_format::layout::CatalogueCheckpoint;
+use xerj_proto::alias_action::Action;
+use xerj_proto::{Alias, ApiKey, ChangeAliasesRequest, Folder, MappedIndex, RunState, Target};
+
+use super::aliases::Aliases;
+use super::keys::KeysChange;
+use crate::error::{Error, Result};
+
+#[derive(Clone, PartialEq, Oneof)]
+pub(crate) enum Change {
+    #[prost(message, boxed, tag = "1")]
+    Put(Box<Folder>),
+    #[prost(string, tag = "2")]
+    Forget(String),
+    #[prost(message, tag = "3")]
+    Indices(IndicesChange),
+    #[prost(message, tag = "4")]
+    Keys(KeysChange),
+}
+
+/// One atomic change, applied in the order of its fields.
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct IndicesChange {
+    /// Their aliases go with them.
+    #[prost(string, repeated, tag = "1")]
+    pub(crate) deleted: Vec<String>,
+    #[prost(message, repeated, tag = "2")]
+    pub(crate) put: Vec<MappedIndex>,
+    #[prost(message, repeated, tag = "3")]
+    pub(crate) removed_aliases: Vec<Alias>,
+    #[prost(message, repeated, tag = "4")]
+    pub(crate) added_aliases: Vec<Alias>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Listing {
+    pub(super) folders: BTreeMap<String, Folder>,
+    pub(super) indices: BTreeMap<String, MappedIndex>,
+    pub(super) aliases: Aliases,
+    pub(super) keys: BTreeMap<String, ApiKey>,
+}
+
+impl From<ChangeAliasesRequest> for IndicesChange {
+    fn from(request: ChangeAliasesRequest) -> Self {
+        let mut change = IndicesChange::default();
+        for action in request.actions.into_iter().filter_map(|action| action.action) {
+            match action {
+                Action::Add(alias) => change.added_aliases.push(alias),
+                Action::Remove(alias) => {
+                    let key = (&alias.name, &alias.index);
+                    change.added_aliases.retain(|added| (&added.name, &added.index) != key);
+                    change.removed_aliases.push(alias);
+                }
+                Action::RemoveIndex(name) => change.deleted.push(name),
+            }
+        }
+        change
+    }
+}
+
+impl From<CatalogueCheckpoint> for Listing {
+    fn from(
+        CatalogueCheckpoint { folders, indices, aliases, keys, .. }: CatalogueCheckpoint,
+    ) -> Self {
+        Self {
+            folders: folders.into_iter().map(|folder| (folder.prefix.clone(), folder)).collect(),
+            indices: indices.into_iter().map(|index| (index.name.clone(), index)).collect(),
+            aliases: aliases.into_iter().collect(),
+            keys: keys.into_iter().map(|key| (key.id.clone(), key)).collect(),
+        }
+    }
+}
+
+impl Listing {
+    pub(crate) fn to_checkpoint(&self) -> CatalogueCheckpoint {
+        CatalogueCheckpoint {
+            folders: self.folders().cloned().collect(),
+            indices: self.indices().cloned().collect(),
+            aliases: self.aliases.all().cloned().collect(),
+            keys: self.keys.values().cloned().collect(),
+            ..CatalogueCheckpoint::default()
+        }
+    }
+
+    pub(crate) fn folders(&self) -> impl Iterator<Item = &Folder> {
+        self.folders.values()
+    }
+
+    pub(crate) fn folder(&self, prefix: &str) -> Result<&Folder> {
+        self.folders.get(prefix).ok_or_else(|| Error::UnknownPrefix(prefix.to_owned()))
+    }
+
+    pub(crate) fn by_index(&self, index_id: u64) -> Result<&Folder> {
+        self.folders().find(|folder| folder.index_id == index_id).ok_or(Error::Stale)
+    }
+
+    pub(crate) fn by_target(&self, target: Target) -> Result<&Folder> {
+        self.folders().find(|folder| folder.target() == target).ok_or(Error::Stale)
+    }
+
+    pub(crate) fn indices(&self) -> impl ExactSizeIterator<Item = &MappedIndex> {
+        self.indices.values()
+    }
+
+    /// Whether a folder or a mapped index has this id.
+    pub(crate) fn has_index(&self, index_id: u64) -> bool {
+        self.by_index(index_id).is_ok() || self.indices().any(|index| index.index_id == index_id)
+    }
+
+    pub(crate) fn apply(&mut self, change: Change) {
+        match change {
+            Change::Put(folder) => {
+                let (prefix, state) = (folder.prefix.clone(), folder.run_state());
+                self.folders.insert(prefix.clone(), *folder);
+                // A dataset is away for a moment while a run reads its only file again.
+                if state != RunState::Running {
+                    self.drop_orphaned_aliases(&prefix);
+                }
+            }
+            Change::Forget(prefix) => {
+                self.folders.remove(&prefix);
+                self.drop_orphaned_aliases(&prefix);
+            }
+            Change::Indices(change) => {
+                for name in &change.deleted {
+                    self.indices.remove(name);
+                    self.aliases.remove_index(name);
+                }
+                for index in change.put {
+                    self.indices.insert(index.name.clone(), index);
+                }
+                change.removed_aliases.iter().for_each(|alias| self.aliases.remove(alias));
+                self.aliases.extend(change.added_aliases);
+            }
+            Change::Keys(KeysChange { forgotten, put }) => {
+                forgotten.iter().for_each(|id| drop(self.keys.remove(id)));
+                self.keys.extend(put.into_iter().map(|key| (key.id.clone(), key)));
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Folders and mapped indices in a cluster that several nodes share.
+//!
+//! Nothing is kept here that the cluster has not acknowledged. What all nodes must agree on is one
+//! document there, the `shared` catalogue. `runs` and `changes` bring a folder's indices up to date,
+//! and `checkpoints` tell the other nodes. `indices` and `writes` serve the document API.
+
+mod changes;
+mod checkpoints;
+mod indices;
+mod placing;
+mod runs;
+mod shared;
+mod vectors;
+mod writes;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use xerj_cluster::Cluster;
+use xerj_format::layout::Layout;
+use xerj_proto::BackendTrouble;
+use xerj_proto::embedding::Embedder;
+use xerj_proto::stage::Stage;
+
+use self::runs::Site;
+use self::shared::Known;
+use self::vectors::Vectors;
+use crate::catalogue::Catalogue;
+
+/// Locks are taken in this order: `changing`, `known`, the catalogue.
+pub(crate) struct Clustered {
+    stage: Arc<Stage>,
+    cluster: Cluster,
+    /// Tells this node's shares from those of others.
+    node: u64,
+    catalogue: Mutex<Catalogue>,
+    /// Keeps this node's changes to the shared catalogue from conflicting with each other.
+    changing: Mutex<()>,
+    /// Held until the catalogue shows it, so that an older edition never follows a newer.
+    known: Mutex<Known>,
+    /// Why the shared catalogue could not be read the last time.
+    away: Mutex<Option<String>>,
+    /// Held from the plan of a run until the catalogue has it.
+    starting: Mutex<()>,
+    /// By index id.
+    sites: Mutex<HashMap<u64, Arc<Site>>>,
+    vectors: Vectors,
+    queued: AtomicU64,
+    busy_micros: AtomicU64,
+}
+
+impl Clustered {
+    /// A cluster that is away does not keep the node from starting.
+    pub(crate) fn recover(
+        layout: Layout,
+        stage: Arc<Stage>,
+        cluster: Cluster,
+    ) -> anyhow::Result<Arc<Self>> {
+        let node = match layout.read_node_id()? {
+            Some(node) => node,
+            None => {
+                let node = getrandom::u64().map_err(std::io::Error::other)?;
+                layout.write_node_id(node)?;
+                node
+            }
+        };
+        layout.prepare()?;
+        let clustered = Arc::new(Self {
+            vectors: Vectors::new(Embedder::new(&stage.settings)),
+            stage,
+            cluster,
+            node,
+            catalogue: Catalogue::recover(layout)?.into(),
+            changing: Mutex::default(),
+            known: Mutex::default(),
+            away: Mutex::default(),
+            starting: Mutex::default(),
+            sites: Mutex::default(),
+            queued: AtomicU64::new(0),
+            busy_micros: AtomicU64::new(0),
+        });
+        clustered.poll();
+        let described = Arc::clone(&clustered);
+        clustered.stage.describe_with(move |report| {
+            report.queued = described.queued.load(Ordering::Relaxed);
+            report.busy_ms = described.busy_micros.load(Ordering::Relaxed) / 1000;
+            let away = described
+                .away
+                .lock()
+                .clone()
+                .map(|reason| BackendTrouble { reason, is_away: true });
+            let waiting = |reason| BackendTrouble {
+                reason: format!("waiting for the backend: {reason}"),
+                is_away: false,
+            };
+            report.backend = away.or_else(|| described.cluster.trouble().map(waiting));
+        });
+        Ok(clustered)
+    }
+}

@@ -1,0 +1,121 @@
+//! What the embedded engine does for each call about a folder.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering;
+
+use parking_lot::MutexGuard;
+use xerj_proto::path::walk_order;
+use xerj_proto::{
+    FileChange, FinishRunRequest, FolderChanged, ManifestRequest, Stamp, StartRunRequest, Target,
+};
+
+use super::Indexer;
+use crate::backend::{Folders, Manifest};
+use crate::catalogue::{Catalogue, Plan};
+use crate::error::{Error, Result};
+use crate::store::{PreparedBatch, Store};
+
+/// A run of this many files ends only with its merges, so that the node is then at rest. A smaller
+/// one must not wait for a merge that it happens to set off.
+const LARGE_RUN_FILES: u64 = 1000;
+
+impl Folders for Indexer {
+    fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
+        self.catalogue.lock()
+    }
+
+    /// No other node has a say here.
+    fn sync(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn start_run(&self, request: StartRunRequest) -> Result<FolderChanged> {
+        let mut catalogue = self.catalogue();
+        let (mut folder, replaced) = match catalogue.plan_run(request)? {
+            Plan::Answered(answer) => return Ok(*answer),
+            Plan::Run { folder, replaced } => (*folder, replaced),
+        };
+        if folder.index_id == 0 {
+            folder.index_id = catalogue.new_index_id();
+            Store::create(&self.layout.index(folder.index_id))
+                .map_err(|e| Error::storage(self.layout.root(), e))?;
+        }
+        let started = catalogue.put(folder)?;
+        drop(catalogue);
+        replaced.into_iter().for_each(|index_id| self.delete_index(index_id));
+        Ok(started)
+    }
+
+    fn finish_run(&self, request: FinishRunRequest) -> Result<FolderChanged> {
+        let target = request.target.unwrap_or_default();
+        self.checkpoint(target)?;
+        let is_large = request.tally.as_ref().is_some_and(|it| it.indexed >= LARGE_RUN_FILES);
+        if is_large && request.error.is_empty() {
+            self.await_merges(target)?;
+        }
+        // A run that resumes after a crash may change nothing, and the totals are not journalled.
+        let totals = self.with_store(target, |store| store.totals())?;
+        self.catalogue().finish_run(request, Some(totals))
+    }
+
+    fn forget(&self, prefix: &str) -> Result<FolderChanged> {
+        let forgotten = self.catalogue().forget(prefix)?;
+        if let Some(folder) = &forgotten.folder {
+            self.delete_index(folder.index_id);
+        }
+        Ok(forgotten)
+    }
+
+    fn manifest(&self, request: ManifestRequest) -> Result<Manifest> {
+        let ManifestRequest { target, scopes, after, shard } = request;
+        let manifest =
+            self.with_store(target.unwrap_or_default(), |store| store.manifest(scopes))?;
+        let data_folder = self.layout.root().to_owned();
+        Ok(Box::new(move |visit| {
+            let is_wanted = |path: &str| {
+                walk_order(path, &after).is_gt() && shard.is_none_or(|it| it.has(path))
+            };
+            let visited = manifest.visit(|entry| match is_wanted(&entry.path) {
+                true => visit(entry),
+                false => ControlFlow::Continue(()),
+            });
+            visited.map_err(|cause| Error::storage(&data_folder, cause))
+        }))
+    }
+
+    fn apply(&self, target: Target, changes: Vec<FileChange>) -> Result<()> {
+        let count = changes.len() as u64;
+        self.queued.fetch_add(count, Ordering::Relaxed);
+        let applied = self.apply_queued(target, changes);
+        self.queued.fetch_sub(count, Ordering::Relaxed);
+        applied
+    }
+
+    fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool> {
+        self.with_store(target, |store| {
+            let mut is_same = false;
+            store.manifest(vec![path.clone()])?.visit(|known| {
+                is_same =
+                    known.path == path && known.stamp.is_some_and(|s| s.content == stamp.content);
+                ControlFlow::Break(())
+            })?;
+            if is_same {
+                let change = FileChange { path, stamp: Some(stamp), ..FileChange::default() };
+                let batch = PreparedBatch::new(vec![change], &store.committed()?)?;
+                store.apply(batch)?;
+            }
+            Ok(is_same)
+        })
+    }
+
+    fn checkpoint(&self, target: Target) -> Result<FolderChanged> {
+        self.with_store(target, |store| self.commit(target.index_id, store))?;
+        let catalogue = self.catalogue();
+        Ok(catalogue.unchanged(catalogue.by_target(target)?))
+    }
+
+    fn stop(&self) {
+        self.for_each_store(|index_id, store| self.commit(index_id, store));
+        self.catalogue().checkpoint_if(Catalogue::needs_checkpoint);
+    }
+}

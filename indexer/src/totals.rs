@@ -1,0 +1,32 @@
+//! What a folder's index holds, in numbers.
+
+use xerj_format::datasets::Datasets;
+use xerj_proto::{LeftOut, NoteKind, Totals};
+
+/// `notes` gives the count of a kind, and the path of its first.
+pub(crate) fn totals_of<E>(
+    paths: u64,
+    records: u64,
+    notes: impl Fn(NoteKind) -> Result<(u64, String), E>,
+    Datasets { indexed: datasets, text_only_tables }: Datasets,
+) -> Result<Totals, E> {
+    let mut left_out = Vec::new();
+    for (kind, rule) in [(NoteKind::PrivateKey, "private keys"), (NoteKind::Binary, "binary files")]
+    {
+        if let (count @ 1.., example) = notes(kind)? {
+            left_out.push(LeftOut { rule: rule.into(), count, example });
+        }
+    }
+    let junk = notes(NoteKind::Junk)?.0;
+    let without_text = junk + left_out.iter().map(|rule| rule.count).sum::<u64>();
+    Ok(Totals {
+        datasets,
+        text_only_tables,
+        files: paths.saturating_sub(without_text),
+        records,
+        junk,
+        text_only: notes(NoteKind::TextOnly)?.0,
+        remarks: notes(NoteKind::Remark)?.0,
+        left_out,
+    })
+}

@@ -31,7 +31,7 @@ const INDEXER_PATIENCE: Duration = Duration::from_secs(20);
 /// How long an indexer that is up may work on one call.
 const ANSWER_PATIENCE: Duration = Duration::from_secs(120);
 
-/// How long the catalogue may take to follow an answer of the indexer.
+/// How long a request waits to hear what other nodes have changed.
 const SYNC_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) struct Node {
@@ -83,20 +83,17 @@ impl Node {
     }
 
     /// Returns once this gateway's answers show what other nodes have changed. While the indexer is
-    /// down they go on from what is known.
+    /// down or does not answer, they go on from what is known.
     pub(crate) async fn sync(&self) -> Result<()> {
-        match self.indexer.clone().sync(Empty {}).await {
-            Ok(synced) => {
-                let _ = tokio::time::timeout(
-                    SYNC_PATIENCE,
-                    self.catalogue.reach(synced.get_ref().version),
-                )
-                .await;
-                Ok(())
+        let sync = async {
+            match self.indexer.clone().sync(Empty {}).await {
+                Ok(synced) => self.catalogue.reach(synced.get_ref().version).await,
+                Err(status) if socket::is_down(&status) => {}
+                Err(status) => return Err(status.into()),
             }
-            Err(status) if socket::is_down(&status) => Ok(()),
-            Err(status) => Err(status.into()),
-        }
+            Ok(())
+        };
+        tokio::time::timeout(SYNC_PATIENCE, sync).await.unwrap_or(Ok(()))
     }
 
     /// Has the indexer change a folder, and returns once this gateway's own answers show it.

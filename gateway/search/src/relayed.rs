@@ -4,7 +4,9 @@
 use itertools::Itertools;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use xerj_dsl::SourceFilter;
 use xerj_fault::{Fault, Result};
+use xerj_format::mapped::DocumentRecord;
 use xerj_reader::{Reader, Stored};
 
 use crate::fetch::savings::SavingsMeter;
@@ -27,8 +29,11 @@ pub trait Remote {
 
 impl SearchRequest {
     /// Its body, without what xerj adds to a hit. `query` may still be of a kind that only xerj has.
-    pub fn to_relay(&self) -> Map<String, Value> {
+    pub fn to_relay(&self, context: &Context<'_>) -> Map<String, Value> {
         let mut body = self.written.clone();
+        if self.is_narrowed_here(context) {
+            body.insert("_source".into(), true.into());
+        }
         if let Some(fields) = body.get_mut("fields") {
             *fields =
                 items(fields.take()).filter(|it| it != PASSAGE && it["field"] != PASSAGE).collect();
@@ -37,6 +42,14 @@ impl SearchRequest {
             body.insert("track_total_hits".into(), true.into());
         }
         body
+    }
+
+    /// A cluster respells the numbers of a source that it narrows. Files are too large to fetch whole.
+    fn is_narrowed_here(&self, context: &Context<'_>) -> bool {
+        let source = self.source();
+        !source.is_off
+            && *source != SourceFilter::default()
+            && !context.readers.iter().any(Reader::is_files)
     }
 }
 
@@ -56,8 +69,19 @@ impl Found {
         hits.iter_mut().try_for_each(|hit| show(hit, remote))?;
 
         let mut meter = SavingsMeter::new(&fetch.source);
-        let (all, mut measured) = (hits.len(), 0);
-        let fetched = match (fetch.has_passage, meter.is_narrowed()) {
+        let (all, mut measured, is_narrowed_here) =
+            (hits.len(), 0, request.is_narrowed_here(context));
+        for hit in hits.iter_mut().filter(|_| is_narrowed_here) {
+            let source = hit.source.take().map_or("{}".into(), |source| source.get().to_owned());
+            let narrowed = fetch.source.apply(&source);
+            meter.add(
+                &Stored::Document(DocumentRecord { source, ..Default::default() }),
+                narrowed.len(),
+            )?;
+            hit.source = Some(RawValue::from_string(narrowed).map_err(Fault::unreadable)?);
+            measured += 1;
+        }
+        let fetched = match (fetch.has_passage, meter.is_narrowed() && !is_narrowed_here) {
             (true, _) => all,
             (false, true) => all.min(MEASURED_HITS),
             (false, false) => 0,
@@ -71,8 +95,11 @@ impl Found {
                 .stored(&index, &own.iter().filter_map(|hit| hit.id.as_deref()).collect_vec())?;
             for (hit, stored) in own.into_iter().zip(stored) {
                 let Some(stored) = stored else { continue };
-                meter.add(&stored, hit.source.as_ref().map_or(0, |source| source.get().len()))?;
-                measured += 1;
+                if !is_narrowed_here {
+                    meter
+                        .add(&stored, hit.source.as_ref().map_or(0, |source| source.get().len()))?;
+                    measured += 1;
+                }
                 if fetch.has_passage {
                     add_passage(hit, context, reader, &stored)?;
                 }

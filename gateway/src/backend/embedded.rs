@@ -8,9 +8,10 @@ use std::time::Duration;
 use xerj_engine::Engine;
 use xerj_format::Snapshot;
 use xerj_format::layout::Layout;
-use xerj_format::mapped::{DocumentRecord, term};
+use xerj_format::mapped::{DocumentRecord, boolean_term, term};
 use xerj_format::meaning::stores_folder;
 use xerj_format::schema::Kind;
+use xerj_mapping::FieldType;
 use xerj_proto::MappedIndex;
 use xerj_proto::embedding::Embedder;
 use xerj_reader::{Reader, Stored};
@@ -133,9 +134,10 @@ impl Documents for Commit {
         visit: &mut dyn FnMut(DocumentRecord) -> Result<()>,
     ) -> Result<()> {
         let wanted = match having {
-            Some((field, text)) => {
-                self.reader.mapping().field(field).map(|it| term(it.number, text))
-            }
+            Some((field, text)) => self.reader.mapping().field(field).map(|it| match it.kind {
+                FieldType::Boolean => term(it.number, boolean_term(text == "true")),
+                _ => term(it.number, text),
+            }),
             None => Some(Kind::Document.term()),
         };
         let Some((snapshot, wanted)) = self.snapshot.as_ref().zip(wanted) else { return Ok(()) };

@@ -5,8 +5,6 @@
 
 use std::collections::HashMap;
 
-use xerj_format::mapped::boolean_term;
-
 use super::brain::Link;
 use super::stored::{Held, ID_START_BYTES, Stored};
 use crate::error::Result;
@@ -19,7 +17,7 @@ impl Amendments {
     /// Blocks.
     pub(super) fn read(stored: &Stored) -> Result<Self> {
         let mut by_start = HashMap::<_, Vec<_>>::new();
-        for held in stored.with("derived", boolean_term(true))? {
+        for held in stored.with("derived", "true")? {
             by_start.entry(start(&held.id).to_owned()).or_default().push(held);
         }
         Ok(Self(by_start))

@@ -26,9 +26,14 @@ impl Catalogue {
         }
         next.indices.values_mut().for_each(|index| index.vectors = Some(settled.clone()));
         if next != self.listing {
+            let has_other_keys = next.keys != self.keys;
             self.listing = next;
             self.changed_at.get_or_insert_with(Instant::now);
             self.publish();
+            // A gateway that starts while the indexer is down must not find a revoked key alive.
+            if has_other_keys {
+                self.checkpoint_if(Self::needs_checkpoint);
+            }
         }
     }
 }

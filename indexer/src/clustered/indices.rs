@@ -122,6 +122,9 @@ impl MappedIndices for Clustered {
     }
 
     fn put_settings(&self, request: PutSettingsRequest) -> Result<()> {
+        if request.settings.is_empty() && request.reset.is_empty() {
+            return Ok(());
+        }
         let reset = request.reset.iter().map(|name| (name.clone(), Value::Null));
         let set = request.settings.iter().map(|(name, value)| (name.clone(), json!(value)));
         let settings = Value::Object(reset.chain(set).collect::<Map<_, _>>());

@@ -49,16 +49,14 @@ impl Clustered {
     pub(super) fn poll(&self) {
         // A replica takes over within moments, and no request is turned away for that.
         let cluster = self.cluster.with_patience(|waited| waited < 2 * POLL_PAUSE);
-        let read = cluster.dialect().and_then(|_| self.read_shared(&cluster));
-        if read.is_ok() {
+        match cluster.dialect().and_then(|_| self.read_shared(&cluster)) {
             // Shares fall silent without any change.
-            self.show(&self.known.lock());
-        }
-        let reason = read.err().map(|error| error.to_string());
-        match (std::mem::replace(&mut *self.away.lock(), reason.clone()), reason) {
-            (None, Some(reason)) => tracing::warn!("{reason}"),
-            (Some(_), None) => tracing::info!("the backend is back"),
-            _ => {}
+            Ok(_) => self.show(&self.known.lock()),
+            Err(error) => {
+                if self.away.lock().replace(error.to_string()).is_none() {
+                    tracing::warn!("{error}");
+                }
+            }
         }
     }
 
@@ -66,12 +64,12 @@ impl Clustered {
     pub(super) fn read_shared(&self, cluster: &Cluster) -> Result<Known> {
         let before = self.known.lock().clone();
         let head = fetch(cluster, json!(["format", "birth", "edition"]))?;
-        if head.map(|got| got.read()).transpose()?.unwrap_or(Head::default()) == before.head {
-            return Ok(before);
-        }
-        let read = match fetch(cluster, true.into())? {
-            None => Known::default(),
-            Some(got) => {
+        let is_known =
+            head.map(|got| got.read()).transpose()?.unwrap_or(Head::default()) == before.head;
+        let read = match (!is_known).then(|| fetch(cluster, true.into())).transpose()? {
+            None => before.clone(),
+            Some(None) => Known::default(),
+            Some(Some(got)) => {
                 let head: Head = got.read()?;
                 if head.format != VERSION {
                     return Err(Error::Unusable(format!(
@@ -84,6 +82,9 @@ impl Clustered {
                 Known { listing: Arc::new(listed.into()), head, seq_no: Some(got.seq_no()) }
             }
         };
+        if self.away.lock().take().is_some() {
+            tracing::info!("the backend is back");
+        }
         Ok(self.take_in(read, before.head))
     }
 

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod autoindex;
+mod backend;
 mod bad_files;
 mod bad_input;
 mod brains;
@@ -36,12 +37,14 @@ mod memory;
 mod operators;
 mod personal;
 mod plain_text;
+mod pushing;
 mod recovery;
 mod references;
 mod rest;
 mod scopes;
 mod search;
 mod setup;
+mod shards;
 mod spellings;
 mod terminal;
 mod tls;

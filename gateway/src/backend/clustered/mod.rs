@@ -1,7 +1,9 @@
 //! OpenSearch or Elasticsearch. Each index is `placed` there. A search is checked against xerj's own
 //! mappings, has what only xerj knows `settled`, and is then carried out by the cluster.
 
+mod histograms;
 mod placed;
+mod respelling;
 mod searching;
 mod settling;
 

@@ -12,6 +12,7 @@ use xerj_reader::Stored;
 use xerj_search::{Context, Found, Remote, SearchRequest};
 
 use super::placed::Placed;
+use super::respelling::respell;
 use crate::backend::{Pages, Searcher};
 use crate::catalogue::Resolved;
 
@@ -69,7 +70,7 @@ impl Searching {
             ));
         }
         xerj_search::check(context, request)?;
-        let (indices, mut body) = (self.chosen(context), Value::Object(request.to_relay()));
+        let (indices, mut body) = (self.chosen(context), Value::Object(request.to_relay(context)));
         let mut aggregations =
             ["aggs", "aggregations"].iter().filter_map(|it| body[it].as_object()).flatten();
         if aggregations.any(|(_, it)| it.get("global").is_some())
@@ -80,8 +81,10 @@ impl Searching {
             return Err(Fault::illegal_argument(reason));
         }
         let mut query = body.get_mut("query").map_or(json!({"match_all": {}}), Value::take);
+        respell(&mut query, &indices);
         self.settle(&mut query, request.default_k(), &indices)?;
         body["query"] = within_aliases(query, &indices)?;
+        self.check_histograms(&body, &body["query"], context, &indices)?;
         Ok(body)
     }
 
@@ -193,6 +196,8 @@ fn aliases_of(indices: &[&Placed]) -> Vec<String> {
 pub(super) fn within_aliases(query: Value, indices: &[&Placed]) -> Result<Value> {
     Ok(match alias_filter(indices)? {
         Some(filter) => json!({"bool": {"must": query, "filter": filter}}),
+        // OpenSearch 3 drops the documents without a value from a sorted `match_all` that stands alone.
+        None if query.get("match_all").is_some() => json!({"bool": {"must": query}}),
         None => query,
     })
 }

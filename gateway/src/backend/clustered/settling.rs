@@ -9,22 +9,12 @@ use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::{FieldType, Similarity};
 
 use super::placed::Placed;
+use super::respelling::parts_of;
 use super::searching::{Searching, within_aliases};
 
 /// Each takes up to two of the 1,024 clauses that a search may have.
 const MAX_HITS: usize = 400;
 const DEFAULT_CANDIDATES: usize = 100;
-/// The members of each compound query that hold queries.
-const COMPOUNDS: [(&str, &[&str]); 7] = [
-    ("bool", &["must", "filter", "should", "must_not"]),
-    ("boosting", &["positive", "negative"]),
-    ("constant_score", &["filter"]),
-    ("dis_max", &["queries"]),
-    ("hybrid", &["queries"]),
-    ("knn", &["filter"]),
-    ("semantic", &["filter"]),
-];
-
 /// By `_index` and `_id`, the best first.
 type Ranking = Vec<((String, String), f32)>;
 
@@ -36,27 +26,13 @@ impl Searching {
         wanted: usize,
         indices: &[&Placed],
     ) -> Result<()> {
-        let Some((kind, members)) = COMPOUNDS.iter().find(|(kind, _)| query.get(kind).is_some())
-        else {
-            return Ok(());
-        };
-        let asked = ["hybrid", "knn", "semantic"]
-            .contains(kind)
-            .then(|| parse_query(query.clone()))
-            .transpose()?;
-        let wanted_of_parts = if *kind == "hybrid" { wanted.max(FUSED_DEPTH) } else { wanted };
-        let (body, mut parts) = (&mut query[kind], Vec::new());
-        for member in *members {
-            let listed = match body.get_mut(member) {
-                Some(Value::Array(listed)) => &mut listed[..],
-                Some(one @ Value::Object(_)) => std::slice::from_mut(one),
-                _ => &mut [],
-            };
-            for part in listed {
-                let part = if part.get("query").is_some() { &mut part["query"] } else { part };
-                self.settle(part, wanted_of_parts, indices)?;
-                parts.extend(asked.is_some().then(|| part.clone()));
-            }
+        let kind = ["hybrid", "knn", "semantic"].into_iter().find(|kind| query.get(kind).is_some());
+        let asked = kind.map(|_| parse_query(query.clone())).transpose()?;
+        let wanted_of_parts = if kind == Some("hybrid") { wanted.max(FUSED_DEPTH) } else { wanted };
+        let mut parts = Vec::new();
+        for part in parts_of(query) {
+            self.settle(part, wanted_of_parts, indices)?;
+            parts.extend(kind.map(|_| part.clone()));
         }
 
         let (found, sought) = match asked.as_ref().map(bare) {
@@ -85,6 +61,7 @@ impl Searching {
         };
         let hits = found.into_iter().map(scored).chain([json!({"match_none": {}})]).collect_vec();
         let mut settled = json!({"must": {"bool": {"should": hits}}, "should": {"bool": {"should": sought, "boost": 0}}});
+        let body = &query[kind.unwrap_or_default()];
         for name in ["boost", "_name"].into_iter().filter(|name| !body[name].is_null()) {
             settled[name] = body[name].clone();
         }

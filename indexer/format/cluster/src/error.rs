@@ -57,14 +57,17 @@ impl Error {
         let root = error.pointer("/root_cause/0").unwrap_or(error);
         let causes = |outer| std::iter::successors(Some(outer), |it: &&Value| it.get("caused_by"));
         let has = |kind: &str| causes(error).chain(causes(root)).any(|it| it["type"] == kind);
-        let mut reasons: Vec<_> = causes(root).filter_map(|it| it["reason"].as_str()).collect();
-        reasons.extend(
-            causes(error)
-                .filter_map(|it| it["reason"].as_str())
-                .last()
-                .filter(|it| !reasons.contains(it)),
-        );
-        reasons.retain(|reason| !reason.is_empty() && *reason != "all shards failed");
+        let mut reasons: Vec<&str> = Vec::new();
+        for reason in
+            causes(root).chain(causes(error).last()).filter_map(|it| it["reason"].as_str())
+        {
+            if !reason.is_empty()
+                && reason != "all shards failed"
+                && !reasons.iter().any(|it| it.contains(reason))
+            {
+                reasons.push(reason);
+            }
+        }
         let mut reason =
             if reasons.is_empty() { format!("status {status}") } else { reasons.join(": ") };
         reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));

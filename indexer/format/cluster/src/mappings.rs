@@ -1,11 +1,12 @@
 //! The settings and mappings of the indices in the cluster.
 
 use serde_json::{Map, Value, json};
+use unicode_normalization::UnicodeNormalization;
 use xerj_format::datasets;
 use xerj_mapping::{FieldType, Mapping};
 use xerj_proto::{ColumnType, Dataset, Table};
 
-use crate::names::VECTOR_PREFIX;
+use crate::names::WORDS_FIELD;
 use crate::{Cluster, Dialect, Result};
 
 /// The parts of an identifier: a run of capitals, or a word with at most one.
@@ -47,13 +48,14 @@ impl Cluster {
 
     /// Of a folder's `-docs`.
     pub fn docs_blueprint(&self) -> Result<Blueprint> {
-        let words = |filters: &[&str]| json!({"char_filter": ["joiners"], "tokenizer": "standard", "filter": filters});
+        let words = |filters: &[&str]| json!({"char_filter": ["accents", "joiners"], "tokenizer": "standard", "filter": filters});
         let names = |filters: &[&str]| json!({"char_filter": filters, "tokenizer": "whitespace", "filter": ["lowercase"]});
         let replacing = |pattern, replacement| json!({"type": "pattern_replace", "pattern": pattern, "replacement": replacement});
         let analysis = json!({
             "char_filter": {
                 // The standard tokenizer would take `self.name` for one word.
                 "joiners": {"type": "mapping", "mappings": [".=>\\u0020", ":=>\\u0020", "\\u002C=>\\u0020", ";=>\\u0020", "'=>\\u0020", "\u{2019}=>\\u0020"]},
+                "accents": {"type": "mapping", "mappings": compositions()},
                 "kinds": replacing("(?m)^(\\S+) ", MARKED_KIND),
                 "scopes": replacing("::", "."),
             },
@@ -64,8 +66,8 @@ impl Cluster {
             "analyzer": {
                 "code": words(&["cjk_width", "pairs_and_singles", "parts", "lowercase"]),
                 "code_query": words(&["cjk_width", "cjk_bigram", "lowercase"]),
-                "definitions": names(&["scopes", "kinds"]),
-                "names": names(&["scopes"]),
+                "definitions": names(&["accents", "scopes", "kinds"]),
+                "names": names(&["accents", "scopes"]),
             },
         });
         let (keyword, text) = (
@@ -84,11 +86,7 @@ impl Cluster {
         });
         let settings =
             json!({"index.analysis": analysis, "index.highlight.max_analyzed_offset": 9 << 20});
-        let source = json!({"excludes": [format!("{VECTOR_PREFIX}*")]});
-        self.with_knn(self.blueprint(
-            settings,
-            json!({"dynamic": false, "_source": source, "properties": properties}),
-        ))
+        self.with_knn(self.blueprint(settings, json!({"dynamic": false, "properties": properties})))
     }
 
     /// Of the index that holds [`files`](crate::files).
@@ -144,9 +142,13 @@ impl Cluster {
         }
         let dataset =
             Dataset { columns, is_large: datasets::is_large(table), ..Dataset::default() };
-        let settings = json!({"index.hidden": true, "index.mapping.total_fields.limit": 3000});
+        let settings = json!({"index.hidden": true, "index.mapping.total_fields.limit": 4000});
         let mut blueprint =
             self.blueprint(settings, translate(&datasets::mapping(&dataset)?, self.dialect()?));
+        for column in dataset.columns.iter().filter(|it| it.r#type() == ColumnType::Keyword) {
+            blueprint.mappings["properties"][&column.name]["fields"][WORDS_FIELD] =
+                json!({"type": "text"});
+        }
         // A folder may have dozens of these, and most are tiny.
         blueprint.settings.retain(|name, _| dataset.is_large || name != "index.number_of_shards");
         Ok(blueprint)
@@ -189,4 +191,16 @@ fn translate_children(parent: &mut Value, outer: &str, mapping: &Mapping, dialec
             true
         });
     }
+}
+
+/// The rules that make one character of a letter and its accents, which takes a plugin otherwise.
+fn compositions() -> Vec<String> {
+    let letters =
+        ('\u{c0}'..='\u{4ff}').chain('\u{1e00}'..='\u{1fff}').chain('\u{3040}'..='\u{30ff}');
+    let rule = |letter: char| {
+        let apart: String = letter.nfd().collect();
+        (apart.chars().count() > 1 && apart.nfc().eq([letter]))
+            .then(|| format!("{apart}=>{letter}"))
+    };
+    letters.filter_map(rule).collect()
 }

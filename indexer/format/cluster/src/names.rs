@@ -11,6 +11,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 pub const CATALOGUE: &str = ".xerj-catalogue";
 /// What the fields start with that hold the vectors of texts. They are never shown.
 pub const VECTOR_PREFIX: &str = "xerj_vector_";
+/// The multi-field in which a dataset's keyword column has its words.
+pub const WORDS_FIELD: &str = "xerj_words";
 /// An `_id` has at most 512 bytes, and some get a letter and a number added.
 const MAX_ID_BYTES: usize = 480;
 

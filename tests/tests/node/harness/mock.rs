@@ -15,10 +15,12 @@ type Handler = Arc<dyn Fn(&Request) -> Reply + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) struct Request {
+    pub(crate) method: String,
     pub(crate) path: String,
     pub(crate) authorization: Option<String>,
     /// Null unless it is JSON.
     pub(crate) body: Value,
+    pub(crate) bytes: Vec<u8>,
 }
 
 pub(crate) struct Reply {
@@ -94,9 +96,11 @@ impl Request {
         let mut body = vec![0; header("content-length").unwrap_or("0").parse().ok()?];
         reader.read_exact(&mut body).ok()?;
         Some(Self {
+            method: head.first()?.split(' ').next()?.into(),
             path: head.first()?.split(' ').nth(1)?.into(),
             authorization: header("authorization").map(String::from),
             body: serde_json::from_slice(&body).unwrap_or_default(),
+            bytes: body,
         })
     }
 

@@ -1,6 +1,7 @@
 //! A [`Scratch`] folder stands for a user's machine; a [`Node`], an [`Mcp`] session and any other
 //! [`Process`] run in it, and end when they are dropped.
 
+mod cluster;
 mod mcp;
 mod mock;
 mod node;
@@ -9,8 +10,9 @@ mod scratch;
 pub(crate) mod trees;
 mod waiting;
 
+pub(crate) use cluster::{Backend, exchange};
 pub(crate) use mcp::Mcp;
-pub(crate) use mock::{Mock, Reply};
+pub(crate) use mock::{Mock, Reply, Request};
 pub(crate) use node::{ClosedPort, Node, StageProcess};
 pub(crate) use process::{Finished, Process, Run};
 pub(crate) use scratch::{BINARY, Scratch};

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::{Value, json};
 
 use super::scratch::announcement;
-use super::{Finished, PATIENCE, Process, Run, Scratch, wait_for};
+use super::{Backend, Finished, PATIENCE, Process, Run, Scratch, wait_for};
 
 pub(crate) struct Node {
     // Fields drop in this order: the node must be gone before its folder is.
@@ -20,6 +20,7 @@ pub(crate) struct Node {
     pub(crate) data_dir: PathBuf,
     command: Command,
     pub(crate) scratch: Scratch,
+    _backend: Option<Backend>,
 }
 
 impl Node {
@@ -38,15 +39,22 @@ impl Node {
     }
 
     pub(crate) fn start_with(scratch: Scratch, flags: &[&str], variables: &[(&str, &str)]) -> Self {
+        let node = Self::launch(scratch, flags, variables);
+        node.wait_for_health("green");
+        node
+    }
+
+    /// The same, but it may never be healthy.
+    pub(crate) fn launch(scratch: Scratch, flags: &[&str], variables: &[(&str, &str)]) -> Self {
         let data_dir = scratch.path("data");
         let mut command = scratch.xerj(&["--port", "0", "--data-dir"]);
         command.arg(&data_dir).args(flags).envs(variables.iter().copied());
+        let _backend = Backend::take();
+        command.args(_backend.iter().flat_map(|backend| ["--backend", &backend.url]));
         let (process, url) = launch(&mut command, &data_dir);
         let key = (!flags.contains(&"--insecure"))
             .then(|| fs::read_to_string(data_dir.join("admin.key")).unwrap().trim().to_owned());
-        let node = Self { process, url, key, data_dir, command, scratch };
-        node.wait_for_health("green");
-        node
+        Self { process, url, key, data_dir, command, scratch, _backend }
     }
 
     /// Ends every process of the node. SIGKILL goes to all of them at once, as in a power cut.

@@ -52,6 +52,8 @@ use crate::harness::{Node, PATIENCE};
 use expectation::{Comparison, Saved};
 use script::{Applies, Step};
 
+const NEED_KNN: [&str; 2] = ["memory.rest", "vectors.rest"];
+
 #[test]
 fn replies_are_as_the_rest_files_say() {
     let mut failures = Vec::new();
@@ -64,12 +66,17 @@ fn replies_are_as_the_rest_files_say() {
     assert!(failures.is_empty(), "{} steps failed\n\n{}", failures.len(), failures.join("\n\n"));
 }
 
+fn has_backend() -> bool {
+    env::var_os("XERJ_TEST_BACKEND").is_some()
+}
+
 fn chosen_files() -> Vec<PathBuf> {
     let only = env::var_os("XERJ_REST_FILE").map(PathBuf::from);
     let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("rest")).unwrap();
     let mut files: Vec<_> = folder
         .map(|entry| entry.unwrap().path())
         .filter(|file| file.extension().is_some_and(|extension| extension == "rest"))
+        .filter(|file| !has_backend() || !NEED_KNN.iter().any(|name| file.ends_with(name)))
         .filter(|file| only.as_ref().is_none_or(|only| only.file_stem() == file.file_stem()))
         .collect();
     assert!(!files.is_empty(), "tests/rest has no such file: {only:?}");
@@ -116,6 +123,7 @@ impl Server {
         for step in steps.iter().filter(|step| is_xerj || step.applies != Applies::ToXerjOnly) {
             if let Err(fault) = self.take(step, &mut saved)
                 && (is_xerj || step.applies == Applies::ToBoth)
+                && !(has_backend() && step.applies == Applies::Differently)
             {
                 failures
                     .push(format!("{name}:{}: {} {}\n{fault}", step.line, step.method, step.path));

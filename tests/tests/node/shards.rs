@@ -1,0 +1,25 @@
+//! `--shard` on one node. `backend` has it on several.
+
+use std::fs;
+
+use crate::harness::{Node, Run, trees};
+
+#[test]
+fn a_shard_adds_and_removes_only_its_own_files() {
+    let node = Node::insecure();
+    let root = node.scratch.path("tree");
+    trees::write_many(&root, 30);
+    let run = |shard| node.autoindex(&root, "tree").args(["--shard", shard]).run();
+
+    assert!(run("1/2").exits(0).stderr.contains("other shards (--shard 1/2)"));
+    let first = node.paths("tree-docs");
+    assert!((5..25).contains(&first.len()), "{first:?}");
+    run("0/2").exits(0).ends_with("files=30");
+    let other = node.paths("tree-docs").into_iter().find(|path| !first.contains(path)).unwrap();
+
+    fs::remove_file(root.join(&first[0])).unwrap();
+    fs::remove_file(root.join(&other)).unwrap();
+    run("1/2").exits(0).ends_with("files=29");
+    assert!(node.paths("tree-docs").contains(&other));
+    run("3/2").exits(2).complains_of(&["I/N"]);
+}

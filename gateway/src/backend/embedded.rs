@@ -131,6 +131,7 @@ impl Documents for Commit {
     fn visit(
         &self,
         having: Option<(&str, &str)>,
+        most: usize,
         visit: &mut dyn FnMut(DocumentRecord) -> Result<()>,
     ) -> Result<()> {
         let wanted = match having {
@@ -141,7 +142,7 @@ impl Documents for Commit {
             None => Some(Kind::Document.term()),
         };
         let Some((snapshot, wanted)) = self.snapshot.as_ref().zip(wanted) else { return Ok(()) };
-        for address in snapshot.having(&wanted)? {
+        for address in snapshot.having(&wanted)?.into_iter().take(most) {
             xerj_fault::check_wanted()?;
             visit(snapshot.document(address)?)?;
         }

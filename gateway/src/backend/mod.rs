@@ -70,10 +70,11 @@ pub(crate) trait Pages: Send {
 pub(crate) trait Documents: Send + Sync {
     fn find(&self, id: &str) -> Result<Option<Stored>>;
 
-    /// Of a mapped index: all, or those that have a term in a field.
+    /// Of a mapped index: all, or those that have a term in a field, up to `most`.
     fn visit(
         &self,
         having: Option<(&str, &str)>,
+        most: usize,
         visit: &mut dyn FnMut(DocumentRecord) -> Result<()>,
     ) -> Result<()>;
 }

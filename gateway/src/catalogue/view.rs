@@ -15,7 +15,7 @@ use xerj_tools::{Corpus, FolderLinks, LinkCache};
 
 use super::dataset::ListedDataset;
 use crate::access::{Keys, Scope};
-use crate::backend::Backend;
+use crate::backend::{Backend, Documents};
 use crate::error::Result;
 
 #[derive(Default)]
@@ -202,6 +202,12 @@ impl ListedIndex {
     }
 
     /// Blocks.
+    pub(crate) fn documents(&self) -> Result<Box<dyn Documents>> {
+        let (name, kind) = (self.entry.name.clone(), IndexKind::Mapped(self.clone()));
+        self.backend.documents(&Resolved { name, kind, filters: None })
+    }
+
+    /// For a reader. That of a cluster is blank. Blocks.
     pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>> {
         self.mapping.as_ref().map_err(Fault::clone)?;
         let mut slot = self.snapshot.lock();

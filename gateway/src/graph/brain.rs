@@ -7,13 +7,12 @@ use itertools::Itertools;
 use serde::Deserialize;
 use xerj_api::{Direction, Edge, GraphNode, MEMORY_PREFIX, NodeKind};
 use xerj_fault::close_names;
-use xerj_format::Snapshot;
-use xerj_format::schema::Kind;
 
 use super::amendments::Amendments;
 use super::checks::start_of;
 use super::folders::{Folders, Origin};
 use super::stored::{Held, LINKS_PREFIX, Stored, links_index};
+use crate::backend::Documents;
 use crate::catalogue::{ListedIndex, View};
 use crate::error::Result;
 
@@ -28,7 +27,7 @@ pub(super) struct Brain {
     stored: Option<Stored>,
     amendments: Amendments,
     folders: Folders,
-    memories: Option<Arc<Snapshot>>,
+    memories: Option<Box<dyn Documents>>,
 }
 
 /// A link. A derived one gets its evidence only if it is shown, which takes its file's text.
@@ -63,7 +62,7 @@ impl Brain {
     /// Derived links quote their files, so it has only the folders that `view` has.
     pub(super) fn open(view: Arc<View>, name: &str) -> Result<Self> {
         let stored = view.whole().mapped(&links_index(name)).map(Stored::open).transpose()?;
-        let memories = view.mapped(&format!("{MEMORY_PREFIX}{name}")).map(ListedIndex::snapshot);
+        let memories = view.mapped(&format!("{MEMORY_PREFIX}{name}")).map(ListedIndex::documents);
         let amendments = stored.as_ref().map(Amendments::read).transpose()?.unwrap_or_default();
         let (folders, memories) = (Folders::open(&view, name)?, memories.transpose()?);
         Ok(Self { name: name.to_owned(), view, stored, amendments, folders, memories })
@@ -156,10 +155,10 @@ impl Brain {
     pub(super) fn close_nodes(&self, wanted: &str, or_linked: bool) -> Result<Vec<String>> {
         let mut names = BTreeSet::new();
         if let Some(memories) = &self.memories {
-            let addresses = memories.having(&Kind::Document.term())?;
-            for address in addresses.into_iter().take(MAX_MEMORIES_COMPARED) {
-                names.insert(memories.document(address)?.id);
-            }
+            memories.visit(None, MAX_MEMORIES_COMPARED, &mut |memory| {
+                names.insert(memory.id);
+                Ok(())
+            })?;
         }
         if let Some(stored) = self.stored.as_ref().filter(|_| or_linked) {
             stored.visit(|Held { link, .. }| {
@@ -175,7 +174,8 @@ impl Brain {
     /// The source of the memory with this id.
     fn memory(&self, id: &str) -> Result<Option<String>> {
         let Some(memories) = &self.memories else { return Ok(None) };
-        Ok(memories.find_document(id)?.map(|record| record.source))
+        let source = memories.find(id)?.map(|memory| memory.source(&Default::default()));
+        Ok(source.transpose()?.flatten())
     }
 }
 

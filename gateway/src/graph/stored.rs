@@ -7,7 +7,7 @@ use xerj_format::mapped::DocumentRecord;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::backend::Documents;
-use crate::catalogue::{IndexKind, ListedIndex, Resolved};
+use crate::catalogue::ListedIndex;
 use crate::error::{ApiError, Result};
 
 pub(crate) const LINKS_PREFIX: &str = ".xerj-links-";
@@ -111,12 +111,7 @@ pub(super) struct Stored {
 
 impl Stored {
     pub(super) fn open(index: &ListedIndex) -> Result<Self> {
-        let index = Resolved {
-            name: index.entry.name.clone(),
-            kind: IndexKind::Mapped(index.clone()),
-            filters: None,
-        };
-        Ok(Self { documents: index.backend().documents(&index)?, name: index.name })
+        Ok(Self { name: index.entry.name.clone(), documents: index.documents()? })
     }
 
     pub(super) fn get(&self, edge_id: &str) -> Result<Option<Held>> {
@@ -129,13 +124,14 @@ impl Stored {
     /// Those that have a term in a field of [`mapping`].
     pub(super) fn with(&self, field: &str, text: &str) -> Result<Vec<Held>> {
         let mut all = Vec::new();
-        self.documents
-            .visit(Some((field, text)), &mut |record| self.read(record).map(|it| all.push(it)))?;
+        self.documents.visit(Some((field, text)), usize::MAX, &mut |record| {
+            self.read(record).map(|it| all.push(it))
+        })?;
         Ok(all)
     }
 
     pub(super) fn visit(&self, mut visit: impl FnMut(Held)) -> Result<()> {
-        self.documents.visit(None, &mut |record| self.read(record).map(&mut visit))
+        self.documents.visit(None, usize::MAX, &mut |record| self.read(record).map(&mut visit))
     }
 
     fn read(&self, DocumentRecord { id, seq_no, source, .. }: DocumentRecord) -> Result<Held> {

@@ -67,9 +67,14 @@ fn queries_match_what_the_fields_hold() {
         (json!({"query_string": {"query": "defs:Merge_* -ax_path:*.py"}}), "src/lib.rs"),
         (json!({"query_string": {"query": "连接 OR symbol_count:<2"}}), "src/caller.py zh.md"),
     ];
+    let mut wrong = Vec::new();
     for (query, expected) in cases {
-        assert_eq!(node.matches("mixed-*", query.clone()).join(" "), expected, "{query}");
+        let found = node.matches("mixed-*", query.clone()).join(" ");
+        wrong.extend(
+            (found != expected).then(|| format!("{query} gives [{found}], not [{expected}]")),
+        );
     }
+    assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]

@@ -74,30 +74,34 @@ impl Documents for Placed {
     fn visit(
         &self,
         having: Option<(&str, &str)>,
+        most: usize,
         visit: &mut dyn FnMut(DocumentRecord) -> Result<()>,
     ) -> Result<()> {
         let query =
             having.map_or(json!({"match_all": {}}), |(field, text)| json!({"term": {field: text}}));
         let body = json!({"query": query, "size": PAGE_DOCUMENTS, "sort": ["_doc"], "seq_no_primary_term": true});
-        let mut visit_all = |hits: Vec<Hit>| {
-            hits.into_iter().try_for_each(|hit| {
+        let mut room = most;
+        let mut visit_all = |hits: Vec<Hit>| -> Result<bool> {
+            hits.into_iter().take(room).try_for_each(|hit| {
+                room -= 1;
                 let source = without_vectors(hit.source.as_ref().map_or("{}", |it| it.get()));
                 visit(DocumentRecord { seq_no: hit.seq_no(), id: hit.id, version: 0, source })
-            })
+            })?;
+            Ok(room > 0)
         };
         // Most fit one page, which leaves nothing open in the cluster.
         let hits =
             Page::of(&self.cluster.search_as_written(&self.aliases, &body, false)?)?.into_hits();
         if hits.len() < PAGE_DOCUMENTS {
-            return visit_all(hits);
+            return visit_all(hits).map(drop);
         }
         let (mut scroll, mut page) =
             self.cluster.scroll(&self.aliases, &body, SCROLL_KEEP_ALIVE, false)?;
         while let hits = Page::of(&page)?.into_hits()
             && !hits.is_empty()
+            && visit_all(hits)?
         {
             xerj_fault::check_wanted()?;
-            visit_all(hits)?;
             page = scroll.next(SCROLL_KEEP_ALIVE)?;
         }
         Ok(())

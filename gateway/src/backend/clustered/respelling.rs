@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use xerj_cluster::names::WORDS_FIELD;
+use xerj_format::analysis::{MAX_UNSPACED_WORD, query_words};
 use xerj_proto::ColumnType;
 
 use super::placed::Placed;
@@ -54,6 +55,19 @@ pub(super) fn respell(query: &mut Value, indices: &[&Placed]) {
         return;
     };
     let has_files = indices.iter().any(|it| matches!(it.index.kind, IndexKind::Folder(_)));
+    let is_code = ["body", "title"].contains(&field.as_str())
+        && has_files
+        && indices.iter().all(|it| it.index.kind.mapped().is_none());
+    let text =
+        parameters.get("query").unwrap_or(parameters).as_str().unwrap_or_default().to_owned();
+    if is_code && kind == "match" && is_unspaced_word(&text) {
+        if !parameters.is_object() {
+            *parameters = json!({"query": text});
+        }
+        // Any one of its pairs of characters would do otherwise.
+        parameters["operator"] = "and".into();
+        return;
+    }
     let other = if is_keyword_column(field, indices) {
         json!({kind: {format!("{field}.{WORDS_FIELD}"): parameters}})
     } else if has_files && field == "defs" && kind == "match" {
@@ -68,6 +82,19 @@ pub(super) fn respell(query: &mut Value, indices: &[&Placed]) {
         return;
     };
     *query = json!({"dis_max": {"queries": [query.take(), other]}});
+}
+
+/// The reply names these fields as their columns.
+pub(super) fn highlight_words(body: &mut Value, indices: &[&Placed]) {
+    if let Some(Value::Object(fields)) = body.pointer_mut("/highlight/fields") {
+        let columns =
+            fields.clone().into_iter().filter(|(name, _)| is_keyword_column(name, indices));
+        fields.extend(columns.map(|(name, options)| (format!("{name}.{WORDS_FIELD}"), options)));
+    }
+}
+
+fn is_unspaced_word(text: &str) -> bool {
+    matches!(&query_words(text)[..], [word] if (2..=MAX_UNSPACED_WORD).contains(&word.terms.len()))
 }
 
 fn is_keyword_column(name: &str, indices: &[&Placed]) -> bool {

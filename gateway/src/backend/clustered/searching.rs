@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
+use xerj_cluster::names::WORDS_FIELD;
 use xerj_cluster::{Cluster, Dialect, Request, fold_seq_no, without_vectors};
 use xerj_fault::{Fault, Result};
 use xerj_proto::embedding::Embedder;
@@ -12,7 +13,7 @@ use xerj_reader::Stored;
 use xerj_search::{Context, Found, Remote, SearchRequest};
 
 use super::placed::Placed;
-use super::respelling::respell;
+use super::respelling::{highlight_words, respell};
 use crate::backend::{Pages, Searcher};
 use crate::catalogue::Resolved;
 
@@ -82,6 +83,7 @@ impl Searching {
         }
         let mut query = body.get_mut("query").map_or(json!({"match_all": {}}), Value::take);
         respell(&mut query, &indices);
+        highlight_words(&mut body, &indices);
         self.settle(&mut query, request.default_k(), &indices)?;
         body["query"] = within_aliases(query, &indices)?;
         self.check_histograms(&body, &body["query"], context, &indices)?;
@@ -110,6 +112,7 @@ impl Searching {
         request: &SearchRequest,
     ) -> Result<Found> {
         for dataset in self.indices.iter().filter(|it| it.index.kind.dataset().is_some()) {
+            reply = reply.replace(&format!(".{WORDS_FIELD}\":"), "\":");
             for name in &dataset.own_names {
                 reply =
                     reply.replace(&json!(name).to_string(), &json!(dataset.index.name).to_string());

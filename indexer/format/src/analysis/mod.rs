@@ -17,7 +17,7 @@ pub use self::sieve::{Pentagram, may_hold};
 pub use self::split::{Word, parts, split_words};
 pub use self::stems::{PassageAnalyser, passage_spellings, passage_terms, stem, stems};
 pub use self::trigrams::{Trigram, joint_term, trigram_term, visit_trigram_terms};
-pub use self::words::{QueryWord, phrase_spellings, query_words, word_tokens};
+pub use self::words::{MAX_UNSPACED_WORD, QueryWord, phrase_spellings, query_words, word_tokens};
 use crate::mapped::packed_terms::Unpacker;
 
 /// The ways in which a field is cut into terms.

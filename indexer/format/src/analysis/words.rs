@@ -20,6 +20,9 @@ const END_MARK: char = '\u{1}';
 const MAX_TRIED_WIDTH: usize = 4;
 const MAX_TRIED_WORDS: usize = 12;
 
+/// In characters. Few words of Chinese or Japanese are longer.
+pub const MAX_UNSPACED_WORD: usize = 4;
+
 #[derive(Clone)]
 pub(super) struct Words;
 

@@ -1,15 +1,12 @@
 //! How the text of a query becomes the terms of a field.
 
 use xerj_fault::{Kind, Result};
-use xerj_format::analysis::{name_term, phrase_spellings, query_words};
+use xerj_format::analysis::{MAX_UNSPACED_WORD, name_term, phrase_spellings, query_words};
 use xerj_mapping::analysis::Analyser;
 use xerj_mapping::{Field, FieldType};
 
 use super::Planner;
 use super::planner::{MAX_CLAUSES, MAX_STEPS, misfit};
-
-/// In characters. Few words of Chinese or Japanese are longer.
-const MAX_UNSPACED_WORD: usize = 4;
 
 /// Of a text for the analysers of files, which give all of its words at once.
 const MAX_CODE_BYTES: usize = 64 * MAX_STEPS;

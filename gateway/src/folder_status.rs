@@ -28,6 +28,12 @@ pub(crate) fn folder_status(
         "the folder was watched with other options; from now on it is watched with this run's"
             .into()
     });
+    let ended_watch = run.ended_watch.then(|| {
+        "this run has ended a watch of the folder; give --watch where it should be followed".into()
+    });
+    let suspended = folder.is_watch_suspended.then(|| {
+        "another node has taken this one's shard over, so its watch rests until its next run".into()
+    });
     let waiting = pipeline.backend.as_ref().filter(|_| is_running).map(|it| it.reason.clone());
     let ended_at = if is_running { epoch_millis() } else { run.ended_at };
     FolderStatus {
@@ -66,7 +72,13 @@ pub(crate) fn folder_status(
         error: Some(run.error)
             .filter(|error| !error.is_empty())
             .or_else(|| trouble(folder, pipeline)),
-        warnings: overlaps(folder, view).chain(polling).chain(new_rules).chain(waiting).collect(),
+        warnings: overlaps(folder, view)
+            .chain(polling)
+            .chain(new_rules)
+            .chain(ended_watch)
+            .chain(suspended)
+            .chain(waiting)
+            .collect(),
     }
 }
 

@@ -73,7 +73,11 @@ where
         let status = folder_status(&listed.folder, &view, &pipeline);
         let index = listed.folder.docs_index();
         let mut cited = reply.hits.iter().map(Cites::file).filter(|(of, _)| *of == index);
-        let cites_other_shards = cited.any(|(_, path)| !listed.folder.has_in_shard(path));
+        let is_split = status.shard.is_some();
+        // What is not found may be in any shard, and the watch of one says nothing of the others.
+        let rests_on_others = is_split
+            && (reply.hits.is_empty() || cited.any(|(_, path)| !listed.folder.has_in_shard(path)));
+        let watched = status.watch && !is_split;
         // A file that the rules leave out differs from the index for ever, and is not cited.
         stale.retain(|(_, is_indexed)| *is_indexed);
         let age_ms = status.indexed_at.map(|time| epoch_millis().saturating_sub(time));
@@ -82,10 +86,11 @@ where
             folder: status.folder,
             state: status.state,
             progress: status.progress,
-            watched: status.watch,
-            age_ms: age_ms.filter(|_| !status.watch),
+            watched,
+            shard: status.shard,
+            age_ms: age_ms.filter(|_| !watched),
             behind,
-            unchecked: !listed.folder.is_on_own_disk() || cites_other_shards,
+            unchecked: !listed.folder.is_on_own_disk() || rests_on_others,
             unfinished_shards: status.unfinished_shards,
             stale: stale.into_iter().map(|(path, _)| path).collect(),
             files: status.files,

@@ -88,6 +88,10 @@ impl From<xerj_cluster::Error> for Error {
             xerj_cluster::Error::Away(_) | xerj_cluster::Error::Unanswered(_) => {
                 Self::Away(error.to_string())
             }
+            _ if error.is(Kind::INDEX_NOT_FOUND.name) => Self::Storage(
+                "the prefix's indices are gone from the backend, as after `xerj autoindex remove` on \
+                 another node; remove it if it is still listed, and index the folder again".into(),
+            ),
             _ => Self::Storage(error.to_string()),
         }
     }

@@ -9,7 +9,7 @@ use std::str::FromStr;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Folder, RunState, Shard};
+use crate::{Folder, RunState, Shard, Share};
 
 /// Each has an entry in a catalogue that all nodes read.
 const MAX_COUNT: u32 = 1024;
@@ -76,7 +76,18 @@ impl Folder {
         !self.is_elsewhere && !self.is_pushed()
     }
 
-    /// Into how many shards the nodes of a shared backend split it, if they do.
+    /// Returns the shares that it replaces: that of its shard, and those of another count, whose
+    /// files stay until the new shards take them over.
+    pub fn set_share(&mut self, share: Share) -> Vec<Share> {
+        let count = |share: &Share| share.shard.map(|shard| shard.count);
+        let overlaps = |it: &mut Share| count(it) != count(&share) || it.shard == share.shard;
+        let replaced = self.shares.extract_if(.., overlaps).collect();
+        self.shares.push(share);
+        self.shares.sort_by_key(|share| share.shard.map(|shard| shard.number));
+        replaced
+    }
+
+    /// Into how many shards it is split, if it is.
     pub fn shard_count(&self) -> Option<u32> {
         Some(self.shares.first()?.shard?.count)
     }

@@ -85,10 +85,10 @@ pub struct FolderStatus {
     /// The shard that this node indexes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<String>,
-    /// On a shared backend: the shards whose latest run is missing or incomplete.
+    /// The shards whose latest run is missing or incomplete.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfinished_shards: Vec<String>,
-    /// Only other nodes of that backend index it.
+    /// Only other nodes of a shared backend index it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub elsewhere: bool,
     /// What the run found.

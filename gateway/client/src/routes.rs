@@ -25,10 +25,15 @@ impl Client {
         self.parse(&self.send_within(timeout, Method::POST, "/_autoindex", Some(&body))?)
     }
 
-    /// Makes one of the indexer's calls. It waits for as long as the node's backend does.
-    pub fn relay(&self, call: &str, request: &Relayed) -> Result<Relayed> {
+    /// Makes one of the indexer's calls. Without a timeout, it waits for as long as the node's backend does.
+    pub fn relay(
+        &self,
+        call: &str,
+        request: &Relayed,
+        timeout: Option<Duration>,
+    ) -> Result<Relayed> {
         let path = format!("/_relay/{}", path_segment(call));
-        self.parse(&self.send_within(None, Method::POST, &path, Some(&to_json(request)))?)
+        self.parse(&self.send_within(timeout, Method::POST, &path, Some(&to_json(request)))?)
     }
 
     /// Every folder that the node knows.

@@ -91,6 +91,9 @@ fn unfinished(state: &IndexState) -> Option<String> {
             "still indexing{}, so hits may be missing; ask again soon",
             progress.unwrap_or_default()
         )),
+        RunState::Cancelled | RunState::Failed if state.unchecked || state.shard.is_some() => {
+            Some(format!("the last run was not finished ({}), so hits may be missing", state.state))
+        }
         RunState::Cancelled | RunState::Failed => Some(format!(
             "the last run was not finished ({}), so hits may be missing; {} goes on",
             state.state,
@@ -101,7 +104,7 @@ fn unfinished(state: &IndexState) -> Option<String> {
 
 fn unchecked(state: &IndexState) -> Option<String> {
     state.unchecked.then(|| {
-        "this node does not have the files, so it could not check them against the disk".to_owned()
+        "this node does not read all these files itself, so it could not check them against the disk".to_owned()
     })
 }
 
@@ -120,7 +123,7 @@ fn behind(state: &IndexState) -> Option<String> {
 
 fn age(state: &IndexState) -> Option<String> {
     let age = duration(state.age_ms.filter(|_| !state.watched)?);
-    if state.unchecked {
+    if state.unchecked || state.shard.is_some() {
         return Some(format!("last indexed in full {age} ago"));
     }
     Some(format!("indexed {age} ago and not watched; {} updates it", index_command(state)))

@@ -69,7 +69,10 @@ impl Relay {
             tokio::time::sleep(ATTEND_PAUSE).await;
             let Some(folder) = self.running() else { continue };
             match self.line.call("attend", &PrefixRequest { prefix: folder.prefix.clone() }).await {
-                Ok(changed) => drop(self.publish(changed)),
+                Ok(changed) => {
+                    self.publish(changed);
+                    self.line.look_beyond(folder.prefix).await;
+                }
                 Err(status) => self.fail(folder, status.message()),
             }
         }

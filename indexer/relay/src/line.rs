@@ -18,11 +18,16 @@ use xerj_proto::{BackendSettings, BackendTrouble, Report};
 /// How long the node may stay away.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(45);
 
+/// Other calls may wait for the node's backend, so this is the one that finds a node frozen.
+const ATTEND_TIMEOUT: Duration = Duration::from_secs(20);
+
 #[derive(Clone)]
 pub(crate) struct Line {
     client: Client,
     under_way: Arc<AtomicU64>,
     trouble: Arc<Mutex<Option<String>>>,
+    /// Why the node waits for its own backend.
+    trouble_beyond: Arc<Mutex<Option<String>>>,
 }
 
 impl Line {
@@ -34,13 +39,34 @@ impl Line {
             &node.urls.concat(),
             credentials,
         )?;
-        Ok(Self { client, under_way: Arc::default(), trouble: Arc::default() })
+        Ok(Self {
+            client,
+            under_way: Arc::default(),
+            trouble: Arc::default(),
+            trouble_beyond: Arc::default(),
+        })
     }
 
     pub(crate) fn describe(&self, report: &mut Report) {
         report.queued = self.under_way.load(Ordering::Relaxed);
-        report.backend =
-            self.trouble.lock().clone().map(|reason| BackendTrouble { reason, is_away: true });
+        report.backend = self
+            .trouble
+            .lock()
+            .clone()
+            .or(self.trouble_beyond.lock().clone())
+            .map(|reason| BackendTrouble { reason, is_away: true });
+    }
+
+    pub(crate) async fn look_beyond(&self, prefix: String) {
+        let client = self.client.clone();
+        let status =
+            tokio::task::spawn_blocking(move || client.folder_status(&prefix, Duration::ZERO))
+                .await;
+        let waiting = status
+            .ok()
+            .and_then(Result::ok)
+            .filter(|it| it.progress.iter().any(|it| it.waiting_on == "backend"));
+        *self.trouble_beyond.lock() = waiting.and_then(|mut status| status.warnings.pop());
     }
 
     pub(crate) async fn call<T: Message + Default>(
@@ -65,7 +91,8 @@ impl Line {
         self.under_way.fetch_add(1, Ordering::Relaxed);
         let mut backoff = None;
         let outcome = loop {
-            let outcome = self.client.relay(call, request);
+            let outcome =
+                self.client.relay(call, request, (call == "attend").then_some(ATTEND_TIMEOUT));
             let is_passing = |error: &&Error| error.is_transient() || error.is_absent_node();
             let obstacle = outcome.as_ref().err().filter(is_passing);
             *self.trouble.lock() = obstacle.map(ToString::to_string);

@@ -1,7 +1,8 @@
 //! How the catalogue records the start and the end of a run, whichever engine holds the index.
 
 use xerj_proto::{
-    FinishRunRequest, Folder, FolderChanged, Run, RunState, StartRunRequest, Totals, epoch_millis,
+    FinishRunRequest, Folder, FolderChanged, Run, RunState, Share, StartRunRequest, Totals,
+    epoch_millis,
 };
 
 use super::Catalogue;
@@ -32,14 +33,14 @@ impl Catalogue {
         let kept = previous.clone().filter(|_| !fresh);
 
         if let Some(kept) = &kept {
-            // Each machine may have the tree in another place.
-            let joins_shards =
-                kept.is_elsewhere && kept.shard_count().is_some() && options.shard.is_some();
+            // Each machine may have the tree in another place, if the node can look at it there.
+            let is_split = kept.shard_count().is_some() && options.shard.is_some();
+            let joins_shards = kept.is_elsewhere && is_split && !options.pushed;
             if kept.root != root && !joins_shards {
                 return Err(Error::prefix_taken(kept));
             }
             // Agents may depend on a watch, so a run that does not mention it does not end it.
-            options.watch |= kept.is_watched() && !options.pushed;
+            options.watch |= (kept.is_watched() || kept.is_watch_suspended) && !options.pushed;
             let is_under_way =
                 kept.run_state() == RunState::Running && !kept.is_elsewhere && !dry_run;
             // The command of the earlier run would take this one's end for its own.
@@ -59,7 +60,7 @@ impl Catalogue {
             }
         }
         let watching = kept.as_ref().filter(|kept| kept.is_watched());
-        let began_watch = watching.is_none();
+        let (began_watch, ended_watch) = (watching.is_none(), watching.is_some() && !options.watch);
         let changed_rules =
             options.watch && watching.is_some_and(|kept| kept.options.as_ref() != Some(&options));
         let mut folder = Folder {
@@ -67,6 +68,7 @@ impl Catalogue {
             root,
             options: Some(options),
             is_elsewhere: false,
+            is_watch_suspended: false,
             ..kept.unwrap_or_default()
         };
         if dry_run {
@@ -80,6 +82,7 @@ impl Catalogue {
             started_at: epoch_millis(),
             began_watch,
             changed_rules,
+            ended_watch,
             ..Run::default()
         });
         folder.default_prefix |= default_prefix;
@@ -91,7 +94,8 @@ impl Catalogue {
         Ok(Plan::Run { folder: folder.into(), replaced })
     }
 
-    /// After the run's last checkpoint. `totals` are new ones, if the catalogue may lack them.
+    /// After the run's last checkpoint. On a shared backend that has set the totals and the shares, and
+    /// `totals` is `None`.
     pub(crate) fn finish_run(
         &mut self,
         request: FinishRunRequest,
@@ -119,6 +123,11 @@ impl Catalogue {
         }
         if let Some(totals) = totals {
             folder.totals = Some(self.with_free_names(&folder, totals));
+            folder.set_share(Share {
+                shard: folder.shard(),
+                state: folder.run_state().into(),
+                ..Share::default()
+            });
         }
         tracing::info!(prefix = folder.prefix, state = ?folder.run_state(), "a run ends");
         // If the journal cannot take this, the next start only repeats a run that finds no change.

@@ -69,5 +69,6 @@ fn seen_from(node: u64, mut shared: Folder, local: Option<&Folder>) -> Folder {
         ..Run::default()
     };
     let root = local.map_or(&shared.root, |local| &local.root).clone();
-    Folder { is_elsewhere: true, root, run: Some(run), ..shared }
+    let is_watch_suspended = local.is_some_and(|it| it.is_watched() || it.is_watch_suspended);
+    Folder { is_elsewhere: true, is_watch_suspended, root, run: Some(run), ..shared }
 }

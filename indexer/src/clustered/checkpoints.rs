@@ -1,6 +1,7 @@
 //! Makes what the cluster has acknowledged searchable, and tells the other nodes of it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -49,7 +50,7 @@ impl Lag {
 
 impl Clustered {
     /// Makes checkpoints as they fall due, and keeps this node's shares true. Never returns.
-    pub(crate) fn keep_house(&self) {
+    pub(crate) fn keep_house(self: &Arc<Self>) {
         loop {
             thread::sleep(PAUSE);
             self.catalogue().checkpoint_if(Catalogue::is_checkpoint_due);
@@ -58,12 +59,15 @@ impl Clustered {
             self.sites.lock().retain(|index_id, _| self.catalogue().has_index(*index_id));
             for folder in own.iter().filter(|_| self.away.lock().is_none()) {
                 let site = self.sites.lock().get(&folder.index_id).cloned();
-                let has_failed = !folder.write_error.is_empty();
-                if site.is_some_and(|site| site.lag.lock().is_due()) && !has_failed {
-                    // A failure is the run's, which says so.
-                    let _ = self.checkpoint(folder.target());
+                let is_due =
+                    site.is_some_and(|it| it.lag.lock().is_due() && !it.checkpointing.is_locked());
+                if is_due && folder.write_error.is_empty() {
+                    // It may wait for one shard of the cluster, which must not hold up other
+                    // folders. A failure is the run's, which says so.
+                    let (backend, target) = (Arc::clone(self), folder.target());
+                    let _ = thread::Builder::new().spawn(move || backend.checkpoint(target));
                 } else if self.report(&mut folder.clone(), folder, folder.run_state()) {
-                    let _ = self.change_shared::<Error>(&self.cluster, |listing, _| {
+                    let _ = self.change_shared::<Error>(|listing, _| {
                         let mut listed = listing.by_index(folder.index_id)?.clone();
                         self.report(&mut listed, folder, folder.run_state());
                         listing.apply(Change::Put(listed.into()));
@@ -114,24 +118,43 @@ impl Work<'_> {
     fn announce(&self, ending: Option<RunState>) -> Result<()> {
         let index_id = self.folder.index_id;
         self.cluster.refresh(&names::all_aliases(index_id))?;
-        let mut announced = Folder::default();
-        // Counted anew for each attempt, so that the last node to write has seen the others' files.
-        self.backend.change_shared::<Error>(&self.cluster, |listing, edition| {
-            announced = listing.by_index(index_id)?.clone();
-            announced.totals = Some(listing.with_free_names(&announced, self.totals()?));
-            announced.generation = edition;
-            self.backend.report(
-                &mut announced,
-                &self.folder,
-                ending.unwrap_or(self.folder.run_state()),
-            );
-            listing.apply(Change::Put(announced.clone().into()));
-            Ok(())
-        })?;
+        let announced = loop {
+            let attempt = || match self.try_to_announce(ending) {
+                Err(Error::Away(reason)) => Err(xerj_cluster::Error::Away(reason)),
+                outcome => Ok(outcome),
+            };
+            if let Some(announced) = self.cluster.persist(attempt)?? {
+                break announced;
+            }
+        };
         if let Err(error) = self.name_datasets(&announced) {
             tracing::warn!(prefix = announced.prefix, %error, "cannot give the datasets their aliases");
         }
         Ok(())
+    }
+
+    /// `None` if another node has announced while this one counted, since the last to write must
+    /// have seen the others' files.
+    fn try_to_announce(&self, ending: Option<RunState>) -> Result<Option<Folder>> {
+        let (backend, index_id) = (self.backend, self.folder.index_id);
+        let counted_at = backend.read_shared(&self.cluster)?.listing.by_index(index_id)?.generation;
+        let (totals, mut announced) = (self.totals()?, None);
+        backend.change_shared::<Error>(|listing, edition| {
+            let mut folder = listing.by_index(index_id)?.clone();
+            announced = (folder.generation == counted_at).then(|| {
+                folder.totals = Some(listing.with_free_names(&folder, totals.clone()));
+                folder.generation = edition;
+                backend.report(
+                    &mut folder,
+                    &self.folder,
+                    ending.unwrap_or(self.folder.run_state()),
+                );
+                listing.apply(Change::Put(folder.clone().into()));
+                folder
+            });
+            Ok(())
+        })?;
+        Ok(announced)
     }
 
     fn totals(&self) -> Result<Totals> {

@@ -26,7 +26,7 @@ impl Clustered {
         names: &[String],
         grow: impl Fn(&Mapping) -> Result<Mapping>,
     ) -> Result<()> {
-        self.change_shared(&self.cluster, |listing, _| {
+        self.change_shared(|listing, _| {
             let mut grown = Vec::new();
             for name in names {
                 let entry = listing.index(name)?;
@@ -48,7 +48,7 @@ impl Clustered {
 
     fn change_indices(&self, change: &IndicesChange) -> Result<()> {
         let mut deleted = Vec::new();
-        self.change_shared(&self.cluster, |listing, _| {
+        self.change_shared(|listing, _| {
             listing.check_aliases(change)?;
             let ids = change.deleted.iter().map(|name| Ok(listing.index(name)?.index_id));
             let ids = ids.collect::<Result<Vec<_>>>()?;
@@ -95,7 +95,7 @@ impl MappedIndices for Clustered {
         let change =
             IndicesChange { put: vec![entry.clone()], added_aliases, ..Default::default() };
 
-        self.change_shared(&self.cluster, |listing, _| {
+        self.change_shared(|listing, _| {
             listing.check_new_index(&entry.name)?;
             listing.check_aliases(&change)?;
             let blueprint = self.cluster.mapped_blueprint(json!(entry.settings), &mapping)?;
@@ -128,7 +128,7 @@ impl MappedIndices for Clustered {
         let reset = request.reset.iter().map(|name| (name.clone(), Value::Null));
         let set = request.settings.iter().map(|(name, value)| (name.clone(), json!(value)));
         let settings = Value::Object(reset.chain(set).collect::<Map<_, _>>());
-        self.change_shared(&self.cluster, |listing, _| {
+        self.change_shared(|listing, _| {
             let entries = request.names.iter().map(|name| listing.index(name).cloned());
             let mut put = entries.collect::<Result<Vec<_>>>()?;
             for entry in &mut put {
@@ -147,7 +147,7 @@ impl MappedIndices for Clustered {
     }
 
     fn change_keys(&self, change: &dyn Fn(&Listing) -> Result<Change>) -> Result<()> {
-        self.change_shared(&self.cluster, |listing, _| change(listing).map(|it| listing.apply(it)))
+        self.change_shared(|listing, _| change(listing).map(|it| listing.apply(it)))
     }
 
     fn refresh(&self, request: IndexNames) -> Result<()> {

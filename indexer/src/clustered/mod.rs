@@ -15,7 +15,7 @@ mod writes;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 use xerj_cluster::Cluster;
@@ -42,6 +42,8 @@ pub(crate) struct Clustered {
     known: Mutex<Known>,
     /// Why the shared catalogue could not be read the last time.
     away: Mutex<Option<String>>,
+    /// Some of xerj's indices have a shard of which no copy is up.
+    lacks_shards: AtomicBool,
     /// Held from the plan of a run until the catalogue has it.
     starting: Mutex<()>,
     /// By index id.
@@ -76,6 +78,7 @@ impl Clustered {
             changing: Mutex::default(),
             known: Mutex::default(),
             away: Mutex::default(),
+            lacks_shards: AtomicBool::new(false),
             starting: Mutex::default(),
             sites: Mutex::default(),
             queued: AtomicU64::new(0),
@@ -95,7 +98,10 @@ impl Clustered {
                 reason: format!("waiting for the backend: {reason}"),
                 is_away: false,
             };
-            report.backend = away.or_else(|| described.cluster.trouble().map(waiting));
+            let lacks_shards = described.lacks_shards.load(Ordering::Relaxed);
+            let lack = lacks_shards
+                .then(|| "a shard has no copy; see the cluster's own health".to_owned());
+            report.backend = away.or_else(|| described.cluster.trouble().or(lack).map(waiting));
         });
         Ok(clustered)
     }

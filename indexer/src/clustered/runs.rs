@@ -10,6 +10,7 @@ use serde_json::json;
 use xerj_cluster::files::{self, Entry, Kind};
 use xerj_cluster::{Action, Cluster, Repeat, names};
 use xerj_format::schema::{path_of, sort_key};
+use xerj_proto::path::on_disk;
 use xerj_proto::{
     FileChange, FinishRunRequest, Folder, FolderChanged, ManifestEntry, ManifestRequest, Options,
     RunState, Shard, Share, Stamp, StartRunRequest, Target, epoch_millis,
@@ -23,6 +24,7 @@ use crate::error::{Error, Result};
 
 /// Each is a clause, of which a search may have a thousand.
 const SCOPES_A_SEARCH: usize = 500;
+const SAMPLED_PATHS: usize = 100;
 
 /// What this node knows of its own work on a folder.
 #[derive(Default)]
@@ -87,7 +89,7 @@ impl Clustered {
 
     fn delete_folder(&self, index_id: u64) -> Result<()> {
         placing::delete(&self.cluster, index_id)?;
-        self.change_shared(&self.cluster, |listing, _| {
+        self.change_shared(|listing, _| {
             if let Ok(folder) = listing.by_index(index_id) {
                 listing.apply(Change::Forget(folder.prefix.clone()));
             }
@@ -96,8 +98,10 @@ impl Clustered {
     }
 
     /// Lists the folder if no node has, and this node as the one that indexes its shard.
-    fn claim(&self, own: &Folder, is_new: bool) -> Result<()> {
-        self.change_shared(&self.cluster, |listing, edition| {
+    /// Returns whether that ends another node's watch.
+    fn claim(&self, own: &Folder, is_new: bool) -> Result<bool> {
+        let mut ends_watch = false;
+        self.change_shared(|listing, edition| {
             listing.check_prefix_is_free(&own.prefix)?;
             let mut folder = match listing.folder(&own.prefix) {
                 Ok(listed) => listed.clone(),
@@ -123,13 +127,9 @@ impl Clustered {
             let Options { no_semantic, no_graph, brain, .. } =
                 own.options.clone().unwrap_or_default();
             folder.options = Some(Options { no_semantic, no_graph, brain, ..Options::default() });
-            // Shards of another count overlap this one, and their files stay until these take over.
-            let count = own.shard().map(|shard| shard.count);
-            folder
-                .shares
-                .retain(|it| it.shard.map(|shard| shard.count) == count && it.shard != own.shard());
             let run = own.run.clone().unwrap_or_default();
-            folder.shares.push(Share {
+            let replaced = folder.set_share(Share {
+                is_watched: own.is_watched(),
                 node: self.node,
                 shard: own.shard(),
                 run: run.id,
@@ -137,10 +137,31 @@ impl Clustered {
                 started_at: run.started_at,
                 heard_at: epoch_millis(),
             });
-            folder.shares.sort_by_key(|share| share.shard.map(|shard| shard.number));
+            ends_watch = replaced.iter().any(|it| it.is_watched && it.node != self.node);
             listing.apply(Change::Put(folder.into()));
             Ok(())
-        })
+        })?;
+        Ok(ends_watch)
+    }
+
+    /// A shard of some other tree would remove all the files in its range. So a node that joins
+    /// from a new place must have a fair part of a sample of them.
+    fn check_is_same_tree(&self, listed: &Folder, root: &str) -> Result<()> {
+        let sample = json!({"query": Kind::Entry.among([]), "size": SAMPLED_PATHS, "sort": ["spot"], "_source": ["key"]});
+        let sample =
+            self.cluster.search(&names::files_alias(listed.index_id), &sample)?.into_hits();
+        let is_here = |entry: Entry| on_disk(root, &path_of(&entry.key)).exists();
+        let found = sample.iter().filter(|hit| hit.read().is_ok_and(is_here)).count();
+        if found * 2 >= sample.len() {
+            return Ok(());
+        }
+        Err(Error::Conflict(format!(
+            "the prefix `{}` belongs to {}, and {root} has only {found} of {} files that it holds; \
+             give the same tree, or choose another prefix",
+            listed.prefix,
+            listed.root,
+            sample.len()
+        )))
     }
 }
 
@@ -173,6 +194,10 @@ impl Folders for Clustered {
             Plan::Answered(answer) => return Ok(*answer),
             Plan::Run { folder, replaced } => (*folder, replaced),
         };
+        let listed = self.catalogue().by_index(folder.index_id).ok().cloned();
+        if let Some(listed) = listed.filter(|listed| listed.root != folder.root) {
+            self.check_is_same_tree(&listed, &folder.root)?;
+        }
         replaced.map(|index_id| self.delete_folder(index_id)).transpose()?;
         let is_new = folder.index_id == 0;
         if is_new {
@@ -189,7 +214,8 @@ impl Folders for Clustered {
             )?;
             folder.index_id = id;
         }
-        self.claim(&folder, is_new)?;
+        let ends_watch = self.claim(&folder, is_new)?;
+        folder.run.get_or_insert_default().ended_watch |= ends_watch;
 
         let known = self.known.lock();
         folder.epoch = self.catalogue().tick();

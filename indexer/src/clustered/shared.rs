@@ -1,6 +1,7 @@
 //! The catalogue that all nodes share: one document, replaced only if no one else has meanwhile.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Duration;
 
@@ -17,12 +18,14 @@ use crate::catalogue::Listing;
 const POLL_PAUSE: Duration = Duration::from_secs(1);
 /// Each request to the node waits for this read, so a host that hangs is given up soon.
 const READ_TIMEOUT: Duration = Duration::from_secs(5);
+const TURN_PATIENCE: Duration = Duration::from_secs(15);
+const POLLS_A_HEALTH_CHECK: u64 = 5;
 const ID: &str = "catalogue";
 
 /// The shared catalogue as it was last read.
 #[derive(Clone, Default)]
 pub(super) struct Known {
-    listing: Arc<Listing>,
+    pub(super) listing: Arc<Listing>,
     head: Head,
     /// `None` until it has been written.
     seq_no: Option<u64>,
@@ -40,9 +43,16 @@ struct Head {
 impl Clustered {
     /// Takes in other nodes' changes as they come. Never returns.
     pub(crate) fn follow(&self) {
-        loop {
+        for round in 1.. {
             thread::sleep(POLL_PAUSE);
             self.poll();
+            if round % POLLS_A_HEALTH_CHECK == 0 {
+                let request = Request::get("/_cluster/health/.xerj-*?expand_wildcards=all")
+                    .within(READ_TIMEOUT);
+                let health = self.cluster.with_patience(|_| false).ask::<Value>(&request);
+                self.lacks_shards
+                    .store(health.is_ok_and(|it| it["status"] == "red"), Ordering::Relaxed);
+            }
         }
     }
 
@@ -89,13 +99,14 @@ impl Clustered {
     }
 
     /// Has `change` alter the latest listing, again if another node comes first. It is told the
-    /// edition that it makes.
+    /// edition that it makes. Others wait their turn, so it must not wait long for the cluster.
     pub(super) fn change_shared<E: From<Error>>(
         &self,
-        cluster: &Cluster,
         mut change: impl FnMut(&mut Listing, u64) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let _turn = self.changing.lock();
+        let is_held_up = || Error::Away("its catalogue does not take changes now".into());
+        let (_turn, cluster) =
+            (self.changing.try_lock_for(TURN_PATIENCE).ok_or_else(is_held_up)?, &self.cluster);
         // A write whose answer was lost conflicts with itself when it is sent again.
         let mut sent: Option<Known> = None;
         for attempt in 1.. {

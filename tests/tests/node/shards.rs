@@ -12,6 +12,11 @@ fn a_shard_adds_and_removes_only_its_own_files() {
     let run = |shard| node.autoindex(&root, "tree").args(["--shard", shard]).run();
 
     assert!(run("1/2").exits(0).stderr.contains("other shards (--shard 1/2)"));
+    let missed = node.xerj(&["def", "nowhere", "--index", "tree-docs"]).run().stdout;
+    assert!(
+        missed.contains("shard 2/2 is not finished") && !missed.contains("xerj autoindex"),
+        "{missed}"
+    );
     let first = node.paths("tree-docs");
     assert!((5..25).contains(&first.len()), "{first:?}");
     run("0/2").exits(0).ends_with("files=30");

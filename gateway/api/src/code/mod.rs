@@ -103,7 +103,7 @@ pub struct IndexState {
     /// Present while a run is under way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
-    /// Whether the node follows the disk.
+    /// Whether the node follows all of the folder.
     pub watched: bool,
     /// For a folder that is not watched: the time since its last complete run started. Files that
     /// are cited were checked; others may have changed since.
@@ -115,10 +115,13 @@ pub struct IndexState {
     /// Cited files that differ from the disk, and could not be read again in time.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<String>,
-    /// The node lacks some or all of the files, and could not check those against the disk.
+    /// The answer rests on files that others read for the node, which it could not check against the disk.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,
-    /// On a shared backend: the shards whose files may be missing.
+    /// The shard that this node indexes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<String>,
+    /// The shards whose files may be missing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfinished_shards: Vec<String>,
     /// Files in the index.

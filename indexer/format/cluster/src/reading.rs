@@ -14,6 +14,8 @@ use crate::{Cluster, Error, Request, Result};
 
 /// Within the 10,000 hits that one search may give.
 const PAGE_HITS: usize = 5000;
+/// A host that hangs is then passed over while the client still waits.
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
 const SEQ_NO_BITS: u32 = 40;
 
 /// One number for `_seq_no` and `_primary_term`, since xerj's own primary term is always 1.
@@ -189,7 +191,8 @@ impl Cluster {
         let request = Request::lines(
             format!("/_msearch?typed_keys={typed_keys}"),
             format!("{header}\n{body}\n"),
-        );
+        )
+        .within(READ_TIMEOUT);
         self.persist(|| {
             let Replies { responses: [reply] } = self.ask_once(&request)?;
             Provenance::of_whole(reply.get())?;
@@ -239,10 +242,9 @@ impl Cluster {
         if docs.is_empty() {
             return Ok(Vec::new());
         }
-        self.get_by(&Request::post(
-            format!("/_mget?realtime={is_realtime}"),
-            &json!({"docs": docs}),
-        ))
+        let request =
+            Request::post(format!("/_mget?realtime={is_realtime}"), &json!({"docs": docs}));
+        self.get_by(&request.within(READ_TIMEOUT))
     }
 
     /// The same for any request to `_mget`.

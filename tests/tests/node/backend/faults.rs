@@ -148,3 +148,25 @@ fn listings_go_past_the_window_of_ten_thousand() {
         17
     );
 }
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn a_checkpoint_that_waits_holds_up_no_other_change() {
+    let cluster = cluster();
+    let url = cluster.url.clone();
+    let is_count = |request: &Request| String::from_utf8_lossy(&request.bytes).contains("top_hits");
+    let partial = r#"{"responses": [{"_shards": {"total": 2, "successful": 1}}]}"#;
+    let proxy =
+        Mock::start(
+            move |it| if is_count(it) { Reply::new(200, partial) } else { forward(&url, it) },
+        );
+    let node = node_on(&proxy.url);
+    let mut run =
+        node.autoindex(&node.scratch.tree("code", trees::CODE), "code").arg("--push").start();
+    wait_for("the run to wait", || run.stderr().contains("1 of 2 shards").then_some(()));
+    assert_eq!(node.call("PUT", "/other", "").0, 200);
+
+    let url = cluster.url.clone();
+    proxy.answer_with(move |request| forward(&url, request));
+    run.finish().exits(0).ends_with("files=3");
+}

@@ -181,3 +181,23 @@ fn the_clusters_other_indices_are_neither_shown_nor_touched() {
     fresh.arg("--fresh").run().exits(1).complains_of(&["did not make"]);
     assert_eq!(cluster.call("GET", "/orders,code-docs/_count?q=a:1", "").1["count"], 2);
 }
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn a_takeover_needs_the_same_tree_and_ends_no_watch_silently() {
+    let cluster = cluster();
+    let [one, other] = [(); 2].map(|()| node_on(&cluster.url));
+    let root = one.scratch.path("tree");
+    trees::write_many(&root, 12);
+    one.autoindex(&root, "tree").args(["--shard", "1/2", "--watch"]).run().exits(0);
+    let state = &post(&one, "/tree-docs/_grep", json!({"pattern": "nowhere"}))["indices"][0];
+    assert_eq!([&state["watched"], &state["unchecked"]], [false, true]);
+
+    let mut unrelated = other.autoindex(&other.scratch.tree("notes", trees::NOTES), "tree");
+    unrelated.args(["--shard", "1/2"]).run().exits(1).complains_of(&["has only 0 of"]);
+    let taken = other.autoindex(&root, "tree").args(["--shard", "1/3"]).run().exits(0);
+    assert!(taken.stderr.contains("ended a watch"), "{taken:?}");
+    assert!(one.get("/_autoindex/tree")["warnings"][0].as_str().unwrap().contains("watch rests"));
+    one.autoindex(&root, "tree").args(["--shard", "2/3"]).run().exits(0);
+    assert_eq!(one.get("/_autoindex/tree")["watch"], true);
+}

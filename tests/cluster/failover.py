@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 
 OPENSEARCH = Path(__file__).resolve().parents[1] / "oracle/opensearch"
-PATIENCE_S = 900
+PATIENCE_S = 600
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 Process = subprocess.Popen[bytes]
 
@@ -117,6 +117,7 @@ def main() -> int:
     parser.add_argument("--samples", type=int, default=200, help="names to ask each tool about")
     parser.add_argument("folder", type=Path)
     args = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
 
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
         scratch, ports = Path(name), free_ports(10)
@@ -165,6 +166,7 @@ def main() -> int:
             wait_for("half of the run", lambda: has_done(0.5))
             node.kill()
             node.wait()
+            wait_for("its stages to let go of the port", lambda: socket.create_server(("127.0.0.1", first)).close() is None)
             start_node(first)
             print("killed a node, and started it again")
         for port, run in runs.items():

@@ -40,7 +40,8 @@ fn survives(input: &[u8]) -> Result<bool, JournalError> {
             0 => bytes.truncate(at),
             1 => bytes.resize(bytes.len() + usize::from(place), 0),
             2 => bytes.get_mut(at).into_iter().for_each(|byte| *byte ^= harm),
-            _ => bytes.extend(harms),
+            // With any bytes the fuzzer would forge a sound record. These give too great a length.
+            _ => bytes.extend(harms.iter().map(|byte| byte | 0x80)),
         }
     }
     fs::write(&segment, &bytes)?;

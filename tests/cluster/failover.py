@@ -1,8 +1,7 @@
 """Two nodes index the halves of a folder into three OpenSearch processes with a replica.
 
 One of those processes and one node are killed on the way, and the node is started again. A third
-node must then give what an embedded index does. With --no-faults nothing is killed, which measures
-the rate.
+node must then give what an embedded index does.
 """
 
 import argparse
@@ -113,7 +112,6 @@ def compare(shared: int, embedded: int, samples: int) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--xerj", type=Path, required=True)
-    parser.add_argument("--no-faults", action="store_true")
     parser.add_argument("--samples", type=int, default=200, help="names to ask each tool about")
     parser.add_argument("folder", type=Path)
     args = parser.parse_args()
@@ -156,19 +154,18 @@ def main() -> int:
         start_node(second)
         started = time.monotonic()
         runs = {first: index(first, "--shard", "1/2"), second: index(second, "--shard", "2/2")}
-        if not args.no_faults:
-            wait_for("a fifth of the run", lambda: has_done(0.2))
-            shards = call(hosts[0], "/_cat/shards/tree-docs?format=json")
-            holder = next(shard["node"] for shard in shards if shard["prirep"] == "p")
-            victim = servers[transports.index(int(holder.removeprefix("node-")))]
-            os.killpg(victim.pid, signal.SIGKILL)
-            print("killed the OpenSearch that held a primary shard")
-            wait_for("half of the run", lambda: has_done(0.5))
-            node.kill()
-            node.wait()
-            wait_for("its stages to let go of the port", lambda: socket.create_server(("127.0.0.1", first)).close() is None)
-            start_node(first)
-            print("killed a node, and started it again")
+        wait_for("a fifth of the run", lambda: has_done(0.2))
+        shards = call(hosts[0], "/_cat/shards/tree-docs?format=json")
+        holder = next(shard["node"] for shard in shards if shard["prirep"] == "p")
+        victim = servers[transports.index(int(holder.removeprefix("node-")))]
+        os.killpg(victim.pid, signal.SIGKILL)
+        print("killed the OpenSearch that held a primary shard")
+        wait_for("half of the run", lambda: has_done(0.5))
+        node.kill()
+        node.wait()
+        wait_for("its stages to let go of the port", lambda: socket.create_server(("127.0.0.1", first)).close() is None)
+        start_node(first)
+        print("killed a node, and started it again")
         for port, run in runs.items():
             code, said = run.wait(PATIENCE_S), (scratch / f"run-{port}.log").read_text()
             print(said.splitlines()[-1])
@@ -177,7 +174,9 @@ def main() -> int:
         print(f"both shards took {time.monotonic() - started:.1f} s")
 
         start_node(third)
-        print(f"the primaries hold {call(third, '/tree-docs/_stats')['_all']['primaries']['store']['size_in_bytes']} bytes")
+        print(
+            f"the primaries hold {call(third, '/tree-docs/_stats')['_all']['primaries']['store']['size_in_bytes']} bytes"
+        )
         start_node(embedded)
         started = time.monotonic()
         assert index(embedded).wait(PATIENCE_S) == 0

@@ -156,7 +156,11 @@ impl Cluster {
 
     /// Of an index of the document API.
     pub fn mapped_blueprint(&self, settings: Value, mapping: &Mapping) -> Result<Blueprint> {
-        self.with_knn(self.blueprint(settings, translate(mapping, self.dialect()?)))
+        // Each namespace of memories is one of these, and needs nothing like a tree's shards.
+        let has_own_count = settings.get("index.number_of_shards").is_some();
+        let mut blueprint = self.blueprint(settings, translate(mapping, self.dialect()?));
+        blueprint.settings.retain(|name, _| has_own_count || name != "index.number_of_shards");
+        self.with_knn(blueprint)
     }
 }
 

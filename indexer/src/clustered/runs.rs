@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use parking_lot::{Mutex, MutexGuard, RwLock};
+use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 use serde_json::json;
 use xerj_cluster::files::{self, Entry, Kind};
 use xerj_cluster::{Action, Cluster, Repeat, names};
@@ -32,6 +32,9 @@ pub(super) struct Site {
     /// Shared by changes on their way. A manifest waits for them, so that it shows all of an
     /// earlier epoch.
     changes: RwLock<()>,
+    /// The paths of those changes. The batch of a worker that has died may still be among them.
+    written: Mutex<HashSet<String>>,
+    has_written: Condvar,
     /// Held through a checkpoint, so that one that finds nothing to do returns after the last.
     pub(super) checkpointing: Mutex<()>,
     pub(super) lag: Mutex<Lag>,
@@ -47,6 +50,18 @@ pub(super) struct Work<'a> {
     pub(super) cluster: Cluster,
     pub(super) folder: Folder,
     pub(super) site: Arc<Site>,
+}
+
+impl Site {
+    fn with_paths<T>(&self, paths: HashSet<String>, write: impl FnOnce() -> T) -> T {
+        let mut written = self.written.lock();
+        self.has_written.wait_while(&mut written, |written| !written.is_disjoint(&paths));
+        written.extend(paths.iter().cloned());
+        let outcome = MutexGuard::unlocked(&mut written, write);
+        written.retain(|path| !paths.contains(path));
+        self.has_written.notify_all();
+        outcome
+    }
 }
 
 impl Clustered {
@@ -284,7 +299,13 @@ impl Folders for Clustered {
         let (count, text_bytes) =
             (changes.len() as u64, contents.map(|it| it.text.len() as u64).sum());
         self.queued.fetch_add(count, Ordering::Relaxed);
-        let applied = self.change(target, |work| work.apply(changes));
+        let applied = self.change(target, |work| {
+            let paths: HashSet<_> = changes.iter().map(|change| change.path.clone()).collect();
+            work.site.with_paths(paths, || match xerj_fault::check_wanted() {
+                Ok(()) => work.apply(changes),
+                Err(_) => Ok(()),
+            })
+        });
         self.queued.fetch_sub(count, Ordering::Relaxed);
         applied.inspect(|()| self.stage.count_done(files, text_bytes))
     }

@@ -13,7 +13,7 @@ use std::{fs, thread};
 use parking_lot::{Mutex, MutexGuard};
 use xerj_format::layout::Layout;
 use xerj_proto::stage::Stage;
-use xerj_proto::{ByteBudget, FileChange, Target};
+use xerj_proto::{ByteBudget, FileChange, Target, failpoint};
 
 use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
@@ -94,6 +94,9 @@ impl Indexer {
         let rows = changes.iter().filter_map(|change| change.rows.as_ref()).flat_map(|it| &it.rows);
         let row_bytes: usize = rows.map(|row| row.values.len() + ROW_OVERHEAD_BYTES).sum();
         let queued_bytes = text_bytes + row_bytes + changes.len() * CHANGE_OVERHEAD_BYTES;
+        let is_slow = changes
+            .iter()
+            .any(|it| it.content.is_some() && failpoint::is_set("slow_batch", &it.path));
         // A file's links take their dates from the record that it replaces, which only a commit
         // makes readable.
         let committed = self.with_store(target, |store| {
@@ -105,7 +108,13 @@ impl Indexer {
         let mut batch =
             PreparedBatch::new(changes, &committed).map_err(|e| Error::Invalid(e.to_string()))?;
         batch.hold_until_written(self.budget.reserve(queued_bytes));
-        self.with_store(target, |store| store.apply(batch))?;
+        if is_slow {
+            thread::sleep(Duration::from_secs(3));
+        }
+        self.with_store(target, |store| match xerj_fault::check_wanted() {
+            Ok(()) => store.apply(batch),
+            Err(_) => Ok(()),
+        })?;
         self.stage.count_done(files, text_bytes as u64);
         Ok(())
     }

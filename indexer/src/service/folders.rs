@@ -11,6 +11,7 @@ use tokio::task::spawn_blocking;
 use tokio_stream::wrappers::{ReceiverStream, WatchStream};
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status};
+use xerj_fault::Interest;
 use xerj_proto::{
     Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest, ManifestPage,
     ManifestRequest, PrefixRequest, RestampReply, RestampRequest, StartRunRequest, Synced, Target,
@@ -133,9 +134,16 @@ impl indexer_server::Indexer for Service {
     }
 
     async fn apply(&self, request: Request<Batch>) -> Reply<Empty> {
-        self.call(request, |indexer, batch| {
-            indexer.apply(batch.target.unwrap_or_default(), batch.changes).map(|()| Empty {})
-        })
+        // When a worker dies its files go to another, whose changes this batch must not overtake. So
+        // the backend drops it if its caller has gone.
+        let (indexer, Batch { target, changes }) =
+            (Arc::clone(&self.indexer), request.into_inner());
+        let interest = Interest::default();
+        answer(
+            interest.in_work(move || {
+                indexer.apply(target.unwrap_or_default(), changes).map(|()| Empty {})
+            }),
+        )
         .await
     }
 

@@ -32,7 +32,7 @@ impl Pushes {
         self.0.lock().retain(|known, _| running.iter().any(|folder| key(folder) == *known));
         for folder in running {
             let patience = if failpoint::is_set("impatient_push", &folder.prefix) {
-                PATIENCE / 20
+                PATIENCE / 6
             } else {
                 PATIENCE
             };

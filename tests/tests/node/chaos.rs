@@ -8,7 +8,7 @@ use std::{env, fs};
 use fastrand::Rng;
 use rustix::process::Signal;
 
-use crate::harness::{Node, Run, trees, wait_for};
+use crate::harness::{Node, Run, poll, trees};
 
 const KILLS_BETWEEN_COMPARISONS: u64 = 5;
 
@@ -36,9 +36,19 @@ fn changes_and_kills_leave_what_a_fresh_index_has() {
         node.autoindex(&root, "fresh").arg("--fresh").run().exits(0);
         let expected = node.contents("fresh-docs");
         assert!(node.contents("runs-docs") == expected, "round {round}");
-        wait_for("the watch to agree", || {
-            (node.contents("watched-docs") == expected).then_some(())
+        let mut watched = Vec::new();
+        let agreed = poll(|| {
+            watched = node.contents("watched-docs");
+            (watched == expected).then_some(())
         });
+        let only_in = |one: &[String], other: &[String]| {
+            one.iter().filter(|it| !other.contains(it)).cloned().collect::<Vec<_>>()
+        };
+        let (extra, missing) = (only_in(&watched, &expected), only_in(&expected, &watched));
+        assert!(
+            agreed.is_some(),
+            "round {round}: the watch has {extra:#?}, and lacks {missing:#?}"
+        );
     }
 }
 

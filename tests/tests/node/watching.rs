@@ -223,3 +223,21 @@ fn a_later_run_keeps_the_watch_even_if_it_is_cancelled() {
     node.scratch.tree("live", &[("b.py", "")]);
     comes_to_hold(&node, &["a.py", "b.py"]);
 }
+
+#[test]
+fn the_last_batch_of_a_dead_worker_does_not_overtake_a_later_change() {
+    let node = Node::start_in(Scratch::new(), &["--insecure"], "slow_batch=slow.py");
+    let root = node.scratch.tree("live", &[("a.py", "x = 1\n")]);
+    node.autoindex(&root, "live").arg("--watch").run().exits(0);
+    let is_writing = || node.get("/_pipeline/indexer")["queued"] != 0;
+    let workers = node.processes_of("extractor");
+
+    node.scratch.tree("live", &[("slow.py", "y = 2\n")]);
+    wait_for("the batch to arrive", || is_writing().then_some(()));
+    fs::remove_file(root.join("slow.py")).unwrap();
+    workers.iter().for_each(|worker| worker.kill());
+    wait_for("the batch to end", || (!is_writing()).then_some(()));
+
+    node.scratch.tree("live", &[("b.py", "z = 3\n")]);
+    wait_for("the watch to agree", || (node.paths("live-docs") == ["a.py", "b.py"]).then_some(()));
+}

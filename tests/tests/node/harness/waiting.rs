@@ -14,7 +14,7 @@ pub(crate) fn wait_for<T>(what: &str, condition: impl FnMut() -> Option<T>) -> T
 }
 
 /// As [`wait_for`], without the panic.
-pub(super) fn poll<T>(mut condition: impl FnMut() -> Option<T>) -> Option<T> {
+pub(crate) fn poll<T>(mut condition: impl FnMut() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
         if let Some(value) = condition() {

@@ -186,6 +186,9 @@ impl Writer {
             true => Box::new(ByBytes { folder: self.folder.clone() }),
             false => Box::new(by_documents()),
         });
+        // tantivy gives the first operation the stamp of the last commit. A merge would then take a
+        // deletion for committed, and lose it for some segments. An empty batch uses that stamp up.
+        tantivy.run([])?;
         // A crash leaves files whose names the next commit would want.
         tantivy.garbage_collect_files().wait()?;
         let (now, announced) = (Instant::now(), segments(tantivy.index())?);
@@ -215,7 +218,10 @@ fn segments(index: &tantivy::Index) -> Result<HashSet<String>> {
 
 #[cfg(test)]
 mod tests {
-    use xerj_format::documents::operations;
+    use tantivy::indexer::NoMergePolicy;
+    use xerj_format::Snapshot;
+    use xerj_format::documents::{clearing_term, operations};
+    use xerj_format::schema::Kind;
     use xerj_proto::{FileChange, Stamp};
 
     use super::*;
@@ -239,5 +245,40 @@ mod tests {
             assert!(writer.opened_at().is_some(), "the merge was thrown away");
             std::thread::yield_now();
         }
+    }
+
+    fn put(path: &str) -> Vec<Operation> {
+        let change =
+            FileChange { stamp: Some(Stamp::default()), ..FileChange::removal(path.into()) };
+        [Operation::Delete(clearing_term(path))]
+            .into_iter()
+            .chain(operations(change, None).unwrap())
+            .collect()
+    }
+
+    #[test]
+    fn the_first_deletion_outlasts_a_merge_that_a_crash_left_undone() {
+        let folder = tempfile::tempdir().unwrap();
+        create(folder.path(), schema::create_index).unwrap();
+        let index = schema::open_for_writing(folder.path()).unwrap();
+        let mut crashed: IndexWriter<Document> =
+            index.writer_with_num_threads(1, 20 << 20).unwrap();
+        crashed.set_merge_policy(Box::new(NoMergePolicy));
+        for segment in 0..9 {
+            let files = (0..14 - segment).flat_map(|file| put(&format!("{segment}.{file}")));
+            crashed.run(files.collect::<Vec<_>>()).unwrap();
+            crashed.commit().unwrap();
+        }
+        crashed.delete_term(clearing_term("8.0"));
+        crashed.commit().unwrap();
+        drop(crashed);
+        let count = || Snapshot::open(folder.path()).unwrap().count(Kind::Entry).unwrap();
+        let before = count();
+
+        let mut writer = Writer::new(folder.path().to_owned(), 1);
+        writer.run(put("8.1")).unwrap();
+        writer.commit("").unwrap();
+        writer.open.take().unwrap().tantivy.wait_merging_threads().unwrap();
+        assert_eq!(count(), before);
     }
 }

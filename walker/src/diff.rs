@@ -10,7 +10,8 @@ use xerj_proto::{Folder, ManifestEntry, ManifestPage, ManifestRequest};
 
 use crate::Walker;
 use crate::pass::Stop;
-use crate::walk::{Found, Scopes, walk};
+use crate::scopes::Scopes;
+use crate::walk::{Found, walk};
 
 /// How the disk differs from the index at one path.
 pub(crate) enum Difference<'a> {

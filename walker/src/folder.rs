@@ -13,7 +13,7 @@ use crate::Walker;
 use crate::follow::Follower;
 use crate::ledger::Ledger;
 use crate::pass::{Pass, Site, Stop};
-use crate::walk::Scopes;
+use crate::scopes::Scopes;
 use crate::watch::Watch;
 
 const RETRY_PAUSE: Duration = Duration::from_secs(2);

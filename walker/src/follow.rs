@@ -14,7 +14,8 @@ use crate::inbox::{Inbox, MAX_PATHS, Standing};
 use crate::pass::{Site, Stop};
 use crate::rules::is_rule_file;
 use crate::scheduler::LARGE_FILE_BYTES;
-use crate::walk::{Scopes, root_identity};
+use crate::scopes::Scopes;
+use crate::walk::root_identity;
 
 /// Lets the events of one save arrive together.
 const DEBOUNCE: Duration = Duration::from_millis(10);

@@ -15,6 +15,7 @@ mod ledger;
 mod pass;
 mod rules;
 mod scheduler;
+mod scopes;
 mod service;
 mod walk;
 mod watch;

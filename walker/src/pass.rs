@@ -15,7 +15,8 @@ use crate::Walker;
 use crate::diff::{Difference, diff};
 use crate::ledger::Ledger;
 use crate::scheduler::{LARGE_FILE_BYTES, Task};
-use crate::walk::{Found, Scopes, root_identity, walk};
+use crate::scopes::Scopes;
+use crate::walk::{Found, root_identity, walk};
 use crate::watch::Watch;
 
 /// Room for some 100,000 files, so that most runs know their total from the start.

@@ -11,7 +11,7 @@ use xerj_proto::{ByteBudget, Lease, LeaseResult, Outcome, Reservation};
 
 use crate::diff::Change;
 use crate::pass::Pass;
-use crate::walk::Scopes;
+use crate::scopes::Scopes;
 
 /// What a thread may hold ahead of its work, so that it does not wait for the next lease.
 const FILES_PER_THREAD: usize = 64;

@@ -16,7 +16,7 @@ use crate::Walker;
 use crate::diff::{Difference, diff};
 use crate::ledger::Ledger;
 use crate::pass::{Site, Stop};
-use crate::walk::Scopes;
+use crate::scopes::Scopes;
 
 pub(crate) struct Service {
     walker: Arc<Walker>,

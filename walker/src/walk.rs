@@ -5,11 +5,12 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use xerj_proto::path::{escape, is_within, unescape, walk_order};
+use xerj_proto::path::{escape, unescape};
 use xerj_proto::{Folder, Options};
 
 use crate::pass::Stop;
 use crate::rules::{Rules, rules_kept_elsewhere};
+use crate::scopes::Scopes;
 
 /// What a walk meets.
 pub(crate) enum Found<'a> {
@@ -24,31 +25,6 @@ pub(crate) enum Found<'a> {
     LeftOut {
         rule: &'a str,
     },
-}
-
-/// Files or folders, in walk order and not nested. The empty path is the whole tree.
-#[derive(Clone, Debug)]
-pub(crate) struct Scopes(Vec<String>);
-
-impl Scopes {
-    pub(crate) fn whole() -> Self {
-        Self(vec![String::new()])
-    }
-
-    pub(crate) fn new(mut paths: Vec<String>) -> Self {
-        paths.sort_by(|left, right| walk_order(left, right));
-        paths.dedup_by(|inner, outer| is_within(inner, outer));
-        Self(paths)
-    }
-
-    pub(crate) fn paths(&self) -> &[String] {
-        &self.0
-    }
-
-    pub(crate) fn contain(&self, path: &str) -> bool {
-        let after = self.0.partition_point(|scope| walk_order(scope, path).is_le());
-        self.0[..after].last().is_some_and(|scope| is_within(path, scope))
-    }
 }
 
 /// Tells a folder from another that has taken its place.

@@ -19,7 +19,7 @@ use xerj_proto::{Folder, failpoint, socket};
 
 use crate::inbox::Inbox;
 use crate::rules::outer_rule_files;
-use crate::walk::Scopes;
+use crate::scopes::Scopes;
 
 const WATCHES_EACH_FOLDER: bool = cfg!(target_os = "linux");
 

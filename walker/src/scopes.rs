@@ -1,0 +1,28 @@
+//! The part of a folder that a pass is about.
+
+use xerj_proto::path::{is_within, walk_order};
+
+/// Files or folders, in walk order and not nested. The empty path is the whole tree.
+#[derive(Clone, Debug)]
+pub(crate) struct Scopes(Vec<String>);
+
+impl Scopes {
+    pub(crate) fn whole() -> Self {
+        Self(vec![String::new()])
+    }
+
+    pub(crate) fn new(mut paths: Vec<String>) -> Self {
+        paths.sort_by(|left, right| walk_order(left, right));
+        paths.dedup_by(|inner, outer| is_within(inner, outer));
+        Self(paths)
+    }
+
+    pub(crate) fn paths(&self) -> &[String] {
+        &self.0
+    }
+
+    pub(crate) fn contain(&self, path: &str) -> bool {
+        let after = self.0.partition_point(|scope| walk_order(scope, path).is_le());
+        self.0[..after].last().is_some_and(|scope| is_within(path, scope))
+    }
+}

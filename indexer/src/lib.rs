@@ -38,7 +38,7 @@ use crate::backend::{Folders, MappedIndices};
 use crate::backfill::Backfill;
 use crate::clustered::Clustered;
 use crate::documents::Documents;
-use crate::embedded::Indexer;
+use crate::embedded::Embedded;
 
 type Backend = (Arc<dyn Folders>, Arc<dyn MappedIndices>);
 
@@ -93,15 +93,15 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
 }
 
 fn start_embedded(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Backend> {
-    let indexer = Arc::new(Indexer::recover(layout, stage)?);
-    let housekeeper = Arc::clone(&indexer);
+    let engine = Arc::new(Embedded::recover(layout, stage)?);
+    let housekeeper = Arc::clone(&engine);
     thread::Builder::new().name("housekeeping".into()).spawn(move || housekeeper.keep_house())?;
-    let documents = Arc::new(Documents::recover(Arc::clone(&indexer))?);
+    let documents = Arc::new(Documents::recover(Arc::clone(&engine))?);
     let refresher = Arc::clone(&documents);
     thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
-    let backfill = Backfill::new(Arc::clone(&indexer))?;
+    let backfill = Backfill::new(Arc::clone(&engine))?;
     thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
-    Ok((indexer, documents))
+    Ok((engine, documents))
 }
 
 fn start_clustered(

@@ -1,15 +1,15 @@
 //! The supervisor's files in the data folder: the lock, the first key, and the node's address.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
-use std::io::{self, Write};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
+
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{env, io, process, thread};
 
 use anyhow::{Context, bail};
-use xerj_proto::socket;
+use xerj_proto::{durable, socket};
 
 const LOCK: &str = "node.lock";
 const ADMIN_KEY: &str = "admin.key";
@@ -39,7 +39,8 @@ impl DataFolder {
         };
         DirBuilder::new().recursive(true).mode(0o700).create(path).with_context(unusable)?;
         let path = path.canonicalize().with_context(unusable)?;
-        let lock = private_file().truncate(false).open(path.join(LOCK)).with_context(unusable)?;
+        let lock = File::options().create(true).append(true).mode(0o600).open(path.join(LOCK));
+        let lock = lock.with_context(unusable)?;
         for _ in 0..LOCK_ATTEMPTS {
             match lock.try_lock() {
                 Ok(()) => return Ok(Self { path, _lock: lock }),
@@ -117,21 +118,7 @@ impl DataFolder {
     }
 
     fn replace(&self, name: &str, text: &str) -> anyhow::Result<()> {
-        let path = self.path.join(name);
-        let draft = path.with_added_extension("new");
-        let replace = || {
-            let mut file = private_file().truncate(true).open(&draft)?;
-            file.write_all(text.as_bytes())?;
-            file.sync_all()?;
-            fs::rename(&draft, &path)?;
-            File::open(&self.path)?.sync_all()
-        };
-        replace().with_context(|| format!("cannot write {}", path.display()))
+        durable::replace(&self.path, name, text.as_bytes())
+            .with_context(|| format!("cannot write {}", self.path.join(name).display()))
     }
-}
-
-fn private_file() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).mode(0o600);
-    options
 }

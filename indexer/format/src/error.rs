@@ -9,17 +9,28 @@ pub type Result<T> = std::result::Result<T, FormatError>;
 /// Stored data that cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
-    /// The data folder is of a version that this build does not know.
+    /// The data folder was written by a later build.
     #[error(
         "the data folder {folder} has format version {found}, and this xerj reads version {}; \
          upgrade xerj, or choose another folder with --data-dir",
         crate::layout::VERSION
     )]
-    Version {
+    Newer {
         /// The data folder.
         folder: PathBuf,
         /// What its marker says.
-        found: String,
+        found: u32,
+    },
+    /// The data folder is of a version that no release wrote.
+    #[error(
+        "the data folder {folder} has format version {found}, which no release of xerj reads; \
+         export it with the build that wrote it, or choose another folder with --data-dir"
+    )]
+    Unreleased {
+        /// The data folder.
+        folder: PathBuf,
+        /// What its marker says.
+        found: u32,
     },
     /// A file outside the indices is damaged.
     #[error("{0} is damaged; restore the data folder from a backup, or move it away to start anew")]

@@ -1,16 +1,19 @@
 //! The files of a data folder, and its version.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use prost::Message;
-use xerj_proto::{Alias, ApiKey, DATA_FOLDER_MARKER, Folder, MappedIndex};
+use xerj_proto::{Alias, ApiKey, DATA_FOLDER_MARKER, Folder, MappedIndex, durable};
 
 use crate::{FormatError, Result};
 
-/// Rises when a build that knows the previous one could misread the data folder.
+/// Rises when a build that knows the previous one could misread the data folder. Each version that
+/// was released has a sample in `tests/released`, which every later build must open.
 pub const VERSION: u32 = 2;
+
+const CATALOGUE: &str = "catalogue";
+const NODE_ID: &str = "backend.node";
 
 /// Names the files of one data folder.
 #[derive(Clone, Debug)]
@@ -81,7 +84,12 @@ impl Layout {
         if found == VERSION.to_string() {
             return Ok(());
         }
-        Err(FormatError::Version { folder: self.root.clone(), found })
+        let folder = self.root.clone();
+        Err(match found.parse() {
+            Ok(found) if found > VERSION => FormatError::Newer { folder, found },
+            Ok(found) => FormatError::Unreleased { folder, found },
+            Err(_) => FormatError::Damaged(folder.join(DATA_FOLDER_MARKER)),
+        })
     }
 
     /// The name of this node among those that share a backend; `None` if it has never had one.
@@ -94,7 +102,7 @@ impl Layout {
 
     /// Marks the data folder as that of a node with a backend.
     pub fn write_node_id(&self, id: u64) -> io::Result<()> {
-        self.replace(NODE_ID, format!("{id:016x}\n").as_bytes())
+        durable::replace(&self.root, NODE_ID, format!("{id:016x}\n").as_bytes())
     }
 
     /// Makes what a new data folder lacks.
@@ -103,7 +111,7 @@ impl Layout {
         fs::create_dir_all(self.journal())?;
         fs::create_dir_all(self.indices())?;
         if !self.root.join(DATA_FOLDER_MARKER).exists() {
-            self.replace(DATA_FOLDER_MARKER, format!("{VERSION}\n").as_bytes())?;
+            durable::replace(&self.root, DATA_FOLDER_MARKER, format!("{VERSION}\n").as_bytes())?;
         }
         Ok(())
     }
@@ -124,26 +132,12 @@ impl Layout {
     /// Replaces the catalogue's checkpoint, durably and in one step.
     pub fn write_catalogue(&self, checkpoint: &CatalogueCheckpoint) -> io::Result<()> {
         let body = checkpoint.encode_to_vec();
-        self.replace(CATALOGUE, &[&crc32fast::hash(&body).to_le_bytes(), &body[..]].concat())
+        durable::replace(
+            &self.root,
+            CATALOGUE,
+            &[&crc32fast::hash(&body).to_le_bytes(), &body[..]].concat(),
+        )
     }
-
-    fn replace(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let path = self.root.join(name);
-        let draft = path.with_added_extension("new");
-        let mut file = File::create(&draft)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        fs::rename(draft, path)?;
-        sync_folder(&self.root)
-    }
-}
-
-const CATALOGUE: &str = "catalogue";
-const NODE_ID: &str = "backend.node";
-
-/// Makes the names in a folder durable, which syncing a file does not.
-pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    File::open(folder)?.sync_all()
 }
 
 fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
@@ -160,15 +154,6 @@ fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_newer_data_folder_is_refused_untouched() {
-        let folder = tempfile::tempdir().unwrap();
-        fs::write(folder.path().join(DATA_FOLDER_MARKER), "99\n").unwrap();
-        let error = Layout::new(folder.path()).prepare().unwrap_err().to_string();
-        assert!(error.contains("version 99") && error.contains("upgrade"), "{error}");
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    }
 
     #[test]
     fn a_damaged_checkpoint_is_reported() {

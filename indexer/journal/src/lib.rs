@@ -9,7 +9,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use xerj_format::layout::sync_folder;
+use xerj_proto::durable::sync_folder;
 
 const HEADER_BYTES: usize = 12;
 const EXTENSION: &str = "log";

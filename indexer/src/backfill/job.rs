@@ -15,7 +15,7 @@ use xerj_proto::{Folder, MappedIndex, VectorProgress};
 use super::MIN_BATCH_TEXTS;
 use super::graphs::Graphs;
 use super::store::{Failure, Store};
-use crate::embedded::Indexer;
+use crate::embedded::Embedded;
 use crate::error::storage_fault;
 
 /// A job of more than one batch lets smaller ones go first for this long.
@@ -122,7 +122,7 @@ impl Job {
     }
 
     /// Does what needs no embedder.
-    pub(super) fn keep_up(&mut self, indexer: &Indexer) {
+    pub(super) fn keep_up(&mut self, engine: &Embedded) {
         self.retry_at.take_if(|at| *at <= Instant::now());
         for store in &mut self.stores {
             if store.refusals.expire_at.is_some_and(|at| at <= Instant::now()) {
@@ -139,7 +139,7 @@ impl Job {
         match self.survey() {
             // Whoever waits for this commit's vectors would take an older failure for its own.
             Ok(()) if self.failures > 0 && self.missing() > 0 => {}
-            surveyed => self.conclude(indexer, surveyed),
+            surveyed => self.conclude(engine, surveyed),
         }
     }
 
@@ -157,7 +157,7 @@ impl Job {
     }
 
     /// Embeds at most so many texts, and returns how many.
-    pub(super) fn take_turn(&mut self, indexer: &Indexer, texts: usize) -> usize {
+    pub(super) fn take_turn(&mut self, engine: &Embedded, texts: usize) -> usize {
         let unfinished = self.stores.iter_mut().filter(|store| store.missing() > 0);
         let embedded = match (unfinished.min_by_key(|store| store.missing()), &self.snapshot) {
             (Some(store), Some(snapshot)) => {
@@ -167,7 +167,7 @@ impl Job {
         };
         self.waiting_since = Instant::now();
         let count = *embedded.as_ref().unwrap_or(&0);
-        self.conclude(indexer, embedded.map(drop));
+        self.conclude(engine, embedded.map(drop));
         count
     }
 
@@ -185,10 +185,10 @@ impl Job {
         Ok(())
     }
 
-    fn conclude(&mut self, indexer: &Indexer, outcome: Result<(), Failure>) {
+    fn conclude(&mut self, engine: &Embedded, outcome: Result<(), Failure>) {
         match outcome.and_then(|()| self.finish_if_done()) {
             Ok(()) => (self.failures, self.error) = (0, String::new()),
-            Err(failure) => self.fail(indexer, failure),
+            Err(failure) => self.fail(engine, failure),
         }
         let total = self.stores.iter().map(Store::total).sum::<u64>();
         let settled = total.saturating_sub(self.missing());
@@ -205,7 +205,7 @@ impl Job {
             failures: self.failures,
             generation: self.subject.generation,
         };
-        indexer.catalogue().note_vectors(self.subject.index_id, self.subject.run, progress);
+        engine.catalogue().note_vectors(self.subject.index_id, self.subject.run, progress);
     }
 
     fn finish_if_done(&mut self) -> Result<(), Failure> {
@@ -227,17 +227,17 @@ impl Job {
         }
     }
 
-    fn fail(&mut self, indexer: &Indexer, failure: Failure) {
+    fn fail(&mut self, engine: &Embedded, failure: Failure) {
         let error = match failure {
             Failure::Embedder(reason) => reason,
             Failure::Storage(cause) => {
                 self.stores.iter_mut().for_each(Store::abandon);
                 (self.snapshot, self.is_surveyed) = (None, false);
-                storage_fault(indexer.layout.root(), cause).reason
+                storage_fault(engine.layout.root(), cause).reason
             }
         };
         let index_id = self.subject.index_id;
-        if error != self.error && indexer.catalogue().has_index(index_id) {
+        if error != self.error && engine.catalogue().has_index(index_id) {
             tracing::warn!(index_id, error, "cannot make vectors; trying again later");
         }
         let pause = FIRST_PAUSE_AFTER_FAILURE * (1 << self.failures.min(10));

@@ -23,7 +23,7 @@ use xerj_proto::embedding::Embedder;
 
 use self::graphs::Graphs;
 use self::job::{Job, Subject};
-use crate::embedded::Indexer;
+use crate::embedded::Embedded;
 
 /// A batch is sized to take this long, which is what a small write may have to wait.
 const BATCH_TIME: Duration = Duration::from_secs(1);
@@ -31,7 +31,7 @@ const MIN_BATCH_TEXTS: usize = 64;
 const MAX_BATCH_TEXTS: usize = 512;
 
 pub(crate) struct Backfill {
-    indexer: Arc<Indexer>,
+    engine: Arc<Embedded>,
     embedder: Embedder,
     graphs: Arc<Graphs>,
     runtime: Handle,
@@ -43,16 +43,16 @@ pub(crate) struct Backfill {
 
 impl Backfill {
     /// Must be called inside the tokio runtime.
-    pub(crate) fn new(indexer: Arc<Indexer>) -> io::Result<Self> {
-        let catalogues = indexer.catalogue().follow();
+    pub(crate) fn new(engine: Arc<Embedded>) -> io::Result<Self> {
+        let catalogues = engine.catalogue().follow();
         Ok(Self {
-            graphs: Graphs::start(indexer.stage.settings.threads)?,
-            embedder: Embedder::new(&indexer.stage.settings),
+            graphs: Graphs::start(engine.stage.settings.threads)?,
+            embedder: Embedder::new(&engine.stage.settings),
             runtime: Handle::current(),
             jobs: HashMap::new(),
             batch_texts: MIN_BATCH_TEXTS,
             catalogues,
-            indexer,
+            engine,
         })
     }
 
@@ -60,7 +60,7 @@ impl Backfill {
     pub(crate) fn run(mut self) {
         loop {
             self.follow_catalogue();
-            self.jobs.values_mut().for_each(|job| job.keep_up(&self.indexer));
+            self.jobs.values_mut().for_each(|job| job.keep_up(&self.engine));
             if !self.give_a_turn() {
                 self.sleep();
             }
@@ -75,7 +75,7 @@ impl Backfill {
             let id = subject.index_id;
             let begin = || {
                 Job::new(
-                    self.indexer.layout.index(id),
+                    self.engine.layout.index(id),
                     self.embedder.clone(),
                     Arc::clone(&self.graphs),
                 )
@@ -85,7 +85,7 @@ impl Backfill {
         }
         for (id, _) in self.jobs.extract_if(|id, _| !listed.contains(id)) {
             // A store that was being made can outlive the deletion of its index.
-            let _ = fs::remove_dir_all(self.indexer.layout.index(id));
+            let _ = fs::remove_dir_all(self.engine.layout.index(id));
         }
     }
 
@@ -94,7 +94,7 @@ impl Backfill {
         let waiting = self.jobs.values_mut().filter_map(|job| Some((job.place_in_line()?, job)));
         let Some((_, job)) = waiting.min_by_key(|(place, _)| *place) else { return false };
         let started = Instant::now();
-        let embedded = job.take_turn(&self.indexer, self.batch_texts);
+        let embedded = job.take_turn(&self.engine, self.batch_texts);
         if embedded > self.batch_texts / 2 {
             let fitting = embedded as f64 * BATCH_TIME.div_duration_f64(started.elapsed());
             self.batch_texts = (fitting as usize).clamp(MIN_BATCH_TEXTS, MAX_BATCH_TEXTS);

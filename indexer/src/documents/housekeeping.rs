@@ -43,7 +43,7 @@ pub(super) struct Load {
 
 /// The sums of all loads.
 #[derive(Default)]
-pub(super) struct Totals {
+pub(super) struct TotalLoad {
     uncommitted_bytes: AtomicUsize,
     writers: AtomicUsize,
 }
@@ -108,7 +108,7 @@ impl Documents {
 
     /// Commits the indices that hold the most, while all together hold too much.
     pub(super) fn make_room(&self) -> Result<()> {
-        let uncommitted_bytes = &self.shared.totals.uncommitted_bytes;
+        let uncommitted_bytes = &self.shared.total_load.uncommitted_bytes;
         let is_full = || uncommitted_bytes.load(Ordering::Relaxed) > MAX_UNCOMMITTED_BYTES;
         if !is_full() {
             return Ok(());
@@ -128,7 +128,7 @@ impl Documents {
 
     /// Closes the writers that were used longest ago, while there are too many.
     pub(super) fn close_surplus_writers(&self) {
-        let has_surplus = || self.shared.totals.writers.load(Ordering::Relaxed) > MAX_WRITERS;
+        let has_surplus = || self.shared.total_load.writers.load(Ordering::Relaxed) > MAX_WRITERS;
         if !has_surplus() {
             return;
         }
@@ -185,7 +185,7 @@ fn expire_tombstones(indices: &[Arc<Index>]) -> bool {
     }
 }
 
-impl Totals {
+impl TotalLoad {
     pub(super) fn replace(&self, before: &Load, after: &Load) {
         let shift = |total: &AtomicUsize, before: usize, after: usize| {
             total.fetch_add(after.wrapping_sub(before), Ordering::Relaxed);

@@ -74,7 +74,7 @@ impl Index {
             id: entry.index_id,
             name: entry.name.clone(),
             group: Group::new(),
-            contents: Contents::new(shared.indexer.layout.index(entry.index_id)),
+            contents: Contents::new(shared.engine.layout.index(entry.index_id)),
             life: Mutex::new(Life::Unrecovered),
             facts: Mutex::new(facts),
             shared,
@@ -155,17 +155,17 @@ impl Index {
         let mut life = self.life.lock();
         *life = Life::Deleted;
         self.set_load(|load| *load = Load::default());
-        self.shared.indexer.delete_index(self.id);
+        self.shared.engine.delete_index(self.id);
     }
 
     /// Tells operators and followers that the index could not be written.
     pub(super) fn fail(&self, cause: &dyn Display) -> Fault {
-        let indexer = &self.shared.indexer;
-        let fault = storage_fault(indexer.layout.root(), cause);
-        indexer.stage.count_error();
+        let engine = &self.shared.engine;
+        let fault = storage_fault(engine.layout.root(), cause);
+        engine.stage.count_error();
         if !mem::replace(&mut self.facts().has_failed, true) {
             tracing::error!(index = self.name, %cause, "a write failed");
-            indexer.catalogue().announce(&self.name, self.id, fault.reason.clone());
+            engine.catalogue().announce(&self.name, self.id, fault.reason.clone());
         }
         fault
     }
@@ -173,14 +173,14 @@ impl Index {
     /// Tells readers to open the index again, and that all is well with it.
     pub(super) fn announce(&self) {
         self.facts().has_failed = false;
-        self.shared.indexer.catalogue().announce(&self.name, self.id, String::new());
+        self.shared.engine.catalogue().announce(&self.name, self.id, String::new());
     }
 
     fn set_load(&self, change: impl FnOnce(&mut Load)) {
         let load = &mut self.facts().load;
         let before = *load;
         change(load);
-        self.shared.totals.replace(&before, load);
+        self.shared.total_load.replace(&before, load);
         if before.dirty_since.is_none() && load.dirty_since.is_some() {
             self.shared.alarm.ring();
         }

@@ -45,7 +45,7 @@ impl Documents {
         let change = IndicesChange { put: vec![entry], added_aliases, ..IndicesChange::default() };
         catalogue.check_aliases(&change)?;
 
-        let layout = &self.shared.indexer.layout;
+        let layout = &self.shared.engine.layout;
         fs::create_dir_all(layout.index_journal(index.id))
             .map_err(Into::into)
             .and_then(|()| MappedStore::create(&layout.index(index.id)))
@@ -59,7 +59,7 @@ impl Documents {
 
     pub(super) fn change_mappings(&self, request: PutMappingRequest) -> Result<()> {
         let json = parse_mapping(&request.mapping)?;
-        let mut indices = self.all_named(&self.shared.indexer.catalogue(), &request.names)?;
+        let mut indices = self.all_named(&self.shared.engine.catalogue(), &request.names)?;
         indices.sort_by_key(|index| index.id);
         indices.dedup_by_key(|index| index.id);
         let mut changed = Vec::new();
@@ -75,7 +75,7 @@ impl Documents {
         // A replay reads sources under the latest mapping, which these were not judged by.
         changed.iter_mut().try_for_each(|(locked, _)| locked.commit())?;
 
-        let mut catalogue = self.shared.indexer.catalogue();
+        let mut catalogue = self.shared.engine.catalogue();
         let mut change = IndicesChange::default();
         for (locked, mapping) in &changed {
             let Index { name, id, .. } = locked.index;
@@ -93,7 +93,7 @@ impl Documents {
     }
 
     pub(super) fn change_settings(&self, request: PutSettingsRequest) -> Result<()> {
-        let mut catalogue = self.shared.indexer.catalogue();
+        let mut catalogue = self.shared.engine.catalogue();
         let indices = self.all_named(&catalogue, &request.names)?;
         let mut put = Vec::new();
         for name in &request.names {
@@ -112,7 +112,7 @@ impl Documents {
     }
 
     pub(super) fn change(&self, change: IndicesChange) -> Result<()> {
-        let mut catalogue = self.shared.indexer.catalogue();
+        let mut catalogue = self.shared.engine.catalogue();
         let deleted = self.all_named(&catalogue, &change.deleted)?;
         for name in &change.deleted {
             Settings::new(&catalogue.index(name)?.settings).check_may_be_deleted(name)?;

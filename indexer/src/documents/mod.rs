@@ -33,13 +33,13 @@ use xerj_proto::{
     MappedIndex, PutMappingRequest, PutSettingsRequest, StatsReply, WriteReply, WriteRequest,
 };
 
-use self::housekeeping::{Alarm, Totals};
+use self::housekeeping::{Alarm, TotalLoad};
 use self::index::Index;
 use self::receipts::Receipts;
 
 use crate::backend::MappedIndices;
 use crate::catalogue::{Change, IndicesChange, Listing, no_such_index};
-use crate::embedded::Indexer;
+use crate::embedded::Embedded;
 
 /// The sources that may be in analysis, or in the queue for tantivy's threads.
 const QUEUE_BYTES: usize = 16 << 20;
@@ -53,20 +53,20 @@ pub(crate) struct Documents {
 
 /// What all indices have in common.
 struct Shared {
-    indexer: Arc<Indexer>,
+    engine: Arc<Embedded>,
     receipts: Receipts,
-    totals: Totals,
+    total_load: TotalLoad,
     alarm: Alarm,
 }
 
 impl Documents {
     /// Replays and commits each index's journal. An index that cannot be recovered refuses its
     /// writes with the reason, and the others go on.
-    pub(crate) fn recover(indexer: Arc<Indexer>) -> anyhow::Result<Self> {
-        let entries: Vec<_> = indexer.catalogue().indices().cloned().collect();
-        let (receipts, totals, alarm) = Default::default();
+    pub(crate) fn recover(engine: Arc<Embedded>) -> anyhow::Result<Self> {
+        let entries: Vec<_> = engine.catalogue().indices().cloned().collect();
+        let (receipts, total_load, alarm) = Default::default();
         let documents = Self {
-            shared: Arc::new(Shared { indexer, receipts, totals, alarm }),
+            shared: Arc::new(Shared { engine, receipts, total_load, alarm }),
             indices: Mutex::default(),
             budget: ByteBudget::new(QUEUE_BYTES),
         };
@@ -89,14 +89,14 @@ impl Documents {
 
     /// Passes over the names that no mapped index has.
     fn those_named(&self, names: &[String]) -> Vec<Arc<Index>> {
-        let catalogue = self.shared.indexer.catalogue();
+        let catalogue = self.shared.engine.catalogue();
         names.iter().flat_map(|name| self.index(catalogue.index(name)?)).collect()
     }
 }
 
 impl MappedIndices for Documents {
     fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
-        self.create_in(&mut self.shared.indexer.catalogue(), request)
+        self.create_in(&mut self.shared.engine.catalogue(), request)
     }
 
     fn delete_indices(&self, request: IndexNames) -> Result<()> {
@@ -116,7 +116,7 @@ impl MappedIndices for Documents {
     }
 
     fn change_keys(&self, change: &dyn Fn(&Listing) -> Result<Change>) -> Result<()> {
-        self.shared.indexer.catalogue().change_keys(change)
+        self.shared.engine.catalogue().change_keys(change)
     }
 
     fn refresh(&self, request: IndexNames) -> Result<()> {
@@ -137,7 +137,7 @@ impl MappedIndices for Documents {
     }
 
     fn version(&self) -> u64 {
-        self.shared.indexer.catalogue().version()
+        self.shared.engine.catalogue().version()
     }
 
     fn stop(&self) {

@@ -75,7 +75,7 @@ impl Index {
     }
 
     fn count(&self, answer: &Answer, bytes: usize) {
-        self.shared.indexer.stage.count_done(answer.outcomes.len() as u64, bytes as u64);
+        self.shared.engine.stage.count_done(answer.outcomes.len() as u64, bytes as u64);
         let counters = &mut self.facts().counters;
         for outcome in &answer.outcomes {
             match outcome.result() {
@@ -149,7 +149,7 @@ impl Locked<'_> {
     fn keep_grown(&self, mapping: Arc<Mapping>) -> Result<()> {
         let index = self.index;
         let encoded = mapping.encode();
-        let mut catalogue = index.shared.indexer.catalogue();
+        let mut catalogue = index.shared.engine.catalogue();
         let entry = catalogue.index(&index.name).ok().filter(|entry| entry.index_id == index.id);
         let entry = entry.ok_or_else(|| no_such_index(&index.name))?.clone();
         let put = vec![MappedIndex { mapping: encoded, ..entry }];

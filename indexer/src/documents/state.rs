@@ -35,7 +35,7 @@ pub(super) struct State {
 impl State {
     /// Replays the index's journal into `contents` and the receipts.
     pub(super) fn recover(shared: &Shared, id: u64, contents: &Contents) -> anyhow::Result<Self> {
-        let (layout, cores) = (&shared.indexer.layout, shared.indexer.stage.settings.threads);
+        let (layout, cores) = (&shared.engine.layout, shared.engine.stage.settings.threads);
         let (store, committed) = MappedStore::open(layout.index(id), cores)?;
         let (mut next_seq_no, mut uncommitted_bytes) = (committed.next_seq_no, 0);
         let mut answers = Vec::new();

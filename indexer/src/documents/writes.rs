@@ -47,7 +47,7 @@ impl Documents {
             }
         }
         self.shared.alarm.ring_if_asleep();
-        let version = self.shared.indexer.catalogue().version();
+        let version = self.shared.engine.catalogue().version();
         WriteReply { version, outcomes: outcomes.into_iter().flatten().collect() }
     }
 
@@ -97,7 +97,7 @@ impl Documents {
             let Some(target) = targets.get(&operation.index).filter(|_| outcome.is_none()) else {
                 continue;
             };
-            let is_alias = || self.shared.indexer.catalogue().is_alias(&operation.index);
+            let is_alias = || self.shared.engine.catalogue().is_alias(&operation.index);
             match target {
                 _ if operation.require_alias && !is_alias() => {
                     *outcome = Some(refused(not_an_alias(&operation.index)));
@@ -113,7 +113,7 @@ impl Documents {
     }
 
     fn target(&self, name: &str, may_create: bool) -> Result<Arc<Index>> {
-        let mut catalogue = self.shared.indexer.catalogue();
+        let mut catalogue = self.shared.engine.catalogue();
         if may_create && !catalogue.is_taken(name) {
             let request = CreateIndexRequest { name: name.into(), ..CreateIndexRequest::default() };
             self.create_in(&mut catalogue, request)?;

@@ -9,7 +9,7 @@ use xerj_proto::{
     FileChange, FinishRunRequest, FolderChanged, ManifestRequest, Stamp, StartRunRequest, Target,
 };
 
-use super::Indexer;
+use super::Embedded;
 use crate::backend::{Folders, Manifest};
 use crate::catalogue::{Catalogue, Plan};
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ use crate::store::{PreparedBatch, Store};
 /// one must not wait for a merge that it happens to set off.
 const LARGE_RUN_FILES: u64 = 1000;
 
-impl Folders for Indexer {
+impl Folders for Embedded {
     fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
         self.catalogue.lock()
     }

@@ -33,7 +33,7 @@ const IDLE_HOUSEKEEPING_PAUSE: Duration = Duration::from_secs(1);
 
 /// A store is locked before the catalogue, never after it. An epoch is checked under its store's
 /// lock, so that whoever reads a manifest in a new epoch sees every change of the old one.
-pub(crate) struct Indexer {
+pub(crate) struct Embedded {
     pub(crate) layout: Layout,
     pub(crate) stage: Arc<Stage>,
     catalogue: Mutex<Catalogue>,
@@ -44,7 +44,7 @@ pub(crate) struct Indexer {
     busy_micros: Arc<AtomicU64>,
 }
 
-impl Indexer {
+impl Embedded {
     pub(crate) fn recover(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Self> {
         layout.prepare()?;
         let mut catalogue = Catalogue::recover(layout.clone())?;

@@ -1,4 +1,4 @@
-//! Indices as their writer sees them. Nothing else in the indexer knows the engine.
+//! Indices as their writer sees them. Nothing else in the indexer calls tantivy.
 
 mod folder;
 mod mapped;

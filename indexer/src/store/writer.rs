@@ -9,8 +9,8 @@ use tantivy::IndexWriter;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use xerj_format::documents::{Document, Operation};
-use xerj_format::layout::sync_folder;
 use xerj_format::{Result, schema};
+use xerj_proto::durable::sync_folder;
 
 use super::merging::ByBytes;
 

@@ -40,6 +40,7 @@ mod plain_text;
 mod pushing;
 mod recovery;
 mod references;
+mod released;
 mod rest;
 mod scopes;
 mod search;

@@ -41,16 +41,13 @@
 
 mod expectation;
 mod script;
+mod server;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use serde_json::Value;
-
-use crate::harness::{Node, PATIENCE};
-use expectation::{Comparison, Saved};
-use script::{Applies, Step};
+pub(crate) use self::server::Server;
+use crate::harness::Node;
 
 const NEED_KNN: [&str; 2] = ["memory.rest", "vectors.rest"];
 
@@ -60,7 +57,7 @@ fn replies_are_as_the_rest_files_say() {
     for file in chosen_files() {
         failures.extend(match env::var("XERJ_REST_URL") {
             Ok(url) => Server::at(&url).run_and_clean_up(&file),
-            Err(_) => Server::at(&Node::insecure().url).run(&file),
+            Err(_) => Server::of(&Node::insecure()).run(&file),
         });
     }
     assert!(failures.is_empty(), "{} steps failed\n\n{}", failures.len(), failures.join("\n\n"));
@@ -82,106 +79,4 @@ fn chosen_files() -> Vec<PathBuf> {
     assert!(!files.is_empty(), "tests/rest has no such file: {only:?}");
     files.sort();
     files
-}
-
-struct Server {
-    url: String,
-    agent: ureq::Agent,
-}
-
-impl Server {
-    fn at(url: &str) -> Self {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-        let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
-        Self { url: url.trim_end_matches('/').to_owned(), agent }
-    }
-
-    fn run_and_clean_up(&self, file: &Path) -> Vec<String> {
-        let indices = || -> BTreeSet<String> {
-            let listing = self.ask("GET", "/_alias?expand_wildcards=all");
-            listing.as_object().unwrap().keys().cloned().collect()
-        };
-        let before = indices();
-        let failures = self.run(file);
-        for made in indices().difference(&before) {
-            let encoded: String = made.bytes().map(|byte| format!("%{byte:02X}")).collect();
-            self.ask("DELETE", &format!("/{encoded}"));
-        }
-        failures
-    }
-
-    /// Describes each step that failed.
-    fn run(&self, file: &Path) -> Vec<String> {
-        let name = format!("tests/rest/{}", file.file_name().unwrap().display());
-        let steps = match script::parse(&fs::read_to_string(file).unwrap()) {
-            Ok(steps) => steps,
-            Err((line, fault)) => return vec![format!("{name}:{line}: {fault}")],
-        };
-        let is_xerj = self.ask("GET", "/").get("xerj_version").is_some();
-        let mut saved = Saved::default();
-        let mut failures = Vec::new();
-        for step in steps.iter().filter(|step| is_xerj || step.applies != Applies::ToXerjOnly) {
-            if let Err(fault) = self.take(step, &mut saved)
-                && (is_xerj || step.applies == Applies::ToBoth)
-                && !(has_backend() && step.applies == Applies::Differently)
-            {
-                failures
-                    .push(format!("{name}:{}: {} {}\n{fault}", step.line, step.method, step.path));
-            }
-        }
-        failures
-    }
-
-    fn take(&self, step: &Step, saved: &mut Saved) -> Result<(), String> {
-        let (status, reply) = self.send(step, saved).map_err(|error| format!("  {error}"))?;
-        let mut faults = Vec::new();
-        if step.status.map_or(status >= 300, |expected| expected != status) {
-            faults.push(format!("the status is {status}, not {}", step.status.unwrap_or(200)));
-        } else if !step.expected.trim().is_empty() {
-            let expected = serde_json::from_str(&saved.fill(&step.expected))
-                .map_err(|error| format!("  what follows `=>` is not JSON: {error}"))?;
-            faults = Comparison::of(&expected, &reply, saved);
-        }
-        if faults.is_empty() {
-            return Ok(());
-        }
-        Err(format!("  {}\n  reply: {:.1500}", faults.join("\n  "), reply.to_string()))
-    }
-
-    fn ask(&self, method: &str, path: &str) -> Value {
-        let step = Step { method: method.into(), path: path.into(), ..Step::default() };
-        self.send(&step, &Saved::default()).unwrap().1
-    }
-
-    fn send(&self, step: &Step, saved: &Saved) -> Result<(u16, Value), ureq::Error> {
-        let url = format!("{}{}", self.url, escape_for_url(&saved.fill(&step.path)));
-        let mut request = ureq::http::Request::builder().method(step.method.as_str()).uri(url);
-        for (name, value) in &step.headers {
-            request = request.header(name, value);
-        }
-        let has_type =
-            step.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type"));
-        if !step.body.is_empty() && !has_type {
-            let is_lines = ["/_bulk", "/_msearch"].iter().any(|route| step.path.contains(route));
-            let media_type = if is_lines { "application/x-ndjson" } else { "application/json" };
-            request = request.header("content-type", media_type);
-        }
-        let mut response = match (step.body.as_str(), step.method.as_str()) {
-            ("", "GET" | "HEAD" | "DELETE") => self.agent.run(request.body(())?)?,
-            (body, _) => self.agent.run(request.body(saved.fill(body))?)?,
-        };
-        let text = response.body_mut().read_to_string()?;
-        let reply = serde_json::from_str(&text).ok().filter(Value::is_object);
-        let reply = reply.or_else(|| serde_json::from_str(&text).ok().map(Value::Array));
-        Ok((response.status().as_u16(), reply.unwrap_or(Value::String(text))))
-    }
-}
-
-/// Lets a file write `?q=title:"a b"` as it reads.
-fn escape_for_url(path: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_graphic() && !br#""<>\^`{|}[]#"#.contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    path.bytes().map(escape).collect()
 }

@@ -11,6 +11,8 @@
 //! ```
 
 mod error;
+#[doc(hidden)]
+pub mod fixtures;
 mod input;
 mod kind;
 mod ole;

@@ -2,18 +2,10 @@
 
 #![allow(clippy::unwrap_used)]
 
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Read};
 
+use xerj_input::fixtures::zip;
 use xerj_input::{Input, Kind, Package, Result, Unreadable, Xml};
-
-fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in parts {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(content.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
-}
 
 /// A directory of one sector, with each entry's name, right sibling and child.
 fn ole(entries: &[(&str, i32, i32)]) -> Vec<u8> {

@@ -1,7 +1,5 @@
-use std::io::{Cursor, Write};
-
+use xerj_input::fixtures::zip;
 use xerj_input::{Input, Result, Unreadable};
-use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::Document;
 
@@ -23,12 +21,7 @@ fn read(parts: &[(&str, &str)]) -> Result<Document> {
         ("META-INF/container.xml", container),
         ("book/a.opf", PACKAGE),
     ];
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, text) in fixed.iter().chain(parts) {
-        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
-    }
-    let bytes = zip.finish().unwrap().into_inner();
+    let bytes = zip(&[&fixed, parts].concat());
     let input = Input::of_bytes("book", &bytes)?;
     crate::detect(&input).unwrap().read(&input)
 }

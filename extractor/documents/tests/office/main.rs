@@ -6,19 +6,9 @@ mod docx;
 mod open_document;
 mod pptx;
 
-use std::io::{Cursor, Write};
-
 use xerj_documents::{Document, Place};
+use xerj_input::fixtures::zip;
 use xerj_input::{Input, Result};
-
-fn zip(parts: &[(&str, &str)]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in parts {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(content.as_bytes()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
-}
 
 /// Relationships, each with its type and its target, which is also its id.
 fn links(links: &[(&str, &str)]) -> String {

@@ -3,7 +3,7 @@ use xerj_input::Unreadable;
 use crate::{outline, read, zip};
 
 fn file(class: &str, body: &str, other: (&str, &str)) -> Vec<u8> {
-    zip(&[
+    zip::<str>(&[
         ("mimetype", &format!("application/vnd.oasis.opendocument.{class}")),
         ("content.xml", &format!("<content><body><{class}>{body}</{class}></body></content>")),
         other,

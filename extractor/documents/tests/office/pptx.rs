@@ -15,7 +15,7 @@ fn slides_come_in_the_order_of_the_show_with_their_notes() {
     let table = format!("<sld><tbl><tr>{}{}</tr></tbl></sld>", cell("x"), cell("y"));
     let shapes = [shape("body", "Grouped"), shape("title", "Goals"), shape("sldNum", "1")];
     let labels = "<strCache><pt><v>East</v></pt></strCache>";
-    let bytes = zip(&[
+    let bytes = zip::<str>(&[
         ("_rels/.rels", &links(&[("officeDocument", "show.xml")])),
         ("show.xml", list),
         ("_rels/show.xml.rels", &links(&["a.xml", "b.xml", "lost.xml"].map(|to| ("slide", to)))),

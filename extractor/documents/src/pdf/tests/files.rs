@@ -1,7 +1,8 @@
-use std::io::{Cursor, Read, Write};
+use std::io::Write;
 
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
 use xerj_input::{Input, Unreadable};
-use zip::write::SimpleFileOptions;
 
 use super::{Builder, PAGE_TREE, at, column, read};
 use crate::Heading;
@@ -17,13 +18,9 @@ fn of_pages(contents: &[&str]) -> Builder {
 }
 
 fn deflated(bytes: &[u8]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    archive.start_file("only", SimpleFileOptions::default()).unwrap();
-    archive.write_all(bytes).unwrap();
-    let mut packed = Vec::new();
-    let mut archive = archive.finish_into_readable().unwrap();
-    archive.by_index_raw(0).unwrap().read_to_end(&mut packed).unwrap();
-    packed
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }
 
 #[test]

@@ -108,7 +108,7 @@ impl Document {
 
     /// Adds a paragraph that starts a section.
     pub fn heading(&mut self, level: u8, text: &str) -> Result<()> {
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = one_line(text);
         if !text.is_empty() {
             self.paragraph(&text)?;
             self.headings.push(Heading { line: self.line_count, level, text });
@@ -146,6 +146,11 @@ impl Document {
         self.turn_to(Place::default());
         written
     }
+}
+
+/// The words of `text`, with one space between them.
+pub(crate) fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn joined(outer: &str, inner: &str) -> String {

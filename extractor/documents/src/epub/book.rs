@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use xerj_input::{Package, Result, Unreadable};
 
 use super::target;
+use crate::document::one_line;
 
 const ENCRYPTION: &str = "META-INF/encryption.xml";
 
@@ -32,8 +33,7 @@ impl Book {
             let attribute = |name| element.attribute(name).unwrap_or_default();
             match element.name() {
                 "title" if book.title.is_none() => {
-                    let title = xml.text(&element)?;
-                    book.title = Some(title.split_whitespace().collect::<Vec<_>>().join(" "));
+                    book.title = Some(one_line(&xml.text(&element)?))
                 }
                 "item" => {
                     let (part, kind) =

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use xerj_input::{Element, Package, Result, Xml};
 
 use super::target;
+use crate::document::one_line;
 
 /// Each title is repeated in the places under it.
 const MAX_TITLE_BYTES: usize = 200;
@@ -44,7 +45,7 @@ fn add_entries(
     while let Some(element) = xml.child(parent)? {
         let link = element.attribute("href").or_else(|| element.attribute("src"));
         if matches!(element.name(), "a" | "navLabel") {
-            own = xml.text(&element)?.split_whitespace().collect::<Vec<_>>().join(" ");
+            own = one_line(&xml.text(&element)?);
             own.truncate(own.floor_char_boundary(MAX_TITLE_BYTES));
         } else if link.is_none() {
             add_entries(

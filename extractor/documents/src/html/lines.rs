@@ -3,6 +3,7 @@
 use xerj_input::Result;
 
 use super::pieces::{self, Break, LINE_END, Piece, is_invisible};
+use crate::document::one_line;
 use crate::{Document, Heading};
 
 /// A heading that is never closed must not take in the page.
@@ -19,8 +20,7 @@ pub(super) fn write(source: &str, document: &mut Document) -> Result<()> {
         match piece {
             Piece::Text(text) => lines.add(text, line),
             Piece::Title(text) => {
-                let title = text.split_whitespace().collect::<Vec<_>>().join(" ");
-                document.title = Some(title).filter(|title| !title.is_empty());
+                document.title = Some(one_line(text)).filter(|title| !title.is_empty());
                 lines.add(text, line);
             }
             Piece::HeadingStart(level) => {

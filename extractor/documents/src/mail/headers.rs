@@ -4,6 +4,7 @@ use mail_parser::{Addr, Address, Header, HeaderName, HeaderValue, Message};
 use xerj_input::Result;
 
 use crate::Document;
+use crate::document::one_line;
 
 const SHOWN: [HeaderName<'_>; 6] = [
     HeaderName::From,
@@ -18,7 +19,7 @@ pub(super) fn write(message: &Message<'_>, document: &mut Document) -> Result<()
     let headers = message.parts.first().map_or(&[][..], |root| &root.headers);
     for name in SHOWN {
         for header in headers.iter().filter(|header| header.name == name) {
-            let value = value(header, message).split_whitespace().collect::<Vec<_>>().join(" ");
+            let value = one_line(&value(header, message));
             if value.is_empty() {
                 continue;
             }

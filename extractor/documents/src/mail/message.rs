@@ -9,6 +9,7 @@ use xerj_input::{Input, Result, Unreadable};
 
 use super::sniff::{is_envelope, without_mark};
 use super::{MAX_ATTACHMENTS, Nesting, attachment, headers};
+use crate::document::one_line;
 use crate::{Document, html};
 
 /// Of messages within messages.
@@ -101,7 +102,7 @@ fn write_text(text: &str, part: &MessagePart<'_>, document: &mut Document) -> Re
 fn name(part: &MessagePart<'_>, number: u32) -> String {
     let subject = || part.message().filter(|message| !message.parts.is_empty())?.subject();
     let name = part.attachment_name().or_else(subject).unwrap_or_default();
-    match name.split_whitespace().collect::<Vec<_>>().join(" ") {
+    match one_line(name) {
         name if name.is_empty() => format!("attachment {number}"),
         name => name[name.ceil_char_boundary(name.len().saturating_sub(255))..].to_owned(),
     }

@@ -155,10 +155,7 @@ impl Flow {
 
     fn on_one_line(&self, start: usize, end: usize) -> String {
         let words = self.blocks[start..end].iter().flat_map(|block| block.text.split_whitespace());
-        words.fold(String::new(), |line, word| match line.is_empty() {
-            true => line + word,
-            false => line + " " + word,
-        })
+        words.collect::<Vec<_>>().join(" ")
     }
 
     fn spend(&mut self, bytes: usize) -> Result<()> {

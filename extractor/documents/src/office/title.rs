@@ -2,6 +2,8 @@
 
 use xerj_input::{Package, Result};
 
+use crate::document::one_line;
+
 /// What templates carry, and nobody chose.
 const PLACEHOLDERS: &[&str] = &["", "Word Document", "PowerPoint Presentation", "Slide 1"];
 
@@ -19,6 +21,6 @@ pub(super) fn in_part(package: &mut Package<'_>, part: &str) -> Result<Option<St
     let mut xml = package.xml(part)?;
     let root = xml.root()?;
     let Some(element) = xml.find(&root, "title")? else { return Ok(None) };
-    let title = xml.text(&element)?.split_whitespace().collect::<Vec<_>>().join(" ");
+    let title = one_line(&xml.text(&element)?);
     Ok(Some(title).filter(|title| !PLACEHOLDERS.contains(&title.as_str())))
 }

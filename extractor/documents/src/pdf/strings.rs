@@ -2,6 +2,8 @@
 
 use encoding_rs::Encoding;
 
+use crate::document;
+
 /// PDFDocEncoding from 0x80 to 0xA0. The rest is Latin-1.
 const HIGH_LETTERS: &str = "•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž €";
 
@@ -51,7 +53,7 @@ pub(super) fn decode(bytes: &[u8]) -> String {
 
 pub(super) fn one_line(bytes: &[u8]) -> String {
     let text: String = super::letters::plain(&decode(bytes)).into_iter().collect();
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    document::one_line(&text)
 }
 
 /// `None` for what a program has made up.

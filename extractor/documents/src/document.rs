@@ -80,12 +80,12 @@ pub struct Code {
 
 impl Document {
     /// The number of the line that is written next.
-    pub fn next_line(&self) -> u32 {
+    pub(crate) fn next_line(&self) -> u32 {
         self.line_count + 1
     }
 
     /// Adds one line, or several if `text` has line ends.
-    pub fn line(&mut self, text: &str) -> Result<()> {
+    pub(crate) fn line(&mut self, text: &str) -> Result<()> {
         if self.text.len() + text.len() > MAX_TEXT_BYTES {
             let most = MAX_TEXT_BYTES >> 20;
             return Err(Unreadable::TooLarge(format!("it has over {most} MB of text")));
@@ -98,7 +98,7 @@ impl Document {
     }
 
     /// Adds lines after an empty one, unless they are blank.
-    pub fn paragraph(&mut self, text: &str) -> Result<()> {
+    pub(crate) fn paragraph(&mut self, text: &str) -> Result<()> {
         if text.trim().is_empty() {
             return Ok(());
         }
@@ -107,7 +107,7 @@ impl Document {
     }
 
     /// Adds a paragraph that starts a section.
-    pub fn heading(&mut self, level: u8, text: &str) -> Result<()> {
+    pub(crate) fn heading(&mut self, level: u8, text: &str) -> Result<()> {
         let text = one_line(text);
         if !text.is_empty() {
             self.paragraph(&text)?;
@@ -117,13 +117,13 @@ impl Document {
     }
 
     /// Adds an empty line, unless one is there or a place has just begun.
-    pub fn gap(&mut self) -> Result<()> {
+    pub(crate) fn gap(&mut self) -> Result<()> {
         let is_start = self.places.last().map_or(1, |(line, _)| *line) == self.next_line();
         if is_start || self.text.ends_with("\n\n") { Ok(()) } else { self.line("") }
     }
 
     /// Says where the lines that follow are. A place without lines leaves no trace.
-    pub fn turn_to(&mut self, mut place: Place) {
+    pub(crate) fn turn_to(&mut self, mut place: Place) {
         place.part = joined(&self.part, &place.part);
         let line = self.next_line();
         self.places.pop_if(|(first, _)| *first == line);
@@ -131,7 +131,7 @@ impl Document {
     }
 
     /// Has `write` add an attachment or a chapter, which the places in it then name.
-    pub fn within(
+    pub(crate) fn within(
         &mut self,
         part: &str,
         write: impl FnOnce(&mut Self) -> Result<()>,

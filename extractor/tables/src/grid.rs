@@ -7,7 +7,7 @@ use jiff::civil::{DateTime, Time};
 use xerj_input::Result;
 
 /// Takes the rows of each sheet in order.
-pub trait Grid {
+pub(crate) trait Grid {
     /// Comes before a sheet's rows.
     fn sheet(&mut self, sheet: Sheet<'_>) -> Result<()>;
 
@@ -27,16 +27,16 @@ pub trait Grid {
 
 /// A sheet, a database's table, or all of a file that has one table.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Sheet<'a> {
+pub(crate) struct Sheet<'a> {
     /// Empty where the format has no names.
-    pub name: &'a str,
+    pub(crate) name: &'a str,
     /// Where the format names the columns. Otherwise a header is looked for among the rows.
-    pub columns: Option<&'a [String]>,
+    pub(crate) columns: Option<&'a [String]>,
 }
 
 /// One value.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Cell<'a> {
+pub(crate) enum Cell<'a> {
     /// No value.
     Empty,
     /// It may spell a number or a date.

@@ -1,7 +1,7 @@
 //! Reads tables as typed rows, in bounded memory.
 //!
 //! [`detect`] tells the [`Format`] of an input. Each format is one module, which gives its cells
-//! to a [`Grid`] as they were saved. [`Format::survey`] finds the tables among them and the
+//! to a `Grid` as they were saved. [`Format::survey`] finds the tables among them and the
 //! types of their columns, and [`Format::rows`] then gives their rows.
 
 mod delimited;
@@ -17,7 +17,7 @@ mod window;
 
 use xerj_input::{Input, Result};
 
-pub use grid::{Cell, Grid, Sheet};
+use grid::{Cell, Grid, Sheet};
 pub use lines::Line;
 pub use typing::{Column, ColumnType, Conventions, DateOrder, DecimalMark, Row, Survey, Table};
 
@@ -62,7 +62,7 @@ fn has_mute_name(input: &Input<'_>) -> bool {
 
 impl Format {
     /// Gives every cell of an input that this format claims.
-    pub fn read(&self, input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
+    fn read(&self, input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
         (self.read)(input, grid)
     }
 }

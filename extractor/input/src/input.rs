@@ -91,15 +91,14 @@ impl<'a> Input<'a> {
 
     /// Whether its name ends in one of these, in any case.
     pub fn has_extension(&self, extensions: &[&str]) -> bool {
-        let own = self.name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let own = self.extension();
         extensions.iter().any(|extension| extension.eq_ignore_ascii_case(own))
     }
 
     /// Whether its name leaves open what it holds. Programs export pages and mail under the
     /// extensions of office files, and downloads are saved under the name that was expected.
     pub fn has_vague_name(&self) -> bool {
-        let extension = self.name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        extension.bytes().all(|byte| byte.is_ascii_digit())
+        self.extension().bytes().all(|byte| byte.is_ascii_digit())
             || self.has_extension(&["txt", "dat", "bin", "tmp", "download", "doc", "xls"])
     }
 
@@ -178,6 +177,10 @@ impl<'a> Input<'a> {
     /// Its size as it is stored.
     pub fn stored_bytes(&self) -> u64 {
         self.bytes.size()
+    }
+
+    fn extension(&self) -> &str {
+        self.name.rsplit_once('.').map_or("", |(_, extension)| extension)
     }
 
     fn read_head(&self) -> Result<Vec<u8>> {

@@ -31,5 +31,7 @@ pub use package::Package;
 pub use packing::inflate;
 pub use relationships::Relationships;
 pub use secrets::is_private_key;
+/// What [`Input::scratch_folder`] gives.
+pub use tempfile::TempDir;
 pub use text::{TextParts, TextReader, decode, is_text};
 pub use xml::{Element, Node, Xml};

@@ -5,12 +5,10 @@ use xerj_input::open_document::{self, collapsed, white_space};
 use xerj_input::{Element, Input, Kind, Node, Package, Result, Unreadable, Xml};
 
 use super::numbers;
-use super::rows::Rows;
+use super::rows::{Rows, check_cell_size};
 use crate::{Cell, Format, Grid};
 
 pub(crate) const ODS: Format = Format { name: "ods", is_text: false, claims, read };
-
-const MAX_CELL_BYTES: usize = 16 << 20;
 
 fn claims(input: &Input<'_>) -> bool {
     Kind::Ods.claims(input, &["ods"])
@@ -91,7 +89,8 @@ impl Content<'_> {
     }
 
     fn spans(&mut self, parent: &Element, text: &mut String) -> Result<()> {
-        while text.len() <= MAX_CELL_BYTES {
+        loop {
+            check_cell_size(text)?;
             match self.xml.node(parent)? {
                 Some(Node::Text(piece)) => text.push_str(&collapsed(&piece)),
                 Some(Node::Element(element)) => match white_space(&element) {
@@ -101,7 +100,6 @@ impl Content<'_> {
                 None => return Ok(()),
             }
         }
-        Err(Unreadable::TooLarge(format!("a cell has over {} MB", MAX_CELL_BYTES >> 20)))
     }
 }
 

@@ -9,6 +9,7 @@ use crate::{Cell, Grid, Sheet};
 /// As many as any spreadsheet program has.
 const MAX_COLUMNS: usize = 16_384;
 
+const MAX_CELL_BYTES: usize = 16 << 20;
 const MAX_ROW_BYTES: u64 = 64 << 20;
 
 /// Shared strings, repeated rows and far columns let a few bytes stand for any amount of cells.
@@ -161,4 +162,12 @@ impl<'a> Rows<'a> {
         self.cells.clear();
         Ok(())
     }
+}
+
+/// For the text of a cell while it is gathered from its pieces.
+pub(super) fn check_cell_size(text: &str) -> Result<()> {
+    if text.len() > MAX_CELL_BYTES {
+        return Err(Unreadable::TooLarge(format!("a cell has over {} MB", MAX_CELL_BYTES >> 20)));
+    }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
-use xerj_input::{Input, Result};
+use xerj_input::{Input, Result, TempDir};
 
 use super::unreadable;
 use crate::Grid;
@@ -21,15 +21,15 @@ const MAX_COPY_BYTES: u64 = 1 << 30;
 /// How a rollback journal starts while its transaction is writing to the database.
 const JOURNAL_MAGIC: [u8; 8] = [0xD9, 0xD5, 0x05, 0xF9, 0x20, 0xA1, 0x63, 0xD7];
 
-pub(super) struct Database<Folder> {
+pub(super) struct Database {
     pub(super) connection: Connection,
     /// With its log.
     pub(super) bytes: u64,
     /// Outlives the connection to the copy in it.
-    _folder: Option<Folder>,
+    _folder: Option<TempDir>,
 }
 
-pub(super) fn open(input: &Input<'_>, grid: &mut dyn Grid) -> Result<Database<impl Sized + use<>>> {
+pub(super) fn open(input: &Input<'_>, grid: &mut dyn Grid) -> Result<Database> {
     let path = input.path()?;
     let mut bytes = fs::metadata(path)?.len();
     if is_being_written(path) {

@@ -20,11 +20,10 @@ impl Outline {
         let (Cell::Text(text), false) = (cell, self.has_quantities) else { return };
         let text = trimmed(text);
         let (major, minor) = text.split_once('.').unwrap_or((text, "0"));
-        let (Ok(major), Ok(minor @ ..100), ..=1) = (
-            major.parse::<u16>(),
-            minor.parse::<u16>(),
-            if minor.starts_with('0') { minor.len() } else { 0 },
-        ) else {
+        let is_padded = minor.len() > 1 && minor.starts_with('0');
+        let (Ok(major), Ok(minor @ ..100), false) =
+            (major.parse::<u16>(), minor.parse::<u16>(), is_padded)
+        else {
             self.has_quantities = true;
             return;
         };

@@ -54,13 +54,15 @@ impl Stack {
         let is_repeat = |header: &Vec<String>| {
             header.iter().zip(cells).all(|(name, cell)| name.eq_ignore_ascii_case(&text_of(cell)))
         };
+        let is_typed = |count: &usize| count * 2 > self.rows;
+        // A row of data that lacks its numbers has nothing in their columns.
+        let fills_typed_column =
+            || self.typed.iter().zip(cells).any(|(count, cell)| is_typed(count) && !is_blank(cell));
         self.rows > MAX_TITLE_ROWS
-            && self.typed.iter().any(|count| count * 2 > self.rows)
+            && self.typed.iter().any(is_typed)
             && are_names(cells)
             && !self.headers.iter().any(is_repeat)
-            // A row of data that lacks its numbers has nothing in their columns.
-            && (cells.len() > self.typed.len()
-                || self.typed.iter().zip(cells).any(|(count, cell)| count * 2 > self.rows && !is_blank(cell)))
+            && (cells.len() > self.typed.len() || fills_typed_column())
     }
 }
 

@@ -217,10 +217,12 @@ impl<'a> Scanner<'a> {
             "" | "Uhr" => None,
             name => Some(calendar::zone(name)?),
         };
-        let sign = match () {
-            () if self.eat("+") => 1,
-            () if self.eat("-") => -1,
-            () => return Some(named),
+        let sign = if self.eat("+") {
+            1
+        } else if self.eat("-") {
+            -1
+        } else {
+            return Some(named);
         };
         let (hours, minutes) = match self.digits()? {
             (both, 4) => (both / 100, both % 100),

@@ -14,7 +14,7 @@ use self::numbering::Numbering;
 use self::styles::Styles;
 use super::flow::Flow;
 use super::{drawing, omit, omit_embedded_files, omit_pictures, title, unless_damaged};
-use crate::{Document, Format, Place};
+use crate::{Document, Format, Place, html};
 
 pub(crate) const DOCX: Format = Format { name: "docx", claims, read };
 
@@ -82,9 +82,9 @@ fn imports(
         let bytes = unless_damaged(bytes, "some imported content", document)?;
         let import = input.nested(part, &bytes)?;
         // Any other format could hold this one again, without end.
-        match crate::detect(&import).filter(|format| format.name == "html") {
-            Some(html) => {
-                let page = html.read(&import)?;
+        match crate::detect(&import).filter(|format| format.name == html::FORMAT.name) {
+            Some(format) => {
+                let page = format.read(&import)?;
                 document.within("imported", |document| document.paragraph(&page.text))?;
             }
             None => {

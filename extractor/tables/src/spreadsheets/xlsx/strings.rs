@@ -2,9 +2,9 @@
 
 use xerj_input::{Element, Result, Unreadable, Xml};
 
-const MAX_BYTES: usize = 256 << 20;
+use crate::spreadsheets::rows::check_cell_size;
 
-const MAX_STRING_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
 pub(super) struct Strings {
@@ -43,10 +43,7 @@ pub(super) fn rich_text(xml: &mut Xml<'_>, string: &Element) -> Result<String> {
             "rPh" => drop(xml.text(&element)?),
             _ => {}
         }
-        if text.len() > MAX_STRING_BYTES {
-            let limit = format!("a cell has over {} MB", MAX_STRING_BYTES >> 20);
-            return Err(Unreadable::TooLarge(limit));
-        }
+        check_cell_size(&text)?;
     }
     Ok(unescaped(text))
 }

@@ -15,7 +15,6 @@ pub(crate) struct Scopes {
     /// Recorded, but not yet reached by the walk.
     ahead: BinaryHeap<Reverse<Scope>>,
     open: Vec<Open>,
-    last_at_top_level: Option<usize>,
 }
 
 /// The order of the fields is the order in which scopes open.
@@ -32,7 +31,6 @@ struct Open {
     end: usize,
     is_local: bool,
     definition: Option<usize>,
-    last_child: Option<usize>,
 }
 
 impl Scopes {
@@ -68,17 +66,10 @@ impl Scopes {
         while self.ahead.peek().is_some_and(|Reverse(scope)| scope.start <= byte) {
             let Some(Reverse(scope)) = self.ahead.pop() else { break };
             self.close_before(scope.start);
-            if scope.definition.is_some() {
-                match self.open.last_mut() {
-                    Some(outer) => outer.last_child = scope.definition,
-                    None => self.last_at_top_level = scope.definition,
-                }
-            }
             self.open.push(Open {
                 end: scope.end.0,
                 is_local: scope.is_local.unwrap_or(self.is_local()),
                 definition: scope.definition.or(self.definition()),
-                last_child: None,
             });
         }
         self.close_before(byte);

@@ -141,6 +141,22 @@ impl Dispatch {
     pub(crate) fn rules(&self, kind_id: u16) -> &[Rule] {
         self.by_kind.get(usize::from(kind_id)).unwrap_or(&self.for_errors)
     }
+
+    /// Those of these node kinds and fields that no tree of the grammar can have.
+    #[cfg(test)]
+    pub(crate) fn unknown_names<'a>(
+        &self,
+        mut kinds: Vec<&'a str>,
+        mut fields: Vec<&'a str>,
+    ) -> Vec<&'a str> {
+        // A supertype has a number, but no node in a tree carries it.
+        kinds.retain(|kind| {
+            let id = self.grammar.id_for_node_kind(kind, true);
+            id == 0 || !self.grammar.node_kind_is_visible(id)
+        });
+        fields.retain(|field| self.grammar.field_id_for_name(field).is_none());
+        [kinds, fields].concat()
+    }
 }
 
 #[cfg(test)]
@@ -151,8 +167,8 @@ mod tests {
     fn every_rule_names_kinds_and_fields_of_its_grammar() {
         let mut unknown = Vec::new();
         for language in crate::all() {
-            let Some(Dispatch { grammar, .. }) = language.dispatch() else { continue };
-            tree_sitter::Parser::new().set_language(grammar).unwrap();
+            let Some(dispatch) = language.dispatch() else { continue };
+            tree_sitter::Parser::new().set_language(&dispatch.grammar).unwrap();
             for rule in language.rules.iter().copied().flatten() {
                 let mut kinds = [&[rule.node], rule.parents].concat();
                 let mut fields = Vec::from_iter(rule.required_field);
@@ -161,14 +177,9 @@ mod tests {
                     Action::NameInChild(child, _) => kinds.push(child),
                     _ => {}
                 }
-                // A supertype has a number, but no node in a tree carries it.
-                kinds.retain(|kind| {
-                    let id = grammar.id_for_node_kind(kind, true);
-                    *kind != "ERROR" && (id == 0 || !grammar.node_kind_is_visible(id))
-                });
-                fields.retain(|field| grammar.field_id_for_name(field).is_none());
-                let names = kinds.iter().chain(&fields);
-                unknown.extend(names.map(|name| format!("{language:?}: {name}")));
+                kinds.retain(|kind| *kind != "ERROR");
+                let names = dispatch.unknown_names(kinds, fields);
+                unknown.extend(names.iter().map(|name| format!("{language:?}: {name}")));
             }
         }
         assert!(unknown.is_empty(), "{unknown:#?}");

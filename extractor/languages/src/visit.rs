@@ -11,7 +11,7 @@ use crate::{Kind, Language};
 
 /// Anything longer is a misparsed expression. The bound also keeps nested names from adding up to
 /// the square of the file's size.
-const MAX_NAME_BYTES: usize = 256;
+pub(crate) const MAX_NAME_BYTES: usize = 256;
 
 pub(crate) struct Visit<'a> {
     pub(crate) source: &'a str,

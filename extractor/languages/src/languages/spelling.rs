@@ -8,11 +8,8 @@ use xerj_uses::Role;
 
 use crate::Kind;
 use crate::syntax::Syntax;
-use crate::uses::{Lookup, ScopeKind, Span, Value};
-use crate::visit::{Definition, Visit};
-
-const MAX_NAME_BYTES: usize = 256;
-const MAX_PATH_BYTES: usize = 512;
+use crate::uses::{Lookup, MAX_PATH_BYTES, ScopeKind, Span, Value};
+use crate::visit::{Definition, MAX_NAME_BYTES, Visit};
 
 impl Visit<'_> {
     /// Where a slice of the source is. Any other text is nowhere.

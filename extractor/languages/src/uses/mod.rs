@@ -13,4 +13,5 @@ pub(crate) mod words;
 
 pub(crate) use self::meanings::work_out;
 pub(crate) use self::notes::{Lookup, Notes, ScopeKind, Span, Value};
+pub(crate) use self::record::MAX_PATH_BYTES;
 pub(crate) use self::rule::{Place, UseDispatch, UseRule};

@@ -8,8 +8,8 @@ use super::notes::{Binding, Bound, Fact, Import, Name, Subject};
 use super::{Lookup, ScopeKind, Span, Value, words};
 use crate::visit::Visit;
 
-/// Anything longer is a misparsed expression.
-const MAX_MODULE_BYTES: usize = 512;
+/// Of a module or a qualified name. Anything longer is a misparsed expression.
+pub(crate) const MAX_PATH_BYTES: usize = 512;
 
 impl Visit<'_> {
     /// Records a use of exactly these bytes, which need not be an identifier of the tree.
@@ -75,7 +75,7 @@ impl Visit<'_> {
 
     /// Like [`Self::fact`], for a subject that is a mere name.
     pub(crate) fn named_fact(&mut self, kind: FactKind, name: &str, object: impl Into<Span>) {
-        if name.len() <= MAX_MODULE_BYTES {
+        if name.len() <= MAX_PATH_BYTES {
             let subject = Subject::Name(name.to_owned());
             self.findings.uses.facts.push(Fact { kind, subject, object: object.into() });
         }
@@ -84,7 +84,7 @@ impl Visit<'_> {
     /// The node imports `module`: a dotted name or a path, with or without its quotes.
     pub(crate) fn import(&mut self, module: &str) -> Imported<'_> {
         let module = module.trim().trim_matches(['"', '\'', '`', '<', '>']);
-        if module.len() > MAX_MODULE_BYTES || module.contains('\n') {
+        if module.len() > MAX_PATH_BYTES || module.contains('\n') {
             return Imported(None);
         }
         let at = self.node.start_byte() as u32;

@@ -261,7 +261,6 @@ mod tests {
         let mut unknown = Vec::new();
         for language in crate::all() {
             let Some(dispatch) = language.dispatch() else { continue };
-            let grammar = &dispatch.grammar;
             for rule in language.use_rules.iter().copied().flatten() {
                 let mut kinds = [&[rule.node], rule.parents].concat();
                 let mut fields = Vec::new();
@@ -281,13 +280,8 @@ mod tests {
                         _ => {}
                     }
                 }
-                kinds.retain(|kind| {
-                    let id = grammar.id_for_node_kind(kind, true);
-                    id == 0 || !grammar.node_kind_is_visible(id)
-                });
-                fields.retain(|field| grammar.field_id_for_name(field).is_none());
-                let names = kinds.iter().chain(&fields);
-                unknown.extend(names.map(|name| format!("{language:?}: {name}")));
+                let names = dispatch.unknown_names(kinds, fields);
+                unknown.extend(names.iter().map(|name| format!("{language:?}: {name}")));
             }
         }
         assert!(unknown.is_empty(), "{unknown:#?}");

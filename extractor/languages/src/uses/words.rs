@@ -6,8 +6,7 @@ use xerj_uses::Role;
 
 use super::notes::Name;
 use super::{Lookup, Notes, Span};
-
-const MAX_NAME_BYTES: usize = 256;
+use crate::visit::MAX_NAME_BYTES;
 
 /// Whether a leaf's text may be a name, in any language.
 pub(super) fn is_name(text: &str) -> bool {
@@ -26,7 +25,7 @@ pub(super) fn without_sigil(name: &str) -> &str {
     }
 }
 
-pub(super) fn is_word_byte(byte: u8) -> bool {
+pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
 }
 

@@ -11,10 +11,10 @@ use tree_sitter::Node;
 pub(super) use self::head::Dialect;
 use self::head::{Spelling, spelling};
 pub(super) use self::macros::without_macros;
-use self::tokens::is_word_byte;
 pub(super) use self::tokens::without_comments;
 use crate::rule::Rule;
 use crate::syntax::Syntax;
+use crate::uses::words::is_word_byte;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use memchr::{memchr, memmem};
 
+use crate::uses::words::is_word_byte;
+
 /// What [`Token::mark`] holds for the tokens that are not one punctuation character.
 pub(super) const WORD: u8 = b'w';
 pub(super) const LITERAL: u8 = b'0';
@@ -84,10 +86,6 @@ pub(super) fn blank(shown: &mut [u8], bytes: Range<usize>) {
     for byte in shown[bytes].iter_mut().filter(|byte| **byte != b'\n') {
         *byte = b' ';
     }
-}
-
-pub(super) fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
 }
 
 impl Lexer<'_> {

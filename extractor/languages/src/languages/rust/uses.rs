@@ -5,7 +5,7 @@ use xerj_uses::{FactKind, Role};
 
 use crate::syntax::Syntax;
 use crate::uses::Place::{Field, First};
-use crate::uses::{Lookup, ScopeKind, Span, UseRule, Value};
+use crate::uses::{Lookup, MAX_PATH_BYTES, ScopeKind, Span, UseRule, Value};
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
@@ -156,9 +156,6 @@ fn generic(visit: &mut Visit) {
     visit.value(visit.node(), Value::Of(argument.filter(|_| is_pointer).unwrap_or(name).into()));
 }
 
-/// Deeper lists than this are not written by people, and their paths would add up.
-const MAX_PATH_BYTES: usize = 512;
-
 fn use_declaration(visit: &mut Visit) {
     let is_public = visit.node().child_of_kind("visibility_modifier").is_some();
     visit.skip_uses();
@@ -187,6 +184,7 @@ fn use_declaration(visit: &mut Visit) {
             visit.use_name(last, Role::Import, Lookup::In(Span::UNKNOWN));
         }
         if is_list {
+            // Without a bound, the paths of lists within lists would add up.
             let items = tree.field("list").unwrap_or(tree).parts();
             trees
                 .extend(items.filter(|_| path.len() < MAX_PATH_BYTES).map(|it| (path.clone(), it)));

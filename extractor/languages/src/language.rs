@@ -10,7 +10,7 @@ use crate::uses::UseRule;
 /// A programming language whose definitions can be read.
 pub struct Language {
     name: &'static str,
-    pub(crate) syntax: Syntax,
+    pub(crate) parsing: Parsing,
     pub(crate) extensions: &'static [&'static str],
     pub(crate) shared_extensions: Option<(&'static [&'static str], Sniffer)>,
     pub(crate) file_names: &'static [&'static str],
@@ -24,7 +24,7 @@ pub struct Language {
 /// Says whether a text looks like a language.
 type Sniffer = fn(&str) -> bool;
 
-pub(crate) enum Syntax {
+pub(crate) enum Parsing {
     Grammar(fn() -> tree_sitter::Language),
     /// Markup, whose definitions are all in regions of other languages.
     Host(fn(&str) -> Vec<Region>),
@@ -48,22 +48,22 @@ impl Language {
         grammar: fn() -> tree_sitter::Language,
         rules: &'static [&'static [Rule]],
     ) -> Self {
-        Self::with_syntax(name, Syntax::Grammar(grammar), rules)
+        Self::with_parsing(name, Parsing::Grammar(grammar), rules)
     }
 
     /// A language that only holds regions of others, as Vue holds scripts.
     pub(crate) const fn host(name: &'static str, regions: fn(&str) -> Vec<Region>) -> Self {
-        Self::with_syntax(name, Syntax::Host(regions), &[])
+        Self::with_parsing(name, Parsing::Host(regions), &[])
     }
 
-    const fn with_syntax(
+    const fn with_parsing(
         name: &'static str,
-        syntax: Syntax,
+        parsing: Parsing,
         rules: &'static [&'static [Rule]],
     ) -> Self {
         Self {
             name,
-            syntax,
+            parsing,
             extensions: &[],
             shared_extensions: None,
             file_names: &[],
@@ -119,9 +119,9 @@ impl Language {
 
     /// The grammar and its rules by node kind, built on first use. A host has none.
     pub(crate) fn dispatch(&self) -> Option<&Dispatch> {
-        let build = || match self.syntax {
-            Syntax::Grammar(grammar) => Some(Dispatch::new(grammar(), self.rules, self.use_rules)),
-            Syntax::Host(_) => None,
+        let build = || match self.parsing {
+            Parsing::Grammar(grammar) => Some(Dispatch::new(grammar(), self.rules, self.use_rules)),
+            Parsing::Host(_) => None,
         };
         self.dispatch.get_or_init(build).as_ref()
     }

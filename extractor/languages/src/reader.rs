@@ -10,7 +10,7 @@ use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
 use crate::damage::{self, Damage};
 use crate::findings::Findings;
-use crate::language::{Region, Syntax};
+use crate::language::{Parsing, Region};
 use crate::rule::Dispatch;
 use crate::uses::words;
 use crate::walk::walk;
@@ -100,7 +100,7 @@ impl Reader {
         'levels: for depth in 0..MAX_REGION_DEPTH {
             for region in mem::take(&mut findings.regions) {
                 // What a rule hands on, such as a macro's arguments, need not be valid by itself.
-                let is_fragment = depth > usize::from(matches!(language.syntax, Syntax::Host(_)));
+                let is_fragment = depth > usize::from(matches!(language.parsing, Parsing::Host(_)));
                 match self.read_region(&region, text, is_fragment, deadline, &mut findings) {
                     Err(Shortfall::TimedOut) => {
                         shortfall = Some(Shortfall::TimedOut);
@@ -128,7 +128,7 @@ impl Reader {
             return Err(Shortfall::TimedOut);
         }
         let source = text.get(region.bytes.clone()).ok_or(Shortfall::Unparsed)?;
-        if let Syntax::Host(regions) = region.language.syntax {
+        if let Parsing::Host(regions) = region.language.parsing {
             let mut found = Findings { regions: regions(source), ..Findings::default() };
             // The markup between the scripts uses what they define.
             let mut at = 0;

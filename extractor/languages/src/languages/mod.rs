@@ -1,4 +1,5 @@
-//! The table of languages. Each has one file, which says how to detect it and what it defines.
+//! The table of languages. Each has one file, which says how to detect it and what it defines, and
+//! most have a `uses` beside it. `code_end` and `spelling` are no languages: several share them.
 
 mod bash;
 mod c;

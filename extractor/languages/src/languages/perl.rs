@@ -4,7 +4,7 @@ mod uses;
 
 use tree_sitter::Node;
 
-use super::ruby::end_of_heredoc;
+use super::code_end::end_of_heredoc;
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;

@@ -4,6 +4,7 @@ mod uses;
 
 use tree_sitter::Node;
 
+use super::code_end::end_of_heredoc;
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;
@@ -104,16 +105,6 @@ fn end_of_assignment(visit: &Visit) -> usize {
     let value = visit.field("right").map(|value| value.field("receiver").unwrap_or(value));
     let marker = value.filter(|value| value.kind() == "heredoc_beginning");
     marker.and_then(|marker| end_of_heredoc(visit, marker)).unwrap_or(visit.node().end_byte())
-}
-
-/// The end of the heredoc that `marker` opens. Its body is outside the statement's node.
-pub(super) fn end_of_heredoc(visit: &Visit, marker: Node) -> Option<usize> {
-    let terminator = visit.text(marker).trim_matches(['<', '~', '-', '"', '\'', '`', ' ']);
-    let mut end = marker.end_byte();
-    visit.source().get(end..)?.split_inclusive('\n').find_map(|line| {
-        end += line.len();
-        (line.trim() == terminator).then_some(end)
-    })
 }
 
 /// The calls by which Ruby, Rails and Rake define things.

@@ -1,4 +1,7 @@
 //! The directory of an OLE compound file, in which Office saved before 2007 and still encrypts.
+//!
+//! The `cfb` crate reads and checks the whole allocation table first, and refuses a damaged file,
+//! whose kind must still be told.
 
 use std::io::{self, SeekFrom};
 

@@ -1,4 +1,7 @@
 //! Excel and OpenDocument workbooks.
+//!
+//! Only the binary formats are left to calamine. It would hold all of an ODS file, and read XML
+//! outside the limits of [`xerj_input::Package`] and [`xerj_input::Xml`].
 
 mod binary;
 mod numbers;

@@ -74,6 +74,7 @@ fn is_being_written(database: &Path) -> bool {
 }
 
 fn connect(path: &Path, options: &str) -> rusqlite::Result<Connection> {
+    // In a URI, a path's `?`, `#` and `%` would be taken for syntax.
     let path: String = path.as_os_str().as_bytes().iter().map(|b| format!("%{b:02X}")).collect();
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
         | OpenFlags::SQLITE_OPEN_URI

@@ -1,4 +1,7 @@
 //! Dates and times as people write them.
+//!
+//! jiff's parsers want to be told the format. Here one scan gives the day in every order that the
+//! spelling allows, and the column chooses among them later.
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};

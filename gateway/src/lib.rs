@@ -8,6 +8,7 @@
 mod access;
 mod backend;
 mod catalogue;
+mod changes;
 mod error;
 mod folder_status;
 mod forgetting;

@@ -37,7 +37,7 @@ impl Node {
         let deadline = tokio::time::Instant::now() + REFRESH_PATIENCE;
         let mut extras = Extras::default();
         // A folder's backfill can take hours, and is no part of anyone's write.
-        for name in names.iter().filter(|name| self.catalogue.view().mapped(name).is_some()) {
+        for name in names.iter().filter(|name| self.has_mapped(name)) {
             let mut patience = deadline - tokio::time::Instant::now();
             if failpoint::is_set("impatient_refresh", name) {
                 patience = Duration::ZERO;

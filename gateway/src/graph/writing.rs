@@ -10,14 +10,13 @@ use tokio::sync::{Mutex, MutexGuard};
 use xerj_api::{Direction, LinkRequest, Linked, NodeKind, UnlinkRequest, Unlinked};
 use xerj_fault::Kind;
 use xerj_proto::write_operation::Condition;
-use xerj_proto::{CreateIndexRequest, IndexNames, PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
+use xerj_proto::{CreateIndexRequest, PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::brain::{Brain, Link, State};
 use super::checks::{self, checked_name, start_of};
 use super::stored::{self, Held, StoredLink, edge_id, links_index};
-use crate::access::Privileges;
-use crate::access::Scope;
+use crate::access::{Privileges, Scope};
 use crate::error::{ApiError, Result};
 use crate::node::{Node, blocking};
 use crate::search::now;
@@ -206,12 +205,10 @@ fn decide_unlink(
 pub(crate) async fn forget(node: &Node, brain: &str) -> Result<()> {
     let index = links_index(checked_name(brain)?);
     let _turn = node.link_turns.take(brain).await;
-    if node.catalogue.view().mapped(&index).is_none() {
-        return Ok(());
+    if node.has_mapped(&index) {
+        node.delete_indices(vec![index]).await?;
     }
-    let request = &IndexNames { names: vec![index] };
-    node.change_indices(|mut indexer| async move { indexer.delete_indices(request.clone()).await })
-        .await
+    Ok(())
 }
 
 /// Carries a decision out, also if the client leaves, so that the next turn sees it.
@@ -226,8 +223,9 @@ async fn change<T: Send + 'static>(
     let in_turn = async move {
         let _turn = node.link_turns.take(&brain).await;
         let index = links_index(&brain);
+        let commit = || node.commit(vec![index.clone()]);
         // A gateway that was killed may have left a write that no commit shows yet.
-        refresh(&node, &index).await?;
+        commit().await?;
         let mut attempts_left = ATTEMPTS;
         loop {
             attempts_left -= 1;
@@ -239,11 +237,11 @@ async fn change<T: Send + 'static>(
             create_if_missing(&node, &index).await?;
             let refusal = node.write(vec![operation]).await?.pop().and_then(|it| it.refusal);
             match refusal {
-                None => return refresh(&node, &index).await.map(|()| reply),
+                None => return commit().await.map(|()| reply),
                 Some(refusal)
                     if refusal.kind == Kind::VERSION_CONFLICT.name && attempts_left > 0 =>
                 {
-                    refresh(&node, &index).await?;
+                    commit().await?;
                 }
                 Some(refusal) => return Err(ApiError::from(refusal)),
             }
@@ -255,20 +253,6 @@ async fn change<T: Send + 'static>(
 }
 
 async fn create_if_missing(node: &Node, index: &str) -> Result<()> {
-    let exists = || node.catalogue.view().mapped(index).is_some();
-    if exists() {
-        return Ok(());
-    }
     let (name, mapping) = (index.to_owned(), stored::mapping());
-    let request = &CreateIndexRequest { name, mapping, ..Default::default() };
-    let created = node
-        .change_indices(|mut indexer| async move { indexer.create_index(request.clone()).await })
-        .await;
-    // A call that was sent again finds the index that it made.
-    created.or_else(|error| if exists() { Ok(()) } else { Err(error) })
-}
-
-async fn refresh(node: &Node, index: &str) -> Result<()> {
-    let request = &IndexNames { names: vec![index.to_owned()] };
-    node.change_indices(|mut indexer| async move { indexer.refresh(request.clone()).await }).await
+    node.create_if_missing(&CreateIndexRequest { name, mapping, ..Default::default() }).await
 }

@@ -8,9 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
 use xerj_api::{MEMORY_PREFIX, Memory, MemoryList};
-use xerj_proto::{
-    CreateIndexRequest, IndexNames, PutMappingRequest, WriteKind, WriteOperation, WriteResult,
-};
+use xerj_proto::{CreateIndexRequest, WriteKind, WriteOperation, WriteResult};
 use xerj_search::SearchRequest;
 
 use super::checks::{self, MAX_HITS};
@@ -67,7 +65,7 @@ impl Namespace {
             return Ok(false);
         }
         let result = self.write(WriteKind::Delete, id.into(), String::new()).await?;
-        self.refresh().await?;
+        self.commit().await?;
         Ok(result == WriteResult::Deleted)
     }
 
@@ -75,16 +73,10 @@ impl Namespace {
     pub(crate) async fn erase(self) -> Result<bool> {
         to_the_end(async move {
             let _alone = self.lock().write_owned().await;
-            let has_links =
-                self.node.catalogue.view().mapped(&graph::links_index(&self.name)).is_some();
+            let has_links = self.node.has_mapped(&graph::links_index(&self.name));
             let has_memories = self.exists();
             if has_memories {
-                let request = &IndexNames { names: vec![self.index.clone()] };
-                self.node
-                    .change_indices(
-                        |mut it| async move { it.delete_indices(request.clone()).await },
-                    )
-                    .await?;
+                self.node.delete_indices(vec![self.index.clone()]).await?;
             }
             graph::forget(&self.node, &self.name).await?;
             Ok(has_memories || has_links)
@@ -101,7 +93,7 @@ impl Namespace {
     }
 
     pub(super) fn exists(&self) -> bool {
-        self.node.catalogue.view().mapped(&self.index).is_some()
+        self.node.has_mapped(&self.index)
     }
 
     /// Makes the index, or adds the stems to one that was made or exported without them.
@@ -111,13 +103,7 @@ impl Namespace {
         if mapping.field(STEMS).is_some() {
             return Ok(());
         }
-        let request = &PutMappingRequest {
-            names: vec![self.index.clone()],
-            mapping: record::stems_mapping(),
-        };
-        self.node
-            .change_indices(|mut it| async move { it.put_mapping(request.clone()).await })
-            .await
+        self.node.put_mapping(vec![self.index.clone()], record::stems_mapping()).await
     }
 
     async fn create(&self) -> Result<()> {
@@ -129,12 +115,7 @@ impl Namespace {
             settings: settings.into_iter().map(|(name, value)| (name.into(), value)).collect(),
             aliases: Vec::new(),
         };
-        let created = self
-            .node
-            .change_indices(|mut it| async move { it.create_index(request.clone()).await })
-            .await;
-        // Another store may have come first.
-        created.or_else(|error| if self.exists() { Ok(()) } else { Err(error) })
+        self.node.create_if_missing(request).await
     }
 
     pub(super) async fn write(
@@ -149,9 +130,8 @@ impl Namespace {
         outcome.refusal.take().map_or(Ok(outcome.result()), |refusal| Err(refusal.into()))
     }
 
-    pub(super) async fn refresh(&self) -> Result<()> {
-        let request = &IndexNames { names: vec![self.index.clone()] };
-        self.node.change_indices(|mut it| async move { it.refresh(request.clone()).await }).await
+    pub(super) async fn commit(&self) -> Result<()> {
+        self.node.commit(vec![self.index.clone()]).await
     }
 
     /// Waits until every text is embedded, or else says why some are not.

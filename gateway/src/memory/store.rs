@@ -72,7 +72,7 @@ impl Namespace {
         let result = self.write(WriteKind::Index, reply.id.clone(), source).await?;
         (reply.created, reply.replaced) =
             (result == WriteResult::Created, result == WriteResult::Updated);
-        if let Err(error) = self.refresh().await {
+        if let Err(error) = self.commit().await {
             let cause = error.reason();
             reply
                 .warnings
@@ -89,7 +89,7 @@ impl Namespace {
         reply: &mut StoreReply,
     ) -> Result<Option<Memory>> {
         // A store whose gateway was killed may be on disk, and in no commit yet.
-        self.refresh().await?;
+        self.commit().await?;
         if !self.best(json!({"ids": {"values": [reply.id]}})).await?.is_empty() {
             return Ok(None);
         }

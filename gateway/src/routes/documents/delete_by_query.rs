@@ -156,7 +156,7 @@ impl Deletion {
         }
         let mut extras = Extras::default();
         if self.refreshes && deleted > 0 {
-            extras = writing::refresh_indices(&node, names).await?;
+            extras = node.refresh(names).await?;
         }
         let reply = json!({
             "took": started_at.elapsed().as_millis(),

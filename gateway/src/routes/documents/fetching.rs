@@ -8,7 +8,6 @@ use xerj_dsl::SourceFilter;
 use xerj_fault::{Fault, Kind};
 use xerj_proto::{DocumentKey, GetOutcome, GetRequest, PRIMARY_TERM, socket};
 
-use super::writing::commit_indices;
 use crate::catalogue::{IndicesOptions, Resolved, Unresolved, View};
 use crate::error::{ApiError, Result};
 use crate::node::{Node, blocking, patiently};
@@ -77,7 +76,7 @@ impl Fetching {
             let mut names: Vec<_> = wanted.iter().map(|one| one.index.name.clone()).collect();
             names.sort_unstable();
             names.dedup();
-            commit_indices(node, names).await?;
+            node.commit(names).await?;
             let view = node.catalogue.view();
             for one in &mut wanted {
                 one.index = one_index(&view, &one.index.name)?;

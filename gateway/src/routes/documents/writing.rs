@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use xerj_bulk::{Item, Subject};
-use xerj_proto::{IndexNames, PRIMARY_TERM, Refusal, WriteOutcome, WriteResult};
+use xerj_proto::{PRIMARY_TERM, Refusal, WriteOutcome, WriteResult};
 
 use crate::access::Scope;
 use crate::error::Result;
@@ -108,25 +108,13 @@ pub(super) async fn write(
         let indices: BTreeSet<_> = made.map(|item| &item.subject.index).collect();
         let names: Vec<_> = indices.into_iter().cloned().collect();
         if !names.is_empty() {
-            match refresh_indices(node, names).await {
+            match node.refresh(names).await {
                 Ok(of_refresh) => extras = of_refresh,
                 Err(_) => written.iter_mut().for_each(|item| item.has_refresh_failed = true),
             }
         }
     }
     Ok((written, extras))
-}
-
-pub(super) async fn refresh_indices(node: &Node, names: Vec<String>) -> Result<Extras> {
-    commit_indices(node, names.clone()).await?;
-    Ok(node.await_refreshed_vectors(&names).await)
-}
-
-/// A refresh that waits for no vectors.
-pub(super) async fn commit_indices(node: &Node, names: Vec<String>) -> Result<()> {
-    let request = &IndexNames { names };
-    node.change_indices(|mut documents| async move { documents.refresh(request.clone()).await })
-        .await
 }
 
 impl Written {

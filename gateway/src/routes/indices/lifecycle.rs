@@ -3,7 +3,7 @@
 use axum::Json;
 use serde_json::{Map, Value, json};
 use xerj_fault::{Fault, Kind};
-use xerj_proto::{CreateIndexRequest, IndexNames};
+use xerj_proto::CreateIndexRequest;
 
 use super::known_settings::{Moment, SettingChanges};
 use super::settings::SettingsForm;
@@ -40,11 +40,7 @@ pub(super) async fn create(mut call: Call) -> Result<Json<Value>> {
     for alias in &request.aliases {
         view.admit(&call.scope.needing(Privileges::CONFIGURE), &alias.name)?;
     }
-    let request = &request;
-    call.node
-        .change_indices(|mut indexer| async move { indexer.create_index(request.clone()).await })
-        .await
-        .map_err(|error| error.about_index(name))?;
+    call.node.create_index(&request).await.map_err(|error| error.about_index(name))?;
     Ok(Json(json!({"acknowledged": true, "shards_acknowledged": true, "index": name})))
 }
 
@@ -81,9 +77,6 @@ pub(super) async fn delete(mut call: Call) -> Result<Json<Value>> {
     let indices =
         call.indices_with(IndicesOptions { follows_aliases: false, ..Default::default() })?;
     finish(&mut call)?;
-    let request = &IndexNames { names: names(&indices) };
-    call.node
-        .change_indices(|mut indexer| async move { indexer.delete_indices(request.clone()).await })
-        .await?;
+    call.node.delete_indices(names(&indices)).await?;
     Ok(acknowledged())
 }

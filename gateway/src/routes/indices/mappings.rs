@@ -4,7 +4,6 @@ use axum::Json;
 use serde_json::{Map, Value, json};
 use xerj_dsl::matches_wildcard;
 use xerj_mapping::Field;
-use xerj_proto::PutMappingRequest;
 
 use super::{acknowledged, by_index, finish, names, required_body};
 use crate::catalogue::IndicesOptions;
@@ -47,9 +46,6 @@ pub(super) async fn put(mut call: Call) -> Result<Json<Value>> {
     if only_write_index && let Some(alias) = under_alias.find(|alias| alias.is_write_index()) {
         indices.retain(|index| index.name == alias.index);
     }
-    let request = &PutMappingRequest { names: names(&indices), mapping };
-    call.node
-        .change_indices(|mut indexer| async move { indexer.put_mapping(request.clone()).await })
-        .await?;
+    call.node.put_mapping(names(&indices), mapping).await?;
     Ok(acknowledged())
 }

@@ -2,7 +2,6 @@
 
 use axum::Json;
 use serde_json::{Value, json};
-use xerj_proto::IndexNames;
 
 use super::{names, shards};
 use crate::error::Result;
@@ -11,11 +10,7 @@ use crate::request::Call;
 pub(super) async fn refresh(mut call: Call) -> Result<Json<Value>> {
     let indices = call.indices()?;
     call.finish()?;
-    let request = &IndexNames { names: names(&indices) };
-    call.node
-        .change_indices(|mut indexer| async move { indexer.refresh(request.clone()).await })
-        .await?;
-    let extras = call.node.await_refreshed_vectors(&request.names).await;
+    let extras = call.node.refresh(names(&indices)).await?;
     Ok(Json(extras.added_to(json!({"_shards": shards(&indices)}))))
 }
 

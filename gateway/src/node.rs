@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
+use tokio::task::JoinError;
 use tonic::transport::Channel;
 use tonic::{Response, Status};
-
 use xerj_format::layout::Layout;
 use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::embedding::Embedder;
@@ -161,9 +161,17 @@ pub(crate) async fn patiently<T>(work: impl Future<Output = Result<T>>) -> Resul
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| {
-        ApiError::internal(format!(
-            "the request hit a bug in xerj ({error}); the node's log has more"
-        ))
-    })?
+    tokio::task::spawn_blocking(work).await.map_err(panicked)?
+}
+
+/// Goes on with a change if its client leaves, so that it is not left half made, nor its lock
+/// given up early.
+pub(crate) async fn to_the_end<T: Send + 'static>(
+    change: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    tokio::spawn(change).await.map_err(panicked)?
+}
+
+fn panicked(error: JoinError) -> ApiError {
+    ApiError::internal(format!("the request hit a bug in xerj ({error}); the node's log has more"))
 }

@@ -16,8 +16,8 @@ use xerj_proto::{
     epoch_millis,
 };
 
-use crate::error::{ApiError, Result};
-use crate::node::Node;
+use crate::error::Result;
+use crate::node::{Node, to_the_end};
 
 /// A large bulk goes to the indexer in requests of this size, one after the other.
 const REQUEST_BYTES: usize = 4 << 20;
@@ -74,9 +74,8 @@ impl Node {
         self: &Arc<Self>,
         operations: Vec<WriteOperation>,
     ) -> Result<Vec<WriteOutcome>> {
-        tokio::spawn(Arc::clone(self).write_in_parts(operations)).await.map_err(|error| {
-            ApiError::internal(format!("a write hit a bug in xerj ({error}); see the node's log"))
-        })
+        let node = Arc::clone(self);
+        to_the_end(async move { Ok(node.write_in_parts(operations).await) }).await
     }
 
     async fn write_in_parts(self: Arc<Self>, operations: Vec<WriteOperation>) -> Vec<WriteOutcome> {

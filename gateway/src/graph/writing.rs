@@ -18,7 +18,7 @@ use super::checks::{self, checked_name, start_of};
 use super::stored::{self, Held, StoredLink, edge_id, links_index};
 use crate::access::{Privileges, Scope};
 use crate::error::{ApiError, Result};
-use crate::node::{Node, blocking};
+use crate::node::{Node, blocking, to_the_end};
 use crate::search::now;
 
 const MAX_EVIDENCE: usize = 32;
@@ -247,9 +247,7 @@ async fn change<T: Send + 'static>(
             }
         }
     };
-    tokio::spawn(in_turn).await.map_err(|error| {
-        ApiError::internal(format!("a link hit a bug in xerj ({error}); see the node's log"))
-    })?
+    to_the_end(in_turn).await
 }
 
 async fn create_if_missing(node: &Node, index: &str) -> Result<()> {

@@ -15,9 +15,9 @@ use super::checks::{self, MAX_HITS};
 use super::record::{self, SHOWN, STEMS};
 use crate::access::Scope;
 use crate::catalogue::Resolved;
-use crate::error::{ApiError, Result};
+use crate::error::Result;
 use crate::graph;
-use crate::node::Node;
+use crate::node::{Node, to_the_end};
 use crate::search::{Spelling, Targets};
 
 /// How far a listing can be paged.
@@ -177,13 +177,4 @@ impl Opened {
         let found = self.0.search(&SearchRequest::parse(body)?, Spelling::default())?.found;
         Ok((found.total().unwrap_or_default(), record::memories(&found)?))
     }
-}
-
-/// Goes on if the client leaves, so that a lock is held for as long as its change takes.
-pub(super) async fn to_the_end<T: Send + 'static>(
-    change: impl Future<Output = Result<T>> + Send + 'static,
-) -> Result<T> {
-    tokio::spawn(change).await.map_err(|error| {
-        ApiError::internal(format!("the request hit a bug in xerj ({error}); see the node's log"))
-    })?
 }

@@ -5,12 +5,13 @@ use xerj_api::{Memory, StoreReply, StoreRequest};
 use xerj_proto::{WriteKind, WriteResult};
 
 use super::checks;
-use super::namespace::{Namespace, to_the_end};
+use super::namespace::Namespace;
 use super::recall::Seeking;
 use super::record::Record;
 use super::wording::{same_particulars, same_words};
 use crate::access::Privileges;
 use crate::error::{ApiError, Result};
+use crate::node::to_the_end;
 
 const DEFAULT_THRESHOLD: f32 = 0.95;
 

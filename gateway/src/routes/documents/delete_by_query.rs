@@ -1,7 +1,6 @@
 //! `_delete_by_query`: finds documents in the last commit, and deletes each that is unchanged since.
 
 use std::num::NonZeroUsize;
-
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -23,7 +22,7 @@ use crate::access::Scope;
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
 use crate::hints::Extras;
-use crate::node::{Node, blocking};
+use crate::node::{Node, blocking, to_the_end};
 use crate::request::Call;
 use crate::search::{OpenScroll, Spelling, Targets};
 
@@ -72,9 +71,7 @@ pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
     let (node, batch_size) = (Arc::clone(&call.node), deletion.batch_size);
     let matching =
         call.node.searches.run(move || Matching::find(&node, &indices, query, batch_size)).await?;
-    // It goes on if its client leaves.
-    let running = tokio::spawn(deletion.run(call.node, call.scope, matching, started_at));
-    running.await.map_err(|error| ApiError::internal(format!("the deletion stopped: {error}")))?
+    to_the_end(deletion.run(call.node, call.scope, matching, started_at)).await
 }
 
 fn read_request(call: &mut Call) -> Result<(Value, Deletion)> {

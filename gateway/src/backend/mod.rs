@@ -89,9 +89,6 @@ pub(crate) struct Size {
     pub(crate) bytes: u64,
     /// The part of `bytes` that vector stores take.
     pub(crate) vector_bytes: u64,
-    pub(crate) texts_to_embed: u64,
-    pub(crate) texts_embedded: u64,
-    pub(crate) texts_refused: u64,
 }
 
 pub(crate) fn open(

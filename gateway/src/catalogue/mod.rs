@@ -3,6 +3,7 @@
 mod dataset;
 mod expression;
 mod narrowing;
+mod resolved;
 mod view;
 
 use std::sync::Arc;
@@ -10,13 +11,13 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tonic::transport::Channel;
-
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::{FollowRequest, socket};
 
 pub(crate) use self::expression::{IndicesOptions, Unresolved};
-pub(crate) use self::view::{IndexKind, Listed, ListedIndex, Resolved, View};
+pub(crate) use self::resolved::Resolved;
+pub(crate) use self::view::{IndexKind, Listed, ListedIndex, View};
 use crate::backend::Backend;
 
 /// How long a new gateway waits for the indexer before it makes do with the last checkpoint.

@@ -1,18 +1,17 @@
 //! The catalogue as of one version.
 
 use std::collections::BTreeMap;
-
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use xerj_engine::Index;
 use xerj_fault::Fault;
-
-use xerj_format::{Snapshot, files_mapping};
+use xerj_format::Snapshot;
 use xerj_mapping::Mapping;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
 use xerj_tools::{Corpus, FolderLinks, LinkCache};
 
+use super::Resolved;
 use super::dataset::ListedDataset;
 use crate::access::{Keys, Scope};
 use crate::backend::{Backend, Documents};
@@ -43,7 +42,7 @@ pub(crate) enum IndexKind {
 #[derive(Clone)]
 pub(crate) struct Listed {
     pub(crate) folder: Arc<Folder>,
-    backend: Arc<dyn Backend>,
+    pub(super) backend: Arc<dyn Backend>,
     index: Arc<Mutex<Option<Arc<dyn Index>>>>,
     links: Arc<LinkCache>,
 }
@@ -52,18 +51,9 @@ pub(crate) struct Listed {
 #[derive(Clone)]
 pub(crate) struct ListedIndex {
     pub(crate) entry: Arc<MappedIndex>,
-    backend: Arc<dyn Backend>,
+    pub(super) backend: Arc<dyn Backend>,
     mapping: xerj_fault::Result<Arc<Mapping>>,
     snapshot: Arc<Mutex<Option<Arc<Snapshot>>>>,
-}
-
-/// An index of any kind, as an expression resolved to it.
-#[derive(Clone)]
-pub(crate) struct Resolved {
-    pub(crate) name: String,
-    pub(crate) kind: IndexKind,
-    /// If it was reached only through aliases with filters: their queries, any of which admits.
-    pub(crate) filters: Option<Vec<String>>,
 }
 
 impl View {
@@ -77,7 +67,6 @@ impl View {
             Listed {
                 index: same.map(|known| Arc::clone(&known.index)).unwrap_or_default(),
                 links: same.map(|known| Arc::clone(&known.links)).unwrap_or_default(),
-
                 folder: Arc::new(folder),
                 backend: Arc::clone(backend),
             }
@@ -204,7 +193,7 @@ impl ListedIndex {
     /// Blocks.
     pub(crate) fn documents(&self) -> Result<Box<dyn Documents>> {
         let (name, kind) = (self.entry.name.clone(), IndexKind::Mapped(self.clone()));
-        self.backend.documents(&Resolved { name, kind, filters: None })
+        Resolved { name, kind, filters: None }.documents()
     }
 
     /// For a reader. That of a cluster is blank. Blocks.
@@ -215,38 +204,5 @@ impl ListedIndex {
             Some(snapshot) => snapshot,
             None => slot.insert(self.backend.snapshot(&self.entry)?),
         }))
-    }
-}
-
-impl Resolved {
-    pub(crate) fn backend(&self) -> &dyn Backend {
-        match &self.kind {
-            IndexKind::Folder(listed) => &*listed.backend,
-            IndexKind::Dataset(dataset) => &*dataset.owner.backend,
-            IndexKind::Mapped(listed) => &*listed.backend,
-        }
-    }
-
-    pub(crate) fn mapping(&self) -> Arc<Mapping> {
-        match &self.kind {
-            IndexKind::Folder(_) => files_mapping(),
-            IndexKind::Dataset(dataset) => dataset.mapping().unwrap_or_default(),
-            IndexKind::Mapped(listed) => listed.mapping(),
-        }
-    }
-
-    /// A setting that was given, by its full name such as `index.max_result_window`.
-    pub(crate) fn setting(&self, name: &str) -> Option<&str> {
-        self.kind.mapped()?.entry.settings.get(name).map(String::as_str)
-    }
-
-    /// No other index of this node has had it, or will.
-    pub(crate) fn uuid(&self) -> String {
-        let index_id = self.kind.index_id();
-        if let Some(dataset) = self.kind.dataset() {
-            let shape = dataset.entry().shapes.iter().min().copied().unwrap_or_default();
-            return format!("{index_id:09}-{:012x}", shape >> 16);
-        }
-        format!("{index_id:022}")
     }
 }

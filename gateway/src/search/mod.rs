@@ -13,8 +13,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::Value;
-use xerj_dsl::{Query, json_object, parse_query};
+use xerj_dsl::Query;
 use xerj_fault::Fault;
 use xerj_format::FileRecord;
 use xerj_proto::embedding::Embedder;
@@ -72,22 +71,6 @@ pub(crate) struct SearchReply {
     /// In `_msearch`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) status: Option<u16>,
-}
-
-impl Resolved {
-    /// Narrowed to its aliases' filters. Blocks.
-    pub(crate) fn reader(&self) -> Result<Reader> {
-        let reader = match &self.kind {
-            IndexKind::Folder(listed) => listed.open()?.index.reader(&self.name),
-            IndexKind::Dataset(dataset) => dataset.reader(&self.name)?,
-            IndexKind::Mapped(listed) => {
-                Reader::of_documents(&self.name, listed.mapping(), listed.snapshot()?)
-            }
-        };
-        let Some(filters) = &self.filters else { return Ok(reader) };
-        let parse = |filter: &String| parse_query(Value::Object(json_object(filter.as_bytes())?));
-        Ok(reader.within(Query::any_of(filters.iter().map(parse).try_collect()?)))
-    }
 }
 
 impl Targets {

@@ -14,8 +14,9 @@ use xerj_search::SearchRequest;
 
 use self::table::{Cell, Column, Table};
 use super::health::{assess, assess_indices};
-use super::indices::{Size, is_chosen, settings_of};
+use super::indices::{is_chosen, settings_of};
 use super::operators::NAME;
+use crate::backend::Size;
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};
 use crate::node::{Node, blocking};
@@ -85,7 +86,7 @@ async fn indices(mut call: Call) -> Result<Response> {
 
 /// An index that cannot be read is listed too, without its figures.
 fn row_of_index(index: &Resolved, health: &str) -> Vec<Cell> {
-    let (size, settings) = (Size::of(index).ok(), settings_of(index));
+    let (size, settings) = (index.size().ok(), settings_of(index));
     let figure = |cell: fn(&Size) -> Cell| size.as_ref().map_or(Cell::Empty, cell);
     let number = |name: &str| {
         settings.get(name).and_then(|value| value.parse().ok()).map_or(Cell::Empty, Cell::Number)

@@ -171,7 +171,7 @@ fn from_outcome(outcome: GetOutcome, wanted: &Wanted) -> Result<Option<Found>> {
 }
 
 fn from_commit(wanted: &Wanted) -> Result<Option<Found>> {
-    let Some(stored) = wanted.index.backend().documents(&wanted.index)?.find(&wanted.id)? else {
+    let Some(stored) = wanted.index.documents()?.find(&wanted.id)? else {
         return Ok(None);
     };
     let source = stored.source(&wanted.source_filter)?;

@@ -21,7 +21,6 @@ use xerj_fault::{Fault, Kind};
 pub(super) use self::aliases::is_chosen;
 pub(super) use self::settings::settings_of;
 pub(super) use self::size::readable_bytes;
-pub(super) use crate::backend::Size;
 use crate::catalogue::Resolved;
 use crate::error::Result;
 use crate::node::Node;

@@ -1,22 +1,4 @@
-//! How much an index holds.
-
-use crate::backend::Size;
-use crate::catalogue::Resolved;
-use crate::error::Result;
-
-impl Size {
-    /// Blocks.
-    pub(in crate::routes) fn of(index: &Resolved) -> Result<Self> {
-        let size = index.backend().size(index)?;
-        let vectors = index.kind.vectors().cloned().unwrap_or_default();
-        Ok(Self {
-            texts_to_embed: vectors.total,
-            texts_embedded: vectors.done,
-            texts_refused: vectors.refused,
-            ..size
-        })
-    }
-}
+//! Sizes as Elasticsearch writes them for people.
 
 /// Such as `208b` and `4.5kb`.
 pub(in crate::routes) fn readable_bytes(bytes: u64) -> String {

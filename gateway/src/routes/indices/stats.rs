@@ -2,36 +2,44 @@
 
 use axum::Json;
 use serde_json::{Map, Value, json};
-use xerj_proto::{IndexCounters, IndexNames, socket};
+use xerj_proto::{IndexCounters, IndexNames, VectorProgress, socket};
 
-use super::{Size, names, readable_bytes, shards};
+use super::{names, readable_bytes, shards};
+use crate::backend::Size;
 use crate::error::{ApiError, Result};
 use crate::node::{blocking, patiently};
 use crate::request::Call;
 
+/// What is known of one index.
+struct Measured {
+    size: Size,
+    counters: IndexCounters,
+    vectors: VectorProgress,
+}
+
 /// A group, a figure in it, and where that comes from.
-type Figure = (&'static str, &'static str, fn(&Size, &IndexCounters) -> u64);
+type Figure = (&'static str, &'static str, fn(&Measured) -> u64);
 
 const FIGURES: &[Figure] = &[
-    ("docs", "count", |size, _| size.documents),
-    ("docs", "deleted", |size, _| size.deleted),
-    ("store", "size_in_bytes", |size, _| size.bytes),
-    ("indexing", "index_total", |_, counters| counters.indexed),
-    ("indexing", "index_failed", |_, counters| counters.failed),
-    ("indexing", "delete_total", |_, counters| counters.deleted),
-    ("indexing", "noop_update_total", |_, counters| counters.noops),
-    ("get", "total", |_, counters| counters.gets_found + counters.gets_missing),
-    ("get", "exists_total", |_, counters| counters.gets_found),
-    ("get", "missing_total", |_, counters| counters.gets_missing),
-    ("refresh", "total", |_, counters| counters.refreshes),
-    ("flush", "total", |_, counters| counters.refreshes),
-    ("segments", "count", |size, _| size.segments),
-    ("translog", "uncommitted_operations", |_, counters| counters.uncommitted_operations),
-    ("translog", "uncommitted_size_in_bytes", |_, counters| counters.uncommitted_bytes),
-    ("vectors", "done", |size, _| size.texts_embedded),
-    ("vectors", "refused", |size, _| size.texts_refused),
-    ("vectors", "total", |size, _| size.texts_to_embed),
-    ("vectors", "size_in_bytes", |size, _| size.vector_bytes),
+    ("docs", "count", |it| it.size.documents),
+    ("docs", "deleted", |it| it.size.deleted),
+    ("store", "size_in_bytes", |it| it.size.bytes),
+    ("indexing", "index_total", |it| it.counters.indexed),
+    ("indexing", "index_failed", |it| it.counters.failed),
+    ("indexing", "delete_total", |it| it.counters.deleted),
+    ("indexing", "noop_update_total", |it| it.counters.noops),
+    ("get", "total", |it| it.counters.gets_found + it.counters.gets_missing),
+    ("get", "exists_total", |it| it.counters.gets_found),
+    ("get", "missing_total", |it| it.counters.gets_missing),
+    ("refresh", "total", |it| it.counters.refreshes),
+    ("flush", "total", |it| it.counters.refreshes),
+    ("segments", "count", |it| it.size.segments),
+    ("translog", "uncommitted_operations", |it| it.counters.uncommitted_operations),
+    ("translog", "uncommitted_size_in_bytes", |it| it.counters.uncommitted_bytes),
+    ("vectors", "done", |it| it.vectors.done),
+    ("vectors", "refused", |it| it.vectors.refused),
+    ("vectors", "total", |it| it.vectors.total),
+    ("vectors", "size_in_bytes", |it| it.size.vector_bytes),
 ];
 
 pub(super) async fn stats(mut call: Call) -> Result<Json<Value>> {
@@ -48,12 +56,16 @@ pub(super) async fn stats(mut call: Call) -> Result<Json<Value>> {
     blocking(move || {
         let mut measured = Vec::new();
         for index in &indices {
-            measured.push((Size::of(index)?, counters.remove(&index.name).unwrap_or_default()));
+            measured.push(Measured {
+                size: index.size()?,
+                counters: counters.remove(&index.name).unwrap_or_default(),
+                vectors: index.kind.vectors().cloned().unwrap_or_default(),
+            });
         }
-        let sum = |measured: &[(Size, IndexCounters)]| {
+        let sum = |measured: &[Measured]| {
             let mut groups = json!({});
             for (group, name, read) in &figures {
-                let total: u64 = measured.iter().map(|(size, counters)| read(size, counters)).sum();
+                let total: u64 = measured.iter().map(read).sum();
                 if let Some(readable) = name.strip_suffix("_in_bytes").filter(|_| is_human) {
                     groups[group][readable] = json!(readable_bytes(total));
                 }

@@ -8,8 +8,8 @@ use axum::http::StatusCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-
 use xerj_fault::{Fault, Kind};
+use xerj_proto::PRIMARY_TERM;
 use xerj_search::SearchRequest;
 
 use crate::error::{ApiError, Result};
@@ -59,7 +59,7 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Reply>)>
             let (found, id) =
                 (targets.search(&request, Spelling::default())?.found, call.segment("id"));
             let (_index, _id) = (index.name.clone(), id.to_owned());
-            let Some(stored) = index.backend().documents(&index)?.find(id)? else {
+            let Some(stored) = index.documents()?.find(id)? else {
                 return Ok((
                     StatusCode::NOT_FOUND,
                     Json(Reply { _index, _id, ..Reply::default() }),
@@ -71,7 +71,7 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Reply>)>
             let source =
                 source.map(RawValue::from_string).transpose().map_err(Fault::unreadable)?;
             let get =
-                |_source| Got { _seq_no: stored.seq_no(), _primary_term: 1, found: true, _source };
+                |_source| Got { _seq_no: stored.seq_no(), _primary_term: PRIMARY_TERM, found: true, _source };
             let reply = Reply {
                 _index,
                 _id,

@@ -1,9 +1,10 @@
-//! The table of routes, and what is done to every request.
+//! The table of routes, and the layers that every request passes.
 
 mod analyze;
 mod autoindex;
 mod cat;
 mod code;
+mod counting;
 mod documents;
 mod field_caps;
 mod graph;
@@ -18,19 +19,15 @@ mod paths;
 mod relay;
 mod search;
 mod security;
+mod sharing;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use axum::body::HttpBody;
-use axum::extract::{MatchedPath, Request, State};
 use axum::http::{Method, StatusCode, Uri};
-use axum::middleware::{Next, from_fn, from_fn_with_state, map_request};
-use axum::response::{IntoResponse, Response};
+use axum::middleware::{from_fn, from_fn_with_state, map_request};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
-use xerj_fault::{Fault, Kind};
 use xerj_tools::Tool;
 
 pub(crate) use self::pages::is_asset;
@@ -40,9 +37,9 @@ use crate::node::Node;
 use crate::{access, reply};
 
 pub(crate) fn router(node: Arc<Node>) -> Router {
-    node.stage.describe_with(|report| report.queued = IN_FLIGHT.load(Ordering::Relaxed));
+    node.stage.describe_with(|report| report.queued = counting::in_flight());
     let routes = table()
-        .route_layer(from_fn(refuse_in_outage))
+        .route_layer(from_fn(sharing::refuse_in_outage))
         .route_layer(from_fn(access::authorize))
         .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
@@ -52,12 +49,12 @@ pub(crate) fn router(node: Arc<Node>) -> Router {
         .fallback_service(routes)
         .layer(map_request(paths::respell))
         .layer(from_fn_with_state(Arc::clone(&node), access::authenticate))
-        .layer(from_fn_with_state(Arc::clone(&node), catch_up));
+        .layer(from_fn_with_state(Arc::clone(&node), sharing::sync));
     guarded
         .clone()
         .layer(Extension(mcp::Routes(guarded)))
         .layer(from_fn(reply::shape))
-        .layer(from_fn_with_state(node, count))
+        .layer(from_fn_with_state(node, counting::count))
 }
 
 fn table() -> Router<Arc<Node>> {
@@ -113,76 +110,6 @@ async fn wrong_method(method: Method, uri: Uri) -> ApiError {
     let reason =
         format!("[{}] does not take [{method}]; the Allow header lists what it takes", uri.path());
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "illegal_argument_exception", reason)
-}
-
-/// What another node of a shared backend has acknowledged holds here too, a revoked key included.
-async fn catch_up(State(node): State<Arc<Node>>, mut request: Request, next: Next) -> Response {
-    if node.backend.is_shared()
-        && let Err(error) = node.sync().await
-    {
-        request.extensions_mut().insert(Outage(Arc::new(error)));
-    }
-    next.run(request).await
-}
-
-/// Why the catalogue may be out of date.
-#[derive(Clone)]
-struct Outage(Arc<ApiError>);
-
-/// The routes that say what is wrong still answer then.
-async fn refuse_in_outage(request: Request, next: Next) -> Response {
-    let for_operators = [
-        "/_autoindex",
-        "/_cluster/health",
-        "/_pipeline",
-        "/_relay",
-        "/_ui",
-        "/llms.txt",
-        "/mcp",
-        "/metrics",
-    ];
-    let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
-    match request.extensions().get::<Outage>() {
-        Some(Outage(error))
-            if route != "/" && !for_operators.iter().any(|it| route.starts_with(it)) =>
-        {
-            let refusal = ApiError::from(Fault::new(Kind::BACKEND_UNAVAILABLE, error.reason()));
-            crate::request::drain(request.into_body().into_data_stream()).await;
-            refusal.into_response()
-        }
-        _ => next.run(request).await,
-    }
-}
-
-static IN_FLIGHT: AtomicU64 = AtomicU64::new(0);
-
-/// Also counts a request out when its client leaves.
-struct InFlight;
-
-impl Drop for InFlight {
-    fn drop(&mut self) {
-        IN_FLIGHT.fetch_sub(1, Ordering::Relaxed);
-    }
-}
-
-async fn count(State(node): State<Arc<Node>>, request: Request, next: Next) -> Response {
-    // Looking at the pipeline should not make the gateway look busy.
-    let is_looking = ["/_pipeline", "/_cluster/health", "/metrics"]
-        .iter()
-        .any(|route| request.uri().path().starts_with(route));
-    let is_page = request.headers().contains_key(pages::POLL);
-    let _in_flight = (!is_looking && !is_page).then(|| {
-        IN_FLIGHT.fetch_add(1, Ordering::Relaxed);
-        InFlight
-    });
-    let response = next.run(request).await;
-    if !is_page {
-        node.stage.count_done(1, response.body().size_hint().lower());
-    }
-    if response.status().is_server_error() {
-        node.stage.count_error();
-    }
-    response
 }
 
 #[cfg(test)]

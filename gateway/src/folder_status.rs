@@ -1,9 +1,9 @@
 //! Joins what the catalogue knows of a folder with what the walker is doing to it.
 
-use xerj_api::{DatasetIndex, FileCounts, FolderStatus, LeftOut, Progress};
+use xerj_api::{DatasetIndex, FileCounts, FolderStatus, LeftOut, Progress, Vectors};
 use xerj_proto::{
-    Condition, Folder, FolderActivity, PassProgress, PipelineState, RunState, StageKind, Tally,
-    epoch_millis,
+    Condition, Folder, FolderActivity, PassProgress, PipelineState, ProcessState, RunState,
+    StageKind, Tally, VectorProgress, epoch_millis,
 };
 
 use crate::catalogue::View;
@@ -66,7 +66,7 @@ pub(crate) fn folder_status(
             .map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example })
             .collect(),
         progress: is_running.then(|| progress(folder, pass, pipeline)),
-        vectors: crate::vectors::of_folder(folder, pipeline),
+        vectors: vectors(folder, pipeline),
         elapsed_ms: ended_at.saturating_sub(run.started_at),
         indexed_at: folder.indexed_at,
         error: Some(run.error)
@@ -106,9 +106,8 @@ fn overlaps<'a>(folder: &'a Folder, view: &'a View) -> impl Iterator<Item = Stri
 fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
     let stage = |kind| pipeline.stages.iter().find(|stage| stage.kind() == kind);
     let is_down = |kind: &StageKind| {
-        let is_up = |condition| matches!(condition, Condition::Idle | Condition::Busy);
         stage(*kind).is_some_and(|stage| {
-            !stage.processes.iter().any(|p| !p.is_embedder && is_up(p.condition()))
+            !stage.processes.iter().any(|p| !p.is_embedder && is_up(p))
         })
     };
     let is_indexer_behind = stage(StageKind::Indexer).is_some_and(|stage| stage.queued > 0);
@@ -135,4 +134,42 @@ fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineSta
         bytes_total: pass.walked.then_some(pass.bytes_total),
         waiting_on: waiting_on.into(),
     }
+}
+
+/// `None` if the folder wants none.
+fn vectors(folder: &Folder, pipeline: &PipelineState) -> Option<Vectors> {
+    let progress = folder.vectors.clone().unwrap_or_default();
+    let complete = folder.has_all_vectors();
+    let VectorProgress { embedder, done, total, error, failures, refused, refusal, .. } = progress;
+    folder.wants_vectors().then(|| Vectors {
+        waiting_on: (!complete).then(|| vectors_wait_on(pipeline)),
+        error: Some(error).filter(|error| !error.is_empty()),
+        embedder,
+        done,
+        total,
+        complete,
+        failures,
+        refused,
+        refusal: Some(refusal).filter(|refusal| !refusal.is_empty()),
+    })
+}
+
+fn vectors_wait_on(pipeline: &PipelineState) -> String {
+    if processes(pipeline, StageKind::Indexer).any(|process| !is_up(process)) {
+        return StageKind::Indexer.name().into();
+    }
+    let embedder = processes(pipeline, StageKind::Extractor).find(|process| process.is_embedder);
+    match embedder.and_then(|embedder| embedder.working_on.first()) {
+        Some(activity) => format!("embedder: {activity}"),
+        None => "embedder".into(),
+    }
+}
+
+fn processes(pipeline: &PipelineState, kind: StageKind) -> impl Iterator<Item = &ProcessState> {
+    let stages = pipeline.stages.iter().filter(move |stage| stage.kind() == kind);
+    stages.flat_map(|stage| &stage.processes)
+}
+
+fn is_up(process: &ProcessState) -> bool {
+    matches!(process.condition(), Condition::Idle | Condition::Busy)
 }

@@ -39,9 +39,8 @@ where
 {
     folders.iter().for_each(|listed| node.note_asked(&listed.folder.prefix));
     let request = Arc::new(request);
-    let nothing = vec![Vec::new(); folders.len()];
     let view = || node.catalogue.view().narrowed(scope);
-    let behind = refresh(node, &folders, &nothing, Instant::now() + PATIENCE).await;
+    let behind = catch_up(node, &folders).await;
     move_on(&mut folders, &view());
     let mut deadline = None;
     let mut round = 0;
@@ -101,10 +100,11 @@ where
     Ok(reply)
 }
 
-/// Has watched folders take in what their watchers have seen.
-pub(crate) async fn catch_up(node: &Arc<Node>, folders: Vec<Listed>) {
+/// Has watched folders take in what their watchers have seen. Says of each whether it is
+/// still behind.
+pub(crate) async fn catch_up(node: &Arc<Node>, folders: &[Listed]) -> Vec<bool> {
     let nothing = vec![Vec::new(); folders.len()];
-    refresh(node, &folders, &nothing, Instant::now() + PATIENCE).await;
+    refresh(node, folders, &nothing, Instant::now() + PATIENCE).await
 }
 
 /// For each folder, its files that differ from the disk, and whether the index has each.

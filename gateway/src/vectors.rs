@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use xerj_api::Vectors;
 use xerj_format::meaning::{VectorField, vector_fields};
-use xerj_proto::{Condition, Folder, PipelineState, StageKind, VectorProgress, failpoint};
+use xerj_proto::{VectorProgress, failpoint};
 
 use crate::catalogue::{IndexKind, View};
 use crate::hints::{Extras, Hint};
@@ -119,39 +118,5 @@ impl IndexKind {
                 .iter()
                 .any(|(field, _)| matches!(field, VectorField::Semantic(_))),
         }
-    }
-}
-
-/// `None` if the folder wants none.
-pub(crate) fn of_folder(folder: &Folder, pipeline: &PipelineState) -> Option<Vectors> {
-    let progress = folder.vectors.clone().unwrap_or_default();
-    let complete = folder.has_all_vectors();
-    let VectorProgress { embedder, done, total, error, failures, refused, refusal, .. } = progress;
-    folder.wants_vectors().then(|| Vectors {
-        waiting_on: (!complete).then(|| waiting_on(pipeline)),
-        error: Some(error).filter(|error| !error.is_empty()),
-        embedder,
-        done,
-        total,
-        complete,
-        failures,
-        refused,
-        refusal: Some(refusal).filter(|refusal| !refusal.is_empty()),
-    })
-}
-
-fn waiting_on(pipeline: &PipelineState) -> String {
-    let processes = |kind| {
-        let stages = pipeline.stages.iter().filter(move |stage| stage.kind() == kind);
-        stages.flat_map(|stage| &stage.processes)
-    };
-    let is_up = |condition| matches!(condition, Condition::Idle | Condition::Busy);
-    if processes(StageKind::Indexer).any(|process| !is_up(process.condition())) {
-        return StageKind::Indexer.name().into();
-    }
-    let embedder = processes(StageKind::Extractor).find(|process| process.is_embedder);
-    match embedder.and_then(|embedder| embedder.working_on.first()) {
-        Some(activity) => format!("embedder: {activity}"),
-        None => "embedder".into(),
     }
 }

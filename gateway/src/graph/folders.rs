@@ -37,8 +37,8 @@ impl Origin {
 
 /// Has the watched folders of a brain take in what has been saved.
 pub(super) async fn catch_up(node: &Arc<Node>, brain: &str) {
-    let folders = of_brain(&node.catalogue.view(), brain).cloned().collect();
-    freshness::catch_up(node, folders).await;
+    let folders = of_brain(&node.catalogue.view(), brain).cloned().collect_vec();
+    freshness::catch_up(node, &folders).await;
 }
 
 fn of_brain<'a>(view: &'a View, brain: &'a str) -> impl Iterator<Item = &'a Listed> {

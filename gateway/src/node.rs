@@ -21,8 +21,7 @@ use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result};
 use crate::graph::Turns;
 use crate::memory::Locks;
-use crate::routes::PointInTime;
-use crate::search::{Gate, Kept, OpenScroll};
+use crate::search::{Gate, Kept, OpenScroll, PointInTime};
 use crate::writes::Writes;
 
 /// How long a change waits for an indexer that is restarting.

@@ -31,7 +31,6 @@ use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, Re
 use xerj_tools::Tool;
 
 pub(crate) use self::pages::is_asset;
-pub(crate) use self::search::PointInTime;
 use crate::error::ApiError;
 use crate::node::Node;
 use crate::{access, reply};

@@ -48,6 +48,13 @@ pub(crate) struct Targets {
     searcher: Arc<dyn Searcher>,
 }
 
+/// Targets that are kept for later searches.
+pub(crate) struct PointInTime {
+    pub(crate) targets: Targets,
+    /// Elasticsearch adds `_shard_doc` to every sort, and OpenSearch does not.
+    pub(crate) shows_tie_breaker: bool,
+}
+
 /// How a reply is written.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Spelling {

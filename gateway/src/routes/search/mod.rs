@@ -15,8 +15,6 @@ use axum::{Json, Router};
 use serde_json::{Map, Value};
 use xerj_search::SearchRequest;
 
-pub(crate) use self::point_in_time::PointInTime;
-
 use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};
 use crate::node::Node;

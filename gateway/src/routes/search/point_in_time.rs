@@ -13,13 +13,7 @@ use super::scroll::keep_alive;
 use crate::error::{ApiError, Result};
 use crate::node::blocking;
 use crate::request::Call;
-use crate::search::{SearchReply, Shards, Spelling, Targets, now};
-
-pub(crate) struct PointInTime {
-    targets: Targets,
-    /// Elasticsearch adds `_shard_doc` to every sort, and OpenSearch does not.
-    shows_tie_breaker: bool,
-}
+use crate::search::{PointInTime, SearchReply, Shards, Spelling, Targets, now};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

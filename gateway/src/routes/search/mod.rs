@@ -81,16 +81,11 @@ impl Search {
             if expression.is_some() {
                 return Err(point_in_time::refuse_indices());
             }
-            return point_in_time::search(call, request, point, spelling);
+            return point_in_time::search(call, request, point, spelling, shares_statistics);
         }
         let (view, expression) = (call.view(), expression.as_deref().unwrap_or("*"));
         let targets = Targets::open(&call.node, &call.resolve(&view, expression, options)?)?;
-        if shares_statistics && targets.readers.len() > 1 {
-            return Err(ApiError::illegal_argument(
-                "[dfs_query_then_fetch] is not supported across indices, each of which scores by \
-                 its own statistics; leave [search_type] out",
-            ));
-        }
+        check_statistics(shares_statistics, &targets)?;
         if let Some(keep_alive) = scroll {
             return scroll::start(call, targets, request, spelling, keep_alive);
         }
@@ -102,4 +97,14 @@ impl Search {
         }
         Ok(reply)
     }
+}
+
+fn check_statistics(are_shared: bool, targets: &Targets) -> Result<()> {
+    if are_shared && targets.readers.len() > 1 {
+        return Err(ApiError::illegal_argument(
+            "[dfs_query_then_fetch] is not supported across indices, each of which scores by its \
+             own statistics; leave [search_type] out",
+        ));
+    }
+    Ok(())
 }

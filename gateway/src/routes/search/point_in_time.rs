@@ -8,6 +8,7 @@ use xerj_dsl::values::OneOrMany;
 use xerj_fault::{Fault, Kind};
 use xerj_search::SearchRequest;
 
+use super::check_statistics;
 use super::parameters::WITHOUT_EFFECT;
 use super::scroll::keep_alive;
 use crate::error::{ApiError, Result};
@@ -83,12 +84,14 @@ pub(super) fn search(
     mut request: SearchRequest,
     asked: xerj_search::PointInTime,
     spelling: Spelling,
+    shares_statistics: bool,
 ) -> Result<SearchReply> {
     let point = call.node.points_in_time.renew(
         &call.scope,
         &asked.id,
         keep_alive(asked.keep_alive.as_deref())?,
     )?;
+    check_statistics(shares_statistics, &point.targets)?;
     if point.shows_tie_breaker {
         request.show_tie_breaker();
     }

@@ -1,11 +1,11 @@
 //! One HTTP exchange with a node, and what its failures mean.
 
-use std::fmt::Write as _;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 pub use ureq::http::Method;
 use ureq::http::{HeaderValue, Request, Uri, header};
 use ureq::unversioned::resolver::DefaultResolver;
@@ -22,6 +22,10 @@ pub const DEFAULT_URL: &str = "http://127.0.0.1:9500";
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 1 << 30;
+
+/// An index expression stays readable.
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',').remove(b'*');
 
 /// The value of the `Authorization` header. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone)]
@@ -206,15 +210,7 @@ fn run(
 
 /// Encodes a name, so that whatever it holds it stays one segment of a path.
 pub fn path_segment(name: &str) -> String {
-    let mut encoded = String::with_capacity(name.len());
-    for byte in name.bytes() {
-        if byte.is_ascii_alphanumeric() || b"-_.*,".contains(&byte) {
-            encoded.push(char::from(byte));
-        } else {
-            let _ = write!(encoded, "%{byte:02X}");
-        }
-    }
-    encoded
+    utf8_percent_encode(name, ESCAPED).to_string()
 }
 
 fn parse_url(given: &str) -> Result<(String, Uri)> {

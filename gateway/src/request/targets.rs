@@ -2,8 +2,8 @@
 
 use axum::http::Method;
 use itertools::Itertools;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
+use xerj_client::path_segment;
 use xerj_fault::{Kind, close_names};
 
 use super::Call;
@@ -13,9 +13,6 @@ use crate::hints::Hint;
 
 /// A longer body is not repeated in a hint.
 const MAX_OFFERED_BODY_BYTES: usize = 64 << 10;
-
-const ESCAPED_IN_EXPRESSIONS: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',').remove(b'*');
 
 impl Call {
     /// The index expression of the path; all indices on a route without one.
@@ -150,7 +147,7 @@ impl Call {
         let (request, body) = match candidates.first() {
             Some(closest) => self
                 .repeated_on(closest, missing)
-                .unwrap_or_else(|| (format!("GET /{}", escaped(closest)), None)),
+                .unwrap_or_else(|| (format!("GET /{}", path_segment(closest)), None)),
             None => ("GET /_autoindex".into(), None),
         };
         let mut hint = Hint::new("unknown_index", reason, request, body);
@@ -172,7 +169,7 @@ impl Call {
             expression.split(',').map(str::trim).collect()
         };
         *items.iter_mut().find(|item| **item == missing)? = name;
-        let corrected = escaped(&items.join(","));
+        let corrected = path_segment(&items.join(","));
 
         let mut segments: Vec<_> = self.uri.path().split('/').collect();
         // Under `/_cat` and `/_cluster` the expression comes last, and elsewhere first.
@@ -199,8 +196,4 @@ fn not_found(missing: &str, hint: Hint) -> ApiError {
     let mut unresolved = Unresolved::missing(missing);
     unresolved.fault.reason += &format!("; {}", hint.reason);
     ApiError::from(unresolved).with_hint(hint)
-}
-
-fn escaped(expression: &str) -> String {
-    utf8_percent_encode(expression, ESCAPED_IN_EXPRESSIONS).to_string()
 }

@@ -6,21 +6,18 @@ use crate::failure::Failure;
 
 /// One named argument of a tool.
 #[derive(Clone, Copy, Debug)]
-pub struct Parameter {
+pub(crate) struct Parameter {
     /// As the node's route names it.
-    pub name: &'static str,
-    /// Its one type.
-    pub kind: Kind,
-    /// Whether a call must give it.
-    pub required: bool,
+    name: &'static str,
+    kind: Kind,
+    required: bool,
     /// What the agent reads.
-    pub description: &'static str,
+    description: &'static str,
 }
 
 /// The type of a parameter. There are no unions, since some hosts refuse them.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Kind {
-    /// A string.
+pub(crate) enum Kind {
     Text,
     /// A string that means nothing when it is empty.
     Name,
@@ -32,11 +29,8 @@ pub enum Kind {
     Index,
     /// A whole number, not below zero.
     Count,
-    /// Any number.
     Number,
-    /// True or false.
     Flag,
-    /// A JSON object.
     Object,
     /// A JSON object whose members have these kinds. The node judges those that do not.
     Members(&'static [(&'static str, Kind)]),

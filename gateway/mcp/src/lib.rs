@@ -1,8 +1,8 @@
 //! xerj's tools over the Model Context Protocol.
 //!
-//! The [`Server`] knows no transport: it lists the [`TOOLS`] and runs each as a client of the node
-//! that its [`Source`] names. [`serve_stdio`] connects it to a host, and so does the gateway
-//! through an [`HttpEndpoint`].
+//! The [`Server`] knows no transport: it lists a [`Toolset`], and runs each tool as a client of the
+//! node that its [`Source`] names. [`serve_stdio`] connects it to a host, and so does the
+//! gateway through an [`HttpEndpoint`].
 //!
 //! ```no_run
 //! use xerj_client::{Client, DEFAULT_URL};
@@ -25,9 +25,8 @@ mod stdio;
 mod tools;
 
 pub use self::http::HttpEndpoint;
-pub use arguments::{Kind, Parameter};
 pub use formats::Format;
 pub use server::Server;
 pub use source::Source;
 pub use stdio::serve_stdio;
-pub use tools::{Effect, TOOLS, Tool, Toolset};
+pub use tools::Toolset;

@@ -25,7 +25,7 @@ use crate::failure::Failure;
 use crate::source::Scope;
 
 /// Every tool, in the order that hosts list them.
-pub const TOOLS: &[Tool] = &[
+const TOOLS: &[Tool] = &[
     find::TOOL,
     grep::TOOL,
     def::TOOL,
@@ -46,17 +46,17 @@ pub const TOOLS: &[Tool] = &[
 
 /// What an agent can call.
 #[derive(Debug)]
-pub struct Tool {
+pub(crate) struct Tool {
     /// Such as `xerj_search`.
-    pub name: &'static str,
+    pub(crate) name: &'static str,
     /// What the agent reads to choose it.
-    pub description: &'static str,
+    pub(crate) description: &'static str,
     /// Its arguments; any other is an error.
-    pub parameters: &'static [Parameter],
+    pub(crate) parameters: &'static [Parameter],
     /// What a call may change.
-    pub effect: Effect,
+    pub(crate) effect: Effect,
     /// The smallest set that lists it.
-    pub toolset: Toolset,
+    pub(crate) toolset: Toolset,
     /// Blocks until it has the reply. The server cuts a long one as text, so a tool that answers
     /// in JSON cuts its own first, with `fit_json`.
     pub(crate) call: fn(&Scope, Arguments) -> Result<String, Failure>,
@@ -64,7 +64,7 @@ pub struct Tool {
 
 /// What a call may change, by which hosts decide whether to ask their user first.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Effect {
+pub(crate) enum Effect {
     /// Nothing.
     Reads,
     /// It adds and loses nothing.

@@ -14,9 +14,12 @@ use xerj_proto::Refusal;
 use xerj_tools::ToolError;
 
 use crate::catalogue::Unresolved;
-use crate::hints::Hint;
+use crate::hints::{Extras, Hint};
 
 pub(crate) type Result<T> = std::result::Result<T, ApiError>;
+
+/// Another stage is down, or does not answer.
+pub(crate) const UNAVAILABLE: Kind = Kind::new("unavailable_exception", 503);
 
 #[derive(Debug)]
 pub(crate) struct ApiError {
@@ -44,7 +47,7 @@ impl ApiError {
     }
 
     pub(crate) fn illegal_argument(reason: impl Into<String>) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, "illegal_argument_exception", reason)
+        Fault::illegal_argument(reason).into()
     }
 
     pub(crate) fn not_found(reason: impl Into<String>) -> Self {
@@ -52,7 +55,7 @@ impl ApiError {
     }
 
     pub(crate) fn internal(reason: impl Into<String>) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "exception", reason)
+        Fault::new(Kind::INTERNAL, reason).into()
     }
 
     pub(crate) fn reason(&self) -> &str {
@@ -103,10 +106,8 @@ impl IntoResponse for ApiError {
         if self.status.is_server_error() {
             tracing::error!(reason = self.cause.reason, "a request failed");
         }
-        let mut body = self.to_json();
-        if !self.hints.is_empty() {
-            body["_xerj"] = json!({ "hints": self.hints });
-        }
+        let body = self.to_json();
+        let body = Extras { hints: self.hints }.added_to(body);
         let is_overloaded = self.status == StatusCode::TOO_MANY_REQUESTS;
         let retry = AppendHeaders(is_overloaded.then_some((RETRY_AFTER, "1")));
         (self.status, retry, Extension(Failed), Json(body)).into_response()
@@ -165,17 +166,16 @@ impl From<tonic::Status> for ApiError {
             Code::InvalidArgument => Self::illegal_argument(reason),
             Code::NotFound => Self::not_found(reason),
             Code::AlreadyExists => {
-                Self::new(StatusCode::CONFLICT, "resource_already_exists_exception", reason)
+                Self::new(StatusCode::CONFLICT, Kind::ALREADY_EXISTS.name, reason)
             }
             Code::FailedPrecondition => Fault::new(Kind::BACKEND_UNAVAILABLE, reason).into(),
             Code::ResourceExhausted => {
                 Self::new(StatusCode::INSUFFICIENT_STORAGE, "storage_exception", reason)
             }
-            _ => Self::new(
-                StatusCode::SERVICE_UNAVAILABLE,
-                "unavailable_exception",
-                format!("a stage of the node is restarting ({reason}); try again"),
-            ),
+            _ => {
+                let reason = format!("a stage of the node is restarting ({reason}); try again");
+                Fault::new(UNAVAILABLE, reason).into()
+            }
         }
     }
 }

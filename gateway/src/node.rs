@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::http::StatusCode;
 use tokio::task::JoinError;
 use tonic::transport::Channel;
 use tonic::{Response, Status};
+use xerj_fault::Fault;
 use xerj_format::layout::Layout;
 use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::embedding::Embedder;
@@ -18,7 +18,7 @@ use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, so
 
 use crate::backend::{self, Backend};
 use crate::catalogue::Catalogue;
-use crate::error::{ApiError, Result};
+use crate::error::{ApiError, Result, UNAVAILABLE};
 use crate::graph::Turns;
 use crate::memory::Locks;
 use crate::search::{Gate, Kept, OpenScroll, PointInTime};
@@ -152,7 +152,7 @@ pub(crate) async fn patiently<T>(work: impl Future<Output = Result<T>>) -> Resul
     tokio::time::timeout(INDEXER_PATIENCE, work).await.map_err(|_| {
         let reason =
             "the indexer does not answer; `xerj status` says why, and searches go on meanwhile";
-        ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable_exception", reason)
+        Fault::new(UNAVAILABLE, reason)
     })?
 }
 

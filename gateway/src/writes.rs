@@ -10,13 +10,14 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tonic::Status;
 use tonic::transport::Channel;
+use xerj_fault::Fault;
 use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::{
-    Refusal, WRITE_REPEAT_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest,
+    WRITE_REPEAT_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest,
     epoch_millis,
 };
 
-use crate::error::Result;
+use crate::error::{Result, UNAVAILABLE};
 use crate::node::{Node, to_the_end};
 
 /// A large bulk goes to the indexer in requests of this size, one after the other.
@@ -114,7 +115,7 @@ impl Node {
             if returned_bytes > MAX_REPLY_SOURCE_BYTES {
                 let reason = "the reply has no room for more of [_source], so this write was not \
                               made; send it in another request";
-                outcomes.resize(count, refused("illegal_argument_exception", 400, reason.into()));
+                outcomes.resize(count, refused(Fault::illegal_argument(reason)));
                 break;
             }
         }
@@ -149,10 +150,9 @@ fn size(operation: &WriteOperation) -> usize {
 }
 
 fn unavailable(reason: String) -> WriteOutcome {
-    refused("unavailable_exception", 503, reason)
+    refused(Fault::new(UNAVAILABLE, reason))
 }
 
-fn refused(kind: &str, status: u32, reason: String) -> WriteOutcome {
-    let refusal = Some(Refusal { kind: kind.into(), status, reason });
-    WriteOutcome { refusal, ..WriteOutcome::default() }
+fn refused(fault: Fault) -> WriteOutcome {
+    WriteOutcome { refusal: Some(fault.into()), ..WriteOutcome::default() }
 }

@@ -161,7 +161,7 @@ fn unpack(encoding: &str, packed: Bytes, limit: usize, held: &mut Held) -> Resul
 
 fn too_large(cause: &str) -> ApiError {
     let reason = format!("{cause}; send at most {} MB", MAX_BODY_BYTES >> 20);
-    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "illegal_argument_exception", reason)
+    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, Kind::ILLEGAL_ARGUMENT.name, reason)
 }
 
 #[cfg(test)]

@@ -12,10 +12,10 @@ use std::time::Duration;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, MatchedPath, Path, Query, Request};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::http::{HeaderMap, Method, Uri};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use xerj_fault::Kind;
+use xerj_fault::{Fault, Kind};
 use xerj_mapping::dates::duration_millis;
 use xerj_proto::PipelineState;
 
@@ -170,7 +170,7 @@ impl Call {
         let body = if self.body.trim_ascii().is_empty() { b"{}" } else { &self.body[..] };
         let refuse = |fault: &str, error: &dyn std::fmt::Display| {
             let reason = format!("the body {fault}: {error}; correct it and send it again");
-            ApiError::new(StatusCode::BAD_REQUEST, "parsing_exception", reason)
+            ApiError::from(Fault::parsing(reason))
         };
         self.parsing(|| {
             let json: Value =

@@ -28,6 +28,7 @@ use axum::middleware::{from_fn, from_fn_with_state, map_request};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
+use xerj_fault::Kind;
 use xerj_tools::Tool;
 
 pub(crate) use self::pages::is_asset;
@@ -108,7 +109,7 @@ async fn no_route(method: Method, uri: Uri) -> ApiError {
 async fn wrong_method(method: Method, uri: Uri) -> ApiError {
     let reason =
         format!("[{}] does not take [{method}]; the Allow header lists what it takes", uri.path());
-    ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "illegal_argument_exception", reason)
+    ApiError::new(StatusCode::METHOD_NOT_ALLOWED, Kind::ILLEGAL_ARGUMENT.name, reason)
 }
 
 #[cfg(test)]

@@ -93,8 +93,8 @@ pub struct Health {
 pub enum HealthStatus {
     /// Every process runs.
     Green,
-    /// Something is restarting, or a folder cannot be updated.
+    /// Something is restarting, or an index cannot be updated or embedded.
     Yellow,
-    /// A whole stage is in a crash loop.
+    /// A whole stage is in a crash loop, the backend is away, or an awaited index is missing.
     Red,
 }

@@ -12,8 +12,8 @@ use crate::routes::indices::{CLUSTER_PARAMETERS, readable_bytes};
 
 pub(super) struct Column {
     pub(super) name: &'static str,
-    pub(super) short_names: &'static [&'static str],
-    pub(super) is_default: bool,
+    short_names: &'static [&'static str],
+    is_default: bool,
 }
 
 #[derive(Eq, Ord, PartialEq, PartialOrd)]

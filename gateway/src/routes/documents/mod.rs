@@ -1,7 +1,7 @@
 //! The routes that write and get documents.
 //!
 //! `xerj_bulk` reads writes into items. `writing` has the indexer carry items out, and gives each
-//! its reply.
+//! its reply. `fetching` gets documents by id, for `get` and `mget`.
 
 mod bulk;
 mod delete_by_query;

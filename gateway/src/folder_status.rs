@@ -106,9 +106,8 @@ fn overlaps<'a>(folder: &'a Folder, view: &'a View) -> impl Iterator<Item = Stri
 fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
     let stage = |kind| pipeline.stages.iter().find(|stage| stage.kind() == kind);
     let is_down = |kind: &StageKind| {
-        stage(*kind).is_some_and(|stage| {
-            !stage.processes.iter().any(|p| !p.is_embedder && is_up(p))
-        })
+        stage(*kind)
+            .is_some_and(|stage| !stage.processes.iter().any(|p| !p.is_embedder && is_up(p)))
     };
     let is_indexer_behind = stage(StageKind::Indexer).is_some_and(|stage| stage.queued > 0);
     let (phase, busiest) = match pass {

@@ -13,8 +13,7 @@ use tonic::transport::Channel;
 use xerj_fault::Fault;
 use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::{
-    WRITE_REPEAT_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest,
-    epoch_millis,
+    WRITE_REPEAT_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest, epoch_millis,
 };
 
 use crate::error::{Result, UNAVAILABLE};

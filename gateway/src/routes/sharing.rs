@@ -23,7 +23,11 @@ const FOR_OPERATORS: [&str; 8] = [
 ];
 
 /// What another node of a shared backend has acknowledged holds here too, a revoked key included.
-pub(super) async fn sync(State(node): State<Arc<Node>>, mut request: Request, next: Next) -> Response {
+pub(super) async fn sync(
+    State(node): State<Arc<Node>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     if node.backend.is_shared()
         && let Err(error) = node.sync().await
     {

@@ -70,8 +70,12 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Reply>)>
             let source = source.map(|filter| stored.source(&filter)).transpose()?.flatten();
             let source =
                 source.map(RawValue::from_string).transpose().map_err(Fault::unreadable)?;
-            let get =
-                |_source| Got { _seq_no: stored.seq_no(), _primary_term: PRIMARY_TERM, found: true, _source };
+            let get = |_source| Got {
+                _seq_no: stored.seq_no(),
+                _primary_term: PRIMARY_TERM,
+                found: true,
+                _source,
+            };
             let reply = Reply {
                 _index,
                 _id,

@@ -27,7 +27,8 @@ use crate::node::Node;
 
 pub(crate) const MAX_BODY_BYTES: usize = 100 << 20;
 
-/// One request. A route takes the URL parameters that it knows, and then calls [`Self::finish`].
+/// One request. A route takes the URL parameters that it knows, and then calls [`Self::finish`],
+/// [`Self::finish_url`] or [`Self::json`].
 pub(crate) struct Call {
     pub(crate) node: Arc<Node>,
     pub(crate) scope: Scope,
@@ -147,8 +148,22 @@ impl Call {
         self.parameters.retain(|name, _| !names.contains(&name.as_str()));
     }
 
-    /// Refuses the URL parameters that the route did not take.
+    /// For a route without a body: refuses one that says anything, and the URL parameters that the
+    /// route did not take.
     pub(crate) fn finish(&mut self) -> Result<()> {
+        self.finish_url()?;
+        let content = self.body.iter().filter(|byte| !byte.is_ascii_whitespace());
+        if content.clone().next().is_none() || content.eq(b"{}") {
+            return Ok(());
+        }
+        let (method, path) = (&self.method, self.uri.path());
+        Err(ApiError::illegal_argument(format!(
+            "request [{method} {path}] takes no body; leave it out"
+        )))
+    }
+
+    /// For a route that reads the body: refuses the URL parameters that it did not take.
+    pub(crate) fn finish_url(&mut self) -> Result<()> {
         // Every route takes these. `crate::reply` acts on `pretty` and `filter_path`.
         for name in ["pretty", "human", "error_trace"] {
             self.flag(name)?;
@@ -166,7 +181,7 @@ impl Call {
 
     /// The body, for a route without URL parameters. An empty one is `{}`.
     pub(crate) fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
-        self.finish()?;
+        self.finish_url()?;
         let body = if self.body.trim_ascii().is_empty() { b"{}" } else { &self.body[..] };
         let refuse = |fault: &str, error: &dyn std::fmt::Display| {
             let reason = format!("the body {fault}: {error}; correct it and send it again");

@@ -40,7 +40,7 @@ pub(super) async fn answer(
 ) -> Result<Response> {
     access::check_origin(&call.headers)?;
     let toolset = call.take("tools")?.unwrap_or(Toolset::All);
-    call.finish()?;
+    call.finish_url()?;
     let _turn = CALLS.try_acquire().map_err(|_| {
         let reason =
             format!("{MAX_CALLS} MCP calls are under way; send fewer at once, and try again");

@@ -37,7 +37,7 @@ pub(super) async fn bulk(mut call: Call) -> Result<Response> {
     let refresh = call.take("refresh")?.unwrap_or_default();
     let source_filter = call.source_filter()?;
     let items = items(&mut call, source_filter)?;
-    call.finish()?;
+    call.finish_url()?;
     let Call { node, scope, body, .. } = call;
     let items = blocking(move || Ok(parse_bulk(&body, items)?)).await?;
     let (written, _xerj) = writing::write(&node, &scope, items, refresh).await?;

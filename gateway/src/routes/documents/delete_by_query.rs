@@ -59,7 +59,7 @@ pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
     let started_at = Instant::now();
     let (query, deletion) = read_request(&mut call)?;
     let indices = call.indices()?;
-    call.finish()?;
+    call.finish_url()?;
     if let Some(index) = indices.iter().find(|index| index.kind.mapped().is_none()) {
         let reason = format!(
             "the index [{}] mirrors a folder, so this API cannot change it; delete the files, or \

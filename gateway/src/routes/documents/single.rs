@@ -38,11 +38,6 @@ pub(super) async fn update(mut call: Call) -> Result<Response> {
 }
 
 pub(super) async fn delete(mut call: Call) -> Result<Response> {
-    if !call.body.trim_ascii().is_empty() {
-        return Err(ApiError::illegal_argument(
-            "a DELETE of a document takes no body; leave it out",
-        ));
-    }
     let metadata = metadata(&mut call)?;
     write(call, WriteKind::Delete, metadata).await
 }
@@ -81,7 +76,10 @@ async fn write(mut call: Call, kind: WriteKind, metadata: Metadata) -> Result<Re
     let refresh = call.take("refresh")?.unwrap_or_default();
     let source_filter = if kind == WriteKind::Update { call.source_filter()? } else { None };
     let mut items = items(&mut call, source_filter)?;
-    call.finish()?;
+    match kind {
+        WriteKind::Delete => call.finish()?,
+        _ => call.finish_url()?,
+    }
     let item = items.make(kind, metadata, &call.body)?;
     let (mut written, extras) =
         writing::write(&call.node, &call.scope, vec![item], refresh).await?;

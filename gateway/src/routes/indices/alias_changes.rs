@@ -10,7 +10,7 @@ use xerj_fault::{Fault, Kind};
 use xerj_proto::alias_action::Action;
 use xerj_proto::{Alias, AliasAction, ChangeAliasesRequest, epoch_millis};
 
-use super::{acknowledged, body, finish, is_chosen, required_body};
+use super::{acknowledged, body, finish, finish_url, is_chosen, required_body};
 use crate::catalogue::{IndicesOptions, Resolved, View};
 use crate::error::{ApiError, Result};
 use crate::graph::LINKS_PREFIX;
@@ -50,7 +50,7 @@ pub(super) async fn apply(mut call: Call) -> Result<Json<Value>> {
         #[serde(default)]
         actions: OneOrMany<Value>,
     }
-    finish(&mut call)?;
+    finish_url(&mut call)?;
     let malformed = |fault: Fault| fault.of_kind(Kind::X_CONTENT_PARSE);
     let Body { actions } = parameters_of(required_body(&call)?.into()).map_err(malformed)?;
     if actions.0.is_empty() {
@@ -62,7 +62,7 @@ pub(super) async fn apply(mut call: Call) -> Result<Json<Value>> {
 
 /// The index and the alias are in the path or in the body.
 pub(super) async fn put(mut call: Call) -> Result<Json<Value>> {
-    finish(&mut call)?;
+    finish_url(&mut call)?;
     let parameters = parameters_of(body(&call)?.into())
         .map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
     let parameters = with_path(parameters, &call);

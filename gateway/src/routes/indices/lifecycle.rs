@@ -7,7 +7,7 @@ use xerj_proto::CreateIndexRequest;
 
 use super::known_settings::{Moment, SettingChanges};
 use super::settings::SettingsForm;
-use super::{acknowledged, alias_changes, aliases, body, by_index, finish, names};
+use super::{acknowledged, alias_changes, aliases, body, by_index, finish, finish_url, names};
 use crate::access::Privileges;
 use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};
@@ -16,7 +16,7 @@ use crate::request::Call;
 const FEATURES: [&str; 3] = ["aliases", "mappings", "settings"];
 
 pub(super) async fn create(mut call: Call) -> Result<Json<Value>> {
-    finish(&mut call)?;
+    finish_url(&mut call)?;
     let name = call.segment("index");
     let view = call.view();
     view.check_named(name)?;

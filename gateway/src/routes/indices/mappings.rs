@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use xerj_dsl::matches_wildcard;
 use xerj_mapping::Field;
 
-use super::{acknowledged, by_index, finish, names, required_body};
+use super::{acknowledged, by_index, finish, finish_url, names, required_body};
 use crate::catalogue::IndicesOptions;
 use crate::error::Result;
 use crate::request::Call;
@@ -40,7 +40,7 @@ pub(super) async fn put(mut call: Call) -> Result<Json<Value>> {
     let only_write_index = call.flag("write_index_only")?.unwrap_or(false);
     let mut indices =
         call.indices_with(IndicesOptions { allow_no_indices: false, ..Default::default() })?;
-    finish(&mut call)?;
+    finish_url(&mut call)?;
     let view = call.view();
     let mut under_alias = view.alias(call.expression()).iter();
     if only_write_index && let Some(alias) = under_alias.find(|alias| alias.is_write_index()) {

@@ -98,3 +98,9 @@ fn finish(call: &mut Call) -> Result<()> {
     call.accept(CLUSTER_PARAMETERS);
     call.finish()
 }
+
+/// The same for a route that reads the body.
+fn finish_url(call: &mut Call) -> Result<()> {
+    call.accept(CLUSTER_PARAMETERS);
+    call.finish_url()
+}

@@ -9,7 +9,7 @@ use xerj_fault::{Fault, Kind};
 use xerj_proto::PutSettingsRequest;
 
 use super::known_settings::{Moment, SettingChanges, defaults};
-use super::{acknowledged, by_index, finish, names, required_body};
+use super::{acknowledged, by_index, finish, finish_url, names, required_body};
 use crate::catalogue::{IndicesOptions, Resolved};
 use crate::error::Result;
 use crate::request::Call;
@@ -49,7 +49,7 @@ pub(super) async fn put(mut call: Call) -> Result<Json<Value>> {
     call.flag("flat_settings")?;
     let indices =
         call.indices_with(IndicesOptions { allow_no_indices: false, ..Default::default() })?;
-    finish(&mut call)?;
+    finish_url(&mut call)?;
     // What is to be preserved differs from index to index.
     for group in indices.chunks(if preserves { 1 } else { usize::MAX }) {
         let applies = |name: &String| !preserves || !settings_of(&group[0]).contains_key(name);

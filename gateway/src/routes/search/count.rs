@@ -32,7 +32,7 @@ pub(super) async fn count(mut call: Call) -> Result<Json<Count>> {
     let request = SearchRequest::parse(body.clone())?;
     let indices = call.indices()?;
     call.accept(&WITHOUT_EFFECT);
-    call.finish()?;
+    call.finish_url()?;
     let node = Arc::clone(&call.node);
     node.searches
         .run(move || {

@@ -47,7 +47,7 @@ pub(super) async fn explain(mut call: Call) -> Result<(StatusCode, Json<Reply>)>
     let source = call.source_filter()?;
     let indices = call.indices()?;
     call.accept(&["preference", "routing"]);
-    call.finish()?;
+    call.finish_url()?;
     let Ok([index]) = <[_; 1]>::try_from(indices) else {
         let reason = format!("[{}] is not exactly one index; name one", call.expression());
         return Err(ApiError::illegal_argument(reason));

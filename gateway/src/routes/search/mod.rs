@@ -66,7 +66,7 @@ async fn search(mut call: Call) -> Result<Json<SearchReply>> {
         scroll: call.duration("scroll")?,
     };
     call.accept(&parameters::WITHOUT_EFFECT);
-    call.finish()?;
+    call.finish_url()?;
     search.request.validate(search.scroll.is_some())?;
     let node = Arc::clone(&call.node);
     node.searches.run(move || search.run(&call)).await.map(Json)

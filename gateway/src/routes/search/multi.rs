@@ -49,7 +49,7 @@ pub(super) async fn search(mut call: Call) -> Result<Json<Replies>> {
     let default_search_type: Option<String> = call.take("search_type")?;
     call.accept(&parameters::WITHOUT_EFFECT);
     call.accept(&["max_concurrent_searches"]);
-    call.finish()?;
+    call.finish_url()?;
     let node = Arc::clone(&call.node);
     node.searches
         .run(move || {

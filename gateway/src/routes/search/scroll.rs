@@ -77,7 +77,7 @@ pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
 fn ids_and_time(call: &mut Call) -> Result<(Vec<String>, Option<Duration>)> {
     let in_url = call.take("scroll_id")?.unwrap_or_else(|| call.segment("scroll_id").to_owned());
     let time_in_url = call.duration("scroll")?;
-    call.finish()?;
+    call.finish_url()?;
     let Body { scroll_id: OneOrMany(mut ids), scroll } = parameters_of(call.object()?.into())
         .map_err(|fault| fault.within("scroll").of_kind(Kind::ILLEGAL_ARGUMENT))?;
     if ids.is_empty() {

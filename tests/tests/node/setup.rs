@@ -57,6 +57,9 @@ fn the_hosts_that_are_there_get_a_server_that_answers() {
 
     let findings = xerj(&scratch, "doctor").exits(0).stdout;
     assert_eq!(findings.matches("starts, and lists 16 tools").count(), 3, "{findings}");
+    // A second node would have found the data folder in use, and logged that.
+    let log = read(&scratch, "home/data/xerj/node.log");
+    assert!(!log.lines().any(|line| line.starts_with("error:")), "{log}");
     let args: Vec<_> = entry["args"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
     let mut mcp = Mcp::connect(&mut scratch.xerj(&args));
     xerj(&scratch, "map").exits(0);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 use xerj_api::{FolderStatus, MapRequest, RunState};
-use xerj_client::{Client, Folder, PersonalNode, WatchedFolder, docs_index, through_restarts};
+use xerj_client::{Client, PersonalNode, WatchedFolder, docs_index, through_restarts};
 use xerj_hosts::{ConfigFile, Entry, HOSTS, Host, Places, on_path};
 use xerj_render::count;
 
@@ -72,8 +72,14 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         Some(_) => args.node.client().and_then(|client| report.check_named_node(&client)),
         None => {
             let project = super::project(args.folder.as_ref())?;
-            report.check_hosts(&Places::of_user(project.as_str().into())?, &binary);
-            report.check_personal_node(&project)
+            let places = Places::of_user(project.as_str().into())?;
+            // The node comes first. Otherwise each server that is tried starts one, and is killed
+            // before that has the lock, which it may then take after an `xerj stop`.
+            let personal =
+                PersonalNode::of_user().and_then(|node| Ok((node.watch(&project)?, node)));
+            report.check_hosts(&places, &binary);
+            let personal = personal.map_err(anyhow::Error::from);
+            personal.and_then(|(watched, node)| report.check_personal_node(&node, watched))
         }
     };
     if let Err(error) = outcome {
@@ -157,9 +163,8 @@ impl Report {
         }
     }
 
-    fn check_personal_node(&mut self, project: &Folder) -> Result<()> {
-        let node = PersonalNode::of_user()?;
-        let WatchedFolder { client, status } = node.watch(project)?;
+    fn check_personal_node(&mut self, node: &PersonalNode, watched: WatchedFolder) -> Result<()> {
+        let WatchedFolder { client, status } = watched;
         self.check_health(
             &client,
             &format!(", with its key and log in {}", node.data_dir().display()),

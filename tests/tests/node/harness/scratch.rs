@@ -8,6 +8,8 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::poll;
+
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_xerj-under-test");
 
 pub(crate) struct Scratch {
@@ -75,11 +77,24 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // The personal node is nobody's child, and would run for half an hour.
-        if self.personal_data_dir().exists() {
-            let _ = self.xerj(&["stop"]).output();
+        let data_dir = self.personal_data_dir();
+        if !data_dir.exists() {
+            return;
         }
+        // The personal node is nobody's child, and would run for half an hour. One whose client was
+        // killed may not have its lock yet, and until then `stop` does not see it.
+        let stopped = poll(|| {
+            let _ = self.xerj(&["stop"]).output();
+            (!is_a_working_folder(&data_dir)).then_some(())
+        });
+        assert!(stopped.is_some() || std::thread::panicking(), "the personal node did not stop");
     }
+}
+
+/// Of any process. Always false without `/proc`.
+fn is_a_working_folder(folder: &Path) -> bool {
+    let mut processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    processes.any(|process| fs::read_link(process.path().join("cwd")).is_ok_and(|it| it == folder))
 }
 
 pub(super) fn announcement(data_dir: &Path) -> Option<Value> {

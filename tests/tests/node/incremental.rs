@@ -6,19 +6,23 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 
 use crate::harness::trees::{self, CODE, CODE_PATHS};
-use crate::harness::{Node, Run, wait_for};
+use crate::harness::{Node, Run, assert_comes_to, wait_for};
 
 #[test]
 fn only_what_changed_is_read_and_only_new_content_is_parsed() {
     let node = Node::insecure();
     node.index("code", CODE);
-    let done = |stage: &str| node.get(&format!("/_pipeline/{stage}"))["done"].clone();
+    let assert_done = |stage: &str, files| {
+        assert_comes_to(stage, files, || node.get(&format!("/_pipeline/{stage}"))["done"].take());
+    };
     node.index("code", &[]);
-    assert_eq!([done("extractor"), done("indexer")], [3, 3]);
+    assert_done("extractor", 3);
+    assert_done("indexer", 3);
     // As after switching to another branch and back.
     node.index("code", CODE);
     node.index("code", &[]);
-    assert_eq!([done("extractor"), done("indexer")], [6, 3]);
+    assert_done("extractor", 6);
+    assert_done("indexer", 3);
 }
 
 #[test]

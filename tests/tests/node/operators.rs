@@ -1,20 +1,25 @@
 //! What operators see.
 
-use crate::harness::Node;
 use crate::harness::trees::CODE;
+use crate::harness::{Node, Run, assert_comes_to, wait_for};
 
 #[test]
 fn counters_outlive_their_process_and_reach_prometheus() {
     let node = Node::insecure();
     node.index("code", CODE);
-    let before = node.stage("indexer");
-    before.kill();
-    assert_ne!(node.stage("indexer"), before);
+    // What a process has not reported yet dies with it.
+    for stage in ["extractor", "indexer"] {
+        assert_comes_to(stage, 3, || node.get(&format!("/_pipeline/{stage}"))["done"].take());
+    }
+    node.stage("indexer").kill();
 
-    let indexer = node.get("/_pipeline/indexer");
+    let indexer = wait_for("the next indexer's report", || {
+        let indexer = node.get("/_pipeline/indexer");
+        let process = &indexer["processes"][0];
+        (process["restarts"] != 0 && process["rss_bytes"].as_u64() > Some(0)).then_some(indexer)
+    });
     assert_eq!([&indexer["done"], &indexer["errors"]], [3, 1]);
     assert!(indexer["processes"][0]["last_exit"].as_str().unwrap().contains("SIGKILL"));
-    assert!(indexer["processes"][0]["rss_bytes"].as_u64().unwrap() > 0);
     let metrics = node.get("/metrics");
     for line in [
         r#"xerj_stage_items_total{stage="extractor"} 3"#,
@@ -32,7 +37,7 @@ fn counters_outlive_their_process_and_reach_prometheus() {
 #[test]
 fn each_log_line_names_its_stage() {
     let node = Node::insecure();
-    node.autoindex(&node.scratch.tree("two\nlines", CODE), "code").output().unwrap();
+    node.autoindex(&node.scratch.tree("two\nlines", CODE), "code").run().exits(0);
     let log = node.process.stderr();
     assert!(log.lines().all(|line| line.starts_with("time=") && line.contains(" stage=")), "{log}");
     assert!(log.contains("stage=indexer") && log.contains("two\\nlines"), "{log}");

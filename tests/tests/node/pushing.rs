@@ -89,6 +89,8 @@ fn a_push_outlasts_the_indexer_and_a_run_does_not_outlast_its_command() {
 
     let before = has_begun(0);
     let mut left = push("left");
+    // The count alone may still be rising from the first push.
+    wait_for("the run", || (node.call("GET", "/_autoindex/left", "").0 == 200).then_some(()));
     has_begun(before);
     left.signal(Signal::KILL);
     let ended = wait_for("the run to end", || {

@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::harness::trees::{self, CODE, CODE_PATHS};
-use crate::harness::{Node, Process, Run, Scratch, wait_for};
+use crate::harness::{Node, Process, Run, Scratch, assert_comes_to, wait_for};
 
 const FILES: usize = 300;
 
@@ -44,7 +44,9 @@ fn a_run_ends_as_if_no_stage_had_been_killed() {
         drop(frozen);
         client.finish().exits(0).ends_with(&format!("files={FILES} records={FILES}"));
         assert!(node.contents(&format!("{stage}-docs")) == node.contents("calm-docs"), "{stage}");
-        assert_eq!(node.get(&format!("/_pipeline/{stage}"))["processes"][0]["restarts"], 1);
+        assert_comes_to(&format!("a restart of the {stage}"), 1, || {
+            node.get(&format!("/_pipeline/{stage}"))["processes"][0]["restarts"].take()
+        });
     }
 }
 

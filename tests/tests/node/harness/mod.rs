@@ -16,4 +16,4 @@ pub(crate) use mock::{Mock, Reply, Request};
 pub(crate) use node::{ClosedPort, Node, StageProcess};
 pub(crate) use process::{Finished, Process, Run};
 pub(crate) use scratch::{BINARY, Scratch};
-pub(crate) use waiting::{PATIENCE, poll, wait_for};
+pub(crate) use waiting::{PATIENCE, assert_comes_to, poll, wait_for};

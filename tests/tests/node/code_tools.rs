@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::trees::SHOP;
-use crate::harness::{ClosedPort, Mcp, Node, Run, Scratch};
+use crate::harness::{ClosedPort, Mcp, Node, Run, Scratch, wait_for};
 
 struct Agent {
     mcp: Mcp,
@@ -19,9 +19,13 @@ impl Agent {
         Self { mcp: Mcp::connect(&mut node.xerj(&["mcp"])), node }
     }
 
+    /// Asks again if the reply says to, as it does when the walker takes over a second.
     #[track_caller]
     fn ask(&mut self, tool: &str, arguments: Value) -> String {
-        self.mcp.call(&format!("xerj_{tool}"), arguments).unwrap()
+        wait_for("a reply that is not behind", || {
+            let text = self.mcp.call(&format!("xerj_{tool}"), arguments.clone()).unwrap();
+            (!text.contains("not indexed yet; ask again soon")).then_some(text)
+        })
     }
 
     /// The first word of each line that starts with a location.

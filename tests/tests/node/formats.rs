@@ -6,7 +6,7 @@ use std::io::{Cursor, Write};
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use crate::harness::{Finished, Mcp, Node, Run};
+use crate::harness::{Finished, Mcp, Node, Run, wait_for};
 
 /// A page for each text, and for an empty one a page with only a picture.
 fn pdf(pages: &[&str]) -> Vec<u8> {
@@ -89,11 +89,14 @@ fn indexed(files: &[(&str, &[u8])]) -> (Node, Finished) {
     (node, run)
 }
 
+/// A reply waits only a second for an edit to be indexed, and then says that it is behind.
 #[track_caller]
 fn first_hit(node: &Node, tool: &str, request: Value) -> Value {
-    let (status, reply) = node.call("POST", &format!("/desk-*/_{tool}"), &request.to_string());
-    assert_eq!(status, 200, "{reply}");
-    reply["hits"][0].clone()
+    wait_for("a reply that is not behind", || {
+        let (status, reply) = node.call("POST", &format!("/desk-*/_{tool}"), &request.to_string());
+        assert_eq!(status, 200, "{reply}");
+        (reply["indices"][0]["behind"] != true).then(|| reply["hits"][0].clone())
+    })
 }
 
 fn ask(node: &Node, tool: &str, arguments: Value) -> String {

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Node, Run, Scratch};
+use crate::harness::{Node, Run, Scratch, wait_for};
 
 #[track_caller]
 pub(crate) fn ask(node: &Node, tool: &str, request: Value) -> Value {
@@ -19,16 +19,18 @@ fn places(reply: &Value) -> Vec<String> {
 }
 
 /// On a loaded machine a second may not be enough, and then the reply must say so.
-fn admits_doubt(reply: &Value) -> bool {
-    reply["indices"][0]["behind"] == true || reply["indices"][0]["stale"].is_array()
+#[track_caller]
+fn ask_until_sure(node: &Node, tool: &str, request: Value) -> Value {
+    wait_for("a sure answer", || {
+        let reply = ask(node, tool, request.clone());
+        let state = &reply["indices"][0];
+        (state["behind"] != true && !state["stale"].is_array()).then_some(reply)
+    })
 }
 
 #[track_caller]
 pub(crate) fn assert_cites(node: &Node, tool: &str, request: Value, expected: &[&str]) {
-    let sure = crate::harness::wait_for("a sure answer", || {
-        Some(ask(node, tool, request.clone())).filter(|r| !admits_doubt(r))
-    });
-    assert_eq!(places(&sure), expected);
+    assert_eq!(places(&ask_until_sure(node, tool, request)), expected);
 }
 
 #[test]
@@ -62,9 +64,8 @@ fn without_a_watch_cited_files_are_checked_and_the_age_is_given() {
     assert!(ask(&node, "grep", json!({"pattern": "nowhere"}))["indices"][0]["age_ms"].is_u64());
 
     let read = |path| node.call("POST", "/live-docs/_read", &json!({"path": path}).to_string());
-    let new = crate::harness::wait_for("the new file", || {
-        Some(read("new.py")).filter(|(status, _)| *status == 200)
-    });
+    let new =
+        wait_for("the new file", || Some(read("new.py")).filter(|(status, _)| *status == 200));
     assert_eq!(new.1["hits"][0]["text"], "x = 1");
     assert_eq!(read(".env").0, 404);
 }
@@ -95,11 +96,7 @@ fn files_that_the_question_names_or_the_reply_mentions_are_checked_too() {
             &[("lib/a.py", &format!("{}def alpha(): pass\n{more}", "\n".repeat(blank_lines)))],
         )
     };
-    let sure = |tool, request: Value| {
-        crate::harness::wait_for("a sure answer", || {
-            Some(ask(&node, tool, request.clone())).filter(|r| !admits_doubt(r))
-        })
-    };
+    let sure = |tool, request| ask_until_sure(&node, tool, request);
     edit(1, "");
     assert_eq!(
         sure("references", json!({"name": "alpha", "relation": "callers"}))["definitions"][0]["line"],

@@ -116,6 +116,7 @@ fn acknowledged_writes_outlive_the_whole_node() {
             stages.iter().for_each(|stage| stage.kill());
         });
         node.process.finish();
+        wait_for("the stages to end", || (!stages.iter().any(|it| it.is_running())).then_some(()));
         node.start_again();
         node.wait_for_health("green");
         clients.iter_mut().for_each(|client| client.settle_doubt(&node));

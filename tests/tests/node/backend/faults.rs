@@ -118,8 +118,8 @@ fn a_run_waits_for_the_cluster_and_claims_only_what_that_acknowledged() {
     node.wait_for_health("red");
     assert_eq!(node.call("GET", "/tree-docs/_search", "").0, 503);
 
-    node.stop(Signal::KILL);
     run.signal(Signal::KILL);
+    node.stop(Signal::KILL);
     // Whatever had arrived of these files must go again.
     fs::remove_dir_all(root.join("part0")).unwrap();
     node.start_again();

@@ -9,7 +9,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::harness::trees::CODE;
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::{Node, Run, Scratch, http_agent, wait_for};
 
 const CLIENTS: usize = 4;
 
@@ -228,9 +228,8 @@ fn a_source_comes_back_byte_for_byte() {
     let node = Node::insecure();
     let source = "{ \"z\" : 1.10,\t\"a\": \"\\u00e9\", \"big\": 1E2 }";
     node.call("PUT", "/notes/_doc/1?refresh", source);
-    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     for route in ["_source/1", "_doc/1", "_doc/1?realtime=false"] {
-        let mut response = agent.get(format!("{}/notes/{route}", node.url)).call().unwrap();
+        let mut response = http_agent().get(format!("{}/notes/{route}", node.url)).call().unwrap();
         let text = response.body_mut().read_to_string().unwrap();
         assert!(text.contains(source), "{route}: {text}");
     }

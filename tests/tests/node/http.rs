@@ -7,7 +7,7 @@ use flate2::read::GzDecoder;
 use flate2::write::{DeflateEncoder, GzEncoder, ZlibEncoder};
 use ureq::http::{Request, Response};
 
-use crate::harness::{Node, PATIENCE};
+use crate::harness::{Node, http_agent};
 
 const COMPATIBLE: &str = "application/vnd.elasticsearch+json; compatible-with=8";
 
@@ -17,8 +17,7 @@ fn send(node: &Node, line: &str, headers: &[(&str, &str)], body: &[u8]) -> Respo
     for (name, value) in headers {
         request = request.header(*name, *value);
     }
-    let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-    let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
+    let agent = http_agent();
     let response = match body {
         [] => agent.run(request.body(()).unwrap()),
         _ => agent.run(request.body(body).unwrap()),

@@ -5,16 +5,15 @@ use std::thread;
 use serde_json::{Value, json};
 
 use crate::harness::trees::{CODE, NOTES};
-use crate::harness::{Mcp, Node, Run, wait_for};
+use crate::harness::{Mcp, Node, Run, http_agent, wait_for};
 
 const REVISIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
 
 /// The status, the session's id, and the body.
 fn send(url: &str, method: &str, headers: &[(&str, &str)], body: &Value) -> (u16, String, Value) {
-    let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build();
     let request = ureq::http::Request::builder().method(method).uri(format!("{url}/mcp"));
     let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
-    let mut response = agent.new_agent().run(request.body(body.to_string()).unwrap()).unwrap();
+    let mut response = http_agent().run(request.body(body.to_string()).unwrap()).unwrap();
     let session = response.headers().get("mcp-session-id").map(|it| it.to_str().unwrap().into());
     let body = serde_json::from_str(&response.body_mut().read_to_string().unwrap());
     (response.status().as_u16(), session.unwrap_or_default(), body.unwrap_or_default())
@@ -99,7 +98,6 @@ fn ending_a_session_deletes_no_index_of_that_name() {
 #[test]
 fn a_cancelled_call_stops_on_the_node() {
     let node = Node::insecure();
-    node.wait_for_health("green");
     let in_flight = |count: u64| {
         wait_for("the gateway", || {
             (node.get("/_pipeline/gateway")["queued"] == count).then_some(())

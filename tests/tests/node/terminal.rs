@@ -56,10 +56,7 @@ fn each_command_has_help_with_examples_a_man_page_and_completions() {
     output(&["man", "pages"]);
     let completions = ["bash", "zsh", "fish"].map(|shell| output(&["completions", shell]));
     for command in commands {
-        assert!(
-            command == "stop" || output(&[command, "--help"]).contains("Examples:"),
-            "{command}"
-        );
+        assert!(output(&[command, "--help"]).contains("Examples:"), "{command}");
         assert!(scratch.path(&format!("pages/xerj-{command}.1")).exists(), "{command}");
         assert!(completions.iter().all(|script| script.contains(command)), "{command}");
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
 
-use super::PATIENCE;
+use super::http_agent;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -41,8 +41,7 @@ impl Drop for Backend {
 }
 
 pub(crate) fn exchange(method: &str, url: &str, body: &[u8]) -> (u16, Vec<u8>) {
-    let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-    let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
+    let agent = http_agent();
     let request = ureq::http::Request::builder().method(method).uri(url);
     let mut response = match (body, method) {
         ([], "GET" | "DELETE") => agent.run(request.body(()).unwrap()),

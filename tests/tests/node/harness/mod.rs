@@ -17,3 +17,9 @@ pub(crate) use node::{ClosedPort, Node, StageProcess};
 pub(crate) use process::{Finished, Process, Run};
 pub(crate) use scratch::{BINARY, Scratch};
 pub(crate) use waiting::{PATIENCE, assert_comes_to, poll, wait_for};
+
+/// An HTTP client that uses no proxy, takes any status for an answer, and does not wait for ever.
+pub(crate) fn http_agent() -> ureq::Agent {
+    let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+    config.timeout_global(Some(PATIENCE)).build().new_agent()
+}

@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::{Value, json};
 
 use super::scratch::announcement;
-use super::{Backend, Finished, PATIENCE, Process, Run, Scratch, wait_for};
+use super::{Backend, Finished, Process, Run, Scratch, http_agent, wait_for};
 
 pub(crate) struct Node {
     // Fields drop in this order: the node must be gone before its folder is.
@@ -89,8 +89,7 @@ impl Node {
         path: &str,
         body: &str,
     ) -> Result<(u16, Value), ureq::Error> {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-        let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
+        let agent = http_agent();
         let mut request =
             ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         if let Some(key) = key {

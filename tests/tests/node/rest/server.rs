@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::expectation::{Comparison, Saved};
 use super::has_backend;
 use super::script::{self, Applies, Step};
-use crate::harness::{Node, PATIENCE};
+use crate::harness::{Node, http_agent};
 
 pub(crate) struct Server {
     url: String,
@@ -24,9 +24,7 @@ impl Server {
     }
 
     pub(super) fn at(url: &str) -> Self {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-        let agent = config.timeout_global(Some(PATIENCE)).build().new_agent();
-        Self { url: url.trim_end_matches('/').to_owned(), key: None, agent }
+        Self { url: url.trim_end_matches('/').to_owned(), key: None, agent: http_agent() }
     }
 
     pub(super) fn run_and_clean_up(&self, file: &Path) -> Vec<String> {

@@ -142,6 +142,7 @@ mod tests {
             "xerj refs a --relation friends",
             "xerj read a --outline --symbol b",
             "xerj mcp --api-key k --auth a",
+            "xerj export --personal --ca-cert c",
         ] {
             assert!(!parses(line), "{line}");
         }

@@ -21,7 +21,7 @@ use crate::connection::NodeArgs;
 #[derive(clap::Args)]
 struct WhichNode {
     /// Use the personal node, and start it unless it runs
-    #[arg(long, conflicts_with_all = ["url", "api_key", "auth"])]
+    #[arg(long, conflicts_with_all = ["url", "api_key", "auth", "ca_cert"])]
     personal: bool,
     #[command(flatten)]
     node: NodeArgs,

@@ -12,40 +12,14 @@ use serde::Deserialize;
 use xerj_proto::{BackendSettings, DateOrder, DecimalMark, EmbedderSettings, TlsFiles};
 
 use crate::backend::Backend;
-use crate::embedding::{EmbedMode, Embedding};
+use crate::embedding::Embedding;
+use crate::flags::Flags;
 
 const DEFAULT_PORT: u16 = 9500;
 const PERSONAL_IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 /// In its data folder, since the clients that start it pass no flags on.
 const PERSONAL_FILE: &str = "config.toml";
-
-/// What the command line said.
-#[derive(Clone, Debug, Default)]
-pub struct Flags {
-    /// The configuration file.
-    pub config: Option<PathBuf>,
-    /// Where the node keeps everything.
-    pub data_dir: Option<PathBuf>,
-    /// Ask for no keys.
-    pub insecure: bool,
-    /// Zero picks a free one.
-    pub port: Option<u16>,
-    /// An IP address, or `localhost`.
-    pub bind: Option<String>,
-    /// Files read at once.
-    pub workers: Option<NonZeroU32>,
-    /// Seconds without a sign of progress after which a worker is killed.
-    pub file_timeout: Option<NonZeroU64>,
-    /// Where vectors of texts come from.
-    pub embed_mode: Option<EmbedMode>,
-    /// Exit when no client has called for a while.
-    pub personal: bool,
-    /// The URLs of the cluster that holds the indices.
-    pub backend: Vec<String>,
-    /// That is another node, to which this one sends what it extracts until standard input ends.
-    pub relay: bool,
-}
 
 /// Everything that the supervisor needs to know.
 #[derive(Clone)]

@@ -25,7 +25,7 @@ const DOWNLOADED_FINGERPRINT: u64 = 0x04c4_62a0_5caa_2851;
 /// Where vectors of texts come from.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[serde(try_from = "String")]
-pub enum EmbedMode {
+pub(crate) enum EmbedMode {
     /// The spelling of their words.
     Lexical,
     /// A model that the node runs.

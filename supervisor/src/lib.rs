@@ -1,6 +1,6 @@
 //! Spawns, watches and restarts the stages of a xerj node.
 //!
-//! [`Config`] merges flags with the configuration file. [`run`] claims the data folder and the
+//! [`Config`] merges [`Flags`] with the configuration file. [`run`] claims the data folder and the
 //! port, keeps one process alive in each slot of the roster, and returns once the node has stopped.
 //! The supervisor does no other work, so that nothing can take it down.
 
@@ -8,6 +8,7 @@ mod backend;
 mod config;
 mod data_folder;
 mod embedding;
+mod flags;
 mod process;
 mod roster;
 mod service;
@@ -24,9 +25,9 @@ use tokio::task::JoinSet;
 use xerj_proto::socket::{self, Socket};
 use xerj_proto::supervisor_server::SupervisorServer;
 
-pub use crate::config::{Config, Flags};
+pub use crate::config::Config;
 use crate::data_folder::DataFolder;
-pub use crate::embedding::EmbedMode;
+pub use crate::flags::Flags;
 use crate::process::Launcher;
 pub use crate::process::STAGE_SUBCOMMAND;
 use crate::roster::Roster;

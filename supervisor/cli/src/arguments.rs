@@ -1,13 +1,12 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
-use clap::{Args, Parser};
+use clap::Parser;
 use xerj_plain::one_line;
 use xerj_proto::StageKind;
-use xerj_supervisor::{EmbedMode, Flags, STAGE_SUBCOMMAND};
+use xerj_supervisor::{Flags, STAGE_SUBCOMMAND};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +33,7 @@ pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Option<Subcommand>,
     #[command(flatten)]
-    pub(crate) node: NodeArguments,
+    pub(crate) node: Flags,
     /// Changes nothing: xerj asks for no feedback and sends none
     #[arg(long, global = true, hide = true)]
     disable_feedback: bool,
@@ -61,45 +60,6 @@ pub(crate) enum Subcommand {
     },
 }
 
-#[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "Options of a node")]
-pub(crate) struct NodeArguments {
-    /// Where the node keeps everything [default: ./data]
-    #[arg(short, long, value_name = "FOLDER")]
-    data_dir: Option<PathBuf>,
-    /// Ask for no keys; the node then listens on loopback only
-    #[arg(short = 'k', long)]
-    insecure: bool,
-    /// The HTTP port; 0 picks a free one [default: 9500]
-    #[arg(long)]
-    port: Option<u16>,
-    /// The address to listen on [default: 127.0.0.1]
-    #[arg(short, long, value_name = "ADDRESS")]
-    bind: Option<String>,
-    /// A TOML file of settings; flags win over it
-    #[arg(short, long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// How many files are read at once [default: the cores]
-    #[arg(long, value_name = "N")]
-    workers: Option<NonZeroU32>,
-    /// The longest that a worker may show no sign of progress [default: 30]
-    #[arg(long, value_name = "SECONDS")]
-    file_timeout: Option<NonZeroU64>,
-    /// Where vectors come from: lexical (spelling alone), neural (a model, downloaded on first
-    /// use) or proxy (an OpenAI-compatible endpoint) [default: lexical]
-    #[arg(long, value_name = "MODE")]
-    embed_mode: Option<EmbedMode>,
-    /// Exit when no client has called for a while
-    #[arg(long, hide = true)]
-    personal: bool,
-    /// Keep the indices in this OpenSearch or Elasticsearch cluster; several hosts with commas
-    #[arg(long, value_name = "URL")]
-    backend: Vec<String>,
-    /// The backend is a node, which gets what this one extracts until standard input ends
-    #[arg(long, hide = true, requires = "backend")]
-    relay: bool,
-}
-
 impl Arguments {
     /// Exits with a usage error on a command line that says anything without effect.
     pub(crate) fn read() -> Self {
@@ -108,7 +68,7 @@ impl Arguments {
             let plain = |word: OsString| OsString::from(&*one_line(&word.to_string_lossy()));
             Self::try_parse_from(std::env::args_os().map(plain)).err().unwrap_or(error).exit()
         });
-        if arguments.command.is_some() && arguments.node != NodeArguments::default() {
+        if arguments.command.is_some() && arguments.node != Flags::default() {
             let message = "the options before the command are for running a node; leave them \
                            out, and name a running node with --url after the command";
             <Self as clap::CommandFactory>::command()
@@ -116,36 +76,5 @@ impl Arguments {
                 .exit();
         }
         arguments
-    }
-}
-
-impl From<NodeArguments> for Flags {
-    fn from(arguments: NodeArguments) -> Self {
-        let NodeArguments {
-            data_dir,
-            insecure,
-            port,
-            bind,
-            config,
-            workers,
-            file_timeout,
-            embed_mode,
-            personal,
-            backend,
-            relay,
-        } = arguments;
-        Self {
-            config,
-            data_dir,
-            insecure,
-            port,
-            bind,
-            workers,
-            file_timeout,
-            embed_mode,
-            personal,
-            backend,
-            relay,
-        }
     }
 }

@@ -25,7 +25,7 @@ pub fn main() -> ExitCode {
         Some(Subcommand::Stage { kind }) => return stage::run(kind),
         Some(Subcommand::Completions { shell }) => manuals::completions(shell),
         Some(Subcommand::Man { folder }) => manuals::man(folder.as_deref()),
-        None => run_node(arguments.node.into()),
+        None => run_node(arguments.node),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {}", xerj_plain::one_line(&format!("{error:#}")));

@@ -127,51 +127,61 @@ fn index(args: &IndexArgs, node: &NodeArgs) -> Result<(FolderStatus, Vec<Skipped
     let client = node.client()?;
     // A dry run is one request that leaves nothing to cancel.
     let interrupt = if args.dry_run { Interrupt::default() } else { Interrupt::catch()? };
-    let mut display =
-        ProgressDisplay::new(if args.quiet { ProgressMode::None } else { args.progress });
-    let mut run = |client: &Client, awaits_vectors: bool, started: Option<FolderStatus>| {
-        let follower = Follower::new(client, &mut display)
-            .cancelling_on(interrupt.clone())
-            .awaiting_vectors(awaits_vectors);
-        match started {
-            Some(status) => follower.follow(status, None),
-            None => follower.run(&request),
-        }
-    };
-    let direct = (!args.push).then(|| run(&client, args.awaits_vectors(), None));
-    let mut status = match direct {
-        Some(Err(error)) if is_only_here(&error, &request) && args.watch => {
-            return Err(error.context("only a node that sees the folder can watch it; without --watch, the files are sent from here"));
-        }
-        Some(Err(error)) if !is_only_here(&error, &request) => return Err(error),
-        Some(Ok(status)) => status,
-        _ => {
-            // The relay would wait for a node that is not there.
-            client
-                .folders()
-                .map(drop)
-                .or_else(|it| if it.is_transient() { Ok(()) } else { Err(it) })?;
-            if !args.quiet {
-                output::note(&format!(
-                    "reading the folder here, and sending it to {}",
-                    client.url()
-                ));
-            }
-            let (_pusher, local) = Pusher::start(node, client.url())?;
-            match run(&local, false, None)? {
-                sent if sent.state == RunState::Completed && !args.dry_run => {
-                    let status =
-                        through_restarts(|| client.folder_status(&sent.prefix, Duration::ZERO))?;
-                    run(&client, args.awaits_vectors(), Some(status))?
-                }
-                unfinished => unfinished,
-            }
-        }
-    };
+    let display = ProgressDisplay::new(if args.quiet { ProgressMode::None } else { args.progress });
+    let mut run = Run { args, request: &request, interrupt, display };
+    let mut status =
+        if args.push { run.pushed(node, &client)? } else { run.direct_or_pushed(node, &client)? };
     let has_file_list = status.state == RunState::Completed && !args.dry_run;
     let files =
         if has_file_list { findings::problem_files(&client, &mut status) } else { Vec::new() };
     Ok((status, files))
+}
+
+struct Run<'a> {
+    args: &'a IndexArgs,
+    request: &'a StartRun,
+    interrupt: Interrupt,
+    display: ProgressDisplay,
+}
+
+impl Run<'_> {
+    /// Has the node read the folder, unless it cannot.
+    fn direct_or_pushed(&mut self, node: &NodeArgs, client: &Client) -> Result<FolderStatus> {
+        let (args, request) = (self.args, self.request);
+        match self.follower(client).awaiting_vectors(args.awaits_vectors()).run(request) {
+            Err(error) if is_only_here(&error, request) && args.watch => Err(error.context(
+                "only a node that sees the folder can watch it; without --watch, the files are \
+                 sent from here",
+            )),
+            Err(error) if is_only_here(&error, request) => self.pushed(node, client),
+            outcome => outcome,
+        }
+    }
+
+    /// Reads the folder here, and sends the node what is extracted.
+    fn pushed(&mut self, node: &NodeArgs, client: &Client) -> Result<FolderStatus> {
+        let (args, request) = (self.args, self.request);
+        // The relay would wait for a node that is not there.
+        if let Err(error) = client.folders()
+            && !error.is_transient()
+        {
+            return Err(error.into());
+        }
+        if !args.quiet {
+            output::note(&format!("reading the folder here, and sending it to {}", client.url()));
+        }
+        let (_pusher, local) = Pusher::start(node, client.url())?;
+        let sent = self.follower(&local).run(request)?;
+        if sent.state != RunState::Completed || args.dry_run {
+            return Ok(sent);
+        }
+        let status = through_restarts(|| client.folder_status(&sent.prefix, Duration::ZERO))?;
+        self.follower(client).awaiting_vectors(args.awaits_vectors()).follow(status, None)
+    }
+
+    fn follower<'a>(&'a mut self, client: &'a Client) -> Follower<'a> {
+        Follower::new(client, &mut self.display).cancelling_on(self.interrupt.clone())
+    }
 }
 
 /// Whether the node has refused a folder that this command can read.

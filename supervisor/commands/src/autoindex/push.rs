@@ -35,8 +35,6 @@ impl Pusher {
         }
         command.envs(node.credentials().map(|it| ("XERJ_BACKEND_AUTH", it.into_header())));
         command.envs(node.certificates().map(|it| ("XERJ_BACKEND_CA_CERT", it)));
-        // The marker keeps the walk out of it, should it lie within the tree.
-        let marker = folder.path().join(xerj_proto::DATA_FOLDER_MARKER);
         let log = File::create(folder.path().join("log"))?;
         // Ctrl-C is for this command, which then cancels the run.
         command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log);
@@ -50,7 +48,8 @@ impl Pusher {
             let announced: serde_json::Value =
                 serde_json::from_str(&read("node.json")).unwrap_or_default();
             if let Some(url) = announced["url"].as_str() {
-                fs::write(marker, "")?;
+                // The marker keeps the walk out of this folder, should it lie within the tree.
+                fs::write(pusher.folder.path().join(xerj_proto::DATA_FOLDER_MARKER), "")?;
                 let client = Client::new(url, Some(Credentials::api_key(&read("admin.key"))))?;
                 return Ok((pusher, client));
             }

@@ -103,8 +103,7 @@ impl Report {
     /// Notes a failure that came after the run. An earlier one matters more, and stays.
     pub(super) fn fail(&mut self, error: &anyhow::Error) {
         if self.ok {
-            (self.ok, self.reason, self.exit) = (false, Reason::Failed, Reason::Failed.exit_code());
-            self.error = Some(format!("{error:#}"));
+            self.end_in(Reason::Failed, format!("{error:#}"));
         }
     }
 
@@ -122,6 +121,10 @@ impl Report {
             ),
             None => (Reason::Cancelled, STOPPED_WAITING.to_owned()),
         };
+        self.end_in(reason, error);
+    }
+
+    fn end_in(&mut self, reason: Reason, error: String) {
         (self.ok, self.reason, self.exit) = (false, reason, reason.exit_code());
         self.error = Some(error);
     }

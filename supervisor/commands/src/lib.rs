@@ -2,8 +2,8 @@
 //!
 //! The binary flattens [`Command`] into its own parser and hands the result to [`run`]. Each
 //! command is one module, and the code tools are in `code`. They share `connection` (which node),
-//! `target` (which folder or index), `local_path` (which file), `follow` and `progress` (waiting
-//! for a run) and `output` (all that is printed).
+//! `target` and `repository` (which folder or index), `local_path` (which file), `follow` and
+//! `progress` (waiting for a run) and `output` (what is printed).
 
 mod autoindex;
 mod code;
@@ -15,6 +15,7 @@ mod local_path;
 mod mcp;
 mod output;
 mod progress;
+mod repository;
 mod setup;
 mod status;
 mod stop;

@@ -14,10 +14,8 @@ use crate::connection::NodeArgs;
 use crate::follow::Follower;
 use crate::output;
 use crate::progress::ProgressDisplay;
+use crate::repository::{enclosing_repository, home};
 use crate::usage::UsageError;
-
-/// In a worktree or a submodule, `.git` is a file.
-const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
 
 #[derive(clap::Args)]
 pub(crate) struct TargetArgs {
@@ -109,43 +107,5 @@ fn require_completed(status: &FolderStatus) -> Result<()> {
         (_, None) => {
             bail!("the run on {folder} was stopped before its end; index it again to go on")
         }
-    }
-}
-
-pub(crate) fn home() -> Option<PathBuf> {
-    env::home_dir()?.canonicalize().ok()
-}
-
-pub(crate) fn is_too_wide(folder: &Path, home: Option<&Path>) -> bool {
-    let holds_homes = |parent: &Path| parent == Path::new("/home") || parent == Path::new("/Users");
-    folder.parent().is_none_or(holds_homes)
-        || folder == Path::new("/root")
-        || home.is_some_and(|home| home.starts_with(folder))
-}
-
-/// People keep their dotfiles in a repository at home, which is no reason to index all they own.
-pub(crate) fn enclosing_repository<'a>(start: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
-    start
-        .ancestors()
-        .take_while(|folder| !is_too_wide(folder, home))
-        .find(|folder| REPOSITORY_MARKS.iter().any(|mark| folder.join(mark).exists()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_nearest_repository_counts_but_never_a_home() {
-        let scratch = tempfile::tempdir().unwrap();
-        let home = scratch.path();
-        for folder in [".git", "notes", "shop/.git", "shop/src/deep"] {
-            std::fs::create_dir_all(home.join(folder)).unwrap();
-        }
-        let found =
-            |start: &str| enclosing_repository(&home.join(start), Some(home)).map(Path::to_owned);
-        assert_eq!(found("shop/src/deep"), Some(home.join("shop")));
-        assert_eq!(found("notes"), None);
-        assert_eq!(enclosing_repository(Path::new("/"), None), None);
     }
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use xerj_client::{Folder, own_binary};
 use xerj_hosts::{ConfigFile, HOSTS, Places, Reach, on_path};
 
-use crate::target::{enclosing_repository, home, is_too_wide};
+use crate::repository::{enclosing_repository, home, is_too_wide};
 use crate::usage::UsageError;
 
 /// The folder that was named, or else the enclosing repository, or else the current folder.

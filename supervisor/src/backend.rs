@@ -1,7 +1,5 @@
 //! `[backend]`: the cluster that holds the node's indices.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -79,9 +77,7 @@ impl Backend {
                 ),
             };
         // The stages work in the data folder.
-        let absolute = |path: String| {
-            std::path::absolute(PathBuf::from(path)).ok()?.to_str().map(String::from)
-        };
+        let absolute = |path: String| std::path::absolute(path).ok()?.to_str().map(String::from);
         let ca_cert = ca_cert
             .or(self.ca_cert)
             .map(|it| absolute(it).context("[backend] ca_cert is no path; name a PEM file"));

@@ -146,7 +146,7 @@ impl Host {
     }
 
     /// The file need not exist.
-    pub fn file(&self, places: &Places, reach: Reach) -> PathBuf {
+    pub(crate) fn file(&self, places: &Places, reach: Reach) -> PathBuf {
         match self.project_file {
             Some(file) if reach == Reach::Project => places.project.join(file),
             _ => (self.user_file)(places, (self.own_folder)(places)),

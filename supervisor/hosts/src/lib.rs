@@ -45,9 +45,7 @@ pub struct Entry {
 impl Entry {
     /// The value of its `--folder`, if it runs xerj's `mcp` with one.
     pub fn folder(&self) -> Option<&str> {
-        let ("mcp", rest) = self.args.split_first().map(|(first, rest)| (&**first, rest))? else {
-            return None;
-        };
+        let (_, rest) = self.args.split_first().filter(|(first, _)| *first == "mcp")?;
         let after_flag = rest.iter().skip_while(|word| *word != "--folder").nth(1);
         let joined = || rest.iter().find_map(|word| word.strip_prefix("--folder="));
         after_flag.map(String::as_str).or_else(joined).filter(|_| self.is_xerj())

@@ -1,7 +1,7 @@
 //! `xerj autoindex status`.
 
 use std::process::ExitCode;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use anyhow::Result;
 use xerj_api::{FolderList, FolderStatus};
@@ -26,8 +26,7 @@ pub(super) struct StatusArgs {
 
 pub(super) fn run(args: &StatusArgs, node: &NodeArgs) -> Result<ExitCode> {
     let client = node.client_or_personal()?;
-    let now_ms =
-        SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+    let now_ms = xerj_proto::epoch_millis();
     if let Some(prefix) =
         args.named.as_ref().or(args.prefix.as_ref()).filter(|prefix| !prefix.is_empty())
     {
@@ -63,7 +62,7 @@ fn render(folders: &[FolderStatus], now_ms: u64) -> Vec<String> {
         lines.extend(
             failure.map(|error| format!("problem: {prefix}: cannot make vectors: {error}")),
         );
-        let refused = vectors.as_ref().and_then(super::findings::refused_texts);
+        let refused = vectors.as_ref().and_then(findings::refused_texts);
         lines.extend(refused.map(|refused| format!("problem: {prefix}: {refused}")));
     }
     lines

@@ -1,7 +1,7 @@
-//! All that the commands print.
+//! What the commands print, but for an export's lines and MCP's messages.
 //!
-//! File names and text come from users' files. Every write goes through this module, which spells
-//! out the characters that a terminal would obey.
+//! File names and text come from users' files, so this module spells out the characters that a
+//! terminal would obey.
 
 pub(crate) mod paint;
 pub(crate) mod table;

@@ -73,10 +73,7 @@ impl ProgressDisplay {
     ) {
         let is_first = self.latest.as_ref().is_none_or(|latest| latest.phase != VECTORS_PHASE);
         if is_first && self.speaks_to_people {
-            if let Style::Bar(bar) = &mut self.style {
-                *bar = Bar::default();
-            }
-            output::note(&format!(
+            self.say(&format!(
                 "{} is searchable by words now; waiting for its vectors from {} (--no-wait does not)",
                 xerj_client::docs_index(&status.prefix),
                 vectors.embedder
@@ -95,12 +92,17 @@ impl ProgressDisplay {
     /// Says why the run waits.
     pub(crate) fn warn(&mut self, reason: &str) {
         if self.speaks_to_people && self.warned_at.is_none_or(|at| at.elapsed() >= WARNING_PERIOD) {
-            if let Style::Bar(bar) = &mut self.style {
-                *bar = Bar::default();
-            }
-            output::note(&format!("warning: {reason}"));
+            self.say(&format!("warning: {reason}"));
             self.warned_at = Some(Instant::now());
         }
+    }
+
+    /// Clears the bar first, which the next sample brings back.
+    fn say(&mut self, line: &str) {
+        if let Style::Bar(bar) = &mut self.style {
+            *bar = Bar::default();
+        }
+        output::note(line);
     }
 
     fn draw(&mut self, sample: Sample) {

@@ -103,16 +103,18 @@ fn change(args: &Args, host: &Host, file: &ConfigFile, undo_folder: &Path) -> Re
     let change =
         if args.undo { file.removing(undo_folder)? } else { file.adding(&super::binary()?)? };
     let Some(change) = change else {
-        output::print(&Vec::from_iter(
-            (!args.undo).then(|| format!("{heading} is set up already")),
-        ))?;
+        if !args.undo {
+            output::print(&[format!("{heading} is set up already")])?;
+        }
         return Ok(false);
     };
     output::print(&[vec![heading], change.lines()].concat())?;
     if !args.dry_run {
         change.make(undo_folder)?;
     }
-    let next = (!args.dry_run && !args.undo).then(|| format!("next: {}", host.next_step));
-    output::print(&Vec::from_iter(next.into_iter().chain([String::new()])))?;
+    if !args.dry_run && !args.undo {
+        output::print(&[format!("next: {}", host.next_step)])?;
+    }
+    output::print(&[String::new()])?;
     Ok(true)
 }

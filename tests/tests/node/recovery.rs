@@ -11,10 +11,13 @@ use crate::harness::{Node, Process, Run, Scratch, assert_comes_to, wait_for};
 
 const FILES: usize = 300;
 
+/// The tree is indexed as `calm`. By then both workers have found the walker: one that was frozen
+/// before that would get no leases, and hold no run up.
 fn node_with_a_tree() -> (Node, PathBuf) {
     let node = Node::start(&["--insecure", "--workers", "2"]);
     let folder = node.scratch.tree("tree", &[]);
     trees::write_many(&folder, FILES);
+    node.autoindex(&folder, "calm").run().exits(0);
     (node, folder)
 }
 
@@ -37,7 +40,6 @@ fn run_held_midway(
 #[test]
 fn a_run_ends_as_if_no_stage_had_been_killed() {
     let (node, folder) = node_with_a_tree();
-    node.autoindex(&folder, "calm").run().exits(0);
     for stage in ["extractor", "walker", "indexer", "gateway"] {
         let (mut client, frozen) = run_held_midway(&node, &folder, stage);
         node.stage(stage).kill();

@@ -41,6 +41,13 @@ impl Node {
     pub(crate) fn start_with(scratch: Scratch, flags: &[&str], variables: &[(&str, &str)]) -> Self {
         let node = Self::launch(scratch, flags, variables);
         node.wait_for_health("green");
+        // Health does not mind a stage that is starting for the first time.
+        wait_for("the stages to start", || {
+            let pipeline = node.get("/_pipeline");
+            let stages = pipeline["stages"].as_object().unwrap().values();
+            let mut processes = stages.flat_map(|stage| stage["processes"].as_array().unwrap());
+            processes.all(|process| process["state"] != "starting").then_some(())
+        });
         node
     }
 
@@ -244,7 +251,16 @@ impl StageProcess {
     /// Holds the stage still for as long as the result lives, which keeps a run from ending.
     pub(crate) fn freeze(self) -> Frozen {
         kill_process(self.0, Signal::STOP).unwrap();
-        Frozen(self.0)
+        let frozen = Frozen(self.0);
+        wait_for("each thread to stop", || {
+            let threads = fs::read_dir(format!("/proc/{}/task", self.0)).into_iter().flatten();
+            let mut states =
+                threads.filter_map(|it| fs::read_to_string(it.ok()?.path().join("status")).ok());
+            states
+                .all(|state| state.contains("(stopped)") || state.contains("(zombie)"))
+                .then_some(())
+        });
+        frozen
     }
 }
 

@@ -18,6 +18,7 @@ use serde::Deserialize;
 use crate::upgrade::{Edition, own_binary};
 use crate::{Backoff, Client, Credentials, Error, Result};
 
+const START_LOCK: &str = "start.lock";
 const START_PATIENCE: Duration = Duration::from_secs(60);
 const STOP_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -93,7 +94,8 @@ impl PersonalNode {
 
     /// Stops the node and waits until it has gone. Returns its process id, if it was running.
     pub fn stop(&self) -> Result<Option<i32>> {
-        if !self.is_alive()? {
+        // A client may be starting a node that does not have its lock yet.
+        if !self.is_alive()? && !self.data_dir.join(START_LOCK).exists() {
             return Ok(None);
         }
         let _turn = self.take_turn()?;
@@ -187,7 +189,7 @@ impl PersonalNode {
 
     /// Keeps clients that start together from spawning a node each.
     fn take_turn(&self) -> Result<File> {
-        let path = self.data_dir.join("start.lock");
+        let path = self.data_dir.join(START_LOCK);
         let lock = File::options().create(true).append(true).open(&path);
         lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(file_error("lock", &path))
     }

@@ -32,8 +32,14 @@ impl NodeArgs {
         self.url.clone().or_else(|| variable("XERJ_URL"))
     }
 
-    pub(crate) fn has_key_flag(&self) -> bool {
-        self.api_key.is_some() || self.auth.is_some()
+    /// For a command that has turned to the personal node, which needs none of these flags.
+    pub(crate) fn refuse_if_given(&self) -> Result<()> {
+        if self.api_key.is_some() || self.auth.is_some() || self.ca_cert.is_some() {
+            bail!(UsageError(
+                "a key or a certificate is for the node at --url; add --url, or leave it out"
+            ));
+        }
+        Ok(())
     }
 
     /// A client of the named node, or else of the one at the default URL.

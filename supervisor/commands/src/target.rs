@@ -47,11 +47,7 @@ impl TargetArgs {
             let index = self.index.clone().unwrap_or_else(|| docs_index("*"));
             return open_index(self.node.client()?, index);
         }
-        if self.node.has_key_flag() {
-            bail!(UsageError(
-                "a key is for the node at --url; add --url or --index, or leave the key out"
-            ));
-        }
+        self.node.refuse_if_given()?;
         let here =
             env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
         let home = home();

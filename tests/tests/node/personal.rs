@@ -85,6 +85,9 @@ fn the_enclosing_repository_is_the_default_but_never_home() {
     let home = scratch.tree("home", &[(".git/HEAD", ""), ("shop/.git/HEAD", "")]);
     let find_in = |folder| scratch.xerj(&["find", "SegmentReader"]).current_dir(folder).run();
     find_in(home).exits(2).complains_of(&["--folder"]);
+    for flags in [&["find", "a", "--ca-cert", "ca.pem"][..], &["doctor", "--api-key", "key"]] {
+        scratch.xerj(flags).run().exits(2).complains_of(&["add --url"]);
+    }
     assert!(!scratch.personal_data_dir().exists());
 
     let repository = scratch.tree("home/shop", CODE);

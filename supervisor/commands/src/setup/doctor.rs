@@ -71,6 +71,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let outcome = match args.node.named_url().filter(|_| args.folder.is_none()) {
         Some(_) => args.node.client().and_then(|client| report.check_named_node(&client)),
         None => {
+            args.node.refuse_if_given()?;
             let project = super::project(args.folder.as_ref())?;
             let places = Places::of_user(project.as_str().into())?;
             // The node comes first. Otherwise each server that is tried starts one, and is killed

@@ -1,8 +1,9 @@
 //! xerj's code tools: ranking, verification and resolution above the engine.
 //!
 //! Each tool is the [`Tool`] of its request, in a module of its name. They share `scope` (which
-//! files a request means), `file` (their lines and definitions) and `role` (source before tests).
-//! None of them looks at the disk: the gateway checks what they cite.
+//! files a request means), `paths`, `file` (their lines and definitions), `places` (their pages)
+//! and `role` (source before tests). `links` is no tool: it gives brains the links between files.
+//! Nothing here reads a file from the disk: the gateway checks what is cited.
 
 mod def;
 mod file;
@@ -10,6 +11,7 @@ mod find;
 mod grep;
 mod links;
 mod map;
+mod paths;
 mod places;
 mod read;
 mod references;

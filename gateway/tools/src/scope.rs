@@ -9,6 +9,7 @@ use xerj_fault::close_names;
 use xerj_proto::Folder;
 use xerj_proto::path::file_name;
 
+use crate::paths::joined;
 use crate::{Corpus, Result, ToolError};
 
 /// Other names for languages, and families that people mean by one name.
@@ -88,15 +89,7 @@ pub(crate) fn relative_path(path: &str, folder: &Folder) -> Option<String> {
         }
         Err(_) => path,
     };
-    let mut components = Vec::new();
-    for component in inside.split('/') {
-        match component {
-            "" | "." => {}
-            ".." => drop(components.pop()?),
-            name => components.push(name),
-        }
-    }
-    Some(components.join("/"))
+    joined("", inside)
 }
 
 /// Takes `:LINE`, `:LINE:COLUMN` or `:START-END` off a path.

@@ -6,6 +6,7 @@ use xerj_proto::path::file_name;
 use super::question::Question;
 use super::score::Score;
 use super::topics::Topics;
+use crate::paths::folder_of;
 use crate::role::Role;
 
 /// A topic in the file's name, beside one in the passage's text.
@@ -87,11 +88,10 @@ pub(super) fn says_it_is_generated(file: &FileRecord, text: &str) -> bool {
 
 /// The name is without its extension.
 fn folders_and_name(path: &str) -> (&str, &str) {
-    let folders_of = |path: &str| path.len().saturating_sub(file_name(path).len() + 1);
-    let (folders, name) = (&path[..folders_of(path)], file_name(path));
+    let (folders, name) = (folder_of(path), file_name(path));
     let name = name.rsplit_once('.').map_or(name, |(name, _)| name);
     if FOLDER_FILES.contains(&name) && !folders.is_empty() {
-        return (&folders[..folders_of(folders)], file_name(folders));
+        return (folder_of(folders), file_name(folders));
     }
     (folders, name)
 }

@@ -8,7 +8,7 @@ use xerj_proto::path::{file_name, is_markdown};
 use xerj_proto::{Link, LinkKind};
 
 use super::past::Past;
-use crate::references::{distance, folder_of, joined};
+use crate::paths::{distance, folder_of, joined};
 use crate::{Corpus, Result};
 
 /// The files of a folder, with those that have no text and those that were removed.

@@ -19,7 +19,7 @@ pub(super) fn largest(paths: &[String], bytes: usize) -> (Vec<FolderSize>, u64) 
     let top = shared_folder(paths.iter().map(String::as_str));
     let mut sizes = HashMap::<&str, (u64, u32)>::new();
     // Neighbours mostly share their folder, and are counted together.
-    for (count, folder) in paths.iter().map(|path| folder_of(path)).dedup_with_count() {
+    for (count, folder) in paths.iter().map(|path| folder_with_slash(path)).dedup_with_count() {
         let ends = folder[top.len()..].match_indices('/').map(|(at, _)| top.len() + at);
         for (depth, end) in (0..).zip(ends.take(MAX_DEPTH)) {
             sizes.entry(&folder[..end]).or_insert((0, depth)).0 += count as u64;
@@ -42,16 +42,16 @@ pub(super) fn largest(paths: &[String], bytes: usize) -> (Vec<FolderSize>, u64) 
 
 /// The deepest folder that holds all of `paths`, with its last `/`.
 pub(super) fn shared_folder<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
-    let shared = paths.map(folder_of).reduce(|mut shared, folder| {
+    let shared = paths.map(folder_with_slash).reduce(|mut shared, folder| {
         while !folder.starts_with(shared) {
-            shared = folder_of(&shared[..shared.len() - 1]);
+            shared = folder_with_slash(&shared[..shared.len() - 1]);
         }
         shared
     });
     shared.unwrap_or_default()
 }
 
-pub(super) fn folder_of(path: &str) -> &str {
+fn folder_with_slash(path: &str) -> &str {
     &path[..path.len() - file_name(path).len()]
 }
 

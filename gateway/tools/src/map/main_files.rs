@@ -14,7 +14,7 @@ use xerj_format::analysis::parts;
 use xerj_format::uses::import_terms_of_file;
 use xerj_proto::Symbol;
 
-use super::folders::folder_of;
+use crate::paths::folder_of;
 use crate::role::Role;
 use crate::{Corpus, Result};
 

@@ -4,10 +4,11 @@ use itertools::Itertools;
 use xerj_api::Resolution;
 use xerj_format::uses::{Meaning, Role as UseRole};
 
-use super::findings::{Citation, Findings, Search, distance};
+use super::findings::{Citation, Findings, Search};
 use super::resolve::{Resolver, Target};
 use super::source::{Def, Family, Source};
 use super::wanted::{Wanted, is_within_reach};
+use crate::paths::distance;
 use crate::role::Role;
 
 /// A call that is not resolved is given this many of the definitions of its name, the nearest.

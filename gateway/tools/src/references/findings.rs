@@ -12,6 +12,7 @@ use super::resolve::Resolver;
 use super::source::{Def, Source};
 use super::wanted::Verdict;
 use crate::Result;
+use crate::paths::distance;
 use crate::role::Role;
 
 /// Once there are enough hits, counting stops after this many files.
@@ -115,10 +116,4 @@ impl Search<'_> {
         }
         Ok(found)
     }
-}
-
-/// How many components of `near` a path does not share.
-pub(crate) fn distance(path: &str, near: &str) -> usize {
-    let shared = path.split('/').zip(near.split('/')).take_while(|(a, b)| a == b).count();
-    near.split('/').count() - shared
 }

@@ -7,11 +7,12 @@ use xerj_api::Resolution;
 use xerj_format::uses::{Import, import_terms_of_file, last_component};
 use xerj_proto::path::file_name;
 
-use super::findings::{Citation, Findings, Search, distance};
+use super::findings::{Citation, Findings, Search};
 use super::library::Library;
 use super::resolve::{Resolver, Target};
-use super::source::{Family, Source, folder_of, joined};
+use super::source::{Family, Source};
 use crate::Result;
+use crate::paths::{distance, folder_of, joined};
 
 /// An import that goes by name is given this many of the files of that name, the nearest.
 const MAX_GUESSES: usize = 3;

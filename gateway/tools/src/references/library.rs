@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use xerj_engine::{FileEntry, FileKey, Filter, Selector};
 use xerj_proto::path::file_name;
 
-use super::source::{Def, Family, Source, ancestors, folder_of};
+use super::source::{Def, Family, Source};
+use crate::paths::{ancestors, folder_of};
 use crate::{Corpus, Result, ToolError};
 
 pub(super) struct Library<'a> {

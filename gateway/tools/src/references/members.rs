@@ -3,7 +3,8 @@
 use xerj_format::uses::{FactKind, Meaning};
 
 use super::resolve::{Resolver, Target, Targets, definitions, or_unknown, unknown};
-use super::source::{Def, Family, folder_of};
+use super::source::{Def, Family};
+use crate::paths::folder_of;
 
 /// How many supertypes of one type are looked at.
 const MAX_ANCESTORS: usize = 64;

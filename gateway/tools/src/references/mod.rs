@@ -26,14 +26,12 @@ use xerj_api::{ReferencesRequest, ReferencesSummary, Relation, ReplyTo, Resoluti
 use xerj_engine::{Filter, Selector};
 use xerj_format::uses::Role;
 
-pub(crate) use self::findings::distance;
 use self::findings::{Citation, Findings, Search};
 pub(crate) use self::importing::{Importer, Importing};
 use self::library::Library;
 pub(crate) use self::library::Listings;
 use self::reply::{Answer, Hit};
 use self::source::{Def, Source};
-pub(crate) use self::source::{folder_of, joined};
 use self::wanted::Wanted;
 use crate::def::{self, Found, Name};
 use crate::scope::{Narrowing, Scope, named_file, pattern, split_location, unknown_path};

@@ -9,6 +9,7 @@ use xerj_proto::Symbol;
 
 use crate::Result;
 use crate::file::enclosing;
+use crate::paths::folder_of;
 
 /// Languages whose files import each other, and by the same rules.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -214,26 +215,4 @@ impl Def {
     pub(super) fn is_file_local(&self) -> bool {
         self.source.path().ends_with(".c") && self.facts(FactKind::FileLocal).next().is_some()
     }
-}
-
-pub(crate) fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// `relative` as seen from `folder`, unless it leads out of the indexed folder.
-pub(crate) fn joined(folder: &str, relative: &str) -> Option<String> {
-    let mut components = Vec::new();
-    for component in folder.split('/').chain(relative.split('/')) {
-        match component {
-            "" | "." => {}
-            ".." => drop(components.pop()?),
-            name => components.push(name),
-        }
-    }
-    Some(components.join("/"))
-}
-
-/// A folder and those around it, up to the indexed one.
-pub(super) fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |it| (!it.is_empty()).then(|| folder_of(it)))
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use xerj_proto::path::file_name;
 
 use super::wildcards;
+use crate::paths::folder_of;
 use crate::references::library::Library;
 use crate::references::resolve::{Resolver, Target, Targets, definitions};
-use crate::references::source::{Family, Source, folder_of};
+use crate::references::source::{Family, Source};
 
 pub(super) fn free(resolver: &Resolver<'_>, source: &Arc<Source>, name: &str) -> Targets {
     let mut found = in_package(resolver.library, source.folder(), name);

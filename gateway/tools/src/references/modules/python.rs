@@ -5,9 +5,10 @@ use std::sync::Arc;
 use xerj_proto::path::{file_name, is_within};
 
 use super::{top_level, wildcards};
+use crate::paths::{ancestors, folder_of, joined};
 use crate::references::library::Library;
 use crate::references::resolve::{Resolver, Target, Targets, definitions, unknown};
-use crate::references::source::{Family, Source, ancestors, folder_of, joined};
+use crate::references::source::{Family, Source};
 
 /// Built-in names that programs often define again.
 const BUILT_INS: &[&str] = &[

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use xerj_proto::path::file_name;
 
 use super::wildcards;
+use crate::paths::{ancestors, folder_of, joined};
 use crate::references::library::Library;
 use crate::references::resolve::{Resolver, Target, Targets, definitions, or_unknown};
-use crate::references::source::{Def, Family, Source, ancestors, folder_of, joined};
+use crate::references::source::{Def, Family, Source};
 
 const CRATE_ROOTS: [&str; 2] = ["lib.rs", "main.rs"];
 /// Each file directly in one of these is a crate.

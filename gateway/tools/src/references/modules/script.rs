@@ -1,9 +1,10 @@
 //! The modules of JavaScript and TypeScript. No configuration is read, so aliases and the
 //! packages of a workspace are found by their usual layouts.
 
+use crate::paths::{ancestors, joined};
 use crate::references::library::Library;
 use crate::references::resolve::{Target, Targets};
-use crate::references::source::{Family, Source, ancestors, joined};
+use crate::references::source::{Family, Source};
 
 const EXTENSIONS: &[&str] = &["ts", "tsx", "js", "jsx", "mts", "mjs", "cts", "cjs", "d.ts", "vue"];
 const NODE_MODULES: &[&str] = &[

@@ -9,8 +9,9 @@ mod past;
 mod spans;
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use xerj_engine::{FileKey, Filter, Selector};
 use xerj_fault::close_names;
@@ -116,7 +117,7 @@ impl FolderLinks {
 
     /// The links of all times that leave each of these files.
     pub fn outgoing(&self, paths: &[&str]) -> Result<Vec<Arc<[FileLink]>>> {
-        let cached = || self.cache.outgoing.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = || self.cache.outgoing.lock();
         let mut links = Vec::with_capacity(paths.len());
         for paths in paths.chunks(FILES_AT_A_TIME) {
             let reading = Reading::new(self)?;

@@ -1,8 +1,9 @@
 //! The files of one folder, read as one request needs them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use xerj_engine::{FileEntry, FileKey, Filter, Selector};
 use xerj_proto::path::file_name;
 
@@ -71,10 +72,6 @@ impl Listing {
     }
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<'a> Library<'a> {
     pub(super) fn new(corpus: &'a Corpus) -> Self {
         Self::sharing(corpus, Arc::default(), &[])
@@ -102,13 +99,13 @@ impl<'a> Library<'a> {
 
     /// Reads a file without keeping it, for a search through many.
     pub(super) fn read(&self, key: FileKey) -> Result<Arc<Source>> {
-        let known = locked(&self.sources).get(&key).cloned();
+        let known = self.sources.lock().get(&key).cloned();
         known.map_or_else(|| Source::new(self.corpus.index.file(key)?), Ok)
     }
 
     pub(super) fn source(&self, key: FileKey) -> Option<Arc<Source>> {
         let source = self.or_note(self.read(key))?;
-        Some(Arc::clone(locked(&self.sources).entry(key).or_insert(source)))
+        Some(Arc::clone(self.sources.lock().entry(key).or_insert(source)))
     }
 
     pub(super) fn at(&self, family: Family, path: &str) -> Option<Arc<Source>> {
@@ -130,10 +127,10 @@ impl<'a> Library<'a> {
 
     /// The files that define a name, in any case.
     pub(super) fn defining(&self, name: &str) -> Arc<[FileEntry]> {
-        let known = locked(&self.defining).get(name).cloned();
+        let known = self.defining.lock().get(name).cloned();
         known.unwrap_or_else(|| {
             let files: Arc<[_]> = self.select(Selector::Defines(name), &Filter::default()).into();
-            locked(&self.defining).insert(name.to_owned(), Arc::clone(&files));
+            self.defining.lock().insert(name.to_owned(), Arc::clone(&files));
             files
         })
     }
@@ -158,11 +155,11 @@ impl<'a> Library<'a> {
     }
 
     fn or_note<T>(&self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| *locked(&self.failure) = Some(error)).ok()
+        result.map_err(|error| *self.failure.lock() = Some(error)).ok()
     }
 
     /// Fails if anything could not be read.
     pub(super) fn check(&self) -> Result<()> {
-        locked(&self.failure).take().map_or(Ok(()), Err)
+        self.failure.lock().take().map_or(Ok(()), Err)
     }
 }

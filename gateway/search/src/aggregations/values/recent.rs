@@ -4,7 +4,8 @@
 //! Segments never change, so an entry is never wrong. It only falls out of use, and then out.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::dictionary::Numbering;
 
@@ -23,7 +24,7 @@ pub(super) struct Key {
 }
 
 pub(super) fn find(key: &Key) -> Option<Numbering> {
-    let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut recent = RECENT.lock();
     let place = recent.iter().position(|entry| entry.0 == *key)?;
     let entry = recent.remove(place)?;
     let numbering = entry.1.clone();
@@ -35,7 +36,7 @@ pub(super) fn keep(key: Key, numbering: Numbering) {
     if numbering.bytes() > MAX_BYTES {
         return;
     }
-    let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut recent = RECENT.lock();
     recent.retain(|entry| entry.0 != key);
     recent.push_front((key, numbering));
     recent.truncate(MAX_ENTRIES);

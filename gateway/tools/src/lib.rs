@@ -20,6 +20,7 @@ mod scope;
 mod sections;
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use xerj_api::{Cites, CodeRequest, MAX_LIMIT, ReplyTo};
@@ -29,6 +30,8 @@ use xerj_proto::Folder;
 pub use crate::find::PassagePicker;
 pub use crate::grep::Pattern;
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, Written};
+
+const BYTES_PER_TOKEN: usize = 4;
 
 /// A result with a [`ToolError`].
 pub type Result<T> = std::result::Result<T, ToolError>;
@@ -102,6 +105,12 @@ impl From<xerj_format::FormatError> for ToolError {
 }
 
 fn checked_limit(limit: Option<usize>, default: usize) -> Result<usize> {
-    let limit = Some(limit.unwrap_or(default)).filter(|limit| (1..=MAX_LIMIT).contains(limit));
-    limit.ok_or_else(|| ToolError::Invalid(format!("limit must be from 1 to {MAX_LIMIT}")))
+    from_one_to(MAX_LIMIT, "limit", limit.unwrap_or(default))
+}
+
+fn from_one_to<T: From<u8> + Ord + Display>(most: T, argument: &str, given: T) -> Result<T> {
+    if given < T::from(1) || given > most {
+        return Err(ToolError::Invalid(format!("{argument} must be from 1 to {most}")));
+    }
+    Ok(given)
 }

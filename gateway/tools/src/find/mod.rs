@@ -26,11 +26,10 @@ use self::question::{Question, joined};
 use self::rank::{Ranked, Ranker};
 use self::topics::Topics;
 use crate::scope::{Narrowing, Scope};
-use crate::{Corpus, Result, Tool, ToolError, checked_limit, def};
+use crate::{BYTES_PER_TOKEN, Corpus, Result, Tool, ToolError, checked_limit, def};
 
 const DEFAULT_LIMIT: usize = 5;
 const MAX_QUERY_BYTES: usize = 16 << 10;
-const BYTES_PER_TOKEN: usize = 4;
 const MAX_CORRECTED_WORDS: usize = 3;
 const MAX_SUGGESTIONS: usize = 6;
 

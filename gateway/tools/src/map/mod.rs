@@ -13,7 +13,7 @@ use xerj_engine::{FileEntry, Filter, Selector};
 use xerj_proto::path::file_name;
 
 use crate::scope::{Narrowing, Scope};
-use crate::{Corpus, Result, Tool, ToolError};
+use crate::{BYTES_PER_TOKEN, Corpus, Result, Tool, from_one_to};
 
 const DEFAULT_TOKENS: usize = 600;
 const MAX_TOKENS: usize = 100_000;
@@ -24,11 +24,8 @@ const ITEM_OVERHEAD_BYTES: usize = 8;
 
 impl Tool for MapRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
-        let tokens = Some(self.max_tokens.unwrap_or(DEFAULT_TOKENS))
-            .filter(|tokens| (1..=MAX_TOKENS).contains(tokens));
-        let bytes = 4 * tokens.ok_or_else(|| {
-            ToolError::Invalid(format!("max_tokens must be from 1 to {MAX_TOKENS}"))
-        })?;
+        let tokens = self.max_tokens.unwrap_or(DEFAULT_TOKENS);
+        let bytes = BYTES_PER_TOKEN * from_one_to(MAX_TOKENS, "max_tokens", tokens)?;
         let narrowing = Narrowing {
             path: self.path.as_deref(),
             exclude: self.exclude.as_deref(),

@@ -7,7 +7,7 @@ use xerj_format::FileRecord;
 use xerj_format::links::Mention;
 use xerj_format::uses::{Import, import_terms_of_file};
 
-use super::imports::{guesses, resolved_files, terms_of_file};
+use super::imports::{files_of, terms_of_file};
 use super::library::{Library, Listings};
 use super::resolve::Resolver;
 use super::source::{Family, Source};
@@ -64,9 +64,7 @@ impl<'a> Importing<'a> {
 
     /// Each with how sure it is.
     pub(crate) fn files(&self, Importer(source): &Importer, import: &Import) -> Vec<(String, f64)> {
-        let resolved = resolved_files(&Resolver::new(&self.0), source, import);
-        let (mut files, is_sure) =
-            resolved.map_or_else(|| guesses(&self.0, source, import), |files| (files, true));
+        let (mut files, is_sure) = files_of(&Resolver::new(&self.0), source, import);
         let mut confidence = 1.0;
         if !is_sure {
             confidence = if files.len() == 1 { ONLY_GUESS } else { NEAREST_GUESS };

@@ -36,10 +36,7 @@ pub(super) fn imports(search: &Search<'_>, source: &Arc<Source>) -> Findings {
     for on_line in imports.chunk_by(|a, b| a.line == b.line) {
         let mut cited = Citation::at(source, on_line[0].line, Resolution::Resolved);
         for import in on_line {
-            let (files, is_sure) = match resolved_files(&resolver, source, import) {
-                Some(files) => (files, true),
-                None => guesses(search.library, source, import),
-            };
+            let (files, is_sure) = files_of(&resolver, source, import);
             if !is_sure || files.is_empty() {
                 cited.resolution = Resolution::ByName;
             }
@@ -88,8 +85,20 @@ pub(super) fn importers(search: &Search<'_>, wanted: &Source) -> Result<Findings
     })
 }
 
+/// The files that an import names or may name, and whether that is sure.
+pub(super) fn files_of(
+    resolver: &Resolver<'_>,
+    source: &Arc<Source>,
+    import: &Import,
+) -> (Vec<String>, bool) {
+    match resolved_files(resolver, source, import) {
+        Some(files) => (files, true),
+        None => guesses(resolver.library, source, import),
+    }
+}
+
 /// The files that an import names, if its language's rules tell.
-pub(super) fn resolved_files(
+fn resolved_files(
     resolver: &Resolver<'_>,
     source: &Arc<Source>,
     import: &Import,
@@ -152,12 +161,8 @@ fn ends_with_path(library: &Library<'_>, path: &str, written: &str) -> bool {
     format!("{}/{path}", library.corpus.folder.root).ends_with(&format!("/{inner}"))
 }
 
-/// The files that an import may name, and whether that is sure.
-pub(super) fn guesses(
-    library: &Library<'_>,
-    source: &Source,
-    import: &Import,
-) -> (Vec<String>, bool) {
+/// As [`files_of`], by the names of files alone.
+fn guesses(library: &Library<'_>, source: &Source, import: &Import) -> (Vec<String>, bool) {
     let family = if source.family == Family::C { Family::C } else { Family::Other };
     let (listing, module) = (library.listing(family), source.name(import.module));
     if let Some(beside) = joined(source.folder(), module).filter(|it| listing.has_file(it)) {

@@ -35,7 +35,7 @@ use self::source::{Def, Source};
 use self::wanted::Wanted;
 use crate::def::{self, Found, Name};
 use crate::scope::{Narrowing, Scope, named_file, pattern, split_location, unknown_path};
-use crate::{Corpus, Result, Tool, ToolError, checked_limit};
+use crate::{Corpus, Result, Tool, ToolError, checked_limit, from_one_to};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_DEPTH: u32 = 3;
@@ -74,9 +74,7 @@ fn is_about_files(relation: Relation) -> bool {
 impl Tool for ReferencesRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
-        let depth = Some(self.depth.unwrap_or(1)).filter(|depth| (1..=MAX_DEPTH).contains(depth));
-        let depth = depth
-            .ok_or_else(|| ToolError::Invalid(format!("depth must be from 1 to {MAX_DEPTH}")))?;
+        let depth = from_one_to(MAX_DEPTH, "depth", self.depth.unwrap_or(1))?;
         let name = Name::parse(&self.name)?;
         let meant =
             Narrowing { path: self.path.as_deref(), ..Narrowing::default() }.scopes(corpora)?;

@@ -1,8 +1,10 @@
 //! xerj's code tools: ranking, verification and resolution above the engine.
 //!
 //! Each tool is the [`Tool`] of its request, in a module of its name. They share `scope` (which
-//! files a request means), `paths`, `file` (their lines and definitions), `places` (their pages)
-//! and `role` (source before tests). `links` is no tool: it gives brains the links between files.
+//! files a request means), `name` (which definitions), `paths`, `file` (lines and definitions),
+//! `places` (pages and sheets) and `role` (source before tests). `links` is no tool: it gives brains
+//! the links between files.
+//!
 //! Nothing here reads a file from the disk: the gateway checks what is cited.
 
 mod def;
@@ -11,6 +13,7 @@ mod find;
 mod grep;
 mod links;
 mod map;
+mod name;
 mod paths;
 mod places;
 mod read;

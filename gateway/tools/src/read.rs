@@ -10,8 +10,8 @@ use xerj_fault::close_names;
 use xerj_format::{FileRecord, Outline};
 use xerj_proto::Symbol;
 
-use crate::def::Name;
 use crate::file::{Lines, head, without_line_end};
+use crate::name::Name;
 use crate::places::{Leaf, leaves, location};
 use crate::scope::{Narrowing, named_file, relative_path, split_location};
 use crate::sections::sections;

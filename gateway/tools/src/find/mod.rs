@@ -25,6 +25,7 @@ pub use self::picker::PassagePicker;
 use self::question::{Question, joined};
 use self::rank::{Ranked, Ranker};
 use self::topics::Topics;
+use crate::name::Name;
 use crate::scope::{Narrowing, Scope};
 use crate::{BYTES_PER_TOKEN, Corpus, Result, Tool, ToolError, checked_limit, def};
 
@@ -115,7 +116,7 @@ fn suggestions(
     let words = words.filter(|word| word.len() > 2 && (has_no_hits || is_unknown(word)));
     let mut suggestions = Vec::new();
     for word in words.unique().sorted_by_key(|word| Reverse(word.len())).take(MAX_CORRECTED_WORDS) {
-        suggestions.extend(def::suggestions(corpora, &def::Name::parse(word)?)?);
+        suggestions.extend(def::suggestions(corpora, &Name::parse(word)?)?);
     }
     Ok(suggestions.into_iter().unique().take(MAX_SUGGESTIONS).collect())
 }

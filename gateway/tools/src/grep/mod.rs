@@ -9,10 +9,11 @@ use xerj_engine::{FileEntry, Selector};
 
 pub use self::pattern::Pattern;
 use crate::file::{Lines, enclosing, window};
+use crate::name::Name;
 use crate::places::location;
 use crate::role::Role;
 use crate::scope::{Narrowing, Scope, named_file};
-use crate::{Corpus, Result, Tool, ToolError, checked_limit};
+use crate::{Corpus, Result, Tool, ToolError, checked_limit, def};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_CONTEXT: usize = 50;
@@ -44,8 +45,7 @@ impl Tool for GrepRequest {
             reply.summary.would_match_with = looser_argument(self, &scopes)?;
             if self.pattern.chars().all(|character| character == '_' || character.is_alphanumeric())
             {
-                reply.suggestions =
-                    crate::def::suggestions(corpora, &crate::def::Name::parse(&self.pattern)?)?;
+                reply.suggestions = def::suggestions(corpora, &Name::parse(&self.pattern)?)?;
             }
         }
         Ok(reply)

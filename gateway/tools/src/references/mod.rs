@@ -33,7 +33,8 @@ pub(crate) use self::library::Listings;
 use self::reply::{Answer, Hit};
 use self::source::{Def, Source};
 use self::wanted::Wanted;
-use crate::def::{self, Found, Name};
+use crate::def::{self, Found};
+use crate::name::Name;
 use crate::scope::{Narrowing, Scope, named_file, pattern, split_location, unknown_path};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit, from_one_to};
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use xerj_fault::Result;
-use xerj_mapping::{FieldType, NumberType};
+use xerj_mapping::{FieldType, NumberType, from_sortable_bits, sortable_bits};
 use xerj_reader::{DocId, Numbers, Places, Reader, Strings};
 
 use super::{By, Criterion, Mode, Scale, SortValue};
@@ -134,7 +134,9 @@ impl Keys {
                 let term = terms.get(ordinals.partition_point(|known| *known < ordinal as u64));
                 SortValue::Text(term.cloned().unwrap_or_default())
             }
-            Some(bits) if self.scale.is_float() => SortValue::Float(from_ordered_bits(bits)),
+            Some(bits) if self.scale.is_float() => {
+                SortValue::Float(from_sortable_bits(bits as i64))
+            }
             Some(integer) => SortValue::Integer(integer),
         };
         Ok(keys.iter().map(value).collect())
@@ -171,11 +173,5 @@ impl Keys {
 
 #[inline]
 fn ordered_bits(float: f64) -> Key {
-    let bits = float.to_bits() as i64;
-    (bits ^ (bits >> 63 & i64::MAX)).into()
-}
-
-fn from_ordered_bits(key: Key) -> f64 {
-    let bits = key as i64;
-    f64::from_bits((bits ^ (bits >> 63 & i64::MAX)) as u64)
+    sortable_bits(float).into()
 }

@@ -25,7 +25,7 @@ mod vectors;
 
 pub use field::{Field, FieldType, FieldValue, TextOptions, parse_boolean};
 pub use mapping::Mapping;
-pub use numbers::{NumberType, sortable_bits};
+pub use numbers::{NumberType, from_sortable_bits, sortable_bits};
 pub use vectors::{MAX_DIMENSIONS, Similarity, VectorOptions};
 
 /// The start of a text that a user sent, short enough to quote in a reason.

@@ -30,10 +30,16 @@ pub enum NumberType {
     UnsignedLong,
 }
 
-/// The stored form of a floating-point value.
+/// The stored form of a floating-point value: an integer that sorts as the value does.
 #[inline]
 pub fn sortable_bits(value: f64) -> i64 {
     flip_negative(value.to_bits().cast_signed())
+}
+
+/// The inverse of [`sortable_bits`].
+#[inline]
+pub fn from_sortable_bits(bits: i64) -> f64 {
+    f64::from_bits(flip_negative(bits).cast_unsigned())
 }
 
 /// Its own inverse.
@@ -110,7 +116,7 @@ impl NumberType {
         match self {
             Self::Long | Self::Integer | Self::Short | Self::Byte => stored as f64,
             Self::UnsignedLong => (stored ^ i64::MIN).cast_unsigned() as f64,
-            _ => f64::from_bits(flip_negative(stored).cast_unsigned()),
+            _ => from_sortable_bits(stored),
         }
     }
 

@@ -2,13 +2,14 @@
 
 use xerj_dsl::values::Scalar;
 use xerj_fault::{Fault, Result};
+use xerj_mapping::{from_sortable_bits, sortable_bits};
 
 use super::series::{Axis, Layout, Limits};
 use crate::aggregations::Aggregations;
 use crate::aggregations::parameters::{Parameters, malformed};
 use crate::aggregations::plan::{Bound, Children, Definition, Scope};
 use crate::aggregations::reply::Reply;
-use crate::aggregations::values::{Expect, Source, Values, code_of_double, double_of_code};
+use crate::aggregations::values::{Expect, Source, Values};
 
 pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {
     Ok(Box::new(Histogram {
@@ -80,7 +81,7 @@ impl Intervals {
     }
 
     fn key(&self, number: f64) -> i64 {
-        code_of_double(self.floor(number) + self.offset)
+        sortable_bits(self.floor(number) + self.offset)
     }
 }
 
@@ -90,25 +91,25 @@ impl Axis for Intervals {
         let floor = self.floor(values.to_f64(code));
         let is_inside = self.hard.min.is_none_or(|min| floor >= min)
             && self.hard.max.is_none_or(|max| floor <= max);
-        is_inside.then(|| code_of_double(floor + self.offset))
+        is_inside.then(|| sortable_bits(floor + self.offset))
     }
 
     fn next_key(&self, key: i64) -> i64 {
         // Aiming at the middle keeps a rounding error from landing in the same interval again.
-        self.key(double_of_code(key) + self.interval + self.interval / 2.0)
+        self.key(from_sortable_bits(key) + self.interval + self.interval / 2.0)
             .max(key.saturating_add(1))
     }
 
     fn extent(&self) -> Limits<i64> {
         let Limits { min, max } = self.extended;
-        Limits { min: min.map(|min| self.key(min)), max: max.map(|max| code_of_double(max + 0.0)) }
+        Limits { min: min.map(|min| self.key(min)), max: max.map(|max| sortable_bits(max + 0.0)) }
     }
 
     fn show(&self, values: &Values, key: i64) -> String {
-        values.format.show(double_of_code(key))
+        values.format.show(from_sortable_bits(key))
     }
 
     fn write_key(&self, key: i64, reply: &mut Reply) -> Result<()> {
-        reply.number("key", Some(double_of_code(key)))
+        reply.number("key", Some(from_sortable_bits(key)))
     }
 }

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use xerj_mapping::FieldType;
+use xerj_mapping::{FieldType, sortable_bits};
 use xerj_reader::{DocId, Numbers, Strings};
-
-use super::code_of_double;
 
 /// Documents are read this many at a time, to spread the cost of a call into the column.
 const BLOCK: usize = 256;
@@ -27,7 +25,7 @@ impl Column {
             Self::Empty => (0..docs.len()).for_each(|position| visit(position, &[])),
             Self::Longs(numbers) => read(numbers, docs, |stored| stored, visit),
             Self::Doubles(numbers, kind) => {
-                read(numbers, docs, |stored| code_of_double(kind.to_f64(stored)), visit);
+                read(numbers, docs, |stored| sortable_bits(kind.to_f64(stored)), visit);
             }
             Self::Terms(strings, codes) => {
                 read(strings, docs, |ordinal| codes[ordinal as usize].into(), visit);

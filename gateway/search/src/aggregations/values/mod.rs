@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use xerj_fault::Result;
+use xerj_mapping::{from_sortable_bits, sortable_bits};
 
 use self::column::Column;
 use self::dictionary::Dictionary;
@@ -26,7 +27,7 @@ pub(super) enum Domain {
     Long,
     /// A `u64`, with its highest bit flipped.
     Unsigned,
-    /// An `f64`, by [`code_of_double`].
+    /// An `f64`, by [`sortable_bits`].
     Double,
     /// A keyword or an address, by its rank.
     Terms(Arc<Dictionary>),
@@ -75,7 +76,7 @@ impl Values {
         match self.domain {
             Domain::Long | Domain::Terms(_) => code as f64,
             Domain::Unsigned => (code ^ i64::MIN) as u64 as f64,
-            Domain::Double => double_of_code(code),
+            Domain::Double => from_sortable_bits(code),
         }
     }
 
@@ -89,7 +90,7 @@ impl Values {
         match (&self.domain, &self.format) {
             (Domain::Long, _) => code.into(),
             (Domain::Unsigned, _) => ((code ^ i64::MIN) as u64).into(),
-            (Domain::Double, _) => double_of_code(code).into(),
+            (Domain::Double, _) => from_sortable_bits(code).into(),
             (Domain::Terms(terms), Format::Ip) => xerj_mapping::ip::decode(terms.term(code)).into(),
             (Domain::Terms(terms), _) => terms.term(code).into(),
         }
@@ -108,7 +109,7 @@ impl Values {
     pub(super) fn locate(&self, text: &str) -> Result<Place> {
         let number = match &self.domain {
             Domain::Terms(terms) => return Ok(terms.locate(&self.format.stored_term(text)?)),
-            Domain::Double => return Ok(Place::At(code_of_double(self.parse(text)?))),
+            Domain::Double => return Ok(Place::At(sortable_bits(self.parse(text)?))),
             Domain::Long => text.parse::<i64>().ok().filter(|_| self.format.is_numeric()),
             Domain::Unsigned => text.parse::<u64>().ok().map(|number| number as i64 ^ i64::MIN),
         };
@@ -143,20 +144,4 @@ impl Place {
             Self::Before(_) => None,
         }
     }
-}
-
-/// The bits of `number`, with those of a negative one reversed in order.
-#[inline]
-pub(super) fn code_of_double(number: f64) -> i64 {
-    flip_negative(number.to_bits() as i64)
-}
-
-#[inline]
-pub(super) fn double_of_code(code: i64) -> f64 {
-    f64::from_bits(flip_negative(code) as u64)
-}
-
-#[inline]
-fn flip_negative(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) & i64::MAX)
 }

@@ -3,14 +3,13 @@
 use serde_json::{Map, Value};
 use xerj_dsl::values::only_entry;
 use xerj_fault::{Fault, Result};
+use xerj_mapping::{from_sortable_bits, sortable_bits};
 
 use crate::aggregations::buckets::histogram::{no_interval, parse_interval};
 use crate::aggregations::buckets::rounding::{Interval, Rounding};
 use crate::aggregations::parameters::{Parameters, malformed};
 use crate::aggregations::plan::Scope;
-use crate::aggregations::values::{
-    Domain, Expect, Format, Place, Source, Values, code_of_double, double_of_code,
-};
+use crate::aggregations::values::{Domain, Expect, Format, Place, Source, Values};
 
 /// A part of a key as a number that rises in the order of the reply: twice the code, negated if the
 /// order descends. The odd numbers are for an `after` that lies between two codes.
@@ -113,7 +112,7 @@ impl BoundPart<'_> {
             let key = match &self.keys {
                 Keys::Values => code,
                 Keys::Intervals(width) => {
-                    code_of_double((self.values.to_f64(code) / width).floor() * width + 0.0)
+                    sortable_bits((self.values.to_f64(code) / width).floor() * width + 0.0)
                 }
                 Keys::Dates(rounding) => rounding.floor(self.values.to_i64(code)),
             };
@@ -137,7 +136,7 @@ impl BoundPart<'_> {
         match (&self.keys, &self.values.format) {
             (Keys::Values, Format::Boolean) => (key != 0).into(),
             (Keys::Values, _) => self.values.to_json(key),
-            (Keys::Intervals(_), _) => double_of_code(key).into(),
+            (Keys::Intervals(_), _) => from_sortable_bits(key).into(),
             (Keys::Dates(_), format) if self.part.source.has_format() => {
                 format.show_long(key).into()
             }
@@ -159,7 +158,7 @@ impl BoundPart<'_> {
         };
         let is_date = matches!(self.values.format, Format::Date(..));
         let place = match &self.keys {
-            Keys::Intervals(_) => Place::At(code_of_double(Format::Raw.parse(&text, 0)?)),
+            Keys::Intervals(_) => Place::At(sortable_bits(Format::Raw.parse(&text, 0)?)),
             Keys::Dates(_) if self.part.source.has_format() => {
                 Place::At(self.values.parse(&text)? as i64)
             }

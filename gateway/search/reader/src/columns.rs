@@ -118,8 +118,17 @@ impl Numbers {
         self.0.first(doc)
     }
 
-    /// For reading in blocks.
-    pub fn column(&self) -> &Column<i64> {
+    /// Whether any document has more than one.
+    pub fn has_several(&self) -> bool {
+        self.0.get_cardinality().is_multivalue()
+    }
+
+    /// Puts the first of each document in `firsts`, which must be all `None`.
+    pub fn firsts(&self, docs: &[DocId], firsts: &mut [Option<i64>]) {
+        self.0.first_vals(docs, firsts);
+    }
+
+    pub(crate) fn column(&self) -> &Column<i64> {
         &self.0
     }
 }
@@ -130,8 +139,17 @@ impl Strings {
         self.ordinals.values_for_doc(doc)
     }
 
-    /// The ordinals, for reading in blocks.
-    pub fn column(&self) -> &Column<u64> {
+    /// Whether any document has more than one.
+    pub fn has_several(&self) -> bool {
+        self.ordinals.get_cardinality().is_multivalue()
+    }
+
+    /// Puts the first of each document in `firsts`, which must be all `None`.
+    pub fn firsts(&self, docs: &[DocId], firsts: &mut [Option<u64>]) {
+        self.ordinals.first_vals(docs, firsts);
+    }
+
+    pub(crate) fn column(&self) -> &Column<u64> {
         &self.ordinals
     }
 

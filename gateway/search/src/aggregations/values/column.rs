@@ -46,7 +46,7 @@ impl Stored for Numbers {
     type Item = i64;
 
     fn has_several(&self) -> bool {
-        self.column().get_cardinality().is_multivalue()
+        Numbers::has_several(self)
     }
 
     fn all(&self, doc: DocId) -> impl Iterator<Item = i64> {
@@ -54,7 +54,7 @@ impl Stored for Numbers {
     }
 
     fn firsts(&self, docs: &[DocId], firsts: &mut [Option<i64>]) {
-        self.column().first_vals(docs, firsts);
+        Numbers::firsts(self, docs, firsts);
     }
 }
 
@@ -62,7 +62,7 @@ impl Stored for Strings {
     type Item = u64;
 
     fn has_several(&self) -> bool {
-        self.column().get_cardinality().is_multivalue()
+        Strings::has_several(self)
     }
 
     fn all(&self, doc: DocId) -> impl Iterator<Item = u64> {
@@ -70,7 +70,7 @@ impl Stored for Strings {
     }
 
     fn firsts(&self, docs: &[DocId], firsts: &mut [Option<u64>]) {
-        self.column().first_vals(docs, firsts);
+        Strings::firsts(self, docs, firsts);
     }
 }
 

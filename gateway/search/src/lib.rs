@@ -48,7 +48,7 @@ pub fn check(context: &Context<'_>, request: &SearchRequest) -> Result<()> {
 pub fn search(context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
     let page = &request.page;
     let swept = Sweep::first(context, request, page.from + page.size)?.run()?;
-    let mut fetcher = Fetcher::new(context, &page.fetch)?;
+    let mut fetcher = Fetcher::new(context, &page.fetch);
     let on_page = swept.best.get(page.from..).unwrap_or_default();
     let mut hits = fetcher.hits(on_page, &page.sort)?;
     if let Some(collapse) = &request.collapse {

@@ -101,7 +101,8 @@ impl Found {
                     measured += 1;
                 }
                 if fetch.has_passage {
-                    add_passage(hit, context, reader, &stored)?;
+                    let sought = reader.prepare(context.query, context.now, true)?.sought();
+                    passage::add(hit, context, reader, &stored, &sought)?;
                 }
             }
         }
@@ -125,19 +126,6 @@ fn show(hit: &mut Hit, remote: &dyn Remote) -> Result<()> {
     }
     let mut inner = hit.inner_hits.values_mut().flat_map(|inner| &mut inner.hits.hits);
     inner.try_for_each(|hit| show(hit, remote))
-}
-
-fn add_passage(
-    hit: &mut Hit,
-    context: &Context<'_>,
-    reader: &Reader,
-    stored: &Stored,
-) -> Result<()> {
-    let sought = reader.prepare(context.query, context.now, true)?.sought();
-    let passage = passage::best(context, reader, stored, &sought)?;
-    let passage = passage.map(serde_json::to_value).transpose().map_err(Fault::unreadable)?;
-    hit.fields.extend(passage.map(|passage| (PASSAGE.to_owned(), vec![passage])));
-    Ok(())
 }
 
 /// Of one item, or a list of them.

@@ -47,7 +47,7 @@ impl Scroll {
             self.take_in(sweep.run()?.best);
         }
         let count = page.size.min(self.ahead.len());
-        let mut fetcher = Fetcher::new(context, &page.fetch)?;
+        let mut fetcher = Fetcher::new(context, &page.fetch);
         let hits = fetcher.hits(&self.ahead.make_contiguous()[..count], &page.sort)?;
         self.ahead.drain(..count);
         let total = Some(Total::counted(self.total, u64::MAX));

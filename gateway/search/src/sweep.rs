@@ -124,13 +124,10 @@ impl<'a> Sweep<'a> {
         if post_filter.is_none() && self.request.slice.is_none() {
             return Ok(None);
         }
-        let mut passes = vec![post_filter.is_none(); reader.max_doc(segment) as usize];
-        if let Some(post_filter) = post_filter {
-            post_filter.visit(segment, &mut |docs, _| {
-                docs.iter().for_each(|doc| passes[*doc as usize] = true);
-                ControlFlow::Continue(())
-            })?;
-        }
+        let mut passes = match post_filter {
+            Some(post_filter) => post_filter.matching(segment)?,
+            None => vec![true; reader.max_doc(segment) as usize],
+        };
         if let Some(Slice { id, max }) = self.request.slice {
             let places = reader.places(segment)?;
             (0..).zip(&mut passes).for_each(|(doc, it)| *it &= places.of(doc) % max.0 == id.0);

@@ -95,7 +95,7 @@ impl TopHits {
                 "from + size of inner or top hits may be at most [{INNER_WINDOW}]; ask for fewer"
             )));
         }
-        Ok(Pager { page: self, context, fetcher: Fetcher::new(context, &self.fetch)? })
+        Ok(Pager { page: self, context, fetcher: Fetcher::new(context, &self.fetch) })
     }
 }
 

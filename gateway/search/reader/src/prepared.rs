@@ -70,6 +70,16 @@ impl Prepared {
         Ok(())
     }
 
+    /// For each document of a segment, whether it is live and matches.
+    pub fn matching(&self, segment: u32) -> Result<Vec<bool>> {
+        let mut matching = vec![false; self.reader.max_doc(segment) as usize];
+        self.visit(segment, &mut |docs, _| {
+            docs.iter().for_each(|doc| matching[*doc as usize] = true);
+            ControlFlow::Continue(())
+        })?;
+        Ok(matching)
+    }
+
     /// Whether a segment is worth opening columns for.
     pub fn may_match(&self, segment: u32) -> bool {
         !matches!(self.plan, Plan::Nothing) && self.reader.is_present_in(segment)

@@ -114,9 +114,9 @@ struct PerIndex<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    pub(crate) fn new(context: &'a Context<'a>, fetch: &'a Fetch) -> Result<Self> {
+    pub(crate) fn new(context: &'a Context<'a>, fetch: &'a Fetch) -> Self {
         let indices = context.readers.iter().map(|_| None).collect();
-        Ok(Self { context, fetch, indices, meter: SavingsMeter::new(&fetch.source) })
+        Self { context, fetch, indices, meter: SavingsMeter::new(&fetch.source) }
     }
 
     /// Each call must bring the same sort.
@@ -152,10 +152,7 @@ impl<'a> Fetcher<'a> {
             ..Hit::default()
         };
         if fetch.has_passage {
-            let passage = passage::best(context, reader, &stored, &index.sought)?;
-            let passage =
-                passage.map(serde_json::to_value).transpose().map_err(Fault::unreadable)?;
-            hit.fields.extend(passage.map(|passage| (PASSAGE.to_owned(), vec![passage])));
+            passage::add(&mut hit, context, reader, &stored, &index.sought)?;
         }
         if let Some(highlighter) = &index.highlighter {
             hit.highlight = highlighter.of(&stored, &index.sought)?;

@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 use xerj_api::Location;
-use xerj_fault::Result;
+use xerj_fault::{Fault, Result};
 use xerj_mapping::FieldType;
 use xerj_reader::{Reader, Sought, Stored};
 
+use super::PASSAGE;
 use crate::context::Context;
 use crate::highlight::Content;
+use crate::reply::Hit;
 
 /// In characters: a paragraph.
 const PASSAGE_LENGTH: usize = 600;
@@ -32,8 +34,23 @@ pub struct Passage {
     pub location: Location,
 }
 
-/// If no words fit, the start of the longest text. `None` for a document without text.
-pub(crate) fn best(
+/// Gives a hit its passage, if it has any text.
+pub(crate) fn add(
+    hit: &mut Hit,
+    context: &Context<'_>,
+    reader: &Reader,
+    stored: &Stored,
+    sought: &[Sought],
+) -> Result<()> {
+    if let Some(passage) = best(context, reader, stored, sought)? {
+        let passage = serde_json::to_value(passage).map_err(Fault::unreadable)?;
+        hit.fields.insert(PASSAGE.to_owned(), vec![passage]);
+    }
+    Ok(())
+}
+
+/// If no words fit, the start of the longest text.
+fn best(
     context: &Context<'_>,
     reader: &Reader,
     stored: &Stored,

@@ -132,15 +132,7 @@ impl<'a> Settler<'a> {
         }
         let filter = Query::Bool(Bool { filter: filters.to_vec(), ..Bool::default() });
         let filter = reader.prepare(&filter, self.now, false)?;
-        let of_segment = |segment| {
-            let mut passes = vec![false; reader.max_doc(segment) as usize];
-            filter.visit(segment, &mut |docs, _| {
-                docs.iter().for_each(|doc| passes[*doc as usize] = true);
-                ControlFlow::Continue(())
-            })?;
-            Ok(passes)
-        };
-        (0..reader.segment_count()).map(of_segment).collect::<Result<_>>().map(Some)
+        (0..reader.segment_count()).map(|it| filter.matching(it)).collect::<Result<_>>().map(Some)
     }
 
     /// The best hits of any query.

@@ -33,13 +33,18 @@ pub struct OneOrMany<T>(pub Vec<T>);
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let items = match Value::deserialize(deserializer)? {
-            Value::Array(items) => items,
-            Value::Null => Vec::new(),
-            item => vec![item],
-        };
+        let items = items_of(Value::deserialize(deserializer)?);
         let items = items.into_iter().map(serde_json::from_value).collect::<Result<_, _>>();
         items.map(Self).map_err(D::Error::custom)
+    }
+}
+
+/// The items of a list. Any other value is one item, and `null` is none.
+pub fn items_of(value: Value) -> Vec<Value> {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => Vec::new(),
+        item => vec![item],
     }
 }
 

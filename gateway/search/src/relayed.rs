@@ -5,6 +5,7 @@ use itertools::Itertools;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use xerj_dsl::SourceFilter;
+use xerj_dsl::values::items_of;
 use xerj_fault::{Fault, Result};
 use xerj_format::mapped::DocumentRecord;
 use xerj_reader::{Reader, Stored};
@@ -35,8 +36,8 @@ impl SearchRequest {
             body.insert("_source".into(), true.into());
         }
         if let Some(fields) = body.get_mut("fields") {
-            *fields =
-                items(fields.take()).filter(|it| it != PASSAGE && it["field"] != PASSAGE).collect();
+            let wanted = items_of(fields.take()).into_iter();
+            *fields = wanted.filter(|it| it != PASSAGE && it["field"] != PASSAGE).collect();
         }
         if self.count_up_to >= Some(i32::MAX as u64) {
             body.insert("track_total_hits".into(), true.into());
@@ -126,12 +127,4 @@ fn show(hit: &mut Hit, remote: &dyn Remote) -> Result<()> {
     }
     let mut inner = hit.inner_hits.values_mut().flat_map(|inner| &mut inner.hits.hits);
     inner.try_for_each(|hit| show(hit, remote))
-}
-
-/// Of one item, or a list of them.
-pub(crate) fn items(value: Value) -> impl Iterator<Item = Value> {
-    match value {
-        Value::Array(items) => items.into_iter(),
-        one => vec![one].into_iter(),
-    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use xerj_dsl::values::{OneOrMany, Scalar, parameters_of};
+use xerj_dsl::values::{OneOrMany, Scalar, items_of, parameters_of};
 use xerj_dsl::{Nearest, Query, SourceFilter, parse_query};
 use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::dates::duration_millis;
@@ -197,7 +197,7 @@ impl SearchRequest {
             self.page.sort.show_tie_breaker();
         }
         if let Some(sort) = self.written.get_mut("sort").filter(|_| self.page.sort.shown > shown) {
-            *sort = crate::relayed::items(sort.take()).chain(["_shard_doc".into()]).collect();
+            *sort = items_of(sort.take()).into_iter().chain(["_shard_doc".into()]).collect();
         }
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use xerj_fault::{Fault, Kind, Result};
 
 use crate::Query;
-use crate::values::only_entry;
+use crate::values::{items_of, only_entry};
 
 pub(super) struct Parameters {
     given: Map<String, Value>,
@@ -70,7 +70,7 @@ impl Parameters {
         self.checked(name, Kind::ILLEGAL_ARGUMENT)
     }
 
-    pub(super) fn checked<T: FromStr<Err: Display>>(
+    fn checked<T: FromStr<Err: Display>>(
         &mut self,
         name: &'static str,
         kind: Kind,
@@ -103,10 +103,7 @@ impl Parameters {
 
     /// One item, or a list of them.
     pub(super) fn list(&mut self, name: &'static str) -> Vec<Value> {
-        match self.value(name) {
-            Some(Value::Array(items)) => items,
-            item => item.into_iter().collect(),
-        }
+        self.value(name).map(items_of).unwrap_or_default()
     }
 
     pub(super) fn query(&mut self, name: &'static str) -> Result<Box<Query>> {

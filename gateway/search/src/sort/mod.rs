@@ -9,7 +9,7 @@ use std::cmp::Ordering;
 
 use serde::Deserialize;
 use serde_json::Value;
-use xerj_dsl::values::{OneOrMany, Scalar, parameters_of};
+use xerj_dsl::values::{Scalar, items_of, parameters_of};
 use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::dates::DateFormat;
 
@@ -83,10 +83,8 @@ struct Parameters {
 
 impl Sort {
     pub(crate) fn parse(body: Option<Value>) -> Result<Self> {
-        let items: OneOrMany<Value> = serde_json::from_value(body.unwrap_or_default())
-            .map_err(|error| Fault::parsing(error.to_string()))?;
         let mut criteria = Vec::new();
-        for item in items.0 {
+        for item in items_of(body.unwrap_or_default()) {
             match item {
                 Value::String(name) => criteria.push(Criterion::new(name, Parameters::default())?),
                 Value::Object(entries) => {

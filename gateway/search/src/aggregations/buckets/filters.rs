@@ -2,15 +2,13 @@
 
 use serde_json::Value;
 use xerj_dsl::{Query, parse_query};
-use xerj_fault::Result;
-use xerj_fault::{Fault, Kind};
+use xerj_fault::{Fault, Kind, Result};
 
 use super::filter::Matching;
 use crate::aggregations::Aggregations;
 use crate::aggregations::parameters::Parameters;
 use crate::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
-use crate::aggregations::reply::Reply;
-use crate::aggregations::reply::{MAX_BUCKETS, too_many_buckets};
+use crate::aggregations::reply::{MAX_BUCKETS, Reply, too_many_buckets};
 use crate::matches::Matches;
 
 pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {

@@ -1,13 +1,11 @@
 //! `global`: one bucket, of all documents, whatever the query is.
 
-use xerj_fault::Result;
-use xerj_fault::{Fault, Kind};
+use xerj_fault::{Fault, Kind, Result};
 
-use crate::aggregations::Aggregations;
-use crate::aggregations::UNWORKABLE;
 use crate::aggregations::parameters::Parameters;
 use crate::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
 use crate::aggregations::reply::Reply;
+use crate::aggregations::{Aggregations, UNWORKABLE};
 use crate::matches::Matches;
 
 pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {

@@ -2,17 +2,14 @@
 
 use serde_json::{Map, Value};
 use xerj_dsl::values::OneOrMany;
-use xerj_fault::Fault;
-use xerj_fault::Result;
+use xerj_fault::{Fault, Result};
 
 use super::{add_document, tally};
 use crate::aggregations::Aggregations;
-use crate::aggregations::parameters::End;
-use crate::aggregations::parameters::Parameters;
+use crate::aggregations::parameters::{End, Parameters};
 use crate::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
 use crate::aggregations::reply::Reply;
-use crate::aggregations::values::Format;
-use crate::aggregations::values::{Expect, Source, Values};
+use crate::aggregations::values::{Expect, Format, Source, Values};
 use crate::matches::{Matches, SegmentMatches};
 
 pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {

@@ -10,8 +10,7 @@ use crate::aggregations::Aggregations;
 use crate::aggregations::parameters::Parameters;
 use crate::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
 use crate::aggregations::reply::Reply;
-use crate::aggregations::values::Domain;
-use crate::aggregations::values::{Expect, Source, Values};
+use crate::aggregations::values::{Domain, Expect, Source, Values};
 use crate::matches::Matches;
 
 pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {

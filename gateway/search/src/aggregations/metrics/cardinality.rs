@@ -1,9 +1,9 @@
 //! `cardinality`: how many distinct values there are, exactly.
 
-use crate::aggregations::buckets::tally;
 use xerj_fault::Result;
 
 use super::{Metric, define};
+use crate::aggregations::buckets::tally;
 use crate::aggregations::parameters::Parameters;
 use crate::aggregations::plan::Definition;
 use crate::aggregations::reply::Reply;

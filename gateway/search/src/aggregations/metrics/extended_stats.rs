@@ -1,11 +1,10 @@
 //! `extended_stats`: `stats`, and how far the values spread.
 
-use super::summary::Summary;
-use crate::aggregations::parameters::malformed;
 use xerj_fault::Result;
 
+use super::summary::Summary;
 use super::{Metric, define};
-use crate::aggregations::parameters::Parameters;
+use crate::aggregations::parameters::{Parameters, malformed};
 use crate::aggregations::plan::Definition;
 use crate::aggregations::reply::Reply;
 use crate::aggregations::values::{Expect, Source, Values};

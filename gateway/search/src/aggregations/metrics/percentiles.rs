@@ -1,16 +1,14 @@
 //! `percentiles`, exactly: each is the first value that more than that share of all do not exceed.
 //! A t-digest gives the same until it starts to merge values.
 
-use crate::aggregations::parameters::malformed;
-use crate::aggregations::values::Format;
 use xerj_dsl::values::{OneOrMany, Scalar};
 use xerj_fault::Result;
 
 use super::{Metric, define};
-use crate::aggregations::parameters::Parameters;
+use crate::aggregations::parameters::{Parameters, malformed};
 use crate::aggregations::plan::Definition;
 use crate::aggregations::reply::Reply;
-use crate::aggregations::values::{Expect, Source, Values};
+use crate::aggregations::values::{Expect, Format, Source, Values};
 use crate::matches::Matches;
 
 const DEFAULT_PERCENTS: [f64; 7] = [1.0, 5.0, 25.0, 50.0, 75.0, 95.0, 99.0];

@@ -1,8 +1,8 @@
 //! `min`, `max`, `sum` and `avg`, each of which is one number of `stats`.
 
-use super::summary::Summary;
 use xerj_fault::Result;
 
+use super::summary::Summary;
 use super::{Metric, define};
 use crate::aggregations::parameters::Parameters;
 use crate::aggregations::plan::Definition;

@@ -1,14 +1,13 @@
 //! `stats`: the count, the extremes, the mean and the sum.
 
-use super::summary::Summary;
-use crate::aggregations::values::Format;
 use xerj_fault::Result;
 
+use super::summary::Summary;
 use super::{Metric, define};
 use crate::aggregations::parameters::Parameters;
 use crate::aggregations::plan::Definition;
 use crate::aggregations::reply::Reply;
-use crate::aggregations::values::{Expect, Source, Values};
+use crate::aggregations::values::{Expect, Format, Source, Values};
 use crate::matches::Matches;
 
 pub(in crate::aggregations) fn parse(parameters: &mut Parameters) -> Result<Box<dyn Definition>> {

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use xerj_fault::Result;
 use xerj_reader::{DocId, Strings};
 
-use super::Place;
-use super::column;
+use super::{Place, column};
 use crate::aggregations::plan::Scope;
 
 /// Distinct terms in ascending order. A term's code is its rank.

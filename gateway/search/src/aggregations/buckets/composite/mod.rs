@@ -8,19 +8,15 @@ use std::ops::ControlFlow;
 use itertools::Itertools;
 use serde_json::{Map, Value};
 use xerj_dsl::values::OneOrMany;
-use xerj_fault::Fault;
-use xerj_fault::Result;
+use xerj_fault::{Fault, Result};
 
 use self::source::{BoundPart, Part, Rank};
 use super::add_document;
 use crate::aggregations::Aggregations;
-use crate::aggregations::parameters::Parameters;
-use crate::aggregations::parameters::malformed;
+use crate::aggregations::parameters::{Parameters, malformed};
 use crate::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
-use crate::aggregations::reply::Reply;
-use crate::aggregations::reply::{MAX_BUCKETS, too_many_buckets};
-use crate::matches::Matches;
-use crate::matches::SegmentMatches;
+use crate::aggregations::reply::{MAX_BUCKETS, Reply, too_many_buckets};
+use crate::matches::{Matches, SegmentMatches};
 
 const MAX_SOURCES: usize = 64;
 

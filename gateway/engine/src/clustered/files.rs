@@ -32,7 +32,7 @@ impl ClusterIndex {
             && !hits.is_empty()
         {
             check_wanted()?;
-            let with_paths = hits.into_iter().map(|hit| (path_in(&hit, 0), hit.id));
+            let with_paths = hits.into_iter().map(|hit| (path_in(&hit), hit.id));
             found.extend(with_paths.filter(|(path, _)| filter.admits_path(path)));
         }
         let (paths, ids): (Vec<_>, Vec<_>) = found.into_iter().unzip();
@@ -63,9 +63,9 @@ impl ClusterIndex {
     }
 }
 
-/// `position` is that of `key` in the sort.
-pub(super) fn path_in(hit: &Hit, position: usize) -> String {
-    path_of(hit.sort.get(position).and_then(Value::as_str).unwrap_or_default())
+/// Of a hit that is sorted by `key` first.
+fn path_in(hit: &Hit) -> String {
+    path_of(hit.sort.first().and_then(Value::as_str).unwrap_or_default())
 }
 
 /// What the cluster can check of a filter.

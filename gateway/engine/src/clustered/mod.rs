@@ -177,7 +177,10 @@ impl Index for ClusterIndex {
         let mut passed = 0;
         while passed < page.end.min(total as usize) {
             let hits = self.cluster.next_hits(&self.alias, &mut search)?;
-            let count = if hits.is_empty() { usize::MAX - passed } else { hits.len() };
+            if hits.is_empty() {
+                break;
+            }
+            let count = hits.len();
             for (_, hit) in (passed..).zip(hits).filter(|(position, _)| page.contains(position)) {
                 let entry: Entry = hit.read()?;
                 notes.push(NoteRecord {

@@ -42,16 +42,20 @@ impl Embedded {
 impl Engine for Embedded {
     fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
         let snapshot = Snapshot::open(&self.layout.index(folder.index_id))?;
-        Ok(Arc::new(EmbeddedIndex(snapshot.into(), Arc::clone(&self.questions))))
+        let questions = Arc::clone(&self.questions);
+        Ok(Arc::new(EmbeddedIndex { snapshot: snapshot.into(), questions }))
     }
 }
 
-struct EmbeddedIndex(Arc<Snapshot>, Arc<Questions>);
+struct EmbeddedIndex {
+    snapshot: Arc<Snapshot>,
+    questions: Arc<Questions>,
+}
 
 impl EmbeddedIndex {
     fn first_entry(&self, scope: &str) -> Result<Option<(String, Stamp)>> {
         let mut first = None;
-        self.0.visit_entries(scope, |key, stamp| {
+        self.snapshot.visit_entries(scope, |key, stamp| {
             first = Some((key, stamp));
             ControlFlow::Break(())
         })?;
@@ -61,7 +65,7 @@ impl EmbeddedIndex {
 
 impl Index for EmbeddedIndex {
     fn reader(&self, name: &str) -> Reader {
-        Reader::of_files(name, Arc::clone(&self.0))
+        Reader::of_files(name, Arc::clone(&self.snapshot))
     }
 
     fn dataset(
@@ -70,20 +74,20 @@ impl Index for EmbeddedIndex {
         dataset: &Dataset,
         mapping: Arc<Mapping>,
     ) -> xerj_fault::Result<Reader> {
-        Reader::of_dataset(name, dataset, mapping, Arc::clone(&self.0))
+        Reader::of_dataset(name, dataset, mapping, Arc::clone(&self.snapshot))
     }
 
     fn tables(&self) -> Result<Vec<TableRecord>> {
-        Ok(self.0.tables()?)
+        Ok(self.snapshot.tables()?)
     }
 
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts> {
-        passages::counts(self.0.searcher(), terms)
+        passages::counts(self.snapshot.searcher(), terms)
     }
 
     fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates> {
         check_wanted()?;
-        passages::candidates(self.0.searcher(), query, filter)
+        passages::candidates(self.snapshot.searcher(), query, filter)
     }
 
     fn near_passages(
@@ -92,12 +96,17 @@ impl Index for EmbeddedIndex {
         count: usize,
         filter: &Filter,
     ) -> std::result::Result<Vec<NearPassage>, String> {
-        self.1.near_passages((&self.reader(""), self.0.searcher()), question, count, filter)
+        self.questions.near_passages(
+            (&self.reader(""), self.snapshot.searcher()),
+            question,
+            count,
+            filter,
+        )
     }
 
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
         check_wanted()?;
-        files::select(self.0.searcher(), selector, filter)
+        files::select(self.snapshot.searcher(), selector, filter)
     }
 
     fn holds(&self, scope: &str) -> Result<bool> {
@@ -112,28 +121,28 @@ impl Index for EmbeddedIndex {
     }
 
     fn close_names(&self, name: &str) -> Result<Vec<String>> {
-        vocabulary::close_names(self.0.searcher(), name)
+        vocabulary::close_names(self.snapshot.searcher(), name)
     }
 
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {
-        names.iter().map(|name| vocabulary::name_counts(self.0.searcher(), name)).collect()
+        names.iter().map(|name| vocabulary::name_counts(self.snapshot.searcher(), name)).collect()
     }
 
     fn import_counts(&self) -> Result<HashMap<String, u64>> {
-        vocabulary::import_counts(self.0.searcher())
+        vocabulary::import_counts(self.snapshot.searcher())
     }
 
     fn languages(&self) -> Result<Vec<String>> {
-        vocabulary::languages(self.0.searcher())
+        vocabulary::languages(self.snapshot.searcher())
     }
 
     fn file(&self, key: FileKey) -> Result<FileRecord> {
         check_wanted()?;
-        Ok(self.0.file(key.into())?)
+        Ok(self.snapshot.file(key.into())?)
     }
 
     fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>> {
-        Ok(self.0.retired(term)?.into_iter().map(FileKey::from).collect())
+        Ok(self.snapshot.retired(term)?.into_iter().map(FileKey::from).collect())
     }
 
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
@@ -146,9 +155,9 @@ impl Index for EmbeddedIndex {
         ];
         let total = kinds
             .into_iter()
-            .map(|kind| self.0.count(Kind::Note(kind)))
+            .map(|kind| self.snapshot.count(Kind::Note(kind)))
             .sum::<xerj_format::Result<u64>>()?;
-        Ok((self.0.notes(None, page)?, total))
+        Ok((self.snapshot.notes(None, page)?, total))
     }
 }
 

@@ -26,10 +26,16 @@ pub(super) fn close_names(searcher: &Searcher, name: &str) -> Result<Vec<String>
         let mut take = |term: &[u8]| names.insert(String::from_utf8_lossy(term).into_owned());
         let mut edited =
             inverted.terms().search(&close).into_stream().map_err(FormatError::from)?;
-        for _ in (0..MAX_NAMES).map_while(|_| edited.next().map(|(term, _)| take(term))) {}
+        for _ in 0..MAX_NAMES {
+            let Some((term, _)) = edited.next() else { break };
+            take(term);
+        }
         let longer = inverted.terms().range().ge(&name).lt(format!("{name}{}", char::MAX));
         let mut longer = longer.into_stream().map_err(FormatError::from)?;
-        for _ in (0..MAX_NAMES).map_while(|_| longer.next().map(|(term, _)| take(term))) {}
+        for _ in 0..MAX_NAMES {
+            let Some((term, _)) = longer.next() else { break };
+            take(term);
+        }
     }
     Ok(names.into_iter().filter(|name| !name.starts_with(char::is_control)).collect())
 }

@@ -27,7 +27,7 @@ use crate::fetch::Fetcher;
 pub use crate::fetch::Passage;
 use crate::matches::Matches;
 pub use crate::relayed::Remote;
-pub use crate::reply::{Found, Savings};
+pub use crate::reply::Found;
 use crate::reply::{Hits, Total};
 pub use crate::request::{DEFAULT_K, DEFAULT_WINDOW, PointInTime, SearchRequest};
 pub use crate::scroll::Scroll;

@@ -23,7 +23,7 @@ pub struct Found {
 
 /// `_savings`: how much smaller a reply is for its narrowed `_source`.
 #[derive(Serialize)]
-pub struct Savings {
+pub(crate) struct Savings {
     pub(crate) bytes: u64,
     pub(crate) measured: &'static str,
     pub(crate) note: String,

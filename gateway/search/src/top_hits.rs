@@ -19,7 +19,7 @@ pub(crate) struct TopHits {
     pub(crate) from: usize,
     pub(crate) size: usize,
     pub(crate) sort: Sort,
-    pub(crate) track_scores: bool,
+    track_scores: bool,
     pub(crate) fetch: Fetch,
 }
 

@@ -2,8 +2,8 @@
 //!
 //! Each tool is the [`Tool`] of its request, in a module of its name. They share `scope` (which
 //! files a request means), `name` (which definitions), `paths`, `file` (lines and definitions),
-//! `places` (pages and sheets) and `role` (source before tests). `links` is no tool: it gives brains
-//! the links between files.
+//! `places` (pages and sheets) and `role` (source before tests). `links` is no tool: it gives
+//! brains the links between files.
 //!
 //! Nothing here reads a file from the disk: the gateway checks what is cited.
 

@@ -181,7 +181,7 @@ impl Mapping {
 }
 
 impl Property {
-    pub(crate) fn as_field(&self) -> Option<&Field> {
+    fn as_field(&self) -> Option<&Field> {
         match self {
             Self::Field(field) => Some(field),
             Self::Object(_) => None,

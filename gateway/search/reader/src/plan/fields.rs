@@ -6,6 +6,7 @@ use std::sync::Arc;
 use xerj_dsl::{Operator, matches_wildcard};
 use xerj_fault::Result;
 use xerj_format::SYMBOL_FIELDS;
+use xerj_format::mapped::ID_COLUMN;
 use xerj_mapping::{Field, FieldType};
 
 use super::planner::misfit;
@@ -120,7 +121,7 @@ pub(super) fn check_searchable(field: &Field) -> Result<()> {
 /// For a query that only text and keywords take.
 pub(super) fn check_string(field: &Field, query: &str) -> Result<()> {
     let kind = match field.kind {
-        _ if field.path.starts_with('_') && field.number == 0 => &field.path,
+        _ if field.path.starts_with('_') && field.number == ID_COLUMN => &field.path,
         FieldType::Text(_) | FieldType::Keyword => return check_searchable(field),
         _ => field.kind.name(),
     };

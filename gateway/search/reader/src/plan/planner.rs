@@ -28,8 +28,8 @@ pub(crate) struct Planner<'a> {
 
 #[derive(Default)]
 pub(super) struct Spent {
-    pub(super) clauses: usize,
-    pub(super) steps: usize,
+    clauses: usize,
+    steps: usize,
     pub(super) compiled_bytes: usize,
 }
 

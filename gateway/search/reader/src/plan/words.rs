@@ -5,6 +5,7 @@ use std::sync::Arc;
 use xerj_dsl::{Matching, Operator, TextOptions};
 use xerj_fault::Result;
 use xerj_format::analysis::{kind_term, name_term};
+use xerj_format::mapped::ID_COLUMN;
 use xerj_mapping::{Field, FieldType};
 
 use super::analysis::{Analysis, Spelling};
@@ -154,5 +155,5 @@ impl Planner<'_> {
 }
 
 fn is_string(field: &Field) -> bool {
-    matches!(field.kind, FieldType::Text(_) | FieldType::Keyword) && field.number != 0
+    matches!(field.kind, FieldType::Text(_) | FieldType::Keyword) && field.number != ID_COLUMN
 }

@@ -1,4 +1,7 @@
 //! The terms that are at most two edits from one.
+//!
+//! tantivy's `levenshtein_automata` compiles a table of a kilobyte for each state, and has states
+//! for each character of the term. A query may bring many terms of any length, so none is compiled.
 
 use tantivy_fst::Automaton;
 

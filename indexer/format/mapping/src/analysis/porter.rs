@@ -1,5 +1,7 @@
-//! Porter's stemmer with the departures that Lucene has and Snowball lacks: words of two letters
-//! are left alone, `bli` gives `ble`, and `logi` gives `log`.
+//! Porter's stemmer exactly as Lucene has it, so that `english` gives Elasticsearch's terms.
+//!
+//! `frostem` has Snowball's, which lacks Lucene's departures: words of two letters are left alone,
+//! `bli` gives `ble`, and `logi` gives `log`.
 
 #[rustfmt::skip]
 const DOUBLE_SUFFIXES: [(&str, &str); 21] = [

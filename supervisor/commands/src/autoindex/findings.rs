@@ -26,7 +26,14 @@ pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<S
 }
 
 pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String> {
-    let mut lines = Vec::new();
+    let mut rules: Vec<&LeftOut> = status.left_out.iter().collect();
+    rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
+    // Lines of ignore files, named `FILE: PATTERN`, can be many. The user did not write the other
+    // rules, so each of those is shown.
+    let (patterns, own): (Vec<_>, Vec<_>) =
+        rules.into_iter().partition(|it| it.rule.contains(": "));
+    let mut lines: Vec<_> =
+        own.into_iter().map(|rule| format!("left out: {}", describe_rule(rule))).collect();
     let mut add = |label: &str, total: u64, entries: Vec<String>| {
         let shown = entries.len().min(MAX_LINES_SHOWN);
         lines.extend(entries[..shown].iter().map(|entry| format!("{label}: {entry}")));
@@ -37,9 +44,7 @@ pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String>
             ));
         }
     };
-    let mut rules: Vec<&LeftOut> = status.left_out.iter().collect();
-    rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
-    add("left out", rules.len() as u64, rules.into_iter().map(describe_rule).collect());
+    add("left out", patterns.len() as u64, patterns.into_iter().map(describe_rule).collect());
 
     let described = |is_of_kind: fn(&&SkippedFile) -> bool| {
         let of_kind = files.iter().filter(is_of_kind);
@@ -119,5 +124,15 @@ mod tests {
         let last =
             ["junk: 2 not shown; GET /_autoindex/shop/skipped lists all", "warning: overlap"];
         assert_eq!(lines[12..], last);
+    }
+
+    #[test]
+    fn patterns_do_not_crowd_out_the_rules_of_xerj() {
+        let rule = |rule: String, count| LeftOut { rule, count, example: "a".to_owned() };
+        let patterns = (0..12).map(|number| rule(format!(".gitignore: *.{number}"), 9));
+        let left_out = patterns.chain([rule("private keys".into(), 1)]).collect();
+        let lines = lines(&FolderStatus { left_out, ..FolderStatus::default() }, &[]);
+        assert_eq!(lines[0], "left out: a, by private keys");
+        assert!(lines[11].starts_with("left out: 2 not shown"), "{lines:?}");
     }
 }

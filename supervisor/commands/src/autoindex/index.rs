@@ -33,7 +33,7 @@ pub(super) struct IndexArgs {
     /// Forget what the prefix holds, and start from nothing
     #[arg(long)]
     fresh: bool,
-    /// Say what would be indexed, and change nothing
+    /// Say what would be read and removed, and change nothing
     #[arg(long)]
     dry_run: bool,
     /// Leave out what matches, written as in .gitignore; may be repeated

@@ -138,7 +138,7 @@ impl Report {
         let (seen, index) = (units::count(seen, "file"), docs_index(&status.prefix));
         match self.reason {
             Reason::DryRun => lines.push(format!(
-                "dry run for {index}: {seen} seen, {indexed} would be indexed, {unchanged} unchanged, \
+                "dry run for {index}: {seen} seen, {indexed} would be read, {unchanged} unchanged, \
                  {removed} would be removed; nothing was changed"
             )),
             Reason::Completed | Reason::CompletedWithJunk => lines.push(format!(

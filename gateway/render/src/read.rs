@@ -32,7 +32,8 @@ impl Render for ReadRequest {
             let notes = [vec![format!("{} is empty", short(&self.path))], doubts].concat();
             return Page { body: Vec::new(), notes };
         }
-        let has_end = self.end_line.or(self.page).is_some() || has_range(&self.path);
+        let asked_end = self.end_line.or_else(|| end_of_range(&self.path));
+        let has_end = asked_end.or(self.page).is_some();
         let budget = reader.budget_for_whole(if has_end { usize::MAX } else { USUAL_BYTES });
         let room = room(budget, &doubts).saturating_sub(self.path.len());
 
@@ -53,8 +54,11 @@ impl Render for ReadRequest {
                 hit.symbol.as_deref().map(short),
             ]));
             body.extend(lines);
-            if last < hit.end_line {
-                let rest = reader.read_call(&path, last + 1, hit.end_line);
+            // The node itself cuts a very long range short.
+            let end =
+                asked_end.filter(|_| hit.clipped).map_or(hit.end_line, |end| end.min(total_lines));
+            if last < end {
+                let rest = reader.read_call(&path, last + 1, end);
                 notes.push(format!("cut at line {last} of {total_lines}; {rest} for the rest"));
             } else if hit.symbol.is_none() && last < total_lines {
                 let next = reader.argument("start_line", last + 1);
@@ -73,10 +77,9 @@ impl Render for ReadRequest {
     }
 }
 
-/// Whether a location ends in `:START-END`.
-fn has_range(location: &str) -> bool {
-    let range = location.trim().rsplit_once(':').and_then(|(_, lines)| lines.split_once('-'));
-    range.is_some_and(|(_, end)| end.parse::<u32>().is_ok())
+/// The end of a location's `:START-END`.
+fn end_of_range(location: &str) -> Option<u32> {
+    location.trim().rsplit_once(':')?.1.split_once('-')?.1.parse().ok()
 }
 
 /// The first lines that fit, at least one, their count, and whether any of them lost its end.
@@ -139,6 +142,18 @@ mod tests {
         let last = range.lines().next().unwrap().strip_prefix("a.py:9-").unwrap();
         let next = last.parse::<u32>().unwrap() + 1;
         assert!(range.ends_with(&format!("xerj_read path=a.py:{next}-2008 for the rest")));
+    }
+
+    #[test]
+    fn the_rest_goes_on_past_where_the_node_cut() {
+        let (path, text) = ("a.log".into(), "one\ntwo".into());
+        let hit =
+            ReadHit { path, start_line: 1, end_line: 2, text, clipped: true, ..ReadHit::default() };
+        let mut reply = ReplyTo::<ReadRequest>::new(vec![hit], 1);
+        reply.summary.total_lines = 900;
+        let request = ReadRequest { path: "a.log:1-999".into(), ..ReadRequest::default() };
+        let text = request.render(&reply, Reader::AGENT).to_string();
+        assert!(text.ends_with("path=a.log:3-900 for the rest"), "{text}");
     }
 
     #[test]

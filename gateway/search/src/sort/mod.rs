@@ -164,6 +164,14 @@ impl Criterion {
 
     fn new(name: String, parameters: Parameters) -> Result<Self> {
         let Parameters { order, mode, missing, unmapped_type, numeric_type, format } = parameters;
+        let is_of_a_field = missing.is_some()
+            || [&mode, &unmapped_type, &numeric_type, &format].iter().any(|it| it.is_some());
+        if is_of_a_field && name == "_score" {
+            return Err(Fault::new(
+                Kind::X_CONTENT_PARSE,
+                "[_score] takes only [order]; leave the rest out",
+            ));
+        }
         let refuse = |what: &str, given: &str, known: &str| {
             Fault::illegal_argument(format!("the {what} cannot be [{given}]; it is one of {known}"))
         };

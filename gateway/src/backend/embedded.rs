@@ -77,14 +77,11 @@ impl Backend for Embedded {
             }
             IndexKind::Mapped(listed) => {
                 let snapshot = listed.snapshot()?;
-                let segments = snapshot.searcher().segment_readers();
+                let (documents, deleted) = snapshot.live_and_deleted();
                 Size {
-                    documents: snapshot.searcher().num_docs(),
-                    deleted: segments
-                        .iter()
-                        .map(|segment| u64::from(segment.num_deleted_docs()))
-                        .sum(),
-                    segments: segments.len() as u64,
+                    documents,
+                    deleted,
+                    segments: snapshot.segment_states().len() as u64,
                     ..on_disk()
                 }
             }

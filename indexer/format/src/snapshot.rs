@@ -74,6 +74,12 @@ impl Snapshot {
         Ok(TermQuery::new(kind.term(), IndexRecordOption::Basic).count(&self.searcher)? as u64)
     }
 
+    /// How many documents there are of all kinds, and how many deleted ones still take room.
+    pub fn live_and_deleted(&self) -> (u64, u64) {
+        let segments = self.searcher.segment_readers().iter();
+        (self.searcher.num_docs(), segments.map(|it| u64::from(it.num_deleted_docs())).sum())
+    }
+
     /// The record of a file's document.
     pub fn file(&self, address: DocAddress) -> Result<FileRecord> {
         self.record(address)

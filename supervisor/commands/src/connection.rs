@@ -51,11 +51,12 @@ impl NodeArgs {
         Ok(Client::trusting(self.certificates().as_deref(), &url, self.credentials())?)
     }
 
-    /// As [`Self::client`], but the personal node stands in when the default URL has none.
+    /// As [`Self::client`], but the personal node stands in when the default URL has none,
+    /// unless a key says that another node is meant.
     pub(crate) fn client_or_personal(&self) -> Result<Client> {
         let client = self.client()?;
-        if self.named_url().is_some() || !client.health().is_err_and(|error| error.is_absent_node())
-        {
+        let is_meant = self.named_url().is_some() || self.api_key.is_some() || self.auth.is_some();
+        if is_meant || !client.health().is_err_and(|error| error.is_absent_node()) {
             return Ok(client);
         }
         match PersonalNode::of_user()?.running()? {

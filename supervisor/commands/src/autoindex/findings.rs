@@ -28,10 +28,9 @@ pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<S
 pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String> {
     let mut rules: Vec<&LeftOut> = status.left_out.iter().collect();
     rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
-    // Lines of ignore files, named `FILE: PATTERN`, can be many. The user did not write the other
-    // rules, so each of those is shown.
-    let (patterns, own): (Vec<_>, Vec<_>) =
-        rules.into_iter().partition(|it| it.rule.contains(": "));
+    // The user's patterns can be many, and must not hide a rule that the user did not write.
+    let is_pattern = |it: &&LeftOut| it.rule.contains(": ") || it.rule.starts_with("--exclude ");
+    let (patterns, own): (Vec<_>, Vec<_>) = rules.into_iter().partition(is_pattern);
     let mut lines: Vec<_> =
         own.into_iter().map(|rule| format!("left out: {}", describe_rule(rule))).collect();
     let mut add = |label: &str, total: u64, entries: Vec<String>| {

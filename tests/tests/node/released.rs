@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::Signal;
 
-use crate::harness::{Node, Run, Scratch};
+use crate::harness::{Node, Run, Scratch, wait_for};
 use crate::rest::Server;
 
 /// Oldest first.
@@ -35,14 +35,27 @@ fn contents(root: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     found
 }
 
-fn copy_data(sample: &Path, to: &Path) {
+fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
-    for (path, bytes) in contents(&sample.join("data")) {
+    for (path, bytes) in contents(from) {
         match bytes {
             Some(bytes) => fs::write(to.join(path), bytes).unwrap(),
             None => fs::create_dir(to.join(path)).unwrap(),
         }
     }
+}
+
+fn open(sample: &Path) -> Node {
+    let scratch = Scratch::new();
+    copy(&sample.join("data"), &scratch.path("data"));
+    let node = Node::start_in(scratch, &[], "");
+    await_indexer(&node);
+    node
+}
+
+/// Until then the gateway may know the checkpoint alone, without what the journals add.
+fn await_indexer(node: &Node) {
+    wait_for("a refresh", || (node.call("POST", "/books/_refresh", "").0 == 200).then_some(()));
 }
 
 #[track_caller]
@@ -54,9 +67,7 @@ fn check(node: &Node, script: &Path) {
 #[test]
 fn a_released_data_folder_opens_whole_and_takes_writes() {
     for sample in samples() {
-        let scratch = Scratch::new();
-        copy_data(&sample, &scratch.path("data"));
-        let mut node = Node::start_in(scratch, &[], "");
+        let mut node = open(&sample);
         let check_all = |node: &Node| {
             check(node, &sample.join("exported.rest"));
             check(node, &sample.join("stored.rest"));
@@ -68,15 +79,27 @@ fn a_released_data_folder_opens_whole_and_takes_writes() {
             assert_eq!(status("reader.key", "/books/_count"), 200);
             assert_eq!(status("reader.key", "/shop-docs/_count"), 403);
             assert_eq!(status("revoked.key", "/books/_count"), 401);
+            assert_eq!(status("expired.key", "/books/_count"), 401);
         };
         check_all(&node);
 
         // What this build has made of it must open too.
         node.stop(Signal::KILL);
         node.start_again();
-        node.wait_for_health("green");
+        await_indexer(&node);
         check_all(&node);
         check(&node, &sample.join("writes.rest"));
+    }
+}
+
+#[test]
+#[ignore = "writes to /mnt, so .ci/run gives it a mount of its own"]
+fn a_released_folder_index_follows_its_folder() {
+    for sample in samples() {
+        let folder = Path::new("/mnt/xerj-sample/shop");
+        copy(&sample.join("later"), folder);
+        check(&open(&sample), &sample.join("later.rest"));
+        fs::remove_dir_all(folder).unwrap();
     }
 }
 
@@ -101,7 +124,7 @@ fn a_data_folder_of_an_unknown_version_is_refused_untouched() {
     for (marker, cure) in [("9999\n", "upgrade xerj"), ("1\n", "export it"), ("?", "backup")] {
         let scratch = Scratch::new();
         let data = scratch.path("data");
-        copy_data(&samples()[0], &data);
+        copy(&samples()[0].join("data"), &data);
         fs::write(data.join("xerj.format"), marker).unwrap();
         let before = contents(&data);
         let refused = scratch.xerj(&["--port", "0", "--data-dir", "data"]).run().exits(1);

@@ -46,7 +46,7 @@ def wait_for_port(node: subprocess.Popen[bytes]) -> None:
 def main(binary: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home, project = Path(scratch, "home"), Path(scratch, "xerj")
-        (home / ".claude").mkdir(parents=True)
+        home.mkdir()
         shutil.copytree(ROOT / "indexer", project / "indexer")
         env = {"HOME": str(home), "PATH": f"{Path(binary).parent}:{os.defpath}"}
         nodes, unmet = [], set(EXPECTED)

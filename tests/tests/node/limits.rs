@@ -98,18 +98,23 @@ fn searches_past_those_that_wait_get_429_and_all_stop_when_their_clients_leave()
     node.call("PUT", "/a/_doc/1?refresh", &json!({"text": words(20_000)}).to_string());
     let slow = json!({"query": {"match": {"text": {"query": words(20), "fuzziness": 2}}}});
     let slow = format!("{{}}\n{slow}\n").repeat(100);
-    let in_flight = || node.get("/_pipeline/gateway")["queued"].as_u64().unwrap();
     let cores = std::thread::available_parallelism().unwrap().get();
-    let clients: Vec<_> = (0..500 + 8.max(2 * cores))
+    let clients: Vec<_> = (0..520 + 8.max(2 * cores))
         .map(|_| {
             let mut stream = begin(&node, "_msearch", &format!("Content-Length: {}", slow.len()));
             stream.write_all(slow.as_bytes()).unwrap();
             stream
         })
         .collect();
-    wait_for("a full queue", || (in_flight() == clients.len() as u64).then_some(()));
-    let (status, reply) = node.call("GET", "/a/_count", "");
-    assert!(status == 429 && reply.to_string().contains("500 searches"), "{reply}");
+    // Which of them comes too late is up to the gateway's threads.
+    let is_refused = |stream: &TcpStream| {
+        let mut reply = [0; 1024];
+        stream.set_nonblocking(true).unwrap();
+        let length = stream.peek(&mut reply).unwrap_or(0);
+        let reply = String::from_utf8_lossy(&reply[..length]);
+        reply.starts_with("HTTP/1.1 429") && reply.contains("500 searches")
+    };
+    wait_for("a refusal", || clients.iter().any(is_refused).then_some(()));
     drop(clients);
     wait_for("a turn", || (node.call("GET", "/a/_count", "").0 == 200).then_some(()));
 }

@@ -26,7 +26,7 @@ fn project() -> Scratch {
 
 fn xerj(scratch: &Scratch, line: &str) -> Finished {
     let words: Vec<_> = line.split(' ').collect();
-    scratch.xerj(&words).current_dir(scratch.path("shop/src")).env("PATH", "").run()
+    scratch.xerj(&words).current_dir(scratch.path("shop/src")).run()
 }
 
 fn read(scratch: &Scratch, path: &str) -> String {

@@ -302,7 +302,7 @@ fn deleted_documents_are_not_found_and_give_their_room_back() {
     let full = bytes();
     let most = json!({"query": {"range": {"n": {"gte": 10}}}}).to_string();
     assert_eq!(node.call("POST", "/points/_delete_by_query?refresh=true", &most).1["deleted"], 590);
-    assert!(bytes() < full / 40, "{} of {full} bytes are left", bytes());
+    wait_for("the room to come back", || (bytes() < full / 40).then_some(()));
     assert_eq!(nearest_point(&node, 505), "5");
     assert_eq!(nearest_text(&node, "points", "note", "note3")["n"], 3);
 

@@ -43,7 +43,10 @@ impl Scratch {
 
     /// The binary, to be run in this folder with none of the caller's `XERJ_` variables.
     pub(crate) fn xerj(&self, args: &[&str]) -> Command {
-        self.program(BINARY, args)
+        let mut command = self.program(BINARY, args);
+        // `init` and `doctor` would find the user's agent hosts there, and an installed xerj.
+        command.env("PATH", "");
+        command
     }
 
     /// The same for a copy of it, or for what starts it.

@@ -1,0 +1,1 @@
+//! Requests and files whose cost must stay bounded.

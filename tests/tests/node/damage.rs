@@ -1,0 +1,1 @@
+//! Damaged data folders: the node stays right, or says what is wrong.

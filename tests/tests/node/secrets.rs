@@ -1,0 +1,1 @@
+//! Private keys and files of secrets are never served.

@@ -1,0 +1,1 @@
+//! Paths as users type them.

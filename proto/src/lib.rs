@@ -12,6 +12,7 @@ pub mod failpoint;
 mod messages;
 pub mod path;
 mod shard;
+pub mod secret_files;
 pub mod socket;
 pub mod stage;
 pub mod stamp;

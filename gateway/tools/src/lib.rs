@@ -33,6 +33,7 @@ use xerj_proto::Folder;
 pub use crate::find::PassagePicker;
 pub use crate::grep::Pattern;
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, Written};
+pub use crate::scope::relative_path;
 
 const BYTES_PER_TOKEN: usize = 4;
 
@@ -68,7 +69,7 @@ pub trait Tool: CodeRequest {
         // These do not say which folder they are in.
         let suggested = reply.suggestions.iter().filter_map(|text| def::suggested_path(text));
         for path in suggested.chain(Self::summarised_files(&reply.summary)) {
-            if let Some(path) = scope::relative_path(path, &corpus.folder)
+            if let Some(path) = relative_path(path, &corpus.folder)
                 && corpus.index.stamp(&path)?.is_some()
             {
                 files.insert(path);
@@ -96,6 +97,14 @@ pub enum ToolError {
     /// The request names what is not in the index. The message offers what is.
     #[error("{0}")]
     NotFound(String),
+    /// A path in the request names no indexed file, or a file without indexed text.
+    #[error("{message}")]
+    UnknownPath {
+        /// The path as the user gave it, without a `:LINE`.
+        path: String,
+        /// What is wrong, and which paths the user may have meant.
+        message: String,
+    },
     /// The engine is at fault.
     #[error(transparent)]
     Engine(#[from] EngineError),

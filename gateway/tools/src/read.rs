@@ -136,9 +136,12 @@ impl<'a> File<'a> {
         let places: Vec<_> = found.iter().map(place).dedup().collect();
         let ([_], Some((corpus, first))) = (&places[..], found.first()) else {
             return Err(match places.len() {
-                0 => ToolError::NotFound(format!(
-                    "`{path}` has no indexed text: it is binary, a key, or unreadable"
-                )),
+                0 => ToolError::UnknownPath {
+                    path: split_location(path).0.to_owned(),
+                    message: format!(
+                        "`{path}` has no indexed text: it is binary, a key, or unreadable"
+                    ),
+                },
                 count => ToolError::Invalid(format!(
                     "`{path}` names {count} files; give one, such as {}",
                     places.iter().take(8).join(", ")

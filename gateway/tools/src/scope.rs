@@ -72,7 +72,7 @@ impl Narrowing<'_> {
 }
 
 /// `path` as the index spells it, unless it leads out of the folder.
-pub(crate) fn relative_path(path: &str, folder: &Folder) -> Option<String> {
+pub fn relative_path(path: &str, folder: &Folder) -> Option<String> {
     let inside = match Path::new(path).strip_prefix(&folder.root) {
         Ok(inside) => inside.to_str()?,
         // Whether a detour such as `/a/../folder` leads here would tell whether `/a` exists.
@@ -218,9 +218,10 @@ pub(crate) fn unknown_path(path: &str, corpora: &[Corpus]) -> ToolError {
     } else {
         format!("{cure}; new files are unknown until the next `xerj autoindex`")
     };
-    ToolError::NotFound(format!(
-        "no indexed file matches `{path}` (ignored, hidden and binary files are not indexed); {cure}"
-    ))
+    ToolError::UnknownPath {
+        path: split_location(path).0.to_owned(),
+        message: format!("no indexed file matches `{path}`; {cure}"),
+    }
 }
 
 fn languages(name: &str, corpora: &[Corpus]) -> Result<Vec<String>> {

@@ -153,7 +153,9 @@ impl From<ToolError> for ApiError {
     fn from(error: ToolError) -> Self {
         match error {
             ToolError::Invalid(reason) => Self::illegal_argument(reason),
-            ToolError::NotFound(reason) => Self::not_found(reason),
+            ToolError::NotFound(reason) | ToolError::UnknownPath { message: reason, .. } => {
+                Self::not_found(reason)
+            }
             ToolError::Engine(error) => error.into(),
         }
     }

@@ -20,7 +20,7 @@ pub(crate) fn folder_status(
     let pass =
         activity.and_then(|activity| activity.pass.as_ref()).filter(|pass| pass.run_id == run.id);
     let live_tally = pass.filter(|_| is_running).and_then(|pass| pass.tally.as_ref());
-    let Tally { seen, indexed, unchanged, removed, skipped, left_out } =
+    let Tally { seen, indexed, unchanged, removed, skipped, left_out, .. } =
         live_tally.or(run.tally.as_ref()).cloned().unwrap_or_default();
     let left_out = left_out.into_iter().chain(totals.left_out);
     let polling = activity.map(|activity| activity.polling.clone()).filter(|why| !why.is_empty());
@@ -62,9 +62,7 @@ pub(crate) fn folder_status(
         junk_files: totals.junk,
         text_only_files: totals.text_only,
         remark_files: totals.remarks,
-        left_out: left_out
-            .map(|r| LeftOut { rule: r.rule, count: r.count, example: r.example })
-            .collect(),
+        left_out: left_out.map(left_out_of).collect(),
         progress: is_running.then(|| progress(folder, pass, pipeline)),
         vectors: vectors(folder, pipeline),
         elapsed_ms: ended_at.saturating_sub(run.started_at),
@@ -80,6 +78,10 @@ pub(crate) fn folder_status(
             .chain(waiting)
             .collect(),
     }
+}
+
+pub(crate) fn left_out_of(counted: xerj_proto::LeftOut) -> LeftOut {
+    LeftOut { rule: counted.rule, count: counted.count, example: counted.example }
 }
 
 /// Why a folder's index cannot be brought up to date now.

@@ -10,17 +10,18 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
-use xerj_api::{Cites, IndexState, ReplyTo};
+use xerj_api::{Cites, IndexState, LeftOut, ReplyTo};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
-use xerj_proto::{Folder, PipelineState, RefreshRequest, RunState, epoch_millis, socket};
-use xerj_tools::{Corpus, Tool};
+use xerj_proto::{Folder, PipelineState, RefreshReply, RefreshRequest, RunState, epoch_millis, socket};
+use xerj_tools::{Corpus, Tool, ToolError};
 
 use crate::access::Scope;
 use crate::catalogue::{Listed, View};
 use crate::error::Result;
-use crate::folder_status::folder_status;
+use crate::folder_status::{folder_status, left_out_of};
 use crate::node::Node;
+use crate::why::exclusion_message;
 
 /// How long an answer waits for the watcher's changes, and then for the files that it cites.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -40,7 +41,7 @@ where
     folders.iter().for_each(|listed| node.note_asked(&listed.folder.prefix));
     let request = Arc::new(request);
     let view = || node.catalogue.view().narrowed(scope);
-    let behind = catch_up(node, &folders).await;
+    let watches = catch_up(node, &folders).await;
     move_on(&mut folders, &view());
     let mut deadline = None;
     let mut round = 0;
@@ -64,11 +65,17 @@ where
         }
     };
 
-    let mut reply = reply?;
+    let mut reply = match reply {
+        Err(ToolError::UnknownPath { path, message }) => {
+            let message = exclusion_message(node, &folders, &path).await.unwrap_or(message);
+            return Err(ToolError::UnknownPath { path, message }.into());
+        }
+        reply => reply?,
+    };
     let is_running = folders.iter().any(|listed| listed.folder.run_state() == RunState::Running);
     let pipeline = if is_running { node.pipeline().await? } else { PipelineState::default() };
     let view = view();
-    for ((listed, behind), mut stale) in folders.iter().zip(behind).zip(stale) {
+    for ((listed, watch), mut stale) in folders.iter().zip(watches).zip(stale) {
         let status = folder_status(&listed.folder, &view, &pipeline);
         let index = listed.folder.docs_index();
         let mut cited = reply.hits.iter().map(Cites::file).filter(|(of, _)| *of == index);
@@ -80,6 +87,8 @@ where
         // A file that the rules leave out differs from the index for ever, and is not cited.
         stale.retain(|(_, is_indexed)| *is_indexed);
         let age_ms = status.indexed_at.map(|time| epoch_millis().saturating_sub(time));
+        let found_nothing = reply.hits.is_empty() && reply.total == 0;
+        let left_out = found_nothing.then(|| unsearched(&listed.folder, watch.left_out));
         reply.indices.push(IndexState {
             index,
             folder: status.folder,
@@ -87,22 +96,34 @@ where
             progress: status.progress,
             watched,
             shard: status.shard,
-            age_ms: age_ms.filter(|_| !watched),
-            behind,
+            age_ms: if watched { watch.poll_age_ms } else { age_ms },
+            behind: watch.behind,
             unchecked: !listed.folder.is_on_own_disk() || rests_on_others,
             unfinished_shards: status.unfinished_shards,
             stale: stale.into_iter().map(|(path, _)| path).collect(),
             files: status.files,
             junk_files: status.junk_files,
             text_only_files: status.text_only_files,
+            left_out: left_out.unwrap_or_default(),
         });
     }
     Ok(reply)
 }
 
-/// Has watched folders take in what their watchers have seen. Says of each whether it is
-/// still behind.
-pub(crate) async fn catch_up(node: &Arc<Node>, folders: &[Listed]) -> Vec<bool> {
+/// What a search of the folder does not cover. A watch knows of rules that are newer than the run.
+fn unsearched(folder: &Folder, mut by_rules: Vec<xerj_proto::LeftOut>) -> Vec<LeftOut> {
+    if !folder.is_watched() {
+        let tally = folder.run.as_ref().and_then(|run| run.tally.as_ref());
+        by_rules = tally.map(|tally| tally.left_out.clone()).unwrap_or_default();
+    }
+    let by_content = folder.totals.iter().flat_map(|totals| totals.left_out.clone());
+    // Nobody expects a search to cover Git's own files.
+    let rules = by_rules.into_iter().chain(by_content).filter(|counted| counted.rule != ".git");
+    rules.map(left_out_of).collect()
+}
+
+/// Has watched folders take in what their watchers have seen, and says how far each has got.
+pub(crate) async fn catch_up(node: &Arc<Node>, folders: &[Listed]) -> Vec<RefreshReply> {
     let nothing = vec![Vec::new(); folders.len()];
     refresh(node, folders, &nothing, Instant::now() + PATIENCE).await
 }
@@ -151,14 +172,13 @@ fn file_within(folder: &Folder, path: &str) -> Option<Metadata> {
     metadata.flatten().filter(Metadata::is_file)
 }
 
-/// Has each folder take in its `paths` and what its watcher has seen. Says of each whether it
-/// is still behind.
+/// Has each folder take in its `paths` and what its watcher has seen, and says how far each has got.
 async fn refresh(
     node: &Arc<Node>,
     folders: &[Listed],
     paths: &Stale,
     deadline: Instant,
-) -> Vec<bool> {
+) -> Vec<RefreshReply> {
     let mut calls = JoinSet::new();
     for (position, (listed, paths)) in folders.iter().zip(paths).enumerate() {
         if paths.is_empty() && !listed.folder.is_watched() {
@@ -172,17 +192,17 @@ async fn refresh(
                     node.catalogue.view().folder(&prefix).map(|listed| (*listed.folder).clone());
                 node.walker.clone().refresh(RefreshRequest { folder, paths: paths.clone() }).await
             };
-            let Ok(refreshed) = socket::until_answered(ask).await else { return true };
+            let refreshed = socket::until_answered(ask).await.ok()?;
             node.catalogue.reach(refreshed.version).await;
-            refreshed.behind
+            Some(refreshed)
         };
-        calls.spawn(async move { (position, timeout_at(deadline, call).await.unwrap_or(true)) });
+        calls.spawn(async move { (position, timeout_at(deadline, call).await.ok().flatten()) });
     }
-    let mut behind = vec![false; folders.len()];
-    for (position, is_behind) in calls.join_all().await {
-        behind[position] = is_behind;
+    let mut replies = vec![RefreshReply::default(); folders.len()];
+    for (position, reply) in calls.join_all().await {
+        replies[position] = reply.unwrap_or(RefreshReply { behind: true, ..RefreshReply::default() });
     }
-    behind
+    replies
 }
 
 fn move_on(folders: &mut [Listed], view: &View) {

@@ -11,6 +11,7 @@ mod catalogue;
 mod changes;
 mod error;
 mod folder_status;
+mod folder_use;
 mod forgetting;
 mod freshness;
 mod graph;
@@ -23,6 +24,7 @@ mod routes;
 mod search;
 mod server;
 mod vectors;
+mod why;
 mod writes;
 
 use std::os::fd::AsFd;

@@ -19,6 +19,7 @@ use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, so
 use crate::backend::{self, Backend};
 use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result, UNAVAILABLE};
+use crate::folder_use::UseReports;
 use crate::graph::Turns;
 use crate::memory::Locks;
 use crate::search::{Gate, Kept, OpenScroll, PointInTime};
@@ -46,6 +47,7 @@ pub(crate) struct Node {
     pub(crate) writes: Writes,
     pub(crate) memory_locks: Locks,
     pub(crate) link_turns: Turns,
+    pub(crate) use_reports: UseReports,
     pub(crate) indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
 }
@@ -70,6 +72,7 @@ impl Node {
             writes: Writes::new(),
             memory_locks: Locks::default(),
             link_turns: Turns::default(),
+            use_reports: UseReports::new(),
             scrolls: Kept::new("scroll"),
             points_in_time: Kept::new("point in time"),
             indexer,

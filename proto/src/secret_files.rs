@@ -106,7 +106,7 @@ const COPY_EXTENSIONS: &[&str] = &[
 
 /// The kind of secret store that the file at `path` is, as a plural noun for messages.
 ///
-/// The path is relative to the indexed folder. Such a file is never indexed, even if Git tracks it.
+/// The path may be absolute or relative. Such a file is never indexed, even if Git tracks it.
 pub fn secret_store_kind(path: &str) -> Option<&'static str> {
     let mut components = path.rsplit('/').map(plain_name);
     let file_name = components.next()?;

@@ -11,6 +11,7 @@ use xerj_proto::{Folder, ManifestEntry, ManifestPage, ManifestRequest};
 use crate::Walker;
 use crate::pass::Stop;
 use crate::scopes::Scopes;
+use crate::site::Site;
 use crate::walk::{Found, walk};
 
 /// How the disk differs from the index at one path.
@@ -42,16 +43,16 @@ pub(crate) struct Change {
 
 /// Blocks. A folder without an index is compared with nothing.
 pub(crate) fn diff(
-    walker: &Walker,
-    folder: &Folder,
+    site: &Site,
     scopes: &Scopes,
     visit: &mut dyn FnMut(&str, Difference<'_>) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
+    let Site { walker, folder, git, .. } = site;
     let mut manifest = Manifest::request(walker, folder, scopes)?;
     let other_shards =
         folder.shard().map(|shard| format!("files of other shards (--shard {shard})"));
     let other_shards = other_shards.unwrap_or_default();
-    walk(folder, scopes, &mut |path, found| {
+    walk(folder, git, scopes, &mut |path, found| {
         if let Found::DependsOn(file) = found {
             return visit(path, Difference::DependsOn(file));
         }
@@ -60,7 +61,7 @@ pub(crate) fn diff(
         }
         let difference = match found {
             Found::Folder | Found::DependsOn(_) => Difference::Folder,
-            Found::LeftOut { rule } => Difference::LeftOut { rule },
+            Found::LeftOut(exclusion) => Difference::LeftOut { rule: &exclusion.label },
             Found::Unreadable(error) => {
                 while manifest.next_if(|known| is_within(known, path))?.is_some() {}
                 Difference::Unreadable { reason: format!("cannot be read: {error}") }
@@ -86,13 +87,14 @@ pub(crate) fn diff(
     Ok(())
 }
 
-struct Manifest {
+/// The paths that the index holds within some scopes, in walk order.
+pub(crate) struct Manifest {
     pages: Option<Streaming<ManifestPage>>,
     page: VecDeque<ManifestEntry>,
 }
 
 impl Manifest {
-    fn request(walker: &Walker, folder: &Folder, scopes: &Scopes) -> Result<Self, Stop> {
+    pub(crate) fn request(walker: &Walker, folder: &Folder, scopes: &Scopes) -> Result<Self, Stop> {
         let mut pages = None;
         if folder.index_id != 0 {
             let (target, scopes) = (Some(folder.target()), scopes.paths().to_vec());
@@ -104,7 +106,7 @@ impl Manifest {
         Ok(Self { pages, page: VecDeque::new() })
     }
 
-    fn next_if(&mut self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<ManifestEntry>, Stop> {
+    pub(crate) fn next_if(&mut self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<ManifestEntry>, Stop> {
         while self.page.is_empty()
             && let Some(pages) = &mut self.pages
         {

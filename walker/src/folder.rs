@@ -5,15 +5,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::task::{AbortHandle, block_in_place};
+use tokio::task::{AbortHandle, block_in_place, spawn_blocking};
 use tokio::time::sleep;
-use xerj_proto::{FinishRunRequest, Folder, FolderActivity, Report, RunState, Target};
+use xerj_proto::{FinishRunRequest, Folder, FolderActivity, Report, RunState, Tally, Target};
 
 use crate::Walker;
 use crate::follow::Follower;
 use crate::ledger::Ledger;
-use crate::pass::{Pass, Site, Stop};
+use crate::pass::{Pass, Stop};
+use crate::rules::RULES_REVISION;
 use crate::scopes::Scopes;
+use crate::site::Site;
+use crate::upgrade::remove_excluded_files;
 use crate::watch::Watch;
 
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
@@ -33,6 +36,14 @@ impl FolderTask {
             activity: Mutex::default(),
         });
         Self { task: tokio::spawn(Arc::clone(&tender).tend()).abort_handle(), tender }
+    }
+
+    /// Whether this task does what the folder needs as the catalogue now describes it.
+    pub(crate) fn serves(&self, folder: &Folder) -> bool {
+        let is_running = |folder: &Folder| folder.run_state() == RunState::Running;
+        let own = &self.tender.folder;
+        let only_applies_rules = !is_running(own) && !own.is_watched();
+        self.target() == folder.target() && !(only_applies_rules && is_running(folder))
     }
 
     pub(crate) fn target(&self) -> Target {
@@ -61,7 +72,7 @@ impl FolderTask {
         report.folders.push(FolderActivity {
             index_id: folder.index_id,
             pass,
-            polling: watch.and_then(Watch::refusal).unwrap_or_default().to_owned(),
+            polling: watch.and_then(Watch::polling_reason).unwrap_or_default().to_owned(),
             error: activity.error.clone(),
         });
     }
@@ -91,6 +102,9 @@ struct Activity {
 
 impl Tender {
     async fn tend(self: Arc<Self>) {
+        if self.folder.run_state() != RunState::Running && !self.folder.is_watched() {
+            return self.apply_new_rules().await;
+        }
         if !self.folder.write_error.is_empty() {
             sleep(RETRY_PAUSE).await;
         }
@@ -107,17 +121,30 @@ impl Tender {
         }
     }
 
+    /// A failure is not the folder's, which may be gone for good. The next start tries again.
+    async fn apply_new_rules(&self) {
+        let site = Site::new(&self.walker, self.folder.clone(), None);
+        let upgraded = Arc::clone(&site);
+        if let Ok(Ok(removed @ 1..)) = spawn_blocking(move || remove_excluded_files(&upgraded)).await
+            && site.checkpoint().await.is_ok()
+        {
+            let prefix = &self.folder.prefix;
+            tracing::info!(prefix, removed, "removed files that the rules now leave out");
+        }
+    }
+
     async fn attempt(self: Arc<Self>) -> Result<(), Stop> {
-        let watch = self.folder.is_watched().then(|| block_in_place(|| Watch::start(&self.folder)));
-        let site =
-            Arc::new(Site { walker: Arc::clone(&self.walker), folder: self.folder.clone(), watch });
-        self.activity.lock().site = Some(Arc::clone(&site));
-        let is_a_run = self.is_run_open.load(Ordering::Relaxed);
-        let first = self.whole_passes(Arc::clone(&site));
-        match &site.watch {
-            None => first.await.map(drop),
-            Some(watch) => {
-                Follower::new(&site, watch.inbox()).follow(first, is_a_run).await.map(drop)
+        // Each further round is for another folder that has taken the root's place.
+        loop {
+            let start_watch = || block_in_place(|| Watch::start(&self.folder));
+            let watch = self.folder.is_watched().then(start_watch);
+            let site = Site::new(&self.walker, self.folder.clone(), watch);
+            self.activity.lock().site = Some(Arc::clone(&site));
+            let is_a_run = self.is_run_open.load(Ordering::Relaxed);
+            let first = Arc::clone(&self).whole_passes(Arc::clone(&site));
+            match &site.watch {
+                None => return first.await.map(drop),
+                Some(watch) => Follower::new(&site, watch).follow(first, is_a_run).await?,
             }
         }
     }
@@ -132,9 +159,10 @@ impl Tender {
             let (mut indexer, target) = (self.walker.indexer.clone(), self.folder.target());
             let is_run_open = self.is_run_open.load(Ordering::Relaxed);
             let is_first_failure = self.activity.lock().error.is_empty();
+            let rules_revision = if outcome.is_ok() { RULES_REVISION } else { 0 };
             let finish = |error| FinishRunRequest {
                 target: Some(target),
-                tally: Some(pass.ledger.final_tally()),
+                tally: Some(Tally { rules_revision, ..pass.ledger.final_tally() }),
                 error,
             };
             let recorded = match outcome {

@@ -2,20 +2,21 @@
 //! waits for slower work.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::task::{Id, JoinSet, block_in_place};
 use tokio::time::sleep;
-use xerj_proto::path::{file_name, is_within, on_disk};
+use xerj_proto::path::{escape, file_name, is_within, on_disk};
 
 use crate::inbox::{Inbox, MAX_PATHS, Standing};
-use crate::pass::{Site, Stop};
-use crate::rules::is_rule_file;
+use crate::pass::Stop;
+use crate::rules::{GIT_INDEX, is_rule_file};
 use crate::scheduler::LARGE_FILE_BYTES;
 use crate::scopes::Scopes;
-use crate::walk::root_identity;
+use crate::site::Site;
+use crate::watch::Watch;
 
 /// Lets the events of one save arrive together.
 const DEBOUNCE: Duration = Duration::from_millis(10);
@@ -29,7 +30,7 @@ const MAX_LARGE_PASSES: usize = 4;
 const BUSY_TICK: Duration = Duration::from_millis(25);
 const IDLE_TICK: Duration = Duration::from_secs(2);
 
-/// Polling, and reading a log that keeps growing, rest this many times as long as they took.
+/// After a log that keeps growing was read, it rests this many times as long as that took.
 const REST_FACTOR: u32 = 4;
 const MAX_REST: Duration = Duration::from_secs(60);
 
@@ -42,6 +43,8 @@ enum Kind {
     /// A folder whose rules may have changed. Its pass waits for earlier ones, which may still be
     /// adding what is now left out.
     Rules,
+    /// The whole folder, when no change is known. No request waits for this pass.
+    Sweep,
 }
 
 struct Waiting {
@@ -62,6 +65,7 @@ struct Flight {
 
 pub(crate) struct Follower<'a> {
     site: &'a Arc<Site>,
+    watch: &'a Watch,
     inbox: &'a Inbox,
     /// The number of the last change that was taken from the inbox.
     taken: u64,
@@ -71,24 +75,24 @@ pub(crate) struct Follower<'a> {
     passes: JoinSet<Result<u64, Stop>>,
     /// Until when a large file is left alone.
     resting: HashMap<String, Instant>,
-    next_poll: Instant,
 }
 
 impl<'a> Follower<'a> {
-    pub(crate) fn new(site: &'a Arc<Site>, inbox: &'a Inbox) -> Self {
+    pub(crate) fn new(site: &'a Arc<Site>, watch: &'a Watch) -> Self {
         let (waiting, flights, passes, resting) = Default::default();
-        let next_poll = Instant::now();
-        Self { site, inbox, taken: 0, version: 0, waiting, flights, passes, resting, next_poll }
+        let inbox = watch.inbox();
+        Self { site, watch, inbox, taken: 0, version: 0, waiting, flights, passes, resting }
     }
 
+    /// Follows the folder until another one takes its place.
+    ///
     /// `first` is the pass over the whole folder. It gives a version of the catalogue, as every
     /// pass does, and `is_a_run` if it may take long.
     pub(crate) async fn follow(
         mut self,
         first: impl Future<Output = Result<u64, Stop>> + Send + 'static,
         is_a_run: bool,
-    ) -> Result<Infallible, Stop> {
-        let root = root_identity(&self.site.folder.root).ok();
+    ) -> Result<(), Stop> {
         let (scopes, started_at) = (Scopes::whole(), Instant::now());
         let flight = Flight { scopes, kind: Kind::Rules, number: 0, started_at, is_slow: is_a_run };
         self.flights.insert(self.passes.spawn(first).id(), flight);
@@ -103,24 +107,34 @@ impl<'a> Follower<'a> {
                 () = sleep(if self.waiting.is_empty() { IDLE_TICK } else { BUSY_TICK }) => {}
             }
             // No event tells of a rename further up, or of an unmount.
-            if self.flights.is_empty() && Some(root_identity(&self.site.folder.root)?) != root {
-                return Err(Stop::Superseded);
-            }
-            if self.site.is_polled() && self.flights.is_empty() && Instant::now() >= self.next_poll
-            {
-                self.inbox.add(String::new());
+            if self.flights.is_empty() && block_in_place(|| self.watch.is_root_replaced())? {
+                return Ok(());
             }
             block_in_place(|| self.take_changes());
             self.launch();
+            self.sweep_if_due();
         }
     }
 
     fn take_changes(&mut self) {
+        if self.site.git.have_user_files_changed() {
+            self.inbox.add(String::new());
+        }
         let (paths, last) = self.inbox.take();
         let number = std::mem::replace(&mut self.taken, last) + 1;
         let changed_at = Instant::now();
-        for path in paths {
-            let (scope, kind) = classify(&self.site.folder.root, path);
+        let root = &self.site.folder.root;
+
+        let (git_indices, paths): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|path| Path::new(path).ends_with(GIT_INDEX));
+        if !git_indices.is_empty() {
+            self.site.git.reload_indices();
+        }
+        let tracking_changes = self.site.git.take_changed_paths().into_iter();
+        let rule_changes = tracking_changes.filter_map(|path| scope_of(root, &path));
+        let changes = (paths.into_iter().map(|path| classify(root, path)))
+            .chain(rule_changes.map(|scope| (scope, Kind::Rules)));
+        for (scope, kind) in changes {
             let waiting = self.waiting.entry(scope).or_insert(Waiting { kind, number, changed_at });
             waiting.changed_at = changed_at;
             if waiting.kind != Kind::Rules {
@@ -136,7 +150,9 @@ impl<'a> Follower<'a> {
 
     /// Starts one pass for each kind of change that is ready, and one for each large file.
     fn launch(&mut self) {
-        let is_young = |flight: &Flight| !flight.is_slow && flight.started_at.elapsed() < YOUNG;
+        let is_young = |flight: &Flight| {
+            !flight.is_slow && flight.kind != Kind::Sweep && flight.started_at.elapsed() < YOUNG
+        };
         if self.flights.len() >= MAX_PASSES || self.flights.values().any(is_young) {
             return;
         }
@@ -147,7 +163,7 @@ impl<'a> Follower<'a> {
         let mut batches: HashMap<(Kind, usize), (Vec<String>, u64)> = HashMap::new();
         for (scope, waiting) in std::mem::take(&mut self.waiting) {
             let is_ready = match waiting.kind {
-                Kind::Folder => true,
+                Kind::Folder | Kind::Sweep => true,
                 Kind::Rules => self.earlier_flights(&scope, &waiting).next().is_none(),
                 // Its pass would wait for the lease, and the files beside it would wait too.
                 Kind::File => !leased.iter().any(|path| is_within(path, &scope)),
@@ -182,25 +198,32 @@ impl<'a> Follower<'a> {
         }
     }
 
+    fn sweep_if_due(&mut self) {
+        let started_at = Instant::now();
+        let is_covered = self.waiting.contains_key("")
+            || self.flights.values().any(|flight| flight.scopes.is_whole());
+        if is_covered || !self.watch.schedule().is_due(started_at) {
+            return;
+        }
+        let scopes = Scopes::whole();
+        let id = self.passes.spawn(Arc::clone(self.site).update(scopes.clone())).id();
+        // It stands for no change, so it has a number that no request waits for.
+        let sweep = Flight { scopes, kind: Kind::Sweep, number: u64::MAX, started_at, is_slow: false };
+        self.flights.insert(id, sweep);
+    }
+
     fn earlier_flights(&self, scope: &str, waiting: &Waiting) -> impl Iterator<Item = &Flight> {
         self.flights.values().filter(move |flight| {
-            let overlaps = flight.scopes.contain(scope)
-                || flight.scopes.paths().iter().any(|path| is_within(path, scope));
-            overlaps && flight.started_at <= waiting.changed_at
+            flight.scopes.overlap(scope) && flight.started_at <= waiting.changed_at
         })
     }
 
     fn land(&mut self, id: Id, version: u64) {
         self.version = self.version.max(version);
         let Some(flight) = self.flights.remove(&id) else { return };
-        let rest = (flight.started_at.elapsed() * REST_FACTOR).min(MAX_REST);
-        match flight.kind {
-            Kind::LargeFile => {
-                let until = Instant::now() + rest;
-                self.resting.extend(flight.scopes.paths().iter().map(|path| (path.clone(), until)));
-            }
-            Kind::Rules => self.next_poll = Instant::now() + rest.max(IDLE_TICK / 2),
-            Kind::File | Kind::Folder => {}
+        if flight.kind == Kind::LargeFile {
+            let until = Instant::now() + (flight.started_at.elapsed() * REST_FACTOR).min(MAX_REST);
+            self.resting.extend(flight.scopes.paths().iter().map(|path| (path.clone(), until)));
         }
     }
 
@@ -225,6 +248,14 @@ impl<'a> Follower<'a> {
             }
         }
         self.inbox.standing.send_replace(standing);
+    }
+}
+
+/// The part of the folder that lies within an absolute path, if there is any.
+fn scope_of(root: &str, path: &Path) -> Option<String> {
+    match path.strip_prefix(root) {
+        Ok(inside) => Some(escape(inside.as_os_str())),
+        Err(_) => Path::new(root).starts_with(path).then(String::new),
     }
 }
 

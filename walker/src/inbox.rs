@@ -39,8 +39,14 @@ impl Inbox {
         self.filled.notify_one();
     }
 
+    /// Has the follower look around although no path has changed.
+    pub(crate) fn wake(&self) {
+        self.filled.notify_one();
+    }
+
+    /// Returns when there may be something to do.
     pub(crate) async fn filled(&self) {
-        while self.paths.lock().0.is_empty() {
+        if self.paths.lock().0.is_empty() {
             self.filled.notified().await;
         }
     }

@@ -1,17 +1,13 @@
 //! The account of one pass: what it has met, and what it still waits for.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
-use xerj_proto::{LeftOut, Outcome, PassProgress, Tally};
+use xerj_proto::{Outcome, PassProgress, Tally};
 
 use crate::diff::Change;
-
-/// Past this, further rules are counted together: a monorepo can have thousands.
-const MAX_NAMED_RULES: usize = 100;
-const OTHER_RULES: &str = "other rules";
+use crate::left_out::LeftOutCounts;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
@@ -28,10 +24,10 @@ pub(crate) struct Account {
     pub(crate) gone: Vec<String>,
     /// Paths that kill workers even as plain text, with the hash of their metadata.
     pub(crate) condemned: Vec<(String, u64)>,
+    pub(crate) left_out: LeftOutCounts,
     pending: u64,
     bytes_done: u64,
     bytes_total: u64,
-    left_out: HashMap<String, LeftOut>,
 }
 
 impl Ledger {
@@ -98,17 +94,6 @@ impl Ledger {
     /// With the rules that left something out, those that left out most first.
     pub(crate) fn final_tally(&self) -> Tally {
         let account = self.account();
-        let mut left_out: Vec<_> = account.left_out.values().cloned().collect();
-        left_out.sort_by(|a, b| b.count.cmp(&a.count).then_with(|| a.rule.cmp(&b.rule)));
-        Tally { left_out, ..account.tally.clone() }
-    }
-}
-
-impl Account {
-    pub(crate) fn leave_out(&mut self, path: &str, rule: &str) {
-        let is_named = self.left_out.len() < MAX_NAMED_RULES || self.left_out.contains_key(rule);
-        let rule = if is_named { rule } else { OTHER_RULES };
-        let first = || LeftOut { rule: rule.to_owned(), count: 0, example: path.to_owned() };
-        self.left_out.entry(rule.to_owned()).or_insert_with(first).count += 1;
+        Tally { left_out: account.left_out.to_list(), ..account.tally.clone() }
     }
 }

@@ -4,19 +4,27 @@
 //! has a run or a watch. Such a task makes passes (`pass`): it walks (`walk`) under the ignore
 //! `rules`, compares with the indexer's manifest (`diff`), and gives what differs to the
 //! `scheduler`, which leases it to extractors. A `watch` fills an `inbox` with changed paths,
-//! which `follow` turns into more passes. Nothing here is durable: after any restart the
-//! passes simply begin again.
+//! which `follow` turns into more passes, and `sweeps` says when the whole folder is walked for
+//! changes that raised no event. Nothing here is durable: after any restart the passes simply
+//! begin again.
 
 mod diff;
+mod explain;
+mod file_system;
 mod folder;
 mod follow;
 mod inbox;
 mod ledger;
+mod left_out;
+mod listing;
 mod pass;
 mod rules;
 mod scheduler;
 mod scopes;
 mod service;
+mod site;
+mod sweeps;
+mod upgrade;
 mod walk;
 mod watch;
 
@@ -95,12 +103,14 @@ fn reconcile(walker: &Arc<Walker>, catalogue: Catalogue) {
     let mut tasks = walker.folders.lock();
     let mut previous = std::mem::take(&mut *tasks);
     for folder in catalogue.folders {
-        let has_work = folder.run_state() == RunState::Running || folder.is_watched();
+        let has_work = folder.run_state() == RunState::Running
+            || folder.is_watched()
+            || upgrade::has_outdated_rules(&folder);
         if !has_work || !folder.is_on_own_disk() {
             continue;
         }
         let index_id = folder.index_id;
-        let running = previous.remove(&index_id).filter(|task| task.target() == folder.target());
+        let running = previous.remove(&index_id).filter(|task| task.serves(&folder));
         tasks.insert(index_id, running.unwrap_or_else(|| FolderTask::spawn(walker, folder)));
     }
 }

@@ -5,25 +5,22 @@
 use std::collections::HashSet;
 use std::mem;
 use std::sync::Arc;
+use std::time::Instant;
 
-use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
 use tonic::Status;
-use xerj_proto::{Batch, ByteBudget, FileChange, Folder, NoteKind, Stamp};
+use xerj_proto::{ByteBudget, FileChange, NoteKind, Stamp};
 
-use crate::Walker;
 use crate::diff::{Difference, diff};
 use crate::ledger::Ledger;
 use crate::scheduler::{LARGE_FILE_BYTES, Task};
 use crate::scopes::Scopes;
+use crate::site::Site;
 use crate::walk::{Found, root_identity, walk};
 use crate::watch::Watch;
 
 /// Room for some 100,000 files, so that most runs know their total from the start.
 const QUEUE_BYTES: usize = 24 << 20;
-
-/// More at once is a branch switch or a generator, and waits its turn like a run.
-const URGENT_FILES: u32 = 64;
 
 const REMOVALS_PER_BATCH: usize = 1024;
 
@@ -46,26 +43,6 @@ impl From<Status> for Stop {
             return Self::Superseded;
         }
         Self::Failed(status.message().to_owned())
-    }
-}
-
-/// What the passes over one folder share.
-pub(crate) struct Site {
-    pub(crate) walker: Arc<Walker>,
-    pub(crate) folder: Folder,
-    pub(crate) watch: Option<Watch>,
-}
-
-impl Site {
-    pub(crate) fn is_polled(&self) -> bool {
-        self.watch.as_ref().is_some_and(|watch| watch.refusal().is_some())
-    }
-
-    /// Makes `scopes` searchable as they are now, and gives the catalogue's version that shows it.
-    pub(crate) async fn update(self: Arc<Self>, scopes: Scopes) -> Result<u64, Stop> {
-        let pass = Pass::new(Arc::clone(&self), URGENT_FILES);
-        pass.run(scopes).await?;
-        Ok(self.walker.indexer.clone().checkpoint(self.folder.target()).await?.get_ref().version)
     }
 }
 
@@ -127,7 +104,8 @@ impl Pass {
     }
 
     fn submit_differences(&self, scopes: &Scopes) -> Result<(), Stop> {
-        let Site { walker, folder, watch } = &*self.site;
+        let Site { walker, folder, watch, .. } = &*self.site;
+        let started_at = Instant::now();
         drop(walker.removing.lock());
         let root = root_identity(&folder.root)?;
         let remove = |paths| match root_identity(&folder.root)? {
@@ -137,15 +115,15 @@ impl Pass {
             }
         };
         let queue = ByteBudget::new(QUEUE_BYTES);
-        let sweep = watch.as_ref().map(Watch::begin_sweep);
+        let renewal = watch.as_ref().map(Watch::begin_renewal);
         let (mut missing, mut urgent_room) = (Vec::new(), self.urgent_files);
-        diff(walker, folder, scopes, &mut |path, difference| {
+        diff(&self.site, scopes, &mut |path, difference| {
             if self.ledger.is_abandoned() {
                 return Err(Stop::Superseded);
             }
             match difference {
-                Difference::Folder => sweep.iter().for_each(|sweep| sweep.keep_watching(path)),
-                Difference::LeftOut { rule } => self.ledger.account().leave_out(path, rule),
+                Difference::Folder => renewal.iter().for_each(|renewal| renewal.keep_watching(path)),
+                Difference::LeftOut { rule } => self.ledger.account().left_out.count(path, rule),
                 Difference::Unchanged => {
                     let tally = &mut self.ledger.account().tally;
                     tally.seen += 1;
@@ -164,7 +142,7 @@ impl Pass {
                     ));
                 }
                 Difference::DependsOn(file) => {
-                    sweep.iter().for_each(|sweep| sweep.depends(path, file))
+                    watch.iter().for_each(|watch| watch.add_dependency(path, file))
                 }
                 Difference::Unreadable { reason } => {
                     self.ledger.account().tally.seen += 1;
@@ -177,15 +155,28 @@ impl Pass {
             }
             Ok(())
         })?;
-        sweep.into_iter().for_each(|sweep| sweep.unwatch_the_rest(scopes));
+        renewal.into_iter().for_each(|renewal| renewal.unwatch_the_rest(scopes));
+        self.record_walk(scopes, started_at);
         if missing.is_empty() { Ok(()) } else { remove(missing) }
+    }
+
+    /// Tells the site what this pass's walk has found out about the folder as a whole.
+    fn record_walk(&self, scopes: &Scopes, started_at: Instant) {
+        let left_out = self.ledger.account().left_out.clone();
+        if !scopes.is_whole() {
+            return self.site.left_out.lock().add_new_rules(&left_out);
+        }
+        *self.site.left_out.lock() = left_out;
+        if let Some(watch) = &self.site.watch {
+            watch.schedule().record_sweep(started_at, started_at.elapsed());
+        }
     }
 
     /// The listing that missed these paths may be old by now, so they are looked for once more.
     fn remove(&self, mut paths: Vec<String>) -> Result<(), Stop> {
         let _removing = self.site.walker.removing.lock();
         let mut present = HashSet::new();
-        walk(&self.site.folder, &Scopes::new(paths.clone()), &mut |path, found| {
+        walk(&self.site.folder, &self.site.git, &Scopes::new(paths.clone()), &mut |path, found| {
             if matches!(found, Found::File(_)) {
                 present.insert(path.to_owned());
             }
@@ -193,24 +184,18 @@ impl Pass {
         })?;
         paths.retain(|path| !present.contains(path));
         self.ledger.account().tally.removed += paths.len() as u64;
-        self.apply(paths.into_iter().map(FileChange::removal).collect())
+        self.site.apply(paths.into_iter().map(FileChange::removal).collect())
     }
 
     /// With a `stat` of zero, the next pass tries again.
     fn report_junk(&self, path: String, reason: String, stat: u64) -> Result<(), Stop> {
         self.ledger.account().tally.skipped += 1;
         self.site.walker.stage.count_error();
-        self.apply(vec![FileChange::skipped(
+        self.site.apply(vec![FileChange::skipped(
             path,
             NoteKind::Junk,
             reason,
             Stamp { stat, content: 0 },
         )])
-    }
-
-    fn apply(&self, changes: Vec<FileChange>) -> Result<(), Stop> {
-        let batch = Batch { target: Some(self.site.folder.target()), changes };
-        Handle::current().block_on(self.site.walker.indexer.clone().apply(batch))?;
-        Ok(())
     }
 }

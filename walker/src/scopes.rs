@@ -21,6 +21,16 @@ impl Scopes {
         &self.0
     }
 
+    pub(crate) fn is_whole(&self) -> bool {
+        self.contain("")
+    }
+
+    /// Whether `path` lies within a scope, or a scope lies within it.
+    pub(crate) fn overlap(&self, path: &str) -> bool {
+        let next = self.0.partition_point(|scope| walk_order(scope, path).is_lt());
+        self.contain(path) || self.0.get(next).is_some_and(|scope| is_within(scope, path))
+    }
+
     pub(crate) fn contain(&self, path: &str) -> bool {
         let after = self.0.partition_point(|scope| walk_order(scope, path).is_le());
         self.0[..after].last().is_some_and(|scope| is_within(path, scope))

@@ -9,14 +9,16 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status, Streaming};
 use xerj_proto::{
-    Folder, Lease, RefreshReply, RefreshRequest, Tally, WorkerMessage, walker_server,
+    ExplainRequest, Explanation, Folder, Lease, RefreshReply, RefreshRequest, Tally, WorkerMessage, walker_server,
 };
 
 use crate::Walker;
 use crate::diff::{Difference, diff};
+use crate::explain::explain;
 use crate::ledger::Ledger;
-use crate::pass::{Site, Stop};
+use crate::pass::Stop;
 use crate::scopes::Scopes;
+use crate::site::Site;
 
 pub(crate) struct Service {
     walker: Arc<Walker>,
@@ -35,6 +37,11 @@ impl Service {
             true => Status::failed_precondition("the folder cannot be updated"),
             false => not_yet(),
         })
+    }
+
+    /// The site that follows the folder, which has Git's index at hand, or else a new one.
+    fn any_site(&self, folder: Folder) -> Arc<Site> {
+        self.watched_site(&folder).unwrap_or_else(|_| Site::new(&self.walker, folder, None))
     }
 }
 
@@ -61,8 +68,8 @@ impl walker_server::Walker for Service {
     }
 
     async fn dry_run(&self, request: Request<Folder>) -> Result<Response<Tally>, Status> {
-        let walker = Arc::clone(&self.walker);
-        match spawn_blocking(move || count_differences(&walker, request.get_ref())).await {
+        let site = Site::new(&self.walker, request.into_inner(), None);
+        match spawn_blocking(move || count_differences(&site)).await {
             Ok(Ok(tally)) => Ok(Response::new(tally)),
             Ok(Err(Stop::Failed(reason))) => Err(Status::invalid_argument(reason)),
             _ => Err(Status::aborted("the folder's index changed during the dry run; try again")),
@@ -74,19 +81,13 @@ impl walker_server::Walker for Service {
         request: Request<RefreshRequest>,
     ) -> Result<Response<RefreshReply>, Status> {
         let RefreshRequest { folder, paths } = request.into_inner();
-        let folder = folder.ok_or_else(|| Status::not_found("the folder has been forgotten"))?;
+        let folder = folder.ok_or_else(forgotten)?;
         let mut reply = RefreshReply::default();
         if folder.is_watched() {
-            let site = self.watched_site(&folder)?;
-            if let Some(watch) = &site.watch {
-                watch.flush().await;
-                let standing = watch.inbox().settled().await;
-                reply =
-                    RefreshReply { version: standing.version, behind: standing.has_slow_changes };
-            }
+            reply = catch_up(self.watched_site(&folder)?).await?;
         }
         if !paths.is_empty() {
-            let site = Arc::new(Site { walker: Arc::clone(&self.walker), folder, watch: None });
+            let site = self.any_site(folder);
             // On a task of its own, so that the work is done even if the caller stops waiting.
             reply.version = match tokio::spawn(site.update(Scopes::new(paths))).await {
                 Ok(Ok(version)) => version,
@@ -96,6 +97,44 @@ impl walker_server::Walker for Service {
         }
         Ok(Response::new(reply))
     }
+
+    async fn explain(
+        &self,
+        request: Request<ExplainRequest>,
+    ) -> Result<Response<Explanation>, Status> {
+        let ExplainRequest { folder, path } = request.into_inner();
+        let site = self.any_site(folder.ok_or_else(forgotten)?);
+        match spawn_blocking(move || explain(&site.folder, &site.git, &path)).await {
+            Ok(Ok(explanation)) => Ok(Response::new(explanation)),
+            Ok(Err(Stop::Failed(reason))) => Err(Status::failed_precondition(reason)),
+            _ => Err(not_yet()),
+        }
+    }
+}
+
+/// Waits until the index of a watched folder has the changes that were made before the call.
+async fn catch_up(site: Arc<Site>) -> Result<RefreshReply, Status> {
+    let Some(watch) = &site.watch else { return Ok(RefreshReply::default()) };
+    if !matches!(watch.is_root_replaced(), Ok(false)) {
+        // The follower finds the same, and starts a new watch or reports the failure.
+        watch.inbox().wake();
+        return Err(not_yet());
+    }
+    if site.git.have_user_files_changed() {
+        watch.inbox().add(String::new());
+    }
+    let poll_age = watch.collect_changes().await;
+    let standing = watch.inbox().settled().await;
+    Ok(RefreshReply {
+        version: standing.version,
+        behind: standing.has_slow_changes,
+        poll_age_ms: poll_age.map(|age| age.as_millis() as u64),
+        left_out: site.left_out.lock().to_list(),
+    })
+}
+
+fn forgotten() -> Status {
+    Status::not_found("the folder has been forgotten")
 }
 
 /// Has the caller try again, as it does when the walker is down.
@@ -103,13 +142,13 @@ fn not_yet() -> Status {
     Status::unavailable("the walker and its caller know the folder in different epochs")
 }
 
-fn count_differences(walker: &Walker, folder: &Folder) -> Result<Tally, Stop> {
+fn count_differences(site: &Site) -> Result<Tally, Stop> {
     let ledger = Ledger::default();
-    diff(walker, folder, &Scopes::whole(), &mut |path, difference| {
+    diff(site, &Scopes::whole(), &mut |path, difference| {
         let mut account = ledger.account();
         match difference {
             Difference::Folder | Difference::DependsOn(_) => {}
-            Difference::LeftOut { rule } => account.leave_out(path, rule),
+            Difference::LeftOut { rule } => account.left_out.count(path, rule),
             Difference::Unchanged => account.tally.unchanged += 1,
             Difference::Changed(_) => account.tally.indexed += 1,
             Difference::Unreadable { .. } => account.tally.skipped += 1,

@@ -1,15 +1,18 @@
 //! A depth-first walk in the order of the manifest, so that the two compare in one sweep.
 
-use std::fs::{self, DirEntry, Metadata};
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use xerj_proto::path::{escape, unescape};
+use xerj_proto::path::{file_name, unescape};
 use xerj_proto::{Folder, Options};
 
+use crate::listing::{Listing, Lookup};
 use crate::pass::Stop;
-use crate::rules::{Rules, rules_kept_elsewhere};
+use crate::rules::{
+    Exclusion, GitCache, Rules, UntrackedPolicy, refuse_secret_store, sources_elsewhere,
+};
 use crate::scopes::Scopes;
 
 /// What a walk meets.
@@ -22,9 +25,7 @@ pub(crate) enum Found<'a> {
     DependsOn(&'a Path),
     /// A file or a folder of which nothing can be said, so nothing under it may be removed.
     Unreadable(&'a io::Error),
-    LeftOut {
-        rule: &'a str,
-    },
+    LeftOut(&'a Exclusion),
 }
 
 /// Tells a folder from another that has taken its place.
@@ -58,19 +59,36 @@ fn unreadable_root(root: &str, error: &io::Error) -> Stop {
 /// Shows `visit` each path within `scopes`, relative to the folder.
 pub(crate) fn walk(
     folder: &Folder,
+    git: &GitCache,
     scopes: &Scopes,
     visit: &mut dyn FnMut(&str, Found<'_>) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
     let root = Path::new(&folder.root);
-    let options = folder.options.clone().unwrap_or_default();
+    let options = &folder.options.clone().unwrap_or_default();
     let ancestors = vec![root_identity(&folder.root)?];
-    let rules = Rules::new(root, &options).map_err(Stop::Failed)?;
-    Walk { options, rules, ancestors, visit }.folder(root, "", scopes.paths())
+    let rules = Rules::new(root, options, git).map_err(|error| Stop::Failed(error.to_string()))?;
+    let mut walk = Walk { options, rules, ancestors, visit };
+    walk.folder(root, "", UntrackedPolicy::default(), scopes.paths())
+}
+
+/// Like [`walk`], but ends as soon as `visit` returns false.
+pub(crate) fn walk_until(
+    folder: &Folder,
+    git: &GitCache,
+    scopes: &Scopes,
+    visit: &mut dyn FnMut(&str, Found<'_>) -> bool,
+) -> Result<(), Stop> {
+    let mut visit_or_stop =
+        |path: &str, found: Found<'_>| visit(path, found).then_some(()).ok_or(Stop::Superseded);
+    match walk(folder, git, scopes, &mut visit_or_stop) {
+        Err(Stop::Superseded) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 struct Walk<'a> {
-    options: Options,
-    rules: Rules,
+    options: &'a Options,
+    rules: Rules<'a>,
     /// The folders above, which a link must not lead back to.
     ancestors: Vec<Identity>,
     visit: &'a mut dyn FnMut(&str, Found<'_>) -> Result<(), Stop>,
@@ -78,41 +96,51 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// `scopes` are those within `path`; none, or `path` itself, means all of it.
-    fn folder(&mut self, on_disk: &Path, path: &str, scopes: &[String]) -> Result<(), Stop> {
-        let is_whole = scopes.first().is_none_or(|scope| scope == path);
-        let mut listing = Vec::new();
-        if is_whole {
+    fn folder(
+        &mut self,
+        on_disk: &Path,
+        path: &str,
+        policy: UntrackedPolicy,
+        scopes: &[String],
+    ) -> Result<(), Stop> {
+        let mut listing = None;
+        if scopes.first().is_none_or(|scope| scope == path) {
             (self.visit)(path, Found::Folder)?;
-            listing = match list(on_disk) {
-                Ok(listing) => listing,
+            match Listing::read(on_disk) {
+                Ok(entries) => listing = Some(entries),
                 Err(error) => return self.unreadable(on_disk, path, &error),
-            };
+            }
         }
-        let holds = |wanted: &str| match is_whole {
-            true => listing.binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok(),
-            false => on_disk.join(wanted).symlink_metadata().is_ok(),
+        let holds = |name: &str| match &listing {
+            Some(listing) => listing.contains(name),
+            None => on_disk.join(name).symlink_metadata().is_ok(),
         };
-        if let Some(rule) = self.rules.marks_out(on_disk, holds) {
-            return self.left_out(path, &rule);
+        let policy = match self.rules.judge_contents(on_disk, policy, holds) {
+            Ok(policy) => policy,
+            Err(exclusion) => return (self.visit)(path, Found::LeftOut(&exclusion)),
+        };
+        // These are announced before they are read, so that a watch misses no change to them.
+        if listing.is_some() {
+            for source in sources_elsewhere(on_disk, holds) {
+                (self.visit)(&join(path, source.entry), Found::DependsOn(&source.file))?;
+            }
         }
-        if let Err(error) = self.rules.enter(on_disk, holds) {
+        if let Err(error) = self.rules.enter(on_disk, policy, holds) {
             return self.unreadable(on_disk, path, &error);
         }
 
-        if is_whole {
-            for (name, file) in rules_kept_elsewhere(on_disk, holds) {
-                (self.visit)(&join(path, name), Found::DependsOn(&file))?;
+        if let Some(listing) = listing {
+            for (name, entry) in listing.entries() {
+                self.entry(&entry.path(), &join(path, name), entry.metadata(), &[])?;
             }
-        }
-
-        for (name, entry) in &listing {
-            self.entry(&entry.path(), &join(path, name), entry.metadata(), &[])?;
-        }
-        let by_child = scopes.chunk_by(|a, b| child_towards(path, a) == child_towards(path, b));
-        for scopes in by_child.filter(|_| !is_whole) {
-            let name = child_towards(path, &scopes[0]);
-            let on_disk = on_disk.join(unescape(name));
-            self.entry(&on_disk, &join(path, name), on_disk.symlink_metadata(), scopes)?;
+        } else {
+            let lookup = Lookup::new(on_disk);
+            let child = |scope| child_towards(path, scope);
+            for scopes in scopes.chunk_by(|left, right| child(left) == child(right)) {
+                let name = child(&scopes[0]);
+                let entry = on_disk.join(unescape(name));
+                self.entry(&entry, &join(path, name), lookup.metadata(name), scopes)?;
+            }
         }
         self.rules.leave();
         Ok(())
@@ -125,18 +153,24 @@ impl Walk<'_> {
         metadata: io::Result<Metadata>,
         scopes: &[String],
     ) -> Result<(), Stop> {
+        if metadata.as_ref().is_err_and(is_absence) {
+            return Ok(());
+        }
         let is_link = metadata.as_ref().is_ok_and(Metadata::is_symlink);
         let follows = is_link && self.options.follow_symlinks;
         let metadata = if follows { fs::metadata(on_disk) } else { metadata };
         let is_folder = metadata.as_ref().is_ok_and(Metadata::is_dir);
-        let name = xerj_proto::path::file_name(path);
-        if let Some(rule) = self.rules.leaves_out(on_disk, name, is_folder) {
-            return self.left_out(path, &rule);
-        }
+        let policy = match self.rules.judge(on_disk, file_name(path), is_folder) {
+            Ok(policy) => policy,
+            Err(exclusion) => return (self.visit)(path, Found::LeftOut(&exclusion)),
+        };
         if follows
             && !is_folder
             && let Ok(target) = on_disk.canonicalize()
         {
+            if let Err(exclusion) = refuse_secret_store(&target) {
+                return (self.visit)(path, Found::LeftOut(&exclusion));
+            }
             (self.visit)(path, Found::DependsOn(&target))?;
         }
         match metadata {
@@ -150,7 +184,7 @@ impl Walk<'_> {
                     return self.left_out(path, "link loops");
                 }
                 self.ancestors.push(identity(&metadata));
-                self.folder(on_disk, path, scopes)?;
+                self.folder(on_disk, path, policy, scopes)?;
                 self.ancestors.pop();
                 Ok(())
             }
@@ -161,25 +195,23 @@ impl Walk<'_> {
         }
     }
 
-    fn left_out(&mut self, path: &str, rule: &str) -> Result<(), Stop> {
-        (self.visit)(path, Found::LeftOut { rule })
+    fn left_out(&mut self, path: &str, label: &str) -> Result<(), Stop> {
+        (self.visit)(path, Found::LeftOut(&Exclusion::built_in(label)))
     }
 
     fn unreadable(&mut self, on_disk: &Path, path: &str, error: &io::Error) -> Result<(), Stop> {
-        match error.kind() {
-            _ if path.is_empty() => Err(unreadable_root(&on_disk.to_string_lossy(), error)),
-            ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(()),
-            _ => (self.visit)(path, Found::Unreadable(error)),
+        if path.is_empty() {
+            Err(unreadable_root(&on_disk.to_string_lossy(), error))
+        } else if is_absence(error) {
+            Ok(())
+        } else {
+            (self.visit)(path, Found::Unreadable(error))
         }
     }
 }
 
-fn list(folder: &Path) -> io::Result<Vec<(String, DirEntry)>> {
-    let named = |entry: DirEntry| (escape(&entry.file_name()), entry);
-    let mut listing =
-        fs::read_dir(folder)?.map(|e| e.map(named)).collect::<io::Result<Vec<_>>>()?;
-    listing.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
-    Ok(listing)
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 fn join(folder: &str, name: &str) -> String {
@@ -214,14 +246,14 @@ mod tests {
         let mut note = |path: &str, found: Found<'_>| {
             match found {
                 Found::File(_) => lines.push(path.to_owned()),
-                Found::LeftOut { rule } if !rule.starts_with("hidden") => {
-                    lines.push(format!("{path} <- {}", rule.split(" (").next().unwrap()));
+                Found::LeftOut(Exclusion { label, .. }) if !label.starts_with("hidden") => {
+                    lines.push(format!("{path} <- {}", label.split(" (").next().unwrap()));
                 }
                 _ => {}
             }
             Ok(())
         };
-        walk(&folder, &scopes, &mut note).unwrap();
+        walk(&folder, &GitCache::default(), &scopes, &mut note).unwrap();
         lines
     }
 
@@ -248,7 +280,7 @@ mod tests {
         assert_eq!(
             found(root.path(), options, &[""]),
             [
-                ".env.local <- .env*",
+                ".env.local <- environment files",
                 ".git <- .git",
                 "a.log <- .gitignore: *.log",
                 "build/plan.go",
@@ -262,6 +294,35 @@ mod tests {
                 "wanted.log",
                 "x.tmp <- --exclude *.tmp",
             ]
+        );
+    }
+
+    #[test]
+    fn ripgrep_s_files_have_its_syntax_and_overrule_git_s() {
+        let root = tree(&[
+            (".gitignore", "*.{a,b}\n*.log\n"),
+            (".ignore", "*.{c,d}\n!keep.log\n"),
+            (".rgignore", "!keep.d\n"),
+            ("keep.d", ""),
+            ("keep.log", ""),
+            ("x.a", ""),
+            ("x.c", ""),
+            ("x.{a,b}", ""),
+        ]);
+        assert_eq!(
+            found(root.path(), Options::default(), &[""]),
+            ["keep.d", "keep.log", "x.a", "x.c <- .ignore: *.{c,d}", "x.{a,b} <- .gitignore: *.{a,b}"]
+        );
+    }
+
+    #[test]
+    fn a_link_to_a_store_of_secrets_is_not_followed() {
+        let root = tree(&[("prod.env", "")]);
+        std::os::unix::fs::symlink("prod.env", root.path().join("settings")).unwrap();
+        let follow = Options { follow_symlinks: true, ..Options::default() };
+        assert_eq!(
+            found(root.path(), follow, &[""]),
+            ["prod.env <- environment files", "settings <- environment files"]
         );
     }
 

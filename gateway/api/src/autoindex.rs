@@ -194,6 +194,25 @@ pub struct LeftOut {
     pub example: String,
 }
 
+/// Whether one path is indexed: the reply of `GET /_autoindex/{prefix}/why?path=P`.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct PathStatus {
+    /// The path, relative to the folder.
+    pub path: String,
+    /// Whether the file, or for a folder any file in it, is in the index.
+    pub indexed: bool,
+    /// Why it is not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The pattern that leaves it out, such as `*.log`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// The ignore file that holds the pattern. It is relative to the folder if it lies inside.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule_file: Option<String>,
+}
+
 /// How far a run is.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]

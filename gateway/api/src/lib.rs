@@ -12,7 +12,7 @@ mod pipeline;
 mod security;
 
 pub use autoindex::{
-    DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, Progress, Relayed, RunState,
+    DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, PathStatus, Progress, Relayed, RunState,
     SkippedFile, SkippedFiles, StartRun, Vectors,
 };
 pub use code::*;

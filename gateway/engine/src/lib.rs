@@ -17,7 +17,7 @@ use std::sync::Arc;
 use xerj_format::datasets::TableRecord;
 use xerj_format::{FileRecord, FormatError, NoteRecord};
 use xerj_mapping::Mapping;
-use xerj_proto::{Dataset, Folder, Stamp};
+use xerj_proto::{Dataset, Folder, Note, Stamp};
 use xerj_reader::Reader;
 
 pub use crate::clustered::Clustered;
@@ -111,6 +111,9 @@ pub trait Index: Send + Sync {
     /// The [retired records](xerj_format::links), to be fetched as files: all, or those with a
     /// link or an import that has this term.
     fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>>;
+
+    /// Why this file is not indexed, or not in full.
+    fn note(&self, path: &str) -> Result<Option<Note>>;
 
     /// A page of the reasons why files are not indexed in full, and how many there are.
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)>;

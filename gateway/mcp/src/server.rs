@@ -1,5 +1,7 @@
 //! The protocol's requests, on any transport.
 
+use std::path::PathBuf;
+
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
     CustomResult, ErrorCode, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams,
@@ -28,8 +30,8 @@ imports and aliases.
 - Exact text or a regex, and every occurrence: xerj_grep, which matches the lines that ripgrep does.
 - More of a hit: xerj_read, with the location as printed. For a long file, outline first.
 - Elasticsearch queries: xerj_search.
-Lines at the end of a reply say what was cut or may be missing, and how to get it. Ignored, hidden \
-and binary files are not indexed; use the shell for those.";
+Lines at the end of a reply say what was cut or may be missing, and how to get it. What Git tracks \
+is indexed. Ignored and binary files and stores of secrets are not; xerj_read of such a path says why.";
 
 /// For the tools beyond [`Toolset::Code`].
 const FURTHER_INSTRUCTIONS: &str = "
@@ -44,19 +46,25 @@ xerj_brain_link adds a link, and xerj_brain_unlink retires one.";
 pub struct Server {
     pub(crate) source: Source,
     toolset: Toolset,
+    working_dir: Option<PathBuf>,
 }
 
 impl Server {
     /// Does not contact the node.
     pub fn new(source: Source, toolset: Toolset) -> Self {
-        Self { source, toolset }
+        Self { source, toolset, working_dir: None }
+    }
+
+    /// Names the host's directory, so that an answer about another worktree can say so.
+    pub fn started_in(self, working_dir: Option<PathBuf>) -> Self {
+        Self { working_dir, ..self }
     }
 
     fn call(&self, name: &str, given: JsonObject) -> Result<String, Failure> {
         let tool = self.toolset.tools().find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| Failure(format!("unknown tool: {name}")))?;
         let arguments = Arguments::check(tool.parameters, given, self.source.has_folder())?;
-        (tool.call)(&self.source.connect()?, arguments)
+        (tool.call)(&self.source.connect(self.working_dir.clone())?, arguments)
     }
 }
 

@@ -1,14 +1,16 @@
 //! The node that answers, and the indices that a call may reach.
 
 use std::io::Write as _;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use xerj_api::{FolderStatus, RunState};
+use xerj_api::{FolderStatus, IndexState, RunState};
 use xerj_client::{
     Client, Folder, PersonalNode, WatchedFolder, docs_index, pattern_matches, through_restarts,
 };
+use xerj_git::Worktree;
 
 use crate::failure::Failure;
 
@@ -31,6 +33,8 @@ pub enum Source {
 pub(crate) struct Scope {
     pub(crate) client: Client,
     folder: Option<FolderStatus>,
+    /// The directory that the host started the server in.
+    working_dir: Option<PathBuf>,
 }
 
 /// Keeps the personal node running until it is dropped.
@@ -44,9 +48,9 @@ impl Source {
     }
 
     /// Looks the personal node up for each call, since it has a new port after each start.
-    pub(crate) fn connect(&self) -> Result<Scope, Failure> {
+    pub(crate) fn connect(&self, working_dir: Option<PathBuf>) -> Result<Scope, Failure> {
         let WatchedFolder { client, mut status } = match self {
-            Self::Node(client) => return Ok(Scope { client: client.clone(), folder: None }),
+            Self::Node(client) => return Ok(Scope { client: client.clone(), folder: None, working_dir }),
             Self::Folder(node, folder) => node.watch(folder)?,
         };
         if status.state == RunState::Running {
@@ -56,7 +60,7 @@ impl Source {
             Some(error) if status.state == RunState::Failed => {
                 Err(Failure(format!("cannot index {}: {error}", status.folder)))
             }
-            _ => Ok(Scope { client, folder: Some(status) }),
+            _ => Ok(Scope { client, folder: Some(status), working_dir }),
         }
     }
 
@@ -82,6 +86,22 @@ impl Scope {
     /// Whether the folder's run is under way, so that a file may be missing from its index.
     pub(crate) fn is_indexing(&self) -> bool {
         self.folder.as_ref().is_some_and(|folder| folder.state == RunState::Running)
+    }
+
+    /// A warning if the host works in a worktree that the node lacks, and another one has answered.
+    pub(crate) fn other_worktree_note(&self, answered: &[IndexState]) -> Option<String> {
+        let working_dir = self.working_dir.as_deref()?;
+        answered.iter().find_map(|state| {
+            let own = Worktree::counterpart(Path::new(&state.folder), working_dir)?;
+            answered.iter().all(|other| Path::new(&other.folder) != own).then(|| {
+                format!(
+                    "this answer is about the checkout {}, not your worktree {}, which the node \
+                     must index to answer for it",
+                    state.folder,
+                    own.display()
+                )
+            })
+        })
     }
 
     /// The index expression to send, given the one that the call named.
@@ -113,7 +133,7 @@ mod tests {
     fn a_folder_answers_for_itself_alone() {
         let folder = FolderStatus { prefix: "ax-shop".to_owned(), ..FolderStatus::default() };
         let client = Client::new(xerj_client::DEFAULT_URL, None).unwrap();
-        let scope = Scope { client, folder: Some(folder) };
+        let scope = Scope { client, folder: Some(folder), working_dir: None };
         assert_eq!(scope.index(None).unwrap(), "ax-shop-docs");
         assert_eq!(scope.index(Some("ax-*".to_owned())).unwrap(), "ax-shop-docs");
         let Failure(text) = scope.index(Some("ax-shop-old-docs".to_owned())).unwrap_err();

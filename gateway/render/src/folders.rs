@@ -1,7 +1,7 @@
 //! The folders that were asked: how a path in one is written, and how far each is to be trusted.
 
 use itertools::Itertools;
-use xerj_api::{Cites, IndexState, RunState};
+use xerj_api::{Cites, IndexState, LeftOut, RunState};
 
 use crate::listing::short;
 use crate::reader::shell_word;
@@ -10,6 +10,7 @@ use crate::{count, duration};
 /// With many folders, notes on each would crowd out the answer.
 const MAX_NOTES: usize = 5;
 const MAX_STALE_PATHS: usize = 3;
+const MAX_NAMED_RULES: usize = 4;
 
 /// What an answer is drawn from, which decides the gaps that matter to it.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
@@ -51,9 +52,9 @@ impl<'a> Folders<'a> {
     pub(crate) fn notes(self, basis: Basis) -> Vec<String> {
         let kinds: &[fn(&IndexState) -> Option<String>] = match basis {
             Basis::OneFile => &[stale, unchecked],
-            Basis::AllText => &[stale, unchecked, unfinished, shards, behind, age, junk],
+            Basis::AllText => &[stale, unchecked, unfinished, shards, behind, age, left_out, junk],
             Basis::AllDefinitions => {
-                &[stale, unchecked, unfinished, shards, behind, age, junk, text_only]
+                &[stale, unchecked, unfinished, shards, behind, age, left_out, junk, text_only]
             }
         };
         let note = |(kind, state): (&fn(&IndexState) -> Option<String>, &IndexState)| {
@@ -122,11 +123,31 @@ fn behind(state: &IndexState) -> Option<String> {
 }
 
 fn age(state: &IndexState) -> Option<String> {
-    let age = duration(state.age_ms.filter(|_| !state.watched)?);
+    let age = duration(state.age_ms?);
+    if state.watched {
+        return Some(format!("polled {age} ago, so later changes may be missing"));
+    }
     if state.unchecked || state.shard.is_some() {
         return Some(format!("last indexed in full {age} ago"));
     }
     Some(format!("indexed {age} ago and not watched; {} updates it", index_command(state)))
+}
+
+fn left_out(state: &IndexState) -> Option<String> {
+    let describe = |LeftOut { rule, count, example }: &LeftOut| {
+        let others = if *count > 1 { format!(" +{}", count - 1) } else { String::new() };
+        // The hint in brackets is for whoever starts a run.
+        let rule = rule.strip_suffix(')').and_then(|rule| rule.rsplit_once(" (")).map_or(rule.as_str(), |(name, _)| name);
+        format!("{}{others} ({})", short(example), short(rule))
+    };
+    // A store of secrets comes first, because nothing in the folder shows that it is left out.
+    let rules = state.left_out.iter().sorted_by_key(|counted| !counted.rule.contains("secrets"));
+    let named = rules.take(MAX_NAMED_RULES).map(describe).join(", ");
+    let others = match state.left_out.len().saturating_sub(MAX_NAMED_RULES) {
+        0 => String::new(),
+        others => format!(", and by {}", count(others as u64, "more rule")),
+    };
+    (!named.is_empty()).then(|| format!("not searched: {named}{others}"))
 }
 
 fn junk(state: &IndexState) -> Option<String> {
@@ -203,6 +224,29 @@ mod tests {
         ];
         assert_eq!(Folders::new(&states).notes(Basis::AllDefinitions), expected);
         assert_eq!(Folders::new(&states).notes(Basis::OneFile), expected[..1]);
+    }
+
+    #[test]
+    fn a_slow_poll_and_what_was_left_out_are_named() {
+        let rule = |rule: &str, count, example: &str| LeftOut {
+            rule: rule.to_owned(),
+            count,
+            example: example.to_owned(),
+        };
+        let left_out = vec![
+            rule(".gitignore: *.o", 12, "a.o"),
+            rule("node_modules (--no-ignore takes it in)", 1, "web/node_modules"),
+            rule("binary files", 1, "logo.png"),
+            rule("--exclude gen", 1, "gen"),
+            rule("environment files (may hold secrets)", 1, ".env"),
+        ];
+        let states = [IndexState { age_ms: Some(300_000), left_out, ..watched("shop") }];
+        let expected = [
+            "polled 5 min ago, so later changes may be missing",
+            "not searched: .env (environment files), a.o +11 (.gitignore: *.o), web/node_modules \
+             (node_modules), logo.png (binary files), and by 1 more rule",
+        ];
+        assert_eq!(Folders::new(&states).notes(Basis::AllText), expected);
     }
 
     #[test]

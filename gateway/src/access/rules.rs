@@ -38,7 +38,7 @@ pub(super) fn rule(method: &Method, route: &str) -> Option<Rule> {
         ("GET", "/_cluster/health" | "/_cluster/health/{index}" | "/_cat/health" | "/metrics"
             | "/_pipeline" | "/_pipeline/{stage}") => Monitor,
         ("GET", "/_autoindex" | "/_autoindex/{prefix}") => Indices(P::SEE),
-        ("GET", "/_autoindex/{prefix}/skipped") => Indices(P::READ),
+        ("GET", "/_autoindex/{prefix}/skipped" | "/_autoindex/{prefix}/why") => Indices(P::READ),
         ("POST", "/_autoindex" | "/_autoindex/{prefix}/_cancel" | "/_relay/{call}")
             | ("DELETE", "/_autoindex/{prefix}") => Administrator,
 

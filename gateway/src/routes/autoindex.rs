@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::Json;
 use serde_json::{Value, json};
-use xerj_api::{FolderList, FolderStatus, SkippedFile, SkippedFiles, StartRun};
+use xerj_api::{FolderList, FolderStatus, PathStatus, SkippedFile, SkippedFiles, StartRun};
 use xerj_fault::close_names;
 use xerj_proto::{
     Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, Shard, StartRunRequest,
@@ -17,9 +17,11 @@ use crate::access::Privileges;
 use crate::catalogue::{Listed, View};
 use crate::error::{ApiError, Result};
 use crate::folder_status::folder_status;
+use crate::freshness::catch_up;
 use crate::graph::checked_name;
 use crate::node::{Node, blocking};
 use crate::request::Call;
+use crate::why::path_status;
 
 const MAX_WAIT: Duration = Duration::from_secs(60);
 
@@ -161,6 +163,18 @@ pub(super) async fn skipped(mut call: Call) -> Result<Json<SkippedFiles>> {
         reason: record.note.reason,
     });
     Ok(Json(SkippedFiles { total, files: files.collect(), left_out }))
+}
+
+pub(super) async fn why(mut call: Call) -> Result<Json<PathStatus>> {
+    let path: String = call.take("path")?.ok_or_else(|| {
+        ApiError::illegal_argument("[path] is missing; ask as in `why?path=src/main.rs`")
+    })?;
+    call.finish()?;
+    let prefix = call.segment("prefix");
+    let listed = known(&call.view(), prefix)?.clone();
+    catch_up(&call.node, &[listed]).await;
+    let listed = known(&call.view(), prefix)?.clone();
+    Ok(Json(path_status(&call.node, &listed, &path).await?))
 }
 
 fn known<'a>(view: &'a View, prefix: &str) -> Result<&'a Listed> {

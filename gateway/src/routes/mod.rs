@@ -69,6 +69,7 @@ fn table() -> Router<Arc<Node>> {
         .route("/_autoindex/{prefix}", get(autoindex::status).delete(autoindex::forget))
         .route("/_autoindex/{prefix}/_cancel", post(autoindex::cancel))
         .route("/_autoindex/{prefix}/skipped", get(autoindex::skipped))
+        .route("/_autoindex/{prefix}/why", get(autoindex::why))
         .route("/_relay/{call}", post(relay::relay))
         .route("/mcp", post(mcp::answer))
         .merge(pages::routes())

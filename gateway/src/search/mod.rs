@@ -97,7 +97,7 @@ impl Targets {
             IndexKind::Dataset(_) | IndexKind::Mapped(_) => None,
         });
         for index in indices {
-            index.kind.folder().into_iter().for_each(|it| node.note_asked(&it.folder.prefix));
+            index.kind.folder().into_iter().for_each(|listed| node.note_searched(&listed.folder));
         }
         let window = |index: &Resolved| {
             let setting = index.setting("index.max_result_window");

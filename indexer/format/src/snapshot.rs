@@ -148,6 +148,20 @@ impl Snapshot {
         })
     }
 
+    /// The note on one file, if it has any.
+    pub fn note(&self, path: &str) -> Result<Option<NoteRecord>> {
+        let key = crate::schema::sort_key(path);
+        let mut found = None;
+        for kind in (0..).map_while(|number: i32| NoteKind::try_from(number).ok()) {
+            let term = format!("{}{key}", note_prefix(kind));
+            self.visit_terms(FIELDS.note, term.clone()..format!("{term}\0"), |_, address| {
+                found = Some(address);
+                ControlFlow::Break(())
+            })?;
+        }
+        found.map(|address| self.record(address)).transpose()
+    }
+
     /// A page of the notes of one kind or of all: by kind, then in walk order.
     pub fn notes(&self, kind: Option<NoteKind>, page: Range<usize>) -> Result<Vec<NoteRecord>> {
         let terms = match kind.map(note_prefix) {

@@ -1,10 +1,12 @@
 //! `xerj mcp`.
 
-use std::path::PathBuf;
+use std::env;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use xerj_client::{Folder, PersonalNode};
+use xerj_git::Worktree;
 use xerj_mcp::{Server, Source};
 
 use crate::connection::NodeArgs;
@@ -28,14 +30,22 @@ pub struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let working_dir = env::current_dir().ok();
     let source = match &args.folder {
         Some(folder) => {
             let folder = copy_of(folder).map_or_else(|| Folder::resolve(folder), Ok)?;
-            Source::Folder(PersonalNode::of_user()?, folder)
+            let local = working_dir.as_deref().and_then(|here| in_worktree_at(here, &folder));
+            Source::Folder(PersonalNode::of_user()?, local.unwrap_or(folder))
         }
         None => Source::Node(args.node.client()?),
     };
-    xerj_mcp::serve_stdio(Server::new(source, args.tools.toolset()))
-        .context("the MCP session failed")?;
+    let server = Server::new(source, args.tools.toolset()).started_in(working_dir);
+    xerj_mcp::serve_stdio(server).context("the MCP session failed")?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The folder's counterpart, if `here` is in another worktree of its repository. A host that runs
+/// there edits those files, whichever checkout its settings name.
+fn in_worktree_at(here: &Path, folder: &Folder) -> Option<Folder> {
+    Folder::resolve(&Worktree::counterpart(Path::new(folder.as_str()), here)?).ok()
 }

@@ -20,11 +20,12 @@ fn places(reply: &Value) -> Vec<String> {
 
 /// On a loaded machine a second may not be enough, and then the reply must say so.
 #[track_caller]
-fn ask_until_sure(node: &Node, tool: &str, request: Value) -> Value {
+pub(crate) fn ask_until_sure(node: &Node, tool: &str, request: Value) -> Value {
     wait_for("a sure answer", || {
         let reply = ask(node, tool, request.clone());
         let state = &reply["indices"][0];
-        (state["behind"] != true && !state["stale"].is_array()).then_some(reply)
+        let is_poll_old = state["watched"] == true && state["age_ms"].is_u64();
+        (state["behind"] != true && !state["stale"].is_array() && !is_poll_old).then_some(reply)
     })
 }
 

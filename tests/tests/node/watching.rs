@@ -14,7 +14,7 @@ fn watch(node: &Node, files: &[(&str, &str)]) -> PathBuf {
 }
 
 #[track_caller]
-fn comes_to_hold(node: &Node, paths: &[&str]) {
+pub(crate) fn comes_to_hold(node: &Node, paths: &[&str]) {
     wait_for(&format!("{paths:?}"), || (node.paths("live-docs") == paths).then_some(()));
 }
 

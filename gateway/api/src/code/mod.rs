@@ -27,7 +27,7 @@ pub use self::references::{
     Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,
     Resolution,
 };
-use crate::{Progress, RunState};
+use crate::{LeftOut, Progress, RunState};
 
 /// The most that `limit` may be.
 pub const MAX_LIMIT: usize = 10_000;
@@ -105,7 +105,8 @@ pub struct IndexState {
     pub progress: Option<Progress>,
     /// Whether the node follows all of the folder.
     pub watched: bool,
-    /// For a folder that is not watched: the time since its last complete run started. Files that
+    /// For a folder that is not watched, the time since its last complete run started. For one that
+    /// is polled and too large to walk for each request, the time since the last poll. Files that
     /// are cited were checked; others may have changed since.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub age_ms: Option<u64>,
@@ -130,4 +131,7 @@ pub struct IndexState {
     pub junk_files: u64,
     /// Files whose text is searched, and some or all of whose definitions and uses are missing.
     pub text_only_files: u64,
+    /// In a reply without hits: the rules that kept part of the folder from being searched.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
 }

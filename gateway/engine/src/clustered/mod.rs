@@ -169,6 +169,11 @@ impl Index for ClusterIndex {
         Ok(self.records.keys(hits.into_iter().map(|hit| hit.id), true))
     }
 
+    fn note(&self, path: &str) -> Result<Option<xerj_proto::Note>> {
+        let entry = self.cluster.entries(self.index_id, &[path], false)?.pop().flatten();
+        Ok(entry.and_then(|entry| entry.note()))
+    }
+
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
         let query = Kind::Entry.among([json!({"exists": {"field": "note_kind"}})]);
         let total = count(&self.aggregate(&query, json!({"filter": {"match_all": {}}}))?);

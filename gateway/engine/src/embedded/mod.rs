@@ -145,6 +145,10 @@ impl Index for EmbeddedIndex {
         Ok(self.snapshot.retired(term)?.into_iter().map(FileKey::from).collect())
     }
 
+    fn note(&self, path: &str) -> Result<Option<xerj_proto::Note>> {
+        Ok(self.snapshot.note(path)?.map(|record| record.note))
+    }
+
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
         let kinds = [
             NoteKind::Junk,

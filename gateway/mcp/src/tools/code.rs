@@ -30,7 +30,11 @@ pub(super) fn ask<R: Render>(
     let request: R = serde_json::from_value(arguments.into_body())
         .map_err(|error| Failure(format!("an argument is out of range: {error}")))?;
     match through_restarts(|| scope.client.ask(&index, &request)) {
-        Ok(reply) => Ok(request.render(&reply, reader).to_string()),
+        Ok(reply) => {
+            let mut page = request.render(&reply, reader);
+            page.notes.extend(scope.other_worktree_note(&reply.indices));
+            Ok(page.to_string())
+        }
         Err(error) if error.is_not_found() && scope.is_indexing() => {
             let Failure(error) = error.into();
             Err(Failure(format!("{error}\nthe folder is still being indexed; ask again soon")))

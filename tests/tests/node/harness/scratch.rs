@@ -53,19 +53,38 @@ impl Scratch {
     pub(crate) fn program(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
-            if name.to_string_lossy().starts_with("XERJ_") {
+            if ["XERJ_", "GIT_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
                 command.env_remove(name);
             }
         }
         command.args(args).current_dir(&self.root).stdin(Stdio::null());
         command.env("HOME", self.path("home")).env("XDG_DATA_HOME", self.path("home/data"));
-        command.env("XDG_CACHE_HOME", self.path("home/cache"));
+        command.env("XDG_CACHE_HOME", self.path("home/cache")).env("GIT_CONFIG_NOSYSTEM", "1");
         for name in
             ["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "NO_COLOR", "CLICOLOR_FORCE"]
         {
             command.env_remove(name);
         }
         command
+    }
+
+    /// Runs Git in a folder, with this home's settings alone, and returns what it prints.
+    #[track_caller]
+    pub(crate) fn git(&self, folder: &Path, args: &[&str]) -> String {
+        let identity = ["-c", "user.name=Test", "-c", "user.email=test@localhost"];
+        let output = self.program("git", &identity).args(args).current_dir(folder).output().unwrap();
+        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Writes files as [`Self::tree`] does, and commits them all, ignored or not.
+    #[track_caller]
+    pub(crate) fn repository(&self, name: &str, files: &[(&str, &str)]) -> PathBuf {
+        let root = self.tree(name, files);
+        self.git(&root, &["init", "--quiet"]);
+        self.git(&root, &["add", "--all", "--force"]);
+        self.git(&root, &["commit", "--quiet", "--allow-empty", "--message", "files"]);
+        root
     }
 
     pub(crate) fn personal_data_dir(&self) -> PathBuf {

@@ -1,0 +1,29 @@
+//! Reads what Git knows about a directory, without running Git or any program that a repository's
+//! configuration names.
+//!
+//! A [`Worktree`] locates the Git directories of one checkout. From it come the [`GitConfig`], which
+//! names the user's global ignore file, and the [`TrackedFiles`], which are the paths in Git's index.
+//! [`IgnorePatterns`] matches paths against one ignore file exactly as Git does.
+//!
+//! ```no_run
+//! use std::path::Path;
+//!
+//! use xerj_git::{GitConfig, TrackedFiles, Worktree};
+//!
+//! if let Some(worktree) = Worktree::containing(Path::new("/src/shop/web")) {
+//!     let config = GitConfig::read(&worktree)?;
+//!     let tracked = TrackedFiles::read(&worktree, &config)?;
+//!     println!("{}", tracked.holds(Path::new(".github")));
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod config;
+mod ignore_patterns;
+mod tracked_files;
+mod worktree;
+
+pub use config::GitConfig;
+pub use ignore_patterns::{IgnorePatterns, PatternMatch};
+pub use tracked_files::TrackedFiles;
+pub use worktree::{DOT_GIT, Worktree};

@@ -1,0 +1,82 @@
+//! Locates a checkout and its Git directories.
+
+use std::path::{Path, PathBuf};
+
+use gix::discover::path::{from_gitdir_file, from_plain_file};
+
+/// The entry that marks the top of a checkout. In a linked worktree or a submodule it is a file
+/// that points to the Git directory.
+pub const DOT_GIT: &str = ".git";
+
+/// One checkout of a repository: the main one, a linked worktree or a submodule.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Worktree {
+    top: PathBuf,
+    git_dir: PathBuf,
+    common_dir: PathBuf,
+}
+
+impl Worktree {
+    /// The checkout whose top directory is `top`, if that directory has a `.git` entry.
+    pub fn at(top: &Path) -> Option<Self> {
+        let dot_git = top.join(DOT_GIT);
+        let git_dir = if dot_git.metadata().ok()?.is_file() {
+            from_gitdir_file(&dot_git).unwrap_or(dot_git)
+        } else {
+            dot_git
+        };
+        let git_dir = git_dir.canonicalize().unwrap_or(git_dir);
+        let common_dir = match from_plain_file(&git_dir.join("commondir")) {
+            Some(Ok(pointer)) => git_dir.join(pointer),
+            _ => git_dir.clone(),
+        };
+        let common_dir = common_dir.canonicalize().unwrap_or(common_dir);
+        Some(Self { top: top.to_owned(), git_dir, common_dir })
+    }
+
+    /// The innermost checkout that holds `path`.
+    pub fn containing(path: &Path) -> Option<Self> {
+        path.ancestors().find_map(Self::at)
+    }
+
+    /// The directory that corresponds to `folder` in the worktree that holds `place`, if that is
+    /// another worktree of `folder`'s repository. Both paths must be canonical.
+    pub fn counterpart(folder: &Path, place: &Path) -> Option<PathBuf> {
+        let own = Self::containing(folder)?;
+        // The place may be in a submodule of the other worktree, so outer checkouts count too.
+        let mut checkouts = place.ancestors().filter_map(Self::at);
+        let other = checkouts.find(|checkout| checkout.shares_repository_with(&own))?;
+        let inside = folder.strip_prefix(&own.top).ok()?;
+        (other.top != own.top).then(|| other.top.components().chain(inside.components()).collect())
+    }
+
+    /// The top directory of the checked-out files.
+    pub fn top(&self) -> &Path {
+        &self.top
+    }
+
+    /// Whether both are checkouts of one repository.
+    pub fn shares_repository_with(&self, other: &Self) -> bool {
+        self.common_dir == other.common_dir
+    }
+
+    /// The file that lists the tracked paths. A bare or new repository has none.
+    pub fn index_file(&self) -> PathBuf {
+        self.git_dir.join("index")
+    }
+
+    /// The repository's own ignore file, which all its worktrees share.
+    pub fn info_exclude_file(&self) -> PathBuf {
+        self.common_dir.join("info/exclude")
+    }
+
+    /// The repository's own configuration, which all its worktrees share.
+    pub fn config_file(&self) -> PathBuf {
+        self.common_dir.join("config")
+    }
+
+    /// The directory with the files that belong to this checkout alone.
+    pub(crate) fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+}

@@ -1,6 +1,9 @@
 //! Which files a question is about.
 
+use std::borrow::Cow;
+
 use globset::GlobMatcher;
+use unicode_normalization::UnicodeNormalization;
 use xerj_format::analysis::{Pentagram, Trigram};
 use xerj_proto::path::is_within;
 
@@ -20,7 +23,7 @@ pub struct Filter {
 pub enum PathPattern {
     /// A file, or a folder and all under it.
     Within(String),
-    /// A path that matches, and all under it.
+    /// A path whose [`composed`] form matches, and all under it.
     Glob(GlobMatcher),
     /// The paths of any of these.
     Any(Vec<PathPattern>),
@@ -46,11 +49,17 @@ impl PathPattern {
             Self::Within(scope) => is_within(path, scope),
             Self::Any(patterns) => patterns.iter().any(|pattern| pattern.matches(path)),
             Self::Glob(glob) => {
+                let path = &*composed(path);
                 let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
                 folders.chain([path]).any(|candidate| glob.is_match(candidate))
             }
         }
     }
+}
+
+/// A path in Unicode normal form C, in which globs and typed names are compared.
+pub fn composed(path: &str) -> Cow<'_, str> {
+    if path.is_ascii() { Cow::Borrowed(path) } else { Cow::Owned(path.nfc().collect()) }
 }
 
 /// Picks files by what the index knows of them.

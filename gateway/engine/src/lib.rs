@@ -22,7 +22,7 @@ use xerj_reader::Reader;
 
 pub use crate::clustered::Clustered;
 pub use crate::embedded::Embedded;
-pub use crate::filter::{Filter, PathPattern, Selector, TrigramQuery};
+pub use crate::filter::{Filter, PathPattern, Selector, TrigramQuery, composed};
 pub use crate::passages::{
     Candidates, FileCandidate, NearPassage, PassageCandidate, PassageCounts, PassageQuery, Weighted,
 };

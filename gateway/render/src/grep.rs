@@ -45,6 +45,11 @@ impl Render for GrepRequest {
         if !more.is_empty() && !self.files_only && reply.summary.files > 1 {
             totals += &format!("; {} lists the files", reader.flag("files_only"));
         }
+        let without_context = reply.hits.iter().take(shown).filter(|hit| hit.context_omitted);
+        if let omitted @ 1.. = without_context.count() as u64 {
+            let hits = count(omitted, "hit");
+            totals += &format!("; no room for the context of {hits}, so lower {}", reader.name("context"));
+        }
         notes.insert(0, totals);
         Page { body, notes }
     }

@@ -55,11 +55,12 @@ pub fn search(context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
         collapse.expand(context, &swept.hit_matches, on_page, &mut hits)?;
     }
     let total = request.count_up_to.map(|most| Total::counted(swept.total, most));
+    let aggregated = request.aggregations.run_within(request.timeout, context, &swept.matches)?;
     Ok(Found {
-        timed_out: swept.timed_out,
+        timed_out: swept.timed_out || aggregated.timed_out,
         terminated_early: swept.terminated_early,
         hits: Hits { total, max_score: swept.max_score, hits },
-        aggregations: request.aggregations.run(context, &swept.matches)?,
+        aggregations: aggregated.reply,
         savings: fetcher.savings(),
     })
 }

@@ -125,6 +125,11 @@ impl Total {
 }
 
 impl Found {
+    /// Records that a phase before the query passed the request's timeout.
+    pub fn mark_timed_out(&mut self) {
+        self.timed_out = true;
+    }
+
     /// The size of all hits' sources.
     pub fn source_bytes(&self) -> usize {
         self.hits.hits.iter().filter_map(|hit| hit.source.as_ref()).map(|s| s.get().len()).sum()

@@ -37,7 +37,8 @@ pub struct SearchRequest {
     pub(crate) count_up_to: Option<u64>,
     pub(crate) min_score: Option<f32>,
     pub(crate) terminate_after: Option<u64>,
-    pub(crate) timeout: Option<Duration>,
+    /// How long each phase of the search may take.
+    pub timeout: Option<Duration>,
     pub(crate) slice: Option<Slice>,
     /// The body, with all that it searches for in `query`.
     pub(crate) written: Map<String, Value>,

@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
-use std::time::Instant;
+use std::time::Duration;
 
-use xerj_fault::{Result, check_wanted};
+use xerj_fault::{Result, check_wanted, with_timeout};
 use xerj_reader::{DocId, Prepared, Reader};
 
 use crate::collapse::Collapse;
@@ -22,7 +22,7 @@ pub(crate) struct Sweep<'a> {
     keeps_matches: bool,
     /// Past so many hits, the rest need not be counted.
     count_up_to: u64,
-    deadline: Option<Instant>,
+    timeout: Option<Duration>,
     swept: Swept,
 }
 
@@ -70,7 +70,7 @@ impl<'a> Sweep<'a> {
                 || request.aggregations.needs_scores(),
             keeps_matches: !request.aggregations.is_empty(),
             count_up_to: request.count_up_to.unwrap_or_default(),
-            deadline: request.timeout.and_then(|timeout| Instant::now().checked_add(timeout)),
+            timeout: request.timeout,
             swept: Swept {
                 terminated_early: request.terminate_after.map(|_| false),
                 ..Swept::default()
@@ -82,13 +82,18 @@ impl<'a> Sweep<'a> {
         Self { count_up_to: u64::MAX, ..self }
     }
 
-    /// Ranks the hits after `last`. It has no deadline, since what it passed over would be lost.
+    /// Ranks the hits after `last`. It has no timeout, since what it passed over would be lost.
     pub(crate) fn continued(mut self, last: &Ranked) -> Self {
         self.ranking.continue_after(last);
-        Self { keeps_matches: false, deadline: None, ..self }
+        Self { keeps_matches: false, timeout: None, ..self }
     }
 
     pub(crate) fn run(mut self) -> Result<Swept> {
+        let timed_out = with_timeout(self.timeout, || self.visit_all())?.is_none();
+        Ok(Swept { best: self.ranking.into_best(), timed_out, ..self.swept })
+    }
+
+    fn visit_all(&mut self) -> Result<()> {
         let Context { readers, query, now, .. } = *self.context;
         for (position, reader) in readers.iter().enumerate() {
             let query = reader.prepare(query, now, self.is_scoring)?;
@@ -99,13 +104,13 @@ impl<'a> Sweep<'a> {
                 check_wanted()?;
                 if self.is_only_counting() {
                     self.swept.total += query.count(segment)?;
-                } else if !self.swept.timed_out {
+                } else {
                     let hit_filter = self.hit_filter(reader, post_filter.as_ref(), segment)?;
                     self.visit(position, segment, &query, hit_filter, &mut allowed)?;
                 }
             }
         }
-        Ok(Swept { best: self.ranking.into_best(), ..self.swept })
+        Ok(())
     }
 
     fn is_only_counting(&self) -> bool {
@@ -154,7 +159,7 @@ impl<'a> Sweep<'a> {
         let needs_all =
             self.keeps_matches || keeps_hit_matches || request.terminate_after.is_some();
         let floor = Cell::new(0.0);
-        query.visit_best(segment, &floor, &mut |docs: &[DocId], scores: &[f32]| {
+        let visited = query.visit_best(segment, &floor, &mut |docs: &[DocId], scores: &[f32]| {
             let (mut docs, mut scores) = (docs, scores);
             if let Some(min_score) = request.min_score {
                 scored.select(docs, scores, |_, score| score >= min_score);
@@ -185,16 +190,12 @@ impl<'a> Sweep<'a> {
             if !needs_all && swept.total > self.count_up_to {
                 floor.set(ranking.floor());
             }
-            swept.timed_out = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
-            if is_cut || swept.timed_out || check_wanted().is_err() {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?;
-        check_wanted()?;
+            if is_cut { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        // A search that times out still returns the hits that it has found.
         swept.matches.0.extend((!matches.docs.is_empty()).then_some(matches));
         swept.hit_matches.0.extend((!hit_matches.docs.is_empty()).then_some(hit_matches));
-        self.ranking.merge(ranking)
+        self.ranking.merge(ranking)?;
+        visited
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use xerj_dsl::values::{Scalar, parameters_of};
-use xerj_fault::{Fault, Result};
+use xerj_fault::{Fault, Result, check_wanted};
 
 use crate::context::Context;
 use crate::fetch::{Fetch, Fetcher};
@@ -110,6 +110,7 @@ impl Pager<'_> {
         let page = self.page;
         let mut ranking = Ranking::new(self.context.readers, &page.sort, page.from + page.size)?;
         for matches in matches.0.iter().filter(|matches| !matches.docs.is_empty()) {
+            check_wanted()?;
             let mut segment = ranking.segment(matches.reader, matches.segment)?;
             segment.add(&matches.docs, if page.needs_scores() { &matches.scores } else { &[] });
             ranking.merge(segment)?;

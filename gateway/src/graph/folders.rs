@@ -67,6 +67,7 @@ impl Folders {
             let root = format!("{}/", links.corpus.folder.root.trim_end_matches('/'));
             let starts = ["", "./", &self.qualified(folder, ""), &root];
             for path in starts.into_iter().filter_map(|start| written.strip_prefix(start)) {
+                let path = &xerj_tools::indexed_spelling(path, &links.corpus)?;
                 if links.file(path)?.is_some() {
                     return self.node(folder, path).map(Some);
                 }

@@ -147,6 +147,7 @@ impl Walk {
         while let Some(Neighbor { id, hop }) =
             walked.nodes.get(explored).filter(|node| node.hop < self.hops).cloned()
         {
+            xerj_fault::check_wanted()?;
             explored += 1;
             if walked.links.len() >= self.limit {
                 walked.not_shown.unexplored_nodes += 1;

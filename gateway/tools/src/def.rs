@@ -1,19 +1,20 @@
 //! `def`: where a name is defined.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use xerj_api::{DefHit, DefRequest, Reply, ReplyTo};
 use xerj_engine::{FileEntry, Selector};
+use xerj_format::FileRecord;
 use xerj_format::analysis::name_term;
 use xerj_proto::Symbol;
 use xerj_proto::path::file_name;
 
 use crate::file::{Lines, head};
 use crate::name::{Fit, Name};
+use crate::parallel::try_map;
 use crate::places::location_of_code;
 use crate::role::Role;
 use crate::scope::{Narrowing, Scope, named_file};
-use crate::{Corpus, Result, Tool, checked_limit};
+use crate::{Corpus, Result, Tool, bytes_per_hit, checked_limit};
 
 const DEFAULT_LIMIT: usize = 10;
 const MAX_TEXT_BYTES: usize = 64 << 10;
@@ -36,6 +37,8 @@ pub(crate) struct Found<'a> {
     pub(crate) corpus: &'a Corpus,
     pub(crate) file: FileEntry,
     pub(crate) symbol: Symbol,
+    /// The symbol's position in the outline of its file.
+    pub(crate) position: usize,
     fit: Fit,
 }
 
@@ -54,7 +57,7 @@ impl Tool for DefRequest {
             KIND_NAMES.iter().find(|(name, _)| *name == kind).map_or(kind, |(_, known)| known)
         });
         let found = definitions(&scopes, &name, kind)?;
-        let hits = found.par_iter().take(limit).map(hit).collect::<Result<_>>()?;
+        let hits = hits(&found[..limit.min(found.len())])?;
         let mut reply = Reply::new(hits, found.len() as u64);
         if found.is_empty() {
             reply.suggestions = suggestions(corpora, &name)?;
@@ -82,15 +85,16 @@ pub(crate) fn definitions<'a>(
         let files: Vec<_> = files.into_iter().unique_by(|file| file.key).collect();
         let in_file = |file: &FileEntry| -> Result<Vec<_>> {
             let place = format!("{}/{}", file_name(&corpus.folder.root), file.path);
-            let symbols = corpus.index.file(file.key)?.outline()?.symbols.into_iter();
-            let of_kind = symbols.filter(|symbol| kind.is_none_or(|kind| symbol.kind == kind));
-            let fitting = of_kind.filter_map(|symbol| {
-                Some(Found { fit: name.fit(&symbol, &place)?, corpus, file: file.clone(), symbol })
+            let symbols = corpus.index.file(file.key)?.outline()?.symbols.into_iter().enumerate();
+            let of_kind = symbols.filter(|(_, symbol)| kind.is_none_or(|kind| symbol.kind == kind));
+            let fitting = of_kind.filter_map(|(position, symbol)| {
+                let fit = name.fit(&symbol, &place)?;
+                Some(Found { fit, corpus, file: file.clone(), symbol, position })
             });
             Ok(fitting.collect())
         };
         found.extend(
-            files.par_iter().map(in_file).collect::<Result<Vec<_>>>()?.into_iter().flatten(),
+            try_map(&files, in_file)?.into_iter().flatten(),
         );
     }
     let best = found.iter().map(|found| found.fit).min();
@@ -147,16 +151,28 @@ pub(crate) fn suggested_path(suggestion: &str) -> Option<&str> {
     Some(place.rsplit_once(':')?.0)
 }
 
-fn hit(Found { corpus, file, symbol, .. }: &Found<'_>) -> Result<DefHit> {
-    let record = corpus.index.file(file.key)?;
-    let lines = Lines::of(&record)?;
+/// Unpacks a file once for each run of its definitions.
+fn hits(found: &[Found<'_>]) -> Result<Vec<DefHit>> {
+    let max_bytes = bytes_per_hit(found.len(), MAX_TEXT_BYTES);
+    let files = found.chunk_by(|a, b| std::ptr::eq(a.corpus, b.corpus) && a.file.key == b.file.key);
+    let hits = try_map(files, |in_file| -> Result<Vec<_>> {
+        let record = in_file[0].corpus.index.file(in_file[0].file.key)?;
+        let lines = Lines::of(&record)?;
+        in_file.iter().map(|found| hit(found, &record, &lines, max_bytes)).collect()
+    })?;
+    Ok(hits.into_iter().flatten().collect())
+}
+
+fn hit(found: &Found<'_>, record: &FileRecord, lines: &Lines, max_bytes: usize) -> Result<DefHit> {
+    xerj_fault::check_wanted()?;
+    let Found { corpus, file, symbol, .. } = found;
     let whole = lines.get(symbol.line..=symbol.end_line);
-    let text = head(whole, MAX_TEXT_BYTES);
+    let text = head(whole, max_bytes);
     let preamble = lines.get(symbol.start_line..=symbol.line - 1);
     Ok(DefHit {
         index: corpus.folder.docs_index(),
         path: file.path.clone(),
-        location: location_of_code(&record, symbol.line)?,
+        location: location_of_code(record, symbol.line)?,
         line: symbol.line,
         end_line: symbol.end_line,
         name: symbol.name.clone(),
@@ -164,7 +180,7 @@ fn hit(Found { corpus, file, symbol, .. }: &Found<'_>) -> Result<DefHit> {
         container: Some(symbol.container.clone()).filter(|container| !container.is_empty()),
         text: text.to_owned(),
         clipped: text.len() < whole.len(),
-        preamble: if preamble.len() <= MAX_TEXT_BYTES {
+        preamble: if preamble.len() <= max_bytes {
             preamble.to_owned()
         } else {
             String::new()

@@ -78,16 +78,53 @@ pub(crate) fn window(line: &str, at: usize, most: usize) -> Range<usize> {
 /// one around it is taken.
 pub(crate) fn enclosing(symbols: &[Symbol], line: u32) -> Option<&Symbol> {
     let is_around = |symbol: &&Symbol| {
-        (symbol.start_line..=symbol.end_line).contains(&line)
-            && (symbol.line < symbol.end_line || symbol.kind == "function")
+        (symbol.start_line..=symbol.end_line).contains(&line) && can_enclose(symbol)
     };
-    let mut around = symbols.iter().rev().filter(is_around).peekable();
+    innermost(symbols, symbols.iter().rev().filter(is_around), line)
+}
+
+/// Answers [`enclosing`] for many lines of one file, each in constant time.
+pub(crate) struct EnclosingSymbols {
+    /// For each line, the positions of the last two symbols around it, the last first.
+    by_line: Vec<[Option<u32>; 2]>,
+}
+
+impl EnclosingSymbols {
+    pub(crate) fn new(symbols: &[Symbol]) -> Self {
+        let last_line = symbols.iter().map(|symbol| symbol.end_line).max().unwrap_or(0);
+        let mut by_line = vec![[None; 2]; last_line as usize + 1];
+        for (position, symbol) in (0..).zip(symbols).filter(|(_, symbol)| can_enclose(symbol)) {
+            let lines = symbol.start_line as usize..=symbol.end_line as usize;
+            for around in by_line.get_mut(lines).unwrap_or_default() {
+                *around = [Some(position), around[0]];
+            }
+        }
+        Self { by_line }
+    }
+
+    /// `symbols` are those that it was made of.
+    pub(crate) fn at<'a>(&self, symbols: &'a [Symbol], line: u32) -> Option<&'a Symbol> {
+        let positions = self.by_line.get(line as usize)?.iter().flatten();
+        innermost(symbols, positions.map(|&position| &symbols[position as usize]), line)
+    }
+}
+
+fn can_enclose(symbol: &Symbol) -> bool {
+    symbol.line < symbol.end_line || symbol.kind == "function"
+}
+
+/// `around` gives the symbols around the line, the last in the file first.
+fn innermost<'a>(
+    symbols: &'a [Symbol],
+    mut around: impl Iterator<Item = &'a Symbol>,
+    line: u32,
+) -> Option<&'a Symbol> {
     let innermost = around.next()?;
     // Where definitions stand side by side on one line, the line does not tell which it is.
     let is_beside = |other: &&Symbol| {
         other.parent == innermost.parent && other.end_line == line && innermost.line == line
     };
-    match around.next_if(is_beside) {
+    match around.next().filter(is_beside) {
         Some(_) => innermost.parent.and_then(|position| symbols.get(position as usize)),
         None => Some(innermost),
     }

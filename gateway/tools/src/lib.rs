@@ -14,6 +14,8 @@ mod grep;
 mod links;
 mod map;
 mod name;
+mod parallel;
+mod path_pattern;
 mod paths;
 mod places;
 mod read;
@@ -33,9 +35,13 @@ use xerj_proto::Folder;
 pub use crate::find::PassagePicker;
 pub use crate::grep::Pattern;
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, Written};
+pub use crate::path_pattern::indexed_spelling;
 pub use crate::scope::relative_path;
 
 const BYTES_PER_TOKEN: usize = 4;
+
+/// The definitions in one reply share this much text.
+const MAX_QUOTED_BYTES: usize = 32 << 20;
 
 /// A result with a [`ToolError`].
 pub type Result<T> = std::result::Result<T, ToolError>;
@@ -114,6 +120,17 @@ impl From<xerj_format::FormatError> for ToolError {
     fn from(error: xerj_format::FormatError) -> Self {
         Self::Engine(error.into())
     }
+}
+
+impl From<xerj_fault::Fault> for ToolError {
+    fn from(fault: xerj_fault::Fault) -> Self {
+        Self::Engine(fault.into())
+    }
+}
+
+/// The most text that each of `hits` may quote: `usual`, unless the reply would grow too large.
+fn bytes_per_hit(hits: usize, usual: usize) -> usize {
+    usual.min(MAX_QUOTED_BYTES / hits.max(1))
 }
 
 fn checked_limit(limit: Option<usize>, default: usize) -> Result<usize> {

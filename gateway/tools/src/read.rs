@@ -15,7 +15,7 @@ use crate::name::Name;
 use crate::places::{Leaf, leaves, location};
 use crate::scope::{Narrowing, named_file, relative_path, split_location};
 use crate::sections::sections;
-use crate::{Corpus, Result, Tool, ToolError};
+use crate::{Corpus, Result, Tool, ToolError, bytes_per_hit};
 
 const DEFAULT_LINES: u32 = 200;
 
@@ -73,11 +73,11 @@ impl Tool for ReadRequest {
             }
         };
         for hit in &mut hits {
-            let is_further =
-                |leaf: &&Leaf| (hit.start_line + 1..=hit.end_line).contains(leaf.lines.start());
+            let passed = leaves.partition_point(|leaf| *leaf.lines.start() <= hit.start_line);
+            let is_further = |leaf: &&Leaf| *leaf.lines.start() <= hit.end_line;
             let turn =
                 |leaf: &Leaf| Turn { line: *leaf.lines.start(), location: leaf.location.clone() };
-            let turns: Vec<_> = leaves.iter().filter(is_further).map(turn).collect();
+            let turns: Vec<_> = leaves[passed..].iter().take_while(is_further).map(turn).collect();
             let last = turns.first().map_or(hit.end_line, |turn| turn.line - 1);
             hit.location = location(&places, hit.start_line..=last);
             hit.turns = if self.outline { Vec::new() } else { turns };
@@ -247,9 +247,10 @@ impl<'a> File<'a> {
             };
             return Err(ToolError::NotFound(format!("{} has no `{wanted}`; {cure}", self.path)));
         }
+        let max_bytes = bytes_per_hit(best.len(), MAX_TEXT_BYTES);
         let hit = |(_, symbol): (_, &Symbol)| {
             let span = symbol.start_line..=symbol.end_line;
-            let text = head(lines.get(span.clone()), MAX_TEXT_BYTES);
+            let text = head(lines.get(span.clone()), max_bytes);
             let clipped = text.len() < lines.get(span.clone()).len();
             named(ReadHit { clipped, ..self.hit(span, text) }, symbol)
         };

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobSet};
 use itertools::Itertools;
-use xerj_engine::{Filter, PathPattern, Selector};
+use xerj_engine::{Filter, Selector};
 use xerj_fault::close_names;
 use xerj_proto::Folder;
 use xerj_proto::path::file_name;
 
+use crate::path_pattern::{exclusion, indexed_spelling, pattern, strip_folder};
 use crate::paths::joined;
 use crate::{Corpus, Result, ToolError};
 
@@ -73,12 +73,12 @@ impl Narrowing<'_> {
 
 /// `path` as the index spells it, unless it leads out of the folder.
 pub fn relative_path(path: &str, folder: &Folder) -> Option<String> {
-    let inside = match Path::new(path).strip_prefix(&folder.root) {
-        Ok(inside) => inside.to_str()?,
+    let inside = match strip_folder(path, &folder.root) {
+        Some(inside) => inside,
         // Whether a detour such as `/a/../folder` leads here would tell whether `/a` exists.
-        Err(_) if path.starts_with('/') && path.split('/').any(|part| part == "..") => return None,
+        None if path.starts_with('/') && path.split('/').any(|part| part == "..") => return None,
         // The folder may have been named by way of a link.
-        Err(_) if path.starts_with('/') => {
+        None if path.starts_with('/') => {
             let is_root = |outer: &&Path| {
                 outer.canonicalize().is_ok_and(|real| real == Path::new(&folder.root))
             };
@@ -87,7 +87,7 @@ pub fn relative_path(path: &str, folder: &Folder) -> Option<String> {
                 .ok()?
                 .to_str()?
         }
-        Err(_) => path,
+        None => path,
     };
     joined("", inside)
 }
@@ -109,80 +109,11 @@ pub(crate) fn split_location(location: &str) -> (&str, Option<(u32, Option<u32>)
     split().unwrap_or((location, None))
 }
 
-/// A path from the top if there is one; otherwise a glob, or a name at any depth. `None` if it
-/// matches no file.
-pub(crate) fn pattern(text: &str, corpus: &Corpus) -> Result<Option<PathPattern>> {
-    let Some(path) = relative_path(text, &corpus.folder) else { return Ok(None) };
-    // First, since `app/[id]/page.tsx` is a file's name as well as a glob.
-    if path.is_empty() || corpus.index.holds(&path)? {
-        return Ok(Some(PathPattern::Within(path)));
-    }
-    let mut readings = vec![format!("**/{}", globset::escape(&path))];
-    if path.contains(['*', '?', '[', '{']) {
-        readings.splice(
-            ..0,
-            path.contains('/').then(|| path.clone()).into_iter().chain([format!("**/{path}")]),
-        );
-    }
-    // The brackets of `app/[id]/*.tsx` are more likely a folder's name than a class of letters.
-    if path.contains('[') {
-        readings.insert(
-            0,
-            path.chars()
-                .map(|c| if "[]".contains(c) { format!("[{c}]") } else { c.into() })
-                .collect(),
-        );
-    }
-    // Such a path says where it starts, and a file of that name further down is another file.
-    if text.starts_with('/') || text.starts_with("./") {
-        readings.retain(|reading| !reading.starts_with("**/") || *reading == path);
-        readings.push(path);
-    }
-    let files = corpus.index.files(Selector::All, &Filter::default())?;
-    for reading in readings {
-        let pattern = glob(&reading, text)?;
-        if files.iter().any(|file| pattern.matches(&file.path)) {
-            return Ok(Some(pattern));
-        }
-    }
-    match split_location(text) {
-        (path, Some(_)) => pattern(path, corpus),
-        // A reply as text spells out the control characters in a name.
-        (_, None) => xerj_plain::restored(text).map_or(Ok(None), |text| pattern(&text, corpus)),
-    }
-}
-
-/// A list with commas. A name without a folder holds at any depth, as in `.gitignore`.
-fn exclusion(text: &str, corpus: &Corpus) -> Result<PathPattern> {
-    let is_one = text.contains('{') || corpus.index.holds(text)?;
-    let mut patterns = Vec::new();
-    for item in text.split(|c| c == ',' && !is_one).map(|item| item.trim().trim_end_matches('/')) {
-        if item.contains('/') || item.contains('[') {
-            patterns.extend(pattern(item, corpus)?);
-        } else if !item.is_empty() {
-            patterns.push(glob(&format!("**/{item}"), text)?);
-        }
-    }
-    Ok(PathPattern::Any(patterns))
-}
-
-fn glob(glob: &str, as_given: &str) -> Result<PathPattern> {
-    let built = GlobBuilder::new(glob).literal_separator(true).backslash_escape(false).build();
-    // A glob that nests too deep is an error in a set, and a panic alone.
-    match built.and_then(|glob| GlobSet::new([&glob]).map(|_| glob)) {
-        Ok(glob) => Ok(PathPattern::Glob(glob.compile_matcher())),
-        Err(error) => Err(ToolError::Invalid(format!(
-            "`{as_given}` is no valid glob: {}; correct it",
-            error.kind()
-        ))),
-    }
-}
-
 /// The file that a `path` argument may name.
 pub(crate) fn named_file(path: Option<&str>, corpus: &Corpus) -> Vec<String> {
-    path.and_then(|path| relative_path(split_location(path).0, &corpus.folder))
-        .into_iter()
-        .collect()
+    let typed = path.and_then(|path| relative_path(split_location(path).0, &corpus.folder));
+    // The tool itself reports an index that cannot be read.
+    typed.map(|path| indexed_spelling(&path, corpus).unwrap_or(path)).into_iter().collect()
 }
 
 /// The error for a path that names no indexed file, with those that it may have meant.

@@ -11,7 +11,7 @@ mod interest;
 use std::fmt::Display;
 
 pub use close_names::close_names;
-pub use interest::{Interest, add_to_reply, check_wanted};
+pub use interest::{CancellationToken, Interest, add_to_reply, check_wanted, with_timeout};
 
 /// A result with a [`Fault`].
 pub type Result<T> = std::result::Result<T, Fault>;

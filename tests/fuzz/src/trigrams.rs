@@ -20,7 +20,7 @@ pub(crate) fn check(input: &[u8]) -> bool {
         let request = json!({"pattern": pattern, "ignore_case": ignore_case});
         let request = serde_json::from_value(request).expect("these are grep's arguments");
         let Ok(pattern) = Pattern::new(&request) else { continue };
-        if pattern.matching_lines(text, 0).1 > 0 {
+        if pattern.matching_lines(text, 0).is_ok_and(|(_, count)| count > 0) {
             assert!(admits(&pattern.trigrams, &terms), "{:?}", pattern.trigrams);
             has_matched = true;
         }

@@ -73,6 +73,9 @@ pub struct GrepHit {
     /// With `context`: the lines after.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
+    /// The reply had no room left for `before` and `after`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub context_omitted: bool,
 }
 
 impl Cites for GrepHit {
@@ -89,7 +92,14 @@ pub struct GrepSummary {
     pub files: u64,
     /// Matching lines.
     pub lines: u64,
+    /// How many hits have `context_omitted`.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub hits_without_context: u64,
     /// When nothing matches: the argument with which something would, `literal` or `ignore_case`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub would_match_with: Option<String>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

@@ -3,6 +3,7 @@
 use tantivy::query::{BooleanQuery, EnableScoring, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocAddress, DocId, Searcher, SegmentReader, Term};
+use xerj_fault::check_wanted;
 use xerj_format::FormatError;
 use xerj_format::analysis::{joint_term, may_hold, name_term, trigram_term};
 use xerj_format::schema::{FIELDS, Kind, column};
@@ -30,6 +31,7 @@ pub(super) fn select(
     let weight = query.weight(EnableScoring::disabled_from_searcher(searcher))?;
     let mut files = Vec::new();
     for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
+        check_wanted()?;
         let mut documents = Vec::new();
         weight.for_each_no_score(segment, &mut |block| {
             documents.extend(block.iter().filter(|document| !segment.is_deleted(**document)));

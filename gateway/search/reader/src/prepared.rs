@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use xerj_dsl::Query;
-use xerj_fault::Result;
+use xerj_fault::{Result, check_wanted};
 
 use crate::plan::{Clauses, Plan, Planner};
 use crate::scorers::{Mask, Scorer, Scores, Segment, WINDOW, zeros};
@@ -66,8 +66,7 @@ impl Prepared {
                 count += 1;
             });
             visit(&docs[..count], if self.is_scoring { &packed[..count] } else { &[] })
-        });
-        Ok(())
+        })
     }
 
     /// For each document of a segment, whether it is live and matches.
@@ -103,7 +102,7 @@ impl Prepared {
         sweep(segment, scorer, &Cell::new(0.0), |_, mask, _| {
             count += mask.count() as u64;
             ControlFlow::Continue(())
-        });
+        })?;
         Ok(count)
     }
 
@@ -145,9 +144,10 @@ fn sweep(
     mut scorer: Box<dyn Scorer>,
     floor: &Cell<f32>,
     mut visit: impl FnMut(DocId, &Mask, &Scores) -> ControlFlow<()>,
-) {
+) -> Result<()> {
     let mut scores = zeros();
     for base in (0..segment.max_doc()).step_by(WINDOW) {
+        check_wanted()?;
         let mut mask = Mask::first((segment.max_doc() - base) as usize);
         scorer.spare_below(floor.get());
         scorer.narrow(base, &mut mask, &mut scores);
@@ -155,7 +155,8 @@ fn sweep(
             mask.retain(|at| alive.is_alive(base + at as DocId));
         }
         if !mask.is_empty() && visit(base, &mask, &scores).is_break() {
-            return;
+            break;
         }
     }
+    Ok(())
 }

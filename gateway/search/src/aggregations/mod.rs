@@ -14,10 +14,12 @@ mod plan;
 mod reply;
 mod values;
 
+use std::time::Duration;
+
 use itertools::Itertools;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use xerj_fault::{Fault, Kind, Result};
+use xerj_fault::{Fault, Kind, Result, check_wanted, with_timeout};
 
 use self::parameters::Parameters;
 use self::plan::{Children, Definition, Shared};
@@ -65,6 +67,13 @@ const UNWORKABLE: Kind = Kind::new("aggregation_execution_exception", 400);
 #[derive(Default)]
 pub(crate) struct Aggregations(Vec<Aggregation>);
 
+/// The outcome of a request's aggregations.
+pub(crate) struct Aggregated {
+    /// The `aggregations` of the reply, if any were asked for and they finished in time.
+    pub(crate) reply: Option<Box<RawValue>>,
+    pub(crate) timed_out: bool,
+}
+
 struct Aggregation {
     name: String,
     kind: &'static str,
@@ -100,6 +109,18 @@ impl Aggregations {
         self.0.iter().any(|one| one.definition.needs_scores() || one.children.needs_scores())
     }
 
+    /// Aggregations that time out are left out, since half-counted buckets describe no set of
+    /// documents.
+    pub(crate) fn run_within(
+        &self,
+        timeout: Option<Duration>,
+        context: &Context<'_>,
+        matches: &Matches,
+    ) -> Result<Aggregated> {
+        let finished = with_timeout(timeout, || self.run(context, matches))?;
+        Ok(Aggregated { timed_out: finished.is_none(), reply: finished.flatten() })
+    }
+
     /// The `aggregations` of the reply, if any were asked for.
     pub(crate) fn run(
         &self,
@@ -113,6 +134,8 @@ impl Aggregations {
         let aggregators = Children::bind(self, shared.scope(matches))?;
         let mut reply = Reply::new(context.typed_keys);
         reply.object(|reply| aggregators.write(matches, reply))?;
+        // A cancelled pass over a column stops early without an error of its own.
+        check_wanted()?;
         reply.finish().map(Some)
     }
 }

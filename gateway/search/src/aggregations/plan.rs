@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use xerj_dsl::Query;
-use xerj_fault::{Fault, Kind, Result};
+use xerj_fault::{Fault, Kind, Result, check_wanted};
 
 use super::reply::Reply;
 use super::{Aggregation, Aggregations, UNWORKABLE};
@@ -98,7 +98,7 @@ impl Scope<'_> {
         if held > MAX_HELD_BYTES {
             return Err(too_large("memory", MAX_HELD_BYTES));
         }
-        Ok(())
+        check_wanted()
     }
 }
 
@@ -137,6 +137,7 @@ impl<'a> Children<'a> {
             kind => Some(kind),
         };
         let bind = |one: &'a Aggregation| {
+            check_wanted()?;
             let bound =
                 one.definition.bind(Scope { parent, kind: one.kind, ..scope }, &one.children);
             Ok((one, bound.map_err(|fault| fault.within(&one.name))?))
@@ -150,7 +151,7 @@ impl<'a> Children<'a> {
 
     pub(super) fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
         for (aggregation, aggregator) in &self.0 {
-            xerj_fault::check_wanted()?;
+            check_wanted()?;
             let kind = aggregator.type_name().unwrap_or(aggregation.kind);
             reply.aggregation(kind, &aggregation.name, |reply| {
                 if let Some(meta) = &aggregation.meta {
@@ -164,6 +165,7 @@ impl<'a> Children<'a> {
 
     /// Writes what every bucket ends with.
     pub(super) fn write_bucket(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+        check_wanted()?;
         reply.entry("doc_count", &matches.count())?;
         self.write(matches, reply)
     }
@@ -175,6 +177,7 @@ impl<'a> Children<'a> {
         path: &[String],
         key: Option<&str>,
     ) -> Result<f64> {
+        check_wanted()?;
         let Some((name, rest)) = path.split_first() else {
             return match key {
                 None | Some("doc_count") => Ok(matches.count() as f64),

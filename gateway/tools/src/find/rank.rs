@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use xerj_api::Location;
 use xerj_engine::{FileCandidate, NearPassage, PassageCandidate, PassageQuery, Weighted};
+use xerj_fault::check_wanted;
 use xerj_format::FileRecord;
 use xerj_proto::Passage;
 
@@ -18,6 +18,7 @@ use super::topics::Topics;
 use super::wording::Reader;
 use super::{naming, place};
 use crate::file::without_line_end;
+use crate::parallel::try_map;
 use crate::places::location;
 use crate::role::Role;
 use crate::scope::Scope;
@@ -77,8 +78,8 @@ impl Ranker<'_> {
         near: Vec<Vec<NearPassage>>,
     ) -> Result<(Vec<Ranked<'a>>, u64)> {
         let (candidates, total) = self.candidates(scopes, near)?;
-        let outlined = candidates.par_iter().enumerate().map(|(at, file)| self.outline(at, file));
-        let (records, passages): (Vec<_>, Vec<_>) = outlined.collect::<Result<_>>()?;
+        let outlined = try_map(candidates.iter().enumerate(), |(at, file)| self.outline(at, file))?;
+        let (records, passages): (Vec<_>, Vec<_>) = outlined.into_iter().unzip();
         let mut passages: Vec<_> = passages.into_iter().flatten().collect();
 
         let read = spread(&mut passages).into_iter().map(|(at, _)| at);
@@ -87,17 +88,18 @@ impl Ranker<'_> {
         let mut passages = take(passages, read);
         passages.sort_by_key(|ranked| ranked.file);
         let reader = Reader::new(self.question, self.topics);
-        passages.par_chunk_by_mut(|a, b| a.file == b.file).try_for_each(|of_file| {
+        try_map(passages.chunk_by_mut(|a, b| a.file == b.file), |of_file| {
             let record = &records[of_file[0].file];
             let text = record.text()?;
             let is_generated = place::says_it_is_generated(record, &text);
             for ranked in of_file {
+                check_wanted()?;
                 ranked.read(&text, &reader);
                 if is_generated {
                     place::apply_role(Role::Generated, self.question, &mut ranked.score);
                 }
             }
-            Result::Ok(())
+            Ok(())
         })?;
 
         let order = spread(&mut passages);

@@ -2,22 +2,21 @@
 
 mod pattern;
 mod plan;
+mod quoting;
 
-use rayon::prelude::*;
-use xerj_api::{GrepHit, GrepRequest, Reply, ReplyTo};
+use xerj_api::{GrepRequest, Reply, ReplyTo};
 use xerj_engine::{FileEntry, Selector};
 
 pub use self::pattern::Pattern;
-use crate::file::{Lines, enclosing, window};
+use self::quoting::{MatchedLines, Quoter};
 use crate::name::Name;
-use crate::places::location;
+use crate::parallel::try_map;
 use crate::role::Role;
 use crate::scope::{Narrowing, Scope, named_file};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit, def};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_CONTEXT: usize = 50;
-const MAX_LINE_BYTES: usize = 2000;
 
 /// Once the limit is reached, this much more text is searched for the sake of the total.
 const COUNTING_BYTES: u64 = 32 << 20;
@@ -78,12 +77,13 @@ struct Search<'a> {
     pattern: Pattern,
 }
 
-/// What one part of a file holds.
-struct Matches {
-    part: u32,
+/// What one file holds.
+#[derive(Default)]
+struct FileMatches<'a> {
     bytes: u64,
     count: u64,
-    hits: Vec<GrepHit>,
+    /// The first matching lines, by part.
+    parts: Vec<MatchedLines<'a>>,
 }
 
 impl Search<'_> {
@@ -103,31 +103,34 @@ impl Search<'_> {
         let files: Vec<_> =
             candidates.chunk_by(|a, b| a.1.path == b.1.path && std::ptr::eq(a.0, b.0)).collect();
 
+        // Only line numbers are collected here, since most matches of a round may never be shown.
         let mut reply: ReplyTo<GrepRequest> = Reply::new(Vec::new(), 0);
+        let mut chosen = Vec::new();
+        let mut hits_left = limit;
         let (mut rest, mut round_files, mut searched) = (&files[..], 16, 0);
         while !rest.is_empty() && searched < most_bytes {
-            xerj_fault::check_wanted().map_err(xerj_engine::EngineError::from)?;
             let round;
             (round, rest) = rest.split_at(round_files.min(rest.len()));
             round_files = (round_files * 2).min(MAX_ROUND_FILES);
-            let room = limit - reply.hits.len();
-            let search = |parts: &&[(&Corpus, FileEntry)]| {
-                self.in_file(parts, if self.request.files_only { room.min(1) } else { room })
-            };
-            for mut matches in round.par_iter().map(search).collect::<Result<Vec<_>>>()? {
-                searched += matches.bytes;
-                reply.summary.files += u64::from(matches.count > 0);
-                reply.summary.lines += matches.count;
-                matches
-                    .hits
-                    .iter_mut()
-                    .for_each(|hit| hit.count = self.request.files_only.then_some(matches.count));
-                reply.hits.extend(matches.hits.into_iter().take(limit - reply.hits.len()));
+            let per_file = if self.request.files_only { hits_left.min(1) } else { hits_left };
+            for file in try_map(round, |parts| self.in_file(parts, per_file))? {
+                searched += file.bytes;
+                reply.summary.files += u64::from(file.count > 0);
+                reply.summary.lines += file.count;
+                for mut part in file.parts {
+                    part.lines.truncate(hits_left);
+                    part.count_in_file = file.count;
+                    hits_left -= part.lines.len();
+                    chosen.extend((!part.lines.is_empty()).then_some(part));
+                }
             }
-            if room > 0 && reply.hits.len() == limit {
+            if per_file > 0 && hits_left == 0 {
                 most_bytes = most_bytes.min(searched + COUNTING_BYTES);
             }
         }
+        reply.hits = Quoter { request: self.request, pattern: &self.pattern }.hits(&chosen)?;
+        let without_context = reply.hits.iter().filter(|hit| hit.context_omitted);
+        reply.summary.hits_without_context = without_context.count() as u64;
         reply.hits.sort_by_cached_key(|hit| {
             let container = hit.symbol.as_deref().and_then(|name| name.rsplit_once('.'));
             Role::of(&hit.path).within(container.map_or("", |(container, _)| container))
@@ -138,60 +141,37 @@ impl Search<'_> {
         Ok(reply)
     }
 
-    fn in_file(&self, parts: &[(&Corpus, FileEntry)], room: usize) -> Result<Matches> {
-        let search = |(corpus, file): &(&Corpus, FileEntry)| self.in_part(corpus, file, room);
-        let mut parts: Vec<_> = parts.par_iter().map(search).collect::<Result<_>>()?;
-        parts.sort_by_key(|matches| matches.part);
-        let mut whole = Matches { part: 0, bytes: 0, count: 0, hits: Vec::new() };
-        for mut part in parts {
+    /// Counts the matching lines of a file, and keeps the numbers of the first `limit`.
+    fn in_file<'a>(
+        &self,
+        parts: &'a [(&'a Corpus, FileEntry)],
+        limit: usize,
+    ) -> Result<FileMatches<'a>> {
+        let mut searched = try_map(parts, |(corpus, file)| {
+            let record = corpus.index.file(file.key)?;
+            let text = record.written()?;
+            let (mut lines, count) = self.pattern.matching_lines(&text, limit)?;
+            lines.iter_mut().for_each(|line| *line += record.first_line);
+            let matched = MatchedLines { corpus, file, lines, count_in_file: 0 };
+            Ok((record.part, text.len() as u64, count, matched))
+        })?;
+        searched.sort_by_key(|(part, ..)| *part);
+        let mut whole = FileMatches::default();
+        let mut lines_left = limit;
+        let mut last_line = None;
+        for (_, bytes, count, mut matched) in searched {
+            whole.bytes += bytes;
+            whole.count += count;
             // A line that is longer than a part can match in two of them.
-            if whole.hits.last().zip(part.hits.first()).is_some_and(|(a, b)| a.line == b.line) {
-                part.hits.remove(0);
-                part.count -= 1;
+            if last_line.is_some() && matched.lines.first().copied() == last_line {
+                matched.lines.remove(0);
+                whole.count -= 1;
             }
-            whole.bytes += part.bytes;
-            whole.count += part.count;
-            whole.hits.extend(part.hits.into_iter().take(room - whole.hits.len()));
+            matched.lines.truncate(lines_left);
+            lines_left -= matched.lines.len();
+            last_line = matched.lines.last().copied().or(last_line);
+            whole.parts.push(matched);
         }
         Ok(whole)
-    }
-
-    fn in_part(&self, corpus: &Corpus, file: &FileEntry, room: usize) -> Result<Matches> {
-        let record = corpus.index.file(file.key)?;
-        let text = record.written()?;
-        let (numbers, count) = self.pattern.matching_lines(&text, room);
-        let mut matches =
-            Matches { part: record.part, bytes: text.len() as u64, count, hits: Vec::new() };
-        if numbers.is_empty() {
-            return Ok(matches);
-        }
-        let (lines, outline) = (Lines::new(text, record.first_line), record.outline()?);
-        let context = self.request.context.unwrap_or(0) as u32;
-        let quote = |numbers: std::ops::Range<u32>| {
-            let present = numbers
-                .filter(|number| lines.numbers().contains(number))
-                .map(|number| lines.line(number));
-            present.map(|line| line[window(line, 0, MAX_LINE_BYTES)].to_owned()).collect()
-        };
-        for number in numbers.into_iter().map(|number| number + record.first_line) {
-            let line = lines.line(number);
-            let found = self.pattern.first_match(line);
-            let shown = window(line, found.start, MAX_LINE_BYTES);
-            matches.hits.push(GrepHit {
-                index: corpus.folder.docs_index(),
-                path: file.path.clone(),
-                location: location(&outline, number..=number),
-                line: number,
-                match_start: found.start - shown.start,
-                match_end: found.end.min(shown.end) - shown.start,
-                clipped: shown.len() < line.len(),
-                text: line[shown].to_owned(),
-                symbol: enclosing(&outline.symbols, number).map(|symbol| symbol.qualified_name()),
-                count: None,
-                before: quote(number.saturating_sub(context)..number),
-                after: quote(number + 1..number + 1 + context),
-            });
-        }
-        Ok(matches)
     }
 }

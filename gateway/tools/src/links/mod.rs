@@ -12,7 +12,6 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use rayon::prelude::*;
 use xerj_engine::{FileKey, Filter, Selector};
 use xerj_fault::close_names;
 use xerj_format::FileRecord;
@@ -125,7 +124,7 @@ impl FolderLinks {
                 let known = cached().get(*path).cloned();
                 known.map_or_else(|| Ok(reading.links_of(path)?.into()), Ok)
             };
-            let found: Vec<_> = paths.par_iter().map(of_file).collect::<Result<_>>()?;
+            let found = crate::parallel::try_map(paths, of_file)?;
             reading.check()?;
             // Callers may ask for any name, so one without links is not kept.
             let linking = paths.iter().zip(&found).filter(|(_, links)| !links.is_empty());

@@ -7,13 +7,13 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use xerj_api::{MapHit, MapSymbol};
 use xerj_engine::FileEntry;
 use xerj_format::analysis::parts;
 use xerj_format::uses::import_terms_of_file;
 use xerj_proto::Symbol;
 
+use crate::parallel::try_map;
 use crate::paths::folder_of;
 use crate::role::Role;
 use crate::{Corpus, Result};
@@ -38,7 +38,7 @@ pub(super) fn rank(
             .filter_map(|term| imports.get_key_value(term))
             .collect()
     };
-    let mut files: Vec<_> = files.par_iter().map(|file| (file, imported(file))).collect();
+    let mut files = try_map(files, |file| Ok((file, imported(file))))?;
     let mut draw = HashMap::<&str, u64>::new();
     for neighbours in files.chunk_by(|a, b| folder_of(&a.0.path) == folder_of(&b.0.path)) {
         let counts = neighbours.iter().flat_map(|(_, terms)| terms).map(|(_, count)| **count);
@@ -62,7 +62,7 @@ pub(super) fn rank(
             candidates.into_iter().take(wanted * 20).partition(is_source);
         candidates = source.into_iter().chain(rest).take(wanted).collect();
     }
-    candidates.par_iter().map(|(importers, file)| describe(corpus, file, *importers)).collect()
+    try_map(candidates, |(importers, file)| describe(corpus, file, importers))
 }
 
 fn describe(corpus: &Corpus, file: &FileEntry, importers: f32) -> Result<(f32, MapHit)> {

@@ -36,20 +36,15 @@ impl Tool for MapRequest {
         let (mut paths, mut ranked, mut about) = (Vec::new(), Vec::new(), None);
         let mut languages = BTreeMap::<String, u64>::new();
         for scope in &scopes {
-            let main_files = || {
-                let mut code = Vec::new();
-                for language in scope.corpus.index.languages()? {
-                    let filter =
-                        Filter { languages: vec![language.clone()], ..scope.filter.clone() };
-                    let files = whole_files(scope, &filter)?;
-                    *languages.entry(language).or_default() += files.len() as u64;
-                    code.extend(files);
-                }
-                main_files::rank(scope.corpus, &code, bytes / 40)
-            };
-            let (main_files, files) = rayon::join(main_files, || whole_files(scope, &scope.filter));
-            ranked.extend(main_files?);
-            let files = files?;
+            let mut code = Vec::new();
+            for language in scope.corpus.index.languages()? {
+                let filter = Filter { languages: vec![language.clone()], ..scope.filter.clone() };
+                let files = whole_files(scope, &filter)?;
+                *languages.entry(language).or_default() += files.len() as u64;
+                code.extend(files);
+            }
+            ranked.extend(main_files::rank(scope.corpus, &code, bytes / 40)?);
+            let files = whole_files(scope, &scope.filter)?;
             if scopes.len() == 1 {
                 about = opening_of_readme(scope.corpus, &files)?;
             }

@@ -2,29 +2,34 @@
 
 use itertools::Itertools;
 use xerj_api::Resolution;
-use xerj_format::uses::{Meaning, Role as UseRole};
+use xerj_fault::check_wanted;
+use xerj_format::uses::{Meaning, Role};
 
 use super::findings::{Citation, Findings, Search};
 use super::resolve::{Resolver, Target};
 use super::source::{Def, Family, Source};
 use super::wanted::{Wanted, is_within_reach};
-use crate::paths::distance;
-use crate::role::Role;
+use crate::Result;
 
 /// A call that is not resolved is given this many of the definitions of its name, the nearest.
 const MAX_GUESSES: usize = 3;
-/// And this many files are read to find them.
-const MAX_FILES_READ: usize = 12;
+/// They are chosen among this many definitions from each file.
+const MAX_CANDIDATES_PER_FILE: usize = 64;
 
-pub(super) fn find(search: &Search<'_>, wanted: &Wanted) -> Findings {
+pub(super) fn find(search: &Search<'_>, wanted: &Wanted) -> Result<Findings> {
     let resolver = Resolver::new(search.library);
     let mut found = Findings::default();
-    for caller in wanted.defs.iter().filter(|def| def.kind() != "prototype") {
+    let callers = wanted.defs.iter().filter(|def| def.kind() != "prototype");
+    // In minified code, many definitions share their lines and so their calls.
+    let callers = callers.unique_by(|def| (def.source.path(), def.symbol().line, def.symbol().end_line));
+    for caller in callers {
+        check_wanted()?;
         let (source, symbol) = (&caller.source, caller.symbol());
-        let calls = source.uses.sites.iter().filter(|site| {
-            site.role == UseRole::Call && (symbol.line..=symbol.end_line).contains(&site.line)
-        });
+        let first = source.uses.sites.partition_point(|site| site.line < symbol.line);
+        let sites = source.uses.sites[first..].iter().take_while(|site| site.line <= symbol.end_line);
+        let calls = sites.filter(|site| site.role == Role::Call);
         for (site, targets) in resolver.sites(source, calls.unique_by(|site| site.meaning)) {
+            check_wanted()?;
             let is_open =
                 targets.iter().any(|it| matches!(it, Target::Unknown | Target::Attribute(..)));
             let mut callees: Vec<_> =
@@ -49,20 +54,16 @@ pub(super) fn find(search: &Search<'_>, wanted: &Wanted) -> Findings {
             found.citations.extend(admitted.map(|def| Citation::of(def, resolution)));
         }
     }
-    found
+    Ok(found)
 }
 
 /// The definitions of a name that a call in `caller` may mean, the likeliest first.
 fn guesses(search: &Search<'_>, caller: &Source, name: &str, meaning: Meaning) -> Vec<Def> {
-    let files = search.library.defining(name);
-    let nearest = files.iter().sorted_by_cached_key(|file| {
-        // Where a file-local name is common, a header has the one that can be called.
-        let is_other_unit = file.path.ends_with(".c") && files.len() > MAX_FILES_READ;
-        let is_elsewhere = file.path != caller.path();
-        (is_elsewhere, is_other_unit, Role::of(&file.path), distance(&file.path, caller.path()))
-    });
-    let sources = nearest.take(MAX_FILES_READ).filter_map(|file| search.library.source(file.key));
-    let mut defs: Vec<_> = sources.flat_map(|it| it.named(name).collect::<Vec<_>>()).collect();
+    let files = search.library.nearest_defining(name);
+    let mut defs = Vec::new();
+    for source in files.to(caller.path()).filter_map(|file| search.library.source(file.key)) {
+        defs.extend(source.named(name).take(MAX_CANDIDATES_PER_FILE));
+    }
     defs.retain(|def| is_within_reach(def, caller, meaning));
     let mut prefer = |is_better: &dyn Fn(&Def) -> bool| {
         if defs.iter().any(is_better) {

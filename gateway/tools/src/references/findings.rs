@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use xerj_api::Resolution;
 use xerj_engine::{FileEntry, Filter, Selector};
 
@@ -12,6 +11,7 @@ use super::resolve::Resolver;
 use super::source::{Def, Source};
 use super::wanted::Verdict;
 use crate::Result;
+use crate::parallel::try_map;
 use crate::paths::distance;
 use crate::role::Role;
 
@@ -87,7 +87,7 @@ impl Search<'_> {
     /// The files that have any of these terms.
     pub(super) fn files_with(&self, terms: &[String]) -> Vec<FileEntry> {
         let each =
-            terms.iter().map(|it| self.library.select(Selector::References(it), self.filter));
+            terms.iter().unique().map(|it| self.library.select(Selector::References(it), self.filter));
         each.flatten().unique_by(|file| file.key).collect()
     }
 
@@ -111,7 +111,7 @@ impl Search<'_> {
             let in_file = |file: &FileEntry| {
                 examine(&Resolver::new(self.library), &self.library.read(file.key)?)
             };
-            let each: Vec<_> = files.par_iter().map(in_file).collect::<Result<_>>()?;
+            let each = try_map(files, in_file)?;
             each.into_iter().for_each(|in_file| found.absorb(in_file));
         }
         Ok(found)

@@ -1,5 +1,7 @@
 //! `implementations`: the subtypes of a type, and the overrides of a method.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use xerj_api::Resolution;
 use xerj_format::uses::Role;
@@ -36,6 +38,7 @@ fn subtypes(search: &Search<'_>, wanted: &Wanted) -> Result<Findings> {
     for def in
         wanted.defs.iter().filter(|it| it.source.family == Family::Go && it.kind() == "interface")
     {
+        xerj_fault::check_wanted()?;
         let fitting = types_with_methods_of(search, def).into_iter();
         found.citations.extend(fitting.map(|def| Citation::of(def, Resolution::ByName)));
     }
@@ -54,7 +57,7 @@ fn types_with_methods_of(search: &Search<'_>, interface: &Def) -> Vec<Def> {
     let Some(rarest) = names.iter().min_by_key(|name| search.library.defining(name).len()) else {
         return Vec::new();
     };
-    let methods = search.library.definitions(Family::Go, rarest, |_| true);
+    let methods = search.library.definitions(Family::Go, rarest);
     let owners = methods.iter().filter(|it| it.is_member()).flat_map(|it| resolver.owners(it));
     let has_all =
         |owner: &Def| names.iter().all(|it| !resolver.member_of_type(owner, it).is_empty());
@@ -69,6 +72,7 @@ fn overrides(search: &Search<'_>, methods: &[Def]) -> Result<Findings> {
     let resolver = Resolver::new(search.library);
     let owners = methods.iter().flat_map(|method| resolver.owners(method));
     let mut types: Vec<_> = owners.map(|owner| (owner, Resolution::Resolved)).collect();
+    let mut seen: HashSet<_> = types.iter().map(|(owner, _)| owner.clone()).collect();
     let names: Vec<_> = methods.iter().map(Def::name).unique().collect();
     let mut found = Findings::default();
     let mut next = 0;
@@ -81,15 +85,15 @@ fn overrides(search: &Search<'_>, methods: &[Def]) -> Result<Findings> {
         for cited in subtypes(search, &Wanted::one(supertype))?.citations {
             let resolution = if so_far == Resolution::Resolved { cited.resolution } else { so_far };
             let Some(subtype) = cited.def else { continue };
-            let in_file = names.iter().flat_map(|name| cited.source.named(name));
-            let mut own: Vec<_> = in_file.filter(|it| it.owner_name() == subtype.name()).collect();
+            let in_file = names.iter().flat_map(|name| cited.source.members(subtype.name(), name));
+            let mut own: Vec<_> = in_file.collect();
             if own.is_empty() && subtype.source.family == Family::Go {
                 let members = names.iter().flat_map(|it| resolver.member_of_type(&subtype, it));
                 own.extend(members.filter_map(|it| it.definition().cloned()));
                 own.retain(|it| it.owner_name() == subtype.name());
             }
             found.citations.extend(own.into_iter().map(|def| Citation::of(def, resolution)));
-            if subtype.source.family != Family::Rust && types.iter().all(|(it, _)| *it != subtype) {
+            if subtype.source.family != Family::Rust && seen.insert(subtype.clone()) {
                 types.push((subtype, resolution));
             }
         }

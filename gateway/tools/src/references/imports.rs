@@ -34,6 +34,9 @@ pub(super) fn imports(search: &Search<'_>, source: &Arc<Source>) -> Findings {
     let mut imports = source.uses.imports.clone();
     imports.sort_by_key(|import| import.line);
     for on_line in imports.chunk_by(|a, b| a.line == b.line) {
+        if search.library.is_cancelled() {
+            break;
+        }
         let mut cited = Citation::at(source, on_line[0].line, Resolution::Resolved);
         for import in on_line {
             let (files, is_sure) = files_of(&resolver, source, import);

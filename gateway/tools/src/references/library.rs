@@ -1,21 +1,31 @@
 //! The files of one folder, read as one request needs them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
+use std::hash::Hash;
+use std::sync::{Arc, LazyLock, OnceLock};
 
+use itertools::Itertools;
 use parking_lot::Mutex;
 use xerj_engine::{FileEntry, FileKey, Filter, Selector};
 use xerj_proto::path::file_name;
 
+use super::nearest::{NearestFiles, files_within};
 use super::source::{Def, Family, Source};
 use crate::paths::{ancestors, folder_of};
 use crate::{Corpus, Result, ToolError};
+
+/// The definitions of one name, by their [`namespace`].
+type Namespaces = HashMap<String, Vec<Def>>;
 
 pub(super) struct Library<'a> {
     pub(super) corpus: &'a Corpus,
     sources: Mutex<HashMap<FileKey, Arc<Source>>>,
     defining: Mutex<HashMap<String, Arc<[FileEntry]>>>,
+    nearest: Mutex<HashMap<String, Arc<NearestFiles>>>,
+    namespaces: Mutex<HashMap<(Family, String), Arc<Namespaces>>>,
     listings: Arc<Listings>,
+    /// Keeps the threads of one request from each listing all files.
+    building_listing: Mutex<()>,
     /// Files that count as if the folder still had them, each with its language.
     removed: &'a [(FileEntry, String)],
     /// Resolution goes on as if a file that cannot be read were not there, and the request fails
@@ -86,7 +96,10 @@ impl<'a> Library<'a> {
             corpus,
             sources: Mutex::default(),
             defining: Mutex::default(),
+            nearest: Mutex::default(),
+            namespaces: Mutex::default(),
             listings,
+            building_listing: Mutex::default(),
             removed,
             failure: Mutex::default(),
         }
@@ -113,40 +126,74 @@ impl<'a> Library<'a> {
     }
 
     pub(super) fn listing(&self, family: Family) -> &Listing {
-        self.listings.0[family as usize].get_or_init(|| {
-            let languages = family.languages().iter().map(|&name| name.to_owned()).collect();
-            let filter = Filter { languages, ..Filter::default() };
-            let mut files = self.select(Selector::All, &filter);
-            let removed = self.removed.iter().filter(|(_, language)| {
-                filter.languages.is_empty() || filter.languages.contains(language)
-            });
-            files.extend(removed.map(|(file, _)| file.clone()));
-            Listing::new(files)
-        })
+        static EMPTY: LazyLock<Listing> = LazyLock::new(Listing::default);
+        let cached = &self.listings.0[family as usize];
+        if let Some(listing) = cached.get() {
+            return listing;
+        }
+        let _building = self.building_listing.lock();
+        if let Some(listing) = cached.get() {
+            return listing;
+        }
+        let languages = family.languages().iter().map(|&name| name.to_owned()).collect();
+        let filter = Filter { languages, ..Filter::default() };
+        let files = self.corpus.index.files(Selector::All, &filter);
+        // Listings outlive the request, so one that failed or was cancelled must not be cached.
+        let Some(mut files) = self.or_note(files.map_err(ToolError::from)) else { return &EMPTY };
+        let removed = self.removed.iter().filter(|(_, language)| {
+            filter.languages.is_empty() || filter.languages.contains(language)
+        });
+        files.extend(removed.map(|(file, _)| file.clone()));
+        cached.get_or_init(|| Listing::new(files))
     }
 
-    /// The files that define a name, in any case.
+    /// The files that define a name, in any case, in walk order.
     pub(super) fn defining(&self, name: &str) -> Arc<[FileEntry]> {
-        let known = self.defining.lock().get(name).cloned();
-        known.unwrap_or_else(|| {
-            let files: Arc<[_]> = self.select(Selector::Defines(name), &Filter::default()).into();
-            self.defining.lock().insert(name.to_owned(), Arc::clone(&files));
-            files
-        })
+        let select = || self.select(Selector::Defines(name), &Filter::default()).into();
+        memoize(&self.defining, name.to_owned(), select)
     }
 
-    /// The definitions of a name in those files of a family whose path is `wanted`.
-    pub(super) fn definitions(
+    /// The same files, ready to be asked which are nearest to another.
+    pub(super) fn nearest_defining(&self, name: &str) -> Arc<NearestFiles> {
+        let build = || Arc::new(NearestFiles::new(&self.defining(name)));
+        memoize(&self.nearest, name.to_owned(), build)
+    }
+
+    /// The definitions of a name in the files of a family.
+    pub(super) fn definitions(&self, family: Family, name: &str) -> Vec<Def> {
+        self.definitions_among(self.defining(name).iter(), family, name)
+    }
+
+    /// Those of them in the files directly in `folder`.
+    pub(super) fn definitions_in_folder(&self, family: Family, name: &str, folder: &str) -> Vec<Def> {
+        let files = self.defining(name);
+        let inside = files_within(&files, folder).filter(|file| folder_of(&file.path) == folder);
+        self.definitions_among(inside, family, name)
+    }
+
+    /// Those of them in one [`namespace`].
+    pub(super) fn definitions_in_namespace(&self, family: Family, name: &str, wanted: &str) -> Vec<Def> {
+        let namespaces = memoize(&self.namespaces, (family, name.to_owned()), || {
+            let defs = self.definitions(family, name).into_iter();
+            Arc::new(defs.into_group_map_by(|def| namespace(def).to_owned()))
+        });
+        namespaces.get(wanted).cloned().unwrap_or_default()
+    }
+
+    fn definitions_among<'f>(
         &self,
+        files: impl Iterator<Item = &'f FileEntry>,
         family: Family,
         name: &str,
-        wanted: impl Fn(&str) -> bool,
     ) -> Vec<Def> {
-        let files = self.defining(name);
-        let sources =
-            files.iter().filter(|file| wanted(&file.path)).filter_map(|it| self.source(it.key));
+        let sources = files.filter_map(|file| self.source(file.key));
         let sources = sources.filter(|source| source.family == family);
         sources.flat_map(|source| source.named(name).collect::<Vec<_>>()).collect()
+    }
+
+    /// Whether the request is cancelled, in which case [`Self::check`] fails.
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.or_note(xerj_fault::check_wanted().map_err(ToolError::from)).is_none()
     }
 
     pub(super) fn select(&self, selector: Selector<'_>, filter: &Filter) -> Vec<FileEntry> {
@@ -162,4 +209,19 @@ impl<'a> Library<'a> {
     pub(super) fn check(&self) -> Result<()> {
         self.failure.lock().take().map_or(Ok(()), Err)
     }
+}
+
+/// A Java definition's package, and in other languages the type or module that holds it.
+fn namespace(def: &Def) -> &str {
+    if def.source.family == Family::Java { def.source.package() } else { def.owner_name() }
+}
+
+/// The lock is not held while a value is made, so two threads may both make it.
+fn memoize<K: Eq + Hash, V: Clone>(cache: &Mutex<HashMap<K, V>>, key: K, make: impl FnOnce() -> V) -> V {
+    let known = cache.lock().get(&key).cloned();
+    known.unwrap_or_else(|| {
+        let value = make();
+        cache.lock().insert(key, value.clone());
+        value
+    })
 }

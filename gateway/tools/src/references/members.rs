@@ -4,7 +4,6 @@ use xerj_format::uses::{FactKind, Meaning};
 
 use super::resolve::{Resolver, Target, Targets, definitions, or_unknown, unknown};
 use super::source::{Def, Family};
-use crate::paths::folder_of;
 
 /// How many supertypes of one type are looked at.
 const MAX_ANCESTORS: usize = 64;
@@ -73,7 +72,7 @@ impl Resolver<'_> {
 
     fn own_members(&self, owner: &Def, name: &str) -> Vec<Def> {
         let container = owner.symbol().qualified_name();
-        let beside = owner.source.named(name).filter(|def| def.symbol().container == container);
+        let beside = owner.source.contained(&container, name);
         // Two classes of one name, in the branches of an `if`, each have their own.
         let mut found: Vec<_> = beside
             .filter(|def| def.parent().is_none_or(|it| it == *owner || it.name() != owner.name()))
@@ -83,11 +82,11 @@ impl Resolver<'_> {
             return found;
         }
         // Methods may be written in another file than their type.
-        let may_hold = |path: &str| match family {
-            Family::Go => folder_of(path) == owner.source.folder(),
-            _ => true,
+        let named = match family {
+            Family::Go => self.library.definitions_in_folder(family, name, owner.source.folder()),
+            _ => self.library.definitions_in_namespace(family, name, owner.name()),
         };
-        let named = self.library.definitions(family, name, may_hold).into_iter();
+        let named = named.into_iter();
         let elsewhere = named.filter(|def| def.owner_name() == owner.name() && def.is_member());
         let apart: Vec<_> = elsewhere.filter(|def| !found.contains(def)).collect();
         found.extend(apart.into_iter().filter(|def| self.owners(def).contains(owner)));
@@ -114,7 +113,7 @@ impl Resolver<'_> {
 /// What the methods of a class assign to `self.name`.
 fn assigned(class: &Def, name: &str) -> Option<Target> {
     let source = &class.source;
-    let facts = source.facts(FactKind::Type).filter(|fact| {
+    let facts = source.facts_about(FactKind::Type, name, class.symbol().line).filter(|fact| {
         matches!(source.uses.meaning(fact.subject), Meaning::Member(owner, member)
             if source.name(member) == name && class.is(owner))
     });

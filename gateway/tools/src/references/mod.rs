@@ -13,6 +13,8 @@ mod imports;
 mod library;
 mod members;
 mod modules;
+mod nearest;
+mod position_index;
 mod reply;
 mod resolve;
 mod source;
@@ -35,7 +37,8 @@ use self::source::{Def, Source};
 use self::wanted::Wanted;
 use crate::def::{self, Found};
 use crate::name::Name;
-use crate::scope::{Narrowing, Scope, named_file, pattern, split_location, unknown_path};
+use crate::path_pattern::pattern;
+use crate::scope::{Narrowing, Scope, named_file, split_location, unknown_path};
 use crate::{Corpus, Result, Tool, ToolError, checked_limit, from_one_to};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -159,8 +162,9 @@ fn definitions_named(
     answer: &mut Answer,
 ) -> Vec<Subject> {
     let own = found.iter().filter(|found| std::ptr::eq(found.corpus, library.corpus));
-    let defs = own.filter_map(|Found { file, symbol, .. }| {
-        library.source(file.key)?.named(&symbol.name).find(|def| def.symbol() == symbol)
+    let defs = own.filter_map(|found| {
+        let source = library.source(found.file.key)?;
+        (found.position < source.symbols().len()).then(|| source.def(found.position))
     });
     let defs: Vec<_> = defs.collect();
     answer.definitions.extend(defs.iter().cloned());
@@ -204,6 +208,7 @@ fn follow(
                 answer.is_cut_short = true;
                 return Ok(());
             }
+            xerj_fault::check_wanted()?;
             let mut found = one_step(search, relation, &subject)?;
             answer.is_cut_short |= found.is_cut_short;
             if step == 1 {
@@ -239,7 +244,7 @@ fn one_step(search: &Search<'_>, relation: Relation, subject: &Subject) -> Resul
         (Subject::Definitions(wanted), Relation::Callers) => {
             uses::find(search, wanted, Some(Role::Call))
         }
-        (Subject::Definitions(wanted), Relation::Callees) => Ok(callees::find(search, wanted)),
+        (Subject::Definitions(wanted), Relation::Callees) => callees::find(search, wanted),
         (Subject::Definitions(wanted), Relation::Implementations) => {
             implementations::find(search, wanted)
         }

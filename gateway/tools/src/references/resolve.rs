@@ -68,7 +68,7 @@ impl<'a> Resolver<'a> {
     pub(super) fn step(&self, run: impl FnOnce() -> Targets) -> Targets {
         let depth = self.depth.get();
         let steps_left = if depth == 0 { MAX_STEPS } else { self.steps_left.get() };
-        if steps_left == 0 || depth == MAX_DEPTH {
+        if steps_left == 0 || depth == MAX_DEPTH || self.library.is_cancelled() {
             return unknown();
         }
         self.steps_left.set(steps_left - 1);

@@ -1,18 +1,20 @@
 //! One file as resolution sees it, and a definition in it.
 
-use std::collections::HashMap;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
 use xerj_format::FileRecord;
 use xerj_format::uses::{Fact, FactKind, Import, Meaning, MeaningId, NameId, Uses};
 use xerj_proto::Symbol;
 
+use super::position_index::PositionIndex;
 use crate::Result;
-use crate::file::enclosing;
+use crate::file::EnclosingSymbols;
 use crate::paths::folder_of;
 
 /// Languages whose files import each other, and by the same rules.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub(super) enum Family {
     Python,
     Script,
@@ -53,7 +55,21 @@ pub(super) struct Source {
     pub(super) uses: Uses,
     /// Most files that are searched are never asked for their definitions.
     symbols: OnceLock<Vec<Symbol>>,
-    by_name: OnceLock<HashMap<String, Vec<usize>>>,
+    indices: Indices,
+}
+
+/// Each is built on first use. Without them, resolving all of a large file takes quadratic time.
+#[derive(Default)]
+struct Indices {
+    symbols_by_name: OnceLock<PositionIndex>,
+    symbols_by_name_and_line: OnceLock<PositionIndex>,
+    symbols_by_owner_and_name: OnceLock<PositionIndex>,
+    symbols_by_parent_and_name: OnceLock<PositionIndex>,
+    enclosing_symbols: OnceLock<EnclosingSymbols>,
+    modules: OnceLock<Vec<usize>>,
+    facts_by_subject: OnceLock<PositionIndex>,
+    imports_by_local_name: OnceLock<PositionIndex>,
+    wildcards: OnceLock<Vec<usize>>,
 }
 
 impl Source {
@@ -64,7 +80,7 @@ impl Source {
             family,
             uses,
             symbols: OnceLock::new(),
-            by_name: OnceLock::new(),
+            indices: Indices::default(),
         }))
     }
 
@@ -92,14 +108,41 @@ impl Source {
 
     /// Its definitions of a name, in any container.
     pub(super) fn named(self: &Arc<Self>, name: &str) -> impl Iterator<Item = Def> {
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name = HashMap::<_, Vec<_>>::new();
-            for (position, symbol) in self.symbols().iter().enumerate() {
-                by_name.entry(symbol.name.clone()).or_default().push(position);
-            }
-            by_name
+        let build = || PositionIndex::new(self.symbols(), |symbol| Some(symbol.name.as_str()));
+        let positions = self.indices.symbols_by_name.get_or_init(build).candidates(name);
+        positions.map(|position| self.def(position)).filter(move |def| def.name() == name)
+    }
+
+    /// Its definitions of a name whose container ends in `owner`.
+    pub(super) fn members(self: &Arc<Self>, owner: &str, name: &str) -> impl Iterator<Item = Def> {
+        let index = self.indices.symbols_by_owner_and_name.get_or_init(|| {
+            PositionIndex::new(self.symbols(), |symbol| {
+                Some((last_name(&symbol.container), symbol.name.as_str()))
+            })
         });
-        by_name.get(name).into_iter().flatten().map(|&position| self.def(position))
+        let defs = index.candidates((owner, name)).map(|position| self.def(position));
+        defs.filter(move |def| def.name() == name && def.owner_name() == owner)
+    }
+
+    /// Its definitions of a name directly inside another definition.
+    pub(super) fn children(self: &Arc<Self>, parent: &Def, name: &str) -> impl Iterator<Item = Def> {
+        let index = self.indices.symbols_by_parent_and_name.get_or_init(|| {
+            PositionIndex::new(self.symbols(), |symbol| {
+                Some((symbol.parent? as usize, symbol.name.as_str()))
+            })
+        });
+        let defs = index.candidates((parent.position, name)).map(|position| self.def(position));
+        defs.filter(move |def| def.name() == name && def.parent().as_ref() == Some(parent))
+    }
+
+    /// Its definitions of a name in exactly this container.
+    pub(super) fn contained(
+        self: &Arc<Self>,
+        container: &str,
+        name: &str,
+    ) -> impl Iterator<Item = Def> {
+        let members = self.members(last_name(container), name);
+        members.filter(move |def| def.symbol().container == container)
     }
 
     pub(super) fn def(self: &Arc<Self>, position: usize) -> Def {
@@ -109,19 +152,70 @@ impl Source {
     /// The definition that a meaning names outright.
     pub(super) fn defined(self: &Arc<Self>, meaning: MeaningId) -> Option<Def> {
         let Meaning::Defined(name, line) = self.uses.meaning(meaning) else { return None };
-        self.named(self.name(name)).find(|def| def.symbol().line == line)
+        let index = self.indices.symbols_by_name_and_line.get_or_init(|| {
+            PositionIndex::new(self.symbols(), |symbol| Some((symbol.name.as_str(), symbol.line)))
+        });
+        let positions = index.candidates((self.name(name), line));
+        positions.map(|position| self.def(position)).find(|def| def.is(meaning))
     }
 
     /// The innermost definition around a line.
     pub(super) fn around(self: &Arc<Self>, line: u32) -> Option<Def> {
-        let symbol = enclosing(self.symbols(), line)?;
+        let build = || EnclosingSymbols::new(self.symbols());
+        let symbol = self.indices.enclosing_symbols.get_or_init(build).at(self.symbols(), line)?;
         Some(self.def(self.symbols().element_offset(symbol)?))
     }
 
     /// The container of the names of the innermost module around a line.
     pub(super) fn module_at(&self, line: u32) -> String {
-        let is_around = |it: &&Symbol| it.kind == "module" && it.line < line && line <= it.end_line;
-        self.symbols().iter().rfind(is_around).map(Symbol::qualified_name).unwrap_or_default()
+        let symbols = self.symbols();
+        let build = || symbols.iter().positions(|symbol| symbol.kind == "module").collect();
+        let positions = self.indices.modules.get_or_init(build).iter();
+        let mut modules = positions.map(|&position| &symbols[position]);
+        let innermost = modules.rfind(|module| module.line < line && line <= module.end_line);
+        innermost.map(Symbol::qualified_name).unwrap_or_default()
+    }
+
+    /// The facts of a kind whose subject ends in `name`, and is defined on `line` or is a member of
+    /// what is. The line is 0 for other subjects, and for all exports.
+    pub(super) fn facts_about(
+        &self,
+        kind: FactKind,
+        name: &str,
+        line: u32,
+    ) -> impl Iterator<Item = &Fact> {
+        let build = || PositionIndex::new(&self.uses.facts, |fact| Some(self.key_of(fact)));
+        let key = (kind as u8, name, line);
+        let positions = self.indices.facts_by_subject.get_or_init(build).candidates(key);
+        let facts = positions.map(|position| &self.uses.facts[position]);
+        facts.filter(move |fact| self.key_of(fact) == key)
+    }
+
+    fn key_of(&self, fact: &Fact) -> (u8, &str, u32) {
+        let anchor = match self.uses.meaning(fact.subject) {
+            Meaning::Member(owner, _) => self.uses.meaning(owner),
+            subject => subject,
+        };
+        let line = match anchor {
+            Meaning::Defined(_, line) if fact.kind != FactKind::Export => line,
+            _ => 0,
+        };
+        (fact.kind as u8, self.name_of(fact.subject), line)
+    }
+
+    /// The imports that the file knows by `name`.
+    pub(super) fn imports_named(&self, name: &str) -> impl Iterator<Item = &Import> {
+        let imports = &self.uses.imports;
+        let build = || PositionIndex::new(imports, |import| Some(self.local_name(import)));
+        let positions = self.indices.imports_by_local_name.get_or_init(build).candidates(name);
+        let candidates = positions.map(|position| &imports[position]);
+        candidates.filter(move |import| self.local_name(import) == name)
+    }
+
+    pub(super) fn wildcards(&self) -> impl Iterator<Item = &Import> {
+        let imports = &self.uses.imports;
+        let build = || imports.iter().positions(|import| import.is_wildcard).collect();
+        self.indices.wildcards.get_or_init(build).iter().map(|&position| &imports[position])
     }
 
     pub(super) fn facts(&self, kind: FactKind) -> impl Iterator<Item = &Fact> {
@@ -138,6 +232,10 @@ impl Source {
     }
 }
 
+fn last_name(container: &str) -> &str {
+    container.rsplit('.').next().unwrap_or_default()
+}
+
 /// A definition.
 #[derive(Clone)]
 pub(super) struct Def {
@@ -148,6 +246,14 @@ pub(super) struct Def {
 impl PartialEq for Def {
     fn eq(&self, other: &Self) -> bool {
         self.position == other.position && self.source.path() == other.source.path()
+    }
+}
+
+impl Eq for Def {}
+
+impl Hash for Def {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.source.path(), self.position).hash(state);
     }
 }
 
@@ -171,7 +277,7 @@ impl Def {
 
     /// The last name of its container.
     pub(super) fn owner_name(&self) -> &str {
-        self.symbol().container.rsplit('.').next().unwrap_or_default()
+        last_name(&self.symbol().container)
     }
 
     pub(super) fn is_type(&self) -> bool {
@@ -200,9 +306,10 @@ impl Def {
         ["__init__", "__new__", "constructor", class.name()].contains(&self.name()).then_some(class)
     }
 
-    /// The facts of a kind whose subject it is.
+    /// The facts of a kind, other than exports, whose subject it is.
     pub(super) fn facts(&self, kind: FactKind) -> impl Iterator<Item = &Fact> {
-        self.source.facts(kind).filter(|fact| self.is(fact.subject))
+        let facts = self.source.facts_about(kind, self.name(), self.symbol().line);
+        facts.filter(|fact| self.is(fact.subject))
     }
 
     /// Whether a meaning in its own file names it outright.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use xerj_api::Resolution;
 use xerj_engine::{Selector, TrigramQuery};
 use xerj_format::uses::{FactKind, Meaning, MeaningId, Role, Site, UNREAD_TERM, term_of_use};
@@ -22,16 +23,13 @@ const CASELESS_LANGUAGES: &[&str] = &["cmake", "fortran", "php", "powershell", "
 
 /// The uses in one role, or in any.
 pub(super) fn find(search: &Search<'_>, wanted: &Wanted, role: Option<Role>) -> Result<Findings> {
-    let mut names = vec![wanted.name.clone()];
+    let mut names = IndexSet::from([wanted.name.clone()]);
     let mut defs = wanted.defs.clone();
     // A constructor is called by the name of its class.
-    for class in
-        wanted.defs.iter().filter_map(Def::constructed).filter(|it| !wanted.defs.contains(it))
-    {
-        names.extend((!names.iter().any(|it| it == class.name())).then(|| class.name().to_owned()));
-        defs.push(class);
-    }
-    let classes = defs[wanted.defs.len()..].to_vec();
+    let classes = wanted.defs.iter().filter_map(Def::constructed);
+    let classes: Vec<_> = classes.filter(|class| !wanted.defs.contains(class)).collect();
+    names.extend(classes.iter().map(|class| class.name().to_owned()));
+    defs.extend(classes.iter().cloned());
     let whole = Wanted { name: wanted.name.clone(), defs };
     let near = wanted.defs.first().map_or("", |def| def.source.path());
     let exporters = whole.defs.iter().filter(|def| is_default_export(def));
@@ -40,7 +38,7 @@ pub(super) fn find(search: &Search<'_>, wanted: &Wanted, role: Option<Role>) -> 
     let mut found = Findings::default();
     let own_names = names.len();
     let mut next = 0;
-    while let Some(name) = names.get(next).filter(|_| next < MAX_ALIASES).cloned() {
+    while let Some(name) = names.get_index(next).filter(|_| next < MAX_ALIASES).cloned() {
         let is_class = next > 0 && classes.iter().any(|class| class.name() == name);
         let probe = Probe {
             wanted: &whole,
@@ -61,12 +59,11 @@ pub(super) fn find(search: &Search<'_>, wanted: &Wanted, role: Option<Role>) -> 
                     .through(files, near, |resolver, source| Ok(probe.in_file(resolver, source)))?,
             );
         }
-        for alias in more.aliases.drain(..) {
-            names.extend((!names.contains(&alias)).then_some(alias));
-        }
+        names.extend(more.aliases.drain(..));
         found.absorb(more);
         next += 1;
     }
+    found.is_cut_short |= names.len() > MAX_ALIASES;
     if role != Some(Role::Supertype) {
         found.absorb(in_unread_files(search, wanted, role.is_some())?);
     }
@@ -74,10 +71,7 @@ pub(super) fn find(search: &Search<'_>, wanted: &Wanted, role: Option<Role>) -> 
 }
 
 fn is_default_export(def: &Def) -> bool {
-    let source = &def.source;
-    source
-        .facts(FactKind::Export)
-        .any(|it| source.name_of(it.subject) == "default" && def.is(it.object))
+    def.source.facts_about(FactKind::Export, "default", 0).any(|fact| def.is(fact.object))
 }
 
 /// Looks for one of the names that the wanted definitions go by.
@@ -175,6 +169,9 @@ impl Probe<'_> {
         meaning: MeaningId,
         targets: &[Target],
     ) -> Option<Verdict> {
+        if resolver.library.is_cancelled() {
+            return None;
+        }
         let is_wanted = |def: &Def| self.wanted.defs.contains(def);
         let is_found = targets.iter().any(|it| it.definition().is_some_and(is_wanted));
         let may_be_exported = self.name != "default"
@@ -224,8 +221,8 @@ fn in_unread_files(search: &Search<'_>, wanted: &Wanted, only_calls: bool) -> Re
                     && (!needs_parenthesis || rest.trim_start().starts_with(['(', '<', '!']))
             })
         };
-        let is_definition = |line| source.named(&wanted.name).any(|it| it.symbol().line == line);
-        let numbers = lines.numbers().filter(|&it| is_use(lines.line(it)) && !is_definition(it));
+        let defined: HashSet<_> = source.named(&wanted.name).map(|def| def.symbol().line).collect();
+        let numbers = lines.numbers().filter(|line| is_use(lines.line(*line)) && !defined.contains(line));
         let citations =
             numbers.map(|line| Citation::at(source, line, Resolution::ByName)).collect();
         Ok(Findings { citations, ..Findings::default() })

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use xerj_api::Resolution;
 use xerj_format::uses::{FactKind, Meaning, MeaningId};
 use xerj_proto::path::file_name;
@@ -12,7 +13,7 @@ use super::source::{Def, Family, Source};
 pub(super) struct Wanted {
     pub(super) name: String,
     /// None if the folder does not define the name.
-    pub(super) defs: Vec<Def>,
+    pub(super) defs: IndexSet<Def>,
 }
 
 pub(super) enum Verdict {
@@ -23,7 +24,7 @@ pub(super) enum Verdict {
 
 impl Wanted {
     pub(super) fn one(def: Def) -> Self {
-        Self { name: def.name().to_owned(), defs: vec![def] }
+        Self { name: def.name().to_owned(), defs: [def].into() }
     }
 
     /// Only a use that surely is something else is left out.

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
+use xerj_fault::check_wanted;
 use xerj_format::FormatError;
 use xerj_format::analysis::passage_terms;
 use xerj_format::schema::{FIELDS, Kind};
@@ -42,6 +43,7 @@ pub(super) fn candidates(
         let admitted = admitted(segment, &files, filter)?;
         let ends = files.iter().copied().skip(1).chain([segment.max_doc()]);
         for ((&file, end), is_admitted) in files.iter().zip(ends).zip(admitted) {
+            check_wanted()?;
             let Some((score, fullness)) = is_admitted.then(|| sweep.score(file..end)).flatten()
             else {
                 continue;

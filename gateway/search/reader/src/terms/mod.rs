@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use tantivy::Term;
 use tantivy::postings::TermInfo;
-use xerj_fault::{Fault, Result};
+use xerj_fault::{Fault, Result, check_wanted};
 use xerj_format::mapped::term_prefix;
 use xerj_format::schema::{FIELDS, Kind};
 use xerj_mapping::{Field, FieldType};
@@ -100,17 +100,21 @@ impl TermField {
         matcher: &TermMatcher,
         visit: &mut dyn FnMut(&[u8], &TermInfo) -> ControlFlow<()>,
     ) -> Result<()> {
-        xerj_fault::check_wanted()?;
+        check_wanted()?;
         let inverted = reader.segment(segment).inverted_index(self.holder);
         let inverted = inverted.map_err(Fault::unreadable)?;
         let has_marks = reader.is_files() && self.is_text();
         let visited = matcher.visit(inverted.terms(), &self.prefix, &mut |term, info| {
+            if check_wanted().is_err() {
+                return ControlFlow::Break(());
+            }
             if has_marks && term.contains(&INTERNAL_MARK) {
                 return ControlFlow::Continue(());
             }
             visit(&term[self.prefix.len()..], info)
         });
-        visited.map_err(Fault::unreadable)
+        visited.map_err(Fault::unreadable)?;
+        check_wanted()
     }
 }
 

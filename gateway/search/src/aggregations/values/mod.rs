@@ -12,7 +12,7 @@ mod source;
 use std::sync::Arc;
 
 use serde_json::Value;
-use xerj_fault::Result;
+use xerj_fault::{Result, check_wanted};
 use xerj_mapping::{from_sortable_bits, sortable_bits};
 
 use self::column::Column;
@@ -20,6 +20,9 @@ use self::dictionary::Dictionary;
 pub(super) use self::format::Format;
 pub(super) use self::source::{Expect, Source};
 use crate::matches::{Matches, SegmentMatches};
+
+/// How many documents are read between two checks for cancellation.
+const CANCEL_POLL_DOCUMENTS: usize = 1024;
 
 /// What a code stands for.
 pub(super) enum Domain {
@@ -47,13 +50,20 @@ pub(super) struct Values {
 
 impl Values {
     /// Gives each document's position in `part`, and its codes in ascending order. A number that
-    /// a document repeats is repeated.
+    /// a document repeats is repeated. It stops early if the request is cancelled.
     #[inline]
     pub(super) fn for_each(&self, part: &SegmentMatches, mut visit: impl FnMut(usize, &[i64])) {
         let missing = self.missing.as_slice();
-        self.columns[part.reader][part.segment as usize].for_each(&part.docs, |position, codes| {
-            visit(position, if codes.is_empty() { missing } else { codes });
-        });
+        let column = &self.columns[part.reader][part.segment as usize];
+        for (number, docs) in part.docs.chunks(CANCEL_POLL_DOCUMENTS).enumerate() {
+            if check_wanted().is_err() {
+                return;
+            }
+            let first = number * CANCEL_POLL_DOCUMENTS;
+            column.for_each(docs, |position, codes| {
+                visit(first + position, if codes.is_empty() { missing } else { codes });
+            });
+        }
     }
 
     #[inline]

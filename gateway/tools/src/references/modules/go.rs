@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use xerj_proto::path::file_name;
 
-use super::wildcards;
-use crate::paths::folder_of;
 use crate::references::library::Library;
 use crate::references::resolve::{Resolver, Target, Targets, definitions};
 use crate::references::source::{Family, Source};
@@ -13,11 +11,11 @@ use crate::references::source::{Family, Source};
 pub(super) fn free(resolver: &Resolver<'_>, source: &Arc<Source>, name: &str) -> Targets {
     let mut found = in_package(resolver.library, source.folder(), name);
     found.retain(|it| it.definition().is_some_and(|it| it.source.package() == source.package()));
-    if found.is_empty() { resolver.in_wildcards(source, wildcards(source), name) } else { found }
+    if found.is_empty() { resolver.in_wildcards(source, source.wildcards(), name) } else { found }
 }
 
 pub(super) fn in_package(library: &Library<'_>, folder: &str, name: &str) -> Targets {
-    let named = library.definitions(Family::Go, name, |path| folder_of(path) == folder);
+    let named = library.definitions_in_folder(Family::Go, name, folder);
     definitions(named.into_iter().filter(|def| def.symbol().container.is_empty()))
 }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use xerj_format::uses::FactKind;
 
-use super::wildcards;
 use crate::references::resolve::{Resolver, Target, Targets, definitions};
 use crate::references::source::{Def, Family, Source};
 
@@ -19,8 +18,7 @@ pub(super) fn free(
     let around: Vec<_> = iter::successors(source.around(line), Def::parent).collect();
     for outer in &around {
         // The methods of an anonymous class stand under the method or the field that makes it.
-        let is_inside = |def: &Def| def.parent().as_ref() == Some(outer) && def.is_function();
-        let mut found = definitions(source.named(name).filter(is_inside));
+        let mut found = definitions(source.children(outer, name).filter(Def::is_function));
         // In a class's own head, its supertypes are what is being looked up.
         if outer.is_type() && line > outer.symbol().line && !is_supertype(outer, name) {
             found = resolver.member_of_type(outer, name);
@@ -35,7 +33,7 @@ pub(super) fn free(
     if found.is_empty() {
         found = in_package(resolver, source.package(), name);
     }
-    for import in wildcards(source) {
+    for import in source.wildcards() {
         if found.is_empty() {
             found = class(resolver, &format!("{}.{name}", source.name(import.module)));
             found.retain(|it| it.definition().is_some());
@@ -50,10 +48,8 @@ fn is_supertype(class: &Def, name: &str) -> bool {
 }
 
 fn in_package(resolver: &Resolver<'_>, package: &str, name: &str) -> Targets {
-    let named = resolver.library.definitions(Family::Java, name, |_| true).into_iter();
-    definitions(
-        named.filter(|it| it.symbol().container.is_empty() && it.source.package() == package),
-    )
+    let named = resolver.library.definitions_in_namespace(Family::Java, name, package);
+    definitions(named.into_iter().filter(|def| def.symbol().container.is_empty()))
 }
 
 /// What `a.b.Class.member` stands for; nothing for a package.

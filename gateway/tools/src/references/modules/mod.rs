@@ -107,7 +107,7 @@ impl Resolver<'_> {
 
     fn declared_in(&self, source: &Arc<Source>, container: &str, name: &str) -> Targets {
         let exports =
-            source.facts(FactKind::Export).filter(|it| source.name_of(it.subject) == name);
+            source.facts_about(FactKind::Export, name, 0);
         let mut found: Targets =
             exports.flat_map(|fact| self.meaning(source, fact.object, fact.line)).collect();
         if !found.is_empty() && container.is_empty() {
@@ -119,8 +119,7 @@ impl Resolver<'_> {
             Family::Rust => source.module_at(import.line) == container,
             _ => true,
         };
-        let imports = source.uses.imports.iter();
-        let named = imports.clone().filter(|it| source.local_name(it) == name).filter(is_passed_on);
+        let named = source.imports_named(name).filter(is_passed_on);
         // An import inside a function is no name of the module, and must not hide one.
         let is_defined = !found.is_empty();
         let named = named.filter(|it| !is_defined || source.around(it.line).is_none());
@@ -128,7 +127,7 @@ impl Resolver<'_> {
         if !found.is_empty() || name == "default" {
             return found;
         }
-        self.in_wildcards(source, imports.filter(|it| it.is_wildcard).filter(is_passed_on), name)
+        self.in_wildcards(source, source.wildcards().filter(is_passed_on), name)
     }
 
     /// The first that any of `wildcards` has under a name. A module outside may have any.
@@ -145,9 +144,5 @@ impl Resolver<'_> {
 }
 
 fn top_level(source: &Arc<Source>, container: &str, name: &str) -> Vec<Def> {
-    source.named(name).filter(|def| def.symbol().container == container).collect()
-}
-
-fn wildcards(source: &Source) -> impl Iterator<Item = &Import> {
-    source.uses.imports.iter().filter(|import| import.is_wildcard)
+    source.contained(container, name).collect()
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use xerj_proto::path::{file_name, is_within};
+use xerj_proto::path::file_name;
 
-use super::{top_level, wildcards};
+use super::top_level;
 use crate::paths::{ancestors, folder_of, joined};
 use crate::references::library::Library;
 use crate::references::resolve::{Resolver, Target, Targets, definitions, unknown};
@@ -24,9 +24,9 @@ pub(super) fn is_package_file(path: &str) -> bool {
 pub(super) fn free(resolver: &Resolver<'_>, source: &Arc<Source>, name: &str) -> Targets {
     let mut found = definitions(top_level(source, "", name));
     if found.is_empty() {
-        found = resolver.in_wildcards(source, wildcards(source), name);
+        found = resolver.in_wildcards(source, source.wildcards(), name);
     }
-    let is_built_in = BUILT_INS.contains(&name) && wildcards(source).next().is_none();
+    let is_built_in = BUILT_INS.contains(&name) && source.wildcards().next().is_none();
     if found.is_empty() && is_built_in { vec![Target::Outside] } else { found }
 }
 
@@ -41,22 +41,26 @@ pub(super) fn module(library: &Library<'_>, source: &Source, dotted: &str) -> Ta
     let is_package =
         |folder: &str| joined(folder, "__init__.py").is_some_and(|file| listing.has_file(&file));
     let first = path.split('/').next().unwrap_or_default();
+    let is_root = |root: &str| !is_package(root) && !submodule(library, root, &path).is_empty();
+    let is_real = |root: &str| {
+        submodule(library, root, first).iter().any(|it| matches!(it, Target::Module(_)))
+    };
     let spellings = [first.to_owned(), format!("{first}.py"), format!("{first}.pyi")];
-    let places = spellings.iter().flat_map(|name| listing.named(name));
+    let mut places = spellings.iter().flat_map(|name| listing.named(name)).peekable();
+    let nearest = places.peek().and_then(|_| ancestors(source.folder()).find(|root| is_root(root)));
+    // This comes before the search through all places, since thousands may have such a module.
+    if let Some(root) = nearest.filter(|root| is_real(root)) {
+        return submodule(library, root, &path);
+    }
+
     let mut roots: Vec<_> = places.map(|place| folder_of(place)).collect();
     roots.sort_unstable();
     roots.dedup();
     // A script finds the files beside it, even in a package.
     let is_sibling = roots.contains(&source.folder());
-    roots.retain(|root| !is_package(root) && !submodule(library, root, &path).is_empty());
-
-    let is_real = |root: &str| {
-        submodule(library, root, first).iter().any(|it| matches!(it, Target::Module(_)))
-    };
-    let nearest =
-        roots.iter().filter(|root| is_within(source.path(), root)).max_by_key(|it| it.len());
+    roots.retain(|root| is_root(root));
     // A plain folder counts only when no package has its name.
-    if let Some(root) = nearest.filter(|it| is_real(it) || !roots.iter().any(|it| is_real(it))) {
+    if let Some(root) = nearest.filter(|_| !roots.iter().any(|root| is_real(root))) {
         return submodule(library, root, &path);
     }
     if let Some(inside) = inside_indexed_package(library, &path) {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use xerj_proto::path::file_name;
 
-use super::wildcards;
 use crate::paths::{ancestors, folder_of, joined};
 use crate::references::library::Library;
 use crate::references::resolve::{Resolver, Target, Targets, definitions, or_unknown};
@@ -52,7 +51,7 @@ pub(super) fn free(
         found = definitions(source.named(name).filter(|def| def.kind() == "macro"));
     }
     if found.is_empty() {
-        found = resolver.in_wildcards(source, wildcards(source), name);
+        found = resolver.in_wildcards(source, source.wildcards(), name);
     }
     if found.is_empty() { external_crate(resolver.library, name) } else { found }
 }

@@ -5,6 +5,7 @@ use std::io;
 use xerj_input::{Result, Unreadable};
 use xerj_proto::stage::Stage;
 use xerj_proto::{Content, FileChange, Lease, Note, NoteKind, Rows, Stamp};
+use xerj_secrets::PartBlanker;
 
 use crate::outbox::Delivery;
 use crate::pool::Pulse;
@@ -24,6 +25,8 @@ pub(crate) struct Changes<'a> {
     note: Option<Note>,
     part: u32,
     next_line: u32,
+    blanker: PartBlanker,
+    has_noted_key: bool,
 }
 
 impl<'a> Changes<'a> {
@@ -35,12 +38,40 @@ impl<'a> Changes<'a> {
     ) -> Self {
         let stamp = Some(Stamp::default());
         let latest = FileChange { stamp, ..FileChange::removal(lease.path.clone()) };
-        Self { delivery, pulse, stage, latest, note: None, part: 0, next_line: 1 }
+        Self {
+            delivery,
+            pulse,
+            stage,
+            latest,
+            note: None,
+            part: 0,
+            next_line: 1,
+            blanker: PartBlanker::default(),
+            has_noted_key: false,
+        }
     }
 
     /// The line on which the next part of the text starts.
     pub(crate) fn next_line(&self) -> u32 {
         self.next_line
+    }
+
+    /// Blanks the private keys in the next part of the text, before anything is derived from it.
+    pub(crate) fn blank_keys(&mut self, text: &mut String, is_last: bool) {
+        if !self.keeps_secrets() && self.blanker.blank(text, is_last) {
+            self.note_blanked_key();
+        }
+    }
+
+    /// Whether a test wants an index as it was made before the rules for secrets.
+    pub(crate) fn keeps_secrets(&self) -> bool {
+        xerj_proto::failpoint::is_set("keep_secrets", &self.latest.path)
+    }
+
+    pub(crate) fn note_blanked_key(&mut self) {
+        if !std::mem::replace(&mut self.has_noted_key, true) {
+            self.note(NoteKind::Remark, "a private key in it is blanked".to_owned());
+        }
     }
 
     /// Adds the next part of the text, and numbers it.
@@ -68,8 +99,11 @@ impl<'a> Changes<'a> {
         Ok(())
     }
 
-    /// A file has one note, of the first kind given.
+    /// A file has one note, of the gravest kind given.
     pub(crate) fn note(&mut self, kind: NoteKind, reason: String) {
+        if let Some(note) = &mut self.note {
+            note.set_kind(kind.min(note.kind()));
+        }
         match &mut self.note {
             None => self.note = Some(Note { kind: kind.into(), reason }),
             Some(note) if note.reason.len() < MAX_NOTE_BYTES => note.reason.extend(["; ", &reason]),

@@ -16,6 +16,7 @@ pub(crate) fn read(
     changes: &mut Changes<'_>,
 ) -> Result<()> {
     let mut document = format.read(input)?;
+    blank_keys(&mut document, changes);
     let own_title = document.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
     let mut first = Content {
         format: format.name.to_owned(),
@@ -57,6 +58,15 @@ pub(crate) fn read(
         pages.line(line)?;
     }
     pages.finish()
+}
+
+fn blank_keys(document: &mut Document, changes: &mut Changes<'_>) {
+    // The text is blanked here already, since definitions are read from it before it has pages.
+    let Document { text, markup, title, headings, .. } = document;
+    let headings = headings.iter_mut().map(|heading| &mut heading.text);
+    for text in [text].into_iter().chain(markup).chain(title).chain(headings) {
+        changes.blank_keys(text, true);
+    }
 }
 
 /// The text with every line emptied that is not code of one language.

@@ -10,6 +10,7 @@ use xerj_proto::path::on_disk;
 use xerj_proto::stage::{Stage, contained};
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{FileChange, Lease, NoteKind, Outcome, Stamp, failpoint};
+use xerj_secrets::SecretFile;
 
 use crate::changes::Changes;
 use crate::definitions::Definitions;
@@ -147,9 +148,12 @@ impl Extractor {
             _ => false,
         };
         let format = table.map(|format| format.name);
-        if !is_read && text::read(lease, &input, format, &mut definitions, &mut changes)?.is_none()
+        if !is_read
+            && let Some(secret) = text::read(lease, &input, format, &mut definitions, &mut changes)?
         {
-            return skip(NoteKind::PrivateKey, "a private key");
+            let is_key = secret == SecretFile::PrivateKey;
+            let kind = if is_key { NoteKind::PrivateKey } else { NoteKind::SecretStore };
+            return skip(kind, secret.description());
         }
         if let Some(format) = table {
             rows::read(format, &input, &self.stage.settings, &mut changes)?;

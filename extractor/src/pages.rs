@@ -56,6 +56,7 @@ impl<'a, 'b> Pages<'a, 'b> {
             ..Content::default()
         };
         let mut part = std::mem::replace(&mut self.part, next);
+        self.changes.blank_keys(&mut part.text, false);
         let runs = part.places.chunk_by(Place::is_on_leaf_of);
         let breaks: Vec<_> = runs.map(|run| run[0].line).collect();
         let structure =

@@ -1,9 +1,11 @@
 //! The typed rows of a file's tables, in batches.
 
+use serde_json::{Map, Value};
 use xerj_input::{Input, Result, Unreadable};
 use xerj_proto::{
     Column, ColumnType, DateOrder, DecimalMark, NoteKind, Row, Rows, Settings, Table,
 };
+use xerj_secrets::SplitKey;
 use xerj_tables::{self as tables, Conventions, Format};
 
 use crate::changes::Changes;
@@ -33,11 +35,18 @@ fn send(
 ) -> Result<()> {
     let survey = format.survey(input, conventions)?;
     survey.remarks.iter().for_each(|remark| changes.note(NoteKind::Remark, remark.clone()));
-    let mut send = |number: usize, offset, rows: Vec<Row>| match rows.is_empty() {
-        true => Ok(()),
-        false => {
-            changes.rows(Rows { table: Some(table(number, &survey.tables[number])), offset, rows })
+    let mut split_key = SplitKey::default();
+    let mut send = |number: usize, offset, mut rows: Vec<Row>| {
+        if rows.is_empty() {
+            return Ok(());
         }
+        for row in &mut rows {
+            if let Some(blanked) = blanked_row(&row.values, &mut split_key) {
+                row.values = blanked;
+                changes.note_blanked_key();
+            }
+        }
+        changes.rows(Rows { table: Some(table(number, &survey.tables[number])), offset, rows })
     };
     let (mut current, mut offset, mut batch, mut bytes) = (0, 0, Vec::new(), 0);
     format.rows(input, &survey, &mut |row| {
@@ -51,6 +60,28 @@ fn send(
         Ok(())
     })?;
     send(current, offset, batch)
+}
+
+/// The row with its private keys blanked, if it has any. `values` is a JSON object.
+fn blanked_row(values: &str, split_key: &mut SplitKey) -> Option<String> {
+    if !split_key.may_concern(values) {
+        return None;
+    }
+    let mut row: Map<String, Value> = serde_json::from_str(values).ok()?;
+    let mut is_changed = false;
+    for value in row.values_mut() {
+        let items = match value {
+            Value::Array(items) => items.as_mut_slice(),
+            single => std::slice::from_mut(single),
+        };
+        for item in items {
+            if let Some(blanked) = item.as_str().and_then(|text| split_key.blanked(text)) {
+                *item = Value::String(blanked);
+                is_changed = true;
+            }
+        }
+    }
+    is_changed.then(|| Value::Object(row).to_string())
 }
 
 fn conventions(settings: &Settings) -> Conventions {

@@ -2,6 +2,7 @@
 
 use xerj_input::{Input, Result, TextParts, Unreadable};
 use xerj_proto::{Content, Lease};
+use xerj_secrets::SecretFile;
 
 use crate::changes::{Changes, PART_BYTES};
 use crate::definitions::{Definitions, note_text_only};
@@ -9,20 +10,22 @@ use crate::headings::headings;
 use crate::passages::Structure;
 use crate::{describe, links};
 
-/// `format` is given if its content has told it. `None` for a private key, which is not indexed.
+/// `format` is given if its content has told it. A file of secrets is not indexed, and
+/// its kind is returned.
 pub(crate) fn read(
     lease: &Lease,
     input: &Input<'_>,
     format: Option<&'static str>,
     definitions: &mut Definitions<'_>,
     changes: &mut Changes<'_>,
-) -> Result<Option<()>> {
+) -> Result<Option<SecretFile>> {
     let parts = TextParts::open(input.stream()?, PART_BYTES)?;
     let mut parts = parts.ok_or_else(|| Unreadable::damaged("it is not text"))?;
     let mut text = parts.next_part()?;
-    if xerj_input::is_private_key(&text) {
-        return Ok(None);
+    if let Some(secret) = SecretFile::of(&text).filter(|_| !changes.keeps_secrets()) {
+        return Ok(Some(secret));
     }
+    changes.blank_keys(&mut text, parts.is_done());
     let path = if input.is_packed() { input.name() } else { &lease.path };
     let language = xerj_languages::detect(path, &text).filter(|_| format.is_none());
     let format =
@@ -52,9 +55,10 @@ pub(crate) fn read(
         content.passages = structure.passages(&text, changes.next_line());
         changes.content(Content { text, ..content })?;
         if parts.is_done() {
-            return Ok(Some(()));
+            return Ok(None);
         }
         changes.make_room_for_content()?;
         (content, text) = (every_part.clone(), parts.next_part()?);
+        changes.blank_keys(&mut text, parts.is_done());
     }
 }

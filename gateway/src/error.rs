@@ -135,8 +135,7 @@ impl From<Fault> for ApiError {
 
 impl From<FormatError> for ApiError {
     fn from(error: FormatError) -> Self {
-        let cure = "if this lasts, make it again with `xerj autoindex --fresh`";
-        Self::internal(format!("cannot read an index: {error}; {cure}"))
+        Fault::unreadable(error).into()
     }
 }
 

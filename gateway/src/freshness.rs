@@ -13,7 +13,9 @@ use tokio::time::{Instant, timeout_at};
 use xerj_api::{Cites, IndexState, LeftOut, ReplyTo};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
-use xerj_proto::{Folder, PipelineState, RefreshReply, RefreshRequest, RunState, epoch_millis, socket};
+use xerj_proto::{
+    Folder, PipelineState, RefreshReply, RefreshRequest, RunState, epoch_millis, socket,
+};
 use xerj_tools::{Corpus, Tool, ToolError};
 
 use crate::access::Scope;
@@ -40,14 +42,54 @@ where
 {
     folders.iter().for_each(|listed| node.note_asked(&listed.folder.prefix));
     let request = Arc::new(request);
+    let mut damaged = Vec::new();
+    loop {
+        if folders.iter().any(Listed::awaits_rebuild) {
+            node.catalogue.await_rebuilds(&folders).await;
+            move_on(&mut folders, &node.catalogue.view().narrowed(scope));
+        }
+        folders.retain(|listed| {
+            listed.damage().map(|fault| damaged.push((listed.clone(), fault))).is_none()
+        });
+        if folders.is_empty()
+            && let Some((_, fault)) = damaged.first()
+        {
+            return Err(fault.clone().into());
+        }
+        let reply = answer_from_intact(node, scope, &mut folders, Arc::clone(&request)).await;
+        // This answer may have been the first to read the damaged bytes.
+        if folders.iter().all(|listed| listed.damage().is_none()) {
+            let mut reply = reply?;
+            reply.indices.extend(damaged.into_iter().map(|(listed, fault)| IndexState {
+                index: listed.folder.docs_index(),
+                folder: listed.folder.root.clone(),
+                state: xerj_api::RunState::Failed,
+                damage: Some(fault.reason),
+                ..IndexState::default()
+            }));
+            return Ok(reply);
+        }
+    }
+}
+
+/// Leaves `folders` as of the generations that the answer was drawn from.
+async fn answer_from_intact<T>(
+    node: &Arc<Node>,
+    scope: &Scope,
+    folders: &mut [Listed],
+    request: Arc<T>,
+) -> Result<ReplyTo<T>>
+where
+    T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
+{
     let view = || node.catalogue.view().narrowed(scope);
-    let watches = catch_up(node, &folders).await;
-    move_on(&mut folders, &view());
+    let watches = catch_up(node, folders).await;
+    move_on(folders, &view());
     let mut deadline = None;
     let mut round = 0;
     let (reply, stale) = loop {
         let stamper = Stamper::new(&node.stage.settings);
-        let (asked, listed) = (Arc::clone(&request), folders.clone());
+        let (asked, listed) = (Arc::clone(&request), folders.to_vec());
         let (reply, stale) =
             node.searches.run(move || answer_and_check(&*asked, &listed, stamper)).await?;
         let deadline = *deadline.get_or_insert_with(|| Instant::now() + PATIENCE);
@@ -57,17 +99,17 @@ where
         }
         let generations =
             |folders: &[Listed]| folders.iter().map(|l| l.folder.generation).collect::<Vec<_>>();
-        let before = generations(&folders);
-        refresh(node, &folders, &stale, deadline).await;
-        move_on(&mut folders, &view());
-        if generations(&folders) == before {
+        let before = generations(folders);
+        refresh(node, folders, &stale, deadline).await;
+        move_on(folders, &view());
+        if generations(folders) == before {
             break (reply, stale);
         }
     };
 
     let mut reply = match reply {
         Err(ToolError::UnknownPath { path, message }) => {
-            let message = exclusion_message(node, &folders, &path).await.unwrap_or(message);
+            let message = exclusion_message(node, folders, &path).await.unwrap_or(message);
             return Err(ToolError::UnknownPath { path, message }.into());
         }
         reply => reply?,
@@ -105,6 +147,7 @@ where
             junk_files: status.junk_files,
             text_only_files: status.text_only_files,
             left_out: left_out.unwrap_or_default(),
+            damage: None,
         });
     }
     Ok(reply)
@@ -200,7 +243,8 @@ async fn refresh(
     }
     let mut replies = vec![RefreshReply::default(); folders.len()];
     for (position, reply) in calls.join_all().await {
-        replies[position] = reply.unwrap_or(RefreshReply { behind: true, ..RefreshReply::default() });
+        replies[position] =
+            reply.unwrap_or(RefreshReply { behind: true, ..RefreshReply::default() });
     }
     replies
 }

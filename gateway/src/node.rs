@@ -58,9 +58,11 @@ impl Node {
         let indexer = socket::indexer();
         let embedder = Embedder::new(&stage.settings);
         let backend = backend::open(&stage.settings, &layout, &embedder)?;
-        let catalogue = Catalogue::follow(indexer.clone(), Arc::clone(&backend), &layout).await;
+        let catalogue = Catalogue::follow(indexer.clone(), Arc::clone(&backend), &layout).await?;
         let (walker, supervisor) = (socket::walker(), socket::supervisor());
         let documents = socket::documents();
+        let reporter = Arc::clone(&catalogue);
+        tokio::spawn(async move { reporter.report_damage(socket::documents()).await });
         Ok(Arc::new(Self {
             embedder,
             stage,

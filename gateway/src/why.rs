@@ -19,9 +19,15 @@ const WALKER_TIMEOUT: Duration = Duration::from_secs(2);
 enum Finding {
     Indexed,
     /// The path exists, and a rule or its content keeps it out.
-    Excluded { reason: String, rule: String, rule_file: String },
+    Excluded {
+        reason: String,
+        rule: String,
+        rule_file: String,
+    },
     /// Nothing is known to keep it out, and yet the index lacks it.
-    Absent { reason: String },
+    Absent {
+        reason: String,
+    },
     /// There is no such path on disk.
     Missing,
 }
@@ -48,7 +54,11 @@ pub(crate) async fn path_status(node: &Node, listed: &Listed, path: &str) -> Res
 }
 
 /// The message for a tool whose `path` one of these folders has, but keeps out of its index.
-pub(crate) async fn exclusion_message(node: &Node, folders: &[Listed], path: &str) -> Option<String> {
+pub(crate) async fn exclusion_message(
+    node: &Node,
+    folders: &[Listed],
+    path: &str,
+) -> Option<String> {
     for listed in folders {
         if let Some(relative) = relative_path(path, &listed.folder)
             && let Ok(Finding::Excluded { reason, .. }) =
@@ -123,7 +133,9 @@ fn find_on_disk(folder: &Folder, path: &str, explanation: Explanation) -> Findin
         _ if folder.run_state() == RunState::Running => absent("the run has not reached it yet"),
         PathState::Folder => absent("it is a folder with no indexed file in it"),
         PathState::File if folder.is_watched() => absent("it is new, and is being indexed"),
-        PathState::File => absent("the last run did not take it in; the next `xerj autoindex` will"),
+        PathState::File => {
+            absent("the last run did not take it in; the next `xerj autoindex` will")
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use parking_lot::MutexGuard;
+use xerj_format::FileRecord;
 use xerj_proto::{
     ChangeAliasesRequest, CreateIndexRequest, FileChange, FinishRunRequest, FolderChanged,
     GetReply, GetRequest, IndexNames, ManifestEntry, ManifestRequest, PutMappingRequest,
@@ -16,6 +17,8 @@ use crate::error::Result;
 pub(crate) type Manifest =
     Box<dyn FnOnce(&mut dyn FnMut(ManifestEntry) -> ControlFlow<()>) -> Result<()> + Send>;
 
+pub(crate) type FileVisitor<'a> = dyn FnMut(FileRecord) -> xerj_format::Result<()> + 'a;
+
 /// The indices of folders. `indexer.proto` says what each call does.
 pub(crate) trait Folders: Send + Sync {
     fn catalogue(&self) -> MutexGuard<'_, Catalogue>;
@@ -28,6 +31,10 @@ pub(crate) trait Folders: Send + Sync {
     fn apply(&self, target: Target, changes: Vec<FileChange>) -> Result<()>;
     fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool>;
     fn checkpoint(&self, target: Target) -> Result<FolderChanged>;
+    /// Drops the oldest link history if there is too much.
+    fn prune_history(&self, target: Target) -> Result<()>;
+    /// Visits the record of each part of each file, as of the last checkpoint.
+    fn visit_files(&self, target: Target, visit: &mut FileVisitor<'_>) -> Result<()>;
     /// Only to save work: the next start does not depend on it.
     fn stop(&self);
 }
@@ -47,6 +54,7 @@ pub(crate) trait MappedIndices: Send + Sync {
     fn write(&self, request: WriteRequest) -> WriteReply;
     fn get(&self, request: GetRequest) -> GetReply;
     fn stats(&self, request: IndexNames) -> StatsReply;
+    fn inspect(&self, index_id: u64);
     /// The version of the catalogue that shows every change so far.
     fn version(&self) -> u64;
     /// As [`Folders::stop`].

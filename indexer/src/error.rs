@@ -48,7 +48,7 @@ impl Error {
 
 /// For a mapped index.
 pub(crate) fn storage_fault(data_folder: &Path, cause: impl Display) -> Fault {
-    Fault::new(STORAGE, storage_reason(data_folder, &cause.to_string(), ""))
+    Fault::new(STORAGE, storage_reason(data_folder, &cause.to_string(), ", and run `xerj check`"))
 }
 
 /// tantivy often reports only that a thread has died, so the disk itself is asked.

@@ -4,26 +4,32 @@
 //! changes durable. The `service` takes calls, and hands them to one `backend`. With tantivy that is
 //! `embedded` for folders and `documents` for the document API: each index is a `store`, and the
 //! `backfill` embeds what they commit. With OpenSearch or Elasticsearch it is `clustered`. Every
-//! start recovers: there is no clean state to wait for.
+//! start recovers: there is no clean state to wait for. [`check`] verifies and repairs a data folder
+//! from outside the node.
 
 mod backend;
 mod backfill;
 mod catalogue;
+pub mod check;
 mod clustered;
+mod data_folder;
 mod documents;
 mod embedded;
 mod error;
+mod history;
 mod prefix;
+mod reserve;
+mod scrubbing;
 mod service;
 mod store;
 mod totals;
 
 use std::fs::File;
-use std::path::Path;
 use std::sync::Arc;
 use std::thread;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
+use tokio::runtime::Handle;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{block_in_place, spawn_blocking};
 use xerj_cluster::Cluster;
@@ -37,35 +43,18 @@ use xerj_proto::stage::Stage;
 use crate::backend::{Folders, MappedIndices};
 use crate::backfill::Backfill;
 use crate::clustered::Clustered;
+pub use crate::data_folder::check_data_folder;
 use crate::documents::Documents;
 use crate::embedded::Embedded;
 
 type Backend = (Arc<dyn Folders>, Arc<dyn MappedIndices>);
 
-/// Refuses a data folder that this build cannot read, or not with this backend, without touching it.
-pub fn check_data_folder(path: &Path, backend: Option<&BackendSettings>) -> anyhow::Result<()> {
-    let (layout, shown) = (Layout::new(path), path.display());
-    layout.check_version()?;
-    backend.map(Cluster::new).transpose()?;
-    let was_used = layout.indices().exists();
-    match (backend, layout.read_node_id()?) {
-        (None, Some(_)) => bail!(
-            "the data folder {shown} is that of a node with a backend; give --backend, or choose \
-             another folder with --data-dir"
-        ),
-        (Some(_), None) if was_used => bail!(
-            "the data folder {shown} has its own indices, which a backend would hide; choose another \
-             with --data-dir, and move what you need with `xerj export` and `xerj import`"
-        ),
-        _ => Ok(()),
-    }
-}
-
 /// Runs the stage until SIGTERM.
 pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     // The indexer of a supervisor that was killed can outlive it by a moment.
-    let lock = File::create("indexer.lock").context("cannot write in the data folder")?;
+    let lock =
+        File::create(data_folder::INDEXER_LOCK).context("cannot write in the data folder")?;
     lock.lock()?;
 
     let layout = Layout::new(std::env::current_dir()?);
@@ -73,6 +62,11 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
         Some(settings) => block_in_place(|| start_clustered(layout, stage, &settings))?,
         None => start_embedded(layout, stage)?,
     };
+    block_in_place(|| scrubbing::scrub_if_outdated(&*folders));
+    let (pruned, runtime) = (Arc::clone(&folders), Handle::current());
+    thread::Builder::new()
+        .name("pruning".into())
+        .spawn(move || history::keep_pruning(&*pruned, &runtime))?;
     let documents_service =
         DocumentsServer::new(service::documents::Service(Arc::clone(&documents)))
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
@@ -99,6 +93,8 @@ fn start_embedded(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Backend> 
     let documents = Arc::new(Documents::recover(Arc::clone(&engine))?);
     let refresher = Arc::clone(&documents);
     thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
+    let inspector = Arc::clone(&documents);
+    thread::Builder::new().name("inspecting".into()).spawn(move || inspector.keep_inspecting())?;
     let backfill = Backfill::new(Arc::clone(&engine))?;
     thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
     Ok((engine, documents))

@@ -11,8 +11,12 @@ pub(crate) fn totals_of<E>(
     Datasets { indexed: datasets, text_only_tables }: Datasets,
 ) -> Result<Totals, E> {
     let mut left_out = Vec::new();
-    for (kind, rule) in [(NoteKind::PrivateKey, "private keys"), (NoteKind::Binary, "binary files")]
-    {
+    let rules = [
+        (NoteKind::PrivateKey, "private keys"),
+        (NoteKind::SecretStore, "stores of secrets"),
+        (NoteKind::Binary, "binary files"),
+    ];
+    for (kind, rule) in rules {
         if let (count @ 1.., example) = notes(kind)? {
             left_out.push(LeftOut { rule: rule.into(), count, example });
         }

@@ -66,6 +66,11 @@ impl Folder {
         self.run.as_ref().map_or(RunState::Completed, Run::state)
     }
 
+    /// Whether a run is filling a new index, because the last one was damaged.
+    pub fn is_rebuilding(&self) -> bool {
+        self.run_state() == RunState::Running && self.run.as_ref().is_some_and(|run| run.rebuilds)
+    }
+
     /// Whether the node follows its changes.
     pub fn is_watched(&self) -> bool {
         self.options.as_ref().is_some_and(|options| options.watch)

@@ -15,7 +15,7 @@ pub const DATABASE_LOG_SUFFIX: &str = "-wal";
 const DATABASE_EXTENSIONS: [&str; 4] = ["db", "db3", "sqlite", "sqlite3"];
 
 /// Raise this when extractors make something else of the same bytes: every file is then read again.
-const READER_REVISION: u64 = 2;
+const READER_REVISION: u64 = 3;
 
 /// Makes the two halves of a [`Stamp`](crate::Stamp).
 ///

@@ -106,7 +106,10 @@ impl Manifest {
         Ok(Self { pages, page: VecDeque::new() })
     }
 
-    pub(crate) fn next_if(&mut self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<ManifestEntry>, Stop> {
+    pub(crate) fn next_if(
+        &mut self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Option<ManifestEntry>, Stop> {
         while self.page.is_empty()
             && let Some(pages) = &mut self.pages
         {

@@ -125,7 +125,8 @@ impl Tender {
     async fn apply_new_rules(&self) {
         let site = Site::new(&self.walker, self.folder.clone(), None);
         let upgraded = Arc::clone(&site);
-        if let Ok(Ok(removed @ 1..)) = spawn_blocking(move || remove_excluded_files(&upgraded)).await
+        if let Ok(Ok(removed @ 1..)) =
+            spawn_blocking(move || remove_excluded_files(&upgraded)).await
             && site.checkpoint().await.is_ok()
         {
             let prefix = &self.folder.prefix;

@@ -208,7 +208,8 @@ impl<'a> Follower<'a> {
         let scopes = Scopes::whole();
         let id = self.passes.spawn(Arc::clone(self.site).update(scopes.clone())).id();
         // It stands for no change, so it has a number that no request waits for.
-        let sweep = Flight { scopes, kind: Kind::Sweep, number: u64::MAX, started_at, is_slow: false };
+        let sweep =
+            Flight { scopes, kind: Kind::Sweep, number: u64::MAX, started_at, is_slow: false };
         self.flights.insert(id, sweep);
     }
 

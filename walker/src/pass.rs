@@ -122,7 +122,9 @@ impl Pass {
                 return Err(Stop::Superseded);
             }
             match difference {
-                Difference::Folder => renewal.iter().for_each(|renewal| renewal.keep_watching(path)),
+                Difference::Folder => {
+                    renewal.iter().for_each(|renewal| renewal.keep_watching(path))
+                }
                 Difference::LeftOut { rule } => self.ledger.account().left_out.count(path, rule),
                 Difference::Unchanged => {
                     let tally = &mut self.ledger.account().tally;
@@ -176,12 +178,17 @@ impl Pass {
     fn remove(&self, mut paths: Vec<String>) -> Result<(), Stop> {
         let _removing = self.site.walker.removing.lock();
         let mut present = HashSet::new();
-        walk(&self.site.folder, &self.site.git, &Scopes::new(paths.clone()), &mut |path, found| {
-            if matches!(found, Found::File(_)) {
-                present.insert(path.to_owned());
-            }
-            Ok(())
-        })?;
+        walk(
+            &self.site.folder,
+            &self.site.git,
+            &Scopes::new(paths.clone()),
+            &mut |path, found| {
+                if matches!(found, Found::File(_)) {
+                    present.insert(path.to_owned());
+                }
+                Ok(())
+            },
+        )?;
         paths.retain(|path| !present.contains(path));
         self.ledger.account().tally.removed += paths.len() as u64;
         self.site.apply(paths.into_iter().map(FileChange::removal).collect())

@@ -9,7 +9,8 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status, Streaming};
 use xerj_proto::{
-    ExplainRequest, Explanation, Folder, Lease, RefreshReply, RefreshRequest, Tally, WorkerMessage, walker_server,
+    ExplainRequest, Explanation, Folder, Lease, RefreshReply, RefreshRequest, Tally, WorkerMessage,
+    walker_server,
 };
 
 use crate::Walker;

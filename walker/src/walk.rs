@@ -136,7 +136,10 @@ impl Walk<'_> {
         } else {
             let lookup = Lookup::new(on_disk);
             let child = |scope| child_towards(path, scope);
-            for scopes in scopes.chunk_by(|left, right| child(left) == child(right)) {
+            let have_same_child = |left: &String, right: &String| {
+                child_towards(path, left) == child_towards(path, right)
+            };
+            for scopes in scopes.chunk_by(have_same_child) {
                 let name = child(&scopes[0]);
                 let entry = on_disk.join(unescape(name));
                 self.entry(&entry, &join(path, name), lookup.metadata(name), scopes)?;
@@ -311,7 +314,13 @@ mod tests {
         ]);
         assert_eq!(
             found(root.path(), Options::default(), &[""]),
-            ["keep.d", "keep.log", "x.a", "x.c <- .ignore: *.{c,d}", "x.{a,b} <- .gitignore: *.{a,b}"]
+            [
+                "keep.d",
+                "keep.log",
+                "x.a",
+                "x.c <- .ignore: *.{c,d}",
+                "x.{a,b} <- .gitignore: *.{a,b}"
+            ]
         );
     }
 

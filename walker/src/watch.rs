@@ -221,7 +221,8 @@ impl Renewal<'_> {
             && let Some(file_system) = lacking_events(&on_disk)
         {
             let place = on_disk.display();
-            self.watch.poll(&format!("{place} is on {file_system}, which does not report every change"));
+            self.watch
+                .poll(&format!("{place} is on {file_system}, which does not report every change"));
         }
         self.watch.add(&on_disk, |watches| {
             let last_renewal = watches.folders.entry(folder.to_owned()).or_default();
@@ -235,8 +236,9 @@ impl Renewal<'_> {
         let Some(Watches { watcher, folders }) = slot.as_mut() else { return };
         for scope in scopes.paths() {
             let within = scope.clone()..format!("{scope}{}", char::MAX);
-            let is_left =
-                |folder: &String, renewal: &mut u64| is_within(folder, scope) && *renewal < self.number;
+            let is_left = |folder: &String, renewal: &mut u64| {
+                is_within(folder, scope) && *renewal < self.number
+            };
             for (folder, _) in folders.extract_if(within, is_left) {
                 let _ = watcher.unwatch(&on_disk(&self.watch.listener.root, &folder));
             }

@@ -20,7 +20,6 @@ pub mod open_document;
 mod package;
 mod packing;
 mod relationships;
-mod secrets;
 mod text;
 mod xml;
 
@@ -30,7 +29,6 @@ pub use kind::Kind;
 pub use package::Package;
 pub use packing::inflate;
 pub use relationships::Relationships;
-pub use secrets::is_private_key;
 /// What [`Input::scratch_folder`] gives.
 pub use tempfile::TempDir;
 pub use text::{TextParts, TextReader, decode, is_text};

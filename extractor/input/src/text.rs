@@ -22,13 +22,21 @@ pub struct TextParts<R> {
     part_bytes: usize,
     /// Unknown as long as all has been ASCII or UTF-8.
     encoding: Option<&'static Encoding>,
+    has_line_feeds: bool,
 }
 
 impl<R: Read> TextParts<R> {
     /// `None` for a binary file, of which only the head is read.
     pub fn open(reader: R, part_bytes: usize) -> io::Result<Option<Self>> {
         let pending = Vec::new();
-        let mut parts = Self { reader, pending, is_read: false, part_bytes, encoding: None };
+        let mut parts = Self {
+            reader,
+            pending,
+            is_read: false,
+            part_bytes,
+            encoding: None,
+            has_line_feeds: false,
+        };
         parts.fill(HEAD_BYTES)?;
         let Some((encoding, mark_bytes)) = marked_encoding(&parts.pending) else { return Ok(None) };
         parts.encoding = encoding;
@@ -37,7 +45,15 @@ impl<R: Read> TextParts<R> {
     }
 
     /// The next part. There is always a first, and [`Self::is_done`] says if there is another.
+    ///
+    /// In a file without line feeds, each carriage return ends a line and is given as a line feed.
     pub fn next_part(&mut self) -> io::Result<String> {
+        let text = self.decode_next_part()?;
+        self.has_line_feeds = self.has_line_feeds || text.contains('\n');
+        Ok(if self.has_line_feeds { text } else { text.replace('\r', "\n") })
+    }
+
+    fn decode_next_part(&mut self) -> io::Result<String> {
         self.fill(self.part_bytes + 1)?;
         let end = match self.pending.get(..self.part_bytes) {
             Some(window) if window.len() < self.pending.len() => cut(window, self.encoding),
@@ -131,7 +147,10 @@ fn marked_encoding(head: &[u8]) -> Option<(Option<&'static Encoding>, usize)> {
 fn is_printable(head: &[u8]) -> bool {
     // Tabs, line ends, page breaks, and the escapes of a coloured log are text.
     let controls = head.iter().filter(|byte| matches!(byte, 1..=6 | 14..=26 | 28..=30)).count();
-    !head.contains(&0) && controls * 20 <= head.len() + 60
+    // Source code and notes may have a stray zero byte, but binary formats have them in quantity.
+    let zeros = memchr::memchr_iter(0, head).count();
+    let bytes_per_control = if zeros > 0 { 50 } else { 20 };
+    (controls + zeros) * bytes_per_control <= head.len() + 60
 }
 
 /// Without a mark, UTF-16 shows by the zero that each ASCII character has on one side.
@@ -264,6 +283,21 @@ mod tests {
     #[test]
     fn a_stray_byte_does_not_garble_utf8() {
         assert_eq!(text(&["déjà créé ".as_bytes(), b"\xff"].concat()), "déjà créé \u{fffd}");
+    }
+
+    #[test]
+    fn a_stray_zero_byte_leaves_a_file_text() {
+        for note in ["a\0b\n", "export function pairKey(a, b) {\n  return a + '\0' + b\n}\n"] {
+            assert_eq!(text(note.as_bytes()), note);
+        }
+    }
+
+    #[test]
+    fn carriage_returns_end_lines_only_in_a_file_without_line_feeds() {
+        assert_eq!(text(b"one\rtwo\r"), "one\ntwo\n");
+        assert_eq!(text(&utf16("\u{feff}one\rtwo", u16::to_be_bytes)), "one\ntwo");
+        let log = "started\n10%\r20%\r30%\r40%\r50%\r";
+        assert_eq!(parts(log.as_bytes(), 12).unwrap().concat(), log);
     }
 
     #[test]

@@ -227,7 +227,11 @@ impl Reader {
         let dispatch = language.dispatch().ok_or(Shortfall::Unparsed)?;
         self.parser.set_language(&dispatch.grammar).map_err(|_| Shortfall::Unparsed)?;
         let prepared = language.prepare.and_then(|prepare| prepare(source));
-        let prepared = prepared.map_or(Cow::Borrowed(source), Cow::Owned);
+        let mut prepared = prepared.map_or(Cow::Borrowed(source), Cow::Owned);
+        // Grammars take a zero byte for the end of the text.
+        if prepared.contains('\0') {
+            prepared = Cow::Owned(prepared.replace('\0', " "));
+        }
         debug_assert_eq!(prepared.len(), source.len(), "{language:?} moved the text");
         let bytes = prepared.as_bytes();
         let mut progress = |_: &ParseState| {

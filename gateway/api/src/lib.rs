@@ -12,8 +12,8 @@ mod pipeline;
 mod security;
 
 pub use autoindex::{
-    DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, PathStatus, Progress, Relayed, RunState,
-    SkippedFile, SkippedFiles, StartRun, Vectors,
+    DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, PathStatus, Progress, Relayed,
+    RunState, SkippedFile, SkippedFiles, StartRun, Vectors,
 };
 pub use code::*;
 pub use error::{ErrorCause, ErrorReply};

@@ -50,7 +50,9 @@ impl Source {
     /// Looks the personal node up for each call, since it has a new port after each start.
     pub(crate) fn connect(&self, working_dir: Option<PathBuf>) -> Result<Scope, Failure> {
         let WatchedFolder { client, mut status } = match self {
-            Self::Node(client) => return Ok(Scope { client: client.clone(), folder: None, working_dir }),
+            Self::Node(client) => {
+                return Ok(Scope { client: client.clone(), folder: None, working_dir });
+            }
             Self::Folder(node, folder) => node.watch(folder)?,
         };
         if status.state == RunState::Running {

@@ -82,6 +82,9 @@ fn stale(state: &IndexState) -> Option<String> {
 }
 
 fn unfinished(state: &IndexState) -> Option<String> {
+    if let Some(damage) = &state.damage {
+        return Some(format!("not searched, because {damage}"));
+    }
     let progress = state.progress.as_ref().map(|progress| match progress.items_total {
         Some(total) => format!(" ({} of {})", progress.items_done, count(total, "file")),
         None => format!(" ({} so far)", count(progress.items_done, "file")),
@@ -137,7 +140,10 @@ fn left_out(state: &IndexState) -> Option<String> {
     let describe = |LeftOut { rule, count, example }: &LeftOut| {
         let others = if *count > 1 { format!(" +{}", count - 1) } else { String::new() };
         // The hint in brackets is for whoever starts a run.
-        let rule = rule.strip_suffix(')').and_then(|rule| rule.rsplit_once(" (")).map_or(rule.as_str(), |(name, _)| name);
+        let rule = rule
+            .strip_suffix(')')
+            .and_then(|rule| rule.rsplit_once(" ("))
+            .map_or(rule.as_str(), |(name, _)| name);
         format!("{}{others} ({})", short(example), short(rule))
     };
     // A store of secrets comes first, because nothing in the folder shows that it is left out.

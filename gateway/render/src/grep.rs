@@ -48,7 +48,10 @@ impl Render for GrepRequest {
         let without_context = reply.hits.iter().take(shown).filter(|hit| hit.context_omitted);
         if let omitted @ 1.. = without_context.count() as u64 {
             let hits = count(omitted, "hit");
-            totals += &format!("; no room for the context of {hits}, so lower {}", reader.name("context"));
+            totals += &format!(
+                "; no room for the context of {hits}, so lower {}",
+                reader.name("context")
+            );
         }
         notes.insert(0, totals);
         Page { body, notes }

@@ -31,7 +31,8 @@ impl Scroll {
     pub fn start(&mut self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
         let ranked_at_once = request.page.size;
         let swept = Sweep::first(context, request, ranked_at_once)?.counting_all().run()?;
-        let aggregated = request.aggregations.run_within(request.timeout, context, &swept.matches)?;
+        let aggregated =
+            request.aggregations.run_within(request.timeout, context, &swept.matches)?;
         let Swept { best, total, max_score, timed_out, terminated_early, .. } = swept;
         *self = Self { ranked_at_once, total, max_score, ..Self::default() };
         self.take_in(best);

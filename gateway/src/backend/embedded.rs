@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use xerj_engine::Engine;
 use xerj_format::Snapshot;
+use xerj_format::damage::{self, Damage};
 use xerj_format::layout::Layout;
 use xerj_format::mapped::{DocumentRecord, boolean_term, term};
 use xerj_format::meaning::stores_folder;
@@ -48,6 +49,10 @@ impl Backend for Embedded {
 
     fn is_shared(&self) -> bool {
         false
+    }
+
+    fn damage(&self, index_id: u64) -> Option<Damage> {
+        damage::found_in(&self.layout.index(index_id))
     }
 
     fn snapshot(&self, index: &MappedIndex) -> Result<Arc<Snapshot>> {

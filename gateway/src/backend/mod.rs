@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use xerj_engine::Engine;
 use xerj_format::Snapshot;
+use xerj_format::damage::Damage;
 use xerj_format::layout::Layout;
 use xerj_format::mapped::DocumentRecord;
 use xerj_proto::embedding::Embedder;
@@ -25,6 +26,9 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Whether other nodes change the catalogue too.
     fn is_shared(&self) -> bool;
+
+    /// The damage that this gateway has met in an index, which the indexer may not know of yet.
+    fn damage(&self, index_id: u64) -> Option<Damage>;
 
     /// What a reader of a mapped index stands on.
     fn snapshot(&self, index: &MappedIndex) -> Result<Arc<Snapshot>>;

@@ -1,5 +1,6 @@
 //! The gateway's copy of the catalogue, and the indices that it has open.
 
+mod damage;
 mod dataset;
 mod expression;
 mod narrowing;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tonic::transport::Channel;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
+use xerj_journal::Journal;
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::{FollowRequest, socket};
 
@@ -21,7 +23,10 @@ pub(crate) use self::view::{IndexKind, Listed, ListedIndex, View};
 use crate::backend::Backend;
 
 /// How long a new gateway waits for the indexer before it makes do with the last checkpoint.
-const FIRST_WORD_PATIENCE: Duration = Duration::from_secs(1);
+const INDEXER_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// The same if the journal has changes that the checkpoint lacks, such as a new index.
+const INDEXER_TIMEOUT_WHEN_OUTDATED: Duration = Duration::from_secs(10);
 
 pub(crate) struct Catalogue {
     backend: Arc<dyn Backend>,
@@ -33,10 +38,14 @@ impl Catalogue {
         indexer: IndexerClient<Channel>,
         backend: Arc<dyn Backend>,
         layout: &Layout,
-    ) -> Arc<Self> {
+    ) -> anyhow::Result<Arc<Self>> {
         let catalogue = Arc::new(Self { backend, view: watch::Sender::default() });
-        match layout.read_catalogue() {
-            Ok(CatalogueCheckpoint { folders, indices, aliases, keys, .. }) => {
+        let checkpoint = layout.read_catalogue();
+        let is_up_to_date = checkpoint.as_ref().is_ok_and(|checkpoint| {
+            matches!(Journal::extends_past(&layout.journal(), checkpoint.journal_offset), Ok(false))
+        });
+        let loaded =
+            checkpoint.map(|CatalogueCheckpoint { folders, indices, aliases, keys, .. }| {
                 catalogue.replace(xerj_proto::Catalogue {
                     version: 0,
                     folders,
@@ -44,12 +53,14 @@ impl Catalogue {
                     aliases,
                     keys,
                 });
-            }
-            Err(error) => tracing::error!(%error, "cannot read the catalogue"),
-        }
+            });
         tokio::spawn(Arc::clone(&catalogue).keep_up(indexer));
-        let _ = tokio::time::timeout(FIRST_WORD_PATIENCE, catalogue.reach(1)).await;
-        catalogue
+        let timeout = if is_up_to_date { INDEXER_TIMEOUT } else { INDEXER_TIMEOUT_WHEN_OUTDATED };
+        if tokio::time::timeout(timeout, catalogue.reach(1)).await.is_err() {
+            // Without a catalogue every index would seem not to exist.
+            loaded?;
+        }
+        Ok(catalogue)
     }
 
     /// All of it. A route takes its view from its [`Call`](crate::request::Call).

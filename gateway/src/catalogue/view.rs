@@ -15,7 +15,7 @@ use super::Resolved;
 use super::dataset::ListedDataset;
 use crate::access::{Keys, Scope};
 use crate::backend::{Backend, Documents};
-use crate::error::Result;
+use crate::error::{ApiError, Result};
 
 #[derive(Default)]
 pub(crate) struct View {
@@ -104,6 +104,11 @@ impl View {
         Self { version, folders, indices, aliases, keys, narrowed_from: None }
     }
 
+    /// Whether the indexer has sent it. Before that, a gateway has only the last checkpoint.
+    pub(crate) fn is_from_indexer(&self) -> bool {
+        self.version > 0
+    }
+
     pub(crate) fn folder(&self, prefix: &str) -> Option<&Listed> {
         let position =
             self.folders.binary_search_by(|listed| listed.folder.prefix.as_str().cmp(prefix));
@@ -175,11 +180,20 @@ impl Listed {
 
     /// Blocks.
     pub(crate) fn open(&self) -> Result<Corpus> {
+        if let Some(fault) = self.damage() {
+            return Err(fault.into());
+        }
         let mut slot = self.index.lock();
-        let index = match &*slot {
-            Some(index) => index,
-            None => slot.insert(self.backend.engine().open(&self.folder)?),
-        };
+        let index =
+            match &*slot {
+                Some(index) => index,
+                None => {
+                    let opened = self.backend.engine().open(&self.folder);
+                    slot.insert(opened.map_err(|error| {
+                        self.damage().map_or(ApiError::from(error), ApiError::from)
+                    })?)
+                }
+            };
         Ok(Corpus { folder: Arc::clone(&self.folder), index: Arc::clone(index) })
     }
 }
@@ -199,10 +213,16 @@ impl ListedIndex {
     /// For a reader. That of a cluster is blank. Blocks.
     pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>> {
         self.mapping.as_ref().map_err(Fault::clone)?;
+        if let Some(fault) = self.damage() {
+            return Err(fault.into());
+        }
         let mut slot = self.snapshot.lock();
         Ok(Arc::clone(match &*slot {
             Some(snapshot) => snapshot,
-            None => slot.insert(self.backend.snapshot(&self.entry)?),
+            None => {
+                let opened = self.backend.snapshot(&self.entry);
+                slot.insert(opened.map_err(|error| self.damage().map_or(error, ApiError::from))?)
+            }
         }))
     }
 }

@@ -140,9 +140,9 @@ impl Folders {
     pub(super) fn evidence(&self, origin: &Origin, src: &str) -> Result<Evidence> {
         let quote = self.0[origin.folder].quote(origin.written)?;
         Ok(Evidence {
-            quote: Some(quote.text),
+            offset: quote.as_ref().map(|quote| quote.offset.into()),
+            quote: quote.map(|quote| quote.text),
             source: Some(src.to_owned()),
-            offset: Some(quote.offset.into()),
             line: Some(origin.written.place.line),
         })
     }

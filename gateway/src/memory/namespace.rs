@@ -134,6 +134,17 @@ impl Namespace {
         self.node.commit(vec![self.index.clone()]).await
     }
 
+    /// Fails unless every memory that was acknowledged can be read. One may be in the journal alone
+    /// if a commit has failed, or if the indexer has not replayed its journals yet.
+    async fn commit_if_behind(&self) -> Result<()> {
+        let view = self.node.catalogue.view();
+        let is_behind = match view.mapped(&self.index) {
+            Some(index) => !index.entry.write_error.is_empty(),
+            None => !view.is_from_indexer(),
+        };
+        if is_behind { self.commit().await } else { Ok(()) }
+    }
+
     /// Waits until every text is embedded, or else says why some are not.
     pub(super) async fn await_embeddings(&self) -> Option<String> {
         let started = Instant::now();
@@ -153,6 +164,7 @@ impl Namespace {
         &self,
         read: impl FnOnce(&Opened) -> Result<T> + Send + 'static,
     ) -> Result<Option<T>> {
+        self.commit_if_behind().await?;
         let Some(kind) = self.node.catalogue.view().indices.get(&self.index).cloned() else {
             return Ok(None);
         };

@@ -167,7 +167,13 @@ pub(super) fn assess_indices<'a>(
             ));
         }
     }
+    let mut is_data_lost = false;
     for index in indices {
+        if let Some(fault) = index.damage() {
+            is_data_lost |= fault.kind == Kind::DAMAGED;
+            problems.extend(Some(fault.reason).filter(|problem| !problems.contains(problem)));
+            continue;
+        }
         let (name, error) = match index {
             IndexKind::Folder(Listed { folder, .. }) => (&folder.prefix, trouble(folder, pipeline)),
             IndexKind::Dataset(dataset) => {
@@ -186,7 +192,7 @@ pub(super) fn assess_indices<'a>(
     }
     let status = match problems.is_empty() {
         true => HealthStatus::Green,
-        false if is_a_stage_lost => HealthStatus::Red,
+        false if is_a_stage_lost || is_data_lost => HealthStatus::Red,
         false => HealthStatus::Yellow,
     };
     Health { status, problems }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use serde::Serialize;
 use xerj_dsl::Query;
-use xerj_fault::Fault;
+use xerj_fault::{Fault, with_timeout};
 use xerj_format::FileRecord;
 use xerj_proto::embedding::Embedder;
 use xerj_reader::{Reader, Settler};
@@ -46,6 +46,8 @@ pub(crate) struct Targets {
     pub(crate) window: usize,
     embedder: Embedder,
     searcher: Arc<dyn Searcher>,
+    /// The damaged indices that were left out, by name.
+    damaged: Vec<(String, Fault)>,
 }
 
 /// Targets that are kept for later searches.
@@ -110,22 +112,30 @@ impl Targets {
             window: indices.iter().map(window).min().unwrap_or(usize::MAX),
             embedder: node.embedder.clone(),
             searcher: node.backend.searcher(indices, keep_alive)?,
+            damaged: Vec::new(),
         })
     }
 
-    /// The query, with its searches by vector carried out. Blocks.
-    fn settled<'a>(&self, request: &'a SearchRequest, now: i64) -> Result<Cow<'a, Query>> {
-        let mut query = Cow::Borrowed(&request.query);
-        if request.query.is_unsettled() {
-            let mut settler = Settler::new(&self.readers, &self.embedder, now);
-            settler
-                .settle(query.to_mut(), request.default_k())
-                .map_err(|fault| self.failed(fault))?;
+    /// The query with its searches by vector carried out, unless they time out. Blocks.
+    fn settled<'a>(&self, request: &'a SearchRequest, now: i64) -> Result<Option<Cow<'a, Query>>> {
+        if !request.query.is_unsettled() {
+            return Ok(Some(Cow::Borrowed(&request.query)));
         }
-        Ok(query)
+        let settled = with_timeout(request.timeout, || {
+            let mut query = request.query.clone();
+            Settler::new(&self.readers, &self.embedder, now)
+                .settle(&mut query, request.default_k())?;
+            Ok(Cow::Owned(query))
+        });
+        settled.map_err(|fault| self.failed(fault))
+    }
+
+    fn damage(&self) -> Option<Fault> {
+        self.kinds.iter().find_map(IndexKind::damage)
     }
 
     fn failed(&self, fault: Fault) -> ApiError {
+        let fault = self.damage().unwrap_or(fault);
         ApiError::from(fault).in_search_phase(&self.readers.iter().map(Reader::name).join(","))
     }
 
@@ -144,6 +154,8 @@ impl Targets {
             best_passage(picker.as_ref().map_err(Fault::unreadable)?, file)
         };
         let query = self.settled(request, now)?;
+        let timed_out = query.is_none();
+        let query = query.unwrap_or_else(|| Cow::Owned(Query::any_of(Vec::new())));
         let context = Context {
             readers: &self.readers,
             query: &query,
@@ -153,6 +165,13 @@ impl Targets {
         };
         let found = request.check_window(self.window).and_then(|()| search(&context));
         let mut found = found.map_err(|fault| self.failed(fault))?;
+        // A read that failed its checksum may not have failed the whole search.
+        if let Some(fault) = self.damage() {
+            return Err(self.failed(fault));
+        }
+        if timed_out {
+            found.mark_timed_out();
+        }
         if spelling.total_as_number {
             found.give_total_as_number();
         }

@@ -28,7 +28,11 @@ impl OpenScroll {
     ) -> Result<(Self, SearchReply)> {
         let (mut pages, now) = (None, now());
         // Vectors may arrive while it is open, and its hits must not change.
-        request.query = targets.settled(&request, now)?.into_owned();
+        let Some(settled) = targets.settled(&request, now)? else {
+            let reason = "the scroll's search by vector passed its [timeout]; raise it";
+            return Err(ApiError::illegal_argument(reason));
+        };
+        request.query = settled.into_owned();
         let reply = targets.run(&request, spelling, now, |context| {
             let (first, rest) =
                 Arc::clone(&targets.searcher).scroll(context, &request, keep_alive)?;

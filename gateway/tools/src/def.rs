@@ -93,9 +93,7 @@ pub(crate) fn definitions<'a>(
             });
             Ok(fitting.collect())
         };
-        found.extend(
-            try_map(&files, in_file)?.into_iter().flatten(),
-        );
+        found.extend(try_map(&files, in_file)?.into_iter().flatten());
     }
     let best = found.iter().map(|found| found.fit).min();
     found.retain(|found| Some(found.fit) == best);
@@ -180,10 +178,6 @@ fn hit(found: &Found<'_>, record: &FileRecord, lines: &Lines, max_bytes: usize) 
         container: Some(symbol.container.clone()).filter(|container| !container.is_empty()),
         text: text.to_owned(),
         clipped: text.len() < whole.len(),
-        preamble: if preamble.len() <= max_bytes {
-            preamble.to_owned()
-        } else {
-            String::new()
-        },
+        preamble: if preamble.len() <= max_bytes { preamble.to_owned() } else { String::new() },
     })
 }

@@ -49,6 +49,16 @@ pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Ve
     Ok(batch.operations)
 }
 
+/// The addition of a retired record.
+pub fn retired_addition(retired: &FileRecord) -> Result<Operation> {
+    let mut document = Document::new(Kind::Retired, 0);
+    for term in retired.mention_terms()? {
+        document.add(FIELDS.key, FieldValue::Text(retired_key(&term)));
+    }
+    document.add(FIELDS.record, FieldValue::Bytes(retired.encode_to_vec()));
+    Ok(Operation::Add(document))
+}
+
 /// The term that every document of the path with this sort key has.
 pub fn clearing_term(key: &str) -> Term {
     Term::from_field_text(FIELDS.key, key)
@@ -135,12 +145,7 @@ impl Batch {
     fn retire(&mut self, next: Option<&mut FileRecord>, now: u64) -> Result<()> {
         let Some(replaced) = self.replaced.take() else { return Ok(()) };
         let Some(retired) = replaced.give_way(next, now)? else { return Ok(()) };
-        let mut document = Document::new(Kind::Retired, 0);
-        for term in retired.mention_terms()? {
-            document.add(FIELDS.key, FieldValue::Text(retired_key(&term)));
-        }
-        document.add(FIELDS.record, FieldValue::Bytes(retired.encode_to_vec()));
-        self.operations.push(Operation::Add(document));
+        self.operations.push(retired_addition(&retired)?);
         Ok(())
     }
 

@@ -3,8 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::damage::Damage;
+
 /// A result with a [`FormatError`].
-pub type Result<T> = std::result::Result<T, FormatError>;
+pub type Result<T, E = FormatError> = std::result::Result<T, E>;
 
 /// Stored data that cannot be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -35,8 +37,11 @@ pub enum FormatError {
     /// A file outside the indices is damaged.
     #[error("{0} is damaged; restore the data folder from a backup, or move it away to start anew")]
     Damaged(PathBuf),
-    /// A record in an index is damaged.
-    #[error("the index is damaged ({0}); make it again with `xerj autoindex --fresh`")]
+    /// A file of an index is damaged. What to do depends on the kind of index.
+    #[error(transparent)]
+    DamagedIndex(#[from] Damage),
+    /// A record cannot be decoded.
+    #[error("a record is malformed ({0})")]
     Record(String),
     /// From tantivy.
     #[error(transparent)]

@@ -12,7 +12,8 @@ use crate::{FormatError, Result};
 /// was released has a sample in `tests/released`, which every later build must open.
 pub const VERSION: u32 = 2;
 
-const CATALOGUE: &str = "catalogue";
+/// Only the catalogue has the names and mappings of the indices, so it is stored twice.
+const CATALOGUE_FILES: [&str; 2] = ["catalogue", "catalogue.copy"];
 const NODE_ID: &str = "backend.node";
 
 /// Names the files of one data folder.
@@ -42,6 +43,9 @@ pub struct CatalogueCheckpoint {
     /// In the order of their ids.
     #[prost(message, repeated, tag = "6")]
     pub keys: Vec<ApiKey>,
+    /// The revision of the rules for secrets that every folder's index has been checked against.
+    #[prost(uint32, tag = "7")]
+    pub secrets_revision: u32,
 }
 
 impl Layout {
@@ -117,27 +121,50 @@ impl Layout {
     }
 
     /// The catalogue's last checkpoint; an empty one in a new data folder.
+    ///
+    /// The copy is written second and before the journal is trimmed, so it can stand in for the
+    /// first file even if a crash has left it one checkpoint behind.
     pub fn read_catalogue(&self) -> Result<CatalogueCheckpoint> {
-        let path = self.root.join(CATALOGUE);
-        let Some(bytes) = read_if_present(&path)? else {
-            return Ok(CatalogueCheckpoint::default());
-        };
-        bytes
-            .split_first_chunk()
-            .filter(|(checksum, body)| u32::from_le_bytes(**checksum) == crc32fast::hash(body))
-            .and_then(|(_, body)| CatalogueCheckpoint::decode(body).ok())
-            .ok_or(FormatError::Damaged(path))
+        let [first, copy] = self.catalogue_files();
+        match read_checkpoint(&first) {
+            Ok(Some(checkpoint)) => Ok(checkpoint),
+            Ok(None) => Ok(read_checkpoint(&copy)?.unwrap_or_default()),
+            Err(error) => read_checkpoint(&copy).ok().flatten().ok_or(error),
+        }
+    }
+
+    /// The file of the catalogue's checkpoint, and its copy.
+    pub fn catalogue_files(&self) -> [PathBuf; 2] {
+        CATALOGUE_FILES.map(|name| self.root.join(name))
+    }
+
+    /// Those of [`Self::catalogue_files`] that fail their checksum.
+    pub fn damaged_catalogue_files(&self) -> Vec<PathBuf> {
+        let is_damaged =
+            |path: &PathBuf| matches!(read_checkpoint(path), Err(FormatError::Damaged(_)));
+        self.catalogue_files().into_iter().filter(is_damaged).collect()
     }
 
     /// Replaces the catalogue's checkpoint, durably and in one step.
     pub fn write_catalogue(&self, checkpoint: &CatalogueCheckpoint) -> io::Result<()> {
         let body = checkpoint.encode_to_vec();
-        durable::replace(
-            &self.root,
-            CATALOGUE,
-            &[&crc32fast::hash(&body).to_le_bytes(), &body[..]].concat(),
-        )
+        let bytes = [&crc32fast::hash(&body).to_le_bytes(), &body[..]].concat();
+        CATALOGUE_FILES.iter().try_for_each(|name| durable::replace(&self.root, name, &bytes))
     }
+}
+
+/// The id of the index in a folder that [`Layout::index`] has named.
+pub fn index_id_of(index_folder: &Path) -> Option<u64> {
+    index_folder.file_name()?.to_str()?.parse().ok()
+}
+
+fn read_checkpoint(path: &Path) -> Result<Option<CatalogueCheckpoint>> {
+    let Some(bytes) = read_if_present(path)? else { return Ok(None) };
+    let checkpoint = bytes
+        .split_first_chunk()
+        .filter(|(checksum, body)| u32::from_le_bytes(**checksum) == crc32fast::hash(body))
+        .and_then(|(_, body)| CatalogueCheckpoint::decode(body).ok());
+    checkpoint.map(Some).ok_or_else(|| FormatError::Damaged(path.to_owned()))
 }
 
 fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
@@ -156,16 +183,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_damaged_checkpoint_is_reported() {
+    fn a_checkpoint_survives_damage_to_one_of_its_two_files() {
         let folder = tempfile::tempdir().unwrap();
         let layout = Layout::new(folder.path());
         let checkpoint = CatalogueCheckpoint { journal_offset: 7, ..Default::default() };
         layout.write_catalogue(&checkpoint).unwrap();
         assert_eq!(layout.read_catalogue().unwrap(), checkpoint);
 
-        let mut bytes = fs::read(folder.path().join(CATALOGUE)).unwrap();
-        *bytes.last_mut().unwrap() ^= 1;
-        fs::write(folder.path().join(CATALOGUE), bytes).unwrap();
-        assert!(matches!(layout.read_catalogue(), Err(FormatError::Damaged(_))));
+        for (damaged_before, path) in layout.catalogue_files().into_iter().enumerate() {
+            let mut bytes = fs::read(&path).unwrap();
+            *bytes.last_mut().unwrap() ^= 1;
+            fs::write(&path, bytes).unwrap();
+            assert_eq!(layout.damaged_catalogue_files().len(), damaged_before + 1);
+            assert_eq!(
+                layout.read_catalogue().ok(),
+                (damaged_before == 0).then(|| checkpoint.clone())
+            );
+        }
     }
 }

@@ -3,11 +3,13 @@
 //! [`layout`] names the files and guards the version. A folder's index is one tantivy index with
 //! the [`schema`]; [`analysis`] makes its terms; [`documents`] turns a change into its documents;
 //! [`mapped`] does so for the document API, and [`datasets`] for the rows of tables; [`Snapshot`]
-//! reads them back.
+//! reads them back. All files pass through the [`directory`], which records any [`damage`].
 //! `docs/format.md` describes the whole.
 
 pub mod analysis;
+pub mod damage;
 pub mod datasets;
+pub mod directory;
 mod document;
 pub mod documents;
 mod error;
@@ -18,10 +20,10 @@ pub mod meaning;
 mod outline;
 mod part;
 mod record;
+pub mod retention;
 pub mod schema;
 mod snapshot;
 mod source;
-mod unlocked_directory;
 
 pub use error::{FormatError, Result};
 pub use mapped::files_mapping;

@@ -48,19 +48,14 @@ struct Dated {
     key: u64,
     #[prost(uint64, tag = "2")]
     since: u64,
-    /// In a retired record, which has no text to take it from.
-    #[prost(message, optional, tag = "3")]
-    quote: Option<Quote>,
+    // Tag 3 must stay unused: the retired records of format 2 may hold a quote there.
 }
 
 /// The words of a mention.
-#[derive(Clone, PartialEq, Message)]
 pub struct Quote {
     /// Its line, or the part of a long one that holds it.
-    #[prost(string, tag = "1")]
     pub text: String,
     /// Where a link starts in the file's text, or the line of an import.
-    #[prost(uint32, tag = "2")]
     pub offset: u32,
 }
 
@@ -97,6 +92,11 @@ impl History {
     pub(crate) fn starting_at(now: u64) -> Self {
         Self { since: now, ..Self::default() }
     }
+
+    /// In a retired record, a hash of each link and import that ended.
+    pub(crate) fn mention_keys(&self) -> impl Iterator<Item = u64> {
+        self.dated.iter().map(|dated| dated.key)
+    }
 }
 
 impl FileRecord {
@@ -124,14 +124,14 @@ impl FileRecord {
         distinct.filter_map(date).collect()
     }
 
-    /// The words at a place that [`Self::mentions`] gave.
-    pub fn quote(&self, place: Place) -> Result<Quote> {
-        if self.history.retired_at.is_none() {
-            let text = self.text()?;
-            return Ok(quote(&text, &line_starts(&text), place));
+    /// The words at a place that [`Self::mentions`] gave. A retired record has none, since its text
+    /// may have been removed to keep it private.
+    pub fn quote(&self, place: Place) -> Result<Option<Quote>> {
+        if self.history.retired_at.is_some() {
+            return Ok(None);
         }
-        let dated = self.history.dated.iter().find(|dated| dated.key == place.key);
-        Ok(dated.and_then(|dated| dated.quote.clone()).unwrap_or_default())
+        let text = self.text()?;
+        Ok(Some(quote(&text, &line_starts(&text), place)))
     }
 
     /// What its links and its title add to the `references` field.
@@ -161,7 +161,7 @@ impl FileRecord {
             let next_uses = next.uses()?;
             let dated = next.mentions(&next_uses).into_iter().map(|Mention { place, .. }| {
                 let since = ended.remove(&place.key).map_or(now, |kept| kept.since);
-                Dated { key: place.key, since, quote: None }
+                Dated { key: place.key, since }
             });
             let dated = dated.filter(|dated| dated.since != since).collect();
             next.history = History { dated, ..History::starting_at(since) };
@@ -169,12 +169,9 @@ impl FileRecord {
                 return Ok(None);
             }
         }
-        let text = if ended.is_empty() { String::new() } else { self.text()? };
-        let line_starts = line_starts(&text);
         let (mut dated, mut links, mut has_imports) = (Vec::new(), Vec::new(), false);
         for Mention { said, place, since } in ended.into_values() {
-            let quote = Some(quote(&text, &line_starts, place));
-            dated.push(Dated { key: place.key, since, quote });
+            dated.push(Dated { key: place.key, since });
             match said {
                 Said::Link(link) => links.push(link.clone()),
                 Said::Import(_) => has_imports = true,

@@ -115,12 +115,32 @@ impl FileRecord {
         Ok(Self {
             path: self.path.clone(),
             language: self.language.clone(),
-            title: self.title.clone(),
             note_title: self.note_title.clone(),
             packed_text: pack(b"")?,
             packed_outline: pack(&Outline { symbols, ..Outline::default() }.encode())?,
             packed_uses: pack(&Uses { sites: Vec::new(), ..uses }.pack())?,
             ..Self::default()
+        })
+    }
+
+    /// The inverse of indexing: the content that this record was made of.
+    pub fn content(&self) -> Result<Content> {
+        let Outline { symbols, passages, places } = self.outline()?;
+        Ok(Content {
+            part: self.part,
+            first_line: self.first_line,
+            text: self.text()?,
+            format: self.format.clone(),
+            language: self.language.clone(),
+            title: self.title.clone(),
+            symbols,
+            passages,
+            uses: unpack(&self.packed_uses)?,
+            links: self.links.clone(),
+            note_title: self.note_title.clone(),
+            places,
+            markup: if self.packed_markup.is_empty() { String::new() } else { self.written()? },
+            is_prose: self.is_prose,
         })
     }
 

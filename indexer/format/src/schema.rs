@@ -8,11 +8,11 @@ use tantivy::schema::{
     TextFieldIndexing, TextOptions,
 };
 use tantivy::store::Compressor;
-use tantivy::{Index, IndexSettings, Term};
+use tantivy::{IndexSettings, Term};
 use xerj_proto::NoteKind;
 
 use crate::Result;
-use crate::analysis::{self, Analyser};
+use crate::analysis::Analyser;
 
 /// The fields of every index.
 pub static FIELDS: LazyLock<Fields> = LazyLock::new(Fields::new);
@@ -120,7 +120,7 @@ pub struct Fields {
     pub symbol_count: Field,
     /// Files: each distinct trigram of the text.
     pub trigrams: Field,
-    /// Large files: what [`may_hold`](analysis::may_hold) asks.
+    /// Large files: what [`may_hold`](crate::analysis::may_hold) asks.
     pub sieve: Field,
     /// Files: the stems of the words in the path.
     pub path_words: Field,
@@ -199,15 +199,7 @@ pub fn create_index(folder: &Path) -> Result<()> {
         docstore_blocksize: 4096,
         ..IndexSettings::default()
     };
-    Index::builder().schema(FIELDS.schema.clone()).settings(settings).create_in_dir(folder)?;
-    Ok(())
-}
-
-/// Opens an index for its one writer.
-pub fn open_for_writing(folder: &Path) -> Result<Index> {
-    let index = Index::open_in_dir(folder)?;
-    analysis::register(index.tokenizers());
-    Ok(index)
+    crate::directory::create(folder, settings)
 }
 
 /// Spells a path so that byte order is walk order.

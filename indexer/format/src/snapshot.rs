@@ -7,23 +7,18 @@ use itertools::Itertools;
 use prost::Message;
 use prost::bytes::Bytes;
 use tantivy::columnar::Column;
-use tantivy::directory::MmapDirectory;
 use tantivy::query::{Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::store::StoreReader;
 use tantivy::{
-    DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, TantivyError, Term,
+    DocAddress, DocId, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, Term,
 };
 use xerj_proto::{NoteKind, Stamp};
 
 use crate::documents::{note_prefix, retired_key};
 use crate::mapped::{DocumentRecord, id_term};
 use crate::schema::{FIELDS, Kind, column, sort_keys_within};
-use crate::unlocked_directory::UnlockedDirectory;
-use crate::{FileRecord, FormatError, NoteRecord, Result};
-
-/// Each failed attempt means that a merge ended meanwhile, which does not happen often in a row.
-const OPEN_ATTEMPTS: u32 = 8;
+use crate::{FileRecord, FormatError, NoteRecord, Result, directory};
 
 /// An index as of one commit. It stays whole while the indexer goes on.
 pub struct Snapshot {
@@ -36,11 +31,17 @@ pub struct Snapshot {
 impl Snapshot {
     /// Opens the last commit of the index in `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
-        let mut searcher = open_searcher(folder);
-        for _ in 1..OPEN_ATTEMPTS {
-            searcher = searcher.or_else(|_| open_searcher(folder));
-        }
-        let searcher = searcher?;
+        directory::read_last_commit(folder, |index| Self::of(folder, index))
+    }
+
+    fn of(folder: &Path, index: &Index) -> Result<Self> {
+        let reader: IndexReader = index
+            .reader_builder()
+            .reload_policy(ReloadPolicy::Manual)
+            // Blocks are small and quick to unpack, so a cache of them would only cost memory.
+            .doc_store_cache_num_blocks(0)
+            .try_into()?;
+        let searcher = reader.searcher();
         let (mut stores, mut stamps) = (Vec::new(), Vec::new());
         for segment in searcher.segment_readers() {
             stores.push(segment.get_store_reader(0)?);
@@ -182,11 +183,7 @@ impl Snapshot {
     }
 
     pub(crate) fn record<T: Message + Default>(&self, address: DocAddress) -> Result<T> {
-        let store = &self.stores[address.segment_ord as usize];
-        let document = Bytes::from_owner(store.get_document_bytes(address.doc_id)?);
-        let record =
-            only_value(document).ok_or_else(|| FormatError::record("a document has no record"))?;
-        T::decode(record).map_err(FormatError::record)
+        read_record(&self.stores[address.segment_ord as usize], address.doc_id)
     }
 
     /// For a field in which a term has at most one live document: visits them in term order.
@@ -231,6 +228,13 @@ impl Snapshot {
     }
 }
 
+pub(crate) fn read_record<T: Message + Default>(store: &StoreReader, doc: DocId) -> Result<T> {
+    let document = Bytes::from_owner(store.get_document_bytes(doc)?);
+    let record =
+        only_value(document).ok_or_else(|| FormatError::record("a document has no record"))?;
+    T::decode(record).map_err(FormatError::record)
+}
+
 /// The bytes of a stored document that has one value. tantivy's own reader copies them one by one,
 /// which takes nearly as long as decompressing the text.
 fn only_value(document: Bytes) -> Option<Bytes> {
@@ -240,15 +244,4 @@ fn only_value(document: Bytes) -> Option<Bytes> {
     let digits = &rest[..=rest.iter().take(5).position(|byte| byte & 0x80 != 0)?];
     let length = digits.iter().rev().fold(0, |length, byte| length << 7 | usize::from(byte & 0x7F));
     (length == rest.len() - digits.len()).then(|| document.slice(document.len() - length..))
-}
-
-fn open_searcher(folder: &Path) -> Result<Searcher> {
-    let directory = UnlockedDirectory(MmapDirectory::open(folder).map_err(TantivyError::from)?);
-    let reader: IndexReader = Index::open(directory)?
-        .reader_builder()
-        .reload_policy(ReloadPolicy::Manual)
-        // Blocks are small and quick to unpack, so a cache of them would only cost memory.
-        .doc_store_cache_num_blocks(0)
-        .try_into()?;
-    Ok(reader.searcher())
 }

@@ -12,23 +12,24 @@ use std::path::{Path, PathBuf};
 use xerj_proto::durable::sync_folder;
 
 const HEADER_BYTES: usize = 12;
+/// Disks write whole sectors, so a power cut loses whole sectors.
+const SECTOR_BYTES: usize = 512;
 const EXTENSION: &str = "log";
 
 /// Why a journal cannot be recovered.
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
     /// A record that was acknowledged may be lost.
-    #[error(
-        "the journal is damaged at byte {at} of {}; restore the data folder from a backup, or \
-         move it away to start anew",
-        .segment.display()
-    )]
+    #[error("the journal is damaged at byte {at} of {}", .segment.display())]
     Damaged {
         /// The file.
         segment: PathBuf,
         /// The first byte that is not sound.
         at: u64,
     },
+    /// Every segment is gone, so any number of records may be lost.
+    #[error("the journal in {} is missing", .0.display())]
+    Missing(PathBuf),
     /// The disk failed.
     #[error("cannot read the journal: {0}")]
     Io(#[from] io::Error),
@@ -43,57 +44,34 @@ pub struct Journal {
 }
 
 impl Journal {
+    /// Makes an empty journal whose first record will be at offset `start`.
+    pub fn create(folder: PathBuf, start: u64) -> io::Result<Self> {
+        fs::create_dir_all(&folder)?;
+        create_segment(&folder, start)?;
+        Ok(Self { folder, segments: vec![start], end: start })
+    }
+
+    /// Whether `folder` has any segment. A journal keeps one for as long as it exists.
+    pub fn exists(folder: &Path) -> io::Result<bool> {
+        Ok(!list_segments(folder)?.is_empty())
+    }
+
+    /// Whether the journal in `folder` has any bytes at or past `offset`.
+    pub fn extends_past(folder: &Path, offset: u64) -> io::Result<bool> {
+        let Some(&start) = list_segments(folder)?.last() else { return Ok(false) };
+        Ok(start + fs::metadata(segment_path(folder, start))?.len() > offset)
+    }
+
     /// Replays the records from `checkpoint` on, and cuts off one that a crash left unfinished.
     /// `replay` returns whether it could make sense of the record.
     pub fn recover(
         folder: PathBuf,
         checkpoint: u64,
-        mut replay: impl FnMut(&[u8]) -> bool,
+        replay: impl FnMut(&[u8]) -> bool,
     ) -> Result<Self, JournalError> {
-        let mut segments = list_segments(&folder)?;
-        let first_needed = segments.iter().rposition(|start| *start <= checkpoint).unwrap_or(0);
-        let mut end = segments.get(first_needed).map_or(checkpoint, |start| checkpoint.min(*start));
-        for (number, &start) in segments.iter().enumerate().skip(first_needed) {
-            let segment = segment_path(&folder, start);
-            let damaged = |end: u64| JournalError::Damaged {
-                segment: segment.clone(),
-                at: end.saturating_sub(start),
-            };
-            if start != end {
-                return Err(damaged(start));
-            }
-            let bytes = fs::read(&segment)?;
-            let mut rest = &bytes[..];
-            while !rest.is_empty() {
-                match decode(rest) {
-                    Decoded::Record(body) if end < checkpoint || replay(body) => {
-                        rest = &rest[HEADER_BYTES + body.len()..];
-                        end += (HEADER_BYTES + body.len()) as u64;
-                    }
-                    Decoded::Torn if number + 1 == segments.len() => {
-                        tracing::warn!(bytes = rest.len(), "dropped the journal's torn tail");
-                        break;
-                    }
-                    _ => return Err(damaged(end)),
-                }
-            }
-            if number + 1 == segments.len() && end < checkpoint {
-                return Err(damaged(end));
-            }
-        }
-        match segments.last() {
-            Some(start) => {
-                let last_segment = open_segment(&folder, *start)?;
-                last_segment.set_len(end - start)?;
-                // What a process wrote just before it died is replayed, and so must be on disk.
-                last_segment.sync_data()?;
-            }
-            None => {
-                create_segment(&folder, end)?;
-                segments.push(end);
-            }
-        }
-        Ok(Self { folder, segments, end })
+        let journal = Self::scan(folder, checkpoint, checkpoint, replay)?;
+        journal.cut_at_end()?;
+        Ok(journal)
     }
 
     /// Like [`Self::recover`], but also replays what is left from before `checkpoint`.
@@ -102,13 +80,89 @@ impl Journal {
         checkpoint: u64,
         replay: impl FnMut(&[u8]) -> bool,
     ) -> Result<Self, JournalError> {
-        let start = list_segments(&folder)?.first().map_or(checkpoint, |at| checkpoint.min(*at));
-        let journal = Self::recover(folder, start, replay)?;
-        if journal.end < checkpoint {
-            let segment = segment_path(&journal.folder, journal.last_start());
-            return Err(JournalError::Damaged { segment, at: journal.end - journal.last_start() });
-        }
+        let first = list_segments(&folder)?.first().map_or(checkpoint, |at| checkpoint.min(*at));
+        let journal = Self::scan(folder, first, checkpoint, replay)?;
+        journal.cut_at_end()?;
         Ok(journal)
+    }
+
+    /// Like [`Self::recover`], but changes nothing.
+    pub fn read(
+        folder: &Path,
+        checkpoint: u64,
+        replay: impl FnMut(&[u8]) -> bool,
+    ) -> Result<(), JournalError> {
+        Self::scan(folder.to_owned(), checkpoint, checkpoint, replay).map(drop)
+    }
+
+    /// Checks all that [`Self::recover_all`] would read, and changes nothing.
+    pub fn verify_all(folder: &Path, checkpoint: u64) -> Result<(), JournalError> {
+        let first = list_segments(folder)?.first().map_or(checkpoint, |at| checkpoint.min(*at));
+        Self::scan(folder.to_owned(), first, checkpoint, |_| true).map(drop)
+    }
+
+    /// Makes a journal in `folder` from the records of the one in `damaged` that come after
+    /// `checkpoint` and before the damage.
+    pub fn salvage(damaged: &Path, folder: PathBuf, checkpoint: u64) -> io::Result<()> {
+        let mut journal = Self::create(folder, checkpoint)?;
+        let mut appended = Ok(());
+        let read = Self::read(damaged, checkpoint, |body| {
+            appended = journal.append(body);
+            appended.is_ok()
+        });
+        if let Err(JournalError::Io(error)) = read { Err(error) } else { appended }
+    }
+
+    /// Replays the records from `first` on. The journal must reach `checkpoint`.
+    fn scan(
+        folder: PathBuf,
+        first: u64,
+        checkpoint: u64,
+        mut replay: impl FnMut(&[u8]) -> bool,
+    ) -> Result<Self, JournalError> {
+        let segments = list_segments(&folder)?;
+        let first_needed = segments.iter().rposition(|start| *start <= first).unwrap_or(0);
+        let Some(mut end) = segments.get(first_needed).map(|start| first.min(*start)) else {
+            return Err(JournalError::Missing(folder));
+        };
+        for (number, &start) in segments.iter().enumerate().skip(first_needed) {
+            let segment = segment_path(&folder, start);
+            let is_last = number + 1 == segments.len();
+            let damaged = |end: u64| JournalError::Damaged {
+                segment: segment.clone(),
+                at: end.saturating_sub(start),
+            };
+            if start != end {
+                return Err(damaged(start));
+            }
+            let bytes = fs::read(&segment)?;
+            let mut position = 0;
+            while position < bytes.len() {
+                match decode(&bytes, position) {
+                    Decoded::Record(body) if end < first || replay(body) => {
+                        position += HEADER_BYTES + body.len();
+                        end = start + position as u64;
+                    }
+                    Decoded::Torn if is_last => break,
+                    _ => return Err(damaged(end)),
+                }
+            }
+            if is_last && end < checkpoint {
+                return Err(damaged(end));
+            }
+        }
+        Ok(Self { folder, segments, end })
+    }
+
+    fn cut_at_end(&self) -> io::Result<()> {
+        let last_segment = open_segment(&self.folder, self.last_start())?;
+        let length = self.end - self.last_start();
+        if let bytes @ 1.. = last_segment.metadata()?.len().saturating_sub(length) {
+            tracing::warn!(bytes, "dropped the journal's torn tail");
+        }
+        last_segment.set_len(length)?;
+        // What a process wrote just before it died is replayed, and so must be on disk.
+        last_segment.sync_data()
     }
 
     /// The offset of the oldest record that it still holds.
@@ -161,25 +215,35 @@ enum Decoded<'a> {
     Damaged,
 }
 
-fn decode(bytes: &[u8]) -> Decoded<'_> {
-    // After a power cut a file can have its new length, and zeros in place of its new bytes.
-    let torn_if_only_zeros_follow = |rest: &[u8]| {
-        if rest.iter().all(|byte| *byte == 0) { Decoded::Torn } else { Decoded::Damaged }
+/// Decodes the record that starts at `position` in a segment.
+fn decode(segment: &[u8], position: usize) -> Decoded<'_> {
+    let Some((header, rest)) = segment[position..].split_at_checked(HEADER_BYTES) else {
+        return Decoded::Torn;
     };
-    let Some((header, rest)) = bytes.split_at_checked(HEADER_BYTES) else { return Decoded::Torn };
     let [length, length_checksum, body_checksum] = *header.as_chunks().0 else {
         return Decoded::Damaged;
     };
+    // After a power cut a file can have its new length, and zeros in place of its new bytes.
     if crc32fast::hash(&length) != u32::from_le_bytes(length_checksum) {
-        return torn_if_only_zeros_follow(rest);
+        return if is_all_zeros(rest) { Decoded::Torn } else { Decoded::Damaged };
     }
-    match rest.split_at_checked(u32::from_le_bytes(length) as usize) {
-        None => Decoded::Torn,
-        Some((body, _)) if crc32fast::hash(body) == u32::from_le_bytes(body_checksum) => {
-            Decoded::Record(body)
-        }
-        Some((_, after)) => torn_if_only_zeros_follow(after),
+    let Some((body, after)) = rest.split_at_checked(u32::from_le_bytes(length) as usize) else {
+        return Decoded::Torn;
+    };
+    if crc32fast::hash(body) == u32::from_le_bytes(body_checksum) {
+        return Decoded::Record(body);
     }
+    let is_torn = if after.is_empty() {
+        let later_sectors = segment.get((position + 1).next_multiple_of(SECTOR_BYTES)..);
+        later_sectors.unwrap_or_default().chunks(SECTOR_BYTES).any(is_all_zeros)
+    } else {
+        is_all_zeros(after)
+    };
+    if is_torn { Decoded::Torn } else { Decoded::Damaged }
+}
+
+fn is_all_zeros(bytes: &[u8]) -> bool {
+    bytes.iter().all(|byte| *byte == 0)
 }
 
 fn segment_path(folder: &Path, start: u64) -> PathBuf {
@@ -199,7 +263,11 @@ fn create_segment(folder: &Path, start: u64) -> io::Result<()> {
 
 fn list_segments(folder: &Path) -> io::Result<Vec<u64>> {
     let mut starts = Vec::new();
-    for entry in fs::read_dir(folder)? {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(starts),
+        entries => entries?,
+    };
+    for entry in entries {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == EXTENSION) {
             starts.extend(path.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok()));
@@ -227,7 +295,7 @@ mod tests {
     /// Returns the folder, the segment's bytes, and the offset at which each record ends.
     fn written() -> (tempfile::TempDir, Vec<u8>, Vec<u64>) {
         let folder = tempfile::tempdir().unwrap();
-        let (mut journal, _) = recover(folder.path(), 0).unwrap();
+        let mut journal = Journal::create(folder.path().to_owned(), 0).unwrap();
         let ends = RECORDS.map(|record| {
             journal.append(record.as_bytes()).unwrap();
             journal.end()
@@ -254,15 +322,43 @@ mod tests {
     }
 
     #[test]
-    fn damage_before_the_tail_is_reported_and_left_as_it_is() {
-        let (folder, bytes, ends) = written();
-        for at in 0..ends[1] as usize {
+    fn damage_to_any_record_is_reported_and_left_as_it_is() {
+        let (folder, bytes, _) = written();
+        for at in 0..bytes.len() {
             let mut damaged = bytes.clone();
             damaged[at] ^= 0x40;
             fs::write(segment_path(folder.path(), 0), &damaged).unwrap();
             assert!(matches!(recover(folder.path(), 0), Err(JournalError::Damaged { .. })), "{at}");
             assert_eq!(fs::read(segment_path(folder.path(), 0)).unwrap(), damaged);
         }
+    }
+
+    #[test]
+    fn a_last_record_that_lost_a_sector_is_torn() {
+        let (folder, _, ends) = written();
+        recover(folder.path(), 0).unwrap().0.append(&[b'x'; 3 * SECTOR_BYTES]).unwrap();
+        let mut bytes = fs::read(segment_path(folder.path(), 0)).unwrap();
+        bytes[SECTOR_BYTES..2 * SECTOR_BYTES].fill(0);
+        fs::write(segment_path(folder.path(), 0), bytes).unwrap();
+        assert_eq!(recover(folder.path(), 0).unwrap().0.end(), ends[2]);
+    }
+
+    #[test]
+    fn a_journal_without_segments_is_missing() {
+        let folder = tempfile::tempdir().unwrap();
+        for path in [folder.path(), &folder.path().join("gone")] {
+            assert!(matches!(recover(path, 0), Err(JournalError::Missing(_))));
+        }
+    }
+
+    #[test]
+    fn salvaging_keeps_the_records_between_the_checkpoint_and_the_damage() {
+        let (damaged, mut bytes, ends) = written();
+        *bytes.last_mut().unwrap() ^= 1;
+        fs::write(segment_path(damaged.path(), 0), bytes).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        Journal::salvage(damaged.path(), folder.path().to_owned(), ends[0]).unwrap();
+        assert_eq!(recover(folder.path(), ends[0]).unwrap().1, ["the second"]);
     }
 
     #[test]

@@ -69,6 +69,9 @@ impl Backfill {
 
     fn follow_catalogue(&mut self) {
         let catalogue = self.catalogues.borrow_and_update().clone();
+        for index_id in self.engine.take_backfills_to_restart() {
+            self.jobs.remove(&index_id);
+        }
         let folders = catalogue.folders.into_iter().map(Subject::from);
         let mut listed = HashSet::new();
         for subject in folders.chain(catalogue.indices.into_iter().map(Subject::from)) {

@@ -45,6 +45,27 @@ pub(crate) struct Listing {
     pub(super) keys: BTreeMap<String, ApiKey>,
 }
 
+impl Change {
+    /// The highest id among the indices that it lists, or 0.
+    pub(super) fn highest_index_id(&self) -> u64 {
+        match self {
+            Self::Put(folder) => folder.index_id,
+            Self::Indices(change) => {
+                change.put.iter().map(|index| index.index_id).max().unwrap_or(0)
+            }
+            Self::Forget(_) | Self::Keys(_) => 0,
+        }
+    }
+
+    pub(super) fn frees_space(&self) -> bool {
+        match self {
+            Self::Forget(_) => true,
+            Self::Indices(change) => !change.deleted.is_empty(),
+            Self::Put(_) | Self::Keys(_) => false,
+        }
+    }
+}
+
 impl From<ChangeAliasesRequest> for IndicesChange {
     fn from(request: ChangeAliasesRequest) -> Self {
         let mut change = IndicesChange::default();

@@ -5,6 +5,7 @@ mod aliases;
 mod keys;
 mod listing;
 mod names;
+mod recovery;
 mod runs;
 mod shares;
 
@@ -20,8 +21,10 @@ use xerj_proto::{Folder, FolderChanged, VectorProgress};
 
 pub(crate) use self::listing::{Change, IndicesChange, Listing};
 pub(crate) use self::names::{no_such_index, not_an_alias, parse_mapping};
+pub(crate) use self::recovery::{Recorded, leftover_indices};
 pub(crate) use self::runs::Plan;
 use crate::error::{Error, Result, storage_fault};
+use crate::reserve;
 
 /// A gateway that starts while the indexer is down reads the checkpoint, so it must not lag far.
 const CHECKPOINT_DELAY: Duration = Duration::from_millis(500);
@@ -37,6 +40,7 @@ pub(crate) struct Catalogue {
     journal: Journal,
     listing: Listing,
     last_index_id: u64,
+    secrets_revision: u32,
     /// The source of versions, epochs and generations. It starts from the time, so that no number
     /// that an earlier indexer gave out comes again.
     clock: u64,
@@ -55,31 +59,34 @@ impl Deref for Catalogue {
 
 impl Catalogue {
     pub(crate) fn recover(layout: Layout) -> anyhow::Result<Self> {
-        let checkpoint = layout.read_catalogue()?;
-        let mut changes = Vec::new();
-        let journal = Journal::recover(layout.journal(), checkpoint.journal_offset, |body| {
-            let change = Record::decode(body).ok().and_then(|record| record.change);
-            change.map(|change| changes.push(change)).is_some()
-        })?;
+        let recorded = Recorded::read(&layout)?;
+        let journal = if Journal::exists(&layout.journal())? {
+            Journal::recover(layout.journal(), recorded.checkpoint_offset, |_| true)?
+        } else {
+            Journal::create(layout.journal(), 0)?
+        };
+        let needs_checkpoint = journal.end() > recorded.checkpoint_offset
+            || !layout.damaged_catalogue_files().is_empty()
+            || !layout.catalogue_files().iter().all(|file| file.exists());
         let mut catalogue = Self {
             layout,
             journal,
-            last_index_id: checkpoint.last_index_id,
-            listing: checkpoint.into(),
+            last_index_id: recorded.last_index_id,
+            secrets_revision: recorded.secrets_revision,
+            listing: recorded.listing,
             clock: xerj_proto::epoch_millis() << 20,
-            changed_at: (!changes.is_empty()).then(Instant::now),
+            changed_at: needs_checkpoint.then(Instant::now),
             published: watch::Sender::default(),
         };
-        for change in changes {
-            catalogue.apply(change);
-        }
         let generation = catalogue.tick();
         for folder in catalogue.listing.folders.values_mut() {
             (folder.generation, folder.vectors) = (generation, None);
+            folder.damage.clear();
         }
         for index in catalogue.listing.indices.values_mut() {
             (index.generation, index.vectors) = (generation, None);
             index.write_error.clear();
+            index.damage.clear();
         }
         catalogue.raise_every_epoch();
         Ok(catalogue)
@@ -157,6 +164,25 @@ impl Catalogue {
         }
     }
 
+    /// Tells followers that an index is damaged, with a message for its users.
+    pub(crate) fn note_damage(&mut self, index_id: u64, message: String) {
+        let folders = self.listing.folders.values_mut().map(|f| (f.index_id, &mut f.damage));
+        let indices = self.listing.indices.values_mut().map(|i| (i.index_id, &mut i.damage));
+        if let Some((_, damage)) = folders.chain(indices).find(|(id, _)| *id == index_id) {
+            *damage = message;
+            self.publish();
+        }
+    }
+
+    pub(crate) fn secrets_revision(&self) -> u32 {
+        self.secrets_revision
+    }
+
+    pub(crate) fn set_secrets_revision(&mut self, revision: u32) {
+        self.secrets_revision = revision;
+        self.changed_at.get_or_insert_with(Instant::now);
+    }
+
     /// Tells followers how far the backfill is, unless that is of a folder's earlier run. As with
     /// [`Self::announce`], neither the journal nor the checkpoint hears of it.
     pub(crate) fn note_vectors(&mut self, index_id: u64, run: u64, progress: VectorProgress) {
@@ -197,6 +223,7 @@ impl Catalogue {
         self.layout.write_catalogue(&CatalogueCheckpoint {
             journal_offset,
             last_index_id,
+            secrets_revision: self.secrets_revision,
             ..listed
         })?;
         self.journal.trim(journal_offset)
@@ -215,22 +242,23 @@ impl Catalogue {
     }
 
     fn append(&mut self, change: &Change) -> io::Result<()> {
-        self.journal.append(&Record { change: Some(change.clone()) }.encode_to_vec())?;
+        let record = Record { change: Some(change.clone()) }.encode_to_vec();
+        if change.frees_space() {
+            reserve::use_if_needed(&self.layout, || self.journal.append(&record))?;
+        } else {
+            self.journal.append(&record)?;
+        }
         self.changed_at.get_or_insert_with(Instant::now);
         Ok(())
     }
 
     fn apply(&mut self, change: Change) {
-        let highest_id = match &change {
-            Change::Put(folder) => Some(folder.index_id),
-            Change::Indices(change) => change.put.iter().map(|index| index.index_id).max(),
-            Change::Forget(_) | Change::Keys(_) => None,
-        };
-        self.last_index_id = self.last_index_id.max(highest_id.unwrap_or(0));
+        self.last_index_id = self.last_index_id.max(change.highest_index_id());
         self.listing.apply(change);
     }
 
-    fn publish(&mut self) -> u64 {
+    /// Sends the catalogue to its followers, and returns its new version.
+    pub(crate) fn publish(&mut self) -> u64 {
         let version = self.tick();
         let CatalogueCheckpoint { folders, indices, aliases, keys, .. } =
             self.listing.to_checkpoint();

@@ -30,7 +30,12 @@ impl Catalogue {
         prefix::validate(&prefix)?;
         self.check_prefix_is_free(&prefix)?;
         let previous = self.folder(&prefix).ok().cloned();
+        let damaged = previous.as_ref().filter(|old| !old.damage.is_empty() && old.root == root);
+        options.watch |= damaged.is_some_and(Folder::is_watched) && !options.pushed;
+        let fresh = fresh || damaged.is_some();
         let kept = previous.clone().filter(|_| !fresh);
+        let rebuilds = damaged.is_some() || kept.as_ref().is_some_and(Folder::is_rebuilding);
+        let default_prefix = default_prefix || damaged.is_some_and(|old| old.default_prefix);
 
         if let Some(kept) = &kept {
             // Each machine may have the tree in another place, if the node can look at it there.
@@ -59,7 +64,7 @@ impl Catalogue {
                 return Ok(Plan::Answered(self.note(joined).into()));
             }
         }
-        let watching = kept.as_ref().filter(|kept| kept.is_watched());
+        let watching = kept.as_ref().or(damaged).filter(|kept| kept.is_watched());
         let (began_watch, ended_watch) = (watching.is_none(), watching.is_some() && !options.watch);
         let changed_rules =
             options.watch && watching.is_some_and(|kept| kept.options.as_ref() != Some(&options));
@@ -83,6 +88,7 @@ impl Catalogue {
             began_watch,
             changed_rules,
             ended_watch,
+            rebuilds,
             ..Run::default()
         });
         folder.default_prefix |= default_prefix;
@@ -92,6 +98,20 @@ impl Catalogue {
         tracing::info!(prefix = folder.prefix, folder = folder.root, run = id, "a run starts");
         let replaced = previous.filter(|_| fresh).map(|replaced| replaced.index_id);
         Ok(Plan::Run { folder: folder.into(), replaced })
+    }
+
+    /// Plans the run that replaces a folder's damaged index, with the options of its last run.
+    pub(crate) fn plan_rebuild(&mut self, damaged: &Folder, cause: String) -> Result<Plan> {
+        // Followers do not hear of the damage unless the caller fails to start the run.
+        if let Some(listed) = self.listing.folders.get_mut(&damaged.prefix) {
+            listed.damage = cause;
+        }
+        self.plan_run(StartRunRequest {
+            root: damaged.root.clone(),
+            prefix: damaged.prefix.clone(),
+            options: damaged.options.clone(),
+            ..StartRunRequest::default()
+        })
     }
 
     /// After the run's last checkpoint. On a shared backend that has set the totals and the shares, and

@@ -207,6 +207,9 @@ impl MappedIndices for Clustered {
         }
     }
 
+    /// A cluster verifies its own files.
+    fn inspect(&self, _: u64) {}
+
     fn version(&self) -> u64 {
         self.catalogue.lock().version()
     }

@@ -8,6 +8,7 @@ mod changes;
 mod checkpoints;
 mod indices;
 mod placing;
+mod records;
 mod runs;
 mod shared;
 mod vectors;

@@ -18,7 +18,7 @@ use xerj_proto::{
 
 use super::checkpoints::Lag;
 use super::{Clustered, placing};
-use crate::backend::{Folders, Manifest};
+use crate::backend::{FileVisitor, Folders, Manifest};
 use crate::catalogue::{Catalogue, Change, Plan};
 use crate::error::{Error, Result};
 
@@ -42,6 +42,8 @@ pub(super) struct Site {
     pub(super) shapes: Mutex<HashSet<u64>>,
     /// Why the cluster has refused a part of a file whose last change is still to come.
     pub(super) refused: Mutex<HashMap<String, String>>,
+    /// How many retired records were left when the link history was last pruned.
+    pub(super) retired_after_pruning: Mutex<u64>,
 }
 
 /// One call's way to a folder's indices. It waits for the cluster for as long as its epoch lasts.
@@ -328,6 +330,14 @@ impl Folders for Clustered {
         self.work(target, |work| work.checkpoint(None))?;
         let catalogue = self.catalogue();
         Ok(catalogue.unchanged(catalogue.by_target(target)?))
+    }
+
+    fn prune_history(&self, target: Target) -> Result<()> {
+        self.work(target, |work| work.prune_history())
+    }
+
+    fn visit_files(&self, target: Target, visit: &mut FileVisitor<'_>) -> Result<()> {
+        self.work(target, |work| work.visit_records(Kind::File, &mut |_, record| visit(record)))
     }
 
     fn stop(&self) {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
-use xerj_fault::{Fault, Result};
+use xerj_fault::{Fault, Kind, Result};
+use xerj_format::{FormatError, damage};
+use xerj_journal::JournalError;
 use xerj_mapping::Mapping;
 use xerj_proto::{IndexCounters, MappedIndex};
 
@@ -20,6 +22,7 @@ use super::settings::Settings;
 use super::state::State;
 use crate::catalogue::no_such_index;
 use crate::error::storage_fault;
+use crate::reserve;
 
 /// Trimming costs a sync, so a commit leaves less than this to the housekeeping.
 const WORTH_TRIMMING_BYTES: u64 = 1 << 20;
@@ -30,6 +33,8 @@ pub(super) struct Index {
     pub(super) shared: Arc<Shared>,
     pub(super) group: Group<Batch, (Answer, Placed)>,
     pub(super) contents: Contents,
+    /// See [`MappedIndex::has_journal`].
+    has_journal: bool,
     life: Mutex<Life>,
     /// Nothing slow is done under this lock.
     facts: Mutex<Facts>,
@@ -52,6 +57,8 @@ pub(super) struct Facts {
     pub(super) counters: IndexCounters,
     pub(super) load: Load,
     pub(super) has_failed: bool,
+    /// Why the index takes no writes, if it is damaged.
+    pub(super) damage: Option<Fault>,
 }
 
 /// The right to change an index. Giving it up brings the index's [`Load`] up to date.
@@ -69,10 +76,12 @@ impl Index {
             counters: IndexCounters::default(),
             load: Load::default(),
             has_failed: false,
+            damage: None,
         };
         Ok(Self {
             id: entry.index_id,
             name: entry.name.clone(),
+            has_journal: entry.has_journal,
             group: Group::new(),
             contents: Contents::new(shared.engine.layout.index(entry.index_id)),
             life: Mutex::new(Life::Unrecovered),
@@ -97,8 +106,8 @@ impl Index {
     pub(super) fn lock(&self) -> Result<Locked<'_>> {
         let mut life = self.life.lock();
         if matches!(*life, Life::Unrecovered) {
-            let state = State::recover(&self.shared, self.id, &self.contents);
-            *life = Life::Recovered(Box::new(state.map_err(|cause| self.fail(&cause))?));
+            let state = State::recover(&self.shared, self.id, self.has_journal, &self.contents);
+            *life = Life::Recovered(Box::new(state.map_err(|cause| self.fail_to_recover(&cause))?));
         }
         let state = MutexGuard::try_map(life, |life| match life {
             Life::Recovered(state) => Some(&mut **state),
@@ -110,6 +119,9 @@ impl Index {
     pub(super) fn get(&self, id: &str) -> Result<Current> {
         if !self.facts().load.is_recovered {
             self.lock()?;
+        }
+        if let Some(fault) = self.facts().damage.clone() {
+            return Err(fault);
         }
         let current = self.contents.find(id, Duration::ZERO)?;
         let mut facts = self.facts();
@@ -139,6 +151,39 @@ impl Index {
         }
     }
 
+    /// Like [`Self::mend_vectors`], for stores that were found damaged while they were open.
+    pub(super) fn rebuild_vectors(&self) {
+        if let Ok(mut locked) = self.lock() {
+            // The next commit takes the uncommitted vectors from their sources again.
+            locked.state.abandon();
+        }
+        self.mend_vectors();
+    }
+
+    /// Refuses further writes, and has readers refuse searches.
+    pub(super) fn mark_damaged(&self, cause: &dyn Display) {
+        let message = damage::advice_for_documents(&self.name, cause);
+        let earlier = self.facts().damage.replace(Fault::new(Kind::DAMAGED, &message));
+        if earlier.is_none() {
+            tracing::error!(index = self.name, message);
+            self.shared.engine.catalogue().note_damage(self.id, message);
+        }
+    }
+
+    fn fail_to_recover(&self, cause: &anyhow::Error) -> Fault {
+        let is_damage = matches!(
+            cause.downcast_ref(),
+            Some(JournalError::Damaged { .. } | JournalError::Missing(_))
+        ) || matches!(
+            cause.downcast_ref(),
+            Some(FormatError::DamagedIndex(_) | FormatError::Damaged(_))
+        );
+        if is_damage {
+            self.mark_damaged(cause);
+        }
+        self.fail(cause)
+    }
+
     /// Gives up the writer, unless it is merging.
     pub(super) fn close(&self) -> Result<()> {
         let mut locked = self.lock()?;
@@ -160,6 +205,9 @@ impl Index {
 
     /// Tells operators and followers that the index could not be written.
     pub(super) fn fail(&self, cause: &dyn Display) -> Fault {
+        if let Some(fault) = self.facts().damage.clone() {
+            return fault;
+        }
         let engine = &self.shared.engine;
         let fault = storage_fault(engine.layout.root(), cause);
         engine.stage.count_error();
@@ -194,7 +242,8 @@ impl Locked<'_> {
         }
         let index = self.index;
         let mapping = Arc::clone(&index.facts().mapping);
-        if let Err(cause) = self.state.commit(&index.contents, &mapping) {
+        let commit = || self.state.commit(&index.contents, &mapping);
+        if let Err(cause) = reserve::use_if_needed(&index.shared.engine.layout, commit) {
             index.facts().load.commit_failed_at = Some(Instant::now());
             return Err(index.fail(&cause));
         }

@@ -4,8 +4,8 @@ use std::fs;
 use std::sync::Arc;
 
 use xerj_fault::Result;
+use xerj_journal::Journal;
 use xerj_mapping::Mapping;
-
 use xerj_proto::{
     Alias, CreateIndexRequest, MappedIndex, PutMappingRequest, PutSettingsRequest, epoch_millis,
 };
@@ -38,17 +38,18 @@ impl Documents {
             settings,
             created_at: epoch_millis(),
             generation: catalogue.tick(),
-            write_error: String::new(),
-            vectors: None,
+            has_journal: true,
+            ..MappedIndex::default()
         };
         let index = Index::new(Arc::clone(&self.shared), &entry)?;
         let change = IndicesChange { put: vec![entry], added_aliases, ..IndicesChange::default() };
         catalogue.check_aliases(&change)?;
 
         let layout = &self.shared.engine.layout;
-        fs::create_dir_all(layout.index_journal(index.id))
+        crate::reserve::restore(layout)
+            .and_then(|()| Journal::create(layout.index_journal(index.id), 0))
             .map_err(Into::into)
-            .and_then(|()| MappedStore::create(&layout.index(index.id)))
+            .and_then(|_| MappedStore::create(&layout.index(index.id)))
             .map_err(|cause| storage_fault(layout.root(), cause))
             .and_then(|()| catalogue.change_indices(change))
             .inspect_err(|_| drop(fs::remove_dir_all(layout.index(index.id))))?;

@@ -14,6 +14,7 @@ mod group;
 mod housekeeping;
 mod index;
 mod indices;
+mod inspection;
 mod merge;
 mod receipts;
 mod record;
@@ -36,7 +37,7 @@ use xerj_proto::{
 use self::housekeeping::{Alarm, TotalLoad};
 use self::index::Index;
 use self::receipts::Receipts;
-
+pub(crate) use self::state::awaits_journal;
 use crate::backend::MappedIndices;
 use crate::catalogue::{Change, IndicesChange, Listing, no_such_index};
 use crate::embedded::Embedded;
@@ -134,6 +135,10 @@ impl MappedIndices for Documents {
     fn stats(&self, request: IndexNames) -> StatsReply {
         let counters = |index: &Arc<Index>| (index.name.clone(), index.counters());
         StatsReply { indices: self.those_named(&request.names).iter().map(counters).collect() }
+    }
+
+    fn inspect(&self, index_id: u64) {
+        self.inspect_index(index_id);
     }
 
     fn version(&self) -> u64 {

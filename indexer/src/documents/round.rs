@@ -16,6 +16,7 @@ use super::draft::Draft;
 use super::index::{Index, Locked};
 use super::record::{Answer, CHANGE_OVERHEAD_BYTES, Record};
 use crate::catalogue::{IndicesChange, no_such_index};
+use crate::reserve;
 
 /// A small update can make a large document, so a round that has made this much takes only one more
 /// operation of each batch.
@@ -95,6 +96,9 @@ impl Locked<'_> {
         let facts = index.facts();
         let (mapping, edition) = (Arc::clone(&facts.mapping), facts.mapping_edition);
         let (settings, had_failed) = (facts.settings, facts.has_failed);
+        if let Some(fault) = &facts.damage {
+            return Err(fault.clone());
+        }
         drop(facts);
         settings.check_is_writable(&index.name)?;
 
@@ -124,6 +128,7 @@ impl Locked<'_> {
             return Ok(());
         }
         record.changes = draft.changes;
+        reserve::restore(&index.shared.engine.layout).map_err(|cause| index.fail(&cause))?;
         self.state.append(record).map_err(|cause| index.fail(&cause))?;
         if failpoint::is_set("crash_before_answering", &index.name) {
             std::process::abort();

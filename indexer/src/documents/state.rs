@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use prost::Message;
 use xerj_format::documents::Operation;
+use xerj_format::layout::Layout;
 use xerj_format::mapped::{self, Analysed};
 use xerj_format::meaning::DenseVector;
 use xerj_journal::Journal;
@@ -34,7 +35,12 @@ pub(super) struct State {
 
 impl State {
     /// Replays the index's journal into `contents` and the receipts.
-    pub(super) fn recover(shared: &Shared, id: u64, contents: &Contents) -> anyhow::Result<Self> {
+    pub(super) fn recover(
+        shared: &Shared,
+        id: u64,
+        has_journal: bool,
+        contents: &Contents,
+    ) -> anyhow::Result<Self> {
         let (layout, cores) = (&shared.engine.layout, shared.engine.stage.settings.threads);
         let (store, committed) = MappedStore::open(layout.index(id), cores)?;
         let (mut next_seq_no, mut uncommitted_bytes) = (committed.next_seq_no, 0);
@@ -51,8 +57,11 @@ impl State {
             answers.extend(record.answers);
             true
         };
-        let journal =
-            Journal::recover_all(layout.index_journal(id), committed.journal_offset, replay)?;
+        let journal = if awaits_journal(layout, id, has_journal, committed)? {
+            Journal::create(layout.index_journal(id), 0)?
+        } else {
+            Journal::recover_all(layout.index_journal(id), committed.journal_offset, replay)?
+        };
         let held = |request_id| (request_id, Instant::now(), journal.start());
         let answered = answers.iter().map(|answer| held(answer.request_id)).collect();
         shared.receipts.restore(answers);
@@ -155,16 +164,30 @@ impl State {
         for (id, document) in contents.uncommitted() {
             let (mut operations, mut bytes) = (vec![mapped::deletion(&id)], id.len());
             if let Some(document) = document {
-                let mut analysed = Analysed::new(mapping, &document.source).unwrap_or_else(|fault| {
+                let mut analysed = Analysed::of_stored(mapping, &document.source).unwrap_or_else(|fault| {
                     tracing::error!(id, %fault, "a document is kept, but no query will find it");
                     Default::default()
                 });
-                self.vectors.append(&analysed.0.take_dense_vectors(), mapping)?;
-                operations.push(analysed.0.into_operation(&document));
+                self.vectors.append(&analysed.take_dense_vectors(), mapping)?;
+                operations.push(analysed.into_operation(&document));
                 bytes += document.source.len();
             }
             self.store.apply(operations, bytes, None)?;
         }
         Ok(())
     }
+}
+
+/// Whether the index lacks a journal only because it has never been used.
+pub(crate) fn awaits_journal(
+    layout: &Layout,
+    index_id: u64,
+    has_journal: bool,
+    committed: Mark,
+) -> std::io::Result<bool> {
+    let folder = layout.index_journal(index_id);
+    Ok(!has_journal
+        && committed.journal_offset == 0
+        && folder.is_dir()
+        && !Journal::exists(&folder)?)
 }

@@ -4,13 +4,16 @@ use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
 
 use parking_lot::MutexGuard;
+use xerj_format::layout::Layout;
+use xerj_format::schema::Kind;
 use xerj_proto::path::walk_order;
 use xerj_proto::{
-    FileChange, FinishRunRequest, FolderChanged, ManifestRequest, Stamp, StartRunRequest, Target,
+    FileChange, FinishRunRequest, Folder, FolderChanged, ManifestRequest, Stamp, StartRunRequest,
+    Target,
 };
 
 use super::Embedded;
-use crate::backend::{Folders, Manifest};
+use crate::backend::{FileVisitor, Folders, Manifest};
 use crate::catalogue::{Catalogue, Plan};
 use crate::error::{Error, Result};
 use crate::store::{PreparedBatch, Store};
@@ -31,16 +34,12 @@ impl Folders for Embedded {
 
     fn start_run(&self, request: StartRunRequest) -> Result<FolderChanged> {
         let mut catalogue = self.catalogue();
-        let (mut folder, replaced) = match catalogue.plan_run(request)? {
+        let (started, replaced) = match catalogue.plan_run(request)? {
             Plan::Answered(answer) => return Ok(*answer),
-            Plan::Run { folder, replaced } => (*folder, replaced),
+            Plan::Run { folder, replaced } => {
+                (begin_run(&self.layout, &mut catalogue, *folder)?, replaced)
+            }
         };
-        if folder.index_id == 0 {
-            folder.index_id = catalogue.new_index_id();
-            Store::create(&self.layout.index(folder.index_id))
-                .map_err(|e| Error::storage(self.layout.root(), e))?;
-        }
-        let started = catalogue.put(folder)?;
         drop(catalogue);
         replaced.into_iter().for_each(|index_id| self.delete_index(index_id));
         Ok(started)
@@ -114,8 +113,38 @@ impl Folders for Embedded {
         Ok(catalogue.unchanged(catalogue.by_target(target)?))
     }
 
+    fn prune_history(&self, target: Target) -> Result<()> {
+        self.with_store(target, |store| {
+            let was_dirty = store.is_dirty();
+            store.prune_history()?;
+            if was_dirty { Ok(()) } else { self.commit(target.index_id, store) }
+        })
+    }
+
+    fn visit_files(&self, target: Target, visit: &mut FileVisitor<'_>) -> Result<()> {
+        self.with_store(target, |store| {
+            let snapshot = store.committed()?;
+            let addresses = snapshot.having(&Kind::File.term())?;
+            addresses.into_iter().try_for_each(|address| visit(snapshot.file(address)?))
+        })
+    }
+
     fn stop(&self) {
         self.for_each_store(|index_id, store| self.commit(index_id, store));
         self.catalogue().checkpoint_if(Catalogue::needs_checkpoint);
     }
+}
+
+/// Records a planned run, after giving its folder an index if it has none.
+pub(super) fn begin_run(
+    layout: &Layout,
+    catalogue: &mut Catalogue,
+    mut folder: Folder,
+) -> Result<FolderChanged> {
+    if folder.index_id == 0 {
+        folder.index_id = catalogue.new_index_id();
+        Store::create(&layout.index(folder.index_id))
+            .map_err(|cause| Error::storage(layout.root(), cause))?;
+    }
+    catalogue.put(folder)
 }

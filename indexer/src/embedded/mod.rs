@@ -2,22 +2,24 @@
 //! failed write.
 
 mod folders;
+mod rebuilding;
 
 use std::collections::HashMap;
-
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fs, mem, thread};
 
 use parking_lot::{Mutex, MutexGuard};
 use xerj_format::layout::Layout;
+use xerj_format::{FormatError, Snapshot, damage};
 use xerj_proto::stage::Stage;
 use xerj_proto::{ByteBudget, FileChange, Target, failpoint};
 
+pub(crate) use self::rebuilding::{obstacle_to_rebuilding, rebuild};
 use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
-use crate::store::{PreparedBatch, Store};
+use crate::store::{self, PreparedBatch, Store};
 
 /// What may wait for tantivy's threads. A saved file queues behind it, so it is small.
 const QUEUE_BYTES: usize = 2 << 20;
@@ -42,11 +44,16 @@ pub(crate) struct Embedded {
     queued: Arc<AtomicU64>,
     /// How long stores have been locked.
     busy_micros: Arc<AtomicU64>,
+    /// The ids of the indices whose backfill must start again.
+    with_invalid_vectors: Mutex<Vec<u64>>,
 }
 
 impl Embedded {
     pub(crate) fn recover(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Self> {
         layout.prepare()?;
+        for leftover in crate::data_folder::check_catalogue(&layout)? {
+            fs::remove_dir_all(leftover)?;
+        }
         let mut catalogue = Catalogue::recover(layout.clone())?;
         // A crash can come between a commit and the checkpoint of its totals, which list the datasets.
         for mut folder in catalogue.folders().cloned().collect::<Vec<_>>() {
@@ -59,20 +66,15 @@ impl Embedded {
                 catalogue.note(folder);
             }
         }
-        // A crash can come between the catalogue forgetting an index and its deletion.
-        for entry in fs::read_dir(layout.indices())? {
-            let index_id = entry?.file_name().to_str().and_then(|name| name.parse().ok());
-            if let Some(orphan) = index_id.filter(|id| !catalogue.has_index(*id)) {
-                fs::remove_dir_all(layout.index(orphan))?;
-            }
-        }
+        // Without room for it, writes are refused until there is.
+        let _ = crate::reserve::restore(&layout);
         let (queued, busy_micros): (Arc<AtomicU64>, Arc<AtomicU64>) = Default::default();
         let (queued_now, busy_now) = (Arc::clone(&queued), Arc::clone(&busy_micros));
         stage.describe_with(move |report| {
             report.queued = queued_now.load(Ordering::Relaxed);
             report.busy_ms = busy_now.load(Ordering::Relaxed) / 1000;
         });
-        Ok(Self {
+        let engine = Self {
             layout,
             stage,
             catalogue: Mutex::new(catalogue),
@@ -80,7 +82,28 @@ impl Embedded {
             budget: ByteBudget::new(QUEUE_BYTES),
             queued,
             busy_micros,
-        })
+            with_invalid_vectors: Mutex::default(),
+        };
+        let index_ids: Vec<_> =
+            engine.catalogue().folders().map(|folder| folder.index_id).collect();
+        for index_id in index_ids {
+            if let Err(FormatError::DamagedIndex(damage)) =
+                Snapshot::open(&engine.layout.index(index_id))
+            {
+                engine.replace_damaged(index_id, &damage);
+            }
+        }
+        Ok(engine)
+    }
+
+    /// Has the backfill start its work on an index again, since a store of its vectors is damaged.
+    pub(crate) fn restart_backfill(&self, index_id: u64) {
+        self.with_invalid_vectors.lock().push(index_id);
+        self.catalogue().publish();
+    }
+
+    pub(crate) fn take_backfills_to_restart(&self) -> Vec<u64> {
+        mem::take(&mut self.with_invalid_vectors.lock())
     }
 
     pub(crate) fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
@@ -154,7 +177,8 @@ impl Embedded {
         if let Some(store) = store {
             *store.lock() = Store::new(folder.clone(), 0);
         }
-        if let Err(error) = fs::remove_dir_all(&folder) {
+        damage::forget(&folder);
+        if let Err(error) = store::delete(&folder) {
             tracing::warn!(folder = %folder.display(), %error, "cannot delete an index; the next start tries again");
         }
     }
@@ -194,7 +218,7 @@ impl Embedded {
         let mut store = store.lock();
         store.set_watched(self.catalogue().by_target(target)?.is_watched());
         self.timed(|| action(&mut store))
-            .map_err(|cause| self.give_up(target.index_id, &mut store, &cause))
+            .map_err(|cause| self.give_up(target.index_id, store, &cause))
     }
 
     fn for_each_store(&self, mut action: impl FnMut(u64, &mut Store) -> xerj_format::Result<()>) {
@@ -202,7 +226,7 @@ impl Embedded {
         for (index_id, store) in stores {
             let mut store = store.lock();
             if let Err(cause) = self.timed(|| action(index_id, &mut store)) {
-                self.give_up(index_id, &mut store, &cause);
+                self.give_up(index_id, store, &cause);
             }
         }
     }
@@ -215,7 +239,17 @@ impl Embedded {
     }
 
     /// A failed write loses every change since the last commit.
-    fn give_up(&self, index_id: u64, store: &mut Store, cause: &xerj_format::FormatError) -> Error {
+    fn give_up(
+        &self,
+        index_id: u64,
+        mut store: MutexGuard<'_, Store>,
+        cause: &FormatError,
+    ) -> Error {
+        if let Some(damage) = damage::found_in(&self.layout.index(index_id)) {
+            store.abandon();
+            drop(store);
+            return self.replace_damaged(index_id, &damage);
+        }
         let error = Error::storage(self.layout.root(), cause);
         tracing::error!(index_id, %cause, "a write failed");
         self.stage.count_error();

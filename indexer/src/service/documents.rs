@@ -5,8 +5,8 @@ use std::sync::Arc;
 use tonic::Request;
 use xerj_proto::{
     ApiKey, ChangeAliasesRequest, CreateIndexRequest, GetReply, GetRequest, IndexNames,
-    IndicesChanged, KeyIds, PutMappingRequest, PutSettingsRequest, StatsReply, WriteReply,
-    WriteRequest, documents_server,
+    IndicesChanged, InspectReply, InspectRequest, KeyIds, PutMappingRequest, PutSettingsRequest,
+    StatsReply, WriteReply, WriteRequest, documents_server,
 };
 
 use super::{Reply, answer};
@@ -83,6 +83,14 @@ impl documents_server::Documents for Service {
 
     async fn get(&self, request: Request<GetRequest>) -> Reply<GetReply> {
         self.call(request, |it, request| it.get(request)).await
+    }
+
+    async fn inspect(&self, request: Request<InspectRequest>) -> Reply<InspectReply> {
+        self.call(request, |documents, request| {
+            documents.inspect(request.index_id);
+            InspectReply { version: documents.version() }
+        })
+        .await
     }
 
     async fn stats(&self, request: Request<IndexNames>) -> Reply<StatsReply> {

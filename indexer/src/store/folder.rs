@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use xerj_format::documents::{self, Operation, clearing_term};
+use xerj_format::retention::{self, Retirement};
 use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
 use xerj_format::{Result, Snapshot};
 use xerj_proto::{FileChange, ManifestEntry, Reservation, Stamp, Totals};
@@ -36,6 +37,8 @@ pub(crate) struct Store {
     continued: HashSet<String>,
     /// When the first change since the last commit was applied.
     dirty_since: Option<Instant>,
+    /// How many retired records were left when the link history was last pruned.
+    retired_after_pruning: u64,
 }
 
 /// Changes that are ready for the writer. Making them so needs no lock, and runs side by side.
@@ -90,6 +93,7 @@ impl Store {
             uncommitted: Stamps::new(),
             continued: HashSet::new(),
             dirty_since: None,
+            retired_after_pruning: 0,
         }
     }
 
@@ -114,6 +118,32 @@ impl Store {
         self.uncommitted.extend(batch.stamps);
         self.dirty_since.get_or_insert_with(Instant::now);
         Ok(())
+    }
+
+    /// Drops the oldest link history if there is too much. A commit must follow if it drops any.
+    pub(crate) fn prune_history(&mut self) -> Result<()> {
+        // Retired records can only be deleted all at once, which would take uncommitted ones too.
+        if self.is_dirty() {
+            return Ok(());
+        }
+        let snapshot = self.committed()?;
+        if !retention::is_pruning_due(snapshot.count(Kind::Retired)?, self.retired_after_pruning) {
+            return Ok(());
+        }
+        let mut history = Vec::new();
+        for address in snapshot.retired(None)? {
+            history.push(Retirement::new(address, snapshot.file(address)?));
+        }
+        let pruned = retention::prune(history);
+        self.retired_after_pruning = pruned.kept.len() as u64;
+        if pruned.dropped.is_empty() {
+            return Ok(());
+        }
+        let mut operations = vec![Operation::Delete(Kind::Retired.term())];
+        for address in pruned.kept {
+            operations.push(documents::retired_addition(&snapshot.file(address)?)?);
+        }
+        self.apply(PreparedBatch { operations, ..PreparedBatch::default() })
     }
 
     /// The files that the index holds now within `scopes`, to be read without holding the store.

@@ -4,7 +4,7 @@ use std::mem;
 use std::path::{Path, PathBuf};
 
 use xerj_format::documents::{self, Operation};
-use xerj_format::{FormatError, Result, mapped, schema};
+use xerj_format::{FormatError, Result, directory, mapped};
 use xerj_proto::Reservation;
 
 use super::writer::{self, Writer};
@@ -25,6 +25,17 @@ pub(crate) struct MappedStore {
     waiting_bytes: usize,
 }
 
+impl Mark {
+    /// Reads the mark of the last commit of the index in `folder`.
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
+        let Some(payload) = directory::commit_payload(folder)? else { return Ok(Self::default()) };
+        let mark = payload.split_once(' ').and_then(|(offset, seq_no)| {
+            Some(Self { journal_offset: offset.parse().ok()?, next_seq_no: seq_no.parse().ok()? })
+        });
+        mark.ok_or_else(|| FormatError::Damaged(folder.to_owned()))
+    }
+}
+
 impl MappedStore {
     /// Makes an empty index in `folder`.
     pub(crate) fn create(folder: &Path) -> Result<()> {
@@ -33,12 +44,7 @@ impl MappedStore {
 
     /// Also gives the mark of the last commit.
     pub(crate) fn open(folder: PathBuf, cores: u32) -> Result<(Self, Mark)> {
-        let payload = schema::open_for_writing(&folder)?.load_metas()?.payload;
-        let mark = payload.map_or(Some(Mark::default()), |payload| {
-            let (offset, seq_no) = payload.split_once(' ')?;
-            Some(Mark { journal_offset: offset.parse().ok()?, next_seq_no: seq_no.parse().ok()? })
-        });
-        let mark = mark.ok_or_else(|| FormatError::Damaged(folder.clone()))?;
+        let mark = Mark::read(&folder)?;
         let writer = Writer::new(folder, cores);
         Ok((Self { writer, waiting: Vec::new(), waiting_bytes: 0 }, mark))
     }

@@ -130,6 +130,20 @@ impl DenseStores {
     }
 }
 
+/// Verifies every vector store of an index, and returns the folders of the damaged ones.
+pub(crate) fn damaged_stores(index_folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut damaged = Vec::new();
+    for entry in fs::read_dir(meaning::stores_folder(index_folder)).into_iter().flatten() {
+        let store = entry?.path();
+        match xerj_vectors::verify(&store) {
+            Ok(()) => {}
+            Err(xerj_vectors::Error::Damaged(_)) => damaged.push(store),
+            Err(error) => return Err(io::Error::other(error)),
+        }
+    }
+    Ok(damaged)
+}
+
 pub(crate) fn is_worth_keeping_open(writer: &VectorWriter) -> bool {
     writer.rows() >= WORTH_KEEPING_OPEN_ROWS
 }

@@ -1,15 +1,15 @@
 //! tantivy's writer of one index. It costs threads and memory, so it is open only while in use.
 
 use std::collections::HashSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use tantivy::IndexWriter;
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use xerj_format::documents::{Document, Operation};
-use xerj_format::{Result, schema};
+use xerj_format::{Result, directory};
 use xerj_proto::durable::sync_folder;
 
 use super::merging::ByBytes;
@@ -24,6 +24,9 @@ const ROOMY_MEMORY_BYTES: usize = 480 << 20;
 
 /// So that memory does not grow with the runs at once, one writer at a time has that much.
 static ROOM: Semaphore = Semaphore::const_new(1);
+
+/// Marks the folder of an index that is being deleted.
+pub(crate) const DELETED_EXTENSION: &str = "deleted";
 
 const MAX_THREADS: u32 = 6;
 
@@ -181,7 +184,7 @@ impl Writer {
             .num_worker_threads(self.threads as usize)
             .num_merge_threads(self.threads.div_ceil(2) as usize)
             .build();
-        let tantivy = schema::open_for_writing(&self.folder)?.writer_with_options(options)?;
+        let tantivy = directory::open_for_writing(&self.folder)?.writer_with_options(options)?;
         tantivy.set_merge_policy(match self.merges_by_bytes {
             true => Box::new(ByBytes { folder: self.folder.clone() }),
             false => Box::new(by_documents()),
@@ -212,6 +215,13 @@ pub(super) fn create(folder: &Path, create_index: fn(&Path) -> Result<()>) -> Re
     Ok(folder.parent().map_or(Ok(()), sync_folder)?)
 }
 
+/// Deletes an index. It is renamed first, so that no reader takes its missing files for damage.
+pub(crate) fn delete(folder: &Path) -> io::Result<()> {
+    let renamed = folder.with_extension(DELETED_EXTENSION);
+    // A full disk may have no room for another name.
+    fs::remove_dir_all(if fs::rename(folder, &renamed).is_ok() { &renamed } else { folder })
+}
+
 fn segments(index: &tantivy::Index) -> Result<HashSet<String>> {
     Ok(index.searchable_segment_ids()?.iter().map(|id| id.uuid_string()).collect())
 }
@@ -221,7 +231,7 @@ mod tests {
     use tantivy::indexer::NoMergePolicy;
     use xerj_format::Snapshot;
     use xerj_format::documents::{clearing_term, operations};
-    use xerj_format::schema::Kind;
+    use xerj_format::schema::{self, Kind};
     use xerj_proto::{FileChange, Stamp};
 
     use super::*;
@@ -231,7 +241,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         create(folder.path(), schema::create_index).unwrap();
         let mut writer = Writer::new(folder.path().to_owned(), 1).merging_by_bytes();
-        let index = schema::open_for_writing(folder.path()).unwrap();
+        let index = directory::open_for_writing(folder.path()).unwrap();
         for number in 0..8 {
             let (path, stamp) = (number.to_string(), Some(Stamp::default()));
             let change = FileChange { path, stamp, ..FileChange::default() };
@@ -260,7 +270,7 @@ mod tests {
     fn the_first_deletion_outlasts_a_merge_that_a_crash_left_undone() {
         let folder = tempfile::tempdir().unwrap();
         create(folder.path(), schema::create_index).unwrap();
-        let index = schema::open_for_writing(folder.path()).unwrap();
+        let index = directory::open_for_writing(folder.path()).unwrap();
         let mut crashed: IndexWriter<Document> =
             index.writer_with_num_threads(1, 20 << 20).unwrap();
         crashed.set_merge_policy(Box::new(NoMergePolicy));

@@ -101,7 +101,8 @@ pub fn with_timeout<T>(
 /// Counts what the work for an [`Interest`] adds to its reply, and fails once that is too much.
 pub fn add_to_reply(bytes: usize) -> Result<()> {
     REPLY_BYTES.set(REPLY_BYTES.get().saturating_add(bytes));
-    if REPLY_BYTES.get() > MAX_REPLY_BYTES && CURRENT.with_borrow(|token| token.interest.is_some()) {
+    if REPLY_BYTES.get() > MAX_REPLY_BYTES && CURRENT.with_borrow(|token| token.interest.is_some())
+    {
         let (most, cure) = (MAX_REPLY_BYTES >> 20, "ask for fewer hits, or narrow [_source]");
         return Err(Fault::new(Kind::TOO_LARGE, format!("the reply would pass {most} MB; {cure}")));
     }

@@ -71,6 +71,8 @@ impl Kind {
     pub const VERSION_CONFLICT: Self = Self::new("version_conflict_engine_exception", 409);
     /// The node has too much to do, and the request may be sent again.
     pub const OVERLOADED: Self = Self::new("rejected_execution_exception", 429);
+    /// An index has failed a checksum, and cannot be rebuilt without help.
+    pub const DAMAGED: Self = Self::new("corrupt_index_exception", 500);
     /// An index cannot be read.
     pub const INTERNAL: Self = Self::new("exception", 500);
 
@@ -101,7 +103,7 @@ impl Fault {
 
     /// An index that cannot be read.
     pub fn unreadable(cause: impl Display) -> Self {
-        let cure = "if this lasts, check the disk, and make the index again";
+        let cure = "if this lasts, check the disk, and run `xerj check`";
         Self::new(Kind::INTERNAL, format!("cannot read an index: {cause}; {cure}"))
     }
 

@@ -43,6 +43,8 @@ pub(crate) struct Arguments {
 pub(crate) enum Subcommand {
     #[command(flatten)]
     Client(Box<xerj_commands::Command>),
+    /// Verify every checksum in a node's data folder, and repair what can be rebuilt
+    Check(crate::check::Args),
     /// Print a shell's completions
     #[command(after_help = COMPLETION_EXAMPLES)]
     Completions { shell: clap_complete::Shell },

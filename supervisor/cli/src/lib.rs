@@ -4,6 +4,7 @@
 //! them all, and only decides which of them a process is.
 
 mod arguments;
+mod check;
 mod log;
 mod manuals;
 mod stage;
@@ -20,16 +21,19 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Does what the command line says.
 pub fn main() -> ExitCode {
     let arguments = Arguments::read();
+    let succeeded = |()| ExitCode::SUCCESS;
     let outcome = match arguments.command {
         Some(Subcommand::Client(command)) => return xerj_commands::run(*command),
         Some(Subcommand::Stage { kind }) => return stage::run(kind),
-        Some(Subcommand::Completions { shell }) => manuals::completions(shell),
-        Some(Subcommand::Man { folder }) => manuals::man(folder.as_deref()),
-        None => run_node(arguments.node),
+        Some(Subcommand::Check(args)) => check::run(args),
+        Some(Subcommand::Completions { shell }) => manuals::completions(shell).map(succeeded),
+        Some(Subcommand::Man { folder }) => manuals::man(folder.as_deref()).map(succeeded),
+        None => run_node(arguments.node).map(succeeded),
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
-    eprintln!("error: {}", xerj_plain::one_line(&format!("{error:#}")));
-    ExitCode::FAILURE
+    outcome.unwrap_or_else(|error| {
+        eprintln!("error: {}", xerj_plain::one_line(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
 }
 
 fn run_node(flags: Flags) -> anyhow::Result<()> {

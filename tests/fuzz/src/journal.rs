@@ -25,7 +25,7 @@ fn survives(input: &[u8]) -> Result<bool, JournalError> {
     let harms = lines.next().unwrap_or_default();
     let records: Vec<&[u8]> = lines.take(5).collect();
     let folder = tempfile::tempdir()?;
-    let (mut journal, _) = recover(folder.path())?;
+    let mut journal = Journal::create(folder.path().to_owned(), 0)?;
     let mut ends = Vec::new();
     for record in &records {
         journal.append(record)?;

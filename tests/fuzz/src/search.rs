@@ -4,8 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
+use xerj_format::Snapshot;
 use xerj_format::mapped::{self, Analysed, DocumentRecord};
-use xerj_format::{Snapshot, schema};
 use xerj_mapping::Mapping;
 use xerj_proto::embedding::Embedder;
 use xerj_reader::{Reader, Settler};
@@ -66,8 +66,8 @@ fn index() -> Result<Reader, Box<dyn std::error::Error>> {
     // The open index outlives its files.
     let folder = TempDir::new()?;
     mapped::create_index(folder.path())?;
-    let mut writer =
-        schema::open_for_writing(folder.path())?.writer_with_num_threads(1, 20 << 20)?;
+    let mut writer = xerj_format::directory::open_for_writing(folder.path())?
+        .writer_with_num_threads(1, 20 << 20)?;
     for (seq_no, source) in (0..).zip(sources) {
         let (id, source) = (seq_no.to_string(), source.to_string());
         let record = DocumentRecord { id, version: 1, seq_no, source };

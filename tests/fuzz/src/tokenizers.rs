@@ -10,8 +10,8 @@ use xerj_mapping::analysis::Analyser::{English, Keyword, Simple, Standard, White
 
 static TOKENIZERS: LazyLock<TokenizerManager> = LazyLock::new(|| {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
-    let index =
-        schema::create_index(folder.path()).and_then(|()| schema::open_for_writing(folder.path()));
+    let index = schema::create_index(folder.path())
+        .and_then(|()| xerj_format::directory::open_for_writing(folder.path()));
     index.expect("an empty index can be written").tokenizers().clone()
 });
 

@@ -1,1 +1,140 @@
-//! Requests and files whose cost must stay bounded.
+//! No request and no file costs time or memory without bound.
+
+use std::io::Write;
+use std::net::TcpStream;
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::json;
+
+use crate::harness::{Node, Run, wait_for};
+
+fn index_constructors(node: &Node, count: usize) {
+    let folder = node.scratch.tree("app", &[]);
+    for number in 0..count {
+        let text = format!(
+            "from ext import Base\nclass C{number}(Base):\n    def __init__(self):\n        super().__init__()\n"
+        );
+        fs::write(folder.join(format!("m{number}.py")), text).unwrap();
+    }
+    node.autoindex(&folder, "app").arg("--no-semantic").run().exits(0);
+}
+
+#[test]
+fn callees_of_a_name_with_many_definitions_are_all_counted() {
+    let node = Node::insecure();
+    index_constructors(&node, 1500);
+    let reply =
+        node.tool("app-docs", "references", &json!({"name": "__init__", "relation": "callees"}));
+    assert!(reply["total"].as_u64() >= Some(1500), "{}", reply["total"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn abandoned_tools_do_a_small_part_of_their_work() {
+    let node = Node::insecure();
+    index_constructors(&node, 1500);
+    let gateway = node.stage("gateway");
+    let arguments = json!({"name": "__init__", "relation": "callers"});
+    let start = gateway.cpu_ticks();
+    node.tool("app-docs", "references", &arguments);
+    let one_answer = gateway.cpu_ticks() - start;
+
+    let body = arguments.to_string();
+    let start = gateway.cpu_ticks();
+    let clients = [(); 8].map(|()| {
+        let mut stream = TcpStream::connect(node.url.strip_prefix("http://").unwrap()).unwrap();
+        let headers = format!(
+            "Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {}",
+            body.len()
+        );
+        write!(stream, "POST /app-docs/_references HTTP/1.1\r\n{headers}\r\n\r\n{body}").unwrap();
+        stream
+    });
+    wait_for("the work to begin", || (gateway.cpu_ticks() > start + one_answer / 2).then_some(()));
+    drop(clients);
+    let left_at = gateway.cpu_ticks();
+    let at_rest = wait_for("the gateway to rest", || {
+        let before = gateway.cpu_ticks();
+        thread::sleep(Duration::from_millis(300));
+        (gateway.cpu_ticks() == before).then_some(before)
+    });
+    assert!(at_rest - left_at < 4 * one_answer, "{} against {one_answer}", at_rest - left_at);
+}
+
+#[test]
+fn aggregations_that_pass_their_timeout_are_left_out() {
+    let node = Node::insecure();
+    node.call("PUT", "/numbers/_doc/1?refresh", r#"{"n": 1}"#);
+    let search = |timeout: &str| {
+        node.search(
+            "numbers",
+            &json!({"timeout": timeout, "aggs": {"sum": {"sum": {"field": "n"}}}}),
+        )
+    };
+    let (late, in_time) = (search("1nanos"), search("1m"));
+    assert!(late["timed_out"] == true && late["aggregations"].is_null(), "{late}");
+    assert!(
+        in_time["timed_out"] == false && in_time["aggregations"]["sum"]["value"] == 1.0,
+        "{in_time}"
+    );
+}
+
+#[test]
+fn the_context_of_grep_has_a_budget() {
+    let node = Node::insecure();
+    node.index("logs", &[("a.log", &format!("ERROR {}\n", "-".repeat(1900)).repeat(400))]);
+    let request = json!({"pattern": "ERROR", "limit": 400, "context": 50}).to_string();
+    let agent = crate::harness::http_agent();
+    let mut response = agent.post(format!("{}/logs-docs/_grep", node.url)).send(request).unwrap();
+    let text = response.body_mut().with_config().limit(20 << 20).read_to_string().unwrap();
+    let reply: serde_json::Value = serde_json::from_str(&text).unwrap();
+    assert_eq!(reply["hits"][0]["after"].as_array().unwrap().len(), 50);
+    assert_eq!(reply["hits"][399]["context_omitted"], true);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_document_of_too_many_values_is_refused_within_bounded_memory() {
+    let node = Node::insecure();
+    let (status, reply) =
+        node.call("POST", "/numbers/_doc", &format!("{{\"a\":[{}1]}}", "1,".repeat(6_000_000)));
+    assert!(status == 400 && reply.to_string().contains("over 2000000"), "{reply}");
+    assert!(node.stage("indexer").peak_megabytes() < 400);
+}
+
+#[test]
+fn a_long_block_of_python_comments_is_parsed() {
+    let node = Node::insecure();
+    let comments = "    # a line of code that was commented out\n".repeat(30_000);
+    node.index(
+        "app",
+        &[(
+            "a.py",
+            &format!("def first():\n    x = 1\n{comments}    return x\n\ndef last():\n    pass\n"),
+        )],
+    );
+    assert_eq!(node.cited("app-docs", "def", &json!({"name": "last"})), ["a.py:30005"]);
+}
+
+#[test]
+fn switching_branches_leaves_a_bounded_history() {
+    let node = Node::insecure();
+    let folder = node.scratch.tree("app", &[("left.py", ""), ("right.py", "")]);
+    for turn in 0..10 {
+        for number in 0..60 {
+            fs::write(
+                folder.join(format!("m{number}.py")),
+                ["import left\n", "import right\n"][turn % 2],
+            )
+            .unwrap();
+        }
+        node.index("app", &[]);
+    }
+    // Each file keeps two past periods of both links, and pruning waits for half as many again.
+    let counts = wait_for("the history to be pruned", || {
+        Some(node.get("/_graph/app/overview")["edges"].take())
+            .filter(|counts| counts["invalidated"].as_u64() <= Some(60 * 6))
+    });
+    assert!(counts["live"] == 60 && counts["invalidated"].as_u64() >= Some(60 * 4), "{counts}");
+}

@@ -78,7 +78,7 @@ fn a_link_keeps_its_id_while_its_text_stays_and_is_retired_when_it_goes() {
     let then = edges(&node, "vault", &format!("node=a.md&{before}"));
     assert_eq!(then, ["a.md wikilink b.md", "a.md wikilink c.md"]);
     let retired = only_edge(&node, "vault", "node=c.md&include_expired");
-    assert_eq!(retired["evidence"]["quote"], "[[b]] and [[c]]");
+    assert_eq!(retired["evidence"], json!({"source": "a.md", "line": 1}));
     assert_eq!(unlink(&node, "vault", &retired, "")["already_invalid_at"], retired["invalid_at"]);
 
     for gone in ["b.md", "a.md"] {

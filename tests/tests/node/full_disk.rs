@@ -67,7 +67,8 @@ fn a_full_disk_refuses_writes_and_loses_none_that_it_took() {
         let (status, reply) = put(&node, &format!("refused-{round}"));
         assert!(status == 507 && reply.to_string().contains("is full"), "{status} {reply}");
         assert_eq!(node.call("PUT", "/other/_doc/1", "{}").0, 507);
-        assert_eq!(node.call("POST", "/notes/_refresh", "").0, 507);
+        assert_eq!(node.call("POST", "/notes/_refresh", "").0, 200, "a commit may use the reserve");
+        assert_eq!(put(&node, &format!("refused-{round}")).0, 507, "a new write may not");
         if restarts {
             node.stage("indexer").kill();
         }
@@ -84,4 +85,35 @@ fn a_full_disk_refuses_writes_and_loses_none_that_it_took() {
     node.start_again();
     node.wait_for_health("green");
     assert_eq!(node.get("/notes/_count")["count"], 4);
+}
+
+#[test]
+#[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
+fn on_a_full_disk_every_acknowledged_memory_is_recalled() {
+    let (_turn, disk, node) = node_on_the_small_disk();
+    let store = || node.call("POST", "/_memory/ops", r#"{"text": "a note"}"#).0;
+    assert_eq!(store(), 201);
+    // The journal still has room in its last page, but a commit has none.
+    fill(&disk, 0);
+    let acknowledged = 1 + (0..5).filter(|_| store() == 201).count();
+    assert!((2..6).contains(&acknowledged), "{acknowledged}");
+    let (status, reply) = node.call("POST", "/_memory/ops/_recall", r#"{"query": "note"}"#);
+    assert_eq!((status, reply["hits"].as_array().map(Vec::len)), (200, Some(acknowledged)));
+}
+
+#[test]
+#[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
+fn an_index_can_be_deleted_to_make_room() {
+    for path in ["/notes", "/_autoindex/code"] {
+        let (_turn, disk, mut node) = node_on_the_small_disk();
+        node.index("code", CODE);
+        node.call("PUT", "/notes/_doc/1?refresh", "{}");
+        // A start leaves the journal empty, so that its next record needs a new page.
+        node.stop(Signal::TERM).exits(0);
+        node.start_again();
+        node.call("POST", "/notes/_refresh", "");
+        fill(&disk, 0);
+        assert_eq!(node.call("DELETE", path, "").0, 200, "{path}");
+        assert_eq!(fs::read_dir(node.data_dir.join("indices")).unwrap().count(), 1);
+    }
 }

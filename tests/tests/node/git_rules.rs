@@ -66,7 +66,8 @@ fn a_submodule_and_a_subfolder_go_by_their_own_checkout() {
     node.scratch.repository("live/vendor/dep", &[(".config", TEXT), ("a.gen", TEXT)]);
     let files = [(".gitignore", "vendor/\n*.gen\n"), ("web/.babelrc", TEXT), ("web/b.gen", TEXT)];
     let root = node.scratch.repository("live", &files);
-    node.scratch.tree("live", &[("vendor/dep/new.gen", TEXT), ("vendor/c", TEXT), ("web/d.gen", TEXT)]);
+    node.scratch
+        .tree("live", &[("vendor/dep/new.gen", TEXT), ("vendor/c", TEXT), ("web/d.gen", TEXT)]);
 
     let paths = indexed(&node, &root, &[]);
     assert_eq!(paths[1..4], ["vendor/dep/.config", "vendor/dep/a.gen", "vendor/dep/new.gen"]);
@@ -95,7 +96,8 @@ fn a_watch_follows_git_add_and_git_rm() {
         let top = node.scratch.repository("live", &[(".gitignore", "out/\n"), ("web/a.md", "")]);
         let root = top.join(folder);
         let name = format!("live/{folder}");
-        node.scratch.tree(&name, &[("out/deep/b.md", TEXT), (".ci/c.md", TEXT), (".ci/d.md", TEXT)]);
+        node.scratch
+            .tree(&name, &[("out/deep/b.md", TEXT), (".ci/c.md", TEXT), (".ci/d.md", TEXT)]);
         indexed(&node, &root, &["--watch"]);
         let finds = |expected: &[&str]| {
             assert_cites(&node, "grep", json!({"pattern": "quasar"}), expected);
@@ -191,15 +193,36 @@ const NAMES: [&str; 12] =
     ["a", "b.c", "B.c", ".h", "d.log", "{a,b}", "x y", "#e", "!f", "[g]", "é", "a.c"];
 
 const PATTERN_PARTS: [&str; 22] = [
-    "a", "b.c", "*", "**", "*.c", "?", "?.c", "[ab]*", "[!a]", "[[:upper:]].c", "{a,b}", "*.{c,log}",
-    ".h", ".*", "x\\ y", "x y", "\\#e", "#e", "\\!f", "\\[g]", "é", "a**",
+    "a",
+    "b.c",
+    "*",
+    "**",
+    "*.c",
+    "?",
+    "?.c",
+    "[ab]*",
+    "[!a]",
+    "[[:upper:]].c",
+    "{a,b}",
+    "*.{c,log}",
+    ".h",
+    ".*",
+    "x\\ y",
+    "x y",
+    "\\#e",
+    "#e",
+    "\\!f",
+    "\\[g]",
+    "é",
+    "a**",
 ];
 
 fn random_rules(random: &mut Rng) -> String {
     let mut rules = String::new();
     for _ in 0..random.usize(0..5) {
-        let parts: Vec<_> =
-            (0..random.usize(1..=3).min(random.usize(1..=3))).map(|_| random.choice(PATTERN_PARTS).unwrap()).collect();
+        let parts: Vec<_> = (0..random.usize(1..=3).min(random.usize(1..=3)))
+            .map(|_| random.choice(PATTERN_PARTS).unwrap())
+            .collect();
         let start = random.choice(["", "", "", "!", "/", "!/"]).unwrap();
         let end = random.choice(["\n", "\n", "/\n", "\r\n", "  \n"]).unwrap();
         rules += &format!("{start}{}{end}", parts.join("/"));

@@ -1,6 +1,5 @@
 //! Any process may die.
 
-use std::fs;
 use std::path::PathBuf;
 
 use rustix::process::Signal;
@@ -87,27 +86,6 @@ fn no_process_outlives_the_supervisor() {
     wait_for("the stages to end", || {
         (!stages.iter().any(|stage| stage.is_running())).then_some(())
     });
-}
-
-#[test]
-fn a_damaged_journal_shows_in_health_and_searches_go_on() {
-    let mut node = Node::insecure();
-    node.index("code", CODE);
-    node.stop(Signal::TERM).exits(0);
-    let segment =
-        fs::read_dir(node.data_dir.join("journal")).unwrap().next().unwrap().unwrap().path();
-    fs::write(&segment, "these bytes are no record, and more follow them").unwrap();
-
-    node.start_again();
-    let problems = node.wait_for_health("red")["problems"].to_string();
-    assert!(
-        problems.contains("crash loop") && problems.contains("journal is damaged"),
-        "{problems}"
-    );
-    assert_eq!(node.paths("code-docs"), CODE_PATHS);
-
-    fs::write(&segment, "torn").unwrap();
-    node.wait_for_health("green");
 }
 
 #[test]

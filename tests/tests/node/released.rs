@@ -3,14 +3,18 @@
 //! `tests/released` has a sample of each format version that was released. Never write one again:
 //! a build that cannot pass needs a migration.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use rustix::process::Signal;
 
+use crate::harness::folders::{contents, copy};
 use crate::harness::{Node, Run, Scratch, wait_for};
 use crate::rest::Server;
+
+/// The samples name one folder, so the tests that write it take turns.
+static MOUNT: Mutex<()> = Mutex::new(());
 
 /// Oldest first.
 fn samples() -> Vec<PathBuf> {
@@ -20,29 +24,6 @@ fn samples() -> Vec<PathBuf> {
     assert!(!versions.is_empty());
     versions.sort_unstable();
     versions.iter().map(|version| folder.join(version.to_string())).collect()
-}
-
-/// Each file and folder below `root`; a folder has no bytes.
-fn contents(root: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-    let (mut found, mut folders) = (BTreeMap::new(), vec![root.to_owned()]);
-    while let Some(folder) = folders.pop() {
-        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-            let bytes = path.is_file().then(|| fs::read(&path).unwrap());
-            found.insert(path.strip_prefix(root).unwrap().to_owned(), bytes);
-            folders.extend(path.is_dir().then_some(path));
-        }
-    }
-    found
-}
-
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to).unwrap();
-    for (path, bytes) in contents(from) {
-        match bytes {
-            Some(bytes) => fs::write(to.join(path), bytes).unwrap(),
-            None => fs::create_dir(to.join(path)).unwrap(),
-        }
-    }
 }
 
 fn open(sample: &Path) -> Node {
@@ -95,12 +76,31 @@ fn a_released_data_folder_opens_whole_and_takes_writes() {
 #[test]
 #[ignore = "writes to /mnt, so .ci/run gives it a mount of its own"]
 fn a_released_folder_index_follows_its_folder() {
+    let _turn = MOUNT.lock().unwrap_or_else(PoisonError::into_inner);
     for sample in samples() {
         let folder = Path::new("/mnt/xerj-sample/shop");
         copy(&sample.join("later"), folder);
         check(&open(&sample), &sample.join("later.rest"));
         fs::remove_dir_all(folder).unwrap();
     }
+}
+
+#[test]
+#[ignore = "writes to /mnt, so .ci/run gives it a mount of its own"]
+fn a_released_folder_index_loses_the_files_that_new_rules_leave_out() {
+    let _turn = MOUNT.lock().unwrap_or_else(PoisonError::into_inner);
+    let sample = &samples()[0];
+    let folder = Path::new("/mnt/xerj-sample/shop");
+    copy(&sample.join("later"), folder);
+    // The release did not read `.ignore`.
+    fs::write(folder.join(".ignore"), "notes/\n").unwrap();
+    let node = open(sample);
+    let paths = wait_for("the notes to leave", || {
+        Some(node.paths("shop-docs"))
+            .filter(|paths| !paths.iter().any(|path| path.starts_with("notes/")))
+    });
+    assert_eq!(paths, ["orders.log", "returns.html", "sales.csv", "shop/cart.py", "shop/tax.py"]);
+    fs::remove_dir_all(folder).unwrap();
 }
 
 #[test]

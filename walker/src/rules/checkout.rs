@@ -31,7 +31,12 @@ impl<'a> Checkout<'a> {
             let paths = [Some(worktree.info_exclude_file()), config.excludes_file.clone()];
             for path in paths.into_iter().flatten() {
                 let top = worktree.top();
-                ignore_files.extend(IgnoreFile::read(&path, top, Syntax::Git, config.ignores_case)?);
+                ignore_files.extend(IgnoreFile::read(
+                    &path,
+                    top,
+                    Syntax::Git,
+                    config.ignores_case,
+                )?);
             }
         }
         Ok(Self { cache, worktree, config, ignore_files, tracked: OnceCell::new() })

@@ -88,7 +88,8 @@ impl Indices {
         let stamp = stamp(&worktree.index_file());
         let top = worktree.top();
         let cached = self.by_checkout.get(top);
-        if let Some(cached) = cached.filter(|cached| cached.stamp == stamp && cached.config == *config)
+        if let Some(cached) =
+            cached.filter(|cached| cached.stamp == stamp && cached.config == *config)
         {
             return cached.tracked.clone();
         }

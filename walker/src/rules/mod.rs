@@ -160,7 +160,8 @@ impl<'a> Rules<'a> {
         let checkout = worktree
             .map(|worktree| Checkout::open(worktree, self.git, reads_ignore_files))
             .transpose()?;
-        let ignores_case = checkout.as_ref().or(self.checkout()).is_some_and(Checkout::ignores_case);
+        let ignores_case =
+            checkout.as_ref().or(self.checkout()).is_some_and(Checkout::ignores_case);
         if folder == self.root {
             self.exclude = exclude_globs(folder, &self.options.exclude, ignores_case)
                 .map_err(|error| io::Error::other(format!("--exclude: {error}")))?;
@@ -208,7 +209,8 @@ impl<'a> Rules<'a> {
         path: &Path,
         is_folder: bool,
     ) -> Option<Result<(), Exclusion>> {
-        let (file, matched) = files.find_map(|file| Some((file, file.matching(path, is_folder)?)))?;
+        let (file, matched) =
+            files.find_map(|file| Some((file, file.matching(path, is_folder)?)))?;
         if matched.is_negated {
             return Some(Ok(()));
         }

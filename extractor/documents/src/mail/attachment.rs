@@ -52,8 +52,8 @@ pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Docum
 }
 
 pub(super) fn write_text(text: &str, document: &mut Document) -> Result<()> {
-    if xerj_input::is_private_key(text) {
-        document.omissions.push("a private key is left out".to_owned());
+    if let Some(secret) = xerj_secrets::SecretFile::of(text) {
+        document.omissions.push(format!("it is {}, and is left out", secret.description()));
         return Ok(());
     }
     document.paragraph(text)

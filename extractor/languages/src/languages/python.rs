@@ -11,10 +11,13 @@ use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("python", || tree_sitter_python::LANGUAGE.into(), &[RULES])
+        .prepare(join_long_comment_blocks)
         .uses(&[uses::RULES])
         .extensions(&["py", "pyi", "pyw"])
         .file_names(&["SConscript", "SConstruct"])
         .interpreters(&["pypy", "python", "uv"]);
+
+const MAX_SEPARATE_COMMENTS: usize = 32;
 
 const RULES: &[Rule] = &[
     Rule::field("function_definition", "name", Kind::Function),
@@ -23,6 +26,32 @@ const RULES: &[Rule] = &[
     Rule::custom("type_alias_statement", type_alias),
     Rule::leading("decorator"),
 ];
+
+/// The grammar's scanner reads to the end of a block of comments from each of its lines, which takes
+/// quadratic time. The parser is therefore shown the rest of a long block as one line. That is also
+/// harmless where the lines are inside a string.
+fn join_long_comment_blocks(source: &str) -> Option<String> {
+    let mut joined: Option<String> = None;
+    let mut comments_in_block = 0;
+    let mut last_comment_end = 0;
+    let mut line_start = 0;
+    for line in source.split_inclusive('\n') {
+        let content = line.trim_start();
+        if content.starts_with('#') {
+            comments_in_block += 1;
+            if comments_in_block > MAX_SEPARATE_COMMENTS {
+                let gap = last_comment_end..line_start;
+                let text = joined.get_or_insert_with(|| source.to_owned());
+                text.replace_range(gap.clone(), &" ".repeat(gap.len()));
+            }
+            last_comment_end = line_start + line.trim_end_matches(['\r', '\n']).len();
+        } else if !content.is_empty() {
+            comments_in_block = 0;
+        }
+        line_start += line.len();
+    }
+    joined
+}
 
 fn assignment(visit: &mut Visit) {
     let Some(target) = visit.field("left") else { return };

@@ -134,4 +134,7 @@ pub struct IndexState {
     /// In a reply without hits: the rules that kept part of the folder from being searched.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<LeftOut>,
+    /// If the index is damaged and was not searched: how, and what to do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub damage: Option<String>,
 }

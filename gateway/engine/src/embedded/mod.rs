@@ -156,6 +156,7 @@ impl Index for EmbeddedIndex {
             NoteKind::Remark,
             NoteKind::PrivateKey,
             NoteKind::Binary,
+            NoteKind::SecretStore,
         ];
         let total = kinds
             .into_iter()

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use xerj_format::Snapshot;
 use xerj_format::mapped::{self, Analysed, DocumentRecord};
-use xerj_format::{Snapshot, schema};
 use xerj_mapping::Mapping;
 use xerj_reader::{Address, Prepared, Reader, SoughtKind};
 
@@ -28,7 +28,7 @@ fn reader(folder: &std::path::Path) -> Reader {
     let properties = json!({"text": {"type": "text"}, "n": {"type": "long"}, "pair": {"type": "long"}, "key": {"type": "keyword"}});
     let mapping = Mapping::default().merged(&json!({"properties": properties})).unwrap();
     mapped::create_index(folder).unwrap();
-    let index = schema::open_for_writing(folder).unwrap();
+    let index = xerj_format::directory::open_for_writing(folder).unwrap();
     let mut writer = index.writer_with_num_threads(1, 50 << 20).unwrap();
     for n in 0..2 * SEGMENT_SIZE {
         let (id, source) = (n.to_string(), source(n).to_string());

@@ -42,6 +42,10 @@ impl Backend for Clustered {
         &self.engine
     }
 
+    fn damage(&self, _: u64) -> Option<xerj_format::damage::Damage> {
+        None
+    }
+
     fn is_shared(&self) -> bool {
         true
     }

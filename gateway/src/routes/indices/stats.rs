@@ -57,7 +57,10 @@ pub(super) async fn stats(mut call: Call) -> Result<Json<Value>> {
         let mut measured = Vec::new();
         for index in &indices {
             measured.push(Measured {
-                size: index.size()?,
+                // Health reports a damaged index, which must not hide the figures of the others.
+                size: index.size().or_else(|error| {
+                    index.kind.damage().map(|_| Default::default()).ok_or(error)
+                })?,
                 counters: counters.remove(&index.name).unwrap_or_default(),
                 vectors: index.kind.vectors().cloned().unwrap_or_default(),
             });

@@ -36,7 +36,7 @@ pub(super) async fn count(mut call: Call) -> Result<Json<Count>> {
     let node = Arc::clone(&call.node);
     node.searches
         .run(move || {
-            let targets = Targets::open(&call.node, &indices)?;
+            let targets = Targets::open_intact(&call.node, &indices)?;
             let reply = targets.search(&request, Spelling::default())?;
             let expression = call.expression();
             let advice = Advice { expression, body: &body, request: &request, targets: &targets };

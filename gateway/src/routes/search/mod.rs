@@ -65,11 +65,16 @@ async fn search(mut call: Call) -> Result<Json<SearchReply>> {
         shares_statistics: parameters::shares_statistics(call.take("search_type")?)?,
         scroll: call.duration("scroll")?,
     };
+    let allows_partial = call.flag("allow_partial_search_results")?.unwrap_or(true);
     call.accept(&parameters::WITHOUT_EFFECT);
     call.finish_url()?;
     search.request.validate(search.scroll.is_some())?;
     let node = Arc::clone(&call.node);
-    node.searches.run(move || search.run(&call)).await.map(Json)
+    let reply = node.searches.run(move || search.run(&call)).await?;
+    if !allows_partial {
+        reply.shards.require_all()?;
+    }
+    Ok(Json(reply))
 }
 
 impl Search {
@@ -84,7 +89,10 @@ impl Search {
             return point_in_time::search(call, request, point, spelling, shares_statistics);
         }
         let (view, expression) = (call.view(), expression.as_deref().unwrap_or("*"));
-        let targets = Targets::open(&call.node, &call.resolve(&view, expression, options)?)?;
+        let indices = call.resolve(&view, expression, options)?;
+        // The later pages of a scroll could not say that an index is missing.
+        let open = if scroll.is_some() { Targets::open } else { Targets::open_intact };
+        let targets = open(&call.node, &indices)?;
         check_statistics(shares_statistics, &targets)?;
         if let Some(keep_alive) = scroll {
             return scroll::start(call, targets, request, spelling, keep_alive);

@@ -78,7 +78,11 @@ impl Pattern {
                 }
                 _ => invalid(&format!("{error}; simplify the pattern")),
             })?;
-        Ok(Self { matcher, names_carriage_return: names_carriage_return(&parsed), trigrams: plan(&parsed) })
+        Ok(Self {
+            matcher,
+            names_carriage_return: names_carriage_return(&parsed),
+            trigrams: plan(&parsed),
+        })
     }
 
     /// The first `most` matching lines of `text`, counted from 0, and how many there are.
@@ -91,7 +95,8 @@ impl Pattern {
         while !rest.is_empty() {
             xerj_fault::check_wanted()?;
             let line_end = rest.get(CHUNK_BYTES..).and_then(|after| memchr(b'\n', after));
-            let (chunk, after) = rest.split_at(line_end.map_or(rest.len(), |at| CHUNK_BYTES + at + 1));
+            let (chunk, after) =
+                rest.split_at(line_end.map_or(rest.len(), |at| CHUNK_BYTES + at + 1));
             rest = after;
             let in_chunk = self.matching_lines_of_chunk(&mut searcher, chunk);
             count += in_chunk.len() as u64;
@@ -154,7 +159,9 @@ fn names_carriage_return(pattern: &Hir) -> bool {
         Class::Unicode(class) => {
             class.iter().any(|range| (range.start()..=range.end()).contains(&char::from(byte)))
         }
-        Class::Bytes(class) => class.iter().any(|range| (range.start()..=range.end()).contains(&byte)),
+        Class::Bytes(class) => {
+            class.iter().any(|range| (range.start()..=range.end()).contains(&byte))
+        }
     };
     match pattern.kind() {
         HirKind::Literal(literal) => literal.0.contains(&b'\r'),
@@ -182,7 +189,11 @@ mod tests {
             let matching = (0..).zip(&text).filter(|(_, line)| regex.is_match(line));
             let expected: Vec<u32> = matching.map(|(number, _)| number).collect();
             for line_end in ["\n", "\r\n"] {
-                assert_eq!(lines(pattern, &(text.join(line_end) + line_end)), expected, "{pattern}");
+                assert_eq!(
+                    lines(pattern, &(text.join(line_end) + line_end)),
+                    expected,
+                    "{pattern}"
+                );
             }
         }
     }

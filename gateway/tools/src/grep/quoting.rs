@@ -71,7 +71,11 @@ impl Quoter<'_> {
         fitting.count().max(1)
     }
 
-    fn hits_in_part(&self, part: &MatchedLines<'_>, mut budget: ContextBudget) -> Result<Vec<GrepHit>> {
+    fn hits_in_part(
+        &self,
+        part: &MatchedLines<'_>,
+        mut budget: ContextBudget,
+    ) -> Result<Vec<GrepHit>> {
         let record = part.corpus.index.file(part.file.key)?;
         let lines = Lines::of(&record)?;
         let outline = record.outline()?;

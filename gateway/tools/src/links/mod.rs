@@ -94,7 +94,8 @@ impl FolderLinks {
         if !is_removed && !self.has(path)? {
             return Ok(None);
         }
-        let titles = self.latest_record(path)?.map(|record| [record.note_title, record.title]);
+        // A title is part of a file's text, so a removed file has none.
+        let titles = self.record(path)?.map(|(_, record)| [record.note_title, record.title]);
         let title = titles.into_iter().flatten().find(|it| it.contains(char::is_alphanumeric));
         Ok(Some(LinkedFile { title: title.unwrap_or_else(|| file_name(path).into()), is_removed }))
     }
@@ -157,8 +158,8 @@ impl FolderLinks {
         Ok(incoming)
     }
 
-    /// The words of a link.
-    pub fn quote(&self, written: Written) -> Result<Quote> {
+    /// The words of a link, unless its file has lost them or is gone.
+    pub fn quote(&self, written: Written) -> Result<Option<Quote>> {
         Ok(self.corpus.index.file(written.record)?.quote(written.place)?)
     }
 

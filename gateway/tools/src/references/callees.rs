@@ -21,12 +21,14 @@ pub(super) fn find(search: &Search<'_>, wanted: &Wanted) -> Result<Findings> {
     let mut found = Findings::default();
     let callers = wanted.defs.iter().filter(|def| def.kind() != "prototype");
     // In minified code, many definitions share their lines and so their calls.
-    let callers = callers.unique_by(|def| (def.source.path(), def.symbol().line, def.symbol().end_line));
+    let callers =
+        callers.unique_by(|def| (def.source.path(), def.symbol().line, def.symbol().end_line));
     for caller in callers {
         check_wanted()?;
         let (source, symbol) = (&caller.source, caller.symbol());
         let first = source.uses.sites.partition_point(|site| site.line < symbol.line);
-        let sites = source.uses.sites[first..].iter().take_while(|site| site.line <= symbol.end_line);
+        let sites =
+            source.uses.sites[first..].iter().take_while(|site| site.line <= symbol.end_line);
         let calls = sites.filter(|site| site.role == Role::Call);
         for (site, targets) in resolver.sites(source, calls.unique_by(|site| site.meaning)) {
             check_wanted()?;

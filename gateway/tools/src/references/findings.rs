@@ -86,8 +86,10 @@ pub(super) struct Search<'a> {
 impl Search<'_> {
     /// The files that have any of these terms.
     pub(super) fn files_with(&self, terms: &[String]) -> Vec<FileEntry> {
-        let each =
-            terms.iter().unique().map(|it| self.library.select(Selector::References(it), self.filter));
+        let each = terms
+            .iter()
+            .unique()
+            .map(|it| self.library.select(Selector::References(it), self.filter));
         each.flatten().unique_by(|file| file.key).collect()
     }
 

@@ -165,14 +165,24 @@ impl<'a> Library<'a> {
     }
 
     /// Those of them in the files directly in `folder`.
-    pub(super) fn definitions_in_folder(&self, family: Family, name: &str, folder: &str) -> Vec<Def> {
+    pub(super) fn definitions_in_folder(
+        &self,
+        family: Family,
+        name: &str,
+        folder: &str,
+    ) -> Vec<Def> {
         let files = self.defining(name);
         let inside = files_within(&files, folder).filter(|file| folder_of(&file.path) == folder);
         self.definitions_among(inside, family, name)
     }
 
     /// Those of them in one [`namespace`].
-    pub(super) fn definitions_in_namespace(&self, family: Family, name: &str, wanted: &str) -> Vec<Def> {
+    pub(super) fn definitions_in_namespace(
+        &self,
+        family: Family,
+        name: &str,
+        wanted: &str,
+    ) -> Vec<Def> {
         let namespaces = memoize(&self.namespaces, (family, name.to_owned()), || {
             let defs = self.definitions(family, name).into_iter();
             Arc::new(defs.into_group_map_by(|def| namespace(def).to_owned()))
@@ -217,7 +227,11 @@ fn namespace(def: &Def) -> &str {
 }
 
 /// The lock is not held while a value is made, so two threads may both make it.
-fn memoize<K: Eq + Hash, V: Clone>(cache: &Mutex<HashMap<K, V>>, key: K, make: impl FnOnce() -> V) -> V {
+fn memoize<K: Eq + Hash, V: Clone>(
+    cache: &Mutex<HashMap<K, V>>,
+    key: K,
+    make: impl FnOnce() -> V,
+) -> V {
     let known = cache.lock().get(&key).cloned();
     known.unwrap_or_else(|| {
         let value = make();

@@ -125,7 +125,11 @@ impl Source {
     }
 
     /// Its definitions of a name directly inside another definition.
-    pub(super) fn children(self: &Arc<Self>, parent: &Def, name: &str) -> impl Iterator<Item = Def> {
+    pub(super) fn children(
+        self: &Arc<Self>,
+        parent: &Def,
+        name: &str,
+    ) -> impl Iterator<Item = Def> {
         let index = self.indices.symbols_by_parent_and_name.get_or_init(|| {
             PositionIndex::new(self.symbols(), |symbol| {
                 Some((symbol.parent? as usize, symbol.name.as_str()))

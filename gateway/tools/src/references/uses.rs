@@ -222,7 +222,8 @@ fn in_unread_files(search: &Search<'_>, wanted: &Wanted, only_calls: bool) -> Re
             })
         };
         let defined: HashSet<_> = source.named(&wanted.name).map(|def| def.symbol().line).collect();
-        let numbers = lines.numbers().filter(|line| is_use(lines.line(*line)) && !defined.contains(line));
+        let numbers =
+            lines.numbers().filter(|line| is_use(lines.line(*line)) && !defined.contains(line));
         let citations =
             numbers.map(|line| Citation::at(source, line, Resolution::ByName)).collect();
         Ok(Findings { citations, ..Findings::default() })

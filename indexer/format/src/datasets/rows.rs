@@ -175,7 +175,7 @@ mod tests {
     fn rows_that_come_twice_are_there_once() {
         let folder = tempfile::tempdir().unwrap();
         schema::create_index(folder.path()).unwrap();
-        let index = schema::open_for_writing(folder.path()).unwrap();
+        let index = crate::directory::open_for_writing(folder.path()).unwrap();
         let mut writer: IndexWriter<Document> = index.writer_with_num_threads(1, 16 << 20).unwrap();
         let column =
             Column { name: "n".into(), r#type: ColumnType::Long.into(), ..Column::default() };

@@ -14,6 +14,9 @@ use crate::schema::{FIELDS, Kind};
 /// tantivy's positions are 32 bits, and it adds to them.
 const MAX_POSITION: u32 = i32::MAX as u32;
 
+/// A value takes about 100 bytes while it is indexed, but as little as two in its source.
+const MAX_VALUES: usize = 2_000_000;
+
 /// A source, read under a mapping.
 #[derive(Debug, Default)]
 pub struct Analysed {
@@ -36,9 +39,34 @@ struct Text {
 impl Analysed {
     /// Also gives the grown mapping, if the source added fields to it.
     pub fn new(mapping: &Mapping, source: &str) -> xerj_fault::Result<(Self, Option<Mapping>)> {
+        Self::with_limit(mapping, source, MAX_VALUES)
+    }
+
+    /// Analyses a source that an index has already accepted, however many values it has.
+    pub fn of_stored(mapping: &Mapping, source: &str) -> xerj_fault::Result<Self> {
+        Ok(Self::with_limit(mapping, source, usize::MAX)?.0)
+    }
+
+    fn with_limit(
+        mapping: &Mapping,
+        source: &str,
+        max_values: usize,
+    ) -> xerj_fault::Result<(Self, Option<Mapping>)> {
         let mut analysed = Self::default();
         analysed.terms.0.reserve(source.len() * 3 / 2);
-        let grown = mapping.read(source, &mut |field, value| analysed.add(field, value))?;
+        let mut is_over_limit = false;
+        let grown = mapping.read(source, &mut |field, value| {
+            is_over_limit |= analysed.columns.len() + analysed.keywords.len() > max_values;
+            if !is_over_limit {
+                analysed.add(field, value);
+            }
+        })?;
+        if is_over_limit || analysed.columns.len() + analysed.keywords.len() > max_values {
+            return Err(Fault::illegal_argument(format!(
+                "the document has over {max_values} numbers, dates and keywords to index; split it \
+                 up, or map its largest field as an object with [enabled] set to false"
+            )));
+        }
         if analysed.texts.iter().any(|text| text.next_position > MAX_POSITION) {
             return Err(Fault::illegal_argument(
                 "a text field has too many positions; lower its position_increment_gap",

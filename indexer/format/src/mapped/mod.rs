@@ -8,15 +8,17 @@
 mod analysed;
 mod files_mapping;
 pub(crate) mod packed_terms;
+mod stored;
 
 use std::path::Path;
 
 use prost::Message;
 use tantivy::store::Compressor;
-use tantivy::{Index, IndexSettings, Term};
+use tantivy::{IndexSettings, Term};
 
 pub use self::analysed::Analysed;
 pub use self::files_mapping::files_mapping;
+pub use self::stored::{source_files, stored_documents};
 use crate::Result;
 use crate::documents::Operation;
 use crate::schema::FIELDS;
@@ -50,8 +52,7 @@ pub fn create_index(folder: &Path) -> Result<()> {
         docstore_blocksize: 16 << 10,
         ..IndexSettings::default()
     };
-    Index::builder().schema(FIELDS.schema.clone()).settings(settings).create_in_dir(folder)?;
-    Ok(())
+    crate::directory::create(folder, settings)
 }
 
 /// Deletes the document with this `_id`.

@@ -13,7 +13,7 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// The files are not what a writer leaves, even one that is killed.
-    #[error("the vector store in {} is damaged, and is made again when the node starts", .0.display())]
+    #[error("the vector store in {} is damaged, and is being rebuilt; try again soon", .0.display())]
     Damaged(PathBuf),
     /// A vector is not as long as the store's.
     #[error("a vector has {given} dimensions, but those that are stored have {stored}")]

@@ -95,8 +95,8 @@ pub(crate) fn most_rows(files: &Path) -> io::Result<Row> {
     Ok(entries.try_into().unwrap_or(Row::MAX))
 }
 
-/// Visits the whole entries from row `first` on, and returns how many rows there are. Bad entries
-/// at the end are what a crash leaves, but one before a good entry is damage.
+/// Visits the whole entries from row `first` on, and returns how many rows there are. Torn entries
+/// at the end are what a crash leaves, and any other bad entry is damage.
 pub(crate) fn read_keys(files: &Path, first: Row, mut visit: impl FnMut(Key, Row)) -> Result<Row> {
     let offset_of = |row: Row| u64::from(row) * ENTRY_BYTES as u64;
     let mut file = BufReader::new(File::open(files.join(KEYS))?);
@@ -107,16 +107,24 @@ pub(crate) fn read_keys(files: &Path, first: Row, mut visit: impl FnMut(Key, Row
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
             read => read?,
         }
-        let Some(key) = key_of(found, row) else { continue };
-        if row > count {
+        let key = key_of(found, row);
+        if key.is_none() && is_torn(found) {
+            continue;
+        }
+        let Some(key) = key.filter(|_| row == count) else {
             // A writer may have replaced a torn end since the bad entry was read.
             file.get_ref().read_exact_at(&mut found, offset_of(count))?;
             return key_of(found, count).map(|_| count).ok_or_else(|| Error::Damaged(files.into()));
-        }
+        };
         visit(key, row);
         count += 1;
     }
     Ok(count)
+}
+
+/// A power cut leaves zeros, and a sector may end at any multiple of four bytes within an entry.
+fn is_torn(entry: [u8; ENTRY_BYTES]) -> bool {
+    entry.ends_with(&[0; 4])
 }
 
 /// `None` if the entry fails its check.

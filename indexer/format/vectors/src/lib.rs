@@ -18,6 +18,7 @@
 //! ```
 
 mod best;
+mod checksums;
 mod error;
 mod files;
 mod graph;
@@ -28,12 +29,14 @@ mod row_set;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod verification;
 mod writer;
 
 pub use error::{Error, Result};
 pub use graph::extend_graphs;
 pub use reader::VectorReader;
 pub use row_set::RowSet;
+pub use verification::{invalidate, verify};
 pub use writer::VectorWriter;
 
 /// The hash of what a vector stands for.

@@ -11,7 +11,7 @@ use crate::best::{Best, narrow};
 use crate::files::{self, Header};
 use crate::graph::{self, Graph};
 use crate::rows::{Rows, Search};
-use crate::{Key, Result, Row, RowSet};
+use crate::{Key, Result, Row, RowSet, checksums};
 
 /// The latest reader of one store. Its lock makes callers share the work of catching up.
 type Latest = Arc<Mutex<Option<Arc<VectorReader>>>>;
@@ -66,6 +66,7 @@ impl VectorReader {
             return Ok(Arc::clone(latest));
         }
         let rows = Rows::map(&files, header.shape, count)?;
+        checksums::verify(&files, &rows, known)?;
         let keys = latest.map(|latest| Arc::clone(&latest.keys)).unwrap_or_default();
         keys.write().extend(new_keys);
         Ok(Arc::new(Self { header, rows, graphs, keys }))

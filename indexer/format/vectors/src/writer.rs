@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::files::{self, ENTRY_BYTES, FLOATS, Header, KEYS, ROWS};
 use crate::rows::Rows;
-use crate::{Error, Key, MAX_DIMENSIONS, Result, Row, RowSet, Shape, quantised};
+use crate::{Error, Key, MAX_DIMENSIONS, Result, Row, RowSet, Shape, checksums, quantised};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -24,6 +24,7 @@ pub struct VectorWriter {
     keys: File,
     quantised: BufWriter<File>,
     floats: BufWriter<File>,
+    checksums: BufWriter<File>,
 }
 
 impl VectorWriter {
@@ -101,6 +102,7 @@ impl VectorWriter {
             self.floats.flush()?;
             self.floats.get_ref().sync_data()?;
         }
+        self.checksums.flush()?;
         self.keys.write_all(&self.unpublished)?;
         self.unpublished = Vec::new();
         Ok(self.keys.sync_data()?)
@@ -111,7 +113,10 @@ impl VectorWriter {
     pub fn compact(&mut self, live: &RowSet) -> Result<()> {
         self.publish()?;
         let Header { generation, shape } = self.header;
-        let old = Rows::map(&self.header.files(&self.folder), shape, self.count)?;
+        let old_files = self.header.files(&self.folder);
+        let old = Rows::map(&old_files, shape, self.count)?;
+        // The copies get new checksums, which must not cover up damage.
+        checksums::verify(&old_files, &old, 0)?;
         let keys = self.rows_by_key.iter().map(|(key, row)| (*row, *key));
         let mut kept: Vec<_> = keys.filter(|(row, _)| live.contains(*row)).collect();
         kept.sort_unstable();
@@ -130,6 +135,7 @@ impl VectorWriter {
         self.count = row.checked_add(1).ok_or(Error::Full)?;
         self.quantised.write_all(quantised)?;
         self.floats.write_all(floats)?;
+        self.checksums.write_all(&checksums::checksum(quantised, floats))?;
         self.unpublished.extend(files::entry(key, row));
         self.rows_by_key.insert(key, row);
         Ok(())
@@ -182,6 +188,7 @@ impl VectorWriter {
             keys,
             quantised: buffered(open_at_end(ROWS, header.shape.row_bytes())?),
             floats: buffered(open_at_end(FLOATS, header.shape.float_bytes())?),
+            checksums: checksums::open_at_end(&files, &Rows::map(&files, header.shape, count)?)?,
         })
     }
 

@@ -33,6 +33,18 @@ impl Destination {
             .with_context(|| format!("cannot write {}", self.name))
     }
 
+    /// Has an incomplete export take another name if it would replace a file, which may be whole.
+    pub(super) fn keep_existing_file(&mut self) {
+        if let Some((_, whole)) = self.renaming.as_mut().filter(|(_, whole)| whole.exists()) {
+            whole.add_extension("incomplete");
+            self.name = whole.display().to_string();
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(super) fn finish(mut self) -> Result<()> {
         self.make_durable().with_context(|| format!("cannot write {}", self.name))
     }

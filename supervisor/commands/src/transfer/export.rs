@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -91,6 +91,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let mut destination = Destination::open(file_path(args.file.as_deref()))?;
     destination.write(&Header { xerj_export: VERSION })?;
     let mut totals = Totals::default();
+    let mut damaged = Vec::new();
     for (name, Description { mappings, mut settings, aliases }) in indices {
         settings.retain(|setting, _| !IDENTITY_SETTINGS.contains(&setting.as_str()));
         if of_folders.contains(&name) {
@@ -99,42 +100,56 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         }
         let window = settings.get("index.max_result_window").and_then(Value::as_str);
         let most = window.and_then(|window| window.parse().ok()).unwrap_or(MAX_PAGE_SIZE);
-        destination.write(&Line::Index(Index {
-            name: name.clone(),
-            mappings,
-            settings,
-            aliases,
-        }))?;
-        totals.indices += 1;
-        totals.documents +=
-            copy_index(&client, &name, most.min(MAX_PAGE_SIZE), &mut destination)
-                .with_context(|| format!("the export of {name} failed, so run it again"))?;
+        let index = Index { name: name.clone(), mappings, settings, aliases };
+        match copy_index(&client, index, most.min(MAX_PAGE_SIZE), &mut destination, &mut totals) {
+            Ok(()) => {}
+            Err(error) if is_damage(&error) => {
+                output::note(&format!("error: {error:#}"));
+                damaged.push(name);
+            }
+            Err(error) => {
+                return Err(error.context(format!("the export of {name} failed, so run it again")));
+            }
+        }
     }
     destination.write(&Line::End(totals))?;
+    if !damaged.is_empty() {
+        destination.keep_existing_file();
+    }
+    let written = destination.name().to_owned();
     destination.finish()?;
     let Totals { indices, documents } = totals;
     output::note(&format!("exported: indices={indices} documents={documents}"));
+    ensure!(
+        damaged.is_empty(),
+        "the export in {written} lacks all or part of {}, because of damage",
+        damaged.join(", ")
+    );
     Ok(ExitCode::SUCCESS)
 }
 
-/// Writes the documents as they are at one moment, and counts them.
+/// Writes an index with its documents as they are at one moment, and adds them to `totals`.
 fn copy_index(
     client: &Client,
-    name: &str,
+    index: Index,
     max_page_size: usize,
     destination: &mut Destination,
-) -> Result<u64> {
-    let index = path_segment(name);
-    let refresh = || client.send(Method::POST, &format!("/{index}/_refresh"), None);
+    totals: &mut Totals,
+) -> Result<()> {
+    let name = &index.name;
+    let segment = path_segment(name);
+    let refresh = || client.send(Method::POST, &format!("/{segment}/_refresh"), None);
     match through_restarts(refresh) {
         Err(Error::Refused { status: 403, .. }) => output::note(&format!(
             "warning: this key may not refresh {name}, so its latest writes may be missing"
         )),
         refreshed => drop(refreshed?),
     }
-    let opening = format!("/{index}/_pit?keep_alive={KEEP_ALIVE}");
+    let opening = format!("/{segment}/_pit?keep_alive={KEEP_ALIVE}");
     let PointInTime { id } = ask(client, Method::POST, &opening, None)?;
-    let copied = copy_pages(client, &id, max_page_size, destination);
+    destination.write(&Line::Index(index))?;
+    totals.indices += 1;
+    let copied = copy_pages(client, &id, max_page_size, destination, &mut totals.documents);
     // It also ends by itself.
     let _ = client.send(Method::DELETE, "/_pit", Some(&json!({ "id": id }).to_string()));
     copied
@@ -145,10 +160,12 @@ fn copy_pages(
     point_in_time: &str,
     max_page_size: usize,
     destination: &mut Destination,
-) -> Result<u64> {
+    count: &mut u64,
+) -> Result<()> {
     let pit = json!({"id": point_in_time, "keep_alive": KEEP_ALIVE});
     let mut search = json!({"pit": pit, "sort": ["_shard_doc"], "track_total_hits": false});
-    let (mut count, mut largest, mut size) = (0, 1, FIRST_PAGE_SIZE.min(max_page_size));
+    let mut largest = 1;
+    let mut size = FIRST_PAGE_SIZE.min(max_page_size);
     loop {
         search["size"] = size.into();
         let page: Page = match ask(client, Method::POST, "/_search", Some(&search)) {
@@ -164,16 +181,23 @@ fn copy_pages(
             largest = largest.max(source.get().len());
             destination.write(&Line::Document(Document { id, source }))?;
             search["search_after"] = sort;
-            count += 1;
+            *count += 1;
         }
         if is_last {
-            return Ok(count);
+            return Ok(());
         }
         size = (PAGE_BYTES / largest).min(size * 4).min(max_page_size).max(1);
     }
 }
 
 fn is_too_large(error: &anyhow::Error) -> bool {
-    let refusal = error.downcast_ref();
-    matches!(refusal, Some(xerj_client::Error::Refused { body, .. }) if body.contains("circuit_breaking"))
+    is_refused_with(error, "circuit_breaking_exception")
+}
+
+fn is_damage(error: &anyhow::Error) -> bool {
+    is_refused_with(error, "corrupt_index_exception")
+}
+
+fn is_refused_with(error: &anyhow::Error, kind: &str) -> bool {
+    matches!(error.downcast_ref(), Some(Error::Refused { body, .. }) if body.contains(kind))
 }

@@ -2,6 +2,7 @@
 //! [`Process`] run in it, and end when they are dropped.
 
 mod cluster;
+pub(crate) mod folders;
 mod mcp;
 mod mock;
 mod node;

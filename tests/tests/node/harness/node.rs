@@ -76,6 +76,11 @@ impl Node {
         finished
     }
 
+    /// Replaces the faults that the next start has.
+    pub(crate) fn set_failpoints(&mut self, failpoints: &str) {
+        self.command.env("XERJ_FAILPOINTS", failpoints);
+    }
+
     /// After [`Self::stop`]. The port is another.
     pub(crate) fn start_again(&mut self) {
         (self.process, self.url) = launch(&mut self.command, &self.data_dir);
@@ -129,6 +134,25 @@ impl Node {
         let (status, reply) = self.call("POST", &format!("/{index}/_search"), &body.to_string());
         assert_eq!(status, 200, "searching {index}: {reply}");
         reply
+    }
+
+    /// Calls a code tool, such as `grep`, and returns its reply.
+    #[track_caller]
+    pub(crate) fn tool(&self, index: &str, name: &str, arguments: &Value) -> Value {
+        let (status, reply) =
+            self.call("POST", &format!("/{index}/_{name}"), &arguments.to_string());
+        assert_eq!(status, 200, "{name} {arguments}: {reply}");
+        reply
+    }
+
+    /// The hits of a code tool, as sorted `path:line`.
+    #[track_caller]
+    pub(crate) fn cited(&self, index: &str, name: &str, arguments: &Value) -> Vec<String> {
+        let reply = self.tool(index, name, arguments);
+        let cite = |hit: &Value| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"]);
+        let mut cited: Vec<_> = reply["hits"].as_array().unwrap().iter().map(cite).collect();
+        cited.sort();
+        cited
     }
 
     /// The paths of all the files in an index, sorted.
@@ -240,6 +264,20 @@ impl StageProcess {
 
     pub(crate) fn kill(self) {
         let _ = kill_process(self.0, Signal::KILL);
+    }
+
+    /// The processor time that it has used, in clock ticks. Linux only.
+    pub(crate) fn cpu_ticks(self) -> u64 {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.0)).unwrap();
+        let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+        fields.skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+    }
+
+    /// The most memory that it has ever had resident. Linux only.
+    pub(crate) fn peak_megabytes(self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0)).unwrap();
+        let kilobytes = status.split_once("VmHWM:").unwrap().1.split_whitespace().next();
+        kilobytes.unwrap().parse::<u64>().unwrap() >> 10
     }
 
     /// An orphan that has ended stays a zombie where nothing reaps it, as in a container.

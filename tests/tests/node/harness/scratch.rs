@@ -72,8 +72,13 @@ impl Scratch {
     #[track_caller]
     pub(crate) fn git(&self, folder: &Path, args: &[&str]) -> String {
         let identity = ["-c", "user.name=Test", "-c", "user.email=test@localhost"];
-        let output = self.program("git", &identity).args(args).current_dir(folder).output().unwrap();
-        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        let output =
+            self.program("git", &identity).args(args).current_dir(folder).output().unwrap();
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 

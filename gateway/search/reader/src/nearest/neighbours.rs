@@ -54,7 +54,9 @@ impl Reader {
     /// `None` while the field has no store.
     pub fn vectors(&self, field: VectorField, embedder: &Embedder) -> Result<Option<Vectors>> {
         let folder = store_folder(self.snapshot.folder(), field, embedder.identity());
-        let Some(store) = VectorReader::open(&folder).map_err(Fault::unreadable)? else {
+        let opened = VectorReader::open(&folder);
+        let opened = opened.inspect_err(|_| xerj_format::damage::suspect(self.snapshot.folder()));
+        let Some(store) = opened.map_err(Fault::unreadable)? else {
             return Ok(None);
         };
         let snapshot = Arc::downgrade(&self.snapshot);

@@ -106,8 +106,7 @@ impl Resolver<'_> {
     }
 
     fn declared_in(&self, source: &Arc<Source>, container: &str, name: &str) -> Targets {
-        let exports =
-            source.facts_about(FactKind::Export, name, 0);
+        let exports = source.facts_about(FactKind::Export, name, 0);
         let mut found: Targets =
             exports.flat_map(|fact| self.meaning(source, fact.object, fact.line)).collect();
         if !found.is_empty() && container.is_empty() {

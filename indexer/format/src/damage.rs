@@ -1,0 +1,81 @@
+//! The damage that this process has found in indices.
+//!
+//! Checksums are verified deep inside tantivy's reads, and their errors reach callers only as text.
+//! Each finding is therefore also recorded here, where callers can tell damage from other failures.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+
+type Listener = Box<dyn Fn(&Path) + Send + Sync>;
+
+/// The first finding in each index, by the index's folder.
+static FOUND: Mutex<BTreeMap<PathBuf, Damage>> = Mutex::new(BTreeMap::new());
+static LISTENER: OnceLock<Listener> = OnceLock::new();
+
+/// A stored file that is not as it was written.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{} {problem}", .file.display())]
+pub struct Damage {
+    /// The file's full path.
+    pub file: PathBuf,
+    problem: &'static str,
+}
+
+impl Damage {
+    pub(crate) fn wrong_checksum(file: PathBuf) -> Self {
+        Self { file, problem: "does not match its checksum" }
+    }
+
+    pub(crate) fn missing(file: PathBuf) -> Self {
+        Self { file, problem: "is missing" }
+    }
+
+    pub(crate) fn malformed(file: PathBuf) -> Self {
+        Self { file, problem: "is malformed" }
+    }
+
+    /// Remembers the finding for the index that holds the file.
+    pub(crate) fn record(self) -> Self {
+        let index_folder = self.file.parent().unwrap_or(&self.file);
+        // A reader can outlive the deletion of its index, and that is not damage.
+        let is_known = index_folder.exists()
+            && FOUND.lock().insert(index_folder.to_owned(), self.clone()).is_some();
+        if !is_known {
+            suspect(index_folder);
+        }
+        self
+    }
+}
+
+/// The damage that has been found in the index in `index_folder`, if any.
+pub fn found_in(index_folder: &Path) -> Option<Damage> {
+    FOUND.lock().get(index_folder).cloned()
+}
+
+/// Drops a finding, because the index has been verified or deleted since.
+pub fn forget(index_folder: &Path) {
+    FOUND.lock().remove(index_folder);
+}
+
+/// Tells the listener that an index should be verified.
+pub fn suspect(index_folder: &Path) {
+    if let Some(listener) = LISTENER.get() {
+        listener(index_folder);
+    }
+}
+
+/// Sets the process's one listener. It is called during reads, so it must not block.
+pub fn listen(listener: impl Fn(&Path) + Send + Sync + 'static) {
+    let _ = LISTENER.set(Box::new(listener));
+}
+
+/// The error message for a damaged index of documents, which no folder can restore.
+pub fn advice_for_documents(index: &str, cause: &dyn std::fmt::Display) -> String {
+    format!(
+        "the index [{index}] is damaged: {cause}; stop the node and run `xerj check --repair`, or \
+         delete the index and import a backup"
+    )
+}

@@ -1,0 +1,124 @@
+//! The tantivy directory through which every index is read and written.
+
+use std::fs;
+use std::io::{self, BufWriter, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tantivy::directory::error::{DeleteError, LockError, OpenReadError, OpenWriteError};
+use tantivy::directory::{
+    DirectoryLock, FileHandle, Lock, MmapDirectory, OwnedBytes, WatchCallback, WatchHandle,
+    WritePtr,
+};
+use tantivy::{Directory, TantivyError};
+
+use super::blocks::{ChecksummingWriter, checksum_path};
+use super::commit_file;
+use super::segment_file::SegmentFile;
+use crate::{FormatError, Result};
+
+/// tantivy's list of the files that it may delete. It has no checksum, and costs a sync for each new
+/// file. An index has its folder to itself, so the folder's listing is used instead.
+const MANAGED_FILES: &str = ".managed.json";
+
+#[derive(Clone, Debug)]
+pub(super) struct CheckedDirectory {
+    folder: PathBuf,
+    files: MmapDirectory,
+}
+
+impl CheckedDirectory {
+    pub(super) fn open(folder: &Path) -> Result<Self> {
+        let files = MmapDirectory::open(folder).map_err(TantivyError::from)?;
+        Ok(Self { folder: folder.to_owned(), files })
+    }
+
+    /// Maps a file without verifying it.
+    pub(super) fn map(&self, name: &Path) -> io::Result<OwnedBytes> {
+        match self.files.open_read(name) {
+            Ok(file) => file.read_bytes(),
+            Err(error @ OpenReadError::FileDoesNotExist(_)) => {
+                Err(io::Error::new(ErrorKind::NotFound, error))
+            }
+            Err(error) => Err(io::Error::other(error)),
+        }
+    }
+
+    fn managed_files(&self) -> io::Result<Vec<u8>> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(&self.folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            // A merge may delete the file at this moment, and then it need not be listed.
+            if !name.starts_with('.') && entry.file_type().is_ok_and(|kind| kind.is_file()) {
+                names.push(name);
+            }
+        }
+        Ok(serde_json::to_vec(&names)?)
+    }
+}
+
+impl Directory for CheckedDirectory {
+    /// A missing file is an I/O error. tantivy would take a missing file of positions for an empty
+    /// one, so a reader that raced with a merge would open, and then fail on every term.
+    fn get_file_handle(&self, name: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
+        match self.map(name).and_then(|bytes| SegmentFile::new(self.folder.join(name), bytes)) {
+            Ok(file) => Ok(Arc::new(file)),
+            Err(error) => Err(OpenReadError::wrap_io_error(error, name.to_owned())),
+        }
+    }
+
+    fn open_write(&self, name: &Path) -> Result<WritePtr, OpenWriteError> {
+        let output = self.files.open_write(name)?;
+        Ok(BufWriter::new(Box::new(ChecksummingWriter::new(output, &self.folder.join(name)))))
+    }
+
+    fn delete(&self, name: &Path) -> Result<(), DeleteError> {
+        // Only large files have block checksums.
+        let _ = fs::remove_file(checksum_path(&self.folder.join(name)));
+        self.files.delete(name)
+    }
+
+    fn atomic_read(&self, name: &Path) -> Result<Vec<u8>, OpenReadError> {
+        let read = match name.to_str() {
+            Some(MANAGED_FILES) => self.managed_files(),
+            Some(commit_file::NAME) => {
+                commit_file::read(&self.folder).map_err(|error| match error {
+                    FormatError::DamagedIndex(damage) => io::Error::other(damage.record()),
+                    other => io::Error::other(other),
+                })
+            }
+            _ => return self.files.atomic_read(name),
+        };
+        read.map_err(|error| OpenReadError::wrap_io_error(error, name.to_owned()))
+    }
+
+    fn atomic_write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
+        match name.to_str() {
+            Some(MANAGED_FILES) => Ok(()),
+            Some(commit_file::NAME) => {
+                let bytes = commit_file::with_checksum(bytes);
+                self.files.atomic_write(name, &bytes)?;
+                commit_file::write_copy(&self.folder, &bytes);
+                Ok(())
+            }
+            _ => self.files.atomic_write(name, bytes),
+        }
+    }
+
+    fn exists(&self, name: &Path) -> Result<bool, OpenReadError> {
+        self.files.exists(name)
+    }
+
+    fn acquire_lock(&self, lock: &Lock) -> Result<DirectoryLock, LockError> {
+        self.files.acquire_lock(lock)
+    }
+
+    fn watch(&self, _: WatchCallback) -> tantivy::Result<WatchHandle> {
+        Ok(WatchHandle::empty())
+    }
+
+    fn sync_directory(&self) -> io::Result<()> {
+        self.files.sync_directory()
+    }
+}

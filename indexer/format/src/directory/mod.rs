@@ -1,0 +1,156 @@
+//! Opens tantivy indices such that damaged bytes are never used.
+//!
+//! tantivy writes checksums but verifies none while it reads. The `checked` directory verifies each
+//! `segment_file` as it is read, by its `blocks` if it is large, and the `commit_file` as a whole.
+//! Readers see it through a `read_only` wrapper. [`verify`] checks all of an index at once.
+
+mod blocks;
+mod checked;
+mod commit_file;
+mod read_only;
+mod segment_file;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use tantivy::index::SegmentComponent;
+use tantivy::{Index, IndexSettings, SegmentMeta, TantivyError};
+
+use self::checked::CheckedDirectory;
+pub use self::commit_file::{can_restore_commit_file, restore_commit_file};
+use self::read_only::ReadOnlyDirectory;
+use crate::damage::{self, Damage};
+use crate::schema::FIELDS;
+use crate::{FormatError, Result, analysis};
+
+/// The outcome of [`verify`].
+#[derive(Debug, Default)]
+pub struct Verified {
+    /// The size of the files that were read.
+    pub bytes: u64,
+    /// One entry for each damaged file.
+    pub damage: Vec<Damage>,
+    /// The list of segments is itself damaged, so no other file was read.
+    pub is_commit_file_damaged: bool,
+}
+
+/// Makes an empty index in a folder that exists.
+pub(crate) fn create(folder: &Path, settings: IndexSettings) -> Result<()> {
+    Index::create(CheckedDirectory::open(folder)?, FIELDS.schema.clone(), settings)?;
+    Ok(())
+}
+
+/// Opens an index for its one writer.
+pub fn open_for_writing(folder: &Path) -> Result<Index> {
+    // A writer deletes the files that the last commit does not list, so the list must be right.
+    read_last_commit(folder, |index| require_all_files(folder, index))?;
+    open_for_repair(folder)
+}
+
+/// Opens an index for a writer that will replace all of its segments.
+pub fn open_for_repair(folder: &Path) -> Result<Index> {
+    let index = Index::open(CheckedDirectory::open(folder)?)?;
+    analysis::register(index.tokenizers());
+    Ok(index)
+}
+
+/// The text that the writer stored with the last commit.
+pub fn commit_payload(folder: &Path) -> Result<Option<String>> {
+    read_last_commit(folder, |index| Ok(index.load_metas()?.payload))
+}
+
+/// Reads every file of an index's last commit, and verifies it. The index may be in use.
+pub fn verify(folder: &Path) -> Result<Verified> {
+    let verified = until_commit_is_stable(
+        folder,
+        || {
+            let index = open_read_only(folder)?;
+            let directory = CheckedDirectory::open(folder)?;
+            let mut verified = Verified::default();
+            let mut is_any_missing = false;
+            for name in index.searchable_segment_metas()?.iter().flat_map(files_of) {
+                let path = folder.join(&name);
+                match directory.map(&name) {
+                    Ok(bytes) if segment_file::is_wholly_intact(&path, &bytes) => {
+                        verified.bytes += bytes.len() as u64;
+                    }
+                    Ok(_) => verified.damage.push(Damage::wrong_checksum(path)),
+                    Err(error) if error.kind() == ErrorKind::NotFound => {
+                        is_any_missing = true;
+                        verified.damage.push(Damage::missing(path));
+                    }
+                    Err(error) => return Err(error.into()),
+                }
+            }
+            Ok((verified, is_any_missing))
+        },
+        |(_, is_any_missing)| !is_any_missing,
+    );
+    match verified {
+        Ok((verified, _)) => Ok(verified),
+        Err(FormatError::DamagedIndex(damage)) => {
+            Ok(Verified { bytes: 0, damage: vec![damage], is_commit_file_damaged: true })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+/// Runs `read` on the last commit, and again if a merge deleted files of that commit meanwhile.
+pub(crate) fn read_last_commit<T>(folder: &Path, read: impl Fn(&Index) -> Result<T>) -> Result<T> {
+    let attempt = || {
+        let index = open_read_only(folder)?;
+        read(&index).or_else(|error| require_all_files(folder, &index).and(Err(error)))
+    };
+    until_commit_is_stable(folder, attempt, |_| true).map_err(|error| match error {
+        FormatError::DamagedIndex(damage) => damage.record().into(),
+        other => damage::found_in(folder).map_or(other, FormatError::from),
+    })
+}
+
+/// Repeats an attempt that failed or is not `is_final`, for as long as the commit changes under it.
+/// Files are deleted only after a commit has stopped listing them.
+fn until_commit_is_stable<T>(
+    folder: &Path,
+    attempt: impl Fn() -> Result<T>,
+    is_final: impl Fn(&T) -> bool,
+) -> Result<T> {
+    let commit = || fs::read(folder.join(commit_file::NAME)).ok();
+    loop {
+        let commit_before = commit();
+        let outcome = attempt();
+        if outcome.as_ref().is_ok_and(&is_final) || commit() == commit_before {
+            return outcome;
+        }
+    }
+}
+
+fn open_read_only(folder: &Path) -> Result<Index> {
+    commit_file::read(folder)?;
+    // A commit file from before checksums can still show its damage by what it says.
+    let malformed = || Damage::malformed(folder.join(commit_file::NAME)).into();
+    match Index::open(ReadOnlyDirectory(CheckedDirectory::open(folder)?)) {
+        Ok(index) if index.schema() == FIELDS.schema => Ok(index),
+        Ok(_) | Err(TantivyError::DataCorruption(_)) => Err(malformed()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn require_all_files(folder: &Path, index: &Index) -> Result<()> {
+    for name in index.searchable_segment_metas()?.iter().flat_map(files_of) {
+        let path = folder.join(name);
+        if !path.try_exists()? {
+            return Err(Damage::missing(path).into());
+        }
+    }
+    Ok(())
+}
+
+fn files_of(segment: &SegmentMeta) -> Vec<PathBuf> {
+    use SegmentComponent::{Delete, FastFields, FieldNorms, Positions, Postings, Store, Terms};
+    let always = [Postings, Positions, FastFields, FieldNorms, Terms, Store];
+    let components = always.into_iter().chain(segment.has_deletes().then_some(Delete));
+    components.map(|component| segment.relative_path(component)).collect()
+}

@@ -1,0 +1,151 @@
+use std::cell::Cell;
+
+use tantivy::indexer::NoMergePolicy;
+use tantivy::{IndexWriter, SegmentReader};
+use tempfile::TempDir;
+use xerj_mapping::Mapping;
+
+use super::*;
+use crate::Snapshot;
+use crate::documents::Document;
+use crate::mapped::{self, Analysed, DocumentRecord};
+
+/// Each inner list is a segment. A document's id is its position among all of them.
+fn index_of(segments: &[&[String]]) -> (TempDir, IndexWriter<Document>) {
+    let folder = tempfile::tempdir().unwrap();
+    mapped::create_index(folder.path()).unwrap();
+    let index = open_for_writing(folder.path()).unwrap();
+    let mut writer = index.writer_with_num_threads(1, 20 << 20).unwrap();
+    writer.set_merge_policy(Box::new(NoMergePolicy));
+    let mut seq_no = 0;
+    for sources in segments {
+        for source in *sources {
+            let id = seq_no.to_string();
+            let record = DocumentRecord { id, version: 1, seq_no, source: source.clone() };
+            let (analysed, _) = Analysed::new(&Mapping::default(), "{}").unwrap();
+            writer.run([analysed.into_operation(&record)]).unwrap();
+            seq_no += 1;
+        }
+        writer.commit().unwrap();
+    }
+    (folder, writer)
+}
+
+fn random_texts(count: usize, bytes: usize) -> Vec<String> {
+    let mut random = fastrand::Rng::with_seed(1);
+    (0..count).map(|_| (0..bytes).map(|_| random.alphanumeric()).collect()).collect()
+}
+
+fn file_with_extension(folder: &Path, extension: &str) -> PathBuf {
+    let mut paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.find(|path| path.extension().is_some_and(|found| found == extension)).unwrap()
+}
+
+/// The file gets a new inode, so that no earlier verification counts for it.
+fn replace(path: &Path, bytes: &[u8]) {
+    let draft = path.with_file_name(".draft");
+    fs::write(&draft, bytes).unwrap();
+    fs::rename(draft, path).unwrap();
+}
+
+fn flip_middle_bit(path: &Path) {
+    let mut bytes = fs::read(path).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    replace(path, &bytes);
+}
+
+#[test]
+fn a_large_file_is_verified_only_where_it_is_read() {
+    let texts = random_texts(50, 20_000);
+    let (folder, _writer) = index_of(&[&texts]);
+    let store = file_with_extension(folder.path(), "store");
+    flip_middle_bit(&store);
+
+    let snapshot = Snapshot::open(folder.path()).unwrap();
+    assert!(damage::found_in(folder.path()).is_none());
+    let mut failures = 0;
+    for (id, text) in texts.iter().enumerate() {
+        match snapshot.find_document(&id.to_string()) {
+            Ok(found) => assert_eq!(&found.unwrap().source, text),
+            Err(_) => failures += 1,
+        }
+    }
+    assert!((1..=5).contains(&failures), "{failures}");
+    assert_eq!(damage::found_in(folder.path()).unwrap().file, store);
+    assert_eq!(verify(folder.path()).unwrap().damage[0].file, store);
+}
+
+#[test]
+fn a_large_file_without_usable_block_checksums_is_verified_whole() {
+    let (folder, _writer) = index_of(&[&random_texts(50, 20_000)]);
+    let store = file_with_extension(folder.path(), "store");
+    flip_middle_bit(&blocks::checksum_path(&store));
+    assert!(Snapshot::open(folder.path()).is_ok());
+    flip_middle_bit(&store);
+    assert!(matches!(Snapshot::open(folder.path()), Err(FormatError::DamagedIndex(_))));
+}
+
+#[test]
+fn a_merge_does_not_give_damaged_bytes_a_new_checksum() {
+    let (folder, mut writer) = index_of(&[&random_texts(50, 20_000), &random_texts(50, 20_000)]);
+    flip_middle_bit(&file_with_extension(folder.path(), "store"));
+    let segments = writer.index().searchable_segment_ids().unwrap();
+    assert!(writer.merge(&segments).wait().is_err());
+    assert_eq!(verify(folder.path()).unwrap().damage.len(), 1);
+}
+
+#[test]
+fn any_flipped_bit_in_the_commit_file_is_found_and_its_copy_restores_it() {
+    let (folder, _writer) = index_of(&[&random_texts(1, 10)]);
+    let path = folder.path().join(commit_file::NAME);
+    let intact = fs::read(&path).unwrap();
+    for position in (0..40).chain((40..intact.len()).step_by(37)) {
+        let mut bytes = intact.clone();
+        bytes[position] ^= 1 << (position % 8);
+        replace(&path, &bytes);
+        assert!(verify(folder.path()).unwrap().is_commit_file_damaged, "{position}");
+    }
+    assert!(can_restore_commit_file(folder.path()));
+    restore_commit_file(folder.path()).unwrap();
+    assert_eq!(fs::read(&path).unwrap(), intact);
+}
+
+#[test]
+fn tantivy_alone_opens_a_segment_that_has_lost_its_positions() {
+    let (folder, _writer) = index_of(&[&random_texts(1, 10)]);
+    fs::remove_file(file_with_extension(folder.path(), "pos")).unwrap();
+
+    let unchecked = Index::open_in_dir(folder.path()).unwrap();
+    let segment = SegmentReader::open(&unchecked.searchable_segments().unwrap()[0]).unwrap();
+    let error = segment.inverted_index(FIELDS.kind).err().unwrap();
+    assert!(error.to_string().contains("positions in the composite file"), "{error}");
+
+    assert!(matches!(Snapshot::open(folder.path()), Err(FormatError::DamagedIndex(_))));
+    assert!(open_for_writing(folder.path()).is_err());
+}
+
+#[test]
+fn a_reader_starts_again_if_a_merge_deletes_positions_while_it_opens() {
+    let (folder, writer) = index_of(&[&random_texts(1, 10), &random_texts(1, 10)]);
+    let writer = Cell::new(Some(writer));
+    let count = read_last_commit(folder.path(), |index| {
+        let segments = index.searchable_segments()?;
+        if let Some(mut writer) = writer.take() {
+            // Garbage collection is caught after it has deleted only the positions.
+            let old_files = segments.iter().flat_map(|segment| files_of(segment.meta()));
+            let kept = old_files.filter(|name| name.extension().is_some_and(|end| end != "pos"));
+            let kept: Vec<_> = kept
+                .map(|name| folder.path().join(name))
+                .map(|path| (fs::read(&path).unwrap(), path))
+                .collect();
+            writer.merge(&index.searchable_segment_ids()?).wait()?;
+            writer.garbage_collect_files().wait()?;
+            kept.iter().for_each(|(bytes, path)| replace(path, bytes));
+        }
+        let readers: tantivy::Result<Vec<_>> = segments.iter().map(SegmentReader::open).collect();
+        Ok(readers?.len())
+    });
+    assert_eq!(count.unwrap(), 1);
+    assert!(damage::found_in(folder.path()).is_none());
+}

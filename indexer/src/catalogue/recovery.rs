@@ -1,0 +1,95 @@
+//! Reads the catalogue back from its checkpoint and its journal, and compares it with the disk.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use prost::Message;
+use xerj_format::layout::{Layout, index_id_of};
+use xerj_journal::Journal;
+
+use super::{Listing, Record};
+use crate::store::DELETED_EXTENSION;
+
+/// The catalogue as its files have it.
+pub(crate) struct Recorded {
+    pub(crate) listing: Listing,
+    pub(super) last_index_id: u64,
+    pub(super) secrets_revision: u32,
+    pub(super) checkpoint_offset: u64,
+}
+
+/// The folders among the indices that the catalogue does not list.
+#[derive(Default)]
+pub(crate) struct Leftovers {
+    /// What a crash left of an index that was being made or deleted.
+    pub(crate) disposable: Vec<PathBuf>,
+    /// Indices that the catalogue has never heard of, as when it is older than they are.
+    pub(crate) unknown: Vec<PathBuf>,
+}
+
+impl Recorded {
+    /// Changes nothing on disk. A data folder that was never used gives an empty catalogue.
+    pub(crate) fn read(layout: &Layout) -> anyhow::Result<Self> {
+        let checkpoint = layout.read_catalogue()?;
+        let mut recorded = Self {
+            last_index_id: checkpoint.last_index_id,
+            secrets_revision: checkpoint.secrets_revision,
+            checkpoint_offset: checkpoint.journal_offset,
+            listing: checkpoint.into(),
+        };
+        let was_used = layout.catalogue_files().iter().any(|file| file.exists())
+            || !subfolders(&layout.indices())?.is_empty()
+            || Journal::exists(&layout.journal())?;
+        if was_used {
+            Journal::read(&layout.journal(), recorded.checkpoint_offset, |body| {
+                let Some(change) = Record::decode(body).ok().and_then(|record| record.change)
+                else {
+                    return false;
+                };
+                recorded.last_index_id = recorded.last_index_id.max(change.highest_index_id());
+                recorded.listing.apply(change);
+                true
+            })?;
+        }
+        Ok(recorded)
+    }
+}
+
+pub(crate) fn leftover_indices(layout: &Layout, recorded: &Recorded) -> io::Result<Leftovers> {
+    let mut leftovers = Leftovers::default();
+    for folder in subfolders(&layout.indices())? {
+        let is_disposable = match index_id_of(&folder) {
+            Some(id) if recorded.listing.has_index(id) => continue,
+            // The catalogue gave this id out and no longer lists it, so it has recorded a deletion.
+            Some(id) if id <= recorded.last_index_id => true,
+            Some(id) => is_blank(layout, id)?,
+            None if folder.extension().is_some_and(|end| end == DELETED_EXTENSION) => true,
+            None => continue,
+        };
+        if is_disposable { &mut leftovers.disposable } else { &mut leftovers.unknown }.push(folder);
+    }
+    Ok(leftovers)
+}
+
+/// Whether the index has never held a document.
+fn is_blank(layout: &Layout, index_id: u64) -> io::Result<bool> {
+    for entry in fs::read_dir(layout.index(index_id))? {
+        if entry?.path().extension().is_some_and(|extension| extension == "store") {
+            return Ok(false);
+        }
+    }
+    Ok(!Journal::extends_past(&layout.index_journal(index_id), 0)?)
+}
+
+fn subfolders(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(Vec::new());
+        }
+        entries => entries?,
+    };
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.is_dir());
+    Ok(paths)
+}

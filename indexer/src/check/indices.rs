@@ -1,0 +1,155 @@
+//! Checks the segments, the journal and the vector stores of each index.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use itertools::Itertools;
+use xerj_format::damage::{self, Damage};
+use xerj_format::directory::{self, Verified};
+use xerj_format::layout::Layout;
+use xerj_journal::Journal;
+use xerj_mapping::Mapping;
+use xerj_proto::{Folder, MappedIndex};
+
+use super::catalogue::is_damage;
+use super::{Checker, Mode, SET_ASIDE, place_to_set_aside, set_aside};
+use crate::catalogue::{Catalogue, Listing};
+use crate::documents::awaits_journal;
+use crate::embedded::{obstacle_to_rebuilding, rebuild};
+use crate::store::reindexing::{count_lost_documents, reindex};
+use crate::store::vectors::damaged_stores;
+use crate::store::{self, Mark};
+
+/// A running node may trim an index's journal between the reads of its commit and of the journal.
+const JOURNAL_READ_ATTEMPTS: usize = 3;
+
+impl Checker {
+    pub(super) fn check_indices(&mut self, listing: &Listing) -> Result<()> {
+        for folder in listing.folders() {
+            self.check_folder(folder)?;
+        }
+        for index in listing.indices() {
+            self.check_mapped(index)?;
+        }
+        Ok(())
+    }
+
+    fn check_folder(&mut self, folder: &Folder) -> Result<()> {
+        let name = folder.docs_index();
+        let path = self.layout.index(folder.index_id);
+        let verified = self.verify(&path)?;
+        let Some(first_damage) = verified.damage.first() else {
+            return self.check_vectors(&name, &path);
+        };
+        let problem = describe(&name, &verified.damage);
+        if let Some(obstacle) = obstacle_to_rebuilding(folder) {
+            self.give_up(problem, obstacle);
+            return Ok(());
+        }
+        let effect = format!("has the node index {} again when it next starts", folder.root);
+        self.resolve(problem, Mode::Repair, &effect, |layout| {
+            let mut catalogue = Catalogue::recover(layout.clone())?;
+            rebuild(layout, &mut catalogue, folder, first_damage).map_err(anyhow::Error::msg)?;
+            catalogue.checkpoint()?;
+            if path.exists() {
+                store::delete(&path)?;
+            }
+            Ok(())
+        })?;
+        Ok(())
+    }
+
+    fn check_mapped(&mut self, index: &MappedIndex) -> Result<()> {
+        let path = self.layout.index(index.index_id);
+        let mut verified = self.verify(&path)?;
+        if verified.is_commit_file_damaged {
+            let problem = describe(&index.name, &verified.damage);
+            if !directory::can_restore_commit_file(&path) {
+                let remedy = "restore the data folder from a backup, or delete the index and import an export of it";
+                self.give_up(problem, remedy.to_owned());
+                return Ok(());
+            }
+            let restore = |_: &Layout| Ok(directory::restore_commit_file(&path)?);
+            if !self.resolve(problem, Mode::Repair, "restores it from its copy", restore)? {
+                return Ok(());
+            }
+            verified = directory::verify(&path)?;
+        }
+        if !verified.damage.is_empty() {
+            self.resolve_segments(index, &path, &verified.damage)?;
+        }
+        damage::forget(&path);
+        self.check_journal(index, &path)?;
+        self.check_vectors(&index.name, &path)
+    }
+
+    fn resolve_segments(
+        &mut self,
+        index: &MappedIndex,
+        path: &Path,
+        damage: &[Damage],
+    ) -> Result<()> {
+        let (needed, effect) = match count_lost_documents(path, damage)? {
+            0 => (Mode::Repair, "rebuilds the index from its stored documents".to_owned()),
+            lost => (
+                Mode::AcceptLoss,
+                format!(
+                    "copies the damaged files to `{SET_ASIDE}`, and rebuilds the index without {lost} of its documents"
+                ),
+            ),
+        };
+        self.resolve(describe(&index.name, damage), needed, &effect, |layout| {
+            if needed == Mode::AcceptLoss {
+                for file in damage.iter().map(|damage| &damage.file).filter(|file| file.exists()) {
+                    fs::copy(file, place_to_set_aside(layout, file)?)?;
+                }
+            }
+            Ok(reindex(path, &Mapping::decode(&index.mapping)?, damage)?)
+        })?;
+        Ok(())
+    }
+
+    fn check_journal(&mut self, index: &MappedIndex, path: &Path) -> Result<()> {
+        let journal = self.layout.index_journal(index.index_id);
+        let verify = || -> Result<()> {
+            let committed = Mark::read(path)?;
+            if !awaits_journal(&self.layout, index.index_id, index.has_journal, committed)? {
+                Journal::verify_all(&journal, committed.journal_offset)?;
+            }
+            Ok(())
+        };
+        let verified =
+            (1..JOURNAL_READ_ATTEMPTS).fold(verify(), |last, _| last.or_else(|_| verify()));
+        let error = match verified {
+            Err(error) if is_damage(&error) => error,
+            other => return other,
+        };
+        let effect = format!("moves it to `{SET_ASIDE}`, and drops the writes that only it has");
+        self.resolve(format!("{}: {error}", index.name), Mode::AcceptLoss, &effect, |layout| {
+            let damaged = set_aside(layout, &journal)?;
+            Ok(Journal::salvage(&damaged, journal.clone(), Mark::read(path)?.journal_offset)?)
+        })?;
+        Ok(())
+    }
+
+    fn check_vectors(&mut self, name: &str, path: &Path) -> Result<()> {
+        for store in damaged_stores(path)? {
+            let problem = format!("{name}: the vector store {} is damaged", store.display());
+            let effect = "has the node make the vectors again when it next starts";
+            self.resolve(problem, Mode::Repair, effect, |_| Ok(fs::remove_dir_all(&store)?))?;
+        }
+        Ok(())
+    }
+
+    fn verify(&mut self, path: &Path) -> Result<Verified> {
+        let verified = directory::verify(path)?;
+        self.report.indices += 1;
+        self.report.bytes += verified.bytes;
+        Ok(verified)
+    }
+}
+
+fn describe(name: &str, damage: &[Damage]) -> String {
+    format!("{name}: {}", damage.iter().join(", "))
+}

@@ -1,0 +1,84 @@
+//! Replaces the damaged index of a folder with a new one, which a run then fills from the disk.
+
+use std::fs;
+
+use xerj_format::damage::Damage;
+use xerj_format::layout::Layout;
+use xerj_proto::Folder;
+
+use super::Embedded;
+use super::folders::begin_run;
+use crate::catalogue::{Catalogue, Plan};
+use crate::error::Error;
+
+impl Embedded {
+    /// Starts the rebuild, or else tells followers why the index stays damaged. Returns the error
+    /// for the call that met the damage. No store may be locked.
+    pub(crate) fn replace_damaged(&self, index_id: u64, damage: &Damage) -> Error {
+        let mut catalogue = self.catalogue();
+        let Ok(folder) = catalogue.by_index(index_id).cloned() else { return Error::Stale };
+        // A disk that also damages the new index would keep the node rebuilding for ever.
+        let outcome = if folder.is_rebuilding() {
+            Err("it was damaged again while it was rebuilt; check the disk, and run `xerj autoindex`".to_owned())
+        } else {
+            rebuild(&self.layout, &mut catalogue, &folder, damage)
+        };
+        match outcome {
+            Ok(()) => {
+                drop(catalogue);
+                tracing::warn!(prefix = folder.prefix, %damage, "rebuilding a damaged index");
+                self.delete_index(index_id);
+                Error::Stale
+            }
+            Err(obstacle) => {
+                let message =
+                    format!("the index of {} is damaged: {damage}; {obstacle}", folder.root);
+                if folder.damage != message {
+                    tracing::error!(prefix = folder.prefix, message);
+                    catalogue.give_up(index_id, message.clone());
+                }
+                catalogue.note_damage(index_id, message.clone());
+                Error::Storage(message)
+            }
+        }
+    }
+}
+
+/// What keeps a folder's index from being rebuilt, and what the user can do about it.
+pub(crate) fn obstacle_to_rebuilding(folder: &Folder) -> Option<String> {
+    // An empty folder may be the mount point of a disk that is not there now.
+    let has_files = || fs::read_dir(&folder.root).is_ok_and(|mut files| files.next().is_some());
+    if folder.is_pushed() {
+        Some(
+            "its files are on another machine, so run `xerj autoindex --push` there again"
+                .to_owned(),
+        )
+    } else if has_files() {
+        None
+    } else {
+        Some(format!(
+            "its files are gone, so bring them back and run `xerj autoindex`, restore the data \
+             folder from a backup, or run `xerj autoindex remove {}`",
+            folder.prefix
+        ))
+    }
+}
+
+/// Lists a new, empty index and a run in place of the damaged index, which the caller deletes.
+pub(crate) fn rebuild(
+    layout: &Layout,
+    catalogue: &mut Catalogue,
+    folder: &Folder,
+    damage: &Damage,
+) -> Result<(), String> {
+    if let Some(obstacle) = obstacle_to_rebuilding(folder) {
+        return Err(obstacle);
+    }
+    let begun = catalogue.plan_rebuild(folder, damage.to_string()).and_then(|plan| match plan {
+        Plan::Run { folder, .. } => begin_run(layout, catalogue, *folder).map(drop),
+        Plan::Answered(_) => Err(Error::Stale),
+    });
+    begun.map_err(|error| {
+        format!("it cannot be rebuilt now ({error}), so run `xerj autoindex` later")
+    })
+}

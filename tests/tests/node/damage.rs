@@ -1,1 +1,0 @@
-//! Damaged data folders: the node stays right, or says what is wrong.

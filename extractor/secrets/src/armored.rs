@@ -9,8 +9,8 @@ use crate::{BLANK, Spans, bare, regex};
 
 /// Source code may split the label, and Go's tests say `TESTING` to get past secret scanners.
 pub(crate) const HEADER: &str = concat!(
-    r"BEGIN[^\n-]{1,40}?(?:PRIVATE|SECRET|TESTING)(?: |%20|\+)KEY(?: BLOCK)? ?-{4,5}",
-    r"|BEGIN OpenVPN (?:Static key V1|tls-crypt-v2 (?:client|server) key|auth-token server key)-{5}",
+    r"BEGIN[^\n-]{1,40}?(?:PRIVATE|SECRET|TESTING)(?: |%20|\+)KEY(?:(?: |%20|\+)BLOCK)? ?-{4,5}",
+    r"|BEGIN(?: |%20|\+)OpenVPN[^\n]{1,30}?key(?:(?: |%20|\+)V1)?-{5}",
     r"|Private-Lines: [0-9]+",
 );
 
@@ -73,8 +73,13 @@ fn key_words<'a>(text: &[u8], scan: &'a Scan) -> Vec<&'a Word> {
         up_to_footer(text, &body[start..])
     } else {
         // The initialisation vector in a header is not a line of the body.
-        let is_vector = body[start].is_in_header && body.len() > start + 1;
-        bare::wrapped_lines(text, &body[start + usize::from(is_vector)..])
+        let first = &text[body[start].span.clone()];
+        let is_vector = body[start].is_in_header && first.iter().all(u8::is_ascii_hexdigit);
+        let lines = &body[start + usize::from(is_vector)..];
+        if is_vector && !lines.first().is_some_and(|line| line.looks_encoded(text)) {
+            return Vec::new();
+        }
+        bare::wrapped_lines(text, lines)
     }
 }
 

@@ -103,12 +103,16 @@ pub(crate) fn wrapped_lines<'a>(text: &[u8], words: &[&'a Word]) -> Vec<&'a Word
     let mut digits = first.length;
     let mut words_between = 0;
     for &word in rest {
-        if last.is_padded(text) || word.span.start - last.span.end > MAX_GAP_BYTES {
+        let was_last_line =
+            last.is_padded(text) || last.length < first.length.min(MIN_WRAPPED_LINE_BYTES);
+        if was_last_line || word.span.start - last.span.end > MAX_GAP_BYTES {
             break;
         }
         let is_quoted_alike = word.is_quoted_alike == last.is_quoted_alike;
         let completes_key = (digits + word.length).is_multiple_of(4)
-            && (word.is_padded(text) || (word.is_alone && !word.is_ordinary(text)));
+            && !text[word.span.clone()].contains(&b'_')
+            && (word.is_padded(text)
+                || ((word.is_alone || !last.is_alone) && !word.is_ordinary(text)));
         let is_line = if words_between == 0 {
             let is_long = word.length >= LONG_WORD_BYTES && word.is_alone;
             word.looks_encoded(text) || (is_quoted_alike && (is_long || completes_key))

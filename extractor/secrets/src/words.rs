@@ -158,6 +158,8 @@ impl Scanner {
         };
         let looks_encoded = word.looks_encoded(text);
         self.words.push(word);
+        // Where a key's lines are joined by spaces, only its body shows where the headers end.
+        self.is_in_header &= !(looks_encoded && length > MIN_ENCODED_BYTES);
         looks_encoded
     }
 

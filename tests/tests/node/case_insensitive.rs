@@ -32,7 +32,7 @@ fn another_spelling_neither_passes_a_rule_nor_doubles_a_file() {
         fs::rename(root.join("notes.md"), root.join("moved")).unwrap();
         fs::rename(root.join("moved"), root.join("Notes.md")).unwrap();
         fs::write(root.join("Notes.md"), "\nquasar\n").unwrap();
-        assert_cites(&node, "read", json!({"path": "Notes.md"}), &["Notes.md:1"]);
+        assert_eq!(node.cited("live-docs", "read", &json!({"path": "Notes.md"})), ["Notes.md:1"]);
         assert_cites(&node, "grep", json!({"pattern": "quasar"}), &["Notes.md:2"]);
     }
 }

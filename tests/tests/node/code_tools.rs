@@ -196,10 +196,11 @@ fn read_stays_inside_indexed_files() {
         agent.node.scratch.tree("shop-old", &[("note.txt", "outside\n")]).join("note.txt");
     std::os::unix::fs::symlink(&outside, agent.node.scratch.path("shop/link.txt")).unwrap();
     let outside = outside.to_str().unwrap();
-    for path in
-        ["../shop-old/note.txt", "shop/../../shop-old/note.txt", outside, "link.txt", "./tax.py"]
-    {
+    for path in ["../shop-old/note.txt", "shop/../../shop-old/note.txt", outside] {
         agent.refused("read", json!({"path": path}), "no indexed file matches");
+    }
+    for path in ["link.txt", "./tax.py"] {
+        agent.refused("read", json!({"path": path}), "is left out by the rule");
     }
 }
 

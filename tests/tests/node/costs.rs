@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 use std::{fs, thread};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::{Node, Run, wait_for};
 
@@ -65,17 +65,17 @@ fn abandoned_tools_do_a_small_part_of_their_work() {
 #[test]
 fn aggregations_that_pass_their_timeout_are_left_out() {
     let node = Node::insecure();
-    node.call("PUT", "/numbers/_doc/1?refresh", r#"{"n": 1}"#);
-    let search = |timeout: &str| {
-        node.search(
-            "numbers",
-            &json!({"timeout": timeout, "aggs": {"sum": {"sum": {"field": "n"}}}}),
-        )
+    let bulk: String =
+        (0..20_000).map(|n| format!("{{\"index\":{{}}}}\n{{\"n\":{n}}}\n")).collect();
+    node.call("POST", "/numbers/_bulk?refresh&filter_path=errors", &bulk);
+    let sums = |count| {
+        (0..count).map(|n: u32| (n.to_string(), json!({"sum": {"field": "n"}}))).collect::<Value>()
     };
-    let (late, in_time) = (search("1nanos"), search("1m"));
+    let late = node.search("numbers", &json!({"timeout": "1ms", "aggs": sums(900)}));
+    let in_time = node.search("numbers", &json!({"timeout": "1m", "aggs": sums(1)}));
     assert!(late["timed_out"] == true && late["aggregations"].is_null(), "{late}");
     assert!(
-        in_time["timed_out"] == false && in_time["aggregations"]["sum"]["value"] == 1.0,
+        in_time["timed_out"] == false && in_time["aggregations"]["0"]["value"] == 199_990_000.0,
         "{in_time}"
     );
 }
@@ -88,7 +88,7 @@ fn the_context_of_grep_has_a_budget() {
     let agent = crate::harness::http_agent();
     let mut response = agent.post(format!("{}/logs-docs/_grep", node.url)).send(request).unwrap();
     let text = response.body_mut().with_config().limit(20 << 20).read_to_string().unwrap();
-    let reply: serde_json::Value = serde_json::from_str(&text).unwrap();
+    let reply: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(reply["hits"][0]["after"].as_array().unwrap().len(), 50);
     assert_eq!(reply["hits"][399]["context_omitted"], true);
 }

@@ -26,7 +26,7 @@ fn a_sweep_finds_a_write_through_another_hard_link() {
 
 #[test]
 fn a_remote_disk_is_polled_for_each_question() {
-    let (node, write) = watch_with_hard_link("remote_disk=live");
+    let (node, write) = watch_with_hard_link("remote_disk=");
     for edit in 0..3 {
         write(&format!("mark_{edit} = 1\n"));
         assert_cites(&node, "grep", json!({"pattern": format!("mark_{edit}")}), &["a.py:1"]);

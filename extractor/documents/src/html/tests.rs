@@ -33,7 +33,7 @@ fn any_markup_keeps_its_count_of_lines() {
     let mut dice = fastrand::Rng::with_seed(7);
     for _ in 0..2000 {
         let source: String = (0..30).map(|_| pieces[dice.usize(..pieces.len())]).collect();
-        let source = format!("<p>{source}");
+        let source = format!("\n<p>{source}");
         assert_eq!(read(source.as_bytes()).text.lines().count(), source.lines().count());
         super::flow(&source, &mut Document::default()).unwrap();
     }

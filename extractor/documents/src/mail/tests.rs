@@ -76,7 +76,7 @@ fn attachments_are_parts_and_bad_ones_are_omissions() {
     let parts = ["See", "walrus", "narwhal", "beluga"].map(|word| part_of(&mail, word));
     assert_eq!(parts, ["", "page.html", "Earlier", "a.txt.gz"]);
     assert!(mail.omissions[0].starts_with("cut.ipynb: it is damaged"));
-    assert_eq!(mail.omissions[1..], ["id.pem: a private key is left out"]);
+    assert_eq!(mail.omissions[1..], ["id.pem: it is a private key, and is left out"]);
     assert!(!mail.text.contains("AAAA") && mail.markup.is_none());
     assert_eq!(mail.title.as_deref(), Some("Plans"));
 }

@@ -109,7 +109,9 @@ fn a_torn_tail_is_dropped() {
         drop(store(folder.path(), PLANE, &vectors(&mut rng, 10, 2, 0.0, 1.0)));
         let files = Header::read(folder.path()).unwrap().unwrap().files(folder.path());
         for name in [KEYS, ROWS, FLOATS] {
-            let torn: Vec<_> = (0..rng.usize(..50)).map(|_| rng.u8(..) * (round % 2)).collect();
+            // A crash leaves a part of an entry, and a power cut may leave zeros for whole ones.
+            let length = rng.usize(..if name == KEYS && round % 2 == 1 { 12 } else { 50 });
+            let torn: Vec<_> = (0..length).map(|_| rng.u8(..) * (round % 2)).collect();
             File::options().append(true).open(files.join(name)).unwrap().write_all(&torn).unwrap();
         }
         assert_eq!(read(folder.path()).identity().1, 10);
@@ -118,6 +120,23 @@ fn a_torn_tail_is_dropped() {
         writer.publish().unwrap();
         let found = read(folder.path()).nearest(&[50.0, 51.0], 1, 1, &RowSet::all(11)).unwrap();
         assert_eq!(found, [(10, -1.0)]);
+    }
+}
+
+#[test]
+fn a_flipped_bit_in_any_row_or_key_is_reported() {
+    for name in [KEYS, ROWS, FLOATS] {
+        let folder = tempfile::tempdir().unwrap();
+        drop(store(folder.path(), PLANE, &[vec![1.0, 1.0], vec![2.0, 3.0]]));
+        let path = Header::read(folder.path()).unwrap().unwrap().files(folder.path()).join(name);
+        let intact = fs::read(&path).unwrap();
+        for position in 0..intact.len() {
+            let mut bytes = intact.clone();
+            bytes[position] ^= 2;
+            fs::write(&path, bytes).unwrap();
+            assert!(matches!(crate::verify(folder.path()), Err(Error::Damaged(_))), "{name}");
+            assert!(VectorReader::open(folder.path()).is_err(), "{name}");
+        }
     }
 }
 
@@ -202,7 +221,7 @@ fn graphs_are_extended_and_lose_little() {
     }
 
     let files = Header::read(folder.path()).unwrap().unwrap().files(folder.path());
-    assert_eq!(fs::read_dir(&files).unwrap().count(), 4);
+    assert_eq!(fs::read_dir(&files).unwrap().count(), 5);
     fs::remove_file(files.join("graph-0-20000")).unwrap();
     fs::write(files.join("graph-0-20000"), "damaged").unwrap();
     assert_eq!(read(folder.path()).nearest(&[0.0; 7], 3, 3, &RowSet::all(9)).unwrap().len(), 3);

@@ -38,11 +38,13 @@ fn assert_recalls(node: &Node) {
     assert_eq!((status, &reply["hits"][0]["text"]), (200, &json!(MEMORY)), "{reply}");
 }
 
-/// The first file below `folder` whose path ends in `ending`.
+/// The first file below `folder` whose path ends in `ending`. Empty files come last.
 #[track_caller]
 fn file_in(folder: &Path, ending: &str) -> PathBuf {
-    let mut paths = contents(folder).into_keys();
-    folder.join(paths.find(|path| path.to_str().unwrap().ends_with(ending)).unwrap())
+    let files =
+        contents(folder).into_iter().filter_map(|(path, bytes)| Some((folder.join(path), bytes?)));
+    let matching = files.filter(|(path, _)| path.to_str().unwrap().ends_with(ending));
+    matching.min_by_key(|(_, bytes)| bytes.is_empty()).unwrap().0
 }
 
 fn flip_bit(path: &Path) {

@@ -149,7 +149,10 @@ impl Node {
     #[track_caller]
     pub(crate) fn cited(&self, index: &str, name: &str, arguments: &Value) -> Vec<String> {
         let reply = self.tool(index, name, arguments);
-        let cite = |hit: &Value| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"]);
+        let cite = |hit: &Value| {
+            let line = hit.get("line").unwrap_or(&hit["start_line"]);
+            format!("{}:{line}", hit["path"].as_str().unwrap())
+        };
         let mut cited: Vec<_> = reply["hits"].as_array().unwrap().iter().map(cite).collect();
         cited.sort();
         cited

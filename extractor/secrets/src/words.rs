@@ -98,6 +98,8 @@ pub(crate) fn scan(text: &[u8], start: usize, max_gap: usize, line_prefix: &[u8]
                 scanner.is_quoted_alike ^= quotes % 2 == 1;
                 at += line_prefix.len();
             }
+        } else if scanner.is_in_header && is_apostrophe(text, at) {
+            at += 1;
         } else if is_quote(rest[0]) || rest.starts_with(b"&quot;") {
             scanner.end_segment();
             scanner.is_quoted_alike ^= true;
@@ -192,6 +194,12 @@ pub(crate) fn is_base64(byte: u8) -> bool {
 
 fn is_quote(byte: u8) -> bool {
     matches!(byte, b'"' | b'\'' | b'`')
+}
+
+/// Whether the byte at `at` is a single quote between two letters.
+fn is_apostrophe(text: &[u8], at: usize) -> bool {
+    let around = text.get(at.saturating_sub(1)..at + 2);
+    matches!(around, Some([before, b'\'', after]) if before.is_ascii_alphabetic() && after.is_ascii_alphabetic())
 }
 
 /// Whether the armor line that starts here, if one does, closes a key rather than opens one.

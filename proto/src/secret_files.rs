@@ -189,9 +189,14 @@ fn is_kubeconfig(folder: &str, name: &str, extension: &str) -> bool {
         || (folder == "kube" && name == "config")
 }
 
+/// The word must end a part of the name, as in `.env.sample` and not in `sample-app.env`. A local
+/// copy of a template has real values.
 fn is_template(name: &str) -> bool {
-    let mut words = name.split(|letter: char| !letter.is_ascii_alphanumeric());
-    words.any(|word| TEMPLATE_WORDS.contains(&word))
+    let ends_in_word = |part: &str| {
+        let mut words = part.rsplit(|letter: char| !letter.is_ascii_alphanumeric());
+        words.find(|word| !word.is_empty()).is_some_and(|word| TEMPLATE_WORDS.contains(&word))
+    };
+    name.split('.').any(ends_in_word) && !name.ends_with(".local")
 }
 
 /// The name without its outermost mark of a copy, or `None` if it has none.
@@ -216,7 +221,7 @@ mod tests {
     fn stores_are_known_in_any_case_and_as_copies() {
         let kinds = [
             (ENVIRONMENT, ".env a/.env.local prod.env .env-prod .envrc app.env.production"),
-            (ENVIRONMENT, ".env.local.php .envs/.production/.django dot_env"),
+            (ENVIRONMENT, ".env.local.php .envs/.production/.django dot_env sample-app.env"),
             (TERRAFORM_STATE, "terraform.tfstate a.tfstate.1700000000.backup .terraform/b.tfstate"),
             (KUBECONFIGS, "kubeconfig .kube/config prod.kubeconfig kubeconfig.yaml"),
             (CREDENTIALS, ".npmrc .netrc _netrc .pypirc .git-credentials .pgpass npmrc"),
@@ -233,7 +238,9 @@ mod tests {
                 }
             }
         }
-        for path in [".ENV", "Prod.Env", ".AWS/Credentials", "#.netrc#", ".prod.env.swp"] {
+        for path in
+            [".ENV", "Prod.Env", ".AWS/Credentials", "#.netrc#", ".prod.env.swp", ".env.dist.local"]
+        {
             assert!(secret_store_kind(path).is_some(), "{path}");
         }
     }

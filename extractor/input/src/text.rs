@@ -150,7 +150,8 @@ fn is_printable(head: &[u8]) -> bool {
     // Source code and notes may have a stray zero byte, but binary formats have them in quantity.
     let zeros = memchr::memchr_iter(0, head).count();
     let bytes_per_control = if zeros > 0 { 50 } else { 20 };
-    (controls + zeros) * bytes_per_control <= head.len() + 60
+    let has_only_a_few_zeros = controls == 0 && zeros <= 4 && zeros * 8 <= head.len();
+    has_only_a_few_zeros || (controls + zeros) * bytes_per_control <= head.len() + 60
 }
 
 /// Without a mark, UTF-16 shows by the zero that each ASCII character has on one side.
@@ -287,7 +288,11 @@ mod tests {
 
     #[test]
     fn a_stray_zero_byte_leaves_a_file_text() {
-        for note in ["a\0b\n", "export function pairKey(a, b) {\n  return a + '\0' + b\n}\n"] {
+        for note in [
+            "a\0b\n",
+            "const a = 'x\0y\0z';",
+            "export function pairKey(a, b) {\n  return a + '\0' + b\n}\n",
+        ] {
             assert_eq!(text(note.as_bytes()), note);
         }
     }

@@ -100,8 +100,10 @@ fn up_to_footer<'a>(text: &[u8], words: &[&'a Word]) -> Vec<&'a Word> {
             || word.is_alone
             || word.length >= LONG_WORD_BYTES
             || (word.is_padded(text) && word.length % 4 == 0);
-        follows_key =
-            key.is_empty() || word.looks_encoded(text) || (is_quoted_alike && could_be_short_line);
+        follows_key = key.is_empty()
+            || word.looks_encoded(text)
+            || word.is_piece_of_string(text)
+            || (is_quoted_alike && could_be_short_line);
         if follows_key {
             key.push(word);
         }

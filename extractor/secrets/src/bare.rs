@@ -8,11 +8,13 @@ use crate::words::{self, LONG_WORD_BYTES, Word, is_base64};
 use crate::{Spans, regex};
 
 /// A private key in DER is a sequence that starts with a version number, which public keys and
-/// certificates lack. These are PKCS #1 and #8, PKCS #12, SEC 1, the Edwards curves and OpenSSH.
+/// certificates lack. These are PKCS #1 and #8, PKCS #12, SEC 1, the Edwards curves and OpenSSH in
+/// base64, and then the commonest of them in hexadecimal.
 pub(crate) const DER_START: &str = concat!(
     r"MII[A-Za-z0-9+/]{2}[AQgw]IBA(?:DA|A[IJK]|zCC)",
     r"|MI[GH][A-Za-z0-9+/]AgE(?:AMB|BB[DE])|MH[cQ]CAQEEI|MEECAQAwEw",
     r"|M(?:C4|Ec|F[EM])CAQ[AE]wBQYDK2V|b3BlbnNzaC1rZXktdjE",
+    r"|(?i:30(?:82[0-9a-f]{2}|81)[0-9a-f]{2}020100(?:02[48]|30(?:0d|1[03])06)|30770201010420)",
 );
 
 /// `PRIVATE KEY` in base64, at each of its three alignments.

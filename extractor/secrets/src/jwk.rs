@@ -12,7 +12,7 @@ pub(crate) const KEY_TYPE: &str =
 
 const PRIVATE_MEMBER: &str = concat!(
     r#"(?:\b|\\n)(?:d|p|q|dp|dq|qi|k|r|t|priv)[\\"']*\s{0,8}(?::|=>?)\s{0,80}"#,
-    r#"(?:\\*["']([A-Za-z0-9_+/=-]{4,})\\*["']|([A-Za-z0-9_-]{22,})(?:\s|\\|$))"#,
+    r#"(?:\\*["']([A-Za-z0-9_+/=-]{22,})\\*["']|([A-Za-z0-9_-]{22,})(?:\s|\\|$))"#,
 );
 
 static KEY_TYPES: LazyLock<Regex> = LazyLock::new(|| regex(KEY_TYPE));
@@ -33,8 +33,10 @@ pub(crate) fn find(text: &[u8], spans: &mut Spans) {
         let to_end = to_brace(after.iter(), b'{', b'}');
         let end = key_type.end() + to_end.unwrap_or(after.len());
         for member in PRIVATE_MEMBERS.captures_iter(&text[start..end]) {
+            let is_path = |value: &[u8]| value.starts_with(b"/") && is_identifier(value);
+            let quoted = member.get(1).filter(|value| !is_path(value.as_bytes()));
             let unquoted = member.get(2).filter(|value| !is_identifier(value.as_bytes()));
-            let value = member.get(1).or(unquoted);
+            let value = quoted.or(unquoted);
             spans.extend(value.map(|value| start + value.start()..start + value.end()));
         }
         from = key_type.end() + to_end.unwrap_or(after.len() / 2);

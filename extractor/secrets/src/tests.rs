@@ -234,6 +234,7 @@ fn code_and_prose_about_keys_lose_nothing() {
         "re.compile(r'@B([A-Za-z0-9+/=\\s]+)@E')",
         "if (line.startsWith(\"Private-Lines: 1\")) { readPrivateLines(); }",
         "jwk = { kty: 'RSA', d: encodedPrivateExponentValue, p: toBase64(p) }",
+        "kty = \"RSA\"\np = \"path\"\nq = \"select\"\nr = \"/api/users/by-name/and-group\"\n",
         "prime1: BigInt,\ncoefficient: 10,\nPrivateKey = loadPrivateKeyFromTheConfiguredKeyStoreLocation",
         &format!("wanted = '@B'\ncertificate = '''{certificate}'''"),
     ];
@@ -301,5 +302,22 @@ fn files_of_secrets_are_known_by_their_content() {
     ];
     for (text, kind) in cases {
         assert_eq!(SecretFile::of(&text), kind, "{text}");
+    }
+}
+
+#[test]
+fn a_key_is_blanked_in_hexadecimal_and_in_strings_of_any_width() {
+    let mut random = fastrand::Rng::with_seed(8);
+    let digits: String =
+        random_bytes(&mut random, 300).iter().map(|byte| format!("{byte:02x}")).collect();
+    let pieces = [format!("308204a40201000282{}", &digits[..62]), digits[62..142].to_owned()];
+    assert_hides(&format!("keyHex = \"{}\"", pieces.join("\" +\n  \"")), &pieces);
+
+    let body = wrapped(&random_bytes(&mut random, 1200), 64);
+    let escaped = pem("PRIVATE KEY", &body[..]).join("\\n");
+    let (key, footer) = escaped.split_at(escaped.rfind("-----END").unwrap());
+    for width in 60..80 {
+        let lines: Vec<_> = key.as_bytes().chunks(width).map(String::from_utf8_lossy).collect();
+        assert_hides(&format!("K = (\n    '{}{footer}'\n)", lines.join("'\n    '")), &body);
     }
 }

@@ -72,6 +72,11 @@ impl Word {
         text[self.span.clone()][1..].iter().all(u8::is_ascii_lowercase)
     }
 
+    /// Whether it touches an escaped line end, and so must be inside a string.
+    pub(crate) fn is_piece_of_string(&self, text: &[u8]) -> bool {
+        text[..self.span.start].ends_with(b"\\n") || text[self.span.end..].starts_with(b"\\n")
+    }
+
     pub(crate) fn is_padded(&self, text: &[u8]) -> bool {
         text[self.span.end - 1] == b'='
     }

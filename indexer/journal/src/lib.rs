@@ -56,6 +56,11 @@ impl Journal {
         Ok(!list_segments(folder)?.is_empty())
     }
 
+    /// Whether a checkpoint has ever made the journal in `folder` drop records.
+    pub fn was_trimmed(folder: &Path) -> io::Result<bool> {
+        Ok(list_segments(folder)?.first().is_some_and(|start| *start > 0))
+    }
+
     /// Whether the journal in `folder` has any bytes at or past `offset`.
     pub fn extends_past(folder: &Path, offset: u64) -> io::Result<bool> {
         let Some(&start) = list_segments(folder)?.last() else { return Ok(false) };

@@ -24,7 +24,7 @@ pub(crate) use self::names::{no_such_index, not_an_alias, parse_mapping};
 pub(crate) use self::recovery::{Recorded, leftover_indices};
 pub(crate) use self::runs::Plan;
 use crate::error::{Error, Result, storage_fault};
-use crate::reserve;
+use crate::reserve::Reserve;
 
 /// A gateway that starts while the indexer is down reads the checkpoint, so it must not lag far.
 const CHECKPOINT_DELAY: Duration = Duration::from_millis(500);
@@ -244,7 +244,7 @@ impl Catalogue {
     fn append(&mut self, change: &Change) -> io::Result<()> {
         let record = Record { change: Some(change.clone()) }.encode_to_vec();
         if change.frees_space() {
-            reserve::use_if_needed(&self.layout, || self.journal.append(&record))?;
+            Reserve::FOR_DELETIONS.use_if_needed(&self.layout, || self.journal.append(&record))?;
         } else {
             self.journal.append(&record)?;
         }

@@ -31,6 +31,11 @@ pub(crate) struct Leftovers {
 impl Recorded {
     /// Changes nothing on disk. A data folder that was never used gives an empty catalogue.
     pub(crate) fn read(layout: &Layout) -> anyhow::Result<Self> {
+        anyhow::ensure!(
+            !is_checkpoint_missing(layout)?,
+            "the catalogue in {} is missing; restore the data folder from a backup, or move it away to start anew",
+            layout.root().display()
+        );
         let checkpoint = layout.read_catalogue()?;
         let mut recorded = Self {
             last_index_id: checkpoint.last_index_id,
@@ -39,7 +44,6 @@ impl Recorded {
             listing: checkpoint.into(),
         };
         let was_used = layout.catalogue_files().iter().any(|file| file.exists())
-            || !subfolders(&layout.indices())?.is_empty()
             || Journal::exists(&layout.journal())?;
         if was_used {
             Journal::read(&layout.journal(), recorded.checkpoint_offset, |body| {
@@ -53,6 +57,18 @@ impl Recorded {
             })?;
         }
         Ok(recorded)
+    }
+}
+
+/// Whether the data folder has had a checkpoint, and has lost both of its files.
+fn is_checkpoint_missing(layout: &Layout) -> io::Result<bool> {
+    if layout.catalogue_files().iter().any(|file| file.exists()) {
+        return Ok(false);
+    }
+    if Journal::exists(&layout.journal())? {
+        Journal::was_trimmed(&layout.journal())
+    } else {
+        Ok(!subfolders(&layout.indices())?.is_empty())
     }
 }
 

@@ -22,7 +22,7 @@ use super::settings::Settings;
 use super::state::State;
 use crate::catalogue::no_such_index;
 use crate::error::storage_fault;
-use crate::reserve;
+use crate::reserve::Reserve;
 
 /// Trimming costs a sync, so a commit leaves less than this to the housekeeping.
 const WORTH_TRIMMING_BYTES: u64 = 1 << 20;
@@ -243,7 +243,8 @@ impl Locked<'_> {
         let index = self.index;
         let mapping = Arc::clone(&index.facts().mapping);
         let commit = || self.state.commit(&index.contents, &mapping);
-        if let Err(cause) = reserve::use_if_needed(&index.shared.engine.layout, commit) {
+        if let Err(cause) = Reserve::FOR_COMMITS.use_if_needed(&index.shared.engine.layout, commit)
+        {
             index.facts().load.commit_failed_at = Some(Instant::now());
             return Err(index.fail(&cause));
         }

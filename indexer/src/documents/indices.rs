@@ -15,6 +15,7 @@ use super::index::Index;
 use super::settings::Settings;
 use crate::catalogue::{Catalogue, IndicesChange, no_such_index, parse_mapping};
 use crate::error::storage_fault;
+use crate::reserve::Reserve;
 use crate::store::MappedStore;
 
 impl Documents {
@@ -46,7 +47,7 @@ impl Documents {
         catalogue.check_aliases(&change)?;
 
         let layout = &self.shared.engine.layout;
-        crate::reserve::restore(layout)
+        Reserve::restore_all(layout)
             .and_then(|()| Journal::create(layout.index_journal(index.id), 0))
             .map_err(Into::into)
             .and_then(|_| MappedStore::create(&layout.index(index.id)))

@@ -16,7 +16,7 @@ use super::draft::Draft;
 use super::index::{Index, Locked};
 use super::record::{Answer, CHANGE_OVERHEAD_BYTES, Record};
 use crate::catalogue::{IndicesChange, no_such_index};
-use crate::reserve;
+use crate::reserve::Reserve;
 
 /// A small update can make a large document, so a round that has made this much takes only one more
 /// operation of each batch.
@@ -128,7 +128,7 @@ impl Locked<'_> {
             return Ok(());
         }
         record.changes = draft.changes;
-        reserve::restore(&index.shared.engine.layout).map_err(|cause| index.fail(&cause))?;
+        Reserve::restore_all(&index.shared.engine.layout).map_err(|cause| index.fail(&cause))?;
         self.state.append(record).map_err(|cause| index.fail(&cause))?;
         if failpoint::is_set("crash_before_answering", &index.name) {
             std::process::abort();

@@ -12,13 +12,14 @@ use std::{fs, mem, thread};
 
 use parking_lot::{Mutex, MutexGuard};
 use xerj_format::layout::Layout;
-use xerj_format::{FormatError, Snapshot, damage};
+use xerj_format::{FormatError, Snapshot, damage, directory};
 use xerj_proto::stage::Stage;
 use xerj_proto::{ByteBudget, FileChange, Target, failpoint};
 
 pub(crate) use self::rebuilding::{obstacle_to_rebuilding, rebuild};
 use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
+use crate::reserve::Reserve;
 use crate::store::{self, PreparedBatch, Store};
 
 /// What may wait for tantivy's threads. A saved file queues behind it, so it is small.
@@ -55,6 +56,11 @@ impl Embedded {
             fs::remove_dir_all(leftover)?;
         }
         let mut catalogue = Catalogue::recover(layout.clone())?;
+        let folder_ids = catalogue.folders().map(|folder| folder.index_id);
+        for index_id in folder_ids.chain(catalogue.indices().map(|index| index.index_id)) {
+            // A damaged index is reported when it is opened, and a full disk can wait for a later start.
+            let _ = directory::add_missing_checksum(&layout.index(index_id));
+        }
         // A crash can come between a commit and the checkpoint of its totals, which list the datasets.
         for mut folder in catalogue.folders().cloned().collect::<Vec<_>>() {
             let Ok(totals) = Store::new(layout.index(folder.index_id), 0).totals() else {
@@ -67,7 +73,7 @@ impl Embedded {
             }
         }
         // Without room for it, writes are refused until there is.
-        let _ = crate::reserve::restore(&layout);
+        let _ = Reserve::restore_all(&layout);
         let (queued, busy_micros): (Arc<AtomicU64>, Arc<AtomicU64>) = Default::default();
         let (queued_now, busy_now) = (Arc::clone(&queued), Arc::clone(&busy_micros));
         stage.describe_with(move |report| {
@@ -181,6 +187,8 @@ impl Embedded {
         if let Err(error) = store::delete(&folder) {
             tracing::warn!(folder = %folder.display(), %error, "cannot delete an index; the next start tries again");
         }
+        // The next deletion must be possible even if the disk fills up again at once.
+        let _ = Reserve::FOR_DELETIONS.restore(&self.layout);
     }
 
     fn commit(&self, index_id: u64, store: &mut Store) -> xerj_format::Result<()> {

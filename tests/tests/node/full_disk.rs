@@ -99,6 +99,10 @@ fn on_a_full_disk_every_acknowledged_memory_is_recalled() {
     assert!((2..6).contains(&acknowledged), "{acknowledged}");
     let (status, reply) = node.call("POST", "/_memory/ops/_recall", r#"{"query": "note"}"#);
     assert_eq!((status, reply["hits"].as_array().map(Vec::len)), (200, Some(acknowledged)));
+
+    // Another program takes what the commits have left of their reserve.
+    fill(&disk, 0);
+    assert_eq!(node.call("DELETE", "/_memory/ops", "").0, 200);
 }
 
 #[test]

@@ -31,6 +31,7 @@ pub(super) async fn count(mut call: Call) -> Result<Json<Count>> {
     body.extend([("size".into(), 0.into()), ("track_total_hits".into(), true.into())]);
     let request = SearchRequest::parse(body.clone())?;
     let indices = call.indices()?;
+    let allows_partial = call.flag("allow_partial_search_results")?.unwrap_or(true);
     call.accept(&WITHOUT_EFFECT);
     call.finish_url()?;
     let node = Arc::clone(&call.node);
@@ -38,6 +39,9 @@ pub(super) async fn count(mut call: Call) -> Result<Json<Count>> {
         .run(move || {
             let targets = Targets::open_intact(&call.node, &indices)?;
             let reply = targets.search(&request, Spelling::default())?;
+            if !allows_partial {
+                reply.shards.require_all()?;
+            }
             let expression = call.expression();
             let advice = Advice { expression, body: &body, request: &request, targets: &targets };
             Ok(Json(Count {

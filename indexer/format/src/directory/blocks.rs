@@ -1,31 +1,23 @@
-//! Checksums for each block of a large segment file.
+//! Checksums for each block of a segment file.
 //!
 //! tantivy keeps one checksum for a whole file, so verifying it would make the first query of a
 //! large index read all of it. With a checksum for each block, a query verifies only what it reads.
 //!
-//! They are kept in a hidden file beside the segment file: a CRC-32 of the rest, the segment file's
-//! length, and a CRC-32 for each block, all little-endian. The file is only an optimisation. If it
-//! is missing or damaged, tantivy's checksum is verified instead.
+//! Those of a large file are kept in a hidden file beside it: a CRC-32 of the rest, the segment
+//! file's length, and a CRC-32 for each block, all little-endian. That file is only an optimisation.
+//! Without it, the checksums are computed from the segment file once tantivy's has been verified.
 
 use std::fs;
 use std::io::{self, Write};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use crc32fast::Hasher;
 use tantivy::directory::{AntiCallToken, TerminatingWrite, WritePtr};
 
-const BLOCK_BYTES: usize = 64 << 10;
+pub(super) const BLOCK_BYTES: usize = 4 << 10;
 
-/// A file with no more blocks than this is verified whole in less time than it takes to open another.
-const MAX_BLOCKS_VERIFIED_WHOLE: usize = 4;
-
-/// The checksums of one file, and which of them have been verified.
-#[derive(Debug)]
-pub(super) struct BlockChecksums {
-    blocks: Vec<(u32, AtomicBool)>,
-}
+/// A file up to this size is verified whole in little more time than it takes to open another.
+const MAX_BYTES_VERIFIED_WHOLE: usize = 256 << 10;
 
 /// Computes the checksums of a file while it is written.
 pub(super) struct ChecksummingWriter {
@@ -41,35 +33,23 @@ pub(super) fn checksum_path(file: &Path) -> PathBuf {
     file.with_file_name(format!(".{name}.crc"))
 }
 
-impl BlockChecksums {
-    /// Returns `None` unless there are intact checksums for a file of this length.
-    pub(super) fn read(file: &Path, length: usize) -> Option<Self> {
-        if length <= MAX_BLOCKS_VERIFIED_WHOLE * BLOCK_BYTES {
-            return None;
-        }
-        let bytes = fs::read(checksum_path(file)).ok()?;
-        let (own_checksum, body) = bytes.split_first_chunk()?;
-        let (written_length, checksums) = body.split_first_chunk()?;
-        let is_intact = u32::from_le_bytes(*own_checksum) == crc32fast::hash(body)
-            && u64::from_le_bytes(*written_length) == length as u64;
-        let unverified = |checksum: &[u8; 4]| (u32::from_le_bytes(*checksum), false.into());
-        is_intact.then(|| Self { blocks: checksums.as_chunks().0.iter().map(unverified).collect() })
+/// Returns `None` unless there are intact checksums for a file of this length.
+pub(super) fn read_checksums(file: &Path, length: usize) -> Option<Vec<u32>> {
+    if length <= MAX_BYTES_VERIFIED_WHOLE {
+        return None;
     }
+    let bytes = fs::read(checksum_path(file)).ok()?;
+    let (own_checksum, body) = bytes.split_first_chunk()?;
+    let (written_length, checksums) = body.split_first_chunk()?;
+    let (checksums, _) = checksums.as_chunks();
+    let is_intact = u32::from_le_bytes(*own_checksum) == crc32fast::hash(body)
+        && u64::from_le_bytes(*written_length) == length as u64
+        && checksums.len() == length.div_ceil(BLOCK_BYTES);
+    is_intact.then(|| checksums.iter().copied().map(u32::from_le_bytes).collect())
+}
 
-    /// Whether the blocks of `file` that overlap `range` are intact. Each is verified only once.
-    pub(super) fn are_intact(&self, file: &[u8], range: &Range<usize>) -> bool {
-        (range.start / BLOCK_BYTES..range.end.div_ceil(BLOCK_BYTES)).all(|number| {
-            let Some((checksum, is_verified)) = self.blocks.get(number) else { return false };
-            if is_verified.load(Ordering::Relaxed) {
-                return true;
-            }
-            let start = number * BLOCK_BYTES;
-            let block = &file[start..file.len().min(start + BLOCK_BYTES)];
-            let is_intact = crc32fast::hash(block) == *checksum;
-            is_verified.store(is_intact, Ordering::Relaxed);
-            is_intact
-        })
-    }
+pub(super) fn compute_checksums(file: &[u8]) -> Vec<u32> {
+    file.chunks(BLOCK_BYTES).map(crc32fast::hash).collect()
 }
 
 impl ChecksummingWriter {
@@ -111,7 +91,7 @@ impl TerminatingWrite for ChecksummingWriter {
         if !self.length.is_multiple_of(BLOCK_BYTES) {
             self.end_block();
         }
-        if self.checksums.len() <= MAX_BLOCKS_VERIFIED_WHOLE {
+        if self.length <= MAX_BYTES_VERIFIED_WHOLE {
             return Ok(());
         }
         let mut body = (self.length as u64).to_le_bytes().to_vec();

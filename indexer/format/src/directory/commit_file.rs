@@ -34,12 +34,24 @@ pub(super) fn with_checksum(json: &[u8]) -> Vec<u8> {
 pub(super) fn read(index_folder: &Path) -> Result<Vec<u8>> {
     let path = index_folder.join(NAME);
     match fs::read(&path) {
-        Ok(bytes) if has_valid_checksum(&bytes) => Ok(bytes),
-        Ok(bytes) if bytes.starts_with(UNCHECKED_START.as_bytes()) => Ok(bytes),
+        Ok(bytes) if has_valid_checksum(&bytes) || lacks_checksum(&bytes) => Ok(bytes),
         Ok(_) => Err(Damage::wrong_checksum(path).into()),
         Err(error) if error.kind() == ErrorKind::NotFound => Err(Damage::missing(path).into()),
         Err(error) => Err(error.into()),
     }
+}
+
+/// Whether the bytes that [`read`] has accepted are from before the file had a checksum.
+pub(super) fn lacks_checksum(bytes: &[u8]) -> bool {
+    bytes.starts_with(UNCHECKED_START.as_bytes())
+}
+
+/// Replaces the file with one that has a checksum, and a copy.
+pub(super) fn rewrite(index_folder: &Path, json: &[u8]) -> io::Result<()> {
+    let bytes = with_checksum(json);
+    durable::replace(index_folder, NAME, &bytes)?;
+    write_copy(index_folder, &bytes);
+    Ok(())
 }
 
 pub(super) fn write_copy(index_folder: &Path, bytes: &[u8]) {

@@ -1,7 +1,7 @@
 //! Opens tantivy indices such that damaged bytes are never used.
 //!
 //! tantivy writes checksums but verifies none while it reads. The `checked` directory verifies each
-//! `segment_file` as it is read, by its `blocks` if it is large, and the `commit_file` as a whole.
+//! `segment_file` by its `blocks` as it is read, and the `commit_file` as a whole.
 //! Readers see it through a `read_only` wrapper. [`verify`] checks all of an index at once.
 
 mod blocks;
@@ -16,8 +16,9 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use tantivy::fieldnorm::FieldNormReaders;
 use tantivy::index::SegmentComponent;
-use tantivy::{Index, IndexSettings, SegmentMeta, TantivyError};
+use tantivy::{Index, IndexSettings, Segment, SegmentMeta, TantivyError};
 
 use self::checked::CheckedDirectory;
 pub use self::commit_file::{can_restore_commit_file, restore_commit_file};
@@ -55,6 +56,16 @@ pub fn open_for_repair(folder: &Path) -> Result<Index> {
     let index = Index::open(CheckedDirectory::open(folder)?)?;
     analysis::register(index.tokenizers());
     Ok(index)
+}
+
+/// Gives the last commit a checksum if it has none. The index must have no writer.
+pub fn add_missing_checksum(folder: &Path) -> Result<()> {
+    let commit = commit_file::read(folder)?;
+    if commit_file::lacks_checksum(&commit) {
+        read_last_commit(folder, |index| require_all_files(folder, index))?;
+        commit_file::rewrite(folder, &commit)?;
+    }
+    Ok(())
 }
 
 /// The text that the writer stored with the last commit.
@@ -128,14 +139,33 @@ fn until_commit_is_stable<T>(
 }
 
 fn open_read_only(folder: &Path) -> Result<Index> {
-    commit_file::read(folder)?;
-    // A commit file from before checksums can still show its damage by what it says.
-    let malformed = || Damage::malformed(folder.join(commit_file::NAME)).into();
+    let commit = commit_file::read(folder)?;
+    let is_plausible = |index: &Index| {
+        !commit_file::lacks_checksum(&commit) || agrees_with_segments(index, &commit)
+    };
     match Index::open(ReadOnlyDirectory(CheckedDirectory::open(folder)?)) {
-        Ok(index) if index.schema() == FIELDS.schema => Ok(index),
-        Ok(_) | Err(TantivyError::DataCorruption(_)) => Err(malformed()),
+        Ok(index) if is_plausible(&index) => Ok(index),
+        Ok(_) | Err(TantivyError::DataCorruption(_)) => {
+            Err(Damage::malformed(folder.join(commit_file::NAME)).into())
+        }
         Err(error) => Err(error.into()),
     }
+}
+
+/// A commit file without a checksum can still show its damage by what it says.
+fn agrees_with_segments(index: &Index, commit: &[u8]) -> bool {
+    let Ok(segments) = index.searchable_segments() else { return false };
+    // tantivy takes a segment whose key for deletions is misspelt to have none.
+    let deletion_keys = String::from_utf8_lossy(commit).matches("\"deletes\":").count();
+    let has_its_size = |segment: &Segment| {
+        // A damaged or missing file is reported as such when it is needed.
+        let Ok(file) = segment.open_read(SegmentComponent::FieldNorms) else { return true };
+        let lengths = FieldNormReaders::open(file).and_then(|norms| norms.get_field(FIELDS.title));
+        lengths.ok().flatten().is_none_or(|lengths| lengths.num_docs() == segment.meta().max_doc())
+    };
+    index.schema() == FIELDS.schema
+        && deletion_keys == segments.len()
+        && segments.iter().all(has_its_size)
 }
 
 fn require_all_files(folder: &Path, index: &Index) -> Result<()> {

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
@@ -13,54 +14,79 @@ use tantivy::HasLen;
 use tantivy::directory::footer::Footer;
 use tantivy::directory::{FileHandle, FileSlice, OwnedBytes};
 
-use super::blocks::BlockChecksums;
+use super::blocks::{BLOCK_BYTES, compute_checksums, read_checksums};
 use crate::damage::Damage;
 
 const MIN_CACHE_CAPACITY: usize = 1024;
 
-/// Every commit has readers open an index's files again, and they should not verify them again.
+/// Every commit has readers open an index's files again, and they should not read them whole again.
 static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 
 #[derive(Default)]
 struct Cache {
-    files: HashMap<PathBuf, Arc<Verification>>,
+    files: HashMap<PathBuf, Arc<Checksums>>,
     /// At this size the entries of deleted files are dropped.
     capacity: usize,
 }
 
-/// How far one version of a file has been verified.
+/// The block checksums of one version of a file.
 #[derive(Debug)]
-struct Verification {
+struct Checksums {
     /// The inode, the length and the modification time.
     version: (u64, u64, SystemTime),
-    /// `None` if the file was verified whole.
-    blocks: Option<BlockChecksums>,
+    blocks: Vec<u32>,
 }
 
+/// Each merge and each snapshot opens its own, and so verifies for itself what it reads.
 #[derive(Debug)]
 pub(super) struct SegmentFile {
     path: PathBuf,
     bytes: OwnedBytes,
-    verification: Arc<Verification>,
+    checksums: Arc<Checksums>,
+    /// Which blocks need not be verified again. It is empty for a file of stored records, which are
+    /// verified at every read because their bytes go into replies and backups.
+    verified: Vec<AtomicBool>,
 }
 
 impl SegmentFile {
     /// `bytes` is the whole file at `path`, mapped into memory.
     pub(super) fn new(path: PathBuf, bytes: OwnedBytes) -> io::Result<Self> {
-        let metadata = path.metadata()?;
-        let version = (metadata.ino(), metadata.len(), metadata.modified()?);
-        let cached = CACHE.lock().files.get(&path).cloned();
-        if let Some(verification) = cached.filter(|cached| cached.version == version) {
-            return Ok(Self { path, bytes, verification });
+        let checksums = checksums_of(&path, &bytes)?;
+        let mut verified = Vec::new();
+        if path.extension().is_none_or(|extension| extension != "store") {
+            verified.resize_with(checksums.blocks.len(), AtomicBool::default);
         }
-        let blocks = BlockChecksums::read(&path, bytes.len());
-        if blocks.is_none() && !is_intact(&bytes) {
-            return Err(damaged(&path));
-        }
-        let verification = Arc::new(Verification { version, blocks });
-        CACHE.lock().insert(path.clone(), Arc::clone(&verification));
-        Ok(Self { path, bytes, verification })
+        Ok(Self { path, bytes, checksums, verified })
     }
+
+    fn is_block_intact(&self, number: usize) -> bool {
+        let is_verified = self.verified.get(number);
+        if is_verified.is_some_and(|is_verified| is_verified.load(Ordering::Relaxed)) {
+            return true;
+        }
+        let start = number * BLOCK_BYTES;
+        let block = &self.bytes[start..self.bytes.len().min(start + BLOCK_BYTES)];
+        let is_intact = self.checksums.blocks.get(number) == Some(&crc32fast::hash(block));
+        is_verified.inspect(|is_verified| is_verified.store(is_intact, Ordering::Relaxed));
+        is_intact
+    }
+}
+
+fn checksums_of(path: &Path, bytes: &OwnedBytes) -> io::Result<Arc<Checksums>> {
+    let metadata = path.metadata()?;
+    let version = (metadata.ino(), metadata.len(), metadata.modified()?);
+    let cached = CACHE.lock().files.get(path).cloned();
+    if let Some(checksums) = cached.filter(|cached| cached.version == version) {
+        return Ok(checksums);
+    }
+    let blocks = match read_checksums(path, bytes.len()) {
+        Some(blocks) => blocks,
+        None if is_intact(bytes) => compute_checksums(bytes),
+        None => return Err(damaged(path)),
+    };
+    let checksums = Arc::new(Checksums { version, blocks });
+    CACHE.lock().insert(path.to_owned(), Arc::clone(&checksums));
+    Ok(checksums)
 }
 
 impl HasLen for SegmentFile {
@@ -71,27 +97,29 @@ impl HasLen for SegmentFile {
 
 impl FileHandle for SegmentFile {
     fn read_bytes(&self, range: Range<usize>) -> io::Result<OwnedBytes> {
-        match &self.verification.blocks {
-            Some(blocks) if !blocks.are_intact(&self.bytes, &range) => Err(damaged(&self.path)),
-            _ => Ok(self.bytes.slice(range)),
+        let mut blocks = range.start / BLOCK_BYTES..range.end.div_ceil(BLOCK_BYTES);
+        if blocks.all(|number| self.is_block_intact(number)) {
+            Ok(self.bytes.slice(range))
+        } else {
+            Err(damaged(&self.path))
         }
     }
 }
 
 impl Cache {
-    fn insert(&mut self, path: PathBuf, verification: Arc<Verification>) {
+    fn insert(&mut self, path: PathBuf, checksums: Arc<Checksums>) {
         if self.files.len() >= self.capacity {
             self.files.retain(|path, _| path.exists());
             self.capacity = MIN_CACHE_CAPACITY.max(2 * self.files.len());
         }
-        self.files.insert(path, verification);
+        self.files.insert(path, checksums);
     }
 }
 
 /// Verifies every checksum of a file, whatever is known of it already.
 pub(super) fn is_wholly_intact(path: &Path, bytes: &OwnedBytes) -> bool {
-    match BlockChecksums::read(path, bytes.len()) {
-        Some(blocks) => blocks.are_intact(bytes, &(0..bytes.len())),
+    match read_checksums(path, bytes.len()) {
+        Some(blocks) => blocks == compute_checksums(bytes),
         None => is_intact(bytes),
     }
 }

@@ -149,3 +149,37 @@ fn a_reader_starts_again_if_a_merge_deletes_positions_while_it_opens() {
     assert_eq!(count.unwrap(), 1);
     assert!(damage::found_in(folder.path()).is_none());
 }
+
+#[test]
+fn damage_after_a_file_was_verified_reaches_neither_a_reader_nor_a_merge() {
+    let texts = random_texts(1, 1000);
+    let (folder, mut writer) = index_of(&[&texts, &texts]);
+    let snapshot = Snapshot::open(folder.path()).unwrap();
+    let read_both = || ["0", "1"].map(|id| snapshot.find_document(id).is_ok());
+    assert_eq!(read_both(), [true, true]);
+
+    // A failing disk changes the bytes and nothing else about the file.
+    let store = file_with_extension(folder.path(), "store");
+    let modified = store.metadata().unwrap().modified().unwrap();
+    let file = fs::File::options().write(true).open(store).unwrap();
+    std::os::unix::fs::FileExt::write_at(&file, b"!", 500).unwrap();
+    file.set_modified(modified).unwrap();
+    assert!(read_both().contains(&false));
+    let segments = writer.index().searchable_segment_ids().unwrap();
+    assert!(writer.merge(&segments).wait().is_err());
+}
+
+#[test]
+fn a_commit_file_from_before_checksums_is_checked_against_its_segments_and_gets_one() {
+    let (folder, _writer) = index_of(&[&random_texts(3, 10)]);
+    let path = folder.path().join(commit_file::NAME);
+    let checked = fs::read_to_string(&path).unwrap();
+    let unchecked = format!("{{{}", checked.split_once(',').unwrap().1);
+    for (right, wrong) in [("\"max_doc\": 3", "\"max_doc\": 2"), ("deletes", "deletus")] {
+        replace(&path, unchecked.replace(right, wrong).as_bytes());
+        assert!(verify(folder.path()).unwrap().is_commit_file_damaged, "{wrong}");
+    }
+    replace(&path, unchecked.as_bytes());
+    add_missing_checksum(folder.path()).unwrap();
+    assert_eq!(fs::read_to_string(&path).unwrap(), checked);
+}

@@ -39,10 +39,10 @@ pub(super) struct IndexArgs {
     /// Leave out what matches, written as in .gitignore; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// Take in hidden files, but never .git or .env*
+    /// Take in untracked hidden files, but never .git or a store of secrets
     #[arg(long)]
     hidden: bool,
-    /// Disregard .gitignore and .xerjignore
+    /// Disregard all ignore files, and take in node_modules and caches
     #[arg(long)]
     no_ignore: bool,
     /// Follow symbolic links

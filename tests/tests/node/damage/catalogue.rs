@@ -38,8 +38,10 @@ fn without_an_intact_catalogue_the_node_does_not_start() {
     for name in ["catalogue", "catalogue.copy"] {
         fs::remove_file(node.data_dir.join(name)).unwrap();
     }
+    check(&node, &["--repair", "--accept-data-loss"]).exits(1);
+    assert_refuses_to_start(&node, &["catalogue", "is missing", "backup"]);
     fs::remove_dir_all(node.data_dir.join("journal")).unwrap();
-    assert_refuses_to_start(&node, &["journal", "missing", "backup"]);
+    assert_refuses_to_start(&node, &["catalogue", "is missing", "backup"]);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Carries out one lease: from a path on disk to changes for the indexer.
 
-use std::io::{self, ErrorKind};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::path::PathBuf;
 use std::sync::Arc;
 

@@ -6,7 +6,9 @@ use xerj_proto::{
     Column, ColumnType, DateOrder, DecimalMark, NoteKind, Row, Rows, Settings, Table,
 };
 use xerj_secrets::SplitKey;
-use xerj_tables::{self as tables, Conventions, Format};
+use xerj_tables::{
+    Conventions, Format, {self as tables},
+};
 
 use crate::changes::Changes;
 

@@ -1,7 +1,9 @@
 //! Opens a file that may be changing, and says which version of it was read.
 
 use std::fs::{File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{
+    ErrorKind, Read, {self},
+};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::thread;

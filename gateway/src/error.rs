@@ -7,11 +7,11 @@ use axum::{Extension, Json};
 use serde_json::{Value, json};
 use tonic::Code;
 use xerj_api::ErrorCause;
-use xerj_engine::EngineError;
-use xerj_fault::{Fault, Kind};
+use xerj_code::ToolError;
 use xerj_format::FormatError;
+use xerj_format::lookup::EngineError;
 use xerj_proto::Refusal;
-use xerj_tools::ToolError;
+use xerj_proto::fault::{Fault, Kind};
 
 use crate::catalogue::Unresolved;
 use crate::hints::{Extras, Hint};

@@ -2,7 +2,9 @@
 //!
 //! Each prefix has an empty file, whose time says when it was last asked about.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};

@@ -11,12 +11,12 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 use xerj_api::{Cites, IndexState, LeftOut, ReplyTo};
+use xerj_code::{Corpus, Tool, ToolError};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{
     Folder, PipelineState, RefreshReply, RefreshRequest, RunState, epoch_millis, socket,
 };
-use xerj_tools::{Corpus, Tool, ToolError};
 
 use crate::access::Scope;
 use crate::catalogue::{Listed, View};
@@ -31,15 +31,12 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// Once files are read again the answer may cite others, which may be out of date in turn.
 const MAX_ROUNDS: u32 = 6;
 
-pub(crate) async fn answer<T>(
+pub(crate) async fn answer<T: Tool>(
     node: &Arc<Node>,
     scope: &Scope,
     mut folders: Vec<Listed>,
     request: T,
-) -> Result<ReplyTo<T>>
-where
-    T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
-{
+) -> Result<ReplyTo<T>> {
     folders.iter().for_each(|listed| node.note_asked(&listed.folder.prefix));
     let request = Arc::new(request);
     let mut damaged = Vec::new();
@@ -73,15 +70,12 @@ where
 }
 
 /// Leaves `folders` as of the generations that the answer was drawn from.
-async fn answer_from_intact<T>(
+async fn answer_from_intact<T: Tool>(
     node: &Arc<Node>,
     scope: &Scope,
     folders: &mut [Listed],
     request: Arc<T>,
-) -> Result<ReplyTo<T>>
-where
-    T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
-{
+) -> Result<ReplyTo<T>> {
     let view = || node.catalogue.view().narrowed(scope);
     let watches = catch_up(node, folders).await;
     move_on(folders, &view());
@@ -179,7 +173,7 @@ fn answer_and_check<T: Tool>(
     request: &T,
     folders: &[Listed],
     stamper: Stamper,
-) -> Result<(xerj_tools::Result<ReplyTo<T>>, Stale)> {
+) -> Result<(xerj_code::Result<ReplyTo<T>>, Stale)> {
     let corpora: Vec<Corpus> = folders.iter().map(Listed::open).collect::<Result<_>>()?;
     let reply = request.answer(&corpora);
     let mut stale = Vec::new();

@@ -6,17 +6,19 @@ use std::time::{Duration, Instant};
 use tokio::task::JoinError;
 use tonic::transport::Channel;
 use tonic::{Response, Status};
-use xerj_fault::Fault;
+use xerj_embedders::client::Embedder;
 use xerj_format::layout::Layout;
 use xerj_proto::documents_client::DocumentsClient;
-use xerj_proto::embedding::Embedder;
+use xerj_proto::fault::Fault;
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::stage::Stage;
 use xerj_proto::supervisor_client::SupervisorClient;
 use xerj_proto::walker_client::WalkerClient;
 use xerj_proto::{Empty, Folder, FolderChanged, IndicesChanged, PipelineState, socket};
 
-use crate::backend::{self, Backend};
+use crate::backend::{
+    Backend, {self},
+};
 use crate::catalogue::Catalogue;
 use crate::error::{ApiError, Result, UNAVAILABLE};
 use crate::folder_use::UseReports;

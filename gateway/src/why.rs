@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use unicode_normalization::UnicodeNormalization;
 use xerj_api::PathStatus;
+use xerj_code::{Corpus, relative_path};
 use xerj_proto::{ExplainRequest, Explanation, Folder, NoteKind, PathState, RunState, socket};
-use xerj_tools::{Corpus, relative_path};
 
 use crate::catalogue::Listed;
 use crate::error::{ApiError, Result};

@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use tonic::Status;
 use tonic::transport::Channel;
-use xerj_fault::Fault;
 use xerj_proto::documents_client::DocumentsClient;
+use xerj_proto::fault::Fault;
 use xerj_proto::{
     WRITE_REPEAT_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest, epoch_millis,
 };

@@ -13,14 +13,17 @@ use xerj_proto::{
 use crate::catalogue::{Catalogue, Change, Listing};
 use crate::error::Result;
 
+/// The two halves of a backend.
+pub type Backend = (std::sync::Arc<dyn Folders>, std::sync::Arc<dyn MappedIndices>);
+
 /// Visits each file in walk order.
-pub(crate) type Manifest =
+pub type Manifest =
     Box<dyn FnOnce(&mut dyn FnMut(ManifestEntry) -> ControlFlow<()>) -> Result<()> + Send>;
 
-pub(crate) type FileVisitor<'a> = dyn FnMut(FileRecord) -> xerj_format::Result<()> + 'a;
+pub type FileVisitor<'a> = dyn FnMut(FileRecord) -> xerj_format::Result<()> + 'a;
 
 /// The indices of folders. `indexer.proto` says what each call does.
-pub(crate) trait Folders: Send + Sync {
+pub trait Folders: Send + Sync {
     fn catalogue(&self) -> MutexGuard<'_, Catalogue>;
     fn sync(&self) -> Result<()>;
     fn start_run(&self, request: StartRunRequest) -> Result<FolderChanged>;
@@ -40,17 +43,17 @@ pub(crate) trait Folders: Send + Sync {
 }
 
 /// The indices of the document API, and the keys. `documents.proto` says what each call does.
-pub(crate) trait MappedIndices: Send + Sync {
-    fn create_index(&self, request: CreateIndexRequest) -> xerj_fault::Result<()>;
-    fn delete_indices(&self, request: IndexNames) -> xerj_fault::Result<()>;
-    fn put_mapping(&self, request: PutMappingRequest) -> xerj_fault::Result<()>;
-    fn put_settings(&self, request: PutSettingsRequest) -> xerj_fault::Result<()>;
-    fn change_aliases(&self, request: ChangeAliasesRequest) -> xerj_fault::Result<()>;
+pub trait MappedIndices: Send + Sync {
+    fn create_index(&self, request: CreateIndexRequest) -> xerj_proto::fault::Result<()>;
+    fn delete_indices(&self, request: IndexNames) -> xerj_proto::fault::Result<()>;
+    fn put_mapping(&self, request: PutMappingRequest) -> xerj_proto::fault::Result<()>;
+    fn put_settings(&self, request: PutSettingsRequest) -> xerj_proto::fault::Result<()>;
+    fn change_aliases(&self, request: ChangeAliasesRequest) -> xerj_proto::fault::Result<()>;
     fn change_keys(
         &self,
-        change: &dyn Fn(&Listing) -> xerj_fault::Result<Change>,
-    ) -> xerj_fault::Result<()>;
-    fn refresh(&self, request: IndexNames) -> xerj_fault::Result<()>;
+        change: &dyn Fn(&Listing) -> xerj_proto::fault::Result<Change>,
+    ) -> xerj_proto::fault::Result<()>;
+    fn refresh(&self, request: IndexNames) -> xerj_proto::fault::Result<()>;
     fn write(&self, request: WriteRequest) -> WriteReply;
     fn get(&self, request: GetRequest) -> GetReply;
     fn stats(&self, request: IndexNames) -> StatsReply;

@@ -4,9 +4,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{anyhow, bail};
-use xerj_cluster::Cluster;
+use xerj_format::journal::JournalError;
 use xerj_format::layout::Layout;
-use xerj_journal::JournalError;
 use xerj_proto::BackendSettings;
 
 use crate::catalogue::{Recorded, leftover_indices};
@@ -20,7 +19,6 @@ pub fn check_data_folder(path: &Path, backend: Option<&BackendSettings>) -> anyh
     let layout = Layout::new(path);
     let shown = path.display();
     layout.check_version()?;
-    backend.map(Cluster::new).transpose()?;
     let was_used = layout.indices().exists();
     match (backend, layout.read_node_id()?) {
         (None, Some(_)) => bail!(

@@ -4,18 +4,18 @@ use std::fmt::Display;
 use std::path::Path;
 
 use tonic::Status;
-use xerj_fault::{Fault, Kind};
 use xerj_proto::Folder;
+use xerj_proto::fault::{Fault, Kind};
 
 /// A write that fails with less than this left is put down to a full disk.
 const NEARLY_FULL_BYTES: u64 = 32 << 20;
 
 const STORAGE: Kind = Kind::new("storage_exception", 507);
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
+pub enum Error {
     #[error("this work belongs to an earlier epoch")]
     Stale,
     #[error("{0}")]
@@ -32,7 +32,7 @@ pub(crate) enum Error {
 }
 
 impl Error {
-    pub(crate) fn prefix_taken(Folder { prefix, root, .. }: &Folder) -> Self {
+    pub fn prefix_taken(Folder { prefix, root, .. }: &Folder) -> Self {
         Self::Conflict(format!(
             "the prefix `{prefix}` belongs to {root}; choose another with --prefix, or give --fresh \
              to replace what it holds"
@@ -40,14 +40,14 @@ impl Error {
     }
 
     /// For a folder's index, which can be made again.
-    pub(crate) fn storage(data_folder: &Path, cause: impl Display) -> Self {
+    pub fn storage(data_folder: &Path, cause: impl Display) -> Self {
         let cure = ", or make the index again with `xerj autoindex --fresh`";
         Self::Storage(storage_reason(data_folder, &cause.to_string(), cure))
     }
 }
 
 /// For a mapped index.
-pub(crate) fn storage_fault(data_folder: &Path, cause: impl Display) -> Fault {
+pub fn storage_fault(data_folder: &Path, cause: impl Display) -> Fault {
     Fault::new(STORAGE, storage_reason(data_folder, &cause.to_string(), ", and run `xerj check`"))
 }
 
@@ -78,21 +78,6 @@ impl From<Error> for Status {
             Error::UnknownPrefix(_) => Self::not_found(message),
             Error::Storage(_) => Self::resource_exhausted(message),
             Error::Away(_) => Self::failed_precondition(message),
-        }
-    }
-}
-
-impl From<xerj_cluster::Error> for Error {
-    fn from(error: xerj_cluster::Error) -> Self {
-        match error {
-            xerj_cluster::Error::Away(_) | xerj_cluster::Error::Unanswered(_) => {
-                Self::Away(error.to_string())
-            }
-            _ if error.is(Kind::INDEX_NOT_FOUND.name) => Self::Storage(
-                "the prefix's indices are gone from the backend, as after `xerj autoindex remove` on \
-                 another node; remove it if it is still listed, and index the folder again".into(),
-            ),
-            _ => Self::Storage(error.to_string()),
         }
     }
 }

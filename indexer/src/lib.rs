@@ -7,22 +7,21 @@
 //! start recovers: there is no clean state to wait for. [`check`] verifies and repairs a data folder
 //! from outside the node.
 
-mod backend;
+pub mod backend;
 mod backfill;
-mod catalogue;
+pub mod catalogue;
 pub mod check;
-mod clustered;
 mod data_folder;
 mod documents;
 mod embedded;
-mod error;
+pub mod error;
 mod history;
 mod prefix;
 mod reserve;
 mod scrubbing;
 mod service;
 mod store;
-mod totals;
+pub mod totals;
 
 use std::fs::File;
 use std::sync::Arc;
@@ -32,25 +31,26 @@ use anyhow::Context;
 use tokio::runtime::Handle;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{block_in_place, spawn_blocking};
-use xerj_cluster::Cluster;
 use xerj_format::layout::Layout;
 use xerj_proto::BackendSettings;
 use xerj_proto::documents_server::DocumentsServer;
 use xerj_proto::indexer_server::IndexerServer;
-use xerj_proto::socket::{self, MAX_MESSAGE_BYTES, Socket};
+use xerj_proto::socket::{
+    MAX_MESSAGE_BYTES, Socket, {self},
+};
 use xerj_proto::stage::Stage;
 
-use crate::backend::{Folders, MappedIndices};
+use crate::backend::Backend;
 use crate::backfill::Backfill;
-use crate::clustered::Clustered;
 pub use crate::data_folder::check_data_folder;
 use crate::documents::Documents;
 use crate::embedded::Embedded;
 
-type Backend = (Arc<dyn Folders>, Arc<dyn MappedIndices>);
+/// Starts the backend of a node whose indices are in a cluster. It may block.
+pub type StartRemote = fn(Layout, Arc<Stage>, &BackendSettings) -> anyhow::Result<Backend>;
 
 /// Runs the stage until SIGTERM.
-pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
+pub async fn run(stage: Arc<Stage>, start_remote: StartRemote) -> anyhow::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     // The indexer of a supervisor that was killed can outlive it by a moment.
     let lock =
@@ -59,7 +59,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
 
     let layout = Layout::new(std::env::current_dir()?);
     let (folders, documents) = match stage.settings.backend.clone() {
-        Some(settings) => block_in_place(|| start_clustered(layout, stage, &settings))?,
+        Some(settings) => block_in_place(|| start_remote(layout, stage, &settings))?,
         None => start_embedded(layout, stage)?,
     };
     block_in_place(|| scrubbing::scrub_if_outdated(&*folders));
@@ -98,16 +98,4 @@ fn start_embedded(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Backend> 
     let backfill = Backfill::new(Arc::clone(&engine))?;
     thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
     Ok((engine, documents))
-}
-
-fn start_clustered(
-    layout: Layout,
-    stage: Arc<Stage>,
-    settings: &BackendSettings,
-) -> anyhow::Result<Backend> {
-    let clustered = Clustered::recover(layout, stage, Cluster::new(settings)?)?;
-    let (follower, housekeeper) = (Arc::clone(&clustered), Arc::clone(&clustered));
-    thread::Builder::new().name("following".into()).spawn(move || follower.follow())?;
-    thread::Builder::new().name("housekeeping".into()).spawn(move || housekeeper.keep_house())?;
-    Ok((Arc::clone(&clustered) as _, clustered))
 }

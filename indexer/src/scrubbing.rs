@@ -5,9 +5,8 @@
 use std::collections::BTreeMap;
 
 use xerj_format::FileRecord;
-use xerj_proto::secret_files::secret_store_kind;
 use xerj_proto::{Content, FileChange, Note, NoteKind, Stamp, Target, failpoint};
-use xerj_secrets::{SecretFile, blank_keys, has_key};
+use xerj_secrets::{SecretFile, blank_keys, has_key, secret_store_kind};
 
 use crate::backend::Folders;
 use crate::error::Result;

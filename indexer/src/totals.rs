@@ -4,7 +4,7 @@ use xerj_format::datasets::Datasets;
 use xerj_proto::{LeftOut, NoteKind, Totals};
 
 /// `notes` gives the count of a kind, and the path of its first.
-pub(crate) fn totals_of<E>(
+pub fn totals_of<E>(
     paths: u64,
     records: u64,
     notes: impl Fn(NoteKind) -> Result<(u64, String), E>,

@@ -1,7 +1,11 @@
 //! Writes that outlast a power cut.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Write, {self},
+};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 

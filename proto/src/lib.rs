@@ -2,20 +2,20 @@
 //!
 //! The messages are described in `protos/`. Beside them stands what every stage must do alike:
 //! [`socket`] connects them, [`stage`] reports to the supervisor, [`path`] spells and orders
-//! paths, [`stamp`] tells whether a file has changed, [`durable`] writes small files, and
-//! [`embedding`] gets a text's vector.
+//! paths, [`stamp`] tells whether a file has changed, [`durable`] writes small files,
+//! [`fault`] has the errors that cross between processes, and [`uses`] packs a file's uses of names.
 
 mod budget;
 pub mod durable;
-pub mod embedding;
 pub mod failpoint;
+pub mod fault;
 mod messages;
 pub mod path;
-pub mod secret_files;
 mod shard;
 pub mod socket;
 pub mod stage;
 pub mod stamp;
+pub mod uses;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 

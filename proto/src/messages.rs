@@ -1,8 +1,7 @@
 //! The messages that are generated from `protos/`, and what can be asked of them.
 
-use xerj_fault::Fault;
-
 pub use self::generated::*;
+use crate::fault::Fault;
 
 #[allow(missing_docs, clippy::all)]
 mod generated {

@@ -101,7 +101,7 @@ pub fn documents() -> DocumentsClient<Channel> {
 }
 
 /// A client of the embedder process.
-pub(crate) fn embedder() -> EmbeddingClient<Channel> {
+pub fn embedder() -> EmbeddingClient<Channel> {
     EmbeddingClient::new(Socket::Embedder.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
 }
 
@@ -124,5 +124,25 @@ where
             answer => return answer.map(tonic::Response::into_inner),
         }
         pause = (pause * 2).min(RETRY_PAUSE * 10);
+    }
+}
+
+/// Whether the host of a URL is this machine, whatever a name server says.
+pub fn is_this_machine(host: &str) -> bool {
+    let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
+    match host.parse::<std::net::IpAddr>() {
+        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        Err(_) => host == "localhost" || host.ends_with(".localhost"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn this_machine_has_several_names() {
+        assert!(["127.0.0.2", "[::1]", "LOCALHOST", "0.0.0.0"].into_iter().all(is_this_machine));
+        assert!(!["localhost.example", "127.0.0.1.example", ""].into_iter().any(is_this_machine));
     }
 }

@@ -1,7 +1,8 @@
 //! The supervisor's files in the data folder: the lock, the first key, and the node's address.
 
-use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
-
+use std::fs::{
+    DirBuilder, File, Permissions, TryLockError, {self},
+};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};

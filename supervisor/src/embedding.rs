@@ -2,16 +2,20 @@
 
 use std::env;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 use std::num::NonZeroU32;
-use std::path::{self, Path, PathBuf};
+use std::path::{
+    Path, PathBuf, {self},
+};
 use std::str::FromStr;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
 use tonic::transport::Uri;
+use xerj_embedders::client::{MODEL_FILE, MODEL_NAME, TOKENIZER_FILE};
 use xerj_proto::embedder_settings::Mode;
-use xerj_proto::embedding::{MODEL_FILE, MODEL_NAME, TOKENIZER_FILE};
 use xerj_proto::{EmbedderSettings, NeuralSettings, ProxySettings};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 

@@ -22,7 +22,9 @@ use anyhow::{Context, anyhow};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use xerj_proto::socket::{self, Socket};
+use xerj_proto::socket::{
+    Socket, {self},
+};
 use xerj_proto::supervisor_server::SupervisorServer;
 
 pub use crate::config::Config;

@@ -36,7 +36,9 @@ use parking_lot::Mutex;
 use tonic::Status;
 use tonic::transport::Channel;
 use xerj_proto::indexer_client::IndexerClient;
-use xerj_proto::socket::{self, Socket};
+use xerj_proto::socket::{
+    Socket, {self},
+};
 use xerj_proto::stage::Stage;
 use xerj_proto::stamp::Stamper;
 use xerj_proto::walker_server::WalkerServer;

@@ -1,8 +1,12 @@
 //! Tells which entries a folder has, under the names that the disk gives them.
 
 use std::cell::OnceCell;
-use std::fs::{self, DirEntry, Metadata};
-use std::io::{self, ErrorKind};
+use std::fs::{
+    DirEntry, Metadata, {self},
+};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::path::Path;
 
 use xerj_proto::path::{escape, unescape};

@@ -1,7 +1,11 @@
 //! A depth-first walk in the order of the manifest, so that the two compare in one sweep.
 
-use std::fs::{self, Metadata};
-use std::io::{self, ErrorKind};
+use std::fs::{
+    Metadata, {self},
+};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 

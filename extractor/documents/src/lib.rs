@@ -11,9 +11,8 @@ mod notebook;
 mod office;
 mod pdf;
 
-use xerj_input::{Input, Result};
-
 pub use document::{Code, Document, Flaw, Heading, Place};
+use xerj_input::{Input, Result};
 
 /// The first that claims an input reads it.
 const FORMATS: &[Format] = &[

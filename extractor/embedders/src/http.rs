@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::Context;
 use ureq::Agent;
 use ureq::http::Uri;
+use ureq::tls::{RootCerts, TlsConfig};
 
 const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -35,8 +36,8 @@ impl Server {
             .timeout_connect(Some(CONNECT_PATIENCE))
             .timeout_per_read(Some(READ_PATIENCE))
             .timeout_per_write(Some(READ_PATIENCE))
-            .tls_config(xerj_trust::system());
-        if xerj_trust::is_this_machine(host) {
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+        if xerj_proto::socket::is_this_machine(host) {
             config = config.proxy(None);
         }
         let shown = format!("{scheme}://{host}{port}{}", uri.path());

@@ -5,8 +5,10 @@
 //! their own, so they never wait behind passages. `activity` is what operators see of all that.
 
 mod activity;
+pub mod client;
 mod http;
 mod lanes;
+pub mod lexical;
 mod loader;
 mod neural;
 mod proxy;
@@ -15,11 +17,13 @@ mod service;
 use std::sync::Arc;
 
 use anyhow::Context;
-use xerj_proto::embedding::Embedded;
 use xerj_proto::embedding_server::EmbeddingServer;
-use xerj_proto::socket::{self, Socket};
+use xerj_proto::socket::{
+    Socket, {self},
+};
 use xerj_proto::stage::Stage;
 
+use crate::client::Embedded;
 use crate::service::Service;
 
 /// What makes vectors of texts.

@@ -8,9 +8,9 @@ use anyhow::{Context, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::json;
 use xerj_proto::ProxySettings;
-use xerj_proto::embedding::Embedded;
 
 use crate::Model;
+use crate::client::Embedded;
 use crate::http::Server;
 
 const KEY_VARIABLE: &str = "XERJ_EMBEDDING_API_KEY";

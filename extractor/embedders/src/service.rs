@@ -6,12 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use tonic::{Request, Response, Status};
 use xerj_proto::embedder_settings::Mode;
-use xerj_proto::embedding::QUERY_PATIENCE;
 use xerj_proto::embedding_server::Embedding;
 use xerj_proto::stage::Stage;
 use xerj_proto::{EmbedRequest, Embeddings, UnitVector};
 
 use crate::activity::Activity;
+use crate::client::QUERY_PATIENCE;
 use crate::lanes::{Lanes, Priority};
 use crate::loader::Loader;
 

@@ -2,7 +2,9 @@
 
 use std::cell::OnceCell;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{
+    BufReader, Read, Seek, SeekFrom, {self},
+};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 

@@ -3,7 +3,9 @@
 //! The `cfb` crate reads and checks the whole allocation table first, and refuses a damaged file,
 //! whose kind must still be told.
 
-use std::io::{self, SeekFrom};
+use std::io::{
+    SeekFrom, {self},
+};
 
 use crate::{Input, Result, Seekable};
 

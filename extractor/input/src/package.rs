@@ -1,7 +1,9 @@
 //! A ZIP file whose entries are the parts of one document.
 
 use std::collections::HashMap;
-use std::io::{self, Read, SeekFrom};
+use std::io::{
+    Read, SeekFrom, {self},
+};
 
 use zip::ZipArchive;
 use zip::result::ZipError;

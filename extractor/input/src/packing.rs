@@ -1,6 +1,8 @@
 //! gzip and zstd.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use crate::{Result, Unreadable};
 

@@ -1,6 +1,8 @@
 //! Turns a file's bytes into text, in parts of bounded size.
 
-use std::io::{self, BufRead, Read};
+use std::io::{
+    BufRead, Read, {self},
+};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};

@@ -2,7 +2,9 @@
 
 #![allow(clippy::unwrap_used)]
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use xerj_input::fixtures::zip;
 use xerj_input::{Input, Kind, Package, Result, Unreadable, Xml};

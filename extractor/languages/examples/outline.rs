@@ -4,7 +4,9 @@
 //!
 //! The columns, separated by tabs: path, line, kind, name, container, first and last line.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{
+    BufWriter, Write, {self},
+};
 use std::time::Duration;
 use std::{env, fs};
 

@@ -4,7 +4,9 @@
 //!
 //! Takes one path a line. Files over 2 MB, and those that no grammar reads, are passed over.
 
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;

@@ -10,7 +10,9 @@ use std::ops::Range;
 
 use crate::language::Region;
 use crate::lines::Lines;
-use crate::uses::{self, Notes};
+use crate::uses::{
+    Notes, {self},
+};
 use crate::{Kind, Outline, Shortfall, Symbol};
 
 /// A longer path loses its outermost names, or deep nesting would take quadratic space.

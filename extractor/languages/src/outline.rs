@@ -1,6 +1,6 @@
 //! What reading a file gives back.
 
-use xerj_uses::Uses;
+use xerj_proto::uses::Uses;
 
 use crate::Kind;
 

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-use crate::damage::{self, Damage};
+use crate::damage::{
+    Damage, {self},
+};
 use crate::findings::Findings;
 use crate::language::{Parsing, Region};
 use crate::rule::Dispatch;

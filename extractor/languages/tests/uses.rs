@@ -1,7 +1,7 @@
 //! The uses in every fixture that is named `LANGUAGE-uses`, against a snapshot of their own.
 
 use xerj_languages::Reader;
-use xerj_uses::Uses;
+use xerj_proto::uses::Uses;
 
 use crate::{LIMITS, fixtures};
 

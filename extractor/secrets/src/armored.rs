@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::words::{self, LONG_WORD_BYTES, Scan, Word};
+use crate::words::{
+    LONG_WORD_BYTES, Scan, Word, {self},
+};
 use crate::{BLANK, Spans, bare, regex};
 
 /// Source code may split the label, and Go's tests say `TESTING` to get past secret scanners.

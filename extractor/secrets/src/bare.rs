@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::words::{self, LONG_WORD_BYTES, Word, is_base64};
+use crate::words::{
+    LONG_WORD_BYTES, Word, is_base64, {self},
+};
 use crate::{Spans, regex};
 
 /// A private key in DER is a sequence that starts with a version number, which public keys and

@@ -15,6 +15,7 @@ mod bare;
 mod files;
 mod jwk;
 mod labelled;
+mod names;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -22,10 +23,10 @@ mod words;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
-
 pub use armored::SplitKey;
 pub use files::SecretFile;
+pub use names::secret_store_kind;
+use regex::bytes::{Regex, RegexBuilder};
 
 /// What stands for each byte of a key. It is harmless in a string, a comment or a table cell.
 pub const BLANK: char = '*';

@@ -15,11 +15,10 @@ mod typing;
 mod values;
 mod window;
 
-use xerj_input::{Input, Result};
-
 use grid::{Cell, Grid, Sheet};
 pub use lines::Line;
 pub use typing::{Column, ColumnType, Conventions, DateOrder, DecimalMark, Row, Survey, Table};
+use xerj_input::{Input, Result};
 
 /// Of one table. Further columns are text only.
 const MAX_COLUMNS: usize = 1000;

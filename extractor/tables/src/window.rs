@@ -1,6 +1,8 @@
 //! Looks one record ahead in a text of any size, and knows the line that it is on.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use xerj_input::{Input, Result, Unreadable};
 

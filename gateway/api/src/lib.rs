@@ -6,10 +6,12 @@
 mod autoindex;
 mod code;
 mod error;
+pub mod escape;
 mod graph;
 mod memory;
 mod pipeline;
 mod security;
+mod wildcard;
 
 pub use autoindex::{
     DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, PathStatus, Progress, Relayed,
@@ -24,3 +26,4 @@ pub use memory::{
 };
 pub use pipeline::{Health, HealthStatus, Pipeline, Process, Stage, Stages};
 pub use security::*;
+pub use wildcard::matches_wildcard;

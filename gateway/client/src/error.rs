@@ -86,7 +86,9 @@ impl Error {
     pub fn is_absent_backend(&self) -> bool {
         let Self::Refused { body, .. } = self else { return false };
         let reply = serde_json::from_str::<xerj_api::ErrorReply>(body);
-        reply.is_ok_and(|reply| reply.error.kind == xerj_fault::Kind::BACKEND_UNAVAILABLE.name)
+        reply.is_ok_and(|reply| {
+            reply.error.kind == xerj_proto::fault::Kind::BACKEND_UNAVAILABLE.name
+        })
     }
 
     /// Whether nothing listens at the URL.

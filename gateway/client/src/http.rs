@@ -8,6 +8,7 @@ use std::time::Duration;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 pub use ureq::http::Method;
 use ureq::http::{HeaderValue, Request, Uri, header};
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{Connector, DefaultConnector};
 use xerj_api::ErrorReply;
@@ -82,16 +83,16 @@ impl Client {
             .map(|Credentials(value)| HeaderValue::from_str(&value).map_err(|_| Error::InvalidKey))
             .transpose()?;
         // A proxy would see the key, and its loopback is not this machine's.
-        let is_local = uri.host().is_some_and(xerj_trust::is_this_machine);
+        let is_local = uri.host().is_some_and(xerj_proto::socket::is_this_machine);
         let proxy = if is_local { None } else { ureq::Proxy::try_from_env() };
-        let trust = match certificates {
-            _ if uri.scheme_str() == Some("http") => ureq::tls::TlsConfig::default(),
-            None => xerj_trust::system(),
-            Some(path) => xerj_trust::only(path)
+        let roots = match certificates {
+            _ if uri.scheme_str() == Some("http") => RootCerts::PlatformVerifier,
+            None => RootCerts::PlatformVerifier,
+            Some(path) => read_roots(path)
                 .map_err(|cause| Error::InvalidCertificates { path: path.to_owned(), cause })?,
         };
         let config = ureq::Agent::config_builder()
-            .tls_config(trust)
+            .tls_config(TlsConfig::builder().root_certs(roots).build())
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(proxy)
@@ -237,6 +238,20 @@ fn parse_url(given: &str) -> Result<(String, Uri)> {
         return Err(invalid("it has a query or a fragment"));
     }
     Ok((url, uri))
+}
+
+/// Reads the root certificates of a PEM file.
+fn read_roots(file: &Path) -> std::io::Result<RootCerts> {
+    let pem = std::fs::read(file)?;
+    let certificates = parse_pem(&pem).map_while(|item| item.ok()).filter_map(|item| match item {
+        PemItem::Certificate(certificate) => Some(certificate),
+        _ => None,
+    });
+    let certificates: Vec<_> = certificates.collect();
+    if certificates.is_empty() {
+        return Err(std::io::Error::other("it holds no certificate in PEM"));
+    }
+    Ok(RootCerts::new_with_certs(&certificates))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! The names of a folder's indices.
 
-use xerj_dsl::matches_wildcard;
+use xerj_api::matches_wildcard;
 
 /// The index of a folder's text. Unlike `<prefix>-*`, it cannot match another folder's.
 pub fn docs_index(prefix: &str) -> String {

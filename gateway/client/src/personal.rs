@@ -3,8 +3,12 @@
 //! The node holds `node.lock` for its life and writes `node.json` once it listens, so that file
 //! is true only while the lock is taken. Clients take `start.lock` to start or stop the node.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
-use std::io::{self, ErrorKind};
+use std::fs::{
+    DirBuilder, File, TryLockError, {self},
+};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};

@@ -26,7 +26,7 @@ impl Backoff {
 
     /// Sleeps and returns true, or returns false when the time is up or the call is cancelled.
     pub fn pause(&mut self) -> bool {
-        if Instant::now() >= self.deadline || xerj_fault::check_wanted().is_err() {
+        if Instant::now() >= self.deadline || xerj_proto::fault::check_cancelled().is_err() {
             return false;
         }
         thread::sleep(self.next_pause);

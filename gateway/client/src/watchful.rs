@@ -26,7 +26,8 @@ impl<T: Transport> Transport for Watchful<T> {
         loop {
             match self.0.await_input(NextTimeout { after: GLANCE.into(), ..timeout }) {
                 Err(Error::Timeout(_)) if started.elapsed() < *timeout.after => {
-                    xerj_fault::check_wanted().map_err(|fault| Error::Other(fault.into()))?;
+                    xerj_proto::fault::check_cancelled()
+                        .map_err(|fault| Error::Other(fault.into()))?;
                 }
                 outcome => return outcome,
             }

@@ -17,6 +17,6 @@ impl Failure {
 impl From<xerj_client::Error> for Failure {
     fn from(error: xerj_client::Error) -> Self {
         // It may quote files' names, which must not pass for lines of an answer.
-        Self(xerj_plain::one_line(&error.to_string()).into())
+        Self(xerj_api::escape::one_line(&error.to_string()).into())
     }
 }

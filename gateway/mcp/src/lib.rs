@@ -24,9 +24,10 @@ mod source;
 mod stdio;
 mod tools;
 
-pub use self::http::HttpEndpoint;
 pub use formats::Format;
 pub use server::Server;
 pub use source::Source;
 pub use stdio::serve_stdio;
 pub use tools::Toolset;
+
+pub use self::http::HttpEndpoint;

@@ -9,7 +9,7 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use xerj_fault::Interest;
+use xerj_proto::fault::CancelOnDrop;
 
 use crate::arguments::Arguments;
 use crate::cutting::fit_text;
@@ -108,7 +108,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let server = self.clone();
         let call = move || server.call(&request.name, request.arguments.unwrap_or_default());
-        let interest = Interest::default();
+        let interest = CancelOnDrop::default();
         let outcome = tokio::select! {
             outcome = tokio::task::spawn_blocking(interest.in_work(call)) => outcome,
             () = context.ct.cancelled() => return Err(cancelled()),

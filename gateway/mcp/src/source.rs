@@ -2,7 +2,9 @@
 
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{
+    RecvTimeoutError, {self},
+};
 use std::thread;
 use std::time::Duration;
 

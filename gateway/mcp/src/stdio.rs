@@ -2,7 +2,9 @@
 //!
 //! This stands in for rmcp's transport in order to tell a host what is wrong with a line.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{
+    BufRead, Read, Write, {self},
+};
 use std::thread;
 use std::time::Duration;
 
@@ -102,7 +104,7 @@ fn read_messages(
 }
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {
-    let line = format!("{}\n", xerj_plain::json(&serde_json::to_string(message)?));
+    let line = format!("{}\n", xerj_api::escape::json(&serde_json::to_string(message)?));
     // The lock keeps the reader's errors from landing inside one of the server's replies.
     let mut stdout = io::stdout().lock();
     stdout.write_all(line.as_bytes())?;

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use xerj_api::{MEMORY_PREFIX, RoleDescriptor};
-use xerj_dsl::matches_wildcard;
-use xerj_fault::{Fault, Result};
+use xerj_api::{MEMORY_PREFIX, RoleDescriptor, matches_wildcard};
+use xerj_proto::fault::{Fault, Result};
 
 use super::Privileges;
 use crate::graph::LINKS_PREFIX;

@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use ring::digest::{Digest, SHA256, digest};
 use subtle::ConstantTimeEq;
 use xerj_api::{CreatedKey, RoleDescriptors};
-use xerj_fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{ApiKey, epoch_millis};
 
 use super::Grant;

@@ -20,7 +20,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use xerj_api::MEMORY_PREFIX;
-use xerj_fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, Kind};
 
 pub(crate) use self::grant::Grant;
 pub(crate) use self::keys::{Identity, Keys, mint};
@@ -76,7 +76,7 @@ pub(crate) async fn authorize(request: Request, next: Next) -> Response {
     }
 }
 
-async fn scope_of(parts: &mut Parts) -> xerj_fault::Result<Scope> {
+async fn scope_of(parts: &mut Parts) -> xerj_proto::fault::Result<Scope> {
     let identity = parts.extensions.get::<Arc<Identity>>().cloned().ok_or_else(no_rule)?;
     let route = parts.extensions.get::<MatchedPath>().ok_or_else(no_rule)?;
     let rule = rules::rule(&parts.method, route.as_str()).ok_or_else(no_rule)?;

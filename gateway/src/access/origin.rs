@@ -6,7 +6,7 @@
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method};
-use xerj_fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, Kind, Result};
 
 pub(super) fn check(method: &Method, headers: &HeaderMap) -> Result<()> {
     let values = |name: &str| headers.get_all(name).iter().map(|it| it.to_str().unwrap_or(""));
@@ -50,7 +50,7 @@ fn port_here(authority: &str) -> Option<u16> {
     let authority: Authority = authority.parse().ok().filter(|_| !authority.contains('@'))?;
     // These reach this machine too, but a browser sends them no `Sec-Fetch-Site`.
     let is_unspecified = ["0.0.0.0", "[::]"].contains(&authority.host());
-    (xerj_trust::is_this_machine(authority.host()) && !is_unspecified)
+    (xerj_proto::socket::is_this_machine(authority.host()) && !is_unspecified)
         .then(|| authority.port_u16().unwrap_or(0))
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use itertools::Itertools;
-use xerj_fault::{Fault, Result};
+use xerj_proto::fault::{Fault, Result};
 
 /// A set of them.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]

@@ -42,8 +42,8 @@ pub(super) fn rule(method: &Method, route: &str) -> Option<Rule> {
         ("POST", "/_autoindex" | "/_autoindex/{prefix}/_cancel" | "/_relay/{call}")
             | ("DELETE", "/_autoindex/{prefix}") => Administrator,
 
-        ("POST", "/_find" | "/_grep" | "/_def" | "/_references" | "/_read" | "/_map")
-            | ("GET" | "POST", "/_search" | "/_count" | "/_msearch" | "/_explain/{id}" | "/_mget")
+        ("POST", route) if route.strip_prefix("/_").is_some_and(xerj_code::tools::exists) => Indices(P::READ),
+        ("GET" | "POST", "/_search" | "/_count" | "/_msearch" | "/_explain/{id}" | "/_mget")
             | ("GET" | "POST" | "DELETE", "/_search/scroll" | "/_search/scroll/{scroll_id}")
             | ("POST" | "DELETE", "/_pit" | "/_search/point_in_time")
             | ("GET", "/_doc/{id}" | "/_source/{id}" | "/_cat/count" | "/_cat/count/{index}")

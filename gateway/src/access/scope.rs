@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use xerj_fault::Result;
+use xerj_proto::fault::Result;
 use xerj_proto::{WriteKind, WriteOperation};
 
 use super::{Identity, Privileges};

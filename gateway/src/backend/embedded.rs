@@ -5,25 +5,27 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use xerj_engine::Engine;
+use xerj_elastic::reader::{Reader, Stored};
+use xerj_elastic::search::{Context, Found, Scroll, SearchRequest};
+use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::damage::{self, Damage};
+use xerj_format::damage::{
+    Damage, {self},
+};
 use xerj_format::layout::Layout;
+use xerj_format::lookup::Engine;
 use xerj_format::mapped::{DocumentRecord, boolean_term, term};
 use xerj_format::meaning::stores_folder;
 use xerj_format::schema::Kind;
 use xerj_mapping::FieldType;
 use xerj_proto::MappedIndex;
-use xerj_proto::embedding::Embedder;
-use xerj_reader::{Reader, Stored};
-use xerj_search::{Context, Found, Scroll, SearchRequest};
 
 use super::{Backend, Documents, Pages, Searcher, Size};
 use crate::catalogue::{IndexKind, Resolved};
 use crate::error::Result;
 
 pub(super) struct Embedded {
-    engine: xerj_engine::Embedded,
+    engine: xerj_code::engine::Embedded,
     layout: Layout,
 }
 
@@ -38,7 +40,7 @@ struct Commit {
 
 impl Embedded {
     pub(super) fn new(layout: Layout, embedder: Embedder) -> Self {
-        Self { engine: xerj_engine::Embedded::new(layout.clone(), embedder), layout }
+        Self { engine: xerj_code::engine::Embedded::new(layout.clone(), embedder), layout }
     }
 }
 
@@ -99,8 +101,12 @@ impl Searcher for InReaders {
         true
     }
 
-    fn search(&self, context: &Context<'_>, request: &SearchRequest) -> xerj_fault::Result<Found> {
-        xerj_search::search(context, request)
+    fn search(
+        &self,
+        context: &Context<'_>,
+        request: &SearchRequest,
+    ) -> xerj_proto::fault::Result<Found> {
+        xerj_elastic::search::search(context, request)
     }
 
     fn scroll(
@@ -108,7 +114,7 @@ impl Searcher for InReaders {
         context: &Context<'_>,
         request: &SearchRequest,
         _: Duration,
-    ) -> xerj_fault::Result<(Found, Box<dyn Pages>)> {
+    ) -> xerj_proto::fault::Result<(Found, Box<dyn Pages>)> {
         let mut scroll = Box::<Scroll>::default();
         Ok((scroll.start(context, request)?, scroll))
     }
@@ -120,7 +126,7 @@ impl Pages for Scroll {
         context: &Context<'_>,
         request: &SearchRequest,
         _: Option<Duration>,
-    ) -> xerj_fault::Result<Found> {
+    ) -> xerj_proto::fault::Result<Found> {
         Self::next(self, context, request)
     }
 }
@@ -145,7 +151,7 @@ impl Documents for Commit {
         };
         let Some((snapshot, wanted)) = self.snapshot.as_ref().zip(wanted) else { return Ok(()) };
         for address in snapshot.having(&wanted)?.into_iter().take(most) {
-            xerj_fault::check_wanted()?;
+            xerj_proto::fault::check_cancelled()?;
             visit(snapshot.document(address)?)?;
         }
         Ok(())

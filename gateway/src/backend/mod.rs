@@ -8,15 +8,15 @@ mod embedded;
 use std::sync::Arc;
 use std::time::Duration;
 
-use xerj_engine::Engine;
+use xerj_elastic::reader::Stored;
+use xerj_elastic::search::{Context, Found, SearchRequest};
+use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
 use xerj_format::damage::Damage;
 use xerj_format::layout::Layout;
+use xerj_format::lookup::Engine;
 use xerj_format::mapped::DocumentRecord;
-use xerj_proto::embedding::Embedder;
 use xerj_proto::{MappedIndex, Settings};
-use xerj_reader::Stored;
-use xerj_search::{Context, Found, SearchRequest};
 
 use crate::catalogue::Resolved;
 use crate::error::Result;
@@ -49,7 +49,11 @@ pub(crate) trait Backend: Send + Sync {
 pub(crate) trait Searcher: Send + Sync {
     fn has_vectors(&self) -> bool;
 
-    fn search(&self, context: &Context<'_>, request: &SearchRequest) -> xerj_fault::Result<Found>;
+    fn search(
+        &self,
+        context: &Context<'_>,
+        request: &SearchRequest,
+    ) -> xerj_proto::fault::Result<Found>;
 
     /// The first page, and the way to the others.
     fn scroll(
@@ -57,7 +61,7 @@ pub(crate) trait Searcher: Send + Sync {
         context: &Context<'_>,
         request: &SearchRequest,
         keep_alive: Duration,
-    ) -> xerj_fault::Result<(Found, Box<dyn Pages>)>;
+    ) -> xerj_proto::fault::Result<(Found, Box<dyn Pages>)>;
 }
 
 pub(crate) trait Pages: Send {
@@ -67,7 +71,7 @@ pub(crate) trait Pages: Send {
         context: &Context<'_>,
         request: &SearchRequest,
         keep_alive: Option<Duration>,
-    ) -> xerj_fault::Result<Found>;
+    ) -> xerj_proto::fault::Result<Found>;
 }
 
 /// One index as of its last refresh.

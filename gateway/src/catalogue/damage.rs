@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tonic::transport::Channel;
-use xerj_fault::{Fault, Kind};
 use xerj_format::damage;
 use xerj_format::layout::index_id_of;
 use xerj_proto::documents_client::DocumentsClient;
+use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{InspectRequest, socket};
 
 use super::{Catalogue, IndexKind, Listed, ListedIndex};

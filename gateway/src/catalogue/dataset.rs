@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use xerj_elastic::reader::Reader;
 use xerj_mapping::Mapping;
 use xerj_proto::Dataset;
-use xerj_reader::Reader;
 
 use super::Listed;
 use crate::error::Result;
@@ -19,7 +19,7 @@ pub(crate) struct ListedDataset {
 
 struct Shared {
     entry: Dataset,
-    mapping: OnceLock<xerj_fault::Result<Arc<Mapping>>>,
+    mapping: OnceLock<xerj_proto::fault::Result<Arc<Mapping>>>,
     reader: Mutex<Option<Reader>>,
 }
 
@@ -39,7 +39,7 @@ impl ListedDataset {
         &self.shared.entry
     }
 
-    pub(crate) fn mapping(&self) -> xerj_fault::Result<Arc<Mapping>> {
+    pub(crate) fn mapping(&self) -> xerj_proto::fault::Result<Arc<Mapping>> {
         let build = || xerj_format::datasets::mapping(self.entry()).map(Arc::new);
         self.shared.mapping.get_or_init(build).clone()
     }
@@ -50,7 +50,12 @@ impl ListedDataset {
         if let Some(reader) = &*slot {
             return Ok(reader.clone());
         }
-        let reader = self.owner.open()?.index.dataset(name, self.entry(), self.mapping()?)?;
+        let reader = Reader::of_dataset(
+            name,
+            self.entry(),
+            self.mapping()?,
+            self.owner.open()?.index.snapshot(),
+        )?;
         Ok(slot.insert(reader).clone())
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use xerj_dsl::matches_wildcard;
-use xerj_fault::{Fault, Kind};
+use xerj_api::matches_wildcard;
 use xerj_proto::Alias;
+use xerj_proto::fault::{Fault, Kind};
 
 use super::{Resolved, View};
 
@@ -49,7 +49,7 @@ impl Default for IndicesOptions {
 
 impl IndicesOptions {
     /// Takes `expand_wildcards`, a list with commas.
-    pub(crate) fn expand_wildcards(&mut self, states: &str) -> xerj_fault::Result<()> {
+    pub(crate) fn expand_wildcards(&mut self, states: &str) -> xerj_proto::fault::Result<()> {
         (self.expands_open, self.expands_hidden) = (false, false);
         for state in states.split(',') {
             match state.trim() {

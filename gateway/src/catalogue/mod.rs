@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tonic::transport::Channel;
+use xerj_format::journal::Journal;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
-use xerj_journal::Journal;
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::{FollowRequest, socket};
 

@@ -35,7 +35,7 @@ impl View {
 
     /// Refuses a name outside `scope`. An alias is within it only with all its indices, or it would
     /// let a key reach or learn of others.
-    pub(crate) fn admit(&self, scope: &Scope, name: &str) -> xerj_fault::Result<()> {
+    pub(crate) fn admit(&self, scope: &Scope, name: &str) -> xerj_proto::fault::Result<()> {
         scope.require_with(
             name,
             self.whole().alias(name).iter().map(|alias| alias.index.as_str()),
@@ -61,7 +61,7 @@ impl View {
     }
 
     /// Refuses a name that this view was narrowed to leave out, whether or not anything has it.
-    pub(crate) fn check_named(&self, name: &str) -> xerj_fault::Result<()> {
+    pub(crate) fn check_named(&self, name: &str) -> xerj_proto::fault::Result<()> {
         self.narrowed_from.as_ref().map_or(Ok(()), |(_, scope)| self.admit(scope, name))
     }
 }

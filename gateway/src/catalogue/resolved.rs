@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::Value;
-use xerj_dsl::{Query, json_object, parse_query};
+use xerj_elastic::dsl::{Query, json_object, parse_query};
+use xerj_elastic::reader::Reader;
 use xerj_format::files_mapping;
 use xerj_mapping::Mapping;
-use xerj_reader::Reader;
 
 use super::IndexKind;
 use crate::backend::{Backend, Documents, Size};
@@ -26,7 +26,9 @@ impl Resolved {
     /// Narrowed to its aliases' filters. Blocks.
     pub(crate) fn reader(&self) -> Result<Reader> {
         let reader = match &self.kind {
-            IndexKind::Folder(listed) => listed.open()?.index.reader(&self.name),
+            IndexKind::Folder(listed) => {
+                Reader::of_files(&self.name, listed.open()?.index.snapshot())
+            }
             IndexKind::Dataset(dataset) => dataset.reader(&self.name)?,
             IndexKind::Mapped(listed) => {
                 Reader::of_documents(&self.name, listed.mapping(), listed.snapshot()?)

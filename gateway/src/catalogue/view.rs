@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use xerj_engine::Index;
-use xerj_fault::Fault;
+use xerj_code::{Corpus, FolderLinks, LinkCache};
 use xerj_format::Snapshot;
+use xerj_format::lookup::Index;
 use xerj_mapping::Mapping;
+use xerj_proto::fault::Fault;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
-use xerj_tools::{Corpus, FolderLinks, LinkCache};
 
 use super::Resolved;
 use super::dataset::ListedDataset;
@@ -52,7 +52,7 @@ pub(crate) struct Listed {
 pub(crate) struct ListedIndex {
     pub(crate) entry: Arc<MappedIndex>,
     pub(super) backend: Arc<dyn Backend>,
-    mapping: xerj_fault::Result<Arc<Mapping>>,
+    mapping: xerj_proto::fault::Result<Arc<Mapping>>,
     snapshot: Arc<Mutex<Option<Arc<Snapshot>>>>,
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::Deserialize;
 use xerj_api::{Direction, Edge, GraphNode, MEMORY_PREFIX, NodeKind};
-use xerj_fault::close_names;
+use xerj_proto::fault::close_names;
 
 use super::amendments::Amendments;
 use super::checks::start_of;

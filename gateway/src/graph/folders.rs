@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use xerj_api::{Direction, Edge, Evidence, GraphNode, NodeKind};
+use xerj_code::{FileLink, FolderLinks, Written};
 use xerj_proto::RunState;
-use xerj_tools::{FileLink, FolderLinks, Written};
 
 use super::brain::Link;
 use super::stored::{edge_id, id_start};
@@ -67,7 +67,7 @@ impl Folders {
             let root = format!("{}/", links.corpus.folder.root.trim_end_matches('/'));
             let starts = ["", "./", &self.qualified(folder, ""), &root];
             for path in starts.into_iter().filter_map(|start| written.strip_prefix(start)) {
-                let path = &xerj_tools::indexed_spelling(path, &links.corpus)?;
+                let path = &xerj_code::indexed_spelling(path, &links.corpus)?;
                 if links.file(path)?.is_some() {
                     return self.node(folder, path).map(Some);
                 }

@@ -7,7 +7,9 @@ use itertools::Itertools;
 use xerj_api::{EdgeCounts, Hub, Hubs, Overview, OverviewRequest, TypeCount};
 
 use super::brain::{Brain, State};
-use super::checks::{self, checked_name};
+use super::checks::{
+    checked_name, {self},
+};
 use super::folders::catch_up;
 use crate::access::Scope;
 use crate::error::Result;

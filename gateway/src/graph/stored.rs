@@ -116,7 +116,7 @@ impl Stored {
 
     pub(super) fn get(&self, edge_id: &str) -> Result<Option<Held>> {
         match self.documents.find(edge_id)? {
-            Some(xerj_reader::Stored::Document(record)) => self.read(record).map(Some),
+            Some(xerj_elastic::reader::Stored::Document(record)) => self.read(record).map(Some),
             _ => Ok(None),
         }
     }

@@ -8,7 +8,9 @@ use xerj_api::{
 };
 
 use super::brain::{Brain, Link, State};
-use super::checks::{self, checked_name};
+use super::checks::{
+    checked_name, {self},
+};
 use super::folders::catch_up;
 use crate::access::Scope;
 use crate::error::Result;
@@ -147,7 +149,7 @@ impl Walk {
         while let Some(Neighbor { id, hop }) =
             walked.nodes.get(explored).filter(|node| node.hop < self.hops).cloned()
         {
-            xerj_fault::check_wanted()?;
+            xerj_proto::fault::check_cancelled()?;
             explored += 1;
             if walked.links.len() >= self.limit {
                 walked.not_shown.unexplored_nodes += 1;

@@ -8,14 +8,18 @@ use std::sync::Arc;
 
 use tokio::sync::{Mutex, MutexGuard};
 use xerj_api::{Direction, LinkRequest, Linked, NodeKind, UnlinkRequest, Unlinked};
-use xerj_fault::Kind;
+use xerj_proto::fault::Kind;
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{CreateIndexRequest, PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::brain::{Brain, Link, State};
-use super::checks::{self, checked_name, start_of};
-use super::stored::{self, Held, StoredLink, edge_id, links_index};
+use super::checks::{
+    checked_name, start_of, {self},
+};
+use super::stored::{
+    Held, StoredLink, edge_id, links_index, {self},
+};
 use crate::access::{Privileges, Scope};
 use crate::error::{ApiError, Result};
 use crate::node::{Node, blocking, to_the_end};

@@ -3,12 +3,14 @@
 use std::ops::Bound;
 
 use serde_json::{Map, Value, json};
-use xerj_dsl::{
+use xerj_elastic::dsl::{
     Matching, Operator, Pattern, PatternSyntax, Query, Range, TextOptions, Words, parse_query,
 };
-use xerj_fault::{Fault, Result};
+use xerj_proto::fault::{Fault, Result};
 
-use super::facts::{self, Aspect, FIELD};
+use super::facts::{
+    Aspect, FIELD, {self},
+};
 
 /// Queries on these are sent on as they are.
 const OWN_FIELDS: [&str; 3] = ["text", "stored_at", "_id"];

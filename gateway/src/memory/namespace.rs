@@ -8,11 +8,15 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
 use xerj_api::{MEMORY_PREFIX, Memory, MemoryList};
+use xerj_elastic::search::SearchRequest;
 use xerj_proto::{CreateIndexRequest, WriteKind, WriteOperation, WriteResult};
-use xerj_search::SearchRequest;
 
-use super::checks::{self, MAX_HITS};
-use super::record::{self, SHOWN, STEMS};
+use super::checks::{
+    MAX_HITS, {self},
+};
+use super::record::{
+    SHOWN, STEMS, {self},
+};
 use crate::access::Scope;
 use crate::catalogue::Resolved;
 use crate::error::Result;

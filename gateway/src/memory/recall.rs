@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use xerj_api::{GraphCoupling, GraphMode, Memory, RecallReply, RecallRequest};
 
 use super::blend::Blend;
-use super::checks::{self, MAX_HITS};
+use super::checks::{
+    MAX_HITS, {self},
+};
 use super::filter;
 use super::namespace::{Namespace, Opened};
 use super::record::{STEMS, stems_of};

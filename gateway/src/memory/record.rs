@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use xerj_api::Memory;
-use xerj_fault::Fault;
+use xerj_elastic::search::Found;
 use xerj_format::analysis::stems;
 use xerj_mapping::analysis::Analyser;
-use xerj_search::Found;
+use xerj_proto::fault::Fault;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::facts;

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use axum::body::Bytes;
-use xerj_dsl::matches_wildcard;
+use xerj_api::matches_wildcard;
 
 use super::tokens::{Token, Tokens};
 

@@ -11,7 +11,7 @@ use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_stream::StreamExt;
-use xerj_fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, Kind};
 
 use super::MAX_BODY_BYTES;
 use crate::error::{ApiError, Result};

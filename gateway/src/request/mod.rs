@@ -15,9 +15,9 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, Method, Uri};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use xerj_fault::{Fault, Kind};
 use xerj_mapping::dates::duration_millis;
 use xerj_proto::PipelineState;
+use xerj_proto::fault::{Fault, Kind};
 
 pub(crate) use self::body::drain;
 use crate::access::{Privileges, Scope, no_rule};
@@ -196,8 +196,8 @@ impl Call {
     }
 
     /// The body as a tree. An empty one is `{}`.
-    pub(crate) fn object(&self) -> xerj_fault::Result<Map<String, Value>> {
-        self.parsing(|| xerj_dsl::json_object(&self.body))
+    pub(crate) fn object(&self) -> xerj_proto::fault::Result<Map<String, Value>> {
+        self.parsing(|| xerj_elastic::dsl::json_object(&self.body))
     }
 
     /// Other connections go on while a large body is parsed.

@@ -4,7 +4,7 @@ use axum::http::Method;
 use itertools::Itertools;
 use serde_json::Value;
 use xerj_client::path_segment;
-use xerj_fault::{Kind, close_names};
+use xerj_proto::fault::{Kind, close_names};
 
 use super::Call;
 use crate::catalogue::{IndexKind, IndicesOptions, Listed, Resolved, Unresolved, View};

@@ -1,6 +1,6 @@
 //! What a body of JSON will take once it is parsed, which can be two hundred times its size.
 
-use xerj_fault::{Fault, Result};
+use xerj_proto::fault::{Fault, Result};
 
 const MAX_VALUES: usize = 500_000;
 

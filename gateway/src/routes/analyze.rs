@@ -6,11 +6,11 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xerj_dsl::values::{OneOrMany, Scalar, parameters_of};
-use xerj_fault::{Fault, Kind, Result};
+use xerj_elastic::dsl::values::{OneOrMany, Scalar, parameters_of};
 use xerj_format::analysis::{name_tokens, word_tokens};
 use xerj_mapping::analysis::{Analyser, Filter, Token, Tokeniser};
 use xerj_mapping::{FieldType, TextOptions};
+use xerj_proto::fault::{Fault, Kind, Result};
 
 use crate::catalogue::{IndexKind, Resolved};
 use crate::error;

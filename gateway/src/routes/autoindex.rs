@@ -6,12 +6,12 @@ use std::time::Duration;
 use axum::Json;
 use serde_json::{Value, json};
 use xerj_api::{FolderList, FolderStatus, PathStatus, SkippedFile, SkippedFiles, StartRun};
-use xerj_fault::close_names;
+use xerj_elastic::search::DEFAULT_WINDOW;
+use xerj_proto::fault::close_names;
 use xerj_proto::{
     Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, Shard, StartRunRequest,
     epoch_millis, socket,
 };
-use xerj_search::DEFAULT_WINDOW;
 
 use crate::access::Privileges;
 use crate::catalogue::{Listed, View};

@@ -1,21 +1,38 @@
 //! The code tools.
 
-use axum::Json;
+use std::sync::Arc;
+
+use axum::routing::post;
+use axum::{Json, Router};
 use serde_json::{Map, Value};
 use xerj_api::ReplyTo;
-use xerj_tools::Tool;
+use xerj_code::Tool;
 
 use crate::error::{ApiError, Result};
 use crate::freshness;
+use crate::node::Node;
 use crate::request::Call;
 
 /// As long as a path can be.
 const MAX_NAME_BYTES: usize = 4096;
 
-pub(super) async fn answer<T>(mut call: Call) -> Result<Json<ReplyTo<T>>>
-where
-    T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
-{
+struct Routes(Router<Arc<Node>>);
+
+pub(super) fn routes() -> Router<Arc<Node>> {
+    let mut routes = Routes(Router::new());
+    xerj_code::tools::visit_all(&mut routes);
+    routes.0
+}
+
+impl xerj_code::tools::Visitor for Routes {
+    fn visit<T: Tool>(&mut self) {
+        self.0 = std::mem::take(&mut self.0)
+            .route(&format!("/_{}", T::NAME), post(answer::<T>))
+            .route(&format!("/{{index}}/_{}", T::NAME), post(answer::<T>));
+    }
+}
+
+async fn answer<T: Tool>(mut call: Call) -> Result<Json<ReplyTo<T>>> {
     let request: T = call.json()?;
     check_names(&call.json()?)?;
     let folders = call.folders()?;

@@ -7,8 +7,8 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use xerj_dsl::matches_wildcard;
-use xerj_dsl::values::OneOrMany;
+use xerj_api::matches_wildcard;
+use xerj_elastic::dsl::values::OneOrMany;
 use xerj_mapping::Mapping;
 
 use crate::error::{ApiError, Result};

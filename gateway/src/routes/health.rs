@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 use xerj_api::{Health, HealthStatus};
-use xerj_fault::Kind;
+use xerj_proto::fault::Kind;
 use xerj_proto::{Condition, MappedIndex, PipelineState};
 
 use super::indices::CLUSTER_PARAMETERS;

@@ -14,8 +14,8 @@ use hyper_util::service::TowerToHyperService;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use xerj_client::Client;
-use xerj_fault::{Fault, Kind, check_wanted};
 use xerj_mcp::{HttpEndpoint, Server, Source, Toolset};
+use xerj_proto::fault::{Fault, Kind, check_cancelled};
 
 use crate::access;
 use crate::error::Result;
@@ -57,7 +57,7 @@ pub(super) async fn answer(
 impl Routes {
     async fn exchange(&self, request: Request<String>) -> io::Result<(u16, String)> {
         let unwanted = async {
-            while check_wanted().is_ok() {
+            while check_cancelled().is_ok() {
                 tokio::time::sleep(GLANCE).await;
             }
         };

@@ -27,9 +27,7 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{from_fn, from_fn_with_state, map_request};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
-use xerj_api::{DefRequest, FindRequest, GrepRequest, MapRequest, ReadRequest, ReferencesRequest};
-use xerj_fault::Kind;
-use xerj_tools::Tool;
+use xerj_proto::fault::Kind;
 
 pub(crate) use self::pages::is_asset;
 use crate::error::ApiError;
@@ -82,21 +80,7 @@ fn table() -> Router<Arc<Node>> {
         .merge(cat::routes())
         .merge(analyze::routes())
         .merge(field_caps::routes())
-        .merge(tool::<FindRequest>())
-        .merge(tool::<GrepRequest>())
-        .merge(tool::<DefRequest>())
-        .merge(tool::<ReferencesRequest>())
-        .merge(tool::<ReadRequest>())
-        .merge(tool::<MapRequest>())
-}
-
-fn tool<T>() -> Router<Arc<Node>>
-where
-    T: Tool<Hit: Send, Summary: Send> + Send + Sync + 'static,
-{
-    Router::new()
-        .route(&format!("/_{}", T::NAME), post(code::answer::<T>))
-        .route(&format!("/{{index}}/_{}", T::NAME), post(code::answer::<T>))
+        .merge(code::routes())
 }
 
 async fn no_route(method: Method, uri: Uri) -> ApiError {

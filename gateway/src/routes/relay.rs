@@ -8,8 +8,8 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use prost::Message;
 use tonic::{Code, Response, Status};
 use xerj_api::Relayed;
-use xerj_fault::{Fault, Kind};
 use xerj_format::layout::VERSION;
+use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{ManifestPage, ManifestRequest, StartRunRequest};
 
 use crate::error::{ApiError, Result};

@@ -6,10 +6,11 @@ use axum::routing::get;
 use axum::{Json, Router};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
-use xerj_api::{CreateKey, CreatedKey, KeyInfo, KeyList, RevokeKeys, RevokedKeys, Role};
-use xerj_dsl::matches_wildcard;
-use xerj_fault::{Fault, Kind};
+use xerj_api::{
+    CreateKey, CreatedKey, KeyInfo, KeyList, RevokeKeys, RevokedKeys, Role, matches_wildcard,
+};
 use xerj_mapping::dates::duration_millis;
+use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{ApiKey, KeyIds, epoch_millis};
 
 use crate::access::{Grant, mint};
@@ -44,7 +45,7 @@ async fn create(mut call: Call) -> Result<Json<CreatedKey>> {
     Ok(Json(created))
 }
 
-fn checked(request: CreateKey) -> xerj_fault::Result<ApiKey> {
+fn checked(request: CreateKey) -> xerj_proto::fault::Result<ApiKey> {
     let CreateKey { name, expiration, mut roles, mut role_descriptors, metadata } = request;
     let invalid = |reason: String| Fault::new(Kind::VALIDATION, reason);
     if name.trim().is_empty() || name.len() > MAX_NAME_BYTES {
@@ -74,7 +75,7 @@ fn checked(request: CreateKey) -> xerj_fault::Result<ApiKey> {
     Ok(ApiKey { name, role_descriptors, metadata, created_at, expires_at, ..ApiKey::default() })
 }
 
-fn lifetime(expiration: &str) -> xerj_fault::Result<u64> {
+fn lifetime(expiration: &str) -> xerj_proto::fault::Result<u64> {
     let millis = duration_millis(expiration).map_err(|fault| fault.within("expiration"))?;
     u64::try_from(millis).ok().filter(|millis| *millis > 0).ok_or_else(|| {
         Fault::illegal_argument(

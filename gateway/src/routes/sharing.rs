@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use xerj_fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, Kind};
 
 use crate::error::ApiError;
 use crate::node::Node;

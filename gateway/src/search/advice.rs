@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
-use xerj_dsl::{Query, SourceFilter, Words, matches_wildcard};
-use xerj_fault::close_names;
+use xerj_api::matches_wildcard;
+use xerj_code::Corpus;
+use xerj_elastic::dsl::{Query, SourceFilter, Words};
+use xerj_elastic::reader::Reader;
+use xerj_elastic::search::{Found, SearchRequest};
 use xerj_mapping::{Field, FieldType};
 use xerj_proto::RunState;
-use xerj_reader::Reader;
-use xerj_search::{Found, SearchRequest};
-use xerj_tools::Corpus;
+use xerj_proto::fault::close_names;
 
 use super::Targets;
 use crate::hints::Hint;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
-use xerj_fault::{Fault, Interest, Kind, check_wanted};
+use xerj_proto::fault::{CancelOnDrop, Fault, Kind, check_cancelled};
 
 use crate::error::Result;
 use crate::node::blocking;
@@ -44,11 +44,11 @@ impl Gate {
             return Err(refuse(format!("the search waited {MAX_WAIT:?} for others")).into());
         };
         drop(place);
-        let interest = Interest::default();
+        let interest = CancelOnDrop::default();
         blocking(interest.in_work(move || {
             // The turn ends with the work, which may outlast its client for a moment.
             let _turn = turn;
-            check_wanted()?;
+            check_cancelled()?;
             search()
         }))
         .await
@@ -63,7 +63,7 @@ mod tests {
 
     fn until_unwanted() -> Result<()> {
         loop {
-            check_wanted()?;
+            check_cancelled()?;
             std::thread::sleep(Duration::from_millis(1));
         }
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::task::AbortHandle;
-use xerj_fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, Kind};
 
 use crate::access::Scope;
 use crate::error::{ApiError, Result};

@@ -13,13 +13,13 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use serde::Serialize;
-use xerj_dsl::Query;
-use xerj_fault::{Fault, with_timeout};
+use xerj_code::{Corpus, PassagePicker};
+use xerj_elastic::dsl::Query;
+use xerj_elastic::reader::{Reader, Settler};
+use xerj_elastic::search::{Context, DEFAULT_WINDOW, Found, Passage, SearchRequest};
+use xerj_embedders::client::Embedder;
 use xerj_format::FileRecord;
-use xerj_proto::embedding::Embedder;
-use xerj_reader::{Reader, Settler};
-use xerj_search::{Context, DEFAULT_WINDOW, Found, Passage, SearchRequest};
-use xerj_tools::{Corpus, PassagePicker};
+use xerj_proto::fault::{Fault, with_timeout};
 
 pub(crate) use self::advice::Advice;
 pub(crate) use self::gate::Gate;
@@ -145,7 +145,7 @@ impl Targets {
         request: &SearchRequest,
         spelling: Spelling,
         now: i64,
-        search: impl FnOnce(&Context<'_>) -> xerj_fault::Result<Found>,
+        search: impl FnOnce(&Context<'_>) -> xerj_proto::fault::Result<Found>,
     ) -> Result<SearchReply> {
         let started = Instant::now();
         let picker = OnceCell::new();
@@ -199,7 +199,10 @@ fn sought(request: &SearchRequest) -> String {
     in_text.map(|(_, text)| text).join("\n")
 }
 
-fn best_passage(picker: &PassagePicker, file: &FileRecord) -> xerj_fault::Result<Option<Passage>> {
+fn best_passage(
+    picker: &PassagePicker,
+    file: &FileRecord,
+) -> xerj_proto::fault::Result<Option<Passage>> {
     let picked = picker.pick(file).map_err(Fault::unreadable)?;
     Ok(picked.map(|(passage, text, location)| Passage {
         field: "body".into(),

@@ -6,10 +6,10 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use xerj_fault::Fault;
-use xerj_reader::{Reader, Settler};
-use xerj_search::{Context, SearchRequest};
-use xerj_tools::Corpus;
+use xerj_code::Corpus;
+use xerj_elastic::reader::{Reader, Settler};
+use xerj_elastic::search::{Context, SearchRequest};
+use xerj_proto::fault::Fault;
 
 use super::advice::knows;
 use super::{SearchReply, Spelling, Targets, now};
@@ -132,13 +132,18 @@ impl Targets {
         Ok(reply)
     }
 
-    fn check(&self, request: &SearchRequest, reader: &Reader, now: i64) -> xerj_fault::Result<()> {
+    fn check(
+        &self,
+        request: &SearchRequest,
+        reader: &Reader,
+        now: i64,
+    ) -> xerj_proto::fault::Result<()> {
         let mut query = request.query.clone();
         let readers = std::slice::from_ref(reader);
         Settler::new(readers, &self.embedder, now).settle(&mut query, request.default_k())?;
         let file_passages = &|_: &_| Ok(None);
         let context = Context { readers, query: &query, now, typed_keys: false, file_passages };
-        xerj_search::check(&context, request)
+        xerj_elastic::search::check(&context, request)
     }
 
     fn only(&self, positions: &[usize]) -> Self {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use xerj_search::SearchRequest;
+use xerj_elastic::search::SearchRequest;
 
 use super::{SearchReply, Spelling, Targets, now};
 use crate::backend::Pages;

@@ -1,15 +1,15 @@
 //! The node's certificate, which is read again when its files change.
 
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::Context;
 use parking_lot::Mutex;
 use rustls::ServerConfig;
-use rustls::pki_types::PrivateKeyDer;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
@@ -22,7 +22,7 @@ pub fn check_tls(files: &TlsFiles) -> anyhow::Result<()> {
 
 pub(super) fn acceptor(files: TlsFiles) -> anyhow::Result<TlsAcceptor> {
     let current = Mutex::new((changed_at(&files), load(&files)?));
-    let config = ServerConfig::builder_with_provider(xerj_trust::cryptography())
+    let config = ServerConfig::builder_with_provider(Arc::clone(crypto_provider()?))
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_cert_resolver(Arc::new(Renewable { files, current }));
@@ -57,12 +57,22 @@ fn changed_at(files: &TlsFiles) -> Times {
 }
 
 fn load(TlsFiles { certificate, key }: &TlsFiles) -> anyhow::Result<Arc<CertifiedKey>> {
-    let chain = xerj_trust::certificates(Path::new(certificate))
+    let chain = read_chain(certificate)
         .with_context(|| format!("cannot use {certificate}; check [tls] cert_path"))?;
     let secret = PrivateKeyDer::from_pem_file(key).with_context(|| {
         format!("cannot use {key}; [tls] key_path takes a key in PEM, without a passphrase")
     })?;
-    CertifiedKey::from_der(chain, secret, &xerj_trust::cryptography()).map(Arc::new).with_context(
-        || format!("{key} is not the key of the first certificate in {certificate}; check [tls]"),
-    )
+    CertifiedKey::from_der(chain, secret, crypto_provider()?).map(Arc::new).with_context(|| {
+        format!("{key} is not the key of the first certificate in {certificate}; check [tls]")
+    })
+}
+
+/// The binary installs one as it starts.
+fn crypto_provider() -> anyhow::Result<&'static Arc<CryptoProvider>> {
+    CryptoProvider::get_default().context("no TLS provider is installed; this is a bug")
+}
+
+fn read_chain(path: &str) -> anyhow::Result<Vec<CertificateDer<'static>>> {
+    let chain: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(&fs::read(path)?).collect();
+    chain.ok().filter(|chain| !chain.is_empty()).context("it holds no certificate in PEM")
 }

@@ -11,7 +11,6 @@ use xerj_proto::{Content, FileChange, Note, NoteKind, Reservation, Stamp, epoch_
 use crate::analysis::{definition_lines, sieve_of};
 pub use crate::document::Document;
 use crate::document::FieldValue;
-
 use crate::meaning::{file_text, passage_text, text_key};
 use crate::record::{FileRecord, NoteRecord};
 use crate::schema::{FIELDS, Kind, sort_key};

@@ -8,8 +8,8 @@ use std::collections::{HashMap, HashSet};
 
 use prost::Message;
 use xerj_proto::path::file_name;
+use xerj_proto::uses::{Import, Uses};
 use xerj_proto::{Link, LinkKind};
-use xerj_uses::{Import, Uses};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{FileRecord, Result};

@@ -20,7 +20,7 @@ pub struct FilePart {
     pub text: String,
     /// What patterns are sought in, if that is not the text.
     pub markup: Option<String>,
-    /// The terms of its [uses](crate::uses) and of its [links](crate::links).
+    /// The terms of its [uses](xerj_proto::uses) and of its [links](crate::links).
     pub references: Vec<String>,
 }
 
@@ -46,7 +46,7 @@ impl FilePart {
         let mut references = read_uses(&content.uses)?.terms(path, &record.language);
         references.extend(record.link_terms());
         if content.uses.is_empty() && record.format == "code" {
-            references.push(xerj_uses::UNREAD_TERM.into());
+            references.push(xerj_proto::uses::UNREAD_TERM.into());
         }
         let markup = Some(content.markup).filter(|markup| !markup.is_empty());
         Ok(Self { record, outline, text: content.text, markup, references })

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use prost::Message;
 use prost::bytes::Bytes;
+use xerj_proto::uses::Uses;
 use xerj_proto::{Content, Link, Note};
-use xerj_uses::Uses;
 use zstd::bulk::{Compressor, Decompressor};
 
 use crate::links::History;

@@ -124,7 +124,7 @@ pub struct Fields {
     pub sieve: Field,
     /// Files: the stems of the words in the path.
     pub path_words: Field,
-    /// Files: the terms of its [uses](crate::uses) and of its [links](crate::links).
+    /// Files: the terms of its [uses](xerj_proto::uses) and of its [links](crate::links).
     pub references: Field,
 
     /// Passages: the stems of the text.

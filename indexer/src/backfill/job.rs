@@ -1,15 +1,16 @@
 //! The backfill of one index: its place in the line, its failures and its progress.
 
-use std::fs;
-use std::mem;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{fs, mem};
 
+use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::meaning::{self, VectorField};
+use xerj_format::meaning::{
+    VectorField, {self},
+};
 use xerj_mapping::Mapping;
-use xerj_proto::embedding::Embedder;
 use xerj_proto::{Folder, MappedIndex, VectorProgress};
 
 use super::MIN_BATCH_TEXTS;

@@ -18,8 +18,8 @@ use std::{fs, io};
 
 use tokio::runtime::Handle;
 use tokio::sync::watch;
+use xerj_embedders::client::Embedder;
 use xerj_proto::Catalogue;
-use xerj_proto::embedding::Embedder;
 
 use self::graphs::Graphs;
 use self::job::{Job, Subject};

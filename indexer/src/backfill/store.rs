@@ -1,14 +1,15 @@
 //! One field's store of embeddings, and what each segment still owes it.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::mem;
 use std::path::{Path, PathBuf};
+use std::{fs, mem};
 
-use xerj_format::meaning::{self, Granularity, Key, SegmentState, VectorField};
+use xerj_embedders::client::Embedder;
+use xerj_format::meaning::{
+    Granularity, Key, SegmentState, VectorField, {self},
+};
 use xerj_format::{FormatError, Snapshot};
 use xerj_mapping::Mapping;
-use xerj_proto::embedding::Embedder;
 use xerj_vectors::{Shape, Similarity, VectorWriter};
 
 use super::refusals::Refusals;

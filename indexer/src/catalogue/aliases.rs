@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use xerj_fault::{Fault, Kind, Result};
 use xerj_proto::Alias;
+use xerj_proto::fault::{Fault, Kind, Result};
 
 /// By name, then by index. No name is without an index.
 #[derive(Clone, Default, PartialEq)]

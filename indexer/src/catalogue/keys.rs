@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use prost::Message;
-use xerj_fault::{Fault, Result};
+use xerj_proto::fault::{Fault, Result};
 use xerj_proto::{ApiKey, epoch_millis};
 
 use super::{Catalogue, Change, Listing};
@@ -14,7 +14,7 @@ const MAX_KEYS: usize = 10_000;
 const REMEMBER_ENDED_FOR_MS: u64 = 7 * 24 * 60 * 60 * 1000;
 
 #[derive(Clone, PartialEq, Message)]
-pub(crate) struct KeysChange {
+pub struct KeysChange {
     #[prost(string, repeated, tag = "1")]
     pub(super) forgotten: Vec<String>,
     #[prost(message, repeated, tag = "2")]
@@ -22,7 +22,7 @@ pub(crate) struct KeysChange {
 }
 
 impl Listing {
-    pub(crate) fn key_creation(&self, key: &ApiKey) -> Result<Change> {
+    pub fn key_creation(&self, key: &ApiKey) -> Result<Change> {
         if self.keys.contains_key(&key.id) {
             return Ok(Change::Keys(KeysChange::default()));
         }
@@ -31,7 +31,7 @@ impl Listing {
         Ok(Change::Keys(KeysChange { forgotten, put: vec![key.clone()] }))
     }
 
-    pub(crate) fn key_revocation(&self, ids: &[String]) -> Change {
+    pub fn key_revocation(&self, ids: &[String]) -> Change {
         let known = ids.iter().filter_map(|id| self.keys.get(id));
         let revoke = |key: &ApiKey| {
             tracing::info!(id = key.id, name = key.name, "a key is revoked");
@@ -45,10 +45,7 @@ impl Listing {
 impl Catalogue {
     /// A gateway that starts while the indexer is down reads the checkpoint, and must not find a
     /// revoked key alive there.
-    pub(crate) fn change_keys(
-        &mut self,
-        change: impl FnOnce(&Listing) -> Result<Change>,
-    ) -> Result<()> {
+    pub fn change_keys(&mut self, change: impl FnOnce(&Listing) -> Result<Change>) -> Result<()> {
         self.change(change(self)?)?;
         self.checkpoint().map_err(|error| crate::error::storage_fault(self.layout.root(), error))
     }

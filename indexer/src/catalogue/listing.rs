@@ -12,7 +12,7 @@ use super::keys::KeysChange;
 use crate::error::{Error, Result};
 
 #[derive(Clone, PartialEq, Oneof)]
-pub(crate) enum Change {
+pub enum Change {
     #[prost(message, boxed, tag = "1")]
     Put(Box<Folder>),
     #[prost(string, tag = "2")]
@@ -25,20 +25,20 @@ pub(crate) enum Change {
 
 /// One atomic change, applied in the order of its fields.
 #[derive(Clone, PartialEq, Message)]
-pub(crate) struct IndicesChange {
+pub struct IndicesChange {
     /// Their aliases go with them.
     #[prost(string, repeated, tag = "1")]
-    pub(crate) deleted: Vec<String>,
+    pub deleted: Vec<String>,
     #[prost(message, repeated, tag = "2")]
-    pub(crate) put: Vec<MappedIndex>,
+    pub put: Vec<MappedIndex>,
     #[prost(message, repeated, tag = "3")]
-    pub(crate) removed_aliases: Vec<Alias>,
+    pub removed_aliases: Vec<Alias>,
     #[prost(message, repeated, tag = "4")]
-    pub(crate) added_aliases: Vec<Alias>,
+    pub added_aliases: Vec<Alias>,
 }
 
 #[derive(Clone, Default, PartialEq)]
-pub(crate) struct Listing {
+pub struct Listing {
     pub(super) folders: BTreeMap<String, Folder>,
     pub(super) indices: BTreeMap<String, MappedIndex>,
     pub(super) aliases: Aliases,
@@ -98,7 +98,7 @@ impl From<CatalogueCheckpoint> for Listing {
 }
 
 impl Listing {
-    pub(crate) fn to_checkpoint(&self) -> CatalogueCheckpoint {
+    pub fn to_checkpoint(&self) -> CatalogueCheckpoint {
         CatalogueCheckpoint {
             folders: self.folders().cloned().collect(),
             indices: self.indices().cloned().collect(),
@@ -108,32 +108,32 @@ impl Listing {
         }
     }
 
-    pub(crate) fn folders(&self) -> impl Iterator<Item = &Folder> {
+    pub fn folders(&self) -> impl Iterator<Item = &Folder> {
         self.folders.values()
     }
 
-    pub(crate) fn folder(&self, prefix: &str) -> Result<&Folder> {
+    pub fn folder(&self, prefix: &str) -> Result<&Folder> {
         self.folders.get(prefix).ok_or_else(|| Error::UnknownPrefix(prefix.to_owned()))
     }
 
-    pub(crate) fn by_index(&self, index_id: u64) -> Result<&Folder> {
+    pub fn by_index(&self, index_id: u64) -> Result<&Folder> {
         self.folders().find(|folder| folder.index_id == index_id).ok_or(Error::Stale)
     }
 
-    pub(crate) fn by_target(&self, target: Target) -> Result<&Folder> {
+    pub fn by_target(&self, target: Target) -> Result<&Folder> {
         self.folders().find(|folder| folder.target() == target).ok_or(Error::Stale)
     }
 
-    pub(crate) fn indices(&self) -> impl ExactSizeIterator<Item = &MappedIndex> {
+    pub fn indices(&self) -> impl ExactSizeIterator<Item = &MappedIndex> {
         self.indices.values()
     }
 
     /// Whether a folder or a mapped index has this id.
-    pub(crate) fn has_index(&self, index_id: u64) -> bool {
+    pub fn has_index(&self, index_id: u64) -> bool {
         self.by_index(index_id).is_ok() || self.indices().any(|index| index.index_id == index_id)
     }
 
-    pub(crate) fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: Change) {
         match change {
             Change::Put(folder) => {
                 let (prefix, state) = (folder.prefix.clone(), folder.run_state());

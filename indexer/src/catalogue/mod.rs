@@ -15,14 +15,14 @@ use std::time::{Duration, Instant};
 
 use prost::Message;
 use tokio::sync::watch;
+use xerj_format::journal::Journal;
 use xerj_format::layout::{CatalogueCheckpoint, Layout};
-use xerj_journal::Journal;
 use xerj_proto::{Folder, FolderChanged, VectorProgress};
 
-pub(crate) use self::listing::{Change, IndicesChange, Listing};
-pub(crate) use self::names::{no_such_index, not_an_alias, parse_mapping};
+pub use self::listing::{Change, IndicesChange, Listing};
+pub use self::names::{no_such_index, not_an_alias, parse_mapping};
 pub(crate) use self::recovery::{Recorded, leftover_indices};
-pub(crate) use self::runs::Plan;
+pub use self::runs::Plan;
 use crate::error::{Error, Result, storage_fault};
 use crate::reserve::Reserve;
 
@@ -35,7 +35,7 @@ struct Record {
     change: Option<Change>,
 }
 
-pub(crate) struct Catalogue {
+pub struct Catalogue {
     layout: Layout,
     journal: Journal,
     listing: Listing,
@@ -58,7 +58,7 @@ impl Deref for Catalogue {
 }
 
 impl Catalogue {
-    pub(crate) fn recover(layout: Layout) -> anyhow::Result<Self> {
+    pub fn recover(layout: Layout) -> anyhow::Result<Self> {
         let recorded = Recorded::read(&layout)?;
         let journal = if Journal::exists(&layout.journal())? {
             Journal::recover(layout.journal(), recorded.checkpoint_offset, |_| true)?
@@ -92,46 +92,46 @@ impl Catalogue {
         Ok(catalogue)
     }
 
-    pub(crate) fn follow(&self) -> watch::Receiver<xerj_proto::Catalogue> {
+    pub fn follow(&self) -> watch::Receiver<xerj_proto::Catalogue> {
         self.published.subscribe()
     }
 
     /// The version that shows every change so far.
-    pub(crate) fn version(&self) -> u64 {
+    pub fn version(&self) -> u64 {
         self.published.borrow().version
     }
 
     /// A number greater than any before it.
-    pub(crate) fn tick(&mut self) -> u64 {
+    pub fn tick(&mut self) -> u64 {
         self.clock += 1;
         self.clock
     }
 
-    pub(crate) fn new_index_id(&mut self) -> u64 {
+    pub fn new_index_id(&mut self) -> u64 {
         self.last_index_id += 1;
         self.last_index_id
     }
 
-    pub(crate) fn raise_every_epoch(&mut self) {
+    pub fn raise_every_epoch(&mut self) {
         let epoch = self.tick();
         self.listing.folders.values_mut().for_each(|folder| folder.epoch = epoch);
         self.publish();
     }
 
     /// Stores a folder durably, or changes nothing.
-    pub(crate) fn put(&mut self, folder: Folder) -> Result<FolderChanged> {
+    pub fn put(&mut self, folder: Folder) -> Result<FolderChanged> {
         self.record(&Change::Put(folder.clone().into()))?;
         Ok(self.note(folder))
     }
 
     /// Stores what can be worked out again, and so needs no journal.
-    pub(crate) fn note(&mut self, folder: Folder) -> FolderChanged {
+    pub fn note(&mut self, folder: Folder) -> FolderChanged {
         self.apply(Change::Put(folder.clone().into()));
         self.changed_at.get_or_insert_with(Instant::now);
         FolderChanged { version: self.publish(), folder: Some(folder) }
     }
 
-    pub(crate) fn forget(&mut self, prefix: &str) -> Result<FolderChanged> {
+    pub fn forget(&mut self, prefix: &str) -> Result<FolderChanged> {
         let folder = self.folder(prefix)?.clone();
         let change = Change::Forget(prefix.to_owned());
         self.record(&change)?;
@@ -140,11 +140,11 @@ impl Catalogue {
     }
 
     /// Makes the change durably, or changes nothing.
-    pub(crate) fn change_indices(&mut self, change: IndicesChange) -> xerj_fault::Result<()> {
+    pub fn change_indices(&mut self, change: IndicesChange) -> xerj_proto::fault::Result<()> {
         self.change(Change::Indices(change))
     }
 
-    fn change(&mut self, change: Change) -> xerj_fault::Result<()> {
+    fn change(&mut self, change: Change) -> xerj_proto::fault::Result<()> {
         self.append(&change).map_err(|error| storage_fault(self.layout.root(), error))?;
         self.apply(change);
         self.publish();
@@ -153,7 +153,7 @@ impl Catalogue {
 
     /// Tells followers of an index's new files or of its failure. Every start sets both anew, so
     /// neither the journal nor the checkpoint hears of it.
-    pub(crate) fn announce(&mut self, name: &str, index_id: u64, write_error: String) {
+    pub fn announce(&mut self, name: &str, index_id: u64, write_error: String) {
         let generation = self.tick();
         if let Some(index) =
             self.listing.indices.get_mut(name).filter(|index| index.index_id == index_id)
@@ -165,7 +165,7 @@ impl Catalogue {
     }
 
     /// Tells followers that an index is damaged, with a message for its users.
-    pub(crate) fn note_damage(&mut self, index_id: u64, message: String) {
+    pub fn note_damage(&mut self, index_id: u64, message: String) {
         let folders = self.listing.folders.values_mut().map(|f| (f.index_id, &mut f.damage));
         let indices = self.listing.indices.values_mut().map(|i| (i.index_id, &mut i.damage));
         if let Some((_, damage)) = folders.chain(indices).find(|(id, _)| *id == index_id) {
@@ -174,18 +174,18 @@ impl Catalogue {
         }
     }
 
-    pub(crate) fn secrets_revision(&self) -> u32 {
+    pub fn secrets_revision(&self) -> u32 {
         self.secrets_revision
     }
 
-    pub(crate) fn set_secrets_revision(&mut self, revision: u32) {
+    pub fn set_secrets_revision(&mut self, revision: u32) {
         self.secrets_revision = revision;
         self.changed_at.get_or_insert_with(Instant::now);
     }
 
     /// Tells followers how far the backfill is, unless that is of a folder's earlier run. As with
     /// [`Self::announce`], neither the journal nor the checkpoint hears of it.
-    pub(crate) fn note_vectors(&mut self, index_id: u64, run: u64, progress: VectorProgress) {
+    pub fn note_vectors(&mut self, index_id: u64, run: u64, progress: VectorProgress) {
         let folders = self.listing.folders.values_mut().filter(|folder| {
             folder.index_id == index_id && folder.run.as_ref().map_or(0, |run| run.id) == run
         });
@@ -198,24 +198,24 @@ impl Catalogue {
     }
 
     /// The folder as it stands.
-    pub(crate) fn unchanged(&self, folder: &Folder) -> FolderChanged {
+    pub fn unchanged(&self, folder: &Folder) -> FolderChanged {
         FolderChanged { version: self.version(), folder: Some(folder.clone()) }
     }
 
-    pub(crate) fn journal_offset(&self) -> u64 {
+    pub fn journal_offset(&self) -> u64 {
         self.journal.end()
     }
 
-    pub(crate) fn needs_checkpoint(&self) -> bool {
+    pub fn needs_checkpoint(&self) -> bool {
         self.changed_at.is_some()
     }
 
-    pub(crate) fn is_checkpoint_due(&self) -> bool {
+    pub fn is_checkpoint_due(&self) -> bool {
         self.changed_at.is_some_and(|changed_at| changed_at.elapsed() >= CHECKPOINT_DELAY)
     }
 
     /// Writes the catalogue down, and trims the journal to what came after.
-    pub(crate) fn checkpoint(&mut self) -> io::Result<()> {
+    pub fn checkpoint(&mut self) -> io::Result<()> {
         // After a failure the journal still has everything, and the next change tries again.
         self.changed_at = None;
         let journal_offset = self.journal.end();
@@ -229,7 +229,7 @@ impl Catalogue {
         self.journal.trim(journal_offset)
     }
 
-    pub(crate) fn checkpoint_if(&mut self, is_wanted: fn(&Self) -> bool) {
+    pub fn checkpoint_if(&mut self, is_wanted: fn(&Self) -> bool) {
         if is_wanted(self)
             && let Err(error) = self.checkpoint()
         {
@@ -258,7 +258,7 @@ impl Catalogue {
     }
 
     /// Sends the catalogue to its followers, and returns its new version.
-    pub(crate) fn publish(&mut self) -> u64 {
+    pub fn publish(&mut self) -> u64 {
         let version = self.tick();
         let CatalogueCheckpoint { folders, indices, aliases, keys, .. } =
             self.listing.to_checkpoint();

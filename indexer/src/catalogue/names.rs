@@ -2,12 +2,14 @@
 //! one set of names.
 
 use serde_json::Value;
-use xerj_fault::{Fault, Kind, Result};
 use xerj_format::datasets::unused_name;
+use xerj_proto::fault::{Fault, Kind, Result};
 use xerj_proto::{Folder, MappedIndex, Totals};
 
 use super::{IndicesChange, Listing};
-use crate::error::{self, Error};
+use crate::error::{
+    Error, {self},
+};
 
 const MAX_NAME_BYTES: usize = 255;
 const FORBIDDEN: &str = "\\/*?\"<>| ,#:";
@@ -20,16 +22,16 @@ const INVALID_ALIAS_NAME: Kind = Kind::new("invalid_alias_name_exception", 400);
 const TOO_MANY: Kind = Kind::new("validation_exception", 400);
 
 impl Listing {
-    pub(crate) fn is_alias(&self, name: &str) -> bool {
+    pub fn is_alias(&self, name: &str) -> bool {
         self.aliases.has(name)
     }
 
-    pub(crate) fn is_taken(&self, name: &str) -> bool {
+    pub fn is_taken(&self, name: &str) -> bool {
         self.indices.contains_key(name) || self.is_alias(name) || self.folder_of(name).is_some()
     }
 
     /// The mapped index of this name.
-    pub(crate) fn index(&self, name: &str) -> Result<&MappedIndex> {
+    pub fn index(&self, name: &str) -> Result<&MappedIndex> {
         if let Some(Folder { prefix, .. }) = self.folder_of(name) {
             return Err(Fault::illegal_argument(format!(
                 "the index [{name}] mirrors the folder of [{prefix}], so this API cannot change it; \
@@ -40,11 +42,11 @@ impl Listing {
     }
 
     /// The mapped index that takes the writes to an index or an alias.
-    pub(crate) fn write_index(&self, name: &str) -> Result<&MappedIndex> {
+    pub fn write_index(&self, name: &str) -> Result<&MappedIndex> {
         self.index(if self.is_alias(name) { self.aliases.write_index(name)? } else { name })
     }
 
-    pub(crate) fn check_new_index(&self, name: &str) -> Result<()> {
+    pub fn check_new_index(&self, name: &str) -> Result<()> {
         let invalid = |rule: &str| {
             Fault::new(Kind::INVALID_INDEX_NAME, format!("invalid index name [{name}]: {rule}"))
         };
@@ -67,7 +69,7 @@ impl Listing {
     }
 
     /// Checks the aliases as they would be after `change`.
-    pub(crate) fn check_aliases(&self, change: &IndicesChange) -> Result<()> {
+    pub fn check_aliases(&self, change: &IndicesChange) -> Result<()> {
         if change.added_aliases.is_empty() {
             return Ok(());
         }
@@ -101,7 +103,7 @@ impl Listing {
         Ok(())
     }
 
-    pub(crate) fn check_prefix_is_free(&self, prefix: &str) -> error::Result<()> {
+    pub fn check_prefix_is_free(&self, prefix: &str) -> error::Result<()> {
         let name = Folder { prefix: prefix.into(), ..Folder::default() }.docs_index();
         if !self.indices.contains_key(&name) && !self.is_alias(&name) {
             return Ok(());
@@ -113,7 +115,7 @@ impl Listing {
     }
 
     /// Renames the datasets whose names a mapped index or an alias has.
-    pub(crate) fn with_free_names(&self, folder: &Folder, mut totals: Totals) -> Totals {
+    pub fn with_free_names(&self, folder: &Folder, mut totals: Totals) -> Totals {
         let is_held = |name: &str| {
             let index = format!("{}-{name}", folder.prefix);
             self.indices.contains_key(&index) || self.is_alias(&index)
@@ -148,16 +150,16 @@ impl Listing {
     }
 }
 
-pub(crate) fn not_an_alias(name: &str) -> Fault {
+pub fn not_an_alias(name: &str) -> Fault {
     let reason = format!("no such index [{name}]: [require_alias] is set, and it is not an alias");
     Fault::new(Kind::INDEX_NOT_FOUND, reason)
 }
 
-pub(crate) fn no_such_index(name: &str) -> Fault {
+pub fn no_such_index(name: &str) -> Fault {
     Fault::new(Kind::INDEX_NOT_FOUND, format!("no such index [{name}]; create it first"))
 }
 
-pub(crate) fn parse_mapping(mapping: &str) -> Result<Value> {
+pub fn parse_mapping(mapping: &str) -> Result<Value> {
     serde_json::from_str(mapping).map_err(|cause| {
         Fault::new(Kind::MAPPER_PARSING, format!("the mapping is not valid JSON: {cause}"))
     })
@@ -169,7 +171,7 @@ fn check_spelling(name: &str) -> std::result::Result<(), String> {
         Err(format!("it must have 1 to {MAX_NAME_BYTES} bytes"))
     } else if name.contains(|c| FORBIDDEN.contains(c)) {
         Err(format!("it must not contain any of [{FORBIDDEN}]"))
-    } else if name.contains(|c| c == '\t' || xerj_plain::is_active(c)) {
+    } else if name.contains(is_control_or_bidirectional) {
         Err("it must not contain control characters".into())
     } else if name.starts_with(['_', '-', '+']) {
         Err("it must not start with '_', '-' or '+'".into())
@@ -178,4 +180,9 @@ fn check_spelling(name: &str) -> std::result::Result<(), String> {
     } else {
         Ok(())
     }
+}
+
+/// Such a character would break or reorder a line of a log that names the index.
+fn is_control_or_bidirectional(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

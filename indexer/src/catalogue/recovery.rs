@@ -1,12 +1,14 @@
 //! Reads the catalogue back from its checkpoint and its journal, and compares it with the disk.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::path::{Path, PathBuf};
 
 use prost::Message;
+use xerj_format::journal::Journal;
 use xerj_format::layout::{Layout, index_id_of};
-use xerj_journal::Journal;
 
 use super::{Listing, Record};
 use crate::store::DELETED_EXTENSION;

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::prefix;
 
 /// What a request for a run comes to.
-pub(crate) enum Plan {
+pub enum Plan {
     /// It has joined a run, or only asked.
     Answered(Box<FolderChanged>),
     /// The folder is to be put, once it has an index. The one that it replaces is to be deleted.
@@ -18,7 +18,7 @@ pub(crate) enum Plan {
 }
 
 impl Catalogue {
-    pub(crate) fn plan_run(&mut self, request: StartRunRequest) -> Result<Plan> {
+    pub fn plan_run(&mut self, request: StartRunRequest) -> Result<Plan> {
         let StartRunRequest { root, prefix, options, fresh, dry_run } = request;
         let mut options = options.unwrap_or_default();
         let default_prefix = prefix.is_empty();
@@ -101,7 +101,7 @@ impl Catalogue {
     }
 
     /// Plans the run that replaces a folder's damaged index, with the options of its last run.
-    pub(crate) fn plan_rebuild(&mut self, damaged: &Folder, cause: String) -> Result<Plan> {
+    pub fn plan_rebuild(&mut self, damaged: &Folder, cause: String) -> Result<Plan> {
         // Followers do not hear of the damage unless the caller fails to start the run.
         if let Some(listed) = self.listing.folders.get_mut(&damaged.prefix) {
             listed.damage = cause;
@@ -116,7 +116,7 @@ impl Catalogue {
 
     /// After the run's last checkpoint. On a shared backend that has set the totals and the shares, and
     /// `totals` is `None`.
-    pub(crate) fn finish_run(
+    pub fn finish_run(
         &mut self,
         request: FinishRunRequest,
         totals: Option<Totals>,
@@ -155,7 +155,7 @@ impl Catalogue {
     }
 
     /// A watch that the run began ends too, or it would finish the run. `None` if none is under way.
-    pub(crate) fn cancel_run(&mut self, prefix: &str) -> Result<Option<FolderChanged>> {
+    pub fn cancel_run(&mut self, prefix: &str) -> Result<Option<FolderChanged>> {
         let mut folder = self.folder(prefix)?.clone();
         let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) else {
             return Ok(None);
@@ -172,7 +172,7 @@ impl Catalogue {
     }
 
     /// The epoch rises, so that no one builds on changes that may be lost, and the run fails.
-    pub(crate) fn give_up(&mut self, index_id: u64, reason: String) {
+    pub fn give_up(&mut self, index_id: u64, reason: String) {
         let Ok(mut folder) = self.by_index(index_id).cloned() else { return };
         folder.epoch = self.tick();
         if let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) {

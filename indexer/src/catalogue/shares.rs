@@ -11,7 +11,7 @@ const SILENCE_MS: u64 = 60_000;
 
 impl Catalogue {
     /// `node` is this one. Vectors are written with their texts there, so they never trail.
-    pub(crate) fn adopt(&mut self, shared: &Listing, node: u64, embedder: &str) {
+    pub fn adopt(&mut self, shared: &Listing, node: u64, embedder: &str) {
         let settled = VectorProgress {
             embedder: embedder.into(),
             generation: u64::MAX,

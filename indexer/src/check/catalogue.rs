@@ -1,8 +1,8 @@
 //! Checks the catalogue, its journal, and that it knows of every index.
 
 use anyhow::Result;
+use xerj_format::journal::{Journal, JournalError};
 use xerj_format::layout::Layout;
-use xerj_journal::{Journal, JournalError};
 
 use super::{Checker, Mode, SET_ASIDE, set_aside};
 use crate::catalogue::{Listing, Recorded, leftover_indices};

@@ -5,10 +5,14 @@ use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
-use xerj_format::damage::{self, Damage};
-use xerj_format::directory::{self, Verified};
+use xerj_format::damage::{
+    Damage, {self},
+};
+use xerj_format::directory::{
+    Verified, {self},
+};
+use xerj_format::journal::Journal;
 use xerj_format::layout::Layout;
-use xerj_journal::Journal;
 use xerj_mapping::Mapping;
 use xerj_proto::{Folder, MappedIndex};
 
@@ -19,7 +23,9 @@ use crate::documents::awaits_journal;
 use crate::embedded::{obstacle_to_rebuilding, rebuild};
 use crate::store::reindexing::{count_lost_documents, reindex};
 use crate::store::vectors::damaged_stores;
-use crate::store::{self, Mark};
+use crate::store::{
+    Mark, {self},
+};
 
 /// A running node may trim an index's journal between the reads of its commit and of the journal.
 const JOURNAL_READ_ATTEMPTS: usize = 3;

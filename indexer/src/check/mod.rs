@@ -6,7 +6,9 @@
 mod catalogue;
 mod indices;
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::io;
 use std::path::{Path, PathBuf};
 

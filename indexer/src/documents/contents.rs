@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use xerj_fault::{Fault, Result};
 use xerj_format::Snapshot;
 use xerj_format::mapped::DocumentRecord;
+use xerj_proto::fault::{Fault, Result};
 
 use super::record::Change;
 

@@ -6,11 +6,13 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use xerj_fault::{Fault, Kind, Result};
 use xerj_format::documents::Operation;
-use xerj_format::mapped::{self, Analysed, DocumentRecord};
+use xerj_format::mapped::{
+    Analysed, DocumentRecord, {self},
+};
 use xerj_format::meaning::DenseVector;
 use xerj_mapping::Mapping;
+use xerj_proto::fault::{Fault, Kind, Result};
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation, WriteOutcome, WriteResult};
 

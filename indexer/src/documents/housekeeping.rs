@@ -7,7 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use xerj_fault::{Kind, Result};
+use xerj_proto::fault::{Kind, Result};
 
 use super::Documents;
 use super::index::Index;

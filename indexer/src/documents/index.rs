@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
-use xerj_fault::{Fault, Kind, Result};
+use xerj_format::journal::JournalError;
 use xerj_format::{FormatError, damage};
-use xerj_journal::JournalError;
 use xerj_mapping::Mapping;
+use xerj_proto::fault::{Fault, Kind, Result};
 use xerj_proto::{IndexCounters, MappedIndex};
 
 use super::Shared;

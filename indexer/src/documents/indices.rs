@@ -3,9 +3,9 @@
 use std::fs;
 use std::sync::Arc;
 
-use xerj_fault::Result;
-use xerj_journal::Journal;
+use xerj_format::journal::Journal;
 use xerj_mapping::Mapping;
+use xerj_proto::fault::Result;
 use xerj_proto::{
     Alias, CreateIndexRequest, MappedIndex, PutMappingRequest, PutSettingsRequest, epoch_millis,
 };

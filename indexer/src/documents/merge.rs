@@ -7,7 +7,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use xerj_fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, Kind, Result};
 
 /// An object that is not indexed may nest deeper than the stack could follow.
 const MAX_DEPTH: usize = 100;

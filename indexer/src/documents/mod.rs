@@ -28,7 +28,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use xerj_fault::Result;
+use xerj_proto::fault::Result;
 use xerj_proto::{
     ByteBudget, ChangeAliasesRequest, CreateIndexRequest, GetReply, GetRequest, IndexNames,
     MappedIndex, PutMappingRequest, PutSettingsRequest, StatsReply, WriteReply, WriteRequest,

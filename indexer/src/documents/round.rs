@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::mem;
 use std::sync::Arc;
 
-use xerj_fault::{Fault, Result};
 use xerj_format::mapped::Analysed;
 use xerj_mapping::Mapping;
+use xerj_proto::fault::{Fault, Result};
 use xerj_proto::{
     ByteBudget, MappedIndex, Reservation, WriteKind, WriteOperation, WriteOutcome, WriteResult,
     failpoint,

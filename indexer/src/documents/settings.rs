@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use xerj_fault::{Fault, Kind, Result};
 use xerj_mapping::dates::duration_millis;
+use xerj_proto::fault::{Fault, Kind, Result};
 
 /// A setting, and the status that Elasticsearch gives to what it stops.
 type Block = (&'static str, u16);

@@ -5,10 +5,12 @@ use std::time::Instant;
 
 use prost::Message;
 use xerj_format::documents::Operation;
+use xerj_format::journal::Journal;
 use xerj_format::layout::Layout;
-use xerj_format::mapped::{self, Analysed};
+use xerj_format::mapped::{
+    Analysed, {self},
+};
 use xerj_format::meaning::DenseVector;
-use xerj_journal::Journal;
 use xerj_mapping::Mapping;
 use xerj_proto::Reservation;
 

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use xerj_fault::{Fault, Kind, Result};
-
+use xerj_proto::fault::{Fault, Kind, Result};
 use xerj_proto::{
     CreateIndexRequest, DocumentKey, GetOutcome, GetReply, GetRequest, WriteOperation,
     WriteOutcome, WriteReply, WriteRequest,

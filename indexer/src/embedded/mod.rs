@@ -20,7 +20,9 @@ pub(crate) use self::rebuilding::{obstacle_to_rebuilding, rebuild};
 use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
 use crate::reserve::Reserve;
-use crate::store::{self, PreparedBatch, Store};
+use crate::store::{
+    PreparedBatch, Store, {self},
+};
 
 /// What may wait for tantivy's threads. A saved file queues behind it, so it is small.
 const QUEUE_BYTES: usize = 2 << 20;
@@ -140,7 +142,7 @@ impl Embedded {
         if is_slow {
             thread::sleep(Duration::from_secs(3));
         }
-        self.with_store(target, |store| match xerj_fault::check_wanted() {
+        self.with_store(target, |store| match xerj_proto::fault::check_cancelled() {
             Ok(()) => store.apply(batch),
             Err(_) => Ok(()),
         })?;

@@ -27,7 +27,7 @@ impl Service {
     async fn change<M: Send + 'static>(
         &self,
         request: Request<M>,
-        action: fn(&dyn MappedIndices, M) -> xerj_fault::Result<()>,
+        action: fn(&dyn MappedIndices, M) -> xerj_proto::fault::Result<()>,
     ) -> Reply<IndicesChanged> {
         self.call(request, move |documents, request| {
             let refusal = action(documents, request).err().map(Into::into);

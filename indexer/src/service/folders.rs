@@ -11,7 +11,7 @@ use tokio::task::spawn_blocking;
 use tokio_stream::wrappers::{ReceiverStream, WatchStream};
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status};
-use xerj_fault::Interest;
+use xerj_proto::fault::CancelOnDrop;
 use xerj_proto::{
     Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest, ManifestPage,
     ManifestRequest, PrefixRequest, RestampReply, RestampRequest, StartRunRequest, Synced, Target,
@@ -21,7 +21,9 @@ use xerj_proto::{
 use super::pushes::Pushes;
 use super::{Reply, answer};
 use crate::backend::Folders;
-use crate::error::{self, Error};
+use crate::error::{
+    Error, {self},
+};
 
 const MANIFEST_PAGE_ENTRIES: usize = 1024;
 const PUSH_CHECK_PAUSE: Duration = Duration::from_secs(2);
@@ -138,7 +140,7 @@ impl indexer_server::Indexer for Service {
         // the backend drops it if its caller has gone.
         let (indexer, Batch { target, changes }) =
             (Arc::clone(&self.indexer), request.into_inner());
-        let interest = Interest::default();
+        let interest = CancelOnDrop::default();
         answer(
             interest.in_work(move || {
                 indexer.apply(target.unwrap_or_default(), changes).map(|()| Empty {})

@@ -6,13 +6,21 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use xerj_format::documents::{self, Operation, clearing_term};
-use xerj_format::retention::{self, Retirement};
-use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
+use xerj_format::documents::{
+    Operation, clearing_term, {self},
+};
+use xerj_format::retention::{
+    Retirement, {self},
+};
+use xerj_format::schema::{
+    Kind, path_of, sort_key, sort_keys_within, {self},
+};
 use xerj_format::{Result, Snapshot};
 use xerj_proto::{FileChange, ManifestEntry, Reservation, Stamp, Totals};
 
-use super::writer::{self, Writer};
+use super::writer::{
+    Writer, {self},
+};
 use crate::totals::totals_of;
 
 /// Checkpoints come soon at first, so that a run's first files are searchable at once, and then

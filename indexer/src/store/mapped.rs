@@ -3,11 +3,15 @@
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use xerj_format::documents::{self, Operation};
+use xerj_format::documents::{
+    Operation, {self},
+};
 use xerj_format::{FormatError, Result, directory, mapped};
 use xerj_proto::Reservation;
 
-use super::writer::{self, Writer};
+use super::writer::{
+    Writer, {self},
+};
 
 /// Less than this waits for the commit, so that an index with few writes needs no writer until then.
 const WORTH_A_WRITER_BYTES: usize = 256 << 10;

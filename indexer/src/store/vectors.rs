@@ -7,7 +7,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use xerj_format::meaning::{self, DenseVector, Granularity, VectorField};
+use xerj_format::meaning::{
+    DenseVector, Granularity, VectorField, {self},
+};
 use xerj_format::{FormatError, Result, Snapshot};
 use xerj_mapping::{Mapping, VectorOptions};
 use xerj_vectors::{RowSet, Shape, Similarity, VectorWriter};

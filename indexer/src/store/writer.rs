@@ -231,7 +231,9 @@ mod tests {
     use tantivy::indexer::NoMergePolicy;
     use xerj_format::Snapshot;
     use xerj_format::documents::{clearing_term, operations};
-    use xerj_format::schema::{self, Kind};
+    use xerj_format::schema::{
+        Kind, {self},
+    };
     use xerj_proto::{FileChange, Stamp};
 
     use super::*;

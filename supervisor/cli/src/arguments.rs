@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::Parser;
-use xerj_plain::one_line;
+use xerj_api::escape::one_line;
 use xerj_proto::StageKind;
 use xerj_supervisor::{Flags, STAGE_SUBCOMMAND};
 
@@ -42,7 +42,7 @@ pub(crate) struct Arguments {
 #[derive(clap::Subcommand)]
 pub(crate) enum Subcommand {
     #[command(flatten)]
-    Client(Box<xerj_commands::Command>),
+    Client(Box<crate::commands::Command>),
     /// Verify every checksum in a node's data folder, and repair what can be rebuilt
     Check(crate::check::Args),
     /// Print a shell's completions

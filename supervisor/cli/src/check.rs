@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use xerj_api::escape::one_line;
 use xerj_client::PersonalNode;
-use xerj_indexer::check::{self, Mode};
-use xerj_plain::one_line;
+use xerj_indexer::check::{
+    Mode, {self},
+};
 use xerj_proto::DATA_FOLDER_MARKER;
 
 /// Where a node keeps its data unless it is told otherwise.

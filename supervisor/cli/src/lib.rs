@@ -5,8 +5,11 @@
 
 mod arguments;
 mod check;
+mod commands;
+mod hosts;
 mod log;
 mod manuals;
+mod relay;
 mod stage;
 
 use std::process::ExitCode;
@@ -20,10 +23,16 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Does what the command line says.
 pub fn main() -> ExitCode {
+    // Every TLS client and the node's own server use this provider.
+    #[allow(
+        deprecated,
+        reason = "the provider with post-quantum key exchange is a far larger build"
+    )]
+    let _ = rustls::crypto::ring::default_provider().install_default();
     let arguments = Arguments::read();
     let succeeded = |()| ExitCode::SUCCESS;
     let outcome = match arguments.command {
-        Some(Subcommand::Client(command)) => return xerj_commands::run(*command),
+        Some(Subcommand::Client(command)) => return crate::commands::run(*command),
         Some(Subcommand::Stage { kind }) => return stage::run(kind),
         Some(Subcommand::Check(args)) => check::run(args),
         Some(Subcommand::Completions { shell }) => manuals::completions(shell).map(succeeded),
@@ -31,7 +40,7 @@ pub fn main() -> ExitCode {
         None => run_node(arguments.node).map(succeeded),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {}", xerj_plain::one_line(&format!("{error:#}")));
+        eprintln!("error: {}", xerj_api::escape::one_line(&format!("{error:#}")));
         ExitCode::FAILURE
     })
 }
@@ -40,6 +49,7 @@ fn run_node(flags: Flags) -> anyhow::Result<()> {
     log::start("supervisor");
     let config = Config::resolve(flags)?;
     xerj_indexer::check_data_folder(&config.data_dir, config.backend.as_ref())?;
+    config.backend.as_ref().map(xerj_opensearch::Cluster::new).transpose()?;
     config.tls.as_ref().map(xerj_gateway::check_tls).transpose()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(xerj_supervisor::run(config))

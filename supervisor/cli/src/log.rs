@@ -2,7 +2,9 @@
 //!
 //! Text is quoted and escaped, so that a file's name cannot break a line or drive a terminal.
 
-use std::fmt::{self, Write as _};
+use std::fmt::{
+    Write as _, {self},
+};
 use std::io::Write as _;
 
 use tracing::field::{Field, Visit};

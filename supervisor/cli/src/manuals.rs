@@ -1,7 +1,9 @@
 //! The completions and the man pages, made from the command line's own definition.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{
+    ErrorKind, Write, {self},
+};
 use std::path::Path;
 
 use anyhow::{Context, Result};

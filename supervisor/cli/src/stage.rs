@@ -1,6 +1,8 @@
 //! What a process does to become one of the stages.
 
-use std::process::{self, ExitCode};
+use std::process::{
+    ExitCode, {self},
+};
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -45,8 +47,8 @@ async fn serve(kind: StageKind) -> anyhow::Result<()> {
         StageKind::Walker => xerj_walker::run(stage).await,
         StageKind::Extractor if stage.settings.is_embedder => xerj_embedders::run(stage).await,
         StageKind::Extractor => xerj_extractor::run(stage).await,
-        StageKind::Indexer if stage.settings.relay.is_some() => xerj_relay::run(stage).await,
-        StageKind::Indexer => xerj_indexer::run(stage).await,
+        StageKind::Indexer if stage.settings.relay.is_some() => crate::relay::run(stage).await,
+        StageKind::Indexer => xerj_indexer::run(stage, xerj_opensearch::writer::start).await,
         StageKind::Gateway => xerj_gateway::run(stage).await,
     }
 }

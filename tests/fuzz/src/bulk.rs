@@ -1,6 +1,6 @@
 //! A bulk is the sum of its actions, and the documents in it are read as a JSON parser reads them.
 
-use xerj_bulk::{Defaults, Item, Items, parse_bulk};
+use xerj_elastic::bulk::{Defaults, Item, Items, parse_bulk};
 use xerj_mapping::Mapping;
 
 pub(crate) fn check(input: &[u8]) -> bool {

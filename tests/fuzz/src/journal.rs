@@ -5,7 +5,7 @@
 use std::fs;
 use std::path::Path;
 
-use xerj_journal::{Journal, JournalError};
+use xerj_format::journal::{Journal, JournalError};
 
 pub(crate) fn check(input: &[u8]) -> bool {
     survives(input).expect("the temporary folder can be written")

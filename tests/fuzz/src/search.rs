@@ -4,12 +4,14 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
+use xerj_elastic::reader::{Reader, Settler};
+use xerj_elastic::search::{Context, DEFAULT_WINDOW, SearchRequest};
+use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::mapped::{self, Analysed, DocumentRecord};
+use xerj_format::mapped::{
+    Analysed, DocumentRecord, {self},
+};
 use xerj_mapping::Mapping;
-use xerj_proto::embedding::Embedder;
-use xerj_reader::{Reader, Settler};
-use xerj_search::{Context, DEFAULT_WINDOW, SearchRequest};
 
 const NOW: i64 = 1_700_000_000_000;
 
@@ -17,7 +19,7 @@ static INDEX: LazyLock<Reader> =
     LazyLock::new(|| index().expect("a small index can be written to the temporary folder"));
 
 pub(crate) fn body(input: &[u8]) -> bool {
-    xerj_dsl::json_object(input).is_ok_and(is_answered)
+    xerj_elastic::dsl::json_object(input).is_ok_and(is_answered)
 }
 
 pub(crate) fn query_string(input: &[u8]) -> bool {
@@ -39,7 +41,7 @@ fn is_answered(body: Map<String, Value>) -> bool {
         Settler::new(readers, &Embedder::default(), NOW).settle(&mut query, request.default_k())?;
         let file_passages = &|_: &_| Ok(None);
         let context = Context { readers, query: &query, now: NOW, typed_keys: true, file_passages };
-        xerj_search::search(&context, &request)
+        xerj_elastic::search::search(&context, &request)
     });
     match &found {
         Ok(found) => _ = serde_json::to_string(found).expect("a reply can be written"),

@@ -49,6 +49,6 @@ pub(crate) fn check(input: &[u8]) -> bool {
 
     name_tokens(text, &mut |_, _, bytes| assert!(text.get(bytes).is_some()));
     drop((phrase_spellings(text), stems(text), stored_tokens("stems", text)));
-    assert!(xerj_lexical::embed(text).iter().all(|value| value.is_finite()));
+    assert!(xerj_embedders::lexical::embed(text).iter().all(|value| value.is_finite()));
     !stored.is_empty()
 }

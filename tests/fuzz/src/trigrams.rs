@@ -5,9 +5,9 @@
 use std::collections::HashSet;
 
 use serde_json::json;
-use xerj_engine::TrigramQuery;
+use xerj_code::Pattern;
 use xerj_format::analysis::{joint_term, trigram_term};
-use xerj_tools::Pattern;
+use xerj_format::lookup::TrigramQuery;
 
 use crate::tokenizers::stored_tokens;
 

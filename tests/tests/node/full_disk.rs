@@ -9,7 +9,9 @@ use rustix::process::Signal;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::harness::trees::{self, CODE, CODE_PATHS};
+use crate::harness::trees::{
+    CODE, CODE_PATHS, {self},
+};
 use crate::harness::{Node, Run, Scratch, wait_for};
 
 /// The tests fill one disk, so they take turns.

@@ -5,7 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::harness::trees::{self, CODE, CODE_PATHS};
+use crate::harness::trees::{
+    CODE, CODE_PATHS, {self},
+};
 use crate::harness::{Node, Run, assert_comes_to, wait_for};
 
 #[test]

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::harness::trees::{self, CODE, CODE_PATHS};
+use crate::harness::trees::{
+    CODE, CODE_PATHS, {self},
+};
 use crate::harness::{Node, Process, Run, Scratch, assert_comes_to, wait_for};
 
 const FILES: usize = 300;

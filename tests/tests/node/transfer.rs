@@ -1,6 +1,8 @@
 //! `xerj export` and `xerj import`.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 
 use serde_json::{Value, json};
 

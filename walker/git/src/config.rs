@@ -3,7 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
-use gix::config::file::includes::{self, conditional};
+use gix::config::file::includes::{
+    conditional, {self},
+};
 use gix::config::file::{Metadata, init};
 use gix::config::path::interpolate;
 use gix::config::{File, Source};

@@ -21,8 +21,8 @@ use std::path::{Path, PathBuf};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use xerj_git::{DOT_GIT, Worktree};
-use xerj_proto::secret_files::secret_store_kind;
 use xerj_proto::{DATA_FOLDER_MARKER, Options};
+use xerj_secrets::secret_store_kind;
 
 use self::checkout::Checkout;
 pub(crate) use self::exclusion::Exclusion;

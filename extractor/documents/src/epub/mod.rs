@@ -7,10 +7,10 @@ mod tests;
 
 use std::collections::HashMap;
 
+use book::Book;
 use xerj_input::{Input, Kind, Package, Result, Unreadable};
 
 use crate::{Document, Format, Place, html};
-use book::Book;
 
 pub(crate) const FORMAT: Format =
     Format { name: "epub", claims: |input| Kind::Epub.claims(input, &["epub"]), read };

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use xerj_input::Result;
 
-use super::pieces::{self, Break, LINE_END, Piece, is_invisible};
+use super::pieces::{
+    Break, LINE_END, Piece, is_invisible, {self},
+};
 use crate::{Document, Place};
 
 /// What is longer is text after a heading that was never closed.

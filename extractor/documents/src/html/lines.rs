@@ -2,7 +2,9 @@
 
 use xerj_input::Result;
 
-use super::pieces::{self, Break, LINE_END, Piece, is_invisible};
+use super::pieces::{
+    Break, LINE_END, Piece, is_invisible, {self},
+};
 use crate::document::one_line;
 use crate::{Document, Heading};
 

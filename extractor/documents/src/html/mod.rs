@@ -7,14 +7,15 @@ mod pieces;
 #[cfg(test)]
 mod tests;
 
-use std::io::{self, Read};
-
-use xerj_input::{Input, Result, Unreadable};
-
-use crate::{Document, Format};
+use std::io::{
+    Read, {self},
+};
 
 pub(crate) use charset::decode;
 pub(crate) use flow::{flow, flow_in_parts};
+use xerj_input::{Input, Result, Unreadable};
+
+use crate::{Document, Format};
 
 pub(crate) const FORMAT: Format = Format { name: "html", claims, read };
 

@@ -10,10 +10,10 @@ mod tests;
 
 use std::cell::Cell;
 
+use sniff::Kind;
 use xerj_input::{Input, Result};
 
 use crate::{Document, Format};
-use sniff::Kind;
 
 pub(crate) const MESSAGE: Format = Format {
     name: "eml",

@@ -7,10 +7,10 @@ mod saved;
 #[cfg(test)]
 mod tests;
 
+use saved::Notebook;
 use xerj_input::{Input, Result, Unreadable};
 
 use crate::{Document, Format, Place};
-use saved::Notebook;
 
 pub(crate) const FORMAT: Format = Format { name: "ipynb", claims, read };
 

@@ -8,14 +8,13 @@ mod open_document;
 mod pptx;
 mod title;
 
-use xerj_input::{Result, Unreadable};
-
-use crate::Document;
-
 pub(crate) use docx::DOCX;
 pub(crate) use legacy::LEGACY;
 pub(crate) use open_document::{ODP, ODT};
 pub(crate) use pptx::PPTX;
+use xerj_input::{Result, Unreadable};
+
+use crate::Document;
 
 /// Damage to a lesser part does not cost the rest. It is reported, and the part taken as empty.
 fn unless_damaged<T: Default>(read: Result<T>, what: &str, document: &mut Document) -> Result<T> {

@@ -1,6 +1,8 @@
 //! OpenDocument texts and presentations, as LibreOffice saves them.
 
-use xerj_input::open_document::{self, collapsed, white_space};
+use xerj_input::open_document::{
+    collapsed, white_space, {self},
+};
 use xerj_input::{Element, Input, Kind, Node, Package, Result, Xml};
 
 use super::flow::{Flow, Paragraph, Role, item_label};

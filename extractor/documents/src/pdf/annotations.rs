@@ -1,7 +1,9 @@
 //! Comments, and the values of form fields that come without a drawing of themselves.
 
 use hayro_interpret::RectExt;
-use hayro_syntax::object::{self, Array, Dict, Name};
+use hayro_syntax::object::{
+    Array, Dict, Name, {self},
+};
 use hayro_syntax::page::Page;
 use kurbo::{Affine, Point, Rect, Vec2};
 

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use hayro_syntax::Pdf;
-use hayro_syntax::object::{self, Array, Dict, MaybeRef, Object, ObjectIdentifier};
+use hayro_syntax::object::{
+    Array, Dict, MaybeRef, Object, ObjectIdentifier, {self},
+};
 
 use super::lines::Line;
 use super::strings;

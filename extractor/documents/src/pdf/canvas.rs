@@ -3,12 +3,16 @@
 use std::collections::HashMap;
 use std::panic;
 
-use hayro_interpret::font::{self, GlyphRun};
+use hayro_interpret::font::{
+    GlyphRun, {self},
+};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro_interpret::{
     BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, SoftMask,
 };
-use hayro_syntax::object::{self, Dict};
+use hayro_syntax::object::{
+    Dict, {self},
+};
 use kurbo::{Affine, BezPath, Point, Rect, Vec2};
 
 use super::page::Drawing;

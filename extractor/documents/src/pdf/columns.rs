@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::scripts;
-use super::words::{self, Row, Word};
+use super::words::{
+    Row, Word, {self},
+};
 
 /// In ems. The narrowest that are in use are about 1.
 const MIN_GUTTER: f32 = 0.7;

@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use unicode_normalization::UnicodeNormalization;
 
 use super::canvas::Glyph;
-use super::words::{self, Row, Word};
+use super::words::{
+    Row, Word, {self},
+};
 use super::{columns, scripts};
 
 /// In ems. Cells are not justified, and a typewriter's space is 0.6.

@@ -19,17 +19,19 @@ mod strings;
 mod tests;
 mod words;
 
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{
+    AssertUnwindSafe, {self},
+};
 
+use bookmarks::Bookmark;
 use hayro_interpret::InterpreterCache;
 use hayro_syntax::{LoadPdfError, Pdf};
+use lines::Line;
+use losses::Losses;
 use memchr::memmem;
 use xerj_input::{Input, Result, Unreadable};
 
 use crate::{Document, Format, Heading, Place};
-use bookmarks::Bookmark;
-use lines::Line;
-use losses::Losses;
 
 pub(crate) const FORMAT: Format = Format { name: "pdf", claims, read };
 

@@ -1,6 +1,8 @@
 //! Runs the drawing instructions of one page.
 
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{
+    AssertUnwindSafe, {self},
+};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 

@@ -1,6 +1,8 @@
 //! The library unpacks a stream whole and without a limit, so the large ones are measured first.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use hayro_syntax::object::{FromBytes, Name, Object, Stream};
 use hayro_syntax::{Filter, Pdf};

@@ -3,17 +3,21 @@
 //! A file gets its name only once it has the pinned checksum, and is checked again before each
 //! load, so whatever went wrong is mended by the next try.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Read, Write, {self},
+};
 use std::path::Path;
 use std::{env, fmt};
 
 use anyhow::{Context, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ring::digest;
-use xerj_proto::embedding::{MODEL_FILE, MODEL_NAME, TOKENIZER_FILE};
 
 use crate::activity::Activity;
+use crate::client::{MODEL_FILE, MODEL_NAME, TOKENIZER_FILE};
 use crate::http::Server;
 
 const DEFAULT_HUB: &str = "https://huggingface.co";

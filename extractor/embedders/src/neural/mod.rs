@@ -10,11 +10,11 @@ use std::time::Instant;
 use anyhow::{Context, anyhow, ensure};
 use rten::{ModelOptions, RunOptions, ThreadPool, Value};
 use xerj_proto::NeuralSettings;
-use xerj_proto::embedding::{Embedded, MODEL_NAME, TOKENIZER_FILE};
 
 use self::tokenizer::Tokenizer;
 use crate::Model;
 use crate::activity::Activity;
+use crate::client::{Embedded, MODEL_NAME, TOKENIZER_FILE};
 
 /// Short texts share the cost of reading the weights. Past this, a batch only outgrows the caches.
 const BATCH_TOKENS: usize = 320;

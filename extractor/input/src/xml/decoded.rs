@@ -1,6 +1,8 @@
 //! XML in any encoding, as UTF-8.
 
-use std::io::{self, BufRead, Read};
+use std::io::{
+    BufRead, Read, {self},
+};
 
 use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use quick_xml::events::Event;

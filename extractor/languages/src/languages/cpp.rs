@@ -1,6 +1,8 @@
 //! C++.
 
-use super::c::{self, Dialect, start_with_templates, tagged_type, without_macros};
+use super::c::{
+    Dialect, start_with_templates, tagged_type, without_macros, {self},
+};
 use super::objc;
 use crate::rule::Rule;
 use crate::syntax::Syntax;

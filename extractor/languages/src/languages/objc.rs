@@ -1,6 +1,8 @@
 //! Objective-C.
 
-use super::c::{self, Dialect, declared, without_macros};
+use super::c::{
+    Dialect, declared, without_macros, {self},
+};
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;

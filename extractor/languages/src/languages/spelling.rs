@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::Kind;
 use crate::syntax::Syntax;

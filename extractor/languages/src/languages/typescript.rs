@@ -1,6 +1,8 @@
 //! TypeScript.
 
-use super::javascript::{self, member, uses};
+use super::javascript::{
+    member, uses, {self},
+};
 use crate::rule::Rule;
 use crate::syntax::Syntax;
 use crate::visit::Visit;

@@ -3,10 +3,12 @@
 use std::mem;
 
 use rustc_hash::FxHashMap;
-use xerj_uses::{Fact, FactKind, Import, Meaning, MeaningId, NameId, Role, Site, Uses};
+use xerj_proto::uses::{Fact, FactKind, Import, Meaning, MeaningId, NameId, Role, Site, Uses};
 
 use super::bindings::{Bindings, Bound, MAX_ALTERNATIVES, Target};
-use super::notes::{self, Name, Subject};
+use super::notes::{
+    Name, Subject, {self},
+};
 use super::words::without_sigil;
 use super::{Lookup, Notes, Span, Value};
 use crate::findings::Entry;

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use tree_sitter::Node;
-use xerj_uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, Role};
 
 /// The bytes of a name or an expression.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use xerj_uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, Role};
 
 use super::notes::{Binding, Bound, Fact, Import, Name, Subject};
 use super::{Lookup, ScopeKind, Span, Value, words};

@@ -3,7 +3,7 @@
 //! A rule applies to the named nodes of one kind, and every rule whose conditions hold is used.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::{Lookup, ScopeKind, Span, Value, words};
 use crate::syntax::Syntax;

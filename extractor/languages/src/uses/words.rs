@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::notes::Name;
 use super::{Lookup, Notes, Span};

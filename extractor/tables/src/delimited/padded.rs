@@ -1,6 +1,8 @@
 //! Delimited text with the zero bytes that fixed-width exports leave, which make it a binary file.
 
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use xerj_input::{Input, Result, TextReader, Unreadable};
 

@@ -4,7 +4,9 @@
 //! takes a quote after a space as a letter, and miscounts lines after empty ones.
 
 use std::collections::VecDeque;
-use std::io::{self, Read};
+use std::io::{
+    Read, {self},
+};
 
 use csv::StringRecord;
 use xerj_input::{Result, Unreadable};

@@ -5,7 +5,9 @@ use std::io::Cursor;
 use calamine::{Data, Reader, SheetType, Xls, XlsError, XlsOptions, Xlsb, XlsbError};
 use xerj_input::{Input, Kind, Package, Result, Unreadable};
 
-use super::numbers::{self, Epoch, Shown};
+use super::numbers::{
+    Epoch, Shown, {self},
+};
 use super::rows::Rows;
 use crate::{Cell, Format, Grid};
 

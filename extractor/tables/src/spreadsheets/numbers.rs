@@ -1,7 +1,9 @@
 //! What a saved number stands for, which only its format tells.
 
 use jiff::SignedDuration;
-use jiff::civil::{self, DateTime};
+use jiff::civil::{
+    DateTime, {self},
+};
 
 use crate::Cell;
 

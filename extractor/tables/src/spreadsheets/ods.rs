@@ -1,7 +1,9 @@
 //! OpenDocument spreadsheets, read as a stream.
 
 use jiff::{Span, SpanRelativeTo, Unit};
-use xerj_input::open_document::{self, collapsed, white_space};
+use xerj_input::open_document::{
+    collapsed, white_space, {self},
+};
 use xerj_input::{Element, Input, Kind, Node, Package, Result, Unreadable, Xml};
 
 use super::numbers;

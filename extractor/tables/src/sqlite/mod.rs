@@ -6,10 +6,10 @@ mod table;
 mod tests;
 
 use rusqlite::{Connection, ErrorCode};
+use table::{Scan, Table};
 use xerj_input::{Input, Result, Unreadable};
 
 use crate::{Format, Grid};
-use table::{Scan, Table};
 
 pub(crate) const FORMAT: Format = Format { name: "sqlite", is_text: false, claims, read };
 

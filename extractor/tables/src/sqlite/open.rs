@@ -1,7 +1,11 @@
 //! Opens a database without leaving a trace: no lock on it, and no file beside it.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs::{
+    File, {self},
+};
+use std::io::{
+    Read, {self},
+};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 

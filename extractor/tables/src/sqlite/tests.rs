@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::path::PathBuf;
 
 use rusqlite::Connection;

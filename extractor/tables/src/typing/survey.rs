@@ -6,7 +6,9 @@ use super::body::Body;
 use super::decision::{Context, Decision};
 use super::profile::{Profile, Shape};
 use super::reading::write_json;
-use super::stack::{self, Stack};
+use super::stack::{
+    Stack, {self},
+};
 use super::{Column, Field, HeldRow, Plan, Survey, Table, header, names};
 use crate::tally::Tally;
 use crate::values::is_blank;

@@ -4,29 +4,11 @@
 //! leave out. In every hit `path` is relative to the indexed folder, and `text` is the file's own
 //! lines, unnumbered and without the last line's end.
 
-mod def;
-mod find;
-mod grep;
 mod location;
-mod map;
-mod read;
-mod references;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::def::{DefHit, DefRequest};
-pub use self::find::{FindHit, FindRequest, FindSummary, ScorePart};
-pub use self::grep::{GrepHit, GrepRequest, GrepSummary};
 pub use self::location::Location;
-pub use self::map::{
-    DatasetColumn, DatasetQuery, DatasetSummary, FolderSize, LanguageSize, MapHit, MapRequest,
-    MapSummary, MapSymbol,
-};
-pub use self::read::{ReadHit, ReadRequest, ReadSummary, Turn};
-pub use self::references::{
-    Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,
-    Resolution,
-};
 use crate::{LeftOut, Progress, RunState};
 
 /// The most that `limit` may be.

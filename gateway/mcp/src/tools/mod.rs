@@ -1,4 +1,5 @@
-//! The tools. Each is one file here and one line in [`TOOLS`].
+//! The tools. The code tools come from `xerj_code`. Each other tool is one file here and one line
+//! in [`OTHER_TOOLS`].
 
 mod brain;
 mod brain_ego;
@@ -6,32 +7,24 @@ mod brain_link;
 mod brain_overview;
 mod brain_unlink;
 mod code;
-mod def;
-mod find;
-mod grep;
 mod hybrid_search;
-mod map;
 mod memory_recall;
 mod memory_store;
 mod ranked;
-mod read;
-mod references;
 mod search;
 mod semantic_search;
 mod vector_search;
+
+use std::sync::LazyLock;
 
 use crate::arguments::{Arguments, Parameter};
 use crate::failure::Failure;
 use crate::source::Scope;
 
-/// Every tool, in the order that hosts list them.
-const TOOLS: &[Tool] = &[
-    find::TOOL,
-    grep::TOOL,
-    def::TOOL,
-    references::TOOL,
-    read::TOOL,
-    map::TOOL,
+static CODE_TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(code::tools);
+
+/// Hosts list these after the code tools, in this order.
+const OTHER_TOOLS: &[Tool] = &[
     search::TOOL,
     semantic_search::TOOL,
     vector_search::TOOL,
@@ -84,7 +77,7 @@ pub enum Toolset {
 
 impl Toolset {
     pub(crate) fn tools(self) -> impl Iterator<Item = &'static Tool> {
-        TOOLS.iter().filter(move |tool| tool.toolset <= self)
+        CODE_TOOLS.iter().chain(OTHER_TOOLS).filter(move |tool| tool.toolset <= self)
     }
 }
 

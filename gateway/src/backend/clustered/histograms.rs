@@ -2,10 +2,10 @@
 //! small interval can take a whole node of the cluster down. The span is therefore measured first.
 
 use serde_json::{Value, json};
-use xerj_cluster::Page;
-use xerj_dsl::values::parameters_of;
-use xerj_fault::Result;
-use xerj_search::{Context, SearchRequest};
+use xerj_elastic::dsl::values::parameters_of;
+use xerj_elastic::search::{Context, SearchRequest};
+use xerj_opensearch::Page;
+use xerj_proto::fault::Result;
 
 use super::placed::Placed;
 use super::searching::Searching;
@@ -67,7 +67,7 @@ impl Searching {
             histogram["extended_bounds"] = json!({"min": min, "max": max});
             let probe =
                 SearchRequest::parse(parameters_of(json!({"aggs": {"span": {kind: histogram}}}))?);
-            match probe.and_then(|probe| xerj_search::check(context, &probe)) {
+            match probe.and_then(|probe| xerj_elastic::search::check(context, &probe)) {
                 Err(fault) if fault.kind.name == "too_many_buckets_exception" => return Err(fault),
                 // Bounds in the wrong order span nothing.
                 _ => {}

@@ -11,10 +11,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use xerj_cluster::{Cluster, Request, names};
-use xerj_engine::Engine;
+use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_proto::embedding::Embedder;
+use xerj_format::lookup::Engine;
+use xerj_opensearch::{Cluster, Request, names};
 use xerj_proto::{BackendSettings, MappedIndex};
 
 use self::placed::Placed;
@@ -25,14 +25,15 @@ use crate::error::{ApiError, Result};
 
 pub(super) struct Clustered {
     cluster: Cluster,
-    engine: xerj_engine::Clustered,
+    engine: xerj_opensearch::lookup::Clustered,
     embedder: Embedder,
 }
 
 impl Clustered {
     pub(super) fn new(settings: &BackendSettings, embedder: Embedder) -> anyhow::Result<Self> {
         let cluster = Cluster::new(settings)?;
-        let engine = xerj_engine::Clustered::new(cluster.clone(), embedder.is_lexical())?;
+        let engine =
+            xerj_opensearch::lookup::Clustered::new(cluster.clone(), embedder.is_lexical())?;
         Ok(Self { cluster, engine, embedder })
     }
 }
@@ -87,8 +88,8 @@ impl Backend for Clustered {
     }
 }
 
-impl From<xerj_cluster::Error> for ApiError {
-    fn from(error: xerj_cluster::Error) -> Self {
-        xerj_fault::Fault::from(error).into()
+impl From<xerj_opensearch::Error> for ApiError {
+    fn from(error: xerj_opensearch::Error) -> Self {
+        xerj_proto::fault::Fault::from(error).into()
     }
 }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::json;
-use xerj_cluster::{Cluster, Hit, Page, files, names, without_vectors};
+use xerj_elastic::reader::Stored;
 use xerj_format::mapped::DocumentRecord;
-use xerj_reader::Stored;
+use xerj_opensearch::{Cluster, Hit, Page, files, names, without_vectors};
 
 use crate::backend::Documents;
 use crate::catalogue::{IndexKind, Resolved};
@@ -38,7 +38,7 @@ impl Placed {
         Self { cluster: cluster.clone(), index: index.clone(), aliases, own_names }
     }
 
-    pub(super) fn stored(&self, ids: &[&str]) -> xerj_cluster::Result<Vec<Option<Stored>>> {
+    pub(super) fn stored(&self, ids: &[&str]) -> xerj_opensearch::Result<Vec<Option<Stored>>> {
         if let IndexKind::Folder(listed) = &self.index.kind {
             let ids = ids.iter().map(|id| files::file_id(id)).collect_vec();
             let records = self.cluster.records(listed.folder.index_id, &ids, false)?.into_iter();
@@ -101,7 +101,7 @@ impl Documents for Placed {
             && !hits.is_empty()
             && visit_all(hits)?
         {
-            xerj_fault::check_wanted()?;
+            xerj_proto::fault::check_cancelled()?;
             page = scroll.next(SCROLL_KEEP_ALIVE)?;
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! The matching rules of a folder's indices that no analyser can express, as further clauses.
 
 use serde_json::{Map, Value, json};
-use xerj_cluster::names::WORDS_FIELD;
 use xerj_format::analysis::{MAX_UNSPACED_WORD, query_words};
+use xerj_opensearch::names::WORDS_FIELD;
 use xerj_proto::ColumnType;
 
 use super::placed::Placed;

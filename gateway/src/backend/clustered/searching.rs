@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use xerj_cluster::names::WORDS_FIELD;
-use xerj_cluster::{Cluster, Dialect, Request, fold_seq_no, without_vectors};
-use xerj_fault::{Fault, Result};
-use xerj_proto::embedding::Embedder;
-use xerj_reader::Stored;
-use xerj_search::{Context, Found, Remote, SearchRequest};
+use xerj_elastic::reader::Stored;
+use xerj_elastic::search::{Context, Found, Remote, SearchRequest};
+use xerj_embedders::client::Embedder;
+use xerj_opensearch::names::WORDS_FIELD;
+use xerj_opensearch::{Cluster, Dialect, Request, fold_seq_no, without_vectors};
+use xerj_proto::fault::{Fault, Result};
 
 use super::placed::Placed;
 use super::respelling::{highlight_words, respell};
@@ -28,7 +28,7 @@ pub(super) struct Searching {
 
 struct Scrolling {
     searching: Arc<Searching>,
-    scroll: xerj_cluster::Scroll,
+    scroll: xerj_opensearch::Scroll,
     keep_alive: Duration,
 }
 
@@ -70,7 +70,7 @@ impl Searching {
                  OpenSearch its k-NN plugin and index again",
             ));
         }
-        xerj_search::check(context, request)?;
+        xerj_elastic::search::check(context, request)?;
         let (indices, mut body) = (self.chosen(context), Value::Object(request.to_relay(context)));
         let mut aggregations =
             ["aggs", "aggregations"].iter().filter_map(|it| body[it].as_object()).flatten();
@@ -130,7 +130,7 @@ impl Searcher for Searching {
     fn search(&self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
         // To the cluster, no index means all.
         if context.readers.is_empty() {
-            return xerj_search::search(context, request);
+            return xerj_elastic::search::search(context, request);
         }
         let reply =
             self.send(&self.chosen(context), self.body(context, request)?, context.typed_keys)?;
@@ -144,7 +144,10 @@ impl Searcher for Searching {
         keep_alive: Duration,
     ) -> Result<(Found, Box<dyn Pages>)> {
         if context.readers.is_empty() {
-            return Ok((self.search(context, request)?, Box::<xerj_search::Scroll>::default()));
+            return Ok((
+                self.search(context, request)?,
+                Box::<xerj_elastic::search::Scroll>::default(),
+            ));
         }
         let (aliases, mut body) = (aliases_of(&self.chosen(context)), self.body(context, request)?);
         body["track_total_hits"] = true.into();

@@ -3,10 +3,10 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use xerj_cluster::{Page, names};
-use xerj_dsl::{FUSED_DEPTH, Nearest, Query, Target, parse_query};
-use xerj_fault::{Fault, Kind, Result};
+use xerj_elastic::dsl::{FUSED_DEPTH, Nearest, Query, Target, parse_query};
 use xerj_mapping::{FieldType, Similarity};
+use xerj_opensearch::{Page, names};
+use xerj_proto::fault::{Fault, Kind, Result};
 
 use super::placed::Placed;
 use super::respelling::parts_of;

@@ -8,9 +8,9 @@ use axum::Router;
 use axum::response::Response;
 use axum::routing::get;
 use xerj_api::HealthStatus;
+use xerj_elastic::search::SearchRequest;
 use xerj_mapping::dates::{DateFormat, TimeZone};
 use xerj_proto::{Alias, epoch_millis};
-use xerj_search::SearchRequest;
 
 use self::table::{Cell, Column, Table};
 use super::health::{assess, assess_indices};

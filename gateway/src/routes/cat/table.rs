@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::header::ACCEPT;
 use axum::response::{IntoResponse, Response};
 use serde_json::Value;
-use xerj_dsl::matches_wildcard;
+use xerj_api::matches_wildcard;
 
 use crate::error::{ApiError, Result};
 use crate::request::Call;
@@ -136,7 +136,7 @@ impl Table {
     fn write(&self, cell: &Cell) -> Option<String> {
         Some(match (cell, self.byte_unit) {
             (Cell::Empty, _) => return None,
-            (Cell::Text(text), _) => xerj_plain::one_line(text).into(),
+            (Cell::Text(text), _) => xerj_api::escape::one_line(text).into(),
             (Cell::Number(number), _) => number.to_string(),
             (Cell::Bytes(bytes), Some(unit)) => (bytes / unit).to_string(),
             (Cell::Bytes(bytes), None) => readable_bytes(*bytes),

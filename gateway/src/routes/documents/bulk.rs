@@ -5,11 +5,13 @@ use std::time::Instant;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
-use xerj_bulk::{Action, parse_bulk};
+use xerj_elastic::bulk::{Action, parse_bulk};
 use xerj_proto::WriteKind;
 
 use super::single::{items, require_body};
-use super::writing::{self, Cause, Reply, Written};
+use super::writing::{
+    Cause, Reply, Written, {self},
+};
 use crate::error::Result;
 use crate::hints::Extras;
 use crate::node::blocking;

@@ -9,15 +9,17 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xerj_bulk::{Item, Subject, invalid, lenient};
-use xerj_dsl::parse_query;
-use xerj_dsl::values::parameters_of;
-use xerj_fault::Kind;
+use xerj_elastic::bulk::{Item, Subject, invalid, lenient};
+use xerj_elastic::dsl::parse_query;
+use xerj_elastic::dsl::values::parameters_of;
+use xerj_elastic::search::{Found, SearchRequest};
+use xerj_proto::fault::Kind;
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
-use xerj_search::{Found, SearchRequest};
 
-use super::writing::{self, Refresh};
+use super::writing::{
+    Refresh, {self},
+};
 use crate::access::Scope;
 use crate::catalogue::Resolved;
 use crate::error::{ApiError, Result};

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use xerj_dsl::SourceFilter;
-use xerj_fault::{Fault, Kind};
+use xerj_elastic::dsl::SourceFilter;
+use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{DocumentKey, GetOutcome, GetRequest, PRIMARY_TERM, socket};
 
 use crate::catalogue::{IndicesOptions, Resolved, Unresolved, View};

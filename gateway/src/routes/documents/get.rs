@@ -6,8 +6,8 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use xerj_bulk::{VersionType, invalid};
-use xerj_dsl::SourceFilter;
+use xerj_elastic::bulk::{VersionType, invalid};
+use xerj_elastic::dsl::SourceFilter;
 
 use super::fetching::{Fetching, Found, Reply, Wanted, one_index, source_filter};
 use crate::error::{ApiError, Result};

@@ -6,10 +6,10 @@ use axum::Json;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xerj_bulk::{Lenient, VersionType, invalid, lenient};
-use xerj_dsl::SourceFilter;
-use xerj_dsl::values::{OneOrMany, parameters_of};
-use xerj_fault::Kind;
+use xerj_elastic::bulk::{Lenient, VersionType, invalid, lenient};
+use xerj_elastic::dsl::SourceFilter;
+use xerj_elastic::dsl::values::{OneOrMany, parameters_of};
+use xerj_proto::fault::Kind;
 
 use super::fetching::{Fetching, Reply, Wanted, one_index, source_filter};
 use super::single::require_body;

@@ -1,6 +1,6 @@
 //! The routes that write and get documents.
 //!
-//! `xerj_bulk` reads writes into items. `writing` has the indexer carry items out, and gives each
+//! `xerj_elastic::bulk` reads writes into items. `writing` has the indexer carry items out, and gives each
 //! its reply. `fetching` gets documents by id, for `get` and `mget`.
 
 mod bulk;

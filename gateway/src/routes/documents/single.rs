@@ -5,10 +5,10 @@ use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use xerj_bulk::{Defaults, Items, Metadata, OpType};
-use xerj_dsl::SourceFilter;
-use xerj_fault::{Fault, Kind};
+use xerj_elastic::bulk::{Defaults, Items, Metadata, OpType};
+use xerj_elastic::dsl::SourceFilter;
 use xerj_proto::WriteKind;
+use xerj_proto::fault::{Fault, Kind};
 
 use super::writing;
 use crate::error::{ApiError, Result};

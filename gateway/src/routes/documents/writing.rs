@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use xerj_bulk::{Item, Subject};
+use xerj_elastic::bulk::{Item, Subject};
 use xerj_proto::{PRIMARY_TERM, Refusal, WriteOutcome, WriteResult};
 
 use crate::access::Scope;

@@ -4,10 +4,10 @@ use axum::Json;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use xerj_api::MEMORY_PREFIX;
-use xerj_dsl::values::{OneOrMany, Scalar, only_entry, parameters_of};
-use xerj_dsl::{Query, parse_query};
-use xerj_fault::{Fault, Kind};
+use xerj_elastic::dsl::values::{OneOrMany, Scalar, only_entry, parameters_of};
+use xerj_elastic::dsl::{Query, parse_query};
 use xerj_proto::alias_action::Action;
+use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{Alias, AliasAction, ChangeAliasesRequest, epoch_millis};
 
 use super::{acknowledged, body, finish, finish_url, is_chosen, required_body};
@@ -56,7 +56,7 @@ pub(super) async fn apply(mut call: Call) -> Result<Json<Value>> {
     if actions.0.is_empty() {
         return Err(ApiError::illegal_argument("[actions] is empty; give at least one"));
     }
-    let actions = actions.0.into_iter().map(parse_action).collect::<xerj_fault::Result<_>>();
+    let actions = actions.0.into_iter().map(parse_action).collect::<xerj_proto::fault::Result<_>>();
     carry_out(&call, actions.map_err(malformed)?).await
 }
 
@@ -100,7 +100,7 @@ fn with_path(mut parameters: Parameters, call: &Call) -> Parameters {
     parameters
 }
 
-fn parse_action(action: Value) -> xerj_fault::Result<(Verb, Parameters)> {
+fn parse_action(action: Value) -> xerj_proto::fault::Result<(Verb, Parameters)> {
     let unknown = || Fault::parsing("each of [actions] has one key: add, remove or remove_index");
     let (name, parameters) = only_entry(action).ok_or_else(unknown)?;
     let verb = match name.as_str() {
@@ -194,7 +194,7 @@ fn not_found(names: &str) -> ApiError {
 }
 
 impl Parameters {
-    fn check(&self, verb: Verb) -> xerj_fault::Result<()> {
+    fn check(&self, verb: Verb) -> xerj_proto::fault::Result<()> {
         let lacks =
             |names: &OneOrMany<String>| names.0.is_empty() || names.0.iter().any(String::is_empty);
         let defines =
@@ -219,7 +219,7 @@ impl Parameters {
         self.filter.clone().filter(|filter| !filter.is_empty()).map(Value::Object)
     }
 
-    fn query(&self) -> xerj_fault::Result<Option<Query>> {
+    fn query(&self) -> xerj_proto::fault::Result<Option<Query>> {
         self.filter().map(parse_query).transpose().map_err(of_filter)
     }
 

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use serde_json::{Map, Value, json};
-use xerj_dsl::matches_wildcard;
+use xerj_api::matches_wildcard;
 use xerj_proto::Alias;
 
 use super::{by_index, finish};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
-use xerj_dsl::matches_wildcard;
-use xerj_fault::{Fault, Kind, Result};
+use xerj_api::matches_wildcard;
 use xerj_mapping::dates::duration_millis;
+use xerj_proto::fault::{Fault, Kind, Result};
 
 use self::Moment::{Anytime, Creation};
 use self::Values::{Any, Boolean, Duration, Integer};

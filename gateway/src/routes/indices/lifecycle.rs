@@ -2,8 +2,8 @@
 
 use axum::Json;
 use serde_json::{Map, Value, json};
-use xerj_fault::{Fault, Kind};
 use xerj_proto::CreateIndexRequest;
+use xerj_proto::fault::{Fault, Kind};
 
 use super::known_settings::{Moment, SettingChanges};
 use super::settings::SettingsForm;

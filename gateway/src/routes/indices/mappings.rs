@@ -2,7 +2,7 @@
 
 use axum::Json;
 use serde_json::{Map, Value, json};
-use xerj_dsl::matches_wildcard;
+use xerj_api::matches_wildcard;
 use xerj_mapping::Field;
 
 use super::{acknowledged, by_index, finish, finish_url, names, required_body};

@@ -16,7 +16,7 @@ use axum::middleware::from_fn;
 use axum::routing::{get, post, put};
 use axum::{Json, Router};
 use serde_json::{Map, Value, json};
-use xerj_fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, Kind};
 
 pub(super) use self::aliases::is_chosen;
 pub(super) use self::settings::settings_of;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use serde_json::{Map, Value, json};
-use xerj_dsl::matches_wildcard;
-use xerj_fault::{Fault, Kind};
+use xerj_api::matches_wildcard;
 use xerj_proto::PutSettingsRequest;
+use xerj_proto::fault::{Fault, Kind};
 
 use super::known_settings::{Moment, SettingChanges, defaults};
 use super::{acknowledged, by_index, finish, finish_url, names, required_body};

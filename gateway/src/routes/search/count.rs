@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use serde::Serialize;
-use xerj_search::SearchRequest;
+use xerj_elastic::search::SearchRequest;
 
 use super::parameters::WITHOUT_EFFECT;
 use crate::error::Result;

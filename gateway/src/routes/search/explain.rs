@@ -8,9 +8,9 @@ use axum::http::StatusCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use xerj_fault::{Fault, Kind};
+use xerj_elastic::search::SearchRequest;
 use xerj_proto::PRIMARY_TERM;
-use xerj_search::SearchRequest;
+use xerj_proto::fault::{Fault, Kind};
 
 use crate::error::{ApiError, Result};
 use crate::request::Call;

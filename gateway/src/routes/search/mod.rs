@@ -13,7 +13,7 @@ use std::time::Duration;
 use axum::routing::{delete, get, post};
 use axum::{Json, Router};
 use serde_json::{Map, Value};
-use xerj_search::SearchRequest;
+use xerj_elastic::search::SearchRequest;
 
 use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};

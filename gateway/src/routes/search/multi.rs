@@ -6,9 +6,9 @@ use std::time::Instant;
 use axum::Json;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xerj_dsl::json_object;
-use xerj_dsl::values::{OneOrMany, Scalar, parameters_of};
-use xerj_fault::{Fault, Kind};
+use xerj_elastic::dsl::json_object;
+use xerj_elastic::dsl::values::{OneOrMany, Scalar, parameters_of};
+use xerj_proto::fault::{Fault, Kind};
 
 use super::{Search, parameters};
 use crate::catalogue::IndicesOptions;
@@ -83,7 +83,8 @@ pub(super) async fn search(mut call: Call) -> Result<Json<Replies>> {
                 }
                 Err(error) => Reply::Failed(error.to_json()),
             };
-            let wanted = searches.into_iter().take_while(|_| xerj_fault::check_wanted().is_ok());
+            let wanted =
+                searches.into_iter().take_while(|_| xerj_proto::fault::check_cancelled().is_ok());
             let responses = wanted.map(run).collect();
             Ok(Json(Replies { took: started.elapsed().as_millis() as u64, responses }))
         })
@@ -104,7 +105,7 @@ impl Header {
 }
 
 /// Each header with its search. An empty line is an empty header.
-fn pairs(body: &[u8]) -> xerj_fault::Result<Vec<[&[u8]; 2]>> {
+fn pairs(body: &[u8]) -> xerj_proto::fault::Result<Vec<[&[u8]; 2]>> {
     let shape =
         "send a line with a header and a line with a search for each, and end both with a newline";
     if body.trim_ascii().is_empty() {

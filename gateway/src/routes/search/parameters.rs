@@ -1,9 +1,9 @@
 //! The URL parameters of a search. Most stand for a part of the body, and win over it.
 
 use serde_json::{Map, Value, json};
-use xerj_dsl::SourceFilter;
-use xerj_fault::{Fault, Kind};
-use xerj_search::SearchRequest;
+use xerj_elastic::dsl::SourceFilter;
+use xerj_elastic::search::SearchRequest;
+use xerj_proto::fault::{Fault, Kind};
 
 use crate::error::{ApiError, Result};
 use crate::request::Call;

@@ -4,9 +4,9 @@ use axum::Json;
 use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xerj_dsl::values::OneOrMany;
-use xerj_fault::{Fault, Kind};
-use xerj_search::SearchRequest;
+use xerj_elastic::dsl::values::OneOrMany;
+use xerj_elastic::search::SearchRequest;
+use xerj_proto::fault::{Fault, Kind};
 
 use super::check_statistics;
 use super::parameters::WITHOUT_EFFECT;
@@ -82,7 +82,7 @@ pub(super) async fn close_as_opensearch(mut call: Call) -> Result<Json<Value>> {
 pub(super) fn search(
     call: &Call,
     mut request: SearchRequest,
-    asked: xerj_search::PointInTime,
+    asked: xerj_elastic::search::PointInTime,
     spelling: Spelling,
     shares_statistics: bool,
 ) -> Result<SearchReply> {

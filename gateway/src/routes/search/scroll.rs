@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::http::StatusCode;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xerj_dsl::values::{OneOrMany, parameters_of};
-use xerj_fault::{Fault, Kind};
+use xerj_elastic::dsl::values::{OneOrMany, parameters_of};
+use xerj_elastic::search::SearchRequest;
 use xerj_mapping::dates::duration_millis;
-use xerj_search::SearchRequest;
+use xerj_proto::fault::{Fault, Kind};
 
 use crate::error::Result;
 use crate::request::Call;

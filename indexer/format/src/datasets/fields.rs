@@ -5,8 +5,8 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use xerj_fault::Result;
 use xerj_mapping::{Field, FieldType, Mapping};
+use xerj_proto::fault::Result;
 use xerj_proto::{Column, ColumnType, Dataset};
 use xxhash_rust::xxh3::xxh3_64;
 

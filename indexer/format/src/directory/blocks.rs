@@ -8,7 +8,9 @@
 //! Without it, the checksums are computed from the segment file once tantivy's has been verified.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{
+    Write, {self},
+};
 use std::path::{Path, PathBuf};
 
 use crc32fast::Hasher;

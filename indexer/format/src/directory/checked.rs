@@ -1,7 +1,9 @@
 //! The tantivy directory through which every index is read and written.
 
 use std::fs;
-use std::io::{self, BufWriter, ErrorKind};
+use std::io::{
+    BufWriter, ErrorKind, {self},
+};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 

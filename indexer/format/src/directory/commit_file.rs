@@ -3,7 +3,9 @@
 //! tantivy gives that file no checksum, so one is added as the first member of its JSON object.
 
 use std::fs;
-use std::io::{self, ErrorKind};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::path::Path;
 
 use xerj_proto::durable;

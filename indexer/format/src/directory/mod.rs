@@ -23,7 +23,9 @@ use tantivy::{Index, IndexSettings, Segment, SegmentMeta, TantivyError};
 use self::checked::CheckedDirectory;
 pub use self::commit_file::{can_restore_commit_file, restore_commit_file};
 use self::read_only::ReadOnlyDirectory;
-use crate::damage::{self, Damage};
+use crate::damage::{
+    Damage, {self},
+};
 use crate::schema::FIELDS;
 use crate::{FormatError, Result, analysis};
 

@@ -1,7 +1,9 @@
 //! A segment file that gives out only bytes that have passed their checksum.
 
 use std::collections::HashMap;
-use std::io::{self, ErrorKind};
+use std::io::{
+    ErrorKind, {self},
+};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};

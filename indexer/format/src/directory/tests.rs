@@ -8,7 +8,9 @@ use xerj_mapping::Mapping;
 use super::*;
 use crate::Snapshot;
 use crate::documents::Document;
-use crate::mapped::{self, Analysed, DocumentRecord};
+use crate::mapped::{
+    Analysed, DocumentRecord, {self},
+};
 
 /// Each inner list is a segment. A document's id is its position among all of them.
 fn index_of(segments: &[&[String]]) -> (TempDir, IndexWriter<Document>) {

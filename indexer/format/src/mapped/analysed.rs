@@ -1,8 +1,8 @@
 //! From a source to the terms and column values of its document.
 
 use prost::Message;
-use xerj_fault::Fault;
 use xerj_mapping::{Field, FieldType, FieldValue as Value, Mapping, TextOptions};
+use xerj_proto::fault::Fault;
 
 use super::packed_terms::PackedTerms;
 use super::{DocumentRecord, ID_COLUMN, boolean_term, term_prefix};
@@ -38,12 +38,15 @@ struct Text {
 
 impl Analysed {
     /// Also gives the grown mapping, if the source added fields to it.
-    pub fn new(mapping: &Mapping, source: &str) -> xerj_fault::Result<(Self, Option<Mapping>)> {
+    pub fn new(
+        mapping: &Mapping,
+        source: &str,
+    ) -> xerj_proto::fault::Result<(Self, Option<Mapping>)> {
         Self::with_limit(mapping, source, MAX_VALUES)
     }
 
     /// Analyses a source that an index has already accepted, however many values it has.
-    pub fn of_stored(mapping: &Mapping, source: &str) -> xerj_fault::Result<Self> {
+    pub fn of_stored(mapping: &Mapping, source: &str) -> xerj_proto::fault::Result<Self> {
         Ok(Self::with_limit(mapping, source, usize::MAX)?.0)
     }
 
@@ -51,7 +54,7 @@ impl Analysed {
         mapping: &Mapping,
         source: &str,
         max_values: usize,
-    ) -> xerj_fault::Result<(Self, Option<Mapping>)> {
+    ) -> xerj_proto::fault::Result<(Self, Option<Mapping>)> {
         let mut analysed = Self::default();
         analysed.terms.0.reserve(source.len() * 3 / 2);
         let mut is_over_limit = false;

@@ -1,6 +1,8 @@
 //! A process that a test started, and what it printed.
 
-use std::fs::{self, File};
+use std::fs::{
+    File, {self},
+};
 use std::process::{Child, ChildStdin, Command};
 
 use rustix::process::{Pid, Signal, kill_process};

@@ -8,7 +8,9 @@ use serde_json::Value;
 
 use super::expectation::{Comparison, Saved};
 use super::has_backend;
-use super::script::{self, Applies, Step};
+use super::script::{
+    Applies, Step, {self},
+};
 use crate::harness::{Node, http_agent};
 
 pub(crate) struct Server {

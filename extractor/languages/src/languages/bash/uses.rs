@@ -1,6 +1,6 @@
 //! Bash's commands and the files that it sources.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::syntax::Syntax;
 use crate::uses::UseRule;

@@ -2,7 +2,7 @@
 //! else is hidden from the parser are read as words.
 
 use tree_sitter::Node;
-use xerj_uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, Role};
 
 use crate::syntax::Syntax;
 use crate::uses::Place::{Each, Field, Last};

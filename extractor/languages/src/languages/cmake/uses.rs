@@ -1,6 +1,6 @@
 //! CMake's commands, includes, and the names in its arguments.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::arguments;
 use crate::syntax::Syntax;

@@ -1,6 +1,6 @@
 //! C#'s calls, `using` directives and base types.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::syntax::Syntax;
 use crate::uses::Place::{Field, First};

@@ -1,6 +1,6 @@
 //! Dart's calls, directives and supertypes.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::dotted;
 use crate::syntax::Syntax;

@@ -1,7 +1,7 @@
 //! Elixir's calls, pipes, directives, behaviours and protocol implementations.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::{called, head};
 use crate::languages::spelling::call_operator;

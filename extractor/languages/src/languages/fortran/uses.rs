@@ -1,6 +1,6 @@
 //! Fortran's calls, modules and extended types. An array's element looks like a call.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::syntax::Syntax;
 use crate::uses::Place::{Child, Field, First, Last};

@@ -1,6 +1,6 @@
 //! F#'s applications, pipes, `open` declarations and supertypes.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::{call_operator, dotted, quoted};
 use crate::syntax::Syntax;

@@ -1,7 +1,7 @@
 //! Go's scopes, calls and imports.
 
 use tree_sitter::Node;
-use xerj_uses::FactKind;
+use xerj_proto::uses::FactKind;
 
 use crate::syntax::Syntax;
 use crate::uses::Place::{Each, Field, First};

@@ -1,6 +1,6 @@
 //! Groovy's uses. The grammar sees only a skeleton, so names and calls are read from the text.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::skeleton::{comment_length, string_length};
 use crate::Language;

@@ -1,7 +1,7 @@
 //! Haskell's applications, imports, instances and superclasses.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::{bare, names};
 use crate::languages::spelling::call_operator;

@@ -1,7 +1,7 @@
 //! Java's scopes, calls and imports.
 
 use tree_sitter::Node;
-use xerj_uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, Role};
 
 use crate::syntax::Syntax;
 use crate::uses::Place::{Each, Field, First, Last};

@@ -1,7 +1,7 @@
 //! Imports and exports, as ECMAScript and CommonJS write them.
 
 use tree_sitter::Node;
-use xerj_uses::FactKind;
+use xerj_proto::uses::FactKind;
 
 use crate::syntax::Syntax;
 use crate::uses::{Lookup, Span};

@@ -1,7 +1,7 @@
 //! The scopes, calls and types of JavaScript and TypeScript.
 
 use tree_sitter::Node;
-use xerj_uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, Role};
 
 use super::modules;
 use crate::Kind;

@@ -1,6 +1,6 @@
 //! Julia's calls, pipes, imports and supertypes.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::call_operator;
 use crate::syntax::Syntax;

@@ -1,6 +1,6 @@
 //! Lua's calls, and the modules and files that it loads.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::is_plain_name;
 use crate::syntax::Syntax;

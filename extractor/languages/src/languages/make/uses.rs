@@ -1,6 +1,6 @@
 //! Make's uses. The grammar sees only the names being defined, so the rest is read from the text.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::visit::Visit;
 

@@ -1,6 +1,6 @@
 //! MATLAB's calls, imports and superclasses. An array's element looks like a call.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::{dotted, is_plain_name};
 use crate::syntax::Syntax;

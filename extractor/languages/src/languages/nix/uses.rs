@@ -1,7 +1,7 @@
 //! Nix's applications, and the paths that it imports.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::{callee, fixed_name};
 use crate::languages::spelling::dotted;

@@ -1,7 +1,7 @@
 //! OCaml's applications, opened modules, signatures and inherited classes.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::call_operator;
 use crate::syntax::Syntax;

@@ -1,7 +1,7 @@
 //! Perl's calls, the modules that it loads, and its parents and roles.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::is_plain_name;
 use crate::syntax::Syntax;

@@ -1,7 +1,7 @@
 //! PowerShell's commands, methods, imports and base types.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::without_scope;
 use crate::languages::spelling::is_plain_name;

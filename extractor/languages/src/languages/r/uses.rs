@@ -1,6 +1,6 @@
 //! R's calls, pipes, libraries, and the parents in its class systems.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::{CLASS_MAKERS, callee, unquoted};
 use crate::languages::spelling::{call_operator, quoted};

@@ -3,7 +3,7 @@
 //! A bare word is a call unless it is a local variable, so those are bound.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::syntax::Syntax;
 use crate::uses::Place::First;

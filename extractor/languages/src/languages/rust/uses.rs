@@ -1,7 +1,7 @@
 //! Rust's scopes, calls and `use` declarations.
 
 use tree_sitter::Node;
-use xerj_uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, Role};
 
 use crate::syntax::Syntax;
 use crate::uses::Place::{Field, First};

@@ -1,7 +1,7 @@
 //! Scala's calls, imports, supertypes and givens.
 
 use tree_sitter::Node;
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::{call_operator, dotted, quoted};
 use crate::syntax::Syntax;

@@ -1,6 +1,6 @@
 //! SQL's uses. The grammar sees only the tables' columns, so they are read from the tokens.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::statements::creations;
 use super::tokens::{Class, Script, Token, unquoted};

@@ -1,6 +1,6 @@
 //! Swift's calls, imports, superclasses and conformances.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use crate::languages::spelling::{call_operator, dotted, quoted};
 use crate::syntax::Syntax;

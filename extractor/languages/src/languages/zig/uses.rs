@@ -1,6 +1,6 @@
 //! Zig's calls and imports.
 
-use xerj_uses::Role;
+use xerj_proto::uses::Role;
 
 use super::unquoted;
 use crate::languages::spelling::quoted;

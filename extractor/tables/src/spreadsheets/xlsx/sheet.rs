@@ -4,7 +4,9 @@ use xerj_input::{Element, Result, Unreadable, Xml};
 
 use super::{Workbook, strings};
 use crate::Cell;
-use crate::spreadsheets::numbers::{self, Shown};
+use crate::spreadsheets::numbers::{
+    Shown, {self},
+};
 use crate::spreadsheets::rows::Rows;
 
 pub(super) fn read<'a>(

@@ -1,0 +1,70 @@
+//! Spreads a request's work over rayon's threads without letting it hold up other requests.
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use xerj_proto::fault::{CancellationToken, check_cancelled};
+
+use crate::Result;
+
+/// Held by the one request that uses the pool. rayon finishes the work that it has before it takes
+/// more, so a quick request that queued there would wait for a slow one.
+static POOL: Mutex<()> = Mutex::new(());
+
+/// Maps `items` in order, and stops at the first error or when the request is cancelled.
+///
+/// While another request has the pool, the calling thread does the work itself.
+pub(crate) fn try_map<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let checked_work = |item| {
+        check_cancelled()?;
+        work(item)
+    };
+    let is_nested = rayon::current_thread_index().is_some();
+    let mut items = items.into_iter().peekable();
+    let mut results = Vec::new();
+    while let Some(item) = items.next() {
+        let has_more = items.peek().is_some();
+        let permit = if has_more { POOL.try_lock() } else { None };
+        if has_more && (is_nested || permit.is_some()) {
+            let token = CancellationToken::current();
+            let rest: Vec<T> = [item].into_iter().chain(items).collect();
+            let mapped = rest.into_par_iter().map(|item| token.run(|| checked_work(item)));
+            results.extend(mapped.collect::<Result<Vec<R>>>()?);
+            break;
+        }
+        results.push(checked_work(item)?);
+    }
+    Ok(results)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use xerj_proto::fault::CancelOnDrop;
+
+    use super::*;
+
+    #[test]
+    fn every_thread_stops_when_the_client_leaves() {
+        let interest = Mutex::new(Some(CancelOnDrop::default()));
+        let started = AtomicUsize::new(0);
+        let leave = |_| {
+            interest.lock().take();
+            started.fetch_add(1, Ordering::Relaxed);
+            Ok(())
+        };
+        let work = interest.lock().as_ref().unwrap().in_work(|| try_map(0..10_000, leave));
+        assert!(work().is_err());
+        assert!(started.load(Ordering::Relaxed) <= rayon::current_num_threads());
+    }
+
+    #[test]
+    fn a_request_does_not_wait_for_the_pool() {
+        let _other_request = POOL.lock();
+        let places = try_map(0..3, |number| Ok((number, rayon::current_thread_index())));
+        assert_eq!(places.unwrap(), [(0, None), (1, None), (2, None)]);
+    }
+}

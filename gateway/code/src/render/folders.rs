@@ -1,0 +1,269 @@
+//! The folders that were asked: how a path in one is written, and how far each is to be trusted.
+
+use itertools::Itertools;
+use xerj_api::{Cites, IndexState, LeftOut, RunState};
+
+use crate::render::listing::short;
+use crate::render::reader::shell_word;
+use crate::render::{count, duration};
+
+/// With many folders, notes on each would crowd out the answer.
+const MAX_NOTES: usize = 5;
+const MAX_STALE_PATHS: usize = 3;
+const MAX_NAMED_RULES: usize = 4;
+
+/// What an answer is drawn from, which decides the gaps that matter to it.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Basis {
+    OneFile,
+    AllText,
+    AllDefinitions,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Folders<'a> {
+    states: &'a [IndexState],
+    are_several: bool,
+}
+
+impl<'a> Folders<'a> {
+    pub(crate) fn new(states: &'a [IndexState]) -> Self {
+        Self { states, are_several: !states.iter().map(|state| &state.folder).all_equal() }
+    }
+
+    /// Among several folders only an absolute path names a file, and `read` accepts one.
+    pub(crate) fn path(self, hit: &impl Cites) -> String {
+        let (index, path) = hit.file();
+        match self.states.iter().find(|state| state.index == index) {
+            Some(state) if self.are_several => {
+                format!("{}/{path}", state.folder.trim_end_matches('/'))
+            }
+            _ => path.to_owned(),
+        }
+    }
+
+    /// A path that the caller gave, as [`Self::path`] would write it.
+    pub(crate) fn respell(self, path: &str) -> &str {
+        let only = self.states.first().filter(|_| !self.are_several);
+        only.and_then(|state| path.strip_prefix(&state.folder)?.strip_prefix('/')).unwrap_or(path)
+    }
+
+    /// What may be wrong with an answer, the gravest first.
+    pub(crate) fn notes(self, basis: Basis) -> Vec<String> {
+        let kinds: &[fn(&IndexState) -> Option<String>] = match basis {
+            Basis::OneFile => &[stale, unchecked],
+            Basis::AllText => &[stale, unchecked, unfinished, shards, behind, age, left_out, junk],
+            Basis::AllDefinitions => {
+                &[stale, unchecked, unfinished, shards, behind, age, left_out, junk, text_only]
+            }
+        };
+        let note = |(kind, state): (&fn(&IndexState) -> Option<String>, &IndexState)| {
+            let note = kind(state)?;
+            Some(if self.are_several { format!("{}: {note}", state.folder) } else { note })
+        };
+        let mut notes: Vec<_> =
+            kinds.iter().cartesian_product(self.states).filter_map(note).collect();
+        if notes.len() > MAX_NOTES + 1 {
+            let more = notes.drain(MAX_NOTES..).count();
+            notes.push(format!("{more} more such notes; name one index to see its own"));
+        }
+        notes
+    }
+}
+
+fn stale(state: &IndexState) -> Option<String> {
+    let named = state.stale.iter().take(MAX_STALE_PATHS).map(|path| short(path)).join(", ");
+    let others = match state.stale.len().saturating_sub(MAX_STALE_PATHS) {
+        0 => String::new(),
+        others => format!(" and {others} more"),
+    };
+    (!named.is_empty())
+        .then(|| format!("stale: {named}{others} changed on disk, so lines may differ; ask again"))
+}
+
+fn unfinished(state: &IndexState) -> Option<String> {
+    if let Some(damage) = &state.damage {
+        return Some(format!("not searched, because {damage}"));
+    }
+    let progress = state.progress.as_ref().map(|progress| match progress.items_total {
+        Some(total) => format!(" ({} of {})", progress.items_done, count(total, "file")),
+        None => format!(" ({} so far)", count(progress.items_done, "file")),
+    });
+    match state.state {
+        RunState::Completed => None,
+        RunState::Running => Some(format!(
+            "still indexing{}, so hits may be missing; ask again soon",
+            progress.unwrap_or_default()
+        )),
+        RunState::Cancelled | RunState::Failed if state.unchecked || state.shard.is_some() => {
+            Some(format!("the last run was not finished ({}), so hits may be missing", state.state))
+        }
+        RunState::Cancelled | RunState::Failed => Some(format!(
+            "the last run was not finished ({}), so hits may be missing; {} goes on",
+            state.state,
+            index_command(state)
+        )),
+    }
+}
+
+fn unchecked(state: &IndexState) -> Option<String> {
+    state.unchecked.then(|| {
+        "this node does not read all these files itself, so it could not check them against the disk".to_owned()
+    })
+}
+
+fn shards(state: &IndexState) -> Option<String> {
+    let (first, rest) = state.unfinished_shards.split_first()?;
+    let others =
+        if rest.is_empty() { " is".into() } else { format!(" and {} more are", rest.len()) };
+    Some(format!("shard {first}{others} not finished, so hits may be missing"))
+}
+
+fn behind(state: &IndexState) -> Option<String> {
+    state
+        .behind
+        .then(|| "the latest changes on disk are not indexed yet; ask again soon".to_owned())
+}
+
+fn age(state: &IndexState) -> Option<String> {
+    let age = duration(state.age_ms?);
+    if state.watched {
+        return Some(format!("polled {age} ago, so later changes may be missing"));
+    }
+    if state.unchecked || state.shard.is_some() {
+        return Some(format!("last indexed in full {age} ago"));
+    }
+    Some(format!("indexed {age} ago and not watched; {} updates it", index_command(state)))
+}
+
+fn left_out(state: &IndexState) -> Option<String> {
+    let describe = |LeftOut { rule, count, example }: &LeftOut| {
+        let others = if *count > 1 { format!(" +{}", count - 1) } else { String::new() };
+        // The hint in brackets is for whoever starts a run.
+        let rule = rule
+            .strip_suffix(')')
+            .and_then(|rule| rule.rsplit_once(" ("))
+            .map_or(rule.as_str(), |(name, _)| name);
+        format!("{}{others} ({})", short(example), short(rule))
+    };
+    // A store of secrets comes first, because nothing in the folder shows that it is left out.
+    let rules = state.left_out.iter().sorted_by_key(|counted| !counted.rule.contains("secrets"));
+    let named = rules.take(MAX_NAMED_RULES).map(describe).join(", ");
+    let others = match state.left_out.len().saturating_sub(MAX_NAMED_RULES) {
+        0 => String::new(),
+        others => format!(", and by {}", count(others as u64, "more rule")),
+    };
+    (!named.is_empty()).then(|| format!("not searched: {named}{others}"))
+}
+
+fn junk(state: &IndexState) -> Option<String> {
+    (state.junk_files > 0).then(|| {
+        let files = count(state.junk_files, "unreadable file");
+        format!("{files} not searched; see `xerj autoindex status {}`", prefix(state))
+    })
+}
+
+fn text_only(state: &IndexState) -> Option<String> {
+    (state.text_only_files > 0).then(|| {
+        let files = count(state.text_only_files, "file");
+        format!(
+            "{files} not fully parsed, which grep covers; see `xerj autoindex status {}`",
+            prefix(state)
+        )
+    })
+}
+
+fn prefix(state: &IndexState) -> &str {
+    state.index.strip_suffix("-docs").unwrap_or(&state.index)
+}
+
+fn index_command(state: &IndexState) -> String {
+    let watch = if state.watched { " --watch" } else { "" };
+    format!("`xerj autoindex {} --prefix {}{watch}`", shell_word(&state.folder), prefix(state))
+}
+
+#[cfg(test)]
+mod tests {
+    use xerj_api::Progress;
+
+    use super::*;
+    use crate::tools::grep::GrepHit;
+
+    fn watched(name: &str) -> IndexState {
+        IndexState {
+            index: format!("{name}-docs"),
+            folder: format!("/src/{name}"),
+            state: RunState::Completed,
+            watched: true,
+            ..IndexState::default()
+        }
+    }
+
+    #[test]
+    fn a_current_folder_needs_no_note() {
+        assert!(Folders::new(&[watched("shop")]).notes(Basis::AllDefinitions).is_empty());
+    }
+
+    #[test]
+    fn each_doubt_is_named_with_its_cure() {
+        let states = [IndexState {
+            state: RunState::Running,
+            progress: Some(Progress {
+                items_done: 8,
+                items_total: Some(31),
+                ..Progress::default()
+            }),
+            watched: false,
+            age_ms: Some(300_000),
+            behind: true,
+            stale: ["a", "b", "c", "d"].map(String::from).into(),
+            junk_files: 2,
+            text_only_files: 1,
+            ..watched("shop")
+        }];
+        let expected = [
+            "stale: a, b, c and 1 more changed on disk, so lines may differ; ask again",
+            "still indexing (8 of 31 files), so hits may be missing; ask again soon",
+            "the latest changes on disk are not indexed yet; ask again soon",
+            "indexed 5 min ago and not watched; `xerj autoindex /src/shop --prefix shop` updates it",
+            "2 unreadable files not searched; see `xerj autoindex status shop`",
+            "1 file not fully parsed, which grep covers; see `xerj autoindex status shop`",
+        ];
+        assert_eq!(Folders::new(&states).notes(Basis::AllDefinitions), expected);
+        assert_eq!(Folders::new(&states).notes(Basis::OneFile), expected[..1]);
+    }
+
+    #[test]
+    fn a_slow_poll_and_what_was_left_out_are_named() {
+        let rule = |rule: &str, count, example: &str| LeftOut {
+            rule: rule.to_owned(),
+            count,
+            example: example.to_owned(),
+        };
+        let left_out = vec![
+            rule(".gitignore: *.o", 12, "a.o"),
+            rule("node_modules (--no-ignore takes it in)", 1, "web/node_modules"),
+            rule("binary files", 1, "logo.png"),
+            rule("--exclude gen", 1, "gen"),
+            rule("environment files (may hold secrets)", 1, ".env"),
+        ];
+        let states = [IndexState { age_ms: Some(300_000), left_out, ..watched("shop") }];
+        let expected = [
+            "polled 5 min ago, so later changes may be missing",
+            "not searched: .env (environment files), a.o +11 (.gitignore: *.o), web/node_modules \
+             (node_modules), logo.png (binary files), and by 1 more rule",
+        ];
+        assert_eq!(Folders::new(&states).notes(Basis::AllText), expected);
+    }
+
+    #[test]
+    fn several_folders_are_told_apart() {
+        let states = [watched("shop"), IndexState { behind: true, ..watched("blog") }];
+        let hit = GrepHit { index: "shop-docs".into(), path: "a.py".into(), ..GrepHit::default() };
+        assert_eq!(Folders::new(&states[..1]).path(&hit), "a.py");
+        assert_eq!(Folders::new(&states).path(&hit), "/src/shop/a.py");
+        assert!(
+            Folders::new(&states).notes(Basis::AllText)[0].starts_with("/src/blog: the latest")
+        );
+    }
+}

@@ -1,0 +1,140 @@
+//! Turns the numbers of matching lines into hits, within a budget for their context.
+
+use std::ops::Range;
+
+use xerj_format::lookup::FileEntry;
+use xerj_proto::Symbol;
+
+use super::Pattern;
+use crate::file::{EnclosingSymbols, Lines, window};
+use crate::parallel::try_map;
+use crate::places::location;
+use crate::tools::grep::{GrepHit, GrepRequest};
+use crate::{Corpus, Result};
+
+const MAX_LINE_BYTES: usize = 2000;
+
+/// The context of all hits in a reply. Hits that come after it is used up have none.
+const MAX_CONTEXT_BYTES: usize = 16 << 20;
+
+/// What a line of context takes in memory beside its text.
+const LINE_OVERHEAD_BYTES: usize = 32;
+
+/// The lines to show from one part of a file.
+pub(super) struct MatchedLines<'a> {
+    pub(super) corpus: &'a Corpus,
+    pub(super) file: &'a FileEntry,
+    pub(super) lines: Vec<u32>,
+    pub(super) count_in_file: u64,
+}
+
+pub(super) struct Quoter<'a> {
+    pub(super) request: &'a GrepRequest,
+    pub(super) pattern: &'a Pattern,
+}
+
+/// The bytes of context that a reply may still take.
+#[derive(Clone, Copy)]
+struct ContextBudget(usize);
+
+impl Quoter<'_> {
+    pub(super) fn hits(&self, mut parts: &[MatchedLines<'_>]) -> Result<Vec<GrepHit>> {
+        let mut budget = ContextBudget(MAX_CONTEXT_BYTES);
+        let mut hits = Vec::new();
+        while !parts.is_empty() {
+            let (batch, rest) = parts.split_at(self.batch_size(parts, budget));
+            parts = rest;
+            let quoted = try_map(batch, |part| self.hits_in_part(part, budget))?;
+            for mut hit in quoted.into_iter().flatten() {
+                budget.charge(&mut hit);
+                hits.push(hit);
+            }
+        }
+        Ok(hits)
+    }
+
+    fn context(&self) -> usize {
+        self.request.context.unwrap_or(0)
+    }
+
+    /// How many parts can be quoted in parallel, such that even the longest lines fit one budget.
+    fn batch_size(&self, parts: &[MatchedLines<'_>], budget: ContextBudget) -> usize {
+        if budget.is_spent() {
+            return parts.len();
+        }
+        let max_bytes_per_hit = 2 * self.context() * (MAX_LINE_BYTES + LINE_OVERHEAD_BYTES);
+        let mut max_bytes = 0;
+        let fitting = parts.iter().take_while(|part| {
+            max_bytes += part.lines.len() * max_bytes_per_hit;
+            max_bytes <= MAX_CONTEXT_BYTES
+        });
+        fitting.count().max(1)
+    }
+
+    fn hits_in_part(
+        &self,
+        part: &MatchedLines<'_>,
+        mut budget: ContextBudget,
+    ) -> Result<Vec<GrepHit>> {
+        let record = part.corpus.index.file(part.file.key)?;
+        let lines = Lines::of(&record)?;
+        let outline = record.outline()?;
+        let enclosing = EnclosingSymbols::new(&outline.symbols);
+        let context = self.context() as u32;
+        let mut hits = Vec::with_capacity(part.lines.len());
+        for &number in &part.lines {
+            xerj_proto::fault::check_cancelled()?;
+            let line = lines.line(number);
+            let found = self.pattern.first_match(lines.with_ends(number..=number));
+            let shown = window(line, found.start, MAX_LINE_BYTES);
+            let mut hit = GrepHit {
+                index: part.corpus.folder.docs_index(),
+                path: part.file.path.clone(),
+                location: location(&outline, number..=number),
+                line: number,
+                match_start: found.start - shown.start,
+                match_end: found.end.min(shown.end) - shown.start,
+                clipped: shown.len() < line.len(),
+                text: line[shown].to_owned(),
+                symbol: enclosing.at(&outline.symbols, number).map(Symbol::qualified_name),
+                count: self.request.files_only.then_some(part.count_in_file),
+                context_omitted: budget.is_spent(),
+                ..GrepHit::default()
+            };
+            if !hit.context_omitted {
+                hit.before = quote(&lines, number.saturating_sub(context)..number);
+                hit.after = quote(&lines, number + 1..number + 1 + context);
+                budget.charge(&mut hit);
+            }
+            hits.push(hit);
+        }
+        Ok(hits)
+    }
+}
+
+impl ContextBudget {
+    fn is_spent(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Pays for a hit's context, or takes the context away if it does not fit.
+    fn charge(&mut self, hit: &mut GrepHit) {
+        let lines = hit.before.iter().chain(&hit.after);
+        let bytes: usize = lines.map(|line| line.len() + LINE_OVERHEAD_BYTES).sum();
+        if bytes > self.0 || hit.context_omitted {
+            hit.before = Vec::new();
+            hit.after = Vec::new();
+            hit.context_omitted = true;
+            self.0 = 0;
+        } else {
+            self.0 -= bytes;
+        }
+    }
+}
+
+/// The start of each of these lines that the part has.
+fn quote(lines: &Lines, numbers: Range<u32>) -> Vec<String> {
+    let present = numbers.filter(|number| lines.numbers().contains(number));
+    let texts = present.map(|number| lines.line(number));
+    texts.map(|line| line[window(line, 0, MAX_LINE_BYTES)].to_owned()).collect()
+}

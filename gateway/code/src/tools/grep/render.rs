@@ -1,0 +1,176 @@
+//! `grep`: one line a hit, or with context one block.
+
+use xerj_api::ReplyTo;
+
+use crate::render::excerpt::{GAP, clip, clip_around, numbered};
+use crate::render::folders::{Basis, Folders};
+use crate::render::listing::{
+    columns, place, short, {self},
+};
+use crate::render::reader::room;
+use crate::render::{Page, Reader, Render, count};
+use crate::tools::grep::{GrepHit, GrepRequest};
+
+impl Render for GrepRequest {
+    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page {
+        let folders = Folders::new(&reply.indices);
+        let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
+        notes.extend(folders.notes(Basis::AllText));
+        if reply.hits.is_empty() {
+            notes.insert(0, nothing_found(self, reply, reader));
+            return Page { body: Vec::new(), notes };
+        }
+        let width = reader.line_width();
+        let lines = reply.hits.iter().enumerate().map(|(position, hit)| {
+            let location = Some(format!("{}:{}", folders.path(hit), hit.line));
+            let location = Some(columns([location, place(&hit.location)]));
+            let symbol = hit.symbol.as_deref().map(|symbol| format!("in {}", short(symbol)));
+            if self.files_only {
+                vec![columns([location, hit.count.map(|lines| count(lines, "line"))])]
+            } else if self.context.unwrap_or(0) == 0 {
+                vec![columns([location, symbol, Some(matched(hit, width).trim().to_owned())])]
+            } else {
+                [vec![columns([location, symbol])], block(&reply.hits, position, width)].concat()
+            }
+        });
+        let budget = listing::budget(self.limit, reader);
+        let (body, shown) = listing::fit(lines, room(budget, &notes));
+
+        let mut totals = if self.files_only {
+            let lines = count(reply.summary.lines, "line");
+            format!("{} with {lines}", listing::totals(reply, shown, "file"))
+        } else {
+            let files = count(reply.summary.files, "file");
+            format!("{} in {files}", listing::totals(reply, shown, "line"))
+        };
+        let more = listing::more(reply, shown, budget, reader);
+        totals += &more;
+        if !more.is_empty() && !self.files_only && reply.summary.files > 1 {
+            totals += &format!("; {} lists the files", reader.flag("files_only"));
+        }
+        let without_context = reply.hits.iter().take(shown).filter(|hit| hit.context_omitted);
+        if let omitted @ 1.. = without_context.count() as u64 {
+            let hits = count(omitted, "hit");
+            totals += &format!(
+                "; no room for the context of {hits}, so lower {}",
+                reader.name("context")
+            );
+        }
+        notes.insert(0, totals);
+        Page { body, notes }
+    }
+}
+
+/// The line, or the part of it around the match.
+fn matched(hit: &GrepHit, width: usize) -> String {
+    // Indentation must not use up the width of a line that would fit without it.
+    let text = hit.text.trim_start();
+    let indentation = &hit.text[..hit.text.len() - text.len()];
+    let shown =
+        clip_around(text.trim_end(), hit.match_start.saturating_sub(indentation.len()), width);
+    let mark = if hit.clipped && !shown.contains(GAP) { GAP } else { "" };
+    format!("{}{shown}{mark}", clip(indentation, width).trim_end_matches(GAP))
+}
+
+/// A hit among its context, without the lines that its neighbours show.
+fn block(hits: &[GrepHit], position: usize, width: usize) -> Vec<String> {
+    let hit = &hits[position];
+    let neighbour = |position: Option<usize>| {
+        hits.get(position?).filter(|other| other.path == hit.path && other.index == hit.index)
+    };
+    let last_of = |hit: &GrepHit| hit.line + hit.after.len() as u32;
+    let shown_already = neighbour(position.checked_sub(1)).map_or(0, last_of);
+    let next_hit = neighbour(Some(position + 1)).map_or(u32::MAX, |next| next.line);
+    let before = hit.before.iter().zip(hit.line.saturating_sub(hit.before.len() as u32)..);
+    let after = hit.after.iter().zip(hit.line + 1..);
+    let quote = |(text, number): (&String, u32)| numbered(number, last_of(hit), &clip(text, width));
+
+    let mut lines: Vec<_> =
+        before.filter(|(_, number)| *number > shown_already).map(quote).collect();
+    let marked = format!("{}> {}", numbered(hit.line, last_of(hit), ""), matched(hit, width));
+    lines.push(marked.trim_end().to_owned());
+    lines.extend(after.filter(|(_, number)| *number < next_hit).map(quote));
+    lines
+}
+
+fn nothing_found(request: &GrepRequest, reply: &ReplyTo<GrepRequest>, reader: Reader) -> String {
+    let GrepRequest { path, exclude, language, .. } = request;
+    let narrowing =
+        listing::narrowing(&[("path", path), ("exclude", exclude), ("language", language)], reader);
+    let cure = match &reply.summary.would_match_with {
+        Some(argument) => format!("some would with {}", reader.flag(argument)),
+        None => format!("{} searches by words", reader.tool("find")),
+    };
+    format!("no line matches{narrowing}; {cure}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hit(line: u32, text: &str) -> GrepHit {
+        GrepHit {
+            path: "shop/cart.py".into(),
+            line,
+            text: text.into(),
+            match_start: text.find("tax").unwrap_or(0),
+            symbol: Some("Cart.due".into()),
+            ..GrepHit::default()
+        }
+    }
+
+    fn text(request: &GrepRequest, hits: Vec<GrepHit>, total: u64) -> String {
+        let mut reply = ReplyTo::<GrepRequest>::new(hits, total);
+        (reply.summary.files, reply.summary.lines) = (2, 9);
+        request.render(&reply, Reader::AGENT).to_string()
+    }
+
+    #[test]
+    fn each_hit_is_one_citable_line() {
+        assert_eq!(
+            text(&GrepRequest::default(), vec![hit(7, "    return tax()")], 9),
+            "shop/cart.py:7  in Cart.due  return tax()\n\
+             1 of 9 lines in 2 files; limit=2 for more; files_only=true lists the files"
+        );
+        let files_only = GrepRequest { files_only: true, ..GrepRequest::default() };
+        assert_eq!(
+            text(&files_only, vec![GrepHit { count: Some(8), ..hit(7, "") }], 2),
+            "shop/cart.py:7  8 lines\n1 of 2 files with 9 lines; limit=2 for more"
+        );
+    }
+
+    #[test]
+    fn context_is_not_repeated() {
+        let among = |before: &str, hit: GrepHit, after: &str| GrepHit {
+            before: vec![before.into()],
+            after: vec![after.into()],
+            ..hit
+        };
+        let hits = vec![among("a", hit(2, " b"), "c"), among(" b", hit(3, "c"), "d")];
+        assert_eq!(
+            text(&GrepRequest { context: Some(1), ..GrepRequest::default() }, hits, 2),
+            "shop/cart.py:2  in Cart.due\n1  a\n2>  b\n\
+             shop/cart.py:3  in Cart.due\n3> c\n4  d\n2 lines in 2 files"
+        );
+    }
+
+    #[test]
+    fn long_lines_and_long_lists_are_cut() {
+        let hits = vec![hit(1, &format!("{0}tax{0}", "x".repeat(900))); 500];
+        let usual = text(&GrepRequest::default(), hits[..50].to_vec(), 500);
+        assert!(usual.len() < 6_000 && usual.contains("xtaxx") && usual.contains("limit="));
+        let most = text(&GrepRequest { limit: Some(500), ..GrepRequest::default() }, hits, 500);
+        assert!(most.len() < 24_000 && most.contains("narrow with path or exclude"));
+    }
+
+    #[test]
+    fn no_match_names_the_argument_that_would_match() {
+        let mut reply = ReplyTo::<GrepRequest>::new(Vec::new(), 0);
+        reply.summary.would_match_with = Some("ignore_case".into());
+        let request = GrepRequest { path: Some("*.py".into()), ..GrepRequest::default() };
+        assert_eq!(
+            request.render(&reply, Reader::TERMINAL).to_string(),
+            "no line matches with --path '*.py'; some would with --ignore-case"
+        );
+    }
+}

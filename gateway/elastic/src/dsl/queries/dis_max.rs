@@ -1,0 +1,17 @@
+//! `dis_max`.
+
+use serde_json::Value;
+use xerj_proto::fault::Result;
+
+use super::parameters::Parameters;
+use crate::dsl::Query;
+
+pub(super) fn parse(body: Value) -> Result<Query> {
+    let mut parameters = Parameters::of(body)?;
+    let queries = parameters.queries("queries")?;
+    if queries.is_empty() {
+        return Err(parameters.missing("queries"));
+    }
+    let tie_breaker = parameters.argument("tie_breaker")?.unwrap_or_default();
+    parameters.finish(Query::DisMax { queries, tie_breaker })
+}

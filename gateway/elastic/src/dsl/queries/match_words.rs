@@ -1,0 +1,83 @@
+//! `match`, `match_bool_prefix`, `match_phrase` and `match_phrase_prefix`.
+
+use serde_json::Value;
+use xerj_proto::fault::{Fault, Result};
+
+use super::fuzzy;
+use super::parameters::Parameters;
+use crate::dsl::{Matching, Query, TextOptions, Words};
+
+pub(super) fn words(body: Value) -> Result<Query> {
+    parse(body, Matching::Words, |parameters, options| {
+        read_word_options(parameters, options)?;
+        options.is_lenient = parameters.flag("lenient", false)?;
+        accept_synonym_option(parameters)?;
+        read_zero_terms(parameters, options)
+    })
+}
+
+pub(super) fn words_prefix(body: Value) -> Result<Query> {
+    parse(body, Matching::WordsPrefix, read_word_options)
+}
+
+pub(super) fn phrase(body: Value) -> Result<Query> {
+    parse(body, Matching::Phrase, |parameters, options| {
+        options.slop = parameters.argument("slop")?.unwrap_or_default();
+        read_zero_terms(parameters, options)
+    })
+}
+
+pub(super) fn phrase_prefix(body: Value) -> Result<Query> {
+    parse(body, Matching::PhrasePrefix, |parameters, options| {
+        options.slop = parameters.argument("slop")?.unwrap_or_default();
+        options.fuzzy.max_expansions = fuzzy::max_expansions(parameters, "max_expansions")?;
+        read_zero_terms(parameters, options)
+    })
+}
+
+fn parse(
+    body: Value,
+    matching: Matching,
+    read_options: fn(&mut Parameters, &mut TextOptions) -> Result<()>,
+) -> Result<Query> {
+    let (field, mut parameters) = Parameters::of_field(body, "query")?;
+    let text = parameters.text("query")?;
+    let analyser = parameters.optional("analyzer")?;
+    let mut options = TextOptions { matching, analyser, ..TextOptions::default() };
+    read_options(&mut parameters, &mut options)?;
+    parameters.finish(Query::Words(Words { field, text, options }))
+}
+
+pub(super) fn read_word_options(
+    parameters: &mut Parameters,
+    options: &mut TextOptions,
+) -> Result<()> {
+    options.operator = parameters.argument("operator")?.unwrap_or_default();
+    options.minimum_should_match = parameters.optional("minimum_should_match")?;
+    options.fuzzy =
+        fuzzy::limits(parameters, ["prefix_length", "max_expansions", "fuzzy_transpositions"])?;
+    options.fuzzy.fuzziness = parameters.argument("fuzziness")?;
+    Ok(())
+}
+
+pub(super) fn read_zero_terms(
+    parameters: &mut Parameters,
+    options: &mut TextOptions,
+) -> Result<()> {
+    let choice: Option<String> = parameters.optional("zero_terms_query")?;
+    options.is_all_without_words = match choice.map(|text| text.to_lowercase()).as_deref() {
+        None | Some("none") => false,
+        Some("all") => true,
+        Some(other) => {
+            return Err(Fault::parsing(format!(
+                "zero_terms_query: [{other}]: expected none or all"
+            )));
+        }
+    };
+    Ok(())
+}
+
+/// No analyser has synonyms, so both values mean the same.
+pub(super) fn accept_synonym_option(parameters: &mut Parameters) -> Result<()> {
+    parameters.only("auto_generate_synonyms_phrase_query", &["true", "false"])
+}

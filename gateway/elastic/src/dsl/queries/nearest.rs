@@ -1,0 +1,53 @@
+//! `knn` and `semantic`.
+
+use serde_json::Value;
+use xerj_proto::fault::{Fault, Result};
+
+use super::parameters::Parameters;
+use crate::dsl::{Nearest, Query, Target};
+
+/// As in Elasticsearch.
+const MAX_K: usize = 10_000;
+
+pub(super) fn knn(body: Value) -> Result<Query> {
+    let mut parameters = Parameters::of(body)?;
+    let field = parameters.text("field")?;
+    let vector =
+        parameters.value("query_vector").ok_or_else(|| parameters.missing("query_vector"))?;
+    let numbers = vector.as_array().and_then(|items| {
+        items.iter().map(|item| item.as_f64().map(|number| number as f32)).collect()
+    });
+    let vector = numbers.ok_or_else(|| {
+        Fault::illegal_argument(
+            "[query_vector] must be a list of finite numbers, without NaN or null",
+        )
+    })?;
+    nearest(field, Target::Vector(vector), parameters)
+}
+
+pub(super) fn semantic(body: Value) -> Result<Query> {
+    let mut parameters = Parameters::of(body)?;
+    let (field, text) = (parameters.text("field")?, parameters.text("query")?);
+    if text.trim().is_empty() {
+        return Err(Fault::illegal_argument("[query] is empty; say what to look for"));
+    }
+    nearest(field, Target::Text(text), parameters)
+}
+
+fn nearest(field: String, target: Target, mut parameters: Parameters) -> Result<Query> {
+    let (k, candidates) = (parameters.argument("k")?, parameters.argument("num_candidates")?);
+    if [k, candidates].into_iter().flatten().any(|count| !(1..=MAX_K).contains(&count)) {
+        return Err(Fault::illegal_argument(format!(
+            "[k] and [num_candidates] are from 1 to {MAX_K}"
+        )));
+    }
+    if candidates.is_some() && candidates < k {
+        return Err(Fault::illegal_argument("[num_candidates] is less than [k]; raise it"));
+    }
+    let (filters, similarity) = (parameters.queries("filter")?, parameters.argument("similarity")?);
+    if similarity.is_some_and(f32::is_nan) {
+        return Err(Fault::illegal_argument("[similarity] must be a number"));
+    }
+    let nearest = Nearest { field, target, k, candidates, filters, similarity };
+    parameters.finish(Query::Nearest(nearest.into()))
+}

@@ -1,0 +1,74 @@
+//! `prefix`, `wildcard` and `regexp`.
+
+use serde_json::Value;
+use xerj_proto::fault::{Fault, Result};
+
+use super::parameters::Parameters;
+use crate::dsl::{Pattern, PatternSyntax, Query, RegexpFlags};
+
+pub(super) fn prefix(body: Value) -> Result<Query> {
+    let (field, mut parameters) = Parameters::of_field(body, "value")?;
+    let text = parameters.text("value")?;
+    finish(parameters, field, text, PatternSyntax::Prefix)
+}
+
+pub(super) fn wildcard(body: Value) -> Result<Query> {
+    let (field, mut parameters) = Parameters::of_field(body, "value")?;
+    let text = parameters.optional("wildcard")?.map_or_else(|| parameters.text("value"), Ok)?;
+    finish(parameters, field, text, PatternSyntax::Wildcard)
+}
+
+pub(super) fn regexp(body: Value) -> Result<Query> {
+    let (field, mut parameters) = Parameters::of_field(body, "value")?;
+    let text = parameters.text("value")?;
+    let named = parameters.optional::<String>("flags")?.map(|names| flags(&names)).transpose()?;
+    let flags = parameters.argument("flags_value")?.map(RegexpFlags).or(named);
+    accept_state_limit(&mut parameters)?;
+    finish(parameters, field, text, PatternSyntax::Regexp(flags.unwrap_or(RegexpFlags::ALL)))
+}
+
+fn finish(
+    mut parameters: Parameters,
+    field: String,
+    text: String,
+    syntax: PatternSyntax,
+) -> Result<Query> {
+    let ignores_case = parameters.flag("case_insensitive", false)?;
+    accept_rewrite(&mut parameters)?;
+    parameters.finish(Query::Pattern(Pattern { field, text, syntax, ignores_case }))
+}
+
+/// These rewrites differ only in how they are carried out. The others change the scores.
+pub(super) fn accept_rewrite(parameters: &mut Parameters) -> Result<()> {
+    parameters
+        .only("rewrite", &["constant_score", "constant_score_blended", "constant_score_boolean"])
+}
+
+/// An automaton is bounded by its bytes, whatever this says.
+pub(super) fn accept_state_limit(parameters: &mut Parameters) -> Result<()> {
+    parameters.argument::<u32>("max_determinized_states").map(drop)
+}
+
+fn flags(names: &str) -> Result<RegexpFlags> {
+    if names.is_empty() {
+        return Ok(RegexpFlags::ALL);
+    }
+    let mut flags = 0;
+    for name in names.split('|').filter(|name| !name.is_empty()) {
+        let RegexpFlags(flag) = match name.to_ascii_uppercase().as_str() {
+            "ALL" => RegexpFlags::ALL,
+            "NONE" => RegexpFlags(0),
+            "INTERSECTION" => RegexpFlags::INTERSECTION,
+            "COMPLEMENT" => RegexpFlags::COMPLEMENT,
+            "EMPTY" => RegexpFlags::EMPTY,
+            "ANYSTRING" => RegexpFlags::ANY_STRING,
+            "INTERVAL" => RegexpFlags::INTERVAL,
+            _ => {
+                let known = "ALL, NONE, ANYSTRING, COMPLEMENT, EMPTY, INTERSECTION or INTERVAL";
+                return Err(Fault::illegal_argument(format!("flags: [{name}]: expected {known}")));
+            }
+        };
+        flags |= flag;
+    }
+    Ok(RegexpFlags(flags))
+}

@@ -1,0 +1,134 @@
+//! Where a field's terms lie, and which of them a query means.
+
+mod levenshtein;
+mod matcher;
+mod regexp;
+
+use std::ops::ControlFlow;
+
+use tantivy::Term;
+use tantivy::postings::TermInfo;
+use xerj_format::mapped::term_prefix;
+use xerj_format::schema::{FIELDS, Kind};
+use xerj_mapping::{Field, FieldType};
+use xerj_proto::fault::{Fault, Result, check_cancelled};
+
+pub(crate) use self::levenshtein::Levenshtein;
+pub use self::matcher::TermMatcher;
+use crate::reader::Reader;
+
+/// The analysers of files mark the terms that only phrases use with this.
+const INTERNAL_MARK: u8 = 1;
+
+/// The terms of one field of a mapping.
+#[derive(Debug)]
+pub(crate) struct TermField {
+    pub(crate) field: Field,
+    /// tantivy's field that holds them.
+    pub(crate) holder: tantivy::schema::Field,
+    /// What each of them starts with there.
+    prefix: String,
+}
+
+/// What BM25 knows of some terms and their field. Deleted documents count, as in Lucene.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Statistics {
+    /// How many documents have each term.
+    pub(crate) doc_freqs: Vec<u64>,
+    /// How many have the field.
+    pub(crate) documents: u64,
+    /// How many terms those have in it.
+    pub(crate) terms: u64,
+}
+
+impl TermField {
+    pub(crate) fn new(reader: &Reader, field: &Field) -> Self {
+        let (holder, prefix) = match (reader.is_files(), field.path.as_str()) {
+            (false, "_id") => (FIELDS.key, None),
+            (false, _) => (FIELDS.mapped_terms, Some(term_prefix(field.number))),
+            (true, "ax_format") => (FIELDS.format, None),
+            (true, "language") => (FIELDS.language, None),
+            (true, "title") => (FIELDS.title, None),
+            (true, "body") => (FIELDS.body, None),
+            (true, "defs") => (FIELDS.defs, None),
+            (true, _) => (FIELDS.path, None),
+        };
+        let namespace = reader.dataset().into_iter().flat_map(|dataset| dataset.namespace.chars());
+        Self { field: field.clone(), holder, prefix: namespace.chain(prefix).collect() }
+    }
+
+    pub(crate) fn is_text(&self) -> bool {
+        matches!(self.field.kind, FieldType::Text(_))
+    }
+
+    pub(crate) fn term(&self, text: &str) -> Term {
+        Term::from_field_text(self.holder, &[&self.prefix, text].concat())
+    }
+
+    pub(crate) fn statistics<'a>(
+        &self,
+        reader: &Reader,
+        texts: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Statistics> {
+        let searcher = reader.snapshot.searcher();
+        let doc_freq = |term: Term| searcher.doc_freq(&term).map_err(Fault::unreadable);
+        let doc_freqs = texts.into_iter().map(|text| doc_freq(self.term(text)));
+        let mut statistics =
+            Statistics { doc_freqs: doc_freqs.collect::<Result<_>>()?, ..Statistics::default() };
+        if reader.is_files() {
+            // Passages and entries share the index, and would make every word look rare.
+            statistics.documents = doc_freq(Kind::File.term())?;
+        }
+        for (number, segment) in (0..).zip(reader.segments()) {
+            if reader.is_files() {
+                let inverted = segment.inverted_index(self.holder).map_err(Fault::unreadable)?;
+                statistics.terms += inverted.total_num_tokens();
+            } else {
+                let lengths = reader.lengths(number, &self.field)?;
+                statistics.documents += lengths.documents;
+                statistics.terms += lengths.terms;
+            }
+        }
+        Ok(statistics)
+    }
+
+    /// Visits the terms of one segment that `matcher` admits, in order.
+    pub(crate) fn visit(
+        &self,
+        reader: &Reader,
+        segment: u32,
+        matcher: &TermMatcher,
+        visit: &mut dyn FnMut(&[u8], &TermInfo) -> ControlFlow<()>,
+    ) -> Result<()> {
+        check_cancelled()?;
+        let inverted = reader.segment(segment).inverted_index(self.holder);
+        let inverted = inverted.map_err(Fault::unreadable)?;
+        let has_marks = reader.is_files() && self.is_text();
+        let visited = matcher.visit(inverted.terms(), &self.prefix, &mut |term, info| {
+            if check_cancelled().is_err() {
+                return ControlFlow::Break(());
+            }
+            if has_marks && term.contains(&INTERNAL_MARK) {
+                return ControlFlow::Continue(());
+            }
+            visit(&term[self.prefix.len()..], info)
+        });
+        visited.map_err(Fault::unreadable)?;
+        check_cancelled()
+    }
+}
+
+impl Statistics {
+    /// A phrase is as rare as its words together.
+    pub(crate) fn idf(&self) -> f32 {
+        let idf = |doc_freq: &u64| {
+            let others = self.documents.saturating_sub(*doc_freq) as f64;
+            f64::from((1.0 + (others + 0.5) / (*doc_freq as f64 + 0.5)).ln() as f32)
+        };
+        self.doc_freqs.iter().filter(|doc_freq| **doc_freq > 0).map(idf).sum::<f64>() as f32
+    }
+
+    pub(crate) fn average_length(&self) -> f32 {
+        (self.terms.max(1) as f64 / self.documents.max(1) as f64) as f32
+    }
+}

@@ -1,0 +1,90 @@
+//! `filters`: a bucket for each of several queries, and one for the rest.
+
+use serde_json::Value;
+use xerj_proto::fault::{Fault, Kind, Result};
+
+use super::filter::Matching;
+use crate::dsl::{Query, parse_query};
+use crate::search::aggregations::Aggregations;
+use crate::search::aggregations::parameters::Parameters;
+use crate::search::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
+use crate::search::aggregations::reply::{MAX_BUCKETS, Reply, too_many_buckets};
+use crate::search::matches::Matches;
+
+pub(in crate::search::aggregations) fn parse(
+    parameters: &mut Parameters,
+) -> Result<Box<dyn Definition>> {
+    let (filters, other) = take(parameters).map_err(|fault| fault.of_kind(Kind::PARSING))?;
+    let keyed = filters.as_ref().is_some_and(Value::is_object);
+    let mut named: Vec<(String, Value)> = match filters {
+        Some(Value::Object(named)) => named.into_iter().collect(),
+        Some(Value::Array(list)) => list.into_iter().map(|query| (String::new(), query)).collect(),
+        Some(_) => return Err(Fault::parsing("[filters] takes an object or a list of queries")),
+        None => Vec::new(),
+    };
+    if named.is_empty() {
+        return Err(Fault::illegal_argument("needs at least one query in [filters]"));
+    }
+    if named.len() > MAX_BUCKETS {
+        return Err(too_many_buckets());
+    }
+    named.sort_by(|a, b| a.0.cmp(&b.0));
+    let queries = named.into_iter().map(|(name, query)| Ok((name, parse_query(query)?)));
+    Ok(Box::new(Filters { queries: queries.collect::<Result<_>>()?, keyed, other }))
+}
+
+/// The queries, and the name of the bucket for the rest.
+fn take(parameters: &mut Parameters) -> Result<(Option<Value>, Option<String>)> {
+    let filters = parameters.take("filters")?;
+    let name = parameters.take::<String>("other_bucket_key")?;
+    let has_other = parameters.scalar("other_bucket")?.unwrap_or(name.is_some());
+    parameters.refuse_the_rest()?;
+    Ok((filters, has_other.then(|| name.unwrap_or_else(|| "_other_".to_owned()))))
+}
+
+struct Filters {
+    queries: Vec<(String, Query)>,
+    keyed: bool,
+    other: Option<String>,
+}
+
+impl Definition for Filters {
+    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>> {
+        let mut buckets = Vec::new();
+        for (name, query) in &self.queries {
+            buckets.push((name.as_str(), Matching::find([query], scope)?));
+        }
+        if let Some(name) = &self.other {
+            let any = Matching::find(self.queries.iter().map(|(_, query)| query), scope)?;
+            buckets.push((name, any.inverted()));
+        }
+        let children = Children::bind(children, scope)?;
+        Ok(Box::new(BoundFilters { buckets, keyed: self.keyed, children }))
+    }
+
+    fn fields(&self) -> Vec<&str> {
+        self.queries.iter().flat_map(|(_, query)| query.fields()).collect()
+    }
+}
+
+struct BoundFilters<'a> {
+    buckets: Vec<(&'a str, Matching)>,
+    keyed: bool,
+    children: Children<'a>,
+}
+
+impl Aggregator for BoundFilters<'_> {
+    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+        reply.reserve_buckets(self.buckets.len())?;
+        reply.collection("buckets", self.keyed, |reply| {
+            for (name, matching) in &self.buckets {
+                if self.keyed {
+                    reply.key(name)?;
+                }
+                reply
+                    .object(|reply| self.children.write_bucket(&matching.select(matches), reply))?;
+            }
+            Ok(())
+        })
+    }
+}

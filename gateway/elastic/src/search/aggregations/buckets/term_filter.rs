@@ -1,0 +1,151 @@
+//! The `include` and `exclude` of `terms`.
+
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+use xerj_proto::fault::{Fault, Kind, Result};
+
+use crate::dsl::values::Scalar;
+use crate::reader::TermMatcher;
+use crate::search::aggregations::UNWORKABLE;
+use crate::search::aggregations::parameters::{Parameters, malformed};
+use crate::search::aggregations::plan::Scope;
+use crate::search::aggregations::values::{Domain, Format, Values};
+
+pub(super) struct TermFilter {
+    include: Option<Selection>,
+    exclude: Option<Selection>,
+}
+
+enum Selection {
+    Pattern(String),
+    Listed(Vec<Scalar<String>>),
+    Partition(Partition),
+}
+
+/// One of `count` disjoint shares of the values, by Elasticsearch's hashes of them.
+#[derive(Clone, Copy)]
+struct Partition {
+    number: i64,
+    count: i64,
+}
+
+impl TermFilter {
+    pub(super) fn parse(parameters: &mut Parameters) -> Result<Self> {
+        let include = Selection::parse(parameters, "include")?;
+        let exclude = Selection::parse(parameters, "exclude")?;
+        if matches!(exclude, Some(Selection::Partition(_))) {
+            return Err(malformed("exclude", "takes a pattern or a list; partitions are included"));
+        }
+        Ok(Self { include, exclude })
+    }
+
+    pub(super) fn bind(&self, values: &Values, scope: Scope<'_>) -> Result<BoundFilter> {
+        let bind = |selection: &Option<Selection>| {
+            selection.as_ref().map(|selection| selection.bind(values, scope)).transpose()
+        };
+        Ok(BoundFilter { include: bind(&self.include)?, exclude: bind(&self.exclude)? })
+    }
+}
+
+impl Selection {
+    fn parse(parameters: &mut Parameters, name: &'static str) -> Result<Option<Self>> {
+        Ok(Some(match parameters.take(name)? {
+            None => return Ok(None),
+            Some(Value::String(pattern)) => Self::Pattern(pattern),
+            Some(Value::Object(entries)) => Self::Partition(Parameters::read(entries, partition)?),
+            Some(list) => {
+                Self::Listed(serde_json::from_value(list).map_err(|error| malformed(name, error))?)
+            }
+        }))
+    }
+
+    fn bind(&self, values: &Values, scope: Scope<'_>) -> Result<Codes> {
+        let terms_where = |test: &dyn Fn(&str) -> bool| {
+            let (Domain::Terms(terms), Some(count)) = (&values.domain, values.code_count()) else {
+                return Ok(Codes::Flagged(Vec::new()));
+            };
+            scope.hold(count)?;
+            Ok(Codes::Flagged((0..count as i64).map(|code| test(terms.term(code))).collect()))
+        };
+        match (self, &values.domain, &values.format) {
+            (Self::Listed(listed), ..) => {
+                let codes = listed.iter().map(|text| Ok(values.locate(&text.0)?.code()));
+                codes.filter_map(Result::transpose).collect::<Result<_>>().map(Codes::Listed)
+            }
+            (Self::Pattern(pattern), Domain::Terms(_), Format::Raw) => {
+                let matcher = TermMatcher::regexp(pattern)
+                    .map_err(|it| it.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+                terms_where(&|term| matcher.matches(term))
+            }
+            (Self::Pattern(_), ..) => Err(Fault::new(
+                UNWORKABLE,
+                "a pattern in [include] or [exclude] needs a keyword field; give a list of values",
+            )),
+            (Self::Partition(partition), Domain::Terms(_), _) => {
+                terms_where(&|term| partition.holds(murmur3(term.as_bytes()).into()))
+            }
+            (Self::Partition(partition), ..) => Ok(Codes::Partition(*partition)),
+        }
+    }
+}
+
+fn partition(parameters: &mut Parameters) -> Result<Partition> {
+    match (parameters.count("partition", 0)?, parameters.count("num_partitions", 1)?) {
+        (Some(number), Some(count)) if number < count && count <= i32::MAX as usize => {
+            Ok(Partition { number: number as i64, count: count as i64 })
+        }
+        _ => Err(malformed("include", "needs [num_partitions], and a [partition] below that")),
+    }
+}
+
+impl Partition {
+    fn holds(self, hash: i64) -> bool {
+        hash.rem_euclid(self.count) == self.number
+    }
+}
+
+pub(super) struct BoundFilter {
+    include: Option<Codes>,
+    exclude: Option<Codes>,
+}
+
+enum Codes {
+    Listed(FxHashSet<i64>),
+    /// By the code of a term.
+    Flagged(Vec<bool>),
+    Partition(Partition),
+}
+
+impl BoundFilter {
+    pub(super) fn admits(&self, code: i64) -> bool {
+        let has = |codes: &Codes| match codes {
+            Codes::Listed(codes) => codes.contains(&code),
+            Codes::Flagged(flags) => flags[code as usize],
+            Codes::Partition(partition) => partition.holds(mix64(code)),
+        };
+        self.include.as_ref().is_none_or(has) && !self.exclude.as_ref().is_some_and(has)
+    }
+}
+
+fn mix64(number: i64) -> i64 {
+    let mut bits = number as u64;
+    bits = (bits ^ (bits >> 32)).wrapping_mul(0x4cd6_944c_5cc2_0b6d);
+    bits = (bits ^ (bits >> 29)).wrapping_mul(0xfc12_c5b1_9d32_59e9);
+    (bits ^ (bits >> 32)) as i64
+}
+
+/// The 32-bit MurmurHash3, with the seed that partitions use.
+fn murmur3(bytes: &[u8]) -> i32 {
+    let mut hash: u32 = 31;
+    for chunk in bytes.chunks(4) {
+        let word = chunk.iter().rev().fold(0, |word: u32, byte| word << 8 | u32::from(*byte));
+        hash ^= word.wrapping_mul(0xcc9e_2d51).rotate_left(15).wrapping_mul(0x1b87_3593);
+        if chunk.len() == 4 {
+            hash = hash.rotate_left(13).wrapping_mul(5).wrapping_add(0xe654_6b64);
+        }
+    }
+    hash ^= bytes.len() as u32;
+    hash = (hash ^ (hash >> 16)).wrapping_mul(0x85eb_ca6b);
+    hash = (hash ^ (hash >> 13)).wrapping_mul(0xc2b2_ae35);
+    (hash ^ (hash >> 16)) as i32
+}

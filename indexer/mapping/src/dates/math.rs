@@ -1,0 +1,85 @@
+//! Date math such as `now-1d/d`, and durations such as `30s`.
+
+use xerj_proto::fault::{Fault, Kind, Result};
+
+use super::calendar::{DAY, HOUR, MINUTE, SECOND};
+use super::{DateFormat, TimeZone, Unit};
+use crate::excerpt;
+
+impl DateFormat {
+    /// Reads a date, `DATE||MATH` or `nowMATH`. `zone` is for dates that name none, and for the
+    /// math. With `round_up`, rounding and a missing time of day give the last millisecond.
+    pub fn parse_math(&self, text: &str, now: i64, zone: &TimeZone, round_up: bool) -> Result<i64> {
+        let read =
+            |date, round_up| self.read(date, zone, round_up).ok_or_else(|| self.misfit(date));
+        let (anchor, math) = match (text.strip_prefix("now"), text.split_once("||")) {
+            (Some(math), _) => (now, math),
+            (None, Some((date, math))) => (read(date, false)?, math),
+            (None, None) => return read(text, round_up),
+        };
+        apply(math, anchor, zone, round_up).ok_or_else(|| {
+            let why = format!(
+                "cannot work out the date math [{}]; write steps such as +1d, -2h or /M with the \
+                 units y, M, w, d, h, m and s",
+                excerpt(math)
+            );
+            Fault::new(Kind::PARSE, why)
+        })
+    }
+}
+
+fn apply(mut math: &str, mut millis: i64, zone: &TimeZone, round_up: bool) -> Option<i64> {
+    while !math.is_empty() {
+        let (operator, rest) = math.split_at_checked(1)?;
+        let (digits, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+        let count = if digits.is_empty() { 1 } else { i64::from(digits.parse::<i32>().ok()?) };
+        let (unit, rest) = rest.split_at_checked(1)?;
+        let unit = match unit {
+            "y" => Unit::Year,
+            "M" => Unit::Month,
+            "w" => Unit::Week,
+            "d" => Unit::Day,
+            "h" | "H" => Unit::Hour,
+            "m" => Unit::Minute,
+            "s" => Unit::Second,
+            _ => return None,
+        };
+        millis = match (operator, count) {
+            ("+", _) => unit.add(millis, count, zone).ok()?,
+            ("-", _) => unit.add(millis, -count, zone).ok()?,
+            ("/", 1) if round_up => unit.add(unit.floor(millis, zone).ok()?, 1, zone).ok()? - 1,
+            ("/", 1) => unit.floor(millis, zone).ok()?,
+            _ => return None,
+        };
+        math = rest;
+    }
+    Some(millis)
+}
+
+/// Reads a whole number with a unit, such as `30s` or `500ms`, or else `0` or `-1`.
+pub fn duration_millis(text: &str) -> Result<i64> {
+    let trimmed = text.trim();
+    let unit_start = trimmed.find(char::is_alphabetic).unwrap_or(trimmed.len());
+    let (count, unit) = trimmed.split_at(unit_start);
+    let millis =
+        count.trim_end().parse::<i64>().ok().filter(|count| *count >= -1).and_then(|count| {
+            // `M` could be taken for months.
+            match if unit == "M" { String::new() } else { unit.to_ascii_lowercase() }.as_str() {
+                "" if unit.is_empty() && count <= 0 => Some(count),
+                "nanos" => Some(count / 1_000_000),
+                "micros" => Some(count / 1000),
+                "ms" => Some(count),
+                "s" => count.checked_mul(SECOND),
+                "m" => count.checked_mul(MINUTE),
+                "h" => count.checked_mul(HOUR),
+                "d" => count.checked_mul(DAY),
+                _ => None,
+            }
+        });
+    millis.ok_or_else(|| {
+        Fault::illegal_argument(format!(
+            "[{}] is not a duration; write a whole number and one of d, h, m, s and ms, as in 30s",
+            excerpt(text)
+        ))
+    })
+}

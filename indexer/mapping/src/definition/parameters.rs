@@ -1,0 +1,105 @@
+//! The parameters of one part of a mapping. Any that nothing takes is refused by name.
+
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+use xerj_proto::fault::{Fault, Kind, Result, close_names};
+
+use crate::excerpt;
+
+pub(super) struct Parameters<'a> {
+    /// What they belong to, as a reason names it.
+    owner: String,
+    entries: &'a Map<String, Value>,
+    known: Vec<&'static str>,
+}
+
+impl<'a> Parameters<'a> {
+    pub(super) fn of(owner: String, json: &'a Value) -> Result<Self> {
+        match json {
+            Value::Object(entries) => Ok(Self { owner, entries, known: Vec::new() }),
+            _ => Err(Fault::new(Kind::MAPPER_PARSING, format!("{owner} must be a JSON object"))),
+        }
+    }
+
+    pub(super) fn refuse(&self, why: &str) -> Fault {
+        Fault::new(Kind::MAPPER_PARSING, format!("{} {why}", self.owner))
+    }
+
+    pub(super) fn take(&mut self, name: &'static str) -> Option<&'a Value> {
+        self.known.push(name);
+        self.entries.get(name)
+    }
+
+    pub(super) fn read<T>(
+        &mut self,
+        name: &'static str,
+        expected: &str,
+        read: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Some(value) = self.take(name) else { return Ok(None) };
+        read(value).map(Some).ok_or_else(|| self.refuse(&format!("needs {expected} as [{name}]")))
+    }
+
+    pub(super) fn scalar(&mut self, name: &'static str) -> Result<Option<Cow<'a, str>>> {
+        self.read(name, "a single value", scalar_text)
+    }
+
+    pub(super) fn string(&mut self, name: &'static str) -> Result<Option<&'a str>> {
+        self.read(name, "a string", Value::as_str)
+    }
+
+    pub(super) fn strings(&mut self, name: &'static str) -> Result<Option<Vec<&'a str>>> {
+        self.read(name, "a string or a list of strings", |value| match value {
+            Value::Array(items) => items.iter().map(Value::as_str).collect(),
+            _ => Some(vec![value.as_str()?]),
+        })
+    }
+
+    pub(super) fn boolean(&mut self, name: &'static str) -> Result<Option<bool>> {
+        self.read(name, "true or false", |value| scalar_text(value)?.parse().ok())
+    }
+
+    pub(super) fn count(&mut self, name: &'static str) -> Result<Option<u32>> {
+        self.read(name, "a whole number that is not negative", |value| {
+            scalar_text(value)?.parse::<i32>().ok()?.try_into().ok()
+        })
+    }
+
+    pub(super) fn object(&mut self, name: &'static str) -> Result<Option<&'a Map<String, Value>>> {
+        self.read(name, "an object", Value::as_object)
+    }
+
+    /// Takes a parameter of which only the default is supported.
+    pub(super) fn only(&mut self, name: &'static str, default: &Value) -> Result<()> {
+        let is_default = |value: &Value| {
+            value == default || value.is_string() && scalar_text(value) == scalar_text(default)
+        };
+        match self.take(name) {
+            Some(value) if !is_default(value) => {
+                Err(self.refuse(&format!("does not support [{name}] other than {default}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        let Some(name) = self.entries.keys().find(|name| !self.known.contains(&name.as_str()))
+        else {
+            return Ok(());
+        };
+        let cure = match close_names(name, self.known.iter().copied()).first() {
+            Some(close) => format!("did you mean [{close}]?"),
+            None => format!("it takes {}", self.known.join(", ")),
+        };
+        Err(self.refuse(&format!("does not support the parameter [{}]; {cure}", excerpt(name))))
+    }
+}
+
+pub(super) fn scalar_text(value: &Value) -> Option<Cow<'_, str>> {
+    match value {
+        Value::String(text) => Some(text.into()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
+        _ => None,
+    }
+}

@@ -1,0 +1,203 @@
+//! The engine that asks a cluster for candidates. It gives what the embedded one does, since the
+//! terms are the same and the scores are worked out here.
+
+mod files;
+mod passages;
+mod records;
+mod vocabulary;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use xerj_format::datasets::TableRecord;
+use xerj_format::lookup::{
+    Candidates, Engine, FileEntry, FileKey, Filter, Index, NameCounts, NearPassage, PassageCounts,
+    PassageQuery, Result, Selector,
+};
+use xerj_format::schema::path_of;
+use xerj_format::{FileRecord, NoteRecord, Snapshot};
+use xerj_proto::fault::check_cancelled;
+use xerj_proto::{Folder, Stamp};
+
+use self::passages::Statistics;
+use self::records::Records;
+use crate::files::{Entry, Kind, within};
+use crate::{Cluster, Page, names};
+
+/// OpenSearch or Elasticsearch.
+pub struct Clustered {
+    cluster: Cluster,
+    blank: Arc<Snapshot>,
+    is_lexical: bool,
+}
+
+impl Clustered {
+    /// `is_lexical` is said of the node's embedder.
+    pub fn new(cluster: Cluster, is_lexical: bool) -> Result<Self> {
+        Ok(Self { cluster, blank: Arc::new(Snapshot::blank()?), is_lexical })
+    }
+
+    /// What stands for each index where only its mapping matters.
+    pub fn blank(&self) -> Arc<Snapshot> {
+        Arc::clone(&self.blank)
+    }
+}
+
+impl Engine for Clustered {
+    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
+        Ok(Arc::new(ClusterIndex {
+            cluster: self.cluster.clone(),
+            blank: self.blank(),
+            is_lexical: self.is_lexical,
+            index_id: folder.index_id,
+            alias: names::files_alias(folder.index_id),
+            records: Records::default(),
+            statistics: Mutex::default(),
+        }))
+    }
+}
+
+/// It is kept for one generation, and so are its statistics.
+struct ClusterIndex {
+    cluster: Cluster,
+    blank: Arc<Snapshot>,
+    is_lexical: bool,
+    index_id: u64,
+    alias: String,
+    records: Records,
+    statistics: Mutex<Statistics>,
+}
+
+impl ClusterIndex {
+    fn search(&self, body: &Value) -> Result<Page> {
+        check_cancelled()?;
+        Ok(self.cluster.search(&self.alias, body)?)
+    }
+
+    /// One aggregation of the documents that match.
+    fn aggregate(&self, query: &Value, aggregation: Value) -> Result<Value> {
+        let body = json!({"query": query, "size": 0, "track_total_hits": false, "aggs": {"it": aggregation}});
+        Ok(self.search(&body)?.aggregations["it"].take())
+    }
+}
+
+impl Index for ClusterIndex {
+    fn snapshot(&self) -> Arc<Snapshot> {
+        Arc::clone(&self.blank)
+    }
+
+    fn tables(&self) -> Result<Vec<TableRecord>> {
+        Ok(self.cluster.tables(self.index_id)?)
+    }
+
+    fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts> {
+        self.count_passages(terms)
+    }
+
+    fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates> {
+        self.candidates(query, filter)
+    }
+
+    fn near_passages(
+        &self,
+        _: &str,
+        _: usize,
+        _: &Filter,
+    ) -> std::result::Result<Vec<NearPassage>, String> {
+        match self.is_lexical {
+            true => Ok(Vec::new()),
+            false => Err("a backend keeps no vectors of passages".into()),
+        }
+    }
+
+    fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
+        self.select(selector, filter)
+    }
+
+    fn holds(&self, scope: &str) -> Result<bool> {
+        let body = json!({"query": Kind::Entry.among([within(scope)]), "size": 1, "_source": false, "track_total_hits": false});
+        Ok(!self.search(&body)?.into_hits().is_empty())
+    }
+
+    fn stamp(&self, path: &str) -> Result<Option<Stamp>> {
+        let entry = self.cluster.entries(self.index_id, &[path], false)?.pop().flatten();
+        Ok(entry.map(|entry| entry.stamp()))
+    }
+
+    fn close_names(&self, name: &str) -> Result<Vec<String>> {
+        vocabulary::close_names(self, name)
+    }
+
+    fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {
+        vocabulary::name_counts(self, names)
+    }
+
+    fn import_counts(&self) -> Result<HashMap<String, u64>> {
+        vocabulary::counts(self, "imports")
+    }
+
+    fn languages(&self) -> Result<Vec<String>> {
+        let mut languages = Vec::from_iter(vocabulary::counts(self, "language")?.into_keys());
+        languages.sort();
+        Ok(languages)
+    }
+
+    fn file(&self, key: FileKey) -> Result<FileRecord> {
+        check_cancelled()?;
+        self.records.get(key, |ids| self.cluster.records(self.index_id, ids, false))
+    }
+
+    fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>> {
+        let query = Kind::Retired.among(term.map(|term| json!({"term": {"mentions": term}})));
+        let hits = self
+            .cluster
+            .all_hits(&self.alias, json!({"query": query, "sort": ["key"], "_source": false}))?;
+        Ok(self.records.keys(hits.into_iter().map(|hit| hit.id), true))
+    }
+
+    fn note(&self, path: &str) -> Result<Option<xerj_proto::Note>> {
+        let entry = self.cluster.entries(self.index_id, &[path], false)?.pop().flatten();
+        Ok(entry.and_then(|entry| entry.note()))
+    }
+
+    fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
+        let query = Kind::Entry.among([json!({"exists": {"field": "note_kind"}})]);
+        let total = count(&self.aggregate(&query, json!({"filter": {"match_all": {}}}))?);
+        let (mut search, mut notes) =
+            (json!({"query": query, "sort": ["note_kind", "key"]}), Vec::new());
+        let mut passed = 0;
+        while passed < page.end.min(total as usize) {
+            let hits = self.cluster.next_hits(&self.alias, &mut search)?;
+            if hits.is_empty() {
+                break;
+            }
+            let count = hits.len();
+            for (_, hit) in (passed..).zip(hits).filter(|(position, _)| page.contains(position)) {
+                let entry: Entry = hit.read()?;
+                notes.push(NoteRecord {
+                    path: path_of(&entry.key),
+                    note: entry.note().unwrap_or_default(),
+                });
+            }
+            passed += count;
+        }
+        Ok((notes, total))
+    }
+}
+
+fn count(bucket: &Value) -> u64 {
+    bucket["doc_count"].as_u64().unwrap_or(0)
+}
+
+fn has(field: &str, term: &str) -> Value {
+    json!({"term": {field: term}})
+}
+
+impl From<crate::Error> for xerj_format::lookup::EngineError {
+    fn from(error: crate::Error) -> Self {
+        Self::Refused(error.into())
+    }
+}

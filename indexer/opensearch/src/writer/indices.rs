@@ -1,0 +1,219 @@
+//! How mapped indices, aliases and keys are made, changed and deleted in a cluster.
+
+use serde_json::{Map, Value, json};
+use xerj_indexer::backend::MappedIndices;
+use xerj_indexer::catalogue::{Change, IndicesChange, Listing, no_such_index, parse_mapping};
+use xerj_mapping::Mapping;
+use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::{
+    Alias, ChangeAliasesRequest, CreateIndexRequest, GetOutcome, GetReply, GetRequest,
+    IndexCounters, IndexNames, MappedIndex, PutMappingRequest, PutSettingsRequest, StatsReply,
+    WriteReply, WriteRequest, epoch_millis,
+};
+
+use super::{Clustered, placing};
+use crate::mappings::translate;
+use crate::{Request, names};
+
+/// A reply may hold this many documents of any size.
+const GETS_A_REPLY: usize = 100;
+
+impl Clustered {
+    /// Gives each index what `grow` makes of its mapping: the cluster first, so that no node writes a
+    /// field that the cluster would pass over.
+    pub(super) fn change_mappings(
+        &self,
+        names: &[String],
+        grow: impl Fn(&Mapping) -> Result<Mapping>,
+    ) -> Result<()> {
+        self.change_shared(|listing, _| {
+            let mut grown = Vec::new();
+            for name in names {
+                let entry = listing.index(name)?;
+                grown.push((entry.clone(), grow(&Mapping::decode(&entry.mapping)?)?));
+            }
+            let mut change = IndicesChange::default();
+            for (entry, mapping) in grown {
+                placing::put_mappings(
+                    &self.cluster,
+                    entry.index_id,
+                    &translate(&mapping, self.cluster.dialect()?),
+                )?;
+                change.put.push(MappedIndex { mapping: mapping.encode(), ..entry });
+            }
+            listing.apply(Change::Indices(change));
+            Ok(())
+        })
+    }
+
+    fn change_indices(&self, change: &IndicesChange) -> Result<()> {
+        let mut deleted = Vec::new();
+        self.change_shared(|listing, _| {
+            listing.check_aliases(change)?;
+            let ids = change.deleted.iter().map(|name| Ok(listing.index(name)?.index_id));
+            let ids = ids.collect::<Result<Vec<_>>>()?;
+            // On a later attempt, a name may be that of a new index.
+            if !deleted.is_empty() && deleted != ids {
+                return Err(no_such_index(&change.deleted.join(",")));
+            }
+            deleted = ids;
+            deleted.iter().try_for_each(|index_id| placing::delete(&self.cluster, *index_id))?;
+            listing.apply(Change::Indices(change.clone()));
+            Ok(())
+        })
+    }
+
+    /// Passes over the names that no mapped index has.
+    fn those_named(&self, names: &[String]) -> Vec<MappedIndex> {
+        let catalogue = self.catalogue.lock();
+        names.iter().flat_map(|name| catalogue.index(name).cloned()).collect()
+    }
+}
+
+impl MappedIndices for Clustered {
+    fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
+        let CreateIndexRequest { name, mapping, settings, aliases } = request;
+        if names::is_reserved(&name) {
+            let reason = format!(
+                "invalid index name [{name}]: xerj keeps such names for itself; choose another"
+            );
+            return Err(Fault::new(Kind::INVALID_INDEX_NAME, reason));
+        }
+        let mapping = match &*mapping {
+            "" => Mapping::default(),
+            json => Mapping::default().merged(&parse_mapping(json)?)?,
+        };
+        let added_aliases =
+            aliases.into_iter().map(|alias| Alias { index: name.clone(), ..alias }).collect();
+        let entry = MappedIndex {
+            name,
+            mapping: mapping.encode(),
+            settings,
+            created_at: epoch_millis(),
+            ..MappedIndex::default()
+        };
+        let change =
+            IndicesChange { put: vec![entry.clone()], added_aliases, ..Default::default() };
+
+        self.change_shared(|listing, _| {
+            listing.check_new_index(&entry.name)?;
+            listing.check_aliases(&change)?;
+            let blueprint = self.cluster.mapped_blueprint(json!(entry.settings), &mapping)?;
+            let mappings = blueprint.mappings.clone();
+            let index_id = placing::create_named(&self.cluster, &entry.name, blueprint)?;
+            // Another node may have made it, with another mapping, and be slower to list it.
+            match placing::put_mappings(&self.cluster, index_id, &mappings) {
+                Err(error) if !error.is("cluster_block_exception") => return Err(error.into()),
+                _ => {}
+            }
+            let put = vec![MappedIndex { index_id, ..entry.clone() }];
+            listing.apply(Change::Indices(IndicesChange { put, ..change.clone() }));
+            Ok(())
+        })
+    }
+
+    fn delete_indices(&self, request: IndexNames) -> Result<()> {
+        self.change_indices(&IndicesChange { deleted: request.names, ..IndicesChange::default() })
+    }
+
+    fn put_mapping(&self, request: PutMappingRequest) -> Result<()> {
+        let json = parse_mapping(&request.mapping)?;
+        self.change_mappings(&request.names, |mapping| mapping.merged(&json))
+    }
+
+    fn put_settings(&self, request: PutSettingsRequest) -> Result<()> {
+        if request.settings.is_empty() && request.reset.is_empty() {
+            return Ok(());
+        }
+        let reset = request.reset.iter().map(|name| (name.clone(), Value::Null));
+        let set = request.settings.iter().map(|(name, value)| (name.clone(), json!(value)));
+        let settings = Value::Object(reset.chain(set).collect::<Map<_, _>>());
+        self.change_shared(|listing, _| {
+            let entries = request.names.iter().map(|name| listing.index(name).cloned());
+            let mut put = entries.collect::<Result<Vec<_>>>()?;
+            for entry in &mut put {
+                let path = format!("/{}/_settings", names::alias(entry.index_id));
+                self.cluster.ask::<Value>(&Request::put(path, &settings))?;
+                entry.settings.retain(|name, _| !request.reset.contains(name));
+                entry.settings.extend(request.settings.clone());
+            }
+            listing.apply(Change::Indices(IndicesChange { put, ..IndicesChange::default() }));
+            Ok(())
+        })
+    }
+
+    fn change_aliases(&self, request: ChangeAliasesRequest) -> Result<()> {
+        self.change_indices(&request.into())
+    }
+
+    fn change_keys(&self, change: &dyn Fn(&Listing) -> Result<Change>) -> Result<()> {
+        self.change_shared(|listing, _| change(listing).map(|it| listing.apply(it)))
+    }
+
+    fn refresh(&self, request: IndexNames) -> Result<()> {
+        let refresh = |entry: &MappedIndex| self.cluster.refresh(&names::alias(entry.index_id));
+        Ok(self.those_named(&request.names).iter().try_for_each(refresh)?)
+    }
+
+    fn write(&self, request: WriteRequest) -> WriteReply {
+        WriteReply { outcomes: self.write_all(request.operations), version: self.version() }
+    }
+
+    fn get(&self, request: GetRequest) -> GetReply {
+        let keys = request.keys.iter().take(GETS_A_REPLY);
+        let keys: Vec<_> = keys.map(|key| (names::alias(key.index_id), &key.id)).collect();
+        let outcome = |got: crate::Got| GetOutcome {
+            version: got.version,
+            seq_no: got.seq_no(),
+            source: got.text(),
+            refusal: None,
+        };
+        let outcomes =
+            match self.cluster.get(keys.iter().map(|(alias, id)| (&**alias, &***id)), true) {
+                Ok(found) => {
+                    found.into_iter().map(|got| got.map(outcome).unwrap_or_default()).collect()
+                }
+                Err(error) => vec![
+                    GetOutcome { refusal: Some(error.into()), ..Default::default() };
+                    keys.len()
+                ],
+            };
+        GetReply { outcomes }
+    }
+
+    fn stats(&self, request: IndexNames) -> StatsReply {
+        let counters = |entry: MappedIndex| {
+            let path =
+                format!("/{}/_stats/indexing,get,refresh,translog", names::alias(entry.index_id));
+            let stats: Value = self.cluster.ask(&Request::get(path)).ok()?;
+            let count = |part: &str, name: &str| {
+                stats["_all"]["primaries"][part][name].as_u64().unwrap_or(0)
+            };
+            let counters = IndexCounters {
+                indexed: count("indexing", "index_total"),
+                deleted: count("indexing", "delete_total"),
+                noops: count("indexing", "noop_update_total"),
+                failed: count("indexing", "index_failed"),
+                gets_found: count("get", "exists_total"),
+                gets_missing: count("get", "missing_total"),
+                refreshes: count("refresh", "total"),
+                uncommitted_operations: count("translog", "uncommitted_operations"),
+                uncommitted_bytes: count("translog", "uncommitted_size_in_bytes"),
+            };
+            Some((entry.name, counters))
+        };
+        StatsReply {
+            indices: self.those_named(&request.names).into_iter().map_while(counters).collect(),
+        }
+    }
+
+    /// A cluster verifies its own files.
+    fn inspect(&self, _: u64) {}
+
+    fn version(&self) -> u64 {
+        self.catalogue.lock().version()
+    }
+
+    /// Every write is in the cluster already.
+    fn stop(&self) {}
+}

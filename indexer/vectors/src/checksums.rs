@@ -1,0 +1,57 @@
+//! A CRC-32 for each row, in a file beside the rows.
+//!
+//! The file is not synced, and stores from before it existed lack it. A row without a checksum is
+//! therefore trusted, and the next writer gives it one.
+
+use std::fs::File;
+use std::io::{
+    BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write, {self},
+};
+use std::path::Path;
+
+use crate::rows::Rows;
+use crate::{Error, Result, Row};
+
+const CHECKSUMS: &str = "checksums";
+const CHECKSUM_BYTES: u64 = 4;
+
+/// A checksum is odd, so that the zeros which a power cut can leave are not taken for one.
+pub(crate) fn checksum(quantised: &[u8], floats: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(quantised);
+    hasher.update(floats);
+    (hasher.finalize() | 1).to_le_bytes()
+}
+
+/// Verifies the rows from `first` on. `files` is the folder of their generation.
+pub(crate) fn verify(files: &Path, rows: &Rows, first: Row) -> Result<()> {
+    let mut file = match File::open(files.join(CHECKSUMS)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        opened => BufReader::new(opened?),
+    };
+    file.seek(SeekFrom::Start(u64::from(first) * CHECKSUM_BYTES))?;
+    for row in first..rows.count {
+        let mut stored = [0; 4];
+        match file.read_exact(&mut stored) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
+            read => read?,
+        }
+        if stored != [0; 4] && stored != checksum(rows.quantised(row), rows.floats(row)) {
+            return Err(Error::Damaged(files.into()));
+        }
+    }
+    Ok(())
+}
+
+/// Opens the file for appending, with exactly one checksum for each of `rows`.
+pub(crate) fn open_at_end(files: &Path, rows: &Rows) -> io::Result<BufWriter<File>> {
+    let file = File::options().append(true).create(true).open(files.join(CHECKSUMS))?;
+    let present = (file.metadata()?.len() / CHECKSUM_BYTES).min(rows.count.into());
+    file.set_len(present * CHECKSUM_BYTES)?;
+    let mut file = BufWriter::new(file);
+    for row in present as Row..rows.count {
+        file.write_all(&checksum(rows.quantised(row), rows.floats(row)))?;
+    }
+    file.flush()?;
+    Ok(file)
+}

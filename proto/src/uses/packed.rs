@@ -1,0 +1,172 @@
+//! [`Uses`] as bytes: five lists, each behind its length, of variable-length numbers.
+//!
+//! Names and meanings are numbered as they first appear, so the first mention of each is written as
+//! a zero. Lines are differences, and stand apart from meanings, which compresses better.
+
+use crate::uses::{Fact, FactKind, Import, Meaning, Role, Site, Uses};
+
+const ROLES: [Role; 4] = [Role::Other, Role::Call, Role::Supertype, Role::Import];
+const FACT_KINDS: [FactKind; 5] =
+    [FactKind::Supertype, FactKind::Type, FactKind::Export, FactKind::FileLocal, FactKind::Package];
+
+impl Uses {
+    /// Empty for a file that was not read.
+    pub fn pack(&self) -> Vec<u8> {
+        if self.meanings.is_empty() {
+            return Vec::new();
+        }
+        let mut out = Writer(Vec::with_capacity(self.names.text.len() + self.sites.len() * 4));
+        out.put(self.names.ends.len() as u32);
+        self.names.iter().for_each(|name| out.put(name.len() as u32));
+        out.0.extend_from_slice(self.names.text.as_bytes());
+
+        out.put(self.meanings.len() as u32);
+        let mut names = Highest::default();
+        for meaning in &self.meanings {
+            match *meaning {
+                Meaning::Unknown => out.put(0),
+                Meaning::Free(name) => out.put_all([1, names.encode(name)]),
+                Meaning::Defined(name, line) => out.put_all([2, names.encode(name), line]),
+                Meaning::Imported(import) => out.put_all([3, import]),
+                Meaning::Member(owner, name) => out.put_all([4, owner, names.encode(name)]),
+                Meaning::Result(callee) => out.put_all([5, callee]),
+                Meaning::Super(subtype) => out.put_all([6, subtype]),
+                Meaning::Either(first, second) => out.put_all([7, first, second]),
+            }
+        }
+
+        out.put(self.sites.len() as u32);
+        let mut line = 0;
+        for site in &self.sites {
+            out.put((site.line - line) << 2 | site.role as u32);
+            line = site.line;
+        }
+        let mut meanings = Highest::default();
+        self.sites.iter().for_each(|site| out.put(meanings.encode(site.meaning)));
+
+        out.put(self.imports.len() as u32);
+        for import in &self.imports {
+            let flags = u32::from(import.is_wildcard) | u32::from(import.is_reexport) << 1;
+            out.put_all([import.line, import.module, import.name, import.alias, flags]);
+        }
+        out.put(self.facts.len() as u32);
+        for fact in &self.facts {
+            out.put_all([fact.line, fact.kind as u32, fact.subject, fact.object]);
+        }
+        out.0
+    }
+
+    /// The inverse of [`Self::pack`]. `None` if the bytes are damaged.
+    pub fn unpack(bytes: &[u8]) -> Option<Self> {
+        let mut uses = Self::default();
+        if bytes.is_empty() {
+            return Some(uses);
+        }
+        let mut input = Reader(bytes);
+        let mut end = 0_u32;
+        uses.names.ends = input.list(|input| {
+            end = end.checked_add(input.take()?)?;
+            Some(end)
+        })?;
+        let (text, rest) = input.0.split_at_checked(end as usize)?;
+        (uses.names.text, input.0) = (str::from_utf8(text).ok()?.to_owned(), rest);
+
+        let mut names = Highest::default();
+        uses.meanings = input.list(|input| {
+            Some(match input.take()? {
+                0 => Meaning::Unknown,
+                1 => Meaning::Free(names.decode(input.take()?)),
+                2 => Meaning::Defined(names.decode(input.take()?), input.take()?),
+                3 => Meaning::Imported(input.take()?),
+                4 => Meaning::Member(input.take()?, names.decode(input.take()?)),
+                5 => Meaning::Result(input.take()?),
+                6 => Meaning::Super(input.take()?),
+                7 => Meaning::Either(input.take()?, input.take()?),
+                _ => return None,
+            })
+        })?;
+
+        let mut line = 0_u32;
+        uses.sites = input.list(|input| {
+            let step = input.take()?;
+            line = line.checked_add(step >> 2)?;
+            Some(Site { line, meaning: 0, role: ROLES[step as usize & 3] })
+        })?;
+        let mut meanings = Highest::default();
+        for site in &mut uses.sites {
+            site.meaning = meanings.decode(input.take()?);
+        }
+
+        uses.imports = input.list(|input| {
+            let (line, module, name) = (input.take()?, input.take()?, input.take()?);
+            let (alias, flags) = (input.take()?, input.take()?);
+            let (is_wildcard, is_reexport) = (flags & 1 != 0, flags & 2 != 0);
+            Some(Import { line, module, name, alias, is_wildcard, is_reexport })
+        })?;
+        uses.facts = input.list(|input| {
+            let (line, kind) = (input.take()?, *FACT_KINDS.get(input.take()? as usize)?);
+            Some(Fact { line, kind, subject: input.take()?, object: input.take()? })
+        })?;
+        Some(uses)
+    }
+}
+
+/// Codes the number after the highest so far as 0, and any other as itself plus one.
+#[derive(Default)]
+struct Highest(u32);
+
+impl Highest {
+    fn encode(&mut self, number: u32) -> u32 {
+        let code = if number == self.0 + 1 { 0 } else { number + 1 };
+        self.0 = self.0.max(number);
+        code
+    }
+
+    fn decode(&mut self, code: u32) -> u32 {
+        let number = code.checked_sub(1).unwrap_or(self.0.saturating_add(1));
+        self.0 = self.0.max(number);
+        number
+    }
+}
+
+struct Writer(Vec<u8>);
+
+impl Writer {
+    fn put(&mut self, mut number: u32) {
+        while number >= 0x80 {
+            self.0.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.0.push(number as u8);
+    }
+
+    fn put_all<const N: usize>(&mut self, numbers: [u32; N]) {
+        numbers.into_iter().for_each(|number| self.put(number));
+    }
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn take(&mut self) -> Option<u32> {
+        let (mut number, mut shift) = (0, 0);
+        loop {
+            let (&byte, rest) = self.0.split_first()?;
+            self.0 = rest;
+            number |= u32::from(byte & 0x7f).checked_shl(shift)?;
+            if byte < 0x80 {
+                return Some(number);
+            }
+            shift += 7;
+        }
+    }
+
+    fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        let length = self.take()? as usize;
+        let mut items = Vec::with_capacity(length.min(self.0.len()));
+        for _ in 0..length {
+            items.push(item(self)?);
+        }
+        Some(items)
+    }
+}

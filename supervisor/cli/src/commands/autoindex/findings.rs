@@ -1,0 +1,137 @@
+//! What a run left out or could not read, so that no file vanishes silently.
+
+use xerj_api::{DatasetIndex, FolderStatus, LeftOut, SkippedFile, Vectors};
+use xerj_client::{Client, through_restarts};
+
+use crate::commands::output::units;
+
+/// The most files that a report lists.
+const MAX_FILES_FETCHED: usize = 1000;
+
+/// The most lines of one kind on a terminal.
+const MAX_LINES_SHOWN: usize = 10;
+
+/// Files that are not indexed in full. The run stands without the list, so a failure is only a warning.
+pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<SkippedFile> {
+    if status.junk_files + status.text_only_files + status.remark_files == 0 {
+        return Vec::new();
+    }
+    match through_restarts(|| client.skipped_files(&status.prefix, MAX_FILES_FETCHED)) {
+        Ok(skipped) => skipped.files.into_iter().filter(|file| file.junk || file.indexed).collect(),
+        Err(error) => {
+            status.warnings.push(format!("cannot list the files that were skipped: {error}"));
+            Vec::new()
+        }
+    }
+}
+
+pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String> {
+    let mut rules: Vec<&LeftOut> = status.left_out.iter().collect();
+    rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
+    // The user's patterns can be many, and must not hide a rule that the user did not write.
+    let is_pattern = |it: &&LeftOut| it.rule.contains(": ") || it.rule.starts_with("--exclude ");
+    let (patterns, own): (Vec<_>, Vec<_>) = rules.into_iter().partition(is_pattern);
+    let mut lines: Vec<_> =
+        own.into_iter().map(|rule| format!("left out: {}", describe_rule(rule))).collect();
+    let mut add = |label: &str, total: u64, entries: Vec<String>| {
+        let shown = entries.len().min(MAX_LINES_SHOWN);
+        lines.extend(entries[..shown].iter().map(|entry| format!("{label}: {entry}")));
+        if total > shown as u64 {
+            let (rest, prefix) = (total - shown as u64, &status.prefix);
+            lines.push(format!(
+                "{label}: {rest} not shown; GET /_autoindex/{prefix}/skipped lists all"
+            ));
+        }
+    };
+    add("left out", patterns.len() as u64, patterns.into_iter().map(describe_rule).collect());
+
+    let described = |is_of_kind: fn(&&SkippedFile) -> bool| {
+        let of_kind = files.iter().filter(is_of_kind);
+        of_kind.map(|file| format!("{}: {}", file.path, file.reason)).collect()
+    };
+    add("text only", status.text_only_files, described(|file| file.indexed && !file.remark));
+    add("remark", status.remark_files, described(|file| file.remark));
+    add("junk", status.junk_files, described(|file| file.junk));
+    lines.extend(status.warnings.iter().map(|warning| format!("warning: {warning}")));
+    lines
+}
+
+/// The largest datasets, and the tables that have none.
+pub(super) fn datasets(status: &FolderStatus) -> Vec<String> {
+    let FolderStatus { dataset_indices, text_only_tables, prefix, .. } = status;
+    let describe = |DatasetIndex { index, rows, tables }: &DatasetIndex| {
+        format!("{index}: {} of {}", units::count(*rows, "row"), units::count(*tables, "table"))
+    };
+    let mut lines: Vec<_> = dataset_indices.iter().take(MAX_LINES_SHOWN).map(describe).collect();
+    if let rest @ 1.. = dataset_indices.len() - lines.len() {
+        lines.push(format!("datasets: {rest} not shown; `xerj autoindex map {prefix}` lists all"));
+    }
+    if *text_only_tables > 0 {
+        lines.push(format!(
+            "text only: {}, since only the 32 largest datasets, of up to 1,000 columns, get an \
+             index; to query others, index their folder under another prefix",
+            units::count(*text_only_tables, "table")
+        ));
+    }
+    lines
+}
+
+fn describe_rule(LeftOut { rule, count, example }: &LeftOut) -> String {
+    match count {
+        1 => format!("{example}, by {rule}"),
+        _ => format!("{example} and {}, by {rule}", units::count(count.saturating_sub(1), "other")),
+    }
+}
+
+/// `None` unless the endpoint refuses some of a folder's texts.
+pub(super) fn refused_texts(vectors: &Vectors) -> Option<String> {
+    let (texts, refusal) = (units::count(vectors.refused, "text"), vectors.refusal.as_ref()?);
+    Some(format!("the embedding endpoint refuses {texts}, which only words will find: {refusal}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_is_named_and_long_lists_are_counted() {
+        let status = FolderStatus {
+            prefix: "shop".to_owned(),
+            left_out: vec![LeftOut {
+                rule: ".gitignore: *.o".to_owned(),
+                count: 3,
+                example: "a.o".to_owned(),
+            }],
+            junk_files: 12,
+            text_only_files: 1,
+            warnings: vec!["overlap".to_owned()],
+            ..FolderStatus::default()
+        };
+        let file = |junk| SkippedFile {
+            path: "f".to_owned(),
+            reason: "why".to_owned(),
+            junk,
+            indexed: !junk,
+            remark: false,
+        };
+        let mut files = vec![file(true); 12];
+        files.push(file(false));
+        let lines = lines(&status, &files);
+        let first =
+            ["left out: a.o and 2 others, by .gitignore: *.o", "text only: f: why", "junk: f: why"];
+        assert_eq!(lines[..3], first);
+        let last =
+            ["junk: 2 not shown; GET /_autoindex/shop/skipped lists all", "warning: overlap"];
+        assert_eq!(lines[12..], last);
+    }
+
+    #[test]
+    fn patterns_do_not_crowd_out_the_rules_of_xerj() {
+        let rule = |rule: String, count| LeftOut { rule, count, example: "a".to_owned() };
+        let patterns = (0..12).map(|number| rule(format!(".gitignore: *.{number}"), 9));
+        let left_out = patterns.chain([rule("private keys".into(), 1)]).collect();
+        let lines = lines(&FolderStatus { left_out, ..FolderStatus::default() }, &[]);
+        assert_eq!(lines[0], "left out: a, by private keys");
+        assert!(lines[11].starts_with("left out: 2 not shown"), "{lines:?}");
+    }
+}

@@ -1,0 +1,51 @@
+//! `xerj mcp`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use xerj_client::{Folder, PersonalNode};
+use xerj_git::Worktree;
+use xerj_mcp::{Server, Source};
+
+use crate::commands::connection::NodeArgs;
+use crate::commands::setup::copy_of;
+use crate::commands::tools::ToolsArg;
+
+const EXAMPLES: &str = "Examples:
+  xerj mcp --folder ~/src/shop          needs no set-up
+  xerj mcp --url http://127.0.0.1:9500  for a node that is running";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Index and watch DIR on the personal node, and answer about it alone
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["url", "api_key", "auth", "ca_cert"])]
+    folder: Option<PathBuf>,
+    #[command(flatten)]
+    tools: ToolsArg,
+    #[command(flatten)]
+    node: NodeArgs,
+}
+
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let working_dir = env::current_dir().ok();
+    let source = match &args.folder {
+        Some(folder) => {
+            let folder = copy_of(folder).map_or_else(|| Folder::resolve(folder), Ok)?;
+            let local = working_dir.as_deref().and_then(|here| in_worktree_at(here, &folder));
+            Source::Folder(PersonalNode::of_user()?, local.unwrap_or(folder))
+        }
+        None => Source::Node(args.node.client()?),
+    };
+    let server = Server::new(source, args.tools.toolset()).started_in(working_dir);
+    xerj_mcp::serve_stdio(server).context("the MCP session failed")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The folder's counterpart, if `here` is in another worktree of its repository. A host that runs
+/// there edits those files, whichever checkout its settings name.
+fn in_worktree_at(here: &Path, folder: &Folder) -> Option<Folder> {
+    Folder::resolve(&Worktree::counterpart(Path::new(folder.as_str()), here)?).ok()
+}

@@ -1,0 +1,40 @@
+//! What the commands print, but for an export's lines and MCP's messages.
+//!
+//! File names and text come from users' files, so this module spells out the characters that a
+//! terminal would obey.
+
+pub(crate) mod paint;
+pub(crate) mod table;
+pub(crate) mod units;
+
+use std::io::{
+    ErrorKind, Write, {self},
+};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use xerj_api::escape::one_line;
+
+/// Writes lines to stdout; each stays one line.
+pub(crate) fn print(lines: &[String]) -> Result<()> {
+    write_stdout(&lines.iter().map(|line| format!("{}\n", one_line(line))).collect::<String>())
+}
+
+/// Writes one line of JSON to stdout.
+pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
+    write_stdout(&format!("{}\n", xerj_api::escape::json(&serde_json::to_string(value)?)))
+}
+
+/// Writes one line to stderr, where a failure has nobody to be reported to.
+pub(crate) fn note(line: &str) {
+    let _ = io::stderr().write_all(format!("{}\n", one_line(line)).as_bytes());
+}
+
+fn write_stdout(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        // A reader such as `head` has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write the output"),
+    }
+}

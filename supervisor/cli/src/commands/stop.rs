@@ -1,0 +1,17 @@
+//! `xerj stop`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use xerj_client::PersonalNode;
+
+use crate::commands::output;
+
+pub(crate) fn run() -> Result<ExitCode> {
+    let line = match PersonalNode::of_user()?.stop()? {
+        Some(pid) => format!("stopped the personal node (pid {pid}); its indices are kept"),
+        None => "the personal node is not running".to_owned(),
+    };
+    output::print(&[line])?;
+    Ok(ExitCode::SUCCESS)
+}

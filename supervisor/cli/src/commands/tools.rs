@@ -1,0 +1,62 @@
+//! `xerj tools`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use xerj_mcp::Toolset;
+
+use crate::commands::output;
+
+const EXAMPLES: &str = "Examples:
+  xerj tools --format openai > tools.json
+  xerj tools --format anthropic --tools code";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Whose schema to follow
+    #[arg(long, default_value = "mcp")]
+    format: Format,
+    #[command(flatten)]
+    tools: ToolsArg,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Mcp,
+    Openai,
+    Anthropic,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct ToolsArg {
+    /// Which tools to list
+    #[arg(long, value_name = "SET", default_value = "all")]
+    tools: Set,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Set {
+    All,
+    Code,
+}
+
+impl ToolsArg {
+    pub(crate) fn toolset(&self) -> Toolset {
+        match self.tools {
+            Set::All => Toolset::All,
+            Set::Code => Toolset::Code,
+        }
+    }
+}
+
+pub(crate) fn run(args: &Args) -> Result<ExitCode> {
+    let format = match args.format {
+        Format::Mcp => xerj_mcp::Format::Mcp,
+        Format::Openai => xerj_mcp::Format::OpenAi,
+        Format::Anthropic => xerj_mcp::Format::Anthropic,
+    };
+    let json = serde_json::to_string_pretty(&format.tools(args.tools.toolset()))?;
+    output::print(&Vec::from_iter(json.lines().map(str::to_owned)))?;
+    Ok(ExitCode::SUCCESS)
+}

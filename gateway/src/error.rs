@@ -1,4 +1,4 @@
-//! Errors, in Elasticsearch's shape.
+//! The error type of every route, which is sent to the client in Elasticsearch's error format.
 
 use axum::http::StatusCode;
 use axum::http::header::RETRY_AFTER;
@@ -13,29 +13,32 @@ use xerj_format::lookup::EngineError;
 use xerj_proto::Refusal;
 use xerj_proto::fault::{Fault, Kind};
 
-use crate::catalogue::Unresolved;
-use crate::hints::{Extras, Hint};
+use crate::catalogue::ResolveError;
+use crate::hints::{Hint, ReplyExtras};
 
 pub(crate) type Result<T> = std::result::Result<T, ApiError>;
 
-/// Another stage is down, or does not answer.
+/// The error kind for a request that needs another stage, when that stage is down or not answering.
 pub(crate) const UNAVAILABLE: Kind = Kind::new("unavailable_exception", 503);
 
+/// A failed request: an HTTP status, a typed cause, and optional hints on what to send instead.
 #[derive(Debug)]
 pub(crate) struct ApiError {
     status: StatusCode,
     cause: ErrorCause,
+    /// The index that the error concerns.
     index: Option<String>,
+    /// Whether the cause is wrapped in a `search_phase_execution_exception`.
     is_in_search_phase: bool,
     hints: Vec<Hint>,
 }
 
-/// Marks a reply as an error, which `filter_path` leaves whole.
+/// A response extension that marks an error, so that `filter_path` is not applied to its body.
 #[derive(Clone, Copy)]
-pub(crate) struct Failed;
+pub(crate) struct ErrorMarker;
 
 impl ApiError {
-    /// `reason` names the cause and the cure.
+    /// Creates an error. `reason` should state both the cause and the remedy.
     pub(crate) fn new(status: StatusCode, kind: &str, reason: impl Into<String>) -> Self {
         Self {
             status,
@@ -71,12 +74,13 @@ impl ApiError {
         Self { index: Some(index.into()), ..self }
     }
 
-    /// As a search reports what went wrong on one of its indices.
+    /// Marks the error as a search failure on `index`, which Elasticsearch reports as a shard
+    /// failure.
     pub(crate) fn in_search_phase(self, index: &str) -> Self {
         Self { is_in_search_phase: true, ..self.about_index(index) }
     }
 
-    /// The body of a reply, or one item of a reply to many requests.
+    /// Returns the error as JSON, for use as a reply body or as one item of a batch reply.
     pub(crate) fn to_json(&self) -> Value {
         let mut cause = json!(self.cause);
         if let Some(index) = &self.index {
@@ -107,10 +111,10 @@ impl IntoResponse for ApiError {
             tracing::error!(reason = self.cause.reason, "a request failed");
         }
         let body = self.to_json();
-        let body = Extras { hints: self.hints }.added_to(body);
+        let body = ReplyExtras { hints: self.hints }.added_to(body);
         let is_overloaded = self.status == StatusCode::TOO_MANY_REQUESTS;
         let retry = AppendHeaders(is_overloaded.then_some((RETRY_AFTER, "1")));
-        (self.status, retry, Extension(Failed), Json(body)).into_response()
+        (self.status, retry, Extension(ErrorMarker), Json(body)).into_response()
     }
 }
 
@@ -121,8 +125,8 @@ impl From<Refusal> for ApiError {
     }
 }
 
-impl From<Unresolved> for ApiError {
-    fn from(Unresolved { name, fault }: Unresolved) -> Self {
+impl From<ResolveError> for ApiError {
+    fn from(ResolveError { name, fault }: ResolveError) -> Self {
         Self::from(fault).about_index(&name)
     }
 }

@@ -1,4 +1,4 @@
-//! Makes secrets, and tells whose one is.
+//! Generates API key secrets, and identifies the caller from a presented key.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -14,20 +14,20 @@ use xerj_proto::{ApiKey, epoch_millis};
 use super::Grant;
 use crate::error::{ApiError, Result};
 
-const CURE: &str = "send `Authorization: ApiKey KEY` with the key from admin.key in the node's \
+const REMEDY: &str = "send `Authorization: ApiKey KEY` with the key from admin.key in the node's \
                     data folder, or one from `xerj key create`; commands take it as --api-key or \
                     XERJ_API_KEY";
 
-/// Who asks.
+/// The caller of a request.
 pub(crate) struct Identity {
-    /// Absent for the key in `admin.key`, and on a node without keys.
+    /// The caller's key. It is `None` for the key in `admin.key`, and on a node without keys.
     pub(crate) key: Option<ApiKey>,
     pub(crate) grant: Grant,
 }
 
-/// The keys of one version of the catalogue, by id.
+/// The API keys in one version of the catalogue, indexed by key id.
 #[derive(Default)]
-pub(crate) struct Keys(HashMap<String, Arc<Identity>>);
+pub(crate) struct ApiKeys(HashMap<String, Arc<Identity>>);
 
 impl Identity {
     pub(super) fn administrator() -> Arc<Self> {
@@ -36,31 +36,34 @@ impl Identity {
         Arc::clone(&ADMINISTRATOR)
     }
 
-    /// Someone without a key, who may have only what needs no privilege.
-    pub(super) fn stranger() -> Arc<Self> {
+    /// Returns the identity of a caller without a key, which has no privileges.
+    pub(super) fn anonymous() -> Arc<Self> {
         Arc::new(Self { key: None, grant: Grant::default() })
     }
 
-    /// A key whose descriptors cannot be read allows nothing.
-    fn of(key: ApiKey) -> Self {
+    /// Returns the identity of a key's holder. A key with unreadable role descriptors gets no
+    /// privileges.
+    fn for_key(key: ApiKey) -> Self {
         let descriptors = serde_json::from_str::<RoleDescriptors>(&key.role_descriptors);
-        let grant = Grant::of(descriptors.unwrap_or_default().values()).unwrap_or_default();
+        let grant =
+            Grant::from_descriptors(descriptors.unwrap_or_default().values()).unwrap_or_default();
         Self { key: Some(key), grant }
     }
 
-    pub(crate) fn lacks(&self, what: &str) -> Fault {
+    /// Builds the 403 error which says that this caller lacks the privilege described by `what`.
+    pub(crate) fn missing_privilege(&self, what: &str) -> Fault {
         let name = self.key.as_ref().map_or("admin.key", |key| &key.name);
-        let cure = "an administrator can make one that has it, with `xerj key create`";
-        Fault::new(Kind::FORBIDDEN, format!("the API key [{name}] lacks {what}; {cure}"))
+        let remedy = "an administrator can make one that has it, with `xerj key create`";
+        Fault::new(Kind::FORBIDDEN, format!("the API key [{name}] lacks {what}; {remedy}"))
     }
 }
 
-impl Keys {
-    /// The next version, which reads no unchanged key's descriptors again.
-    pub(crate) fn followed_by(&self, keys: Vec<ApiKey>) -> Self {
+impl ApiKeys {
+    /// Returns the set for a new version of the catalogue. Unchanged keys keep their parsed grants.
+    pub(crate) fn updated_with(&self, keys: Vec<ApiKey>) -> Self {
         let entry = |key: ApiKey| {
-            let same = self.0.get(&key.id).filter(|known| known.key.as_ref() == Some(&key));
-            (key.id.clone(), same.map_or_else(|| Arc::new(Identity::of(key)), Arc::clone))
+            let unchanged = self.0.get(&key.id).filter(|known| known.key.as_ref() == Some(&key));
+            (key.id.clone(), unchanged.map_or_else(|| Arc::new(Identity::for_key(key)), Arc::clone))
         };
         Self(keys.into_iter().map(entry).collect())
     }
@@ -69,29 +72,32 @@ impl Keys {
         self.0.values().filter_map(|identity| identity.key.as_ref())
     }
 
-    /// The error is the reason for a 401. Only who knows a key's secret hears why it has ended.
+    /// Returns the identity for a presented key, or the reason for a 401 response. The reason says
+    /// that a key was revoked or has expired only if its secret was correct.
     pub(super) fn identify(
         &self,
         presented: Option<&str>,
         admin_key: &str,
     ) -> std::result::Result<Arc<Identity>, String> {
-        let presented = presented.ok_or_else(|| format!("this node needs an API key; {CURE}"))?;
+        let presented = presented.ok_or_else(|| format!("this node needs an API key; {REMEDY}"))?;
         if has_hash(presented, hash(admin_key).as_ref()) {
             return Ok(Identity::administrator());
         }
         let (identity, key) = self
-            .owner_of(presented)
-            .ok_or_else(|| format!("the API key is not valid for this node; {CURE}"))?;
-        let end = match key {
+            .verify(presented)
+            .ok_or_else(|| format!("the API key is not valid for this node; {REMEDY}"))?;
+        let problem = match key {
             ApiKey { revoked_at: Some(_), .. } => "was revoked",
             ApiKey { expires_at: Some(time), .. } if *time <= epoch_millis() => "has expired",
             _ => return Ok(Arc::clone(identity)),
         };
-        let cure = "an administrator can make another, with `xerj key create`";
-        Err(format!("the API key [{}] {end}; {cure}", key.name))
+        let remedy = "an administrator can make another, with `xerj key create`";
+        Err(format!("the API key [{}] {problem}; {remedy}", key.name))
     }
 
-    fn owner_of(&self, encoded: &str) -> Option<(&Arc<Identity>, &ApiKey)> {
+    /// Finds the key that `encoded`, the Base64 form of `id:secret`, refers to, and checks the
+    /// secret.
+    fn verify(&self, encoded: &str) -> Option<(&Arc<Identity>, &ApiKey)> {
         let decoded = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
         let (id, secret) = decoded.split_once(':')?;
         let identity = self.0.get(id)?;
@@ -100,8 +106,9 @@ impl Keys {
     }
 }
 
-/// Gives a key its id and the hash of a new secret, and returns what its holder must be told.
-pub(crate) fn mint(key: &mut ApiKey) -> Result<CreatedKey> {
+/// Generates an id and a secret, and stores the id and the secret's hash in `key`. The returned
+/// value is the only copy of the secret.
+pub(crate) fn generate_key(key: &mut ApiKey) -> Result<CreatedKey> {
     let (mut id, mut secret) = ([0; 8], [0; 24]);
     getrandom::fill(&mut id)
         .and_then(|()| getrandom::fill(&mut secret))
@@ -122,6 +129,7 @@ fn hash(secret: &str) -> Digest {
     digest(&SHA256, secret.as_bytes())
 }
 
+/// Compares the secret's hash with `expected` in constant time.
 fn has_hash(secret: &str, expected: &[u8]) -> bool {
     hash(secret).as_ref().ct_eq(expected).into()
 }

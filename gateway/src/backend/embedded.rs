@@ -1,4 +1,4 @@
-//! tantivy, on the node's own data folder.
+//! The default backend, which reads tantivy indices from the node's own data directory.
 
 use std::fs;
 use std::path::Path;
@@ -9,9 +9,7 @@ use xerj_elastic::reader::{Reader, Stored};
 use xerj_elastic::search::{Context, Found, Scroll, SearchRequest};
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::damage::{
-    Damage, {self},
-};
+use xerj_format::damage::{self, Damage};
 use xerj_format::layout::Layout;
 use xerj_format::lookup::Engine;
 use xerj_format::mapped::{DocumentRecord, boolean_term, term};
@@ -20,31 +18,33 @@ use xerj_format::schema::Kind;
 use xerj_mapping::FieldType;
 use xerj_proto::MappedIndex;
 
-use super::{Backend, Documents, Pages, Searcher, Size};
-use crate::catalogue::{IndexKind, Resolved};
+use super::{Backend, DocumentReader, IndexSize, ScrollCursor, Searcher};
+use crate::catalogue::{IndexKind, ResolvedIndex};
 use crate::error::Result;
 
-pub(super) struct Embedded {
+pub(super) struct EmbeddedBackend {
     engine: xerj_code::engine::Embedded,
     layout: Layout,
 }
 
-/// A context's readers have the documents themselves, each as of one commit.
-struct InReaders;
+/// The embedded backend's searcher. It needs no state, because each reader in a search's context
+/// already holds one commit of its index.
+struct EmbeddedSearcher;
 
-struct Commit {
+/// Reads documents from one commit of an index.
+struct CommitReader {
     reader: Reader,
-    /// Of a mapped index.
+    /// The snapshot that `visit` scans. Only a mapped index has one.
     snapshot: Option<Arc<Snapshot>>,
 }
 
-impl Embedded {
+impl EmbeddedBackend {
     pub(super) fn new(layout: Layout, embedder: Embedder) -> Self {
         Self { engine: xerj_code::engine::Embedded::new(layout.clone(), embedder), layout }
     }
 }
 
-impl Backend for Embedded {
+impl Backend for EmbeddedBackend {
     fn engine(&self) -> &dyn Engine {
         &self.engine
     }
@@ -61,42 +61,42 @@ impl Backend for Embedded {
         Ok(Arc::new(Snapshot::open(&self.layout.index(index.index_id))?))
     }
 
-    fn searcher(&self, _: &[Resolved], _: Option<Duration>) -> Result<Arc<dyn Searcher>> {
-        Ok(Arc::new(InReaders))
+    fn searcher(&self, _: &[ResolvedIndex], _: Option<Duration>) -> Result<Arc<dyn Searcher>> {
+        Ok(Arc::new(EmbeddedSearcher))
     }
 
-    fn documents(&self, index: &Resolved) -> Result<Box<dyn Documents>> {
-        let snapshot = index.kind.mapped().map(|listed| listed.snapshot()).transpose()?;
-        Ok(Box::new(Commit { reader: index.reader()?, snapshot }))
+    fn documents(&self, index: &ResolvedIndex) -> Result<Box<dyn DocumentReader>> {
+        let snapshot = index.kind.mapped().map(|handle| handle.snapshot()).transpose()?;
+        Ok(Box::new(CommitReader { reader: index.reader()?, snapshot }))
     }
 
-    fn size(&self, index: &Resolved) -> Result<Size> {
-        let on_disk = || on_disk(&self.layout.index(index.kind.index_id()));
+    fn size(&self, index: &ResolvedIndex) -> Result<IndexSize> {
+        let size_on_disk = || size_on_disk(&self.layout.index(index.kind.index_id()));
         Ok(match &index.kind {
-            IndexKind::Folder(listed) => Size {
-                documents: listed.folder.totals.as_ref().map_or(0, |totals| totals.records),
+            IndexKind::Folder(handle) => IndexSize {
+                documents: handle.folder.totals.as_ref().map_or(0, |totals| totals.records),
                 deleted: 0,
-                ..on_disk()
+                ..size_on_disk()
             },
-            // Its rows lie in its folder's index, whose bytes count under `-docs`.
+            // A dataset's rows are stored in its folder's index, so their bytes count there.
             IndexKind::Dataset(dataset) => {
-                Size { documents: dataset.entry().row_count, ..Size::default() }
+                IndexSize { documents: dataset.entry().row_count, ..IndexSize::default() }
             }
-            IndexKind::Mapped(listed) => {
-                let snapshot = listed.snapshot()?;
+            IndexKind::Mapped(handle) => {
+                let snapshot = handle.snapshot()?;
                 let (documents, deleted) = snapshot.live_and_deleted();
-                Size {
+                IndexSize {
                     documents,
                     deleted,
                     segments: snapshot.segment_states().len() as u64,
-                    ..on_disk()
+                    ..size_on_disk()
                 }
             }
         })
     }
 }
 
-impl Searcher for InReaders {
+impl Searcher for EmbeddedSearcher {
     fn has_vectors(&self) -> bool {
         true
     }
@@ -114,13 +114,13 @@ impl Searcher for InReaders {
         context: &Context<'_>,
         request: &SearchRequest,
         _: Duration,
-    ) -> xerj_proto::fault::Result<(Found, Box<dyn Pages>)> {
+    ) -> xerj_proto::fault::Result<(Found, Box<dyn ScrollCursor>)> {
         let mut scroll = Box::<Scroll>::default();
         Ok((scroll.start(context, request)?, scroll))
     }
 }
 
-impl Pages for Scroll {
+impl ScrollCursor for Scroll {
     fn next(
         &mut self,
         context: &Context<'_>,
@@ -131,26 +131,28 @@ impl Pages for Scroll {
     }
 }
 
-impl Documents for Commit {
+impl DocumentReader for CommitReader {
     fn find(&self, id: &str) -> Result<Option<Stored>> {
         Ok(self.reader.find(id)?.map(|(_, stored)| stored))
     }
 
     fn visit(
         &self,
-        having: Option<(&str, &str)>,
-        most: usize,
+        term_filter: Option<(&str, &str)>,
+        limit: usize,
         visit: &mut dyn FnMut(DocumentRecord) -> Result<()>,
     ) -> Result<()> {
-        let wanted = match having {
-            Some((field, text)) => self.reader.mapping().field(field).map(|it| match it.kind {
-                FieldType::Boolean => term(it.number, boolean_term(text == "true")),
-                _ => term(it.number, text),
+        let query_term = match term_filter {
+            Some((name, text)) => self.reader.mapping().field(name).map(|field| match field.kind {
+                FieldType::Boolean => term(field.number, boolean_term(text == "true")),
+                _ => term(field.number, text),
             }),
             None => Some(Kind::Document.term()),
         };
-        let Some((snapshot, wanted)) = self.snapshot.as_ref().zip(wanted) else { return Ok(()) };
-        for address in snapshot.having(&wanted)?.into_iter().take(most) {
+        let Some((snapshot, query_term)) = self.snapshot.as_ref().zip(query_term) else {
+            return Ok(());
+        };
+        for address in snapshot.having(&query_term)?.into_iter().take(limit) {
             xerj_proto::fault::check_cancelled()?;
             visit(snapshot.document(address)?)?;
         }
@@ -158,10 +160,11 @@ impl Documents for Commit {
     }
 }
 
-/// Merges remove files meanwhile, so one that cannot be looked at counts for nothing.
-fn on_disk(directory: &Path) -> Size {
-    let vector_bytes = bytes_within(&stores_folder(directory));
-    let mut size = Size { bytes: vector_bytes, vector_bytes, ..Size::default() };
+/// Measures the bytes and segments in an index's directory. Merges may delete files during the
+/// scan, so a file that cannot be read counts as empty.
+fn size_on_disk(directory: &Path) -> IndexSize {
+    let vector_bytes = directory_bytes(&stores_folder(directory));
+    let mut size = IndexSize { bytes: vector_bytes, vector_bytes, ..IndexSize::default() };
     for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
         size.bytes +=
             entry.metadata().ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
@@ -171,11 +174,12 @@ fn on_disk(directory: &Path) -> Size {
     size
 }
 
-fn bytes_within(folder: &Path) -> u64 {
+/// Returns the total size of the files under a directory.
+fn directory_bytes(folder: &Path) -> u64 {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let bytes = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(found) if found.is_dir() => bytes_within(&entry.path()),
-        found => found.map_or(0, |file| file.len()),
+        Ok(metadata) if metadata.is_dir() => directory_bytes(&entry.path()),
+        metadata => metadata.map_or(0, |file| file.len()),
     };
     entries.map(bytes).sum()
 }

@@ -1,9 +1,12 @@
-//! The seam between the routes and what holds the indices: tantivy, or a cluster. Its calls block.
+//! The interface between the routes and the storage that holds the indices.
 //!
-//! The code tools' part of it is the [`Engine`]. Nothing else in the gateway knows which it is.
+//! [`Backend`] has two implementations: `embedded` reads local tantivy indices, and `opensearch`
+//! uses a cluster. A backend provides a [`Searcher`] for `_search`, a [`DocumentReader`] for reads
+//! by id, and an [`Engine`] for the code tools. Nothing else in the gateway knows which backend is
+//! in use. Calls to a backend block, so they must not run on the threads that serve connections.
 
-mod clustered;
 mod embedded;
+mod opensearch;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,35 +21,41 @@ use xerj_format::lookup::Engine;
 use xerj_format::mapped::DocumentRecord;
 use xerj_proto::{MappedIndex, Settings};
 
-use crate::catalogue::Resolved;
+use crate::catalogue::ResolvedIndex;
 use crate::error::Result;
 
+/// Read access to the node's indices.
 pub(crate) trait Backend: Send + Sync {
+    /// Returns the interface through which the code tools read folders.
     fn engine(&self) -> &dyn Engine;
 
-    /// Whether other nodes change the catalogue too.
+    /// Returns whether other nodes can change the catalogue too.
     fn is_shared(&self) -> bool;
 
-    /// The damage that this gateway has met in an index, which the indexer may not know of yet.
+    /// Returns any damage that this gateway has found in an index. The indexer may not know of it
+    /// yet.
     fn damage(&self, index_id: u64) -> Option<Damage>;
 
-    /// What a reader of a mapped index stands on.
+    /// Opens the last commit of a mapped index, from which a reader can be built.
     fn snapshot(&self, index: &MappedIndex) -> Result<Arc<Snapshot>>;
 
-    /// With `keep_alive`, it shows the indices as they are now for at least that long.
+    /// Returns a searcher for `indices`. With `keep_alive`, the searcher is a point in time: it
+    /// keeps showing the indices as they are now for at least that long.
     fn searcher(
         &self,
-        indices: &[Resolved],
+        indices: &[ResolvedIndex],
         keep_alive: Option<Duration>,
     ) -> Result<Arc<dyn Searcher>>;
 
-    fn documents(&self, index: &Resolved) -> Result<Box<dyn Documents>>;
+    fn documents(&self, index: &ResolvedIndex) -> Result<Box<dyn DocumentReader>>;
 
-    fn size(&self, index: &Resolved) -> Result<Size>;
+    fn size(&self, index: &ResolvedIndex) -> Result<IndexSize>;
 }
 
-/// Searches those of its indices that a context has readers of.
+/// Runs searches. Each search covers those of the searcher's indices for which its [`Context`] has
+/// a reader.
 pub(crate) trait Searcher: Send + Sync {
+    /// Returns whether the backend supports search by vector.
     fn has_vectors(&self) -> bool;
 
     fn search(
@@ -55,17 +64,19 @@ pub(crate) trait Searcher: Send + Sync {
         request: &SearchRequest,
     ) -> xerj_proto::fault::Result<Found>;
 
-    /// The first page, and the way to the others.
+    /// Starts a scroll, and returns its first page and a cursor for the remaining pages.
     fn scroll(
         self: Arc<Self>,
         context: &Context<'_>,
         request: &SearchRequest,
         keep_alive: Duration,
-    ) -> xerj_proto::fault::Result<(Found, Box<dyn Pages>)>;
+    ) -> xerj_proto::fault::Result<(Found, Box<dyn ScrollCursor>)>;
 }
 
-pub(crate) trait Pages: Send {
-    /// Empty at the end. Without `keep_alive`, the last holds.
+/// The position of an open scroll.
+pub(crate) trait ScrollCursor: Send {
+    /// Returns the next page, which is empty at the end. If `keep_alive` is `None`, the previous
+    /// value still applies.
     fn next(
         &mut self,
         context: &Context<'_>,
@@ -74,24 +85,25 @@ pub(crate) trait Pages: Send {
     ) -> xerj_proto::fault::Result<Found>;
 }
 
-/// One index as of its last refresh.
-pub(crate) trait Documents: Send + Sync {
+/// Reads the documents of one index, as they were at its last refresh.
+pub(crate) trait DocumentReader: Send + Sync {
     fn find(&self, id: &str) -> Result<Option<Stored>>;
 
-    /// Of a mapped index: all, or those that have a term in a field, up to `most`.
+    /// Calls `visit` on up to `limit` documents of a mapped index. If `term_filter` gives a field
+    /// and a term, only the documents with that term are visited.
     fn visit(
         &self,
-        having: Option<(&str, &str)>,
-        most: usize,
+        term_filter: Option<(&str, &str)>,
+        limit: usize,
         visit: &mut dyn FnMut(DocumentRecord) -> Result<()>,
     ) -> Result<()>;
 }
 
-/// As of the last refresh.
+/// The size of an index at its last refresh.
 #[derive(Default)]
-pub(crate) struct Size {
+pub(crate) struct IndexSize {
     pub(crate) documents: u64,
-    /// Documents whose room a merge has yet to free.
+    /// The number of deleted documents whose space has not been reclaimed by a merge yet.
     pub(crate) deleted: u64,
     pub(crate) segments: u64,
     pub(crate) bytes: u64,
@@ -99,13 +111,14 @@ pub(crate) struct Size {
     pub(crate) vector_bytes: u64,
 }
 
+/// Opens the backend that the node's settings select.
 pub(crate) fn open(
     settings: &Settings,
     layout: &Layout,
     embedder: &Embedder,
 ) -> anyhow::Result<Arc<dyn Backend>> {
     Ok(match &settings.backend {
-        Some(settings) => Arc::new(clustered::Clustered::new(settings, embedder.clone())?),
-        None => Arc::new(embedded::Embedded::new(layout.clone(), embedder.clone())),
+        Some(settings) => Arc::new(opensearch::OpenSearchBackend::new(settings, embedder.clone())?),
+        None => Arc::new(embedded::EmbeddedBackend::new(layout.clone(), embedder.clone())),
     })
 }

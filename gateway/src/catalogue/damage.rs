@@ -1,4 +1,4 @@
-//! Keeps answers from being drawn from a damaged index, or from one that is still being rebuilt.
+//! Prevents reads from an index that is damaged or is still being rebuilt after damage.
 
 use std::time::Duration;
 
@@ -10,42 +10,49 @@ use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{InspectRequest, socket};
 
-use super::{Catalogue, IndexKind, Listed, ListedIndex};
+use super::{Catalogue, FolderHandle, IndexKind, MappedIndexHandle};
 use crate::error::UNAVAILABLE;
 
 /// How long a request waits for the index of a folder to be rebuilt.
 const REBUILD_TIMEOUT: Duration = Duration::from_secs(10);
 
 impl IndexKind {
-    /// Why the index must not be read now, if it must not.
+    /// Returns the error to report if the index must not be read now.
     pub(crate) fn damage(&self) -> Option<Fault> {
         match self {
-            Self::Folder(listed) => listed.damage(),
+            Self::Folder(handle) => handle.damage(),
             Self::Dataset(dataset) => dataset.owner.damage(),
-            Self::Mapped(listed) => listed.damage(),
+            Self::Mapped(handle) => handle.damage(),
         }
     }
 }
 
-impl Listed {
+impl FolderHandle {
+    /// Returns the error to report if the folder's index is damaged or is being rebuilt.
     pub(crate) fn damage(&self) -> Option<Fault> {
         if !self.folder.damage.is_empty() {
             return Some(Fault::new(Kind::DAMAGED, &self.folder.damage));
         }
         self.awaits_rebuild().then(|| {
             let root = &self.folder.root;
-            let reason = format!("the index of {root} was damaged, and is being rebuilt from the folder; try again soon");
+            let reason = format!(
+                "the index of {root} was damaged, and is being rebuilt from the folder; try again \
+                 soon"
+            );
             Fault::new(UNAVAILABLE, reason)
         })
     }
 
+    /// Returns whether the index is being rebuilt, or has newly found damage that a rebuild will
+    /// repair.
     pub(crate) fn awaits_rebuild(&self) -> bool {
-        let has_met_damage = || self.backend.damage(self.folder.index_id).is_some();
-        self.folder.damage.is_empty() && (self.folder.is_rebuilding() || has_met_damage())
+        let has_found_damage = || self.backend.damage(self.folder.index_id).is_some();
+        self.folder.damage.is_empty() && (self.folder.is_rebuilding() || has_found_damage())
     }
 }
 
-impl ListedIndex {
+impl MappedIndexHandle {
+    /// Returns the error to report if the catalogue or this gateway knows the index to be damaged.
     pub(crate) fn damage(&self) -> Option<Fault> {
         let message = if self.entry.damage.is_empty() {
             let cause = self.backend.damage(self.entry.index_id)?;
@@ -58,16 +65,17 @@ impl ListedIndex {
 }
 
 impl Catalogue {
-    /// Waits a while for the indices of these folders to be rebuilt, if any is damaged.
-    pub(crate) async fn await_rebuilds(&self, folders: &[Listed]) {
+    /// Waits up to [`REBUILD_TIMEOUT`] for any damaged index among `folders` to be rebuilt.
+    pub(crate) async fn await_rebuilds(&self, folders: &[FolderHandle]) {
         let rebuilt = self.wait_for(|view| {
-            let mut latest = folders.iter().filter_map(|listed| view.folder(&listed.folder.prefix));
-            !latest.any(Listed::awaits_rebuild)
+            let mut latest = folders.iter().filter_map(|handle| view.folder(&handle.folder.prefix));
+            !latest.any(FolderHandle::awaits_rebuild)
         });
         let _ = tokio::time::timeout(REBUILD_TIMEOUT, rebuilt).await;
     }
 
-    /// Has the indexer inspect each index in which this process meets damage. Never returns.
+    /// Asks the indexer to inspect each index in which this process finds damage. This function
+    /// runs for the life of the process.
     pub(crate) async fn report_damage(&self, indexer: DocumentsClient<Channel>) {
         let (suspects, mut queue) = mpsc::unbounded_channel();
         damage::listen(move |index_folder| drop(suspects.send(index_folder.to_owned())));
@@ -75,9 +83,10 @@ impl Catalogue {
             let Some(index_id) = index_id_of(&index_folder) else { continue };
             let inspect = || async { indexer.clone().inspect(InspectRequest { index_id }).await };
             if let Ok(inspected) = socket::until_answered(inspect).await {
-                // From this version on the catalogue says whether the index is damaged. A search
-                // that met the damage is given time to find the record of it before it goes.
-                self.reach(inspected.version).await;
+                // From this version on, the catalogue records whether the index is damaged. The
+                // local record is dropped only after a delay, so that the search which found the
+                // damage can still look it up.
+                self.wait_for_version(inspected.version).await;
                 tokio::spawn(async move {
                     tokio::time::sleep(REBUILD_TIMEOUT).await;
                     damage::forget(&index_folder);

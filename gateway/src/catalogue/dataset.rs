@@ -1,4 +1,4 @@
-//! A dataset of a folder, as an index.
+//! Presents a dataset, a group of tables in a folder, as an index of its own.
 
 use std::sync::{Arc, OnceLock};
 
@@ -7,46 +7,56 @@ use xerj_elastic::reader::Reader;
 use xerj_mapping::Mapping;
 use xerj_proto::Dataset;
 
-use super::Listed;
+use super::FolderHandle;
 use crate::error::Result;
 
-/// It is opened on first use and kept for one generation of its folder.
+/// A dataset in the catalogue. Its reader is opened on first use, and is cached for one generation
+/// of its folder.
 #[derive(Clone)]
-pub(crate) struct ListedDataset {
-    pub(crate) owner: Listed,
-    shared: Arc<Shared>,
+pub(crate) struct DatasetHandle {
+    /// The folder whose index holds the dataset's rows.
+    pub(crate) owner: FolderHandle,
+    cache: Arc<DatasetCache>,
 }
 
-struct Shared {
+/// The part of a handle that consecutive views share while the dataset is unchanged.
+struct DatasetCache {
     entry: Dataset,
     mapping: OnceLock<xerj_proto::fault::Result<Arc<Mapping>>>,
     reader: Mutex<Option<Reader>>,
 }
 
-impl ListedDataset {
-    /// `known` is what had its name in the previous view.
-    pub(super) fn new(owner: &Listed, entry: &Dataset, known: Option<&Self>) -> Self {
-        let files = |listed: &Listed| (listed.folder.index_id, listed.folder.generation);
-        let same = known.filter(|it| files(&it.owner) == files(owner) && it.entry() == entry);
-        let fresh = || {
-            let (mapping, reader) = Default::default();
-            Arc::new(Shared { entry: entry.clone(), mapping, reader })
+impl DatasetHandle {
+    /// Creates a handle. It reuses the caches of `previous`, the handle with the same name in the
+    /// previous view, if the dataset has not changed.
+    pub(super) fn new(owner: &FolderHandle, entry: &Dataset, previous: Option<&Self>) -> Self {
+        let commit_of = |handle: &FolderHandle| (handle.folder.index_id, handle.folder.generation);
+        let unchanged = previous.filter(|previous| {
+            commit_of(&previous.owner) == commit_of(owner) && previous.entry() == entry
+        });
+        let cache = match unchanged {
+            Some(previous) => Arc::clone(&previous.cache),
+            None => Arc::new(DatasetCache {
+                entry: entry.clone(),
+                mapping: OnceLock::new(),
+                reader: Mutex::default(),
+            }),
         };
-        Self { owner: owner.clone(), shared: same.map_or_else(fresh, |it| Arc::clone(&it.shared)) }
+        Self { owner: owner.clone(), cache }
     }
 
     pub(crate) fn entry(&self) -> &Dataset {
-        &self.shared.entry
+        &self.cache.entry
     }
 
     pub(crate) fn mapping(&self) -> xerj_proto::fault::Result<Arc<Mapping>> {
         let build = || xerj_format::datasets::mapping(self.entry()).map(Arc::new);
-        self.shared.mapping.get_or_init(build).clone()
+        self.cache.mapping.get_or_init(build).clone()
     }
 
-    /// Blocks.
+    /// Returns the dataset's reader, and opens it if necessary. This call blocks.
     pub(crate) fn reader(&self, name: &str) -> Result<Reader> {
-        let mut slot = self.shared.reader.lock();
+        let mut slot = self.cache.reader.lock();
         if let Some(reader) = &*slot {
             return Ok(reader.clone());
         }

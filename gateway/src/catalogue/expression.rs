@@ -1,4 +1,4 @@
-//! Which indices an expression such as `logs-*,notes,-logs-old-*` names.
+//! Resolves an index expression, such as `logs-*,notes,-logs-old-*`, to a list of indices.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,30 +6,32 @@ use xerj_api::matches_wildcard;
 use xerj_proto::Alias;
 use xerj_proto::fault::{Fault, Kind};
 
-use super::{Resolved, View};
+use super::{CatalogueView, ResolvedIndex};
 
+/// Elasticsearch's options for resolving an index expression.
 #[derive(Clone, Copy)]
 pub(crate) struct IndicesOptions {
-    /// A plain name may be missing.
+    /// Whether a name without wildcards may refer to a missing index.
     pub(crate) ignore_unavailable: bool,
-    /// A pattern, or the whole expression, may match nothing.
+    /// Whether a pattern, or the whole expression, may match nothing.
     pub(crate) allow_no_indices: bool,
-    /// Patterns match at all. Every index is open, so `closed` alone matches none.
+    /// Whether patterns match open indices. Every index is open, so without this they match none.
     pub(crate) expands_open: bool,
+    /// Whether patterns match hidden indices.
     pub(crate) expands_hidden: bool,
-    /// Otherwise patterns pass over aliases, and naming one is refused.
+    /// Whether aliases are resolved. If not, patterns skip aliases, and naming one is an error.
     pub(crate) follows_aliases: bool,
 }
 
-/// The part of an expression that is at fault.
+/// An error in an index expression, with the name or pattern that caused it.
 #[derive(Debug)]
-pub(crate) struct Unresolved {
+pub(crate) struct ResolveError {
     pub(crate) name: String,
     pub(crate) fault: Fault,
 }
 
-/// One way in which an expression reaches an index.
-struct Way<'a> {
+/// An index that an expression selects, either directly or through one alias.
+struct IndexMatch<'a> {
     index: &'a str,
     alias: Option<&'a Alias>,
     is_by_pattern: bool,
@@ -48,18 +50,23 @@ impl Default for IndicesOptions {
 }
 
 impl IndicesOptions {
-    /// Takes `expand_wildcards`, a list with commas.
+    /// Applies the `expand_wildcards` parameter, a comma-separated list of index states.
     pub(crate) fn expand_wildcards(&mut self, states: &str) -> xerj_proto::fault::Result<()> {
-        (self.expands_open, self.expands_hidden) = (false, false);
+        self.expands_open = false;
+        self.expands_hidden = false;
         for state in states.split(',') {
             match state.trim() {
                 "open" => self.expands_open = true,
                 "hidden" => self.expands_hidden = true,
-                "all" => (self.expands_open, self.expands_hidden) = (true, true),
+                "all" => {
+                    self.expands_open = true;
+                    self.expands_hidden = true;
+                }
                 "closed" | "none" => {}
                 _ => {
                     return Err(Fault::illegal_argument(format!(
-                        "[expand_wildcards] cannot be [{state}]; use open, closed, hidden, all or none"
+                        "[expand_wildcards] cannot be [{state}]; use open, closed, hidden, all or \
+                         none"
                     )));
                 }
             }
@@ -68,63 +75,74 @@ impl IndicesOptions {
     }
 }
 
-impl View {
-    /// In the order of their names.
+impl CatalogueView {
+    /// Returns the indices that `expression` selects, sorted by name.
     pub(crate) fn resolve_indices(
         &self,
         expression: &str,
         options: IndicesOptions,
-    ) -> Result<Vec<Resolved>, Unresolved> {
-        let mut ways: BTreeMap<(&str, Option<&str>), Way<'_>> = BTreeMap::new();
+    ) -> Result<Vec<ResolvedIndex>, ResolveError> {
+        let mut matches: BTreeMap<(&str, Option<&str>), IndexMatch<'_>> = BTreeMap::new();
         let mut has_had_pattern = false;
         for item in expression.split(',').map(str::trim) {
             let item = if item == "_all" || expression.is_empty() { "*" } else { item };
-            // Before any pattern there is nothing to take away, so the dash is part of a name.
+            // A dash marks an exclusion only after a pattern. Before one, it is part of a name.
             if let Some(excluded) = item.strip_prefix('-').filter(|_| has_had_pattern) {
-                // A pattern also takes away the indices of the aliases that it matches.
+                // An excluding pattern also removes the indices of the aliases that it matches.
                 let lenient =
                     IndicesOptions { allow_no_indices: true, ignore_unavailable: true, ..options };
-                let reached = self.ways_of(excluded, lenient)?.into_iter();
+                let reached = self.match_item(excluded, lenient)?.into_iter();
                 let indices: BTreeSet<_> = reached
-                    .filter(|way| way.is_by_pattern || way.alias.is_none())
-                    .map(|way| way.index)
+                    .filter(|matched| matched.is_by_pattern || matched.alias.is_none())
+                    .map(|matched| matched.index)
                     .collect();
-                ways.retain(|_, way| match way.alias {
-                    Some(_) if !way.is_by_pattern => true,
+                matches.retain(|_, matched| match matched.alias {
+                    Some(_) if !matched.is_by_pattern => true,
                     Some(alias) if matches_wildcard(excluded, &alias.name) => false,
-                    _ => !indices.contains(way.index) && !matches_wildcard(excluded, way.index),
+                    _ => {
+                        !indices.contains(matched.index)
+                            && !matches_wildcard(excluded, matched.index)
+                    }
                 });
                 continue;
             }
             has_had_pattern |= item.contains('*');
-            // A name that no index could have is refused for that, and not for its scope.
+            // An invalid name skips the access check, so that it is reported as invalid.
             let is_name = !item.contains('*') && !item.starts_with(['_', '<']);
             if is_name && !options.ignore_unavailable {
-                self.check_named(item).map_err(|fault| Unresolved { name: item.into(), fault })?;
+                self.check_visible(item)
+                    .map_err(|fault| ResolveError { name: item.into(), fault })?;
             }
-            for way in self.ways_of(item, options)? {
-                let key = (way.index, way.alias.map(|alias| alias.name.as_str()));
-                let is_by_pattern = way.is_by_pattern;
-                ways.entry(key).or_insert(way).is_by_pattern &= is_by_pattern;
+            for matched in self.match_item(item, options)? {
+                let key = (matched.index, matched.alias.map(|alias| alias.name.as_str()));
+                let is_by_pattern = matched.is_by_pattern;
+                matches.entry(key).or_insert(matched).is_by_pattern &= is_by_pattern;
             }
         }
-        if ways.is_empty() && !options.allow_no_indices {
-            return Err(Unresolved::missing(expression));
+        if matches.is_empty() && !options.allow_no_indices {
+            return Err(ResolveError::missing(expression));
         }
-        let ways: Vec<_> = ways.into_values().collect();
-        let resolve = |ways: &[Way<'_>]| {
-            let (name, kind) = self.indices.get_key_value(ways[0].index)?;
-            let filter =
-                |way: &Way<'_>| Some(way.alias?.filter.clone()).filter(|query| !query.is_empty());
-            let filters = ways.iter().map(filter).collect();
-            Some(Resolved { name: name.clone(), kind: kind.clone(), filters })
+        let matches: Vec<_> = matches.into_values().collect();
+        let resolve = |group: &[IndexMatch<'_>]| {
+            let (name, kind) = self.indices.get_key_value(group[0].index)?;
+            let filter = |matched: &IndexMatch<'_>| {
+                Some(matched.alias?.filter.clone()).filter(|query| !query.is_empty())
+            };
+            // One unfiltered match makes this `None`, which exposes the whole index.
+            let filters = group.iter().map(filter).collect();
+            Some(ResolvedIndex { name: name.clone(), kind: kind.clone(), filters })
         };
-        Ok(ways.chunk_by(|one, other| one.index == other.index).filter_map(resolve).collect())
+        Ok(matches.chunk_by(|one, other| one.index == other.index).filter_map(resolve).collect())
     }
 
-    fn ways_of(&self, item: &str, options: IndicesOptions) -> Result<Vec<Way<'_>>, Unresolved> {
+    /// Returns the indices that one name or pattern of an expression selects.
+    fn match_item(
+        &self,
+        item: &str,
+        options: IndicesOptions,
+    ) -> Result<Vec<IndexMatch<'_>>, ResolveError> {
         let refuse = |kind, reason: String| {
-            Err(Unresolved { name: item.into(), fault: Fault::new(kind, reason) })
+            Err(ResolveError { name: item.into(), fault: Fault::new(kind, reason) })
         };
         if item.starts_with('_') {
             let reason =
@@ -138,13 +156,17 @@ impl View {
             return refuse(Kind::ILLEGAL_ARGUMENT, reason);
         }
         let is_by_pattern = item.contains('*');
-        let mut ways = Vec::new();
+        let mut matches = Vec::new();
         let mut add = |name: &str| {
             if let Some((index, _)) = self.indices.get_key_value(name) {
-                ways.push(Way { index, alias: None, is_by_pattern });
+                matches.push(IndexMatch { index, alias: None, is_by_pattern });
             } else if options.follows_aliases {
                 for alias in self.alias(name) {
-                    ways.push(Way { index: &alias.index, alias: Some(alias), is_by_pattern });
+                    matches.push(IndexMatch {
+                        index: &alias.index,
+                        alias: Some(alias),
+                        is_by_pattern,
+                    });
                 }
             }
         };
@@ -157,21 +179,21 @@ impl View {
         }
         let may_be_empty =
             if is_by_pattern { options.allow_no_indices } else { options.ignore_unavailable };
-        if !ways.is_empty() || may_be_empty {
-            Ok(ways)
+        if !matches.is_empty() || may_be_empty {
+            Ok(matches)
         } else if self.alias(item).is_empty() {
-            Err(Unresolved::missing(item))
+            Err(ResolveError::missing(item))
         } else {
-            let cure = format!("name its indices, which `GET /_alias/{item}` lists");
+            let remedy = format!("name its indices, which `GET /_alias/{item}` lists");
             refuse(
                 Kind::ILLEGAL_ARGUMENT,
-                format!("[{item}] is an alias, which this request does not follow; {cure}"),
+                format!("[{item}] is an alias, which this request does not follow; {remedy}"),
             )
         }
     }
 }
 
-impl Unresolved {
+impl ResolveError {
     pub(crate) fn missing(name: &str) -> Self {
         Self {
             name: name.into(),
@@ -180,8 +202,8 @@ impl Unresolved {
     }
 }
 
-impl From<Unresolved> for Fault {
-    fn from(unresolved: Unresolved) -> Self {
+impl From<ResolveError> for Fault {
+    fn from(unresolved: ResolveError) -> Self {
         unresolved.fault
     }
 }

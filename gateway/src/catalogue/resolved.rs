@@ -1,4 +1,4 @@
-//! One index that a request names, and the ways to read it.
+//! [`ResolvedIndex`], one index that a request selects, and the ways to read it.
 
 use std::sync::Arc;
 
@@ -10,28 +10,29 @@ use xerj_format::files_mapping;
 use xerj_mapping::Mapping;
 
 use super::IndexKind;
-use crate::backend::{Backend, Documents, Size};
+use crate::backend::{Backend, DocumentReader, IndexSize};
 use crate::error::Result;
 
-/// An index of any kind, as an expression resolved to it.
+/// An index of any kind that an index expression has selected.
 #[derive(Clone)]
-pub(crate) struct Resolved {
+pub(crate) struct ResolvedIndex {
     pub(crate) name: String,
     pub(crate) kind: IndexKind,
-    /// If it was reached only through aliases with filters: their queries, any of which admits.
+    /// The aliases' filter queries, if the index was reached only through filtered aliases. A
+    /// document is visible if it matches any of them.
     pub(crate) filters: Option<Vec<String>>,
 }
 
-impl Resolved {
-    /// Narrowed to its aliases' filters. Blocks.
+impl ResolvedIndex {
+    /// Opens a reader that sees only what the aliases' filters allow. This call blocks.
     pub(crate) fn reader(&self) -> Result<Reader> {
         let reader = match &self.kind {
-            IndexKind::Folder(listed) => {
-                Reader::of_files(&self.name, listed.open()?.index.snapshot())
+            IndexKind::Folder(handle) => {
+                Reader::of_files(&self.name, handle.open()?.index.snapshot())
             }
             IndexKind::Dataset(dataset) => dataset.reader(&self.name)?,
-            IndexKind::Mapped(listed) => {
-                Reader::of_documents(&self.name, listed.mapping(), listed.snapshot()?)
+            IndexKind::Mapped(handle) => {
+                Reader::of_documents(&self.name, handle.mapping(), handle.snapshot()?)
             }
         };
         let Some(filters) = &self.filters else { return Ok(reader) };
@@ -39,21 +40,21 @@ impl Resolved {
         Ok(reader.within(Query::any_of(filters.iter().map(parse).try_collect()?)))
     }
 
-    /// Blocks.
-    pub(crate) fn documents(&self) -> Result<Box<dyn Documents>> {
+    /// Opens the index for reading documents by id. This call blocks.
+    pub(crate) fn documents(&self) -> Result<Box<dyn DocumentReader>> {
         self.backend().documents(self)
     }
 
-    /// Blocks.
-    pub(crate) fn size(&self) -> Result<Size> {
+    /// Measures the index. This call blocks.
+    pub(crate) fn size(&self) -> Result<IndexSize> {
         self.backend().size(self)
     }
 
     fn backend(&self) -> &dyn Backend {
         match &self.kind {
-            IndexKind::Folder(listed) => &*listed.backend,
+            IndexKind::Folder(handle) => &*handle.backend,
             IndexKind::Dataset(dataset) => &*dataset.owner.backend,
-            IndexKind::Mapped(listed) => &*listed.backend,
+            IndexKind::Mapped(handle) => &*handle.backend,
         }
     }
 
@@ -61,16 +62,16 @@ impl Resolved {
         match &self.kind {
             IndexKind::Folder(_) => files_mapping(),
             IndexKind::Dataset(dataset) => dataset.mapping().unwrap_or_default(),
-            IndexKind::Mapped(listed) => listed.mapping(),
+            IndexKind::Mapped(handle) => handle.mapping(),
         }
     }
 
-    /// A setting that was given, by its full name such as `index.max_result_window`.
+    /// Returns an explicitly set setting by its full name, such as `index.max_result_window`.
     pub(crate) fn setting(&self, name: &str) -> Option<&str> {
         self.kind.mapped()?.entry.settings.get(name).map(String::as_str)
     }
 
-    /// No other index of this node has had it, or will.
+    /// Returns an identifier that no other index of this node has had or will have.
     pub(crate) fn uuid(&self) -> String {
         let index_id = self.kind.index_id();
         if let Some(dataset) = self.kind.dataset() {

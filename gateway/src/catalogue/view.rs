@@ -1,4 +1,4 @@
-//! The catalogue as of one version.
+//! One immutable version of the catalogue, and the handles that open its indices.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,122 +11,133 @@ use xerj_mapping::Mapping;
 use xerj_proto::fault::Fault;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
 
-use super::Resolved;
-use super::dataset::ListedDataset;
-use crate::access::{Keys, Scope};
-use crate::backend::{Backend, Documents};
+use super::ResolvedIndex;
+use super::dataset::DatasetHandle;
+use crate::access::{AccessScope, ApiKeys};
+use crate::backend::{Backend, DocumentReader};
 use crate::error::{ApiError, Result};
 
+/// The folders, indices, aliases and API keys of the node at one version of the catalogue.
 #[derive(Default)]
-pub(crate) struct View {
+pub(crate) struct CatalogueView {
     pub(super) version: u64,
-    /// In the order of their prefixes.
-    pub(crate) folders: Vec<Listed>,
-    /// Mapped indices and those of folders, by name.
+    /// The folders, sorted by prefix.
+    pub(crate) folders: Vec<FolderHandle>,
+    /// All indices by name, including those of folders and datasets.
     pub(crate) indices: BTreeMap<String, IndexKind>,
-    /// By name, then by index.
+    /// The aliases, sorted by name and then by index.
     pub(crate) aliases: Vec<Alias>,
-    pub(crate) keys: Keys,
-    /// The whole catalogue, if this is the part of it that a scope has.
-    pub(super) narrowed_from: Option<(Arc<View>, Scope)>,
+    pub(crate) keys: ApiKeys,
+    /// For a restricted view, the unrestricted view and the scope that was applied to it.
+    pub(super) restricted_from: Option<(Arc<CatalogueView>, AccessScope)>,
 }
 
+/// A handle to an index of any kind.
 #[derive(Clone)]
 pub(crate) enum IndexKind {
-    Folder(Listed),
-    Dataset(ListedDataset),
-    Mapped(ListedIndex),
+    /// The `<prefix>-docs` index, which holds a folder's files.
+    Folder(FolderHandle),
+    /// The rows of a group of tables in a folder.
+    Dataset(DatasetHandle),
+    /// An index with a mapping of its own, which clients write to through the document API.
+    Mapped(MappedIndexHandle),
 }
 
-/// A folder, whose index is opened on first use and kept for one generation.
+/// A folder in the catalogue. Its index is opened on first use and cached for one generation.
 #[derive(Clone)]
-pub(crate) struct Listed {
+pub(crate) struct FolderHandle {
     pub(crate) folder: Arc<Folder>,
     pub(super) backend: Arc<dyn Backend>,
     index: Arc<Mutex<Option<Arc<dyn Index>>>>,
     links: Arc<LinkCache>,
 }
 
-/// A mapped index, which is opened on first use and kept for one generation.
+/// A mapped index in the catalogue. It is opened on first use and cached for one generation.
 #[derive(Clone)]
-pub(crate) struct ListedIndex {
+pub(crate) struct MappedIndexHandle {
     pub(crate) entry: Arc<MappedIndex>,
     pub(super) backend: Arc<dyn Backend>,
     mapping: xerj_proto::fault::Result<Arc<Mapping>>,
     snapshot: Arc<Mutex<Option<Arc<Snapshot>>>>,
 }
 
-impl View {
-    /// The next view, which keeps open whatever has not changed.
-    pub(super) fn followed_by(&self, next: Catalogue, backend: &Arc<dyn Backend>) -> Self {
-        let list_folder = |folder: Folder| {
-            let same = self.folder(&folder.prefix).filter(|known| {
+impl CatalogueView {
+    /// Builds the view of the next version. Indices that have not changed stay open.
+    pub(super) fn updated_with(&self, next: Catalogue, backend: &Arc<dyn Backend>) -> Self {
+        let folder_handle = |folder: Folder| {
+            let unchanged = self.folder(&folder.prefix).filter(|known| {
                 (known.folder.index_id, known.folder.generation)
                     == (folder.index_id, folder.generation)
             });
-            Listed {
-                index: same.map(|known| Arc::clone(&known.index)).unwrap_or_default(),
-                links: same.map(|known| Arc::clone(&known.links)).unwrap_or_default(),
+            FolderHandle {
+                index: unchanged.map(|known| Arc::clone(&known.index)).unwrap_or_default(),
+                links: unchanged.map(|known| Arc::clone(&known.links)).unwrap_or_default(),
                 folder: Arc::new(folder),
                 backend: Arc::clone(backend),
             }
         };
-        let list_index = |entry: MappedIndex| {
+        let mapped_handle = |entry: MappedIndex| {
             let known =
                 self.mapped(&entry.name).filter(|known| known.entry.index_id == entry.index_id);
             let mapping = match known.filter(|known| known.entry.mapping == entry.mapping) {
                 Some(known) => known.mapping.clone(),
                 None => Mapping::decode(&entry.mapping).map(Arc::new).map_err(Fault::unreadable),
             };
-            let same = known.filter(|known| known.entry.generation == entry.generation);
-            let listed = ListedIndex {
-                snapshot: same.map(|known| Arc::clone(&known.snapshot)).unwrap_or_default(),
+            let unchanged = known.filter(|known| known.entry.generation == entry.generation);
+            let handle = MappedIndexHandle {
+                snapshot: unchanged.map(|known| Arc::clone(&known.snapshot)).unwrap_or_default(),
                 backend: Arc::clone(backend),
                 entry: Arc::new(entry),
                 mapping,
             };
-            (listed.entry.name.clone(), IndexKind::Mapped(listed))
+            (handle.entry.name.clone(), IndexKind::Mapped(handle))
         };
-        let folders: Vec<_> = next.folders.into_iter().map(list_folder).collect();
-        let of_folders = folders
+        let folders: Vec<_> = next.folders.into_iter().map(folder_handle).collect();
+        let docs_indices = folders
             .iter()
-            .map(|listed| (listed.folder.docs_index(), IndexKind::Folder(listed.clone())));
-        let datasets = folders.iter().flat_map(|listed| {
-            listed.folder.dataset_indices().map(|(name, entry)| {
+            .map(|handle| (handle.folder.docs_index(), IndexKind::Folder(handle.clone())));
+        let datasets = folders.iter().flat_map(|handle| {
+            handle.folder.dataset_indices().map(|(name, entry)| {
                 let known = self.indices.get(&name).and_then(IndexKind::dataset);
-                (name, IndexKind::Dataset(ListedDataset::new(listed, entry, known)))
+                (name, IndexKind::Dataset(DatasetHandle::new(handle, entry, known)))
             })
         });
-        let mapped = next.indices.into_iter().map(list_index);
-        let indices = of_folders.chain(datasets).chain(mapped).collect();
-        let (version, aliases, keys) =
-            (next.version, next.aliases, self.keys.followed_by(next.keys));
-        Self { version, folders, indices, aliases, keys, narrowed_from: None }
+        let mapped = next.indices.into_iter().map(mapped_handle);
+        let indices = docs_indices.chain(datasets).chain(mapped).collect();
+        let keys = self.keys.updated_with(next.keys);
+        Self {
+            version: next.version,
+            folders,
+            indices,
+            aliases: next.aliases,
+            keys,
+            restricted_from: None,
+        }
     }
 
-    /// Whether the indexer has sent it. Before that, a gateway has only the last checkpoint.
+    /// Returns whether the indexer sent this view, as opposed to it being loaded from a checkpoint.
     pub(crate) fn is_from_indexer(&self) -> bool {
         self.version > 0
     }
 
-    pub(crate) fn folder(&self, prefix: &str) -> Option<&Listed> {
+    pub(crate) fn folder(&self, prefix: &str) -> Option<&FolderHandle> {
         let position =
-            self.folders.binary_search_by(|listed| listed.folder.prefix.as_str().cmp(prefix));
+            self.folders.binary_search_by(|handle| handle.folder.prefix.as_str().cmp(prefix));
         position.ok().map(|position| &self.folders[position])
     }
 
-    pub(crate) fn mapped(&self, name: &str) -> Option<&ListedIndex> {
+    pub(crate) fn mapped(&self, name: &str) -> Option<&MappedIndexHandle> {
         self.indices.get(name)?.mapped()
     }
 
-    /// One entry for each index under an alias.
+    /// Returns the entries of the alias `name`, one for each index that it points to.
     pub(crate) fn alias(&self, name: &str) -> &[Alias] {
         let start = self.aliases.partition_point(|alias| alias.name.as_str() < name);
         let end = self.aliases.partition_point(|alias| alias.name.as_str() <= name);
         &self.aliases[start..end]
     }
 
-    /// Of indices, then of aliases.
+    /// Returns the names of all indices, followed by those of all aliases.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         let aliases = self.aliases.chunk_by(|one, other| one.name == other.name);
         self.indices.keys().chain(aliases.map(|entries| &entries[0].name)).map(String::as_str)
@@ -139,78 +150,79 @@ impl View {
 }
 
 impl IndexKind {
-    pub(crate) fn mapped(&self) -> Option<&ListedIndex> {
+    pub(crate) fn mapped(&self) -> Option<&MappedIndexHandle> {
         match self {
             Self::Mapped(index) => Some(index),
             Self::Folder(_) | Self::Dataset(_) => None,
         }
     }
 
-    pub(crate) fn dataset(&self) -> Option<&ListedDataset> {
+    pub(crate) fn dataset(&self) -> Option<&DatasetHandle> {
         match self {
             Self::Dataset(dataset) => Some(dataset),
             Self::Folder(_) | Self::Mapped(_) => None,
         }
     }
 
-    /// That of its folder, for a dataset.
+    /// Returns the id of the stored index. A dataset has the id of its folder's index.
     pub(crate) fn index_id(&self) -> u64 {
         match self {
-            Self::Folder(listed) => listed.folder.index_id,
+            Self::Folder(handle) => handle.folder.index_id,
             Self::Dataset(dataset) => dataset.owner.folder.index_id,
-            Self::Mapped(listed) => listed.entry.index_id,
+            Self::Mapped(handle) => handle.entry.index_id,
         }
     }
 
-    /// The folder whose files or rows it has.
-    pub(crate) fn folder(&self) -> Option<&Listed> {
+    /// Returns the folder whose files or rows the index holds, or `None` for a mapped index.
+    pub(crate) fn folder(&self) -> Option<&FolderHandle> {
         match self {
-            Self::Folder(listed) => Some(listed),
+            Self::Folder(handle) => Some(handle),
             Self::Dataset(dataset) => Some(&dataset.owner),
             Self::Mapped(_) => None,
         }
     }
 }
 
-impl Listed {
-    /// Blocks.
+impl FolderHandle {
+    /// Opens the links between the folder's files. This call blocks.
     pub(crate) fn links(&self) -> Result<FolderLinks> {
         Ok(FolderLinks::new(self.open()?, Arc::clone(&self.links)))
     }
 
-    /// Blocks.
+    /// Opens the folder's index, or returns the cached one. This call blocks.
     pub(crate) fn open(&self) -> Result<Corpus> {
         if let Some(fault) = self.damage() {
             return Err(fault.into());
         }
         let mut slot = self.index.lock();
-        let index =
-            match &*slot {
-                Some(index) => index,
-                None => {
-                    let opened = self.backend.engine().open(&self.folder);
-                    slot.insert(opened.map_err(|error| {
-                        self.damage().map_or(ApiError::from(error), ApiError::from)
-                    })?)
-                }
-            };
+        let index = match &*slot {
+            Some(index) => index,
+            None => {
+                // Damage that the attempt uncovered explains a failure better than its error does.
+                let explain = |error| self.damage().map_or(ApiError::from(error), ApiError::from);
+                slot.insert(self.backend.engine().open(&self.folder).map_err(explain)?)
+            }
+        };
         Ok(Corpus { folder: Arc::clone(&self.folder), index: Arc::clone(index) })
     }
 }
 
-impl ListedIndex {
-    /// One that cannot be decoded is empty here, and [`Self::snapshot`] reports it.
+impl MappedIndexHandle {
+    /// Returns the mapping, or an empty one if it cannot be decoded. [`Self::snapshot`] reports the
+    /// decoding error.
     pub(crate) fn mapping(&self) -> Arc<Mapping> {
         self.mapping.clone().unwrap_or_default()
     }
 
-    /// Blocks.
-    pub(crate) fn documents(&self) -> Result<Box<dyn Documents>> {
-        let (name, kind) = (self.entry.name.clone(), IndexKind::Mapped(self.clone()));
-        Resolved { name, kind, filters: None }.documents()
+    /// Opens the index for reading documents by id. This call blocks.
+    pub(crate) fn documents(&self) -> Result<Box<dyn DocumentReader>> {
+        let name = self.entry.name.clone();
+        let kind = IndexKind::Mapped(self.clone());
+        ResolvedIndex { name, kind, filters: None }.documents()
     }
 
-    /// For a reader. That of a cluster is blank. Blocks.
+    /// Returns the snapshot that readers of the index use. With a cluster backend, the snapshot is
+    /// empty. This call blocks.
     pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>> {
         self.mapping.as_ref().map_err(Fault::clone)?;
         if let Some(fault) = self.damage() {

@@ -1,17 +1,17 @@
-//! What names, times and numbers may be.
+//! Validates the names, times and numbers in graph requests.
 
 use jiff::Timestamp;
 use xerj_api::{Evidence, Time};
 
 use crate::error::{ApiError, Result};
 
-/// As for a folder's prefix, which names its brain by default.
+/// The limit equals that for a folder's prefix, which is the default name of the folder's brain.
 const MAX_NAME_BYTES: usize = 128;
 const MAX_NODE_BYTES: usize = 4096;
 const MAX_TYPE_BYTES: usize = 128;
 const MAX_EVIDENCE_BYTES: usize = 16 << 10;
 
-/// The one rule for the names of brains and of namespaces.
+/// Returns `name` if it is valid for a brain or a memory namespace. Both follow the same rule.
 pub(crate) fn checked_name(name: &str) -> Result<&str> {
     let is_allowed = |c: char| (c.is_alphanumeric() && !c.is_uppercase()) || "-_.".contains(c);
     if name.starts_with(char::is_alphanumeric)
@@ -23,7 +23,7 @@ pub(crate) fn checked_name(name: &str) -> Result<&str> {
     Err(ApiError::illegal_argument(format!(
         "[{}] cannot name a brain or a namespace; use up to {MAX_NAME_BYTES} lower-case letters, \
          digits, `-`, `_` and `.`, starting with a letter or a digit",
-        start_of(name, MAX_NAME_BYTES)
+        truncate(name, MAX_NAME_BYTES)
     )))
 }
 
@@ -38,7 +38,7 @@ pub(super) fn node(field: &str, name: &str) -> Result<()> {
 }
 
 pub(super) fn link_type(field: &str, name: &str) -> Result<()> {
-    // A comma parts the types in a URL.
+    // Commas are not allowed because they separate the types in a URL parameter.
     let is_plain = name.trim() == name && !name.contains(|c: char| c == ',' || c.is_control());
     if is_plain && (1..=MAX_TYPE_BYTES).contains(&name.len()) {
         return Ok(());
@@ -46,7 +46,7 @@ pub(super) fn link_type(field: &str, name: &str) -> Result<()> {
     Err(ApiError::illegal_argument(format!(
         "[{field}] cannot be [{}]; use a name such as `depends_on`, of 1 to {MAX_TYPE_BYTES} \
          bytes, without commas or spaces around it",
-        start_of(name, MAX_TYPE_BYTES)
+        truncate(name, MAX_TYPE_BYTES)
     )))
 }
 
@@ -59,12 +59,12 @@ pub(super) fn fraction(field: &str, value: Option<f64>) -> Result<()> {
     }
 }
 
-pub(super) fn count(field: &str, value: usize, most: usize) -> Result<usize> {
-    if (1..=most).contains(&value) {
+pub(super) fn count(field: &str, value: usize, max: usize) -> Result<usize> {
+    if (1..=max).contains(&value) {
         return Ok(value);
     }
     Err(ApiError::illegal_argument(format!(
-        "[{field}] cannot be [{value}]; give a number from 1 to {most}"
+        "[{field}] cannot be [{value}]; give a number from 1 to {max}"
     )))
 }
 
@@ -79,7 +79,7 @@ pub(super) fn evidence(evidence: &Evidence) -> Result<()> {
     )))
 }
 
-/// In epoch milliseconds.
+/// Parses a time, given as epoch milliseconds or in RFC 3339, into epoch milliseconds.
 pub(super) fn time(field: &str, time: Option<&Time>) -> Result<Option<i64>> {
     let text = match time {
         None => return Ok(None),
@@ -88,19 +88,20 @@ pub(super) fn time(field: &str, time: Option<&Time>) -> Result<Option<i64>> {
     };
     let timestamp = match text.parse() {
         Ok(millis) => Timestamp::from_millisecond(millis).ok(),
-        // The plus of an offset arrives as a space from a URL that does not escape it.
+        // The `+` of a UTC offset arrives as a space if the client did not escape it in the URL.
         Err(_) => text.parse().or_else(|_| text.replace(' ', "+").parse::<Timestamp>()).ok(),
     };
     timestamp.map(|timestamp| Some(timestamp.as_millisecond())).ok_or_else(|| {
         ApiError::illegal_argument(format!(
             "[{field}] cannot be [{}]; give epoch milliseconds, or RFC 3339 such as \
              2026-03-01T12:00:00Z, up to the year 9999",
-            start_of(text, 64)
+            truncate(text, 64)
         ))
     })
 }
 
-pub(super) fn start_of(text: &str, most_bytes: usize) -> String {
-    let end = text.floor_char_boundary(most_bytes);
+/// Shortens `text` to at most `max_bytes`, and appends an ellipsis if anything was cut.
+pub(super) fn truncate(text: &str, max_bytes: usize) -> String {
+    let end = text.floor_char_boundary(max_bytes);
     format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" })
 }

@@ -1,68 +1,62 @@
-//! The files of a brain's folders as its nodes, and the links that they say.
+//! Presents the files of a brain's folders as nodes, and the links in those files as edges.
 //!
-//! A file is named by its path. If a folder that was indexed earlier has the same path, it is named
-//! `prefix:path`, so that adding a folder renames nothing.
+//! A file's node is named by its path. If a folder that was indexed earlier has the same path, the
+//! node is named `prefix:path` instead, so that adding a folder never renames existing nodes.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 use xerj_api::{Direction, Edge, Evidence, GraphNode, NodeKind};
-use xerj_code::{FileLink, FolderLinks, Written};
+use xerj_code::{FileLink, FolderLinks};
 use xerj_proto::RunState;
 
-use super::brain::Link;
-use super::stored::{edge_id, id_start};
-use crate::catalogue::{Listed, View};
+use super::link::{Link, LinkOrigin};
+use super::link_store::id_prefix;
+use crate::catalogue::{CatalogueView, FolderHandle};
 use crate::error::Result;
-use crate::freshness;
+use crate::folders::freshness;
 use crate::node::Node;
 
-/// The oldest first. Its calls block.
-pub(super) struct Folders(Vec<FolderLinks>);
+/// The folders of one brain, oldest first. The methods block, and identify a folder by its position
+/// in this list.
+pub(super) struct BrainFolders(Vec<FolderLinks>);
 
-/// Where a derived link is written.
-pub(super) struct Origin {
-    folder: usize,
-    written: Written,
-    /// Its two files, by names that no other folder can change.
-    ends: (String, String),
+/// Waits for the walker to index the pending changes in the brain's watched folders.
+pub(super) async fn apply_pending_changes(node: &Arc<Node>, brain: &str) {
+    let folders = folders_of_brain(&node.catalogue.view(), brain).cloned().collect_vec();
+    freshness::apply_pending_changes(node, &folders).await;
 }
 
-impl Origin {
-    /// Of the link between its files that has this type and start.
-    pub(super) fn edge_id(&self, kind: &str, valid_at: i64) -> String {
-        edge_id(&self.ends.0, kind, &self.ends.1, valid_at)
-    }
+fn folders_of_brain<'a>(
+    view: &'a CatalogueView,
+    brain: &'a str,
+) -> impl Iterator<Item = &'a FolderHandle> {
+    view.folders.iter().filter(move |handle| handle.folder.brain() == Some(brain))
 }
 
-/// Has the watched folders of a brain take in what has been saved.
-pub(super) async fn catch_up(node: &Arc<Node>, brain: &str) {
-    let folders = of_brain(&node.catalogue.view(), brain).cloned().collect_vec();
-    freshness::catch_up(node, &folders).await;
-}
-
-fn of_brain<'a>(view: &'a View, brain: &'a str) -> impl Iterator<Item = &'a Listed> {
-    view.folders.iter().filter(move |listed| listed.folder.brain() == Some(brain))
-}
-
-impl Folders {
-    pub(super) fn open(view: &View, brain: &str) -> Result<Self> {
-        let oldest_first = of_brain(view, brain).sorted_by_key(|listed| listed.folder.index_id);
-        oldest_first.map(Listed::links).collect::<Result<_>>().map(Self)
+impl BrainFolders {
+    pub(super) fn open(view: &CatalogueView, brain: &str) -> Result<Self> {
+        let oldest_first =
+            folders_of_brain(view, brain).sorted_by_key(|handle| handle.folder.index_id);
+        oldest_first.map(FolderHandle::links).collect::<Result<_>>().map(Self)
     }
 
     pub(super) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Returns a warning for each folder that is still being indexed.
     pub(super) fn notes(&self) -> Vec<String> {
         let folders = self.0.iter().map(|links| &links.corpus.folder);
         let running = folders.filter(|folder| folder.run_state() == RunState::Running);
-        running.map(|it| format!("{} is being indexed, so links may be missing", it.root)).collect()
+        running
+            .map(|folder| format!("{} is being indexed, so links may be missing", folder.root))
+            .collect()
     }
 
-    /// The node of a file that is written as `path`, `./path`, `prefix:path` or in full.
-    pub(super) fn node_named(&self, written: &str) -> Result<Option<String>> {
+    /// Returns the node name of a file given as `path`, `./path`, `prefix:path` or an absolute
+    /// path.
+    pub(super) fn canonical_node_name(&self, written: &str) -> Result<Option<String>> {
         for (folder, links) in self.0.iter().enumerate() {
             let root = format!("{}/", links.corpus.folder.root.trim_end_matches('/'));
             let starts = ["", "./", &self.qualified(folder, ""), &root];
@@ -76,6 +70,7 @@ impl Folders {
         Ok(None)
     }
 
+    /// Describes the file with this node name. An existing file is preferred to a removed one.
     pub(super) fn describe(&self, node: &str) -> Result<Option<GraphNode>> {
         let mut described = Vec::new();
         for (folder, path) in self.files(node)? {
@@ -90,7 +85,8 @@ impl Folders {
         Ok(described.into_iter().min_by_key(|node| node.kind == NodeKind::RemovedFile))
     }
 
-    pub(super) fn close_nodes(&self, wanted: &str) -> Result<Vec<String>> {
+    /// Returns the node names of the files whose paths resemble `wanted`.
+    pub(super) fn similar_nodes(&self, wanted: &str) -> Result<Vec<String>> {
         let mut nodes = Vec::new();
         for (folder, links) in self.0.iter().enumerate() {
             for path in links.close_paths(wanted)? {
@@ -100,13 +96,13 @@ impl Folders {
         Ok(nodes)
     }
 
-    /// `direction` is one of the two.
+    /// Returns the derived links of a node. `direction` must be `In` or `Out`.
     pub(super) fn links(&self, node: &str, direction: Direction) -> Result<Vec<Link>> {
         let mut links = Vec::new();
         for (folder, path) in self.files(node)? {
             if direction == Direction::In {
                 for (src, link) in self.0[folder].incoming(path)? {
-                    links.push(self.shown(folder, &src, &link)?);
+                    links.push(self.build_link(folder, &src, &link)?);
                 }
             } else {
                 self.visit_files(folder, &[path], &mut |link| links.push(link))?;
@@ -115,11 +111,12 @@ impl Folders {
         Ok(links)
     }
 
+    /// Finds a derived link by id. Only files whose hash matches the id's prefix are examined.
     pub(super) fn link(&self, edge_id: &str) -> Result<Option<Link>> {
         let mut found = None;
         for (folder, links) in self.0.iter().enumerate() {
             let may_have =
-                |path: &&str| edge_id.starts_with(&id_start(&self.qualified(folder, path)));
+                |path: &&str| edge_id.starts_with(&id_prefix(&self.qualified(folder, path)));
             let paths = links.paths()?.into_iter().filter(may_have).collect_vec();
             self.visit_files(folder, &paths, &mut |link| {
                 if link.edge.edge_id == edge_id {
@@ -137,7 +134,8 @@ impl Folders {
         Ok(())
     }
 
-    pub(super) fn evidence(&self, origin: &Origin, src: &str) -> Result<Evidence> {
+    /// Reads the text in which a file makes a link.
+    pub(super) fn evidence(&self, origin: &LinkOrigin, src: &str) -> Result<Evidence> {
         let quote = self.0[origin.folder].quote(origin.written)?;
         Ok(Evidence {
             offset: quote.as_ref().map(|quote| quote.offset.into()),
@@ -147,6 +145,7 @@ impl Folders {
         })
     }
 
+    /// Calls `visit` on each outgoing link of the files at `paths`.
     fn visit_files(
         &self,
         folder: usize,
@@ -155,16 +154,16 @@ impl Folders {
     ) -> Result<()> {
         for (path, links) in paths.iter().zip(self.0[folder].outgoing(paths)?) {
             for link in links.iter() {
-                visit(self.shown(folder, path, link)?);
+                visit(self.build_link(folder, path, link)?);
             }
         }
         Ok(())
     }
 
-    fn shown(&self, folder: usize, src: &str, link: &FileLink) -> Result<Link> {
+    fn build_link(&self, folder: usize, src: &str, link: &FileLink) -> Result<Link> {
         let valid_at = link.valid_at as i64;
         let ends = (self.qualified(folder, src), self.qualified(folder, &link.dst));
-        let origin = Origin { folder, written: link.written, ends };
+        let origin = LinkOrigin { folder, written: link.written, ends };
         let edge = Edge {
             edge_id: origin.edge_id(link.kind, valid_at),
             src: self.node(folder, src)?,
@@ -181,10 +180,12 @@ impl Folders {
         Ok(Link { edge, origin: Some(origin) })
     }
 
+    /// Returns a file's name in the form `prefix:path`.
     fn qualified(&self, folder: usize, path: &str) -> String {
         format!("{}:{path}", self.0[folder].corpus.folder.prefix)
     }
 
+    /// Returns a file's node name, which is qualified only if an older folder has the same path.
     fn node(&self, folder: usize, path: &str) -> Result<String> {
         for earlier in &self.0[..folder] {
             if earlier.has(path)? {
@@ -194,7 +195,8 @@ impl Folders {
         Ok(path.to_owned())
     }
 
-    /// The files that have a node's name: one at most, beside removed ones.
+    /// Returns the folder and path of each file with this node name. Apart from removed files,
+    /// there is at most one.
     fn files<'a>(&self, node: &'a str) -> Result<Vec<(usize, &'a str)>> {
         let mut files = Vec::new();
         for (folder, links) in self.0.iter().enumerate() {

@@ -1,26 +1,26 @@
-//! The bounds on what a request may hold.
+//! Validates the fields of memory requests.
 
 use xerj_mapping::{Similarity, VectorOptions};
 
 use crate::error::{ApiError, Result};
 
-/// The most memories in one reply.
+/// The maximum number of memories in one reply.
 pub(super) const MAX_HITS: usize = 10_000;
 
 const MAX_TEXT_BYTES: usize = 1 << 20;
 const MAX_ID_BYTES: usize = 512;
 
 pub(super) fn text(text: &str) -> Result<()> {
-    let fault = match text.len() {
+    let problem = match text.len() {
         _ if text.trim().is_empty() => "is empty; say what to remember",
         ..=MAX_TEXT_BYTES => return Ok(()),
         _ => "is over 1 MB; store it in parts",
     };
-    Err(ApiError::illegal_argument(format!("[text] {fault}")))
+    Err(ApiError::illegal_argument(format!("[text] {problem}")))
 }
 
 pub(super) fn id(id: &str) -> Result<()> {
-    // No URL could name these in order to forget them.
+    // A memory with one of these ids could not be deleted, since no URL can refer to it.
     let is_unreachable = ["_recall", ".", ".."].contains(&id);
     if id.trim().is_empty() || id.len() > MAX_ID_BYTES || is_unreachable {
         return Err(ApiError::illegal_argument(format!(
@@ -31,22 +31,22 @@ pub(super) fn id(id: &str) -> Result<()> {
     Ok(())
 }
 
-/// The index knows the length of its vectors, and checks that itself.
+/// Checks a vector's values. Its length is checked by the index, which knows the dimensions.
 pub(super) fn vector(vector: Option<&[f32]>) -> Result<()> {
     let options = VectorOptions { dimensions: None, similarity: Similarity::Cosine };
     vector.map_or(Ok(()), |vector| Ok(options.check("vector", vector)?))
 }
 
-pub(super) fn share(name: &str, share: f32) -> Result<f32> {
-    if (0.0..=1.0).contains(&share) {
-        return Ok(share);
+pub(super) fn fraction(name: &str, fraction: f32) -> Result<f32> {
+    if (0.0..=1.0).contains(&fraction) {
+        return Ok(fraction);
     }
-    Err(ApiError::illegal_argument(format!("[{name}] cannot be [{share}]; give 0 to 1")))
+    Err(ApiError::illegal_argument(format!("[{name}] cannot be [{fraction}]; give 0 to 1")))
 }
 
-pub(super) fn count(name: &str, count: usize, least: usize, most: usize) -> Result<usize> {
-    if (least..=most).contains(&count) {
+pub(super) fn count(name: &str, count: usize, min: usize, max: usize) -> Result<usize> {
+    if (min..=max).contains(&count) {
         return Ok(count);
     }
-    Err(ApiError::illegal_argument(format!("[{name}] cannot be [{count}]; give {least} to {most}")))
+    Err(ApiError::illegal_argument(format!("[{name}] cannot be [{count}]; give {min} to {max}")))
 }

@@ -1,7 +1,9 @@
-//! Metadata as terms of one keyword field, such as `5:topic=Ops Team`.
+//! Encodes a memory's metadata as facts: terms of one keyword field, such as `5:topic=Ops Team`.
 //!
-//! With a field for each key, the first memory would fix a key's type and enough keys would fill
-//! the mapping, so one memory could make a later one fail. These terms are part of the format.
+//! A fact consists of the length of a key path, the path, a marker for the [`FactKind`], and a
+//! value. If each key had a field of its own, the first memory would fix the key's type and enough
+//! keys would fill the mapping, so one memory could make a later one fail. The encoding is part of
+//! the stored format.
 
 use std::collections::BTreeSet;
 
@@ -14,50 +16,52 @@ use crate::error::{ApiError, Result};
 pub(super) const FIELD: &str = "facts";
 
 const MAX_METADATA_BYTES: usize = 256 << 10;
-/// With these two, a fact fits a term.
+/// This limit and [`MAX_STRING_BYTES`] together keep a fact within the maximum length of a term.
 const MAX_PATH_BYTES: usize = 512;
 const MAX_STRING_BYTES: usize = 32_000;
 
-/// What a fact says of a path.
+/// What a fact states about its path. Each discriminant is the marker byte in the encoded fact.
 #[derive(Clone, Copy)]
 #[repr(u8)]
-pub(super) enum Aspect {
-    /// There is a value at it, or under it.
+pub(super) enum FactKind {
+    /// The path, or a path below it, has a value.
     Exists = b'?',
-    /// A whole string, or a boolean.
+    /// The value is this exact string or boolean.
     Text = b'=',
-    /// One word of a string, in lower case.
+    /// The value is a string that contains this lowercased word.
     Word = b'/',
-    /// A number, in one spelling.
+    /// The value is this number, in canonical form.
     Number = b'$',
-    /// A number, spelt so that it sorts.
+    /// The value is this number, in an encoding that sorts numerically for range queries.
     Order = b'#',
 }
 
-impl Aspect {
+impl FactKind {
     pub(super) fn fact(self, path: &str, value: &str) -> String {
-        spell(path, self as u8, value)
+        encode(path, self as u8, value)
     }
 
-    /// Sorts after each of its facts about a path, and before any others that do.
+    /// Returns the exclusive upper bound of all facts of this kind about `path`.
     pub(super) fn end(self, path: &str) -> String {
-        spell(path, self as u8 + 1, "")
+        encode(path, self as u8 + 1, "")
     }
 }
 
-/// The length keeps a path that holds a mark apart from a shorter one.
-fn spell(path: &str, mark: u8, value: &str) -> String {
-    format!("{}:{path}{}{value}", path.len(), char::from(mark))
+/// Encodes a fact. The length prefix keeps a path that contains a marker byte from being confused
+/// with a shorter path.
+fn encode(path: &str, marker: u8, value: &str) -> String {
+    format!("{}:{path}{}{value}", path.len(), char::from(marker))
 }
 
-pub(super) fn of(metadata: &RawValue) -> Result<BTreeSet<String>> {
+/// Returns all facts of a metadata object, or an error if the object exceeds the size limits.
+pub(super) fn from_metadata(metadata: &RawValue) -> Result<BTreeSet<String>> {
     if metadata.get().len() > MAX_METADATA_BYTES {
-        return Err(refusal("is over 256 KB; put long values in [text]"));
+        return Err(metadata_error("is over 256 KB; put long values in [text]"));
     }
     let members = match serde_json::from_str(metadata.get()) {
         Ok(Value::Object(members)) => members,
-        Ok(_) => return Err(refusal("must be an object, such as {\"topic\": \"ops\"}")),
-        Err(error) => return Err(refusal(&format!("cannot be read: {error}; correct it"))),
+        Ok(_) => return Err(metadata_error("must be an object, such as {\"topic\": \"ops\"}")),
+        Err(error) => return Err(metadata_error(&format!("cannot be read: {error}; correct it"))),
     };
     let mut facts = BTreeSet::new();
     for (key, value) in &members {
@@ -66,26 +70,29 @@ pub(super) fn of(metadata: &RawValue) -> Result<BTreeSet<String>> {
     Ok(facts)
 }
 
-/// Returns whether there is any value. The parser has bounded the depth.
+/// Adds the facts for `value` at `path`, and returns whether it contains any non-null scalar. The
+/// JSON parser has already limited the depth of the recursion.
 fn add(path: &str, value: &Value, facts: &mut BTreeSet<String>) -> Result<bool> {
     if path.len() > MAX_PATH_BYTES {
-        return Err(refusal("has a key over 512 bytes, with those around it; shorten it"));
+        return Err(metadata_error("has a key over 512 bytes, with those around it; shorten it"));
     }
     let mut exists = !(value.is_null() || value.is_array() || value.is_object());
     match value {
         Value::Null => {}
-        Value::Bool(flag) => facts.extend([Aspect::Text.fact(path, &flag.to_string())]),
+        Value::Bool(flag) => facts.extend([FactKind::Text.fact(path, &flag.to_string())]),
         Value::Number(number) => {
             let written = number.to_string();
-            facts.extend(canonical(&written).map(|it| Aspect::Number.fact(path, &it)));
-            facts.extend(sortable(&written).map(|it| Aspect::Order.fact(path, &it)));
+            facts.extend(canonical(&written).map(|value| FactKind::Number.fact(path, &value)));
+            facts.extend(sortable(&written).map(|value| FactKind::Order.fact(path, &value)));
         }
         Value::String(text) if text.len() > MAX_STRING_BYTES => {
-            return Err(refusal(&format!("has over 32,000 bytes in [{path}]; put that in [text]")));
+            return Err(metadata_error(&format!(
+                "has over 32,000 bytes in [{path}]; put that in [text]"
+            )));
         }
         Value::String(text) => {
-            facts.insert(Aspect::Text.fact(path, text));
-            facts.extend(words(text).iter().map(|word| Aspect::Word.fact(path, word)));
+            facts.insert(FactKind::Text.fact(path, text));
+            facts.extend(words(text).iter().map(|word| FactKind::Word.fact(path, word)));
         }
         Value::Array(items) => {
             for item in items {
@@ -98,7 +105,7 @@ fn add(path: &str, value: &Value, facts: &mut BTreeSet<String>) -> Result<bool> 
             }
         }
     }
-    facts.extend(exists.then(|| Aspect::Exists.fact(path, "")));
+    facts.extend(exists.then(|| FactKind::Exists.fact(path, "")));
     Ok(exists)
 }
 
@@ -108,24 +115,26 @@ pub(super) fn words(text: &str) -> Vec<String> {
     words
 }
 
-/// `5.0` is `5`, and a whole number keeps the digits that a float would lose.
+/// Returns a number's canonical form, in which `5.0` is `5`. An integer keeps the digits that a
+/// float would lose.
 pub(super) fn canonical(number: &str) -> Option<String> {
     let whole = number.parse::<i128>().ok().map(|whole| whole.to_string());
     whole.or_else(|| finite(number).map(|float| float.to_string()))
 }
 
+/// Encodes a number as hexadecimal digits whose string order is the numeric order.
 pub(super) fn sortable(number: &str) -> Option<String> {
     let bits = finite(number)?.to_bits();
     Some(format!("{:016x}", if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }))
 }
 
-/// The sum turns -0 into 0.
+/// Parses a finite number. Adding zero turns -0 into 0.
 fn finite(number: &str) -> Option<f64> {
     number.parse::<f64>().ok().filter(|float| float.is_finite()).map(|float| float + 0.0)
 }
 
-fn refusal(fault: &str) -> ApiError {
-    ApiError::illegal_argument(format!("[metadata] {fault}"))
+fn metadata_error(problem: &str) -> ApiError {
+    ApiError::illegal_argument(format!("[metadata] {problem}"))
 }
 
 #[cfg(test)]
@@ -133,9 +142,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn numbers_sort_as_they_are_spelt() {
-        let spelt = ["-1e300", "-10", "-0.5", "0", "1e-9", "9", "10", "1e300"].map(sortable);
-        assert!(spelt.is_sorted_by(|lower, higher| lower < higher));
+    fn encoded_numbers_sort_numerically() {
+        let encoded = ["-1e300", "-10", "-0.5", "0", "1e-9", "9", "10", "1e300"].map(sortable);
+        assert!(encoded.is_sorted_by(|lower, higher| lower < higher));
         assert_eq!(sortable("-0.0"), sortable("0"));
         assert_eq!(canonical("5.0"), canonical("5"));
         assert_ne!(canonical("9007199254740993"), canonical("9007199254740992"));

@@ -1,9 +1,11 @@
-//! Agent memory.
+//! The `/_memory` API, which lets agents store short texts and recall them later.
 //!
-//! A `namespace` is a hidden mapped index, and a memory is one `record` in it, so the journal keeps
-//! both. `store` writes one and `recall` finds some. Metadata is indexed as `facts`, onto which a
-//! `filter` is rewritten, and `blend` weighs age and links against relevance. `wording`
-//! keeps a near text that says something else from being a duplicate.
+//! A [`Namespace`] is a hidden mapped index, and each memory is one document in it (`record`), so
+//! the indexer's journal makes both durable. `store` writes a memory, and uses `text_comparison` to
+//! keep a similar text with a different meaning from being dropped as a duplicate.
+//!
+//! `recall` searches memories. Metadata is indexed as `facts`, and `filter` rewrites queries to
+//! match them. `blend` combines relevance with recency and distance in the graph.
 
 mod blend;
 mod checks;
@@ -13,6 +15,6 @@ mod namespace;
 mod recall;
 mod record;
 mod store;
-mod wording;
+mod text_comparison;
 
-pub(crate) use self::namespace::{Locks, Namespace};
+pub(crate) use self::namespace::{Namespace, NamespaceLocks};

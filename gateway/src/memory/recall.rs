@@ -1,67 +1,73 @@
-//! Finds memories.
+//! Recalls memories by words, by meaning, by vector or by recency.
 
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
 use xerj_api::{GraphCoupling, GraphMode, Memory, RecallReply, RecallRequest};
 
-use super::blend::Blend;
-use super::checks::{
-    MAX_HITS, {self},
-};
+use super::blend::ScoreBlend;
+use super::checks::{self, MAX_HITS};
 use super::filter;
-use super::namespace::{Namespace, Opened};
-use super::record::{STEMS, stems_of};
+use super::namespace::{Namespace, NamespaceReader};
+use super::record::{STEMS_FIELD, stems_of};
 use crate::error::{ApiError, Result};
 use crate::graph;
 
 const DEFAULT_K: usize = 10;
 const DEFAULT_GRAPH_WEIGHT: f32 = 0.3;
 
-/// A blend ranks at least this many of the most relevant memories anew, and 4 times `k`.
+/// The minimum number of candidates that a blended recall re-ranks. It takes `4 * k` if that is
+/// more.
 const MIN_CANDIDATES: usize = 100;
 
-/// As many as a `terms` query takes.
-const IDS_A_CLAUSE: usize = 65_536;
+/// The maximum number of ids in one clause, which is the limit of a `terms` query.
+const MAX_IDS_PER_CLAUSE: usize = 65_536;
 
-/// What makes a memory relevant.
-pub(super) enum Seeking {
+/// The criterion that ranks memories.
+pub(super) enum RecallMode {
+    /// Memories rank by the similarity of their stored vectors to this one.
     Vector(Vec<f32>),
-    Meaning(String),
+    /// Memories rank by the similarity of their embedded texts to this text.
+    Semantic(String),
+    /// Memories rank by full-text relevance to this text.
     Words(String),
     Newest,
 }
 
+/// A validated recall request.
 struct Recall {
-    seeking: Seeking,
+    mode: RecallMode,
     k: usize,
     filters: Vec<Value>,
-    blend: Blend,
+    blend: ScoreBlend,
 }
 
 impl Namespace {
+    /// Returns the best memories for a request, with warnings about anything that limits the
+    /// result.
     pub(crate) async fn recall(self, request: RecallRequest) -> Result<RecallReply> {
         let RecallRequest { vector, query, semantic, k, filter, recency_weight, graph } = request;
         let mut warnings = Vec::new();
-        let recency_weight = checks::share("recency_weight", recency_weight.unwrap_or(0.0))?;
+        let recency_weight = checks::fraction("recency_weight", recency_weight.unwrap_or(0.0))?;
         let mut recall = Recall {
-            seeking: Seeking::of(vector, query, semantic == Some(true), &mut warnings)?,
+            mode: RecallMode::from_request(vector, query, semantic == Some(true), &mut warnings)?,
             k: checks::count("k", k.unwrap_or(DEFAULT_K), 1, MAX_HITS)?,
             filters: filter.map(filter::rewrite).transpose()?.into_iter().collect(),
-            blend: Blend { recency_weight, graph_weight: 0.0, hops: HashMap::new() },
+            blend: ScoreBlend { recency_weight, graph_weight: 0.0, hops: HashMap::new() },
         };
         if let Some(coupling) = graph {
-            warnings.extend(self.couple(coupling, &mut recall).await?);
+            warnings.extend(self.apply_graph_option(coupling, &mut recall).await?);
         }
-        if matches!(recall.seeking, Seeking::Meaning(_)) && self.exists() {
+        if matches!(recall.mode, RecallMode::Semantic(_)) && self.exists() {
             let warn = |cause| format!("memories that are not embedded yet are missing: {cause}");
             warnings.extend(self.await_embeddings().await.map(warn));
         }
-        let any_vector = matches!(recall.seeking, Seeking::Vector(_))
-            .then(|| json!({"query": recall.seeking.query(1, &[]), "size": 1}));
-        let hits = self.read(move |opened| recall.run(opened)).await?.unwrap_or_default();
-        if let Some(search) = any_vector.filter(|_| hits.is_empty())
-            && self.read(|opened| opened.find(search)).await?.unwrap_or_default().is_empty()
+        // If a recall by vector finds nothing, this search tells whether any memory has a vector.
+        let vector_probe = matches!(recall.mode, RecallMode::Vector(_))
+            .then(|| json!({"query": recall.mode.query(1, &[]), "size": 1}));
+        let hits = self.read(move |reader| recall.run(reader)).await?.unwrap_or_default();
+        if let Some(search) = vector_probe.filter(|_| hits.is_empty())
+            && self.read(|reader| reader.find(search)).await?.unwrap_or_default().is_empty()
         {
             warnings.push(format!(
                 "no memory of [{}] was stored with a [vector]; recall by [query], with [semantic] \
@@ -72,8 +78,13 @@ impl Namespace {
         Ok(RecallReply { namespace: self.name, hits, warnings })
     }
 
-    /// Returns warnings.
-    async fn couple(&self, coupling: GraphCoupling, recall: &mut Recall) -> Result<Vec<String>> {
+    /// Applies the request's `graph` option to `recall`, as a filter or as part of the score, and
+    /// returns any warnings.
+    async fn apply_graph_option(
+        &self,
+        coupling: GraphCoupling,
+        recall: &mut Recall,
+    ) -> Result<Vec<String>> {
         let GraphCoupling { mode, seeds, hops, types, weight } = coupling;
         if seeds.is_empty() {
             return Err(ApiError::illegal_argument("[graph.seeds] is empty; give a memory's id"));
@@ -82,20 +93,24 @@ impl Namespace {
             let reason = "[graph.weight] is for the mode [blend]; leave it out, or blend";
             return Err(ApiError::illegal_argument(reason));
         }
-        let weight = checks::share("graph.weight", weight.unwrap_or(DEFAULT_GRAPH_WEIGHT))?;
-        let (hops, types) = (hops.unwrap_or(1), types.unwrap_or_default());
-        let graph::Reach { hops: reached, notes } =
-            graph::reach(&self.node, &self.scope, &self.name, seeds, hops, types).await?;
+        let weight = checks::fraction("graph.weight", weight.unwrap_or(DEFAULT_GRAPH_WEIGHT))?;
+        let hops = hops.unwrap_or(1);
+        let types = types.unwrap_or_default();
+        let graph::ReachableNodes { hops: reached, notes } =
+            graph::reachable_nodes(&self.node, &self.scope, &self.name, seeds, hops, types).await?;
         match mode {
-            GraphMode::Restrict => recall.filters.push(among(reached.keys())),
-            GraphMode::Blend => (recall.blend.graph_weight, recall.blend.hops) = (weight, reached),
+            GraphMode::Restrict => recall.filters.push(ids_query(reached.keys())),
+            GraphMode::Blend => {
+                recall.blend.graph_weight = weight;
+                recall.blend.hops = reached;
+            }
         }
         Ok(notes)
     }
 }
 
-impl Seeking {
-    fn of(
+impl RecallMode {
+    fn from_request(
         vector: Option<Vec<f32>>,
         query: Option<String>,
         is_semantic: bool,
@@ -108,7 +123,7 @@ impl Seeking {
                     .extend(query.map(|_| "[query] was not used, since [vector] is given".into()));
                 Ok(Self::Vector(vector))
             }
-            (None, Some(query)) if is_semantic => Ok(Self::Meaning(query)),
+            (None, Some(query)) if is_semantic => Ok(Self::Semantic(query)),
             (None, Some(query)) => Ok(Self::Words(query)),
             (None, None) if is_semantic => Err(ApiError::illegal_argument(
                 "[semantic] needs a [query] to embed; give one, or leave both out for the newest",
@@ -117,19 +132,20 @@ impl Seeking {
         }
     }
 
-    /// For the best `k` of the memories that pass the filters.
+    /// Builds the query for the best `k` memories that match `filters`.
     pub(super) fn query(&self, k: usize, filters: &[Value]) -> Value {
         let filtered = |query| json!({"bool": {"must": query, "filter": filters}});
         match self {
-            Self::Vector(vector) => {
-                json!({"knn": {"field": "vector", "query_vector": vector, "k": k, "filter": filters}})
-            }
-            Self::Meaning(text) => {
+            Self::Vector(vector) => json!({
+                "knn": {"field": "vector", "query_vector": vector, "k": k, "filter": filters},
+            }),
+            Self::Semantic(text) => {
                 json!({"semantic": {"field": "text", "query": text, "k": k, "filter": filters}})
             }
             Self::Words(text) => {
-                // A memory that the document API wrote may have no stems.
-                let fields = [("text", text.clone()), (STEMS, stems_of(text))];
+                // `text` is searched too, because a memory written through the document API may
+                // have no stems.
+                let fields = [("text", text.clone()), (STEMS_FIELD, stems_of(text))];
                 let queries = fields.map(|(field, words)| json!({"match": {field: words}}));
                 filtered(json!({"dis_max": {"queries": queries}}))
             }
@@ -139,47 +155,50 @@ impl Seeking {
 }
 
 impl Recall {
-    /// Blocks.
-    fn run(self, opened: &Opened) -> Result<Vec<Memory>> {
-        let is_newest = matches!(self.seeking, Seeking::Newest);
+    /// Runs the recall, and re-ranks the candidates if a blend applies. This call blocks.
+    fn run(self, reader: &NamespaceReader) -> Result<Vec<Memory>> {
+        let is_newest = matches!(self.mode, RecallMode::Newest);
         if !self.blend.has_effect() {
-            return opened.find(self.search(self.k, &self.filters, is_newest));
+            return reader.find(self.search(self.k, &self.filters, is_newest));
         }
         let count = (self.k * 4).clamp(MIN_CANDIDATES, MAX_HITS);
         let mut searches = vec![self.search(count, &self.filters, is_newest)];
-        // What is new or linked may win from far down the ranking.
-        if self.blend.recency_weight > 0.0 && matches!(self.seeking, Seeking::Words(_)) {
+        // A recent or linked memory can win despite low relevance, so those are fetched separately.
+        if self.blend.recency_weight > 0.0 && matches!(self.mode, RecallMode::Words(_)) {
             searches.push(self.search(count, &self.filters, true));
         }
         if self.blend.graph_weight > 0.0 {
-            let filters = [&self.filters[..], &[among(self.blend.hops.keys())]].concat();
+            let filters = [&self.filters[..], &[ids_query(self.blend.hops.keys())]].concat();
             searches.push(self.search(count, &filters, is_newest));
         }
         let mut candidates = HashMap::new();
         for mut search in searches {
             search["_source"] = json!(["stored_at"]);
-            candidates.extend(opened.find(search)?.into_iter().map(|it| (it.id.clone(), it)));
+            candidates
+                .extend(reader.find(search)?.into_iter().map(|memory| (memory.id.clone(), memory)));
         }
-        let scores = self.blend.best(candidates.into_values().collect(), self.k);
-        let mut hits = opened.find(json!({"query": among(scores.keys()), "size": self.k}))?;
+        let scores = self.blend.top_scores(candidates.into_values().collect(), self.k);
+        let mut hits = reader.find(json!({"query": ids_query(scores.keys()), "size": self.k}))?;
         for hit in &mut hits {
             hit.score = scores.get(&hit.id).copied();
         }
-        hits.sort_by(Blend::better_first);
+        hits.sort_by(ScoreBlend::better_first);
         Ok(hits)
     }
 
+    /// Builds a search body that sorts by recency, or by score and then by recency.
     fn search(&self, size: usize, filters: &[Value], is_by_age: bool) -> Value {
         let newer = json!({"stored_at": "desc"});
         let sort = if is_by_age { json!([newer]) } else { json!(["_score", newer]) };
-        let query = self.seeking.query(size, filters);
+        let query = self.mode.query(size, filters);
         json!({"query": query, "size": size, "sort": sort, "track_scores": true})
     }
 }
 
-fn among<'a>(ids: impl Iterator<Item = &'a String>) -> Value {
+/// Builds a query that matches exactly the memories with these ids.
+fn ids_query<'a>(ids: impl Iterator<Item = &'a String>) -> Value {
     let ids: Vec<_> = ids.collect();
-    let clauses = ids.chunks(IDS_A_CLAUSE).map(|ids| json!({"ids": {"values": ids}}));
+    let clauses = ids.chunks(MAX_IDS_PER_CLAUSE).map(|ids| json!({"ids": {"values": ids}}));
     let clauses: Vec<_> = clauses.chain([json!({"match_none": {}})]).collect();
     json!({"bool": {"should": clauses}})
 }

@@ -1,4 +1,4 @@
-//! A memory as a document. Exports carry this form, so it is part of the format.
+//! The document that stores a memory. Exports contain it, so it is part of the stored format.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -18,19 +18,20 @@ use super::facts;
 use crate::error::Result;
 
 /// The fields that a [`Memory`] shows.
-pub(super) const SHOWN: [&str; 3] = ["text", "metadata", "stored_at"];
+pub(super) const RETURNED_FIELDS: [&str; 3] = ["text", "metadata", "stored_at"];
 
-/// The field that holds [`stems_of`] the text.
-pub(super) const STEMS: &str = "stems";
+/// The field that holds the text's stems, as computed by [`stems_of`].
+pub(super) const STEMS_FIELD: &str = "stems";
 
+/// The source of a memory's document.
 #[derive(Serialize)]
-pub(super) struct Record {
+pub(super) struct MemoryRecord {
     pub(super) text: String,
     stems: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     metadata: Option<Box<RawValue>>,
     stored_at: u64,
-    /// Finds the same text without an embedder.
+    /// A hash of the text, which finds exact duplicates without an embedder.
     pub(super) digest: String,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     facts: BTreeSet<String>,
@@ -38,8 +39,9 @@ pub(super) struct Record {
     pub(super) vector: Option<Vec<f32>>,
 }
 
+/// The parts of a search reply from which memories are read.
 #[derive(Deserialize)]
-struct Reply {
+struct SearchResponse {
     hits: Hits,
 }
 
@@ -53,22 +55,24 @@ struct Hit {
     _id: String,
     _score: Option<f32>,
     #[serde(default)]
-    _source: Shown,
+    _source: MemorySource,
 }
 
-/// The document API can write to the index too, so nothing is taken for granted.
+/// The returned fields of a memory. All have defaults, because the document API can write arbitrary
+/// documents to the index.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Shown {
+struct MemorySource {
     text: String,
     metadata: Option<Box<RawValue>>,
     stored_at: u64,
 }
 
+/// Returns the `mappings` of a namespace's index, as JSON.
 pub(super) fn mapping() -> String {
     let properties = json!({
         "text": {"type": "semantic_text", "analyzer": "english"},
-        STEMS: stems_field(),
+        STEMS_FIELD: stems_field(),
         "metadata": {"type": "object", "enabled": false},
         "stored_at": {"type": "date", "format": "epoch_millis||strict_date_optional_time"},
         "digest": {"type": "keyword", "doc_values": false},
@@ -78,27 +82,28 @@ pub(super) fn mapping() -> String {
     json!({"dynamic": "strict", "properties": properties}).to_string()
 }
 
+/// Returns a mapping update that adds only the `stems` field.
 pub(super) fn stems_mapping() -> String {
-    json!({"properties": {STEMS: stems_field()}}).to_string()
+    json!({"properties": {STEMS_FIELD: stems_field()}}).to_string()
 }
 
 fn stems_field() -> Value {
     json!({"type": "text", "analyzer": "whitespace"})
 }
 
-impl Record {
+impl MemoryRecord {
     pub(super) fn new(
         text: String,
         metadata: Option<Box<RawValue>>,
         vector: Option<Vec<f32>>,
     ) -> Result<Self> {
-        let facts = metadata.as_deref().map(facts::of).transpose()?.unwrap_or_default();
+        let facts = metadata.as_deref().map(facts::from_metadata).transpose()?.unwrap_or_default();
         let digest = format!("{:032x}", xxh3_128(text.trim().as_bytes()));
         Ok(Self {
             stems: stems_of(&text),
             text,
             metadata,
-            stored_at: rising_time(),
+            stored_at: unique_timestamp(),
             digest,
             facts,
             vector,
@@ -106,30 +111,34 @@ impl Record {
     }
 }
 
-/// The terms by which the code tools rank, less stop words and the letters that apostrophes leave.
-/// No analyser of a mapping splits identifiers, and `english` keeps "deployment" from "deploy".
+/// Returns the stems that the code tools would index for `text`, without stop words and the single
+/// letters that apostrophes leave.
+///
+/// They are computed here because no mapping analyser splits identifiers, and the `english`
+/// analyser gives "deployment" and "deploy" different stems.
 pub(super) fn stems_of(text: &str) -> String {
-    let is_telling = |stem: &String| {
+    let is_significant = |stem: &String| {
         let mut is_stop_word = true;
         Analyser::English.tokens(stem, &mut |_| is_stop_word = false);
         !is_stop_word && stem.len() > 1
     };
-    stems(text).into_iter().filter(is_telling).join(" ")
+    stems(text).into_iter().filter(is_significant).join(" ")
 }
 
-/// Now, but never the same twice, so that of two memories one is the newer.
-fn rising_time() -> u64 {
+/// Returns the current time in epoch milliseconds, adjusted to be strictly increasing so that any
+/// two memories have a definite order.
+fn unique_timestamp() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     LAST.fetch_max(xerj_proto::epoch_millis().saturating_sub(1), Ordering::Relaxed);
     LAST.fetch_add(1, Ordering::Relaxed) + 1
 }
 
-/// The hits of a search, in their order.
+/// Converts the hits of a search to memories, in the same order.
 pub(super) fn memories(found: &Found) -> Result<Vec<Memory>> {
     let read = || {
-        let reply: Reply = serde_json::from_slice(&serde_json::to_vec(found)?)?;
+        let reply: SearchResponse = serde_json::from_slice(&serde_json::to_vec(found)?)?;
         let memory = |Hit { _id: id, _score: score, _source }| {
-            let Shown { text, metadata, stored_at } = _source;
+            let MemorySource { text, metadata, stored_at } = _source;
             let metadata = metadata.map_or_else(|| RawValue::from_string("{}".into()), Ok)?;
             Ok(Memory { id, text, metadata, stored_at, score })
         };

@@ -1,4 +1,4 @@
-//! Stores a memory, unless it is a duplicate.
+//! Stores a memory, unless it duplicates an existing one.
 
 use serde_json::{Value, json};
 use xerj_api::{Memory, StoreReply, StoreRequest};
@@ -6,39 +6,43 @@ use xerj_proto::{WriteKind, WriteResult};
 
 use super::checks;
 use super::namespace::Namespace;
-use super::recall::Seeking;
-use super::record::Record;
-use super::wording::{same_particulars, same_words};
+use super::recall::RecallMode;
+use super::record::MemoryRecord;
+use super::text_comparison::{same_details, same_words};
 use crate::access::Privileges;
 use crate::error::{ApiError, Result};
-use crate::node::to_the_end;
+use crate::tasks::run_to_completion;
 
 const DEFAULT_THRESHOLD: f32 = 0.95;
 
-/// The nearest memory may differ in a number, with the duplicate behind it.
+/// The number of similar memories to examine. The most similar one may differ in a detail such as a
+/// number, while a true duplicate ranks below it.
 const CANDIDATES: usize = 10;
 
-/// Vectors are kept with less precision than they are given, and a threshold of 1 must be in reach.
+/// The allowance for rounding in scores. Vectors are stored with reduced precision, and a threshold
+/// of 1 must still be reachable.
 const SCORE_TOLERANCE: f32 = 1e-4;
 
 impl Namespace {
-    /// Returns once the memory is on disk, and can be recalled in every mode or a warning says not.
+    /// Stores a memory. On return it is on disk, and either it can be recalled in every mode or the
+    /// reply has a warning.
     pub(crate) async fn store(self, request: StoreRequest) -> Result<StoreReply> {
         let StoreRequest { text, id, metadata, vector, dedup, dedup_threshold } = request;
         checks::text(&text)?;
         checks::vector(vector.as_deref())?;
         let id = id.map_or_else(new_id, |id| checks::id(&id).map(|()| id))?;
         let threshold = dedup_threshold.unwrap_or(DEFAULT_THRESHOLD);
-        let threshold = Some(checks::share("dedup_threshold", threshold)?)
-            .filter(|_| dedup.unwrap_or(dedup_threshold.is_some()));
-        // A duplicate is answered with the memory that was there.
+        let threshold = checks::fraction("dedup_threshold", threshold)?;
+        let deduplicates = dedup.unwrap_or(dedup_threshold.is_some());
+        let threshold = deduplicates.then_some(threshold);
+        // Deduplication needs `READ`, because its reply shows the existing memory.
         if threshold.is_some() {
-            self.scope.needing(Privileges::READ).require(&self.index)?;
+            self.scope.with_privileges(Privileges::READ).require(&self.index)?;
         }
-        let record = Record::new(text, metadata, vector)?;
+        let record = MemoryRecord::new(text, metadata, vector)?;
 
         let namespace = self.clone();
-        let mut reply = to_the_end(namespace.store_in_turn(id, record, threshold)).await?;
+        let mut reply = run_to_completion(namespace.store_locked(id, record, threshold)).await?;
         if !reply.deduplicated
             && let Some(cause) = self.await_embeddings().await
         {
@@ -49,21 +53,23 @@ impl Namespace {
         Ok(reply)
     }
 
-    async fn store_in_turn(
+    /// Writes and commits the memory under the namespace's lock. With a `threshold`, it takes the
+    /// lock exclusively and checks for a duplicate first.
+    async fn store_locked(
         self,
         id: String,
-        record: Record,
+        record: MemoryRecord,
         threshold: Option<f32>,
     ) -> Result<StoreReply> {
         let lock = self.lock();
-        let _turn = match threshold {
+        let _guards = match threshold {
             Some(_) => (Some(lock.write().await), None),
             None => (None, Some(lock.read().await)),
         };
         let mut reply = StoreReply { id, namespace: self.name.clone(), ..StoreReply::default() };
         if let Some(threshold) = threshold.filter(|_| self.exists())
             && let Some(Memory { id, score, text, .. }) =
-                self.duplicate(&record, threshold, &mut reply).await?
+                self.find_duplicate(&record, threshold, &mut reply).await?
         {
             return Ok(StoreReply { id, text: Some(text), score, deduplicated: true, ..reply });
         }
@@ -71,8 +77,8 @@ impl Namespace {
         let source = serde_json::to_string(&record)
             .map_err(|error| ApiError::internal(format!("cannot write a memory: {error}")))?;
         let result = self.write(WriteKind::Index, reply.id.clone(), source).await?;
-        (reply.created, reply.replaced) =
-            (result == WriteResult::Created, result == WriteResult::Updated);
+        reply.created = result == WriteResult::Created;
+        reply.replaced = result == WriteResult::Updated;
         if let Err(error) = self.commit().await {
             let cause = error.reason();
             reply
@@ -82,55 +88,61 @@ impl Namespace {
         Ok(reply)
     }
 
-    /// A memory with the same text, or else the nearest that says the same. An update has none.
-    async fn duplicate(
+    /// Finds a memory with identical text, or else the most similar one that states the same thing.
+    /// A store that replaces an existing id never has a duplicate.
+    async fn find_duplicate(
         &self,
-        record: &Record,
+        record: &MemoryRecord,
         threshold: f32,
         reply: &mut StoreReply,
     ) -> Result<Option<Memory>> {
-        // A store whose gateway was killed may be on disk, and in no commit yet.
+        // A gateway that was killed may have stored a memory that has not been committed yet.
         self.commit().await?;
-        if !self.best(json!({"ids": {"values": [reply.id]}})).await?.is_empty() {
+        if !self.top_candidates(json!({"ids": {"values": [reply.id]}})).await?.is_empty() {
             return Ok(None);
         }
-        let same = json!({"constant_score": {"filter": {"term": {"digest": record.digest}}}});
-        let same = self.best(same).await?.into_iter().next();
-        let near = match &record.vector {
-            // Also beside the same text, so that a vector of the wrong length is refused.
+        let by_digest = json!({"constant_score": {"filter": {"term": {"digest": record.digest}}}});
+        let identical = self.top_candidates(by_digest).await?.into_iter().next();
+        let similar = match &record.vector {
+            // This search runs even if the text is identical, so that a vector of the wrong length
+            // is rejected.
             Some(vector) => {
-                self.best(Seeking::Vector(vector.clone()).query(CANDIDATES, &[])).await?
+                self.top_candidates(RecallMode::Vector(vector.clone()).query(CANDIDATES, &[]))
+                    .await?
             }
-            None if same.is_some() => Vec::new(),
-            None => self.near_in_meaning(&record.text, &mut reply.warnings).await,
+            None if identical.is_some() => Vec::new(),
+            None => self.semantically_similar(&record.text, &mut reply.warnings).await,
         };
-        // Spelling says little of meaning. A lower threshold asks for such a guess.
-        let is_by_spelling = record.vector.is_none() && self.node.embedder.is_lexical();
-        let needs_same_words = is_by_spelling && threshold >= DEFAULT_THRESHOLD;
+        // The lexical embedder compares spelling, which says little about meaning, so the words
+        // must also be equal. A caller opts out of that by lowering the threshold.
+        let is_lexical = record.vector.is_none() && self.node.embedder.is_lexical();
+        let needs_same_words = is_lexical && threshold >= DEFAULT_THRESHOLD;
         let is_duplicate = |Memory { score, text, .. }: &Memory| {
             score.is_some_and(|score| score >= threshold - SCORE_TOLERANCE)
-                && same_particulars(text, &record.text)
+                && same_details(text, &record.text)
                 && (!needs_same_words || same_words(text, &record.text))
         };
-        Ok(same.or_else(|| near.into_iter().find(is_duplicate)))
+        Ok(identical.or_else(|| similar.into_iter().find(is_duplicate)))
     }
 
-    /// An embedder that is down must not cost a memory, so this warns and does not fail.
-    async fn near_in_meaning(&self, text: &str, warnings: &mut Vec<String>) -> Vec<Memory> {
-        let mut obstacle = self.await_embeddings().await;
-        let near = self.best(Seeking::Meaning(text.into()).query(CANDIDATES, &[])).await;
-        let near = near.unwrap_or_else(|error| {
-            obstacle = Some(error.reason().to_owned());
+    /// Returns the memories most similar in meaning to `text`. A failure only adds a warning,
+    /// because a memory must not be lost when the embedder is down.
+    async fn semantically_similar(&self, text: &str, warnings: &mut Vec<String>) -> Vec<Memory> {
+        let mut problem = self.await_embeddings().await;
+        let similar =
+            self.top_candidates(RecallMode::Semantic(text.into()).query(CANDIDATES, &[])).await;
+        let similar = similar.unwrap_or_else(|error| {
+            problem = Some(error.reason().to_owned());
             Vec::new()
         });
         let warn = |cause| format!("only the same text was sure to count as a duplicate: {cause}");
-        warnings.extend(obstacle.map(warn));
-        near
+        warnings.extend(problem.map(warn));
+        similar
     }
 
-    async fn best(&self, query: Value) -> Result<Vec<Memory>> {
+    async fn top_candidates(&self, query: Value) -> Result<Vec<Memory>> {
         let body = json!({"query": query, "size": CANDIDATES});
-        Ok(self.read(|opened| opened.find(body)).await?.unwrap_or_default())
+        Ok(self.read(|reader| reader.find(body)).await?.unwrap_or_default())
     }
 }
 

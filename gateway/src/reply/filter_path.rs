@@ -1,7 +1,9 @@
-//! `filter_path`: keeps the parts of a reply that some paths name, less those named after a `-`.
+//! Implements `filter_path`, which keeps only the listed parts of a reply, and removes the parts
+//! listed with a leading `-`.
 //!
-//! A path is keys joined by dots, and arrays take no step of it. In a key, `*` is any run of
-//! characters and `\.` a dot; the key `**` is one or more keys. What is left empty goes too.
+//! A path is a sequence of object keys joined by dots; arrays are passed through without a key.
+//! Within a key, `*` matches any characters and `\.` is a literal dot. The key `**` matches one or
+//! more keys. Objects and arrays that end up empty are removed.
 
 use std::rc::Rc;
 
@@ -10,25 +12,29 @@ use xerj_api::matches_wildcard;
 
 use super::tokens::{Token, Tokens};
 
-/// What is left of each path that could still match.
+/// The unmatched suffixes of the paths that could still match.
 type Remainders<'a> = Rc<Vec<&'a [String]>>;
 
 /// An object or an array in which some path could still match.
 struct Container<'a> {
     remainders: Remainders<'a>,
-    /// Where to cut the output if nothing in it stays.
+    /// The length to which the output is truncated if the container ends up empty.
     start: usize,
     is_empty: bool,
 }
 
-enum Fate<'a> {
+/// How a JSON value relates to the filter paths.
+enum PathMatch<'a> {
     Matched,
     Unmatched,
+    /// The value itself does not match, but something inside it might.
     Undecided(Remainders<'a>),
 }
 
+/// Applies a comma-separated list of paths to a JSON document.
 pub(super) fn filtered(mut json: Bytes, paths: &str) -> Bytes {
-    let (mut included, mut excluded) = (Vec::new(), Vec::new());
+    let mut included = Vec::new();
+    let mut excluded = Vec::new();
     for path in paths.split(',').map(str::trim) {
         let (list, path) = match path.strip_prefix('-') {
             Some(rest) => (&mut excluded, rest),
@@ -38,12 +44,13 @@ pub(super) fn filtered(mut json: Bytes, paths: &str) -> Bytes {
     }
     for (paths, keeps_matches) in [(included, true), (excluded, false)] {
         if !paths.is_empty() {
-            json = sift(&json, &paths, keeps_matches).into();
+            json = filter_json(&json, &paths, keeps_matches).into();
         }
     }
     json
 }
 
+/// Splits a path at each dot that is not escaped.
 fn keys_of(path: &str) -> Vec<String> {
     let mut keys: Vec<String> = Vec::new();
     for piece in path.split('.') {
@@ -57,7 +64,9 @@ fn keys_of(path: &str) -> Vec<String> {
     keys
 }
 
-fn sift(json: &[u8], paths: &[Vec<String>], keeps_matches: bool) -> Vec<u8> {
+/// Copies `json` in one pass. It keeps only the values that match `paths` if `keeps_matches` is
+/// set, and only the other values if not.
+fn filter_json(json: &[u8], paths: &[Vec<String>], keeps_matches: bool) -> Vec<u8> {
     let mut output = Vec::new();
     let mut tokens = Tokens(json);
     let mut open: Vec<Container<'_>> = Vec::new();
@@ -78,9 +87,9 @@ fn sift(json: &[u8], paths: &[Vec<String>], keeps_matches: bool) -> Vec<u8> {
         }
 
         let start = output.len();
-        let fate = match (open.last(), key) {
-            (None, _) => Fate::Undecided(Rc::new(paths.iter().map(Vec::as_slice).collect())),
-            (Some(array), None) => Fate::Undecided(Rc::clone(&array.remainders)),
+        let path_match = match (open.last(), key) {
+            (None, _) => PathMatch::Undecided(Rc::new(paths.iter().map(Vec::as_slice).collect())),
+            (Some(array), None) => PathMatch::Undecided(Rc::clone(&array.remainders)),
             (Some(object), Some(key)) => step(&object.remainders, key),
         };
         if open.last().is_some_and(|outer| !outer.is_empty) {
@@ -90,9 +99,9 @@ fn sift(json: &[u8], paths: &[Vec<String>], keeps_matches: bool) -> Vec<u8> {
             output.extend(key);
             output.push(b':');
         }
-        let stays = matches!(fate, Fate::Matched) == keeps_matches;
-        match (token, fate) {
-            (Token::Open(bracket), Fate::Undecided(remainders)) => {
+        let stays = matches!(path_match, PathMatch::Matched) == keeps_matches;
+        match (token, path_match) {
+            (Token::Open(bracket), PathMatch::Undecided(remainders)) => {
                 output.push(bracket);
                 open.push(Container { remainders, start, is_empty: true });
                 continue;
@@ -113,8 +122,8 @@ fn sift(json: &[u8], paths: &[Vec<String>], keeps_matches: bool) -> Vec<u8> {
     output
 }
 
-/// Follows one key, which is given as JSON.
-fn step<'a>(remainders: &[&'a [String]], key: &[u8]) -> Fate<'a> {
+/// Advances the paths past one object key, which is given as a quoted JSON string.
+fn step<'a>(remainders: &[&'a [String]], key: &[u8]) -> PathMatch<'a> {
     let key: String = serde_json::from_slice(key).unwrap_or_default();
     let mut next = Vec::new();
     for &remainder in remainders {
@@ -122,15 +131,15 @@ fn step<'a>(remainders: &[&'a [String]], key: &[u8]) -> Fate<'a> {
             next.push(remainder);
         }
         match remainder {
-            [last] if matches_wildcard(last, &key) => return Fate::Matched,
+            [last] if matches_wildcard(last, &key) => return PathMatch::Matched,
             [first, rest @ ..] if matches_wildcard(first, &key) => next.push(rest),
             _ => {}
         }
     }
-    // Several `**` reach one remainder in many ways, which would multiply at each level.
+    // With several `**`, one suffix is reached repeatedly. Duplicates would multiply at each level.
     next.sort_by_key(|remainder| remainder.as_ptr());
     next.dedup_by_key(|remainder| remainder.as_ptr());
-    if next.is_empty() { Fate::Unmatched } else { Fate::Undecided(Rc::new(next)) }
+    if next.is_empty() { PathMatch::Unmatched } else { PathMatch::Undecided(Rc::new(next)) }
 }
 
 #[cfg(test)]
@@ -155,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn depth_is_no_danger() {
+    fn deep_nesting_does_not_overflow_the_stack() {
         let json = format!("{}1{}", r#"{"a":"#.repeat(50_000), "}".repeat(50_000));
         assert_eq!(filtered(json.into(), "**.a.**.a.**.b"), "{}");
     }

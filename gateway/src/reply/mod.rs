@@ -1,7 +1,7 @@
-//! Gives a reply the form that its request asked for: filtered, indented, compressed.
+//! Middleware that applies `filter_path`, `pretty` and gzip compression to a reply.
 //!
-//! JSON is reshaped token by token, so that keys keep their order and numbers their spelling. The
-//! body of a reply to a request that asks for none of this is not touched.
+//! JSON is transformed token by token, so that keys keep their order and numbers keep their exact
+//! text. If the request asks for none of these, the body passes through untouched.
 
 mod filter_path;
 mod pretty;
@@ -21,35 +21,41 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde::Deserialize;
 
-use crate::error::{ApiError, Failed, Result};
-use crate::node::blocking;
+use crate::error::{ApiError, ErrorMarker, Result};
+use crate::tasks::run_blocking;
 
-/// Official clients talk to no server that lacks this header.
-const PRODUCT: HeaderName = HeaderName::from_static("x-elastic-product");
+/// Elasticsearch's official clients refuse to use a server that does not send this header.
+const PRODUCT_HEADER: HeaderName = HeaderName::from_static("x-elastic-product");
 const COMPATIBLE_JSON: &str = "application/vnd.elasticsearch+json;compatible-with=8";
 
-/// Less than this is reshaped sooner than it could be handed to another thread.
+/// A reply below this size is transformed inline, which is faster than handing it to another
+/// thread.
 const SMALL_BYTES: usize = 8 << 10;
 
+/// The transformations that a request asks for.
 #[derive(Default, Deserialize)]
-struct Form {
+struct OutputOptions {
     pretty: Option<String>,
     filter_path: Option<String>,
     #[serde(skip)]
     is_compressed: bool,
 }
 
-pub(crate) async fn shape(request: Request, next: Next) -> Response {
+/// Runs the request, applies its output options, and adds the headers that Elasticsearch's clients
+/// expect.
+pub(crate) async fn format_reply(request: Request, next: Next) -> Response {
     let is_compatible = header(&request, ACCEPT).contains("vnd.elasticsearch+json");
-    let mut form = Form::of(&request);
+    let mut options = OutputOptions::of(&request);
     let response = next.run(request).await;
     let is_json =
         response.headers().get(CONTENT_TYPE).is_some_and(|value| value == "application/json");
-    form.pretty.take_if(|value| !is_json || !["", "true"].contains(&value.as_str()));
-    form.filter_path.take_if(|_| !is_json || response.extensions().get::<Failed>().is_some());
-    let mut response = form.reshape(response).await.unwrap_or_else(IntoResponse::into_response);
+    options.pretty.take_if(|value| !is_json || !["", "true"].contains(&value.as_str()));
+    options
+        .filter_path
+        .take_if(|_| !is_json || response.extensions().get::<ErrorMarker>().is_some());
+    let mut response = options.apply(response).await.unwrap_or_else(IntoResponse::into_response);
     let headers = response.headers_mut();
-    headers.insert(PRODUCT, HeaderValue::from_static("Elasticsearch"));
+    headers.insert(PRODUCT_HEADER, HeaderValue::from_static("Elasticsearch"));
     if is_json && is_compatible {
         headers.insert(CONTENT_TYPE, HeaderValue::from_static(COMPATIBLE_JSON));
     }
@@ -60,32 +66,35 @@ fn header(request: &Request, name: HeaderName) -> &str {
     request.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 
-/// One item of `Accept-Encoding`, such as `gzip;q=0.5`.
-fn admits_gzip(item: &str) -> bool {
+/// Returns whether one item of `Accept-Encoding`, such as `gzip;q=0.5`, allows gzip.
+fn allows_gzip(item: &str) -> bool {
     let (name, weight) = item.split_once(';').unwrap_or((item, ""));
     let is_refused =
         weight.trim().strip_prefix("q=").is_some_and(|weight| weight.parse() == Ok(0.0_f32));
     name.trim().eq_ignore_ascii_case("gzip") && !is_refused
 }
 
-impl Form {
+impl OutputOptions {
     fn of(request: &Request) -> Self {
-        let mut form = Self::default();
+        let mut options = Self::default();
         if request.method() == Method::HEAD {
-            return form;
+            return options;
         }
         let query = request.uri().query().unwrap_or_default();
         if query.contains("pretty") || query.contains("filter_path") {
-            form = Query::try_from_uri(request.uri()).map(|Query(form)| form).unwrap_or_default();
+            options = Query::try_from_uri(request.uri())
+                .map(|Query(options)| options)
+                .unwrap_or_default();
         }
-        form.is_compressed = header(request, ACCEPT_ENCODING).split(',').any(admits_gzip);
-        form
+        options.is_compressed = header(request, ACCEPT_ENCODING).split(',').any(allows_gzip);
+        options
     }
 
-    async fn reshape(self, response: Response) -> Result<Response> {
-        let is_asked = self.pretty.is_some() || self.filter_path.is_some() || self.is_compressed;
-        // A body of unknown length is a stream, which must not be held back.
-        if !is_asked || response.body().size_hint().exact().is_none_or(|length| length == 0) {
+    async fn apply(self, response: Response) -> Result<Response> {
+        let is_requested =
+            self.pretty.is_some() || self.filter_path.is_some() || self.is_compressed;
+        // A body of unknown length is a stream, which must not be buffered.
+        if !is_requested || response.body().size_hint().exact().is_none_or(|length| length == 0) {
             return Ok(response);
         }
         let (mut parts, body) = response.into_parts();
@@ -94,10 +103,12 @@ impl Form {
             parts.headers.insert(CONTENT_ENCODING, HeaderValue::from_static("gzip"));
             parts.headers.insert(VARY, HeaderValue::from_name(ACCEPT_ENCODING));
         }
-        let bytes = axum::body::to_bytes(body, usize::MAX).await.map_err(unwritable)?;
-        let bytes = match bytes.len() < SMALL_BYTES && self.filter_path.is_none() {
-            true => self.rewrite(bytes)?,
-            false => blocking(move || self.rewrite(bytes)).await?,
+        let bytes = axum::body::to_bytes(body, usize::MAX).await.map_err(write_error)?;
+        let is_cheap = bytes.len() < SMALL_BYTES && self.filter_path.is_none();
+        let bytes = if is_cheap {
+            self.rewrite(bytes)?
+        } else {
+            run_blocking(move || self.rewrite(bytes)).await?
         };
         Ok(Response::from_parts(parts, Body::from(bytes)))
     }
@@ -114,14 +125,14 @@ impl Form {
             bytes = encoder
                 .write_all(&bytes)
                 .and_then(|()| encoder.finish())
-                .map_err(unwritable)?
+                .map_err(write_error)?
                 .into();
         }
         Ok(bytes)
     }
 }
 
-fn unwritable(error: impl std::fmt::Display) -> ApiError {
+fn write_error(error: impl std::fmt::Display) -> ApiError {
     ApiError::internal(format!(
         "cannot write the reply ({error}); the request itself was carried out"
     ))

@@ -1,8 +1,9 @@
-//! `pretty`, in Elasticsearch's layout.
+//! Implements `pretty`, which indents a JSON reply in the same layout as Elasticsearch.
 
 use super::tokens::{Token, Tokens};
 
-/// Indentation grows with the square of the depth, so the rest of a longer reply goes without.
+/// The output size after which indentation stops. Total indentation grows with the square of the
+/// nesting depth.
 const MAX_INDENTED_BYTES: usize = 128 << 20;
 
 pub(super) fn indented(json: &[u8]) -> Vec<u8> {

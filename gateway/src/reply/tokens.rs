@@ -1,17 +1,19 @@
-//! Splits valid JSON into tokens, as they are written. It does not recurse, so depth is no danger.
+//! Splits valid JSON into tokens that keep their original text. The tokenizer does not recurse, so
+//! deep nesting cannot overflow the stack.
 
+/// A JSON token. Commas, colons and whitespace are skipped.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Token<'a> {
-    /// `{` or `[`.
+    /// An opening `{` or `[`.
     Open(u8),
-    /// `}` or `]`.
+    /// A closing `}` or `]`.
     Close(u8),
-    /// With its quotes.
+    /// An object key, including its quotes.
     Key(&'a [u8]),
     Scalar(&'a [u8]),
 }
 
-/// What is left to read.
+/// An iterator over tokens, which holds the input that remains to be read.
 pub(super) struct Tokens<'a>(pub(super) &'a [u8]);
 
 impl<'a> Iterator for Tokens<'a> {
@@ -25,8 +27,8 @@ impl<'a> Iterator for Tokens<'a> {
             b'"' => string_length(text),
             _ => text.iter().position(|byte| is_between(byte) || b"}]".contains(byte)),
         };
-        let token;
-        (token, self.0) = text.split_at(length.unwrap_or(text.len()));
+        let (token, rest) = text.split_at(length.unwrap_or(text.len()));
+        self.0 = rest;
         Some(match token[0] {
             bracket @ (b'{' | b'[') => Token::Open(bracket),
             bracket @ (b'}' | b']') => Token::Close(bracket),
@@ -37,7 +39,8 @@ impl<'a> Iterator for Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    /// After an [`Token::Open`]: passes all up to its `Close`, and returns that text.
+    /// Skips to the end of the container that was just opened, and returns the skipped text,
+    /// including the closing bracket.
     pub(super) fn rest_of_container(&mut self) -> &'a [u8] {
         let text = self.0;
         let mut depth = 1_usize;
@@ -53,6 +56,7 @@ impl<'a> Tokens<'a> {
     }
 }
 
+/// Returns the length of the JSON string at the start of `text`, including both quotes.
 fn string_length(text: &[u8]) -> Option<usize> {
     let mut position = 1;
     while *text.get(position)? != b'"' {

@@ -1,4 +1,4 @@
-//! A request's body, which may be compressed or stand in the URL, and the room that bodies share.
+//! Reads and decompresses request bodies, within a memory budget that all requests share.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -15,106 +15,120 @@ use xerj_proto::fault::{Fault, Kind};
 
 use super::MAX_BODY_BYTES;
 use crate::error::{ApiError, Result};
-use crate::node::blocking;
+use crate::tasks::run_blocking;
 
-/// What the bodies of all requests may hold together, as they were sent, unpacked and parsed.
-const MAX_HELD_BYTES: usize = 512 << 20;
+/// The memory budget for all request bodies together, counting their received, decompressed and
+/// parsed forms.
+const BODY_BUDGET_BYTES: usize = 512 << 20;
 
-/// So much of each body is not counted, so that a key which fills the room can still be revoked.
+/// The part of each body that is exempt from the budget, so that a key whose requests exhaust the
+/// budget can still be revoked.
 pub(super) const SMALL_BYTES: usize = 64 << 10;
 
-/// How long a whole body may take, so that a trickle cannot keep its room.
-const BODY_PATIENCE: Duration = Duration::from_secs(300);
+/// How long a whole body may take to arrive, so that a slow client cannot hold its reservation
+/// indefinitely.
+const BODY_TIMEOUT: Duration = Duration::from_secs(300);
 
-/// How long a client may send nothing in the middle of a body.
-const SILENCE_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a client may pause in the middle of a body.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// How long the rest of a refused body is read, since many clients hear nothing until it is sent.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(10);
+/// How long the rest of a rejected body is read and discarded. Many clients do not read the
+/// response until they have sent the whole body.
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
-const UNPACKED_AT_ONCE: u64 = 1 << 20;
+const DECOMPRESS_CHUNK_BYTES: u64 = 1 << 20;
 
-static ROOM: Semaphore = Semaphore::const_new(MAX_HELD_BYTES);
+static BODY_BUDGET: Semaphore = Semaphore::const_new(BODY_BUDGET_BYTES);
 
-/// A request's share of [`MAX_HELD_BYTES`], which it keeps until it is answered.
+/// A request's share of [`BODY_BUDGET_BYTES`], which it holds until it is answered.
 #[derive(Default)]
-pub(super) struct Held {
-    uncounted: usize,
+pub(super) struct BodyReservation {
+    exempt_bytes: usize,
     permit: Option<SemaphorePermit<'static>>,
 }
 
-impl Held {
-    /// Waiting for room could deadlock requests that each hold a part.
+impl BodyReservation {
+    /// Reserves `bytes` more, or fails if the budget is exhausted. It does not wait, because
+    /// requests that each hold part of the budget could deadlock.
     pub(super) fn grow(&mut self, bytes: usize) -> Result<()> {
-        let uncounted = bytes.min(SMALL_BYTES - self.uncounted);
-        self.uncounted += uncounted;
-        let more = ROOM.try_acquire_many((bytes - uncounted) as u32).map_err(|_| {
-            let most = MAX_HELD_BYTES >> 20;
+        let exempt_bytes = bytes.min(SMALL_BYTES - self.exempt_bytes);
+        self.exempt_bytes += exempt_bytes;
+        let more = BODY_BUDGET.try_acquire_many((bytes - exempt_bytes) as u32).map_err(|_| {
+            let max = BODY_BUDGET_BYTES >> 20;
             let reason =
-                format!("requests under way hold {most} MB; send fewer at once, and try again");
+                format!("requests under way hold {max} MB; send fewer at once, and try again");
             Fault::new(Kind::OVERLOADED, reason)
         })?;
         match &mut self.permit {
-            Some(held) => held.merge(more),
+            Some(reservation) => reservation.merge(more),
             None => self.permit = Some(more),
         }
         Ok(())
     }
 }
 
+/// Returns the decompressed body and its reservation. If the request has no body, the `source` URL
+/// parameter is used instead.
 pub(super) async fn read(
     body: Body,
     headers: &HeaderMap,
     parameters: &mut BTreeMap<String, String>,
-) -> Result<(Bytes, Held)> {
-    let (bytes, mut held) = receive(body, headers).await?;
+) -> Result<(Bytes, BodyReservation)> {
+    let (bytes, mut reservation) = receive(body, headers).await?;
     if bytes.is_empty() {
-        return Ok((from_url(parameters)?, held));
+        return Ok((from_url(parameters)?, reservation));
     }
-    let Some(encoding) = headers.get(CONTENT_ENCODING) else { return Ok((bytes, held)) };
+    let Some(encoding) = headers.get(CONTENT_ENCODING) else { return Ok((bytes, reservation)) };
     let encoding = String::from_utf8_lossy(encoding.as_bytes()).trim().to_ascii_lowercase();
-    blocking(move || Ok((unpack(&encoding, bytes, MAX_BODY_BYTES, &mut held)?, held))).await
+    run_blocking(move || {
+        Ok((decompress(&encoding, bytes, MAX_BODY_BYTES, &mut reservation)?, reservation))
+    })
+    .await
 }
 
-async fn receive(body: Body, headers: &HeaderMap) -> Result<(Bytes, Held)> {
+/// Receives the raw body, and enforces the size limit, the budget and the timeouts.
+async fn receive(body: Body, headers: &HeaderMap) -> Result<(Bytes, BodyReservation)> {
     let is_too_large = body.size_hint().lower() > MAX_BODY_BYTES as u64;
     if is_too_large && headers.contains_key(EXPECT) {
         return Err(too_large("the body is too large"));
     }
-    let (mut chunks, mut bytes, mut held) = (body.into_data_stream(), Vec::new(), Held::default());
-    let deadline = Instant::now() + BODY_PATIENCE;
+    let mut chunks = body.into_data_stream();
+    let mut bytes = Vec::new();
+    let mut reservation = BodyReservation::default();
+    let deadline = Instant::now() + BODY_TIMEOUT;
     let refusal = loop {
-        let due = deadline.min(Instant::now() + SILENCE_PATIENCE);
-        let chunk = timeout_at(due, chunks.next()).await.map_err(|_| {
+        let chunk_deadline = deadline.min(Instant::now() + IDLE_TIMEOUT);
+        let chunk = timeout_at(chunk_deadline, chunks.next()).await.map_err(|_| {
             let reason = format!(
-                "the body stalled for {SILENCE_PATIENCE:?}, or took over {BODY_PATIENCE:?}; send it \
-                 without a pause, or in smaller requests"
+                "the body stalled for {IDLE_TIMEOUT:?}, or took over {BODY_TIMEOUT:?}; send \
+                 it without a pause, or in smaller requests"
             );
             ApiError::new(StatusCode::REQUEST_TIMEOUT, "timeout_exception", reason)
         })?;
-        let Some(chunk) = chunk else { return Ok((bytes.into(), held)) };
+        let Some(chunk) = chunk else { return Ok((bytes.into(), reservation)) };
         let chunk = chunk.map_err(|error| {
             ApiError::illegal_argument(format!("cannot read the body ({error}); send it again"))
         })?;
         if is_too_large || bytes.len() + chunk.len() > MAX_BODY_BYTES {
             break too_large("the body is too large");
         }
-        match held.grow(chunk.len()) {
+        match reservation.grow(chunk.len()) {
             Ok(()) => bytes.extend_from_slice(&chunk),
             Err(refusal) => break refusal,
         }
     };
-    drop((bytes, held));
+    drop((bytes, reservation));
     drain(chunks).await;
     Err(refusal)
 }
 
-/// Reads a refused body away.
+/// Reads and discards the rest of a rejected body.
 pub(crate) async fn drain(mut chunks: BodyDataStream) {
-    let _ = timeout(DRAIN_PATIENCE, chunks.all(|chunk| chunk.is_ok())).await;
+    let _ = timeout(DRAIN_TIMEOUT, chunks.all(|chunk| chunk.is_ok())).await;
 }
 
-/// For clients that cannot send a body with GET.
+/// Takes the body from the `source` parameter, which serves clients that cannot send a body with
+/// GET.
 fn from_url(parameters: &mut BTreeMap<String, String>) -> Result<Bytes> {
     let Some(source) = parameters.remove("source") else { return Ok(Bytes::new()) };
     match parameters.remove("source_content_type") {
@@ -125,16 +139,23 @@ fn from_url(parameters: &mut BTreeMap<String, String>) -> Result<Bytes> {
     }
 }
 
-fn unpack(encoding: &str, packed: Bytes, limit: usize, held: &mut Held) -> Result<Bytes> {
+/// Decompresses a body in chunks, and reserves memory for each. Fails if the result exceeds
+/// `limit`.
+fn decompress(
+    encoding: &str,
+    compressed: Bytes,
+    limit: usize,
+    reservation: &mut BodyReservation,
+) -> Result<Bytes> {
     // The standard wraps `deflate` in zlib's header, which some clients leave out.
-    let is_wrapped = packed.first_chunk().is_some_and(|&header: &[u8; 2]| {
+    let is_wrapped = compressed.first_chunk().is_some_and(|&header: &[u8; 2]| {
         header[0] & 0x0f == 8 && u16::from_be_bytes(header).is_multiple_of(31)
     });
     let mut reader: Box<dyn Read> = match encoding {
-        "identity" => return Ok(packed),
-        "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(&packed[..])),
-        "deflate" if is_wrapped => Box::new(ZlibDecoder::new(&packed[..])),
-        "deflate" => Box::new(DeflateDecoder::new(&packed[..])),
+        "identity" => return Ok(compressed),
+        "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(&compressed[..])),
+        "deflate" if is_wrapped => Box::new(ZlibDecoder::new(&compressed[..])),
+        "deflate" => Box::new(DeflateDecoder::new(&compressed[..])),
         _ => {
             let reason =
                 format!("the Content-Encoding [{encoding}] is not supported; use gzip or deflate");
@@ -143,15 +164,17 @@ fn unpack(encoding: &str, packed: Bytes, limit: usize, held: &mut Held) -> Resul
     };
     let mut bytes = Vec::new();
     loop {
-        let read = reader.by_ref().take(UNPACKED_AT_ONCE).read_to_end(&mut bytes).map_err(|error| {
+        let read = reader.by_ref().take(DECOMPRESS_CHUNK_BYTES).read_to_end(&mut bytes);
+        let read = read.map_err(|error| {
             ApiError::illegal_argument(format!(
-                "the body is not valid [{encoding}] ({error}); compress it, or send no Content-Encoding"
+                "the body is not valid [{encoding}] ({error}); compress it, or send no \
+                 Content-Encoding"
             ))
         })?;
         if bytes.len() > limit {
             return Err(too_large("the body is too large once it is unpacked"));
         }
-        held.grow(read)?;
+        reservation.grow(read)?;
         if read == 0 {
             break;
         }
@@ -172,16 +195,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_limit_is_on_what_is_unpacked() {
-        let mut packed = Vec::new();
-        GzEncoder::new(&[b' '; 5000][..], Compression::fast()).read_to_end(&mut packed).unwrap();
-        assert_eq!(
-            unpack("gzip", packed.clone().into(), 5000, &mut Held::default()).unwrap().len(),
-            5000
-        );
-        assert_eq!(
-            unpack("gzip", packed.into(), 4999, &mut Held::default()).unwrap_err().to_json()["status"],
-            413
-        );
+    fn the_limit_applies_to_the_decompressed_size() {
+        let mut compressed = Vec::new();
+        GzEncoder::new(&[b' '; 5000][..], Compression::fast())
+            .read_to_end(&mut compressed)
+            .unwrap();
+        let decompress_within = |limit| {
+            decompress("gzip", compressed.clone().into(), limit, &mut BodyReservation::default())
+        };
+        assert_eq!(decompress_within(5000).unwrap().len(), 5000);
+        assert_eq!(decompress_within(4999).unwrap_err().to_json()["status"], 413);
     }
 }

@@ -1,4 +1,4 @@
-//! The indices that a request is about, and what to offer when one is missing.
+//! Resolves the indices that a request names, and suggests alternatives for a missing one.
 
 use axum::http::Method;
 use itertools::Itertools;
@@ -6,39 +6,43 @@ use serde_json::Value;
 use xerj_client::path_segment;
 use xerj_proto::fault::{Kind, close_names};
 
-use super::Call;
-use crate::catalogue::{IndexKind, IndicesOptions, Listed, Resolved, Unresolved, View};
+use super::ApiCall;
+use crate::catalogue::{
+    CatalogueView, FolderHandle, IndexKind, IndicesOptions, ResolveError, ResolvedIndex,
+};
 use crate::error::{ApiError, Result};
 use crate::hints::Hint;
 
-/// A longer body is not repeated in a hint.
-const MAX_OFFERED_BODY_BYTES: usize = 64 << 10;
+/// The maximum size of a request body that a hint repeats.
+const MAX_SUGGESTED_BODY_BYTES: usize = 64 << 10;
 
-impl Call {
-    /// The index expression of the path; all indices on a route without one.
+impl ApiCall {
+    /// Returns the index expression in the path, or `*` if the route has none.
     pub(crate) fn expression(&self) -> &str {
-        self.segments.get("index").map_or("*", String::as_str)
+        self.path_params.get("index").map_or("*", String::as_str)
     }
 
-    /// Takes the parameters that say how an expression is read.
+    /// Takes the URL parameters that control how an index expression is resolved. `options`
+    /// supplies their defaults.
     pub(crate) fn indices_options(
         &mut self,
         mut options: IndicesOptions,
     ) -> Result<IndicesOptions> {
         options.ignore_unavailable =
-            self.flag("ignore_unavailable")?.unwrap_or(options.ignore_unavailable);
+            self.take_flag("ignore_unavailable")?.unwrap_or(options.ignore_unavailable);
         options.allow_no_indices =
-            self.flag("allow_no_indices")?.unwrap_or(options.allow_no_indices);
-        if let Some(states) = self.take::<String>("expand_wildcards")? {
+            self.take_flag("allow_no_indices")?.unwrap_or(options.allow_no_indices);
+        if let Some(states) = self.take_param::<String>("expand_wildcards")? {
             options.expand_wildcards(&states)?;
         }
-        self.flag("ignore_throttled")?;
+        self.take_flag("ignore_throttled")?;
         Ok(options)
     }
 
-    /// Takes `level`: whether a reply lists each index beside their sum.
+    /// Takes the `level` parameter, and returns whether the reply should list each index as well as
+    /// the totals.
     pub(crate) fn lists_indices(&mut self) -> Result<Option<bool>> {
-        match self.take::<String>("level")?.as_deref() {
+        match self.take_param::<String>("level")?.as_deref() {
             None => Ok(None),
             Some("cluster") => Ok(Some(false)),
             Some("indices") => Ok(Some(true)),
@@ -48,24 +52,25 @@ impl Call {
         }
     }
 
-    /// The indices that the path names. Takes the parameters of [`Self::indices_options`].
-    pub(crate) fn indices(&mut self) -> Result<Vec<Resolved>> {
+    /// Resolves the index expression in the path. This takes the URL parameters that
+    /// [`Self::indices_options`] reads.
+    pub(crate) fn indices(&mut self) -> Result<Vec<ResolvedIndex>> {
         self.indices_with(IndicesOptions::default())
     }
 
-    /// The same, for a route with other defaults.
-    pub(crate) fn indices_with(&mut self, defaults: IndicesOptions) -> Result<Vec<Resolved>> {
+    /// Works like [`Self::indices`], but with different default options.
+    pub(crate) fn indices_with(&mut self, defaults: IndicesOptions) -> Result<Vec<ResolvedIndex>> {
         let options = self.indices_options(defaults)?;
         self.resolve(&self.view(), self.expression(), options)
     }
 
-    /// Resolves an expression from any part of the request.
+    /// Resolves any index expression. The error for a missing index includes a suggestion.
     pub(crate) fn resolve(
         &self,
-        view: &View,
+        view: &CatalogueView,
         expression: &str,
         options: IndicesOptions,
-    ) -> Result<Vec<Resolved>> {
+    ) -> Result<Vec<ResolvedIndex>> {
         view.resolve_indices(expression, options).map_err(|unresolved| {
             match unresolved.fault.kind {
                 Kind::INDEX_NOT_FOUND => self.index_not_found(view, &unresolved.name),
@@ -74,8 +79,9 @@ impl Call {
         })
     }
 
-    /// The folders that the path names, at least one. A pattern passes over all else.
-    pub(crate) fn folders(&self) -> Result<Vec<Listed>> {
+    /// Returns the folders that the path names, for a code tool, and fails if there are none.
+    /// Patterns skip mapped indices and filtered aliases, but naming one of those is an error.
+    pub(crate) fn folders(&self) -> Result<Vec<FolderHandle>> {
         let view = self.view();
         let resolve =
             |expression: &str| view.resolve_indices(expression, IndicesOptions::default());
@@ -96,44 +102,47 @@ impl Call {
                         format!("[{}] holds documents, not a folder's files", index.name)
                     }
                 };
-                let cure = "name a folder's index, or use _search";
-                let reason = format!("code tools read whole folders, and {cause}; {cure}");
+                let remedy = "name a folder's index, or use _search";
+                let reason = format!("code tools read whole folders, and {cause}; {remedy}");
                 return Err(ApiError::illegal_argument(reason).about_index(name));
             }
         }
         let folders = indices.into_iter().filter_map(|index| whole_folder(&view, index));
-        let folders: Vec<_> = folders.unique_by(|listed| listed.folder.index_id).collect();
+        let folders: Vec<_> = folders.unique_by(|handle| handle.folder.index_id).collect();
         if folders.is_empty() {
             return Err(self.folder_not_found(&view, self.expression()));
         }
         Ok(folders)
     }
 
-    pub(crate) fn index_not_found(&self, view: &View, missing: &str) -> ApiError {
-        not_found(missing, self.close_indices(view, missing))
+    /// Builds the error for a missing index, with a hint on the names that resemble it.
+    pub(crate) fn index_not_found(&self, view: &CatalogueView, missing: &str) -> ApiError {
+        not_found(missing, self.similar_index_hint(view, missing))
     }
 
-    fn folder_not_found(&self, view: &View, missing: &str) -> ApiError {
-        let is_of_folders = |name: &&str| {
+    /// Builds the error for a missing folder, with a hint that suggests only folders.
+    fn folder_not_found(&self, view: &CatalogueView, missing: &str) -> ApiError {
+        let names_only_folders = |name: &&str| {
             let indices = view.resolve_indices(name, IndicesOptions::default()).unwrap_or_default();
-            let is_files = |index: &Resolved| matches!(index.kind, IndexKind::Folder(_));
+            let is_files = |index: &ResolvedIndex| matches!(index.kind, IndexKind::Folder(_));
             indices.iter().all(|index| is_files(index) && index.filters.is_none())
         };
-        not_found(missing, self.hint(missing, view.names().filter(is_of_folders).collect()))
+        not_found(missing, self.hint(missing, view.names().filter(names_only_folders).collect()))
     }
 
-    /// Offers this request again, on the index or alias that was most likely meant.
-    pub(crate) fn close_indices(&self, view: &View, missing: &str) -> Hint {
+    /// Builds a hint that repeats this request on the index or alias that was most likely meant.
+    pub(crate) fn similar_index_hint(&self, view: &CatalogueView, missing: &str) -> Hint {
         let is_shown = |name: &&str| missing.starts_with('.') || !view.is_hidden(name);
         self.hint(missing, view.names().filter(is_shown).collect())
     }
 
+    /// Builds the `unknown_index` hint, and chooses its suggestions from `names`.
     fn hint(&self, missing: &str, names: Vec<&str>) -> Hint {
         let mut candidates =
             close_names(missing.trim_end_matches(['*', '-']), names.iter().copied());
         let reason = match candidates.first() {
             Some(closest) => format!("did you mean [{closest}]?"),
-            None if names.is_empty() && !self.scope.is_whole() => {
+            None if names.is_empty() && !self.scope.covers_all_indices() => {
                 "there is none that this key reaches".to_owned()
             }
             None if names.is_empty() => {
@@ -155,14 +164,15 @@ impl Call {
         hint
     }
 
-    /// This request with another name in its path. A guess is never offered for deletion.
+    /// Returns this request's method, URL and body with `missing` replaced by `name`. Returns
+    /// `None` for a deletion, which is never suggested on a guessed name, and for a large body.
     fn repeated_on(&self, name: &str, missing: &str) -> Option<(String, Option<Value>)> {
         let deletes =
             self.method == Method::DELETE || self.uri.path().ends_with("/_delete_by_query");
-        if deletes || self.body.len() > MAX_OFFERED_BODY_BYTES {
+        if deletes || self.body.len() > MAX_SUGGESTED_BODY_BYTES {
             return None;
         }
-        let expression = self.segments.get("index")?;
+        let expression = self.path_params.get("index")?;
         let mut items: Vec<_> = if expression == missing {
             vec![missing]
         } else {
@@ -186,14 +196,15 @@ impl Call {
     }
 }
 
-/// A dataset stands for its folder only if the view has that too.
-fn whole_folder(view: &View, index: Resolved) -> Option<Listed> {
+/// Returns the folder that an unfiltered index belongs to. A dataset stands for its folder only if
+/// the view includes the folder too.
+fn whole_folder(view: &CatalogueView, index: ResolvedIndex) -> Option<FolderHandle> {
     let owner = index.kind.folder().filter(|_| index.filters.is_none())?;
     view.folder(&owner.folder.prefix).cloned()
 }
 
 fn not_found(missing: &str, hint: Hint) -> ApiError {
-    let mut unresolved = Unresolved::missing(missing);
+    let mut unresolved = ResolveError::missing(missing);
     unresolved.fault.reason += &format!("; {}", hint.reason);
     ApiError::from(unresolved).with_hint(hint)
 }

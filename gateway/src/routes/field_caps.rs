@@ -1,4 +1,5 @@
-//! `_field_caps`: the types that fields have across indices, and what can be done with them.
+//! The `_field_caps` API, which reports each field's types across indices, and whether the field
+//! can be searched and aggregated.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,10 +13,11 @@ use xerj_elastic::dsl::values::OneOrMany;
 use xerj_mapping::Mapping;
 
 use crate::error::{ApiError, Result};
-use crate::node::{Node, blocking};
-use crate::request::Call;
+use crate::node::Node;
+use crate::request::ApiCall;
+use crate::tasks::run_blocking;
 
-/// The metadata that queries can name. The type of each is its name.
+/// The metadata fields that queries can name. The type of each is the same as its name.
 const METADATA: [&str; 2] = ["_id", "_index"];
 
 pub(super) fn routes() -> Router<Arc<Node>> {
@@ -26,11 +28,11 @@ pub(super) fn routes() -> Router<Arc<Node>> {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Request {
+struct FieldCapsRequest {
     fields: OneOrMany<String>,
 }
 
-/// A field in one index.
+/// The capabilities of one field in one index.
 struct Capability<'a> {
     index: &'a str,
     is_searchable: bool,
@@ -38,23 +40,25 @@ struct Capability<'a> {
     meta: Option<&'a Map<String, Value>>,
 }
 
-/// By path, and then by type.
+/// Capabilities grouped by field path, and then by field type.
 type Capabilities<'a> = BTreeMap<&'a str, BTreeMap<&'static str, Vec<Capability<'a>>>>;
 
-async fn field_caps(mut call: Call) -> Result<Json<Value>> {
+async fn field_caps(mut call: ApiCall) -> Result<Json<Value>> {
     let indices = call.indices()?;
-    let lists_unmapped = call.flag("include_unmapped")?.unwrap_or(false);
-    let in_url = call.take::<String>("fields")?.unwrap_or_default();
-    let Request { fields: OneOrMany(mut patterns) } = call.json()?;
-    patterns.extend(in_url.split(',').map(str::trim).filter(|it| !it.is_empty()).map(String::from));
+    let lists_unmapped = call.take_flag("include_unmapped")?.unwrap_or(false);
+    let in_url = call.take_param::<String>("fields")?.unwrap_or_default();
+    let FieldCapsRequest { fields: OneOrMany(mut patterns) } = call.json_body()?;
+    let url_patterns = in_url.split(',').map(str::trim).filter(|pattern| !pattern.is_empty());
+    patterns.extend(url_patterns.map(String::from));
     if patterns.is_empty() {
         return Err(ApiError::illegal_argument("[fields] is missing; add ?fields=* for all"));
     }
     let mappings: BTreeMap<_, _> =
         indices.iter().map(|index| (index.name.clone(), index.mapping())).collect();
-    blocking(move || Ok(Json(describe(&mappings, &patterns, lists_unmapped)))).await
+    run_blocking(move || Ok(Json(describe(&mappings, &patterns, lists_unmapped)))).await
 }
 
+/// Builds the reply for the fields that match `patterns`.
 fn describe(
     mappings: &BTreeMap<String, Arc<Mapping>>,
     patterns: &[String],
@@ -66,7 +70,8 @@ fn describe(
     }
     let fields = capabilities.into_iter().map(|(path, mut types)| {
         if lists_unmapped {
-            let mapped: BTreeSet<_> = types.values().flatten().map(|it| it.index).collect();
+            let mapped: BTreeSet<_> =
+                types.values().flatten().map(|capability| capability.index).collect();
             for index in mappings.keys().filter(|index| !mapped.contains(index.as_str())) {
                 types.entry("unmapped").or_default().push(Capability::none(index));
             }
@@ -77,6 +82,7 @@ fn describe(
     json!({"indices": mappings.keys().collect::<Vec<_>>(), "fields": fields.collect::<Value>()})
 }
 
+/// Adds one index's matching fields, and the objects that contain them.
 fn add_index<'a>(
     capabilities: &mut Capabilities<'a>,
     index: &'a str,
@@ -117,13 +123,14 @@ impl<'a> Capability<'a> {
     }
 }
 
-/// Names indices only where they disagree.
+/// Summarizes one type of one field. Indices are listed only where they differ from each other.
 fn summary(kind: &str, all: &[Capability<'_>], has_other_types: bool) -> Value {
     let indices = |is_listed: fn(&Capability<'_>) -> bool| {
-        all.iter().filter(|it| is_listed(it)).map(|it| it.index).collect::<Vec<_>>()
+        let selected = all.iter().filter(|capability| is_listed(capability));
+        selected.map(|capability| capability.index).collect::<Vec<_>>()
     };
-    let (unsearchable, unaggregatable) =
-        (indices(|it| !it.is_searchable), indices(|it| !it.is_aggregatable));
+    let unsearchable = indices(|capability| !capability.is_searchable);
+    let unaggregatable = indices(|capability| !capability.is_aggregatable);
     let mut shown = json!({
         "type": kind,
         "searchable": unsearchable.is_empty(),
@@ -140,7 +147,7 @@ fn summary(kind: &str, all: &[Capability<'_>], has_other_types: bool) -> Value {
         }
     }
     let mut meta = BTreeMap::<_, BTreeSet<_>>::new();
-    for (key, value) in all.iter().filter_map(|it| it.meta).flatten() {
+    for (key, value) in all.iter().filter_map(|capability| capability.meta).flatten() {
         meta.entry(key).or_default().extend(value.as_str());
     }
     if !meta.is_empty() {

@@ -1,6 +1,6 @@
-//! `/_graph`: makes, retires and walks the links of a brain.
+//! The routes under `/_graph`, which create, retire and follow the links of a brain.
 //!
-//! All but `link` take their arguments either in the URL or as a body.
+//! Every route except `link` accepts its arguments either in the URL or in a JSON body.
 
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ use xerj_api::{
 use crate::error::Result;
 use crate::graph;
 use crate::node::Node;
-use crate::request::Call;
+use crate::request::ApiCall;
 
 pub(super) fn routes() -> Router<Arc<Node>> {
     Router::new()
@@ -24,48 +24,51 @@ pub(super) fn routes() -> Router<Arc<Node>> {
         .route("/_graph/{brain}/overview", get(overview).post(overview))
 }
 
-async fn link(mut call: Call) -> Result<Json<Linked>> {
-    let request = call.json()?;
-    Ok(Json(graph::link(&call.node, &call.scope, call.segment("brain"), request).await?))
+async fn link(mut call: ApiCall) -> Result<Json<Linked>> {
+    let request = call.json_body()?;
+    Ok(Json(graph::link(&call.node, &call.scope, call.path_param("brain"), request).await?))
 }
 
-async fn unlink(mut call: Call) -> Result<Json<Unlinked>> {
-    let request =
-        arguments(&mut call, |call| Ok(UnlinkRequest { invalid_at: call.take("invalid_at")? }))?;
-    let (brain, edge_id) = (call.segment("brain"), call.segment("edge_id"));
+async fn unlink(mut call: ApiCall) -> Result<Json<Unlinked>> {
+    let request = arguments(&mut call, |call| {
+        Ok(UnlinkRequest { invalid_at: call.take_param("invalid_at")? })
+    })?;
+    let brain = call.path_param("brain");
+    let edge_id = call.path_param("edge_id");
     Ok(Json(graph::unlink(&call.node, &call.scope, brain, edge_id, request).await?))
 }
 
-async fn ego(mut call: Call) -> Result<Json<Ego>> {
+async fn ego(mut call: ApiCall) -> Result<Json<Ego>> {
     let request = arguments(&mut call, |call| {
         Ok(EgoRequest {
-            node: call.take("node")?,
-            hops: call.take("hops")?,
-            direction: call.take("direction")?,
-            types: call.take("types")?.map(LinkTypes::Joined),
-            limit: call.take("limit")?,
-            as_of: call.take("as_of")?,
-            include_expired: call.flag("include_expired")?,
+            node: call.take_param("node")?,
+            hops: call.take_param("hops")?,
+            direction: call.take_param("direction")?,
+            types: call.take_param("types")?.map(LinkTypes::Joined),
+            limit: call.take_param("limit")?,
+            as_of: call.take_param("as_of")?,
+            include_expired: call.take_flag("include_expired")?,
         })
     })?;
-    Ok(Json(graph::ego(&call.node, &call.scope, call.segment("brain"), request).await?))
+    Ok(Json(graph::ego(&call.node, &call.scope, call.path_param("brain"), request).await?))
 }
 
-async fn overview(mut call: Call) -> Result<Json<Overview>> {
+async fn overview(mut call: ApiCall) -> Result<Json<Overview>> {
     let request = arguments(&mut call, |call| {
-        Ok(OverviewRequest { as_of: call.take("as_of")?, top: call.take("top")? })
+        Ok(OverviewRequest { as_of: call.take_param("as_of")?, top: call.take_param("top")? })
     })?;
-    Ok(Json(graph::overview(&call.node, &call.scope, call.segment("brain"), request).await?))
+    Ok(Json(graph::overview(&call.node, &call.scope, call.path_param("brain"), request).await?))
 }
 
+/// Reads a route's arguments from the body if there is one, and otherwise from the URL.
 fn arguments<T: DeserializeOwned>(
-    call: &mut Call,
-    from_url: impl FnOnce(&mut Call) -> Result<T>,
+    call: &mut ApiCall,
+    from_url: impl FnOnce(&mut ApiCall) -> Result<T>,
 ) -> Result<T> {
     if !call.body.trim_ascii().is_empty() {
-        return call.json();
+        return call.json_body();
     }
     let request = from_url(call)?;
-    call.finish()?;
+    call.reject_unused_input()?;
     Ok(request)
 }

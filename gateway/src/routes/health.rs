@@ -1,4 +1,4 @@
-//! `_cluster/health`. The cluster is this node, and each index is one shard.
+//! The `_cluster/health` API. The node is reported as a cluster of one, with one shard per index.
 
 use std::time::Duration;
 
@@ -11,37 +11,41 @@ use xerj_proto::fault::Kind;
 use xerj_proto::{Condition, MappedIndex, PipelineState};
 
 use super::indices::CLUSTER_PARAMETERS;
-use super::operators::NAME;
-use crate::catalogue::{IndexKind, IndicesOptions, Listed, View};
+use super::node_info::NAME;
+use crate::catalogue::{CatalogueView, FolderHandle, IndexKind, IndicesOptions};
 use crate::error::{ApiError, Result};
-use crate::folder_status::trouble;
-use crate::request::Call;
+use crate::folders::status::indexing_error;
+use crate::request::ApiCall;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The supervisor tells of the stages only when it is asked.
-const POLL_PAUSE: Duration = Duration::from_millis(50);
+/// The pause between checks while a request waits. The supervisor has to be polled for the state of
+/// the stages.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Waits that one node without replicas has always met.
-const MET_WAITS: &[&str] =
+/// The wait conditions that a single node without replicas always satisfies.
+const ALWAYS_SATISFIED_WAITS: &[&str] =
     &["wait_for_events", "wait_for_no_initializing_shards", "wait_for_no_relocating_shards"];
 
-pub(super) async fn health(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
+/// Reports health, after waiting up to `timeout` for the conditions that the request sets.
+pub(super) async fn health(mut call: ApiCall) -> Result<(StatusCode, Json<Value>)> {
     let awaited = awaited_status(&mut call)?;
-    let has_enough_nodes =
-        call.take::<String>("wait_for_nodes")?.map_or(Ok(true), |count| admits_one_node(&count))?;
-    let timeout = call.duration("timeout")?.unwrap_or(DEFAULT_TIMEOUT);
+    let has_enough_nodes = call
+        .take_param::<String>("wait_for_nodes")?
+        .map_or(Ok(true), |count| one_node_satisfies(&count))?;
+    let timeout = call.take_duration("timeout")?.unwrap_or(DEFAULT_TIMEOUT);
     let lists_indices = call.lists_indices()?.unwrap_or(false);
     let options =
         call.indices_options(IndicesOptions { expands_hidden: true, ..Default::default() })?;
-    call.accept(MET_WAITS);
-    call.accept(CLUSTER_PARAMETERS);
-    call.finish()?;
+    call.ignore_params(ALWAYS_SATISFIED_WAITS);
+    call.ignore_params(CLUSTER_PARAMETERS);
+    call.reject_unused_input()?;
 
     let start = Instant::now();
     loop {
-        let (pipeline, view) = (call.pipeline().await?, call.view());
-        // An index that is missing may yet be made, so it is waited for.
+        let pipeline = call.pipeline().await?;
+        let view = call.view();
+        // A missing index may still be created, so the request waits for it instead of failing.
         let (indices, missing) = match view.resolve_indices(call.expression(), options) {
             Ok(indices) => (indices, None),
             Err(missing) if missing.fault.kind == Kind::INDEX_NOT_FOUND => {
@@ -50,16 +54,16 @@ pub(super) async fn health(mut call: Call) -> Result<(StatusCode, Json<Value>)> 
             Err(refused) => return Err(refused.into()),
         };
         let mut health = assess_indices(&pipeline, indices.iter().map(|index| &index.kind));
-        let is_met = missing.is_none() && has_enough_nodes && health.status <= awaited;
-        if !is_met && start.elapsed() < timeout {
-            tokio::time::sleep(POLL_PAUSE).await;
+        let is_satisfied = missing.is_none() && has_enough_nodes && health.status <= awaited;
+        if !is_satisfied && start.elapsed() < timeout {
+            tokio::time::sleep(POLL_INTERVAL).await;
             continue;
         }
         if let Some(missing) = missing {
             health.status = HealthStatus::Red;
             health.problems.push(missing.fault.reason);
         }
-        let mut reply = describe(&health, indices.len(), !is_met);
+        let mut reply = describe(&health, indices.len(), !is_satisfied);
         if lists_indices {
             let mut by_index = Map::new();
             for index in &indices {
@@ -69,15 +73,19 @@ pub(super) async fn health(mut call: Call) -> Result<(StatusCode, Json<Value>)> 
             reply["indices"] = by_index.into();
         }
         return Ok((
-            if is_met { StatusCode::OK } else { StatusCode::REQUEST_TIMEOUT },
+            if is_satisfied { StatusCode::OK } else { StatusCode::REQUEST_TIMEOUT },
             Json(reply),
         ));
     }
 }
 
-/// The worst status that will do.
-fn awaited_status(call: &mut Call) -> Result<HealthStatus> {
-    match call.take::<String>("wait_for_status")?.map(|status| status.to_lowercase()).as_deref() {
+/// Takes `wait_for_status`, the worst status that satisfies the request.
+fn awaited_status(call: &mut ApiCall) -> Result<HealthStatus> {
+    match call
+        .take_param::<String>("wait_for_status")?
+        .map(|status| status.to_lowercase())
+        .as_deref()
+    {
         Some("green") => Ok(HealthStatus::Green),
         Some("yellow") => Ok(HealthStatus::Yellow),
         Some("red") | None => Ok(HealthStatus::Red),
@@ -87,8 +95,8 @@ fn awaited_status(call: &mut Call) -> Result<HealthStatus> {
     }
 }
 
-/// For `2`, `>=2` or `ge(2)`.
-fn admits_one_node(condition: &str) -> Result<bool> {
+/// Returns whether a count of one node satisfies a condition such as `2`, `>=2` or `ge(2)`.
+fn one_node_satisfies(condition: &str) -> Result<bool> {
     let digits = condition.find(|c: char| c.is_ascii_digit()).unwrap_or_default();
     let (relation, count) = condition.trim_end_matches(')').split_at(digits);
     match (relation, count.parse::<u32>()) {
@@ -138,19 +146,22 @@ fn describe_index(status: HealthStatus) -> Value {
     })
 }
 
-pub(super) fn assess(pipeline: &PipelineState, view: &View) -> Health {
+/// Returns the health of the stages and of every index in `view`.
+pub(super) fn assess(pipeline: &PipelineState, view: &CatalogueView) -> Health {
     assess_indices(pipeline, view.indices.values())
 }
 
-/// The health of the stages, and of some indices.
+/// Returns the health of the stages and of the given indices. It is red if a stage or the backend
+/// is lost or an index is damaged, yellow for any other problem, and otherwise green.
 pub(super) fn assess_indices<'a>(
     pipeline: &PipelineState,
     indices: impl IntoIterator<Item = &'a IndexKind>,
 ) -> Health {
-    let mut problems = Vec::from_iter(pipeline.backend.as_ref().map(|it| it.reason.clone()));
-    let mut is_a_stage_lost = pipeline.backend.as_ref().is_some_and(|it| it.is_away);
+    let backend_problem = pipeline.backend.as_ref();
+    let mut problems = Vec::from_iter(backend_problem.map(|problem| problem.reason.clone()));
+    let mut is_stage_lost = backend_problem.is_some_and(|problem| problem.is_away);
     for stage in &pipeline.stages {
-        is_a_stage_lost |=
+        is_stage_lost |=
             stage.processes.iter().all(|process| process.crash_loop || process.is_embedder);
         for process in &stage.processes {
             let state = match process.condition() {
@@ -175,25 +186,31 @@ pub(super) fn assess_indices<'a>(
             continue;
         }
         let (name, error) = match index {
-            IndexKind::Folder(Listed { folder, .. }) => (&folder.prefix, trouble(folder, pipeline)),
-            IndexKind::Dataset(dataset) => {
-                (&dataset.owner.folder.prefix, trouble(&dataset.owner.folder, pipeline))
+            IndexKind::Folder(FolderHandle { folder, .. }) => {
+                (&folder.prefix, indexing_error(folder, pipeline))
             }
-            IndexKind::Mapped(listed) => {
-                let MappedIndex { name, write_error, .. } = &*listed.entry;
+            IndexKind::Dataset(dataset) => {
+                (&dataset.owner.folder.prefix, indexing_error(&dataset.owner.folder, pipeline))
+            }
+            IndexKind::Mapped(handle) => {
+                let MappedIndex { name, write_error, .. } = &*handle.entry;
                 (name, (!write_error.is_empty()).then(|| write_error.clone()))
             }
         };
-        // The indices of one folder share their trouble.
+        // All indices of one folder report the same error, which is listed only once.
         let problem = error.map(|error| format!("{name}: {error}"));
         problems.extend(problem.filter(|problem| !problems.contains(problem)));
         let failed = index.vectors().filter(|vectors| !vectors.error.is_empty());
-        problems.extend(failed.map(|v| format!("{name}: cannot make vectors: {}", v.error)));
+        problems.extend(
+            failed.map(|vectors| format!("{name}: cannot make vectors: {}", vectors.error)),
+        );
     }
-    let status = match problems.is_empty() {
-        true => HealthStatus::Green,
-        false if is_a_stage_lost || is_data_lost => HealthStatus::Red,
-        false => HealthStatus::Yellow,
+    let status = if problems.is_empty() {
+        HealthStatus::Green
+    } else if is_stage_lost || is_data_lost {
+        HealthStatus::Red
+    } else {
+        HealthStatus::Yellow
     };
     Health { status, problems }
 }

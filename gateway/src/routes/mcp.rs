@@ -1,4 +1,5 @@
-//! `/mcp`. Its tools call this gateway's own routes with the request's key, as any client would.
+//! Serves MCP at `/mcp`. Each tool calls one of this gateway's own routes in-process, with the
+//! caller's API key, as any other client would.
 
 use std::io;
 use std::sync::{Arc, LazyLock};
@@ -19,29 +20,30 @@ use xerj_proto::fault::{Fault, Kind, check_cancelled};
 
 use crate::access;
 use crate::error::Result;
-use crate::request::Call;
+use crate::request::ApiCall;
 
-/// Each holds a thread while it waits for a route, which needs one of the same 512.
+/// The maximum number of concurrent MCP calls. Each holds one of the runtime's 512 blocking threads
+/// while it waits for a route, and the route needs another.
 const MAX_CALLS: usize = 256;
 
-/// How soon a cancelled call ends.
-const GLANCE: Duration = Duration::from_millis(100);
+/// How often a running call checks whether it was cancelled.
+const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 static CALLS: Semaphore = Semaphore::const_new(MAX_CALLS);
 static ENDPOINT: LazyLock<HttpEndpoint> = LazyLock::new(HttpEndpoint::default);
 
-/// Every route, behind the check of keys.
+/// The complete router, including authentication, through which tools make their requests.
 #[derive(Clone)]
-pub(super) struct Routes(pub(super) Router);
+pub(super) struct InternalRouter(pub(super) Router);
 
 pub(super) async fn answer(
-    Extension(routes): Extension<Routes>,
-    mut call: Call,
+    Extension(routes): Extension<InternalRouter>,
+    mut call: ApiCall,
 ) -> Result<Response> {
     access::check_origin(&call.headers)?;
-    let toolset = call.take("tools")?.unwrap_or(Toolset::All);
-    call.finish_url()?;
-    let _turn = CALLS.try_acquire().map_err(|_| {
+    let toolset = call.take_param("tools")?.unwrap_or(Toolset::All);
+    call.reject_unused_params()?;
+    let _permit = CALLS.try_acquire().map_err(|_| {
         let reason =
             format!("{MAX_CALLS} MCP calls are under way; send fewer at once, and try again");
         Fault::new(Kind::OVERLOADED, reason)
@@ -50,20 +52,22 @@ pub(super) async fn answer(
     let exchange = move |request| runtime.block_on(routes.exchange(request));
     let client = Client::direct(Arc::new(exchange), call.headers.get(AUTHORIZATION).cloned());
     let mut request = Request::new(&call.body[..]);
-    (*request.method_mut(), *request.headers_mut()) = (call.method.clone(), call.headers.clone());
+    *request.method_mut() = call.method.clone();
+    *request.headers_mut() = call.headers.clone();
     Ok(ENDPOINT.answer(Server::new(Source::Node(client), toolset), request).await.map(Body::from))
 }
 
-impl Routes {
+impl InternalRouter {
+    /// Sends a request through the router, and returns the response's status and body.
     async fn exchange(&self, request: Request<String>) -> io::Result<(u16, String)> {
-        let unwanted = async {
+        let cancelled = async {
             while check_cancelled().is_ok() {
-                tokio::time::sleep(GLANCE).await;
+                tokio::time::sleep(CANCEL_POLL_INTERVAL).await;
             }
         };
         let Ok(response) = tokio::select! {
             response = TowerToHyperService::new(self.0.clone()).call(request) => response,
-            () = unwanted => return Err(io::Error::other("the call was cancelled")),
+            () = cancelled => return Err(io::Error::other("the call was cancelled")),
         };
         let status = response.status().as_u16();
         let body = axum::body::to_bytes(response.into_body(), usize::MAX).await;

@@ -1,4 +1,4 @@
-//! `/_memory`.
+//! The routes under `/_memory`, which store, recall, list and delete memories.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use xerj_api::{DropReply, ForgetReply, MemoryList, RecallReply, StoreReply, Stor
 use crate::error::{ApiError, Result};
 use crate::memory::Namespace;
 use crate::node::Node;
-use crate::request::Call;
+use crate::request::ApiCall;
 
 const DEFAULT_PAGE_SIZE: usize = 100;
 
@@ -35,9 +35,10 @@ pub(super) fn routes() -> Router<Arc<Node>> {
         .route("/_memory/{namespace}/{id}", delete(forget))
 }
 
-async fn store(mut call: Call) -> Result<(StatusCode, Json<StoreReply>)> {
-    let mut request: StoreRequest = call.json()?;
-    // That went through a tree of values, which respells the numbers in metadata.
+async fn store(mut call: ApiCall) -> Result<(StatusCode, Json<StoreReply>)> {
+    let mut request: StoreRequest = call.json_body()?;
+    // Parsing through `Value` can reformat numbers, so the metadata is read again from the raw
+    // body.
     if let Ok(as_written) = serde_json::from_slice::<StoreRequest>(&call.body) {
         request.metadata = as_written.metadata;
     }
@@ -45,29 +46,32 @@ async fn store(mut call: Call) -> Result<(StatusCode, Json<StoreReply>)> {
     Ok((if reply.created { StatusCode::CREATED } else { StatusCode::OK }, Json(reply)))
 }
 
-async fn recall(mut call: Call) -> Result<Json<RecallReply>> {
-    Ok(Json(namespace(&call)?.recall(call.json()?).await?))
+async fn recall(mut call: ApiCall) -> Result<Json<RecallReply>> {
+    Ok(Json(namespace(&call)?.recall(call.json_body()?).await?))
 }
 
-async fn list(mut call: Call) -> Result<Json<MemoryList>> {
-    let (from, size) = (call.take("from")?, call.take("size")?);
-    let page: Page = call.json()?;
-    let (from, size) = (from.or(page.from), size.or(page.size));
-    Ok(Json(namespace(&call)?.list(from.unwrap_or(0), size.unwrap_or(DEFAULT_PAGE_SIZE)).await?))
+async fn list(mut call: ApiCall) -> Result<Json<MemoryList>> {
+    let from_in_url = call.take_param("from")?;
+    let size_in_url = call.take_param("size")?;
+    let page: Page = call.json_body()?;
+    let from = from_in_url.or(page.from).unwrap_or(0);
+    let size = size_in_url.or(page.size).unwrap_or(DEFAULT_PAGE_SIZE);
+    Ok(Json(namespace(&call)?.list(from, size).await?))
 }
 
-async fn forget(mut call: Call) -> Result<Response> {
-    let NoArguments {} = call.json()?;
-    let (namespace, id) = (namespace(&call)?, call.segment("id").to_owned());
+async fn forget(mut call: ApiCall) -> Result<Response> {
+    let NoArguments {} = call.json_body()?;
+    let namespace = namespace(&call)?;
+    let id = call.path_param("id").to_owned();
     let forgotten = namespace.forget(&id).await?;
     let missing = format!("[{}] has no memory [{id}]; list it to see the ids", namespace.name);
     let reply = ForgetReply { namespace: namespace.name, id, forgotten };
     Ok(if forgotten { Json(reply).into_response() } else { not_found(missing, "forgotten") })
 }
 
-async fn erase(mut call: Call) -> Result<Response> {
-    let NoArguments {} = call.json()?;
-    let name = call.segment("namespace").to_owned();
+async fn erase(mut call: ApiCall) -> Result<Response> {
+    let NoArguments {} = call.json_body()?;
+    let name = call.path_param("namespace").to_owned();
     let dropped = namespace(&call)?.erase().await?;
     let missing =
         format!("there is no namespace [{name}]; /_cat/indices/.xerj-memory-* lists them");
@@ -75,11 +79,11 @@ async fn erase(mut call: Call) -> Result<Response> {
     Ok(if dropped { Json(reply).into_response() } else { not_found(missing, "dropped") })
 }
 
-fn namespace(call: &Call) -> Result<Namespace> {
-    Namespace::named(&call.node, call.scope.clone(), call.segment("namespace"))
+fn namespace(call: &ApiCall) -> Result<Namespace> {
+    Namespace::named(&call.node, call.scope.clone(), call.path_param("namespace"))
 }
 
-/// An error that also has the flag which a caller looks for.
+/// Builds a 404 error whose body also sets `flag` to false, since callers check that field.
 fn not_found(reason: String, flag: &str) -> Response {
     let mut body = ApiError::not_found(reason).to_json();
     body[flag] = json!(false);

@@ -1,4 +1,4 @@
-//! `/metrics`, for Prometheus.
+//! Serves `/metrics` in the text format that Prometheus scrapes.
 //!
 //! Labels hold only the names of stages, prefixes and indices, whose characters need no escaping.
 
@@ -15,9 +15,9 @@ use xerj_proto::{Folder, RunState, StageState, Totals, VectorProgress};
 
 use super::health::assess;
 use crate::error::{ApiError, Result};
-use crate::request::Call;
+use crate::request::ApiCall;
 
-/// A name, a help text, and how to read the value.
+/// A metric's name, its help text, and the function that reads its value.
 type Metric<T> = (&'static str, &'static str, fn(&T) -> u64);
 
 const STAGE_COUNTERS: [Metric<StageState>; 4] = [
@@ -48,17 +48,23 @@ const VECTOR_GAUGES: [Metric<VectorProgress>; 4] = [
     ("vectors_done", "Texts of an index that have a vector", |vectors| vectors.done),
     ("vectors_wanted", "Texts of an index that should have one", |vectors| vectors.total),
     ("vectors_refused", "Texts of an index that the endpoint refuses", |vectors| vectors.refused),
-    ("vectors_failures", "Attempts to embed that failed in a row", |v| v.failures.into()),
+    ("vectors_failures", "Attempts to embed that failed in a row", |vectors| {
+        vectors.failures.into()
+    }),
 ];
 
 type Labels = [(&'static str, String); 1];
 
-pub(super) async fn metrics(mut call: Call) -> Result<impl IntoResponse> {
-    call.finish()?;
-    let (pipeline, view) = (call.pipeline().await?, call.view());
+pub(super) async fn metrics(mut call: ApiCall) -> Result<impl IntoResponse> {
+    call.reject_unused_input()?;
+    let pipeline = call.pipeline().await?;
+    let view = call.view();
     let stages =
         pipeline.stages.iter().map(|stage| ([("stage", stage.kind().name().into())], stage));
-    let folders = view.folders.iter().map(|l| ([("prefix", l.folder.prefix.clone())], &*l.folder));
+    let folders = view
+        .folders
+        .iter()
+        .map(|handle| ([("prefix", handle.folder.prefix.clone())], &*handle.folder));
 
     let mut registry = Registry::with_prefix("xerj");
     for (name, help, value) in STAGE_COUNTERS {

@@ -1,4 +1,5 @@
-//! What the binary holds for browsers and agents to read: `/_ui` and `/llms.txt`.
+//! Serves the static files that are compiled into the binary: the web page at `/_ui` and the guide
+//! for agents at `/llms.txt`.
 
 use std::sync::Arc;
 
@@ -10,17 +11,19 @@ use axum::routing::get;
 
 use crate::node::Node;
 
-/// Marks the page's own polls, which would be all that it showed of a gateway at rest.
-pub(super) const POLL: &str = "x-xerj-poll";
+/// The header that marks the web page's own polling. Those requests are not counted, since they
+/// would be all the activity that the page showed on an idle gateway.
+pub(super) const POLL_HEADER: &str = "x-xerj-poll";
 
-/// Nothing comes from elsewhere, and no text can become markup or a script.
+/// The content security policy. It forbids resources from other origins, and prevents text from
+/// being interpreted as markup or script.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
     img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'";
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 
-/// Each with its path and its type.
+/// The path, media type and content of each file of the web page.
 const ASSETS: [(&str, &str, &str); 9] = [
     ("/_ui", "text/html; charset=utf-8", include_str!("../../ui/index.html")),
     ("/_ui/style.css", "text/css; charset=utf-8", include_str!("../../ui/style.css")),
@@ -33,7 +36,8 @@ const ASSETS: [(&str, &str, &str); 9] = [
     ("/_ui/search.js", SCRIPT, include_str!("../../ui/search.js")),
 ];
 
-/// These hold nothing of the node's, and a browser cannot send a key for them.
+/// Returns whether `path` is a file of the web page. These files need no API key, because they hold
+/// no node data and a browser cannot send a key when it loads them.
 pub(crate) fn is_asset(path: &str) -> bool {
     ASSETS.iter().any(|(asset, ..)| path.strip_suffix('/').unwrap_or(path) == *asset)
 }

@@ -1,4 +1,4 @@
-//! Paths that the table of routes alone would get wrong.
+//! Middleware for the paths that the route table alone would send to the wrong handler.
 
 use axum::extract::Request;
 use axum::http::Method;
@@ -6,29 +6,30 @@ use axum::http::header::ACCEPT;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-/// Drops a trailing slash, and tells an index from the route of the same name. With a letter
-/// escaped, the name matches only `/{index}`.
-pub(super) async fn respell(mut request: Request) -> Request {
+/// Drops a trailing slash, and distinguishes an index from a route with the same name, such as
+/// `metrics`. If the index is meant, one letter is percent-encoded so that only `/{index}` matches.
+pub(super) async fn normalize_path(mut request: Request) -> Request {
     let uri = request.uri();
     let path = match uri.path().strip_suffix('/').unwrap_or(uri.path()) {
         "/metrics" if !is_scrape(&request) => "/%6Detrics",
         "/llms.txt" if request.method() != Method::GET => "/%6Clms.txt",
         "/mcp" if !is_mcp(&request) => "/%6Dcp",
         "" => "/",
-        // To forget a memory by an empty id must not drop its namespace.
+        // The slash is kept so that deleting a memory with an empty id does not drop its namespace.
         path if path.starts_with("/_memory/") && request.method() == Method::DELETE => uri.path(),
         path => path,
     };
     if path != uri.path()
-        && let Ok(respelt) =
+        && let Ok(normalized) =
             uri.query().map_or_else(|| path.parse(), |query| format!("{path}?{query}").parse())
     {
-        *request.uri_mut() = respelt;
+        *request.uri_mut() = normalized;
     }
     request
 }
 
-/// A client of Elasticsearch names JSON first among what it accepts, and Prometheus never does.
+/// Returns whether a request for `/metrics` is a Prometheus scrape. An Elasticsearch client lists
+/// JSON first in `Accept`, and Prometheus never does.
 fn is_scrape(request: &Request) -> bool {
     let accepted = request.headers().get(ACCEPT).and_then(|value| value.to_str().ok());
     let preferred = accepted.and_then(|media_types| media_types.split(',').next());
@@ -36,7 +37,8 @@ fn is_scrape(request: &Request) -> bool {
         && !preferred.is_some_and(|media_type| media_type.contains("json"))
 }
 
-/// A host ends its session by `DELETE /mcp`, which must not delete an index.
+/// Returns whether a request for `/mcp` comes from an MCP client. Such a client ends its session
+/// with `DELETE /mcp`, which must not delete an index named `mcp`.
 fn is_mcp(request: &Request) -> bool {
     let headers = request.headers();
     let accepted = headers.get(ACCEPT).and_then(|value| value.to_str().ok());
@@ -45,8 +47,8 @@ fn is_mcp(request: &Request) -> bool {
         || accepted.is_some_and(|media_types| media_types.contains("text/event-stream"))
 }
 
-/// Keeps `/{index}` from taking an unknown `/_route` for an index. To create one by such a name
-/// gets the rules for names instead.
+/// Reports an unknown `/_name` as a missing route instead of a missing index. A `PUT` is let
+/// through, so that it gets the error that explains the rules for index names.
 pub(super) async fn refuse_unknown_route(request: Request, next: Next) -> Response {
     let path = request.uri().path();
     if path.starts_with("/_") && path != "/_all" && request.method() != Method::PUT {

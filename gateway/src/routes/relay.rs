@@ -1,6 +1,8 @@
-//! `/_relay`: the indexer's calls for a client that walks and extracts a folder itself.
+//! The `/_relay` API, which forwards calls to the indexer for `xerj autoindex --push`, a client
+//! that walks and extracts a folder on its own machine.
 //!
-//! The messages are those between stages, so both ends must be of one format version.
+//! The payloads are the stages' own protobuf messages in Base64, so the client and the node must
+//! have the same format version.
 
 use axum::Json;
 use base64::Engine;
@@ -15,46 +17,55 @@ use xerj_proto::{ManifestPage, ManifestRequest, StartRunRequest};
 use crate::error::{ApiError, Result};
 use crate::graph::checked_name;
 use crate::node::Node;
-use crate::request::Call;
+use crate::request::ApiCall;
 
-/// A reply ends with the page that passes this, and the client asks for what comes after.
-const MANIFEST_ENTRIES: usize = 50_000;
+/// The number of manifest entries after which a reply ends, at the next page boundary. The client
+/// then asks for the rest.
+const MAX_MANIFEST_ENTRIES: usize = 50_000;
 
-pub(super) async fn relay(mut call: Call) -> Result<Json<Relayed>> {
-    let Relayed { format, message } = call.json()?;
+pub(super) async fn relay(mut call: ApiCall) -> Result<Json<Relayed>> {
+    let Relayed { format, message } = call.json_body()?;
     if format != VERSION {
         return Err(ApiError::illegal_argument(format!(
-            "the command has format version {format}, and the node {VERSION}; use one version of xerj on both"
+            "the command has format version {format}, and the node {VERSION}; use one version of \
+             xerj on both"
         )));
     }
     let message = BASE64.decode(message).map_err(malformed)?;
-    let (node, mut indexer) = (&call.node, call.node.indexer.clone());
-    let reply = match call.segment("call") {
+    let node = &call.node;
+    let mut indexer = call.node.indexer.clone();
+    let reply = match call.path_param("call") {
         "start_run" => {
-            let mut request: StartRunRequest = read(&message)?;
+            let mut request: StartRunRequest = decode(&message)?;
             let options = request.options.get_or_insert_default();
-            (options.pushed, options.watch) = (true, false);
-            Some(&*options.brain)
-                .filter(|brain| !brain.is_empty())
-                .map(checked_name)
-                .transpose()?;
-            written(indexer.start_run(request).await)
+            options.pushed = true;
+            options.watch = false;
+            if !options.brain.is_empty() {
+                checked_name(&options.brain)?;
+            }
+            encode_reply(indexer.start_run(request).await)
         }
-        "attend" => written(indexer.attend(read::<xerj_proto::PrefixRequest>(&message)?).await),
+        "attend" => {
+            encode_reply(indexer.attend(decode::<xerj_proto::PrefixRequest>(&message)?).await)
+        }
         "cancel_run" => {
-            written(indexer.cancel_run(read::<xerj_proto::PrefixRequest>(&message)?).await)
+            encode_reply(indexer.cancel_run(decode::<xerj_proto::PrefixRequest>(&message)?).await)
         }
-        "manifest" => written(manifest(node, read(&message)?).await),
-        "apply" => written(indexer.apply(read::<xerj_proto::Batch>(&message)?).await),
-        "restamp" => written(indexer.restamp(read::<xerj_proto::RestampRequest>(&message)?).await),
-        "checkpoint" => written(indexer.checkpoint(read::<xerj_proto::Target>(&message)?).await),
+        "manifest" => encode_reply(manifest(node, decode(&message)?).await),
+        "apply" => encode_reply(indexer.apply(decode::<xerj_proto::Batch>(&message)?).await),
+        "restamp" => {
+            encode_reply(indexer.restamp(decode::<xerj_proto::RestampRequest>(&message)?).await)
+        }
+        "checkpoint" => {
+            encode_reply(indexer.checkpoint(decode::<xerj_proto::Target>(&message)?).await)
+        }
         "finish_run" => {
             let finished =
-                indexer.finish_run(read::<xerj_proto::FinishRunRequest>(&message)?).await;
+                indexer.finish_run(decode::<xerj_proto::FinishRunRequest>(&message)?).await;
             if let Ok(finished) = &finished {
-                node.catalogue.reach(finished.get_ref().version).await;
+                node.catalogue.wait_for_version(finished.get_ref().version).await;
             }
-            written(finished)
+            encode_reply(finished)
         }
         other => Err(ApiError::not_found(format!(
             "there is no call [{other}]; use `xerj autoindex --push`"
@@ -63,13 +74,14 @@ pub(super) async fn relay(mut call: Call) -> Result<Json<Relayed>> {
     Ok(Json(Relayed { format, message: reply? }))
 }
 
+/// Collects pages of the indexer's manifest stream into one page.
 async fn manifest(
     node: &Node,
     request: ManifestRequest,
 ) -> std::result::Result<Response<ManifestPage>, Status> {
-    let (mut pages, mut all) =
-        (node.indexer.clone().manifest(request).await?.into_inner(), ManifestPage::default());
-    while all.entries.len() < MANIFEST_ENTRIES
+    let mut pages = node.indexer.clone().manifest(request).await?.into_inner();
+    let mut all = ManifestPage::default();
+    while all.entries.len() < MAX_MANIFEST_ENTRIES
         && let Some(page) = pages.message().await?
     {
         all.entries.extend(page.entries);
@@ -77,11 +89,13 @@ async fn manifest(
     Ok(Response::new(all))
 }
 
-fn read<T: Message + Default>(message: &[u8]) -> Result<T> {
+fn decode<T: Message + Default>(message: &[u8]) -> Result<T> {
     T::decode(message).map_err(malformed)
 }
 
-fn written(reply: std::result::Result<Response<impl Message>, Status>) -> Result<String> {
+/// Encodes the indexer's reply in Base64, or converts its error. `Aborted` means that the client's
+/// work belongs to an outdated epoch.
+fn encode_reply(reply: std::result::Result<Response<impl Message>, Status>) -> Result<String> {
     match reply {
         Ok(reply) => Ok(BASE64.encode(reply.get_ref().encode_to_vec())),
         Err(status) if status.code() == Code::Aborted => {

@@ -1,4 +1,4 @@
-//! The node's certificate, which is read again when its files change.
+//! Loads the node's TLS certificate, and reloads it when its files change.
 
 use std::fs;
 use std::sync::Arc;
@@ -15,33 +15,36 @@ use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 use xerj_proto::TlsFiles;
 
-/// Fails unless the files hold a certificate and its key.
+/// Checks that the files hold a valid certificate and the matching private key.
 pub fn check_tls(files: &TlsFiles) -> anyhow::Result<()> {
     load(files).map(drop)
 }
 
 pub(super) fn acceptor(files: TlsFiles) -> anyhow::Result<TlsAcceptor> {
-    let current = Mutex::new((changed_at(&files), load(&files)?));
+    let current = Mutex::new((modification_times(&files), load(&files)?));
     let config = ServerConfig::builder_with_provider(Arc::clone(crypto_provider()?))
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
-        .with_cert_resolver(Arc::new(Renewable { files, current }));
+        .with_cert_resolver(Arc::new(ReloadingResolver { files, current }));
     Ok(Arc::new(config).into())
 }
 
-type Times = [Option<SystemTime>; 2];
+/// The modification times of the certificate file and the key file.
+type ModificationTimes = [Option<SystemTime>; 2];
 
+/// A certificate resolver that checks the files for changes at each handshake.
 #[derive(Debug)]
-struct Renewable {
+struct ReloadingResolver {
     files: TlsFiles,
-    current: Mutex<(Times, Arc<CertifiedKey>)>,
+    current: Mutex<(ModificationTimes, Arc<CertifiedKey>)>,
 }
 
-impl ResolvesServerCert for Renewable {
+impl ResolvesServerCert for ReloadingResolver {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         let (read_at, key) = &mut *self.current.lock();
-        let times = changed_at(&self.files);
-        // A renewal writes one file and then the other, and between the two they do not match.
+        let times = modification_times(&self.files);
+        // A renewal writes the two files one after the other. They do not match in between, so the
+        // previous certificate is kept if loading fails.
         if std::mem::replace(read_at, times) != times {
             match load(&self.files) {
                 Ok(renewed) => *key = renewed,
@@ -52,7 +55,7 @@ impl ResolvesServerCert for Renewable {
     }
 }
 
-fn changed_at(files: &TlsFiles) -> Times {
+fn modification_times(files: &TlsFiles) -> ModificationTimes {
     [&files.certificate, &files.key].map(|path| fs::metadata(path).ok()?.modified().ok())
 }
 
@@ -67,7 +70,7 @@ fn load(TlsFiles { certificate, key }: &TlsFiles) -> anyhow::Result<Arc<Certifie
     })
 }
 
-/// The binary installs one as it starts.
+/// Returns the process's default cryptography provider, which the binary installs at startup.
 fn crypto_provider() -> anyhow::Result<&'static Arc<CryptoProvider>> {
     CryptoProvider::get_default().context("no TLS provider is installed; this is a bug")
 }

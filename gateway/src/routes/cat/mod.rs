@@ -1,4 +1,4 @@
-//! `_cat`: listings for a terminal.
+//! The `_cat` API, which lists indices, aliases, counts and health as tables for a terminal.
 
 mod table;
 
@@ -14,14 +14,15 @@ use xerj_proto::{Alias, epoch_millis};
 
 use self::table::{Cell, Column, Table};
 use super::health::{assess, assess_indices};
-use super::indices::{is_chosen, settings_of};
-use super::operators::NAME;
-use crate::backend::Size;
-use crate::catalogue::Resolved;
+use super::indices::{is_selected, settings_of};
+use super::node_info::NAME;
+use crate::backend::IndexSize;
+use crate::catalogue::ResolvedIndex;
 use crate::error::{ApiError, Result};
-use crate::node::{Node, blocking};
-use crate::request::Call;
-use crate::search::{Spelling, Targets};
+use crate::node::Node;
+use crate::request::ApiCall;
+use crate::search::{ReplyFormat, SearchTargets};
+use crate::tasks::run_blocking;
 
 const EPOCH: Column = Column::new("epoch", &["t", "time"]);
 const TIMESTAMP: Column = Column::new("timestamp", &["ts", "hms", "hhmmss"]);
@@ -38,12 +39,12 @@ pub(super) fn routes() -> Router<Arc<Node>> {
         .route("/_cat/indices/{index}", get(indices))
 }
 
-async fn contents(mut call: Call) -> Result<&'static str> {
-    call.finish()?;
+async fn contents(mut call: ApiCall) -> Result<&'static str> {
+    call.reject_unused_input()?;
     Ok("/_cat/aliases\n/_cat/count\n/_cat/health\n/_cat/indices\n")
 }
 
-async fn indices(mut call: Call) -> Result<Response> {
+async fn indices(mut call: ApiCall) -> Result<Response> {
     const COLUMNS: &[Column] = &[
         Column::new("health", &["h"]),
         Column::new("status", &["s"]),
@@ -60,23 +61,24 @@ async fn indices(mut call: Call) -> Result<Response> {
         Column::new("dataset.size", &[]).on_request(),
         Column::new("segments.count", &["sc", "segmentsCount"]).on_request(),
     ];
-    let wanted = call.take::<String>("health")?;
-    if let Some(other) = wanted.as_deref().filter(|name| !["green", "yellow", "red"].contains(name))
+    let health_filter = call.take_param::<String>("health")?;
+    if let Some(other) =
+        health_filter.as_deref().filter(|name| !["green", "yellow", "red"].contains(name))
     {
         return Err(ApiError::illegal_argument(format!(
             "[health] cannot be [{other}]; use green, yellow or red"
         )));
     }
-    call.accept(&["pri", "include_unloaded_segments"]);
+    call.ignore_params(&["pri", "include_unloaded_segments"]);
     let indices = call.indices()?;
     let table = Table::take(&mut call, COLUMNS)?;
     let pipeline = call.pipeline().await?;
-    blocking(move || {
+    run_blocking(move || {
         let mut rows = Vec::new();
         for index in &indices {
             let health = colour(assess_indices(&pipeline, [&index.kind]).status);
-            if wanted.as_deref().is_none_or(|wanted| wanted == health) {
-                rows.push(row_of_index(index, health));
+            if health_filter.as_deref().is_none_or(|health_filter| health_filter == health) {
+                rows.push(index_row(index, health));
             }
         }
         Ok(table.reply(rows))
@@ -84,14 +86,15 @@ async fn indices(mut call: Call) -> Result<Response> {
     .await
 }
 
-/// An index that cannot be read is listed too, without its figures.
-fn row_of_index(index: &Resolved, health: &str) -> Vec<Cell> {
-    let (size, settings) = (index.size().ok(), settings_of(index));
-    let figure = |cell: fn(&Size) -> Cell| size.as_ref().map_or(Cell::Empty, cell);
+/// Builds an index's row. An index that cannot be read is listed as red, without its numbers.
+fn index_row(index: &ResolvedIndex, health: &str) -> Vec<Cell> {
+    let size = index.size().ok();
+    let settings = settings_of(index);
+    let size_cell = |cell: fn(&IndexSize) -> Cell| size.as_ref().map_or(Cell::Empty, cell);
     let number = |name: &str| {
         settings.get(name).and_then(|value| value.parse().ok()).map_or(Cell::Empty, Cell::Number)
     };
-    let created_at = index.kind.mapped().map(|listed| listed.entry.created_at);
+    let created_at = index.kind.mapped().map(|handle| handle.entry.created_at);
     vec![
         text(if size.is_some() { health } else { colour(HealthStatus::Red) }),
         text("open"),
@@ -99,35 +102,36 @@ fn row_of_index(index: &Resolved, health: &str) -> Vec<Cell> {
         Cell::Text(index.uuid()),
         number("index.number_of_shards"),
         number("index.number_of_replicas"),
-        figure(|size| Cell::Number(size.documents)),
-        figure(|size| Cell::Number(size.deleted)),
+        size_cell(|size| Cell::Number(size.documents)),
+        size_cell(|size| Cell::Number(size.deleted)),
         number("index.creation_date"),
         created_at.map_or(Cell::Empty, |millis| {
             Cell::Text(DateFormat::default().format(millis as i64, &TimeZone::UTC))
         }),
-        figure(|size| Cell::Bytes(size.bytes)),
-        figure(|size| Cell::Bytes(size.bytes)),
-        figure(|size| Cell::Bytes(size.bytes)),
-        figure(|size| Cell::Number(size.segments)),
+        size_cell(|size| Cell::Bytes(size.bytes)),
+        size_cell(|size| Cell::Bytes(size.bytes)),
+        size_cell(|size| Cell::Bytes(size.bytes)),
+        size_cell(|size| Cell::Number(size.segments)),
     ]
 }
 
-async fn count(mut call: Call) -> Result<Response> {
+async fn count(mut call: ApiCall) -> Result<Response> {
     const COLUMNS: &[Column] =
         &[EPOCH, TIMESTAMP, Column::new("count", &["dc", "docs.count", "docsCount"])];
     let indices = call.indices()?;
     let table = Table::take(&mut call, COLUMNS)?;
-    blocking(move || {
+    run_blocking(move || {
         let body = [("size".into(), 0.into()), ("track_total_hits".into(), true.into())];
         let request = SearchRequest::parse(body.into_iter().collect())?;
-        let reply = Targets::open(&call.node, &indices)?.search(&request, Spelling::default())?;
+        let reply =
+            SearchTargets::open(&call.node, &indices)?.search(&request, ReplyFormat::default())?;
         let count = reply.found.total().unwrap_or_default();
         Ok(table.reply(vec![now().into_iter().chain([Cell::Text(count.to_string())]).collect()]))
     })
     .await
 }
 
-async fn health(mut call: Call) -> Result<Response> {
+async fn health(mut call: ApiCall) -> Result<Response> {
     const COLUMNS: &[Column] = &[
         EPOCH,
         TIMESTAMP,
@@ -144,7 +148,7 @@ async fn health(mut call: Call) -> Result<Response> {
         Column::new("max_task_wait_time", &["mtwt", "maxTaskWaitTime"]),
         Column::new("active_shards_percent", &["asp", "activeShardsPercent"]),
     ];
-    let shows_time = call.flag("ts")?.unwrap_or(true);
+    let shows_time = call.take_flag("ts")?.unwrap_or(true);
     let mut table = Table::take(&mut call, COLUMNS)?;
     if !shows_time {
         table.hide(&[EPOCH.name, TIMESTAMP.name]);
@@ -159,7 +163,7 @@ async fn health(mut call: Call) -> Result<Response> {
     Ok(table.reply(vec![row]))
 }
 
-async fn aliases(mut call: Call) -> Result<Response> {
+async fn aliases(mut call: ApiCall) -> Result<Response> {
     const COLUMNS: &[Column] = &[
         Column::new("alias", &["a"]),
         Column::new("index", &["i", "idx"]),
@@ -175,9 +179,10 @@ async fn aliases(mut call: Call) -> Result<Response> {
         let writes = alias.is_write_index.map_or("-".into(), |writes| writes.to_string());
         [&alias.name, &alias.index, filter, "-", "-", &writes].map(text).into()
     };
-    let (view, names) = (call.view(), call.segment("name"));
+    let view = call.view();
+    let names = call.path_param("name");
     let is_shown = |alias: &&Alias| {
-        is_chosen(names, &alias.name)
+        is_selected(names, &alias.name)
             && (options.expands_hidden || names.starts_with('.') || !view.is_hidden(&alias.name))
     };
     Ok(table.reply(view.aliases.iter().filter(is_shown).map(row).collect()))
@@ -187,7 +192,7 @@ fn text(text: &str) -> Cell {
     Cell::Text(text.into())
 }
 
-/// The cells of [`EPOCH`] and [`TIMESTAMP`].
+/// Returns the cells for the [`EPOCH`] and [`TIMESTAMP`] columns.
 fn now() -> [Cell; 2] {
     let seconds = epoch_millis() / 1000;
     let time = format!("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);

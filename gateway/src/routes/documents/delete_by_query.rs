@@ -1,4 +1,5 @@
-//! `_delete_by_query`: finds documents in the last commit, and deletes each that is unchanged since.
+//! The `_delete_by_query` API. It finds documents in the last commit, and deletes each one that has
+//! not changed since.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -17,51 +18,52 @@ use xerj_proto::fault::Kind;
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
 
-use super::writing::{
-    Refresh, {self},
-};
-use crate::access::Scope;
-use crate::catalogue::Resolved;
+use super::write_items::{self, RefreshPolicy};
+use crate::access::AccessScope;
+use crate::catalogue::ResolvedIndex;
 use crate::error::{ApiError, Result};
-use crate::hints::Extras;
-use crate::node::{Node, blocking, to_the_end};
-use crate::request::Call;
-use crate::search::{OpenScroll, Spelling, Targets};
+use crate::hints::ReplyExtras;
+use crate::node::Node;
+use crate::request::ApiCall;
+use crate::search::{OpenScroll, ReplyFormat, SearchTargets};
+use crate::tasks::{run_blocking, run_to_completion};
 
 const DEFAULT_BATCH_SIZE: usize = 1000;
 const MAX_BATCH_SIZE: usize = 10_000;
-/// How long the deletion of one batch may take.
+/// How long the scroll stays open between batches, which limits the time to delete one batch.
 const KEEP_ALIVE: Duration = Duration::from_secs(300);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Body {
+struct DeleteByQueryBody {
     query: Option<Value>,
     #[serde(deserialize_with = "lenient")]
     max_docs: Option<NonZeroUsize>,
     conflicts: Option<String>,
 }
 
-struct Deletion {
+/// The options of one request.
+struct DeleteOptions {
     max_docs: usize,
     batch_size: usize,
     proceeds_on_conflict: bool,
     refreshes: bool,
 }
 
-/// The documents of all indices that match.
-struct Matching {
-    names: Vec<String>,
+/// The documents that match the query, across all indices.
+struct MatchingDocuments {
+    index_names: Vec<String>,
     count: usize,
-    first: Vec<Item>,
-    rest: Arc<OpenScroll>,
+    first_batch: Vec<Item>,
+    /// The scroll that gives the remaining batches.
+    scroll: Arc<OpenScroll>,
 }
 
-pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
+pub(super) async fn delete_by_query(mut call: ApiCall) -> Result<Response> {
     let started_at = Instant::now();
-    let (query, deletion) = read_request(&mut call)?;
+    let (query, options) = read_request(&mut call)?;
     let indices = call.indices()?;
-    call.finish_url()?;
+    call.reject_unused_params()?;
     if let Some(index) = indices.iter().find(|index| index.kind.mapped().is_none()) {
         let reason = format!(
             "the index [{}] mirrors a folder, so this API cannot change it; delete the files, or \
@@ -70,35 +72,40 @@ pub(super) async fn delete_by_query(mut call: Call) -> Result<Response> {
         );
         return Err(ApiError::illegal_argument(reason).about_index(&index.name));
     }
-    let (node, batch_size) = (Arc::clone(&call.node), deletion.batch_size);
-    let matching =
-        call.node.searches.run(move || Matching::find(&node, &indices, query, batch_size)).await?;
-    to_the_end(deletion.run(call.node, call.scope, matching, started_at)).await
+    let node = Arc::clone(&call.node);
+    let batch_size = options.batch_size;
+    let matching = call
+        .node
+        .search_limiter
+        .run(move || MatchingDocuments::find(&node, &indices, query, batch_size))
+        .await?;
+    run_to_completion(options.run(call.node, call.scope, matching, started_at)).await
 }
 
-fn read_request(call: &mut Call) -> Result<(Value, Deletion)> {
-    call.accept(&["routing", "preference", "request_cache", "search_type", "slices"]);
-    call.accept(&["wait_for_active_shards", "timeout", "scroll"]);
-    if call.flag("wait_for_completion")? == Some(false) {
+/// Reads the query and the options from the URL and the body.
+fn read_request(call: &mut ApiCall) -> Result<(Value, DeleteOptions)> {
+    call.ignore_params(&["routing", "preference", "request_cache", "search_type", "slices"]);
+    call.ignore_params(&["wait_for_active_shards", "timeout", "scroll"]);
+    if call.take_flag("wait_for_completion")? == Some(false) {
         let reason =
             "[wait_for_completion=false] is not supported, as there are no tasks; leave it out";
         return Err(ApiError::illegal_argument(reason));
     }
-    if call.take::<f64>("requests_per_second")?.is_some_and(|rate| rate != -1.0) {
+    if call.take_param::<f64>("requests_per_second")?.is_some_and(|rate| rate != -1.0) {
         let reason = "[requests_per_second] is not supported; leave it out, or use [max_docs]";
         return Err(ApiError::illegal_argument(reason));
     }
-    let body: Body = parameters_of(Value::Object(call.object()?))?;
+    let body: DeleteByQueryBody = parameters_of(Value::Object(call.json_object()?))?;
     let query = call.query_parameter()?.or(body.query);
     let query =
         query.ok_or_else(|| invalid("[query] is missing; to delete all, use [match_all]"))?;
-    let max_docs = match (call.take("max_docs")?, body.max_docs) {
+    let max_docs = match (call.take_param("max_docs")?, body.max_docs) {
         (Some(one), Some(other)) if one != other => {
             return Err(ApiError::illegal_argument("[max_docs] has two values; give one"));
         }
         (in_url, in_body) => in_url.or(in_body),
     };
-    let proceeds_on_conflict = match call.take("conflicts")?.or(body.conflicts).as_deref() {
+    let proceeds_on_conflict = match call.take_param("conflicts")?.or(body.conflicts).as_deref() {
         None | Some("abort") => false,
         Some("proceed") => true,
         Some(other) => {
@@ -106,38 +113,46 @@ fn read_request(call: &mut Call) -> Result<(Value, Deletion)> {
             return Err(ApiError::illegal_argument(reason));
         }
     };
-    let batch_size = call.take("scroll_size")?.map_or(DEFAULT_BATCH_SIZE, NonZeroUsize::get);
-    let deletion = Deletion {
+    let batch_size = call.take_param("scroll_size")?.map_or(DEFAULT_BATCH_SIZE, NonZeroUsize::get);
+    let options = DeleteOptions {
         max_docs: max_docs.map_or(usize::MAX, NonZeroUsize::get),
         batch_size: batch_size.min(MAX_BATCH_SIZE),
         proceeds_on_conflict,
-        refreshes: call.flag("refresh")?.unwrap_or_default(),
+        refreshes: call.take_flag("refresh")?.unwrap_or_default(),
     };
     parse_query(query.clone())?;
-    Ok((query, deletion))
+    Ok((query, options))
 }
 
-impl Deletion {
+impl DeleteOptions {
+    /// Deletes the matching documents in batches, until they or `max_docs` run out or a batch has a
+    /// failure.
     async fn run(
         self,
         node: Arc<Node>,
-        scope: Scope,
-        Matching { names, count, first: mut waiting, rest }: Matching,
+        scope: AccessScope,
+        MatchingDocuments { index_names, count, first_batch: mut pending, scroll }: MatchingDocuments,
         started_at: Instant,
     ) -> Result<Response> {
-        let (mut next, mut deleted, mut batches, mut conflicts) = (0, 0, 0, 0);
-        let (mut failures, mut status) = (Vec::new(), StatusCode::OK);
-        while next < count && deleted < self.max_docs && failures.is_empty() {
-            if waiting.is_empty() {
-                let rest = Arc::clone(&rest);
-                waiting =
-                    blocking(move || Ok(deletions(&rest.next(Spelling::default(), None)?.found)))
-                        .await?;
+        let mut processed = 0;
+        let mut deleted = 0;
+        let mut batches = 0;
+        let mut conflicts = 0;
+        let mut failures = Vec::new();
+        let mut status = StatusCode::OK;
+        while processed < count && deleted < self.max_docs && failures.is_empty() {
+            if pending.is_empty() {
+                let scroll = Arc::clone(&scroll);
+                let next_batch =
+                    move || Ok(deletions(&scroll.next(ReplyFormat::default(), None)?.found));
+                pending = run_blocking(next_batch).await?;
             }
-            let items: Vec<_> =
-                waiting.drain(..waiting.len().min(self.max_docs - deleted)).collect();
-            (next, batches) = (next + items.len().max(1), batches + 1);
-            let (written, _) = writing::write(&node, &scope, items, Refresh::No).await?;
+            let batch_size = pending.len().min(self.max_docs - deleted);
+            let items: Vec<_> = pending.drain(..batch_size).collect();
+            // An empty batch counts as one document, so that the loop always ends.
+            processed += items.len().max(1);
+            batches += 1;
+            let (written, _) = write_items::write(&node, &scope, items, RefreshPolicy::No).await?;
             for item in written {
                 let Some(cause) = item.cause() else {
                     deleted += 1;
@@ -147,15 +162,16 @@ impl Deletion {
                 conflicts += usize::from(is_conflict);
                 if !(is_conflict && self.proceeds_on_conflict) {
                     status = status.max(item.status());
-                    let (Subject { index, id, .. }, code) = (&item.subject, item.status().as_u16());
+                    let Subject { index, id, .. } = &item.subject;
+                    let code = item.status().as_u16();
                     failures
                         .push(json!({"index": index, "id": id, "cause": cause, "status": code}));
                 }
             }
         }
-        let mut extras = Extras::default();
+        let mut extras = ReplyExtras::default();
         if self.refreshes && deleted > 0 {
-            extras = node.refresh(names).await?;
+            extras = node.refresh(index_names).await?;
         }
         let reply = json!({
             "took": started_at.elapsed().as_millis(),
@@ -175,23 +191,42 @@ impl Deletion {
     }
 }
 
-impl Matching {
-    /// The oldest writes of an index come first, which is what `max_docs` then takes.
-    fn find(node: &Node, indices: &[Resolved], query: Value, batch_size: usize) -> Result<Self> {
-        let targets = Targets::open(node, indices)?;
+impl MatchingDocuments {
+    /// Opens a scroll over the matches. Each index gives its oldest writes first, so those are the
+    /// ones that `max_docs` selects.
+    fn find(
+        node: &Node,
+        indices: &[ResolvedIndex],
+        query: Value,
+        batch_size: usize,
+    ) -> Result<Self> {
+        let targets = SearchTargets::open(node, indices)?;
         let size = batch_size.min(targets.window);
-        let body = json!({"query": query, "size": size, "sort": ["_doc"], "_source": false, "seq_no_primary_term": true});
+        let body = json!({
+            "query": query,
+            "size": size,
+            "sort": ["_doc"],
+            "_source": false,
+            "seq_no_primary_term": true,
+        });
         let request = SearchRequest::parse(parameters_of(body)?)?;
-        let (rest, first) = OpenScroll::start(targets, request, Spelling::default(), KEEP_ALIVE)?;
-        let names = indices.iter().map(|index| index.name.clone()).collect();
-        let count = first.found.total().unwrap_or_default() as usize;
-        Ok(Self { names, count, first: deletions(&first.found), rest: rest.into() })
+        let (scroll, first_page) =
+            OpenScroll::start(targets, request, ReplyFormat::default(), KEEP_ALIVE)?;
+        Ok(Self {
+            index_names: indices.iter().map(|index| index.name.clone()).collect(),
+            count: first_page.found.total().unwrap_or_default() as usize,
+            first_batch: deletions(&first_page.found),
+            scroll: scroll.into(),
+        })
     }
 }
 
+/// Builds a delete for each hit, conditional on the sequence number that the search saw.
 fn deletions(found: &Found) -> Vec<Item> {
     let deletion = |(index, id, seq_no): (&str, &str, u64)| {
-        let (kind, index, id) = (WriteKind::Delete, index.to_owned(), id.to_owned());
+        let kind = WriteKind::Delete;
+        let index = index.to_owned();
+        let id = id.to_owned();
         let operation = WriteOperation {
             kind: kind.into(),
             index: index.clone(),

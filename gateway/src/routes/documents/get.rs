@@ -1,4 +1,4 @@
-//! `GET` and `HEAD` of `_doc` and `_source`.
+//! Handles `GET` and `HEAD` on `_doc` and `_source`, which return one document.
 
 use std::sync::Arc;
 
@@ -9,25 +9,27 @@ use axum::response::{IntoResponse, Response};
 use xerj_elastic::bulk::{VersionType, invalid};
 use xerj_elastic::dsl::SourceFilter;
 
-use super::fetching::{Fetching, Found, Reply, Wanted, one_index, source_filter};
+use super::lookup::{
+    DocumentLookup, FetchedDocument, GetOptions, GetReply, single_index, source_filter,
+};
 use crate::error::{ApiError, Result};
-use crate::request::Call;
+use crate::request::ApiCall;
 
-pub(super) async fn document(mut call: Call) -> Result<Response> {
-    let stored_fields = call.take::<String>("stored_fields")?;
+pub(super) async fn document(mut call: ApiCall) -> Result<Response> {
+    let stored_fields = call.take_param::<String>("stored_fields")?;
     let stored_fields = stored_fields.as_ref().map(|names| names.split(','));
     let source_filter = source_filter(call.source_filter()?.map(Arc::new), stored_fields);
-    let (wanted, found) = fetch(call, source_filter).await?;
+    let (lookup, found) = fetch(call, source_filter).await?;
     let status = if found.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
-    Ok((status, Json(Reply::new(wanted, found)?)).into_response())
+    Ok((status, Json(GetReply::new(lookup, found)?)).into_response())
 }
 
-pub(super) async fn source(mut call: Call) -> Result<Response> {
+pub(super) async fn source(mut call: ApiCall) -> Result<Response> {
     let source_filter = call.source_filter()?.unwrap_or_default();
     if source_filter.is_off {
         return Err(invalid("[_source=false] leaves this route nothing to give; use _doc").into());
     }
-    let (Wanted { index, id, .. }, found) = fetch(call, Arc::new(source_filter)).await?;
+    let (DocumentLookup { index, id, .. }, found) = fetch(call, Arc::new(source_filter)).await?;
     let source = found.and_then(|found| found.source).ok_or_else(|| {
         ApiError::not_found(format!("the index [{}] has no document [{id}]", index.name))
     })?;
@@ -35,21 +37,23 @@ pub(super) async fn source(mut call: Call) -> Result<Response> {
 }
 
 async fn fetch(
-    mut call: Call,
+    mut call: ApiCall,
     source_filter: Arc<SourceFilter>,
-) -> Result<(Wanted, Option<Found>)> {
-    let fetching = Fetching::new(&mut call)?;
-    let version = call.take("version")?;
-    // To a get, all types of version are alike.
-    call.take::<VersionType>("version_type")?;
-    call.finish()?;
-    let (view, name) = (call.view(), call.segment("index"));
-    view.check_named(name)?;
+) -> Result<(DocumentLookup, Option<FetchedDocument>)> {
+    let options = GetOptions::new(&mut call)?;
+    let version = call.take_param("version")?;
+    // `version_type` is validated and then ignored, since a get treats all version types alike.
+    call.take_param::<VersionType>("version_type")?;
+    call.reject_unused_input()?;
+    let view = call.view();
+    let name = call.path_param("index");
+    view.check_visible(name)?;
     if !view.names().any(|known| known == name) {
         return Err(call.index_not_found(&view, name));
     }
-    let (index, id) = (one_index(&view, name)?, call.segment("id").to_owned());
-    let wanted = Wanted { index, id, source_filter, version };
-    let (wanted, found) = fetching.fetch(&call.node, vec![wanted]).await?.remove(0);
-    Ok((wanted, found?))
+    let index = single_index(&view, name)?;
+    let id = call.path_param("id").to_owned();
+    let lookup = DocumentLookup { index, id, source_filter, version };
+    let (lookup, found) = options.fetch(&call.node, vec![lookup]).await?.remove(0);
+    Ok((lookup, found?))
 }

@@ -1,4 +1,4 @@
-//! `_mget`.
+//! The `_mget` API, which returns many documents by id.
 
 use std::sync::Arc;
 
@@ -11,24 +11,26 @@ use xerj_elastic::dsl::SourceFilter;
 use xerj_elastic::dsl::values::{OneOrMany, parameters_of};
 use xerj_proto::fault::Kind;
 
-use super::fetching::{Fetching, Reply, Wanted, one_index, source_filter};
+use super::lookup::{DocumentLookup, GetOptions, GetReply, single_index, source_filter};
 use super::single::require_body;
 use crate::error::{ApiError, Result};
-use crate::request::Call;
+use crate::request::ApiCall;
 
-/// An entry and its reply take far more memory than its id does.
+/// The maximum number of documents in one request. An entry and its reply take far more memory than
+/// the id in the body does.
 const MAX_DOCUMENTS: usize = 100_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Body {
+struct MultiGetBody {
     docs: Vec<Value>,
     ids: Vec<Lenient<String>>,
 }
 
+/// One item of `docs` in the request.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Entry {
+struct MultiGetEntry {
     #[serde(rename = "_index")]
     index: Option<String>,
     #[serde(rename = "_id", deserialize_with = "lenient")]
@@ -45,27 +47,29 @@ struct Entry {
 }
 
 #[derive(Serialize)]
-struct Replies {
+struct MultiGetReply {
     docs: Vec<EntryReply>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 enum EntryReply {
-    Got(Reply),
+    Fetched(GetReply),
     Refused { _index: String, _id: String, error: Value },
 }
 
-pub(super) async fn mget(mut call: Call) -> Result<Response> {
+pub(super) async fn mget(mut call: ApiCall) -> Result<Response> {
     require_body(&call)?;
-    let fetching = Fetching::new(&mut call)?;
+    let options = GetOptions::new(&mut call)?;
     let common_filter = call.source_filter()?.map(Arc::new);
-    let common_fields = call.take::<String>("stored_fields")?;
-    let entries = entries(call.json()?)?;
+    let common_fields = call.take_param::<String>("stored_fields")?;
+    let entries = entries(call.json_body()?)?;
 
     let view = call.view();
-    let common_index = Some(call.segment("index")).filter(|name| !name.is_empty());
-    let (mut wanted, mut refusals) = (Vec::new(), Vec::new());
+    let common_index = Some(call.path_param("index")).filter(|name| !name.is_empty());
+    let mut lookups = Vec::new();
+    // This list has one item for each entry: its error, or `None` if it is in `lookups`.
+    let mut refusals = Vec::new();
     for (position, entry) in entries.into_iter().enumerate() {
         let missing = |name| invalid(format!("document {position} has no [{name}]; give it one"));
         let name = entry.index.as_deref().or(common_index).ok_or_else(|| missing("_index"))?;
@@ -76,25 +80,26 @@ pub(super) async fn mget(mut call: Call) -> Result<Response> {
             None => common_fields.as_ref().map(|names| names.split(',').collect()),
         };
         let source_filter = source_filter(filter.or(common_filter.clone()), stored_fields);
-        refusals.push(match one_index(&view, name) {
+        refusals.push(match single_index(&view, name) {
             Ok(index) => {
-                wanted.push(Wanted { index, id, source_filter, version: entry.version });
+                lookups.push(DocumentLookup { index, id, source_filter, version: entry.version });
                 None
             }
             Err(error) => Some(refused(name.into(), id, &error)),
         });
     }
-    let fetched = fetching.fetch(&call.node, wanted).await?.into_iter();
-    let mut replies = fetched.map(|(wanted, found)| match found {
-        Ok(found) => Reply::new(wanted, found).map(EntryReply::Got),
-        Err(error) => Ok(refused(wanted.index.name, wanted.id, &error)),
+    let fetched = options.fetch(&call.node, lookups).await?.into_iter();
+    let mut replies = fetched.map(|(lookup, found)| match found {
+        Ok(found) => GetReply::new(lookup, found).map(EntryReply::Fetched),
+        Err(error) => Ok(refused(lookup.index.name, lookup.id, &error)),
     });
     let docs =
         refusals.into_iter().filter_map(|refusal| refusal.map(Ok).or_else(|| replies.next()));
-    Ok(Json(Replies { docs: docs.collect::<Result<_>>()? }).into_response())
+    Ok(Json(MultiGetReply { docs: docs.collect::<Result<_>>()? }).into_response())
 }
 
-fn entries(Body { docs, ids }: Body) -> Result<Vec<Entry>> {
+/// Merges the body's `docs` and `ids` into one list of entries.
+fn entries(MultiGetBody { docs, ids }: MultiGetBody) -> Result<Vec<MultiGetEntry>> {
     if !(1..=MAX_DOCUMENTS).contains(&(docs.len() + ids.len())) {
         return Err(
             invalid(format!("give 1 to {MAX_DOCUMENTS} documents in [docs] or [ids]")).into()
@@ -103,7 +108,8 @@ fn entries(Body { docs, ids }: Body) -> Result<Vec<Entry>> {
     let docs = docs.into_iter().map(|entry| {
         parameters_of(entry).map_err(|fault| fault.within("docs").of_kind(Kind::PARSE).into())
     });
-    let ids = ids.into_iter().map(|id| Ok(Entry { id: Some(id.0), ..Entry::default() }));
+    let ids =
+        ids.into_iter().map(|id| Ok(MultiGetEntry { id: Some(id.0), ..MultiGetEntry::default() }));
     docs.chain(ids).collect()
 }
 

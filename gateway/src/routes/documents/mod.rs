@@ -1,15 +1,16 @@
-//! The routes that write and get documents.
+//! The routes that write, get and delete documents.
 //!
-//! `xerj_elastic::bulk` reads writes into items. `writing` has the indexer carry items out, and gives each
-//! its reply. `fetching` gets documents by id, for `get` and `mget`.
+//! `xerj_elastic::bulk` parses the writes of a request into items. `write_items` sends them to the
+//! indexer and builds a reply for each, on behalf of `single`, `bulk` and `delete_by_query`.
+//! `lookup` fetches documents by id for `get` and `mget`.
 
 mod bulk;
 mod delete_by_query;
-mod fetching;
 mod get;
+mod lookup;
 mod mget;
 mod single;
-mod writing;
+mod write_items;
 
 use std::sync::Arc;
 

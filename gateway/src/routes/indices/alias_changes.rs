@@ -1,4 +1,5 @@
-//! Adds and removes aliases. Every spelling becomes a list of actions, done all at once.
+//! Adds and removes aliases. Every form of the request becomes a list of actions, which the indexer
+//! applies atomically.
 
 use axum::Json;
 use serde::Deserialize;
@@ -10,28 +11,32 @@ use xerj_proto::alias_action::Action;
 use xerj_proto::fault::{Fault, Kind};
 use xerj_proto::{Alias, AliasAction, ChangeAliasesRequest, epoch_millis};
 
-use super::{acknowledged, body, finish, finish_url, is_chosen, required_body};
-use crate::catalogue::{IndicesOptions, Resolved, View};
+use super::{
+    acknowledged, body, is_selected, reject_unused_input, reject_unused_params, required_body,
+};
+use crate::catalogue::{CatalogueView, IndicesOptions, ResolvedIndex};
 use crate::error::{ApiError, Result};
 use crate::graph::LINKS_PREFIX;
-use crate::node::blocking;
-use crate::request::Call;
+use crate::request::ApiCall;
+use crate::tasks::run_blocking;
 
 const ALIASES_NOT_FOUND: Kind = Kind::new("aliases_not_found_exception", 404);
 
-/// Each index times each alias is an action, so a small body could ask for very many.
+/// The maximum number of actions in one request. Each pair of an index and an alias is an action,
+/// so a small body can ask for very many.
 const MAX_ACTIONS: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Verb {
+enum ActionType {
     Add,
     Remove,
     RemoveIndex,
 }
 
+/// The parameters of one alias action.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Parameters {
+struct AliasParameters {
     #[serde(alias = "indices")]
     index: OneOrMany<String>,
     #[serde(alias = "aliases")]
@@ -42,43 +47,44 @@ struct Parameters {
     must_exist: Option<Scalar<bool>>,
 }
 
-/// `POST /_aliases`.
-pub(super) async fn apply(mut call: Call) -> Result<Json<Value>> {
+/// Handles `POST /_aliases`, whose body lists the actions.
+pub(super) async fn apply(mut call: ApiCall) -> Result<Json<Value>> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Body {
         #[serde(default)]
         actions: OneOrMany<Value>,
     }
-    finish_url(&mut call)?;
+    reject_unused_params(&mut call)?;
     let malformed = |fault: Fault| fault.of_kind(Kind::X_CONTENT_PARSE);
     let Body { actions } = parameters_of(required_body(&call)?.into()).map_err(malformed)?;
     if actions.0.is_empty() {
         return Err(ApiError::illegal_argument("[actions] is empty; give at least one"));
     }
     let actions = actions.0.into_iter().map(parse_action).collect::<xerj_proto::fault::Result<_>>();
-    carry_out(&call, actions.map_err(malformed)?).await
+    apply_changes(&call, actions.map_err(malformed)?).await
 }
 
-/// The index and the alias are in the path or in the body.
-pub(super) async fn put(mut call: Call) -> Result<Json<Value>> {
-    finish_url(&mut call)?;
+/// Adds an alias. The names of the index and the alias may be in the path or in the body.
+pub(super) async fn put(mut call: ApiCall) -> Result<Json<Value>> {
+    reject_unused_params(&mut call)?;
     let parameters = parameters_of(body(&call)?.into())
         .map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
     let parameters = with_path(parameters, &call);
-    parameters.check(Verb::Add).map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
-    carry_out(&call, vec![(Verb::Add, parameters)]).await
+    parameters.check(ActionType::Add).map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+    apply_changes(&call, vec![(ActionType::Add, parameters)]).await
 }
 
-pub(super) async fn delete(mut call: Call) -> Result<Json<Value>> {
-    finish(&mut call)?;
-    carry_out(&call, vec![(Verb::Remove, with_path(Parameters::default(), &call))]).await
+pub(super) async fn delete(mut call: ApiCall) -> Result<Json<Value>> {
+    reject_unused_input(&mut call)?;
+    apply_changes(&call, vec![(ActionType::Remove, with_path(AliasParameters::default(), &call))])
+        .await
 }
 
-/// The `aliases` in the body that creates an index.
-pub(super) fn of_new_index(aliases: Map<String, Value>) -> Result<Vec<Alias>> {
+/// Parses the `aliases` object of a request that creates an index.
+pub(super) fn parse_for_new_index(aliases: Map<String, Value>) -> Result<Vec<Alias>> {
     let read = |(name, definition): (String, Value)| {
-        let parameters: Parameters =
+        let parameters: AliasParameters =
             parameters_of(definition).map_err(|fault| fault.within(&name))?;
         if !parameters.index.0.is_empty() || !parameters.alias.0.is_empty() {
             return Err(Fault::parsing("takes neither [index] nor [alias] here")
@@ -91,54 +97,61 @@ pub(super) fn of_new_index(aliases: Map<String, Value>) -> Result<Vec<Alias>> {
     aliases.into_iter().map(read).collect()
 }
 
-fn with_path(mut parameters: Parameters, call: &Call) -> Parameters {
-    for (list, segment) in [(&mut parameters.index, "index"), (&mut parameters.alias, "name")] {
-        if list.0.is_empty() && !call.segment(segment).is_empty() {
-            list.0.push(call.segment(segment).into());
+/// Fills in the index and the alias from the path, where the body does not give them.
+fn with_path(mut parameters: AliasParameters, call: &ApiCall) -> AliasParameters {
+    for (list, path_param) in [(&mut parameters.index, "index"), (&mut parameters.alias, "name")] {
+        if list.0.is_empty() && !call.path_param(path_param).is_empty() {
+            list.0.push(call.path_param(path_param).into());
         }
     }
     parameters
 }
 
-fn parse_action(action: Value) -> xerj_proto::fault::Result<(Verb, Parameters)> {
+fn parse_action(action: Value) -> xerj_proto::fault::Result<(ActionType, AliasParameters)> {
     let unknown = || Fault::parsing("each of [actions] has one key: add, remove or remove_index");
     let (name, parameters) = only_entry(action).ok_or_else(unknown)?;
-    let verb = match name.as_str() {
-        "add" => Verb::Add,
-        "remove" => Verb::Remove,
-        "remove_index" => Verb::RemoveIndex,
+    let action_type = match name.as_str() {
+        "add" => ActionType::Add,
+        "remove" => ActionType::Remove,
+        "remove_index" => ActionType::RemoveIndex,
         _ => return Err(unknown().within(&name)),
     };
-    let parameters: Parameters = parameters_of(parameters).map_err(|fault| fault.within(&name))?;
-    parameters.check(verb).map_err(|fault| fault.within(&name))?;
-    Ok((verb, parameters))
+    let parameters: AliasParameters =
+        parameters_of(parameters).map_err(|fault| fault.within(&name))?;
+    parameters.check(action_type).map_err(|fault| fault.within(&name))?;
+    Ok((action_type, parameters))
 }
 
-async fn carry_out(call: &Call, asked: Vec<(Verb, Parameters)>) -> Result<Json<Value>> {
+/// Expands the requested changes to one action for each index and alias, and sends them to the
+/// indexer.
+async fn apply_changes(
+    call: &ApiCall,
+    requested: Vec<(ActionType, AliasParameters)>,
+) -> Result<Json<Value>> {
     let view = call.view();
     let options =
         IndicesOptions { allow_no_indices: false, follows_aliases: false, ..Default::default() };
-    let (mut actions, mut missing) = (Vec::new(), Vec::new());
-    for (verb, parameters) in asked {
+    let mut actions = Vec::new();
+    let mut missing = Vec::new();
+    for (action_type, parameters) in requested {
         let indices = call.resolve(&view, &parameters.index.0.join(","), options)?;
         if actions.len() + indices.len() * parameters.alias.0.len() > MAX_ACTIONS {
             let reason = format!("this makes more than {MAX_ACTIONS} changes; send them in parts");
             return Err(ApiError::illegal_argument(reason));
         }
-        match verb {
-            Verb::Add => {
-                parameters.alias.0.iter().try_for_each(|name| view.check_named(name))?;
+        match action_type {
+            ActionType::Add => {
+                parameters.alias.0.iter().try_for_each(|name| view.check_visible(name))?;
                 if let Some(filter) = parameters.query()? {
-                    check_fit(filter, indices.clone()).await?;
+                    check_filter_mappings(filter, indices.clone()).await?;
                 }
-                for (index, name) in indices
-                    .iter()
-                    .flat_map(|index| parameters.alias.0.iter().map(move |name| (index, name)))
-                {
-                    actions.push(Action::Add(parameters.alias_named(name, &index.name)?));
+                for index in &indices {
+                    for name in &parameters.alias.0 {
+                        actions.push(Action::Add(parameters.alias_named(name, &index.name)?));
+                    }
                 }
             }
-            Verb::Remove => {
+            ActionType::Remove => {
                 let names = parameters.alias.0.join(",");
                 let found = existing(&view, &indices, &names);
                 match parameters.must_exist {
@@ -147,7 +160,7 @@ async fn carry_out(call: &Call, asked: Vec<(Verb, Parameters)>) -> Result<Json<V
                     _ => actions.extend(found.into_iter().map(Action::Remove)),
                 }
             }
-            Verb::RemoveIndex => {
+            ActionType::RemoveIndex => {
                 actions.extend(indices.into_iter().map(|index| Action::RemoveIndex(index.name)))
             }
         }
@@ -163,26 +176,28 @@ async fn carry_out(call: &Call, asked: Vec<(Verb, Parameters)>) -> Result<Json<V
     Ok(acknowledged())
 }
 
-/// A filter that does not fit a mapping would fail every search through its alias.
-async fn check_fit(filter: Query, indices: Vec<Resolved>) -> Result<()> {
-    blocking(move || {
+/// Checks an alias's filter against each index's mapping. A filter that does not fit would fail
+/// every search through the alias.
+async fn check_filter_mappings(filter: Query, indices: Vec<ResolvedIndex>) -> Result<()> {
+    run_blocking(move || {
         for index in indices {
-            index.reader()?.prepare(&filter, epoch_millis() as i64, false).map_err(of_filter)?;
+            index.reader()?.prepare(&filter, epoch_millis() as i64, false).map_err(filter_error)?;
         }
         Ok(())
     })
     .await
 }
 
-fn of_filter(fault: Fault) -> Fault {
+fn filter_error(fault: Fault) -> Fault {
     fault.within("filter").of_kind(Kind::ILLEGAL_ARGUMENT)
 }
 
-fn existing(view: &View, indices: &[Resolved], names: &str) -> Vec<Alias> {
-    let is_meant = |alias: &&Alias| {
-        is_chosen(names, &alias.name) && indices.iter().any(|index| index.name == alias.index)
+/// Returns the aliases of `indices` that the list `names` selects.
+fn existing(view: &CatalogueView, indices: &[ResolvedIndex], names: &str) -> Vec<Alias> {
+    let is_selected = |alias: &&Alias| {
+        is_selected(names, &alias.name) && indices.iter().any(|index| index.name == alias.index)
     };
-    view.aliases.iter().filter(is_meant).cloned().collect()
+    view.aliases.iter().filter(is_selected).cloned().collect()
 }
 
 fn not_found(names: &str) -> ApiError {
@@ -193,34 +208,35 @@ fn not_found(names: &str) -> ApiError {
     .into()
 }
 
-impl Parameters {
-    fn check(&self, verb: Verb) -> xerj_proto::fault::Result<()> {
+impl AliasParameters {
+    /// Checks that the parameters are complete and are allowed for the type of action.
+    fn check(&self, action_type: ActionType) -> xerj_proto::fault::Result<()> {
         let lacks =
             |names: &OneOrMany<String>| names.0.is_empty() || names.0.iter().any(String::is_empty);
         let defines =
             self.filter.is_some() || self.is_write_index.is_some() || self.is_hidden.is_some();
-        let fault = match verb {
+        let problem = match action_type {
             _ if lacks(&self.index) => "needs a name in [index] or [indices]",
-            Verb::Add | Verb::Remove if lacks(&self.alias) => {
+            ActionType::Add | ActionType::Remove if lacks(&self.alias) => {
                 "needs a name in [alias] or [aliases]"
             }
-            Verb::RemoveIndex if !self.alias.0.is_empty() => "takes no [alias]; leave it out",
-            Verb::Remove | Verb::RemoveIndex if defines => {
+            ActionType::RemoveIndex if !self.alias.0.is_empty() => "takes no [alias]; leave it out",
+            ActionType::Remove | ActionType::RemoveIndex if defines => {
                 "takes no [filter], [is_write_index] or [is_hidden]"
             }
-            Verb::Add if self.must_exist.is_some() => "takes no [must_exist]; leave it out",
+            ActionType::Add if self.must_exist.is_some() => "takes no [must_exist]; leave it out",
             _ => return Ok(()),
         };
-        Err(Fault::parsing(fault))
+        Err(Fault::parsing(problem))
     }
 
-    /// An empty one is none.
+    /// Returns the filter. An empty object counts as no filter.
     fn filter(&self) -> Option<Value> {
         self.filter.clone().filter(|filter| !filter.is_empty()).map(Value::Object)
     }
 
     fn query(&self) -> xerj_proto::fault::Result<Option<Query>> {
-        self.filter().map(parse_query).transpose().map_err(of_filter)
+        self.filter().map(parse_query).transpose().map_err(filter_error)
     }
 
     fn alias_named(&self, name: &str, index: &str) -> Result<Alias> {

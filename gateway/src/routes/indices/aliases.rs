@@ -1,4 +1,4 @@
-//! Shows aliases.
+//! Lists the aliases of indices.
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -6,22 +6,22 @@ use serde_json::{Map, Value, json};
 use xerj_api::matches_wildcard;
 use xerj_proto::Alias;
 
-use super::{by_index, finish};
-use crate::catalogue::View;
+use super::{by_index, reject_unused_input};
+use crate::catalogue::CatalogueView;
 use crate::error::Result;
-use crate::request::Call;
+use crate::request::ApiCall;
 
-/// Also answers `HEAD`.
-pub(super) async fn get(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
-    let names = call.segment("name").to_owned();
+/// Handles `GET` and `HEAD` on `_alias`.
+pub(super) async fn get(mut call: ApiCall) -> Result<(StatusCode, Json<Value>)> {
+    let names = call.path_param("name").to_owned();
     let mut options = call.indices_options(Default::default())?;
-    // An alias that is asked for is shown, wherever it leads.
+    // An alias that the request names is shown even if it points to a hidden index.
     options.expands_hidden |= !names.is_empty();
-    finish(&mut call)?;
+    reject_unused_input(&mut call)?;
     let view = call.view();
     let indices = call.resolve(&view, call.expression(), options)?;
     let mut reply = by_index(&indices, |index| {
-        let aliases = of_index(&view, &index.name, &names);
+        let aliases = aliases_of_index(&view, &index.name, &names);
         (names.is_empty() || !aliases.is_empty()).then(|| json!({"aliases": aliases}))
     });
 
@@ -33,7 +33,7 @@ pub(super) async fn get(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
     let mut missing: Vec<_> = names
         .split(',')
         .filter(is_plain)
-        .filter(|name| is_chosen(&names, name))
+        .filter(|name| is_selected(&names, name))
         .filter(is_missing)
         .collect();
     if missing.is_empty() {
@@ -47,15 +47,20 @@ pub(super) async fn get(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
     Ok((StatusCode::NOT_FOUND, reply))
 }
 
-/// The aliases of an index that a list of names chooses.
-pub(super) fn of_index(view: &View, index: &str, names: &str) -> Map<String, Value> {
+/// Returns the definitions of the index's aliases that the list `names` selects.
+pub(super) fn aliases_of_index(
+    view: &CatalogueView,
+    index: &str,
+    names: &str,
+) -> Map<String, Value> {
     let chosen =
-        view.aliases.iter().filter(|alias| alias.index == index && is_chosen(names, &alias.name));
+        view.aliases.iter().filter(|alias| alias.index == index && is_selected(names, &alias.name));
     chosen.map(|alias| (alias.name.clone(), definition(alias))).collect()
 }
 
-/// Whether a list such as `a*,-ab` takes in a name. An empty list takes in all.
-pub(in crate::routes) fn is_chosen(names: &str, name: &str) -> bool {
+/// Returns whether a list of patterns such as `a*,-ab` selects `name`. The last matching pattern
+/// decides, and an empty list selects everything.
+pub(in crate::routes) fn is_selected(names: &str, name: &str) -> bool {
     let verdict = |item: &str| match item.strip_prefix('-') {
         Some(excluded) => matches_wildcard(excluded, name).then_some(false),
         None => (item == "_all" || matches_wildcard(item, name)).then_some(true),

@@ -1,4 +1,5 @@
-//! The settings that an index can be given. Any other might change answers, so it is refused.
+//! The table of supported index settings. Any other setting is rejected, because ignoring it might
+//! change answers.
 
 use std::collections::BTreeMap;
 
@@ -7,17 +8,19 @@ use xerj_api::matches_wildcard;
 use xerj_mapping::dates::duration_millis;
 use xerj_proto::fault::{Fault, Kind, Result};
 
-use self::Moment::{Anytime, Creation};
-use self::Values::{Any, Boolean, Duration, Integer};
+use self::SettingPhase::{Anytime, Creation};
+use self::ValueType::{Any, Boolean, Duration, Integer};
 
 const UNKNOWN_SETTING: Kind = Kind::new("settings_exception", 400);
 const MAX: i32 = i32::MAX;
 
-/// Bounds how deep a name that a pattern admits is nested when it is shown.
+/// The maximum length of a setting's name. It limits how deeply a name that matches a wildcard
+/// entry is nested in replies.
 const MAX_NAME_BYTES: usize = 200;
 
-/// Without `index.`: the name or a pattern, its values, when it can be set, and its default.
-const SETTINGS: &[(&str, Values, Moment, Option<&str>)] = &[
+/// The supported settings. Each entry has a name or pattern without `index.`, the type of its
+/// value, when it can be set, and its default.
+const SETTINGS: &[(&str, ValueType, SettingPhase, Option<&str>)] = &[
     ("blocks.read_only", Boolean, Anytime, Some("false")),
     ("blocks.read_only_allow_delete", Boolean, Anytime, Some("false")),
     ("blocks.write", Boolean, Anytime, Some("false")),
@@ -25,7 +28,8 @@ const SETTINGS: &[(&str, Values, Moment, Option<&str>)] = &[
     ("hidden", Boolean, Anytime, Some("false")),
     ("max_result_window", Integer(1, MAX), Anytime, Some("10000")),
     ("refresh_interval", Duration, Anytime, Some("1s")),
-    // The rest place data or tune speed. They are stored and shown, and change nothing.
+    // The remaining settings place data or tune speed. They are stored and shown but have no
+    // effect.
     ("auto_expand_replicas", Any, Anytime, None),
     ("codec", Any, Creation, None),
     ("merge.policy.*", Any, Anytime, None),
@@ -46,28 +50,29 @@ const SETTINGS: &[(&str, Values, Moment, Option<&str>)] = &[
 ];
 
 #[derive(Clone, Copy)]
-enum Values {
+enum ValueType {
     Any,
     Boolean,
     Duration,
-    /// The least and the greatest.
+    /// An integer between the two bounds, inclusive.
     Integer(i32, i32),
 }
 
+/// When a setting can be given: only as the index is created, or also later.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moment {
+pub(super) enum SettingPhase {
     Creation,
     Anytime,
 }
 
-/// By full names, such as `index.refresh_interval`.
+/// The settings that a request sets or resets, by full name, such as `index.refresh_interval`.
 #[derive(Default)]
 pub(super) struct SettingChanges {
     pub(super) set: BTreeMap<String, String>,
     pub(super) reset: Vec<String>,
 }
 
-/// Of the settings that have an effect, by their full names.
+/// Returns the full name and the default value of each setting that has an effect.
 pub(super) fn defaults() -> impl Iterator<Item = (String, String)> {
     SETTINGS
         .iter()
@@ -75,29 +80,31 @@ pub(super) fn defaults() -> impl Iterator<Item = (String, String)> {
 }
 
 impl SettingChanges {
-    /// Reads nested and dotted names alike, with or without `index`.
-    pub(super) fn parse(settings: Map<String, Value>, moment: Moment) -> Result<Self> {
+    /// Parses and validates settings. Names may be nested or dotted, with or without the `index`
+    /// prefix.
+    pub(super) fn parse(settings: Map<String, Value>, phase: SettingPhase) -> Result<Self> {
         let mut changes = Self::default();
         for (name, value) in settings {
-            changes.add(&name, value, moment)?;
+            changes.add(&name, value, phase)?;
         }
         Ok(changes)
     }
 
-    fn add(&mut self, written: &str, value: Value, moment: Moment) -> Result<()> {
+    fn add(&mut self, written: &str, value: Value, phase: SettingPhase) -> Result<()> {
         if let Value::Object(nested) = value {
             return nested
                 .into_iter()
-                .try_for_each(|(key, value)| self.add(&format!("{written}.{key}"), value, moment));
+                .try_for_each(|(key, value)| self.add(&format!("{written}.{key}"), value, phase));
         }
         let short = written.strip_prefix("index.").unwrap_or(written);
         let name = format!("index.{short}");
-        let &(_, values, settable, _) = SETTINGS
+        let &(_, value_type, settable, _) = SETTINGS
             .iter()
             .find(|(known, ..)| name.len() <= MAX_NAME_BYTES && matches_wildcard(known, short))
             .ok_or_else(|| unsupported(&name))?;
-        let refuse = |fault: &str| Fault::illegal_argument(format!("the setting [{name}] {fault}"));
-        if (settable, moment) == (Creation, Anytime) {
+        let refuse =
+            |problem: &str| Fault::illegal_argument(format!("the setting [{name}] {problem}"));
+        if (settable, phase) == (Creation, Anytime) {
             return Err(refuse("is fixed when an index is made; give it to a new index"));
         }
         if self.set.contains_key(&name) {
@@ -112,7 +119,7 @@ impl SettingChanges {
             Value::String(text) => text,
             scalar => scalar.to_string(),
         };
-        values
+        value_type
             .check(&text)
             .map_err(|expected| refuse(&format!("cannot be [{text}]; give {expected}")))?;
         self.set.insert(name, text);
@@ -120,16 +127,16 @@ impl SettingChanges {
     }
 }
 
-impl Values {
-    /// The error says what is expected.
+impl ValueType {
+    /// Validates a value. The error describes what is expected.
     fn check(self, text: &str) -> std::result::Result<(), String> {
         match self {
             Boolean if text.parse::<bool>().is_err() => Err("true or false".into()),
             Duration if duration_millis(text).is_err() => Err("a time such as 30s, or -1".into()),
-            Integer(least, greatest)
-                if !text.parse().is_ok_and(|number| (least..=greatest).contains(&number)) =>
+            Integer(min, max)
+                if !text.parse().is_ok_and(|number| (min..=max).contains(&number)) =>
             {
-                Err(format!("a whole number from {least} to {greatest}"))
+                Err(format!("a whole number from {min} to {max}"))
             }
             _ => Ok(()),
         }
@@ -137,12 +144,12 @@ impl Values {
 }
 
 fn unsupported(name: &str) -> Fault {
-    let cure = match name.starts_with("index.analysis.") {
-        true => "name one of the analysers standard, english, keyword, whitespace and simple in the mapping".into(),
-        false => {
-            let effective: Vec<_> = defaults().map(|(name, _)| name).collect();
-            format!("leave it out; those with an effect here are [{}]", effective.join(", "))
-        }
+    let remedy = if name.starts_with("index.analysis.") {
+        "name one of the analysers standard, english, keyword, whitespace and simple in the mapping"
+            .into()
+    } else {
+        let effective: Vec<_> = defaults().map(|(name, _)| name).collect();
+        format!("leave it out; those with an effect here are [{}]", effective.join(", "))
     };
-    Fault::new(UNKNOWN_SETTING, format!("the setting [{name}] is not supported; {cure}"))
+    Fault::new(UNKNOWN_SETTING, format!("the setting [{name}] is not supported; {remedy}"))
 }

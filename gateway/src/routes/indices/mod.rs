@@ -1,14 +1,15 @@
-//! Indices as wholes: making and deleting them, their mappings, settings and aliases, their upkeep.
+//! The routes that manage whole indices: their lifecycle, mappings, settings, aliases, statistics
+//! and maintenance.
 
 mod alias_changes;
 mod aliases;
+mod byte_size;
 mod known_settings;
 mod lifecycle;
+mod maintenance;
 mod mappings;
 mod settings;
-mod size;
 mod stats;
-mod upkeep;
 
 use std::sync::Arc;
 
@@ -18,15 +19,15 @@ use axum::{Json, Router};
 use serde_json::{Map, Value, json};
 use xerj_proto::fault::{Fault, Kind};
 
-pub(super) use self::aliases::is_chosen;
+pub(super) use self::aliases::is_selected;
+pub(super) use self::byte_size::readable_bytes;
 pub(super) use self::settings::settings_of;
-pub(super) use self::size::readable_bytes;
-use crate::catalogue::Resolved;
+use crate::catalogue::ResolvedIndex;
 use crate::error::Result;
 use crate::node::Node;
-use crate::request::Call;
+use crate::request::ApiCall;
 
-/// Parameters about waiting for other nodes, or asking them.
+/// Elasticsearch parameters that concern other nodes of a cluster, and so have no effect here.
 pub(super) const CLUSTER_PARAMETERS: &[&str] =
     &["timeout", "master_timeout", "cluster_manager_timeout", "wait_for_active_shards", "local"];
 
@@ -51,9 +52,9 @@ pub(super) fn routes() -> Router<Arc<Node>> {
         ("_aliases", get(aliases::get)),
         ("_alias/{name}", put_alias.clone().get(aliases::get)),
         ("_aliases/{name}", put_alias),
-        ("_refresh", get(upkeep::refresh).post(upkeep::refresh)),
-        ("_flush", get(upkeep::flush).post(upkeep::flush)),
-        ("_forcemerge", post(upkeep::force_merge)),
+        ("_refresh", get(maintenance::refresh).post(maintenance::refresh)),
+        ("_flush", get(maintenance::flush).post(maintenance::flush)),
+        ("_forcemerge", post(maintenance::force_merge)),
         ("_stats", get(stats::stats)),
         ("_stats/{metrics}", get(stats::stats)),
     ] {
@@ -68,39 +69,42 @@ fn acknowledged() -> Json<Value> {
     Json(json!({"acknowledged": true}))
 }
 
-/// The `_shards` of a reply. Each index is one.
-fn shards(indices: &[Resolved]) -> Value {
+/// Builds the `_shards` object of a reply, in which each index counts as one shard.
+fn shards(indices: &[ResolvedIndex]) -> Value {
     json!({"total": indices.len(), "successful": indices.len(), "failed": 0})
 }
 
-fn names(indices: &[Resolved]) -> Vec<String> {
+fn names(indices: &[ResolvedIndex]) -> Vec<String> {
     indices.iter().map(|index| index.name.clone()).collect()
 }
 
-/// An object with an entry for each index that `describe` has one for.
-fn by_index(indices: &[Resolved], describe: impl Fn(&Resolved) -> Option<Value>) -> Json<Value> {
+/// Builds an object keyed by index name, and omits the indices for which `describe` returns `None`.
+fn by_index(
+    indices: &[ResolvedIndex],
+    describe: impl Fn(&ResolvedIndex) -> Option<Value>,
+) -> Json<Value> {
     Json(indices.iter().filter_map(|index| Some((index.name.clone(), describe(index)?))).collect())
 }
 
-fn body(call: &Call) -> Result<Map<String, Value>> {
-    Ok(call.object().map_err(|fault| fault.of_kind(Kind::PARSE))?)
+fn body(call: &ApiCall) -> Result<Map<String, Value>> {
+    Ok(call.json_object().map_err(|fault| fault.of_kind(Kind::PARSE))?)
 }
 
-fn required_body(call: &Call) -> Result<Map<String, Value>> {
+fn required_body(call: &ApiCall) -> Result<Map<String, Value>> {
     if call.body.trim_ascii().is_empty() {
         return Err(Fault::new(Kind::PARSE, "this request needs a body; send a JSON object").into());
     }
     body(call)
 }
 
-/// Takes the cluster's parameters, and refuses all others that are left.
-fn finish(call: &mut Call) -> Result<()> {
-    call.accept(CLUSTER_PARAMETERS);
-    call.finish()
+/// Ignores [`CLUSTER_PARAMETERS`], and rejects a body and any other unused parameter.
+fn reject_unused_input(call: &mut ApiCall) -> Result<()> {
+    call.ignore_params(CLUSTER_PARAMETERS);
+    call.reject_unused_input()
 }
 
-/// The same for a route that reads the body.
-fn finish_url(call: &mut Call) -> Result<()> {
-    call.accept(CLUSTER_PARAMETERS);
-    call.finish_url()
+/// Ignores [`CLUSTER_PARAMETERS`], and rejects any other unused parameter.
+fn reject_unused_params(call: &mut ApiCall) -> Result<()> {
+    call.ignore_params(CLUSTER_PARAMETERS);
+    call.reject_unused_params()
 }

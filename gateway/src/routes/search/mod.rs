@@ -1,4 +1,5 @@
-//! `_search`, and the routes that stand on it.
+//! The `_search` API, and the APIs built on it: count, explain, multi-search, scroll and point in
+//! time.
 
 mod count;
 mod explain;
@@ -18,8 +19,8 @@ use xerj_elastic::search::SearchRequest;
 use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};
 use crate::node::Node;
-use crate::request::Call;
-use crate::search::{Advice, SearchReply, Spelling, Targets};
+use crate::request::ApiCall;
+use crate::search::{HintBuilder, ReplyFormat, SearchReply, SearchTargets};
 
 pub(super) fn routes() -> Router<Arc<Node>> {
     let scrolls = || get(scroll::next).post(scroll::next).delete(scroll::close);
@@ -39,75 +40,88 @@ pub(super) fn routes() -> Router<Arc<Node>> {
         .route("/_search/point_in_time", delete(point_in_time::close_as_opensearch))
 }
 
-/// One search, read and not yet run.
-struct Search {
-    /// `None` where the request names no indices.
+/// A search that has been parsed but not run yet.
+struct ParsedSearch {
+    /// The index expression, or `None` if the request names no indices.
     expression: Option<String>,
     options: IndicesOptions,
-    /// With the URL's parameters, so that a hint can offer it again.
+    /// The body with the URL parameters merged into it, so that a hint can repeat the search.
     body: Map<String, Value>,
     request: SearchRequest,
-    spelling: Spelling,
+    reply_format: ReplyFormat,
+    /// Whether the request asked for `dfs_query_then_fetch`, which scores with statistics from all
+    /// indices.
     shares_statistics: bool,
+    /// The keep-alive time, if the search opens a scroll.
     scroll: Option<Duration>,
 }
 
-async fn search(mut call: Call) -> Result<Json<SearchReply>> {
-    let mut body = call.object()?;
-    parameters::move_into(&mut body, &mut call)?;
-    let spelling = parameters::spelling(&mut call)?;
-    let search = Search {
+async fn search(mut call: ApiCall) -> Result<Json<SearchReply>> {
+    let mut body = call.json_object()?;
+    parameters::merge_into_body(&mut body, &mut call)?;
+    let reply_format = parameters::reply_format(&mut call)?;
+    let search = ParsedSearch {
         expression: call.named_expression(),
         options: call.indices_options(IndicesOptions::default())?,
-        request: parameters::request(&body, spelling)?,
+        request: parameters::request(&body, reply_format)?,
         body,
-        spelling,
-        shares_statistics: parameters::shares_statistics(call.take("search_type")?)?,
-        scroll: call.duration("scroll")?,
+        reply_format,
+        shares_statistics: parameters::shares_statistics(call.take_param("search_type")?)?,
+        scroll: call.take_duration("scroll")?,
     };
-    let allows_partial = call.flag("allow_partial_search_results")?.unwrap_or(true);
-    call.accept(&parameters::WITHOUT_EFFECT);
-    call.finish_url()?;
+    let allows_partial = call.take_flag("allow_partial_search_results")?.unwrap_or(true);
+    call.ignore_params(&parameters::IGNORED_PARAMETERS);
+    call.reject_unused_params()?;
     search.request.validate(search.scroll.is_some())?;
     let node = Arc::clone(&call.node);
-    let reply = node.searches.run(move || search.run(&call)).await?;
+    let reply = node.search_limiter.run(move || search.run(&call)).await?;
     if !allows_partial {
         reply.shards.require_all()?;
     }
     Ok(Json(reply))
 }
 
-impl Search {
-    /// Blocks.
-    fn run(self, call: &Call) -> Result<SearchReply> {
-        let Self { expression, options, body, mut request, spelling, shares_statistics, scroll } =
-            self;
+impl ParsedSearch {
+    /// Runs the search on a point in time, as a new scroll, or as a plain search. This call blocks.
+    fn run(self, call: &ApiCall) -> Result<SearchReply> {
+        let Self {
+            expression,
+            options,
+            body,
+            mut request,
+            reply_format,
+            shares_statistics,
+            scroll,
+        } = self;
         if let Some(point) = request.point_in_time.take() {
             if expression.is_some() {
                 return Err(point_in_time::refuse_indices());
             }
-            return point_in_time::search(call, request, point, spelling, shares_statistics);
+            return point_in_time::search(call, request, point, reply_format, shares_statistics);
         }
-        let (view, expression) = (call.view(), expression.as_deref().unwrap_or("*"));
+        let view = call.view();
+        let expression = expression.as_deref().unwrap_or("*");
         let indices = call.resolve(&view, expression, options)?;
-        // The later pages of a scroll could not say that an index is missing.
-        let open = if scroll.is_some() { Targets::open } else { Targets::open_intact };
+        // A scroll fails on a damaged index, because its later pages could not report the omission.
+        let open = if scroll.is_some() { SearchTargets::open } else { SearchTargets::open_intact };
         let targets = open(&call.node, &indices)?;
         check_statistics(shares_statistics, &targets)?;
         if let Some(keep_alive) = scroll {
-            return scroll::start(call, targets, request, spelling, keep_alive);
+            return scroll::start(call, targets, request, reply_format, keep_alive);
         }
-        let mut reply = targets.search(&request, spelling)?;
-        let advice = Advice { expression, body: &body, request: &request, targets: &targets };
-        reply.extras.hints = advice.hints(&reply.found);
+        let mut reply = targets.search(&request, reply_format)?;
+        let hint_builder =
+            HintBuilder { expression, body: &body, request: &request, targets: &targets };
+        reply.extras.hints = hint_builder.hints(&reply.found);
         if targets.readers.is_empty() {
-            reply.extras.hints.push(call.close_indices(&view, expression));
+            reply.extras.hints.push(call.similar_index_hint(&view, expression));
         }
         Ok(reply)
     }
 }
 
-fn check_statistics(are_shared: bool, targets: &Targets) -> Result<()> {
+/// Rejects `dfs_query_then_fetch` on more than one index.
+fn check_statistics(are_shared: bool, targets: &SearchTargets) -> Result<()> {
     if are_shared && targets.readers.len() > 1 {
         return Err(ApiError::illegal_argument(
             "[dfs_query_then_fetch] is not supported across indices, each of which scores by its \

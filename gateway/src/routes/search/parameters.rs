@@ -1,4 +1,4 @@
-//! The URL parameters of a search. Most stand for a part of the body, and win over it.
+//! Reads the URL parameters of a search. Most correspond to a field of the body, and override it.
 
 use serde_json::{Map, Value, json};
 use xerj_elastic::dsl::SourceFilter;
@@ -6,11 +6,12 @@ use xerj_elastic::search::SearchRequest;
 use xerj_proto::fault::{Fault, Kind};
 
 use crate::error::{ApiError, Result};
-use crate::request::Call;
-use crate::search::Spelling;
+use crate::request::ApiCall;
+use crate::search::ReplyFormat;
 
-/// They choose between shards, replicas and caches, of which there are none.
-pub(super) const WITHOUT_EFFECT: [&str; 9] = [
+/// Parameters that choose among shards, replicas and caches. A node has none of those, so the
+/// parameters are ignored.
+pub(super) const IGNORED_PARAMETERS: [&str; 9] = [
     "allow_partial_search_results",
     "batched_reduce_size",
     "ccs_minimize_roundtrips",
@@ -22,22 +23,23 @@ pub(super) const WITHOUT_EFFECT: [&str; 9] = [
     "stats",
 ];
 
-pub(super) fn move_into(body: &mut Map<String, Value>, call: &mut Call) -> Result<()> {
+/// Takes the URL parameters that correspond to body fields, and merges them into `body`.
+pub(super) fn merge_into_body(body: &mut Map<String, Value>, call: &mut ApiCall) -> Result<()> {
     for name in ["from", "size", "terminate_after"] {
-        body.extend(call.take::<i64>(name)?.map(|number| (name.to_owned(), number.into())));
+        body.extend(call.take_param::<i64>(name)?.map(|number| (name.to_owned(), number.into())));
     }
     for name in ["explain", "version", "seq_no_primary_term", "track_scores"] {
-        body.extend(call.flag(name)?.map(|flag| (name.to_owned(), flag.into())));
+        body.extend(call.take_flag(name)?.map(|flag| (name.to_owned(), flag.into())));
     }
     for name in ["timeout", "track_total_hits"] {
-        body.extend(call.take::<String>(name)?.map(|text| (name.to_owned(), text.into())));
+        body.extend(call.take_param::<String>(name)?.map(|text| (name.to_owned(), text.into())));
     }
     for name in ["stored_fields", "docvalue_fields"] {
-        body.extend(call.take::<String>(name)?.map(|names| (name.to_owned(), list(&names))));
+        body.extend(call.take_param::<String>(name)?.map(|names| (name.to_owned(), list(&names))));
     }
     body.extend(call.query_parameter()?.map(|query| ("query".to_owned(), query)));
     body.extend(source(call)?.map(|source| ("_source".to_owned(), source)));
-    if let Some(criteria) = call.take::<String>("sort")? {
+    if let Some(criteria) = call.take_param::<String>("sort")? {
         let mut sort = match body.shift_remove("sort") {
             Some(Value::Array(sort)) => sort,
             one => Vec::from_iter(one),
@@ -51,21 +53,26 @@ pub(super) fn move_into(body: &mut Map<String, Value>, call: &mut Call) -> Resul
     Ok(())
 }
 
-pub(super) fn spelling(call: &mut Call) -> Result<Spelling> {
-    Ok(Spelling {
-        typed_keys: call.flag("typed_keys")?.unwrap_or_default(),
-        total_as_number: call.flag("rest_total_hits_as_int")?.unwrap_or_default(),
+pub(super) fn reply_format(call: &mut ApiCall) -> Result<ReplyFormat> {
+    Ok(ReplyFormat {
+        typed_keys: call.take_flag("typed_keys")?.unwrap_or_default(),
+        total_as_number: call.take_flag("rest_total_hits_as_int")?.unwrap_or_default(),
     })
 }
 
-pub(super) fn request(body: &Map<String, Value>, spelling: Spelling) -> Result<SearchRequest> {
+/// Parses a search body. A reply that gives the total as a plain number needs an exact count.
+pub(super) fn request(
+    body: &Map<String, Value>,
+    reply_format: ReplyFormat,
+) -> Result<SearchRequest> {
     let mut request = SearchRequest::parse(body.clone())?;
-    if spelling.total_as_number {
+    if reply_format.total_as_number {
         request.count_exactly(body.contains_key("track_total_hits"))?;
     }
     Ok(request)
 }
 
+/// Returns whether `search_type` asks for scoring with statistics from all indices.
 pub(super) fn shares_statistics(search_type: Option<String>) -> Result<bool> {
     match search_type.as_deref() {
         None | Some("query_then_fetch") => Ok(false),
@@ -76,41 +83,41 @@ pub(super) fn shares_statistics(search_type: Option<String>) -> Result<bool> {
     }
 }
 
-impl Call {
-    /// `q` and its companions, as the JSON of a query.
+impl ApiCall {
+    /// Takes `q` and its related parameters, and returns them as a `query_string` query.
     pub(crate) fn query_parameter(&mut self) -> Result<Option<Value>> {
-        let Some(text) = self.take::<String>("q")? else { return Ok(None) };
+        let Some(text) = self.take_param::<String>("q")? else { return Ok(None) };
         let mut query = json!({ "query": text });
         for (name, key) in [
             ("df", "default_field"),
             ("analyzer", "analyzer"),
             ("default_operator", "default_operator"),
         ] {
-            if let Some(value) = self.take::<String>(name)? {
+            if let Some(value) = self.take_param::<String>(name)? {
                 query[key] = value.into();
             }
         }
         for name in ["analyze_wildcard", "lenient"] {
-            if let Some(flag) = self.flag(name)? {
+            if let Some(flag) = self.take_flag(name)? {
                 query[name] = flag.into();
             }
         }
         Ok(Some(json!({ "query_string": query })))
     }
 
-    /// `_source`, `_source_includes` and `_source_excludes`.
+    /// Takes `_source`, `_source_includes` and `_source_excludes`, and returns them as a filter.
     pub(crate) fn source_filter(&mut self) -> Result<Option<SourceFilter>> {
         Ok(source(self)?.map(SourceFilter::parse).transpose()?)
     }
 
-    /// The index expression of the path, if it has one.
+    /// Returns the index expression in the path, if the route has one.
     pub(super) fn named_expression(&self) -> Option<String> {
-        Some(self.segment("index").to_owned()).filter(|expression| !expression.is_empty())
+        Some(self.path_param("index").to_owned()).filter(|expression| !expression.is_empty())
     }
 
-    /// The query of a route that takes it as `q` or in its body, and nothing else.
+    /// Returns the body of a route that accepts only a query, which may be given as `q` instead.
     pub(super) fn query_body(&mut self) -> Result<Map<String, Value>> {
-        let mut body = self.object()?;
+        let mut body = self.json_object()?;
         if let Some(key) = body.keys().find(|key| *key != "query") {
             let reason = format!("this route does not support [{key}]; send only [query]");
             return Err(Fault::new(Kind::PARSING, reason).into());
@@ -120,14 +127,17 @@ impl Call {
     }
 }
 
-fn source(call: &mut Call) -> Result<Option<Value>> {
-    let whole = call.take::<String>("_source")?;
-    let is_on = whole
+/// Takes the `_source` parameters, and returns the equivalent value for the body's `_source` field.
+fn source(call: &mut ApiCall) -> Result<Option<Value>> {
+    let value = call.take_param::<String>("_source")?;
+    // `_source` is either a boolean or a list of fields to include.
+    let is_on = value
         .as_ref()
-        .and_then(|whole| if whole.is_empty() { Some(true) } else { whole.parse().ok() });
-    let includes = call.take::<String>("_source_includes")?.or(whole.filter(|_| is_on.is_none()));
-    let excludes = call.take::<String>("_source_excludes")?;
-    if is_on == Some(false) || includes.is_none() && excludes.is_none() {
+        .and_then(|value| if value.is_empty() { Some(true) } else { value.parse().ok() });
+    let includes =
+        call.take_param::<String>("_source_includes")?.or(value.filter(|_| is_on.is_none()));
+    let excludes = call.take_param::<String>("_source_excludes")?;
+    if is_on == Some(false) || (includes.is_none() && excludes.is_none()) {
         return Ok(is_on.map(Value::Bool));
     }
     let [includes, excludes] = [includes, excludes].map(|names| list(&names.unwrap_or_default()));

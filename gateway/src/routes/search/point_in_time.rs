@@ -1,4 +1,4 @@
-//! Points in time, under Elasticsearch's routes and under OpenSearch's.
+//! Opens, searches and closes points in time, under both Elasticsearch's and OpenSearch's routes.
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -9,66 +9,67 @@ use xerj_elastic::search::SearchRequest;
 use xerj_proto::fault::{Fault, Kind};
 
 use super::check_statistics;
-use super::parameters::WITHOUT_EFFECT;
+use super::parameters::IGNORED_PARAMETERS;
 use super::scroll::keep_alive;
 use crate::error::{ApiError, Result};
-use crate::node::blocking;
-use crate::request::Call;
-use crate::search::{PointInTime, SearchReply, Shards, Spelling, Targets, now};
+use crate::request::ApiCall;
+use crate::search::{PointInTime, ReplyFormat, SearchReply, SearchTargets, ShardSummary, now};
+use crate::tasks::run_blocking;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Empty {}
 
-pub(super) async fn open(call: Call) -> Result<Json<Value>> {
-    let (id, shards) = keep(call, true).await?;
+pub(super) async fn open(call: ApiCall) -> Result<Json<Value>> {
+    let (id, shards) = create(call, true).await?;
     Ok(Json(json!({"id": id, "_shards": shards})))
 }
 
-pub(super) async fn open_as_opensearch(call: Call) -> Result<Json<Value>> {
-    let (id, shards) = keep(call, false).await?;
+pub(super) async fn open_as_opensearch(call: ApiCall) -> Result<Json<Value>> {
+    let (id, shards) = create(call, false).await?;
     Ok(Json(json!({"pit_id": id, "_shards": shards, "creation_time": now()})))
 }
 
-async fn keep(mut call: Call, shows_tie_breaker: bool) -> Result<(String, Shards)> {
-    let keep_alive = call.duration("keep_alive")?.ok_or_else(|| {
+/// Opens a point in time on the request's indices, and returns its id.
+async fn create(mut call: ApiCall, shows_tie_breaker: bool) -> Result<(String, ShardSummary)> {
+    let keep_alive = call.take_duration("keep_alive")?.ok_or_else(|| {
         Fault::new(Kind::VALIDATION, "a point in time needs [keep_alive], such as ?keep_alive=1m")
     })?;
     let indices = call.indices()?;
-    call.accept(&WITHOUT_EFFECT);
-    let Empty {} = call.json()?;
-    blocking(move || {
+    call.ignore_params(&IGNORED_PARAMETERS);
+    let Empty {} = call.json_body()?;
+    run_blocking(move || {
         let point = PointInTime {
-            targets: Targets::open_for(&call.node, &indices, Some(keep_alive))?,
+            targets: SearchTargets::open_for(&call.node, &indices, Some(keep_alive))?,
             shows_tie_breaker,
         };
         Ok((
-            call.node.points_in_time.keep(&call.scope, point, keep_alive)?,
-            Shards::all(indices.len()),
+            call.node.points_in_time.insert(&call.scope, point, keep_alive)?,
+            ShardSummary::all(indices.len()),
         ))
     })
     .await
 }
 
-pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
+pub(super) async fn close(mut call: ApiCall) -> Result<(StatusCode, Json<Value>)> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Body {
         id: String,
     }
-    let Body { id } = call.json()?;
+    let Body { id } = call.json_body()?;
     let was_open = call.node.points_in_time.close(&call.scope, &id)?;
     let status = if was_open { StatusCode::OK } else { StatusCode::NOT_FOUND };
     Ok((status, Json(json!({"succeeded": true, "num_freed": u8::from(was_open)}))))
 }
 
-pub(super) async fn close_as_opensearch(mut call: Call) -> Result<Json<Value>> {
+pub(super) async fn close_as_opensearch(mut call: ApiCall) -> Result<Json<Value>> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Body {
         pit_id: OneOrMany<String>,
     }
-    let Body { pit_id } = call.json()?;
+    let Body { pit_id } = call.json_body()?;
     let close = |id: String| {
         call.node
             .points_in_time
@@ -78,28 +79,29 @@ pub(super) async fn close_as_opensearch(mut call: Call) -> Result<Json<Value>> {
     Ok(Json(json!({"pits": pit_id.0.into_iter().map(close).collect::<Result<Vec<_>>>()?})))
 }
 
-/// Blocks.
+/// Runs a search on an open point in time, and renews its keep-alive time. This call blocks.
 pub(super) fn search(
-    call: &Call,
+    call: &ApiCall,
     mut request: SearchRequest,
-    asked: xerj_elastic::search::PointInTime,
-    spelling: Spelling,
+    requested: xerj_elastic::search::PointInTime,
+    reply_format: ReplyFormat,
     shares_statistics: bool,
 ) -> Result<SearchReply> {
     let point = call.node.points_in_time.renew(
         &call.scope,
-        &asked.id,
-        keep_alive(asked.keep_alive.as_deref())?,
+        &requested.id,
+        keep_alive(requested.keep_alive.as_deref())?,
     )?;
     check_statistics(shares_statistics, &point.targets)?;
     if point.shows_tie_breaker {
         request.show_tie_breaker();
     }
-    let mut reply = point.targets.search(&request, spelling)?;
-    reply.pit_id = Some(asked.id);
+    let mut reply = point.targets.search(&request, reply_format)?;
+    reply.pit_id = Some(requested.id);
     Ok(reply)
 }
 
+/// Returns the error for a search that names both indices and a point in time.
 pub(super) fn refuse_indices() -> ApiError {
     let reason = "a point in time has its indices already; send the search to /_search";
     Fault::new(Kind::VALIDATION, reason).into()

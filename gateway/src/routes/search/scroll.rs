@@ -1,4 +1,4 @@
-//! Scrolls.
+//! The scroll API, which pages through all hits of a search.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,32 +13,32 @@ use xerj_mapping::dates::duration_millis;
 use xerj_proto::fault::{Fault, Kind};
 
 use crate::error::Result;
-use crate::request::Call;
-use crate::search::{OpenScroll, SearchReply, Spelling, Targets};
+use crate::request::ApiCall;
+use crate::search::{OpenScroll, ReplyFormat, SearchReply, SearchTargets};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Body {
+struct ScrollBody {
     scroll_id: OneOrMany<String>,
     scroll: Option<String>,
 }
 
-/// Blocks.
+/// Opens a scroll, and returns its first page with the scroll's id. This call blocks.
 pub(super) fn start(
-    call: &Call,
-    targets: Targets,
+    call: &ApiCall,
+    targets: SearchTargets,
     request: SearchRequest,
-    spelling: Spelling,
+    reply_format: ReplyFormat,
     keep_alive: Duration,
 ) -> Result<SearchReply> {
-    let (open, mut reply) = OpenScroll::start(targets, request, spelling, keep_alive)?;
-    reply.scroll_id = Some(call.node.scrolls.keep(&call.scope, open, keep_alive)?);
+    let (open, mut reply) = OpenScroll::start(targets, request, reply_format, keep_alive)?;
+    reply.scroll_id = Some(call.node.scrolls.insert(&call.scope, open, keep_alive)?);
     Ok(reply)
 }
 
-pub(super) async fn next(mut call: Call) -> Result<Json<SearchReply>> {
-    let total_as_number = call.flag("rest_total_hits_as_int")?.unwrap_or_default();
-    let (ids, keep_alive) = ids_and_time(&mut call)?;
+pub(super) async fn next(mut call: ApiCall) -> Result<Json<SearchReply>> {
+    let total_as_number = call.take_flag("rest_total_hits_as_int")?.unwrap_or_default();
+    let (ids, keep_alive) = ids_and_keep_alive(&mut call)?;
     let Ok([id]) = <[_; 1]>::try_from(ids) else {
         return Err(
             Fault::new(Kind::VALIDATION, "send one [scroll_id], as the search gave it").into()
@@ -46,18 +46,18 @@ pub(super) async fn next(mut call: Call) -> Result<Json<SearchReply>> {
     };
     let open = call.node.scrolls.renew(&call.scope, &id, keep_alive)?;
     let node = Arc::clone(&call.node);
-    node.searches
+    node.search_limiter
         .run(move || {
             let mut reply =
-                open.next(Spelling { total_as_number, ..Spelling::default() }, keep_alive)?;
+                open.next(ReplyFormat { total_as_number, ..ReplyFormat::default() }, keep_alive)?;
             reply.scroll_id = Some(id);
             Ok(Json(reply))
         })
         .await
 }
 
-pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
-    let (ids, _) = ids_and_time(&mut call)?;
+pub(super) async fn close(mut call: ApiCall) -> Result<(StatusCode, Json<Value>)> {
+    let (ids, _) = ids_and_keep_alive(&mut call)?;
     let scrolls = &call.node.scrolls;
     let closed = match &ids[..] {
         [] => return Err(Fault::new(Kind::VALIDATION, "send a [scroll_id], or [_all]").into()),
@@ -72,21 +72,26 @@ pub(super) async fn close(mut call: Call) -> Result<(StatusCode, Json<Value>)> {
     Ok((status, Json(json!({"succeeded": true, "num_freed": closed}))))
 }
 
-/// From the body, or else from the URL.
-fn ids_and_time(call: &mut Call) -> Result<(Vec<String>, Option<Duration>)> {
-    let in_url = call.take("scroll_id")?.unwrap_or_else(|| call.segment("scroll_id").to_owned());
-    let time_in_url = call.duration("scroll")?;
-    call.finish_url()?;
-    let Body { scroll_id: OneOrMany(mut ids), scroll } = parameters_of(call.object()?.into())
-        .map_err(|fault| fault.within("scroll").of_kind(Kind::ILLEGAL_ARGUMENT))?;
+/// Reads the scroll ids and the keep-alive time from the body, or else from the URL.
+fn ids_and_keep_alive(call: &mut ApiCall) -> Result<(Vec<String>, Option<Duration>)> {
+    let in_url =
+        call.take_param("scroll_id")?.unwrap_or_else(|| call.path_param("scroll_id").to_owned());
+    let time_in_url = call.take_duration("scroll")?;
+    call.reject_unused_params()?;
+    let ScrollBody { scroll_id: OneOrMany(mut ids), scroll } =
+        parameters_of(call.json_object()?.into())
+            .map_err(|fault| fault.within("scroll").of_kind(Kind::ILLEGAL_ARGUMENT))?;
     if ids.is_empty() {
         ids.extend(in_url.split(',').filter(|id| !id.is_empty()).map(String::from));
     }
     Ok((ids, keep_alive(scroll.as_deref())?.or(time_in_url)))
 }
 
+/// Parses a keep-alive time such as `1m`. A negative time gives `None`.
 pub(super) fn keep_alive(text: Option<&str>) -> Result<Option<Duration>> {
-    let millis =
-        text.map(duration_millis).transpose().map_err(|it| it.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+    let millis = text
+        .map(duration_millis)
+        .transpose()
+        .map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
     Ok(millis.and_then(|millis| millis.try_into().ok()).map(Duration::from_millis))
 }

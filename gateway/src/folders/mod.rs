@@ -1,0 +1,13 @@
+//! Features that concern folders, the directory trees that `xerj autoindex` indexes.
+//!
+//! - [`status`] builds the status of a folder and of its current run.
+//! - [`path_status`] explains why a path is or is not indexed.
+//! - [`freshness`] checks a code tool's answer against the disk, and has stale files reindexed.
+//! - [`search_reporter`] tells the walker which folders are being searched.
+//! - [`eviction`] deletes the indices of unused folders on a personal node.
+
+pub(crate) mod eviction;
+pub(crate) mod freshness;
+pub(crate) mod path_status;
+pub(crate) mod search_reporter;
+pub(crate) mod status;

@@ -1,4 +1,4 @@
-//! `[backend]`: the cluster that holds the node's indices.
+//! Reads the `[backend]` section, which names the cluster that holds the node's indices.
 
 use anyhow::{Context, bail};
 use base64::Engine;
@@ -6,10 +6,11 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde::Deserialize;
 use xerj_proto::BackendSettings;
 
-use crate::config::UnknownKeys;
+use crate::unknown_keys::UnknownKeys;
 
-/// They win over the file. No stage inherits them, since some parse what strangers wrote.
-pub(crate) const VARIABLES: [&str; 5] = [
+/// The environment variables that override the configuration file. They hold credentials, so they
+/// are removed from the environment of the stages, some of which parse untrusted files.
+pub(crate) const BACKEND_VARIABLES: [&str; 5] = [
     "XERJ_BACKEND_USERNAME",
     "XERJ_BACKEND_PASSWORD",
     "XERJ_BACKEND_API_KEY",
@@ -17,9 +18,10 @@ pub(crate) const VARIABLES: [&str; 5] = [
     "XERJ_BACKEND_CA_CERT",
 ];
 
+/// The `[backend]` section of the configuration file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Backend {
+pub(crate) struct BackendSection {
     urls: Vec<String>,
     url: Option<String>,
     username: Option<String>,
@@ -32,36 +34,37 @@ pub(crate) struct Backend {
     pub(crate) unknown: UnknownKeys,
 }
 
-impl Backend {
-    /// `None` without a URL.
+impl BackendSection {
+    /// Combines this section with the `--backend` flags and the environment, which both take
+    /// precedence. Returns `None` if no URL is given.
     pub(crate) fn resolve(
         self,
-        flags: &[String],
-        variable: impl Fn(&str) -> Option<String>,
+        url_flags: &[String],
+        read_variable: impl Fn(&str) -> Option<String>,
     ) -> anyhow::Result<Option<BackendSettings>> {
-        let given = if flags.is_empty() {
+        let given = if url_flags.is_empty() {
             self.url.into_iter().chain(self.urls).collect()
         } else {
-            flags.to_vec()
+            url_flags.to_vec()
         };
         let urls = given
             .iter()
             .flat_map(|list| list.split(','))
             .map(|url| url.trim().trim_end_matches('/'));
         let urls: Vec<_> = urls
-            .map(|it| if it.contains("://") { it.into() } else { format!("http://{it}") })
+            .map(|url| if url.contains("://") { url.into() } else { format!("http://{url}") })
             .collect();
         if urls.is_empty() {
             return Ok(None);
         }
         if urls.iter().any(|url| url.contains('@')) {
             bail!(
-                "credentials in the backend's URL would show in logs and in lists of processes; give \
-                 them under [backend], or as XERJ_BACKEND_USERNAME and XERJ_BACKEND_PASSWORD"
+                "credentials in the backend's URL would show in logs and in lists of processes; \
+                 give them under [backend], or as XERJ_BACKEND_USERNAME and XERJ_BACKEND_PASSWORD"
             );
         }
         let [username, password, api_key, auth, ca_cert] =
-            VARIABLES.map(|name| variable(name).filter(|it| !it.is_empty()));
+            BACKEND_VARIABLES.map(|name| read_variable(name).filter(|value| !value.is_empty()));
         let authorization =
             match (auth, api_key, username.or(self.username), password.or(self.password)) {
                 (Some(header), ..) => header,
@@ -76,17 +79,21 @@ impl Backend {
                     "the backend needs a username and a password together; give both, or neither"
                 ),
             };
-        // The stages work in the data folder.
+        // The path is made absolute, because the stages run in the data folder.
         let absolute = |path: String| std::path::absolute(path).ok()?.to_str().map(String::from);
         let ca_cert = ca_cert
             .or(self.ca_cert)
-            .map(|it| absolute(it).context("[backend] ca_cert is no path; name a PEM file"));
+            .map(|path| absolute(path).context("[backend] ca_cert is not a path; name a PEM file"));
         if self.shards == Some(0) {
             bail!("[backend] shards is 0; give 1 or more");
         }
-        let (ca_cert, shards, replicas) =
-            (ca_cert.transpose()?.unwrap_or_default(), self.shards, self.replicas);
-        Ok(Some(BackendSettings { urls, authorization, ca_cert, shards, replicas }))
+        Ok(Some(BackendSettings {
+            urls,
+            authorization,
+            ca_cert: ca_cert.transpose()?.unwrap_or_default(),
+            shards: self.shards,
+            replicas: self.replicas,
+        }))
     }
 }
 
@@ -97,13 +104,15 @@ mod tests {
     #[test]
     fn flags_and_variables_win_over_the_file() {
         let file = || {
-            toml::from_str::<Backend>("url = 'file:9200'\nusername = 'a'\npassword = 'b'").unwrap()
+            toml::from_str::<BackendSection>("url = 'file:9200'\nusername = 'a'\npassword = 'b'")
+                .unwrap()
         };
         let plain = file().resolve(&[], |_| None).unwrap().unwrap();
         assert_eq!((&*plain.urls[0], &*plain.authorization), ("http://file:9200", "Basic YTpi"));
 
-        let variable = |name: &str| (name == "XERJ_BACKEND_API_KEY").then(|| "k".to_owned());
-        let flagged = file().resolve(&["https://x/, https://y".into()], variable).unwrap().unwrap();
+        let read_variable = |name: &str| (name == "XERJ_BACKEND_API_KEY").then(|| "k".to_owned());
+        let flagged =
+            file().resolve(&["https://x/, https://y".into()], read_variable).unwrap().unwrap();
         assert_eq!(flagged.urls, ["https://x", "https://y"]);
         assert_eq!(flagged.authorization, "ApiKey k");
     }

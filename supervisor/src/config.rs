@@ -1,6 +1,6 @@
-//! A node's configuration: flags, then the file, then the defaults.
+//! Builds a node's configuration from its flags, its configuration file and the defaults, in that
+//! order of precedence.
 
-use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::{Path, PathBuf};
@@ -11,29 +11,37 @@ use anyhow::{Context, bail};
 use serde::Deserialize;
 use xerj_proto::{BackendSettings, DateOrder, DecimalMark, EmbedderSettings, TlsFiles};
 
-use crate::backend::Backend;
-use crate::embedding::Embedding;
+use crate::backend::BackendSection;
+use crate::embedding::EmbeddingSection;
 use crate::flags::Flags;
+use crate::unknown_keys::UnknownKeys;
 
 const DEFAULT_PORT: u16 = 9500;
-const PERSONAL_IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
+/// The time without a request after which the personal node exits. The personal node is the
+/// per-user node that clients start on demand.
+const PERSONAL_IDLE_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
-/// In its data folder, since the clients that start it pass no flags on.
-const PERSONAL_FILE: &str = "config.toml";
+/// The personal node reads this file from its data folder, because the clients that start it pass
+/// no flags on.
+const PERSONAL_CONFIG_FILE: &str = "config.toml";
 
-/// Everything that the supervisor needs to know.
+/// The validated configuration of a node.
 #[derive(Clone)]
+#[deprecated = "rename:NodeConfig"]
 pub struct Config {
-    /// Where the node keeps everything.
+    /// The directory that holds all of the node's data.
     pub data_dir: PathBuf,
-    /// Absent on a node that serves plain HTTP.
+    /// The certificate and key, or `None` if the node serves plain HTTP.
     pub tls: Option<TlsFiles>,
-    /// Absent on a node that holds its indices itself.
+    /// The cluster that holds the indices, or `None` if the node holds them itself.
     pub backend: Option<BackendSettings>,
+    /// The remote node that receives the extracted files during `xerj autoindex --push`.
     pub(crate) relay: Option<BackendSettings>,
     pub(crate) address: SocketAddr,
-    pub(crate) keys: bool,
+    /// Whether requests must carry an API key.
+    pub(crate) requires_keys: bool,
     pub(crate) admin_key: Option<String>,
+    /// The total number of extraction threads.
     pub(crate) workers: u32,
     pub(crate) file_timeout: Duration,
     pub(crate) worker_memory_bytes: u64,
@@ -41,29 +49,31 @@ pub struct Config {
     pub(crate) max_symbols: u32,
     pub(crate) date_order: DateOrder,
     pub(crate) decimal_mark: DecimalMark,
-    /// Absent with the lexical embedder.
+    /// The settings of the embedder, or `None` for the default lexical embedder.
     pub(crate) embedder: Option<EmbedderSettings>,
-    pub(crate) idle_limit: Option<Duration>,
+    /// The time without a request after which the node exits. Only the personal node has one.
+    pub(crate) idle_timeout: Option<Duration>,
 }
 
 impl Config {
-    /// Reads the file that the flags name, and warns of each key in it that has no effect.
+    /// Reads the configuration file, merges it with `flags`, and warns about each unknown key.
     pub fn resolve(flags: Flags) -> anyhow::Result<Self> {
-        let personal = flags.data_dir.as_ref().map(|folder| folder.join(PERSONAL_FILE));
+        let personal = flags.data_dir.as_ref().map(|folder| folder.join(PERSONAL_CONFIG_FILE));
         let path = flags.config.clone().or(personal.filter(|path| flags.personal && path.exists()));
-        let file = path.as_deref().map(File::read).transpose()?.unwrap_or_default();
+        let file = path.as_deref().map(ConfigFile::read).transpose()?.unwrap_or_default();
         for key in file.unknown_keys() {
             tracing::warn!(key, "this configuration key is unknown, and has no effect");
         }
         Self::merge(flags, file)
     }
 
-    fn merge(flags: Flags, file: File) -> anyhow::Result<Self> {
-        let File { server, auth, tls, extractor, embedding, backend, .. } = file;
+    fn merge(flags: Flags, file: ConfigFile) -> anyhow::Result<Self> {
+        let ConfigFile { server, auth, tls, extractor, embedding, backend, .. } = file;
         let mut backend = backend.resolve(&flags.backend, |name| std::env::var(name).ok())?;
         if backend.is_some() && flags.personal {
             bail!(
-                "the personal node forgets folders, so it cannot share a backend; remove [backend] from its settings"
+                "the personal node forgets folders, so it cannot share a backend; remove [backend] \
+                 from its settings"
             );
         }
         let relay = backend.take_if(|_| flags.relay);
@@ -76,9 +86,9 @@ impl Config {
         if auth.admin_api_key.as_ref().is_some_and(|key| key.contains(char::is_whitespace)) {
             bail!("[auth] admin_api_key holds white space, which no header can carry; remove it");
         }
-        let keys = !flags.insecure && auth.enabled.unwrap_or(true);
+        let requires_keys = !flags.insecure && auth.enabled.unwrap_or(true);
         let ip = parse_ip(flags.bind.or(server.bind_address).as_deref())?;
-        if !ip.is_loopback() && !keys {
+        if !ip.is_loopback() && !requires_keys {
             bail!("a node without keys listens on loopback only; turn keys on, or bind 127.0.0.1");
         }
         if !ip.is_loopback() && tls.is_none() && !server.allow_insecure_network_bind {
@@ -95,7 +105,7 @@ impl Config {
             tls,
             backend,
             relay,
-            keys,
+            requires_keys,
             admin_key: auth.admin_api_key.filter(|key| !key.is_empty()),
             workers: flags.workers.or(extractor.workers).map_or(cores, NonZeroU32::get),
             file_timeout: Duration::from_secs(timeout),
@@ -105,7 +115,7 @@ impl Config {
             date_order: parse_date_order(extractor.date_order.as_deref())?,
             decimal_mark: parse_decimal_mark(extractor.decimal_mark.as_deref())?,
             embedder: embedding.resolve(flags.embed_mode)?,
-            idle_limit: flags.personal.then_some(PERSONAL_IDLE_LIMIT),
+            idle_timeout: flags.personal.then_some(PERSONAL_IDLE_TIMEOUT),
         })
     }
 }
@@ -140,24 +150,23 @@ fn parse_decimal_mark(mark: Option<&str>) -> anyhow::Result<DecimalMark> {
     })
 }
 
-pub(crate) type UnknownKeys = BTreeMap<String, toml::Value>;
-
+/// The content of the TOML configuration file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct File {
-    server: Server,
-    auth: Auth,
-    tls: Tls,
-    extractor: Extractor,
-    embedding: Embedding,
-    backend: Backend,
+struct ConfigFile {
+    server: ServerSection,
+    auth: AuthSection,
+    tls: TlsSection,
+    extractor: ExtractorSection,
+    embedding: EmbeddingSection,
+    backend: BackendSection,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Server {
+struct ServerSection {
     es_compat_port: Option<u16>,
     data_dir: Option<PathBuf>,
     bind_address: Option<String>,
@@ -168,7 +177,7 @@ struct Server {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Auth {
+struct AuthSection {
     enabled: Option<bool>,
     admin_api_key: Option<String>,
     #[serde(flatten)]
@@ -177,7 +186,7 @@ struct Auth {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Tls {
+struct TlsSection {
     enabled: bool,
     cert_path: PathBuf,
     key_path: PathBuf,
@@ -185,11 +194,12 @@ struct Tls {
     unknown: UnknownKeys,
 }
 
-impl Tls {
+impl TlsSection {
     fn files(&self) -> anyhow::Result<Option<TlsFiles>> {
-        // The gateway works in the data folder.
+        // The paths are made absolute, because the gateway runs in the data folder.
         let absolute = |name: &str, path: &Path| {
-            let path = std::path::absolute(path).ok().and_then(|it| it.to_str().map(str::to_owned));
+            let path =
+                std::path::absolute(path).ok().and_then(|path| path.to_str().map(str::to_owned));
             path.with_context(|| format!("[tls] needs {name}; give the path of a PEM file"))
         };
         let files = || {
@@ -202,7 +212,7 @@ impl Tls {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Extractor {
+struct ExtractorSection {
     workers: Option<NonZeroU32>,
     file_timeout: Option<NonZeroU64>,
     memory_mb: Option<NonZeroU32>,
@@ -214,13 +224,14 @@ struct Extractor {
     unknown: UnknownKeys,
 }
 
-impl File {
+impl ConfigFile {
     fn read(path: &Path) -> anyhow::Result<Self> {
         let shown = path.display();
         let text = fs::read_to_string(path)
             .with_context(|| format!("cannot read {shown}; check the path given to -c"))?;
         toml::from_str(&text).map_err(|error| {
-            // The whole error would quote the line, which may hold a key.
+            // Only the message is shown, because the full error quotes the line, which may contain
+            // a key.
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
             anyhow::anyhow!(
@@ -230,6 +241,7 @@ impl File {
         })
     }
 
+    /// Returns the dotted name of each key that xerj does not recognise.
     fn unknown_keys(&self) -> Vec<String> {
         let sections = [
             ("", &self.unknown),
@@ -259,7 +271,7 @@ impl File {
 mod tests {
     use super::*;
 
-    fn file(text: &str) -> File {
+    fn file(text: &str) -> ConfigFile {
         toml::from_str(text).unwrap()
     }
 
@@ -270,7 +282,7 @@ mod tests {
             Config::merge(Flags { port: Some(9300), ..Flags::default() }, file(text)).unwrap();
         assert_eq!(config.address.port(), 9300);
         assert_eq!(config.data_dir, Path::new("from-file"));
-        assert!(config.keys);
+        assert!(config.requires_keys);
     }
 
     #[test]

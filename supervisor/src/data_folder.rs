@@ -1,8 +1,7 @@
-//! The supervisor's files in the data folder: the lock, the first key, and the node's address.
+//! Manages the supervisor's files in the data folder: the lock, the administrator's key and the
+//! node's address.
 
-use std::fs::{
-    DirBuilder, File, Permissions, TryLockError, {self},
-};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -12,13 +11,14 @@ use std::{env, io, process, thread};
 use anyhow::{Context, bail};
 use xerj_proto::{durable, socket};
 
-const LOCK: &str = "node.lock";
-const ADMIN_KEY: &str = "admin.key";
-const ADDRESS: &str = "node.json";
+const LOCK_FILE: &str = "node.lock";
+const ADMIN_KEY_FILE: &str = "admin.key";
+const ADDRESS_FILE: &str = "node.json";
 
-/// Clients take the lock for an instant to see whether a node runs, so one refusal proves nothing.
+/// Clients take the lock for an instant to see whether a node is running, so a single failed
+/// attempt does not mean that the folder is in use.
 const LOCK_ATTEMPTS: u32 = 20;
-const LOCK_PAUSE: Duration = Duration::from_millis(15);
+const LOCK_RETRY_DELAY: Duration = Duration::from_millis(15);
 
 /// A data folder that no other node can use while this value lives.
 pub(crate) struct DataFolder {
@@ -27,11 +27,14 @@ pub(crate) struct DataFolder {
 }
 
 impl DataFolder {
-    pub(crate) fn claim_if_used_before(path: &Path) -> anyhow::Result<Option<Self>> {
-        path.join(LOCK).exists().then(|| Self::claim(path)).transpose()
+    /// Locks the folder if a node has used it before. Otherwise it creates nothing and returns
+    /// `None`.
+    pub(crate) fn lock_if_used_before(path: &Path) -> anyhow::Result<Option<Self>> {
+        path.join(LOCK_FILE).exists().then(|| Self::lock(path)).transpose()
     }
 
-    pub(crate) fn claim(path: &Path) -> anyhow::Result<Self> {
+    /// Creates the folder if necessary, and locks it.
+    pub(crate) fn lock(path: &Path) -> anyhow::Result<Self> {
         let unusable = || {
             format!(
                 "cannot use {} as the data folder; choose another with --data-dir",
@@ -40,12 +43,12 @@ impl DataFolder {
         };
         DirBuilder::new().recursive(true).mode(0o700).create(path).with_context(unusable)?;
         let path = path.canonicalize().with_context(unusable)?;
-        let lock = File::options().create(true).append(true).mode(0o600).open(path.join(LOCK));
+        let lock = File::options().create(true).append(true).mode(0o600).open(path.join(LOCK_FILE));
         let lock = lock.with_context(unusable)?;
         for _ in 0..LOCK_ATTEMPTS {
             match lock.try_lock() {
                 Ok(()) => return Ok(Self { path, _lock: lock }),
-                Err(TryLockError::WouldBlock) => thread::sleep(LOCK_PAUSE),
+                Err(TryLockError::WouldBlock) => thread::sleep(LOCK_RETRY_DELAY),
                 Err(TryLockError::Error(error)) => return Err(error).with_context(unusable),
             }
         }
@@ -60,10 +63,12 @@ impl DataFolder {
         &self.path
     }
 
-    /// Makes it the working folder, which the stages inherit, and prepares the sockets' folder.
+    /// Makes the data folder the working directory, which the stages inherit, and creates the
+    /// directory for their sockets.
     ///
-    /// The folder may have been there before, open to others and with files of its own. So its mode
-    /// is left alone, and the mask, which the stages inherit too, closes all that they make.
+    /// The data folder may have existed before, with other files in it and open to other users, so
+    /// its mode is not changed. Instead the umask, which the stages also inherit, makes every new
+    /// file private.
     pub(crate) fn enter(&self) -> anyhow::Result<()> {
         rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
         let enter = || {
@@ -74,27 +79,27 @@ impl DataFolder {
         enter().with_context(|| format!("cannot write in the data folder {}", self.path.display()))
     }
 
-    /// The administrator's key, which the first start makes.
+    /// Returns the administrator's key, which is generated at the first start.
     pub(crate) fn admin_key(&self) -> anyhow::Result<String> {
-        let path = self.path.join(ADMIN_KEY);
+        let path = self.path.join(ADMIN_KEY_FILE);
         match fs::read_to_string(&path) {
             Ok(key) if !key.trim().is_empty() => return Ok(key.trim().to_owned()),
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                let cure = "make it readable, or delete it to get a new key";
-                bail!("cannot read {}: {error}; {cure}", path.display());
+                let remedy = "make it readable, or delete it to get a new key";
+                bail!("cannot read {}: {error}; {remedy}", path.display());
             }
             _ => {}
         }
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).map_err(io::Error::other).context("cannot make a key")?;
         let key: String = secret.iter().map(|byte| format!("{byte:02x}")).collect();
-        self.replace(ADMIN_KEY, &format!("{key}\n"))?;
+        self.write_atomically(ADMIN_KEY_FILE, &format!("{key}\n"))?;
         tracing::info!(file = %path.display(), "wrote the administrator's key");
         Ok(key)
     }
 
-    /// Tells local clients where the node listens, and returns that URL.
-    pub(crate) fn announce(&self, scheme: &str, mut address: SocketAddr) -> String {
+    /// Writes the node's address to `node.json` for local clients, and returns its URL.
+    pub(crate) fn publish_address(&self, scheme: &str, mut address: SocketAddr) -> String {
         if address.ip().is_unspecified() {
             address.set_ip(Ipv4Addr::LOCALHOST.into());
         }
@@ -106,19 +111,20 @@ impl DataFolder {
             "version": env!("CARGO_PKG_VERSION"),
             "binary_modified": binary.map_or(0, |binary| binary.mtime()),
         });
-        // On a full disk the node still answers those who know its port.
-        if let Err(error) = self.replace(ADDRESS, &format!("{node}\n")) {
+        // On a full disk the node still serves the clients that know its port.
+        if let Err(error) = self.write_atomically(ADDRESS_FILE, &format!("{node}\n")) {
             tracing::warn!("{error:#}");
-            self.withdraw();
+            self.remove_address();
         }
         url
     }
 
-    pub(crate) fn withdraw(&self) {
-        let _ = fs::remove_file(self.path.join(ADDRESS));
+    /// Deletes `node.json`, so that local clients no longer find the node.
+    pub(crate) fn remove_address(&self) {
+        let _ = fs::remove_file(self.path.join(ADDRESS_FILE));
     }
 
-    fn replace(&self, name: &str, text: &str) -> anyhow::Result<()> {
+    fn write_atomically(&self, name: &str, text: &str) -> anyhow::Result<()> {
         durable::replace(&self.path, name, text.as_bytes())
             .with_context(|| format!("cannot write {}", self.path.join(name).display()))
     }

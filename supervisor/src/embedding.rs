@@ -1,14 +1,10 @@
-//! Which embedder a node has: `--embed-mode`, and the file's `[embedding]`.
+//! Chooses a node's embedder from `--embed-mode` and the `[embedding]` section.
 
 use std::env;
 use std::fs::File;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 use std::num::NonZeroU32;
-use std::path::{
-    Path, PathBuf, {self},
-};
+use std::path::{self, Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -19,20 +15,21 @@ use xerj_proto::embedder_settings::Mode;
 use xerj_proto::{EmbedderSettings, NeuralSettings, ProxySettings};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::config::UnknownKeys;
+use crate::unknown_keys::UnknownKeys;
 
 const DEFAULT_UNLOAD_AFTER_S: u32 = 600;
 
-/// The [`fingerprint`] of the files that are downloaded, whose vectors a copy of them may keep.
+/// The [`fingerprint`] of the model that xerj downloads. A local copy of that model gets the same
+/// identity, so the stored vectors stay valid.
 const DOWNLOADED_FINGERPRINT: u64 = 0x04c4_62a0_5caa_2851;
 
-/// Where vectors of texts come from.
+/// The method that turns a text into a vector.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
 #[serde(try_from = "String")]
 pub(crate) enum EmbedMode {
-    /// The spelling of their words.
+    /// Feature hashing of the text's words, which needs no model.
     Lexical,
-    /// A model that the node runs.
+    /// A neural model that the node runs itself.
     Neural,
     /// An OpenAI-compatible endpoint.
     Proxy,
@@ -59,10 +56,11 @@ impl TryFrom<String> for EmbedMode {
     }
 }
 
-/// An empty text is a key that is not set.
+/// The `[embedding]` section of the configuration file. An empty string means that a key is not
+/// set.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Embedding {
+pub(crate) struct EmbeddingSection {
     mode: Option<EmbedMode>,
     default_endpoint: String,
     default_model: String,
@@ -72,8 +70,12 @@ pub(crate) struct Embedding {
     pub(crate) unknown: UnknownKeys,
 }
 
-impl Embedding {
-    /// `None` is the lexical embedder.
+impl EmbeddingSection {
+    /// Returns the embedder's settings, or `None` for the lexical embedder. The flag takes
+    /// precedence over this section.
+    ///
+    /// The settings include an identity, which names the embedder so that the vectors of different
+    /// embedders are stored apart.
     pub(crate) fn resolve(
         &self,
         flag: Option<EmbedMode>,
@@ -105,16 +107,19 @@ impl Embedding {
     }
 
     fn downloaded_model(&self) -> anyhow::Result<(String, Mode)> {
-        // Beside an endpoint, the name is that of the endpoint's model.
-        let asked = self.default_model.rsplit('/').next().unwrap_or_default();
+        // If an endpoint is also configured, `default_model` names the endpoint's model and is not
+        // checked here.
+        let requested_model = self.default_model.rsplit('/').next().unwrap_or_default();
         ensure!(
-            asked.is_empty() || asked == MODEL_NAME || !self.default_endpoint.is_empty(),
-            "xerj downloads {MODEL_NAME} only, not {asked}; remove [embedding] default_model, or \
-             put that model's ONNX files in a local_model_dir"
+            requested_model.is_empty()
+                || requested_model == MODEL_NAME
+                || !self.default_endpoint.is_empty(),
+            "xerj downloads {MODEL_NAME} only, not {requested_model}; remove [embedding] \
+             default_model, or put that model's ONNX files in a local_model_dir"
         );
         let folder = cache_folder()
             .context("there is no home folder for the model; set HOME or XDG_CACHE_HOME")?;
-        let folder = spelt(&folder.join("xerj/models").join(MODEL_NAME))?;
+        let folder = path_to_string(&folder.join("xerj/models").join(MODEL_NAME))?;
         let settings = NeuralSettings { folder, model_file: MODEL_FILE.into(), is_cache: true };
         Ok((MODEL_NAME.into(), Mode::Neural(settings)))
     }
@@ -132,20 +137,25 @@ impl Embedding {
             DOWNLOADED_FINGERPRINT => MODEL_NAME.into(),
             other => format!("local-{other:016x}"),
         };
-        let (folder, model_file) = (spelt(&folder)?, model_file.into());
-        Ok((identity, Mode::Neural(NeuralSettings { folder, model_file, is_cache: false })))
+        let settings = NeuralSettings {
+            folder: path_to_string(&folder)?,
+            model_file: model_file.into(),
+            is_cache: false,
+        };
+        Ok((identity, Mode::Neural(settings)))
     }
 
     fn proxy(&self) -> anyhow::Result<(String, Mode)> {
-        let (endpoint, model) = (&self.default_endpoint, self.default_model.clone());
+        let endpoint = &self.default_endpoint;
+        let model = self.default_model.clone();
         if endpoint.is_empty() || model.is_empty() {
             bail!(
                 "the proxy embedder needs an endpoint and its model; set default_endpoint and \
                  default_model under [embedding], in a file given with -c"
             );
         }
-        let is_web = |uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https"));
-        let uri = endpoint.parse().ok().filter(is_web).context(
+        let is_http = |uri: &Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+        let uri = endpoint.parse().ok().filter(is_http).context(
             "[embedding] default_endpoint is no URL; give one such as \
              http://localhost:11434/v1/embeddings",
         )?;
@@ -155,31 +165,33 @@ impl Embedding {
             (_, None) if base.ends_with("/v1") => format!("{base}/embeddings"),
             _ => endpoint.clone(),
         };
-        // Servers of one model take any name for it, so the name alone does not tell them apart.
+        // A server with a single model accepts any name for it, so the identity must include the
+        // URL.
         let hash = xxh3_64(format!("{url} {model}").as_bytes()) as u32;
-        let safe = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
-        let name: String = model.chars().map(safe).take(48).collect();
+        let sanitize = |c: char| if c.is_ascii_alphanumeric() { c } else { '-' };
+        let name: String = model.chars().map(sanitize).take(48).collect();
         Ok((format!("proxy-{name}-{hash:08x}"), Mode::Proxy(ProxySettings { url, model })))
     }
 }
 
 fn cache_folder() -> Option<PathBuf> {
-    let in_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let of_home = env::home_dir().map(|home| home.join(in_home));
-    chosen.into_iter().chain(of_home).find(|folder| folder.is_absolute())
+    let relative_to_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+    let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let default = env::home_dir().map(|home| home.join(relative_to_home));
+    configured.into_iter().chain(default).find(|folder| folder.is_absolute())
 }
 
-fn spelt(folder: &Path) -> anyhow::Result<String> {
-    let spelt = folder.to_str().map(String::from);
-    spelt.with_context(|| format!("{} is not UTF-8; keep the model elsewhere", folder.display()))
+fn path_to_string(folder: &Path) -> anyhow::Result<String> {
+    let text = folder.to_str().map(String::from);
+    text.with_context(|| format!("{} is not UTF-8; keep the model elsewhere", folder.display()))
 }
 
-/// A folder's name says nothing of which model is in it today.
+/// Hashes the content of the model's files, because a directory's name does not identify the model
+/// in it.
 fn fingerprint(folder: &Path, files: [&str; 2]) -> anyhow::Result<u64> {
     let mut hash = Xxh3::new();
     let mut buffer = vec![0; 1 << 20];
-    let mut take_in = |path: &Path| {
+    let mut hash_file = |path: &Path| {
         let mut file = File::open(path)?;
         while let count @ 1.. = file.read(&mut buffer)? {
             hash.update(&buffer[..count]);
@@ -187,7 +199,7 @@ fn fingerprint(folder: &Path, files: [&str; 2]) -> anyhow::Result<u64> {
         io::Result::Ok(())
     };
     for path in files.map(|file| folder.join(file)) {
-        take_in(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        hash_file(&path).with_context(|| format!("cannot read {}", path.display()))?;
     }
     Ok(hash.digest())
 }
@@ -198,7 +210,8 @@ mod tests {
 
     fn proxy(endpoint: &str, model: &str) -> (String, String) {
         let text = format!("default_endpoint = '{endpoint}'\ndefault_model = '{model}'");
-        let settings = toml::from_str::<Embedding>(&text).unwrap().resolve(None).unwrap().unwrap();
+        let settings =
+            toml::from_str::<EmbeddingSection>(&text).unwrap().resolve(None).unwrap().unwrap();
         let Some(Mode::Proxy(proxy)) = settings.mode else { panic!("no proxy") };
         (settings.identity, proxy.url)
     }

@@ -1,18 +1,19 @@
-//! A node's options on the command line. Their comments are the text of `--help`.
+//! Declares a node's command-line options. The comments on the fields are the text of `--help`.
 
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 
 use crate::embedding::EmbedMode;
 
-/// What the command line said.
+/// The command-line options for running a node.
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Options of a node")]
+#[deprecated = "rename:NodeFlags"]
 pub struct Flags {
-    /// Where the node keeps everything [default: ./data]
+    /// The directory for the node's data [default: ./data]
     #[arg(short, long, value_name = "FOLDER")]
     pub(crate) data_dir: Option<PathBuf>,
-    /// Ask for no keys; the node then listens on loopback only
+    /// Do not require API keys; the node then listens on loopback only
     #[arg(short = 'k', long)]
     pub(crate) insecure: bool,
     /// The HTTP port; 0 picks a free one [default: 9500]
@@ -21,26 +22,26 @@ pub struct Flags {
     /// The address to listen on [default: 127.0.0.1]
     #[arg(short, long, value_name = "ADDRESS")]
     pub(crate) bind: Option<String>,
-    /// A TOML file of settings; flags win over it
+    /// A TOML configuration file; flags override its settings
     #[arg(short, long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
-    /// How many files are read at once [default: the cores]
+    /// How many files are read at once [default: the number of cores]
     #[arg(long, value_name = "N")]
     pub(crate) workers: Option<NonZeroU32>,
-    /// The longest that a worker may show no sign of progress [default: 30]
+    /// Restart a worker that makes no progress for this long [default: 30]
     #[arg(long, value_name = "SECONDS")]
     pub(crate) file_timeout: Option<NonZeroU64>,
-    /// Where vectors come from: lexical (spelling alone), neural (a model, downloaded on first
-    /// use) or proxy (an OpenAI-compatible endpoint) [default: lexical]
+    /// How text is embedded: lexical (by spelling alone), neural (a model, downloaded on first use)
+    /// or proxy (an OpenAI-compatible endpoint) [default: lexical]
     #[arg(long, value_name = "MODE")]
     pub(crate) embed_mode: Option<EmbedMode>,
-    /// Exit when no client has called for a while
+    /// Run as the personal node, which exits when no client has called for a while
     #[arg(long, hide = true)]
     pub(crate) personal: bool,
-    /// Keep the indices in this OpenSearch or Elasticsearch cluster; several hosts with commas
+    /// Keep the indices in this OpenSearch or Elasticsearch cluster; separate hosts with commas
     #[arg(long, value_name = "URL")]
     pub(crate) backend: Vec<String>,
-    /// The backend is a node, which gets what this one extracts until standard input ends
+    /// Send extracted files to the xerj node at --backend, and exit when standard input closes
     #[arg(long, hide = true, requires = "backend")]
     pub(crate) relay: bool,
 }

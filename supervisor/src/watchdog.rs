@@ -1,60 +1,64 @@
-//! Kills processes that hang or grow too large.
+//! Polls the node's processes, and kills those that hang or use too much memory.
 
 use std::time::{Duration, Instant};
 
 use xerj_proto::StageKind;
 
-use crate::Config;
-use crate::roster::{Roster, SlotState};
+use crate::config::Config;
+use crate::process_table::{ProcessTable, SlotState};
 
-const BUSY_ROUND: Duration = Duration::from_millis(200);
-const IDLE_ROUND: Duration = Duration::from_secs(1);
+const BUSY_POLL_INTERVAL: Duration = Duration::from_millis(200);
+const IDLE_POLL_INTERVAL: Duration = Duration::from_secs(1);
 
-/// A short `--file-timeout` is meant for parsers; the other stages always get this long to answer.
+/// A short `--file-timeout` is meant for parsers. The other stages always get at least this long to
+/// answer.
 const MIN_STAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Polls for as long as the node runs. Returns only when a personal node has had no client for
-/// its idle limit.
-pub(crate) async fn patrol(roster: &Roster, config: &Config) {
+/// Polls the processes for as long as the node runs. It returns only when a personal node has had
+/// no request for its idle limit.
+pub(crate) async fn run(table: &ProcessTable, config: &Config) {
     let mut requests = 0;
     let mut last_request = Instant::now();
     loop {
-        let busy = roster.slots().iter().any(|slot| slot.state().is_busy());
-        let round = if busy { BUSY_ROUND } else { IDLE_ROUND.min(config.file_timeout / 4) };
-        tokio::time::sleep(round).await;
-        for slot in roster.slots() {
-            slot.state().silence += round;
+        let busy = table.slots().iter().any(|slot| slot.state().is_busy());
+        let interval =
+            if busy { BUSY_POLL_INTERVAL } else { IDLE_POLL_INTERVAL.min(config.file_timeout / 4) };
+        tokio::time::sleep(interval).await;
+        for slot in table.slots() {
+            slot.state().time_since_report += interval;
         }
-        roster.poll().await;
+        table.poll().await;
 
-        for slot in roster.slots() {
+        for slot in table.slots() {
             let mut state = slot.state();
-            if let Some(offence) = offence(slot.is_worker(), &state, config) {
-                state.cause_of_death.get_or_insert(format!("killed: {offence}"));
+            if let Some(reason) = reason_to_kill(slot.is_worker(), &state, config) {
+                state.exit_reason.get_or_insert(format!("killed: {reason}"));
                 slot.kill.notify_one();
             }
         }
 
-        let answered = roster.stage(StageKind::Gateway).done;
+        let answered = table.stage(StageKind::Gateway).done;
         if answered != requests {
-            (requests, last_request) = (answered, Instant::now());
+            requests = answered;
+            last_request = Instant::now();
         }
-        if config.idle_limit.is_some_and(|limit| last_request.elapsed() > limit) {
+        if config.idle_timeout.is_some_and(|limit| last_request.elapsed() > limit) {
             return;
         }
     }
 }
 
-fn offence(is_worker: bool, state: &SlotState, config: &Config) -> Option<String> {
+/// Returns the reason why the process must be killed, or `None` if it is healthy or not running.
+fn reason_to_kill(is_worker: bool, state: &SlotState, config: &Config) -> Option<String> {
     state.started?;
-    let has_enlisted = state.lifeline.is_some();
-    let timeout = if is_worker && has_enlisted {
+    let is_connected = state.poll_sender.is_some();
+    let timeout = if is_worker && is_connected {
         config.file_timeout
     } else {
         config.file_timeout.max(MIN_STAGE_TIMEOUT)
     };
     let seconds = timeout.as_secs();
-    if state.silence > timeout {
+    if state.time_since_report > timeout {
         return Some(format!("no sign of life for {seconds} s"));
     }
     let files = &state.report.working_on;

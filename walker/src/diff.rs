@@ -1,4 +1,6 @@
-//! Compares a walk with the indexer's manifest. Both come in walk order, so neither is held whole.
+//! Compares the files on disk with the manifest, which is the indexer's list of indexed files.
+//!
+//! Both lists arrive in walk order, so they are merged as streams and neither is held in memory.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -8,74 +10,70 @@ use tonic::Streaming;
 use xerj_proto::path::{is_within, walk_order};
 use xerj_proto::{Folder, ManifestEntry, ManifestPage, ManifestRequest};
 
-use crate::Walker;
-use crate::pass::Stop;
+use crate::changed_file::ChangedFile;
+use crate::context::{FolderContext, WalkerContext};
+use crate::error::PassError;
 use crate::scopes::Scopes;
-use crate::site::Site;
-use crate::walk::{Found, walk};
+use crate::walk::{WalkEvent, walk};
 
 /// How the disk differs from the index at one path.
 pub(crate) enum Difference<'a> {
-    /// A folder that is about to be listed.
+    /// The path is a directory that is about to be listed.
     Folder,
+    /// The file's metadata matches the index.
     Unchanged,
-    Changed(Change),
-    /// See [`Found::DependsOn`].
+    /// The file is new, or its metadata has changed.
+    Changed(ChangedFile),
+    /// The path depends on another file. See [`WalkEvent::DependsOn`].
     DependsOn(&'a Path),
-    /// In the index, and no longer on disk or no longer let in.
+    /// The file is in the index, but it is no longer on disk or is now excluded.
     Missing,
-    Unreadable {
-        reason: String,
-    },
-    LeftOut {
-        rule: &'a str,
-    },
+    /// The path cannot be read, so the indexed files under it are kept.
+    Unreadable { reason: String },
+    /// The path is excluded by the named rule.
+    LeftOut { rule: &'a str },
 }
 
-/// A file that is new, or differs from the index.
-#[derive(Clone, Copy)]
-pub(crate) struct Change {
-    pub(crate) size: u64,
-    pub(crate) stat: u64,
-    /// The index holds another version of it.
-    pub(crate) known: bool,
-}
-
-/// Blocks. A folder without an index is compared with nothing.
+/// Walks `scopes` and calls `visit` with the difference at each path. This function blocks.
+///
+/// A folder that has no index yet is compared with an empty manifest.
 pub(crate) fn diff(
-    site: &Site,
+    context: &FolderContext,
     scopes: &Scopes,
-    visit: &mut dyn FnMut(&str, Difference<'_>) -> Result<(), Stop>,
-) -> Result<(), Stop> {
-    let Site { walker, folder, git, .. } = site;
+    visit: &mut dyn FnMut(&str, Difference<'_>) -> Result<(), PassError>,
+) -> Result<(), PassError> {
+    let FolderContext { walker, folder, git, .. } = context;
     let mut manifest = Manifest::request(walker, folder, scopes)?;
     let other_shards =
         folder.shard().map(|shard| format!("files of other shards (--shard {shard})"));
     let other_shards = other_shards.unwrap_or_default();
-    walk(folder, git, scopes, &mut |path, found| {
-        if let Found::DependsOn(file) = found {
+    walk(folder, git, scopes, &mut |path, event| {
+        if let WalkEvent::DependsOn(file) = event {
             return visit(path, Difference::DependsOn(file));
         }
-        while let Some(missing) = manifest.next_if(|known| walk_order(known, path).is_lt())? {
+        while let Some(missing) = manifest.next_if(|indexed| walk_order(indexed, path).is_lt())? {
             visit(&missing.path, Difference::Missing)?;
         }
-        let difference = match found {
-            Found::Folder | Found::DependsOn(_) => Difference::Folder,
-            Found::LeftOut(exclusion) => Difference::LeftOut { rule: &exclusion.label },
-            Found::Unreadable(error) => {
-                while manifest.next_if(|known| is_within(known, path))?.is_some() {}
+        let difference = match event {
+            WalkEvent::Folder | WalkEvent::DependsOn(_) => Difference::Folder,
+            WalkEvent::LeftOut(exclusion) => Difference::LeftOut { rule: &exclusion.label },
+            WalkEvent::Unreadable(error) => {
+                while manifest.next_if(|indexed| is_within(indexed, path))?.is_some() {}
                 Difference::Unreadable { reason: format!("cannot be read: {error}") }
             }
-            Found::File(_) if !folder.has_in_shard(path) => {
+            WalkEvent::File(_) if !folder.has_in_shard(path) => {
                 Difference::LeftOut { rule: &other_shards }
             }
-            Found::File(metadata) => {
+            WalkEvent::File(metadata) => {
                 walker.stage.count_done(1, metadata.len());
                 let stat = walker.stamper.for_file(&folder.root, path).stat(metadata);
                 let size = metadata.len();
-                match manifest.next_if(|known| known == path)?.and_then(|known| known.stamp) {
+                let entry = manifest.next_if(|indexed_path| indexed_path == path)?;
+                match entry.and_then(|entry| entry.stamp) {
                     Some(stamp) if stamp.stat == stat => Difference::Unchanged,
-                    stamp => Difference::Changed(Change { size, stat, known: stamp.is_some() }),
+                    stamp => {
+                        Difference::Changed(ChangedFile { size, stat, is_indexed: stamp.is_some() })
+                    }
                 }
             }
         };
@@ -87,29 +85,37 @@ pub(crate) fn diff(
     Ok(())
 }
 
-/// The paths that the index holds within some scopes, in walk order.
+/// A stream of the indexed files within some scopes, in walk order.
 pub(crate) struct Manifest {
     pages: Option<Streaming<ManifestPage>>,
     page: VecDeque<ManifestEntry>,
 }
 
 impl Manifest {
-    pub(crate) fn request(walker: &Walker, folder: &Folder, scopes: &Scopes) -> Result<Self, Stop> {
+    pub(crate) fn request(
+        walker: &WalkerContext,
+        folder: &Folder,
+        scopes: &Scopes,
+    ) -> Result<Self, PassError> {
         let mut pages = None;
         if folder.index_id != 0 {
-            let (target, scopes) = (Some(folder.target()), scopes.paths().to_vec());
-            let request =
-                ManifestRequest { target, scopes, after: String::new(), shard: folder.shard() };
+            let request = ManifestRequest {
+                target: Some(folder.target()),
+                scopes: scopes.paths().to_vec(),
+                after: String::new(),
+                shard: folder.shard(),
+            };
             let reply = Handle::current().block_on(walker.indexer.clone().manifest(request))?;
             pages = Some(reply.into_inner());
         }
         Ok(Self { pages, page: VecDeque::new() })
     }
 
+    /// Takes the next entry if `predicate` accepts its path. It blocks when a page must be fetched.
     pub(crate) fn next_if(
         &mut self,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Option<ManifestEntry>, Stop> {
+        predicate: impl Fn(&str) -> bool,
+    ) -> Result<Option<ManifestEntry>, PassError> {
         while self.page.is_empty()
             && let Some(pages) = &mut self.pages
         {
@@ -118,6 +124,6 @@ impl Manifest {
                 None => self.pages = None,
             }
         }
-        Ok(self.page.pop_front_if(|entry| is_wanted(&entry.path)))
+        Ok(self.page.pop_front_if(|entry| predicate(&entry.path)))
     }
 }

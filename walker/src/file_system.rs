@@ -1,12 +1,12 @@
-//! Recognises the file systems that accept a watch and then miss changes.
+//! Recognises the file systems that accept a watch but do not report every change.
 
 use std::path::Path;
 
 use xerj_proto::failpoint;
 
-/// The name of the folder's file system, if its files can change without an event, as when another
-/// machine writes to them.
-pub(crate) fn lacking_events(folder: &Path) -> Option<String> {
+/// Returns the name of the directory's file system if its files can change without an event, for
+/// example when another machine writes to them.
+pub(crate) fn unwatchable_file_system(folder: &Path) -> Option<String> {
     if failpoint::is_set("remote_disk", &folder.to_string_lossy()) {
         return Some("NFS".to_owned());
     }

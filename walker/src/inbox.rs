@@ -1,4 +1,4 @@
-//! Changed paths on their way from the watcher to a pass, and how far the passes have got.
+//! Buffers changed paths between the file system watcher and the passes that index them.
 
 use std::collections::HashSet;
 use std::mem;
@@ -6,61 +6,70 @@ use std::mem;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 
-/// Past this, one pass over the whole folder is cheaper, and the set stays bounded.
-pub(crate) const MAX_PATHS: usize = 10_000;
+/// The maximum number of buffered paths. Beyond it they are replaced by one full pass, which is
+/// cheaper and keeps memory bounded.
+pub(crate) const MAX_PENDING_PATHS: usize = 10_000;
 
+/// The changed paths of one folder. Each change gets the next sequence number, starting from 1.
 #[derive(Default)]
-pub(crate) struct Inbox {
-    /// With the number of changes that there have ever been.
-    paths: Mutex<(HashSet<String>, u64)>,
+pub(crate) struct ChangeInbox {
+    changes: Mutex<BufferedChanges>,
     filled: Notify,
-    pub(crate) standing: watch::Sender<Standing>,
+    pub(crate) sync_state: watch::Sender<SyncState>,
 }
 
-/// How far the index has followed the changes.
+#[derive(Default)]
+struct BufferedChanges {
+    paths: HashSet<String>,
+    last_sequence: u64,
+}
+
+/// Describes how far the index has caught up with the changes on disk.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Standing {
-    /// Changes with a lower number are in the index, but for the slow ones.
+pub(crate) struct SyncState {
+    /// Every change with a lower sequence number is indexed, except for slow changes.
     pub(crate) done_before: u64,
-    /// Some changes take too long to wait for.
+    /// Whether any unfinished change takes too long for a request to wait for it.
     pub(crate) has_slow_changes: bool,
-    /// The version of the catalogue that shows what is done.
+    /// The catalogue version that includes the indexed changes.
     pub(crate) version: u64,
 }
 
-impl Inbox {
+impl ChangeInbox {
+    /// Records a change at `path`. The empty path means that anything may have changed.
     pub(crate) fn add(&self, path: String) {
-        let (paths, count) = &mut *self.paths.lock();
-        if paths.len() >= MAX_PATHS {
-            *paths = HashSet::from([String::new()]);
+        let mut changes = self.changes.lock();
+        if changes.paths.len() >= MAX_PENDING_PATHS {
+            changes.paths = HashSet::from([String::new()]);
         }
-        paths.insert(path);
-        *count += 1;
+        changes.paths.insert(path);
+        changes.last_sequence += 1;
         self.filled.notify_one();
     }
 
-    /// Has the follower look around although no path has changed.
+    /// Wakes the watch loop without a change, so that it checks the root and the rescan schedule.
     pub(crate) fn wake(&self) {
         self.filled.notify_one();
     }
 
-    /// Returns when there may be something to do.
-    pub(crate) async fn filled(&self) {
-        if self.paths.lock().0.is_empty() {
+    /// Waits until a path is added or [`Self::wake`] is called.
+    pub(crate) async fn wait_for_changes(&self) {
+        if self.changes.lock().paths.is_empty() {
             self.filled.notified().await;
         }
     }
 
-    /// The paths, and the number of the last change among them.
+    /// Removes and returns the buffered paths, with the sequence number of the last change.
     pub(crate) fn take(&self) -> (HashSet<String>, u64) {
-        let (paths, count) = &mut *self.paths.lock();
-        (mem::take(paths), *count)
+        let mut changes = self.changes.lock();
+        (mem::take(&mut changes.paths), changes.last_sequence)
     }
 
-    /// Returns when every change up to now is in the index, but for the slow ones.
-    pub(crate) async fn settled(&self) -> Standing {
-        let last = self.paths.lock().1;
-        let mut standing = self.standing.subscribe();
-        standing.wait_for(|now| now.done_before > last).await.map(|now| *now).unwrap_or_default()
+    /// Waits until every change recorded so far is indexed, except for slow changes.
+    pub(crate) async fn wait_until_synced(&self) -> SyncState {
+        let last_sequence = self.changes.lock().last_sequence;
+        let mut receiver = self.sync_state.subscribe();
+        let synced = receiver.wait_for(|state| state.done_before > last_sequence).await;
+        synced.map(|state| *state).unwrap_or_default()
     }
 }

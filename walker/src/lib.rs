@@ -1,108 +1,108 @@
-//! Walks, diffs and watches the folders of a xerj node.
+//! The walker stage finds the files that differ from the index and hands them to the extractors.
 //!
-//! The walker follows the indexer's catalogue, and keeps one task (`folder`) for each folder that
-//! has a run or a watch. Such a task makes passes (`pass`): it walks (`walk`) under the ignore
-//! `rules`, compares with the indexer's manifest (`diff`), and gives what differs to the
-//! `scheduler`, which leases it to extractors. A `watch` fills an `inbox` with changed paths,
-//! which `follow` turns into more passes, and `sweeps` says when the whole folder is walked for
-//! changes that raised no event. Nothing here is durable: after any restart the passes simply
-//! begin again.
+//! The walker follows the indexer's catalogue of folders, and keeps a `FolderTask` for each folder
+//! that is being indexed or watched. The unit of work is a `Pass` over some paths of a folder,
+//! which has three steps:
+//!
+//! 1. `walk` lists the files in sorted order and applies the ignore `Rules`.
+//! 2. `diff` compares them with the manifest, which is the indexer's list of indexed files.
+//! 3. The `Scheduler` leases each new or changed file to an extractor. A lease assigns the file to
+//!    that extractor until it reports a result or dies.
+//!
+//! An indexing run is a pass over the whole folder. In a watched folder, a `FolderWatcher` also
+//! puts the paths of file system events in a `ChangeInbox`, and the `WatchLoop` turns them into
+//! small passes. A `RescanSchedule` adds an occasional full pass, for changes that raise no event.
+//!
+//! The walker stores nothing. After any restart, the passes begin again.
 
+mod changed_file;
+mod context;
 mod diff;
+mod error;
+mod exclusion_counts;
 mod explain;
 mod file_system;
-mod folder;
-mod follow;
+mod folder_task;
 mod inbox;
-mod ledger;
-mod left_out;
 mod listing;
 mod pass;
+mod progress;
+mod rescan;
 mod rules;
 mod scheduler;
 mod scopes;
 mod service;
-mod site;
-mod sweeps;
 mod upgrade;
 mod walk;
 mod watch;
+mod watch_loop;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Context;
 use parking_lot::Mutex;
 use tonic::Status;
-use tonic::transport::Channel;
-use xerj_proto::indexer_client::IndexerClient;
-use xerj_proto::socket::{
-    Socket, {self},
-};
+use xerj_proto::socket::{self, Socket};
 use xerj_proto::stage::Stage;
 use xerj_proto::stamp::Stamper;
 use xerj_proto::walker_server::WalkerServer;
 use xerj_proto::{Catalogue, FollowRequest, RunState};
 
-use crate::folder::FolderTask;
+use crate::context::WalkerContext;
+use crate::folder_task::{FolderTask, FolderTasks};
 use crate::scheduler::Scheduler;
+use crate::service::WalkerService;
 
-/// What all folders share.
-struct Walker {
-    stage: Arc<Stage>,
-    stamper: Stamper,
-    indexer: IndexerClient<Channel>,
-    scheduler: Scheduler,
-    /// Held from checking that files are gone until the indexer has removed them. Otherwise
-    /// another pass could index a file that has come back, and this one then remove it.
-    removing: Mutex<()>,
-    /// By index id.
-    folders: Mutex<HashMap<u64, FolderTask>>,
-}
-
-/// Runs the stage.
+/// Runs the walker stage. It returns only if the walker's socket cannot be opened.
 pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
-    let walker = Arc::new(Walker {
+    let walker = Arc::new(WalkerContext {
         stamper: Stamper::new(&stage.settings),
         stage,
         indexer: socket::indexer(),
         scheduler: Scheduler::default(),
-        removing: Mutex::default(),
-        folders: Mutex::default(),
+        removal_lock: Mutex::default(),
     });
-    let described = Arc::clone(&walker);
-    walker.stage.describe_with(move |report| {
-        report.queued = described.scheduler.queued();
-        for task in described.folders.lock().values() {
-            task.describe(report);
+    let tasks = Arc::new(FolderTasks::default());
+    walker.stage.describe_with({
+        let walker = Arc::clone(&walker);
+        let tasks = Arc::clone(&tasks);
+        move |report| {
+            report.queued = walker.scheduler.queued();
+            for task in tasks.lock().values() {
+                task.add_to_report(report);
+            }
         }
     });
 
-    let service = WalkerServer::new(service::Service::new(Arc::clone(&walker)));
+    let service = WalkerServer::new(WalkerService::new(Arc::clone(&walker), Arc::clone(&tasks)));
     let incoming = Socket::Walker.listen().context("cannot open the walker's socket")?;
     tokio::spawn(socket::server().add_service(service).serve_with_incoming(incoming));
     loop {
-        if let Err(status) = follow_catalogue(&walker).await {
+        if let Err(status) = follow_catalogue(&walker, &tasks).await {
             tracing::info!(cause = status.message(), "lost the indexer");
         }
-        walker.folders.lock().clear();
+        tasks.lock().clear();
         tokio::time::sleep(socket::RETRY_PAUSE).await;
     }
 }
 
-async fn follow_catalogue(walker: &Arc<Walker>) -> Result<(), Status> {
+/// Applies each version of the indexer's catalogue, until the connection ends.
+async fn follow_catalogue(walker: &Arc<WalkerContext>, tasks: &FolderTasks) -> Result<(), Status> {
     let follow =
         || async { walker.indexer.clone().follow(FollowRequest { new_walker: true }).await };
     let mut catalogues = socket::until_answered(follow).await?;
     while let Some(catalogue) = catalogues.message().await? {
-        reconcile(walker, catalogue);
+        reconcile(walker, tasks, catalogue);
     }
     Ok(())
 }
 
-/// A task lasts for one epoch of its folder. Whatever should change the task raises the epoch.
-fn reconcile(walker: &Arc<Walker>, catalogue: Catalogue) {
-    let mut tasks = walker.folders.lock();
+/// Starts and stops tasks so that each folder that needs work has exactly one.
+///
+/// A task lasts for one epoch of its folder. The indexer raises the epoch whenever the task must be
+/// replaced.
+fn reconcile(walker: &Arc<WalkerContext>, tasks: &FolderTasks, catalogue: Catalogue) {
+    let mut tasks = tasks.lock();
     let mut previous = std::mem::take(&mut *tasks);
     for folder in catalogue.folders {
         let has_work = folder.run_state() == RunState::Running
@@ -112,7 +112,7 @@ fn reconcile(walker: &Arc<Walker>, catalogue: Catalogue) {
             continue;
         }
         let index_id = folder.index_id;
-        let running = previous.remove(&index_id).filter(|task| task.serves(&folder));
+        let running = previous.remove(&index_id).filter(|task| task.is_current_for(&folder));
         tasks.insert(index_id, running.unwrap_or_else(|| FolderTask::spawn(walker, folder)));
     }
 }

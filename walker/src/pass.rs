@@ -1,6 +1,6 @@
-//! A pass makes the index say of some paths what the disk says.
+//! Runs one pass, which brings the index up to date with the disk for some paths of a folder.
 //!
-//! A run is a pass over the whole folder, and a saved file is a pass over one path.
+//! An indexing run is a pass over the whole folder, and saving a file causes a pass over one path.
 
 use std::collections::HashSet;
 use std::mem;
@@ -8,86 +8,90 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tokio::task::spawn_blocking;
-use tonic::Status;
 use xerj_proto::{ByteBudget, FileChange, NoteKind, Stamp};
 
+use crate::context::FolderContext;
 use crate::diff::{Difference, diff};
-use crate::ledger::Ledger;
-use crate::scheduler::{LARGE_FILE_BYTES, Task};
+use crate::error::PassError;
+use crate::progress::PassTracker;
+use crate::scheduler::{FileTask, LARGE_FILE_BYTES};
 use crate::scopes::Scopes;
-use crate::site::Site;
-use crate::walk::{Found, root_identity, walk};
-use crate::watch::Watch;
+use crate::walk::{WalkEvent, root_directory_id, walk};
+use crate::watch::FolderWatcher;
 
-/// Room for some 100,000 files, so that most runs know their total from the start.
+/// The memory budget of a pass's queue. It holds about 100,000 files, so most runs know their total
+/// from the start.
 const QUEUE_BYTES: usize = 24 << 20;
 
 const REMOVALS_PER_BATCH: usize = 1024;
 
-/// How often a pass looks again at files that vanished under it. An editor that saves by renaming
-/// makes a file vanish for a moment.
+/// The maximum number of walks in one pass. A pass walks again the files that vanished before an
+/// extractor read them, because an editor that saves by renaming makes a file vanish briefly.
 const MAX_ROUNDS: u32 = 4;
 
-/// Why a pass ended early.
-#[derive(Debug)]
-pub(crate) enum Stop {
-    /// Its epoch is over, or the indexer is gone. The catalogue will say what comes next.
-    Superseded,
-    /// With the cause and the cure.
-    Failed(String),
+/// The number of files of an update that go ahead of other work. A larger update, such as a branch
+/// switch or generated code, queues the rest like an indexing run.
+const MAX_URGENT_FILES: u32 = 64;
+
+/// Makes the current content of `scopes` searchable, and returns the catalogue version that
+/// includes it.
+pub(crate) async fn update_index(
+    context: Arc<FolderContext>,
+    scopes: Scopes,
+) -> Result<u64, PassError> {
+    let pass = Pass::new(Arc::clone(&context), MAX_URGENT_FILES);
+    pass.run(scopes).await?;
+    context.checkpoint().await
 }
 
-impl From<Status> for Stop {
-    fn from(status: Status) -> Self {
-        if status.code() == tonic::Code::Aborted || xerj_proto::socket::is_down(&status) {
-            return Self::Superseded;
-        }
-        Self::Failed(status.message().to_owned())
-    }
-}
-
+/// One comparison of some paths with the index, and the indexing of those that differ.
 #[derive(Clone)]
 pub(crate) struct Pass {
-    pub(crate) site: Arc<Site>,
-    pub(crate) ledger: Arc<Ledger>,
-    /// How many of its files go ahead of other work.
+    pub(crate) context: Arc<FolderContext>,
+    pub(crate) tracker: Arc<PassTracker>,
+    /// The number of this pass's files that go ahead of other work.
     urgent_files: u32,
 }
 
-/// Ends the walk and empties the queue when a pass's future is dropped.
-struct AbandonOnDrop<'a>(&'a Pass);
+/// Cancels the walk and discards the queued files when a pass's future is dropped.
+struct CancelOnDrop<'a>(&'a Pass);
 
-impl Drop for AbandonOnDrop<'_> {
+impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
-        self.0.ledger.abandon();
-        self.0.site.walker.scheduler.drop_abandoned();
+        self.0.tracker.cancel();
+        self.0.context.walker.scheduler.drop_cancelled();
     }
 }
 
 impl Pass {
-    pub(crate) fn new(site: Arc<Site>, urgent_files: u32) -> Self {
-        Self { site, ledger: Arc::default(), urgent_files }
+    pub(crate) fn new(context: Arc<FolderContext>, urgent_files: u32) -> Self {
+        Self { context, tracker: Arc::default(), urgent_files }
     }
 
-    /// Returns when the indexer has accepted every change. A checkpoint must follow.
-    pub(crate) async fn run(&self, mut scopes: Scopes) -> Result<(), Stop> {
-        let _guard = AbandonOnDrop(self);
+    /// Runs the pass until the indexer has accepted every change. The caller must then checkpoint.
+    pub(crate) async fn run(&self, mut scopes: Scopes) -> Result<(), PassError> {
+        let _guard = CancelOnDrop(self);
         for _ in 0..MAX_ROUNDS {
-            // A lease that read the disk earlier must show in the manifest before it is compared.
-            self.site.walker.scheduler.quiesce(self.site.folder.index_id, &scopes).await;
-            self.blocking(move |pass| pass.submit_differences(&scopes)).await?;
-            self.ledger.account().walked = true;
-            self.ledger.settled().await;
-            if self.ledger.is_abandoned() {
-                return Err(Stop::Superseded);
+            // An extractor may have read an older version of a file. Its result must be in the
+            // manifest before the comparison starts.
+            self.context
+                .walker
+                .scheduler
+                .wait_for_leases(self.context.folder.index_id, &scopes)
+                .await;
+            self.run_blocking(move |pass| pass.submit_differences(&scopes)).await?;
+            self.tracker.state().walked = true;
+            self.tracker.wait_until_done().await;
+            if self.tracker.is_cancelled() {
+                return Err(PassError::Superseded);
             }
-            let condemned = mem::take(&mut self.ledger.account().condemned);
-            for (path, stat) in condemned {
+            let crashing_files = mem::take(&mut self.tracker.state().crashing_files);
+            for (path, stat) in crashing_files {
                 let reason =
                     "it kills workers even as plain text; it is tried again when it changes".into();
-                self.blocking(move |pass| pass.report_junk(path, reason, stat)).await?;
+                self.run_blocking(move |pass| pass.report_unreadable(path, reason, stat)).await?;
             }
-            scopes = Scopes::new(mem::take(&mut self.ledger.account().gone));
+            scopes = Scopes::new(mem::take(&mut self.tracker.state().gone));
             if scopes.paths().is_empty() {
                 break;
             }
@@ -95,60 +99,62 @@ impl Pass {
         Ok(())
     }
 
-    async fn blocking(
+    /// Runs `action` on a thread that may block.
+    async fn run_blocking(
         &self,
-        action: impl FnOnce(&Self) -> Result<(), Stop> + Send + 'static,
-    ) -> Result<(), Stop> {
+        action: impl FnOnce(&Self) -> Result<(), PassError> + Send + 'static,
+    ) -> Result<(), PassError> {
         let pass = self.clone();
-        spawn_blocking(move || action(&pass)).await.map_err(|_| Stop::Superseded)?
+        spawn_blocking(move || action(&pass)).await.map_err(|_| PassError::Superseded)?
     }
 
-    fn submit_differences(&self, scopes: &Scopes) -> Result<(), Stop> {
-        let Site { walker, folder, watch, .. } = &*self.site;
+    /// Walks `scopes`, queues the changed files for the extractors and removes the missing ones.
+    fn submit_differences(&self, scopes: &Scopes) -> Result<(), PassError> {
+        let FolderContext { walker, folder, watch, .. } = &*self.context;
         let started_at = Instant::now();
-        drop(walker.removing.lock());
-        let root = root_identity(&folder.root)?;
-        let remove = |paths| match root_identity(&folder.root)? {
-            now if now == root => self.remove(paths),
-            _ => {
-                Err(Stop::Failed(format!("{} was replaced during the run; run again", folder.root)))
+        // A removal in progress must reach the indexer before the manifest is requested.
+        drop(walker.removal_lock.lock());
+        let root = root_directory_id(&folder.root)?;
+        let remove = |paths| {
+            if root_directory_id(&folder.root)? != root {
+                let reason = format!("{} was replaced during the run; run again", folder.root);
+                return Err(PassError::Failed(reason));
             }
+            self.remove(paths)
         };
         let queue = ByteBudget::new(QUEUE_BYTES);
-        let renewal = watch.as_ref().map(Watch::begin_renewal);
-        let (mut missing, mut urgent_room) = (Vec::new(), self.urgent_files);
-        diff(&self.site, scopes, &mut |path, difference| {
-            if self.ledger.is_abandoned() {
-                return Err(Stop::Superseded);
+        let renewal = watch.as_ref().map(FolderWatcher::begin_renewal);
+        let mut missing = Vec::new();
+        let mut urgent_slots = self.urgent_files;
+        diff(&self.context, scopes, &mut |path, difference| {
+            if self.tracker.is_cancelled() {
+                return Err(PassError::Superseded);
             }
             match difference {
                 Difference::Folder => {
                     renewal.iter().for_each(|renewal| renewal.keep_watching(path))
                 }
-                Difference::LeftOut { rule } => self.ledger.account().left_out.count(path, rule),
+                Difference::LeftOut { rule } => self.tracker.state().exclusions.count(path, rule),
                 Difference::Unchanged => {
-                    let tally = &mut self.ledger.account().tally;
+                    let tally = &mut self.tracker.state().tally;
                     tally.seen += 1;
                     tally.unchanged += 1;
                 }
                 Difference::Changed(change) => {
-                    self.ledger.account().tally.seen += 1;
-                    let is_urgent = urgent_room > 0 && change.size <= LARGE_FILE_BYTES;
-                    urgent_room -= u32::from(is_urgent);
-                    walker.scheduler.submit(Task::new(
-                        self.clone(),
-                        path,
-                        change,
-                        is_urgent,
-                        &queue,
-                    ));
+                    self.tracker.state().tally.seen += 1;
+                    let is_urgent = urgent_slots > 0 && change.size <= LARGE_FILE_BYTES;
+                    urgent_slots -= u32::from(is_urgent);
+                    let folder = Arc::clone(folder);
+                    let tracker = Arc::clone(&self.tracker);
+                    let task = FileTask::new(folder, tracker, path, change, is_urgent, &queue);
+                    walker.scheduler.submit(task);
                 }
                 Difference::DependsOn(file) => {
                     watch.iter().for_each(|watch| watch.add_dependency(path, file))
                 }
                 Difference::Unreadable { reason } => {
-                    self.ledger.account().tally.seen += 1;
-                    self.report_junk(path.to_owned(), reason, 0)?;
+                    self.tracker.state().tally.seen += 1;
+                    self.report_unreadable(path.to_owned(), reason, 0)?;
                 }
                 Difference::Missing => missing.push(path.to_owned()),
             }
@@ -157,48 +163,46 @@ impl Pass {
             }
             Ok(())
         })?;
-        renewal.into_iter().for_each(|renewal| renewal.unwatch_the_rest(scopes));
+        renewal.into_iter().for_each(|renewal| renewal.unwatch_unvisited(scopes));
         self.record_walk(scopes, started_at);
         if missing.is_empty() { Ok(()) } else { remove(missing) }
     }
 
-    /// Tells the site what this pass's walk has found out about the folder as a whole.
+    /// Stores the walk's exclusion counts and, after a full walk, its duration.
     fn record_walk(&self, scopes: &Scopes, started_at: Instant) {
-        let left_out = self.ledger.account().left_out.clone();
+        let exclusions = self.tracker.state().exclusions.clone();
         if !scopes.is_whole() {
-            return self.site.left_out.lock().add_new_rules(&left_out);
+            return self.context.exclusions.lock().add_new_rules(&exclusions);
         }
-        *self.site.left_out.lock() = left_out;
-        if let Some(watch) = &self.site.watch {
-            watch.schedule().record_sweep(started_at, started_at.elapsed());
+        *self.context.exclusions.lock() = exclusions;
+        if let Some(watch) = &self.context.watch {
+            watch.schedule().record_rescan(started_at, started_at.elapsed());
         }
     }
 
-    /// The listing that missed these paths may be old by now, so they are looked for once more.
-    fn remove(&self, mut paths: Vec<String>) -> Result<(), Stop> {
-        let _removing = self.site.walker.removing.lock();
+    /// Removes `paths` from the index. Each path is first checked again, because the directory
+    /// listing that lacked it may be stale.
+    fn remove(&self, mut paths: Vec<String>) -> Result<(), PassError> {
+        let _guard = self.context.walker.removal_lock.lock();
         let mut present = HashSet::new();
-        walk(
-            &self.site.folder,
-            &self.site.git,
-            &Scopes::new(paths.clone()),
-            &mut |path, found| {
-                if matches!(found, Found::File(_)) {
-                    present.insert(path.to_owned());
-                }
-                Ok(())
-            },
-        )?;
+        let scopes = Scopes::new(paths.clone());
+        walk(&self.context.folder, &self.context.git, &scopes, &mut |path, event| {
+            if matches!(event, WalkEvent::File(_)) {
+                present.insert(path.to_owned());
+            }
+            Ok(())
+        })?;
         paths.retain(|path| !present.contains(path));
-        self.ledger.account().tally.removed += paths.len() as u64;
-        self.site.apply(paths.into_iter().map(FileChange::removal).collect())
+        self.tracker.state().tally.removed += paths.len() as u64;
+        self.context.apply(paths.into_iter().map(FileChange::removal).collect())
     }
 
-    /// With a `stat` of zero, the next pass tries again.
-    fn report_junk(&self, path: String, reason: String, stat: u64) -> Result<(), Stop> {
-        self.ledger.account().tally.skipped += 1;
-        self.site.walker.stage.count_error();
-        self.site.apply(vec![FileChange::skipped(
+    /// Records in the index that a file cannot be read. If `stat` is zero, the next pass retries
+    /// the file. Otherwise it is retried when its metadata changes.
+    fn report_unreadable(&self, path: String, reason: String, stat: u64) -> Result<(), PassError> {
+        self.tracker.state().tally.skipped += 1;
+        self.context.walker.stage.count_error();
+        self.context.apply(vec![FileChange::skipped(
             path,
             NoteKind::Junk,
             reason,

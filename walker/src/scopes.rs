@@ -1,8 +1,9 @@
-//! The part of a folder that a pass is about.
+//! Describes the part of a folder that a pass covers.
 
 use xerj_proto::path::{is_within, walk_order};
 
-/// Files or folders, in walk order and not nested. The empty path is the whole tree.
+/// A set of scopes, where a scope is a file or a directory with everything below it. The paths are
+/// in walk order and never nested. The empty path is the whole folder.
 #[derive(Clone, Debug)]
 pub(crate) struct Scopes(Vec<String>);
 
@@ -22,16 +23,17 @@ impl Scopes {
     }
 
     pub(crate) fn is_whole(&self) -> bool {
-        self.contain("")
+        self.contains("")
     }
 
-    /// Whether `path` lies within a scope, or a scope lies within it.
-    pub(crate) fn overlap(&self, path: &str) -> bool {
+    /// Returns whether `path` lies within a scope, or a scope lies within `path`.
+    pub(crate) fn overlaps(&self, path: &str) -> bool {
         let next = self.0.partition_point(|scope| walk_order(scope, path).is_lt());
-        self.contain(path) || self.0.get(next).is_some_and(|scope| is_within(scope, path))
+        self.contains(path) || self.0.get(next).is_some_and(|scope| is_within(scope, path))
     }
 
-    pub(crate) fn contain(&self, path: &str) -> bool {
+    /// Returns whether `path` lies within a scope.
+    pub(crate) fn contains(&self, path: &str) -> bool {
         let after = self.0.partition_point(|scope| walk_order(scope, path).is_le());
         self.0[..after].last().is_some_and(|scope| is_within(path, scope))
     }

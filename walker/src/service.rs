@@ -1,4 +1,4 @@
-//! The walker's gRPC service.
+//! Implements the walker's gRPC service, which the extractors and the gateway call.
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -13,41 +13,49 @@ use xerj_proto::{
     walker_server,
 };
 
-use crate::Walker;
+use crate::context::{FolderContext, WalkerContext};
 use crate::diff::{Difference, diff};
+use crate::error::PassError;
 use crate::explain::explain;
-use crate::ledger::Ledger;
-use crate::pass::Stop;
+use crate::folder_task::FolderTasks;
+use crate::pass::update_index;
+use crate::progress::PassTracker;
 use crate::scopes::Scopes;
-use crate::site::Site;
 
-pub(crate) struct Service {
-    walker: Arc<Walker>,
+pub(crate) struct WalkerService {
+    walker: Arc<WalkerContext>,
+    tasks: Arc<FolderTasks>,
 }
 
-impl Service {
-    pub(crate) fn new(walker: Arc<Walker>) -> Self {
-        Self { walker }
+impl WalkerService {
+    pub(crate) fn new(walker: Arc<WalkerContext>, tasks: Arc<FolderTasks>) -> Self {
+        Self { walker, tasks }
     }
 
-    fn watched_site(&self, folder: &Folder) -> Result<Arc<Site>, Status> {
-        let tasks = self.walker.folders.lock();
+    /// Returns the context of the task that is running for this epoch of the folder.
+    fn running_context(&self, folder: &Folder) -> Result<Arc<FolderContext>, Status> {
+        let tasks = self.tasks.lock();
         let task = tasks.get(&folder.index_id).filter(|task| task.target() == folder.target());
-        let task = task.ok_or_else(not_yet)?;
-        task.site().ok_or_else(|| match task.is_failing() {
-            true => Status::failed_precondition("the folder cannot be updated"),
-            false => not_yet(),
+        let task = task.ok_or_else(retry_later)?;
+        task.context().ok_or_else(|| {
+            if task.is_failing() {
+                Status::failed_precondition("the folder cannot be updated")
+            } else {
+                retry_later()
+            }
         })
     }
 
-    /// The site that follows the folder, which has Git's index at hand, or else a new one.
-    fn any_site(&self, folder: Folder) -> Arc<Site> {
-        self.watched_site(&folder).unwrap_or_else(|_| Site::new(&self.walker, folder, None))
+    /// Returns the context of the folder's task, which has Git's index cached, or else a new
+    /// context.
+    fn context_for(&self, folder: Folder) -> Arc<FolderContext> {
+        self.running_context(&folder)
+            .unwrap_or_else(|_| FolderContext::new(&self.walker, folder, None))
     }
 }
 
 #[tonic::async_trait]
-impl walker_server::Walker for Service {
+impl walker_server::Walker for WalkerService {
     type WorkStream = Pin<Box<dyn Stream<Item = Result<Lease, Status>> + Send>>;
 
     async fn work(
@@ -69,10 +77,10 @@ impl walker_server::Walker for Service {
     }
 
     async fn dry_run(&self, request: Request<Folder>) -> Result<Response<Tally>, Status> {
-        let site = Site::new(&self.walker, request.into_inner(), None);
-        match spawn_blocking(move || count_differences(&site)).await {
+        let context = FolderContext::new(&self.walker, request.into_inner(), None);
+        match spawn_blocking(move || count_differences(&context)).await {
             Ok(Ok(tally)) => Ok(Response::new(tally)),
-            Ok(Err(Stop::Failed(reason))) => Err(Status::invalid_argument(reason)),
+            Ok(Err(PassError::Failed(reason))) => Err(Status::invalid_argument(reason)),
             _ => Err(Status::aborted("the folder's index changed during the dry run; try again")),
         }
     }
@@ -82,18 +90,21 @@ impl walker_server::Walker for Service {
         request: Request<RefreshRequest>,
     ) -> Result<Response<RefreshReply>, Status> {
         let RefreshRequest { folder, paths } = request.into_inner();
-        let folder = folder.ok_or_else(forgotten)?;
+        let folder = folder.ok_or_else(folder_not_found)?;
         let mut reply = RefreshReply::default();
         if folder.is_watched() {
-            reply = catch_up(self.watched_site(&folder)?).await?;
+            reply = catch_up(self.running_context(&folder)?).await?;
         }
         if !paths.is_empty() {
-            let site = self.any_site(folder);
-            // On a task of its own, so that the work is done even if the caller stops waiting.
-            reply.version = match tokio::spawn(site.update(Scopes::new(paths))).await {
+            let context = self.context_for(folder);
+            // The update runs on its own task, so that it completes even if the caller gives up.
+            let update = tokio::spawn(update_index(context, Scopes::new(paths)));
+            reply.version = match update.await {
                 Ok(Ok(version)) => version,
-                Ok(Err(Stop::Failed(reason))) => return Err(Status::failed_precondition(reason)),
-                _ => return Err(not_yet()),
+                Ok(Err(PassError::Failed(reason))) => {
+                    return Err(Status::failed_precondition(reason));
+                }
+                _ => return Err(retry_later()),
             };
         }
         Ok(Response::new(reply))
@@ -104,59 +115,60 @@ impl walker_server::Walker for Service {
         request: Request<ExplainRequest>,
     ) -> Result<Response<Explanation>, Status> {
         let ExplainRequest { folder, path } = request.into_inner();
-        let site = self.any_site(folder.ok_or_else(forgotten)?);
-        match spawn_blocking(move || explain(&site.folder, &site.git, &path)).await {
+        let context = self.context_for(folder.ok_or_else(folder_not_found)?);
+        match spawn_blocking(move || explain(&context.folder, &context.git, &path)).await {
             Ok(Ok(explanation)) => Ok(Response::new(explanation)),
-            Ok(Err(Stop::Failed(reason))) => Err(Status::failed_precondition(reason)),
-            _ => Err(not_yet()),
+            Ok(Err(PassError::Failed(reason))) => Err(Status::failed_precondition(reason)),
+            _ => Err(retry_later()),
         }
     }
 }
 
 /// Waits until the index of a watched folder has the changes that were made before the call.
-async fn catch_up(site: Arc<Site>) -> Result<RefreshReply, Status> {
-    let Some(watch) = &site.watch else { return Ok(RefreshReply::default()) };
+async fn catch_up(context: Arc<FolderContext>) -> Result<RefreshReply, Status> {
+    let Some(watch) = &context.watch else { return Ok(RefreshReply::default()) };
     if !matches!(watch.is_root_replaced(), Ok(false)) {
-        // The follower finds the same, and starts a new watch or reports the failure.
+        // The watch loop detects the same condition, and starts a new watch or reports the failure.
         watch.inbox().wake();
-        return Err(not_yet());
+        return Err(retry_later());
     }
-    if site.git.have_user_files_changed() {
+    if context.git.have_user_files_changed() {
         watch.inbox().add(String::new());
     }
     let poll_age = watch.collect_changes().await;
-    let standing = watch.inbox().settled().await;
+    let sync_state = watch.inbox().wait_until_synced().await;
     Ok(RefreshReply {
-        version: standing.version,
-        behind: standing.has_slow_changes,
+        version: sync_state.version,
+        behind: sync_state.has_slow_changes,
         poll_age_ms: poll_age.map(|age| age.as_millis() as u64),
-        left_out: site.left_out.lock().to_list(),
+        left_out: context.exclusions.lock().to_list(),
     })
 }
 
-fn forgotten() -> Status {
+fn folder_not_found() -> Status {
     Status::not_found("the folder has been forgotten")
 }
 
-/// Has the caller try again, as it does when the walker is down.
-fn not_yet() -> Status {
+/// Returns a status that makes the caller retry, as it does when the walker is down.
+fn retry_later() -> Status {
     Status::unavailable("the walker and its caller know the folder in different epochs")
 }
 
-fn count_differences(site: &Site) -> Result<Tally, Stop> {
-    let ledger = Ledger::default();
-    diff(site, &Scopes::whole(), &mut |path, difference| {
-        let mut account = ledger.account();
+/// Counts what a full pass would do, without changing the index.
+fn count_differences(context: &FolderContext) -> Result<Tally, PassError> {
+    let tracker = PassTracker::default();
+    diff(context, &Scopes::whole(), &mut |path, difference| {
+        let mut state = tracker.state();
         match difference {
             Difference::Folder | Difference::DependsOn(_) => {}
-            Difference::LeftOut { rule } => account.left_out.count(path, rule),
-            Difference::Unchanged => account.tally.unchanged += 1,
-            Difference::Changed(_) => account.tally.indexed += 1,
-            Difference::Unreadable { .. } => account.tally.skipped += 1,
-            Difference::Missing => account.tally.removed += 1,
+            Difference::LeftOut { rule } => state.exclusions.count(path, rule),
+            Difference::Unchanged => state.tally.unchanged += 1,
+            Difference::Changed(_) => state.tally.indexed += 1,
+            Difference::Unreadable { .. } => state.tally.skipped += 1,
+            Difference::Missing => state.tally.removed += 1,
         }
         Ok(())
     })?;
-    let tally = ledger.final_tally();
+    let tally = tracker.final_tally();
     Ok(Tally { seen: tally.unchanged + tally.indexed + tally.skipped, ..tally })
 }

@@ -1,91 +1,92 @@
-//! A depth-first walk in the order of the manifest, so that the two compare in one sweep.
+//! Walks a folder depth-first in the manifest's order, so that the two can be compared as streams.
 
-use std::fs::{
-    Metadata, {self},
-};
-use std::io::{
-    ErrorKind, {self},
-};
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use xerj_proto::path::{file_name, unescape};
 use xerj_proto::{Folder, Options};
 
-use crate::listing::{Listing, Lookup};
-use crate::pass::Stop;
+use crate::error::PassError;
+use crate::listing::{DirectoryListing, EntryLookup};
 use crate::rules::{
-    Exclusion, GitCache, Rules, UntrackedPolicy, refuse_secret_store, sources_elsewhere,
+    Exclusion, GitCache, Rules, UntrackedPolicy, check_not_secret_store, external_sources,
 };
 use crate::scopes::Scopes;
 
-/// What a walk meets.
-pub(crate) enum Found<'a> {
-    /// A folder that is about to be listed.
+/// An event that a walk reports for a path.
+pub(crate) enum WalkEvent<'a> {
+    /// The path is a directory that is about to be listed.
     Folder,
+    /// The path is a regular file that the rules include.
     File(&'a Metadata),
-    /// What the path stands for is kept in this file, which no walk may list: the target of a
-    /// link, or a repository's own rules. It comes out of order.
+    /// A change to the given file also changes the path. The file is the target of a symbolic link
+    /// or one of Git's own files, so the walk may never list it. This event is not in walk order.
     DependsOn(&'a Path),
-    /// A file or a folder of which nothing can be said, so nothing under it may be removed.
+    /// The path cannot be read, so nothing under it may be removed from the index.
     Unreadable(&'a io::Error),
+    /// The path is excluded by a rule.
     LeftOut(&'a Exclusion),
 }
 
-/// Tells a folder from another that has taken its place.
-pub(crate) type Identity = (u64, u64);
+/// The device and inode numbers of a directory, which distinguish it from one that replaces it.
+pub(crate) type DirectoryId = (u64, u64);
 
-/// Fails with the cause and the cure unless `root` is a folder that can be listed.
-pub(crate) fn root_identity(root: &str) -> Result<Identity, Stop> {
-    // It had no link in it when it was indexed, and one made since could lead anywhere.
+/// Returns the id of `root`, or an error for the user if it is not a directory that can be listed.
+pub(crate) fn root_directory_id(root: &str) -> Result<DirectoryId, PassError> {
+    // The path contained no symbolic link when it was first indexed. A link that was added later
+    // could lead anywhere.
     if let Some(real) = fs::canonicalize(root).ok().filter(|real| real != Path::new(root)) {
-        return Err(Stop::Failed(format!(
+        return Err(PassError::Failed(format!(
             "the folder {root} is now reached through a link; nothing was removed from its index, \
              so put it back, or index {} with --fresh",
             real.display()
         )));
     }
     let metadata = fs::read_dir(root).and_then(|_| fs::metadata(root));
-    metadata.map(|metadata| identity(&metadata)).map_err(|error| unreadable_root(root, &error))
+    metadata.map(|metadata| directory_id(&metadata)).map_err(|error| unreadable_root(root, &error))
 }
 
-fn identity(metadata: &Metadata) -> Identity {
+fn directory_id(metadata: &Metadata) -> DirectoryId {
     (metadata.dev(), metadata.ino())
 }
 
-fn unreadable_root(root: &str, error: &io::Error) -> Stop {
-    Stop::Failed(format!(
+fn unreadable_root(root: &str, error: &io::Error) -> PassError {
+    PassError::Failed(format!(
         "cannot read the folder {root}: {error}; nothing was removed from its index, so mount it \
-         or mend its permissions, and run again"
+         or fix its permissions, and run again"
     ))
 }
 
-/// Shows `visit` each path within `scopes`, relative to the folder.
+/// Calls `visit` for each path within `scopes`. The paths are relative to the folder's root.
 pub(crate) fn walk(
     folder: &Folder,
     git: &GitCache,
     scopes: &Scopes,
-    visit: &mut dyn FnMut(&str, Found<'_>) -> Result<(), Stop>,
-) -> Result<(), Stop> {
+    visit: &mut dyn FnMut(&str, WalkEvent<'_>) -> Result<(), PassError>,
+) -> Result<(), PassError> {
     let root = Path::new(&folder.root);
     let options = &folder.options.clone().unwrap_or_default();
-    let ancestors = vec![root_identity(&folder.root)?];
-    let rules = Rules::new(root, options, git).map_err(|error| Stop::Failed(error.to_string()))?;
+    let ancestors = vec![root_directory_id(&folder.root)?];
+    let rules =
+        Rules::new(root, options, git).map_err(|error| PassError::Failed(error.to_string()))?;
     let mut walk = Walk { options, rules, ancestors, visit };
-    walk.folder(root, "", UntrackedPolicy::default(), scopes.paths())
+    walk.walk_directory(root, "", UntrackedPolicy::default(), scopes.paths())
 }
 
-/// Like [`walk`], but ends as soon as `visit` returns false.
+/// Walks like [`walk`], but stops as soon as `visit` returns false.
 pub(crate) fn walk_until(
     folder: &Folder,
     git: &GitCache,
     scopes: &Scopes,
-    visit: &mut dyn FnMut(&str, Found<'_>) -> bool,
-) -> Result<(), Stop> {
-    let mut visit_or_stop =
-        |path: &str, found: Found<'_>| visit(path, found).then_some(()).ok_or(Stop::Superseded);
+    visit: &mut dyn FnMut(&str, WalkEvent<'_>) -> bool,
+) -> Result<(), PassError> {
+    let mut visit_or_stop = |path: &str, event: WalkEvent<'_>| {
+        visit(path, event).then_some(()).ok_or(PassError::Superseded)
+    };
     match walk(folder, git, scopes, &mut visit_or_stop) {
-        Err(Stop::Superseded) => Ok(()),
+        Err(PassError::Superseded) => Ok(()),
         outcome => outcome,
     }
 }
@@ -93,52 +94,53 @@ pub(crate) fn walk_until(
 struct Walk<'a> {
     options: &'a Options,
     rules: Rules<'a>,
-    /// The folders above, which a link must not lead back to.
-    ancestors: Vec<Identity>,
-    visit: &'a mut dyn FnMut(&str, Found<'_>) -> Result<(), Stop>,
+    /// The enclosing directories, which are used to detect loops of symbolic links.
+    ancestors: Vec<DirectoryId>,
+    visit: &'a mut dyn FnMut(&str, WalkEvent<'_>) -> Result<(), PassError>,
 }
 
 impl Walk<'_> {
-    /// `scopes` are those within `path`; none, or `path` itself, means all of it.
-    fn folder(
+    /// Walks a directory. `scopes` are the scopes within `path`. An empty list, or `path` itself,
+    /// selects the whole directory.
+    fn walk_directory(
         &mut self,
         on_disk: &Path,
         path: &str,
         policy: UntrackedPolicy,
         scopes: &[String],
-    ) -> Result<(), Stop> {
+    ) -> Result<(), PassError> {
         let mut listing = None;
         if scopes.first().is_none_or(|scope| scope == path) {
-            (self.visit)(path, Found::Folder)?;
-            match Listing::read(on_disk) {
+            (self.visit)(path, WalkEvent::Folder)?;
+            match DirectoryListing::read(on_disk) {
                 Ok(entries) => listing = Some(entries),
-                Err(error) => return self.unreadable(on_disk, path, &error),
+                Err(error) => return self.report_unreadable(on_disk, path, &error),
             }
         }
-        let holds = |name: &str| match &listing {
+        let contains = |name: &str| match &listing {
             Some(listing) => listing.contains(name),
             None => on_disk.join(name).symlink_metadata().is_ok(),
         };
-        let policy = match self.rules.judge_contents(on_disk, policy, holds) {
+        let policy = match self.rules.check_contents(on_disk, policy, contains) {
             Ok(policy) => policy,
-            Err(exclusion) => return (self.visit)(path, Found::LeftOut(&exclusion)),
+            Err(exclusion) => return (self.visit)(path, WalkEvent::LeftOut(&exclusion)),
         };
-        // These are announced before they are read, so that a watch misses no change to them.
+        // Rule files are reported before they are read, so that a watch misses no change to them.
         if listing.is_some() {
-            for source in sources_elsewhere(on_disk, holds) {
-                (self.visit)(&join(path, source.entry), Found::DependsOn(&source.file))?;
+            for source in external_sources(on_disk, contains) {
+                (self.visit)(&join(path, source.entry), WalkEvent::DependsOn(&source.file))?;
             }
         }
-        if let Err(error) = self.rules.enter(on_disk, policy, holds) {
-            return self.unreadable(on_disk, path, &error);
+        if let Err(error) = self.rules.enter(on_disk, policy, contains) {
+            return self.report_unreadable(on_disk, path, &error);
         }
 
         if let Some(listing) = listing {
             for (name, entry) in listing.entries() {
-                self.entry(&entry.path(), &join(path, name), entry.metadata(), &[])?;
+                self.walk_entry(&entry.path(), &join(path, name), entry.metadata(), &[])?;
             }
         } else {
-            let lookup = Lookup::new(on_disk);
+            let lookup = EntryLookup::new(on_disk);
             let child = |scope| child_towards(path, scope);
             let have_same_child = |left: &String, right: &String| {
                 child_towards(path, left) == child_towards(path, right)
@@ -146,78 +148,84 @@ impl Walk<'_> {
             for scopes in scopes.chunk_by(have_same_child) {
                 let name = child(&scopes[0]);
                 let entry = on_disk.join(unescape(name));
-                self.entry(&entry, &join(path, name), lookup.metadata(name), scopes)?;
+                self.walk_entry(&entry, &join(path, name), lookup.metadata(name), scopes)?;
             }
         }
         self.rules.leave();
         Ok(())
     }
 
-    fn entry(
+    /// Applies the rules to one directory entry, and reports it or descends into it.
+    fn walk_entry(
         &mut self,
         on_disk: &Path,
         path: &str,
         metadata: io::Result<Metadata>,
         scopes: &[String],
-    ) -> Result<(), Stop> {
-        if metadata.as_ref().is_err_and(is_absence) {
+    ) -> Result<(), PassError> {
+        if metadata.as_ref().is_err_and(is_not_found) {
             return Ok(());
         }
         let is_link = metadata.as_ref().is_ok_and(Metadata::is_symlink);
-        let follows = is_link && self.options.follow_symlinks;
-        let metadata = if follows { fs::metadata(on_disk) } else { metadata };
+        let follows_link = is_link && self.options.follow_symlinks;
+        let metadata = if follows_link { fs::metadata(on_disk) } else { metadata };
         let is_folder = metadata.as_ref().is_ok_and(Metadata::is_dir);
-        let policy = match self.rules.judge(on_disk, file_name(path), is_folder) {
+        let policy = match self.rules.check_entry(on_disk, file_name(path), is_folder) {
             Ok(policy) => policy,
-            Err(exclusion) => return (self.visit)(path, Found::LeftOut(&exclusion)),
+            Err(exclusion) => return (self.visit)(path, WalkEvent::LeftOut(&exclusion)),
         };
-        if follows
+        if follows_link
             && !is_folder
             && let Ok(target) = on_disk.canonicalize()
         {
-            if let Err(exclusion) = refuse_secret_store(&target) {
-                return (self.visit)(path, Found::LeftOut(&exclusion));
+            if let Err(exclusion) = check_not_secret_store(&target) {
+                return (self.visit)(path, WalkEvent::LeftOut(&exclusion));
             }
-            (self.visit)(path, Found::DependsOn(&target))?;
+            (self.visit)(path, WalkEvent::DependsOn(&target))?;
         }
         match metadata {
-            Err(_) if follows => self.left_out(path, "broken links"),
-            Err(error) => self.unreadable(on_disk, path, &error),
+            Err(_) if follows_link => self.report_excluded(path, "broken links"),
+            Err(error) => self.report_unreadable(on_disk, path, &error),
             Ok(metadata) if metadata.is_symlink() => {
-                self.left_out(path, "links (--follow-symlinks follows them)")
+                self.report_excluded(path, "links (--follow-symlinks follows them)")
             }
             Ok(metadata) if metadata.is_dir() => {
-                if self.ancestors.contains(&identity(&metadata)) {
-                    return self.left_out(path, "link loops");
+                if self.ancestors.contains(&directory_id(&metadata)) {
+                    return self.report_excluded(path, "link loops");
                 }
-                self.ancestors.push(identity(&metadata));
-                self.folder(on_disk, path, policy, scopes)?;
+                self.ancestors.push(directory_id(&metadata));
+                self.walk_directory(on_disk, path, policy, scopes)?;
                 self.ancestors.pop();
                 Ok(())
             }
-            // A scope below a file is a folder that this file has replaced.
+            // A scope below a file refers to a directory that this file has replaced.
             Ok(_) if scopes.first().is_some_and(|scope| scope != path) => Ok(()),
-            Ok(metadata) if metadata.is_file() => (self.visit)(path, Found::File(&metadata)),
-            Ok(_) => self.left_out(path, "special files"),
+            Ok(metadata) if metadata.is_file() => (self.visit)(path, WalkEvent::File(&metadata)),
+            Ok(_) => self.report_excluded(path, "special files"),
         }
     }
 
-    fn left_out(&mut self, path: &str, label: &str) -> Result<(), Stop> {
-        (self.visit)(path, Found::LeftOut(&Exclusion::built_in(label)))
+    fn report_excluded(&mut self, path: &str, label: &str) -> Result<(), PassError> {
+        (self.visit)(path, WalkEvent::LeftOut(&Exclusion::built_in(label)))
     }
 
-    fn unreadable(&mut self, on_disk: &Path, path: &str, error: &io::Error) -> Result<(), Stop> {
+    fn report_unreadable(
+        &mut self,
+        on_disk: &Path,
+        path: &str,
+        error: &io::Error,
+    ) -> Result<(), PassError> {
         if path.is_empty() {
             Err(unreadable_root(&on_disk.to_string_lossy(), error))
-        } else if is_absence(error) {
+        } else if is_not_found(error) {
             Ok(())
         } else {
-            (self.visit)(path, Found::Unreadable(error))
+            (self.visit)(path, WalkEvent::Unreadable(error))
         }
     }
 }
 
-fn is_absence(error: &io::Error) -> bool {
+fn is_not_found(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
@@ -225,6 +233,7 @@ fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
 }
 
+/// Returns the name of the entry of `folder` that leads to `scope`.
 fn child_towards<'a>(folder: &str, scope: &'a str) -> &'a str {
     let below = scope[folder.len()..].trim_start_matches('/');
     below.split('/').next().unwrap_or(below)
@@ -244,23 +253,24 @@ mod tests {
         root
     }
 
-    /// Files by path, and what is left out as `path <- rule`.
-    fn found(root: &Path, options: Options, scopes: &[&str]) -> Vec<String> {
+    /// Walks `root`, and returns each included file as its path and each excluded one as `path <-
+    /// rule`.
+    fn walk_lines(root: &Path, options: Options, scopes: &[&str]) -> Vec<String> {
         let root = root.to_str().unwrap().to_owned();
         let folder = Folder { root, options: Some(options), ..Folder::default() };
         let scopes = Scopes::new(scopes.iter().map(|scope| scope.to_string()).collect());
         let mut lines = Vec::new();
-        let mut note = |path: &str, found: Found<'_>| {
-            match found {
-                Found::File(_) => lines.push(path.to_owned()),
-                Found::LeftOut(Exclusion { label, .. }) if !label.starts_with("hidden") => {
+        let mut record = |path: &str, event: WalkEvent<'_>| {
+            match event {
+                WalkEvent::File(_) => lines.push(path.to_owned()),
+                WalkEvent::LeftOut(Exclusion { label, .. }) if !label.starts_with("hidden") => {
                     lines.push(format!("{path} <- {}", label.split(" (").next().unwrap()));
                 }
                 _ => {}
             }
             Ok(())
         };
-        walk(&folder, &GitCache::default(), &scopes, &mut note).unwrap();
+        walk(&folder, &GitCache::default(), &scopes, &mut record).unwrap();
         lines
     }
 
@@ -285,7 +295,7 @@ mod tests {
         ]);
         let options = Options { exclude: vec!["*.tmp".into()], ..Options::default() };
         assert_eq!(
-            found(root.path(), options, &[""]),
+            walk_lines(root.path(), options, &[""]),
             [
                 ".env.local <- environment files",
                 ".git <- .git",
@@ -305,7 +315,7 @@ mod tests {
     }
 
     #[test]
-    fn ripgrep_s_files_have_its_syntax_and_overrule_git_s() {
+    fn ripgrep_ignore_files_use_ripgrep_syntax_and_override_gitignore() {
         let root = tree(&[
             (".gitignore", "*.{a,b}\n*.log\n"),
             (".ignore", "*.{c,d}\n!keep.log\n"),
@@ -317,7 +327,7 @@ mod tests {
             ("x.{a,b}", ""),
         ]);
         assert_eq!(
-            found(root.path(), Options::default(), &[""]),
+            walk_lines(root.path(), Options::default(), &[""]),
             [
                 "keep.d",
                 "keep.log",
@@ -334,20 +344,20 @@ mod tests {
         std::os::unix::fs::symlink("prod.env", root.path().join("settings")).unwrap();
         let follow = Options { follow_symlinks: true, ..Options::default() };
         assert_eq!(
-            found(root.path(), follow, &[""]),
+            walk_lines(root.path(), follow, &[""]),
             ["prod.env <- environment files", "settings <- environment files"]
         );
     }
 
     #[test]
-    fn a_folder_inside_a_repository_is_under_its_rules() {
+    fn a_folder_inside_a_repository_follows_its_rules() {
         let root = tree(&[
             (".git/HEAD", ""),
             (".gitignore", "*.o\nsrc\n"),
             ("src/a.o", ""),
             ("src/a.c", ""),
         ]);
-        let lines = found(&root.path().join("src"), Options::default(), &[""]);
+        let lines = walk_lines(&root.path().join("src"), Options::default(), &[""]);
         assert!(lines[0] == "a.c" && lines[1].ends_with(".gitignore: *.o"), "{lines:?}");
     }
 
@@ -363,7 +373,7 @@ mod tests {
         ]);
         let scopes = ["a.c", "a/b", "a/b/c", "missing/x", "out/f", "e/was_inside"];
         assert_eq!(
-            found(root.path(), Options::default(), &scopes),
+            walk_lines(root.path(), Options::default(), &scopes),
             ["a/b/c", "a.c", "out <- .gitignore: out"]
         );
     }
@@ -375,9 +385,12 @@ mod tests {
         std::os::unix::fs::symlink("real/a", root.path().join("b")).unwrap();
         let follow = Options { follow_symlinks: true, ..Options::default() };
         assert_eq!(
-            found(root.path(), Options::default(), &[""]),
+            walk_lines(root.path(), Options::default(), &[""]),
             ["b <- links", "real/a", "real/up <- links"]
         );
-        assert_eq!(found(root.path(), follow, &[""]), ["b", "real/a", "real/up <- link loops"]);
+        assert_eq!(
+            walk_lines(root.path(), follow, &[""]),
+            ["b", "real/a", "real/up <- link loops"]
+        );
     }
 }

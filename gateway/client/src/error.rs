@@ -1,4 +1,4 @@
-//! What can go wrong between a client and a node.
+//! Defines the errors that a call to a node can end with.
 
 use std::io;
 use std::path::PathBuf;
@@ -6,14 +6,14 @@ use std::path::PathBuf;
 /// The result of a call to a node.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// A failure whose message names the cause and the cure.
+/// An error whose message states the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
     #[error("cannot use the URL `{url}`: {problem}; give one such as http://127.0.0.1:9500")]
     InvalidUrl { url: String, problem: &'static str },
 
-    #[error("the key holds characters that no key has; copy it again from <data-dir>/admin.key")]
+    #[error("the key contains invalid characters; copy it again from <data-dir>/admin.key")]
     InvalidKey,
 
     #[error(
@@ -50,7 +50,7 @@ pub enum Error {
     )]
     WrongKey { url: String },
 
-    /// The node's own refusal, with its `body` as it was sent.
+    /// The node rejected the request. `body` is its error reply, exactly as it was sent.
     #[error("{reason}")]
     Refused { status: u16, reason: String, body: String },
 
@@ -67,7 +67,7 @@ pub enum Error {
     NoHome,
 
     #[error(
-        "cannot {action} {}: {cause}; mend that, or set XDG_DATA_HOME to another folder",
+        "cannot {action} {}: {cause}; fix that, or set XDG_DATA_HOME to another folder",
         path.display()
     )]
     PersonalFile { action: &'static str, path: PathBuf, cause: io::Error },
@@ -77,12 +77,14 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the node is there but cannot answer for now, as while a stage restarts.
+    /// Returns whether the node is running but temporarily cannot answer, for example while a stage
+    /// restarts.
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::NoAnswer { .. } | Self::Refused { status: 429 | 502..=504, .. })
     }
 
-    /// Whether the node is there, and the cluster that holds its indices is not.
+    /// Returns whether the node is running but cannot reach the cluster that holds its indices.
+    #[deprecated = "rename:is_backend_unavailable"]
     pub fn is_absent_backend(&self) -> bool {
         let Self::Refused { body, .. } = self else { return false };
         let reply = serde_json::from_str::<xerj_api::ErrorReply>(body);
@@ -91,12 +93,13 @@ impl Error {
         })
     }
 
-    /// Whether nothing listens at the URL.
+    /// Returns whether no connection could be made to the node's URL.
+    #[deprecated = "rename:is_node_unreachable"]
     pub fn is_absent_node(&self) -> bool {
         matches!(self, Self::NotRunning { .. } | Self::Unreachable { .. })
     }
 
-    /// Whether the node does not know what was named.
+    /// Returns whether the node answered with status 404.
     pub fn is_not_found(&self) -> bool {
         matches!(self, Self::Refused { status: 404, .. })
     }

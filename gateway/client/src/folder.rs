@@ -1,4 +1,4 @@
-//! `--folder DIR`: a folder that the personal node indexes and watches.
+//! Makes the personal node index and watch a local folder, which is what `--folder DIR` does.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -8,23 +8,25 @@ use xerj_api::{FolderStatus, RunState, StartRun};
 
 use crate::{Backoff, Client, Error, PersonalNode, Result, through_restarts};
 
-/// How long a node that has closed its port may take to give up its lock.
-const STOPPING_PATIENCE: Duration = Duration::from_secs(20);
+/// The maximum time that a stopping node may take to release its lock after closing its port.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// A folder on this machine, named as a node names it: absolute, with links resolved.
+/// A directory on this machine. Its path is absolute and has symbolic links resolved, which is how
+/// a node identifies a folder.
 #[derive(Clone, Debug)]
+#[deprecated = "rename:LocalFolder"]
 pub struct Folder(String);
 
 /// A folder and the running node that watches it.
 pub struct WatchedFolder {
-    /// A client of that node.
+    /// A client of the node that watches the folder.
     pub client: Client,
-    /// Its first pass may still be under way.
+    /// The status of the folder, whose first indexing run may still be in progress.
     pub status: FolderStatus,
 }
 
 impl Folder {
-    /// Fails unless `path` is a folder.
+    /// Canonicalizes `path`. It fails unless `path` is a directory with a UTF-8 path.
     pub fn resolve(path: &Path) -> Result<Self> {
         let invalid = |problem: &str| Error::InvalidFolder {
             path: std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
@@ -41,33 +43,36 @@ impl Folder {
         name.map(Self).map_err(|_| invalid("its path is not UTF-8; rename it"))
     }
 
-    /// The path.
+    /// Returns the absolute path.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
-    /// The request that has a node index and watch this folder, under a prefix of its choice.
+    /// Returns the request that makes a node index and watch this folder. The node chooses the
+    /// index prefix.
     pub fn watch_request(&self) -> StartRun {
         StartRun { folder: self.0.clone(), watch: true, ..StartRun::default() }
     }
 }
 
 impl PersonalNode {
-    /// Has this node, started if need be, index and watch a folder. Does not wait for the index.
+    /// Makes this node index and watch a folder, and starts the node if necessary. It does not wait
+    /// for indexing to finish.
     pub fn watch(&self, folder: &Folder) -> Result<WatchedFolder> {
-        let mut backoff = Backoff::new(STOPPING_PATIENCE);
+        let mut backoff = Backoff::new(SHUTDOWN_TIMEOUT);
         loop {
             let (client, was_running) = match self.running()? {
                 Some(client) if !self.is_outdated()? => (client, true),
                 _ => (self.start()?, false),
             };
             let status = through_restarts(|| {
-                // A node that has just started has not seen what changed while it was away.
+                // A node that has just started needs a new run, because it has not seen the changes
+                // made while it was stopped.
                 let known = if was_running { current_status(&client, folder)? } else { None };
                 known.map_or_else(|| client.start_run(&folder.watch_request()), Ok)
             });
             match status {
-                // The node is on its way out; its successor will have another port.
+                // The node is shutting down, and its replacement will listen on another port.
                 Err(error) if error.is_absent_node() && backoff.pause() => {}
                 status => return status.map(|status| WatchedFolder { client, status }),
             }
@@ -75,7 +80,7 @@ impl PersonalNode {
     }
 }
 
-/// The folder's status, if the node is making its index or keeping it current.
+/// Returns the folder's status if the node is already indexing or watching it without an error.
 fn current_status(client: &Client, folder: &Folder) -> Result<Option<FolderStatus>> {
     let is_current = |status: &FolderStatus| {
         status.folder == folder.as_str()
@@ -83,7 +88,8 @@ fn current_status(client: &Client, folder: &Folder) -> Result<Option<FolderStatu
             && matches!(status.state, RunState::Completed | RunState::Running)
             && status.error.is_none()
     };
-    // A prefix that the user named may have been given rules that leave files out.
+    // A default prefix is preferred, because one that the user named may have options that exclude
+    // files.
     let is_named_by_user = |status: &FolderStatus| !status.prefix.starts_with("ax-");
     Ok(client.folders()?.into_iter().filter(is_current).min_by_key(is_named_by_user))
 }

@@ -1,4 +1,4 @@
-//! One HTTP exchange with a node, and what its failures mean.
+//! Sends HTTP requests to a node, and turns failures into errors that a user can act on.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -13,18 +13,19 @@ use ureq::unversioned::resolver::DefaultResolver;
 use ureq::unversioned::transport::{Connector, DefaultConnector};
 use xerj_api::ErrorReply;
 
-use crate::watchful::Watchful;
+use crate::cancellable::Cancellable;
 use crate::{Error, Result};
 
-/// Where a node listens unless it is told otherwise.
+/// The URL at which a node listens by default.
 pub const DEFAULT_URL: &str = "http://127.0.0.1:9500";
 
-/// How long an ordinary request may take.
+/// The maximum duration of an ordinary request.
 pub(crate) const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: u64 = 1 << 30;
 
-/// An index expression stays readable.
+/// The characters that are percent-encoded in a path. The punctuation of index expressions is
+/// exempt, so that they stay readable.
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b',').remove(b'*');
 
@@ -33,17 +34,17 @@ const ESCAPED: &AsciiSet =
 pub struct Credentials(String);
 
 impl Credentials {
-    /// A key as it stands in `admin.key`.
+    /// Creates credentials from an API key, such as the content of `admin.key`.
     pub fn api_key(key: &str) -> Self {
         Self(format!("ApiKey {}", key.trim()))
     }
 
-    /// For handing to another process.
+    /// Returns the value of the header, so that it can be passed to another process.
     pub fn into_header(self) -> String {
         self.0
     }
 
-    /// The whole value of the header, with its scheme.
+    /// Creates credentials from the complete value of the header, including its scheme.
     pub fn header(value: &str) -> Self {
         Self(value.trim().to_owned())
     }
@@ -52,27 +53,31 @@ impl Credentials {
 /// A blocking client of one node. Clones share their connections.
 #[derive(Clone)]
 pub struct Client {
-    line: Line,
+    transport: Transport,
     url: String,
     authorization: Option<HeaderValue>,
 }
 
-/// Carries a request to a node without a connection, and gives the reply's status and body.
+/// A function that serves a request inside this process, and returns the reply's status and body.
+#[deprecated = "rename:InProcessHandler"]
 pub type Exchange = dyn Fn(Request<String>) -> std::io::Result<(u16, String)> + Send + Sync;
 
+/// The way in which requests reach the node.
 #[derive(Clone)]
-enum Line {
+enum Transport {
     Network(ureq::Agent),
-    Direct(Arc<Exchange>),
+    InProcess(Arc<Exchange>),
 }
 
 impl Client {
-    /// Checks the URL and the key, and does not connect yet.
+    /// Creates a client. It validates the URL and the key, but does not connect yet.
     pub fn new(url: &str, credentials: Option<Credentials>) -> Result<Self> {
         Self::trusting(None, url, credentials)
     }
 
-    /// The same, but over TLS it trusts the certificates of a PEM file in place of the system's.
+    /// Creates a client like [`Self::new`]. If `certificates` names a PEM file, TLS connections
+    /// trust its certificates instead of the system's.
+    #[deprecated = "rename:with_root_certificates"]
     pub fn trusting(
         certificates: Option<&Path>,
         url: &str,
@@ -82,7 +87,8 @@ impl Client {
         let authorization = credentials
             .map(|Credentials(value)| HeaderValue::from_str(&value).map_err(|_| Error::InvalidKey))
             .transpose()?;
-        // A proxy would see the key, and its loopback is not this machine's.
+        // A local node is never reached through a proxy. The proxy would see the key, and its
+        // loopback address is not this machine's.
         let is_local = uri.host().is_some_and(xerj_proto::socket::is_this_machine);
         let proxy = if is_local { None } else { ureq::Proxy::try_from_env() };
         let roots = match certificates {
@@ -99,29 +105,32 @@ impl Client {
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("xerj/", env!("CARGO_PKG_VERSION")))
             .build();
-        let connector = DefaultConnector::new().chain(Watchful(()));
+        let connector = DefaultConnector::new().chain(Cancellable(()));
         let agent = ureq::Agent::with_parts(config, connector, DefaultResolver::default());
-        Ok(Self { line: Line::Network(agent), url, authorization })
+        Ok(Self { transport: Transport::Network(agent), url, authorization })
     }
 
-    /// For the gateway, which is its own client when it serves MCP.
+    /// Creates a client that calls a handler in this process. The gateway uses it to call its own
+    /// routes when it serves MCP.
+    #[deprecated = "rename:in_process"]
     pub fn direct(exchange: Arc<Exchange>, authorization: Option<HeaderValue>) -> Self {
-        Self { line: Line::Direct(exchange), url: String::new(), authorization }
+        Self { transport: Transport::InProcess(exchange), url: String::new(), authorization }
     }
 
-    /// The node's URL, without a final slash.
+    /// Returns the node's URL, without a trailing slash.
     pub fn url(&self) -> &str {
         &self.url
     }
 
     /// Sends a request to any route, and returns the body of a successful reply.
     ///
-    /// Names inside `path` must have gone through [`path_segment`].
+    /// Names inside `path` must be encoded with [`encode_path_segment`].
     pub fn send(&self, method: Method, path: &str, json: Option<&str>) -> Result<String> {
-        self.send_within(Some(REQUEST_TIMEOUT), method, path, json)
+        self.send_with_timeout(Some(REQUEST_TIMEOUT), method, path, json)
     }
 
-    pub(crate) fn send_within(
+    /// Sends a request like [`Self::send`], with the given timeout or without one.
+    pub(crate) fn send_with_timeout(
         &self,
         timeout: Option<Duration>,
         method: Method,
@@ -136,9 +145,9 @@ impl Client {
             request = request.header(header::CONTENT_TYPE, "application/json");
         }
         let exchange = || {
-            let agent = match &self.line {
-                Line::Network(agent) => agent,
-                Line::Direct(exchange) => {
+            let agent = match &self.transport {
+                Transport::Network(agent) => agent,
+                Transport::InProcess(exchange) => {
                     return Ok(exchange(request.body(json.unwrap_or_default().to_owned())?)?);
                 }
             };
@@ -150,11 +159,11 @@ impl Client {
             let body = body.read_to_string()?;
             Ok((response.status().as_u16(), body))
         };
-        let (status, body) = exchange().map_err(|error| self.explain_transport(error))?;
-        if (200..300).contains(&status) { Ok(body) } else { Err(self.explain_status(status, body)) }
+        let (status, body) = exchange().map_err(|error| self.transport_error(error))?;
+        if (200..300).contains(&status) { Ok(body) } else { Err(self.status_error(status, body)) }
     }
 
-    fn explain_transport(&self, error: ureq::Error) -> Error {
+    fn transport_error(&self, error: ureq::Error) -> Error {
         let url = self.url.clone();
         match error {
             ureq::Error::ConnectionFailed => Error::NotRunning { url },
@@ -186,7 +195,7 @@ impl Client {
         }
     }
 
-    fn explain_status(&self, status: u16, body: String) -> Error {
+    fn status_error(&self, status: u16, body: String) -> Error {
         let url = self.url.clone();
         match (status, serde_json::from_str::<ErrorReply>(&body)) {
             (401, Ok(reply)) if reply.error.reason.starts_with("the API key [") => {
@@ -209,11 +218,13 @@ fn run(
     agent.run(agent.configure_request(request).timeout_global(timeout).build())
 }
 
-/// Encodes a name, so that whatever it holds it stays one segment of a path.
+/// Percent-encodes a name, so that it forms exactly one segment of a URL's path.
+#[deprecated = "rename:encode_path_segment"]
 pub fn path_segment(name: &str) -> String {
     utf8_percent_encode(name, ESCAPED).to_string()
 }
 
+/// Validates a node's URL, adds a missing scheme and removes a trailing slash.
 fn parse_url(given: &str) -> Result<(String, Uri)> {
     let invalid = |problem| Error::InvalidUrl { url: given.to_owned(), problem };
     let url = given.trim();
@@ -230,7 +241,7 @@ fn parse_url(given: &str) -> Result<(String, Uri)> {
         let problem = "a key goes in --api-key, not in the URL";
         return Err(Error::InvalidUrl { url: format!("http://…@{host}"), problem });
     }
-    // `Uri` takes a port that is no number for none, which would send the key to port 80.
+    // `Uri` treats an invalid port as a missing one, which would send the key to port 80.
     if authority != host && uri.port_u16().is_none() {
         return Err(invalid("its port is not a number up to 65535"));
     }
@@ -266,7 +277,7 @@ mod tests {
         let client = Client::new(&listener.local_addr().unwrap().to_string(), credentials).unwrap();
         std::thread::spawn(move || {
             let (mut stream, _) = listener.accept().unwrap();
-            BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+            BufReader::new(&stream).lines().find(|header| header.as_ref().unwrap().is_empty());
             stream.write_all(reply.as_bytes()).unwrap();
         });
         client.send(Method::GET, "/", None).unwrap_err()
@@ -285,14 +296,14 @@ mod tests {
     }
 
     #[test]
-    fn a_missing_key_is_told_from_a_wrong_one() {
+    fn a_missing_key_is_distinguished_from_a_wrong_one() {
         assert!(matches!(failure_when_answered(reply(401, ""), None), Error::MissingKey { .. }));
         let key = Some(Credentials::api_key("k"));
         assert!(matches!(failure_when_answered(reply(401, ""), key), Error::WrongKey { .. }));
     }
 
     #[test]
-    fn what_a_restart_looks_like_is_transient() {
+    fn the_failures_of_a_restart_are_transient() {
         let cut_body = "HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\n{".to_owned();
         for answer in [String::new(), "HTTP/1.1 2".to_owned(), cut_body, reply(503, "")] {
             let error = failure_when_answered(answer, None);

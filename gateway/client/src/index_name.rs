@@ -1,17 +1,20 @@
-//! The names of a folder's indices.
+//! Builds and matches the names of a folder's indices.
 
 use xerj_api::matches_wildcard;
 
-/// The index of a folder's text. Unlike `<prefix>-*`, it cannot match another folder's.
+/// Returns the name of the index that holds a folder's files. Unlike the pattern `<prefix>-*`, it
+/// cannot match another folder's index.
 pub fn docs_index(prefix: &str) -> String {
     format!("{prefix}-docs")
 }
 
-/// Whether an index expression, such as `a-*,b-docs,-a-old*`, takes in an index.
+/// Returns whether an index expression, such as `a-*,b-docs,-a-old*`, matches `index`.
 pub fn pattern_matches(expression: &str, index: &str) -> bool {
-    expression.split(',').map(str::trim).fold(false, |taken, part| match part.strip_prefix('-') {
-        Some(excluded) => taken && !matches_wildcard(excluded, index),
-        None => taken || part == "_all" || matches_wildcard(part, index),
+    expression.split(',').map(str::trim).fold(false, |is_match, part| {
+        match part.strip_prefix('-') {
+            Some(excluded) => is_match && !matches_wildcard(excluded, index),
+            None => is_match || part == "_all" || matches_wildcard(part, index),
+        }
     })
 }
 

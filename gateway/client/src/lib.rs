@@ -1,7 +1,11 @@
-//! A client of a xerj node, and the personal node behind `--folder`.
+//! A blocking HTTP client for a xerj node, with support for starting the user's personal node.
 //!
-//! A [`Client`] makes blocking calls to one node, and its [`Error`]s name a cause and a cure. The
-//! [`PersonalNode`] is the user's own node, which the first client that needs it starts.
+//! A [`Client`] calls the routes of one node, and each [`Error`] states a cause and a remedy. A
+//! node's stages may restart at any time, so [`retry_transient`] repeats a call until they are
+//! back.
+//!
+//! The [`PersonalNode`] is a per-user background node, which the first client that needs it starts.
+//! It serves `--folder`: given a [`LocalFolder`], it indexes that directory and keeps watching it.
 //!
 //! ```no_run
 //! use xerj_client::{Client, Credentials};
@@ -13,6 +17,7 @@
 //! # Ok::<(), xerj_client::Error>(())
 //! ```
 
+mod cancellable;
 mod error;
 mod folder;
 mod http;
@@ -22,7 +27,6 @@ mod personal;
 mod retry;
 mod routes;
 mod upgrade;
-mod watchful;
 
 pub use error::{Error, Result};
 pub use folder::{Folder, WatchedFolder};

@@ -1,4 +1,7 @@
-//! The routes of memories and brains. Each returns the reply's JSON as the node wrote it.
+//! Calls the routes for memories and for brains, which are graphs of links between memories or
+//! files.
+//!
+//! Each method returns the node's JSON reply unchanged.
 
 use serde_json::Value;
 
@@ -17,42 +20,45 @@ impl Client {
         self.send(Method::POST, &path, Some(&request.to_string()))
     }
 
-    /// Makes a link.
+    /// Creates a link in a brain.
     pub fn link(&self, brain: &str, request: &Value) -> Result<String> {
         let path = format!("/_graph/{}/link", path_segment(brain));
         self.send(Method::POST, &path, Some(&request.to_string()))
     }
 
-    /// Retires a link.
+    /// Marks a link as no longer valid. The link remains visible to queries about earlier times.
     pub fn unlink(&self, brain: &str, edge_id: &str, parameters: &Value) -> Result<String> {
         let route = format!("link/{}", path_segment(edge_id));
         self.send(Method::DELETE, &graph_url(brain, &route, parameters), None)
     }
 
-    /// The links around a node.
+    /// Returns the links around one vertex of a brain's graph, which is known as its ego network.
     pub fn ego(&self, brain: &str, parameters: &Value) -> Result<String> {
         self.send(Method::GET, &graph_url(brain, "ego", parameters), None)
     }
 
-    /// What a brain holds.
+    /// Returns a summary of a brain's links.
     pub fn overview(&self, brain: &str, parameters: &Value) -> Result<String> {
         self.send(Method::GET, &graph_url(brain, "overview", parameters), None)
     }
 }
 
-/// The members of `parameters` become those of the URL. An empty list is none.
+/// Builds the URL of a graph route. The members of `parameters` become its query string, except for
+/// empty lists.
 fn graph_url(brain: &str, route: &str, parameters: &Value) -> String {
     let members = parameters.as_object().into_iter().flatten();
     let given = members.filter(|(_, value)| value.as_array().is_none_or(|list| !list.is_empty()));
-    let pairs: Vec<_> =
-        given.map(|(name, value)| format!("{name}={}", path_segment(&spelt(value)))).collect();
+    let pairs: Vec<_> = given
+        .map(|(name, value)| format!("{name}={}", path_segment(&to_query_value(value))))
+        .collect();
     format!("/_graph/{}/{route}?{}", path_segment(brain), pairs.join("&"))
 }
 
-fn spelt(value: &Value) -> String {
+/// Formats a JSON value for a query string. The items of a list are joined with commas.
+fn to_query_value(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Array(items) => items.iter().map(spelt).collect::<Vec<_>>().join(","),
+        Value::Array(items) => items.iter().map(to_query_value).collect::<Vec<_>>().join(","),
         other => other.to_string(),
     }
 }

@@ -1,14 +1,11 @@
-//! The user's own node: where it is, and starting and stopping it.
+//! Finds, starts and stops the personal node, which is the per-user node behind `--folder`.
 //!
-//! The node holds `node.lock` for its life and writes `node.json` once it listens, so that file
-//! is true only while the lock is taken. Clients take `start.lock` to start or stop the node.
+//! The node holds `node.lock` while it runs, and writes its address to `node.json` once it listens.
+//! That file is therefore valid only while the lock is held. Clients hold `start.lock` while they
+//! start or stop the node.
 
-use std::fs::{
-    DirBuilder, File, TryLockError, {self},
-};
-use std::io::{
-    ErrorKind, {self},
-};
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -19,14 +16,14 @@ use std::{env, thread};
 use rustix::process::{Pid, Signal, kill_process};
 use serde::Deserialize;
 
-use crate::upgrade::{Edition, own_binary};
+use crate::upgrade::{BinaryVersion, own_binary};
 use crate::{Backoff, Client, Credentials, Error, Result};
 
 const START_LOCK: &str = "start.lock";
-const START_PATIENCE: Duration = Duration::from_secs(60);
-const STOP_PATIENCE: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// A longer log is set aside when the node starts.
+/// A longer log is rotated when the node starts.
 const MAX_LOG_BYTES: u64 = 4 << 20;
 
 /// The node that `--folder` uses, which may or may not be running.
@@ -37,15 +34,17 @@ pub struct PersonalNode {
 
 /// The content of `node.json`.
 #[derive(Deserialize)]
-struct Announcement {
+struct NodeInfo {
     url: String,
     pid: i32,
     #[serde(flatten)]
-    edition: Edition,
+    binary_version: BinaryVersion,
 }
 
 impl PersonalNode {
-    /// The node in the user's data folder.
+    /// Locates the current user's node, whose data folder is under `XDG_DATA_HOME` or the
+    /// platform's default.
+    #[deprecated = "rename:for_current_user"]
     pub fn of_user() -> Result<Self> {
         let absolute = |path: &PathBuf| path.is_absolute();
         let in_home =
@@ -58,67 +57,70 @@ impl PersonalNode {
         Ok(Self { data_dir: data_home.join("xerj") })
     }
 
-    /// A client of the node, if it is running. Starts and creates nothing.
+    /// Returns a client of the node if it is running. This starts no process and creates no file.
     pub fn running(&self) -> Result<Option<Client>> {
-        let Some(announcement) = self.announcement()? else { return Ok(None) };
+        let Some(node_info) = self.node_info()? else { return Ok(None) };
         let key_path = self.data_dir.join("admin.key");
         let key = fs::read_to_string(&key_path).map_err(file_error("read", &key_path))?;
-        Client::new(&announcement.url, Some(Credentials::api_key(&key))).map(Some)
+        Client::new(&node_info.url, Some(Credentials::api_key(&key))).map(Some)
     }
 
-    /// Where it keeps everything, its key and its log included.
+    /// Returns the node's data folder, which also holds its key and its log.
     pub fn data_dir(&self) -> &Path {
         &self.data_dir
     }
 
-    /// Whether it runs from an older binary than this one.
+    /// Returns whether the node is running from an older binary than this process would start.
     pub(crate) fn is_outdated(&self) -> Result<bool> {
-        let is_older =
-            |node: Announcement| Edition::own().is_ok_and(|own| own.replaces(&node.edition));
-        Ok(self.announcement()?.is_some_and(is_older))
+        let is_older = |node: NodeInfo| {
+            BinaryVersion::own().is_ok_and(|own| own.replaces(&node.binary_version))
+        };
+        Ok(self.node_info()?.is_some_and(is_older))
     }
 
-    /// A client of the node, which is started unless it runs or another client is starting it. One
-    /// that runs from an older binary is replaced.
+    /// Returns a client of the node, and starts the node unless it is running or another client is
+    /// starting it. A node that runs from an older binary is restarted.
     pub fn start(&self) -> Result<Client> {
         let created = DirBuilder::new().recursive(true).mode(0o700).create(&self.data_dir);
         created.map_err(file_error("create", &self.data_dir))?;
-        let _turn = self.take_turn()?;
+        let _start_lock = self.take_start_lock()?;
         if self.is_outdated()? {
-            self.stop_in_turn()?;
+            self.stop_locked()?;
         }
         let mut child = None;
         let client = self.wait_until_listening(&mut child);
         if let Some(mut child) = child {
-            // A client that outlives the node would otherwise keep it as a zombie.
+            // The child is reaped on a thread, because a client that outlives the node would
+            // otherwise leave a zombie.
             thread::spawn(move || child.wait());
         }
         client
     }
 
-    /// Stops the node and waits until it has gone. Returns its process id, if it was running.
+    /// Stops the node and waits until it has exited. Returns its process id if it was running.
     pub fn stop(&self) -> Result<Option<i32>> {
         // A client may be starting a node that does not have its lock yet.
         if !self.is_alive()? && !self.data_dir.join(START_LOCK).exists() {
             return Ok(None);
         }
-        let _turn = self.take_turn()?;
-        self.stop_in_turn()
+        let _start_lock = self.take_start_lock()?;
+        self.stop_locked()
     }
 
-    fn stop_in_turn(&self) -> Result<Option<i32>> {
-        let mut backoff = Backoff::new(STOP_PATIENCE);
+    /// Stops the node. The caller must hold the start lock.
+    fn stop_locked(&self) -> Result<Option<i32>> {
+        let mut backoff = Backoff::new(STOP_TIMEOUT);
         let mut signalled = None;
         while self.is_alive()? {
             if signalled.is_none()
-                && let Some(Announcement { pid, .. }) = self.announcement()?
+                && let Some(NodeInfo { pid, .. }) = self.node_info()?
             {
                 self.terminate(pid)?;
                 signalled = Some(pid);
             }
             if !backoff.pause() {
                 let process = signalled.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
-                let seconds = STOP_PATIENCE.as_secs();
+                let seconds = STOP_TIMEOUT.as_secs();
                 return Err(self.process_error(format!("did not stop in {seconds} s{process}")));
             }
         }
@@ -126,7 +128,7 @@ impl PersonalNode {
     }
 
     fn terminate(&self, pid: i32) -> Result<()> {
-        // To `kill`, zero and negative numbers mean whole groups of processes.
+        // `kill` treats zero and negative numbers as process groups, so they are rejected.
         let process = (pid > 0).then(|| Pid::from_raw(pid)).flatten();
         match process.map(|process| kill_process(process, Signal::TERM)) {
             Some(Ok(()) | Err(rustix::io::Errno::SRCH)) => Ok(()),
@@ -138,34 +140,36 @@ impl PersonalNode {
     }
 
     fn wait_until_listening(&self, child: &mut Option<Child>) -> Result<Client> {
-        let mut backoff = Backoff::new(START_PATIENCE);
+        let mut backoff = Backoff::new(START_TIMEOUT);
         loop {
             if let Some(client) = self.running()? {
                 return Ok(client);
             }
-            // While the lock is taken, some node is starting or stopping: wait to see which.
+            // If the lock is held, a node is starting or stopping, and the loop waits for the
+            // result.
             if !self.is_alive()? {
                 match child {
                     None => *child = Some(self.spawn()?),
                     Some(child) => {
                         if let Ok(Some(exit)) = child.try_wait() {
-                            let last_words = self.last_log_line();
-                            let problem = format!("ended as it started ({exit}): {last_words}");
+                            let last_line = self.last_log_line();
+                            let problem = format!("ended as it started ({exit}): {last_line}");
                             return Err(self.process_error(problem));
                         }
                     }
                 }
             }
             if !backoff.pause() {
-                let seconds = START_PATIENCE.as_secs();
+                let seconds = START_TIMEOUT.as_secs();
                 return Err(self.process_error(format!("did not start in {seconds} s")));
             }
         }
     }
 
     fn spawn(&self) -> Result<Child> {
-        // Once the new node has the lock, a killed node's announcement would pass for its own.
-        let stale = self.announcement_path();
+        // A killed node leaves its `node.json` behind, which would look valid once the new node
+        // holds the lock.
+        let stale = self.node_info_path();
         ignore_missing(fs::remove_file(&stale)).map_err(file_error("remove", &stale))?;
 
         let log_path = self.log_path();
@@ -181,7 +185,7 @@ impl PersonalNode {
             .args(["--personal", "--data-dir"])
             .arg(&self.data_dir)
             .args(["--port", "0"])
-            // The node must not keep the user's folder busy, nor get the terminal's Ctrl-C.
+            // The node must not keep the user's directory busy, or receive the terminal's Ctrl-C.
             .current_dir(&self.data_dir)
             .process_group(0)
             .stdin(Stdio::null())
@@ -191,20 +195,22 @@ impl PersonalNode {
             .map_err(cannot_start)
     }
 
-    /// Keeps clients that start together from spawning a node each.
-    fn take_turn(&self) -> Result<File> {
+    /// Takes the start lock, so that clients that start at the same time do not each spawn a node.
+    fn take_start_lock(&self) -> Result<File> {
         let path = self.data_dir.join(START_LOCK);
         let lock = File::options().create(true).append(true).open(&path);
         lock.and_then(|lock| lock.lock().map(|()| lock)).map_err(file_error("lock", &path))
     }
 
+    /// Returns whether a process holds the node's lock.
     fn is_alive(&self) -> Result<bool> {
         let path = self.data_dir.join("node.lock");
         let Some(lock) = ignore_missing(File::open(&path)).map_err(file_error("open", &path))?
         else {
             return Ok(false);
         };
-        // Shared, so that two clients that probe together do not take each other for the node.
+        // The probe takes a shared lock, so that two probing clients do not mistake each other for
+        // the node.
         match lock.try_lock_shared() {
             Ok(()) => Ok(false),
             Err(TryLockError::WouldBlock) => Ok(true),
@@ -212,16 +218,17 @@ impl PersonalNode {
         }
     }
 
-    fn announcement(&self) -> Result<Option<Announcement>> {
+    /// Reads `node.json`, if the node is running and has written it.
+    fn node_info(&self) -> Result<Option<NodeInfo>> {
         if !self.is_alive()? {
             return Ok(None);
         }
-        let path = self.announcement_path();
+        let path = self.node_info_path();
         let parsed = fs::read(&path).and_then(|json| Ok(serde_json::from_slice(&json)?));
         ignore_missing(parsed).map_err(file_error("read", &path))
     }
 
-    fn announcement_path(&self) -> PathBuf {
+    fn node_info_path(&self) -> PathBuf {
         self.data_dir.join("node.json")
     }
 
@@ -256,14 +263,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_announcement_counts_only_while_the_lock_is_taken() {
+    fn node_info_is_valid_only_while_the_lock_is_held() {
         let scratch = tempfile::tempdir().unwrap();
         let node = PersonalNode { data_dir: scratch.path().to_owned() };
         assert!(node.running().unwrap().is_none());
 
         let lock = File::create(scratch.path().join("node.lock")).unwrap();
         fs::write(scratch.path().join("admin.key"), "key\n").unwrap();
-        fs::write(node.announcement_path(), r#"{"url":"http://127.0.0.1:1","pid":0}"#).unwrap();
+        fs::write(node.node_info_path(), r#"{"url":"http://127.0.0.1:1","pid":0}"#).unwrap();
         assert!(node.running().unwrap().is_none());
         assert_eq!(node.stop().unwrap(), None);
 

@@ -1,43 +1,46 @@
-//! Waiting for a node whose stages may be restarted at any time.
+//! Retries calls to a node, whose stages may be restarted at any time.
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::Result;
 
-const FIRST_PAUSE: Duration = Duration::from_millis(2);
-const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+const INITIAL_DELAY: Duration = Duration::from_millis(2);
+const MAX_DELAY: Duration = Duration::from_millis(250);
 
-/// A stage is back within a second or so, unless it is in a crash loop.
-const RESTART_PATIENCE: Duration = Duration::from_secs(10);
+/// The maximum time spent on retries. A stage restarts within about a second, unless it is in a
+/// crash loop.
+const RETRY_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Growing pauses between attempts, up to a deadline.
+/// An exponential backoff between attempts, with a deadline.
 #[derive(Debug)]
 pub struct Backoff {
     deadline: Instant,
-    next_pause: Duration,
+    next_delay: Duration,
 }
 
 impl Backoff {
-    /// The time runs from now.
-    pub fn new(patience: Duration) -> Self {
-        Self { deadline: Instant::now() + patience, next_pause: FIRST_PAUSE }
+    /// Creates a backoff whose deadline is `timeout` from now.
+    pub fn new(timeout: Duration) -> Self {
+        Self { deadline: Instant::now() + timeout, next_delay: INITIAL_DELAY }
     }
 
-    /// Sleeps and returns true, or returns false when the time is up or the call is cancelled.
+    /// Sleeps for the next delay and returns true. Returns false at once if the deadline has passed
+    /// or the call has been cancelled.
     pub fn pause(&mut self) -> bool {
         if Instant::now() >= self.deadline || xerj_proto::fault::check_cancelled().is_err() {
             return false;
         }
-        thread::sleep(self.next_pause);
-        self.next_pause = (self.next_pause * 5 / 4).min(LONGEST_PAUSE);
+        thread::sleep(self.next_delay);
+        self.next_delay = (self.next_delay * 5 / 4).min(MAX_DELAY);
         true
     }
 }
 
-/// Repeats a call, which must be harmless to repeat, while the node is there but cannot answer.
+/// Retries an idempotent call for as long as it fails with a transient error, up to a timeout.
+#[deprecated = "rename:retry_transient"]
 pub fn through_restarts<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
-    let mut backoff = Backoff::new(RESTART_PATIENCE);
+    let mut backoff = Backoff::new(RETRY_TIMEOUT);
     loop {
         match call() {
             Err(error) if error.is_transient() && backoff.pause() => {}

@@ -1,4 +1,4 @@
-//! The node's routes as typed calls.
+//! Provides the node's routes as typed methods of [`Client`].
 
 use std::time::Duration;
 
@@ -12,20 +12,22 @@ use xerj_api::{
 use crate::http::REQUEST_TIMEOUT;
 use crate::{Client, Error, Method, Result, path_segment};
 
-const KEYS: &str = "/_security/api_key";
+const API_KEY_ROUTE: &str = "/_security/api_key";
 
-/// How long after its wait a long poll counts as unanswered.
+/// The time that a long poll may take beyond its requested wait before it times out.
 const POLL_GRACE: Duration = Duration::from_secs(20);
 
 impl Client {
-    /// Starts a run, or joins the one under way. A dry run returns when it has ended.
+    /// Starts an indexing run, or joins the one in progress. A dry run returns only when it has
+    /// ended.
     pub fn start_run(&self, request: &StartRun) -> Result<FolderStatus> {
         let timeout = (!request.dry_run).then_some(REQUEST_TIMEOUT);
         let body = to_json(request);
-        self.parse(&self.send_within(timeout, Method::POST, "/_autoindex", Some(&body))?)
+        self.parse(&self.send_with_timeout(timeout, Method::POST, "/_autoindex", Some(&body))?)
     }
 
-    /// Makes one of the indexer's calls. Without a timeout, it waits for as long as the node's backend does.
+    /// Forwards one of the indexer's gRPC calls to the node, for `xerj autoindex --push`. Without a
+    /// timeout, it waits for as long as the node waits for its backend.
     pub fn relay(
         &self,
         call: &str,
@@ -33,42 +35,47 @@ impl Client {
         timeout: Option<Duration>,
     ) -> Result<Relayed> {
         let path = format!("/_relay/{}", path_segment(call));
-        self.parse(&self.send_within(timeout, Method::POST, &path, Some(&to_json(request)))?)
+        self.parse(&self.send_with_timeout(
+            timeout,
+            Method::POST,
+            &path,
+            Some(&to_json(request)),
+        )?)
     }
 
-    /// Every folder that the node knows.
+    /// Returns the status of every folder that the node knows.
     pub fn folders(&self) -> Result<Vec<FolderStatus>> {
         Ok(self.get::<FolderList>("/_autoindex")?.folders)
     }
 
-    /// A folder's status, as soon as its run has ended or `wait` has passed.
+    /// Returns a folder's status as soon as its run has ended or `wait` has passed.
     pub fn folder_status(&self, prefix: &str, wait: Duration) -> Result<FolderStatus> {
         let path = format!("{}?wait_ms={}", folder_path(prefix), wait.as_millis());
-        self.parse(&self.send_within(Some(wait + POLL_GRACE), Method::GET, &path, None)?)
+        self.parse(&self.send_with_timeout(Some(wait + POLL_GRACE), Method::GET, &path, None)?)
     }
 
-    /// Stops a run and keeps its work.
+    /// Cancels a run. The files that it has indexed so far are kept.
     pub fn cancel_run(&self, prefix: &str) -> Result<FolderStatus> {
         let path = format!("{}/_cancel", folder_path(prefix));
         self.parse(&self.send(Method::POST, &path, Some("{}"))?)
     }
 
-    /// Has the node forget a prefix and its indices.
+    /// Removes the folder with this prefix, and its indices, from the node.
     pub fn remove_folder(&self, prefix: &str) -> Result<()> {
         self.send(Method::DELETE, &folder_path(prefix), None).map(drop)
     }
 
-    /// The first `size` files of a folder that are not indexed, or not in full.
+    /// Returns the first `size` files of a folder that are not indexed, or are only partly indexed.
     pub fn skipped_files(&self, prefix: &str, size: usize) -> Result<SkippedFiles> {
         self.get(&format!("{}/skipped?size={size}", folder_path(prefix)))
     }
 
-    /// The stages and their processes.
+    /// Returns the state of the node's stages and their processes.
     pub fn pipeline(&self) -> Result<Pipeline> {
         self.get("/_pipeline")
     }
 
-    /// The node's health.
+    /// Returns the node's health.
     pub fn health(&self) -> Result<Health> {
         self.get("/_cluster/health")
     }
@@ -79,30 +86,31 @@ impl Client {
         self.send(Method::POST, &path, Some(&to_json(body)))
     }
 
-    /// The mapping of each index that an expression names, as `_mapping` gives them.
+    /// Returns the mapping of each index that an expression matches, in the format of `_mapping`.
     pub fn mappings(&self, index: &str) -> Result<serde_json::Value> {
         self.get(&format!("/{}/_mapping", path_segment(index)))
     }
 
-    /// Asks a code tool.
+    /// Sends a request to a code tool, such as `grep` or `find`.
+    #[deprecated = "rename:call_tool"]
     pub fn ask<R: CodeRequest>(&self, index: &str, request: &R) -> Result<ReplyTo<R>> {
         let path = format!("/{}/_{}", path_segment(index), R::NAME);
         self.parse(&self.send(Method::POST, &path, Some(&to_json(request)))?)
     }
 
-    /// Makes a key. The reply is the only time that its secret is told.
+    /// Creates an API key. Its secret appears in this reply only.
     pub fn create_key(&self, request: &CreateKey) -> Result<CreatedKey> {
-        self.parse(&self.send(Method::POST, KEYS, Some(&to_json(request)))?)
+        self.parse(&self.send(Method::POST, API_KEY_ROUTE, Some(&to_json(request)))?)
     }
 
-    /// Every key but the one in `admin.key`, the oldest first.
+    /// Returns every API key except the one in `admin.key`, oldest first.
     pub fn keys(&self) -> Result<Vec<KeyInfo>> {
-        Ok(self.get::<KeyList>(KEYS)?.api_keys)
+        Ok(self.get::<KeyList>(API_KEY_ROUTE)?.api_keys)
     }
 
-    /// Ends keys for good.
+    /// Revokes API keys permanently.
     pub fn revoke_keys(&self, request: &RevokeKeys) -> Result<RevokedKeys> {
-        self.parse(&self.send(Method::DELETE, KEYS, Some(&to_json(request)))?)
+        self.parse(&self.send(Method::DELETE, API_KEY_ROUTE, Some(&to_json(request)))?)
     }
 
     fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {

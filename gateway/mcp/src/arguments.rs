@@ -1,49 +1,55 @@
-//! A tool's parameters: their schema, and what hosts really send for them.
+//! Declares a tool's parameters, generates their JSON Schema, and validates the arguments of a
+//! call.
+//!
+//! Hosts often send a value in the wrong JSON type, such as a number in a string, so each argument
+//! is first coerced to the type of its parameter.
 
 use serde_json::{Map, Value, json};
 
-use crate::failure::Failure;
+use crate::error::ToolError;
 
 /// One named argument of a tool.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Parameter {
-    /// As the node's route names it.
+    /// The name of the parameter, which is the same as in the node's route.
     name: &'static str,
-    kind: Kind,
+    kind: ParameterType,
     required: bool,
-    /// What the agent reads.
+    /// The description that the agent reads.
     description: &'static str,
 }
 
-/// The type of a parameter. There are no unions, since some hosts refuse them.
+/// The type of a parameter. The schemas use no union types, because some hosts reject them.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum ParameterType {
+    /// Any string, including an empty one.
     Text,
-    /// A string that means nothing when it is empty.
+    /// A string that is treated as absent if it is empty.
     Name,
-    /// RFC 3339, or epoch milliseconds.
+    /// A time in RFC 3339 format or in epoch milliseconds.
     Time,
     /// One of the given strings.
     Choice(&'static [&'static str]),
-    /// An index expression, which `--folder` supplies.
+    /// An index expression. It is optional if the server was started with `--folder`.
     Index,
-    /// A whole number, not below zero.
+    /// A non-negative integer.
     Count,
     Number,
     Flag,
     Object,
-    /// A JSON object whose members have these kinds. The node judges those that do not.
-    Members(&'static [(&'static str, Kind)]),
+    /// A JSON object whose members are coerced to these types. Any other member is passed on for
+    /// the node to validate.
+    TypedObject(&'static [(&'static str, ParameterType)]),
     /// A query, or a list of queries.
     Filter,
-    /// A list of the given kind.
-    List(&'static Kind),
+    /// A list of values of the given type.
+    List(&'static ParameterType),
 }
 
 impl Parameter {
     pub(crate) const fn required(
         name: &'static str,
-        kind: Kind,
+        kind: ParameterType,
         description: &'static str,
     ) -> Self {
         Self { name, kind, required: true, description }
@@ -51,18 +57,19 @@ impl Parameter {
 
     pub(crate) const fn optional(
         name: &'static str,
-        kind: Kind,
+        kind: ParameterType,
         description: &'static str,
     ) -> Self {
         Self { name, kind, required: false, description }
     }
 
-    fn is_needed(&self, has_folder: bool) -> bool {
-        self.required && !(has_folder && self.kind == Kind::Index)
+    /// Returns whether a call must include this parameter.
+    fn is_required(&self, has_folder: bool) -> bool {
+        self.required && !(has_folder && self.kind == ParameterType::Index)
     }
 }
 
-impl Kind {
+impl ParameterType {
     fn schema(self) -> Value {
         match self {
             Self::Text | Self::Name | Self::Time | Self::Index => json!({"type": "string"}),
@@ -70,12 +77,13 @@ impl Kind {
             Self::Count => json!({"type": "integer"}),
             Self::Number => json!({"type": "number"}),
             Self::Flag => json!({"type": "boolean"}),
-            Self::Object | Self::Members(_) | Self::Filter => json!({"type": "object"}),
+            Self::Object | Self::TypedObject(_) | Self::Filter => json!({"type": "object"}),
             Self::List(item) => json!({"type": "array", "items": item.schema()}),
         }
     }
 
-    fn expectation(self) -> String {
+    /// Describes the type for an error message.
+    fn description(self) -> String {
         match self {
             Self::Text | Self::Name | Self::Index => "a string".into(),
             Self::Time => "a time".into(),
@@ -83,20 +91,20 @@ impl Kind {
             Self::Count => "a whole number, 0 or more".into(),
             Self::Number => "a number".into(),
             Self::Flag => "true or false".into(),
-            Self::Object | Self::Members(_) => "a JSON object".into(),
+            Self::Object | Self::TypedObject(_) => "a JSON object".into(),
             Self::Filter => "a JSON object, or an array of them".into(),
             Self::List(_) => "a JSON array".into(),
         }
     }
 
-    /// The value that the host meant, if it is of this kind.
+    /// Converts `value` to this type, or returns `None` if that is not possible.
     fn coerce(self, value: &Value) -> Option<Value> {
         match (self, value) {
             (Self::Text | Self::Name | Self::Index, Value::String(_))
             | (Self::Number | Self::Time, Value::Number(_))
             | (Self::Flag, Value::Bool(_))
             | (Self::Object | Self::Filter, Value::Object(_)) => Some(value.clone()),
-            (Self::Members(kinds), Value::Object(given)) => Some(coerce_members(kinds, given)),
+            (Self::TypedObject(kinds), Value::Object(given)) => Some(coerce_members(kinds, given)),
             (Self::Filter, Value::Array(_)) => Self::List(&Self::Object).coerce(value),
             (Self::Time, Value::String(text)) => {
                 Some(text.trim().parse::<i64>().map_or_else(|_| value.clone(), Value::from))
@@ -117,13 +125,17 @@ impl Kind {
                 number.as_u64().or(whole.map(|float| float as u64)).map(Value::from)
             }
             (Self::List(item), Value::Array(items)) => Some(
-                items.iter().map(|one| item.coerce(one).unwrap_or_else(|| one.clone())).collect(),
+                items
+                    .iter()
+                    .map(|value| item.coerce(value).unwrap_or_else(|| value.clone()))
+                    .collect(),
             ),
-            // Elasticsearch has other forms for its lists, such as `_source: false`. A flat schema
-            // cannot offer them, but the node can judge them.
+            // Elasticsearch accepts other forms in place of some lists, such as `_source: false`. A
+            // schema without unions cannot offer them, so they are passed on to the node.
             (Self::List(_), Value::Bool(_) | Value::Object(_)) => Some(value.clone()),
             (Self::List(_), Value::String(text)) if !looks_like_json(text) => {
-                self.coerce(&text.split(',').map(str::trim).filter(|it| !it.is_empty()).collect())
+                let items = text.split(',').map(str::trim).filter(|item| !item.is_empty());
+                self.coerce(&items.collect())
             }
             (_, Value::String(text)) => self.coerce(&serde_json::from_str(text).ok()?),
             _ => None,
@@ -131,13 +143,13 @@ impl Kind {
     }
 }
 
-fn coerce_members(kinds: &[(&str, Kind)], given: &Map<String, Value>) -> Value {
+fn coerce_members(kinds: &[(&str, ParameterType)], given: &Map<String, Value>) -> Value {
     let mut members = Map::new();
     for (name, value) in given {
         let kind = kinds.iter().find(|(known, _)| known == name).map(|(_, kind)| *kind);
         if !kind.is_some_and(|kind| is_placeholder(kind, value)) {
-            let meant = kind.and_then(|kind| kind.coerce(value));
-            members.insert(name.clone(), meant.unwrap_or_else(|| value.clone()));
+            let coerced = kind.and_then(|kind| kind.coerce(value));
+            members.insert(name.clone(), coerced.unwrap_or_else(|| value.clone()));
         }
     }
     members.into()
@@ -148,35 +160,36 @@ fn looks_like_json(text: &str) -> bool {
     text.starts_with(['[', '{', '"']) || text == "true" || text == "false"
 }
 
-/// The JSON Schema of a tool's input.
+/// Returns the JSON Schema of a tool's input.
 pub(crate) fn schema(parameters: &[Parameter], has_folder: bool) -> Map<String, Value> {
     let mut properties = Map::new();
     for parameter in parameters {
         let mut property = parameter.kind.schema();
         property["description"] = match parameter.kind {
-            Kind::Index if has_folder => "Leave out".into(),
+            ParameterType::Index if has_folder => "Leave out".into(),
             _ => parameter.description.into(),
         };
         properties.insert(parameter.name.to_owned(), property);
     }
-    let needed = parameters.iter().filter(|parameter| parameter.is_needed(has_folder));
+    let required = parameters.iter().filter(|parameter| parameter.is_required(has_folder));
     Map::from_iter([
         ("type".to_owned(), "object".into()),
         ("properties".to_owned(), properties.into()),
-        ("required".to_owned(), needed.map(|parameter| parameter.name).collect()),
+        ("required".to_owned(), required.map(|parameter| parameter.name).collect()),
     ])
 }
 
-/// The arguments of a call, each known and of its parameter's kind.
+/// The validated arguments of a call. Each belongs to a known parameter and has its type.
 #[derive(Debug)]
-pub(crate) struct Arguments(Map<String, Value>);
+pub(crate) struct ToolArguments(Map<String, Value>);
 
-impl Arguments {
+impl ToolArguments {
+    /// Coerces the given arguments, and rejects any that is unknown, missing or of the wrong type.
     pub(crate) fn check(
         parameters: &[Parameter],
         given: Map<String, Value>,
         has_folder: bool,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, ToolError> {
         let mut checked = Map::new();
         for (name, value) in given {
             let Some(parameter) = parameters.iter().find(|parameter| parameter.name == name) else {
@@ -190,52 +203,54 @@ impl Arguments {
             checked.insert(name, value);
         }
         let is_missing = |parameter: &&Parameter| {
-            parameter.is_needed(has_folder) && !checked.contains_key(parameter.name)
+            parameter.is_required(has_folder) && !checked.contains_key(parameter.name)
         };
         match parameters.iter().find(is_missing) {
             Some(Parameter { name, description, .. }) => {
-                Err(Failure(format!("missing argument `{name}`. {description}")))
+                Err(ToolError(format!("missing argument `{name}`. {description}")))
             }
             None => Ok(Self(checked)),
         }
     }
 
-    /// Takes out a value that belongs in another part of the body than the rest.
+    /// Removes and returns a value that belongs in a different part of the request from the rest.
     pub(crate) fn take(&mut self, name: &str) -> Option<Value> {
         self.0.shift_remove(name)
     }
 
-    /// Takes out a string that belongs in the path of a route and not in its body.
+    /// Removes and returns a string that belongs in a route's path and not in its body.
     pub(crate) fn take_text(&mut self, name: &str) -> Option<String> {
         self.0.shift_remove(name)?.as_str().map(str::to_owned)
     }
 
-    /// Takes out a number that is for this server and not for the node.
+    /// Removes and returns an integer that this server handles itself.
     pub(crate) fn take_count(&mut self, name: &str) -> Option<usize> {
         usize::try_from(self.0.shift_remove(name)?.as_u64()?).ok()
     }
 
-    /// What is left, as the body of a request.
+    /// Returns the remaining arguments as the body of a request.
     pub(crate) fn into_body(self) -> Value {
         Value::Object(self.0)
     }
 }
 
-/// Some hosts fill in every parameter, with null or an empty string for those not meant.
-fn is_placeholder(kind: Kind, value: &Value) -> bool {
+/// Returns whether `value` stands for an absent argument. Some hosts fill in every parameter, and
+/// use null or an empty string for those that the agent left out.
+fn is_placeholder(kind: ParameterType, value: &Value) -> bool {
     value.is_null()
-        || (kind != Kind::Text && value.as_str().is_some_and(|text| text.trim().is_empty()))
+        || (kind != ParameterType::Text
+            && value.as_str().is_some_and(|text| text.trim().is_empty()))
 }
 
-fn unknown_argument(name: &str, parameters: &[Parameter]) -> Failure {
+fn unknown_argument(name: &str, parameters: &[Parameter]) -> ToolError {
     let names: Vec<&str> = parameters.iter().map(|parameter| parameter.name).collect();
     let distance = |known: &&&str| strsim::damerau_levenshtein(known, name);
     let closest = names.iter().min_by_key(distance).filter(|known| distance(known) <= 2);
     let guess = closest.map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
-    Failure(format!("unknown argument `{name}`{guess}; this tool takes {}", names.join(", ")))
+    ToolError(format!("unknown argument `{name}`{guess}; this tool takes {}", names.join(", ")))
 }
 
-fn wrong_kind(parameter: &Parameter, value: &Value) -> Failure {
+fn wrong_kind(parameter: &Parameter, value: &Value) -> ToolError {
     let Parameter { name, kind, description, .. } = parameter;
     let syntax_error = value
         .as_str()
@@ -245,7 +260,10 @@ fn wrong_kind(parameter: &Parameter, value: &Value) -> Failure {
         Some(error) => format!("malformed JSON ({error})"),
         None => value.to_string().chars().take(80).collect(),
     };
-    Failure(format!("argument `{name}` must be {}, not {given}. {description}", kind.expectation()))
+    ToolError(format!(
+        "argument `{name}` must be {}, not {given}. {description}",
+        kind.description()
+    ))
 }
 
 #[cfg(test)]
@@ -253,43 +271,44 @@ mod tests {
     use super::*;
 
     const PARAMETERS: &[Parameter] = &[
-        Parameter::required("index", Kind::Index, "An index"),
-        Parameter::optional("size", Kind::Count, "How many"),
-        Parameter::optional("query", Kind::Object, "A query"),
+        Parameter::required("index", ParameterType::Index, "An index"),
+        Parameter::optional("size", ParameterType::Count, "How many"),
+        Parameter::optional("query", ParameterType::Object, "A query"),
     ];
 
     fn check(given: Value, has_folder: bool) -> Result<Value, String> {
-        let checked = Arguments::check(PARAMETERS, given.as_object().unwrap().clone(), has_folder);
-        checked.map(Arguments::into_body).map_err(|Failure(text)| text)
+        let checked =
+            ToolArguments::check(PARAMETERS, given.as_object().unwrap().clone(), has_folder);
+        checked.map(ToolArguments::into_body).map_err(|ToolError(text)| text)
     }
 
     #[test]
     fn values_may_arrive_as_strings() {
-        let names = Kind::List(&Kind::Text);
-        for (kind, sent, meant) in [
-            (Kind::Count, json!(" 5 "), json!(5)),
-            (Kind::Count, json!(5.0), json!(5)),
-            (Kind::Number, json!("0.5"), json!(0.5)),
-            (Kind::Time, json!("1000"), json!(1000)),
-            (Kind::Time, json!("2026-01-02T03:04:05Z"), json!("2026-01-02T03:04:05Z")),
-            (Kind::List(&Kind::Number), json!("1, 0.5"), json!([1, 0.5])),
-            (Kind::Flag, json!("true"), json!(true)),
-            (Kind::Text, json!(404), json!("404")),
-            (Kind::Text, json!("[1]"), json!("[1]")),
-            (Kind::Choice(&["uses"]), json!("Uses"), json!("uses")),
-            (Kind::Index, json!(["a", "b"]), json!("a,b")),
-            (Kind::Object, json!(r#"{"a": 1}"#), json!({"a": 1})),
+        let names = ParameterType::List(&ParameterType::Text);
+        for (kind, sent, coerced) in [
+            (ParameterType::Count, json!(" 5 "), json!(5)),
+            (ParameterType::Count, json!(5.0), json!(5)),
+            (ParameterType::Number, json!("0.5"), json!(0.5)),
+            (ParameterType::Time, json!("1000"), json!(1000)),
+            (ParameterType::Time, json!("2026-01-02T03:04:05Z"), json!("2026-01-02T03:04:05Z")),
+            (ParameterType::List(&ParameterType::Number), json!("1, 0.5"), json!([1, 0.5])),
+            (ParameterType::Flag, json!("true"), json!(true)),
+            (ParameterType::Text, json!(404), json!("404")),
+            (ParameterType::Text, json!("[1]"), json!("[1]")),
+            (ParameterType::Choice(&["uses"]), json!("Uses"), json!("uses")),
+            (ParameterType::Index, json!(["a", "b"]), json!("a,b")),
+            (ParameterType::Object, json!(r#"{"a": 1}"#), json!({"a": 1})),
             (names, json!(r#"["a", "b"]"#), json!(["a", "b"])),
             (names, json!("a, b"), json!(["a", "b"])),
             (names, json!("false"), json!(false)),
-            (Kind::List(&Kind::Number), json!(["1.5", 2]), json!([1.5, 2])),
+            (ParameterType::List(&ParameterType::Number), json!(["1.5", 2]), json!([1.5, 2])),
             (
-                Kind::List(&Kind::Object),
+                ParameterType::List(&ParameterType::Object),
                 json!(["_score", r#"{"a":"asc"}"#]),
                 json!(["_score", {"a": "asc"}]),
             ),
         ] {
-            assert_eq!(kind.coerce(&sent), Some(meant), "{sent}");
+            assert_eq!(kind.coerce(&sent), Some(coerced), "{sent}");
         }
     }
 

@@ -1,27 +1,28 @@
-//! The list of tools, as MCP serves it and as models' own APIs take it.
+//! Builds the list of tools, in MCP's format and in the formats of model providers' APIs.
 
 use rmcp::model::ToolAnnotations;
 use serde_json::{Value, json};
 
 use crate::arguments;
-use crate::tools::{Effect, Tool, Toolset};
+use crate::tools::{Tool, ToolEffect, Toolset};
 
-/// Whose schema a list of tools follows.
+/// The format of a list of tool definitions.
 #[derive(Clone, Copy, Debug)]
+#[deprecated = "rename:SchemaFormat"]
 pub enum Format {
-    /// That of `tools/list`.
+    /// The format of MCP's `tools/list`.
     Mcp,
-    /// The `tools` of OpenAI's Chat Completions.
+    /// The format of `tools` in OpenAI's Chat Completions API.
     OpenAi,
-    /// The `tools` of Anthropic's Messages.
+    /// The format of `tools` in Anthropic's Messages API.
     Anthropic,
 }
 
 impl Format {
-    /// Made from what a server without a folder lists.
+    /// Returns the tool definitions in this format, as a server without `--folder` lists them.
     pub fn tools(self, toolset: Toolset) -> Vec<Value> {
-        let respell = |tool: rmcp::model::Tool| {
-            let (name, description, schema) = (&tool.name, &tool.description, &tool.input_schema);
+        let convert = |tool: rmcp::model::Tool| {
+            let rmcp::model::Tool { name, description, input_schema: schema, .. } = &tool;
             match self {
                 Self::Mcp => json!(tool),
                 Self::OpenAi => json!({
@@ -33,18 +34,19 @@ impl Format {
                 }
             }
         };
-        listed(toolset, false).into_iter().map(respell).collect()
+        list_tools(toolset, false).into_iter().map(convert).collect()
     }
 }
 
-pub(crate) fn listed(toolset: Toolset, has_folder: bool) -> Vec<rmcp::model::Tool> {
+/// Returns the tool definitions for `tools/list`.
+pub(crate) fn list_tools(toolset: Toolset, has_folder: bool) -> Vec<rmcp::model::Tool> {
     let describe = |tool: &Tool| {
         let schema = arguments::schema(tool.parameters, has_folder);
         let annotations = match tool.effect {
-            Effect::Reads => ToolAnnotations::new().read_only(true),
-            effect => {
-                ToolAnnotations::new().read_only(false).destructive(effect == Effect::Destroys)
-            }
+            ToolEffect::ReadOnly => ToolAnnotations::new().read_only(true),
+            effect => ToolAnnotations::new()
+                .read_only(false)
+                .destructive(effect == ToolEffect::Destructive),
         };
         rmcp::model::Tool::new(tool.name, tool.description, schema).with_annotations(annotations)
     };

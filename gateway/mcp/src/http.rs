@@ -1,7 +1,7 @@
-//! Streamable HTTP, with one reply of JSON to each POST.
+//! Implements MCP's Streamable HTTP transport, with one JSON reply to each POST.
 //!
-//! Nothing is kept between requests, so a host notices no restart of the gateway. A session's id
-//! only tells whose request a cancellation means.
+//! No state is kept between requests, so a host does not notice a restart of the gateway. The
+//! session id is used only to find the request that a cancellation refers to.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -19,41 +19,47 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use crate::Server;
-use crate::message::{Decoded, Decoder, MAX_MESSAGE_BYTES, too_long};
+use crate::message::{Decoded, MAX_MESSAGE_BYTES, MessageDecoder, too_long};
 use crate::server::cancelled;
 
-const SESSION: &str = "mcp-session-id";
+const SESSION_HEADER: &str = "mcp-session-id";
 
-/// Serves any number of hosts. Whoever calls it has checked their keys and origins.
+/// An MCP endpoint for any number of hosts. The caller must have checked each request's key and
+/// origin.
 #[derive(Default)]
 pub struct HttpEndpoint {
-    under_way: Mutex<HashMap<(HeaderValue, RequestId), Weak<Notify>>>,
+    /// The cancellation signal of each request in flight, keyed by its session and request id.
+    in_flight: Mutex<HashMap<(HeaderValue, RequestId), Weak<Notify>>>,
 }
 
 impl HttpEndpoint {
-    /// Answers a POST. Dropping the future cancels its call.
+    /// Answers a POST request. Dropping the future cancels the tool call.
     pub async fn answer(&self, server: Server, request: Request<&[u8]>) -> Response<Vec<u8>> {
         let (parts, body) = request.into_parts();
-        // Only between the lines of a stream is nothing no fault.
+        // The decoder ignores blank lines, but an empty HTTP body is an error. Replacing it with
+        // `null` makes the decoder reject it.
         let body = if body.trim_ascii().is_empty() { b"null" } else { body };
         let is_too_long = body.len() > MAX_MESSAGE_BYTES;
-        let message =
-            match if is_too_long { too_long() } else { Decoder::past_handshake().decode(body) } {
-                Decoded::Message(message) => *message,
-                Decoded::Rejected(error) => return reply(StatusCode::BAD_REQUEST, &error),
-                Decoded::Ignored => return without_body(StatusCode::ACCEPTED),
-            };
-        let session = parts.headers.get(SESSION).cloned();
+        let decoded =
+            if is_too_long { too_long() } else { MessageDecoder::without_handshake().decode(body) };
+        let message = match decoded {
+            Decoded::Message(message) => *message,
+            Decoded::Rejected(error) => return reply(StatusCode::BAD_REQUEST, &error),
+            Decoded::Ignored => return without_body(StatusCode::ACCEPTED),
+        };
+        let session = parts.headers.get(SESSION_HEADER).cloned();
         let cancellation = Arc::new(Notify::new());
-        let (mut id, mut is_handshake) = (None, false);
+        let mut id = None;
+        let mut is_handshake = false;
         match &message {
             ClientJsonRpcMessage::Request(request) => {
                 id = Some(request.id.clone());
                 is_handshake = matches!(request.request, ClientRequest::InitializeRequest(_));
-                let mut under_way = self.under_way.lock();
-                under_way.retain(|_, cancellation| cancellation.strong_count() > 0);
-                under_way
-                    .extend(session.zip(id.clone()).map(|it| (it, Arc::downgrade(&cancellation))));
+                let mut in_flight = self.in_flight.lock();
+                in_flight.retain(|_, cancellation| cancellation.strong_count() > 0);
+                if let Some(session) = session {
+                    in_flight.insert((session, request.id.clone()), Arc::downgrade(&cancellation));
+                }
             }
             ClientJsonRpcMessage::Notification(JsonRpcNotification {
                 notification: ClientNotification::CancelledNotification(notice),
@@ -61,26 +67,28 @@ impl HttpEndpoint {
             }) => self.cancel(session.zip(notice.params.request_id.clone())),
             _ => {}
         }
+        let request = Request::from_parts(parts, json!(message).to_string());
         let mut response = tokio::select! {
-            response = serve(server, Request::from_parts(parts, json!(message).to_string())) => response,
+            response = serve(server, request) => response,
             () = cancellation.notified() => {
                 reply(StatusCode::OK, &json!({"jsonrpc": "2.0", "id": id, "error": cancelled()}))
             }
         };
         if is_handshake && let Some(session) = new_session() {
-            response.headers_mut().insert(SESSION, session);
+            response.headers_mut().insert(SESSION_HEADER, session);
         }
         response
     }
 
     fn cancel(&self, request: Option<(HeaderValue, RequestId)>) {
-        let cancellation = request.and_then(|it| self.under_way.lock().get(&it)?.upgrade());
+        let cancellation = request.and_then(|key| self.in_flight.lock().get(&key)?.upgrade());
         cancellation.into_iter().for_each(|cancellation| cancellation.notify_one());
     }
 }
 
 async fn serve(server: Server, mut request: Request<String>) -> Response<Vec<u8>> {
-    // rmcp insists on these, though every reply here is JSON and every body was read as such.
+    // rmcp requires these headers, although every reply here is JSON and the body has already been
+    // parsed.
     let headers = request.headers_mut();
     headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
@@ -96,9 +104,10 @@ async fn serve(server: Server, mut request: Request<String>) -> Response<Vec<u8>
     Response::from_parts(parts, body.to_bytes().into())
 }
 
-/// Nobody can guess it, so nobody can cancel another's request.
+/// Generates a session id. It is random, so that one host cannot cancel another's request.
 fn new_session() -> Option<HeaderValue> {
-    let [high, low] = [getrandom::u64().ok()?, getrandom::u64().ok()?];
+    let high = getrandom::u64().ok()?;
+    let low = getrandom::u64().ok()?;
     format!("{high:016x}{low:016x}").try_into().ok()
 }
 

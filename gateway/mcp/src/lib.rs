@@ -1,8 +1,10 @@
-//! xerj's tools over the Model Context Protocol.
+//! Serves xerj's tools to agents over the Model Context Protocol (MCP).
 //!
-//! The [`Server`] knows no transport: it lists a [`Toolset`], and runs each tool as a client of the
-//! node that its [`Source`] names. [`serve_stdio`] connects it to a host, and so does the
-//! gateway through an [`HttpEndpoint`].
+//! The [`McpServer`] does not depend on a transport. It lists the tools of a [`Toolset`], and runs
+//! each call as a client of the node that its [`NodeSource`] names. [`serve_stdio`] connects it to
+//! a host, which is the program that runs the agent. The gateway serves it over HTTP through an
+//! [`HttpEndpoint`]. [`SchemaFormat`] exports the same tool definitions for the APIs of model
+//! providers.
 //!
 //! ```no_run
 //! use xerj_client::{Client, DEFAULT_URL};
@@ -14,8 +16,7 @@
 //! ```
 
 mod arguments;
-mod cutting;
-mod failure;
+mod error;
 mod formats;
 mod http;
 mod message;
@@ -23,6 +24,7 @@ mod server;
 mod source;
 mod stdio;
 mod tools;
+mod truncation;
 
 pub use formats::Format;
 pub use server::Server;

@@ -1,4 +1,5 @@
-//! From a line of input to a JSON-RPC message, or to an error that says what is wrong with it.
+//! Decodes a line of input into a JSON-RPC message, or into an error that says what is wrong with
+//! it.
 
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode};
 use serde_json::{Map, Value, json};
@@ -7,26 +8,27 @@ pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 const EXAMPLE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
 
-/// What to do with a line.
+/// The result of decoding one line.
 #[derive(Debug)]
 pub(crate) enum Decoded {
-    /// Hand it to the server.
+    /// The line is a valid message for the server.
     Message(Box<ClientJsonRpcMessage>),
-    /// Answer it with this error.
+    /// The line is invalid, and must be answered with this error.
     Rejected(Value),
-    /// Nothing: JSON-RPC allows no answer to it.
+    /// The line gets no answer, because it is blank or JSON-RPC allows none.
     Ignored,
 }
 
-/// Reads the lines of one session.
+/// Decodes the lines of one session, and checks that the `initialize` handshake comes first.
 #[derive(Default)]
-pub(crate) struct Decoder {
+pub(crate) struct MessageDecoder {
     has_initialized: bool,
 }
 
-impl Decoder {
-    /// For a transport whose requests stand alone.
-    pub(crate) fn past_handshake() -> Self {
+impl MessageDecoder {
+    /// Creates a decoder that requires no handshake, for a transport whose requests are
+    /// independent.
+    pub(crate) fn without_handshake() -> Self {
         Self { has_initialized: true }
     }
 
@@ -66,8 +68,9 @@ impl Decoder {
         let Some(method) = message.get("method").and_then(Value::as_str).map(str::to_owned) else {
             return invalid(&id, "`method` must be a string");
         };
-        tidy_params(&mut message);
-        // From revision 2026-07-28, each request carries in `_meta` what `initialize` did.
+        normalize_params(&mut message);
+        // From protocol revision 2026-07-28, each request carries in `_meta` the information that
+        // `initialize` used to send.
         let is_stateless =
             message.get("params").is_some_and(|params| params.get("_meta").is_some());
 
@@ -78,10 +81,10 @@ impl Decoder {
             _ => return invalid_params(&id, &method),
         };
         match &request.request {
-            // That revision has no `initialize`, which is what rmcp answers.
+            // The stateless revision has no `initialize` method, and rmcp replies with that error.
             ClientRequest::CustomRequest(_) if is_stateless && method == "initialize" => {}
-            // rmcp takes a known method with bad parameters for an unknown method.
-            ClientRequest::CustomRequest(_) if expected_params(&method).is_some() => {
+            // rmcp parses a known method with invalid parameters as an unknown method.
+            ClientRequest::CustomRequest(_) if example_params(&method).is_some() => {
                 return invalid_params(&id, &method);
             }
             ClientRequest::InitializeRequest(_) => self.has_initialized = true,
@@ -96,15 +99,16 @@ impl Decoder {
     }
 }
 
-/// The answer to a line that was too long to read.
+/// Returns the error for a message that exceeds [`MAX_MESSAGE_BYTES`].
 pub(crate) fn too_long() -> Decoded {
     let text =
         format!("the message is longer than {} MB; send less in one call", MAX_MESSAGE_BYTES >> 20);
     reject(&Value::Null, ErrorCode::INVALID_REQUEST, &text)
 }
 
-/// Some hosts send null for what is absent, or the arguments as a string of JSON.
-fn tidy_params(message: &mut Map<String, Value>) {
+/// Normalises the `params` of a message. Some hosts send null for an absent value, or send the
+/// arguments as a string of JSON.
+fn normalize_params(message: &mut Map<String, Value>) {
     match message.get_mut("params") {
         Some(Value::Null) => drop(message.remove("params")),
         Some(Value::Object(params)) => {
@@ -119,11 +123,13 @@ fn tidy_params(message: &mut Map<String, Value>) {
     }
 }
 
-fn expected_params(method: &str) -> Option<&'static str> {
+/// Returns an example of valid `params` for a known method.
+fn example_params(method: &str) -> Option<&'static str> {
     match method {
-        "initialize" => Some(
-            r#"{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"host","version":"1"}}"#,
-        ),
+        "initialize" => Some(concat!(
+            r#"{"protocolVersion":"2025-06-18","capabilities":{},"#,
+            r#""clientInfo":{"name":"host","version":"1"}}"#
+        )),
         "tools/call" => Some(r#"{"name":"xerj_search","arguments":{"index":"*"}}"#),
         "tools/list" | "ping" => Some("{}"),
         _ => None,
@@ -131,7 +137,7 @@ fn expected_params(method: &str) -> Option<&'static str> {
 }
 
 fn invalid_params(id: &Value, method: &str) -> Decoded {
-    let example = expected_params(method).unwrap_or("{}");
+    let example = example_params(method).unwrap_or("{}");
     let text =
         format!("the `params` of `{method}` are malformed; send an object such as {example}");
     reject(id, ErrorCode::INVALID_PARAMS, &text)
@@ -153,11 +159,11 @@ mod tests {
     use super::*;
 
     fn decode(line: &str) -> Decoded {
-        Decoder::past_handshake().decode(line.as_bytes())
+        MessageDecoder::without_handshake().decode(line.as_bytes())
     }
 
     #[test]
-    fn malformed_lines_get_their_cause() {
+    fn the_error_for_a_malformed_line_names_its_cause() {
         for (line, id, code, cause) in [
             ("{not json", json!(null), -32700, "malformed JSON"),
             ("[]", json!(null), -32600, "batches"),
@@ -180,11 +186,13 @@ mod tests {
     }
 
     #[test]
-    fn loose_hosts_are_understood() {
+    fn common_deviations_from_the_protocol_are_accepted() {
         for line in [
             "\u{feff}{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\",\"params\":null}\r",
-            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":null}}"#,
-            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"a","arguments":"{}"}}"#,
+            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call",
+                "params":{"name":"a","arguments":null}}"#,
+            r#"{"jsonrpc":"2.0","id":1,"method":"tools/call",
+                "params":{"name":"a","arguments":"{}"}}"#,
             r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#,
         ] {
             assert!(matches!(decode(line), Decoded::Message(_)), "{line}");
@@ -199,7 +207,7 @@ mod tests {
 
     #[test]
     fn the_handshake_comes_first() {
-        let Decoded::Rejected(reply) = Decoder::default().decode(EXAMPLE.as_bytes()) else {
+        let Decoded::Rejected(reply) = MessageDecoder::default().decode(EXAMPLE.as_bytes()) else {
             panic!()
         };
         assert!(reply.to_string().contains("send `initialize` first"));

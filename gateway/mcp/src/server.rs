@@ -1,4 +1,4 @@
-//! The protocol's requests, on any transport.
+//! Handles MCP's requests, independently of the transport.
 
 use std::path::PathBuf;
 
@@ -11,17 +11,18 @@ use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use xerj_proto::fault::CancelOnDrop;
 
-use crate::arguments::Arguments;
-use crate::cutting::fit_text;
-use crate::failure::Failure;
+use crate::arguments::ToolArguments;
+use crate::error::ToolError;
 use crate::formats;
 use crate::source::Source;
 use crate::tools::Toolset;
+use crate::truncation::truncate_text;
 
+/// The instructions that a host adds to the agent's context.
 const INSTRUCTIONS: &str = "\
 xerj answers from an index of source code and documents. Prefer it to shell grep and to reading \
-whole files: replies are a few KB, put source before tests, name the enclosing definition, and cite \
-path:line as checked against the disk. In a watched folder your own edits show at once.
+whole files: replies are a few KB, put source before tests, name the enclosing definition, and \
+cite path:line as checked against the disk. In a watched folder your own edits show at once.
 - New to the repository: xerj_map.
 - A question, a concept or a pasted error, and no exact name: xerj_find.
 - A name: xerj_def gives its code, without the lines that only mention it.
@@ -31,18 +32,20 @@ imports and aliases.
 - More of a hit: xerj_read, with the location as printed. For a long file, outline first.
 - Elasticsearch queries: xerj_search.
 Lines at the end of a reply say what was cut or may be missing, and how to get it. What Git tracks \
-is indexed. Ignored and binary files and stores of secrets are not; xerj_read of such a path says why.";
+is indexed. Ignored and binary files and stores of secrets are not; xerj_read of such a path \
+says why.";
 
-/// For the tools beyond [`Toolset::Code`].
-const FURTHER_INSTRUCTIONS: &str = "
+/// The additional instructions for the tools outside [`Toolset::Code`].
+const EXTRA_INSTRUCTIONS: &str = "
 - Documents near a text: xerj_semantic_search; near a vector: xerj_vector_search; several rankings \
 in one: xerj_hybrid_search. For code, try xerj_find first.
 - What should outlast this session: xerj_memory_store. At the start of a task: xerj_memory_recall.
 - How notes, files or memories are linked: xerj_brain_overview, then xerj_brain_ego. \
 xerj_brain_link adds a link, and xerj_brain_unlink retires one.";
 
-/// The MCP server. It holds no state of a session, so one can serve many.
+/// The MCP server. It holds no session state, so one value can serve many sessions.
 #[derive(Clone)]
+#[deprecated = "rename:McpServer"]
 pub struct Server {
     pub(crate) source: Source,
     toolset: Toolset,
@@ -50,25 +53,28 @@ pub struct Server {
 }
 
 impl Server {
-    /// Does not contact the node.
+    /// Creates a server, without contacting the node.
     pub fn new(source: Source, toolset: Toolset) -> Self {
         Self { source, toolset, working_dir: None }
     }
 
-    /// Names the host's directory, so that an answer about another worktree can say so.
+    /// Sets the host's working directory, so that an answer can warn when it is about a different
+    /// Git worktree.
+    #[deprecated = "rename:with_working_dir"]
     pub fn started_in(self, working_dir: Option<PathBuf>) -> Self {
         Self { working_dir, ..self }
     }
 
-    fn call(&self, name: &str, given: JsonObject) -> Result<String, Failure> {
+    /// Validates the arguments and runs the named tool. This blocks until the node has answered.
+    fn call(&self, name: &str, given: JsonObject) -> Result<String, ToolError> {
         let tool = self.toolset.tools().find(|tool| tool.name == name);
-        let tool = tool.ok_or_else(|| Failure(format!("unknown tool: {name}")))?;
-        let arguments = Arguments::check(tool.parameters, given, self.source.has_folder())?;
+        let tool = tool.ok_or_else(|| ToolError(format!("unknown tool: {name}")))?;
+        let arguments = ToolArguments::check(tool.parameters, given, self.source.has_folder())?;
         (tool.call)(&self.source.connect(self.working_dir.clone())?, arguments)
     }
 }
 
-/// What ends a cancelled request where its transport needs an answer.
+/// Returns the error for a cancelled request, for transports that must send some answer.
 pub(crate) fn cancelled() -> ErrorData {
     ErrorData::new(ErrorCode(-32800), "the request was cancelled", None)
 }
@@ -79,7 +85,7 @@ impl ServerHandler for Server {
         tools.list_changed = Some(false);
         let mut capabilities = ServerCapabilities::default();
         capabilities.tools = Some(tools);
-        let scope = match &self.source {
+        let coverage = match &self.source {
             Source::Node(_) => {
                 "Without `index`, every folder answers; xerj_map names their indices.".to_owned()
             }
@@ -87,10 +93,10 @@ impl ServerHandler for Server {
                 format!("Answers are about {}, and paths are relative to it.", folder.as_str())
             }
         };
-        let further = if self.toolset == Toolset::All { FURTHER_INSTRUCTIONS } else { "" };
+        let extra = if self.toolset == Toolset::All { EXTRA_INSTRUCTIONS } else { "" };
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("xerj-mcp", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("{INSTRUCTIONS}{further}\n{scope}"))
+            .with_instructions(format!("{INSTRUCTIONS}{extra}\n{coverage}"))
     }
 
     async fn list_tools(
@@ -98,7 +104,10 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(formats::listed(self.toolset, self.source.has_folder())))
+        Ok(ListToolsResult::with_all_items(formats::list_tools(
+            self.toolset,
+            self.source.has_folder(),
+        )))
     }
 
     async fn call_tool(
@@ -108,15 +117,15 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let server = self.clone();
         let call = move || server.call(&request.name, request.arguments.unwrap_or_default());
-        let interest = CancelOnDrop::default();
+        let cancel_guard = CancelOnDrop::default();
         let outcome = tokio::select! {
-            outcome = tokio::task::spawn_blocking(interest.in_work(call)) => outcome,
+            outcome = tokio::task::spawn_blocking(cancel_guard.in_work(call)) => outcome,
             () = context.ct.cancelled() => return Err(cancelled()),
         };
-        let content = |text| vec![ContentBlock::text(fit_text(text))];
+        let content = |text| vec![ContentBlock::text(truncate_text(text))];
         match outcome {
             Ok(Ok(text)) => Ok(CallToolResult::success(content(text)).into()),
-            Ok(Err(Failure(text))) => Ok(CallToolResult::error(content(text)).into()),
+            Ok(Err(ToolError(text))) => Ok(CallToolResult::error(content(text)).into()),
             Err(panic) => Err(ErrorData::internal_error(format!("a bug in xerj: {panic}"), None)),
         }
     }

@@ -1,10 +1,8 @@
-//! The node that answers, and the indices that a call may reach.
+//! Connects a tool call to its node, and limits the indices that the call may search.
 
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{
-    RecvTimeoutError, {self},
-};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
@@ -14,34 +12,38 @@ use xerj_client::{
 };
 use xerj_git::Worktree;
 
-use crate::failure::Failure;
+use crate::error::ToolError;
 
-/// Well inside the 30 minutes after which a personal node without clients exits.
+/// The interval between keep-alive calls. It is well below the 30 idle minutes after which a
+/// personal node exits.
 const KEEP_ALIVE_PERIOD: Duration = Duration::from_secs(5 * 60);
 
-/// Enough for a small folder's whole run. A large one answers from what is indexed so far.
-const RUN_PATIENCE: Duration = Duration::from_secs(2);
+/// The maximum time that a call waits for indexing. A small folder finishes within it, and a large
+/// one is searched as far as it is indexed.
+const INDEXING_WAIT: Duration = Duration::from_secs(2);
 
-/// Where the tools get their answers.
+/// The node that answers the tool calls.
 #[derive(Clone)]
+#[deprecated = "rename:NodeSource"]
 pub enum Source {
-    /// A node that someone else runs.
+    /// A node that is managed elsewhere.
     Node(Client),
-    /// One folder, on the personal node, which is started whenever it is not running.
+    /// One folder on the personal node, which is started whenever it is not running.
     Folder(PersonalNode, Folder),
 }
 
-/// What one call works with.
-pub(crate) struct Scope {
+/// The connection and the folder that one tool call uses.
+pub(crate) struct CallContext {
     pub(crate) client: Client,
+    /// The folder that the server is limited to, if it was started with `--folder`.
     folder: Option<FolderStatus>,
     /// The directory that the host started the server in.
     working_dir: Option<PathBuf>,
 }
 
-/// Keeps the personal node running until it is dropped.
+/// A guard that keeps the personal node running until it is dropped.
 pub(crate) struct KeepAlive {
-    _hang_up: mpsc::Sender<()>,
+    _stop_sender: mpsc::Sender<()>,
 }
 
 impl Source {
@@ -49,50 +51,54 @@ impl Source {
         matches!(self, Self::Folder(..))
     }
 
-    /// Looks the personal node up for each call, since it has a new port after each start.
-    pub(crate) fn connect(&self, working_dir: Option<PathBuf>) -> Result<Scope, Failure> {
+    /// Prepares one tool call. The personal node is looked up every time, because it gets a new
+    /// port at each start.
+    pub(crate) fn connect(&self, working_dir: Option<PathBuf>) -> Result<CallContext, ToolError> {
         let WatchedFolder { client, mut status } = match self {
             Self::Node(client) => {
-                return Ok(Scope { client: client.clone(), folder: None, working_dir });
+                return Ok(CallContext { client: client.clone(), folder: None, working_dir });
             }
             Self::Folder(node, folder) => node.watch(folder)?,
         };
         if status.state == RunState::Running {
-            status = through_restarts(|| client.folder_status(&status.prefix, RUN_PATIENCE))?;
+            status = through_restarts(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
         }
         match status.error {
             Some(error) if status.state == RunState::Failed => {
-                Err(Failure(format!("cannot index {}: {error}", status.folder)))
+                Err(ToolError(format!("cannot index {}: {error}", status.folder)))
             }
-            _ => Ok(Scope { client, folder: Some(status), working_dir }),
+            _ => Ok(CallContext { client, folder: Some(status), working_dir }),
         }
     }
 
-    /// Starts the personal node and its run in the background, so that no handshake waits for it.
+    /// Starts the personal node and its indexing run on a background thread, so that the handshake
+    /// does not wait for them.
     pub(crate) fn keep_alive(&self) -> Option<KeepAlive> {
         let Self::Folder(node, folder) = self.clone() else { return None };
-        let (hang_up, hung_up) = mpsc::channel();
+        let (stop_sender, stop_receiver) = mpsc::channel();
         thread::spawn(move || {
             loop {
                 if let Err(error) = node.watch(&folder) {
                     let _ = writeln!(std::io::stderr(), "warning: {:?}", error.to_string());
                 }
-                if hung_up.recv_timeout(KEEP_ALIVE_PERIOD) != Err(RecvTimeoutError::Timeout) {
+                if stop_receiver.recv_timeout(KEEP_ALIVE_PERIOD) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
             }
         });
-        Some(KeepAlive { _hang_up: hang_up })
+        Some(KeepAlive { _stop_sender: stop_sender })
     }
 }
 
-impl Scope {
-    /// Whether the folder's run is under way, so that a file may be missing from its index.
+impl CallContext {
+    /// Returns whether the folder is still being indexed, so that a file may be missing from its
+    /// index.
     pub(crate) fn is_indexing(&self) -> bool {
         self.folder.as_ref().is_some_and(|folder| folder.state == RunState::Running)
     }
 
-    /// A warning if the host works in a worktree that the node lacks, and another one has answered.
+    /// Returns a warning if the host works in a worktree that the node has not indexed, and the
+    /// answer came from another worktree of the same repository.
     pub(crate) fn other_worktree_note(&self, answered: &[IndexState]) -> Option<String> {
         let working_dir = self.working_dir.as_deref()?;
         answered.iter().find_map(|state| {
@@ -108,18 +114,19 @@ impl Scope {
         })
     }
 
-    /// The index expression to send, given the one that the call named.
-    pub(crate) fn index(&self, named: Option<String>) -> Result<String, Failure> {
+    /// Returns the index expression to send to the node, given the one that the call named.
+    pub(crate) fn index(&self, named: Option<String>) -> Result<String, ToolError> {
         let Some(FolderStatus { prefix, folder, dataset_indices, .. }) = &self.folder else {
             return Ok(named.unwrap_or_else(|| docs_index("*")));
         };
-        // The personal node holds other folders too, and they must not answer for this one.
+        // The personal node also holds other folders, which must not appear in the results.
         let own = docs_index(prefix);
         let Some(named) = named else { return Ok(own) };
-        let all = [own.as_str()].into_iter().chain(dataset_indices.iter().map(|it| &*it.index));
+        let datasets = dataset_indices.iter().map(|dataset| dataset.index.as_str());
+        let all = std::iter::once(own.as_str()).chain(datasets);
         let matching: Vec<_> = all.clone().filter(|index| pattern_matches(&named, index)).collect();
         if matching.is_empty() {
-            return Err(Failure(format!(
+            return Err(ToolError(format!(
                 "this server answers for {folder} only, and `{named}` is not its index; leave \
                  `index` out, or pass `{}`",
                 all.collect::<Vec<_>>().join("` or `")
@@ -134,13 +141,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_folder_answers_for_itself_alone() {
+    fn a_folder_server_searches_only_its_own_indices() {
         let folder = FolderStatus { prefix: "ax-shop".to_owned(), ..FolderStatus::default() };
         let client = Client::new(xerj_client::DEFAULT_URL, None).unwrap();
-        let scope = Scope { client, folder: Some(folder), working_dir: None };
-        assert_eq!(scope.index(None).unwrap(), "ax-shop-docs");
-        assert_eq!(scope.index(Some("ax-*".to_owned())).unwrap(), "ax-shop-docs");
-        let Failure(text) = scope.index(Some("ax-shop-old-docs".to_owned())).unwrap_err();
+        let context = CallContext { client, folder: Some(folder), working_dir: None };
+        assert_eq!(context.index(None).unwrap(), "ax-shop-docs");
+        assert_eq!(context.index(Some("ax-*".to_owned())).unwrap(), "ax-shop-docs");
+        let ToolError(text) = context.index(Some("ax-shop-old-docs".to_owned())).unwrap_err();
         assert!(text.ends_with("pass `ax-shop-docs`"));
     }
 }

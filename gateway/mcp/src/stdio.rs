@@ -1,10 +1,8 @@
-//! Newline-delimited JSON-RPC on stdin and stdout.
+//! Implements MCP's stdio transport, which is newline-delimited JSON-RPC on stdin and stdout.
 //!
-//! This stands in for rmcp's transport in order to tell a host what is wrong with a line.
+//! It replaces rmcp's own transport, so that a host is told what is wrong with a malformed line.
 
-use std::io::{
-    BufRead, Read, Write, {self},
-};
+use std::io::{self, BufRead, Read, Write};
 use std::thread;
 use std::time::Duration;
 
@@ -17,18 +15,18 @@ use serde::Serialize;
 use tokio::sync::mpsc;
 
 use crate::Server;
-use crate::message::{Decoded, Decoder, MAX_MESSAGE_BYTES, too_long};
+use crate::message::{Decoded, MAX_MESSAGE_BYTES, MessageDecoder, too_long};
 
 const HOST_CHECK_PERIOD: Duration = Duration::from_secs(1);
 
-/// Serves one host until it closes stdin or ends. Must be called outside any tokio runtime.
+/// Serves one host until it closes stdin or exits. This must be called outside any tokio runtime.
 pub fn serve_stdio(server: Server) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let _keep_alive = server.source.keep_alive();
     let (sender, messages) = mpsc::channel(1);
     thread::spawn(move || read_messages(io::stdin().lock(), &sender));
     let session = async {
-        match server.serve(Stdio { messages }).await {
+        match server.serve(StdioTransport { messages }).await {
             Ok(session) => session.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
@@ -37,27 +35,28 @@ pub fn serve_stdio(server: Server) -> io::Result<()> {
     let outcome = runtime.block_on(async {
         tokio::select! {
             outcome = session => outcome,
-            () = end_of_host() => Ok(()),
+            () = host_exited() => Ok(()),
         }
     });
-    // A call that still waits for the node has nobody left to answer.
+    // Calls that are still waiting for the node are abandoned, because the host is gone.
     runtime.shutdown_background();
     outcome
 }
 
-/// Another child of a host that was killed may hold stdin open for good.
-async fn end_of_host() {
+/// Waits until the parent process exits. Waiting for the end of stdin is not enough, because
+/// another child of a killed host may keep the pipe open.
+async fn host_exited() {
     let host = getppid();
     while getppid() == host {
         tokio::time::sleep(HOST_CHECK_PERIOD).await;
     }
 }
 
-struct Stdio {
+struct StdioTransport {
     messages: mpsc::Receiver<ClientJsonRpcMessage>,
 }
 
-impl Transport<RoleServer> for Stdio {
+impl Transport<RoleServer> for StdioTransport {
     type Error = io::Error;
 
     fn send(
@@ -76,12 +75,13 @@ impl Transport<RoleServer> for Stdio {
     }
 }
 
-/// Returns when either side has gone, which ends the session by dropping the sender.
+/// Decodes lines and passes them to the server, until the host or the server is gone. The caller
+/// then drops the sender, which ends the session.
 fn read_messages(
     mut input: impl BufRead,
     server: &mpsc::Sender<ClientJsonRpcMessage>,
 ) -> io::Result<()> {
-    let mut decoder = Decoder::default();
+    let mut decoder = MessageDecoder::default();
     loop {
         let mut line = Vec::new();
         let length = input.by_ref().take(MAX_MESSAGE_BYTES as u64).read_until(b'\n', &mut line)?;
@@ -105,7 +105,8 @@ fn read_messages(
 
 fn write_line(message: &impl Serialize) -> io::Result<()> {
     let line = format!("{}\n", xerj_api::escape::json(&serde_json::to_string(message)?));
-    // The lock keeps the reader's errors from landing inside one of the server's replies.
+    // The lock prevents the reader thread's errors from being interleaved with the server's
+    // replies.
     let mut stdout = io::stdout().lock();
     stdout.write_all(line.as_bytes())?;
     stdout.flush()

@@ -1,4 +1,4 @@
-//! The command line.
+//! Declares and parses the top level of the command line.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -34,7 +34,7 @@ pub(crate) struct Arguments {
     pub(crate) command: Option<Subcommand>,
     #[command(flatten)]
     pub(crate) node: Flags,
-    /// Changes nothing: xerj asks for no feedback and sends none
+    /// Has no effect; xerj neither asks for feedback nor sends any
     #[arg(long, global = true, hide = true)]
     disable_feedback: bool,
 }
@@ -44,14 +44,14 @@ pub(crate) enum Subcommand {
     #[command(flatten)]
     Client(Box<crate::commands::Command>),
     /// Verify every checksum in a node's data folder, and repair what can be rebuilt
-    Check(crate::check::Args),
-    /// Print a shell's completions
+    Check(crate::check::CheckArgs),
+    /// Print the completion script for a shell
     #[command(after_help = COMPLETION_EXAMPLES)]
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     #[command(after_help = MAN_EXAMPLES)]
     Man {
-        /// Write it to DIR instead, with a page for each command
+        /// Write the page to DIR instead, along with a page for each command
         #[arg(value_name = "DIR")]
         folder: Option<PathBuf>,
     },
@@ -63,12 +63,15 @@ pub(crate) enum Subcommand {
 }
 
 impl Arguments {
-    /// Exits with a usage error on a command line that says anything without effect.
+    /// Parses the command line. It exits with a usage error if an argument is invalid or would have
+    /// no effect.
     pub(crate) fn read() -> Self {
         let arguments = Self::try_parse().unwrap_or_else(|error| {
-            // The error quotes an argument, which a shell's `*` may have taken from a file's name.
-            let plain = |word: OsString| OsString::from(&*one_line(&word.to_string_lossy()));
-            Self::try_parse_from(std::env::args_os().map(plain)).err().unwrap_or(error).exit()
+            // The error quotes an argument, which may be a file name that the shell expanded. The
+            // arguments are parsed again with control characters escaped, so that the error is safe
+            // to print.
+            let escape = |word: OsString| OsString::from(&*one_line(&word.to_string_lossy()));
+            Self::try_parse_from(std::env::args_os().map(escape)).err().unwrap_or(error).exit()
         });
         if arguments.command.is_some() && arguments.node != Flags::default() {
             let message = "the options before the command are for running a node; leave them \

@@ -1,16 +1,14 @@
-//! `xerj check`. Unlike the client commands, it opens the data folder itself.
+//! Implements `xerj check`, which opens the data folder directly and not through a node.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use xerj_api::escape::one_line;
 use xerj_client::PersonalNode;
-use xerj_indexer::check::{
-    Mode, {self},
-};
+use xerj_indexer::check::{self, Mode};
 use xerj_proto::DATA_FOLDER_MARKER;
 
-/// Where a node keeps its data unless it is told otherwise.
+/// The default data folder of a node.
 const DEFAULT_DATA_DIR: &str = "data";
 
 const EXAMPLES: &str = "\
@@ -20,7 +18,7 @@ Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub(crate) struct Args {
+pub(crate) struct CheckArgs {
     /// The data folder [default: ./data if a node has used it, or else the personal node's]
     #[arg(short, long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
@@ -30,13 +28,13 @@ pub(crate) struct Args {
     /// Rebuild what can be rebuilt without loss. The node must be stopped
     #[arg(long)]
     repair: bool,
-    /// Also give up the documents and changes that are damaged, to get the rest back
+    /// Also discard damaged documents and changes, to recover the rest
     #[arg(long, requires = "repair")]
     accept_data_loss: bool,
 }
 
-/// Exits with 1 if any damage is left.
-pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
+/// Verifies or repairs a data folder. The exit code is 1 if any damage remains.
+pub(crate) fn run(args: CheckArgs) -> anyhow::Result<ExitCode> {
     let has_default =
         !args.personal && Path::new(DEFAULT_DATA_DIR).join(DATA_FOLDER_MARKER).exists();
     let data_dir = match args.data_dir {
@@ -49,7 +47,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         (true, false) => Mode::Repair,
         (true, true) => Mode::AcceptLoss,
     };
-    // A repair makes files, which must be as private as the node's own.
+    // A repair creates files, which must be as private as the node's own.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
     let report = check::run(&data_dir, mode)?;
     for finding in &report.findings {

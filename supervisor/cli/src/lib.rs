@@ -1,7 +1,21 @@
-//! The search node that a coding agent prefers to grep.
+//! The `xerj` binary, which is a search node for coding agents and its command line.
 //!
-//! One binary is the supervisor, each of its stages, and their clients. This crate alone links
-//! them all, and only decides which of them a process is.
+//! One executable serves as the supervisor, as each stage of a node, and as their client. This is
+//! the only crate that links every stage. [`main`] parses the command line and takes one of these
+//! roles:
+//!
+//! - Without a subcommand, the process is the supervisor of a node (`xerj_supervisor`).
+//! - With the hidden subcommand that the supervisor passes, it is one `stage` of that node.
+//! - With a subcommand such as `find`, `autoindex` or `mcp`, it is an HTTP client of a node. These
+//!   subcommands are in `commands`.
+//! - `check` verifies a data folder, and `manuals` prints man pages and shell completions. Neither
+//!   needs a running node.
+//!
+//! Two more modules support the commands. `hosts` edits the configuration files of agent hosts,
+//! such as Claude Code or Cursor, for `xerj init` and `xerj doctor`. `relay` supports `xerj
+//! autoindex --push`, which indexes a folder that the node cannot read. That command starts a
+//! temporary local node, in which the relay replaces the indexer and forwards its calls to the real
+//! node.
 
 mod arguments;
 mod check;
@@ -21,7 +35,7 @@ use crate::arguments::{Arguments, Subcommand};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Does what the command line says.
+/// Runs the role that the command line selects, and returns the exit code of the process.
 pub fn main() -> ExitCode {
     // Every TLS client and the node's own server use this provider.
     #[allow(
@@ -45,6 +59,7 @@ pub fn main() -> ExitCode {
     })
 }
 
+/// Validates the configuration, and runs the supervisor until the node stops.
 fn run_node(flags: Flags) -> anyhow::Result<()> {
     log::start("supervisor");
     let config = Config::resolve(flags)?;

@@ -1,4 +1,4 @@
-//! The `xerj` binary.
+//! Defines the entry point of the `xerj` binary.
 
 fn main() -> std::process::ExitCode {
     xerj::main()

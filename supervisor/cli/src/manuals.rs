@@ -1,9 +1,7 @@
-//! The completions and the man pages, made from the command line's own definition.
+//! Generates shell completions and man pages from the definition of the command line.
 
 use std::fs;
-use std::io::{
-    ErrorKind, Write, {self},
-};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -19,14 +17,16 @@ pub(crate) fn completions(shell: Shell) -> Result<()> {
     print(&script)
 }
 
-/// The generators of completions take no notice of what is hidden.
+/// Copies `command` without its hidden arguments and subcommands, which the completion generators
+/// would otherwise include.
 fn without_hidden(command: &Command) -> Command {
     Command::new("xerj")
         .version(env!("CARGO_PKG_VERSION"))
         .args(command.get_arguments().filter(|argument| !argument.is_hide_set()))
-        .subcommands(command.get_subcommands().filter(|inner| !inner.is_hide_set()))
+        .subcommands(command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set()))
 }
 
+/// Prints the main man page, or writes a page for every command to `folder`.
 pub(crate) fn man(folder: Option<&Path>) -> Result<()> {
     let mut command = Arguments::command().disable_help_subcommand(true);
     command.build();
@@ -38,11 +38,12 @@ pub(crate) fn man(folder: Option<&Path>) -> Result<()> {
 fn write_pages(command: &Command, folder: &Path) -> io::Result<()> {
     let man = Man::new(command.clone());
     fs::write(folder.join(man.get_filename()), page(&man)?)?;
-    let mut shown = command.get_subcommands().filter(|inner| !inner.is_hide_set());
-    shown.try_for_each(|inner| write_pages(inner, folder))
+    let mut shown = command.get_subcommands().filter(|subcommand| !subcommand.is_hide_set());
+    shown.try_for_each(|subcommand| write_pages(subcommand, folder))
 }
 
-/// Examples keep their lines, which the generator would have filled like prose.
+/// Renders a man page. The examples keep their line breaks, which would otherwise be reflowed like
+/// prose.
 fn page(man: &Man) -> io::Result<String> {
     let mut page = Vec::new();
     man.render(&mut page)?;
@@ -51,7 +52,7 @@ fn page(man: &Man) -> io::Result<String> {
 
 fn print(bytes: &[u8]) -> Result<()> {
     match io::stdout().write_all(bytes) {
-        // A reader such as `head` has all that it wants.
+        // A reader such as `head` closes the pipe when it has read enough, which is not an error.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.context("cannot write the output"),
     }

@@ -1,8 +1,6 @@
-//! What a process does to become one of the stages.
+//! Turns this process into one stage of a node.
 
-use std::process::{
-    ExitCode, {self},
-};
+use std::process::{self, ExitCode};
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -11,14 +9,16 @@ use xerj_proto::stage::{Stage, is_contained};
 
 use crate::log;
 
-/// The walk recurses once for each level of folders, of which a path can have two thousand.
+/// The stack size of each thread. The walker recurses once for each directory level, and a path can
+/// have two thousand of them.
 const STACK_BYTES: usize = 16 << 20;
 
-const MEMORY_RETURN_PAUSE: Duration = Duration::from_secs(5);
+const MEMORY_RELEASE_INTERVAL: Duration = Duration::from_secs(5);
 
-/// The most that macOS grants.
-const OPEN_FILES: u64 = 10_240;
+/// The limit on open files that a stage requests, which is the most that macOS grants.
+const MAX_OPEN_FILES: u64 = 10_240;
 
+/// Runs the stage until it ends, and reports a failure to the supervisor.
 pub(crate) fn run(kind: StageKind) -> ExitCode {
     log::start(kind.name());
     prepare_process(kind);
@@ -42,7 +42,7 @@ pub(crate) fn run(kind: StageKind) -> ExitCode {
 
 async fn serve(kind: StageKind) -> anyhow::Result<()> {
     let stage = Stage::enlist().await?;
-    tokio::spawn(give_memory_back());
+    tokio::spawn(release_memory_periodically());
     match kind {
         StageKind::Walker => xerj_walker::run(stage).await,
         StageKind::Extractor if stage.settings.is_embedder => xerj_embedders::run(stage).await,
@@ -53,30 +53,35 @@ async fn serve(kind: StageKind) -> anyhow::Result<()> {
     }
 }
 
-/// The allocator returns free pages only as it is used, and so never in a process at rest.
-async fn give_memory_back() {
+/// Periodically returns free memory to the system. The allocator does that only while it is in use,
+/// so an idle process would keep the memory.
+async fn release_memory_periodically() {
     loop {
-        tokio::time::sleep(MEMORY_RETURN_PAUSE).await;
+        tokio::time::sleep(MEMORY_RELEASE_INTERVAL).await;
         mimalloc::collect(true);
     }
 }
 
+/// Sets the stage's parent-death signal, resource limits and panic hook.
 fn prepare_process(kind: StageKind) {
-    // The lifeline ends a stage that runs; this also ends one that is frozen.
+    // A running stage exits when its stream to the supervisor closes. This signal also ends a stage
+    // that is frozen.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
 
     let files = getrlimit(Resource::Nofile);
-    let wanted = files.maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES));
+    let wanted = files.maximum.map_or(MAX_OPEN_FILES, |maximum| maximum.min(MAX_OPEN_FILES));
     let _ = setrlimit(
         Resource::Nofile,
-        Rlimit { current: files.current.map(|now| now.max(wanted)), ..files },
+        Rlimit { current: files.current.map(|current| current.max(wanted)), ..files },
     );
-    // A parser's crash is routine, and a core file would hold users' text.
+    // Core dumps are disabled, because parser crashes are routine and a dump would contain users'
+    // text.
     let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) });
 
-    // A stage that has lost a thread would hang, and there is one way to recover: a restart. Only
-    // in the gateway does a panic cost no more than its request.
+    // A stage that has lost a thread would hang, so a panic aborts it and the supervisor restarts
+    // it. The exceptions are the gateway, where a panic fails only its own request, and code that
+    // catches its panics.
     std::panic::set_hook(Box::new(move |panic| {
         tracing::error!("{panic}");
         if kind != StageKind::Gateway && !is_contained() {

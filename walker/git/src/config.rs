@@ -1,11 +1,9 @@
-//! The parts of Git's configuration that decide which files belong to a checkout.
+//! Reads the parts of Git's configuration that decide which files belong to a checkout.
 
 use std::io;
 use std::path::PathBuf;
 
-use gix::config::file::includes::{
-    conditional, {self},
-};
+use gix::config::file::includes::{self, conditional};
 use gix::config::file::{Metadata, init};
 use gix::config::path::interpolate;
 use gix::config::{File, Source};
@@ -16,32 +14,33 @@ use crate::Worktree;
 /// The settings of one checkout, merged from the system's, the user's and the repository's files.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct GitConfig {
-    /// The user's global ignore file, which need not exist.
+    /// The path of the user's global ignore file, which need not exist.
     pub excludes_file: Option<PathBuf>,
     /// Whether Git found the file system to be case-insensitive.
     pub ignores_case: bool,
     /// The system's and the user's configuration files and the global ignore file, whether or not
     /// they exist.
     pub user_files: Vec<PathBuf>,
-    /// Whether the index spells names in Unicode's composed form, whatever the disk does.
+    /// Whether Git's index stores names in Unicode's composed form, even if the disk does not.
     pub(crate) precomposes_unicode: bool,
     pub(crate) object_hash: gix::hash::Kind,
 }
 
 impl GitConfig {
-    /// Fails if a file is malformed, since it may be the one that keeps a secret out.
+    /// Reads the configuration. A malformed file is an error, because it may name the ignore file
+    /// that excludes a secret.
     pub fn read(worktree: &Worktree) -> io::Result<Self> {
         Self::merge_files(worktree).map_err(|error| {
             io::Error::other(format!(
-                "cannot read the Git configuration of {}: {error}; `git config --list` there shows \
-                 what to correct",
+                "cannot read the Git configuration of {}: {error}; `git config --list` there \
+                 shows what to correct",
                 worktree.top().display()
             ))
         })
     }
 
-    // `gix::open` is not used, because it also refuses a repository for its references and objects,
-    // and none of those matter here.
+    // `gix::open` is not used, because it also rejects a repository whose references or objects are
+    // damaged, and neither matters here.
     fn merge_files(worktree: &Worktree) -> gix::Result<Self> {
         let shared_sources = [Source::System, Source::Git, Source::User];
         let mut sources: Vec<(Source, PathBuf)> = shared_sources

@@ -15,11 +15,11 @@ pub struct IgnorePatterns {
     case: Case,
 }
 
-/// The pattern that decides about a path.
+/// The pattern that determines whether a path is ignored.
 pub struct PatternMatch {
-    /// The pattern as it is written.
+    /// The text of the pattern, as written in the file.
     pub pattern: String,
-    /// Whether it starts with `!`, and so takes the path in.
+    /// Whether the pattern starts with `!`, which includes the path instead of ignoring it.
     pub is_negated: bool,
 }
 
@@ -35,7 +35,7 @@ impl IgnorePatterns {
         }
     }
 
-    /// The last pattern that matches `path` itself. The directories above it are not considered.
+    /// Returns the last pattern that matches `path` itself. Parent directories are not considered.
     pub fn matching(&self, path: &Path, is_directory: bool) -> Option<PatternMatch> {
         let relative = path.strip_prefix(&self.base).ok()?.as_os_str().as_bytes().as_bstr();
         let name_start = relative.rfind_byte(b'/').map(|slash| slash + 1);

@@ -1,9 +1,9 @@
 //! Reads what Git knows about a directory, without running Git or any program that a repository's
 //! configuration names.
 //!
-//! A [`Worktree`] locates the Git directories of one checkout. From it come the [`GitConfig`], which
-//! names the user's global ignore file, and the [`TrackedFiles`], which are the paths in Git's index.
-//! [`IgnorePatterns`] matches paths against one ignore file exactly as Git does.
+//! A [`Worktree`] locates the Git directories of one checkout. Its [`GitConfig`] names the user's
+//! global ignore file, and its [`TrackedFiles`] are the paths in Git's index. [`IgnorePatterns`]
+//! matches paths against one ignore file exactly as Git does.
 //!
 //! ```no_run
 //! use std::path::Path;

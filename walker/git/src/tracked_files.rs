@@ -1,4 +1,4 @@
-//! The paths in Git's index.
+//! Reads the list of tracked paths from Git's index.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -11,7 +11,8 @@ use gix::utils::str::precompose_path;
 
 use crate::{GitConfig, Worktree};
 
-/// The paths that one checkout tracks, relative to its top. A submodule counts as one file.
+/// The paths that one checkout tracks, relative to its top directory. A submodule counts as one
+/// file.
 #[derive(Default)]
 pub struct TrackedFiles {
     /// The paths are sorted by [`Self::compare`].
@@ -24,7 +25,7 @@ impl TrackedFiles {
     /// Reads the checkout's index. A repository without one tracks nothing.
     pub fn read(worktree: &Worktree, config: &GitConfig) -> io::Result<Self> {
         let index_file = worktree.index_file();
-        // Opening a pipe would never return.
+        // Only a regular file is read, because opening a named pipe would block forever.
         if !index_file.is_file() {
             return Ok(Self::default());
         }
@@ -45,21 +46,22 @@ impl TrackedFiles {
         Self { paths, ..empty }
     }
 
-    /// Whether `path` itself is tracked.
+    /// Returns whether `path` itself is tracked.
     pub fn contains(&self, path: &Path) -> bool {
-        self.contains_bytes(self.as_in_index(path).as_os_str().as_bytes())
+        self.contains_bytes(self.normalize(path).as_os_str().as_bytes())
     }
 
-    /// Whether `path` is tracked, or is a directory with a tracked file at any depth.
+    /// Returns whether `path` is tracked, or is a directory with a tracked file at any depth.
+    #[deprecated = "rename:contains_subtree"]
     pub fn holds(&self, path: &Path) -> bool {
-        let prefix = [self.as_in_index(path).as_os_str().as_bytes(), b"/"].concat();
+        let prefix = [self.normalize(path).as_os_str().as_bytes(), b"/"].concat();
         let first = self.paths.partition_point(|tracked| self.compare(tracked, &prefix).is_lt());
         let start = self.paths.get(first).and_then(|tracked| tracked.get(..prefix.len()));
         start.is_some_and(|start| self.compare(start, &prefix).is_eq()) || self.contains(path)
     }
 
-    /// The paths that only one of the two tracks. Where a whole directory has gained its first
-    /// tracked file or lost its last one, that directory stands for the files in it.
+    /// Returns the paths that only one of `self` and `other` tracks. A directory that has gained
+    /// its first tracked file or lost its last one is returned in place of its files.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a Path> {
         let mut differences: Vec<&Path> = self.missing_from(other).collect();
         differences.extend(other.missing_from(self));
@@ -81,11 +83,12 @@ impl TrackedFiles {
         self.paths.binary_search_by(|tracked| self.compare(tracked, path)).is_ok()
     }
 
-    fn as_in_index<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
+    /// Converts `path` to the Unicode form that Git's index uses.
+    fn normalize<'a>(&self, path: &'a Path) -> Cow<'a, Path> {
         if self.precomposes_unicode { precompose_path(path.into()) } else { path.into() }
     }
 
-    /// Git folds only the case of ASCII letters.
+    /// Compares two paths as Git does, which folds the case of ASCII letters only.
     fn compare(&self, left: &[u8], right: &[u8]) -> Ordering {
         if self.ignores_case {
             left.iter().map(u8::to_ascii_lowercase).cmp(right.iter().map(u8::to_ascii_lowercase))
@@ -105,10 +108,10 @@ mod tests {
     }
 
     #[test]
-    fn a_directory_is_told_from_names_that_start_like_it() {
+    fn a_directory_is_not_confused_with_names_that_share_its_prefix() {
         let tracked = tracking(&["lib-old/a", "lib.rs", "lib/deep/b", "libs/c"], false);
-        for held in ["lib", "lib/deep", "lib/deep/b", "lib.rs"] {
-            assert!(tracked.holds(Path::new(held)), "{held}");
+        for present in ["lib", "lib/deep", "lib/deep/b", "lib.rs"] {
+            assert!(tracked.holds(Path::new(present)), "{present}");
         }
         for other in ["li", "lib/dee", "Lib", "lib/deep/b/c"] {
             assert!(!tracked.holds(Path::new(other)), "{other}");
@@ -124,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn a_directory_stands_for_its_first_tracked_files() {
+    fn a_newly_tracked_directory_is_reported_in_place_of_its_files() {
         let before = tracking(&["src/a", "src/b"], false);
         let after = tracking(&[".github/ci/one", ".github/ci/two", "src/a"], false);
         assert_eq!(before.differences(&after), ["src/b", ".github"].map(Path::new));

@@ -17,7 +17,7 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    /// The checkout whose top directory is `top`, if that directory has a `.git` entry.
+    /// Returns the checkout whose top directory is `top`, if that directory has a `.git` entry.
     pub fn at(top: &Path) -> Option<Self> {
         let dot_git = top.join(DOT_GIT);
         let git_dir = if dot_git.metadata().ok()?.is_file() {
@@ -34,48 +34,49 @@ impl Worktree {
         Some(Self { top: top.to_owned(), git_dir, common_dir })
     }
 
-    /// The innermost checkout that holds `path`.
+    /// Returns the innermost checkout that contains `path`.
     pub fn containing(path: &Path) -> Option<Self> {
         path.ancestors().find_map(Self::at)
     }
 
-    /// The directory that corresponds to `folder` in the worktree that holds `place`, if that is
-    /// another worktree of `folder`'s repository. Both paths must be canonical.
-    pub fn counterpart(folder: &Path, place: &Path) -> Option<PathBuf> {
+    /// If `location` is inside another worktree of `folder`'s repository, returns the directory of
+    /// that worktree that corresponds to `folder`. Both paths must be canonical.
+    pub fn counterpart(folder: &Path, location: &Path) -> Option<PathBuf> {
         let own = Self::containing(folder)?;
-        // The place may be in a submodule of the other worktree, so outer checkouts count too.
-        let mut checkouts = place.ancestors().filter_map(Self::at);
+        // `location` may be in a submodule of the other worktree, so outer checkouts are searched
+        // too.
+        let mut checkouts = location.ancestors().filter_map(Self::at);
         let other = checkouts.find(|checkout| checkout.shares_repository_with(&own))?;
         let inside = folder.strip_prefix(&own.top).ok()?;
         (other.top != own.top).then(|| other.top.components().chain(inside.components()).collect())
     }
 
-    /// The top directory of the checked-out files.
+    /// Returns the top directory of the checked-out files.
     pub fn top(&self) -> &Path {
         &self.top
     }
 
-    /// Whether both are checkouts of one repository.
+    /// Returns whether `self` and `other` are checkouts of the same repository.
     pub fn shares_repository_with(&self, other: &Self) -> bool {
         self.common_dir == other.common_dir
     }
 
-    /// The file that lists the tracked paths. A bare or new repository has none.
+    /// Returns the path of Git's index file. A bare or new repository does not have this file.
     pub fn index_file(&self) -> PathBuf {
         self.git_dir.join("index")
     }
 
-    /// The repository's own ignore file, which all its worktrees share.
+    /// Returns the path of the repository's `info/exclude` file, which all its worktrees share.
     pub fn info_exclude_file(&self) -> PathBuf {
         self.common_dir.join("info/exclude")
     }
 
-    /// The repository's own configuration, which all its worktrees share.
+    /// Returns the path of the repository's configuration file, which all its worktrees share.
     pub fn config_file(&self) -> PathBuf {
         self.common_dir.join("config")
     }
 
-    /// The directory with the files that belong to this checkout alone.
+    /// Returns the Git directory that belongs to this checkout alone.
     pub(crate) fn git_dir(&self) -> &Path {
         &self.git_dir
     }

@@ -1,4 +1,4 @@
-//! A Git checkout as one walk sees it.
+//! Holds the Git settings of one checkout for the duration of a walk.
 
 use std::cell::OnceCell;
 use std::io;
@@ -7,8 +7,9 @@ use std::path::Path;
 use xerj_git::{GitConfig, Worktree};
 
 use super::git_cache::{GitCache, TrackedResult};
-use super::ignore_file::{IgnoreFile, Syntax};
+use super::ignore_file::{IgnoreFile, IgnoreSyntax};
 
+/// A Git checkout with its ignore files. Its tracked files are loaded on first use.
 pub(super) struct Checkout<'a> {
     cache: &'a GitCache,
     worktree: Worktree,
@@ -34,7 +35,7 @@ impl<'a> Checkout<'a> {
                 ignore_files.extend(IgnoreFile::read(
                     &path,
                     top,
-                    Syntax::Git,
+                    IgnoreSyntax::Git,
                     config.ignores_case,
                 )?);
             }
@@ -46,13 +47,13 @@ impl<'a> Checkout<'a> {
         self.config.ignores_case
     }
 
-    /// The ignore files that hold for the whole checkout, in their order of precedence.
+    /// Returns the ignore files that apply to the whole checkout, in their order of precedence.
     pub(super) fn ignore_files(&self) -> &[IgnoreFile] {
         &self.ignore_files
     }
 
-    /// Whether Git tracks this file, or a file in this folder. The error says why Git's index
-    /// cannot be read.
+    /// Returns whether Git tracks this file, or any file in this directory. The error says why
+    /// Git's index cannot be read.
     pub(super) fn tracks(&self, path: &Path, is_folder: bool) -> Result<bool, &str> {
         let read = || self.cache.tracked_files(&self.worktree, &self.config);
         let tracked = self.tracked.get_or_init(read).as_ref().map_err(String::as_str)?;

@@ -1,31 +1,33 @@
-//! The reason why a path is left out.
+//! Describes the rule that excludes a path.
 
 use std::path::Path;
 
-/// Describes one rule, for the counts of a run and for the question why a path is not indexed.
+/// A rule that excludes a path, as shown in a run's report and in the explanation of one path.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub(crate) struct Exclusion {
-    /// Names the rule to the user, such as `.gitignore: *.log`. Paths are counted by their label.
+    /// The name that the user sees, such as `.gitignore: *.log`. Excluded paths are counted by
+    /// label.
     pub(crate) label: String,
-    /// The pattern as it is written, if the rule is one of the user's.
+    /// The text of the pattern, or an empty string for a built-in rule.
     pub(crate) pattern: String,
-    /// The file that holds the pattern. It is relative to the indexed folder if it lies inside.
+    /// The ignore file that contains the pattern. The path is relative if the file is inside the
+    /// indexed folder.
     pub(crate) file: String,
 }
 
 impl Exclusion {
-    /// A rule that is part of xerj.
+    /// Describes a rule that is built into xerj.
     pub(crate) fn built_in(label: impl Into<String>) -> Self {
         Self { label: label.into(), ..Self::default() }
     }
 
-    /// A glob that was given with `--exclude`.
+    /// Describes a glob that was given with `--exclude`.
     pub(super) fn by_option(pattern: &str) -> Self {
         let label = format!("--exclude {pattern}");
         Self { label, pattern: pattern.to_owned(), file: String::new() }
     }
 
-    /// A line of an ignore file.
+    /// Describes a line of an ignore file.
     pub(super) fn by_ignore_file(root: &Path, file: &Path, pattern: String) -> Self {
         let file = file.strip_prefix(root).unwrap_or(file).display().to_string();
         Self { label: format!("{file}: {pattern}"), pattern, file }

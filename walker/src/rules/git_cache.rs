@@ -1,5 +1,4 @@
-//! Keeps what is costly to read from Git between the passes over a folder, and notices when it
-//! changes.
+//! Caches Git's index between the passes over a folder, and detects changes to Git's files.
 
 use std::collections::HashMap;
 use std::mem;
@@ -13,19 +12,20 @@ use xerj_proto::stamp::Stamper;
 /// The tracked files of a checkout, or the reason why Git's index cannot be read.
 pub(super) type TrackedResult = Result<Arc<TrackedFiles>, String>;
 
-/// One folder's view of Git. A checkout's index is read only once a rule depends on it.
+/// The cached Git state of one folder. A checkout's index is read only when a rule needs it.
 #[derive(Default)]
 pub(crate) struct GitCache {
-    indices: Mutex<Indices>,
-    /// The stamps of the system's and the user's Git files, as of the first walk that read them.
+    indices: Mutex<CachedIndices>,
+    /// The last known metadata hash of each system-wide and per-user Git file, or `None` for a file
+    /// that does not exist.
     user_files: Mutex<HashMap<PathBuf, Option<u64>>>,
 }
 
 #[derive(Default)]
-struct Indices {
-    /// The key is the top directory of the checkout.
+struct CachedIndices {
+    /// The cached indices, keyed by the top directory of each checkout.
     by_checkout: HashMap<PathBuf, CachedIndex>,
-    /// Paths that Git has started or stopped tracking since a walk last judged them.
+    /// The paths that Git has started or stopped tracking since the changes were last taken.
     changed_paths: Vec<PathBuf>,
 }
 
@@ -37,30 +37,30 @@ struct CachedIndex {
 }
 
 impl GitCache {
-    /// The files that a checkout tracks now.
+    /// Returns the files that a checkout currently tracks.
     pub(super) fn tracked_files(&self, worktree: &Worktree, config: &GitConfig) -> TrackedResult {
-        self.indices.lock().current(worktree, config)
+        self.indices.lock().get_or_load(worktree, config)
     }
 
-    /// Reads again each index that has changed, as after `git add` or `git rm`.
+    /// Reloads each index that has changed, for example after `git add` or `git rm`.
     pub(crate) fn reload_indices(&self) {
         let mut indices = self.indices.lock();
         let cached = indices.by_checkout.values();
         let checkouts: Vec<_> =
             cached.map(|index| (index.worktree.clone(), index.config.clone())).collect();
         for (worktree, config) in checkouts {
-            // An error is kept, and the walk that needs this index reports it.
-            let _ = indices.current(&worktree, &config);
+            // An error is cached, and the walk that needs this index reports it.
+            let _ = indices.get_or_load(&worktree, &config);
         }
         indices.by_checkout.retain(|top, _| top.exists());
     }
 
-    /// The absolute paths whose verdict may have changed with an index since the last call.
+    /// Returns the absolute paths that Git has started or stopped tracking since the last call.
     pub(crate) fn take_changed_paths(&self) -> Vec<PathBuf> {
         mem::take(&mut self.indices.lock().changed_paths)
     }
 
-    /// Remembers the state of files outside any repository that rules were read from.
+    /// Records the metadata of the system-wide and per-user files that rules were read from.
     pub(super) fn depend_on_user_files(&self, files: &[PathBuf]) {
         let mut stamps = self.user_files.lock();
         for file in files {
@@ -70,8 +70,9 @@ impl GitCache {
         }
     }
 
-    /// Whether one of those files has changed since the last call. They are checked and not
-    /// watched, because their directories may not exist, or be as busy as a home directory is.
+    /// Returns whether a file given to [`Self::depend_on_user_files`] has changed since the last
+    /// call. These files are polled and not watched, because their directories may not exist, or
+    /// may be as busy as a home directory.
     pub(crate) fn have_user_files_changed(&self) -> bool {
         let mut has_changed = false;
         for (file, known_stamp) in self.user_files.lock().iter_mut() {
@@ -82,8 +83,10 @@ impl GitCache {
     }
 }
 
-impl Indices {
-    fn current(&mut self, worktree: &Worktree, config: &GitConfig) -> TrackedResult {
+impl CachedIndices {
+    /// Returns a checkout's tracked files. If its index has changed, this reloads the index and
+    /// records the differences.
+    fn get_or_load(&mut self, worktree: &Worktree, config: &GitConfig) -> TrackedResult {
         // The stamp is taken first, so that a change during the read is noticed next time.
         let stamp = stamp(&worktree.index_file());
         let top = worktree.top();

@@ -6,13 +6,15 @@ use std::{fs, io};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use xerj_git::{IgnorePatterns, PatternMatch};
 
-/// The two syntaxes differ mainly in braces, which are alternatives to ripgrep and text to Git.
+/// The syntax of an ignore file. The main difference is that braces list alternatives in ripgrep's
+/// syntax and are literal text in Git's.
 #[derive(Clone, Copy)]
-pub(super) enum Syntax {
+pub(super) enum IgnoreSyntax {
     Git,
     Ripgrep,
 }
 
+/// A parsed ignore file.
 pub(super) struct IgnoreFile {
     path: PathBuf,
     patterns: Patterns,
@@ -24,15 +26,15 @@ enum Patterns {
 }
 
 impl IgnoreFile {
-    /// Reads patterns that are relative to `base`, or returns `None` if there is no such file.
-    /// A file that cannot be read is an error, since it may be what keeps a secret out.
+    /// Reads patterns that are relative to `base`, or returns `None` if the file does not exist. An
+    /// unreadable file is an error, because it may be the one that excludes a secret.
     pub(super) fn read(
         path: &Path,
         base: &Path,
-        syntax: Syntax,
+        syntax: IgnoreSyntax,
         ignores_case: bool,
     ) -> io::Result<Option<Self>> {
-        // Reading a pipe would never end.
+        // Only a regular file is read, because reading a named pipe could block forever.
         if !path.is_file() {
             return Ok(None);
         }
@@ -40,8 +42,8 @@ impl IgnoreFile {
             io::Error::other(format!("cannot read {}: {error}", path.display()))
         })?;
         let patterns = match syntax {
-            Syntax::Git => Patterns::Git(IgnorePatterns::parse(&content, base, ignores_case)),
-            Syntax::Ripgrep => Patterns::Ripgrep(
+            IgnoreSyntax::Git => Patterns::Git(IgnorePatterns::parse(&content, base, ignores_case)),
+            IgnoreSyntax::Ripgrep => Patterns::Ripgrep(
                 parse_as_ripgrep(&content, base, ignores_case).map_err(io::Error::other)?,
             ),
         };
@@ -52,7 +54,7 @@ impl IgnoreFile {
         &self.path
     }
 
-    /// The last pattern that matches `path` itself.
+    /// Returns the last pattern that matches `path` itself.
     pub(super) fn matching(&self, path: &Path, is_folder: bool) -> Option<PatternMatch> {
         match &self.patterns {
             Patterns::Git(patterns) => patterns.matching(path, is_folder),

@@ -1,13 +1,14 @@
-//! Decides which files a walk takes in, and names the rule for each that it leaves out.
+//! Decides which files a walk includes, and names the rule for each path that it excludes.
 //!
-//! The first of these steps that applies to a path decides:
+//! A walk keeps one [`Rules`] value, and pushes each directory's ignore files onto it as it
+//! descends. The first of these steps that applies to a path decides:
 //!
-//! 1. `.git` and stores of secrets are left out.
-//! 2. `--exclude` and `.xerjignore` leave a path out. A `!` line in `.xerjignore` takes it in.
-//! 3. A file that Git tracks is taken in.
-//! 4. Any other path is left out if it is a dependency or a cache, is ignored, or is hidden.
+//! 1. `.git` and files that store secrets are excluded.
+//! 2. `--exclude` and `.xerjignore` exclude a path. A `!` line in `.xerjignore` includes it.
+//! 3. A file that Git tracks is included.
+//! 4. Any other path is excluded if it is a dependency or a cache, is ignored, or is hidden.
 //!
-//! A folder that step 4 would leave out is still entered if it holds tracked files.
+//! A directory that step 4 would exclude is still entered if it contains tracked files.
 
 mod checkout;
 mod exclusion;
@@ -27,74 +28,72 @@ use xerj_secrets::secret_store_kind;
 use self::checkout::Checkout;
 pub(crate) use self::exclusion::Exclusion;
 pub(crate) use self::git_cache::GitCache;
-use self::ignore_file::{IgnoreFile, Syntax};
-pub(crate) use self::sources::{GIT_INDEX, is_rule_file, sources_above, sources_elsewhere};
+use self::ignore_file::{IgnoreFile, IgnoreSyntax};
+use self::sources::{CACHE_MARKERS, DOT_IGNORE, GITIGNORE, RGIGNORE, XERJIGNORE, outer_folders};
+pub(crate) use self::sources::{GIT_INDEX, external_sources, is_rule_file, sources_above};
 
-/// Raise this when the rules leave out more than they did. Indices that were made under a lower
-/// revision then lose those files at the next start.
+/// The version of these rules. Raise it when the rules exclude more than before, so that the next
+/// start removes the newly excluded files from existing indices.
 pub(crate) const RULES_REVISION: u32 = 1;
 
-const XERJIGNORE: &str = ".xerjignore";
-const RGIGNORE: &str = ".rgignore";
-const DOT_IGNORE: &str = ".ignore";
-const GITIGNORE: &str = ".gitignore";
-const IGNORE_FILES: [&str; 4] = [XERJIGNORE, RGIGNORE, DOT_IGNORE, GITIGNORE];
-
 const DEPENDENCY_FOLDERS: [&str; 2] = ["node_modules", "__pycache__"];
-const CACHE_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-/// The rules in force in the folder that a walk has reached.
+/// The rules that apply in the directory that a walk has reached.
 pub(crate) struct Rules<'a> {
     root: PathBuf,
     options: &'a Options,
     git: &'a GitCache,
     exclude: Gitignore,
-    /// There is one level for each folder, from the outermost down.
-    levels: Vec<Level<'a>>,
+    /// The rules of each enclosing directory, from the outermost to the innermost.
+    levels: Vec<DirectoryRules<'a>>,
 }
 
-/// The rules that one folder adds.
-struct Level<'a> {
+/// The rules that one directory adds.
+struct DirectoryRules<'a> {
     xerjignore: Option<IgnoreFile>,
     rgignore: Option<IgnoreFile>,
     dot_ignore: Option<IgnoreFile>,
     gitignore: Option<IgnoreFile>,
-    /// This is present if the folder is the top of a checkout, which Git's outer rules do not reach.
+    /// The checkout whose top directory this is, if any. Git's rules from outer directories do not
+    /// apply inside it.
     checkout: Option<Checkout<'a>>,
     policy: UntrackedPolicy,
 }
 
-/// What happens to the untracked files in a folder that is entered.
+/// Determines how the untracked files in a directory are treated.
 #[derive(Clone, Default)]
 pub(crate) struct UntrackedPolicy {
-    /// If this is set, the folder is entered for its tracked files alone.
+    /// The rule that excludes the untracked files. If it is set, the directory is entered only for
+    /// its tracked files.
     exclusion: Option<Exclusion>,
-    /// Hidden files are taken in, because they lie in a hidden folder that holds tracked files.
-    admits_hidden_files: bool,
+    /// Whether hidden files are included, as they are inside a hidden directory that contains
+    /// tracked files.
+    includes_hidden_files: bool,
 }
 
-/// Says whether a path is taken in. The policy matters only if the path is a folder.
-pub(crate) type Verdict = Result<UntrackedPolicy, Exclusion>;
+/// The decision about a path: `Ok` includes it and `Err` excludes it. The policy matters only for a
+/// directory.
+pub(crate) type RuleDecision = Result<UntrackedPolicy, Exclusion>;
 
 impl<'a> Rules<'a> {
-    /// Starts with the rules above `root`, which are those of the checkout that it is part of.
+    /// Loads the rules of the directories above `root`, up to the top of the enclosing checkout.
     pub(crate) fn new(root: &Path, options: &'a Options, git: &'a GitCache) -> io::Result<Self> {
         let exclude = Gitignore::empty();
         let mut rules = Self { root: root.to_owned(), options, git, exclude, levels: Vec::new() };
-        // The user has named the root, so it is entered whatever these rules say of it.
+        // The user has named the root, so it is entered even if these rules would exclude it.
         for folder in outer_folders(root).into_iter().rev() {
             rules.enter(folder, UntrackedPolicy::default(), |name| folder.join(name).exists())?;
         }
         Ok(rules)
     }
 
-    /// Judges an entry of the current folder by its name.
-    pub(crate) fn judge(&self, path: &Path, name: &str, is_folder: bool) -> Verdict {
+    /// Decides from its name whether an entry of the current directory is included.
+    pub(crate) fn check_entry(&self, path: &Path, name: &str, is_folder: bool) -> RuleDecision {
         if name == DOT_GIT {
             return Err(Exclusion::built_in(DOT_GIT));
         }
         if !is_folder {
-            refuse_secret_store(path)?;
+            check_not_secret_store(path)?;
         }
         if let Match::Ignore(glob) = self.exclude.matched(path, is_folder) {
             return Err(Exclusion::by_option(glob.original()));
@@ -113,34 +112,35 @@ impl<'a> Rules<'a> {
             self.require_tracked(path, is_folder, exclusion)?;
         } else if name.starts_with('.')
             && !self.options.hidden
-            && (is_folder || !policy.admits_hidden_files)
+            && (is_folder || !policy.includes_hidden_files)
         {
             let hidden = Exclusion::built_in("hidden files (--hidden takes them in)");
             self.require_tracked(path, is_folder, &hidden)?;
-            policy.admits_hidden_files = true;
+            policy.includes_hidden_files = true;
         }
         Ok(policy)
     }
 
-    /// Judges a folder that [`Self::judge`] has admitted by what it holds.
-    pub(crate) fn judge_contents(
+    /// Decides from its entries whether a directory that [`Self::check_entry`] accepted is
+    /// included. `contains` tells whether the directory has an entry with a given name.
+    pub(crate) fn check_contents(
         &self,
         folder: &Path,
         mut policy: UntrackedPolicy,
-        holds: impl Fn(&str) -> bool,
-    ) -> Verdict {
-        if holds(DATA_FOLDER_MARKER) {
+        contains: impl Fn(&str) -> bool,
+    ) -> RuleDecision {
+        if contains(DATA_FOLDER_MARKER) {
             return Err(Exclusion::built_in("a node's data folder"));
         }
-        // Whoever names a cache or an environment as the root wants it indexed.
+        // A user who names a cache or a virtual environment as the root wants it indexed.
         if self.options.no_ignore || folder == self.root {
             return Ok(policy);
         }
-        if holds(DOT_GIT) && self.is_other_worktree(folder) {
+        if contains(DOT_GIT) && self.is_other_worktree(folder) {
             let label = "other worktrees of this repository (--no-ignore takes them in)";
             return Err(Exclusion::built_in(label));
         }
-        if let Some(marker) = CACHE_MARKERS.into_iter().find(|marker| holds(marker)) {
+        if let Some(marker) = CACHE_MARKERS.into_iter().find(|marker| contains(marker)) {
             let label = format!("folders with {marker} (--no-ignore takes them in)");
             let exclusion = policy.exclusion.get_or_insert(Exclusion::built_in(label));
             self.require_tracked(folder, true, exclusion)?;
@@ -148,15 +148,15 @@ impl<'a> Rules<'a> {
         Ok(policy)
     }
 
-    /// Adds a folder's own rules, until [`Self::leave`].
+    /// Adds a directory's own rules, which apply until the matching call to [`Self::leave`].
     pub(crate) fn enter(
         &mut self,
         folder: &Path,
         policy: UntrackedPolicy,
-        holds: impl Fn(&str) -> bool,
+        contains: impl Fn(&str) -> bool,
     ) -> io::Result<()> {
         let reads_ignore_files = !self.options.no_ignore;
-        let worktree = holds(DOT_GIT).then(|| Worktree::at(folder)).flatten();
+        let worktree = contains(DOT_GIT).then(|| Worktree::at(folder)).flatten();
         let checkout = worktree
             .map(|worktree| Checkout::open(worktree, self.git, reads_ignore_files))
             .transpose()?;
@@ -166,18 +166,18 @@ impl<'a> Rules<'a> {
             self.exclude = exclude_globs(folder, &self.options.exclude, ignores_case)
                 .map_err(|error| io::Error::other(format!("--exclude: {error}")))?;
         }
-        let read = |name: &str, syntax: Syntax| {
-            if reads_ignore_files && holds(name) {
+        let read = |name: &str, syntax: IgnoreSyntax| {
+            if reads_ignore_files && contains(name) {
                 IgnoreFile::read(&folder.join(name), folder, syntax, ignores_case)
             } else {
                 Ok(None)
             }
         };
-        self.levels.push(Level {
-            xerjignore: read(XERJIGNORE, Syntax::Ripgrep)?,
-            rgignore: read(RGIGNORE, Syntax::Ripgrep)?,
-            dot_ignore: read(DOT_IGNORE, Syntax::Ripgrep)?,
-            gitignore: read(GITIGNORE, Syntax::Git)?,
+        self.levels.push(DirectoryRules {
+            xerjignore: read(XERJIGNORE, IgnoreSyntax::Ripgrep)?,
+            rgignore: read(RGIGNORE, IgnoreSyntax::Ripgrep)?,
+            dot_ignore: read(DOT_IGNORE, IgnoreSyntax::Ripgrep)?,
+            gitignore: read(GITIGNORE, IgnoreSyntax::Git)?,
             policy: if checkout.is_some() { UntrackedPolicy::default() } else { policy },
             checkout,
         });
@@ -188,7 +188,7 @@ impl<'a> Rules<'a> {
         self.levels.pop();
     }
 
-    /// The rule that leaves a path out unless Git tracks it. The precedence is ripgrep's.
+    /// Returns the rule that excludes a path unless Git tracks it. The precedence is ripgrep's.
     fn ignore_rule(&self, path: &Path, name: &str, is_folder: bool) -> Option<Exclusion> {
         if is_folder && !self.options.no_ignore && DEPENDENCY_FOLDERS.contains(&name) {
             return Some(Exclusion::built_in(format!("{name} (--no-ignore takes it in)")));
@@ -202,7 +202,7 @@ impl<'a> Rules<'a> {
         self.first_match(files, path, is_folder)?.err()
     }
 
-    /// The decision of the first of `files` that has a pattern for the path.
+    /// Returns the decision of the first of `files` that has a pattern for the path.
     fn first_match<'f>(
         &self,
         mut files: impl Iterator<Item = &'f IgnoreFile>,
@@ -217,7 +217,7 @@ impl<'a> Rules<'a> {
         Some(Err(Exclusion::by_ignore_file(&self.root, file.path(), matched.pattern)))
     }
 
-    /// Fails with `exclusion` unless Git tracks the file, or a file in the folder.
+    /// Fails with `exclusion` unless Git tracks the file, or a file in the directory.
     fn require_tracked(
         &self,
         path: &Path,
@@ -237,21 +237,23 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// The innermost checkout around the current folder.
+    /// Returns the innermost checkout that contains the current directory.
     fn checkout(&self) -> Option<&Checkout<'a>> {
         self.levels.iter().rev().find_map(|level| level.checkout.as_ref())
     }
 
-    /// Another worktree holds the same files on another branch, and would answer for this one.
+    /// Returns whether `folder` is another worktree of the root's repository. Such a worktree holds
+    /// the same files from another branch, which would be mistaken for the root's own in search
+    /// results.
     fn is_other_worktree(&self, folder: &Path) -> bool {
-        // The worktrees that lie beside a bare repository are all that there is to index.
+        // A bare repository has no files of its own, so the worktrees next to it are indexed.
         let own = Worktree::containing(&self.root).filter(|own| own.index_file().exists());
         own.zip(Worktree::at(folder)).is_some_and(|(own, other)| own.shares_repository_with(&other))
     }
 }
 
-/// Fails if the file at this absolute path is by convention a store of secrets.
-pub(crate) fn refuse_secret_store(path: &Path) -> Result<(), Exclusion> {
+/// Fails if a file with this absolute path conventionally stores secrets.
+pub(crate) fn check_not_secret_store(path: &Path) -> Result<(), Exclusion> {
     match secret_store_kind(&path.to_string_lossy()) {
         Some(kind) => Err(Exclusion::built_in(format!("{kind} (may hold secrets)"))),
         None => Ok(()),
@@ -269,10 +271,4 @@ fn exclude_globs(
         builder.add_line(None, glob)?;
     }
     builder.build()
-}
-
-/// The folders from the parent of `root` up to the top of its checkout. There are none outside one.
-fn outer_folders(root: &Path) -> Vec<&Path> {
-    let depth = root.ancestors().position(|folder| folder.join(DOT_GIT).exists()).unwrap_or(0);
-    root.ancestors().skip(1).take(depth).collect()
 }

@@ -1,30 +1,40 @@
-//! The files that rules come from, which a watch must follow although no walk lists them all.
+//! Names and locates the files that rules are read from.
+//!
+//! A watch must follow all of them, including those that no walk lists, such as Git's own files and
+//! the ignore files above the root.
 
 use std::path::{Path, PathBuf};
 
 use xerj_git::{DOT_GIT, Worktree};
 use xerj_proto::DATA_FOLDER_MARKER;
 
-use super::{CACHE_MARKERS, IGNORE_FILES, outer_folders};
+pub(super) const XERJIGNORE: &str = ".xerjignore";
+pub(super) const RGIGNORE: &str = ".rgignore";
+pub(super) const DOT_IGNORE: &str = ".ignore";
+pub(super) const GITIGNORE: &str = ".gitignore";
+const IGNORE_FILES: [&str; 4] = [XERJIGNORE, RGIGNORE, DOT_IGNORE, GITIGNORE];
 
-/// Stands for a checkout's index among changed paths, wherever the file really is.
+/// The files that mark a directory as a cache or as a Python virtual environment.
+pub(super) const CACHE_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+/// The path under which a change to a checkout's index is reported, wherever the file really is.
 pub(crate) const GIT_INDEX: &str = ".git/index";
 
-/// A file that holds rules for a folder.
+/// A file that contains rules for a directory.
 pub(crate) struct RuleSource {
-    /// A change to the file counts as a change to this entry of the folder.
+    /// A change to the file is reported as a change to this entry of the directory.
     pub(crate) entry: &'static str,
     pub(crate) file: PathBuf,
 }
 
-/// Whether a file of this name changes what is left out of its folder.
+/// Returns whether a file with this name affects what is excluded from its directory.
 pub(crate) fn is_rule_file(name: &str) -> bool {
     [DOT_GIT, DATA_FOLDER_MARKER].contains(&name)
         || IGNORE_FILES.contains(&name)
         || CACHE_MARKERS.contains(&name)
 }
 
-/// The files above `root` that hold rules for it.
+/// Returns the files above `root` that contain rules for it.
 pub(crate) fn sources_above(root: &Path) -> Vec<RuleSource> {
     let folders = outer_folders(root);
     let mut sources: Vec<_> = folders.last().map(|top| git_sources(top)).unwrap_or_default();
@@ -34,10 +44,11 @@ pub(crate) fn sources_above(root: &Path) -> Vec<RuleSource> {
     sources
 }
 
-/// The files elsewhere that hold a folder's own rules: Git's, and the targets of linked ignore files.
-pub(crate) fn sources_elsewhere(folder: &Path, holds: impl Fn(&str) -> bool) -> Vec<RuleSource> {
-    let mut sources = if holds(DOT_GIT) { git_sources(folder) } else { Vec::new() };
-    for entry in IGNORE_FILES.into_iter().filter(|entry| holds(entry)) {
+/// Returns the files outside a directory's listing that contain its rules: Git's own files, and the
+/// targets of ignore files that are symbolic links.
+pub(crate) fn external_sources(folder: &Path, contains: impl Fn(&str) -> bool) -> Vec<RuleSource> {
+    let mut sources = if contains(DOT_GIT) { git_sources(folder) } else { Vec::new() };
+    for entry in IGNORE_FILES.into_iter().filter(|entry| contains(entry)) {
         let link = folder.join(entry);
         if link.is_symlink() {
             sources.extend(link.canonicalize().map(|file| RuleSource { entry, file }));
@@ -53,4 +64,11 @@ fn git_sources(top: &Path) -> Vec<RuleSource> {
         RuleSource { entry: DOT_GIT, file: worktree.info_exclude_file() },
         RuleSource { entry: DOT_GIT, file: worktree.config_file() },
     ]
+}
+
+/// Returns the directories from the parent of `root` up to the top of its checkout. The list is
+/// empty if `root` is not in a checkout.
+pub(super) fn outer_folders(root: &Path) -> Vec<&Path> {
+    let depth = root.ancestors().position(|folder| folder.join(DOT_GIT).exists()).unwrap_or(0);
+    root.ancestors().skip(1).take(depth).collect()
 }

@@ -1,28 +1,38 @@
-//! `xerj_brain_ego`: the links around one node.
+//! Defines `xerj_brain_ego`, which lists the links around one memory or file.
 
 use xerj_client::through_restarts;
 
-use super::brain::{AS_OF, BRAIN, ask};
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Kind, Parameter};
+use super::brain::{AS_OF, BRAIN, call_brain_route};
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType};
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_brain_ego",
-    description: "What is linked to a memory or a file, with evidence, now or earlier. \
+    description: "List a memory's or a file's links, with evidence, now or earlier. \
         A folder's brain has its wikilinks, Markdown links and imports.",
     parameters: &[
         BRAIN,
-        Parameter::required("node", Kind::Name, "An id, or a file's path"),
-        Parameter::optional("hops", Kind::Count, "1 (default) or 2"),
-        Parameter::optional("direction", Kind::Choice(&["out", "in", "both"]), "Default both"),
-        Parameter::optional("types", Kind::List(&Kind::Text), "Only these link types"),
-        Parameter::optional("limit", Kind::Count, "Links"),
+        Parameter::required("node", ParameterType::Name, "An id, or a file's path"),
+        Parameter::optional("hops", ParameterType::Count, "1 (default) or 2"),
+        Parameter::optional(
+            "direction",
+            ParameterType::Choice(&["out", "in", "both"]),
+            "Default both",
+        ),
+        Parameter::optional(
+            "types",
+            ParameterType::List(&ParameterType::Text),
+            "Only these link types",
+        ),
+        Parameter::optional("limit", ParameterType::Count, "Max links"),
         AS_OF,
-        Parameter::optional("include_expired", Kind::Flag, "Also retired links"),
+        Parameter::optional("include_expired", ParameterType::Flag, "Also retired links"),
     ],
-    effect: Effect::Reads,
+    effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
-    call: |scope, arguments| {
-        ask(scope, arguments, |client, brain, rest| through_restarts(|| client.ego(brain, rest)))
+    call: |context, arguments| {
+        call_brain_route(context, arguments, |client, brain, rest| {
+            through_restarts(|| client.ego(brain, rest))
+        })
     },
 };

@@ -1,16 +1,16 @@
-//! `xerj_brain_link`: make a link.
+//! Defines `xerj_brain_link`, which creates a link.
 
 use xerj_client::Client;
 
-use super::brain::{BRAIN, ask};
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Kind, Parameter};
+use super::brain::{BRAIN, call_brain_route};
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType};
 
-const EVIDENCE: Kind = Kind::Members(&[
-    ("quote", Kind::Name),
-    ("source", Kind::Name),
-    ("offset", Kind::Count),
-    ("line", Kind::Count),
+const EVIDENCE: ParameterType = ParameterType::TypedObject(&[
+    ("quote", ParameterType::Name),
+    ("source", ParameterType::Name),
+    ("offset", ParameterType::Count),
+    ("line", ParameterType::Count),
 ]);
 
 pub(super) const TOOL: Tool = Tool {
@@ -18,16 +18,17 @@ pub(super) const TOOL: Tool = Tool {
     description: "Record how two memories or files are related, with your evidence.",
     parameters: &[
         BRAIN,
-        Parameter::required("src", Kind::Name, "From this id or path"),
-        Parameter::required("dst", Kind::Name, "To this one"),
-        Parameter::required("type", Kind::Name, "Such as depends_on"),
+        Parameter::required("src", ParameterType::Name, "Source id or path"),
+        Parameter::required("dst", ParameterType::Name, "Target id or path"),
+        Parameter::required("type", ParameterType::Name, "Such as depends_on"),
         Parameter::optional("evidence", EVIDENCE, "{quote, source, offset}"),
-        Parameter::optional("weight", Kind::Number, "Default 1"),
-        Parameter::optional("confidence", Kind::Number, "0 to 1"),
-        Parameter::optional("valid_at", Kind::Time, "True since; RFC 3339 or epoch ms"),
+        Parameter::optional("weight", ParameterType::Number, "Default 1"),
+        Parameter::optional("confidence", ParameterType::Number, "0 to 1"),
+        Parameter::optional("valid_at", ParameterType::Time, "True since; RFC 3339 or epoch ms"),
     ],
-    effect: Effect::Adds,
+    effect: ToolEffect::Additive,
     toolset: Toolset::All,
-    // It is sent once, since a link's id follows from its time.
-    call: |scope, arguments| ask(scope, arguments, Client::link),
+    // The request is not retried. A link's id is derived from its time, so a retry could create a
+    // second link.
+    call: |context, arguments| call_brain_route(context, arguments, Client::link),
 };

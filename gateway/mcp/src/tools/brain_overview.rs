@@ -1,19 +1,19 @@
-//! `xerj_brain_overview`: what a brain holds.
+//! Defines `xerj_brain_overview`, which summarises a brain's links.
 
 use xerj_client::through_restarts;
 
-use super::brain::{AS_OF, BRAIN, ask};
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Kind, Parameter};
+use super::brain::{AS_OF, BRAIN, call_brain_route};
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType};
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_brain_overview",
-    description: "Start here in a brain: counts of links, their types, and the most linked nodes.",
-    parameters: &[BRAIN, AS_OF, Parameter::optional("top", Kind::Count, "Hubs to list")],
-    effect: Effect::Reads,
+    description: "Summarise a brain (a link graph): link counts, types and most linked nodes.",
+    parameters: &[BRAIN, AS_OF, Parameter::optional("top", ParameterType::Count, "Hubs to list")],
+    effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
-    call: |scope, arguments| {
-        ask(scope, arguments, |client, brain, rest| {
+    call: |context, arguments| {
+        call_brain_route(context, arguments, |client, brain, rest| {
             through_restarts(|| client.overview(brain, rest))
         })
     },

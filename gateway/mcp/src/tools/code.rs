@@ -1,27 +1,30 @@
-//! Gives each code tool an MCP tool, whose parameters come from the tool's own declaration.
+//! Generates an MCP tool for each code tool, from the arguments that the code tool declares.
 
 use std::any::TypeId;
 
 use xerj_client::through_restarts;
 use xerj_code::render::Reader;
 
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Arguments, Kind, Parameter};
-use crate::failure::Failure;
-use crate::source::Scope;
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType, ToolArguments};
+use crate::error::ToolError;
+use crate::source::CallContext;
 
-pub(super) const INDEX: Parameter = Parameter::optional("index", Kind::Index, "Default: all");
+pub(super) const INDEX: Parameter =
+    Parameter::optional("index", ParameterType::Index, "Default: all");
 
-struct Tools(Vec<Tool>);
+/// A visitor that collects the MCP definition of each code tool.
+struct ToolCollector(Vec<Tool>);
 
-/// Describes every code tool. It is called once, so the texts that it builds are leaked.
+/// Returns the definition of every code tool. It is called only once, so it leaks the strings that
+/// it builds to make them `'static`.
 pub(super) fn tools() -> Vec<Tool> {
-    let mut tools = Tools(Vec::new());
+    let mut tools = ToolCollector(Vec::new());
     xerj_code::tools::visit_all(&mut tools);
     tools.0
 }
 
-impl xerj_code::tools::Visitor for Tools {
+impl xerj_code::tools::Visitor for ToolCollector {
     fn visit<T: xerj_code::Tool>(&mut self) {
         let command = T::augment_args(clap::Command::new(T::NAME));
         let offered = command
@@ -32,14 +35,15 @@ impl xerj_code::tools::Visitor for Tools {
             name: format!("xerj_{}", T::NAME).leak(),
             description: T::DESCRIPTION,
             parameters: parameters.leak(),
-            effect: Effect::Reads,
+            effect: ToolEffect::ReadOnly,
             toolset: Toolset::Code,
             call: call::<T>,
         });
     }
 }
 
-/// The parameter for an argument of the tool's command. A positional one is required.
+/// Converts a command-line argument of a code tool to a parameter. A positional argument becomes a
+/// required parameter.
 fn parameter(flag: &clap::Arg) -> Parameter {
     let choices: Vec<&str> = flag
         .get_possible_values()
@@ -47,13 +51,13 @@ fn parameter(flag: &clap::Arg) -> Parameter {
         .map(|value| &*value.get_name().to_owned().leak())
         .collect();
     let kind = if !flag.get_action().takes_values() {
-        Kind::Flag
+        ParameterType::Flag
     } else if !choices.is_empty() {
-        Kind::Choice(choices.leak())
+        ParameterType::Choice(choices.leak())
     } else if flag.get_value_parser().type_id() == TypeId::of::<String>() {
-        Kind::Text
+        ParameterType::Text
     } else {
-        Kind::Count
+        ParameterType::Count
     };
     let name = flag.get_id().to_string().leak();
     let description = flag.get_help().map(ToString::to_string).unwrap_or_default().leak();
@@ -64,22 +68,25 @@ fn parameter(flag: &clap::Arg) -> Parameter {
     }
 }
 
-fn call<T: xerj_code::Tool>(scope: &Scope, mut arguments: Arguments) -> Result<String, Failure> {
+fn call<T: xerj_code::Tool>(
+    context: &CallContext,
+    mut arguments: ToolArguments,
+) -> Result<String, ToolError> {
     let max_tokens =
         if T::NODE_APPLIES_MAX_TOKENS { None } else { arguments.take_count("max_tokens") };
     let reader = Reader::AGENT.with_max_tokens(max_tokens);
-    let index = scope.index(arguments.take_text("index"))?;
+    let index = context.index(arguments.take_text("index"))?;
     let request: T = serde_json::from_value(arguments.into_body())
-        .map_err(|error| Failure(format!("an argument is out of range: {error}")))?;
-    match through_restarts(|| scope.client.ask(&index, &request)) {
+        .map_err(|error| ToolError(format!("an argument is out of range: {error}")))?;
+    match through_restarts(|| context.client.ask(&index, &request)) {
         Ok(reply) => {
             let mut page = request.render(&reply, reader);
-            page.notes.extend(scope.other_worktree_note(&reply.indices));
+            page.notes.extend(context.other_worktree_note(&reply.indices));
             Ok(page.to_string())
         }
-        Err(error) if error.is_not_found() && scope.is_indexing() => {
-            let Failure(error) = error.into();
-            Err(Failure(format!("{error}\nthe folder is still being indexed; ask again soon")))
+        Err(error) if error.is_not_found() && context.is_indexing() => {
+            let ToolError(error) = error.into();
+            Err(ToolError(format!("{error}\nthe folder is still being indexed; ask again soon")))
         }
         Err(error) => Err(error.into()),
     }

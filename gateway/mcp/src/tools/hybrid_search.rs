@@ -1,8 +1,8 @@
-//! `xerj_hybrid_search`: the `hybrid` query.
+//! Defines `xerj_hybrid_search`, which sends a `hybrid` query.
 
-use super::ranked::{INDEX, SOURCE, fused};
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Kind, Parameter};
+use super::ranked::{INDEX, SOURCE, search_hybrid};
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType};
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_hybrid_search",
@@ -12,14 +12,17 @@ pub(super) const TOOL: Tool = Tool {
         INDEX,
         Parameter::required(
             "queries",
-            Kind::List(&Kind::Members(&[("query", Kind::Object), ("weight", Kind::Number)])),
+            ParameterType::List(&ParameterType::TypedObject(&[
+                ("query", ParameterType::Object),
+                ("weight", ParameterType::Number),
+            ])),
             r#"Each like {"query":{"semantic":{"field":"body","query":"…"}},"weight":1}"#,
         ),
-        Parameter::optional("fusion", Kind::Choice(&["rrf", "linear"]), "Default rrf"),
-        Parameter::optional("size", Kind::Count, "Hits; default 10"),
+        Parameter::optional("fusion", ParameterType::Choice(&["rrf", "linear"]), "Default rrf"),
+        Parameter::optional("size", ParameterType::Count, "Hits; default 10"),
         SOURCE,
     ],
-    effect: Effect::Reads,
+    effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
-    call: fused,
+    call: search_hybrid,
 };

@@ -1,21 +1,21 @@
-//! `xerj_memory_recall`: find memories.
+//! Defines `xerj_memory_recall`, which searches the stored memories.
 
 use serde_json::Value;
 use xerj_client::through_restarts;
 
 use super::ranked::K;
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Arguments, Kind, Parameter};
-use crate::cutting::fit_json;
-use crate::failure::Failure;
-use crate::source::Scope;
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType, ToolArguments};
+use crate::error::ToolError;
+use crate::source::CallContext;
+use crate::truncation::truncate_json;
 
-const GRAPH: Kind = Kind::Members(&[
-    ("mode", Kind::Choice(&["restrict", "blend"])),
-    ("seeds", Kind::List(&Kind::Name)),
-    ("hops", Kind::Count),
-    ("types", Kind::List(&Kind::Name)),
-    ("weight", Kind::Number),
+const GRAPH: ParameterType = ParameterType::TypedObject(&[
+    ("mode", ParameterType::Choice(&["restrict", "blend"])),
+    ("seeds", ParameterType::List(&ParameterType::Name)),
+    ("hops", ParameterType::Count),
+    ("types", ParameterType::List(&ParameterType::Name)),
+    ("weight", ParameterType::Number),
 ]);
 
 pub(super) const TOOL: Tool = Tool {
@@ -23,28 +23,36 @@ pub(super) const TOOL: Tool = Tool {
     description: "Recall memories by vector, else by query, else the newest. Use it when starting \
         a task, and before asking what the user may have told you.",
     parameters: &[
-        Parameter::required("namespace", Kind::Name, "As when storing"),
-        Parameter::optional("query", Kind::Name, "Words to match"),
-        Parameter::optional("semantic", Kind::Flag, "Match the query by embedding"),
-        Parameter::optional("vector", Kind::List(&Kind::Number), "Compared with stored vectors"),
+        Parameter::required("namespace", ParameterType::Name, "As when storing"),
+        Parameter::optional("query", ParameterType::Name, "Words to match"),
+        Parameter::optional("semantic", ParameterType::Flag, "Match the query by embedding"),
+        Parameter::optional(
+            "vector",
+            ParameterType::List(&ParameterType::Number),
+            "Compared with stored vectors",
+        ),
         K,
-        Parameter::optional("filter", Kind::Filter, r#"Such as {"term":{"metadata.topic":"ops"}}"#),
-        Parameter::optional("recency_weight", Kind::Number, "0 to 1; favours the newer"),
+        Parameter::optional(
+            "filter",
+            ParameterType::Filter,
+            r#"Such as {"term":{"metadata.topic":"ops"}}"#,
+        ),
+        Parameter::optional("recency_weight", ParameterType::Number, "0 to 1; favours newer"),
         Parameter::optional(
             "graph",
             GRAPH,
-            "{mode: restrict|blend, seeds: [ids], hops, types, weight}: only, or rather, what is \
-             linked to the seeds",
+            "{mode: restrict|blend, seeds: [ids], hops, types, weight}: require or prefer links \
+             to the seeds",
         ),
     ],
-    effect: Effect::Reads,
+    effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
     call,
 };
 
-fn call(scope: &Scope, mut arguments: Arguments) -> Result<String, Failure> {
+fn call(context: &CallContext, mut arguments: ToolArguments) -> Result<String, ToolError> {
     let namespace = arguments.take_text("namespace").unwrap_or_default();
     let body = arguments.into_body();
-    let reply = through_restarts(|| scope.client.recall(&namespace, &body));
-    Ok(fit_json(reply.map_err(Failure::with_body)?, &Value::Null))
+    let reply = through_restarts(|| context.client.recall(&namespace, &body));
+    Ok(truncate_json(reply.map_err(ToolError::with_body)?, &Value::Null))
 }

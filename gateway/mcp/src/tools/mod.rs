@@ -1,5 +1,8 @@
-//! The tools. The code tools come from `xerj_code`. Each other tool is one file here and one line
-//! in [`OTHER_TOOLS`].
+//! Defines the tools that the server offers.
+//!
+//! A [`Tool`] has a description, a list of parameters and a function that runs it. The code tools
+//! are generated from `xerj_code`. Every other tool is one file in this directory and one line in
+//! [`OTHER_TOOLS`].
 
 mod brain;
 mod brain_ego;
@@ -17,9 +20,9 @@ mod vector_search;
 
 use std::sync::LazyLock;
 
-use crate::arguments::{Arguments, Parameter};
-use crate::failure::Failure;
-use crate::source::Scope;
+use crate::arguments::{Parameter, ToolArguments};
+use crate::error::ToolError;
+use crate::source::CallContext;
 
 static CODE_TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(code::tools);
 
@@ -37,41 +40,41 @@ const OTHER_TOOLS: &[Tool] = &[
     brain_overview::TOOL,
 ];
 
-/// What an agent can call.
+/// The definition of a tool that an agent can call.
 #[derive(Debug)]
 pub(crate) struct Tool {
-    /// Such as `xerj_search`.
+    /// The tool's name, such as `xerj_search`.
     pub(crate) name: &'static str,
-    /// What the agent reads to choose it.
+    /// The description from which the agent decides when to use the tool.
     pub(crate) description: &'static str,
-    /// Its arguments; any other is an error.
+    /// The accepted parameters. Any other argument is an error.
     pub(crate) parameters: &'static [Parameter],
-    /// What a call may change.
-    pub(crate) effect: Effect,
-    /// The smallest set that lists it.
+    /// The kind of change that a call can make.
+    pub(crate) effect: ToolEffect,
+    /// The smallest toolset that includes the tool.
     pub(crate) toolset: Toolset,
-    /// Blocks until it has the reply. The server cuts a long one as text, so a tool that answers
-    /// in JSON cuts its own first, with `fit_json`.
-    pub(crate) call: fn(&Scope, Arguments) -> Result<String, Failure>,
+    /// Runs the tool, and blocks until the node has replied. The server truncates a long reply as
+    /// plain text, so a tool that returns JSON must call `truncate_json` first.
+    pub(crate) call: fn(&CallContext, ToolArguments) -> Result<String, ToolError>,
 }
 
-/// What a call may change, by which hosts decide whether to ask their user first.
+/// The kind of change that a tool can make. Hosts use it to decide whether to ask their user first.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(crate) enum Effect {
-    /// Nothing.
-    Reads,
-    /// It adds and loses nothing.
-    Adds,
-    /// It may replace or remove.
-    Destroys,
+pub(crate) enum ToolEffect {
+    /// The tool changes nothing.
+    ReadOnly,
+    /// The tool only adds data.
+    Additive,
+    /// The tool may replace or remove data.
+    Destructive,
 }
 
-/// Which tools a server offers. Each set holds the one before it.
+/// The set of tools that a server offers. Each set includes the previous one.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Toolset {
-    /// Those for reading code.
+    /// The tools for searching and reading code.
     Code,
-    /// Every tool.
+    /// All tools, including those for vectors, memories and links.
     All,
 }
 

@@ -1,76 +1,79 @@
-//! What the semantic, vector and hybrid searches share: some parameters, and small replies.
+//! Holds the parameters and the request code that the semantic, vector and hybrid searches share.
 
 use serde_json::{Value, json};
 use xerj_client::through_restarts;
 
-use crate::arguments::{Arguments, Kind, Parameter};
-use crate::cutting::fit_json;
-use crate::failure::Failure;
-use crate::source::Scope;
+use crate::arguments::{Parameter, ParameterType, ToolArguments};
+use crate::error::ToolError;
+use crate::source::CallContext;
+use crate::truncation::truncate_json;
 
 pub(super) const INDEX: Parameter =
-    Parameter::required("index", Kind::Index, "An index or a pattern");
-pub(super) const K: Parameter = Parameter::optional("k", Kind::Count, "Hits; default 10");
+    Parameter::required("index", ParameterType::Index, "An index or a pattern");
+pub(super) const K: Parameter = Parameter::optional("k", ParameterType::Count, "Hits; default 10");
 pub(super) const FILTER: Parameter =
-    Parameter::optional("filter", Kind::Filter, "A query that hits must match");
+    Parameter::optional("filter", ParameterType::Filter, "A query that hits must match");
 pub(super) const SOURCE: Parameter =
-    Parameter::optional("_source", Kind::List(&Kind::Text), "Fields to return");
+    Parameter::optional("_source", ParameterType::List(&ParameterType::Text), "Fields to return");
 
 const DEFAULT_SIZE: usize = 10;
 
-/// What makes a file's source long.
-const WHOLE_FILE: [&str; 3] = ["body", "symbols", "defs"];
+/// The large fields of an indexed file, which are excluded from hits by default.
+const LARGE_FILE_FIELDS: [&str; 3] = ["body", "symbols", "defs"];
 
-/// Sends the arguments as a query of the type `kind`, for as many hits as its `k`.
-pub(super) fn nearest(
-    scope: &Scope,
-    mut arguments: Arguments,
+/// Sends the arguments as a query of the type `kind`, and asks for `k` hits.
+pub(super) fn search_nearest(
+    context: &CallContext,
+    mut arguments: ToolArguments,
     kind: &str,
-) -> Result<String, Failure> {
+) -> Result<String, ToolError> {
     let k = arguments.take_count("k").unwrap_or(DEFAULT_SIZE);
-    search(scope, arguments, k, |mut parameters| {
+    search(context, arguments, k, |mut parameters| {
         parameters["k"] = k.into();
         json!({ kind: parameters })
     })
 }
 
 /// Sends the arguments as a `hybrid` query.
-pub(super) fn fused(scope: &Scope, mut arguments: Arguments) -> Result<String, Failure> {
+pub(super) fn search_hybrid(
+    context: &CallContext,
+    mut arguments: ToolArguments,
+) -> Result<String, ToolError> {
     let size = arguments.take_count("size").unwrap_or(DEFAULT_SIZE);
-    search(scope, arguments, size, |parameters| json!({"hybrid": parameters}))
+    search(context, arguments, size, |parameters| json!({"hybrid": parameters}))
 }
 
 fn search(
-    scope: &Scope,
-    mut arguments: Arguments,
+    context: &CallContext,
+    mut arguments: ToolArguments,
     size: usize,
     query: impl FnOnce(Value) -> Value,
-) -> Result<String, Failure> {
-    let index = scope.index(arguments.take_text("index"))?;
+) -> Result<String, ToolError> {
+    let index = context.index(arguments.take_text("index"))?;
     let source = arguments.take("_source");
     let mut body = json!({"query": query(arguments.into_body()), "size": size});
     match source {
         Some(source) => body["_source"] = source,
-        // Whatever keeps the mappings from being read, the search says it better.
+        // An error from the mappings is ignored, because the search then fails with a clearer one.
         None => {
-            let mappings = through_restarts(|| scope.client.mappings(&index));
-            leave_out_bulk(&mut body, &mappings.unwrap_or_default());
+            let mappings = through_restarts(|| context.client.mappings(&index));
+            exclude_large_fields(&mut body, &mappings.unwrap_or_default());
         }
     }
     let reply =
-        through_restarts(|| scope.client.search(&index, &body)).map_err(Failure::with_body)?;
-    Ok(fit_json(reply, &body["query"]))
+        through_restarts(|| context.client.search(&index, &body)).map_err(ToolError::with_body)?;
+    Ok(truncate_json(reply, &body["query"]))
 }
 
-/// Leaves vectors out of the hits, and has a file's best passage stand for its text.
-fn leave_out_bulk(body: &mut Value, mappings: &Value) {
+/// Excludes vectors from the hits, and requests each file's best passage instead of its whole text.
+fn exclude_large_fields(body: &mut Value, mappings: &Value) {
     let mut excludes = Vec::new();
     for index in mappings.as_object().into_iter().flat_map(|indices| indices.values()) {
         let mapping = &index["mappings"];
-        list_vectors(mapping, "", &mut excludes);
-        let has = |field: &&str| mapping["properties"].get(field).is_some();
-        if has(&"ax_path") && WHOLE_FILE.iter().all(has) {
-            excludes.extend(WHOLE_FILE.map(String::from));
+        collect_vector_fields(mapping, "", &mut excludes);
+        let has_field = |field: &&str| mapping["properties"].get(field).is_some();
+        if has_field(&"ax_path") && LARGE_FILE_FIELDS.iter().all(has_field) {
+            excludes.extend(LARGE_FILE_FIELDS.map(String::from));
             body["fields"] = json!(["_passage"]);
         }
     }
@@ -81,11 +84,12 @@ fn leave_out_bulk(body: &mut Value, mappings: &Value) {
     }
 }
 
-fn list_vectors(object: &Value, outer: &str, paths: &mut Vec<String>) {
+/// Appends the dotted path of every `dense_vector` field in a mapping to `paths`.
+fn collect_vector_fields(object: &Value, prefix: &str, paths: &mut Vec<String>) {
     for (name, field) in object["properties"].as_object().into_iter().flatten() {
         if field["type"] == "dense_vector" {
-            paths.push(format!("{outer}{name}"));
+            paths.push(format!("{prefix}{name}"));
         }
-        list_vectors(field, &format!("{outer}{name}."), paths);
+        collect_vector_fields(field, &format!("{prefix}{name}."), paths);
     }
 }

@@ -1,12 +1,12 @@
-//! `xerj_search`: Elasticsearch's query DSL.
+//! Defines `xerj_search`, which searches with Elasticsearch's query DSL.
 
 use xerj_client::through_restarts;
 
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Arguments, Kind, Parameter};
-use crate::cutting::fit_json;
-use crate::failure::Failure;
-use crate::source::Scope;
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType, ToolArguments};
+use crate::error::ToolError;
+use crate::source::CallContext;
+use crate::truncation::truncate_json;
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_search",
@@ -16,43 +16,51 @@ pub(super) const TOOL: Tool = Tool {
     parameters: &[
         Parameter::required(
             "index",
-            Kind::Index,
+            ParameterType::Index,
             "An index or a pattern: ax-myproject-docs, or * for all",
         ),
-        Parameter::optional("query", Kind::Object, r#"Such as {"match":{"defs":"open_file"}}"#),
-        Parameter::optional("size", Kind::Count, "How many hits; 10 by default"),
-        Parameter::optional("from", Kind::Count, "How many hits to skip"),
+        Parameter::optional(
+            "query",
+            ParameterType::Object,
+            r#"Such as {"match":{"defs":"open_file"}}"#,
+        ),
+        Parameter::optional("size", ParameterType::Count, "How many hits; 10 by default"),
+        Parameter::optional("from", ParameterType::Count, "How many hits to skip"),
         Parameter::optional(
             "sort",
-            Kind::List(&Kind::Object),
+            ParameterType::List(&ParameterType::Object),
             r#"Such as [{"symbol_count":"desc"}]"#,
         ),
         Parameter::optional(
             "_source",
-            Kind::List(&Kind::Text),
+            ParameterType::List(&ParameterType::Text),
             "Fields to return; by default whole files",
         ),
         Parameter::optional(
             "fields",
-            Kind::List(&Kind::Text),
+            ParameterType::List(&ParameterType::Text),
             r#"["_passage"] adds each hit's best passage"#,
         ),
-        Parameter::optional("highlight", Kind::Object, r#"Such as {"fields":{"body":{}}}"#),
+        Parameter::optional(
+            "highlight",
+            ParameterType::Object,
+            r#"Such as {"fields":{"body":{}}}"#,
+        ),
         Parameter::optional(
             "aggs",
-            Kind::Object,
+            ParameterType::Object,
             r#"Such as {"by":{"terms":{"field":"language"}}}"#,
         ),
     ],
-    effect: Effect::Reads,
+    effect: ToolEffect::ReadOnly,
     toolset: Toolset::Code,
     call,
 };
 
-fn call(scope: &Scope, mut arguments: Arguments) -> Result<String, Failure> {
-    let index = scope.index(arguments.take_text("index"))?;
+fn call(context: &CallContext, mut arguments: ToolArguments) -> Result<String, ToolError> {
+    let index = context.index(arguments.take_text("index"))?;
     let body = arguments.into_body();
     let reply =
-        through_restarts(|| scope.client.search(&index, &body)).map_err(Failure::with_body)?;
-    Ok(fit_json(reply, &body["query"]))
+        through_restarts(|| context.client.search(&index, &body)).map_err(ToolError::with_body)?;
+    Ok(truncate_json(reply, &body["query"]))
 }

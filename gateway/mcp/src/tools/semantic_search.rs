@@ -1,8 +1,8 @@
-//! `xerj_semantic_search`: the `semantic` query.
+//! Defines `xerj_semantic_search`, which sends a `semantic` query.
 
-use super::ranked::{FILTER, INDEX, K, SOURCE, nearest};
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Kind, Parameter};
+use super::ranked::{FILTER, INDEX, K, SOURCE, search_nearest};
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType};
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_semantic_search",
@@ -11,13 +11,17 @@ pub(super) const TOOL: Tool = Tool {
         comes with its best passage.",
     parameters: &[
         INDEX,
-        Parameter::required("field", Kind::Text, "A semantic_text field; body in PREFIX-docs"),
-        Parameter::required("query", Kind::Text, "Plain text"),
+        Parameter::required(
+            "field",
+            ParameterType::Text,
+            "A semantic_text field; body in PREFIX-docs",
+        ),
+        Parameter::required("query", ParameterType::Text, "Plain text"),
         K,
         FILTER,
         SOURCE,
     ],
-    effect: Effect::Reads,
+    effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
-    call: |scope, arguments| nearest(scope, arguments, "semantic"),
+    call: |context, arguments| search_nearest(context, arguments, "semantic"),
 };

@@ -1,8 +1,8 @@
-//! `xerj_vector_search`: the `knn` query.
+//! Defines `xerj_vector_search`, which sends a `knn` query.
 
-use super::ranked::{FILTER, INDEX, K, SOURCE, nearest};
-use super::{Effect, Tool, Toolset};
-use crate::arguments::{Kind, Parameter};
+use super::ranked::{FILTER, INDEX, K, SOURCE, search_nearest};
+use super::{Tool, ToolEffect, Toolset};
+use crate::arguments::{Parameter, ParameterType};
 
 pub(super) const TOOL: Tool = Tool {
     name: "xerj_vector_search",
@@ -10,14 +10,22 @@ pub(super) const TOOL: Tool = Tool {
         xerj_semantic_search.",
     parameters: &[
         INDEX,
-        Parameter::required("field", Kind::Text, "A dense_vector field"),
-        Parameter::required("query_vector", Kind::List(&Kind::Number), "Of the field's length"),
+        Parameter::required("field", ParameterType::Text, "A dense_vector field"),
+        Parameter::required(
+            "query_vector",
+            ParameterType::List(&ParameterType::Number),
+            "Of the field's length",
+        ),
         K,
-        Parameter::optional("num_candidates", Kind::Count, "More is slower and more exact"),
+        Parameter::optional(
+            "num_candidates",
+            ParameterType::Count,
+            "More is slower and more exact",
+        ),
         FILTER,
         SOURCE,
     ],
-    effect: Effect::Reads,
+    effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
-    call: |scope, arguments| nearest(scope, arguments, "knn"),
+    call: |context, arguments| search_nearest(context, arguments, "knn"),
 };

@@ -1,4 +1,4 @@
-//! Gives each code tool a command, whose flags come from the tool's own declaration.
+//! Generates a subcommand for each code tool, from the arguments that the tool declares.
 
 use std::cell::LazyCell;
 use std::io::{self, IsTerminal};
@@ -12,26 +12,29 @@ use xerj_client::{Error, through_restarts};
 use xerj_code::render::Reader;
 use xerj_code::{Tool, tools};
 
-use crate::commands::output::paint::{Painter, When};
-use crate::commands::target::{Target, TargetArgs};
+use crate::commands::output::reply_printer::{ColorMode, ReplyPrinter};
+use crate::commands::target::{SearchTarget, TargetArgs};
 use crate::commands::usage::UsageError;
 use crate::commands::{local_path, output};
 
-/// Arguments that the node's messages suggest, and that are flags here.
+/// The argument names that the node's error messages may suggest. They are rewritten as flags
+/// before a message is printed.
 const FLAGS_IN_MESSAGES: [&str; 4] = ["literal", "context", "symbol", "outline"];
 
 /// The command of one code tool, with its arguments.
 pub(crate) struct CodeCommand {
-    definition: Definition,
+    definition: CommandDefinition,
     arguments: ArgMatches,
 }
 
-/// A tool's command, without the type of its request.
+/// A tool's subcommand, with the type of its request erased.
 #[derive(Clone, Copy)]
-struct Definition {
+struct CommandDefinition {
     name: &'static str,
+    /// Whether the command behaves like grep, with only matches on stdout and exit code 1 if
+    /// nothing matches.
     is_filter: bool,
-    describe: fn() -> clap::Command,
+    build_command: fn() -> clap::Command,
     run: fn(ArgMatches) -> Result<ExitCode>,
 }
 
@@ -39,24 +42,25 @@ struct Definition {
 #[derive(Args)]
 struct SharedArgs {
     #[command(flatten)]
-    form: Form,
+    output_args: OutputArgs,
     #[command(flatten)]
     target: TargetArgs,
 }
 
-/// How a reply is printed.
+/// The flags that control how a reply is printed.
 #[derive(clap::Args, Clone, Copy)]
-pub(crate) struct Form {
+pub(crate) struct OutputArgs {
     /// Print the node's reply as JSON
     #[arg(long)]
     json: bool,
     /// When to colour; auto means on a terminal, unless NO_COLOR is set
     #[arg(long, value_name = "WHEN", default_value = "auto")]
-    color: When,
+    color: ColorMode,
 }
 
 impl CodeCommand {
-    /// The exit code for an error. For a command like grep, 1 means that nothing matched.
+    /// Returns the exit code for an error. It is 2 for a command like grep, where 1 means that
+    /// nothing matched.
     pub(crate) fn failure_code(&self) -> u8 {
         if self.definition.is_filter { 2 } else { 1 }
     }
@@ -68,7 +72,7 @@ impl CodeCommand {
 
 impl clap::Subcommand for CodeCommand {
     fn augment_subcommands(parent: clap::Command) -> clap::Command {
-        parent.subcommands(definitions().iter().map(|definition| (definition.describe)()))
+        parent.subcommands(definitions().iter().map(|definition| (definition.build_command)()))
     }
 
     fn augment_subcommands_for_update(parent: clap::Command) -> clap::Command {
@@ -96,24 +100,25 @@ impl FromArgMatches for CodeCommand {
     }
 }
 
-fn definitions() -> Vec<Definition> {
-    struct Definitions(Vec<Definition>);
-    impl tools::Visitor for Definitions {
+/// Returns the definition of every code tool's subcommand.
+fn definitions() -> Vec<CommandDefinition> {
+    struct DefinitionCollector(Vec<CommandDefinition>);
+    impl tools::Visitor for DefinitionCollector {
         fn visit<T: Tool>(&mut self) {
-            self.0.push(Definition {
+            self.0.push(CommandDefinition {
                 name: T::COMMAND,
                 is_filter: T::IS_FILTER,
-                describe: describe::<T>,
+                build_command: build_command::<T>,
                 run: run::<T>,
             });
         }
     }
-    let mut definitions = Definitions(Vec::new());
+    let mut definitions = DefinitionCollector(Vec::new());
     tools::visit_all(&mut definitions);
     definitions.0
 }
 
-fn describe<T: Tool>() -> clap::Command {
+fn build_command<T: Tool>() -> clap::Command {
     let command = T::augment_args(clap::Command::new(T::COMMAND));
     let command = SharedArgs::augment_args(T::Shorthands::augment_args(command));
     let alias = Some(T::NAME).filter(|name| *name != T::COMMAND);
@@ -123,13 +128,14 @@ fn describe<T: Tool>() -> clap::Command {
 fn run<T: Tool>(mut arguments: ArgMatches) -> Result<ExitCode> {
     let shared = SharedArgs::from_arg_matches(&arguments)?;
     let mut max_tokens = None;
-    if !T::NODE_APPLIES_MAX_TOKENS && !shared.form.json {
-        // This fails for a tool that has no such argument.
+    if !T::NODE_APPLIES_MAX_TOKENS && !shared.output_args.json {
+        // The lookup fails if the tool has no such argument, which leaves the limit unset.
         max_tokens = arguments.try_remove_one("max_tokens").unwrap_or_default();
     }
     let mut request = T::from_arg_matches(&arguments)?;
 
-    // Opening the target may index a folder, which a mistake in the arguments should not wait for.
+    // The target is opened lazily. Opening it may index a folder, and a mistake in the arguments
+    // should be reported before that.
     let target = LazyCell::new(|| shared.target.open());
     let locate = |path: &str| match (&*target, std::env::current_dir()) {
         (Ok(target), Ok(working_dir)) => local_path::resolve(path, &working_dir, &target.roots),
@@ -137,9 +143,12 @@ fn run<T: Tool>(mut arguments: ArgMatches) -> Result<ExitCode> {
     };
     request.complete(T::Shorthands::from_arg_matches(&arguments)?, &locate).map_err(UsageError)?;
     match &*target {
-        Ok(target) => {
-            answer(target, &request, Reader::TERMINAL.with_max_tokens(max_tokens), shared.form)
-        }
+        Ok(target) => answer(
+            target,
+            &request,
+            Reader::TERMINAL.with_max_tokens(max_tokens),
+            shared.output_args,
+        ),
         Err(error) => match error.downcast_ref() {
             Some(UsageError(message)) => bail!(UsageError(message)),
             None => bail!("{error:#}"),
@@ -149,51 +158,58 @@ fn run<T: Tool>(mut arguments: ArgMatches) -> Result<ExitCode> {
 
 /// Sends a request, and prints the reply.
 pub(crate) fn answer<T: Tool>(
-    target: &Target,
+    target: &SearchTarget,
     request: &T,
     reader: Reader,
-    form: Form,
+    output_args: OutputArgs,
 ) -> Result<ExitCode> {
-    let reply = ask(target, request)?;
-    if form.json {
+    let reply = send_request(target, request)?;
+    if output_args.json {
         output::print_json(&reply)?;
     } else {
         let mut page = request.render(&reply, reader);
         if request.lists_files() && !io::stdout().is_terminal() {
-            // Each line is `path:count`.
+            // Each line is `path:count`, and a pipe gets only the path.
             for line in &mut page.body {
                 line.truncate(line.rfind(':').unwrap_or(line.len()));
             }
         }
-        let mut painter = painter(&reply, form.color);
-        painter.sought = request.highlight().and_then(|pattern| Regex::new(&pattern).ok());
+        let mut printer = printer(&reply, output_args.color);
+        printer.highlight = request.highlight().and_then(|pattern| Regex::new(&pattern).ok());
         if T::IS_FILTER {
-            painter.print(&page.body, &[])?;
+            printer.print(&page.body, &[])?;
             page.notes.iter().for_each(|line| output::note(line));
         } else {
-            painter.print(&page.body, &page.notes)?;
+            printer.print(&page.body, &page.notes)?;
         }
     }
-    Ok(ExitCode::from(u8::from(T::IS_FILTER && reply.hits.is_empty())))
+    let found_nothing = T::IS_FILTER && reply.hits.is_empty();
+    Ok(if found_nothing { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn ask<R: CodeRequest>(target: &Target, request: &R) -> Result<ReplyTo<R>> {
+fn send_request<R: CodeRequest>(target: &SearchTarget, request: &R) -> Result<ReplyTo<R>> {
     match through_restarts(|| target.client.ask(&target.index, request)) {
         Err(Error::Refused { status: 400, reason, .. }) => {
-            let respell = |reason: String, flag: &&str| {
+            let rewrite_as_flag = |reason: String, flag: &&str| {
                 reason.replace(&format!("`{flag}`"), &format!("--{flag}"))
             };
-            bail!(FLAGS_IN_MESSAGES.iter().fold(reason, respell))
+            bail!(FLAGS_IN_MESSAGES.iter().fold(reason, rewrite_as_flag))
         }
         reply => Ok(reply?),
     }
 }
 
-fn painter<H: Cites, S>(reply: &Reply<H, S>, when: When) -> Painter {
-    // Among several folders, paths are whole.
+fn printer<H: Cites, S>(reply: &Reply<H, S>, when: ColorMode) -> ReplyPrinter {
+    // When a reply covers several folders, its paths are absolute and need no root.
     let root = match &reply.indices[..] {
-        [first, others @ ..] if others.iter().all(|it| it.folder == first.folder) => &*first.folder,
+        [first, others @ ..] if others.iter().all(|other| other.folder == first.folder) => {
+            &*first.folder
+        }
         _ => "",
     };
-    Painter::new(when, root.into(), reply.hits.iter().map(|hit| hit.file().1.to_owned()).collect())
+    ReplyPrinter::new(
+        when,
+        root.into(),
+        reply.hits.iter().map(|hit| hit.file().1.to_owned()).collect(),
+    )
 }

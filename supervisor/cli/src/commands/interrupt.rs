@@ -1,8 +1,6 @@
-//! Ctrl-C as a request to wind down.
+//! Turns Ctrl-C into a request to cancel the run, instead of an immediate exit.
 
-use std::sync::mpsc::{
-    RecvTimeoutError, {self},
-};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Once, OnceLock};
 use std::time::{Duration, Instant};
 use std::{io, process, thread};
@@ -12,20 +10,22 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::commands::output;
 
-/// A healthy node has answered by now, so a longer wait needs explaining.
-const SILENT_WAIT: Duration = Duration::from_millis(400);
+/// The time after Ctrl-C at which the command explains that it is still waiting. A healthy node
+/// answers sooner.
+const NOTICE_DELAY: Duration = Duration::from_millis(400);
 
-/// How long after Ctrl-C the node may take.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// The maximum time to wait for the node after Ctrl-C.
+const CANCEL_TIMEOUT: Duration = Duration::from_secs(5);
 
 const CHECK_PERIOD: Duration = Duration::from_millis(50);
 
-/// Tells whether, and since when, the user wants to stop.
+/// A shared flag that records when the user pressed Ctrl-C.
 #[derive(Clone, Default)]
 pub(crate) struct Interrupt(Arc<OnceLock<Instant>>);
 
 impl Interrupt {
-    /// From now on, Ctrl-C is only noted. A second one exits, in case the node does not answer.
+    /// Installs the handler. The first Ctrl-C only sets the flag. A second one exits the process,
+    /// in case the node does not answer.
     pub(crate) fn catch() -> io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
         let mut presses = runtime.block_on(async { signal(SignalKind::interrupt()) })?;
@@ -47,16 +47,16 @@ impl Interrupt {
         self.0.get().is_some()
     }
 
-    /// Makes a call to the node, and abandons it soon after Ctrl-C. It runs on a thread of its
-    /// own, since a blocking request cannot be broken off.
+    /// Makes a call to the node, and abandons it soon after Ctrl-C. The call runs on its own
+    /// thread, because a blocking request cannot be interrupted.
     pub(crate) fn wait_for<T: Send + 'static>(
         &self,
         call: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T> {
-        static EXPLANATION: Once = Once::new();
+        static NOTICE: Once = Once::new();
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || drop(sender.send(call())));
-        let seconds = PATIENCE.as_secs();
+        let seconds = CANCEL_TIMEOUT.as_secs();
         loop {
             match receiver.recv_timeout(CHECK_PERIOD) {
                 Ok(reply) => return Ok(reply),
@@ -64,14 +64,14 @@ impl Interrupt {
                 Err(RecvTimeoutError::Disconnected) => bail!("a bug in xerj ended a request"),
             }
             let waited = self.0.get().map(Instant::elapsed).unwrap_or_default();
-            if waited >= PATIENCE {
+            if waited >= CANCEL_TIMEOUT {
                 bail!(
-                    "interrupted, but the node did not answer in {seconds} s, so its run may go on; \
-                     the work done is kept, and `xerj status` shows which stage is stuck"
+                    "interrupted, but the node did not answer in {seconds} s, so its run may go \
+                     on; the work done is kept, and `xerj status` shows which stage is stuck"
                 );
             }
-            if waited >= SILENT_WAIT {
-                EXPLANATION.call_once(|| {
+            if waited >= NOTICE_DELAY {
+                NOTICE.call_once(|| {
                     output::note(&format!(
                         "waiting up to {seconds} s for the node's indexer to cancel the run; \
                          Ctrl-C again exits now"

@@ -1,4 +1,4 @@
-//! `xerj key`.
+//! Implements `xerj key`, which creates, lists and revokes API keys.
 
 use std::process::ExitCode;
 
@@ -8,9 +8,7 @@ use xerj_api::{CreateKey, KeyInfo, MEMORY_PREFIX, RevokeKeys, Role};
 use xerj_client::{Client, through_restarts};
 
 use crate::commands::connection::NodeArgs;
-use crate::commands::output::{
-    table, {self},
-};
+use crate::commands::output::{self, table};
 use crate::commands::usage::UsageError;
 
 const EXAMPLES: &str = "Examples:
@@ -22,9 +20,9 @@ Each needs an administrator's key, such as the one in the node's admin.key.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: KeyAction,
     /// Print the node's reply as JSON
     #[arg(long, global = true)]
     json: bool,
@@ -33,12 +31,12 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
-    /// Make a key and print it, this once
-    Create(Create),
+enum KeyAction {
+    /// Create a key and print it; it cannot be shown again
+    Create(CreateArgs),
     /// List the keys, without their secrets
     List,
-    /// End keys for good
+    /// Revoke keys permanently
     Revoke {
         /// The id of a key, or the name of one or more
         #[arg(required = true, value_name = "ID_OR_NAME")]
@@ -47,19 +45,19 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Create {
-    /// What it is for
+struct CreateArgs {
+    /// A name that says what the key is for
     name: String,
-    /// admin, writer, reader or monitor
+    /// The key's role: admin, writer, reader or monitor
     #[arg(long, default_value = "reader")]
     role: Role,
-    /// An index or a pattern that it reaches [default: all, unless a namespace or a brain is given]
+    /// An index or a pattern that the key may access [default: all, unless --namespace is given]
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
     index: Vec<String>,
-    /// A namespace of memories that it reaches, with the brain of that name
+    /// A memory namespace that the key may access, along with the brain of that name
     #[arg(long, visible_alias = "brain", value_name = "NAME", value_delimiter = ',')]
     namespace: Vec<String>,
-    /// How long it lasts, such as 12h or 30d [default: until it is revoked]
+    /// How long the key is valid, such as 12h or 30d [default: until it is revoked]
     #[arg(long, value_name = "TIME")]
     expires: Option<String>,
 }
@@ -67,14 +65,14 @@ struct Create {
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let client = args.node.client()?;
     match &args.action {
-        Action::Create(create) => create.run(&client, args.json)?,
-        Action::List => list(&client, args.json)?,
-        Action::Revoke { keys } => revoke(&client, keys, args.json)?,
+        KeyAction::Create(create) => create.run(&client, args.json)?,
+        KeyAction::List => list(&client, args.json)?,
+        KeyAction::Revoke { keys } => revoke(&client, keys, args.json)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-impl Create {
+impl CreateArgs {
     fn run(&self, client: &Client, as_json: bool) -> Result<()> {
         let memories = self.namespace.iter().map(|name| format!("{MEMORY_PREFIX}{name}"));
         let mut names: Vec<_> = self.index.iter().cloned().chain(memories).collect();
@@ -92,7 +90,8 @@ impl Create {
         if as_json {
             return output::print_json(&key);
         }
-        let (role, names) = (self.role.name(), names.join(", "));
+        let role = self.role.name();
+        let names = names.join(", ");
         output::note(&format!(
             "made the key {}: {role} of {names}. It is shown this once:",
             key.id
@@ -119,7 +118,8 @@ fn row(key: KeyInfo) -> [String; 5] {
         (None, None) => "live".to_owned(),
     };
     let roles = key.role_descriptors.into_iter().map(|(role, descriptor)| {
-        let names: Vec<_> = descriptor.indices.into_iter().flat_map(|it| it.names).collect();
+        let names: Vec<_> =
+            descriptor.indices.into_iter().flat_map(|privileges| privileges.names).collect();
         format!("{role} of {}", names.join(", "))
     });
     let roles = roles.collect::<Vec<_>>().join("; ");
@@ -130,17 +130,22 @@ fn revoke(client: &Client, named: &[String], as_json: bool) -> Result<()> {
     let keys = through_restarts(|| client.keys())?;
     let mut request = RevokeKeys::default();
     for name in named {
-        let mut meant = keys.iter().filter(|key| key.id == *name || key.name == *name).peekable();
-        if meant.peek().is_none() {
+        let mut matching =
+            keys.iter().filter(|key| key.id == *name || key.name == *name).peekable();
+        if matching.peek().is_none() {
             bail!("no key has the id or the name `{name}`; `xerj key list` shows those there are");
         }
-        request.ids.extend(meant.map(|key| key.id.clone()));
+        request.ids.extend(matching.map(|key| key.id.clone()));
     }
     let reply = through_restarts(|| client.revoke_keys(&request))?;
     if as_json {
         return output::print_json(&reply);
     }
-    let now = reply.invalidated_api_keys.iter().map(|id| format!("revoked {id}"));
-    let before = reply.previously_invalidated_api_keys.iter();
-    output::print(&now.chain(before.map(|id| format!("{id} was revoked"))).collect::<Vec<_>>())
+    let newly_revoked = reply.invalidated_api_keys.iter().map(|id| format!("revoked {id}"));
+    let already_revoked = reply.previously_invalidated_api_keys.iter();
+    output::print(
+        &newly_revoked
+            .chain(already_revoked.map(|id| format!("{id} was revoked")))
+            .collect::<Vec<_>>(),
+    )
 }

@@ -1,4 +1,4 @@
-//! `xerj mcp`.
+//! Implements `xerj mcp`, which serves the tools to an agent host over stdio.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use xerj_git::Worktree;
 use xerj_mcp::{Server, Source};
 
 use crate::commands::connection::NodeArgs;
-use crate::commands::setup::copy_of;
+use crate::commands::setup::project_copied_from;
 use crate::commands::tools::ToolsArg;
 
 const EXAMPLES: &str = "Examples:
@@ -19,8 +19,8 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Index and watch DIR on the personal node, and answer about it alone
+pub(crate) struct Args {
+    /// Index and watch DIR on the personal node, and search only that folder
     #[arg(long, value_name = "DIR", conflicts_with_all = ["url", "api_key", "auth", "ca_cert"])]
     folder: Option<PathBuf>,
     #[command(flatten)]
@@ -33,8 +33,10 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let working_dir = env::current_dir().ok();
     let source = match &args.folder {
         Some(folder) => {
-            let folder = copy_of(folder).map_or_else(|| Folder::resolve(folder), Ok)?;
-            let local = working_dir.as_deref().and_then(|here| in_worktree_at(here, &folder));
+            let folder = project_copied_from(folder).map_or_else(|| Folder::resolve(folder), Ok)?;
+            let local = working_dir
+                .as_deref()
+                .and_then(|current_dir| folder_in_current_worktree(current_dir, &folder));
             Source::Folder(PersonalNode::of_user()?, local.unwrap_or(folder))
         }
         None => Source::Node(args.node.client()?),
@@ -44,8 +46,9 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The folder's counterpart, if `here` is in another worktree of its repository. A host that runs
-/// there edits those files, whichever checkout its settings name.
-fn in_worktree_at(here: &Path, folder: &Folder) -> Option<Folder> {
-    Folder::resolve(&Worktree::counterpart(Path::new(folder.as_str()), here)?).ok()
+/// Returns the corresponding folder in the current worktree, if `current_dir` is in another
+/// worktree of `folder`'s repository. A host that runs there edits those files, whichever checkout
+/// its configuration names.
+fn folder_in_current_worktree(current_dir: &Path, folder: &Folder) -> Option<Folder> {
+    Folder::resolve(&Worktree::counterpart(Path::new(folder.as_str()), current_dir)?).ok()
 }

@@ -1,14 +1,18 @@
-//! The commands of xerj that are clients of a node.
+//! Implements the subcommands that are clients of a node.
 //!
-//! The binary flattens [`Command`] into its own parser and hands the result to [`run`]. Each
-//! command is one module, and the code tools are in `code`. They share `connection` (which node),
-//! `target` and `repository` (which folder or index), `local_path` (which file), `follow` and
-//! `progress` (waiting for a run) and `output` (what is printed).
+//! The top-level parser flattens [`Command`] into its own subcommands and passes the result to
+//! [`run`]. Each command has its own module, except that `code` generates one command for each code
+//! tool, such as `find` and `grep`. The commands share these modules:
+//!
+//! - `connection` chooses the node and the credentials.
+//! - `target` and `repository` choose the folder or the indices to search.
+//! - `local_path` resolves the paths that the user types.
+//! - `run_monitor`, `progress` and `interrupt` wait for an indexing run.
+//! - `output` prints text safely.
 
 mod autoindex;
 mod code;
 mod connection;
-mod follow;
 mod interrupt;
 mod key;
 mod local_path;
@@ -16,6 +20,7 @@ mod mcp;
 mod output;
 mod progress;
 mod repository;
+mod run_monitor;
 mod setup;
 mod status;
 mod stop;
@@ -28,26 +33,26 @@ use std::process::ExitCode;
 
 use crate::commands::usage::UsageError;
 
-/// A command that uses a node, or sets up its use.
+/// A subcommand that uses a node, or sets up agent hosts to use one.
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Add xerj to the agent hosts on this machine, for one project
     Init(setup::init::Args),
-    /// Say why a set-up does not work
+    /// Check the set-up, and explain how to fix what is broken
     Doctor(setup::doctor::Args),
-    /// Have a node index a folder, and show its progress
+    /// Index a folder on a node, and show the progress
     Autoindex(autoindex::Args),
-    /// Serve the tools to an agent host: MCP over stdio
+    /// Serve the tools to an agent host, using MCP over stdio
     Mcp(mcp::Args),
     #[command(flatten)]
     Code(code::CodeCommand),
     /// Print the schemas of the tools, for MCP or a model's own API
     Tools(tools::Args),
-    /// Write memories and links, or any indices, as NDJSON
+    /// Export memories and links, or any indices, as NDJSON
     Export(transfer::export::Args),
-    /// Read an export into a node
+    /// Import an export file into a node
     Import(transfer::import::Args),
-    /// Make, list and revoke API keys
+    /// Create, list and revoke API keys
     Key(key::Args),
     /// Show the health and the stages of a node
     Status(status::Args),
@@ -56,8 +61,8 @@ pub enum Command {
     Stop,
 }
 
-/// Runs a command and reports its failure. Must be called outside any tokio runtime.
-pub fn run(command: Command) -> ExitCode {
+/// Runs a command and prints its error, if any. This must be called outside any tokio runtime.
+pub(crate) fn run(command: Command) -> ExitCode {
     let failure_code = if let Command::Code(code) = &command { code.failure_code() } else { 1 };
     let outcome = match command {
         Command::Init(args) => setup::init::run(&args),
@@ -100,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn command_lines_are_judged() {
+    fn valid_command_lines_parse_and_invalid_ones_do_not() {
         for line in [
             "xerj autoindex . --url u --prefix p --state-dir d --progress plain --disable-feedback",
             "xerj autoindex . --watch --fresh --exclude a --exclude b --no-wait --yes --brain b",

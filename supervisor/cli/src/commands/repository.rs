@@ -1,28 +1,31 @@
-//! Which folder a command means when none is named.
+//! Finds the enclosing repository, which is the default folder of a command.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-/// In a worktree or a submodule, `.git` is a file.
-const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
+/// The entries that mark the top of a repository. In a worktree or a submodule, `.git` is a file.
+const REPOSITORY_MARKERS: [&str; 3] = [".git", ".hg", ".jj"];
 
 pub(crate) fn home() -> Option<PathBuf> {
     env::home_dir()?.canonicalize().ok()
 }
 
-pub(crate) fn is_too_wide(folder: &Path, home: Option<&Path>) -> bool {
+/// Returns whether `folder` is the root directory, a home directory or an ancestor of the user's
+/// home.
+pub(crate) fn is_home_or_above(folder: &Path, home: Option<&Path>) -> bool {
     let holds_homes = |parent: &Path| parent == Path::new("/home") || parent == Path::new("/Users");
     folder.parent().is_none_or(holds_homes)
         || folder == Path::new("/root")
         || home.is_some_and(|home| home.starts_with(folder))
 }
 
-/// People keep their dotfiles in a repository at home, which is no reason to index all they own.
+/// Returns the innermost repository that contains `start`. A repository in a home directory does
+/// not count, because people keep dotfiles there and do not want all their files indexed.
 pub(crate) fn enclosing_repository<'a>(start: &'a Path, home: Option<&Path>) -> Option<&'a Path> {
     start
         .ancestors()
-        .take_while(|folder| !is_too_wide(folder, home))
-        .find(|folder| REPOSITORY_MARKS.iter().any(|mark| folder.join(mark).exists()))
+        .take_while(|folder| !is_home_or_above(folder, home))
+        .find(|folder| REPOSITORY_MARKERS.iter().any(|marker| folder.join(marker).exists()))
 }
 
 #[cfg(test)]

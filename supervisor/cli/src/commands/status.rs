@@ -1,4 +1,4 @@
-//! `xerj status`.
+//! Implements `xerj status`, which shows the health, stages and processes of a node.
 
 use std::process::ExitCode;
 
@@ -8,9 +8,7 @@ use xerj_api::{Health, HealthStatus, Pipeline, Process, Stage};
 use xerj_client::through_restarts;
 
 use crate::commands::connection::NodeArgs;
-use crate::commands::output::{
-    table, units, {self},
-};
+use crate::commands::output::{self, table, units};
 
 const NOTES: &str = "Examples:
   xerj status
@@ -20,7 +18,7 @@ Without --url or XERJ_URL, shows the node at the default URL, or else the person
 
 #[derive(clap::Args)]
 #[command(after_help = NOTES)]
-pub struct Args {
+pub(crate) struct Args {
     /// Print the status as JSON
     #[arg(long)]
     json: bool,

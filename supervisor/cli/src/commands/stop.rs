@@ -1,4 +1,4 @@
-//! `xerj stop`.
+//! Implements `xerj stop`, which stops the personal node.
 
 use std::process::ExitCode;
 

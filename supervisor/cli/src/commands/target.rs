@@ -1,4 +1,5 @@
-//! What a code command asks about: a folder on the personal node, or indices on another node.
+//! Determines what a code command searches: a folder on the personal node, or indices on another
+//! node.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -11,16 +12,17 @@ use xerj_client::{
 };
 
 use crate::commands::connection::NodeArgs;
-use crate::commands::follow::Follower;
 use crate::commands::output;
 use crate::commands::progress::ProgressDisplay;
 use crate::commands::repository::{enclosing_repository, home};
+use crate::commands::run_monitor::RunMonitor;
 use crate::commands::usage::UsageError;
 
 #[derive(clap::Args)]
 pub(crate) struct TargetArgs {
     /// Index and watch DIR on the personal node [default: the enclosing repository]
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["index", "url", "api_key", "auth", "ca_cert"])]
+    #[arg(long, value_name = "DIR")]
+    #[arg(conflicts_with_all = ["index", "url", "api_key", "auth", "ca_cert"])]
     folder: Option<PathBuf>,
     /// An index or a pattern on the node at --url [default: every folder's]
     #[arg(long)]
@@ -29,17 +31,18 @@ pub(crate) struct TargetArgs {
     node: NodeArgs,
 }
 
-/// Indices whose first pass has ended, and their node.
-pub(crate) struct Target {
+/// The indices to search and their node. Their first indexing run has ended.
+pub(crate) struct SearchTarget {
     pub(crate) client: Client,
+    /// The index expression to search.
     pub(crate) index: String,
-    /// The folders of those indices, as far as the node tells.
+    /// The folders of those indices. The list is empty if the key may not list folders.
     pub(crate) roots: Vec<PathBuf>,
 }
 
 impl TargetArgs {
-    /// Starts what needs starting, and waits for the first pass.
-    pub(crate) fn open(&self) -> Result<Target> {
+    /// Starts the personal node and the indexing if necessary, and waits for the first run to end.
+    pub(crate) fn open(&self) -> Result<SearchTarget> {
         if let Some(folder) = &self.folder {
             return open_folder(folder);
         }
@@ -47,52 +50,58 @@ impl TargetArgs {
             let index = self.index.clone().unwrap_or_else(|| docs_index("*"));
             return open_index(self.node.client()?, index);
         }
-        self.node.refuse_if_given()?;
-        let here =
+        self.node.reject_credentials()?;
+        let working_dir =
             env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
         let home = home();
-        let repository = enclosing_repository(&here, home.as_deref()).ok_or(UsageError(
-            "the current folder is in no repository (a home folder or / does not count); name what \
-             to search with --folder DIR, or a node with --url",
+        let repository = enclosing_repository(&working_dir, home.as_deref()).ok_or(UsageError(
+            "the current folder is in no repository (a home folder or / does not count); name \
+             what to search with --folder DIR, or a node with --url",
         ))?;
         open_folder(repository)
     }
 }
 
-fn open_folder(path: &Path) -> Result<Target> {
+/// Indexes and watches a folder on the personal node, and waits for its run.
+fn open_folder(path: &Path) -> Result<SearchTarget> {
     let folder = Folder::resolve(path)?;
     let WatchedFolder { client, status } = PersonalNode::of_user()?.watch(&folder)?;
     let mut display = ProgressDisplay::on_terminal_only();
     let status =
-        Follower::new(&client, &mut display).follow(status, Some(&folder.watch_request()))?;
+        RunMonitor::new(&client, &mut display).follow(status, Some(&folder.watch_request()))?;
     drop(display);
     require_completed(&status)?;
-    Ok(Target { client, index: docs_index(&status.prefix), roots: vec![status.folder.into()] })
+    Ok(SearchTarget {
+        client,
+        index: docs_index(&status.prefix),
+        roots: vec![status.folder.into()],
+    })
 }
 
-pub(crate) fn open_index(client: Client, index: String) -> Result<Target> {
+/// Waits for the first run of each folder that the expression `index` covers.
+pub(crate) fn open_index(client: Client, index: String) -> Result<SearchTarget> {
     let folders = match through_restarts(|| client.folders()) {
-        // A key may be good for searching and not for watching runs.
+        // A key may be allowed to search but not to list folders.
         Err(Error::Refused { status: 403, .. }) => Vec::new(),
         folders => folders?,
     };
-    let is_asked = |status: &FolderStatus| {
+    let is_covered = |status: &FolderStatus| {
         pattern_matches(&index, &docs_index(&status.prefix))
             || status.dataset_indices.iter().any(|dataset| pattern_matches(&index, &dataset.index))
     };
     let mut roots = Vec::new();
-    for status in folders.into_iter().filter(is_asked) {
+    for status in folders.into_iter().filter(is_covered) {
         roots.push(PathBuf::from(&status.folder));
         if status.indexed_at.is_none() {
             let mut display = ProgressDisplay::on_terminal_only();
-            let status = Follower::new(&client, &mut display).follow(status, None)?;
+            let status = RunMonitor::new(&client, &mut display).follow(status, None)?;
             drop(display);
             if let Err(error) = require_completed(&status) {
                 output::note(&format!("warning: answers may be missing: {error}"));
             }
         }
     }
-    Ok(Target { client, index, roots })
+    Ok(SearchTarget { client, index, roots })
 }
 
 fn require_completed(status: &FolderStatus) -> Result<()> {

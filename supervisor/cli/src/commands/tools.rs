@@ -1,4 +1,4 @@
-//! `xerj tools`.
+//! Implements `xerj tools`, which prints the schemas of the tools.
 
 use std::process::ExitCode;
 
@@ -13,16 +13,16 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Whose schema to follow
+pub(crate) struct Args {
+    /// The format of the schemas
     #[arg(long, default_value = "mcp")]
-    format: Format,
+    format: FormatArg,
     #[command(flatten)]
     tools: ToolsArg,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum FormatArg {
     Mcp,
     Openai,
     Anthropic,
@@ -32,11 +32,11 @@ enum Format {
 pub(crate) struct ToolsArg {
     /// Which tools to list
     #[arg(long, value_name = "SET", default_value = "all")]
-    tools: Set,
+    tools: ToolsetName,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Set {
+enum ToolsetName {
     All,
     Code,
 }
@@ -44,17 +44,17 @@ enum Set {
 impl ToolsArg {
     pub(crate) fn toolset(&self) -> Toolset {
         match self.tools {
-            Set::All => Toolset::All,
-            Set::Code => Toolset::Code,
+            ToolsetName::All => Toolset::All,
+            ToolsetName::Code => Toolset::Code,
         }
     }
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let format = match args.format {
-        Format::Mcp => xerj_mcp::Format::Mcp,
-        Format::Openai => xerj_mcp::Format::OpenAi,
-        Format::Anthropic => xerj_mcp::Format::Anthropic,
+        FormatArg::Mcp => xerj_mcp::Format::Mcp,
+        FormatArg::Openai => xerj_mcp::Format::OpenAi,
+        FormatArg::Anthropic => xerj_mcp::Format::Anthropic,
     };
     let json = serde_json::to_string_pretty(&format.tools(args.tools.toolset()))?;
     output::print(&Vec::from_iter(json.lines().map(str::to_owned)))?;

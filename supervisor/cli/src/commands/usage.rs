@@ -1,4 +1,4 @@
-//! Mistakes in a command line that the parser cannot see.
+//! Defines the error for mistakes in a command line that the parser cannot detect.
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! JSON, with the comments and trailing commas that editors allow.
+//! Edits configuration files in JSON, with the comments and trailing commas that editors allow.
 
 use std::fmt;
 
@@ -6,10 +6,12 @@ use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 
-use crate::hosts::{Document, Entry};
+use crate::hosts::document::ConfigDocument;
+use crate::hosts::entry::ServerEntry;
 
-/// What no host would read is left alone, and not taken for what it may have meant.
-const SYNTAX: ParseOptions = ParseOptions {
+/// Only comments and trailing commas are accepted. No host reads the other extensions, so a file
+/// that uses them is reported as malformed and left unchanged.
+const PARSE_OPTIONS: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_trailing_commas: true,
     allow_loose_object_property_names: false,
@@ -22,15 +24,15 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-pub(crate) struct Json {
+pub(crate) struct JsonDocument {
     root: CstRootNode,
     servers: &'static str,
-    names_type: bool,
+    has_type_field: bool,
 }
 
-impl Json {
-    pub(crate) fn parse(text: &str, servers: &'static str, names_type: bool) -> Result<Self> {
-        Ok(Self { root: CstRootNode::parse(text, &SYNTAX)?, servers, names_type })
+impl JsonDocument {
+    pub(crate) fn parse(text: &str, servers: &'static str, has_type_field: bool) -> Result<Self> {
+        Ok(Self { root: CstRootNode::parse(text, &PARSE_OPTIONS)?, servers, has_type_field })
     }
 
     fn servers(&self) -> Option<CstObject> {
@@ -38,49 +40,54 @@ impl Json {
     }
 }
 
-impl Document for Json {
-    fn entries(&self) -> Vec<Entry> {
+impl ConfigDocument for JsonDocument {
+    fn entries(&self) -> Vec<ServerEntry> {
         let servers = self.servers().map(|servers| servers.properties()).unwrap_or_default();
         let entries = servers.iter().filter_map(|server| {
-            let entry = server.to_serde_value().and_then(|it| serde_json::from_value(it).ok());
-            Some(Entry { name: server.decoded_name()?, ..entry.unwrap_or_default() })
+            let entry =
+                server.to_serde_value().and_then(|value| serde_json::from_value(value).ok());
+            Some(ServerEntry { name: server.decoded_name()?, ..entry.unwrap_or_default() })
         });
         entries.collect()
     }
 
-    fn set(&mut self, Entry { name, command, args, .. }: &Entry) -> Result<()> {
+    fn set(&mut self, ServerEntry { name, command, args, .. }: &ServerEntry) -> Result<()> {
         let root = self.root.object_value_or_create().context("it is not a JSON object")?;
         let servers = root.object_value_or_create(self.servers);
         let servers =
             servers.with_context(|| format!("its `{}` is not an object", self.servers))?;
         let text = |text: &str| CstInputValue::String(text.to_owned());
         if let Some(server) = servers.object_value(name) {
-            let old_command = server.get("command").and_then(|it| it.value());
-            let old_args = server.array_value("args").into_iter().flat_map(|it| it.elements());
+            let old_command = server.get("command").and_then(|property| property.value());
+            let old_args =
+                server.array_value("args").into_iter().flat_map(|array| array.elements());
             let old_command = old_command.context("its entry for xerj has no `command`")?;
             for (old, new) in old_args.zip(args).chain([(old_command, command)]) {
-                let differing =
-                    old.as_string_lit().filter(|it| it.decoded_value().ok().as_ref() != Some(new));
+                let differing = old
+                    .as_string_lit()
+                    .filter(|literal| literal.decoded_value().ok().as_ref() != Some(new));
                 differing.and_then(|old| old.replace_with(text(new)));
             }
             return Ok(());
         }
-        let kind = self.names_type.then(|| ("type", text("stdio")));
+        let kind = self.has_type_field.then(|| ("type", text("stdio")));
         let args = CstInputValue::Array(args.iter().map(|word| text(word)).collect());
         let fields = kind.into_iter().chain([("command", text(command)), ("args", args)]);
         servers.append(
             name,
-            CstInputValue::Object(fields.map(|(key, it)| (key.into(), it)).collect()),
+            CstInputValue::Object(fields.map(|(key, value)| (key.into(), value)).collect()),
         );
         Ok(())
     }
 
     fn remove(&mut self, name: &str) {
-        self.servers().and_then(|servers| servers.get(name)).into_iter().for_each(|it| it.remove());
+        if let Some(server) = self.servers().and_then(|servers| servers.get(name)) {
+            server.remove();
+        }
     }
 }
 
-impl fmt::Display for Json {
+impl fmt::Display for JsonDocument {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.root.fmt(formatter)
     }

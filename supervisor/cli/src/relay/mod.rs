@@ -1,9 +1,10 @@
-//! Stands in for the indexer in the short-lived node of `xerj autoindex --push`.
+//! Replaces the indexer in the temporary local node that `xerj autoindex --push` starts.
 //!
-//! The walker and the extractors call it as they would the indexer, and it passes each call on over
-//! the `line` to the node that cannot see the folder. Its catalogue is that node's one folder.
+//! The walker and the extractors call the [`Relay`] as they would call the indexer. It forwards
+//! each call through a [`RemoteNode`] to the node that holds the index but cannot read the folder.
+//! The relay's catalogue contains only the folder that is being pushed.
 
-mod line;
+mod remote_node;
 
 use std::pin::Pin;
 use std::sync::Arc;
@@ -17,9 +18,7 @@ use tokio_stream::wrappers::{ReceiverStream, WatchStream};
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status};
 use xerj_proto::indexer_server::{Indexer, IndexerServer};
-use xerj_proto::socket::{
-    MAX_MESSAGE_BYTES, Socket, {self},
-};
+use xerj_proto::socket::{self, MAX_MESSAGE_BYTES, Socket};
 use xerj_proto::stage::Stage;
 use xerj_proto::{
     Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest, ManifestPage,
@@ -27,110 +26,137 @@ use xerj_proto::{
     Synced, Target,
 };
 
-use crate::relay::line::Line;
+use crate::relay::remote_node::RemoteNode;
 
-const ATTEND_PAUSE: Duration = Duration::from_secs(1);
+/// The interval between `attend` calls, which tell the remote node that the run is still alive.
+const ATTEND_INTERVAL: Duration = Duration::from_secs(1);
 
 type Reply<T> = Result<Response<T>, Status>;
 
+/// An implementation of the indexer's gRPC service that stores nothing.
 #[derive(Clone)]
 struct Relay {
     stage: Arc<Stage>,
-    line: Line,
-    published: watch::Sender<Catalogue>,
-    /// The other node's version that was published last, and the run that is this relay's.
-    known: Arc<Mutex<(u64, u64)>>,
+    remote: RemoteNode,
+    /// The catalogue that the local stages follow.
+    catalogue: watch::Sender<Catalogue>,
+    remote_state: Arc<Mutex<RemoteState>>,
 }
 
-/// Runs the stage.
-pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
-    let line = Line::new(stage.settings.relay.as_ref().context("the relay has no node")?)?;
-    let described = line.clone();
-    stage.describe_with(move |report| described.describe(report));
-    let published = watch::Sender::new(Catalogue { version: 1, ..Catalogue::default() });
-    let relay = Relay { stage, line, published, known: Arc::default() };
-    tokio::spawn(relay.clone().keep_attending());
+#[derive(Default)]
+struct RemoteState {
+    /// The newest version of the remote catalogue that has been published locally.
+    version: u64,
+    /// The id of the run that this relay started.
+    run_id: u64,
+}
+
+/// Runs the relay as the node's indexer stage.
+pub(crate) async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
+    let remote = RemoteNode::new(stage.settings.relay.as_ref().context("the relay has no node")?)?;
+    let reporter = remote.clone();
+    stage.describe_with(move |report| reporter.add_to_report(report));
+    let catalogue = watch::Sender::new(Catalogue { version: 1, ..Catalogue::default() });
+    let relay = Relay { stage, remote, catalogue, remote_state: Arc::default() };
+    tokio::spawn(relay.clone().send_heartbeats());
     let service = IndexerServer::new(relay).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let incoming = Socket::Indexer.listen().context("cannot open the indexer's socket")?;
     Ok(socket::server().add_service(service).serve_with_incoming(incoming).await?)
 }
 
 impl Relay {
-    fn running(&self) -> Option<Folder> {
-        self.published
-            .borrow()
-            .folders
-            .iter()
-            .find(|it| it.run_state() == RunState::Running)
-            .cloned()
+    /// Returns the pushed folder if its run is in progress.
+    fn running_folder(&self) -> Option<Folder> {
+        let catalogue = self.catalogue.borrow();
+        catalogue.folders.iter().find(|folder| folder.run_state() == RunState::Running).cloned()
     }
 
-    /// Keeps the run alive there, and learns of a new epoch, as after a restart.
-    async fn keep_attending(self) {
+    /// Keeps the run alive on the remote node. The replies also announce a new epoch, for example
+    /// after that node has restarted.
+    async fn send_heartbeats(self) {
         loop {
-            tokio::time::sleep(ATTEND_PAUSE).await;
-            let Some(folder) = self.running() else { continue };
-            match self.line.call("attend", &PrefixRequest { prefix: folder.prefix.clone() }).await {
+            tokio::time::sleep(ATTEND_INTERVAL).await;
+            let Some(folder) = self.running_folder() else { continue };
+            match self.remote.call("attend", &PrefixRequest { prefix: folder.prefix.clone() }).await
+            {
                 Ok(changed) => {
                     self.publish(changed);
-                    self.line.look_beyond(folder.prefix).await;
+                    self.remote.check_backend(folder.prefix).await;
                 }
                 Err(status) => self.fail(folder, status.message()),
             }
         }
     }
 
-    async fn change(&self, call: &'static str, request: &impl Message) -> Reply<FolderChanged> {
-        Ok(Response::new(self.publish(self.line.call(call, request).await?)))
+    /// Forwards a call that changes the folder, and publishes the result.
+    async fn forward_change(
+        &self,
+        call: &'static str,
+        request: &impl Message,
+    ) -> Reply<FolderChanged> {
+        Ok(Response::new(self.publish(self.remote.call(call, request).await?)))
     }
 
+    /// Starts a run on the remote node, and records it as this relay's run.
     async fn start(&self, request: &StartRunRequest) -> Reply<FolderChanged> {
-        let mut started: FolderChanged = self.line.call("start_run", request).await?;
+        let mut started: FolderChanged = self.remote.call("start_run", request).await?;
         if request.dry_run {
             started.version = 0;
             return Ok(Response::new(started));
         }
-        self.known.lock().1 = started.folder.as_ref().map_or(0, run_of);
+        self.remote_state.lock().run_id = started.folder.as_ref().map_or(0, run_id);
         Ok(Response::new(self.publish(started)))
     }
 
-    /// Gives the change in this node's terms, where the folder is on the disk.
+    /// Publishes a remote change in the local catalogue, and returns it with the local version.
+    ///
+    /// The `pushed` option is cleared, because the local walker can read the folder from its disk.
     fn publish(&self, FolderChanged { version, folder }: FolderChanged) -> FolderChanged {
-        let (mut folder, mut known) = (folder.unwrap_or_default(), self.known.lock());
-        if version > known.0 {
-            known.0 = version;
-            if run_of(&folder) == known.1 && folder.is_pushed() {
+        let mut folder = folder.unwrap_or_default();
+        let mut remote_state = self.remote_state.lock();
+        if version > remote_state.version {
+            remote_state.version = version;
+            if run_id(&folder) == remote_state.run_id && folder.is_pushed() {
                 folder.options.get_or_insert_default().pushed = false;
-                self.show(folder);
-            } else if let Some(own) = self.running() {
+                self.set_folder(folder);
+            } else if let Some(own) = self.running_folder() {
                 self.fail(own, "another run of this prefix has taken over");
             }
         }
-        let published = self.published.borrow();
-        FolderChanged { version: published.version, folder: published.folders.first().cloned() }
+        let catalogue = self.catalogue.borrow();
+        FolderChanged { version: catalogue.version, folder: catalogue.folders.first().cloned() }
     }
 
+    /// Marks the folder's run as failed in the local catalogue.
     fn fail(&self, mut folder: Folder, reason: &str) {
         let run = folder.run.get_or_insert_default();
-        (run.state, run.ended_at, run.error) =
-            (RunState::Failed.into(), xerj_proto::epoch_millis(), reason.into());
-        self.show(folder);
+        run.state = RunState::Failed.into();
+        run.ended_at = xerj_proto::epoch_millis();
+        run.error = reason.into();
+        self.set_folder(folder);
     }
 
-    fn show(&self, folder: Folder) {
-        self.published.send_modify(|it| (it.version, it.folders) = (it.version + 1, vec![folder]));
+    fn set_folder(&self, folder: Folder) {
+        self.catalogue.send_modify(|catalogue| {
+            catalogue.version += 1;
+            catalogue.folders = vec![folder];
+        });
     }
 
-    /// A failure that the other node does not know of would have the walker wait for ever.
-    fn ending_run(&self, status: Status) -> Status {
-        if let Some(folder) = self.running().filter(|_| status.code() != tonic::Code::Aborted) {
+    /// Fails the local run with `status`, unless the call was merely superseded, and returns
+    /// `status`. The walker would otherwise wait forever after a failure that the remote node does
+    /// not know about.
+    fn fail_run_with(&self, status: Status) -> Status {
+        if let Some(folder) =
+            self.running_folder().filter(|_| status.code() != tonic::Code::Aborted)
+        {
             self.fail(folder, status.message());
         }
         status
     }
 }
 
-fn run_of(folder: &Folder) -> u64 {
+fn run_id(folder: &Folder) -> u64 {
     folder.run.as_ref().map_or(0, |run| run.id)
 }
 
@@ -140,13 +166,14 @@ impl Indexer for Relay {
     type ManifestStream = ReceiverStream<Result<ManifestPage, Status>>;
 
     async fn follow(&self, request: Request<FollowRequest>) -> Reply<Self::FollowStream> {
-        // A pushed run is never joined, so starting it again is what raises its epoch.
+        // A restarted walker needs a new epoch. Starting the run again raises it, because a pushed
+        // run is never joined.
         if let Some(Folder { root, prefix, options, .. }) =
-            self.running().filter(|_| request.get_ref().new_walker)
+            self.running_folder().filter(|_| request.get_ref().new_walker)
         {
             self.start(&StartRunRequest { root, prefix, options, ..Default::default() }).await?;
         }
-        Ok(Response::new(Box::pin(WatchStream::new(self.published.subscribe()).map(Ok))))
+        Ok(Response::new(Box::pin(WatchStream::new(self.catalogue.subscribe()).map(Ok))))
     }
 
     async fn start_run(&self, request: Request<StartRunRequest>) -> Reply<FolderChanged> {
@@ -154,19 +181,21 @@ impl Indexer for Relay {
     }
 
     async fn cancel_run(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
-        self.change("cancel_run", request.get_ref()).await
+        self.forward_change("cancel_run", request.get_ref()).await
     }
 
     async fn attend(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
-        self.change("attend", request.get_ref()).await
+        self.forward_change("attend", request.get_ref()).await
     }
 
     async fn checkpoint(&self, request: Request<Target>) -> Reply<FolderChanged> {
-        self.change("checkpoint", request.get_ref()).await
+        self.forward_change("checkpoint", request.get_ref()).await
     }
 
     async fn finish_run(&self, request: Request<FinishRunRequest>) -> Reply<FolderChanged> {
-        self.change("finish_run", request.get_ref()).await.map_err(|it| self.ending_run(it))
+        self.forward_change("finish_run", request.get_ref())
+            .await
+            .map_err(|status| self.fail_run_with(status))
     }
 
     async fn forget(&self, _: Request<PrefixRequest>) -> Reply<FolderChanged> {
@@ -174,20 +203,22 @@ impl Indexer for Relay {
     }
 
     async fn sync(&self, _: Request<Empty>) -> Reply<Synced> {
-        Ok(Response::new(Synced { version: self.published.borrow().version }))
+        Ok(Response::new(Synced { version: self.catalogue.borrow().version }))
     }
 
     async fn manifest(&self, request: Request<ManifestRequest>) -> Reply<Self::ManifestStream> {
-        let (line, mut request, (pages, stream)) =
-            (self.line.clone(), request.into_inner(), mpsc::channel(1));
+        let remote = self.remote.clone();
+        let mut request = request.into_inner();
+        let (pages, stream) = mpsc::channel(1);
         tokio::spawn(async move {
             loop {
-                let page: Result<ManifestPage, _> = line.call("manifest", &request).await;
-                let last =
-                    page.iter().find_map(|page| page.entries.last()).map(|it| it.path.clone());
-                match last.zip(pages.send(page).await.ok()) {
-                    Some((last, ())) => request.after = last,
-                    None => return,
+                let page: Result<ManifestPage, _> = remote.call("manifest", &request).await;
+                let last_entry = page.as_ref().ok().and_then(|page| page.entries.last());
+                let last_path = last_entry.map(|entry| entry.path.clone());
+                let is_delivered = pages.send(page).await.is_ok();
+                match last_path {
+                    Some(path) if is_delivered => request.after = path,
+                    _ => return,
                 }
             }
         });
@@ -196,13 +227,14 @@ impl Indexer for Relay {
 
     async fn apply(&self, request: Request<Batch>) -> Reply<Empty> {
         let batch = request.get_ref();
-        let applied = self.line.call("apply", batch).await.map_err(|it| self.ending_run(it))?;
-        let files = batch.changes.iter().filter(|change| change.clear).count();
+        let applied =
+            self.remote.call("apply", batch).await.map_err(|status| self.fail_run_with(status))?;
+        let files = batch.changes.iter().filter(|file| file.clear).count();
         self.stage.count_done(files as u64, batch.encoded_len() as u64);
         Ok(Response::new(applied))
     }
 
     async fn restamp(&self, request: Request<RestampRequest>) -> Reply<RestampReply> {
-        Ok(Response::new(self.line.call("restamp", request.get_ref()).await?))
+        Ok(Response::new(self.remote.call("restamp", request.get_ref()).await?))
     }
 }

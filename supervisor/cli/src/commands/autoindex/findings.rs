@@ -1,17 +1,18 @@
-//! What a run left out or could not read, so that no file vanishes silently.
+//! Describes the files that a run excluded or could not read, so that no file vanishes silently.
 
 use xerj_api::{DatasetIndex, FolderStatus, LeftOut, SkippedFile, Vectors};
 use xerj_client::{Client, through_restarts};
 
 use crate::commands::output::units;
 
-/// The most files that a report lists.
+/// The maximum number of files that a report lists.
 const MAX_FILES_FETCHED: usize = 1000;
 
-/// The most lines of one kind on a terminal.
+/// The maximum number of lines that are printed for each category.
 const MAX_LINES_SHOWN: usize = 10;
 
-/// Files that are not indexed in full. The run stands without the list, so a failure is only a warning.
+/// Fetches the files that are not indexed in full. A failure only adds a warning to `status`,
+/// because the run itself has succeeded.
 pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<SkippedFile> {
     if status.junk_files + status.text_only_files + status.remark_files == 0 {
         return Vec::new();
@@ -25,19 +26,23 @@ pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<S
     }
 }
 
+/// Returns one line for each exclusion rule, problem file and warning. Long lists are shortened.
 pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String> {
     let mut rules: Vec<&LeftOut> = status.left_out.iter().collect();
     rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
-    // The user's patterns can be many, and must not hide a rule that the user did not write.
-    let is_pattern = |it: &&LeftOut| it.rule.contains(": ") || it.rule.starts_with("--exclude ");
-    let (patterns, own): (Vec<_>, Vec<_>) = rules.into_iter().partition(is_pattern);
+    // Built-in rules are always shown in full, so that a long list of the user's patterns cannot
+    // hide them.
+    let is_pattern =
+        |entry: &&LeftOut| entry.rule.contains(": ") || entry.rule.starts_with("--exclude ");
+    let (patterns, built_in): (Vec<_>, Vec<_>) = rules.into_iter().partition(is_pattern);
     let mut lines: Vec<_> =
-        own.into_iter().map(|rule| format!("left out: {}", describe_rule(rule))).collect();
+        built_in.into_iter().map(|rule| format!("left out: {}", describe_rule(rule))).collect();
     let mut add = |label: &str, total: u64, entries: Vec<String>| {
         let shown = entries.len().min(MAX_LINES_SHOWN);
         lines.extend(entries[..shown].iter().map(|entry| format!("{label}: {entry}")));
         if total > shown as u64 {
-            let (rest, prefix) = (total - shown as u64, &status.prefix);
+            let rest = total - shown as u64;
+            let prefix = &status.prefix;
             lines.push(format!(
                 "{label}: {rest} not shown; GET /_autoindex/{prefix}/skipped lists all"
             ));
@@ -56,7 +61,7 @@ pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String>
     lines
 }
 
-/// The largest datasets, and the tables that have none.
+/// Returns a line for each of the largest datasets, and one for the tables that got no dataset.
 pub(super) fn datasets(status: &FolderStatus) -> Vec<String> {
     let FolderStatus { dataset_indices, text_only_tables, prefix, .. } = status;
     let describe = |DatasetIndex { index, rows, tables }: &DatasetIndex| {
@@ -83,9 +88,10 @@ fn describe_rule(LeftOut { rule, count, example }: &LeftOut) -> String {
     }
 }
 
-/// `None` unless the endpoint refuses some of a folder's texts.
+/// Describes the texts that the embedding endpoint has refused, if there are any.
 pub(super) fn refused_texts(vectors: &Vectors) -> Option<String> {
-    let (texts, refusal) = (units::count(vectors.refused, "text"), vectors.refusal.as_ref()?);
+    let refusal = vectors.refusal.as_ref()?;
+    let texts = units::count(vectors.refused, "text");
     Some(format!("the embedding endpoint refuses {texts}, which only words will find: {refusal}"))
 }
 
@@ -126,7 +132,7 @@ mod tests {
     }
 
     #[test]
-    fn patterns_do_not_crowd_out_the_rules_of_xerj() {
+    fn patterns_do_not_hide_built_in_rules() {
         let rule = |rule: String, count| LeftOut { rule, count, example: "a".to_owned() };
         let patterns = (0..12).map(|number| rule(format!(".gitignore: *.{number}"), 9));
         let left_out = patterns.chain([rule("private keys".into(), 1)]).collect();

@@ -1,4 +1,5 @@
-//! `xerj autoindex DIR`: one run, from its request to its last line.
+//! Implements `xerj autoindex DIR`, which starts an indexing run, waits for it and reports the
+//! result.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,13 +12,13 @@ use xerj_client::{Client, Folder, through_restarts};
 use xerj_proto::Shard;
 
 use super::findings;
-use super::push::Pusher;
-use super::report::Report;
+use super::push::RelayNode;
+use super::report::RunReport;
 use crate::commands::connection::NodeArgs;
-use crate::commands::follow::Follower;
 use crate::commands::interrupt::Interrupt;
 use crate::commands::output;
 use crate::commands::progress::{ProgressDisplay, ProgressMode};
+use crate::commands::run_monitor::RunMonitor;
 
 #[derive(Default, PartialEq, clap::Args)]
 pub(super) struct IndexArgs {
@@ -27,46 +28,46 @@ pub(super) struct IndexArgs {
     /// Name the indices P-docs and so on [default: ax- and the folder's name]
     #[arg(long, value_name = "P")]
     prefix: Option<String>,
-    /// After the first pass, have the node go on following the disk
+    /// After indexing, keep the index up to date as files change
     #[arg(long)]
     watch: bool,
-    /// Forget what the prefix holds, and start from nothing
+    /// Discard the prefix's indices, and index everything again
     #[arg(long)]
     fresh: bool,
-    /// Say what would be read and removed, and change nothing
+    /// Show what would be read and removed, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Leave out what matches, written as in .gitignore; may be repeated
+    /// Exclude paths that match a .gitignore-style pattern; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
-    /// Take in untracked hidden files, but never .git or a store of secrets
+    /// Include untracked hidden files, but never .git or files that store secrets
     #[arg(long)]
     hidden: bool,
-    /// Disregard all ignore files, and take in node_modules and caches
+    /// Disregard all ignore files, and include node_modules and caches
     #[arg(long)]
     no_ignore: bool,
     /// Follow symbolic links
     #[arg(long)]
     follow_symlinks: bool,
-    /// Make no vectors
+    /// Do not compute vectors for semantic search
     #[arg(long)]
     no_semantic: bool,
-    /// End once words are searchable; the node goes on making the vectors
+    /// Exit once the text is searchable; the node keeps computing vectors
     #[arg(long)]
     no_wait: bool,
-    /// Derive no links
+    /// Do not derive links between files
     #[arg(long)]
     no_graph: bool,
-    /// The brain that derived links go to [default: the prefix]
+    /// The brain (link graph) that derived links go to [default: the prefix]
     #[arg(long, value_name = "NAME")]
     brain: Option<String>,
-    /// Index only one of N parts of the tree, into which its paths split it
+    /// Split the files into N parts by path, and index only part I
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Read the files here and send them; the default when the node cannot see the folder
     #[arg(long, conflicts_with = "watch")]
     push: bool,
-    /// Progress on stderr; auto is a bar on a terminal and plain elsewhere
+    /// How to show progress on stderr; auto is a bar on a terminal and plain elsewhere
     #[arg(long, value_name = "MODE", default_value = "auto")]
     progress: ProgressMode,
     /// Print only errors on stderr
@@ -75,10 +76,10 @@ pub(super) struct IndexArgs {
     /// Print the final report as JSON on stdout
     #[arg(long)]
     json: bool,
-    /// Keep the final report in D/report.json
+    /// Save the final report in D/report.json
     #[arg(long, value_name = "D")]
     state_dir: Option<PathBuf>,
-    /// Accepted for scripts; nothing asks
+    /// Has no effect, since xerj never prompts; accepted for scripts
     #[arg(long, short)]
     yes: bool,
 }
@@ -89,12 +90,14 @@ impl IndexArgs {
     }
 }
 
-/// Reports its own failure, since the `xerj-done` line must come after it.
+/// Runs the command. It prints its own error, because the `xerj-done` line must come last.
 pub(super) fn run(args: &IndexArgs, node: &NodeArgs) -> ExitCode {
     let started = Instant::now();
     let mut report = match index(args, node) {
-        Ok((status, files)) => Report::of_run(status, files, args.dry_run, started.elapsed()),
-        Err(error) => Report::of_error(&error, started.elapsed()),
+        Ok((status, files)) => {
+            RunReport::from_status(status, files, args.dry_run, started.elapsed())
+        }
+        Err(error) => RunReport::from_error(&error, started.elapsed()),
     };
     if args.awaits_vectors() {
         report.require_vectors();
@@ -122,46 +125,49 @@ pub(super) fn run(args: &IndexArgs, node: &NodeArgs) -> ExitCode {
     ExitCode::from(report.exit)
 }
 
+/// Runs the indexing, and returns its final status and the files that had problems.
 fn index(args: &IndexArgs, node: &NodeArgs) -> Result<(FolderStatus, Vec<SkippedFile>)> {
     let request = request(args)?;
     let client = node.client()?;
-    // A dry run is one request that leaves nothing to cancel.
+    // A dry run is a single request, which leaves nothing to cancel on the node.
     let interrupt = if args.dry_run { Interrupt::default() } else { Interrupt::catch()? };
     let display = ProgressDisplay::new(if args.quiet { ProgressMode::None } else { args.progress });
-    let mut run = Run { args, request: &request, interrupt, display };
+    let mut run = IndexingRun { args, request: &request, interrupt, display };
     let mut status =
-        if args.push { run.pushed(node, &client)? } else { run.direct_or_pushed(node, &client)? };
+        if args.push { run.push(node, &client)? } else { run.index_or_push(node, &client)? };
     let has_file_list = status.state == RunState::Completed && !args.dry_run;
     let files =
         if has_file_list { findings::problem_files(&client, &mut status) } else { Vec::new() };
     Ok((status, files))
 }
 
-struct Run<'a> {
+/// One indexing run, as this command sees it.
+struct IndexingRun<'a> {
     args: &'a IndexArgs,
     request: &'a StartRun,
     interrupt: Interrupt,
     display: ProgressDisplay,
 }
 
-impl Run<'_> {
-    /// Has the node read the folder, unless it cannot.
-    fn direct_or_pushed(&mut self, node: &NodeArgs, client: &Client) -> Result<FolderStatus> {
-        let (args, request) = (self.args, self.request);
-        match self.follower(client).awaiting_vectors(args.awaits_vectors()).run(request) {
-            Err(error) if is_only_here(&error, request) && args.watch => Err(error.context(
-                "only a node that sees the folder can watch it; without --watch, the files are \
+impl IndexingRun<'_> {
+    /// Asks the node to read the folder, and falls back to pushing the files if it cannot.
+    fn index_or_push(&mut self, node: &NodeArgs, client: &Client) -> Result<FolderStatus> {
+        let Self { args, request, .. } = *self;
+        match self.monitor(client).awaiting_vectors(args.awaits_vectors()).run(request) {
+            Err(error) if is_readable_only_locally(&error, request) && args.watch => Err(error
+                .context(
+                    "only a node that sees the folder can watch it; without --watch, the files are \
                  sent from here",
-            )),
-            Err(error) if is_only_here(&error, request) => self.pushed(node, client),
+                )),
+            Err(error) if is_readable_only_locally(&error, request) => self.push(node, client),
             outcome => outcome,
         }
     }
 
-    /// Reads the folder here, and sends the node what is extracted.
-    fn pushed(&mut self, node: &NodeArgs, client: &Client) -> Result<FolderStatus> {
-        let (args, request) = (self.args, self.request);
-        // The relay would wait for a node that is not there.
+    /// Reads the folder on this machine, and sends the extracted content to the node.
+    fn push(&mut self, node: &NodeArgs, client: &Client) -> Result<FolderStatus> {
+        let Self { args, request, .. } = *self;
+        // The node is checked first, because the relay would keep retrying one that does not exist.
         if let Err(error) = client.folders()
             && !error.is_transient()
         {
@@ -170,29 +176,29 @@ impl Run<'_> {
         if !args.quiet {
             output::note(&format!("reading the folder here, and sending it to {}", client.url()));
         }
-        let (_pusher, local) = Pusher::start(node, client.url())?;
-        let sent = self.follower(&local).run(request)?;
+        let (_relay_node, local) = RelayNode::start(node, client.url())?;
+        let sent = self.monitor(&local).run(request)?;
         if sent.state != RunState::Completed || args.dry_run {
             return Ok(sent);
         }
         let status = through_restarts(|| client.folder_status(&sent.prefix, Duration::ZERO))?;
-        self.follower(client).awaiting_vectors(args.awaits_vectors()).follow(status, None)
+        self.monitor(client).awaiting_vectors(args.awaits_vectors()).follow(status, None)
     }
 
-    fn follower<'a>(&'a mut self, client: &'a Client) -> Follower<'a> {
-        Follower::new(client, &mut self.display).cancelling_on(self.interrupt.clone())
+    fn monitor<'a>(&'a mut self, client: &'a Client) -> RunMonitor<'a> {
+        RunMonitor::new(client, &mut self.display).cancelling_on(self.interrupt.clone())
     }
 }
 
-/// Whether the node has refused a folder that this command can read.
-fn is_only_here(error: &anyhow::Error, request: &StartRun) -> bool {
+/// Returns whether the node has refused a folder as unreadable although this command can read it.
+fn is_readable_only_locally(error: &anyhow::Error, request: &StartRun) -> bool {
     error.to_string().starts_with(StartRun::UNREADABLE) && fs::read_dir(&request.folder).is_ok()
 }
 
 fn request(args: &IndexArgs) -> Result<StartRun> {
     let path = args.folder.as_deref().context("name a folder, as in `xerj autoindex .`")?;
     let folder = match path.to_str() {
-        // The node is the judge of an absolute path, since it may have another disk.
+        // An absolute path is not resolved here, because the node may see a different file system.
         Some(absolute) if path.is_absolute() => absolute.to_owned(),
         _ => Folder::resolve(path)?.as_str().to_owned(),
     };
@@ -213,16 +219,16 @@ fn request(args: &IndexArgs) -> Result<StartRun> {
     })
 }
 
-fn save(report: &Report, state_dir: &Path) -> Result<()> {
+fn save(report: &RunReport, state_dir: &Path) -> Result<()> {
     let path = state_dir.join("report.json");
-    // Renamed into place, so that a reader never sees half a report.
-    let draft = state_dir.join(format!(".report-{}.json", std::process::id()));
+    // The report is renamed into place, so that a reader never sees a partial file.
+    let temporary = state_dir.join(format!(".report-{}.json", std::process::id()));
     let json = format!("{}\n", xerj_api::escape::json(&serde_json::to_string_pretty(report)?));
     let saved = fs::create_dir_all(state_dir)
-        .and_then(|()| fs::write(&draft, json))
-        .and_then(|()| fs::rename(&draft, &path));
+        .and_then(|()| fs::write(&temporary, json))
+        .and_then(|()| fs::rename(&temporary, &path));
     saved.map_err(|cause| {
-        let _ = fs::remove_file(&draft);
+        let _ = fs::remove_file(&temporary);
         let path = path.display();
         anyhow::anyhow!(
             "the run has ended, but {path} cannot be written: {cause}; pass another --state-dir"

@@ -1,4 +1,4 @@
-//! `xerj autoindex map`.
+//! Implements `xerj autoindex map`, which describes the content of an indexed folder.
 
 use std::process::ExitCode;
 
@@ -16,15 +16,15 @@ pub(super) struct MapArgs {
     /// The prefix to describe [default: all of them]
     #[arg(value_name = "PREFIX")]
     named: Option<String>,
-    /// The same, as a flag
+    /// The same as the PREFIX argument
     #[arg(long, value_name = "P", conflicts_with = "named")]
     prefix: Option<String>,
     #[command(flatten)]
-    form: code::Form,
+    output_args: code::OutputArgs,
 }
 
 pub(super) fn run(args: &MapArgs, node: &NodeArgs) -> Result<ExitCode> {
     let prefix = args.named.as_deref().or(args.prefix.as_deref()).unwrap_or("*");
     let target = open_index(node.client_or_personal()?, docs_index(prefix))?;
-    code::answer(&target, &MapRequest::default(), Reader::TERMINAL, args.form)
+    code::answer(&target, &MapRequest::default(), Reader::TERMINAL, args.output_args)
 }

@@ -1,4 +1,7 @@
-//! `xerj autoindex` and its subcommands.
+//! Implements `xerj autoindex`, which indexes a folder, and its subcommands.
+//!
+//! `index` starts an indexing run and waits for it. If the node cannot read the folder, `push`
+//! reads it on this machine instead. `report` and `findings` describe how the run ended.
 
 mod findings;
 mod index;
@@ -24,7 +27,7 @@ Exit codes: 0 done; 3 done, but a file could not be read; 2 usage; 1 anything el
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, subcommand_negates_reqs = true, disable_help_subcommand = true)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     subcommand: Option<Subcommand>,
     #[command(flatten)]
@@ -39,7 +42,7 @@ enum Subcommand {
     Status(status::StatusArgs),
     /// Show what is in an indexed folder
     Map(map::MapArgs),
-    /// Forget a prefix and its indices; the folder is not touched
+    /// Delete a prefix and its indices; the folder is not touched
     Remove(remove::RemoveArgs),
 }
 
@@ -47,8 +50,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     match &args.subcommand {
         None => Ok(index::run(&args.index, &args.node)),
         Some(_) if args.index != index::IndexArgs::default() => bail!(UsageError(
-            "`status`, `map` and `remove` take their arguments after their name; to index a folder \
-             of such a name, write ./ before it"
+            "`status`, `map` and `remove` take their arguments after their name; to index a \
+             folder of such a name, write ./ before it"
         )),
         Some(Subcommand::Status(status)) => status::run(status, &args.node),
         Some(Subcommand::Map(map)) => map::run(map, &args.node),

@@ -1,4 +1,4 @@
-//! `xerj autoindex remove`.
+//! Implements `xerj autoindex remove`, which deletes a folder's indices.
 
 use std::process::ExitCode;
 
@@ -13,10 +13,10 @@ pub(super) struct RemoveArgs {
     /// A prefix that `xerj autoindex status` lists
     #[arg(value_name = "PREFIX", required_unless_present = "prefix")]
     named: Option<String>,
-    /// The same, as a flag
+    /// The same as the PREFIX argument
     #[arg(long, value_name = "P", conflicts_with = "named")]
     prefix: Option<String>,
-    /// Accepted for scripts; nothing asks
+    /// Has no effect, since xerj never prompts; accepted for scripts
     #[arg(long, short)]
     yes: bool,
 }
@@ -31,7 +31,7 @@ pub(super) fn run(args: &RemoveArgs, node: &NodeArgs) -> Result<ExitCode> {
         client.remove_folder(prefix)
     });
     match removed {
-        // An earlier attempt went through, and only its answer was lost.
+        // An earlier attempt succeeded, and only its reply was lost.
         Err(error) if error.is_not_found() && attempts > 1 => {}
         removed => removed?,
     }

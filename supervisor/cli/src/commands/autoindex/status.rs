@@ -1,4 +1,4 @@
-//! `xerj autoindex status`.
+//! Implements `xerj autoindex status`, which lists the indexed folders.
 
 use std::process::ExitCode;
 use std::time::Duration;
@@ -9,16 +9,14 @@ use xerj_client::through_restarts;
 
 use super::findings;
 use crate::commands::connection::NodeArgs;
-use crate::commands::output::{
-    table, units, {self},
-};
+use crate::commands::output::{self, table, units};
 
 #[derive(clap::Args)]
 pub(super) struct StatusArgs {
-    /// Show one prefix, with what it leaves out
+    /// Show only this prefix, along with the files that it leaves out
     #[arg(value_name = "PREFIX")]
     named: Option<String>,
-    /// The same, as a flag
+    /// The same as the PREFIX argument
     #[arg(long, value_name = "P", conflicts_with = "named")]
     prefix: Option<String>,
     /// Print the status as JSON
@@ -84,7 +82,7 @@ fn row(status: &FolderStatus, now_ms: u64) -> [String; 8] {
         None => "off".to_owned(),
     };
     let age = match status.indexed_at {
-        Some(at) => format!("{} ago", units::duration(now_ms.saturating_sub(at))),
+        Some(indexed_ms) => format!("{} ago", units::duration(now_ms.saturating_sub(indexed_ms))),
         None => "not yet".to_owned(),
     };
     [

@@ -1,6 +1,6 @@
-//! Columns that line up.
+//! Formats tables with aligned columns.
 
-/// The lines of a table whose columns are as wide as their widest cell.
+/// Returns the lines of a table in which each column is as wide as its widest cell.
 pub(crate) fn lines<const N: usize>(header: [&str; N], rows: Vec<[String; N]>) -> Vec<String> {
     let rows: Vec<[String; N]> = std::iter::once(header.map(str::to_owned)).chain(rows).collect();
     let widths: [usize; N] = std::array::from_fn(|column| {

@@ -1,4 +1,4 @@
-//! Quantities as people read them.
+//! Formats counts, durations and sizes for people.
 
 pub(crate) use xerj_code::render::{count, duration};
 

@@ -1,22 +1,23 @@
-//! The live bar on a terminal.
+//! Draws the progress bar on a terminal.
 
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::sample::{Sample, VECTORS_PHASE};
+use super::sample::{ProgressSample, VECTORS_PHASE};
 use crate::commands::output::units;
 
 const TEMPLATE: &str = "{spinner} {bar:12.cyan/dim} {wide_msg}";
 const STEPS: u64 = 1000;
 const TICK: Duration = Duration::from_millis(100);
 
-/// Appears with the first sample, so that a command with nothing to wait for draws nothing.
+/// A progress bar that appears with the first sample, so that a command with nothing to wait for
+/// draws nothing.
 #[derive(Default)]
 pub(super) struct Bar(Option<ProgressBar>);
 
 impl Bar {
-    pub(super) fn draw(&mut self, sample: &Sample) {
+    pub(super) fn draw(&mut self, sample: &ProgressSample) {
         let bar = self.0.get_or_insert_with(|| {
             let style = ProgressStyle::with_template(TEMPLATE).expect("the template is constant");
             let bar =
@@ -37,7 +38,7 @@ impl Drop for Bar {
     }
 }
 
-fn caption(sample: &Sample) -> String {
+fn caption(sample: &ProgressSample) -> String {
     let is_embedding = sample.phase == VECTORS_PHASE;
     let items = match sample.items_total {
         Some(total) if is_embedding => format!("{}/{total} vectors", sample.items_done),

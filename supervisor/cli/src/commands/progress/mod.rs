@@ -1,25 +1,27 @@
-//! A run's progress on stderr: a bar for people, lines for programs.
+//! Shows a run's progress on stderr, as a bar for people or as lines for programs.
+//!
+//! A [`ProgressDisplay`] converts each status from the node to a [`ProgressSample`], and draws it
+//! in the style that the [`ProgressMode`] selects.
 
 mod bar;
 mod sample;
 
-use std::io::{
-    IsTerminal, {self},
-};
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use xerj_api::{FolderStatus, Vectors};
 
 use self::bar::Bar;
-use self::sample::{Sample, VECTORS_PHASE};
+use self::sample::{ProgressSample, VECTORS_PHASE};
 use crate::commands::output;
 
-/// The time between two lines of one phase.
+/// The minimum time between two progress lines of the same phase.
 const LINE_PERIOD: Duration = Duration::from_secs(1);
 
-/// The time between two words on why a run waits.
+/// The minimum time between two warnings about why a run is waiting.
 const WARNING_PERIOD: Duration = Duration::from_secs(30);
 
+/// The value of `--progress`.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq, clap::ValueEnum)]
 pub(crate) enum ProgressMode {
     #[default]
@@ -29,88 +31,98 @@ pub(crate) enum ProgressMode {
     None,
 }
 
-/// Shows statuses as they come. Dropping it clears the bar.
+/// Shows each status of a run as it arrives. Dropping the display clears the bar.
 pub(crate) struct ProgressDisplay {
-    style: Style,
-    speaks_to_people: bool,
-    latest: Option<Sample>,
+    style: DisplayStyle,
+    /// Whether notices in plain language are printed between the progress updates.
+    prints_notices: bool,
+    latest: Option<ProgressSample>,
     last_line_at: Option<Instant>,
     warned_at: Option<Instant>,
 }
 
-enum Style {
+enum DisplayStyle {
     Bar(Bar),
-    Lines(fn(&Sample) -> String),
+    Lines(fn(&ProgressSample) -> String),
     Silent,
 }
 
 impl ProgressDisplay {
     pub(crate) fn new(mode: ProgressMode) -> Self {
         let style = match mode {
-            ProgressMode::Auto if can_draw() => Style::Bar(Bar::default()),
-            ProgressMode::Auto | ProgressMode::Plain => Style::Lines(Sample::plain_line),
-            ProgressMode::Json => Style::Lines(Sample::json_line),
-            ProgressMode::None => Style::Silent,
+            ProgressMode::Auto if can_draw() => DisplayStyle::Bar(Bar::default()),
+            ProgressMode::Auto | ProgressMode::Plain => {
+                DisplayStyle::Lines(ProgressSample::plain_line)
+            }
+            ProgressMode::Json => DisplayStyle::Lines(ProgressSample::json_line),
+            ProgressMode::None => DisplayStyle::Silent,
         };
-        let speaks_to_people = matches!(mode, ProgressMode::Auto | ProgressMode::Plain);
-        Self { style, speaks_to_people, latest: None, last_line_at: None, warned_at: None }
+        let prints_notices = matches!(mode, ProgressMode::Auto | ProgressMode::Plain);
+        Self { style, prints_notices, latest: None, last_line_at: None, warned_at: None }
     }
 
-    /// For commands whose output is not the run.
+    /// Creates a display that is silent unless stderr is a terminal. It suits commands for which
+    /// indexing is only a preliminary step.
     pub(crate) fn on_terminal_only() -> Self {
         Self::new(if can_draw() { ProgressMode::Auto } else { ProgressMode::None })
     }
 
     pub(crate) fn show(&mut self, status: &FolderStatus) {
-        self.draw(Sample::of(status));
+        self.draw(ProgressSample::from_status(status));
     }
 
-    /// `waited` is the time since the run ended, when `first_done` vectors were there.
+    /// Shows the progress of embedding. `waited` is the time since the run ended, and
+    /// `initial_count` is the number of vectors that existed then.
     pub(crate) fn show_vectors(
         &mut self,
         status: &FolderStatus,
         vectors: &Vectors,
-        first_done: u64,
+        initial_count: u64,
         waited: Duration,
     ) {
         let is_first = self.latest.as_ref().is_none_or(|latest| latest.phase != VECTORS_PHASE);
-        if is_first && self.speaks_to_people {
-            self.say(&format!(
-                "{} is searchable by words now; waiting for its vectors from {} (--no-wait does not)",
+        if is_first && self.prints_notices {
+            self.print_notice(&format!(
+                "{} is searchable by words now; waiting for its vectors from {} \
+                 (--no-wait does not)",
                 xerj_client::docs_index(&status.prefix),
                 vectors.embedder
             ));
         }
         let run_time = Duration::from_millis(status.elapsed_ms);
-        self.draw(Sample::of_vectors(vectors, first_done, waited, run_time));
+        self.draw(ProgressSample::from_vectors(vectors, initial_count, waited, run_time));
     }
 
-    /// Goes on showing the run while the node does not answer.
-    pub(crate) fn show_outage(&mut self, of: &str) {
-        let latest = self.latest.clone().unwrap_or_else(|| Sample::of(&FolderStatus::default()));
-        self.draw(latest.during_outage(of));
+    /// Repeats the latest progress while `component`, which is the node or its backend, is
+    /// unavailable.
+    pub(crate) fn show_outage(&mut self, component: &str) {
+        let latest = self
+            .latest
+            .clone()
+            .unwrap_or_else(|| ProgressSample::from_status(&FolderStatus::default()));
+        self.draw(latest.during_outage(component));
     }
 
-    /// Says why the run waits.
+    /// Prints the reason why the run is waiting, at most once in each [`WARNING_PERIOD`].
     pub(crate) fn warn(&mut self, reason: &str) {
-        if self.speaks_to_people && self.warned_at.is_none_or(|at| at.elapsed() >= WARNING_PERIOD) {
-            self.say(&format!("warning: {reason}"));
+        if self.prints_notices && self.warned_at.is_none_or(|at| at.elapsed() >= WARNING_PERIOD) {
+            self.print_notice(&format!("warning: {reason}"));
             self.warned_at = Some(Instant::now());
         }
     }
 
-    /// Clears the bar first, which the next sample brings back.
-    fn say(&mut self, line: &str) {
-        if let Style::Bar(bar) = &mut self.style {
+    /// Prints a line. The bar is cleared first, and the next sample draws it again.
+    fn print_notice(&mut self, line: &str) {
+        if let DisplayStyle::Bar(bar) = &mut self.style {
             *bar = Bar::default();
         }
         output::note(line);
     }
 
-    fn draw(&mut self, sample: Sample) {
+    fn draw(&mut self, sample: ProgressSample) {
         match &mut self.style {
-            Style::Bar(bar) => bar.draw(&sample),
-            Style::Lines(line) => {
+            DisplayStyle::Bar(bar) => bar.draw(&sample),
+            DisplayStyle::Lines(line) => {
                 let is_new_phase =
                     self.latest.as_ref().is_none_or(|latest| latest.phase != sample.phase);
                 if is_new_phase || self.last_line_at.is_none_or(|at| at.elapsed() >= LINE_PERIOD) {
@@ -118,13 +130,14 @@ impl ProgressDisplay {
                     self.last_line_at = Some(Instant::now());
                 }
             }
-            Style::Silent => {}
+            DisplayStyle::Silent => {}
         }
         self.latest = Some(sample);
     }
 }
 
-/// indicatif draws nothing on a terminal that cannot move its cursor.
+/// Returns whether stderr can show a bar. indicatif draws nothing on a terminal that cannot move
+/// its cursor.
 fn can_draw() -> bool {
     io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb")
 }

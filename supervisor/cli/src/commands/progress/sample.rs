@@ -1,4 +1,4 @@
-//! The figures of a run at one moment, and their two forms as a line.
+//! Computes the progress of a run at one moment, and formats it as a plain or a JSON line.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -6,63 +6,66 @@ use std::time::Duration;
 use serde::Serialize;
 use xerj_api::{FolderStatus, Vectors};
 
-/// It follows the run, and its items are vectors.
+/// The name of the phase that follows the run, in which the items are vectors.
 pub(super) const VECTORS_PHASE: &str = "vectors";
 
-/// An estimate from less than this share of the work is noise.
-const LEAST_SHARE_FOR_ESTIMATE: f64 = 0.01;
+/// The fraction of the work that must be done before the remaining time is estimated. An earlier
+/// estimate would be noise.
+const MIN_FRACTION_FOR_ESTIMATE: f64 = 0.01;
 
-/// What is not known is `None`.
+/// The progress of a run at one moment. A value that is not known is `None`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "event", rename = "xerj-progress")]
-pub(super) struct Sample {
+pub(super) struct ProgressSample {
     pub(super) phase: String,
     pub(super) pct: Option<f64>,
     pub(super) items_done: u64,
     pub(super) items_total: Option<u64>,
     pub(super) bytes_done: u64,
     pub(super) bytes_total: Option<u64>,
-    /// Items a second.
+    /// The number of items per second.
     pub(super) rate: Option<f64>,
     pub(super) eta_s: Option<f64>,
     pub(super) elapsed_s: f64,
     pub(super) waiting_on: Option<String>,
 }
 
-impl Sample {
-    pub(super) fn of(status: &FolderStatus) -> Self {
+impl ProgressSample {
+    pub(super) fn from_status(status: &FolderStatus) -> Self {
         let progress = status.progress.clone().unwrap_or_default();
         let elapsed = status.elapsed_ms as f64 / 1000.0;
-        let share_of = |done: u64, total: Option<u64>| {
+        let fraction_of = |done: u64, total: Option<u64>| {
             total.filter(|total| *total > 0).map(|total| (done as f64 / total as f64).min(1.0))
         };
-        // Time follows bytes more closely than it follows files.
-        let share = share_of(progress.bytes_done, progress.bytes_total)
-            .or(share_of(progress.items_done, progress.items_total));
-        let estimable = share.filter(|share| *share >= LEAST_SHARE_FOR_ESTIMATE);
+        // Bytes are preferred, because they predict the time better than the number of files does.
+        let fraction = fraction_of(progress.bytes_done, progress.bytes_total)
+            .or(fraction_of(progress.items_done, progress.items_total));
+        let estimable = fraction.filter(|fraction| *fraction >= MIN_FRACTION_FOR_ESTIMATE);
         Self {
             phase: one_word(&progress.phase).unwrap_or_else(|| "starting".to_owned()),
-            pct: share.map(|share| (share * 1000.0).floor() / 10.0),
+            pct: fraction.map(|fraction| (fraction * 1000.0).floor() / 10.0),
             items_done: progress.items_done,
             items_total: progress.items_total,
             bytes_done: progress.bytes_done,
             bytes_total: progress.bytes_total,
             rate: (elapsed > 0.0).then(|| to_tenths(progress.items_done as f64 / elapsed)),
-            eta_s: estimable.map(|share| to_tenths(elapsed * (1.0 - share) / share)),
+            eta_s: estimable.map(|fraction| to_tenths(elapsed * (1.0 - fraction) / fraction)),
             elapsed_s: to_tenths(elapsed),
             waiting_on: one_word(&progress.waiting_on),
         }
     }
 
-    /// The rate counts only what was made while the command `waited`.
-    pub(super) fn of_vectors(
+    /// Describes the progress of embedding. The rate counts only the vectors that were computed
+    /// during `waited`.
+    pub(super) fn from_vectors(
         vectors: &Vectors,
-        first_done: u64,
+        initial_count: u64,
         waited: Duration,
         run_time: Duration,
     ) -> Self {
         let Vectors { done, total, .. } = *vectors;
-        let rate = (done > first_done).then(|| (done - first_done) as f64 / waited.as_secs_f64());
+        let rate =
+            (done > initial_count).then(|| (done - initial_count) as f64 / waited.as_secs_f64());
         Self {
             phase: VECTORS_PHASE.to_owned(),
             pct: (done * 1000).checked_div(total).map(|thousandths| thousandths as f64 / 10.0),
@@ -77,8 +80,8 @@ impl Sample {
         }
     }
 
-    pub(super) fn during_outage(self, of: &str) -> Self {
-        Self { rate: None, eta_s: None, waiting_on: Some(of.to_owned()), ..self }
+    pub(super) fn during_outage(self, component: &str) -> Self {
+        Self { rate: None, eta_s: None, waiting_on: Some(component.to_owned()), ..self }
     }
 
     pub(super) fn plain_line(&self) -> String {
@@ -103,6 +106,7 @@ impl Sample {
     }
 }
 
+/// Displays a value, or the word `unknown` if it is absent.
 struct OrUnknown<T>(Option<T>);
 
 impl<T: Display> Display for OrUnknown<T> {
@@ -118,7 +122,8 @@ fn to_tenths(value: f64) -> f64 {
     (value * 10.0).round() / 10.0
 }
 
-/// Programs split a line at spaces and `=`, whatever the node sent.
+/// Replaces spaces, `=` and unprintable characters in a value from the node, because programs split
+/// a line at them. Returns `None` for an empty value.
 fn one_word(text: &str) -> Option<String> {
     let is_separator = |c: char| !c.is_ascii_graphic() || c == '=';
     (!text.is_empty()).then(|| text.replace(is_separator, "_"))
@@ -130,7 +135,7 @@ mod tests {
 
     use super::*;
 
-    fn a_quarter_done() -> Sample {
+    fn a_quarter_done() -> ProgressSample {
         let progress = Progress {
             phase: "index".to_owned(),
             items_done: 30,
@@ -139,7 +144,7 @@ mod tests {
             bytes_total: Some(1000),
             waiting_on: "the\nextractor".to_owned(),
         };
-        Sample::of(&FolderStatus {
+        ProgressSample::from_status(&FolderStatus {
             progress: Some(progress),
             elapsed_ms: 2000,
             ..Default::default()
@@ -147,7 +152,7 @@ mod tests {
     }
 
     #[test]
-    fn a_plain_line_has_the_contracts_fields() {
+    fn a_plain_line_has_the_documented_fields() {
         assert_eq!(
             a_quarter_done().plain_line(),
             "xerj-progress phase=index pct=25.0 items=30/100 bytes=250/1000 rate=15.0 eta_s=6.0 \
@@ -156,11 +161,11 @@ mod tests {
     }
 
     #[test]
-    fn what_is_not_known_is_unknown() {
+    fn a_missing_value_is_printed_as_unknown() {
         assert_eq!(
-            Sample::of(&FolderStatus::default()).plain_line(),
-            "xerj-progress phase=starting pct=unknown items=0/unknown bytes=0/unknown rate=unknown \
-             eta_s=unknown elapsed_s=0.0 waiting_on=unknown"
+            ProgressSample::from_status(&FolderStatus::default()).plain_line(),
+            "xerj-progress phase=starting pct=unknown items=0/unknown bytes=0/unknown \
+             rate=unknown eta_s=unknown elapsed_s=0.0 waiting_on=unknown"
         );
     }
 

@@ -1,4 +1,5 @@
-//! `xerj doctor`: each link from an agent host to an answer, with the cure for those that fail.
+//! Implements `xerj doctor`, which checks each step from an agent host to a search result and gives
+//! a remedy for each problem.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use xerj_code::tools::map::MapRequest;
 use super::{handshake, is_same_file};
 use crate::commands::connection::NodeArgs;
 use crate::commands::output;
-use crate::hosts::{ConfigFile, Entry, HOSTS, Host, Places, on_path};
+use crate::hosts::{ConfigFile, HOSTS, Host, HostDirs, ServerEntry, find_on_path};
 
 const EXAMPLES: &str = "Examples:
   xerj doctor                              this repository, its hosts and the personal node
@@ -23,12 +24,12 @@ const EXAMPLES: &str = "Examples:
 
 Exit codes: 0 nothing is broken; 1 something is.";
 
-/// Enough for a small folder's whole run.
-const RUN_PATIENCE: Duration = Duration::from_secs(3);
+/// The maximum time to wait for indexing, which is enough for a small folder.
+const INDEXING_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The project [default: the enclosing repository, or the current folder]
     #[arg(long, value_name = "DIR", conflicts_with_all = ["url", "api_key", "auth", "ca_cert"])]
     folder: Option<PathBuf>,
@@ -47,6 +48,7 @@ enum Verdict {
     Broken,
 }
 
+/// The result of one check.
 #[derive(Serialize)]
 struct Finding {
     verdict: Verdict,
@@ -55,14 +57,17 @@ struct Finding {
 }
 
 #[derive(Default, Serialize)]
-struct Report {
+struct DoctorReport {
     findings: Vec<Finding>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let (mut report, binary) = (Report::default(), super::binary()?);
+    let mut report = DoctorReport::default();
+    let binary = super::binary()?;
     report.add(Verdict::Ok, "binary", format!("{binary}, version {}", env!("CARGO_PKG_VERSION")));
-    if let Some(other) = on_path("xerj").next().filter(|it| !is_same_file(it, binary.as_ref())) {
+    if let Some(other) =
+        find_on_path("xerj").next().filter(|path| !is_same_file(path, binary.as_ref()))
+    {
         report.add(
             Verdict::Note,
             "binary",
@@ -72,14 +77,15 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let outcome = match args.node.named_url().filter(|_| args.folder.is_none()) {
         Some(_) => args.node.client().and_then(|client| report.check_named_node(&client)),
         None => {
-            args.node.refuse_if_given()?;
+            args.node.reject_credentials()?;
             let project = super::project(args.folder.as_ref())?;
-            let places = Places::of_user(project.as_str().into())?;
-            // The node comes first. Otherwise each server that is tried starts one, and is killed
-            // before that has the lock, which it may then take after an `xerj stop`.
+            let dirs = HostDirs::from_env(project.as_str().into())?;
+            // The node is started before the hosts are checked. Otherwise each server that is
+            // tested would start a node and be killed before that node holds its lock, and the node
+            // could then come up after an `xerj stop`.
             let personal =
                 PersonalNode::of_user().and_then(|node| Ok((node.watch(&project)?, node)));
-            report.check_hosts(&places, &binary);
+            report.check_hosts(&dirs, &binary);
             let personal = personal.map_err(anyhow::Error::from);
             personal.and_then(|(watched, node)| report.check_personal_node(&node, watched))
         }
@@ -92,7 +98,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     } else {
         output::print(&Vec::from_iter(report.findings.iter().map(Finding::line)))?;
     }
-    Ok(ExitCode::from(u8::from(report.findings.iter().any(|it| it.verdict == Verdict::Broken))))
+    let is_broken = report.findings.iter().any(|finding| finding.verdict == Verdict::Broken);
+    Ok(if is_broken { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 impl Finding {
@@ -106,44 +113,47 @@ impl Finding {
     }
 }
 
-impl Report {
+impl DoctorReport {
     fn add(&mut self, verdict: Verdict, subject: &str, text: String) {
         self.findings.push(Finding { verdict, subject: subject.to_owned(), text });
     }
 
-    fn check_hosts(&mut self, places: &Places, binary: &str) {
+    fn check_hosts(&mut self, dirs: &HostDirs, binary: &str) {
         let mut is_set_up = false;
         for host in &HOSTS {
-            let (before, mut files) = (self.findings.len(), Vec::new());
-            for reach in host.reaches() {
-                match ConfigFile::read(host, places, *reach) {
+            let earlier_findings = self.findings.len();
+            let mut files = Vec::new();
+            for scope in host.scopes() {
+                match ConfigFile::read(host, dirs, *scope) {
                     Ok(file) => files.push(file),
                     Err(error) => {
-                        self.add(Verdict::Broken, host.name, format!("{error:#}; mend it"))
+                        self.add(Verdict::Broken, host.name, format!("{error:#}; fix it"))
                     }
                 }
             }
-            files.iter().for_each(|file| self.check_file(host, file, places, binary));
-            is_set_up |= self.findings.len() > before;
-            if self.findings.len() == before && host.is_present(places) {
+            files.iter().for_each(|file| self.check_file(host, file, dirs, binary));
+            is_set_up |= self.findings.len() > earlier_findings;
+            if self.findings.len() == earlier_findings && host.is_present(dirs) {
                 let text =
                     format!("has no server for this folder; `xerj init {}` adds it", host.id);
                 self.add(Verdict::Note, host.name, text);
             }
-            files.iter().for_each(|file| self.check_others(host, file));
+            files.iter().for_each(|file| self.check_stale_entries(host, file));
         }
         if !is_set_up {
-            let text =
-                format!("none has a server for {}; run `xerj init`", places.project.display());
+            let text = format!("none has a server for {}; run `xerj init`", dirs.project.display());
             self.add(Verdict::Broken, "hosts", text);
         }
     }
 
-    fn check_file(&mut self, host: &Host, file: &ConfigFile, places: &Places, binary: &str) {
-        let without_folder = file.entries.iter().filter(|it| it.is_xerj() && it.folder().is_none());
-        let (serving, path) = (file.serving_entries(), file.path.display());
+    /// Checks each entry of a file that serves the project, or that uses a node without `--folder`.
+    fn check_file(&mut self, host: &Host, file: &ConfigFile, dirs: &HostDirs, binary: &str) {
+        let without_folder =
+            file.entries.iter().filter(|entry| entry.is_xerj() && entry.folder().is_none());
+        let serving = file.serving_entries();
+        let path = file.path.display();
         for entry in serving.iter().chain(without_folder) {
-            let (verdict, text) = judge(entry, file, &places.project, binary);
+            let (verdict, text) = check_entry(entry, file, &dirs.project, binary);
             self.add(verdict, host.name, format!("`{}` in {path} {text}", entry.name));
         }
         if !serving.is_empty() && file.is_loose_json() {
@@ -152,29 +162,26 @@ impl Report {
         }
     }
 
-    fn check_others(&mut self, host: &Host, file: &ConfigFile) {
-        let others = file.entries.iter().filter(|it| Some(*it) != file.own_entry());
+    /// Reports the entries whose folder no longer exists.
+    fn check_stale_entries(&mut self, host: &Host, file: &ConfigFile) {
+        let others = file.entries.iter().filter(|entry| Some(*entry) != file.project_entry());
         let is_gone = |folder: &&str| folder.starts_with('/') && !Path::new(folder).exists();
-        for folder in others.filter_map(Entry::folder).filter(is_gone) {
-            let cure = format!("`xerj init --undo --folder {folder}` takes it out");
+        for folder in others.filter_map(ServerEntry::folder).filter(is_gone) {
+            let remedy = format!("`xerj init --undo --folder {folder}` takes it out");
             self.add(
                 Verdict::Note,
                 host.name,
-                format!("has a server for a folder that is gone; {cure}"),
+                format!("has a server for a folder that is gone; {remedy}"),
             );
         }
     }
 
     fn check_personal_node(&mut self, node: &PersonalNode, watched: WatchedFolder) -> Result<()> {
         let WatchedFolder { client, status } = watched;
-        self.check_health(
-            &client,
-            &format!(", with its key and log in {}", node.data_dir().display()),
-        )?;
-        self.check_folder(
-            &client,
-            &through_restarts(|| client.folder_status(&status.prefix, RUN_PATIENCE))?,
-        )
+        let location = format!(", with its key and log in {}", node.data_dir().display());
+        self.check_health(&client, &location)?;
+        let status = through_restarts(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
+        self.check_folder(&client, &status)
     }
 
     fn check_named_node(&mut self, client: &Client) -> Result<()> {
@@ -187,13 +194,13 @@ impl Report {
         folders.iter().try_for_each(|status| self.check_folder(client, status))
     }
 
-    fn check_health(&mut self, client: &Client, more: &str) -> Result<()> {
+    fn check_health(&mut self, client: &Client, detail: &str) -> Result<()> {
         let problems = match through_restarts(|| client.health()) {
-            // A key may be good for searching and not for this.
+            // A key may be allowed to search but not to read the node's health.
             Err(xerj_client::Error::Refused { status: 403, .. }) => Vec::new(),
             health => health?.problems,
         };
-        self.add(Verdict::Ok, "node", format!("answers at {}{more}", client.url()));
+        self.add(Verdict::Ok, "node", format!("answers at {}{detail}", client.url()));
         problems.into_iter().for_each(|problem| self.add(Verdict::Broken, "node", problem));
         Ok(())
     }
@@ -219,36 +226,45 @@ impl Report {
         self.add(verdict, &status.folder, text);
         let junk = (status.junk_files > 0)
             .then(|| format!("{} cannot be read; {details} why", count(status.junk_files, "file")));
-        let of_vectors = status.vectors.as_ref().and_then(|vectors| vectors.error.clone());
-        for note in status.warnings.iter().cloned().chain(junk).chain(of_vectors) {
+        let vector_error = status.vectors.as_ref().and_then(|vectors| vectors.error.clone());
+        for note in status.warnings.iter().cloned().chain(junk).chain(vector_error) {
             self.add(Verdict::Note, &status.folder, note);
         }
         Ok(())
     }
 }
 
-fn judge(entry: &Entry, file: &ConfigFile, project: &Path, binary: &str) -> (Verdict, String) {
-    let broken = |fault: String| (Verdict::Broken, format!("{fault}; `xerj init` mends that"));
-    let (command, program) = (&entry.command, Path::new(&entry.command));
-    let runs = |path: &Path| {
-        path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+/// Checks that an entry starts this binary for this project, and that the server then lists its
+/// tools.
+fn check_entry(
+    entry: &ServerEntry,
+    file: &ConfigFile,
+    project: &Path,
+    binary: &str,
+) -> (Verdict, String) {
+    let broken = |problem: String| (Verdict::Broken, format!("{problem}; `xerj init` fixes that"));
+    let command = &entry.command;
+    let program = Path::new(command);
+    let is_executable = |path: &Path| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
     };
     match entry.folder() {
-        _ if entry.is_turned_off() => {
-            (Verdict::Broken, "is turned off; turn it on there".to_owned())
-        }
+        _ if entry.is_disabled() => (Verdict::Broken, "is turned off; turn it on there".to_owned()),
         None => {
             let text = "is for a node that you run; check that with `xerj doctor --url URL`";
             (Verdict::Note, text.to_owned())
         }
-        Some(folder) if !file.is_project(folder) && !entry.follows_host() => {
+        Some(folder) if !file.is_project(folder) && !entry.uses_host_folder() => {
             broken(format!("is for another folder, {folder}"))
         }
         _ if !program.is_absolute() => {
             broken(format!("runs `{command}`, which a host may not find without its whole path"))
         }
-        _ if !runs(program) => broken(format!("runs {command}, which is gone or is no program")),
-        // A project's file may come from anyone, so nothing else that it names is run.
+        _ if !is_executable(program) => {
+            broken(format!("runs {command}, which is gone or is no program"))
+        }
+        // Only this binary is ever run, because a project's configuration may come from an
+        // untrusted source.
         _ if !is_same_file(program, binary.as_ref()) => (
             Verdict::Note,
             format!("runs another binary, {command}; `xerj init` has it run this one"),

@@ -1,4 +1,4 @@
-//! `xerj init`.
+//! Implements `xerj init`, which adds xerj to the configuration of agent hosts or removes it.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -8,7 +8,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use xerj_client::PersonalNode;
 
 use crate::commands::output;
-use crate::hosts::{ConfigFile, HOSTS, Host, Places, Reach};
+use crate::hosts::{ConfigFile, ConfigScope, HOSTS, Host, HostDirs};
 
 const EXAMPLES: &str = "Examples:
   xerj init                    this repository, in every host on this machine
@@ -17,8 +17,8 @@ const EXAMPLES: &str = "Examples:
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// The hosts [default: those on this machine]
+pub(crate) struct Args {
+    /// The agent hosts to set up [default: those on this machine]
     #[arg(value_name = "HOST", value_parser = host_names())]
     hosts: Vec<String>,
     /// The project [default: the enclosing repository, or the current folder]
@@ -30,10 +30,10 @@ pub struct Args {
     /// Show the changes, and make none
     #[arg(long)]
     dry_run: bool,
-    /// Take the project's server out again
+    /// Remove the project's server again
     #[arg(long)]
     undo: bool,
-    /// Changes nothing: nothing asks
+    /// Has no effect, since xerj never prompts
     #[arg(long, short, hide = true)]
     yes: bool,
 }
@@ -44,40 +44,41 @@ fn host_names() -> PossibleValuesParser {
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let project = match args.folder.as_deref().filter(|folder| args.undo && !folder.exists()) {
-        Some(gone) => std::path::absolute(gone)?,
+        Some(deleted) => std::path::absolute(deleted)?,
         None => super::project(args.folder.as_ref())?.as_str().into(),
     };
-    let places = Places::of_user(project)?;
+    let dirs = HostDirs::from_env(project)?;
     let undo_folder = PersonalNode::of_user()?.data_dir().join("undo");
-    let is_meant = |host: &&Host| match &args.hosts[..] {
-        [] => args.undo || host.is_present(&places),
+    let is_selected = |host: &&Host| match &args.hosts[..] {
+        [] => args.undo || host.is_present(&dirs),
         named => named.iter().any(|id| id == host.id),
     };
-    let hosts: Vec<_> = HOSTS.iter().filter(is_meant).collect();
+    let hosts: Vec<_> = HOSTS.iter().filter(is_selected).collect();
     if hosts.is_empty() {
         bail!(
             "no agent host was found on this machine; name one of {}, or have yours run `{} mcp \
              --folder {}`",
             HOSTS.each_ref().map(|host| host.id).join(", "),
             super::binary()?,
-            places.project.display()
+            dirs.project.display()
         );
     }
-    let (mut changes, mut has_failed) = (0, false);
+    let mut changes = 0;
+    let mut has_failed = false;
     for host in hosts {
-        let reaches = match (args.user, args.undo) {
-            (true, _) => vec![Reach::User],
-            (false, true) => host.reaches().to_vec(),
-            (false, false) => vec![Reach::Project],
+        let scopes = match (args.user, args.undo) {
+            (true, _) => vec![ConfigScope::User],
+            (false, true) => host.scopes().to_vec(),
+            (false, false) => vec![ConfigScope::Project],
         };
-        for reach in reaches {
-            match ConfigFile::read(host, &places, reach)
-                .and_then(|it| change(args, host, &it, &undo_folder))
+        for scope in scopes {
+            match ConfigFile::read(host, &dirs, scope)
+                .and_then(|file| update_file(args, host, &file, &undo_folder))
             {
                 Ok(is_changed) => changes += usize::from(is_changed),
                 Err(error) => {
-                    let cure = "it is left as it is; mend it, and run this again";
-                    output::note(&format!("error: {}: {error:#}; {cure}", host.name));
+                    let remedy = "it is left as it is; fix it, and run this again";
+                    output::note(&format!("error: {}: {error:#}; {remedy}", host.name));
                     has_failed = true;
                 }
             }
@@ -94,14 +95,15 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         ),
     };
     output::print(&[closing.to_owned()])?;
-    Ok(ExitCode::from(u8::from(has_failed)))
+    Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Says whether there was anything to change.
-fn change(args: &Args, host: &Host, file: &ConfigFile, undo_folder: &Path) -> Result<bool> {
+/// Shows the change to one file, and applies it unless this is a dry run. Returns whether there was
+/// anything to change.
+fn update_file(args: &Args, host: &Host, file: &ConfigFile, undo_folder: &Path) -> Result<bool> {
     let heading = format!("{}: {}", host.name, file.path.display());
     let change =
-        if args.undo { file.removing(undo_folder)? } else { file.adding(&super::binary()?)? };
+        if args.undo { file.plan_remove(undo_folder)? } else { file.plan_add(&super::binary()?)? };
     let Some(change) = change else {
         if !args.undo {
             output::print(&[format!("{heading} is set up already")])?;
@@ -110,7 +112,7 @@ fn change(args: &Args, host: &Host, file: &ConfigFile, undo_folder: &Path) -> Re
     };
     output::print(&[vec![heading], change.lines()].concat())?;
     if !args.dry_run {
-        change.make(undo_folder)?;
+        change.apply(undo_folder)?;
     }
     if !args.dry_run && !args.undo {
         output::print(&[format!("next: {}", host.next_step)])?;

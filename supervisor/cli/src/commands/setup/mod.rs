@@ -1,4 +1,4 @@
-//! `xerj init` and `xerj doctor`, and what both need to know: the project, and this binary.
+//! Implements `xerj init` and `xerj doctor`, and locates the project and the binary for both.
 
 pub(crate) mod doctor;
 mod handshake;
@@ -10,38 +10,44 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use xerj_client::{Folder, own_binary};
 
-use crate::commands::repository::{enclosing_repository, home, is_too_wide};
+use crate::commands::repository::{enclosing_repository, home, is_home_or_above};
 use crate::commands::usage::UsageError;
-use crate::hosts::{ConfigFile, HOSTS, Places, Reach, on_path};
+use crate::hosts::{ConfigFile, ConfigScope, HOSTS, HostDirs, find_on_path};
 
-/// The folder that was named, or else the enclosing repository, or else the current folder.
+/// Returns the named folder, or else the enclosing repository, or else the working directory.
 fn project(named: Option<&PathBuf>) -> Result<Folder> {
     if let Some(named) = named {
         return Ok(Folder::resolve(named)?);
     }
-    let here = env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
+    let working_dir =
+        env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
     let home = home();
-    if is_too_wide(&here, home.as_deref()) {
+    if is_home_or_above(&working_dir, home.as_deref()) {
         bail!(UsageError(
             "a home folder or / is no project; run this in one, or pass --folder DIR"
         ));
     }
-    Ok(Folder::resolve(enclosing_repository(&here, home.as_deref()).unwrap_or(&here))?)
+    Ok(Folder::resolve(
+        enclosing_repository(&working_dir, home.as_deref()).unwrap_or(&working_dir),
+    )?)
 }
 
-/// The current project, if its own settings name `folder` only because they were copied from there,
-/// as into another worktree. That folder must not answer for this one.
-pub(crate) fn copy_of(folder: &Path) -> Option<Folder> {
+/// Returns the current project if its host configuration names `folder` only because it was copied
+/// from there, for example into another worktree. The project must then be searched instead of
+/// `folder`.
+pub(crate) fn project_copied_from(folder: &Path) -> Option<Folder> {
     let project = project(None).ok()?;
-    let places = Places::of_user(project.as_str().into()).ok()?;
-    let mut files = HOSTS.iter().flat_map(|host| ConfigFile::read(host, &places, Reach::Project));
+    let dirs = HostDirs::from_env(project.as_str().into()).ok()?;
+    let mut files =
+        HOSTS.iter().flat_map(|host| ConfigFile::read(host, &dirs, ConfigScope::Project));
     files.any(|file| file.copied_from().map(Path::new) == Some(folder)).then_some(project)
 }
 
-/// A link on the `PATH` comes first, since it outlasts an upgrade that moves the file.
+/// Returns the path that hosts should use to run this binary. A link on the `PATH` is preferred,
+/// because it survives an upgrade that moves the file.
 fn binary() -> Result<String> {
     let own = own_binary().context("cannot find xerj's own binary")?;
-    let path = on_path("xerj").find(|it| is_same_file(it, &own)).unwrap_or(own);
+    let path = find_on_path("xerj").find(|path| is_same_file(path, &own)).unwrap_or(own);
     let path = path.into_os_string().into_string().ok();
     path.context("the path of xerj's binary is not UTF-8; move it")
 }

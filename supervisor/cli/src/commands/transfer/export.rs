@@ -1,4 +1,4 @@
-//! `xerj export`.
+//! Implements `xerj export`, which writes indices as NDJSON.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -11,8 +11,8 @@ use serde_json::{Map, Value, json};
 use xerj_client::{Client, Error, Method, path_segment, through_restarts};
 
 use super::destination::Destination;
-use super::format::{Document, Header, Index, Line, Totals, VERSION};
-use super::{WhichNode, ask, file_path, folder_indices};
+use super::format::{Document, ExportLine, Header, Index, Totals, VERSION};
+use super::{NodeSelection, file_path, folder_indices, request_json};
 use crate::commands::output;
 
 const EXAMPLES: &str = "Examples:
@@ -21,31 +21,34 @@ const EXAMPLES: &str = "Examples:
 
 const MEMORIES_AND_LINKS: &str = ".xerj-memory-*,.xerj-links-*";
 
-/// They tell an index from its copies, and cannot be set.
+/// The settings that identify one particular index. They cannot be set, so they are not exported.
 const IDENTITY_SETTINGS: [&str; 3] = ["index.creation_date", "index.provided_name", "index.uuid"];
 
-/// Long enough for a slow reader of a pipe to take one page.
+/// The lifetime of a point in time, which is long enough for a slow reader of a pipe to consume one
+/// page.
 const KEEP_ALIVE: &str = "30m";
 
-/// A page has as many documents as would come to this size, going by the largest so far.
+/// The target size of a page. The number of documents in a page is estimated from the largest
+/// document so far.
 const PAGE_BYTES: usize = 32 << 20;
 const FIRST_PAGE_SIZE: usize = 8;
 const MAX_PAGE_SIZE: usize = 1000;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// Where to write [default: stdout]
     file: Option<PathBuf>,
     /// Indices, aliases or patterns [default: all memories and links]
     #[arg(long, value_name = "PATTERN")]
     index: Vec<String>,
     #[command(flatten)]
-    node: WhichNode,
+    node: NodeSelection,
 }
 
+/// One index in the reply of `GET /{index}`.
 #[derive(Deserialize)]
-struct Description {
+struct IndexDescription {
     mappings: Value,
     settings: BTreeMap<String, Value>,
     aliases: Map<String, Value>,
@@ -57,7 +60,7 @@ struct PointInTime {
 }
 
 #[derive(Deserialize)]
-struct Page {
+struct SearchPage {
     hits: Hits,
 }
 
@@ -80,28 +83,35 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let states = if named.is_empty() { "all" } else { "open" };
     let path =
         format!("/{}?flat_settings=true&expand_wildcards={states}", path_segment(expression));
-    let indices: BTreeMap<String, Description> = ask(&client, Method::GET, &path, None)?;
+    let indices: BTreeMap<String, IndexDescription> =
+        request_json(&client, Method::GET, &path, None)?;
     ensure!(
         named.is_empty() || !indices.is_empty(),
         "no index matches `{named}`; {}/_cat/indices lists them",
         client.url()
     );
-    let of_folders = folder_indices(&client)?;
+    let folder_index_names = folder_indices(&client)?;
 
     let mut destination = Destination::open(file_path(args.file.as_deref()))?;
     destination.write(&Header { xerj_export: VERSION })?;
     let mut totals = Totals::default();
     let mut damaged = Vec::new();
-    for (name, Description { mappings, mut settings, aliases }) in indices {
+    for (name, IndexDescription { mappings, mut settings, aliases }) in indices {
         settings.retain(|setting, _| !IDENTITY_SETTINGS.contains(&setting.as_str()));
-        if of_folders.contains(&name) {
-            // The copy is an ordinary index.
+        if folder_index_names.contains(&name) {
+            // A folder's index rejects writes, but its imported copy is an ordinary index.
             settings.remove("index.blocks.write");
         }
         let window = settings.get("index.max_result_window").and_then(Value::as_str);
-        let most = window.and_then(|window| window.parse().ok()).unwrap_or(MAX_PAGE_SIZE);
+        let max_window = window.and_then(|window| window.parse().ok()).unwrap_or(MAX_PAGE_SIZE);
         let index = Index { name: name.clone(), mappings, settings, aliases };
-        match copy_index(&client, index, most.min(MAX_PAGE_SIZE), &mut destination, &mut totals) {
+        match copy_index(
+            &client,
+            index,
+            max_window.min(MAX_PAGE_SIZE),
+            &mut destination,
+            &mut totals,
+        ) {
             Ok(()) => {}
             Err(error) if is_damage(&error) => {
                 output::note(&format!("error: {error:#}"));
@@ -112,7 +122,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             }
         }
     }
-    destination.write(&Line::End(totals))?;
+    destination.write(&ExportLine::End(totals))?;
     if !damaged.is_empty() {
         destination.keep_existing_file();
     }
@@ -128,7 +138,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Writes an index with its documents as they are at one moment, and adds them to `totals`.
+/// Writes an index and a consistent snapshot of its documents, and adds them to `totals`.
 fn copy_index(
     client: &Client,
     index: Index,
@@ -145,16 +155,17 @@ fn copy_index(
         )),
         refreshed => drop(refreshed?),
     }
-    let opening = format!("/{segment}/_pit?keep_alive={KEEP_ALIVE}");
-    let PointInTime { id } = ask(client, Method::POST, &opening, None)?;
-    destination.write(&Line::Index(index))?;
+    let open_path = format!("/{segment}/_pit?keep_alive={KEEP_ALIVE}");
+    let PointInTime { id } = request_json(client, Method::POST, &open_path, None)?;
+    destination.write(&ExportLine::Index(index))?;
     totals.indices += 1;
     let copied = copy_pages(client, &id, max_page_size, destination, &mut totals.documents);
-    // It also ends by itself.
+    // An error is ignored, because the point in time also expires by itself.
     let _ = client.send(Method::DELETE, "/_pit", Some(&json!({ "id": id }).to_string()));
     copied
 }
 
+/// Writes every document of a point in time, and adapts the page size to the size of the documents.
 fn copy_pages(
     client: &Client,
     point_in_time: &str,
@@ -168,8 +179,9 @@ fn copy_pages(
     let mut size = FIRST_PAGE_SIZE.min(max_page_size);
     loop {
         search["size"] = size.into();
-        let page: Page = match ask(client, Method::POST, "/_search", Some(&search)) {
-            // The documents have grown so much that the reply is over the node's limit.
+        let page: SearchPage = match request_json(client, Method::POST, "/_search", Some(&search)) {
+            // The reply exceeded the node's size limit, so the page is requested again with fewer
+            // documents.
             Err(error) if size > 1 && is_too_large(&error) => {
                 size /= 2;
                 continue;
@@ -179,7 +191,7 @@ fn copy_pages(
         let is_last = page.hits.hits.len() < size;
         for Hit { _id: id, _source: source, sort } in page.hits.hits {
             largest = largest.max(source.get().len());
-            destination.write(&Line::Document(Document { id, source }))?;
+            destination.write(&ExportLine::Document(Document { id, source }))?;
             search["search_after"] = sort;
             *count += 1;
         }

@@ -1,4 +1,5 @@
-//! The lines of an export: a header, then each index before its documents, then an end.
+//! Defines the lines of an export. A header comes first, each index is followed by its documents,
+//! and an end line comes last.
 
 use std::collections::BTreeMap;
 
@@ -8,28 +9,29 @@ use serde_json::{Map, Value};
 
 pub(super) const VERSION: u32 = 1;
 
-/// The first line. Later versions may add to it.
+/// The first line of an export. Later versions may add fields to it.
 #[derive(Deserialize, Serialize)]
 pub(super) struct Header {
     pub(super) xerj_export: u32,
 }
 
-/// Any other line.
+/// A line of an export after the header.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Line {
+pub(super) enum ExportLine {
     Index(Index),
     Document(Document),
-    /// A file without it was cut short.
+    /// The last line. A file without it has been truncated.
     End(Totals),
 }
 
+/// The definition of an index.
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Index {
     pub(super) name: String,
     pub(super) mappings: Value,
-    /// By their full names.
+    /// The settings, keyed by their full dotted names.
     pub(super) settings: BTreeMap<String, Value>,
     pub(super) aliases: Map<String, Value>,
 }
@@ -41,6 +43,7 @@ pub(super) struct Document {
     pub(super) source: Box<RawValue>,
 }
 
+/// The counts in the end line, which an import verifies.
 #[derive(Clone, Copy, Default, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Totals {
@@ -48,7 +51,8 @@ pub(super) struct Totals {
     pub(super) documents: u64,
 }
 
-/// In JSON, a line break can only be white space.
+/// Replaces line breaks with spaces. This is safe, because a raw line break in JSON can only be
+/// white space.
 pub(super) fn on_one_line(json: &str) -> String {
     json.replace(['\n', '\r'], " ")
 }

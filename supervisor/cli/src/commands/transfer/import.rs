@@ -1,10 +1,8 @@
-//! `xerj import`.
+//! Implements `xerj import`, which reads an export into a node.
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{
-    BufRead, BufReader, Read, {self},
-};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -12,48 +10,52 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use xerj_client::Client;
 
-use super::arrival::{Arrival, Outcomes};
-use super::format::{Header, Index, Line, Totals, VERSION};
-use super::{WhichNode, file_path, folder_indices};
+use super::format::{ExportLine, Header, Index, Totals, VERSION};
+use super::index_importer::{ImportCounts, IndexImporter};
+use super::{NodeSelection, file_path, folder_indices};
 use crate::commands::output;
 
 const EXAMPLES: &str = "Examples:
   xerj import memories.ndjson
   gunzip <logs.gz | xerj import --rename logs-1=old-logs";
 
-/// The node takes no larger document.
+/// The maximum length of a line, which is the size of the largest document that a node accepts.
 const MAX_LINE_BYTES: u64 = 100 << 20;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// What `xerj export` wrote [default: stdin]
+pub(crate) struct Args {
+    /// A file that `xerj export` wrote [default: stdin]
     file: Option<PathBuf>,
     /// Overwrite documents that the node has under the same id [default: keep them]
     #[arg(long)]
     replace: bool,
     /// Import the index OLD as NEW, without its aliases
-    #[arg(long, value_name = "OLD=NEW", value_parser = parse_renaming)]
+    #[arg(long, value_name = "OLD=NEW", value_parser = parse_rename)]
     rename: Vec<(String, String)>,
     #[command(flatten)]
-    node: WhichNode,
+    node: NodeSelection,
 }
 
-struct Lines {
+/// Reads an export one line at a time.
+struct LineReader {
     reader: Box<dyn BufRead>,
-    /// Of the last one read, from 1.
+    /// The number of the last line that was read, counted from 1.
     number: u64,
 }
 
+/// The state of an import.
 struct Import<'a> {
     client: &'a Client,
     replaces: bool,
-    /// Those that no index has used yet.
-    renamings: BTreeMap<String, String>,
-    of_folders: Vec<String>,
-    current: Option<Arrival<'a>>,
+    /// The `--rename` pairs that have not been used yet.
+    renames: BTreeMap<String, String>,
+    /// The names of the node's indices that belong to folders, which an import must not write to.
+    folder_index_names: Vec<String>,
+    current: Option<IndexImporter<'a>>,
+    /// The number of indices and documents that have been read.
     read: Totals,
-    outcomes: Outcomes,
+    counts: ImportCounts,
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
@@ -63,27 +65,27 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         )),
         None => Box::new(io::stdin().lock()),
     };
-    let mut lines = Lines { reader, number: 0 };
+    let mut lines = LineReader { reader, number: 0 };
     let header = lines.next().context("this is not what `xerj export` writes")?;
     let Header { xerj_export: version } =
         header.context("line 1: the input is empty; give what `xerj export` wrote")?;
     ensure!(
         version == VERSION,
-        "line 1: the export has format {version}, and this xerj reads {VERSION}; use the xerj that \
-         wrote it"
+        "line 1: the export has format {version}, and this xerj reads {VERSION}; use the xerj \
+         that wrote it"
     );
 
     let client = args.node.client()?;
     let mut import = Import {
         client: &client,
         replaces: args.replace,
-        renamings: args.rename.iter().cloned().collect(),
-        of_folders: folder_indices(&client)?,
+        renames: args.rename.iter().cloned().collect(),
+        folder_index_names: folder_indices(&client)?,
         current: None,
         read: Totals::default(),
-        outcomes: Outcomes::default(),
+        counts: ImportCounts::default(),
     };
-    // What was read before a fault is imported too.
+    // The documents that were read before an error are still imported.
     let read = import.read_all(&mut lines);
     let finished = import.finish_index(read.is_ok());
     import.report();
@@ -92,23 +94,24 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 }
 
 impl Import<'_> {
-    fn read_all(&mut self, lines: &mut Lines) -> Result<()> {
+    fn read_all(&mut self, lines: &mut LineReader) -> Result<()> {
         while let Some(line) = lines.next()? {
             let number = lines.number;
             match line {
-                Line::Index(index) => {
+                ExportLine::Index(index) => {
                     self.finish_index(true)?;
                     self.start_index(index).with_context(|| format!("line {number}"))?;
                 }
-                Line::Document(document) => {
-                    let Some(arrival) = &mut self.current else {
+                ExportLine::Document(document) => {
+                    let Some(importer) = &mut self.current else {
                         bail!("line {number}: a document comes before any index");
                     };
                     self.read.documents += 1;
-                    arrival.add(number, document, &mut self.outcomes)?;
+                    importer.add(number, document, &mut self.counts)?;
                 }
-                Line::End(totals) => {
-                    let (Totals { indices, documents }, read) = (totals, self.read);
+                ExportLine::End(totals) => {
+                    let Totals { indices, documents } = totals;
+                    let read = self.read;
                     ensure!(
                         totals == read,
                         "line {number}: {documents} documents in {indices} indices were exported, \
@@ -116,7 +119,7 @@ impl Import<'_> {
                         read.documents,
                         read.indices
                     );
-                    let has_more = !matches!(lines.next::<Line>(), Ok(None));
+                    let has_more = !matches!(lines.next::<ExportLine>(), Ok(None));
                     ensure!(!has_more, "line {}: there is more after the end", lines.number);
                     return Ok(());
                 }
@@ -127,42 +130,45 @@ impl Import<'_> {
 
     fn start_index(&mut self, mut index: Index) -> Result<()> {
         self.read.indices += 1;
-        let is_taken = self.of_folders.contains(&index.name);
-        let free = || is_taken.then(|| format!("imported-{}", index.name));
-        if let Some(name) = self.renamings.remove(&index.name).or_else(free) {
+        let is_taken = self.folder_index_names.contains(&index.name);
+        let fallback_name = || is_taken.then(|| format!("imported-{}", index.name));
+        if let Some(name) = self.renames.remove(&index.name).or_else(fallback_name) {
             output::note(&format!("{} is imported as {name}, without aliases", index.name));
-            // An alias of both would give each hit twice.
+            // An alias that covered both the original and the copy would return every hit twice.
             index.aliases.clear();
             index.name = name;
         }
         let name = index.name.clone();
-        let arrival = Arrival::start(self.client, index, self.replaces)
+        let importer = IndexImporter::start(self.client, index, self.replaces)
             .with_context(|| format!("cannot import {name} (--rename gives it another name)"))?;
-        self.current = Some(arrival);
+        self.current = Some(importer);
         Ok(())
     }
 
-    fn finish_index(&mut self, is_whole: bool) -> Result<()> {
-        self.current.take().map_or(Ok(()), |arrival| arrival.finish(is_whole, &mut self.outcomes))
+    fn finish_index(&mut self, is_complete: bool) -> Result<()> {
+        self.current
+            .take()
+            .map_or(Ok(()), |importer| importer.finish(is_complete, &mut self.counts))
     }
 
     fn report(&self) {
-        let Outcomes { added, unchanged, replaced, kept } = self.outcomes;
-        for name in self.renamings.keys() {
+        let ImportCounts { added, unchanged, replaced, kept } = self.counts;
+        for name in self.renames.keys() {
             output::note(&format!("warning: --rename names {name}, and no such index was read"));
         }
         if kept > 0 {
             output::note("warning: documents that differ were kept; --replace overwrites them");
         }
         output::note(&format!(
-            "imported: indices={} added={added} unchanged={unchanged} replaced={replaced} kept={kept}",
+            "imported: indices={} added={added} unchanged={unchanged} replaced={replaced} \
+             kept={kept}",
             self.read.indices
         ));
     }
 }
 
-impl Lines {
-    /// Passes over blank ones.
+impl LineReader {
+    /// Parses the next line that is not blank.
     fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         let mut line = Vec::new();
         while line.trim_ascii().is_empty() {
@@ -181,15 +187,16 @@ impl Lines {
             Ok(parsed) => Ok(Some(parsed)),
             Err(error) if error.is_eof() => bail!("line {number} is truncated"),
             Err(error) => {
-                // To the parser, each line is the first.
-                let fault = error.to_string().replace(" at line 1 column ", " at column ");
-                bail!("line {number} cannot be read: {fault}")
+                // The parser sees one line at a time, so its own line number is always 1 and is
+                // removed.
+                let cause = error.to_string().replace(" at line 1 column ", " at column ");
+                bail!("line {number} cannot be read: {cause}")
             }
         }
     }
 }
 
-fn parse_renaming(text: &str) -> Result<(String, String), &'static str> {
+fn parse_rename(text: &str) -> Result<(String, String), &'static str> {
     let names = text.split_once('=').filter(|(old, new)| !old.is_empty() && !new.is_empty());
     names.map(|(old, new)| (old.into(), new.into())).ok_or("write it as OLD=NEW")
 }

@@ -1,13 +1,13 @@
-//! `xerj export` and `xerj import`: indices as NDJSON, a page at a time.
+//! Implements `xerj export` and `xerj import`, which stream indices as NDJSON one page at a time.
 //!
-//! `format` says what the lines are. `export` writes them to a `destination`, and `import` hands
-//! those of each index to an `arrival`.
+//! `format` defines the lines. `export` writes them to a `Destination`, and `import` passes the
+//! documents of each index to an `IndexImporter`.
 
-mod arrival;
 mod destination;
 pub(crate) mod export;
 mod format;
 pub(crate) mod import;
+mod index_importer;
 
 use std::path::Path;
 
@@ -19,35 +19,35 @@ use xerj_client::{Client, Method, PersonalNode, docs_index, through_restarts};
 use crate::commands::connection::NodeArgs;
 
 #[derive(clap::Args)]
-struct WhichNode {
-    /// Use the personal node, and start it unless it runs
+struct NodeSelection {
+    /// Use the personal node, and start it if it is not running
     #[arg(long, conflicts_with_all = ["url", "api_key", "auth", "ca_cert"])]
     personal: bool,
     #[command(flatten)]
     node: NodeArgs,
 }
 
-impl WhichNode {
+impl NodeSelection {
     fn client(&self) -> Result<Client> {
         if self.personal { Ok(PersonalNode::of_user()?.start()?) } else { self.node.client() }
     }
 }
 
-/// `None` for the standard input or output.
+/// Returns the file that an argument names, or `None` for `-`, which means stdin or stdout.
 fn file_path(argument: Option<&Path>) -> Option<&Path> {
     argument.filter(|path| *path != Path::new("-"))
 }
 
-/// The names of the indices that hold folders' files and rows.
+/// Returns the names of the indices that hold folders' files and table rows.
 fn folder_indices(client: &Client) -> Result<Vec<String>> {
     let folders = through_restarts(|| client.folders())?;
     let datasets = folders.iter().flat_map(|folder| &folder.dataset_indices);
-    let of_files = folders.iter().map(|folder| docs_index(&folder.prefix));
-    Ok(of_files.chain(datasets.map(|dataset| dataset.index.clone())).collect())
+    let file_indices = folders.iter().map(|folder| docs_index(&folder.prefix));
+    Ok(file_indices.chain(datasets.map(|dataset| dataset.index.clone())).collect())
 }
 
-/// Makes a call that is harmless to repeat.
-fn ask<T: DeserializeOwned>(
+/// Sends an idempotent request with retries, and parses its JSON reply.
+fn request_json<T: DeserializeOwned>(
     client: &Client,
     method: Method,
     path: &str,

@@ -1,4 +1,4 @@
-//! The processes that a node should have, and what is known of each.
+//! Lists the processes that a node should have, and keeps the latest state of each.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,59 +12,67 @@ use xerj_proto::{
     Condition, PipelineState, Poll, ProcessState, Report, Settings, StageKind, StageState,
 };
 
-use crate::Config;
+use crate::config::Config;
 
-/// Each process holds its own grammars and parsers; past this, more threads are cheaper.
+/// The maximum number of extractor processes. Each holds its own grammars and parsers, so further
+/// workers are added as threads.
 const MAX_EXTRACTOR_PROCESSES: u32 = 4;
 
-/// How long a poll waits for a process that may be frozen.
-const POLL_PATIENCE: Duration = Duration::from_millis(100);
+/// The maximum time that a poll waits for reports, since a process may be frozen.
+const POLL_TIMEOUT: Duration = Duration::from_millis(100);
 
+/// The period over which a stage's throughput is measured.
 const RATE_WINDOW: Duration = Duration::from_secs(2);
 
-/// A process that has run this long has recovered.
+/// A process that has run for this long counts as stable. An exit before then is an early exit.
 const STABLE_AFTER: Duration = Duration::from_secs(5);
 
-/// This many early deaths in a row are a crash loop. One bad file costs three.
-const CRASH_LOOP_DEATHS: u32 = 4;
+/// This many consecutive early exits count as a crash loop. One bad file causes three.
+const CRASH_LOOP_EXITS: u32 = 4;
 
-pub(crate) struct Roster {
-    slots: Vec<Arc<Slot>>,
+/// The slots of all of a node's processes.
+pub(crate) struct ProcessTable {
+    slots: Vec<Arc<ProcessSlot>>,
     started: Instant,
+    /// The number of the latest poll.
     polls: AtomicU64,
 }
 
-/// A place for one process, which outlives the processes that fill it.
-pub(crate) struct Slot {
+/// The entry for one process, which persists when that process is restarted.
+pub(crate) struct ProcessSlot {
     pub(crate) kind: StageKind,
     pub(crate) settings: Settings,
-    /// Asks the task that owns the process to kill it.
+    /// Notifying this asks the task that owns the process to kill it.
     pub(crate) kill: Notify,
+    /// The number of the latest poll that the process has answered.
     answered: watch::Sender<u64>,
     state: Mutex<SlotState>,
 }
 
+/// The mutable state of a slot.
 #[derive(Default)]
 pub(crate) struct SlotState {
     pub(crate) pid: u32,
-    /// Absent between a death and the next start.
+    /// The start time of the process, or `None` between its exit and the next start.
     pub(crate) started: Option<Instant>,
-    pub(crate) lifeline: Option<mpsc::Sender<Result<Poll, Status>>>,
+    /// The stream on which polls are sent, or `None` until the process has connected.
+    pub(crate) poll_sender: Option<mpsc::Sender<Result<Poll, Status>>>,
     pub(crate) report: Report,
-    /// Counted in the watchdog's rounds, so that a machine that slept kills no one on waking.
-    pub(crate) silence: Duration,
-    /// Why the process is ending, when that is known better than its exit status tells.
-    pub(crate) cause_of_death: Option<String>,
+    /// The time since the last report. It is the sum of the watchdog's intervals and not clock
+    /// time, so that no process is killed when the machine wakes from sleep.
+    pub(crate) time_since_report: Duration,
+    /// The reason why the process is exiting, if more is known than its exit status shows.
+    pub(crate) exit_reason: Option<String>,
     restarts: u32,
-    early_deaths: u32,
+    early_exits: u32,
     last_exit: Option<String>,
-    /// The counters of this slot's earlier processes.
-    inherited: Report,
-    /// Recent values of `done`.
+    /// The summed counters of this slot's earlier processes.
+    earlier_totals: Report,
+    /// Recent values of the `done` counter, from which the throughput is computed.
     samples: VecDeque<(Instant, u64)>,
 }
 
-impl Roster {
+impl ProcessTable {
     pub(crate) fn new(config: &Config, admin_key: Option<String>) -> Self {
         let slot = |kind, threads, is_embedder| {
             let settings = Settings {
@@ -78,15 +86,20 @@ impl Roster {
                 embedder: config.embedder.clone(),
                 is_embedder,
                 tls: config.tls.clone(),
-                is_personal: config.idle_limit.is_some(),
+                is_personal: config.idle_timeout.is_some(),
                 backend: config
                     .backend
                     .clone()
                     .filter(|_| matches!(kind, StageKind::Indexer | StageKind::Gateway)),
                 relay: config.relay.clone().filter(|_| kind == StageKind::Indexer),
             };
-            let (kill, answered, state) = Default::default();
-            Arc::new(Slot { kind, settings, kill, answered, state })
+            Arc::new(ProcessSlot {
+                kind,
+                settings,
+                kill: Notify::new(),
+                answered: watch::Sender::default(),
+                state: Mutex::default(),
+            })
         };
         let workers = config.workers;
         let mut slots = Vec::from(
@@ -94,39 +107,41 @@ impl Roster {
                 .map(|kind| slot(kind, workers, false)),
         );
         let processes = workers.min(MAX_EXTRACTOR_PROCESSES);
-        let shares = (0..processes).map(|n| (workers + n) / processes);
-        slots.extend(shares.map(|threads| slot(StageKind::Extractor, threads, false)));
+        // The worker threads are divided among the processes as evenly as possible.
+        let thread_counts = (0..processes).map(|index| (workers + index) / processes);
+        slots.extend(thread_counts.map(|threads| slot(StageKind::Extractor, threads, false)));
         slots.extend(config.embedder.is_some().then(|| slot(StageKind::Extractor, workers, true)));
         Self { slots, started: Instant::now(), polls: AtomicU64::new(0) }
     }
 
-    pub(crate) fn slots(&self) -> &[Arc<Slot>] {
+    pub(crate) fn slots(&self) -> &[Arc<ProcessSlot>] {
         &self.slots
     }
 
-    pub(crate) fn slot_of(&self, pid: u32) -> Option<&Arc<Slot>> {
+    pub(crate) fn slot_of(&self, pid: u32) -> Option<&Arc<ProcessSlot>> {
         self.slots.iter().find(|slot| slot.state().is_process(pid))
     }
 
-    /// Asks every process for a report, and waits a moment for them.
+    /// Asks every process for a report, and waits briefly for the answers.
     pub(crate) async fn poll(&self) {
         let number = self.polls.fetch_add(1, Ordering::Relaxed) + 1;
-        let mut asked = Vec::new();
+        let mut receivers = Vec::new();
         for slot in &self.slots {
-            let lifeline = slot.state().lifeline.clone();
+            let poll_sender = slot.state().poll_sender.clone();
             let poll = Ok(Poll { number, settings: None });
-            if lifeline.is_some_and(|lifeline| lifeline.try_send(poll).is_ok()) {
-                asked.push(slot.answered.subscribe());
+            if poll_sender.is_some_and(|poll_sender| poll_sender.try_send(poll).is_ok()) {
+                receivers.push(slot.answered.subscribe());
             }
         }
         let answers = async {
-            for answered in &mut asked {
+            for answered in &mut receivers {
                 let _ = answered.wait_for(|answered| *answered >= number).await;
             }
         };
-        let _ = tokio::time::timeout(POLL_PATIENCE, answers).await;
+        let _ = tokio::time::timeout(POLL_TIMEOUT, answers).await;
     }
 
+    /// Returns the state of every stage, as of the latest reports.
     pub(crate) fn pipeline(&self) -> PipelineState {
         PipelineState {
             pid: std::process::id(),
@@ -141,14 +156,15 @@ impl Roster {
         }
     }
 
+    /// Returns the counters of one stage, summed over its processes.
     pub(crate) fn stage(&self, kind: StageKind) -> StageState {
         let mut stage = StageState { kind: kind.into(), ..StageState::default() };
         for slot in self.slots.iter().filter(|slot| slot.kind == kind) {
             let state = slot.state();
             stage.done += state.done();
-            stage.bytes += state.inherited.bytes + state.report.bytes;
-            stage.errors += state.inherited.errors + state.report.errors;
-            stage.busy_ms += state.inherited.busy_ms + state.report.busy_ms;
+            stage.bytes += state.earlier_totals.bytes + state.report.bytes;
+            stage.errors += state.earlier_totals.errors + state.report.errors;
+            stage.busy_ms += state.earlier_totals.busy_ms + state.report.busy_ms;
             stage.queued += state.report.queued;
             stage.per_second += state.per_second();
             stage.processes.push(state.process(slot.settings.is_embedder));
@@ -157,17 +173,18 @@ impl Roster {
     }
 }
 
-impl Slot {
+impl ProcessSlot {
     pub(crate) fn state(&self) -> MutexGuard<'_, SlotState> {
         self.state.lock()
     }
 
-    /// Whether it parses users' files, and so runs under their limits of time and memory.
+    /// Returns whether the process parses users' files, and therefore runs under the time and
+    /// memory limits for parsers.
     pub(crate) fn is_worker(&self) -> bool {
         self.kind == StageKind::Extractor && !self.settings.is_embedder
     }
 
-    /// Takes a report in, unless its process has been replaced meanwhile.
+    /// Stores a report, unless the process that sent it has been replaced in the meantime.
     pub(crate) fn record(&self, report: Report) {
         let mut state = self.state();
         if !state.is_process(report.pid) {
@@ -175,33 +192,33 @@ impl Slot {
         }
         let number = report.number;
         state.report = report;
-        state.silence = Duration::ZERO;
-        state.sample();
+        state.time_since_report = Duration::ZERO;
+        state.record_sample();
         self.answered.send_replace(number);
     }
 }
 
 impl SlotState {
-    pub(crate) fn begin(&mut self, pid: u32) {
+    pub(crate) fn record_start(&mut self, pid: u32) {
         self.restarts += u32::from(self.last_exit.is_some());
         self.pid = pid;
         self.started = Some(Instant::now());
-        self.silence = Duration::ZERO;
+        self.time_since_report = Duration::ZERO;
     }
 
-    /// Records a death, and returns how many early ones there have been in a row.
-    pub(crate) fn end(&mut self, exit: String) -> u32 {
+    /// Records an exit, and returns the number of consecutive early exits.
+    pub(crate) fn record_exit(&mut self, exit: String) -> u32 {
         let was_stable = self.is_stable();
-        self.early_deaths = if was_stable { 1 } else { self.early_deaths + 1 };
+        self.early_exits = if was_stable { 1 } else { self.early_exits + 1 };
         self.started = None;
-        self.lifeline = None;
+        self.poll_sender = None;
         self.last_exit = Some(exit);
         let last = std::mem::take(&mut self.report);
-        self.inherited.done += last.done;
-        self.inherited.bytes += last.bytes;
-        self.inherited.busy_ms += last.busy_ms;
-        self.inherited.errors += last.errors + 1;
-        self.early_deaths
+        self.earlier_totals.done += last.done;
+        self.earlier_totals.bytes += last.bytes;
+        self.earlier_totals.busy_ms += last.busy_ms;
+        self.earlier_totals.errors += last.errors + 1;
+        self.early_exits
     }
 
     pub(crate) fn is_busy(&self) -> bool {
@@ -217,10 +234,10 @@ impl SlotState {
     }
 
     fn done(&self) -> u64 {
-        self.inherited.done + self.report.done
+        self.earlier_totals.done + self.report.done
     }
 
-    fn sample(&mut self) {
+    fn record_sample(&mut self) {
         self.samples.retain(|(time, _)| time.elapsed() <= RATE_WINDOW);
         if self.samples.back().is_none_or(|(time, _)| time.elapsed() >= RATE_WINDOW / 20) {
             self.samples.push_back((Instant::now(), self.done()));
@@ -235,7 +252,7 @@ impl SlotState {
     }
 
     fn process(&self, is_embedder: bool) -> ProcessState {
-        let condition = match (self.started, &self.lifeline) {
+        let condition = match (self.started, &self.poll_sender) {
             (None, _) if self.last_exit.is_some() => Condition::Backoff,
             (_, None) => Condition::Starting,
             _ if self.is_busy() => Condition::Busy,
@@ -248,7 +265,7 @@ impl SlotState {
             last_exit: self.last_exit.clone(),
             rss_bytes: self.report.rss_bytes,
             working_on: self.report.working_on.clone(),
-            crash_loop: self.early_deaths >= CRASH_LOOP_DEATHS && !self.is_stable(),
+            crash_loop: self.early_exits >= CRASH_LOOP_EXITS && !self.is_stable(),
             is_embedder,
         }
     }

@@ -1,46 +1,51 @@
-//! Keeping a reply small enough for an agent's context window.
+//! Truncates a reply so that it stays small enough for an agent's context window.
 
 use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
-/// No reply is longer.
+/// The maximum size of a reply.
 const MAX_REPLY_BYTES: usize = 24_000;
 
-/// What is kept free for the note that says what was cut.
+/// The space that is reserved for the note that says what was cut.
 const NOTE_BYTES: usize = 500;
 
-/// Strings up to this length are names, which are useless when cut.
+/// Strings up to this length are treated as names and never cut, because part of a name is useless.
 const SHORT_TEXT_BYTES: usize = 200;
 
 const CUT_MARK: char = '…';
 
-/// One way to make a reply smaller. Each is tried with a falling cap before the next.
-struct Step {
-    /// For the hint.
+/// One way to make a JSON reply smaller. Each step is applied with decreasing limits, and the next
+/// step is tried only if the reply is still too large.
+struct TruncationStep {
+    /// Describes what this step removes, for the hint in the reply.
     loss: &'static str,
-    /// Returns whether anything was cut.
+    /// Applies the step with the given limit, and returns whether it removed anything.
     apply: fn(&mut Value, usize, &QueryWords) -> bool,
 }
 
-const STEPS: [Step; 5] = [
-    Step { loss: "`body` was shortened", apply: shorten_bodies },
-    Step { loss: "`symbols` and `defs` lost entries that did not match", apply: drop_unmatched },
-    Step { loss: "other long text was shortened", apply: shorten_other_text },
-    Step { loss: "the last hits were left out", apply: drop_last_hits },
-    Step { loss: "long lists were shortened", apply: shorten_lists },
+const STEPS: [TruncationStep; 5] = [
+    TruncationStep { loss: "`body` was shortened", apply: shorten_bodies },
+    TruncationStep {
+        loss: "`symbols` and `defs` lost entries that did not match",
+        apply: drop_unmatched,
+    },
+    TruncationStep { loss: "other long text was shortened", apply: shorten_other_text },
+    TruncationStep { loss: "the last hits were left out", apply: drop_last_hits },
+    TruncationStep { loss: "long lists were shortened", apply: shorten_lists },
 ];
 
-/// Cuts a JSON reply to valid JSON of the allowed size, keeping the definitions that `query` names.
-pub(crate) fn fit_json(text: String, query: &Value) -> String {
+/// Truncates a JSON reply to valid JSON of the allowed size. It keeps the definitions that `query`
+/// names.
+pub(crate) fn truncate_json(text: String, query: &Value) -> String {
     if text.len() <= MAX_REPLY_BYTES {
         return text;
     }
     let Ok(mut reply @ Value::Object(_)) = serde_json::from_str(&text) else {
-        return fit_text(text);
+        return truncate_text(text);
     };
-    let words = QueryWords::of(query);
-    let cure = match hits(&mut reply) {
+    let words = QueryWords::from_query(query);
+    let remedy = match hits(&mut reply) {
         Some(_) => "Narrow `_source`, or ask for fewer hits; xerj_search goes on with `from`",
         None => "Ask for less, with `k`, `limit` or a filter",
     };
@@ -49,10 +54,11 @@ pub(crate) fn fit_json(text: String, query: &Value) -> String {
     let mut is_small_enough = false;
     for step in &STEPS {
         let mut has_cut = false;
-        let caps =
-            std::iter::successors(Some(MAX_REPLY_BYTES), |cap| (*cap > 0).then(|| cap * 2 / 3));
-        is_small_enough = caps.into_iter().any(|cap| {
-            let has_cut_now = (step.apply)(&mut reply, cap, &words);
+        let limits = std::iter::successors(Some(MAX_REPLY_BYTES), |limit| {
+            (*limit > 0).then(|| limit * 2 / 3)
+        });
+        is_small_enough = limits.into_iter().any(|limit| {
+            let has_cut_now = (step.apply)(&mut reply, limit, &words);
             has_cut |= has_cut_now;
             has_cut_now && fits(&reply)
         });
@@ -62,10 +68,11 @@ pub(crate) fn fit_json(text: String, query: &Value) -> String {
         }
     }
     if !is_small_enough {
-        (reply, losses) = (json!({}), vec!["nothing of it could be kept"]);
+        reply = json!({});
+        losses = vec!["nothing of it could be kept"];
     }
     let reason = format!(
-        "The reply of {} bytes was cut to 24 KB: {}. {cure}.",
+        "The reply of {} bytes was cut to 24 KB: {}. {remedy}.",
         text.len(),
         losses.join("; "),
     );
@@ -73,8 +80,8 @@ pub(crate) fn fit_json(text: String, query: &Value) -> String {
     reply.to_string()
 }
 
-/// Cuts plain text to the allowed size, and says so.
-pub(crate) fn fit_text(mut text: String) -> String {
+/// Truncates plain text to the allowed size, and appends a note if it does.
+pub(crate) fn truncate_text(mut text: String) -> String {
     let length = text.len();
     if length > MAX_REPLY_BYTES {
         shorten(&mut text, MAX_REPLY_BYTES - NOTE_BYTES);
@@ -87,7 +94,7 @@ pub(crate) fn fit_text(mut text: String) -> String {
 struct QueryWords(HashSet<String>);
 
 impl QueryWords {
-    fn of(query: &Value) -> Self {
+    fn from_query(query: &Value) -> Self {
         let mut words = HashSet::new();
         let mut pending = vec![query];
         while let Some(value) = pending.pop() {
@@ -108,7 +115,7 @@ impl QueryWords {
         Self(words)
     }
 
-    fn name(&self, symbol: &str) -> bool {
+    fn contains(&self, symbol: &str) -> bool {
         self.0.contains(&symbol.to_lowercase())
     }
 }
@@ -121,29 +128,29 @@ fn sources(reply: &mut Value) -> impl Iterator<Item = &mut Map<String, Value>> {
     hits(reply).into_iter().flatten().filter_map(|hit| hit.get_mut("_source")?.as_object_mut())
 }
 
-fn shorten_bodies(reply: &mut Value, cap: usize, _: &QueryWords) -> bool {
+fn shorten_bodies(reply: &mut Value, limit: usize, _: &QueryWords) -> bool {
     let mut has_cut = false;
     for source in sources(reply) {
         if let Some(Value::String(body)) = source.get_mut("body") {
-            has_cut |= shorten(body, cap);
+            has_cut |= shorten(body, limit);
         }
     }
     has_cut
 }
 
-fn drop_unmatched(reply: &mut Value, cap: usize, words: &QueryWords) -> bool {
+fn drop_unmatched(reply: &mut Value, limit: usize, words: &QueryWords) -> bool {
     let mut has_cut = false;
     for source in sources(reply) {
         if let Some(Value::Array(symbols)) = source.get_mut("symbols") {
-            has_cut |= keep_matched(symbols, cap, |symbol| {
-                symbol["name"].as_str().is_some_and(|name| words.name(name))
+            has_cut |= keep_matched(symbols, limit, |symbol| {
+                symbol["name"].as_str().is_some_and(|name| words.contains(name))
             });
         }
         if let Some(Value::String(defs)) = source.get_mut("defs") {
             let mut lines: Vec<&str> = defs.lines().collect();
             let is_matched =
-                |line: &&str| line.split_once(' ').is_some_and(|(_, name)| words.name(name));
-            if keep_matched(&mut lines, cap, is_matched) {
+                |line: &&str| line.split_once(' ').is_some_and(|(_, name)| words.contains(name));
+            if keep_matched(&mut lines, limit, is_matched) {
                 *defs = lines.join("\n");
                 has_cut = true;
             }
@@ -152,37 +159,44 @@ fn drop_unmatched(reply: &mut Value, cap: usize, words: &QueryWords) -> bool {
     has_cut
 }
 
-/// Keeps, in their order, the matched entries and the first `others` of the rest.
-fn keep_matched<T>(entries: &mut Vec<T>, others: usize, is_matched: impl Fn(&T) -> bool) -> bool {
+/// Keeps every matching entry and the first `max_unmatched` of the others, in their order. Returns
+/// whether any entry was removed.
+fn keep_matched<T>(
+    entries: &mut Vec<T>,
+    max_unmatched: usize,
+    is_matched: impl Fn(&T) -> bool,
+) -> bool {
     let before = entries.len();
-    if before > others {
+    if before > max_unmatched {
         let mut unmatched = 0;
         entries.retain(|entry| {
-            is_matched(entry) || {
-                unmatched += 1;
-                unmatched <= others
+            if is_matched(entry) {
+                return true;
             }
+            unmatched += 1;
+            unmatched <= max_unmatched
         });
     }
     entries.len() < before
 }
 
-fn shorten_other_text(reply: &mut Value, cap: usize, _: &QueryWords) -> bool {
+fn shorten_other_text(reply: &mut Value, limit: usize, _: &QueryWords) -> bool {
     cut_everywhere(reply, &|value| match value {
-        Value::String(text) => shorten(text, cap.max(SHORT_TEXT_BYTES)),
+        Value::String(text) => shorten(text, limit.max(SHORT_TEXT_BYTES)),
         _ => false,
     })
 }
 
-fn drop_last_hits(reply: &mut Value, cap: usize, _: &QueryWords) -> bool {
-    hits(reply).is_some_and(|hits| truncate(hits, cap))
+fn drop_last_hits(reply: &mut Value, limit: usize, _: &QueryWords) -> bool {
+    hits(reply).is_some_and(|hits| truncate(hits, limit))
 }
 
-fn shorten_lists(reply: &mut Value, cap: usize, _: &QueryWords) -> bool {
-    cut_everywhere(reply, &|value| value.as_array_mut().is_some_and(|items| truncate(items, cap)))
+fn shorten_lists(reply: &mut Value, limit: usize, _: &QueryWords) -> bool {
+    cut_everywhere(reply, &|value| value.as_array_mut().is_some_and(|items| truncate(items, limit)))
 }
 
-/// Offers `cut` every value but those that cite a file. The parser has bounded the depth.
+/// Applies `cut` to every nested value, except those that identify a hit or hold its definitions or
+/// hints. The recursion is bounded by the JSON parser's depth limit.
 fn cut_everywhere(value: &mut Value, cut: &dyn Fn(&mut Value) -> bool) -> bool {
     let mut has_cut = cut(value);
     match value {
@@ -202,18 +216,19 @@ fn cut_everywhere(value: &mut Value, cut: &dyn Fn(&mut Value) -> bool) -> bool {
     has_cut
 }
 
-fn truncate(items: &mut Vec<Value>, cap: usize) -> bool {
+fn truncate(items: &mut Vec<Value>, limit: usize) -> bool {
     let before = items.len();
-    items.truncate(cap.max(1));
+    items.truncate(limit.max(1));
     items.len() < before
 }
 
-/// Keeps the start, so that line numbers hold, and ends at a line's end if one is near.
-fn shorten(text: &mut String, cap: usize) -> bool {
-    if text.len() <= cap + CUT_MARK.len_utf8() {
+/// Truncates `text` to about `limit` bytes, at the end of a line if one is near. The start is kept,
+/// so that line numbers stay valid.
+fn shorten(text: &mut String, limit: usize) -> bool {
+    if text.len() <= limit + CUT_MARK.len_utf8() {
         return false;
     }
-    let end = text.floor_char_boundary(cap);
+    let end = text.floor_char_boundary(limit);
     let line_end = text[..end].rfind('\n').filter(|newline| *newline >= end / 2);
     text.truncate(line_end.map_or(end, |newline| newline + 1));
     text.push(CUT_MARK);
@@ -226,7 +241,7 @@ fn add_hint(reply: &mut Value, hint: Value) {
     }
     match &mut reply["_xerj"]["hints"] {
         Value::Array(hints) => hints.insert(0, hint),
-        absent => *absent = json!([hint]),
+        other => *other = json!([hint]),
     }
 }
 
@@ -246,7 +261,7 @@ mod tests {
     }
 
     fn fitted(reply: &Value) -> Value {
-        let text = fit_json(reply.to_string(), &json!({"match": {"defs": "name_999"}}));
+        let text = truncate_json(reply.to_string(), &json!({"match": {"defs": "name_999"}}));
         assert!(text.len() <= MAX_REPLY_BYTES, "{}", text.len());
         let fitted: Value = serde_json::from_str(&text).unwrap();
         assert_eq!(fitted["_xerj"]["hints"][0]["code"], "reply_cut");
@@ -255,7 +270,7 @@ mod tests {
 
     #[test]
     fn a_small_reply_is_untouched() {
-        assert_eq!(fit_json("{ \"a\": 1.0 }".to_owned(), &Value::Null), "{ \"a\": 1.0 }");
+        assert_eq!(truncate_json("{ \"a\": 1.0 }".to_owned(), &Value::Null), "{ \"a\": 1.0 }");
     }
 
     #[test]
@@ -294,7 +309,7 @@ mod tests {
 
     #[test]
     fn text_is_cut_at_a_line() {
-        let text = fit_text("a line\n".repeat(9_000));
+        let text = truncate_text("a line\n".repeat(9_000));
         assert!(
             text.len() <= MAX_REPLY_BYTES && text.contains("a line\n…\nThe reply of 63000 bytes")
         );

@@ -109,7 +109,8 @@ impl ApiKeys {
 /// Generates an id and a secret, and stores the id and the secret's hash in `key`. The returned
 /// value is the only copy of the secret.
 pub(crate) fn generate_key(key: &mut ApiKey) -> Result<CreatedKey> {
-    let (mut id, mut secret) = ([0; 8], [0; 24]);
+    let mut id = [0; 8];
+    let mut secret = [0; 24];
     getrandom::fill(&mut id)
         .and_then(|()| getrandom::fill(&mut secret))
         .map_err(|error| ApiError::internal(format!("cannot make a secret: {error}")))?;

@@ -116,7 +116,10 @@ async fn scope_of(parts: &mut Parts) -> xerj_proto::fault::Result<AccessScope> {
 
 /// Returns the error for a route that is missing from the table of rules.
 pub(crate) fn no_rule() -> Fault {
-    Fault::new(Kind::FORBIDDEN, "no rule says who may use this route, so nobody may; this is a bug")
+    Fault::new(
+        Kind::FORBIDDEN,
+        "this route has no access rule, so it is denied to everyone; this is a bug",
+    )
 }
 
 /// Extracts the key from an `Authorization` header with the scheme `ApiKey` or `Bearer`.

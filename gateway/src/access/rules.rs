@@ -25,8 +25,8 @@ const EACH_WRITE: AccessRule = AccessRule::AnyKey;
 /// Returns the rule for a method and a route pattern, such as `/{index}/_search`.
 #[rustfmt::skip]
 pub(super) fn rule(method: &Method, route: &str) -> Option<AccessRule> {
-    use Privileges as P;
     use AccessRule::{Administrator, AnyKey, Indices, Memories, Monitor};
+    use Privileges as P;
 
     let method = if method == Method::HEAD { "GET" } else { method.as_str() };
     // A route has the same rule with and without a leading index expression.

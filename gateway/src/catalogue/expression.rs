@@ -146,7 +146,7 @@ impl CatalogueView {
         };
         if item.starts_with('_') {
             let reason =
-                format!("[{item}] is no route, and no index has a name that starts with `_`");
+                format!("[{item}] is not a route, and no index has a name that starts with `_`");
             return refuse(Kind::INVALID_INDEX_NAME, reason);
         }
         if item.starts_with('<') {

@@ -53,7 +53,7 @@ impl CatalogueView {
             self.unrestricted().alias(name).iter().map(|alias| alias.index.as_str()),
         )?;
         if self.hides_links(scope, name) {
-            let privilege = format!("the privilege [read] on the folders that [{name}] speaks of");
+            let privilege = format!("the privilege [read] on the folders that [{name}] refers to");
             return Err(scope.identity.missing_privilege(&privilege));
         }
         Ok(())

@@ -56,7 +56,10 @@ async fn evict_idle_folders(node: &Node) {
                 let eviction =
                     node.change_folder(async |mut indexer| indexer.forget(request.clone()).await);
                 if eviction.await.is_ok() {
-                    tracing::info!(folder = handle.folder.root, "forgot a folder after 30 days");
+                    tracing::info!(
+                        folder = handle.folder.root,
+                        "removed the index of a folder that was unused for 30 days"
+                    );
                     let _ = fs::remove_file(Path::new(MARKER_DIRECTORY).join(&request.prefix));
                 }
             }

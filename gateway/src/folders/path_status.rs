@@ -145,9 +145,7 @@ fn interpret_explanation(folder: &Folder, path: &str, explanation: Explanation) 
         _ if folder.run_state() == RunState::Running => absent("the run has not reached it yet"),
         PathState::Folder => absent("it is a folder with no indexed file in it"),
         PathState::File if folder.is_watched() => absent("it is new, and is being indexed"),
-        PathState::File => {
-            absent("the last run did not take it in; the next `xerj autoindex` will")
-        }
+        PathState::File => absent("the last run did not index it; the next `xerj autoindex` will"),
     }
 }
 

@@ -28,14 +28,14 @@ pub(crate) fn folder_status(
     let polling_warning =
         activity.map(|activity| activity.polling.clone()).filter(|reason| !reason.is_empty());
     let new_rules_warning = run.changed_rules.then(|| {
-        "the folder was watched with other options; from now on it is watched with this run's"
-            .into()
+        "the folder was watched with other options; this run's options replace them".into()
     });
     let ended_watch_warning = run.ended_watch.then(|| {
-        "this run has ended a watch of the folder; give --watch where it should be followed".into()
+        "this run has ended a watch of the folder; give --watch to keep following changes".into()
     });
     let suspended_warning = folder.is_watch_suspended.then(|| {
-        "another node has taken this one's shard over, so its watch rests until its next run".into()
+        "another node has taken over this node's shard, so the watch rests until the next run"
+            .into()
     });
     let backend_problem = pipeline.backend.as_ref().filter(|_| is_running);
     let backend_warning = backend_problem.map(|problem| problem.reason.clone());

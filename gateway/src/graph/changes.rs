@@ -112,7 +112,7 @@ fn plan_link(
     let existing =
         brain.links(&src, Direction::Out)?.into_iter().filter(|Link { edge, .. }| {
             let has_same_time = valid_at.map_or_else(
-                || LinkState::of(edge, now) == LinkState::Live,
+                || LinkState::at_time(edge, now) == LinkState::Live,
                 |given| given == edge.valid_at,
             );
             has_same_time && edge.dst == dst && edge.kind == request.kind
@@ -155,8 +155,8 @@ fn plan_link(
         }
         nodes.insert(end.clone(), described);
     }
-    if LinkState::of(&edge, now) == LinkState::Retired {
-        notes.push("this link is retired, and stays so; give a later [valid_at], or none".into());
+    if LinkState::at_time(&edge, now) == LinkState::Retired {
+        notes.push("this link stays retired; give a later [valid_at], or none".into());
     }
     let linked = Linked { edge_id: draft.id.clone(), created, edge, nodes, unknown_nodes, notes };
     Ok((Some(draft), linked))
@@ -224,7 +224,7 @@ fn plan_unlink(
     Ok((Some(draft), Unlinked { invalidated: true, invalid_at: Some(invalid_at), ..reply }))
 }
 
-/// Erases the links that callers have made in a brain.
+/// Deletes a brain's links index, which holds everything that callers have stored in it.
 pub(crate) async fn delete_links(node: &Node, brain: &str) -> Result<()> {
     let index = links_index(checked_name(brain)?);
     let _guard = node.brain_locks.lock(brain).await;

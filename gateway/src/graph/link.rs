@@ -39,7 +39,7 @@ pub(super) enum LinkState {
 
 impl LinkState {
     /// Returns the state of `edge` at `time`, in epoch milliseconds.
-    pub(super) fn of(edge: &Edge, time: i64) -> Self {
+    pub(super) fn at_time(edge: &Edge, time: i64) -> Self {
         match edge.invalid_at {
             _ if time < edge.valid_at => Self::NotYetValid,
             Some(invalid_at) if invalid_at <= time => Self::Retired,

@@ -45,7 +45,7 @@ fn count(brain: &Brain, as_of: i64, top: usize) -> Result<Overview> {
     let mut outgoing = Counts::new();
     brain.visit(|edge| {
         edges.total += 1;
-        match LinkState::of(&edge, as_of) {
+        match LinkState::at_time(&edge, as_of) {
             LinkState::NotYetValid => edges.not_yet_valid += 1,
             LinkState::Retired => edges.invalidated += 1,
             LinkState::Live => {

@@ -167,7 +167,7 @@ impl Traversal {
             for (link, direction) in self.links_of(brain, &id)? {
                 result.found_any_link = true;
                 let Link { edge, .. } = &link;
-                let state = LinkState::of(edge, self.as_of);
+                let state = LinkState::at_time(edge, self.as_of);
                 let is_wanted = self.types.is_empty() || self.types.contains(&edge.kind);
                 if !is_wanted
                     || state == LinkState::NotYetValid
@@ -204,7 +204,7 @@ impl Traversal {
             }
         }
         let category = |(link, direction): &(Link, Direction)| {
-            (LinkState::of(&link.edge, self.as_of), *direction == Direction::In)
+            (LinkState::at_time(&link.edge, self.as_of), *direction == Direction::In)
         };
         links.sort_by(|a, b| {
             let one = &a.0.edge;
@@ -233,7 +233,7 @@ fn notes_on_seeds(brain: &Brain, result: &TraversalResult) -> Result<Vec<String>
         }
     }
     if unknown > MAX_SEEDS_NOTED {
-        notes.push(format!("{unknown} seeds are unknown in all"));
+        notes.push(format!("{unknown} seeds are unknown in total"));
     } else if unknown == 0 && result.links.is_empty() {
         let note =
             "the seeds have no live link, or none of [graph.types]; ego lists a node's links";
@@ -245,7 +245,7 @@ fn notes_on_seeds(brain: &Brain, result: &TraversalResult) -> Result<Vec<String>
 fn note_on_unknown(role: &str, node: &str, close_names: &[String]) -> String {
     let remedy = match close_names.first() {
         Some(closest) => format!("did you mean [{closest}]?"),
-        None => "the overview lists its hubs".to_owned(),
+        None => "the overview lists the most linked nodes".to_owned(),
     };
     format!("the {role} [{node}] is unknown to this brain; {remedy}")
 }

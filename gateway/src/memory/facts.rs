@@ -74,7 +74,9 @@ pub(super) fn from_metadata(metadata: &RawValue) -> Result<BTreeSet<String>> {
 /// JSON parser has already limited the depth of the recursion.
 fn add(path: &str, value: &Value, facts: &mut BTreeSet<String>) -> Result<bool> {
     if path.len() > MAX_PATH_BYTES {
-        return Err(metadata_error("has a key over 512 bytes, with those around it; shorten it"));
+        return Err(metadata_error(
+            "has a key over 512 bytes, counting its parent keys; shorten it",
+        ));
     }
     let mut exists = !(value.is_null() || value.is_array() || value.is_object());
     match value {

@@ -172,7 +172,7 @@ impl Namespace {
             Some(progress) if progress.refused > 0 => Some(progress.refusal.clone()),
             // The elapsed time decides, because the counts may already describe a later commit.
             _ if started.elapsed() < EMBEDDING_TIMEOUT => None,
-            _ => Some("the embedder is still at work; `xerj status` shows on what".into()),
+            _ => Some("the embedder is still at work; `xerj status` shows its progress".into()),
         }
     }
 

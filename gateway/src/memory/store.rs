@@ -135,7 +135,8 @@ impl Namespace {
             problem = Some(error.reason().to_owned());
             Vec::new()
         });
-        let warn = |cause| format!("only the same text was sure to count as a duplicate: {cause}");
+        let warn =
+            |cause| format!("duplicate detection was reliable only for the same text: {cause}");
         warnings.extend(problem.map(warn));
         similar
     }
@@ -147,7 +148,8 @@ impl Namespace {
 }
 
 fn new_id() -> Result<String> {
-    let random = getrandom::u64()
-        .map_err(|error| ApiError::internal(format!("cannot make up an id ({error}); give one")))?;
+    let random = getrandom::u64().map_err(|error| {
+        ApiError::internal(format!("cannot generate an id ({error}); give one"))
+    })?;
     Ok(format!("{random:016x}"))
 }

@@ -179,8 +179,7 @@ impl Node {
 /// Runs work that depends on the indexer, and fails if it takes over [`INDEXER_RESTART_TIMEOUT`].
 pub(crate) async fn with_indexer_timeout<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::time::timeout(INDEXER_RESTART_TIMEOUT, work).await.map_err(|_| {
-        let reason =
-            "the indexer does not answer; `xerj status` says why, and searches go on meanwhile";
+        let reason = "the indexer does not answer; `xerj status` says why, and searches still work";
         Fault::new(UNAVAILABLE, reason)
     })?
 }

@@ -45,7 +45,7 @@ struct OutputOptions {
 /// expect.
 pub(crate) async fn format_reply(request: Request, next: Next) -> Response {
     let is_compatible = header(&request, ACCEPT).contains("vnd.elasticsearch+json");
-    let mut options = OutputOptions::of(&request);
+    let mut options = OutputOptions::from_request(&request);
     let response = next.run(request).await;
     let is_json =
         response.headers().get(CONTENT_TYPE).is_some_and(|value| value == "application/json");
@@ -75,7 +75,7 @@ fn allows_gzip(item: &str) -> bool {
 }
 
 impl OutputOptions {
-    fn of(request: &Request) -> Self {
+    fn from_request(request: &Request) -> Self {
         let mut options = Self::default();
         if request.method() == Method::HEAD {
             return options;

@@ -56,7 +56,7 @@ impl BodyReservation {
         let more = BODY_BUDGET.try_acquire_many((bytes - exempt_bytes) as u32).map_err(|_| {
             let max = BODY_BUDGET_BYTES >> 20;
             let reason =
-                format!("requests under way hold {max} MB; send fewer at once, and try again");
+                format!("requests in progress hold {max} MB; send fewer at once, and try again");
             Fault::new(Kind::OVERLOADED, reason)
         })?;
         match &mut self.permit {

@@ -143,7 +143,7 @@ impl ApiCall {
         let reason = match candidates.first() {
             Some(closest) => format!("did you mean [{closest}]?"),
             None if names.is_empty() && !self.scope.covers_all_indices() => {
-                "there is none that this key reaches".to_owned()
+                "this key has access to no index".to_owned()
             }
             None if names.is_empty() => {
                 "nothing is indexed yet: run `xerj autoindex FOLDER`".to_owned()

@@ -98,7 +98,7 @@ impl Splitter {
         split(text, &mut |term, position, offsets| {
             positions = positions.max(position + 1);
             // Control characters mark internal terms. A trailing one marks the end of an
-            // identifier, and that term is hidden. A leading one marks a kind.
+            // identifier, and that term is hidden. A leading one marks a symbol's kind.
             if !term.ends_with(char::is_control) {
                 let term = term.trim_start_matches(char::is_control);
                 visit(Token { term, position, offsets, kind: "word" });

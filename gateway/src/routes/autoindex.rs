@@ -203,7 +203,7 @@ fn find_folder<'a>(view: &'a CatalogueView, prefix: &str) -> Result<&'a FolderHa
         let prefixes = view.folders.iter().map(|handle| handle.folder.prefix.as_str());
         let remedy = match close_names(prefix, prefixes).first() {
             Some(closest) => format!("did you mean `{closest}`?"),
-            None => "`xerj autoindex status` lists those that there are".to_owned(),
+            None => "`xerj autoindex status` lists the indexed folders".to_owned(),
         };
         ApiError::not_found(format!("no folder has the prefix `{prefix}`; {remedy}"))
     })

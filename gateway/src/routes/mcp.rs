@@ -45,7 +45,7 @@ pub(super) async fn answer(
     call.reject_unused_params()?;
     let _permit = CALLS.try_acquire().map_err(|_| {
         let reason =
-            format!("{MAX_CALLS} MCP calls are under way; send fewer at once, and try again");
+            format!("{MAX_CALLS} MCP calls are in progress; send fewer at once, and try again");
         Fault::new(Kind::OVERLOADED, reason)
     })?;
     let runtime = Handle::current();

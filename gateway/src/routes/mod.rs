@@ -99,8 +99,10 @@ async fn no_route(method: Method, uri: Uri) -> ApiError {
 }
 
 async fn wrong_method(method: Method, uri: Uri) -> ApiError {
-    let reason =
-        format!("[{}] does not take [{method}]; the Allow header lists what it takes", uri.path());
+    let reason = format!(
+        "[{}] does not take [{method}]; the Allow header lists the methods that it takes",
+        uri.path()
+    );
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, Kind::ILLEGAL_ARGUMENT.name, reason)
 }
 

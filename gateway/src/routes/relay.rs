@@ -12,7 +12,10 @@ use tonic::{Code, Response, Status};
 use xerj_api::Relayed;
 use xerj_format::layout::VERSION;
 use xerj_proto::fault::{Fault, Kind};
-use xerj_proto::{ManifestPage, ManifestRequest, StartRunRequest};
+use xerj_proto::{
+    Batch, FinishRunRequest, ManifestPage, ManifestRequest, PrefixRequest, RestampRequest,
+    StartRunRequest, Target,
+};
 
 use crate::error::{ApiError, Result};
 use crate::graph::checked_name;
@@ -45,23 +48,14 @@ pub(super) async fn relay(mut call: ApiCall) -> Result<Json<Relayed>> {
             }
             encode_reply(indexer.start_run(request).await)
         }
-        "attend" => {
-            encode_reply(indexer.attend(decode::<xerj_proto::PrefixRequest>(&message)?).await)
-        }
-        "cancel_run" => {
-            encode_reply(indexer.cancel_run(decode::<xerj_proto::PrefixRequest>(&message)?).await)
-        }
+        "attend" => encode_reply(indexer.attend(decode::<PrefixRequest>(&message)?).await),
+        "cancel_run" => encode_reply(indexer.cancel_run(decode::<PrefixRequest>(&message)?).await),
         "manifest" => encode_reply(manifest(node, decode(&message)?).await),
-        "apply" => encode_reply(indexer.apply(decode::<xerj_proto::Batch>(&message)?).await),
-        "restamp" => {
-            encode_reply(indexer.restamp(decode::<xerj_proto::RestampRequest>(&message)?).await)
-        }
-        "checkpoint" => {
-            encode_reply(indexer.checkpoint(decode::<xerj_proto::Target>(&message)?).await)
-        }
+        "apply" => encode_reply(indexer.apply(decode::<Batch>(&message)?).await),
+        "restamp" => encode_reply(indexer.restamp(decode::<RestampRequest>(&message)?).await),
+        "checkpoint" => encode_reply(indexer.checkpoint(decode::<Target>(&message)?).await),
         "finish_run" => {
-            let finished =
-                indexer.finish_run(decode::<xerj_proto::FinishRunRequest>(&message)?).await;
+            let finished = indexer.finish_run(decode::<FinishRunRequest>(&message)?).await;
             if let Ok(finished) = &finished {
                 node.catalogue.wait_for_version(finished.get_ref().version).await;
             }

@@ -71,7 +71,9 @@ fn build_key(request: CreateKey) -> xerj_proto::fault::Result<ApiKey> {
     let metadata = json!(metadata).to_string();
     if role_descriptors.len() + metadata.len() > MAX_KEY_BYTES {
         let max = MAX_KEY_BYTES >> 10;
-        return Err(invalid(format!("a key takes {max} KB of roles and metadata; give less")));
+        return Err(invalid(format!(
+            "a key takes at most {max} KB of roles and metadata; give less"
+        )));
     }
     let created_at = epoch_millis();
     let lifetime = expiration.as_deref().map(lifetime_millis).transpose()?;
@@ -83,7 +85,7 @@ fn lifetime_millis(expiration: &str) -> xerj_proto::fault::Result<u64> {
     let millis = duration_millis(expiration).map_err(|fault| fault.within("expiration"))?;
     u64::try_from(millis).ok().filter(|millis| *millis > 0).ok_or_else(|| {
         Fault::illegal_argument(
-            "[expiration] must be above zero; leave it out for a key that lasts",
+            "[expiration] must be above zero; leave it out for a key that never expires",
         )
     })
 }
@@ -129,7 +131,7 @@ async fn revoke(mut call: ApiCall) -> Result<Json<RevokedKeys>> {
     let selects_all = owner && ids.is_empty();
     if !has_one_selector && !selects_all {
         return Err(
-            Fault::new(Kind::VALIDATION, "say which keys, by either [ids] or [name]").into()
+            Fault::new(Kind::VALIDATION, "select the keys by either [ids] or [name]").into()
         );
     }
     let view = call.view();

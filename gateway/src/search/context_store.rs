@@ -75,8 +75,7 @@ impl<T: Send + Sync + 'static> ContextStore<T> {
         };
         if let Some(cause) = exceeded_limit {
             let name = self.name;
-            let reason =
-                format!("{cause}, and no further {name} can be; close those that are done");
+            let reason = format!("{cause}, so no further {name} can be opened; close unused ones");
             return Err(Fault::new(Kind::OVERLOADED, reason).into());
         }
         entries.insert(id.clone(), self.entry(id, Arc::new(value), keep_alive)?);

@@ -106,14 +106,11 @@ impl HintBuilder<'_> {
             .filter(|(_, text)| !text.trim().is_empty())?;
         let mut body = self.body.clone();
         body.insert("query".into(), json!({"semantic": {"field": field, "query": text}}));
-        let criterion = if self.targets.embedder.is_lexical() {
-            "words that are spelt alike"
-        } else {
-            "meaning"
-        };
+        let criterion =
+            if self.targets.embedder.is_lexical() { "similar spelling" } else { "meaning" };
         let reason = format!(
-            "[{field}] is a semantic_text, and was searched by words; the semantic query goes by \
-             {criterion}"
+            "[{field}] is a semantic_text, and was searched by words; the semantic query matches \
+             by {criterion}"
         );
         Some(self.search_hint("semantic_available", reason, body.into()))
     }

@@ -82,7 +82,8 @@ pub(super) fn rewrite_query(query: &mut Value, indices: &[&ClusterIndex]) {
     let alternative = if is_keyword_column(field, indices) {
         json!({kind: {format!("{field}.{WORDS_FIELD}"): parameters}})
     } else if has_files && field == "defs" && kind == "match" {
-        // The text may be a kind followed by a name, such as `fn open`. Only the phrase analyser
+        // The text may be a kind followed by a name, such as `struct Reader`. Only the phrase
+        // analyser
         // distinguishes that from two names.
         let mut phrase = parameters
             .as_object()

@@ -86,7 +86,7 @@ impl ClusterSearcher {
             && alias_filter(&indices)?.is_some()
         {
             let reason =
-                "on a backend, [global] would pass the filter of the alias by; name the index";
+                "on a backend, [global] would bypass the filter of the alias; name the index";
             return Err(Fault::illegal_argument(reason));
         }
         let mut query = body.get_mut("query").map_or(json!({"match_all": {}}), Value::take);

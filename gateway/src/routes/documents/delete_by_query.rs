@@ -131,9 +131,10 @@ impl DeleteOptions {
         self,
         node: Arc<Node>,
         scope: AccessScope,
-        MatchingDocuments { index_names, count, first_batch: mut pending, scroll }: MatchingDocuments,
+        matching: MatchingDocuments,
         started_at: Instant,
     ) -> Result<Response> {
+        let MatchingDocuments { index_names, count, first_batch: mut pending, scroll } = matching;
         let mut processed = 0;
         let mut deleted = 0;
         let mut batches = 0;

@@ -27,7 +27,7 @@ pub(super) async fn document(mut call: ApiCall) -> Result<Response> {
 pub(super) async fn source(mut call: ApiCall) -> Result<Response> {
     let source_filter = call.source_filter()?.unwrap_or_default();
     if source_filter.is_off {
-        return Err(invalid("[_source=false] leaves this route nothing to give; use _doc").into());
+        return Err(invalid("[_source=false] leaves this route nothing to return; use _doc").into());
     }
     let (DocumentLookup { index, id, .. }, found) = fetch(call, Arc::new(source_filter)).await?;
     let source = found.and_then(|found| found.source).ok_or_else(|| {

@@ -114,7 +114,7 @@ impl GetOptions {
             }
             if bytes > MAX_REPLY_SOURCE_BYTES {
                 return Err(ApiError::illegal_argument(format!(
-                    "the documents come to over {} MB; ask for fewer, or narrow [_source]",
+                    "the documents total over {} MB; ask for fewer, or narrow [_source]",
                     MAX_REPLY_SOURCE_BYTES >> 20
                 )));
             }

@@ -194,16 +194,16 @@ fn filter_error(fault: Fault) -> Fault {
 
 /// Returns the aliases of `indices` that the list `names` selects.
 fn existing(view: &CatalogueView, indices: &[ResolvedIndex], names: &str) -> Vec<Alias> {
-    let is_selected = |alias: &&Alias| {
+    let is_match = |alias: &&Alias| {
         is_selected(names, &alias.name) && indices.iter().any(|index| index.name == alias.index)
     };
-    view.aliases.iter().filter(is_selected).cloned().collect()
+    view.aliases.iter().filter(is_match).cloned().collect()
 }
 
 fn not_found(names: &str) -> ApiError {
     Fault::new(
         ALIASES_NOT_FOUND,
-        format!("these indices have no alias [{names}]; `GET /_alias` lists what they have"),
+        format!("these indices have no alias [{names}]; `GET /_alias` lists their aliases"),
     )
     .into()
 }

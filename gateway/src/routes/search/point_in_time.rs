@@ -103,6 +103,6 @@ pub(super) fn search(
 
 /// Returns the error for a search that names both indices and a point in time.
 pub(super) fn refuse_indices() -> ApiError {
-    let reason = "a point in time has its indices already; send the search to /_search";
+    let reason = "a point in time already determines the indices; send the search to /_search";
     Fault::new(Kind::VALIDATION, reason).into()
 }

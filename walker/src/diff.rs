@@ -16,7 +16,7 @@ use crate::error::PassError;
 use crate::scopes::Scopes;
 use crate::walk::{WalkEvent, walk};
 
-/// How the disk differs from the index at one path.
+/// The difference between the disk and the index at one path.
 pub(crate) enum Difference<'a> {
     /// The path is a directory that is about to be listed.
     Folder,

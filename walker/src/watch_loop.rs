@@ -226,9 +226,12 @@ impl<'a> WatchLoop<'a> {
                     .insert(scope.clone(), PendingChange { kind: ChangeKind::Rules, ..pending });
             }
             // The key of a large file includes its slot, which gives it a batch of its own.
-            let is_large = usize::from(pending.kind == ChangeKind::LargeFile);
-            let batch = batches.entry((pending.kind, is_large * free_large_slots));
-            free_large_slots -= is_large;
+            let mut slot = 0;
+            if pending.kind == ChangeKind::LargeFile {
+                slot = free_large_slots;
+                free_large_slots -= 1;
+            }
+            let batch = batches.entry((pending.kind, slot));
             let (scopes, sequence) = batch.or_insert((Vec::new(), u64::MAX));
             scopes.push(scope);
             *sequence = pending.sequence.min(*sequence);

@@ -43,8 +43,8 @@ impl ConfigChange {
     /// Returns the reverse of the last recorded change to `path`, if the file's `current` content
     /// is still what that change wrote.
     pub(crate) fn undo(path: &Path, current: Option<&str>, undo_folder: &Path) -> Option<Self> {
-        let last: Self =
-            serde_json::from_slice(&fs::read(undo_record_path(path, undo_folder)).ok()?).ok()?;
+        let record = fs::read(undo_record_path(path, undo_folder)).ok()?;
+        let last: Self = serde_json::from_slice(&record).ok()?;
         (last.after() == current).then_some(Self { before: last.after, after: last.before, ..last })
     }
 
@@ -91,18 +91,16 @@ impl ConfigChange {
         if self.path.is_symlink() && !self.path.exists() {
             bail!("{path} is a link to nothing; make its target, or remove the link");
         }
-        let saved =
-            DirBuilder::new().recursive(true).mode(0o700).create(undo_folder).and_then(|()| {
-                write_atomically(
-                    &undo_record_path(&self.path, undo_folder),
-                    &serde_json::to_string(self)?,
-                    0o600,
-                )
-            });
-        saved.with_context(|| {
+        self.save_undo_record(undo_folder).with_context(|| {
             format!("cannot keep a copy of {path} in {}", undo_folder.display())
         })?;
         self.write().with_context(|| format!("cannot write {path}"))
+    }
+
+    fn save_undo_record(&self, undo_folder: &Path) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(undo_folder)?;
+        let record = serde_json::to_string(self)?;
+        write_atomically(&undo_record_path(&self.path, undo_folder), &record, 0o600)
     }
 
     fn write(&self) -> io::Result<()> {

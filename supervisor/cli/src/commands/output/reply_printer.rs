@@ -66,9 +66,10 @@ impl ReplyPrinter {
         let colon = &rest[..rest.len() - number.len()];
         let after = number
             .trim_start_matches(|c: char| c.is_ascii_digit() || (c == '-' && !colon.is_empty()));
-        let is_column = after.is_empty() || after.starts_with("  ") || after.starts_with('>');
+        // Digits are a line number only if a separator follows them, which is not so in "5 files".
+        let is_line_number = after.is_empty() || after.starts_with("  ") || after.starts_with('>');
         let (number, text) =
-            number.split_at(if is_column { number.len() - after.len() } else { 0 });
+            number.split_at(if is_line_number { number.len() - after.len() } else { 0 });
         let enclosing = text.strip_prefix("  in ").filter(|_| !path.is_empty());
         let enclosing_length =
             enclosing.map_or(0, |name| "  in ".len() + name.find("  ").unwrap_or(name.len()));

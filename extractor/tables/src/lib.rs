@@ -1,29 +1,43 @@
-//! Reads tables as typed rows, in bounded memory.
+//! Reads CSV, JSON, spreadsheets and SQLite databases as typed rows, in bounded memory.
 //!
-//! [`detect`] tells the [`Format`] of an input. Each format is one module, which gives its cells
-//! to a `Grid` as they were saved. [`Format::survey`] finds the tables among them and the
-//! types of their columns, and [`Format::rows`] then gives their rows.
+//! [`detect`] returns the [`TableFormat`] of an input. The input is then read in two passes.
+//! [`TableFormat::survey`] finds the tables and infers the type of each column, and returns a
+//! [`Survey`] that lists each [`Table`] and its [`Column`]s. [`TableFormat::rows`] reads the input
+//! again and yields each [`Row`] as a JSON object. [`Conventions`] resolve ambiguous dates and
+//! numbers. For full-text search, [`TableFormat::lines`] renders the same input as lines of text.
+//!
+//! Each family of formats has its own module (`delimited`, `json`, `spreadsheets` and `sqlite`),
+//! which passes the stored cells to a `CellSink`. The `values` module parses single cells, and the
+//! `inference` module implements the two passes.
 
+mod cell;
+mod conventions;
 mod delimited;
-mod grid;
+mod format;
+mod inference;
 mod json;
 mod lines;
+mod sink;
 mod spreadsheets;
 mod sqlite;
 mod tally;
-mod typing;
 mod values;
 mod window;
 
-use grid::{Cell, Grid, Sheet};
-pub use lines::Line;
-pub use typing::{Column, ColumnType, Conventions, DateOrder, DecimalMark, Row, Survey, Table};
-use xerj_input::{Input, Result};
+use xerj_input::Input;
 
-/// Of one table. Further columns are text only.
+use self::cell::Cell;
+pub use self::conventions::{Conventions, DateOrder, DecimalMark};
+pub use self::format::Format;
+use self::format::has_generic_extension;
+pub use self::inference::{Column, ColumnType, Row, Survey, Table};
+pub use self::lines::Line;
+use self::sink::{CellSink, Sheet};
+
+/// The maximum number of typed columns in a table. Further columns are indexed only as text.
 const MAX_COLUMNS: usize = 1000;
 
-/// The first that claims an input reads it.
+/// The supported formats. The first one that recognizes an input reads it.
 const FORMATS: &[Format] = &[
     json::ARRAY,
     json::LINES,
@@ -37,31 +51,7 @@ const FORMATS: &[Format] = &[
     spreadsheets::ODS,
 ];
 
-/// One way to save tables.
-pub struct Format {
-    /// `ax_format`.
-    pub name: &'static str,
-    /// Whether the file is text, which is then also indexed as it is written.
-    pub is_text: bool,
-    /// Asked of every file, so it looks at the head and the name before anything else. It also
-    /// claims a damaged or encrypted file that is named as its own, to give the reason.
-    claims: fn(&Input<'_>) -> bool,
-    read: fn(&Input<'_>, &mut dyn Grid) -> Result<()>,
-}
-
-/// `None` for what holds no table.
+/// Returns the table format of `input`, or `None` if the input is not a table.
 pub fn detect(input: &Input<'_>) -> Option<&'static Format> {
     FORMATS.iter().find(|format| (format.claims)(input))
-}
-
-/// Whether its name says nothing of its content.
-fn has_mute_name(input: &Input<'_>) -> bool {
-    input.has_extension(&["", "txt", "dat", "data"])
-}
-
-impl Format {
-    /// Gives every cell of an input that this format claims.
-    fn read(&self, input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-        (self.read)(input, grid)
-    }
 }

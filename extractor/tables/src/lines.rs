@@ -1,47 +1,56 @@
-//! Sheets as text: the name of each, and a line for each row, with tabs between its cells.
+//! Renders sheets as text for full-text search: a title line for each sheet, and a tab-separated
+//! line for each row.
 
 use std::fmt::Write;
 
 use xerj_input::{Input, Result};
 
-use crate::{Cell, Format, Grid, Sheet};
+use crate::{Cell, CellSink, Format, Sheet};
 
-/// One line of the text.
+/// One line of a sheet's text.
+#[deprecated = "rename:SheetLine"]
 pub struct Line<'a> {
-    /// The sheet that it is on.
+    /// The name of the sheet that contains the line.
     pub sheet: &'a str,
-    /// 0 for the name of the sheet, and for those of columns that are in no row.
+    /// The row number. It is 0 for the title line, and for column names that are not stored in a
+    /// row.
     pub row: u64,
-    /// The line before it is the row before it.
+    /// Whether the previous line holds the row directly above this one.
     pub is_next_row: bool,
-    /// It is the name of the sheet.
+    /// Whether this line is the name of the sheet.
     pub is_title: bool,
-    /// Without line ends.
+    /// The text of the line, which contains no line breaks.
     pub text: &'a str,
 }
 
-type Visit<'a> = &'a mut dyn FnMut(Line<'_>) -> Result<()>;
+type LineVisitor<'a> = &'a mut dyn FnMut(Line<'_>) -> Result<()>;
 
 impl Format {
-    /// Visits each line, and says what was left out.
-    pub fn lines(&self, input: &Input<'_>, visit: Visit<'_>) -> Result<Vec<String>> {
-        let (sheet, text) = Default::default();
-        let mut lines = Lines { visit, sheet, last_row: 0, text, omissions: Vec::new() };
+    /// Calls `visit` for each line, and returns a description of everything that was skipped.
+    pub fn lines(&self, input: &Input<'_>, visit: LineVisitor<'_>) -> Result<Vec<String>> {
+        let mut lines = LineRenderer {
+            visit,
+            sheet: String::new(),
+            last_row: 0,
+            text: String::new(),
+            omissions: Vec::new(),
+        };
         self.read(input, &mut lines)?;
         Ok(lines.omissions)
     }
 }
 
-struct Lines<'a> {
-    visit: Visit<'a>,
+/// The sink that renders each row and passes the line to the visitor.
+struct LineRenderer<'a> {
+    visit: LineVisitor<'a>,
     sheet: String,
     last_row: u64,
     text: String,
     omissions: Vec<String>,
 }
 
-impl Lines<'_> {
-    fn line(&mut self, row: u64, is_title: bool, cells: &[Cell<'_>]) -> Result<()> {
+impl LineRenderer<'_> {
+    fn emit_line(&mut self, row: u64, is_title: bool, cells: &[Cell<'_>]) -> Result<()> {
         self.text.clear();
         for cell in cells {
             let _ = match cell {
@@ -61,19 +70,20 @@ impl Lines<'_> {
     }
 }
 
-impl Grid for Lines<'_> {
-    fn sheet(&mut self, Sheet { name, columns }: Sheet<'_>) -> Result<()> {
-        (self.sheet, self.last_row) = (name.to_owned(), 0);
-        self.line(0, true, &[Cell::Text(name.into())])?;
+impl CellSink for LineRenderer<'_> {
+    fn start_sheet(&mut self, Sheet { name, columns }: Sheet<'_>) -> Result<()> {
+        self.sheet = name.to_owned();
+        self.last_row = 0;
+        self.emit_line(0, true, &[Cell::Text(name.into())])?;
         let names = columns.into_iter().flatten().map(|name| Cell::Text(name.into()));
-        self.line(0, false, &names.collect::<Vec<_>>())
+        self.emit_line(0, false, &names.collect::<Vec<_>>())
     }
 
-    fn row(&mut self, number: u64, cells: &[Cell<'_>]) -> Result<()> {
-        self.line(number, false, cells)
+    fn add_row(&mut self, number: u64, cells: &[Cell<'_>]) -> Result<()> {
+        self.emit_line(number, false, cells)
     }
 
-    fn omit(&mut self, reason: String) {
+    fn report_omission(&mut self, reason: String) {
         self.omissions.push(reason);
     }
 }

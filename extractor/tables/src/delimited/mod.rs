@@ -1,4 +1,7 @@
-//! CSV and TSV: text with a comma, a semicolon, a tab or a bar between its values.
+//! Reads CSV and TSV: text whose values are separated by commas, semicolons, tabs or vertical bars.
+//!
+//! The `separator` module detects the separator, and `RecordReader` splits the text into records.
+//! The `padded` module handles exports that contain zero bytes.
 
 mod padded;
 mod records;
@@ -7,34 +10,37 @@ mod separator;
 use xerj_input::{Input, Result};
 
 pub(crate) use self::padded::PADDED;
-use self::records::Records;
+use self::records::RecordReader;
 use self::separator::{NO_SEPARATOR, SEPARATORS, is_typed};
-use crate::window::Window;
-use crate::{Cell, Format, Grid, MAX_COLUMNS, Sheet, has_mute_name};
+use crate::window::TextWindow;
+use crate::{Cell, CellSink, Format, MAX_COLUMNS, Sheet, has_generic_extension};
 
 pub(crate) const CSV: Format = Format {
     name: "csv",
     is_text: true,
-    claims: |input| claimed_separator(input).is_some_and(|separator| separator != b'\t'),
+    claims: |input| detect_separator(input).is_some_and(|separator| separator != b'\t'),
     read,
 };
 
 pub(crate) const TSV: Format = Format {
     name: "tsv",
     is_text: true,
-    claims: |input| claimed_separator(input) == Some(b'\t'),
+    claims: |input| detect_separator(input) == Some(b'\t'),
     read,
 };
 
 const GIT_LFS_POINTER: &str = "version https://git-lfs.";
 
-fn claimed_separator(input: &Input<'_>) -> Option<u8> {
-    let is_named = input.has_extension(&["csv", "tsv", "psv"]);
+/// Returns the separator if the input is delimited text. A CSV or TSV extension is trusted. A file
+/// with a generic extension must also look like a table.
+fn detect_separator(input: &Input<'_>) -> Option<u8> {
+    let has_csv_extension = input.has_extension(&["csv", "tsv", "psv"]);
+    // Many programs export delimited text under these extensions.
     let is_export = input.has_extension(&["xls", "tab"]);
-    if !is_named {
+    if !has_csv_extension {
         let mut first_line = input.head().iter().take_while(|byte| **byte != b'\n');
-        let is_open = is_export || has_mute_name(input);
-        if !is_open || !first_line.any(|byte| SEPARATORS.contains(byte)) {
+        let may_be_table = is_export || has_generic_extension(input);
+        if !may_be_table || !first_line.any(|byte| SEPARATORS.contains(byte)) {
             return None;
         }
     }
@@ -43,30 +49,38 @@ fn claimed_separator(input: &Input<'_>) -> Option<u8> {
     if let Some(separator) = separator::declared(head.as_bytes()) {
         return Some(separator);
     }
-    let is_named_tsv = input.has_extension(&["tsv"]);
-    let separator = separator::likeliest(whole_lines(head.as_bytes()), is_named_tsv);
-    if is_named {
-        return Some(if is_named_tsv && separator == NO_SEPARATOR { b'\t' } else { separator });
+    let has_tsv_extension = input.has_extension(&["tsv"]);
+    let separator = separator::most_likely(whole_lines(head.as_bytes()), has_tsv_extension);
+    if has_csv_extension {
+        return Some(if has_tsv_extension && separator == NO_SEPARATOR {
+            b'\t'
+        } else {
+            separator
+        });
     }
-    // Excel's "Unicode text" is UTF-16 with tabs.
+    // Excel's "Unicode text" export is tab-separated UTF-16.
     let is_export = is_export || (separator == b'\t' && input.head().starts_with(b"\xff\xfe"));
     let records = separator::records(whole_lines(head.as_bytes()), separator);
-    (is_regular(&records) && (is_export || has_names_above_values(&records))).then_some(separator)
+    (is_regular(&records) && (is_export || has_header_and_typed_column(&records)))
+        .then_some(separator)
 }
 
-/// A long sample is likely to end inside a line.
+/// Drops the last line of a long sample, because that line is probably incomplete.
 fn whole_lines(sample: &[u8]) -> &[u8] {
     let end = memchr::memrchr2(b'\n', b'\r', sample).filter(|_| sample.len() > 2000);
     &sample[..end.unwrap_or(sample.len())]
 }
 
+/// Returns whether there are at least two records, all with the same number of fields, and more
+/// than one field each.
 fn is_regular(records: &[Vec<String>]) -> bool {
     let [first, _, ..] = records else { return false };
     first.len() > 1 && records.iter().all(|record| record.len() == first.len())
 }
 
-/// What prose, logs and code lack: a row of short names, and a column of numbers or dates below.
-fn has_names_above_values(records: &[Vec<String>]) -> bool {
+/// Returns whether the records have a header of short names and a column of numbers or dates.
+/// Prose, logs and code rarely have both.
+fn has_header_and_typed_column(records: &[Vec<String>]) -> bool {
     let [header, rows @ ..] = records else { return false };
     let is_name = |name: &String| {
         name.starts_with(char::is_alphabetic)
@@ -83,36 +97,41 @@ fn has_names_above_values(records: &[Vec<String>]) -> bool {
     header.iter().all(is_name) && (0..header.len()).any(has_values)
 }
 
-fn read(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-    read_window(Window::of_input(input)?, input.has_extension(&["tsv"]), grid)
+fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
+    read_window(TextWindow::from_input(input)?, input.has_extension(&["tsv"]), sink)
 }
 
-fn read_window(mut window: Window<'_>, is_named_tsv: bool, grid: &mut dyn Grid) -> Result<()> {
+fn read_window(
+    mut window: TextWindow<'_>,
+    has_tsv_extension: bool,
+    sink: &mut dyn CellSink,
+) -> Result<()> {
     let separator = match separator::declared(window.sample()) {
         Some(separator) => {
             window.skip_line()?;
             separator
         }
-        None => separator::likeliest(whole_lines(window.sample()), is_named_tsv),
+        None => separator::most_likely(whole_lines(window.sample()), has_tsv_extension),
     };
-    grid.sheet(Sheet::default())?;
+    sink.start_sheet(Sheet::default())?;
     if separator == b';' {
-        grid.expect_decimal_commas();
+        sink.expect_decimal_commas();
     }
-    let mut records = Records::new(window, separator);
+    let mut records = RecordReader::new(window, separator);
     while let Some((line, record)) = records.next()? {
-        let (mut fields, mut cells) = (record.iter(), Vec::new());
+        let mut fields = record.iter();
+        let mut cells = Vec::new();
         cells.extend(fields.by_ref().take(MAX_COLUMNS).map(cell));
-        // One value past the limit is enough to have it reported.
+        // One value past the column limit is enough for the limit to be reported.
         cells.extend(fields.find(|field| !field.trim().is_empty()).map(cell));
-        grid.row(line, &cells)?;
+        sink.add_row(line, &cells)?;
     }
-    records.report(grid);
+    records.report(sink);
     Ok(())
 }
 
 fn cell(field: &str) -> Cell<'_> {
-    // Exports write `="007"` so that Excel keeps the zeros.
+    // Some exports write `="007"` so that Excel keeps the leading zeros.
     let formula = field.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
     match formula.filter(|text| !text.contains('"')).unwrap_or(field) {
         "" => Cell::Empty,

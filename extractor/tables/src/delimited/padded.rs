@@ -1,41 +1,42 @@
-//! Delimited text with the zero bytes that fixed-width exports leave, which make it a binary file.
+//! Reads delimited text that is padded with zero bytes. Fixed-width exports leave such padding,
+//! which makes the file look binary.
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use xerj_input::{Input, Result, TextReader, Unreadable};
 
 use super::{is_regular, read_window, separator, whole_lines};
-use crate::window::Window;
-use crate::{Format, Grid};
+use crate::window::TextWindow;
+use crate::{CellSink, Format};
 
 pub(crate) const PADDED: Format = Format { name: "csv", is_text: false, claims, read };
 
 fn claims(input: &Input<'_>) -> bool {
     let is_table = |head: String| {
         let sample = whole_lines(head.as_bytes());
-        is_regular(&separator::records(sample, separator::likeliest(sample, false)))
+        is_regular(&separator::records(sample, separator::most_likely(sample, false)))
     };
     let unpadded = || input.head().iter().copied().filter(|byte| *byte != 0).collect::<Vec<_>>();
     input.has_extension(&["csv", "tsv"]) && xerj_input::decode(&unpadded()).is_some_and(is_table)
 }
 
-fn read(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-    let text = TextReader::open(Unpadded(input.stream()?))?;
+fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
+    let text = TextReader::open(WithoutZeroBytes(input.stream()?))?;
     let text = text.ok_or_else(|| Unreadable::damaged("it is not text"))?;
-    read_window(Window::new(text)?, false, grid)
+    read_window(TextWindow::new(text)?, false, sink)
 }
 
-struct Unpadded<R>(R);
+/// A reader that removes all zero bytes.
+struct WithoutZeroBytes<R>(R);
 
-impl<R: Read> Read for Unpadded<R> {
+impl<R: Read> Read for WithoutZeroBytes<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            let (length, mut kept) = (self.0.read(buffer)?, 0);
-            for at in 0..length {
-                buffer[kept] = buffer[at];
-                kept += usize::from(buffer[at] != 0);
+            let length = self.0.read(buffer)?;
+            let mut kept = 0;
+            for index in 0..length {
+                buffer[kept] = buffer[index];
+                kept += usize::from(buffer[index] != 0);
             }
             if kept > 0 || length == 0 {
                 return Ok(kept);

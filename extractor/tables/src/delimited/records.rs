@@ -1,37 +1,44 @@
-//! Hands the csv crate well-formed records, and keeps the line on which each starts.
+//! Repairs delimited text before the `csv` crate parses it, and tracks the line of each record.
 //!
-//! Left to itself, that crate reads from a stray quote to the next one or to the end of the file,
-//! takes a quote after a space as a letter, and miscounts lines after empty ones.
+//! Without the repair, the `csv` crate would read from a stray quote to the next quote or to the
+//! end of the file, treat a quote after a space as an ordinary character, and miscount the lines
+//! that follow an empty line.
 
 use std::collections::VecDeque;
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
 use csv::StringRecord;
 use xerj_input::{Result, Unreadable};
 
-use crate::Grid;
+use crate::CellSink;
 use crate::tally::Tally;
-use crate::window::Window;
+use crate::window::TextWindow;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
-pub(super) struct Records<'a> {
-    reader: csv::Reader<Mender<'a>>,
+/// Yields the records of a delimited text, with their line numbers.
+pub(super) struct RecordReader<'a> {
+    reader: csv::Reader<RecordRepairer<'a>>,
     record: StringRecord,
 }
 
-impl<'a> Records<'a> {
-    pub(super) fn new(window: Window<'a>, separator: u8) -> Self {
-        let (mended, lines, strays, suspects) = Default::default();
-        let mender = Mender { window, separator, mended, given: 0, lines, strays, suspects };
+impl<'a> RecordReader<'a> {
+    pub(super) fn new(window: TextWindow<'a>, separator: u8) -> Self {
+        let repairer = RecordRepairer {
+            window,
+            separator,
+            output: Vec::new(),
+            bytes_read: 0,
+            lines: VecDeque::new(),
+            stray_quotes: Tally::default(),
+            suspected_rows: Tally::default(),
+        };
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { reader: builder.from_reader(mender), record: StringRecord::new() }
+        Self { reader: builder.from_reader(repairer), record: StringRecord::new() }
     }
 
-    /// The next record and its line.
+    /// Returns the next record, and the line on which it starts.
     pub(super) fn next(&mut self) -> Result<Option<(u64, &StringRecord)>> {
         match self.reader.read_record(&mut self.record).map_err(csv::Error::into_kind) {
             Ok(true) => Ok(self.reader.get_mut().lines.pop_front().zip(Some(&self.record))),
@@ -41,17 +48,18 @@ impl<'a> Records<'a> {
         }
     }
 
-    pub(super) fn report(&self, grid: &mut dyn Grid) {
-        let Mender { window, strays, suspects, .. } = self.reader.get_ref();
-        window.report(grid);
-        if let Some(values) = strays.cite("line") {
-            grid.omit(format!(
-                "a quote that does not close at the end of a value is read as a letter: {values}; \
-                 close it, and double the quotes inside a value"
+    /// Reports oversized records and suspicious quotes to `sink`.
+    pub(super) fn report(&self, sink: &mut dyn CellSink) {
+        let RecordRepairer { window, stray_quotes, suspected_rows, .. } = self.reader.get_ref();
+        window.report(sink);
+        if let Some(values) = stray_quotes.describe("line") {
+            sink.report_omission(format!(
+                "a quote that does not close at the end of a value is read as an ordinary \
+                 character: {values}; close it, and double the quotes inside a value"
             ));
         }
-        if let Some(rows) = suspects.cite("line") {
-            grid.omit(format!(
+        if let Some(rows) = suspected_rows.describe("line") {
+            sink.report_omission(format!(
                 "lines that look like rows are inside quotes, and are read as one value: {rows}; \
                  if they are rows, remove the quotes"
             ));
@@ -59,36 +67,43 @@ impl<'a> Records<'a> {
     }
 }
 
-struct Mender<'a> {
-    window: Window<'a>,
+/// A reader that yields the text as well-formed records, each terminated by a line feed.
+struct RecordRepairer<'a> {
+    window: TextWindow<'a>,
     separator: u8,
-    mended: Vec<u8>,
-    given: usize,
+    /// The repaired records that are ready to be read.
+    output: Vec<u8>,
+    /// The number of bytes of `output` that have already been read.
+    bytes_read: usize,
+    /// The starting line of each record that has been repaired but not yet parsed.
     lines: VecDeque<u64>,
-    strays: Tally,
-    /// Well-formed records that two stray quotes could have made of several.
-    suspects: Tally,
+    /// The fields that open a quote and do not close it.
+    stray_quotes: Tally,
+    /// The well-formed records that may really be several rows between two stray quotes.
+    suspected_rows: Tally,
 }
 
-impl Read for Mender<'_> {
+impl Read for RecordRepairer<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.given == self.mended.len() {
-            self.mended.clear();
-            self.given = 0;
-            while self.mended.len() < buffer.len() && !self.window.ahead().is_empty() {
-                self.step()?;
+        if self.bytes_read == self.output.len() {
+            self.output.clear();
+            self.bytes_read = 0;
+            while self.output.len() < buffer.len() && !self.window.ahead().is_empty() {
+                self.repair_next_record()?;
             }
         }
-        let length = (&self.mended[self.given..]).read(buffer)?;
-        self.given += length;
+        let length = (&self.output[self.bytes_read..]).read(buffer)?;
+        self.bytes_read += length;
         Ok(length)
     }
 }
 
-impl Mender<'_> {
-    fn step(&mut self) -> io::Result<()> {
-        let (ahead, start) = (self.window.ahead(), self.mended.len());
-        // Files that were joined have a mark each.
+impl RecordRepairer<'_> {
+    /// Copies the next record from the window to `output`, repairing its quotes.
+    fn repair_next_record(&mut self) -> io::Result<()> {
+        let ahead = self.window.ahead();
+        let start = self.output.len();
+        // In concatenated files, each part may start with its own byte order mark.
         if ahead.starts_with(BYTE_ORDER_MARK) {
             return self.window.advance(BYTE_ORDER_MARK.len());
         }
@@ -96,59 +111,64 @@ impl Mender<'_> {
         let length = match ahead.get(stop) {
             Some(b'"') => self.copy_quoted(),
             _ => {
-                self.mended.extend_from_slice(&ahead[..stop]);
+                self.output.extend_from_slice(&ahead[..stop]);
                 stop
             }
         };
         if self.window.is_cut_at(length) {
-            self.mended.truncate(start);
+            self.output.truncate(start);
             self.window.note_oversized();
             self.window.advance(length)?;
             return self.window.skip_line();
         }
-        // DOS ends a file with this control character.
-        if matches!(self.mended[start..], [] | [0x1A]) {
-            self.mended.truncate(start);
+        // Empty lines are dropped, and so is the 0x1A character with which DOS ends a file.
+        if matches!(self.output[start..], [] | [0x1A]) {
+            self.output.truncate(start);
         } else {
-            self.mended.push(b'\n');
+            self.output.push(b'\n');
             self.lines.push_back(self.window.line());
         }
         let line_ends = self.window.ahead()[length..].iter().take_while(|byte| is_line_end(**byte));
         self.window.advance(length + line_ends.count())
     }
 
-    /// Copies a record that has quotes, and gives its length.
+    /// Copies a record that contains quotes, and returns its length in the input.
     fn copy_quoted(&mut self) -> usize {
-        let (ahead, separator, line) = (self.window.ahead(), self.separator, self.window.line());
-        let (mut at, mut separators) = (0, 0);
+        let ahead = self.window.ahead();
+        let separator = self.separator;
+        let line = self.window.line();
+        let mut offset = 0;
+        let mut separator_count = 0;
         loop {
-            let rest = &ahead[at..];
-            let padding = spaces(rest);
+            let rest = &ahead[offset..];
+            let padding = leading_spaces(rest);
             let is_quoted = rest.get(padding) == Some(&b'"');
             if is_quoted && let Some(length) = quoted_length(&rest[padding..], separator) {
-                self.mended.extend_from_slice(&rest[padding..][..length]);
-                at += padding + length + spaces(&rest[padding + length..]);
+                self.output.extend_from_slice(&rest[padding..][..length]);
+                offset += padding + length + leading_spaces(&rest[padding + length..]);
             } else {
                 let length = memchr::memchr3(separator, b'\n', b'\r', rest).unwrap_or(rest.len());
                 let field = &rest[..length];
                 if is_quoted && memchr::memchr_iter(b'"', field).count() % 2 == 1 {
-                    self.strays.add_line(line, field);
+                    self.stray_quotes.add_line(line, field);
                 }
-                // After a space, the csv crate takes quotes as letters. Values are trimmed later.
-                self.mended.extend(is_quoted.then_some(b' '));
-                self.mended.extend_from_slice(field);
-                at += length;
+                // A leading space makes the `csv` crate treat the quote as an ordinary character.
+                // The space is trimmed later.
+                self.output.extend(is_quoted.then_some(b' '));
+                self.output.extend_from_slice(field);
+                offset += length;
             }
-            if ahead.get(at) != Some(&separator) {
+            if ahead.get(offset) != Some(&separator) {
                 break;
             }
-            self.mended.push(separator);
-            (at, separators) = (at + 1, separators + 1);
+            self.output.push(separator);
+            offset += 1;
+            separator_count += 1;
         }
-        if looks_like_rows(&ahead[..at], separator, separators) {
-            self.suspects.add_line(line, ahead);
+        if looks_like_rows(&ahead[..offset], separator, separator_count) {
+            self.suspected_rows.add_line(line, ahead);
         }
-        at
+        offset
     }
 }
 
@@ -156,17 +176,18 @@ fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
-fn spaces(bytes: &[u8]) -> usize {
+fn leading_spaces(bytes: &[u8]) -> usize {
     bytes.iter().take_while(|byte| **byte == b' ').count()
 }
 
-/// With both quotes. `None` unless the field ends where its quotes close.
+/// Returns the length of the quoted field at the start of `bytes`, including both quotes. Returns
+/// `None` unless the closing quote is followed by a separator or by the end of the line.
 fn quoted_length(bytes: &[u8], separator: u8) -> Option<usize> {
     let mut length = 1;
     loop {
         length += memchr::memchr(b'"', &bytes[length..])? + 1;
         if bytes.get(length) != Some(&b'"') {
-            let next = bytes.get(length + spaces(&bytes[length..]));
+            let next = bytes.get(length + leading_spaces(&bytes[length..]));
             let is_end = next.is_none_or(|byte| *byte == separator || is_line_end(*byte));
             return is_end.then_some(length);
         }
@@ -174,13 +195,15 @@ fn quoted_length(bytes: &[u8], separator: u8) -> Option<usize> {
     }
 }
 
-/// Whether each of a record's several lines has as many separators as a whole row.
-fn looks_like_rows(record: &[u8], separator: u8, separators: usize) -> bool {
+/// Returns whether a record spans several lines that each have enough separators to be a row.
+fn looks_like_rows(record: &[u8], separator: u8, separator_count: usize) -> bool {
     if memchr::memchr2(b'\n', b'\r', record).is_none() {
         return false;
     }
     let lines = record.split(|byte| is_line_end(*byte)).filter(|line| !line.is_empty());
     let mut counts = lines.map(|line| memchr::memchr_iter(separator, line).count());
     let first = counts.next().unwrap_or(0);
-    first >= separators && first * counts.clone().count() >= 2 && counts.all(|count| count == first)
+    first >= separator_count
+        && first * counts.clone().count() >= 2
+        && counts.all(|count| count == first)
 }

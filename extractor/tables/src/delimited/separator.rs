@@ -1,19 +1,21 @@
-//! Finds what separates the values of a text.
+//! Detects which character separates the values of a delimited text.
 
-use super::records::Records;
+use super::records::RecordReader;
 use crate::Cell;
-use crate::values::Value;
-use crate::window::Window;
+use crate::values::CellValue;
+use crate::window::TextWindow;
 
-/// On a tie the first wins: values hold commas more often than tabs.
+/// The candidate separators. The earlier one wins a tie, because values contain commas more often
+/// than tabs.
 pub(super) const SEPARATORS: [u8; 4] = *b"\t;|,";
 
-/// For a table of one column. It is ASCII's own separator, which no such table holds.
+/// The separator for a table with a single column. It is ASCII's unit separator, which such a table
+/// does not contain.
 pub(super) const NO_SEPARATOR: u8 = 0x1F;
 
 const SAMPLE_RECORDS: usize = 100;
 
-/// What Excel's first line `sep=;` names.
+/// Returns the separator that a first line such as `sep=;` declares, following Excel's convention.
 pub(super) fn declared(sample: &[u8]) -> Option<u8> {
     let line = sample.strip_prefix(b"\"").unwrap_or(sample);
     let (key, rest) = line.split_at_checked(4)?;
@@ -24,53 +26,61 @@ pub(super) fn declared(sample: &[u8]) -> Option<u8> {
     (key.eq_ignore_ascii_case(b"sep=") && is_usable && is_alone).then_some(*separator)
 }
 
-/// The one that gives the most regular table.
-pub(super) fn likeliest(sample: &[u8], is_named_tsv: bool) -> u8 {
-    if is_named_tsv && sample.contains(&b'\t') {
+/// Returns the separator that splits the sample into the most regular table.
+pub(super) fn most_likely(sample: &[u8], has_tsv_extension: bool) -> u8 {
+    if has_tsv_extension && sample.contains(&b'\t') {
         return b'\t';
     }
     if is_column_of_numbers(sample) {
         return NO_SEPARATOR;
     }
     let present = SEPARATORS.into_iter().rev().filter(|separator| sample.contains(separator));
-    let scored = present.filter_map(|one| Some((regularity(&records(sample, one))?, one)));
-    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(NO_SEPARATOR, |(_, separator)| separator)
+    let scored = present.filter_map(|separator| {
+        let score = regularity(&records(sample, separator))?;
+        Some((score, separator))
+    });
+    let best = scored.max_by(|(left, _), (right, _)| left.total_cmp(right));
+    best.map_or(NO_SEPARATOR, |(_, separator)| separator)
 }
 
-/// The first records, trimmed.
+/// Parses the first records of the sample, and trims their fields.
 pub(super) fn records(sample: &[u8], separator: u8) -> Vec<Vec<String>> {
-    let Ok(window) = Window::new(sample) else { return Vec::new() };
-    let (mut records, mut all) = (Records::new(window, separator), Vec::new());
-    while all.len() < SAMPLE_RECORDS
+    let Ok(window) = TextWindow::new(sample) else { return Vec::new() };
+    let mut records = RecordReader::new(window, separator);
+    let mut sampled = Vec::new();
+    while sampled.len() < SAMPLE_RECORDS
         && let Ok(Some((_, record))) = records.next()
     {
-        all.push(record.iter().map(|field| field.trim().to_owned()).collect());
+        sampled.push(record.iter().map(|field| field.trim().to_owned()).collect());
     }
-    all
+    sampled
 }
 
-/// Whether it spells a number, a date or a truth value.
+/// Returns whether the field is a number, a date or a boolean.
 pub(super) fn is_typed(field: &str) -> bool {
-    Value::of(&Cell::Text(field.into())).is_typed()
+    CellValue::from_cell(&Cell::Text(field.into())).is_typed()
 }
 
-/// `None` if it does not split most lines below the title.
+/// Scores how consistently a separator has split the records. Returns `None` if it does not split
+/// most of the lines below the title, unless the first line looks like a header.
 fn regularity(records: &[Vec<String>]) -> Option<f64> {
     let is_comment = |record: &[String]| record.first().is_some_and(|first| first.starts_with('#'));
     let has_others = records.iter().any(|record| !is_comment(record));
-    let records: Vec<_> = records.iter().filter(|one| !has_others || !is_comment(one)).collect();
+    let records: Vec<_> =
+        records.iter().filter(|record| !has_others || !is_comment(record)).collect();
     let table = &records[records.iter().position(|record| record.len() > 1)?..];
     let widths: Vec<_> = table.iter().map(|record| record.len()).filter(|len| *len > 1).collect();
     let count = |width: &usize| widths.iter().filter(|other| *other == width).count();
-    let usual = *widths.iter().max_by_key(|width| count(width))?;
-    let has_header = table[0].len() >= usual && !table[0].iter().any(|field| is_typed(field));
+    let usual_width = *widths.iter().max_by_key(|width| count(width))?;
+    let has_header = table[0].len() >= usual_width && !table[0].iter().any(|field| is_typed(field));
     let is_from_the_top = table.len() == records.len();
     let splits_most = widths.len() * 2 > table.len() && widths.len() > 1;
-    let share = (widths.len() * 2 + count(&usual)) as f64 / records.len() as f64;
+    let share = (widths.len() * 2 + count(&usual_width)) as f64 / records.len() as f64;
     (splits_most || (is_from_the_top && has_header)).then_some(share + f64::from(has_header))
 }
 
-/// One name above numbers such as `12,5`, which the comma would cut in two.
+/// Returns whether the sample is a single column of numbers such as `12,5`, which splitting at
+/// commas would cut in two.
 fn is_column_of_numbers(sample: &[u8]) -> bool {
     let lines = records(sample, NO_SEPARATOR);
     let mut lines = lines.iter().flatten();
@@ -78,7 +88,10 @@ fn is_column_of_numbers(sample: &[u8]) -> bool {
         !line.starts_with('#') && !line.bytes().any(|byte| SEPARATORS.contains(&byte))
     };
     let is_value = |line: &String| {
-        !matches!(Value::of(&Cell::Text(line.into())), Value::Code | Value::Words | Value::Sentence)
+        !matches!(
+            CellValue::from_cell(&Cell::Text(line.into())),
+            CellValue::Code | CellValue::Words | CellValue::Sentence
+        )
     };
     lines.next().is_some_and(is_name) && lines.all(is_value)
 }

@@ -1,16 +1,21 @@
-//! JSON Lines and JSON arrays: each object is a row.
+//! Reads JSON Lines and JSON arrays of objects, with one row for each object.
+//!
+//! The `scanner` module finds where each object ends, and the `flatten` module turns it into cells.
+//! An invalid object is skipped and reported, and the rest of the file is still read.
 
 mod flatten;
+mod scanner;
 
 use std::io;
 
 use serde::de::IgnoredAny;
 use xerj_input::{Input, Result};
 
-use self::flatten::Columns;
+use self::flatten::Flattener;
+use self::scanner::{ElementScanner, repair};
 use crate::tally::Tally;
-use crate::window::Window;
-use crate::{Format, Grid, Sheet, has_mute_name};
+use crate::window::TextWindow;
+use crate::{CellSink, Format, Sheet, has_generic_extension};
 
 pub(crate) const ARRAY: Format =
     Format { name: "json", is_text: true, claims: claims_array, read: read_array };
@@ -20,47 +25,52 @@ pub(crate) const LINES: Format =
 
 const LINES_EXTENSIONS: &[&str] = &["jsonl", "ndjson", "jsonlines", "ldjson"];
 
-fn is_named(input: &Input<'_>) -> bool {
+fn has_json_extension(input: &Input<'_>) -> bool {
     input.has_extension(&["json"]) || input.has_extension(LINES_EXTENSIONS)
 }
 
-/// The decoded head, if the name allows JSON.
-fn head(input: &Input<'_>, opening: u8) -> Option<String> {
+/// Returns the decoded start of the file if it may be JSON. That requires a JSON extension, or a
+/// generic extension and the `opening` bracket within the first bytes.
+fn json_head(input: &Input<'_>, opening: u8) -> Option<String> {
     let mut start = input.head().iter().take(8);
-    let is_open = is_named(input) || (has_mute_name(input) && start.any(|byte| *byte == opening));
-    is_open.then(|| xerj_input::decode(input.head()))?
+    let may_be_json = has_json_extension(input)
+        || (has_generic_extension(input) && start.any(|byte| *byte == opening));
+    may_be_json.then(|| xerj_input::decode(input.head()))?
 }
 
 fn is_object(json: &[u8]) -> bool {
     json.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(json).is_ok()
 }
 
+/// Returns whether the file starts with an array that holds only objects and nulls.
 fn claims_array(input: &Input<'_>) -> bool {
     let has_only_objects = |head: &str| -> io::Result<bool> {
-        let mut window = Window::new(head.as_bytes())?;
+        let mut window = TextWindow::new(head.as_bytes())?;
         if !enter_array(&mut window)? || !window.ahead().starts_with(b"{") {
             return Ok(false);
         }
-        while let Some(length) = Element::default().length(window.ahead()).filter(|end| *end > 0) {
+        while let Some(length) =
+            ElementScanner::default().length(window.ahead()).filter(|end| *end > 0)
+        {
             let element = window.ahead()[..length].trim_ascii();
             let is_row = element.starts_with(b"{") || element == b"null";
-            if !is_row || !(is_named(input) || is_object(element)) {
+            if !is_row || !(has_json_extension(input) || is_object(element)) {
                 return Ok(false);
             }
             window.advance(length)?;
             skip_filler(&mut window)?;
         }
-        // An array on each line is JSON Lines, but not of objects.
-        Ok(window
-            .ahead()
-            .strip_prefix(b"]")
-            .is_none_or(|rest| !rest.trim_ascii().starts_with(b"[")))
+        // A second array after the first means that the file is JSON Lines of arrays, not a table.
+        let after_array = window.ahead().strip_prefix(b"]");
+        Ok(after_array.is_none_or(|rest| !rest.trim_ascii().starts_with(b"[")))
     };
-    head(input, b'[').is_some_and(|head| has_only_objects(&head).unwrap_or(false))
+    json_head(input, b'[').is_some_and(|head| has_only_objects(&head).unwrap_or(false))
 }
 
+/// Returns whether the file looks like JSON Lines. Without a JSON Lines extension, its first line
+/// must be a valid object and its second line must start another.
 fn claims_lines(input: &Input<'_>) -> bool {
-    let Some(head) = head(input, b'{') else { return false };
+    let Some(head) = json_head(input, b'{') else { return false };
     let mut lines = head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
     if input.has_extension(LINES_EXTENSIONS) {
         return lines.any(|line| line.starts_with('{'));
@@ -69,8 +79,9 @@ fn claims_lines(input: &Input<'_>) -> bool {
         && lines.next().is_some_and(|line| line.starts_with('{'))
 }
 
-fn read_lines(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-    let (mut window, mut objects) = (Window::of_input(input)?, Objects::start(grid)?);
+fn read_lines(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
+    let mut window = TextWindow::from_input(input)?;
+    let mut objects = ObjectWriter::start(sink)?;
     skip_filler(&mut window)?;
     while !window.ahead().is_empty() {
         let length = window.line_length();
@@ -87,11 +98,12 @@ fn read_lines(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
     Ok(())
 }
 
-fn read_array(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-    let (mut window, mut objects) = (Window::of_input(input)?, Objects::start(grid)?);
+fn read_array(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
+    let mut window = TextWindow::from_input(input)?;
+    let mut objects = ObjectWriter::start(sink)?;
     enter_array(&mut window)?;
     while !matches!(window.ahead(), [] | [b']', ..]) {
-        let mut element = Element::default();
+        let mut element = ElementScanner::default();
         let mut length = element.length(window.ahead());
         if length.is_none() && window.is_cut_at(window.ahead().len()) {
             window.note_oversized();
@@ -100,8 +112,8 @@ fn read_array(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
                 length = element.length(window.ahead());
             }
         } else {
-            objects
-                .add(window.line(), &window.ahead()[..length.unwrap_or(window.ahead().len())])?;
+            let end = length.unwrap_or(window.ahead().len());
+            objects.add(window.line(), &window.ahead()[..end])?;
         }
         window.advance(length.unwrap_or(window.ahead().len()))?;
         skip_filler(&mut window)?;
@@ -111,15 +123,20 @@ fn read_array(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
     skip_filler(&mut window)?;
     let line = window.line();
     if !is_closed {
-        objects.grid.omit(format!("its array is cut short on line {line}, so rows may be missing"));
+        objects.sink.report_omission(format!(
+            "its array is cut short on line {line}, so rows may be missing"
+        ));
     } else if !window.ahead().is_empty() {
-        objects.grid.omit(format!("what follows its array, from line {line}, is text only"));
+        objects
+            .sink
+            .report_omission(format!("content after its array, from line {line}, is text only"));
     }
     objects.finish(&window);
     Ok(())
 }
 
-fn enter_array(window: &mut Window<'_>) -> io::Result<bool> {
+/// Moves to the first element of an array. Returns `false` if no array starts here.
+fn enter_array(window: &mut TextWindow<'_>) -> io::Result<bool> {
     skip_filler(window)?;
     let is_array = window.ahead().starts_with(b"[");
     window.advance(usize::from(is_array))?;
@@ -127,8 +144,9 @@ fn enter_array(window: &mut Window<'_>) -> io::Result<bool> {
     Ok(is_array)
 }
 
-/// White space, commas, comments, Markdown's fences, and the byte order marks of joined files.
-fn skip_filler(window: &mut Window<'_>) -> io::Result<()> {
+/// Skips whitespace, commas, comments, Markdown code fences, and the byte order marks that
+/// concatenated files contain.
+fn skip_filler(window: &mut TextWindow<'_>) -> io::Result<()> {
     loop {
         window.skip_while(|byte| byte.is_ascii_whitespace() || matches!(byte, b',' | 0x1A))?;
         match window.ahead() {
@@ -139,98 +157,43 @@ fn skip_filler(window: &mut Window<'_>) -> io::Result<()> {
     }
 }
 
-/// Gives objects to a grid, and counts what is none.
-struct Objects<'a> {
-    grid: &'a mut dyn Grid,
-    columns: Columns,
-    broken: Tally,
+/// Passes each valid object to a sink as a row, and counts the invalid ones.
+struct ObjectWriter<'a> {
+    sink: &'a mut dyn CellSink,
+    columns: Flattener,
+    invalid: Tally,
 }
 
-impl<'a> Objects<'a> {
-    fn start(grid: &'a mut dyn Grid) -> Result<Self> {
-        grid.sheet(Sheet { name: "", columns: Some(&[]) })?;
-        Ok(Self { grid, columns: Columns::default(), broken: Tally::default() })
+impl<'a> ObjectWriter<'a> {
+    fn start(sink: &'a mut dyn CellSink) -> Result<Self> {
+        sink.start_sheet(Sheet { name: "", columns: Some(&[]) })?;
+        Ok(Self { sink, columns: Flattener::default(), invalid: Tally::default() })
     }
 
+    /// Adds one element. If it does not parse, it is repaired and tried once more.
     fn add(&mut self, line: u64, json: &[u8]) -> Result<()> {
         let json = json.trim_ascii_end();
         let json = json.strip_suffix(b",").unwrap_or(json);
-        if json != b"null" && !self.try_add(line, json)? && !self.try_add(line, &mended(json))? {
-            self.broken.add_line(line, json);
+        if json != b"null" && !self.try_add(line, json)? && !self.try_add(line, &repair(json))? {
+            self.invalid.add_line(line, json);
         }
         Ok(())
     }
 
+    /// Adds `json` as a row, or returns `false` if it is not a valid object.
     fn try_add(&mut self, line: u64, json: &[u8]) -> Result<bool> {
-        match str::from_utf8(json).ok().and_then(|json| self.columns.cells(json, self.grid)) {
-            Some(cells) => self.grid.row(line, &cells).map(|()| true),
+        match str::from_utf8(json).ok().and_then(|json| self.columns.cells(json, self.sink)) {
+            Some(cells) => self.sink.add_row(line, &cells).map(|()| true),
             None => Ok(false),
         }
     }
 
-    fn finish(self, window: &Window<'_>) {
-        window.report(self.grid);
-        if let Some(rows) = self.broken.cite("line") {
-            self.grid.omit(format!("what is not a valid JSON object is text only: {rows}"));
+    fn finish(self, window: &TextWindow<'_>) {
+        window.report(self.sink);
+        if let Some(rows) = self.invalid.describe("line") {
+            self.sink.report_omission(format!(
+                "entries that are not valid JSON objects are text only: {rows}"
+            ));
         }
-    }
-}
-
-/// Quotes the `NaN` and `Infinity` that Python writes, and drops commas before a closing bracket.
-fn mended(json: &[u8]) -> Vec<u8> {
-    let (mut strings, mut mended, mut rest) = (Strings::default(), Vec::new(), json);
-    while let [byte, after @ ..] = rest {
-        let is_bare = !strings.has(*byte);
-        let mut words = [&b"NaN"[..], b"Infinity", b"-Infinity"].into_iter();
-        if is_bare && let Some(word) = words.find(|word| rest.starts_with(word)) {
-            mended.extend([b"\"", word, b"\""].concat());
-            rest = &rest[word.len()..];
-            continue;
-        }
-        if !(is_bare && *byte == b',' && matches!(after.trim_ascii_start(), [b'}' | b']', ..])) {
-            mended.push(*byte);
-        }
-        rest = after;
-    }
-    mended
-}
-
-/// Follows JSON byte by byte, to tell which are in strings.
-#[derive(Default)]
-struct Strings {
-    is_inside: bool,
-    is_escaped: bool,
-}
-
-impl Strings {
-    fn has(&mut self, byte: u8) -> bool {
-        let was_inside = self.is_inside;
-        self.is_inside ^= byte == b'"' && !self.is_escaped;
-        self.is_escaped = was_inside && byte == b'\\' && !self.is_escaped;
-        was_inside || self.is_inside
-    }
-}
-
-/// Finds the end of an array's element, valid or not, so that one fault costs one row.
-#[derive(Default)]
-struct Element {
-    strings: Strings,
-    depth: u64,
-}
-
-impl Element {
-    /// `None` if it goes on; the next call then takes the bytes that follow.
-    fn length(&mut self, bytes: &[u8]) -> Option<usize> {
-        for (at, byte) in bytes.iter().enumerate() {
-            match byte {
-                _ if self.strings.has(*byte) => {}
-                b'{' | b'[' => self.depth += 1,
-                b',' | b']' if self.depth == 0 => return Some(at),
-                b'}' | b']' if self.depth <= 1 => return Some(at + 1),
-                b'}' | b']' => self.depth -= 1,
-                _ => {}
-            }
-        }
-        None
     }
 }

@@ -1,15 +1,13 @@
-//! Excel's binary workbooks, XLS and XLSB.
+//! Reads Excel's binary workbooks, XLS and XLSB, with calamine.
 
 use std::io::Cursor;
 
 use calamine::{Data, Reader, SheetType, Xls, XlsError, XlsOptions, Xlsb, XlsbError};
 use xerj_input::{Input, Kind, Package, Result, Unreadable};
 
-use super::numbers::{
-    Epoch, Shown, {self},
-};
-use super::rows::Rows;
-use crate::{Cell, Format, Grid};
+use super::number_format::{self, Epoch, NumberFormat};
+use super::row_builder::RowBuilder;
+use crate::{Cell, CellSink, Format};
 
 pub(crate) const XLS: Format = Format {
     name: "xls",
@@ -25,32 +23,36 @@ pub(crate) const XLSB: Format = Format {
     read: read_xlsb,
 };
 
-/// The library holds an XLS file whole, with each sheet as a full rectangle.
+/// The maximum size of an XLS file, which calamine loads whole.
 const MAX_XLS_BYTES: u64 = 32 << 20;
+/// The maximum number of cells in an XLS file. Empty cells count, because calamine allocates each
+/// sheet as a full rectangle.
 const MAX_XLS_CELLS: usize = 10_000_000;
 
-/// For the parts of an XLSB file that the library holds whole.
-const MAX_XLSB_HELD_BYTES: u64 = 128 << 20;
+/// The maximum total size of the parts of an XLSB file that calamine loads whole.
+const MAX_XLSB_LOADED_BYTES: u64 = 128 << 20;
 
-/// Many sheets can name one part, which is then unpacked for each.
+/// The maximum number of sheets in an XLSB file. Many sheets can refer to the same part, which is
+/// then decompressed once for each of them.
 const MAX_XLSB_SHEETS: usize = 1000;
 
-fn read_xls(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-    // Before Excel 5, the records stood in the file by themselves.
+fn read_xls(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
+    // Before Excel 5, a file held bare records, without an OLE container around them.
     if let [0x09, 0 | 2 | 4 | 8, _, 0, ..] = input.head() {
         return Err(Unreadable::Legacy("XLSX"));
     }
     let mut options = XlsOptions::default();
     options.max_cells = MAX_XLS_CELLS;
     let bytes = input.whole(MAX_XLS_BYTES)?;
-    check_first_records(&bytes, grid)?;
-    let mut workbook = Xls::new_with_options(Cursor::new(bytes), options).map_err(xls_reason)?;
+    check_first_records(&bytes, sink)?;
+    let mut workbook =
+        Xls::new_with_options(Cursor::new(bytes), options).map_err(convert_xls_error)?;
     let epoch = if workbook.has_1904_epoch() { Epoch::Of1904 } else { Epoch::Of1900 };
-    let mut rows = Rows::new(input, grid);
-    for name in worksheets(workbook.sheets_metadata()) {
-        let range = workbook.worksheet_range(&name).map_err(xls_reason)?;
+    let mut rows = RowBuilder::new(input, sink);
+    for name in worksheet_names(workbook.sheets_metadata()) {
+        let range = workbook.worksheet_range(&name).map_err(convert_xls_error)?;
         let (first_row, first_column) = range.start().unwrap_or_default();
-        rows.sheet(&name, |rows| {
+        rows.with_sheet(&name, |rows| {
             for (number, values) in (u64::from(first_row) + 1..).zip(range.rows()) {
                 for (column, value) in (first_column as usize..).zip(values) {
                     rows.put(column, cell(value.clone(), epoch))?;
@@ -63,10 +65,12 @@ fn read_xls(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
     Ok(())
 }
 
-/// Reports what the library would misread: the old XOR password, and Excel 95's number formats.
-fn check_first_records(file: &[u8], grid: &mut dyn Grid) -> Result<()> {
+/// Detects two things that calamine would misread: the old XOR password protection, and the number
+/// formats of Excel 95.
+fn check_first_records(file: &[u8], sink: &mut dyn CellSink) -> Result<()> {
     const PASSWORD_RECORD: &[u8] = &[0x2F, 0];
-    // Streams start at multiples of 64 bytes, and a workbook with its length and version.
+    // OLE streams start at multiples of 64 bytes. A workbook stream starts with a record that holds
+    // its own length and the format version.
     let starts = file.chunks_exact(64).filter_map(|sector| match *sector {
         [0x09, 0x08, length @ ..=16, 0, 0, version @ (5 | 6), 5, 0, ..] => {
             Some((version, &sector[4 + usize::from(length)..]))
@@ -75,8 +79,8 @@ fn check_first_records(file: &[u8], grid: &mut dyn Grid) -> Result<()> {
     });
     match starts.max_by_key(|(version, _)| *version) {
         Some((_, next)) if next.starts_with(PASSWORD_RECORD) => return Err(Unreadable::Encrypted),
-        Some((5, _)) => grid.omit(
-            "it is from Excel 95, whose dates and numbers may be taken for each other; \
+        Some((5, _)) => sink.report_omission(
+            "it is from Excel 95, whose dates and numbers may be confused with each other; \
              save it as XLSX"
                 .into(),
         ),
@@ -85,24 +89,24 @@ fn check_first_records(file: &[u8], grid: &mut dyn Grid) -> Result<()> {
     Ok(())
 }
 
-fn read_xlsb(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
-    let is_held = |part: &str| {
+fn read_xlsb(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
+    let is_loaded_whole = |part: &str| {
         let is_streamed = part.contains("worksheets/") || part.contains("pivotcache/");
         !is_streamed && (part.ends_with(".bin") || part.ends_with(".rels"))
     };
-    Package::open(input)?.check_sizes(is_held, MAX_XLSB_HELD_BYTES)?;
-    let mut workbook = Xlsb::new(input.seekable()?).map_err(xlsb_reason)?;
+    Package::open(input)?.check_sizes(is_loaded_whole, MAX_XLSB_LOADED_BYTES)?;
+    let mut workbook = Xlsb::new(input.seekable()?).map_err(convert_xlsb_error)?;
     let epoch = if workbook.has_1904_epoch() { Epoch::Of1904 } else { Epoch::Of1900 };
-    let names = worksheets(workbook.sheets_metadata());
+    let names = worksheet_names(workbook.sheets_metadata());
     if names.len() > MAX_XLSB_SHEETS {
         return Err(Unreadable::TooLarge(format!("it has over {MAX_XLSB_SHEETS} sheets")));
     }
-    let mut rows = Rows::new(input, grid);
+    let mut rows = RowBuilder::new(input, sink);
     for name in names {
-        let mut cells = workbook.worksheet_cells_reader(&name).map_err(xlsb_reason)?;
-        rows.sheet(&name, |rows| {
+        let mut cells = workbook.worksheet_cells_reader(&name).map_err(convert_xlsb_error)?;
+        rows.with_sheet(&name, |rows| {
             let mut number = 0;
-            while let Some(next) = cells.next_cell().map_err(xlsb_reason)? {
+            while let Some(next) = cells.next_cell().map_err(convert_xlsb_error)? {
                 let (row, column) = next.get_position();
                 if u64::from(row) + 1 != number {
                     rows.end_row(number, 1)?;
@@ -116,7 +120,7 @@ fn read_xlsb(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
     Ok(())
 }
 
-fn worksheets(sheets: &[calamine::Sheet]) -> Vec<String> {
+fn worksheet_names(sheets: &[calamine::Sheet]) -> Vec<String> {
     let with_cells = sheets.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     with_cells.map(|sheet| sheet.name.clone()).collect()
 }
@@ -125,26 +129,28 @@ fn cell(value: Data, epoch: Epoch) -> Cell<'static> {
     match value {
         Data::Empty => Cell::Empty,
         Data::Int(value) => Cell::Float(value as f64),
-        Data::Float(value) => numbers::number(value),
+        Data::Float(value) => number_format::number(value),
         Data::Bool(value) => Cell::Boolean(value),
         Data::String(text) => Cell::Text(text.into()),
-        Data::DateTime(time) if time.is_duration() => Shown::Duration.cell(time.as_f64(), epoch),
-        Data::DateTime(time) => Shown::Date.cell(time.as_f64(), epoch),
+        Data::DateTime(time) if time.is_duration() => {
+            NumberFormat::Duration.cell(time.as_f64(), epoch)
+        }
+        Data::DateTime(time) => NumberFormat::Date.cell(time.as_f64(), epoch),
         other => Cell::Text(other.to_string().into()),
     }
 }
 
-fn xls_reason(error: XlsError) -> Unreadable {
+fn convert_xls_error(error: XlsError) -> Unreadable {
     match error {
         XlsError::Password => Unreadable::Encrypted,
         XlsError::CellLimitExceeded { max, .. } => {
-            Unreadable::TooLarge(format!("its sheets span over {max} cells, which only XLSX may"))
+            Unreadable::TooLarge(format!("its sheets span over {max} cells, the limit for XLS"))
         }
         error => Unreadable::damaged(error),
     }
 }
 
-fn xlsb_reason(error: XlsbError) -> Unreadable {
+fn convert_xlsb_error(error: XlsbError) -> Unreadable {
     match error {
         XlsbError::Io(error) => error.into(),
         error => Unreadable::damaged(error),

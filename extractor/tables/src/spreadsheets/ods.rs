@@ -1,14 +1,12 @@
-//! OpenDocument spreadsheets, read as a stream.
+//! Streams the cells of OpenDocument spreadsheets.
 
 use jiff::{Span, SpanRelativeTo, Unit};
-use xerj_input::open_document::{
-    collapsed, white_space, {self},
-};
+use xerj_input::open_document::{self, collapsed, white_space};
 use xerj_input::{Element, Input, Kind, Node, Package, Result, Unreadable, Xml};
 
-use super::numbers;
-use super::rows::{Rows, check_cell_size};
-use crate::{Cell, Format, Grid};
+use super::number_format;
+use super::row_builder::{RowBuilder, check_cell_size};
+use crate::{Cell, CellSink, Format};
 
 pub(crate) const ODS: Format = Format { name: "ods", is_text: false, claims, read };
 
@@ -16,43 +14,48 @@ fn claims(input: &Input<'_>) -> bool {
     Kind::Ods.claims(input, &["ods"])
 }
 
-fn read(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
+fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
     let mut package = Package::open(input)?;
-    let mut content = Content { xml: open_document::content(&mut package)?, has_comments: false };
+    let mut content =
+        ContentParser { xml: open_document::content(&mut package)?, has_comments: false };
     let root = content.xml.root()?;
     let Some(workbook) = content.xml.find(&root, "spreadsheet")? else {
         return Err(Unreadable::damaged("it holds no spreadsheet"));
     };
-    let mut rows = Rows::new(input, grid);
+    let mut rows = RowBuilder::new(input, sink);
     while let Some(table) = content.xml.child(&workbook)? {
         if table.name() == "table" {
             let name = table.attribute("name").unwrap_or_default();
-            rows.sheet(&name, |rows| content.sheet(&table, rows))?;
+            rows.with_sheet(&name, |rows| content.read_sheet(&table, rows))?;
         }
     }
     Ok(())
 }
 
-struct Content<'a> {
+/// A parser for the `content.xml` part, which holds all the sheets.
+struct ContentParser<'a> {
     xml: Xml<'a>,
+    /// Whether a cell of the current sheet has a comment.
     has_comments: bool,
 }
 
-impl Content<'_> {
-    fn sheet(&mut self, table: &Element, rows: &mut Rows<'_>) -> Result<()> {
+impl ContentParser<'_> {
+    fn read_sheet(&mut self, table: &Element, rows: &mut RowBuilder<'_>) -> Result<()> {
         let mut number = 1_u64;
         while let Some(row) = self.xml.find(table, "table-row")? {
             let mut column = 0_usize;
             while let Some(element) = self.xml.child(&row)? {
-                let times = element.number("number-columns-repeated").unwrap_or(1);
-                let end = column.saturating_add(times);
+                let repeats = element.number("number-columns-repeated").unwrap_or(1);
+                let end = column.saturating_add(repeats);
                 if let Some(span @ 2..) = element.number::<u64>("number-rows-spanned") {
                     rows.merge_down(column, number, number.saturating_add(span - 1));
                 }
-                let mut shown = String::new();
-                let has_paragraphs = self.paragraphs(&element, &mut shown)?;
-                match cell(&element, shown) {
-                    Some(cell) => (column..end).try_for_each(|at| rows.put(at, cell.clone()))?,
+                let mut displayed = String::new();
+                let has_paragraphs = self.read_paragraphs(&element, &mut displayed)?;
+                match cell(&element, displayed) {
+                    Some(cell) => {
+                        (column..end).try_for_each(|index| rows.put(index, cell.clone()))?
+                    }
                     None if !has_paragraphs && element.attribute("formula").is_some() => {
                         rows.count_missing_result()
                     }
@@ -60,18 +63,19 @@ impl Content<'_> {
                 }
                 column = end;
             }
-            let times = row.number("number-rows-repeated").unwrap_or(1);
-            rows.end_row(number, times)?;
-            number = number.saturating_add(times);
+            let repeats = row.number("number-rows-repeated").unwrap_or(1);
+            rows.end_row(number, repeats)?;
+            number = number.saturating_add(repeats);
         }
         if std::mem::take(&mut self.has_comments) {
-            rows.omit_comments();
+            rows.report_comments();
         }
         Ok(())
     }
 
-    /// Says whether there were any, if only empty ones.
-    fn paragraphs(&mut self, parent: &Element, text: &mut String) -> Result<bool> {
+    /// Appends the paragraphs under `parent` to `text`. Returns whether there were any, even empty
+    /// ones.
+    fn read_paragraphs(&mut self, parent: &Element, text: &mut String) -> Result<bool> {
         let mut has_any = false;
         while let Some(element) = self.xml.child(parent)? {
             match element.name() {
@@ -79,25 +83,26 @@ impl Content<'_> {
                     if !text.is_empty() {
                         text.push('\n');
                     }
-                    self.spans(&element, text)?;
+                    self.read_spans(&element, text)?;
                     has_any = true;
                 }
                 "annotation" => self.has_comments = true,
-                "list" | "list-item" => has_any |= self.paragraphs(&element, text)?,
+                "list" | "list-item" => has_any |= self.read_paragraphs(&element, text)?,
                 _ => {}
             }
         }
         Ok(has_any)
     }
 
-    fn spans(&mut self, parent: &Element, text: &mut String) -> Result<()> {
+    /// Appends the text of a paragraph and of its nested spans to `text`.
+    fn read_spans(&mut self, parent: &Element, text: &mut String) -> Result<()> {
         loop {
             check_cell_size(text)?;
             match self.xml.node(parent)? {
                 Some(Node::Text(piece)) => text.push_str(&collapsed(&piece)),
                 Some(Node::Element(element)) => match white_space(&element) {
                     Some(space) => text.push_str(space),
-                    None => self.spans(&element, text)?,
+                    None => self.read_spans(&element, text)?,
                 },
                 None => return Ok(()),
             }
@@ -105,35 +110,47 @@ impl Content<'_> {
     }
 }
 
-/// `None` for an empty cell, which may be repeated any number of times.
-fn cell(element: &Element, shown: String) -> Option<Cell<'static>> {
+/// Returns the value of a cell whose displayed text is `displayed`. Returns `None` for an empty
+/// cell, so that the caller need not expand its repeat count, which can be huge.
+fn cell(element: &Element, displayed: String) -> Option<Cell<'static>> {
     let value = match &*element.attribute("value-type").unwrap_or_default() {
-        // An error may be saved with the value 0.
-        _ if is_error(&shown) => None,
-        "float" | "percentage" | "currency" => {
-            element.number("value").filter(|value| !is_padded(*value, &shown)).map(numbers::number)
+        // A cell that displays an error may be stored with the value 0.
+        _ if is_error(&displayed) => None,
+        "float" | "percentage" | "currency" => element
+            .number("value")
+            .filter(|value| !is_padded(*value, &displayed))
+            .map(number_format::number),
+        "date" => {
+            element.attribute("date-value").and_then(|date| number_format::iso_date_cell(&date))
         }
-        "date" => element.attribute("date-value").and_then(|date| numbers::iso_date(&date)),
         "time" => element.number::<Span>("time-value").and_then(|span| {
-            numbers::clock(span.total((Unit::Day, SpanRelativeTo::days_are_24_hours())).ok()?)
+            number_format::time_cell(
+                span.total((Unit::Day, SpanRelativeTo::days_are_24_hours())).ok()?,
+            )
         }),
         "boolean" => element.number("boolean-value").map(Cell::Boolean),
         _ => None,
     };
     value.or_else(|| {
-        let text = if shown.is_empty() { element.attribute("string-value")?.into() } else { shown };
+        let text = if displayed.is_empty() {
+            element.attribute("string-value")?.into()
+        } else {
+            displayed
+        };
         (!text.is_empty()).then_some(Cell::Text(text.into()))
     })
 }
 
-fn is_error(shown: &str) -> bool {
-    let name = shown.strip_prefix('#').unwrap_or_default();
-    shown.starts_with("Err:") || name.starts_with(char::is_alphabetic)
+/// Returns whether the displayed text is a formula error such as `#DIV/0!` or `Err:502`.
+fn is_error(displayed: &str) -> bool {
+    let name = displayed.strip_prefix('#').unwrap_or_default();
+    displayed.starts_with("Err:") || name.starts_with(char::is_alphabetic)
 }
 
-fn is_padded(value: f64, shown: &str) -> bool {
-    shown.len() > 1
-        && shown.starts_with('0')
-        && shown.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
-        && shown.replace('-', "").parse() == Ok(value)
+/// Returns whether the number is displayed with leading zeros, as a postcode is.
+fn is_padded(value: f64, displayed: &str) -> bool {
+    displayed.len() > 1
+        && displayed.starts_with('0')
+        && displayed.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+        && displayed.replace('-', "").parse() == Ok(value)
 }

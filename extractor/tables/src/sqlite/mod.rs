@@ -1,4 +1,7 @@
-//! SQLite databases: each ordinary table is a sheet.
+//! Reads SQLite databases, with one sheet for each ordinary table.
+//!
+//! The `open` module connects to a database without modifying or locking it, and `TableScanner`
+//! reads the rows within limits on size and time.
 
 mod open;
 mod table;
@@ -6,61 +9,65 @@ mod table;
 mod tests;
 
 use rusqlite::{Connection, ErrorCode};
-use table::{Scan, Table};
+use table::{Table, TableScanner};
 use xerj_input::{Input, Result, Unreadable};
 
-use crate::{Format, Grid};
+use crate::{CellSink, Format};
 
 pub(crate) const FORMAT: Format = Format { name: "sqlite", is_text: false, claims, read };
 
 const SIGNATURE: &[u8] = b"SQLite format 3\0";
 
-/// Many programs name files of their own `.db`, so only the full name is taken at its word.
+/// Returns whether the input is a SQLite database. Many programs use the `.db` extension for their
+/// own formats, so only `.sqlite` and `.sqlite3` are trusted without the signature.
 fn claims(input: &Input<'_>) -> bool {
     input.head().starts_with(SIGNATURE)
         || (input.has_extension(&["sqlite", "sqlite3"]) && !xerj_input::is_text(input.head()))
 }
 
-fn read(input: &Input<'_>, grid: &mut dyn Grid) -> Result<()> {
+fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
     let Some([high, low, ..]) = input.head().strip_prefix(SIGNATURE) else {
-        return Err(Unreadable::damaged("it has no SQLite header, as if it were encrypted"));
+        return Err(Unreadable::damaged("it has no SQLite header, so it may be encrypted"));
     };
-    // SQLite takes the missing end of a page for zeros, which make rows. The size 65,536 is 1.
+    // A truncated file is rejected, because SQLite would fill the rest of its last page with zeros
+    // and return false rows. The header stores a page size of 65,536 as 1.
     let page_bytes = u64::from(*high) << 8 | u64::from(*low) << 16;
     if !input.path()?.metadata()?.len().is_multiple_of(page_bytes) {
         return Err(Unreadable::damaged("it ends within a page"));
     }
-    let database = open::open(input, grid)?;
-    let mut scan = Scan::new(input, database.bytes);
+    let database = open::open(input, sink)?;
+    let mut scanner = TableScanner::new(input, database.bytes);
     let mut virtual_tables = Vec::new();
-    for (table, kind) in tables(&database.connection).map_err(unreadable)? {
-        match kind.as_str() {
-            "table" => scan.table(&database.connection, &table, grid)?,
+    for (table, table_type) in tables(&database.connection).map_err(unreadable)? {
+        match table_type.as_str() {
+            "table" => scanner.read_table(&database.connection, &table, sink)?,
             "virtual" => virtual_tables.push(table.name),
             _ => {}
         }
     }
-    scan.finish(grid);
+    scanner.finish(sink);
     if !virtual_tables.is_empty() {
-        grid.omit(format!("virtual tables are left out: {}", virtual_tables.join(", ")));
+        sink.report_omission(format!("virtual tables are left out: {}", virtual_tables.join(", ")));
     }
     Ok(())
 }
 
-/// By name, each with its kind: `table`, `view`, `virtual` or `shadow`.
+/// Lists the tables in order of name, each with its type: `table`, `view`, `virtual` or `shadow`.
 fn tables(connection: &Connection) -> rusqlite::Result<Vec<(Table, String)>> {
     let mut tables = Vec::new();
     connection.pragma_query(Some("main"), "table_list", |row| {
-        let (name, is_without_rowid): (String, bool) = (row.get("name")?, row.get("wr")?);
+        let name: String = row.get("name")?;
+        let is_without_rowid: bool = row.get("wr")?;
         if !name.to_ascii_lowercase().starts_with("sqlite_") {
             tables.push((Table { name, has_rowid: !is_without_rowid }, row.get("type")?));
         }
         Ok(())
     })?;
-    tables.sort_by(|(one, _), (other, _)| one.name.cmp(&other.name));
+    tables.sort_by(|(left, _), (right, _)| left.name.cmp(&right.name));
     Ok(tables)
 }
 
+/// Converts a SQLite error to the reason why the file cannot be read.
 fn unreadable(error: rusqlite::Error) -> Unreadable {
     match error.sqlite_error_code() {
         Some(ErrorCode::OutOfMemory | ErrorCode::TooBig) => Unreadable::TooLarge(format!(

@@ -1,4 +1,5 @@
-//! The rows of tables, within bounds: generated columns and defaults can make much of a small file.
+//! Reads the rows of a database's tables within limits on size and time. The limits are needed
+//! because generated columns and default values can expand a small file enormously.
 
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
@@ -8,20 +9,22 @@ use rusqlite::{Connection, ErrorCode, Statement};
 use xerj_input::{Input, Result, Unreadable};
 
 use super::unreadable;
-use crate::{Cell, Grid, Sheet};
+use crate::{Cell, CellSink, Sheet};
 
-/// Of one text.
+/// The maximum size of one text value.
 const MAX_VALUE_BYTES: u64 = 4 << 20;
 
-/// What any database may give, and what it may give for each of its bytes.
-const FREE_BYTES: u64 = 64 << 20;
-const MAX_RATIO: u64 = 50;
+/// The total size of values that any database may yield, however small its file is.
+const BASE_BYTE_BUDGET: u64 = 64 << 20;
+/// The additional size of values that a database may yield for each byte of its file.
+const MAX_EXPANSION_RATIO: u64 = 50;
 
-/// What SQLite may spend on any database. It gets a second more for each MB.
-const FREE_TIME: Duration = Duration::from_secs(20);
+/// The time that SQLite may spend on any database. Each megabyte of the file adds one second.
+const BASE_TIME_BUDGET: Duration = Duration::from_secs(20);
 
-/// Stands in the query's result for a text that is too long. Other BLOBs are made empty.
-const LONG_TEXT: &[u8] = &[1];
+/// The BLOB that the query returns in place of a text that is too long. The query replaces real
+/// BLOBs with empty ones, so the two cannot be confused.
+const LONG_TEXT_MARKER: &[u8] = &[1];
 
 pub(super) struct Table {
     pub(super) name: String,
@@ -30,12 +33,12 @@ pub(super) struct Table {
 
 struct Column {
     name: String,
-    /// Worked out when it is read.
+    /// Whether this is a virtual generated column, whose value is computed when it is read.
     is_computed: bool,
 }
 
-/// One pass over a database's tables.
-pub(super) struct Scan<'a> {
+/// Reads the tables of one database, and tracks the remaining budget of bytes and time.
+pub(super) struct TableScanner<'a> {
     input: &'a Input<'a>,
     bytes_left: u64,
     time_left: Duration,
@@ -43,52 +46,61 @@ pub(super) struct Scan<'a> {
     has_long_texts: bool,
 }
 
-impl<'a> Scan<'a> {
+impl<'a> TableScanner<'a> {
     pub(super) fn new(input: &'a Input<'a>, database_bytes: u64) -> Self {
-        let bytes_left = FREE_BYTES + database_bytes * MAX_RATIO;
-        let time_left = FREE_TIME + Duration::from_secs(database_bytes >> 20);
+        let bytes_left = BASE_BYTE_BUDGET + database_bytes * MAX_EXPANSION_RATIO;
+        let time_left = BASE_TIME_BUDGET + Duration::from_secs(database_bytes >> 20);
         Self { input, bytes_left, time_left, has_blobs: false, has_long_texts: false }
     }
 
-    pub(super) fn table(
+    /// Passes one table to `sink` as a sheet.
+    pub(super) fn read_table(
         &mut self,
         connection: &Connection,
         table: &Table,
-        grid: &mut dyn Grid,
+        sink: &mut dyn CellSink,
     ) -> Result<()> {
         let mut columns = columns(connection, table).map_err(unreadable)?;
         let rowid = positive_rowid(connection, table, &columns).map_err(unreadable)?;
         let mut query = select(connection, table, rowid, &columns);
-        // The program that made the table may have had functions of its own.
+        // A generated column may call a function that only the program that created the table
+        // defines.
         if query.is_err() && columns.iter().any(|column| column.is_computed) {
-            grid.omit(format!("the generated columns of {} cannot be computed", table.name));
+            sink.report_omission(format!(
+                "the generated columns of {} cannot be computed",
+                table.name
+            ));
             columns.retain(|column| !column.is_computed);
             query = select(connection, table, rowid, &columns);
         }
         let names: Vec<String> = columns.into_iter().map(|column| column.name).collect();
         let outcome = match query {
             Ok(mut query) => {
-                grid.sheet(Sheet { name: &table.name, columns: Some(&names) })?;
-                self.rows(&mut query, names.len(), grid)?
+                sink.start_sheet(Sheet { name: &table.name, columns: Some(&names) })?;
+                self.read_rows(&mut query, names.len(), sink)?
             }
             Err(error) => Err(error),
         };
         match outcome {
-            // SQLite's plain error, as for a collation that it lacks. The file is sound.
-            Err(error) if is_about_sql(&error) => {
-                grid.omit(format!("the table {} cannot be read to its end: {error}", table.name));
+            // An SQL error, such as an unknown collation, does not mean that the file is damaged.
+            Err(error) if is_sql_error(&error) => {
+                sink.report_omission(format!(
+                    "the table {} cannot be read to its end: {error}",
+                    table.name
+                ));
                 Ok(())
             }
             outcome => outcome.map_err(unreadable),
         }
     }
 
-    /// The inner error is SQLite's.
-    fn rows(
+    /// Passes each row of `query` to `sink`. An error from SQLite while it fetches a row is
+    /// returned as the inner result, so that the caller can decide whether it is fatal.
+    fn read_rows(
         &mut self,
         query: &mut Statement<'_>,
         width: usize,
-        grid: &mut dyn Grid,
+        sink: &mut dyn CellSink,
     ) -> Result<rusqlite::Result<()>> {
         let mut rows = query.raw_query();
         let mut position = 0;
@@ -106,45 +118,51 @@ impl<'a> Scan<'a> {
             let cells = (0..width).map(|index| self.cell(row.get_ref(index).map_err(unreadable)?));
             let cells = cells.collect::<Result<Vec<_>>>()?;
             self.input.show_progress();
-            grid.row(rowid.map_or(position, i64::unsigned_abs), &cells)?;
+            sink.add_row(rowid.map_or(position, i64::unsigned_abs), &cells)?;
         }
     }
 
     fn cell<'v>(&mut self, value: ValueRef<'v>) -> Result<Cell<'v>> {
         let bytes = if let ValueRef::Text(text) = value { text.len() as u64 } else { 0 };
         self.bytes_left = self.bytes_left.checked_sub(bytes + 1).ok_or_else(|| {
-            Unreadable::TooLarge(format!("its values come to over {MAX_RATIO} times its size"))
+            Unreadable::TooLarge(format!(
+                "its values expand to over {MAX_EXPANSION_RATIO} times its size"
+            ))
         })?;
         Ok(match value {
             ValueRef::Null => Cell::Empty,
             ValueRef::Integer(number) => Cell::Integer(number),
             ValueRef::Real(number) if number.is_finite() => Cell::Float(number),
             ValueRef::Real(number) => Cell::Text(number.to_string().into()),
-            // SQLite stores whatever bytes a program calls text.
+            // SQLite does not validate text, so a value may be in an encoding other than UTF-8.
             ValueRef::Text(bytes) => Cell::Text(match str::from_utf8(bytes) {
                 Ok(text) => text.into(),
                 Err(_) => xerj_input::decode(bytes)
                     .map_or_else(|| String::from_utf8_lossy(bytes), Cow::Owned),
             }),
-            ValueRef::Blob(mark) => {
-                self.has_long_texts |= mark == LONG_TEXT;
-                self.has_blobs |= mark != LONG_TEXT;
+            ValueRef::Blob(marker) => {
+                self.has_long_texts |= marker == LONG_TEXT_MARKER;
+                self.has_blobs |= marker != LONG_TEXT_MARKER;
                 Cell::Empty
             }
         })
     }
 
-    pub(super) fn finish(self, grid: &mut dyn Grid) {
+    /// Reports the kinds of values that were skipped.
+    pub(super) fn finish(self, sink: &mut dyn CellSink) {
         if self.has_blobs {
-            grid.omit("BLOB values are left out".to_owned());
+            sink.report_omission("BLOB values are left out".to_owned());
         }
         if self.has_long_texts {
-            grid.omit(format!("values of over {} MB are left out", MAX_VALUE_BYTES >> 20));
+            sink.report_omission(format!(
+                "values of over {} MB are left out",
+                MAX_VALUE_BYTES >> 20
+            ));
         }
     }
 }
 
-fn is_about_sql(error: &rusqlite::Error) -> bool {
+fn is_sql_error(error: &rusqlite::Error) -> bool {
     matches!(error, rusqlite::Error::SqlInputError { .. })
         || error.sqlite_error_code() == Some(ErrorCode::Unknown)
 }
@@ -159,21 +177,24 @@ fn columns(connection: &Connection, table: &Table) -> rusqlite::Result<Vec<Colum
     Ok(columns)
 }
 
-/// A name for the rowid that no column has taken, if every row has a positive one.
+/// Returns an alias of the rowid that no column shadows, if every row has a positive rowid that can
+/// serve as its row number.
 fn positive_rowid(
     connection: &Connection,
     table: &Table,
     columns: &[Column],
 ) -> rusqlite::Result<Option<&'static str>> {
-    let is_free = |name: &&str| !columns.iter().any(|it| it.name.eq_ignore_ascii_case(name));
+    let is_free =
+        |name: &&str| !columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
     let name = ["rowid", "_rowid_", "oid"].into_iter().find(is_free);
     let Some(name) = name.filter(|_| table.has_rowid) else { return Ok(None) };
     let query = format!("SELECT min({name}) FROM {} NOT INDEXED", quoted(&table.name));
-    let least: Option<i64> = connection.query_row(&query, [], |row| row.get(0))?;
-    Ok((least > Some(0)).then_some(name))
+    let min_rowid: Option<i64> = connection.query_row(&query, [], |row| row.get(0))?;
+    Ok((min_rowid > Some(0)).then_some(name))
 }
 
-/// The columns and then the rowid. `typeof` and `octet_length` do not load a stored value.
+/// Prepares a query for the columns, followed by the rowid. BLOBs and oversized texts are detected
+/// with `typeof` and `octet_length`, which do not load the stored value.
 fn select<'c>(
     connection: &'c Connection,
     table: &Table,
@@ -188,7 +209,8 @@ fn select<'c>(
              ELSE {name} END, "
         )
     });
-    let (values, rowid) = (values.collect::<String>(), rowid.unwrap_or("NULL"));
+    let values: String = values.collect();
+    let rowid = rowid.unwrap_or("NULL");
     connection.prepare(&format!("SELECT {values}{rowid} FROM {} NOT INDEXED", quoted(&table.name)))
 }
 

@@ -1,20 +1,21 @@
+//! Tests the SQLite reader on real database files.
+
 use std::collections::BTreeMap;
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::path::PathBuf;
 
 use rusqlite::Connection;
 use tempfile::TempDir;
 use xerj_input::{Input, Result, Unreadable};
 
-struct Sample {
+/// A temporary database whose writing connection is still open.
+struct TestDatabase {
     writer: Connection,
     path: PathBuf,
     folder: TempDir,
 }
 
-impl Sample {
+impl TestDatabase {
     fn new(sql: &str) -> Self {
         let folder = TempDir::new().unwrap();
         let path = folder.path().join("100% a?.db");
@@ -23,9 +24,11 @@ impl Sample {
         Self { writer, path, folder }
     }
 
-    /// Its lines, each after its row number, and the omissions. No file may change.
+    /// Returns the lines, each prefixed with its row number, and the omissions. This also asserts
+    /// that reading changes no file.
     fn read(&self) -> Result<(Vec<String>, Vec<String>)> {
-        let (before, scratch) = (self.files(), TempDir::new().unwrap());
+        let before = self.files();
+        let scratch = TempDir::new().unwrap();
         let file = File::open(&self.path).unwrap();
         let stored = (&file, file.metadata().unwrap().len(), self.path.as_path());
         let input = Input::of_file("a", stored, scratch.path(), &|| ())?;
@@ -46,14 +49,15 @@ impl Sample {
 
 #[test]
 fn ordinary_tables_are_sheets() {
-    let sample = Sample::new(
-        r#"CREATE TABLE "a ""b" (id INTEGER PRIMARY KEY AUTOINCREMENT, rowid, photo, twice AS (id * 2));
+    let database = TestDatabase::new(
+        r#"CREATE TABLE "a ""b" (id INTEGER PRIMARY KEY AUTOINCREMENT, rowid, photo,
+            twice AS (id * 2));
         INSERT INTO "a ""b" VALUES (7, 1.5, x'00'), (9, 'é', x'01');
         CREATE TABLE keyed (k PRIMARY KEY) WITHOUT ROWID; INSERT INTO keyed VALUES ('x');
         CREATE TABLE low (n INTEGER PRIMARY KEY); INSERT INTO low VALUES (0), (1);
         CREATE VIEW seen AS SELECT * FROM low; CREATE VIRTUAL TABLE words USING fts5(w);"#,
     );
-    let (lines, omissions) = sample.read().unwrap();
+    let (lines, omissions) = database.read().unwrap();
     assert_eq!(
         lines.join("|"),
         "0 a \"b|0 id\trowid\tphoto\ttwice|7 7\t1.5\t\t14|9 9\té\t\t18|\
@@ -64,49 +68,52 @@ fn ordinary_tables_are_sheets() {
 
 #[test]
 fn rows_in_the_log_are_read_without_touching_it() {
-    let mut sample =
-        Sample::new("PRAGMA journal_mode = WAL; CREATE TABLE t (a); INSERT INTO t VALUES (5)");
-    assert_eq!(sample.files().len(), 3);
-    assert_eq!(sample.read().unwrap().0, ["0 t", "0 a", "1 5"]);
-    sample.writer = Connection::open_in_memory().unwrap();
-    assert_eq!(sample.files().len(), 1);
-    assert_eq!(sample.read().unwrap().0, ["0 t", "0 a", "1 5"]);
+    let mut database = TestDatabase::new(
+        "PRAGMA journal_mode = WAL; CREATE TABLE t (a); INSERT INTO t VALUES (5)",
+    );
+    assert_eq!(database.files().len(), 3);
+    assert_eq!(database.read().unwrap().0, ["0 t", "0 a", "1 5"]);
+    database.writer = Connection::open_in_memory().unwrap();
+    assert_eq!(database.files().len(), 1);
+    assert_eq!(database.read().unwrap().0, ["0 t", "0 a", "1 5"]);
 }
 
 #[test]
 fn a_writer_is_not_waited_for() {
-    let sample = Sample::new("CREATE TABLE t (a); BEGIN EXCLUSIVE; INSERT INTO t VALUES (5)");
-    assert_eq!(sample.read().unwrap().0, ["0 t", "0 a"]);
+    let database =
+        TestDatabase::new("CREATE TABLE t (a); BEGIN EXCLUSIVE; INSERT INTO t VALUES (5)");
+    assert_eq!(database.read().unwrap().0, ["0 t", "0 a"]);
 }
 
 #[test]
 fn generated_values_are_bounded() {
-    let with = |value| {
-        Sample::new(&format!(
+    let with_generated_column = |value| {
+        TestDatabase::new(&format!(
             "CREATE TABLE t (a); INSERT INTO t VALUES (1); ALTER TABLE t ADD b AS ({value})"
         ))
     };
-    let (_, omissions) = with("hex(zeroblob(a * 3000000))").read().unwrap();
+    let (_, omissions) = with_generated_column("hex(zeroblob(a * 3000000))").read().unwrap();
     assert_eq!(omissions, ["values of over 4 MB are left out"]);
-    let huge = with("hex(zeroblob(a * 400000000))");
+    let huge = with_generated_column("hex(zeroblob(a * 400000000))");
     assert!(matches!(huge.read(), Err(Unreadable::TooLarge(_))));
 }
 
 #[test]
-fn a_cut_database_is_damaged() {
-    let sample = Sample::new("CREATE TABLE t (a); INSERT INTO t VALUES (hex(zeroblob(20000)))");
+fn a_truncated_database_is_damaged() {
+    let database =
+        TestDatabase::new("CREATE TABLE t (a); INSERT INTO t VALUES (hex(zeroblob(20000)))");
     for length in [9000, 50] {
-        File::options().write(true).open(&sample.path).unwrap().set_len(length).unwrap();
-        assert!(matches!(sample.read(), Err(Unreadable::Damaged(_))));
+        File::options().write(true).open(&database.path).unwrap().set_len(length).unwrap();
+        assert!(matches!(database.read(), Err(Unreadable::Damaged(_))));
     }
 }
 
 #[test]
 fn a_database_that_ends_within_a_page_or_has_no_header_is_damaged() {
-    let sample = Sample::new("create table t (n); insert into t values (1), (2)");
-    let whole = fs::read(&sample.path).unwrap();
-    fs::write(&sample.path, &whole[..whole.len() - 3]).unwrap();
-    assert!(matches!(sample.read(), Err(Unreadable::Damaged(_))));
+    let database = TestDatabase::new("create table t (n); insert into t values (1), (2)");
+    let whole = fs::read(&database.path).unwrap();
+    fs::write(&database.path, &whole[..whole.len() - 3]).unwrap();
+    assert!(matches!(database.read(), Err(Unreadable::Damaged(_))));
     let input = Input::of_bytes("a.sqlite", &whole[16..]).unwrap();
     let read = crate::detect(&input).unwrap().lines(&input, &mut |_| Ok(()));
     assert!(read.unwrap_err().to_string().contains("encrypted"));

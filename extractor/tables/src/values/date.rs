@@ -1,55 +1,68 @@
-//! Dates and times as people write them.
+//! Parses dates and times in the many formats in which people write them.
 //!
-//! jiff's parsers want to be told the format. Here one scan gives the day in every order that the
-//! spelling allows, and the column chooses among them later.
+//! jiff's parsers need to know the format in advance. This scanner instead reads a value once, and
+//! returns its date in every [`DateOrder`] that fits, so that the order can be chosen later for the
+//! whole column. jiff validates the date, converts it to UTC and prints it.
 
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::Offset;
 
-use super::calendar;
+use super::date_names;
 use crate::DateOrder;
 
-/// Years of two digits lie in the hundred years from this one, as POSIX has it.
+/// The earliest year that a two-digit year can mean. As in POSIX, the range is 1969 to 2068.
 pub(crate) const FIRST_SHORT_YEAR: i32 = 1969;
 
+/// A date and time whose order of day, month and year may not be known yet.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Moment {
-    /// The day that it is in each [`DateOrder`].
+pub(crate) struct ParsedDate {
+    /// The date under each [`DateOrder`], or `None` where that order gives no valid date.
     days: [Option<Date>; 3],
     time: Time,
-    /// Seconds east of Greenwich.
-    offset: Option<i32>,
+    /// The offset from UTC, if the text has one.
+    offset: Option<Offset>,
     is_dotted: bool,
     has_short_year: bool,
 }
 
-/// What a date's spelling shows.
+/// The features of a written date that help to choose its column's [`DateOrder`].
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Spelling {
-    /// Whether it is a date in each [`DateOrder`].
+pub(crate) struct DateSpelling {
+    /// Whether the text is a valid date under each [`DateOrder`].
     pub(crate) fits: [bool; 3],
-    /// It is one date with the day first, and another with the month first.
-    pub(crate) is_open: bool,
+    /// Whether day-first and month-first order give two different valid dates.
+    pub(crate) is_ambiguous: bool,
+    /// Whether the parts are separated by periods, as in `01.02.2024`.
     pub(crate) is_dotted: bool,
+    /// Whether the year has only two digits.
     pub(crate) has_short_year: bool,
 }
 
-impl Moment {
-    pub(super) fn saved(saved: DateTime) -> Self {
-        Self { time: saved.time(), ..Self::on([Some(saved.date()); 3]) }
+impl ParsedDate {
+    /// Wraps a value that the file stores as a date, and that is therefore unambiguous.
+    pub(super) fn from_stored(stored: DateTime) -> Self {
+        Self { time: stored.time(), ..Self::at_midnight([Some(stored.date()); 3]) }
     }
 
-    fn on(days: [Option<Date>; 3]) -> Self {
+    fn at_midnight(days: [Option<Date>; 3]) -> Self {
         Self { days, time: Time::midnight(), offset: None, is_dotted: false, has_short_year: false }
     }
 
-    pub(crate) fn spelling(self) -> Spelling {
+    pub(crate) fn spelling(self) -> DateSpelling {
         let Self { days, is_dotted, has_short_year, .. } = self;
-        let is_open = matches!(days, [Some(one), Some(other), _] if one != other);
-        Spelling { fits: days.map(|day| day.is_some()), is_open, is_dotted, has_short_year }
+        let is_ambiguous =
+            matches!(days, [Some(day_first), Some(month_first), _] if day_first != month_first);
+        DateSpelling {
+            fits: days.map(|day| day.is_some()),
+            is_ambiguous,
+            is_dotted,
+            has_short_year,
+        }
     }
 
-    /// Writes it in ISO 8601, in UTC if it has a zone. `None` if it is no date in this order.
+    /// Writes the value in ISO 8601, converted to UTC if it has an offset. Returns `None` if it is
+    /// not a valid date in `order`.
     pub(crate) fn write(self, order: DateOrder, out: &mut Vec<u8>) -> Option<()> {
         let printer = jiff::fmt::temporal::DateTimePrinter::new();
         let local = self.days[order as usize]?.to_datetime(self.time);
@@ -57,56 +70,60 @@ impl Moment {
             None if self.time == Time::midnight() => printer.print_date(&local.date(), out).ok(),
             None => printer.print_datetime(&local, out).ok(),
             Some(offset) => {
-                let utc = local.saturating_sub(SignedDuration::from_secs(offset.into()));
+                let utc = local.saturating_sub(offset.duration_since(Offset::UTC));
                 printer.print_datetime(&utc, &mut *out).ok().map(|()| out.push(b'Z'))
             }
         }
     }
 
-    /// `text` is trimmed, and its spaces, signs and digits are those of ASCII.
+    /// Parses a date with an optional time and time zone. `text` must be trimmed, and its spaces,
+    /// signs and digits must be ASCII.
     pub(super) fn parse(text: &str) -> Option<Self> {
-        // Every date has digits in two places, which most codes and names do not.
+        // A date has at least two runs of digits. This cheap check rejects most codes and names.
         let after_digits = text.bytes().skip_while(|byte| !byte.is_ascii_digit());
         after_digits.skip_while(u8::is_ascii_digit).find(u8::is_ascii_digit)?;
-        let mut text = Scanner(text);
+        let mut text = DateScanner(text);
         text.skip_weekday();
-        let mut moment = text.day()?;
-        // In `Mar 15 10:30:00`, the 10 is no year.
-        if moment.has_short_year && text.0.starts_with(':') {
+        let mut parsed = text.day()?;
+        // In `Mar 15 10:30:00`, the 10 is an hour and not a year.
+        if parsed.has_short_year && text.0.starts_with(':') {
             return None;
         }
         if !text.0.is_empty() {
             text.0 = text.0.trim_start_matches([' ', ',', '.']);
-            let _ = ["T", "t", ":", "at ", "- "].iter().any(|joint| text.eat(joint));
+            let _ = ["T", "t", ":", "at ", "- "].iter().any(|separator| text.eat(separator));
         }
         if !text.0.is_empty() {
-            moment.time = text.time()?;
-            moment.offset = text.offset()?;
+            parsed.time = text.time()?;
+            parsed.offset = text.offset()?;
         }
-        (text.0.is_empty() && moment.days != [None; 3]).then_some(moment)
+        (text.0.is_empty() && parsed.days != [None; 3]).then_some(parsed)
     }
 }
 
-/// A value, and how many digits it is written with.
+/// The value of a run of digits, and the number of digits in it.
 type Digits = (i32, usize);
 
+/// One of the three parts of a date: a number, or a month that is given by name.
 #[derive(Clone, Copy)]
 enum Part {
     Digits(Digits),
     Month(i32),
 }
 
-/// What is left to read.
+/// A cursor that holds the text that has not been parsed yet.
 #[derive(Clone, Copy)]
-struct Scanner<'a>(&'a str);
+struct DateScanner<'a>(&'a str);
 
-impl<'a> Scanner<'a> {
-    fn eat(&mut self, start: &str) -> bool {
-        let is_there = self.0.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
-        if is_there {
-            self.0 = &self.0[start.len()..];
+impl<'a> DateScanner<'a> {
+    /// Consumes `prefix`, ignoring ASCII case, and returns whether it was present.
+    fn eat(&mut self, prefix: &str) -> bool {
+        let is_present =
+            self.0.get(..prefix.len()).is_some_and(|head| head.eq_ignore_ascii_case(prefix));
+        if is_present {
+            self.0 = &self.0[prefix.len()..];
         }
-        is_there
+        is_present
     }
 
     fn digits(&mut self) -> Option<Digits> {
@@ -118,75 +135,86 @@ impl<'a> Scanner<'a> {
     }
 
     fn word(&mut self) -> &'a str {
-        let length = self.0.find(|char: char| !char.is_alphabetic()).unwrap_or(self.0.len());
-        let word;
-        (word, self.0) = self.0.split_at(length);
+        let length =
+            self.0.find(|character: char| !character.is_alphabetic()).unwrap_or(self.0.len());
+        let (word, rest) = self.0.split_at(length);
+        self.0 = rest;
         word
     }
 
     fn skip_weekday(&mut self) {
         let mut after = *self;
-        if calendar::is_weekday(after.word()) {
+        if date_names::is_weekday(after.word()) {
             self.0 = after.0.trim_start_matches([' ', ',', '.']);
         }
     }
 
     fn part(&mut self) -> Option<Part> {
-        self.digits().map(Part::Digits).or_else(|| calendar::month(self.word()).map(Part::Month))
+        self.digits().map(Part::Digits).or_else(|| date_names::month(self.word()).map(Part::Month))
     }
 
-    /// What stands between two parts of a date, without spaces.
-    fn joint(&mut self) -> &'a str {
+    /// Consumes the separator between two parts of a date, including any ordinal suffix, and
+    /// returns it without spaces.
+    fn separator(&mut self) -> &'a str {
         let start = self.0;
         if !start.starts_with(['-', '/', '.']) {
-            let _ = ["st", "nd", "rd", "th", "er", "年", "月"].iter().any(|end| self.eat(end));
+            let _ =
+                ["st", "nd", "rd", "th", "er", "年", "月"].iter().any(|suffix| self.eat(suffix));
             let _ = self.eat(" de ") || self.eat(" of ");
         }
         self.0 = self.0.trim_start_matches([' ', ',', '.', '-', '/']);
         start[..start.len() - self.0.len()].trim_ascii()
     }
 
-    fn day(&mut self) -> Option<Moment> {
+    /// Parses the date that precedes any time of day.
+    fn day(&mut self) -> Option<ParsedDate> {
         let first = self.part()?;
-        // ISO's basic form is told from a number only by its time.
-        if let Part::Digits((all, 8)) = first {
-            let day = date((all / 10000, 4), all / 100 % 100, all % 100);
-            return (self.0.len() > 4 && self.0.starts_with('T')).then(|| Moment::on([day; 3]));
+        // Eight digits, as in `20240315T143000`, are a date only if a time follows. Otherwise they
+        // are a number.
+        if let Part::Digits((packed, 8)) = first {
+            let day = date((packed / 10000, 4), packed / 100 % 100, packed % 100);
+            return (self.0.len() > 4 && self.0.starts_with('T'))
+                .then(|| ParsedDate::at_midnight([day; 3]));
         }
-        let (joint, second, other_joint, third) =
-            (self.joint(), self.part()?, self.joint(), self.part()?);
-        let certain = |year: Digits, month, day| Moment {
+        let separator = self.separator();
+        let second = self.part()?;
+        let second_separator = self.separator();
+        let third = self.part()?;
+        let unambiguous = |year: Digits, month, day| ParsedDate {
             has_short_year: year.1 == 2,
-            ..Moment::on([date(year, month, day); 3])
+            ..ParsedDate::at_midnight([date(year, month, day); 3])
         };
-        let is_regular = joint == other_joint && matches!(joint, "-" | "/" | ".");
+        let is_regular = separator == second_separator && matches!(separator, "-" | "/" | ".");
         Some(match (first, second, third) {
             (Part::Digits(year @ (_, 4)), Part::Digits((month, ..=2)), Part::Digits((day, ..=2)))
-                if is_regular || (joint == "年" && self.eat("日")) =>
+                if is_regular || (separator == "年" && self.eat("日")) =>
             {
-                certain(year, month, day)
+                unambiguous(year, month, day)
             }
             (Part::Digits(year @ (_, 4)), Part::Month(month), Part::Digits((day, ..=2)))
             | (Part::Digits((day, ..=2)), Part::Month(month), Part::Digits(year))
             | (Part::Month(month), Part::Digits((day, ..=2)), Part::Digits(year)) => {
-                certain(year, month, day)
+                unambiguous(year, month, day)
             }
-            (Part::Digits(a @ (_, ..=2)), Part::Digits(b @ (_, ..=2)), Part::Digits(year))
-                // `1.2.10` is rather a version.
-                if is_regular && (joint == "/" || year.1 == 4 || a.1 + b.1 == 4) =>
+            (Part::Digits(left @ (_, ..=2)), Part::Digits(right @ (_, ..=2)), Part::Digits(year))
+                // A value such as `1.2.10` is more likely a version number.
+                if is_regular && (separator == "/" || year.1 == 4 || left.1 + right.1 == 4) =>
             {
-                let year_first = date(a, b.0, year.0).filter(|_| year.1 == 2);
-                let days = [date(year, b.0, a.0), date(year, a.0, b.0), year_first];
-                Moment { is_dotted: joint == ".", has_short_year: year.1 == 2, ..Moment::on(days) }
+                let year_first = date(left, right.0, year.0).filter(|_| year.1 == 2);
+                let days = [date(year, right.0, left.0), date(year, left.0, right.0), year_first];
+                let is_dotted = separator == ".";
+                let has_short_year = year.1 == 2;
+                ParsedDate { is_dotted, has_short_year, ..ParsedDate::at_midnight(days) }
             }
             _ => return None,
         })
     }
 
+    /// Parses a time of day in the 24-hour or the 12-hour clock.
     fn time(&mut self) -> Option<Time> {
         let (mut hour, minute, second) = match self.digits()? {
-            (all, 6) => (all / 10000, Some(all / 100 % 100), Some(all % 100)),
-            (hour, ..=2) => (hour, self.sixtieths()?, self.sixtieths()?),
+            (packed, 6) => (packed / 10000, Some(packed / 100 % 100), Some(packed % 100)),
+            (hour, ..=2) => (hour, self.minutes_or_seconds()?, self.minutes_or_seconds()?),
             _ => return None,
         };
         let mut nanoseconds = 0;
@@ -195,30 +223,33 @@ impl<'a> Scanner<'a> {
             nanoseconds = fraction * 10_i32.pow(9 - length as u32);
         }
         self.0 = self.0.trim_ascii_start();
-        let halves = [("am", 0), ("pm", 12), ("a.m.", 0), ("p.m.", 12)];
-        match halves.iter().find(|(half, _)| self.eat(half)) {
+        let meridiems = [("am", 0), ("pm", 12), ("a.m.", 0), ("p.m.", 12)];
+        match meridiems.iter().find(|(meridiem, _)| self.eat(meridiem)) {
             Some((_, hours)) if hour <= 12 => hour = hour % 12 + hours,
             None if minute.is_some() => {}
             _ => return None,
         }
-        let [hour, minute, second] = [Some(hour), minute, second].map(|n| n.unwrap_or(0) as i8);
+        let [hour, minute, second] =
+            [Some(hour), minute, second].map(|value| value.unwrap_or(0) as i8);
         Time::new(hour, minute, second, nanoseconds).ok()
     }
 
-    /// Minutes or seconds, if there are any. The outer `None` is for a fault.
-    fn sixtieths(&mut self) -> Option<Option<i32>> {
+    /// Parses a colon and two digits of minutes or seconds. Returns `Some(None)` if there is no
+    /// colon, and `None` if the digits are invalid.
+    fn minutes_or_seconds(&mut self) -> Option<Option<i32>> {
         if !self.eat(":") {
             return Some(None);
         }
         self.digits().filter(|(_, length)| *length == 2).map(|(value, _)| Some(value))
     }
 
-    /// The zone, if there is one. The outer `None` is for a fault.
-    fn offset(&mut self) -> Option<Option<i32>> {
+    /// Parses a time zone name or a UTC offset. Returns `Some(None)` if there is neither, and
+    /// `None` if the text is invalid.
+    fn offset(&mut self) -> Option<Option<Offset>> {
         self.0 = self.0.trim_ascii_start();
         let named = match self.word() {
             "" | "Uhr" => None,
-            name => Some(calendar::zone(name)?),
+            name => Some(date_names::zone(name)?),
         };
         let sign = if self.eat("+") {
             1
@@ -228,11 +259,11 @@ impl<'a> Scanner<'a> {
             return Some(named);
         };
         let (hours, minutes) = match self.digits()? {
-            (both, 4) => (both / 100, both % 100),
-            (hours, ..=2) => (hours, self.sixtieths()?.unwrap_or(0)),
+            (packed, 4) => (packed / 100, packed % 100),
+            (hours, ..=2) => (hours, self.minutes_or_seconds()?.unwrap_or(0)),
             _ => return None,
         };
-        // A name after the offset only repeats it, as in `+01:00[Europe/Oslo]` and `+0100 CET`.
+        // A zone name after the offset is redundant, as in `+01:00[Europe/Oslo]` and `+0100 CET`.
         let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_uppercase());
         let is_bracketed = self.0.trim_ascii_start().starts_with(['[', '(']);
         if (is_bracketed && self.0.ends_with([']', ')']))
@@ -240,11 +271,16 @@ impl<'a> Scanner<'a> {
         {
             self.0 = "";
         }
-        let is_valid = named.unwrap_or(0) == 0 && hours <= 14 && minutes < 60;
-        is_valid.then_some(Some(sign * (hours * 60 + minutes) * 60))
+        if named.is_some_and(|zone| zone != Offset::UTC) || hours > 14 || minutes >= 60 {
+            return None;
+        }
+        let distance =
+            SignedDuration::from_hours(hours.into()) + SignedDuration::from_mins(minutes.into());
+        Offset::UTC.checked_add(distance * sign).ok().map(Some)
     }
 }
 
+/// Returns the date if it is valid. The year must have two or four digits.
 fn date(year: Digits, month: i32, day: i32) -> Option<Date> {
     let year = match year {
         (year @ 1.., 4) => year,

@@ -1,7 +1,8 @@
-//! Excel and OpenDocument workbooks.
+//! Tests the readers of Excel and OpenDocument workbooks.
 
 #![allow(clippy::unwrap_used)]
 
+mod calamine_limits;
 mod ods;
 mod xls;
 mod xlsx;
@@ -9,9 +10,11 @@ mod xlsx;
 use xerj_input::fixtures::zip;
 use xerj_input::{Input, Result};
 
-/// Each line after its row number and with commas between cells, and then what was left out.
+/// Returns each line, prefixed with its row number and with commas between its cells, followed by
+/// the reported omissions.
 fn lines(bytes: &[u8]) -> Result<Vec<String>> {
-    let (input, mut lines) = (Input::of_bytes("unnamed", bytes)?, Vec::new());
+    let input = Input::of_bytes("unnamed", bytes)?;
+    let mut lines = Vec::new();
     let omissions = xerj_tables::detect(&input).unwrap().lines(&input, &mut |line| {
         lines.push(format!("{} {}", line.row, line.text.replace('\t', ",")));
         Ok(())

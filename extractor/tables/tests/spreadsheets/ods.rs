@@ -1,7 +1,10 @@
+//! Tests the OpenDocument spreadsheet reader.
+
 use xerj_input::Unreadable;
 
 use crate::{lines, zip};
 
+/// Builds an ODS file whose only sheet has these rows.
 fn ods(rows: &str) -> Vec<u8> {
     let content = format!("<c><spreadsheet><table name='S'>{rows}</table></spreadsheet></c>");
     zip(&[

@@ -1,25 +1,29 @@
+//! Tests the readers of Excel's binary formats, XLS and XLSB.
+
 use xerj_input::Unreadable;
 
 use crate::{lines, zip};
 
-/// An OLE file: the allocation table, the directory, and a workbook of eight sectors.
+/// Builds an OLE file with an allocation table, a directory and a workbook stream of eight sectors.
 fn ole(workbook: &[u8]) -> Vec<u8> {
     let mut file = vec![0; 11 * 512];
-    let mut put = |at: usize, bytes: &[u8]| file[at..at + bytes.len()].copy_from_slice(bytes);
-    let numbers =
-        |numbers: &[i32]| numbers.iter().flat_map(|n| n.to_le_bytes()).collect::<Vec<_>>();
+    let mut put =
+        |offset: usize, bytes: &[u8]| file[offset..offset + bytes.len()].copy_from_slice(bytes);
+    let numbers = |numbers: &[i32]| {
+        numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>()
+    };
     put(0, b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1");
     put(24, &[0x3E, 0, 3, 0, 0xFE, 0xFF, 9, 0, 6, 0]);
     put(80, &[0xFF; 1024 - 80]);
     put(44, &numbers(&[1, 1, 0, 4096, -2, 0, -2, 0, 0]));
     put(512, &numbers(&[-3, -2, 3, 4, 5, 6, 7, 8, 9, -2]));
-    for (at, name, class, child, start, size) in
+    for (offset, name, class, child, start, size) in
         [(1024, "Root Entry", 5, 1, -2, 0), (1152, "Workbook", 2, -1, 2, 4096)]
     {
-        put(at, &name.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-        put(at + 64, &[name.len() as u8 * 2 + 2, 0, class, 1]);
-        put(at + 68, &numbers(&[-1, -1, child]));
-        put(at + 116, &numbers(&[start, size]));
+        put(offset, &name.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        put(offset + 64, &[name.len() as u8 * 2 + 2, 0, class, 1]);
+        put(offset + 68, &numbers(&[-1, -1, child]));
+        put(offset + 116, &numbers(&[start, size]));
     }
     put(1536, workbook);
     file
@@ -29,9 +33,11 @@ fn record(code: u16, data: &[u8]) -> Vec<u8> {
     [&code.to_le_bytes(), &(data.len() as u16).to_le_bytes(), data].concat()
 }
 
-/// One sheet of numbers, each with its row, its column and whether it is a date.
+/// Builds an XLS file with one sheet. Each cell is given as its row, its column, whether it is a
+/// date, and its value.
 fn xls(setting: Vec<u8>, cells: &[(u16, u16, bool, f64)]) -> Vec<u8> {
-    let (begin, end) = (record(0x809, &[0, 6, 5, 0]), record(0x0A, &[]));
+    let begin = record(0x809, &[0, 6, 5, 0]);
+    let end = record(0x0A, &[]);
     let styles = [0, 14].map(|format| record(0xE0, &[0, 0, format, 0])).concat();
     let mut workbook = [&begin[..], &setting, &styles].concat();
     let sheet_start = workbook.len() as u8 + 17;
@@ -53,7 +59,7 @@ fn cells_keep_their_places_and_dates_their_epoch() {
 }
 
 #[test]
-fn a_password_and_far_corners_are_reported() {
+fn encrypted_and_oversized_workbooks_are_reported() {
     for cipher in [0, 1] {
         assert!(matches!(lines(&xls(record(0x2F, &[cipher, 0]), &[])), Err(Unreadable::Encrypted)));
     }
@@ -63,7 +69,7 @@ fn a_password_and_far_corners_are_reported() {
 
 #[test]
 fn a_binary_package_is_read() {
-    // A record's code has seven bits to a byte.
+    // XLSB stores a record's type with seven bits in each byte.
     let record = |code: u8, data: &[u8]| {
         let code = if code < 0x80 { vec![code] } else { vec![code, 1] };
         [&code[..], &[data.len() as u8], data].concat()
@@ -74,9 +80,9 @@ fn a_binary_package_is_read() {
     let cell = record(5, &[[1, 0, 0, 0, 0, 0, 0, 0], 2.5_f64.to_le_bytes()].concat());
     let row = [record(0, &[2, 0, 0, 0]), cell].concat();
     let sheet = [record(0x94, &[0; 16]), record(0x91, &[]), row, record(0x92, &[])].concat();
-    let link = |own, to| {
+    let link = |kind, target| {
         let address = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
-        let link = format!("<Relationship Id='S' Type='{address}/{own}' Target='{to}'/>");
+        let link = format!("<Relationship Id='S' Type='{address}/{kind}' Target='{target}'/>");
         format!("<Relationships>{link}</Relationships>").into_bytes()
     };
     let bytes = zip(&[

@@ -1,7 +1,11 @@
+//! Tests the XLSX reader.
+
 use xerj_input::Unreadable;
 
 use crate::{lines, zip};
 
+/// Builds a workbook with one hidden sheet. Style 1 has the number format `format`, and style 2 is
+/// a date. The parts have unusual names, so they can only be found through their relationships.
 fn xlsx(properties: &str, rows: &str, strings: &str, format: &str) -> Vec<u8> {
     let links = "<r><r Id='s' Type='a/worksheet' Target='/cells.xml'/>
         <r Type='a/sharedStrings' Target='text.xml'/><r Type='a/styles' Target='look.xml'/></r>";
@@ -33,7 +37,7 @@ fn cells_keep_their_rows_and_columns() {
 }
 
 #[test]
-fn numbers_are_what_their_formats_show() {
+fn numbers_are_interpreted_by_their_formats() {
     let cases = [
         ("", "General", "0.30000000000000004", "0.3"),
         ("", "0.00E+00", "9007199254740991", "9007199254740991"),
@@ -51,21 +55,24 @@ fn numbers_are_what_their_formats_show() {
         ("", "mm:ss.0", "0.0000173611", "00:00:01.5"),
         ("", "[h]:mm", "-1.5", "-36:00:00"),
     ];
-    for (properties, format, value, shown) in cases {
+    for (properties, format, value, expected) in cases {
         let rows = format!("<row><c s='1'><v>{value}</v></c></row>");
-        assert_eq!(lines(&xlsx(properties, &rows, "", format)).unwrap()[1], format!("1 {shown}"));
+        assert_eq!(
+            lines(&xlsx(properties, &rows, "", format)).unwrap()[1],
+            format!("1 {expected}")
+        );
     }
 }
 
 #[test]
-fn one_shared_string_cannot_stand_for_gigabytes() {
+fn one_shared_string_cannot_expand_to_gigabytes() {
     let string = format!("<si><t>{}</t></si>", "x".repeat(1 << 20));
     let rows = format!("<row>{}</row>", "<c t='s'><v>0</v></c>".repeat(2000));
     assert!(matches!(lines(&xlsx("", &rows, &string, "")), Err(Unreadable::TooLarge(_))));
 }
 
 #[test]
-fn a_lost_string_is_damage() {
+fn a_missing_shared_string_is_reported_as_damage() {
     let rows = "<row><c t='s'><v>7</v></c></row>";
     assert!(matches!(lines(&xlsx("", rows, "", "")), Err(Unreadable::Damaged(_))));
 }

@@ -1,3 +1,5 @@
+//! Tests the detection and parsing of CSV and TSV.
+
 use serde_json::json;
 
 use crate::{csv, format, read};
@@ -57,7 +59,7 @@ fn a_stray_quote_swallows_no_rows() {
 }
 
 #[test]
-fn a_row_past_the_limit_costs_only_itself() {
+fn an_oversized_row_is_skipped_alone() {
     let table = csv(&format!("name,n\na,1\nb,2\n{},3\nd,4\n", "x".repeat(5 << 20)));
     assert_eq!(table.lines, [2, 3, 5]);
     table.assert_remark(&["4 MB", "line 4"]);
@@ -73,7 +75,7 @@ fn commas_in_values_are_not_taken_for_the_separator() {
 }
 
 #[test]
-fn prose_logs_and_code_are_no_tables() {
+fn prose_logs_and_code_are_not_tables() {
     for (name, text) in [
         ("a.txt", "Well, we met\nThen, we left\nSo, that is all\n"),
         (

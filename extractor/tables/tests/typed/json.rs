@@ -1,3 +1,5 @@
+//! Tests the detection and flattening of JSON arrays and JSON Lines.
+
 use serde_json::json;
 
 use crate::{format, read};
@@ -25,7 +27,7 @@ fn objects_are_flattened_and_keys_may_come_late() {
 }
 
 #[test]
-fn a_fault_costs_one_row_and_is_reported() {
+fn an_invalid_object_is_skipped_and_reported() {
     let table = read("a.jsonl", "{\"n\":1}\n{\"n\":\n{\"n\":NaN,}\n[4]\n{\"n\":5}\n");
     assert_eq!(table.column("n"), json!([1, null, 5]));
     table.assert_remark(&["(line 2) and 1 more"]);

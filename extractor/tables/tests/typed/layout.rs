@@ -1,3 +1,5 @@
+//! Tests how headers, titles, totals and notes are distinguished from data.
+
 use serde_json::json;
 
 use crate::csv;
@@ -36,7 +38,7 @@ fn what_surrounds_the_data_is_not_data() {
 }
 
 #[test]
-fn subtotals_are_left_out_and_rows_that_only_look_so_are_kept() {
+fn subtotals_are_skipped_and_similar_rows_are_kept() {
     let table = csv("k,n\na,1\nb,2\nEast total,3\nc,4\nd,5\nWest total,9\nGrand total,12\n");
     assert_eq!(table.column("n"), json!([1, 2, 4, 5]));
     let table = csv("firm,n\nShell,5\nTotal,7\nEni,1\nBP,\n");
@@ -91,7 +93,7 @@ fn a_value_past_the_header_is_kept_and_reported() {
 }
 
 #[test]
-fn a_title_as_wide_as_the_table_is_no_header() {
+fn a_title_as_wide_as_the_table_is_not_the_header() {
     for title in
         ["Staff list, Oslo office\n", "Staff list, Oslo office\n\n", "Staff list,By Ann\n\n"]
     {
@@ -105,7 +107,7 @@ fn a_title_as_wide_as_the_table_is_no_header() {
 }
 
 #[test]
-fn a_counter_is_no_sum() {
+fn a_counter_is_not_a_sum() {
     for text in [
         "id,title,year\n1,Alien,1979\n2,Heat,1995\n3,Total Recall,1990\n",
         "title,rank,year\nAlien,1,1979\nHeat,2,1995\nTotal Recall,3,1990\n",

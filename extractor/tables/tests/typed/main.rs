@@ -1,4 +1,4 @@
-//! Tables in text, from their bytes to their typed rows.
+//! Tests the conversion of text files to typed rows, from their bytes to the resulting JSON.
 
 mod delimited;
 mod json;
@@ -9,13 +9,15 @@ use serde_json::Value;
 use xerj_input::Input;
 use xerj_tables::{Conventions, Survey, detect};
 
-struct Read {
+/// The result of both passes over one file.
+struct ParsedFile {
     survey: Survey,
     rows: Vec<Value>,
+    /// The line on which each row starts.
     lines: Vec<u64>,
 }
 
-impl Read {
+impl ParsedFile {
     fn names(&self) -> Vec<&str> {
         self.survey.tables[0].columns.iter().map(|column| column.name.as_str()).collect()
     }
@@ -24,12 +26,17 @@ impl Read {
         self.rows.iter().map(|row| row[name].clone()).collect()
     }
 
-    /// With no words, that there is no remark.
+    /// Asserts that the remarks contain each of `words`, or that there are none if `words` is
+    /// empty.
     #[track_caller]
     fn assert_remark(&self, words: &[&str]) {
         let remarks = self.survey.remarks.join("; ");
-        let is_said = words.iter().all(|word| remarks.contains(word));
-        assert!(is_said && words.is_empty() == remarks.is_empty(), "{:?}: {remarks}", self.rows);
+        let has_all_words = words.iter().all(|word| remarks.contains(word));
+        assert!(
+            has_all_words && words.is_empty() == remarks.is_empty(),
+            "{:?}: {remarks}",
+            self.rows
+        );
     }
 }
 
@@ -38,11 +45,12 @@ fn format(name: &str, bytes: impl AsRef<[u8]>) -> Option<&'static str> {
 }
 
 #[cfg(test)]
-fn read_with(name: &str, bytes: impl AsRef<[u8]>, conventions: Conventions) -> Read {
+fn read_with(name: &str, bytes: impl AsRef<[u8]>, conventions: Conventions) -> ParsedFile {
     let input = Input::of_bytes(name, bytes.as_ref()).unwrap();
     let format = detect(&input).unwrap();
     let survey = format.survey(&input, conventions).unwrap();
-    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut lines = Vec::new();
     let visited = format.rows(&input, &survey, &mut |row| {
         rows.push(serde_json::from_str(row.values).unwrap());
         lines.push(row.number);
@@ -50,14 +58,14 @@ fn read_with(name: &str, bytes: impl AsRef<[u8]>, conventions: Conventions) -> R
     });
     visited.unwrap();
     assert_eq!(survey.tables.iter().map(|table| table.row_count).sum::<u64>(), rows.len() as u64);
-    Read { survey, rows, lines }
+    ParsedFile { survey, rows, lines }
 }
 
-fn read(name: &str, bytes: impl AsRef<[u8]>) -> Read {
+fn read(name: &str, bytes: impl AsRef<[u8]>) -> ParsedFile {
     read_with(name, bytes, Conventions::default())
 }
 
-fn csv(text: &str) -> Read {
+fn csv(text: &str) -> ParsedFile {
     read("table.csv", text)
 }
 
@@ -66,10 +74,10 @@ fn both_passes_agree_on_any_text() {
     let pieces = "\n|\n|\n|\r|,|,|;|\t|\"|\"| |0|1|12|234|2024|.|-|/|:|e|T|é|€|%|(|)|#|Total|a|Mar|\
                   {|}|[|]|\\|{\"a\":|null|\u{feff}|\u{1a}";
     let pieces: Vec<_> = pieces.split('|').collect();
-    let mut dice = fastrand::Rng::with_seed(7);
+    let mut rng = fastrand::Rng::with_seed(7);
     for round in 0..6000 {
         let (name, start) = [("a.csv", ""), ("a.jsonl", "{"), ("a.json", "[{")][round % 3];
-        let rest = (0..dice.usize(..60)).map(|_| pieces[dice.usize(..pieces.len())]);
+        let rest = (0..rng.usize(..60)).map(|_| pieces[rng.usize(..pieces.len())]);
         let text: String = [start].into_iter().chain(rest).collect();
         if format(name, &text).is_some() {
             assert!(read(name, &text).lines.is_sorted(), "{text:?}");

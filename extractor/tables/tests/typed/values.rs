@@ -1,14 +1,17 @@
+//! Tests the inference of column types, and the conversion of numbers, dates and booleans.
+
 use serde_json::{Value, json};
 use xerj_tables::{ColumnType, Conventions, DateOrder, DecimalMark};
 
-use crate::{Read, csv, read_with};
+use crate::{ParsedFile, csv, read_with};
 
-/// A table whose column `v` has these values, with bars between them.
-fn column_with(values: &str, conventions: Conventions) -> Read {
+/// Reads a table whose column `v` has these values, which are separated by vertical bars.
+fn column_with(values: &str, conventions: Conventions) -> ParsedFile {
     let rows: String = values.split('|').map(|value| format!("x\t{value}\n")).collect();
     read_with("a.tsv", format!("k\tv\n{rows}"), conventions)
 }
 
+/// Asserts that `values` convert to `expected`, and that the remarks contain the given phrases.
 #[track_caller]
 fn check(values: &str, expected: Value, remark: &[&str]) {
     let table = column_with(values, Conventions::default());
@@ -17,7 +20,7 @@ fn check(values: &str, expected: Value, remark: &[&str]) {
 }
 
 #[test]
-fn numbers_are_read_in_their_column_s_spelling() {
+fn numbers_are_read_in_the_format_of_their_column() {
     check("1.234,5|1.234|-0,5", json!([1234.5, 1234.0, -0.5]), &[]);
     check("1,234.5|1,234|.5|12,34,567", json!([1234.5, 1234.0, 0.5, 1234567.0]), &[]);
     check("1\u{a0}234,5|1 000|1'000|1,125", json!([1234.5, 1000.0, 1000.0, 1.125]), &[]);
@@ -73,7 +76,7 @@ fn a_value_that_does_not_fit_is_kept_and_reported() {
 }
 
 #[test]
-fn truth_values_need_more_than_one_word_that_could_be() {
+fn ambiguous_words_are_booleans_only_as_a_pair() {
     check("TRUE|false", json!([true, false]), &[]);
     check("Yes|no|n/a", json!([true, false, null]), &[]);
     check("yes|no|maybe", json!(["yes", "no", "maybe"]), &[]);
@@ -97,9 +100,13 @@ fn dates_become_iso_8601() {
 }
 
 #[test]
-fn what_is_open_is_not_guessed_silently() {
-    let open = "01/02/2024|03/04/2024";
-    check(open, open.split('|').collect(), &["column `v`", "`01/02/2024` (line 2)", "date_order"]);
+fn ambiguous_values_are_not_guessed_silently() {
+    let ambiguous = "01/02/2024|03/04/2024";
+    check(
+        ambiguous,
+        ambiguous.split('|').collect(),
+        &["column `v`", "`01/02/2024` (line 2)", "date_order"],
+    );
     check("01.02.2024", json!(["2024-02-01"]), &["assumed", "date_order"]);
     check("24/03/15", json!(["2015-03-24"]), &["year-first"]);
     check("1.234|5", json!([1.234, 5.0]), &["`1.234` (line 2)", "decimal_mark"]);
@@ -111,11 +118,12 @@ fn what_is_open_is_not_guessed_silently() {
 }
 
 #[test]
-fn other_columns_and_then_the_settings_settle_what_is_open() {
+fn other_columns_and_then_the_settings_resolve_ambiguity() {
     let table = csv("a;b;c;d\n1.234;0,5;01/02/2024;01/13/2024\n");
     assert_eq!(table.rows, [json!({"a": 1234, "b": 0.5, "c": "2024-01-02", "d": "2024-01-13"})]);
     table.assert_remark(&[]);
-    let (date_order, decimal_mark) = (Some(DateOrder::MonthFirst), Some(DecimalMark::Comma));
+    let date_order = Some(DateOrder::MonthFirst);
+    let decimal_mark = Some(DecimalMark::Comma);
     for (values, expected) in [
         ("01/02/2024", json!(["2024-01-02"])),
         ("01/02/2024|13/02/2024", json!(["2024-02-01", "2024-02-13"])),
@@ -129,7 +137,7 @@ fn other_columns_and_then_the_settings_settle_what_is_open() {
 }
 
 #[test]
-fn numberings_and_quoted_identifiers_are_no_numbers() {
+fn outline_numbers_and_quoted_identifiers_stay_text() {
     check("1.1|1.2|1.10", json!(["1.1", "1.2", "1.10"]), &["kept as text"]);
     check("1.1|1.05|1.10", json!([1.1, 1.05, 1.1]), &[]);
     check("2.5|2.50", json!([2.5, 2.5]), &[]);

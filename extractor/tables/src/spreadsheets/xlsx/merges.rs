@@ -1,25 +1,28 @@
-//! The merged cells of a sheet, which are listed after its rows.
+//! Finds the merged cells of a sheet. The file lists them after the rows, so they need a pass of
+//! their own.
 
 use std::io::Read;
 
 use xerj_input::{Package, Result};
 
-use super::sheet::position;
-use crate::spreadsheets::rows::Rows;
+use super::sheet::parse_address;
+use crate::spreadsheets::row_builder::RowBuilder;
 
-const NAME: &str = "mergeCell";
+const MERGE_ELEMENT: &str = "mergeCell";
 const CHUNK_BYTES: u64 = 64 << 10;
 
-pub(super) fn read(package: &mut Package<'_>, part: &str, rows: &mut Rows<'_>) -> Result<()> {
-    if !has_any(package.part(part)?)? {
+/// Registers the sheet's vertical merges with `rows`.
+pub(super) fn read(package: &mut Package<'_>, part: &str, rows: &mut RowBuilder<'_>) -> Result<()> {
+    if !may_have_merges(package.part(part)?)? {
         return Ok(());
     }
     let mut xml = package.xml(part)?;
     let root = xml.root()?;
-    while let Some(merge) = xml.find(&root, NAME)? {
+    while let Some(merge) = xml.find(&root, MERGE_ELEMENT)? {
         let range = merge.attribute("ref").unwrap_or_default();
-        if let Some(((Some(column), Some(first)), (_, Some(last)))) =
-            range.split_once(':').map(|(from, to)| (position(from), position(to)))
+        if let Some((top_left, bottom_right)) = range.split_once(':')
+            && let (Some(column), Some(first)) = parse_address(top_left)
+            && let (_, Some(last)) = parse_address(bottom_right)
         {
             rows.merge_down(column, first, last);
         }
@@ -27,14 +30,15 @@ pub(super) fn read(package: &mut Package<'_>, part: &str, rows: &mut Rows<'_>) -
     Ok(())
 }
 
-/// Most sheets have none, and a search of their bytes spares parsing them twice.
-fn has_any(mut bytes: impl Read) -> Result<bool> {
+/// Returns whether the sheet may have merged cells. Most sheets have none, and a byte search avoids
+/// parsing them twice.
+fn may_have_merges(mut bytes: impl Read) -> Result<bool> {
     let mut window = Vec::new();
     while bytes.by_ref().take(CHUNK_BYTES).read_to_end(&mut window)? > 0 {
-        if memchr::memmem::find(&window, NAME.as_bytes()).is_some() {
+        if memchr::memmem::find(&window, MERGE_ELEMENT.as_bytes()).is_some() {
             return Ok(true);
         }
-        window.drain(..window.len().saturating_sub(NAME.len()));
+        window.drain(..window.len().saturating_sub(MERGE_ELEMENT.len()));
     }
     Ok(false)
 }

@@ -1,18 +1,17 @@
-//! The cells of one sheet. The extent that it declares is often wrong, and is not used.
+//! Reads the cells of one worksheet. The sheet's declared dimensions are ignored, because they are
+//! often wrong.
 
 use xerj_input::{Element, Result, Unreadable, Xml};
 
 use super::{Workbook, strings};
 use crate::Cell;
-use crate::spreadsheets::numbers::{
-    Shown, {self},
-};
-use crate::spreadsheets::rows::Rows;
+use crate::spreadsheets::number_format::{self, NumberFormat};
+use crate::spreadsheets::row_builder::RowBuilder;
 
 pub(super) fn read<'a>(
     mut xml: Xml<'_>,
     workbook: &'a Workbook,
-    rows: &mut Rows<'a>,
+    rows: &mut RowBuilder<'a>,
 ) -> Result<()> {
     let root = xml.root()?;
     let Some(data) = xml.find(&root, "sheetData")? else { return Ok(()) };
@@ -22,10 +21,10 @@ pub(super) fn read<'a>(
         let mut next_column = 0_usize;
         while let Some(element) = xml.find(&row, "c")? {
             let address = element.attribute("r");
-            let (column, own_row) = address.as_deref().map_or((None, None), position);
-            if let Some(own_row) = own_row.filter(|own_row| *own_row != number) {
+            let (column, cell_row) = address.as_deref().map_or((None, None), parse_address);
+            if let Some(cell_row) = cell_row.filter(|cell_row| *cell_row != number) {
                 rows.end_row(number, 1)?;
-                number = own_row;
+                number = cell_row;
             }
             let column = column.unwrap_or(next_column);
             match cell(&mut xml, &element, workbook)? {
@@ -39,9 +38,14 @@ pub(super) fn read<'a>(
     Ok(())
 }
 
-/// `None` for a formula whose result was not saved.
-fn cell<'a>(xml: &mut Xml<'_>, element: &Element, book: &'a Workbook) -> Result<Option<Cell<'a>>> {
-    let (mut value, mut has_formula) = (String::new(), false);
+/// Reads one `<c>` element. Returns `None` for a formula whose result was not saved.
+fn cell<'a>(
+    xml: &mut Xml<'_>,
+    element: &Element,
+    workbook: &'a Workbook,
+) -> Result<Option<Cell<'a>>> {
+    let mut value = String::new();
+    let mut has_formula = false;
     while let Some(child) = xml.child(element)? {
         match child.name() {
             "is" => return Ok(Some(Cell::Text(strings::rich_text(xml, &child)?.into()))),
@@ -50,28 +54,30 @@ fn cell<'a>(xml: &mut Xml<'_>, element: &Element, book: &'a Workbook) -> Result<
             _ => {}
         }
     }
-    Ok(Some(match (element.attribute("t").as_deref().unwrap_or("n"), value.trim()) {
+    let cell_type = element.attribute("t");
+    Ok(Some(match (cell_type.as_deref().unwrap_or("n"), value.trim()) {
         ("str" | "inlineStr" | "e", _) => Cell::Text(strings::unescaped(value).into()),
         (_, "") if has_formula => return Ok(None),
         (_, "") => Cell::Empty,
         ("s", index) => {
-            let text = index.parse().ok().and_then(|index| book.strings.get(index));
+            let text = index.parse().ok().and_then(|index| workbook.strings.get(index));
             Cell::Text(text.ok_or_else(|| Unreadable::damaged("a cell's text is missing"))?.into())
         }
-        ("b", truth) => Cell::Boolean(truth == "1" || truth.eq_ignore_ascii_case("true")),
-        ("d", date) => numbers::iso_date(date).unwrap_or(Cell::Text(value.into())),
+        ("b", flag) => Cell::Boolean(flag == "1" || flag.eq_ignore_ascii_case("true")),
+        ("d", date) => number_format::iso_date_cell(date).unwrap_or(Cell::Text(value.into())),
         (_, number) => match number.parse() {
             Ok(number) => {
-                let shown = book.formats.get(element.number("s").unwrap_or(0_usize));
-                shown.unwrap_or(&Shown::Number).cell(number, book.epoch)
+                let style_id: usize = element.number("s").unwrap_or(0);
+                let format = workbook.formats.get(style_id);
+                format.unwrap_or(&NumberFormat::Number).cell(number, workbook.epoch)
             }
             Err(_) => Cell::Text(value.into()),
         },
     }))
 }
 
-/// The column, from 0, and the row of an address such as `AB12`.
-pub(super) fn position(address: &str) -> (Option<usize>, Option<u64>) {
+/// Parses a cell address such as `AB12` into its zero-based column and its row number.
+pub(super) fn parse_address(address: &str) -> (Option<usize>, Option<u64>) {
     let (letters, row) =
         address.split_at(address.bytes().take_while(u8::is_ascii_alphabetic).count());
     let column = letters.bytes().fold(0_usize, |column, letter| {

@@ -1,20 +1,24 @@
-//! The text of cells, most of which is saved once for the whole workbook.
+//! Reads the text of cells, most of which is stored once in the workbook's shared strings table.
 
 use xerj_input::{Element, Result, Unreadable, Xml};
 
-use crate::spreadsheets::rows::check_cell_size;
+use crate::spreadsheets::row_builder::check_cell_size;
 
+/// The maximum memory that the shared strings may take.
 const MAX_BYTES: usize = 256 << 20;
 
+/// The shared strings of a workbook, concatenated into one buffer.
 #[derive(Default)]
-pub(super) struct Strings {
+pub(super) struct SharedStrings {
     text: String,
+    /// The offset in `text` at which each string ends.
     ends: Vec<u32>,
 }
 
-impl Strings {
+impl SharedStrings {
     pub(super) fn read(mut xml: Xml<'_>) -> Result<Self> {
-        let (root, mut strings) = (xml.root()?, Self::default());
+        let root = xml.root()?;
+        let mut strings = Self::default();
         while let Some(string) = xml.find(&root, "si")? {
             let text = rich_text(&mut xml, &string)?;
             if strings.text.len() + text.len() + size_of_val(&*strings.ends) > MAX_BYTES {
@@ -34,7 +38,7 @@ impl Strings {
     }
 }
 
-/// The runs of a string, without the readings that Japanese text carries.
+/// Concatenates the text runs of a string, skipping the phonetic guides of Japanese text.
 pub(super) fn rich_text(xml: &mut Xml<'_>, string: &Element) -> Result<String> {
     let mut text = String::new();
     while let Some(element) = xml.descendant(string)? {
@@ -48,12 +52,13 @@ pub(super) fn rich_text(xml: &mut Xml<'_>, string: &Element) -> Result<String> {
     Ok(unescaped(text))
 }
 
-/// Characters that XML cannot hold are saved as `_x000D_`.
+/// Decodes escapes such as `_x000D_`, which stand for characters that XML cannot contain.
 pub(super) fn unescaped(text: String) -> String {
     if !text.contains("_x") {
         return text;
     }
-    let (mut plain, mut rest) = (String::new(), text.as_str());
+    let mut plain = String::new();
+    let mut rest = text.as_str();
     while let Some((before, after)) = rest.split_once("_x") {
         plain.push_str(before);
         let digits = after.get(..5).and_then(|code| code.strip_suffix('_'));

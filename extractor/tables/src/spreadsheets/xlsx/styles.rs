@@ -1,16 +1,18 @@
-//! The number format of each style.
+//! Reads the number format of each cell style.
 
 use std::collections::HashMap;
 
 use xerj_input::{Result, Unreadable, Xml};
 
-use crate::spreadsheets::numbers::Shown;
+use crate::spreadsheets::number_format::NumberFormat;
 
-/// Excel allows 65,490.
+/// The maximum number of styles and custom formats. Excel itself allows 65,490 styles.
 const MAX_STYLES: usize = 1_000_000;
 
-pub(super) fn formats(mut xml: Xml<'_>) -> Result<Vec<Shown>> {
-    let (mut custom, mut ids) = (HashMap::new(), Vec::new());
+/// Returns the number formats, indexed by style id.
+pub(super) fn formats(mut xml: Xml<'_>) -> Result<Vec<NumberFormat>> {
+    let mut custom_formats = HashMap::new();
+    let mut format_ids = Vec::new();
     let root = xml.root()?;
     while let Some(list) = xml.child(&root)? {
         while let Some(element) = xml.child(&list)? {
@@ -18,16 +20,17 @@ pub(super) fn formats(mut xml: Xml<'_>) -> Result<Vec<Shown>> {
             match list.name() {
                 "numFmts" => {
                     let code = element.attribute("formatCode").unwrap_or_default();
-                    custom.insert(id, Shown::of_code(&code));
+                    custom_formats.insert(id, NumberFormat::from_code(&code));
                 }
-                "cellXfs" => ids.push(id),
+                "cellXfs" => format_ids.push(id),
                 _ => break,
             }
-            if custom.len() + ids.len() > MAX_STYLES {
+            if custom_formats.len() + format_ids.len() > MAX_STYLES {
                 return Err(Unreadable::TooLarge(format!("it has over {MAX_STYLES} styles")));
             }
         }
     }
-    let shown = |id| custom.get(&id).cloned().unwrap_or_else(|| Shown::built_in(id));
-    Ok(ids.into_iter().map(shown).collect())
+    let resolve_format =
+        |id| custom_formats.get(&id).cloned().unwrap_or_else(|| NumberFormat::built_in(id));
+    Ok(format_ids.into_iter().map(resolve_format).collect())
 }

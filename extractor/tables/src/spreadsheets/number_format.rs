@@ -1,38 +1,39 @@
-//! What a saved number stands for, which only its format tells.
+//! Interprets stored numbers by their number format. Spreadsheets store dates, times and
+//! zero-padded codes as plain numbers, and only the format tells them apart.
 
 use jiff::SignedDuration;
-use jiff::civil::{
-    DateTime, {self},
-};
+use jiff::civil::{self, DateTime};
 
 use crate::Cell;
 
-const DAY_MILLISECONDS: f64 = 86_400_000.0;
+const MILLISECONDS_PER_DAY: f64 = 86_400_000.0;
 
-/// More days than this, shown as a time of day, are a date and not a sum of hours.
-const MAX_SUMMED_DAYS: f64 = 366.0;
+/// The largest value in a time format that is read as a total of hours. A larger value is read as a
+/// date.
+const MAX_DURATION_DAYS: f64 = 366.0;
 
-/// The day that dates count from.
+/// The date system of a workbook, which sets the day from which serial dates count.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Epoch {
     Of1900,
     Of1904,
 }
 
-/// How a number is shown.
+/// The kind of value that a number format displays.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) enum Shown {
+pub(super) enum NumberFormat {
     #[default]
     Number,
     Date,
     Time,
     Duration,
-    /// A code such as a postcode, by a pattern of zeros and dashes.
+    /// A code such as a postcode, with its pattern of zeros and dashes.
     Padded(Box<str>),
 }
 
-impl Shown {
-    /// The formats that Excel knows by number. Those from 27 on are East Asian and Thai.
+impl NumberFormat {
+    /// Returns the built-in format with this id. The ids from 27 to 36 and from 50 on are East
+    /// Asian and Thai formats.
     pub(super) fn built_in(id: u32) -> Self {
         match id {
             14..=17 | 22 | 27..=31 | 34..=36 | 50..=58 | 71..=74 | 77 | 81 => Self::Date,
@@ -42,17 +43,21 @@ impl Shown {
         }
     }
 
-    /// By the first section of a format code such as `[$-409]d\-mmm;@`.
-    pub(super) fn of_code(code: &str) -> Self {
-        let (mut symbols, mut has_literals) = (String::new(), false);
+    /// Classifies a format code such as `[$-409]d\-mmm;@` by its first section.
+    pub(super) fn from_code(code: &str) -> Self {
+        let mut symbols = String::new();
+        let mut has_literals = false;
         let mut characters = code.chars().map(|character| character.to_ascii_lowercase());
         while let Some(character) = characters.next() {
-            let mut until = |end| characters.by_ref().take_while(|c| *c != end).collect::<String>();
+            let mut take_until =
+                |end| characters.by_ref().take_while(|next| *next != end).collect::<String>();
             let literal = match character {
                 ';' => break,
-                '"' => until('"'),
+                '"' => take_until('"'),
                 '[' => {
-                    let inner = until(']');
+                    // Brackets hold an elapsed time unit such as `[h]`, a locale such as `[$-409]`,
+                    // or something else such as a currency or a color.
+                    let inner = take_until(']');
                     if !inner.is_empty() && inner.chars().all(|unit| "hms".contains(unit)) {
                         return Self::Duration;
                     }
@@ -80,61 +85,70 @@ impl Shown {
         }
     }
 
-    /// A number that its format cannot show stays a number.
+    /// Converts a stored number to the cell that this format displays. A number that the format
+    /// cannot display stays a number.
     pub(super) fn cell(&self, value: f64, epoch: Epoch) -> Cell<'static> {
         let cell = match self {
             Self::Number => None,
-            Self::Date if (0.0..1.0).contains(&value) => clock(value),
-            Self::Time if value <= MAX_SUMMED_DAYS => clock(value),
+            Self::Date if (0.0..1.0).contains(&value) => time_cell(value),
+            Self::Time if value <= MAX_DURATION_DAYS => time_cell(value),
             Self::Date | Self::Time => date(value, epoch),
-            Self::Duration => clock(value),
+            Self::Duration => time_cell(value),
             Self::Padded(pattern) => padded(value, pattern),
         };
         cell.unwrap_or_else(|| number(value))
     }
 }
 
-/// To the 15 digits that spreadsheets show. Whole numbers keep all of theirs.
+/// Converts a number to a cell, rounded to the 15 digits that spreadsheets display. Integers keep
+/// all of their digits.
 pub(super) fn number(value: f64) -> Cell<'static> {
     match value {
         _ if !value.is_finite() => Cell::Text("#NUM!".into()),
-        // Adding zero takes the sign off -0.
+        // Adding zero turns -0 into 0.
         _ if value.fract() == 0.0 => Cell::Float(value + 0.0),
         _ => Cell::Float(format!("{value:.14e}").parse().unwrap_or(value)),
     }
 }
 
-/// A date in ISO 8601, as its clock showed it.
-pub(super) fn iso_date(text: &str) -> Option<Cell<'static>> {
+/// Parses an ISO 8601 date as a local time, ignoring a trailing `Z`.
+pub(super) fn iso_date_cell(text: &str) -> Option<Cell<'static>> {
     text.trim().trim_end_matches('Z').parse::<DateTime>().ok().map(Cell::Date)
 }
 
-/// Hours, minutes and seconds. The hours may pass 24.
-pub(super) fn clock(days: f64) -> Option<Cell<'static>> {
-    let milliseconds = milliseconds(days)?;
-    let sign = if milliseconds < 0 { "-" } else { "" };
-    let (seconds, fraction) = (milliseconds.abs() / 1000, milliseconds.abs() % 1000);
-    let (hours, minutes) = (seconds / 3600, seconds / 60 % 60);
-    let text = format!("{sign}{hours:02}:{minutes:02}:{:02}.{fraction:03}", seconds % 60);
+/// Formats a number of days as `hh:mm:ss`, with a fraction if needed. The hours may exceed 24.
+pub(super) fn time_cell(days: f64) -> Option<Cell<'static>> {
+    let duration = days_to_duration(days)?;
+    let sign = if duration.is_negative() { "-" } else { "" };
+    let duration = duration.abs();
+    let hours = duration.as_hours();
+    let minutes = duration.as_mins() % 60;
+    let seconds = duration.as_secs() % 60;
+    let milliseconds = duration.subsec_millis();
+    let text = format!("{sign}{hours:02}:{minutes:02}:{seconds:02}.{milliseconds:03}");
     Some(Cell::Text(text.trim_end_matches('0').trim_end_matches('.').to_owned().into()))
 }
 
+/// Converts a serial date, which is a number of days since the epoch, to a date cell.
 fn date(days: f64, epoch: Epoch) -> Option<Cell<'static>> {
     let day_zero = match epoch {
         Epoch::Of1904 => civil::date(1904, 1, 1),
-        // Excel counts a 29 February 1900, which did not happen.
+        // Excel counts 29 February 1900, which did not exist, so earlier dates are off by a day.
         Epoch::Of1900 if (1.0..61.0).contains(&days) => civil::date(1899, 12, 31),
         Epoch::Of1900 => civil::date(1899, 12, 30),
     };
-    let since = SignedDuration::from_millis(milliseconds(days)?);
-    let date = DateTime::from(day_zero).checked_add(since).ok()?;
+
+    let date = DateTime::from(day_zero).checked_add(days_to_duration(days)?).ok()?;
     (date.year() > 0).then_some(Cell::Date(date))
 }
 
-fn milliseconds(days: f64) -> Option<i64> {
-    (days.abs() < 1e7).then(|| (days * DAY_MILLISECONDS).round() as i64)
+/// Rounds a number of days to whole milliseconds. Returns `None` if it is too large for any date.
+fn days_to_duration(days: f64) -> Option<SignedDuration> {
+    let milliseconds = (days * MILLISECONDS_PER_DAY).round() as i64;
+    (days.abs() < 1e7).then(|| SignedDuration::from_millis(milliseconds))
 }
 
+/// Fills a pattern such as `000-00-0000` with the digits of a non-negative integer, from the right.
 fn padded(value: f64, pattern: &str) -> Option<Cell<'static>> {
     if value.fract() != 0.0 || !(0.0..1e16).contains(&value) {
         return None;

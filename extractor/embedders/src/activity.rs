@@ -1,41 +1,44 @@
-//! What the embedder is working on, in words for operators.
+//! Tracks what the embedder process is working on, as status lines for operators.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+/// The status lines of the tasks in progress, keyed in the order in which the tasks began.
 #[derive(Clone, Default)]
 pub(crate) struct Activity(Arc<Mutex<BTreeMap<u64, String>>>);
 
-/// A line that is shown until it is dropped.
-pub(crate) struct Doing {
+/// Keeps one status line visible until the guard is dropped.
+pub(crate) struct ActivityGuard {
     activity: Activity,
-    number: u64,
+    id: u64,
 }
 
 impl Activity {
-    pub(crate) fn begin(&self, line: String) -> Doing {
+    /// Adds a status line, which is shown for as long as the returned guard lives.
+    pub(crate) fn begin(&self, line: String) -> ActivityGuard {
         let mut lines = self.0.lock();
-        let number = lines.last_key_value().map_or(0, |(last, _)| last + 1);
-        lines.insert(number, line);
-        Doing { activity: self.clone(), number }
+        let id = lines.last_key_value().map_or(0, |(last_id, _)| last_id + 1);
+        lines.insert(id, line);
+        ActivityGuard { activity: self.clone(), id }
     }
 
-    /// The oldest first.
+    /// Returns the current status lines, oldest first.
     pub(crate) fn lines(&self) -> Vec<String> {
         self.0.lock().values().cloned().collect()
     }
 }
 
-impl Doing {
+impl ActivityGuard {
+    /// Replaces the text of this guard's status line.
     pub(crate) fn update(&self, line: String) {
-        self.activity.0.lock().insert(self.number, line);
+        self.activity.0.lock().insert(self.id, line);
     }
 }
 
-impl Drop for Doing {
+impl Drop for ActivityGuard {
     fn drop(&mut self) {
-        self.activity.0.lock().remove(&self.number);
+        self.activity.0.lock().remove(&self.id);
     }
 }

@@ -1,4 +1,4 @@
-//! Turns texts into vectors for any stage, by whichever embedder the node has.
+//! The [`Embedder`] through which other processes get vectors, whichever embedder is configured.
 
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -11,67 +11,81 @@ use tonic::transport::Channel;
 use xerj_proto::embedding_client::EmbeddingClient;
 use xerj_proto::{EmbedRequest, Settings, UnitVector, socket};
 
-/// The model that the neural embedder downloads.
+/// The name of the model that the neural embedder downloads.
 pub const MODEL_NAME: &str = "all-MiniLM-L6-v2";
 
-/// Where a model's repository has its graph and weights.
+/// The path of the ONNX graph and weights within a model's repository.
 pub const MODEL_FILE: &str = "onnx/model.onnx";
 
-/// Where it has its vocabulary.
+/// The path of the tokenizer definition within a model's repository.
 pub const TOKENIZER_FILE: &str = "tokenizer.json";
 
-/// How long the embedder process lets a query wait, such as for a model that is loading.
+/// The maximum time that the embedder process spends on a query, including any wait for the model
+/// to load.
+#[deprecated = "rename:QUERY_TIMEOUT"]
 pub const QUERY_PATIENCE: Duration = Duration::from_secs(30);
 
-/// How long a call waits for an embedder process that is restarting.
-const RESTART_PATIENCE: Duration = Duration::from_secs(10);
+/// The maximum time that a call waits for the embedder process to restart.
+const RESTART_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// With the limit on a text, this bounds a message.
-const TEXTS_PER_REQUEST: usize = 512;
+/// The maximum number of texts in one request. Together with the limit on the length of a text,
+/// this bounds the size of a gRPC message.
+const MAX_TEXTS_PER_REQUEST: usize = 512;
 
-/// A text's vector, or why an endpoint that embeds other texts refuses this one.
+/// The vector of one text, or the reason why the endpoint rejected that particular text.
+#[deprecated = "rename:EmbedResult"]
 pub type Embedded = Result<Vec<f32>, String>;
 
-/// The lexical embedder, which runs in the calling thread, or a client of the embedder process.
+/// Computes vectors, either with the lexical embedder on the calling thread or by calling the
+/// embedder process. The default value is the lexical embedder.
 #[derive(Clone, Default)]
-pub struct Embedder(Option<Arc<Remote>>);
+pub struct Embedder(Option<Arc<RemoteEmbedder>>);
 
-struct Remote {
+/// A connection to the embedder process.
+struct RemoteEmbedder {
     identity: String,
     client: EmbeddingClient<Channel>,
     runtime: Handle,
 }
 
-/// Why there are no vectors. Each text names the cause and the cure.
+/// An error that fails a whole embedding call. Each message states the cause and the remedy.
 #[derive(Clone, Debug)]
 pub enum EmbedError {
-    /// The embedder is restarting, or still fetching its model.
+    /// The embedder process is restarting, or is still downloading its model.
     NotReady(String),
-    /// The model or the endpoint does not work. A later call tries again.
+    /// The model or the endpoint failed. A later call tries again.
     Failed(String),
 }
 
 impl Embedder {
-    /// Must be called inside the tokio runtime.
+    /// Creates the embedder that `settings` selects. This must be called inside a tokio runtime.
     pub fn new(settings: &Settings) -> Self {
         Self(settings.embedder.as_ref().map(|embedder| {
             let identity = embedder.identity.clone();
-            Arc::new(Remote { identity, client: socket::embedder(), runtime: Handle::current() })
+            Arc::new(RemoteEmbedder {
+                identity,
+                client: socket::embedder(),
+                runtime: Handle::current(),
+            })
         }))
     }
 
-    /// Differs between embedders whose vectors must not be mixed. It is safe as a file's name.
+    /// Returns a name that differs between embedders whose vectors must not be mixed. The name is
+    /// safe to use as a file name.
     pub fn identity(&self) -> &str {
         self.0.as_ref().map_or(crate::lexical::NAME, |remote| &remote.identity)
     }
 
-    /// Whether its vectors reflect spelling alone.
+    /// Returns whether this is the lexical embedder, whose vectors reflect spelling but not
+    /// meaning.
     pub fn is_lexical(&self) -> bool {
         self.0.is_none()
     }
 
-    /// A unit vector; from the lexical embedder, zeros for a text without words. Blocks for a
-    /// bounded time, so it must not be called on a thread that runs async tasks.
+    /// Returns the unit vector of a query. The lexical embedder returns a zero vector for a text
+    /// without words.
+    ///
+    /// This call blocks for a bounded time, so it must not run on a thread that runs async tasks.
     pub fn embed_query(&self, text: &str) -> Result<Vec<f32>, EmbedError> {
         match &self.0 {
             None => Ok(crate::lexical::embed(text)),
@@ -82,50 +96,56 @@ impl Embedder {
         }
     }
 
-    /// The same for each text. It yields to queries, and waits for as long as a download takes.
+    /// Returns the unit vector of each passage, or the reason why it was rejected.
+    ///
+    /// This call blocks like [`Self::embed_query`], but it has a lower priority than queries and
+    /// waits for as long as a model download takes.
     pub fn embed_passages(&self, texts: &[String]) -> Result<Vec<Embedded>, EmbedError> {
         let Some(remote) = &self.0 else {
             return Ok(texts.iter().map(|text| Ok(crate::lexical::embed(text))).collect());
         };
         let mut vectors = Vec::with_capacity(texts.len());
-        for texts in texts.chunks(TEXTS_PER_REQUEST) {
+        for texts in texts.chunks(MAX_TEXTS_PER_REQUEST) {
             vectors.extend(remote.embed(texts, false)?);
         }
         Ok(vectors)
     }
 }
 
-impl Remote {
+impl RemoteEmbedder {
+    /// Sends one request on the runtime, and blocks the calling thread until the response arrives.
     fn embed(
         &self,
         texts: &[impl AsRef<str>],
         is_query: bool,
     ) -> Result<Vec<Embedded>, EmbedError> {
-        let start =
+        let truncate =
             |text: &str| text[..text.floor_char_boundary(crate::lexical::MAX_TEXT_BYTES)].into();
-        let texts = texts.iter().map(|text| start(text.as_ref())).collect();
-        let (client, request) = (self.client.clone(), EmbedRequest { texts, is_query });
-        let (answer, answered) = mpsc::sync_channel(1);
+        let texts = texts.iter().map(|text| truncate(text.as_ref())).collect();
+        let client = self.client.clone();
+        let request = EmbedRequest { texts, is_query };
+        let (sender, receiver) = mpsc::sync_channel(1);
         self.runtime.spawn(async move {
-            let _ = answer.send(call(client, request).await);
+            let _ = sender.send(call_with_retries(client, request).await);
         });
-        answered.recv().unwrap_or_else(|_| Err(EmbedError::NotReady("the node is stopping".into())))
+        receiver.recv().unwrap_or_else(|_| Err(EmbedError::NotReady("the node is stopping".into())))
     }
 }
 
-/// A frozen embedder needs no timeout here: the watchdog kills it, which ends the call.
-async fn call(
+/// Calls the embedder process, retrying while it restarts. The call needs no timeout, because the
+/// supervisor's watchdog kills a frozen process, which ends the call.
+async fn call_with_retries(
     mut client: EmbeddingClient<Channel>,
     request: EmbedRequest,
 ) -> Result<Vec<Embedded>, EmbedError> {
     let mut first_failure = None;
     loop {
         let status = match client.embed(request.clone()).await {
-            Ok(answer) => {
-                let embedded = |UnitVector { values, refusal }| {
+            Ok(response) => {
+                let into_result = |UnitVector { values, refusal }| {
                     if refusal.is_empty() { Ok(values) } else { Err(refusal) }
                 };
-                return Ok(answer.into_inner().vectors.into_iter().map(embedded).collect());
+                return Ok(response.into_inner().vectors.into_iter().map(into_result).collect());
             }
             Err(status) => status,
         };
@@ -135,7 +155,7 @@ async fn call(
         if !socket::is_down(&status) {
             return Err(EmbedError::Failed(status.message().into()));
         }
-        if first_failure.get_or_insert_with(Instant::now).elapsed() > RESTART_PATIENCE {
+        if first_failure.get_or_insert_with(Instant::now).elapsed() > RESTART_TIMEOUT {
             let reason = "the embedder process does not answer; `xerj status` says why";
             return Err(EmbedError::NotReady(reason.into()));
         }

@@ -1,4 +1,4 @@
-//! The client for the model hub and for endpoints.
+//! Configures the HTTP client that downloads the model and calls embedding endpoints.
 
 use std::time::Duration;
 
@@ -7,20 +7,21 @@ use ureq::Agent;
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig};
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(15);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// How long a server may be silent.
-const READ_PATIENCE: Duration = Duration::from_secs(60);
+/// The maximum time that a single read or write may take.
+const IO_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A server, reached with the system's certificates and the environment's proxy.
-pub(crate) struct Server {
+/// An HTTP client for one server. It trusts the system's certificates, and uses the proxy from the
+/// environment unless the server is on this machine.
+pub(crate) struct HttpClient {
     pub(crate) agent: Agent,
-    /// Its URL without the parts that may hold a secret.
-    pub(crate) shown: String,
+    /// The URL without its credentials and query string, which makes it safe for logs and errors.
+    pub(crate) display_url: String,
 }
 
-impl Server {
-    pub(crate) fn at(url: &str) -> anyhow::Result<Self> {
+impl HttpClient {
+    pub(crate) fn for_url(url: &str) -> anyhow::Result<Self> {
         let uri: Uri = url.parse().context("it is not a URL")?;
         let (scheme, host) = uri
             .scheme_str()
@@ -32,15 +33,15 @@ impl Server {
         let mut config = Agent::config_builder()
             .http_status_as_error(false)
             .user_agent(concat!("xerj/", env!("CARGO_PKG_VERSION")))
-            .timeout_resolve(Some(CONNECT_PATIENCE))
-            .timeout_connect(Some(CONNECT_PATIENCE))
-            .timeout_per_read(Some(READ_PATIENCE))
-            .timeout_per_write(Some(READ_PATIENCE))
+            .timeout_resolve(Some(CONNECT_TIMEOUT))
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_per_read(Some(IO_TIMEOUT))
+            .timeout_per_write(Some(IO_TIMEOUT))
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
         if xerj_proto::socket::is_this_machine(host) {
             config = config.proxy(None);
         }
-        let shown = format!("{scheme}://{host}{port}{}", uri.path());
-        Ok(Self { agent: config.build().new_agent(), shown })
+        let display_url = format!("{scheme}://{host}{port}{}", uri.path());
+        Ok(Self { agent: config.build().new_agent(), display_url })
     }
 }

@@ -1,4 +1,4 @@
-//! Loads the model on first use, and lets go of it when it has long been idle.
+//! Loads the model on first use, and unloads it after an idle timeout.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,79 +8,88 @@ use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep};
 use xerj_proto::embedder_settings::Mode;
 
-use crate::Model;
 use crate::activity::Activity;
-use crate::neural::Neural;
-use crate::proxy::Proxy;
+use crate::model::Model;
+use crate::neural::NeuralModel;
+use crate::proxy::ProxyModel;
 
-pub(crate) struct Loader {
+/// Owns the model, and shares it among concurrent requests.
+pub(crate) struct ModelLoader {
     mode: Mode,
-    idle_limit: Duration,
+    idle_timeout: Duration,
     activity: Activity,
-    /// Held for all of a load, so that callers share one.
-    state: Arc<Mutex<State>>,
+    /// The lock is held for the whole of a load, so concurrent callers wait for the same load.
+    state: Arc<Mutex<ModelState>>,
 }
 
-enum State {
+enum ModelState {
     Unloaded,
-    Loaded { model: Arc<dyn Model>, used: Instant },
-    Failed { reason: String, at: Instant },
+    Loaded { model: Arc<dyn Model>, last_used: Instant },
+    Failed { reason: String, failed_at: Instant },
 }
 
-impl Loader {
-    pub(crate) fn new(mode: Mode, idle_limit: Duration, activity: Activity) -> Self {
-        Self { mode, idle_limit, activity, state: Arc::new(Mutex::new(State::Unloaded)) }
+impl ModelLoader {
+    pub(crate) fn new(mode: Mode, idle_timeout: Duration, activity: Activity) -> Self {
+        Self { mode, idle_timeout, activity, state: Arc::new(Mutex::new(ModelState::Unloaded)) }
     }
 
-    /// A load that has begun goes on when its caller gives up.
+    /// Returns the model, loading it if necessary. A load that has started runs to completion even
+    /// if the caller is cancelled.
     pub(crate) async fn model(&self) -> anyhow::Result<Arc<dyn Model>> {
-        let asked = Instant::now();
+        let requested_at = Instant::now();
         let mut state = Arc::clone(&self.state).lock_owned().await;
         match &mut *state {
-            State::Loaded { model, used } => {
-                *used = asked;
+            ModelState::Loaded { model, last_used } => {
+                *last_used = requested_at;
                 return Ok(Arc::clone(model));
             }
-            // Those who waited for a load share its failure; the next to ask tries again.
-            State::Failed { reason, at } if *at > asked => return Err(anyhow!(reason.clone())),
-            State::Failed { .. } | State::Unloaded => {}
+            // Callers that waited for a load share its failure. A later caller retries the load.
+            ModelState::Failed { reason, failed_at } if *failed_at > requested_at => {
+                return Err(anyhow!(reason.clone()));
+            }
+            ModelState::Failed { .. } | ModelState::Unloaded => {}
         }
-        let (mode, activity) = (self.mode.clone(), self.activity.clone());
-        let unloading = unload_when_idle(Arc::clone(&self.state), self.idle_limit);
-        let loading = tokio::task::spawn_blocking(move || {
+        let mode = self.mode.clone();
+        let activity = self.activity.clone();
+        let unload_task = unload_when_idle(Arc::clone(&self.state), self.idle_timeout);
+        let load_task = tokio::task::spawn_blocking(move || {
             let loaded = load(&mode, &activity);
             *state = match &loaded {
                 Ok(model) => {
-                    tokio::spawn(unloading);
-                    State::Loaded { model: Arc::clone(model), used: Instant::now() }
+                    tokio::spawn(unload_task);
+                    ModelState::Loaded { model: Arc::clone(model), last_used: Instant::now() }
                 }
-                Err(error) => State::Failed { reason: format!("{error:#}"), at: Instant::now() },
+                Err(error) => {
+                    ModelState::Failed { reason: format!("{error:#}"), failed_at: Instant::now() }
+                }
             };
             loaded
         });
-        loading.await?
+        load_task.await?
     }
 }
 
 fn load(mode: &Mode, activity: &Activity) -> anyhow::Result<Arc<dyn Model>> {
     Ok(match mode {
-        Mode::Neural(settings) => Arc::new(Neural::load(settings, activity)?),
-        Mode::Proxy(settings) => Arc::new(Proxy::new(settings)?),
+        Mode::Neural(settings) => Arc::new(NeuralModel::load(settings, activity)?),
+        Mode::Proxy(settings) => Arc::new(ProxyModel::new(settings)?),
     })
 }
 
-async fn unload_when_idle(state: Arc<Mutex<State>>, idle_limit: Duration) {
-    let mut remaining = idle_limit;
+/// Waits until the model has been unused for `idle_timeout`, and then unloads it.
+async fn unload_when_idle(state: Arc<Mutex<ModelState>>, idle_timeout: Duration) {
+    let mut remaining = idle_timeout;
     loop {
         sleep(remaining).await;
         let mut state = state.lock().await;
-        let State::Loaded { model, used } = &mut *state else { return };
+        let ModelState::Loaded { model, last_used } = &mut *state else { return };
+        // A request that still holds the model counts as using it.
         if Arc::strong_count(model) > 1 {
-            *used = Instant::now();
+            *last_used = Instant::now();
         }
-        remaining = idle_limit.saturating_sub(used.elapsed());
+        remaining = idle_timeout.saturating_sub(last_used.elapsed());
         if remaining.is_zero() {
-            *state = State::Unloaded;
+            *state = ModelState::Unloaded;
             return tracing::info!("unloaded the idle embedder");
         }
     }

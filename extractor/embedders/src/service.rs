@@ -1,4 +1,4 @@
-//! The embedder's gRPC service.
+//! The gRPC service of the embedder process.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,59 +12,69 @@ use xerj_proto::{EmbedRequest, Embeddings, UnitVector};
 
 use crate::activity::Activity;
 use crate::client::QUERY_PATIENCE;
-use crate::lanes::{Lanes, Priority};
-use crate::loader::Loader;
+use crate::loader::ModelLoader;
+use crate::worker_pool::{Priority, WorkerPool};
 
-/// Requests that are open at an endpoint at once, for queries and for passages each.
-const PROXY_LANES: u32 = 4;
+/// The maximum number of concurrent requests to an endpoint. Queries and passages each get this
+/// many.
+const PROXY_THREADS: u32 = 4;
 
-pub(crate) struct Service {
+/// Splits each request into batches, runs them on a worker pool and normalizes the vectors.
+pub(crate) struct EmbeddingService {
     stage: Arc<Stage>,
     activity: Activity,
-    loader: Loader,
-    queries: Lanes,
-    passages: Lanes,
+    loader: ModelLoader,
+    query_pool: WorkerPool,
+    passage_pool: WorkerPool,
 }
 
-impl Service {
+impl EmbeddingService {
     pub(crate) fn start(stage: Arc<Stage>) -> anyhow::Result<Self> {
         let settings = stage.settings.embedder.clone().unwrap_or_default();
         let mode = settings.mode.context("the supervisor named no embedder")?;
-        let lanes = match mode {
+        let thread_count = match mode {
             Mode::Neural(_) => stage.settings.threads,
-            Mode::Proxy(_) => PROXY_LANES,
+            Mode::Proxy(_) => PROXY_THREADS,
         };
         let activity = Activity::default();
-        let shown = activity.clone();
-        stage.describe_with(move |report| report.working_on = shown.lines());
-        let idle_limit = Duration::from_secs(settings.unload_after_s.into());
+        let reported_activity = activity.clone();
+        stage.describe_with(move |report| report.working_on = reported_activity.lines());
+        let idle_timeout = Duration::from_secs(settings.unload_after_s.into());
         Ok(Self {
             stage,
-            loader: Loader::new(mode, idle_limit, activity.clone()),
+            loader: ModelLoader::new(mode, idle_timeout, activity.clone()),
             activity,
-            queries: Lanes::start(lanes, Priority::Ordinary)?,
-            passages: Lanes::start(lanes, Priority::Background)?,
+            query_pool: WorkerPool::start(thread_count, Priority::Ordinary)?,
+            passage_pool: WorkerPool::start(thread_count, Priority::Background)?,
         })
     }
 
-    async fn vectors(&self, request: EmbedRequest) -> anyhow::Result<Vec<UnitVector>> {
+    /// Returns one unit vector, or one rejection, for each text of the request.
+    async fn embed_request(&self, request: EmbedRequest) -> anyhow::Result<Vec<UnitVector>> {
         let EmbedRequest { texts, is_query } = request;
         let model = self.loader.model().await?;
-        let (lanes, line) = match texts.len() {
-            _ if is_query => (&self.queries, "embedding a query".into()),
-            1 => (&self.passages, "embedding 1 passage".into()),
-            count => (&self.passages, format!("embedding {count} passages")),
+        let (pool, status_line) = match texts.len() {
+            _ if is_query => (&self.query_pool, "embedding a query".into()),
+            1 => (&self.passage_pool, "embedding 1 passage".into()),
+            count => (&self.passage_pool, format!("embedding {count} passages")),
         };
-        let _doing = self.activity.begin(line);
+        let _activity_guard = self.activity.begin(status_line);
 
         let texts = Arc::new(texts);
-        let (planner, planned) = (Arc::clone(&model), Arc::clone(&texts));
-        let batches = lanes.submit(move || planner.batches(&planned)).await?;
+        // Batching may tokenize every text, so it runs on the pool as well.
+        let batching_job = {
+            let model = Arc::clone(&model);
+            let texts = Arc::clone(&texts);
+            move || model.batches(&texts)
+        };
+        let batches = pool.submit(batching_job).await??;
         let submit = |batch: Vec<usize>| {
-            let (model, texts) = (Arc::clone(&model), Arc::clone(&texts));
-            lanes.submit(move || {
-                let chosen: Vec<_> = batch.iter().map(|at| texts[*at].as_str()).collect();
-                model.embed(&chosen, is_query).map(|vectors| batch.into_iter().zip(vectors))
+            let model = Arc::clone(&model);
+            let texts = Arc::clone(&texts);
+            pool.submit(move || {
+                let batch_texts: Vec<_> =
+                    batch.iter().map(|index| texts[*index].as_str()).collect();
+                model.embed(&batch_texts, is_query).map(|vectors| batch.into_iter().zip(vectors))
             })
         };
         let outcomes: Vec<_> = batches.into_iter().map(submit).collect();
@@ -81,25 +91,29 @@ impl Service {
         Ok(vectors)
     }
 
-    fn too_slow(&self) -> Status {
+    /// Builds the error for a query that timed out, naming the oldest task in progress.
+    fn timeout_error(&self) -> Status {
         let seconds = QUERY_PATIENCE.as_secs();
-        let doing = self.activity.lines().first().map(|line| format!(", and is {line}"));
-        let doing = doing.unwrap_or_default();
+        let current_task =
+            self.activity.lines().first().map(|status_line| format!(", and is {status_line}"));
+        let current_task = current_task.unwrap_or_default();
         Status::deadline_exceeded(format!(
-            "the embedder gave no vector for the query in {seconds} s{doing}; try again later"
+            "the embedder gave no vector for the query in {seconds} s{current_task}; \
+             try again later"
         ))
     }
 }
 
 #[tonic::async_trait]
-impl Embedding for Service {
+impl Embedding for EmbeddingService {
     async fn embed(&self, request: Request<EmbedRequest>) -> Result<Response<Embeddings>, Status> {
         let request = request.into_inner();
         let outcome = if request.is_query {
-            let timely = tokio::time::timeout(QUERY_PATIENCE, self.vectors(request)).await;
-            timely.map_err(|_| self.too_slow())?
+            let timed_result =
+                tokio::time::timeout(QUERY_PATIENCE, self.embed_request(request)).await;
+            timed_result.map_err(|_| self.timeout_error())?
         } else {
-            self.vectors(request).await
+            self.embed_request(request).await
         };
         outcome.map(|vectors| Response::new(Embeddings { vectors })).map_err(|error| {
             let reason = format!("{error:#}");
@@ -110,7 +124,7 @@ impl Embedding for Service {
     }
 }
 
-/// A vector of zeros stays one: it is near to nothing.
+/// Scales a vector to unit length. A zero vector is left unchanged, so it is similar to nothing.
 fn unit_vector(mut values: Vec<f32>) -> anyhow::Result<UnitVector> {
     let length = values.iter().map(|value| f64::from(*value).powi(2)).sum::<f64>().sqrt();
     ensure!(length.is_finite(), "the model gave numbers that are not finite; choose another model");

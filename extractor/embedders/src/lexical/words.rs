@@ -1,26 +1,28 @@
-//! Cuts a text into words, and identifiers into their parts.
+//! Splits a text into words, and splits identifiers into their parts.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum WordKind {
     Letters,
     Number,
-    /// Several parts together, hashed alike in `snake_case` and `CamelCase`.
+    /// A whole identifier of several parts. Its `snake_case` and `CamelCase` spellings have the
+    /// same hash.
     Identifier,
-    /// One character of a script that is written without spaces.
+    /// A single character of a script that is written without spaces.
     Ideograph,
+    /// Two adjacent characters of a script that is written without spaces.
     IdeographPair,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Word<'a> {
-    pub(crate) kind: Kind,
+    pub(crate) kind: WordKind,
     pub(crate) text: &'a str,
-    /// The same for words that differ only in the case of ASCII letters.
+    /// A hash of the word that ignores ASCII case.
     pub(crate) hash: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Class {
+enum CharClass {
     Lower,
     Upper,
     Digit,
@@ -29,35 +31,41 @@ enum Class {
     Other,
 }
 
-pub(crate) fn visit<'a>(text: &'a str, mut each: impl FnMut(Word<'a>)) {
+/// Calls `on_word` for each word. An identifier is reported part by part, and then as a whole.
+pub(crate) fn visit<'a>(text: &'a str, mut on_word: impl FnMut(Word<'a>)) {
     let mut position = 0;
-    // The start of the identifier, the count of its parts so far, and their hash.
-    let (mut start, mut parts, mut whole) = (0, 0, 0_u64);
+    let mut identifier_start = 0;
+    let mut part_count = 0;
+    let mut identifier_hash = 0_u64;
     loop {
         let (class, width) = class_at(text, position);
         let mut end = position + width;
         match class {
-            Class::Underscore => {}
-            Class::Lower | Class::Upper | Class::Digit => {
+            CharClass::Underscore => {}
+            CharClass::Lower | CharClass::Upper | CharClass::Digit => {
                 end = end_of_part(text, position, class, width);
-                let kind = if class == Class::Digit { Kind::Number } else { Kind::Letters };
+                let kind =
+                    if class == CharClass::Digit { WordKind::Number } else { WordKind::Letters };
                 let part = Word::new(kind, &text[position..end]);
-                (parts, whole) = (parts + 1, whole.rotate_left(21) ^ part.hash);
-                each(part);
+                part_count += 1;
+                identifier_hash = identifier_hash.rotate_left(21) ^ part.hash;
+                on_word(part);
             }
-            Class::Ideograph | Class::Other => {
-                if parts > 1 {
-                    each(Word {
-                        kind: Kind::Identifier,
-                        text: &text[start..position],
-                        hash: whole,
+            CharClass::Ideograph | CharClass::Other => {
+                if part_count > 1 {
+                    on_word(Word {
+                        kind: WordKind::Identifier,
+                        text: &text[identifier_start..position],
+                        hash: identifier_hash,
                     });
                 }
-                (start, parts, whole) = (end, 0, 0);
-                if class == Class::Ideograph {
-                    each(Word::new(Kind::Ideograph, &text[position..end]));
-                    if let (Class::Ideograph, width) = class_at(text, end) {
-                        each(Word::new(Kind::IdeographPair, &text[position..end + width]));
+                identifier_start = end;
+                part_count = 0;
+                identifier_hash = 0;
+                if class == CharClass::Ideograph {
+                    on_word(Word::new(WordKind::Ideograph, &text[position..end]));
+                    if let (CharClass::Ideograph, width) = class_at(text, end) {
+                        on_word(Word::new(WordKind::IdeographPair, &text[position..end + width]));
                     }
                 } else if position == text.len() {
                     return;
@@ -69,66 +77,78 @@ pub(crate) fn visit<'a>(text: &'a str, mut each: impl FnMut(Word<'a>)) {
 }
 
 impl<'a> Word<'a> {
-    fn new(kind: Kind, text: &'a str) -> Self {
+    fn new(kind: WordKind, text: &'a str) -> Self {
         Self { kind, text, hash: hash(text.as_bytes()) }
     }
 }
 
-/// FNV-1a, blind to the case of ASCII letters.
+/// Returns the FNV-1a hash of `bytes`, ignoring ASCII case.
 pub(crate) fn hash(bytes: &[u8]) -> u64 {
     bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
         (hash ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x100_0000_01b3)
     })
 }
 
-pub(crate) fn is_accent(c: char) -> bool {
-    matches!(c, '\u{300}'..='\u{36f}')
+/// Returns whether the character is a combining diacritical mark.
+pub(crate) fn is_accent(character: char) -> bool {
+    matches!(character, '\u{300}'..='\u{36f}')
 }
 
-fn end_of_part(text: &str, start: usize, first: Class, width: usize) -> usize {
+/// Returns the offset at which the identifier part that begins at `start` ends. `first` and `width`
+/// are the class and the length in bytes of the part's first character.
+fn end_of_part(text: &str, start: usize, first: CharClass, width: usize) -> usize {
     let second = class_at(text, start + width).0;
-    let rest = if (first, second) == (Class::Upper, Class::Lower) { Class::Lower } else { first };
-    let (mut last, mut end) = (start, start + width);
+    let run_class = if (first, second) == (CharClass::Upper, CharClass::Lower) {
+        CharClass::Lower
+    } else {
+        first
+    };
+    let mut last = start;
+    let mut end = start + width;
     loop {
         match class_at(text, end) {
-            (class, width) if class == rest => (last, end) = (end, end + width),
+            (class, width) if class == run_class => {
+                last = end;
+                end += width;
+            }
             // The last capital of `HTTPServer` begins the next part.
-            (Class::Lower, _) if rest == Class::Upper => return last,
+            (CharClass::Lower, _) if run_class == CharClass::Upper => return last,
             _ => return end,
         }
     }
 }
 
-/// The class and the width of a character; `Other` at the end of the text.
+/// Returns the class and the length in bytes of the character at `position`. The end of the text
+/// has the class `Other`.
 #[inline]
-fn class_at(text: &str, position: usize) -> (Class, usize) {
+fn class_at(text: &str, position: usize) -> (CharClass, usize) {
     let class = match text.as_bytes().get(position) {
-        Some(b'a'..=b'z') => Class::Lower,
-        Some(b'A'..=b'Z') => Class::Upper,
-        Some(b'0'..=b'9') => Class::Digit,
-        Some(b'_') => Class::Underscore,
+        Some(b'a'..=b'z') => CharClass::Lower,
+        Some(b'A'..=b'Z') => CharClass::Upper,
+        Some(b'0'..=b'9') => CharClass::Digit,
+        Some(b'_') => CharClass::Underscore,
         Some(0x80..) => {
-            let c = text[position..].chars().next().unwrap_or_default();
-            return (class_beyond_ascii(c), c.len_utf8());
+            let character = text[position..].chars().next().unwrap_or_default();
+            return (class_beyond_ascii(character), character.len_utf8());
         }
-        _ => Class::Other,
+        _ => CharClass::Other,
     };
     (class, 1)
 }
 
-fn class_beyond_ascii(c: char) -> Class {
-    match c {
-        _ if is_accent(c) => Class::Lower,
-        _ if !c.is_alphanumeric() => Class::Other,
-        // Thai and Lao, kana, Han, Hangul, and half-width kana.
+fn class_beyond_ascii(character: char) -> CharClass {
+    match character {
+        _ if is_accent(character) => CharClass::Lower,
+        _ if !character.is_alphanumeric() => CharClass::Other,
+        // These ranges are Thai and Lao, kana, Han, Hangul, and half-width kana.
         '\u{e00}'..='\u{eff}'
         | '\u{3040}'..='\u{9fff}'
         | '\u{ac00}'..='\u{d7af}'
         | '\u{f900}'..='\u{faff}'
         | '\u{ff66}'..='\u{ff9f}'
-        | '\u{20000}'..='\u{3ffff}' => Class::Ideograph,
-        _ if c.is_uppercase() => Class::Upper,
-        _ => Class::Lower,
+        | '\u{20000}'..='\u{3ffff}' => CharClass::Ideograph,
+        _ if character.is_uppercase() => CharClass::Upper,
+        _ => CharClass::Lower,
     }
 }
 

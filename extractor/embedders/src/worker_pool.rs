@@ -1,32 +1,35 @@
-//! Threads that take batches in the order of their arrival.
+//! A pool of threads that runs embedding jobs in the order in which they were submitted.
 
 use std::{io, thread};
 
 use crossbeam_channel::Sender;
 use tokio::sync::oneshot;
 
-/// Leaves such a thread about a tenth of a core that another stage wants.
+/// The nice value of background threads. When another process competes for the same core, such a
+/// thread gets about a tenth of it.
 const BACKGROUND_NICENESS: i32 = 10;
 
 type Job = Box<dyn FnOnce() + Send>;
 
-/// The channel holds no more than the batches of the calls that are open.
-pub(crate) struct Lanes(Sender<Job>);
+/// A fixed number of threads that share one job queue. The queue needs no limit of its own, because
+/// it only holds the batches of requests that are still open.
+pub(crate) struct WorkerPool(Sender<Job>);
 
+/// The operating system's scheduling priority for a pool's threads.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Priority {
     Ordinary,
     Background,
 }
 
-impl Lanes {
-    pub(crate) fn start(count: u32, priority: Priority) -> io::Result<Self> {
+impl WorkerPool {
+    pub(crate) fn start(thread_count: u32, priority: Priority) -> io::Result<Self> {
         let (sender, jobs) = crossbeam_channel::unbounded::<Job>();
-        for number in 0..count {
+        for number in 0..thread_count {
             let jobs = jobs.clone();
             thread::Builder::new().name(format!("embed-{number}")).spawn(move || {
                 if priority == Priority::Background {
-                    yield_to_others();
+                    lower_priority();
                 }
                 jobs.iter().for_each(|job| job());
             })?;
@@ -34,23 +37,25 @@ impl Lanes {
         Ok(Self(sender))
     }
 
-    /// The work is skipped if the receiver has been dropped by its turn.
+    /// Queues `work` and returns a receiver for its result. The work is skipped if the receiver is
+    /// dropped before the work starts.
     pub(crate) fn submit<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> oneshot::Receiver<T> {
-        let (sender, outcome) = oneshot::channel();
+        let (sender, receiver) = oneshot::channel();
         let _ = self.0.send(Box::new(move || {
             if !sender.is_closed() {
                 let _ = sender.send(work());
             }
         }));
-        outcome
+        receiver
     }
 }
 
-/// On Linux this holds for the calling thread and those that it starts; elsewhere for the process.
-fn yield_to_others() {
+/// Lowers the scheduling priority. On Linux this affects the calling thread and the threads that it
+/// starts later. On other systems it affects the whole process.
+fn lower_priority() {
     use rustix::process::{getpriority_process, setpriority_process};
     if getpriority_process(None).is_ok_and(|niceness| niceness < BACKGROUND_NICENESS) {
         let _ = setpriority_process(None, BACKGROUND_NICENESS);

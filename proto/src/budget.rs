@@ -1,10 +1,11 @@
-//! What bounds a queue in bytes.
+//! A byte budget that bounds the memory of a queue.
 
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 
-/// Bounds the bytes in a queue: each item carries a [`Reservation`] until it is consumed.
+/// Limits the total size of the items in a queue. Each item holds a [`Reservation`] until it is
+/// consumed.
 #[derive(Debug)]
 pub struct ByteBudget {
     limit: usize,
@@ -13,13 +14,13 @@ pub struct ByteBudget {
 }
 
 impl ByteBudget {
-    /// A budget of `limit` bytes.
+    /// Creates a budget of `limit` bytes.
     pub fn new(limit: usize) -> Arc<Self> {
         Arc::new(Self { limit, used: Mutex::new(0), freed: Condvar::new() })
     }
 
-    /// Blocks while the budget is spent. The item that spends it may overshoot, so that one larger
-    /// than the whole budget passes too.
+    /// Reserves `bytes`, and blocks while the budget is exhausted. The last reservation may exceed
+    /// the limit, so that an item larger than the whole budget can still pass.
     pub fn reserve(self: &Arc<Self>, bytes: usize) -> Reservation {
         let mut used = self.used.lock();
         self.freed.wait_while(&mut used, |used| *used >= self.limit);
@@ -28,7 +29,7 @@ impl ByteBudget {
     }
 }
 
-/// Gives its bytes back when it is dropped.
+/// A part of a [`ByteBudget`], which is released when this value is dropped.
 #[derive(Debug)]
 pub struct Reservation {
     budget: Arc<ByteBudget>,

@@ -1,27 +1,24 @@
-//! Writes that outlast a power cut.
+//! File writes that survive a power cut.
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    Write, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-/// Replaces a file of `folder` in one step. Only its owner may read it.
-pub fn replace(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
-    let path = folder.join(name);
-    let draft = path.with_added_extension("new");
+/// Atomically and durably replaces a file in `directory`. Only its owner can read the new file.
+pub fn replace(directory: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
+    let path = directory.join(name);
+    let temporary = path.with_added_extension("new");
     let mut file =
-        File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        File::options().write(true).create(true).truncate(true).mode(0o600).open(&temporary)?;
     file.write_all(bytes)?;
     file.sync_all()?;
-    fs::rename(draft, path)?;
-    sync_folder(folder)
+    fs::rename(temporary, path)?;
+    sync_folder(directory)
 }
 
-/// Makes the names in a folder durable, which syncing a file does not.
-pub fn sync_folder(folder: &Path) -> io::Result<()> {
-    File::open(folder)?.sync_all()
+/// Makes the entries of a directory durable, which syncing a file does not do.
+#[deprecated = "rename:sync_directory"]
+pub fn sync_folder(directory: &Path) -> io::Result<()> {
+    File::open(directory)?.sync_all()
 }

@@ -1,9 +1,13 @@
-//! The messages and sockets through which the stages of a xerj node know each other.
+//! The gRPC messages and sockets through which the stages of a xerj node communicate.
 //!
-//! The messages are described in `protos/`. Beside them stands what every stage must do alike:
-//! [`socket`] connects them, [`stage`] reports to the supervisor, [`path`] spells and orders
-//! paths, [`stamp`] tells whether a file has changed, [`durable`] writes small files,
-//! [`fault`] has the errors that cross between processes, and [`uses`] packs a file's uses of names.
+//! The messages, such as [`Catalogue`], [`Folder`] and [`FileChange`], are generated from the files
+//! in `protos/`. The modules hold the conventions that all stages must share:
+//!
+//! - [`socket`] connects the stages, and [`stage`] reports a process's status to the supervisor.
+//! - [`path`] encodes and orders paths, and [`stamp`] detects whether a file has changed.
+//! - [`fault`] defines the errors that users see, and the cancellation of requests.
+//! - [`uses`] describes the names that a source file uses, from the extractor to the gateway.
+//! - [`durable`] writes small files safely, and [`failpoint`] injects faults in tests.
 
 mod budget;
 pub mod durable;
@@ -23,16 +27,18 @@ pub use budget::{ByteBudget, Reservation};
 pub use messages::*;
 pub use shard::spot_of;
 
-/// The file that holds a data folder's format version, and marks the folder as not to be walked.
+/// The file that holds a data directory's format version. It also tells the walker to skip that
+/// directory.
 pub const DATA_FOLDER_MARKER: &str = "xerj.format";
 
-/// The `_primary_term` of every document, since an index has one copy.
+/// The `_primary_term` of every document. It is constant because an index has only one copy.
 pub const PRIMARY_TERM: u64 = 1;
 
-/// How long after its first sending a `WriteRequest` may be sent again.
+/// The time after a `WriteRequest` is first sent during which it may be retried.
+#[deprecated = "rename:WRITE_RETRY_WINDOW"]
 pub const WRITE_REPEAT_WINDOW: Duration = Duration::from_secs(20);
 
-/// The time as messages carry it.
+/// Returns the current time in epoch milliseconds, which is the form that messages use.
 pub fn epoch_millis() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as u64)
 }

@@ -1,4 +1,4 @@
-//! The messages that are generated from `protos/`, and what can be asked of them.
+//! The messages that are generated from `protos/`, and their helper methods.
 
 pub use self::generated::*;
 use crate::fault::Fault;
@@ -9,10 +9,10 @@ mod generated {
 }
 
 impl StageKind {
-    /// In the order that work flows.
+    /// All stages, in the order in which work flows through them.
     pub const ALL: [Self; 4] = [Self::Walker, Self::Extractor, Self::Indexer, Self::Gateway];
 
-    /// As routes, logs and the command line spell it.
+    /// Returns the name of the stage in routes, logs and the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Walker => "walker",
@@ -22,21 +22,24 @@ impl StageKind {
         }
     }
 
-    /// The inverse of [`Self::name`].
+    /// Returns the stage with the given [`name`](Self::name).
+    #[deprecated = "rename:from_name"]
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
     }
 }
 
 impl Catalogue {
-    /// The folder that has this prefix.
+    /// Returns the folder with this prefix.
     pub fn folder(&self, prefix: &str) -> Option<&Folder> {
         self.folders.iter().find(|folder| folder.prefix == prefix)
     }
 }
 
 impl VectorProgress {
-    /// Whether the vectors of this generation, or of a later one, are made, refused or failed.
+    /// Returns whether embedding has finished or failed for `generation` or a later one. Rejected
+    /// texts count as finished.
+    #[deprecated = "rename:is_finished_for"]
     pub fn has_settled(&self, generation: u64) -> bool {
         self.generation >= generation
             && (self.done + self.refused == self.total || !self.error.is_empty())
@@ -44,38 +47,39 @@ impl VectorProgress {
 }
 
 impl Folder {
-    /// Whether its texts are embedded.
+    /// Returns whether the folder's texts are embedded.
     pub fn wants_vectors(&self) -> bool {
         !self.options.as_ref().is_some_and(|options| options.no_semantic)
     }
 
-    /// Whether every text of its last commit has a vector.
+    /// Returns whether embedding has finished without an error for the folder's last commit.
     pub fn has_all_vectors(&self) -> bool {
         let mut progress = self.vectors.iter();
         progress.any(|vectors| vectors.has_settled(self.generation) && vectors.error.is_empty())
     }
 
-    /// Where work for this folder is sent now.
+    /// Returns the index id and epoch that work for this folder must currently name.
     pub fn target(&self) -> Target {
         Target { index_id: self.index_id, epoch: self.epoch }
     }
 
-    /// The state of its latest run.
+    /// Returns the state of the folder's latest run.
     pub fn run_state(&self) -> RunState {
         self.run.as_ref().map_or(RunState::Completed, Run::state)
     }
 
-    /// Whether a run is filling a new index, because the last one was damaged.
+    /// Returns whether a run is filling a new index because the previous one was damaged.
     pub fn is_rebuilding(&self) -> bool {
         self.run_state() == RunState::Running && self.run.as_ref().is_some_and(|run| run.rebuilds)
     }
 
-    /// Whether the node follows its changes.
+    /// Returns whether the node watches the folder for changes.
     pub fn is_watched(&self) -> bool {
         self.options.as_ref().is_some_and(|options| options.watch)
     }
 
-    /// The brain that its links belong to, unless it was indexed without.
+    /// Returns the name of the brain (the link graph) that the folder's links belong to, or `None`
+    /// if the folder is indexed with `no_graph`.
     pub fn brain(&self) -> Option<&str> {
         match &self.options {
             Some(options) if options.no_graph => None,
@@ -84,30 +88,31 @@ impl Folder {
         }
     }
 
-    /// The name of the index in which each file is a document.
+    /// Returns the name of the index in which each file is a document.
     pub fn docs_index(&self) -> String {
         format!("{}-docs", self.prefix)
     }
 
-    /// Its datasets, the largest first, each with the name of its index.
+    /// Returns the folder's datasets, largest first, each with the name of its index.
     pub fn dataset_indices(&self) -> impl Iterator<Item = (String, &Dataset)> {
         let datasets = self.totals.iter().flat_map(|totals| &totals.datasets);
         datasets.map(|dataset| (format!("{}-{}", self.prefix, dataset.name), dataset))
     }
 
-    /// Whether `index` is that of its files or of one of its datasets.
+    /// Returns whether `index` is the folder's `-docs` index or the index of one of its datasets.
     pub fn has_index(&self, index: &str) -> bool {
         index == self.docs_index() || self.dataset_indices().any(|(name, _)| name == index)
     }
 }
 
 impl FileChange {
-    /// Drops all that the index holds for `path`.
+    /// Creates a change that deletes everything that the index holds for `path`.
     pub fn removal(path: String) -> Self {
         Self { path, clear: true, ..Self::default() }
     }
 
-    /// Replaces all that the index holds for `path` with the reason why it holds nothing.
+    /// Creates a change that replaces everything that the index holds for `path` with a note on why
+    /// the file was skipped.
     pub fn skipped(path: String, kind: NoteKind, reason: String, stamp: Stamp) -> Self {
         let note = Some(Note { kind: kind.into(), reason });
         Self { note, stamp: Some(stamp), ..Self::removal(path) }
@@ -115,7 +120,9 @@ impl FileChange {
 }
 
 impl WriteOperation {
-    /// A deletion with an external version does, as it leaves a tombstone that later writes must meet.
+    /// Returns whether this operation creates its index if that is missing. A deletion only does so
+    /// with an external version, because it then leaves a tombstone that later writes are checked
+    /// against.
     pub fn creates_its_index(&self) -> bool {
         let has_version =
             !matches!(self.condition, None | Some(write_operation::Condition::IfSeqNo(_)));
@@ -130,7 +137,7 @@ impl From<Fault> for Refusal {
 }
 
 impl Symbol {
-    /// The name with its container, such as `Reader.open`.
+    /// Returns the symbol's name prefixed with its container, such as `Reader.open`.
     pub fn qualified_name(&self) -> String {
         if self.container.is_empty() {
             return self.name.clone();
@@ -140,15 +147,16 @@ impl Symbol {
 }
 
 impl Place {
-    /// Whether both are on one page, slide, cell or sheet.
+    /// Returns whether both places are on the same page, slide, cell or sheet.
+    #[deprecated = "rename:is_on_same_page"]
     pub fn is_on_leaf_of(&self, other: &Self) -> bool {
         (self.page, self.slide, self.cell) == (other.page, other.slide, other.cell)
             && (&self.part, &self.sheet) == (&other.part, &other.sheet)
     }
 
-    /// The place of one of its later lines.
+    /// Returns the place of a later line that this place covers.
     pub fn at(&self, line: u32) -> Self {
-        let rows_on = if self.row == 0 { 0 } else { line.saturating_sub(self.line) };
-        Self { line, row: self.row.saturating_add(rows_on.into()), ..self.clone() }
+        let row_offset = if self.row == 0 { 0 } else { line.saturating_sub(self.line) };
+        Self { line, row: self.row.saturating_add(row_offset.into()), ..self.clone() }
     }
 }

@@ -1,7 +1,8 @@
-//! How paths are spelt and ordered.
+//! The encoding and ordering of paths.
 //!
-//! A path in a message is relative to its folder, joined by `/`, and valid UTF-8: other bytes are
-//! written `\xff`. The spelling can be undone, so two files never share one.
+//! A path in a message is relative to its folder, separated by `/`, and valid UTF-8. Bytes that are
+//! not valid UTF-8 are escaped in the form `\xff`. The encoding is reversible, so two files never
+//! share a path.
 
 use std::cmp::Ordering;
 use std::ffi::{OsStr, OsString};
@@ -9,13 +10,13 @@ use std::fmt::Write;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
-/// Spells a name or a path as messages carry it.
+/// Encodes a file name or a path in the form that messages use.
 pub fn escape(name: &OsStr) -> String {
     let mut escaped = String::with_capacity(name.len());
     for chunk in name.as_bytes().utf8_chunks() {
         let valid = chunk.valid();
-        for (at, character) in valid.char_indices() {
-            if escaped_byte(&valid.as_bytes()[at..]).is_some() {
+        for (offset, character) in valid.char_indices() {
+            if escaped_byte(&valid.as_bytes()[offset..]).is_some() {
                 escaped.push_str("\\x5c");
             } else {
                 escaped.push(character);
@@ -28,7 +29,7 @@ pub fn escape(name: &OsStr) -> String {
     escaped
 }
 
-/// The inverse of [`escape`].
+/// Decodes the result of [`escape`].
 pub fn unescape(path: &str) -> OsString {
     let mut bytes = Vec::with_capacity(path.len());
     let mut rest = path.as_bytes();
@@ -40,43 +41,46 @@ pub fn unescape(path: &str) -> OsString {
     OsString::from_vec(bytes)
 }
 
-/// Only what [`escape`] writes counts, so that no spelling can hide a `/` or a `.`.
+/// Returns the byte that an escape at the start of `text` stands for. Only the escapes that
+/// [`escape`] writes are recognised, so that an escape cannot hide a `/` or a `.`.
 fn escaped_byte(text: &[u8]) -> Option<u8> {
     let [b'\\', b'x', high, low, ..] = *text else { return None };
     let byte = (char::from(high).to_digit(16)? * 16 + char::from(low).to_digit(16)?) as u8;
     (byte == b'\\' || !byte.is_ascii()).then_some(byte)
 }
 
-/// Where a folder's file is on disk.
+/// Returns the location on disk of a file in the folder at `root`.
 pub fn on_disk(root: &str, path: &str) -> PathBuf {
     Path::new(root).join(unescape(path))
 }
 
-/// The last component.
+/// Returns the last component of a path.
 pub fn file_name(path: &str) -> &str {
-    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |at| at + 1)..]
+    &path[path.bytes().rposition(|byte| byte == b'/').map_or(0, |offset| offset + 1)..]
 }
 
-/// Whether its extension is one of Markdown's.
+/// Returns whether a path has a Markdown extension.
 pub fn is_markdown(path: &str) -> bool {
     let extension = file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
     ["md", "markdown", "mdx"].iter().any(|known| known.eq_ignore_ascii_case(extension))
 }
 
-/// The order of a depth-first walk that takes each folder's names in byte order.
+/// Compares two paths in walk order, which is the order of a depth-first walk that visits the names
+/// in each directory in byte order.
 pub fn walk_order(left: &str, right: &str) -> Ordering {
-    let (left, right) = (left.as_bytes(), right.as_bytes());
-    // Paths that are compared mostly share their folders, so eight bytes go at once.
+    let left = left.as_bytes();
+    let right = right.as_bytes();
+    // Compared paths usually share a long prefix, so eight bytes are compared at a time.
     let words = left.as_chunks::<8>().0.iter().zip(right.as_chunks::<8>().0);
-    let whole = 8 * words.take_while(|(left, right)| left == right).count();
-    let rest = left[whole..].iter().zip(&right[whole..]);
-    let shared = whole + rest.take_while(|(left, right)| left == right).count();
+    let shared_in_words = 8 * words.take_while(|(left, right)| left == right).count();
+    let rest = left[shared_in_words..].iter().zip(&right[shared_in_words..]);
+    let shared = shared_in_words + rest.take_while(|(left, right)| left == right).count();
     // The end of a name sorts before any byte that could continue it.
     let next = |path: &[u8]| path.get(shared).map(|byte| if *byte == b'/' { 0 } else { *byte });
     next(left).cmp(&next(right))
 }
 
-/// Whether `path` is `scope` or lies under it. Everything lies under the empty path.
+/// Returns whether `path` equals `scope` or lies under it. Every path lies under the empty scope.
 pub fn is_within(path: &str, scope: &str) -> bool {
     scope.is_empty()
         || path.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -87,7 +91,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_name_has_its_own_spelling() {
+    fn escaping_is_reversible() {
         let names: [&[u8]; 7] = [
             b"a\xff.c",
             b"a\\xff.c",
@@ -105,7 +109,7 @@ mod tests {
     }
 
     #[test]
-    fn a_folder_and_its_files_stay_together() {
+    fn a_directory_sorts_directly_before_its_files() {
         let mut paths = ["a.c", "a/z", "a-b", "a", "a/b/c"];
         paths.sort_by(|left, right| walk_order(left, right));
         assert_eq!(paths, ["a", "a/b/c", "a/z", "a-b", "a.c"]);

@@ -1,7 +1,7 @@
-//! How one tree is split between machines.
+//! Splits a folder into shards, so that several machines can index it.
 //!
-//! A path's place depends on the path alone, so shards of one count cover each file once, and a
-//! file is stored under the same name whichever shard brings it.
+//! A path's shard depends only on the path. The shards of one count therefore cover each file
+//! exactly once, and a file is stored under the same name whichever shard indexes it.
 
 use std::fmt;
 use std::ops::Range;
@@ -11,39 +11,46 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Folder, RunState, Shard, Share};
 
-/// Each has an entry in a catalogue that all nodes read.
-const MAX_COUNT: u32 = 1024;
+/// The number of shards is limited because each has an entry in the catalogue that all nodes read.
+const MAX_SHARDS: u32 = 1024;
 
-/// Where a path lies among the shards' ranges. A backend stores it, so it is part of the format.
+/// Returns the 32-bit hash that assigns a path to a shard. A backend stores it in the `spot` field,
+/// so it is part of the stored format.
+#[deprecated = "rename:shard_hash"]
 pub fn spot_of(path: &str) -> u64 {
     xxh3_64(path.as_bytes()) >> 32
 }
 
 impl Shard {
-    /// Whether a path is one of its files.
+    /// Returns whether a path belongs to this shard.
+    #[deprecated = "rename:contains"]
     pub fn has(self, path: &str) -> bool {
         self.spots().contains(&spot_of(path))
     }
 
-    /// The [spots](spot_of) of its files.
+    /// Returns the range of [`shard_hash`] values that belong to this shard.
+    #[deprecated = "rename:hash_range"]
     pub fn spots(self) -> Range<u64> {
-        let border = |number: u32| (u64::from(number) << 32) / u64::from(self.count.max(1));
-        border(self.number.saturating_sub(1))..border(self.number)
+        let boundary = |number: u32| (u64::from(number) << 32) / u64::from(self.count.max(1));
+        boundary(self.number.saturating_sub(1))..boundary(self.number)
     }
 }
 
 impl FromStr for Shard {
     type Err = String;
 
-    /// `0/N` is `N/N`, so that machines may count from 0 or from 1.
+    /// Parses `I/N`. Shard `0/N` is the same as `N/N`, so that machines may count from 0 or from 1.
     fn from_str(text: &str) -> Result<Self, String> {
-        let numbers = text.split_once('/').map(|(i, n)| (i.trim().parse(), n.trim().parse()));
+        let numbers = text
+            .split_once('/')
+            .map(|(number, count)| (number.trim().parse(), count.trim().parse()));
         match numbers {
-            Some((Ok(number), Ok(count @ 1..=MAX_COUNT))) if number <= count => {
+            Some((Ok(number), Ok(count @ 1..=MAX_SHARDS))) if number <= count => {
                 Ok(Self { number: if number == 0 { count } else { number }, count })
             }
             _ => Err(format!(
-                "`{text}` is no shard; give I/N, such as 1/4, with I up to N and N up to {MAX_COUNT}"
+                "`{text}` is not a shard; give I/N, such as 1/4, with I up to N and N up to \
+                 {MAX_SHARDS}"
             )),
         }
     }
@@ -56,51 +63,56 @@ impl fmt::Display for Shard {
 }
 
 impl Folder {
-    /// The part of the tree that this node indexes; `None` for all.
+    /// Returns the shard that this node indexes, or `None` if it indexes the whole tree.
     pub fn shard(&self) -> Option<Shard> {
         self.options.as_ref()?.shard
     }
 
-    /// Whether a path is in that part.
+    /// Returns whether a path is in the part of the tree that this node indexes.
     pub fn has_in_shard(&self, path: &str) -> bool {
         self.shard().is_none_or(|shard| shard.has(path))
     }
 
-    /// Whether a client reads its files for the node.
+    /// Returns whether a client reads the folder's files and pushes them to the node.
     pub fn is_pushed(&self) -> bool {
         self.options.as_ref().is_some_and(|options| options.pushed)
     }
 
-    /// Whether this node reads its files from its own disk.
+    /// Returns whether this node reads the folder's files from its own disk.
     pub fn is_on_own_disk(&self) -> bool {
         !self.is_elsewhere && !self.is_pushed()
     }
 
-    /// Returns the shares that it replaces: that of its shard, and those of another count, whose
-    /// files stay until the new shards take them over.
+    /// Records the latest run of a shard, and returns the shares that it replaces. Those are the
+    /// share of the same shard and all shares with a different shard count. The files of the latter
+    /// stay indexed until the new shards take them over.
     pub fn set_share(&mut self, share: Share) -> Vec<Share> {
         let count = |share: &Share| share.shard.map(|shard| shard.count);
-        let overlaps = |it: &mut Share| count(it) != count(&share) || it.shard == share.shard;
+        let overlaps =
+            |other: &mut Share| count(other) != count(&share) || other.shard == share.shard;
         let replaced = self.shares.extract_if(.., overlaps).collect();
         self.shares.push(share);
         self.shares.sort_by_key(|share| share.shard.map(|shard| shard.number));
         replaced
     }
 
-    /// Into how many shards it is split, if it is.
+    /// Returns the number of shards, or `None` if the folder is not sharded.
     pub fn shard_count(&self) -> Option<u32> {
         Some(self.shares.first()?.shard?.count)
     }
 
-    /// Those of them whose latest run is missing or incomplete.
+    /// Returns the shards whose latest run is missing or incomplete.
     pub fn unfinished_shards(&self) -> Vec<Shard> {
         let count = self.shard_count().unwrap_or(0);
         let is_complete = |shard: &Shard| {
             self.shares
                 .iter()
-                .any(|it| it.shard == Some(*shard) && it.state() == RunState::Completed)
+                .any(|share| share.shard == Some(*shard) && share.state() == RunState::Completed)
         };
-        (1..=count).map(|number| Shard { number, count }).filter(|it| !is_complete(it)).collect()
+        (1..=count)
+            .map(|number| Shard { number, count })
+            .filter(|shard| !is_complete(shard))
+            .collect()
     }
 }
 
@@ -109,8 +121,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn shards_of_any_count_cover_each_spot_once() {
-        for count in [1, 2, 3, 7, MAX_COUNT] {
+    fn shards_of_any_count_cover_each_hash_once() {
+        for count in [1, 2, 3, 7, MAX_SHARDS] {
             let end = (1..=count).fold(0, |next, number| {
                 let spots = Shard { number, count }.spots();
                 assert_eq!(spots.start, next);

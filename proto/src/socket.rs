@@ -1,7 +1,7 @@
 //! The Unix sockets between the stages.
 //!
-//! Every process of a node runs in the data folder and names the sockets relative to it, so the
-//! limit of about 100 bytes on a socket's path never meets a deep data folder.
+//! Every process of a node runs in the data directory and names the sockets relative to it. A long
+//! data directory path therefore never hits the limit of about 100 bytes on a socket's path.
 
 use std::time::Duration;
 use std::{fs, io};
@@ -17,28 +17,31 @@ use crate::indexer_client::IndexerClient;
 use crate::supervisor_client::SupervisorClient;
 use crate::walker_client::WalkerClient;
 
-/// The folder of the sockets.
+/// The directory of the sockets, relative to the data directory.
+#[deprecated = "rename:SOCKET_DIRECTORY"]
 pub const FOLDER: &str = "run";
 
-/// Room for a batch that ends in an 8 MB part with its symbols; tonic's default is 4 MiB.
+/// The maximum size of a message. It fits a batch that ends in an 8 MB file part with its symbols,
+/// which tonic's default of 4 MiB does not.
 pub const MAX_MESSAGE_BYTES: usize = 128 << 20;
 
-/// How long to wait before calling a stage that is down again.
+/// The time to wait before retrying a call to a stage that is down.
+#[deprecated = "rename:RETRY_DELAY"]
 pub const RETRY_PAUSE: Duration = Duration::from_millis(25);
 
 const WINDOW_BYTES: u32 = 4 << 20;
 const FRAME_BYTES: u32 = 1 << 20;
 
-/// A process that others call.
+/// The socket of a process that serves gRPC calls.
 #[derive(Clone, Copy, Debug)]
 pub enum Socket {
-    /// Serves `Supervisor`.
+    /// The socket of the `Supervisor` service.
     Supervisor,
-    /// Serves `Walker`.
+    /// The socket of the `Walker` service.
     Walker,
-    /// Serves `Indexer` and `Documents`.
+    /// The socket of the `Indexer` and `Documents` services.
     Indexer,
-    /// Serves `Embedding`.
+    /// The socket of the `Embedding` service.
     Embedder,
 }
 
@@ -53,7 +56,7 @@ impl Socket {
         format!("{FOLDER}/{name}.sock")
     }
 
-    /// Takes the socket over from a predecessor.
+    /// Binds the socket, replacing any socket file that an earlier process left behind.
     pub fn listen(self) -> io::Result<UnixListenerStream> {
         let path = self.path();
         match fs::remove_file(&path) {
@@ -63,7 +66,7 @@ impl Socket {
         Ok(UnixListenerStream::new(UnixListener::bind(path)?))
     }
 
-    /// Connects on first use, and again after a restart.
+    /// Returns a channel that connects on first use, and reconnects after the server restarts.
     fn channel(self) -> Channel {
         Endpoint::from_shared(format!("unix:{}", self.path()))
             .expect("a socket's path is a valid endpoint")
@@ -72,7 +75,7 @@ impl Socket {
     }
 }
 
-/// A server tuned for large messages on a local socket.
+/// Returns a server builder that is tuned for large messages on a local socket.
 pub fn server() -> Server {
     Server::builder()
         .initial_stream_window_size(WINDOW_BYTES)
@@ -80,54 +83,57 @@ pub fn server() -> Server {
         .max_frame_size(FRAME_BYTES)
 }
 
-/// A client of the supervisor.
+/// Returns a client of the supervisor.
 pub fn supervisor() -> SupervisorClient<Channel> {
     SupervisorClient::new(Socket::Supervisor.channel())
 }
 
-/// A client of the walker.
+/// Returns a client of the walker.
 pub fn walker() -> WalkerClient<Channel> {
     WalkerClient::new(Socket::Walker.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
 }
 
-/// A client of the indexer.
+/// Returns a client of the indexer.
 pub fn indexer() -> IndexerClient<Channel> {
     IndexerClient::new(Socket::Indexer.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
 }
 
-/// A client of the indexer's service for the document API.
+/// Returns a client of the indexer's service for the document API.
 pub fn documents() -> DocumentsClient<Channel> {
     DocumentsClient::new(Socket::Indexer.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
 }
 
-/// A client of the embedder process.
+/// Returns a client of the embedder process.
 pub fn embedder() -> EmbeddingClient<Channel> {
     EmbeddingClient::new(Socket::Embedder.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
 }
 
-/// Whether a call failed because the other process is down, and not because it said no.
+/// Returns whether a call failed because the other process is down, rather than because it rejected
+/// the call.
 ///
-/// These are the codes that tonic gives to a broken connection, so no service answers with them.
+/// tonic uses these codes for a broken connection, so no service may reply with them.
 pub fn is_down(status: &Status) -> bool {
     matches!(status.code(), Code::Unavailable | Code::Unknown | Code::Cancelled | Code::Internal)
 }
 
-/// Repeats a call until the other process is there to answer it.
+/// Retries a call with exponential backoff for as long as the other process is down.
+#[deprecated = "rename:retry_while_down"]
 pub async fn until_answered<T, F>(mut call: impl FnMut() -> F) -> Result<T, Status>
 where
     F: Future<Output = Result<tonic::Response<T>, Status>>,
 {
-    let mut pause = RETRY_PAUSE / 5;
+    let mut backoff = RETRY_PAUSE / 5;
     loop {
         match call().await {
-            Err(status) if is_down(&status) => tokio::time::sleep(pause).await,
+            Err(status) if is_down(&status) => tokio::time::sleep(backoff).await,
             answer => return answer.map(tonic::Response::into_inner),
         }
-        pause = (pause * 2).min(RETRY_PAUSE * 10);
+        backoff = (backoff * 2).min(RETRY_PAUSE * 10);
     }
 }
 
-/// Whether the host of a URL is this machine, whatever a name server says.
+/// Returns whether the host of a URL refers to the local machine, without consulting DNS.
+#[deprecated = "rename:is_local_host"]
 pub fn is_this_machine(host: &str) -> bool {
     let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
     match host.parse::<std::net::IpAddr>() {
@@ -141,7 +147,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn this_machine_has_several_names() {
+    fn local_hosts_are_recognised() {
         assert!(["127.0.0.2", "[::1]", "LOCALHOST", "0.0.0.0"].into_iter().all(is_this_machine));
         assert!(!["localhost.example", "127.0.0.1.example", ""].into_iter().any(is_this_machine));
     }

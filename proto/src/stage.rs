@@ -1,4 +1,5 @@
-//! What every stage owes the supervisor: a report for each poll, and to exit when it is gone.
+//! A stage's connection to the supervisor. The stage answers each poll with a status report, and
+//! exits when the supervisor is gone.
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,49 +13,52 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use crate::{Failure, Report, Settings, socket};
 
-type Describe = Box<dyn Fn(&mut Report) + Send + Sync>;
+type ReportCallback = Box<dyn Fn(&mut Report) + Send + Sync>;
 
 thread_local! {
-    static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
+    static IS_CATCHING_PANIC: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Does work that shares no state, so that a panic in it need not end the process. `None` if it
-/// panics.
+/// Runs `work`, and returns `None` if it panics. The work must share no state with the rest of the
+/// process, so that its panic does not have to end the process.
+#[deprecated = "rename:catch_panic"]
 pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
-    IS_CONTAINED.set(true);
+    IS_CATCHING_PANIC.set(true);
     let outcome = catch_unwind(AssertUnwindSafe(work));
-    IS_CONTAINED.set(false);
+    IS_CATCHING_PANIC.set(false);
     outcome.ok()
 }
 
-/// Whether this thread is within [`contained`].
+/// Returns whether the current thread is inside [`catch_panic`].
+#[deprecated = "rename:is_catching_panic"]
 pub fn is_contained() -> bool {
-    IS_CONTAINED.get()
+    IS_CATCHING_PANIC.get()
 }
 
-/// This process, as the supervisor sees it.
+/// The settings of this process, and the counters that it reports to the supervisor.
 pub struct Stage {
-    /// What the supervisor told it.
+    /// The settings that the supervisor sent.
     pub settings: Settings,
     done: AtomicU64,
     bytes: AtomicU64,
     errors: AtomicU64,
-    describe: OnceLock<Describe>,
+    report_callback: OnceLock<ReportCallback>,
 }
 
 impl Stage {
-    /// A stage that reports to no one.
+    /// Creates a stage that is not connected to a supervisor.
     pub fn detached(settings: Settings) -> Arc<Self> {
         Arc::new(Self {
             settings,
             done: AtomicU64::new(0),
             bytes: AtomicU64::new(0),
             errors: AtomicU64::new(0),
-            describe: OnceLock::new(),
+            report_callback: OnceLock::new(),
         })
     }
 
     /// Connects to the supervisor. From then on the process exits when the supervisor does.
+    #[deprecated = "rename:connect"]
     pub async fn enlist() -> anyhow::Result<Arc<Self>> {
         let (reports, outgoing) = mpsc::channel(1);
         reports.send(Report { pid: process::id(), ..Report::default() }).await?;
@@ -66,33 +70,36 @@ impl Stage {
         let settings = polls.message().await?.and_then(|poll| poll.settings);
         let stage = Self::detached(settings.context("the supervisor sent no settings")?);
 
-        let reporting = Arc::clone(&stage);
+        let reporter = Arc::clone(&stage);
         tokio::spawn(async move {
             while let Ok(Some(poll)) = polls.message().await {
-                let _ = reports.send(reporting.report(poll.number)).await;
+                let _ = reports.send(reporter.report(poll.number)).await;
             }
             process::exit(1);
         });
         Ok(stage)
     }
 
-    /// Tells the supervisor why this process is about to exit, for operators to see.
+    /// Tells the supervisor why this process is about to exit, so that operators can see the
+    /// reason.
     pub async fn announce_failure(reason: String) {
         let _ = socket::supervisor().fail(Failure { pid: process::id(), reason }).await;
     }
 
-    /// Sets what fills in this stage's own part of each report. It must not block.
-    pub fn describe_with(&self, describe: impl Fn(&mut Report) + Send + Sync + 'static) {
-        let _ = self.describe.set(Box::new(describe));
+    /// Sets the callback that fills in the stage-specific fields of each report. The callback must
+    /// not block.
+    #[deprecated = "rename:set_report_callback"]
+    pub fn describe_with(&self, report_callback: impl Fn(&mut Report) + Send + Sync + 'static) {
+        let _ = self.report_callback.set(Box::new(report_callback));
     }
 
-    /// Counts finished items.
+    /// Adds to the counts of finished items and bytes.
     pub fn count_done(&self, items: u64, bytes: u64) {
         self.done.fetch_add(items, Ordering::Relaxed);
         self.bytes.fetch_add(bytes, Ordering::Relaxed);
     }
 
-    /// Counts a failed item.
+    /// Adds one to the count of failed items.
     pub fn count_error(&self) {
         self.errors.fetch_add(1, Ordering::Relaxed);
     }
@@ -107,8 +114,8 @@ impl Stage {
             rss_bytes: memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as u64),
             ..Report::default()
         };
-        if let Some(describe) = self.describe.get() {
-            describe(&mut report);
+        if let Some(report_callback) = self.report_callback.get() {
+            report_callback(&mut report);
         }
         report
     }

@@ -1,4 +1,4 @@
-//! One field of a mapping, and the values that it holds.
+//! The definition of one field in a mapping, and the values that a field stores.
 
 use std::borrow::Cow;
 
@@ -9,24 +9,26 @@ use crate::analysis::{Analyser, lowercase};
 use crate::dates::{DateFormat, TimeZone};
 use crate::{NumberType, VectorOptions, excerpt, ip};
 
-/// A leaf of a document, or another way to index one (a multi-field).
+/// A mapped field. It is either a leaf of a document, or a multi-field that indexes the values of a
+/// leaf in another way.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
-    /// Counts from 1 in the order that fields were added, and never changes.
+    /// The field's permanent number. Fields are numbered from 1 in the order they were added.
     pub number: u32,
-    /// The dotted path.
+    /// The field's dotted path, such as `author.name`.
     pub path: String,
-    /// Where its values lie in a source: the parent's path, for a multi-field.
+    /// The path of the field's values in a document. For a multi-field, this is the path of its
+    /// parent.
     pub source_path: String,
-    /// Its type.
+    /// The field's type.
     pub kind: FieldType,
     /// The `index` parameter.
     pub is_indexed: bool,
-    /// The `doc_values` parameter. Never true of text and vectors.
+    /// The `doc_values` parameter, which is always false for text and vector fields.
     pub has_doc_values: bool,
-    /// Whether a keyword has the `lowercase` normalizer. See [`Self::normalise`].
+    /// Whether a keyword field has the `lowercase` normalizer. See [`Self::normalise`].
     pub is_lowercased: bool,
-    /// The paths of the fields that also take its values.
+    /// The paths of the other fields that also index this field's values.
     pub copy_to: Vec<String>,
     /// The `meta` parameter.
     pub meta: Map<String, Value>,
@@ -34,59 +36,60 @@ pub struct Field {
     pub(crate) null_value: Option<Value>,
     pub(crate) coerce: Option<bool>,
     pub(crate) ignore_malformed: Option<bool>,
-    /// Parameters that change no answer, kept to be shown.
+    /// Parameters that have no effect on results, and are only kept for `GET _mapping`.
     pub(crate) hints: Map<String, Value>,
-    /// Their paths, in order.
+    /// The paths of the field's multi-fields, in sorted order.
     pub(crate) multi_fields: Vec<String>,
 }
 
-/// What a field holds.
+/// The type of a field, with the options that are specific to that type.
 #[derive(Clone, Debug, PartialEq)]
 pub enum FieldType {
     /// Text that is split into terms.
     Text(TextOptions),
-    /// Text that is one term.
+    /// Text that is indexed as a single term.
     Keyword,
     /// A number.
     Number(NumberType),
-    /// True or false.
+    /// A boolean.
     Boolean,
-    /// An instant, to the millisecond.
+    /// An instant with millisecond precision.
     Date(DateFormat),
     /// An IPv4 or IPv6 address.
     Ip,
-    /// `dense_vector`.
+    /// A `dense_vector`.
     Vector(VectorOptions),
 }
 
-/// How a text field is indexed and searched.
+/// The options that control how a text field is indexed and searched.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TextOptions {
-    /// For documents.
+    /// The analyser that is applied to documents.
     pub analyser: Analyser,
-    /// For queries.
+    /// The analyser that is applied to queries.
     pub search_analyser: Analyser,
-    /// The positions left empty between two values of the field.
+    /// The number of positions that are left empty between two values of the field.
     pub position_increment_gap: u32,
-    /// Whether the length of the field counts in scores.
+    /// Whether the length of the field affects scores.
     pub norms: bool,
-    /// `semantic_text`: it is also embedded.
+    /// Whether the field is a `semantic_text`, whose values are also embedded as vectors.
     pub is_semantic: bool,
-    /// The mapping named the analyser, so it is shown even if it is the default.
-    pub(crate) names_analyser: bool,
-    pub(crate) names_search_analyser: bool,
-    pub(crate) names_gap: bool,
+    /// Whether the mapping set the analyser. An explicit option is shown even if it is the default.
+    pub(crate) has_explicit_analyser: bool,
+    pub(crate) has_explicit_search_analyser: bool,
+    pub(crate) has_explicit_gap: bool,
 }
 
-/// A value in the form that an index keeps.
+/// A value in the form that an index stores.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FieldValue<'a> {
-    /// Of text and keywords, and of addresses as [`ip::encode`] writes them.
+    /// The value of a text or keyword field, or an address as encoded by [`ip::encode`].
     Text(&'a str),
-    /// Sorts as the value does. Signed integers are as they are, dates are epoch milliseconds and
-    /// booleans are 0 and 1. [`FieldType::to_f64`] reads these and the rest.
+    /// A number, date or boolean, encoded so that it sorts like the original value. Signed integers
+    /// are unchanged, dates are epoch milliseconds, and booleans are 0 and 1. [`FieldType::to_f64`]
+    /// decodes every type.
     Number(i64),
-    /// Of a `dense_vector`.
+    /// The value of a `dense_vector` field.
     Vector(&'a [f32]),
 }
 
@@ -98,15 +101,15 @@ impl Default for TextOptions {
             position_increment_gap: 100,
             norms: true,
             is_semantic: false,
-            names_analyser: false,
-            names_search_analyser: false,
-            names_gap: false,
+            has_explicit_analyser: false,
+            has_explicit_search_analyser: false,
+            has_explicit_gap: false,
         }
     }
 }
 
 impl Field {
-    /// With every parameter at its default. The mapping that takes it gives it a number.
+    /// Creates a field with default parameters. It gets its number when it is added to a mapping.
     pub(crate) fn new(path: &str, kind: FieldType) -> Self {
         Self {
             number: 0,
@@ -127,14 +130,15 @@ impl Field {
         }
     }
 
-    /// The term that a keyword field keeps for `text`, and so the one that a query must seek.
+    /// Returns the term that a keyword field stores for `text`, which is also the term that a query
+    /// must look up.
     pub fn normalise<'a>(&self, text: &'a str) -> Cow<'a, str> {
         if self.is_lowercased { text.chars().map(lowercase).collect() } else { text.into() }
     }
 }
 
 impl FieldType {
-    /// As a mapping spells it.
+    /// Returns the name of this type in a mapping.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Text(text) if text.is_semantic => "semantic_text",
@@ -152,7 +156,7 @@ impl FieldType {
         !matches!(self, Self::Text(_) | Self::Vector(_))
     }
 
-    /// The number that a stored value stands for.
+    /// Decodes a stored value into the number that it represents.
     #[inline]
     pub fn to_f64(&self, stored: i64) -> f64 {
         match self {
@@ -161,7 +165,7 @@ impl FieldType {
         }
     }
 
-    /// Whether its values are whole numbers, as dates and booleans are.
+    /// Returns whether the values are whole numbers, which includes dates and booleans.
     pub fn is_integral(&self) -> bool {
         match self {
             Self::Number(number) => number.limits().is_some(),
@@ -170,13 +174,13 @@ impl FieldType {
         }
     }
 
-    /// A stored value as `fields` and doc values show it.
+    /// Converts a stored value to the JSON that `fields` and `docvalue_fields` return.
     pub fn to_json(&self, stored: FieldValue<'_>) -> Value {
         match (self, stored) {
             (Self::Ip, FieldValue::Text(digits)) => ip::decode(digits).into(),
             (_, FieldValue::Text(text)) => text.into(),
             (_, FieldValue::Vector(values)) => {
-                // By way of the shortest spelling, so that 0.1 does not become 0.10000000149.
+                // Converting through the shortest decimal keeps 0.1 from becoming 0.10000000149.
                 values.iter().map(|value| value.to_string().parse::<f64>().ok()).collect()
             }
             (Self::Number(number), FieldValue::Number(stored)) => number.to_json(stored),
@@ -189,7 +193,7 @@ impl FieldType {
     }
 }
 
-/// Reads `true` or `false`.
+/// Parses `true` or `false`.
 pub fn parse_boolean(text: &str) -> Result<bool> {
     text.parse().map_err(|_| {
         Fault::illegal_argument(format!("[{}] is not a boolean; use true or false", excerpt(text)))

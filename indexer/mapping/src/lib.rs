@@ -1,8 +1,10 @@
-//! Mappings: the fields of an index, their analysers, and how a document is read.
+//! Elasticsearch-style mappings, which define the fields of an index and how documents are parsed.
 //!
-//! A [`Mapping`] is built from Elasticsearch's JSON with [`Mapping::merged`]. [`Mapping::read`]
-//! gives each value of a document to the [`Field`] that takes it. [`analysis`] splits text into
-//! terms, and [`dates`] reads and writes dates. Nothing here knows how an index is stored.
+//! A [`Mapping`] holds the [`Field`]s of an index, each with a [`FieldType`]. It is built from
+//! Elasticsearch's mapping JSON with [`Mapping::merged`]. [`Mapping::read`] parses a document,
+//! converts each of its values to the [`FieldValue`] that the index stores, and extends the mapping
+//! with any new fields. The [`analysis`] module splits text into terms, and [`dates`] parses and
+//! formats dates. This crate does not know how an index is stored.
 //!
 //! ```
 //! let mut paths = Vec::new();
@@ -28,7 +30,7 @@ pub use mapping::Mapping;
 pub use numbers::{NumberType, from_sortable_bits, sortable_bits};
 pub use vectors::{MAX_DIMENSIONS, Similarity, VectorOptions};
 
-/// The start of a text that a user sent, short enough to quote in a reason.
+/// Truncates user input so that it is short enough to quote in an error message.
 fn excerpt(text: &str) -> &str {
     &text[..text.floor_char_boundary(100)]
 }

@@ -1,4 +1,4 @@
-//! The number types, each kept as an `i64` that sorts as its values do.
+//! Numeric field types. Every value is stored as an `i64` that sorts like the value itself.
 
 use std::ops::{Bound, RangeInclusive};
 
@@ -10,46 +10,46 @@ use crate::excerpt;
 /// The range and the precision of a number field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NumberType {
-    /// 64 bits, signed.
+    /// A signed 64-bit integer.
     Long,
-    /// 32 bits, signed.
+    /// A signed 32-bit integer.
     Integer,
-    /// 16 bits, signed.
+    /// A signed 16-bit integer.
     Short,
-    /// 8 bits, signed.
+    /// A signed 8-bit integer.
     Byte,
-    /// 64 bits, floating.
+    /// A 64-bit float.
     Double,
-    /// 32 bits, floating.
+    /// A 32-bit float.
     Float,
-    /// 16 bits, floating.
+    /// A 16-bit float.
     HalfFloat,
-    /// Rounded to a whole multiple of the inverse of this factor.
+    /// A float that is rounded to a multiple of `1 / factor`, for the given scaling factor.
     ScaledFloat(f64),
-    /// 64 bits, unsigned. Stored less 2^63, to fit an `i64`.
+    /// An unsigned 64-bit integer. It is stored minus 2^63, so that it fits in an `i64`.
     UnsignedLong,
 }
 
-/// The stored form of a floating-point value: an integer that sorts as the value does.
+/// Encodes a float as an integer that sorts like the float.
 #[inline]
 pub fn sortable_bits(value: f64) -> i64 {
     flip_negative(value.to_bits().cast_signed())
 }
 
-/// The inverse of [`sortable_bits`].
+/// Decodes the result of [`sortable_bits`].
 #[inline]
 pub fn from_sortable_bits(bits: i64) -> f64 {
     f64::from_bits(flip_negative(bits).cast_unsigned())
 }
 
-/// Its own inverse.
+/// Reverses the order of negative values. Applying the function twice restores the input.
 #[inline]
 fn flip_negative(bits: i64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)
 }
 
 impl NumberType {
-    /// As a mapping spells it.
+    /// Returns the name of this type in a mapping.
     pub fn name(self) -> &'static str {
         match self {
             Self::Long => "long",
@@ -64,13 +64,13 @@ impl NumberType {
         }
     }
 
-    /// The stored values that two bounds admit, or `None` if there are none.
+    /// Returns the range of stored values between two bounds, or `None` if the range is empty.
     pub fn range(
         self,
         lower: Bound<&str>,
         upper: Bound<&str>,
     ) -> Result<Option<RangeInclusive<i64>>> {
-        let Some((least, most)) = self.limits() else {
+        let Some((min, max)) = self.limits() else {
             // OpenSearch rounds a single value to a half float, but the ends of a range to floats.
             let kind = if self == Self::HalfFloat && lower != upper { Self::Float } else { self };
             let range = kind.float_bound(lower, -1)?..=kind.float_bound(upper, 1)?;
@@ -79,38 +79,40 @@ impl NumberType {
         let first = match lower {
             Bound::Included(text) => Decimal::parse(text)?.ceiling(),
             Bound::Excluded(text) => Decimal::parse(text)?.floor() + 1,
-            Bound::Unbounded => least,
+            Bound::Unbounded => min,
         };
         let last = match upper {
             Bound::Included(text) => Decimal::parse(text)?.floor(),
             Bound::Excluded(text) => Decimal::parse(text)?.ceiling() - 1,
-            Bound::Unbounded => most,
+            Bound::Unbounded => max,
         };
-        let (first, last) = (first.max(least), last.min(most));
+        let first = first.max(min);
+        let last = last.min(max);
         Ok((first <= last).then(|| self.store_integer(first)..=self.store_integer(last)))
     }
 
-    /// The stored form of a value in a document. `coerce` lets an integer drop a fraction.
+    /// Parses a document's value into its stored form. With `coerce`, an integer type truncates a
+    /// fraction instead of rejecting it.
     pub fn parse(self, text: &str, coerce: bool) -> Result<i64> {
-        let refuse = |why: &str| {
-            Fault::illegal_argument(format!("[{}] {why} [{}]", excerpt(text), self.name()))
+        let error = |reason: &str| {
+            Fault::illegal_argument(format!("[{}] {reason} [{}]", excerpt(text), self.name()))
         };
-        let Some((least, most)) = self.limits() else {
-            let value = self.rounded(text)?;
+        let Some((min, max)) = self.limits() else {
+            let value = self.round_value(text)?;
             let stored = value.is_finite().then(|| sortable_bits(value));
-            return stored.ok_or_else(|| refuse("is out of the range of"));
+            return stored.ok_or_else(|| error("is out of the range of"));
         };
         let decimal = Decimal::parse(text)?;
         if decimal.has_fraction && !coerce {
-            return Err(refuse("has a fraction, and [coerce] is off for this"));
+            return Err(error("has a fraction, and [coerce] is off for this"));
         }
-        if decimal.whole != 0 && decimal.floor() < least || decimal.ceiling() > most {
-            return Err(refuse("is out of the range of"));
+        if decimal.whole != 0 && decimal.floor() < min || decimal.ceiling() > max {
+            return Err(error("is out of the range of"));
         }
         Ok(self.store_integer(decimal.whole))
     }
 
-    /// The number that a stored value stands for.
+    /// Decodes a stored value into the number that it represents.
     #[inline]
     pub fn to_f64(self, stored: i64) -> f64 {
         match self {
@@ -126,14 +128,14 @@ impl NumberType {
             Self::UnsignedLong => (stored ^ i64::MIN).cast_unsigned().into(),
             Self::Double => self.to_f64(stored).into(),
             Self::ScaledFloat(factor) => ((self.to_f64(stored) * factor).round() / factor).into(),
-            // The shortest digits that tell 32-bit floats apart: 0.1, not 0.10000000149011612.
+            // The shortest decimal that identifies the `f32` is 0.1, not 0.10000000149011612.
             Self::Float | Self::HalfFloat => {
                 (self.to_f64(stored) as f32).to_string().parse::<f64>().ok().into()
             }
         }
     }
 
-    /// The least and the greatest value of an integer type.
+    /// Returns the minimum and maximum of an integer type, or `None` for a float type.
     pub(crate) fn limits(self) -> Option<(i128, i128)> {
         match self {
             Self::Long => Some((i64::MIN.into(), i64::MAX.into())),
@@ -145,17 +147,17 @@ impl NumberType {
         }
     }
 
-    /// `value` is within [`Self::limits`].
+    /// Encodes an integer, which must be within [`Self::limits`].
     fn store_integer(self, value: i128) -> i64 {
         if self == Self::UnsignedLong { value as i64 ^ i64::MIN } else { value as i64 }
     }
 
-    /// The nearest value that a floating-point type holds.
-    fn rounded(self, text: &str) -> Result<f64> {
-        let single = || text.trim().parse::<f32>().map(f64::from);
+    /// Parses a number and rounds it to the nearest value of this floating-point type.
+    fn round_value(self, text: &str) -> Result<f64> {
+        let parse_f32 = || text.trim().parse::<f32>().map(f64::from);
         let value = match self {
-            Self::Float => single(),
-            Self::HalfFloat => single().map(to_half_precision),
+            Self::Float => parse_f32(),
+            Self::HalfFloat => parse_f32().map(to_half_precision),
             Self::ScaledFloat(factor) => text.trim().parse().map(|value: f64| {
                 if value.is_finite() {
                     unscale((value * factor + 0.5).floor(), factor)
@@ -168,37 +170,39 @@ impl NumberType {
         value.ok().filter(|value| !value.is_nan()).ok_or_else(|| not_a_number(text))
     }
 
-    /// The last stored value that a bound admits, going `outward`: -1 for a lower bound, or 1.
+    /// Returns the outermost stored value that satisfies a bound. The direction `outward` is -1 for
+    /// a lower bound and 1 for an upper bound.
     fn float_bound(self, bound: Bound<&str>, outward: i64) -> Result<i64> {
         let (text, inward) = match bound {
             Bound::Included(text) => (text, 0),
             Bound::Excluded(text) => (text, -outward),
             Bound::Unbounded => return Ok(i64::MAX * outward),
         };
-        Ok(sortable_bits(self.rounded(text)?) + inward)
+        Ok(sortable_bits(self.round_value(text)?) + inward)
     }
 }
 
-/// Multiplies as OpenSearch does, so that sorts and aggregations show the same digits.
+/// Undoes the scaling of a `scaled_float`. It multiplies by the reciprocal, as OpenSearch does, so
+/// that sorts and aggregations show the same digits.
 fn unscale(steps: f64, factor: f64) -> f64 {
     (steps as i64) as f64 * factor.recip()
 }
 
 fn to_half_precision(value: f64) -> f64 {
-    const LARGEST: f64 = 65504.0;
+    const MAX_HALF_FLOAT: f64 = 65504.0;
     let exponent = ((value.to_bits() >> 52) & 0x7ff) as i32 - 1023;
     let step = 2f64.powi(exponent.clamp(-14, 16) - 10);
-    let rounded = (value / step).round_ties_even() * step;
-    if rounded.abs() > LARGEST { f64::INFINITY.copysign(value) } else { rounded }
+    let nearest = (value / step).round_ties_even() * step;
+    if nearest.abs() > MAX_HALF_FLOAT { f64::INFINITY.copysign(value) } else { nearest }
 }
 
 fn not_a_number(text: &str) -> Fault {
     Fault::illegal_argument(format!("[{}] is not a number", excerpt(text)))
 }
 
-/// A number read without the rounding of an `f64`, which cannot tell large integers apart.
+/// A decimal number that is parsed exactly, because an `f64` cannot tell large integers apart.
 struct Decimal {
-    /// Rounded towards zero, and clamped far outside the range of any integer type.
+    /// The integer part, clamped to a value far outside the range of any integer type.
     whole: i128,
     has_fraction: bool,
     is_negative: bool,
@@ -206,7 +210,7 @@ struct Decimal {
 
 impl Decimal {
     fn parse(text: &str) -> Result<Self> {
-        const CLAMP: i128 = 1 << 100;
+        const MAX_MAGNITUDE: i128 = 1 << 100;
         if let Ok(whole) = text.parse::<i64>() {
             return Ok(Self { whole: whole.into(), has_fraction: false, is_negative: whole < 0 });
         }
@@ -215,15 +219,18 @@ impl Decimal {
         let unsigned = trimmed.strip_prefix(['-', '+']).unwrap_or(trimmed);
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let exponent: i32 = exponent.parse().map_err(|_| not_a_number(text))?;
-        let (before, after) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let mut digits = before.bytes().chain(after.bytes());
-        if before.len() + after.len() == 0 || !digits.clone().all(|digit| digit.is_ascii_digit()) {
+        let (integer_digits, fraction_digits) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let mut digits = integer_digits.bytes().chain(fraction_digits.bytes());
+        if integer_digits.len() + fraction_digits.len() == 0
+            || !digits.clone().all(|digit| digit.is_ascii_digit())
+        {
             return Err(not_a_number(text));
         }
-        let padded_length = before.len() + after.len() + 40;
-        let point = before.len().saturating_add_signed(exponent as isize).min(padded_length);
+        let padded_length = integer_digits.len() + fraction_digits.len() + 40;
+        let point =
+            integer_digits.len().saturating_add_signed(exponent as isize).min(padded_length);
         let magnitude = (0..point).fold(0, |sum: i128, _| {
-            (sum * 10 + i128::from(digits.next().unwrap_or(b'0') - b'0')).min(CLAMP)
+            (sum * 10 + i128::from(digits.next().unwrap_or(b'0') - b'0')).min(MAX_MAGNITUDE)
         });
         let whole = if is_negative { -magnitude } else { magnitude };
         Ok(Self { whole, has_fraction: digits.any(|digit| digit != b'0'), is_negative })

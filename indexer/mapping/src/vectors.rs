@@ -1,32 +1,32 @@
-//! `dense_vector`: its options, and which vectors fit them.
+//! The options of a `dense_vector` field, and the validation of vectors against them.
 
 use xerj_proto::fault::{Fault, Result};
 
-/// As in Elasticsearch.
+/// The maximum number of dimensions of a vector, which is the same as in Elasticsearch.
 pub const MAX_DIMENSIONS: usize = 4096;
 
-/// How far the squared length of a vector may be from 1 under `dot_product`.
+/// The amount by which the squared length of a vector may differ from 1 under `dot_product`.
 const UNIT_TOLERANCE: f32 = 1e-3;
 
 /// The options of a `dense_vector`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct VectorOptions {
-    /// `dims`. Without it, the first vector decides.
+    /// The `dims` parameter. If it is absent, the first indexed vector sets it.
     pub dimensions: Option<usize>,
-    /// How vectors are compared.
+    /// The function by which vectors are compared.
     pub similarity: Similarity,
 }
 
-/// How vectors are compared.
+/// A function for comparing vectors.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Similarity {
-    /// By their angle.
+    /// The cosine of the angle between the vectors.
     Cosine,
-    /// The same, for vectors of length 1.
+    /// The dot product of vectors that must have length 1, which equals their cosine.
     DotProduct,
-    /// By their dot product, whatever their lengths.
+    /// The dot product of vectors of any length.
     InnerProduct,
-    /// By their distance.
+    /// The Euclidean distance between the vectors.
     L2,
 }
 
@@ -34,7 +34,7 @@ impl Similarity {
     pub(crate) const ALL: [Self; 4] =
         [Self::Cosine, Self::DotProduct, Self::InnerProduct, Self::L2];
 
-    /// As a mapping spells it.
+    /// Returns the name of this similarity in a mapping.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cosine => "cosine",
@@ -44,32 +44,33 @@ impl Similarity {
         }
     }
 
-    /// A hit's score, from a cosine, a dot product, or a negated squared distance.
-    pub fn score(self, measure: f32) -> f32 {
+    /// Converts a cosine, a dot product or a negated squared distance to the score of a hit.
+    pub fn score(self, similarity: f32) -> f32 {
         match self {
-            Self::Cosine | Self::DotProduct => ((1.0 + measure) / 2.0).clamp(0.0, 1.0),
-            Self::InnerProduct if measure >= 0.0 => 1.0 + measure,
-            Self::InnerProduct | Self::L2 => 1.0 / (1.0 - measure),
+            Self::Cosine | Self::DotProduct => ((1.0 + similarity) / 2.0).clamp(0.0, 1.0),
+            Self::InnerProduct if similarity >= 0.0 => 1.0 + similarity,
+            Self::InnerProduct | Self::L2 => 1.0 / (1.0 - similarity),
         }
     }
 }
 
 impl VectorOptions {
-    /// Refuses a vector of a document or of a query that the field at `path` cannot compare.
+    /// Checks that a document's or a query's vector is valid for the field at `path`.
     pub fn check(&self, path: &str, vector: &[f32]) -> Result<()> {
-        let (length, square) = (vector.len(), vector.iter().map(|it| it * it).sum::<f32>());
+        let length = vector.len();
+        let squared_length = vector.iter().map(|value| value * value).sum::<f32>();
         let cause = match (self.dimensions, self.similarity) {
             (Some(dims), _) if dims != length => format!("has {length} dimensions; give it {dims}"),
             _ if !(1..=MAX_DIMENSIONS).contains(&length) => {
                 format!("has {length} dimensions; give it 1 to {MAX_DIMENSIONS}")
             }
-            _ if !square.is_finite() => {
+            _ if !squared_length.is_finite() => {
                 "has a NaN, or a number that is too large; scale it down".into()
             }
-            (_, Similarity::Cosine) if square == 0.0 => {
+            (_, Similarity::Cosine) if squared_length == 0.0 => {
                 "is all zeros, which have no cosine; leave it out".into()
             }
-            (_, Similarity::DotProduct) if (square - 1.0).abs() > UNIT_TOLERANCE => {
+            (_, Similarity::DotProduct) if (squared_length - 1.0).abs() > UNIT_TOLERANCE => {
                 "is not of length 1, as [dot_product] needs; normalise it, or map the field with \
                  [cosine] or [max_inner_product]"
                     .into()

@@ -1,4 +1,4 @@
-//! `_bulk`: each item gets an outcome of its own, whatever the status of the reply.
+//! Sends writes through the `_bulk` API, and reports a separate outcome for each item.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering;
@@ -6,36 +6,34 @@ use std::sync::atomic::Ordering;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Cluster, Error, Got, Request, Result};
+use crate::{Cluster, Error, FetchedDocument, Request, Result};
 
-/// Below the 10 MB to which hosted clusters are often limited.
-pub(crate) const FIRST_LIMIT_BYTES: usize = 8 << 20;
-/// So that a write does not make an index that another node has just deleted.
-const PATH: &str = "/_bulk?require_alias=true";
+/// `require_alias` keeps a write from recreating an index that another node has just deleted.
+const BULK_PATH: &str = "/_bulk?require_alias=true";
 
-/// The lines of one item.
-pub struct Action(String);
+/// One item of a bulk request, serialised as newline-delimited JSON.
+pub(crate) struct BulkAction(String);
 
-/// What becomes of a request whose answer is lost.
+/// Whether a request may be sent again after its response was lost.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Repeat {
-    /// It is sent again, which its items must bear.
-    Freely,
-    /// Its items fail as [`Error::Unanswered`].
+pub(crate) enum RetryPolicy {
+    /// The request is retried, so its items must be idempotent.
+    Always,
+    /// The request is not retried, and its items fail with [`Error::Unanswered`].
     Never,
 }
 
-/// An item that was carried out.
+/// The cluster's response to one bulk item.
 #[derive(Deserialize)]
-pub struct Done {
-    /// `created`, `noop` and so on.
+pub(crate) struct BulkOutcome {
+    /// The result that the cluster reports, such as `created` or `noop`.
     #[serde(default)]
-    pub result: String,
-    /// `_version`.
+    pub(crate) result: String,
+    /// The document's `_version`.
     #[serde(default, rename = "_version")]
-    pub version: u64,
-    /// Of an update that asked for it.
-    pub get: Option<Got>,
+    pub(crate) version: u64,
+    /// The updated document, if an update asked for it.
+    pub(crate) get: Option<FetchedDocument>,
     #[serde(default)]
     _seq_no: u64,
     #[serde(default)]
@@ -45,14 +43,15 @@ pub struct Done {
 }
 
 #[derive(Deserialize)]
-struct Reply {
-    items: Vec<BTreeMap<String, Done>>,
+struct BulkResponse {
+    items: Vec<BTreeMap<String, BulkOutcome>>,
 }
 
-impl Action {
-    /// `source` is JSON, in which a line end can only be white space.
-    pub fn new(head: &Value, source: Option<&str>) -> Self {
-        let mut lines = format!("{head}\n");
+impl BulkAction {
+    /// Creates an item from its action line and its JSON source. Line breaks in the source are
+    /// replaced by spaces, which is safe because JSON only allows them as white space.
+    pub(crate) fn new(action_line: &Value, source: Option<&str>) -> Self {
+        let mut lines = format!("{action_line}\n");
         if let Some(source) = source {
             lines.push_str(&source.replace(['\n', '\r'], " "));
             lines.push('\n');
@@ -60,80 +59,96 @@ impl Action {
         Self(lines)
     }
 
-    /// Puts a document under an id.
-    pub fn index(alias: &str, id: &str, source: &str) -> Self {
+    /// Creates an item that indexes a document under an id.
+    pub(crate) fn index(alias: &str, id: &str, source: &str) -> Self {
         Self::new(&json!({"index": {"_index": alias, "_id": id}}), Some(source))
     }
 
-    /// One that is not there is no failure.
-    pub fn delete(alias: &str, id: &str) -> Self {
+    /// Creates an item that deletes a document. A missing document is not an error.
+    pub(crate) fn delete(alias: &str, id: &str) -> Self {
         Self::new(&json!({"delete": {"_index": alias, "_id": id}}), None)
     }
 }
 
-impl Done {
-    /// As [`fold_seq_no`](crate::fold_seq_no) gives it.
-    pub fn seq_no(&self) -> u64 {
+impl BulkOutcome {
+    /// Returns the sequence number and primary term, combined by [`crate::fold_seq_no`].
+    pub(crate) fn seq_no(&self) -> u64 {
         crate::fold_seq_no(self._seq_no, self._primary_term)
     }
 }
 
 impl Cluster {
-    /// Sends the actions in as many requests as their size needs, and those again that the cluster
-    /// has no room for now. Gives an outcome for each.
-    pub fn bulk(&self, actions: &[Action], repeat: Repeat) -> Vec<Result<Done>> {
+    /// Sends the actions and returns one outcome for each. The actions are split into requests of
+    /// limited size, and those that fail temporarily are retried.
+    pub(crate) fn bulk(
+        &self,
+        actions: &[BulkAction],
+        retry_policy: RetryPolicy,
+    ) -> Vec<Result<BulkOutcome>> {
         let mut outcomes: Vec<_> = actions.iter().map(|_| None).collect();
         let mut pending: VecDeque<_> = (0..actions.len()).collect();
-        // A proxy may answer a large request by closing the connection, so each failure halves it.
+        // A proxy may reject a large request by closing the connection, so each failure halves the
+        // size limit.
         let mut limit = usize::MAX;
-        let ended = self.persist(|| {
+        let retry_result = self.with_retries(|| {
             while !pending.is_empty() {
-                limit = limit.min(self.shared.bulk_bytes.load(Ordering::Relaxed));
-                let (mut sent, mut body) = (Vec::new(), String::new());
-                while let Some(at) = pending.pop_front_if(|at| {
-                    body.is_empty() || body.len() + actions[*at].0.len() <= limit
+                limit = limit.min(self.shared.max_bulk_bytes.load(Ordering::Relaxed));
+                let mut sent = Vec::new();
+                let mut body = String::new();
+                while let Some(position) = pending.pop_front_if(|position| {
+                    body.is_empty() || body.len() + actions[*position].0.len() <= limit
                 }) {
-                    body.push_str(&actions[at].0);
-                    sent.push(at);
+                    body.push_str(&actions[position].0);
+                    sent.push(position);
                 }
-                let half = body.len() / 2;
-                let results = match self.send_items(body, sent.len(), repeat) {
+                let half_size = body.len() / 2;
+                let results = match self.send_items(body, sent.len(), retry_policy) {
                     Err(Error::Refused { status: 413, .. }) if sent.len() > 1 => {
-                        self.shared.bulk_bytes.fetch_min(half, Ordering::Relaxed);
-                        sent.into_iter().rev().for_each(|at| pending.push_front(at));
+                        self.shared.max_bulk_bytes.fetch_min(half_size, Ordering::Relaxed);
+                        sent.into_iter().rev().for_each(|position| pending.push_front(position));
                         continue;
                     }
                     Err(error) => sent.iter().map(|_| Err(error.clone())).collect(),
                     Ok(results) => results,
                 };
-                let mut obstacle = None;
-                for (at, result) in sent.into_iter().zip(results).rev() {
+                let mut temporary_error = None;
+                for (position, result) in sent.into_iter().zip(results).rev() {
                     match result {
-                        Err(error @ Error::Away(_)) => {
-                            obstacle = Some(error);
-                            pending.push_front(at);
+                        Err(error @ Error::Unavailable(_)) => {
+                            temporary_error = Some(error);
+                            pending.push_front(position);
                         }
-                        result => outcomes[at] = Some(result),
+                        result => outcomes[position] = Some(result),
                     }
                 }
-                if let Some(obstacle) = obstacle {
-                    limit = half.max(64 << 10);
-                    return Err(obstacle);
+                if let Some(temporary_error) = temporary_error {
+                    limit = half_size.max(64 << 10);
+                    return Err(temporary_error);
                 }
             }
             Ok(())
         });
-        let unsent = ended.err().unwrap_or_else(|| Error::unreadable("an item has no outcome"));
-        outcomes.into_iter().map(|outcome| outcome.unwrap_or_else(|| Err(unsent.clone()))).collect()
+        let unsent_error =
+            retry_result.err().unwrap_or_else(|| Error::unreadable("an item has no outcome"));
+        outcomes
+            .into_iter()
+            .map(|outcome| outcome.unwrap_or_else(|| Err(unsent_error.clone())))
+            .collect()
     }
 
-    fn send_items(&self, body: String, count: usize, repeat: Repeat) -> Result<Vec<Result<Done>>> {
-        let request = Request::lines(PATH, body);
-        let request = if repeat == Repeat::Never { request.sent_once() } else { request };
-        let Reply { items } = self.ask_once(&request)?;
-        let outcome = |done: Done| match &done.error {
-            Some(error) => Err(Error::of(done.status, error)),
-            None => Ok(done),
+    fn send_items(
+        &self,
+        body: String,
+        count: usize,
+        retry_policy: RetryPolicy,
+    ) -> Result<Vec<Result<BulkOutcome>>> {
+        let request = Request::ndjson(BULK_PATH, body);
+        let request =
+            if retry_policy == RetryPolicy::Never { request.without_retries() } else { request };
+        let BulkResponse { items } = self.send_once(&request)?;
+        let outcome = |item: BulkOutcome| match &item.error {
+            Some(error) => Err(Error::from_response(item.status, error)),
+            None => Ok(item),
         };
         let outcomes: Vec<_> =
             items.into_iter().flat_map(BTreeMap::into_values).map(outcome).collect();

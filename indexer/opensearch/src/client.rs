@@ -1,4 +1,4 @@
-//! Takes a request to a host that answers, and waits while none does.
+//! The HTTP client, which fails over between hosts and retries while none is available.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -11,42 +11,46 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use ureq::http::uri::Authority;
 use ureq::http::{HeaderValue, Method, Uri, header};
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use xerj_proto::BackendSettings;
 
-use crate::{Dialect, Error, Result};
+use crate::{Dialect, Error, Request, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
-/// Longer than the minute for which the cluster itself waits for a shard.
-const TIMEOUT: Duration = Duration::from_secs(120);
-/// How long a host that has failed is asked last.
-const SHUNNED_FOR: Duration = Duration::from_secs(10);
-/// Enough for a replica to take over.
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(8);
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// The time for which a host that has failed is tried after the other hosts.
+const FAILED_HOST_COOLDOWN: Duration = Duration::from_secs(10);
+/// The default time for which a request is retried. It is long enough for a replica to take over.
+const DEFAULT_RETRY_TIMEOUT: Duration = Duration::from_secs(8);
+const INITIAL_BACKOFF: Duration = Duration::from_millis(50);
+const MAX_BACKOFF: Duration = Duration::from_secs(2);
 const MAX_REPLY_BYTES: u64 = 512 << 20;
-const IDLE_CONNECTIONS: usize = 32;
+/// The initial size limit of a bulk request stays below the 10 MB that hosted clusters often allow.
+const INITIAL_MAX_BULK_BYTES: usize = 8 << 20;
+const MAX_IDLE_CONNECTIONS: usize = 32;
 
-/// A blocking client. Clones share their connections.
+/// A blocking client for a cluster. Clones share their connections.
 #[derive(Clone)]
 pub struct Cluster {
-    pub(crate) shared: Arc<Shared>,
-    /// Whether to go on after having waited so long.
-    patience: Arc<dyn Fn(Duration) -> bool + Send + Sync>,
+    pub(crate) shared: Arc<ClusterState>,
+    /// Decides whether to retry again, given the time since the first attempt.
+    should_retry: Arc<dyn Fn(Duration) -> bool + Send + Sync>,
 }
 
-pub(crate) struct Shared {
+/// The state that all clones of a [`Cluster`] share.
+pub(crate) struct ClusterState {
     pub(crate) settings: BackendSettings,
     pub(crate) dialect: OnceLock<Dialect>,
-    /// Falls when the cluster finds a request too large.
-    pub(crate) bulk_bytes: AtomicUsize,
+    /// The size limit of a bulk request. It shrinks when the cluster rejects a request as too
+    /// large.
+    pub(crate) max_bulk_bytes: AtomicUsize,
     hosts: Vec<Host>,
     authorization: Option<HeaderValue>,
-    turn: AtomicUsize,
-    /// Why each call that is waiting does so.
-    waiting: Mutex<BTreeMap<usize, String>>,
+    /// The counter that selects the first host of each request in round-robin order.
+    next_host: AtomicUsize,
+    /// The latest error of each call that is being retried, by call number.
+    retry_reasons: Mutex<BTreeMap<usize, String>>,
 }
 
 struct Host {
@@ -55,63 +59,8 @@ struct Host {
     failed_at: Mutex<Option<Instant>>,
 }
 
-/// One call. Unless it is [sent once](Self::sent_once), doing it twice must do no harm.
-pub struct Request {
-    method: Method,
-    path: String,
-    body: String,
-    content_type: &'static str,
-    is_repeatable: bool,
-    timeout: Duration,
-}
-
-impl Request {
-    /// `path` starts with a slash, and is percent-encoded.
-    pub fn get(path: impl Into<String>) -> Self {
-        let (path, body, content_type) = (path.into(), String::new(), "application/json");
-        Self {
-            method: Method::GET,
-            path,
-            body,
-            content_type,
-            is_repeatable: true,
-            timeout: TIMEOUT,
-        }
-    }
-
-    /// A body of `null` is none.
-    pub fn post(path: impl Into<String>, body: &Value) -> Self {
-        let body = if body.is_null() { String::new() } else { body.to_string() };
-        Self { method: Method::POST, body, ..Self::get(path) }
-    }
-
-    /// As [`Self::post`].
-    pub fn put(path: impl Into<String>, body: &Value) -> Self {
-        Self { method: Method::PUT, ..Self::post(path, body) }
-    }
-
-    /// As [`Self::post`].
-    pub fn delete(path: impl Into<String>, body: &Value) -> Self {
-        Self { method: Method::DELETE, ..Self::post(path, body) }
-    }
-
-    pub(crate) fn lines(path: impl Into<String>, body: String) -> Self {
-        Self { method: Method::POST, body, content_type: "application/x-ndjson", ..Self::get(path) }
-    }
-
-    /// A lost answer is then [`Error::Unanswered`].
-    pub fn sent_once(self) -> Self {
-        Self { is_repeatable: false, ..self }
-    }
-
-    /// How long one host may take over it.
-    pub fn within(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
-    }
-}
-
 impl Cluster {
-    /// Checks the settings, and does not connect yet.
+    /// Validates the settings and creates a client. It does not connect yet.
     pub fn new(settings: &BackendSettings) -> Result<Self> {
         let unusable = |problem: String| Error::Unusable(format!("{problem}; correct [backend]"));
         let roots = match settings.ca_cert.as_str() {
@@ -125,17 +74,18 @@ impl Cluster {
         };
         let host = |url: &String| {
             let uri = url.parse::<Uri>().ok().filter(|uri| {
-                let has_odd_port = |it: &ureq::http::uri::Authority| {
-                    it.as_str() != it.host() && it.port_u16().is_none()
+                let has_invalid_port = |authority: &Authority| {
+                    authority.as_str() != authority.host() && authority.port_u16().is_none()
                 };
                 matches!(uri.scheme_str(), Some("http" | "https"))
                     && uri.query().is_none()
-                    && !uri.authority().is_none_or(has_odd_port)
+                    && !uri.authority().is_none_or(has_invalid_port)
             });
             let uri = uri.ok_or_else(|| {
-                unusable(format!("`{url}` is no URL such as http://127.0.0.1:9200"))
+                unusable(format!("`{url}` is not a URL such as http://127.0.0.1:9200"))
             })?;
-            // A proxy's loopback is not this machine's.
+            // Local hosts bypass the proxy, because the proxy would connect to its own loopback
+            // address.
             let is_local = uri.host().is_some_and(xerj_proto::socket::is_this_machine);
             let config = ureq::Agent::config_builder()
                 .tls_config(TlsConfig::builder().root_certs(roots.clone()).build())
@@ -143,8 +93,8 @@ impl Cluster {
                 .max_redirects(0)
                 .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
                 .timeout_connect(Some(CONNECT_TIMEOUT))
-                .max_idle_connections(IDLE_CONNECTIONS)
-                .max_idle_connections_per_host(IDLE_CONNECTIONS)
+                .max_idle_connections(MAX_IDLE_CONNECTIONS)
+                .max_idle_connections_per_host(MAX_IDLE_CONNECTIONS)
                 .user_agent(concat!("xerj/", env!("CARGO_PKG_VERSION")));
             Ok(Host {
                 url: url.clone(),
@@ -154,86 +104,117 @@ impl Cluster {
         };
         let authorization = Some(&settings.authorization).filter(|value| !value.is_empty());
         let authorization = authorization.map(|value| HeaderValue::from_str(value)).transpose();
-        let shared = Shared {
+        let shared = ClusterState {
             hosts: settings.urls.iter().map(host).collect::<Result<_>>()?,
             authorization: authorization.map_err(|_| {
-                unusable("the credentials hold characters that no header can".into())
+                unusable("the credentials contain characters that are not valid in a header".into())
             })?,
             settings: settings.clone(),
             dialect: OnceLock::new(),
-            bulk_bytes: crate::bulk::FIRST_LIMIT_BYTES.into(),
-            turn: AtomicUsize::new(0),
-            waiting: Mutex::default(),
+            max_bulk_bytes: INITIAL_MAX_BULK_BYTES.into(),
+            next_host: AtomicUsize::new(0),
+            retry_reasons: Mutex::default(),
         };
-        let patience =
-            |waited| waited < DEFAULT_PATIENCE && xerj_proto::fault::check_cancelled().is_ok();
-        Ok(Self { shared: Arc::new(shared), patience: Arc::new(patience) })
+        let should_retry =
+            |waited| waited < DEFAULT_RETRY_TIMEOUT && xerj_proto::fault::check_cancelled().is_ok();
+        Ok(Self { shared: Arc::new(shared), should_retry: Arc::new(should_retry) })
     }
 
-    /// The same cluster, waited for as long as `goes_on` says, which is told how long that has been.
-    pub fn with_patience(
+    /// Returns a client that retries for as long as `should_retry` returns true. The callback
+    /// receives the time since the first attempt.
+    pub(crate) fn with_retry_condition(
         &self,
-        goes_on: impl Fn(Duration) -> bool + Send + Sync + 'static,
+        should_retry: impl Fn(Duration) -> bool + Send + Sync + 'static,
     ) -> Self {
-        Self { shared: Arc::clone(&self.shared), patience: Arc::new(goes_on) }
+        Self { shared: Arc::clone(&self.shared), should_retry: Arc::new(should_retry) }
     }
 
-    /// Why a call is waiting now, if one is.
-    pub fn trouble(&self) -> Option<String> {
-        self.shared.waiting.lock().values().next().cloned()
+    /// Returns the error of a call that is currently being retried, if there is one.
+    pub(crate) fn retry_reason(&self) -> Option<String> {
+        self.shared.retry_reasons.lock().values().next().cloned()
     }
 
-    /// The JSON of a successful reply.
+    /// Detects the product that the cluster runs. The result is cached after the first success.
+    pub fn dialect(&self) -> Result<Dialect> {
+        if let Some(known) = self.shared.dialect.get() {
+            return Ok(*known);
+        }
+        let root_info: Value = self.ask(&Request::get("/"))?;
+        let number = root_info["version"]["number"].as_str().unwrap_or_default();
+        let is_opensearch = root_info["version"]["distribution"] == "opensearch";
+        let major = number.split('.').next().and_then(|major| major.parse::<u32>().ok());
+        let min_major = if is_opensearch { 2 } else { 8 };
+        if root_info.get("xerj_version").is_some() || major < Some(min_major) {
+            return Err(Error::Unusable(format!(
+                "the backend (version [{number}]) is neither OpenSearch 2 or later nor \
+                 Elasticsearch 8 or later; give --backend such a cluster"
+            )));
+        }
+        let has_knn = if is_opensearch {
+            let plugins: Vec<Value> = self.ask(&Request::get("/_cat/plugins?format=json"))?;
+            plugins.iter().any(|plugin| plugin["component"] == "opensearch-knn")
+        } else {
+            true
+        };
+        Ok(*self.shared.dialect.get_or_init(|| Dialect { is_opensearch, has_knn }))
+    }
+
+    /// Sends a request with retries, and deserialises the JSON of a successful response.
+    #[deprecated = "rename:send"]
     pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
-        self.persist(|| self.ask_once(request))
+        self.with_retries(|| self.send_once(request))
     }
 
-    /// Repeats `attempt`, with growing pauses, while the cluster is [away](Error::Away).
-    pub fn persist<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    /// Repeats `attempt` with exponential backoff while it fails with [`Error::Unavailable`].
+    pub(crate) fn with_retries<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
         static CALLS: AtomicUsize = AtomicUsize::new(0);
-        let (started, call, mut pause) =
-            (Instant::now(), CALLS.fetch_add(1, Ordering::Relaxed), FIRST_PAUSE);
+        let started = Instant::now();
+        let call = CALLS.fetch_add(1, Ordering::Relaxed);
+        let mut backoff = INITIAL_BACKOFF;
         loop {
             match attempt() {
-                Err(Error::Away(reason)) if (self.patience)(started.elapsed()) => {
-                    let mut waiting = self.shared.waiting.lock();
-                    if waiting.is_empty() {
+                Err(Error::Unavailable(reason)) if (self.should_retry)(started.elapsed()) => {
+                    let mut retry_reasons = self.shared.retry_reasons.lock();
+                    if retry_reasons.is_empty() {
                         tracing::warn!(reason, "waiting for the backend");
                     }
-                    waiting.insert(call, reason);
+                    retry_reasons.insert(call, reason);
                 }
                 outcome => {
-                    self.shared.waiting.lock().remove(&call);
+                    self.shared.retry_reasons.lock().remove(&call);
                     return outcome;
                 }
             }
-            // At random, so that many nodes do not come back in step.
-            thread::sleep(pause.mul_f32(0.5 + fastrand::f32() / 2.0));
-            pause = LONGEST_PAUSE.min(pause * 2);
+            // The jitter keeps many nodes from retrying at the same moment.
+            thread::sleep(backoff.mul_f32(0.5 + fastrand::f32() / 2.0));
+            backoff = MAX_BACKOFF.min(backoff * 2);
         }
     }
 
-    /// Tries each host at most once.
-    pub(crate) fn ask_once<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
-        let Shared { hosts, turn, .. } = &*self.shared;
-        let first = turn.fetch_add(1, Ordering::Relaxed) % hosts.len().max(1);
-        let mut in_turn: Vec<_> = hosts[first..].iter().chain(&hosts[..first]).collect();
-        in_turn.sort_by_cached_key(|host| {
-            host.failed_at.lock().is_some_and(|at| at.elapsed() < SHUNNED_FOR)
+    /// Sends a request to one host after another until one responds, trying each at most once.
+    pub(crate) fn send_once<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+        let ClusterState { hosts, next_host, .. } = &*self.shared;
+        let first = next_host.fetch_add(1, Ordering::Relaxed) % hosts.len().max(1);
+        let mut ordered_hosts: Vec<_> = hosts[first..].iter().chain(&hosts[..first]).collect();
+        ordered_hosts.sort_by_cached_key(|host| {
+            host.failed_at
+                .lock()
+                .is_some_and(|failed_at| failed_at.elapsed() < FAILED_HOST_COOLDOWN)
         });
 
         let mut causes = Vec::new();
-        for host in in_turn {
-            let (cause, was_sent) = match self.exchange(host, request) {
+        for host in ordered_hosts {
+            let (cause, was_sent) = match self.send_to_host(host, request) {
                 Ok((200..300, body)) => {
                     return serde_json::from_str(&body).map_err(Error::unreadable);
                 }
-                // These speak of the host, or of a proxy before it.
-                Ok((status @ 502..=504, body)) => match refusal(status, &body) {
-                    Error::Away(reason) => (reason, status != 503),
+                // These statuses describe the host or a proxy in front of it, so another host may
+                // succeed.
+                Ok((status @ 502..=504, body)) => match parse_error(status, &body) {
+                    Error::Unavailable(reason) => (reason, status != 503),
                     other => return Err(other),
                 },
-                Ok((status, body)) => return Err(refusal(status, &body)),
+                Ok((status, body)) => return Err(parse_error(status, &body)),
                 Err(error @ ureq::Error::BodyExceedsLimit(_)) => {
                     let reason = format!("{error}; ask for fewer hits, or narrow [_source]");
                     return Err(Error::Refused { status: 400, kind: String::new(), reason });
@@ -242,42 +223,45 @@ impl Cluster {
             };
             *host.failed_at.lock() = Some(Instant::now());
             causes.push(format!("{}: {cause}", host.url));
-            if was_sent && !request.is_repeatable {
+            if was_sent && !request.is_idempotent {
                 return Err(Error::Unanswered(causes.join("; ")));
             }
         }
         causes.sort();
-        Err(Error::Away(causes.join("; ")))
+        Err(Error::Unavailable(causes.join("; ")))
     }
 
-    fn exchange(
+    /// Sends a request to one host, and returns the status and the body of the response.
+    fn send_to_host(
         &self,
         host: &Host,
         request: &Request,
     ) -> std::result::Result<(u16, String), ureq::Error> {
-        let mut head = ureq::http::Request::builder()
+        let mut builder = ureq::http::Request::builder()
             .method(request.method.clone())
             .uri(format!("{}{}", host.url, request.path));
         if let Some(authorization) = &self.shared.authorization {
-            head = head.header(header::AUTHORIZATION, authorization);
+            builder = builder.header(header::AUTHORIZATION, authorization);
         }
-        let (agent, timeout) = (&host.agent, Some(request.timeout));
+        let agent = &host.agent;
+        let timeout = Some(request.timeout);
         let mut response = if request.body.is_empty() && request.method != Method::POST {
-            agent.run(agent.configure_request(head.body(())?).timeout_global(timeout).build())?
+            agent.run(agent.configure_request(builder.body(())?).timeout_global(timeout).build())?
         } else {
-            let whole =
-                head.header(header::CONTENT_TYPE, request.content_type).body(&request.body)?;
-            agent.run(agent.configure_request(whole).timeout_global(timeout).build())?
+            let with_body =
+                builder.header(header::CONTENT_TYPE, request.content_type).body(&request.body)?;
+            agent.run(agent.configure_request(with_body).timeout_global(timeout).build())?
         };
         let body = response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_string()?;
         Ok((response.status().as_u16(), body))
     }
 }
 
-fn refusal(status: u16, body: &str) -> Error {
-    Error::of(status, &serde_json::from_str::<Value>(body).unwrap_or_default()["error"])
+fn parse_error(status: u16, body: &str) -> Error {
+    Error::from_response(status, &serde_json::from_str::<Value>(body).unwrap_or_default()["error"])
 }
 
+/// Returns false only if the error proves that the request never reached the host.
 fn may_have_been_sent(error: &ureq::Error) -> bool {
     match error {
         ureq::Error::ConnectionFailed

@@ -1,4 +1,4 @@
-//! What a cluster's failures mean: which pass with time, and which do not.
+//! The errors of a request to the cluster, classified as temporary or permanent.
 
 use serde_json::Value;
 use xerj_proto::Refusal;
@@ -7,8 +7,9 @@ use xerj_proto::fault::{Fault, Kind};
 /// A result with an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// The kinds that a node's leaving, or its return, gives whatever the status.
-const PASSING_KINDS: [&str; 14] = [
+/// The error types that a node causes by leaving or rejoining. They are temporary whatever their
+/// HTTP status.
+const TEMPORARY_ERROR_TYPES: [&str; 14] = [
     "already_closed_exception",
     "cluster_manager_not_discovered_exception",
     "connect_transport_exception",
@@ -24,47 +25,46 @@ const PASSING_KINDS: [&str; 14] = [
     "shard_not_found_exception",
     "unavailable_shards_exception",
 ];
-const FAILED: Kind = Kind::new("backend_exception", 500);
+const BACKEND_FAILURE: Kind = Kind::new("backend_exception", 500);
 const MAX_REASON_BYTES: usize = 1000;
 
-/// Why a request to the cluster has no result.
+/// The reason that a request to the cluster failed.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    /// It may succeed later.
-    #[error("the backend is not available: {0}; see to the cluster, or to --backend")]
-    Away(String),
-    /// It was sent, and must not be sent twice.
+    /// The cluster is temporarily unavailable, so a retry may succeed.
+    #[error("the backend is not available: {0}; check the cluster and the --backend option")]
+    Unavailable(String),
+    /// The request was sent but no response arrived, and it is not safe to send it again.
     #[error("the backend did not answer ({0}), so this may or may not have been done")]
     Unanswered(String),
-    /// It will fail again.
-    #[error("the backend refuses: {reason}{}", cure(*status))]
+    /// The cluster rejected the request, and would reject it again.
+    #[error("the backend refuses: {reason}{}", remedy(*status))]
     Refused {
         /// The HTTP status.
         status: u16,
-        /// As the cluster spells it.
+        /// The error's `type` as the cluster reports it.
         kind: String,
-        /// The innermost that it gave.
+        /// The reasons that the cluster gave for the root cause.
         reason: String,
     },
-    /// The cluster holds, or says, what xerj cannot use.
+    /// The settings, the cluster's data or its response cannot be used by xerj.
     #[error("{0}")]
     Unusable(String),
 }
 
 impl Error {
-    /// `error` is the member of that name in a reply, an item or a shard's failure.
-    pub(crate) fn of(status: u16, error: &Value) -> Self {
+    /// Classifies the `error` member of a response, of a bulk item or of a shard failure.
+    pub(crate) fn from_response(status: u16, error: &Value) -> Self {
         let root = error.pointer("/root_cause/0").unwrap_or(error);
-        let causes = |outer| std::iter::successors(Some(outer), |it: &&Value| it.get("caused_by"));
-        let has = |kind: &str| causes(error).chain(causes(root)).any(|it| it["type"] == kind);
+        let causes =
+            |outer| std::iter::successors(Some(outer), |cause: &&Value| cause.get("caused_by"));
+        let has_cause =
+            |kind: &str| causes(error).chain(causes(root)).any(|cause| cause["type"] == kind);
         let mut reasons: Vec<&str> = Vec::new();
-        for reason in
-            causes(root).chain(causes(error).last()).filter_map(|it| it["reason"].as_str())
-        {
-            if !reason.is_empty()
-                && reason != "all shards failed"
-                && !reasons.iter().any(|it| it.contains(reason))
-            {
+        let relevant_causes = causes(root).chain(causes(error).last());
+        for reason in relevant_causes.filter_map(|cause| cause["reason"].as_str()) {
+            let is_informative = !reason.is_empty() && reason != "all shards failed";
+            if is_informative && !reasons.iter().any(|earlier| earlier.contains(reason)) {
                 reasons.push(reason);
             }
         }
@@ -73,10 +73,12 @@ impl Error {
         reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
 
         let kind = root["type"].as_str().unwrap_or_default().to_owned();
-        if has("too_many_buckets_exception") {
+        if has_cause("too_many_buckets_exception") {
             Self::Refused { status: 400, kind, reason }
-        } else if matches!(status, 429 | 502..=504) || PASSING_KINDS.into_iter().any(has) {
-            Self::Away(reason)
+        } else if matches!(status, 429 | 502..=504)
+            || TEMPORARY_ERROR_TYPES.into_iter().any(has_cause)
+        {
+            Self::Unavailable(reason)
         } else {
             Self::Refused { status, kind, reason }
         }
@@ -89,13 +91,13 @@ impl Error {
         ))
     }
 
-    /// Whether the cluster refused with this `type`.
-    pub fn is(&self, wanted: &str) -> bool {
+    /// Returns whether the cluster rejected the request with this error `type`.
+    pub(crate) fn has_type(&self, wanted: &str) -> bool {
         matches!(self, Self::Refused { kind, .. } if kind == wanted)
     }
 }
 
-fn cure(status: u16) -> &'static str {
+fn remedy(status: u16) -> &'static str {
     match status {
         401 | 403 => "; check the credentials under [backend], and their privileges",
         413 => "; raise the cluster's http.max_content_length",
@@ -110,22 +112,25 @@ impl From<xerj_format::FormatError> for Error {
 }
 
 impl From<Error> for Fault {
-    /// The node's own credentials are no matter of its callers', so 401 and 403 are not passed on.
+    /// Statuses 401 and 403 are not passed on, because they concern the node's credentials and not
+    /// those of its caller.
     fn from(error: Error) -> Self {
         let kind = match &error {
-            Error::Away(_) | Error::Unanswered(_) => Kind::BACKEND_UNAVAILABLE,
-            _ if error.is(Kind::INDEX_NOT_FOUND.name) => Kind::INDEX_NOT_FOUND,
-            _ if error.is(Kind::SEARCH_CONTEXT_MISSING.name) => Kind::SEARCH_CONTEXT_MISSING,
-            _ if error.is("cluster_block_exception") => Kind::new("cluster_block_exception", 403),
+            Error::Unavailable(_) | Error::Unanswered(_) => Kind::BACKEND_UNAVAILABLE,
+            _ if error.has_type(Kind::INDEX_NOT_FOUND.name) => Kind::INDEX_NOT_FOUND,
+            _ if error.has_type(Kind::SEARCH_CONTEXT_MISSING.name) => Kind::SEARCH_CONTEXT_MISSING,
+            _ if error.has_type("cluster_block_exception") => {
+                Kind::new("cluster_block_exception", 403)
+            }
             Error::Refused { status: 400 | 413, .. } => Kind::ILLEGAL_ARGUMENT,
-            Error::Refused { .. } | Error::Unusable(_) => FAILED,
+            Error::Refused { .. } | Error::Unusable(_) => BACKEND_FAILURE,
         };
         Self::new(kind, error.to_string())
     }
 }
 
 impl From<Error> for Refusal {
-    /// What the cluster says of one document is passed on as it is.
+    /// The cluster's error about a single document is passed on unchanged.
     fn from(error: Error) -> Self {
         match error {
             Error::Refused { status: status @ (400 | 404 | 409), kind, reason } => {
@@ -143,12 +148,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_lost_node_is_waited_for_and_a_wrong_request_is_not() {
+    fn a_lost_node_is_temporary_and_an_invalid_request_is_permanent() {
         let caused_by = |kind| json!({"type": "exception", "caused_by": {"type": kind}});
-        assert!(matches!(Error::of(500, &caused_by("node_closed_exception")), Error::Away(_)));
-        assert!(matches!(Error::of(429, &Value::Null), Error::Away(_)));
-        let too_many = Error::of(503, &caused_by("too_many_buckets_exception"));
+        assert!(matches!(
+            Error::from_response(500, &caused_by("node_closed_exception")),
+            Error::Unavailable(_)
+        ));
+        assert!(matches!(Error::from_response(429, &Value::Null), Error::Unavailable(_)));
+        let too_many = Error::from_response(503, &caused_by("too_many_buckets_exception"));
         assert_eq!(Fault::from(too_many).kind.status, 400);
-        assert_eq!(Fault::from(Error::of(401, &Value::Null)).kind, FAILED);
+        assert_eq!(Fault::from(Error::from_response(401, &Value::Null)).kind, BACKEND_FAILURE);
     }
 }

@@ -1,7 +1,7 @@
-//! What the code tools keep of a folder: the documents of its [files index](names::files_index).
+//! The documents of a folder's files index, which is the index that the code tools read.
 //!
-//! Their terms are made here, by the analysers of the embedded index, and the cluster only splits
-//! them at spaces. So both engines give the same candidates.
+//! xerj computes the terms of these documents with the analysers of the embedded index, and the
+//! cluster only splits them at spaces. Both engines therefore find the same candidates.
 
 use std::fmt::Write;
 
@@ -21,31 +21,33 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{Cluster, Error, Result, names};
 
-/// Records are fetched this many at a time.
-const RECORDS_A_REQUEST: usize = 64;
+/// The number of records that are fetched in one request.
+const RECORDS_PER_REQUEST: usize = 64;
 
-/// What a document stands for.
+/// The kinds of document in the files index.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
-    /// The [`Entry`] of a path.
+pub(crate) enum DocumentKind {
+    /// The [`PathEntry`] that records which version of a path is indexed.
     Entry,
-    /// A file, or one part of a very large one, with its passages nested in it.
+    /// A file, or one part of a very large file, with its passages as nested documents.
     File,
-    /// The links that a file has ceased to have.
+    /// The links that an earlier version of a file had and the current version lacks.
     Retired,
-    /// A table's description.
+    /// The description of a table.
     Table,
 }
 
-/// Which version of a path the cluster holds. It is written last, so it never claims too much.
+/// Records which version of a path the cluster holds. The final stamp is written after all of the
+/// path's other documents, so it never describes an incomplete write.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Entry {
-    /// The path, spelt so that it sorts in walk order.
-    pub key: String,
-    /// It may have more documents than one id names: later parts, tables or rows.
-    pub is_spread: bool,
+pub(crate) struct PathEntry {
+    /// The path, encoded so that it sorts in walk order.
+    pub(crate) key: String,
+    /// Whether the path may have documents besides its first part: later parts, tables or rows.
+    #[serde(rename = "is_spread")]
+    pub(crate) has_extra_documents: bool,
     stat: u64,
     content: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,28 +56,33 @@ pub struct Entry {
     note: String,
 }
 
-/// The source of any other kind.
+/// The source of every other kind of document, which holds a protobuf record in base64.
 #[derive(Deserialize)]
-pub struct Packed {
+pub(crate) struct PackedRecord {
     record: String,
 }
 
-impl Kind {
-    /// The query for its documents among those that match all of `filters`.
-    pub fn among(self, filters: impl IntoIterator<Item = Value>) -> Value {
+impl DocumentKind {
+    /// Returns a query for the documents of this kind that match all of `filters`.
+    pub(crate) fn query_with(self, filters: impl IntoIterator<Item = Value>) -> Value {
         let filters = [json!({"term": {"kind": self}})].into_iter().chain(filters);
         json!({"bool": {"filter": filters.collect_vec()}})
     }
 }
 
-impl Entry {
-    /// A zero stamp says that the path is known, and out of date.
-    pub fn new(path: &str, stamp: Stamp, note: Option<Note>, is_spread: bool) -> Self {
+impl PathEntry {
+    /// Creates an entry. A zero stamp means that the path is known but out of date.
+    pub(crate) fn new(
+        path: &str,
+        stamp: Stamp,
+        note: Option<Note>,
+        has_extra_documents: bool,
+    ) -> Self {
         let (note_kind, note) = note.map(|note| (note.kind, note.reason)).unzip();
         let Stamp { stat, content } = stamp;
         Self {
             key: sort_key(path),
-            is_spread,
+            has_extra_documents,
             stat,
             content,
             note_kind,
@@ -83,67 +90,69 @@ impl Entry {
         }
     }
 
-    /// Of the version that is held.
-    pub fn stamp(&self) -> Stamp {
+    /// Returns the stamp of the indexed version.
+    pub(crate) fn stamp(&self) -> Stamp {
         Stamp { stat: self.stat, content: self.content }
     }
 
-    /// Why the file is not indexed in full.
-    pub fn note(&self) -> Option<Note> {
+    /// Returns the reason that the file is not fully indexed, if there is one.
+    pub(crate) fn note(&self) -> Option<Note> {
         self.note_kind.map(|kind| Note { kind, reason: self.note.clone() })
     }
 
-    /// The `_id` of the entry of a path.
-    pub fn id(path: &str) -> String {
+    /// Returns the `_id` of the entry for a path.
+    pub(crate) fn id(path: &str) -> String {
         format!("e{}", names::part_id(path, 0))
     }
 
-    /// Its document's source.
-    pub fn source(&self, path: &str) -> String {
+    /// Returns the JSON source of the entry's document.
+    pub(crate) fn source(&self, path: &str) -> String {
         let mut source = json!(self);
-        (source["kind"], source["spot"]) = (json!(Kind::Entry), spot_of(path).into());
+        source["kind"] = json!(DocumentKind::Entry);
+        source["spot"] = spot_of(path).into();
         source.to_string()
     }
 }
 
-impl Packed {
-    /// The record in it.
-    pub fn unpack<T: Message + Default>(&self) -> Result<T> {
+impl PackedRecord {
+    /// Decodes the record.
+    pub(crate) fn unpack<T: Message + Default>(&self) -> Result<T> {
         let bytes = BASE64.decode(&self.record).map_err(Error::unreadable)?;
         T::decode(&bytes[..]).map_err(Error::unreadable)
     }
 }
 
-/// A record as [`Packed`] holds it.
-pub fn pack(record: &impl Message) -> String {
+/// Encodes a record for the `record` field of a [`PackedRecord`].
+pub(crate) fn pack(record: &impl Message) -> String {
     BASE64.encode(record.encode_to_vec())
 }
 
-/// The query for the documents of a path and of everything under it.
-pub fn within(scope: &str) -> Value {
+/// Returns a query for the documents of a path and of everything under it.
+pub(crate) fn path_prefix_query(scope: &str) -> Value {
     let keys = sort_keys_within(scope);
     json!({"range": {"key": {"gte": keys.start, "lt": keys.end}}})
 }
 
-/// The `_id` of a file's document, from the one that it has in `-docs`.
+/// Returns the `_id` of a file part in the files index, given its `_id` in the `-docs` index.
 pub fn file_id(part_id: &str) -> String {
     format!("f{part_id}")
 }
 
-/// A term of the trigram analyser, which may hold any byte, as `trigrams` has it.
-pub fn spelt_trigram(term: &str) -> String {
-    term.chars().fold(String::new(), |mut spelt, byte| {
-        let _ = match byte {
-            ' ' => write!(spelt, "-"),
-            '0'..='9' | 'a'..='z' | '_' => write!(spelt, "{byte}"),
-            _ => write!(spelt, "{:02X}.", u32::from(byte)),
+/// Encodes a trigram term, which may contain any byte, for the whitespace-separated `trigrams`
+/// field.
+pub(crate) fn encode_trigram(term: &str) -> String {
+    term.chars().fold(String::new(), |mut encoded, character| {
+        let _ = match character {
+            ' ' => write!(encoded, "-"),
+            '0'..='9' | 'a'..='z' | '_' => write!(encoded, "{character}"),
+            _ => write!(encoded, "{:02X}.", u32::from(character)),
         };
-        spelt
+        encoded
     })
 }
 
-/// The source of a file's document.
-pub fn file_source(part: &FilePart, analyser: &mut PassageAnalyser) -> String {
+/// Returns the JSON source of the document for a file part.
+pub(crate) fn file_source(part: &FilePart, analyser: &mut PassageAnalyser) -> String {
     let FilePart { record, outline, text, markup, references } = part;
     let mut terms_of = |text: &str, count: &mut u64| {
         let mut terms = String::with_capacity(text.len());
@@ -153,7 +162,8 @@ pub fn file_source(part: &FilePart, analyser: &mut PassageAnalyser) -> String {
         });
         terms
     };
-    let (mut text_terms, mut name_terms) = (0, 0);
+    let mut text_terms = 0;
+    let mut name_terms = 0;
     let passages = outline.passages.iter().map(|passage| {
         let text = terms_of(&text[FilePart::bytes_of(passage)], &mut text_terms);
         json!({"text": text, "names": terms_of(&outline.name_over(passage), &mut name_terms)})
@@ -161,10 +171,10 @@ pub fn file_source(part: &FilePart, analyser: &mut PassageAnalyser) -> String {
     let passages = passages.collect_vec();
     let mut trigrams = String::new();
     visit_trigram_terms(markup.as_ref().unwrap_or(text), |term| {
-        trigrams.extend([&spelt_trigram(term), " "])
+        trigrams.extend([&encode_trigram(term), " "])
     });
     let mut source = json!({
-        "kind": Kind::File,
+        "kind": DocumentKind::File,
         "key": sort_key(&record.path),
         "part": record.part,
         "language": Some(&record.language).filter(|language| !language.is_empty()),
@@ -176,60 +186,82 @@ pub fn file_source(part: &FilePart, analyser: &mut PassageAnalyser) -> String {
         "text_terms": text_terms,
         "name_terms": name_terms,
     });
-    (source["record"], source["trigrams"], source["passages"]) =
-        (pack(record).into(), trigrams.into(), passages.into());
+    source["record"] = pack(record).into();
+    source["trigrams"] = trigrams.into();
+    source["passages"] = passages.into();
     source.to_string()
 }
 
-/// The `_id` and the source of what `replaced` has left behind. The id follows from that alone, so
-/// a change that is applied twice retires once.
-pub fn retired_document(replaced: &FileRecord, retired: &FileRecord) -> Result<(String, String)> {
+/// Returns the `_id` and the source of the document that keeps the retired links of `replaced`. The
+/// id depends only on `replaced`, so applying a change twice creates one document.
+pub(crate) fn retired_document(
+    replaced: &FileRecord,
+    retired: &FileRecord,
+) -> Result<(String, String)> {
     let id = format!("r{:032x}", xxh3_128(&replaced.encode_to_vec()));
-    let source = json!({"kind": Kind::Retired, "key": id, "mentions": retired.mention_terms()?, "record": pack(retired)});
+    let source = json!({
+        "kind": DocumentKind::Retired,
+        "key": id,
+        "mentions": retired.mention_terms()?,
+        "record": pack(retired),
+    });
     Ok((id, source.to_string()))
 }
 
-/// The `_id` and the source of a table's description.
-pub fn table_document(record: &TableRecord) -> (String, String) {
+/// Returns the `_id` and the source of the document that describes a table.
+pub(crate) fn table_document(record: &TableRecord) -> (String, String) {
     let TableRecord { path, table } = record;
-    let source = json!({"kind": Kind::Table, "key": sort_key(path), "part": table.number, "record": pack(record)});
+    let source = json!({
+        "kind": DocumentKind::Table,
+        "key": sort_key(path),
+        "part": table.number,
+        "record": pack(record),
+    });
     (format!("t{}", names::part_id(path, table.number)), source.to_string())
 }
 
 impl Cluster {
-    /// The entries of some paths.
-    pub fn entries(
+    /// Fetches the entry of each path, or `None` for a path that is not indexed.
+    pub(crate) fn entries(
         &self,
         index_id: u64,
         paths: &[&str],
         is_realtime: bool,
-    ) -> Result<Vec<Option<Entry>>> {
-        let (alias, ids) =
-            (names::files_alias(index_id), paths.iter().map(|path| Entry::id(path)).collect_vec());
+    ) -> Result<Vec<Option<PathEntry>>> {
+        let alias = names::files_alias(index_id);
+        let ids = paths.iter().map(|path| PathEntry::id(path)).collect_vec();
         let found = self.get(ids.iter().map(|id| (&*alias, &**id)), is_realtime)?;
-        found.into_iter().map(|got| got.map(|got| got.read()).transpose()).collect()
+        found
+            .into_iter()
+            .map(|document| document.map(|document| document.read()).transpose())
+            .collect()
     }
 
-    /// The records of files, or retired ones, by their ids.
+    /// Fetches current or retired file records by their ids.
     pub fn records(
         &self,
         index_id: u64,
         ids: &[String],
         is_realtime: bool,
     ) -> Result<Vec<Option<FileRecord>>> {
-        let (alias, mut records) = (names::files_alias(index_id), Vec::new());
-        for ids in ids.chunks(RECORDS_A_REQUEST) {
-            for got in self.get(ids.iter().map(|id| (&*alias, &**id)), is_realtime)? {
-                records.push(got.map(|got| got.read::<Packed>()?.unpack()).transpose()?);
+        let alias = names::files_alias(index_id);
+        let mut records = Vec::new();
+        for ids in ids.chunks(RECORDS_PER_REQUEST) {
+            for document in self.get(ids.iter().map(|id| (&*alias, &**id)), is_realtime)? {
+                records.push(
+                    document
+                        .map(|document| document.read::<PackedRecord>()?.unpack())
+                        .transpose()?,
+                );
             }
         }
         Ok(records)
     }
 
-    /// A folder's tables, in walk order.
-    pub fn tables(&self, index_id: u64) -> Result<Vec<TableRecord>> {
-        let search = json!({"query": Kind::Table.among([]), "sort": ["key", "part"]});
+    /// Returns the descriptions of a folder's tables, in walk order.
+    pub(crate) fn tables(&self, index_id: u64) -> Result<Vec<TableRecord>> {
+        let search = json!({"query": DocumentKind::Table.query_with([]), "sort": ["key", "part"]});
         let hits = self.all_hits(&names::files_alias(index_id), search)?;
-        hits.iter().map(|hit| hit.read::<Packed>()?.unpack()).collect()
+        hits.iter().map(|hit| hit.read::<PackedRecord>()?.unpack()).collect()
     }
 }

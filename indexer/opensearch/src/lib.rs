@@ -1,12 +1,20 @@
-//! The format of xerj's indices in an OpenSearch or Elasticsearch cluster, and the client that the
-//! indexer and the gateway both use.
+//! The backend that stores xerj's indices in an OpenSearch or Elasticsearch cluster.
 //!
-//! A [`Cluster`] sends each [`Request`] to a host that answers, and waits while none does. [`names`]
-//! says what is called what there, [`mappings`] how it is indexed, and [`files`] what the code tools
-//! keep of a file. `docs/scaling.md` describes the whole.
+//! The crate has three parts:
+//!
+//! - The top-level modules are the HTTP client and the layout of xerj's indices in a cluster. A
+//!   [`Cluster`] sends each [`Request`] to an available host and retries while none is available.
+//!   Searches return a [`SearchResponse`] of [`Hit`]s, and a [`Dialect`] covers the differences
+//!   between the two products. The [`names`] module names the indices, aliases and documents,
+//!   `mappings` defines their settings and mappings, and [`files`] defines the documents that the
+//!   code tools read.
+//! - [`writer`] is the indexer's backend. It writes folders and mapped indices to the cluster.
+//! - [`lookup`] answers the gateway's code tools from the cluster.
+//!
+//! `docs/scaling.md` describes how nodes share a cluster.
 //!
 //! ```
-//! assert_eq!(xerj_opensearch::names::part_id("src/lib.rs", 0), "src/lib.rs");
+//! assert_eq!(xerj_opensearch::names::alias(7), ".xerj-7");
 //! ```
 
 mod bulk;
@@ -15,13 +23,16 @@ mod dialect;
 mod error;
 pub mod files;
 pub mod lookup;
-pub mod mappings;
+mod mappings;
 pub mod names;
-mod reading;
+mod request;
+mod search;
 pub mod writer;
 
-pub use bulk::{Action, Done, Repeat};
-pub use client::{Cluster, Request};
+use bulk::{BulkAction, BulkOutcome, RetryPolicy};
+pub use client::Cluster;
 pub use dialect::Dialect;
 pub use error::{Error, Result};
-pub use reading::{Got, Hit, Page, Scroll, fold_seq_no, unfold_seq_no, without_vectors};
+pub use request::Request;
+use search::unfold_seq_no;
+pub use search::{FetchedDocument, Hit, Page, Scroll, fold_seq_no, without_vectors};

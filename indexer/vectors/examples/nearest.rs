@@ -1,4 +1,4 @@
-//! Measures the search of a large store against measuring every vector as floats.
+//! Benchmarks the recall and latency of searching a large store, compared with an exact scan.
 //!
 //! `cargo run --release -p xerj-vectors --example nearest [VECTORS]`
 
@@ -20,11 +20,11 @@ const OWN_DIRECTIONS: usize = 16;
 
 type Vector = Vec<f32>;
 
-/// Like embeddings of text: topics that overlap in a space of few dimensions, each with some
-/// directions of its own, and noise in all dimensions.
+/// A generator of vectors that resemble text embeddings. The topics overlap in a low-dimensional
+/// space, each topic has some directions of its own, and all dimensions have noise.
 struct Corpus {
     shared: Vec<Vector>,
-    /// A centre and its own directions.
+    /// The centre of each topic, and the directions that belong to that topic alone.
     topics: Vec<(Vector, Vec<Vector>)>,
 }
 
@@ -34,20 +34,20 @@ impl Corpus {
         let common = direction(rng);
         let topic = |_| {
             let mut centre: Vector = common.iter().map(|value| value * 0.5).collect();
-            wander(rng, &mut centre, &shared, 0.7);
+            random_offset(rng, &mut centre, &shared, 0.7);
             (centre, (0..OWN_DIRECTIONS).map(|_| direction(rng)).collect())
         };
         Self { topics: (0..TOPICS).map(topic).collect(), shared }
     }
 
-    fn draw(&self, rng: &mut Rng) -> Vector {
+    fn sample(&self, rng: &mut Rng) -> Vector {
         // Some topics are far more common than others.
         let (centre, own) = &self.topics[(rng.f64().powi(2) * TOPICS as f64) as usize];
         let mut vector = centre.clone();
-        wander(rng, &mut vector, &self.shared, 0.6);
-        wander(rng, &mut vector, own, 0.5);
+        random_offset(rng, &mut vector, &self.shared, 0.6);
+        random_offset(rng, &mut vector, own, 0.5);
         let noise = direction(rng);
-        unit(vector.iter().zip(noise).map(|(value, noise)| value + 0.3 * noise).collect())
+        normalise(vector.iter().zip(noise).map(|(value, noise)| value + 0.3 * noise).collect())
     }
 }
 
@@ -56,18 +56,18 @@ fn normal(rng: &mut Rng) -> f32 {
 }
 
 fn direction(rng: &mut Rng) -> Vector {
-    unit((0..DIMENSIONS).map(|_| normal(rng)).collect())
+    normalise((0..DIMENSIONS).map(|_| normal(rng)).collect())
 }
 
-/// Moves a vector by about `distance` along some directions.
-fn wander(rng: &mut Rng, vector: &mut [f32], directions: &[Vector], distance: f32) {
+/// Moves a vector by about `distance` along a random combination of `directions`.
+fn random_offset(rng: &mut Rng, vector: &mut [f32], directions: &[Vector], distance: f32) {
     for direction in directions {
-        let step = normal(rng) * distance / (directions.len() as f32).sqrt();
-        vector.iter_mut().zip(direction).for_each(|(value, along)| *value += step * along);
+        let amount = normal(rng) * distance / (directions.len() as f32).sqrt();
+        vector.iter_mut().zip(direction).for_each(|(value, along)| *value += amount * along);
     }
 }
 
-fn unit(vector: Vector) -> Vector {
+fn normalise(vector: Vector) -> Vector {
     let length = dot(&vector, &vector).sqrt();
     vector.into_iter().map(|value| value / length).collect()
 }
@@ -80,45 +80,46 @@ fn dot(one: &[f32], other: &[f32]) -> f32 {
     sums.iter().sum()
 }
 
-fn truly_nearest(vectors: &[Vector], query: &[f32], allowed: &RowSet) -> Vec<Row> {
-    let measure = |row| (dot(query, &vectors[row as usize]), row);
-    let mut measured: Vec<_> = allowed.iter_from(0).map(measure).collect();
-    measured.select_nth_unstable_by(K, |a, b| b.0.total_cmp(&a.0));
-    measured[..K].iter().map(|(_, row)| *row).collect()
+fn exact_nearest(vectors: &[Vector], query: &[f32], allowed: &RowSet) -> Vec<Row> {
+    let score = |row| (dot(query, &vectors[row as usize]), row);
+    let mut scored: Vec<_> = allowed.iter_from(0).map(score).collect();
+    scored.select_nth_unstable_by(K, |a, b| b.0.total_cmp(&a.0));
+    scored[..K].iter().map(|(_, row)| *row).collect()
 }
 
-/// The mean over the queries of each one's best round, which other work on the machine disturbs
-/// least.
+/// Returns the mean latency of the queries. It uses each query's fastest round, which is the least
+/// affected by other load on the machine.
 fn time<T>(queries: &[Vector], search: impl Fn(&[f32]) -> T) -> Duration {
-    let mut least = vec![Duration::MAX; queries.len()];
+    let mut fastest = vec![Duration::MAX; queries.len()];
     for _ in 0..ROUNDS {
-        for (query, least) in queries.iter().zip(&mut least) {
+        for (query, fastest) in queries.iter().zip(&mut fastest) {
             let started = Instant::now();
             std::hint::black_box(search(query));
-            *least = started.elapsed().min(*least);
+            *fastest = started.elapsed().min(*fastest);
         }
     }
-    least.iter().sum::<Duration>() / queries.len() as u32
+    fastest.iter().sum::<Duration>() / queries.len() as u32
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let count: Row = std::env::args().nth(1).map_or(Ok(100_000), |count| count.parse())?;
     let mut rng = Rng::with_seed(6);
     let corpus = Corpus::new(&mut rng);
-    let vectors: Vec<_> = (0..count).map(|_| corpus.draw(&mut rng)).collect();
-    let queries: Vec<_> = (0..QUERIES).map(|_| corpus.draw(&mut rng)).collect();
+    let vectors: Vec<_> = (0..count).map(|_| corpus.sample(&mut rng)).collect();
+    let queries: Vec<_> = (0..QUERIES).map(|_| corpus.sample(&mut rng)).collect();
 
-    let folder = tempfile::tempdir()?;
+    let store_dir = tempfile::tempdir()?;
     let similarity = Similarity::Cosine;
     let shape = Shape { dimensions: DIMENSIONS, similarity, keeps_floats: true };
-    let mut writer = VectorWriter::create(folder.path(), shape)?;
+    let mut writer = VectorWriter::create(store_dir.path(), shape)?;
     (0..).zip(&vectors).try_for_each(|(key, vector)| writer.append(key, vector))?;
     writer.publish()?;
-    let (started, threads) = (Instant::now(), std::thread::available_parallelism()?.get());
-    while extend_graphs(folder.path(), threads)? {}
+    let started = Instant::now();
+    let threads = std::thread::available_parallelism()?.get();
+    while extend_graphs(store_dir.path(), threads)? {}
     println!("{count} vectors linked in {:.0?} on {threads} threads", started.elapsed());
 
-    let reader = VectorReader::open(folder.path())?.ok_or("the store is gone")?;
+    let reader = VectorReader::open(store_dir.path())?.ok_or("the store is gone")?;
     let all = RowSet::all(count);
     let scan = time(&queries, |query| reader.nearest_by_scan(query, K, &all));
     println!("exact scan of all: {scan:.2?}");
@@ -126,14 +127,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         let allowed: RowSet = (0..count).filter(|_| rng.u32(..100) < percent).collect();
         let mut hits = 0;
         for query in &queries {
-            let truth = truly_nearest(&vectors, query, &allowed);
+            let truth = exact_nearest(&vectors, query, &allowed);
             let found = reader.nearest(query, K, CANDIDATES, &allowed)?;
             hits += found.iter().filter(|(row, _)| truth.contains(row)).count();
         }
-        let taken = time(&queries, |query| reader.nearest(query, K, CANDIDATES, &allowed));
-        let (recall, ratio) = (hits as f64 / (QUERIES * K) as f64, taken.div_duration_f64(scan));
+        let latency = time(&queries, |query| reader.nearest(query, K, CANDIDATES, &allowed));
+        let recall = hits as f64 / (QUERIES * K) as f64;
+        let ratio = latency.div_duration_f64(scan);
         println!(
-            "{percent:3}% allowed: recall@{K} {recall:.3}, {taken:.2?}, {ratio:.3} of the scan"
+            "{percent:3}% allowed: recall@{K} {recall:.3}, {latency:.2?}, {ratio:.3} of the scan"
         );
     }
     Ok(())

@@ -1,21 +1,20 @@
-//! A CRC-32 for each row, in a file beside the rows.
+//! Stores a CRC-32 for each row, in a file beside the rows.
 //!
-//! The file is not synced, and stores from before it existed lack it. A row without a checksum is
-//! therefore trusted, and the next writer gives it one.
+//! The file is not synced, and an older store may lack it. A row without a checksum is therefore
+//! trusted, and the next writer computes its checksum.
 
 use std::fs::File;
-use std::io::{
-    BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write, {self},
-};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use crate::rows::Rows;
+use crate::rows::MappedRows;
 use crate::{Error, Result, Row};
 
-const CHECKSUMS: &str = "checksums";
+const CHECKSUMS_FILE: &str = "checksums";
 const CHECKSUM_BYTES: u64 = 4;
 
-/// A checksum is odd, so that the zeros which a power cut can leave are not taken for one.
+/// Returns the checksum of a row. It is always odd, so that the zeros that a power cut can leave
+/// are not mistaken for a checksum.
 pub(crate) fn checksum(quantised: &[u8], floats: &[u8]) -> [u8; 4] {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(quantised);
@@ -23,9 +22,9 @@ pub(crate) fn checksum(quantised: &[u8], floats: &[u8]) -> [u8; 4] {
     (hasher.finalize() | 1).to_le_bytes()
 }
 
-/// Verifies the rows from `first` on. `files` is the folder of their generation.
-pub(crate) fn verify(files: &Path, rows: &Rows, first: Row) -> Result<()> {
-    let mut file = match File::open(files.join(CHECKSUMS)) {
+/// Verifies the checksums of the rows from `first` onwards.
+pub(crate) fn verify(generation_dir: &Path, rows: &MappedRows, first: Row) -> Result<()> {
+    let mut file = match File::open(generation_dir.join(CHECKSUMS_FILE)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
         opened => BufReader::new(opened?),
     };
@@ -37,15 +36,16 @@ pub(crate) fn verify(files: &Path, rows: &Rows, first: Row) -> Result<()> {
             read => read?,
         }
         if stored != [0; 4] && stored != checksum(rows.quantised(row), rows.floats(row)) {
-            return Err(Error::Damaged(files.into()));
+            return Err(Error::Damaged(generation_dir.into()));
         }
     }
     Ok(())
 }
 
 /// Opens the file for appending, with exactly one checksum for each of `rows`.
-pub(crate) fn open_at_end(files: &Path, rows: &Rows) -> io::Result<BufWriter<File>> {
-    let file = File::options().append(true).create(true).open(files.join(CHECKSUMS))?;
+pub(crate) fn open_at_end(generation_dir: &Path, rows: &MappedRows) -> io::Result<BufWriter<File>> {
+    let file =
+        File::options().append(true).create(true).open(generation_dir.join(CHECKSUMS_FILE))?;
     let present = (file.metadata()?.len() / CHECKSUM_BYTES).min(rows.count.into());
     file.set_len(present * CHECKSUM_BYTES)?;
     let mut file = BufWriter::new(file);

@@ -1,4 +1,4 @@
-//! Why a store cannot be read or written.
+//! The errors of reading and writing a store.
 
 use std::io;
 use std::path::PathBuf;
@@ -6,30 +6,34 @@ use std::path::PathBuf;
 /// A result with an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Why a store cannot be read or written.
+/// The reason that a store could not be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The disk failed.
+    /// An I/O operation failed.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// The files are not what a writer leaves, even one that is killed.
-    #[error("the vector store in {} is damaged, and is being rebuilt; try again soon", .0.display())]
+    /// The files are in a state that no writer leaves behind, even if it is killed.
+    #[error(
+        "the vector store in {} is damaged, and is being rebuilt; try again soon",
+        .0.display()
+    )]
     Damaged(PathBuf),
-    /// A vector is not as long as the store's.
+    /// A vector has a different number of dimensions than the store.
     #[error("a vector has {given} dimensions, but those that are stored have {stored}")]
     Dimensions {
-        /// The vector's.
+        /// The number of dimensions of the vector.
         given: usize,
-        /// The store's.
+        /// The number of dimensions of the store.
         stored: usize,
     },
-    /// No store can have vectors of this length.
+    /// The number of dimensions is outside the supported range.
+    #[deprecated = "rename:UnsupportedDimensions"]
     #[error("a vector must have from 1 to {} dimensions, not {}", crate::MAX_DIMENSIONS, .0)]
     UnfitDimensions(usize),
-    /// A vector holds an infinity or a NaN.
+    /// A vector contains an infinity or a NaN.
     #[error("a vector holds a value that is not a finite number")]
     NotFinite,
-    /// Every row number is taken.
+    /// The store has run out of row numbers.
     #[error("a field cannot hold more than {} vectors; use more indices", crate::Row::MAX)]
     Full,
 }

@@ -1,34 +1,36 @@
-//! Vector stores: from 64-bit keys to vectors, and from a query to the nearest of them.
+//! Vector stores, which map 64-bit keys to vectors and find the nearest vectors to a query.
 //!
-//! One [`VectorWriter`] appends to a store, while [`VectorReader`]s in any process search it. They
-//! scan the rows, but for those of a large store that [`extend_graphs`] has linked.
+//! A store is a directory of append-only files, and its [`StoreConfig`] is fixed at creation. One
+//! [`VectorWriter`] appends to it, while [`VectorReader`]s in any process search it. A search can
+//! be restricted to a [`RowSet`]. Small stores are scanned. For a large store, [`extend_graphs`]
+//! builds HNSW graphs, which allow a faster approximate search.
 //!
 //! ```
 //! use xerj_vectors::{RowSet, Shape, Similarity, VectorReader, VectorWriter};
 //!
-//! let folder = tempfile::tempdir()?;
+//! let store_dir = tempfile::tempdir()?;
 //! let shape = Shape { dimensions: 2, similarity: Similarity::L2, keeps_floats: true };
-//! let mut writer = VectorWriter::create(folder.path(), shape)?;
+//! let mut writer = VectorWriter::create(store_dir.path(), shape)?;
 //! writer.append(7, &[3.0, 4.0])?;
 //! writer.publish()?;
 //!
-//! let reader = VectorReader::open(folder.path())?.ok_or("no store")?;
+//! let reader = VectorReader::open(store_dir.path())?.ok_or("no store")?;
 //! assert_eq!(reader.nearest(&[0.0, 0.0], 1, 10, &RowSet::all(1))?, [(0, -25.0)]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod best;
 mod checksums;
 mod error;
-mod files;
 mod graph;
 mod kernel;
+mod layout;
 mod quantised;
 mod reader;
 mod row_set;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod top_k;
 mod verification;
 mod writer;
 
@@ -39,35 +41,38 @@ pub use row_set::RowSet;
 pub use verification::{invalidate, verify};
 pub use writer::VectorWriter;
 
-/// The hash of what a vector stands for.
+/// The key of a vector, which is a hash of the content that the vector represents.
+#[deprecated = "rename:VectorKey"]
 pub type Key = u64;
 
-/// A vector's place in its store, until the store is compacted.
+/// The position of a vector in its store. It stays valid until the store is compacted.
+#[deprecated = "rename:RowId"]
 pub type Row = u32;
 
-/// The most that a store takes.
+/// The maximum number of dimensions that a store supports.
 pub const MAX_DIMENSIONS: usize = 16_384;
 
-/// How near two vectors are. More is nearer.
+/// The function that scores a pair of vectors. A higher score means that they are nearer.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Similarity {
-    /// The cosine of their angle, or 0 if either is all zero.
+    /// The cosine of the angle between the vectors, or 0 if either is all zeros.
     Cosine,
-    /// Their dot product.
+    /// The dot product of the vectors.
     DotProduct,
-    /// The square of their distance, negated.
+    /// The negated square of the Euclidean distance between the vectors.
     L2,
 }
 
-/// What is fixed when a store is made.
+/// The settings of a store, which are fixed when it is created.
+#[deprecated = "rename:StoreConfig"]
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Shape {
-    /// The length of every vector.
+    /// The number of dimensions of every vector.
     pub dimensions: usize,
-    /// What searches measure.
+    /// The function by which searches score vectors.
     pub similarity: Similarity,
-    /// Whether the values are also kept as they were given, which makes every measure exact and
-    /// the store five times as large.
+    /// Whether the original floats are stored beside the quantised bytes. This makes every score
+    /// exact, and the store five times as large.
     pub keeps_floats: bool,
 }
 

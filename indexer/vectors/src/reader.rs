@@ -1,4 +1,4 @@
-//! A store as its searchers see it.
+//! Opens and searches snapshots of a store.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,93 +7,96 @@ use std::sync::Arc;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
-use crate::best::{Best, narrow};
-use crate::files::{
-    Header, {self},
-};
-use crate::graph::{
-    Graph, {self},
-};
-use crate::rows::{Rows, Search};
+use crate::graph::{self, Graph};
+use crate::layout::{self, Header};
+use crate::rows::{MappedRows, QueryScorer};
+use crate::top_k::{TopK, to_finite_f32};
 use crate::{Key, Result, Row, RowSet, checksums};
 
-/// The latest reader of one store. Its lock makes callers share the work of catching up.
-type Latest = Arc<Mutex<Option<Arc<VectorReader>>>>;
+/// The latest reader of one store. Concurrent callers wait on its lock, so that only one of them
+/// loads new rows.
+type LatestReader = Arc<Mutex<Option<Arc<VectorReader>>>>;
 
-static OPEN: Mutex<BTreeMap<PathBuf, Latest>> = Mutex::new(BTreeMap::new());
+static READER_CACHE: Mutex<BTreeMap<PathBuf, LatestReader>> = Mutex::new(BTreeMap::new());
 
-/// A store as of one moment.
+/// A snapshot of a store, which can be searched.
 pub struct VectorReader {
     header: Header,
-    rows: Rows,
+    rows: MappedRows,
     graphs: Vec<Arc<Graph>>,
-    /// Shared with the later readers of the generation, so it may hold rows that this one lacks.
+    /// The row of each key. Later readers of the same generation share this map, so it may contain
+    /// rows that this snapshot lacks.
     keys: Arc<RwLock<FxHashMap<Key, Row>>>,
 }
 
 impl VectorReader {
-    /// The store as it is now, or `None` if there is none yet. Only what is new since the last call
-    /// in this process is read.
-    pub fn open(folder: &Path) -> Result<Option<Arc<Self>>> {
+    /// Returns a snapshot of the store, or `None` if the store does not exist yet. Only the rows
+    /// that were added since the last call in this process are read.
+    pub fn open(store_dir: &Path) -> Result<Option<Arc<Self>>> {
         loop {
-            let Some(header) = Header::read(folder)? else { return Ok(None) };
-            let latest = Arc::clone(OPEN.lock().entry(folder.into()).or_default());
+            let Some(header) = Header::read(store_dir)? else { return Ok(None) };
+            let latest = Arc::clone(READER_CACHE.lock().entry(store_dir.into()).or_default());
             let mut latest = latest.lock();
-            match Self::catch_up(folder, header, latest.as_ref()) {
+            match Self::catch_up(store_dir, header, latest.as_ref()) {
                 Ok(reader) => return Ok(Some(Arc::clone(latest.insert(reader)))),
                 // A compaction has deleted the files since the header was read.
-                Err(_) if Header::read(folder)? != Some(header) => {}
+                Err(_) if Header::read(store_dir)? != Some(header) => {}
                 Err(error) => return Err(error),
             }
         }
     }
 
-    /// Lets go of the stores that were deleted or compacted, whose files take up the disk for as
-    /// long as they are mapped.
+    /// Drops the cached readers of stores that were deleted or compacted, because their files use
+    /// disk space for as long as they are mapped.
+    #[deprecated = "rename:evict_deleted"]
     pub fn forget_deleted() {
-        OPEN.lock().retain(|folder, latest| {
+        READER_CACHE.lock().retain(|store_dir, latest| {
             let Some(latest) = latest.try_lock() else { return true };
-            latest.as_ref().is_some_and(|reader| reader.header.files(folder).exists())
+            latest.as_ref().is_some_and(|reader| reader.header.generation_dir(store_dir).exists())
         });
     }
 
-    fn catch_up(folder: &Path, header: Header, latest: Option<&Arc<Self>>) -> Result<Arc<Self>> {
-        let files = header.files(folder);
+    /// Returns a reader that includes the rows and graphs that were added since `latest` was
+    /// opened.
+    fn catch_up(store_dir: &Path, header: Header, latest: Option<&Arc<Self>>) -> Result<Arc<Self>> {
+        let generation_dir = header.generation_dir(store_dir);
         let latest = latest.filter(|latest| latest.header == header);
-        let known = latest.map_or(0, |latest| latest.rows.count);
+        let known_count = latest.map_or(0, |latest| latest.rows.count);
         let mut new_keys = Vec::new();
-        let count = files::read_keys(&files, known, |key, row| new_keys.push((key, row)))?;
+        let count =
+            layout::read_keys(&generation_dir, known_count, |key, row| new_keys.push((key, row)))?;
         let known_graphs = latest.map_or(&[][..], |latest| &latest.graphs);
-        let graphs = Graph::open_all(&files, count, known_graphs);
-        let is_same = count == known && graph::covered(&graphs) == graph::covered(known_graphs);
+        let graphs = Graph::open_all(&generation_dir, count, known_graphs);
+        let is_same = count == known_count
+            && graph::first_uncovered_row(&graphs) == graph::first_uncovered_row(known_graphs);
         if let Some(latest) = latest.filter(|_| is_same) {
             return Ok(Arc::clone(latest));
         }
-        let rows = Rows::map(&files, header.shape, count)?;
-        checksums::verify(&files, &rows, known)?;
+        let rows = MappedRows::map(&generation_dir, header.shape, count)?;
+        checksums::verify(&generation_dir, &rows, known_count)?;
         let keys = latest.map(|latest| Arc::clone(&latest.keys)).unwrap_or_default();
         keys.write().extend(new_keys);
         Ok(Arc::new(Self { header, rows, graphs, keys }))
     }
 
-    /// The generation, which a compaction changes, and the count of rows. Readers of one generation
-    /// agree on the rows that both have.
+    /// Returns the generation and the number of rows. Compaction changes the generation. Readers of
+    /// the same generation agree on every row that both contain.
     pub fn identity(&self) -> (u64, u32) {
         (self.header.generation, self.rows.count)
     }
 
-    /// The length of every vector.
+    /// Returns the number of dimensions of every vector.
     pub fn dimensions(&self) -> usize {
         self.header.shape.dimensions
     }
 
-    /// `None` for a key whose vector is not stored yet.
+    /// Returns the row of a key, or `None` if its vector is not stored yet.
     pub fn row_of(&self, key: Key) -> Option<Row> {
         self.keys.read().get(&key).copied().filter(|row| *row < self.rows.count)
     }
 
-    /// The best `k` of the allowed rows with their measures, best first. Where a graph is walked,
-    /// at least so many `candidates` are kept, and one of the best may be missed.
+    /// Returns the best `k` of the allowed rows with their scores, best first. A graph search keeps
+    /// at least `candidates` rows in its beam, and may miss some of the best.
     pub fn nearest(
         &self,
         query: &[f32],
@@ -104,7 +107,7 @@ impl VectorReader {
         self.nearest_with(&self.graphs, query, k, candidates, allowed)
     }
 
-    /// The same, by measuring every allowed row.
+    /// Works like [`Self::nearest`], but scores every allowed row and so misses none.
     pub fn nearest_by_scan(
         &self,
         query: &[f32],
@@ -123,17 +126,19 @@ impl VectorReader {
         allowed: &RowSet,
     ) -> Result<Vec<(Row, f32)>> {
         self.header.shape.check(query)?;
-        let (search, mut best) = (Search::new(&self.rows, query), Best::new(k));
+        let scorer = QueryScorer::new(&self.rows, query);
+        let mut top_k = TopK::new(k);
         for graph in graphs {
-            graph.search(&search, k.max(candidates), allowed, &mut best);
+            graph.search(&scorer, k.max(candidates), allowed, &mut top_k);
         }
-        let rest = allowed.iter_from(graph::covered(graphs));
-        search.scan(rest.take_while(|row| *row < self.rows.count), &mut best);
-        Ok(best.into_rows())
+        let uncovered = allowed.iter_from(graph::first_uncovered_row(graphs));
+        scorer.scan(uncovered.take_while(|row| *row < self.rows.count), &mut top_k);
+        Ok(top_k.into_rows())
     }
 
-    /// What [`Self::nearest`] gives for one row.
+    /// Returns the score that [`Self::nearest`] would give to one row.
+    #[deprecated = "rename:score"]
     pub fn measure(&self, query: &[f32], row: Row) -> f32 {
-        narrow(Search::new(&self.rows, query).measure(row))
+        to_finite_f32(QueryScorer::new(&self.rows, query).score(row))
     }
 }

@@ -1,4 +1,4 @@
-//! The rows that a search may give.
+//! A bit set of rows, which restricts the results of a search.
 
 use std::iter;
 use std::ops::Range;
@@ -13,19 +13,19 @@ pub struct RowSet {
 }
 
 impl RowSet {
-    /// An empty set, with room for a store of so many rows.
+    /// Creates an empty set with capacity for a store of `rows` rows.
     pub fn new(rows: u32) -> Self {
         Self { words: vec![0; rows.div_ceil(64) as usize], len: 0 }
     }
 
-    /// Every row of a store of so many.
+    /// Creates the set of all rows in a store of `rows` rows.
     pub fn all(rows: u32) -> Self {
         (0..rows).collect()
     }
 
-    /// Returns whether the row is new to the set.
+    /// Adds a row, and returns whether it was absent before.
     pub fn insert(&mut self, row: Row) -> bool {
-        let (word, bit) = place(row);
+        let (word, bit) = word_and_mask(row);
         if word >= self.words.len() {
             self.words.resize(word + 1, 0);
         }
@@ -35,25 +35,25 @@ impl RowSet {
         is_new
     }
 
-    /// Whether the row is in the set.
+    /// Returns whether the row is in the set.
     pub fn contains(&self, row: Row) -> bool {
-        let (word, bit) = place(row);
+        let (word, bit) = word_and_mask(row);
         self.words.get(word).is_some_and(|word| word & bit != 0)
     }
 
-    /// How many rows are in the set.
+    /// Returns the number of rows in the set.
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Whether none is.
+    /// Returns whether the set is empty.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     pub(crate) fn count_within(&self, rows: Range<Row>) -> usize {
         let count_below = |row| {
-            let (index, bit) = place(row);
+            let (index, bit) = word_and_mask(row);
             let whole = self.words.iter().take(index).map(|word| word.count_ones() as usize);
             let part = self.words.get(index).map_or(0, |word| (word & (bit - 1)).count_ones());
             whole.sum::<usize>() + part as usize
@@ -61,9 +61,9 @@ impl RowSet {
         count_below(rows.end) - count_below(rows.start)
     }
 
-    /// The rows from `first` on, in rising order.
+    /// Iterates over the rows from `first` onwards, in ascending order.
     pub fn iter_from(&self, first: Row) -> impl Iterator<Item = Row> + '_ {
-        let (mut index, bit) = place(first);
+        let (mut index, bit) = word_and_mask(first);
         let mut word = self.words.get(index).map_or(0, |word| word & !(bit - 1));
         iter::from_fn(move || {
             while word == 0 {
@@ -87,6 +87,7 @@ impl FromIterator<Row> for RowSet {
     }
 }
 
-fn place(row: Row) -> (usize, u64) {
+/// Returns the index of the word that holds a row's bit, and the mask of that bit.
+fn word_and_mask(row: Row) -> (usize, u64) {
     (row as usize / 64, 1 << (row % 64))
 }

@@ -1,132 +1,126 @@
-//! The mapped rows of a store, and the exact search among them.
+//! The memory-mapped rows of a store, and the exact scoring of a query against them.
 
 use std::fs::File;
 use std::path::Path;
 
 use memmap2::{Mmap, MmapOptions};
 
-use crate::best::Best;
-use crate::files::{FLOATS, ROWS};
-use crate::quantised::{
-    Probe, {self},
-};
+use crate::layout::{FLOATS_FILE, ROWS_FILE};
+use crate::quantised::{self, QuantisedQuery};
+use crate::top_k::TopK;
 use crate::{Error, Result, Row, Shape, Similarity, kernel};
 
 const CACHE_LINE_BYTES: usize = 64;
 
-pub(crate) struct Rows {
+pub(crate) struct MappedRows {
     pub(crate) shape: Shape,
     pub(crate) count: Row,
     quantised: Option<Mmap>,
     floats: Option<Mmap>,
 }
 
-impl Rows {
-    /// `count` is at most what the keys give.
-    pub(crate) fn map(files: &Path, shape: Shape, count: Row) -> Result<Self> {
-        let quantised = map(files, ROWS, count as usize * shape.row_bytes())?;
-        let floats = map(files, FLOATS, count as usize * shape.float_bytes())?;
+impl MappedRows {
+    /// Maps the first `count` rows, which must all have entries in the keys file.
+    pub(crate) fn map(generation_dir: &Path, shape: Shape, count: Row) -> Result<Self> {
+        let quantised = map(generation_dir, ROWS_FILE, count as usize * shape.row_bytes())?;
+        let floats = map(generation_dir, FLOATS_FILE, count as usize * shape.float_bytes())?;
         Ok(Self { shape, count, quantised, floats })
     }
 
-    /// Empty past the last row.
+    /// Returns a row's quantised bytes and trailer, or an empty slice if the row does not exist.
     #[inline]
     pub(crate) fn quantised(&self, row: Row) -> &[u8] {
-        part(self.quantised.as_deref(), row, self.shape.row_bytes())
+        row_slice(self.quantised.as_deref(), row, self.shape.row_bytes())
     }
 
-    /// As exactly as the store knows it.
+    /// Returns a row's original vector, or its approximation if the store keeps no floats.
     pub(crate) fn vector(&self, row: Row) -> Vec<f32> {
         if self.shape.keeps_floats {
-            return self
-                .floats(row)
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(f32::from_le_bytes)
-                .collect();
+            let (floats, _) = self.floats(row).as_chunks();
+            return floats.iter().copied().map(f32::from_le_bytes).collect();
         }
-        let (steps, [scale, ..]) = quantised::split(self.quantised(row));
-        steps.iter().map(|step| f32::from(step.cast_signed()) * scale as f32).collect()
+        let (codes, [scale, ..]) = quantised::split(self.quantised(row));
+        codes.iter().map(|code| f32::from(code.cast_signed()) * scale as f32).collect()
     }
 
-    /// Empty if the store keeps none.
+    /// Returns a row's original floats as bytes, or an empty slice if the store keeps none.
     pub(crate) fn floats(&self, row: Row) -> &[u8] {
-        part(self.floats.as_deref(), row, self.shape.float_bytes())
+        row_slice(self.floats.as_deref(), row, self.shape.float_bytes())
     }
 }
 
 #[inline]
-fn part(file: Option<&[u8]>, row: Row, bytes: usize) -> &[u8] {
+fn row_slice(file: Option<&[u8]>, row: Row, bytes: usize) -> &[u8] {
     let start = row as usize * bytes;
     file.and_then(|file| file.get(start..start + bytes)).unwrap_or_default()
 }
 
 #[allow(unsafe_code)]
-fn map(files: &Path, name: &str, bytes: usize) -> Result<Option<Mmap>> {
+fn map(generation_dir: &Path, name: &str, bytes: usize) -> Result<Option<Mmap>> {
     if bytes == 0 {
         return Ok(None);
     }
-    let file = File::open(files.join(name))?;
+    let file = File::open(generation_dir.join(name))?;
     if file.metadata()?.len() < bytes as u64 {
-        return Err(Error::Damaged(files.into()));
+        return Err(Error::Damaged(generation_dir.into()));
     }
-    // SAFETY: only rows that have keys are mapped, and the writer never changes or cuts off those.
+    // SAFETY: Only rows that have keys are mapped, and the writer never changes or truncates those.
     Ok(Some(unsafe { MmapOptions::new().len(bytes).map(&file) }?))
 }
 
-/// One query among the rows.
-pub(crate) struct Search<'a> {
-    rows: &'a Rows,
+/// Scores the rows of a store against one query.
+pub(crate) struct QueryScorer<'a> {
+    rows: &'a MappedRows,
     query: &'a [f32],
     query_length: f64,
-    probe: Probe,
+    quantised_query: QuantisedQuery,
 }
 
-impl<'a> Search<'a> {
-    pub(crate) fn new(rows: &'a Rows, query: &'a [f32]) -> Self {
-        let probe = Probe::new(query, rows.shape.similarity);
-        Self { rows, query, query_length: quantised::length(query), probe }
+impl<'a> QueryScorer<'a> {
+    pub(crate) fn new(rows: &'a MappedRows, query: &'a [f32]) -> Self {
+        let quantised_query = QuantisedQuery::new(query, rows.shape.similarity);
+        Self { rows, query, query_length: quantised::length(query), quantised_query }
     }
 
-    /// Floats are read only for a row whose estimate leaves it a chance, so the outcome is that
-    /// of measuring every row exactly.
-    pub(crate) fn scan(&self, rows: impl Iterator<Item = Row>, best: &mut Best) {
+    /// Adds the best of `rows` to `top_k`. A row's floats are only read if its estimate could reach
+    /// the threshold, so the result equals that of scoring every row exactly.
+    pub(crate) fn scan(&self, rows: impl Iterator<Item = Row>, top_k: &mut TopK) {
         for row in rows {
-            let estimate = self.probe.estimate(self.rows.quantised(row));
-            if estimate.measure + estimate.margin < best.floor() {
+            let estimate = self.quantised_query.estimate(self.rows.quantised(row));
+            if estimate.score + estimate.margin < top_k.threshold() {
                 continue;
             }
-            best.offer(row, self.measure(row));
+            top_k.insert(row, self.score(row));
         }
     }
 
-    /// Asks for scattered rows all at once, so that the waits for memory overlap.
-    pub(crate) fn fetch(&self, rows: impl Iterator<Item = Row>) {
+    /// Touches the cache lines of scattered rows in one go, so that their memory latencies overlap.
+    pub(crate) fn prefetch(&self, rows: impl Iterator<Item = Row>) {
         let lines = rows.flat_map(|row| self.rows.quantised(row).iter().step_by(CACHE_LINE_BYTES));
         std::hint::black_box(lines.fold(0, |sum, byte| sum ^ byte));
     }
 
+    /// Returns a row's approximate score, computed from its quantised bytes.
     pub(crate) fn estimate(&self, row: Row) -> f64 {
-        self.probe.estimate(self.rows.quantised(row)).measure
+        self.quantised_query.estimate(self.rows.quantised(row)).score
     }
 
-    pub(crate) fn measure(&self, row: Row) -> f64 {
+    /// Returns a row's score, which is exact if the store keeps floats.
+    pub(crate) fn score(&self, row: Row) -> f64 {
         let Shape { similarity, keeps_floats, .. } = self.rows.shape;
-        let measure = if keeps_floats {
-            self.measure_floats(self.rows.floats(row))
+        let score = if keeps_floats {
+            self.score_floats(self.rows.floats(row))
         } else {
             self.estimate(row)
         };
         match similarity {
-            Similarity::Cosine => measure.clamp(-1.0, 1.0),
-            Similarity::DotProduct => measure,
-            Similarity::L2 => measure.min(0.0),
+            Similarity::Cosine => score.clamp(-1.0, 1.0),
+            Similarity::DotProduct => score,
+            Similarity::L2 => score.min(0.0),
         }
     }
 
-    fn measure_floats(&self, floats: &[u8]) -> f64 {
+    fn score_floats(&self, floats: &[u8]) -> f64 {
         let dot = || kernel::sum_over_floats(self.query, floats, |a, b| a * b);
         match self.rows.shape.similarity {
             Similarity::Cosine => {

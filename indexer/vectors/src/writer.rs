@@ -1,29 +1,25 @@
-//! A store as its one writer sees it.
+//! Creates, appends to and compacts a store.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rustc_hash::FxHashMap;
 
-use crate::files::{
-    ENTRY_BYTES, FLOATS, Header, KEYS, ROWS, {self},
-};
-use crate::rows::Rows;
+use crate::layout::{self, ENTRY_BYTES, FLOATS_FILE, Header, KEYS_FILE, ROWS_FILE};
+use crate::rows::MappedRows;
 use crate::{Error, Key, MAX_DIMENSIONS, Result, Row, RowSet, Shape, checksums, quantised};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
-/// Appends to a store. After the disk has failed it, drop it and open the store again.
+/// The only writer of a store. After an I/O error, drop it and open the store again.
 pub struct VectorWriter {
-    folder: PathBuf,
+    store_dir: PathBuf,
     header: Header,
     rows_by_key: FxHashMap<Key, Row>,
     count: Row,
-    /// The entries of the rows that readers cannot see yet.
+    /// The key entries of the rows that are not yet visible to readers.
     unpublished: Vec<u8>,
     keys: File,
     quantised: BufWriter<File>,
@@ -32,56 +28,60 @@ pub struct VectorWriter {
 }
 
 impl VectorWriter {
-    /// Makes an empty store, in place of any that `folder` holds. The folder is at most two levels
-    /// below one that is durable.
-    pub fn create(folder: &Path, shape: Shape) -> Result<Self> {
-        let mut writer = Self::draft(folder, shape)?;
+    /// Creates an empty store, replacing any store in `store_dir`. That directory must be at most
+    /// two levels below one that is already durable.
+    pub fn create(store_dir: &Path, shape: Shape) -> Result<Self> {
+        let mut writer = Self::draft(store_dir, shape)?;
         writer.install()?;
         Ok(writer)
     }
 
-    /// The same, but readers go on seeing what `folder` holds until [`Self::install`].
-    pub fn draft(folder: &Path, shape: Shape) -> Result<Self> {
+    /// Works like [`Self::create`], but readers keep seeing the previous store until
+    /// [`Self::install`] is called.
+    pub fn draft(store_dir: &Path, shape: Shape) -> Result<Self> {
         if !(1..=MAX_DIMENSIONS).contains(&shape.dimensions) {
             return Err(Error::UnfitDimensions(shape.dimensions));
         }
-        Self::begin_generation(folder, shape, 0)
+        Self::begin_generation(store_dir, shape, 0)
     }
 
-    /// Makes a draft the store, with all its rows at one stroke.
+    /// Atomically replaces the previous store with this draft and all of its rows.
     pub fn install(&mut self) -> Result<()> {
         self.publish()?;
-        for parent in self.folder.ancestors().skip(1).take(2).filter(|parent| parent.is_dir()) {
+        for parent in self.store_dir.ancestors().skip(1).take(2).filter(|parent| parent.is_dir()) {
             File::open(parent)?.sync_all()?;
         }
-        self.header.write(&self.folder)?;
+        self.header.write(&self.store_dir)?;
         self.delete_other_generations()
     }
 
-    /// Opens a store and drops what a crash left unfinished. `None` if there is no store.
-    pub fn open(folder: &Path) -> Result<Option<Self>> {
-        let Some(header) = Header::read(folder)? else { return Ok(None) };
-        let writer = Self::open_generation(folder, header)?;
+    /// Opens a store and truncates whatever a crash left unfinished. Returns `None` if there is no
+    /// store.
+    pub fn open(store_dir: &Path) -> Result<Option<Self>> {
+        let Some(header) = Header::read(store_dir)? else { return Ok(None) };
+        let writer = Self::open_generation(store_dir, header)?;
         writer.delete_other_generations()?;
         Ok(Some(writer))
     }
 
-    /// What the store was made with.
+    /// Returns the settings with which the store was created.
+    #[deprecated = "rename:config"]
     pub fn shape(&self) -> Shape {
         self.header.shape
     }
 
-    /// How many rows there are, published or not.
+    /// Returns the number of rows, including unpublished ones.
+    #[deprecated = "rename:row_count"]
     pub fn rows(&self) -> u32 {
         self.count
     }
 
-    /// `None` for a key that was never appended.
+    /// Returns the row of a key, or `None` if the key was never appended.
     pub fn row_of(&self, key: Key) -> Option<Row> {
         self.rows_by_key.get(&key).copied()
     }
 
-    /// Does nothing if the store has the key.
+    /// Appends a vector under a key. Does nothing if the store already has the key.
     pub fn append(&mut self, key: Key, vector: &[f32]) -> Result<()> {
         let shape = self.header.shape;
         shape.check(vector)?;
@@ -95,7 +95,7 @@ impl VectorWriter {
         self.append_row(key, &row, &floats)
     }
 
-    /// Makes what was appended durable, and visible to readers.
+    /// Makes the appended rows durable and visible to readers.
     pub fn publish(&mut self) -> Result<()> {
         if self.unpublished.is_empty() {
             return Ok(());
@@ -112,24 +112,25 @@ impl VectorWriter {
         Ok(self.keys.sync_data()?)
     }
 
-    /// Copies the `live` rows to a new generation, and deletes the old. Readers that are open keep
-    /// theirs.
+    /// Copies the `live` rows to a new generation, and deletes the old one. Open readers keep their
+    /// snapshots.
     pub fn compact(&mut self, live: &RowSet) -> Result<()> {
         self.publish()?;
         let Header { generation, shape } = self.header;
-        let old_files = self.header.files(&self.folder);
-        let old = Rows::map(&old_files, shape, self.count)?;
-        // The copies get new checksums, which must not cover up damage.
-        checksums::verify(&old_files, &old, 0)?;
+        let old_dir = self.header.generation_dir(&self.store_dir);
+        let old = MappedRows::map(&old_dir, shape, self.count)?;
+        // The rows are verified first, because the copies get new checksums that would hide any
+        // damage.
+        checksums::verify(&old_dir, &old, 0)?;
         let keys = self.rows_by_key.iter().map(|(key, row)| (*row, *key));
         let mut kept: Vec<_> = keys.filter(|(row, _)| live.contains(*row)).collect();
         kept.sort_unstable();
-        let mut new = Self::begin_generation(&self.folder, shape, generation)?;
+        let mut new = Self::begin_generation(&self.store_dir, shape, generation)?;
         for (row, key) in kept {
             new.append_row(key, old.quantised(row), old.floats(row))?;
         }
         new.publish()?;
-        new.header.write(&self.folder)?;
+        new.header.write(&self.store_dir)?;
         *self = new;
         self.delete_other_generations()
     }
@@ -140,38 +141,43 @@ impl VectorWriter {
         self.quantised.write_all(quantised)?;
         self.floats.write_all(floats)?;
         self.checksums.write_all(&checksums::checksum(quantised, floats))?;
-        self.unpublished.extend(files::entry(key, row));
+        self.unpublished.extend(layout::entry(key, row));
         self.rows_by_key.insert(key, row);
         Ok(())
     }
 
-    /// Generations are numbered by the clock, so that a reader takes no store for an earlier one
-    /// in the same folder.
-    fn begin_generation(folder: &Path, shape: Shape, after: u64) -> Result<Self> {
+    /// Creates the files of a new generation. Its number comes from the clock, so that a reader
+    /// never mistakes a store for an earlier one in the same directory.
+    fn begin_generation(store_dir: &Path, shape: Shape, previous_generation: u64) -> Result<Self> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
-        let header = Header { generation: (now as u64).max(after.saturating_add(1)), shape };
-        let files = header.files(folder);
-        fs::create_dir_all(&files)?;
-        for name in [KEYS, ROWS, FLOATS] {
-            File::create(files.join(name))?;
+        let header =
+            Header { generation: (now as u64).max(previous_generation.saturating_add(1)), shape };
+        let generation_dir = header.generation_dir(store_dir);
+        fs::create_dir_all(&generation_dir)?;
+        for name in [KEYS_FILE, ROWS_FILE, FLOATS_FILE] {
+            File::create(generation_dir.join(name))?;
         }
-        Self::open_generation(folder, header)
+        Self::open_generation(store_dir, header)
     }
 
-    fn open_generation(folder: &Path, header: Header) -> Result<Self> {
-        let files = header.files(folder);
-        if [KEYS, ROWS, FLOATS].iter().any(|name| !files.join(name).exists()) {
-            return Err(Error::Damaged(folder.into()));
+    fn open_generation(store_dir: &Path, header: Header) -> Result<Self> {
+        let generation_dir = header.generation_dir(store_dir);
+        if [KEYS_FILE, ROWS_FILE, FLOATS_FILE]
+            .iter()
+            .any(|name| !generation_dir.join(name).exists())
+        {
+            return Err(Error::Damaged(store_dir.into()));
         }
         let mut rows_by_key = FxHashMap::default();
-        let count = files::read_keys(&files, 0, |key, row| {
+        let count = layout::read_keys(&generation_dir, 0, |key, row| {
             rows_by_key.insert(key, row);
         })?;
         let open_at_end = |name: &str, bytes_each: usize| {
-            let mut file = File::options().write(true).open(files.join(name))?;
-            let (end, length) = (u64::from(count) * bytes_each as u64, file.metadata()?.len());
+            let mut file = File::options().write(true).open(generation_dir.join(name))?;
+            let end = u64::from(count) * bytes_each as u64;
+            let length = file.metadata()?.len();
             if length < end {
-                return Err(Error::Damaged(folder.into()));
+                return Err(Error::Damaged(store_dir.into()));
             }
             if length > end {
                 file.set_len(end)?;
@@ -180,25 +186,28 @@ impl VectorWriter {
             Ok(file)
         };
         let buffered = |file| BufWriter::with_capacity(BUFFER_BYTES, file);
-        let keys = open_at_end(KEYS, ENTRY_BYTES)?;
+        let keys = open_at_end(KEYS_FILE, ENTRY_BYTES)?;
         // The last writer may have died between writing its keys and syncing them.
         keys.sync_data()?;
         Ok(Self {
-            folder: folder.into(),
+            store_dir: store_dir.into(),
             header,
             rows_by_key,
             count,
             unpublished: Vec::new(),
             keys,
-            quantised: buffered(open_at_end(ROWS, header.shape.row_bytes())?),
-            floats: buffered(open_at_end(FLOATS, header.shape.float_bytes())?),
-            checksums: checksums::open_at_end(&files, &Rows::map(&files, header.shape, count)?)?,
+            quantised: buffered(open_at_end(ROWS_FILE, header.shape.row_bytes())?),
+            floats: buffered(open_at_end(FLOATS_FILE, header.shape.float_bytes())?),
+            checksums: checksums::open_at_end(
+                &generation_dir,
+                &MappedRows::map(&generation_dir, header.shape, count)?,
+            )?,
         })
     }
 
     fn delete_other_generations(&self) -> Result<()> {
-        let kept = self.header.files(&self.folder);
-        for entry in fs::read_dir(&self.folder)? {
+        let kept = self.header.generation_dir(&self.store_dir);
+        for entry in fs::read_dir(&self.store_dir)? {
             let path = entry?.path();
             if path != kept && path.is_dir() {
                 fs::remove_dir_all(path)?;

@@ -1,6 +1,6 @@
-//! Stops work whose client has left, whose timeout has passed, or whose reply grows too large.
+//! Cancels work when its client disconnects, its timeout passes, or its reply grows too large.
 //!
-//! A thread cannot be cancelled from outside, so long loops ask [`check_cancelled`] as they go.
+//! A thread cannot be stopped from outside, so long loops call [`check_cancelled`] regularly.
 
 use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Weak};
@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 
 use crate::fault::{Fault, Kind, Result};
 
-/// The status that proxies log for a client that left. Nobody is there to get it.
-const ABANDONED: Kind = Kind::new("task_cancelled_exception", 499);
+/// The error for a client that disconnected. No client receives it, and 499 is the status that
+/// proxies log for this case.
+const CLIENT_DISCONNECTED: Kind = Kind::new("task_cancelled_exception", 499);
 
-/// [`with_timeout`] catches this fault, so no client sees it.
+/// The error for a timeout. [`with_timeout`] catches it, so no client sees it.
 const TIMED_OUT: Kind = Kind::new("timeout_exception", 408);
 
 const MAX_REPLY_BYTES: usize = 256 << 20;
@@ -21,26 +22,29 @@ thread_local! {
     static CURRENT: RefCell<CancellationToken> = RefCell::default();
 }
 
-/// Work is wanted for as long as this lives.
+/// A guard that cancels the work that it has wrapped when it is dropped.
 #[derive(Default)]
 pub struct CancelOnDrop(Arc<()>);
 
-/// Tells whether the work of one request should stop. The default token never does.
+/// Signals whether the work of one request should stop. The default token is never cancelled.
 ///
-/// Each thread has a current token. Work that moves to a thread pool must take its token along.
+/// Each thread has a current token. Work that moves to a thread pool must pass its token on.
 #[derive(Clone, Default)]
 pub struct CancellationToken {
-    interest: Option<Weak<()>>,
+    /// A reference to the [`CancelOnDrop`] guard, which dangles once the work is cancelled.
+    guard: Option<Weak<()>>,
     deadline: Option<Instant>,
 }
 
-/// Gives a thread its previous token back, also after a panic.
+/// Restores a thread's previous token when dropped, even during a panic.
 struct RestoreToken(CancellationToken);
 
 impl CancelOnDrop {
-    /// Makes `work` fail at its next [`check_cancelled`] once this is dropped, on any thread.
+    /// Wraps `work` so that it fails at its next [`check_cancelled`] once this guard is dropped.
+    /// The result may run on any thread.
+    #[deprecated = "rename:wrap"]
     pub fn in_work<T, W: FnOnce() -> T>(&self, work: W) -> impl FnOnce() -> T + use<T, W> {
-        let token = CancellationToken { interest: Some(Arc::downgrade(&self.0)), deadline: None };
+        let token = CancellationToken { guard: Some(Arc::downgrade(&self.0)), deadline: None };
         move || {
             REPLY_BYTES.set(0);
             token.run(work)
@@ -49,7 +53,7 @@ impl CancelOnDrop {
 }
 
 impl CancellationToken {
-    /// The token of the request that this thread works for.
+    /// Returns the token of the request that the current thread is working on.
     pub fn current() -> Self {
         CURRENT.with_borrow(Self::clone)
     }
@@ -61,8 +65,11 @@ impl CancellationToken {
     }
 
     fn check(&self) -> Result<()> {
-        if self.interest.as_ref().is_some_and(|interest| interest.strong_count() == 0) {
-            return Err(Fault::new(ABANDONED, "the client has left, so the search was stopped"));
+        if self.guard.as_ref().is_some_and(|guard| guard.strong_count() == 0) {
+            return Err(Fault::new(
+                CLIENT_DISCONNECTED,
+                "the client disconnected, so the search was cancelled",
+            ));
         }
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             return Err(Fault::new(TIMED_OUT, "the search has passed its [timeout]; raise it"));
@@ -77,10 +84,10 @@ impl Drop for RestoreToken {
     }
 }
 
-/// Fails if this thread works for an [`CancelOnDrop`] that has ended, or is past its timeout.
+/// Fails if the current thread's work has been cancelled or has passed its timeout.
 ///
-/// Once it has failed, it keeps failing. A loop that cannot return an error may therefore just
-/// stop early, as long as its caller checks again before it uses or caches the result.
+/// Once this check has failed, it keeps failing. A loop that cannot return an error may therefore
+/// just stop early, as long as its caller checks again before it uses or caches the result.
 pub fn check_cancelled() -> Result<()> {
     CURRENT.with_borrow(CancellationToken::check)
 }
@@ -98,13 +105,16 @@ pub fn with_timeout<T>(
     }
 }
 
-/// Counts what the work for an [`CancelOnDrop`] adds to its reply, and fails once that is too much.
+/// Adds `bytes` to the size of the current request's reply, and fails once the reply is too large.
+/// The limit only applies to work that a [`CancelOnDrop`] has wrapped.
+#[deprecated = "rename:count_reply_bytes"]
 pub fn add_to_reply(bytes: usize) -> Result<()> {
     REPLY_BYTES.set(REPLY_BYTES.get().saturating_add(bytes));
-    if REPLY_BYTES.get() > MAX_REPLY_BYTES && CURRENT.with_borrow(|token| token.interest.is_some())
-    {
-        let (most, cure) = (MAX_REPLY_BYTES >> 20, "ask for fewer hits, or narrow [_source]");
-        return Err(Fault::new(Kind::TOO_LARGE, format!("the reply would pass {most} MB; {cure}")));
+    if REPLY_BYTES.get() > MAX_REPLY_BYTES && CURRENT.with_borrow(|token| token.guard.is_some()) {
+        let max_megabytes = MAX_REPLY_BYTES >> 20;
+        let remedy = "ask for fewer hits, or narrow [_source]";
+        let reason = format!("the reply would pass {max_megabytes} MB; {remedy}");
+        return Err(Fault::new(Kind::TOO_LARGE, reason));
     }
     check_cancelled()
 }
@@ -114,11 +124,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_work_of_an_ended_interest_is_unwanted() {
-        let interest = CancelOnDrop::default();
-        assert!(interest.in_work(check_cancelled)().is_ok());
-        let work = interest.in_work(check_cancelled);
-        drop(interest);
+    fn dropping_a_guard_cancels_only_the_work_that_it_wrapped() {
+        let guard = CancelOnDrop::default();
+        assert!(guard.in_work(check_cancelled)().is_ok());
+        let work = guard.in_work(check_cancelled);
+        drop(guard);
         assert!(work().is_err());
         assert!(check_cancelled().is_ok());
     }

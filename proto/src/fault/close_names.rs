@@ -1,19 +1,24 @@
-//! What a name that is not known may have meant.
+//! Suggests known names for a name that may be misspelt.
 
-/// Up to five of `known` that `wanted` may be a slip for, the closest first.
+/// Returns up to five names from `known` that are similar to `wanted`, most similar first.
+#[deprecated = "rename:similar_names"]
 pub fn close_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted = wanted[..wanted.floor_char_boundary(256)].to_lowercase();
-    let closeness = |name: &str| {
+    let similarity = |name: &str| {
         let name = name.to_lowercase();
-        let is_part =
+        let is_substring =
             wanted.len().min(name.len()) >= 3 && (name.contains(&wanted) || wanted.contains(&name));
         if name.strip_prefix(&wanted).is_some_and(|rest| rest.starts_with(['-', '.'])) {
             return 1.0;
         }
-        strsim::normalized_damerau_levenshtein(&wanted, &name).max(if is_part { 0.6 } else { 0.0 })
+        strsim::normalized_damerau_levenshtein(&wanted, &name).max(if is_substring {
+            0.6
+        } else {
+            0.0
+        })
     };
-    let mut close: Vec<_> = known.into_iter().map(|name| (closeness(name), name)).collect();
-    close.retain(|(closeness, _)| *closeness >= 0.55);
-    close.sort_by(|a, b| b.0.total_cmp(&a.0));
-    close.into_iter().take(5).map(|(_, name)| name).collect()
+    let mut candidates: Vec<_> = known.into_iter().map(|name| (similarity(name), name)).collect();
+    candidates.retain(|(similarity, _)| *similarity >= 0.55);
+    candidates.sort_by(|(left, _), (right, _)| right.total_cmp(left));
+    candidates.into_iter().take(5).map(|(_, name)| name).collect()
 }

@@ -1,15 +1,14 @@
-//! [`Uses`] for someone who is writing rules, and for snapshots.
+//! A text form of [`Uses`], for snapshot tests and for debugging a language's rules.
 
-use std::fmt::{
-    Display, Formatter, {self},
-};
+use std::fmt::{self, Display, Formatter};
 
 use crate::uses::{Meaning, MeaningId, Role, Uses};
 
-/// Deeper parts of a meaning are written as `…`.
+/// Parts of an expression that are nested deeper than this are printed as `…`.
 const MAX_DEPTH: usize = 8;
 
-/// One row a line: its imports, facts and sites. `f@3` is defined on line 3, and `{m:f}` imported.
+/// Prints one row for each source line, with its imports, facts and use sites. `f@3` is the `f`
+/// that is defined on line 3, and `{m:f}` is the `f` that is imported from `m`.
 impl Display for Uses {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let imports = self.imports.iter().map(|import| {
@@ -18,13 +17,15 @@ impl Display for Uses {
                 name => format!("{word}{name}"),
             };
             let verb = if import.is_reexport { "reexport" } else { "import" };
-            let (module, all) =
-                (part(" ", import.module), if import.is_wildcard { ":*" } else { "" });
-            let (name, alias) = (part(":", import.name), part(" as ", import.alias));
-            (import.line, format!("{verb}{module}{all}{name}{alias}"))
+            let module = part(" ", import.module);
+            let wildcard = if import.is_wildcard { ":*" } else { "" };
+            let name = part(":", import.name);
+            let alias = part(" as ", import.alias);
+            (import.line, format!("{verb}{module}{wildcard}{name}{alias}"))
         });
         let facts = self.facts.iter().map(|fact| {
-            let (subject, object) = (self.spell(fact.subject, 0), self.spell(fact.object, 0));
+            let subject = self.format_expr(fact.subject, 0);
+            let object = self.format_expr(fact.object, 0);
             (fact.line, format!("{:?}({subject}, {object})", fact.kind))
         });
         let sites = self.sites.iter().filter_map(|site| {
@@ -35,11 +36,11 @@ impl Display for Uses {
                 (Role::Supertype, _) => "supertype ",
                 (Role::Import, _) => "imported ",
             };
-            Some((site.line, format!("{role}{}", self.spell(site.meaning, 0))))
+            Some((site.line, format!("{role}{}", self.format_expr(site.meaning, 0))))
         });
         let mut items: Vec<_> = imports.chain(facts).chain(sites).collect();
         items.sort_by_key(|(line, _)| *line);
-        for row in items.chunk_by(|a, b| a.0 == b.0) {
+        for row in items.chunk_by(|(left_line, _), (right_line, _)| left_line == right_line) {
             let texts: Vec<_> = row.iter().map(|(_, text)| text.as_str()).collect();
             writeln!(formatter, "{}: {}", row[0].0, texts.join("; "))?;
         }
@@ -48,9 +49,9 @@ impl Display for Uses {
 }
 
 impl Uses {
-    fn spell(&self, meaning: MeaningId, depth: usize) -> String {
-        let inner = |meaning| self.spell(meaning, depth + 1);
-        match self.meaning(meaning) {
+    fn format_expr(&self, id: MeaningId, depth: usize) -> String {
+        let inner = |id| self.format_expr(id, depth + 1);
+        match self.meaning(id) {
             _ if depth > MAX_DEPTH => "…".into(),
             Meaning::Unknown => "?".into(),
             Meaning::Free(name) => self.names.get(name).into(),

@@ -1,8 +1,12 @@
-//! The names that one file uses and imports, and their packed form.
+//! The names that one source file uses and imports.
 //!
-//! [`Uses`] says all that the file alone can say, and nothing of any other file, so it stays true
-//! whatever else changes. Each [`Site`] has a [`Meaning`]: a small expression, such as "the member
-//! `total` of what the second import names", that the gateway works out when it is asked.
+//! The extractor builds a [`Uses`] for each file, the index stores it in packed form, and the
+//! gateway reads it to resolve references. It depends on no other file, so it stays valid when
+//! other files change.
+//!
+//! Each [`UseSite`] has a [`SymbolExpr`], which is a small expression such as "the member `total`
+//! of whatever the second import names". The gateway evaluates these expressions at query time,
+//! with the help of each file's [`Import`]s and [`Fact`]s.
 
 mod display;
 mod packed;
@@ -10,27 +14,30 @@ mod terms;
 
 pub use terms::{IMPORT_MARK, UNREAD_TERM, import_terms_of_file, last_component, term_of_use};
 
-/// A position in [`Uses::names`]. The first name is the empty one.
+/// An index into [`Uses::names`]. Index 0 is the empty name.
 pub type NameId = u32;
-/// A position in [`Uses::meanings`]. The first meaning is [`Meaning::Unknown`].
+/// An index into [`Uses::exprs`]. Index 0 is [`SymbolExpr::Unknown`].
+#[deprecated = "rename:SymbolExprId"]
 pub type MeaningId = u32;
 
-/// What one file uses. Uses of local variables are not among it.
+/// The names that one file uses and imports. Uses of local variables are left out.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Uses {
-    /// Each distinct name and module.
+    /// The distinct names and module paths.
     pub names: Names,
-    /// Each distinct meaning, after those that it is made of.
+    /// The distinct expressions. Each comes after the expressions that it contains.
+    #[deprecated = "rename:exprs"]
     pub meanings: Vec<Meaning>,
-    /// By line. A line has each meaning in each role once.
+    /// The use sites, sorted by line. A line has at most one site for each expression and role.
     pub sites: Vec<Site>,
-    /// In file order.
+    /// The imports, in file order.
     pub imports: Vec<Import>,
-    /// What else resolution needs.
+    /// The additional facts that resolving a name needs.
     pub facts: Vec<Fact>,
 }
 
-/// Strings in one allocation.
+/// A list of strings that share one allocation.
+#[deprecated = "rename:NameTable"]
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Names {
     text: String,
@@ -38,132 +45,141 @@ pub struct Names {
 }
 
 /// One use of a name.
+#[deprecated = "rename:UseSite"]
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Site {
     /// The line of the name, counted from 1.
     pub line: u32,
-    /// What it stands for.
+    /// The expression that the name refers to.
+    #[deprecated = "rename:expr"]
     pub meaning: MeaningId,
-    /// What is done with it.
+    /// The way in which the name is used.
     pub role: Role,
 }
 
-/// What is done with a name. Where rules disagree, the later one here holds.
+/// The way in which a name is used. If a language's rules assign several roles, the last variant
+/// wins.
+#[deprecated = "rename:UseRole"]
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Role {
-    /// It is a value or a type.
+    /// The name is used as a value or a type.
     Other,
-    /// It is called or instantiated.
+    /// The name is called or instantiated.
     Call,
-    /// It is extended or implemented.
+    /// The name is extended or implemented.
     Supertype,
-    /// It is imported.
+    /// The name is imported.
     Import,
 }
 
-/// What an expression stands for, as far as its file says. A type stands for its instances too.
+/// A description of the symbol that a name refers to, as far as its own file can tell. A type also
+/// stands for its instances.
+#[deprecated = "rename:SymbolExpr"]
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Meaning {
-    /// The file does not say.
+    /// The file does not reveal what the name refers to.
     Unknown,
     /// A name that no scope binds.
     Free(NameId),
-    /// The file's own definition of this name on this line.
+    /// The file's own definition of a name, with the line of that definition.
     Defined(NameId, u32),
-    /// What the import at this position names.
+    /// The symbol that the import at this index names.
     Imported(u32),
-    /// A name after a receiver or a qualifier.
+    /// A member that is accessed on a receiver or a qualifier.
     Member(MeaningId, NameId),
-    /// What calling this gives.
+    /// The result of calling an expression.
     Result(MeaningId),
-    /// The supertypes of this type.
+    /// The supertypes of a type.
     Super(MeaningId),
-    /// One of two, for a name that a scope binds twice.
+    /// Either of two expressions, for a name that a scope binds twice.
     Either(MeaningId, MeaningId),
 }
 
-/// One imported thing. A statement that lists several makes one of each.
+/// One imported name or module. A statement that lists several names produces one import for each.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 pub struct Import {
-    /// Counted from 1.
+    /// The line of the import, counted from 1.
     pub line: u32,
-    /// As written, without quotes.
+    /// The module path as it is written, without quotes.
     pub module: NameId,
-    /// What is taken from the module; empty for the module itself.
+    /// The name that is imported from the module, or the empty name if the module itself is
+    /// imported.
     pub name: NameId,
-    /// The name that it goes by in the file, if that is another.
+    /// The local name of the import, if it is renamed.
     pub alias: NameId,
-    /// It takes all of the module's names.
+    /// Whether all of the module's names are imported.
     pub is_wildcard: bool,
-    /// The file says that it passes it on.
+    /// Whether the file explicitly re-exports the import.
     pub is_reexport: bool,
 }
 
 /// A statement about the file's definitions.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Fact {
-    /// Where it is made.
+    /// The line that establishes the fact.
     pub line: u32,
-    /// What is said.
+    /// The relation that the fact states.
     pub kind: FactKind,
-    /// Of what.
+    /// The symbol that the fact is about.
     pub subject: MeaningId,
-    /// The other side, if the kind has one.
+    /// The second symbol of the relation, if the kind has one.
     pub object: MeaningId,
 }
 
-/// What a [`Fact`] says.
+/// The relation that a [`Fact`] states.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum FactKind {
     /// The subject extends or implements the object.
     Supertype,
     /// The subject is a variable that holds the object, or a function that returns it.
     Type,
-    /// Other files know the object by the subject's name.
+    /// The file exports the object under the subject's name.
     Export,
-    /// No other file can name the subject, but by including this one.
+    /// Other files can only refer to the subject by including this file.
     FileLocal,
     /// The subject's name is the file's package.
     Package,
 }
 
 impl Names {
-    /// Adds a name, without looking whether it is there.
+    /// Appends a name without checking for duplicates, and returns its id.
     pub fn push(&mut self, name: &str) -> NameId {
         self.text.push_str(name);
         self.ends.push(self.text.len() as u32);
         self.ends.len() as u32 - 1
     }
 
-    /// Empty for a position that it does not have.
+    /// Returns a name, or the empty string if the id is out of range.
     pub fn get(&self, name: NameId) -> &str {
         let end = |name: u32| self.ends.get(name as usize).map_or(0, |&end| end as usize);
         self.text.get(name.checked_sub(1).map_or(0, end)..end(name)).unwrap_or_default()
     }
 
-    /// In the order of their positions.
+    /// Iterates over the names in the order of their ids.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.ends.len() as u32).map(|name| self.get(name))
     }
 }
 
 impl Uses {
-    /// [`Meaning::Unknown`] for a position that it does not have.
-    pub fn meaning(&self, meaning: MeaningId) -> Meaning {
-        self.meanings.get(meaning as usize).copied().unwrap_or(Meaning::Unknown)
+    /// Returns an expression, or [`SymbolExpr::Unknown`] if the id is out of range.
+    #[deprecated = "rename:expr"]
+    pub fn meaning(&self, id: MeaningId) -> Meaning {
+        self.meanings.get(id as usize).copied().unwrap_or(Meaning::Unknown)
     }
 
-    /// The name that a meaning ends in; of an import, the name in the module that it comes from.
-    pub fn name_of(&self, mut meaning: MeaningId) -> NameId {
+    /// Returns the last name in an expression. For an import, that is the name in the source
+    /// module, or the alias if the import has no such name or is a `default` import.
+    pub fn name_of(&self, mut id: MeaningId) -> NameId {
         loop {
-            return match self.meaning(meaning) {
+            return match self.meaning(id) {
                 Meaning::Free(name) | Meaning::Defined(name, _) | Meaning::Member(_, name) => name,
-                Meaning::Imported(import) => self.imports.get(import as usize).map_or(0, |it| {
-                    let is_nameless = it.name == 0 || self.names.get(it.name) == "default";
-                    if is_nameless && it.alias != 0 { it.alias } else { it.name }
+                Meaning::Imported(index) => self.imports.get(index as usize).map_or(0, |import| {
+                    let is_nameless = import.name == 0 || self.names.get(import.name) == "default";
+                    if is_nameless && import.alias != 0 { import.alias } else { import.name }
                 }),
-                Meaning::Either(first, _) if first < meaning => {
-                    meaning = first;
+                Meaning::Either(first, _) if first < id => {
+                    id = first;
                     continue;
                 }
                 _ => 0,

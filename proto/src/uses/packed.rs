@@ -1,7 +1,9 @@
-//! [`Uses`] as bytes: five lists, each behind its length, of variable-length numbers.
+//! The binary encoding of [`Uses`], which is five length-prefixed lists of variable-length
+//! integers.
 //!
-//! Names and meanings are numbered as they first appear, so the first mention of each is written as
-//! a zero. Lines are differences, and stand apart from meanings, which compresses better.
+//! Names and expressions are numbered in order of first appearance, so the first mention of each is
+//! encoded as zero. The lines of the use sites are delta-encoded and stored apart from their
+//! expressions, which compresses better.
 
 use crate::uses::{Fact, FactKind, Import, Meaning, Role, Site, Uses};
 
@@ -10,20 +12,21 @@ const FACT_KINDS: [FactKind; 5] =
     [FactKind::Supertype, FactKind::Type, FactKind::Export, FactKind::FileLocal, FactKind::Package];
 
 impl Uses {
-    /// Empty for a file that was not read.
+    /// Encodes the uses. The result is empty for a file whose uses were not extracted.
     pub fn pack(&self) -> Vec<u8> {
         if self.meanings.is_empty() {
             return Vec::new();
         }
-        let mut out = Writer(Vec::with_capacity(self.names.text.len() + self.sites.len() * 4));
+        let mut out =
+            VarintWriter(Vec::with_capacity(self.names.text.len() + self.sites.len() * 4));
         out.put(self.names.ends.len() as u32);
         self.names.iter().for_each(|name| out.put(name.len() as u32));
         out.0.extend_from_slice(self.names.text.as_bytes());
 
         out.put(self.meanings.len() as u32);
-        let mut names = Highest::default();
-        for meaning in &self.meanings {
-            match *meaning {
+        let mut names = IdCodec::default();
+        for expr in &self.meanings {
+            match *expr {
                 Meaning::Unknown => out.put(0),
                 Meaning::Free(name) => out.put_all([1, names.encode(name)]),
                 Meaning::Defined(name, line) => out.put_all([2, names.encode(name), line]),
@@ -41,8 +44,8 @@ impl Uses {
             out.put((site.line - line) << 2 | site.role as u32);
             line = site.line;
         }
-        let mut meanings = Highest::default();
-        self.sites.iter().for_each(|site| out.put(meanings.encode(site.meaning)));
+        let mut expr_ids = IdCodec::default();
+        self.sites.iter().for_each(|site| out.put(expr_ids.encode(site.meaning)));
 
         out.put(self.imports.len() as u32);
         for import in &self.imports {
@@ -56,22 +59,23 @@ impl Uses {
         out.0
     }
 
-    /// The inverse of [`Self::pack`]. `None` if the bytes are damaged.
+    /// Decodes the result of [`Self::pack`]. Returns `None` if the bytes are damaged.
     pub fn unpack(bytes: &[u8]) -> Option<Self> {
         let mut uses = Self::default();
         if bytes.is_empty() {
             return Some(uses);
         }
-        let mut input = Reader(bytes);
+        let mut input = VarintReader(bytes);
         let mut end = 0_u32;
         uses.names.ends = input.list(|input| {
             end = end.checked_add(input.take()?)?;
             Some(end)
         })?;
         let (text, rest) = input.0.split_at_checked(end as usize)?;
-        (uses.names.text, input.0) = (str::from_utf8(text).ok()?.to_owned(), rest);
+        uses.names.text = str::from_utf8(text).ok()?.to_owned();
+        input.0 = rest;
 
-        let mut names = Highest::default();
+        let mut names = IdCodec::default();
         uses.meanings = input.list(|input| {
             Some(match input.take()? {
                 0 => Meaning::Unknown,
@@ -88,34 +92,39 @@ impl Uses {
 
         let mut line = 0_u32;
         uses.sites = input.list(|input| {
-            let step = input.take()?;
-            line = line.checked_add(step >> 2)?;
-            Some(Site { line, meaning: 0, role: ROLES[step as usize & 3] })
+            let delta_and_role = input.take()?;
+            line = line.checked_add(delta_and_role >> 2)?;
+            Some(Site { line, meaning: 0, role: ROLES[delta_and_role as usize & 3] })
         })?;
-        let mut meanings = Highest::default();
+        let mut expr_ids = IdCodec::default();
         for site in &mut uses.sites {
-            site.meaning = meanings.decode(input.take()?);
+            site.meaning = expr_ids.decode(input.take()?);
         }
 
         uses.imports = input.list(|input| {
-            let (line, module, name) = (input.take()?, input.take()?, input.take()?);
-            let (alias, flags) = (input.take()?, input.take()?);
-            let (is_wildcard, is_reexport) = (flags & 1 != 0, flags & 2 != 0);
+            let line = input.take()?;
+            let module = input.take()?;
+            let name = input.take()?;
+            let alias = input.take()?;
+            let flags = input.take()?;
+            let is_wildcard = flags & 1 != 0;
+            let is_reexport = flags & 2 != 0;
             Some(Import { line, module, name, alias, is_wildcard, is_reexport })
         })?;
         uses.facts = input.list(|input| {
-            let (line, kind) = (input.take()?, *FACT_KINDS.get(input.take()? as usize)?);
+            let line = input.take()?;
+            let kind = *FACT_KINDS.get(input.take()? as usize)?;
             Some(Fact { line, kind, subject: input.take()?, object: input.take()? })
         })?;
         Some(uses)
     }
 }
 
-/// Codes the number after the highest so far as 0, and any other as itself plus one.
+/// Encodes the id that follows the highest id so far as 0, and any other id as itself plus one.
 #[derive(Default)]
-struct Highest(u32);
+struct IdCodec(u32);
 
-impl Highest {
+impl IdCodec {
     fn encode(&mut self, number: u32) -> u32 {
         let code = if number == self.0 + 1 { 0 } else { number + 1 };
         self.0 = self.0.max(number);
@@ -129,9 +138,9 @@ impl Highest {
     }
 }
 
-struct Writer(Vec<u8>);
+struct VarintWriter(Vec<u8>);
 
-impl Writer {
+impl VarintWriter {
     fn put(&mut self, mut number: u32) {
         while number >= 0x80 {
             self.0.push(number as u8 | 0x80);
@@ -145,11 +154,12 @@ impl Writer {
     }
 }
 
-struct Reader<'a>(&'a [u8]);
+struct VarintReader<'a>(&'a [u8]);
 
-impl Reader<'_> {
+impl VarintReader<'_> {
     fn take(&mut self) -> Option<u32> {
-        let (mut number, mut shift) = (0, 0);
+        let mut number = 0;
+        let mut shift = 0;
         loop {
             let (&byte, rest) = self.0.split_first()?;
             self.0 = rest;

@@ -1,31 +1,32 @@
-//! The later steps of analysis, which change or drop a token.
+//! Token filters, which change or remove the tokens that a tokenizer has found.
 
 use std::str::FromStr;
 
 use xerj_proto::fault::{Fault, Result};
 
-use super::{by_name, porter};
+use super::{find_by_name, porter};
 
 /// A built-in token filter.
+#[deprecated = "rename:TokenFilter"]
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Filter {
-    /// Lowers each character by itself.
+    /// Converts each character to lower case, regardless of its context.
     Lowercase,
-    /// Drops a final `'s`.
+    /// Removes a trailing `'s`.
     Possessive,
-    /// Drops the 33 English stop words.
+    /// Removes the 33 English stop words.
     Stop,
-    /// Porter's stemmer.
+    /// Applies the Porter stemmer.
     PorterStem,
 }
 
-/// A token's text, which is copied only once a filter changes it.
-pub(super) struct Term<'a> {
+/// A token's text, which is copied into a buffer only when a filter changes it.
+pub(super) struct TermBuffer<'a> {
     unchanged: Option<&'a str>,
     buffer: &'a mut String,
 }
 
-impl<'a> Term<'a> {
+impl<'a> TermBuffer<'a> {
     pub(super) fn new(text: &'a str, buffer: &'a mut String) -> Self {
         Self { unchanged: Some(text), buffer }
     }
@@ -34,7 +35,7 @@ impl<'a> Term<'a> {
         self.unchanged.unwrap_or(self.buffer)
     }
 
-    fn edit(&mut self) -> &mut String {
+    fn make_mut(&mut self) -> &mut String {
         if let Some(text) = self.unchanged.take() {
             self.buffer.clear();
             self.buffer.push_str(text);
@@ -43,13 +44,13 @@ impl<'a> Term<'a> {
     }
 
     #[inline]
-    fn lower(&mut self) {
+    fn make_lowercase(&mut self) {
         let text = self.as_str();
         if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
             return;
         }
         if text.is_ascii() {
-            return self.edit().make_ascii_lowercase();
+            return self.make_mut().make_ascii_lowercase();
         }
         match self.unchanged.take() {
             Some(text) => {
@@ -62,20 +63,21 @@ impl<'a> Term<'a> {
 }
 
 impl Filter {
-    /// Returns whether the token stays.
+    /// Applies the filter to a term, and returns whether the token is kept.
     #[inline]
-    pub(super) fn apply(self, term: &mut Term<'_>) -> bool {
+    pub(super) fn apply(self, term: &mut TermBuffer<'_>) -> bool {
         match self {
-            Self::Lowercase => term.lower(),
+            Self::Lowercase => term.make_lowercase(),
             Self::Possessive => {
                 let owner = term.as_str().strip_suffix(['s', 'S']);
-                let owner = owner.and_then(|it| it.strip_suffix(['\'', '\u{2019}', '\u{ff07}']));
+                let owner =
+                    owner.and_then(|rest| rest.strip_suffix(['\'', '\u{2019}', '\u{ff07}']));
                 if let Some(length) = owner.map(str::len) {
-                    term.edit().truncate(length);
+                    term.make_mut().truncate(length);
                 }
             }
             Self::Stop => return !is_stop_word(term.as_str()),
-            Self::PorterStem => porter::stem(term.edit()),
+            Self::PorterStem => porter::stem(term.make_mut()),
         }
         true
     }
@@ -90,11 +92,12 @@ impl FromStr for Filter {
             ("stop", Self::Stop),
             ("porter_stem", Self::PorterStem),
         ];
-        by_name("token filter", name, &table)
+        find_by_name("token filter", name, &table)
     }
 }
 
-/// One character for one, whatever is around it: `İ` gives `i`, and a final `Σ` gives `σ`.
+/// Maps a character to exactly one lower-case character, regardless of context. For example, `İ`
+/// becomes `i`, and a final `Σ` becomes `σ`.
 pub(crate) fn lowercase(character: char) -> char {
     character.to_lowercase().next().unwrap_or(character)
 }

@@ -1,55 +1,46 @@
-//! Splits text into the terms that Lucene's analysers of the same names give.
+//! Text analysis, which produces the same terms as the Lucene analysers of the same names.
+//!
+//! An [`Analyser`] consists of a [`Tokeniser`], which splits a text into [`Token`]s, and a list of
+//! [`TokenFilter`]s, which change or remove them.
 
 mod classes;
 mod filters;
 mod porter;
 mod standard;
+mod token;
 mod tokenisers;
 
-use std::ops::Range;
 use std::str::FromStr;
 
 use xerj_proto::fault::{Fault, Result};
 
 pub use self::filters::Filter;
 pub(crate) use self::filters::lowercase;
+pub use self::token::Token;
 pub use self::tokenisers::Tokeniser;
 use crate::excerpt;
 
 /// A built-in analyser.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
 pub enum Analyser {
-    /// Words by Unicode's rules, in lower case.
+    /// Splits at Unicode word boundaries and converts to lower case.
     #[default]
     Standard,
-    /// The same, without possessives and stop words, and stemmed.
+    /// Works like `Standard`, but also removes possessives and stop words, and stems each word.
     English,
-    /// The whole text as it is.
+    /// Keeps the whole text as one unchanged term.
     Keyword,
-    /// What lies between white space, as it is.
+    /// Splits at white space and leaves the terms unchanged.
     Whitespace,
-    /// Runs of letters, in lower case.
+    /// Splits into runs of letters and converts to lower case.
     Simple,
-}
-
-/// One term of a text.
-#[derive(Clone, Debug, Eq, PartialEq)]
-pub struct Token<'a> {
-    /// What is indexed.
-    pub term: &'a str,
-    /// Counts from 0. A stop word takes a position too.
-    pub position: u32,
-    /// The bytes of the text that it came from.
-    pub offsets: Range<usize>,
-    /// Its type as `_analyze` shows it, such as `<ALPHANUM>`.
-    pub kind: &'static str,
 }
 
 impl Analyser {
     const ALL: [Self; 5] =
         [Self::Standard, Self::English, Self::Keyword, Self::Whitespace, Self::Simple];
 
-    /// As a mapping spells it.
+    /// Returns the name by which a mapping refers to this analyser.
     pub fn name(self) -> &'static str {
         match self {
             Self::Standard => "standard",
@@ -60,7 +51,7 @@ impl Analyser {
         }
     }
 
-    /// The steps that it consists of.
+    /// Returns the tokenizer and the token filters that this analyser consists of.
     pub fn steps(self) -> (Tokeniser, &'static [Filter]) {
         use Filter::{Lowercase, PorterStem, Possessive, Stop};
         match self {
@@ -72,14 +63,15 @@ impl Analyser {
         }
     }
 
-    /// Returns how many positions the text took, stop words at its end included.
+    /// Calls `visit` with each token of `text`. Returns the number of positions used, including
+    /// those of trailing stop words.
     pub fn tokens(self, text: &str, visit: &mut dyn FnMut(Token<'_>)) -> u32 {
         let (tokeniser, filters) = self.steps();
         tokeniser.tokens(filters, text, visit)
     }
 
-    /// Changes characters as it does in terms, but splits and stems nothing: for prefixes and
-    /// wildcards in query strings.
+    /// Applies only the analyser's case conversion, without splitting or stemming. Query strings
+    /// use this for prefixes and wildcards.
     pub fn normalise(self, text: &str) -> String {
         if self.steps().1.contains(&Filter::Lowercase) {
             return text.chars().map(lowercase).collect();
@@ -92,14 +84,17 @@ impl FromStr for Analyser {
     type Err = Fault;
 
     fn from_str(name: &str) -> Result<Self> {
-        by_name("analyzer", name, &Self::ALL.map(|analyser| (analyser.name(), analyser)))
+        find_by_name("analyzer", name, &Self::ALL.map(|analyser| (analyser.name(), analyser)))
     }
 }
 
-fn by_name<T: Copy>(what: &str, name: &str, table: &[(&str, T)]) -> Result<T> {
-    table.iter().find(|(known, _)| *known == name).map(|(_, found)| *found).ok_or_else(|| {
+/// Looks up a built-in analyser, tokenizer or filter. The error lists the supported names.
+fn find_by_name<T: Copy>(what: &str, name: &str, table: &[(&str, T)]) -> Result<T> {
+    let entry = table.iter().find(|(known, _)| *known == name);
+    entry.map(|(_, value)| *value).ok_or_else(|| {
         let known: Vec<_> = table.iter().map(|(known, _)| *known).collect();
-        let (name, known) = (excerpt(name), known.join(", "));
+        let name = excerpt(name);
+        let known = known.join(", ");
         Fault::illegal_argument(format!("the {what} [{name}] is not supported; use one of {known}"))
     })
 }

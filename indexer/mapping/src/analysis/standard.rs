@@ -1,5 +1,8 @@
-//! The standard tokenizer: at each place the longest match of a grammar over the classes of
-//! characters, which follows the word boundaries of Unicode's annex 29 and its emoji sequences.
+//! The standard tokenizer, which follows the word boundaries of Unicode Standard Annex #29 and
+//! Unicode's emoji sequences.
+//!
+//! At each offset it takes the longest match of a grammar over character classes. The grammar is
+//! compiled to a DFA, and ASCII text takes a faster path that gives the same result.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -10,37 +13,40 @@ use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
 use super::classes::{CLASSES, OTHER};
-use super::tokenisers::LONGEST_TOKEN;
+use super::token::MAX_TOKEN_LENGTH;
 
 const WORD: &str = "<ALPHANUM>";
 const NUMBER: &str = "<NUM>";
 
 static GRAMMAR: LazyLock<Grammar> = LazyLock::new(Grammar::new);
 
-/// The length in bytes and the type of the token at some place, if one starts there.
-type Found = Option<(usize, &'static str)>;
+/// The length in bytes and the type of the token at an offset, or `None` if no token starts there.
+type TokenMatch = Option<(usize, &'static str)>;
 
-pub(super) fn split(text: &str, mut found: impl FnMut(Range<usize>, &'static str)) {
-    let mut at = 0;
-    while at < text.len() {
-        let token = ascii_token(&text.as_bytes()[at..]);
-        match token.unwrap_or_else(|| GRAMMAR.token(&text[at..])) {
+/// Calls `emit` with the byte range and the type of each token.
+pub(super) fn split(text: &str, mut emit: impl FnMut(Range<usize>, &'static str)) {
+    let mut offset = 0;
+    while offset < text.len() {
+        let token = ascii_token(&text.as_bytes()[offset..]);
+        match token.unwrap_or_else(|| GRAMMAR.token(&text[offset..])) {
             Some((length, kind)) => {
-                found(at..at + length, kind);
-                at += length;
+                emit(offset..offset + length, kind);
+                offset += length;
             }
-            None => at = text.ceil_char_boundary(at + 1),
+            None => offset = text.ceil_char_boundary(offset + 1),
         }
     }
 }
 
-/// What [`Grammar::token`] gives, or `None` if that depends on a character outside ASCII or on the
-/// limit of a token's length.
+/// The fast path for ASCII. Returns the same result as [`Grammar::token`], or `None` if the result
+/// depends on a non-ASCII character or on the maximum token length.
 #[inline]
-fn ascii_token(bytes: &[u8]) -> Option<Found> {
-    let byte = |at: usize| bytes.get(at).copied().unwrap_or(b' ');
-    let (mut end, mut has_letter, mut has_digit) = (0, false, false);
-    while end < LONGEST_TOKEN {
+fn ascii_token(bytes: &[u8]) -> Option<TokenMatch> {
+    let byte = |offset: usize| bytes.get(offset).copied().unwrap_or(b' ');
+    let mut end = 0;
+    let mut has_letter = false;
+    let mut has_digit = false;
+    while end < MAX_TOKEN_LENGTH {
         let next = byte(end);
         if next.is_ascii_alphabetic() {
             has_letter = true;
@@ -53,9 +59,11 @@ fn ascii_token(bytes: &[u8]) -> Option<Found> {
                     return None;
                 }
                 b'.' | b'\'' | b':' | b',' | b';' if end > 0 => {
-                    let around = [byte(end - 1), byte(end + 1)];
-                    !matches!(next, b',' | b';') && around.iter().all(u8::is_ascii_alphabetic)
-                        || next != b':' && around.iter().all(u8::is_ascii_digit)
+                    let neighbours = [byte(end - 1), byte(end + 1)];
+                    let joins_letters = !matches!(next, b',' | b';');
+                    let joins_digits = next != b':';
+                    (joins_letters && neighbours.iter().all(u8::is_ascii_alphabetic))
+                        || (joins_digits && neighbours.iter().all(u8::is_ascii_digit))
                 }
                 _ => false,
             };
@@ -69,34 +77,35 @@ fn ascii_token(bytes: &[u8]) -> Option<Found> {
     None
 }
 
-/// Each type of token, and its pattern over the letters of [`CLASSES`]. Of two matches of the same
-/// length, the first here wins.
+/// Returns each token type with its pattern over the class letters in [`CLASSES`]. If two matches
+/// have the same length, the earlier rule wins.
 fn rules() -> [(&'static str, String); 8] {
     // Marks and format characters stay with the character before them.
-    let marked = |classes: &str| format!("(?:[{classes}][xSmzcvVtT]*)");
-    let [letter, hebrew, digit, katakana] = ["aEgh", "h", "nd", "k"].map(marked);
-    let [joiner, in_word, in_number] = ["_", ":.q", ",.q"].map(marked);
-    let [apostrophe, quote, region] = ["q", "Q", "r"].map(marked);
+    let with_marks = |classes: &str| format!("(?:[{classes}][xSmzcvVtT]*)");
+    let [letter, hebrew, digit, katakana] = ["aEgh", "h", "nd", "k"].map(with_marks);
+    let [joiner, in_word, in_number] = ["_", ":.q", ",.q"].map(with_marks);
+    let [apostrophe, quote, region] = ["q", "Q", "r"].map(with_marks);
     let digits = format!("{digit}(?:(?:{joiner}*|{in_number}){digit})*");
     let letters = format!("{letter}(?:(?:{joiner}*|{in_word}){letter})*");
     let quoted = format!("{hebrew}(?:{apostrophe}|{quote}{hebrew})");
     let part = format!("(?:{katakana}+|(?:{quoted}|{digits}|{letters})+)");
-    // In an emoji, a variation selector has a place of its own.
+    // In an emoji, a variation selector is only allowed at a specific position.
     let marks = "[xSmzctT]*";
     let picture = format!("(?:z*[eE]{marks}V?|m{marks})");
     let emoji = format!("{picture}(?:(?:z{picture})*|t+T)|[db]{marks}V?c{marks}|{region}{{2}}");
     [
         ("<EMOJI>", emoji),
         (NUMBER, format!("{joiner}*{digits}{joiner}*")),
-        ("<HANGUL>", marked("g") + "+"),
+        ("<HANGUL>", with_marks("g") + "+"),
         ("<KATAKANA>", format!("{katakana}+")),
         (WORD, format!("{joiner}*{part}(?:{joiner}+{part})*{joiner}*")),
-        ("<SOUTHEAST_ASIAN>", marked("sS") + "+"),
-        ("<IDEOGRAPHIC>", marked("i")),
-        ("<HIRAGANA>", marked("j")),
+        ("<SOUTHEAST_ASIAN>", with_marks("sS") + "+"),
+        ("<IDEOGRAPHIC>", with_marks("i")),
+        ("<HIRAGANA>", with_marks("j")),
     ]
 }
 
+/// The token rules, compiled to a DFA over character classes.
 struct Grammar {
     automaton: dense::DFA<Vec<u32>>,
     start: StateID,
@@ -117,23 +126,26 @@ impl Grammar {
         Self { automaton, start, kinds: rules.map(|(kind, _)| kind), classes: &CLASSES }
     }
 
-    fn token(&self, text: &str) -> Found {
+    fn token(&self, text: &str) -> TokenMatch {
         let automaton = &self.automaton;
-        let (mut state, mut units, mut longest) = (self.start, 0, None);
-        for (at, character) in text.char_indices() {
-            units += character.len_utf16();
+        let mut state = self.start;
+        let mut utf16_length = 0;
+        let mut longest = None;
+        for (offset, character) in text.char_indices() {
+            utf16_length += character.len_utf16();
             let class = self.classes.get(character as usize).copied().unwrap_or(OTHER);
             state = automaton.next_state(state, class);
-            if units > LONGEST_TOKEN || automaton.is_dead_state(state) {
+            if utf16_length > MAX_TOKEN_LENGTH || automaton.is_dead_state(state) {
                 break;
             }
-            let ended = automaton.next_eoi_state(state);
-            if automaton.is_match_state(ended) {
-                longest = Some((at + character.len_utf8(), ended));
+            let final_state = automaton.next_eoi_state(state);
+            if automaton.is_match_state(final_state) {
+                longest = Some((offset + character.len_utf8(), final_state));
             }
         }
-        let (length, ended) = longest?;
-        let rules = (0..automaton.match_len(ended)).map(|it| automaton.match_pattern(ended, it));
+        let (length, final_state) = longest?;
+        let rules = (0..automaton.match_len(final_state))
+            .map(|index| automaton.match_pattern(final_state, index));
         Some((length, self.kinds[rules.min()?.as_usize()]))
     }
 }
@@ -154,8 +166,8 @@ mod tests {
                 let rare = char::from(random.u8(..128));
                 text.push(if is_rare { rare } else { common[random.usize(..common.len())] });
             }
-            if let Some(found) = ascii_token(text.as_bytes()) {
-                assert_eq!(found, GRAMMAR.token(&text), "{text:?}");
+            if let Some(token) = ascii_token(text.as_bytes()) {
+                assert_eq!(token, GRAMMAR.token(&text), "{text:?}");
                 decided += 1;
             }
         }

@@ -1,46 +1,44 @@
-//! The first step of analysis: where the tokens of a text lie.
+//! Tokenizers, which are the first step of analysis and find the tokens in a text.
 
 use std::ops::Range;
 use std::str::FromStr;
 
 use xerj_proto::fault::{Fault, Result};
 
-use super::filters::Term;
-use super::{Filter, Token, by_name, classes, standard};
-
-/// A longer token is split. Counts UTF-16 code units.
-pub(super) const LONGEST_TOKEN: usize = 255;
+use super::filters::TermBuffer;
+use super::token::{MAX_TOKEN_LENGTH, Token};
+use super::{Filter, classes, find_by_name, standard};
 
 /// A built-in tokenizer.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Tokeniser {
-    /// Words by Unicode's rules.
+    /// Splits at Unicode word boundaries.
     Standard,
-    /// The whole text.
+    /// Keeps the whole text as one token.
     Keyword,
-    /// What lies between white space.
+    /// Splits at white space.
     Whitespace,
-    /// Runs of letters.
+    /// Splits into runs of letters.
     Letter,
 }
 
 impl Tokeniser {
-    /// Gives the tokens that pass the filters, and returns how many positions the text took.
+    /// Calls `visit` with each token that passes the filters. Returns the number of positions used.
     pub fn tokens(self, filters: &[Filter], text: &str, visit: &mut dyn FnMut(Token<'_>)) -> u32 {
         let mut position = 0;
         let mut buffer = String::new();
-        let mut found = |offsets: Range<usize>, kind| {
-            let mut term = Term::new(&text[offsets.clone()], &mut buffer);
+        let mut emit = |offsets: Range<usize>, kind| {
+            let mut term = TermBuffer::new(&text[offsets.clone()], &mut buffer);
             if filters.iter().all(|filter| filter.apply(&mut term)) {
                 visit(Token { term: term.as_str(), position, offsets, kind });
             }
             position += 1;
         };
         match self {
-            Self::Standard => standard::split(text, found),
-            Self::Keyword => found(0..text.len(), "word"),
-            Self::Whitespace => split_runs(text, |it| !is_breaking_space(it), found),
-            Self::Letter => split_runs(text, classes::is_letter, found),
+            Self::Standard => standard::split(text, emit),
+            Self::Keyword => emit(0..text.len(), "word"),
+            Self::Whitespace => split_runs(text, |character| !is_breaking_space(character), emit),
+            Self::Letter => split_runs(text, classes::is_letter, emit),
         }
         position
     }
@@ -56,38 +54,41 @@ impl FromStr for Tokeniser {
             ("whitespace", Self::Whitespace),
             ("letter", Self::Letter),
         ];
-        by_name("tokenizer", name, &table)
+        find_by_name("tokenizer", name, &table)
     }
 }
 
+/// Emits each run of characters that satisfy `is_token_char`, splitting runs that are too long.
 fn split_runs(
     text: &str,
-    belongs: impl Fn(char) -> bool,
-    mut found: impl FnMut(Range<usize>, &'static str),
+    is_token_char: impl Fn(char) -> bool,
+    mut emit: impl FnMut(Range<usize>, &'static str),
 ) {
-    let (mut start, mut units) = (0, 0);
-    for (at, character) in text.char_indices() {
-        let after = at + character.len_utf8();
-        let end = if belongs(character) {
-            units += character.len_utf16();
-            if units < LONGEST_TOKEN {
+    let mut start = 0;
+    let mut utf16_length = 0;
+    for (offset, character) in text.char_indices() {
+        let after = offset + character.len_utf8();
+        let end = if is_token_char(character) {
+            utf16_length += character.len_utf16();
+            if utf16_length < MAX_TOKEN_LENGTH {
                 continue;
             }
             after
         } else {
-            at
+            offset
         };
         if start < end {
-            found(start..end, "word");
+            emit(start..end, "word");
         }
-        (start, units) = (after, 0);
+        start = after;
+        utf16_length = 0;
     }
     if start < text.len() {
-        found(start..text.len(), "word");
+        emit(start..text.len(), "word");
     }
 }
 
-/// White space as Java has it.
+/// Returns whether a character is white space according to Java's `Character.isWhitespace`.
 fn is_breaking_space(character: char) -> bool {
     match character {
         '\u{1c}'..='\u{1f}' => true,

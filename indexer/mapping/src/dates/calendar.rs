@@ -1,156 +1,112 @@
-//! The proleptic Gregorian calendar over the whole range of a date field, which is wider than
-//! jiff's.
+//! Calendar dates over the whole range of a date field.
+//!
+//! jiff does the calendar arithmetic, but it only supports the years -9999 to 9999, while a date
+//! field holds any `i64` of milliseconds. The Gregorian calendar repeats exactly every 400 years,
+//! including the weekdays, so a [`Date`] is a jiff date plus a number of 400-year cycles.
 
-use xerj_proto::fault::{Fault, Result};
+use jiff::civil::{self, ISOWeekDate, Weekday};
+use jiff::{SignedDuration, Span};
 
-use super::zones::{
-    TimeZone, offset_millis, {self},
-};
-
+// These constants are lengths in milliseconds.
 pub(super) const SECOND: i64 = 1000;
 pub(super) const MINUTE: i64 = 60 * SECOND;
 pub(super) const HOUR: i64 = 60 * MINUTE;
 pub(super) const DAY: i64 = 24 * HOUR;
-/// The milliseconds of years within this either way fit an `i64` with room to spare.
-pub(super) const MOST_YEARS: i64 = 290_000_000;
 
-const DAYS_IN_400_YEARS: i64 = 146_097;
-/// From 1 March of the year 0 to 1970. Years that start in March have their leap day last.
-const DAYS_TO_EPOCH: i64 = 719_468;
+/// The largest magnitude of a year. Its milliseconds fit in an `i64` with a margin for arithmetic.
+pub(super) const MAX_YEARS: i64 = 290_000_000;
 
-/// A day of the calendar. Months and days count from 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
+const YEARS_PER_CYCLE: i64 = 400;
+const MONTHS_PER_CYCLE: i64 = 12 * YEARS_PER_CYCLE;
+const DAYS_PER_CYCLE: i64 = 146_097;
+const EPOCH: civil::Date = civil::date(1970, 1, 1);
+
+/// A day in the proleptic Gregorian calendar. Months, weeks and days are numbered from 1.
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Date {
-    pub(super) year: i64,
-    pub(super) month: i64,
-    pub(super) day: i64,
+    /// The date after shifting it into jiff's range.
+    shifted: civil::Date,
+    /// The number of 400-year cycles by which the real date is later than `shifted`.
+    cycles: i64,
 }
 
 impl Date {
-    pub(super) fn from_days(days: i64) -> Self {
-        let era = (days + DAYS_TO_EPOCH).div_euclid(DAYS_IN_400_YEARS);
-        let of_era = (days + DAYS_TO_EPOCH).rem_euclid(DAYS_IN_400_YEARS);
-        let year = (of_era - of_era / 1460 + of_era / 36_524 - of_era / 146_096) / 365;
-        let of_year = of_era - (365 * year + year / 4 - year / 100);
-        let from_march = (5 * of_year + 2) / 153;
-        let (month, day) = ((from_march + 2) % 12 + 1, of_year - (153 * from_march + 2) / 5 + 1);
-        Self { year: era * 400 + year + i64::from(month <= 2), month, day }
+    /// Returns the date with this year, month and day, or `None` if the calendar has no such date.
+    pub(super) fn new(year: i64, month: i64, day: i64) -> Option<Self> {
+        let (shifted_year, cycles) = shift_year(year);
+        let shifted = civil::Date::new(shifted_year, month.try_into().ok()?, day.try_into().ok()?);
+        Some(Self { shifted: shifted.ok()?, cycles })
     }
 
-    /// Since 1970. A day past the end of its month runs into the next.
-    pub(super) fn days(self) -> i64 {
-        let year = self.year - i64::from(self.month <= 2);
-        let (era, year) = (year.div_euclid(400), year.rem_euclid(400));
-        let of_year = (153 * ((self.month + 9) % 12) + 2) / 5 + self.day - 1;
-        era * DAYS_IN_400_YEARS + 365 * year + year / 4 - year / 100 + of_year - DAYS_TO_EPOCH
+    /// Returns the given day of a year, or `None` if the year is shorter than that.
+    pub(super) fn from_day_of_year(year: i64, day_of_year: i64) -> Option<Self> {
+        let january = Self::new(year, 1, 1)?;
+        let shifted = january.shifted.with().day_of_year(day_of_year.try_into().ok()?).build();
+        Some(Self { shifted: shifted.ok()?, ..january })
     }
 
-    pub(super) fn days_in_month(self) -> i64 {
-        let is_leap = self.year % 4 == 0 && (self.year % 100 != 0 || self.year % 400 == 0);
-        match self.month {
-            2 => 28 + i64::from(is_leap),
-            4 | 6 | 9 | 11 => 30,
-            _ => 31,
-        }
+    /// Converts an ISO 8601 week date, or returns `None` if the week or the weekday does not exist.
+    pub(super) fn from_iso_week(week_year: i64, week: i64, weekday: i64) -> Option<Self> {
+        let (shifted_year, cycles) = shift_year(week_year);
+        let weekday = Weekday::from_monday_one_offset(weekday.try_into().ok()?).ok()?;
+        let week_date = ISOWeekDate::new(shifted_year, week.try_into().ok()?, weekday).ok()?;
+        Some(Self { shifted: week_date.date(), cycles })
     }
-}
 
-/// From 1 for Monday to 7.
-pub(super) fn weekday(days: i64) -> i64 {
-    (days + 3).rem_euclid(7) + 1
-}
+    /// Returns the date that is `days` days after 1 January 1970.
+    pub(super) fn from_epoch_days(days: i64) -> Self {
+        let within_cycle = SignedDuration::from_hours(24 * days.rem_euclid(DAYS_PER_CYCLE));
+        Self { shifted: EPOCH + within_cycle, cycles: days.div_euclid(DAYS_PER_CYCLE) }
+    }
 
-/// The Monday that starts week 1 of an ISO year.
-pub(super) fn first_monday(year: i64) -> i64 {
-    let fourth = Date { year, month: 1, day: 4 }.days();
-    fourth + 1 - weekday(fourth)
-}
+    /// Returns the number of days since 1 January 1970.
+    pub(super) fn epoch_days(self) -> i64 {
+        self.cycles * DAYS_PER_CYCLE + self.shifted.duration_since(EPOCH).as_hours() / 24
+    }
 
-/// A unit of the calendar, whose length may vary.
-#[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Unit {
-    /// From 1 January.
-    Year,
-    /// Three months.
-    Quarter,
-    /// From the first.
-    Month,
-    /// From Monday.
-    Week,
-    /// From midnight.
-    Day,
-    /// An hour.
-    Hour,
-    /// A minute.
-    Minute,
-    /// A second.
-    Second,
-}
-
-enum Length {
-    Months(i64),
-    Days(i64),
-    Millis(i64),
-}
-
-impl Unit {
-    /// The start of the unit that holds an instant, by the clocks of `zone`.
-    pub fn floor(self, millis: i64, zone: &TimeZone) -> Result<i64> {
-        let offset = offset_millis(checked(Some(millis))?, zone);
-        let local = millis + offset;
-        let days = local.div_euclid(DAY);
-        let first_day = match self.length() {
-            Length::Months(months) => {
-                let date = Date::from_days(days);
-                Date { month: date.month - (date.month - 1) % months, day: 1, ..date }.days()
-            }
-            Length::Days(length) => days - (weekday(days) - 1) % length,
-            Length::Millis(length) => {
-                return Ok(zones::instant(local - local.rem_euclid(length), zone, Some(offset)));
-            }
+    /// Adds months, and clamps the day to the length of the resulting month. Returns `None` if the
+    /// year would exceed [`MAX_YEARS`].
+    pub(super) fn checked_add_months(self, months: i64) -> Option<Self> {
+        let within_cycle = Span::new().try_months(months.rem_euclid(MONTHS_PER_CYCLE)).ok()?;
+        let sum = Self {
+            shifted: self.shifted.checked_add(within_cycle).ok()?,
+            cycles: self.cycles + months.div_euclid(MONTHS_PER_CYCLE),
         };
-        Ok(zones::instant(first_day * DAY, zone, None))
+        (sum.year().abs() <= MAX_YEARS).then_some(sum)
     }
 
-    /// Days and longer units keep the time of day in `zone`. A day that the month lacks becomes
-    /// its last.
-    pub fn add(self, millis: i64, count: i64, zone: &TimeZone) -> Result<i64> {
-        let offset = offset_millis(checked(Some(millis))?, zone);
-        let local = millis + offset;
-        let step = |from: i64, length: i64| from.checked_add(count.checked_mul(length)?);
-        let moved = match self.length() {
-            Length::Millis(length) => return checked(step(millis, length)),
-            Length::Days(length) => step(local, length * DAY),
-            Length::Months(length) => {
-                let date = Date::from_days(local.div_euclid(DAY));
-                let months = step(date.year * 12 + date.month - 1, length);
-                months.filter(|months| (months / 12).abs() <= MOST_YEARS).map(|months| {
-                    let (year, month) = (months.div_euclid(12), months.rem_euclid(12) + 1);
-                    let day = date.day.min(Date { year, month, day: 1 }.days_in_month());
-                    Date { year, month, day }.days() * DAY + local.rem_euclid(DAY)
-                })
-            }
-        };
-        Ok(zones::instant(checked(moved)?, zone, Some(offset)))
+    pub(super) fn year(self) -> i64 {
+        i64::from(self.shifted.year()) + self.cycles * YEARS_PER_CYCLE
     }
 
-    fn length(self) -> Length {
-        match self {
-            Self::Year => Length::Months(12),
-            Self::Quarter => Length::Months(3),
-            Self::Month => Length::Months(1),
-            Self::Week => Length::Days(7),
-            Self::Day => Length::Days(1),
-            Self::Hour => Length::Millis(HOUR),
-            Self::Minute => Length::Millis(MINUTE),
-            Self::Second => Length::Millis(SECOND),
-        }
+    pub(super) fn month(self) -> i64 {
+        self.shifted.month().into()
+    }
+
+    pub(super) fn day(self) -> i64 {
+        self.shifted.day().into()
+    }
+
+    pub(super) fn day_of_year(self) -> i64 {
+        self.shifted.day_of_year().into()
+    }
+
+    /// Returns the day of the week, from 1 for Monday to 7 for Sunday.
+    pub(super) fn weekday(self) -> i64 {
+        self.shifted.weekday().to_monday_one_offset().into()
+    }
+
+    pub(super) fn iso_week(self) -> i64 {
+        self.shifted.iso_week_date().week().into()
+    }
+
+    /// Returns the year that the date's ISO 8601 week belongs to.
+    pub(super) fn iso_week_year(self) -> i64 {
+        i64::from(self.shifted.iso_week_date().year()) + self.cycles * YEARS_PER_CYCLE
     }
 }
 
-fn checked(millis: Option<i64>) -> Result<i64> {
-    let is_in_range = |millis: &i64| (millis / (366 * DAY)).abs() <= MOST_YEARS;
-    millis.filter(is_in_range).ok_or_else(|| {
-        Fault::illegal_argument(format!("a date is more than {MOST_YEARS} years from now"))
-    })
+/// Splits a year into a year from 0 to 399 and a number of 400-year cycles.
+fn shift_year(year: i64) -> (i16, i64) {
+    (year.rem_euclid(YEARS_PER_CYCLE) as i16, year.div_euclid(YEARS_PER_CYCLE))
 }

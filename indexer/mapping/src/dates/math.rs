@@ -1,4 +1,4 @@
-//! Date math such as `now-1d/d`, and durations such as `30s`.
+//! Parses date math such as `now-1d/d`, and durations such as `30s`.
 
 use xerj_proto::fault::{Fault, Kind, Result};
 
@@ -7,31 +7,35 @@ use super::{DateFormat, TimeZone, Unit};
 use crate::excerpt;
 
 impl DateFormat {
-    /// Reads a date, `DATE||MATH` or `nowMATH`. `zone` is for dates that name none, and for the
-    /// math. With `round_up`, rounding and a missing time of day give the last millisecond.
+    /// Parses a date, `DATE||MATH` or `nowMATH`. The `zone` applies to the math and to dates that
+    /// do not name a zone. With `round_up`, rounding and a missing time of day both resolve to the
+    /// last millisecond.
     pub fn parse_math(&self, text: &str, now: i64, zone: &TimeZone, round_up: bool) -> Result<i64> {
-        let read =
-            |date, round_up| self.read(date, zone, round_up).ok_or_else(|| self.misfit(date));
+        let parse_date = |date, round_up| {
+            self.try_parse(date, zone, round_up).ok_or_else(|| self.parse_error(date))
+        };
         let (anchor, math) = match (text.strip_prefix("now"), text.split_once("||")) {
             (Some(math), _) => (now, math),
-            (None, Some((date, math))) => (read(date, false)?, math),
-            (None, None) => return read(text, round_up),
+            (None, Some((date, math))) => (parse_date(date, false)?, math),
+            (None, None) => return parse_date(text, round_up),
         };
-        apply(math, anchor, zone, round_up).ok_or_else(|| {
-            let why = format!(
+        apply_math(math, anchor, zone, round_up).ok_or_else(|| {
+            let reason = format!(
                 "cannot work out the date math [{}]; write steps such as +1d, -2h or /M with the \
                  units y, M, w, d, h, m and s",
                 excerpt(math)
             );
-            Fault::new(Kind::PARSE, why)
+            Fault::new(Kind::PARSE, reason)
         })
     }
 }
 
-fn apply(mut math: &str, mut millis: i64, zone: &TimeZone, round_up: bool) -> Option<i64> {
+/// Applies steps such as `+1d` and `/M` to an instant. Returns `None` if a step is invalid.
+fn apply_math(mut math: &str, mut millis: i64, zone: &TimeZone, round_up: bool) -> Option<i64> {
     while !math.is_empty() {
         let (operator, rest) = math.split_at_checked(1)?;
-        let (digits, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+        let digit_count = rest.find(|character: char| !character.is_ascii_digit())?;
+        let (digits, rest) = rest.split_at(digit_count);
         let count = if digits.is_empty() { 1 } else { i64::from(digits.parse::<i32>().ok()?) };
         let (unit, rest) = rest.split_at_checked(1)?;
         let unit = match unit {
@@ -56,15 +60,18 @@ fn apply(mut math: &str, mut millis: i64, zone: &TimeZone, round_up: bool) -> Op
     Some(millis)
 }
 
-/// Reads a whole number with a unit, such as `30s` or `500ms`, or else `0` or `-1`.
+/// Parses a duration into milliseconds. It is a whole number with a unit, such as `30s` or `500ms`,
+/// or a bare `0` or `-1`.
 pub fn duration_millis(text: &str) -> Result<i64> {
     let trimmed = text.trim();
     let unit_start = trimmed.find(char::is_alphabetic).unwrap_or(trimmed.len());
     let (count, unit) = trimmed.split_at(unit_start);
     let millis =
         count.trim_end().parse::<i64>().ok().filter(|count| *count >= -1).and_then(|count| {
-            // `M` could be taken for months.
-            match if unit == "M" { String::new() } else { unit.to_ascii_lowercase() }.as_str() {
+            // Units ignore case, but `M` is rejected because it could be mistaken for months.
+            let lowercase_unit =
+                if unit == "M" { String::new() } else { unit.to_ascii_lowercase() };
+            match lowercase_unit.as_str() {
                 "" if unit.is_empty() && count <= 0 => Some(count),
                 "nanos" => Some(count / 1_000_000),
                 "micros" => Some(count / 1000),

@@ -1,4 +1,9 @@
-//! Dates as milliseconds since 1970: their formats, their arithmetic, and time zones.
+//! Parsing, formatting and arithmetic for dates, which are stored as milliseconds since 1970.
+//!
+//! A [`DateFormat`] parses and formats dates as Elasticsearch does, using a named format or a Java
+//! date pattern, and evaluates date math. A [`CalendarUnit`] rounds an instant or adds to it in a
+//! [`TimeZone`]. The calendar and the time zone rules come from jiff. The patterns are implemented
+//! here, because jiff does not support Java's pattern syntax.
 
 mod calendar;
 mod epoch;
@@ -9,6 +14,7 @@ mod pattern;
 mod print;
 #[cfg(test)]
 mod tests;
+mod unit;
 mod zones;
 
 use std::str::FromStr;
@@ -17,79 +23,83 @@ use std::sync::{Arc, LazyLock};
 pub use jiff::tz::TimeZone;
 use xerj_proto::fault::{Fault, Kind, Result};
 
-pub use self::calendar::Unit;
 pub use self::math::duration_millis;
-use self::pattern::Item;
+use self::pattern::PatternItem;
+pub use self::unit::Unit;
 pub use self::zones::{offset_millis, time_zone};
 use crate::excerpt;
 
-/// One or more formats joined by `||`. Any of them reads a date, and the first writes one.
+/// One or more date formats joined by `||`. Parsing tries each of them in turn, and formatting uses
+/// the first.
 #[derive(Clone, Debug)]
 pub struct DateFormat {
     text: Arc<str>,
-    /// Never empty.
-    layouts: Arc<[Layout]>,
-    /// Writes dates in place of the first layout.
-    printer: Option<Arc<Self>>,
+    /// The compiled formats, of which there is at least one.
+    layouts: Arc<[DateLayout]>,
+    /// The format that is used for output instead of the first layout, if the mapping sets one.
+    print_format: Option<Arc<Self>>,
 }
 
+/// One compiled format.
 #[derive(Debug)]
-enum Layout {
-    /// A count since 1970 of units of this many milliseconds.
+enum DateLayout {
+    /// A count of units since 1970. The value is the length of the unit in milliseconds.
     Epoch(i64),
-    Pattern {
-        read: Vec<Item>,
-        written: Vec<Item>,
-    },
+    /// A pattern. A named format accepts more variants when parsing than it prints.
+    Pattern { parse_items: Vec<PatternItem>, print_items: Vec<PatternItem> },
 }
 
 impl DateFormat {
     pub(crate) const DEFAULT: &str = "strict_date_optional_time||epoch_millis";
 
-    /// As it was written.
+    /// Returns the format as the user wrote it.
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
-    /// Reads a date, which is in UTC unless it says otherwise.
+    /// Parses a date into epoch milliseconds. A date without a time zone is taken as UTC.
     pub fn parse(&self, text: &str) -> Result<i64> {
-        self.read(text, &TimeZone::UTC, false).ok_or_else(|| self.misfit(text))
+        self.try_parse(text, &TimeZone::UTC, false).ok_or_else(|| self.parse_error(text))
     }
 
-    /// Writes a date as it is in `zone`.
+    /// Formats epoch milliseconds in the local time of `zone`.
     pub fn format(&self, millis: i64, zone: &TimeZone) -> String {
-        match &self.printer().unwrap_or(self).layouts[0] {
-            Layout::Epoch(unit) => epoch::print(millis, *unit),
-            Layout::Pattern { written, .. } => print::print(written, millis, zone),
+        match &self.print_format().unwrap_or(self).layouts[0] {
+            DateLayout::Epoch(unit) => epoch::print(millis, *unit),
+            DateLayout::Pattern { print_items, .. } => print::print(print_items, millis, zone),
         }
     }
 
-    pub(crate) fn printed_by(self, printer: Option<Self>) -> Self {
-        Self { printer: printer.map(Arc::new), ..self }
+    pub(crate) fn with_print_format(self, print_format: Option<Self>) -> Self {
+        Self { print_format: print_format.map(Arc::new), ..self }
     }
 
-    pub(crate) fn printer(&self) -> Option<&Self> {
-        self.printer.as_deref()
+    pub(crate) fn print_format(&self) -> Option<&Self> {
+        self.print_format.as_deref()
     }
 
     pub(crate) fn accepts(&self, text: &str) -> bool {
-        self.read(text, &TimeZone::UTC, false).is_some()
+        self.try_parse(text, &TimeZone::UTC, false).is_some()
     }
 
-    /// With `round_up`, the parts of the time of day that are missing are as late as they can be.
-    fn read(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
+    /// Parses a date with the first layout that fits. With `round_up`, missing parts of the time of
+    /// day take their highest values.
+    fn try_parse(&self, text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
         self.layouts.iter().find_map(|layout| match layout {
-            Layout::Epoch(unit) => {
-                // As in OpenSearch, even a count since 1970 is taken as a time in the given zone.
-                epoch::parse(text, *unit, round_up).map(|local| zones::instant(local, zone, None))
+            DateLayout::Epoch(unit) => {
+                // As in OpenSearch, even an epoch count is treated as local time in the given zone.
+                epoch::parse(text, *unit, round_up)
+                    .map(|local| zones::local_to_instant(local, zone, None))
             }
-            Layout::Pattern { read, .. } => parse::parse(read, text, zone, round_up),
+            DateLayout::Pattern { parse_items, .. } => {
+                parse::parse(parse_items, text, zone, round_up)
+            }
         })
     }
 
-    fn misfit(&self, text: &str) -> Fault {
-        let why = format!("[{}] is not a date in the format [{}]", excerpt(text), self.text);
-        Fault::new(Kind::PARSE, why)
+    fn parse_error(&self, text: &str) -> Fault {
+        let reason = format!("[{}] is not a date in the format [{}]", excerpt(text), self.text);
+        Fault::new(Kind::PARSE, reason)
     }
 }
 
@@ -103,7 +113,7 @@ impl Default for DateFormat {
 
 impl PartialEq for DateFormat {
     fn eq(&self, other: &Self) -> bool {
-        self.text == other.text && self.printer == other.printer
+        self.text == other.text && self.print_format == other.print_format
     }
 }
 
@@ -111,25 +121,25 @@ impl FromStr for DateFormat {
     type Err = Fault;
 
     fn from_str(text: &str) -> Result<Self> {
-        const MOST_BYTES: usize = 1000;
-        let refuse = |why: &str| {
+        const MAX_FORMAT_BYTES: usize = 1000;
+        let error = |reason: &str| {
             Fault::illegal_argument(format!(
-                "the date format [{}] {why}; use a name such as strict_date_optional_time or \
+                "the date format [{}] {reason}; use a name such as strict_date_optional_time or \
                  epoch_millis, or a pattern such as yyyy-MM-dd HH:mm:ss",
                 excerpt(text)
             ))
         };
-        if text.len() > MOST_BYTES {
-            return Err(refuse(&format!("is longer than {MOST_BYTES} bytes")));
+        if text.len() > MAX_FORMAT_BYTES {
+            return Err(error(&format!("is longer than {MAX_FORMAT_BYTES} bytes")));
         }
-        // A leading 8 once chose Java's patterns over Joda's.
+        // Elasticsearch accepts a leading `8`, which selects Java patterns over Joda patterns.
         let layouts = text.strip_prefix('8').unwrap_or(text).split("||").map(|part| {
             if let Some(layout) = named::layout(part) {
                 return Ok(layout);
             }
-            let items = pattern::compile(part).map_err(|why| refuse(&why))?;
-            Ok(Layout::Pattern { read: items.clone(), written: items })
+            let items = pattern::compile(part).map_err(|reason| error(&reason))?;
+            Ok(DateLayout::Pattern { parse_items: items.clone(), print_items: items })
         });
-        Ok(Self { text: text.into(), layouts: layouts.collect::<Result<_>>()?, printer: None })
+        Ok(Self { text: text.into(), layouts: layouts.collect::<Result<_>>()?, print_format: None })
     }
 }

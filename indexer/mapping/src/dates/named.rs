@@ -1,11 +1,12 @@
-//! The formats that have names.
+//! Elasticsearch's built-in date formats, such as `strict_date_optional_time`.
 
-use super::Layout;
+use super::DateLayout;
 use super::calendar::SECOND;
-use super::pattern::{Item, Part, compile};
+use super::pattern::{DatePart, PatternItem, compile};
 
-/// Each name, and the pattern that writes it. With `strict_` before it, a name reads only numbers
-/// of the full width. All of them read a fraction of any length and a zone in any style.
+/// The name of each format, with the pattern that prints it. With the prefix `strict_`, a format
+/// parses only numbers of the full width. Every format parses a fraction of any length and a time
+/// zone in any style.
 const PATTERNS: [(&str, &str); 38] = [
     ("basic_date", "uuuuMMdd"),
     ("basic_date_time", "uuuuMMdd'T'HHmmss.SSSXXX"),
@@ -50,40 +51,49 @@ const PATTERNS: [(&str, &str); 38] = [
 const FULL: &str = "uuuu-MM-dd'T'HH:mm:ss.SSSXXX";
 const OPTIONAL_TIME: &str = "uuuu[-MM[-dd]]['T'[HH[:mm[:ss[.S][,S]]][XXX]]]";
 
-pub(super) fn layout(name: &str) -> Option<Layout> {
-    let plain = name.strip_prefix("strict_").unwrap_or(name);
-    let is_basic = plain.starts_with("basic_");
-    let is_strict = plain != name || is_basic || name == "iso8601";
-    let (read, written) = match name {
-        "epoch_millis" => return Some(Layout::Epoch(1)),
-        "epoch_second" => return Some(Layout::Epoch(SECOND)),
+/// Returns the built-in format with this name, or `None` if there is no such format.
+pub(super) fn layout(name: &str) -> Option<DateLayout> {
+    let base_name = name.strip_prefix("strict_").unwrap_or(name);
+    let is_basic = base_name.starts_with("basic_");
+    let is_strict = base_name != name || is_basic || name == "iso8601";
+    let (parse_pattern, print_pattern) = match name {
+        "epoch_millis" => return Some(DateLayout::Epoch(1)),
+        "epoch_second" => return Some(DateLayout::Epoch(SECOND)),
         "strict_date_optional_time"
         | "strict_date_optional_time_nanos"
         | "date_optional_time"
         | "iso8601" => (OPTIONAL_TIME, FULL),
         "date" | "year_month_day" | "strict_year_month_day" => ("uuuu[-MM[-dd]]", "uuuu-MM-dd"),
 
-        _ if is_basic && plain != name => return None,
-        _ => PATTERNS.iter().find(|(known, _)| *known == plain).map(|(_, it)| (*it, *it))?,
+        _ if is_basic && base_name != name => return None,
+        _ => PATTERNS
+            .iter()
+            .find(|(known, _)| *known == base_name)
+            .map(|(_, pattern)| (*pattern, *pattern))?,
     };
-    let mut read = compile(read).ok()?;
-    loosen(&mut read, is_strict);
-    Some(Layout::Pattern { read, written: compile(written).ok()? })
+    let mut parse_items = compile(parse_pattern).ok()?;
+    make_lenient(&mut parse_items, is_strict);
+    Some(DateLayout::Pattern { parse_items, print_items: compile(print_pattern).ok()? })
 }
 
-fn loosen(items: &mut [Item], is_strict: bool) {
+/// Widens a pattern so that it parses all the variants that a named format accepts.
+fn make_lenient(items: &mut [PatternItem], is_strict: bool) {
     for item in items {
         match item {
-            Item::Number { part: Part::Year, most, .. } => *most = if is_strict { 4 } else { 9 },
-            Item::Fraction { .. } => *item = Item::Fraction { least: 1, most: 9 },
-            Item::Offset(_) => *item = Item::Zone,
-            Item::Optional(inner) => loosen(inner, is_strict),
+            PatternItem::Number { part: DatePart::Year, max_digits, .. } => {
+                *max_digits = if is_strict { 4 } else { 9 }
+            }
+            PatternItem::Fraction { .. } => {
+                *item = PatternItem::Fraction { min_digits: 1, max_digits: 9 }
+            }
+            PatternItem::Offset(_) => *item = PatternItem::Zone,
+            PatternItem::Optional(inner) => make_lenient(inner, is_strict),
             _ => {}
         }
-        if let Item::Number { least, .. } = item
+        if let PatternItem::Number { min_digits, .. } = item
             && !is_strict
         {
-            *least = 1;
+            *min_digits = 1;
         }
     }
 }

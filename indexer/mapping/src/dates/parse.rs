@@ -1,64 +1,69 @@
-//! Reads a date by the items of a pattern.
+//! Parses a date according to a compiled pattern.
 
-use super::calendar::{DAY, Date, HOUR, MINUTE, MOST_YEARS, SECOND, first_monday, weekday};
-use super::pattern::{Item, OffsetStyle, Part};
-use super::zones::{
-    TimeZone, {self},
-};
+use jiff::tz::TimeZone;
 
-pub(super) fn parse(items: &[Item], text: &str, zone: &TimeZone, round_up: bool) -> Option<i64> {
-    let mut reading = Reading { rest: text, parts: [None; Part::COUNT], zone: None };
-    reading.items(items).filter(|()| reading.rest.is_empty())?;
-    let local = reading.days()? * DAY + reading.time_of_day(round_up)?;
-    Some(zones::instant(local, reading.zone.as_ref().unwrap_or(zone), None))
+use super::calendar::{DAY, Date, HOUR, MAX_YEARS, MINUTE, SECOND};
+use super::pattern::{DatePart, OffsetStyle, PatternItem};
+use super::zones;
+
+/// Returns the epoch milliseconds of `text`, or `None` if it does not match the pattern. The `zone`
+/// applies if the text does not name one.
+pub(super) fn parse(
+    items: &[PatternItem],
+    text: &str,
+    zone: &TimeZone,
+    round_up: bool,
+) -> Option<i64> {
+    let mut parser = DateParser { rest: text, parts: [None; DatePart::COUNT], zone: None };
+    parser.items(items).filter(|()| parser.rest.is_empty())?;
+    let local = parser.date()?.epoch_days() * DAY + parser.time_of_day(round_up)?;
+    Some(zones::local_to_instant(local, parser.zone.as_ref().unwrap_or(zone), None))
 }
 
+/// The unparsed rest of the input, and the parts of the date that were parsed so far.
 #[derive(Clone)]
-struct Reading<'a> {
+struct DateParser<'a> {
     rest: &'a str,
-    parts: [Option<i32>; Part::COUNT],
+    parts: [Option<i32>; DatePart::COUNT],
     zone: Option<TimeZone>,
 }
 
-impl<'a> Reading<'a> {
-    fn items(&mut self, items: &[Item]) -> Option<()> {
+impl<'a> DateParser<'a> {
+    fn items(&mut self, items: &[PatternItem]) -> Option<()> {
         for (index, item) in items.iter().enumerate() {
             match *item {
-                Item::Literal(literal) => self.rest = self.rest.strip_prefix(literal)?,
-                Item::Number { part, least, most } => {
-                    self.number(part, least, most, &items[index + 1..])?;
+                PatternItem::Literal(literal) => self.rest = self.rest.strip_prefix(literal)?,
+                PatternItem::Number { part, min_digits, max_digits } => {
+                    self.number(part, min_digits, max_digits, &items[index + 1..])?;
                 }
-                Item::TwoDigitYear(part) => {
+                PatternItem::TwoDigitYear(part) => {
                     let year: i32 = self.digits(2, 2, 0)?.parse().ok()?;
                     self.set(part, 2000 + year)?;
                 }
-                Item::Fraction { least, most } => {
-                    let digits = self.digits(least, most, 0)?.bytes().chain([b'0'; 2]).take(3);
-                    self.set(
-                        Part::Milli,
-                        digits.fold(0, |sum, it| sum * 10 + i32::from(it - b'0')),
-                    )?;
+                PatternItem::Fraction { min_digits, max_digits } => {
+                    let digits =
+                        self.digits(min_digits, max_digits, 0)?.bytes().chain([b'0'; 2]).take(3);
+                    let millis = digits.fold(0, |sum, digit| sum * 10 + i32::from(digit - b'0'));
+                    self.set(DatePart::Milli, millis)?;
                 }
-                Item::Name { part, names, is_short } => {
+                PatternItem::Name { part, names, is_short } => {
                     let (rest, value) = names.iter().zip(1..).find_map(|(name, value)| {
-                        let whole = self.rest.strip_prefix(name).filter(|_| !is_short);
-                        Some((
-                            whole.or_else(|| {
-                                self.rest.strip_prefix(name.get(..3).unwrap_or(name))
-                            })?,
-                            value,
-                        ))
+                        let abbreviation = name.get(..3).unwrap_or(name);
+                        let after_full_name = self.rest.strip_prefix(name).filter(|_| !is_short);
+                        let rest =
+                            after_full_name.or_else(|| self.rest.strip_prefix(abbreviation))?;
+                        Some((rest, value))
                     })?;
                     self.rest = rest;
                     self.set(part, value)?;
                 }
-                Item::Offset(style) => self.offset(style)?,
-                Item::Zone => self.zone()?,
-                Item::Optional(_) if self.rest.is_empty() => {}
-                Item::Optional(ref inner) => {
-                    let before = self.clone();
+                PatternItem::Offset(style) => self.offset(style)?,
+                PatternItem::Zone => self.zone()?,
+                PatternItem::Optional(_) if self.rest.is_empty() => {}
+                PatternItem::Optional(ref inner) => {
+                    let checkpoint = self.clone();
                     if self.items(inner).is_none() {
-                        *self = before;
+                        *self = checkpoint;
                     }
                 }
             }
@@ -66,22 +71,30 @@ impl<'a> Reading<'a> {
         Some(())
     }
 
-    fn number(&mut self, part: Part, least: usize, most: usize, following: &[Item]) -> Option<()> {
-        // In `yyyyMMdd`, the year leaves four digits to the numbers after it.
+    fn number(
+        &mut self,
+        part: DatePart,
+        min_digits: usize,
+        max_digits: usize,
+        following: &[PatternItem],
+    ) -> Option<()> {
+        // A number of variable width leaves digits for the fixed-width numbers that follow it. In
+        // `yyyyMMdd`, the year leaves four.
         let widths = following.iter().map_while(|item| match *item {
-            Item::Number { least, most, .. } | Item::Fraction { least, most } => {
-                (least == most).then_some(least)
+            PatternItem::Number { min_digits, max_digits, .. }
+            | PatternItem::Fraction { min_digits, max_digits } => {
+                (min_digits == max_digits).then_some(min_digits)
             }
-            Item::TwoDigitYear(_) => Some(2),
+            PatternItem::TwoDigitYear(_) => Some(2),
             _ => None,
         });
-        let reserved = if least < most { widths.sum() } else { 0 };
-        let is_year = matches!(part, Part::Year | Part::YearOfEra | Part::WeekYear);
+        let reserved = if min_digits < max_digits { widths.sum() } else { 0 };
+        let is_year = matches!(part, DatePart::Year | DatePart::YearOfEra | DatePart::WeekYear);
         let sign = self.rest.chars().next().filter(|sign| is_year && matches!(sign, '+' | '-'));
         self.rest = &self.rest[usize::from(sign.is_some())..];
-        let digits = self.digits(least, most, reserved)?;
-        // A year has a plus if and only if it is wider than its padding.
-        let needs_plus = is_year && least >= 4 && digits.len() > least;
+        let digits = self.digits(min_digits, max_digits, reserved)?;
+        // A year has a plus sign if and only if it is wider than its minimum width.
+        let needs_plus = is_year && min_digits >= 4 && digits.len() > min_digits;
         let value: i32 = digits.parse().ok()?;
         match sign {
             Some('-') if value > 0 => self.set(part, -value),
@@ -91,24 +104,26 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn digits(&mut self, least: usize, most: usize, reserved: usize) -> Option<&'a str> {
-        let run = self.rest.bytes().take(most + reserved).take_while(u8::is_ascii_digit).count();
+    /// Consumes a run of digits, except for the last `reserved` ones.
+    fn digits(&mut self, min_digits: usize, max_digits: usize, reserved: usize) -> Option<&'a str> {
+        let run =
+            self.rest.bytes().take(max_digits + reserved).take_while(u8::is_ascii_digit).count();
         let (digits, rest) = self.rest.split_at(run.saturating_sub(reserved));
         self.rest = rest;
-        (digits.len() >= least).then_some(digits)
+        (digits.len() >= min_digits).then_some(digits)
     }
 
-    /// A part that is given twice must be the same.
-    fn set(&mut self, part: Part, value: i32) -> Option<()> {
+    /// Records a part of the date. Fails if the part was already parsed with a different value.
+    fn set(&mut self, part: DatePart, value: i32) -> Option<()> {
         (*self.parts[part as usize].get_or_insert(value) == value).then_some(())
     }
 
-    fn get(&self, part: Part) -> Option<i64> {
+    fn get(&self, part: DatePart) -> Option<i64> {
         self.parts[part as usize].map(i64::from)
     }
 
     fn offset(&mut self, style: OffsetStyle) -> Option<()> {
-        if style.is_z_for_zero && self.rest.starts_with('Z') {
+        if style.uses_z_for_utc && self.rest.starts_with('Z') {
             return self.take_zone(1);
         }
         self.rest.strip_prefix(['+', '-'])?;
@@ -116,71 +131,79 @@ impl<'a> Reading<'a> {
         with_minutes.or_else(|| if style.needs_minutes { None } else { self.take_zone(3) })
     }
 
-    /// Takes the longest start of the rest that names a zone.
+    /// Consumes the longest prefix of the input that names a time zone.
     fn zone(&mut self) -> Option<()> {
-        const LONGEST_NAME: usize = 40;
-        let least = if self.rest.starts_with(['+', '-']) { "+01".len() } else { 1 };
-        (least..=self.rest.len().min(LONGEST_NAME)).rev().find_map(|length| self.take_zone(length))
+        const MAX_NAME_BYTES: usize = 40;
+        let min_length = if self.rest.starts_with(['+', '-']) { "+01".len() } else { 1 };
+        (min_length..=self.rest.len().min(MAX_NAME_BYTES))
+            .rev()
+            .find_map(|length| self.take_zone(length))
     }
 
     fn take_zone(&mut self, length: usize) -> Option<()> {
         let (name, rest) = self.rest.split_at_checked(length)?;
-        self.zone = Some(zones::find(name)?);
+        self.zone = Some(zones::parse_zone(name)?);
         self.rest = rest;
         Some(())
     }
 
-    /// Since 1970.
-    fn days(&self) -> Option<i64> {
-        let within =
-            |part, most| Some(self.get(part).unwrap_or(1)).filter(|it| (1..=most).contains(it));
-        if self.get(Part::YearOfEra).is_some_and(|year| year < 1) {
+    /// Combines the parsed parts into a date. Returns `None` if they do not form a valid date.
+    fn date(&self) -> Option<Date> {
+        let get_or_first = |part| self.get(part).unwrap_or(1);
+        if self.get(DatePart::YearOfEra).is_some_and(|year| year < 1) {
             return None;
         }
-        let plain_year = self.get(Part::Year).or(self.get(Part::YearOfEra));
-        let year = plain_year.or(self.get(Part::WeekYear)).unwrap_or(1970);
-        if year.abs() > MOST_YEARS {
+        let calendar_year = self.get(DatePart::Year).or(self.get(DatePart::YearOfEra));
+        let year = calendar_year.or(self.get(DatePart::WeekYear)).unwrap_or(1970);
+        if year.abs() > MAX_YEARS {
             return None;
         }
-        if plain_year.is_none() && self.get(Part::WeekYear).is_some() {
-            let monday = first_monday(year) + 7 * (within(Part::Week, 53)? - 1);
-            let days = monday + within(Part::Weekday, 7)? - 1;
-            return (days < first_monday(year + 1)).then_some(days);
+        if calendar_year.is_none() && self.get(DatePart::WeekYear).is_some() {
+            return Date::from_iso_week(
+                year,
+                get_or_first(DatePart::Week),
+                get_or_first(DatePart::Weekday),
+            );
         }
-        let days = if self.get(Part::DayOfYear).is_some() {
-            let days = Date { year, month: 1, day: within(Part::DayOfYear, 366)? }.days();
-            (Date::from_days(days).year == year).then_some(days)?
-        } else {
-            let month = Date { year, month: within(Part::Month, 12)?, day: 1 };
-            Date { day: within(Part::Day, month.days_in_month())?, ..month }.days()
+        let date = match self.get(DatePart::DayOfYear) {
+            Some(day_of_year) => Date::from_day_of_year(year, day_of_year)?,
+            None => Date::new(year, get_or_first(DatePart::Month), get_or_first(DatePart::Day))?,
         };
-        let named_day =
-            self.get(Part::Weekday).filter(|_| plain_year.and(self.get(Part::Day)).is_some());
-        named_day.is_none_or(|named| named == weekday(days)).then_some(days)
+        // A weekday must agree with the date, provided that the year and the day were given.
+        let has_year_and_day = calendar_year.is_some() && self.get(DatePart::Day).is_some();
+        let weekday = self.get(DatePart::Weekday).filter(|_| has_year_and_day);
+        weekday.is_none_or(|weekday| weekday == date.weekday()).then_some(date)
     }
 
+    /// Returns the milliseconds since midnight. With `round_up`, missing parts take their highest
+    /// values.
     fn time_of_day(&self, round_up: bool) -> Option<i64> {
-        let below = |value: Option<i64>, limit: i64| {
-            Some(value.unwrap_or(if round_up { limit - 1 } else { 0 })).filter(|it| *it < limit)
+        let value_below = |value: Option<i64>, limit: i64| {
+            let value = value.unwrap_or(if round_up { limit - 1 } else { 0 });
+            (value < limit).then_some(value)
         };
-        // On a clock's face, the highest hour stands for 0.
-        let clock = |part, hours: i64| match self.get(part) {
+        // Clock hours count from 1, and the highest one stands for hour 0.
+        let clock_hour = |part, hours: i64| match self.get(part) {
             Some(hour) => (1..=hours).contains(&hour).then_some(Some(hour % hours)),
             None => Some(None),
         };
-        let of_half = self.get(Part::HourOfHalf).or(clock(Part::ClockHourOfHalf, 12)?);
-        below(of_half, 12)?;
-        let by_half = of_half.zip(self.get(Part::Half)).map(|(hour, half)| hour + 12 * (half - 1));
-        let hour = self.get(Part::Hour).or(clock(Part::ClockHour, 24)?).or(by_half);
+        let hour_of_am_pm =
+            self.get(DatePart::HourOfAmPm).or(clock_hour(DatePart::ClockHourOfAmPm, 12)?);
+        value_below(hour_of_am_pm, 12)?;
+        let hour_from_am_pm = hour_of_am_pm
+            .zip(self.get(DatePart::AmPm))
+            .map(|(hour, am_pm)| hour + 12 * (am_pm - 1));
+        let hour =
+            self.get(DatePart::Hour).or(clock_hour(DatePart::ClockHour, 24)?).or(hour_from_am_pm);
         if hour.is_none() && !round_up {
-            // Java makes no time of `hh:mm` without AM or PM.
+            // Java ignores a time in the form `hh:mm` if it has no AM or PM.
             return Some(0);
         }
         Some(
-            below(hour, 24)? * HOUR
-                + below(self.get(Part::Minute), 60)? * MINUTE
-                + below(self.get(Part::Second), 60)? * SECOND
-                + below(self.get(Part::Milli), 1000)?,
+            value_below(hour, 24)? * HOUR
+                + value_below(self.get(DatePart::Minute), 60)? * MINUTE
+                + value_below(self.get(DatePart::Second), 60)? * SECOND
+                + value_below(self.get(DatePart::Milli), 1000)?,
         )
     }
 }

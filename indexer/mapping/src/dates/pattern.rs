@@ -1,42 +1,44 @@
-//! Java's date patterns, such as `yyyy-MM-dd'T'HH:mm[:ss]`, as lists of items.
+//! Compiles Java date patterns, such as `yyyy-MM-dd'T'HH:mm[:ss]`, into lists of items.
 
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// One step in reading or writing a date.
+/// One element of a pattern, which both the parser and the printer interpret.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Item {
+pub(super) enum PatternItem {
     Literal(char),
-    /// Written with at least `least` digits.
+    /// A number, which is padded with zeros to `min_digits` when it is printed.
     Number {
-        part: Part,
-        least: usize,
-        most: usize,
+        part: DatePart,
+        min_digits: usize,
+        max_digits: usize,
     },
-    /// A year from 2000 to 2099.
-    TwoDigitYear(Part),
+    /// A two-digit year, which is parsed as a year from 2000 to 2099.
+    TwoDigitYear(DatePart),
     /// The digits of a fraction of a second.
     Fraction {
-        least: usize,
-        most: usize,
+        min_digits: usize,
+        max_digits: usize,
     },
-    /// The first name stands for 1. Java's root locale writes three letters of it, short or not.
+    /// A month, a weekday or AM/PM, where the first name stands for 1. As in Java's root locale,
+    /// only three letters are printed, even for the long form.
     Name {
-        part: Part,
+        part: DatePart,
         names: &'static [&'static str],
         is_short: bool,
     },
     Offset(OffsetStyle),
-    /// The name of a zone, or an offset in any style.
+    /// The name of a time zone, or an offset in any style.
     Zone,
-    Optional(Vec<Item>),
+    /// A section in square brackets, which the input may omit.
+    Optional(Vec<PatternItem>),
 }
 
-/// A number that a date consists of.
+/// A numeric component of a date or a time.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Part {
+pub(super) enum DatePart {
     Year,
-    /// Has no year 0 and no sign.
+    /// The year within its era, which is always positive.
     YearOfEra,
     Quarter,
     Month,
@@ -46,27 +48,29 @@ pub(super) enum Part {
     Week,
     Weekday,
     Hour,
-    /// From 1 to 24.
+    /// The hour of the day, from 1 to 24.
     ClockHour,
-    HourOfHalf,
-    /// From 1 to 12.
-    ClockHourOfHalf,
-    /// 1 before noon, then 2.
-    Half,
+    /// The hour within AM or PM, from 0 to 11.
+    HourOfAmPm,
+    /// The hour within AM or PM, from 1 to 12.
+    ClockHourOfAmPm,
+    /// The half of the day, which is 1 for AM and 2 for PM.
+    AmPm,
     Minute,
     Second,
     Milli,
 }
 
-impl Part {
+impl DatePart {
     pub(super) const COUNT: usize = Self::Milli as usize + 1;
 }
 
+/// The way in which a UTC offset is written, such as `+01`, `+0100`, `+01:00` or `Z`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct OffsetStyle {
     pub(super) has_colon: bool,
     pub(super) needs_minutes: bool,
-    pub(super) is_z_for_zero: bool,
+    pub(super) uses_z_for_utc: bool,
 }
 
 #[rustfmt::skip]
@@ -77,74 +81,81 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] =
     ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
-/// The error says what is wrong with the pattern.
-pub(super) fn compile(pattern: &str) -> Result<Vec<Item>, String> {
+/// Compiles a pattern. The error completes a sentence that starts with "the date format".
+pub(super) fn compile(pattern: &str) -> Result<Vec<PatternItem>, String> {
     if pattern.trim().is_empty() {
         return Err("has an empty part".to_owned());
     }
-    section(&mut pattern.chars().peekable(), 0)
+    compile_section(&mut pattern.chars().peekable(), 0)
 }
 
-fn section(rest: &mut Peekable<Chars<'_>>, depth: usize) -> Result<Vec<Item>, String> {
-    const MOST_DEPTH: usize = 16;
+/// Compiles items up to the end of the pattern, or of the enclosing optional section.
+fn compile_section(
+    rest: &mut Peekable<Chars<'_>>,
+    depth: usize,
+) -> Result<Vec<PatternItem>, String> {
+    const MAX_OPTIONAL_DEPTH: usize = 16;
     let mut items = Vec::new();
     while let Some(character) = rest.next() {
         match character {
-            '[' if depth < MOST_DEPTH => items.push(Item::Optional(section(rest, depth + 1)?)),
+            '[' if depth < MAX_OPTIONAL_DEPTH => {
+                items.push(PatternItem::Optional(compile_section(rest, depth + 1)?))
+            }
             ']' if depth > 0 => break,
             '[' | ']' | '{' | '}' | '#' => return Err(format!("has a stray [{character}]")),
-            '\'' if rest.next_if_eq(&'\'').is_some() => items.push(Item::Literal('\'')),
+            '\'' if rest.next_if_eq(&'\'').is_some() => items.push(PatternItem::Literal('\'')),
             '\'' => loop {
                 let quoted = rest.next().ok_or("has a quote that is not closed")?;
                 if quoted == '\'' && rest.next_if_eq(&'\'').is_none() {
                     break;
                 }
-                items.push(Item::Literal(quoted));
+                items.push(PatternItem::Literal(quoted));
             },
             letter if letter.is_ascii_alphabetic() => {
                 let count = 1 + std::iter::from_fn(|| rest.next_if_eq(&letter)).count();
-                let run = || letter.to_string().repeat(count);
-                let unsupported = || format!("has [{}], which is not supported", run());
-                items.push(lettered(letter, count).ok_or_else(unsupported)?);
+                let letters = || letter.to_string().repeat(count);
+                let unsupported = || format!("has [{}], which is not supported", letters());
+                items.push(item_for_letter(letter, count).ok_or_else(unsupported)?);
             }
-            _ => items.push(Item::Literal(character)),
+            _ => items.push(PatternItem::Literal(character)),
         }
     }
     Ok(items)
 }
 
-fn lettered(letter: char, count: usize) -> Option<Item> {
-    let number = |part, most| Item::Number { part, least: count, most };
-    let small = |part| number(part, if count == 1 { 19 } else { count });
-    let year = |part| if count == 2 { Item::TwoDigitYear(part) } else { number(part, 19) };
-    let name = |part, names| Item::Name { part, names, is_short: count < 4 };
-    let offset = |has_colon, needs_minutes, is_z_for_zero| {
-        Item::Offset(OffsetStyle { has_colon, needs_minutes, is_z_for_zero })
+/// Returns the item for a pattern letter that is repeated `count` times, if that is supported.
+fn item_for_letter(letter: char, count: usize) -> Option<PatternItem> {
+    let number = |part, max_digits| PatternItem::Number { part, min_digits: count, max_digits };
+    let small_number = |part| number(part, if count == 1 { 19 } else { count });
+    let year = |part| if count == 2 { PatternItem::TwoDigitYear(part) } else { number(part, 19) };
+    let name = |part, names| PatternItem::Name { part, names, is_short: count < 4 };
+    let offset = |has_colon, needs_minutes, uses_z_for_utc| {
+        PatternItem::Offset(OffsetStyle { has_colon, needs_minutes, uses_z_for_utc })
     };
     Some(match (letter, count) {
-        ('u', ..=9) => year(Part::Year),
-        ('y', ..=9) => year(Part::YearOfEra),
-        ('Y', ..=9) => year(Part::WeekYear),
-        ('Q' | 'q', ..=2) => small(Part::Quarter),
-        ('M' | 'L', ..=2) => small(Part::Month),
-        ('M' | 'L', ..=4) => name(Part::Month, &MONTHS),
-        ('w', ..=2) => number(Part::Week, 2),
-        ('d', ..=2) => small(Part::Day),
-        ('D', ..=3) => number(Part::DayOfYear, 3),
-        ('e', ..=2) => number(Part::Weekday, count),
-        ('E' | 'e', ..=4) => name(Part::Weekday, &WEEKDAYS),
-        ('a', 1) => name(Part::Half, &["AM", "PM"]),
-        ('H', ..=2) => small(Part::Hour),
-        ('k', ..=2) => small(Part::ClockHour),
-        ('K', ..=2) => small(Part::HourOfHalf),
-        ('h', ..=2) => small(Part::ClockHourOfHalf),
-        ('m', ..=2) => small(Part::Minute),
-        ('s', ..=2) => small(Part::Second),
-        ('S', ..=9) => Item::Fraction { least: count, most: count },
+        ('u', ..=9) => year(DatePart::Year),
+        ('y', ..=9) => year(DatePart::YearOfEra),
+        ('Y', ..=9) => year(DatePart::WeekYear),
+        ('Q' | 'q', ..=2) => small_number(DatePart::Quarter),
+        ('M' | 'L', ..=2) => small_number(DatePart::Month),
+        ('M' | 'L', ..=4) => name(DatePart::Month, &MONTHS),
+        ('w', ..=2) => number(DatePart::Week, 2),
+        ('d', ..=2) => small_number(DatePart::Day),
+        ('D', ..=3) => number(DatePart::DayOfYear, 3),
+        ('e', ..=2) => number(DatePart::Weekday, count),
+        ('E' | 'e', ..=4) => name(DatePart::Weekday, &WEEKDAYS),
+        ('a', 1) => name(DatePart::AmPm, &["AM", "PM"]),
+        ('H', ..=2) => small_number(DatePart::Hour),
+        ('k', ..=2) => small_number(DatePart::ClockHour),
+        ('K', ..=2) => small_number(DatePart::HourOfAmPm),
+        ('h', ..=2) => small_number(DatePart::ClockHourOfAmPm),
+        ('m', ..=2) => small_number(DatePart::Minute),
+        ('s', ..=2) => small_number(DatePart::Second),
+        ('S', ..=9) => PatternItem::Fraction { min_digits: count, max_digits: count },
         ('X' | 'x', ..=5) => offset(count == 3 || count == 5, count > 1, letter == 'X'),
         ('Z', ..=3) => offset(false, true, false),
         ('Z', 5) => offset(true, true, true),
-        ('V', 2) | ('z', ..=3) => Item::Zone,
+        ('V', 2) | ('z', ..=3) => PatternItem::Zone,
         _ => return None,
     })
 }

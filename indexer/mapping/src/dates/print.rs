@@ -1,38 +1,39 @@
-//! Writes a date by the items of a pattern.
+//! Formats a date according to a compiled pattern.
 
-use std::fmt::{
-    Write, {self},
-};
+use std::fmt::{self, Write};
 
-use super::calendar::{DAY, Date, HOUR, MINUTE, SECOND, first_monday, weekday};
-use super::pattern::{Item, OffsetStyle, Part};
-use super::zones::{TimeZone, offset_millis};
+use jiff::tz::TimeZone;
 
-pub(super) fn print(items: &[Item], millis: i64, zone: &TimeZone) -> String {
+use super::calendar::{DAY, Date, HOUR, MINUTE, SECOND};
+use super::pattern::{DatePart, OffsetStyle, PatternItem};
+use super::zones::offset_millis;
+
+pub(super) fn print(items: &[PatternItem], millis: i64, zone: &TimeZone) -> String {
     let offset = offset_millis(millis, zone);
     let local = millis.saturating_add(offset);
-    let (days, time) = (local.div_euclid(DAY), local.rem_euclid(DAY));
-    let moment = Moment { days, date: Date::from_days(days), time, offset, zone };
+    let date = Date::from_epoch_days(local.div_euclid(DAY));
+    let date_time = LocalDateTime { date, time: local.rem_euclid(DAY), offset, zone };
     let mut text = String::with_capacity(32);
-    moment.write(items, &mut text).map(|()| text).unwrap_or_default()
+    date_time.write(items, &mut text).map(|()| text).unwrap_or_default()
 }
 
-struct Moment<'a> {
-    days: i64,
+/// An instant as a date and a time of day in one time zone.
+struct LocalDateTime<'a> {
     date: Date,
-    /// Milliseconds since midnight.
+    /// The number of milliseconds since midnight.
     time: i64,
+    /// The offset from UTC in milliseconds.
     offset: i64,
     zone: &'a TimeZone,
 }
 
-impl Moment<'_> {
-    fn write(&self, items: &[Item], text: &mut String) -> fmt::Result {
+impl LocalDateTime<'_> {
+    fn write(&self, items: &[PatternItem], text: &mut String) -> fmt::Result {
         items.iter().try_for_each(|item| match *item {
-            Item::Literal(literal) => text.write_char(literal),
-            Item::Number { part, least, .. } => {
+            PatternItem::Literal(literal) => text.write_char(literal),
+            PatternItem::Number { part, min_digits, .. } => {
                 let value = self.get(part);
-                let is_wide = least >= 4 && value >= 10i64.pow(least as u32);
+                let is_wide = min_digits >= 4 && value >= 10i64.pow(min_digits as u32);
                 let sign = if value < 0 {
                     "-"
                 } else if is_wide {
@@ -40,32 +41,36 @@ impl Moment<'_> {
                 } else {
                     ""
                 };
-                write!(text, "{sign}{:0least$}", value.abs())
+                write!(text, "{sign}{:0min_digits$}", value.abs())
             }
-            Item::TwoDigitYear(part) => write!(text, "{:02}", self.get(part).abs() % 100),
-            Item::Fraction { least, .. } => {
-                write!(text, "{:0<least$.least$}", format!("{:03}", self.get(Part::Milli)))
+            PatternItem::TwoDigitYear(part) => write!(text, "{:02}", self.get(part).abs() % 100),
+            PatternItem::Fraction { min_digits, .. } => {
+                write!(
+                    text,
+                    "{:0<min_digits$.min_digits$}",
+                    format!("{:03}", self.get(DatePart::Milli))
+                )
             }
-            Item::Name { part, names, .. } => {
+            PatternItem::Name { part, names, .. } => {
                 let name = names[self.get(part) as usize - 1];
                 text.write_str(name.get(..3).unwrap_or(name))
             }
-            Item::Offset(style) => self.write_offset(style, text),
-            Item::Zone => match self.zone.iana_name().filter(|name| *name != "UTC") {
+            PatternItem::Offset(style) => self.write_offset(style, text),
+            PatternItem::Zone => match self.zone.iana_name().filter(|name| *name != "UTC") {
                 Some(name) => text.write_str(name),
                 None => {
                     let style =
-                        OffsetStyle { has_colon: true, needs_minutes: true, is_z_for_zero: true };
+                        OffsetStyle { has_colon: true, needs_minutes: true, uses_z_for_utc: true };
                     self.write_offset(style, text)
                 }
             },
-            Item::Optional(ref inner) => self.write(inner, text),
+            PatternItem::Optional(ref inner) => self.write(inner, text),
         })
     }
 
     fn write_offset(&self, style: OffsetStyle, text: &mut String) -> fmt::Result {
         let minutes = self.offset.abs() / MINUTE;
-        if minutes == 0 && style.is_z_for_zero {
+        if minutes == 0 && style.uses_z_for_utc {
             return text.write_char('Z');
         }
         write!(text, "{}{:02}", if self.offset < 0 { '-' } else { '+' }, minutes / 60)?;
@@ -75,29 +80,27 @@ impl Moment<'_> {
         Ok(())
     }
 
-    fn get(&self, part: Part) -> i64 {
-        let Date { year, month, day } = self.date;
+    fn get(&self, part: DatePart) -> i64 {
+        let date = self.date;
         let hour = self.time / HOUR;
-        // A week belongs to the year of its Thursday.
-        let week_year = || Date::from_days(self.days + 4 - weekday(self.days)).year;
         match part {
-            Part::Year => year,
-            Part::YearOfEra => year.max(1 - year),
-            Part::Quarter => (month + 2) / 3,
-            Part::Month => month,
-            Part::Day => day,
-            Part::DayOfYear => self.days - Date { year, month: 1, day: 1 }.days() + 1,
-            Part::WeekYear => week_year(),
-            Part::Week => (self.days - first_monday(week_year())) / 7 + 1,
-            Part::Weekday => weekday(self.days),
-            Part::Hour => hour,
-            Part::ClockHour => (hour + 23) % 24 + 1,
-            Part::HourOfHalf => hour % 12,
-            Part::ClockHourOfHalf => (hour + 11) % 12 + 1,
-            Part::Half => hour / 12 + 1,
-            Part::Minute => self.time / MINUTE % 60,
-            Part::Second => self.time / SECOND % 60,
-            Part::Milli => self.time % SECOND,
+            DatePart::Year => date.year(),
+            DatePart::YearOfEra => date.year().max(1 - date.year()),
+            DatePart::Quarter => (date.month() + 2) / 3,
+            DatePart::Month => date.month(),
+            DatePart::Day => date.day(),
+            DatePart::DayOfYear => date.day_of_year(),
+            DatePart::WeekYear => date.iso_week_year(),
+            DatePart::Week => date.iso_week(),
+            DatePart::Weekday => date.weekday(),
+            DatePart::Hour => hour,
+            DatePart::ClockHour => (hour + 23) % 24 + 1,
+            DatePart::HourOfAmPm => hour % 12,
+            DatePart::ClockHourOfAmPm => (hour + 11) % 12 + 1,
+            DatePart::AmPm => hour / 12 + 1,
+            DatePart::Minute => self.time / MINUTE % 60,
+            DatePart::Second => self.time / SECOND % 60,
+            DatePart::Milli => self.time % SECOND,
         }
     }
 }

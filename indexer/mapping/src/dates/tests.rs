@@ -1,7 +1,11 @@
+//! Tests of date formats, date math and time zones.
+
 use super::*;
 
+/// Evaluates date math with `now` at the epoch, and formats the result.
 fn math(text: &str, zone: &str, round_up: bool) -> String {
-    let (format, zone) = (DateFormat::default(), time_zone(zone).unwrap());
+    let format = DateFormat::default();
+    let zone = time_zone(zone).unwrap();
     format.format(format.parse_math(text, 0, &zone, round_up).unwrap(), &zone)
 }
 
@@ -14,7 +18,7 @@ fn rounding_up_fills_the_time_but_not_the_date() {
 }
 
 #[test]
-fn days_follow_the_clocks_and_hours_do_not() {
+fn adding_days_follows_daylight_saving_time_and_adding_hours_does_not() {
     let berlin = "Europe/Berlin";
     assert_eq!(math("2024-03-30T12||+1d", berlin, false), "2024-03-31T12:00:00.000+02:00");
     assert_eq!(math("2024-03-30T12||+24h", berlin, false), "2024-03-31T13:00:00.000+02:00");
@@ -25,7 +29,7 @@ fn days_follow_the_clocks_and_hours_do_not() {
 }
 
 #[test]
-fn what_a_format_writes_it_reads() {
+fn formats_parse_their_own_output() {
     let formats = [
         "strict_date_optional_time",
         "basic_date_time",
@@ -46,8 +50,9 @@ fn what_a_format_writes_it_reads() {
 }
 
 #[test]
-fn the_ends_of_time_do_not_overflow() {
-    let (format, zone) = (DateFormat::default(), time_zone("Asia/Tokyo").unwrap());
+fn extreme_instants_do_not_overflow() {
+    let format = DateFormat::default();
+    let zone = time_zone("Asia/Tokyo").unwrap();
     for millis in [i64::MIN, i64::MAX] {
         assert!(!format.format(millis, &zone).is_empty());
         assert!(Unit::Year.floor(millis, &zone).is_err());
@@ -55,4 +60,17 @@ fn the_ends_of_time_do_not_overflow() {
         assert!(format.parse_math(&format!("{millis}||+1d"), 0, &zone, true).is_err());
     }
     assert!(format.parse_math("now+2000000000y", 0, &zone, false).is_err());
+}
+
+#[test]
+fn dates_beyond_the_range_of_jiff_are_supported() {
+    let format: DateFormat = "uuuu-MM-dd EEE YYYY-ww DDD".parse().unwrap();
+    let print = |millis| format.format(millis, &TimeZone::UTC);
+    assert!(print(i64::MAX).starts_with("+292278994-08-17 Sun"));
+    assert!(print(i64::MIN).starts_with("-292275055-05-16 Sun"));
+
+    let leap_day = DateFormat::default().parse("2024-02-29").unwrap();
+    let add_years = |years| Unit::Year.add(leap_day, years, &TimeZone::UTC).unwrap();
+    assert_eq!(print(add_years(40_000)), "+42024-02-29 Thu +42024-09 060");
+    assert!(print(add_years(-40_001)).starts_with("-37977-02-28"));
 }

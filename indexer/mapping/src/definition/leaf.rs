@@ -1,31 +1,31 @@
-//! The type and the parameters of one field, and which of them may change.
+//! Parses the type and parameters of one field, and checks which of them an update may change.
 
 use std::str::FromStr;
 
 use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
-use super::cannot_change;
 use super::parameters::{Parameters, scalar_text};
+use super::type_change_error;
 use crate::analysis::Analyser;
 use crate::dates::DateFormat;
-use crate::mapping::MOST_FIELDS;
+use crate::mapping::MAX_FIELDS;
 use crate::{
     Field, FieldType, FieldValue, MAX_DIMENSIONS, NumberType, Similarity, TextOptions,
     VectorOptions, excerpt, ip, parse_boolean,
 };
 
-/// Reads all but `fields`.
+/// Parses the definition of a field, except for its `fields` parameter.
 pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> Result<Field> {
     let mut field = Field::new(path, field_type(kind, parameters)?);
     field.is_indexed = parameters.boolean("index")?.unwrap_or(true);
     let copy_to = parameters.strings("copy_to")?.unwrap_or_default();
-    if copy_to.len() > MOST_FIELDS {
-        return Err(parameters.refuse(&format!("is copied to more than {MOST_FIELDS} fields")));
+    if copy_to.len() > MAX_FIELDS {
+        return Err(parameters.error(&format!("is copied to more than {MAX_FIELDS} fields")));
     }
     field.copy_to = copy_to.into_iter().map(str::to_owned).collect();
     let meta = parameters.read("meta", "an object of up to 5 short strings", |meta| {
-        let is_short = |text: &str, most| text.chars().count() <= most;
+        let is_short = |text: &str, max_chars| text.chars().count() <= max_chars;
         meta.as_object().filter(|meta| {
             let mut entries = meta.iter();
             meta.len() <= 5
@@ -35,7 +35,7 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
         })
     })?;
     field.meta = meta.cloned().unwrap_or_default();
-    parameters.only("store", &false.into())?;
+    parameters.require_default("store", &false.into())?;
     if field.kind.can_have_doc_values() {
         field.has_doc_values = parameters.boolean("doc_values")?.unwrap_or(true);
         field.null_value = null_value(&field.kind, parameters)?;
@@ -51,12 +51,13 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
             field.ignore_malformed = parameters.boolean("ignore_malformed")?;
         }
         FieldType::Vector(_) => {
-            hint(&mut field, parameters, "element_type", "float", &[])?;
-            // How a field is searched follows from its size.
+            accept_hint(&mut field, parameters, "element_type", "float", &[])?;
+            // The search method depends only on the number of vectors, so these options have no
+            // effect.
             let options = parameters.object("index_options")?;
-            field
-                .hints
-                .extend(options.map(|options| ("index_options".into(), options.clone().into())));
+            if let Some(options) = options {
+                field.hints.insert("index_options".into(), options.clone().into());
+            }
         }
     }
     Ok(field)
@@ -80,19 +81,22 @@ fn field_type(name: &str, parameters: &mut Parameters<'_>) -> Result<FieldType> 
         "unsigned_long" => FieldType::Number(NumberType::UnsignedLong),
         "scaled_float" => {
             let factor = parameters.read("scaling_factor", "a positive number", |factor| {
-                scalar_text(factor)?.parse().ok().filter(|it: &f64| it.is_normal() && *it > 0.0)
+                scalar_text(factor)?
+                    .parse()
+                    .ok()
+                    .filter(|factor: &f64| factor.is_normal() && *factor > 0.0)
             })?;
-            let factor = factor.ok_or_else(|| parameters.refuse("needs a [scaling_factor]"))?;
+            let factor = factor.ok_or_else(|| parameters.error("needs a [scaling_factor]"))?;
             FieldType::Number(NumberType::ScaledFloat(factor))
         }
         "boolean" => FieldType::Boolean,
         "date" => {
-            let format: DateFormat = named(parameters, "format")?.unwrap_or_default();
-            FieldType::Date(format.printed_by(named(parameters, "print_format")?))
+            let format: DateFormat = parse_named(parameters, "format")?.unwrap_or_default();
+            FieldType::Date(format.with_print_format(parse_named(parameters, "print_format")?))
         }
         "ip" => FieldType::Ip,
         _ => {
-            return Err(parameters.refuse(&format!(
+            return Err(parameters.error(&format!(
                 "has the type [{}], which is not supported; use text, keyword, long, integer, \
                  short, byte, double, float, half_float, scaled_float, unsigned_long, boolean, \
                  date, ip, semantic_text, dense_vector or object",
@@ -102,20 +106,21 @@ fn field_type(name: &str, parameters: &mut Parameters<'_>) -> Result<FieldType> 
     })
 }
 
-/// A parameter that names an analyser or a date format.
-fn named<T: FromStr<Err = Fault>>(
+/// Parses a parameter that names an analyser or a date format. The value `default` counts as
+/// absent.
+fn parse_named<T: FromStr<Err = Fault>>(
     parameters: &mut Parameters<'_>,
     name: &'static str,
 ) -> Result<Option<T>> {
     let parsed = parameters.string(name)?.filter(|text| *text != "default").map(str::parse);
-    parsed.transpose().map_err(|fault| parameters.refuse(&format!("has a bad [{name}]: {fault}")))
+    parsed.transpose().map_err(|fault| parameters.error(&format!("has a bad [{name}]: {fault}")))
 }
 
 fn text_options(parameters: &mut Parameters<'_>) -> Result<TextOptions> {
-    let analyser: Option<Analyser> = named(parameters, "analyzer")?;
-    let search_analyser = named(parameters, "search_analyzer")?;
+    let analyser: Option<Analyser> = parse_named(parameters, "analyzer")?;
+    let search_analyser = parse_named(parameters, "search_analyzer")?;
     let gap = parameters.count("position_increment_gap")?;
-    parameters.only("fielddata", &false.into())?;
+    parameters.require_default("fielddata", &false.into())?;
 
     let default = TextOptions::default();
     Ok(TextOptions {
@@ -124,9 +129,9 @@ fn text_options(parameters: &mut Parameters<'_>) -> Result<TextOptions> {
         position_increment_gap: gap.unwrap_or(default.position_increment_gap),
         norms: parameters.boolean("norms")?.unwrap_or(default.norms),
         is_semantic: false,
-        names_analyser: analyser.is_some(),
-        names_search_analyser: search_analyser.is_some() && analyser.is_none(),
-        names_gap: gap.is_some(),
+        has_explicit_analyser: analyser.is_some(),
+        has_explicit_search_analyser: search_analyser.is_some() && analyser.is_none(),
+        has_explicit_gap: gap.is_some(),
     })
 }
 
@@ -142,18 +147,19 @@ fn vector_options(parameters: &mut Parameters<'_>) -> Result<VectorOptions> {
     Ok(VectorOptions { dimensions, similarity: similarity.unwrap_or(Similarity::Cosine) })
 }
 
-/// Keeps a parameter that changes no answer if it is one of `harmless`, to show it.
-fn hint(
+/// Accepts a parameter that has no effect on results, provided that its value is the default or is
+/// listed in `accepted`. A non-default value is stored so that `GET _mapping` can show it.
+fn accept_hint(
     field: &mut Field,
     parameters: &mut Parameters<'_>,
     name: &'static str,
     default: &str,
-    harmless: &[&str],
+    accepted: &[&str],
 ) -> Result<()> {
     let Some(text) = parameters.scalar(name)?.filter(|text| text != default) else { return Ok(()) };
-    if !harmless.contains(&&*text) {
+    if !accepted.contains(&&*text) {
         return Err(parameters
-            .refuse(&format!("does not support [{name}: {}]; leave it out", excerpt(&text))));
+            .error(&format!("does not support [{name}: {}]; leave it out", excerpt(&text))));
     }
     field.hints.insert(name.to_owned(), if text == "true" { true.into() } else { text.into() });
     Ok(())
@@ -162,34 +168,35 @@ fn hint(
 fn text_parameters(field: &mut Field, parameters: &mut Parameters<'_>) -> Result<()> {
     const TERM_VECTORS: [&str; 4] =
         ["yes", "with_positions", "with_offsets", "with_positions_offsets"];
-    hint(field, parameters, "term_vector", "no", &TERM_VECTORS)?;
-    hint(field, parameters, "index_options", "positions", &["offsets"])?;
-    hint(field, parameters, "similarity", "", &["BM25"])?;
-    hint(field, parameters, "eager_global_ordinals", "false", &["true"])?;
-    parameters.only("doc_values", &false.into())
+    accept_hint(field, parameters, "term_vector", "no", &TERM_VECTORS)?;
+    accept_hint(field, parameters, "index_options", "positions", &["offsets"])?;
+    accept_hint(field, parameters, "similarity", "", &["BM25"])?;
+    accept_hint(field, parameters, "eager_global_ordinals", "false", &["true"])?;
+    parameters.require_default("doc_values", &false.into())
 }
 
 fn keyword_parameters(field: &mut Field, parameters: &mut Parameters<'_>) -> Result<()> {
     field.ignore_above =
-        parameters.count("ignore_above")?.filter(|most| *most != i32::MAX.cast_unsigned());
+        parameters.count("ignore_above")?.filter(|limit| *limit != i32::MAX.cast_unsigned());
     let expected = "[lowercase], the only normalizer that is supported,";
     let normaliser =
         parameters.read("normalizer", expected, |name| (name == "lowercase").then_some(()))?;
     field.is_lowercased = normaliser.is_some();
-    hint(field, parameters, "similarity", "", &["BM25"])?;
-    hint(field, parameters, "eager_global_ordinals", "false", &["true"])?;
-    parameters.only("index_options", &"docs".into())?;
-    parameters.only("norms", &false.into())
+    accept_hint(field, parameters, "similarity", "", &["BM25"])?;
+    accept_hint(field, parameters, "eager_global_ordinals", "false", &["true"])?;
+    parameters.require_default("index_options", &"docs".into())?;
+    parameters.require_default("norms", &false.into())
 }
 
-/// In the form that the mapping shows, which a document could hold too.
+/// Parses `null_value` into the form that `GET _mapping` shows, which is also a valid value in a
+/// document.
 fn null_value(kind: &FieldType, parameters: &mut Parameters<'_>) -> Result<Option<Value>> {
     let value = parameters.read("null_value", "a value of the field's type", |value| {
         if value.is_null() {
             return Some(None);
         }
         let text = scalar_text(value)?;
-        let shown = match kind {
+        let normalised = match kind {
             FieldType::Number(number @ (NumberType::HalfFloat | NumberType::ScaledFloat(_))) => {
                 number.parse(&text, false).map(|_| text.trim().parse::<f64>().ok().into())
             }
@@ -201,15 +208,15 @@ fn null_value(kind: &FieldType, parameters: &mut Parameters<'_>) -> Result<Optio
             FieldType::Ip => ip::encode(&text).map(|_| text.into()),
             FieldType::Text(_) | FieldType::Keyword | FieldType::Vector(_) => Ok(text.into()),
         };
-        shown.ok().map(Some)
+        normalised.ok().map(Some)
     })?;
     Ok(value.flatten())
 }
 
-/// Refuses a change that the documents already indexed would not follow.
+/// Rejects changes to a field that would not apply to the documents that are already indexed.
 pub(super) fn check_update(old: &Field, new: &Field) -> Result<()> {
     if old.kind.name() != new.kind.name() {
-        return Err(cannot_change(&old.path, old.kind.name(), new.kind.name()));
+        return Err(type_change_error(&old.path, old.kind.name(), new.kind.name()));
     }
     let mut changes = vec![
         ("index", old.is_indexed != new.is_indexed),
@@ -219,7 +226,11 @@ pub(super) fn check_update(old: &Field, new: &Field) -> Result<()> {
     ];
     match (&old.kind, &new.kind) {
         (FieldType::Text(old), FieldType::Text(new)) => changes.extend([
-            ("analyzer", (old.analyser, old.names_analyser) != (new.analyser, new.names_analyser)),
+            (
+                "analyzer",
+                (old.analyser, old.has_explicit_analyser)
+                    != (new.analyser, new.has_explicit_analyser),
+            ),
             ("position_increment_gap", old.position_increment_gap != new.position_increment_gap),
             ("norms", new.norms && !old.norms),
         ]),

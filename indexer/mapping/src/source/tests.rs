@@ -1,3 +1,5 @@
+//! Tests of reading documents against a mapping.
+
 use serde_json::{Value, json};
 use xerj_proto::fault::{Kind, Result};
 
@@ -7,7 +9,7 @@ fn mapping(properties: &Value) -> Mapping {
     Mapping::default().merged(&json!({ "properties": properties })).unwrap()
 }
 
-/// Each value as `path=value`.
+/// Reads a document, and lists the visited values in the form `path=value`.
 fn values(mapping: &Mapping, source: &str) -> Result<String> {
     let mut values = Vec::new();
     mapping.read(source, &mut |field, value| {
@@ -42,13 +44,13 @@ fn ignore_above_counts_utf16_and_the_limit_of_a_term_counts_bytes() {
 }
 
 #[test]
-fn growth_and_nesting_are_bounded() {
+fn field_count_and_nesting_are_limited() {
     let empty = Mapping::default();
     let wide = |count| (0..count).map(|key| (format!("k{key}"), 1)).collect::<Value>().to_string();
     let deep = |depth| format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
-    for (fits, passes) in [(wide(1000), wide(1001)), (deep(20), deep(21))] {
-        assert!(values(&empty, &fits).is_ok());
-        assert_eq!(values(&empty, &passes).unwrap_err().kind, Kind::ILLEGAL_ARGUMENT);
+    for (at_limit, over_limit) in [(wide(1000), wide(1001)), (deep(20), deep(21))] {
+        assert!(values(&empty, &at_limit).is_ok());
+        assert_eq!(values(&empty, &over_limit).unwrap_err().kind, Kind::ILLEGAL_ARGUMENT);
     }
     assert!(values(&empty, &format!(r#"{{"a":{}"#, "[".repeat(1_000_000))).is_err());
     let repeated_late = wide(100).replace("\"k99\"", "\"k70\"");
@@ -56,32 +58,55 @@ fn growth_and_nesting_are_bounded() {
 }
 
 #[test]
-fn a_grown_mapping_keeps_its_numbers_when_it_is_stored() {
+fn an_extended_mapping_keeps_its_field_numbers_when_it_is_stored() {
     let first = mapping(&json!({"z": {"type": "long", "copy_to": "b"}}));
     let source = r#"{"y": "2024/02/29", "b": {" ": "text"}, "a.c": 1.5}"#;
-    let grown = first.read(source, &mut |_, _| {}).unwrap().unwrap();
-    let numbers: Vec<_> = grown.fields().map(|field| field.number).collect();
+    let extended = first.read(source, &mut |_, _| {}).unwrap().unwrap();
+    let numbers: Vec<_> = extended.fields().map(|field| field.number).collect();
     assert_eq!(numbers, [5, 3, 4, 2, 1]);
-    assert_eq!(Mapping::decode(&grown.encode()).unwrap(), grown);
-    assert_eq!(grown.read(source, &mut |_, _| {}).unwrap(), None);
+    assert_eq!(Mapping::decode(&extended.encode()).unwrap(), extended);
+    assert_eq!(extended.read(source, &mut |_, _| {}).unwrap(), None);
 }
 
-/// Replies and updates read stored sources with serde_json.
+/// Replies and updates parse stored sources into a `serde_json::Value`, which must never fail.
 #[test]
-fn the_scanner_accepts_what_serde_json_does() {
+fn a_source_is_accepted_exactly_if_it_parses_as_a_json_object() {
     let unindexed = Mapping::default().merged(&json!({"enabled": false})).unwrap();
-    let valid = r#"{"one": [1, -0.5e+3, true, null, {}], "three": {"é\ud83d\ude00\n": "0123456789abcdefg"}}"#;
+    let valid = concat!(
+        r#"{"one": [1, -0.5e+3, true, null, {}], "#,
+        r#""three": {"é\ud83d\ude00\n": "0123456789abcdefg"}}"#
+    );
     let alphabet: Vec<char> = "{}[],:\"\\ue0d9-+. \té".chars().collect();
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..20_000 {
         let mut characters: Vec<char> = valid.chars().collect();
         for _ in 0..random.usize(1..3) {
-            let at = random.usize(..characters.len());
+            let position = random.usize(..characters.len());
             let inserted = random.bool().then(|| alphabet[random.usize(..alphabet.len())]);
-            characters.splice(at..at + random.usize(..2), inserted);
+            characters.splice(position..position + random.usize(..2), inserted);
         }
         let source: String = characters.into_iter().collect();
-        let is_object = serde_json::from_str(&source).is_ok_and(|it: Value| it.is_object());
+        let is_object = serde_json::from_str(&source).is_ok_and(|value: Value| value.is_object());
         assert_eq!(values(&unindexed, &source).is_ok(), is_object, "{source}");
+    }
+}
+
+#[test]
+fn invalid_json_is_rejected_even_where_nothing_is_indexed() {
+    let unindexed = Mapping::default().merged(&json!({"enabled": false})).unwrap();
+    let nested = |depth| format!(r#"{{"a":{}{}}}"#, "[".repeat(depth), "]".repeat(depth));
+    assert!(values(&unindexed, &nested(99)).is_ok());
+    for (source, expected_reason) in [
+        (&*nested(100), "100 levels of nesting"),
+        (r#"{"a": [{"b": 1, "\u0062": 2}]}"#, "the key [b] twice"),
+        (r#"{"a": [1e999]}"#, "range of a double at byte 7"),
+        (r#"{"a": "\ud800"}"#, "valid escapes at byte 6"),
+        (r#"{"a": [1,]}"#, "trailing comma at line 1 column 10"),
+        (r#"{"a": 1} 2"#, "trailing characters"),
+        ("[]", "must be a JSON object"),
+    ] {
+        let fault = values(&unindexed, source).unwrap_err();
+        assert_eq!(fault.kind, Kind::MAPPER_PARSING);
+        assert!(fault.reason.contains(expected_reason), "{fault}");
     }
 }

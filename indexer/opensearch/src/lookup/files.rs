@@ -1,4 +1,6 @@
-//! Lists files with their paths, which are the values that they are sorted by.
+//! Lists the files that match a selector and a filter.
+//!
+//! Each file's path is taken from the sort values of its hit, so no source has to be loaded.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -7,32 +9,33 @@ use xerj_format::lookup::{FileEntry, Filter, PathPattern, Result, Selector, Trig
 use xerj_format::schema::{path_of, sort_key};
 use xerj_proto::fault::check_cancelled;
 
-use super::{ClusterIndex, has};
+use super::{ClusterIndex, term_query};
 use crate::Hit;
-use crate::files::{Kind, spelt_trigram, within};
+use crate::files::{DocumentKind, encode_trigram, path_prefix_query};
 
-/// Of the 1,024 clauses that a search may have. A query with fewer only lets more files through.
+/// A search may have at most 1,024 clauses. Leaving out trigrams only admits more candidate files.
 const MAX_TRIGRAMS: usize = 900;
-/// As many as a `terms` query takes.
-const PATHS_A_CLAUSE: usize = 65_536;
+/// The maximum number of values in a `terms` query.
+const PATHS_PER_CLAUSE: usize = 65_536;
 
 impl ClusterIndex {
     pub(super) fn select(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
         let selected = match selector {
             Selector::All => None,
-            Selector::Path(path) => Some(has("key", &sort_key(path))),
-            Selector::Defines(name) => Some(has("defines", &name_term(name))),
-            Selector::References(term) => Some(has("references", term)),
-            Selector::Trigrams(trigrams) => holds(trigrams, MAX_TRIGRAMS),
+            Selector::Path(path) => Some(term_query("key", &sort_key(path))),
+            Selector::Defines(name) => Some(term_query("defines", &name_term(name))),
+            Selector::References(term) => Some(term_query("references", term)),
+            Selector::Trigrams(trigrams) => trigram_clause(trigrams, MAX_TRIGRAMS),
         };
-        let query = Kind::File.among(selected.into_iter().chain(coarse(filter)));
+        let query = DocumentKind::File
+            .query_with(selected.into_iter().chain(approximate_filter_clauses(filter)));
         let mut search = json!({"query": query, "sort": ["key", "part"], "_source": false});
         let mut found = Vec::new();
         while let hits = self.cluster.next_hits(&self.alias, &mut search)?
             && !hits.is_empty()
         {
             check_cancelled()?;
-            let with_paths = hits.into_iter().map(|hit| (path_in(&hit), hit.id));
+            let with_paths = hits.into_iter().map(|hit| (path_of_hit(&hit), hit.id));
             found.extend(with_paths.filter(|(path, _)| filter.admits_path(path)));
         }
         let (paths, ids): (Vec<_>, Vec<_>) = found.into_iter().unzip();
@@ -40,62 +43,72 @@ impl ClusterIndex {
         Ok(keys.into_iter().zip(paths).map(|(key, path)| FileEntry { key, path }).collect())
     }
 
-    /// Clauses that admit exactly the files that pass. The cluster knows no globs, so for those
-    /// the files are listed, and the fewer of the two kinds named.
-    pub(super) fn exact(&self, filter: &Filter) -> Result<Vec<Value>> {
-        let mut clauses = coarse(filter);
+    /// Returns clauses that match exactly the files that pass `filter`. The cluster cannot evaluate
+    /// globs, so for those this lists all files and names either the matching ones or the others,
+    /// whichever are fewer.
+    pub(super) fn exact_filter_clauses(&self, filter: &Filter) -> Result<Vec<Value>> {
+        let mut clauses = approximate_filter_clauses(filter);
         if filter.exclude.is_none() && matches!(filter.path, None | Some(PathPattern::Within(_))) {
             return Ok(clauses);
         }
         let files = self.select(Selector::All, &Filter::default())?;
         let (admitted, others): (Vec<_>, Vec<_>) =
-            files.iter().partition(|it| filter.admits_path(&it.path));
-        let named = |files: &[&FileEntry]| {
+            files.iter().partition(|file| filter.admits_path(&file.path));
+        let name_clauses = |files: &[&FileEntry]| {
             let keys = files.iter().map(|file| sort_key(&file.path)).collect_vec();
-            let lists = keys.chunks(PATHS_A_CLAUSE).map(|keys| json!({"terms": {"key": keys}}));
+            let lists = keys.chunks(PATHS_PER_CLAUSE).map(|keys| json!({"terms": {"key": keys}}));
             lists.chain([json!({"match_none": {}})]).collect_vec()
         };
-        clauses.push(match admitted.len() < others.len() {
-            true => json!({"bool": {"should": named(&admitted)}}),
-            false => json!({"bool": {"must_not": named(&others)}}),
+        clauses.push(if admitted.len() < others.len() {
+            json!({"bool": {"should": name_clauses(&admitted)}})
+        } else {
+            json!({"bool": {"must_not": name_clauses(&others)}})
         });
         Ok(clauses)
     }
 }
 
-/// Of a hit that is sorted by `key` first.
-fn path_in(hit: &Hit) -> String {
+/// Returns the path of a hit whose first sort field is `key`.
+fn path_of_hit(hit: &Hit) -> String {
     path_of(hit.sort.first().and_then(Value::as_str).unwrap_or_default())
 }
 
-/// What the cluster can check of a filter.
-fn coarse(filter: &Filter) -> Vec<Value> {
+/// Returns clauses for the parts of a filter that the cluster can evaluate.
+fn approximate_filter_clauses(filter: &Filter) -> Vec<Value> {
     let languages =
         (!filter.languages.is_empty()).then(|| json!({"terms": {"language": filter.languages}}));
     let scope = match &filter.path {
-        Some(PathPattern::Within(scope)) => Some(within(scope)),
+        Some(PathPattern::Within(scope)) => Some(path_prefix_query(scope)),
         _ => None,
     };
     languages.into_iter().chain(scope).collect()
 }
 
-/// With at most `room` terms; `None` if any file will do.
-fn holds(trigrams: &TrigramQuery, room: usize) -> Option<Value> {
-    let term =
-        |term: Option<String>| Some(has("trigrams", &spelt_trigram(&term.filter(|_| room > 0)?)));
+/// Translates a trigram query using at most `max_terms` terms. Returns `None` if every file
+/// matches.
+fn trigram_clause(trigrams: &TrigramQuery, max_terms: usize) -> Option<Value> {
+    let term = |term: Option<String>| {
+        Some(term_query("trigrams", &encode_trigram(&term.filter(|_| max_terms > 0)?)))
+    };
     match trigrams {
         TrigramQuery::Has(trigram) => term(trigram_term(*trigram)),
-        TrigramQuery::Spells(pentagram) => term(joint_term(*pentagram)),
-        TrigramQuery::All(each) => {
-            let share = (room / each.len().max(1)).max(1);
-            let each = each.iter().filter_map(|it| holds(it, share)).take(room).collect_vec();
-            (!each.is_empty()).then(|| json!({"bool": {"filter": each}}))
+        TrigramQuery::Spells(five_gram) => term(joint_term(*five_gram)),
+        TrigramQuery::All(children) => {
+            let terms_per_child = (max_terms / children.len().max(1)).max(1);
+            let children = children
+                .iter()
+                .filter_map(|child| trigram_clause(child, terms_per_child))
+                .take(max_terms)
+                .collect_vec();
+            (!children.is_empty()).then(|| json!({"bool": {"filter": children}}))
         }
-        TrigramQuery::Any(each) if each.is_empty() => Some(json!({"match_none": {}})),
-        TrigramQuery::Any(each) => {
-            let each =
-                each.iter().map(|it| holds(it, room / each.len())).collect::<Option<Vec<_>>>()?;
-            Some(json!({"bool": {"should": each}}))
+        TrigramQuery::Any(children) if children.is_empty() => Some(json!({"match_none": {}})),
+        TrigramQuery::Any(children) => {
+            let children = children
+                .iter()
+                .map(|child| trigram_clause(child, max_terms / children.len()))
+                .collect::<Option<Vec<_>>>()?;
+            Some(json!({"bool": {"should": children}}))
         }
     }
 }

@@ -1,9 +1,14 @@
-//! The engine that asks a cluster for candidates. It gives what the embedded one does, since the
-//! terms are the same and the scores are worked out here.
+//! Answers the code tools' lookups from a cluster.
+//!
+//! [`ClusterEngine`] implements the [`Engine`] trait, and opens a `ClusterIndex` for each folder.
+//! `files` lists files, `passages` ranks passages, `vocabulary` counts names and imports, and
+//! `records` caches file records. The results match those of the embedded engine, because both
+//! index the same terms and the final scores are computed here rather than by the cluster.
 
 mod files;
 mod passages;
 mod records;
+mod scorer;
 mod vocabulary;
 
 use std::collections::HashMap;
@@ -23,26 +28,28 @@ use xerj_proto::fault::check_cancelled;
 use xerj_proto::{Folder, Stamp};
 
 use self::passages::Statistics;
-use self::records::Records;
-use crate::files::{Entry, Kind, within};
+use self::records::RecordCache;
+use crate::files::{DocumentKind, PathEntry, path_prefix_query};
 use crate::{Cluster, Page, names};
 
-/// OpenSearch or Elasticsearch.
+/// The code tools' engine for an OpenSearch or Elasticsearch cluster.
+#[deprecated = "rename:ClusterEngine"]
 pub struct Clustered {
     cluster: Cluster,
-    blank: Arc<Snapshot>,
+    empty_snapshot: Arc<Snapshot>,
     is_lexical: bool,
 }
 
 impl Clustered {
-    /// `is_lexical` is said of the node's embedder.
+    /// Creates the engine. `is_lexical` says whether the node uses the lexical embedder.
     pub fn new(cluster: Cluster, is_lexical: bool) -> Result<Self> {
-        Ok(Self { cluster, blank: Arc::new(Snapshot::blank()?), is_lexical })
+        Ok(Self { cluster, empty_snapshot: Arc::new(Snapshot::blank()?), is_lexical })
     }
 
-    /// What stands for each index where only its mapping matters.
+    /// Returns an empty snapshot, which stands in for any index when only the mapping matters.
+    #[deprecated = "rename:empty_snapshot"]
     pub fn blank(&self) -> Arc<Snapshot> {
-        Arc::clone(&self.blank)
+        Arc::clone(&self.empty_snapshot)
     }
 }
 
@@ -50,24 +57,24 @@ impl Engine for Clustered {
     fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
         Ok(Arc::new(ClusterIndex {
             cluster: self.cluster.clone(),
-            blank: self.blank(),
+            empty_snapshot: self.blank(),
             is_lexical: self.is_lexical,
             index_id: folder.index_id,
             alias: names::files_alias(folder.index_id),
-            records: Records::default(),
+            records: RecordCache::default(),
             statistics: Mutex::default(),
         }))
     }
 }
 
-/// It is kept for one generation, and so are its statistics.
+/// One generation of a folder's files index. Statistics are cached for the life of this value.
 struct ClusterIndex {
     cluster: Cluster,
-    blank: Arc<Snapshot>,
+    empty_snapshot: Arc<Snapshot>,
     is_lexical: bool,
     index_id: u64,
     alias: String,
-    records: Records,
+    records: RecordCache,
     statistics: Mutex<Statistics>,
 }
 
@@ -77,16 +84,21 @@ impl ClusterIndex {
         Ok(self.cluster.search(&self.alias, body)?)
     }
 
-    /// One aggregation of the documents that match.
+    /// Runs one aggregation over the documents that match `query`, and returns its result.
     fn aggregate(&self, query: &Value, aggregation: Value) -> Result<Value> {
-        let body = json!({"query": query, "size": 0, "track_total_hits": false, "aggs": {"it": aggregation}});
-        Ok(self.search(&body)?.aggregations["it"].take())
+        let body = json!({
+            "query": query,
+            "size": 0,
+            "track_total_hits": false,
+            "aggs": {"result": aggregation},
+        });
+        Ok(self.search(&body)?.aggregations["result"].take())
     }
 }
 
 impl Index for ClusterIndex {
     fn snapshot(&self) -> Arc<Snapshot> {
-        Arc::clone(&self.blank)
+        Arc::clone(&self.empty_snapshot)
     }
 
     fn tables(&self) -> Result<Vec<TableRecord>> {
@@ -107,9 +119,10 @@ impl Index for ClusterIndex {
         _: usize,
         _: &Filter,
     ) -> std::result::Result<Vec<NearPassage>, String> {
-        match self.is_lexical {
-            true => Ok(Vec::new()),
-            false => Err("a backend keeps no vectors of passages".into()),
+        if self.is_lexical {
+            Ok(Vec::new())
+        } else {
+            Err("a backend keeps no vectors of passages".into())
         }
     }
 
@@ -118,7 +131,12 @@ impl Index for ClusterIndex {
     }
 
     fn holds(&self, scope: &str) -> Result<bool> {
-        let body = json!({"query": Kind::Entry.among([within(scope)]), "size": 1, "_source": false, "track_total_hits": false});
+        let body = json!({
+            "query": DocumentKind::Entry.query_with([path_prefix_query(scope)]),
+            "size": 1,
+            "_source": false,
+            "track_total_hits": false,
+        });
         Ok(!self.search(&body)?.into_hits().is_empty())
     }
 
@@ -136,11 +154,11 @@ impl Index for ClusterIndex {
     }
 
     fn import_counts(&self) -> Result<HashMap<String, u64>> {
-        vocabulary::counts(self, "imports")
+        vocabulary::term_counts(self, "imports")
     }
 
     fn languages(&self) -> Result<Vec<String>> {
-        let mut languages = Vec::from_iter(vocabulary::counts(self, "language")?.into_keys());
+        let mut languages = Vec::from_iter(vocabulary::term_counts(self, "language")?.into_keys());
         languages.sort();
         Ok(languages)
     }
@@ -151,7 +169,8 @@ impl Index for ClusterIndex {
     }
 
     fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>> {
-        let query = Kind::Retired.among(term.map(|term| json!({"term": {"mentions": term}})));
+        let query =
+            DocumentKind::Retired.query_with(term.map(|term| json!({"term": {"mentions": term}})));
         let hits = self
             .cluster
             .all_hits(&self.alias, json!({"query": query, "sort": ["key"], "_source": false}))?;
@@ -164,35 +183,35 @@ impl Index for ClusterIndex {
     }
 
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
-        let query = Kind::Entry.among([json!({"exists": {"field": "note_kind"}})]);
-        let total = count(&self.aggregate(&query, json!({"filter": {"match_all": {}}}))?);
-        let (mut search, mut notes) =
-            (json!({"query": query, "sort": ["note_kind", "key"]}), Vec::new());
-        let mut passed = 0;
-        while passed < page.end.min(total as usize) {
+        let query = DocumentKind::Entry.query_with([json!({"exists": {"field": "note_kind"}})]);
+        let total = doc_count(&self.aggregate(&query, json!({"filter": {"match_all": {}}}))?);
+        let mut search = json!({"query": query, "sort": ["note_kind", "key"]});
+        let mut notes = Vec::new();
+        let mut offset = 0;
+        while offset < page.end.min(total as usize) {
             let hits = self.cluster.next_hits(&self.alias, &mut search)?;
             if hits.is_empty() {
                 break;
             }
-            let count = hits.len();
-            for (_, hit) in (passed..).zip(hits).filter(|(position, _)| page.contains(position)) {
-                let entry: Entry = hit.read()?;
+            let hit_count = hits.len();
+            for (_, hit) in (offset..).zip(hits).filter(|(position, _)| page.contains(position)) {
+                let entry: PathEntry = hit.read()?;
                 notes.push(NoteRecord {
                     path: path_of(&entry.key),
                     note: entry.note().unwrap_or_default(),
                 });
             }
-            passed += count;
+            offset += hit_count;
         }
         Ok((notes, total))
     }
 }
 
-fn count(bucket: &Value) -> u64 {
+fn doc_count(bucket: &Value) -> u64 {
     bucket["doc_count"].as_u64().unwrap_or(0)
 }
 
-fn has(field: &str, term: &str) -> Value {
+fn term_query(field: &str, term: &str) -> Value {
     json!({"term": {field: term}})
 }
 

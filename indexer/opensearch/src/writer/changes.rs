@@ -1,8 +1,8 @@
-//! Brings the documents of some paths up to date.
+//! Applies a batch of file changes to a folder's indices.
 //!
-//! A cluster has no transactions, so a path's entry brackets its other documents: it gets a zero
-//! stamp first, and the true one only when the cluster has acknowledged all the rest. Whatever
-//! happens in between, the next pass finds the path out of date.
+//! A cluster has no transactions, so each path's [`PathEntry`] is written twice. It first gets a
+//! zero stamp, and gets the real stamp only after the cluster has acknowledged all of the path's
+//! other documents. If anything fails in between, the next pass finds the path out of date.
 
 use std::collections::BTreeMap;
 
@@ -15,71 +15,81 @@ use xerj_format::{FilePart, FileRecord, FormatError, file_source};
 use xerj_indexer::error::{Error, Result};
 use xerj_proto::{Content, FileChange, Note, NoteKind, Rows, Stamp, Table, epoch_millis};
 
-use super::placing;
-use super::runs::Work;
-use crate::files::{
-    Entry, {self},
-};
-use crate::{Action, Error as ClusterError, Repeat, Request, names};
+use super::index_admin;
+use super::runs::FolderWriter;
+use crate::files::{self, PathEntry};
+use crate::{BulkAction, Error as ClusterError, Request, RetryPolicy, names};
 
-/// Each takes a shard of the cluster. The tables of further shapes are text only.
+/// The maximum number of table shapes that get a row index, since each index costs the cluster a
+/// shard. Tables of further shapes are indexed only as text.
 const MAX_SHAPES: usize = 64;
 
-/// All that one batch says of a path.
+/// All changes that one batch makes to a path.
 #[derive(Default)]
-struct Update {
+struct PathUpdate {
     path: String,
+    /// Whether the path's existing documents are deleted first.
     clears: bool,
     contents: Vec<Content>,
     rows: Vec<Rows>,
     note: Option<Note>,
     stamp: Option<Stamp>,
-    /// What the cluster holds of a path that is cleared.
-    held: Option<Entry>,
+    /// The path's current entry in the cluster. It is only looked up if the path is cleared.
+    existing: Option<PathEntry>,
 }
 
-/// What is written before the true stamps. The documents wait until the intents are acknowledged.
+/// The writes that precede the final stamps.
 #[derive(Default)]
-struct Steps {
-    intents: Vec<Action>,
-    documents: Vec<Action>,
-    /// For each of the documents, the position of its update.
+struct WritePlan {
+    /// The zero stamps and retired links, which must be acknowledged before the documents are sent.
+    intents: Vec<BulkAction>,
+    documents: Vec<BulkAction>,
+    /// For each action in `documents`, the position of the update that it belongs to.
     owners: Vec<usize>,
 }
 
-impl Update {
-    fn is_last(&self) -> bool {
+impl PathUpdate {
+    /// Returns whether this update completes its file, which means that it carries the real stamp.
+    fn is_complete(&self) -> bool {
         self.stamp.is_some_and(|stamp| stamp != Stamp::default())
     }
 
-    fn is_spread(&self) -> bool {
-        !self.clears || !self.is_last() || self.contents.len() > 1 || !self.rows.is_empty()
+    /// Returns whether the path may have documents besides its first part after this update.
+    fn has_extra_documents(&self) -> bool {
+        !self.clears || !self.is_complete() || self.contents.len() > 1 || !self.rows.is_empty()
     }
 }
 
-impl Work<'_> {
+impl FolderWriter<'_> {
     pub(super) fn apply(&self, changes: Vec<FileChange>) -> Result<()> {
-        let (index_id, mut updates) = (self.folder.index_id, fold(changes));
+        let index_id = self.folder.index_id;
+        let mut updates = merge_by_path(changes);
         let files = names::files_alias(index_id);
-        let replaced = self.look_up(&mut updates)?;
-        let spread = updates.iter().map(Update::is_spread).collect_vec();
+        let replaced = self.fetch_existing(&mut updates)?;
+        let extra_document_flags =
+            updates.iter().map(PathUpdate::has_extra_documents).collect_vec();
 
-        let (mut steps, mut analyser) = (Steps::default(), PassageAnalyser::default());
+        let mut plan = WritePlan::default();
+        let mut analyser = PassageAnalyser::default();
         for (position, (update, replaced)) in updates.iter_mut().zip(replaced).enumerate() {
-            self.plan(update, replaced, &mut steps, &mut analyser)?;
-            steps.owners.resize(steps.documents.len(), position);
+            self.plan_update(update, replaced, &mut plan, &mut analyser)?;
+            plan.owners.resize(plan.documents.len(), position);
         }
-        self.send(&steps.intents)?;
-        let scattered =
-            updates.iter().filter(|it| it.held.as_ref().is_some_and(|held| held.is_spread));
-        self.sweep_away(&scattered.map(|update| &*update.path).collect_vec())?;
-        for (owner, outcome) in
-            steps.owners.iter().zip(self.cluster.bulk(&steps.documents, Repeat::Freely))
-        {
+        self.send(&plan.intents)?;
+        let paths_with_extras = updates
+            .iter()
+            .filter(|update| {
+                update.existing.as_ref().is_some_and(|existing| existing.has_extra_documents)
+            })
+            .map(|update| &*update.path)
+            .collect_vec();
+        self.delete_documents(&paths_with_extras)?;
+        let outcomes = self.cluster.bulk(&plan.documents, RetryPolicy::Always);
+        for (owner, outcome) in plan.owners.iter().zip(outcomes) {
             match outcome {
                 Err(error @ ClusterError::Refused { status: 400 | 413, .. }) => {
-                    self.site
-                        .refused
+                    self.state
+                        .rejections
                         .lock()
                         .insert(updates[*owner].path.clone(), error.to_string());
                 }
@@ -87,59 +97,79 @@ impl Work<'_> {
             }
         }
 
-        let (mut entries, mut junk) = (Vec::new(), Vec::new());
-        for (update, is_spread) in updates.into_iter().zip(spread) {
-            let refusal = update.is_last().then(|| self.site.refused.lock().remove(&update.path));
-            let Update { path, clears, note, stamp, .. } = update;
-            match (stamp, refusal.flatten()) {
-                // Without a stamp it is tried again by the next run, when the cluster may take it.
-                (_, Some(reason)) => {
-                    junk.push(FileChange::skipped(path, NoteKind::Junk, reason, Stamp::default()))
-                }
+        let mut entries = Vec::new();
+        let mut rejected_files = Vec::new();
+        for (update, has_extra_documents) in updates.into_iter().zip(extra_document_flags) {
+            let rejection =
+                update.is_complete().then(|| self.state.rejections.lock().remove(&update.path));
+            let PathUpdate { path, clears, note, stamp, .. } = update;
+            match (stamp, rejection.flatten()) {
+                // The zero stamp makes the next run try the file again, when the cluster may accept
+                // it.
+                (_, Some(reason)) => rejected_files.push(FileChange::skipped(
+                    path,
+                    NoteKind::Junk,
+                    reason,
+                    Stamp::default(),
+                )),
                 (Some(stamp), None) => {
-                    let source = Entry::new(&path, stamp, note, is_spread).source(&path);
-                    entries.push(Action::index(&files, &Entry::id(&path), &source));
+                    let source =
+                        PathEntry::new(&path, stamp, note, has_extra_documents).source(&path);
+                    entries.push(BulkAction::index(&files, &PathEntry::id(&path), &source));
                 }
-                (None, None) if clears => entries.push(Action::delete(&files, &Entry::id(&path))),
+                (None, None) if clears => {
+                    entries.push(BulkAction::delete(&files, &PathEntry::id(&path)))
+                }
                 (None, None) => {}
             }
         }
         self.send(&entries)?;
-        if junk.is_empty() { Ok(()) } else { self.apply(junk) }
+        if rejected_files.is_empty() { Ok(()) } else { self.apply(rejected_files) }
     }
 
-    /// Fills in what is held, and gives the record that each update replaces.
-    fn look_up(&self, updates: &mut [Update]) -> Result<Vec<Option<FileRecord>>> {
+    /// Fetches the existing entry of each cleared path, and returns the record that each update
+    /// replaces.
+    fn fetch_existing(&self, updates: &mut [PathUpdate]) -> Result<Vec<Option<FileRecord>>> {
         let index_id = self.folder.index_id;
-        let cleared = updates.iter().filter(|it| it.clears).map(|it| &*it.path).collect_vec();
+        let cleared =
+            updates.iter().filter(|update| update.clears).map(|update| &*update.path).collect_vec();
         let entries = self.cluster.entries(index_id, &cleared, true)?;
-        for (update, held) in updates.iter_mut().filter(|it| it.clears).zip(entries) {
-            self.site.refused.lock().remove(&update.path);
-            update.held = held;
+        for (update, existing) in updates.iter_mut().filter(|update| update.clears).zip(entries) {
+            self.state.rejections.lock().remove(&update.path);
+            update.existing = existing;
         }
-        let held = updates.iter().filter(|update| update.held.is_some());
-        let ids = held.map(|update| files::file_id(&names::part_id(&update.path, 0))).collect_vec();
+        let existing = updates.iter().filter(|update| update.existing.is_some());
+        let ids =
+            existing.map(|update| files::file_id(&names::part_id(&update.path, 0))).collect_vec();
         let mut records = self.cluster.records(index_id, &ids, true)?.into_iter();
         Ok(updates
             .iter()
-            .map(|update| update.held.as_ref().and_then(|_| records.next()?))
+            .map(|update| update.existing.as_ref().and_then(|_| records.next()?))
             .collect())
     }
 
-    fn plan(
+    /// Adds the bulk actions of one update to `plan`.
+    fn plan_update(
         &self,
-        update: &mut Update,
+        update: &mut PathUpdate,
         replaced: Option<FileRecord>,
-        steps: &mut Steps,
+        plan: &mut WritePlan,
         analyser: &mut PassageAnalyser,
     ) -> Result<()> {
-        let (index_id, now) = (self.folder.index_id, epoch_millis());
-        let (docs, files) = (names::alias(index_id), names::files_alias(index_id));
-        let is_spread = update.is_spread() || update.held.as_ref().is_some_and(|it| it.is_spread);
-        let Update { path, clears, contents, rows, held, .. } = update;
-        if *clears && (held.is_some() || !contents.is_empty() || !rows.is_empty()) {
-            let intent = Entry::new(path, Stamp::default(), None, is_spread);
-            steps.intents.push(Action::index(&files, &Entry::id(path), &intent.source(path)));
+        let index_id = self.folder.index_id;
+        let now = epoch_millis();
+        let docs = names::alias(index_id);
+        let files = names::files_alias(index_id);
+        let has_extra_documents = update.has_extra_documents()
+            || update.existing.as_ref().is_some_and(|entry| entry.has_extra_documents);
+        let PathUpdate { path, clears, contents, rows, existing, .. } = update;
+        if *clears && (existing.is_some() || !contents.is_empty() || !rows.is_empty()) {
+            let intent = PathEntry::new(path, Stamp::default(), None, has_extra_documents);
+            plan.intents.push(BulkAction::index(
+                &files,
+                &PathEntry::id(path),
+                &intent.source(path),
+            ));
         }
 
         let parts = contents.drain(..).map(|content| FilePart::new(path, content, now));
@@ -147,16 +177,17 @@ impl Work<'_> {
         // A damaged record must not keep its file from being indexed again.
         if let Some(replaced) = replaced
             && let Ok(Some(retired)) =
-                replaced.give_way(parts.first_mut().map(|it| &mut it.record), now)
+                replaced.give_way(parts.first_mut().map(|part| &mut part.record), now)
         {
             let (id, source) = files::retired_document(&replaced, &retired)?;
-            steps.intents.push(Action::index(&files, &id, &source));
+            plan.intents.push(BulkAction::index(&files, &id, &source));
         }
-        if held.is_some() && parts.is_empty() {
+        if existing.is_some() && parts.is_empty() {
             let id = names::part_id(path, 0);
-            steps
-                .documents
-                .extend([Action::delete(&docs, &id), Action::delete(&files, &files::file_id(&id))]);
+            plan.documents.extend([
+                BulkAction::delete(&docs, &id),
+                BulkAction::delete(&files, &files::file_id(&id)),
+            ]);
         }
         for part in parts {
             let id = names::part_id(path, part.record.part);
@@ -165,8 +196,8 @@ impl Work<'_> {
                 let texts = vec![("body".to_owned(), part.text_to_embed())];
                 self.backend.vectors.add_to(&mut source, texts, &self.cluster, index_id)?;
             }
-            steps.documents.push(Action::index(&docs, &id, &source));
-            steps.documents.push(Action::index(
+            plan.documents.push(BulkAction::index(&docs, &id, &source));
+            plan.documents.push(BulkAction::index(
                 &files,
                 &files::file_id(&id),
                 &files::file_source(&part, analyser),
@@ -175,71 +206,85 @@ impl Work<'_> {
 
         for Rows { table, offset, rows } in rows.drain(..) {
             let Some(table) = table.filter(|_| !rows.is_empty()) else { continue };
-            if self.has_room_for(&table)? {
+            if self.ensure_rows_index(&table)? {
                 let alias = names::rows_alias(index_id, shape_of(&table));
                 let index = |(id, source): (_, String)| {
-                    Action::index(&alias, &names::short_id(id), &source)
+                    BulkAction::index(&alias, &names::short_id(id), &source)
                 };
-                steps.documents.extend(row_documents(path, &table, offset, rows).map(index));
+                plan.documents.extend(row_documents(path, &table, offset, rows).map(index));
             }
             if offset == 0 {
                 let (id, source) =
                     files::table_document(&TableRecord { path: path.clone(), table });
-                steps.documents.push(Action::index(&files, &id, &source));
+                plan.documents.push(BulkAction::index(&files, &id, &source));
             }
         }
         Ok(())
     }
 
-    /// Whether the table's rows have an index, which is made if need be.
-    fn has_room_for(&self, table: &Table) -> Result<bool> {
-        let (index_id, shape) = (self.folder.index_id, shape_of(table));
-        let mut shapes = self.site.shapes.lock();
+    /// Creates the index for a table's rows if needed. Returns false if the rows cannot have an
+    /// index.
+    fn ensure_rows_index(&self, table: &Table) -> Result<bool> {
+        let index_id = self.folder.index_id;
+        let shape = shape_of(table);
+        let mut shapes = self.state.shapes.lock();
         if is_too_wide(table) || shapes.contains(&shape) {
             return Ok(!is_too_wide(table));
         }
-        let (name, placed) =
-            (names::rows_index(index_id, shape), placing::indices_of(&self.cluster, index_id)?);
-        if !placed.contains_key(&name) {
-            // Two of them are `-docs` and the files index, unless the folder has been forgotten.
-            if !(2..MAX_SHAPES + 2).contains(&placed.len()) {
+        let name = names::rows_index(index_id, shape);
+        let indices = index_admin::indices_of(&self.cluster, index_id)?;
+        if !indices.contains_key(&name) {
+            // The count includes the `-docs` index and the files index, unless the folder has been
+            // removed.
+            if !(2..MAX_SHAPES + 2).contains(&indices.len()) {
                 return Ok(false);
             }
-            let blueprint =
-                self.cluster.rows_blueprint(table).map_err(|fault| Error::Storage(fault.reason))?;
-            placing::create(&self.cluster, &name, &names::rows_alias(index_id, shape), blueprint)?;
+            let definition = self
+                .cluster
+                .rows_index_definition(table)
+                .map_err(|fault| Error::Storage(fault.reason))?;
+            index_admin::create(
+                &self.cluster,
+                &name,
+                &names::rows_alias(index_id, shape),
+                definition,
+            )?;
         }
         shapes.insert(shape);
         Ok(true)
     }
 
-    /// Deletes all documents of some paths but their entries, wherever they are.
-    fn sweep_away(&self, paths: &[&str]) -> Result<()> {
+    /// Deletes the documents of some paths from all of the folder's indices, but keeps their
+    /// entries.
+    fn delete_documents(&self, paths: &[&str]) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
         }
         let indices = names::all_aliases(self.folder.index_id);
-        let (keys, own_index) = (
-            paths.iter().map(|path| sort_key(path)).collect_vec(),
-            json!({"term": {"_index": names::files_index(self.folder.index_id)}}),
-        );
-        let kinds = [files::Kind::File, files::Kind::Table];
-        let of_files = json!({"bool": {"filter": [own_index, {"terms": {"kind": kinds}}, {"terms": {"key": keys}}]}});
+        let keys = paths.iter().map(|path| sort_key(path)).collect_vec();
+        let is_files_index = json!({"term": {"_index": names::files_index(self.folder.index_id)}});
+        let kinds = [files::DocumentKind::File, files::DocumentKind::Table];
+        let in_files_index = json!({
+            "bool": {
+                "filter": [is_files_index, {"terms": {"kind": kinds}}, {"terms": {"key": keys}}],
+            },
+        });
         let query =
-            json!({"query": {"bool": {"should": [of_files, {"terms": {"ax_path": paths}}]}}});
+            json!({"query": {"bool": {"should": [in_files_index, {"terms": {"ax_path": paths}}]}}});
         let request = Request::post(
             format!("/{indices}/_delete_by_query?conflicts=proceed&expand_wildcards=open,hidden"),
             &query,
         );
-        // It passes over a shard that is away, so only a whole search that finds nothing ends it.
-        let left = json!({"query": query["query"], "size": 1, "_source": false});
+        // `_delete_by_query` skips unavailable shards, so the loop only ends when a complete search
+        // finds nothing.
+        let remaining_search = json!({"query": query["query"], "size": 1, "_source": false});
         loop {
             self.cluster.refresh(&indices)?;
-            if self.cluster.search(&indices, &left)?.into_hits().is_empty() {
+            if self.cluster.search(&indices, &remaining_search)?.into_hits().is_empty() {
                 return Ok(());
             }
             match self.cluster.ask::<Value>(&request) {
-                // A node that leaves takes the deletion's own scroll with it.
+                // The deletion's internal scroll is lost when a node leaves the cluster.
                 Err(ClusterError::Refused { status: 404, .. }) => {}
                 deleted => drop(deleted?),
             }
@@ -247,26 +292,27 @@ impl Work<'_> {
         }
     }
 
-    fn send(&self, actions: &[Action]) -> Result<()> {
-        Ok(self
-            .cluster
-            .bulk(actions, Repeat::Freely)
-            .into_iter()
-            .try_for_each(|it| it.map(drop))?)
+    fn send(&self, actions: &[BulkAction]) -> Result<()> {
+        for outcome in self.cluster.bulk(actions, RetryPolicy::Always) {
+            outcome?;
+        }
+        Ok(())
     }
 }
 
-fn fold(changes: Vec<FileChange>) -> Vec<Update> {
-    let mut updates = BTreeMap::<String, Update>::new();
+/// Merges the changes of each path into one update.
+fn merge_by_path(changes: Vec<FileChange>) -> Vec<PathUpdate> {
+    let mut updates = BTreeMap::<String, PathUpdate>::new();
     for FileChange { path, clear, content, note, stamp, rows } in changes {
         let update = updates.entry(path.clone()).or_default();
         if clear {
-            *update = Update { clears: true, ..Update::default() };
+            *update = PathUpdate { clears: true, ..PathUpdate::default() };
         }
         update.path = path;
         update.contents.extend(content);
         update.rows.extend(rows);
-        (update.note, update.stamp) = (note.or(update.note.take()), stamp.or(update.stamp));
+        update.note = note.or(update.note.take());
+        update.stamp = stamp.or(update.stamp);
     }
     updates.into_values().collect()
 }

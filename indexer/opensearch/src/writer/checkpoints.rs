@@ -1,9 +1,9 @@
-//! Makes what the cluster has acknowledged searchable, and tells the other nodes of it.
+//! Checkpoints, which make acknowledged writes searchable and publish them to the other nodes.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use xerj_format::datasets::{Datasets, shape_of};
@@ -14,62 +14,39 @@ use xerj_indexer::error::{Error, Result};
 use xerj_indexer::totals::totals_of;
 use xerj_proto::{Folder, NoteKind, RunState, Share, Totals, epoch_millis};
 
-use super::runs::Work;
-use super::{Clustered, placing};
+use super::runs::FolderWriter;
+use super::{ClusterBackend, index_admin};
 use crate::{Request, names};
 
-const PAUSE: Duration = Duration::from_millis(250);
-/// Checkpoints come soon at first, and then further apart, since each cuts the cluster's segments.
-const FIRST_INTERVAL: Duration = Duration::from_secs(1);
-const LONGEST_INTERVAL: Duration = Duration::from_secs(15);
-/// How often a run tells the other nodes that it goes on.
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(250);
+/// The interval at which a running node tells the other nodes that it is still alive.
 const HEARTBEAT_MS: u64 = 20_000;
 
-/// How far the last checkpoint is behind this node's changes.
-pub(super) struct Lag {
-    since: Option<Instant>,
-    interval: Duration,
-}
-
-impl Default for Lag {
-    /// An earlier indexer may have died before its checkpoint.
-    fn default() -> Self {
-        Self { since: Some(Instant::now()), interval: FIRST_INTERVAL }
-    }
-}
-
-impl Lag {
-    pub(super) fn note_change(&mut self) {
-        self.since.get_or_insert_with(Instant::now);
-    }
-
-    fn is_due(&self) -> bool {
-        self.since.is_some_and(|since| since.elapsed() >= self.interval)
-    }
-}
-
-impl Clustered {
-    /// Makes checkpoints as they fall due, and keeps this node's shares true. Never returns.
-    pub(crate) fn keep_house(self: &Arc<Self>) {
+impl ClusterBackend {
+    /// Starts checkpoints when they are due, and keeps this node's shares in the shared catalogue
+    /// up to date. This function never returns.
+    pub(crate) fn run_housekeeping(self: &Arc<Self>) {
         loop {
-            thread::sleep(PAUSE);
+            thread::sleep(HOUSEKEEPING_INTERVAL);
             self.catalogue().checkpoint_if(Catalogue::is_checkpoint_due);
-            let own: Vec<_> =
-                self.catalogue().folders().filter(|it| !it.is_elsewhere).cloned().collect();
-            self.sites.lock().retain(|index_id, _| self.catalogue().has_index(*index_id));
-            for folder in own.iter().filter(|_| self.away.lock().is_none()) {
-                let site = self.sites.lock().get(&folder.index_id).cloned();
-                let is_due =
-                    site.is_some_and(|it| it.lag.lock().is_due() && !it.checkpointing.is_locked());
+            let own_folders: Vec<_> =
+                self.catalogue().folders().filter(|folder| !folder.is_elsewhere).cloned().collect();
+            self.folder_states.lock().retain(|index_id, _| self.catalogue().has_index(*index_id));
+            for folder in own_folders.iter().filter(|_| self.outage.lock().is_none()) {
+                let folder_state = self.folder_states.lock().get(&folder.index_id).cloned();
+                let is_due = folder_state.is_some_and(|state| {
+                    state.schedule.lock().is_due() && !state.checkpoint_lock.is_locked()
+                });
                 if is_due && folder.write_error.is_empty() {
-                    // It may wait for one shard of the cluster, which must not hold up other
-                    // folders. A failure is the run's, which says so.
-                    let (backend, target) = (Arc::clone(self), folder.target());
+                    // A checkpoint gets its own thread, because it may wait for a shard and must
+                    // not block other folders. A failure is reported through the folder's run.
+                    let backend = Arc::clone(self);
+                    let target = folder.target();
                     let _ = thread::Builder::new().spawn(move || backend.checkpoint(target));
-                } else if self.report(&mut folder.clone(), folder, folder.run_state()) {
-                    let _ = self.change_shared::<Error>(|listing, _| {
+                } else if self.update_share(&mut folder.clone(), folder, folder.run_state()) {
+                    let _ = self.update_shared_catalogue::<Error>(|listing, _| {
                         let mut listed = listing.by_index(folder.index_id)?.clone();
-                        self.report(&mut listed, folder, folder.run_state());
+                        self.update_share(&mut listed, folder, folder.run_state());
                         listing.apply(Change::Put(listed.into()));
                         Ok(())
                     });
@@ -78,83 +55,88 @@ impl Clustered {
         }
     }
 
-    /// Gives this node's share of `listed` the state of its run. Returns whether that is news.
-    fn report(&self, listed: &mut Folder, own: &Folder, state: RunState) -> bool {
-        let run = own.run.as_ref().map_or(0, |run| run.id);
-        let is_own = |it: &&mut Share| (it.node, it.shard, it.run) == (self.node, own.shard(), run);
+    /// Sets the run state of this node's share in `listed`, the shared catalogue's copy of the
+    /// folder. Returns whether the share changed.
+    fn update_share(&self, listed: &mut Folder, local: &Folder, state: RunState) -> bool {
+        let run = local.run.as_ref().map_or(0, |run| run.id);
+        let is_own = |share: &&mut Share| {
+            (share.node, share.shard, share.run) == (self.node, local.shard(), run)
+        };
         let Some(share) = listed.shares.iter_mut().find(is_own) else { return false };
-        let is_news = match (share.state(), state) {
+        let has_changed = match (share.state(), state) {
             (RunState::Running, RunState::Running) => {
                 epoch_millis() > share.heard_at + HEARTBEAT_MS
             }
-            // The others hear of a run's end before this node's own catalogue has it.
+            // The end of a run reaches the shared catalogue before it reaches this node's own.
             (RunState::Completed, RunState::Running) => false,
-            (told, _) => told != state,
+            (published, _) => published != state,
         };
-        if is_news {
-            (share.state, share.heard_at) = (state.into(), epoch_millis());
+        if has_changed {
+            share.state = state.into();
+            share.heard_at = epoch_millis();
             if state == RunState::Completed && listed.unfinished_shards().is_empty() {
                 listed.indexed_at = listed.shares.iter().map(|share| share.started_at).min();
             }
         }
-        is_news
+        has_changed
     }
 }
 
-impl Work<'_> {
-    /// `ending` is the state in which it ends the run, if it does.
-    pub(super) fn checkpoint(&self, ending: Option<RunState>) -> Result<()> {
-        let _turn = self.site.checkpointing.lock();
-        let mut lag = self.site.lag.lock();
-        lag.interval =
-            if ending.is_some() { FIRST_INTERVAL } else { LONGEST_INTERVAL.min(lag.interval * 2) };
-        if lag.since.take().is_none() && ending.is_none() {
+impl FolderWriter<'_> {
+    /// Makes the folder's writes searchable and publishes a new generation. If the checkpoint ends
+    /// the run, `final_state` is the run's final state.
+    pub(super) fn checkpoint(&self, final_state: Option<RunState>) -> Result<()> {
+        let _guard = self.state.checkpoint_lock.lock();
+        let has_changes = self.state.schedule.lock().start_checkpoint(final_state.is_some());
+        if !has_changes && final_state.is_none() {
             return Ok(());
         }
-        drop(lag);
-        self.announce(ending).inspect_err(|_| self.site.lag.lock().note_change())
+        self.publish(final_state).inspect_err(|_| self.state.schedule.lock().record_change())
     }
 
-    fn announce(&self, ending: Option<RunState>) -> Result<()> {
+    fn publish(&self, final_state: Option<RunState>) -> Result<()> {
         let index_id = self.folder.index_id;
         self.cluster.refresh(&names::all_aliases(index_id))?;
-        let announced = loop {
-            let attempt = || match self.try_to_announce(ending) {
-                Err(Error::Away(reason)) => Err(crate::Error::Away(reason)),
+        let published = loop {
+            let attempt = || match self.try_publish(final_state) {
+                Err(Error::Away(reason)) => Err(crate::Error::Unavailable(reason)),
                 outcome => Ok(outcome),
             };
-            if let Some(announced) = self.cluster.persist(attempt)?? {
-                break announced;
+            if let Some(published) = self.cluster.with_retries(attempt)?? {
+                break published;
             }
         };
-        if let Err(error) = self.name_datasets(&announced) {
-            tracing::warn!(prefix = announced.prefix, %error, "cannot give the datasets their aliases");
+        if let Err(error) = self.update_dataset_aliases(&published) {
+            tracing::warn!(prefix = published.prefix, %error, "cannot update dataset aliases");
         }
         Ok(())
     }
 
-    /// `None` if another node has announced while this one counted, since the last to write must
-    /// have seen the others' files.
-    fn try_to_announce(&self, ending: Option<RunState>) -> Result<Option<Folder>> {
-        let (backend, index_id) = (self.backend, self.folder.index_id);
-        let counted_at = backend.read_shared(&self.cluster)?.listing.by_index(index_id)?.generation;
-        let (totals, mut announced) = (self.totals()?, None);
-        backend.change_shared::<Error>(|listing, edition| {
+    /// Counts the folder's totals and publishes them. Returns `None` if another node published in
+    /// the meantime, because the last totals to be written must include the files of all nodes.
+    fn try_publish(&self, final_state: Option<RunState>) -> Result<Option<Folder>> {
+        let backend = self.backend;
+        let index_id = self.folder.index_id;
+        let generation_before =
+            backend.read_shared_catalogue(&self.cluster)?.listing.by_index(index_id)?.generation;
+        let totals = self.totals()?;
+        let mut published = None;
+        backend.update_shared_catalogue::<Error>(|listing, revision| {
             let mut folder = listing.by_index(index_id)?.clone();
-            announced = (folder.generation == counted_at).then(|| {
+            published = (folder.generation == generation_before).then(|| {
                 folder.totals = Some(listing.with_free_names(&folder, totals.clone()));
-                folder.generation = edition;
-                backend.report(
+                folder.generation = revision;
+                backend.update_share(
                     &mut folder,
                     &self.folder,
-                    ending.unwrap_or(self.folder.run_state()),
+                    final_state.unwrap_or(self.folder.run_state()),
                 );
                 listing.apply(Change::Put(folder.clone().into()));
                 folder
             });
             Ok(())
         })?;
-        Ok(announced)
+        Ok(published)
     }
 
     fn totals(&self) -> Result<Totals> {
@@ -164,12 +146,13 @@ impl Work<'_> {
             "notes": {"terms": {"field": "note_kind"}, "aggs": {"first": first}},
         });
         let files = names::files_alias(self.folder.index_id);
-        let counted = self.cluster.search(&files, &json!({"size": 0, "aggs": aggs}))?.aggregations;
-        let of_kind = |kind: &str| count(bucket(&counted["kinds"], kind.into()));
+        let body = json!({"size": 0, "aggs": aggs});
+        let aggregations = self.cluster.search(&files, &body)?.aggregations;
+        let of_kind = |kind: &str| doc_count(bucket(&aggregations["kinds"], kind.into()));
         let notes = |kind: NoteKind| {
-            let notes = bucket(&counted["notes"], i32::from(kind).into());
+            let notes = bucket(&aggregations["notes"], i32::from(kind).into());
             let first = notes.pointer("/first/hits/hits/0/sort/0").and_then(Value::as_str);
-            Ok((count(notes), path_of(first.unwrap_or_default())))
+            Ok((doc_count(notes), path_of(first.unwrap_or_default())))
         };
         let datasets = if of_kind("table") > 0 { self.datasets()? } else { Datasets::default() };
         totals_of(of_kind("entry"), of_kind("file"), notes, datasets)
@@ -179,12 +162,15 @@ impl Work<'_> {
         let index_id = self.folder.index_id;
         let by_index =
             json!({"size": 0, "aggs": {"rows": {"terms": {"field": "_index", "size": 1000}}}});
-        let counted = self.cluster.search(&names::all_aliases(index_id), &by_index)?.aggregations;
-        let rows_of =
-            |shape: u64| count(bucket(&counted["rows"], names::rows_index(index_id, shape).into()));
+        let aggregations =
+            self.cluster.search(&names::all_aliases(index_id), &by_index)?.aggregations;
+        let rows_of = |shape: u64| {
+            doc_count(bucket(&aggregations["rows"], names::rows_index(index_id, shape).into()))
+        };
 
         let mut tables = self.cluster.tables(index_id)?;
-        let without_index = tables.extract_if(.., |it| rows_of(shape_of(&it.table)) == 0).count();
+        let without_index =
+            tables.extract_if(.., |record| rows_of(shape_of(&record.table)) == 0).count();
         let mut datasets = Datasets::of(&tables);
         datasets.text_only_tables += without_index as u64;
         for dataset in &mut datasets.indexed {
@@ -193,27 +179,29 @@ impl Work<'_> {
         Ok(datasets)
     }
 
-    /// For those who ask the cluster itself. Nodes go by the catalogue.
-    fn name_datasets(&self, folder: &Folder) -> Result<()> {
+    /// Gives each dataset an alias, for users who query the cluster directly. Nodes use the
+    /// catalogue instead.
+    fn update_dataset_aliases(&self, folder: &Folder) -> Result<()> {
         let mut wanted = BTreeSet::new();
         for (name, dataset) in folder.dataset_indices() {
             wanted.extend(
                 dataset
                     .shapes
                     .iter()
-                    .map(|it| (names::rows_index(folder.index_id, *it), name.clone())),
+                    .map(|shape| (names::rows_index(folder.index_id, *shape), name.clone())),
             );
         }
-        let (mut present, start) = (BTreeSet::new(), format!("{}-", folder.prefix));
-        for (index, placed) in placing::indices_of(&self.cluster, folder.index_id)? {
-            let own = placed
+        let mut present = BTreeSet::new();
+        let alias_prefix = format!("{}-", folder.prefix);
+        for (index, info) in index_admin::indices_of(&self.cluster, folder.index_id)? {
+            let dataset_aliases = info
                 .aliases
                 .into_keys()
-                .filter(|it| it.starts_with(&start) && names::is_reserved(&index));
-            present.extend(own.map(|alias| (index.clone(), alias)));
+                .filter(|alias| alias.starts_with(&alias_prefix) && names::is_reserved(&index));
+            present.extend(dataset_aliases.map(|alias| (index.clone(), alias)));
         }
-        let removed = present.difference(&wanted).map(|it| ("remove", it));
-        let changes = removed.chain(wanted.difference(&present).map(|it| ("add", it)));
+        let removed = present.difference(&wanted).map(|pair| ("remove", pair));
+        let changes = removed.chain(wanted.difference(&present).map(|pair| ("add", pair)));
         let actions: Vec<_> = changes
             .map(|(action, (index, alias))| json!({action: {"index": index, "alias": alias}}))
             .collect();
@@ -229,6 +217,6 @@ fn bucket(terms: &Value, key: Value) -> &Value {
     buckets.find(|bucket| bucket["key"] == key).unwrap_or(&Value::Null)
 }
 
-fn count(bucket: &Value) -> u64 {
+fn doc_count(bucket: &Value) -> u64 {
     bucket["doc_count"].as_u64().unwrap_or(0)
 }

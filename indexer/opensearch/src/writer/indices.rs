@@ -1,4 +1,4 @@
-//! How mapped indices, aliases and keys are made, changed and deleted in a cluster.
+//! Creates, changes and deletes mapped indices, aliases and API keys in a cluster.
 
 use serde_json::{Map, Value, json};
 use xerj_indexer::backend::MappedIndices;
@@ -11,30 +11,31 @@ use xerj_proto::{
     WriteReply, WriteRequest, epoch_millis,
 };
 
-use super::{Clustered, placing};
+use super::{ClusterBackend, index_admin};
 use crate::mappings::translate;
 use crate::{Request, names};
 
-/// A reply may hold this many documents of any size.
-const GETS_A_REPLY: usize = 100;
+/// The number of documents in a reply is limited, because each may be of any size.
+const MAX_GETS_PER_REPLY: usize = 100;
 
-impl Clustered {
-    /// Gives each index what `grow` makes of its mapping: the cluster first, so that no node writes a
-    /// field that the cluster would pass over.
+impl ClusterBackend {
+    /// Replaces the mapping of each index with the result of `extend`. The cluster's mapping is
+    /// updated before the shared catalogue, so that no node writes a field that the cluster would
+    /// ignore.
     pub(super) fn change_mappings(
         &self,
         names: &[String],
-        grow: impl Fn(&Mapping) -> Result<Mapping>,
+        extend: impl Fn(&Mapping) -> Result<Mapping>,
     ) -> Result<()> {
-        self.change_shared(|listing, _| {
-            let mut grown = Vec::new();
+        self.update_shared_catalogue(|listing, _| {
+            let mut extended = Vec::new();
             for name in names {
                 let entry = listing.index(name)?;
-                grown.push((entry.clone(), grow(&Mapping::decode(&entry.mapping)?)?));
+                extended.push((entry.clone(), extend(&Mapping::decode(&entry.mapping)?)?));
             }
             let mut change = IndicesChange::default();
-            for (entry, mapping) in grown {
-                placing::put_mappings(
+            for (entry, mapping) in extended {
+                index_admin::put_mappings(
                     &self.cluster,
                     entry.index_id,
                     &translate(&mapping, self.cluster.dialect()?),
@@ -48,29 +49,31 @@ impl Clustered {
 
     fn change_indices(&self, change: &IndicesChange) -> Result<()> {
         let mut deleted = Vec::new();
-        self.change_shared(|listing, _| {
+        self.update_shared_catalogue(|listing, _| {
             listing.check_aliases(change)?;
             let ids = change.deleted.iter().map(|name| Ok(listing.index(name)?.index_id));
             let ids = ids.collect::<Result<Vec<_>>>()?;
-            // On a later attempt, a name may be that of a new index.
+            // On a retry, a name may belong to a newly created index, which must not be deleted.
             if !deleted.is_empty() && deleted != ids {
                 return Err(no_such_index(&change.deleted.join(",")));
             }
             deleted = ids;
-            deleted.iter().try_for_each(|index_id| placing::delete(&self.cluster, *index_id))?;
+            deleted
+                .iter()
+                .try_for_each(|index_id| index_admin::delete(&self.cluster, *index_id))?;
             listing.apply(Change::Indices(change.clone()));
             Ok(())
         })
     }
 
-    /// Passes over the names that no mapped index has.
-    fn those_named(&self, names: &[String]) -> Vec<MappedIndex> {
+    /// Returns the mapped indices with these names, and skips unknown names.
+    fn indices_named(&self, names: &[String]) -> Vec<MappedIndex> {
         let catalogue = self.catalogue.lock();
         names.iter().flat_map(|name| catalogue.index(name).cloned()).collect()
     }
 }
 
-impl MappedIndices for Clustered {
+impl MappedIndices for ClusterBackend {
     fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
         let CreateIndexRequest { name, mapping, settings, aliases } = request;
         if names::is_reserved(&name) {
@@ -95,15 +98,19 @@ impl MappedIndices for Clustered {
         let change =
             IndicesChange { put: vec![entry.clone()], added_aliases, ..Default::default() };
 
-        self.change_shared(|listing, _| {
+        self.update_shared_catalogue(|listing, _| {
             listing.check_new_index(&entry.name)?;
             listing.check_aliases(&change)?;
-            let blueprint = self.cluster.mapped_blueprint(json!(entry.settings), &mapping)?;
-            let mappings = blueprint.mappings.clone();
-            let index_id = placing::create_named(&self.cluster, &entry.name, blueprint)?;
-            // Another node may have made it, with another mapping, and be slower to list it.
-            match placing::put_mappings(&self.cluster, index_id, &mappings) {
-                Err(error) if !error.is("cluster_block_exception") => return Err(error.into()),
+            let definition =
+                self.cluster.mapped_index_definition(json!(entry.settings), &mapping)?;
+            let mappings = definition.mappings.clone();
+            let index_id = index_admin::create_named(&self.cluster, &entry.name, definition)?;
+            // Another node may have created the index with a different mapping and not yet added it
+            // to the catalogue.
+            match index_admin::put_mappings(&self.cluster, index_id, &mappings) {
+                Err(error) if !error.has_type("cluster_block_exception") => {
+                    return Err(error.into());
+                }
                 _ => {}
             }
             let put = vec![MappedIndex { index_id, ..entry.clone() }];
@@ -128,7 +135,7 @@ impl MappedIndices for Clustered {
         let reset = request.reset.iter().map(|name| (name.clone(), Value::Null));
         let set = request.settings.iter().map(|(name, value)| (name.clone(), json!(value)));
         let settings = Value::Object(reset.chain(set).collect::<Map<_, _>>());
-        self.change_shared(|listing, _| {
+        self.update_shared_catalogue(|listing, _| {
             let entries = request.names.iter().map(|name| listing.index(name).cloned());
             let mut put = entries.collect::<Result<Vec<_>>>()?;
             for entry in &mut put {
@@ -147,12 +154,14 @@ impl MappedIndices for Clustered {
     }
 
     fn change_keys(&self, change: &dyn Fn(&Listing) -> Result<Change>) -> Result<()> {
-        self.change_shared(|listing, _| change(listing).map(|it| listing.apply(it)))
+        self.update_shared_catalogue(|listing, _| {
+            change(listing).map(|change| listing.apply(change))
+        })
     }
 
     fn refresh(&self, request: IndexNames) -> Result<()> {
         let refresh = |entry: &MappedIndex| self.cluster.refresh(&names::alias(entry.index_id));
-        Ok(self.those_named(&request.names).iter().try_for_each(refresh)?)
+        Ok(self.indices_named(&request.names).iter().try_for_each(refresh)?)
     }
 
     fn write(&self, request: WriteRequest) -> WriteReply {
@@ -160,19 +169,20 @@ impl MappedIndices for Clustered {
     }
 
     fn get(&self, request: GetRequest) -> GetReply {
-        let keys = request.keys.iter().take(GETS_A_REPLY);
+        let keys = request.keys.iter().take(MAX_GETS_PER_REPLY);
         let keys: Vec<_> = keys.map(|key| (names::alias(key.index_id), &key.id)).collect();
-        let outcome = |got: crate::Got| GetOutcome {
-            version: got.version,
-            seq_no: got.seq_no(),
-            source: got.text(),
+        let outcome = |document: crate::FetchedDocument| GetOutcome {
+            version: document.version,
+            seq_no: document.seq_no(),
+            source: document.text(),
             refusal: None,
         };
         let outcomes =
             match self.cluster.get(keys.iter().map(|(alias, id)| (&**alias, &***id)), true) {
-                Ok(found) => {
-                    found.into_iter().map(|got| got.map(outcome).unwrap_or_default()).collect()
-                }
+                Ok(found) => found
+                    .into_iter()
+                    .map(|document| document.map(outcome).unwrap_or_default())
+                    .collect(),
                 Err(error) => vec![
                     GetOutcome { refusal: Some(error.into()), ..Default::default() };
                     keys.len()
@@ -203,17 +213,17 @@ impl MappedIndices for Clustered {
             Some((entry.name, counters))
         };
         StatsReply {
-            indices: self.those_named(&request.names).into_iter().map_while(counters).collect(),
+            indices: self.indices_named(&request.names).into_iter().map_while(counters).collect(),
         }
     }
 
-    /// A cluster verifies its own files.
+    /// Does nothing, because a cluster verifies its own files.
     fn inspect(&self, _: u64) {}
 
     fn version(&self) -> u64 {
         self.catalogue.lock().version()
     }
 
-    /// Every write is in the cluster already.
+    /// Does nothing, because every acknowledged write is already in the cluster.
     fn stop(&self) {}
 }

@@ -1,16 +1,21 @@
-//! Folders and mapped indices in a cluster that several nodes share.
+//! The indexer's backend, which writes folders and mapped indices to a cluster that several nodes
+//! may share.
 //!
-//! Nothing is kept here that the cluster has not acknowledged. What all nodes must agree on is one
-//! document there, the `shared` catalogue. `runs` and `changes` bring a folder's indices up to date,
-//! and `checkpoints` tell the other nodes. `indices` and `writes` serve the document API.
+//! [`start`] creates the `ClusterBackend`, which acknowledges a write only after the cluster has.
+//! The state that all nodes must agree on is one document in the cluster (`shared_catalogue`).
+//!
+//! - For folders, `runs` handles the indexer's calls with a `FolderWriter`, `changes` writes the
+//!   documents of each file, and `checkpoints` publishes the results to the other nodes.
+//! - For the document API, `indices` manages the indices and `writes` writes their documents.
 
 mod changes;
 mod checkpoints;
+mod folder_state;
+mod index_admin;
 mod indices;
-mod placing;
 mod records;
 mod runs;
-mod shared;
+mod shared_catalogue;
 mod vectors;
 mod writes;
 
@@ -27,37 +32,41 @@ use xerj_indexer::catalogue::Catalogue;
 use xerj_proto::stage::Stage;
 use xerj_proto::{BackendSettings, BackendTrouble};
 
-use self::runs::Site;
-use self::shared::Known;
-use self::vectors::Vectors;
+use self::folder_state::FolderState;
+use self::shared_catalogue::SharedCatalogue;
+use self::vectors::VectorFields;
 use crate::Cluster;
 
-/// Locks are taken in this order: `changing`, `known`, the catalogue.
-pub(crate) struct Clustered {
+/// The indexer's backend for a cluster.
+///
+/// Locks are taken in this order: `update_lock`, `shared_catalogue`, `catalogue`.
+pub(crate) struct ClusterBackend {
     stage: Arc<Stage>,
     cluster: Cluster,
-    /// Tells this node's shares from those of others.
+    /// This node's id, which distinguishes its shares from those of other nodes.
     node: u64,
+    /// This node's catalogue, which is the shared catalogue overlaid with this node's own runs.
     catalogue: Mutex<Catalogue>,
-    /// Keeps this node's changes to the shared catalogue from conflicting with each other.
-    changing: Mutex<()>,
-    /// Held until the catalogue shows it, so that an older edition never follows a newer.
-    known: Mutex<Known>,
-    /// Why the shared catalogue could not be read the last time.
-    away: Mutex<Option<String>>,
-    /// Some of xerj's indices have a shard of which no copy is up.
-    lacks_shards: AtomicBool,
-    /// Held from the plan of a run until the catalogue has it.
-    starting: Mutex<()>,
-    /// By index id.
-    sites: Mutex<HashMap<u64, Arc<Site>>>,
-    vectors: Vectors,
+    /// Serialises this node's updates of the shared catalogue, so that they do not conflict.
+    update_lock: Mutex<()>,
+    /// The latest shared catalogue that was read. The lock is held until `catalogue` has adopted
+    /// it, so that an older revision never replaces a newer one.
+    shared_catalogue: Mutex<SharedCatalogue>,
+    /// The error from the last attempt to read the shared catalogue, if that attempt failed.
+    outage: Mutex<Option<String>>,
+    /// Whether any of xerj's indices has a shard with no available copy.
+    has_unassigned_shards: AtomicBool,
+    /// This lock is held from planning a run until the run is in the catalogue.
+    start_run_lock: Mutex<()>,
+    /// The write state of each folder, by index id.
+    folder_states: Mutex<HashMap<u64, Arc<FolderState>>>,
+    vectors: VectorFields,
     queued: AtomicU64,
     busy_micros: AtomicU64,
 }
 
-impl Clustered {
-    /// A cluster that is away does not keep the node from starting.
+impl ClusterBackend {
+    /// Recovers the node's local state. The node starts even if the cluster is unavailable.
     pub(crate) fn recover(
         layout: Layout,
         stage: Arc<Stage>,
@@ -72,28 +81,28 @@ impl Clustered {
             }
         };
         layout.prepare()?;
-        let clustered = Arc::new(Self {
-            vectors: Vectors::new(Embedder::new(&stage.settings)),
+        let backend = Arc::new(Self {
+            vectors: VectorFields::new(Embedder::new(&stage.settings)),
             stage,
             cluster,
             node,
             catalogue: Catalogue::recover(layout)?.into(),
-            changing: Mutex::default(),
-            known: Mutex::default(),
-            away: Mutex::default(),
-            lacks_shards: AtomicBool::new(false),
-            starting: Mutex::default(),
-            sites: Mutex::default(),
+            update_lock: Mutex::default(),
+            shared_catalogue: Mutex::default(),
+            outage: Mutex::default(),
+            has_unassigned_shards: AtomicBool::new(false),
+            start_run_lock: Mutex::default(),
+            folder_states: Mutex::default(),
             queued: AtomicU64::new(0),
             busy_micros: AtomicU64::new(0),
         });
-        clustered.poll();
-        let described = Arc::clone(&clustered);
-        clustered.stage.describe_with(move |report| {
-            report.queued = described.queued.load(Ordering::Relaxed);
-            report.busy_ms = described.busy_micros.load(Ordering::Relaxed) / 1000;
-            let away = described
-                .away
+        backend.poll();
+        let reporter = Arc::clone(&backend);
+        backend.stage.describe_with(move |report| {
+            report.queued = reporter.queued.load(Ordering::Relaxed);
+            report.busy_ms = reporter.busy_micros.load(Ordering::Relaxed) / 1000;
+            let outage = reporter
+                .outage
                 .lock()
                 .clone()
                 .map(|reason| BackendTrouble { reason, is_away: true });
@@ -101,40 +110,45 @@ impl Clustered {
                 reason: format!("waiting for the backend: {reason}"),
                 is_away: false,
             };
-            let lacks_shards = described.lacks_shards.load(Ordering::Relaxed);
-            let lack = lacks_shards
+            let has_unassigned_shards = reporter.has_unassigned_shards.load(Ordering::Relaxed);
+            let shard_problem = has_unassigned_shards
                 .then(|| "a shard has no copy; see the cluster's own health".to_owned());
-            report.backend = away.or_else(|| described.cluster.trouble().or(lack).map(waiting));
+            let delay = reporter.cluster.retry_reason().or(shard_problem);
+            report.backend = outage.or_else(|| delay.map(waiting));
         });
-        Ok(clustered)
+        Ok(backend)
     }
 }
 
 impl From<crate::Error> for xerj_indexer::error::Error {
     fn from(error: crate::Error) -> Self {
         match error {
-            crate::Error::Away(_) | crate::Error::Unanswered(_) => {
+            crate::Error::Unavailable(_) | crate::Error::Unanswered(_) => {
                 Self::Away(error.to_string())
             }
-            _ if error.is(xerj_proto::fault::Kind::INDEX_NOT_FOUND.name) => Self::Storage(
-                "the prefix's indices are gone from the backend, as after `xerj autoindex remove` on \
-                 another node; remove it if it is still listed, and index the folder again".into(),
+            _ if error.has_type(xerj_proto::fault::Kind::INDEX_NOT_FOUND.name) => Self::Storage(
+                "the prefix's indices are gone from the backend, as after `xerj autoindex remove` \
+                 on another node; remove it if it is still listed, and index the folder again"
+                    .into(),
             ),
             _ => Self::Storage(error.to_string()),
         }
     }
 }
 
-/// Starts the indexer's backend on the cluster that `settings` names. It blocks.
+/// Starts the indexer's backend on the cluster that `settings` names. This function does blocking
+/// I/O.
 pub fn start(
     layout: Layout,
     stage: Arc<Stage>,
     settings: &BackendSettings,
 ) -> anyhow::Result<Backend> {
-    let clustered = Clustered::recover(layout, stage, Cluster::new(settings)?)?;
-    let follower = Arc::clone(&clustered);
-    thread::Builder::new().name("following".into()).spawn(move || follower.follow())?;
-    let housekeeper = Arc::clone(&clustered);
-    thread::Builder::new().name("housekeeping".into()).spawn(move || housekeeper.keep_house())?;
-    Ok((Arc::clone(&clustered) as _, clustered))
+    let backend = ClusterBackend::recover(layout, stage, Cluster::new(settings)?)?;
+    let poller = Arc::clone(&backend);
+    thread::Builder::new().name("catalogue-poll".into()).spawn(move || poller.poll_forever())?;
+    let housekeeper = Arc::clone(&backend);
+    thread::Builder::new()
+        .name("housekeeping".into())
+        .spawn(move || housekeeper.run_housekeeping())?;
+    Ok((Arc::clone(&backend) as _, backend))
 }

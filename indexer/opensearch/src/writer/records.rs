@@ -1,29 +1,31 @@
-//! Reads all records of one kind from a cluster, and prunes the retired ones.
+//! Reads all file records of one kind from a cluster, and prunes the history of retired links.
 
 use itertools::Itertools;
 use serde_json::json;
 use xerj_format::FileRecord;
-use xerj_format::retention::{
-    Retirement, {self},
-};
+use xerj_format::retention::{self, Retirement};
 use xerj_indexer::error::{Error, Result};
 
-use super::runs::Work;
-use crate::files::Kind;
-use crate::{Action, Repeat, names};
+use super::runs::FolderWriter;
+use crate::files::DocumentKind;
+use crate::{BulkAction, RetryPolicy, names};
 
 /// A record may hold 8 MB of text, so few are fetched at once.
 const RECORDS_PER_FETCH: usize = 64;
 
-impl Work<'_> {
+impl FolderWriter<'_> {
     /// Visits each record with its `_id`.
     pub(super) fn visit_records(
         &self,
-        kind: Kind,
+        kind: DocumentKind,
         visit: &mut dyn FnMut(&str, FileRecord) -> xerj_format::Result<()>,
     ) -> Result<()> {
         let index_id = self.folder.index_id;
-        let search = json!({"query": kind.among([]), "sort": ["key", "part"], "_source": false});
+        let search = json!({
+            "query": kind.query_with([]),
+            "sort": ["key", "part"],
+            "_source": false,
+        });
         let hits = self.cluster.all_hits(&names::files_alias(index_id), search)?;
         let ids = hits.into_iter().map(|hit| hit.id).collect_vec();
         for ids in ids.chunks(RECORDS_PER_FETCH) {
@@ -35,17 +37,21 @@ impl Work<'_> {
         Ok(())
     }
 
+    /// Deletes the retired records that the retention policy no longer keeps, if pruning is due.
     pub(super) fn prune_history(&self) -> Result<()> {
         let files = names::files_alias(self.folder.index_id);
-        let counting = json!({"size": 0, "aggs": {"retired": {"filter": Kind::Retired.among([])}}});
-        let counted = self.cluster.search(&files, &counting)?.aggregations;
-        let records = counted["retired"]["doc_count"].as_u64().unwrap_or_default();
-        let mut retired_after_pruning = self.site.retired_after_pruning.lock();
+        let count_search = json!({
+            "size": 0,
+            "aggs": {"retired": {"filter": DocumentKind::Retired.query_with([])}},
+        });
+        let aggregations = self.cluster.search(&files, &count_search)?.aggregations;
+        let records = aggregations["retired"]["doc_count"].as_u64().unwrap_or_default();
+        let mut retired_after_pruning = self.state.retired_after_pruning.lock();
         if !retention::is_pruning_due(records, *retired_after_pruning) {
             return Ok(());
         }
         let mut history = Vec::new();
-        self.visit_records(Kind::Retired, &mut |id, record| {
+        self.visit_records(DocumentKind::Retired, &mut |id, record| {
             history.push(Retirement::new(id.to_owned(), record));
             Ok(())
         })?;
@@ -54,11 +60,12 @@ impl Work<'_> {
         if pruned.dropped.is_empty() {
             return Ok(());
         }
-        let deletions = pruned.dropped.iter().map(|id| Action::delete(&files, id)).collect_vec();
-        for outcome in self.cluster.bulk(&deletions, Repeat::Freely) {
+        let deletions =
+            pruned.dropped.iter().map(|id| BulkAction::delete(&files, id)).collect_vec();
+        for outcome in self.cluster.bulk(&deletions, RetryPolicy::Always) {
             outcome?;
         }
-        self.site.lag.lock().note_change();
+        self.state.schedule.lock().record_change();
         self.checkpoint(None)
     }
 }

@@ -1,11 +1,11 @@
-//! What a cluster does for each call about a folder.
+//! Implements the indexer's operations on folders, from starting a run to removing a folder.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
+use parking_lot::MutexGuard;
 use serde_json::json;
 use xerj_format::schema::{path_of, sort_key};
 use xerj_indexer::backend::{FileVisitor, Folders, Manifest};
@@ -17,72 +17,46 @@ use xerj_proto::{
     RunState, Shard, Share, Stamp, StartRunRequest, Target, epoch_millis,
 };
 
-use super::checkpoints::Lag;
-use super::{Clustered, placing};
-use crate::files::{
-    Entry, Kind, {self},
-};
-use crate::{Action, Cluster, Repeat, names};
+use super::folder_state::FolderState;
+use super::{ClusterBackend, index_admin};
+use crate::files::{self, DocumentKind, PathEntry};
+use crate::{BulkAction, Cluster, RetryPolicy, names};
 
-/// Each is a clause, of which a search may have a thousand.
-const SCOPES_A_SEARCH: usize = 500;
+/// Each scope becomes a clause, and a search may have only about a thousand clauses.
+const SCOPES_PER_SEARCH: usize = 500;
 const SAMPLED_PATHS: usize = 100;
 
-/// What this node knows of its own work on a folder.
-#[derive(Default)]
-pub(super) struct Site {
-    /// Shared by changes on their way. A manifest waits for them, so that it shows all of an
-    /// earlier epoch.
-    changes: RwLock<()>,
-    /// The paths of those changes. The batch of a worker that has died may still be among them.
-    written: Mutex<HashSet<String>>,
-    has_written: Condvar,
-    /// Held through a checkpoint, so that one that finds nothing to do returns after the last.
-    pub(super) checkpointing: Mutex<()>,
-    pub(super) lag: Mutex<Lag>,
-    /// The shapes of tables whose rows are known to have an index.
-    pub(super) shapes: Mutex<HashSet<u64>>,
-    /// Why the cluster has refused a part of a file whose last change is still to come.
-    pub(super) refused: Mutex<HashMap<String, String>>,
-    /// How many retired records were left when the link history was last pruned.
-    pub(super) retired_after_pruning: Mutex<u64>,
-}
-
-/// One call's way to a folder's indices. It waits for the cluster for as long as its epoch lasts.
-pub(super) struct Work<'a> {
-    pub(super) backend: &'a Clustered,
+/// Access to a folder's indices for the duration of one call. Its client retries for as long as the
+/// folder's epoch stays the same.
+pub(super) struct FolderWriter<'a> {
+    pub(super) backend: &'a ClusterBackend,
     pub(super) cluster: Cluster,
     pub(super) folder: Folder,
-    pub(super) site: Arc<Site>,
+    pub(super) state: Arc<FolderState>,
 }
 
-impl Site {
-    fn with_paths<T>(&self, paths: HashSet<String>, write: impl FnOnce() -> T) -> T {
-        let mut written = self.written.lock();
-        self.has_written.wait_while(&mut written, |written| !written.is_disjoint(&paths));
-        written.extend(paths.iter().cloned());
-        let outcome = MutexGuard::unlocked(&mut written, write);
-        written.retain(|path| !paths.contains(path));
-        self.has_written.notify_all();
-        outcome
-    }
-}
-
-impl Clustered {
-    /// A failure that waiting does not cure ends the run.
-    pub(super) fn work<T>(
+impl ClusterBackend {
+    /// Runs `action` with a writer for the target folder. A permanent failure ends the folder's
+    /// run.
+    pub(super) fn with_writer<T>(
         &self,
         target: Target,
-        action: impl FnOnce(&Work<'_>) -> Result<T>,
+        action: impl FnOnce(&FolderWriter<'_>) -> Result<T>,
     ) -> Result<T> {
         let catalogue = self.catalogue();
-        let (folder, published) = (catalogue.by_target(target)?.clone(), catalogue.follow());
+        let folder = catalogue.by_target(target)?.clone();
+        let published = catalogue.follow();
         drop(catalogue);
-        let is_current = move |_| published.borrow().folders.iter().any(|it| it.target() == target);
-        let site = Arc::clone(self.sites.lock().entry(target.index_id).or_default());
-        let work =
-            Work { backend: self, cluster: self.cluster.with_patience(is_current), folder, site };
-        action(&work).map_err(|error| {
+        let is_current =
+            move |_| published.borrow().folders.iter().any(|folder| folder.target() == target);
+        let state = Arc::clone(self.folder_states.lock().entry(target.index_id).or_default());
+        let writer = FolderWriter {
+            backend: self,
+            cluster: self.cluster.with_retry_condition(is_current),
+            folder,
+            state,
+        };
+        action(&writer).map_err(|error| {
             let mut catalogue = self.catalogue();
             if matches!(error, Error::Stale) || catalogue.by_target(target).is_err() {
                 return Error::Stale;
@@ -94,21 +68,26 @@ impl Clustered {
         })
     }
 
-    fn change<T>(&self, target: Target, action: impl FnOnce(&Work<'_>) -> Result<T>) -> Result<T> {
-        self.work(target, |work| {
-            let _on_its_way = work.site.changes.read();
+    /// Runs an action that modifies the folder's documents, and schedules a checkpoint for it.
+    fn modify_documents<T>(
+        &self,
+        target: Target,
+        action: impl FnOnce(&FolderWriter<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.with_writer(target, |writer| {
+            let _in_flight = writer.state.batches_in_flight.read();
             self.catalogue().by_target(target)?;
             let started = Instant::now();
-            let outcome = action(work);
-            work.site.lag.lock().note_change();
+            let outcome = action(writer);
+            writer.state.schedule.lock().record_change();
             self.busy_micros.fetch_add(started.elapsed().as_micros() as u64, Ordering::Relaxed);
             outcome
         })
     }
 
     fn delete_folder(&self, index_id: u64) -> Result<()> {
-        placing::delete(&self.cluster, index_id)?;
-        self.change_shared(|listing, _| {
+        index_admin::delete(&self.cluster, index_id)?;
+        self.update_shared_catalogue(|listing, _| {
             if let Ok(folder) = listing.by_index(index_id) {
                 listing.apply(Change::Forget(folder.prefix.clone()));
             }
@@ -116,60 +95,65 @@ impl Clustered {
         })
     }
 
-    /// Lists the folder if no node has, and this node as the one that indexes its shard.
-    /// Returns whether that ends another node's watch.
-    fn claim(&self, own: &Folder, is_new: bool) -> Result<bool> {
+    /// Adds the folder to the shared catalogue if it is new, and registers this node as the indexer
+    /// of its shard (a [`Share`]). Returns whether that ends another node's watch.
+    fn claim(&self, local: &Folder, is_new: bool) -> Result<bool> {
         let mut ends_watch = false;
-        self.change_shared(|listing, edition| {
-            listing.check_prefix_is_free(&own.prefix)?;
-            let mut folder = match listing.folder(&own.prefix) {
+        self.update_shared_catalogue(|listing, revision| {
+            listing.check_prefix_is_free(&local.prefix)?;
+            let mut folder = match listing.folder(&local.prefix) {
                 Ok(listed) => listed.clone(),
                 Err(_) if is_new => {
-                    let Folder { prefix, root, index_id, default_prefix, .. } = own.clone();
+                    let Folder { prefix, root, index_id, default_prefix, .. } = local.clone();
                     Folder {
                         prefix,
                         root,
                         index_id,
                         default_prefix,
-                        generation: edition,
+                        generation: revision,
                         ..Folder::default()
                     }
                 }
                 Err(unknown) => return Err(unknown),
             };
-            // Another node may have listed it since the plan was made.
-            let is_same_tree =
-                folder.root == own.root || folder.shard_count().is_some() && own.shard().is_some();
-            if folder.index_id != own.index_id || is_new && !is_same_tree {
+            // Another node may have added the folder since the run was planned.
+            let is_same_tree = folder.root == local.root
+                || folder.shard_count().is_some() && local.shard().is_some();
+            if folder.index_id != local.index_id || is_new && !is_same_tree {
                 return Err(Error::prefix_taken(&folder));
             }
             let Options { no_semantic, no_graph, brain, .. } =
-                own.options.clone().unwrap_or_default();
+                local.options.clone().unwrap_or_default();
             folder.options = Some(Options { no_semantic, no_graph, brain, ..Options::default() });
-            let run = own.run.clone().unwrap_or_default();
+            let run = local.run.clone().unwrap_or_default();
             let replaced = folder.set_share(Share {
-                is_watched: own.is_watched(),
+                is_watched: local.is_watched(),
                 node: self.node,
-                shard: own.shard(),
+                shard: local.shard(),
                 run: run.id,
                 state: RunState::Running.into(),
                 started_at: run.started_at,
                 heard_at: epoch_millis(),
             });
-            ends_watch = replaced.iter().any(|it| it.is_watched && it.node != self.node);
+            ends_watch = replaced.iter().any(|share| share.is_watched && share.node != self.node);
             listing.apply(Change::Put(folder.into()));
             Ok(())
         })?;
         Ok(ends_watch)
     }
 
-    /// A shard of some other tree would remove all the files in its range. So a node that joins
-    /// from a new place must have a fair part of a sample of them.
+    /// Checks that `root` has at least half of a sample of the indexed files. Indexing a shard of a
+    /// different tree would remove all indexed files in that shard's range.
     fn check_is_same_tree(&self, listed: &Folder, root: &str) -> Result<()> {
-        let sample = json!({"query": Kind::Entry.among([]), "size": SAMPLED_PATHS, "sort": ["spot"], "_source": ["key"]});
+        let sample = json!({
+            "query": DocumentKind::Entry.query_with([]),
+            "size": SAMPLED_PATHS,
+            "sort": ["spot"],
+            "_source": ["key"],
+        });
         let sample =
             self.cluster.search(&names::files_alias(listed.index_id), &sample)?.into_hits();
-        let is_here = |entry: Entry| on_disk(root, &path_of(&entry.key)).exists();
+        let is_here = |entry: PathEntry| on_disk(root, &path_of(&entry.key)).exists();
         let found = sample.iter().filter(|hit| hit.read().is_ok_and(is_here)).count();
         if found * 2 >= sample.len() {
             return Ok(());
@@ -184,31 +168,36 @@ impl Clustered {
     }
 }
 
-impl Folders for Clustered {
+impl Folders for ClusterBackend {
     fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
         self.catalogue.lock()
     }
 
     fn sync(&self) -> Result<()> {
-        let is_away = || self.away.lock().clone().map_or(Ok(()), |reason| Err(Error::Away(reason)));
-        is_away()?;
-        self.read_shared(&self.cluster).map(drop).map_err(|error| Error::Away(error.to_string()))
+        if let Some(reason) = self.outage.lock().clone() {
+            return Err(Error::Away(reason));
+        }
+        self.read_shared_catalogue(&self.cluster)
+            .map(drop)
+            .map_err(|error| Error::Away(error.to_string()))
     }
 
     fn start_run(&self, mut request: StartRunRequest) -> Result<FolderChanged> {
         let options = request.options.get_or_insert_default();
         if request.fresh && options.shard.is_some() {
             return Err(Error::Invalid(
-                "--fresh would delete the other shards' work; use `xerj autoindex remove` once, and \
-                 then run each shard".into(),
+                "--fresh would delete the other shards' work; use `xerj autoindex remove` once, \
+                 and then run each shard"
+                    .into(),
             ));
         }
-        // Asked without waiting, so that wrong credentials are told from a cluster that is away.
-        let at_once = self.cluster.with_patience(|_| false);
-        options.no_semantic |= !at_once.dialect()?.has_knn;
-        self.read_shared(&at_once)?;
+        // These requests are not retried, so that wrong credentials are reported as such and not as
+        // an unavailable cluster.
+        let without_retries = self.cluster.with_retry_condition(|_| false);
+        options.no_semantic |= !without_retries.dialect()?.has_knn;
+        self.read_shared_catalogue(&without_retries)?;
 
-        let _turn = self.starting.lock();
+        let _guard = self.start_run_lock.lock();
         let (mut folder, replaced) = match self.catalogue().plan_run(request)? {
             Plan::Answered(answer) => return Ok(*answer),
             Plan::Run { folder, replaced } => (*folder, replaced),
@@ -220,33 +209,36 @@ impl Folders for Clustered {
         replaced.map(|index_id| self.delete_folder(index_id)).transpose()?;
         let is_new = folder.index_id == 0;
         if is_new {
-            let id = placing::create_named(
+            let id = index_admin::create_named(
                 &self.cluster,
                 &folder.docs_index(),
-                self.cluster.docs_blueprint()?,
+                self.cluster.docs_index_definition()?,
             )?;
-            placing::create(
+            index_admin::create(
                 &self.cluster,
                 &names::files_index(id),
                 &names::files_alias(id),
-                self.cluster.files_blueprint(),
+                self.cluster.files_index_definition(),
             )?;
             folder.index_id = id;
         }
         let ends_watch = self.claim(&folder, is_new)?;
         folder.run.get_or_insert_default().ended_watch |= ends_watch;
 
-        let known = self.known.lock();
+        let shared = self.shared_catalogue.lock();
         folder.epoch = self.catalogue().tick();
         let started = self.catalogue().put(folder)?;
-        self.show(&known);
+        self.adopt(&shared);
         Ok(started)
     }
 
     fn finish_run(&self, request: FinishRunRequest) -> Result<FolderChanged> {
         let state = if request.error.is_empty() { RunState::Completed } else { RunState::Failed };
-        // The others hear first, so that every node has it once this one says that it is done.
-        self.work(request.target.unwrap_or_default(), |work| work.checkpoint(Some(state)))?;
+        // The shared catalogue is updated first, so that every node can see the result once this
+        // node reports that the run is done.
+        self.with_writer(request.target.unwrap_or_default(), |writer| {
+            writer.checkpoint(Some(state))
+        })?;
         self.catalogue().finish_run(request, None)
     }
 
@@ -261,33 +253,37 @@ impl Folders for Clustered {
         let ManifestRequest { target, scopes, after, shard } = request;
         let target = target.unwrap_or_default();
         let alias = names::files_alias(target.index_id);
-        let cluster = self.work(target, |work| {
-            drop(work.site.changes.write());
-            work.cluster.refresh(&alias)?;
-            Ok(work.cluster.clone())
+        let cluster = self.with_writer(target, |writer| {
+            drop(writer.state.batches_in_flight.write());
+            writer.cluster.refresh(&alias)?;
+            Ok(writer.cluster.clone())
         })?;
         Ok(Box::new(move |visit| {
-            let spots = shard
+            let shard_filter = shard
                 .map(Shard::spots)
-                .map(|it| json!({"range": {"spot": {"gte": it.start, "lt": it.end}}}));
-            for scopes in scopes.chunks(SCOPES_A_SEARCH) {
-                let within: Vec<_> = scopes.iter().map(|scope| files::within(scope)).collect();
+                .map(|range| json!({"range": {"spot": {"gte": range.start, "lt": range.end}}}));
+            for scopes in scopes.chunks(SCOPES_PER_SEARCH) {
+                let within: Vec<_> =
+                    scopes.iter().map(|scope| files::path_prefix_query(scope)).collect();
                 let filters = [
                     json!({"bool": {"should": within}}),
                     json!({"range": {"key": {"gt": sort_key(&after)}}}),
                 ];
-                let mut search = json!({"query": Kind::Entry.among(filters.into_iter().chain(spots.clone())), "sort": ["key"], "_source": ["key", "stat", "content"]});
-                while let hits = cluster.next_hits(&alias, &mut search).map_err(superseded)?
+                let query =
+                    DocumentKind::Entry.query_with(filters.into_iter().chain(shard_filter.clone()));
+                let mut search = json!({
+                    "query": query,
+                    "sort": ["key"],
+                    "_source": ["key", "stat", "content"],
+                });
+                while let hits =
+                    cluster.next_hits(&alias, &mut search).map_err(stale_if_unavailable)?
                     && !hits.is_empty()
                 {
                     for hit in hits {
-                        let entry: Entry = hit.read()?;
-                        if visit(ManifestEntry {
-                            path: path_of(&entry.key),
-                            stamp: Some(entry.stamp()),
-                        })
-                        .is_break()
-                        {
+                        let entry: PathEntry = hit.read()?;
+                        let path = path_of(&entry.key);
+                        if visit(ManifestEntry { path, stamp: Some(entry.stamp()) }).is_break() {
                             return Ok(());
                         }
                     }
@@ -300,13 +296,13 @@ impl Folders for Clustered {
     fn apply(&self, target: Target, changes: Vec<FileChange>) -> Result<()> {
         let files = changes.iter().filter(|change| change.clear).count() as u64;
         let contents = changes.iter().filter_map(|change| change.content.as_ref());
-        let (count, text_bytes) =
-            (changes.len() as u64, contents.map(|it| it.text.len() as u64).sum());
+        let count = changes.len() as u64;
+        let text_bytes = contents.map(|content| content.text.len() as u64).sum();
         self.queued.fetch_add(count, Ordering::Relaxed);
-        let applied = self.change(target, |work| {
+        let applied = self.modify_documents(target, |writer| {
             let paths: HashSet<_> = changes.iter().map(|change| change.path.clone()).collect();
-            work.site.with_paths(paths, || match xerj_proto::fault::check_cancelled() {
-                Ok(()) => work.apply(changes),
+            writer.state.with_paths_locked(paths, || match xerj_proto::fault::check_cancelled() {
+                Ok(()) => writer.apply(changes),
                 Err(_) => Ok(()),
             })
         });
@@ -315,31 +311,40 @@ impl Folders for Clustered {
     }
 
     fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool> {
-        self.change(target, |Work { cluster, .. }| {
-            let held = cluster.entries(target.index_id, &[&path], true)?.pop().flatten();
-            let Some(held) = held.filter(|held| held.stamp().content == stamp.content) else {
+        self.modify_documents(target, |FolderWriter { cluster, .. }| {
+            let existing = cluster.entries(target.index_id, &[&path], true)?.pop().flatten();
+            let Some(existing) =
+                existing.filter(|existing| existing.stamp().content == stamp.content)
+            else {
                 return Ok(false);
             };
-            let source = Entry::new(&path, stamp, held.note(), held.is_spread).source(&path);
-            let action =
-                Action::index(&names::files_alias(target.index_id), &Entry::id(&path), &source);
-            cluster.bulk(&[action], Repeat::Freely).pop().transpose()?;
+            let source =
+                PathEntry::new(&path, stamp, existing.note(), existing.has_extra_documents)
+                    .source(&path);
+            let action = BulkAction::index(
+                &names::files_alias(target.index_id),
+                &PathEntry::id(&path),
+                &source,
+            );
+            cluster.bulk(&[action], RetryPolicy::Always).pop().transpose()?;
             Ok(true)
         })
     }
 
     fn checkpoint(&self, target: Target) -> Result<FolderChanged> {
-        self.work(target, |work| work.checkpoint(None))?;
+        self.with_writer(target, |writer| writer.checkpoint(None))?;
         let catalogue = self.catalogue();
         Ok(catalogue.unchanged(catalogue.by_target(target)?))
     }
 
     fn prune_history(&self, target: Target) -> Result<()> {
-        self.work(target, |work| work.prune_history())
+        self.with_writer(target, |writer| writer.prune_history())
     }
 
     fn visit_files(&self, target: Target, visit: &mut FileVisitor<'_>) -> Result<()> {
-        self.work(target, |work| work.visit_records(Kind::File, &mut |_, record| visit(record)))
+        self.with_writer(target, |writer| {
+            writer.visit_records(DocumentKind::File, &mut |_, record| visit(record))
+        })
     }
 
     fn stop(&self) {
@@ -347,10 +352,11 @@ impl Folders for Clustered {
     }
 }
 
-/// Work stops waiting for the cluster only when its epoch has ended.
-fn superseded(error: crate::Error) -> Error {
+/// Converts an error from a [`FolderWriter`]'s client, which only stops retrying when the folder's
+/// epoch has ended.
+fn stale_if_unavailable(error: crate::Error) -> Error {
     match error {
-        crate::Error::Away(_) => Error::Stale,
+        crate::Error::Unavailable(_) => Error::Stale,
         other => other.into(),
     }
 }

@@ -1,4 +1,4 @@
-//! In a cluster with kNN, a document carries one vector for each of its `semantic_text`s.
+//! Adds one embedding for each `semantic_text` field to a document, if the cluster supports kNN.
 
 use std::collections::HashSet;
 
@@ -7,25 +7,28 @@ use serde_json::{Map, Value, json};
 use xerj_embedders::client::Embedder;
 use xerj_mapping::Similarity;
 
-use super::placing;
+use super::index_admin;
 use crate::{Cluster, Error, Result, names};
 
-pub(super) struct Vectors {
+/// Embeds texts, and maps the vector fields that hold the results.
+pub(super) struct VectorFields {
     embedder: Embedder,
-    /// The fields that the cluster is known to have, with the ids of their indices.
+    /// The vector fields that are known to be mapped in the cluster, as index ids and field names.
     mapped: Mutex<HashSet<(u64, String)>>,
 }
 
-impl Vectors {
+impl VectorFields {
     pub(super) fn new(embedder: Embedder) -> Self {
         Self { embedder, mapped: Mutex::default() }
     }
 
+    /// Returns the identity of the embedder.
     pub(super) fn embedder(&self) -> &str {
         self.embedder.identity()
     }
 
-    /// Adds the vectors of some texts, each under the path of its field, to a source.
+    /// Embeds `texts`, which are pairs of a field path and a text, and appends the vectors to
+    /// `source`.
     pub(super) fn add_to(
         &self,
         source: &mut String,
@@ -45,13 +48,14 @@ impl Vectors {
         let mut members = Map::new();
         for (path, vector) in paths.iter().zip(embedded) {
             let field = names::vector_field(path, self.embedder());
-            // A text that is refused, or has no words, is found by no vector, also not by an old one.
+            // A text that the embedder rejects, or that has no words, gets `null`, which also
+            // clears any earlier vector.
             let vector = vector.ok().filter(|vector| vector.iter().any(|value| *value != 0.0));
-            if let Some(vector) =
-                vector.as_ref().filter(|_| !self.mapped.lock().contains(&(index_id, field.clone())))
+            if let Some(vector) = &vector
+                && !self.mapped.lock().contains(&(index_id, field.clone()))
             {
                 let definition = dialect.vector_field(vector.len(), Similarity::Cosine);
-                placing::put_mappings(
+                index_admin::put_mappings(
                     cluster,
                     index_id,
                     &json!({"properties": {&field: definition}}),
@@ -60,7 +64,8 @@ impl Vectors {
             }
             members.insert(field, json!(vector));
         }
-        // It is an object, and has the members that the texts came from.
+        // The source is a JSON object with at least one member, so the new members replace its
+        // closing brace.
         source.truncate(source.trim_end().len().saturating_sub(1));
         source.push(',');
         source.push_str(&Value::Object(members).to_string()[1..]);

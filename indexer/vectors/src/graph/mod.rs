@@ -1,23 +1,21 @@
-//! Graphs that lead a search to the nearest rows without measuring the rest.
+//! HNSW graphs, which lead a search to the nearest rows without scoring all the others.
 //!
-//! Each is an HNSW graph over one stretch of rows, in a file that never changes. hannoy `link`s the
-//! rows, `upkeep` decides which, and a search `walk`s the links. They are a cache: rows that no
-//! graph covers are scanned, and a graph that is missing is made again.
+//! Each [`Graph`] covers one range of rows, and is stored in a file that never changes.
+//! `maintenance` decides which range needs a graph, `construction` builds its links, and `search`
+//! traverses them. Graphs are only a cache: rows that no graph covers are scanned, and a missing
+//! graph is rebuilt.
 //!
-//! A file is 32-bit little-endian words: the breadth and the count of upper nodes; each row's links
-//! in the lowest layer; and for each upper node its layer, its number and its links. Nodes count
-//! from the start of the stretch.
+//! A graph file consists of 32-bit little-endian words. It starts with the beam width and the
+//! number of upper-layer nodes. Then come the links of each row in the base layer, and finally the
+//! layer, number and links of each upper-layer node. Nodes are numbered from the start of the
+//! range.
 
-mod link;
-mod upkeep;
-mod walk;
+mod construction;
+mod maintenance;
+mod search;
 
-use std::fs::{
-    File, {self},
-};
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -25,7 +23,7 @@ use std::sync::Arc;
 use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 
-pub use self::upkeep::extend_graphs;
+pub use self::maintenance::extend_graphs;
 use crate::Row;
 
 const BASE_LINKS: usize = 32;
@@ -33,40 +31,46 @@ const UPPER_LINKS: usize = 16;
 const HEAD_WORDS: usize = 2;
 const UPPER_WORDS: usize = 2 + UPPER_LINKS;
 
-/// Fills the links that a node lacks.
+/// The value that fills a node's unused link slots.
 const NO_NODE: u32 = u32::MAX;
 
-const PREFIX: &str = "graph-";
+const FILE_PREFIX: &str = "graph-";
 
 type Word = [u8; 4];
 
+/// A memory-mapped graph over one range of rows.
 pub(crate) struct Graph {
     pub(crate) rows: Range<Row>,
     file: Mmap,
-    /// By layer and node, the word at which its links start.
+    /// The word offset of each upper-layer node's links, by layer and node.
     upper: FxHashMap<(u32, u32), usize>,
-    /// The layer and the node at which a walk starts.
+    /// The layer and the node at which a search starts.
     entry: (u32, u32),
 }
 
-/// A graph before it is written.
+/// The links of a graph that has not been written yet.
 struct Links {
     base: Vec<[u32; BASE_LINKS]>,
     upper: Vec<(u32, u32, [u32; UPPER_LINKS])>,
 }
 
 impl Graph {
-    /// The graphs that cover the first rows of a store without a gap. Those `known` are reused.
-    pub(crate) fn open_all(files: &Path, count: Row, known: &[Arc<Self>]) -> Vec<Arc<Self>> {
-        let mut stretches = stretches(files);
-        stretches.sort_by_key(|rows| (rows.start, Row::MAX - rows.end));
+    /// Opens the graphs that cover the first rows of a store without a gap. Graphs in `known` are
+    /// reused instead of being opened again.
+    pub(crate) fn open_all(
+        generation_dir: &Path,
+        count: Row,
+        known: &[Arc<Self>],
+    ) -> Vec<Arc<Self>> {
+        let mut ranges = graph_ranges(generation_dir);
+        ranges.sort_by_key(|rows| (rows.start, Row::MAX - rows.end));
         let mut graphs: Vec<Arc<Self>> = Vec::new();
-        for rows in stretches {
-            if rows.start == covered(&graphs) && rows.end <= count {
+        for rows in ranges {
+            if rows.start == first_uncovered_row(&graphs) && rows.end <= count {
                 let known = known.iter().find(|graph| graph.rows == rows).cloned();
-                graphs.extend(
-                    known.or_else(|| Self::open(&files.join(file_name(&rows)), rows).map(Arc::new)),
-                );
+                graphs.extend(known.or_else(|| {
+                    Self::open(&generation_dir.join(file_name(&rows)), rows).map(Arc::new)
+                }));
             }
         }
         graphs
@@ -74,28 +78,29 @@ impl Graph {
 
     #[allow(unsafe_code)]
     fn open(path: &Path, rows: Range<Row>) -> Option<Self> {
-        // SAFETY: once written, a graph's file is only ever renamed or deleted, but for the breadth
-        // of a draft, which is set after its one reader has gone.
+        // SAFETY: Once written, a graph file is only renamed or deleted. The one exception is the
+        // beam width of a new file, which is set after its only reader has been dropped.
         let file = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
         let (words, _) = file.as_chunks::<4>();
-        let word = |at: usize| words.get(at).copied().map(u32::from_le_bytes);
+        let word = |offset: usize| words.get(offset).copied().map(u32::from_le_bytes);
         let first_upper = HEAD_WORDS + rows.len() * BASE_LINKS;
         if words.len() != first_upper + word(1)? as usize * UPPER_WORDS {
             return None;
         }
         let starts = (first_upper..words.len()).step_by(UPPER_WORDS);
-        let upper: FxHashMap<_, _> =
-            starts.map(|at| Some(((word(at)?, word(at + 1)?), at + 2))).collect::<Option<_>>()?;
+        let upper: FxHashMap<_, _> = starts
+            .map(|offset| Some(((word(offset)?, word(offset + 1)?), offset + 2)))
+            .collect::<Option<_>>()?;
         let (layer, node) = upper.keys().copied().max().unwrap_or_default();
-        let is_sound = layer <= u8::MAX.into() && (node as usize) < rows.len();
-        is_sound.then_some(Self { rows, file, upper, entry: (layer, node) })
+        let is_valid = layer <= u8::MAX.into() && (node as usize) < rows.len();
+        is_valid.then_some(Self { rows, file, upper, entry: (layer, node) })
     }
 
-    /// How many candidates a walk must keep to find nearly all of the nearest; `None` if no walk
-    /// that is quicker than a scan does.
-    fn breadth(&self) -> Option<usize> {
-        let breadth = u32::from_le_bytes(*self.words().first()?);
-        (breadth > 0).then_some(breadth as usize)
+    /// Returns the number of candidates that a search must keep to find nearly all of the nearest
+    /// rows (HNSW's `ef`). Returns `None` if no search that is faster than a scan achieves that.
+    fn beam_width(&self) -> Option<usize> {
+        let beam_width = u32::from_le_bytes(*self.words().first()?);
+        (beam_width > 0).then_some(beam_width as usize)
     }
 
     fn links(&self, layer: u32, node: u32) -> impl Iterator<Item = u32> {
@@ -114,7 +119,7 @@ impl Graph {
 }
 
 impl Links {
-    /// Leaves the breadth at 0.
+    /// Writes the graph file with a beam width of 0, which the caller sets after calibration.
     fn write(&self, path: &Path) -> io::Result<()> {
         let upper = self
             .upper
@@ -129,21 +134,21 @@ impl Links {
     }
 }
 
-/// The first row that no graph has.
-pub(crate) fn covered(graphs: &[Arc<Graph>]) -> Row {
+/// Returns the first row that none of the graphs covers.
+pub(crate) fn first_uncovered_row(graphs: &[Arc<Graph>]) -> Row {
     graphs.last().map_or(0, |graph| graph.rows.end)
 }
 
 fn file_name(rows: &Range<Row>) -> String {
-    format!("{PREFIX}{}-{}", rows.start, rows.end)
+    format!("{FILE_PREFIX}{}-{}", rows.start, rows.end)
 }
 
-/// Of every graph's file.
-fn stretches(files: &Path) -> Vec<Range<Row>> {
+/// Returns the row range of every graph file in a generation.
+fn graph_ranges(generation_dir: &Path) -> Vec<Range<Row>> {
     let parse = |entry: fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
-        let (start, end) = name.strip_prefix(PREFIX)?.split_once('-')?;
+        let (start, end) = name.strip_prefix(FILE_PREFIX)?.split_once('-')?;
         Some(start.parse().ok()?..end.parse().ok()?).filter(|rows| !rows.is_empty())
     };
-    fs::read_dir(files).into_iter().flatten().flatten().filter_map(parse).collect()
+    fs::read_dir(generation_dir).into_iter().flatten().flatten().filter_map(parse).collect()
 }

@@ -1,0 +1,137 @@
+//! Scores a file against a query by analysing its stored text, with the embedded engine's formula.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use xerj_format::analysis::{PassageAnalyser, defined_names};
+use xerj_format::lookup::scoring::{Averages, Bm25, FILE, NAME, Sheet, TEXT, Tally};
+use xerj_format::lookup::{FileCandidate, FileKey, PassageQuery, Result};
+use xerj_format::{FilePart, FileRecord};
+
+/// One indexed term that a query looks for.
+pub(super) struct QueryTerm<'a> {
+    /// The position of the query word that this term is a spelling of. Only the best spelling of
+    /// each word counts towards a score.
+    pub(super) topic: usize,
+    pub(super) text: &'a str,
+    pub(super) weight: f32,
+}
+
+/// Scores files against one query.
+pub(super) struct FileScorer<'a> {
+    query: &'a PassageQuery<'a>,
+    /// The query's terms, sorted by topic.
+    terms: &'a [QueryTerm<'a>],
+    /// The position in `terms` of each term's text.
+    positions: FxHashMap<&'a str, usize>,
+    averages: Averages,
+}
+
+/// The occurrences of the query's terms in a text.
+#[derive(Default)]
+struct TermMatches {
+    /// For each occurrence, the position of the term in [`FileScorer::terms`].
+    positions: Vec<usize>,
+    /// The number of terms in the text, whether they match or not.
+    text_length: f32,
+}
+
+impl<'a> FileScorer<'a> {
+    pub(super) fn new(
+        query: &'a PassageQuery<'a>,
+        terms: &'a [QueryTerm<'a>],
+        averages: Averages,
+    ) -> Self {
+        let positions =
+            terms.iter().enumerate().map(|(position, term)| (term.text, position)).collect();
+        Self { query, terms, positions, averages }
+    }
+
+    /// Returns a file's total score and its best passages, or `None` if no passage matches.
+    pub(super) fn score(
+        &self,
+        key: FileKey,
+        record: &FileRecord,
+        analyser: &mut PassageAnalyser,
+    ) -> Result<Option<(f32, FileCandidate)>> {
+        let query = self.query;
+        let outline = record.outline()?;
+        let text = record.text()?;
+        let mut passage_scores = Sheet::default();
+        let mut in_file = TermMatches::default();
+        for (ordinal, passage) in (1..).zip(&outline.passages) {
+            let passage_text = text.get(FilePart::bytes_of(passage)).unwrap_or_default();
+            let in_text = self.find_terms(passage_text, analyser);
+            for (term, factor) in self.bm25_factors(&in_text, TEXT, self.averages.text) {
+                let scores = passage_scores.at(ordinal);
+                scores.text.add(term.topic, term.weight * factor);
+                scores.fullness.add(term.topic, term.weight);
+            }
+            in_file.positions.extend(in_text.positions);
+            in_file.text_length += in_text.text_length;
+
+            let in_name = self.find_terms(&outline.name_over(passage), analyser);
+            for (term, factor) in self.bm25_factors(&in_name, NAME, self.averages.name) {
+                let score = term.weight * query.name_share * factor;
+                passage_scores.at(ordinal).name.add(term.topic, score);
+            }
+        }
+        let Some((best_passage_score, _)) = passage_scores.best_and_fullest() else {
+            return Ok(None);
+        };
+
+        let mut file_score = Tally::default();
+        for (term, factor) in self.bm25_factors(&in_file, FILE, self.averages.file) {
+            file_score.add(term.topic, term.weight * factor);
+        }
+        let mut path_score = Tally::default();
+        for position in self.find_terms(&record.path, analyser).positions.into_iter().sorted() {
+            path_score.add(self.terms[position].topic, self.terms[position].weight);
+        }
+        let names =
+            if query.defined.is_empty() { Vec::new() } else { defined_names(&outline.symbols) };
+        let definition_score: f32 = query
+            .defined
+            .iter()
+            .filter(|name| names.contains(&name.term))
+            .map(|name| name.weight)
+            .sum();
+        let whole_file_score = file_score.sum * query.file_share;
+        let total_score = best_passage_score
+            + whole_file_score
+            + definition_score
+            + path_score.sum * query.path_share;
+        let file = FileCandidate {
+            key,
+            path: record.path.clone(),
+            whole: whole_file_score,
+            defined: definition_score,
+            meaning: 0.0,
+            passages: passage_scores.best(query.passages_per_file),
+        };
+        Ok(Some((total_score, file)))
+    }
+
+    fn find_terms(&self, text: &str, analyser: &mut PassageAnalyser) -> TermMatches {
+        let mut positions = Vec::new();
+        let mut text_length = 0_u32;
+        analyser.visit(text, |term| {
+            text_length += 1;
+            positions.extend(self.positions.get(term));
+        });
+        TermMatches { positions, text_length: text_length as f32 }
+    }
+
+    /// Yields each distinct matching term, in topic order, with its BM25 term frequency factor.
+    fn bm25_factors(
+        &self,
+        matches: &TermMatches,
+        bm25: Bm25,
+        average_length: f32,
+    ) -> impl Iterator<Item = (&QueryTerm<'_>, f32)> {
+        let length_norm = bm25.halfway(matches.text_length, average_length);
+        let frequencies = matches.positions.iter().copied().sorted().dedup_with_count();
+        frequencies.map(move |(frequency, position)| {
+            (&self.terms[position], bm25.factor(frequency as u32, length_norm))
+        })
+    }
+}

@@ -1,11 +1,17 @@
-//! The single writer of a xerj node.
+//! The indexer, which is the only process of a xerj node that writes to its indices.
 //!
-//! The `catalogue` lists the folders, the mapped indices and the aliases, and a journal makes its
-//! changes durable. The `service` takes calls, and hands them to one `backend`. With tantivy that is
-//! `embedded` for folders and `documents` for the document API: each index is a `store`, and the
-//! `backfill` embeds what they commit. With OpenSearch or Elasticsearch it is `clustered`. Every
-//! start recovers: there is no clean state to wait for. [`check`] verifies and repairs a data folder
-//! from outside the node.
+//! [`run`] is the entry point. It recovers the data folder and then serves two gRPC services, one
+//! for indexed folders and one for the document API. Every start runs the same recovery, so nothing
+//! depends on a clean shutdown.
+//!
+//! The [`catalogue::Catalogue`] lists the node's folders, indices, aliases and API keys, and a
+//! journal makes its changes durable. The services pass each call to a [`backend`], which holds the
+//! indices. The default backend uses tantivy: `EmbeddedEngine` writes the indices of folders,
+//! `DocumentEngine` writes those of the document API, and `Backfill` computes embeddings for what
+//! they commit. The `xerj-opensearch` crate provides the backend for an OpenSearch or Elasticsearch
+//! cluster, through [`StartRemote`].
+//!
+//! [`check`] verifies and repairs a data folder from outside the node.
 
 pub mod backend;
 mod backfill;
@@ -15,10 +21,10 @@ mod data_folder;
 mod documents;
 mod embedded;
 pub mod error;
-mod history;
+mod history_pruning;
 mod prefix;
 mod reserve;
-mod scrubbing;
+mod secret_removal;
 mod service;
 mod store;
 pub mod totals;
@@ -35,24 +41,23 @@ use xerj_format::layout::Layout;
 use xerj_proto::BackendSettings;
 use xerj_proto::documents_server::DocumentsServer;
 use xerj_proto::indexer_server::IndexerServer;
-use xerj_proto::socket::{
-    MAX_MESSAGE_BYTES, Socket, {self},
-};
+use xerj_proto::socket::{self, MAX_MESSAGE_BYTES, Socket};
 use xerj_proto::stage::Stage;
 
 use crate::backend::Backend;
 use crate::backfill::Backfill;
 pub use crate::data_folder::check_data_folder;
-use crate::documents::Documents;
-use crate::embedded::Embedded;
+use crate::documents::DocumentEngine;
+use crate::embedded::EmbeddedEngine;
 
-/// Starts the backend of a node whose indices are in a cluster. It may block.
+/// A function that starts the backend of a node whose indices are in a cluster. It may block.
 pub type StartRemote = fn(Layout, Arc<Stage>, &BackendSettings) -> anyhow::Result<Backend>;
 
-/// Runs the stage until SIGTERM.
+/// Runs the indexer until it receives SIGTERM.
 pub async fn run(stage: Arc<Stage>, start_remote: StartRemote) -> anyhow::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
-    // The indexer of a supervisor that was killed can outlive it by a moment.
+    // This waits for the lock, because an earlier indexer can briefly outlive its killed
+    // supervisor.
     let lock =
         File::create(data_folder::INDEXER_LOCK).context("cannot write in the data folder")?;
     lock.lock()?;
@@ -62,11 +67,12 @@ pub async fn run(stage: Arc<Stage>, start_remote: StartRemote) -> anyhow::Result
         Some(settings) => block_in_place(|| start_remote(layout, stage, &settings))?,
         None => start_embedded(layout, stage)?,
     };
-    block_in_place(|| scrubbing::scrub_if_outdated(&*folders));
-    let (pruned, runtime) = (Arc::clone(&folders), Handle::current());
+    block_in_place(|| secret_removal::scrub_if_outdated(&*folders));
+    let pruner = Arc::clone(&folders);
+    let runtime = Handle::current();
     thread::Builder::new()
         .name("pruning".into())
-        .spawn(move || history::keep_pruning(&*pruned, &runtime))?;
+        .spawn(move || history_pruning::run_pruning(&*pruner, &runtime))?;
     let documents_service =
         DocumentsServer::new(service::documents::Service(Arc::clone(&documents)))
             .max_decoding_message_size(MAX_MESSAGE_BYTES);
@@ -87,14 +93,16 @@ pub async fn run(stage: Arc<Stage>, start_remote: StartRemote) -> anyhow::Result
 }
 
 fn start_embedded(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Backend> {
-    let engine = Arc::new(Embedded::recover(layout, stage)?);
+    let engine = Arc::new(EmbeddedEngine::recover(layout, stage)?);
     let housekeeper = Arc::clone(&engine);
-    thread::Builder::new().name("housekeeping".into()).spawn(move || housekeeper.keep_house())?;
-    let documents = Arc::new(Documents::recover(Arc::clone(&engine))?);
+    thread::Builder::new()
+        .name("housekeeping".into())
+        .spawn(move || housekeeper.run_housekeeping())?;
+    let documents = Arc::new(DocumentEngine::recover(Arc::clone(&engine))?);
     let refresher = Arc::clone(&documents);
-    thread::Builder::new().name("refreshing".into()).spawn(move || refresher.keep_house())?;
+    thread::Builder::new().name("refreshing".into()).spawn(move || refresher.run_housekeeping())?;
     let inspector = Arc::clone(&documents);
-    thread::Builder::new().name("inspecting".into()).spawn(move || inspector.keep_inspecting())?;
+    thread::Builder::new().name("inspecting".into()).spawn(move || inspector.run_inspections())?;
     let backfill = Backfill::new(Arc::clone(&engine))?;
     thread::Builder::new().name("backfill".into()).spawn(move || backfill.run())?;
     Ok((engine, documents))

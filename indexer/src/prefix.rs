@@ -1,39 +1,40 @@
-//! Which prefix a folder gets.
+//! Chooses and validates a folder's prefix, with which the names of its indices start.
 
 use xerj_proto::Folder;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 
-/// Leaves room for a dataset's name within Elasticsearch's 255 bytes.
-const MAX_BYTES: usize = 128;
+/// The maximum length of a prefix. It leaves room for a dataset's name within the 255 bytes that
+/// Elasticsearch allows for an index name.
+const MAX_PREFIX_BYTES: usize = 128;
 
 pub(crate) fn validate(prefix: &str) -> Result<()> {
     let is_allowed = |c: char| (c.is_alphanumeric() && !c.is_uppercase()) || "-_.".contains(c);
     let is_valid = prefix.starts_with(char::is_alphanumeric)
-        && prefix.len() <= MAX_BYTES
+        && prefix.len() <= MAX_PREFIX_BYTES
         && prefix.chars().all(is_allowed);
     if is_valid {
         return Ok(());
     }
     Err(Error::Invalid(format!(
-        "{prefix:?} cannot be a prefix; use up to {MAX_BYTES} lower-case letters, digits, `-`, `_` \
-         and `.`, starting with a letter or a digit"
+        "{prefix:?} cannot be a prefix; use up to {MAX_PREFIX_BYTES} lower-case letters, \
+         digits, `-`, `_` and `.`, starting with a letter or a digit"
     )))
 }
 
-/// `ax-<folder_name>`, with a hash of the path if another folder has that. A folder keeps the one
-/// that it was given first.
+/// Returns the default prefix, `ax-<folder_name>`, with a hash of the path appended if another
+/// folder has that prefix. A folder keeps the default that it was first given.
 pub(crate) fn default_for(root: &str, folders: &[&Folder]) -> String {
     if let Some(known) = folders.iter().find(|known| known.root == root && known.default_prefix) {
         return known.prefix.clone();
     }
-    // No `-` inside the name, so that `ax-shop-*` does not also match the folder `shop-api`.
+    // The name contains no `-`, so that `ax-shop-*` does not also match the folder `shop-api`.
     let name = xerj_proto::path::file_name(root).to_lowercase();
     let words: Vec<_> =
-        name.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+        name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let name = if words.is_empty() { "folder".to_owned() } else { words.join("_") };
-    let plain = format!("ax-{}", &name[..name.floor_char_boundary(MAX_BYTES / 2)]);
+    let plain = format!("ax-{}", &name[..name.floor_char_boundary(MAX_PREFIX_BYTES / 2)]);
     if folders.iter().any(|other| other.prefix == plain && other.root != root) {
         return format!("{plain}_{:06x}", xxh3_64(root.as_bytes()) >> 40);
     }

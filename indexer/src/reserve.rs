@@ -1,8 +1,9 @@
-//! Disk space that is held back for when the disk is full.
+//! Disk space that is reserved for use when the disk is full.
 //!
-//! Even deleting an index takes a little space, for its record in the journal, and so does the
-//! commit of writes that were already acknowledged. Each has a reserve of its own, because another
-//! program may take whatever a released reserve leaves. New writes need both to be in place.
+//! Deleting an index needs a little space for its journal record, and committing acknowledged
+//! writes needs some too. Each of the two has its own reserve, because another program may take
+//! whatever space a released reserve leaves. New writes are accepted only while both reserves
+//! exist.
 
 use std::path::PathBuf;
 use std::{fs, io};
@@ -13,14 +14,14 @@ use xerj_format::layout::Layout;
 /// Keeps a reserve from being restored while its space is in use.
 static LOCK: ReentrantMutex<()> = ReentrantMutex::new(());
 
-/// A file that only takes up space.
+/// A file whose only purpose is to occupy space.
 #[derive(Clone, Copy)]
-pub(crate) struct Reserve {
+pub(crate) struct DiskReserve {
     name: &'static str,
     bytes: usize,
 }
 
-impl Reserve {
+impl DiskReserve {
     pub(crate) const FOR_COMMITS: Self = Self { name: "reserve.commits", bytes: 480 << 10 };
     pub(crate) const FOR_DELETIONS: Self = Self { name: "reserve.deletions", bytes: 32 << 10 };
 
@@ -32,21 +33,21 @@ impl Reserve {
 
     pub(crate) fn restore(self, layout: &Layout) -> io::Result<()> {
         let path = self.path(layout);
-        let is_whole = || path.metadata().is_ok_and(|file| file.len() == self.bytes as u64);
-        if is_whole() {
+        let is_complete = || path.metadata().is_ok_and(|file| file.len() == self.bytes as u64);
+        if is_complete() {
             return Ok(());
         }
         let _lock = LOCK.lock();
-        if is_whole() {
+        if is_complete() {
             return Ok(());
         }
-        // A file system that compresses would hold back nothing for zeros.
+        // The bytes are random, because zeros would take no space on a file system that compresses.
         let mut filler = vec![0; self.bytes];
         fastrand::fill(&mut filler);
         fs::write(&path, filler).inspect_err(|_| drop(fs::remove_file(&path)))
     }
 
-    /// Runs `write`, and if that fails, runs it once more with the reserve's space free.
+    /// Runs `write`. If that fails, deletes the reserve and runs it once more.
     pub(crate) fn use_if_needed<T, E>(
         self,
         layout: &Layout,

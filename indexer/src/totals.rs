@@ -1,9 +1,13 @@
-//! What a folder's index holds, in numbers.
+//! Computes the counts of files, records and notes that are reported for a folder.
 
 use xerj_format::datasets::Datasets;
 use xerj_proto::{LeftOut, NoteKind, Totals};
 
-/// `notes` gives the count of a kind, and the path of its first.
+/// Computes a folder's totals.
+///
+/// `paths` is the number of paths that the index knows, and `records` is the number of file
+/// records, of which a very large file has several. `notes` returns the number of notes of a kind,
+/// and the path of the first one.
 pub fn totals_of<E>(
     paths: u64,
     records: u64,
@@ -17,7 +21,8 @@ pub fn totals_of<E>(
         (NoteKind::Binary, "binary files"),
     ];
     for (kind, rule) in rules {
-        if let (count @ 1.., example) = notes(kind)? {
+        let (count, example) = notes(kind)?;
+        if count > 0 {
             left_out.push(LeftOut { rule: rule.into(), count, example });
         }
     }

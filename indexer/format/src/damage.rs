@@ -1,4 +1,4 @@
-//! The damage that this process has found in indices.
+//! A process-wide record of the damage that has been found in indices.
 //!
 //! Checksums are verified deep inside tantivy's reads, and their errors reach callers only as text.
 //! Each finding is therefore also recorded here, where callers can tell damage from other failures.
@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 
 type Listener = Box<dyn Fn(&Path) + Send + Sync>;
 
-/// The first finding in each index, by the index's folder.
-static FOUND: Mutex<BTreeMap<PathBuf, Damage>> = Mutex::new(BTreeMap::new());
+/// The damage found in each index, keyed by the index's folder.
+static DAMAGE_BY_INDEX: Mutex<BTreeMap<PathBuf, Damage>> = Mutex::new(BTreeMap::new());
 static LISTENER: OnceLock<Listener> = OnceLock::new();
 
-/// A stored file that is not as it was written.
+/// A stored file that is missing or differs from what was written.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{} {problem}", .file.display())]
 pub struct Damage {
@@ -37,12 +37,13 @@ impl Damage {
         Self { file, problem: "is malformed" }
     }
 
-    /// Remembers the finding for the index that holds the file.
+    /// Records this damage for the index that holds the file, and notifies the listener unless that
+    /// index is already known to be damaged.
     pub(crate) fn record(self) -> Self {
         let index_folder = self.file.parent().unwrap_or(&self.file);
         // A reader can outlive the deletion of its index, and that is not damage.
         let is_known = index_folder.exists()
-            && FOUND.lock().insert(index_folder.to_owned(), self.clone()).is_some();
+            && DAMAGE_BY_INDEX.lock().insert(index_folder.to_owned(), self.clone()).is_some();
         if !is_known {
             suspect(index_folder);
         }
@@ -50,29 +51,33 @@ impl Damage {
     }
 }
 
-/// The damage that has been found in the index in `index_folder`, if any.
+/// Returns the damage that has been found in the index in `index_folder`, if any.
 pub fn found_in(index_folder: &Path) -> Option<Damage> {
-    FOUND.lock().get(index_folder).cloned()
+    DAMAGE_BY_INDEX.lock().get(index_folder).cloned()
 }
 
-/// Drops a finding, because the index has been verified or deleted since.
+/// Clears the recorded damage of an index that has since been verified or deleted.
 pub fn forget(index_folder: &Path) {
-    FOUND.lock().remove(index_folder);
+    DAMAGE_BY_INDEX.lock().remove(index_folder);
 }
 
 /// Tells the listener that an index should be verified.
+#[deprecated = "rename:request_verification"]
 pub fn suspect(index_folder: &Path) {
     if let Some(listener) = LISTENER.get() {
         listener(index_folder);
     }
 }
 
-/// Sets the process's one listener. It is called during reads, so it must not block.
+/// Sets the single listener of this process. The listener is called during reads, so it must not
+/// block.
 pub fn listen(listener: impl Fn(&Path) + Send + Sync + 'static) {
     let _ = LISTENER.set(Box::new(listener));
 }
 
-/// The error message for a damaged index of documents, which no folder can restore.
+/// Returns the error message for a damaged index of the document API, which cannot be rebuilt from
+/// a source folder.
+#[deprecated = "rename:damaged_index_message"]
 pub fn advice_for_documents(index: &str, cause: &dyn std::fmt::Display) -> String {
     format!(
         "the index [{index}] is damaged: {cause}; stop the node and run `xerj check --repair`, or \

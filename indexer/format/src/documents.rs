@@ -1,32 +1,28 @@
-//! Turns a change to a file into deletions and additions of documents.
+//! Converts a change to a file into the deletions and additions of tantivy documents.
 
 use std::sync::Arc;
 
 use prost::Message;
 use tantivy::Term;
-use tantivy::indexer::UserOperation;
 use tantivy::schema::Field;
-use xerj_proto::{Content, FileChange, Note, NoteKind, Reservation, Stamp, epoch_millis};
+use xerj_proto::{Content, FileChange, Note, Reservation, Stamp, epoch_millis};
 
-use crate::analysis::{definition_lines, sieve_of};
-pub use crate::document::Document;
-use crate::document::FieldValue;
+use crate::analysis::{build_bloom_filter, definition_lines};
 use crate::meaning::{file_text, passage_text, text_key};
 use crate::record::{FileRecord, NoteRecord};
-use crate::schema::{FIELDS, Kind, sort_key};
+use crate::schema::{FIELDS, Kind, note_prefix, retired_key, sort_key};
+use crate::writer_document::FieldValue;
+pub use crate::writer_document::{Document, Operation};
 use crate::{FilePart, Result, datasets};
 
-/// One step of a batch.
-pub type Operation = UserOperation<Document>;
-
-/// The operations that carry a change out. They must reach the writer as one batch, which keeps a
-/// file's passages directly behind its document.
+/// Returns the operations that apply a change. They must reach the writer as one batch, so that a
+/// file's passages directly follow its document.
 ///
-/// Whatever is added is first deleted by a key of its own, so that a change can be applied twice.
-/// A change that clears its path leaves that to the caller, with [`clearing_term`]. `replaced` is
-/// the record that the change clears, whose links it keeps or retires.
+/// Each addition is preceded by a deletion of its own key, so that a change can be applied twice.
+/// If the change clears its path, the caller must do the deletion instead, with [`clearing_term`].
+/// `replaced` is the record of the cleared file, whose links are carried over or retired.
 pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Vec<Operation>> {
-    let mut batch = Batch {
+    let mut batch = BatchBuilder {
         key: Arc::new(sort_key(&change.path)),
         cleared: change.clear,
         replaced,
@@ -48,7 +44,7 @@ pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Ve
     Ok(batch.operations)
 }
 
-/// The addition of a retired record.
+/// Returns the operation that adds a [retired record](crate::links).
 pub fn retired_addition(retired: &FileRecord) -> Result<Operation> {
     let mut document = Document::new(Kind::Retired, 0);
     for term in retired.mention_terms()? {
@@ -58,48 +54,39 @@ pub fn retired_addition(retired: &FileRecord) -> Result<Operation> {
     Ok(Operation::Add(document))
 }
 
-/// The term that every document of the path with this sort key has.
+/// Returns the term that all documents of a path have, given the path's sort key.
 pub fn clearing_term(key: &str) -> Term {
     Term::from_field_text(FIELDS.key, key)
 }
 
-/// Keeps `reservation` until the writer has consumed the whole batch. tantivy bounds its queue by
-/// count alone, and this is what bounds it in bytes.
+/// Keeps `reservation` alive until the writer has consumed the whole batch. tantivy bounds its
+/// queue only by count, so this is what bounds the queue in bytes.
 pub fn hold_until_consumed(operations: &mut [Operation], reservation: Reservation) {
     if let Some(Operation::Add(last)) = operations.last_mut() {
         last.reservation = Some(reservation);
     }
 }
 
-/// The terms of the `note` field start with this.
-pub(crate) fn note_prefix(kind: NoteKind) -> char {
-    char::from(b'a' + kind as u8)
-}
-
-/// No path starts with an empty component, so this is no file's key.
-pub(crate) fn retired_key(term: &str) -> String {
-    format!("\0{term}")
-}
-
-struct Batch {
+/// Collects the operations for one file change.
+struct BatchBuilder {
     key: Arc<String>,
     cleared: bool,
     replaced: Option<FileRecord>,
     operations: Vec<Operation>,
 }
 
-impl Batch {
+impl BatchBuilder {
     fn add_content(&mut self, path: &str, content: Content) -> Result<()> {
         let now = epoch_millis();
         let FilePart { mut record, outline, text, markup, references } =
             FilePart::new(path, content, now)?;
         self.retire(Some(&mut record), now)?;
         let text = Arc::new(text);
-        // No path has an empty component, so this is no file's key.
+        // No path has an empty component, so this cannot collide with the key of a file.
         let part_key =
             (!self.cleared).then(|| Arc::new(format!("{}\0\0{}", self.key, record.part)));
         if let Some(part_key) = &part_key {
-            self.replace(FIELDS.key, part_key);
+            self.delete_previous(FIELDS.key, part_key);
         }
 
         let mut file = self.document(Kind::File, 0, part_key.as_ref());
@@ -117,11 +104,11 @@ impl Batch {
         file.add(FIELDS.format, FieldValue::Text(record.format));
         file.add(FIELDS.title, FieldValue::Text(record.title));
         file.add(FIELDS.body, FieldValue::whole(&text));
-        if let Some(sieve) = sieve_of(markup.as_ref().unwrap_or(&text)) {
-            file.add(FIELDS.sieve, FieldValue::Bytes(sieve));
+        if let Some(bloom_filter) = build_bloom_filter(markup.as_ref().unwrap_or(&text)) {
+            file.add(FIELDS.sieve, FieldValue::Bytes(bloom_filter));
         }
-        let written = markup.map_or_else(|| FieldValue::whole(&text), FieldValue::Text);
-        file.add(FIELDS.trigrams, written);
+        let original_text = markup.map_or_else(|| FieldValue::whole(&text), FieldValue::Text);
+        file.add(FIELDS.trigrams, original_text);
         if !record.language.is_empty() {
             file.add(FIELDS.language, FieldValue::Text(record.language));
             file.add(FIELDS.defs, FieldValue::Text(definition_lines(&outline.symbols)));
@@ -140,7 +127,9 @@ impl Batch {
         Ok(())
     }
 
-    /// A retired record lacks the key of its path, so that no later change deletes it.
+    /// Moves the link history of the replaced record to `next`, and adds a retired record for the
+    /// links that ended. A retired record lacks the key of its path, so that no later change
+    /// deletes it.
     fn retire(&mut self, next: Option<&mut FileRecord>, now: u64) -> Result<()> {
         let Some(replaced) = self.replaced.take() else { return Ok(()) };
         let Some(retired) = replaced.give_way(next, now)? else { return Ok(()) };
@@ -150,7 +139,7 @@ impl Batch {
 
     fn add_note(&mut self, path: String, note: Note) {
         let term = format!("{}{}", note_prefix(note.kind()), self.key);
-        self.replace(FIELDS.note, &term);
+        self.delete_previous(FIELDS.note, &term);
         let mut document = self.document(Kind::Note(note.kind()), 0, None);
         document.add(FIELDS.note, FieldValue::Text(term));
         document.add(FIELDS.record, FieldValue::Bytes(NoteRecord { path, note }.encode_to_vec()));
@@ -158,7 +147,7 @@ impl Batch {
     }
 
     fn add_entry(&mut self, stamp: Stamp) {
-        self.replace(FIELDS.entry, &Arc::clone(&self.key));
+        self.delete_previous(FIELDS.entry, &Arc::clone(&self.key));
         let mut document = self.document(Kind::Entry, 0, None);
         document.add(FIELDS.entry, FieldValue::whole(&self.key));
         document.add(FIELDS.stat, FieldValue::Number(stamp.stat));
@@ -166,7 +155,8 @@ impl Batch {
         self.operations.push(Operation::Add(document));
     }
 
-    fn replace(&mut self, field: Field, term: &str) {
+    /// Deletes the documents with this term, unless the whole path is being cleared anyway.
+    fn delete_previous(&mut self, field: Field, term: &str) {
         if !self.cleared {
             self.operations.push(Operation::Delete(Term::from_field_text(field, term)));
         }

@@ -1,4 +1,4 @@
-//! What can go wrong with stored data.
+//! The error type for reading and writing stored data.
 
 use std::io;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use crate::damage::Damage;
 /// A result with a [`FormatError`].
 pub type Result<T, E = FormatError> = std::result::Result<T, E>;
 
-/// Stored data that cannot be read or written.
+/// An error in reading or writing stored data.
 #[derive(Debug, thiserror::Error)]
 pub enum FormatError {
     /// The data folder was written by a later build.
@@ -20,10 +20,10 @@ pub enum FormatError {
     Newer {
         /// The data folder.
         folder: PathBuf,
-        /// What its marker says.
+        /// The version in the folder's marker file.
         found: u32,
     },
-    /// The data folder is of a version that no release wrote.
+    /// The data folder has a format version that no release ever wrote.
     #[error(
         "the data folder {folder} has format version {found}, which no release of xerj reads; \
          export it with the build that wrote it, or choose another folder with --data-dir"
@@ -31,22 +31,22 @@ pub enum FormatError {
     Unreleased {
         /// The data folder.
         folder: PathBuf,
-        /// What its marker says.
+        /// The version in the folder's marker file.
         found: u32,
     },
     /// A file outside the indices is damaged.
     #[error("{0} is damaged; restore the data folder from a backup, or move it away to start anew")]
     Damaged(PathBuf),
-    /// A file of an index is damaged. What to do depends on the kind of index.
+    /// A file of an index is damaged. The remedy depends on the kind of index.
     #[error(transparent)]
     DamagedIndex(#[from] Damage),
     /// A record cannot be decoded.
     #[error("a record is malformed ({0})")]
     Record(String),
-    /// From tantivy.
+    /// tantivy reported an error.
     #[error(transparent)]
     Index(#[from] tantivy::TantivyError),
-    /// From the file system.
+    /// The file system reported an error.
     #[error(transparent)]
     Io(#[from] io::Error),
 }

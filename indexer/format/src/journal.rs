@@ -1,12 +1,12 @@
-//! An append-only log of what cannot be read again from users' folders.
+//! A write-ahead log for the data that cannot be read again from users' folders.
 //!
-//! The journal is a row of segment files, each named by the offset of its first byte. A record is
-//! its length, a checksum of that length, a checksum of its body, and the body. The length has a
-//! checksum of its own so that a damaged one is not taken for a record that was cut short.
+//! A [`Journal`] is a sequence of segment files, each named after the offset of its first byte. A
+//! record consists of its length, a checksum of that length, a checksum of its body, and the body.
+//! The length has its own checksum so that a damaged length is not mistaken for a *torn* record,
+//! which is one that a crash cut short. Recovery drops a torn last record, and reports any other
+//! damage as a [`JournalError`].
 
-use std::fs::{
-    File, OpenOptions, {self},
-};
+use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -18,15 +18,15 @@ const HEADER_BYTES: usize = 12;
 const SECTOR_BYTES: usize = 512;
 const EXTENSION: &str = "log";
 
-/// Why a journal cannot be recovered.
+/// The reason why a journal cannot be recovered.
 #[derive(Debug, thiserror::Error)]
 pub enum JournalError {
-    /// A record that was acknowledged may be lost.
+    /// A segment is damaged, so an acknowledged record may be lost.
     #[error("the journal is damaged at byte {at} of {}", .segment.display())]
     Damaged {
-        /// The file.
+        /// The path of the damaged segment.
         segment: PathBuf,
-        /// The first byte that is not sound.
+        /// The offset in the segment at which the damage starts.
         at: u64,
     },
     /// Every segment is gone, so any number of records may be lost.
@@ -37,63 +37,66 @@ pub enum JournalError {
     Io(#[from] io::Error),
 }
 
-/// It keeps no file open, since a node may have a thousand journals.
+/// An append-only log of records. It keeps no file open, because a node may have a thousand
+/// journals.
 pub struct Journal {
     folder: PathBuf,
-    /// The offsets at which the segments start, in order; never empty.
+    /// The start offset of each segment, in ascending order. The list is never empty.
     segments: Vec<u64>,
     end: u64,
 }
 
 impl Journal {
-    /// Makes an empty journal whose first record will be at offset `start`.
+    /// Creates an empty journal whose first record will be at offset `start`.
     pub fn create(folder: PathBuf, start: u64) -> io::Result<Self> {
         fs::create_dir_all(&folder)?;
         create_segment(&folder, start)?;
         Ok(Self { folder, segments: vec![start], end: start })
     }
 
-    /// Whether `folder` has any segment. A journal keeps one for as long as it exists.
+    /// Returns whether `folder` contains a journal. A journal always has at least one segment.
     pub fn exists(folder: &Path) -> io::Result<bool> {
         Ok(!list_segments(folder)?.is_empty())
     }
 
-    /// Whether a checkpoint has ever made the journal in `folder` drop records.
+    /// Returns whether records have ever been trimmed from the journal in `folder`.
     pub fn was_trimmed(folder: &Path) -> io::Result<bool> {
         Ok(list_segments(folder)?.first().is_some_and(|start| *start > 0))
     }
 
-    /// Whether the journal in `folder` has any bytes at or past `offset`.
+    /// Returns whether the journal in `folder` has any bytes at or past `offset`.
     pub fn extends_past(folder: &Path, offset: u64) -> io::Result<bool> {
         let Some(&start) = list_segments(folder)?.last() else { return Ok(false) };
         Ok(start + fs::metadata(segment_path(folder, start))?.len() > offset)
     }
 
-    /// Replays the records from `checkpoint` on, and cuts off one that a crash left unfinished.
-    /// `replay` returns whether it could make sense of the record.
+    /// Opens a journal, replays its records from `checkpoint` on, and truncates a torn last record.
+    /// `replay` returns whether it could decode the record.
     pub fn recover(
         folder: PathBuf,
         checkpoint: u64,
         replay: impl FnMut(&[u8]) -> bool,
     ) -> Result<Self, JournalError> {
         let journal = Self::scan(folder, checkpoint, checkpoint, replay)?;
-        journal.cut_at_end()?;
+        journal.truncate_torn_tail()?;
         Ok(journal)
     }
 
-    /// Like [`Self::recover`], but also replays what is left from before `checkpoint`.
+    /// Recovers like [`Self::recover`], but also replays the records that remain from before
+    /// `checkpoint`.
     pub fn recover_all(
         folder: PathBuf,
         checkpoint: u64,
         replay: impl FnMut(&[u8]) -> bool,
     ) -> Result<Self, JournalError> {
-        let first = list_segments(&folder)?.first().map_or(checkpoint, |at| checkpoint.min(*at));
+        let first =
+            list_segments(&folder)?.first().map_or(checkpoint, |start| checkpoint.min(*start));
         let journal = Self::scan(folder, first, checkpoint, replay)?;
-        journal.cut_at_end()?;
+        journal.truncate_torn_tail()?;
         Ok(journal)
     }
 
-    /// Like [`Self::recover`], but changes nothing.
+    /// Replays like [`Self::recover`], but does not modify the journal.
     pub fn read(
         folder: &Path,
         checkpoint: u64,
@@ -102,13 +105,14 @@ impl Journal {
         Self::scan(folder.to_owned(), checkpoint, checkpoint, replay).map(drop)
     }
 
-    /// Checks all that [`Self::recover_all`] would read, and changes nothing.
+    /// Verifies every record that [`Self::recover_all`] would read, without modifying the journal.
     pub fn verify_all(folder: &Path, checkpoint: u64) -> Result<(), JournalError> {
-        let first = list_segments(folder)?.first().map_or(checkpoint, |at| checkpoint.min(*at));
+        let first =
+            list_segments(folder)?.first().map_or(checkpoint, |start| checkpoint.min(*start));
         Self::scan(folder.to_owned(), first, checkpoint, |_| true).map(drop)
     }
 
-    /// Makes a journal in `folder` from the records of the one in `damaged` that come after
+    /// Creates a journal in `folder` with the records of the journal in `damaged` that lie after
     /// `checkpoint` and before the damage.
     pub fn salvage(damaged: &Path, folder: PathBuf, checkpoint: u64) -> io::Result<()> {
         let mut journal = Self::create(folder, checkpoint)?;
@@ -146,11 +150,11 @@ impl Journal {
             let mut position = 0;
             while position < bytes.len() {
                 match decode(&bytes, position) {
-                    Decoded::Record(body) if end < first || replay(body) => {
+                    DecodedRecord::Record(body) if end < first || replay(body) => {
                         position += HEADER_BYTES + body.len();
                         end = start + position as u64;
                     }
-                    Decoded::Torn if is_last => break,
+                    DecodedRecord::Torn if is_last => break,
                     _ => return Err(damaged(end)),
                 }
             }
@@ -161,28 +165,29 @@ impl Journal {
         Ok(Self { folder, segments, end })
     }
 
-    fn cut_at_end(&self) -> io::Result<()> {
+    fn truncate_torn_tail(&self) -> io::Result<()> {
         let last_segment = open_segment(&self.folder, self.last_start())?;
         let length = self.end - self.last_start();
-        if let bytes @ 1.. = last_segment.metadata()?.len().saturating_sub(length) {
+        let bytes = last_segment.metadata()?.len().saturating_sub(length);
+        if bytes > 0 {
             tracing::warn!(bytes, "dropped the journal's torn tail");
         }
         last_segment.set_len(length)?;
-        // What a process wrote just before it died is replayed, and so must be on disk.
+        // Records written just before a crash have now been replayed, so they must be made durable.
         last_segment.sync_data()
     }
 
-    /// The offset of the oldest record that it still holds.
+    /// Returns the offset of the oldest record that has not been trimmed.
     pub fn start(&self) -> u64 {
         self.segments.first().copied().unwrap_or_default()
     }
 
-    /// The offset at which the next record will start.
+    /// Returns the offset at which the next record will start.
     pub fn end(&self) -> u64 {
         self.end
     }
 
-    /// Returns once the record is on disk. After a failure the journal is as it was before.
+    /// Appends a record and syncs it to disk. After a failure the journal is unchanged.
     pub fn append(&mut self, body: &[u8]) -> io::Result<()> {
         let length = u32::try_from(body.len()).map_err(io::Error::other)?.to_le_bytes();
         let checksum = |bytes| crc32fast::hash(bytes).to_le_bytes();
@@ -215,30 +220,30 @@ impl Journal {
     }
 }
 
-enum Decoded<'a> {
+enum DecodedRecord<'a> {
     Record(&'a [u8]),
-    /// Nothing sound follows, as after a write that a crash cut short.
+    /// The record is incomplete and no valid data follows it, as after a crash during a write.
     Torn,
     Damaged,
 }
 
 /// Decodes the record that starts at `position` in a segment.
-fn decode(segment: &[u8], position: usize) -> Decoded<'_> {
+fn decode(segment: &[u8], position: usize) -> DecodedRecord<'_> {
     let Some((header, rest)) = segment[position..].split_at_checked(HEADER_BYTES) else {
-        return Decoded::Torn;
+        return DecodedRecord::Torn;
     };
     let [length, length_checksum, body_checksum] = *header.as_chunks().0 else {
-        return Decoded::Damaged;
+        return DecodedRecord::Damaged;
     };
     // After a power cut a file can have its new length, and zeros in place of its new bytes.
     if crc32fast::hash(&length) != u32::from_le_bytes(length_checksum) {
-        return if is_all_zeros(rest) { Decoded::Torn } else { Decoded::Damaged };
+        return if is_all_zeros(rest) { DecodedRecord::Torn } else { DecodedRecord::Damaged };
     }
     let Some((body, after)) = rest.split_at_checked(u32::from_le_bytes(length) as usize) else {
-        return Decoded::Torn;
+        return DecodedRecord::Torn;
     };
     if crc32fast::hash(body) == u32::from_le_bytes(body_checksum) {
-        return Decoded::Record(body);
+        return DecodedRecord::Record(body);
     }
     let is_torn = if after.is_empty() {
         let later_sectors = segment.get((position + 1).next_multiple_of(SECTOR_BYTES)..);
@@ -246,7 +251,7 @@ fn decode(segment: &[u8], position: usize) -> Decoded<'_> {
     } else {
         is_all_zeros(after)
     };
-    if is_torn { Decoded::Torn } else { Decoded::Damaged }
+    if is_torn { DecodedRecord::Torn } else { DecodedRecord::Damaged }
 }
 
 fn is_all_zeros(bytes: &[u8]) -> bool {
@@ -264,7 +269,8 @@ fn open_segment(folder: &Path, start: u64) -> io::Result<File> {
 fn create_segment(folder: &Path, start: u64) -> io::Result<()> {
     let path = segment_path(folder, start);
     File::create(&path)?;
-    // Records go on into the segment before, so this one would start in the middle of it.
+    // After a failure, records continue to go into the previous segment. The new file must then be
+    // removed, because it would start in the middle of that segment.
     sync_folder(folder).inspect_err(|_| drop(fs::remove_file(&path)))
 }
 
@@ -300,7 +306,7 @@ mod tests {
     }
 
     /// Returns the folder, the segment's bytes, and the offset at which each record ends.
-    fn written() -> (tempfile::TempDir, Vec<u8>, Vec<u64>) {
+    fn written_journal() -> (tempfile::TempDir, Vec<u8>, Vec<u64>) {
         let folder = tempfile::tempdir().unwrap();
         let mut journal = Journal::create(folder.path().to_owned(), 0).unwrap();
         let ends = RECORDS.map(|record| {
@@ -313,7 +319,7 @@ mod tests {
 
     #[test]
     fn a_tail_torn_anywhere_loses_only_itself() {
-        let (folder, bytes, ends) = written();
+        let (folder, bytes, ends) = written_journal();
         for cut in 0..=bytes.len() {
             for zeros in [0, 64] {
                 let torn = [&bytes[..cut], &vec![0; zeros]].concat();
@@ -330,7 +336,7 @@ mod tests {
 
     #[test]
     fn damage_to_any_record_is_reported_and_left_as_it_is() {
-        let (folder, bytes, _) = written();
+        let (folder, bytes, _) = written_journal();
         for at in 0..bytes.len() {
             let mut damaged = bytes.clone();
             damaged[at] ^= 0x40;
@@ -342,7 +348,7 @@ mod tests {
 
     #[test]
     fn a_last_record_that_lost_a_sector_is_torn() {
-        let (folder, _, ends) = written();
+        let (folder, _, ends) = written_journal();
         recover(folder.path(), 0).unwrap().0.append(&[b'x'; 3 * SECTOR_BYTES]).unwrap();
         let mut bytes = fs::read(segment_path(folder.path(), 0)).unwrap();
         bytes[SECTOR_BYTES..2 * SECTOR_BYTES].fill(0);
@@ -360,7 +366,7 @@ mod tests {
 
     #[test]
     fn salvaging_keeps_the_records_between_the_checkpoint_and_the_damage() {
-        let (damaged, mut bytes, ends) = written();
+        let (damaged, mut bytes, ends) = written_journal();
         *bytes.last_mut().unwrap() ^= 1;
         fs::write(segment_path(damaged.path(), 0), bytes).unwrap();
         let folder = tempfile::tempdir().unwrap();
@@ -370,7 +376,7 @@ mod tests {
 
     #[test]
     fn trimming_keeps_what_the_checkpoint_lacks() {
-        let (folder, _, ends) = written();
+        let (folder, _, ends) = written_journal();
         let (mut journal, replayed) = recover(folder.path(), ends[0]).unwrap();
         assert_eq!(replayed, RECORDS[1..]);
 

@@ -1,4 +1,4 @@
-//! The files of a data folder, and its version.
+//! The names of the files in a data folder, its format version, and the catalogue's checkpoint.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -8,39 +8,41 @@ use xerj_proto::{Alias, ApiKey, DATA_FOLDER_MARKER, Folder, MappedIndex, durable
 
 use crate::{FormatError, Result};
 
-/// Rises when a build that knows the previous one could misread the data folder. Each version that
-/// was released has a sample in `tests/released`, which every later build must open.
+/// The format version of the data folder. It is incremented when a build that knows the previous
+/// version could misread the folder. Each released version has a sample in `tests/released`, which
+/// every later build must open.
 pub const VERSION: u32 = 2;
 
-/// Only the catalogue has the names and mappings of the indices, so it is stored twice.
+/// The checkpoint file of the catalogue and its copy. It is stored twice because nothing else has
+/// the names and mappings of the indices.
 const CATALOGUE_FILES: [&str; 2] = ["catalogue", "catalogue.copy"];
 const NODE_ID: &str = "backend.node";
 
-/// Names the files of one data folder.
+/// Gives the paths of the files in one data folder.
 #[derive(Clone, Debug)]
 pub struct Layout {
     root: PathBuf,
 }
 
-/// The catalogue as of a place in the journal.
+/// The state of the catalogue at an offset in its journal.
 #[derive(Clone, PartialEq, Message)]
 pub struct CatalogueCheckpoint {
-    /// Everything before this offset is in the checkpoint.
+    /// The journal offset before which every change is included in this checkpoint.
     #[prost(uint64, tag = "1")]
     pub journal_offset: u64,
-    /// In the order of their prefixes.
+    /// The indexed folders, sorted by prefix.
     #[prost(message, repeated, tag = "2")]
     pub folders: Vec<Folder>,
-    /// The highest index id that was ever given out.
+    /// The highest index id that has ever been assigned.
     #[prost(uint64, tag = "3")]
     pub last_index_id: u64,
-    /// In the order of their names.
+    /// The indices of the document API, sorted by name.
     #[prost(message, repeated, tag = "4")]
     pub indices: Vec<MappedIndex>,
-    /// By name, then by index.
+    /// The aliases, sorted by name and then by index.
     #[prost(message, repeated, tag = "5")]
     pub aliases: Vec<Alias>,
-    /// In the order of their ids.
+    /// The API keys, sorted by id.
     #[prost(message, repeated, tag = "6")]
     pub keys: Vec<ApiKey>,
     /// The revision of the rules for secrets that every folder's index has been checked against.
@@ -49,37 +51,38 @@ pub struct CatalogueCheckpoint {
 }
 
 impl Layout {
-    /// The layout of the data folder at `root`.
+    /// Returns the layout of the data folder at `root`.
     pub fn new(root: impl Into<PathBuf>) -> Self {
         Self { root: root.into() }
     }
 
-    /// The data folder.
+    /// Returns the path of the data folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// The folder of the journal's segments.
+    /// Returns the folder of the catalogue's journal.
     pub fn journal(&self) -> PathBuf {
         self.root.join("journal")
     }
 
-    /// The folder that holds the indices.
+    /// Returns the folder that holds all indices.
     pub fn indices(&self) -> PathBuf {
         self.root.join("indices")
     }
 
-    /// The folder of one index.
+    /// Returns the folder of one index.
     pub fn index(&self, index_id: u64) -> PathBuf {
         self.indices().join(index_id.to_string())
     }
 
-    /// The folder of a mapped index's own journal.
+    /// Returns the folder of a mapped index's journal.
     pub fn index_journal(&self, index_id: u64) -> PathBuf {
         self.index(index_id).join("journal")
     }
 
-    /// Refuses a data folder of another version, and touches nothing. One that is new passes.
+    /// Fails if the data folder has another format version. A new folder passes, and nothing is
+    /// modified.
     pub fn check_version(&self) -> Result<()> {
         let Some(marker) = read_if_present(&self.root.join(DATA_FOLDER_MARKER))? else {
             return Ok(());
@@ -96,7 +99,8 @@ impl Layout {
         })
     }
 
-    /// The name of this node among those that share a backend; `None` if it has never had one.
+    /// Reads the id of this node among those that share a remote backend. Returns `None` if the
+    /// node has never had a backend.
     pub fn read_node_id(&self) -> Result<Option<u64>> {
         let path = self.root.join(NODE_ID);
         let Some(text) = read_if_present(&path)? else { return Ok(None) };
@@ -104,12 +108,12 @@ impl Layout {
         id.map(Some).map_err(|_| FormatError::Damaged(path))
     }
 
-    /// Marks the data folder as that of a node with a backend.
+    /// Writes the node's id, which marks the data folder as belonging to a node with a backend.
     pub fn write_node_id(&self, id: u64) -> io::Result<()> {
         durable::replace(&self.root, NODE_ID, format!("{id:016x}\n").as_bytes())
     }
 
-    /// Makes what a new data folder lacks.
+    /// Creates the subfolders and the version marker, if they are missing.
     pub fn prepare(&self) -> Result<()> {
         self.check_version()?;
         fs::create_dir_all(self.journal())?;
@@ -120,7 +124,7 @@ impl Layout {
         Ok(())
     }
 
-    /// The catalogue's last checkpoint; an empty one in a new data folder.
+    /// Reads the catalogue's last checkpoint, which is empty in a new data folder.
     ///
     /// The copy is written second and before the journal is trimmed, so it can stand in for the
     /// first file even if a crash has left it one checkpoint behind.
@@ -133,19 +137,19 @@ impl Layout {
         }
     }
 
-    /// The file of the catalogue's checkpoint, and its copy.
+    /// Returns the paths of the catalogue's checkpoint file and of its copy.
     pub fn catalogue_files(&self) -> [PathBuf; 2] {
         CATALOGUE_FILES.map(|name| self.root.join(name))
     }
 
-    /// Those of [`Self::catalogue_files`] that fail their checksum.
+    /// Returns the [`Self::catalogue_files`] that fail their checksum.
     pub fn damaged_catalogue_files(&self) -> Vec<PathBuf> {
         let is_damaged =
             |path: &PathBuf| matches!(read_checkpoint(path), Err(FormatError::Damaged(_)));
         self.catalogue_files().into_iter().filter(is_damaged).collect()
     }
 
-    /// Replaces the catalogue's checkpoint, durably and in one step.
+    /// Replaces the catalogue's checkpoint atomically and durably.
     pub fn write_catalogue(&self, checkpoint: &CatalogueCheckpoint) -> io::Result<()> {
         let body = checkpoint.encode_to_vec();
         let bytes = [&crc32fast::hash(&body).to_le_bytes(), &body[..]].concat();
@@ -153,7 +157,7 @@ impl Layout {
     }
 }
 
-/// The id of the index in a folder that [`Layout::index`] has named.
+/// Returns the id of the index in `index_folder`. This is the inverse of [`Layout::index`].
 pub fn index_id_of(index_folder: &Path) -> Option<u64> {
     index_folder.file_name()?.to_str()?.parse().ok()
 }

@@ -1,36 +1,51 @@
 //! The on-disk format of a xerj node, which the indexer writes and the gateway reads.
 //!
-//! [`layout`] names the files and guards the version. A folder's index is one tantivy index with
-//! the [`schema`]; [`analysis`] makes its terms; [`documents`] turns a change into its documents;
-//! [`mapped`] does so for the document API, and [`datasets`] for the rows of tables; [`Snapshot`]
-//! reads them back. All files pass through the [`directory`], which records any [`damage`].
-//! `docs/format.md` describes the whole.
+//! A node keeps everything in one data folder. [`layout::Layout`] names its files and checks its
+//! format version. Data that cannot be read again from users' folders is first written to a
+//! [`journal::Journal`], which is a write-ahead log.
+//!
+//! Each indexed folder has one tantivy index, whose fields are defined in [`schema`] and whose
+//! terms come from [`analysis`]. To write it, [`documents`] converts a change to a file into
+//! tantivy documents, and [`datasets`] does the same for the rows of tables. The indices of the
+//! document API, which have an Elasticsearch mapping, use the same schema through [`mapped`].
+//!
+//! A [`Snapshot`] reads one commit of an index. It returns a [`FileRecord`] for each file, which
+//! holds the file's text, its [`Outline`] and its [`links`]. Vectors are stored outside the index,
+//! under the keys that [`meaning`] defines.
+//!
+//! [`lookup`] is the interface through which the gateway's code tools query a folder's index,
+//! whether tantivy or an OpenSearch cluster holds it.
+//!
+//! All index files are accessed through [`directory`], which verifies their checksums and records
+//! any [`damage`]. `docs/format.md` describes the whole format.
 
 pub mod analysis;
 pub mod damage;
 pub mod datasets;
 pub mod directory;
-mod document;
 pub mod documents;
 mod error;
+mod file_part;
 pub mod journal;
 pub mod layout;
+mod link_history;
 pub mod links;
 pub mod lookup;
 pub mod mapped;
 pub mod meaning;
 mod outline;
-mod part;
 mod record;
 pub mod retention;
 pub mod schema;
 mod snapshot;
 mod source;
+mod stored_record;
+mod writer_document;
 
 pub use error::{FormatError, Result};
+pub use file_part::FilePart;
 pub use mapped::files_mapping;
 pub use outline::Outline;
-pub use part::FilePart;
 pub use record::{FileRecord, NoteRecord};
 pub use snapshot::Snapshot;
 pub use source::{SYMBOL_FIELDS, file_source};

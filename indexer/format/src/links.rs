@@ -1,106 +1,81 @@
-//! What a file says of other files, since when, and what it has ceased to say.
+//! The links and imports of a file, with their history.
 //!
-//! A record holds only what its own file says, so no change to another file outdates it. The
-//! gateway works out which files are meant. When a file is replaced, the mentions that stay keep
-//! their dates, and the others go into a retired record: the old one without its text.
+//! A [`Mention`] is a link or an import as it is written in a file. A file's record holds only its
+//! own mentions, so a change to another file never makes it stale. The gateway resolves mentions to
+//! files when it is queried.
+//!
+//! When a file is replaced, the mentions that remain keep their dates in its [`LinkHistory`]. The
+//! others move into a *retired record*, which is the old record without its text.
 
 use std::collections::{HashMap, HashSet};
 
-use prost::Message;
 use xerj_proto::path::file_name;
 use xerj_proto::uses::{Import, Uses};
 use xerj_proto::{Link, LinkKind};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use crate::link_history::History;
+use crate::link_history::MentionDate;
 use crate::{FileRecord, Result};
 
-/// In the `references` field these start the term of a note's title, and that of a link's target.
+/// The prefix of the term for a note's title, in the `references` field.
 const TITLE_MARK: char = '\u{3}';
+/// The prefix of the term for a link's target, in the `references` field.
 const TARGET_MARK: char = '\u{4}';
 
-const QUOTE_BYTES: usize = 240;
-/// How much of a long line is quoted before its link.
+const MAX_QUOTE_BYTES: usize = 240;
+/// The number of bytes before a link that are quoted from a long line.
 const QUOTE_LEAD_BYTES: usize = 80;
 
-/// The files that a link to their folder means.
+/// The names of the files that a link to their folder resolves to.
 pub const FOLDER_NOTES: [&str; 3] = ["README.md", "readme.md", "index.md"];
 
-/// The dates of a record's mentions, in epoch milliseconds.
-#[derive(Clone, PartialEq, Message)]
-pub struct History {
-    /// When the file was first indexed.
-    #[prost(uint64, tag = "1")]
-    since: u64,
-    /// In a file's record, the mentions that came later. In a retired one, all that it stands for.
-    #[prost(message, repeated, tag = "2")]
-    dated: Vec<Dated>,
-    /// In a retired record, when its mentions ended.
-    #[prost(uint64, optional, tag = "3")]
-    pub retired_at: Option<u64>,
-    /// They ended because the file went.
-    #[prost(bool, tag = "4")]
-    pub is_removed: bool,
-}
-
-#[derive(Clone, PartialEq, Message)]
-struct Dated {
-    #[prost(fixed64, tag = "1")]
-    key: u64,
-    #[prost(uint64, tag = "2")]
-    since: u64,
-    // Tag 3 must stay unused: the retired records of format 2 may hold a quote there.
-}
-
-/// The words of a mention.
+/// The text around a mention.
 pub struct Quote {
-    /// Its line, or the part of a long one that holds it.
+    /// The line of the mention, or the part of a long line that contains it.
     pub text: String,
-    /// Where a link starts in the file's text, or the line of an import.
+    /// The byte offset in the file's text of the link, or of the line of the import.
     pub offset: u32,
 }
 
 /// A link or an import, as it is written.
 pub struct Mention<'a> {
-    /// Which of the two.
+    /// The link or the import itself.
+    #[deprecated = "rename:kind"]
     pub said: Said<'a>,
-    /// Where it first stands.
+    /// The location of the first occurrence in the file.
+    #[deprecated = "rename:location"]
     pub place: Place,
-    /// Since when the file has had it without a break.
+    /// The time since which the file has had this mention without interruption, in epoch
+    /// milliseconds.
     pub since: u64,
 }
 
-/// What a [`Mention`] is.
+/// The two kinds of [`Mention`].
 #[derive(Clone, Copy)]
+#[deprecated = "rename:MentionKind"]
 pub enum Said<'a> {
-    /// Of a note.
+    /// A link in a note.
     Link(&'a Link),
-    /// Of source code.
+    /// An import in source code.
     Import(&'a Import),
 }
 
-/// Finds a [`Mention`] in its record.
+/// The location of a [`Mention`] in its file.
 #[derive(Clone, Copy, Debug)]
+#[deprecated = "rename:MentionLocation"]
 pub struct Place {
-    /// A hash of what is said, and not of where, so it outlasts other edits.
+    /// A hash of the mention's target. It excludes the location, so it is stable across other
+    /// edits.
     key: u64,
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: u32,
     offset: Option<u32>,
 }
 
-impl History {
-    pub(crate) fn starting_at(now: u64) -> Self {
-        Self { since: now, ..Self::default() }
-    }
-
-    /// In a retired record, a hash of each link and import that ended.
-    pub(crate) fn mention_keys(&self) -> impl Iterator<Item = u64> {
-        self.dated.iter().map(|dated| dated.key)
-    }
-}
-
 impl FileRecord {
-    /// Each distinct link and import. `uses` are the record's own.
+    /// Returns each distinct link and import of the file. `uses` must come from [`Self::uses`] on
+    /// this record.
     pub fn mentions<'a>(&'a self, uses: &'a Uses) -> Vec<Mention<'a>> {
         let key = |kind: i32, target: &str, name: &str| {
             xxh3_64(format!("{kind}\0{target}\0{name}").as_bytes())
@@ -115,17 +90,19 @@ impl FileRecord {
         });
         let History { since, dated, retired_at, .. } = &self.history;
         let dates: HashMap<_, _> = dated.iter().map(|dated| (dated.key, dated.since)).collect();
-        let mut met = HashSet::new();
-        let distinct = links.chain(imports).filter(|(_, place)| met.insert(place.key));
-        let date = |(said, place): (Said<'a>, Place)| {
-            let since = dates.get(&place.key).or(retired_at.is_none().then_some(since))?;
-            Some(Mention { said, place, since: *since })
+        let mut seen = HashSet::new();
+        let distinct = links.chain(imports).filter(|(_, place)| seen.insert(place.key));
+        let date = |(kind, location): (Said<'a>, Place)| {
+            // A retired record stands only for the mentions that it has a date for.
+            let default_since = retired_at.is_none().then_some(since);
+            let since = dates.get(&location.key).or(default_since)?;
+            Some(Mention { said: kind, place: location, since: *since })
         };
         distinct.filter_map(date).collect()
     }
 
-    /// The words at a place that [`Self::mentions`] gave. A retired record has none, since its text
-    /// may have been removed to keep it private.
+    /// Returns the text at a location that [`Self::mentions`] gave. A retired record has no text,
+    /// because the text may have been removed to keep it private.
     pub fn quote(&self, place: Place) -> Result<Option<Quote>> {
         if self.history.retired_at.is_some() {
             return Ok(None);
@@ -134,13 +111,13 @@ impl FileRecord {
         Ok(Some(quote(&text, &line_starts(&text), place)))
     }
 
-    /// What its links and its title add to the `references` field.
+    /// Returns the terms that the file's links and title add to the `references` field.
     pub(crate) fn link_terms(&self) -> impl Iterator<Item = String> {
         let title = (!self.note_title.is_empty()).then(|| title_term(&self.note_title));
         self.links.iter().map(|link| target_term(&link.target)).chain(title)
     }
 
-    /// The terms of its mentions, by which a retired record is found.
+    /// Returns the terms of the record's mentions, by which a retired record is found.
     pub fn mention_terms(&self) -> Result<Vec<String>> {
         let uses = self.uses()?;
         let terms = self.mentions(&uses).into_iter().flat_map(|mention| match mention.said {
@@ -150,18 +127,24 @@ impl FileRecord {
         Ok(terms.collect())
     }
 
-    /// Hands its dates on to the record that replaces it, if any does. Returns the retired record
-    /// of what that no longer says. A file that goes always leaves one, since others may name it.
+    /// Carries the dates of this record's mentions over to `next`, the record that replaces it.
+    ///
+    /// Returns a retired record of the mentions that have ended, if any have. `next` is `None` for
+    /// a removed file, which always leaves a retired record because other files may still refer to
+    /// it.
+    #[deprecated = "rename:carry_link_history"]
     pub fn give_way(&self, next: Option<&mut Self>, now: u64) -> Result<Option<Self>> {
         let uses = self.uses()?;
         let mut ended: HashMap<_, _> =
-            self.mentions(&uses).into_iter().map(|it| (it.place.key, it)).collect();
-        let (since, is_removed) = (self.history.since, next.is_none());
+            self.mentions(&uses).into_iter().map(|mention| (mention.place.key, mention)).collect();
+        let since = self.history.since;
+        let is_removed = next.is_none();
         if let Some(next) = next {
             let next_uses = next.uses()?;
-            let dated = next.mentions(&next_uses).into_iter().map(|Mention { place, .. }| {
-                let since = ended.remove(&place.key).map_or(now, |kept| kept.since);
-                Dated { key: place.key, since }
+            let dated = next.mentions(&next_uses).into_iter().map(|mention| {
+                let key = mention.place.key;
+                let since = ended.remove(&key).map_or(now, |kept| kept.since);
+                MentionDate { key, since }
             });
             let dated = dated.filter(|dated| dated.since != since).collect();
             next.history = History { dated, ..History::starting_at(since) };
@@ -169,28 +152,30 @@ impl FileRecord {
                 return Ok(None);
             }
         }
-        let (mut dated, mut links, mut has_imports) = (Vec::new(), Vec::new(), false);
-        for Mention { said, place, since } in ended.into_values() {
-            dated.push(Dated { key: place.key, since });
-            match said {
+        let mut dated = Vec::new();
+        let mut links = Vec::new();
+        let mut has_imports = false;
+        for mention in ended.into_values() {
+            dated.push(MentionDate { key: mention.place.key, since: mention.since });
+            match mention.said {
                 Said::Link(link) => links.push(link.clone()),
                 Said::Import(_) => has_imports = true,
             }
         }
         let kept = if has_imports || is_removed { uses } else { Uses::default() };
-        let mut retired = self.skeleton(kept)?;
+        let mut retired = self.without_text(kept)?;
         retired.links = links;
         retired.history = History { since, dated, retired_at: Some(now), is_removed };
         Ok(Some(retired))
     }
 }
 
-/// The term of the notes with this title, in any case.
+/// Returns the term of the notes that have this title, ignoring case.
 pub fn title_term(title: &str) -> String {
     format!("{TITLE_MARK}{}", title.to_lowercase())
 }
 
-/// The terms of the notes that may link to the file at `path`.
+/// Returns the terms to search for in order to find the notes that may link to the file at `path`.
 pub fn terms_of_target(path: &str, note_title: &str) -> Vec<String> {
     let name = file_name(path);
     let mut names = vec![name, stem(name)];
@@ -201,15 +186,15 @@ pub fn terms_of_target(path: &str, note_title: &str) -> Vec<String> {
     names.into_iter().map(target_term).collect()
 }
 
-/// A path without the extension of its last component.
+/// Returns `path` without the extension of its last component.
 pub fn stem(path: &str) -> &str {
     let extension = file_name(path).rsplit_once('.').filter(|(stem, _)| !stem.is_empty());
     &path[..path.len() - extension.map_or(0, |(_, extension)| extension.len() + 1)]
 }
 
-/// The name of a link's type in a brain.
-pub fn type_name(said: Said<'_>) -> &'static str {
-    match said {
+/// Returns the edge type that a mention has in a brain, which is a graph of linked files.
+pub fn type_name(kind: Said<'_>) -> &'static str {
+    match kind {
         Said::Link(link) if link.kind() == LinkKind::Wikilink => "wikilink",
         Said::Link(_) => "mdlink",
         Said::Import(_) => "imports",
@@ -227,10 +212,11 @@ fn line_starts(text: &str) -> Vec<usize> {
 
 fn quote(text: &str, line_starts: &[usize], place: Place) -> Quote {
     let start_of = |line: u32| line_starts.get(line as usize).copied().unwrap_or(text.len());
-    let (start, end) = (start_of(place.line.saturating_sub(1)), start_of(place.line));
+    let start = start_of(place.line.saturating_sub(1));
+    let end = start_of(place.line);
     let offset = place.offset.unwrap_or(start as u32);
-    let lead = if end - start > QUOTE_BYTES { QUOTE_LEAD_BYTES } else { QUOTE_BYTES };
+    let lead = if end - start > MAX_QUOTE_BYTES { QUOTE_LEAD_BYTES } else { MAX_QUOTE_BYTES };
     let from = text.floor_char_boundary((offset as usize).saturating_sub(lead).max(start));
-    let to = text.floor_char_boundary(end.min(from + QUOTE_BYTES));
+    let to = text.floor_char_boundary(end.min(from + MAX_QUOTE_BYTES));
     Quote { text: text.get(from..to).unwrap_or_default().trim().to_owned(), offset }
 }

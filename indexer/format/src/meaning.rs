@@ -1,8 +1,10 @@
-//! Which vectors the documents of an index have, and which texts they are made from.
+//! The keys that connect documents to their vectors, and the texts that are embedded.
 //!
-//! A document holds no vector, only keys: the hash of a text to embed, or of a `dense_vector`. A
-//! store beside the index maps keys to vectors. So a merge moves none, a text that did not change is
-//! not embedded again, and a key that the store lacks is only not found yet.
+//! A document does not hold its vectors. It holds an [`EmbeddingKey`] for each, which is the hash
+//! of a text to embed or of a `dense_vector` value. For each [`VectorField`], a vector store beside
+//! the index maps keys to vectors. As a result a merge moves no vectors, an unchanged text is not
+//! embedded again, and a key that the store lacks only means that vector search cannot find the
+//! document yet.
 
 use std::path::{Path, PathBuf};
 
@@ -16,51 +18,57 @@ use crate::mapped::column_name;
 use crate::schema::column;
 use crate::{FileRecord, FormatError, Outline, Result, Snapshot};
 
-/// Names a vector in a store.
+/// The key of a vector in a vector store.
+#[deprecated = "rename:EmbeddingKey"]
 pub type Key = u64;
 
-/// A model reads little more of a passage, and a file's vector says no more for the rest.
+/// The maximum length of a passage that is embedded. A model reads little more than this.
 const MAX_PASSAGE_BYTES: usize = 3000;
+/// The maximum length of a whole file's text that is embedded. More text does not improve the
+/// vector.
 const MAX_FILE_BYTES: usize = 16 << 10;
 
-/// A `semantic_text` is embedded in pieces of at most this, which is about what a small model reads.
-const MAX_PIECE_BYTES: usize = 1500;
+/// The maximum length of the chunks in which a `semantic_text` is embedded. It is about as much as
+/// a small model reads.
+const MAX_CHUNK_BYTES: usize = 1500;
 
-/// A `semantic_text`'s own column has its lengths, so its keys are in the one this far behind.
-const KEY_COLUMNS: u32 = 1 << 16;
+/// The offset from a `semantic_text`'s field number to the column of its keys. The field's own
+/// column holds its token counts.
+const KEY_COLUMN_OFFSET: u32 = 1 << 16;
 
-/// What has a store of vectors.
+/// A field that has a vector store.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum VectorField {
     /// The `body` of a folder's files.
     Files,
-    /// A `semantic_text`, by its number.
+    /// The `semantic_text` field with this number.
     Semantic(u32),
-    /// A `dense_vector`, by its number.
+    /// The `dense_vector` field with this number.
     Dense(u32),
 }
 
-/// What has a vector in a folder's index.
+/// The unit of text that gets a vector in a folder's index.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Granularity {
-    /// Each passage of prose, and each other file as a whole. For the lexical embedder.
+    /// Prose has a vector for each passage, and any other file has one for its whole text. The
+    /// lexical embedder uses this.
     Files,
-    /// Each passage.
+    /// Every passage has a vector.
     Passages,
 }
 
 /// The value of a `dense_vector`.
 #[derive(Debug)]
 pub struct DenseVector {
-    /// The number of its field.
+    /// The number of the vector's field.
     pub field_number: u32,
-    /// What its document holds.
+    /// The key that the document holds for this vector.
     pub key: Key,
-    /// As they were sent.
+    /// The components of the vector, as they were sent.
     pub values: Vec<f32>,
 }
 
-/// Equal for two segments with the same live documents.
+/// Identifies a segment together with its deletions. Two equal states have the same live documents.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct SegmentState(tantivy::index::SegmentId, u32);
 
@@ -68,25 +76,26 @@ impl VectorField {
     pub(crate) fn column_number(self) -> Option<u32> {
         match self {
             Self::Files => None,
-            Self::Semantic(number) => Some(KEY_COLUMNS + number),
+            Self::Semantic(number) => Some(KEY_COLUMN_OFFSET + number),
             Self::Dense(number) => Some(number),
         }
     }
 }
 
 impl Granularity {
-    /// What an embedder works by.
+    /// Returns the granularity that an embedder uses.
     pub fn of(is_lexical: bool) -> Self {
         if is_lexical { Self::Files } else { Self::Passages }
     }
 }
 
-/// The folder that holds an index's stores.
+/// Returns the folder that holds all vector stores of an index.
 pub fn stores_folder(index_folder: &Path) -> PathBuf {
     index_folder.join("vectors")
 }
 
-/// Each embedder has a store of its own, so that vectors are never mixed.
+/// Returns the folder of one vector store. Each embedder has its own store, so that vectors of
+/// different models are never mixed.
 pub fn store_folder(index_folder: &Path, field: VectorField, embedder_identity: &str) -> PathBuf {
     stores_folder(index_folder).join(match field {
         VectorField::Files => format!("files-{embedder_identity}"),
@@ -95,12 +104,14 @@ pub fn store_folder(index_folder: &Path, field: VectorField, embedder_identity: 
     })
 }
 
-/// The identity in the name of a store's folder; `None` for that of a `dense_vector`.
+/// Returns the embedder identity in the name of a store's folder, or `None` for the store of a
+/// `dense_vector`.
 pub fn embedder_of_store(folder_name: &str) -> Option<&str> {
     folder_name.split_once('-').map(|(_, identity)| identity)
 }
 
-/// The fields of a mapping that have a store, with the options of those that are dense.
+/// Returns the fields of a mapping that have a vector store, with the options of each
+/// `dense_vector`.
 pub fn vector_fields(mapping: &Mapping) -> Vec<(VectorField, Option<VectorOptions>)> {
     let fields = mapping.fields().filter(|field| field.is_indexed);
     let with_store = fields.filter_map(|field| match &field.kind {
@@ -121,62 +132,66 @@ pub(crate) fn vector_key(values: &[f32]) -> Key {
     xxh3_64(&values.iter().flat_map(|value| value.to_le_bytes()).collect_vec())
 }
 
-/// Pieces of about equal length, each cut after a sentence or a word if one is near.
-pub(crate) fn pieces(text: &str) -> impl Iterator<Item = &str> {
+/// Splits `text` into chunks of about equal length, each cut after a sentence or a word if one ends
+/// nearby.
+pub(crate) fn text_chunks(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text.trim();
     std::iter::from_fn(move || {
-        let count = rest.len().div_ceil(MAX_PIECE_BYTES);
+        let count = rest.len().div_ceil(MAX_CHUNK_BYTES);
         let mut end = rest.ceil_char_boundary(rest.len().checked_div(count)?);
         if count > 1 {
             let after = |mark: &&str| rest[..end].rfind(mark).map(|at| at + mark.len());
             let marks = ["\n\n", ". ", "。", "\n", " "];
             end = marks.iter().filter_map(after).find(|at| *at > end * 2 / 3).unwrap_or(end);
         }
-        let (piece, after) = rest.split_at(end);
+        let (chunk, after) = rest.split_at(end);
         rest = after.trim_start();
-        Some(piece.trim_end())
+        Some(chunk.trim_end())
     })
 }
 
-/// What a file is embedded by as a whole; `None` for prose, which goes by its passages.
+/// Returns the text that is embedded for a whole file, or `None` for prose, which is embedded by
+/// passage.
 pub(crate) fn file_text(record: &FileRecord, outline: &Outline, text: &str) -> Option<String> {
     (!record.is_prose).then(|| {
         let names = outline.symbols.iter().map(|symbol| &symbol.name).join(" ");
-        let (names, text) = (start_of(&names, MAX_FILE_BYTES / 2), start_of(text, MAX_FILE_BYTES));
+        let names = truncated(&names, MAX_FILE_BYTES / 2);
+        let text = truncated(text, MAX_FILE_BYTES);
         [&record.path, "\n", names, "\n", text].concat()
     })
 }
 
-/// What a passage is embedded by. In source code, where it stands says much of what it does.
+/// Returns the text that is embedded for a passage. In source code it includes the path and the
+/// enclosing symbol, which say much about what the code does.
 pub(crate) fn passage_text(
     record: &FileRecord,
     outline: &Outline,
     text: &str,
     passage: &Passage,
 ) -> String {
-    let own = text.get(passage.start_offset as usize..passage.end_offset as usize);
-    let own = start_of(own.unwrap_or_default(), MAX_PASSAGE_BYTES).trim();
+    let body = text.get(passage.start_offset as usize..passage.end_offset as usize);
+    let body = truncated(body.unwrap_or_default(), MAX_PASSAGE_BYTES).trim();
     let symbol = passage.symbol.and_then(|position| outline.symbols.get(position as usize));
     match symbol {
-        Some(symbol) => format!("{} {}\n{own}", record.path, symbol.qualified_name()),
-        None if !record.language.is_empty() => format!("{}\n{own}", record.path),
-        None if own.contains(&passage.heading) => own.to_owned(),
-        None => format!("{}\n{own}", passage.heading),
+        Some(symbol) => format!("{} {}\n{body}", record.path, symbol.qualified_name()),
+        None if !record.language.is_empty() => format!("{}\n{body}", record.path),
+        None if body.contains(&passage.heading) => body.to_owned(),
+        None => format!("{}\n{body}", passage.heading),
     }
 }
 
-fn start_of(text: &str, most_bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(most_bytes)]
+fn truncated(text: &str, max_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(max_bytes)]
 }
 
 impl Snapshot {
-    /// Of each segment, in the order of their ordinals.
+    /// Returns the state of each segment, in the order of their ordinals.
     pub fn segment_states(&self) -> Vec<SegmentState> {
         let segments = self.searcher().segment_readers().iter();
         segments.map(|segment| SegmentState(segment.segment_id(), segment.num_docs())).collect()
     }
 
-    /// Visits the keys of a segment's live documents, in the order of the documents.
+    /// Visits the embedding keys of a segment's live documents, in document order.
     pub fn visit_keys(
         &self,
         segment: u32,
@@ -199,19 +214,24 @@ impl Snapshot {
         let ordinals = columns.column_first_or_default::<u64>(column::ORDINAL)?;
         let mut has_file_key = false;
         for doc in segment.doc_ids_alive() {
-            let (key, is_passage) = (keys.first(doc), ordinals.get_val(doc) > 0);
-            has_file_key = if is_passage { has_file_key } else { key.is_some() };
+            let key = keys.first(doc);
+            let is_passage = ordinals.get_val(doc) > 0;
+            if !is_passage {
+                has_file_key = key.is_some();
+            }
             let is_wanted = match granularity {
                 Granularity::Files => !(is_passage && has_file_key),
                 Granularity::Passages => is_passage,
             };
-            key.filter(|_| is_wanted).into_iter().for_each(|key| visit(doc, key));
+            if is_wanted && let Some(key) = key {
+                visit(doc, key);
+            }
         }
         Ok(())
     }
 
-    /// The texts of documents that [`Self::visit_keys`] gave, each with its key. It is quickest if
-    /// they ascend. A `semantic_text` needs the index's mapping.
+    /// Returns the keys and texts to embed for documents that [`Self::visit_keys`] gave. It is
+    /// fastest if `docs` are in ascending order. A `semantic_text` field needs the index's mapping.
     pub fn texts_to_embed(
         &self,
         segment: u32,
@@ -225,10 +245,11 @@ impl Snapshot {
                 let mut texts = Vec::new();
                 for doc in docs.iter().dedup() {
                     let source = self.document(DocAddress::new(segment, *doc))?.source;
-                    // A mapping that has changed since may refuse other parts of the source.
+                    // The error is ignored, because the mapping may have changed and now reject
+                    // other fields of the source.
                     let _ = mapping.read(&source, &mut |field, value| match value {
                         FieldValue::Text(text) if field.number == number => {
-                            texts.extend(pieces(text).map(String::from));
+                            texts.extend(text_chunks(text).map(String::from));
                         }
                         _ => {}
                     });
@@ -240,7 +261,7 @@ impl Snapshot {
         Ok(texts.into_iter().map(|text| (text_key(&text), text)).collect())
     }
 
-    /// What a document's source has for a `dense_vector`.
+    /// Reads the values of a `dense_vector` field from a document's source.
     pub fn dense_vectors(
         &self,
         segment: u32,
@@ -250,10 +271,12 @@ impl Snapshot {
     ) -> Result<Vec<DenseVector>> {
         let source = self.document(DocAddress::new(segment, doc))?.source;
         let mut vectors = Vec::new();
-        // A mapping that has changed since may refuse other parts of the source.
+        // The error is ignored, because the mapping may have changed and now reject other fields of
+        // the source.
         let _ = mapping.read(&source, &mut |field, value| match value {
             FieldValue::Vector(values) if field.number == field_number => {
-                let (key, values) = (vector_key(values), values.to_vec());
+                let key = vector_key(values);
+                let values = values.to_vec();
                 vectors.push(DenseVector { field_number, key, values });
             }
             _ => {}
@@ -266,11 +289,12 @@ impl Snapshot {
         let ordinals = columns.column_first_or_default::<u64>(column::ORDINAL)?;
         let file_of = |doc: &DocId| doc - ordinals.get_val(*doc) as DocId;
         let mut texts = Vec::new();
-        for of_file in docs.chunk_by(|a, b| file_of(a) == file_of(b)) {
-            let file = file_of(&of_file[0]);
+        for file_docs in docs.chunk_by(|a, b| file_of(a) == file_of(b)) {
+            let file = file_of(&file_docs[0]);
             let record = self.file(DocAddress::new(segment, file))?;
-            let (outline, text) = (record.outline()?, record.text()?);
-            for doc in of_file {
+            let outline = record.outline()?;
+            let text = record.text()?;
+            for doc in file_docs {
                 let embedded = match (doc - file).checked_sub(1) {
                     None => file_text(&record, &outline, &text),
                     Some(position) => {
@@ -278,7 +302,9 @@ impl Snapshot {
                         passage.map(|passage| passage_text(&record, &outline, &text, passage))
                     }
                 };
-                texts.push(embedded.ok_or_else(|| FormatError::record("a key has no text"))?);
+                texts.push(
+                    embedded.ok_or_else(|| FormatError::record("an embedding key has no text"))?,
+                );
             }
         }
         Ok(texts)
@@ -290,16 +316,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn pieces_are_bounded_and_lose_only_space() {
-        let mut dice = fastrand::Rng::with_seed(3);
+    fn chunks_are_bounded_and_lose_only_whitespace() {
+        let mut rng = fastrand::Rng::with_seed(3);
         let parts = ["word", " ", ". ", "\n\n", "数据库", "é", "x"];
         for _ in 0..200 {
-            let kinds = dice.usize(..parts.len());
+            let kinds = rng.usize(..parts.len());
             let text: String =
-                (0..dice.usize(..3000)).map(|_| parts[dice.usize(kinds..parts.len())]).collect();
-            assert!(pieces(&text).all(|piece| (1..MAX_PIECE_BYTES + 4).contains(&piece.len())));
+                (0..rng.usize(..3000)).map(|_| parts[rng.usize(kinds..parts.len())]).collect();
+            assert!(
+                text_chunks(&text).all(|chunk| (1..MAX_CHUNK_BYTES + 4).contains(&chunk.len()))
+            );
             let without_space = |text: String| text.replace(char::is_whitespace, "");
-            assert_eq!(without_space(pieces(&text).collect()), without_space(text.clone()));
+            assert_eq!(without_space(text_chunks(&text).collect()), without_space(text.clone()));
         }
     }
 }

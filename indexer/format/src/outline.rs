@@ -7,24 +7,24 @@ use xerj_proto::{Passage, Place, Symbol};
 
 use crate::{FormatError, Result};
 
-/// Each list is in file order.
+/// The symbols, passages and places of a file, each in file order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outline {
-    /// Its definitions.
+    /// The definitions in the file.
     pub symbols: Vec<Symbol>,
-    /// What is ranked and cited.
+    /// The passages, which are the units that searches rank and cite.
     pub passages: Vec<Passage>,
-    /// Of a document or a workbook.
+    /// The human-readable locations in a document or a workbook, such as pages and sheets.
     pub places: Vec<Place>,
 }
 
-/// Numbers stand column by column, as differences, which compresses to about half of what whole
-/// messages do.
+/// The stored form of an outline. Numbers are delta-encoded and stored column by column, which
+/// compresses to about half the size of whole messages.
 #[derive(Message)]
-struct Columns {
+struct EncodedOutline {
     #[prost(string, repeated, tag = "1")]
     names: Vec<String>,
-    /// Kinds, containers and headings, each once.
+    /// The distinct kinds, containers and headings, which the number columns refer to by index.
     #[prost(string, repeated, tag = "2")]
     labels: Vec<String>,
     #[prost(sint32, repeated, tag = "3")]
@@ -35,19 +35,22 @@ struct Columns {
     places: Vec<Place>,
 }
 
-/// The numbers of a symbol or a passage, and for each the one that it is stored as a difference
-/// from: an earlier one of its own, or else one of the previous entry.
-struct Layout<const N: usize>([usize; N]);
+/// The delta encoding of entries with `N` numbers each. For each column, it gives the column that
+/// the delta is taken from: an earlier column of the same entry, or else a column of the previous
+/// entry.
+struct DeltaEncoding<const N: usize>([usize; N]);
 
-/// `start_line`, `line`, `end_line`, `parent`, `kind`, `container`.
-const SYMBOL: Layout<6> = Layout([2, 0, 1, 3, 4, 5]);
+/// The columns of a symbol: `start_line`, `line`, `end_line`, `parent`, `kind` and `container`.
+const SYMBOL: DeltaEncoding<6> = DeltaEncoding([2, 0, 1, 3, 4, 5]);
 
-/// `start_line`, `end_line`, `start_offset`, `end_offset`, `symbol`, `heading`, `heading_level`.
-const PASSAGE: Layout<7> = Layout([1, 0, 3, 2, 4, 5, 6]);
+/// The columns of a passage: `start_line`, `end_line`, `start_offset`, `end_offset`, `symbol`,
+/// `heading` and `heading_level`.
+const PASSAGE: DeltaEncoding<7> = DeltaEncoding([1, 0, 3, 2, 4, 5, 6]);
 
-impl<const N: usize> Layout<N> {
+impl<const N: usize> DeltaEncoding<N> {
     fn to_columns(&self, entries: impl ExactSizeIterator<Item = [u32; N]>) -> Vec<i32> {
-        let (count, mut latest) = (entries.len(), [0_u32; N]);
+        let count = entries.len();
+        let mut latest = [0_u32; N];
         let mut columns = vec![0; count * N];
         for (row, entry) in entries.enumerate() {
             for (column, base) in self.0.into_iter().enumerate() {
@@ -60,7 +63,8 @@ impl<const N: usize> Layout<N> {
     }
 
     fn entries(&self, columns: &[i32]) -> impl Iterator<Item = [u32; N]> {
-        let (count, mut latest) = (columns.len() / N, [0_u32; N]);
+        let count = columns.len() / N;
+        let mut latest = [0_u32; N];
         (0..count).map(move |row| {
             for (column, base) in self.0.into_iter().enumerate() {
                 latest[column] = latest[base].wrapping_add_signed(columns[column * count + row]);
@@ -71,19 +75,22 @@ impl<const N: usize> Layout<N> {
 }
 
 impl Outline {
-    /// Where a person finds a line, if that is not told by its number.
+    /// Returns the human-readable location of a line, such as its page, or `None` if the file is
+    /// cited by line number.
     pub fn place_of(&self, line: u32) -> Option<Place> {
         let after = self.places.partition_point(|place| place.line <= line);
         Some(self.places.get(after.checked_sub(1)?)?.at(line))
     }
 
-    /// The name or the heading that a passage stands under.
+    /// Returns the qualified name of the symbol that contains a passage, or else the passage's
+    /// heading.
+    #[deprecated = "rename:enclosing_name"]
     pub fn name_over(&self, passage: &Passage) -> String {
         let symbol = passage.symbol.and_then(|position| self.symbols.get(position as usize));
         symbol.map_or_else(|| passage.heading.clone(), Symbol::qualified_name)
     }
 
-    /// The `defs` field: one `kind name` a line.
+    /// Returns the value of the `defs` field, which has one `kind name` pair on each line.
     pub fn defs(&self) -> String {
         let mut defs = String::new();
         for symbol in &self.symbols {
@@ -94,7 +101,8 @@ impl Outline {
     }
 
     pub(crate) fn encode<'a>(&'a self) -> Vec<u8> {
-        let (mut labels, mut numbers) = (Vec::new(), HashMap::new());
+        let mut labels = Vec::new();
+        let mut numbers = HashMap::new();
         let mut label = |text: &'a str| {
             *numbers.entry(text).or_insert_with(|| {
                 labels.push(text.to_owned());
@@ -102,35 +110,37 @@ impl Outline {
             })
         };
         let position = |position: Option<u32>| position.unwrap_or(u32::MAX);
-        let symbols = SYMBOL.to_columns(self.symbols.iter().map(|it| {
+        let symbols = SYMBOL.to_columns(self.symbols.iter().map(|symbol| {
             [
-                it.start_line,
-                it.line,
-                it.end_line,
-                position(it.parent),
-                label(&it.kind),
-                label(&it.container),
+                symbol.start_line,
+                symbol.line,
+                symbol.end_line,
+                position(symbol.parent),
+                label(&symbol.kind),
+                label(&symbol.container),
             ]
         }));
-        let passages = PASSAGE.to_columns(self.passages.iter().map(|it| {
-            let (symbol, heading) = (position(it.symbol), label(&it.heading));
+        let passages = PASSAGE.to_columns(self.passages.iter().map(|passage| {
+            let symbol = position(passage.symbol);
+            let heading = label(&passage.heading);
             [
-                it.start_line,
-                it.end_line,
-                it.start_offset,
-                it.end_offset,
+                passage.start_line,
+                passage.end_line,
+                passage.start_offset,
+                passage.end_offset,
                 symbol,
                 heading,
-                it.heading_level,
+                passage.heading_level,
             ]
         }));
         let names = self.symbols.iter().map(|symbol| symbol.name.clone()).collect();
-        Columns { names, labels, symbols, passages, places: self.places.clone() }.encode_to_vec()
+        EncodedOutline { names, labels, symbols, passages, places: self.places.clone() }
+            .encode_to_vec()
     }
 
     pub(crate) fn decode(bytes: &[u8]) -> Result<Self> {
-        let Columns { names, labels, symbols, passages, places } =
-            Columns::decode(bytes).map_err(FormatError::record)?;
+        let EncodedOutline { names, labels, symbols, passages, places } =
+            EncodedOutline::decode(bytes).map_err(FormatError::record)?;
         let label = |number: u32| {
             let label = labels.get(number as usize).cloned();
             label.ok_or_else(|| FormatError::record("an outline lacks a label"))
@@ -138,13 +148,16 @@ impl Outline {
         let position = |number: u32| (number != u32::MAX).then_some(number);
         let symbol =
             |(name, [start_line, line, end_line, parent, kind, container]): (_, [u32; 6])| {
-                let (kind, container, parent) = (label(kind)?, label(container)?, position(parent));
+                let kind = label(kind)?;
+                let container = label(container)?;
+                let parent = position(parent);
                 Ok(Symbol { name, kind, line, start_line, end_line, container, parent })
             };
         let passage = |numbers: [u32; 7]| {
             let [start_line, end_line, start_offset, end_offset, symbol, heading, heading_level] =
                 numbers;
-            let (symbol, heading) = (position(symbol), label(heading)?);
+            let symbol = position(symbol);
+            let heading = label(heading)?;
             Ok(Passage {
                 start_line,
                 end_line,
@@ -172,10 +185,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn any_outline_comes_back() {
-        let mut dice = fastrand::Rng::with_seed(2);
+    fn any_outline_round_trips() {
+        let mut rng = fastrand::Rng::with_seed(2);
         for count in 0..50 {
-            let mut number = || dice.u32(..) >> dice.u32(..32);
+            let mut number = || rng.u32(..) >> rng.u32(..32);
             let mut outline = Outline::default();
             for _ in 0..count {
                 let [line, start_line, end_line, start_offset, end_offset, other] =

@@ -1,4 +1,4 @@
-//! What is stored with a document.
+//! The records that are stored with the documents of files and of notes.
 
 use std::cell::RefCell;
 
@@ -8,43 +8,44 @@ use xerj_proto::uses::Uses;
 use xerj_proto::{Content, Link, Note};
 use zstd::bulk::{Compressor, Decompressor};
 
-use crate::links::History;
+use crate::link_history::History;
 use crate::{FormatError, Outline, Result};
 
-/// On source code this saves over an eighth against level 1. Higher ones take much longer for little.
+/// The compression level. On source code it saves over an eighth compared with level 1, and higher
+/// levels take much longer for little gain.
 const ZSTD_LEVEL: i32 = 8;
 
 thread_local! {
-    /// Making either costs as much as using it on a small file.
+    /// The contexts are reused, because creating one costs as much as using it on a small file.
     static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
-/// A file, or one part of a very large one.
+/// The stored record of a file, or of one part of a very large file.
 #[derive(Clone, PartialEq, Message)]
 pub struct FileRecord {
-    /// Relative to its folder.
+    /// The file's path, relative to the indexed folder.
     #[prost(string, tag = "1")]
     pub path: String,
-    /// Counted from 0.
+    /// The number of this part, counted from 0.
     #[prost(uint32, tag = "2")]
     pub part: u32,
     /// The line on which the text starts.
     #[prost(uint32, tag = "3")]
     pub first_line: u32,
-    /// `ax_format`.
+    /// The value of the `ax_format` field.
     #[prost(string, tag = "4")]
     pub format: String,
-    /// Empty for what is not source code in a known language.
+    /// The programming language. It is empty unless the file is source code in a known language.
     #[prost(string, tag = "5")]
     pub language: String,
-    /// `title`.
+    /// The value of the `title` field.
     #[prost(string, tag = "6")]
     pub title: String,
-    /// The length of the text.
+    /// The length of the text in bytes.
     #[prost(uint32, tag = "7")]
     pub text_bytes: u32,
-    /// The length of the outline's symbols.
+    /// The number of symbols in the outline.
     #[prost(uint32, tag = "8")]
     pub symbol_count: u32,
     #[prost(bytes = "bytes", tag = "9")]
@@ -55,33 +56,34 @@ pub struct FileRecord {
     packed_uses: Bytes,
     #[prost(message, repeated, tag = "14")]
     pub(crate) links: Vec<Link>,
-    /// The title by which notes may link to it. Empty for what is not Markdown.
+    /// The title by which notes may link to this file. It is empty unless the file is Markdown.
     #[prost(string, tag = "15")]
     pub note_title: String,
-    /// Since when it has had its links and imports.
+    /// The dates of the file's links and imports.
     #[prost(message, required, tag = "16")]
     pub history: History,
-    /// It is ranked and embedded as prose.
+    /// Whether the file is ranked and embedded as prose.
     #[prost(bool, tag = "17")]
     pub is_prose: bool,
-    /// Empty unless the text was taken out of markup.
+    /// The compressed original text. It is empty unless the text was extracted from markup.
     #[prost(bytes = "bytes", tag = "18")]
     packed_markup: Bytes,
 }
 
-/// Why a file is not indexed in full.
+/// The stored record of a note, which says why a file is not indexed in full.
 #[derive(Clone, PartialEq, Message)]
 pub struct NoteRecord {
-    /// Relative to its folder.
+    /// The file's path, relative to the indexed folder.
     #[prost(string, tag = "1")]
     pub path: String,
-    /// The reason.
+    /// The kind of the note, and the reason.
     #[prost(message, required, tag = "2")]
     pub note: Note,
 }
 
 impl FileRecord {
-    /// `content` has given its symbols, passages and places to `outline`.
+    /// Creates a record. The symbols, passages and places of `content` must have been moved into
+    /// `outline`.
     pub(crate) fn new(path: &str, content: &Content, outline: &Outline) -> Result<Self> {
         Ok(Self {
             path: path.to_owned(),
@@ -99,16 +101,17 @@ impl FileRecord {
             note_title: content.note_title.clone(),
             history: History::default(),
             is_prose: content.is_prose,
-            packed_markup: match content.markup.as_bytes() {
-                [] => Bytes::new(),
-                markup => pack(markup)?,
+            packed_markup: if content.markup.is_empty() {
+                Bytes::new()
+            } else {
+                pack(content.markup.as_bytes())?
             },
         })
     }
 
-    /// A record with no more than it takes to resolve the imports among `uses`, and those that
-    /// name the file.
-    pub(crate) fn skeleton(&self, uses: Uses) -> Result<Self> {
+    /// Returns a record with only what is needed to resolve the imports in `uses`, and the imports
+    /// in other files that refer to this one.
+    pub(crate) fn without_text(&self, uses: Uses) -> Result<Self> {
         let mut symbols = self.outline()?.symbols;
         symbols.retain(|symbol| symbol.kind == "module" || symbol.parent.is_none());
         symbols.iter_mut().for_each(|symbol| symbol.parent = None);
@@ -123,7 +126,7 @@ impl FileRecord {
         })
     }
 
-    /// The inverse of indexing: the content that this record was made of.
+    /// Reconstructs the content that this record was created from.
     pub fn content(&self) -> Result<Content> {
         let Outline { symbols, passages, places } = self.outline()?;
         Ok(Content {
@@ -149,7 +152,9 @@ impl FileRecord {
         String::from_utf8(unpack(&self.packed_text)?).map_err(FormatError::record)
     }
 
-    /// Decompresses the text as it is written: with its markup, on the same lines.
+    /// Decompresses the original text, including its markup. Line numbers are the same as in
+    /// [`Self::text`].
+    #[deprecated = "rename:original_text"]
     pub fn written(&self) -> Result<String> {
         if self.packed_markup.is_empty() {
             return self.text();
@@ -157,7 +162,7 @@ impl FileRecord {
         String::from_utf8(unpack(&self.packed_markup)?).map_err(FormatError::record)
     }
 
-    /// Decompresses the names that it uses and imports.
+    /// Decompresses the names that the file uses and imports.
     pub fn uses(&self) -> Result<Uses> {
         read_uses(&unpack(&self.packed_uses)?)
     }
@@ -184,6 +189,6 @@ fn unpack(packed: &[u8]) -> Result<Vec<u8>> {
     let size = size.and_then(|size| u32::try_from(size).ok());
     let size = size.ok_or_else(|| FormatError::record("a record has no size"))?;
     DECOMPRESSOR
-        .with_borrow_mut(|it| it.decompress(packed, size as usize))
+        .with_borrow_mut(|decompressor| decompressor.decompress(packed, size as usize))
         .map_err(FormatError::record)
 }

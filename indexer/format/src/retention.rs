@@ -1,23 +1,25 @@
-//! How much link history a folder's index keeps.
+//! Limits the amount of link history that a folder's index keeps.
 //!
-//! Every switch of branches retires the same links again, and build tools make and remove files
-//! without end, so the history must be bounded in both ways.
+//! Every switch of Git branches retires the same links again, and build tools create and remove
+//! files continually. The history is therefore bounded both for each link and in total.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use crate::FileRecord;
 
-/// How many past periods of one link are kept, and how many removals of one file.
+/// The maximum number of past periods kept for one link, and of removals kept for one file. A
+/// period is the time from a link's appearance to its removal.
 const MAX_PERIODS: u32 = 2;
 
-/// How many retired records one index keeps.
+/// The maximum number of retired records in one index.
 const MAX_RECORDS: usize = 10_000;
 
-/// A smaller history is not worth pruning.
+/// The number of retired records up to which pruning is not worth its cost.
 const MIN_RECORDS_TO_PRUNE: u64 = 200;
 
-/// What pruning needs to know of a retired record.
+/// The facts about a retired record that decide whether it is pruned.
+#[deprecated = "rename:RetiredRecordSummary"]
 pub struct Retirement<Id> {
     id: Id,
     path: String,
@@ -26,11 +28,11 @@ pub struct Retirement<Id> {
     ended: Vec<Option<u64>>,
 }
 
-/// The ids of a history's records, by whether they stay.
+/// The outcome of [`prune`].
 pub struct Pruned<Id> {
-    /// The records to keep.
+    /// The ids of the records to keep.
     pub kept: Vec<Id>,
-    /// The records to delete.
+    /// The ids of the records to delete.
     pub dropped: Vec<Id>,
 }
 
@@ -44,12 +46,13 @@ impl<Id> Retirement<Id> {
     }
 }
 
-/// Pruning reads the whole history, so it waits until that has grown by half since the last time.
+/// Returns whether the history should be pruned. Pruning reads the whole history, so it is due only
+/// when the history has grown by half since the last pruning.
 pub fn is_pruning_due(records: u64, records_after_last_pruning: u64) -> bool {
     records > MIN_RECORDS_TO_PRUNE.max(records_after_last_pruning * 3 / 2)
 }
 
-/// Keeps the newest records, and of those only the ones that hold a recent period of some link.
+/// Chooses the records to keep: the newest ones that hold a recent period of at least one link.
 pub fn prune<Id>(mut history: Vec<Retirement<Id>>) -> Pruned<Id> {
     history.sort_by_key(|retirement| Reverse(retirement.retired_at));
     let mut periods: HashMap<String, HashMap<Option<u64>, u32>> = HashMap::new();

@@ -1,4 +1,6 @@
-//! The fields of an index, and the kinds of document that share them.
+//! The tantivy schema that every index has, and the kinds of document that share it.
+//!
+//! Field and column names are stored in each index, so they cannot change.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -19,44 +21,48 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(Fields::new);
 
 /// The names of the fields that are read as columns.
 pub mod column {
-    /// [`Fields::stat`](super::Fields::stat).
+    /// The column of [`Fields::stat`](super::Fields::stat).
     pub const STAT: &str = "stat";
-    /// [`Fields::content`](super::Fields::content).
+    /// The column of [`Fields::content`](super::Fields::content).
     pub const CONTENT: &str = "content";
-    /// [`Fields::ordinal`](super::Fields::ordinal).
+    /// The column of [`Fields::ordinal`](super::Fields::ordinal).
     pub const ORDINAL: &str = "ordinal";
-    /// [`Fields::path`](super::Fields::path).
+    /// The column of [`Fields::path`](super::Fields::path).
     pub const PATH: &str = "path";
-    /// [`Fields::meaning`](super::Fields::meaning).
+    /// The column of [`Fields::embedding_key`](super::Fields::embedding_key).
+    #[deprecated = "rename:EMBEDDING_KEY"]
     pub const MEANING: &str = "meaning";
-    /// [`Fields::sieve`](super::Fields::sieve).
+    /// The column of [`Fields::bloom_filter`](super::Fields::bloom_filter).
+    #[deprecated = "rename:BLOOM_FILTER"]
     pub const SIEVE: &str = "sieve";
-    /// [`Fields::format`](super::Fields::format).
+    /// The column of [`Fields::format`](super::Fields::format).
     pub const FORMAT: &str = "format";
-    /// [`Fields::symbol_count`](super::Fields::symbol_count).
+    /// The column of [`Fields::symbol_count`](super::Fields::symbol_count).
     pub const SYMBOL_COUNT: &str = "symbol_count";
-    /// [`Fields::language`](super::Fields::language).
+    /// The column of [`Fields::language`](super::Fields::language).
     pub const LANGUAGE: &str = "language";
 }
 
-/// What a document stands for.
+/// The kind of thing that a tantivy document represents.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[deprecated = "rename:DocumentKind"]
 pub enum Kind {
-    /// The stamp of a path. It stands apart so that a file that was only touched keeps the rest.
+    /// The stamp of a path: the hashes of the file's metadata and content. It is a separate
+    /// document so that a file whose metadata alone has changed keeps its other documents.
     Entry,
     /// The text of a file, or one part of a very large one.
     File,
-    /// A passage. A file's passages follow its document directly, also after merges.
+    /// A passage of a file. A file's passages directly follow its document, even after merges.
     Passage,
-    /// A document with a [mapping of its own](crate::mapped).
+    /// A [mapped document](crate::mapped) of the document API.
     Document,
-    /// The [links](crate::links) that a file has ceased to have.
+    /// A retired record, which holds the [links](crate::links) that a file no longer has.
     Retired,
     /// A table's description, from which [datasets](crate::datasets) are formed.
     Table,
     /// A row of a table.
     Row,
-    /// Why a file is not indexed in full.
+    /// A note that says why a file is not indexed in full.
     Note(NoteKind),
 }
 
@@ -74,69 +80,71 @@ impl Kind {
         }
     }
 
-    /// The term that all documents of this kind have.
+    /// Returns the term that all documents of this kind have.
     pub fn term(self) -> Term {
         Term::from_field_u64(FIELDS.kind, self.code())
     }
 }
 
-/// tantivy's handles of the fields.
+/// The handles of the schema's fields.
 pub struct Fields {
-    /// All of them.
+    /// The schema that the fields belong to.
     pub schema: Schema,
 
-    /// Every document: its [`Kind`].
+    /// The [`DocumentKind`] of every document.
     pub kind: Field,
-    /// Every document: the terms by which it is deleted, or a retired record is found.
+    /// The terms by which a document is deleted, or by which a retired record is found.
     pub key: Field,
-    /// Every document: how far a passage stands behind its file or a row within its table, a
-    /// mapped one's `_seq_no`, or 0.
+    /// A number that every document has: a passage's distance from its file's document, a row's
+    /// offset in its table, a mapped document's `_seq_no`, or else 0.
     pub ordinal: Field,
-    /// All but entries and passages: the only stored field.
+    /// The encoded record, which is the only stored field. Entries and passages have none.
     pub record: Field,
 
-    /// Entries: the path, spelt so that terms sort in walk order.
+    /// An entry's path as a [`sort_key`], so that the terms sort in walk order.
     pub entry: Field,
-    /// Entries: the hash of the file's metadata.
+    /// An entry's hash of the file's metadata.
     pub stat: Field,
-    /// Entries: the hash of the file's bytes.
+    /// An entry's hash of the file's bytes.
     pub content: Field,
-    /// Notes: the kind and the path, in the order of listings.
+    /// A note's kind followed by its path, so that the terms sort in the order of listings.
     pub note: Field,
 
-    /// Files: `ax_path`.
+    /// A file's `ax_path`.
     pub path: Field,
-    /// Files: `ax_format`.
+    /// A file's `ax_format`.
     pub format: Field,
-    /// Files: `language`.
+    /// A file's `language`.
     pub language: Field,
-    /// Files: `title`.
+    /// A file's `title`.
     pub title: Field,
-    /// Files: `body`.
+    /// A file's `body`.
     pub body: Field,
-    /// Files: `defs`.
+    /// A file's `defs`.
     pub defs: Field,
-    /// Files: `symbol_count`.
+    /// A file's `symbol_count`.
     pub symbol_count: Field,
-    /// Files: each distinct trigram of the text.
+    /// The distinct trigrams and underscore grams of a file's text.
     pub trigrams: Field,
-    /// Large files: what [`may_hold`](crate::analysis::may_hold) asks.
+    /// The Bloom filter of a large file, which [`crate::analysis::bloom_filter_may_contain`] reads.
+    #[deprecated = "rename:bloom_filter"]
     pub sieve: Field,
-    /// Files: the stems of the words in the path.
+    /// The stems of the words in a file's path.
     pub path_words: Field,
-    /// Files: the terms of its [uses](xerj_proto::uses) and of its [links](crate::links).
+    /// The terms of a file's [uses](xerj_proto::uses) and [links](crate::links).
     pub references: Field,
 
-    /// Passages: the stems of the text.
+    /// The stems of a passage's text.
     pub passage: Field,
-    /// Passages: the stems of the names that it defines, or of its heading.
+    /// The stems of the name of a passage's symbol, or of its heading.
     pub names: Field,
 
-    /// Mapped documents and rows: the terms of all their fields.
+    /// The terms of all fields of a mapped document or a row.
     pub mapped_terms: Field,
-    /// Mapped documents and rows: values and lengths, by the number of their field.
+    /// The column values and text lengths of a mapped document or a row, by field number.
     pub mapped_columns: Field,
-    /// Files and passages: the [key](crate::meaning) of their vector.
+    /// The [key](crate::meaning) of the vector of a file or a passage.
+    #[deprecated = "rename:embedding_key"]
     pub meaning: Field,
 }
 
@@ -144,35 +152,35 @@ impl Fields {
     fn new() -> Self {
         use IndexRecordOption::{Basic, WithFreqs, WithFreqsAndPositions};
         let mut builder = Schema::builder();
-        let b = &mut builder;
+
         let exact = || indexed(Analyser::Keyword, Basic);
         let keyword = || exact() | FAST;
         Self {
-            kind: b.add_u64_field("kind", NumericOptions::default().set_indexed()),
-            key: b.add_text_field("key", exact()),
-            ordinal: b.add_u64_field(column::ORDINAL, FAST),
-            record: b.add_bytes_field("record", STORED),
-            entry: b.add_text_field("entry", exact()),
-            stat: b.add_u64_field(column::STAT, FAST),
-            content: b.add_u64_field(column::CONTENT, FAST),
-            note: b.add_text_field("note", exact()),
-            path: b.add_text_field(column::PATH, keyword()),
-            format: b.add_text_field(column::FORMAT, keyword()),
-            language: b.add_text_field(column::LANGUAGE, keyword()),
-            title: b.add_text_field("title", indexed(Analyser::Words, WithFreqsAndPositions)),
-            body: b.add_text_field("body", indexed(Analyser::Words, WithFreqsAndPositions)),
-            defs: b.add_text_field("defs", indexed(Analyser::Names, WithFreqsAndPositions)),
-            symbol_count: b.add_i64_field(column::SYMBOL_COUNT, FAST),
-            trigrams: b.add_text_field("trigrams", indexed(Analyser::Trigrams, Basic)),
-            sieve: b.add_bytes_field(column::SIEVE, FAST),
-            path_words: b.add_text_field("path_words", indexed(Analyser::Stems, WithFreqs)),
-            references: b.add_text_field("references", exact()),
-            passage: b.add_text_field("passage", indexed(Analyser::Stems, WithFreqs)),
-            names: b.add_text_field("names", indexed(Analyser::Stems, WithFreqs)),
-            mapped_terms: b
+            kind: builder.add_u64_field("kind", NumericOptions::default().set_indexed()),
+            key: builder.add_text_field("key", exact()),
+            ordinal: builder.add_u64_field(column::ORDINAL, FAST),
+            record: builder.add_bytes_field("record", STORED),
+            entry: builder.add_text_field("entry", exact()),
+            stat: builder.add_u64_field(column::STAT, FAST),
+            content: builder.add_u64_field(column::CONTENT, FAST),
+            note: builder.add_text_field("note", exact()),
+            path: builder.add_text_field(column::PATH, keyword()),
+            format: builder.add_text_field(column::FORMAT, keyword()),
+            language: builder.add_text_field(column::LANGUAGE, keyword()),
+            title: builder.add_text_field("title", indexed(Analyser::Words, WithFreqsAndPositions)),
+            body: builder.add_text_field("body", indexed(Analyser::Words, WithFreqsAndPositions)),
+            defs: builder.add_text_field("defs", indexed(Analyser::Names, WithFreqsAndPositions)),
+            symbol_count: builder.add_i64_field(column::SYMBOL_COUNT, FAST),
+            trigrams: builder.add_text_field("trigrams", indexed(Analyser::Trigrams, Basic)),
+            sieve: builder.add_bytes_field(column::SIEVE, FAST),
+            path_words: builder.add_text_field("path_words", indexed(Analyser::Stems, WithFreqs)),
+            references: builder.add_text_field("references", exact()),
+            passage: builder.add_text_field("passage", indexed(Analyser::Stems, WithFreqs)),
+            names: builder.add_text_field("names", indexed(Analyser::Stems, WithFreqs)),
+            mapped_terms: builder
                 .add_text_field("mapped_terms", indexed(Analyser::Packed, WithFreqsAndPositions)),
-            mapped_columns: b.add_json_field("mapped_columns", FAST),
-            meaning: b.add_u64_field(column::MEANING, FAST),
+            mapped_columns: builder.add_json_field("mapped_columns", FAST),
+            meaning: builder.add_u64_field(column::MEANING, FAST),
             schema: SchemaBuilder::build(builder),
         }
     }
@@ -188,11 +196,11 @@ fn indexed(analyser: Analyser, record: IndexRecordOption) -> TextOptions {
     TextOptions::default().set_indexing_options(indexing)
 }
 
-/// Makes an empty index in a folder that exists.
+/// Creates an empty index for the files of a folder. The directory `folder` must exist.
 pub fn create_index(folder: &Path) -> Result<()> {
-    // Records hold their text and their symbols compressed apart, so that reading one does not
-    // cost the other. Small blocks keep a read from copying its neighbours. LZ4 is for rows,
-    // which are small and alike, and costs the other records little more than a copy.
+    // A record compresses its text and its symbols separately, so that each can be read without the
+    // other. Small blocks keep a read from copying neighbouring records. LZ4 is there for rows,
+    // which are small and similar, and costs the other records little more than a copy.
     let settings = IndexSettings {
         docstore_compression: Compressor::Lz4,
         docstore_compress_dedicated_thread: false,
@@ -202,17 +210,17 @@ pub fn create_index(folder: &Path) -> Result<()> {
     crate::directory::create(folder, settings)
 }
 
-/// Spells a path so that byte order is walk order.
+/// Encodes a path so that byte order is the order in which the walker visits files.
 pub fn sort_key(path: &str) -> String {
     path.replace('/', "\0")
 }
 
-/// The inverse of [`sort_key`].
+/// Decodes a [`sort_key`] back into a path.
 pub fn path_of(sort_key: &str) -> String {
     sort_key.replace('\0', "/")
 }
 
-/// The sort keys of a path and of everything under it.
+/// Returns the range of the sort keys of a path and of everything under it.
 pub fn sort_keys_within(scope: &str) -> std::ops::Range<String> {
     if scope.is_empty() {
         return String::new()..char::MAX.to_string().repeat(2);
@@ -220,4 +228,15 @@ pub fn sort_keys_within(scope: &str) -> std::ops::Range<String> {
     let key = sort_key(scope);
     let end = format!("{key}\u{1}");
     key..end
+}
+
+/// Returns the first character of the terms that notes of this kind have in the `note` field.
+pub(crate) fn note_prefix(kind: NoteKind) -> char {
+    char::from(b'a' + kind as u8)
+}
+
+/// Returns the key by which a retired record with this mention term is found. No path starts with
+/// an empty component, so it cannot collide with the key of a file.
+pub(crate) fn retired_key(term: &str) -> String {
+    format!("\0{term}")
 }

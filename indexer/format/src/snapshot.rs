@@ -1,120 +1,134 @@
-//! Reads an index as of one commit.
+//! Reads the documents and records of one commit of an index.
 
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use prost::Message;
-use prost::bytes::Bytes;
 use tantivy::columnar::Column;
 use tantivy::query::{Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::store::StoreReader;
-use tantivy::{
-    DocAddress, DocId, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, Term,
-};
+use tantivy::{DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, Term};
 use xerj_proto::{NoteKind, Stamp};
 
-use crate::documents::{note_prefix, retired_key};
 use crate::mapped::{DocumentRecord, id_term};
-use crate::schema::{FIELDS, Kind, column, sort_keys_within};
-use crate::{FileRecord, FormatError, NoteRecord, Result, directory};
+use crate::schema::{FIELDS, Kind, column, note_prefix, retired_key, sort_keys_within};
+use crate::stored_record::read_record;
+use crate::{FileRecord, NoteRecord, Result, directory};
 
-/// An index as of one commit. It stays whole while the indexer goes on.
+/// A read-only view of one commit of an index. Later commits and merges do not affect it.
 pub struct Snapshot {
     folder: PathBuf,
     searcher: Searcher,
     stores: Vec<StoreReader>,
+    /// For each segment that has entries, its columns of metadata hashes and content hashes.
     stamps: Vec<Option<(Column<u64>, Column<u64>)>>,
 }
 
 impl Snapshot {
     /// Opens the last commit of the index in `folder`.
     pub fn open(folder: &Path) -> Result<Self> {
-        directory::read_last_commit(folder, |index| Self::of(folder, index))
+        directory::read_last_commit(folder, |index| Self::from_index(folder, index))
     }
 
-    fn of(folder: &Path, index: &Index) -> Result<Self> {
+    fn from_index(folder: &Path, index: &Index) -> Result<Self> {
         let reader: IndexReader = index
             .reader_builder()
             .reload_policy(ReloadPolicy::Manual)
-            // Blocks are small and quick to unpack, so a cache of them would only cost memory.
+            // Blocks are small and fast to decompress, so caching them would only cost memory.
             .doc_store_cache_num_blocks(0)
             .try_into()?;
         let searcher = reader.searcher();
-        let (mut stores, mut stamps) = (Vec::new(), Vec::new());
+        let mut stores = Vec::new();
+        let mut stamps = Vec::new();
         for segment in searcher.segment_readers() {
             stores.push(segment.get_store_reader(0)?);
             let columns = segment.fast_fields();
-            stamps
-                .push(columns.column_opt(column::STAT)?.zip(columns.column_opt(column::CONTENT)?));
+            let stat = columns.column_opt(column::STAT)?;
+            let content = columns.column_opt(column::CONTENT)?;
+            stamps.push(stat.zip(content));
         }
         Ok(Self { folder: folder.to_owned(), searcher, stores, stamps })
     }
 
-    /// An index without documents, on which a request can be checked against a mapping alone.
+    /// Returns an empty in-memory index, on which a request can be validated against a mapping
+    /// alone.
+    #[deprecated = "rename:empty"]
     pub fn blank() -> Result<Self> {
         let reader = Index::create_in_ram(FIELDS.schema.clone()).reader_builder();
         let reader: IndexReader = reader.reload_policy(ReloadPolicy::Manual).try_into()?;
-        let (folder, stores, stamps) = Default::default();
-        Ok(Self { folder, searcher: reader.searcher(), stores, stamps })
+        Ok(Self {
+            folder: PathBuf::new(),
+            searcher: reader.searcher(),
+            stores: Vec::new(),
+            stamps: Vec::new(),
+        })
     }
 
-    /// Where the index lies.
+    /// Returns the folder of the index.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// For queries.
+    /// Returns the tantivy searcher of this commit.
     pub fn searcher(&self) -> &Searcher {
         &self.searcher
     }
 
-    /// How many documents of a kind there are.
+    /// Returns the number of live documents of a kind.
     pub fn count(&self, kind: Kind) -> Result<u64> {
         Ok(TermQuery::new(kind.term(), IndexRecordOption::Basic).count(&self.searcher)? as u64)
     }
 
-    /// How many documents there are of all kinds, and how many deleted ones still take room.
+    /// Returns the number of live documents of all kinds, and the number of deleted documents that
+    /// still occupy space.
     pub fn live_and_deleted(&self) -> (u64, u64) {
         let segments = self.searcher.segment_readers().iter();
-        (self.searcher.num_docs(), segments.map(|it| u64::from(it.num_deleted_docs())).sum())
+        (
+            self.searcher.num_docs(),
+            segments.map(|segment| u64::from(segment.num_deleted_docs())).sum(),
+        )
     }
 
-    /// The record of a file's document.
+    /// Reads the record of a file's document.
     pub fn file(&self, address: DocAddress) -> Result<FileRecord> {
         self.record(address)
     }
 
-    /// The record of the first part of the file at `path`.
+    /// Finds the record of the first part of the file at `path`.
     pub fn find_file(&self, path: &str) -> Result<Option<FileRecord>> {
         let parts = self.having(&Term::from_field_text(FIELDS.path, path))?;
         let mut records = parts.into_iter().map(|address| self.file(address));
         records.find(|record| !record.as_ref().is_ok_and(|record| record.part > 0)).transpose()
     }
 
-    /// The retired records: all, or those with a link or an import that has this term.
+    /// Returns the addresses of the retired records. With a `term`, only the records with a link or
+    /// an import that has this term are returned.
     pub fn retired(&self, term: Option<&str>) -> Result<Vec<DocAddress>> {
         let key = term.map(|term| Term::from_field_text(FIELDS.key, &retired_key(term)));
         self.having(&key.unwrap_or_else(|| Kind::Retired.term()))
     }
 
-    /// The record of a mapped document.
+    /// Reads the record of a mapped document.
     pub fn document(&self, address: DocAddress) -> Result<DocumentRecord> {
         self.record(address)
     }
 
-    /// The mapped document with this `_id`.
+    /// Finds the mapped document with this `_id`.
     pub fn find_document(&self, id: &str) -> Result<Option<DocumentRecord>> {
         self.having(&id_term(id))?.pop().map(|address| self.record(address)).transpose()
     }
 
-    /// Whether any document, live or deleted, has this term.
+    /// Returns whether any document, live or deleted, has this term.
+    #[deprecated = "rename:contains_term"]
     pub fn knows(&self, term: &Term) -> Result<bool> {
         Ok(self.searcher.doc_freq(term)? > 0)
     }
 
-    /// The live documents that have a term of which there are few.
+    /// Returns the addresses of all live documents that have `term`. It is meant for terms that few
+    /// documents have.
+    #[deprecated = "rename:documents_with_term"]
     pub fn having(&self, term: &Term) -> Result<Vec<DocAddress>> {
         let mut addresses = Vec::new();
         for (ordinal, segment) in (0..).zip(self.searcher.segment_readers()) {
@@ -139,17 +153,16 @@ impl Snapshot {
         mut visit: impl FnMut(String, Stamp) -> ControlFlow<()>,
     ) -> Result<()> {
         self.visit_terms(FIELDS.entry, sort_keys_within(scope), |key, address| {
-            let stamp =
-                self.stamps[address.segment_ord as usize].as_ref().map(|(stat, content)| {
-                    let value =
-                        |column: &Column<u64>| column.first(address.doc_id).unwrap_or_default();
-                    Stamp { stat: value(stat), content: value(content) }
-                });
+            let columns = self.stamps[address.segment_ord as usize].as_ref();
+            let stamp = columns.map(|(stat, content)| {
+                let value = |column: &Column<u64>| column.first(address.doc_id).unwrap_or_default();
+                Stamp { stat: value(stat), content: value(content) }
+            });
             visit(key, stamp.unwrap_or_default())
         })
     }
 
-    /// The note on one file, if it has any.
+    /// Returns the note on the file at `path`, if it has one.
     pub fn note(&self, path: &str) -> Result<Option<NoteRecord>> {
         let key = crate::schema::sort_key(path);
         let mut found = None;
@@ -163,7 +176,8 @@ impl Snapshot {
         found.map(|address| self.record(address)).transpose()
     }
 
-    /// A page of the notes of one kind or of all: by kind, then in walk order.
+    /// Returns a page of the notes of one kind or of all kinds, sorted by kind and then in walk
+    /// order.
     pub fn notes(&self, kind: Option<NoteKind>, page: Range<usize>) -> Result<Vec<NoteRecord>> {
         let terms = match kind.map(note_prefix) {
             Some(prefix) => prefix.to_string()..char::from(prefix as u8 + 1).to_string(),
@@ -186,7 +200,8 @@ impl Snapshot {
         read_record(&self.stores[address.segment_ord as usize], address.doc_id)
     }
 
-    /// For a field in which a term has at most one live document: visits them in term order.
+    /// Visits the terms of `field` in `range` in sorted order, each with its document. Each term of
+    /// the field must have at most one live document.
     fn visit_terms(
         &self,
         field: Field,
@@ -194,7 +209,8 @@ impl Snapshot {
         mut visit: impl FnMut(String, DocAddress) -> ControlFlow<()>,
     ) -> Result<()> {
         let segments = self.searcher.segment_readers();
-        let inverted: Vec<_> = segments.iter().map(|s| s.inverted_index(field)).try_collect()?;
+        let inverted: Vec<_> =
+            segments.iter().map(|segment| segment.inverted_index(field)).try_collect()?;
         let mut streams = Vec::new();
         for ((ordinal, segment), inverted) in (0..).zip(segments).zip(&inverted) {
             let mut terms =
@@ -226,22 +242,4 @@ impl Snapshot {
         }
         Ok(())
     }
-}
-
-pub(crate) fn read_record<T: Message + Default>(store: &StoreReader, doc: DocId) -> Result<T> {
-    let document = Bytes::from_owner(store.get_document_bytes(doc)?);
-    let record =
-        only_value(document).ok_or_else(|| FormatError::record("a document has no record"))?;
-    T::decode(record).map_err(FormatError::record)
-}
-
-/// The bytes of a stored document that has one value. tantivy's own reader copies them one by one,
-/// which takes nearly as long as decompressing the text.
-fn only_value(document: Bytes) -> Option<Bytes> {
-    // A count of one, the field and the type. Then comes the length, whose last byte has its top bit set.
-    const HEADER_BYTES: usize = 6;
-    let rest = document.get(HEADER_BYTES..)?;
-    let digits = &rest[..=rest.iter().take(5).position(|byte| byte & 0x80 != 0)?];
-    let length = digits.iter().rev().fold(0, |length, byte| length << 7 | usize::from(byte & 0x7F));
-    (length == rest.len() - digits.len()).then(|| document.slice(document.len() - length..))
 }

@@ -1,20 +1,20 @@
-//! A file's `_source`. Only what the filter admits is decompressed.
+//! Builds the `_source` of a file for search hits, decompressing only the requested fields.
 
 use serde::Serialize;
 
 use crate::{FileRecord, FormatError, Result};
 
-/// The paths within `symbols`.
+/// The paths of the fields within `symbols`.
 pub const SYMBOL_FIELDS: [&str; 5] =
     ["symbols.name", "symbols.kind", "symbols.line", "symbols.end_line", "symbols.container"];
 
 #[derive(Serialize)]
-struct Source<'a> {
+struct FileSource<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     ax_path: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ax_format: Option<&'a str>,
-    /// In the later parts of a very large file: the line on which `body` starts.
+    /// The line on which `body` starts. Only the later parts of a very large file have it.
     #[serde(skip_serializing_if = "Option::is_none")]
     ax_first_line: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,7 +24,7 @@ struct Source<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     symbol_count: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    symbols: Option<Vec<Symbol<'a>>>,
+    symbols: Option<Vec<SourceSymbol<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     defs: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,7 +32,7 @@ struct Source<'a> {
 }
 
 #[derive(Serialize)]
-struct Symbol<'a> {
+struct SourceSymbol<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,37 +41,38 @@ struct Symbol<'a> {
     line: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     end_line: Option<u32>,
-    /// `null` at the top level.
+    /// The enclosing symbol, which is `null` for a symbol at the top level.
     #[serde(skip_serializing_if = "Option::is_none")]
     container: Option<Option<&'a str>>,
 }
 
-/// The JSON of the fields that `admits` takes.
-pub fn file_source(file: &FileRecord, admits: &dyn Fn(&str) -> bool) -> Result<String> {
+/// Returns a file's `_source` as JSON, with only the fields for which `is_requested` returns true.
+pub fn file_source(file: &FileRecord, is_requested: &dyn Fn(&str) -> bool) -> Result<String> {
     let is_code = !file.language.is_empty();
-    let admits_of_code = |field| is_code && admits(field);
-    let symbol_fields @ [name, kind, line, end_line, container] = SYMBOL_FIELDS.map(admits_of_code);
+    let is_requested_for_code = |field| is_code && is_requested(field);
+    let symbol_fields @ [name, kind, line, end_line, container] =
+        SYMBOL_FIELDS.map(is_requested_for_code);
     let has_symbols = symbol_fields.contains(&true);
-    let has_defs = admits_of_code("defs");
+    let has_defs = is_requested_for_code("defs");
     let outline =
         (has_symbols || has_defs).then(|| file.outline()).transpose()?.unwrap_or_default();
-    let symbols = outline.symbols.iter().map(|symbol| Symbol {
+    let symbols = outline.symbols.iter().map(|symbol| SourceSymbol {
         name: name.then_some(&symbol.name),
         kind: kind.then_some(&symbol.kind),
         line: line.then_some(symbol.line),
         end_line: end_line.then_some(symbol.end_line),
         container: container.then(|| Some(&*symbol.container).filter(|name| !name.is_empty())),
     });
-    let source = Source {
-        ax_path: admits("ax_path").then_some(&file.path),
-        ax_format: admits("ax_format").then_some(&file.format),
-        ax_first_line: (file.part > 0 && admits("ax_first_line")).then_some(file.first_line),
-        title: admits("title").then_some(&file.title),
-        language: admits_of_code("language").then_some(&file.language),
-        symbol_count: admits_of_code("symbol_count").then_some(file.symbol_count),
+    let source = FileSource {
+        ax_path: is_requested("ax_path").then_some(&file.path),
+        ax_format: is_requested("ax_format").then_some(&file.format),
+        ax_first_line: (file.part > 0 && is_requested("ax_first_line")).then_some(file.first_line),
+        title: is_requested("title").then_some(&file.title),
+        language: is_requested_for_code("language").then_some(&file.language),
+        symbol_count: is_requested_for_code("symbol_count").then_some(file.symbol_count),
         symbols: has_symbols.then(|| symbols.collect()),
         defs: has_defs.then(|| outline.defs()),
-        body: admits("body").then(|| file.text()).transpose()?,
+        body: is_requested("body").then(|| file.text()).transpose()?,
     };
     serde_json::to_string(&source).map_err(FormatError::record)
 }

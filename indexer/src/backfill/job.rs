@@ -1,4 +1,4 @@
-//! The backfill of one index: its place in the line, its failures and its progress.
+//! The backfill of one index: its scheduling, its retries and its progress reports.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,94 +7,95 @@ use std::{fs, mem};
 
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::meaning::{
-    VectorField, {self},
-};
+use xerj_format::meaning::{self, VectorField};
 use xerj_mapping::Mapping;
 use xerj_proto::{Folder, MappedIndex, VectorProgress};
 
 use super::MIN_BATCH_TEXTS;
-use super::graphs::Graphs;
-use super::store::{Failure, Store};
-use crate::embedded::Embedded;
+use super::graphs::GraphBuilder;
+use super::store::{BackfillError, EmbeddingStore};
+use crate::embedded::EmbeddedEngine;
 use crate::error::storage_fault;
 
-/// A job of more than one batch lets smaller ones go first for this long.
-const LARGE_JOB_YIELDS: Duration = Duration::from_secs(2);
+/// The delay given to a job of more than one batch, so that smaller jobs are served first.
+const LARGE_JOB_DELAY: Duration = Duration::from_secs(2);
 
-const FIRST_PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
-const MAX_PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(60);
+const INITIAL_RETRY_DELAY: Duration = Duration::from_millis(500);
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(60);
 
-/// Opening a large store reads all its keys, so it stays open this long for the next commit.
-const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
+/// How long an idle store stays open for the next commit. Opening a large store reads all its keys.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// What matters here of an index's entry in the catalogue.
+/// The parts of an index's catalogue entry that the backfill depends on.
 #[derive(Default, PartialEq)]
-pub(super) struct Subject {
+pub(super) struct IndexEntry {
     pub(super) index_id: u64,
     generation: u64,
-    /// A folder's latest. A new one wants to see a failure or a refusal for itself.
+    /// The id of the folder's latest run. A new run retries earlier failures and refusals, so that
+    /// it reports only its own.
     run: u64,
-    contents: Contents,
+    contents: IndexContents,
 }
 
 #[derive(Default, PartialEq)]
-enum Contents {
+enum IndexContents {
     #[default]
     Unknown,
     Files {
         wants_vectors: bool,
     },
-    /// With their mapping, encoded.
+    /// A mapped index, with its encoded mapping.
     Documents(String),
 }
 
-pub(super) struct Job {
+/// Keeps the vector stores of one index up to date with its latest commit.
+pub(super) struct BackfillJob {
     folder: PathBuf,
     embedder: Embedder,
-    graphs: Arc<Graphs>,
-    subject: Subject,
+    graphs: Arc<GraphBuilder>,
+    entry: IndexEntry,
     mapping: Option<Mapping>,
-    stores: Vec<Store>,
-    /// The writes fill their stores, which need only graphs.
+    stores: Vec<EmbeddingStore>,
+    /// The `dense_vector` fields. Writes fill their stores, so the backfill only builds their
+    /// graphs.
     dense_fields: Vec<VectorField>,
-    /// Whether the stores have seen the subject's commit.
-    is_surveyed: bool,
-    /// That commit, while it has texts to embed.
+    /// Whether the stores have been compared with the index's latest commit.
+    is_scanned: bool,
+    /// The commit that was scanned, for as long as it has texts to embed.
     snapshot: Option<Snapshot>,
     waiting_since: Instant,
     retry_at: Option<Instant>,
-    /// Since the last success.
+    /// The number of failures since the last success.
     failures: u32,
     error: String,
 }
 
-impl From<Folder> for Subject {
+impl From<Folder> for IndexEntry {
     fn from(folder: Folder) -> Self {
-        let contents = Contents::Files { wants_vectors: folder.wants_vectors() };
+        let contents = IndexContents::Files { wants_vectors: folder.wants_vectors() };
         let run = folder.run.map_or(0, |run| run.id);
         Self { index_id: folder.index_id, generation: folder.generation, run, contents }
     }
 }
 
-impl From<MappedIndex> for Subject {
+impl From<MappedIndex> for IndexEntry {
     fn from(index: MappedIndex) -> Self {
         let MappedIndex { index_id, generation, mapping, .. } = index;
-        Self { index_id, generation, run: 0, contents: Contents::Documents(mapping) }
+        Self { index_id, generation, run: 0, contents: IndexContents::Documents(mapping) }
     }
 }
 
-impl Job {
-    pub(super) fn new(folder: PathBuf, embedder: Embedder, graphs: Arc<Graphs>) -> Self {
+impl BackfillJob {
+    pub(super) fn new(folder: PathBuf, embedder: Embedder, graphs: Arc<GraphBuilder>) -> Self {
         Self {
             folder,
             embedder,
             graphs,
             dense_fields: Vec::new(),
-            subject: Subject::default(),
+            entry: IndexEntry::default(),
             mapping: None,
             stores: Vec::new(),
-            is_surveyed: false,
+            is_scanned: false,
             snapshot: None,
             waiting_since: Instant::now(),
             retry_at: None,
@@ -103,99 +104,112 @@ impl Job {
         }
     }
 
-    pub(super) fn follow(&mut self, subject: Subject) {
-        if subject == self.subject {
+    /// Updates the job from the index's current catalogue entry.
+    pub(super) fn update(&mut self, entry: IndexEntry) {
+        if entry == self.entry {
             return;
         }
-        let before = mem::replace(&mut self.subject, subject);
-        if before.contents == Contents::Unknown {
+        let before = mem::replace(&mut self.entry, entry);
+        if before.contents == IndexContents::Unknown {
             self.delete_stores_of_other_embedders();
         }
-        if before.contents != self.subject.contents {
-            self.list_stores();
+        if before.contents != self.entry.contents {
+            self.update_stores();
         }
-        if before.run != self.subject.run {
-            (self.failures, self.error) = (0, String::new());
-            self.stores.iter_mut().for_each(Store::forget_refusals);
+        if before.run != self.entry.run {
+            self.failures = 0;
+            self.error = String::new();
+            self.stores.iter_mut().for_each(EmbeddingStore::forget_refusals);
         }
-        (self.is_surveyed, self.retry_at) = (self.stores.is_empty(), None);
-        self.dense_fields.iter().for_each(|field| self.want_graphs(*field));
+        self.is_scanned = self.stores.is_empty();
+        self.retry_at = None;
+        self.dense_fields.iter().for_each(|field| self.request_graphs(*field));
     }
 
-    /// Does what needs no embedder.
-    pub(super) fn keep_up(&mut self, engine: &Embedded) {
+    /// Does the work that needs no embedder: it expires timers, closes idle stores and scans a new
+    /// commit for missing vectors.
+    pub(super) fn poll(&mut self, engine: &EmbeddedEngine) {
         self.retry_at.take_if(|at| *at <= Instant::now());
         for store in &mut self.stores {
             if store.refusals.expire_at.is_some_and(|at| at <= Instant::now()) {
                 store.forget_refusals();
-                self.is_surveyed = false;
+                self.is_scanned = false;
             }
         }
-        if self.is_surveyed || self.retry_at.is_some() {
-            if self.snapshot.is_none() && self.waiting_since.elapsed() >= CLOSE_WHEN_IDLE_FOR {
-                self.stores.iter_mut().for_each(Store::close);
+        if self.is_scanned || self.retry_at.is_some() {
+            if self.snapshot.is_none() && self.waiting_since.elapsed() >= IDLE_TIMEOUT {
+                self.stores.iter_mut().for_each(EmbeddingStore::close);
             }
             return;
         }
-        match self.survey() {
-            // Whoever waits for this commit's vectors would take an older failure for its own.
+        match self.scan() {
+            // No progress is reported yet, because a caller that waits for this commit's vectors
+            // would mistake the older failure for a new one.
             Ok(()) if self.failures > 0 && self.missing() > 0 => {}
-            surveyed => self.conclude(engine, surveyed),
+            scanned => self.record_outcome(engine, scanned),
         }
     }
 
-    /// The earliest goes first. `None` if it needs no turn now.
-    pub(super) fn place_in_line(&self) -> Option<Instant> {
+    /// Returns the time by which jobs are ordered, earliest first, or `None` if this job has
+    /// nothing to embed now.
+    pub(super) fn due_at(&self) -> Option<Instant> {
         let is_large = self.missing() > MIN_BATCH_TEXTS as u64;
-        let is_ready = self.is_surveyed && self.snapshot.is_some() && self.retry_at.is_none();
-        is_ready.then(|| self.waiting_since + LARGE_JOB_YIELDS * u32::from(is_large))
+        let is_ready = self.is_scanned && self.snapshot.is_some() && self.retry_at.is_none();
+        is_ready.then(|| self.waiting_since + LARGE_JOB_DELAY * u32::from(is_large))
     }
 
-    pub(super) fn wakes_at(&self) -> Option<Instant> {
-        let is_open = self.stores.iter().any(Store::is_open);
-        let next = self.retry_at.or(is_open.then(|| self.waiting_since + CLOSE_WHEN_IDLE_FOR));
+    /// Returns the time at which the job's next timer expires.
+    pub(super) fn next_deadline(&self) -> Option<Instant> {
+        let is_open = self.stores.iter().any(EmbeddingStore::is_open);
+        let next = self.retry_at.or(is_open.then(|| self.waiting_since + IDLE_TIMEOUT));
         self.stores.iter().filter_map(|store| store.refusals.expire_at).chain(next).min()
     }
 
-    /// Embeds at most so many texts, and returns how many.
-    pub(super) fn take_turn(&mut self, engine: &Embedded, texts: usize) -> usize {
+    /// Embeds at most `max_texts` texts, and returns how many it handled.
+    pub(super) fn embed_batch(&mut self, engine: &EmbeddedEngine, max_texts: usize) -> usize {
         let unfinished = self.stores.iter_mut().filter(|store| store.missing() > 0);
         let embedded = match (unfinished.min_by_key(|store| store.missing()), &self.snapshot) {
             (Some(store), Some(snapshot)) => {
-                store.fill(snapshot, self.mapping.as_ref(), &self.embedder, texts)
+                store.fill(snapshot, self.mapping.as_ref(), &self.embedder, max_texts)
             }
             _ => Ok(0),
         };
         self.waiting_since = Instant::now();
         let count = *embedded.as_ref().unwrap_or(&0);
-        self.conclude(engine, embedded.map(drop));
+        self.record_outcome(engine, embedded.map(drop));
         count
     }
 
     fn missing(&self) -> u64 {
-        self.stores.iter().map(Store::missing).sum()
+        self.stores.iter().map(EmbeddingStore::missing).sum()
     }
 
-    fn survey(&mut self) -> Result<(), Failure> {
+    fn scan(&mut self) -> Result<(), BackfillError> {
         if self.snapshot.take().is_none() {
             self.waiting_since = Instant::now();
         }
         let snapshot = Snapshot::open(&self.folder)?;
-        self.stores.iter_mut().try_for_each(|store| store.survey(&snapshot))?;
-        (self.snapshot, self.is_surveyed) = (Some(snapshot), true);
+        self.stores.iter_mut().try_for_each(|store| store.scan(&snapshot))?;
+        self.snapshot = Some(snapshot);
+        self.is_scanned = true;
         Ok(())
     }
 
-    fn conclude(&mut self, engine: &Embedded, outcome: Result<(), Failure>) {
+    /// Records the outcome of a step, and publishes the job's progress in the catalogue.
+    fn record_outcome(&mut self, engine: &EmbeddedEngine, outcome: Result<(), BackfillError>) {
         match outcome.and_then(|()| self.finish_if_done()) {
-            Ok(()) => (self.failures, self.error) = (0, String::new()),
+            Ok(()) => {
+                self.failures = 0;
+                self.error.clear();
+            }
             Err(failure) => self.fail(engine, failure),
         }
-        let total = self.stores.iter().map(Store::total).sum::<u64>();
+        let total = self.stores.iter().map(EmbeddingStore::total).sum::<u64>();
         let settled = total.saturating_sub(self.missing());
-        let mut refusals = self.stores.iter().map(|store| &store.refusals);
-        let refused = refusals.clone().map(|it| it.count).sum::<u64>().min(settled);
-        let refusal = refusals.find(|it| refused > 0 && it.count > 0).map(|it| it.latest.clone());
+        let all_refusals = || self.stores.iter().map(|store| &store.refusals);
+        let refused = all_refusals().map(|refusals| refusals.count).sum::<u64>().min(settled);
+        let first_refusals = all_refusals().find(|refusals| refused > 0 && refusals.count > 0);
+        let refusal = first_refusals.map(|refusals| refusals.latest.clone());
         let progress = VectorProgress {
             embedder: self.embedder.identity().into(),
             done: settled - refused,
@@ -204,54 +218,56 @@ impl Job {
             total,
             error: self.error.clone(),
             failures: self.failures,
-            generation: self.subject.generation,
+            generation: self.entry.generation,
         };
-        engine.catalogue().note_vectors(self.subject.index_id, self.subject.run, progress);
+        engine.catalogue().report_vector_progress(self.entry.index_id, self.entry.run, progress);
     }
 
-    fn finish_if_done(&mut self) -> Result<(), Failure> {
+    fn finish_if_done(&mut self) -> Result<(), BackfillError> {
         let is_done = self.missing() == 0;
         let Some(snapshot) = self.snapshot.take_if(|_| is_done) else { return Ok(()) };
         self.stores.iter_mut().try_for_each(|store| store.finish(&snapshot))?;
-        self.stores.iter().for_each(|store| self.want_graphs(store.field));
+        self.stores.iter().for_each(|store| self.request_graphs(store.field));
         Ok(())
     }
 
-    fn want_graphs(&self, field: VectorField) {
-        // Every folder has lexical vectors by default, and linking them would outlast its run.
+    fn request_graphs(&self, field: VectorField) {
+        // Every folder has lexical vectors by default, and building their graph would take longer
+        // than the indexing run.
         if field != VectorField::Files || !self.embedder.is_lexical() {
-            self.graphs.look_at(meaning::store_folder(
-                &self.folder,
-                field,
-                self.embedder.identity(),
-            ));
+            let store = meaning::store_folder(&self.folder, field, self.embedder.identity());
+            self.graphs.enqueue(store);
         }
     }
 
-    fn fail(&mut self, engine: &Embedded, failure: Failure) {
+    /// Records a failure, and schedules a retry with exponential backoff.
+    fn fail(&mut self, engine: &EmbeddedEngine, failure: BackfillError) {
         let error = match failure {
-            Failure::Embedder(reason) => reason,
-            Failure::Storage(cause) => {
-                self.stores.iter_mut().for_each(Store::abandon);
-                (self.snapshot, self.is_surveyed) = (None, false);
+            BackfillError::Embedder(reason) => reason,
+            BackfillError::Storage(cause) => {
+                self.stores.iter_mut().for_each(EmbeddingStore::abandon);
+                self.snapshot = None;
+                self.is_scanned = false;
                 storage_fault(engine.layout.root(), cause).reason
             }
         };
-        let index_id = self.subject.index_id;
+        let index_id = self.entry.index_id;
         if error != self.error && engine.catalogue().has_index(index_id) {
             tracing::warn!(index_id, error, "cannot make vectors; trying again later");
         }
-        let pause = FIRST_PAUSE_AFTER_FAILURE * (1 << self.failures.min(10));
-        self.retry_at = Some(Instant::now() + pause.min(MAX_PAUSE_AFTER_FAILURE));
-        (self.failures, self.error) = (self.failures.saturating_add(1), error);
+        let delay = INITIAL_RETRY_DELAY * (1 << self.failures.min(10));
+        self.retry_at = Some(Instant::now() + delay.min(MAX_RETRY_DELAY));
+        self.failures = self.failures.saturating_add(1);
+        self.error = error;
     }
 
-    fn list_stores(&mut self) {
+    /// Updates the list of stores to match the index's vector fields.
+    fn update_stores(&mut self) {
         let mut fields = Vec::new();
-        match &self.subject.contents {
-            Contents::Unknown | Contents::Files { wants_vectors: false } => {}
-            Contents::Files { wants_vectors: true } => fields.push(VectorField::Files),
-            Contents::Documents(encoded) => {
+        match &self.entry.contents {
+            IndexContents::Unknown | IndexContents::Files { wants_vectors: false } => {}
+            IndexContents::Files { wants_vectors: true } => fields.push(VectorField::Files),
+            IndexContents::Documents(encoded) => {
                 let mapping = Mapping::decode(encoded).unwrap_or_default();
                 let all = meaning::vector_fields(&mapping).into_iter().map(|(field, _)| field);
                 (fields, self.dense_fields) =
@@ -262,15 +278,17 @@ impl Job {
         self.snapshot = None;
         self.stores.retain(|store| fields.contains(&store.field));
         fields.retain(|field| self.stores.iter().all(|store| store.field != *field));
-        let begin = |field| Store::new(&self.folder, field, &self.embedder);
-        self.stores.extend(fields.into_iter().map(begin));
+        let new_store = |field| EmbeddingStore::new(&self.folder, field, &self.embedder);
+        self.stores.extend(fields.into_iter().map(new_store));
     }
 
     fn delete_stores_of_other_embedders(&self) {
         let Ok(stores) = fs::read_dir(meaning::stores_folder(&self.folder)) else { return };
         for store in stores.flatten() {
             let name = store.file_name().to_string_lossy().into_owned();
-            if meaning::embedder_of_store(&name).is_some_and(|of| of != self.embedder.identity()) {
+            if meaning::embedder_of_store(&name)
+                .is_some_and(|identity| identity != self.embedder.identity())
+            {
                 tracing::info!(store = %store.path().display(), "the embedder has changed");
                 if let Err(error) = fs::remove_dir_all(store.path()) {
                     tracing::warn!(%error, "cannot delete a store; the next start tries again");

@@ -1,24 +1,26 @@
-//! The texts of one store that the endpoint refuses while it embeds others.
+//! The texts of one store that the embedding endpoint refuses although it embeds others.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use xerj_format::meaning::Key;
 
-/// An endpoint's rules and faults change, but seldom.
-const ASK_AGAIN_AFTER: Duration = Duration::from_secs(60 * 60);
+/// The time after which refused texts are tried again. An endpoint's rules and faults do change,
+/// but rarely.
+const RETRY_AFTER: Duration = Duration::from_secs(60 * 60);
 
-/// Enough to find a text by its words.
+/// The length of the excerpt in a report, which is enough to find the text by searching.
 const QUOTED_BYTES: usize = 60;
 
 #[derive(Default)]
 pub(super) struct Refusals {
     pub(super) keys: HashSet<Key>,
-    /// How often documents hold those keys. It is exact once the store lacks no others.
+    /// The number of times that documents hold these keys. It is exact once no other vector is
+    /// missing.
     pub(super) count: u64,
-    /// The start of the latest text, and the endpoint's answer.
+    /// A description of the latest refusal, with the start of the text and the endpoint's answer.
     pub(super) latest: String,
-    /// When they are to be forgotten.
+    /// The time at which the refusals expire and the texts are tried again.
     pub(super) expire_at: Option<Instant>,
 }
 
@@ -30,14 +32,16 @@ impl Refusals {
         self.count += u64::from(self.keys.insert(key));
         let start = &text[..text.floor_char_boundary(QUOTED_BYTES)];
         self.latest = format!("to the text that begins {start:?}, {answer}");
-        self.expire_at.get_or_insert_with(|| Instant::now() + ASK_AGAIN_AFTER);
+        self.expire_at.get_or_insert_with(|| Instant::now() + RETRY_AFTER);
     }
 
-    /// `held` has each of the keys as often as documents hold it.
+    /// Keeps only the refusals that documents still refer to. `held` lists each such key once for
+    /// each occurrence.
     pub(super) fn keep_only(&mut self, held: Vec<Key>) {
         if held.is_empty() {
             *self = Self::default();
         }
-        (self.count, self.keys) = (held.len() as u64, held.into_iter().collect());
+        self.count = held.len() as u64;
+        self.keys = held.into_iter().collect();
     }
 }

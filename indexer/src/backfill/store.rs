@@ -1,49 +1,50 @@
-//! One field's store of embeddings, and what each segment still owes it.
+//! The vector store of one embedded field, and the vectors that it still lacks for each segment.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
 use xerj_embedders::client::Embedder;
-use xerj_format::meaning::{
-    Granularity, Key, SegmentState, VectorField, {self},
-};
+use xerj_format::meaning::{self, Granularity, Key, SegmentState, VectorField};
 use xerj_format::{FormatError, Snapshot};
 use xerj_mapping::Mapping;
 use xerj_vectors::{Shape, Similarity, VectorWriter};
 
 use super::refusals::Refusals;
-use crate::store::vectors::{compact_if_mostly_dead, is_worth_keeping_open, visit_all};
+use crate::store::vectors::{compact_if_mostly_dead, is_worth_keeping_open, visit_all_keys};
 
-pub(super) enum Failure {
-    /// With the cause and the cure. The store is as it was.
+pub(super) enum BackfillError {
+    /// The embedder failed, and the store is unchanged. The message gives the cause and the remedy.
     Embedder(String),
+    /// The index or the vector store could not be read or written.
     Storage(String),
 }
 
-pub(super) struct Store {
+pub(super) struct EmbeddingStore {
     pub(super) field: VectorField,
     granularity: Granularity,
     folder: PathBuf,
-    /// `None` while it is closed, and until the first vector has told its dimensions.
+    /// The open store. It is `None` while the store is closed, and until the first vector has
+    /// determined its dimensions.
     writer: Option<VectorWriter>,
-    /// In the order of the commit that was last surveyed.
-    segments: Vec<Segment>,
-    /// No segment owes these.
+    /// The backlog of each segment, in the order of the commit that was last scanned.
+    segments: Vec<SegmentBacklog>,
+    /// The texts that the embedder has refused, which do not count as missing.
     pub(super) refusals: Refusals,
 }
 
-struct Segment {
+struct SegmentBacklog {
     state: SegmentState,
-    /// Those of its live documents.
+    /// The number of keys in the segment's live documents.
     keys: u64,
-    /// For each key that the store lacked, its document; the next is the last.
+    /// The document of each key that the store lacked, in reverse order so that the next one is
+    /// last.
     unread: Vec<u32>,
-    /// What was read and is not embedded yet.
+    /// The texts that have been read but not yet embedded.
     texts: Vec<(Key, String)>,
 }
 
-impl Store {
+impl EmbeddingStore {
     pub(super) fn new(index_folder: &Path, field: VectorField, embedder: &Embedder) -> Self {
         Self {
             field,
@@ -60,7 +61,7 @@ impl Store {
     }
 
     pub(super) fn missing(&self) -> u64 {
-        self.segments.iter().map(Segment::missing).sum()
+        self.segments.iter().map(SegmentBacklog::missing).sum()
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -71,50 +72,54 @@ impl Store {
         self.writer = None;
     }
 
-    /// After a failure of the disk, nothing that was known of the store holds.
+    /// Discards everything that is known about the store, which is unreliable after a disk failure.
     pub(super) fn abandon(&mut self) {
-        (self.writer, self.segments) = (None, Vec::new());
+        self.writer = None;
+        self.segments = Vec::new();
     }
 
-    /// Has the next survey find the refused texts missing.
+    /// Clears the refusals, so that the next scan finds their texts missing again.
     pub(super) fn forget_refusals(&mut self) {
         if !mem::take(&mut self.refusals).keys.is_empty() {
             self.segments.clear();
         }
     }
 
-    /// Looks at the segments that are new, or have lost documents.
-    pub(super) fn survey(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
+    /// Finds the missing vectors of each segment that is new or has lost documents since the last
+    /// scan.
+    pub(super) fn scan(&mut self, snapshot: &Snapshot) -> Result<(), BackfillError> {
         self.open()?;
-        let by_state = |segment: Segment| (segment.state.clone(), segment);
+        let by_state = |segment: SegmentBacklog| (segment.state.clone(), segment);
         let mut known: HashMap<_, _> = self.segments.drain(..).map(by_state).collect();
         for (ordinal, state) in (0..).zip(snapshot.segment_states()) {
             if let Some(segment) = known.remove(&state) {
                 self.segments.push(segment);
                 continue;
             }
-            let (mut keys, mut unread) = (0, Vec::new());
+            let mut keys = 0;
+            let mut unread = Vec::new();
             snapshot.visit_keys(ordinal, self.field, self.granularity, &mut |doc, key| {
                 keys += 1;
-                unread.extend(is_owed(self.writer.as_ref(), &self.refusals, key).then_some(doc));
+                unread.extend(is_missing(self.writer.as_ref(), &self.refusals, key).then_some(doc));
             })?;
             unread.reverse();
-            self.segments.push(Segment { state, keys, unread, texts: Vec::new() });
+            self.segments.push(SegmentBacklog { state, keys, unread, texts: Vec::new() });
         }
         Ok(())
     }
 
-    /// Embeds at most `count` texts, and returns how many. The segment that owes least goes first,
-    /// since it holds the latest writes.
+    /// Embeds at most `count` texts, and returns how many it handled. The segment with the fewest
+    /// missing vectors goes first, because it holds the latest writes.
     pub(super) fn fill(
         &mut self,
         snapshot: &Snapshot,
         mapping: Option<&Mapping>,
         embedder: &Embedder,
         count: usize,
-    ) -> Result<usize, Failure> {
-        let owing = (0..).zip(&mut self.segments).filter(|(_, segment)| segment.missing() > 0);
-        let Some((ordinal, segment)) = owing.min_by_key(|(_, segment)| segment.missing()) else {
+    ) -> Result<usize, BackfillError> {
+        let incomplete = (0..).zip(&mut self.segments).filter(|(_, segment)| segment.missing() > 0);
+        let Some((ordinal, segment)) = incomplete.min_by_key(|(_, segment)| segment.missing())
+        else {
             return Ok(0);
         };
         if segment.texts.is_empty() {
@@ -123,12 +128,12 @@ impl Store {
         }
         let mut seen = HashSet::new();
         segment.texts.retain(|(key, _)| {
-            is_owed(self.writer.as_ref(), &self.refusals, *key) && seen.insert(*key)
+            is_missing(self.writer.as_ref(), &self.refusals, *key) && seen.insert(*key)
         });
-        let batch = segment.texts.len().saturating_sub(count);
-        let (keys, texts): (Vec<_>, Vec<_>) = segment.texts[batch..].iter().cloned().unzip();
+        let batch_start = segment.texts.len().saturating_sub(count);
+        let (keys, texts): (Vec<_>, Vec<_>) = segment.texts[batch_start..].iter().cloned().unzip();
         let outcomes = embedder.embed_passages(&texts);
-        let outcomes = outcomes.map_err(|error| Failure::Embedder(error.to_string()))?;
+        let outcomes = outcomes.map_err(|error| BackfillError::Embedder(error.to_string()))?;
         let mut vectors = Vec::with_capacity(keys.len());
         for ((key, text), outcome) in keys.iter().zip(&texts).zip(outcomes) {
             match outcome {
@@ -139,16 +144,17 @@ impl Store {
         self.append(&vectors)?;
 
         let texts = &mut self.segments[ordinal as usize].texts;
-        texts.truncate(batch);
+        texts.truncate(batch_start);
         texts.shrink_to_fit();
         Ok(keys.len())
     }
 
-    /// For when the store lacks nothing of `snapshot`.
-    pub(super) fn finish(&mut self, snapshot: &Snapshot) -> Result<(), Failure> {
+    /// Recounts the refusals and compacts the store if needed. The store must have no missing
+    /// vectors for `snapshot`.
+    pub(super) fn finish(&mut self, snapshot: &Snapshot) -> Result<(), BackfillError> {
         if !self.refusals.keys.is_empty() {
             let mut held = Vec::new();
-            visit_all(snapshot, self.field, self.granularity, |key| {
+            visit_all_keys(snapshot, self.field, self.granularity, |key| {
                 held.extend(self.refusals.keys.get(&key));
             })?;
             self.refusals.keep_only(held);
@@ -161,32 +167,33 @@ impl Store {
         Ok(())
     }
 
-    fn append(&mut self, vectors: &[(Key, Vec<f32>)]) -> Result<(), Failure> {
+    fn append(&mut self, vectors: &[(Key, Vec<f32>)]) -> Result<(), BackfillError> {
         let Some((_, first)) = vectors.first() else { return Ok(()) };
         let writer = match self.writer.take() {
             Some(writer) => writer,
             None => {
-                let (dimensions, similarity) = (first.len(), Similarity::Cosine);
-                VectorWriter::create(
-                    &self.folder,
-                    Shape { dimensions, similarity, keeps_floats: false },
-                )?
+                let shape = Shape {
+                    dimensions: first.len(),
+                    similarity: Similarity::Cosine,
+                    keeps_floats: false,
+                };
+                VectorWriter::create(&self.folder, shape)?
             }
         };
         let writer = self.writer.insert(writer);
-        let appended = vectors.iter().try_for_each(|(key, v)| writer.append(*key, v));
+        let appended = vectors.iter().try_for_each(|(key, vector)| writer.append(*key, vector));
         writer.publish()?;
         Ok(appended?)
     }
 
-    /// A store that is damaged or gone is made again.
-    fn open(&mut self) -> Result<(), Failure> {
+    /// Opens the store if it exists. A store that is damaged or missing is rebuilt from scratch.
+    fn open(&mut self) -> Result<(), BackfillError> {
         if self.writer.is_some() {
             return Ok(());
         }
         self.writer = match VectorWriter::open(&self.folder) {
             Err(error @ xerj_vectors::Error::Damaged(_)) => {
-                tracing::warn!(%error, "making a store again");
+                tracing::warn!(%error, "rebuilding a vector store");
                 fs::remove_dir_all(&self.folder).map_err(FormatError::from)?;
                 None
             }
@@ -199,12 +206,12 @@ impl Store {
     }
 }
 
-impl Segment {
+impl SegmentBacklog {
     fn missing(&self) -> u64 {
         (self.unread.len() + self.texts.len()) as u64
     }
 
-    /// The next documents, which owe about `count` keys.
+    /// Takes the next unread documents, which together lack about `count` vectors.
     fn take_documents(&mut self, count: usize) -> Vec<u32> {
         let last = self.unread.get(self.unread.len().saturating_sub(count)).copied();
         let start = self.unread.partition_point(|doc| Some(*doc) > last);
@@ -216,17 +223,17 @@ impl Segment {
     }
 }
 
-fn is_owed(writer: Option<&VectorWriter>, refusals: &Refusals, key: Key) -> bool {
+fn is_missing(writer: Option<&VectorWriter>, refusals: &Refusals, key: Key) -> bool {
     writer.is_none_or(|writer| writer.row_of(key).is_none()) && !refusals.keys.contains(&key)
 }
 
-impl From<FormatError> for Failure {
+impl From<FormatError> for BackfillError {
     fn from(error: FormatError) -> Self {
         Self::Storage(error.to_string())
     }
 }
 
-impl From<xerj_vectors::Error> for Failure {
+impl From<xerj_vectors::Error> for BackfillError {
     fn from(error: xerj_vectors::Error) -> Self {
         use xerj_vectors::Error::{Dimensions, NotFinite, UnfitDimensions};
         match error {

@@ -1,11 +1,11 @@
-//! Which indices stand under which other names.
+//! The aliases of a node, which are other names for one or more indices.
 
 use std::collections::BTreeMap;
 
 use xerj_proto::Alias;
 use xerj_proto::fault::{Fault, Kind, Result};
 
-/// By name, then by index. No name is without an index.
+/// The aliases, keyed by alias name and then by index. Every name has at least one index.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Aliases(BTreeMap<String, BTreeMap<String, Alias>>);
 
@@ -38,7 +38,7 @@ impl Aliases {
         });
     }
 
-    /// The index that takes the writes to an alias.
+    /// Returns the index that receives the writes to an alias.
     pub(super) fn write_index(&self, name: &str) -> Result<&str> {
         let members: Vec<_> = self.named(name).collect();
         let chosen = match members[..] {

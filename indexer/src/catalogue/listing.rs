@@ -1,4 +1,5 @@
-//! What a catalogue lists, and how a change alters that. It knows of no disk.
+//! The contents of the catalogue in memory, and the changes that can be applied to them. Nothing
+//! here touches the disk.
 
 use std::collections::BTreeMap;
 
@@ -11,33 +12,44 @@ use super::aliases::Aliases;
 use super::keys::KeysChange;
 use crate::error::{Error, Result};
 
+/// One atomic change to the catalogue, in the form in which it is journalled.
 #[derive(Clone, PartialEq, Oneof)]
+#[deprecated = "rename:CatalogueChange"]
 pub enum Change {
+    /// Adds a folder, or replaces the one with the same prefix.
     #[prost(message, boxed, tag = "1")]
     Put(Box<Folder>),
+    /// Removes the folder with this prefix.
     #[prost(string, tag = "2")]
     Forget(String),
+    /// Changes mapped indices and aliases.
     #[prost(message, tag = "3")]
     Indices(IndicesChange),
+    /// Changes API keys.
     #[prost(message, tag = "4")]
     Keys(KeysChange),
 }
 
-/// One atomic change, applied in the order of its fields.
+/// One atomic change to mapped indices and aliases. Its fields are applied in order.
 #[derive(Clone, PartialEq, Message)]
 pub struct IndicesChange {
-    /// Their aliases go with them.
+    /// The names of the indices to delete, together with their aliases.
     #[prost(string, repeated, tag = "1")]
     pub deleted: Vec<String>,
+    /// The indices to add or replace.
     #[prost(message, repeated, tag = "2")]
     pub put: Vec<MappedIndex>,
+    /// The aliases to remove.
     #[prost(message, repeated, tag = "3")]
     pub removed_aliases: Vec<Alias>,
+    /// The aliases to add or replace.
     #[prost(message, repeated, tag = "4")]
     pub added_aliases: Vec<Alias>,
 }
 
+/// The folders, mapped indices, aliases and API keys of a node.
 #[derive(Clone, Default, PartialEq)]
+#[deprecated = "rename:CatalogueListing"]
 pub struct Listing {
     pub(super) folders: BTreeMap<String, Folder>,
     pub(super) indices: BTreeMap<String, MappedIndex>,
@@ -46,7 +58,7 @@ pub struct Listing {
 }
 
 impl Change {
-    /// The highest id among the indices that it lists, or 0.
+    /// Returns the highest id among the indices that this change stores, or 0.
     pub(super) fn highest_index_id(&self) -> u64 {
         match self {
             Self::Put(folder) => folder.index_id,
@@ -98,6 +110,7 @@ impl From<CatalogueCheckpoint> for Listing {
 }
 
 impl Listing {
+    /// Copies the listing into a checkpoint. The checkpoint's other fields are zero.
     pub fn to_checkpoint(&self) -> CatalogueCheckpoint {
         CatalogueCheckpoint {
             folders: self.folders().cloned().collect(),
@@ -108,37 +121,47 @@ impl Listing {
         }
     }
 
+    /// Returns all folders, sorted by prefix.
     pub fn folders(&self) -> impl Iterator<Item = &Folder> {
         self.folders.values()
     }
 
+    /// Returns the folder with this prefix.
     pub fn folder(&self, prefix: &str) -> Result<&Folder> {
         self.folders.get(prefix).ok_or_else(|| Error::UnknownPrefix(prefix.to_owned()))
     }
 
+    /// Returns the folder whose index has this id, or [`Error::Stale`] if there is none.
+    #[deprecated = "rename:folder_by_index_id"]
     pub fn by_index(&self, index_id: u64) -> Result<&Folder> {
         self.folders().find(|folder| folder.index_id == index_id).ok_or(Error::Stale)
     }
 
+    /// Returns the folder with this index id and epoch, or [`Error::Stale`] if there is none.
+    #[deprecated = "rename:folder_by_target"]
     pub fn by_target(&self, target: Target) -> Result<&Folder> {
         self.folders().find(|folder| folder.target() == target).ok_or(Error::Stale)
     }
 
+    /// Returns all mapped indices, sorted by name.
     pub fn indices(&self) -> impl ExactSizeIterator<Item = &MappedIndex> {
         self.indices.values()
     }
 
-    /// Whether a folder or a mapped index has this id.
+    /// Returns whether a folder or a mapped index has this id.
     pub fn has_index(&self, index_id: u64) -> bool {
         self.by_index(index_id).is_ok() || self.indices().any(|index| index.index_id == index_id)
     }
 
+    /// Applies a change without validating it.
     pub fn apply(&mut self, change: Change) {
         match change {
             Change::Put(folder) => {
-                let (prefix, state) = (folder.prefix.clone(), folder.run_state());
+                let prefix = folder.prefix.clone();
+                let state = folder.run_state();
                 self.folders.insert(prefix.clone(), *folder);
-                // A dataset is away for a moment while a run reads its only file again.
+                // A dataset disappears briefly while a run indexes its only file again, and must
+                // keep its aliases.
                 if state != RunState::Running {
                     self.drop_orphaned_aliases(&prefix);
                 }

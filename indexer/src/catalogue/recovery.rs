@@ -1,9 +1,7 @@
 //! Reads the catalogue back from its checkpoint and its journal, and compares it with the disk.
 
 use std::fs;
-use std::io::{
-    ErrorKind, {self},
-};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use prost::Message;
@@ -11,35 +9,37 @@ use xerj_format::journal::Journal;
 use xerj_format::layout::{Layout, index_id_of};
 
 use super::{Listing, Record};
-use crate::store::DELETED_EXTENSION;
+use crate::store::{DELETED_EXTENSION, has_stored_documents};
 
-/// The catalogue as its files have it.
-pub(crate) struct Recorded {
+/// The catalogue as read from its checkpoint and its journal.
+pub(crate) struct StoredCatalogue {
     pub(crate) listing: Listing,
     pub(super) last_index_id: u64,
     pub(super) secrets_revision: u32,
     pub(super) checkpoint_offset: u64,
 }
 
-/// The folders among the indices that the catalogue does not list.
+/// The index folders on disk that the catalogue does not list.
 #[derive(Default)]
 pub(crate) struct Leftovers {
-    /// What a crash left of an index that was being made or deleted.
+    /// The remains of indices that were being created or deleted during a crash.
     pub(crate) disposable: Vec<PathBuf>,
-    /// Indices that the catalogue has never heard of, as when it is older than they are.
+    /// The indices that the catalogue has never listed, which happens if it is older than they are.
     pub(crate) unknown: Vec<PathBuf>,
 }
 
-impl Recorded {
-    /// Changes nothing on disk. A data folder that was never used gives an empty catalogue.
+impl StoredCatalogue {
+    /// Reads the catalogue without modifying anything on disk. An unused data folder gives an empty
+    /// catalogue.
     pub(crate) fn read(layout: &Layout) -> anyhow::Result<Self> {
         anyhow::ensure!(
             !is_checkpoint_missing(layout)?,
-            "the catalogue in {} is missing; restore the data folder from a backup, or move it away to start anew",
+            "the catalogue in {} is missing; restore the data folder from a backup, or move \
+             it away to start anew",
             layout.root().display()
         );
         let checkpoint = layout.read_catalogue()?;
-        let mut recorded = Self {
+        let mut stored = Self {
             last_index_id: checkpoint.last_index_id,
             secrets_revision: checkpoint.secrets_revision,
             checkpoint_offset: checkpoint.journal_offset,
@@ -48,21 +48,21 @@ impl Recorded {
         let was_used = layout.catalogue_files().iter().any(|file| file.exists())
             || Journal::exists(&layout.journal())?;
         if was_used {
-            Journal::read(&layout.journal(), recorded.checkpoint_offset, |body| {
+            Journal::read(&layout.journal(), stored.checkpoint_offset, |body| {
                 let Some(change) = Record::decode(body).ok().and_then(|record| record.change)
                 else {
                     return false;
                 };
-                recorded.last_index_id = recorded.last_index_id.max(change.highest_index_id());
-                recorded.listing.apply(change);
+                stored.last_index_id = stored.last_index_id.max(change.highest_index_id());
+                stored.listing.apply(change);
                 true
             })?;
         }
-        Ok(recorded)
+        Ok(stored)
     }
 }
 
-/// Whether the data folder has had a checkpoint, and has lost both of its files.
+/// Returns whether the data folder once had a checkpoint, and has lost both of its files.
 fn is_checkpoint_missing(layout: &Layout) -> io::Result<bool> {
     if layout.catalogue_files().iter().any(|file| file.exists()) {
         return Ok(false);
@@ -74,28 +74,32 @@ fn is_checkpoint_missing(layout: &Layout) -> io::Result<bool> {
     }
 }
 
-pub(crate) fn leftover_indices(layout: &Layout, recorded: &Recorded) -> io::Result<Leftovers> {
+pub(crate) fn leftover_indices(layout: &Layout, stored: &StoredCatalogue) -> io::Result<Leftovers> {
     let mut leftovers = Leftovers::default();
     for folder in subfolders(&layout.indices())? {
         let is_disposable = match index_id_of(&folder) {
-            Some(id) if recorded.listing.has_index(id) => continue,
-            // The catalogue gave this id out and no longer lists it, so it has recorded a deletion.
-            Some(id) if id <= recorded.last_index_id => true,
-            Some(id) => is_blank(layout, id)?,
-            None if folder.extension().is_some_and(|end| end == DELETED_EXTENSION) => true,
+            Some(id) if stored.listing.has_index(id) => continue,
+            // The catalogue assigned this id and no longer lists it, so the index was deleted.
+            Some(id) if id <= stored.last_index_id => true,
+            Some(id) => is_unused(layout, id)?,
+            None if folder.extension().is_some_and(|extension| extension == DELETED_EXTENSION) => {
+                true
+            }
             None => continue,
         };
-        if is_disposable { &mut leftovers.disposable } else { &mut leftovers.unknown }.push(folder);
+        if is_disposable {
+            leftovers.disposable.push(folder);
+        } else {
+            leftovers.unknown.push(folder);
+        }
     }
     Ok(leftovers)
 }
 
-/// Whether the index has never held a document.
-fn is_blank(layout: &Layout, index_id: u64) -> io::Result<bool> {
-    for entry in fs::read_dir(layout.index(index_id))? {
-        if entry?.path().extension().is_some_and(|extension| extension == "store") {
-            return Ok(false);
-        }
+/// Returns whether the index has never held a document.
+fn is_unused(layout: &Layout, index_id: u64) -> io::Result<bool> {
+    if has_stored_documents(&layout.index(index_id))? {
+        return Ok(false);
     }
     Ok(!Journal::extends_past(&layout.index_journal(index_id), 0)?)
 }

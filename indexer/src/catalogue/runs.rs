@@ -1,4 +1,4 @@
-//! How the catalogue records the start and the end of a run, whichever engine holds the index.
+//! Records the start and the end of indexing runs in the catalogue, for every backend.
 
 use xerj_proto::{
     FinishRunRequest, Folder, FolderChanged, Run, RunState, Share, StartRunRequest, Totals,
@@ -9,15 +9,23 @@ use super::Catalogue;
 use crate::error::{Error, Result};
 use crate::prefix;
 
-/// What a request for a run comes to.
+/// The outcome of [`Catalogue::plan_run`].
+#[deprecated = "rename:RunPlan"]
 pub enum Plan {
-    /// It has joined a run, or only asked.
+    /// The request needs no new run, because it joined one in progress or was a dry run.
     Answered(Box<FolderChanged>),
-    /// The folder is to be put, once it has an index. The one that it replaces is to be deleted.
-    Run { folder: Box<Folder>, replaced: Option<u64> },
+    /// A new run starts.
+    Run {
+        /// The entry that the caller must [put](Catalogue::put), after giving it an index if it
+        /// has none.
+        folder: Box<Folder>,
+        /// The id of an index that the run replaces, which the caller must delete.
+        replaced: Option<u64>,
+    },
 }
 
 impl Catalogue {
+    /// Validates a request for a run, and decides whether it starts a new run or joins one.
     pub fn plan_run(&mut self, request: StartRunRequest) -> Result<Plan> {
         let StartRunRequest { root, prefix, options, fresh, dry_run } = request;
         let mut options = options.unwrap_or_default();
@@ -33,48 +41,52 @@ impl Catalogue {
         let damaged = previous.as_ref().filter(|old| !old.damage.is_empty() && old.root == root);
         options.watch |= damaged.is_some_and(Folder::is_watched) && !options.pushed;
         let fresh = fresh || damaged.is_some();
-        let kept = previous.clone().filter(|_| !fresh);
-        let rebuilds = damaged.is_some() || kept.as_ref().is_some_and(Folder::is_rebuilding);
+        let existing = previous.clone().filter(|_| !fresh);
+        let rebuilds = damaged.is_some() || existing.as_ref().is_some_and(Folder::is_rebuilding);
         let default_prefix = default_prefix || damaged.is_some_and(|old| old.default_prefix);
 
-        if let Some(kept) = &kept {
-            // Each machine may have the tree in another place, if the node can look at it there.
-            let is_split = kept.shard_count().is_some() && options.shard.is_some();
-            let joins_shards = kept.is_elsewhere && is_split && !options.pushed;
-            if kept.root != root && !joins_shards {
-                return Err(Error::prefix_taken(kept));
+        if let Some(existing) = &existing {
+            // The nodes that index the shards of a folder may each have it at a different path,
+            // unless the files are pushed.
+            let is_split = existing.shard_count().is_some() && options.shard.is_some();
+            let joins_shards = existing.is_elsewhere && is_split && !options.pushed;
+            if existing.root != root && !joins_shards {
+                return Err(Error::prefix_taken(existing));
             }
             // Agents may depend on a watch, so a run that does not mention it does not end it.
-            options.watch |= (kept.is_watched() || kept.is_watch_suspended) && !options.pushed;
-            let is_under_way =
-                kept.run_state() == RunState::Running && !kept.is_elsewhere && !dry_run;
-            // The command of the earlier run would take this one's end for its own.
-            if let Some(shard) = kept
-                .shard()
-                .filter(|it| is_under_way && options.shard.is_some_and(|new| new != *it))
+            options.watch |=
+                (existing.is_watched() || existing.is_watch_suspended) && !options.pushed;
+            let is_running =
+                existing.run_state() == RunState::Running && !existing.is_elsewhere && !dry_run;
+            // The command that waits for the earlier run would mistake the end of this run for the
+            // end of its own.
+            if is_running
+                && let Some(shard) = existing.shard()
+                && options.shard.is_some_and(|requested| requested != shard)
             {
                 return Err(Error::Conflict(format!(
-                    "this node is still indexing the shard {shard} of `{prefix}`; wait for that, or \
-                     give this shard to another node"
+                    "this node is still indexing the shard {shard} of `{prefix}`; wait for that, \
+                     or give this shard to another node"
                 )));
             }
-            if is_under_way && kept.options.as_ref() == Some(&options) && !options.pushed {
-                let mut joined = kept.clone();
+            if is_running && existing.options.as_ref() == Some(&options) && !options.pushed {
+                let mut joined = existing.clone();
                 joined.run.get_or_insert_default().joined = true;
-                return Ok(Plan::Answered(self.note(joined).into()));
+                return Ok(Plan::Answered(self.put_unjournalled(joined).into()));
             }
         }
-        let watching = kept.as_ref().or(damaged).filter(|kept| kept.is_watched());
-        let (began_watch, ended_watch) = (watching.is_none(), watching.is_some() && !options.watch);
-        let changed_rules =
-            options.watch && watching.is_some_and(|kept| kept.options.as_ref() != Some(&options));
+        let watching = existing.as_ref().or(damaged).filter(|existing| existing.is_watched());
+        let began_watch = watching.is_none();
+        let ended_watch = watching.is_some() && !options.watch;
+        let changed_rules = options.watch
+            && watching.is_some_and(|existing| existing.options.as_ref() != Some(&options));
         let mut folder = Folder {
             prefix,
             root,
             options: Some(options),
             is_elsewhere: false,
             is_watch_suspended: false,
-            ..kept.unwrap_or_default()
+            ..existing.unwrap_or_default()
         };
         if dry_run {
             return Ok(Plan::Answered(self.unchanged(&folder).into()));
@@ -95,14 +107,15 @@ impl Catalogue {
         folder.epoch = self.tick();
         folder.write_error.clear();
         folder.vectors = None;
-        tracing::info!(prefix = folder.prefix, folder = folder.root, run = id, "a run starts");
+        tracing::info!(prefix = folder.prefix, folder = folder.root, run = id, "started a run");
         let replaced = previous.filter(|_| fresh).map(|replaced| replaced.index_id);
         Ok(Plan::Run { folder: folder.into(), replaced })
     }
 
     /// Plans the run that replaces a folder's damaged index, with the options of its last run.
-    pub fn plan_rebuild(&mut self, damaged: &Folder, cause: String) -> Result<Plan> {
-        // Followers do not hear of the damage unless the caller fails to start the run.
+    pub(crate) fn plan_rebuild(&mut self, damaged: &Folder, cause: String) -> Result<Plan> {
+        // The damage is not published here. Followers see it only if the caller fails to start the
+        // run.
         if let Some(listed) = self.listing.folders.get_mut(&damaged.prefix) {
             listed.damage = cause;
         }
@@ -114,8 +127,8 @@ impl Catalogue {
         })
     }
 
-    /// After the run's last checkpoint. On a shared backend that has set the totals and the shares, and
-    /// `totals` is `None`.
+    /// Records the end of a run, after its last checkpoint. `totals` is `None` on a shared backend,
+    /// where that checkpoint has already set the totals and the shares.
     pub fn finish_run(
         &mut self,
         request: FinishRunRequest,
@@ -132,14 +145,14 @@ impl Catalogue {
         }
         run.tally = Some(tally);
         if std::mem::take(&mut run.joined) && request.error.is_empty() {
-            return Ok(self.note(folder));
+            return Ok(self.put_unjournalled(folder));
         }
         if request.error.is_empty() {
-            end(run, RunState::Completed, String::new());
+            end_run(run, RunState::Completed, String::new());
             folder.indexed_at = Some(run.started_at);
             folder.write_error.clear();
         } else {
-            end(run, RunState::Failed, request.error);
+            end_run(run, RunState::Failed, request.error);
         }
         if let Some(totals) = totals {
             folder.totals = Some(self.with_free_names(&folder, totals));
@@ -149,13 +162,14 @@ impl Catalogue {
                 ..Share::default()
             });
         }
-        tracing::info!(prefix = folder.prefix, state = ?folder.run_state(), "a run ends");
-        // If the journal cannot take this, the next start only repeats a run that finds no change.
-        Ok(self.put(folder.clone()).unwrap_or_else(|_| self.note(folder)))
+        tracing::info!(prefix = folder.prefix, state = ?folder.run_state(), "finished a run");
+        // If the journal write fails, the next start only repeats a run that finds no changes.
+        Ok(self.put(folder.clone()).unwrap_or_else(|_| self.put_unjournalled(folder)))
     }
 
-    /// A watch that the run began ends too, or it would finish the run. `None` if none is under way.
-    pub fn cancel_run(&mut self, prefix: &str) -> Result<Option<FolderChanged>> {
+    /// Cancels the run in progress, or returns `None` if there is none. A watch that the run
+    /// started ends too, because it would otherwise complete the run's work.
+    pub(crate) fn cancel_run(&mut self, prefix: &str) -> Result<Option<FolderChanged>> {
         let mut folder = self.folder(prefix)?.clone();
         let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) else {
             return Ok(None);
@@ -164,29 +178,31 @@ impl Catalogue {
             let reason = format!("the run of `{prefix}` is another node's; cancel it there");
             return Err(Error::Invalid(reason));
         }
-        end(run, RunState::Cancelled, String::new());
+        end_run(run, RunState::Cancelled, String::new());
         let began_watch = run.began_watch;
         folder.options.get_or_insert_default().watch &= !began_watch;
         folder.epoch = self.tick();
         self.put(folder).map(Some)
     }
 
-    /// The epoch rises, so that no one builds on changes that may be lost, and the run fails.
+    /// Records a failed write to a folder's index, and fails its run. The epoch rises, so that no
+    /// stage builds on changes that may have been lost.
+    #[deprecated = "rename:fail_run"]
     pub fn give_up(&mut self, index_id: u64, reason: String) {
         let Ok(mut folder) = self.by_index(index_id).cloned() else { return };
         folder.epoch = self.tick();
         if let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) {
-            end(run, RunState::Failed, reason.clone());
+            end_run(run, RunState::Failed, reason.clone());
         }
         folder.write_error = reason;
-        // The journal may be as unwritable as the index, and the user must hear all the same.
+        // The journal may be as unwritable as the index, but the user must still see the error.
         if self.put(folder.clone()).is_err() {
-            self.note(folder);
+            self.put_unjournalled(folder);
         }
     }
 }
 
-fn end(run: &mut Run, state: RunState, error: String) {
+fn end_run(run: &mut Run, state: RunState, error: String) {
     run.set_state(state);
     run.ended_at = epoch_millis();
     run.error = error;

@@ -5,27 +5,21 @@ use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
-use xerj_format::damage::{
-    Damage, {self},
-};
-use xerj_format::directory::{
-    Verified, {self},
-};
+use xerj_format::damage::{self, Damage};
+use xerj_format::directory::{self, Verified};
 use xerj_format::journal::Journal;
 use xerj_format::layout::Layout;
 use xerj_mapping::Mapping;
 use xerj_proto::{Folder, MappedIndex};
 
 use super::catalogue::is_damage;
-use super::{Checker, Mode, SET_ASIDE, place_to_set_aside, set_aside};
+use super::{Checker, Mode, QUARANTINE_FOLDER, quarantine, quarantine_path};
 use crate::catalogue::{Catalogue, Listing};
-use crate::documents::awaits_journal;
+use crate::documents::is_journal_uninitialised;
 use crate::embedded::{obstacle_to_rebuilding, rebuild};
-use crate::store::reindexing::{count_lost_documents, reindex};
+use crate::store::repair::{count_lost_documents, reindex};
 use crate::store::vectors::damaged_stores;
-use crate::store::{
-    Mark, {self},
-};
+use crate::store::{self, CommitMark};
 
 /// A running node may trim an index's journal between the reads of its commit and of the journal.
 const JOURNAL_READ_ATTEMPTS: usize = 3;
@@ -50,10 +44,10 @@ impl Checker {
         };
         let problem = describe(&name, &verified.damage);
         if let Some(obstacle) = obstacle_to_rebuilding(folder) {
-            self.give_up(problem, obstacle);
+            self.report_unrepairable(problem, obstacle);
             return Ok(());
         }
-        let effect = format!("has the node index {} again when it next starts", folder.root);
+        let effect = format!("makes the node index {} again when it next starts", folder.root);
         self.resolve(problem, Mode::Repair, &effect, |layout| {
             let mut catalogue = Catalogue::recover(layout.clone())?;
             rebuild(layout, &mut catalogue, folder, first_damage).map_err(anyhow::Error::msg)?;
@@ -72,8 +66,9 @@ impl Checker {
         if verified.is_commit_file_damaged {
             let problem = describe(&index.name, &verified.damage);
             if !directory::can_restore_commit_file(&path) {
-                let remedy = "restore the data folder from a backup, or delete the index and import an export of it";
-                self.give_up(problem, remedy.to_owned());
+                let remedy = "restore the data folder from a backup, or delete the index and \
+                              import an export of it";
+                self.report_unrepairable(problem, remedy.to_owned());
                 return Ok(());
             }
             let restore = |_: &Layout| Ok(directory::restore_commit_file(&path)?);
@@ -101,14 +96,15 @@ impl Checker {
             lost => (
                 Mode::AcceptLoss,
                 format!(
-                    "copies the damaged files to `{SET_ASIDE}`, and rebuilds the index without {lost} of its documents"
+                    "copies the damaged files to `{QUARANTINE_FOLDER}`, and rebuilds the index \
+                     without {lost} of its documents"
                 ),
             ),
         };
         self.resolve(describe(&index.name, damage), needed, &effect, |layout| {
             if needed == Mode::AcceptLoss {
                 for file in damage.iter().map(|damage| &damage.file).filter(|file| file.exists()) {
-                    fs::copy(file, place_to_set_aside(layout, file)?)?;
+                    fs::copy(file, quarantine_path(layout, file)?)?;
                 }
             }
             Ok(reindex(path, &Mapping::decode(&index.mapping)?, damage)?)
@@ -119,22 +115,30 @@ impl Checker {
     fn check_journal(&mut self, index: &MappedIndex, path: &Path) -> Result<()> {
         let journal = self.layout.index_journal(index.index_id);
         let verify = || -> Result<()> {
-            let committed = Mark::read(path)?;
-            if !awaits_journal(&self.layout, index.index_id, index.has_journal, committed)? {
+            let committed = CommitMark::read(path)?;
+            if !is_journal_uninitialised(
+                &self.layout,
+                index.index_id,
+                index.has_journal,
+                committed,
+            )? {
                 Journal::verify_all(&journal, committed.journal_offset)?;
             }
             Ok(())
         };
-        let verified =
-            (1..JOURNAL_READ_ATTEMPTS).fold(verify(), |last, _| last.or_else(|_| verify()));
+        let mut verified = verify();
+        for _ in 1..JOURNAL_READ_ATTEMPTS {
+            verified = verified.or_else(|_| verify());
+        }
         let error = match verified {
             Err(error) if is_damage(&error) => error,
             other => return other,
         };
-        let effect = format!("moves it to `{SET_ASIDE}`, and drops the writes that only it has");
+        let effect =
+            format!("moves it to `{QUARANTINE_FOLDER}`, and drops the writes that only it has");
         self.resolve(format!("{}: {error}", index.name), Mode::AcceptLoss, &effect, |layout| {
-            let damaged = set_aside(layout, &journal)?;
-            Ok(Journal::salvage(&damaged, journal.clone(), Mark::read(path)?.journal_offset)?)
+            let damaged = quarantine(layout, &journal)?;
+            Ok(Journal::salvage(&damaged, journal.clone(), CommitMark::read(path)?.journal_offset)?)
         })?;
         Ok(())
     }
@@ -142,7 +146,7 @@ impl Checker {
     fn check_vectors(&mut self, name: &str, path: &Path) -> Result<()> {
         for store in damaged_stores(path)? {
             let problem = format!("{name}: the vector store {} is damaged", store.display());
-            let effect = "has the node make the vectors again when it next starts";
+            let effect = "makes the node compute the vectors again when it next starts";
             self.resolve(problem, Mode::Repair, effect, |_| Ok(fs::remove_dir_all(&store)?))?;
         }
         Ok(())

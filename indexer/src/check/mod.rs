@@ -1,14 +1,13 @@
 //! Verifies every checksum in a data folder, and repairs what it can.
 //!
-//! [`run`] looks at the `catalogue` first, since that says which `indices` there are, and gives a
-//! [`Report`] with a [`Finding`] for each damaged thing.
+//! [`run`] checks the catalogue first, because that lists the indices, and then checks each index.
+//! It returns a [`CheckReport`] with a [`Finding`] for each problem. The [`CheckMode`] decides what
+//! it may change.
 
 mod catalogue;
 mod indices;
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -18,39 +17,41 @@ use xerj_proto::DATA_FOLDER_MARKER;
 
 use crate::data_folder::INDEXER_LOCK;
 
-/// The folder in which a repair keeps what it has given up.
-const SET_ASIDE: &str = "damaged";
+/// The folder in which a repair keeps the damaged files that it has discarded.
+const QUARANTINE_FOLDER: &str = "damaged";
 
-/// How much a check may change. Each mode does all that the ones before it do.
+/// How much a check may change. Each mode includes the ones before it.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[deprecated = "rename:CheckMode"]
 pub enum Mode {
-    /// It changes nothing, and the node may be running.
+    /// The check changes nothing, so the node may be running.
     Verify,
-    /// It rebuilds what can be rebuilt without loss.
+    /// The check rebuilds whatever can be rebuilt without losing data.
     Repair,
-    /// It also gives up what is lost, so that the rest can be used.
+    /// The check also discards unrecoverable data, so that the rest can be used.
     AcceptLoss,
 }
 
 /// The outcome of a check.
 #[derive(Debug, Default)]
+#[deprecated = "rename:CheckReport"]
 pub struct Report {
-    /// How many indices were verified.
+    /// The number of indices that were verified.
     pub indices: usize,
-    /// The size of their intact segment files.
+    /// The total size of their intact segment files.
     pub bytes: u64,
-    /// What was damaged.
+    /// The problems that were found.
     pub findings: Vec<Finding>,
 }
 
-/// One damaged thing.
+/// One problem that a check has found.
 #[derive(Debug)]
 pub struct Finding {
-    /// What is damaged, and how.
+    /// A description of the damage.
     pub problem: String,
-    /// What was done about it, or else what the user can do.
+    /// A description of the repair, or of what the user can do if there was none.
     pub remedy: String,
-    /// Whether it was repaired.
+    /// Whether the problem was repaired.
     pub is_repaired: bool,
 }
 
@@ -75,7 +76,8 @@ pub fn run(path: &Path, mode: Mode) -> Result<Report> {
             .with_context(|| format!("cannot write in {shown}"))?;
         ensure!(
             lock.try_lock().is_ok(),
-            "a node is running on {shown}; stop it, and repair again (`xerj stop` stops the personal node)"
+            "a node is running on {shown}; stop it, and repair again (`xerj stop` stops the \
+             personal node)"
         );
         _lock = Some(lock);
     }
@@ -89,8 +91,8 @@ pub fn run(path: &Path, mode: Mode) -> Result<Report> {
 }
 
 impl Checker {
-    /// Runs `repair` if the mode is at least `needed`, and returns whether it did. `effect` says
-    /// what it does, in the present tense.
+    /// Records a finding, and runs `repair` if the mode is at least `needed`. Returns whether the
+    /// repair ran. `effect` describes the repair in the present tense.
     fn resolve(
         &mut self,
         problem: String,
@@ -114,24 +116,25 @@ impl Checker {
         Ok(is_repaired)
     }
 
-    fn give_up(&mut self, problem: String, remedy: String) {
+    fn report_unrepairable(&mut self, problem: String, remedy: String) {
         self.report.findings.push(Finding { problem, remedy, is_repaired: false });
     }
 }
 
-/// A new place for something that a repair gives up, named after its path in the data folder.
-fn place_to_set_aside(layout: &Layout, path: &Path) -> io::Result<PathBuf> {
-    let folder = layout.root().join(SET_ASIDE);
+/// Returns a new path in the quarantine folder for `path`, named after its place in the data
+/// folder.
+fn quarantine_path(layout: &Layout, path: &Path) -> io::Result<PathBuf> {
+    let folder = layout.root().join(QUARANTINE_FOLDER);
     fs::create_dir_all(&folder)?;
     let name = path.strip_prefix(layout.root()).unwrap_or(path).to_string_lossy().replace('/', "-");
     Ok(folder.join(format!("{}-{name}", xerj_proto::epoch_millis())))
 }
 
-/// Moves a file or a folder out of the node's way, if it exists, and returns its new place.
-fn set_aside(layout: &Layout, path: &Path) -> io::Result<PathBuf> {
-    let place = place_to_set_aside(layout, path)?;
+/// Moves a file or a folder into the quarantine folder, if it exists, and returns its new path.
+fn quarantine(layout: &Layout, path: &Path) -> io::Result<PathBuf> {
+    let destination = quarantine_path(layout, path)?;
     if path.exists() {
-        fs::rename(path, &place)?;
+        fs::rename(path, &destination)?;
     }
-    Ok(place)
+    Ok(destination)
 }

@@ -1,5 +1,6 @@
-//! Decides what operations do: their conditions, versions and merges. A draft changes nothing, so
-//! one that the journal cannot take is simply dropped.
+//! Decides the outcomes of write operations: their conditions, versions and merges.
+//!
+//! A draft does not modify the index, so it is simply dropped if the journal write fails.
 
 use std::collections::HashMap;
 use std::mem;
@@ -7,62 +8,61 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use xerj_format::documents::Operation;
-use xerj_format::mapped::{
-    Analysed, DocumentRecord, {self},
-};
+use xerj_format::mapped::{self, Analysed, DocumentRecord};
 use xerj_format::meaning::DenseVector;
 use xerj_mapping::Mapping;
 use xerj_proto::fault::{Fault, Kind, Result};
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation, WriteOutcome, WriteResult};
 
-use super::contents::{Contents, Current};
 use super::merge::merge;
-use super::record::Change;
+use super::record::DocumentChange;
+use super::view::{DocumentState, RealtimeView};
 
-pub(super) struct Draft<'a> {
-    contents: &'a Contents,
+pub(super) struct WriteDraft<'a> {
+    view: &'a RealtimeView,
     gc_deletes: Duration,
     pub(super) mapping: Arc<Mapping>,
     pub(super) next_seq_no: u64,
-    pub(super) changes: Vec<Change>,
-    /// What the changes take in memory.
+    pub(super) changes: Vec<DocumentChange>,
+    /// The memory that the changes take.
     pub(super) bytes: usize,
-    /// For the store.
+    /// The tantivy operations that apply the changes.
     pub(super) operations: Vec<Operation>,
     pub(super) vectors: Vec<DenseVector>,
-    /// By id, the place of its last change.
+    /// For each id, the position of its last change in `changes`.
     latest: HashMap<String, usize>,
 }
 
-impl<'a> Draft<'a> {
+impl<'a> WriteDraft<'a> {
     pub(super) fn new(
-        contents: &'a Contents,
+        view: &'a RealtimeView,
         gc_deletes: Duration,
         mapping: Arc<Mapping>,
         next_seq_no: u64,
     ) -> Self {
-        let (changes, operations, vectors, latest) = Default::default();
         Self {
-            contents,
+            view,
             gc_deletes,
             mapping,
             next_seq_no,
-            changes,
+            changes: Vec::new(),
             bytes: 0,
-            operations,
-            vectors,
-            latest,
+            operations: Vec::new(),
+            vectors: Vec::new(),
+            latest: HashMap::new(),
         }
     }
 
-    /// `analysed` is the operation's source, if that was read beforehand.
+    /// Decides the outcome of one operation, and records its change. `analysed` is the analysis of
+    /// the operation's source, if that was done in advance.
     pub(super) fn decide(
         &mut self,
         mut operation: WriteOperation,
         analysed: Option<Analysed>,
     ) -> Result<WriteOutcome> {
-        let current = if operation.is_new_id { Current::Absent } else { self.find(&operation.id)? };
+        let current =
+            if operation.is_new_id { DocumentState::Absent } else { self.find(&operation.id)? };
         let source = mem::take(&mut operation.source);
         match operation.kind() {
             WriteKind::Index | WriteKind::Create => self.put(operation, &current, source, analysed),
@@ -77,11 +77,12 @@ impl<'a> Draft<'a> {
     fn put(
         &mut self,
         operation: WriteOperation,
-        current: &Current,
+        current: &DocumentState,
         source: String,
         analysed: Option<Analysed>,
     ) -> Result<WriteOutcome> {
-        // As in Elasticsearch, a source is judged, and grows the mapping, before its condition is.
+        // As in Elasticsearch, the source is validated and extends the mapping before the condition
+        // is checked.
         let analysed = match analysed {
             Some(analysed) => analysed,
             None => self.analyse(&source)?,
@@ -93,12 +94,12 @@ impl<'a> Draft<'a> {
     fn update(
         &mut self,
         mut operation: WriteOperation,
-        current: &Current,
+        current: &DocumentState,
         patch: &str,
     ) -> Result<WriteOutcome> {
         let options = operation.update.take().unwrap_or_default();
         let source = match current {
-            Current::Live(document) => {
+            DocumentState::Live(document) => {
                 next_version(&operation, current)?;
                 let merged = merge(&document.source, patch)?;
                 if options.detect_noop && !merged.is_changed {
@@ -108,8 +109,8 @@ impl<'a> Draft<'a> {
                 merged.source
             }
             _ => options.upsert.ok_or_else(|| {
-                let cure = "index it first, or give `upsert` or `doc_as_upsert`";
-                let reason = format!("[{}]: document missing; {cure}", operation.id);
+                let remedy = "index it first, or give `upsert` or `doc_as_upsert`";
+                let reason = format!("[{}]: document missing; {remedy}", operation.id);
                 Fault::new(Kind::DOCUMENT_MISSING, reason)
             })?,
         };
@@ -118,32 +119,32 @@ impl<'a> Draft<'a> {
     }
 
     fn analyse(&mut self, source: &str) -> Result<Analysed> {
-        let (analysed, grown) = Analysed::new(&self.mapping, source)?;
-        if let Some(grown) = grown {
-            self.mapping = Arc::new(grown);
+        let (analysed, extended_mapping) = Analysed::new(&self.mapping, source)?;
+        if let Some(extended_mapping) = extended_mapping {
+            self.mapping = Arc::new(extended_mapping);
         }
         Ok(analysed)
     }
 
-    fn find(&self, id: &str) -> Result<Current> {
-        Ok(match self.latest.get(id).map(|at| &self.changes[*at]) {
-            Some(Change { document, is_deletion: true }) => {
-                Current::Deleted { version: document.version }
+    fn find(&self, id: &str) -> Result<DocumentState> {
+        Ok(match self.latest.get(id).map(|position| &self.changes[*position]) {
+            Some(DocumentChange { document, is_deletion: true }) => {
+                DocumentState::Deleted { version: document.version }
             }
-            Some(change) => Current::Live(Arc::new(change.document.clone())),
-            None => self.contents.find(id, self.gc_deletes)?,
+            Some(change) => DocumentState::Live(Arc::new(change.document.clone())),
+            None => self.view.find(id, self.gc_deletes)?,
         })
     }
 
-    /// Without a new source it is a deletion.
+    /// Records a change to a document, which is a deletion if `new` is `None`.
     fn change(
         &mut self,
         id: String,
         version: u64,
-        current: &Current,
+        current: &DocumentState,
         new: Option<(String, Analysed)>,
     ) -> WriteOutcome {
-        let was_live = matches!(current, Current::Live(_));
+        let was_live = matches!(current, DocumentState::Live(_));
         let (source, mut analysed) = new.unzip();
         self.vectors.extend(analysed.iter_mut().flat_map(Analysed::take_dense_vectors));
         let is_deletion = source.is_none();
@@ -160,7 +161,7 @@ impl<'a> Draft<'a> {
         };
         let outcome = outcome(result, &document);
         self.latest.insert(document.id.clone(), self.changes.len());
-        let change = Change { document, is_deletion };
+        let change = DocumentChange { document, is_deletion };
         self.bytes += change.bytes();
         self.changes.push(change);
         outcome
@@ -172,16 +173,17 @@ fn outcome(result: WriteResult, document: &DocumentRecord) -> WriteOutcome {
     WriteOutcome { result: result.into(), version, seq_no, ..WriteOutcome::default() }
 }
 
-/// The version that the operation gives to its id, if its condition holds.
-fn next_version(operation: &WriteOperation, current: &Current) -> Result<u64> {
+/// Returns the version that the operation gives to its document, or a conflict if its condition
+/// fails.
+fn next_version(operation: &WriteOperation, current: &DocumentState) -> Result<u64> {
     let conflict = |cause: String| {
         let reason = format!("[{}]: version conflict, {cause}", operation.id);
         Err(Fault::new(Kind::VERSION_CONFLICT, reason))
     };
     let (version, seq_no) = match current {
-        Current::Absent => (None, None),
-        Current::Deleted { version } => (Some(*version), None),
-        Current::Live(document) => (Some(document.version), Some(document.seq_no)),
+        DocumentState::Absent => (None, None),
+        DocumentState::Deleted { version } => (Some(*version), None),
+        DocumentState::Live(document) => (Some(document.version), Some(document.seq_no)),
     };
     let known = version.unwrap_or_default();
     match operation.condition {

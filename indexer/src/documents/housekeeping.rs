@@ -1,4 +1,5 @@
-//! When indices are committed unasked, and what bounds their memory however many they are.
+//! The background thread that commits indices when they are due, and the limits that bound the
+//! memory of all indices together.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -6,76 +7,45 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use xerj_proto::fault::{Kind, Result};
 
-use super::Documents;
-use super::index::Index;
+use super::DocumentEngine;
+use super::index::DocumentIndex;
 
-/// These three hold for all indices together.
+/// The maximum size of the uncommitted changes of all indices together.
 const MAX_UNCOMMITTED_BYTES: usize = 64 << 20;
+/// The maximum size of the tombstones of all indices together.
 const MAX_TOMBSTONE_BYTES: usize = 32 << 20;
+/// The maximum number of mapped indices with an open writer.
 const MAX_WRITERS: usize = 8;
 
-const MAX_COMMITS_AT_ONCE: usize = 4;
+const MAX_CONCURRENT_COMMITS: usize = 4;
 
-/// An index that is left alone for this long is committed whatever its `refresh_interval`, and
-/// lets go of its files.
-const IDLE_AFTER: Duration = Duration::from_secs(30);
+/// The time without use after which an index closes its files, and is committed regardless of its
+/// `refresh_interval`.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-const TIDY_INTERVAL: Duration = Duration::from_secs(1);
-const PAUSE_AFTER_FAILED_COMMIT: Duration = Duration::from_secs(2);
+const CLEANUP_INTERVAL: Duration = Duration::from_secs(1);
+const COMMIT_RETRY_DELAY: Duration = Duration::from_secs(2);
 
-/// What an index holds on to, as of when it was last unlocked.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Load {
-    pub(super) is_recovered: bool,
-    pub(super) next_seq_no: u64,
-    pub(super) first_uncommitted: u64,
-    pub(super) uncommitted_bytes: usize,
-    pub(super) has_writer: bool,
-    pub(super) has_journal: bool,
-    pub(super) dirty_since: Option<Instant>,
-    pub(super) written_at: Option<Instant>,
-    pub(super) read_at: Option<Instant>,
-    pub(super) commit_failed_at: Option<Instant>,
-}
-
-/// The sums of all loads.
-#[derive(Default)]
-pub(super) struct TotalLoad {
-    uncommitted_bytes: AtomicUsize,
-    writers: AtomicUsize,
-}
-
-/// Wakes the housekeeping, which sleeps without end while no index holds anything.
-#[derive(Default)]
-pub(super) struct Alarm {
-    state: Mutex<AlarmState>,
-    rung: Condvar,
-}
-
-#[derive(Default)]
-struct AlarmState {
-    is_rung: bool,
-    has_deadline: bool,
-}
-
-impl Documents {
-    /// Never returns.
-    pub(crate) fn keep_house(&self) {
-        let mut tidy_at = Instant::now();
+impl DocumentEngine {
+    /// Commits and cleans up indices as that falls due, for the life of the process.
+    pub(crate) fn run_housekeeping(&self) {
+        let mut cleanup_at = Instant::now();
         loop {
-            let (mut due, now) = (self.all(), Instant::now());
+            let mut due = self.all();
+            let now = Instant::now();
             due.retain(|index| commit_due_at(index).is_some_and(|at| at <= now));
             let _ = self.refresh_each(&due);
-            let mut is_at_rest = false;
-            if tidy_at <= Instant::now() {
-                is_at_rest = !self.tidy();
-                tidy_at = Instant::now() + TIDY_INTERVAL;
+            let mut is_idle = false;
+            if cleanup_at <= Instant::now() {
+                is_idle = !self.clean_up();
+                cleanup_at = Instant::now() + CLEANUP_INTERVAL;
             }
             let commits = self.all().into_iter().filter_map(|index| commit_due_at(&index));
-            self.shared.alarm.sleep_until(commits.chain((!is_at_rest).then_some(tidy_at)).min());
+            let next_cleanup = (!is_idle).then_some(cleanup_at);
+            self.shared.wakeup.sleep_until(commits.chain(next_cleanup).min());
         }
     }
 
@@ -83,10 +53,12 @@ impl Documents {
         let _ = self.refresh_each(&self.all());
     }
 
-    /// A small commit mostly waits for the disk, so several are made at once. One index's failure
-    /// does not hold the others back, and one that was deleted meanwhile is no failure.
-    pub(super) fn refresh_each(&self, indices: &[Arc<Index>]) -> Result<()> {
-        let (next, refreshed) = (AtomicUsize::new(0), Mutex::new(Ok(())));
+    /// Commits each of `indices`, several at once because a small commit mostly waits for the disk.
+    /// A failure of one index does not stop the others, and an index that was deleted meanwhile
+    /// does not count as a failure.
+    pub(super) fn refresh_each(&self, indices: &[Arc<DocumentIndex>]) -> Result<()> {
+        let next = AtomicUsize::new(0);
+        let refreshed = Mutex::new(Ok(()));
         let work = || {
             while let Some(index) = indices.get(next.fetch_add(1, Ordering::Relaxed)) {
                 match index.refresh() {
@@ -98,7 +70,7 @@ impl Documents {
             }
         };
         thread::scope(|scope| {
-            for _ in 1..indices.len().min(MAX_COMMITS_AT_ONCE) {
+            for _ in 1..indices.len().min(MAX_CONCURRENT_COMMITS) {
                 scope.spawn(work);
             }
             work();
@@ -106,117 +78,85 @@ impl Documents {
         refreshed.into_inner()
     }
 
-    /// Commits the indices that hold the most, while all together hold too much.
-    pub(super) fn make_room(&self) -> Result<()> {
-        let uncommitted_bytes = &self.shared.total_load.uncommitted_bytes;
-        let is_full = || uncommitted_bytes.load(Ordering::Relaxed) > MAX_UNCOMMITTED_BYTES;
+    /// Commits the indices with the most uncommitted data, until the total is within its limit.
+    pub(super) fn enforce_memory_limit(&self) -> Result<()> {
+        let is_full = || self.shared.total_load.uncommitted_bytes() > MAX_UNCOMMITTED_BYTES;
         if !is_full() {
             return Ok(());
         }
         let mut indices = self.all();
-        indices.sort_by_cached_key(|index| Reverse(index.facts().load.uncommitted_bytes));
-        let mut made = Ok(());
+        indices.sort_by_cached_key(|index| Reverse(index.info().load.uncommitted_bytes));
+        let mut result = Ok(());
         for index in indices {
-            made = made.and(index.refresh());
+            result = result.and(index.refresh());
             self.close_surplus_writers();
             if !is_full() {
                 return Ok(());
             }
         }
-        made
+        result
     }
 
-    /// Closes the writers that were used longest ago, while there are too many.
+    /// Closes the least recently used writers, until their number is within its limit.
     pub(super) fn close_surplus_writers(&self) {
-        let has_surplus = || self.shared.total_load.writers.load(Ordering::Relaxed) > MAX_WRITERS;
+        let has_surplus = || self.shared.total_load.writers() > MAX_WRITERS;
         if !has_surplus() {
             return;
         }
         let mut indices = self.all();
-        indices.retain(|index| index.facts().load.has_writer);
-        indices.sort_by_cached_key(|index| index.facts().load.written_at);
+        indices.retain(|index| index.info().load.has_writer);
+        indices.sort_by_cached_key(|index| index.info().load.written_at);
         for index in indices.iter().take_while(|_| has_surplus()) {
             let _ = index.close();
         }
     }
 
-    /// Returns whether anything is left to tidy later.
-    fn tidy(&self) -> bool {
+    /// Releases idle resources and expired state. Returns whether anything is left to clean up
+    /// later.
+    fn clean_up(&self) -> bool {
         let mut has_more = self.shared.receipts.forget_settled();
         let indices = self.all();
         for index in &indices {
-            let load = index.facts().load;
+            let load = index.info().load;
             if load.has_writer || load.has_journal {
-                let _ = index.lock().map(|mut locked| locked.tidy());
+                let _ = index.lock().map(|mut locked| locked.clean_up());
                 has_more = true;
             }
-            if load.read_at.max(load.written_at).is_none_or(|at| at.elapsed() > IDLE_AFTER) {
-                index.contents.release_files();
+            if load.read_at.max(load.written_at).is_none_or(|at| at.elapsed() > IDLE_TIMEOUT) {
+                index.view.release_files();
             }
-            has_more |= index.contents.holds_files();
+            has_more |= index.view.holds_files();
         }
         expire_tombstones(&indices) || has_more
     }
 }
 
-fn commit_due_at(index: &Index) -> Option<Instant> {
-    let facts = index.facts();
-    let (load, interval) = (facts.load, facts.settings.refresh_interval);
+/// Returns the time at which an index should next be committed, or `None` if it has no changes.
+fn commit_due_at(index: &DocumentIndex) -> Option<Instant> {
+    let info = index.info();
+    let load = info.load;
+    let interval = info.settings.refresh_interval;
     let dirty_since = load.dirty_since?;
-    let when_idle = load.written_at.unwrap_or(dirty_since) + IDLE_AFTER;
+    let when_idle = load.written_at.unwrap_or(dirty_since) + IDLE_TIMEOUT;
     let by_interval = interval.and_then(|interval| dirty_since.checked_add(interval));
     let due = by_interval.map_or(when_idle, |due| due.min(when_idle));
-    Some(due).max(load.commit_failed_at.map(|at| at + PAUSE_AFTER_FAILED_COMMIT))
+    let retry_at = load.commit_failed_at.map(|failed_at| failed_at + COMMIT_RETRY_DELAY);
+    Some(due).max(retry_at)
 }
 
-/// Keeps them for less than `gc_deletes` if they are too many. Returns whether any are left.
-fn expire_tombstones(indices: &[Arc<Index>]) -> bool {
+/// Drops expired tombstones, and returns whether any remain. If they take too much memory, they
+/// expire earlier than `gc_deletes`.
+fn expire_tombstones(indices: &[Arc<DocumentIndex>]) -> bool {
     let mut max_age = Duration::MAX;
     loop {
-        let expire = |index: &Arc<Index>| {
-            let gc_deletes = index.facts().settings.gc_deletes;
-            index.contents.expire_tombstones(gc_deletes.min(max_age))
+        let expire = |index: &Arc<DocumentIndex>| {
+            let gc_deletes = index.info().settings.gc_deletes;
+            index.view.expire_tombstones(gc_deletes.min(max_age))
         };
         let bytes: usize = indices.iter().map(expire).sum();
         if bytes <= MAX_TOMBSTONE_BYTES {
             return bytes > 0;
         }
-        max_age = (max_age / 2).min(IDLE_AFTER);
-    }
-}
-
-impl TotalLoad {
-    pub(super) fn replace(&self, before: &Load, after: &Load) {
-        let shift = |total: &AtomicUsize, before: usize, after: usize| {
-            total.fetch_add(after.wrapping_sub(before), Ordering::Relaxed);
-        };
-        shift(&self.uncommitted_bytes, before.uncommitted_bytes, after.uncommitted_bytes);
-        shift(&self.writers, before.has_writer.into(), after.has_writer.into());
-    }
-}
-
-impl Alarm {
-    /// Something may be due sooner than the housekeeping thinks.
-    pub(super) fn ring(&self) {
-        self.state.lock().is_rung = true;
-        self.rung.notify_one();
-    }
-
-    /// There is something to tidy, in good time.
-    pub(super) fn ring_if_asleep(&self) {
-        if !self.state.lock().has_deadline {
-            self.ring();
-        }
-    }
-
-    fn sleep_until(&self, deadline: Option<Instant>) {
-        let mut state = self.state.lock();
-        state.has_deadline = deadline.is_some();
-        match deadline {
-            _ if state.is_rung => {}
-            Some(deadline) => drop(self.rung.wait_until(&mut state, deadline)),
-            None => self.rung.wait(&mut state),
-        }
-        *state = AlarmState::default();
+        max_age = (max_age / 2).min(IDLE_TIMEOUT);
     }
 }

@@ -1,4 +1,4 @@
-//! One mapped index: its writes, its commits, and what followers hear of them.
+//! One index of the document API: its locking, its commits, and the reporting of its failures.
 
 use std::fmt::Display;
 use std::mem;
@@ -12,69 +12,74 @@ use xerj_mapping::Mapping;
 use xerj_proto::fault::{Fault, Kind, Result};
 use xerj_proto::{IndexCounters, MappedIndex};
 
-use super::Shared;
-use super::contents::{Contents, Current};
-use super::group::Group;
-use super::housekeeping::Load;
-use super::record::Answer;
-use super::round::{Batch, Placed};
-use super::settings::Settings;
-use super::state::State;
+use super::SharedState;
+use super::batch::{PositionedOperations, WriteBatch};
+use super::group_commit::GroupCommit;
+use super::load::IndexLoad;
+use super::record::WriteAnswer;
+use super::settings::IndexSettings;
+use super::state::IndexState;
+use super::view::{DocumentState, RealtimeView};
 use crate::catalogue::no_such_index;
 use crate::error::storage_fault;
-use crate::reserve::Reserve;
+use crate::reserve::DiskReserve;
 
-/// Trimming costs a sync, so a commit leaves less than this to the housekeeping.
-const WORTH_TRIMMING_BYTES: u64 = 1 << 20;
+/// The journal size from which a commit trims the journal at once. Trimming costs a sync, so a
+/// smaller journal is left to the housekeeping thread.
+const MIN_TRIM_BYTES: u64 = 1 << 20;
 
-pub(super) struct Index {
+pub(super) struct DocumentIndex {
     pub(super) id: u64,
     pub(super) name: String,
-    pub(super) shared: Arc<Shared>,
-    pub(super) group: Group<Batch, (Answer, Placed)>,
-    pub(super) contents: Contents,
-    /// See [`MappedIndex::has_journal`].
+    pub(super) shared: Arc<SharedState>,
+    pub(super) group: GroupCommit<WriteBatch, (WriteAnswer, PositionedOperations)>,
+    pub(super) view: RealtimeView,
+    /// Whether the catalogue says that a journal was created with the index (see
+    /// [`MappedIndex::has_journal`]).
     has_journal: bool,
-    life: Mutex<Life>,
-    /// Nothing slow is done under this lock.
-    facts: Mutex<Facts>,
+    lifecycle: Mutex<Lifecycle>,
+    /// This lock is never held during slow work.
+    info: Mutex<IndexInfo>,
 }
 
-enum Life {
-    /// Its journal has not been replayed, or could not be.
+enum Lifecycle {
+    /// The journal has not been replayed yet, or its replay failed.
     Unrecovered,
-    Recovered(Box<State>),
+    Recovered(Box<IndexState>),
     Deleted,
 }
 
-/// What can be known of an index without waiting for its writes.
-pub(super) struct Facts {
-    /// It changes only while the index is [`Locked`].
+/// The information about an index that can be read without waiting for its writes.
+pub(super) struct IndexInfo {
+    /// The current mapping. It changes only under a [`LockedIndex`].
     pub(super) mapping: Arc<Mapping>,
-    /// Rises when a user changes the mapping. Growth leaves earlier analyses true, and that does not.
-    pub(super) mapping_edition: u64,
-    pub(super) settings: Settings,
+    /// A counter that rises when a user changes the mapping, which invalidates earlier analyses of
+    /// sources. It does not rise when a document adds fields, because those analyses then stay
+    /// valid.
+    pub(super) mapping_version: u64,
+    pub(super) settings: IndexSettings,
     pub(super) counters: IndexCounters,
-    pub(super) load: Load,
+    pub(super) load: IndexLoad,
     pub(super) has_failed: bool,
-    /// Why the index takes no writes, if it is damaged.
+    /// The error with which writes are refused, if the index is damaged.
     pub(super) damage: Option<Fault>,
 }
 
-/// The right to change an index. Giving it up brings the index's [`Load`] up to date.
-pub(super) struct Locked<'a> {
-    pub(super) index: &'a Index,
-    pub(super) state: parking_lot::MappedMutexGuard<'a, State>,
+/// A guard that gives exclusive write access to an index. Dropping it updates the index's
+/// [`IndexLoad`].
+pub(super) struct LockedIndex<'a> {
+    pub(super) index: &'a DocumentIndex,
+    pub(super) state: parking_lot::MappedMutexGuard<'a, IndexState>,
 }
 
-impl Index {
-    pub(super) fn new(shared: Arc<Shared>, entry: &MappedIndex) -> Result<Self> {
-        let facts = Facts {
+impl DocumentIndex {
+    pub(super) fn new(shared: Arc<SharedState>, entry: &MappedIndex) -> Result<Self> {
+        let info = IndexInfo {
             mapping: Arc::new(Mapping::decode(&entry.mapping)?),
-            mapping_edition: 0,
-            settings: Settings::new(&entry.settings),
+            mapping_version: 0,
+            settings: IndexSettings::new(&entry.settings),
             counters: IndexCounters::default(),
-            load: Load::default(),
+            load: IndexLoad::default(),
             has_failed: false,
             damage: None,
         };
@@ -82,91 +87,96 @@ impl Index {
             id: entry.index_id,
             name: entry.name.clone(),
             has_journal: entry.has_journal,
-            group: Group::new(),
-            contents: Contents::new(shared.engine.layout.index(entry.index_id)),
-            life: Mutex::new(Life::Unrecovered),
-            facts: Mutex::new(facts),
+            group: GroupCommit::new(),
+            view: RealtimeView::new(shared.engine.layout.index(entry.index_id)),
+            lifecycle: Mutex::new(Lifecycle::Unrecovered),
+            info: Mutex::new(info),
             shared,
         })
     }
 
-    pub(super) fn facts(&self) -> MutexGuard<'_, Facts> {
-        self.facts.lock()
+    pub(super) fn info(&self) -> MutexGuard<'_, IndexInfo> {
+        self.info.lock()
     }
 
     pub(super) fn counters(&self) -> IndexCounters {
-        let facts = self.facts();
+        let info = self.info();
         IndexCounters {
-            uncommitted_operations: facts.load.next_seq_no - facts.load.first_uncommitted,
-            uncommitted_bytes: facts.load.uncommitted_bytes as u64,
-            ..facts.counters
+            uncommitted_operations: info.load.next_seq_no - info.load.first_uncommitted,
+            uncommitted_bytes: info.load.uncommitted_bytes as u64,
+            ..info.counters
         }
     }
 
-    pub(super) fn lock(&self) -> Result<Locked<'_>> {
-        let mut life = self.life.lock();
-        if matches!(*life, Life::Unrecovered) {
-            let state = State::recover(&self.shared, self.id, self.has_journal, &self.contents);
-            *life = Life::Recovered(Box::new(state.map_err(|cause| self.fail_to_recover(&cause))?));
+    /// Locks the index for writing, and first replays its journal if that has not been done.
+    pub(super) fn lock(&self) -> Result<LockedIndex<'_>> {
+        let mut lifecycle = self.lifecycle.lock();
+        if matches!(*lifecycle, Lifecycle::Unrecovered) {
+            let state = IndexState::recover(&self.shared, self.id, self.has_journal, &self.view);
+            *lifecycle = Lifecycle::Recovered(Box::new(
+                state.map_err(|cause| self.fail_to_recover(&cause))?,
+            ));
         }
-        let state = MutexGuard::try_map(life, |life| match life {
-            Life::Recovered(state) => Some(&mut **state),
+        let state = MutexGuard::try_map(lifecycle, |lifecycle| match lifecycle {
+            Lifecycle::Recovered(state) => Some(&mut **state),
             _ => None,
         });
-        Ok(Locked { index: self, state: state.map_err(|_| no_such_index(&self.name))? })
+        Ok(LockedIndex { index: self, state: state.map_err(|_| no_such_index(&self.name))? })
     }
 
-    pub(super) fn get(&self, id: &str) -> Result<Current> {
-        if !self.facts().load.is_recovered {
+    pub(super) fn get(&self, id: &str) -> Result<DocumentState> {
+        if !self.info().load.is_recovered {
             self.lock()?;
         }
-        if let Some(fault) = self.facts().damage.clone() {
+        if let Some(fault) = self.info().damage.clone() {
             return Err(fault);
         }
-        let current = self.contents.find(id, Duration::ZERO)?;
-        let mut facts = self.facts();
-        facts.load.read_at = Some(Instant::now());
+        let current = self.view.find(id, Duration::ZERO)?;
+        let mut info = self.info();
+        info.load.read_at = Some(Instant::now());
         match current {
-            Current::Live(_) => facts.counters.gets_found += 1,
-            _ => facts.counters.gets_missing += 1,
+            DocumentState::Live(_) => info.counters.gets_found += 1,
+            _ => info.counters.gets_missing += 1,
         }
         Ok(current)
     }
 
-    /// Commits the writes that were acknowledged before the call. Those who ask at the same time
-    /// share one commit.
+    /// Commits the writes that were acknowledged before this call. Concurrent callers share one
+    /// commit.
     pub(super) fn refresh(&self) -> Result<()> {
-        let load = self.facts().load;
+        let load = self.info().load;
         let wanted = if load.is_recovered { load.next_seq_no } else { u64::MAX };
         let mut locked = self.lock()?;
         if locked.state.committed.next_seq_no < wanted { locked.commit() } else { Ok(()) }
     }
 
-    /// Makes damaged stores of `dense_vector`s again. After a failure, the field's next write tries.
-    pub(super) fn mend_vectors(&self) {
+    /// Rebuilds any damaged `dense_vector` stores. After a failure, the next write to the field
+    /// tries again.
+    pub(super) fn repair_vectors(&self) {
         let Ok(mut locked) = self.lock() else { return };
-        let mapping = Arc::clone(&self.facts().mapping);
-        if let Err(error) = locked.state.vectors.mend(&mapping) {
-            tracing::error!(index = self.name, %error, "cannot check or mend a store of vectors");
+        let mapping = Arc::clone(&self.info().mapping);
+        if let Err(error) = locked.state.vectors.repair(&mapping) {
+            tracing::error!(index = self.name, %error, "cannot verify or repair a vector store");
         }
     }
 
-    /// Like [`Self::mend_vectors`], for stores that were found damaged while they were open.
+    /// Closes the `dense_vector` stores and then repairs them, for damage that was found while they
+    /// were open.
     pub(super) fn rebuild_vectors(&self) {
         if let Ok(mut locked) = self.lock() {
             // The next commit takes the uncommitted vectors from their sources again.
             locked.state.abandon();
         }
-        self.mend_vectors();
+        self.repair_vectors();
     }
 
-    /// Refuses further writes, and has readers refuse searches.
+    /// Marks the index as damaged, so that it refuses writes and its readers refuse searches.
     pub(super) fn mark_damaged(&self, cause: &dyn Display) {
         let message = damage::advice_for_documents(&self.name, cause);
-        let earlier = self.facts().damage.replace(Fault::new(Kind::DAMAGED, &message));
+        let earlier = self.info().damage.replace(Fault::new(Kind::DAMAGED, &message));
         if earlier.is_none() {
             tracing::error!(index = self.name, message);
-            self.shared.engine.catalogue().note_damage(self.id, message);
+            self.shared.engine.catalogue().report_damage(self.id, message);
         }
     }
 
@@ -184,99 +194,100 @@ impl Index {
         self.fail(cause)
     }
 
-    /// Gives up the writer, unless it is merging.
+    /// Commits and closes the writer, unless it is merging.
     pub(super) fn close(&self) -> Result<()> {
         let mut locked = self.lock()?;
         if locked.state.store.is_writer_in_use() {
             locked.commit()?;
         }
         let has_merged = locked.state.store.close();
-        locked.note_merge(has_merged);
+        locked.handle_merge_result(has_merged);
         Ok(())
     }
 
-    /// For an index that the catalogue no longer names.
+    /// Deletes the files of an index that the catalogue no longer lists.
     pub(super) fn delete(&self) {
-        let mut life = self.life.lock();
-        *life = Life::Deleted;
-        self.set_load(|load| *load = Load::default());
+        let mut lifecycle = self.lifecycle.lock();
+        *lifecycle = Lifecycle::Deleted;
+        self.set_load(|load| *load = IndexLoad::default());
         self.shared.engine.delete_index(self.id);
     }
 
-    /// Tells operators and followers that the index could not be written.
+    /// Reports a failed write to the log and to the catalogue's followers, and returns the error
+    /// for the caller.
     pub(super) fn fail(&self, cause: &dyn Display) -> Fault {
-        if let Some(fault) = self.facts().damage.clone() {
+        if let Some(fault) = self.info().damage.clone() {
             return fault;
         }
         let engine = &self.shared.engine;
         let fault = storage_fault(engine.layout.root(), cause);
         engine.stage.count_error();
-        if !mem::replace(&mut self.facts().has_failed, true) {
+        if !mem::replace(&mut self.info().has_failed, true) {
             tracing::error!(index = self.name, %cause, "a write failed");
             engine.catalogue().announce(&self.name, self.id, fault.reason.clone());
         }
         fault
     }
 
-    /// Tells readers to open the index again, and that all is well with it.
+    /// Tells readers to reopen the index, and clears its write error.
     pub(super) fn announce(&self) {
-        self.facts().has_failed = false;
+        self.info().has_failed = false;
         self.shared.engine.catalogue().announce(&self.name, self.id, String::new());
     }
 
-    fn set_load(&self, change: impl FnOnce(&mut Load)) {
-        let load = &mut self.facts().load;
+    fn set_load(&self, change: impl FnOnce(&mut IndexLoad)) {
+        let load = &mut self.info().load;
         let before = *load;
         change(load);
         self.shared.total_load.replace(&before, load);
         if before.dirty_since.is_none() && load.dirty_since.is_some() {
-            self.shared.alarm.ring();
+            self.shared.wakeup.notify();
         }
     }
 }
 
-impl Locked<'_> {
+impl LockedIndex<'_> {
     pub(super) fn commit(&mut self) -> Result<()> {
         if !self.state.is_dirty() {
             return Ok(());
         }
         let index = self.index;
-        let mapping = Arc::clone(&index.facts().mapping);
-        let commit = || self.state.commit(&index.contents, &mapping);
-        if let Err(cause) = Reserve::FOR_COMMITS.use_if_needed(&index.shared.engine.layout, commit)
-        {
-            index.facts().load.commit_failed_at = Some(Instant::now());
+        let mapping = Arc::clone(&index.info().mapping);
+        let commit = || self.state.commit(&index.view, &mapping);
+        let layout = &index.shared.engine.layout;
+        if let Err(cause) = DiskReserve::FOR_COMMITS.use_if_needed(layout, commit) {
+            index.info().load.commit_failed_at = Some(Instant::now());
             return Err(index.fail(&cause));
         }
-        index.facts().counters.refreshes += 1;
+        index.info().counters.refreshes += 1;
         index.announce();
         let next_seq_no = self.state.next_seq_no;
-        match self.state.vectors.review(&mapping, next_seq_no) {
+        match self.state.vectors.compact_if_due(&mapping, next_seq_no) {
             Ok(false) => {}
             Ok(true) => index.announce(),
             Err(error) => tracing::warn!(index = index.name, %error, "cannot compact vectors"),
         }
-        if self.state.journal_bytes() >= WORTH_TRIMMING_BYTES {
+        if self.state.journal_bytes() >= MIN_TRIM_BYTES {
             self.state.trim(&index.shared.receipts);
         }
         Ok(())
     }
 
-    /// Trims the journal, tells of merges, and closes an idle writer.
-    pub(super) fn tidy(&mut self) {
+    /// Trims the journal, announces finished merges, and closes an idle writer.
+    pub(super) fn clean_up(&mut self) {
         self.state.trim(&self.index.shared.receipts);
-        let has_merged = self.state.store.tidy();
-        self.note_merge(has_merged);
+        let has_merged = self.state.store.clean_up();
+        self.handle_merge_result(has_merged);
     }
 
-    fn note_merge(&mut self, has_merged: xerj_format::Result<bool>) {
+    fn handle_merge_result(&mut self, has_merged: xerj_format::Result<bool>) {
         if !self.state.store.is_open() && !self.state.is_dirty() {
             self.state.vectors.close();
         }
         match has_merged {
             Ok(false) => {}
             Ok(true) => {
-                self.index.contents.release_files();
+                self.index.view.release_files();
                 self.index.announce();
             }
             Err(cause) => {
@@ -287,9 +298,10 @@ impl Locked<'_> {
     }
 }
 
-impl Drop for Locked<'_> {
+impl Drop for LockedIndex<'_> {
     fn drop(&mut self) {
-        let (state, now) = (&self.state, Instant::now());
+        let state = &self.state;
+        let now = Instant::now();
         self.index.set_load(|load| {
             if load.next_seq_no != state.next_seq_no {
                 load.written_at = Some(now);

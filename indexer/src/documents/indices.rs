@@ -1,4 +1,5 @@
-//! How mapped indices are made, changed and deleted. Each change is one record of the catalogue.
+//! Creates, changes and deletes mapped indices. Each change is one record in the catalogue's
+//! journal.
 
 use std::fs;
 use std::sync::Arc;
@@ -10,15 +11,15 @@ use xerj_proto::{
     Alias, CreateIndexRequest, MappedIndex, PutMappingRequest, PutSettingsRequest, epoch_millis,
 };
 
-use super::Documents;
-use super::index::Index;
-use super::settings::Settings;
+use super::DocumentEngine;
+use super::index::DocumentIndex;
+use super::settings::IndexSettings;
 use crate::catalogue::{Catalogue, IndicesChange, no_such_index, parse_mapping};
 use crate::error::storage_fault;
-use crate::reserve::Reserve;
+use crate::reserve::DiskReserve;
 use crate::store::MappedStore;
 
-impl Documents {
+impl DocumentEngine {
     pub(super) fn create_in(
         &self,
         catalogue: &mut Catalogue,
@@ -30,8 +31,8 @@ impl Documents {
             "" => Mapping::default(),
             json => Mapping::default().merged(&parse_mapping(json)?)?,
         };
-        let on_this = |alias| Alias { index: name.clone(), ..alias };
-        let added_aliases = aliases.into_iter().map(on_this).collect();
+        let for_new_index = |alias| Alias { index: name.clone(), ..alias };
+        let added_aliases = aliases.into_iter().map(for_new_index).collect();
         let entry = MappedIndex {
             name,
             index_id: catalogue.new_index_id(),
@@ -42,19 +43,21 @@ impl Documents {
             has_journal: true,
             ..MappedIndex::default()
         };
-        let index = Index::new(Arc::clone(&self.shared), &entry)?;
+        let index = DocumentIndex::new(Arc::clone(&self.shared), &entry)?;
         let change = IndicesChange { put: vec![entry], added_aliases, ..IndicesChange::default() };
         catalogue.check_aliases(&change)?;
 
         let layout = &self.shared.engine.layout;
-        Reserve::restore_all(layout)
-            .and_then(|()| Journal::create(layout.index_journal(index.id), 0))
-            .map_err(Into::into)
-            .and_then(|_| MappedStore::create(&layout.index(index.id)))
+        let create_files = || -> xerj_format::Result<()> {
+            DiskReserve::restore_all(layout)?;
+            Journal::create(layout.index_journal(index.id), 0)?;
+            MappedStore::create(&layout.index(index.id))
+        };
+        create_files()
             .map_err(|cause| storage_fault(layout.root(), cause))
             .and_then(|()| catalogue.change_indices(change))
             .inspect_err(|_| drop(fs::remove_dir_all(layout.index(index.id))))?;
-        tracing::info!(index = index.name, "an index is made");
+        tracing::info!(index = index.name, "created an index");
         self.indices.lock().insert(index.id, Arc::new(index));
         Ok(())
     }
@@ -67,29 +70,30 @@ impl Documents {
         let mut changed = Vec::new();
         for index in &indices {
             let locked = index.lock()?;
-            index.facts().settings.check_mapping_may_change(&index.name)?;
-            let before = Arc::clone(&index.facts().mapping);
+            index.info().settings.check_mapping_may_change(&index.name)?;
+            let before = Arc::clone(&index.info().mapping);
             let mapping = before.merged(&json)?;
             if mapping != *before {
                 changed.push((locked, mapping));
             }
         }
-        // A replay reads sources under the latest mapping, which these were not judged by.
+        // Uncommitted writes are committed first, because a replay would analyse them under the new
+        // mapping, which they were not validated against.
         changed.iter_mut().try_for_each(|(locked, _)| locked.commit())?;
 
         let mut catalogue = self.shared.engine.catalogue();
         let mut change = IndicesChange::default();
         for (locked, mapping) in &changed {
-            let Index { name, id, .. } = locked.index;
+            let DocumentIndex { name, id, .. } = locked.index;
             let entry = catalogue.index(name).ok().filter(|entry| entry.index_id == *id);
             let entry = entry.ok_or_else(|| no_such_index(name))?.clone();
             change.put.push(MappedIndex { mapping: mapping.encode(), ..entry });
         }
         catalogue.change_indices(change)?;
         for (locked, mapping) in changed {
-            let mut facts = locked.index.facts();
-            facts.mapping = Arc::new(mapping);
-            facts.mapping_edition += 1;
+            let mut info = locked.index.info();
+            info.mapping = Arc::new(mapping);
+            info.mapping_version += 1;
         }
         Ok(())
     }
@@ -104,12 +108,13 @@ impl Documents {
             entry.settings.extend(request.settings.clone());
             put.push(entry);
         }
-        let settings: Vec<_> = put.iter().map(|entry| Settings::new(&entry.settings)).collect();
+        let settings: Vec<_> =
+            put.iter().map(|entry| IndexSettings::new(&entry.settings)).collect();
         catalogue.change_indices(IndicesChange { put, ..IndicesChange::default() })?;
         for (index, settings) in indices.iter().zip(settings) {
-            index.facts().settings = settings;
+            index.info().settings = settings;
         }
-        self.shared.alarm.ring();
+        self.shared.wakeup.notify();
         Ok(())
     }
 
@@ -117,21 +122,26 @@ impl Documents {
         let mut catalogue = self.shared.engine.catalogue();
         let deleted = self.all_named(&catalogue, &change.deleted)?;
         for name in &change.deleted {
-            Settings::new(&catalogue.index(name)?.settings).check_may_be_deleted(name)?;
+            IndexSettings::new(&catalogue.index(name)?.settings).check_may_be_deleted(name)?;
         }
         catalogue.check_aliases(&change)?;
         catalogue.change_indices(change)?;
-        let unlist = |index: &Arc<Index>| self.indices.lock().remove(&index.id);
+        let unlist = |index: &Arc<DocumentIndex>| self.indices.lock().remove(&index.id);
         let deleted: Vec<_> = deleted.iter().filter_map(unlist).collect();
         drop(catalogue);
         for index in deleted {
-            tracing::info!(index = index.name, "an index is deleted");
+            tracing::info!(index = index.name, "deleted an index");
             index.delete();
         }
         Ok(())
     }
 
-    fn all_named(&self, catalogue: &Catalogue, names: &[String]) -> Result<Vec<Arc<Index>>> {
+    /// Returns the indices with these names, and fails if any of them does not exist.
+    fn all_named(
+        &self,
+        catalogue: &Catalogue,
+        names: &[String],
+    ) -> Result<Vec<Arc<DocumentIndex>>> {
         names.iter().map(|name| self.index(catalogue.index(name)?)).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! Verifies an index that a reader suspects, and acts on what is found.
+//! Verifies the indices that may be damaged, and repairs or reports what it finds.
 
 use std::sync::mpsc;
 
@@ -6,18 +6,19 @@ use parking_lot::Mutex;
 use xerj_format::layout::index_id_of;
 use xerj_format::{damage, directory};
 
-use super::Documents;
+use super::DocumentEngine;
 use crate::store::vectors::damaged_stores;
 
-/// Inspections take turns, so that two of them do not start two rebuilds of one store.
-static TURN: Mutex<()> = Mutex::new(());
+/// Serialises inspections, so that two of them do not both rebuild the same store.
+static INSPECTION_LOCK: Mutex<()> = Mutex::new(());
 
-impl Documents {
-    /// Inspects each mapped index once, and then whichever index this process fails to read.
+impl DocumentEngine {
+    /// Inspects each mapped index once, and then each index that this process fails to read. It
+    /// runs for the life of the process.
     ///
     /// The index of a folder can be rebuilt, so it is verified only as it is read. A mapped index
-    /// cannot, and its operator should hear of damage while there is still a good backup.
-    pub(crate) fn keep_inspecting(&self) {
+    /// cannot be rebuilt, so its operator should learn of damage while a good backup still exists.
+    pub(crate) fn run_inspections(&self) {
         let (suspects, queue) = mpsc::channel();
         damage::listen(move |index_folder| {
             if let Some(index_id) = index_id_of(index_folder) {
@@ -30,9 +31,9 @@ impl Documents {
         }
     }
 
-    /// The index may be a folder's or a mapped one.
+    /// Inspects one index, which may be a folder's or a mapped one.
     pub(super) fn inspect_index(&self, index_id: u64) {
-        let _turn = TURN.lock();
+        let _guard = INSPECTION_LOCK.lock();
         if let Err(error) = self.try_to_inspect(index_id) {
             tracing::warn!(index_id, %error, "cannot verify an index");
         }
@@ -42,7 +43,8 @@ impl Documents {
         let engine = &self.shared.engine;
         let folder = engine.layout.index(index_id);
         let first_damage = directory::verify(&folder)?.damage.into_iter().next();
-        // This is asked afterwards, since an index that was deleted meanwhile looks damaged.
+        // This is checked after the verification, because an index that was deleted meanwhile looks
+        // damaged.
         if !engine.catalogue().has_index(index_id) {
             damage::forget(&folder);
             return Ok(());

@@ -1,5 +1,7 @@
-//! Merges the `doc` of an update into a source. Every value stays as it was written: no number
-//! passes through a float, and no key changes its place.
+//! Merges the `doc` of an update request into a document's source.
+//!
+//! Every value keeps its original text: no number is converted to a float, and keys keep their
+//! order.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -9,21 +11,23 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use xerj_proto::fault::{Fault, Kind, Result};
 
-/// An object that is not indexed may nest deeper than the stack could follow.
+/// The maximum nesting of merged objects. An object that is not indexed could otherwise be deep
+/// enough to overflow the stack.
 const MAX_DEPTH: usize = 100;
 
-/// What one request could have sent whole.
+/// The maximum size of a merged source, which is as much as one request could have sent.
 const MAX_SOURCE_BYTES: usize = 100 << 20;
 
-pub(super) struct Merged {
+pub(super) struct MergedSource {
     pub(super) source: String,
     pub(super) is_changed: bool,
 }
 
-/// Objects merge member by member. Any other value, an array included, replaces the old one.
-pub(super) fn merge(source: &str, patch: &str) -> Result<Merged> {
+/// Merges `patch` into `source`. Objects are merged member by member. Any other value, including an
+/// array, replaces the old one.
+pub(super) fn merge(source: &str, patch: &str) -> Result<MergedSource> {
     let text = String::with_capacity(source.len() + patch.len());
-    let mut merged = Merged { source: text, is_changed: false };
+    let mut merged = MergedSource { source: text, is_changed: false };
     merged.push_object(source, patch, 0).map_err(|cause| {
         let reason = format!("[doc] cannot be merged: {cause}; correct it and send it again");
         Fault::new(Kind::X_CONTENT_PARSE, reason)
@@ -36,12 +40,13 @@ pub(super) fn merge(source: &str, patch: &str) -> Result<Merged> {
     Ok(merged)
 }
 
-impl Merged {
+impl MergedSource {
     fn push_object(&mut self, old: &str, new: &str, depth: usize) -> serde_json::Result<()> {
         if depth > MAX_DEPTH {
             return Err(Error::custom(format!("it nests deeper than {MAX_DEPTH} objects")));
         }
-        let (Members(old), Members(new)) = (serde_json::from_str(old)?, serde_json::from_str(new)?);
+        let Members(old) = serde_json::from_str(old)?;
+        let Members(new) = serde_json::from_str(new)?;
         let mut unused = HashMap::with_capacity(new.len());
         for (key, value) in &new {
             if unused.insert(key, value.get()).is_some() {
@@ -90,6 +95,7 @@ fn are_equal(old: &str, new: &str) -> bool {
     old == new || (!has_long_integer(new) && value(old).is_some_and(|old| Some(old) == value(new)))
 }
 
+/// The members of a JSON object in their original order, with unparsed values.
 struct Members<'a>(Vec<(String, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Members<'de> {

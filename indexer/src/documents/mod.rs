@@ -1,27 +1,31 @@
-//! The indices of the document API.
+//! The indices of the document API, stored in tantivy with a journal for each.
 //!
-//! `indices` makes, changes and deletes them. A request's operations pass `writes`, which finds
-//! each its `index`. There concurrent requests share a `round`: a `draft` decides what they do, and
-//! one `record` in the index's journal makes that durable. From then on `contents` answers for a
-//! document, until `housekeeping` or a refresh commits it.
+//! [`DocumentEngine`] holds a [`DocumentIndex`] for each mapped index, and routes each operation of
+//! a request to its index. The requests that wait for one index are handled together in a *round*.
+//! A `WriteDraft` decides their outcomes, and one `JournalRecord` makes all of them durable with a
+//! single sync. The index's `RealtimeView` then serves the changed documents, until a refresh or
+//! the housekeeping thread commits them. [`Receipts`] keep a retried request from being applied
+//! twice.
 //!
 //! Locks are taken in this order: a receipt, the state of an index, the catalogue, the list of
-//! indices. Whoever locks several indices does so in the order of their ids.
+//! indices. Several indices are locked in the order of their ids.
 
-mod contents;
+mod batch;
 mod draft;
-mod group;
+mod group_commit;
 mod housekeeping;
 mod index;
 mod indices;
 mod inspection;
+mod load;
 mod merge;
 mod receipts;
 mod record;
 mod round;
-
 mod settings;
 mod state;
+mod view;
+mod wakeup;
 mod writes;
 
 use std::collections::HashMap;
@@ -34,68 +38,76 @@ use xerj_proto::{
     MappedIndex, PutMappingRequest, PutSettingsRequest, StatsReply, WriteReply, WriteRequest,
 };
 
-use self::housekeeping::{Alarm, TotalLoad};
-use self::index::Index;
+use self::index::DocumentIndex;
+use self::load::TotalLoad;
 use self::receipts::Receipts;
-pub(crate) use self::state::awaits_journal;
+pub(crate) use self::state::is_journal_uninitialised;
+use self::wakeup::Wakeup;
 use crate::backend::MappedIndices;
 use crate::catalogue::{Change, IndicesChange, Listing, no_such_index};
-use crate::embedded::Embedded;
+use crate::embedded::EmbeddedEngine;
 
-/// The sources that may be in analysis, or in the queue for tantivy's threads.
-const QUEUE_BYTES: usize = 16 << 20;
+/// The maximum size of the sources that are being analysed or are queued for tantivy's threads.
+const MAX_QUEUED_BYTES: usize = 16 << 20;
 
-pub(crate) struct Documents {
-    shared: Arc<Shared>,
-    /// By id. An index comes and goes under the catalogue's lock, so the two always agree.
-    indices: Mutex<HashMap<u64, Arc<Index>>>,
+/// The tantivy backend of the document API.
+pub(crate) struct DocumentEngine {
+    shared: Arc<SharedState>,
+    /// The indices, keyed by id. They are added and removed under the catalogue's lock, so the two
+    /// always agree.
+    indices: Mutex<HashMap<u64, Arc<DocumentIndex>>>,
     budget: Arc<ByteBudget>,
 }
 
-/// What all indices have in common.
-struct Shared {
-    engine: Arc<Embedded>,
+/// The state that all indices share.
+struct SharedState {
+    engine: Arc<EmbeddedEngine>,
     receipts: Receipts,
     total_load: TotalLoad,
-    alarm: Alarm,
+    wakeup: Wakeup,
 }
 
-impl Documents {
-    /// Replays and commits each index's journal. An index that cannot be recovered refuses its
-    /// writes with the reason, and the others go on.
-    pub(crate) fn recover(engine: Arc<Embedded>) -> anyhow::Result<Self> {
+impl DocumentEngine {
+    /// Replays and commits each index's journal. An index that cannot be recovered refuses writes
+    /// with the reason, and the others work normally.
+    pub(crate) fn recover(engine: Arc<EmbeddedEngine>) -> anyhow::Result<Self> {
         let entries: Vec<_> = engine.catalogue().indices().cloned().collect();
-        let (receipts, total_load, alarm) = Default::default();
+        let shared = SharedState {
+            engine,
+            receipts: Receipts::default(),
+            total_load: TotalLoad::default(),
+            wakeup: Wakeup::default(),
+        };
         let documents = Self {
-            shared: Arc::new(Shared { engine, receipts, total_load, alarm }),
+            shared: Arc::new(shared),
             indices: Mutex::default(),
-            budget: ByteBudget::new(QUEUE_BYTES),
+            budget: ByteBudget::new(MAX_QUEUED_BYTES),
         };
         for entry in entries {
-            let index = Arc::new(Index::new(Arc::clone(&documents.shared), &entry)?);
+            let index = Arc::new(DocumentIndex::new(Arc::clone(&documents.shared), &entry)?);
             documents.indices.lock().insert(entry.index_id, index);
         }
         documents.commit_all();
-        documents.all().iter().for_each(|index| index.mend_vectors());
+        documents.all().iter().for_each(|index| index.repair_vectors());
         Ok(documents)
     }
 
-    fn all(&self) -> Vec<Arc<Index>> {
+    fn all(&self) -> Vec<Arc<DocumentIndex>> {
         self.indices.lock().values().cloned().collect()
     }
 
-    fn index(&self, entry: &MappedIndex) -> Result<Arc<Index>> {
+    fn index(&self, entry: &MappedIndex) -> Result<Arc<DocumentIndex>> {
         self.indices.lock().get(&entry.index_id).cloned().ok_or_else(|| no_such_index(&entry.name))
     }
 
-    /// Passes over the names that no mapped index has.
-    fn those_named(&self, names: &[String]) -> Vec<Arc<Index>> {
+    /// Returns the indices with these names, skipping the names that no mapped index has.
+    fn existing_named(&self, names: &[String]) -> Vec<Arc<DocumentIndex>> {
         let catalogue = self.shared.engine.catalogue();
         names.iter().flat_map(|name| self.index(catalogue.index(name)?)).collect()
     }
 }
 
-impl MappedIndices for Documents {
+impl MappedIndices for DocumentEngine {
     fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
         self.create_in(&mut self.shared.engine.catalogue(), request)
     }
@@ -121,7 +133,7 @@ impl MappedIndices for Documents {
     }
 
     fn refresh(&self, request: IndexNames) -> Result<()> {
-        self.refresh_each(&self.those_named(&request.names))
+        self.refresh_each(&self.existing_named(&request.names))
     }
 
     fn write(&self, request: WriteRequest) -> WriteReply {
@@ -133,8 +145,8 @@ impl MappedIndices for Documents {
     }
 
     fn stats(&self, request: IndexNames) -> StatsReply {
-        let counters = |index: &Arc<Index>| (index.name.clone(), index.counters());
-        StatsReply { indices: self.those_named(&request.names).iter().map(counters).collect() }
+        let counters = |index: &Arc<DocumentIndex>| (index.name.clone(), index.counters());
+        StatsReply { indices: self.existing_named(&request.names).iter().map(counters).collect() }
     }
 
     fn inspect(&self, index_id: u64) {

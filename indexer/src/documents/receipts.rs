@@ -1,7 +1,8 @@
-//! The answers that the gateway may not have heard.
+//! The answers to recent write requests, which are kept so that a retried request is not applied
+//! twice.
 //!
-//! When the indexer dies during a write, the gateway sends the request again. Answers are in the
-//! same journal record as their changes, so the next indexer knows which operations are done.
+//! If the indexer dies during a write, the gateway sends the request again. Answers are in the same
+//! journal record as their changes, so the next indexer knows which operations have been applied.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,10 +12,10 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use xerj_proto::WRITE_REPEAT_WINDOW;
 
-use super::record::Answer;
+use super::record::WriteAnswer;
 
-/// The answers to one request so far. Whoever works on the request holds the lock.
-type Receipt = Arc<Mutex<Vec<Answer>>>;
+/// The answers to one request so far. The thread that handles the request holds the lock.
+type Receipt = Arc<Mutex<Vec<WriteAnswer>>>;
 
 #[derive(Default)]
 pub(super) struct Receipts {
@@ -23,15 +24,17 @@ pub(super) struct Receipts {
 }
 
 impl Receipts {
+    /// Returns the receipt of a request, which is empty if the request is new.
     pub(super) fn of(&self, request_id: u64) -> Receipt {
         let mut by_request = self.by_request.lock();
         let new = || (Instant::now(), Receipt::default());
         Arc::clone(&by_request.entry(request_id).or_insert_with(new).1)
     }
 
-    /// Takes in what a journal holds. A request that is under way needs none of it, having met
-    /// that index's failure to recover, and must not be waited for.
-    pub(super) fn restore(&self, answers: Vec<Answer>) {
+    /// Restores the answers that a journal holds. A request in progress is skipped: waiting for it
+    /// could deadlock, and it has already seen this index fail to recover, so it does not need
+    /// them.
+    pub(super) fn restore(&self, answers: Vec<WriteAnswer>) {
         for answer in answers {
             if let Some(mut receipt) = self.of(answer.request_id).try_lock() {
                 receipt.push(answer);
@@ -39,20 +42,22 @@ impl Receipts {
         }
     }
 
-    /// Takes the gateway's latest word and not its highest, since a new gateway's clock may be behind.
+    /// Records that the gateway will not retry any request below `request_id`. The latest value is
+    /// used rather than the highest, because a new gateway's clock may be behind.
     pub(super) fn settle_below(&self, request_id: u64) {
         self.settled_below.store(request_id, Ordering::Relaxed);
         self.forget_settled();
     }
 
-    /// Returns whether any are left.
+    /// Drops the receipts of the requests that cannot be retried any more. Returns whether any
+    /// receipts remain.
     pub(super) fn forget_settled(&self) -> bool {
         let mut by_request = self.by_request.lock();
-        by_request.retain(|request_id, (seen_at, _)| self.may_come_again(*request_id, *seen_at));
+        by_request.retain(|request_id, (seen_at, _)| self.may_be_retried(*request_id, *seen_at));
         !by_request.is_empty()
     }
 
-    pub(super) fn may_come_again(&self, request_id: u64, seen_at: Instant) -> bool {
+    pub(super) fn may_be_retried(&self, request_id: u64, seen_at: Instant) -> bool {
         request_id >= self.settled_below.load(Ordering::Relaxed)
             && seen_at.elapsed() < WRITE_REPEAT_WINDOW * 3 / 2
     }

@@ -1,44 +1,45 @@
-//! What the journal of a mapped index holds. The field numbers are part of the format.
+//! The records in the journal of a mapped index. The field numbers are part of the on-disk format.
 
 use prost::Message;
 use xerj_format::mapped::DocumentRecord;
 use xerj_proto::WriteOutcome;
 
-/// What a change costs in memory beside its id and its source.
+/// The memory that a change takes in addition to its id and its source.
 pub(super) const CHANGE_OVERHEAD_BYTES: usize = 256;
 
-/// The requests that shared one sync. It holds what was decided, so a replay decides nothing.
+/// The writes that shared one sync. The record holds their outcomes, so a replay has nothing to
+/// decide.
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Record {
+pub(super) struct JournalRecord {
     #[prost(message, repeated, tag = "1")]
-    pub(super) changes: Vec<Change>,
+    pub(super) changes: Vec<DocumentChange>,
     #[prost(message, repeated, tag = "2")]
-    pub(super) answers: Vec<Answer>,
+    pub(super) answers: Vec<WriteAnswer>,
 }
 
-/// The new state of one id.
+/// The new state of one document.
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Change {
-    /// A deletion's has no source.
+pub(super) struct DocumentChange {
+    /// The document, whose source is empty for a deletion.
     #[prost(message, required, tag = "1")]
     pub(super) document: DocumentRecord,
     #[prost(bool, tag = "2")]
     pub(super) is_deletion: bool,
 }
 
-/// What one index made of its share of a request.
+/// The outcomes of the operations that one request addressed to one index.
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Answer {
+pub(super) struct WriteAnswer {
     #[prost(uint64, tag = "1")]
     pub(super) request_id: u64,
-    /// For each outcome, the place of its operation in the request.
+    /// For each outcome, the position of its operation in the request.
     #[prost(uint32, repeated, tag = "2")]
     pub(super) positions: Vec<u32>,
     #[prost(message, repeated, tag = "3")]
     pub(super) outcomes: Vec<WriteOutcome>,
 }
 
-impl Change {
+impl DocumentChange {
     pub(super) fn bytes(&self) -> usize {
         self.document.id.len() + self.document.source.len() + CHANGE_OVERHEAD_BYTES
     }

@@ -1,4 +1,4 @@
-//! The settings of an index that bear on its writes.
+//! The index settings that affect writes.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -6,7 +6,8 @@ use std::time::Duration;
 use xerj_mapping::dates::duration_millis;
 use xerj_proto::fault::{Fault, Kind, Result};
 
-/// A setting, and the status that Elasticsearch gives to what it stops.
+/// The name of a setting that blocks changes, and the HTTP status that Elasticsearch returns for
+/// it.
 type Block = (&'static str, u16);
 
 const READ_ONLY: Block = ("index.blocks.read_only", 403);
@@ -14,16 +15,16 @@ const ALLOW_DELETE: Block = ("index.blocks.read_only_allow_delete", 429);
 const WRITE: Block = ("index.blocks.write", 403);
 
 #[derive(Clone, Copy)]
-pub(super) struct Settings {
-    /// `None` for `-1`.
+pub(super) struct IndexSettings {
+    /// The time from a write to its automatic commit. It is `None` if the setting is `-1`.
     pub(super) refresh_interval: Option<Duration>,
     /// How long the version of a deleted document is remembered.
     pub(super) gc_deletes: Duration,
-    /// The strictest that is set.
+    /// The strictest block that is set.
     block: Option<Block>,
 }
 
-impl Settings {
+impl IndexSettings {
     pub(super) fn new(settings: &HashMap<String, String>) -> Self {
         let duration = |name: &str, default_millis| {
             let millis = settings.get(name).and_then(|value| duration_millis(value).ok());
@@ -31,7 +32,8 @@ impl Settings {
         };
         let is_set = |name: &str| settings.get(name).is_some_and(|value| value == "true");
         Self {
-            refresh_interval: duration("index.refresh_interval", 1000).filter(|i| !i.is_zero()),
+            refresh_interval: duration("index.refresh_interval", 1000)
+                .filter(|interval| !interval.is_zero()),
             gc_deletes: duration("index.gc_deletes", 60_000).unwrap_or_default(),
             block: [READ_ONLY, ALLOW_DELETE, WRITE].into_iter().find(|(name, _)| is_set(name)),
         }

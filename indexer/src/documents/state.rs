@@ -1,4 +1,4 @@
-//! The durable side of an index: its journal, and the store that trails it.
+//! The durable state of a mapped index: its journal, and the tantivy store that lags behind it.
 
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -7,59 +7,60 @@ use prost::Message;
 use xerj_format::documents::Operation;
 use xerj_format::journal::Journal;
 use xerj_format::layout::Layout;
-use xerj_format::mapped::{
-    Analysed, {self},
-};
+use xerj_format::mapped::{self, Analysed};
 use xerj_format::meaning::DenseVector;
 use xerj_mapping::Mapping;
 use xerj_proto::Reservation;
 
-use super::Shared;
-use super::contents::Contents;
+use super::SharedState;
 use super::receipts::Receipts;
-use super::record::{Change, Record};
-use crate::store::vectors::DenseStores;
-use crate::store::{MappedStore, Mark};
+use super::record::{DocumentChange, JournalRecord};
+use super::view::RealtimeView;
+use crate::store::vectors::DenseVectorStores;
+use crate::store::{CommitMark, MappedStore};
 
-pub(super) struct State {
+pub(super) struct IndexState {
     journal: Journal,
     pub(super) store: MappedStore,
-    pub(super) vectors: DenseStores,
-    pub(super) committed: Mark,
+    pub(super) vectors: DenseVectorStores,
+    pub(super) committed: CommitMark,
     pub(super) next_seq_no: u64,
     pub(super) uncommitted_bytes: usize,
-    /// The store has none of the uncommitted changes, as after a start or a failure. The next
-    /// commit takes them from the contents.
+    /// Whether the store lacks all uncommitted changes, as it does after a start or a failure. The
+    /// next commit then takes them from the real-time view.
     is_store_behind: bool,
-    /// The requests whose answers the journal must keep, each with the offset of its record.
+    /// The requests whose answers the journal must keep: the id, the time and the record offset of
+    /// each.
     answered: VecDeque<(u64, Instant, u64)>,
 }
 
-impl State {
-    /// Replays the index's journal into `contents` and the receipts.
+impl IndexState {
+    /// Replays the index's journal into `view` and the receipts.
     pub(super) fn recover(
-        shared: &Shared,
+        shared: &SharedState,
         id: u64,
         has_journal: bool,
-        contents: &Contents,
+        view: &RealtimeView,
     ) -> anyhow::Result<Self> {
-        let (layout, cores) = (&shared.engine.layout, shared.engine.stage.settings.threads);
+        let layout = &shared.engine.layout;
+        let cores = shared.engine.stage.settings.threads;
         let (store, committed) = MappedStore::open(layout.index(id), cores)?;
-        let (mut next_seq_no, mut uncommitted_bytes) = (committed.next_seq_no, 0);
+        let mut next_seq_no = committed.next_seq_no;
+        let mut uncommitted_bytes = 0;
         let mut answers = Vec::new();
         let replay = |body: &[u8]| {
-            let Ok(record) = Record::decode(body) else { return false };
+            let Ok(record) = JournalRecord::decode(body) else { return false };
             for change in &record.changes {
                 if change.document.seq_no >= committed.next_seq_no {
                     next_seq_no = change.document.seq_no + 1;
                     uncommitted_bytes += change.bytes();
                 }
             }
-            contents.apply(record.changes, committed.next_seq_no);
+            view.apply(record.changes, committed.next_seq_no);
             answers.extend(record.answers);
             true
         };
-        let journal = if awaits_journal(layout, id, has_journal, committed)? {
+        let journal = if is_journal_uninitialised(layout, id, has_journal, committed)? {
             Journal::create(layout.index_journal(id), 0)?
         } else {
             Journal::recover_all(layout.index_journal(id), committed.journal_offset, replay)?
@@ -71,7 +72,7 @@ impl State {
         Ok(Self {
             journal,
             store,
-            vectors: DenseStores::new(layout.index(id)),
+            vectors: DenseVectorStores::new(layout.index(id)),
             committed,
             next_seq_no,
             uncommitted_bytes,
@@ -92,18 +93,18 @@ impl State {
         self.journal.end() - self.journal.start()
     }
 
-    /// Returns once the record is on disk. After a failure nothing has changed.
-    pub(super) fn append(&mut self, record: &Record) -> std::io::Result<()> {
+    /// Appends a record to the journal and syncs it. After a failure nothing has changed.
+    pub(super) fn append(&mut self, record: &JournalRecord) -> std::io::Result<()> {
         let offset = self.journal.end();
         self.journal.append(&record.encode_to_vec())?;
         let held = record.answers.iter().map(|answer| (answer.request_id, Instant::now(), offset));
         self.answered.extend(held);
         self.next_seq_no += record.changes.len() as u64;
-        self.uncommitted_bytes += record.changes.iter().map(Change::bytes).sum::<usize>();
+        self.uncommitted_bytes += record.changes.iter().map(DocumentChange::bytes).sum::<usize>();
         Ok(())
     }
 
-    /// Hands the store the operations of changes that the journal has.
+    /// Passes the operations of journalled changes to the store.
     pub(super) fn apply(
         &mut self,
         operations: Vec<Operation>,
@@ -116,7 +117,7 @@ impl State {
         self.store.apply(operations, bytes, reservation).inspect_err(|_| self.abandon())
     }
 
-    /// The same for their `dense_vector`s.
+    /// Appends the `dense_vector` values of journalled changes to their vector stores.
     pub(super) fn apply_vectors(
         &mut self,
         vectors: &[DenseVector],
@@ -128,47 +129,53 @@ impl State {
         self.vectors.append(vectors, mapping).inspect_err(|_| self.abandon())
     }
 
-    /// A failure loses nothing: the journal and the contents keep every change.
+    /// Commits every journalled change. A failure loses nothing, because the journal and the
+    /// real-time view keep the changes.
     pub(super) fn commit(
         &mut self,
-        contents: &Contents,
+        view: &RealtimeView,
         mapping: &Mapping,
     ) -> xerj_format::Result<()> {
-        let mark = Mark { journal_offset: self.journal.end(), next_seq_no: self.next_seq_no };
-        self.catch_up(contents, mapping)
+        let mark = CommitMark { journal_offset: self.journal.end(), next_seq_no: self.next_seq_no };
+        self.catch_up(view, mapping)
             .and_then(|()| self.vectors.publish())
             .and_then(|()| self.store.commit(mark))
             .inspect_err(|_| self.abandon())?;
-        (self.committed, self.uncommitted_bytes) = (mark, 0);
-        contents.note_commit();
+        self.committed = mark;
+        self.uncommitted_bytes = 0;
+        view.on_commit();
         Ok(())
     }
 
+    /// Discards the store's uncommitted changes. The next commit applies them again.
     pub(super) fn abandon(&mut self) {
         self.store.abandon();
         self.vectors.close();
         self.is_store_behind = self.is_dirty();
     }
 
-    /// Deletes the part of the journal that neither a replay nor a repeated request needs.
+    /// Deletes the part of the journal that neither a replay nor a retried request needs.
     pub(super) fn trim(&mut self, receipts: &Receipts) {
-        self.answered.retain(|(request_id, at, _)| receipts.may_come_again(*request_id, *at));
+        self.answered.retain(|(request_id, at, _)| receipts.may_be_retried(*request_id, *at));
         let first_answer = self.answered.front().map_or(u64::MAX, |(_, _, offset)| *offset);
         if let Err(error) = self.journal.trim(first_answer.min(self.committed.journal_offset)) {
             tracing::warn!(%error, "cannot trim an index's journal");
         }
     }
 
-    fn catch_up(&mut self, contents: &Contents, mapping: &Mapping) -> xerj_format::Result<()> {
+    /// Applies the uncommitted changes to the store if it lacks them.
+    fn catch_up(&mut self, view: &RealtimeView, mapping: &Mapping) -> xerj_format::Result<()> {
         if !std::mem::take(&mut self.is_store_behind) {
             return Ok(());
         }
-        for (id, document) in contents.uncommitted() {
-            let (mut operations, mut bytes) = (vec![mapped::deletion(&id)], id.len());
+        for (id, document) in view.uncommitted() {
+            let mut operations = vec![mapped::deletion(&id)];
+            let mut bytes = id.len();
             if let Some(document) = document {
-                let mut analysed = Analysed::of_stored(mapping, &document.source).unwrap_or_else(|fault| {
+                let analysed = Analysed::of_stored(mapping, &document.source);
+                let mut analysed = analysed.unwrap_or_else(|fault| {
                     tracing::error!(id, %fault, "a document is kept, but no query will find it");
-                    Default::default()
+                    Analysed::default()
                 });
                 self.vectors.append(&analysed.take_dense_vectors(), mapping)?;
                 operations.push(analysed.into_operation(&document));
@@ -180,12 +187,12 @@ impl State {
     }
 }
 
-/// Whether the index lacks a journal only because it has never been used.
-pub(crate) fn awaits_journal(
+/// Returns whether the index lacks a journal only because it has never been used.
+pub(crate) fn is_journal_uninitialised(
     layout: &Layout,
     index_id: u64,
     has_journal: bool,
-    committed: Mark,
+    committed: CommitMark,
 ) -> std::io::Result<bool> {
     let folder = layout.index_journal(index_id);
     Ok(!has_journal

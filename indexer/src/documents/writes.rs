@@ -1,4 +1,4 @@
-//! Takes each operation of a request, and each get, to its index.
+//! Routes each operation of a write request, and each get, to its index.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -9,19 +9,20 @@ use xerj_proto::{
     WriteOutcome, WriteReply, WriteRequest,
 };
 
-use super::Documents;
-use super::contents::Current;
-use super::index::Index;
-use super::record::Answer;
-use super::round::{Placed, refused};
+use super::DocumentEngine;
+use super::batch::PositionedOperations;
+use super::index::DocumentIndex;
+use super::record::WriteAnswer;
+use super::round::refused;
+use super::view::DocumentState;
 use crate::catalogue::not_an_alias;
 
-/// A reply to a get ends with the document that passes this.
-const GET_REPLY_BYTES: usize = 8 << 20;
+/// The size limit of a reply to a get. The reply ends with the first document that exceeds it.
+const MAX_GET_REPLY_BYTES: usize = 8 << 20;
 
-type Share = (Arc<Index>, Placed);
+type IndexOperations = (Arc<DocumentIndex>, PositionedOperations);
 
-impl Documents {
+impl DocumentEngine {
     pub(super) fn write_all(&self, request: WriteRequest) -> WriteReply {
         let WriteRequest { request_id, settled_below, operations } = request;
         self.shared.receipts.settle_below(settled_below);
@@ -30,9 +31,9 @@ impl Documents {
         let mut outcomes = vec![None; operations.len()];
         answers.iter().for_each(|answer| fill_in(&mut outcomes, answer));
 
-        for (index, mut operations) in self.share_out(operations, &mut outcomes) {
+        for (index, mut operations) in self.group_by_index(operations, &mut outcomes) {
             while !operations.is_empty() {
-                if let Err(fault) = self.make_room() {
+                if let Err(fault) = self.enforce_memory_limit() {
                     for (position, _) in operations {
                         outcomes[position as usize] = Some(refused(fault.clone()));
                     }
@@ -45,13 +46,14 @@ impl Documents {
                 self.close_surplus_writers();
             }
         }
-        self.shared.alarm.ring_if_asleep();
+        self.shared.wakeup.notify_if_idle();
         let version = self.shared.engine.catalogue().version();
         WriteReply { version, outcomes: outcomes.into_iter().flatten().collect() }
     }
 
     pub(super) fn get_all(&self, request: GetRequest) -> GetReply {
-        let (mut outcomes, mut bytes) = (Vec::new(), 0);
+        let mut outcomes = Vec::new();
+        let mut bytes = 0;
         for key in request.keys {
             let outcome = self.get_one(&key).unwrap_or_else(|fault| GetOutcome {
                 refusal: Some(fault.into()),
@@ -59,31 +61,33 @@ impl Documents {
             });
             bytes += outcome.source.as_ref().map_or(0, String::len);
             outcomes.push(outcome);
-            if bytes > GET_REPLY_BYTES {
+            if bytes > MAX_GET_REPLY_BYTES {
                 break;
             }
         }
-        self.shared.alarm.ring_if_asleep();
+        self.shared.wakeup.notify_if_idle();
         GetReply { outcomes }
     }
 
     fn get_one(&self, key: &DocumentKey) -> Result<GetOutcome> {
         let index = self.indices.lock().get(&key.index_id).cloned();
         let gone = || Fault::new(Kind::INDEX_NOT_FOUND, "no such index: it was just deleted");
-        let Current::Live(document) = index.ok_or_else(gone)?.get(&key.id)? else {
+        let DocumentState::Live(document) = index.ok_or_else(gone)?.get(&key.id)? else {
             return Ok(GetOutcome::default());
         };
-        let (version, seq_no) = (document.version, document.seq_no);
+        let version = document.version;
+        let seq_no = document.seq_no;
         let source = Some(Arc::unwrap_or_clone(document).source);
         Ok(GetOutcome { refusal: None, source, version, seq_no })
     }
 
-    /// Sorts the operations that have no outcome yet by index, and refuses those that have none.
-    fn share_out(
+    /// Groups the operations that have no outcome yet by index, and refuses those whose index
+    /// cannot be resolved.
+    fn group_by_index(
         &self,
         operations: Vec<WriteOperation>,
         outcomes: &mut [Option<WriteOutcome>],
-    ) -> Vec<Share> {
+    ) -> Vec<IndexOperations> {
         let mut may_create = BTreeMap::new();
         for (operation, _) in operations.iter().zip(&*outcomes).filter(|(_, done)| done.is_none()) {
             *may_create.entry(&operation.index).or_default() |= operation.creates_its_index();
@@ -91,7 +95,7 @@ impl Documents {
         let find = |(name, may_create): (&String, _)| (name.clone(), self.target(name, may_create));
         let targets: HashMap<_, _> = may_create.into_iter().map(find).collect();
 
-        let mut shares = BTreeMap::<u64, Share>::new();
+        let mut groups = BTreeMap::<u64, IndexOperations>::new();
         for ((position, operation), outcome) in (0..).zip(operations).zip(outcomes) {
             let Some(target) = targets.get(&operation.index).filter(|_| outcome.is_none()) else {
                 continue;
@@ -102,16 +106,19 @@ impl Documents {
                     *outcome = Some(refused(not_an_alias(&operation.index)));
                 }
                 Ok(index) => {
-                    let share = shares.entry(index.id).or_insert_with(|| (index.clone(), vec![]));
-                    share.1.push((position, operation));
+                    let (_, operations) =
+                        groups.entry(index.id).or_insert_with(|| (index.clone(), vec![]));
+                    operations.push((position, operation));
                 }
                 Err(fault) => *outcome = Some(refused(fault.clone())),
             }
         }
-        shares.into_values().collect()
+        groups.into_values().collect()
     }
 
-    fn target(&self, name: &str, may_create: bool) -> Result<Arc<Index>> {
+    /// Resolves the index that receives the writes to `name`, and creates it first if that is
+    /// allowed.
+    fn target(&self, name: &str, may_create: bool) -> Result<Arc<DocumentIndex>> {
         let mut catalogue = self.shared.engine.catalogue();
         if may_create && !catalogue.is_taken(name) {
             let request = CreateIndexRequest { name: name.into(), ..CreateIndexRequest::default() };
@@ -121,7 +128,7 @@ impl Documents {
     }
 }
 
-fn fill_in(outcomes: &mut [Option<WriteOutcome>], answer: &Answer) {
+fn fill_in(outcomes: &mut [Option<WriteOutcome>], answer: &WriteAnswer) {
     for (position, outcome) in answer.positions.iter().zip(&answer.outcomes) {
         if let Some(slot) = outcomes.get_mut(*position as usize) {
             *slot = Some(outcome.clone());

@@ -1,4 +1,4 @@
-//! What the embedded engine does for each call about a folder.
+//! Implements [`FolderBackend`] for the embedded engine.
 
 use std::ops::ControlFlow;
 use std::sync::atomic::Ordering;
@@ -12,22 +12,22 @@ use xerj_proto::{
     Target,
 };
 
-use super::Embedded;
+use super::EmbeddedEngine;
 use crate::backend::{FileVisitor, Folders, Manifest};
 use crate::catalogue::{Catalogue, Plan};
 use crate::error::{Error, Result};
-use crate::store::{PreparedBatch, Store};
+use crate::store::{FolderStore, PreparedBatch};
 
-/// A run of this many files ends only with its merges, so that the node is then at rest. A smaller
-/// one must not wait for a merge that it happens to set off.
+/// The number of files from which a run waits for its merges before it ends, so that the node is
+/// idle afterwards. A smaller run must not wait for a merge that it happens to trigger.
 const LARGE_RUN_FILES: u64 = 1000;
 
-impl Folders for Embedded {
+impl Folders for EmbeddedEngine {
     fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
         self.catalogue.lock()
     }
 
-    /// No other node has a say here.
+    /// Does nothing, because no other node shares these indices.
     fn sync(&self) -> Result<()> {
         Ok(())
     }
@@ -41,14 +41,16 @@ impl Folders for Embedded {
             }
         };
         drop(catalogue);
-        replaced.into_iter().for_each(|index_id| self.delete_index(index_id));
+        if let Some(index_id) = replaced {
+            self.delete_index(index_id);
+        }
         Ok(started)
     }
 
     fn finish_run(&self, request: FinishRunRequest) -> Result<FolderChanged> {
         let target = request.target.unwrap_or_default();
         self.checkpoint(target)?;
-        let is_large = request.tally.as_ref().is_some_and(|it| it.indexed >= LARGE_RUN_FILES);
+        let is_large = request.tally.as_ref().is_some_and(|tally| tally.indexed >= LARGE_RUN_FILES);
         if is_large && request.error.is_empty() {
             self.await_merges(target)?;
         }
@@ -72,11 +74,10 @@ impl Folders for Embedded {
         let data_folder = self.layout.root().to_owned();
         Ok(Box::new(move |visit| {
             let is_wanted = |path: &str| {
-                walk_order(path, &after).is_gt() && shard.is_none_or(|it| it.has(path))
+                walk_order(path, &after).is_gt() && shard.is_none_or(|shard| shard.has(path))
             };
-            let visited = manifest.visit(|entry| match is_wanted(&entry.path) {
-                true => visit(entry),
-                false => ControlFlow::Continue(()),
+            let visited = manifest.visit(|entry| {
+                if is_wanted(&entry.path) { visit(entry) } else { ControlFlow::Continue(()) }
             });
             visited.map_err(|cause| Error::storage(&data_folder, cause))
         }))
@@ -94,8 +95,8 @@ impl Folders for Embedded {
         self.with_store(target, |store| {
             let mut is_same = false;
             store.manifest(vec![path.clone()])?.visit(|known| {
-                is_same =
-                    known.path == path && known.stamp.is_some_and(|s| s.content == stamp.content);
+                is_same = known.path == path
+                    && known.stamp.is_some_and(|indexed| indexed.content == stamp.content);
                 ControlFlow::Break(())
             })?;
             if is_same {
@@ -135,7 +136,7 @@ impl Folders for Embedded {
     }
 }
 
-/// Records a planned run, after giving its folder an index if it has none.
+/// Records a planned run, after creating an index for its folder if it has none.
 pub(super) fn begin_run(
     layout: &Layout,
     catalogue: &mut Catalogue,
@@ -143,7 +144,7 @@ pub(super) fn begin_run(
 ) -> Result<FolderChanged> {
     if folder.index_id == 0 {
         folder.index_id = catalogue.new_index_id();
-        Store::create(&layout.index(folder.index_id))
+        FolderStore::create(&layout.index(folder.index_id))
             .map_err(|cause| Error::storage(layout.root(), cause))?;
     }
     catalogue.put(folder)

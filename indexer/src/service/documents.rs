@@ -9,7 +9,7 @@ use xerj_proto::{
     StatsReply, WriteReply, WriteRequest, documents_server,
 };
 
-use super::{Reply, answer};
+use super::{Reply, run_blocking};
 use crate::backend::MappedIndices;
 
 pub(crate) struct Service(pub(crate) Arc<dyn MappedIndices>);
@@ -21,7 +21,7 @@ impl Service {
         action: impl FnOnce(&dyn MappedIndices, M) -> T + Send + 'static,
     ) -> Reply<T> {
         let documents = Arc::clone(&self.0);
-        answer(move || Ok(action(&*documents, request.into_inner()))).await
+        run_blocking(move || Ok(action(&*documents, request.into_inner()))).await
     }
 
     async fn change<M: Send + 'static>(
@@ -40,49 +40,52 @@ impl Service {
 #[tonic::async_trait]
 impl documents_server::Documents for Service {
     async fn create_index(&self, request: Request<CreateIndexRequest>) -> Reply<IndicesChanged> {
-        self.change(request, |it, request| it.create_index(request)).await
+        self.change(request, |backend, request| backend.create_index(request)).await
     }
 
     async fn delete_indices(&self, request: Request<IndexNames>) -> Reply<IndicesChanged> {
-        self.change(request, |it, request| it.delete_indices(request)).await
+        self.change(request, |backend, request| backend.delete_indices(request)).await
     }
 
     async fn put_mapping(&self, request: Request<PutMappingRequest>) -> Reply<IndicesChanged> {
-        self.change(request, |it, request| it.put_mapping(request)).await
+        self.change(request, |backend, request| backend.put_mapping(request)).await
     }
 
     async fn put_settings(&self, request: Request<PutSettingsRequest>) -> Reply<IndicesChanged> {
-        self.change(request, |it, request| it.put_settings(request)).await
+        self.change(request, |backend, request| backend.put_settings(request)).await
     }
 
     async fn change_aliases(
         &self,
         request: Request<ChangeAliasesRequest>,
     ) -> Reply<IndicesChanged> {
-        self.change(request, |it, request| it.change_aliases(request)).await
+        self.change(request, |backend, request| backend.change_aliases(request)).await
     }
 
     async fn create_key(&self, request: Request<ApiKey>) -> Reply<IndicesChanged> {
-        self.change(request, |it, key| it.change_keys(&|listing| listing.key_creation(&key))).await
+        self.change(request, |backend, key| {
+            backend.change_keys(&|listing| listing.key_creation(&key))
+        })
+        .await
     }
 
     async fn revoke_keys(&self, request: Request<KeyIds>) -> Reply<IndicesChanged> {
-        self.change(request, |it, keys| {
-            it.change_keys(&|listing| Ok(listing.key_revocation(&keys.ids)))
+        self.change(request, |backend, keys| {
+            backend.change_keys(&|listing| Ok(listing.key_revocation(&keys.ids)))
         })
         .await
     }
 
     async fn refresh(&self, request: Request<IndexNames>) -> Reply<IndicesChanged> {
-        self.change(request, |it, request| it.refresh(request)).await
+        self.change(request, |backend, request| backend.refresh(request)).await
     }
 
     async fn write(&self, request: Request<WriteRequest>) -> Reply<WriteReply> {
-        self.call(request, |it, request| it.write(request)).await
+        self.call(request, |backend, request| backend.write(request)).await
     }
 
     async fn get(&self, request: Request<GetRequest>) -> Reply<GetReply> {
-        self.call(request, |it, request| it.get(request)).await
+        self.call(request, |backend, request| backend.get(request)).await
     }
 
     async fn inspect(&self, request: Request<InspectRequest>) -> Reply<InspectReply> {
@@ -94,6 +97,6 @@ impl documents_server::Documents for Service {
     }
 
     async fn stats(&self, request: Request<IndexNames>) -> Reply<StatsReply> {
-        self.call(request, |it, request| it.stats(request)).await
+        self.call(request, |backend, request| backend.stats(request)).await
     }
 }

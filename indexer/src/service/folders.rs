@@ -18,30 +18,29 @@ use xerj_proto::{
     indexer_server,
 };
 
-use super::pushes::Pushes;
-use super::{Reply, answer};
+use super::pushes::PushedRuns;
+use super::{Reply, run_blocking};
 use crate::backend::Folders;
-use crate::error::{
-    Error, {self},
-};
+use crate::error::{self, Error};
 
 const MANIFEST_PAGE_ENTRIES: usize = 1024;
-const PUSH_CHECK_PAUSE: Duration = Duration::from_secs(2);
+const PUSH_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
 pub(crate) struct Service {
-    indexer: Arc<dyn Folders>,
-    pushes: Arc<Pushes>,
+    backend: Arc<dyn Folders>,
+    pushes: Arc<PushedRuns>,
 }
 
 impl Service {
-    pub(crate) fn start(indexer: Arc<dyn Folders>) -> Self {
-        let service = Self { indexer: Arc::clone(&indexer), pushes: Arc::default() };
+    pub(crate) fn start(backend: Arc<dyn Folders>) -> Self {
+        let service = Self { backend: Arc::clone(&backend), pushes: Arc::default() };
         let pushes = Arc::clone(&service.pushes);
         tokio::spawn(async move {
             loop {
-                tokio::time::sleep(PUSH_CHECK_PAUSE).await;
-                let (pushes, indexer) = (Arc::clone(&pushes), Arc::clone(&indexer));
-                let _ = spawn_blocking(move || pushes.end_abandoned(&*indexer)).await;
+                tokio::time::sleep(PUSH_CHECK_INTERVAL).await;
+                let pushes = Arc::clone(&pushes);
+                let backend = Arc::clone(&backend);
+                let _ = spawn_blocking(move || pushes.end_abandoned(&*backend)).await;
             }
         });
         service
@@ -52,8 +51,8 @@ impl Service {
         request: Request<M>,
         action: impl FnOnce(&dyn Folders, M) -> error::Result<T> + Send + 'static,
     ) -> Reply<T> {
-        let indexer = Arc::clone(&self.indexer);
-        answer(move || action(&*indexer, request.into_inner())).await
+        let backend = Arc::clone(&self.backend);
+        run_blocking(move || action(&*backend, request.into_inner())).await
     }
 }
 
@@ -63,8 +62,8 @@ impl indexer_server::Indexer for Service {
     type ManifestStream = ReceiverStream<Result<ManifestPage, Status>>;
 
     async fn follow(&self, request: Request<FollowRequest>) -> Reply<Self::FollowStream> {
-        self.call(request, |indexer, request| {
-            let mut catalogue = indexer.catalogue();
+        self.call(request, |backend, request| {
+            let mut catalogue = backend.catalogue();
             if request.new_walker {
                 catalogue.raise_every_epoch();
             }
@@ -74,18 +73,18 @@ impl indexer_server::Indexer for Service {
     }
 
     async fn start_run(&self, request: Request<StartRunRequest>) -> Reply<FolderChanged> {
-        self.call(request, |indexer, request| indexer.start_run(request)).await
+        self.call(request, |backend, request| backend.start_run(request)).await
     }
 
     async fn cancel_run(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
-        self.call(request, |indexer, PrefixRequest { prefix }| {
-            let Some(cancelled) = indexer.catalogue().cancel_run(&prefix)? else {
-                let catalogue = indexer.catalogue();
+        self.call(request, |backend, PrefixRequest { prefix }| {
+            let Some(cancelled) = backend.catalogue().cancel_run(&prefix)? else {
+                let catalogue = backend.catalogue();
                 return Ok(catalogue.unchanged(catalogue.folder(&prefix)?));
             };
-            // A backend that is away gets its checkpoint when it is back.
+            // If the backend is unavailable, the checkpoint is made when it comes back.
             let target = cancelled.folder.as_ref().map(Folder::target).unwrap_or_default();
-            match indexer.sync().and_then(|()| indexer.checkpoint(target)) {
+            match backend.sync().and_then(|()| backend.checkpoint(target)) {
                 Err(Error::Stale | Error::Away(_)) => Ok(cancelled),
                 checkpointed => checkpointed,
             }
@@ -95,28 +94,28 @@ impl indexer_server::Indexer for Service {
 
     async fn attend(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
         let pushes = Arc::clone(&self.pushes);
-        self.call(request, move |indexer, request| {
-            let catalogue = indexer.catalogue();
+        self.call(request, move |backend, request| {
+            let catalogue = backend.catalogue();
             let folder = catalogue.folder(&request.prefix)?;
-            pushes.attend(folder.index_id, folder.run.as_ref().map_or(0, |run| run.id));
+            pushes.record_heartbeat(folder.index_id, folder.run.as_ref().map_or(0, |run| run.id));
             Ok(catalogue.unchanged(folder))
         })
         .await
     }
 
     async fn sync(&self, request: Request<Empty>) -> Reply<Synced> {
-        self.call(request, |indexer, _| {
-            indexer.sync().map(|()| Synced { version: indexer.catalogue().version() })
+        self.call(request, |backend, _| {
+            backend.sync().map(|()| Synced { version: backend.catalogue().version() })
         })
         .await
     }
 
     async fn forget(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
-        self.call(request, |indexer, request| indexer.forget(&request.prefix)).await
+        self.call(request, |backend, request| backend.forget(&request.prefix)).await
     }
 
     async fn manifest(&self, request: Request<ManifestRequest>) -> Reply<Self::ManifestStream> {
-        let manifest = self.call(request, |indexer, request| indexer.manifest(request));
+        let manifest = self.call(request, |backend, request| backend.manifest(request));
         let manifest = manifest.await?.into_inner();
         let (pages, stream) = mpsc::channel(2);
         spawn_blocking(move || {
@@ -136,33 +135,29 @@ impl indexer_server::Indexer for Service {
     }
 
     async fn apply(&self, request: Request<Batch>) -> Reply<Empty> {
-        // When a worker dies its files go to another, whose changes this batch must not overtake. So
-        // the backend drops it if its caller has gone.
-        let (indexer, Batch { target, changes }) =
-            (Arc::clone(&self.indexer), request.into_inner());
-        let interest = CancelOnDrop::default();
-        answer(
-            interest.in_work(move || {
-                indexer.apply(target.unwrap_or_default(), changes).map(|()| Empty {})
-            }),
-        )
-        .await
+        // When an extractor dies, its files go to another one, whose changes this batch must not
+        // overwrite. The backend therefore drops the batch if the call has been cancelled.
+        let backend = Arc::clone(&self.backend);
+        let Batch { target, changes } = request.into_inner();
+        let apply = move || backend.apply(target.unwrap_or_default(), changes).map(|()| Empty {});
+        let cancellation = CancelOnDrop::default();
+        run_blocking(cancellation.in_work(apply)).await
     }
 
     async fn restamp(&self, request: Request<RestampRequest>) -> Reply<RestampReply> {
-        self.call(request, |indexer, RestampRequest { target, path, stamp }| {
+        self.call(request, |backend, RestampRequest { target, path, stamp }| {
             let same_content =
-                indexer.restamp(target.unwrap_or_default(), path, stamp.unwrap_or_default())?;
+                backend.restamp(target.unwrap_or_default(), path, stamp.unwrap_or_default())?;
             Ok(RestampReply { same_content })
         })
         .await
     }
 
     async fn checkpoint(&self, request: Request<Target>) -> Reply<FolderChanged> {
-        self.call(request, |indexer, request| indexer.checkpoint(request)).await
+        self.call(request, |backend, request| backend.checkpoint(request)).await
     }
 
     async fn finish_run(&self, request: Request<FinishRunRequest>) -> Reply<FolderChanged> {
-        self.call(request, |indexer, request| indexer.finish_run(request)).await
+        self.call(request, |backend, request| backend.finish_run(request)).await
     }
 }

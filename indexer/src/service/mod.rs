@@ -11,8 +11,8 @@ use crate::error;
 
 type Reply<T> = Result<Response<T>, Status>;
 
-/// Answers a call from a thread that may block.
-async fn answer<T: Send + 'static>(
+/// Runs `action` on a thread that may block, and converts its result into a gRPC reply.
+async fn run_blocking<T: Send + 'static>(
     action: impl FnOnce() -> error::Result<T> + Send + 'static,
 ) -> Reply<T> {
     let done = spawn_blocking(action).await;

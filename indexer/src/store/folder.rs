@@ -1,4 +1,4 @@
-//! One folder's index.
+//! The write side of one folder's index, which also tracks the changes since the last commit.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
@@ -6,67 +6,66 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use xerj_format::documents::{
-    Operation, clearing_term, {self},
-};
-use xerj_format::retention::{
-    Retirement, {self},
-};
-use xerj_format::schema::{
-    Kind, path_of, sort_key, sort_keys_within, {self},
-};
+use xerj_format::documents::{self, Operation, clearing_term};
+use xerj_format::retention::{self, Retirement};
+use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
 use xerj_format::{Result, Snapshot};
 use xerj_proto::{FileChange, ManifestEntry, Reservation, Stamp, Totals};
 
-use super::writer::{
-    Writer, {self},
-};
+use super::writer::{self, LazyWriter};
 use crate::totals::totals_of;
 
-/// Checkpoints come soon at first, so that a run's first files are searchable at once, and then
-/// further apart, so that a long run makes few small segments.
-const FIRST_CHECKPOINT_AFTER: Duration = Duration::from_secs(1);
+/// The minimum time from a change to its checkpoint. The interval starts short, so that a run's
+/// first files are searchable at once. It then grows, so that a long run makes few small segments.
+const MIN_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
-/// For a writer with room for large segments, which each checkpoint cuts short.
-const MAX_ROOMY_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(120);
+/// The maximum interval in bulk mode. It is longer because each checkpoint ends the large segments
+/// that bulk mode is meant to build.
+const MAX_BULK_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(120);
 
-/// Each is remembered until its commit.
+/// The number of uncommitted files that forces a commit, because the path of each is held in
+/// memory.
 const MAX_UNCOMMITTED_FILES: usize = 200_000;
 
-/// Stamps by sort key; `None` for a path that was removed.
+/// Stamps keyed by sort key. `None` marks a path that was removed.
 type Stamps = BTreeMap<String, Option<Stamp>>;
 
-pub(crate) struct Store {
-    writer: Writer,
+pub(crate) struct FolderStore {
+    writer: LazyWriter,
     committed: Option<Arc<Snapshot>>,
     uncommitted: Stamps,
-    /// The paths that were added to since the last commit, without a clearing or a stamp.
+    /// The paths that have received further parts or rows since the last commit, without being
+    /// cleared or stamped.
     continued: HashSet<String>,
-    /// When the first change since the last commit was applied.
+    /// The time of the oldest uncommitted change.
     dirty_since: Option<Instant>,
-    /// How many retired records were left when the link history was last pruned.
+    /// The number of retired records that remained after the last pruning of the link history.
     retired_after_pruning: u64,
 }
 
-/// Changes that are ready for the writer. Making them so needs no lock, and runs side by side.
+/// Changes that have been converted into writer operations. Preparing them needs no lock, so it
+/// runs in parallel.
 #[derive(Default)]
 pub(crate) struct PreparedBatch {
     operations: Vec<Operation>,
     stamps: Stamps,
     continued: HashSet<String>,
-    /// The cleared paths that `against` does not know. Their deletions are left out if nothing has
-    /// come since: each is tried on every segment, which is quadratic in a run of small files.
+    /// The cleared paths that are not in `base_snapshot`. Their deletions are omitted unless they
+    /// have been written since. Every deletion is tried on every segment, which takes quadratic
+    /// time in a run of small files.
     new_paths: Vec<String>,
-    against: Weak<Snapshot>,
+    /// The snapshot against which the batch was prepared.
+    base_snapshot: Weak<Snapshot>,
 }
 
 impl PreparedBatch {
-    /// `committed` has the latest version of each file that the changes clear.
+    /// Prepares `changes`. `committed` must have the latest version of each file that they clear.
     pub(crate) fn new(changes: Vec<FileChange>, committed: &Arc<Snapshot>) -> Result<Self> {
-        let mut batch = Self { against: Arc::downgrade(committed), ..Self::default() };
+        let mut batch = Self { base_snapshot: Arc::downgrade(committed), ..Self::default() };
         for change in changes {
-            let (key, mut replaced) = (sort_key(&change.path), None);
+            let key = sort_key(&change.path);
+            let mut replaced = None;
             if change.clear {
                 let term = clearing_term(&key);
                 let is_in_batch = batch.stamps.contains_key(&key) || batch.continued.contains(&key);
@@ -93,10 +92,10 @@ impl PreparedBatch {
     }
 }
 
-impl Store {
+impl FolderStore {
     pub(crate) fn new(folder: PathBuf, cores: u32) -> Self {
         Self {
-            writer: Writer::new(folder, cores).merging_by_bytes(),
+            writer: LazyWriter::new(folder, cores).with_byte_size_merges(),
             committed: None,
             uncommitted: Stamps::new(),
             continued: HashSet::new(),
@@ -105,22 +104,26 @@ impl Store {
         }
     }
 
-    /// Makes an empty index in `folder`.
+    /// Creates an empty index in `folder`.
     pub(crate) fn create(folder: &Path) -> Result<()> {
         writer::create(folder, schema::create_index)
     }
 
-    /// In a folder that is not watched, no saved file waits for a commit, so it may take longer.
+    /// Chooses bulk mode for a folder that is not watched. Its commits may take longer, because no
+    /// newly saved file waits for them.
     pub(crate) fn set_watched(&mut self, is_watched: bool) {
-        self.writer.wants_room = !is_watched;
+        self.writer.bulk_mode = !is_watched;
     }
 
     pub(crate) fn apply(&mut self, mut batch: PreparedBatch) -> Result<()> {
-        let is_current = self.committed.as_ref().map(Arc::as_ptr) == Some(batch.against.as_ptr());
-        let may_be_there = batch.new_paths.iter().filter(|key| {
+        let is_current =
+            self.committed.as_ref().map(Arc::as_ptr) == Some(batch.base_snapshot.as_ptr());
+        let possibly_indexed = batch.new_paths.iter().filter(|key| {
             !is_current || self.uncommitted.contains_key(*key) || self.continued.contains(*key)
         });
-        batch.operations.splice(..0, may_be_there.map(|key| Operation::Delete(clearing_term(key))));
+        batch
+            .operations
+            .splice(..0, possibly_indexed.map(|key| Operation::Delete(clearing_term(key))));
         self.writer.run(batch.operations)?;
         self.continued.extend(batch.continued);
         self.uncommitted.extend(batch.stamps);
@@ -130,7 +133,8 @@ impl Store {
 
     /// Drops the oldest link history if there is too much. A commit must follow if it drops any.
     pub(crate) fn prune_history(&mut self) -> Result<()> {
-        // Retired records can only be deleted all at once, which would take uncommitted ones too.
+        // Retired records can only be deleted all at once, which would also delete uncommitted
+        // ones.
         if self.is_dirty() {
             return Ok(());
         }
@@ -154,15 +158,17 @@ impl Store {
         self.apply(PreparedBatch { operations, ..PreparedBatch::default() })
     }
 
-    /// The files that the index holds now within `scopes`, to be read without holding the store.
+    /// Returns the files that the index now holds within `scopes`. The result can be read without
+    /// holding the store's lock.
     pub(crate) fn manifest(&mut self, scopes: Vec<String>) -> Result<Manifest> {
         let within = |scope: &String| self.uncommitted.range(sort_keys_within(scope));
-        let uncommitted = scopes.iter().flat_map(within).map(|(k, v)| (k.clone(), *v)).collect();
+        let uncommitted =
+            scopes.iter().flat_map(within).map(|(key, stamp)| (key.clone(), *stamp)).collect();
         Ok(Manifest { committed: self.committed()?, uncommitted, scopes })
     }
 
-    /// Whether the last commit lacks a change to a file that one of these clears.
-    pub(crate) fn lags_behind(&self, changes: &[FileChange]) -> bool {
+    /// Returns whether any file that `changes` clear has an uncommitted change.
+    pub(crate) fn has_uncommitted_versions(&self, changes: &[FileChange]) -> bool {
         let mut cleared = changes.iter().filter(|change| change.clear);
         cleared.any(|change| self.uncommitted.contains_key(&sort_key(&change.path)))
     }
@@ -175,7 +181,7 @@ impl Store {
         self.dirty_since.is_some()
     }
 
-    /// Whether all is committed, and a merge is still under way.
+    /// Returns whether everything is committed and a merge is still in progress.
     pub(crate) fn is_merging(&self) -> Result<bool> {
         Ok(!self.is_dirty() && self.writer.is_busy()?)
     }
@@ -186,38 +192,39 @@ impl Store {
             return false;
         };
         let interval = dirty_since.saturating_duration_since(opened_at);
-        let longest = match self.writer.has_room() {
-            true => MAX_ROOMY_CHECKPOINT_INTERVAL,
-            false => MAX_CHECKPOINT_INTERVAL,
+        let max_interval = if self.writer.is_in_bulk_mode() {
+            MAX_BULK_CHECKPOINT_INTERVAL
+        } else {
+            MAX_CHECKPOINT_INTERVAL
         };
-        dirty_since.elapsed() >= interval.clamp(FIRST_CHECKPOINT_AFTER, longest)
+        dirty_since.elapsed() >= interval.clamp(MIN_CHECKPOINT_INTERVAL, max_interval)
             || self.uncommitted.len() >= MAX_UNCOMMITTED_FILES
     }
 
-    /// Makes every change durable and visible. The journal's offset goes into the commit, so that
-    /// the index itself says how much of the journal it has seen.
+    /// Makes every change durable and visible. The offset of the catalogue's journal is stored in
+    /// the commit, so that the index records how much of the journal it has seen.
     pub(crate) fn commit(&mut self, journal_offset: u64) -> Result<()> {
         self.writer.commit(&journal_offset.to_string())?;
         self.forget_changes();
         Ok(())
     }
 
-    /// Forgets every change since the last commit, and frees the disk of their files.
+    /// Discards every change since the last commit, and deletes their files.
     pub(crate) fn abandon(&mut self) {
         self.writer.abandon();
         self.forget_changes();
     }
 
     /// Closes an idle writer. Returns whether a merge has changed the index's files.
-    pub(crate) fn tidy(&mut self) -> Result<bool> {
-        let has_merged = self.writer.tidy()?;
+    pub(crate) fn clean_up(&mut self) -> Result<bool> {
+        let has_merged = self.writer.clean_up()?;
         if has_merged || !self.is_open() {
             self.committed = None;
         }
         Ok(has_merged)
     }
 
-    /// What the last commit holds.
+    /// Returns the totals of the last commit.
     pub(crate) fn totals(&mut self) -> Result<Totals> {
         let snapshot = self.committed()?;
         let notes = |kind| -> Result<_> {
@@ -232,6 +239,7 @@ impl Store {
         )
     }
 
+    /// Returns a snapshot of the last commit.
     pub(crate) fn committed(&mut self) -> Result<Arc<Snapshot>> {
         let snapshot = match self.committed.take() {
             Some(snapshot) => snapshot,
@@ -248,7 +256,7 @@ impl Store {
     }
 }
 
-/// The last commit, with the changes since laid over it.
+/// The paths and stamps of the last commit, overlaid with the uncommitted changes.
 pub(crate) struct Manifest {
     committed: Arc<Snapshot>,
     uncommitted: Stamps,
@@ -286,7 +294,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_new_file_that_comes_twice_is_there_once() {
+    fn a_new_file_that_is_applied_twice_is_indexed_once() {
         let change = |clear| FileChange {
             path: "a.txt".into(),
             clear,
@@ -296,8 +304,8 @@ mod tests {
         };
         for (first_clears, commits_between) in [(true, false), (true, true), (false, false)] {
             let folder = tempfile::tempdir().unwrap();
-            Store::create(folder.path()).unwrap();
-            let mut store = Store::new(folder.path().to_owned(), 1);
+            FolderStore::create(folder.path()).unwrap();
+            let mut store = FolderStore::new(folder.path().to_owned(), 1);
             let empty = store.committed().unwrap();
             let first = PreparedBatch::new(vec![change(first_clears)], &empty).unwrap();
             let second = PreparedBatch::new(vec![change(true), change(true)], &empty).unwrap();
@@ -320,8 +328,8 @@ mod tests {
             (vec![vec![change(true)], vec![removal]], 0),
         ] {
             let folder = tempfile::tempdir().unwrap();
-            Store::create(folder.path()).unwrap();
-            let mut store = Store::new(folder.path().to_owned(), 1);
+            FolderStore::create(folder.path()).unwrap();
+            let mut store = FolderStore::new(folder.path().to_owned(), 1);
             for changes in batches {
                 let batch = PreparedBatch::new(changes, &store.committed().unwrap()).unwrap();
                 store.apply(batch).unwrap();

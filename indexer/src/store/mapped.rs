@@ -1,35 +1,33 @@
-//! The engine's side of a mapped index.
+//! The write side of a mapped index in tantivy.
 
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use xerj_format::documents::{
-    Operation, {self},
-};
+use xerj_format::documents::{self, Operation};
 use xerj_format::{FormatError, Result, directory, mapped};
 use xerj_proto::Reservation;
 
-use super::writer::{
-    Writer, {self},
-};
+use super::writer::{self, LazyWriter};
 
-/// Less than this waits for the commit, so that an index with few writes needs no writer until then.
-const WORTH_A_WRITER_BYTES: usize = 256 << 10;
+/// The size of pending changes from which they are passed to the writer. Smaller changes wait for
+/// the commit, so that an index with few writes needs no writer until then.
+const MAX_PENDING_BYTES: usize = 256 << 10;
 
-/// How much of an index's history a commit holds. It is the commit's payload.
+/// The position in an index's journal up to which a commit holds all changes. It is stored as the
+/// commit's payload.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Mark {
+pub(crate) struct CommitMark {
     pub(crate) journal_offset: u64,
     pub(crate) next_seq_no: u64,
 }
 
 pub(crate) struct MappedStore {
-    writer: Writer,
-    waiting: Vec<Operation>,
-    waiting_bytes: usize,
+    writer: LazyWriter,
+    pending: Vec<Operation>,
+    pending_bytes: usize,
 }
 
-impl Mark {
+impl CommitMark {
     /// Reads the mark of the last commit of the index in `folder`.
     pub(crate) fn read(folder: &Path) -> Result<Self> {
         let Some(payload) = directory::commit_payload(folder)? else { return Ok(Self::default()) };
@@ -41,45 +39,46 @@ impl Mark {
 }
 
 impl MappedStore {
-    /// Makes an empty index in `folder`.
+    /// Creates an empty index in `folder`.
     pub(crate) fn create(folder: &Path) -> Result<()> {
         writer::create(folder, mapped::create_index)
     }
 
-    /// Also gives the mark of the last commit.
-    pub(crate) fn open(folder: PathBuf, cores: u32) -> Result<(Self, Mark)> {
-        let mark = Mark::read(&folder)?;
-        let writer = Writer::new(folder, cores);
-        Ok((Self { writer, waiting: Vec::new(), waiting_bytes: 0 }, mark))
+    /// Opens the index in `folder`, and also returns the mark of its last commit.
+    pub(crate) fn open(folder: PathBuf, cores: u32) -> Result<(Self, CommitMark)> {
+        let mark = CommitMark::read(&folder)?;
+        let writer = LazyWriter::new(folder, cores);
+        Ok((Self { writer, pending: Vec::new(), pending_bytes: 0 }, mark))
     }
 
-    /// Takes the operations of `bytes` of sources, and keeps `reservation` while they queue for
-    /// tantivy's threads.
+    /// Accepts the operations for sources of `bytes` in total, and holds `reservation` while they
+    /// are queued for tantivy's threads.
     pub(crate) fn apply(
         &mut self,
         operations: Vec<Operation>,
         bytes: usize,
         reservation: Option<Reservation>,
     ) -> Result<()> {
-        self.waiting.extend(operations);
-        self.waiting_bytes += bytes;
-        if self.waiting_bytes < WORTH_A_WRITER_BYTES {
+        self.pending.extend(operations);
+        self.pending_bytes += bytes;
+        if self.pending_bytes < MAX_PENDING_BYTES {
             return Ok(());
         }
         if let Some(reservation) = reservation {
-            documents::hold_until_consumed(&mut self.waiting, reservation);
+            documents::hold_until_consumed(&mut self.pending, reservation);
         }
-        self.hand_over()
+        self.flush_pending()
     }
 
-    pub(crate) fn commit(&mut self, mark: Mark) -> Result<()> {
-        self.hand_over()?;
+    pub(crate) fn commit(&mut self, mark: CommitMark) -> Result<()> {
+        self.flush_pending()?;
         self.writer.commit(&format!("{} {}", mark.journal_offset, mark.next_seq_no))
     }
 
-    /// Forgets every change since the last commit.
+    /// Discards every change since the last commit.
     pub(crate) fn abandon(&mut self) {
-        (self.waiting, self.waiting_bytes) = (Vec::new(), 0);
+        self.pending = Vec::new();
+        self.pending_bytes = 0;
         self.writer.abandon();
     }
 
@@ -87,23 +86,24 @@ impl MappedStore {
         self.writer.opened_at().is_some()
     }
 
-    /// Whether the writer holds changes, and so cannot be closed before a commit.
+    /// Returns whether the writer has uncommitted changes, and so cannot be closed yet.
     pub(crate) fn is_writer_in_use(&self) -> bool {
         self.writer.is_dirty()
     }
 
     /// Closes an idle writer. Returns whether a merge has changed the index's files.
-    pub(crate) fn tidy(&mut self) -> Result<bool> {
-        self.writer.tidy()
+    pub(crate) fn clean_up(&mut self) -> Result<bool> {
+        self.writer.clean_up()
     }
 
-    /// The same, however lately the writer was used.
+    /// Closes the writer unless it is busy, however recently it was used. Returns whether a merge
+    /// has changed the index's files.
     pub(crate) fn close(&mut self) -> Result<bool> {
         self.writer.close()
     }
 
-    fn hand_over(&mut self) -> Result<()> {
-        self.waiting_bytes = 0;
-        self.writer.run(mem::take(&mut self.waiting))
+    fn flush_pending(&mut self) -> Result<()> {
+        self.pending_bytes = 0;
+        self.writer.run(mem::take(&mut self.pending))
     }
 }

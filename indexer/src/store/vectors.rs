@@ -1,124 +1,136 @@
-//! The stores of an index's `dense_vector`s, and the upkeep that stores of embeddings share.
+//! The vector stores of an index's `dense_vector` fields, and the compaction that they share with
+//! the stores of embeddings.
 //!
-//! The documents' sources hold the same vectors, so a store that is damaged, is gone, or lacks a
-//! key of the last commit is made again from them.
+//! The documents' sources hold the same vectors. A store that is damaged, is missing, or lacks a
+//! key of the last commit is therefore rebuilt from them. A row of a store is *dead* if no live
+//! document has its key.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use xerj_format::meaning::{
-    DenseVector, Granularity, VectorField, {self},
-};
+use xerj_format::meaning::{self, DenseVector, Granularity, VectorField};
 use xerj_format::{FormatError, Result, Snapshot};
 use xerj_mapping::{Mapping, VectorOptions};
 use xerj_vectors::{RowSet, Shape, Similarity, VectorWriter};
 
-/// Fewer dead rows are not worth a compaction.
+/// The minimum number of dead rows that justifies a compaction.
 const MIN_DEAD_ROWS: u64 = 256;
 
-/// A smaller store is opened again in a millisecond, and its open files count against a limit.
-const WORTH_KEEPING_OPEN_ROWS: u32 = 10_000;
+/// The number of rows from which a store is kept open. A smaller store reopens in a millisecond,
+/// and its open files would count against the process's limit.
+const MIN_ROWS_TO_KEEP_OPEN: u32 = 10_000;
 
-pub(crate) struct DenseStores {
+pub(crate) struct DenseVectorStores {
     index_folder: PathBuf,
-    /// By the number of the field.
+    /// The open stores, keyed by field number.
     open: HashMap<u32, VectorWriter>,
-    /// How many rows each store had when it was last known to be whole. One that still has them
-    /// is not compared with the documents again.
-    whole_rows: HashMap<u32, u32>,
-    /// No store can be mostly dead before the index has come to this sequence number.
-    review_at: u64,
+    /// The number of rows that each store had when it was last known to be complete. A store that
+    /// still has this number is not compared with the documents again.
+    complete_rows: HashMap<u32, u32>,
+    /// The sequence number at which to check for compaction next. No store can be mostly dead
+    /// before then.
+    next_compaction_check: u64,
 }
 
-impl DenseStores {
+impl DenseVectorStores {
     pub(crate) fn new(index_folder: PathBuf) -> Self {
         Self {
             index_folder,
             open: HashMap::new(),
-            whole_rows: HashMap::new(),
-            review_at: MIN_DEAD_ROWS,
+            complete_rows: HashMap::new(),
+            next_compaction_check: MIN_DEAD_ROWS,
         }
     }
 
-    /// Makes the stores again that are not whole.
-    pub(crate) fn mend(&mut self, mapping: &Mapping) -> Result<()> {
-        let mut mended = Ok(());
+    /// Rebuilds the stores that are damaged or incomplete.
+    pub(crate) fn repair(&mut self, mapping: &Mapping) -> Result<()> {
+        let mut result = Ok(());
         for (field, _) in meaning::vector_fields(mapping) {
             if let VectorField::Dense(number) = field
                 && !self.open.contains_key(&number)
             {
-                mended = mended.and(self.take_whole(number, mapping).map(drop));
+                result = result.and(self.take_complete(number, mapping).map(drop));
             }
         }
-        mended
+        result
     }
 
     pub(crate) fn append(&mut self, vectors: &[DenseVector], mapping: &Mapping) -> Result<()> {
         for DenseVector { field_number: number, key, values } in vectors {
-            let writer = match self.take_whole(*number, mapping)? {
+            let writer = match self.take_complete(*number, mapping)? {
                 Some(writer) => writer,
                 None => {
                     let options = options_of(&self.index_folder, *number, mapping)?;
                     let folder = folder_of(&self.index_folder, *number);
                     VectorWriter::create(&folder, shape_of(options, values.len()))
-                        .map_err(failed)?
+                        .map_err(to_format_error)?
                 }
             };
-            self.open.entry(*number).or_insert(writer).append(*key, values).map_err(failed)?;
+            self.open
+                .entry(*number)
+                .or_insert(writer)
+                .append(*key, values)
+                .map_err(to_format_error)?;
         }
         Ok(())
     }
 
-    /// Must come before the commit of the documents, since no replay comes after it.
+    /// Makes the appended vectors durable and visible. It must be called before the documents are
+    /// committed, because committed documents are never replayed.
     pub(crate) fn publish(&mut self) -> Result<()> {
-        self.open.values_mut().try_for_each(VectorWriter::publish).map_err(failed)?;
-        self.whole_rows.extend(self.open.iter().map(|(number, writer)| (*number, writer.rows())));
+        self.open.values_mut().try_for_each(VectorWriter::publish).map_err(to_format_error)?;
+        self.complete_rows
+            .extend(self.open.iter().map(|(number, writer)| (*number, writer.rows())));
         self.open.retain(|_, writer| is_worth_keeping_open(writer));
         Ok(())
     }
 
-    /// Forgets what was not published.
+    /// Closes all stores, and discards the vectors that were not published.
     pub(crate) fn close(&mut self) {
         self.open.clear();
     }
 
     /// Compacts the stores that are mostly dead, and returns whether there were any. The last
-    /// commit must hold every write, or the vectors of the others would be lost.
-    pub(crate) fn review(&mut self, mapping: &Mapping, next_seq_no: u64) -> Result<bool> {
-        if next_seq_no < self.review_at {
+    /// commit must include every write, or the vectors of the uncommitted writes would be lost.
+    pub(crate) fn compact_if_due(&mut self, mapping: &Mapping, next_seq_no: u64) -> Result<bool> {
+        if next_seq_no < self.next_compaction_check {
             return Ok(false);
         }
-        let (mut has_compacted, mut most_live) = (false, 0);
-        self.review_at = next_seq_no + MIN_DEAD_ROWS;
+        let mut has_compacted = false;
+        let mut max_live = 0;
+        self.next_compaction_check = next_seq_no + MIN_DEAD_ROWS;
         for (field, _) in meaning::vector_fields(mapping) {
             let VectorField::Dense(number) = field else { continue };
-            let Some(mut writer) = self.take_whole(number, mapping)? else { continue };
-            let (snapshot, mut live) = (Snapshot::open(&self.index_folder)?, 0);
-            visit_all(&snapshot, field, Granularity::Passages, |_| live += 1)?;
+            let Some(mut writer) = self.take_complete(number, mapping)? else { continue };
+            let snapshot = Snapshot::open(&self.index_folder)?;
+            let mut live = 0;
+            visit_all_keys(&snapshot, field, Granularity::Passages, |_| live += 1)?;
             has_compacted |=
                 compact_if_mostly_dead(&mut writer, live, &snapshot, field, Granularity::Passages)?;
-            self.whole_rows.insert(number, writer.rows());
-            most_live = most_live.max(live);
+            self.complete_rows.insert(number, writer.rows());
+            max_live = max_live.max(live);
             self.open.extend(is_worth_keeping_open(&writer).then_some((number, writer)));
         }
-        self.review_at += most_live / 4;
+        self.next_compaction_check += max_live / 4;
         Ok(has_compacted)
     }
 
-    /// The field's store, with every vector of the last commit. `None` if it needs none yet.
-    fn take_whole(&mut self, number: u32, mapping: &Mapping) -> Result<Option<VectorWriter>> {
+    /// Takes the field's store, after rebuilding it if it lacks a vector of the last commit.
+    /// Returns `None` if the field has no vectors yet.
+    fn take_complete(&mut self, number: u32, mapping: &Mapping) -> Result<Option<VectorWriter>> {
         if let Some(writer) = self.open.remove(&number) {
             return Ok(Some(writer));
         }
         let options = options_of(&self.index_folder, number, mapping)?;
         let found = match VectorWriter::open(&folder_of(&self.index_folder, number)) {
             Err(xerj_vectors::Error::Damaged(_)) => None,
-            opened => opened.map_err(failed)?,
+            opened => opened.map_err(to_format_error)?,
         };
-        let found = found.filter(|it| it.shape() == shape_of(options, it.shape().dimensions));
+        let found =
+            found.filter(|writer| writer.shape() == shape_of(options, writer.shape().dimensions));
         let writer = match found {
-            Some(writer) if self.whole_rows.get(&number) == Some(&writer.rows()) => Some(writer),
+            Some(writer) if self.complete_rows.get(&number) == Some(&writer.rows()) => Some(writer),
             found => {
                 let snapshot = Snapshot::open(&self.index_folder)?;
                 match found {
@@ -127,7 +139,7 @@ impl DenseStores {
                 }
             }
         };
-        self.whole_rows.extend(writer.iter().map(|writer| (number, writer.rows())));
+        self.complete_rows.extend(writer.iter().map(|writer| (number, writer.rows())));
         Ok(writer)
     }
 }
@@ -147,10 +159,11 @@ pub(crate) fn damaged_stores(index_folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 pub(crate) fn is_worth_keeping_open(writer: &VectorWriter) -> bool {
-    writer.rows() >= WORTH_KEEPING_OPEN_ROWS
+    writer.rows() >= MIN_ROWS_TO_KEEP_OPEN
 }
 
-/// `live_keys` counts those of the snapshot's documents. Returns whether the store was compacted.
+/// Compacts a store if most of its rows are dead, and returns whether it did. `live_keys` is the
+/// number of keys in the snapshot's documents.
 pub(crate) fn compact_if_mostly_dead(
     writer: &mut VectorWriter,
     live_keys: u64,
@@ -162,16 +175,17 @@ pub(crate) fn compact_if_mostly_dead(
         return Ok(false);
     }
     let mut live = RowSet::new(writer.rows());
-    visit_all(snapshot, field, granularity, |key| {
+    visit_all_keys(snapshot, field, granularity, |key| {
         if let Some(row) = writer.row_of(key) {
             live.insert(row);
         }
     })?;
-    writer.compact(&live).map_err(failed)?;
+    writer.compact(&live).map_err(to_format_error)?;
     Ok(true)
 }
 
-pub(crate) fn visit_all(
+/// Visits the keys of all live documents in the snapshot.
+pub(crate) fn visit_all_keys(
     snapshot: &Snapshot,
     field: VectorField,
     granularity: Granularity,
@@ -185,20 +199,22 @@ pub(crate) fn visit_all(
 
 fn has_every_key(writer: &VectorWriter, snapshot: &Snapshot, number: u32) -> Result<bool> {
     let mut has_all = true;
-    visit_all(snapshot, VectorField::Dense(number), Granularity::Passages, |key| {
+    visit_all_keys(snapshot, VectorField::Dense(number), Granularity::Passages, |key| {
         has_all &= writer.row_of(key).is_some();
     })?;
     Ok(has_all)
 }
 
-/// Makes a field's store from the sources. If they have no vector for it, no store is left.
+/// Rebuilds a field's store from the sources. If they have no vector for the field, the store is
+/// deleted.
 fn rebuild(
     index_folder: &Path,
     snapshot: &Snapshot,
     number: u32,
     mapping: &Mapping,
 ) -> Result<Option<VectorWriter>> {
-    let (folder, field) = (folder_of(index_folder, number), VectorField::Dense(number));
+    let folder = folder_of(index_folder, number);
+    let field = VectorField::Dense(number);
     let options = options_of(index_folder, number, mapping)?;
     let mut draft = None;
     for segment in 0..snapshot.segment_states().len() as u32 {
@@ -210,17 +226,17 @@ fn rebuild(
                 let writer = match &mut draft {
                     Some(writer) => writer,
                     None => {
-                        tracing::warn!(store = %folder.display(), "making a store again");
+                        tracing::warn!(store = %folder.display(), "rebuilding a vector store");
                         let shape = shape_of(options, vector.values.len());
-                        draft.insert(VectorWriter::draft(&folder, shape).map_err(failed)?)
+                        draft.insert(VectorWriter::draft(&folder, shape).map_err(to_format_error)?)
                     }
                 };
-                writer.append(vector.key, &vector.values).map_err(failed)?;
+                writer.append(vector.key, &vector.values).map_err(to_format_error)?;
             }
         }
     }
     match &mut draft {
-        Some(writer) => writer.install().map_err(failed)?,
+        Some(writer) => writer.install().map_err(to_format_error)?,
         None if folder.exists() => fs::remove_dir_all(&folder)?,
         None => {}
     }
@@ -233,7 +249,7 @@ fn options_of(index_folder: &Path, number: u32, mapping: &Mapping) -> Result<Vec
     field.and_then(|(_, options)| options).ok_or_else(|| FormatError::Damaged(index_folder.into()))
 }
 
-/// `dimensions` count if the mapping gives none.
+/// Returns the shape of a field's store. `dimensions` is used if the mapping does not specify any.
 fn shape_of(options: VectorOptions, dimensions: usize) -> Shape {
     let similarity = match options.similarity {
         xerj_mapping::Similarity::Cosine => Similarity::Cosine,
@@ -249,6 +265,6 @@ fn folder_of(index_folder: &Path, field_number: u32) -> PathBuf {
     meaning::store_folder(index_folder, VectorField::Dense(field_number), "")
 }
 
-fn failed(error: xerj_vectors::Error) -> FormatError {
+fn to_format_error(error: xerj_vectors::Error) -> FormatError {
     io::Error::other(error).into()
 }

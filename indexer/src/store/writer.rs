@@ -1,4 +1,5 @@
-//! tantivy's writer of one index. It costs threads and memory, so it is open only while in use.
+//! Manages tantivy's writer for one index. A writer costs threads and memory, so it is open only
+//! while it is in use.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,62 +7,65 @@ use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use tantivy::IndexWriter;
+use tantivy::index::{SegmentComponent, SegmentId};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use xerj_format::documents::{Document, Operation};
 use xerj_format::{Result, directory};
 use xerj_proto::durable::sync_folder;
 
-use super::merging::ByBytes;
+use super::merge_policy::ByteSizeMergePolicy;
 
-/// What an indexing thread gathers before it writes a segment. A commit must write all of it, so
-/// this also bounds how long a saved file waits during a large run.
+/// The memory that an indexing thread fills before it writes a segment. A commit must write all of
+/// it, so this also bounds how long a newly saved file waits during a large run.
 const THREAD_MEMORY_BYTES: usize = 44 << 20;
 
-/// What the threads of a writer share when no saved file waits for it. Segments are then large
-/// enough to need no merge, which is a seventh of the work.
-const ROOMY_MEMORY_BYTES: usize = 480 << 20;
+/// The memory that a writer's threads share in bulk mode, when no newly saved file waits for a
+/// commit. Segments are then large enough to need no merge, which saves a seventh of the work.
+const BULK_MEMORY_BYTES: usize = 480 << 20;
 
-/// So that memory does not grow with the runs at once, one writer at a time has that much.
-static ROOM: Semaphore = Semaphore::const_new(1);
+/// The permit for bulk mode. Only one writer at a time holds it, so that memory use does not grow
+/// with the number of concurrent runs.
+static BULK_MEMORY_PERMIT: Semaphore = Semaphore::const_new(1);
 
-/// Marks the folder of an index that is being deleted.
+/// The extension that marks the folder of an index that is being deleted.
 pub(crate) const DELETED_EXTENSION: &str = "deleted";
 
 const MAX_THREADS: u32 = 6;
 
-const CLOSE_WHEN_IDLE_FOR: Duration = Duration::from_secs(30);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Another run may be waiting for the room.
-const GIVE_ROOM_UP_WHEN_IDLE_FOR: Duration = Duration::from_secs(2);
+/// The idle timeout in bulk mode. It is short because another run may be waiting for the permit.
+const BULK_IDLE_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub(super) struct Writer {
+pub(super) struct LazyWriter {
     folder: PathBuf,
     threads: u32,
     merges_by_bytes: bool,
-    /// Counts from its next commit.
-    pub(super) wants_room: bool,
-    open: Option<Open>,
+    /// Whether to use the large bulk-indexing buffer. A change takes effect at the next commit.
+    pub(super) bulk_mode: bool,
+    open: Option<OpenWriter>,
 }
 
-struct Open {
+struct OpenWriter {
     tantivy: IndexWriter<Document>,
     opened_at: Instant,
     used_at: Instant,
     is_dirty: bool,
-    /// The segments when readers were last told of a change.
-    announced: HashSet<String>,
-    room: Option<SemaphorePermit<'static>>,
+    /// The index's segments at the time when readers were last told of a change.
+    announced_segments: HashSet<SegmentId>,
+    bulk_permit: Option<SemaphorePermit<'static>>,
 }
 
-impl Writer {
+impl LazyWriter {
     pub(super) fn new(folder: PathBuf, cores: u32) -> Self {
         let threads = (cores / 2 + 1).min(MAX_THREADS);
-        Self { folder, threads, merges_by_bytes: false, wants_room: false, open: None }
+        Self { folder, threads, merges_by_bytes: false, bulk_mode: false, open: None }
     }
 
-    /// For documents of very different sizes.
-    pub(super) fn merging_by_bytes(self) -> Self {
+    /// Selects the merge policy that measures segments in bytes, which suits documents of very
+    /// different sizes.
+    pub(super) fn with_byte_size_merges(self) -> Self {
         Self { merges_by_bytes: true, ..self }
     }
 
@@ -73,8 +77,8 @@ impl Writer {
         self.open.as_ref().map(|open| open.opened_at)
     }
 
-    pub(super) fn has_room(&self) -> bool {
-        self.open.as_ref().is_some_and(|open| open.room.is_some())
+    pub(super) fn is_in_bulk_mode(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.bulk_permit.is_some())
     }
 
     pub(super) fn is_dirty(&self) -> bool {
@@ -95,45 +99,47 @@ impl Writer {
         commit.set_payload(payload);
         commit.commit()?;
         open.is_dirty = false;
-        open.announced = segments(open.tantivy.index())?;
+        open.announced_segments = segment_ids(open.tantivy.index())?;
         sync_folder(&self.folder)?;
-        let would_change = match self.has_room() {
-            true => !self.wants_room,
-            false => self.wants_room && ROOM.available_permits() > 0,
+        let should_switch_mode = if self.is_in_bulk_mode() {
+            !self.bulk_mode
+        } else {
+            self.bulk_mode && BULK_MEMORY_PERMIT.available_permits() > 0
         };
-        if would_change && !self.is_merge_due()? {
+        if should_switch_mode && !self.is_merge_due()? {
             self.close()?;
         }
         Ok(())
     }
 
-    /// A commit starts its merge a moment before [`Self::is_busy`] can see that.
+    /// Returns whether the merge policy wants a merge. A commit starts its merge a moment before
+    /// [`Self::is_busy`] can detect it.
     fn is_merge_due(&self) -> Result<bool> {
-        let Some(Open { tantivy, .. }) = &self.open else { return Ok(false) };
+        let Some(OpenWriter { tantivy, .. }) = &self.open else { return Ok(false) };
         let segments = tantivy.index().searchable_segment_metas()?;
         Ok(!tantivy.get_merge_policy().compute_merge_candidates(&segments).is_empty())
     }
 
-    /// Forgets every change since the last commit, and frees the disk of their files.
+    /// Discards every change since the last commit, and deletes their files.
     pub(super) fn abandon(&mut self) {
         self.open = None;
         if let Err(error) = self.open() {
-            tracing::warn!(%error, "cannot clear away unfinished segments");
+            tracing::warn!(%error, "cannot delete unfinished segments");
         }
         self.open = None;
     }
 
-    /// Closes a writer that has nothing left to do. Returns whether a merge has changed the
-    /// index's files, which readers must hear of so that they let go of the old ones.
-    pub(super) fn tidy(&mut self) -> Result<bool> {
+    /// Closes the writer if it has been idle for long enough. Returns whether a merge has changed
+    /// the index's files, in which case readers must be told so that they close the old ones.
+    pub(super) fn clean_up(&mut self) -> Result<bool> {
         let Some(open) = &mut self.open else { return Ok(false) };
-        let segments = segments(open.tantivy.index())?;
-        let has_merged = segments != open.announced;
-        let patience =
-            open.room.as_ref().map_or(CLOSE_WHEN_IDLE_FOR, |_| GIVE_ROOM_UP_WHEN_IDLE_FOR);
+        let segments = segment_ids(open.tantivy.index())?;
+        let has_merged = segments != open.announced_segments;
+        let idle_timeout =
+            if open.bulk_permit.is_some() { BULK_IDLE_TIMEOUT } else { IDLE_TIMEOUT };
         if has_merged {
-            open.announced = segments;
-        } else if open.used_at.elapsed() > patience {
+            open.announced_segments = segments;
+        } else if open.used_at.elapsed() > idle_timeout {
             open.used_at = Instant::now();
             if !self.is_busy()? {
                 self.open = None;
@@ -142,64 +148,81 @@ impl Writer {
         Ok(has_merged)
     }
 
-    /// Closes the writer unless it has changes or a long merge in hand. Returns what
-    /// [`Self::tidy`] does.
+    /// Closes the writer unless it has uncommitted changes or a long merge in progress. Returns
+    /// whether a merge has changed the index's files.
     pub(super) fn close(&mut self) -> Result<bool> {
         if self.is_busy()? {
             return Ok(false);
         }
-        let Some(Open { tantivy, announced, .. }) = self.open.take() else { return Ok(false) };
+        let Some(OpenWriter { tantivy, announced_segments, .. }) = self.open.take() else {
+            return Ok(false);
+        };
         let index = tantivy.index().clone();
-        // An index that is closed after every commit must get its merges all the same.
+        // An index that is closed after every commit must still complete its merges.
         tantivy.wait_merging_threads()?;
-        Ok(segments(&index)? != announced)
+        Ok(segment_ids(&index)? != announced_segments)
     }
 
-    /// Whether it has changes or a merge in hand.
+    /// Returns whether the writer has uncommitted changes or a merge in progress.
     pub(super) fn is_busy(&self) -> Result<bool> {
         let Some(open) = &self.open else { return Ok(false) };
         open.tantivy.garbage_collect_files().wait()?;
-        let segments = segments(open.tantivy.index())?;
-        // tantivy does not say whether it is merging, but a merge's first file gives it away.
+        // tantivy has no API that reports a merge in progress. But the first file that a merge
+        // writes holds the field norms, and it belongs to none of the committed segments.
+        let segments = open.tantivy.index().searchable_segment_metas()?.into_iter();
+        let committed: HashSet<PathBuf> =
+            segments.map(|segment| segment.relative_path(SegmentComponent::FieldNorms)).collect();
         let is_merging = fs::read_dir(&self.folder)?.flatten().any(|file| {
-            let name = file.file_name().to_string_lossy().into_owned();
-            name.strip_suffix(".fieldnorm").is_some_and(|segment| !segments.contains(segment))
+            let name = PathBuf::from(file.file_name());
+            directory::is_component_file(&name, SegmentComponent::FieldNorms)
+                && !committed.contains(&name)
         });
         Ok(is_merging || open.is_dirty)
     }
 
-    fn open(&mut self) -> Result<&mut Open> {
+    fn open(&mut self) -> Result<&mut OpenWriter> {
         let open = match self.open.take() {
             Some(open) => open,
-            None => self.open_anew()?,
+            None => self.open_writer()?,
         };
-        Ok(self.open.insert(Open { used_at: Instant::now(), ..open }))
+        Ok(self.open.insert(OpenWriter { used_at: Instant::now(), ..open }))
     }
 
-    fn open_anew(&self) -> Result<Open> {
-        let room = self.wants_room.then(|| ROOM.try_acquire().ok()).flatten();
-        let share = room.as_ref().map_or(0, |_| ROOMY_MEMORY_BYTES / self.threads as usize);
+    fn open_writer(&self) -> Result<OpenWriter> {
+        let bulk_permit = self.bulk_mode.then(|| BULK_MEMORY_PERMIT.try_acquire().ok()).flatten();
+        let bulk_bytes_per_thread =
+            if bulk_permit.is_some() { BULK_MEMORY_BYTES / self.threads as usize } else { 0 };
         let options = IndexWriterOptions::builder()
-            .memory_budget_per_thread(share.max(THREAD_MEMORY_BYTES))
+            .memory_budget_per_thread(bulk_bytes_per_thread.max(THREAD_MEMORY_BYTES))
             .num_worker_threads(self.threads as usize)
             .num_merge_threads(self.threads.div_ceil(2) as usize)
             .build();
         let tantivy = directory::open_for_writing(&self.folder)?.writer_with_options(options)?;
-        tantivy.set_merge_policy(match self.merges_by_bytes {
-            true => Box::new(ByBytes { folder: self.folder.clone() }),
-            false => Box::new(by_documents()),
+        tantivy.set_merge_policy(if self.merges_by_bytes {
+            Box::new(ByteSizeMergePolicy { folder: self.folder.clone() })
+        } else {
+            Box::new(document_count_merge_policy())
         });
-        // tantivy gives the first operation the stamp of the last commit. A merge would then take a
-        // deletion for committed, and lose it for some segments. An empty batch uses that stamp up.
+        // tantivy gives the first operation the opstamp of the last commit. A merge would then
+        // treat a deletion as committed, and lose it for some segments. An empty batch uses that
+        // opstamp up.
         tantivy.run([])?;
-        // A crash leaves files whose names the next commit would want.
+        // A crash can leave files behind whose names the next commit needs.
         tantivy.garbage_collect_files().wait()?;
-        let (now, announced) = (Instant::now(), segments(tantivy.index())?);
-        Ok(Open { tantivy, opened_at: now, used_at: now, is_dirty: false, announced, room })
+        let now = Instant::now();
+        let announced_segments = segment_ids(tantivy.index())?;
+        Ok(OpenWriter {
+            tantivy,
+            opened_at: now,
+            used_at: now,
+            is_dirty: false,
+            announced_segments,
+            bulk_permit,
+        })
     }
 }
 
-fn by_documents() -> LogMergePolicy {
+fn document_count_merge_policy() -> LogMergePolicy {
     let mut policy = LogMergePolicy::default();
     // Each refresh makes a tiny segment, and those should merge with each other only.
     policy.set_min_layer_size(500);
@@ -207,7 +230,7 @@ fn by_documents() -> LogMergePolicy {
     policy
 }
 
-/// Makes an empty index in `folder`, which outlasts a power cut.
+/// Creates an empty index in `folder`, and syncs it so that it survives a power cut.
 pub(super) fn create(folder: &Path, create_index: fn(&Path) -> Result<()>) -> Result<()> {
     fs::create_dir_all(folder)?;
     create_index(folder)?;
@@ -215,15 +238,27 @@ pub(super) fn create(folder: &Path, create_index: fn(&Path) -> Result<()>) -> Re
     Ok(folder.parent().map_or(Ok(()), sync_folder)?)
 }
 
-/// Deletes an index. It is renamed first, so that no reader takes its missing files for damage.
+/// Deletes an index. Its folder is renamed first, so that no reader mistakes the missing files for
+/// damage.
 pub(crate) fn delete(folder: &Path) -> io::Result<()> {
     let renamed = folder.with_extension(DELETED_EXTENSION);
-    // A full disk may have no room for another name.
-    fs::remove_dir_all(if fs::rename(folder, &renamed).is_ok() { &renamed } else { folder })
+    // On a full disk the rename may fail, and the folder is then deleted in place.
+    let is_renamed = fs::rename(folder, &renamed).is_ok();
+    fs::remove_dir_all(if is_renamed { &renamed } else { folder })
 }
 
-fn segments(index: &tantivy::Index) -> Result<HashSet<String>> {
-    Ok(index.searchable_segment_ids()?.iter().map(|id| id.uuid_string()).collect())
+/// Returns whether any segment in `folder`, committed or not, has a document store.
+pub(crate) fn has_stored_documents(folder: &Path) -> io::Result<bool> {
+    for entry in fs::read_dir(folder)? {
+        if directory::is_component_file(&entry?.path(), SegmentComponent::Store) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn segment_ids(index: &tantivy::Index) -> Result<HashSet<SegmentId>> {
+    Ok(index.searchable_segment_ids()?.into_iter().collect())
 }
 
 #[cfg(test)]
@@ -231,29 +266,44 @@ mod tests {
     use tantivy::indexer::NoMergePolicy;
     use xerj_format::Snapshot;
     use xerj_format::documents::{clearing_term, operations};
-    use xerj_format::schema::{
-        Kind, {self},
-    };
+    use xerj_format::schema::{self, Kind};
     use xerj_proto::{FileChange, Stamp};
 
     use super::*;
 
     #[test]
-    fn the_room_is_given_up_at_a_commit_but_not_at_one_that_starts_a_merge() {
+    fn a_segment_file_outside_the_last_commit_counts_as_a_merge() {
         let folder = tempfile::tempdir().unwrap();
         create(folder.path(), schema::create_index).unwrap();
-        let mut writer = Writer::new(folder.path().to_owned(), 1).merging_by_bytes();
+        assert!(!has_stored_documents(folder.path()).unwrap());
+        let mut writer = LazyWriter::new(folder.path().to_owned(), 1);
+        writer.run(put("a")).unwrap();
+        writer.commit("").unwrap();
+        assert!(has_stored_documents(folder.path()).unwrap());
+        assert!(!writer.is_busy().unwrap());
+
+        let merged = writer.open().unwrap().tantivy.new_segment();
+        let _file = merged.open_write(SegmentComponent::FieldNorms).unwrap();
+        assert!(writer.is_busy().unwrap());
+    }
+
+    #[test]
+    fn bulk_mode_is_given_up_at_a_commit_but_not_at_one_that_starts_a_merge() {
+        let folder = tempfile::tempdir().unwrap();
+        create(folder.path(), schema::create_index).unwrap();
+        let mut writer = LazyWriter::new(folder.path().to_owned(), 1).with_byte_size_merges();
         let index = directory::open_for_writing(folder.path()).unwrap();
         for number in 0..8 {
-            let (path, stamp) = (number.to_string(), Some(Stamp::default()));
+            let path = number.to_string();
+            let stamp = Some(Stamp::default());
             let change = FileChange { path, stamp, ..FileChange::default() };
-            writer.wants_room = true;
+            writer.bulk_mode = true;
             writer.run(operations(change, None).unwrap()).unwrap();
-            writer.wants_room = false;
+            writer.bulk_mode = false;
             writer.commit("").unwrap();
-            assert!(number == 7 || !writer.has_room());
+            assert!(number == 7 || !writer.is_in_bulk_mode());
         }
-        while segments(&index).unwrap().len() > 1 {
+        while segment_ids(&index).unwrap().len() > 1 {
             assert!(writer.opened_at().is_some(), "the merge was thrown away");
             std::thread::yield_now();
         }
@@ -287,7 +337,7 @@ mod tests {
         let count = || Snapshot::open(folder.path()).unwrap().count(Kind::Entry).unwrap();
         let before = count();
 
-        let mut writer = Writer::new(folder.path().to_owned(), 1);
+        let mut writer = LazyWriter::new(folder.path().to_owned(), 1);
         writer.run(put("8.1")).unwrap();
         writer.commit("").unwrap();
         writer.open.take().unwrap().tantivy.wait_merging_threads().unwrap();

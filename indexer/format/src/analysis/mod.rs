@@ -1,7 +1,13 @@
-//! How text becomes terms. Queries and documents must agree on this, so it is part of the format.
+//! The analysers that turn text into terms.
+//!
+//! Queries and documents must be analysed alike, so the analysers are part of the on-disk format.
+//! [`Analyser`] lists them. Those that work on words build on [`split_words`] and [`parts`], and
+//! have a counterpart for queries, such as [`query_words`] or [`stems`]. Substring search uses
+//! [`trigram_term`], [`underscore_gram_term`] and [`bloom_filter_may_contain`] to rule files out
+//! without reading them.
 
+mod bloom_filter;
 mod names;
-mod sieve;
 mod split;
 mod stems;
 mod stream;
@@ -10,34 +16,35 @@ mod words;
 
 use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 
+pub(crate) use self::bloom_filter::build_bloom_filter;
+pub use self::bloom_filter::may_hold;
 pub(crate) use self::names::definition_lines;
 pub use self::names::{defined_names, kind_term, name_term, name_tokens};
-pub(crate) use self::sieve::sieve_of;
-pub use self::sieve::{Pentagram, may_hold};
 pub use self::split::{Word, parts, split_words};
 pub use self::stems::{PassageAnalyser, passage_spellings, passage_terms, stem, stems};
-pub use self::trigrams::{Trigram, joint_term, trigram_term, visit_trigram_terms};
+pub use self::trigrams::{Pentagram, Trigram, joint_term, trigram_term, visit_trigram_terms};
 pub use self::words::{MAX_UNSPACED_WORD, QueryWord, phrase_spellings, query_words, word_tokens};
 use crate::mapped::packed_terms::Unpacker;
 
-/// The ways in which a field is cut into terms.
+/// The analyser that turns a field's text into terms.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Analyser {
-    /// The value as it is.
+    /// Indexes the whole value as one term.
     Keyword,
-    /// Words in lower case, identifiers both whole and by their parts, with positions.
+    /// Indexes lower-cased words with positions, and identifiers both whole and in parts.
     Words,
-    /// Each line, in lower case: names match only as a whole.
+    /// Indexes each line as one lower-cased term, so that names match only as a whole.
     Names,
-    /// The stems of words and of identifiers' parts, for ranking.
+    /// Indexes the stems of words and of the parts of identifiers, for ranking.
     Stems,
-    /// Each distinct run of three bytes in or at the edge of a word, and each joint.
+    /// Indexes each distinct trigram in or at the edge of a word, and each underscore gram.
     Trigrams,
-    /// Terms that a mapping's analysers have made already.
+    /// Unpacks terms that the analysers of a mapping have already produced.
     Packed,
 }
 
 impl Analyser {
+    /// Returns the tokenizer name, which is stored in the schema of every index.
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Keyword => "keyword",
@@ -50,6 +57,7 @@ impl Analyser {
     }
 }
 
+/// Registers every analyser with tantivy under its tokenizer name.
 pub(crate) fn register(tokenizers: &TokenizerManager) {
     tokenizers.register(Analyser::Keyword.name(), RawTokenizer::default());
     tokenizers.register(Analyser::Words.name(), stream::WordTokenizer::new(words::Words));

@@ -1,4 +1,6 @@
-//! The analyser of `defs`: each name is one term, in lower case, directly after its kind's.
+//! The analyser of the `defs` field, which lists the names that a file defines.
+//!
+//! Each name is one lower-cased term, which directly follows the term of its symbol kind.
 
 use std::ops::Range;
 
@@ -7,22 +9,23 @@ use xerj_proto::Symbol;
 
 use super::split::push_folded;
 
-/// Keeps a kind from matching a name that is spelt like it.
+/// The prefix of a kind's term, which keeps it from matching a name with the same spelling.
 const KIND_MARK: &str = "\u{1}";
 
-/// The term of a name. A qualified one is the same whether it is joined by `.` or by `::`.
+/// Returns the term of a name. A qualified name gives the same term with `.` as with `::`.
 pub fn name_term(name: &str) -> String {
     let mut term = String::new();
     push_folded(&name.replace("::", "."), &mut term);
     term
 }
 
-/// The term of a kind.
+/// Returns the term of a symbol kind, such as `function`.
 pub fn kind_term(kind: &str) -> String {
     format!("{KIND_MARK}{}", name_term(kind))
 }
 
-/// What the analyser is given: one term a line. A module is also known by its whole path.
+/// Returns the analyser's input for `symbols`, with one term on each line. A module is also listed
+/// under its full path.
 pub(crate) fn definition_lines(symbols: &[Symbol]) -> String {
     let mut lines = String::new();
     for Symbol { kind, name, container, .. } in symbols {
@@ -34,13 +37,14 @@ pub(crate) fn definition_lines(symbols: &[Symbol]) -> String {
     lines
 }
 
-/// The terms of the names among those lines.
+/// Returns the terms of the names that `symbols` define, without those of their kinds.
 pub fn defined_names(symbols: &[Symbol]) -> Vec<String> {
     let lines = definition_lines(symbols);
     lines.lines().filter(|line| !line.starts_with(KIND_MARK)).map(name_term).collect()
 }
 
-/// Visits each term of `defs` as a hit shows it, with its position and its bytes.
+/// Visits each term of `defs`, given in the form that a search hit shows, with its position and its
+/// byte range.
 pub fn name_tokens(defs: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
     let mut start = 0;
     for (position, line) in (0..).step_by(2).zip(defs.split('\n')) {

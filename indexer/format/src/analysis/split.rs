@@ -1,33 +1,34 @@
-//! Finds the words of a text, and the parts of an identifier.
+//! Splits text into words, and identifiers into their parts.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Longer terms are cut to this, in documents and queries alike.
+/// The maximum length of a term. Longer terms are truncated, in both documents and queries.
 pub(super) const MAX_TERM_BYTES: usize = 128;
 
 /// A run of letters, digits and underscores.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub struct Word<'a> {
-    /// As written.
+    /// The word as it appears in the text.
     pub text: &'a str,
-    /// Where it starts, in bytes.
+    /// The byte offset of the word in the text.
     pub offset: usize,
-    /// It is in a script that puts no spaces between words, so it may be a whole sentence.
+    /// Whether the word is in a script without spaces between words, so that it may be a whole
+    /// sentence.
     pub unspaced: bool,
-    /// All of it is ASCII.
+    /// Whether every character of the word is ASCII.
     pub is_ascii: bool,
 }
 
-/// The words of `text`, in order.
+/// Returns an iterator over the words of `text`, in order.
 pub fn split_words(text: &str) -> WordIter<'_> {
-    WordIter { text, at: 0 }
+    WordIter { text, cursor: 0 }
 }
 
-/// See [`split_words`].
+/// The iterator that [`split_words`] returns.
 pub struct WordIter<'a> {
     text: &'a str,
-    at: usize,
+    cursor: usize,
 }
 
 impl<'a> Iterator for WordIter<'a> {
@@ -36,54 +37,57 @@ impl<'a> Iterator for WordIter<'a> {
     #[inline]
     fn next(&mut self) -> Option<Word<'a>> {
         self.skip_ascii(false);
-        let offset = self.at;
+        let offset = self.cursor;
         self.skip_ascii(true);
-        if !self.text.as_bytes().get(self.at).is_none_or(u8::is_ascii) {
-            self.at = offset;
+        if !self.text.as_bytes().get(self.cursor).is_none_or(u8::is_ascii) {
+            self.cursor = offset;
             return self.next_in_any_script();
         }
-        let text = &self.text[offset..self.at];
+        let text = &self.text[offset..self.cursor];
         (!text.is_empty()).then_some(Word { text, offset, unspaced: false, is_ascii: true })
     }
 }
 
 impl<'a> WordIter<'a> {
+    /// Finds the next word by the slower rules that handle text outside ASCII.
     fn next_in_any_script(&mut self) -> Option<Word<'a>> {
         let first = loop {
             self.skip_ascii(false);
-            let character = self.text[self.at..].chars().next()?;
+            let character = self.text[self.cursor..].chars().next()?;
             if character == '_' || character.is_alphanumeric() {
                 break character;
             }
-            self.at += character.len_utf8();
+            self.cursor += character.len_utf8();
         };
-        let (offset, unspaced) = (self.at, is_unspaced(first));
+        let offset = self.cursor;
+        let unspaced = is_unspaced(first);
         loop {
             if !unspaced {
                 self.skip_ascii(true);
             }
-            match self.text[self.at..].chars().next() {
-                Some(next) if !next.is_ascii() && continues(next, unspaced) => {
-                    self.at += next.len_utf8();
+            match self.text[self.cursor..].chars().next() {
+                Some(next) if !next.is_ascii() && continues_word(next, unspaced) => {
+                    self.cursor += next.len_utf8();
                 }
                 _ => break,
             }
         }
-        let text = &self.text[offset..self.at];
+        let text = &self.text[offset..self.cursor];
         Some(Word { text, offset, unspaced, is_ascii: text.is_ascii() })
     }
 
-    /// Passes the ASCII that belongs to a word, or that which does not.
+    /// Skips ASCII word characters if `word_characters` is true, and other ASCII characters if it
+    /// is false.
     #[inline]
-    fn skip_ascii(&mut self, of_word: bool) {
-        let rest = &self.text.as_bytes()[self.at..];
-        let is_passed = |byte: &&u8| IS_OF_WORD[usize::from(**byte)] == Some(of_word);
-        self.at += rest.iter().take_while(is_passed).count();
+    fn skip_ascii(&mut self, word_characters: bool) {
+        let rest = &self.text.as_bytes()[self.cursor..];
+        let is_skipped = |byte: &&u8| IS_WORD_BYTE[usize::from(**byte)] == Some(word_characters);
+        self.cursor += rest.iter().take_while(is_skipped).count();
     }
 }
 
-/// For each ASCII byte.
-static IS_OF_WORD: [Option<bool>; 256] = {
+/// Whether each byte is a word character. The entry is `None` for a byte that is not ASCII.
+static IS_WORD_BYTE: [Option<bool>; 256] = {
     let mut table = [None; 256];
     let mut byte = 0_u8;
     while byte.is_ascii() {
@@ -93,12 +97,13 @@ static IS_OF_WORD: [Option<bool>; 256] = {
     table
 };
 
-fn continues(character: char, unspaced: bool) -> bool {
+fn continues_word(character: char, unspaced: bool) -> bool {
     is_combining_mark(character)
         || (character.is_alphanumeric() && is_unspaced(character) == unspaced)
 }
 
-/// Korean has spaces, but joins particles to its nouns, so it is treated alike.
+/// Returns whether a character belongs to a script without spaces between words. Korean has spaces,
+/// but it attaches particles to its nouns, so it is treated the same way.
 fn is_unspaced(character: char) -> bool {
     matches!(u32::from(character),
         0x0E00..=0x0EFF     // Thai, Lao
@@ -115,7 +120,8 @@ fn is_unspaced(character: char) -> bool {
     )
 }
 
-/// The parts of an identifier: `parseHTTPResponse_v2` has `parse`, `HTTP`, `Response` and `v2`.
+/// Splits an identifier into its parts. For example, `parseHTTPResponse_v2` gives `parse`, `HTTP`,
+/// `Response` and `v2`.
 #[inline]
 pub fn parts(word: &str) -> impl Iterator<Item = &str> {
     let mut rest = word;
@@ -127,20 +133,27 @@ pub fn parts(word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Returns the length in bytes of the first part of `word`.
 #[inline]
 fn part_length(word: &[u8]) -> usize {
-    // A number such as 0xFF00 or 1E9 has no parts but those between underscores.
+    // A number such as 0xFF00 or 1E9 is split only at underscores.
     let is_number = word.first().is_some_and(u8::is_ascii_digit);
-    let is_lower = |at: usize| word.get(at).is_some_and(u8::is_ascii_lowercase);
-    // The `s` of `URLs` makes a plural, and not a word `Ls`.
-    let starts_word = |at: usize| is_lower(at + 1) && (word[at + 1] != b's' || is_lower(at + 2));
-    let starts_part = |at: usize| {
-        word[at].is_ascii_uppercase() && !is_number && (is_lower(at - 1) || starts_word(at))
+    let is_lower = |cursor: usize| word.get(cursor).is_some_and(u8::is_ascii_lowercase);
+    // The `s` of `URLs` is a plural ending, so `Ls` does not start a new word.
+    let starts_word =
+        |cursor: usize| is_lower(cursor + 1) && (word[cursor + 1] != b's' || is_lower(cursor + 2));
+    let starts_part = |cursor: usize| {
+        word[cursor].is_ascii_uppercase()
+            && !is_number
+            && (is_lower(cursor - 1) || starts_word(cursor))
     };
-    (1..word.len()).find(|&at| word[at] == b'_' || starts_part(at)).unwrap_or(word.len())
+    (1..word.len())
+        .find(|&cursor| word[cursor] == b'_' || starts_part(cursor))
+        .unwrap_or(word.len())
 }
 
-/// Appends `text` in lower case, and so that composed and decomposed accents are one.
+/// Appends `text` to `out` in lower case and in Unicode normal form KC, so that composed and
+/// decomposed accents give the same term.
 #[inline]
 pub(super) fn push_folded(text: &str, out: &mut String) {
     let start = out.len();
@@ -157,7 +170,7 @@ pub(super) fn push_folded(text: &str, out: &mut String) {
     }
 }
 
-/// The characters of an unspaced word, with accents composed.
+/// Returns the characters of an unspaced word, with accents composed.
 pub(super) fn characters(word: &str) -> impl Iterator<Item = char> {
     word.nfkc()
 }
@@ -174,7 +187,7 @@ mod tests {
     }
 
     #[test]
-    fn identifiers_come_apart() {
+    fn identifiers_split_into_parts() {
         let split = |word| parts(word).collect::<Vec<_>>().join(" ");
         assert_eq!(split("parseHTTPResponse_v2"), "parse HTTP Response v2");
         assert_eq!(split("__init__"), "init");

@@ -1,8 +1,9 @@
-//! The analyser of passages, which serves ranking.
+//! The stemming analyser, whose terms are used to rank passages.
 //!
-//! Each part of an identifier gives its stem. The parts also give one term together, without
-//! their separators, so that `merge_segments`, `mergeSegments` and `MERGE_SEGMENTS` meet.
-//! Unspaced scripts give each character and each pair of neighbours.
+//! Each part of an identifier is indexed by its stem. The parts are also joined without separators
+//! into one more term, so that `merge_segments`, `mergeSegments` and `MERGE_SEGMENTS` match each
+//! other. Text in a script without spaces is indexed by each character and each pair of adjacent
+//! characters.
 
 use frostem::{Algorithm, Stemmer};
 use itertools::Itertools;
@@ -11,37 +12,44 @@ use tantivy::schema::Field;
 use tantivy::tokenizer::{TokenStream, Tokenizer};
 
 use super::split::{Word, characters, parts, push_folded};
-use super::stream::{Expand, Terms, WordTokenizer};
+use super::stream::{TermSink, WordAnalyser, WordTokenizer};
 
-/// Stemming costs many times the rest of the analysis, and a tree uses few words often.
+/// The size of the stem cache. Stemming costs many times more than the rest of the analysis, and a
+/// source tree repeats a small vocabulary.
 const CACHE_SLOTS: usize = 1 << 13;
 
-/// Past this the whole of an identifier is data, and not a name that anyone asks for.
+/// The maximum length of an identifier that gets a joined term. A longer one is data rather than a
+/// name that anyone searches for.
 const MAX_JOINED_BYTES: usize = 96;
 
-/// Passages are indexed by this much of the whole of an identifier. Generated code has millions of
-/// names that differ only later, and their parts tell those apart.
-const INDEXED_BYTES: usize = 24;
+/// The length to which a joined term is truncated in the index. Generated code has millions of
+/// names that differ only after this point, and their parts tell them apart.
+const MAX_INDEXED_JOINED_BYTES: usize = 24;
 
-/// Shorter words are their own stems.
+/// The minimum length of a word that is stemmed. A shorter word is its own stem.
 const MIN_STEMMED_BYTES: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Stems {
-    /// Words and their stems, by the word's hash. Empty until the first word needs it.
+    /// Pairs of a word and its stem, indexed by the word's hash. The cache is allocated on first
+    /// use.
     cache: Vec<(String, String)>,
     slots: usize,
-    most_bytes: usize,
+    max_joined_term_bytes: usize,
 }
 
 impl Stems {
     pub(super) fn new() -> Self {
-        Self { cache: Vec::new(), slots: CACHE_SLOTS, most_bytes: INDEXED_BYTES }
+        Self {
+            cache: Vec::new(),
+            slots: CACHE_SLOTS,
+            max_joined_term_bytes: MAX_INDEXED_JOINED_BYTES,
+        }
     }
 
     #[inline]
     fn stem_in_place(&mut self, word: &mut String) {
-        if !has_stem(word) {
+        if !is_stemmable(word) {
             return;
         }
         self.cache.resize_with(self.slots, Default::default);
@@ -56,9 +64,14 @@ impl Stems {
     }
 }
 
-impl Expand for Stems {
+impl WordAnalyser for Stems {
     #[inline]
-    fn expand(&mut self, word: Word<'_>, fold: impl Fn(&str, &mut String), terms: &mut impl Terms) {
+    fn expand(
+        &mut self,
+        word: Word<'_>,
+        fold: impl Fn(&str, &mut String),
+        terms: &mut impl TermSink,
+    ) {
         if word.unspaced {
             let mut previous = None;
             for character in characters(word.text) {
@@ -81,8 +94,8 @@ impl Expand for Stems {
             terms.add(0, |out| {
                 for piece in word.text.split('_') {
                     fold(piece, out);
-                    if out.len() >= self.most_bytes {
-                        return out.truncate(out.floor_char_boundary(self.most_bytes));
+                    if out.len() >= self.max_joined_term_bytes {
+                        return out.truncate(out.floor_char_boundary(self.max_joined_term_bytes));
                     }
                 }
             });
@@ -90,7 +103,7 @@ impl Expand for Stems {
     }
 }
 
-/// Makes the terms that passages are indexed by, for an engine that cannot.
+/// Produces the terms of passages for a backend that cannot run this analyser itself.
 pub struct PassageAnalyser(WordTokenizer<Stems>);
 
 impl Default for PassageAnalyser {
@@ -100,28 +113,28 @@ impl Default for PassageAnalyser {
 }
 
 impl PassageAnalyser {
-    /// In order, and with repeats.
+    /// Visits the terms of `text` in order, including repeated ones.
     pub fn visit(&mut self, text: &str, mut visit: impl FnMut(&str)) {
         self.0.token_stream(text).process(&mut |token| visit(&token.text));
     }
 }
 
-/// How this analyser may have indexed one of [`stems`]: as it is, or cut if it is the whole of an
-/// identifier.
+/// Returns the forms in which the index may hold a term from [`stems`]: unchanged, or truncated if
+/// it is the joined term of a long identifier.
 pub fn passage_spellings(term: &str) -> impl Iterator<Item = &str> {
-    [term, &term[..term.floor_char_boundary(INDEXED_BYTES)]].into_iter().dedup()
+    [term, &term[..term.floor_char_boundary(MAX_INDEXED_JOINED_BYTES)]].into_iter().dedup()
 }
 
-/// The same, as terms of a field.
+/// Returns the [`passage_spellings`] of `term` as terms of `field`.
 pub fn passage_terms(field: Field, term: &str) -> impl Iterator<Item = Term> {
     passage_spellings(term).map(move |text| Term::from_field_text(field, text))
 }
 
-/// The term of one part of an identifier.
+/// Returns the term of one part of an identifier: its lower-cased stem.
 pub fn stem(part: &str) -> String {
     let mut term = String::new();
     push_folded(part, &mut term);
-    if has_stem(&term) {
+    if is_stemmable(&term) {
         Stemmer::new(Algorithm::English).stem(&term).as_ref().into()
     } else {
         term
@@ -129,15 +142,18 @@ pub fn stem(part: &str) -> String {
 }
 
 #[inline]
-fn has_stem(word: &str) -> bool {
+fn is_stemmable(word: &str) -> bool {
     word.len() >= MIN_STEMMED_BYTES && word.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
-/// The terms that a passage with this text would have, in order and with repeats.
+/// Returns the terms of `text` in order, including repeated ones. Joined terms are not truncated.
 pub fn stems(text: &str) -> Vec<String> {
     let mut terms = Vec::new();
-    let mut tokenizer =
-        WordTokenizer::new(Stems { cache: Vec::new(), slots: 1, most_bytes: usize::MAX });
+    let mut tokenizer = WordTokenizer::new(Stems {
+        cache: Vec::new(),
+        slots: 1,
+        max_joined_term_bytes: usize::MAX,
+    });
     tokenizer.token_stream(text).process(&mut |token| terms.push(token.text.clone()));
     terms
 }
@@ -147,7 +163,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn spellings_of_a_name_meet() {
+    fn spellings_of_a_name_give_the_same_terms() {
         assert_eq!(stems("merge_segments"), ["merg", "segment", "mergesegments"]);
         assert_eq!(stems("MergeSegments"), stems("merge_segments"));
         assert_eq!(stems("merging a segment"), ["merg", "a", "segment"]);

@@ -1,24 +1,30 @@
-//! Presents an analyser that works word by word as a tantivy tokenizer.
+//! Adapts an analyser that works one word at a time to tantivy's `Tokenizer` trait.
 
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 
 use super::split::{MAX_TERM_BYTES, Word, WordIter, push_folded, split_words};
 
-/// Says which terms a word has.
-pub(super) trait Expand: Clone + Send + Sync + 'static {
-    /// `fold` does for a piece of the word what [`push_folded`] does.
-    fn expand(&mut self, word: Word<'_>, fold: impl Fn(&str, &mut String), terms: &mut impl Terms);
+/// An analyser that expands each word into terms.
+pub(super) trait WordAnalyser: Clone + Send + Sync + 'static {
+    /// Adds the terms of `word` to `terms`. `fold` has the effect of [`push_folded`], and must be
+    /// given a slice of the word.
+    fn expand(
+        &mut self,
+        word: Word<'_>,
+        fold: impl Fn(&str, &mut String),
+        terms: &mut impl TermSink,
+    );
 }
 
-/// Takes the terms of one word, in the order of their positions within it.
-pub(super) trait Terms {
+/// Receives the terms of one word, in the order of their positions within the word.
+pub(super) trait TermSink {
     fn add(&mut self, position: usize, write: impl FnOnce(&mut String));
 }
 
-/// Terms that are kept, with their positions.
-pub(super) type Kept = Vec<(String, usize)>;
+/// A sink that collects terms with their positions.
+pub(super) type CollectedTerms = Vec<(String, usize)>;
 
-impl Terms for Kept {
+impl TermSink for CollectedTerms {
     fn add(&mut self, position: usize, write: impl FnOnce(&mut String)) {
         let mut term = String::new();
         write(&mut term);
@@ -26,20 +32,20 @@ impl Terms for Kept {
     }
 }
 
-/// How many positions the word with these terms takes.
-pub(super) fn width(terms: &Kept) -> usize {
+/// Returns the number of positions that a word with these terms occupies.
+pub(super) fn width(terms: &CollectedTerms) -> usize {
     terms.last().map_or(0, |(_, position)| position + 1)
 }
 
-/// Terms that are written straight into a token and passed on.
-struct Passed<'a> {
+/// A sink that writes each term straight into a token and forwards that to tantivy.
+struct ForwardingSink<'a> {
     token: &'a mut Token,
     sink: &'a mut dyn FnMut(&Token),
     word_position: usize,
     next_position: usize,
 }
 
-impl Terms for Passed<'_> {
+impl TermSink for ForwardingSink<'_> {
     #[inline]
     fn add(&mut self, position: usize, write: impl FnOnce(&mut String)) {
         self.token.text.clear();
@@ -56,7 +62,7 @@ pub(super) struct WordTokenizer<E> {
     token: Token,
 }
 
-impl<E: Expand> WordTokenizer<E> {
+impl<E: WordAnalyser> WordTokenizer<E> {
     pub(super) fn new(expand: E) -> Self {
         Self { expand, token: Token::default() }
     }
@@ -67,49 +73,51 @@ pub(super) struct WordStream<'a, E> {
     text: &'a str,
     words: WordIter<'a>,
     next_position: usize,
-    /// The rest of the current word's terms, last first.
-    waiting: Kept,
+    /// The remaining terms of the current word, in reverse order.
+    pending: CollectedTerms,
 }
 
-impl<E: Expand> Tokenizer for WordTokenizer<E> {
+impl<E: WordAnalyser> Tokenizer for WordTokenizer<E> {
     type TokenStream<'a> = WordStream<'a, E>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> WordStream<'a, E> {
         let words = split_words(text);
-        WordStream { tokenizer: self, text, words, next_position: 0, waiting: Vec::new() }
+        WordStream { tokenizer: self, text, words, next_position: 0, pending: Vec::new() }
     }
 }
 
-impl<E: Expand> TokenStream for WordStream<'_, E> {
+impl<E: WordAnalyser> TokenStream for WordStream<'_, E> {
     fn advance(&mut self) -> bool {
         let WordTokenizer { expand, token } = &mut *self.tokenizer;
-        while self.waiting.is_empty() {
+        while self.pending.is_empty() {
             let Some(word) = self.words.next() else { return false };
-            expand.expand(word, push_folded, &mut self.waiting);
+            expand.expand(word, push_folded, &mut self.pending);
             let word_position = self.next_position;
-            self.next_position += width(&self.waiting);
-            self.waiting.iter_mut().for_each(|(_, position)| *position += word_position);
-            self.waiting.reverse();
+            self.next_position += width(&self.pending);
+            self.pending.iter_mut().for_each(|(_, position)| *position += word_position);
+            self.pending.reverse();
         }
-        (token.text, token.position) = self.waiting.pop().unwrap_or_default();
+        (token.text, token.position) = self.pending.pop().unwrap_or_default();
         true
     }
 
-    /// The writer's way in. The case of the whole text is folded at once, so that a term of an ASCII
-    /// word is one copy.
+    /// This is the method that the index writer calls. It lower-cases the whole text once, so that
+    /// each term of an ASCII word costs a single copy.
     fn process(&mut self, sink: &mut dyn FnMut(&Token)) {
         let WordTokenizer { expand, token } = &mut *self.tokenizer;
-        let (start, lower) = (self.text.as_ptr().addr(), self.text.to_ascii_lowercase());
+        let text_address = self.text.as_ptr().addr();
+        let lowercase = self.text.to_ascii_lowercase();
         let copy_folded = |piece: &str, out: &mut String| {
-            let offset = piece.as_ptr().addr() - start;
-            out.push_str(&lower[offset..offset + piece.len().min(MAX_TERM_BYTES)]);
+            let offset = piece.as_ptr().addr() - text_address;
+            out.push_str(&lowercase[offset..offset + piece.len().min(MAX_TERM_BYTES)]);
         };
-        let mut terms = Passed { token, sink, word_position: 0, next_position: 0 };
+        let mut terms = ForwardingSink { token, sink, word_position: 0, next_position: 0 };
         for word in &mut self.words {
             terms.word_position = terms.next_position;
-            match word.is_ascii {
-                true => expand.expand(word, copy_folded, &mut terms),
-                false => expand.expand(word, push_folded, &mut terms),
+            if word.is_ascii {
+                expand.expand(word, copy_folded, &mut terms)
+            } else {
+                expand.expand(word, push_folded, &mut terms)
             }
         }
     }
@@ -129,15 +137,18 @@ mod tests {
     use super::super::words::Words;
     use super::*;
 
-    fn assert_both_ways_agree(expand: impl Expand, text: &str) {
+    fn assert_both_ways_agree(expand: impl WordAnalyser, text: &str) {
         let mut tokenizer = WordTokenizer::new(expand);
-        let (mut passed, mut stepped) = (Vec::new(), Vec::new());
-        tokenizer.token_stream(text).process(&mut |it| passed.push((it.text.clone(), it.position)));
+        let mut processed = Vec::new();
+        let mut stepped = Vec::new();
+        tokenizer
+            .token_stream(text)
+            .process(&mut |token| processed.push((token.text.clone(), token.position)));
         let mut stream = tokenizer.token_stream(text);
         while let Some(token) = stream.next() {
             stepped.push((token.text.clone(), token.position));
         }
-        assert_eq!(passed, stepped, "{text:?}");
+        assert_eq!(processed, stepped, "{text:?}");
     }
 
     #[test]
@@ -145,9 +156,9 @@ mod tests {
         let long = "Long".repeat(40);
         let pieces =
             ["ab", "AB", "Running", "s", "0", "_", " ", "(", "É", "\u{301}", "数据", &long];
-        let mut dice = fastrand::Rng::with_seed(3);
+        let mut rng = fastrand::Rng::with_seed(3);
         for _ in 0..500 {
-            let text: String = (0..12).map(|_| pieces[dice.usize(..pieces.len())]).collect();
+            let text: String = (0..12).map(|_| pieces[rng.usize(..pieces.len())]).collect();
             assert_both_ways_agree(Words, &text);
             assert_both_ways_agree(Stems::new(), &text);
         }

@@ -1,25 +1,30 @@
-//! The analyser that tells which files may hold a substring.
+//! The trigram analyser, whose terms tell which files may contain a substring.
 //!
-//! Most distinct trigrams of source code are mixtures of punctuation, which rule out few files. So
-//! all such bytes count as one, and a trigram with one in its middle is left out.
+//! Most distinct trigrams of source code are mixtures of punctuation, which rule out few files. All
+//! bytes that are not part of a word are therefore folded into one, and a trigram that has that
+//! byte in its middle is not indexed.
 //!
-//! Names are mostly common words, whose trigrams most files have. What is rare is how they are
-//! joined, so the five bytes around each underscore are a term too: a joint. In return, an
-//! underscore at a trigram's edge counts as punctuation.
+//! Identifiers mostly consist of common words, whose trigrams occur in most files. The way in which
+//! the words are joined is more selective, so the five bytes centred on each underscore are indexed
+//! too, as an *underscore gram*. In exchange, an underscore at the edge of a trigram counts as
+//! punctuation.
 
 use std::cell::RefCell;
 
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 
-use super::sieve::Pentagram;
-
 /// Three bytes of UTF-8.
 pub type Trigram = [u8; 3];
 
-/// What stands for any byte that is not part of a word.
+/// Five bytes of UTF-8.
+#[deprecated = "rename:FiveGram"]
+pub type Pentagram = [u8; 5];
+
+/// The byte that replaces every byte that is not part of a word.
 pub(super) const GAP: u8 = b' ';
 
-/// Each byte as grams have it. ASCII letters are folded, so one gram serves both cases.
+/// Maps each byte to its form in a gram. ASCII letters are lower-cased, so one gram matches both
+/// cases.
 pub(super) static FOLDED: [u8; 256] = {
     let mut folded = [GAP; 256];
     let mut byte = u8::MAX;
@@ -32,35 +37,40 @@ pub(super) static FOLDED: [u8; 256] = {
     folded
 };
 
-/// The middle of a joint's term, which no folded byte is. Its edges are a hash.
-const JOINT_MARK: u32 = 1 << 8;
+/// The middle byte of an underscore gram's term, which differs from every folded byte. The two
+/// outer bytes of the term are a hash of the gram.
+const UNDERSCORE_GRAM_MARK: u32 = 1 << 8;
 
-/// The term of a trigram; `None` for one that is not indexed.
+/// Returns the term of a trigram, or `None` if that trigram is not indexed.
 pub fn trigram_term(trigram: Trigram) -> Option<String> {
     let code = trigram_code(trigram.into_iter().fold(0, shift_in));
     is_indexed(code).then(|| characters(code).collect())
 }
 
-/// The term of five bytes, if they are a joint.
-pub fn joint_term(pentagram: Pentagram) -> Option<String> {
-    Some(characters(joint_code(pentagram.into_iter().fold(0, shift_in))?).collect())
+/// Returns the term of an underscore gram, or `None` if the middle byte is not an underscore.
+#[deprecated = "rename:underscore_gram_term"]
+pub fn joint_term(five_gram: Pentagram) -> Option<String> {
+    Some(characters(underscore_gram_code(five_gram.into_iter().fold(0, shift_in))?).collect())
 }
 
-/// Visits each distinct term of a text, for an engine that cannot make them.
+/// Visits each distinct term of `text`, for a backend that cannot run this analyser itself.
 pub fn visit_trigram_terms(text: &str, mut visit: impl FnMut(&str)) {
     thread_local! {
-        /// Its table has two megabytes.
+        /// The tokenizer is reused because its table takes two megabytes.
         static TOKENIZER: RefCell<TrigramTokenizer> = RefCell::default();
     }
-    TOKENIZER.with_borrow_mut(|it| it.token_stream(text).process(&mut |token| visit(&token.text)));
+    TOKENIZER.with_borrow_mut(|tokenizer| {
+        tokenizer.token_stream(text).process(&mut |token| visit(&token.text))
+    });
 }
 
+/// Appends a folded byte to a sliding window of the last eight bytes.
 #[inline]
 fn shift_in(window: u64, byte: u8) -> u64 {
     window << 8 | u64::from(FOLDED[usize::from(byte)])
 }
 
-/// Of the last three bytes.
+/// Returns the code of the trigram in the last three bytes of `window`.
 #[inline]
 fn trigram_code(window: u64) -> u32 {
     let [.., first, middle, last] = window.to_be_bytes();
@@ -68,24 +78,25 @@ fn trigram_code(window: u64) -> u32 {
     u32::from_be_bytes([0, edge(first), middle, edge(last)])
 }
 
-/// Of the last five bytes.
+/// Returns the code of the last five bytes of `window`, if they are an underscore gram.
 #[inline]
-fn joint_code(window: u64) -> Option<u32> {
+fn underscore_gram_code(window: u64) -> Option<u32> {
     let hash = ((window << 24).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as u32;
-    ((window >> 16) as u8 == b'_').then_some(hash & 0x7F_003F | JOINT_MARK)
+    ((window >> 16) as u8 == b'_').then_some(hash & 0x7F_003F | UNDERSCORE_GRAM_MARK)
 }
 
 fn is_indexed(code: u32) -> bool {
     code.to_be_bytes()[2] != GAP
 }
 
+/// Returns the three characters of the term for a code.
 fn characters(code: u32) -> impl Iterator<Item = char> {
     code.to_be_bytes().into_iter().skip(1).map(char::from)
 }
 
 #[derive(Clone, Default)]
 pub(super) struct TrigramTokenizer {
-    /// A bit for each possible trigram; all clear between texts.
+    /// A bit set with one bit for each possible code. All bits are clear between texts.
     seen: Vec<u64>,
     distinct: Vec<u32>,
     token: Token,
@@ -97,8 +108,9 @@ impl Tokenizer for TrigramTokenizer {
     fn token_stream<'a>(&'a mut self, text: &'a str) -> TrigramStream<'a> {
         self.seen.resize((1 << 24) / 64, 0);
         self.distinct.clear();
-        let mut note = |code: u32| {
-            let (word, bit) = (&mut self.seen[code as usize / 64], 1 << (code % 64));
+        let mut record = |code: u32| {
+            let word = &mut self.seen[code as usize / 64];
+            let bit = 1 << (code % 64);
             if *word & bit == 0 {
                 *word |= bit;
                 self.distinct.push(code);
@@ -107,9 +119,9 @@ impl Tokenizer for TrigramTokenizer {
         let mut window = u64::from_be_bytes([GAP; 8]);
         for byte in text.bytes() {
             window = shift_in(window, byte);
-            note(trigram_code(window));
-            if let Some(joint) = joint_code(window) {
-                note(joint);
+            record(trigram_code(window));
+            if let Some(code) = underscore_gram_code(window) {
+                record(code);
             }
         }
         for trigram in &self.distinct {
@@ -153,7 +165,9 @@ mod tests {
         let mut tokenizer = TrigramTokenizer::default();
         for _ in 0..2 {
             let mut terms = Vec::new();
-            tokenizer.token_stream("abAB\nab->aba é").process(&mut |t| terms.push(t.text.clone()));
+            tokenizer
+                .token_stream("abAB\nab->aba é")
+                .process(&mut |token| terms.push(token.text.clone()));
             let accented = trigram_term(*b"(\xc3\xa9").unwrap();
             assert_eq!(terms, [" ab", "aba", "bab", "ab ", "ba ", &accented]);
         }
@@ -162,18 +176,18 @@ mod tests {
 
     #[test]
     fn a_text_has_the_terms_of_each_piece_of_it() {
-        let mut dice = fastrand::Rng::with_seed(7);
+        let mut rng = fastrand::Rng::with_seed(7);
         let alphabet: Vec<char> = "abcXYZ__é(\n".chars().collect();
         for _ in 0..200 {
-            let text: String = (0..40).map(|_| alphabet[dice.usize(..alphabet.len())]).collect();
+            let text: String = (0..40).map(|_| alphabet[rng.usize(..alphabet.len())]).collect();
             let mut terms = Vec::new();
             TrigramTokenizer::default()
                 .token_stream(&text)
-                .process(&mut |t| terms.push(t.text.clone()));
+                .process(&mut |token| terms.push(token.text.clone()));
             let bytes = text.to_ascii_uppercase().into_bytes();
-            let trigrams = bytes.array_windows().filter_map(|it| trigram_term(*it));
-            let joints = bytes.array_windows().filter_map(|it| joint_term(*it));
-            assert!(trigrams.chain(joints).all(|term| terms.contains(&term)), "{text:?}");
+            let trigrams = bytes.array_windows().filter_map(|gram| trigram_term(*gram));
+            let underscore_grams = bytes.array_windows().filter_map(|gram| joint_term(*gram));
+            assert!(trigrams.chain(underscore_grams).all(|term| terms.contains(&term)), "{text:?}");
         }
         assert_ne!(joint_term(*b"te_di"), joint_term(*b"te_da"));
     }

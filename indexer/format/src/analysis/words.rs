@@ -1,10 +1,12 @@
-//! The analyser of `body` and `title`.
+//! The analyser of the `body` and `title` fields.
 //!
-//! An identifier's parts take one position each, and the whole identifier shares the first. Each
-//! character of an unspaced script takes one, so that a word inside a sentence is a phrase.
+//! Each part of an identifier takes one position, and the whole identifier shares the first of
+//! them. Each character of a script without spaces takes one position, so that a word inside a
+//! sentence can be found as a phrase.
 //!
-//! How many positions `GitHub` takes depends on its case, and a phrase must not. So a word that
-//! comes apart by case alone also marks its last position, which lets a query try other widths.
+//! The number of positions that `GitHub` takes depends on its case, but phrase matching must ignore
+//! case. A word that is split by case alone therefore also gets a marker term at its last position,
+//! which lets a query try other widths for the word.
 
 use std::ops::Range;
 
@@ -12,23 +14,31 @@ use itertools::Itertools;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::split::{Word, characters, parts, push_folded, split_words};
-use super::stream::{Expand, Kept, Terms, width};
+use super::stream::{CollectedTerms, TermSink, WordAnalyser, width};
 
+/// The suffix of the marker term at a word's last position.
 const END_MARK: char = '\u{1}';
 
-/// The most parts that a word of a phrase is tried with, and the longest phrase for which it is.
+/// The maximum number of positions that a phrase query tries for one of its words.
 const MAX_TRIED_WIDTH: usize = 4;
+/// The maximum number of words in a phrase for which other widths are tried.
 const MAX_TRIED_WORDS: usize = 12;
 
-/// In characters. Few words of Chinese or Japanese are longer.
+/// The maximum length, in characters, of a word in a script without spaces. Few Chinese or Japanese
+/// words are longer.
 pub const MAX_UNSPACED_WORD: usize = 4;
 
 #[derive(Clone)]
 pub(super) struct Words;
 
-impl Expand for Words {
+impl WordAnalyser for Words {
     #[inline]
-    fn expand(&mut self, word: Word<'_>, fold: impl Fn(&str, &mut String), terms: &mut impl Terms) {
+    fn expand(
+        &mut self,
+        word: Word<'_>,
+        fold: impl Fn(&str, &mut String),
+        terms: &mut impl TermSink,
+    ) {
         if word.unspaced {
             for (position, character) in characters(word.text).enumerate() {
                 terms.add(position, |out| out.push(character));
@@ -52,18 +62,20 @@ impl Expand for Words {
     }
 }
 
-/// Visits each term of a document's text, with its position and the bytes of its word or part.
+/// Visits each term of a document's text, with its position and the byte range of the word or part
+/// that it came from.
 pub fn word_tokens(text: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
-    let mut terms = Kept::new();
+    let mut terms = CollectedTerms::new();
     let mut word_position = 0;
     for word in split_words(text) {
         let range_of = |piece: &str| {
             let start = word.offset + (piece.as_ptr().addr() - word.text.as_ptr().addr());
             start..start + piece.len()
         };
-        let pieces: Vec<&str> = match word.unspaced {
-            true => word.text.graphemes(true).collect(),
-            false => parts(word.text).collect(),
+        let pieces: Vec<&str> = if word.unspaced {
+            word.text.graphemes(true).collect()
+        } else {
+            parts(word.text).collect()
         };
         terms.clear();
         Words.expand(word, push_folded, &mut terms);
@@ -76,17 +88,17 @@ pub fn word_tokens(text: &str, visit: &mut dyn FnMut(&str, u32, Range<usize>)) {
     }
 }
 
-/// A word of a query: one term, or in an unspaced script one for each character.
+/// One word of a query. It has one term, or one term for each character in a script without spaces.
 #[derive(Clone, Debug, Eq, PartialEq)]
 pub struct QueryWord {
     /// The position of the first term, as it would be in a document.
     pub position: usize,
-    /// At consecutive positions.
+    /// The terms of the word, at consecutive positions.
     pub terms: Vec<String>,
 }
 
-/// Analyses a query. An identifier stays whole: asking for `merge_segments` is not asking for
-/// every file that says `merge`.
+/// Splits a query into words. An identifier stays whole, because a search for `merge_segments`
+/// should not match every file that contains `merge`.
 pub fn query_words(text: &str) -> Vec<QueryWord> {
     let mut next_position = 0;
     let analyse = |word: Word<'_>| {
@@ -104,17 +116,18 @@ pub fn query_words(text: &str) -> Vec<QueryWord> {
     split_words(text).map(analyse).collect()
 }
 
-/// The terms and positions that a phrase can have in a document: as it is written, in one case
-/// throughout, and with any one of its words in another case.
+/// Returns the sequences of positions and terms that a phrase can have in a document: as it is
+/// written, all in one case, and with any one of its words in another case.
 pub fn phrase_spellings(text: &str) -> Vec<Vec<(usize, String)>> {
     let spell = |words: &[QueryWord]| -> Vec<(usize, String)> {
         words.iter().flat_map(|word| (word.position..).zip(word.terms.clone())).collect()
     };
     let words = query_words(text);
     let mut spellings = vec![spell(&words), spell(&query_words(&text.to_lowercase()))];
-    // The width of the last word moves nothing.
+    // The last word is skipped, because its width does not shift any other word.
     for (number, pair) in words.windows(2).enumerate().filter(|_| words.len() <= MAX_TRIED_WORDS) {
-        let (word, written_width) = (&pair[0], pair[1].position - pair[0].position);
+        let word = &pair[0];
+        let written_width = pair[1].position - pair[0].position;
         let [term] = &word.terms[..] else { continue };
         for width in
             (1..=MAX_TRIED_WIDTH).filter(|width| *width != written_width && !term.contains('_'))
@@ -164,9 +177,9 @@ mod tests {
     #[test]
     fn any_text_matches_itself_as_a_phrase() {
         let alphabet: Vec<char> = "abAB01_ .(é\u{301}数据が한ß\n".chars().collect();
-        let mut dice = fastrand::Rng::with_seed(7);
+        let mut rng = fastrand::Rng::with_seed(7);
         for _ in 0..2000 {
-            let text: String = (0..dice.usize(..24)).map(|_| alphabet[dice.usize(..17)]).collect();
+            let text: String = (0..rng.usize(..24)).map(|_| alphabet[rng.usize(..17)]).collect();
             let document = indexed(&text);
             for word in query_words(&text) {
                 for term in (word.position..).zip(word.terms) {

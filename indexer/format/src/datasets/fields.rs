@@ -1,7 +1,8 @@
-//! The mapping that a dataset shows, and the numbers of its fields.
+//! The mapping that a dataset presents, and the field numbers of its columns.
 //!
-//! A column's numbers come from its position among the sorted names. So all datasets share a few
-//! of tantivy's columns, and only the terms are kept apart, by a [`namespace`].
+//! A column's field numbers derive from its position among the sorted column names. All datasets
+//! therefore share a small set of tantivy columns. Only their terms are kept apart, by a
+//! [`namespace`] prefix.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -12,24 +13,24 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::shape::type_name;
 
-/// The number of `ax_path`.
+/// The field number of `ax_path`.
 pub const PATH_FIELD: u32 = 1;
 pub(super) const LOCATOR_FIELD: u32 = 2;
-/// The number of the column that says which table of its file a row is in.
+/// The field number of the column that records which table of its file a row belongs to.
 pub const TABLE_COLUMN: u32 = 3;
 const FIRST_SLOT: u32 = 4;
 
-/// One of the ways in which a column is indexed.
+/// One of the ways in which a column is indexed. Each slot of a column has its own field number.
 #[derive(Clone, Copy)]
-pub(super) enum Slot {
-    /// Longs, dates and booleans.
+pub(super) enum FieldSlot {
+    /// Holds longs, dates and booleans.
     Integer,
     Double,
     Keyword,
     Words,
 }
 
-impl Slot {
+impl FieldSlot {
     pub(super) fn number(self, position: usize) -> u32 {
         FIRST_SLOT + position as u32 * (Self::Words as u32 + 1) + self as u32
     }
@@ -44,41 +45,48 @@ impl Slot {
     }
 }
 
-/// What the terms of the tables with these columns start with.
+/// Returns the prefix of all terms of the tables that have these column names.
 pub fn namespace<'a>(columns: impl IntoIterator<Item = &'a Column>) -> String {
     let names = columns.into_iter().map(|column| &column.name).sorted().join(" ");
     xxh3_64(names.as_bytes()).to_le_bytes()[..4].iter().map(|byte| char::from(byte >> 1)).collect()
 }
 
-/// A longer value is found by its words only. In UTF-16 code units, as `ignore_above` counts.
-pub(super) fn longest_keyword(kind: ColumnType) -> usize {
+/// Returns the maximum length of a value that is indexed as a keyword, in UTF-16 code units as
+/// `ignore_above` counts them. A longer value can be found only by its words.
+pub(super) fn max_keyword_length(kind: ColumnType) -> usize {
     if kind == ColumnType::Text { 256 } else { 8191 }
 }
 
-/// Its columns, `ax_path` and `ax_locator`.
+/// Returns the mapping of a dataset: its columns, `ax_path` and `ax_locator`.
 pub fn mapping(dataset: &Dataset) -> Result<Mapping> {
-    let locator = match dataset.is_large {
-        true => json!({"type": "keyword", "index": false, "doc_values": false}),
-        false => json!({"type": "keyword"}),
+    let locator = if dataset.is_large {
+        json!({"type": "keyword", "index": false, "doc_values": false})
+    } else {
+        json!({"type": "keyword"})
     };
-    let own = [("ax_path", json!({"type": "keyword"})), ("ax_locator", locator)];
-    let columns = dataset.columns.iter().map(|it| (it.name.as_str(), definition(it.r#type())));
-    numbered(dataset, columns.chain(own))
+    let built_in = [("ax_path", json!({"type": "keyword"})), ("ax_locator", locator)];
+    let columns =
+        dataset.columns.iter().map(|column| (column.name.as_str(), definition(column.r#type())));
+    numbered_mapping(dataset, columns.chain(built_in))
 }
 
-/// A text field under the name of each keyword column, for the queries that go by words.
+/// Returns a mapping with a text field named after each keyword column, for the queries that match
+/// words.
 pub fn word_fields(dataset: &Dataset) -> Result<Mapping> {
-    let keywords = dataset.columns.iter().filter(|it| it.r#type() == ColumnType::Keyword);
-    numbered(dataset, keywords.map(|column| (column.name.as_str(), json!({"type": "text"}))))
+    let keywords = dataset.columns.iter().filter(|column| column.r#type() == ColumnType::Keyword);
+    numbered_mapping(
+        dataset,
+        keywords.map(|column| (column.name.as_str(), json!({"type": "text"}))),
+    )
 }
 
 fn definition(kind: ColumnType) -> Value {
     let name = type_name(kind);
-    let fields = json!({"keyword": {"type": "keyword", "ignore_above": longest_keyword(kind)}});
+    let fields = json!({"keyword": {"type": "keyword", "ignore_above": max_keyword_length(kind)}});
     match kind {
         ColumnType::Text => json!({"type": name, "fields": fields}),
         ColumnType::Empty | ColumnType::Keyword => {
-            json!({"type": name, "ignore_above": longest_keyword(kind), "fields": fields})
+            json!({"type": name, "ignore_above": max_keyword_length(kind), "fields": fields})
         }
         ColumnType::Long | ColumnType::Double => {
             json!({"type": name, "ignore_malformed": true, "coerce": false})
@@ -87,13 +95,13 @@ fn definition(kind: ColumnType) -> Value {
     }
 }
 
-fn numbered<'a>(
+fn numbered_mapping<'a>(
     dataset: &Dataset,
     definitions: impl Iterator<Item = (&'a str, Value)>,
 ) -> Result<Mapping> {
     let names = dataset.columns.iter().map(|column| &column.name).sorted().collect_vec();
     Mapping::numbered(definitions, |field: &Field| match names.binary_search(&&field.source_path) {
-        Ok(position) => Slot::of(&field.kind).number(position),
+        Ok(position) => FieldSlot::of(&field.kind).number(position),
         Err(_) if field.path == "ax_path" => PATH_FIELD,
         Err(_) => LOCATOR_FIELD,
     })

@@ -1,20 +1,23 @@
 //! The rows of tables, and the datasets that they form.
 //!
-//! Rows lie in their folder's index, in the two fields that [mapped](crate::mapped) documents
-//! share. How a row is indexed depends on its own table alone, whose `shape` it carries as a term.
-//! A dataset is a set of shapes, so `grouping` can form them anew at each commit, and no row is
-//! ever written again because another file has changed.
+//! Rows are stored in their folder's index, in the two fields that [mapped](crate::mapped)
+//! documents also use. How a row is indexed depends only on the *shape* of its own table: a hash of
+//! the column names and types, which each row carries as a term (see [`shape_of`]).
+//!
+//! A dataset is a set of compatible shapes. [`Datasets`] can therefore be formed again from the
+//! [`TableRecord`]s at each commit, and no row is ever rewritten because another file has changed.
+//! [`mapping`] gives the fields through which a dataset is searched.
 
 mod fields;
-mod grouping;
-mod naming;
+mod groups;
+mod names;
 mod records;
 mod rows;
 mod shape;
 
 pub use self::fields::{PATH_FIELD, TABLE_COLUMN, mapping, namespace, word_fields};
-pub use self::grouping::Datasets;
-pub use self::naming::unused_name;
+pub use self::groups::Datasets;
+pub use self::names::unused_name;
 pub use self::records::{TableRecord, row_documents};
 pub(crate) use self::rows::operations;
 pub use self::shape::{is_large, is_too_wide, shape_of, shape_term, type_name};

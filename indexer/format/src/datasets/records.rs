@@ -1,4 +1,4 @@
-//! What is stored of tables and rows, and how it is found again.
+//! The stored records of tables and rows, and the lookups that read them.
 
 use prost::Message;
 use serde_json::Value;
@@ -10,17 +10,18 @@ use crate::mapped::DocumentRecord;
 use crate::schema::{FIELDS, Kind, column, sort_key};
 use crate::{Result, Snapshot};
 
-/// What is stored of a table.
+/// The stored record of a table.
 #[derive(Clone, PartialEq, Message)]
 pub struct TableRecord {
-    /// Of its file.
+    /// The path of the table's file.
     #[prost(string, tag = "1")]
     pub path: String,
-    /// As the extractor described it.
+    /// The table as the extractor described it.
     #[prost(message, required, tag = "2")]
     pub table: Table,
 }
 
+/// The stored record of a row.
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct RowRecord {
     #[prost(string, tag = "1")]
@@ -29,10 +30,10 @@ pub(super) struct RowRecord {
     pub(super) table: u32,
     #[prost(string, tag = "3")]
     pub(super) sheet: String,
-    /// How many rows of its table come before it.
+    /// The number of rows that precede this one in its table.
     #[prost(uint64, tag = "4")]
     pub(super) offset: u64,
-    /// Its line, or its row in the sheet.
+    /// The row's line number in the file, or its row number in the sheet.
     #[prost(uint64, tag = "5")]
     pub(super) number: u64,
     #[prost(string, tag = "6")]
@@ -40,7 +41,8 @@ pub(super) struct RowRecord {
 }
 
 impl RowRecord {
-    /// It counts rows, since several can start on one line.
+    /// Returns the row's `_id`. The id counts rows rather than lines, because several rows can
+    /// start on one line.
     pub(super) fn id(&self) -> String {
         format!("{}#{}.{}", self.path, self.table, self.offset + 1)
     }
@@ -55,33 +57,38 @@ impl RowRecord {
     fn source(&self) -> String {
         let values = self.values.trim_end().strip_suffix('}').unwrap_or("{");
         let comma = if values.trim() == "{" { "" } else { "," };
-        let (path, locator) = (Value::from(&*self.path), Value::from(self.locator()));
+        let path = Value::from(&*self.path);
+        let locator = Value::from(self.locator());
         format!(r#"{values}{comma}"ax_path":{path},"ax_locator":{locator}}}"#)
     }
 }
 
-/// The `_id` and the `_source` of some rows of a table, which `offset` others come before.
+/// Returns the `_id` and the `_source` of each of `rows`, which start at row `offset` of the table.
 pub fn row_documents(
     path: &str,
     table: &Table,
     offset: u64,
     rows: Vec<Row>,
 ) -> impl Iterator<Item = (String, String)> + use<> {
-    let (path, sheet) = (path.to_owned(), table.sheet.clone());
+    let path = path.to_owned();
+    let sheet = table.sheet.clone();
     let mut record = RowRecord { path, table: table.number, sheet, ..RowRecord::default() };
     (offset..).zip(rows).map(move |(offset, row)| {
-        (record.offset, record.number, record.values) = (offset, row.number, row.values);
+        record.offset = offset;
+        record.number = row.number;
+        record.values = row.values;
         (record.id(), record.source())
     })
 }
 
-/// The key of the rows that one change brings. Those of a table sort by their offsets.
+/// Returns the key shared by the rows that arrive in one change. The keys of one table sort by
+/// offset.
 pub(super) fn rows_key(path: &str, table: u32, offset: u64) -> String {
     format!("{}\0\0r{table}.{offset:016x}", sort_key(path))
 }
 
 impl Snapshot {
-    /// All tables that have rows, in walk order.
+    /// Returns all tables that have rows, in walk order.
     pub fn tables(&self) -> Result<Vec<TableRecord>> {
         let addresses = self.having(&Kind::Table.term())?.into_iter();
         let mut tables: Vec<TableRecord> =
@@ -90,17 +97,20 @@ impl Snapshot {
         Ok(tables)
     }
 
-    /// A row as a document, with `ax_path` and `ax_locator` in its source.
+    /// Returns a row as a document, with `ax_path` and `ax_locator` added to its source.
     pub fn row(&self, address: DocAddress) -> Result<DocumentRecord> {
         let row: RowRecord = self.record(address)?;
         Ok(DocumentRecord { id: row.id(), version: 1, seq_no: 0, source: row.source() })
     }
 
-    /// The row that an `_id` names, in any dataset. An `_id` has no term, which would cost more
-    /// than the rest of a row. So it is sought among the rows that came with the same change.
+    /// Finds the row with this `_id`, in any dataset.
+    ///
+    /// An `_id` is not indexed as a term, because that would cost more than the rest of the row.
+    /// Instead, this scans the rows that arrived in the same change.
     pub fn find_row(&self, id: &str) -> Result<Option<DocAddress>> {
         let Some((path, table, offset)) = parse_id(id) else { return Ok(None) };
-        let (first, last) = (rows_key(path, table, 0), rows_key(path, table, offset));
+        let first = rows_key(path, table, 0);
+        let last = rows_key(path, table, offset);
         for (number, segment) in (0..).zip(self.searcher().segment_readers()) {
             let inverted = segment.inverted_index(FIELDS.key)?;
             let mut keys = inverted.terms().range().ge(&first).le(&last).into_stream()?;
@@ -125,6 +135,7 @@ impl Snapshot {
     }
 }
 
+/// Parses a row's `_id` into its path, its table number and its offset in the table.
 fn parse_id(id: &str) -> Option<(&str, u32, u64)> {
     let (path, numbers) = id.rsplit_once('#')?;
     let (table, row) = numbers.split_once('.')?;

@@ -1,4 +1,4 @@
-//! From the rows of a change to their documents.
+//! Converts the table rows of a file change into tantivy documents.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,24 +12,27 @@ use xerj_mapping::dates::DateFormat;
 use xerj_mapping::sortable_bits;
 use xerj_proto::{ColumnType, Rows};
 
-use super::fields::{LOCATOR_FIELD, PATH_FIELD, Slot, TABLE_COLUMN, longest_keyword, namespace};
+use super::fields::{
+    FieldSlot, LOCATOR_FIELD, PATH_FIELD, TABLE_COLUMN, max_keyword_length, namespace,
+};
 use super::records::{RowRecord, TableRecord, rows_key};
-use super::shape::{is_large, is_too_wide, readings, shape_key, shape_of, sorted_columns};
-use crate::document::{ColumnName, Document, FieldValue};
-use crate::documents::Operation;
+use super::shape::{indexed_types, is_large, is_too_wide, shape_key, shape_of, sorted_columns};
 use crate::mapped::packed_terms::PackedTerms;
 use crate::mapped::{ID_COLUMN, boolean_term, term_prefix};
 use crate::schema::{FIELDS, Kind, sort_key};
+use crate::writer_document::{ColumnName, Document, FieldValue, Operation};
 use crate::{FormatError, Result};
 
-/// Unless the change clears its path, what is added is first deleted by a key of its own.
+/// Returns the operations that index `rows`. Unless the change clears its path, each addition is
+/// preceded by a deletion of its own key, so that the change can be applied twice.
 pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec<Operation>> {
     let Rows { table: Some(table), offset, rows } = rows else { return Ok(Vec::new()) };
     let mut operations = Vec::with_capacity(rows.len() + 3);
-    let (file_key, own_key) = (sort_key(path), rows_key(path, table.number, offset));
+    let file_key = sort_key(path);
+    let batch_key = rows_key(path, table.number, offset);
     let table_key = format!("{file_key}\0\0t{}", table.number);
     if !is_cleared {
-        let replaced = [&own_key].into_iter().chain((offset == 0).then_some(&table_key));
+        let replaced = [&batch_key].into_iter().chain((offset == 0).then_some(&table_key));
         let terms = replaced.map(|key| Term::from_field_text(FIELDS.key, key));
         operations.extend(terms.map(Operation::Delete));
     }
@@ -45,14 +48,19 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
         return Ok(operations);
     }
 
-    let keys = [file_key, own_key, shape_key(shape_of(&table))].map(Arc::new);
-    let (columns, namespace) = (sorted_columns(&table), namespace(&table.columns));
-    let (dates, is_large) = (DateFormat::default(), is_large(&table));
-    let (sheet, number) = (table.sheet.clone(), table.number);
+    let keys = [file_key, batch_key, shape_key(shape_of(&table))].map(Arc::new);
+    let columns = sorted_columns(&table);
+    let namespace = namespace(&table.columns);
+    let dates = DateFormat::default();
+    let is_large = is_large(&table);
+    let sheet = table.sheet.clone();
+    let number = table.number;
     let mut record = RowRecord { path: path.into(), table: number, sheet, ..Default::default() };
     for (offset, row) in (offset..).zip(rows) {
-        (record.offset, record.number, record.values) = (offset, row.number, row.values);
-        let mut indexed = Indexed {
+        record.offset = offset;
+        record.number = row.number;
+        record.values = row.values;
+        let mut indexed = RowFields {
             namespace: &namespace,
             dates: &dates,
             is_large,
@@ -83,8 +91,8 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
     Ok(operations)
 }
 
-/// The terms and column values of one row so far.
-struct Indexed<'a> {
+/// Collects the terms and column values of one row.
+struct RowFields<'a> {
     namespace: &'a str,
     dates: &'a DateFormat,
     is_large: bool,
@@ -92,30 +100,31 @@ struct Indexed<'a> {
     columns: Vec<(ColumnName, FieldValue)>,
 }
 
-impl Indexed<'_> {
+impl RowFields<'_> {
     fn add_cell(&mut self, position: usize, kind: ColumnType, json: &str) {
         self.add_typed(position, kind, json);
-        if readings(kind, self.is_large).contains(&ColumnType::Text)
+        if indexed_types(kind, self.is_large).contains(&ColumnType::Text)
             && let Some(text) = text_of(json)
         {
-            self.add_string(position, longest_keyword(kind), &text);
+            self.add_string(position, max_keyword_length(kind), &text);
         }
     }
 
-    /// What does not fit its column is a string, which fails to parse here because of its quotes.
+    /// Indexes a cell as its column's type. A value that does not fit the type arrives as a JSON
+    /// string, and its quotes make it fail to parse here.
     fn add_typed(&mut self, position: usize, kind: ColumnType, json: &str) {
         let integer = match kind {
             ColumnType::Long => json.parse().ok(),
             ColumnType::Boolean => json.parse::<bool>().ok().map(i64::from),
             ColumnType::Date => {
-                // The format would also take a bare number, for a year or for milliseconds.
+                // The date format would also accept a bare number, as a year or as milliseconds.
                 let date = text_of(json).filter(|text| text.as_bytes().get(4) == Some(&b'-'));
                 date.and_then(|date| self.dates.parse(&date).ok())
             }
             _ => None,
         };
         if let Some(integer) = integer {
-            let number = Slot::Integer.number(position);
+            let number = FieldSlot::Integer.number(position);
             self.add_integer(number, integer);
             if kind == ColumnType::Boolean {
                 self.add_term(number, boolean_term(integer != 0), 0);
@@ -124,19 +133,20 @@ impl Indexed<'_> {
         if matches!(kind, ColumnType::Long | ColumnType::Double)
             && let Some(double) = json.parse::<f64>().ok().filter(|double| double.is_finite())
         {
-            self.add_integer(Slot::Double.number(position), sortable_bits(double));
+            self.add_integer(FieldSlot::Double.number(position), sortable_bits(double));
         }
     }
 
-    fn add_string(&mut self, position: usize, longest: usize, text: &str) {
-        let (words, mut count) = (Slot::Words.number(position), 0);
+    fn add_string(&mut self, position: usize, keyword_limit: usize, text: &str) {
+        let words_field = FieldSlot::Words.number(position);
+        let mut count = 0;
         Analyser::Standard.tokens(text, &mut |token| {
             count += 1;
-            self.add_term(words, token.term, token.position);
+            self.add_term(words_field, token.term, token.position);
         });
-        self.add_integer(words, count);
-        if text.len() <= longest || text.encode_utf16().nth(longest).is_none() {
-            self.add_keyword(Slot::Keyword.number(position), text);
+        self.add_integer(words_field, count);
+        if text.len() <= keyword_limit || text.encode_utf16().nth(keyword_limit).is_none() {
+            self.add_keyword(FieldSlot::Keyword.number(position), text);
         }
     }
 
@@ -154,7 +164,8 @@ impl Indexed<'_> {
     }
 }
 
-/// A string without its quotes and escapes, or a number or a boolean as it is written.
+/// Returns the text of a JSON value: a string without its quotes and escapes, or a number or a
+/// boolean as it is written.
 fn text_of(json: &str) -> Option<Cow<'_, str>> {
     match json.strip_prefix('"') {
         Some(_) if json.contains('\\') => serde_json::from_str(json).ok().map(Cow::Owned),
@@ -172,7 +183,7 @@ mod tests {
     use crate::{Snapshot, schema};
 
     #[test]
-    fn rows_that_come_twice_are_there_once() {
+    fn rows_that_are_applied_twice_are_indexed_once() {
         let folder = tempfile::tempdir().unwrap();
         schema::create_index(folder.path()).unwrap();
         let index = crate::directory::open_for_writing(folder.path()).unwrap();

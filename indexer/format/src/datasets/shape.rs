@@ -1,4 +1,5 @@
-//! What decides how a table's rows are indexed, and which types its columns can be read as.
+//! The shape of a table, which decides how its rows are indexed, and the types that each column is
+//! indexed as.
 
 use itertools::Itertools;
 use tantivy::Term;
@@ -7,24 +8,29 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::schema::FIELDS;
 
-/// A larger table does without what costs a term of its own for each row.
-const MAX_ROWS_OF_SMALL: u64 = 100_000;
+/// The maximum number of rows in a small table. A larger table omits the fields that would need a
+/// unique term for each row.
+const MAX_SMALL_TABLE_ROWS: u64 = 100_000;
 
-/// Bounds the columns of tantivy's that rows use, however many tables there are.
+/// The maximum number of columns in an indexed table. It bounds the number of tantivy columns that
+/// rows use, however many tables there are.
 const MAX_COLUMNS: usize = 1000;
 
-/// A hash of the names and types of its columns, in any order, and of whether it is large.
+/// Returns the shape of a table: a hash of its column names and types, in any order, and of whether
+/// it is large.
 pub fn shape_of(table: &Table) -> u64 {
-    let columns = sorted_columns(table).into_iter().map(|it| format!("{}:{}", it.name, it.r#type));
+    let columns = sorted_columns(table)
+        .into_iter()
+        .map(|column| format!("{}:{}", column.name, column.r#type));
     xxh3_64(format!("{} {}", columns.format(" "), is_large(table)).as_bytes())
 }
 
-/// The term that the rows of a shape have.
+/// Returns the term that all rows of a shape have.
 pub fn shape_term(shape: u64) -> Term {
     Term::from_field_text(FIELDS.key, &shape_key(shape))
 }
 
-/// As a mapping spells it.
+/// Returns the name of a column type in a mapping.
 pub fn type_name(kind: ColumnType) -> &'static str {
     match kind {
         ColumnType::Empty | ColumnType::Keyword => "keyword",
@@ -36,17 +42,19 @@ pub fn type_name(kind: ColumnType) -> &'static str {
     }
 }
 
-/// No path starts with an empty component, so this is no file's key.
+/// Returns the text of a shape's term. No path starts with an empty component, so it cannot collide
+/// with the key of a file.
 pub(super) fn shape_key(shape: u64) -> String {
     format!("\0\0{shape:x}")
 }
 
-/// Whether its rows do without what costs a term for each.
+/// Returns whether a table is so large that its rows omit the fields that need a unique term for
+/// each row.
 pub fn is_large(table: &Table) -> bool {
-    table.row_count > MAX_ROWS_OF_SMALL
+    table.row_count > MAX_SMALL_TABLE_ROWS
 }
 
-/// Whether it has too many columns for its rows to be indexed.
+/// Returns whether a table has too many columns for its rows to be indexed.
 pub fn is_too_wide(table: &Table) -> bool {
     table.columns.len() > MAX_COLUMNS
 }
@@ -55,8 +63,8 @@ pub(super) fn sorted_columns(table: &Table) -> Vec<&Column> {
     table.columns.iter().sorted_by_key(|column| &column.name).collect()
 }
 
-/// The types that a column's values are indexed as, the narrowest first.
-pub(super) fn readings(kind: ColumnType, is_large: bool) -> &'static [ColumnType] {
+/// Returns the types that a column's values are indexed as, narrowest first.
+pub(super) fn indexed_types(kind: ColumnType, is_large: bool) -> &'static [ColumnType] {
     use ColumnType::{Boolean, Date, Double, Empty, Keyword, Long, Text};
     match kind {
         Empty => &[Empty, Boolean, Date, Long, Double, Keyword, Text],

@@ -3,14 +3,13 @@
 //! tantivy keeps one checksum for a whole file, so verifying it would make the first query of a
 //! large index read all of it. With a checksum for each block, a query verifies only what it reads.
 //!
-//! Those of a large file are kept in a hidden file beside it: a CRC-32 of the rest, the segment
-//! file's length, and a CRC-32 for each block, all little-endian. That file is only an optimisation.
-//! Without it, the checksums are computed from the segment file once tantivy's has been verified.
+//! The block checksums of a large file are kept in a hidden file beside it. That file holds a
+//! CRC-32 of its remaining bytes, the segment file's length, and a CRC-32 for each block, all
+//! little-endian. It is only an optimisation: if it is missing, the block checksums are computed
+//! from the segment file after tantivy's whole-file checksum has been verified.
 
 use std::fs;
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crc32fast::Hasher;
@@ -18,7 +17,8 @@ use tantivy::directory::{AntiCallToken, TerminatingWrite, WritePtr};
 
 pub(super) const BLOCK_BYTES: usize = 4 << 10;
 
-/// A file up to this size is verified whole in little more time than it takes to open another.
+/// The maximum size of a file without stored block checksums. Verifying such a file whole takes
+/// little longer than opening a second file.
 const MAX_BYTES_VERIFIED_WHOLE: usize = 256 << 10;
 
 /// Computes the checksums of a file while it is written.
@@ -35,7 +35,8 @@ pub(super) fn checksum_path(file: &Path) -> PathBuf {
     file.with_file_name(format!(".{name}.crc"))
 }
 
-/// Returns `None` unless there are intact checksums for a file of this length.
+/// Reads the block checksums of `file`. Returns `None` unless they are intact and were written for
+/// a file of this length.
 pub(super) fn read_checksums(file: &Path, length: usize) -> Option<Vec<u32>> {
     if length <= MAX_BYTES_VERIFIED_WHOLE {
         return None;

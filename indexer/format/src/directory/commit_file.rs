@@ -3,9 +3,7 @@
 //! tantivy gives that file no checksum, so one is added as the first member of its JSON object.
 
 use std::fs;
-use std::io::{
-    ErrorKind, {self},
-};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use xerj_proto::durable;
@@ -15,14 +13,15 @@ use crate::damage::Damage;
 
 pub(super) const NAME: &str = "meta.json";
 
-/// The copy is not synced, so it may be out of date. Only a repair reads it.
+/// The name of a backup copy of the commit file. The copy is not synced, so it may be out of date.
+/// Only a repair reads it.
 const COPY_NAME: &str = ".meta.json.copy";
 
 const CHECKSUM_START: &str = "{\"crc32\":\"";
 const CHECKSUM_DIGITS: usize = 8;
 const CHECKSUM_END: &str = "\",";
 
-/// How the file starts in data folders that were written before it had a checksum.
+/// The first bytes of a commit file in a data folder that was written without this checksum.
 const UNCHECKED_START: &str = "{\n  \"index_settings\"";
 
 /// Adds the checksum to tantivy's JSON.
@@ -43,12 +42,12 @@ pub(super) fn read(index_folder: &Path) -> Result<Vec<u8>> {
     }
 }
 
-/// Whether the bytes that [`read`] has accepted are from before the file had a checksum.
+/// Returns whether a commit file that [`read`] has accepted was written without a checksum.
 pub(super) fn lacks_checksum(bytes: &[u8]) -> bool {
     bytes.starts_with(UNCHECKED_START.as_bytes())
 }
 
-/// Replaces the file with one that has a checksum, and a copy.
+/// Replaces the commit file with one that has a checksum, and writes its backup copy.
 pub(super) fn rewrite(index_folder: &Path, json: &[u8]) -> io::Result<()> {
     let bytes = with_checksum(json);
     durable::replace(index_folder, NAME, &bytes)?;
@@ -57,16 +56,16 @@ pub(super) fn rewrite(index_folder: &Path, json: &[u8]) -> io::Result<()> {
 }
 
 pub(super) fn write_copy(index_folder: &Path, bytes: &[u8]) {
-    // The commit stands without its copy.
+    // The commit is valid without its copy, so a failure is ignored.
     let _ = fs::write(index_folder.join(COPY_NAME), bytes);
 }
 
-/// Whether the list of an index's segments has an intact copy.
+/// Returns whether an index has an intact backup copy of its commit file.
 pub fn can_restore_commit_file(index_folder: &Path) -> bool {
     fs::read(index_folder.join(COPY_NAME)).is_ok_and(|copy| has_valid_checksum(&copy))
 }
 
-/// Replaces the list of an index's segments with its copy.
+/// Replaces an index's commit file with its backup copy.
 ///
 /// The copy may lack the last commits, so the caller must verify the index and its journal again.
 pub fn restore_commit_file(index_folder: &Path) -> io::Result<()> {

@@ -1,12 +1,14 @@
-//! Opens tantivy indices such that damaged bytes are never used.
+//! Opens tantivy indices in such a way that damaged bytes are never used.
 //!
-//! tantivy writes checksums but verifies none while it reads. The `checked` directory verifies each
-//! `segment_file` by its `blocks` as it is read, and the `commit_file` as a whole.
-//! Readers see it through a `read_only` wrapper. [`verify`] checks all of an index at once.
+//! tantivy writes checksums but does not verify them when it reads. Every index is therefore opened
+//! through `CheckedDirectory`, which verifies segment files block by block as they are read, and
+//! verifies the commit file (`meta.json`) as a whole. Writers use [`open_for_writing`], and readers
+//! go through a `ReadOnlyDirectory` wrapper. [`verify`] checks a whole index at once.
 
 mod blocks;
-mod checked;
+mod checked_directory;
 mod commit_file;
+mod components;
 mod read_only;
 mod segment_file;
 #[cfg(test)]
@@ -20,33 +22,33 @@ use tantivy::fieldnorm::FieldNormReaders;
 use tantivy::index::SegmentComponent;
 use tantivy::{Index, IndexSettings, Segment, SegmentMeta, TantivyError};
 
-use self::checked::CheckedDirectory;
+use self::checked_directory::CheckedDirectory;
 pub use self::commit_file::{can_restore_commit_file, restore_commit_file};
+pub use self::components::is_component_file;
 use self::read_only::ReadOnlyDirectory;
-use crate::damage::{
-    Damage, {self},
-};
+use crate::damage::{self, Damage};
 use crate::schema::FIELDS;
 use crate::{FormatError, Result, analysis};
 
 /// The outcome of [`verify`].
 #[derive(Debug, Default)]
+#[deprecated = "rename:VerifyReport"]
 pub struct Verified {
-    /// The size of the files that were read.
+    /// The total size of the intact files.
     pub bytes: u64,
     /// One entry for each damaged file.
     pub damage: Vec<Damage>,
-    /// The list of segments is itself damaged, so no other file was read.
+    /// Whether the commit file itself is damaged, in which case no other file was read.
     pub is_commit_file_damaged: bool,
 }
 
-/// Makes an empty index in a folder that exists.
+/// Creates an empty index in an existing folder.
 pub(crate) fn create(folder: &Path, settings: IndexSettings) -> Result<()> {
     Index::create(CheckedDirectory::open(folder)?, FIELDS.schema.clone(), settings)?;
     Ok(())
 }
 
-/// Opens an index for its one writer.
+/// Opens an index for its single writer.
 pub fn open_for_writing(folder: &Path) -> Result<Index> {
     // A writer deletes the files that the last commit does not list, so the list must be right.
     read_last_commit(folder, |index| require_all_files(folder, index))?;
@@ -60,7 +62,7 @@ pub fn open_for_repair(folder: &Path) -> Result<Index> {
     Ok(index)
 }
 
-/// Gives the last commit a checksum if it has none. The index must have no writer.
+/// Adds a checksum to the commit file if it has none. The index must have no open writer.
 pub fn add_missing_checksum(folder: &Path) -> Result<()> {
     let commit = commit_file::read(folder)?;
     if commit_file::lacks_checksum(&commit) {
@@ -70,7 +72,7 @@ pub fn add_missing_checksum(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The text that the writer stored with the last commit.
+/// Returns the payload that the writer stored with the last commit.
 pub fn commit_payload(folder: &Path) -> Result<Option<String>> {
     read_last_commit(folder, |index| Ok(index.load_metas()?.payload))
 }
@@ -123,8 +125,9 @@ pub(crate) fn read_last_commit<T>(folder: &Path, read: impl Fn(&Index) -> Result
     })
 }
 
-/// Repeats an attempt that failed or is not `is_final`, for as long as the commit changes under it.
-/// Files are deleted only after a commit has stopped listing them.
+/// Retries an attempt that failed or is not `is_final`, for as long as the commit changes during
+/// the attempt. This is enough because files are deleted only after a commit has stopped listing
+/// them.
 fn until_commit_is_stable<T>(
     folder: &Path,
     attempt: impl Fn() -> Result<T>,
@@ -154,12 +157,13 @@ fn open_read_only(folder: &Path) -> Result<Index> {
     }
 }
 
-/// A commit file without a checksum can still show its damage by what it says.
+/// Checks a commit file that has no checksum, by comparing its contents with the schema and the
+/// segments.
 fn agrees_with_segments(index: &Index, commit: &[u8]) -> bool {
     let Ok(segments) = index.searchable_segments() else { return false };
-    // tantivy takes a segment whose key for deletions is misspelt to have none.
+    // If the `deletes` key of a segment is corrupted, tantivy assumes that it has no deletions.
     let deletion_keys = String::from_utf8_lossy(commit).matches("\"deletes\":").count();
-    let has_its_size = |segment: &Segment| {
+    let has_expected_size = |segment: &Segment| {
         // A damaged or missing file is reported as such when it is needed.
         let Ok(file) = segment.open_read(SegmentComponent::FieldNorms) else { return true };
         let lengths = FieldNormReaders::open(file).and_then(|norms| norms.get_field(FIELDS.title));
@@ -167,9 +171,10 @@ fn agrees_with_segments(index: &Index, commit: &[u8]) -> bool {
     };
     index.schema() == FIELDS.schema
         && deletion_keys == segments.len()
-        && segments.iter().all(has_its_size)
+        && segments.iter().all(has_expected_size)
 }
 
+/// Fails if any file that the last commit lists is missing.
 fn require_all_files(folder: &Path, index: &Index) -> Result<()> {
     for name in index.searchable_segment_metas()?.iter().flat_map(files_of) {
         let path = folder.join(name);

@@ -1,8 +1,8 @@
 //! A view of an index's folder that takes no locks and writes nothing.
 //!
-//! A tantivy reader holds a lock while it opens segments, so a gateway frozen at that moment would
-//! block the indexer's commits. Without the lock a segment can vanish under a reader that is
-//! opening it, and the reader then starts again.
+//! A tantivy reader holds a lock while it opens segments, so a gateway that froze at that moment
+//! would block the indexer's commits. Without the lock, a segment can be deleted while a reader is
+//! opening it, in which case the reader retries.
 
 use std::io;
 use std::path::Path;
@@ -12,7 +12,7 @@ use tantivy::Directory;
 use tantivy::directory::error::{DeleteError, LockError, OpenReadError, OpenWriteError};
 use tantivy::directory::{DirectoryLock, FileHandle, Lock, WatchCallback, WatchHandle, WritePtr};
 
-use super::checked::CheckedDirectory;
+use super::checked_directory::CheckedDirectory;
 
 #[derive(Clone, Debug)]
 pub(super) struct ReadOnlyDirectory(pub(super) CheckedDirectory);

@@ -1,9 +1,7 @@
-//! A segment file that gives out only bytes that have passed their checksum.
+//! A handle to a segment file that returns only bytes whose checksum has been verified.
 
 use std::collections::HashMap;
-use std::io::{
-    ErrorKind, {self},
-};
+use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -15,19 +13,22 @@ use parking_lot::Mutex;
 use tantivy::HasLen;
 use tantivy::directory::footer::Footer;
 use tantivy::directory::{FileHandle, FileSlice, OwnedBytes};
+use tantivy::index::SegmentComponent;
 
 use super::blocks::{BLOCK_BYTES, compute_checksums, read_checksums};
+use super::components::is_component_file;
 use crate::damage::Damage;
 
 const MIN_CACHE_CAPACITY: usize = 1024;
 
-/// Every commit has readers open an index's files again, and they should not read them whole again.
-static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+/// The block checksums of recently opened files. Readers reopen an index's files after every
+/// commit, and the cache saves them from reading each file in full again.
+static CACHE: LazyLock<Mutex<ChecksumCache>> = LazyLock::new(Mutex::default);
 
 #[derive(Default)]
-struct Cache {
+struct ChecksumCache {
     files: HashMap<PathBuf, Arc<Checksums>>,
-    /// At this size the entries of deleted files are dropped.
+    /// The number of entries at which those of deleted files are evicted.
     capacity: usize,
 }
 
@@ -39,23 +40,24 @@ struct Checksums {
     blocks: Vec<u32>,
 }
 
-/// Each merge and each snapshot opens its own, and so verifies for itself what it reads.
+/// An open segment file. Each merge and each snapshot opens its own handle, and so verifies what it
+/// reads independently.
 #[derive(Debug)]
 pub(super) struct SegmentFile {
     path: PathBuf,
     bytes: OwnedBytes,
     checksums: Arc<Checksums>,
-    /// Which blocks need not be verified again. It is empty for a file of stored records, which are
-    /// verified at every read because their bytes go into replies and backups.
+    /// For each block, whether it has been verified already. The list is empty for the document
+    /// store, which is verified on every read because its bytes go into replies and backups.
     verified: Vec<AtomicBool>,
 }
 
 impl SegmentFile {
-    /// `bytes` is the whole file at `path`, mapped into memory.
+    /// Creates a handle. `bytes` must be the whole file at `path`, mapped into memory.
     pub(super) fn new(path: PathBuf, bytes: OwnedBytes) -> io::Result<Self> {
         let checksums = checksums_of(&path, &bytes)?;
         let mut verified = Vec::new();
-        if path.extension().is_none_or(|extension| extension != "store") {
+        if !is_component_file(&path, SegmentComponent::Store) {
             verified.resize_with(checksums.blocks.len(), AtomicBool::default);
         }
         Ok(Self { path, bytes, checksums, verified })
@@ -74,6 +76,8 @@ impl SegmentFile {
     }
 }
 
+/// Returns a file's block checksums from the cache or from its checksum file, or else computes
+/// them.
 fn checksums_of(path: &Path, bytes: &OwnedBytes) -> io::Result<Arc<Checksums>> {
     let metadata = path.metadata()?;
     let version = (metadata.ino(), metadata.len(), metadata.modified()?);
@@ -84,7 +88,7 @@ fn checksums_of(path: &Path, bytes: &OwnedBytes) -> io::Result<Arc<Checksums>> {
     let blocks = match read_checksums(path, bytes.len()) {
         Some(blocks) => blocks,
         None if is_intact(bytes) => compute_checksums(bytes),
-        None => return Err(damaged(path)),
+        None => return Err(damage_error(path)),
     };
     let checksums = Arc::new(Checksums { version, blocks });
     CACHE.lock().insert(path.to_owned(), Arc::clone(&checksums));
@@ -103,12 +107,12 @@ impl FileHandle for SegmentFile {
         if blocks.all(|number| self.is_block_intact(number)) {
             Ok(self.bytes.slice(range))
         } else {
-            Err(damaged(&self.path))
+            Err(damage_error(&self.path))
         }
     }
 }
 
-impl Cache {
+impl ChecksumCache {
     fn insert(&mut self, path: PathBuf, checksums: Arc<Checksums>) {
         if self.files.len() >= self.capacity {
             self.files.retain(|path, _| path.exists());
@@ -118,7 +122,7 @@ impl Cache {
     }
 }
 
-/// Verifies every checksum of a file, whatever is known of it already.
+/// Verifies every checksum of a file, without using the cache.
 pub(super) fn is_wholly_intact(path: &Path, bytes: &OwnedBytes) -> bool {
     match read_checksums(path, bytes.len()) {
         Some(blocks) => blocks == compute_checksums(bytes),
@@ -139,6 +143,6 @@ fn is_intact(bytes: &OwnedBytes) -> bool {
     footer.is_compatible().is_ok() && footer.crc == crc32fast::hash(&bytes[..body.len()])
 }
 
-fn damaged(path: &Path) -> io::Error {
+fn damage_error(path: &Path) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, Damage::wrong_checksum(path.to_owned()).record())
 }

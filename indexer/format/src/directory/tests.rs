@@ -1,3 +1,5 @@
+//! Tests that damaged index files are detected before their bytes are used.
+
 use std::cell::Cell;
 
 use tantivy::indexer::NoMergePolicy;
@@ -8,11 +10,10 @@ use xerj_mapping::Mapping;
 use super::*;
 use crate::Snapshot;
 use crate::documents::Document;
-use crate::mapped::{
-    Analysed, DocumentRecord, {self},
-};
+use crate::mapped::{self, Analysed, DocumentRecord};
 
-/// Each inner list is a segment. A document's id is its position among all of them.
+/// Builds an index with one segment for each list of sources. A document's id is its position among
+/// all documents.
 fn index_of(segments: &[&[String]]) -> (TempDir, IndexWriter<Document>) {
     let folder = tempfile::tempdir().unwrap();
     mapped::create_index(folder.path()).unwrap();
@@ -43,7 +44,7 @@ fn file_with_extension(folder: &Path, extension: &str) -> PathBuf {
     paths.find(|path| path.extension().is_some_and(|found| found == extension)).unwrap()
 }
 
-/// The file gets a new inode, so that no earlier verification counts for it.
+/// Replaces a file with one that has a new inode, so that no cached verification applies to it.
 fn replace(path: &Path, bytes: &[u8]) {
     let draft = path.with_file_name(".draft");
     fs::write(&draft, bytes).unwrap();
@@ -134,7 +135,7 @@ fn a_reader_starts_again_if_a_merge_deletes_positions_while_it_opens() {
     let count = read_last_commit(folder.path(), |index| {
         let segments = index.searchable_segments()?;
         if let Some(mut writer) = writer.take() {
-            // Garbage collection is caught after it has deleted only the positions.
+            // This simulates a garbage collection that has deleted only the positions so far.
             let old_files = segments.iter().flat_map(|segment| files_of(segment.meta()));
             let kept = old_files.filter(|name| name.extension().is_some_and(|end| end != "pos"));
             let kept: Vec<_> = kept

@@ -1,4 +1,4 @@
-//! Which files a question is about.
+//! The filters and selectors that choose which files a lookup applies to.
 
 use std::borrow::Cow;
 
@@ -8,35 +8,38 @@ use xerj_proto::path::is_within;
 
 use crate::analysis::{Pentagram, Trigram};
 
-/// Narrows a question to some files. The default lets all pass.
+/// Restricts a lookup to some files. The default filter accepts every file.
 #[derive(Clone, Debug, Default)]
+#[deprecated = "rename:FileFilter"]
 pub struct Filter {
-    /// Only these.
+    /// If set, only the files that match this pattern are accepted.
     pub path: Option<PathPattern>,
-    /// Not these.
+    /// If set, the files that match this pattern are rejected.
     pub exclude: Option<PathPattern>,
-    /// Only those in one of these languages, unless it is empty.
+    /// If not empty, only the files in one of these languages are accepted.
     pub languages: Vec<String>,
 }
 
 /// A set of paths.
 #[derive(Clone, Debug)]
 pub enum PathPattern {
-    /// A file, or a folder and all under it.
+    /// Matches one file, or a folder and everything under it.
     Within(String),
-    /// A path whose [`composed`] form matches, and all under it.
+    /// Matches each path whose [`composed`] form matches the glob, and everything under it.
     Glob(GlobMatcher),
-    /// The paths of any of these.
+    /// Matches the paths that any of these patterns matches.
     Any(Vec<PathPattern>),
 }
 
 impl Filter {
-    /// Whether it lets every file pass.
+    /// Returns whether the filter accepts every file.
+    #[deprecated = "rename:accepts_all"]
     pub fn is_open(&self) -> bool {
         self.path.is_none() && self.exclude.is_none() && self.languages.is_empty()
     }
 
-    /// The part that concerns paths.
+    /// Returns whether `path` passes the path patterns. Languages are not checked.
+    #[deprecated = "rename:accepts_path"]
     pub fn admits_path(&self, path: &str) -> bool {
         self.path.as_ref().is_none_or(|pattern| pattern.matches(path))
             && !self.exclude.as_ref().is_some_and(|pattern| pattern.matches(path))
@@ -44,7 +47,7 @@ impl Filter {
 }
 
 impl PathPattern {
-    /// Whether `path` is in the set.
+    /// Returns whether `path` is in the set.
     pub fn matches(&self, path: &str) -> bool {
         match self {
             Self::Within(scope) => is_within(path, scope),
@@ -58,35 +61,40 @@ impl PathPattern {
     }
 }
 
-/// A path in Unicode normal form C, in which globs and typed names are compared.
+/// Returns `path` in Unicode normal form C, the form in which globs and names from users are
+/// compared.
 pub fn composed(path: &str) -> Cow<'_, str> {
     if path.is_ascii() { Cow::Borrowed(path) } else { Cow::Owned(path.nfc().collect()) }
 }
 
-/// Picks files by what the index knows of them.
+/// Selects files by their indexed terms.
 #[derive(Clone, Copy, Debug)]
+#[deprecated = "rename:FileSelector"]
 pub enum Selector<'a> {
-    /// Every file.
+    /// Selects every file.
     All,
-    /// The file at this path, in as many parts as it has.
+    /// Selects every part of the file at this path.
     Path(&'a str),
-    /// Those that define this name, in any case.
+    /// Selects the files that define this name, ignoring case.
     Defines(&'a str),
-    /// Those with this term in their `references` field.
+    /// Selects the files with this term in their `references` field.
     References(&'a str),
-    /// Those that may hold a match.
+    /// Selects the files that may contain a match of a pattern.
     Trigrams(&'a TrigramQuery),
 }
 
-/// What the text of a file must hold for a pattern to match in it.
+/// A condition that a file's text must meet for a pattern to be able to match in it.
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum TrigramQuery {
-    /// These three bytes, with ASCII letters in either case.
+    /// The text contains these three bytes, ignoring ASCII case.
+    #[deprecated = "rename:Trigram"]
     Has(Trigram),
-    /// These five: a joint if an underscore is in their middle, and in a large file's sieve.
+    /// The text contains these five bytes. They are looked up as an underscore gram if the middle
+    /// byte is an underscore, and in the Bloom filter of a large file.
+    #[deprecated = "rename:FiveGram"]
     Spells(Pentagram),
-    /// Each of these; with none, any file will do.
+    /// All of these conditions hold. An empty list matches every file.
     All(Vec<TrigramQuery>),
-    /// One of these.
+    /// At least one of these conditions holds.
     Any(Vec<TrigramQuery>),
 }

@@ -1,8 +1,13 @@
-//! The seam between xerj's gateway and the engine that holds its indices.
+//! The interface through which the gateway's code tools query the index of a folder.
 //!
-//! An [`Engine`] opens a folder's [`Index`], which gives candidates and fetches by key. Ranking
-//! rules, verification and the shape of replies sit above it. [`Embedded`] is tantivy on the
-//! node's own data folder, and [`Clustered`] is OpenSearch or Elasticsearch.
+//! An [`Engine`] opens a folder's [`FolderIndex`]. The index finds candidate files, by a
+//! [`FileSelector`] or a [`PassageQuery`] and within a [`FileFilter`], and fetches their records by
+//! [`FileKey`]. Ranking rules, verification against the disk and the form of replies are left to
+//! the caller.
+//!
+//! There are two implementations. The gateway's reads tantivy indices in the node's data folder,
+//! and the one in `xerj-opensearch` queries an OpenSearch or Elasticsearch cluster. Both score
+//! passages with [`scoring`].
 
 mod filter;
 mod passages;
@@ -25,39 +30,42 @@ use crate::{FileRecord, FormatError, NoteRecord, Snapshot};
 /// A result with an [`EngineError`].
 pub type Result<T> = std::result::Result<T, EngineError>;
 
-/// Why an index gave no answer.
+/// The reason why a lookup failed.
 #[derive(Debug, thiserror::Error)]
 pub enum EngineError {
     /// The index cannot be read.
     #[error(transparent)]
     Storage(#[from] FormatError),
-    /// The work was stopped, or cannot be done.
+    /// The lookup was cancelled or refused.
     #[error(transparent)]
     Refused(#[from] xerj_proto::fault::Fault),
 }
 
-/// Holds indices. Its calls, and theirs, block.
+/// A search engine that holds the indices of folders. Its methods and those of its indices block.
 pub trait Engine: Send + Sync {
-    /// The folder's index, at least as new as the folder's generation.
+    /// Opens the index of `folder`, at the folder's generation or a later one.
     fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>>;
 }
 
-/// One folder's index. An embedded one does not change for as long as it is held.
+/// The index of one folder. With the embedded engine, it does not change while it is held.
+#[deprecated = "rename:FolderIndex"]
 pub trait Index: Send + Sync {
-    /// The tantivy index that `_search` plans its queries on. That of a cluster has no documents.
+    /// Returns the tantivy index on which `_search` plans its queries. For a cluster, that index is
+    /// empty.
     fn snapshot(&self) -> Arc<Snapshot>;
 
-    /// Its tables, in walk order.
+    /// Returns the tables of the folder, in walk order.
     fn tables(&self) -> Result<Vec<TableRecord>>;
 
-    /// How common terms from [`crate::analysis::stems`] are among passages.
+    /// Counts the passages that contain each term. The terms come from [`crate::analysis::stems`].
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts>;
 
-    /// Of the files that pass the filter, those with the best passages.
+    /// Returns the files with the best-scoring passages, among those that pass the filter.
     fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates>;
 
-    /// The passages that a real embedder puts nearest to a question, the nearest first; none with
-    /// the lexical one. The error says why the embedder or the vectors could not be used.
+    /// Returns the `count` passages whose vectors are nearest to that of `question`, nearest first.
+    /// The result is empty with the lexical embedder. An error says why the embedder or the vectors
+    /// could not be used.
     fn near_passages(
         &self,
         question: &str,
@@ -65,64 +73,70 @@ pub trait Index: Send + Sync {
         filter: &Filter,
     ) -> std::result::Result<Vec<NearPassage>, String>;
 
-    /// The files that pass both, in walk order.
+    /// Returns the files that match both the selector and the filter, in walk order.
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>>;
 
-    /// Whether any path that the index knows is `scope` or lies under it.
+    /// Returns whether any indexed path is `scope` or lies under it.
     fn holds(&self, scope: &str) -> Result<bool>;
 
-    /// Which version of a file the index has.
+    /// Returns the stamp of a file, which identifies the version that is indexed.
     fn stamp(&self, path: &str) -> Result<Option<Stamp>>;
 
-    /// Defined names, in lower case, that are spelt almost like `name` or start with it.
+    /// Returns the defined names, in lower case, that start with `name` or are within a small edit
+    /// distance of it.
     fn close_names(&self, name: &str) -> Result<Vec<String>>;
 
-    /// In how many files each name is used and defined. Deleted files count until they are merged away.
+    /// Counts the files that use and that define each name. Deleted files are counted until a merge
+    /// removes them.
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>>;
 
-    /// For each term of [`xerj_proto::uses::import_terms_of_file`], how many files have it.
+    /// Counts the files that have each import term (see
+    /// [`xerj_proto::uses::import_terms_of_file`]).
     fn import_counts(&self) -> Result<HashMap<String, u64>>;
 
-    /// The languages that its files are in.
+    /// Returns the languages of the indexed files.
     fn languages(&self) -> Result<Vec<String>>;
 
-    /// Fetches a file.
+    /// Fetches the record of a file.
     fn file(&self, key: FileKey) -> Result<FileRecord>;
 
-    /// The [retired records](crate::links), to be fetched as files: all, or those with a
-    /// link or an import that has this term.
+    /// Returns the keys of the [retired records](crate::links), which [`Self::file`] can fetch.
+    /// With a `term`, only the records with a link or an import that has this term are returned.
     fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>>;
 
-    /// Why this file is not indexed, or not in full.
+    /// Returns the note that says why a file is not indexed, or not indexed in full.
     fn note(&self, path: &str) -> Result<Option<Note>>;
 
-    /// A page of the reasons why files are not indexed in full, and how many there are.
+    /// Returns a page of the notes on files that are not indexed in full, and the total number of
+    /// notes.
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)>;
 }
 
-/// Names a file, or one part of a very large one, to the [`Index`] that gave it out.
+/// Identifies a file, or one part of a very large file. A key is valid only for the [`FolderIndex`]
+/// that returned it.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct FileKey(pub u64);
 
-/// A file that was selected.
+/// A file that [`FolderIndex::files`] has selected.
 #[derive(Clone, Debug)]
 pub struct FileEntry {
-    /// To fetch it by.
+    /// The key by which to fetch the file.
     pub key: FileKey,
-    /// Relative to its folder.
+    /// The file's path, relative to the indexed folder.
     pub path: String,
 }
 
-/// How widespread a name is.
+/// The numbers of files that use and that define a name.
 #[derive(Clone, Copy, Debug)]
 pub struct NameCounts {
-    /// Files that use it.
+    /// The number of files that use the name.
     pub used_in: u64,
-    /// Files that define it.
+    /// The number of files that define the name.
     pub defined_in: u64,
 }
 
-/// How many edits may lie between `name` and a name that is close to it.
+/// Returns the maximum edit distance at which another name counts as similar to `name`.
+#[deprecated = "rename:max_edit_distance"]
 pub fn edits_allowed(name: &str) -> u8 {
     if name.len() > 5 { 2 } else { 1 }
 }

@@ -1,116 +1,133 @@
-//! What `find` asks of an engine, and the candidates that it gets.
+//! The passage query that the `find` tool sends to an engine, and the candidates that it gets back.
 //!
-//! The caller weighs the terms, so that scores from several indices can be compared. An engine
-//! only multiplies each weight by BM25's factor for the term's frequency and the field's length.
+//! The caller assigns the weights of the terms, so that scores from several indices are comparable.
+//! An engine only multiplies each weight by the BM25 factor for the term's frequency and the
+//! field's length.
 
 use crate::lookup::FileKey;
 
-/// A term, and what a match of it is worth.
+/// A query term with its weight.
 #[derive(Clone, Debug)]
+#[deprecated = "rename:WeightedTerm"]
 pub struct Weighted {
-    /// As the index spells it.
+    /// The term in the form in which it is indexed.
     pub term: String,
-    /// Above zero.
+    /// The weight of a match, which must be positive.
     pub weight: f32,
 }
 
-/// Asks for the files with the best passages.
+/// A query for the files with the best passages.
 ///
-/// Files are chosen by the sum of their best passage's score, their score as a whole, the weights
-/// of the topics in their path, and those of the names that they define.
+/// Files are ranked by the sum of four scores: that of their best passage, that of their whole
+/// text, the weights of the query terms in their path, and the weights of the names that they
+/// define.
 #[derive(Clone, Copy, Debug)]
 pub struct PassageQuery<'a> {
-    /// Each is the spellings of one thing, of which only the best match counts. Terms are from
-    /// [`crate::analysis::stems`].
+    /// The terms of the query, from [`crate::analysis::stems`]. Each group holds the alternative
+    /// spellings of one term, and only the best match in a group counts.
+    #[deprecated = "rename:term_groups"]
     pub topics: &'a [Vec<Weighted>],
-    /// Terms from [`crate::analysis::name_term`].
+    /// The names whose definitions raise a file's score, as terms from
+    /// [`crate::analysis::name_term`].
     pub defined: &'a [Weighted],
-    /// What a match in the name or the heading over a passage is worth, beside one in its text.
+    /// The weight of a match in the symbol name or heading above a passage, relative to a match in
+    /// its text.
     pub name_share: f32,
-    /// The same for a match in the file as a whole.
+    /// The relative weight of a match in the file as a whole.
     pub file_share: f32,
-    /// The same for a match in the path.
+    /// The relative weight of a match in the file's path.
     pub path_share: f32,
-    /// How many files to give.
+    /// The number of files to return by score.
     pub files: usize,
-    /// How many more to choose only by the [`PassageCandidate::fullness`] of their fullest passage.
+    /// The number of additional files to return, chosen only by their highest
+    /// [`PassageCandidate::term_coverage`].
+    #[deprecated = "rename:coverage_files"]
     pub fullest_files: usize,
-    /// How many of the best passages to give of each, beside its fullest.
+    /// The number of best passages to return for each file, in addition to the one with the highest
+    /// term coverage.
     pub passages_per_file: usize,
 }
 
-/// How common some terms are.
+/// The document frequencies of some terms among passages.
 #[derive(Clone, Debug)]
 pub struct PassageCounts {
-    /// All passages.
+    /// The number of passages in the index.
     pub total: u64,
-    /// For each term, the passages that hold it.
+    /// For each term, the number of passages that contain it.
     pub with_term: Vec<u64>,
 }
 
 /// The answer to a [`PassageQuery`].
 #[derive(Debug, Default)]
 pub struct Candidates {
-    /// In no order.
+    /// The chosen files, in no particular order.
     pub files: Vec<FileCandidate>,
-    /// How many passages matched, also in other files.
+    /// The number of matching passages, including those in files that were not chosen.
     pub total: u64,
 }
 
 /// A file with passages that match.
 #[derive(Clone, Debug)]
 pub struct FileCandidate {
-    /// To fetch it by.
+    /// The key by which to fetch the file.
     pub key: FileKey,
-    /// Relative to its folder.
+    /// The file's path, relative to the indexed folder.
     pub path: String,
-    /// The score of all its text taken as one, times `file_share`.
+    /// The score of the file's whole text, multiplied by `file_share`.
+    #[deprecated = "rename:file_score"]
     pub whole: f32,
-    /// The weights of those of `defined` that it defines.
+    /// The summed weights of the names in [`PassageQuery::defined`] that the file defines.
     pub defined: f32,
-    /// What the nearness of its nearest passage is worth. An engine leaves this at 0.
+    /// The score for the vector similarity of the file's nearest passage. An engine leaves this at
+    /// 0 for the caller to fill in.
+    #[deprecated = "rename:semantic_score"]
     pub meaning: f32,
-    /// The best first, and at least one.
+    /// The matching passages, best first. There is at least one.
     pub passages: Vec<PassageCandidate>,
 }
 
 /// A passage that matches.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PassageCandidate {
-    /// Its position in the file's outline.
+    /// The position of the passage in the file's outline.
     pub position: u32,
-    /// The score of its text.
+    /// The score of the passage's text.
     pub text: f32,
-    /// The score of the name or the heading over it, times `name_share`.
+    /// The score of the symbol name or heading above the passage, multiplied by `name_share`.
     pub name: f32,
-    /// The weights of the topics in its text, however long that is and however often they occur.
+    /// The summed weights of the term groups that occur in the text, regardless of their frequency
+    /// and of the text's length.
+    #[deprecated = "rename:term_coverage"]
     pub fullness: f32,
-    /// What its nearness is worth. An engine leaves this at 0.
+    /// The score for the passage's vector similarity. An engine leaves this at 0 for the caller to
+    /// fill in.
+    #[deprecated = "rename:semantic_score"]
     pub meaning: f32,
 }
 
-/// A passage whose vector is near a question's.
+/// A passage whose vector is near that of the question.
 #[derive(Clone, Debug)]
 pub struct NearPassage {
-    /// To fetch its file by.
+    /// The key by which to fetch the passage's file.
     pub key: FileKey,
-    /// Relative to its folder.
+    /// The file's path, relative to the indexed folder.
     pub path: String,
-    /// Its position in the file's outline.
+    /// The position of the passage in the file's outline.
     pub position: u32,
-    /// Between the two vectors.
+    /// The cosine similarity of the two vectors.
     pub cosine: f32,
 }
 
 impl FileCandidate {
-    /// That of its fullest passage.
+    /// Returns the highest term coverage among the file's passages.
+    #[deprecated = "rename:term_coverage"]
     pub fn fullness(&self) -> f32 {
         self.passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max)
     }
 }
 
 impl PassageCandidate {
-    /// The sum of its scores.
+    /// Returns the sum of the text, name and semantic scores.
     pub fn score(&self) -> f32 {
         self.text + self.name + self.meaning
     }

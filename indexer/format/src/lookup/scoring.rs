@@ -1,125 +1,157 @@
-//! How the passages of one file score, whichever engine counts their terms.
+//! BM25 scoring of the passages of one file, shared by all engines.
+//!
+//! An engine adds each term match to the file's [`PassageScoreTable`], one term group after
+//! another, and then reads the best passages from it.
 
 use crate::lookup::PassageCandidate;
 
+/// The BM25 parameters for the text of a passage.
 pub const TEXT: Bm25 = Bm25 { k1: 1.2, b: 0.75 };
+/// The BM25 parameters for the symbol name or heading above a passage.
 pub const NAME: Bm25 = Bm25 { k1: 1.2, b: 0.3 };
-/// A file that is about something says so many times.
+/// The BM25 parameters for a whole file. Repeats count for longer here, because a file that is
+/// about a subject mentions it many times.
 pub const FILE: Bm25 = Bm25 { k1: 3.0, b: 0.75 };
 
+/// The parameters of the BM25 ranking function.
 #[derive(Clone, Copy)]
 pub struct Bm25 {
-    /// How soon repeats stop counting.
+    /// The saturation parameter. The lower it is, the sooner repeats of a term stop raising the
+    /// score.
     pub k1: f32,
-    /// How much length counts against.
+    /// The strength of length normalisation, from 0 to 1.
     b: f32,
 }
 
-/// The mean length of each field, in terms.
+/// The average length of each scored field, in terms.
 #[derive(Clone, Copy)]
+#[deprecated = "rename:AverageLengths"]
 pub struct Averages {
+    /// The average length of a passage's text.
     pub text: f32,
+    /// The average length of the symbol name or heading above a passage.
     pub name: f32,
+    /// The average length of a whole file.
     pub file: f32,
 }
 
 impl Bm25 {
-    /// The frequency that gives half of the most.
-    pub fn halfway(self, length: f32, mean: f32) -> f32 {
-        self.k1 * (1.0 - self.b + self.b * length / mean)
+    /// Returns the term frequency at which a field of this length gets half of the maximum score.
+    #[deprecated = "rename:half_saturation"]
+    pub fn halfway(self, length: f32, average_length: f32) -> f32 {
+        self.k1 * (1.0 - self.b + self.b * length / average_length)
     }
 
-    /// 1 for one match at the mean length.
+    /// Returns BM25's term frequency factor, which is 1 for a single match in a field of average
+    /// length. `half_saturation` comes from [`Self::half_saturation`].
     #[inline]
-    pub fn factor(self, frequency: u32, halfway: f32) -> f32 {
-        (self.k1 + 1.0) * frequency as f32 / (frequency as f32 + halfway)
+    pub fn factor(self, frequency: u32, half_saturation: f32) -> f32 {
+        (self.k1 + 1.0) * frequency as f32 / (frequency as f32 + half_saturation)
     }
 }
 
-/// The sum over topics of the best of each one's spellings, for topics that come one by one.
+/// Sums the best score of each term group. All scores of one group must be added before those of
+/// the next.
 #[derive(Clone, Copy, Default)]
+#[deprecated = "rename:ScoreSum"]
 pub struct Tally {
+    /// The sum so far.
     pub sum: f32,
-    topic: usize,
+    group: usize,
     best: f32,
 }
 
 impl Tally {
+    /// Records a match of one spelling in the term group with index `group`.
     #[inline]
-    pub fn add(&mut self, topic: usize, score: f32) {
-        let before = if self.topic == topic { self.best } else { 0.0 };
+    pub fn add(&mut self, group: usize, score: f32) {
+        let before = if self.group == group { self.best } else { 0.0 };
         let best = before.max(score);
-        *self = Self { sum: self.sum + (best - before), topic, best };
+        *self = Self { sum: self.sum + (best - before), group, best };
     }
 }
 
+/// The running scores of one passage.
 #[derive(Clone, Copy, Default)]
+#[deprecated = "rename:PassageScores"]
 pub struct Tallies {
     is_matched: bool,
+    /// The score of the passage's text.
     pub text: Tally,
+    /// The score of the symbol name or heading above the passage.
     pub name: Tally,
+    /// The summed weights of the term groups that occur in the passage's text.
+    #[deprecated = "rename:term_coverage"]
     pub fullness: Tally,
 }
 
-/// The passages of one file, counted from 1.
+/// The scores of the passages of one file, indexed by passage ordinal from 1.
 #[derive(Default)]
+#[deprecated = "rename:PassageScoreTable"]
 pub struct Sheet {
-    tallies: Vec<Tallies>,
+    scores: Vec<Tallies>,
     matched: Vec<u32>,
 }
 
 impl Sheet {
+    /// Returns the scores of a passage for updating, and marks the passage as matched.
     #[inline]
+    #[deprecated = "rename:scores_mut"]
     pub fn at(&mut self, ordinal: u32) -> &mut Tallies {
-        if self.tallies.len() <= ordinal as usize {
-            self.tallies.resize(ordinal as usize + 1, Tallies::default());
+        if self.scores.len() <= ordinal as usize {
+            self.scores.resize(ordinal as usize + 1, Tallies::default());
         }
-        let tallies = &mut self.tallies[ordinal as usize];
-        if !std::mem::replace(&mut tallies.is_matched, true) {
+        let scores = &mut self.scores[ordinal as usize];
+        if !std::mem::replace(&mut scores.is_matched, true) {
             self.matched.push(ordinal);
         }
-        tallies
+        scores
     }
 
+    /// Resets all scores, so that the table can be reused for the next file.
     pub fn clear(&mut self) {
         for ordinal in self.matched.drain(..) {
-            self.tallies[ordinal as usize] = Tallies::default();
+            self.scores[ordinal as usize] = Tallies::default();
         }
     }
 
+    /// Returns the number of matched passages.
     pub fn matched(&self) -> usize {
         self.matched.len()
     }
 
-    /// The highest score and the greatest fullness, unless no passage matches.
+    /// Returns the highest score and the highest term coverage, or `None` if no passage matches.
     #[inline]
+    #[deprecated = "rename:max_score_and_coverage"]
     pub fn best_and_fullest(&self) -> Option<(f32, f32)> {
-        let each = self.passages().map(|passage| (passage.score(), passage.fullness));
-        each.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))
+        let pairs = self.passages().map(|passage| (passage.score(), passage.fullness));
+        pairs.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))
     }
 
-    /// The best first, and the fullest if it is not among them.
+    /// Returns the `count` best passages, best first. If another passage has a higher term coverage
+    /// than all of them, the one with the highest is appended.
     pub fn best(&self, count: usize) -> Vec<PassageCandidate> {
         let mut passages: Vec<_> = self.passages().collect();
         passages.sort_unstable_by(|a, b| {
             b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position))
         });
         let rest = passages.split_off(count.min(passages.len()));
-        let fullest_kept = passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max);
-        let fuller = rest.into_iter().filter(|passage| passage.fullness > fullest_kept);
-        passages.extend(fuller.max_by(|a, b| a.fullness.total_cmp(&b.fullness)));
+        let max_kept_coverage = passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max);
+        let higher_coverage =
+            rest.into_iter().filter(|passage| passage.fullness > max_kept_coverage);
+        passages.extend(higher_coverage.max_by(|a, b| a.fullness.total_cmp(&b.fullness)));
         passages
     }
 
     fn passages(&self) -> impl Iterator<Item = PassageCandidate> {
         self.matched.iter().map(|&ordinal| {
-            let Tallies { text, name, fullness, .. } = self.tallies[ordinal as usize];
+            let scores = self.scores[ordinal as usize];
             PassageCandidate {
                 meaning: 0.0,
                 position: ordinal - 1,
-                text: text.sum,
-                name: name.sum,
-                fullness: fullness.sum,
+                text: scores.text.sum,
+                name: scores.name.sum,
+                fullness: scores.fullness.sum,
             }
         })
     }

@@ -1,12 +1,14 @@
-//! The mapping that a folder's `-docs` index shows.
+//! The mapping that a folder's `-docs` index presents to Elasticsearch clients.
 
 use std::sync::{Arc, LazyLock};
 
 use serde_json::json;
 use xerj_mapping::Mapping;
 
-/// The types of a file's fields. Their terms and columns are the schema's own, with analysers that
-/// know source code, so the numbers and analysers of this mapping mean nothing.
+/// Returns the mapping that gives the types of a file's fields.
+///
+/// These fields are indexed in the schema's own tantivy fields, with analysers made for source
+/// code, so the field numbers and analysers of this mapping are unused.
 pub fn files_mapping() -> Arc<Mapping> {
     static MAPPING: LazyLock<Arc<Mapping>> = LazyLock::new(|| {
         let properties = json!({"properties": {

@@ -1,12 +1,14 @@
-//! Terms that were analysed before they reach tantivy, as one string.
+//! Packs terms that have already been analysed into one string, and unpacks them for tantivy.
 //!
-//! A document must say how long its fields are, so its text is analysed first. tantivy's own form
-//! of that takes an allocation for each term. Here a term is its position, its length and its text.
+//! A mapped document stores the lengths of its text fields, so its text is analysed before it
+//! reaches tantivy. tantivy's own pre-tokenized form needs an allocation for each term. In the
+//! packed form, each term is its position, its length and its text.
 
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 
-/// Numbers take six bits a byte, which keeps them ASCII. This bit says that more follow.
-const MORE: u8 = 0x40;
+/// The continuation bit of a packed number. Each byte holds six bits of the number, which keeps the
+/// string ASCII.
+const CONTINUATION_BIT: u8 = 0x40;
 
 #[derive(Debug, Default)]
 pub(crate) struct PackedTerms(pub(crate) String);
@@ -28,37 +30,38 @@ impl PackedTerms {
 
     #[inline]
     fn push_number(&mut self, mut number: usize) {
-        while number >= usize::from(MORE) {
-            self.0.push(char::from(number as u8 & (MORE - 1) | MORE));
+        while number >= usize::from(CONTINUATION_BIT) {
+            self.0.push(char::from(number as u8 & (CONTINUATION_BIT - 1) | CONTINUATION_BIT));
             number >>= 6;
         }
         self.0.push(char::from(number as u8));
     }
 }
 
+/// The tokenizer that reads [`PackedTerms`].
 #[derive(Clone, Default)]
 pub(crate) struct Unpacker(Token);
 
-pub(crate) struct Unpacked<'a> {
+pub(crate) struct UnpackedStream<'a> {
     rest: &'a str,
     token: &'a mut Token,
 }
 
 impl Tokenizer for Unpacker {
-    type TokenStream<'a> = Unpacked<'a>;
+    type TokenStream<'a> = UnpackedStream<'a>;
 
-    fn token_stream<'a>(&'a mut self, packed: &'a str) -> Unpacked<'a> {
-        Unpacked { rest: packed, token: &mut self.0 }
+    fn token_stream<'a>(&'a mut self, packed: &'a str) -> UnpackedStream<'a> {
+        UnpackedStream { rest: packed, token: &mut self.0 }
     }
 }
 
-impl Unpacked<'_> {
+impl UnpackedStream<'_> {
     #[inline]
     fn take_number(&mut self) -> Option<usize> {
         let mut number = 0;
         for (at, byte) in self.rest.bytes().enumerate() {
-            number |= usize::from(byte & (MORE - 1)) << (6 * at);
-            if byte & MORE == 0 {
+            number |= usize::from(byte & (CONTINUATION_BIT - 1)) << (6 * at);
+            if byte & CONTINUATION_BIT == 0 {
                 self.rest = &self.rest[at + 1..];
                 return Some(number);
             }
@@ -67,12 +70,11 @@ impl Unpacked<'_> {
     }
 }
 
-impl TokenStream for Unpacked<'_> {
+impl TokenStream for UnpackedStream<'_> {
     #[inline]
     fn advance(&mut self) -> bool {
-        let (Some(position), Some(length)) = (self.take_number(), self.take_number()) else {
-            return false;
-        };
+        let Some(position) = self.take_number() else { return false };
+        let Some(length) = self.take_number() else { return false };
         let (term, rest) = self.rest.split_at(length);
         self.rest = rest;
         self.token.position = position;
@@ -95,7 +97,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_is_packed_comes_back() {
+    fn packed_terms_round_trip() {
         let long = "é".repeat(5000);
         let terms =
             [('\u{1}', "", 0), ('\u{3e8}', &*long, 63), ('@', "x", 64), ('a', "y", 1 << 31)];

@@ -1,4 +1,4 @@
-//! From a source to the terms and column values of its document.
+//! Converts a JSON source into the terms and column values of its tantivy document.
 
 use prost::Message;
 use xerj_mapping::{Field, FieldType, FieldValue as Value, Mapping, TextOptions};
@@ -6,38 +6,41 @@ use xerj_proto::fault::Fault;
 
 use super::packed_terms::PackedTerms;
 use super::{DocumentRecord, ID_COLUMN, boolean_term, term_prefix};
-use crate::document::{ColumnName, Document, FieldValue};
-use crate::documents::Operation;
-use crate::meaning::{DenseVector, Key, VectorField, pieces, text_key, vector_key};
+use crate::meaning::{DenseVector, Key, VectorField, text_chunks, text_key, vector_key};
 use crate::schema::{FIELDS, Kind};
+use crate::writer_document::{ColumnName, Document, FieldValue, Operation};
 
-/// tantivy's positions are 32 bits, and it adds to them.
+/// The maximum token position. tantivy's positions are 32 bits wide, and it adds offsets to them.
 const MAX_POSITION: u32 = i32::MAX as u32;
 
-/// A value takes about 100 bytes while it is indexed, but as little as two in its source.
+/// The maximum number of values in one document. A value takes about 100 bytes while it is indexed,
+/// but as few as two in its source.
 const MAX_VALUES: usize = 2_000_000;
 
-/// A source, read under a mapping.
+/// The terms, column values and vectors of a JSON source under a mapping.
 #[derive(Debug, Default)]
+#[deprecated = "rename:AnalysedSource"]
 pub struct Analysed {
     terms: PackedTerms,
     columns: Vec<(ColumnName, FieldValue)>,
-    texts: Vec<Text>,
-    /// By field number. They are a set, as in Elasticsearch's doc values.
+    texts: Vec<TextFieldState>,
+    /// Pairs of a field number and a keyword. They are deduplicated, as Elasticsearch's doc values
+    /// are.
     keywords: Vec<(u32, String)>,
     vectors: Vec<DenseVector>,
 }
 
-/// The values of one text field so far.
+/// The token count and the next position of one text field, across its values so far.
 #[derive(Debug)]
-struct Text {
+struct TextFieldState {
     field_number: u32,
     tokens: u32,
     next_position: u32,
 }
 
 impl Analysed {
-    /// Also gives the grown mapping, if the source added fields to it.
+    /// Analyses `source`. Also returns the extended mapping if the source has fields that `mapping`
+    /// lacks.
     pub fn new(
         mapping: &Mapping,
         source: &str,
@@ -58,7 +61,7 @@ impl Analysed {
         let mut analysed = Self::default();
         analysed.terms.0.reserve(source.len() * 3 / 2);
         let mut is_over_limit = false;
-        let grown = mapping.read(source, &mut |field, value| {
+        let extended_mapping = mapping.read(source, &mut |field, value| {
             is_over_limit |= analysed.columns.len() + analysed.keywords.len() > max_values;
             if !is_over_limit {
                 analysed.add(field, value);
@@ -75,15 +78,16 @@ impl Analysed {
                 "a text field has too many positions; lower its position_increment_gap",
             ));
         }
-        Ok((analysed, grown))
+        Ok((analysed, extended_mapping))
     }
 
-    /// What the stores of its fields must hold by the time that it is committed.
+    /// Takes the document's dense vectors. They must be in their vector stores before the document
+    /// is committed.
     pub fn take_dense_vectors(&mut self) -> Vec<DenseVector> {
         std::mem::take(&mut self.vectors)
     }
 
-    /// The addition of its document.
+    /// Returns the operation that adds the document.
     pub fn into_operation(mut self, record: &DocumentRecord) -> Operation {
         self.keywords.sort_unstable();
         self.keywords.dedup();
@@ -108,12 +112,13 @@ impl Analysed {
         match (&field.kind, value) {
             (FieldType::Text(options), Value::Text(text)) if field.is_indexed => {
                 self.add_text(field.number, options, text);
-                for piece in pieces(text).take_while(|_| options.is_semantic) {
-                    self.add_key(VectorField::Semantic(field.number), text_key(piece));
+                for chunk in text_chunks(text).take_while(|_| options.is_semantic) {
+                    self.add_key(VectorField::Semantic(field.number), text_key(chunk));
                 }
             }
             (_, Value::Vector(values)) if field.is_indexed => {
-                let (field_number, key) = (field.number, vector_key(values));
+                let field_number = field.number;
+                let key = vector_key(values);
                 self.add_key(VectorField::Dense(field_number), key);
                 self.vectors.push(DenseVector { field_number, key, values: values.to_vec() });
             }
@@ -139,11 +144,12 @@ impl Analysed {
 
     fn add_text(&mut self, field_number: u32, options: &TextOptions, value: &str) {
         let known = self.texts.iter().rposition(|text| text.field_number == field_number);
-        let at = known.unwrap_or_else(|| {
-            self.texts.push(Text { field_number, tokens: 0, next_position: 0 });
+        let position = known.unwrap_or_else(|| {
+            self.texts.push(TextFieldState { field_number, tokens: 0, next_position: 0 });
             self.texts.len() - 1
         });
-        let (text, prefix) = (&mut self.texts[at], term_prefix(field_number));
+        let text = &mut self.texts[position];
+        let prefix = term_prefix(field_number);
         let start = text.next_position;
         let positions = options.analyser.tokens(value, &mut |token| {
             text.tokens += 1;

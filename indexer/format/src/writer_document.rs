@@ -1,4 +1,4 @@
-//! A document as tantivy's writer takes it.
+//! The document type that is handed to tantivy's index writer.
 
 use std::io::Write;
 use std::iter::{Empty, Map};
@@ -6,16 +6,21 @@ use std::ops::Range;
 use std::slice;
 use std::sync::Arc;
 
+use tantivy::indexer::UserOperation;
 use tantivy::schema::document::{ReferenceValue, ReferenceValueLeaf};
 use tantivy::schema::{Field, Value};
 use xerj_proto::Reservation;
 
 use crate::schema::{FIELDS, Kind};
 
-/// A document whose values can share a file's text.
+/// An addition or a deletion in a batch for the index writer.
+pub type Operation = UserOperation<Document>;
+
+/// A tantivy document whose values can share a file's text without copying it.
 #[derive(Debug)]
 pub struct Document {
     values: Vec<(Field, FieldValue)>,
+    /// The share of the queue's byte budget that is released when the writer drops this document.
     pub(crate) reservation: Option<Reservation>,
 }
 
@@ -32,24 +37,24 @@ impl Document {
     }
 }
 
-/// A value of a [`Document`].
+/// A field value of a [`Document`].
 #[derive(Debug)]
 pub enum FieldValue {
-    /// For a `u64` field.
+    /// The value of a `u64` field.
     Number(u64),
-    /// For an `i64` field or column.
+    /// The value of an `i64` field or column.
     Integer(i64),
-    /// For a text field.
+    /// The value of a text field.
     Text(String),
-    /// For a text field, from text that is shared.
+    /// The value of a text field, as a byte range of a shared string.
     Slice(Arc<String>, Range<usize>),
-    /// For a bytes field.
+    /// The value of a bytes field.
     Bytes(Vec<u8>),
-    /// For `mapped_columns`. A name comes once for each of its values.
+    /// The value of `mapped_columns`. A column's name is repeated for each of its values.
     Columns(Vec<(ColumnName, FieldValue)>),
 }
 
-/// A field's number in decimal, without an allocation.
+/// The name of a column: its field number in decimal, stored without an allocation.
 #[derive(Debug)]
 pub struct ColumnName {
     digits: [u8; 10],
@@ -70,6 +75,7 @@ impl ColumnName {
 }
 
 impl FieldValue {
+    /// Returns a value that shares all of `text`.
     pub(crate) fn whole(text: &Arc<String>) -> Self {
         Self::Slice(Arc::clone(text), 0..text.len())
     }

@@ -9,14 +9,15 @@ use tantivy::{Segment, TantivyError};
 
 use super::DocumentRecord;
 use crate::Result;
-use crate::snapshot::read_record;
+use crate::stored_record::read_record;
 
-/// The names of the files that [`stored_documents`] reads. All others are derived from these.
+/// Returns the names of the files that [`stored_documents`] reads. All other files of the segment
+/// can be derived from these.
 pub fn source_files(segment: &Segment) -> [PathBuf; 2] {
     [SegmentComponent::Store, SegmentComponent::Delete].map(|part| segment.relative_path(part))
 }
 
-/// The live documents of a segment.
+/// Returns the records of a segment's live documents.
 pub fn stored_documents(segment: &Segment) -> Result<impl Iterator<Item = Result<DocumentRecord>>> {
     let open = |component| segment.open_read(component).map_err(TantivyError::from);
     let store = StoreReader::open(open(SegmentComponent::Store)?, 1)?;

@@ -1,4 +1,4 @@
-//! Takes secrets out of indices that were made before the current rules for them.
+//! Removes secrets from the indices that were built under older rules for detecting them.
 //!
 //! This works from the stored text, because the files may be gone or on another machine.
 
@@ -11,23 +11,26 @@ use xerj_secrets::{SecretFile, blank_keys, has_key, secret_store_kind};
 use crate::backend::Folders;
 use crate::error::Result;
 
-/// Raise this when more counts as a secret, and every stored file is checked once more.
+/// The revision of the rules. Increment it when they detect more, so that every stored file is
+/// checked again.
 const SECRETS_REVISION: u32 = 1;
 
 const BLANKED_REMARK: &str =
     "a private key in it is blanked; index it again for any rows that it has";
 
-/// What is to become of a stored file.
-enum Verdict {
-    /// Its name makes it a store of secrets, which the walker would not have read.
+/// The action to take on a stored file that contains a secret.
+enum ScrubAction {
+    /// The file is removed, because its name marks it as a store of secrets that the walker would
+    /// not have read.
     Remove,
-    /// Its content does.
+    /// The file is replaced by a note, because its content marks it as a secret.
     LeaveOut(SecretFile),
-    /// It stays, with its keys blanked in each of these parts.
+    /// The file stays, as these parts in which its private keys are blanked.
     Blank(Vec<Content>),
 }
 
-/// Checks every folder unless that has been done. It must run before any other change is applied.
+/// Checks every folder, unless that has been done for the current revision. It must run before any
+/// other change is applied.
 pub(crate) fn scrub_if_outdated(backend: &dyn Folders) {
     if backend.catalogue().secrets_revision() >= SECRETS_REVISION || backend.sync().is_err() {
         return;
@@ -36,7 +39,11 @@ pub(crate) fn scrub_if_outdated(backend: &dyn Folders) {
     let mut is_complete = true;
     for folder in folders.iter().filter(|folder| !folder.is_elsewhere) {
         if let Err(error) = scrub(backend, folder.target()) {
-            tracing::warn!(prefix = folder.prefix, %error, "cannot check an index for secrets; the next start tries again");
+            tracing::warn!(
+                prefix = folder.prefix,
+                %error,
+                "cannot check an index for secrets; the next start tries again"
+            );
             is_complete = false;
         }
     }
@@ -46,39 +53,43 @@ pub(crate) fn scrub_if_outdated(backend: &dyn Folders) {
 }
 
 fn scrub(backend: &dyn Folders, target: Target) -> Result<()> {
-    let mut verdicts = BTreeMap::new();
+    let mut actions = BTreeMap::new();
     backend.visit_files(target, &mut |record| {
-        match judge(&record)? {
-            Some(blank @ Verdict::Blank(_)) => drop(verdicts.entry(record.path).or_insert(blank)),
-            Some(verdict) => drop(verdicts.insert(record.path, verdict)),
+        match choose_action(&record)? {
+            Some(blank @ ScrubAction::Blank(_)) => {
+                actions.entry(record.path).or_insert(blank);
+            }
+            Some(action) => {
+                actions.insert(record.path, action);
+            }
             None => {}
         }
         Ok(())
     })?;
-    if verdicts.is_empty() {
+    if actions.is_empty() {
         return Ok(());
     }
     // A file is replaced as a whole, so its parts without a key are needed too.
     backend.visit_files(target, &mut |record| {
-        if let Some(Verdict::Blank(parts)) = verdicts.get_mut(&record.path) {
+        if let Some(ScrubAction::Blank(parts)) = actions.get_mut(&record.path) {
             parts.push(blanked(record.content()?));
         }
         Ok(())
     })?;
-    for (path, verdict) in verdicts {
-        backend.apply(target, changes(path, verdict))?;
+    for (path, action) in actions {
+        backend.apply(target, changes(path, action))?;
     }
     backend.checkpoint(target).map(drop)
 }
 
-fn judge(record: &FileRecord) -> xerj_format::Result<Option<Verdict>> {
+fn choose_action(record: &FileRecord) -> xerj_format::Result<Option<ScrubAction>> {
     if secret_store_kind(&record.path).is_some() {
-        return Ok(Some(Verdict::Remove));
+        return Ok(Some(ScrubAction::Remove));
     }
     let text = record.written()?;
     Ok(match SecretFile::of(&text).filter(|_| record.part == 0) {
-        Some(kind) => Some(Verdict::LeaveOut(kind)),
-        None => has_key(&text).then(|| Verdict::Blank(Vec::new())),
+        Some(kind) => Some(ScrubAction::LeaveOut(kind)),
+        None => has_key(&text).then(|| ScrubAction::Blank(Vec::new())),
     })
 }
 
@@ -89,17 +100,18 @@ fn blanked(mut content: Content) -> Content {
     content
 }
 
-/// The stamps are zero, so the next run reads these files again.
-fn changes(path: String, verdict: Verdict) -> Vec<FileChange> {
-    let mut parts = match verdict {
-        Verdict::Remove => return vec![FileChange::removal(path)],
-        Verdict::LeaveOut(file) => {
+/// Returns the changes that carry out `action`. Their stamps are zero, so the next run reads these
+/// files again.
+fn changes(path: String, action: ScrubAction) -> Vec<FileChange> {
+    let mut parts = match action {
+        ScrubAction::Remove => return vec![FileChange::removal(path)],
+        ScrubAction::LeaveOut(file) => {
             let is_key = file == SecretFile::PrivateKey;
             let kind = if is_key { NoteKind::PrivateKey } else { NoteKind::SecretStore };
             let reason = file.description().to_owned();
             return vec![FileChange::skipped(path, kind, reason, Stamp::default())];
         }
-        Verdict::Blank(parts) => parts,
+        ScrubAction::Blank(parts) => parts,
     };
     parts.sort_by_key(|content| content.part);
     let remark = Note { kind: NoteKind::Remark.into(), reason: BLANKED_REMARK.to_owned() };

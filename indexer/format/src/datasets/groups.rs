@@ -1,4 +1,5 @@
-//! Which tables form a dataset. It depends on the tables alone, not on the order of their coming.
+//! Groups tables into datasets. The result depends only on the tables, not on the order in which
+//! they were indexed.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -8,62 +9,63 @@ use tantivy::query::{Query, TermQuery};
 use tantivy::schema::IndexRecordOption::Basic;
 use xerj_proto::{Column, ColumnType, Dataset};
 
-use super::naming::{name_of, unused_name};
+use super::names::{name_of, unused_name};
 use super::records::TableRecord;
-use super::shape::{is_large, is_too_wide, readings, shape_of, shape_term, sorted_columns};
+use super::shape::{indexed_types, is_large, is_too_wide, shape_of, shape_term, sorted_columns};
 use crate::{Result, Snapshot};
 
-/// The most datasets of one folder that get an index.
+/// The maximum number of datasets in one folder that get an index.
 const MAX_DATASETS: usize = 32;
 
 /// The datasets of a folder.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Datasets {
-    /// Those that get an index, the largest first.
+    /// The datasets that get an index, largest first.
     pub indexed: Vec<Dataset>,
-    /// How many tables are in none of them.
+    /// The number of tables that belong to no indexed dataset.
     pub text_only_tables: u64,
 }
 
-/// Tables with the same column names, whose types agree.
-struct Group {
-    /// Positions in the list of all tables.
+/// A set of tables that have the same column names and compatible column types.
+struct TableGroup {
+    /// The positions of the group's tables in the list of all tables.
     tables: Vec<usize>,
     shapes: Vec<u64>,
     rows: u64,
-    /// For each column by name, the types that all the tables have it indexed as.
-    readings: Vec<Vec<ColumnType>>,
+    /// For each column in name order, the types that every table of the group indexes it as.
+    indexed_types: Vec<Vec<ColumnType>>,
 }
 
 impl Snapshot {
-    /// The datasets that its tables form.
+    /// Returns the datasets that the tables in this index form.
     pub fn datasets(&self) -> Result<Datasets> {
         let mut datasets = Datasets::of(&self.tables()?);
         // A file that is still being read, or was cut short, has fewer rows than it declares.
         for dataset in &mut datasets.indexed {
-            let count =
+            let count_rows =
                 |shape: &u64| TermQuery::new(shape_term(*shape), Basic).count(self.searcher());
-            dataset.row_count =
-                dataset.shapes.iter().map(count).sum::<tantivy::Result<usize>>()? as u64;
+            let row_count =
+                dataset.shapes.iter().map(count_rows).sum::<tantivy::Result<usize>>()?;
+            dataset.row_count = row_count as u64;
         }
         Ok(datasets)
     }
 }
 
 impl Datasets {
-    /// `tables` are in walk order.
+    /// Groups `tables`, which must be in walk order, into datasets.
     pub fn of(tables: &[TableRecord]) -> Self {
         let mut groups = groups(tables);
         groups.sort_by_key(|group| (Reverse(group.rows), group.tables[0]));
         groups.truncate(MAX_DATASETS);
         let included: usize = groups.iter().map(|group| group.tables.len()).sum();
-        // Names are given in walk order, so that two datasets do not swap theirs as they grow.
+        // Names are assigned in walk order, so that two datasets do not swap names as they grow.
         groups.sort_by_key(|group| group.tables[0]);
         let mut indexed: Vec<Dataset> = Vec::new();
         for group in groups {
             let mut dataset = group.into_dataset(tables);
             dataset.name =
-                unused_name(&dataset.name, |name| indexed.iter().any(|it| it.name == name));
+                unused_name(&dataset.name, |name| indexed.iter().any(|other| other.name == name));
             indexed.push(dataset);
         }
         indexed.sort_by_key(|dataset| Reverse(dataset.row_count));
@@ -71,21 +73,26 @@ impl Datasets {
     }
 }
 
-/// Each shape, the largest first, joins the first group that it agrees with.
-fn groups(tables: &[TableRecord]) -> Vec<Group> {
+/// Forms the groups. Starting with the shape that has the most rows, each shape joins the first
+/// group that it is compatible with.
+fn groups(tables: &[TableRecord]) -> Vec<TableGroup> {
     let mut shapes = BTreeMap::<u64, Vec<usize>>::new();
-    for (position, record) in tables.iter().enumerate().filter(|(_, it)| !is_too_wide(&it.table)) {
+    for (position, record) in
+        tables.iter().enumerate().filter(|(_, record)| !is_too_wide(&record.table))
+    {
         shapes.entry(shape_of(&record.table)).or_default().push(position);
     }
-    let alone = shapes.into_iter().map(|(shape, members)| Group::new(shape, members, tables));
-    let mut by_names = HashMap::<Vec<&str>, Vec<Group>>::new();
-    for group in alone.sorted_by_key(|group| (Reverse(group.rows), group.tables[0])) {
+    let single_shape_groups =
+        shapes.into_iter().map(|(shape, members)| TableGroup::new(shape, members, tables));
+    let mut by_names = HashMap::<Vec<&str>, Vec<TableGroup>>::new();
+    for group in single_shape_groups.sorted_by_key(|group| (Reverse(group.rows), group.tables[0])) {
         let columns = sorted_columns(&tables[group.tables[0]].table);
-        let alike =
-            by_names.entry(columns.iter().map(|it| it.name.as_str()).collect()).or_default();
-        match alike.iter_mut().find(|other| other.agrees_with(&group)) {
-            Some(other) => other.take_in(group),
-            None => alike.push(group),
+        let same_names = by_names
+            .entry(columns.iter().map(|column| column.name.as_str()).collect())
+            .or_default();
+        match same_names.iter_mut().find(|other| other.is_compatible_with(&group)) {
+            Some(other) => other.absorb(group),
+            None => same_names.push(group),
         }
     }
     let mut groups = by_names.into_values().flatten().collect_vec();
@@ -93,25 +100,27 @@ fn groups(tables: &[TableRecord]) -> Vec<Group> {
     groups
 }
 
-impl Group {
+impl TableGroup {
     fn new(shape: u64, members: Vec<usize>, tables: &[TableRecord]) -> Self {
         let first = &tables[members[0]].table;
         let columns = sorted_columns(first).into_iter();
         Self {
             rows: members.iter().map(|member| tables[*member].table.row_count).sum(),
-            readings: columns.map(|it| readings(it.r#type(), is_large(first)).to_vec()).collect(),
+            indexed_types: columns
+                .map(|column| indexed_types(column.r#type(), is_large(first)).to_vec())
+                .collect(),
             tables: members,
             shapes: vec![shape],
         }
     }
 
-    fn agrees_with(&self, other: &Self) -> bool {
-        let mut columns = self.readings.iter().zip(&other.readings);
+    fn is_compatible_with(&self, other: &Self) -> bool {
+        let mut columns = self.indexed_types.iter().zip(&other.indexed_types);
         columns.all(|(own, others)| own.iter().any(|kind| others.contains(kind)))
     }
 
-    fn take_in(&mut self, other: Self) {
-        for (own, others) in self.readings.iter_mut().zip(&other.readings) {
+    fn absorb(&mut self, other: Self) {
+        for (own, others) in self.indexed_types.iter_mut().zip(&other.indexed_types) {
             own.retain(|kind| others.contains(kind));
         }
         self.tables.extend(other.tables);
@@ -123,7 +132,7 @@ impl Group {
         let members = self.tables.iter().map(|position| &tables[*position]).collect_vec();
         let first = &members[0].table;
         let names = sorted_columns(first).into_iter().map(|column| &column.name);
-        let kinds: HashMap<_, _> = names.zip(self.readings.iter().map(|all| all[0])).collect();
+        let kinds: HashMap<_, _> = names.zip(self.indexed_types.iter().map(|all| all[0])).collect();
         let widened = |column: &Column| Column {
             name: column.name.clone(),
             r#type: kinds[&column.name].into(),
@@ -148,7 +157,7 @@ mod tests {
     use super::*;
 
     /// Each dataset's name and type, for tables of one column.
-    fn formed(tables: &[(&str, u64, ColumnType)]) -> Vec<(String, ColumnType)> {
+    fn datasets_of(tables: &[(&str, u64, ColumnType)]) -> Vec<(String, ColumnType)> {
         let record = |&(path, row_count, kind): &(&str, u64, ColumnType)| {
             let columns =
                 vec![Column { name: "x".into(), r#type: kind.into(), ..Column::default() }];
@@ -167,7 +176,7 @@ mod tests {
         for (narrow, wide) in pairs {
             for (one, other) in [(narrow, wide), (wide, narrow)] {
                 assert_eq!(
-                    formed(&[("t_1.csv", 2, one), ("t_2.csv", 1, other)]),
+                    datasets_of(&[("t_1.csv", 2, one), ("t_2.csv", 1, other)]),
                     [("t".into(), wide)]
                 );
             }
@@ -177,8 +186,8 @@ mod tests {
     #[test]
     fn types_that_conflict_form_datasets_of_their_own() {
         let three =
-            formed(&[("a/t.csv", 1, Keyword), ("b/t.csv", 5, Long), ("c/t.csv", 3, Double)]);
+            datasets_of(&[("a/t.csv", 1, Keyword), ("b/t.csv", 5, Long), ("c/t.csv", 3, Double)]);
         assert_eq!(three, [("t_2".into(), Double), ("t".into(), Keyword)]);
-        assert_eq!(formed(&[("a.csv", 1 << 20, Long), ("b.csv", 1, Keyword)]).len(), 2);
+        assert_eq!(datasets_of(&[("a.csv", 1 << 20, Long), ("b.csv", 1, Keyword)]).len(), 2);
     }
 }

@@ -1,43 +1,41 @@
-//! What is indexed of a file's text, whichever engine holds it.
+//! Prepares a file's extracted content for indexing, in the same way for every backend.
 
 use std::mem;
 use std::ops::Range;
 
 use xerj_proto::{Content, Passage};
 
-use crate::links::History;
+use crate::link_history::History;
 use crate::meaning::file_text;
 use crate::record::read_uses;
 use crate::{FileRecord, FormatError, Outline, Result};
 
-/// A file, or one part of a very large one, on its way into an index.
+/// A file, or one part of a very large file, that is ready to be indexed.
 pub struct FilePart {
-    /// What is stored.
+    /// The record to store.
     pub record: FileRecord,
-    /// Each passage lies within the text.
+    /// The symbols and passages. Every passage lies within `text`.
     pub outline: Outline,
-    /// What words are sought in.
+    /// The text that word searches match against.
     pub text: String,
-    /// What patterns are sought in, if that is not the text.
+    /// The original text with its markup, which pattern searches match against. It is `None` if it
+    /// is the same as `text`.
     pub markup: Option<String>,
-    /// The terms of its [uses](xerj_proto::uses) and of its [links](crate::links).
+    /// The terms of the file's [uses](xerj_proto::uses) and [links](crate::links).
     pub references: Vec<String>,
 }
 
 impl FilePart {
-    /// Its links and imports date from `now`, until the record that it replaces
-    /// [gives way](FileRecord::give_way).
+    /// Prepares `content` for indexing. Its links and imports are dated `now`, until
+    /// [`FileRecord::carry_link_history`] restores earlier dates.
     pub fn new(path: &str, mut content: Content, now: u64) -> Result<Self> {
         let outline = Outline {
             symbols: mem::take(&mut content.symbols),
             passages: mem::take(&mut content.passages),
             places: mem::take(&mut content.places),
         };
-        if outline
-            .passages
-            .iter()
-            .any(|passage| content.text.get(Self::bytes_of(passage)).is_none())
-        {
+        let is_within_text = |passage| content.text.get(Self::bytes_of(passage)).is_some();
+        if !outline.passages.iter().all(is_within_text) {
             return Err(FormatError::record(format!("a passage lies outside {path}")));
         }
         let mut record = FileRecord::new(path, &content, &outline)?;
@@ -52,12 +50,12 @@ impl FilePart {
         Ok(Self { record, outline, text: content.text, markup, references })
     }
 
-    /// Where a passage lies in the text of its part.
+    /// Returns the byte range of a passage in the text of its part.
     pub fn bytes_of(passage: &Passage) -> Range<usize> {
         passage.start_offset as usize..passage.end_offset as usize
     }
 
-    /// What it is embedded by where it has one vector only.
+    /// Returns the text to embed on a backend that keeps only one vector for each part.
     pub fn text_to_embed(&self) -> String {
         file_text(&self.record, &self.outline, &self.text).unwrap_or_else(|| self.text.clone())
     }

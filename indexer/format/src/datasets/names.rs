@@ -1,15 +1,17 @@
-//! What a dataset is called. A name has no `-`, so no index of another prefix can have it.
+//! Chooses the names of datasets. A name contains no `-`, so it cannot collide with an index of
+//! another prefix.
 
 use itertools::Itertools;
 
 use super::records::TableRecord;
 
-const MAX_BYTES: usize = 60;
+const MAX_NAME_BYTES: usize = 60;
 
-/// They stand after a file's own extension.
-const PACKINGS: [&str; 3] = [".gz", ".zst", ".zstd"];
+/// The extensions of compressed files, which follow the file's own extension.
+const COMPRESSION_EXTENSIONS: [&str; 3] = [".gz", ".zst", ".zstd"];
 
-/// `wanted`, or else the first of `wanted_2`, `wanted_3` and so on that is free.
+/// Returns `wanted` if it is free, and otherwise the first free name among `wanted_2`, `wanted_3`
+/// and so on. The name `docs` is reserved for the index of files.
 pub fn unused_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut name = wanted.to_owned();
     let mut number = 1;
@@ -20,7 +22,8 @@ pub fn unused_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     name
 }
 
-/// The words that the names of all its tables have; or else their folder, or the first table.
+/// Names a dataset after the words that the names of all its tables share. If there are none, it is
+/// named after their common folder or after the first table.
 pub(super) fn name_of(tables: &[&TableRecord]) -> String {
     let mut names = tables.iter().map(|record| words_of(record));
     let first = names.next().unwrap_or_default();
@@ -30,26 +33,30 @@ pub(super) fn name_of(tables: &[&TableRecord]) -> String {
     });
     let folder = tables.iter().map(|record| record.path.rsplit('/').nth(1)).all_equal_value();
     let folder = words(folder.ok().flatten().unwrap_or_default());
-    let is_telling = |words: &Vec<String>| {
+    let is_descriptive = |words: &Vec<String>| {
         tables.len() == 1 && !words.is_empty() || words.concat().contains(char::is_alphabetic)
     };
-    let name = [shared, folder].into_iter().find(is_telling).unwrap_or(first).join("_");
-    match name[..name.floor_char_boundary(MAX_BYTES)].trim_end_matches('_') {
+    let name = [shared, folder].into_iter().find(is_descriptive).unwrap_or(first).join("_");
+    match name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim_end_matches('_') {
         "" => "table".into(),
         name => name.into(),
     }
 }
 
-/// Of the file's name, and of the sheet's if that says more.
+/// Returns the words of a table's file name, followed by those of its sheet name if they add
+/// information.
 fn words_of(TableRecord { path, table }: &TableRecord) -> Vec<String> {
     let file = xerj_proto::path::file_name(path).to_lowercase();
-    let file = PACKINGS.iter().find_map(|packing| file.strip_suffix(packing)).unwrap_or(&file);
-    let mut own = words(file.rsplit_once('.').map_or(file, |(stem, _)| stem));
+    let file = COMPRESSION_EXTENSIONS
+        .iter()
+        .find_map(|extension| file.strip_suffix(extension))
+        .unwrap_or(&file);
+    let mut name_words = words(file.rsplit_once('.').map_or(file, |(stem, _)| stem));
     let sheet = words(&table.sheet);
-    if sheet != own && sheet.concat() != "sheet1" {
-        own.extend(sheet);
+    if sheet != name_words && sheet.concat() != "sheet1" {
+        name_words.extend(sheet);
     }
-    own
+    name_words
 }
 
 fn words(name: &str) -> Vec<String> {
@@ -84,7 +91,7 @@ mod tests {
     }
 
     #[test]
-    fn a_name_is_never_that_of_the_files() {
+    fn a_dataset_is_never_named_docs() {
         assert_eq!(unused_name("docs", |name| name == "docs_2"), "docs_3");
     }
 }

@@ -1,11 +1,11 @@
-//! Lets concurrent callers share one piece of slow work, such as a sync.
+//! Group commit, which lets concurrent callers share one slow operation such as a sync.
 
 use std::collections::HashMap;
 use std::mem;
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-pub(super) struct Group<T, R> {
+pub(super) struct GroupCommit<T, R> {
     queue: Mutex<Queue<T, R>>,
     round_ended: Condvar,
 }
@@ -13,18 +13,23 @@ pub(super) struct Group<T, R> {
 struct Queue<T, R> {
     next_ticket: u64,
     waiting: Vec<(u64, T)>,
-    is_led: bool,
+    has_leader: bool,
     results: HashMap<u64, R>,
 }
 
-impl<T, R> Group<T, R> {
+impl<T, R> GroupCommit<T, R> {
     pub(super) fn new() -> Self {
-        let queue =
-            Queue { next_ticket: 0, waiting: Vec::new(), is_led: false, results: HashMap::new() };
+        let queue = Queue {
+            next_ticket: 0,
+            waiting: Vec::new(),
+            has_leader: false,
+            results: HashMap::new(),
+        };
         Self { queue: Mutex::new(queue), round_ended: Condvar::new() }
     }
 
-    /// One caller at a time runs `work` on all the items that wait, which gives a result for each.
+    /// Queues `item` and returns its result. One caller at a time becomes the leader and runs
+    /// `work` on all queued items. `work` must return one result for each item, in order.
     pub(super) fn submit(&self, item: T, work: impl Fn(Vec<T>) -> Vec<R>) -> R {
         let mut queue = self.queue.lock();
         let ticket = queue.next_ticket;
@@ -34,16 +39,16 @@ impl<T, R> Group<T, R> {
             if let Some(result) = queue.results.remove(&ticket) {
                 return result;
             }
-            if queue.is_led {
+            if queue.has_leader {
                 self.round_ended.wait(&mut queue);
                 continue;
             }
-            queue.is_led = true;
+            queue.has_leader = true;
             let (tickets, items): (Vec<_>, _) = mem::take(&mut queue.waiting).into_iter().unzip();
             let results = MutexGuard::unlocked(&mut queue, || work(items));
             assert_eq!(results.len(), tickets.len());
             queue.results.extend(tickets.into_iter().zip(results));
-            queue.is_led = false;
+            queue.has_leader = false;
             self.round_ended.notify_all();
         }
     }
@@ -56,8 +61,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn those_who_come_during_a_round_share_the_next() {
-        let (group, rounds) = (Group::new(), Mutex::new(Vec::new()));
+    fn callers_that_arrive_during_a_round_share_the_next_one() {
+        let group = GroupCommit::new();
+        let rounds = Mutex::new(Vec::new());
         let work = |items: Vec<u64>| {
             while group.queue.lock().next_ticket < 8 {
                 thread::yield_now();

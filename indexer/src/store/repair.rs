@@ -11,15 +11,15 @@ use xerj_mapping::Mapping;
 
 const WRITER_MEMORY_BYTES: usize = 100 << 20;
 
-/// How many documents are in segments whose sources are among the damaged files.
+/// Returns the number of documents in the segments whose stored sources are damaged.
 pub(crate) fn count_lost_documents(folder: &Path, damage: &[Damage]) -> Result<u64> {
     let segments = directory::open_for_repair(folder)?.searchable_segments()?;
     let lost = segments.iter().filter(|segment| has_lost_sources(segment, damage));
     Ok(lost.map(|segment| u64::from(segment.meta().num_docs())).sum())
 }
 
-/// Replaces every segment in one commit. The documents that [`count_lost_documents`] counts are
-/// left out.
+/// Indexes the stored sources again, and replaces every segment in one commit. The documents that
+/// [`count_lost_documents`] counts are left out.
 pub(crate) fn reindex(folder: &Path, mapping: &Mapping, damage: &[Damage]) -> Result<()> {
     let index = directory::open_for_repair(folder)?;
     let payload = index.load_metas()?.payload;
@@ -35,7 +35,7 @@ pub(crate) fn reindex(folder: &Path, mapping: &Mapping, damage: &[Damage]) -> Re
             writer.run([analysed.into_operation(&document)])?;
         }
     }
-    // The old files can be collected only once nothing refers to their segments.
+    // The old files can be garbage-collected only after nothing refers to their segments.
     drop(segments);
     let mut commit = writer.prepare_commit()?;
     if let Some(payload) = &payload {

@@ -6,20 +6,22 @@ use xerj_format::damage::Damage;
 use xerj_format::layout::Layout;
 use xerj_proto::Folder;
 
-use super::Embedded;
+use super::EmbeddedEngine;
 use super::folders::begin_run;
 use crate::catalogue::{Catalogue, Plan};
 use crate::error::Error;
 
-impl Embedded {
-    /// Starts the rebuild, or else tells followers why the index stays damaged. Returns the error
-    /// for the call that met the damage. No store may be locked.
+impl EmbeddedEngine {
+    /// Starts a rebuild, or else tells followers why the index stays damaged. Returns the error for
+    /// the call that found the damage. The caller must not hold the lock of any store.
     pub(crate) fn replace_damaged(&self, index_id: u64, damage: &Damage) -> Error {
         let mut catalogue = self.catalogue();
         let Ok(folder) = catalogue.by_index(index_id).cloned() else { return Error::Stale };
         // A disk that also damages the new index would keep the node rebuilding for ever.
         let outcome = if folder.is_rebuilding() {
-            Err("it was damaged again while it was rebuilt; check the disk, and run `xerj autoindex`".to_owned())
+            let obstacle = "it was damaged again while it was rebuilt; check the disk, and run \
+                            `xerj autoindex`";
+            Err(obstacle.to_owned())
         } else {
             rebuild(&self.layout, &mut catalogue, &folder, damage)
         };
@@ -37,16 +39,17 @@ impl Embedded {
                     tracing::error!(prefix = folder.prefix, message);
                     catalogue.give_up(index_id, message.clone());
                 }
-                catalogue.note_damage(index_id, message.clone());
+                catalogue.report_damage(index_id, message.clone());
                 Error::Storage(message)
             }
         }
     }
 }
 
-/// What keeps a folder's index from being rebuilt, and what the user can do about it.
+/// Returns a message that says why a folder's index cannot be rebuilt and what the user can do, or
+/// `None` if it can be rebuilt.
 pub(crate) fn obstacle_to_rebuilding(folder: &Folder) -> Option<String> {
-    // An empty folder may be the mount point of a disk that is not there now.
+    // An empty folder may be the mount point of a disk that is not mounted.
     let has_files = || fs::read_dir(&folder.root).is_ok_and(|mut files| files.next().is_some());
     if folder.is_pushed() {
         Some(
@@ -64,7 +67,8 @@ pub(crate) fn obstacle_to_rebuilding(folder: &Folder) -> Option<String> {
     }
 }
 
-/// Lists a new, empty index and a run in place of the damaged index, which the caller deletes.
+/// Records a new, empty index and a run to fill it, in place of the damaged index. The caller must
+/// delete the damaged one.
 pub(crate) fn rebuild(
     layout: &Layout,
     catalogue: &mut Catalogue,

@@ -1,9 +1,7 @@
 //! The tantivy directory through which every index is read and written.
 
 use std::fs;
-use std::io::{
-    BufWriter, ErrorKind, {self},
-};
+use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,10 +17,12 @@ use super::commit_file;
 use super::segment_file::SegmentFile;
 use crate::{FormatError, Result};
 
-/// tantivy's list of the files that it may delete. It has no checksum, and costs a sync for each new
-/// file. An index has its folder to itself, so the folder's listing is used instead.
+/// The name of tantivy's list of the files that it may delete. The list has no checksum, and costs
+/// a sync for each new file. An index has its folder to itself, so a listing of the folder is used
+/// instead.
 const MANAGED_FILES: &str = ".managed.json";
 
+/// A directory that writes checksums with each file and verifies them on each read.
 #[derive(Clone, Debug)]
 pub(super) struct CheckedDirectory {
     folder: PathBuf,
@@ -35,7 +35,7 @@ impl CheckedDirectory {
         Ok(Self { folder: folder.to_owned(), files })
     }
 
-    /// Maps a file without verifying it.
+    /// Memory-maps a file without verifying it.
     pub(super) fn map(&self, name: &Path) -> io::Result<OwnedBytes> {
         match self.files.open_read(name) {
             Ok(file) => file.read_bytes(),
@@ -61,8 +61,9 @@ impl CheckedDirectory {
 }
 
 impl Directory for CheckedDirectory {
-    /// A missing file is an I/O error. tantivy would take a missing file of positions for an empty
-    /// one, so a reader that raced with a merge would open, and then fail on every term.
+    /// Reports a missing file as an I/O error. tantivy would otherwise treat a missing positions
+    /// file as an empty one, so a reader that raced with a merge would open successfully and then
+    /// fail on every term.
     fn get_file_handle(&self, name: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
         match self.map(name).and_then(|bytes| SegmentFile::new(self.folder.join(name), bytes)) {
             Ok(file) => Ok(Arc::new(file)),

@@ -1,20 +1,18 @@
-//! Scorers against a plain model, over several windows, segments and deletions.
+//! Checks the scorers against a simple model, over several windows, segments and deletions.
 #![cfg(test)]
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use xerj_elastic::reader::{Address, Prepared, Reader, SoughtKind};
+use xerj_elastic::reader::{Address, PreparedQuery, Reader, TargetTerms};
 use xerj_format::Snapshot;
-use xerj_format::mapped::{
-    Analysed, DocumentRecord, {self},
-};
+use xerj_format::mapped::{self, Analysed, DocumentRecord};
 use xerj_mapping::Mapping;
 
 const SEGMENT_SIZE: usize = 5000;
 
-/// The words of document `n` are `wK` for each `K` up to 40 that divides it.
+/// Returns the source of document `n`, whose words are `wK` for each `K` up to 40 that divides `n`.
 fn source(n: usize) -> Value {
     let words: Vec<_> =
         (1..=40).filter(|k| n.is_multiple_of(*k)).map(|k| format!("w{k}")).collect();
@@ -27,13 +25,19 @@ fn is_deleted(n: usize) -> bool {
 }
 
 fn reader(folder: &std::path::Path) -> Reader {
-    let properties = json!({"text": {"type": "text"}, "n": {"type": "long"}, "pair": {"type": "long"}, "key": {"type": "keyword"}});
+    let properties = json!({
+        "text": {"type": "text"},
+        "n": {"type": "long"},
+        "pair": {"type": "long"},
+        "key": {"type": "keyword"},
+    });
     let mapping = Mapping::default().merged(&json!({"properties": properties})).unwrap();
     mapped::create_index(folder).unwrap();
     let index = xerj_format::directory::open_for_writing(folder).unwrap();
     let mut writer = index.writer_with_num_threads(1, 50 << 20).unwrap();
     for n in 0..2 * SEGMENT_SIZE {
-        let (id, source) = (n.to_string(), source(n).to_string());
+        let id = n.to_string();
+        let source = source(n).to_string();
         let record = DocumentRecord { id, version: 1, seq_no: n as u64, source };
         let addition = Analysed::new(&mapping, &record.source).unwrap().0.into_operation(&record);
         let deletion = is_deleted(n).then(|| mapped::deletion(&record.id));
@@ -45,21 +49,25 @@ fn reader(folder: &std::path::Path) -> Reader {
     Reader::of_documents("numbers", Arc::new(mapping), Arc::new(Snapshot::open(folder).unwrap()))
 }
 
-fn prepare(reader: &Reader, query: &Value, scoring: bool) -> xerj_proto::fault::Result<Prepared> {
+fn prepare(
+    reader: &Reader,
+    query: &Value,
+    scoring: bool,
+) -> xerj_proto::fault::Result<PreparedQuery> {
     reader.prepare(&xerj_elastic::dsl::parse_query(query.clone())?, 0, scoring)
 }
 
-/// Each match's `n`, address and score.
-fn matches(reader: &Reader, prepared: &Prepared) -> Vec<(usize, Address, Option<f32>)> {
+/// Returns the number `n`, the address and the score of each match, sorted by `n`.
+fn matches(reader: &Reader, prepared: &PreparedQuery) -> Vec<(usize, Address, Option<f32>)> {
     let mut found = Vec::new();
     for segment in 0..reader.segment_count() {
-        let places = reader.places(segment).unwrap();
+        let doc_order = reader.doc_order(segment).unwrap();
         let mut visit = |docs: &[u32], scores: &[f32]| {
-            for (at, &doc) in docs.iter().enumerate() {
+            for (index, &doc) in docs.iter().enumerate() {
                 found.push((
-                    places.of(doc) as usize,
+                    doc_order.position(doc) as usize,
                     Address { segment, doc },
-                    scores.get(at).copied(),
+                    scores.get(index).copied(),
                 ));
             }
             ControlFlow::Continue(())
@@ -106,7 +114,7 @@ fn matches_counts_and_explanations_agree_with_a_model() {
             assert_eq!(counts.sum::<u64>(), expected.len() as u64, "{query}");
             for (_, address, score) in found.into_iter().step_by(499).filter(|_| scoring) {
                 assert_eq!(
-                    prepared.explain(address).unwrap().map(|why| why.value),
+                    prepared.explain(address).unwrap().map(|explanation| explanation.value),
                     score,
                     "{query}"
                 );
@@ -115,15 +123,15 @@ fn matches_counts_and_explanations_agree_with_a_model() {
     }
 
     let filter = xerj_elastic::dsl::parse_query(string("w35")).unwrap();
-    let query = json!({"bool": {"should": {"term": {"text": {"value": "w2", "_name": "even"}}}, "must_not": string("w3")}});
-    let narrowed = reader.clone().within(filter);
-    let prepared = prepare(&narrowed, &query, true).unwrap();
-    let (first, address, _) = matches(&narrowed, &prepared)[0];
+    let named = json!({"term": {"text": {"value": "w2", "_name": "even"}}});
+    let query = json!({"bool": {"should": named, "must_not": string("w3")}});
+    let filtered = reader.clone().within(filter);
+    let prepared = prepare(&filtered, &query, true).unwrap();
+    let (first, address, _) = matches(&filtered, &prepared)[0];
     assert_eq!((first, prepared.matched_names(address).unwrap()), (70, vec!["even".to_owned()]));
-    let sought = prepared.sought();
-    assert!(
-        matches!(&sought[..], [only] if matches!(&only.what, SoughtKind::Term(t) if t == "w2"))
-    );
+    let targets = prepared.highlight_targets();
+    assert_eq!(targets.len(), 1);
+    assert!(matches!(&targets[0].terms, TargetTerms::Term(term) if term == "w2"));
 
     let deepest = (0..60).fold(
         json!({"simple_query_string": {"query": "w2 + w1 | ".repeat(64), "fields": ["text"]}}),

@@ -1,4 +1,4 @@
-//! One write, checked as far as it can be without its index.
+//! Builds and validates one write, as far as that is possible without its index.
 
 use std::sync::Arc;
 
@@ -6,61 +6,69 @@ use serde_json::value::RawValue;
 use xerj_proto::fault::{Fault, Kind, Result};
 use xerj_proto::{WriteKind, WriteOperation};
 
+use super::id_generator::IdGenerator;
 use super::metadata::{Metadata, OpType, invalid};
-use super::new_ids::NewIds;
 use super::update::Update;
 use crate::dsl::SourceFilter;
 
 const MAX_ID_BYTES: usize = 512;
 const MAX_SOURCE_FILTER_BYTES: usize = 64 << 10;
 
-/// One write.
+/// One write of a request.
+#[deprecated = "rename:WriteItem"]
 pub struct Item {
-    /// What it is about.
+    /// The document that the write applies to.
+    #[deprecated = "rename:target"]
     pub subject: Subject,
-    /// A fault here is this item's alone.
+    /// The operation for the indexer, or an error that fails only this item.
     pub operation: Result<WriteOperation>,
 }
 
-/// What the reply needs to know of an item.
+/// The details of a write that its reply needs.
+#[deprecated = "rename:WriteTarget"]
 pub struct Subject {
-    /// Its action.
+    /// The action to perform.
     pub kind: WriteKind,
-    /// An index or an alias.
+    /// The name of an index or an alias.
     pub index: String,
-    /// As it was given or made up.
+    /// The document's id, either given by the client or generated.
     pub id: String,
-    /// For an update that sends its document back.
+    /// The fields to return, for an update that returns its document.
     pub source_filter: Option<Arc<SourceFilter>>,
 }
 
-/// What the URL of a request says for all of its items.
+/// The parameters in a request's URL, which apply to every item that does not set its own.
+#[deprecated = "rename:RequestDefaults"]
 #[derive(Default)]
 pub struct Defaults {
-    /// For those that name none.
+    /// The index for items that do not name one.
     pub index: Option<String>,
-    /// Whether that name must be an alias.
+    /// Whether the index name must be an alias.
     pub require_alias: bool,
-    /// An ingest pipeline, which each item refuses on its own.
+    /// The ingest pipeline. Pipelines are not supported, so each item fails individually.
     pub pipeline: Option<String>,
-    /// For updates that send their documents back.
+    /// The fields to return from updates.
     pub source_filter: Option<Arc<SourceFilter>>,
 }
 
-/// Makes the items of one request.
+/// Builds the items of one request.
+#[deprecated = "rename:WriteItemBuilder"]
 #[derive(Default)]
 pub struct Items {
     defaults: Defaults,
-    new_ids: NewIds,
+    id_generator: IdGenerator,
 }
 
 impl Items {
-    /// Its made-up ids share a start.
+    /// Creates a builder. The ids that it generates share a prefix.
     pub fn new(defaults: Defaults) -> Self {
-        Self { defaults, new_ids: NewIds::default() }
+        Self { defaults, id_generator: IdGenerator::default() }
     }
 
-    /// An error here fails the whole request before anything is written, as in Elasticsearch.
+    /// Builds an item from its action, metadata and body.
+    ///
+    /// As in Elasticsearch, an error here fails the whole request before anything is written.
+    #[deprecated = "rename:build"]
     pub fn make(&mut self, kind: WriteKind, mut metadata: Metadata, body: &[u8]) -> Result<Item> {
         let is_create = kind == WriteKind::Index && metadata.op_type == Some(OpType::Create);
         let kind = if is_create { WriteKind::Create } else { kind };
@@ -78,17 +86,17 @@ impl Items {
                 return Err(invalid(reason));
             }
             Some(id) if !(needs_id && id.is_empty()) => id,
-            None if !needs_id => self.new_ids.next()?,
-            _ => return Err(invalid("[_id] is missing; say which document is meant")),
+            None if !needs_id => self.id_generator.next()?,
+            _ => return Err(invalid("[_id] is missing; give the id of the document")),
         };
         let source_filter =
-            metadata.source.as_deref().map(source_filter).transpose()?.map(Arc::new);
+            metadata.source.as_deref().map(parse_source_filter).transpose()?.map(Arc::new);
         let source_filter = source_filter.or_else(|| self.defaults.source_filter.clone());
         let source_filter = source_filter.filter(|filter| update.is_some() && !filter.is_off);
         let subject = Subject { kind, index, id, source_filter };
 
         let pipeline = metadata.pipeline.as_ref().or(self.defaults.pipeline.as_ref());
-        let operation = operation(&subject, update, body, pipeline).map(|operation| {
+        let operation = build_operation(&subject, update, body, pipeline).map(|operation| {
             let require_alias = metadata.require_alias.unwrap_or(self.defaults.require_alias);
             let require_alias = require_alias && kind != WriteKind::Delete;
             WriteOperation { require_alias, is_new_id, condition, ..operation }
@@ -97,18 +105,18 @@ impl Items {
     }
 }
 
-fn source_filter(json: &RawValue) -> Result<SourceFilter> {
+fn parse_source_filter(json: &RawValue) -> Result<SourceFilter> {
     if json.get().len() > MAX_SOURCE_FILTER_BYTES {
-        let most = MAX_SOURCE_FILTER_BYTES >> 10;
+        let max_kb = MAX_SOURCE_FILTER_BYTES >> 10;
         return Err(invalid(format!(
-            "[_source] is over {most} KB; name fewer fields, or patterns"
+            "[_source] is over {max_kb} KB; name fewer fields, or patterns"
         )));
     }
     let filter = serde_json::from_str(json.get());
     SourceFilter::parse(filter.map_err(|cause| Fault::parsing(format!("[_source]: {cause}")))?)
 }
 
-fn operation(
+fn build_operation(
     subject: &Subject,
     update: Option<Update<'_>>,
     body: &[u8],
@@ -122,7 +130,7 @@ fn operation(
         return Err(Fault::illegal_argument(reason));
     }
     if subject.id.is_empty() {
-        return Err(Fault::illegal_argument("[_id] is empty; leave it out to have one made up"));
+        return Err(Fault::illegal_argument("[_id] is empty; leave it out to have one generated"));
     }
     let (source, update) = match update {
         Some(update) => {
@@ -136,6 +144,8 @@ fn operation(
             (source.to_owned(), None)
         }
     };
-    let (kind, index, id) = (subject.kind.into(), subject.index.clone(), subject.id.clone());
+    let kind = subject.kind.into();
+    let index = subject.index.clone();
+    let id = subject.id.clone();
     Ok(WriteOperation { kind, index, id, source, update, ..WriteOperation::default() })
 }

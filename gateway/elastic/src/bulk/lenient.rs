@@ -1,34 +1,32 @@
-//! Values that clients write with or without quotes.
+//! Deserialises values that clients may write with or without quotes.
 
-use std::fmt::{
-    Display, {self},
-};
+use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
-/// Reads an optional field from a string, a number or a boolean.
-pub fn lenient<'de, D, T>(json: D) -> Result<Option<T>, D::Error>
+/// Deserialises an optional field from a string, a number or a boolean.
+pub fn lenient<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: FromStr<Err: Display>,
 {
-    Ok(Option::<Lenient<T>>::deserialize(json)?.map(|lenient| lenient.0))
+    Ok(Option::<Lenient<T>>::deserialize(deserializer)?.map(|lenient| lenient.0))
 }
 
-/// A value that was read from a string, a number or a boolean.
+/// A value that was parsed from a JSON string, number or boolean.
 pub struct Lenient<T>(pub T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Lenient<T> {
-    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        json.deserialize_any(Reading(PhantomData))
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(LenientVisitor(PhantomData))
     }
 }
 
-struct Reading<T>(PhantomData<T>);
+struct LenientVisitor<T>(PhantomData<T>);
 
-impl<T: FromStr<Err: Display>> Visitor<'_> for Reading<T> {
+impl<T: FromStr<Err: Display>> Visitor<'_> for LenientVisitor<T> {
     type Value = Lenient<T>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

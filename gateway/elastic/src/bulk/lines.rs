@@ -1,4 +1,5 @@
-//! A bulk: lines of JSON, each an action or the body of the action before it.
+//! Parses the body of `_bulk`, in which each line of JSON is an action or the preceding action's
+//! document.
 
 use serde::{Deserialize, Serialize};
 use xerj_proto::WriteKind;
@@ -6,37 +7,42 @@ use xerj_proto::fault::{Fault, Kind, Result};
 
 use crate::bulk::{Item, Items, Metadata, invalid};
 
-/// An item and its reply take far more memory than the shortest line does.
+/// The maximum number of actions in a request. A limit on bytes is not enough, because an item and
+/// its reply take far more memory than the shortest action line.
 const MAX_ITEMS: usize = 500_000;
 
-/// Both a request and its reply put each item under the name of its action.
+/// A value keyed by the name of its action, as in both a bulk request and its reply.
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action<T> {
-    /// Writes a document, new or not.
+    /// Creates a document or replaces an existing one.
     Index(T),
-    /// Writes a new document.
+    /// Creates a document, and fails if it already exists.
     Create(T),
-    /// Changes some fields of one.
+    /// Changes some fields of a document.
     Update(T),
-    /// Removes one.
+    /// Deletes a document.
     Delete(T),
 }
 
-/// Reads the body of a `_bulk`. A fault that is not one item's own fails the whole.
-pub fn parse_bulk(body: &[u8], mut maker: Items) -> Result<Vec<Item>> {
+/// Parses the body of a `_bulk` request.
+///
+/// An error that concerns only one item is stored in that item. Any other fails the request.
+pub fn parse_bulk(body: &[u8], mut builder: Items) -> Result<Vec<Item>> {
     if !body.ends_with(b"\n") {
         return Err(Fault::illegal_argument(
             "a bulk request must end with a newline [\\n]; with curl, send it by --data-binary",
         ));
     }
-    let mut start = 0;
-    let mut lines = (1..).zip(memchr::memchr_iter(b'\n', body).map(|end| {
-        let line = &body[std::mem::replace(&mut start, end + 1)..end];
+    let mut line_start = 0;
+    let lines = memchr::memchr_iter(b'\n', body).map(|line_end| {
+        let line = &body[line_start..line_end];
+        line_start = line_end + 1;
         line.strip_suffix(b"\r").unwrap_or(line)
-    }));
+    });
+    let mut lines = (1..).zip(lines);
     let mut items = Vec::new();
-    while let Some((number, line)) = lines.find(|(_, line)| !line.trim_ascii().is_empty()) {
+    while let Some((line_number, line)) = lines.find(|(_, line)| !line.trim_ascii().is_empty()) {
         if items.len() == MAX_ITEMS {
             let reason = format!("a bulk request takes at most {MAX_ITEMS} actions; split it up");
             return Err(Fault::illegal_argument(reason));
@@ -45,9 +51,9 @@ pub fn parse_bulk(body: &[u8], mut maker: Items) -> Result<Vec<Item>> {
             let body = if kind == WriteKind::Delete { Some((0, &[][..])) } else { lines.next() };
             let (_, body) =
                 body.ok_or_else(|| invalid("the action lacks its next line; add it"))?;
-            maker.make(kind, metadata, body)
+            builder.make(kind, metadata, body)
         });
-        items.push(item.map_err(|fault| fault.within(&format!("line {number}")))?);
+        items.push(item.map_err(|fault| fault.within(&format!("line {line_number}")))?);
     }
     if items.is_empty() {
         return Err(invalid("the bulk request has no actions; add some"));
@@ -64,8 +70,8 @@ fn parse_action(line: &[u8]) -> Result<(WriteKind, Metadata)> {
         Err(cause) => {
             let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok();
             let kind = if is_json { Kind::ILLEGAL_ARGUMENT } else { Kind::X_CONTENT_PARSE };
-            let cure = r#"an action is one line such as {"index": {"_id": "1"}}"#;
-            Err(Fault::new(kind, format!("cannot read the action: {cause}; {cure}")))
+            let remedy = r#"an action is one line such as {"index": {"_id": "1"}}"#;
+            Err(Fault::new(kind, format!("cannot read the action: {cause}; {remedy}")))
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a write says of itself beside its body: in its URL, or in its action line of a bulk.
+//! The parameters of a write, which come from its URL or from its action line in a bulk request.
 
 use std::str::FromStr;
 
@@ -10,7 +10,7 @@ use xerj_proto::{SeqNo, WriteKind};
 
 use super::lenient::lenient;
 
-/// Its fields are Elasticsearch's parameters of the same names.
+/// The parameters of one write. Each field is the Elasticsearch parameter of the same name.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[expect(missing_docs)]
@@ -29,7 +29,8 @@ pub struct Metadata {
     pub if_seq_no: Option<u64>,
     #[serde(deserialize_with = "lenient")]
     pub if_primary_term: Option<u64>,
-    /// An update is merged under its index's lock, so it never has to be tried again.
+    /// This is validated but has no effect. An update is merged under its index's lock, so it never
+    /// needs a retry.
     #[serde(deserialize_with = "lenient")]
     pub retry_on_conflict: Option<u32>,
     #[serde(deserialize_with = "lenient")]
@@ -37,32 +38,33 @@ pub struct Metadata {
     pub pipeline: Option<String>,
     #[serde(rename = "_source")]
     pub source: Option<Box<RawValue>>,
-    /// Every value leads to the one shard.
+    /// This has no effect, because an index has only one shard.
     #[serde(rename = "routing", deserialize_with = "lenient")]
     pub _routing: Option<String>,
 }
 
-/// Whether a write may replace a document.
+/// Whether a write may replace an existing document.
 #[derive(Clone, Copy, PartialEq)]
 pub enum OpType {
-    /// It may.
+    /// The write may replace an existing document.
     Index,
-    /// It may not.
+    /// The write fails if the document exists.
     Create,
 }
 
-/// Who counts a document's versions.
+/// Who assigns a document's version numbers.
 #[derive(Clone, Copy, PartialEq)]
 pub enum VersionType {
-    /// The index.
+    /// The index assigns them.
     Internal,
-    /// The client, whose version must be higher than the stored one.
+    /// The client assigns them, and each must be higher than the stored version.
     External,
-    /// The client, whose version may also be the same.
+    /// The client assigns them, and each must be at least the stored version.
     ExternalGte,
 }
 
 impl Metadata {
+    /// Returns the concurrency condition of the write, and rejects contradictory parameters.
     pub(super) fn condition(&self, kind: WriteKind) -> Result<Option<Condition>> {
         let seq_no = match (self.if_seq_no, self.if_primary_term.filter(|term| *term > 0)) {
             (None, None) => None,
@@ -88,7 +90,9 @@ impl Metadata {
                 "a new document takes neither [version] nor [if_seq_no]; index it under an id"
             }
             (WriteKind::Update, _, true) => "an update takes no [version]; use [if_seq_no]",
-            (WriteKind::Update, true, _) if self.retry_on_conflict.is_some_and(|n| n > 0) => {
+            (WriteKind::Update, true, _)
+                if self.retry_on_conflict.is_some_and(|retries| retries > 0) =>
+            {
                 "[if_seq_no] and [retry_on_conflict] exclude each other; give one"
             }
             _ => return Ok(seq_no.map(Condition::IfSeqNo).or(external)),
@@ -97,7 +101,8 @@ impl Metadata {
     }
 }
 
-/// Parameters that are missing or contradict each other.
+/// Creates the error for parameters that are missing or contradict each other.
+#[deprecated = "rename:validation_error"]
 pub fn invalid(reason: impl Into<String>) -> Fault {
     Fault::new(Kind::VALIDATION, reason)
 }

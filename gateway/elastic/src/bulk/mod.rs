@@ -1,20 +1,21 @@
-//! Parses the writes of Elasticsearch's document API, alone or in bulk.
+//! Parses the writes of Elasticsearch's document API, both single and in bulk.
 //!
-//! The URL of a single write and an action line of a bulk both give [`Metadata`], which with a
-//! body makes an [`Item`]. Nothing here knows an index: the indexer reads the documents.
+//! The URL of a single write and an action line of a bulk request both provide [`Metadata`]. A
+//! [`WriteItemBuilder`] combines that with the body into a [`WriteItem`]. This module knows nothing
+//! about indices or mappings, and the documents themselves are parsed by the indexer.
 //!
 //! ```
 //! let body = b"{\"delete\": {\"_index\": \"books\", \"_id\": 7}}\n";
-//! let items = xerj_elastic::bulk::parse_bulk(body, xerj_elastic::bulk::Items::default())?;
-//! assert_eq!(items[0].subject.id, "7");
+//! let items = xerj_elastic::bulk::parse_bulk(body, Default::default())?;
+//! assert_eq!(items[0].operation.as_ref().map_err(Clone::clone)?.id, "7");
 //! # Ok::<(), xerj_proto::fault::Fault>(())
 //! ```
 
+mod id_generator;
 mod item;
 mod lenient;
 mod lines;
 mod metadata;
-mod new_ids;
 mod update;
 
 pub use item::{Defaults, Item, Items, Subject};

@@ -1,4 +1,4 @@
-//! The body of an update.
+//! Parses the body of an update.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -32,7 +32,8 @@ pub(super) struct Update<'a> {
 }
 
 impl<'a> Update<'a> {
-    /// Moves into `metadata` what may stand in either place.
+    /// Parses `body`. Parameters that may appear in either the body or the metadata are moved into
+    /// `metadata`.
     pub(super) fn parse(body: &'a [u8], metadata: &mut Metadata) -> Result<Self> {
         let malformed = |cause: &dyn std::fmt::Display| {
             let reason = format!("cannot read the update: {cause}; correct it and send it again");
@@ -61,7 +62,7 @@ impl<'a> Update<'a> {
         Ok(update)
     }
 
-    /// The part to merge, and what else the indexer needs.
+    /// Returns the partial document to merge, and the options that the indexer needs.
     pub(super) fn into_parts(self, return_source: bool) -> Result<(String, UpdateOptions)> {
         let is_scripted = self.script.is_some() || self.scripted_upsert == Some(true);
         let doc = self.doc.filter(|_| !is_scripted).ok_or_else(|| {

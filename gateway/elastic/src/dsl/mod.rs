@@ -1,7 +1,9 @@
 //! Parses Elasticsearch's query DSL into a small syntax tree.
 //!
-//! What is not supported is refused by name, never ignored. Nothing here knows an index: the
-//! reader gives a [`Query`] its meaning for the fields that it has.
+//! [`parse_query`] turns JSON into a [`Query`]. A query or parameter that is not supported is
+//! rejected by name, and never ignored. This module knows nothing about indices: [`crate::reader`]
+//! interprets a query against the fields of one index. [`SourceFilter`] implements `_source`, and
+//! [`values`] has helpers for parsing other request bodies.
 //!
 //! ```
 //! let query = xerj_elastic::dsl::parse_query(serde_json::json!({"exists": {"field": "title"}}))?;
@@ -9,7 +11,7 @@
 //! # Ok::<(), xerj_proto::fault::Fault>(())
 //! ```
 
-mod minimum;
+mod minimum_should_match;
 mod nearest;
 mod queries;
 mod query;
@@ -19,11 +21,14 @@ mod text;
 mod unique_keys;
 pub mod values;
 
-pub use minimum::MinimumShouldMatch;
-pub use nearest::{FUSED_DEPTH, Fusion, Nearest, Settled, Target};
+pub use minimum_should_match::MinimumShouldMatch;
+pub use nearest::{FUSED_DEPTH, Fusion, Nearest, ResolvedQuery, Target};
 pub use queries::parse as parse_query;
-pub use query::{Bool, Pattern, PatternSyntax, Query, Range, RegexpFlags};
+pub use query::{BoolQuery, Pattern, PatternSyntax, Query, Range, RegexpFlags};
 pub use source_filter::SourceFilter;
-pub use strings::{Atom, Clause, Dialect, Modifier, QueryString};
-pub use text::{Blending, Fuzziness, Fuzzy, Matching, MultiField, Operator, TextOptions, Words};
+pub use strings::{Clause, Dialect, Modifier, Operand, QueryString};
+pub use text::{
+    FieldCombination, Fuzziness, FuzzyOptions, Matching, MultiMatchQuery, Operator, TextOptions,
+    Words,
+};
 pub use unique_keys::json_object;

@@ -1,61 +1,67 @@
-//! The queries that find a fixed number of documents, wherever those are.
+//! The types of the top-k queries (`knn`, `semantic` and `hybrid`), which select a fixed number of
+//! documents across all indices of a search.
 
 use std::collections::HashMap;
 use std::hash::Hash;
 
 use crate::dsl::Query;
 
-/// `hybrid` fuses at least this many of each query's hits.
+/// The minimum number of hits that `hybrid` takes from each of its queries.
+#[deprecated = "rename:MIN_FUSION_DEPTH"]
 pub const FUSED_DEPTH: usize = 100;
-/// Added to each rank, so that the first few do not outweigh agreement between rankings.
+/// The constant of reciprocal rank fusion. It is added to each rank so that the top few ranks do
+/// not outweigh agreement between rankings.
 const RANK_OFFSET: f32 = 60.0;
 
-/// `knn` or `semantic`.
+/// A `knn` or `semantic` query.
+#[deprecated = "rename:KnnQuery"]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Nearest {
-    /// A `dense_vector` or a `semantic_text`.
+    /// The name of a `dense_vector` or `semantic_text` field.
     pub field: String,
-    /// What to be near.
+    /// The vector or text to search for.
     pub target: Target,
-    /// How many to find; by default enough for the page.
+    /// The number of documents to find. The default is enough to fill the page.
     pub k: Option<usize>,
-    /// How many an approximate search should weigh.
+    /// The number of candidates that an approximate search considers.
     pub candidates: Option<usize>,
-    /// Only documents that match all of these count towards `k`.
+    /// The queries that a document must match to count towards `k`.
     pub filters: Vec<Query>,
-    /// The least cosine or dot product, or the greatest distance.
+    /// The minimum cosine or dot product, or the maximum distance, of a match.
     pub similarity: Option<f32>,
 }
 
-/// What a [`Nearest`] query is near.
+/// What a [`KnnQuery`] searches for.
+#[deprecated = "rename:KnnTarget"]
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
-    /// A vector.
+    /// A vector that the client gave.
     Vector(Vec<f32>),
-    /// What the node's embedder makes of a text.
+    /// A text, which the node's embedder turns into a vector.
     Text(String),
 }
 
-/// How `hybrid` joins the rankings of its queries.
+/// How `hybrid` combines the rankings of its queries.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fusion {
-    /// By the reciprocals of their ranks.
-    Ranks,
-    /// By their scores, each query's scaled to lie from 0 to 1.
-    Scores,
+    /// Sums the reciprocals of a hit's ranks.
+    ReciprocalRank,
+    /// Sums a hit's scores, after scaling each query's scores to the range from 0 to 1.
+    Linear,
 }
 
-/// A [`Nearest`] or `hybrid` query with the documents that it found in the indices of one search.
+/// A top-k query that has been executed, together with the documents that it found.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Settled {
-    /// What was asked.
-    pub asked: Query,
-    /// By the name of their index: segment, document and score, in that order.
-    pub found: HashMap<String, Vec<(u32, u32, f32)>>,
+pub struct ResolvedQuery {
+    /// The query as the request stated it.
+    pub original: Query,
+    /// The hits in each index, by index name. Each is a segment, a document and a score, and they
+    /// are sorted in that order.
+    pub hits_by_index: HashMap<String, Vec<(u32, u32, f32)>>,
 }
 
 impl Fusion {
-    /// The joint score of each hit. Each ranking has its best first.
+    /// Returns the combined score of each hit. Each ranking must be sorted with its best hit first.
     pub fn fuse<K: Eq + Hash>(
         self,
         rankings: Vec<Vec<(K, f32)>>,
@@ -67,12 +73,12 @@ impl Fusion {
                 continue;
             };
             for (rank, (hit, score)) in (1_u32..).zip(ranking) {
-                let worth = match self {
-                    Self::Ranks => 1.0 / (RANK_OFFSET + rank as f32),
-                    Self::Scores if best == worst => 1.0,
-                    Self::Scores => (score - worst) / (best - worst),
+                let contribution = match self {
+                    Self::ReciprocalRank => 1.0 / (RANK_OFFSET + rank as f32),
+                    Self::Linear if best == worst => 1.0,
+                    Self::Linear => (score - worst) / (best - worst),
                 };
-                *sums.entry(hit).or_insert(0.0) += weight * worth;
+                *sums.entry(hit).or_insert(0.0) += weight * contribution;
             }
         }
         sums

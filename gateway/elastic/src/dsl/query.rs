@@ -1,192 +1,199 @@
-//! The syntax tree.
+//! The syntax tree of a query, and methods for inspecting it.
 
 use std::ops::Bound;
 
 use crate::dsl::{
-    Fusion, Fuzzy, MinimumShouldMatch, MultiField, Nearest, QueryString, Settled, Target, Words,
+    Fusion, FuzzyOptions, MinimumShouldMatch, MultiMatchQuery, Nearest, QueryString, ResolvedQuery,
+    Target, Words,
 };
 
-/// A query, free of shorthands. A number or a boolean in it is kept as it is written.
+/// A parsed query, with all shorthands expanded. Numbers and booleans are kept as text, because
+/// their meaning depends on the type of the field.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Query {
-    /// Every document, with the score 1.
+    /// Matches every document, with the score 1.
     All,
-    /// No document.
+    /// Matches no document.
     Nothing,
-    /// Analysed text in one field.
+    /// Matches analysed text in one field.
+    #[deprecated = "rename:Match"]
     Words(Words),
-    /// Analysed text in several fields.
-    MultiField(MultiField),
-    /// Text with operators in it.
+    /// Matches analysed text in several fields.
+    #[deprecated = "rename:MultiMatch"]
+    MultiField(MultiMatchQuery),
+    /// Matches a query string, which is text that contains operators.
     String(Box<QueryString>),
-    /// One term, not analysed.
+    /// Matches one exact term.
     Term {
-        /// The field.
+        /// The name of the field.
         field: String,
-        /// The term.
+        /// The term, which is not analysed.
         value: String,
     },
-    /// Any of some terms, with the score 1.
+    /// Matches any of several exact terms, with the score 1.
     Terms {
-        /// The field.
+        /// The name of the field.
         field: String,
-        /// The terms.
+        /// The terms, which are not analysed.
         values: Vec<String>,
     },
-    /// The terms that are a few edits from one.
+    /// Matches the terms that are within a few edits of a given term.
     Fuzzy {
-        /// The field.
+        /// The name of the field.
         field: String,
-        /// The term, not analysed.
+        /// The term, which is not analysed.
         value: String,
-        /// How far from it.
-        fuzzy: Fuzzy,
+        /// The permitted edit distance and related limits.
+        fuzzy: FuzzyOptions,
     },
-    /// The terms that fit a pattern, with the score 1.
+    /// Matches the terms that fit a pattern, with the score 1.
     Pattern(Pattern),
-    /// The values between two bounds, with the score 1.
+    /// Matches the values between two bounds, with the score 1.
     Range(Range),
-    /// Documents with a value in a field.
+    /// Matches the documents that have a value in a field.
     Exists {
-        /// A field, an object or a pattern.
+        /// The name of a field or an object, or a wildcard pattern.
         field: String,
     },
-    /// A combination.
-    Bool(Bool),
-    /// The best of some queries.
+    /// Combines required, optional and excluded clauses.
+    Bool(BoolQuery),
+    /// Scores each document by the best of several queries.
     DisMax {
-        /// One of them must match.
+        /// The queries, of which at least one must match.
         queries: Vec<Query>,
-        /// The share of their scores that the others add.
+        /// The fraction of the other matching queries' scores that is added to the best score.
         tie_breaker: f32,
     },
-    /// A query whose score is lowered where another matches.
+    /// Lowers the score of one query for documents that also match another.
     Boosting {
-        /// What must match.
+        /// The query that must match.
         positive: Box<Query>,
-        /// What lowers the score.
+        /// The query that selects the documents whose score is lowered.
         negative: Box<Query>,
-        /// The factor that lowers it.
+        /// The factor by which their score is multiplied.
         negative_boost: f32,
     },
-    /// The documents whose vectors are nearest.
+    /// Matches the documents whose vectors are nearest to a target.
     Nearest(Box<Nearest>),
-    /// The best documents of several queries, by a score that joins their rankings.
+    /// Matches the top documents of several queries, and scores them by fusing the rankings.
     Hybrid {
-        /// Each is ranked on its own.
+        /// The queries, each of which is ranked separately.
         queries: Vec<Query>,
-        /// One for each.
+        /// The weight of each query.
         weights: Vec<f32>,
-        /// How they are joined.
+        /// The method that combines the rankings.
         fusion: Fusion,
     },
-    /// One of those two, once it has been carried out.
-    Settled(Box<Settled>),
-    /// What a query matches, with the score 1.
+    /// A `Nearest` or `Hybrid` query that has been executed and now holds its hits.
+    Resolved(Box<ResolvedQuery>),
+    /// Matches what the inner query matches, with the score 1.
     Constant(Box<Query>),
-    /// A query whose score is multiplied.
+    /// Multiplies the score of the inner query.
     Boosted(Box<Query>, f32),
-    /// A query that hits report by its `_name`.
+    /// Gives the inner query a `_name`, which matching hits report.
     Named(Box<Query>, String),
 }
 
-/// The terms that fit a pattern.
+/// A `prefix`, `wildcard` or `regexp` query, or a case-insensitive `term` query.
+#[deprecated = "rename:PatternQuery"]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pattern {
-    /// The field.
+    /// The name of the field.
     pub field: String,
-    /// The pattern, not analysed.
+    /// The pattern, which is not analysed.
     pub text: String,
-    /// How to read it.
+    /// The syntax in which the pattern is written.
     pub syntax: PatternSyntax,
     /// Whether ASCII letters match in either case.
     pub ignores_case: bool,
 }
 
-/// How a pattern is written.
+/// The syntax of a [`PatternQuery`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PatternSyntax {
-    /// A whole term.
+    /// The pattern is a whole term.
     Literal,
-    /// The start of a term.
+    /// The pattern is the start of a term.
     Prefix,
-    /// With `*` and `?`.
+    /// The pattern may contain the wildcards `*` and `?`.
     Wildcard,
-    /// Lucene's regular expressions.
+    /// The pattern is a regular expression in Lucene's syntax.
     Regexp(RegexpFlags),
 }
 
-/// Which of the optional characters of a regular expression are operators.
+/// The set of optional operators that are enabled in a regular expression.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RegexpFlags(pub(crate) u32);
 
-/// The values between two bounds.
+/// A `range` query.
+#[deprecated = "rename:RangeQuery"]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Range {
-    /// The field.
+    /// The name of the field.
     pub field: String,
-    /// `gt` or `gte`.
+    /// The lower bound, from `gt` or `gte`.
     pub lower: Bound<String>,
-    /// `lt` or `lte`.
+    /// The upper bound, from `lt` or `lte`.
     pub upper: Bound<String>,
-    /// How dates are written, if not as the mapping says.
+    /// The date format of the bounds, which overrides the one in the mapping.
     pub format: Option<String>,
-    /// The zone of dates that name none.
+    /// The time zone for dates that do not specify one.
     pub time_zone: Option<String>,
 }
 
 /// The clauses of a `bool` query.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Bool {
-    /// Required, and scored.
+pub struct BoolQuery {
+    /// The clauses that must match and that add to the score.
     pub must: Vec<Query>,
-    /// Required, and not scored.
+    /// The clauses that must match but do not add to the score.
     pub filter: Vec<Query>,
-    /// Scored; one is required if nothing else is.
+    /// The optional clauses, which add to the score. If `must` and `filter` are empty, at least one
+    /// of them must match.
     pub should: Vec<Query>,
-    /// Forbidden.
+    /// The clauses that must not match.
     pub must_not: Vec<Query>,
-    /// How many of `should` are required.
+    /// The number of `should` clauses that must match.
     pub minimum_should_match: Option<MinimumShouldMatch>,
 }
 
 impl RegexpFlags {
-    /// Every operator.
+    /// Enables every operator.
     pub const ALL: Self = Self(0xff);
-    /// `&`.
+    /// Enables `&`, the intersection of two expressions.
     pub const INTERSECTION: Self = Self(1);
-    /// `~`.
+    /// Enables `~`, the complement of an expression.
     pub const COMPLEMENT: Self = Self(2);
-    /// `#`.
+    /// Enables `#`, which matches nothing.
     pub const EMPTY: Self = Self(4);
-    /// `@`.
+    /// Enables `@`, which matches any string.
     pub const ANY_STRING: Self = Self(8);
-    /// `<1-9>`.
+    /// Enables numeric intervals such as `<1-9>`.
     pub const INTERVAL: Self = Self(32);
 
-    /// Whether an operator is on.
+    /// Returns whether the operator `flag` is enabled.
     pub fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
     }
 }
 
 impl Query {
-    /// What any of some queries matches.
+    /// Creates a query that matches whatever any of the given queries matches.
     pub fn any_of(should: Vec<Self>) -> Self {
         if should.is_empty() {
             Self::Nothing
         } else {
-            Self::Bool(Bool { should, ..Bool::default() })
+            Self::Bool(BoolQuery { should, ..BoolQuery::default() })
         }
     }
 
-    /// Whether any part of it has a `_name`.
-    pub fn has_names(&self) -> bool {
-        let (wanted, unwanted) = self.parts();
-        matches!(self, Self::Named(..)) || wanted.into_iter().chain(unwanted).any(Self::has_names)
+    /// Returns whether this query or any subquery has a `_name`.
+    pub(crate) fn has_names(&self) -> bool {
+        let (positive, negative) = self.children();
+        matches!(self, Self::Named(..)) || positive.into_iter().chain(negative).any(Self::has_names)
     }
 
-    /// The names and patterns of the fields that it asks about.
+    /// Returns the names and patterns of the fields that the query refers to.
     pub fn fields(&self) -> Vec<&str> {
         match self {
             Self::Words(Words { field, .. })
@@ -196,22 +203,23 @@ impl Query {
             | Self::Pattern(Pattern { field, .. })
             | Self::Range(Range { field, .. })
             | Self::Exists { field } => vec![field],
-            Self::MultiField(MultiField { fields, .. }) => {
+            Self::MultiField(MultiMatchQuery { fields, .. }) => {
                 fields.iter().map(|(name, _)| name.as_str()).collect()
             }
             Self::String(string) => string.named_fields(),
             Self::Nearest(nearest) => {
-                let of_filters = nearest.filters.iter().flat_map(Self::fields);
-                [nearest.field.as_str()].into_iter().chain(of_filters).collect()
+                let from_filters = nearest.filters.iter().flat_map(Self::fields);
+                [nearest.field.as_str()].into_iter().chain(from_filters).collect()
             }
             _ => {
-                let (wanted, unwanted) = self.parts();
-                wanted.into_iter().chain(unwanted).flat_map(Self::fields).collect()
+                let (positive, negative) = self.children();
+                positive.into_iter().chain(negative).flat_map(Self::fields).collect()
             }
         }
     }
 
-    /// The texts that it looks for and does not rule out, each with its field if it has only one.
+    /// Returns the texts that the query searches for, except in negative clauses. Each comes with
+    /// its field, if it is searched for in exactly one.
     pub fn texts(&self) -> Vec<(Option<&str>, &str)> {
         match self {
             Self::Words(Words { field, text, .. })
@@ -221,69 +229,78 @@ impl Query {
             Self::Terms { field, values } => {
                 values.iter().map(|value| (Some(field.as_str()), value.as_str())).collect()
             }
-            Self::MultiField(MultiField { text, .. }) => vec![(None, text)],
+            Self::MultiField(MultiMatchQuery { text, .. }) => vec![(None, text)],
             Self::String(string) => string.texts(),
             Self::Nearest(nearest) => match &nearest.target {
                 Target::Text(text) => vec![(Some(&nearest.field), text)],
                 Target::Vector(_) => Vec::new(),
             },
-            _ => self.parts().0.into_iter().flat_map(Self::texts).collect(),
+            _ => {
+                let (positive, _) = self.children();
+                positive.into_iter().flat_map(Self::texts).collect()
+            }
         }
     }
 
-    /// Whether a search by vector, or a fusion, has still to be carried out.
+    /// Returns whether the query contains a top-k query that has not been executed yet.
+    #[deprecated = "rename:is_unresolved"]
     pub fn is_unsettled(&self) -> bool {
-        let (wanted, unwanted) = self.parts();
+        let (positive, negative) = self.children();
         match self {
             Self::Nearest(_) | Self::Hybrid { .. } => true,
-            Self::Settled(_) => false,
-            _ => wanted.into_iter().chain(unwanted).any(Self::is_unsettled),
+            Self::Resolved(_) => false,
+            _ => positive.into_iter().chain(negative).any(Self::is_unsettled),
         }
     }
 
-    /// It and all queries within it that count for a document.
+    /// Returns this query and all of its descendants, except those in negative clauses.
+    #[deprecated = "rename:positive_queries"]
     pub fn wanted(&self) -> Vec<&Self> {
-        [self].into_iter().chain(self.parts().0.into_iter().flat_map(Self::wanted)).collect()
+        let (positive, _) = self.children();
+        let descendants = positive.into_iter().flat_map(Self::wanted);
+        [self].into_iter().chain(descendants).collect()
     }
 
-    /// The `knn` and `semantic` queries that it is or holds, also in filters and exclusions.
+    /// Returns all `knn` and `semantic` queries in the tree, including those in filters and
+    /// negative clauses.
     pub fn nearest_queries(&self) -> Vec<&Nearest> {
         if let Self::Nearest(nearest) = self {
-            let of_filters = nearest.filters.iter().flat_map(Self::nearest_queries);
+            let from_filters = nearest.filters.iter().flat_map(Self::nearest_queries);
             let own: &Nearest = nearest;
-            return [own].into_iter().chain(of_filters).collect();
+            return [own].into_iter().chain(from_filters).collect();
         }
-        let (wanted, unwanted) = self.parts();
-        wanted.into_iter().chain(unwanted).flat_map(Self::nearest_queries).collect()
+        let (positive, negative) = self.children();
+        positive.into_iter().chain(negative).flat_map(Self::nearest_queries).collect()
     }
 
-    /// The queries directly inside it.
-    pub fn parts_mut(&mut self) -> Vec<&mut Self> {
+    /// Returns the direct subqueries.
+    pub(crate) fn children_mut(&mut self) -> Vec<&mut Self> {
         match self {
-            Self::Bool(Bool { must, filter, should, must_not, .. }) => {
+            Self::Bool(BoolQuery { must, filter, should, must_not, .. }) => {
                 [must, filter, should, must_not].into_iter().flatten().collect()
             }
             Self::DisMax { queries, .. } | Self::Hybrid { queries, .. } => {
                 queries.iter_mut().collect()
             }
             Self::Nearest(nearest) => nearest.filters.iter_mut().collect(),
-            Self::Settled(settled) => vec![&mut settled.asked],
+            Self::Resolved(resolved) => vec![&mut resolved.original],
             Self::Boosting { positive, negative, .. } => vec![positive, negative],
             Self::Constant(query) | Self::Boosted(query, _) | Self::Named(query, _) => vec![query],
             _ => Vec::new(),
         }
     }
 
-    /// The queries directly inside it: those that count for a document, and those against it.
-    fn parts(&self) -> (Vec<&Self>, &[Self]) {
+    /// Returns the direct subqueries, divided into the positive ones and the negative ones, which
+    /// exclude a document or lower its score.
+    fn children(&self) -> (Vec<&Self>, &[Self]) {
         match self {
-            Self::Bool(Bool { must, filter, should, must_not, .. }) => {
+            Self::Bool(BoolQuery { must, filter, should, must_not, .. }) => {
                 ([must, filter, should].into_iter().flatten().collect(), must_not)
             }
             Self::DisMax { queries, .. } | Self::Hybrid { queries, .. } => {
                 (queries.iter().collect(), &[])
             }
-            Self::Settled(settled) => (vec![&settled.asked], &[]),
+            Self::Resolved(resolved) => (vec![&resolved.original], &[]),
             Self::Boosting { positive, negative, .. } => {
                 (vec![positive], std::slice::from_ref(negative))
             }

@@ -1,4 +1,4 @@
-//! `_source`: which fields of a hit come back.
+//! Implements the `_source` parameter, which selects the fields that a hit returns.
 
 use std::borrow::Cow;
 
@@ -11,20 +11,20 @@ use xerj_proto::fault::Fault;
 
 use crate::dsl::values::{OneOrMany, parameters_of};
 
-/// Which fields of a hit come back. The default is all.
+/// Selects the fields of `_source` that a hit returns. The default selects all of them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SourceFilter {
-    /// `"_source": false`.
+    /// Whether the source is omitted entirely, as with `"_source": false`.
     pub is_off: bool,
-    /// Names or patterns; none means all.
+    /// The names or patterns of the fields to return. An empty list means all fields.
     pub includes: Vec<String>,
-    /// Names or patterns.
+    /// The names or patterns of the fields to omit.
     pub excludes: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Lists {
+struct PatternLists {
     #[serde(alias = "include")]
     includes: OneOrMany<String>,
     #[serde(alias = "exclude")]
@@ -32,9 +32,9 @@ struct Lists {
 }
 
 impl SourceFilter {
-    /// Reads the value of `_source`.
+    /// Parses the value of a `_source` parameter.
     pub fn parse(value: Value) -> Result<Self, Fault> {
-        let lists: Lists = match value {
+        let lists: PatternLists = match value {
             Value::Bool(is_on) => return Ok(Self { is_off: !is_on, ..Self::default() }),
             Value::Object(_) => parameters_of(value)?,
             names => parameters_of(serde_json::json!({ "includes": names }))?,
@@ -42,62 +42,71 @@ impl SourceFilter {
         Ok(Self { is_off: false, includes: lists.includes.0, excludes: lists.excludes.0 })
     }
 
-    /// Whether the field at a dotted path comes back. A pattern for an object covers its fields.
+    /// Returns whether the field at a dotted path is returned. A pattern that matches an object
+    /// also matches all fields inside it.
+    #[deprecated = "rename:includes_field"]
     pub fn admits(&self, path: &str) -> bool {
         !self.is_off
             && (self.includes.is_empty() || covers(&self.includes, path))
             && !covers(&self.excludes, path)
     }
 
-    /// What it admits of a source. Values stay as they were written, and so does a whole source.
+    /// Returns the selected fields of the JSON in `source`. Values keep their exact text, and so
+    /// does the whole source if nothing is filtered.
     pub fn apply(&self, source: &str) -> String {
         if self.includes.is_empty() && self.excludes.is_empty() {
             return source.to_owned();
         }
-        self.narrow_object("", source).unwrap_or_else(|| "{}".into())
+        self.filter_object("", source).unwrap_or_else(|| "{}".into())
     }
 
-    /// `None` if nothing is left of it.
-    fn narrow_object(&self, outer: &str, object: &str) -> Option<String> {
+    /// Filters a JSON object whose keys lie under `path_prefix`. Returns `None` if no entry
+    /// remains.
+    fn filter_object(&self, path_prefix: &str, object: &str) -> Option<String> {
         let entries: IndexMap<Cow<'_, str>, &RawValue> = serde_json::from_str(object).ok()?;
-        let narrow = |(key, value): (Cow<'_, str>, &RawValue)| {
-            let (path, value) = (format!("{outer}{key}"), value.get());
-            let kept = match self.narrow(&path, value) {
+        let filter_value = |(key, value): (Cow<'_, str>, &RawValue)| {
+            let path = format!("{path_prefix}{key}");
+            let value = value.get();
+            let kept = match self.filter_value(&path, value) {
                 None if self.admits(&path) && value.starts_with('{') => "{}".into(),
                 None if self.admits(&path) && value.starts_with('[') => "[]".into(),
                 kept => kept?,
             };
             Some(format!("{}:{kept}", Value::from(key)))
         };
-        let kept: Vec<String> = entries.into_iter().filter_map(narrow).collect();
+        let kept: Vec<String> = entries.into_iter().filter_map(filter_value).collect();
         (!kept.is_empty()).then(|| format!("{{{}}}", kept.join(",")))
     }
 
-    fn narrow(&self, path: &str, value: &str) -> Option<String> {
-        let inner = format!("{path}.");
+    /// Filters the JSON value at `path`. Returns `None` if nothing of it remains.
+    fn filter_value(&self, path: &str, value: &str) -> Option<String> {
+        let child_prefix = format!("{path}.");
         let reaches_inside = |pattern: &String| match pattern.split_once('*') {
-            Some((start, _)) => start.starts_with(&inner) || inner.starts_with(start),
-            None => pattern.starts_with(&inner),
+            Some((start, _)) => start.starts_with(&child_prefix) || child_prefix.starts_with(start),
+            None => pattern.starts_with(&child_prefix),
         };
-        let is_admitted = self.admits(path);
-        let patterns = if is_admitted { &self.excludes } else { &self.includes };
-        let is_divided = patterns.iter().any(reaches_inside);
+        let is_included = self.admits(path);
+        let patterns = if is_included { &self.excludes } else { &self.includes };
+        let needs_descent = patterns.iter().any(reaches_inside);
         match value.as_bytes().first() {
-            Some(b'{') if is_divided => self.narrow_object(&inner, value),
-            Some(b'[') if is_divided => {
+            Some(b'{') if needs_descent => self.filter_object(&child_prefix, value),
+            Some(b'[') if needs_descent => {
                 let items: Vec<&RawValue> = serde_json::from_str(value).ok()?;
                 let kept: Vec<_> =
-                    items.iter().filter_map(|i| self.narrow(path, i.get())).collect();
+                    items.iter().filter_map(|item| self.filter_value(path, item.get())).collect();
                 (!kept.is_empty()).then(|| format!("[{}]", kept.join(",")))
             }
-            _ => is_admitted.then(|| value.to_owned()),
+            _ => is_included.then(|| value.to_owned()),
         }
     }
 }
 
+/// Returns whether any pattern matches `path` or one of the objects that contain it.
 fn covers(patterns: &[String], path: &str) -> bool {
-    let outer = path.match_indices('.').map(|(at, _)| &path[..at]);
-    outer.chain([path]).any(|name| patterns.iter().any(|pattern| matches_wildcard(pattern, name)))
+    let ancestors = path.match_indices('.').map(|(dot, _)| &path[..dot]);
+    ancestors
+        .chain([path])
+        .any(|name| patterns.iter().any(|pattern| matches_wildcard(pattern, name)))
 }
 
 #[cfg(test)]

@@ -1,126 +1,134 @@
-//! The queries whose text is analysed, and the options that they share.
+//! The types of the full-text queries, whose text is analysed, and the options that they share.
 
 use std::str::FromStr;
 
 use crate::dsl::MinimumShouldMatch;
 
-/// Analysed text in one field.
+/// A `match` query or one of its phrase and prefix variants, which search one field.
+#[deprecated = "rename:MatchQuery"]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Words {
-    /// The field.
+    /// The name of the field.
     pub field: String,
-    /// The text.
+    /// The text to analyse and search for.
     pub text: String,
-    /// How it must match.
+    /// How the text must match.
     pub options: TextOptions,
 }
 
-/// Analysed text in several fields.
+/// A `multi_match` query, which searches several fields for one text.
 #[derive(Clone, Debug, PartialEq)]
-pub struct MultiField {
-    /// Names or patterns, each with its boost.
+pub struct MultiMatchQuery {
+    /// The names or patterns of the fields, each with its boost.
     pub fields: Vec<(String, f32)>,
-    /// The text.
+    /// The text to analyse and search for.
     pub text: String,
-    /// How it must match.
+    /// How the text must match.
     pub options: TextOptions,
-    /// How the fields' scores become one.
-    pub blending: Blending,
+    /// How the scores of the fields are combined.
+    pub combination: FieldCombination,
 }
 
-/// How the scores of several fields become one.
+/// How the scores of several fields are combined into one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Blending {
-    /// Whether the best field is chosen for each word, and not for the whole text.
-    pub is_by_word: bool,
-    /// The share of their scores that fields other than the best one add.
+pub struct FieldCombination {
+    /// Whether the best field is chosen for each term (`cross_fields`), rather than for the whole
+    /// text.
+    pub is_per_term: bool,
+    /// The fraction of the other fields' scores that is added to the best field's score.
     pub tie_breaker: f32,
 }
 
-/// How a text must match. What does not apply to its [`Matching`] has no effect.
+/// The options of a full-text query. Those that do not apply to its [`MatchType`] have no effect.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TextOptions {
-    /// How its words must occur.
+    /// Whether the words are matched individually or as a phrase.
+    #[deprecated = "rename:match_type"]
     pub matching: Matching,
-    /// Whether one word is enough.
+    /// Whether any one word is enough or all words are required.
     pub operator: Operator,
-    /// How many words are enough.
+    /// The number of words that must match.
     pub minimum_should_match: Option<MinimumShouldMatch>,
-    /// How many positions the words of a phrase may be out of place in all.
+    /// The total number of positions by which the words of a phrase may be displaced.
     pub slop: u32,
-    /// How words may be misspelt.
-    pub fuzzy: Fuzzy,
-    /// The analyser, if not the field's.
+    /// The options for matching misspelt words.
+    pub fuzzy: FuzzyOptions,
+    /// The analyser to use instead of the field's own.
     pub analyser: Option<String>,
-    /// Whether a field that cannot hold the text matches nothing, and is not an error.
+    /// Whether a field whose type cannot hold the text matches nothing, instead of causing an
+    /// error.
     pub is_lenient: bool,
-    /// Whether a text without words matches every document, and not none.
+    /// Whether a text that has no terms after analysis matches every document, instead of none.
+    #[deprecated = "rename:zero_terms_match_all"]
     pub is_all_without_words: bool,
 }
 
-/// How the words of a text must occur.
+/// How the words of a text must occur in a field.
+#[deprecated = "rename:MatchType"]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Matching {
-    /// Anywhere.
+    /// The words may occur anywhere.
     #[default]
     Words,
-    /// Anywhere, and the last as the start of a word.
+    /// The words may occur anywhere, and the last one is a prefix.
     WordsPrefix,
-    /// In order.
+    /// The words must occur in order.
     Phrase,
-    /// In order, and the last as the start of a word.
+    /// The words must occur in order, and the last one is a prefix.
     PhrasePrefix,
 }
 
-/// What joins two words or clauses.
+/// The boolean operator between two words or clauses.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Operator {
-    /// Either is enough.
+    /// At least one of the two must match.
     #[default]
     Or,
-    /// Both are required.
+    /// Both must match.
     And,
 }
 
-/// How a term may be misspelt.
+/// The options for matching terms by edit distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fuzzy {
-    /// `None` if it may not.
+pub struct FuzzyOptions {
+    /// The permitted edit distance, or `None` if terms must match exactly.
     pub fuzziness: Option<Fuzziness>,
-    /// How many characters at its start must be right.
+    /// The number of leading characters that must match exactly.
     pub prefix_length: usize,
-    /// How many terms it may stand for. This also bounds the last word of a phrase prefix.
+    /// The maximum number of index terms that one query term expands to. This also limits the
+    /// expansion of the last word of a phrase prefix.
     pub max_expansions: usize,
-    /// Whether swapping two neighbours is one edit, and not two.
+    /// Whether swapping two adjacent characters counts as one edit, instead of two.
     pub transpositions: bool,
 }
 
-/// How many edits a term may be away.
+/// The maximum edit distance between a query term and an index term.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fuzziness {
-    /// At most 2.
+    /// A fixed distance, which is at most 2.
     Edits(u8),
-    /// One from the first length, and two from the second.
+    /// A distance that depends on the term's length. The two numbers are the lengths from which one
+    /// edit and two edits are allowed.
     Auto(usize, usize),
 }
 
-impl Default for Fuzzy {
+impl Default for FuzzyOptions {
     fn default() -> Self {
         Self { fuzziness: None, prefix_length: 0, max_expansions: 50, transpositions: true }
     }
 }
 
 impl Fuzziness {
-    /// `AUTO`.
+    /// The default thresholds, which `"fuzziness": "AUTO"` selects.
     pub const AUTO: Self = Self::Auto(3, 6);
 
-    /// The edits that `term` may have.
+    /// Returns the number of edits that are allowed for `term`.
     pub fn edits(self, term: &str) -> u8 {
         match self {
             Self::Edits(edits) => edits,
-            Self::Auto(one, two) => {
+            Self::Auto(low, high) => {
                 let length = term.chars().count();
-                u8::from(length >= one) + u8::from(length >= two)
+                u8::from(length >= low) + u8::from(length >= high)
             }
         }
     }
@@ -134,8 +142,9 @@ impl FromStr for Fuzziness {
             "AUTO" => Some(Self::AUTO),
             text if let Some(lengths) = text.strip_prefix("AUTO:") => {
                 let lengths = lengths.split_once(',');
-                let lengths = lengths.and_then(|(one, two)| one.parse().ok().zip(two.parse().ok()));
-                lengths.filter(|(one, two)| one <= two).map(|(one, two)| Self::Auto(one, two))
+                let lengths =
+                    lengths.and_then(|(low, high)| low.parse().ok().zip(high.parse().ok()));
+                lengths.filter(|(low, high)| low <= high).map(|(low, high)| Self::Auto(low, high))
             }
             text => {
                 let edits = text.parse().ok().filter(|edits: &f32| *edits >= 0.0);

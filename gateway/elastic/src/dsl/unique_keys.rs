@@ -1,4 +1,5 @@
-//! Refuses JSON in which an object has a key twice, since one of the two would be ignored.
+//! Parses a JSON body and rejects duplicate keys, because one of the two values would otherwise be
+//! ignored silently.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -8,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 use xerj_proto::fault::Fault;
 
-/// Reads a request's body. An empty one is `{}`.
+/// Parses a request body as a JSON object. An empty body is treated as `{}`.
 pub fn json_object(body: &[u8]) -> Result<Map<String, Value>, Fault> {
     if body.trim_ascii().is_empty() {
         return Ok(Map::new());
@@ -21,7 +22,7 @@ pub fn json_object(body: &[u8]) -> Result<Map<String, Value>, Fault> {
     })
 }
 
-/// Any JSON value without a repeated key.
+/// A marker that deserialises from any JSON value in which no object repeats a key.
 struct UniqueKeys;
 
 impl<'de> Deserialize<'de> for UniqueKeys {

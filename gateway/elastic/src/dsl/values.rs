@@ -1,4 +1,4 @@
-//! Values in the several spellings that Elasticsearch accepts for each.
+//! Helpers for deserialising parameters, which Elasticsearch accepts in several JSON forms.
 
 use std::str::FromStr;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use xerj_proto::fault::Fault;
 
-/// A string, a number or a boolean, read as `T` from the way it is written.
+/// A `T` that is parsed from the text of a JSON string, number or boolean.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scalar<T>(pub T);
 
@@ -18,16 +18,17 @@ impl<'de, T: FromStr<Err: std::fmt::Display>> Deserialize<'de> for Scalar<T> {
             value @ (Value::Number(_) | Value::Bool(_)) => value.to_string(),
             _ => return Err(D::Error::custom("expected a string, a number or a boolean")),
         };
-        // Some languages write every number with a fraction.
-        let as_whole = |error| text.strip_suffix(".0").and_then(|it| it.parse().ok()).ok_or(error);
+        // Some clients write every number with a fraction, so `10.0` must parse as an integer.
+        let parse_as_integer =
+            |error| text.strip_suffix(".0").and_then(|digits| digits.parse().ok()).ok_or(error);
         text.parse()
-            .or_else(as_whole)
+            .or_else(parse_as_integer)
             .map(Self)
             .map_err(|error| D::Error::custom(format!("[{text}]: {error}")))
     }
 }
 
-/// One item, or a list of them.
+/// A list that may also be written as a single item.
 #[derive(Debug, Default)]
 pub struct OneOrMany<T>(pub Vec<T>);
 
@@ -39,7 +40,7 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMany<T> {
     }
 }
 
-/// The items of a list. Any other value is one item, and `null` is none.
+/// Returns the items of a JSON array. `null` has no items, and any other value is a single item.
 pub fn items_of(value: Value) -> Vec<Value> {
     match value {
         Value::Array(items) => items,
@@ -48,7 +49,9 @@ pub fn items_of(value: Value) -> Vec<Value> {
     }
 }
 
-/// Reads an object into a type that denies unknown fields, and names the one at fault.
+/// Deserialises a JSON object into `T`. An error names the parameter that is invalid, or that is
+/// unknown if `T` denies unknown fields.
+#[deprecated = "rename:parse_parameters"]
 pub fn parameters_of<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
     if !body.is_object() {
         return Err(Fault::parsing("takes an object"));
@@ -58,7 +61,7 @@ pub fn parameters_of<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
     })
 }
 
-/// The key and the value of an object that has exactly one.
+/// Returns the key and the value of a JSON object that has exactly one entry.
 pub fn only_entry(value: Value) -> Option<(String, Value)> {
     match value {
         Value::Object(entries) if entries.len() == 1 => entries.into_iter().next(),

@@ -1,4 +1,4 @@
-//! The values of a field, by document.
+//! Reads the per-document values of a field from its column, for sorting and aggregations.
 
 use std::sync::{Arc, LazyLock};
 
@@ -9,65 +9,85 @@ use xerj_format::schema::column;
 use xerj_mapping::{Field, Mapping};
 use xerj_proto::fault::{Fault, Result};
 
-use crate::reader::dataset::TablePlaces;
+use crate::reader::dataset::TableOffsets;
 use crate::reader::{DocId, Reader};
 
-/// The numbers, dates or booleans of one field in one segment, as the mapping encodes them.
+/// The numbers, dates or booleans of one field in one segment, in the mapping's `i64` encoding.
 #[derive(Clone)]
-pub struct Numbers(Column<i64>);
+pub(crate) struct NumericColumn(Column<i64>);
 
-/// The keywords or ips of one field in one segment. Ordinals sort as their terms do.
+/// The keywords or IP addresses of one field in one segment. Each value is an ordinal into the
+/// segment's sorted terms.
 #[derive(Clone)]
-pub struct Strings {
+pub(crate) struct StringColumn {
     ordinals: Column<u64>,
-    terms: Terms,
+    terms: ColumnTerms,
 }
 
+/// The terms that a column's ordinals refer to.
 #[derive(Clone)]
-enum Terms {
+enum ColumnTerms {
     Dictionary(Arc<Dictionary>),
-    Only(Arc<str>),
+    /// The single value that every document has, as in `_index`.
+    Constant(Arc<str>),
 }
 
-/// Where each document of a segment stands in its index, which settles ties. Documents of the API
-/// stand in the order of their writes, and rows in that of their files, whatever merges do.
-pub struct Places {
+/// Gives each document of a segment its position in the whole index, which breaks ties.
+///
+/// Documents of the API are ordered by when they were written, and rows by where they are in their
+/// files. Merges do not change either order.
+pub struct DocOrder {
+    /// The sequence number of each document or row. Files have none.
     seq_nos: Option<Arc<dyn ColumnValues<u64>>>,
-    /// For files: the place of the segment's first document.
+    /// The position of the segment's first document, which is used for files.
     base: u64,
-    /// For rows, which `seq_nos` places within their tables.
-    tables: Option<Arc<TablePlaces>>,
+    /// The position at which each table starts, because a row's sequence number is relative to its
+    /// table.
+    tables: Option<Arc<TableOffsets>>,
 }
 
 impl Reader {
-    /// A field of the mapping, or `_id` or `_index`, which are keywords.
+    /// Returns a field of the mapping, or one of the keyword metadata fields `_id` and `_index`.
     pub fn field(&self, path: &str) -> Option<&Field> {
         static METADATA: LazyLock<[Field; 2]> = LazyLock::new(|| {
             let mapping = json!({"properties": {"any": {"type": "keyword"}}});
             let mapping = Mapping::default().merged(&mapping).expect("a keyword is a valid field");
             ["_id", "_index"].map(|name| {
                 let mut field = mapping.field("any").expect("it was just mapped").clone();
-                (field.number, field.path, field.source_path) =
-                    (ID_COLUMN, name.into(), name.into());
+                field.number = ID_COLUMN;
+                field.path = name.into();
+                field.source_path = name.into();
                 field
             })
         });
         self.mapping.field(path).or_else(|| METADATA.iter().find(|field| field.path == path))
     }
 
-    /// `None` if no document of the segment has a value. For a mapped text field, its lengths.
-    pub fn numbers(&self, segment: u32, field: &Field) -> Result<Option<Numbers>> {
+    /// Opens a field's numeric column, or returns `None` if no document of the segment has a value.
+    /// For a mapped text field, the column holds the number of tokens.
+    pub(crate) fn numeric_column(
+        &self,
+        segment: u32,
+        field: &Field,
+    ) -> Result<Option<NumericColumn>> {
         let Some(name) = self.column_of(segment, field) else { return Ok(None) };
         let column = self.segment(segment).fast_fields().column_opt(&name);
-        Ok(column.map_err(Fault::unreadable)?.map(Numbers))
+        Ok(column.map_err(Fault::unreadable)?.map(NumericColumn))
     }
 
-    /// `None` if no document of the segment has a value.
-    pub fn strings(&self, segment: u32, field: &Field) -> Result<Option<Strings>> {
+    /// Opens a field's string column, or returns `None` if no document of the segment has a value.
+    pub(crate) fn string_column(
+        &self,
+        segment: u32,
+        field: &Field,
+    ) -> Result<Option<StringColumn>> {
         if field.path == "_index" {
-            let values = Arc::new(Zeros(self.max_doc(segment)));
+            let values = Arc::new(ZeroOrdinals(self.max_doc(segment)));
             let ordinals = Column { index: ColumnIndex::Full, values };
-            return Ok(Some(Strings { ordinals, terms: Terms::Only(Arc::clone(&self.name)) }));
+            return Ok(Some(StringColumn {
+                ordinals,
+                terms: ColumnTerms::Constant(Arc::clone(&self.name)),
+            }));
         }
         if field.path == "_id" && self.dataset().is_some_and(|dataset| dataset.is_large) {
             return Err(Fault::illegal_argument(format!(
@@ -79,19 +99,21 @@ impl Reader {
         let column = self.segment(segment).fast_fields().str(&name).map_err(Fault::unreadable)?;
         Ok(column.map(|column| {
             let (dictionary, ordinals) = column.into_parts();
-            Strings { ordinals, terms: Terms::Dictionary(dictionary) }
+            StringColumn { ordinals, terms: ColumnTerms::Dictionary(dictionary) }
         }))
     }
 
-    /// The order of a segment's documents within the index.
-    pub fn places(&self, segment: u32) -> Result<Places> {
-        let base = self.segments()[..segment as usize].iter().map(|s| u64::from(s.max_doc())).sum();
+    /// Returns the order of a segment's documents within the index.
+    pub fn doc_order(&self, segment: u32) -> Result<DocOrder> {
+        let earlier_segments = &self.segments()[..segment as usize];
+        let base = earlier_segments.iter().map(|earlier| u64::from(earlier.max_doc())).sum();
         let columns = self.segment(segment).fast_fields();
         let seq_nos = (!self.is_files()).then(|| columns.column_first_or_default(column::ORDINAL));
         let seq_nos = seq_nos.transpose().map_err(Fault::unreadable)?;
-        Ok(Places { seq_nos, base, tables: self.table_places(segment)? })
+        Ok(DocOrder { seq_nos, base, tables: self.table_offsets(segment)? })
     }
 
+    /// Returns the name of a field's column, if the segment can have one.
     fn column_of(&self, segment: u32, field: &Field) -> Option<String> {
         if !self.is_files() {
             return self.is_present_in(segment).then(|| column_name(field.number));
@@ -107,25 +129,25 @@ impl Reader {
     }
 }
 
-impl Numbers {
-    /// In the order of the source, with repeats.
-    pub fn values(&self, doc: DocId) -> impl Iterator<Item = i64> {
+impl NumericColumn {
+    /// Returns a document's values in the order of its source, including duplicates.
+    pub(crate) fn values(&self, doc: DocId) -> impl Iterator<Item = i64> {
         self.0.values_for_doc(doc)
     }
 
-    /// The first of [`Self::values`].
-    pub fn first(&self, doc: DocId) -> Option<i64> {
+    /// Returns a document's first value.
+    pub(crate) fn first(&self, doc: DocId) -> Option<i64> {
         self.0.first(doc)
     }
 
-    /// Whether any document has more than one.
-    pub fn has_several(&self) -> bool {
+    /// Returns whether any document has more than one value.
+    pub(crate) fn is_multivalued(&self) -> bool {
         self.0.get_cardinality().is_multivalue()
     }
 
-    /// Puts the first of each document in `firsts`, which must be all `None`.
-    pub fn firsts(&self, docs: &[DocId], firsts: &mut [Option<i64>]) {
-        self.0.first_vals(docs, firsts);
+    /// Writes the first value of each of `docs` into `first_values`, which must be all `None`.
+    pub(crate) fn first_values(&self, docs: &[DocId], first_values: &mut [Option<i64>]) {
+        self.0.first_vals(docs, first_values);
     }
 
     pub(crate) fn column(&self) -> &Column<i64> {
@@ -133,86 +155,75 @@ impl Numbers {
     }
 }
 
-impl Strings {
-    /// Each once.
-    pub fn ordinals(&self, doc: DocId) -> impl Iterator<Item = u64> {
+impl StringColumn {
+    /// Returns the distinct ordinals of a document's values.
+    pub(crate) fn ordinals(&self, doc: DocId) -> impl Iterator<Item = u64> {
         self.ordinals.values_for_doc(doc)
     }
 
-    /// Whether any document has more than one.
-    pub fn has_several(&self) -> bool {
+    /// Returns whether any document has more than one value.
+    pub(crate) fn is_multivalued(&self) -> bool {
         self.ordinals.get_cardinality().is_multivalue()
     }
 
-    /// Puts the first of each document in `firsts`, which must be all `None`.
-    pub fn firsts(&self, docs: &[DocId], firsts: &mut [Option<u64>]) {
-        self.ordinals.first_vals(docs, firsts);
+    /// Writes the first ordinal of each of `docs` into `first_values`, which must be all `None`.
+    pub(crate) fn first_values(&self, docs: &[DocId], first_values: &mut [Option<u64>]) {
+        self.ordinals.first_vals(docs, first_values);
     }
 
     pub(crate) fn column(&self) -> &Column<u64> {
         &self.ordinals
     }
 
-    /// Ordinals are below this.
-    pub fn term_count(&self) -> u64 {
+    /// Returns the number of distinct terms. Every ordinal is less than this.
+    pub(crate) fn term_count(&self) -> u64 {
         match &self.terms {
-            Terms::Dictionary(dictionary) => dictionary.num_terms() as u64,
-            Terms::Only(_) => 1,
+            ColumnTerms::Dictionary(dictionary) => dictionary.num_terms() as u64,
+            ColumnTerms::Constant(_) => 1,
         }
     }
 
-    /// Each call unpacks a block of terms, so for many use [`Self::visit_terms`].
-    pub fn term(&self, ordinal: u64) -> Result<String> {
-        let mut term = String::new();
-        self.visit_terms(&[ordinal], |text| term.push_str(text))?;
-        Ok(term)
-    }
-
-    /// Visits the terms of ascending ordinals.
-    pub fn visit_terms(&self, ordinals: &[u64], mut visit: impl FnMut(&str)) -> Result<()> {
+    /// Visits the term of each of `ordinals`, which must be ascending.
+    pub(crate) fn visit_terms(&self, ordinals: &[u64], mut visit: impl FnMut(&str)) -> Result<()> {
         match &self.terms {
-            Terms::Dictionary(dictionary) => {
+            ColumnTerms::Dictionary(dictionary) => {
                 let visit = |bytes: &[u8]| visit(&String::from_utf8_lossy(bytes));
                 dictionary.sorted_ords_to_term_cb(ordinals, visit).map_err(Fault::unreadable)?;
             }
-            Terms::Only(term) => ordinals.iter().for_each(|_| visit(term)),
+            ColumnTerms::Constant(term) => ordinals.iter().for_each(|_| visit(term)),
         }
         Ok(())
     }
 
-    /// As a binary search: the ordinal of `term`, or the one that it would take.
-    pub fn search(&self, term: &str) -> Result<std::result::Result<u64, u64>> {
+    /// Searches for `term` like `binary_search`. Returns `Ok` with its ordinal, or `Err` with the
+    /// ordinal that it would have if it were inserted.
+    pub(crate) fn search(&self, term: &str) -> Result<std::result::Result<u64, u64>> {
         use tantivy::columnar::TermOrdHit::{Exact, Next};
         Ok(match &self.terms {
-            Terms::Dictionary(terms) => match terms.term_ord_or_next(term) {
+            ColumnTerms::Dictionary(terms) => match terms.term_ord_or_next(term) {
                 Ok(Exact(ordinal)) => Ok(ordinal),
                 Ok(Next(ordinal)) => Err(ordinal.min(self.term_count())),
                 Err(error) => return Err(Fault::unreadable(error)),
             },
-            Terms::Only(only) if **only == *term => Ok(0),
-            Terms::Only(only) => Err(u64::from(**only < *term)),
+            ColumnTerms::Constant(only) if **only == *term => Ok(0),
+            ColumnTerms::Constant(only) => Err(u64::from(**only < *term)),
         })
     }
 }
 
-impl Places {
-    /// The place of a document.
+impl DocOrder {
+    /// Returns a document's position in the index.
     #[inline]
-    pub fn of(&self, doc: DocId) -> u64 {
+    pub fn position(&self, doc: DocId) -> u64 {
         let Some(column) = &self.seq_nos else { return self.base + u64::from(doc) };
         column.get_val(doc) + self.tables.as_ref().map_or(0, |tables| tables.start_of(doc))
     }
-
-    /// No document of the segment stands before this.
-    pub fn first(&self) -> u64 {
-        self.seq_nos.as_ref().map_or(self.base, |column| column.min_value())
-    }
 }
 
-/// The ordinal 0, for this many documents.
-struct Zeros(u32);
+/// A column in which each of the given number of documents has the ordinal 0.
+struct ZeroOrdinals(u32);
 
-impl ColumnValues<u64> for Zeros {
+impl ColumnValues<u64> for ZeroOrdinals {
     fn get_val(&self, _: u32) -> u64 {
         0
     }

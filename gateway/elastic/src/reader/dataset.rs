@@ -1,4 +1,4 @@
-//! What narrows a folder's index to the rows of one dataset.
+//! Restricts a folder's index to the rows of one dataset.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -6,41 +6,46 @@ use std::sync::{Arc, OnceLock};
 
 use tantivy::Term;
 use xerj_format::Snapshot;
-use xerj_format::datasets::{
-    PATH_FIELD, TABLE_COLUMN, shape_of, shape_term, {self},
-};
+use xerj_format::datasets::{self, PATH_FIELD, TABLE_COLUMN, shape_of, shape_term};
 use xerj_format::mapped::column_name;
 use xerj_mapping::{Field, Mapping};
 use xerj_proto::Dataset;
 use xerj_proto::fault::{Fault, Result};
 
+use crate::reader::plan::Plan;
 use crate::reader::scorers::Segment;
 use crate::reader::{Address, DocId, Reader};
 
+/// Selects the rows of one dataset among the files and rows that share a folder's index.
 pub(crate) struct DatasetView {
+    /// The hashes of the table layouts that belong to the dataset.
     shapes: Vec<u64>,
-    /// Each of its rows has one of them.
+    /// The term of each shape. Every row of the dataset has one of these terms.
     pub(crate) shape_terms: Vec<Term>,
-    /// Tells it from the other datasets that share its segments.
+    /// A hash that distinguishes the dataset from the others that share its segments.
     pub(crate) fingerprint: u64,
+    /// The prefix of the dataset's terms in the term dictionary.
     pub(crate) namespace: String,
     pub(crate) is_large: bool,
+    /// The text fields that index the words of the dataset's keyword columns.
     word_fields: Mapping,
-    /// By segment, whether any of its rows is there.
+    /// For each segment, whether it holds any of the dataset's rows.
     is_present: Vec<bool>,
+    /// The table starts of each file, by path, computed on first use.
     starts: OnceLock<Result<HashMap<String, TableStarts>>>,
-    /// By segment.
-    places: Vec<OnceLock<Result<Option<Arc<TablePlaces>>>>>,
+    /// The table offsets of each segment, computed on first use.
+    offsets: Vec<OnceLock<Result<Option<Arc<TableOffsets>>>>>,
 }
 
-/// For the tables of one file, ascending: the number, and how many rows of the dataset come before.
+/// The tables of one file in ascending order. Each entry is the table's number, and the number of
+/// the dataset's rows that precede it.
 type TableStarts = Vec<(i64, u64)>;
 
-/// Where the tables of one segment start within their dataset.
-pub(crate) struct TablePlaces {
+/// The position within the dataset at which each table of one segment starts.
+pub(crate) struct TableOffsets {
     paths: tantivy::columnar::Column<u64>,
     tables: tantivy::columnar::Column<i64>,
-    /// By the ordinal of a path.
+    /// The table starts of each file, indexed by the ordinal of its path.
     starts: Vec<TableStarts>,
 }
 
@@ -65,7 +70,7 @@ impl DatasetView {
             namespace: datasets::namespace(&dataset.columns),
             is_large: dataset.is_large,
             word_fields: datasets::word_fields(dataset)?,
-            places: is_present.iter().map(|_| OnceLock::new()).collect(),
+            offsets: is_present.iter().map(|_| OnceLock::new()).collect(),
             is_present,
             starts: OnceLock::new(),
         })
@@ -73,14 +78,13 @@ impl DatasetView {
 
     fn starts(&self, snapshot: &Snapshot) -> Result<&HashMap<String, TableStarts>> {
         let starts = self.starts.get_or_init(|| {
-            let (mut starts, mut before) = (HashMap::<_, TableStarts>::new(), 0);
+            let mut starts = HashMap::<_, TableStarts>::new();
+            let mut rows_before = 0;
             for record in snapshot.tables().map_err(Fault::unreadable)? {
                 if self.shapes.contains(&shape_of(&record.table)) {
-                    starts
-                        .entry(record.path)
-                        .or_default()
-                        .push((record.table.number.into(), before));
-                    before += record.table.row_count;
+                    let file_starts = starts.entry(record.path).or_default();
+                    file_starts.push((record.table.number.into(), rows_before));
+                    rows_before += record.table.row_count;
                 }
             }
             Ok(starts)
@@ -90,30 +94,30 @@ impl DatasetView {
 }
 
 impl Reader {
-    /// Whether a segment may have any of its documents.
+    /// Returns whether a segment may hold any of this reader's documents.
     pub(crate) fn is_present_in(&self, segment: u32) -> bool {
         self.dataset().is_none_or(|dataset| dataset.is_present[segment as usize])
     }
 
-    /// The field in which the words of a text are sought: a dataset's keyword columns have one of
-    /// their own, under the same path.
-    pub(crate) fn by_words<'a>(&'a self, field: &'a Field) -> &'a Field {
+    /// Returns the field that full-text queries search in place of `field`. Each keyword column of
+    /// a dataset has a text field with the same path. Any other field is returned unchanged.
+    pub(crate) fn full_text_field<'a>(&'a self, field: &'a Field) -> &'a Field {
         self.dataset().and_then(|dataset| dataset.word_fields.field(&field.path)).unwrap_or(field)
     }
 
-    /// The row with this `_id`, unless it is of another dataset.
+    /// Returns the address of the row with this `_id`, unless it belongs to another dataset.
     pub(crate) fn find_row(&self, id: &str) -> Result<Option<Address>> {
         let Some(address) = self.snapshot.find_row(id).map_err(Fault::unreadable)? else {
             return Ok(None);
         };
         let segment = Segment { reader: self, number: address.segment_ord };
-        Ok(segment
-            .score(&crate::reader::plan::Plan::All, None, address.doc_id)?
-            .map(|_| address.into()))
+        let is_member = segment.score(&Plan::All, None, address.doc_id)?.is_some();
+        Ok(is_member.then(|| address.into()))
     }
 
-    /// `None` unless it is a dataset with rows in the segment.
-    pub(crate) fn table_places(&self, segment: u32) -> Result<Option<Arc<TablePlaces>>> {
+    /// Returns a segment's table offsets, or `None` if this reader is not a dataset or has no rows
+    /// in the segment.
+    pub(crate) fn table_offsets(&self, segment: u32) -> Result<Option<Arc<TableOffsets>>> {
         let Some(dataset) = self.dataset().filter(|_| self.is_present_in(segment)) else {
             return Ok(None);
         };
@@ -125,20 +129,21 @@ impl Reader {
                 return Ok(None);
             };
             let (dictionary, paths) = paths.into_parts();
-            let (known, mut starts) = (dataset.starts(&self.snapshot)?, Vec::new());
+            let starts_by_path = dataset.starts(&self.snapshot)?;
+            let mut starts = Vec::new();
             let mut stream = dictionary.stream().map_err(Fault::unreadable)?;
             while stream.advance() {
                 let path = String::from_utf8_lossy(stream.key());
-                starts.push(known.get(&*path).cloned().unwrap_or_default());
+                starts.push(starts_by_path.get(&*path).cloned().unwrap_or_default());
             }
-            Ok(Some(Arc::new(TablePlaces { paths, tables, starts })))
+            Ok(Some(Arc::new(TableOffsets { paths, tables, starts })))
         };
-        dataset.places[segment as usize].get_or_init(open).clone()
+        dataset.offsets[segment as usize].get_or_init(open).clone()
     }
 }
 
-impl TablePlaces {
-    /// How many rows of the dataset come before the table that a row is in.
+impl TableOffsets {
+    /// Returns the number of the dataset's rows that precede the table that contains `doc`.
     #[inline]
     pub(crate) fn start_of(&self, doc: DocId) -> u64 {
         let starts = match &self.starts[..] {

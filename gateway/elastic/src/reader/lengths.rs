@@ -1,5 +1,7 @@
-//! What BM25 must know of a mapped field beside its terms. tantivy keeps this only for fields of
-//! its schema, so it is worked out from the field's column, once for each segment.
+//! Computes and caches the field lengths that BM25 needs for mapped fields.
+//!
+//! tantivy records lengths only for the fields of its own schema, so they are computed from the
+//! field's column, once for each segment.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -13,44 +15,47 @@ use xerj_proto::fault::Result;
 use crate::reader::scorers::Segment;
 use crate::reader::{DocId, Reader};
 
-/// Segments outlive the readers that share them, so the cache is the process's.
-static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
+/// The cache is global, because a segment outlives the readers that share it.
+static CACHE: LazyLock<Mutex<LengthCache>> = LazyLock::new(Mutex::default);
 
-/// Each half of the cache. A text field takes a byte for each document.
+/// The capacity of each of the cache's two generations. A text field takes one byte for each
+/// document.
 const GENERATION_BYTES: usize = 32 << 20;
 const ENTRY_OVERHEAD_BYTES: usize = 256;
 
-/// One field in one segment. Deleted documents count until they are merged away, as in Lucene.
+/// The length statistics of one field in one segment. As in Lucene, deleted documents count until a
+/// merge removes them.
 #[derive(Debug, Default)]
-pub(crate) struct Lengths {
-    /// How many documents have a term in it.
+pub(crate) struct FieldLengths {
+    /// The number of documents that have at least one term in the field.
     pub(crate) documents: u64,
-    /// How many terms they have in all.
+    /// The total number of terms in those documents.
     pub(crate) terms: u64,
-    /// For text, each document's length as one of tantivy's norm ids. Otherwise empty.
+    /// Each document's length as a tantivy fieldnorm id. It is empty unless the field is text.
     pub(crate) norms: Vec<u8>,
 }
 
-/// With the reader's fingerprint and the field's number.
-type Key = (SegmentId, u64, u32);
+/// A segment, the reader's fingerprint and the field's number.
+type CacheKey = (SegmentId, u64, u32);
 
-/// What is not used again before `recent` fills up twice is dropped.
+/// A cache with two generations. An entry is evicted if it is not used before `recent` has filled
+/// up twice.
 #[derive(Default)]
-struct Cache {
-    recent: HashMap<Key, Arc<Lengths>>,
-    older: HashMap<Key, Arc<Lengths>>,
+struct LengthCache {
+    recent: HashMap<CacheKey, Arc<FieldLengths>>,
+    older: HashMap<CacheKey, Arc<FieldLengths>>,
     recent_bytes: usize,
 }
 
-impl Cache {
-    fn get(&mut self, key: Key) -> Option<Arc<Lengths>> {
+impl LengthCache {
+    fn get(&mut self, key: CacheKey) -> Option<Arc<FieldLengths>> {
         if let Some(lengths) = self.older.remove(&key) {
             self.insert(key, lengths);
         }
         self.recent.get(&key).cloned()
     }
 
-    fn insert(&mut self, key: Key, lengths: Arc<Lengths>) {
+    fn insert(&mut self, key: CacheKey, lengths: Arc<FieldLengths>) {
         if self.recent_bytes > GENERATION_BYTES {
             *self = Self { older: std::mem::take(&mut self.recent), ..Self::default() };
         }
@@ -60,29 +65,31 @@ impl Cache {
 }
 
 impl Reader {
-    /// Not for the view of files, whose fields have tantivy's own norms.
-    pub(crate) fn lengths(&self, segment: u32, field: &Field) -> Result<Arc<Lengths>> {
+    /// Returns the length statistics of a mapped field. The files view does not use this, because
+    /// tantivy keeps norms for its fields.
+    pub(crate) fn lengths(&self, segment: u32, field: &Field) -> Result<Arc<FieldLengths>> {
         let key = (self.segment(segment).segment_id(), self.fingerprint(), field.number);
         if let Some(lengths) = CACHE.lock().get(key) {
             return Ok(lengths);
         }
-        let lengths = Arc::new(self.measure(segment, field)?);
+        let lengths = Arc::new(self.compute_lengths(segment, field)?);
         CACHE.lock().insert(key, Arc::clone(&lengths));
         Ok(lengths)
     }
 
-    fn measure(&self, segment: u32, field: &Field) -> Result<Lengths> {
-        let mut lengths = Lengths::default();
+    fn compute_lengths(&self, segment: u32, field: &Field) -> Result<FieldLengths> {
+        let mut lengths = FieldLengths::default();
         let docs = 0..self.max_doc(segment);
-        // Other datasets have values in the same columns.
-        let rows = self.is_dataset().then(|| Segment { reader: self, number: segment }.members());
+        // Other datasets store values in the same columns, so their rows must be skipped.
+        let rows =
+            self.is_dataset().then(|| Segment { reader: self, number: segment }.membership_test());
         let rows = rows.transpose()?;
         let is_own = |doc: &DocId| rows.as_ref().is_none_or(|rows| rows(*doc));
         let mut count = |terms: u64| {
             lengths.documents += u64::from(terms > 0);
             lengths.terms += terms;
         };
-        match (&field.kind, self.numbers(segment, field)?) {
+        match (&field.kind, self.numeric_column(segment, field)?) {
             (FieldType::Text(_), Some(column)) => {
                 let tokens = docs.map(|doc| column.first(doc).filter(|_| is_own(&doc)));
                 let tokens = tokens.map(|tokens| tokens.unwrap_or_default() as u32);
@@ -90,11 +97,15 @@ impl Reader {
                 lengths.norms = tokens.map(FieldNormReader::fieldnorm_to_id).collect();
             }
             (_, Some(booleans)) => {
-                let distinct = |doc| booleans.values(doc).fold(0_u8, |seen, v| seen | 1 << (v & 1));
-                docs.filter(is_own).for_each(|doc| count(distinct(doc).count_ones().into()));
+                for doc in docs.filter(is_own) {
+                    // Bit 0 records a `false`, and bit 1 records a `true`.
+                    let seen =
+                        booleans.values(doc).fold(0_u8, |seen, value| seen | 1 << (value & 1));
+                    count(seen.count_ones().into());
+                }
             }
             (_, None) => {
-                if let Some(keywords) = self.strings(segment, field)? {
+                if let Some(keywords) = self.string_column(segment, field)? {
                     docs.filter(is_own)
                         .for_each(|doc| count(keywords.ordinals(doc).count() as u64));
                 }

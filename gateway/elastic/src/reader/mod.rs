@@ -1,20 +1,24 @@
-//! Runs queries on one index, and reads its columns and documents.
+//! Runs queries on one index, and reads its columns and stored documents.
 //!
-//! A [`Reader`] is an index as of one commit: a mapped index, the `-docs` view of a folder's
-//! files, or one of its datasets. A query is [`Prepared`] for it, sorting and aggregations read its
-//! [`Numbers`] and [`Strings`], and a hit is fetched as [`Stored`]. tantivy stays behind it.
+//! An [`IndexReader`] is a view of one commit of an index. The view holds the documents of a mapped
+//! index, a folder's files (`-docs`), or the rows of one of a folder's datasets.
+//!
+//! [`IndexReader::prepare`] turns a query into a [`PreparedQuery`]: `plan` resolves it against the
+//! mapping, and `scorers` runs the plan on each segment. A [`TopKResolver`] must first execute any
+//! `knn`, `semantic` and `hybrid` queries in it. Sorting and aggregations read `columns`, and a hit
+//! is fetched as a [`StoredDocument`]. The rest of the crate does not use tantivy.
 
 mod columns;
 mod dataset;
 mod explain;
 
+mod highlight_targets;
 mod lengths;
 mod nearest;
 mod plan;
-mod prepared;
+mod prepared_query;
 mod scorers;
-mod sought;
-mod stored;
+mod stored_document;
 mod terms;
 
 use std::sync::Arc;
@@ -25,39 +29,42 @@ use xerj_mapping::Mapping;
 use xerj_proto::Dataset;
 
 use crate::dsl::Query;
-pub use crate::reader::columns::{Numbers, Places, Strings};
+pub use crate::reader::columns::DocOrder;
+pub(crate) use crate::reader::columns::{NumericColumn, StringColumn};
 use crate::reader::dataset::DatasetView;
 pub use crate::reader::explain::Explanation;
+pub use crate::reader::highlight_targets::{HighlightTarget, TargetTerms};
 pub use crate::reader::nearest::{Neighbour, Settler, Vectors};
-pub use crate::reader::prepared::Prepared;
-pub use crate::reader::sought::{Sought, SoughtKind};
-pub use crate::reader::stored::Stored;
+pub use crate::reader::prepared_query::PreparedQuery;
+pub use crate::reader::stored_document::Stored;
 pub use crate::reader::terms::TermMatcher;
 
 /// A document's number within its segment.
 pub type DocId = u32;
 
-/// Names a document to the [`Reader`] that gave it out.
+/// The location of a document. It is valid only for the [`IndexReader`] that returned it.
+#[deprecated = "rename:DocumentAddress"]
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct Address {
-    /// Below [`Reader::segment_count`].
+    /// The segment's number, which is less than [`IndexReader::segment_count`].
     pub segment: u32,
-    /// Below [`Reader::max_doc`].
+    /// The document's number, which is less than [`IndexReader::max_doc`].
     pub doc: DocId,
 }
 
-/// One index, unchanging for as long as it is held. Its calls block.
+/// An immutable view of one index. Its methods block on disk reads.
+#[deprecated = "rename:IndexReader"]
 #[derive(Clone)]
 pub struct Reader {
     name: Arc<str>,
     mapping: Arc<Mapping>,
     snapshot: Arc<Snapshot>,
     view: View,
-    /// Of aliases. Every query is narrowed to it.
+    /// The filter of the aliases through which the index is searched. It restricts every query.
     filter: Option<Arc<Query>>,
 }
 
-/// Which of a snapshot's documents a reader has.
+/// The kind of document that a reader exposes from its snapshot.
 #[derive(Clone)]
 enum View {
     Documents,
@@ -66,12 +73,12 @@ enum View {
 }
 
 impl Reader {
-    /// An index of the document API.
+    /// Creates a reader for an index of the document API.
     pub fn of_documents(name: &str, mapping: Arc<Mapping>, snapshot: Arc<Snapshot>) -> Self {
         Self { name: name.into(), mapping, snapshot, view: View::Documents, filter: None }
     }
 
-    /// The files in a folder's index.
+    /// Creates a reader for the files in a folder's index.
     pub fn of_files(name: &str, snapshot: Arc<Snapshot>) -> Self {
         Self {
             name: name.into(),
@@ -82,7 +89,7 @@ impl Reader {
         }
     }
 
-    /// The rows of one dataset in a folder's index.
+    /// Creates a reader for the rows of one dataset in a folder's index.
     pub fn of_dataset(
         name: &str,
         dataset: &Dataset,
@@ -93,43 +100,46 @@ impl Reader {
         Ok(Self { name: name.into(), mapping, snapshot, view, filter: None })
     }
 
-    /// Lets queries match only what `filter` does.
+    /// Restricts every query on this reader to the documents that match `filter`.
+    #[deprecated = "rename:with_filter"]
     pub fn within(self, filter: Query) -> Self {
         Self { filter: Some(filter.into()), ..self }
     }
 
-    /// `_index`.
+    /// Returns the name of the index, which is the `_index` of its hits.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its fields.
+    /// Returns the mapping that defines the index's fields.
     pub fn mapping(&self) -> &Mapping {
         &self.mapping
     }
 
-    /// Whether it is the view of a folder's files.
+    /// Returns whether this is the view of a folder's files.
     pub fn is_files(&self) -> bool {
         matches!(self.view, View::Files)
     }
 
-    /// Whether it is the view of a dataset's rows.
+    /// Returns whether this is the view of a dataset's rows.
     pub fn is_dataset(&self) -> bool {
         self.dataset().is_some()
     }
 
-    /// How many segments it has.
+    /// Returns the number of segments.
     pub fn segment_count(&self) -> u32 {
         self.segments().len() as u32
     }
 
-    /// How many documents a segment has, with those that are deleted or of another view.
+    /// Returns the number of documents in a segment, including deleted ones and those of other
+    /// views.
     pub fn max_doc(&self, segment: u32) -> u32 {
         self.segment(segment).max_doc()
     }
 
-    /// Names a segment for as long as the process runs. Its columns never change.
-    pub fn segment_id(&self, segment: u32) -> String {
+    /// Returns an id that identifies this view of a segment for the life of the process. A
+    /// segment's columns never change, so the id can be a cache key.
+    pub(crate) fn segment_id(&self, segment: u32) -> String {
         let id = self.segment(segment).segment_id().uuid_string();
         format!("{}/{:x}/{id}", self.name, self.fingerprint())
     }
@@ -141,7 +151,8 @@ impl Reader {
         }
     }
 
-    /// Tells it from the other readers that have the same segments and field numbers.
+    /// Returns a hash that distinguishes this reader from others that have the same segments and
+    /// field numbers.
     fn fingerprint(&self) -> u64 {
         self.dataset().map_or(0, |dataset| dataset.fingerprint)
     }

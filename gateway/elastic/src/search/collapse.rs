@@ -1,59 +1,51 @@
-//! `collapse`: only the first hit for each value of a field.
+//! Implements `collapse`, which returns only the top hit for each value of a field.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
-use xerj_mapping::FieldType;
 use xerj_proto::fault::{Fault, Result};
 
 use crate::dsl::values::{OneOrMany, parameters_of};
-use crate::reader::{DocId, Reader};
 use crate::search::context::Context;
+use crate::search::groups::{SegmentGroups, resolve_group_field};
 use crate::search::matches::{Matches, SegmentMatches};
-use crate::search::ranking::Ranked;
+use crate::search::ranking::RankedDoc;
 use crate::search::reply::{Hit, InnerHits};
-use crate::search::sort::{By, Criterion, Key, Keys, Scale, Sort, SortValue};
+use crate::search::sort::{Sort, SortBy, SortCriterion};
 use crate::search::top_hits::TopHits;
-
-/// The group of the documents that have no value.
-const NO_VALUE: Key = Key::MAX;
 
 const MAX_INNER_HITS: usize = 100;
 
+/// The parsed `collapse` parameter of a search.
 pub(crate) struct Collapse {
     field: String,
+    /// The named pages of hits to return for each group.
     inner_hits: Vec<(String, TopHits)>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Parameters {
+struct CollapseParameters {
     field: String,
     #[serde(default)]
     inner_hits: OneOrMany<Map<String, Value>>,
-    /// Groups are expanded in one pass.
+    /// This has no effect, because all groups are expanded in one pass.
     #[serde(rename = "max_concurrent_group_searches")]
     _concurrency: Option<IgnoredAny>,
 }
 
-/// The groups of one segment's documents.
-pub(crate) struct Groups {
-    field: String,
-    keys: Keys,
-}
-
 impl Collapse {
     pub(crate) fn parse(body: Value) -> Result<Self> {
-        let Parameters { field, inner_hits, .. } =
+        let CollapseParameters { field, inner_hits, .. } =
             parameters_of(body).map_err(|fault| fault.within("collapse"))?;
         if inner_hits.0.len() > MAX_INNER_HITS {
             let reason =
                 format!("[collapse] takes at most {MAX_INNER_HITS} [inner_hits]; give fewer");
             return Err(Fault::illegal_argument(reason));
         }
-        let named = |mut body: Map<String, Value>| {
+        let parse_named = |mut body: Map<String, Value>| {
             let name = match body.shift_remove("name") {
                 Some(Value::String(name)) => name,
                 None => field.clone(),
@@ -61,7 +53,7 @@ impl Collapse {
             };
             Ok((name, TopHits::parse(body.into()).map_err(|fault| fault.within("inner_hits"))?))
         };
-        Ok(Self { inner_hits: inner_hits.0.into_iter().map(named).try_collect()?, field })
+        Ok(Self { inner_hits: inner_hits.0.into_iter().map(parse_named).try_collect()?, field })
     }
 
     pub(crate) fn has_inner_hits(&self) -> bool {
@@ -72,10 +64,11 @@ impl Collapse {
         self.inner_hits.iter().any(|(_, page)| page.needs_scores())
     }
 
-    /// In any other order, a group that was on an earlier page could come again.
+    /// Checks that the sort is by the collapsed field alone, as `search_after` requires. In any
+    /// other order, a group from an earlier page could appear again.
     pub(crate) fn check_search_after(&self, sort: &Sort) -> Result<()> {
         match &sort.criteria[..sort.shown] {
-            [Criterion { by: By::Field(by), .. }] if by.path == self.field => Ok(()),
+            [SortCriterion { by: SortBy::Field(by), .. }] if by.path == self.field => Ok(()),
             _ => Err(Fault::illegal_argument(format!(
                 "[collapse] with [search_after] must sort by [{}] alone",
                 self.field
@@ -83,39 +76,25 @@ impl Collapse {
         }
     }
 
-    pub(crate) fn scale(&self, reader: &Reader) -> Result<Scale> {
-        match reader.field(&self.field).map(|field| &field.kind) {
-            Some(FieldType::Keyword | FieldType::Number(_)) => {
-                Scale::new(&Criterion::of_field(&self.field), reader)
-            }
-            _ => Err(Fault::illegal_argument(format!(
-                "[{}] has no keyword or number field [{}] to collapse by; name another",
-                reader.name(),
-                self.field
-            ))),
-        }
+    /// Returns the path of the field whose values form the groups.
+    pub(crate) fn field(&self) -> &str {
+        &self.field
     }
 
-    pub(crate) fn groups(&self, reader: (usize, &Reader), segment: u32) -> Result<Groups> {
-        let (criterion, scale) = (Criterion::of_field(&self.field), self.scale(reader.1)?);
-        let keys = Keys::new(&criterion, &scale, reader, segment)?;
-        Ok(Groups { field: self.field.clone(), keys })
-    }
-
-    /// Gives each hit its group's value and inner hits.
+    /// Adds the value of its group and the inner hits to each hit.
     pub(crate) fn expand(
         &self,
         context: &Context<'_>,
         matches: &Matches,
-        ranked: &[Ranked],
+        ranked: &[RankedDoc],
         hits: &mut [Hit],
     ) -> Result<()> {
         for (ranked, hit) in ranked.iter().zip(&mut *hits) {
-            let scale = self.scale(&context.readers[ranked.reader])?;
-            let value = ranked.group.as_ref().map(|value| vec![scale.show(value)]);
+            let sort_field = resolve_group_field(&self.field, &context.readers[ranked.reader])?;
+            let value = ranked.group.as_ref().map(|value| vec![sort_field.to_json(value)]);
             hit.fields.extend(value.map(|value| (self.field.clone(), value)));
         }
-        let members = self.divide(context, matches, ranked)?;
+        let members = self.group_members(context, matches, ranked)?;
         for (name, page) in &self.inner_hits {
             let mut pager = page.prepare(context)?;
             for (hit, members) in hits.iter_mut().zip(&members) {
@@ -125,54 +104,32 @@ impl Collapse {
         Ok(())
     }
 
-    /// The members of each hit's group.
-    fn divide(
+    /// Returns the matches in each hit's group.
+    fn group_members(
         &self,
         context: &Context<'_>,
-        all: &Matches,
-        hits: &[Ranked],
+        all_matches: &Matches,
+        hits: &[RankedDoc],
     ) -> Result<Vec<Matches>> {
         let mut members = vec![Matches::default(); hits.len()];
-        for SegmentMatches { reader, segment, docs, scores } in &all.0 {
-            let groups = self.groups((*reader, &context.readers[*reader]), *segment)?;
-            let mut hit_of = FxHashMap::default();
+        for SegmentMatches { reader, segment, docs, scores } in &all_matches.segments {
+            let groups =
+                SegmentGroups::new(&self.field, *reader, &context.readers[*reader], *segment)?;
+            let mut hit_by_key = FxHashMap::default();
             for (number, hit) in hits.iter().enumerate() {
-                let key =
-                    hit.group.as_ref().map(|value| groups.keys.of_value(value)).transpose()?;
-                hit_of.insert(key.unwrap_or(NO_VALUE), number);
+                hit_by_key.insert(groups.key_of_group(hit.group.as_ref())?, number);
             }
-            let mut divided = vec![SegmentMatches::new(*reader, *segment); hits.len()];
-            for (at, doc) in docs.iter().enumerate() {
-                if let Some(&number) = hit_of.get(&groups.of(*doc)) {
-                    divided[number].extend(&[*doc], scores.get(at..=at).unwrap_or_default());
+            let mut segment_members = vec![SegmentMatches::new(*reader, *segment); hits.len()];
+            for (index, doc) in docs.iter().enumerate() {
+                if let Some(&number) = hit_by_key.get(&groups.key_of_doc(*doc)) {
+                    segment_members[number]
+                        .extend(&[*doc], scores.get(index..=index).unwrap_or_default());
                 }
             }
-            members.iter_mut().zip(divided).for_each(|(members, part)| members.0.push(part));
+            for (group, part) in members.iter_mut().zip(segment_members) {
+                group.segments.push(part);
+            }
         }
         Ok(members)
-    }
-}
-
-impl Groups {
-    pub(crate) fn of(&self, doc: DocId) -> Key {
-        if self.keys.count(doc) == 0 { NO_VALUE } else { self.keys.of(doc, 0.0) }
-    }
-
-    pub(crate) fn values(
-        &self,
-        docs: impl Iterator<Item = DocId> + Clone,
-    ) -> Result<Vec<Option<SortValue>>> {
-        if docs.clone().any(|doc| self.keys.count(doc) > 1) {
-            return Err(Fault::illegal_argument(format!(
-                "a hit has several values of [{}]; collapse by a field that has one",
-                self.field
-            )));
-        }
-        let values =
-            self.keys.values(&docs.clone().map(|doc| self.keys.of(doc, 0.0)).collect_vec());
-        Ok(docs
-            .zip(values?)
-            .map(|(doc, value)| (self.keys.count(doc) > 0).then_some(value))
-            .collect())
     }
 }

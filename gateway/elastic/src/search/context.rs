@@ -1,4 +1,4 @@
-//! What every part of one search shares.
+//! The state that all phases of one search share.
 
 use xerj_format::FileRecord;
 use xerj_proto::fault::Result;
@@ -7,20 +7,22 @@ use crate::dsl::Query;
 use crate::reader::Reader;
 use crate::search::Passage;
 
-/// Picks a file's best passage. Its rules are those of the code tools, which stand above this crate.
+/// A callback that picks the best passage of a file. It is supplied by the caller, because the
+/// rules belong to the code tools, which depend on this crate.
 pub type FilePassages<'a> = &'a dyn Fn(&FileRecord) -> Result<Option<Passage>>;
 
-/// What every part of one search shares.
+/// The indices, the query and the settings that all phases of one search share.
+#[deprecated = "rename:SearchContext"]
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
-    /// The indices, in the order that settles ties.
+    /// The indices to search. Ties between hits are broken in this order.
     pub readers: &'a [Reader],
-    /// The request's query, which highlights also look for.
+    /// The query to run, which also determines what is highlighted.
     pub query: &'a Query,
-    /// `now` in date math, in epoch milliseconds.
+    /// The current time for date math, in epoch milliseconds.
     pub now: i64,
-    /// Whether the names of aggregations carry their types.
+    /// Whether the name of each aggregation in the reply is prefixed with its type.
     pub typed_keys: bool,
-    /// For `_passage`.
+    /// The callback that computes `_passage` for files.
     pub file_passages: FilePassages<'a>,
 }

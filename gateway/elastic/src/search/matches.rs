@@ -1,24 +1,28 @@
-//! The documents that matched, of all indices at once.
+//! Holds the documents that matched a search, across all indices and segments.
 
 use crate::reader::DocId;
 
+/// The matching documents, grouped by segment.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Matches(pub(crate) Vec<SegmentMatches>);
+pub(crate) struct Matches {
+    pub(crate) segments: Vec<SegmentMatches>,
+}
 
+/// The matching documents of one segment.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SegmentMatches {
-    /// A position in the context's readers.
+    /// The position of the segment's reader in the search context.
     pub(crate) reader: usize,
     pub(crate) segment: u32,
-    /// Ascending.
+    /// The documents, in ascending order.
     pub(crate) docs: Vec<DocId>,
-    /// One for each document, or none.
+    /// The score of each document. It is empty if the search is not scored.
     pub(crate) scores: Vec<f32>,
 }
 
 impl Matches {
     pub(crate) fn count(&self) -> u64 {
-        self.0.iter().map(|segment| segment.docs.len() as u64).sum()
+        self.segments.iter().map(|segment| segment.docs.len() as u64).sum()
     }
 }
 
@@ -32,7 +36,8 @@ impl SegmentMatches {
         self.scores.extend_from_slice(scores);
     }
 
-    /// Becomes those of `docs` that pass. Without scores, each counts as scoring 0.
+    /// Replaces the contents with those of `docs` that pass the predicate. If `scores` is empty,
+    /// the predicate receives the score 0.
     pub(crate) fn select(
         &mut self,
         docs: &[DocId],
@@ -41,8 +46,8 @@ impl SegmentMatches {
     ) {
         self.docs.clear();
         self.scores.clear();
-        for (at, &doc) in docs.iter().enumerate() {
-            let score = scores.get(at).copied();
+        for (index, &doc) in docs.iter().enumerate() {
+            let score = scores.get(index).copied();
             if passes(doc, score.unwrap_or_default()) {
                 self.docs.push(doc);
                 self.scores.extend(score);

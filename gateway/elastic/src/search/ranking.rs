@@ -1,4 +1,4 @@
-//! Keeps the first documents of an order, one segment after another.
+//! Keeps the top documents of a sort order, by ranking each segment and merging the results.
 
 use std::cmp::Ordering;
 
@@ -8,69 +8,85 @@ use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
 use crate::reader::{Address, DocId, Reader};
-use crate::search::collapse::{Collapse, Groups};
-use crate::search::sort::{Key, Keys, Scale, Sort, SortValue};
+use crate::search::groups::SegmentGroups;
+use crate::search::sort::{SegmentSortKeys, Sort, SortField, SortKey, SortValue};
 
-/// A document among the first.
+/// A document that is among the top results.
 #[derive(Clone)]
-pub(crate) struct Ranked {
+pub(crate) struct RankedDoc {
+    /// The position of the document's reader in the search context.
     pub(crate) reader: usize,
     pub(crate) address: Address,
     pub(crate) score: Option<f32>,
-    /// One for each criterion.
+    /// The document's value for each sort criterion.
     pub(crate) values: Vec<SortValue>,
-    /// Its value of the field that hits are collapsed by.
+    /// The document's value in the `collapse` field.
     pub(crate) group: Option<SortValue>,
 }
 
+/// The top `limit` documents of all segments that have been merged so far.
 pub(crate) struct Ranking<'a> {
     readers: &'a [Reader],
     sort: &'a Sort,
-    /// By reader, then by criterion.
-    scales: Vec<Vec<Scale>>,
+    /// The resolved sort criteria of each reader.
+    sort_fields: Vec<Vec<SortField>>,
     limit: usize,
-    /// By reader: only documents past these values count. They may be fewer than the criteria.
+    /// For each reader, the sort values that a document must come after. There may be fewer values
+    /// than criteria.
     after: Option<Vec<Vec<SortValue>>>,
-    collapse: Option<&'a Collapse>,
-    best: Vec<Ranked>,
+    collapse_field: Option<&'a str>,
+    best: Vec<RankedDoc>,
 }
 
-/// The first documents of one segment.
+/// The top documents of one segment.
 pub(crate) struct SegmentRanking {
     reader: usize,
     segment: u32,
-    keys: Vec<Keys>,
+    keys: Vec<SegmentSortKeys>,
     limit: usize,
     starts_with_best_score: bool,
-    after: Option<Vec<Key>>,
-    /// Only documents before these keys can still be among the first.
-    bar: Option<Vec<Key>>,
-    /// The first of those keys as a score, if the best score comes first.
+    after: Option<Vec<SortKey>>,
+    /// The keys of the worst document that is still among the top. A new one must sort before them.
+    threshold: Option<Vec<SortKey>>,
+    /// The score of that document, which is used if the sort starts with descending score.
     lowest_score: f32,
     entries: Vec<Entry>,
-    groups: Option<(Groups, FxHashMap<Key, Entry>)>,
+    /// When collapsing, the segment's groups and the best entry of each group.
+    groups: Option<(SegmentGroups, FxHashMap<SortKey, Entry>)>,
 }
 
 struct Entry {
-    keys: Vec<Key>,
+    keys: Vec<SortKey>,
     doc: DocId,
     score: Option<f32>,
 }
 
 impl<'a> Ranking<'a> {
     pub(crate) fn new(readers: &'a [Reader], sort: &'a Sort, limit: usize) -> Result<Self> {
-        let scales = readers.iter().map(|reader| scales(sort, reader));
-        let scales: Vec<Vec<Scale>> = scales.try_collect()?;
-        if !scales.iter().map(|of| of.iter().map(Scale::is_text).collect_vec()).all_equal() {
+        let sort_fields = readers.iter().map(|reader| resolve_sort_fields(sort, reader));
+        let sort_fields: Vec<Vec<SortField>> = sort_fields.try_collect()?;
+        if !sort_fields
+            .iter()
+            .map(|fields| fields.iter().map(SortField::is_text).collect_vec())
+            .all_equal()
+        {
             return Err(Fault::illegal_argument(
                 "a field to sort by is a keyword in one index and a number in another; search \
-                 them apart",
+                 them separately",
             ));
         }
-        Ok(Self { readers, sort, scales, limit, after: None, collapse: None, best: Vec::new() })
+        Ok(Self {
+            readers,
+            sort,
+            sort_fields,
+            limit,
+            after: None,
+            collapse_field: None,
+            best: Vec::new(),
+        })
     }
 
-    /// `search_after`.
+    /// Restricts the ranking to the documents after the values of `search_after`.
     pub(crate) fn start_after(&mut self, given: &[Value]) -> Result<()> {
         if given.len() != self.sort.shown || given.is_empty() {
             return Err(Fault::illegal_argument(format!(
@@ -80,37 +96,46 @@ impl<'a> Ranking<'a> {
                 self.sort.shown
             )));
         }
-        let read = |scales: &Vec<Scale>| scales.iter().zip(given).map(|(s, v)| s.read(v)).collect();
-        self.after = Some(self.scales.iter().map(read).collect::<Result<_>>()?);
+        let read = |sort_fields: &Vec<SortField>| {
+            sort_fields.iter().zip(given).map(|(field, value)| field.parse_value(value)).collect()
+        };
+        self.after = Some(self.sort_fields.iter().map(read).collect::<Result<_>>()?);
         Ok(())
     }
 
-    pub(crate) fn continue_after(&mut self, last: &Ranked) {
+    /// Restricts the ranking to the documents after `last`.
+    pub(crate) fn continue_after(&mut self, last: &RankedDoc) {
         self.after = Some(vec![last.values.clone(); self.readers.len()]);
     }
 
-    pub(crate) fn collapse(&mut self, collapse: &'a Collapse) {
-        self.collapse = Some(collapse);
+    /// Keeps only the best document for each value of the field at `path`.
+    pub(crate) fn collapse_by(&mut self, path: &'a str) {
+        self.collapse_field = Some(path);
     }
 
+    /// Starts the ranking of one segment of the reader at `position`.
     pub(crate) fn segment(&self, position: usize, segment: u32) -> Result<SegmentRanking> {
-        let reader = (position, &self.readers[position]);
-        let criteria = self.sort.criteria.iter().zip(&self.scales[position]);
-        let keys = criteria.map(|(criterion, scale)| Keys::new(criterion, scale, reader, segment));
-        let keys: Vec<Keys> = keys.try_collect()?;
-        let keys_of = |values: &[SortValue]| -> Result<Vec<Key>> {
-            keys.iter().zip(values).map(|(keys, value)| keys.of_value(value)).collect()
+        let reader = &self.readers[position];
+        let criteria = self.sort.criteria.iter().zip(&self.sort_fields[position]);
+        let keys = criteria.map(|(criterion, sort_field)| {
+            SegmentSortKeys::new(criterion, sort_field, position, reader, segment)
+        });
+        let keys: Vec<SegmentSortKeys> = keys.try_collect()?;
+        let keys_of = |values: &[SortValue]| -> Result<Vec<SortKey>> {
+            keys.iter().zip(values).map(|(keys, value)| keys.key_of_value(value)).collect()
         };
         let last = self.best.last().filter(|_| self.best.len() == self.limit);
         let starts_with_best_score = self.sort.starts_with_best_score();
-        let groups = self.collapse.map(|collapse| collapse.groups(reader, segment)).transpose()?;
+        let groups =
+            self.collapse_field.map(|path| SegmentGroups::new(path, position, reader, segment));
+        let groups = groups.transpose()?;
         Ok(SegmentRanking {
             reader: position,
             segment,
             limit: self.limit,
             starts_with_best_score,
             after: self.after.as_ref().map(|after| keys_of(&after[position])).transpose()?,
-            bar: last.map(|last| keys_of(&last.values)).transpose()?,
+            threshold: last.map(|last| keys_of(&last.values)).transpose()?,
             lowest_score: last.and_then(|last| last.score).unwrap_or(f32::NEG_INFINITY),
             entries: Vec::new(),
             groups: groups.map(|groups| (groups, FxHashMap::default())),
@@ -120,8 +145,8 @@ impl<'a> Ranking<'a> {
 
     pub(crate) fn merge(&mut self, segment: SegmentRanking) -> Result<()> {
         self.best.extend(segment.into_ranked()?);
-        self.best.sort_by(|a, b| self.sort.compare(&a.values, &b.values));
-        if self.collapse.is_some() {
+        self.best.sort_by(|left, right| self.sort.compare(&left.values, &right.values));
+        if self.collapse_field.is_some() {
             let mut seen = FxHashSet::default();
             self.best.retain(|ranked| seen.insert(ranked.group.as_ref().map(SortValue::identity)));
         }
@@ -129,18 +154,19 @@ impl<'a> Ranking<'a> {
         Ok(())
     }
 
-    pub(crate) fn into_best(self) -> Vec<Ranked> {
+    pub(crate) fn into_best(self) -> Vec<RankedDoc> {
         self.best
     }
 }
 
-pub(crate) fn scales(sort: &Sort, reader: &Reader) -> Result<Vec<Scale>> {
-    sort.criteria.iter().map(|criterion| Scale::new(criterion, reader)).collect()
+/// Resolves each criterion of `sort` against one index.
+pub(crate) fn resolve_sort_fields(sort: &Sort, reader: &Reader) -> Result<Vec<SortField>> {
+    sort.criteria.iter().map(|criterion| SortField::new(criterion, reader)).collect()
 }
 
 impl SegmentRanking {
-    /// No document that scores less can be among the first.
-    pub(crate) fn floor(&self) -> f32 {
+    /// Returns the score below which no document can be among the top.
+    pub(crate) fn min_competitive_score(&self) -> f32 {
         if self.starts_with_best_score { self.lowest_score } else { 0.0 }
     }
 
@@ -148,8 +174,8 @@ impl SegmentRanking {
         if self.limit == 0 {
             return;
         }
-        for (at, &doc) in docs.iter().enumerate() {
-            let score = scores.get(at).copied();
+        for (index, &doc) in docs.iter().enumerate() {
+            let score = scores.get(index).copied();
             if !(self.starts_with_best_score && score < Some(self.lowest_score)) {
                 self.consider(doc, score);
             }
@@ -158,47 +184,48 @@ impl SegmentRanking {
 
     #[inline]
     fn consider(&mut self, doc: DocId, score: Option<f32>) {
-        let keys = || self.keys.iter().map(|keys| keys.of(doc, score.unwrap_or_default()));
-        let against = |other: &Vec<Key>| {
+        let keys = || self.keys.iter().map(|keys| keys.key_of_doc(doc, score.unwrap_or_default()));
+        let compare_to = |other: &Vec<SortKey>| {
             let mut orders = other.iter().zip(keys()).map(|(other, own)| own.cmp(other));
             orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
         };
-        if self.bar.as_ref().is_some_and(|bar| against(bar).is_ge())
-            || self.after.as_ref().is_some_and(|after| against(after).is_le())
+        if self.threshold.as_ref().is_some_and(|threshold| compare_to(threshold).is_ge())
+            || self.after.as_ref().is_some_and(|after| compare_to(after).is_le())
         {
             return;
         }
-        let Some((groups, firsts)) = &mut self.groups else {
+        let Some((groups, best_by_group)) = &mut self.groups else {
             self.entries.push(Entry { keys: keys().collect(), doc, score });
             if self.entries.len() >= 2 * self.limit {
-                self.keep_first();
+                self.keep_top();
             }
             return;
         };
-        let group = groups.of(doc);
-        if firsts.get(&group).is_none_or(|first| against(&first.keys).is_lt()) {
-            firsts.insert(group, Entry { keys: keys().collect(), doc, score });
+        let group = groups.key_of_doc(doc);
+        if best_by_group.get(&group).is_none_or(|first| compare_to(&first.keys).is_lt()) {
+            best_by_group.insert(group, Entry { keys: keys().collect(), doc, score });
         }
     }
 
-    fn keep_first(&mut self) {
+    /// Discards all but the best `limit` entries, and tightens the threshold.
+    fn keep_top(&mut self) {
         if self.limit == 0 || self.entries.len() < self.limit {
             return;
         }
-        let by_keys = |a: &Entry, b: &Entry| a.keys.cmp(&b.keys);
+        let by_keys = |left: &Entry, right: &Entry| left.keys.cmp(&right.keys);
         let (_, last, _) = self.entries.select_nth_unstable_by(self.limit - 1, by_keys);
-        self.bar = Some(last.keys.clone());
+        self.threshold = Some(last.keys.clone());
         self.lowest_score = last.score.unwrap_or(f32::NEG_INFINITY);
         self.entries.truncate(self.limit);
     }
 
-    fn into_ranked(mut self) -> Result<Vec<Ranked>> {
-        let groups = self.groups.take().map(|(groups, firsts)| {
-            self.entries.extend(firsts.into_values());
+    fn into_ranked(mut self) -> Result<Vec<RankedDoc>> {
+        let groups = self.groups.take().map(|(groups, best_by_group)| {
+            self.entries.extend(best_by_group.into_values());
             groups
         });
-        self.keep_first();
-        let ranked = self.entries.iter().map(|entry| Ranked {
+        self.keep_top();
+        let ranked = self.entries.iter().map(|entry| RankedDoc {
             reader: self.reader,
             address: Address { segment: self.segment, doc: entry.doc },
             score: entry.score,

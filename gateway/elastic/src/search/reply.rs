@@ -1,4 +1,4 @@
-//! What a search gives back.
+//! The types of a search's reply, which serialise to Elasticsearch's JSON.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 
 use crate::reader::Explanation;
 
-/// The parts of a reply that come from the indices.
+/// The parts of a search's reply that come from the indices.
+#[deprecated = "rename:SearchResponse"]
 #[derive(Deserialize, Serialize)]
 pub struct Found {
     pub(crate) timed_out: bool,
@@ -22,10 +23,11 @@ pub struct Found {
     pub(crate) savings: Option<Savings>,
 }
 
-/// `_savings`: how much smaller a reply is for its narrowed `_source`.
+/// The `_savings` of a reply, which is the number of bytes that filtering `_source` removed.
 #[derive(Serialize)]
 pub(crate) struct Savings {
     pub(crate) bytes: u64,
+    /// Either `exact` or `sampled`.
     pub(crate) measured: &'static str,
     pub(crate) note: String,
 }
@@ -38,6 +40,7 @@ pub(crate) struct Hits {
     pub(crate) hits: Vec<Hit>,
 }
 
+/// The `hits.total` of a reply. It is a plain number under `rest_total_hits_as_int`.
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(untagged)]
 pub(crate) enum Total {
@@ -45,6 +48,7 @@ pub(crate) enum Total {
     Number(i64),
 }
 
+/// Whether a total is exact or a lower bound.
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Relation {
@@ -89,11 +93,11 @@ pub(crate) struct InnerHits {
 }
 
 impl Hit {
-    /// About what it takes in memory, without its inner hits.
+    /// Estimates the hit's size in memory, without its inner hits.
     pub(crate) fn size(&self) -> usize {
         let Self { fields, highlight, sort, matched_queries, explanation, .. } = self;
-        let mut counter = Counter(size_of::<Self>());
-        // A counter takes whatever is written.
+        let mut counter = ByteCounter(size_of::<Self>());
+        // Writing to a `ByteCounter` cannot fail.
         let _ = serde_json::to_writer(
             &mut counter,
             &(fields, highlight, sort, matched_queries, explanation),
@@ -102,9 +106,10 @@ impl Hit {
     }
 }
 
-struct Counter(usize);
+/// A writer that discards its input and counts the bytes.
+struct ByteCounter(usize);
 
-impl io::Write for Counter {
+impl io::Write for ByteCounter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0 += bytes.len();
         Ok(bytes.len())
@@ -116,11 +121,12 @@ impl io::Write for Counter {
 }
 
 impl Total {
-    /// Past `most` it is only a lower bound, as in Elasticsearch.
-    pub(crate) fn counted(count: u64, most: u64) -> Self {
+    /// Creates the total for `count` matches. As in Elasticsearch, a count above `limit` is
+    /// reported as a lower bound of `limit`.
+    pub(crate) fn counted(count: u64, limit: u64) -> Self {
         Self::Object {
-            value: count.min(most),
-            relation: if count > most { Relation::Gte } else { Relation::Eq },
+            value: count.min(limit),
+            relation: if count > limit { Relation::Gte } else { Relation::Eq },
         }
     }
 }
@@ -131,12 +137,17 @@ impl Found {
         self.timed_out = true;
     }
 
-    /// The size of all hits' sources.
+    /// Returns the total size of the hits' sources.
     pub fn source_bytes(&self) -> usize {
-        self.hits.hits.iter().filter_map(|hit| hit.source.as_ref()).map(|s| s.get().len()).sum()
+        self.hits
+            .hits
+            .iter()
+            .filter_map(|hit| hit.source.as_ref())
+            .map(|source| source.get().len())
+            .sum()
     }
 
-    /// How many matched, as far as they were counted.
+    /// Returns the number of matches, which may be a lower bound, if they were counted.
     pub fn total(&self) -> Option<u64> {
         match self.hits.total? {
             Total::Object { value, .. } => Some(value),
@@ -144,25 +155,25 @@ impl Found {
         }
     }
 
-    /// The `_index`, the `_id` and the `_seq_no` of each hit, as far as they were asked for.
+    /// Returns the `_index`, `_id` and `_seq_no` of each hit. An id or a sequence number that was
+    /// not requested is empty or 0.
     pub fn documents(&self) -> impl Iterator<Item = (&str, &str, u64)> {
-        self.hits
-            .hits
-            .iter()
-            .map(|it| (&*it.index, it.id.as_deref().unwrap_or_default(), it.seq_no.unwrap_or(0)))
+        self.hits.hits.iter().map(|hit| {
+            (&*hit.index, hit.id.as_deref().unwrap_or_default(), hit.seq_no.unwrap_or(0))
+        })
     }
 
-    /// That of the first hit.
+    /// Returns the explanation of the first hit's score.
     pub fn explanation(&self) -> Option<&Explanation> {
         self.hits.hits.first()?.explanation.as_ref()
     }
 
-    /// Whether `terminate_after` stopped it, if that was given.
+    /// Returns whether `terminate_after` stopped the search, or `None` if it was not given.
     pub fn terminated_early(&self) -> Option<bool> {
         self.terminated_early
     }
 
-    /// `rest_total_hits_as_int`.
+    /// Makes the total a plain number, for `rest_total_hits_as_int`.
     pub fn give_total_as_number(&mut self) {
         self.hits.total = Some(Total::Number(self.total().map_or(-1, |total| total as i64)));
     }

@@ -1,4 +1,4 @@
-//! The body of `_search`.
+//! Parses and validates the body of a `_search` request.
 
 use std::time::Duration;
 
@@ -13,48 +13,50 @@ use crate::search::aggregations::Aggregations;
 use crate::search::collapse::Collapse;
 use crate::search::top_hits::TopHits;
 
-/// The most that `from` and `size` may add up to, unless an index's settings say otherwise.
+/// The maximum of `from + size`, unless an index's settings override it.
+#[deprecated = "rename:DEFAULT_MAX_RESULT_WINDOW"]
 pub const DEFAULT_WINDOW: usize = 10_000;
 
-/// The least that a search by vector finds if it does not say.
+/// The minimum number of documents that a vector search finds when it has no `k`.
 pub const DEFAULT_K: usize = 10;
 
-const DEFAULT_COUNT_UP_TO: u64 = 10_000;
+const DEFAULT_TOTAL_HITS_LIMIT: u64 = 10_000;
 const MAX_SLICES: u64 = 1024;
 
-/// A search.
+/// A parsed search request.
 pub struct SearchRequest {
-    /// What to match.
+    /// The query, which includes any top-level `knn` searches.
     pub query: Query,
-    /// The point in time to search, in place of indices.
+    /// The point in time to search instead of a list of indices.
     pub point_in_time: Option<PointInTime>,
+    /// Which hits to return, in which order, and with which fields.
     pub(crate) page: TopHits,
     pub(crate) aggregations: Aggregations,
     pub(crate) post_filter: Option<Query>,
     pub(crate) search_after: Option<Vec<Value>>,
     pub(crate) collapse: Option<Collapse>,
-    /// Past this the total is only a lower bound. `None` asks for no total.
-    pub(crate) count_up_to: Option<u64>,
+    /// The number of hits up to which the total is exact. If it is `None`, no total is returned.
+    pub(crate) total_hits_limit: Option<u64>,
     pub(crate) min_score: Option<f32>,
     pub(crate) terminate_after: Option<u64>,
-    /// How long each phase of the search may take.
+    /// The maximum time that each phase of the search may take.
     pub timeout: Option<Duration>,
     pub(crate) slice: Option<Slice>,
-    /// The body, with all that it searches for in `query`.
-    pub(crate) written: Map<String, Value>,
+    /// The JSON body for forwarding to a cluster, with any top-level `knn` moved into `query`.
+    pub(crate) raw_body: Map<String, Value>,
 }
 
-/// `pit`.
+/// The `pit` parameter of a search.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PointInTime {
-    /// As opening it gave it.
+    /// The id that was returned when the point in time was opened.
     pub id: String,
-    /// How much longer to keep it.
+    /// How much longer the point in time is kept open.
     pub keep_alive: Option<String>,
 }
 
-/// One of several searches that divide the hits between them.
+/// The `slice` parameter, which selects one of `max` disjoint parts of the hits.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Slice {
@@ -64,7 +66,7 @@ pub(crate) struct Slice {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Body {
+struct SearchBody {
     query: Option<Value>,
     #[serde(default)]
     knn: OneOrMany<Value>,
@@ -82,12 +84,12 @@ struct Body {
 }
 
 impl SearchRequest {
-    /// Reads a body.
+    /// Parses a request body.
     pub fn parse(mut body: Map<String, Value>) -> Result<Self> {
-        // Tools send these whether or not they ask for anything.
+        // Some clients always send these keys, even with values that request nothing.
         body.retain(|key, value| match key.as_str() {
             "script_fields" | "runtime_mappings" => {
-                value.as_object().is_none_or(|it| !it.is_empty())
+                value.as_object().is_none_or(|entries| !entries.is_empty())
             }
             "profile" => *value != false,
             "stats" => false,
@@ -96,27 +98,25 @@ impl SearchRequest {
         if body.get("query").is_some_and(Value::is_null) {
             return Err(Fault::parsing("[query] cannot be null; leave it out to match everything"));
         }
-        let mut written = body.clone();
+        let mut raw_body = body.clone();
         let page = TopHits::take_from(&mut body, 10)?;
-        let body: Body = parameters_of(body.into()).map_err(|fault| {
-            let others = TopHits::KEYS.join("`, `");
-            Fault {
-                reason: fault.reason.replacen("one of ", &format!("one of `{others}`, "), 1),
-                ..fault
-            }
-            .within("search")
+        let body: SearchBody = parameters_of(body.into()).map_err(|fault| {
+            let page_keys = TopHits::KEYS.join("`, `");
+            // The error lists the supported keys, which must include those that were taken above.
+            let reason = fault.reason.replacen("one of ", &format!("one of `{page_keys}`, "), 1);
+            Fault { reason, ..fault }.within("search")
         })?;
         let timeout = body.timeout.map(|timeout| duration_millis(&timeout.0)).transpose()?;
         if let Some(Slice { id: Scalar(id), max: Scalar(max) }) = body.slice
             && (id >= max || !(2..=MAX_SLICES).contains(&max))
         {
-            let cure = format!("takes a [max] from 2 to {MAX_SLICES}, and an [id] below it");
-            return Err(Fault::illegal_argument(cure).within("slice"));
+            let remedy = format!("takes a [max] from 2 to {MAX_SLICES}, and an [id] below it");
+            return Err(Fault::illegal_argument(remedy).within("slice"));
         }
-        let by_vector = body.knn.0.into_iter().map(|knn| json!({ "knn": knn }));
-        let queries: Vec<_> = body.query.into_iter().chain(by_vector).collect();
-        if written.shift_remove("knn").is_some() {
-            written.insert("query".into(), json!({"bool": {"should": queries}}));
+        let knn_queries = body.knn.0.into_iter().map(|knn| json!({ "knn": knn }));
+        let queries: Vec<_> = body.query.into_iter().chain(knn_queries).collect();
+        if raw_body.shift_remove("knn").is_some() {
+            raw_body.insert("query".into(), json!({"bool": {"should": queries}}));
         }
         let queries = queries.into_iter().map(parse_query);
         let query = match <[Query; 1]>::try_from(queries.collect::<Result<Vec<_>>>()?) {
@@ -132,27 +132,31 @@ impl SearchRequest {
             post_filter: body.post_filter.map(parse_query).transpose()?,
             search_after: body.search_after,
             collapse: body.collapse.map(Collapse::parse).transpose()?,
-            count_up_to: count_up_to(body.track_total_hits.as_ref().map(|track| &*track.0))?,
+            total_hits_limit: parse_track_total_hits(
+                body.track_total_hits.as_ref().map(|track| &*track.0),
+            )?,
             min_score: body.min_score.map(|score| score.0),
             terminate_after: body.terminate_after.map(|count| count.0).filter(|count| *count > 0),
-            timeout: timeout.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms as u64)),
+            timeout: timeout
+                .filter(|millis| *millis > 0)
+                .map(|millis| Duration::from_millis(millis as u64)),
             slice: body.slice,
-            written,
+            raw_body,
         })
     }
 
-    /// Refuses what a search cannot be, alone or as the start of a scroll.
+    /// Rejects combinations of parameters that are not allowed in a search, or in a scroll.
     pub fn validate(&self, is_scroll: bool) -> Result<()> {
         let page = &self.page;
-        let in_scroll = [
+        let forbidden_in_scroll = [
             (page.size == 0, "a [size] of 0"),
             (page.from > 0, "[from]"),
-            (self.count_up_to.is_none(), "[track_total_hits] turned off"),
+            (self.total_hits_limit.is_none(), "[track_total_hits] turned off"),
             (self.search_after.is_some(), "[search_after]"),
             (self.collapse.is_some(), "[collapse]"),
             (self.point_in_time.is_some(), "[pit]"),
         ];
-        let reason = match in_scroll.iter().find(|(is_given, _)| is_scroll && *is_given) {
+        let reason = match forbidden_in_scroll.iter().find(|(is_given, _)| is_scroll && *is_given) {
             Some((_, what)) => format!("a scroll cannot have {what}; leave it out"),
             None if self.search_after.is_some() && page.from > 0 => {
                 "[search_after] takes the place of [from]; leave one of them out".to_owned()
@@ -165,7 +169,7 @@ impl SearchRequest {
         Err(Fault::new(Kind::VALIDATION, reason))
     }
 
-    /// Refuses a page that lies past an index's `max_result_window`.
+    /// Rejects a page that ends after an index's `max_result_window`.
     pub fn check_window(&self, window: usize) -> Result<()> {
         let end = self.page.from + self.page.size;
         if end <= window {
@@ -177,11 +181,12 @@ impl SearchRequest {
         )))
     }
 
-    /// For a total that is given as a bare number, which cannot say that it is a lower bound.
+    /// Makes the total exact, for `rest_total_hits_as_int`. A plain number cannot say that it is
+    /// only a lower bound, so an explicit numeric `track_total_hits` is rejected.
     pub fn count_exactly(&mut self, was_tracking_given: bool) -> Result<()> {
-        match self.count_up_to {
+        match self.total_hits_limit {
             None | Some(u64::MAX) => {}
-            Some(_) if !was_tracking_given => self.count_up_to = Some(u64::MAX),
+            Some(_) if !was_tracking_given => self.total_hits_limit = Some(u64::MAX),
             Some(_) => {
                 let reason = "with [rest_total_hits_as_int], [track_total_hits] is true or false";
                 return Err(Fault::illegal_argument(reason));
@@ -190,34 +195,37 @@ impl SearchRequest {
         Ok(())
     }
 
-    /// Has each hit's `sort` end in a value that no other hit has, as Elasticsearch does in a
-    /// point in time, so that `search_after` loses no ties.
+    /// Appends a unique value to each hit's `sort`, so that `search_after` does not skip ties.
+    /// Elasticsearch does the same in a point in time.
     pub fn show_tie_breaker(&mut self) {
         let shown = self.page.sort.shown;
         if self.collapse.is_none() {
             self.page.sort.show_tie_breaker();
         }
-        if let Some(sort) = self.written.get_mut("sort").filter(|_| self.page.sort.shown > shown) {
+        if let Some(sort) = self.raw_body.get_mut("sort").filter(|_| self.page.sort.shown > shown) {
             *sort = items_of(sort.take()).into_iter().chain(["_shard_doc".into()]).collect();
         }
     }
 
-    /// How many documents a search by vector finds if it does not say.
+    /// Returns the number of documents that a vector search finds when it has no `k`.
     pub fn default_k(&self) -> usize {
         (self.page.from + self.page.size).clamp(DEFAULT_K, DEFAULT_WINDOW)
     }
 
-    /// Which fields of each hit come back.
+    /// Returns the filter that selects the fields of each hit's source.
     pub fn source(&self) -> &SourceFilter {
         &self.page.fetch.source
     }
 
-    /// The names and patterns of the fields that it asks about.
+    /// Returns the names and patterns of the fields that the request searches, aggregates or
+    /// returns.
     pub fn fields(&self) -> Vec<&str> {
         self.searched_fields().chain(self.page.fetch.fields()).collect()
     }
 
-    /// The names and patterns of the fields that it searches, aggregates or sorts by.
+    /// Returns the names and patterns of the fields that the request searches, aggregates or sorts
+    /// by.
+    #[deprecated = "rename:searched_and_sorted_fields"]
     pub fn deciding_fields(&self) -> Vec<&str> {
         self.searched_fields().chain(self.page.sort.fields()).collect()
     }
@@ -227,15 +235,15 @@ impl SearchRequest {
         self.query.fields().into_iter().chain(self.aggregations.fields()).chain(filtered)
     }
 
-    /// Its searches by vector.
+    /// Returns the `knn` and `semantic` queries in the query and the post filter.
     pub fn nearest_queries(&self) -> impl Iterator<Item = &Nearest> {
         [&self.query].into_iter().chain(&self.post_filter).flat_map(Query::nearest_queries)
     }
 }
 
-fn count_up_to(track_total_hits: Option<&str>) -> Result<Option<u64>> {
+fn parse_track_total_hits(track_total_hits: Option<&str>) -> Result<Option<u64>> {
     Ok(match track_total_hits {
-        None => Some(DEFAULT_COUNT_UP_TO),
+        None => Some(DEFAULT_TOTAL_HITS_LIMIT),
         Some("true" | "") => Some(u64::MAX),
         Some("false" | "-1") => None,
         Some(count) => Some(count.parse().map_err(|_| {

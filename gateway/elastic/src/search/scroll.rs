@@ -1,58 +1,60 @@
-//! All hits of a search, a page at a time.
+//! Implements scrolling, which returns all hits of a search one page at a time.
 
 use std::collections::VecDeque;
 
 use xerj_proto::fault::Result;
 
+use crate::search::collector::{Collected, Collector};
 use crate::search::context::Context;
 use crate::search::fetch::Fetcher;
-use crate::search::ranking::Ranked;
+use crate::search::ranking::RankedDoc;
 use crate::search::reply::{Found, Hits, Total};
 use crate::search::request::SearchRequest;
-use crate::search::sweep::{Sweep, Swept};
 
-/// A sweep costs the same however few hits it ranks, so each ranks twice as many as the last, up
-/// to this many.
+/// The maximum number of hits that one pass ranks in advance. A pass costs about the same however
+/// few hits it ranks, so each ranks twice as many as the previous one, up to this limit.
 const MAX_RANKED_AHEAD: usize = 20_000;
 
-/// Where a scroll stands. Each call must bring the same readers and request.
+/// The position of a scroll. Every call must pass the same readers and the same request.
 #[derive(Default)]
 pub struct Scroll {
-    ahead: VecDeque<Ranked>,
-    /// The last hit that was ranked, unless it is known to be the last of all.
-    last: Option<Ranked>,
-    ranked_at_once: usize,
+    /// The hits that have been ranked but not yet returned.
+    pending: VecDeque<RankedDoc>,
+    /// The last hit that was ranked, or `None` if no hits can follow it.
+    last: Option<RankedDoc>,
+    /// The number of hits that the latest pass was asked to rank.
+    batch_size: usize,
     total: u64,
     max_score: Option<f32>,
 }
 
 impl Scroll {
-    /// Gives the first page. Blocks.
+    /// Returns the first page. This call blocks.
     pub fn start(&mut self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
-        let ranked_at_once = request.page.size;
-        let swept = Sweep::first(context, request, ranked_at_once)?.counting_all().run()?;
+        let batch_size = request.page.size;
+        let collected = Collector::new(context, request, batch_size)?.counting_all().run()?;
         let aggregated =
-            request.aggregations.run_within(request.timeout, context, &swept.matches)?;
-        let Swept { best, total, max_score, timed_out, terminated_early, .. } = swept;
-        *self = Self { ranked_at_once, total, max_score, ..Self::default() };
-        self.take_in(best);
+            request.aggregations.run_within(request.timeout, context, &collected.matches)?;
+        let Collected { best, total, max_score, timed_out, terminated_early, .. } = collected;
+        *self = Self { batch_size, total, max_score, ..Self::default() };
+        self.enqueue(best);
         let timed_out = timed_out || aggregated.timed_out;
         let aggregations = aggregated.reply;
         Ok(Found { timed_out, terminated_early, aggregations, ..self.next(context, request)? })
     }
 
-    /// Gives the next page, which is empty at the end. Blocks.
+    /// Returns the next page, which is empty once all hits have been returned. This call blocks.
     pub fn next(&mut self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
         let page = &request.page;
-        if let Some(last) = self.last.as_ref().filter(|_| self.ahead.len() < page.size) {
-            self.ranked_at_once = (2 * self.ranked_at_once).min(MAX_RANKED_AHEAD).max(page.size);
-            let sweep = Sweep::first(context, request, self.ranked_at_once)?.continued(last);
-            self.take_in(sweep.run()?.best);
+        if let Some(last) = self.last.as_ref().filter(|_| self.pending.len() < page.size) {
+            self.batch_size = (2 * self.batch_size).min(MAX_RANKED_AHEAD).max(page.size);
+            let collector = Collector::new(context, request, self.batch_size)?.continued(last);
+            self.enqueue(collector.run()?.best);
         }
-        let count = page.size.min(self.ahead.len());
+        let count = page.size.min(self.pending.len());
         let mut fetcher = Fetcher::new(context, &page.fetch);
-        let hits = fetcher.hits(&self.ahead.make_contiguous()[..count], &page.sort)?;
-        self.ahead.drain(..count);
+        let hits = fetcher.hits(&self.pending.make_contiguous()[..count], &page.sort)?;
+        self.pending.drain(..count);
         let total = Some(Total::counted(self.total, u64::MAX));
         Ok(Found {
             timed_out: false,
@@ -63,8 +65,8 @@ impl Scroll {
         })
     }
 
-    fn take_in(&mut self, ranked: Vec<Ranked>) {
-        self.last = ranked.last().filter(|_| ranked.len() == self.ranked_at_once).cloned();
-        self.ahead.extend(ranked);
+    fn enqueue(&mut self, ranked: Vec<RankedDoc>) {
+        self.last = ranked.last().filter(|_| ranked.len() == self.batch_size).cloned();
+        self.pending.extend(ranked);
     }
 }

@@ -1,4 +1,4 @@
-//! A page of hits: of a search, of a bucket, or of a collapsed group.
+//! Ranks and fetches one page of hits, for a search, an aggregation bucket or a collapsed group.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -6,25 +6,26 @@ use xerj_proto::fault::{Fault, Result, check_cancelled};
 
 use crate::dsl::values::{Scalar, parameters_of};
 use crate::search::context::Context;
-use crate::search::fetch::{Fetch, Fetcher};
+use crate::search::fetch::{FetchOptions, Fetcher};
 use crate::search::matches::Matches;
 use crate::search::ranking::Ranking;
 use crate::search::reply::{Hits, Total};
 use crate::search::sort::Sort;
 
-/// How deep a page may lie within a bucket or a group.
-const INNER_WINDOW: usize = 100;
+/// The maximum of `from + size` within a bucket or a group.
+const MAX_INNER_RESULT_WINDOW: usize = 100;
 
+/// The parameters that select a page of hits and say what each hit contains.
 pub(crate) struct TopHits {
     pub(crate) from: usize,
     pub(crate) size: usize,
     pub(crate) sort: Sort,
     track_scores: bool,
-    pub(crate) fetch: Fetch,
+    pub(crate) fetch: FetchOptions,
 }
 
 #[derive(Deserialize)]
-struct Parameters {
+struct PageParameters {
     from: Option<Scalar<i32>>,
     size: Option<Scalar<i32>>,
     sort: Option<Value>,
@@ -33,6 +34,7 @@ struct Parameters {
 }
 
 impl TopHits {
+    /// The keys of a request body that this type parses.
     pub(crate) const KEYS: [&str; 12] = [
         "from",
         "size",
@@ -48,7 +50,7 @@ impl TopHits {
         "explain",
     ];
 
-    /// Reads the body of `top_hits` or `inner_hits`.
+    /// Parses the body of `top_hits` or `inner_hits`.
     pub(crate) fn parse(body: Value) -> Result<Self> {
         let mut body: Map<String, Value> = parameters_of(body)?;
         let page = Self::take_from(&mut body, 3)?;
@@ -59,11 +61,11 @@ impl TopHits {
         Ok(page)
     }
 
-    /// Takes its own keys out of a body that has others.
+    /// Removes [`Self::KEYS`] from `body` and parses them, leaving the other keys in place.
     pub(crate) fn take_from(body: &mut Map<String, Value>, default_size: usize) -> Result<Self> {
-        let own = Self::KEYS.iter().filter_map(|key| body.shift_remove_entry(*key));
-        let own = Value::Object(own.collect());
-        let parameters: Parameters = parameters_of(own.clone())?;
+        let page_body = Self::KEYS.iter().filter_map(|key| body.shift_remove_entry(*key));
+        let page_body = Value::Object(page_body.collect());
+        let parameters: PageParameters = parameters_of(page_body.clone())?;
         let count = |name: &str, given: Option<Scalar<i32>>, default| match given {
             Some(Scalar(count)) => usize::try_from(count).map_err(|_| {
                 Fault::illegal_argument(format!("[{name}] cannot be negative, as [{count}] is"))
@@ -75,7 +77,7 @@ impl TopHits {
             size: count("size", parameters.size, default_size)?,
             sort: Sort::parse(parameters.sort).map_err(|fault| fault.within("sort"))?,
             track_scores: parameters.track_scores.0,
-            fetch: Fetch::parse(own)?,
+            fetch: FetchOptions::parse(page_body)?,
         })
     }
 
@@ -83,22 +85,24 @@ impl TopHits {
         self.track_scores || self.sort.needs_scores()
     }
 
-    /// Whether the reply gives the highest score.
+    /// Returns whether the reply includes `max_score`.
     pub(crate) fn has_max_score(&self) -> bool {
         self.track_scores || self.sort.starts_with_best_score()
     }
 
-    /// For many sets of matches, which share the work of preparing.
+    /// Creates a pager, which shares its preparation between many sets of matches.
     pub(crate) fn prepare<'a>(&'a self, context: &'a Context<'a>) -> Result<Pager<'a>> {
-        if self.from + self.size > INNER_WINDOW {
+        if self.from + self.size > MAX_INNER_RESULT_WINDOW {
             return Err(Fault::illegal_argument(format!(
-                "from + size of inner or top hits may be at most [{INNER_WINDOW}]; ask for fewer"
+                "from + size of inner or top hits may be at most [{MAX_INNER_RESULT_WINDOW}]; \
+                 ask for fewer"
             )));
         }
         Ok(Pager { page: self, context, fetcher: Fetcher::new(context, &self.fetch) })
     }
 }
 
+/// Produces the page of hits for each bucket or group.
 pub(crate) struct Pager<'a> {
     page: &'a TopHits,
     context: &'a Context<'a>,
@@ -109,13 +113,13 @@ impl Pager<'_> {
     pub(crate) fn run(&mut self, matches: &Matches) -> Result<Hits> {
         let page = self.page;
         let mut ranking = Ranking::new(self.context.readers, &page.sort, page.from + page.size)?;
-        for matches in matches.0.iter().filter(|matches| !matches.docs.is_empty()) {
+        for part in matches.segments.iter().filter(|part| !part.docs.is_empty()) {
             check_cancelled()?;
-            let mut segment = ranking.segment(matches.reader, matches.segment)?;
-            segment.add(&matches.docs, if page.needs_scores() { &matches.scores } else { &[] });
+            let mut segment = ranking.segment(part.reader, part.segment)?;
+            segment.add(&part.docs, if page.needs_scores() { &part.scores } else { &[] });
             ranking.merge(segment)?;
         }
-        let scores = matches.0.iter().flat_map(|matches| &matches.scores).copied();
+        let scores = matches.segments.iter().flat_map(|part| &part.scores).copied();
         let best = ranking.into_best();
         Ok(Hits {
             total: Some(Total::counted(matches.count(), u64::MAX)),

@@ -1,13 +1,13 @@
-//! `constant_score`.
+//! Parses the `constant_score` query.
 
 use serde_json::Value;
 use xerj_proto::fault::Result;
 
-use super::parameters::Parameters;
+use super::parameters::QueryParameters;
 use crate::dsl::Query;
 
 pub(super) fn parse(body: Value) -> Result<Query> {
-    let mut parameters = Parameters::of(body)?;
+    let mut parameters = QueryParameters::new(body)?;
     let filter = parameters.query("filter")?;
     parameters.finish(Query::Constant(filter))
 }

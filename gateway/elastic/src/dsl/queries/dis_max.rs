@@ -1,13 +1,13 @@
-//! `dis_max`.
+//! Parses the `dis_max` query.
 
 use serde_json::Value;
 use xerj_proto::fault::Result;
 
-use super::parameters::Parameters;
+use super::parameters::QueryParameters;
 use crate::dsl::Query;
 
 pub(super) fn parse(body: Value) -> Result<Query> {
-    let mut parameters = Parameters::of(body)?;
+    let mut parameters = QueryParameters::new(body)?;
     let queries = parameters.queries("queries")?;
     if queries.is_empty() {
         return Err(parameters.missing("queries"));

@@ -1,27 +1,29 @@
-//! `fuzzy`, and the parameters of misspelling that other queries share with it.
+//! Parses the `fuzzy` query, and the fuzzy-matching parameters that other queries share with it.
 
 use std::num::NonZeroUsize;
 
 use serde_json::Value;
 use xerj_proto::fault::Result;
 
-use super::parameters::Parameters;
-use crate::dsl::{Fuzziness, Fuzzy, Query};
+use super::parameters::QueryParameters;
+use crate::dsl::{Fuzziness, FuzzyOptions, Query};
 
 pub(super) fn parse(body: Value) -> Result<Query> {
-    let (field, mut parameters) = Parameters::of_field(body, "value")?;
-    let value = parameters.text("value")?;
+    let (field, mut parameters) = QueryParameters::with_field(body, "value")?;
+    let value = parameters.required_text("value")?;
     let fuzziness = parameters.argument("fuzziness")?.or(Some(Fuzziness::AUTO));
-    let fuzzy = limits(&mut parameters, ["prefix_length", "max_expansions", "transpositions"])?;
-    parameters.finish(Query::Fuzzy { field, value, fuzzy: Fuzzy { fuzziness, ..fuzzy } })
+    let fuzzy =
+        read_options(&mut parameters, ["prefix_length", "max_expansions", "transpositions"])?;
+    parameters.finish(Query::Fuzzy { field, value, fuzzy: FuzzyOptions { fuzziness, ..fuzzy } })
 }
 
-/// All but the fuzziness. Each query has its own names for the three.
-pub(super) fn limits(
-    parameters: &mut Parameters,
+/// Reads all fuzzy options except `fuzziness`. The caller gives the names of the three parameters,
+/// because they differ between queries.
+pub(super) fn read_options(
+    parameters: &mut QueryParameters,
     [prefix_length, expansions, transpositions]: [&'static str; 3],
-) -> Result<Fuzzy> {
-    Ok(Fuzzy {
+) -> Result<FuzzyOptions> {
+    Ok(FuzzyOptions {
         fuzziness: None,
         prefix_length: parameters.argument(prefix_length)?.unwrap_or_default(),
         max_expansions: max_expansions(parameters, expansions)?,
@@ -29,6 +31,9 @@ pub(super) fn limits(
     })
 }
 
-pub(super) fn max_expansions(parameters: &mut Parameters, name: &'static str) -> Result<usize> {
-    Ok(parameters.argument(name)?.map_or(Fuzzy::default().max_expansions, NonZeroUsize::get))
+pub(super) fn max_expansions(
+    parameters: &mut QueryParameters,
+    name: &'static str,
+) -> Result<usize> {
+    Ok(parameters.argument(name)?.map_or(FuzzyOptions::default().max_expansions, NonZeroUsize::get))
 }

@@ -1,15 +1,15 @@
-//! `match_all` and `match_none`.
+//! Parses the `match_all` and `match_none` queries.
 
 use serde_json::Value;
 use xerj_proto::fault::Result;
 
-use super::parameters::Parameters;
+use super::parameters::QueryParameters;
 use crate::dsl::Query;
 
 pub(super) fn all(body: Value) -> Result<Query> {
-    Parameters::of(body)?.finish(Query::All)
+    QueryParameters::new(body)?.finish(Query::All)
 }
 
 pub(super) fn none(body: Value) -> Result<Query> {
-    Parameters::of(body)?.finish(Query::Nothing)
+    QueryParameters::new(body)?.finish(Query::Nothing)
 }

@@ -1,10 +1,10 @@
-//! `match`, `match_bool_prefix`, `match_phrase` and `match_phrase_prefix`.
+//! Parses the `match`, `match_bool_prefix`, `match_phrase` and `match_phrase_prefix` queries.
 
 use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
 use super::fuzzy;
-use super::parameters::Parameters;
+use super::parameters::QueryParameters;
 use crate::dsl::{Matching, Query, TextOptions, Words};
 
 pub(super) fn words(body: Value) -> Result<Query> {
@@ -35,33 +35,37 @@ pub(super) fn phrase_prefix(body: Value) -> Result<Query> {
     })
 }
 
+/// Parses what the four queries share, and calls `read_options` for the other parameters.
 fn parse(
     body: Value,
     matching: Matching,
-    read_options: fn(&mut Parameters, &mut TextOptions) -> Result<()>,
+    read_options: fn(&mut QueryParameters, &mut TextOptions) -> Result<()>,
 ) -> Result<Query> {
-    let (field, mut parameters) = Parameters::of_field(body, "query")?;
-    let text = parameters.text("query")?;
+    let (field, mut parameters) = QueryParameters::with_field(body, "query")?;
+    let text = parameters.required_text("query")?;
     let analyser = parameters.optional("analyzer")?;
     let mut options = TextOptions { matching, analyser, ..TextOptions::default() };
     read_options(&mut parameters, &mut options)?;
     parameters.finish(Query::Words(Words { field, text, options }))
 }
 
+/// Reads the parameters of queries that match words individually rather than as a phrase.
 pub(super) fn read_word_options(
-    parameters: &mut Parameters,
+    parameters: &mut QueryParameters,
     options: &mut TextOptions,
 ) -> Result<()> {
     options.operator = parameters.argument("operator")?.unwrap_or_default();
     options.minimum_should_match = parameters.optional("minimum_should_match")?;
-    options.fuzzy =
-        fuzzy::limits(parameters, ["prefix_length", "max_expansions", "fuzzy_transpositions"])?;
+    options.fuzzy = fuzzy::read_options(
+        parameters,
+        ["prefix_length", "max_expansions", "fuzzy_transpositions"],
+    )?;
     options.fuzzy.fuzziness = parameters.argument("fuzziness")?;
     Ok(())
 }
 
 pub(super) fn read_zero_terms(
-    parameters: &mut Parameters,
+    parameters: &mut QueryParameters,
     options: &mut TextOptions,
 ) -> Result<()> {
     let choice: Option<String> = parameters.optional("zero_terms_query")?;
@@ -77,7 +81,8 @@ pub(super) fn read_zero_terms(
     Ok(())
 }
 
-/// No analyser has synonyms, so both values mean the same.
-pub(super) fn accept_synonym_option(parameters: &mut Parameters) -> Result<()> {
-    parameters.only("auto_generate_synonyms_phrase_query", &["true", "false"])
+/// Accepts `auto_generate_synonyms_phrase_query`, which has no effect because no analyser has
+/// synonyms.
+pub(super) fn accept_synonym_option(parameters: &mut QueryParameters) -> Result<()> {
+    parameters.accept_only("auto_generate_synonyms_phrase_query", &["true", "false"])
 }

@@ -1,4 +1,5 @@
-//! The wire format: one file for each query, or for a family that differs in a parameter or two.
+//! Parses the JSON of a query, by dispatching to one file for each query type or family of similar
+//! types.
 
 mod bool;
 mod boosting;
@@ -23,9 +24,10 @@ use xerj_proto::fault::{Fault, Result};
 use crate::dsl::Query;
 use crate::dsl::values::only_entry;
 
-type Parse = fn(Value) -> Result<Query>;
+type QueryParser = fn(Value) -> Result<Query>;
 
-const QUERIES: &[(&str, Parse)] = &[
+/// The name and the parser of every supported query type.
+const QUERIES: &[(&str, QueryParser)] = &[
     ("bool", bool::parse),
     ("boosting", boosting::parse),
     ("constant_score", constant_score::parse),
@@ -53,12 +55,12 @@ const QUERIES: &[(&str, Parse)] = &[
     ("wildcard", patterns::wildcard),
 ];
 
-/// Reads a query, such as `{"match": {"body": "words"}}`.
+/// Parses a query, such as `{"match": {"body": "words"}}`.
 pub fn parse(query: Value) -> Result<Query> {
     let is_empty = query.as_object().is_some_and(|entries| entries.is_empty());
     let Some((name, body)) = only_entry(query) else {
-        let cure = r#"such as {"match": {"body": "words"}}; combine several with [bool]"#;
-        let reason = format!("a query is an object with exactly one key, {cure}");
+        let remedy = r#"such as {"match": {"body": "words"}}; combine several with [bool]"#;
+        let reason = format!("a query is an object with exactly one key, {remedy}");
         return Err(if is_empty {
             Fault::illegal_argument(reason)
         } else {

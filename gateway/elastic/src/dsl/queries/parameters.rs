@@ -1,4 +1,4 @@
-//! The parameters of one query. Each is taken by name, and what is left over is refused.
+//! Reads the parameters of one query by name, and rejects any that are left over.
 
 use std::fmt::Display;
 use std::str::FromStr;
@@ -9,24 +9,27 @@ use xerj_proto::fault::{Fault, Kind, Result};
 use crate::dsl::Query;
 use crate::dsl::values::{items_of, only_entry};
 
-pub(super) struct Parameters {
-    given: Map<String, Value>,
-    known: Vec<&'static str>,
+/// The JSON object that holds a query's parameters.
+pub(super) struct QueryParameters {
+    /// The parameters that have not been read yet.
+    remaining: Map<String, Value>,
+    /// The names that the parser asked for, which an error lists as the supported ones.
+    known_names: Vec<&'static str>,
 }
 
-/// A factor for a score.
-pub(super) struct Factor(pub(super) f32);
+/// A finite, non-negative multiplier for a score.
+pub(super) struct Boost(pub(super) f32);
 
-impl Parameters {
-    pub(super) fn of(body: Value) -> Result<Self> {
+impl QueryParameters {
+    pub(super) fn new(body: Value) -> Result<Self> {
         match body {
-            Value::Object(given) => Ok(Self { given, known: Vec::new() }),
+            Value::Object(remaining) => Ok(Self { remaining, known_names: Vec::new() }),
             _ => Err(Fault::parsing("takes an object")),
         }
     }
 
-    /// Reads `{FIELD: {…}}`, or its shorthand `{FIELD: VALUE}` for `{FIELD: {main: VALUE}}`.
-    pub(super) fn of_field(body: Value, main: &str) -> Result<(String, Self)> {
+    /// Parses `{FIELD: {…}}`, or the shorthand `{FIELD: VALUE}` for `{FIELD: {main: VALUE}}`.
+    pub(super) fn with_field(body: Value, main: &str) -> Result<(String, Self)> {
         let (field, value) = only_entry(body).ok_or_else(|| {
             Fault::parsing("takes exactly one field, as in {\"body\": \"words\"}")
         })?;
@@ -37,40 +40,43 @@ impl Parameters {
             Value::Object(_) => value,
             value => Value::Object(Map::from_iter([(main.to_owned(), value)])),
         };
-        Ok((field, Self::of(body)?))
+        Ok((field, Self::new(body)?))
     }
 
-    /// The names that were not taken yet, as they were ordered.
-    pub(super) fn names(&self) -> Vec<String> {
-        self.given.keys().cloned().collect()
+    /// Returns the names of the parameters that have not been read, in the order of the request.
+    pub(super) fn remaining_names(&self) -> Vec<String> {
+        self.remaining.keys().cloned().collect()
     }
 
-    /// For a name that is not fixed.
+    /// Removes a parameter whose name is not fixed, such as a field name.
     pub(super) fn take(&mut self, name: &str) -> Option<Value> {
-        self.given.shift_remove(name)
+        self.remaining.shift_remove(name)
     }
 
+    /// Removes a parameter and returns its value. A `null` counts as absent.
     pub(super) fn value(&mut self, name: &'static str) -> Option<Value> {
-        self.known.push(name);
+        self.known_names.push(name);
         self.take(name).filter(|value| !value.is_null())
     }
 
+    /// Parses an optional parameter, and reports an invalid value as a parsing error.
     pub(super) fn optional<T: FromStr<Err: Display>>(
         &mut self,
         name: &'static str,
     ) -> Result<Option<T>> {
-        self.checked(name, Kind::PARSING)
+        self.parse_optional(name, Kind::PARSING)
     }
 
-    /// Elasticsearch calls a wrong value of most parameters an illegal argument.
+    /// Parses an optional parameter, and reports an invalid value as an illegal argument, as
+    /// Elasticsearch does for most parameters.
     pub(super) fn argument<T: FromStr<Err: Display>>(
         &mut self,
         name: &'static str,
     ) -> Result<Option<T>> {
-        self.checked(name, Kind::ILLEGAL_ARGUMENT)
+        self.parse_optional(name, Kind::ILLEGAL_ARGUMENT)
     }
 
-    fn checked<T: FromStr<Err: Display>>(
+    fn parse_optional<T: FromStr<Err: Display>>(
         &mut self,
         name: &'static str,
         kind: Kind,
@@ -86,8 +92,8 @@ impl Parameters {
         Ok(self.argument(name)?.unwrap_or(default))
     }
 
-    /// A parameter of which only some values are supported, all with the same meaning.
-    pub(super) fn only(&mut self, name: &'static str, supported: &[&str]) -> Result<()> {
+    /// Accepts a parameter only with one of the `supported` values, which all behave the same here.
+    pub(super) fn accept_only(&mut self, name: &'static str, supported: &[&str]) -> Result<()> {
         match self.optional::<String>(name)? {
             Some(value) if !supported.contains(&value.as_str()) => Err(Fault::parsing(format!(
                 "does not support [{value}] as [{name}]; leave it out, or give [{}]",
@@ -97,11 +103,11 @@ impl Parameters {
         }
     }
 
-    pub(super) fn text(&mut self, name: &'static str) -> Result<String> {
+    pub(super) fn required_text(&mut self, name: &'static str) -> Result<String> {
         self.optional(name)?.ok_or_else(|| self.missing(name))
     }
 
-    /// One item, or a list of them.
+    /// Reads a parameter that is either a single item or a list.
     pub(super) fn list(&mut self, name: &'static str) -> Vec<Value> {
         self.value(name).map(items_of).unwrap_or_default()
     }
@@ -114,29 +120,30 @@ impl Parameters {
         self.list(name).into_iter().map(super::parse).collect()
     }
 
-    /// Names what else is there, since one of those may be a slip for it.
+    /// Creates the error for a missing parameter. It lists the unread parameters, because one of
+    /// them may be a misspelling of `name`.
     pub(super) fn missing(&self, name: &str) -> Fault {
-        match self.names().join(", ").as_str() {
+        match self.remaining_names().join(", ").as_str() {
             "" => Fault::parsing(format!("requires [{name}]")),
             others => Fault::parsing(format!("requires [{name}], and was given [{others}]")),
         }
     }
 
-    /// Takes `boost` and `_name`, which every query has.
+    /// Applies `boost` and `_name`, which every query accepts, and rejects any unread parameter.
     pub(super) fn finish(mut self, mut query: Query) -> Result<Query> {
-        if let Some(Factor(boost)) = self.argument("boost")?.filter(|Factor(boost)| *boost != 1.0) {
+        if let Some(Boost(boost)) = self.argument("boost")?.filter(|Boost(boost)| *boost != 1.0) {
             query = Query::Boosted(Box::new(query), boost);
         }
         if let Some(name) = self.optional("_name")? {
             query = Query::Named(Box::new(query), name);
         }
-        let Some(unknown) = self.given.keys().next() else { return Ok(query) };
-        let known = self.known.join(", ");
-        Err(Fault::parsing(format!("does not support [{unknown}]; it takes [{known}]")))
+        let Some(unknown) = self.remaining.keys().next() else { return Ok(query) };
+        let known_names = self.known_names.join(", ");
+        Err(Fault::parsing(format!("does not support [{unknown}]; it takes [{known_names}]")))
     }
 }
 
-/// A string, a number or a boolean, as it is written.
+/// Returns the text of a JSON string, number or boolean.
 pub(super) fn scalar(value: Value) -> Result<String> {
     match value {
         Value::String(text) => Ok(text),
@@ -145,7 +152,7 @@ pub(super) fn scalar(value: Value) -> Result<String> {
     }
 }
 
-impl FromStr for Factor {
+impl FromStr for Boost {
     type Err = &'static str;
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {

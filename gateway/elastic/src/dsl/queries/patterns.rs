@@ -1,34 +1,36 @@
-//! `prefix`, `wildcard` and `regexp`.
+//! Parses the `prefix`, `wildcard` and `regexp` queries.
 
 use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
-use super::parameters::Parameters;
+use super::parameters::QueryParameters;
 use crate::dsl::{Pattern, PatternSyntax, Query, RegexpFlags};
 
 pub(super) fn prefix(body: Value) -> Result<Query> {
-    let (field, mut parameters) = Parameters::of_field(body, "value")?;
-    let text = parameters.text("value")?;
+    let (field, mut parameters) = QueryParameters::with_field(body, "value")?;
+    let text = parameters.required_text("value")?;
     finish(parameters, field, text, PatternSyntax::Prefix)
 }
 
 pub(super) fn wildcard(body: Value) -> Result<Query> {
-    let (field, mut parameters) = Parameters::of_field(body, "value")?;
-    let text = parameters.optional("wildcard")?.map_or_else(|| parameters.text("value"), Ok)?;
+    let (field, mut parameters) = QueryParameters::with_field(body, "value")?;
+    let text =
+        parameters.optional("wildcard")?.map_or_else(|| parameters.required_text("value"), Ok)?;
     finish(parameters, field, text, PatternSyntax::Wildcard)
 }
 
 pub(super) fn regexp(body: Value) -> Result<Query> {
-    let (field, mut parameters) = Parameters::of_field(body, "value")?;
-    let text = parameters.text("value")?;
-    let named = parameters.optional::<String>("flags")?.map(|names| flags(&names)).transpose()?;
-    let flags = parameters.argument("flags_value")?.map(RegexpFlags).or(named);
+    let (field, mut parameters) = QueryParameters::with_field(body, "value")?;
+    let text = parameters.required_text("value")?;
+    let named_flags =
+        parameters.optional::<String>("flags")?.map(|names| parse_flags(&names)).transpose()?;
+    let flags = parameters.argument("flags_value")?.map(RegexpFlags).or(named_flags);
     accept_state_limit(&mut parameters)?;
     finish(parameters, field, text, PatternSyntax::Regexp(flags.unwrap_or(RegexpFlags::ALL)))
 }
 
 fn finish(
-    mut parameters: Parameters,
+    mut parameters: QueryParameters,
     field: String,
     text: String,
     syntax: PatternSyntax,
@@ -38,18 +40,22 @@ fn finish(
     parameters.finish(Query::Pattern(Pattern { field, text, syntax, ignores_case }))
 }
 
-/// These rewrites differ only in how they are carried out. The others change the scores.
-pub(super) fn accept_rewrite(parameters: &mut Parameters) -> Result<()> {
-    parameters
-        .only("rewrite", &["constant_score", "constant_score_blended", "constant_score_boolean"])
+/// Accepts the `rewrite` methods that differ only in how they execute. The other methods would
+/// change the scores, so they are rejected.
+pub(super) fn accept_rewrite(parameters: &mut QueryParameters) -> Result<()> {
+    parameters.accept_only(
+        "rewrite",
+        &["constant_score", "constant_score_blended", "constant_score_boolean"],
+    )
 }
 
-/// An automaton is bounded by its bytes, whatever this says.
-pub(super) fn accept_state_limit(parameters: &mut Parameters) -> Result<()> {
+/// Accepts `max_determinized_states`, which has no effect because automata are limited by their
+/// size in bytes.
+pub(super) fn accept_state_limit(parameters: &mut QueryParameters) -> Result<()> {
     parameters.argument::<u32>("max_determinized_states").map(drop)
 }
 
-fn flags(names: &str) -> Result<RegexpFlags> {
+fn parse_flags(names: &str) -> Result<RegexpFlags> {
     if names.is_empty() {
         return Ok(RegexpFlags::ALL);
     }

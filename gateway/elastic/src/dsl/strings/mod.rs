@@ -1,6 +1,8 @@
-//! Text with operators in it. Its two dialects are parsed into the same clauses.
+//! Parses the text of `query_string` and `simple_query_string`. Both dialects produce a list of
+//! [`Clause`]s.
 //!
-//! Operators are kept as they stand: what they bind depends on which words an analyser drops.
+//! Operators are recorded as they appear and are not grouped by precedence, because what an
+//! operator applies to depends on which words the field's analyser drops.
 
 mod classic;
 mod simple;
@@ -13,131 +15,141 @@ use xerj_proto::fault::{Fault, Kind, Result};
 pub(crate) use self::classic::parse as parse_classic;
 pub(crate) use self::simple::{SimpleFlags, parse as parse_simple};
 pub(crate) use self::tokens::escape;
-use crate::dsl::{Blending, Fuzziness, MinimumShouldMatch, Operator, TextOptions};
+use crate::dsl::{FieldCombination, Fuzziness, MinimumShouldMatch, Operator, TextOptions};
 
-/// In characters.
+/// The maximum length of a query string, in characters.
 const MAX_LENGTH: usize = 32_000;
-/// Of brackets. Parsing, planning and scoring all recurse.
+/// The maximum nesting of parentheses. Parsing, planning and scoring are all recursive.
 const MAX_DEPTH: usize = 32;
 
-/// `query_string` or `simple_query_string`.
+/// A `query_string` or `simple_query_string` query.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QueryString {
-    /// Which of the two.
+    /// The syntax in which the text is written.
     pub dialect: Dialect,
-    /// The text. Elasticsearch reports a fault in it as one of the index that is searched.
+    /// The parsed text. A syntax error is kept until the query is planned, because Elasticsearch
+    /// reports it as a failure of the index that is searched.
     pub clauses: Result<Vec<Clause>>,
-    /// The name or pattern for clauses that have none. `None` if there are `fields`.
+    /// The field name or pattern for clauses that do not name one. It is `None` if `fields` is
+    /// given.
     pub default_field: Option<String>,
-    /// Names or patterns, each with its boost.
+    /// The names or patterns of the default fields, each with its boost.
     pub fields: Vec<(String, f32)>,
-    /// How words that are not quoted must match.
+    /// The options for matching unquoted words.
     pub options: TextOptions,
-    /// How the fields' scores become one.
-    pub blending: Blending,
-    /// How many of the outermost clauses are required.
+    /// How the scores of several fields are combined.
+    pub combination: FieldCombination,
+    /// The number of top-level optional clauses that must match.
     pub minimum_should_match: Option<MinimumShouldMatch>,
-    /// For a `~` without a number.
+    /// The edit distance for a `~` without a number.
     pub fuzziness: Fuzziness,
-    /// For a phrase without a `~`.
+    /// The slop of a phrase without a `~`.
     pub phrase_slop: u32,
-    /// The analyser of phrases, if not that of the words.
+    /// The analyser for phrases, if it differs from the one for unquoted words.
     pub quote_analyser: Option<String>,
-    /// Phrases are sought in the field whose name has this added, where there is one.
+    /// A suffix that is appended to a field's name to search for phrases, if such a field exists.
     pub quote_field_suffix: Option<String>,
-    /// Whether a prefix is split into words.
+    /// Whether the text of a prefix is analysed into words.
     pub analyses_wildcards: bool,
     /// Whether a pattern may start with `*` or `?`.
     pub allows_leading_wildcard: bool,
-    /// The zone of dates that name none.
+    /// The time zone for dates that do not specify one.
     pub time_zone: Option<String>,
 }
 
 /// The syntax of a [`QueryString`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
-    /// `query_string`: an operator makes its two neighbours required or optional.
+    /// The syntax of `query_string`, where an operator makes its two neighbours required or
+    /// optional.
     Classic,
-    /// `simple_query_string`: an operator joins all before it to what follows.
+    /// The syntax of `simple_query_string`, where an operator joins everything before it to the
+    /// next operand.
     Simple,
 }
 
-/// One operand, with the operators before it.
+/// One operand, together with the operators and the field name that apply to it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clause {
-    /// What joins it to the clause before.
+    /// The operator that joins this clause to the previous one.
     pub conjunction: Option<Operator>,
-    /// `+`, `-` or `NOT`.
+    /// The `+`, `-` or `NOT` before the operand.
     pub modifier: Option<Modifier>,
-    /// The name or pattern before a `:`.
+    /// The field name or pattern before a `:`.
     pub field: Option<String>,
-    /// The operand.
-    pub atom: Atom,
-    /// The number after a `^`.
+    /// The text, range or group to search for.
+    pub operand: Operand,
+    /// The boost, which is the number after a `^`.
     pub boost: Option<f32>,
 }
 
-/// What stands directly before an operand.
+/// A unary operator before an operand.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Modifier {
-    /// It must match.
+    /// The operand must match.
     Required,
-    /// It must not.
+    /// The operand must not match.
     Forbidden,
 }
 
-/// An operand. Escapes are resolved, except in wildcards and regular expressions.
+/// What a clause searches for. Escapes are already resolved, except in wildcards and regular
+/// expressions.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Atom {
-    /// Every document.
+pub enum Operand {
+    /// A lone `*`, which matches every document.
     All,
-    /// Text up to a space.
+    /// A single unquoted word.
     Word(String),
-    /// Several such without operators, which are analysed together.
+    /// Several consecutive words without operators, which are analysed together.
     Words(String),
-    /// Quoted text, with its slop.
+    /// A quoted phrase, and the slop after its `~`.
     Phrase(String, Option<u32>),
     /// The text before a final `*`.
     Prefix(String),
-    /// Text with `*` or `?`.
+    /// A pattern that contains `*` or `?`.
     Wildcard(String),
-    /// The text between two `/`.
+    /// A regular expression, which is written between two slashes.
     Regexp(String),
-    /// The text before a `~`, and what follows it.
+    /// The word before a `~`, and the edit distance after it.
     Fuzzy(String, Option<Fuzziness>),
-    /// `[lower TO upper}`.
+    /// A range such as `[lower TO upper}`.
     Range(Bound<String>, Bound<String>),
-    /// Clauses in brackets.
+    /// The clauses inside a pair of parentheses.
     Group(Vec<Clause>),
 }
 
 impl Clause {
-    fn bare(atom: Atom) -> Self {
-        Self { conjunction: None, modifier: None, field: None, atom, boost: None }
+    fn bare(operand: Operand) -> Self {
+        Self { conjunction: None, modifier: None, field: None, operand, boost: None }
     }
 
     fn add_fields<'a>(&'a self, fields: &mut Vec<&'a str>) {
-        match (self.field.as_deref(), &self.atom) {
-            (Some("_exists_"), Atom::Word(field)) => fields.push(field),
+        match (self.field.as_deref(), &self.operand) {
+            (Some("_exists_"), Operand::Word(field)) => fields.push(field),
             (Some("_exists_") | None, _) => {}
             (Some(field), _) => fields.push(field),
         }
-        if let Atom::Group(clauses) = &self.atom {
+        if let Operand::Group(clauses) = &self.operand {
             clauses.iter().for_each(|clause| clause.add_fields(fields));
         }
     }
 
-    fn texts<'a>(&'a self, outer: Option<&'a str>) -> Vec<(Option<&'a str>, &'a str)> {
-        let field = self.field.as_deref().or(outer);
-        match &self.atom {
+    /// Returns the texts that the clause searches for, each with its field if it has exactly one.
+    fn texts<'a>(&'a self, outer_field: Option<&'a str>) -> Vec<(Option<&'a str>, &'a str)> {
+        let field = self.field.as_deref().or(outer_field);
+        match &self.operand {
             _ if self.modifier == Some(Modifier::Forbidden) => Vec::new(),
-            Atom::Word(text)
-            | Atom::Words(text)
-            | Atom::Phrase(text, _)
-            | Atom::Prefix(text)
-            | Atom::Fuzzy(text, _) => vec![(field.filter(|name| !name.contains('*')), text)],
-            Atom::Group(clauses) => clauses.iter().flat_map(|clause| clause.texts(field)).collect(),
-            Atom::All | Atom::Wildcard(_) | Atom::Regexp(_) | Atom::Range(..) => Vec::new(),
+            Operand::Word(text)
+            | Operand::Words(text)
+            | Operand::Phrase(text, _)
+            | Operand::Prefix(text)
+            | Operand::Fuzzy(text, _) => vec![(field.filter(|name| !name.contains('*')), text)],
+            Operand::Group(clauses) => {
+                clauses.iter().flat_map(|clause| clause.texts(field)).collect()
+            }
+            Operand::All | Operand::Wildcard(_) | Operand::Regexp(_) | Operand::Range(..) => {
+                Vec::new()
+            }
         }
     }
 }
@@ -156,23 +168,25 @@ impl QueryString {
     }
 }
 
-fn refusal(cause: impl std::fmt::Display) -> Fault {
+fn syntax_error(cause: impl std::fmt::Display) -> Fault {
     Fault::new(Kind::QUERY_SHARD, format!("cannot parse the query string: {cause}"))
 }
 
+/// Splits a query string into characters, and rejects it if it is too long.
 fn characters(text: &str) -> Result<Vec<char>> {
     let characters: Vec<char> = text.chars().take(MAX_LENGTH + 1).collect();
     if characters.len() > MAX_LENGTH {
-        return Err(refusal(format!(
+        return Err(syntax_error(format!(
             "it has over {MAX_LENGTH} characters; list values in [terms]"
         )));
     }
     Ok(characters)
 }
 
-fn deeper(depth: usize) -> Result<usize> {
+/// Returns the depth inside one more pair of parentheses, or an error if that is too deep.
+fn checked_depth(depth: usize) -> Result<usize> {
     if depth == MAX_DEPTH {
-        return Err(refusal(format!("its brackets are over {MAX_DEPTH} deep; flatten them")));
+        return Err(syntax_error(format!("its brackets are over {MAX_DEPTH} deep; flatten them")));
     }
     Ok(depth + 1)
 }
@@ -187,10 +201,10 @@ mod tests {
             "a", "é", " ", "AND", "TO", "(", ")", "[", "}", "\"", "\\", "\\u", "/", ":", "^", "~",
             "*", "?", "+", "-", "|", "!", "1", ".",
         ];
-        let mut dice = fastrand::Rng::with_seed(1);
+        let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..20_000 {
             let text: String =
-                (0..dice.usize(..10)).map(|_| pieces[dice.usize(..pieces.len())]).collect();
+                (0..rng.usize(..10)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
             drop(parse_classic(&text));
             parse_simple(&text, SimpleFlags::ALL).unwrap();
         }

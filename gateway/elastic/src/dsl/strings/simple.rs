@@ -1,13 +1,13 @@
-//! The grammar of `simple_query_string`, which passes over what is malformed.
+//! Parses the text of a `simple_query_string` query, ignoring any malformed syntax.
 
 use std::str::FromStr;
 
 use xerj_proto::fault::Result;
 
-use super::{Atom, Clause, Modifier, characters, deeper};
+use super::{Clause, Modifier, Operand, characters, checked_depth};
 use crate::dsl::{Fuzziness, Operator};
 
-/// Which signs are operators.
+/// The set of operators that the `flags` parameter enables.
 #[derive(Clone, Copy)]
 pub(crate) struct SimpleFlags(i32);
 
@@ -38,19 +38,19 @@ const FLAGS: [(&str, i32); 13] = [
     ("SLOP", NEAR),
 ];
 
-/// A character, and whether it is escaped.
-type Sign = (char, bool);
+/// A character of the query, and whether it was escaped.
+type Symbol = (char, bool);
 
 pub(crate) fn parse(text: &str, flags: SimpleFlags) -> Result<Vec<Clause>> {
     if text.trim() == "*" {
-        return Ok(vec![Clause::bare(Atom::All)]);
+        return Ok(vec![Clause::bare(Operand::All)]);
     }
     let mut characters = characters(text)?.into_iter();
-    let signs = std::iter::from_fn(|| match characters.next()? {
+    let symbols = std::iter::from_fn(|| match characters.next()? {
         '\\' if flags.has(ESCAPE) => Some((characters.next()?, true)),
         character => Some((character, false)),
     });
-    flags.clauses(&signs.collect::<Vec<_>>(), 0)
+    flags.parse_clauses(&symbols.collect::<Vec<_>>(), 0)
 }
 
 impl SimpleFlags {
@@ -60,8 +60,10 @@ impl SimpleFlags {
         self.0 & flag != 0
     }
 
-    /// The sign, if it is an operator. Any white space is a space.
-    fn operator(self, (character, is_escaped): Sign) -> Option<char> {
+    /// Returns the operator that `symbol` stands for, if it is an enabled one. All white space is
+    /// returned as a space.
+    fn operator(self, symbol: Symbol) -> Option<char> {
+        let (character, is_escaped) = symbol;
         let (operator, flag) = match character {
             '(' | ')' => (character, PRECEDENCE),
             '"' => ('"', PHRASE),
@@ -74,25 +76,24 @@ impl SimpleFlags {
         (!is_escaped && self.has(flag)).then_some(operator)
     }
 
-    fn clauses(self, mut rest: &[Sign], depth: usize) -> Result<Vec<Clause>> {
+    fn parse_clauses(self, mut rest: &[Symbol], depth: usize) -> Result<Vec<Clause>> {
         let mut clauses = Vec::new();
-        let (mut conjunction, mut is_negated) = (None, false);
-        // Counted so that a run of brackets that never close is not read again for each.
-        let mut closers = rest.iter().filter(|sign| **sign == (')', false)).count();
+        let mut conjunction = None;
+        let mut is_negated = false;
+        // Counting the remaining closing parentheses avoids rescanning the text for each opening
+        // one that is never closed.
+        let mut closers = rest.iter().filter(|symbol| **symbol == (')', false)).count();
         while let Some((&first, after)) = rest.split_first() {
             let operator = self.operator(first);
             let before = std::mem::replace(&mut rest, after);
-            let atom = match operator {
+            let operand = match operator {
                 Some('-') => {
                     is_negated = !is_negated;
                     continue;
                 }
-                Some(sign @ ('+' | '|')) => {
-                    conjunction.get_or_insert(if sign == '+' {
-                        Operator::And
-                    } else {
-                        Operator::Or
-                    });
+                Some(symbol @ ('+' | '|')) => {
+                    let joiner = if symbol == '+' { Operator::And } else { Operator::Or };
+                    conjunction.get_or_insert(joiner);
                     None
                 }
                 Some(opener @ ('(' | '"')) => match enclosed_length(after, opener, closers) {
@@ -104,9 +105,9 @@ impl SimpleFlags {
                             conjunction = None;
                             None
                         } else if opener == '(' {
-                            Some(Atom::Group(self.clauses(inside, deeper(depth)?)?))
+                            Some(Operand::Group(self.parse_clauses(inside, checked_depth(depth)?)?))
                         } else {
-                            Some(Atom::Phrase(text(inside), self.slop(&mut rest)))
+                            Some(Operand::Phrase(text(inside), self.slop(&mut rest)))
                         }
                     }
                 },
@@ -114,40 +115,47 @@ impl SimpleFlags {
                 None => {
                     let (word, after) = before.split_at(self.word_length(before));
                     rest = after;
-                    Some(self.word(word))
+                    Some(self.parse_word(word))
                 }
             };
-            let taken = &before[..before.len() - rest.len()];
-            closers -= taken.iter().filter(|sign| **sign == (')', false)).count();
+            let consumed = &before[..before.len() - rest.len()];
+            closers -= consumed.iter().filter(|symbol| **symbol == (')', false)).count();
             let modifier = std::mem::take(&mut is_negated).then_some(Modifier::Forbidden);
-            if let Some(atom) = atom {
+            if let Some(operand) = operand {
                 let conjunction = conjunction.take();
-                clauses.push(Clause { conjunction, modifier, ..Clause::bare(atom) });
+                clauses.push(Clause { conjunction, modifier, ..Clause::bare(operand) });
             }
         }
         Ok(clauses)
     }
 
-    fn word_length(self, signs: &[Sign]) -> usize {
-        signs.iter().take_while(|sign| matches!(self.operator(**sign), None | Some('-'))).count()
+    fn word_length(self, symbols: &[Symbol]) -> usize {
+        symbols
+            .iter()
+            .take_while(|symbol| matches!(self.operator(**symbol), None | Some('-')))
+            .count()
     }
 
-    fn word(self, word: &[Sign]) -> Atom {
-        let tilde = (1..word.len()).find(|at| word[*at] == ('~', false) && self.has(FUZZY));
+    /// Parses a word, which may end in a fuzzy `~` or a prefix `*`.
+    fn parse_word(self, word: &[Symbol]) -> Operand {
+        let tilde = (1..word.len()).find(|index| word[*index] == ('~', false) && self.has(FUZZY));
         match (tilde, word) {
-            (Some(at), _) => match distance(&word[at + 1..]) {
-                0 => Atom::Word(text(&word[..at])),
-                edits => Atom::Fuzzy(text(&word[..at]), Some(Fuzziness::Edits(edits.min(2) as u8))),
+            (Some(index), _) => match distance(&word[index + 1..]) {
+                0 => Operand::Word(text(&word[..index])),
+                edits => {
+                    Operand::Fuzzy(text(&word[..index]), Some(Fuzziness::Edits(edits.min(2) as u8)))
+                }
             },
             (None, [start @ .., ('*', false)]) if !start.is_empty() && self.has(PREFIX) => {
-                Atom::Prefix(text(start))
+                Operand::Prefix(text(start))
             }
-            _ => Atom::Word(text(word)),
+            _ => Operand::Word(text(word)),
         }
     }
 
-    /// Takes a `~` and its number. As in Lucene, the sign that ends the number goes with it.
-    fn slop(self, rest: &mut &[Sign]) -> Option<u32> {
+    /// Consumes the `~` and the number after a phrase. As in Lucene, the character that ends the
+    /// number is consumed too.
+    fn slop(self, rest: &mut &[Symbol]) -> Option<u32> {
         let after = rest.strip_prefix(&[('~', false)]).filter(|_| self.has(NEAR))?;
         let length = self.word_length(after);
         *rest = after.get(length + 1..).unwrap_or_default();
@@ -155,31 +163,36 @@ impl SimpleFlags {
     }
 }
 
-/// How many signs stand before the one that closes a bracket or a quote.
-fn enclosed_length(signs: &[Sign], opener: char, closers: usize) -> Option<usize> {
+/// Returns the number of symbols before the one that closes a parenthesis or a quote. `closers` is
+/// the number of closing parentheses in `symbols`.
+fn enclosed_length(symbols: &[Symbol], opener: char, closers: usize) -> Option<usize> {
     if opener == '"' {
-        return signs.iter().position(|sign| *sign == ('"', false));
+        return symbols.iter().position(|symbol| *symbol == ('"', false));
     }
-    let mut open = 1;
-    for (at, sign) in signs.iter().enumerate() {
-        match sign {
-            _ if open > closers => return None,
-            ('(', false) => open += 1,
-            (')', false) if open == 1 => return Some(at),
-            (')', false) => open -= 1,
+    let mut open_count = 1;
+    for (index, symbol) in symbols.iter().enumerate() {
+        match symbol {
+            _ if open_count > closers => return None,
+            ('(', false) => open_count += 1,
+            (')', false) if open_count == 1 => return Some(index),
+            (')', false) => open_count -= 1,
             _ => {}
         }
     }
     None
 }
 
-/// The number after a `~`.
-fn distance(signs: &[Sign]) -> u32 {
-    if signs.is_empty() { 2 } else { text(signs).parse::<i32>().map_or(0, |n| n.max(0) as u32) }
+/// Parses the number after a `~`. A missing number means 2, and an invalid one means 0.
+fn distance(symbols: &[Symbol]) -> u32 {
+    if symbols.is_empty() {
+        2
+    } else {
+        text(symbols).parse::<i32>().map_or(0, |number| number.max(0) as u32)
+    }
 }
 
-fn text(signs: &[Sign]) -> String {
-    signs.iter().map(|(character, _)| character).collect()
+fn text(symbols: &[Symbol]) -> String {
+    symbols.iter().map(|(character, _)| character).collect()
 }
 
 impl FromStr for SimpleFlags {

@@ -1,15 +1,16 @@
-//! The tokens of `query_string`.
+//! Splits the text of a `query_string` query into tokens.
 
 use std::ops::Bound;
 
 use xerj_proto::fault::Result;
 
-use super::refusal;
+use super::syntax_error;
 use crate::dsl::Operator;
 
-const SPECIAL: &str = "+-!():^[]\"{}~*?\\/";
+/// The characters that have a meaning in the syntax unless they are escaped.
+const SPECIAL_CHARACTERS: &str = "+-!():^[]\"{}~*?\\/";
 
-/// Text in a token still has its escapes.
+/// A token of a query string. Its text still contains any escapes.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
     Conjunction(Operator),
@@ -20,7 +21,7 @@ pub(super) enum Token {
     Colon,
     Star,
     Term(String),
-    /// An operator with a space after it, which is searched for.
+    /// A `+`, `-` or `!` that is followed by a space, which makes it a literal word.
     Sign(char),
     Prefix(String),
     Wildcard(String),
@@ -31,22 +32,27 @@ pub(super) enum Token {
     Tilde(String),
 }
 
-pub(super) fn split(mut rest: &[char]) -> Result<Vec<Token>> {
+pub(super) fn tokenise(mut rest: &[char]) -> Result<Vec<Token>> {
     let mut tokens = Vec::new();
     while let Some((&first, after)) = rest.split_first() {
-        rest = match first {
-            _ if is_space(first) => after,
-            _ => {
-                let (token, rest) = next_token(first, after, rest)?;
-                tokens.push(token);
-                rest
-            }
-        };
+        if is_space(first) {
+            rest = after;
+            continue;
+        }
+        let (token, after_token) = next_token(first, after, rest)?;
+        tokens.push(token);
+        rest = after_token;
     }
     Ok(tokens)
 }
 
-fn next_token<'a>(first: char, after: &'a [char], all: &'a [char]) -> Result<(Token, &'a [char])> {
+/// Reads one token from `input`, which is `first` followed by `after`. Returns the token and the
+/// remaining text.
+fn next_token<'a>(
+    first: char,
+    after: &'a [char],
+    input: &'a [char],
+) -> Result<(Token, &'a [char])> {
     Ok(match first {
         '+' | '-' | '!' if after.first().copied().is_some_and(is_space) => {
             (Token::Sign(first), after)
@@ -65,9 +71,9 @@ fn next_token<'a>(first: char, after: &'a [char], all: &'a [char]) -> Result<(To
             (Token::Tilde(text.iter().collect()), rest)
         }
         _ => {
-            let (text, rest) = all.split_at(term_length(all, "*?"));
+            let (text, rest) = input.split_at(term_length(input, "*?"));
             if text.is_empty() {
-                return Err(refusal(format!("[{first}] is out of place; put a \\ before it")));
+                return Err(syntax_error(format!("[{first}] is out of place; put a \\ before it")));
             }
             (word(text), rest)
         }
@@ -94,35 +100,45 @@ fn is_space(character: char) -> bool {
     matches!(character, ' ' | '\t' | '\n' | '\r' | '\u{3000}')
 }
 
-fn term_length(text: &[char], also: &str) -> usize {
+/// Returns the length of the term at the start of `text`. The special characters in `also_allowed`
+/// do not end it.
+fn term_length(text: &[char], also_allowed: &str) -> usize {
     let mut length = 0;
     loop {
         length += match text[length..] {
             ['\\', _, ..] => 2,
             ['+' | '-', ..] => 1,
-            [next, ..] if also.contains(next) || !(is_space(next) || SPECIAL.contains(next)) => 1,
+            [next, ..]
+                if also_allowed.contains(next)
+                    || !(is_space(next) || SPECIAL_CHARACTERS.contains(next)) =>
+            {
+                1
+            }
             _ => return length,
         };
     }
 }
 
-/// The text up to a closing mark that is not escaped, and what follows the mark.
-fn enclosed(text: &[char], mark: char) -> Result<(String, &[char])> {
+/// Returns the text before the first unescaped `delimiter`, and the text after it.
+fn enclosed(text: &[char], delimiter: char) -> Result<(String, &[char])> {
     let mut length = 0;
     loop {
         length += match &text[length..] {
             ['\\', _, ..] => 2,
-            [next, rest @ ..] if *next == mark => {
+            [next, rest @ ..] if *next == delimiter => {
                 return Ok((text[..length].iter().collect(), rest));
             }
             [_, ..] => 1,
             [] => {
-                return Err(refusal(format!("a [{mark}] is not closed; close it or escape it")));
+                return Err(syntax_error(format!(
+                    "a [{delimiter}] is not closed; close it or escape it"
+                )));
             }
         };
     }
 }
 
+/// Reads the number after a `^`.
 fn boost(text: &[char]) -> Result<(Token, &[char])> {
     let digits = |text: &[char]| text.iter().take_while(|next| next.is_ascii_digit()).count();
     let mut length = digits(text);
@@ -132,15 +148,17 @@ fn boost(text: &[char]) -> Result<(Token, &[char])> {
     {
         length += 1 + digits(fraction);
     }
-    let boost = String::from_iter(&text[..length]).parse().ok().filter(|n: &f32| n.is_finite());
     let boost =
-        boost.ok_or_else(|| refusal("a [^] needs a number after it; add one or escape it"))?;
+        String::from_iter(&text[..length]).parse().ok().filter(|boost: &f32| boost.is_finite());
+    let boost =
+        boost.ok_or_else(|| syntax_error("a [^] needs a number after it; add one or escape it"))?;
     Ok((Token::Boost(boost), &text[length..]))
 }
 
+/// Reads a range, starting after its opening bracket.
 fn range(mut rest: &[char], includes_lower: bool) -> Result<(Token, &[char])> {
-    let malformed = || refusal("a range is written [LOWER TO UPPER]; correct it or escape it");
-    // Each with whether it is quoted.
+    let malformed = || syntax_error("a range is written [LOWER TO UPPER]; correct it or escape it");
+    // Each word is stored with whether it was quoted.
     let mut words: Vec<(String, bool)> = Vec::new();
     let includes_upper = loop {
         let (&first, after) = rest.split_first().ok_or_else(malformed)?;
@@ -153,13 +171,13 @@ fn range(mut rest: &[char], includes_lower: bool) -> Result<(Token, &[char])> {
             }
         }
         let quoted = (first == '"').then(|| enclosed(after, '"').ok()).flatten();
-        let quoted =
-            quoted.filter(|(text, left)| !text.is_empty() && left.len() + length <= rest.len());
+        let quoted = quoted
+            .filter(|(text, remainder)| !text.is_empty() && remainder.len() + length <= rest.len());
         let is_quoted = quoted.is_some();
-        let (text, left) =
+        let (text, remainder) =
             quoted.unwrap_or_else(|| (rest[..length].iter().collect(), &rest[length..]));
         words.push((text, is_quoted));
-        rest = left;
+        rest = remainder;
     };
     let bound = |(text, is_quoted): &(String, bool), is_included| match text.as_str() {
         "*" if !is_quoted => Ok(Bound::Unbounded),
@@ -174,9 +192,11 @@ fn range(mut rest: &[char], includes_lower: bool) -> Result<(Token, &[char])> {
     }
 }
 
+/// Resolves the backslash escapes in `text`.
 pub(super) fn unescape(text: &str) -> Result<String> {
-    let malformed = || refusal(format!("[{text}] has an unfinished escape; write \\\\ for a \\"));
-    // `\u` gives UTF-16, in which one character can take two escapes.
+    let malformed =
+        || syntax_error(format!("[{text}] has an unfinished escape; write \\\\ for a \\"));
+    // A `\u` escape is a UTF-16 code unit, so one character can take two escapes.
     let mut units = Vec::with_capacity(text.len());
     let mut characters = text.chars();
     while let Some(mut character) = characters.next() {
@@ -194,11 +214,11 @@ pub(super) fn unescape(text: &str) -> Result<String> {
     Ok(String::from_utf16_lossy(&units))
 }
 
-/// Makes every sign stand for itself.
+/// Escapes every special character, so that `text` is searched for literally.
 pub(crate) fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for character in text.chars() {
-        if SPECIAL.contains(character) || matches!(character, '|' | '&') {
+        if SPECIAL_CHARACTERS.contains(character) || matches!(character, '|' | '&') {
             escaped.push('\\');
         }
         escaped.push(character);

@@ -1,5 +1,7 @@
-//! `knn`, `semantic` and `hybrid`. Each finds a fixed number of documents among all the indices of
-//! a search, so it is settled before any one index plans the rest of the query.
+//! Executes the top-k queries `knn`, `semantic` and `hybrid`.
+//!
+//! Each selects a fixed number of documents across all indices of a search. It is therefore
+//! resolved into a list of hits before any single index plans the rest of the query.
 
 mod neighbours;
 
@@ -13,79 +15,91 @@ use xerj_mapping::{FieldType, Similarity, VectorOptions};
 use xerj_proto::fault::{Fault, Kind, Result};
 
 pub use self::neighbours::{Neighbour, Vectors};
-use crate::dsl::{Bool, FUSED_DEPTH, Nearest, Query, Settled, Target};
+use crate::dsl::{BoolQuery, FUSED_DEPTH, Nearest, Query, ResolvedQuery, Target};
 use crate::reader::{Address, Reader};
 
-/// Each is a search of its own.
-const MAX_SETTLED: usize = 64;
+/// The maximum number of top-k queries in one query, each of which runs as a separate search.
+const MAX_TOP_K_QUERIES: usize = 64;
 
 const EMBEDDER_FAILED: Kind = Kind::new("embedder_exception", 503);
 
-/// What settling a query needs.
+/// Executes the top-k queries within a query, and replaces each with its hits.
+#[deprecated = "rename:TopKResolver"]
 pub struct Settler<'a> {
     readers: &'a [Reader],
     embedder: &'a Embedder,
     now: i64,
-    settled: usize,
+    resolved_count: usize,
 }
 
+/// A hit, whose `reader` is a position in the resolver's readers.
 #[derive(Clone, Copy)]
-struct Scored {
+struct ScoredHit {
     reader: usize,
     address: Address,
     score: f32,
 }
 
 impl<'a> Settler<'a> {
-    /// `now` is that of date math.
+    /// Creates a resolver. `now` is the current time for date math, in epoch milliseconds.
     pub fn new(readers: &'a [Reader], embedder: &'a Embedder, now: i64) -> Self {
-        Self { readers, embedder, now, settled: 0 }
+        Self { readers, embedder, now, resolved_count: 0 }
     }
 
-    /// Carries out each such query within `query`, which then holds what it found. One without a
-    /// `k` finds `wanted` documents. Blocks.
-    pub fn settle(&mut self, query: &mut Query, wanted: usize) -> Result<()> {
-        let wanted_of_parts = match query {
-            Query::Settled(_) => return Ok(()),
-            Query::Hybrid { .. } => wanted.max(FUSED_DEPTH),
-            _ => wanted,
+    /// Executes each top-k query within `query`, and stores its hits in its place. A query without
+    /// a `k` finds `default_k` documents. This call blocks.
+    #[deprecated = "rename:resolve"]
+    pub fn settle(&mut self, query: &mut Query, default_k: usize) -> Result<()> {
+        let child_k = match query {
+            Query::Resolved(_) => return Ok(()),
+            Query::Hybrid { .. } => default_k.max(FUSED_DEPTH),
+            _ => default_k,
         };
-        query.parts_mut().into_iter().try_for_each(|part| self.settle(part, wanted_of_parts))?;
+        query.children_mut().into_iter().try_for_each(|part| self.settle(part, child_k))?;
         let found = match query {
-            Query::Nearest(_) | Query::Hybrid { .. } if self.settled == MAX_SETTLED => {
+            Query::Nearest(_) | Query::Hybrid { .. }
+                if self.resolved_count == MAX_TOP_K_QUERIES =>
+            {
                 let reason =
-                    format!("the query has over {MAX_SETTLED} searches by vector; split it");
+                    format!("the query has over {MAX_TOP_K_QUERIES} searches by vector; split it");
                 return Err(Fault::illegal_argument(reason));
             }
-            Query::Nearest(nearest) => self.nearest(nearest, nearest.k.unwrap_or(wanted))?,
+            Query::Nearest(nearest) => self.run_knn(nearest, nearest.k.unwrap_or(default_k))?,
             Query::Hybrid { queries, weights, fusion } => {
-                let keyed = |hits: Vec<Scored>| {
-                    hits.iter().map(|it| ((it.reader, it.address), it.score)).collect()
+                let keyed = |hits: Vec<ScoredHit>| {
+                    hits.iter().map(|hit| ((hit.reader, hit.address), hit.score)).collect()
                 };
-                let rankings =
-                    queries.iter().map(|query| self.best(query, wanted_of_parts).map(keyed));
+                let rankings = queries.iter().map(|query| self.top_hits(query, child_k).map(keyed));
                 let fused = fusion.fuse(rankings.try_collect()?, weights).into_iter();
-                fused.map(|((reader, address), score)| Scored { reader, address, score }).collect()
+                fused
+                    .map(|((reader, address), score)| ScoredHit { reader, address, score })
+                    .collect()
             }
             _ => return Ok(()),
         };
-        self.settled += 1;
-        let mut by_index = HashMap::<String, Vec<_>>::new();
-        for Scored { reader, address, score } in found.into_iter().sorted_by_key(|it| it.address) {
-            let of_index = by_index.entry(self.readers[reader].name().into()).or_default();
-            of_index.push((address.segment, address.doc, score));
+        self.resolved_count += 1;
+        let mut hits_by_index = HashMap::<String, Vec<_>>::new();
+        for ScoredHit { reader, address, score } in
+            found.into_iter().sorted_by_key(|hit| hit.address)
+        {
+            let index_hits = hits_by_index.entry(self.readers[reader].name().into()).or_default();
+            index_hits.push((address.segment, address.doc, score));
         }
-        let asked = std::mem::replace(query, Query::Nothing);
-        *query = Query::Settled(Settled { asked, found: by_index }.into());
+        let original = std::mem::replace(query, Query::Nothing);
+        *query = Query::Resolved(ResolvedQuery { original, hits_by_index }.into());
         Ok(())
     }
 
-    fn nearest(&self, query: &Nearest, k: usize) -> Result<Vec<Scored>> {
-        // A table may have a column of the name that another index has vectors under.
-        let has_others = self.readers.iter().any(|reader| !reader.is_dataset());
-        let fields = self.readers.iter().map(|reader| match reader.is_dataset() && has_others {
-            true => Ok(None),
-            false => vector_field(reader, query),
+    fn run_knn(&self, query: &Nearest, k: usize) -> Result<Vec<ScoredHit>> {
+        // A dataset may have an ordinary column with the same name as another index's vector field.
+        // Datasets are therefore skipped unless all indices are datasets.
+        let has_non_dataset = self.readers.iter().any(|reader| !reader.is_dataset());
+        let fields = self.readers.iter().map(|reader| {
+            if reader.is_dataset() && has_non_dataset {
+                Ok(None)
+            } else {
+                vector_field(reader, query)
+            }
         });
         let fields: Vec<_> = fields.try_collect()?;
         let vector = match &query.target {
@@ -102,94 +116,105 @@ impl<'a> Settler<'a> {
             let vectors = reader.vectors(field, self.embedder)?;
             options.dimensions = options.dimensions.or(vectors.as_ref().map(Vectors::dimensions));
             match query.target {
-                // The lexical embedder makes nothing of a text without words.
+                // The lexical embedder returns a zero vector for a text without words.
                 Target::Text(_) if vector.iter().all(|value| *value == 0.0) => continue,
                 _ => options.check(&query.field, &vector)?,
             }
             let Some(vectors) = vectors else { continue };
-            let admitted = self.admitted(reader, &query.filters)?;
-            let admits =
-                admitted.as_ref().map(|it| |at: Address| it[at.segment as usize][at.doc as usize]);
-            let admits = admits.as_ref().map(|admits| admits as &dyn Fn(Address) -> bool);
-            let least = query.similarity.map_or(f32::NEG_INFINITY, |it| match options.similarity {
-                Similarity::L2 => -it * it.abs(),
-                _ => it,
+            let filter_matches = self.filter_matches(reader, &query.filters)?;
+            let accepts = filter_matches.as_ref().map(|by_segment| {
+                |address: Address| by_segment[address.segment as usize][address.doc as usize]
             });
-            let near = vectors.nearest_documents(&vector, k, query.candidates, admits)?;
-            found.extend(near.into_iter().filter(|it| it.measure >= least).map(|it| Scored {
+            let accepts = accepts.as_ref().map(|accepts| accepts as &dyn Fn(Address) -> bool);
+            let min_similarity =
+                query.similarity.map_or(f32::NEG_INFINITY, |threshold| match options.similarity {
+                    Similarity::L2 => -threshold * threshold.abs(),
+                    _ => threshold,
+                });
+            let neighbours = vectors.nearest_documents(&vector, k, query.candidates, accepts)?;
+            let neighbours =
+                neighbours.into_iter().filter(|neighbour| neighbour.measure >= min_similarity);
+            found.extend(neighbours.map(|neighbour| ScoredHit {
                 reader: position,
-                address: it.address,
-                score: options.similarity.score(it.measure),
+                address: neighbour.address,
+                score: options.similarity.score(neighbour.measure),
             }));
         }
-        self.first(found, k)
+        self.keep_best(found, k)
     }
 
-    /// By segment and document, whether it passes the filters and the reader's aliases.
-    fn admitted(&self, reader: &Reader, filters: &[Query]) -> Result<Option<Vec<Vec<bool>>>> {
+    /// Returns, for each segment and document, whether the document passes `filters` and the
+    /// reader's alias filter. Returns `None` if there is nothing to filter by.
+    fn filter_matches(&self, reader: &Reader, filters: &[Query]) -> Result<Option<Vec<Vec<bool>>>> {
         if filters.is_empty() && reader.filter.is_none() {
             return Ok(None);
         }
-        let filter = Query::Bool(Bool { filter: filters.to_vec(), ..Bool::default() });
+        let filter = Query::Bool(BoolQuery { filter: filters.to_vec(), ..BoolQuery::default() });
         let filter = reader.prepare(&filter, self.now, false)?;
-        (0..reader.segment_count()).map(|it| filter.matching(it)).collect::<Result<_>>().map(Some)
+        (0..reader.segment_count())
+            .map(|segment| filter.match_flags(segment))
+            .collect::<Result<_>>()
+            .map(Some)
     }
 
-    /// The best hits of any query.
-    fn best(&self, query: &Query, count: usize) -> Result<Vec<Scored>> {
+    /// Runs any query and returns its `count` best hits.
+    fn top_hits(&self, query: &Query, count: usize) -> Result<Vec<ScoredHit>> {
         let mut best = Vec::new();
         for (position, reader) in self.readers.iter().enumerate() {
             let prepared = reader.prepare(query, self.now, true)?;
             for segment in 0..reader.segment_count() {
-                let (floor, mut of_segment) = (std::cell::Cell::new(0.0), Vec::<Scored>::new());
-                prepared.visit_best(segment, &floor, &mut |docs, scores| {
+                let min_score = std::cell::Cell::new(0.0);
+                let mut segment_hits = Vec::<ScoredHit>::new();
+                prepared.visit_competitive(segment, &min_score, &mut |docs, scores| {
                     let scored =
-                        docs.iter().zip(scores).filter(|(_, score)| **score >= floor.get());
-                    of_segment.extend(scored.map(|(&doc, &score)| Scored {
+                        docs.iter().zip(scores).filter(|(_, score)| **score >= min_score.get());
+                    segment_hits.extend(scored.map(|(&doc, &score)| ScoredHit {
                         reader: position,
                         address: Address { segment, doc },
                         score,
                     }));
-                    if of_segment.len() > 2 * count {
-                        of_segment.sort_by(|a, b| b.score.total_cmp(&a.score));
-                        floor.set(of_segment[count].score);
-                        of_segment.truncate(count);
+                    if segment_hits.len() > 2 * count {
+                        segment_hits.sort_by(|left, right| right.score.total_cmp(&left.score));
+                        min_score.set(segment_hits[count].score);
+                        segment_hits.truncate(count);
                     }
                     ControlFlow::Continue(())
                 })?;
-                best.append(&mut of_segment);
-                best = self.first(best, count)?;
+                best.append(&mut segment_hits);
+                best = self.keep_best(best, count)?;
             }
         }
         Ok(best)
     }
 
-    /// The best first, and ties in the order of a search.
-    fn first(&self, mut found: Vec<Scored>, count: usize) -> Result<Vec<Scored>> {
-        let mut places = HashMap::new();
-        for (reader, segment) in found.iter().map(|it| (it.reader, it.address.segment)).unique() {
-            places.insert((reader, segment), self.readers[reader].places(segment)?);
+    /// Keeps the `count` best hits in descending order of score. Ties are broken as in a search.
+    fn keep_best(&self, mut found: Vec<ScoredHit>, count: usize) -> Result<Vec<ScoredHit>> {
+        let mut doc_orders = HashMap::new();
+        for (reader, segment) in found.iter().map(|hit| (hit.reader, hit.address.segment)).unique()
+        {
+            doc_orders.insert((reader, segment), self.readers[reader].doc_order(segment)?);
         }
-        found.sort_by_cached_key(|it| {
-            (it.reader, places[&(it.reader, it.address.segment)].of(it.address.doc))
+        found.sort_by_cached_key(|hit| {
+            (hit.reader, doc_orders[&(hit.reader, hit.address.segment)].position(hit.address.doc))
         });
-        found.sort_by(|a, b| b.score.total_cmp(&a.score));
+        found.sort_by(|left, right| right.score.total_cmp(&left.score));
         found.truncate(count);
         Ok(found)
     }
 }
 
 impl Reader {
-    /// Whether `query` could be asked of the field `name` in place of its own. Any index that
-    /// lacks the field takes it. Blocks.
+    /// Returns whether `query` would be valid on the field `name` instead of its own. It is always
+    /// valid on an index that lacks the field. This call blocks.
+    #[deprecated = "rename:supports_knn_on"]
     pub fn takes_on_field(&self, query: &Nearest, name: &str, embedder: &Embedder) -> bool {
-        let moved = Nearest {
+        let retargeted = Nearest {
             field: name.into(),
             filters: Vec::new(),
             target: query.target.clone(),
             ..*query
         };
-        match (vector_field(self, &moved), &query.target) {
+        match (vector_field(self, &retargeted), &query.target) {
             (Ok(Some((field, mut options))), Target::Vector(vector)) => {
                 if options.dimensions.is_none() {
                     let Ok(vectors) = self.vectors(field, embedder) else { return false };
@@ -202,7 +227,8 @@ impl Reader {
     }
 }
 
-/// `None` if the index lacks the field.
+/// Returns the vector store and options of the query's field, or `None` if the index lacks the
+/// field.
 fn vector_field(reader: &Reader, query: &Nearest) -> Result<Option<(VectorField, VectorOptions)>> {
     let Some(field) = reader.searchable_field(&query.field)? else { return Ok(None) };
     let embedded = VectorOptions { dimensions: None, similarity: Similarity::Cosine };

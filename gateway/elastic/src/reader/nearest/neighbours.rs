@@ -1,4 +1,5 @@
-//! Joins a store of vectors to the documents that hold their keys.
+//! Finds the nearest vectors in a vector store, and maps them to the documents that hold their
+//! keys.
 
 use std::sync::{Arc, Weak};
 
@@ -13,45 +14,56 @@ use xerj_vectors::{Row, RowSet, VectorReader};
 
 use crate::reader::{Address, DocId, Reader};
 
-/// One for each field of each snapshot that is open. Readers come and go with their requests.
-static JOINS: Mutex<Vec<KnownJoin>> = Mutex::new(Vec::new());
-type KnownJoin = (Weak<Snapshot>, VectorField, Arc<Join>);
+/// The cached join of each field of each open snapshot. The cache is global because a reader lives
+/// only as long as its request.
+static JOIN_CACHE: Mutex<Vec<CachedJoin>> = Mutex::new(Vec::new());
+
+struct CachedJoin {
+    snapshot: Weak<Snapshot>,
+    field: VectorField,
+    join: Arc<VectorJoin>,
+}
 
 const DEFAULT_CANDIDATES: usize = 100;
 
 /// The vectors of one field's live documents.
+#[deprecated = "rename:FieldVectors"]
 pub struct Vectors {
     store: Arc<VectorReader>,
-    join: Arc<Join>,
+    join: Arc<VectorJoin>,
 }
 
-/// A document, or a passage of a file, that is near a vector.
+/// A document, or a passage of a file, whose vector is near the query vector.
 #[derive(Clone, Copy, Debug)]
 pub struct Neighbour {
-    /// Of the document or the file.
+    /// The address of the document or the file.
     pub address: Address,
-    /// The position in its file's outline.
+    /// The position of the passage in its file's outline, or `None` for a whole document.
     pub passage: Option<u32>,
-    /// A cosine, a dot product, or a negated squared distance.
+    /// The cosine, the dot product or the negated squared distance. Higher values are nearer.
+    #[deprecated = "rename:similarity"]
     pub measure: f32,
 }
 
-struct Join {
+/// Maps the rows of a vector store to the documents of one snapshot.
+struct VectorJoin {
     store_identity: (u64, u32),
-    /// By row. Equal texts share one.
-    holders: Vec<Holder>,
+    /// The owners of the vectors, sorted by row. Documents with equal texts share a row.
+    owners: Vec<VectorOwner>,
+    /// The rows that have at least one owner.
     rows: RowSet,
 }
 
-struct Holder {
+/// A document or passage that holds the key of the vector in `row`.
+struct VectorOwner {
     row: Row,
     address: Address,
-    /// How far its passage stands behind the file; 0 for a whole document.
+    /// The number of documents from the file to this passage, or 0 for a whole document.
     ordinal: u32,
 }
 
 impl Reader {
-    /// `None` while the field has no store.
+    /// Opens the vectors of a field, or returns `None` if the field has no store yet.
     pub fn vectors(&self, field: VectorField, embedder: &Embedder) -> Result<Option<Vectors>> {
         let folder = store_folder(self.snapshot.folder(), field, embedder.identity());
         let opened = VectorReader::open(&folder);
@@ -60,27 +72,34 @@ impl Reader {
             return Ok(None);
         };
         let snapshot = Arc::downgrade(&self.snapshot);
-        let is_own = |(known, of, _): &(Weak<_>, _, _)| known.ptr_eq(&snapshot) && *of == field;
-        let known =
-            JOINS.lock().iter().find(|entry| is_own(entry)).map(|entry| Arc::clone(&entry.2));
-        if let Some(join) = known.filter(|join| join.store_identity == store.identity()) {
+        let is_same_key =
+            |cached: &CachedJoin| cached.snapshot.ptr_eq(&snapshot) && cached.field == field;
+        let cached_join = JOIN_CACHE
+            .lock()
+            .iter()
+            .find(|cached| is_same_key(cached))
+            .map(|cached| Arc::clone(&cached.join));
+        if let Some(join) = cached_join.filter(|join| join.store_identity == store.identity()) {
             return Ok(Some(Vectors { store, join }));
         }
-        let join = Arc::new(self.join(field, Granularity::of(embedder.is_lexical()), &store)?);
-        let mut joins = JOINS.lock();
-        joins.retain(|entry| entry.0.strong_count() > 0 && !is_own(entry));
-        joins.push((snapshot.clone(), field, Arc::clone(&join)));
+        let join =
+            Arc::new(self.build_join(field, Granularity::of(embedder.is_lexical()), &store)?);
+        let mut joins = JOIN_CACHE.lock();
+        joins.retain(|cached| cached.snapshot.strong_count() > 0 && !is_same_key(cached));
+        joins.push(CachedJoin { snapshot: snapshot.clone(), field, join: Arc::clone(&join) });
         Ok(Some(Vectors { store, join }))
     }
 
-    fn join(
+    fn build_join(
         &self,
         field: VectorField,
         granularity: Granularity,
         store: &VectorReader,
-    ) -> Result<Join> {
+    ) -> Result<VectorJoin> {
         let store_identity = store.identity();
-        let (mut holders, mut rows) = (Vec::new(), RowSet::new(store_identity.1));
+        let (_, row_count) = store_identity;
+        let mut owners = Vec::new();
+        let mut rows = RowSet::new(row_count);
         for segment in 0..self.segment_count() {
             let ordinals =
                 self.segment(segment).fast_fields().column_first_or_default::<u64>(column::ORDINAL);
@@ -88,7 +107,7 @@ impl Reader {
             let mut add = |doc: DocId, key| {
                 let Some(row) = store.row_of(key) else { return };
                 let ordinal = if self.is_files() { ordinals.get_val(doc) as u32 } else { 0 };
-                holders.push(Holder {
+                owners.push(VectorOwner {
                     row,
                     address: Address { segment, doc: doc - ordinal },
                     ordinal,
@@ -99,63 +118,67 @@ impl Reader {
                 .visit_keys(segment, field, granularity, &mut add)
                 .map_err(Fault::unreadable)?;
         }
-        holders.sort_by_key(|holder| holder.row);
-        Ok(Join { store_identity, holders, rows })
+        owners.sort_by_key(|owner| owner.row);
+        Ok(VectorJoin { store_identity, owners, rows })
     }
 }
 
 impl Vectors {
-    /// How many numbers each has.
+    /// Returns the number of dimensions of each vector.
     pub fn dimensions(&self) -> usize {
         self.store.dimensions()
     }
 
-    /// The holders of the `count` nearest vectors among those of admitted documents, nearest first.
+    /// Returns the owners of the `count` nearest vectors, nearest first. If `accepts` is given,
+    /// only the documents that it accepts are considered.
     pub fn nearest(
         &self,
         vector: &[f32],
         count: usize,
         candidates: Option<usize>,
-        admits: Option<&dyn Fn(Address) -> bool>,
+        accepts: Option<&dyn Fn(Address) -> bool>,
     ) -> Result<Vec<Neighbour>> {
-        let Join { holders, store_identity: (_, row_count), rows } = &*self.join;
-        let is_admitted = |holder: &&Holder| admits.is_none_or(|admits| admits(holder.address));
-        let narrowed = admits.map(|_| {
+        let VectorJoin { owners, store_identity: (_, row_count), rows } = &*self.join;
+        let is_accepted =
+            |owner: &&VectorOwner| accepts.is_none_or(|accepts| accepts(owner.address));
+        let accepted_rows = accepts.map(|_| {
             let mut rows = RowSet::new(*row_count);
-            for holder in holders.iter().filter(is_admitted) {
-                rows.insert(holder.row);
+            for owner in owners.iter().filter(is_accepted) {
+                rows.insert(owner.row);
             }
             rows
         });
         let candidates = candidates.unwrap_or(DEFAULT_CANDIDATES).max(count);
         let nearest =
-            self.store.nearest(vector, count, candidates, narrowed.as_ref().unwrap_or(rows));
-        let holders_of = |(row, measure): (Row, f32)| {
-            let from = &holders[holders.partition_point(|holder| holder.row < row)..];
-            let own = from.iter().take_while(move |holder| holder.row == row).filter(is_admitted);
-            own.map(move |it| Neighbour {
-                address: it.address,
-                passage: it.ordinal.checked_sub(1),
+            self.store.nearest(vector, count, candidates, accepted_rows.as_ref().unwrap_or(rows));
+        let neighbours_of = |(row, measure): (Row, f32)| {
+            let from = &owners[owners.partition_point(|owner| owner.row < row)..];
+            let row_owners =
+                from.iter().take_while(move |owner| owner.row == row).filter(is_accepted);
+            row_owners.map(move |owner| Neighbour {
+                address: owner.address,
+                passage: owner.ordinal.checked_sub(1),
                 measure,
             })
         };
-        Ok(nearest.map_err(Fault::unreadable)?.into_iter().flat_map(holders_of).collect())
+        Ok(nearest.map_err(Fault::unreadable)?.into_iter().flat_map(neighbours_of).collect())
     }
 
-    /// At least `k` documents if there are that many, each by its nearest vector.
+    /// Returns at least `k` distinct documents if that many exist, each with its nearest vector.
     pub(super) fn nearest_documents(
         &self,
         vector: &[f32],
         k: usize,
         candidates: Option<usize>,
-        admits: Option<&dyn Fn(Address) -> bool>,
+        accepts: Option<&dyn Fn(Address) -> bool>,
     ) -> Result<Vec<Neighbour>> {
         let mut count = k;
         loop {
-            let nearest = self.nearest(vector, count, candidates, admits)?;
-            let is_all = nearest.len() < count;
-            let documents = nearest.into_iter().unique_by(|it| it.address).collect_vec();
-            if is_all || documents.len() >= k {
+            let nearest = self.nearest(vector, count, candidates, accepts)?;
+            let is_exhausted = nearest.len() < count;
+            let documents =
+                nearest.into_iter().unique_by(|neighbour| neighbour.address).collect_vec();
+            if is_exhausted || documents.len() >= k {
                 return Ok(documents);
             }
             count *= 4;

@@ -1,4 +1,4 @@
-//! Analysed text: `match` and its relatives.
+//! Plans the full-text queries: `match` and its phrase and prefix variants.
 
 use std::sync::Arc;
 
@@ -7,23 +7,25 @@ use xerj_format::mapped::ID_COLUMN;
 use xerj_mapping::{Field, FieldType};
 use xerj_proto::fault::Result;
 
-use super::analysis::{Analysis, Spelling};
+use super::analysis::{Analysis, PhraseTerms};
+use super::blend::blend;
 use super::fields::check_searchable;
-use super::multi_field::blend;
-use super::planner::{MAX_CLAUSES, misfit};
-use super::{Phrase, Plan, Planner};
+use super::planner::{MAX_CLAUSES, query_error};
+use super::{PhrasePlan, Plan, Planner};
 use crate::dsl::{Matching, Operator, TextOptions};
 use crate::reader::terms::TermField;
 
-/// What a text without words matches.
-pub(super) fn without_words(options: &TextOptions) -> Plan {
+/// Returns the plan for a text that has no terms after analysis.
+pub(super) fn zero_terms_plan(options: &TextOptions) -> Plan {
     if options.is_all_without_words { Plan::All } else { Plan::Nothing }
 }
 
 impl Planner<'_> {
-    /// `None` if the text has no words. Several `fields` share their analysis, and each word counts
-    /// in the best of them.
-    pub(super) fn words(
+    /// Plans a search for `text`, or returns `None` if analysis leaves no words.
+    ///
+    /// All `fields` must share one analysis. Each word is scored in the field where it matches
+    /// best.
+    pub(super) fn plan_text(
         &mut self,
         fields: &[(&Field, f32)],
         text: &str,
@@ -31,16 +33,16 @@ impl Planner<'_> {
         tie_breaker: f32,
     ) -> Result<Option<Plan>> {
         let Some(&(field, boost)) = fields.first() else { return Ok(None) };
-        fields.iter().try_for_each(|_| self.read(text))?;
+        fields.iter().try_for_each(|_| self.count_text(text))?;
         let analysis = self.analysis(field, options.analyser.as_deref())?;
-        let mut readings = Vec::new();
+        let mut interpretations = Vec::new();
         let is_phrase = matches!(options.matching, Matching::Phrase | Matching::PhrasePrefix);
         if analysis == Analysis::Names {
-            readings = self.definitions(field, text, options)?;
+            interpretations = self.plan_definition_names(field, text, options)?;
         } else if is_phrase {
-            for spelling in analysis.spellings(text)? {
-                let phrase = self.spelt(field, spelling, options);
-                readings.push(self.leniently(options.is_lenient, phrase)?);
+            for phrase_terms in analysis.phrase_variants(text)? {
+                let phrase = self.plan_phrase_variant(field, phrase_terms, options);
+                interpretations.push(self.leniently(options.is_lenient, phrase)?);
             }
         }
         if !is_phrase {
@@ -49,28 +51,30 @@ impl Planner<'_> {
             let mut clauses = Vec::new();
             for (number, word) in (1..).zip(&analysed.words) {
                 let is_prefix = ends_in_prefix && number == analysed.words.len();
-                let mut in_fields = Vec::new();
+                let mut field_plans = Vec::new();
                 for (field, boost) in fields {
-                    self.step(1)?;
+                    self.count_steps(1)?;
                     let is_prefix = is_prefix && (analysis != Analysis::Whole || is_string(field));
-                    let plan = self.word(field, word, is_prefix, options);
-                    in_fields.push((self.leniently(options.is_lenient, plan)?, *boost));
+                    let plan = self.plan_word(field, word, is_prefix, options);
+                    field_plans.push((self.leniently(options.is_lenient, plan)?, *boost));
                 }
                 clauses.push(match fields {
-                    [_] => in_fields.remove(0).0,
-                    _ => blend(in_fields, tie_breaker),
+                    [_] => field_plans.remove(0).0,
+                    _ => blend(field_plans, tie_breaker),
                 });
             }
             if !clauses.is_empty() {
                 let minimum = options.minimum_should_match.as_ref();
-                readings.push(Plan::joined(clauses, options.operator).with_minimum(minimum));
+                interpretations.push(Plan::joined(clauses, options.operator).with_minimum(minimum));
             }
         }
         let boost = if fields.len() == 1 { boost } else { 1.0 };
-        Ok((!readings.is_empty()).then(|| Plan::best_of(readings, 0.0).boosted(boost)))
+        Ok((!interpretations.is_empty())
+            .then(|| Plan::best_of(interpretations, 0.0).boosted(boost)))
     }
 
-    pub(super) fn word(
+    /// Plans one word. A word with several terms, as in a script without spaces, becomes a phrase.
+    pub(super) fn plan_word(
         &mut self,
         field: &Field,
         terms: &[String],
@@ -78,19 +82,21 @@ impl Planner<'_> {
         options: &TextOptions,
     ) -> Result<Plan> {
         match terms {
-            [term] if is_prefix => self.prefix(field, term),
-            [term] if options.fuzzy.fuzziness.is_some() => self.fuzzy(field, term, &options.fuzzy),
-            [term] => self.term(field, term),
-            _ => self.phrase(
-                field,
-                (0..).zip(terms.iter().map(|term| vec![term.clone()])).collect(),
-                0,
-            ),
+            [term] if is_prefix => self.plan_prefix(field, term),
+            [term] if options.fuzzy.fuzziness.is_some() => {
+                self.plan_fuzzy(field, term, &options.fuzzy)
+            }
+            [term] => self.plan_term(field, term),
+            _ => {
+                let slots = (0..).zip(terms.iter().map(|term| vec![term.clone()])).collect();
+                self.plan_phrase(field, slots, 0)
+            }
         }
     }
 
-    /// Beside some names, the text can be one name with spaces in it, or a kind and a name.
-    fn definitions(
+    /// Plans the additional interpretations of a text in `defs`. Besides a list of names, the text
+    /// can be one name that contains spaces, or a kind followed by a name.
+    fn plan_definition_names(
         &mut self,
         field: &Field,
         text: &str,
@@ -98,7 +104,7 @@ impl Planner<'_> {
     ) -> Result<Vec<Plan>> {
         let text = text.trim();
         let whole = vec![(0, name_term(text))];
-        let spellings = match text.split_once(' ') {
+        let variants = match text.split_once(' ') {
             Some((kind, name)) => {
                 vec![whole, vec![(0, kind_term(kind)), (1, name_term(name.trim()))]]
             }
@@ -112,23 +118,34 @@ impl Planner<'_> {
             Matching::WordsPrefix | Matching::PhrasePrefix => Matching::PhrasePrefix,
         };
         let options = TextOptions { matching, slop: 0, ..options.clone() };
-        spellings.into_iter().map(|spelling| self.spelt(field, spelling, &options)).collect()
+        variants
+            .into_iter()
+            .map(|phrase_terms| self.plan_phrase_variant(field, phrase_terms, &options))
+            .collect()
     }
 
-    /// A phrase, or a phrase prefix.
-    fn spelt(&mut self, field: &Field, spelling: Spelling, options: &TextOptions) -> Result<Plan> {
+    /// Plans one sequence of terms as a phrase or a phrase prefix.
+    fn plan_phrase_variant(
+        &mut self,
+        field: &Field,
+        phrase_terms: PhraseTerms,
+        options: &TextOptions,
+    ) -> Result<Plan> {
         let is_prefix = options.matching == Matching::PhrasePrefix;
-        if let ([(_, only)], false) = (&spelling[..], is_prefix) {
-            return self.term(field, only);
+        if let ([(_, only)], false) = (&phrase_terms[..], is_prefix) {
+            return self.plan_term(field, only);
         }
         if !matches!(field.kind, FieldType::Text(_)) {
-            let (path, kind) = (&field.path, field.kind.name());
-            return Err(misfit(format!(
-                "a phrase takes a text field, and [{path}] is of type [{kind}]; use [term] or [prefix]"
+            let path = &field.path;
+            let kind = field.kind.name();
+            return Err(query_error(format!(
+                "a phrase takes a text field, and [{path}] is of type [{kind}]; use [term] or \
+                 [prefix]"
             )));
         }
         check_searchable(field)?;
-        let mut slots: Vec<_> = spelling.into_iter().map(|(at, term)| (at, vec![term])).collect();
+        let mut slots: Vec<_> =
+            phrase_terms.into_iter().map(|(position, term)| (position, vec![term])).collect();
         if let Some((_, last)) = slots.last_mut().filter(|_| is_prefix) {
             *last = self.completions(field, &last.concat(), options.fuzzy.max_expansions)?;
         }
@@ -136,21 +153,26 @@ impl Planner<'_> {
             let plans = terms.iter().map(|term| self.scored_term(field, term));
             return Ok(Plan::DisMax(plans.collect::<Result<_>>()?, 1.0));
         }
-        self.phrase(field, slots, options.slop)
+        self.plan_phrase(field, slots, options.slop)
     }
 
-    fn phrase(&mut self, field: &Field, slots: Vec<(u32, Vec<String>)>, slop: u32) -> Result<Plan> {
-        // A sloppy phrase compares each of its words with all the others.
+    fn plan_phrase(
+        &mut self,
+        field: &Field,
+        slots: Vec<(u32, Vec<String>)>,
+        slop: u32,
+    ) -> Result<Plan> {
+        // A phrase with slop compares each of its words with all the others, which is quadratic.
         if slop > 0 && slots.len() > MAX_CLAUSES {
-            return Err(misfit(format!(
+            return Err(query_error(format!(
                 "a phrase with slop has over {MAX_CLAUSES} words; shorten it"
             )));
         }
         let terms = || slots.iter().flat_map(|(_, terms)| terms).map(String::as_str);
-        self.step(terms().count())?;
+        self.count_steps(terms().count())?;
         let field = Arc::new(TermField::new(self.reader, field));
         let statistics = self.statistics(&field, terms())?;
-        self.clause(Plan::Phrase(Phrase { field, slots, slop, statistics }))
+        self.count_clause(Plan::Phrase(PhrasePlan { field, slots, slop, statistics }))
     }
 }
 

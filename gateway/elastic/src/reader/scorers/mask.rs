@@ -1,16 +1,16 @@
-//! A set of the documents of one window.
+//! A bitset over the documents of one window.
 
-/// How many documents a window has. Its scores and sums fit a core's first cache.
-pub(crate) const WINDOW: usize = 2048;
+/// The number of documents in a window. Its scores and sums fit in a core's L1 cache.
+pub(crate) const WINDOW_SIZE: usize = 2048;
 
-const WORDS: usize = WINDOW / 64;
+const WORDS: usize = WINDOW_SIZE / 64;
 
-/// A bit for each place in a window.
+/// A set of documents, with one bit for each offset in a window.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Mask([u64; WORDS]);
+pub(crate) struct WindowMask([u64; WORDS]);
 
-impl Mask {
-    /// The first `count` places.
+impl WindowMask {
+    /// Creates a mask that contains the first `count` offsets.
     pub(crate) fn first(count: usize) -> Self {
         Self(std::array::from_fn(|word| match count.saturating_sub(word * 64) {
             bits @ 0..64 => (1 << bits) - 1,
@@ -19,13 +19,13 @@ impl Mask {
     }
 
     #[inline]
-    pub(crate) fn insert(&mut self, at: usize) {
-        self.0[at / 64 % WORDS] |= 1 << (at % 64);
+    pub(crate) fn insert(&mut self, offset: usize) {
+        self.0[offset / 64 % WORDS] |= 1 << (offset % 64);
     }
 
     #[inline]
-    pub(crate) fn contains(&self, at: usize) -> bool {
-        self.0[at / 64 % WORDS] >> (at % 64) & 1 == 1
+    pub(crate) fn contains(&self, offset: usize) -> bool {
+        self.0[offset / 64 % WORDS] >> (offset % 64) & 1 == 1
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -36,7 +36,7 @@ impl Mask {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
-    /// The first place that is not before `from`.
+    /// Returns the lowest offset in the mask that is at least `from`.
     #[inline]
     pub(crate) fn next(&self, from: usize) -> Option<usize> {
         let mut word = from / 64;
@@ -48,19 +48,19 @@ impl Mask {
         Some(word * 64 + bits.trailing_zeros() as usize)
     }
 
-    pub(crate) fn add(&mut self, other: &Self) {
+    pub(crate) fn union_with(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
     }
 
-    pub(crate) fn remove(&mut self, other: &Self) {
+    pub(crate) fn subtract(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word &= !other);
     }
 
-    pub(crate) fn keep(&mut self, other: &Self) {
+    pub(crate) fn intersect_with(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word &= other);
     }
 
-    /// In ascending order.
+    /// Visits the offsets in the mask in ascending order.
     #[inline]
     pub(crate) fn for_each(&self, mut visit: impl FnMut(usize)) {
         for (word, mut bits) in self.0.into_iter().enumerate() {
@@ -75,7 +75,7 @@ impl Mask {
         }
     }
 
-    /// Asks in ascending order.
+    /// Keeps the offsets for which `is_kept` returns true, and calls it in ascending order.
     #[inline]
     pub(crate) fn retain(&mut self, mut is_kept: impl FnMut(usize) -> bool) {
         for (word, kept) in self.0.iter_mut().enumerate() {

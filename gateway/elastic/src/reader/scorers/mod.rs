@@ -1,8 +1,9 @@
 //! Runs a plan on one segment.
 //!
-//! Documents go by in windows. A scorer is given the candidates of a window as a [`Mask`], strikes
-//! out those that it does not match, and scores the rest. So a call through a trait object is made
-//! once a window, and a cheap clause spares a costly one most of its work.
+//! Documents are processed in windows of [`WINDOW_SIZE`]. A [`Scorer`] receives the candidates of a
+//! window as a [`WindowMask`], removes those that it does not match, and scores the rest. Dynamic
+//! dispatch therefore happens only once for each window, and a cheap clause that runs first saves
+//! an expensive one most of its work. [`Segment::scorer`] builds the scorer for a plan.
 
 mod bm25;
 mod boolean;
@@ -10,8 +11,9 @@ mod columns;
 mod dis_max;
 mod mask;
 mod phrase;
-mod settled;
-mod sloppy;
+mod precomputed;
+mod sloppy_phrase;
+mod slot;
 mod term;
 mod term_set;
 
@@ -20,39 +22,41 @@ use xerj_format::schema::Kind;
 use xerj_proto::fault::Result;
 
 pub(crate) use self::bm25::{B, Bm25, K1};
-pub(crate) use self::mask::{Mask, WINDOW};
+pub(crate) use self::mask::{WINDOW_SIZE, WindowMask};
 pub(crate) use self::phrase::PhraseScorer;
 use crate::reader::plan::Plan;
 use crate::reader::{DocId, Reader};
 
-/// By a document's place in its window.
-pub(crate) type Scores = [f32; WINDOW];
+/// The score of each document, indexed by its offset in the window.
+pub(crate) type WindowScores = [f32; WINDOW_SIZE];
 
-/// What a query does to the documents of one segment.
+/// Matches and scores the documents of one segment.
 pub(crate) trait Scorer {
-    /// Leaves in `mask` the candidates that match, in the window that starts at `base`. If it
-    /// scores, their scores are in `scores`. Anything else in `scores` is spoilt. Windows ascend.
-    fn narrow(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores);
+    /// Removes the candidates that do not match from `mask`, in the window that starts at `base`.
+    ///
+    /// A scorer that computes scores writes those of the matches into `scores`. Any other entry of
+    /// `scores` may be overwritten. Windows must be given in ascending order.
+    fn score_window(&mut self, base: DocId, mask: &mut WindowMask, scores: &mut WindowScores);
 
-    /// About how many documents it must look at. The cheapest clause goes first.
+    /// Estimates the number of documents that the scorer must examine. Cheaper clauses run first.
     fn cost(&self) -> u64;
 
-    /// How many documents match, deleted ones too, if that is known without looking.
+    /// Returns the number of matches, including deleted ones, if that is known without iterating.
     fn known_count(&self) -> Option<u64> {
         None
     }
 
-    /// No document scores more.
+    /// Returns an upper bound on the score of any document.
     fn max_score(&self) -> f32 {
         f32::INFINITY
     }
 
-    /// From now on it may strike out documents that score less than `floor`.
-    fn spare_below(&mut self, _floor: f32) {}
+    /// Allows the scorer to skip documents that score less than `min_score` from now on.
+    fn set_min_competitive_score(&mut self, _min_score: f32) {}
 }
 
-/// `None` stands for a scorer that matches nothing.
-pub(crate) type Built = Option<Box<dyn Scorer>>;
+/// A scorer, or `None` if nothing in the segment can match.
+pub(crate) type OptionalScorer = Option<Box<dyn Scorer>>;
 
 /// One segment of a reader.
 #[derive(Clone, Copy)]
@@ -70,13 +74,13 @@ impl<'a> Segment<'a> {
         self.reader.max_doc(self.number)
     }
 
-    /// Without a `boost`, it gives no scores.
-    pub(crate) fn scorer(self, plan: &Plan, boost: Option<f32>) -> Result<Built> {
+    /// Builds the scorer for `plan`. If `boost` is `None`, the scorer computes no scores.
+    pub(crate) fn scorer(self, plan: &Plan, boost: Option<f32>) -> Result<OptionalScorer> {
         let matching = match plan {
             Plan::Nothing => return Ok(None),
             Plan::Term(term) => return term::scored(self, term, boost),
             Plan::Phrase(phrase) => return Ok(PhraseScorer::new(self, phrase, boost)?.map(boxed)),
-            Plan::Settled(found, _) => return Ok(settled::build(self, found, boost)),
+            Plan::Resolved(hits, _) => return Ok(precomputed::build(self, hits, boost)),
             Plan::Bool(clauses) => return boolean::build(self, clauses, boost),
             Plan::DisMax(plans, tie_breaker) => {
                 return dis_max::build(self, plans, *tie_breaker, boost);
@@ -88,8 +92,8 @@ impl<'a> Segment<'a> {
                 let scorer = self.scorer(positive, boost)?;
                 return Ok(match (scorer, self.scorer(negative, None)?) {
                     (Some(positive), Some(negative)) if boost.is_some() => {
-                        let spoilt = zeros();
-                        Some(boxed(Boosting { positive, negative, factor: *factor, spoilt }))
+                        let scratch = zeros();
+                        Some(boxed(BoostingScorer { positive, negative, factor: *factor, scratch }))
                     }
                     (positive, _) => positive,
                 });
@@ -100,7 +104,7 @@ impl<'a> Segment<'a> {
                     let shapes = dataset.shape_terms.iter().map(|term| term::unscored(self, term));
                     boolean::any_of(shapes.filter_map(Result::transpose).collect::<Result<_>>()?)
                 }
-                None => Some(boxed(Every(self.max_doc()))),
+                None => Some(boxed(AllScorer(self.max_doc()))),
             },
             Plan::Terms(terms) => term_set::build(self, terms)?,
             Plan::Documents(addresses) => term_set::documents(self, addresses),
@@ -109,52 +113,57 @@ impl<'a> Segment<'a> {
             Plan::Constant(plan) => self.scorer(plan, None)?,
         };
         Ok(match boost {
-            Some(score) => matching.map(|matching| boxed(Constant { matching, score })),
+            Some(score) => matching.map(|matching| boxed(ConstantScorer { matching, score })),
             None => matching,
         })
     }
 
-    /// Tells whether a document is the reader's, be it deleted or not.
-    pub(crate) fn members(self) -> Result<impl Fn(DocId) -> bool> {
-        let (mut masks, mut scores) = (Vec::new(), zeros());
+    /// Returns a function that tells whether a document belongs to the reader's view, regardless of
+    /// whether it is deleted.
+    pub(crate) fn membership_test(self) -> Result<impl Fn(DocId) -> bool> {
+        let mut masks = Vec::new();
+        let mut scores = zeros();
         if let Some(mut all) = self.scorer(&Plan::All, None)? {
-            for base in (0..self.max_doc()).step_by(WINDOW) {
-                let mut mask = Mask::first((self.max_doc() - base) as usize);
-                all.narrow(base, &mut mask, &mut scores);
+            for base in (0..self.max_doc()).step_by(WINDOW_SIZE) {
+                let mut mask = WindowMask::first((self.max_doc() - base) as usize);
+                all.score_window(base, &mut mask, &mut scores);
                 masks.push(mask);
             }
         }
         Ok(move |doc| {
-            masks.get(doc as usize / WINDOW).is_some_and(|it| it.contains(doc as usize % WINDOW))
+            let window = masks.get(doc as usize / WINDOW_SIZE);
+            window.is_some_and(|mask| mask.contains(doc as usize % WINDOW_SIZE))
         })
     }
 
-    /// The score of one document, if it matches.
+    /// Returns the score of one document, or `None` if it does not match.
     pub(crate) fn score(self, plan: &Plan, boost: Option<f32>, doc: DocId) -> Result<Option<f32>> {
         let Some(mut scorer) = self.scorer(plan, boost)? else { return Ok(None) };
-        let at = doc as usize % WINDOW;
-        let (mut mask, mut scores) = (Mask::default(), zeros());
-        mask.insert(at);
-        scorer.narrow(doc - at as DocId, &mut mask, &mut scores);
-        Ok(mask.contains(at).then_some(scores[at]))
+        let offset = doc as usize % WINDOW_SIZE;
+        let mut mask = WindowMask::default();
+        let mut scores = zeros();
+        mask.insert(offset);
+        scorer.score_window(doc - offset as DocId, &mut mask, &mut scores);
+        Ok(mask.contains(offset).then_some(scores[offset]))
     }
 }
 
-/// Apart from its callers, which recurse, so that the array never lies in their frames.
+/// Allocates a zeroed array for one window. It is never inlined, so that the array does not occupy
+/// the stack frames of its recursive callers.
 #[inline(never)]
-pub(crate) fn zeros<T: Copy + Default>() -> Box<[T; WINDOW]> {
-    Box::new([T::default(); WINDOW])
+pub(crate) fn zeros<T: Copy + Default>() -> Box<[T; WINDOW_SIZE]> {
+    Box::new([T::default(); WINDOW_SIZE])
 }
 
 fn boxed(scorer: impl Scorer + 'static) -> Box<dyn Scorer> {
     Box::new(scorer)
 }
 
-/// All of this many documents.
-struct Every(u32);
+/// Matches every document of a segment, and holds their number.
+struct AllScorer(u32);
 
-impl Scorer for Every {
-    fn narrow(&mut self, _: DocId, _: &mut Mask, _: &mut Scores) {}
+impl Scorer for AllScorer {
+    fn score_window(&mut self, _: DocId, _: &mut WindowMask, _: &mut WindowScores) {}
 
     fn cost(&self) -> u64 {
         self.0.into()
@@ -165,14 +174,15 @@ impl Scorer for Every {
     }
 }
 
-struct Constant {
+/// Gives the same score to every document that another scorer matches.
+struct ConstantScorer {
     matching: Box<dyn Scorer>,
     score: f32,
 }
 
-impl Scorer for Constant {
-    fn narrow(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores) {
-        self.matching.narrow(base, mask, scores);
+impl Scorer for ConstantScorer {
+    fn score_window(&mut self, base: DocId, mask: &mut WindowMask, scores: &mut WindowScores) {
+        self.matching.score_window(base, mask, scores);
         if !mask.is_empty() {
             scores.fill(self.score);
         }
@@ -183,19 +193,21 @@ impl Scorer for Constant {
     }
 }
 
-struct Boosting {
+/// Multiplies the scores of `positive` by `factor` in the documents that `negative` matches.
+struct BoostingScorer {
     positive: Box<dyn Scorer>,
     negative: Box<dyn Scorer>,
     factor: f32,
-    spoilt: Box<Scores>,
+    /// A buffer for the negative clause to write into, whose contents are never read.
+    scratch: Box<WindowScores>,
 }
 
-impl Scorer for Boosting {
-    fn narrow(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores) {
-        self.positive.narrow(base, mask, scores);
+impl Scorer for BoostingScorer {
+    fn score_window(&mut self, base: DocId, mask: &mut WindowMask, scores: &mut WindowScores) {
+        self.positive.score_window(base, mask, scores);
         let mut lowered = *mask;
-        self.negative.narrow(base, &mut lowered, &mut self.spoilt);
-        lowered.for_each(|at| scores[at] *= self.factor);
+        self.negative.score_window(base, &mut lowered, &mut self.scratch);
+        lowered.for_each(|offset| scores[offset] *= self.factor);
     }
 
     fn cost(&self) -> u64 {

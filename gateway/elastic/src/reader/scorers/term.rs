@@ -1,37 +1,42 @@
-//! One term.
+//! Matches and scores a single term from its postings.
 
 use tantivy::postings::BlockSegmentPostings;
 use tantivy::schema::IndexRecordOption;
 use xerj_proto::fault::{Fault, Result};
 
-use super::{Bm25, Built, Mask, Scorer, Scores, Segment, WINDOW, boxed};
+use super::{Bm25, OptionalScorer, Scorer, Segment, WINDOW_SIZE, WindowMask, WindowScores, boxed};
 use crate::reader::DocId;
-use crate::reader::plan::Term;
+use crate::reader::plan::TermPlan;
 
-/// Up to this many candidates in a window are looked up one by one.
-const FEW_CANDIDATES: usize = WINDOW / 16;
+/// The number of candidates in a window up to which each one is looked up individually.
+const MAX_CANDIDATES_TO_SEEK: usize = WINDOW_SIZE / 16;
 
 pub(super) struct TermScorer {
     blocks: BlockSegmentPostings,
     bm25: Option<Bm25>,
-    /// Only in text does it count how often a document has the term.
+    /// Whether term frequencies are read. They affect the score only in text fields.
     has_frequencies: bool,
 }
 
-pub(super) fn scored(segment: Segment<'_>, term: &Term, boost: Option<f32>) -> Result<Built> {
+pub(super) fn scored(
+    segment: Segment<'_>,
+    term: &TermPlan,
+    boost: Option<f32>,
+) -> Result<OptionalScorer> {
     let has_frequencies = boost.is_some() && term.field.is_text();
-    let Some(blocks) = blocks(segment, &term.field.term(&term.text), has_frequencies)? else {
+    let Some(blocks) = open_postings(segment, &term.field.term(&term.text), has_frequencies)?
+    else {
         return Ok(None);
     };
     let bm25 = boost.map(|boost| Bm25::new(segment, &term.field, &term.statistics, boost));
     Ok(Some(boxed(TermScorer { blocks, bm25: bm25.transpose()?, has_frequencies })))
 }
 
-pub(super) fn unscored(segment: Segment<'_>, term: &tantivy::Term) -> Result<Built> {
-    Ok(blocks(segment, term, false)?.map(TermScorer::unscored))
+pub(super) fn unscored(segment: Segment<'_>, term: &tantivy::Term) -> Result<OptionalScorer> {
+    Ok(open_postings(segment, term, false)?.map(TermScorer::unscored))
 }
 
-fn blocks(
+fn open_postings(
     segment: Segment<'_>,
     term: &tantivy::Term,
     has_frequencies: bool,
@@ -47,14 +52,15 @@ impl TermScorer {
         boxed(Self { blocks, bm25: None, has_frequencies: false })
     }
 
-    fn look_up(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores) {
-        mask.retain(|at| {
-            let doc = base + at as DocId;
-            let place = self.blocks.seek(doc);
-            let is_found = self.blocks.docs().get(place) == Some(&doc);
+    /// Seeks to each candidate in turn, which is faster than a scan when there are few.
+    fn look_up(&mut self, base: DocId, mask: &mut WindowMask, scores: &mut WindowScores) {
+        mask.retain(|offset| {
+            let doc = base + offset as DocId;
+            let index = self.blocks.seek(doc);
+            let is_found = self.blocks.docs().get(index) == Some(&doc);
             if let Some(bm25) = self.bm25.as_ref().filter(|_| is_found) {
-                let frequency = if self.has_frequencies { self.blocks.freqs()[place] } else { 1 };
-                scores[at] = bm25.score(doc, frequency as f32);
+                let frequency = if self.has_frequencies { self.blocks.freqs()[index] } else { 1 };
+                scores[offset] = bm25.score(doc, frequency as f32);
             }
             is_found
         });
@@ -62,35 +68,33 @@ impl TermScorer {
 }
 
 impl Scorer for TermScorer {
-    fn narrow(&mut self, base: DocId, mask: &mut Mask, scores: &mut Scores) {
-        if mask.count() <= FEW_CANDIDATES {
+    fn score_window(&mut self, base: DocId, mask: &mut WindowMask, scores: &mut WindowScores) {
+        if mask.count() <= MAX_CANDIDATES_TO_SEEK {
             return self.look_up(base, mask, scores);
         }
-        let mut found = Mask::default();
+        let mut matched = WindowMask::default();
         let mut from = 0;
-        // Blocks without a candidate are not unpacked.
+        // Seeking to the next candidate avoids decompressing blocks that contain none.
         while let Some(candidate) = mask.next(from) {
             let start = self.blocks.seek(base + candidate as DocId);
             let docs = self.blocks.docs().get(start..).unwrap_or_default();
             let Some(last) = docs.last() else { break };
             from = (last - base) as usize + 1;
-            let docs = &docs[..docs.partition_point(|doc| *doc < base + WINDOW as DocId)];
-            let place = |doc: DocId| (doc - base) as usize % WINDOW;
+            let docs = &docs[..docs.partition_point(|doc| *doc < base + WINDOW_SIZE as DocId)];
+            let offset_of = |doc: DocId| (doc - base) as usize % WINDOW_SIZE;
             let Some(bm25) = &self.bm25 else {
-                docs.iter().for_each(|doc| found.insert(place(*doc)));
+                docs.iter().for_each(|doc| matched.insert(offset_of(*doc)));
                 continue;
             };
-            let frequencies = match self.has_frequencies {
-                true => &self.blocks.freqs()[start..],
-                false => &[1; 128],
-            };
-            // Scoring all of them is quicker than a branch that cannot be predicted.
+            let frequencies =
+                if self.has_frequencies { &self.blocks.freqs()[start..] } else { &[1; 128] };
+            // Scoring non-candidates too is faster than an unpredictable branch that skips them.
             for (doc, frequency) in docs.iter().zip(frequencies) {
-                found.insert(place(*doc));
-                scores[place(*doc)] = bm25.score(*doc, *frequency as f32);
+                matched.insert(offset_of(*doc));
+                scores[offset_of(*doc)] = bm25.score(*doc, *frequency as f32);
             }
         }
-        mask.keep(&found);
+        mask.intersect_with(&matched);
     }
 
     fn cost(&self) -> u64 {

@@ -1,4 +1,4 @@
-//! Any of a set of terms or documents, without scores.
+//! Matches any of a set of terms, or a list of documents, without scoring.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -8,23 +8,26 @@ use tantivy::schema::IndexRecordOption::Basic;
 use xerj_proto::fault::{Fault, Result};
 
 use super::term::TermScorer;
-use super::{Built, Mask, Scorer, Scores, Segment, WINDOW, boolean, boxed};
-use crate::reader::plan::Terms;
+use super::{
+    OptionalScorer, Scorer, Segment, WINDOW_SIZE, WindowMask, WindowScores, boolean, boxed,
+};
+use crate::reader::plan::TermSetPlan;
 use crate::reader::{Address, DocId};
 
-/// Up to this many terms are read side by side, and only where there are candidates.
+/// The maximum number of terms whose postings are read lazily, only where there are candidates. The
+/// postings of a larger set are collected in advance.
 const MAX_OPEN_TERMS: usize = 16;
 
-/// The documents of a whole segment, by window.
-struct Collected(Arc<[Mask]>);
+/// Holds the matching documents of a whole segment, as one mask for each window.
+struct BitsetScorer(Arc<[WindowMask]>);
 
-pub(super) fn build(segment: Segment<'_>, terms: &Terms) -> Result<Built> {
-    let kept = &terms.collected[segment.number as usize];
-    if let Some(masks) = kept.get() {
-        return Ok(Some(boxed(Collected(Arc::clone(masks)))));
+pub(super) fn build(segment: Segment<'_>, terms: &TermSetPlan) -> Result<OptionalScorer> {
+    let cached = &terms.collected[segment.number as usize];
+    if let Some(masks) = cached.get() {
+        return Ok(Some(boxed(BitsetScorer(Arc::clone(masks)))));
     }
     let inverted =
-        segment.tantivy().inverted_index(terms.field.holder).map_err(Fault::unreadable)?;
+        segment.tantivy().inverted_index(terms.field.tantivy_field).map_err(Fault::unreadable)?;
     let open = |info: &TermInfo| {
         inverted.read_block_postings_from_terminfo(info, Basic).map_err(Fault::unreadable)
     };
@@ -34,17 +37,23 @@ pub(super) fn build(segment: Segment<'_>, terms: &Terms) -> Result<Built> {
             .visit(segment.reader, segment.number, &terms.matcher, &mut |_, info| visit(info))
     };
 
-    let mut few = Vec::new();
+    let mut first_terms = Vec::new();
     visit(&mut |info| {
-        few.push(info.clone());
-        if few.len() > MAX_OPEN_TERMS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        first_terms.push(info.clone());
+        if first_terms.len() > MAX_OPEN_TERMS {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     })?;
-    if few.len() <= MAX_OPEN_TERMS {
-        let scorers = few.iter().map(|info| open(info).map(TermScorer::unscored));
+    if first_terms.len() <= MAX_OPEN_TERMS {
+        let scorers = first_terms.iter().map(|info| open(info).map(TermScorer::unscored));
         return Ok(boolean::any_of(scorers.collect::<Result<_>>()?));
     }
 
-    let (mut masks, mut blocks, mut outcome) = (no_documents(segment), open(&few[0])?, Ok(()));
+    let mut masks = empty_masks(segment);
+    let mut blocks = open(&first_terms[0])?;
+    let mut outcome = Ok(());
     visit(&mut |info| {
         outcome = inverted.reset_block_postings_from_terminfo(info, &mut blocks);
         if outcome.is_err() {
@@ -54,43 +63,43 @@ pub(super) fn build(segment: Segment<'_>, terms: &Terms) -> Result<Built> {
         ControlFlow::Continue(())
     })?;
     outcome.map_err(Fault::unreadable)?;
-    Ok(Some(boxed(Collected(Arc::clone(kept.get_or_init(|| masks.into()))))))
+    Ok(Some(boxed(BitsetScorer(Arc::clone(cached.get_or_init(|| masks.into()))))))
 }
 
-pub(super) fn documents(segment: Segment<'_>, addresses: &[Address]) -> Built {
-    let mut masks = no_documents(segment);
+pub(super) fn documents(segment: Segment<'_>, addresses: &[Address]) -> OptionalScorer {
+    let mut masks = empty_masks(segment);
     for address in addresses.iter().filter(|address| address.segment == segment.number) {
         insert(&mut masks, address.doc);
     }
-    Some(boxed(Collected(masks.into())))
+    Some(boxed(BitsetScorer(masks.into())))
 }
 
-fn no_documents(segment: Segment<'_>) -> Vec<Mask> {
-    vec![Mask::default(); (segment.max_doc() as usize).div_ceil(WINDOW)]
+fn empty_masks(segment: Segment<'_>) -> Vec<WindowMask> {
+    vec![WindowMask::default(); (segment.max_doc() as usize).div_ceil(WINDOW_SIZE)]
 }
 
-fn insert(masks: &mut [Mask], doc: DocId) {
-    masks[doc as usize / WINDOW].insert(doc as usize % WINDOW);
+fn insert(masks: &mut [WindowMask], doc: DocId) {
+    masks[doc as usize / WINDOW_SIZE].insert(doc as usize % WINDOW_SIZE);
 }
 
-fn collect(blocks: &mut BlockSegmentPostings, masks: &mut [Mask]) {
-    let mut left = blocks.doc_freq() as usize;
+fn collect(blocks: &mut BlockSegmentPostings, masks: &mut [WindowMask]) {
+    let mut remaining = blocks.doc_freq() as usize;
     loop {
         blocks.docs().iter().for_each(|doc| insert(masks, *doc));
-        if blocks.docs().is_empty() || left <= blocks.docs().len() {
+        if blocks.docs().is_empty() || remaining <= blocks.docs().len() {
             return;
         }
-        left -= blocks.docs().len();
+        remaining -= blocks.docs().len();
         blocks.advance();
     }
 }
 
-impl Scorer for Collected {
-    fn narrow(&mut self, base: DocId, mask: &mut Mask, _: &mut Scores) {
-        mask.keep(&self.0[base as usize / WINDOW]);
+impl Scorer for BitsetScorer {
+    fn score_window(&mut self, base: DocId, mask: &mut WindowMask, _: &mut WindowScores) {
+        mask.intersect_with(&self.0[base as usize / WINDOW_SIZE]);
     }
 
-    /// Its work is done.
+    /// The cost is zero, because the postings have already been read.
     fn cost(&self) -> u64 {
         0
     }

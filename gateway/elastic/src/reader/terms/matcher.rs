@@ -1,13 +1,12 @@
-//! A set of terms, given by a list, by bounds or by a pattern.
+//! Defines a set of terms by a list, bounds, a pattern or an edit distance, and finds them in a
+//! term dictionary.
 
 use std::io;
 use std::ops::{Bound, ControlFlow, RangeBounds};
 use std::sync::Arc;
 
 use regex_automata::dfa::{Automaton as _, StartKind, dense};
-use regex_automata::nfa::thompson::{
-    WhichCaptures, {self},
-};
+use regex_automata::nfa::thompson::{self, WhichCaptures};
 use regex_automata::util::primitives::StateID;
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
@@ -19,26 +18,26 @@ use xerj_proto::fault::{Fault, Kind, Result};
 use super::{Levenshtein, regexp};
 use crate::dsl::PatternSyntax;
 
-/// For each step of compiling one pattern.
+/// The memory limit for each stage of compiling one pattern.
 const MAX_AUTOMATON_BYTES: usize = 4 << 20;
 
-/// No UTF-8 has this byte, so it sorts after all that can follow a prefix.
-const AFTER_ALL: u8 = 0xff;
+/// A byte that never occurs in UTF-8, so it sorts after anything that can follow a prefix.
+const PREFIX_END: u8 = 0xff;
 
-type Visit<'a> = &'a mut dyn FnMut(&[u8], &TermInfo) -> ControlFlow<()>;
+type TermVisitor<'a> = &'a mut dyn FnMut(&[u8], &TermInfo) -> ControlFlow<()>;
 
-/// A set of terms.
+/// A set of terms, which is cheap to clone.
 #[derive(Clone, Debug)]
-pub struct TermMatcher(Arc<Set>);
+pub struct TermMatcher(Arc<TermSet>);
 
 #[derive(Debug)]
-enum Set {
-    /// Sorted, each once.
+enum TermSet {
+    /// The terms in sorted order, without duplicates.
     Listed(Vec<String>),
     Between(Bound<String>, Bound<String>),
     Prefixed(String),
     Pattern(Box<Dfa>),
-    Near(Levenshtein),
+    Fuzzy(Levenshtein),
 }
 
 #[derive(Debug)]
@@ -51,21 +50,22 @@ impl TermMatcher {
     pub(crate) fn listed(mut terms: Vec<String>) -> Self {
         terms.sort_unstable();
         terms.dedup();
-        Self(Arc::new(Set::Listed(terms)))
+        Self(Arc::new(TermSet::Listed(terms)))
     }
 
     pub(crate) fn between(lower: Bound<String>, upper: Bound<String>) -> Self {
-        Self(Arc::new(Set::Between(lower, upper)))
+        Self(Arc::new(TermSet::Between(lower, upper)))
     }
 
     pub(crate) fn prefixed(prefix: &str) -> Self {
-        Self(Arc::new(Set::Prefixed(prefix.into())))
+        Self(Arc::new(TermSet::Prefixed(prefix.into())))
     }
 
-    pub(crate) fn near(term: Levenshtein) -> Self {
-        Self(Arc::new(Set::Near(term)))
+    pub(crate) fn fuzzy(term: Levenshtein) -> Self {
+        Self(Arc::new(TermSet::Fuzzy(term)))
     }
 
+    /// Compiles a pattern into a matcher, or returns an error if it is invalid or too complex.
     pub(crate) fn pattern(text: &str, syntax: PatternSyntax, ignores_case: bool) -> Result<Self> {
         if syntax == PatternSyntax::Prefix && !ignores_case {
             return Ok(Self::prefixed(text));
@@ -83,54 +83,59 @@ impl TermMatcher {
             let nfa = thompson::Compiler::new().configure(nfa).build_from_hir(&expression).ok()?;
             let table = dense::Builder::new().configure(dfa).build_from_nfa(&nfa).ok()?;
             let start = table.start_state(&start::Config::new().anchored(Anchored::Yes)).ok()?;
-            Some(Self(Arc::new(Set::Pattern(Box::new(Dfa { table, start })))))
+            Some(Self(Arc::new(TermSet::Pattern(Box::new(Dfa { table, start })))))
         };
         compile().ok_or_else(|| {
-            Fault::new(
-                Kind::QUERY_SHARD,
-                format!("the pattern [{text}] is too complex, with an automaton of over {} MB; simplify it", MAX_AUTOMATON_BYTES >> 20),
-            )
+            let max_mb = MAX_AUTOMATON_BYTES >> 20;
+            let reason = format!(
+                "the pattern [{text}] is too complex, with an automaton of over {max_mb} MB; \
+                 simplify it"
+            );
+            Fault::new(Kind::QUERY_SHARD, reason)
         })
     }
 
-    /// The terms that match the whole of a regular expression in Lucene's syntax.
-    pub fn regexp(text: &str) -> Result<Self> {
+    /// Compiles a regular expression in Lucene's syntax, which must match a whole term.
+    pub(crate) fn regexp(text: &str) -> Result<Self> {
         Self::pattern(text, PatternSyntax::Regexp(crate::dsl::RegexpFlags::ALL), false)
     }
 
-    /// Whether the set has `term`.
+    /// Returns whether `term` is in the set.
     pub fn matches(&self, term: &str) -> bool {
         match &*self.0 {
-            Set::Listed(terms) => terms.binary_search_by(|known| known.as_str().cmp(term)).is_ok(),
-            Set::Between(lower, upper) => {
+            TermSet::Listed(terms) => {
+                terms.binary_search_by(|known| known.as_str().cmp(term)).is_ok()
+            }
+            TermSet::Between(lower, upper) => {
                 let bounds =
                     (lower.as_ref().map(String::as_str), upper.as_ref().map(String::as_str));
                 RangeBounds::<str>::contains(&bounds, term)
             }
-            Set::Prefixed(prefix) => term.starts_with(prefix),
-            Set::Pattern(dfa) => {
+            TermSet::Prefixed(prefix) => term.starts_with(prefix),
+            TermSet::Pattern(dfa) => {
                 dfa.is_match(&term.bytes().fold(dfa.start, |state, byte| dfa.accept(&state, byte)))
             }
-            Set::Near(near) => near.distance(term).is_some(),
+            TermSet::Fuzzy(levenshtein) => levenshtein.distance(term).is_some(),
         }
     }
 
-    /// The memory that compiling it took, beyond its text.
+    /// Returns the size of the compiled automaton, or 0 if the matcher has none.
     pub(crate) fn compiled_bytes(&self) -> usize {
-        if let Set::Pattern(dfa) = &*self.0 { dfa.table.memory_usage() } else { 0 }
+        if let TermSet::Pattern(dfa) = &*self.0 { dfa.table.memory_usage() } else { 0 }
     }
 
-    /// Visits the terms of a dictionary that are `prefix` and one of the set.
+    /// Visits, in order, the dictionary's terms that consist of `prefix` followed by a term of the
+    /// set.
     pub(super) fn visit(
         &self,
         terms: &TermDictionary,
         prefix: &str,
-        visit: Visit<'_>,
+        visit: TermVisitor<'_>,
     ) -> io::Result<()> {
         let key = |text: &str| [prefix, text].concat().into_bytes();
-        let after = |text: &str| [key(text), vec![AFTER_ALL]].concat();
+        let after = |text: &str| [key(text), vec![PREFIX_END]].concat();
         match &*self.0 {
-            Set::Listed(listed) => {
+            TermSet::Listed(listed) => {
                 for term in listed.iter().map(|text| key(text)) {
                     if terms.get(&term)?.is_some_and(|info| visit(&term, &info).is_break()) {
                         break;
@@ -138,7 +143,7 @@ impl TermMatcher {
                 }
                 Ok(())
             }
-            Set::Between(lower, upper) => {
+            TermSet::Between(lower, upper) => {
                 let range = match lower {
                     Bound::Included(text) => terms.range().ge(key(text)),
                     Bound::Excluded(text) => terms.range().gt(key(text)),
@@ -151,14 +156,17 @@ impl TermMatcher {
                 };
                 stream(range.into_stream()?, visit)
             }
-            Set::Prefixed(text) => {
+            TermSet::Prefixed(text) => {
                 stream(terms.range().ge(key(text)).lt(after(text)).into_stream()?, visit)
             }
-            Set::Pattern(dfa) => {
-                stream(terms.search(Behind(key(""), &**dfa)).into_stream()?, visit)
+            TermSet::Pattern(dfa) => {
+                let automaton = PrefixedAutomaton { prefix: key(""), inner: &**dfa };
+                stream(terms.search(automaton).into_stream()?, visit)
             }
-            Set::Near(near) => {
-                stream(terms.search(Behind(key(&near.prefix), near)).into_stream()?, visit)
+            TermSet::Fuzzy(levenshtein) => {
+                let automaton =
+                    PrefixedAutomaton { prefix: key(&levenshtein.prefix), inner: levenshtein };
+                stream(terms.search(automaton).into_stream()?, visit)
             }
         }
     }
@@ -166,7 +174,7 @@ impl TermMatcher {
 
 fn stream<A: Automaton<State: Clone>>(
     mut terms: TermStreamer<'_, A>,
-    visit: Visit<'_>,
+    visit: TermVisitor<'_>,
 ) -> io::Result<()> {
     while terms.advance() && visit(terms.key(), terms.value()).is_continue() {}
     Ok(())
@@ -192,50 +200,58 @@ impl Automaton for Dfa {
     }
 }
 
-/// Some fixed bytes, and then what an automaton matches.
-struct Behind<'a, A>(Vec<u8>, &'a A);
-
-#[derive(Clone)]
-enum Progress<S> {
-    InPrefix(usize),
-    Past(S),
-    Astray,
+/// An automaton that matches a fixed prefix followed by whatever `inner` matches.
+struct PrefixedAutomaton<'a, A> {
+    prefix: Vec<u8>,
+    inner: &'a A,
 }
 
-impl<A: Automaton> Behind<'_, A> {
-    fn after(&self, bytes: usize) -> Progress<A::State> {
-        if bytes == self.0.len() {
-            Progress::Past(self.1.start())
+#[derive(Clone)]
+enum PrefixedState<S> {
+    /// This many bytes of the prefix have matched.
+    InPrefix(usize),
+    /// The prefix has matched, and the inner automaton is in this state.
+    InInner(S),
+    /// The input differs from the prefix.
+    Dead,
+}
+
+impl<A: Automaton> PrefixedAutomaton<'_, A> {
+    fn state_after(&self, bytes: usize) -> PrefixedState<A::State> {
+        if bytes == self.prefix.len() {
+            PrefixedState::InInner(self.inner.start())
         } else {
-            Progress::InPrefix(bytes)
+            PrefixedState::InPrefix(bytes)
         }
     }
 }
 
-impl<A: Automaton> Automaton for Behind<'_, A> {
-    type State = Progress<A::State>;
+impl<A: Automaton> Automaton for PrefixedAutomaton<'_, A> {
+    type State = PrefixedState<A::State>;
 
     fn start(&self) -> Self::State {
-        self.after(0)
+        self.state_after(0)
     }
 
     fn is_match(&self, state: &Self::State) -> bool {
-        matches!(state, Progress::Past(state) if self.1.is_match(state))
+        matches!(state, PrefixedState::InInner(state) if self.inner.is_match(state))
     }
 
     fn can_match(&self, state: &Self::State) -> bool {
         match state {
-            Progress::InPrefix(_) => true,
-            Progress::Past(state) => self.1.can_match(state),
-            Progress::Astray => false,
+            PrefixedState::InPrefix(_) => true,
+            PrefixedState::InInner(state) => self.inner.can_match(state),
+            PrefixedState::Dead => false,
         }
     }
 
     fn accept(&self, state: &Self::State, byte: u8) -> Self::State {
         match state {
-            Progress::InPrefix(at) if self.0[*at] == byte => self.after(at + 1),
-            Progress::Past(state) => Progress::Past(self.1.accept(state, byte)),
-            _ => Progress::Astray,
+            PrefixedState::InPrefix(matched) if self.prefix[*matched] == byte => {
+                self.state_after(matched + 1)
+            }
+            PrefixedState::InInner(state) => PrefixedState::InInner(self.inner.accept(state, byte)),
+            _ => PrefixedState::Dead,
         }
     }
 }

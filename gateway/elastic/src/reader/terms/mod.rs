@@ -1,4 +1,4 @@
-//! Where a field's terms lie, and which of them a query means.
+//! Locates a field's terms in tantivy's index, and gathers their statistics.
 
 mod levenshtein;
 mod matcher;
@@ -17,33 +17,34 @@ pub(crate) use self::levenshtein::Levenshtein;
 pub use self::matcher::TermMatcher;
 use crate::reader::Reader;
 
-/// The analysers of files mark the terms that only phrases use with this.
+/// The byte with which the file analysers mark terms that exist only for phrase matching.
 const INTERNAL_MARK: u8 = 1;
 
-/// The terms of one field of a mapping.
+/// A field of the mapping, together with the place where tantivy stores its terms.
 #[derive(Debug)]
 pub(crate) struct TermField {
     pub(crate) field: Field,
-    /// tantivy's field that holds them.
-    pub(crate) holder: tantivy::schema::Field,
-    /// What each of them starts with there.
+    /// The tantivy field that holds the terms. Many mapped fields share one.
+    pub(crate) tantivy_field: tantivy::schema::Field,
+    /// The prefix that distinguishes this field's terms within `tantivy_field`.
     prefix: String,
 }
 
-/// What BM25 knows of some terms and their field. Deleted documents count, as in Lucene.
+/// The statistics that BM25 needs for some terms and their field. As in Lucene, they include
+/// deleted documents.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Statistics {
-    /// How many documents have each term.
+pub(crate) struct TermStatistics {
+    /// The number of documents that contain each term.
     pub(crate) doc_freqs: Vec<u64>,
-    /// How many have the field.
+    /// The number of documents that have the field.
     pub(crate) documents: u64,
-    /// How many terms those have in it.
+    /// The total number of terms in the field, over all documents.
     pub(crate) terms: u64,
 }
 
 impl TermField {
     pub(crate) fn new(reader: &Reader, field: &Field) -> Self {
-        let (holder, prefix) = match (reader.is_files(), field.path.as_str()) {
+        let (tantivy_field, prefix) = match (reader.is_files(), field.path.as_str()) {
             (false, "_id") => (FIELDS.key, None),
             (false, _) => (FIELDS.mapped_terms, Some(term_prefix(field.number))),
             (true, "ax_format") => (FIELDS.format, None),
@@ -54,7 +55,7 @@ impl TermField {
             (true, _) => (FIELDS.path, None),
         };
         let namespace = reader.dataset().into_iter().flat_map(|dataset| dataset.namespace.chars());
-        Self { field: field.clone(), holder, prefix: namespace.chain(prefix).collect() }
+        Self { field: field.clone(), tantivy_field, prefix: namespace.chain(prefix).collect() }
     }
 
     pub(crate) fn is_text(&self) -> bool {
@@ -62,26 +63,30 @@ impl TermField {
     }
 
     pub(crate) fn term(&self, text: &str) -> Term {
-        Term::from_field_text(self.holder, &[&self.prefix, text].concat())
+        Term::from_field_text(self.tantivy_field, &[&self.prefix, text].concat())
     }
 
     pub(crate) fn statistics<'a>(
         &self,
         reader: &Reader,
         texts: impl IntoIterator<Item = &'a str>,
-    ) -> Result<Statistics> {
+    ) -> Result<TermStatistics> {
         let searcher = reader.snapshot.searcher();
         let doc_freq = |term: Term| searcher.doc_freq(&term).map_err(Fault::unreadable);
         let doc_freqs = texts.into_iter().map(|text| doc_freq(self.term(text)));
-        let mut statistics =
-            Statistics { doc_freqs: doc_freqs.collect::<Result<_>>()?, ..Statistics::default() };
+        let mut statistics = TermStatistics {
+            doc_freqs: doc_freqs.collect::<Result<_>>()?,
+            ..TermStatistics::default()
+        };
         if reader.is_files() {
-            // Passages and entries share the index, and would make every word look rare.
+            // Only files are counted. The index also holds passages and other entries, and counting
+            // those would make every word look rare.
             statistics.documents = doc_freq(Kind::File.term())?;
         }
         for (number, segment) in (0..).zip(reader.segments()) {
             if reader.is_files() {
-                let inverted = segment.inverted_index(self.holder).map_err(Fault::unreadable)?;
+                let inverted =
+                    segment.inverted_index(self.tantivy_field).map_err(Fault::unreadable)?;
                 statistics.terms += inverted.total_num_tokens();
             } else {
                 let lengths = reader.lengths(number, &self.field)?;
@@ -92,7 +97,7 @@ impl TermField {
         Ok(statistics)
     }
 
-    /// Visits the terms of one segment that `matcher` admits, in order.
+    /// Visits the terms of one segment that `matcher` accepts, in sorted order.
     pub(crate) fn visit(
         &self,
         reader: &Reader,
@@ -101,7 +106,7 @@ impl TermField {
         visit: &mut dyn FnMut(&[u8], &TermInfo) -> ControlFlow<()>,
     ) -> Result<()> {
         check_cancelled()?;
-        let inverted = reader.segment(segment).inverted_index(self.holder);
+        let inverted = reader.segment(segment).inverted_index(self.tantivy_field);
         let inverted = inverted.map_err(Fault::unreadable)?;
         let has_marks = reader.is_files() && self.is_text();
         let visited = matcher.visit(inverted.terms(), &self.prefix, &mut |term, info| {
@@ -118,8 +123,8 @@ impl TermField {
     }
 }
 
-impl Statistics {
-    /// A phrase is as rare as its words together.
+impl TermStatistics {
+    /// Returns the inverse document frequency. For a phrase, this is the sum over its terms.
     pub(crate) fn idf(&self) -> f32 {
         let idf = |doc_freq: &u64| {
             let others = self.documents.saturating_sub(*doc_freq) as f64;

@@ -1,4 +1,4 @@
-//! Wildcards and Lucene's regular expressions, as expressions of `regex_syntax`.
+//! Translates wildcard patterns and Lucene's regular expressions into `regex_syntax` expressions.
 
 use std::fmt::Display;
 
@@ -7,13 +7,14 @@ use xerj_proto::fault::{Fault, Kind, Result};
 
 use crate::dsl::{PatternSyntax, RegexpFlags};
 
-/// In characters, as Elasticsearch's `index.max_regex_length`.
+/// The maximum length in characters, which is Elasticsearch's `index.max_regex_length`.
 const MAX_REGEXP_LENGTH: usize = 1000;
-/// Compiling takes time with the square of the length.
+/// The maximum length of other patterns, because compilation time is quadratic in the length.
 const MAX_WILDCARD_LENGTH: usize = 1000;
-/// Compiling recurses into groups, and into repeats of repeats.
+/// The maximum nesting of groups, which are compiled recursively.
 const MAX_DEPTH: usize = 32;
-const MAX_REPEATS_IN_A_ROW: usize = 4;
+/// The maximum number of consecutive repetition operators, which are also compiled recursively.
+const MAX_CONSECUTIVE_REPEATS: usize = 4;
 
 pub(super) fn parse(text: &str, syntax: PatternSyntax, ignores_case: bool) -> Result<Hir> {
     let (flags, limit) = match syntax {
@@ -32,11 +33,12 @@ pub(super) fn parse(text: &str, syntax: PatternSyntax, ignores_case: bool) -> Re
         PatternSyntax::Regexp(_) if text.is_empty() => Ok(Hir::empty()),
         PatternSyntax::Regexp(_) => match parser.union(0)? {
             expression if parser.rest.is_empty() => Ok(expression),
-            _ => Err(parser.refusal("a [)] closes nothing; escape it with \\")),
+            _ => Err(parser.syntax_error("a [)] closes nothing; escape it with \\")),
         },
     }
 }
 
+/// A recursive-descent parser for one pattern.
 struct Parser<'a> {
     whole: &'a str,
     rest: &'a str,
@@ -45,7 +47,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn refusal(&self, cause: impl Display) -> Fault {
+    fn syntax_error(&self, cause: impl Display) -> Fault {
         Fault::new(
             Kind::QUERY_SHARD,
             format!("in the regular expression [{}], {cause}", self.whole),
@@ -53,28 +55,31 @@ impl<'a> Parser<'a> {
     }
 
     fn unsupported(&self, operator: char, name: &str) -> Fault {
-        self.refusal(format!(
+        self.syntax_error(format!(
             "the operator [{operator}] ({name}) is not supported; use [bool] for it, or escape it"
         ))
     }
 
-    fn take(&mut self, wanted: char) -> bool {
-        self.rest.strip_prefix(wanted).inspect(|rest| self.rest = rest).is_some()
+    /// Consumes the next character if it is `expected`.
+    fn take(&mut self, expected: char) -> bool {
+        self.rest.strip_prefix(expected).inspect(|rest| self.rest = rest).is_some()
     }
 
     fn next(&mut self) -> Result<char> {
         let next =
             self.rest.chars().next().inspect(|next| self.rest = &self.rest[next.len_utf8()..]);
-        next.ok_or_else(|| self.refusal("the end comes too early; complete it"))
+        next.ok_or_else(|| self.syntax_error("the pattern ends too early; complete it"))
     }
 
+    /// Consumes the text up to and including `end`, and returns the part before it.
     fn up_to(&mut self, end: char) -> Result<&'a str> {
-        let missing = || self.refusal(format!("a [{end}] is missing; add it"));
+        let missing = || self.syntax_error(format!("a [{end}] is missing; add it"));
         let (inside, rest) = self.rest.split_once(end).ok_or_else(missing)?;
         self.rest = rest;
         Ok(inside)
     }
 
+    /// Returns a class of `character` and, if case is ignored, its other ASCII case.
     fn cases(&self, character: char) -> ClassUnicode {
         let mut cases = vec![character];
         if self.ignores_case {
@@ -106,7 +111,9 @@ impl<'a> Parser<'a> {
 
     fn union(&mut self, depth: usize) -> Result<Hir> {
         if depth > MAX_DEPTH {
-            return Err(self.refusal(format!("groups are over {MAX_DEPTH} deep; flatten them")));
+            return Err(
+                self.syntax_error(format!("groups are over {MAX_DEPTH} deep; flatten them"))
+            );
         }
         let mut choices = Vec::new();
         while choices.is_empty() || self.take('|') {
@@ -124,26 +131,27 @@ impl<'a> Parser<'a> {
 
     fn repeat(&mut self, depth: usize) -> Result<Hir> {
         let mut expression = self.atom(depth)?;
-        for _ in 0..=MAX_REPEATS_IN_A_ROW {
-            let (least, most) = match () {
+        for _ in 0..=MAX_CONSECUTIVE_REPEATS {
+            let (min, max) = match () {
                 () if self.take('?') => (0, Some(1)),
                 () if self.take('*') => (0, None),
                 () if self.take('+') => (1, None),
                 () if self.take('{') => self.counts()?,
                 () => return Ok(expression),
             };
-            expression = repeated(expression, least, most);
+            expression = repeated(expression, min, max);
         }
-        Err(self.refusal("too many repeats follow each other; merge them"))
+        Err(self.syntax_error("too many repeats follow each other; merge them"))
     }
 
+    /// Parses the bounds of a repetition, after its `{`.
     fn counts(&mut self) -> Result<(u32, Option<u32>)> {
         let inside = self.up_to('}')?;
-        let (least, most) = inside.split_once(',').unwrap_or((inside, inside));
-        match (number(least), number(most)) {
-            (Some(least), None) if most.is_empty() => Ok((least, None)),
-            (Some(least), Some(most)) if least <= most => Ok((least, Some(most))),
-            _ => Err(self.refusal("a repeat is written {2}, {2,} or {2,5}; correct it")),
+        let (min, max) = inside.split_once(',').unwrap_or((inside, inside));
+        match (number(min), number(max)) {
+            (Some(min), None) if max.is_empty() => Ok((min, None)),
+            (Some(min), Some(max)) if min <= max => Ok((min, Some(max))),
+            _ => Err(self.syntax_error("a repeat is written {2}, {2,} or {2,5}; correct it")),
         }
     }
 
@@ -172,7 +180,7 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// `\d`, `\s`, `\w` and their opposites.
+    /// Parses `\d`, `\s`, `\w` or one of their negations, if that comes next.
     fn named_class(&mut self) -> Result<Option<ClassUnicode>> {
         let name = self.rest.strip_prefix('\\').and_then(|rest| rest.chars().next());
         let Some(name) = name.filter(char::is_ascii_alphabetic) else { return Ok(None) };
@@ -180,17 +188,23 @@ impl<'a> Parser<'a> {
             'd' => &[('0', '9')],
             's' => &[('\t', '\n'), ('\r', '\r'), (' ', ' ')],
             'w' => &[('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')],
-            _ => return Err(self.refusal(format!("[\\{name}] is no class; use \\d, \\s or \\w"))),
+            _ => {
+                return Err(
+                    self.syntax_error(format!("[\\{name}] is not a class; use \\d, \\s or \\w"))
+                );
+            }
         };
         self.rest = &self.rest[2..];
-        let mut class =
-            ClassUnicode::new(ranges.iter().map(|(a, z)| ClassUnicodeRange::new(*a, *z)));
+        let mut class = ClassUnicode::new(
+            ranges.iter().map(|(start, end)| ClassUnicodeRange::new(*start, *end)),
+        );
         if name.is_ascii_uppercase() {
             class.negate();
         }
         Ok(Some(class))
     }
 
+    /// Parses a character class, after its `[`.
     fn class(&mut self) -> Result<Hir> {
         let is_negated = self.take('^');
         let mut class = ClassUnicode::empty();
@@ -209,7 +223,9 @@ impl<'a> Parser<'a> {
             match self.next()? {
                 last if first <= last => class.push(ClassUnicodeRange::new(first, last)),
                 last => {
-                    return Err(self.refusal(format!("[{first}-{last}] runs backwards; turn it")));
+                    return Err(
+                        self.syntax_error(format!("[{first}-{last}] is reversed; swap its ends"))
+                    );
                 }
             }
         }
@@ -219,27 +235,33 @@ impl<'a> Parser<'a> {
         Ok(Hir::class(Class::Unicode(class)))
     }
 
-    /// Ends of one length fix the length. Otherwise a number may have any zeros before it.
+    /// Parses a numeric interval such as `<1-100>`, after its `<`. If both bounds have the same
+    /// number of digits, a match must have that many. Otherwise it may have any leading zeros.
     fn interval(&mut self) -> Result<Hir> {
         let (first, last) = self.up_to('>')?.split_once('-').unwrap_or_default();
         let (Some(one), Some(other)) = (number(first), number(last)) else {
-            return Err(self.refusal("an interval is written <1-100>; correct it or escape the <"));
+            return Err(
+                self.syntax_error("an interval is written <1-100>; correct it or escape the <")
+            );
         };
-        let (least, most) = (u64::from(one.min(other)), u64::from(one.max(other)));
-        let padded = |least: u64, most: u64, width: usize| {
-            // Leading zeros would only deepen the recursion.
-            let digits = most.to_string().len();
-            let (least, most) = (format!("{least:0digits$}"), most.to_string());
+        let min = u64::from(one.min(other));
+        let max = u64::from(one.max(other));
+        let padded = |min: u64, max: u64, width: usize| {
+            // The leading zeros are a literal, because passing them to `digits_between` would only
+            // deepen its recursion.
+            let digits = max.to_string().len();
+            let min = format!("{min:0digits$}");
+            let max = max.to_string();
             let zeros = self.literal(&"0".repeat(width - digits));
-            Hir::concat(vec![zeros, digits_between(least.as_bytes(), most.as_bytes())])
+            Hir::concat(vec![zeros, digits_between(min.as_bytes(), max.as_bytes())])
         };
         if first.len() == last.len() {
-            return Ok(padded(least, most, first.len()));
+            return Ok(padded(min, max, first.len()));
         }
-        let widths = least.to_string().len()..=most.to_string().len();
+        let widths = min.to_string().len()..=max.to_string().len();
         let numbers = widths.map(|width| {
             let smallest = if width == 1 { 0 } else { 10_u64.pow(width as u32 - 1) };
-            padded(least.max(smallest), most.min(10_u64.pow(width as u32) - 1), width)
+            padded(min.max(smallest), max.min(10_u64.pow(width as u32) - 1), width)
         });
         Ok(Hir::concat(vec![
             repeated(digit(b'0', b'0'), 0, None),
@@ -252,23 +274,25 @@ fn number(text: &str) -> Option<u32> {
     text.parse().ok().filter(|_| !text.starts_with('+'))
 }
 
-/// The runs of digits from one to another of the same length.
-fn digits_between(least: &[u8], most: &[u8]) -> Hir {
-    let ([low, least @ ..], [high, most @ ..]) = (least, most) else { return Hir::empty() };
-    let then = |low, high, rest| Hir::concat(vec![digit(low, high), rest]);
+/// Returns an expression for the digit strings from `min` to `max`, which have equal lengths.
+fn digits_between(min: &[u8], max: &[u8]) -> Hir {
+    let [low, min @ ..] = min else { return Hir::empty() };
+    let [high, max @ ..] = max else { return Hir::empty() };
+    let digit_then = |low, high, rest| Hir::concat(vec![digit(low, high), rest]);
     if low == high {
-        return then(*low, *low, digits_between(least, most));
+        return digit_then(*low, *low, digits_between(min, max));
     }
-    let (zeros, nines) = (vec![b'0'; least.len()], vec![b'9'; least.len()]);
-    let any = repeated(digit(b'0', b'9'), least.len() as u32, Some(least.len() as u32));
-    if least == zeros && most == nines {
-        return then(*low, *high, any);
+    let zeros = vec![b'0'; min.len()];
+    let nines = vec![b'9'; min.len()];
+    let any = repeated(digit(b'0', b'9'), min.len() as u32, Some(min.len() as u32));
+    if min == zeros && max == nines {
+        return digit_then(*low, *high, any);
     }
     let mut choices = vec![
-        then(*low, *low, digits_between(least, &nines)),
-        then(*high, *high, digits_between(&zeros, most)),
+        digit_then(*low, *low, digits_between(min, &nines)),
+        digit_then(*high, *high, digits_between(&zeros, max)),
     ];
-    choices.extend((high - low > 1).then(|| then(low + 1, high - 1, any)));
+    choices.extend((high - low > 1).then(|| digit_then(low + 1, high - 1, any)));
     Hir::alternation(choices)
 }
 
@@ -312,18 +336,18 @@ mod tests {
 
     #[test]
     fn an_interval_has_just_its_numbers() {
-        for (least, most) in [(0, 10), (7, 1234), (95, 105), (123, 789), (5, 5)] {
-            let matcher = regexp(&format!("<{least}-{most}>")).unwrap();
+        for (min, max) in [(0, 10), (7, 1234), (95, 105), (123, 789), (5, 5)] {
+            let matcher = regexp(&format!("<{min}-{max}>")).unwrap();
             for number in 0..1500 {
-                assert_eq!(matcher.matches(&number.to_string()), (least..=most).contains(&number));
+                assert_eq!(matcher.matches(&number.to_string()), (min..=max).contains(&number));
             }
         }
     }
 
     #[test]
     fn what_is_malformed_or_too_costly_is_refused() {
-        let (deep, repeats) =
-            ("(".repeat(400) + "a" + &")".repeat(400), "a{2}".to_owned() + &"?".repeat(900));
+        let deep = "(".repeat(400) + "a" + &")".repeat(400);
+        let repeats = "a{2}".to_owned() + &"?".repeat(900);
         for pattern in [
             "(a",
             "a)",

@@ -1,13 +1,17 @@
-//! Aggregations: one file each in `buckets/` and `metrics/`, and one line in [`KINDS`].
+//! Parses and runs aggregations. Each type has a file in `buckets` or `metrics`, and an entry in
+//! [`AGGREGATION_TYPES`].
 //!
-//! An aggregation is a function of the matching documents of all indices at once. One that makes
-//! buckets counts, keeps the buckets that it will show, and only then splits the documents for
-//! its children. So answers are exact, and no partial results are merged.
+//! An aggregation is computed from the matching documents of all indices at once. A bucket
+//! aggregation first counts, then keeps the buckets that it will return, and only then splits the
+//! documents for its subaggregations. Results are therefore exact, and no partial results are
+//! merged.
 //!
-//! A request is parsed into [`Definition`]s, which know no index. Binding opens their columns,
-//! once, and gives the [`plan::Aggregator`]s, which run once for each bucket of their parent.
+//! A request is parsed into [`AggregationDefinition`]s, which know nothing about indices. Binding a
+//! definition opens its columns once and produces a [`plan::Aggregator`], which runs once for each
+//! bucket of its parent and writes to a [`ReplyWriter`].
 
 mod buckets;
+mod limits;
 mod metrics;
 mod parameters;
 mod plan;
@@ -21,22 +25,23 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use xerj_proto::fault::{Fault, Kind, Result, check_cancelled, with_timeout};
 
-use self::parameters::Parameters;
-use self::plan::{Children, Definition, Shared};
-use self::reply::Reply;
+use self::parameters::AggregationParameters;
+use self::plan::{AggregationDefinition, RequestState, SubAggregators};
+use self::reply::ReplyWriter;
 use crate::search::context::Context;
 use crate::search::matches::Matches;
 
-type Parse = fn(&mut Parameters) -> Result<Box<dyn Definition>>;
+type AggregationParser = fn(&mut AggregationParameters) -> Result<Box<dyn AggregationDefinition>>;
 
-/// Whether an aggregation may have children.
+/// Whether an aggregation makes buckets. Only those that do may have subaggregations.
 #[derive(Clone, Copy, PartialEq)]
 enum Family {
     Bucket,
     Metric,
 }
 
-const KINDS: &[(&str, Family, Parse)] = &[
+/// The name, family and parser of every supported aggregation.
+const AGGREGATION_TYPES: &[(&str, Family, AggregationParser)] = &[
     ("avg", Family::Metric, metrics::statistic::parse_avg),
     ("cardinality", Family::Metric, metrics::cardinality::parse),
     ("composite", Family::Bucket, buckets::composite::parse),
@@ -59,31 +64,33 @@ const KINDS: &[(&str, Family, Parse)] = &[
     ("value_count", Family::Metric, metrics::value_count::parse),
 ];
 
-// OpenSearch gives these with status 500, although the request is at fault.
-const MISPLACED: Kind = Kind::new("aggregation_initialization_exception", 400);
-const UNWORKABLE: Kind = Kind::new("aggregation_execution_exception", 400);
+// OpenSearch returns these errors with status 500. Here they have 400, because the request is at
+// fault.
+const INITIALIZATION_ERROR: Kind = Kind::new("aggregation_initialization_exception", 400);
+const EXECUTION_ERROR: Kind = Kind::new("aggregation_execution_exception", 400);
 
-/// The `aggs` of a request, or of one aggregation in it.
+/// The `aggs` of a request, or the subaggregations of one aggregation.
 #[derive(Default)]
 pub(crate) struct Aggregations(Vec<Aggregation>);
 
 /// The outcome of a request's aggregations.
-pub(crate) struct Aggregated {
-    /// The `aggregations` of the reply, if any were asked for and they finished in time.
+pub(crate) struct AggregationResults {
+    /// The `aggregations` of the reply, if any were requested and they finished in time.
     pub(crate) reply: Option<Box<RawValue>>,
     pub(crate) timed_out: bool,
 }
 
+/// One named aggregation, with its subaggregations.
 struct Aggregation {
     name: String,
     kind: &'static str,
     meta: Option<Map<String, Value>>,
-    definition: Box<dyn Definition>,
+    definition: Box<dyn AggregationDefinition>,
     children: Aggregations,
 }
 
 impl Aggregations {
-    /// Reads the value of `aggs` or `aggregations`.
+    /// Parses the value of `aggs` or `aggregations`.
     pub(crate) fn parse(body: Value) -> Result<Self> {
         let Value::Object(entries) = body else {
             return Err(Fault::parsing("[aggs] takes an object of aggregations by name"));
@@ -98,30 +105,35 @@ impl Aggregations {
         self.0.is_empty()
     }
 
-    /// The fields whose values are read, at any depth.
+    /// Returns the fields that the aggregations and their subaggregations read.
     pub(crate) fn fields(&self) -> Vec<&str> {
-        let each = self.0.iter().map(|one| [one.definition.fields(), one.children.fields()]);
-        each.flatten().flatten().collect()
+        let field_lists = self
+            .0
+            .iter()
+            .map(|aggregation| [aggregation.definition.fields(), aggregation.children.fields()]);
+        field_lists.flatten().flatten().collect()
     }
 
-    /// Whether [`Self::run`] must be given the scores of the matches.
+    /// Returns whether [`Self::run`] needs the scores of the matches.
     pub(crate) fn needs_scores(&self) -> bool {
-        self.0.iter().any(|one| one.definition.needs_scores() || one.children.needs_scores())
+        self.0.iter().any(|aggregation| {
+            aggregation.definition.needs_scores() || aggregation.children.needs_scores()
+        })
     }
 
-    /// Aggregations that time out are left out, since half-counted buckets describe no set of
-    /// documents.
+    /// Runs the aggregations with a timeout. If it expires, they are all omitted, because partly
+    /// counted buckets would not describe any set of documents.
     pub(crate) fn run_within(
         &self,
         timeout: Option<Duration>,
         context: &Context<'_>,
         matches: &Matches,
-    ) -> Result<Aggregated> {
+    ) -> Result<AggregationResults> {
         let finished = with_timeout(timeout, || self.run(context, matches))?;
-        Ok(Aggregated { timed_out: finished.is_none(), reply: finished.flatten() })
+        Ok(AggregationResults { timed_out: finished.is_none(), reply: finished.flatten() })
     }
 
-    /// The `aggregations` of the reply, if any were asked for.
+    /// Runs the aggregations and returns their JSON, or `None` if there are none.
     pub(crate) fn run(
         &self,
         context: &Context<'_>,
@@ -130,9 +142,9 @@ impl Aggregations {
         if self.is_empty() {
             return Ok(None);
         }
-        let shared = Shared::new(context);
-        let aggregators = Children::bind(self, shared.scope(matches))?;
-        let mut reply = Reply::new(context.typed_keys);
+        let state = RequestState::new(context);
+        let aggregators = SubAggregators::bind(self, state.scope(matches))?;
+        let mut reply = ReplyWriter::new(context.typed_keys);
         reply.object(|reply| aggregators.write(matches, reply))?;
         // A cancelled pass over a column stops early without an error of its own.
         check_cancelled()?;
@@ -148,7 +160,9 @@ impl Aggregation {
         let Value::Object(entries) = body else {
             return Err(Fault::parsing("takes an object, as in {\"terms\": {\"field\": \"tag\"}}"));
         };
-        let (mut meta, mut children, mut typed) = (None, None, Vec::new());
+        let mut meta = None;
+        let mut children = None;
+        let mut type_entries = Vec::new();
         for (key, value) in entries {
             let Value::Object(object) = value else {
                 return Err(Fault::parsing(format!("[{key}] takes an object")));
@@ -159,24 +173,27 @@ impl Aggregation {
                     return Err(Fault::parsing("has both [aggs] and [aggregations]; keep one"));
                 }
                 "aggs" | "aggregations" => children = Some(Aggregations::parse(object.into())?),
-                _ => typed.push((key, object)),
+                _ => type_entries.push((key, object)),
             }
         }
-        let (kind, object) = typed.into_iter().exactly_one().map_err(|kinds| {
+        let (kind, object) = type_entries.into_iter().exactly_one().map_err(|kinds| {
             let kinds = kinds.map(|(kind, _)| kind).join(", ");
             Fault::parsing(format!("needs exactly one type of aggregation, and has [{kinds}]"))
         })?;
-        let Some(&(kind, family, parse)) = KINDS.iter().find(|known| known.0 == kind) else {
-            let known = KINDS.iter().map(|known| known.0).join(", ");
+        let Some(&(kind, family, parse)) =
+            AGGREGATION_TYPES.iter().find(|(known, ..)| *known == kind)
+        else {
+            let known = AGGREGATION_TYPES.iter().map(|(known, ..)| *known).join(", ");
             let reason = format!("the aggregation [{kind}] is not supported; use one of: {known}");
             return Err(Fault::parsing(reason));
         };
-        let definition = Parameters::read(object, parse).map_err(|fault| fault.within(kind))?;
+        let definition =
+            AggregationParameters::read(object, parse).map_err(|fault| fault.within(kind))?;
         let children = children.unwrap_or_default();
         if family == Family::Metric && !children.is_empty() {
             let reason =
                 format!("[{kind}] makes no buckets, so it has no [aggs]; put them beside it");
-            return Err(Fault::new(MISPLACED, reason));
+            return Err(Fault::new(INITIALIZATION_ERROR, reason));
         }
         Ok(Self { name: name.to_owned(), kind, meta, definition, children })
     }

@@ -1,5 +1,4 @@
-//! The parameters of one aggregation. Its parser takes those that it knows, and any that are left
-//! are refused.
+//! Reads the parameters of one aggregation by name, and rejects any that are left over.
 
 use std::fmt::Display;
 use std::str::FromStr;
@@ -10,28 +9,32 @@ use xerj_proto::fault::{Fault, Kind, Result};
 
 use crate::dsl::values::Scalar;
 
-pub(super) struct Parameters {
+/// The JSON object that holds an aggregation's parameters.
+pub(super) struct AggregationParameters {
+    /// The parameters that have not been read yet.
     entries: Map<String, Value>,
+    /// The names that the parser asked for, which an error lists as the supported ones.
     known: Vec<&'static str>,
 }
 
-/// A parameter's value cannot be used.
+/// Creates the error for a parameter with an invalid value.
 pub(super) fn malformed(name: &str, reason: impl Display) -> Fault {
     Fault::new(Kind::X_CONTENT_PARSE, reason.to_string()).within(name)
 }
 
-impl Parameters {
+impl AggregationParameters {
+    /// Calls `parse` on the parameters in `entries`, and rejects any that it did not read.
     pub(super) fn read<T>(
         entries: Map<String, Value>,
         parse: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         let mut parameters = Self { entries, known: Vec::new() };
         let parsed = parse(&mut parameters)?;
-        parameters.refuse_the_rest()?;
+        parameters.reject_unknown()?;
         Ok(parsed)
     }
 
-    pub(super) fn refuse_the_rest(&self) -> Result<()> {
+    pub(super) fn reject_unknown(&self) -> Result<()> {
         let Some(name) = self.entries.keys().next() else { return Ok(()) };
         let reason = format!("does not support [{name}]; it takes [{}]", self.known.join(", "));
         Err(Fault::new(Kind::X_CONTENT_PARSE, reason))
@@ -41,7 +44,7 @@ impl Parameters {
         self.entries.contains_key(name)
     }
 
-    /// All of them, for a body that has a parser of its own.
+    /// Removes and returns all parameters, for a body that has its own parser.
     pub(super) fn take_all(&mut self) -> Value {
         std::mem::take(&mut self.entries).into()
     }
@@ -52,7 +55,7 @@ impl Parameters {
         value.map(serde_json::from_value).transpose().map_err(|error| malformed(name, error))
     }
 
-    /// A value that may also be sent as a string.
+    /// Reads a value that may also be written as a string.
     pub(super) fn scalar<T: FromStr<Err: Display>>(
         &mut self,
         name: &'static str,
@@ -67,31 +70,31 @@ impl Parameters {
         }
     }
 
-    /// A whole number. A fraction is cut off, as Elasticsearch does.
-    pub(super) fn count(&mut self, name: &'static str, least: usize) -> Result<Option<usize>> {
+    /// Reads an integer that is at least `min`. As in Elasticsearch, a fraction is truncated.
+    pub(super) fn count(&mut self, name: &'static str, min: usize) -> Result<Option<usize>> {
         match self.number(name)? {
-            Some(count) if count < least as f64 => {
-                Err(malformed(name, format!("must be at least {least}, and is {count}")))
+            Some(count) if count < min as f64 => {
+                Err(malformed(name, format!("must be at least {min}, and is {count}")))
             }
             count => Ok(count.map(|count| count as usize)),
         }
     }
 
-    /// One of the words of `choices`, in either case.
+    /// Reads one of the words in `choices`, ignoring case, and returns its value.
     pub(super) fn choice<T: Copy>(
         &mut self,
         name: &'static str,
         choices: &[(&str, T)],
     ) -> Result<Option<T>> {
         let Some(word) = self.take::<String>(name)? else { return Ok(None) };
-        let chosen = choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(&word));
-        chosen.map(|choice| Some(choice.1)).ok_or_else(|| {
-            let words: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+        let chosen = choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(&word));
+        chosen.map(|(_, value)| Some(*value)).ok_or_else(|| {
+            let words: Vec<_> = choices.iter().map(|(known, _)| *known).collect();
             malformed(name, format!("[{word}] is not one of: {}", words.join(", ")))
         })
     }
 
-    /// An object that has parameters of its own.
+    /// Reads a nested object, whose own parameters are read by `parse`.
     pub(super) fn object<T>(
         &mut self,
         name: &'static str,
@@ -101,19 +104,19 @@ impl Parameters {
         self.take(name)?.map(read).transpose()
     }
 
-    /// One end of a range, which is open if it is absent or null.
-    pub(super) fn end(&mut self, name: &'static str) -> Result<Option<End>> {
+    /// Reads one end of a range. Returns `None`, for an open end, if it is absent or null.
+    pub(super) fn range_end(&mut self, name: &'static str) -> Result<Option<RangeEnd>> {
         match self.take(name)? {
             None | Some(Value::Null) => Ok(None),
-            Some(Value::Number(number)) => Ok(number.as_f64().map(End::Number)),
-            Some(Value::String(text)) => Ok(Some(End::Text(text))),
+            Some(Value::Number(number)) => Ok(number.as_f64().map(RangeEnd::Number)),
+            Some(Value::String(text)) => Ok(Some(RangeEnd::Text(text))),
             Some(_) => Err(malformed(name, "takes a number or a string")),
         }
     }
 }
 
-/// One end of a range. Only the field's format can say what a string means.
-pub(super) enum End {
+/// One end of a range. A string can be interpreted only once the field's format is known.
+pub(super) enum RangeEnd {
     Number(f64),
     Text(String),
 }

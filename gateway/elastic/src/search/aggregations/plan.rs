@@ -1,23 +1,26 @@
-//! What every aggregation implements, and what it is given.
+//! The traits that every aggregation implements, and the scope in which it is bound and run.
 
 use std::cell::{Cell, OnceCell};
 
-use xerj_proto::fault::{Fault, Kind, Result, check_cancelled};
+use xerj_proto::fault::{Fault, Result, check_cancelled};
 
-use super::reply::Reply;
-use super::{Aggregation, Aggregations, UNWORKABLE};
+use super::limits::{MAX_MEMORY_BYTES, too_large};
+use super::reply::ReplyWriter;
+use super::{Aggregation, Aggregations, EXECUTION_ERROR};
 use crate::dsl::Query;
 use crate::search::context::Context;
 use crate::search::matches::{Matches, SegmentMatches};
 
-/// The most that one request may hold in dictionaries and in the matches of filters.
-const MAX_HELD_BYTES: usize = 512 << 20;
-
 /// An aggregation as the request states it.
-pub(super) trait Definition: Send + Sync {
-    /// Checks it against the mappings, and opens what it reads.
-    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>>;
+pub(super) trait AggregationDefinition: Send + Sync {
+    /// Validates the aggregation against the mappings, and opens the columns that it reads.
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        children: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>>;
 
+    /// Returns the fields that the aggregation itself reads.
     fn fields(&self) -> Vec<&str>;
 
     fn needs_scores(&self) -> bool {
@@ -25,62 +28,68 @@ pub(super) trait Definition: Send + Sync {
     }
 }
 
-pub(super) type Bound<'a> = Box<dyn Aggregator + 'a>;
+pub(super) type BoxedAggregator<'a> = Box<dyn Aggregator + 'a>;
 
-/// An aggregation that is ready to run on any subset of its scope's documents.
+/// An aggregation that is ready to run on any subset of the documents in its scope.
 pub(super) trait Aggregator {
-    /// Writes the entries of its object in the reply.
-    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()>;
+    /// Computes the aggregation over `matches`, and writes the entries of its JSON object.
+    fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()>;
 
-    /// What `typed_keys` calls it, if that is not what the request does.
+    /// Returns the prefix for `typed_keys`, if it differs from the aggregation's type in the
+    /// request.
     fn type_name(&self) -> Option<&'static str> {
         None
     }
 
-    /// The number that an `order` means by `rest`, the names after its own, and the final `key`.
+    /// Returns the value that an `order` path refers to. `rest` holds the names in the path after
+    /// this aggregation's own, and `key` is the final name of a value.
     fn sort_value(&self, _: &Matches, _rest: &[String], _key: Option<&str>) -> Result<f64> {
-        Err(unsortable("it is neither a numeric metric nor an aggregation with one bucket"))
+        Err(invalid_order("it is neither a numeric metric nor an aggregation with one bucket"))
     }
 }
 
-pub(super) fn unsortable(why: &str) -> Fault {
-    Fault::new(UNWORKABLE, format!("cannot order buckets: {why}"))
+/// Creates the error for an `order` path that does not lead to a number.
+pub(super) fn invalid_order(reason: &str) -> Fault {
+    Fault::new(EXECUTION_ERROR, format!("cannot order buckets: {reason}"))
 }
 
-/// What the aggregations of one request have in common.
-pub(super) struct Shared<'a> {
+/// The state that all aggregations of one request share.
+pub(super) struct RequestState<'a> {
     context: &'a Context<'a>,
-    /// Without scores, and with them.
-    everything: [OnceCell<Matches>; 2],
-    held_bytes: Cell<usize>,
+    /// All documents of the indices, first without scores and then with them. Each is computed on
+    /// first use.
+    all_matches: [OnceCell<Matches>; 2],
+    reserved_bytes: Cell<usize>,
 }
 
-impl<'a> Shared<'a> {
+impl<'a> RequestState<'a> {
     pub(super) fn new(context: &'a Context<'a>) -> Self {
-        Self { context, everything: Default::default(), held_bytes: Cell::new(0) }
+        Self { context, all_matches: Default::default(), reserved_bytes: Cell::new(0) }
     }
 
-    pub(super) fn scope(&'a self, matches: &'a Matches) -> Scope<'a> {
-        Scope { context: self.context, matches, parent: None, kind: "", shared: self }
+    pub(super) fn scope(&'a self, matches: &'a Matches) -> AggregationScope<'a> {
+        AggregationScope { context: self.context, matches, parent: None, kind: "", state: self }
     }
 }
 
-/// Where an aggregation stands.
+/// The context of one aggregation within the tree of aggregations.
 #[derive(Clone, Copy)]
-pub(super) struct Scope<'a> {
+pub(super) struct AggregationScope<'a> {
     pub(super) context: &'a Context<'a>,
-    /// Every document that it can be given.
+    /// All documents that the aggregation can be run on.
     pub(super) matches: &'a Matches,
-    /// The kind of the nearest aggregation above it that is not a `filter`, or else `filter`.
+    /// The type of the nearest ancestor that is not a `filter`. It is `filter` if all ancestors are
+    /// filters, and `None` at the top level.
     pub(super) parent: Option<&'static str>,
+    /// The type of the aggregation itself, which is empty for the root of the tree.
     pub(super) kind: &'static str,
-    shared: &'a Shared<'a>,
+    state: &'a RequestState<'a>,
 }
 
-impl Scope<'_> {
-    /// The same place, with the documents that the query does not match as well.
-    pub(super) fn widened(self, with_scores: bool) -> Result<Self> {
-        let cell = &self.shared.everything[usize::from(with_scores)];
+impl AggregationScope<'_> {
+    /// Returns this scope with all documents, including those that the query does not match.
+    pub(super) fn with_all_documents(self, with_scores: bool) -> Result<Self> {
+        let cell = &self.state.all_matches[usize::from(with_scores)];
         let matches = match cell.get() {
             Some(matches) => matches,
             None => {
@@ -91,21 +100,15 @@ impl Scope<'_> {
         Ok(Self { matches, ..self })
     }
 
-    /// Accounts for memory that is about to be held until the request ends.
-    pub(super) fn hold(&self, bytes: usize) -> Result<()> {
-        let held = self.shared.held_bytes.get().saturating_add(bytes);
-        self.shared.held_bytes.set(held);
-        if held > MAX_HELD_BYTES {
-            return Err(too_large("memory", MAX_HELD_BYTES));
+    /// Counts memory that will be held until the request ends, and fails if that exceeds the limit.
+    pub(super) fn reserve_memory(&self, bytes: usize) -> Result<()> {
+        let reserved = self.state.reserved_bytes.get().saturating_add(bytes);
+        self.state.reserved_bytes.set(reserved);
+        if reserved > MAX_MEMORY_BYTES {
+            return Err(too_large("memory", MAX_MEMORY_BYTES));
         }
         check_cancelled()
     }
-}
-
-pub(super) fn too_large(what: &str, limit: usize) -> Fault {
-    let cure = "narrow the query, or spread the aggregations over several requests";
-    let reason = format!("the aggregations need more than {} MiB of {what}; {cure}", limit >> 20);
-    Fault::new(Kind::TOO_LARGE, reason)
 }
 
 fn all_documents(context: &Context<'_>, with_scores: bool) -> Result<Matches> {
@@ -122,25 +125,30 @@ fn all_documents(context: &Context<'_>, with_scores: bool) -> Result<Matches> {
             parts.push(SegmentMatches { reader: number, segment, docs, scores });
         }
     }
-    Ok(Matches(parts))
+    Ok(Matches { segments: parts })
 }
 
-/// The aggregations that run on each bucket of another, or on all matches.
-pub(super) struct Children<'a>(Vec<(&'a Aggregation, Bound<'a>)>);
+/// The aggregators that run on each bucket of their parent, or on all matches at the top level.
+pub(super) struct SubAggregators<'a>(Vec<(&'a Aggregation, BoxedAggregator<'a>)>);
 
-impl<'a> Children<'a> {
-    /// `scope` is that of their parent.
-    pub(super) fn bind(aggregations: &'a Aggregations, scope: Scope<'a>) -> Result<Self> {
+impl<'a> SubAggregators<'a> {
+    /// Binds each of `aggregations`. `scope` is the scope of their parent.
+    pub(super) fn bind(
+        aggregations: &'a Aggregations,
+        scope: AggregationScope<'a>,
+    ) -> Result<Self> {
         let parent = match scope.kind {
             "" => None,
             "filter" => scope.parent.or(Some("filter")),
             kind => Some(kind),
         };
-        let bind = |one: &'a Aggregation| {
+        let bind = |aggregation: &'a Aggregation| {
             check_cancelled()?;
-            let bound =
-                one.definition.bind(Scope { parent, kind: one.kind, ..scope }, &one.children);
-            Ok((one, bound.map_err(|fault| fault.within(&one.name))?))
+            let bound = aggregation.definition.bind(
+                AggregationScope { parent, kind: aggregation.kind, ..scope },
+                &aggregation.children,
+            );
+            Ok((aggregation, bound.map_err(|fault| fault.within(&aggregation.name))?))
         };
         aggregations.0.iter().map(bind).collect::<Result<_>>().map(Self)
     }
@@ -149,7 +157,7 @@ impl<'a> Children<'a> {
         self.0.is_empty()
     }
 
-    pub(super) fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    pub(super) fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         for (aggregation, aggregator) in &self.0 {
             check_cancelled()?;
             let kind = aggregator.type_name().unwrap_or(aggregation.kind);
@@ -163,14 +171,14 @@ impl<'a> Children<'a> {
         Ok(())
     }
 
-    /// Writes what every bucket ends with.
-    pub(super) fn write_bucket(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    /// Writes a bucket's `doc_count`, followed by its subaggregations.
+    pub(super) fn write_bucket(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         check_cancelled()?;
         reply.entry("doc_count", &matches.count())?;
         self.write(matches, reply)
     }
 
-    /// The number that `path` and `key` lead to from a bucket that holds `matches`.
+    /// Returns the value that `path` and `key` refer to in the bucket that holds `matches`.
     pub(super) fn sort_value(
         &self,
         matches: &Matches,
@@ -181,13 +189,13 @@ impl<'a> Children<'a> {
         let Some((name, rest)) = path.split_first() else {
             return match key {
                 None | Some("doc_count") => Ok(matches.count() as f64),
-                Some(key) => Err(unsortable(&format!(
+                Some(key) => Err(invalid_order(&format!(
                     "a bucket has no value [{key}]; reach an aggregation inside it with `>`"
                 ))),
             };
         };
-        let Some((_, aggregator)) = self.0.iter().find(|child| child.0.name == *name) else {
-            return Err(unsortable(&format!("[{name}] is not among their [aggs]")));
+        let Some((_, aggregator)) = self.0.iter().find(|(child, _)| child.name == *name) else {
+            return Err(invalid_order(&format!("[{name}] is not among their [aggs]")));
         };
         aggregator.sort_value(matches, rest, key).map_err(|fault| fault.within(name))
     }

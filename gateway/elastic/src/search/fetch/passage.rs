@@ -1,4 +1,4 @@
-//! `"fields": ["_passage"]`: each hit's best passage.
+//! Implements `"fields": ["_passage"]`, which returns the best passage of each hit.
 
 use serde::Serialize;
 use xerj_api::Location;
@@ -6,68 +6,72 @@ use xerj_mapping::FieldType;
 use xerj_proto::fault::{Fault, Result};
 
 use super::PASSAGE;
-use crate::reader::{Reader, Sought, Stored};
+use crate::reader::{HighlightTarget, Reader, Stored};
 use crate::search::context::Context;
-use crate::search::highlight::Content;
+use crate::search::highlight::FieldContent;
 use crate::search::reply::Hit;
 
-/// In characters: a paragraph.
+/// The target length of a passage in characters, which is about one paragraph.
 const PASSAGE_LENGTH: usize = 600;
 
-/// The part of a hit's text that fits the query best.
+/// The part of a hit's text that matches the query best.
 #[derive(Serialize)]
 pub struct Passage {
-    /// The field that it is from.
+    /// The path of the field that contains the passage.
     pub field: String,
-    /// As it stands there.
+    /// The text of the passage, exactly as it appears in the field.
     pub text: String,
-    /// In bytes.
+    /// The byte offset at which the passage starts.
     pub start_offset: usize,
-    /// In bytes, and excluded.
+    /// The byte offset just after the end of the passage.
     pub end_offset: usize,
-    /// From 1.
+    /// The number of the first line, counted from 1.
     pub start_line: u32,
-    /// Included.
+    /// The number of the last line, which is part of the passage.
     pub end_line: u32,
-    /// In a document.
+    /// Where the passage is in a document such as a PDF, for example its page.
     #[serde(flatten)]
     pub location: Location,
 }
 
-/// Gives a hit its passage, if it has any text.
+/// Adds the best passage to a hit, if the document has any text.
 pub(crate) fn add(
     hit: &mut Hit,
     context: &Context<'_>,
     reader: &Reader,
     stored: &Stored,
-    sought: &[Sought],
+    targets: &[HighlightTarget],
 ) -> Result<()> {
-    if let Some(passage) = best(context, reader, stored, sought)? {
+    if let Some(passage) = best_passage(context, reader, stored, targets)? {
         let passage = serde_json::to_value(passage).map_err(Fault::unreadable)?;
         hit.fields.insert(PASSAGE.to_owned(), vec![passage]);
     }
     Ok(())
 }
 
-/// If no words fit, the start of the longest text.
-fn best(
+/// Returns the best passage. If no term matches, it is the start of the longest text.
+fn best_passage(
     context: &Context<'_>,
     reader: &Reader,
     stored: &Stored,
-    sought: &[Sought],
+    targets: &[HighlightTarget],
 ) -> Result<Option<Passage>> {
     if let Stored::File(file) = stored {
         return (context.file_passages)(file);
     }
     let is_text = |kind: &FieldType| matches!(kind, FieldType::Text(_));
     let fields: Vec<_> = reader.mapping().fields().filter(|field| is_text(&field.kind)).collect();
-    let contents = Content::all(reader, stored, &fields)?;
+    let contents = FieldContent::read_all(reader, stored, &fields)?;
     let candidates = fields.iter().zip(&contents).filter_map(|(field, content)| {
-        let sought: Vec<_> = sought.iter().filter(|sought| sought.field == field.path).collect();
-        let (score, value, range) = content.best_passage(reader, field, &sought, PASSAGE_LENGTH)?;
+        let targets: Vec<_> = targets.iter().filter(|target| target.field == field.path).collect();
+        let (score, value, range) =
+            content.best_passage(reader, field, &targets, PASSAGE_LENGTH)?;
         Some((score, field, value, range))
     });
-    let best = candidates.max_by(|a, b| a.0.total_cmp(&b.0).then(a.2.len().cmp(&b.2.len())));
+    let best =
+        candidates.max_by(|(left_score, _, left_value, _), (right_score, _, right_value, _)| {
+            left_score.total_cmp(right_score).then(left_value.len().cmp(&right_value.len()))
+        });
     Ok(best.map(|(_, field, value, range)| {
         let line_at = |offset: usize| 1 + value[..offset].matches('\n').count() as u32;
         Passage {

@@ -1,4 +1,4 @@
-//! `_savings`: how much smaller a reply is for its narrowed `_source`.
+//! Computes `_savings`, the number of bytes that filtering `_source` removed from a reply.
 
 use xerj_proto::fault::Result;
 
@@ -6,16 +6,21 @@ use crate::dsl::SourceFilter;
 use crate::reader::Stored;
 use crate::search::reply::Savings;
 
-/// Measuring a file means rendering what the caller asked to be spared, so only this much text is.
+/// The maximum amount of file text that is measured exactly. Measuring a file means rendering the
+/// source that the caller asked to omit, so the rest is estimated.
 const SAMPLE_BYTES: u64 = 128 << 10;
 
+/// Adds up the sizes of the hits' sources, both as they were sent and as they would be unfiltered.
 pub(crate) struct SavingsMeter<'a> {
     filter: &'a SourceFilter,
     sent_bytes: u64,
-    /// Of documents of the API, whose whole size is known.
+    /// The unfiltered size of the documents of the API, which is known without rendering them.
     document_bytes: u64,
+    /// The size of the text of the files that were measured.
     sampled_text_bytes: u64,
+    /// The unfiltered size of the sources of those files.
     sampled_whole_bytes: u64,
+    /// The size of the text of the files that were not measured.
     unsampled_text_bytes: u64,
 }
 
@@ -40,7 +45,7 @@ impl<'a> SavingsMeter<'a> {
                 return Ok(());
             }
         };
-        if self.is_narrowed() && self.sampled_text_bytes + text_bytes <= SAMPLE_BYTES {
+        if self.is_filtered() && self.sampled_text_bytes + text_bytes <= SAMPLE_BYTES {
             self.sampled_text_bytes += text_bytes;
             self.sampled_whole_bytes +=
                 stored.source(&SourceFilter::default())?.map_or(0, |whole| whole.len() as u64);
@@ -50,17 +55,20 @@ impl<'a> SavingsMeter<'a> {
         Ok(())
     }
 
+    /// Returns the savings, or `None` if the source was not filtered.
     pub(crate) fn finish(self) -> Option<Savings> {
-        // A sample of a few tiny files is all field names, and says little of large ones.
-        let growth = self.sampled_whole_bytes as f64 / self.sampled_text_bytes.max(1) as f64;
-        let estimated = self.unsampled_text_bytes as f64 * growth.clamp(1.0, 2.0);
+        // The ratio is clamped, because tiny files consist mostly of field names and would inflate
+        // the estimate for large ones.
+        let source_to_text_ratio =
+            self.sampled_whole_bytes as f64 / self.sampled_text_bytes.max(1) as f64;
+        let estimated = self.unsampled_text_bytes as f64 * source_to_text_ratio.clamp(1.0, 2.0);
         let note = match self.filter.includes.len() {
             _ if self.filter.is_off => "_source left out, as you asked".to_owned(),
             0 => "_source narrowed by the fields you excluded".to_owned(),
             1 => "_source narrowed to the 1 field you listed".to_owned(),
             count => format!("_source narrowed to the {count} fields you listed"),
         };
-        self.is_narrowed().then(|| Savings {
+        self.is_filtered().then(|| Savings {
             bytes: (self.document_bytes + self.sampled_whole_bytes + estimated as u64)
                 .saturating_sub(self.sent_bytes),
             measured: if self.unsampled_text_bytes == 0 { "exact" } else { "sampled" },
@@ -68,7 +76,7 @@ impl<'a> SavingsMeter<'a> {
         })
     }
 
-    pub(crate) fn is_narrowed(&self) -> bool {
+    pub(crate) fn is_filtered(&self) -> bool {
         *self.filter != SourceFilter::default()
     }
 }

@@ -1,38 +1,45 @@
-//! Which tokens of a text the query matches.
+//! Finds the tokens of a text that the query matches, which are the ones to mark with tags.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use xerj_mapping::Field;
 
-use crate::reader::{Reader, Sought, SoughtKind};
+use crate::reader::{HighlightTarget, Reader, TargetTerms};
 
-/// A token that matched.
-pub(super) struct Mark {
+/// A token that the query matched.
+pub(super) struct MatchedToken {
+    /// The byte range of the token.
     pub(super) range: Range<usize>,
-    /// What it matched. Fragments are scored by how many different terms they have.
+    /// The query term that it matched. A fragment scores higher if it has more distinct terms.
     pub(super) term: String,
 }
 
-/// The marks of one value, by its bytes, in no order.
-pub(super) fn find(reader: &Reader, field: &Field, value: &str, sought: &[&Sought]) -> Vec<Mark> {
+/// Returns the matching tokens of one value, in no particular order.
+pub(super) fn find(
+    reader: &Reader,
+    field: &Field,
+    value: &str,
+    targets: &[&HighlightTarget],
+) -> Vec<MatchedToken> {
     let mut marks = Vec::new();
-    // For each term of each phrase: the tokens that it matches, by where the phrase would start.
-    let mut candidates = HashMap::<(usize, usize), Vec<(i64, Mark)>>::new();
-    if sought.is_empty() {
+    // For each slot of each phrase, this holds the matching tokens, each with the position at which
+    // the phrase would start.
+    let mut candidates = HashMap::<(usize, usize), Vec<(i64, MatchedToken)>>::new();
+    if targets.is_empty() {
         return marks;
     }
     reader.visit_tokens(field, value, &mut |token, position, range| {
-        for (number, sought) in sought.iter().enumerate() {
-            let mark = |term: String| Mark { range: range.clone(), term };
-            match &sought.what {
-                SoughtKind::Term(term) if term == token => marks.push(mark(term.clone())),
-                SoughtKind::Pattern(pattern) if pattern.matches(token) => {
+        for (number, target) in targets.iter().enumerate() {
+            let mark = |term: String| MatchedToken { range: range.clone(), term };
+            match &target.terms {
+                TargetTerms::Term(term) if term == token => marks.push(mark(term.clone())),
+                TargetTerms::Pattern(pattern) if pattern.matches(token) => {
                     marks.push(mark(format!("\0{number}")));
                 }
-                SoughtKind::Phrase { terms, .. } => {
+                TargetTerms::Phrase { terms, .. } => {
                     let matching =
-                        terms.iter().enumerate().filter(|(_, (_, it))| it.matches(token));
+                        terms.iter().enumerate().filter(|(_, (_, matcher))| matcher.matches(token));
                     for (slot, (offset, _)) in matching {
                         let start = i64::from(position) - i64::from(*offset);
                         candidates
@@ -45,8 +52,8 @@ pub(super) fn find(reader: &Reader, field: &Field, value: &str, sought: &[&Sough
             }
         }
     });
-    for (number, sought) in sought.iter().enumerate() {
-        if let SoughtKind::Phrase { terms, slop } = &sought.what {
+    for (number, target) in targets.iter().enumerate() {
+        if let TargetTerms::Phrase { terms, slop } = &target.terms {
             let slots = (0..terms.len()).map(|slot| candidates.remove(&(number, slot)));
             let slots: Option<Vec<_>> = slots.collect();
             marks.extend(slots.into_iter().flat_map(|slots| in_phrases(slots, i64::from(*slop))));
@@ -55,8 +62,12 @@ pub(super) fn find(reader: &Reader, field: &Field, value: &str, sought: &[&Sough
     marks
 }
 
-/// A phrase occurs where each of its terms would start it within `slop` of the others.
-fn in_phrases(mut slots: Vec<Vec<(i64, Mark)>>, slop: i64) -> impl Iterator<Item = Mark> {
+/// Keeps the tokens that are part of an occurrence of the phrase. The phrase occurs where the
+/// starts implied by all of its slots lie within `slop` of each other.
+fn in_phrases(
+    mut slots: Vec<Vec<(i64, MatchedToken)>>,
+    slop: i64,
+) -> impl Iterator<Item = MatchedToken> {
     slots.iter_mut().for_each(|slot| slot.sort_by_key(|(start, _)| *start));
     let has_all_from = |start: &i64| {
         slots.iter().all(|slot| {
@@ -64,10 +75,11 @@ fn in_phrases(mut slots: Vec<Vec<(i64, Mark)>>, slop: i64) -> impl Iterator<Item
             next.is_some_and(|(other, _)| *other <= start + slop)
         })
     };
-    let mut starts: Vec<i64> = slots.iter().flatten().map(|it| it.0).filter(has_all_from).collect();
+    let mut starts: Vec<i64> =
+        slots.iter().flatten().map(|(start, _)| *start).filter(has_all_from).collect();
     starts.sort_unstable();
-    slots.into_iter().flatten().filter_map(move |(own, mark)| {
-        let next = starts.get(starts.partition_point(|start| *start < own - slop));
-        next.is_some_and(|start| *start <= own).then_some(mark)
+    slots.into_iter().flatten().filter_map(move |(token_start, mark)| {
+        let next = starts.get(starts.partition_point(|start| *start < token_start - slop));
+        next.is_some_and(|start| *start <= token_start).then_some(mark)
     })
 }

@@ -1,7 +1,8 @@
-//! `highlight`: the stretches of a hit's text in which the query matched.
+//! Implements `highlight`, which returns the fragments of a hit's text in which the query matched.
 //!
-//! A field's `content` is analysed again to find the `marks`. `boundaries` cut it into fragments
-//! around them, of which the best are given.
+//! A request's [`Highlight`] is prepared into a [`Highlighter`] for each index. For each hit,
+//! `marks` analyses the field's values again to find the matching tokens, `boundaries` cuts
+//! fragments around them, and `content` scores the fragments and renders the best ones.
 
 mod boundaries;
 mod content;
@@ -15,20 +16,20 @@ use xerj_api::matches_wildcard;
 use xerj_mapping::{Field, FieldType};
 use xerj_proto::fault::{Fault, Kind, Result};
 
-pub(crate) use self::content::Content;
-use self::options::Options;
+pub(crate) use self::content::FieldContent;
+use self::options::HighlightOptions;
 use crate::dsl::values::{OneOrMany, parameters_of};
-use crate::reader::{Reader, Sought, Stored};
+use crate::reader::{HighlightTarget, Reader, Stored};
 
-/// Names or patterns of fields, each with its options.
-pub(crate) struct Highlight(Vec<(String, Options)>);
+/// The names or patterns of the fields to highlight, each with its options.
+pub(crate) struct Highlight(Vec<(String, HighlightOptions)>);
 
-/// For the hits of one index.
+/// Highlights the hits of one index.
 pub(crate) struct Highlighter<'a> {
     reader: &'a Reader,
     fields: Vec<&'a Field>,
-    /// For each field: its options, and what its `highlight_query` seeks.
-    options: Vec<(&'a Options, Option<Vec<Sought>>)>,
+    /// For each field, its options and the targets of its `highlight_query`, if it has one.
+    options: Vec<(&'a HighlightOptions, Option<Vec<HighlightTarget>>)>,
 }
 
 impl Highlight {
@@ -39,19 +40,23 @@ impl Highlight {
             serde_json::from_value(fields).map_err(|_| {
                 Fault::new(Kind::X_CONTENT_PARSE, r#"takes [fields] such as {"title": {}}"#)
             })?;
-        Options::parse(shared.clone())?;
-        let with_options = |(pattern, own): (String, Value)| {
+        HighlightOptions::parse(shared.clone())?;
+        let with_options = |(pattern, overrides): (String, Value)| {
             let mut options = shared.clone();
-            options.extend(parameters_of::<Map<_, _>>(own).map_err(|it| it.within(&pattern))?);
-            Ok((pattern, Options::parse(options)?))
+            options.extend(
+                parameters_of::<Map<_, _>>(overrides).map_err(|fault| fault.within(&pattern))?,
+            );
+            Ok((pattern, HighlightOptions::parse(options)?))
         };
         fields.0.into_iter().flatten().map(with_options).collect::<Result<_>>().map(Self)
     }
 
+    /// Returns the names and patterns of the fields to highlight.
     pub(crate) fn patterns(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(pattern, _)| pattern.as_str())
     }
 
+    /// Resolves the fields for one index. If several patterns match a field, the last one wins.
     pub(crate) fn prepare<'a>(&'a self, reader: &'a Reader, now: i64) -> Result<Highlighter<'a>> {
         let mut highlighter = Highlighter { reader, fields: Vec::new(), options: Vec::new() };
         for field in reader.mapping().fields() {
@@ -61,7 +66,9 @@ impl Highlight {
             {
                 let query = options.query.as_ref().map(|query| reader.prepare(query, now, false));
                 highlighter.fields.push(field);
-                highlighter.options.push((options, query.transpose()?.map(|query| query.sought())));
+                highlighter
+                    .options
+                    .push((options, query.transpose()?.map(|query| query.highlight_targets())));
             }
         }
         Ok(highlighter)
@@ -69,20 +76,23 @@ impl Highlight {
 }
 
 impl Highlighter<'_> {
-    pub(crate) fn of(
+    /// Returns the fragments of each field that has any, by path.
+    pub(crate) fn highlight(
         &self,
         stored: &Stored,
-        sought: &[Sought],
+        targets: &[HighlightTarget],
     ) -> Result<BTreeMap<String, Vec<String>>> {
-        let contents = Content::all(self.reader, stored, &self.fields)?;
+        let contents = FieldContent::read_all(self.reader, stored, &self.fields)?;
         let mut highlights = BTreeMap::new();
-        for ((field, (options, own)), content) in
+        for ((field, (options, overrides)), content) in
             self.fields.iter().zip(&self.options).zip(contents)
         {
-            let is_relevant = |it: &&Sought| !options.require_field_match || it.field == field.path;
-            let sought: Vec<_> =
-                own.as_deref().unwrap_or(sought).iter().filter(is_relevant).collect();
-            let fragments = content.highlight(self.reader, field, &sought, options);
+            let is_relevant = |target: &&HighlightTarget| {
+                !options.require_field_match || target.field == field.path
+            };
+            let targets: Vec<_> =
+                overrides.as_deref().unwrap_or(targets).iter().filter(is_relevant).collect();
+            let fragments = content.highlight(self.reader, field, &targets, options);
             highlights.extend((!fragments.is_empty()).then(|| (field.path.clone(), fragments)));
         }
         Ok(highlights)

@@ -1,4 +1,4 @@
-//! How one field is highlighted.
+//! Parses the options for highlighting one field.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -7,27 +7,29 @@ use xerj_proto::fault::{Fault, Kind, Result};
 use crate::dsl::values::{Scalar, parameters_of};
 use crate::dsl::{Query, parse_query};
 
-/// Each match gets both tags.
+/// The maximum combined size of the two tags, which are repeated for every match.
 const MAX_TAG_BYTES: usize = 200;
 
-pub(crate) struct Options {
+pub(crate) struct HighlightOptions {
     pub(super) pre_tag: String,
     pub(super) post_tag: String,
-    /// In characters. 0 gives whole sentences, however long.
+    /// The target size of a fragment in characters. 0 selects whole sentences of any length.
     pub(super) fragment_size: usize,
-    /// 0 gives whole values.
+    /// The maximum number of fragments. 0 returns whole values instead.
     pub(super) number_of_fragments: usize,
+    /// The number of characters to return from the start of a field that has no match.
     pub(super) no_match_size: usize,
     pub(super) is_by_word: bool,
     pub(super) is_best_first: bool,
     pub(super) escapes_html: bool,
     pub(super) require_field_match: bool,
+    /// The `highlight_query`, which is used instead of the search's query.
     pub(super) query: Option<Query>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Parameters {
+struct HighlightParameters {
     #[serde(rename = "type")]
     highlighter: Option<String>,
     pre_tags: Option<Vec<String>>,
@@ -43,12 +45,12 @@ struct Parameters {
     highlight_query: Option<Value>,
 }
 
-impl Options {
+impl HighlightOptions {
     pub(super) fn parse(body: Map<String, Value>) -> Result<Self> {
-        let given: Parameters =
+        let given: HighlightParameters =
             parameters_of(body.into()).map_err(|fault| fault.of_kind(Kind::X_CONTENT_PARSE))?;
-        is_second("type", given.highlighter, &["unified"])?;
-        let is_styled = is_second("tags_schema", given.tags_schema, &["default", "styled"])?;
+        is_alternative("type", given.highlighter, &["unified"])?;
+        let is_styled = is_alternative("tags_schema", given.tags_schema, &["default", "styled"])?;
         let (pre_tag, post_tag) = match (given.pre_tags.as_deref(), given.post_tags.as_deref()) {
             (Some([pre, ..]), Some([post, ..])) => (&**pre, &**post),
             (None, Some([post, ..])) => ("<em>", &**post),
@@ -67,21 +69,22 @@ impl Options {
             fragment_size: given.fragment_size.map_or(100, |size| size.0.max(0) as usize),
             number_of_fragments: given.number_of_fragments.map_or(5, |count| count.0 as usize),
             no_match_size: given.no_match_size.map_or(0, |size| size.0 as usize),
-            is_by_word: is_second(
+            is_by_word: is_alternative(
                 "boundary_scanner",
                 given.boundary_scanner,
                 &["sentence", "word"],
             )?,
-            is_best_first: is_second("order", given.order, &["none", "score"])?,
-            escapes_html: is_second("encoder", given.encoder, &["default", "html"])?,
+            is_best_first: is_alternative("order", given.order, &["none", "score"])?,
+            escapes_html: is_alternative("encoder", given.encoder, &["default", "html"])?,
             require_field_match: given.require_field_match.is_none_or(|require| require.0),
             query: given.highlight_query.map(parse_query).transpose()?,
         })
     }
 }
 
-/// Whether a parameter is the second of the values that it may have.
-fn is_second(name: &str, given: Option<String>, known: &[&str]) -> Result<bool> {
+/// Checks that a parameter is one of `known`, and returns whether it is the second of them. The
+/// first is the default.
+fn is_alternative(name: &str, given: Option<String>, known: &[&str]) -> Result<bool> {
     let Some(given) = given else { return Ok(false) };
     let position = known.iter().position(|known| known.eq_ignore_ascii_case(&given));
     position.map(|position| position == 1).ok_or_else(|| {

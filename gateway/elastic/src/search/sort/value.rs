@@ -1,31 +1,32 @@
-//! What a document is sorted by, in a form that compares across segments and indices.
+//! Sort values, which are comparable across segments and indices.
 
 use std::cmp::Ordering;
 
+/// A document's value for one sort criterion.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum SortValue {
-    /// A keyword that is missing, and sorts below every other.
+    /// A missing keyword that sorts below every other value.
     Lowest,
     Integer(i128),
     Float(f64),
     Text(String),
-    /// A keyword that is missing, and sorts above every other.
+    /// A missing keyword that sorts above every other value.
     Highest,
 }
 
 impl SortValue {
     pub(crate) fn compare(&self, other: &Self) -> Ordering {
         match (self, other) {
-            (Self::Integer(a), Self::Integer(b)) => a.cmp(b),
-            (Self::Float(a), Self::Float(b)) => a.total_cmp(b),
-            (Self::Integer(a), Self::Float(b)) => compare_exactly(*a, *b),
-            (Self::Float(a), Self::Integer(b)) => compare_exactly(*b, *a).reverse(),
-            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Integer(left), Self::Integer(right)) => left.cmp(right),
+            (Self::Float(left), Self::Float(right)) => left.total_cmp(right),
+            (Self::Integer(left), Self::Float(right)) => compare_exactly(*left, *right),
+            (Self::Float(left), Self::Integer(right)) => compare_exactly(*right, *left).reverse(),
+            (Self::Text(left), Self::Text(right)) => left.cmp(right),
             _ => self.rank().cmp(&other.rank()),
         }
     }
 
-    /// The same for values that compare as equal.
+    /// Returns a string that is equal for values that compare as equal, for use as a hash key.
     pub(crate) fn identity(&self) -> String {
         match self {
             Self::Integer(integer) => integer.to_string(),
@@ -35,6 +36,7 @@ impl SortValue {
         }
     }
 
+    /// Returns the order of the variants, which decides between values of different types.
     fn rank(&self) -> u8 {
         match self {
             Self::Lowest => 0,
@@ -45,7 +47,8 @@ impl SortValue {
     }
 }
 
-/// A long does not fit a double, so rounding it could make two different ones tie.
+/// Compares an integer with a float. Converting a long to a double can round it, which would make
+/// different values tie.
 fn compare_exactly(integer: i128, float: f64) -> Ordering {
     let by_fraction = || (integer as f64).total_cmp(&float);
     integer.cmp(&(float.floor() as i128)).then_with(by_fraction)

@@ -1,36 +1,41 @@
-//! `query_string` and `simple_query_string`: what their operators do. An operand whose words the
-//! analyser drops is `None`, and the operators go on as if it were not there.
+//! Plans `query_string` and `simple_query_string` by applying their operators.
+//!
+//! An operand whose words are all dropped by the analyser is planned as `None`, and the operators
+//! treat it as absent.
 
 mod operands;
 
 use xerj_proto::fault::Result;
 
 use super::analysis::parse_analyser;
-use super::planner::misfit;
-use super::ranges::Dates;
-use super::{Clauses, Plan, Planner};
-use crate::dsl::{Atom, Clause, Dialect, MinimumShouldMatch, Modifier, Operator, QueryString};
+use super::planner::query_error;
+use super::ranges::DateOptions;
+use super::{BoolPlan, Plan, Planner};
+use crate::dsl::{Clause, Dialect, MinimumShouldMatch, Modifier, Operand, Operator, QueryString};
 
-/// Each change between `+` and `|` nests all that stands before it, and scoring recurses.
+/// The maximum number of switches between `+` and `|`. Each switch nests everything before it one
+/// level deeper, and scoring is recursive.
 const MAX_OPERATOR_CHANGES: usize = 128;
 
-struct Context<'p, 'a> {
+/// The state for planning one query string.
+struct QueryStringPlanner<'p, 'a> {
     planner: &'p mut Planner<'a>,
-    string: &'p QueryString,
-    dates: Dates,
+    query: &'p QueryString,
+    dates: DateOptions,
     operator_changes: usize,
 }
 
-pub(super) fn plan(planner: &mut Planner<'_>, string: &QueryString) -> Result<Plan> {
-    let dates = Dates::new(None, string.time_zone.as_deref())?;
-    for name in string.options.analyser.iter().chain(&string.quote_analyser) {
+pub(super) fn plan(planner: &mut Planner<'_>, query: &QueryString) -> Result<Plan> {
+    let dates = DateOptions::new(None, query.time_zone.as_deref())?;
+    for name in query.options.analyser.iter().chain(&query.quote_analyser) {
         parse_analyser(name)?;
     }
-    let clauses = string.clauses.as_ref().map_err(Clone::clone)?;
-    let mut context = Context { planner, string, dates, operator_changes: 0 };
-    let plan = context.group(clauses, string.default_field.as_deref())?.unwrap_or(Plan::Nothing);
-    let minimum = string.minimum_should_match.as_ref();
-    Ok(match string.dialect {
+    let clauses = query.clauses.as_ref().map_err(Clone::clone)?;
+    let mut context = QueryStringPlanner { planner, query, dates, operator_changes: 0 };
+    let plan =
+        context.plan_group(clauses, query.default_field.as_deref())?.unwrap_or(Plan::Nothing);
+    let minimum = query.minimum_should_match.as_ref();
+    Ok(match query.dialect {
         Dialect::Classic => with_minimum_inside_boosts(plan, minimum),
         Dialect::Simple => plan.with_minimum(minimum),
     })
@@ -43,35 +48,35 @@ fn with_minimum_inside_boosts(plan: Plan, minimum: Option<&MinimumShouldMatch>) 
     }
 }
 
-impl Context<'_, '_> {
-    fn group(&mut self, clauses: &[Clause], field: Option<&str>) -> Result<Option<Plan>> {
-        match self.string.dialect {
-            Dialect::Classic => self.classic(clauses, field),
-            Dialect::Simple => self.simple(clauses, field),
+impl QueryStringPlanner<'_, '_> {
+    fn plan_group(&mut self, clauses: &[Clause], field: Option<&str>) -> Result<Option<Plan>> {
+        match self.query.dialect {
+            Dialect::Classic => self.plan_classic(clauses, field),
+            Dialect::Simple => self.plan_simple(clauses, field),
         }
     }
 
-    /// There is no precedence: `AND` makes both of its neighbours required, and `OR` optional.
-    fn classic(&mut self, clauses: &[Clause], field: Option<&str>) -> Result<Option<Plan>> {
-        let default = self.string.options.operator;
-        // `None` is forbidden.
+    /// Plans clauses in the `query_string` dialect. It has no precedence: `AND` makes both of its
+    /// neighbours required, and `OR` makes them optional.
+    fn plan_classic(&mut self, clauses: &[Clause], field: Option<&str>) -> Result<Option<Plan>> {
+        let default = self.query.options.operator;
+        // The operator of an excluded clause is `None`.
         let mut joined: Vec<(Option<Operator>, Plan)> = Vec::new();
-        let mut starts_plainly = false;
+        let mut starts_without_modifier = false;
         for (number, clause) in clauses.iter().enumerate() {
-            if let Some((Some(before), _)) = joined.last_mut()
+            if let Some((Some(previous_operator), _)) = joined.last_mut()
                 && let Some(conjunction) = clause.conjunction
                 && (conjunction == Operator::And || default == Operator::And)
             {
-                *before = conjunction;
+                *previous_operator = conjunction;
             }
             let field = clause.field.as_deref().or(field);
-            let Some(plan) = self.operand(&clause.atom, field)? else { continue };
-            starts_plainly |= number == 0 && clause.modifier.is_none();
-            match (&clause.atom, plan) {
-                (Atom::Words(_), Plan::Bool(words)) => {
-                    joined.extend(
-                        words.must.into_iter().chain(words.should).map(|w| (Some(default), w)),
-                    );
+            let Some(plan) = self.plan_operand(&clause.operand, field)? else { continue };
+            starts_without_modifier |= number == 0 && clause.modifier.is_none();
+            match (&clause.operand, plan) {
+                (Operand::Words(_), Plan::Bool(words)) => {
+                    let word_plans = words.must.into_iter().chain(words.should);
+                    joined.extend(word_plans.map(|word| (Some(default), word)));
                 }
                 (_, plan) => {
                     let operator = match (clause.modifier, default) {
@@ -83,46 +88,50 @@ impl Context<'_, '_> {
                 }
             }
         }
-        if joined.is_empty() || (joined.len() == 1 && starts_plainly) {
+        if joined.is_empty() || (joined.len() == 1 && starts_without_modifier) {
             return Ok(joined.pop().map(|(_, plan)| plan));
         }
-        let mut all = Clauses::default();
+        let mut bool_plan = BoolPlan::default();
         for (operator, plan) in joined {
             match operator {
-                Some(operator) => all.joined_by(operator).push(plan),
-                None => all.must_not.push(plan),
+                Some(operator) => bool_plan.list_for(operator).push(plan),
+                None => bool_plan.must_not.push(plan),
             }
         }
-        Ok(Some(all.into_plan()))
+        Ok(Some(bool_plan.into_plan()))
     }
 
-    /// From left to right. `-a` is an operand of its own: all documents without `a`.
-    fn simple(&mut self, clauses: &[Clause], field: Option<&str>) -> Result<Option<Plan>> {
+    /// Plans clauses in the `simple_query_string` dialect, from left to right. `-a` is an operand
+    /// of its own, which matches all documents without `a`.
+    fn plan_simple(&mut self, clauses: &[Clause], field: Option<&str>) -> Result<Option<Plan>> {
         let mut run = Vec::new();
-        let (mut current, mut pending) = (None, None);
+        let mut run_operator = None;
+        let mut pending_operator = None;
         for clause in clauses {
-            pending = pending.or(clause.conjunction).filter(|_| !run.is_empty());
-            let Some(mut plan) = self.operand(&clause.atom, field)? else { continue };
+            pending_operator = pending_operator.or(clause.conjunction).filter(|_| !run.is_empty());
+            let Some(mut plan) = self.plan_operand(&clause.operand, field)? else { continue };
             if clause.modifier == Some(Modifier::Forbidden) {
-                let (should, must_not) = (vec![Plan::All], vec![plan]);
-                plan = Plan::Bool(Clauses { should, must_not, ..Clauses::default() });
+                let should = vec![Plan::All];
+                let must_not = vec![plan];
+                plan = Plan::Bool(BoolPlan { should, must_not, ..BoolPlan::default() });
             }
             if !run.is_empty() {
-                let operator = pending.take().unwrap_or(self.string.options.operator);
+                let operator = pending_operator.take().unwrap_or(self.query.options.operator);
                 if let Some(earlier) =
-                    current.replace(operator).filter(|earlier| *earlier != operator)
+                    run_operator.replace(operator).filter(|earlier| *earlier != operator)
                 {
                     self.operator_changes += 1;
                     run = vec![Plan::joined(run, earlier)];
                 }
             }
             if self.operator_changes > MAX_OPERATOR_CHANGES {
-                return Err(misfit(format!(
-                    "the query string changes between + and | over {MAX_OPERATOR_CHANGES} times; simplify it"
+                return Err(query_error(format!(
+                    "the query string changes between + and | over {MAX_OPERATOR_CHANGES} times; \
+                     simplify it"
                 )));
             }
             run.push(plan);
         }
-        Ok((!run.is_empty()).then(|| Plan::joined(run, current.unwrap_or_default())))
+        Ok((!run.is_empty()).then(|| Plan::joined(run, run_operator.unwrap_or_default())))
     }
 }

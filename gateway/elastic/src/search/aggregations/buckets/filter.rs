@@ -1,4 +1,4 @@
-//! `filter`: one bucket, of the documents that match a query.
+//! The `filter` aggregation, which makes one bucket of the documents that match a query.
 
 use std::ops::ControlFlow;
 
@@ -7,23 +7,29 @@ use xerj_proto::fault::Result;
 use super::add_document;
 use crate::dsl::Query;
 use crate::search::aggregations::Aggregations;
-use crate::search::aggregations::parameters::Parameters;
-use crate::search::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
-use crate::search::aggregations::reply::Reply;
+use crate::search::aggregations::parameters::AggregationParameters;
+use crate::search::aggregations::plan::{
+    AggregationDefinition, AggregationScope, Aggregator, BoxedAggregator, SubAggregators,
+};
+use crate::search::aggregations::reply::ReplyWriter;
 use crate::search::matches::Matches;
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
     Ok(Box::new(Filter(crate::dsl::parse_query(parameters.take_all())?)))
 }
 
 struct Filter(Query);
 
-impl Definition for Filter {
-    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>> {
-        let matching = Matching::find([&self.0], scope)?;
-        Ok(Box::new(BoundFilter { matching, children: Children::bind(children, scope)? }))
+impl AggregationDefinition for Filter {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        children: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
+        let matching = FilterMatches::find([&self.0], scope)?;
+        Ok(Box::new(BoundFilter { matching, children: SubAggregators::bind(children, scope)? }))
     }
 
     fn fields(&self) -> Vec<&str> {
@@ -32,12 +38,12 @@ impl Definition for Filter {
 }
 
 struct BoundFilter<'a> {
-    matching: Matching,
-    children: Children<'a>,
+    matching: FilterMatches,
+    children: SubAggregators<'a>,
 }
 
 impl Aggregator for BoundFilter<'_> {
-    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         self.children.write_bucket(&self.matching.select(matches), reply)
     }
 
@@ -46,22 +52,24 @@ impl Aggregator for BoundFilter<'_> {
     }
 }
 
-/// A bit for each document, by reader and segment, so that a query runs once however many
-/// buckets lie above it.
-pub(super) struct Matching(Vec<Vec<Vec<u64>>>);
+/// A bitset of the matching documents for each reader and segment. It lets a query run only once,
+/// however many parent buckets there are.
+pub(super) struct FilterMatches(Vec<Vec<Vec<u64>>>);
 
-impl Matching {
-    /// The documents that match any of `queries`, in the segments that `scope` has any of.
+impl FilterMatches {
+    /// Finds the documents that match any of `queries`, in the segments where `scope` has matches.
     pub(super) fn find<'q>(
         queries: impl IntoIterator<Item = &'q Query>,
-        scope: Scope<'_>,
+        scope: AggregationScope<'_>,
     ) -> Result<Self> {
         let readers = scope.context.readers;
-        let mut bits: Vec<_> =
-            readers.iter().map(|one| vec![Vec::new(); one.segment_count() as usize]).collect();
-        for part in &scope.matches.0 {
+        let mut bits: Vec<_> = readers
+            .iter()
+            .map(|reader| vec![Vec::new(); reader.segment_count() as usize])
+            .collect();
+        for part in &scope.matches.segments {
             let words = readers[part.reader].max_doc(part.segment).div_ceil(64) as usize;
-            scope.hold(words * size_of::<u64>() + size_of::<Vec<u64>>())?;
+            scope.reserve_memory(words * size_of::<u64>() + size_of::<Vec<u64>>())?;
             bits[part.reader][part.segment as usize] = vec![0; words];
         }
         for query in queries {
@@ -83,9 +91,10 @@ impl Matching {
         self
     }
 
+    /// Returns those of `matches` that are in the bitset.
     pub(super) fn select(&self, matches: &Matches) -> Matches {
         let mut selected = Matches::default();
-        for part in &matches.0 {
+        for part in &matches.segments {
             let words = &self.0[part.reader][part.segment as usize];
             for (position, doc) in part.docs.iter().enumerate() {
                 if words[*doc as usize / 64] >> (doc % 64) & 1 == 1 {

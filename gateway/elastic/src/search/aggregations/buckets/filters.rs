@@ -1,20 +1,25 @@
-//! `filters`: a bucket for each of several queries, and one for the rest.
+//! The `filters` aggregation, which makes a bucket for each of several queries, and optionally one
+//! for the documents that match none.
 
 use serde_json::Value;
 use xerj_proto::fault::{Fault, Kind, Result};
 
-use super::filter::Matching;
+use super::filter::FilterMatches;
 use crate::dsl::{Query, parse_query};
 use crate::search::aggregations::Aggregations;
-use crate::search::aggregations::parameters::Parameters;
-use crate::search::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
-use crate::search::aggregations::reply::{MAX_BUCKETS, Reply, too_many_buckets};
+use crate::search::aggregations::limits::{MAX_BUCKETS, too_many_buckets};
+use crate::search::aggregations::parameters::AggregationParameters;
+use crate::search::aggregations::plan::{
+    AggregationDefinition, AggregationScope, Aggregator, BoxedAggregator, SubAggregators,
+};
+use crate::search::aggregations::reply::ReplyWriter;
 use crate::search::matches::Matches;
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
-    let (filters, other) = take(parameters).map_err(|fault| fault.of_kind(Kind::PARSING))?;
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
+    let (filters, other_bucket_key) =
+        read_parameters(parameters).map_err(|fault| fault.of_kind(Kind::PARSING))?;
     let keyed = filters.as_ref().is_some_and(Value::is_object);
     let mut named: Vec<(String, Value)> = match filters {
         Some(Value::Object(named)) => named.into_iter().collect(),
@@ -28,37 +33,43 @@ pub(in crate::search::aggregations) fn parse(
     if named.len() > MAX_BUCKETS {
         return Err(too_many_buckets());
     }
-    named.sort_by(|a, b| a.0.cmp(&b.0));
+    named.sort_by(|(left, _), (right, _)| left.cmp(right));
     let queries = named.into_iter().map(|(name, query)| Ok((name, parse_query(query)?)));
-    Ok(Box::new(Filters { queries: queries.collect::<Result<_>>()?, keyed, other }))
+    Ok(Box::new(Filters { queries: queries.collect::<Result<_>>()?, keyed, other_bucket_key }))
 }
 
-/// The queries, and the name of the bucket for the rest.
-fn take(parameters: &mut Parameters) -> Result<(Option<Value>, Option<String>)> {
+/// Returns the JSON of the queries, and the name of the bucket for other documents if there is one.
+fn read_parameters(
+    parameters: &mut AggregationParameters,
+) -> Result<(Option<Value>, Option<String>)> {
     let filters = parameters.take("filters")?;
     let name = parameters.take::<String>("other_bucket_key")?;
     let has_other = parameters.scalar("other_bucket")?.unwrap_or(name.is_some());
-    parameters.refuse_the_rest()?;
+    parameters.reject_unknown()?;
     Ok((filters, has_other.then(|| name.unwrap_or_else(|| "_other_".to_owned()))))
 }
 
 struct Filters {
     queries: Vec<(String, Query)>,
     keyed: bool,
-    other: Option<String>,
+    other_bucket_key: Option<String>,
 }
 
-impl Definition for Filters {
-    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>> {
+impl AggregationDefinition for Filters {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        children: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
         let mut buckets = Vec::new();
         for (name, query) in &self.queries {
-            buckets.push((name.as_str(), Matching::find([query], scope)?));
+            buckets.push((name.as_str(), FilterMatches::find([query], scope)?));
         }
-        if let Some(name) = &self.other {
-            let any = Matching::find(self.queries.iter().map(|(_, query)| query), scope)?;
+        if let Some(name) = &self.other_bucket_key {
+            let any = FilterMatches::find(self.queries.iter().map(|(_, query)| query), scope)?;
             buckets.push((name, any.inverted()));
         }
-        let children = Children::bind(children, scope)?;
+        let children = SubAggregators::bind(children, scope)?;
         Ok(Box::new(BoundFilters { buckets, keyed: self.keyed, children }))
     }
 
@@ -68,13 +79,13 @@ impl Definition for Filters {
 }
 
 struct BoundFilters<'a> {
-    buckets: Vec<(&'a str, Matching)>,
+    buckets: Vec<(&'a str, FilterMatches)>,
     keyed: bool,
-    children: Children<'a>,
+    children: SubAggregators<'a>,
 }
 
 impl Aggregator for BoundFilters<'_> {
-    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         reply.reserve_buckets(self.buckets.len())?;
         reply.collection("buckets", self.keyed, |reply| {
             for (name, matching) in &self.buckets {

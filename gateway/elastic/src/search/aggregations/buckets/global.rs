@@ -1,31 +1,37 @@
-//! `global`: one bucket, of all documents, whatever the query is.
+//! The `global` aggregation, which makes one bucket of all documents, regardless of the query.
 
 use xerj_proto::fault::{Fault, Kind, Result};
 
-use crate::search::aggregations::parameters::Parameters;
-use crate::search::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
-use crate::search::aggregations::reply::Reply;
-use crate::search::aggregations::{Aggregations, UNWORKABLE};
+use crate::search::aggregations::parameters::AggregationParameters;
+use crate::search::aggregations::plan::{
+    AggregationDefinition, AggregationScope, Aggregator, BoxedAggregator, SubAggregators,
+};
+use crate::search::aggregations::reply::ReplyWriter;
+use crate::search::aggregations::{Aggregations, EXECUTION_ERROR};
 use crate::search::matches::Matches;
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
-    parameters.refuse_the_rest().map_err(|fault| fault.of_kind(Kind::PARSING))?;
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
+    parameters.reject_unknown().map_err(|fault| fault.of_kind(Kind::PARSING))?;
     Ok(Box::new(Global))
 }
 
 struct Global;
 
-impl Definition for Global {
-    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>> {
+impl AggregationDefinition for Global {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        children: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
         if scope.parent.is_some() {
             let reason = "[global] cannot be inside another aggregation; move it to the top";
-            return Err(Fault::new(UNWORKABLE, reason));
+            return Err(Fault::new(EXECUTION_ERROR, reason));
         }
-        let scope = scope.widened(children.needs_scores())?;
-        let children = Children::bind(children, scope)?;
-        Ok(Box::new(BoundGlobal { everything: scope.matches, children }))
+        let scope = scope.with_all_documents(children.needs_scores())?;
+        let children = SubAggregators::bind(children, scope)?;
+        Ok(Box::new(BoundGlobal { all_matches: scope.matches, children }))
     }
 
     fn fields(&self) -> Vec<&str> {
@@ -34,12 +40,12 @@ impl Definition for Global {
 }
 
 struct BoundGlobal<'a> {
-    everything: &'a Matches,
-    children: Children<'a>,
+    all_matches: &'a Matches,
+    children: SubAggregators<'a>,
 }
 
 impl Aggregator for BoundGlobal<'_> {
-    fn write(&self, _: &Matches, reply: &mut Reply) -> Result<()> {
-        self.children.write_bucket(self.everything, reply)
+    fn write(&self, _: &Matches, reply: &mut ReplyWriter) -> Result<()> {
+        self.children.write_bucket(self.all_matches, reply)
     }
 }

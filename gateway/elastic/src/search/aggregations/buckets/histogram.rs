@@ -1,30 +1,32 @@
-//! `histogram`: a bucket for each interval of one width.
+//! The `histogram` aggregation, which makes a bucket for each numeric interval of a fixed width.
 
 use xerj_mapping::{from_sortable_bits, sortable_bits};
 use xerj_proto::fault::{Fault, Result};
 
-use super::series::{Axis, Layout, Limits};
+use super::series::{Axis, Bounds, Layout};
 use crate::dsl::values::Scalar;
 use crate::search::aggregations::Aggregations;
-use crate::search::aggregations::parameters::{Parameters, malformed};
-use crate::search::aggregations::plan::{Bound, Children, Definition, Scope};
-use crate::search::aggregations::reply::Reply;
-use crate::search::aggregations::values::{Expect, Source, Values};
+use crate::search::aggregations::parameters::{AggregationParameters, malformed};
+use crate::search::aggregations::plan::{
+    AggregationDefinition, AggregationScope, BoxedAggregator, SubAggregators,
+};
+use crate::search::aggregations::reply::ReplyWriter;
+use crate::search::aggregations::values::{ExpectedType, FieldValues, ValuesSource};
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
     Ok(Box::new(Histogram {
-        source: Source::parse(parameters, Expect::Numbers, &["missing", "format"])?,
+        source: ValuesSource::parse(parameters, ExpectedType::Numbers, &["missing", "format"])?,
         interval: parse_interval(parameters)?,
         offset: parameters.number("offset")?.unwrap_or(0.0),
-        extended: parse_limits(parameters, "extended_bounds")?,
-        hard: parse_limits(parameters, "hard_bounds")?,
+        extended: parse_bounds(parameters, "extended_bounds")?,
+        hard: parse_bounds(parameters, "hard_bounds")?,
         layout: Layout::parse(parameters)?,
     }))
 }
 
-pub(super) fn parse_interval(parameters: &mut Parameters) -> Result<Option<f64>> {
+pub(super) fn parse_interval(parameters: &mut AggregationParameters) -> Result<Option<f64>> {
     match parameters.number("interval")? {
         Some(interval) if interval <= 0.0 => Err(malformed("interval", "must be above zero")),
         interval => Ok(interval),
@@ -35,32 +37,38 @@ pub(super) fn no_interval() -> Fault {
     Fault::illegal_argument("a histogram needs an [interval], the width of its buckets")
 }
 
-fn parse_limits(parameters: &mut Parameters, name: &'static str) -> Result<Limits<f64>> {
-    let end = |limits: &mut Parameters, end| match limits.take::<Option<Scalar<f64>>>(end)? {
+fn parse_bounds(parameters: &mut AggregationParameters, name: &'static str) -> Result<Bounds<f64>> {
+    let end = |limits: &mut AggregationParameters, end| match limits
+        .take::<Option<Scalar<f64>>>(end)?
+    {
         Some(Some(Scalar(number))) if !number.is_finite() => Err(malformed(end, "must be finite")),
         number => Ok(number.flatten().map(|number| number.0)),
     };
-    let limits =
-        parameters.object(name, |it| Ok(Limits { min: end(it, "min")?, max: end(it, "max")? }))?;
+    let limits = parameters
+        .object(name, |bounds| Ok(Bounds { min: end(bounds, "min")?, max: end(bounds, "max")? }))?;
     limits.unwrap_or_default().check_order().map_err(|fault| malformed(name, fault))
 }
 
 struct Histogram {
-    source: Source,
+    source: ValuesSource,
     interval: Option<f64>,
     offset: f64,
-    extended: Limits<f64>,
-    hard: Limits<f64>,
+    extended: Bounds<f64>,
+    hard: Bounds<f64>,
     layout: Layout,
 }
 
-impl Definition for Histogram {
-    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>> {
+impl AggregationDefinition for Histogram {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        children: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
         let Self { offset, extended, hard, .. } = *self;
         extended.check_inside(hard)?;
         let interval = self.interval.ok_or_else(no_interval)?;
-        let axis = Intervals { interval, offset, extended, hard };
-        self.layout.bind(axis, self.source.bind(scope)?, Children::bind(children, scope)?)
+        let axis = NumericAxis { interval, offset, extended, hard };
+        self.layout.bind(axis, self.source.bind(scope)?, SubAggregators::bind(children, scope)?)
     }
 
     fn fields(&self) -> Vec<&str> {
@@ -68,15 +76,16 @@ impl Definition for Histogram {
     }
 }
 
-struct Intervals {
+struct NumericAxis {
     interval: f64,
     offset: f64,
-    extended: Limits<f64>,
-    hard: Limits<f64>,
+    extended: Bounds<f64>,
+    hard: Bounds<f64>,
 }
 
-impl Intervals {
-    /// The start of the interval of `number`, less the offset, which hard bounds do not count.
+impl NumericAxis {
+    /// Returns the start of the interval that contains `number`, minus the offset. Hard bounds are
+    /// compared without the offset.
     #[inline]
     fn floor(&self, number: f64) -> f64 {
         ((number - self.offset) / self.interval).floor() * self.interval
@@ -87,9 +96,9 @@ impl Intervals {
     }
 }
 
-impl Axis for Intervals {
+impl Axis for NumericAxis {
     #[inline]
-    fn key_of(&self, values: &Values, code: i64) -> Option<i64> {
+    fn key_of(&self, values: &FieldValues, code: i64) -> Option<i64> {
         let floor = self.floor(values.to_f64(code));
         let is_inside = self.hard.min.is_none_or(|min| floor >= min)
             && self.hard.max.is_none_or(|max| floor <= max);
@@ -97,21 +106,22 @@ impl Axis for Intervals {
     }
 
     fn next_key(&self, key: i64) -> i64 {
-        // Aiming at the middle keeps a rounding error from landing in the same interval again.
+        // Aiming at the middle of the next interval keeps a rounding error from selecting the same
+        // one.
         self.key(from_sortable_bits(key) + self.interval + self.interval / 2.0)
             .max(key.saturating_add(1))
     }
 
-    fn extent(&self) -> Limits<i64> {
-        let Limits { min, max } = self.extended;
-        Limits { min: min.map(|min| self.key(min)), max: max.map(|max| sortable_bits(max + 0.0)) }
+    fn extent(&self) -> Bounds<i64> {
+        let Bounds { min, max } = self.extended;
+        Bounds { min: min.map(|min| self.key(min)), max: max.map(|max| sortable_bits(max + 0.0)) }
     }
 
-    fn show(&self, values: &Values, key: i64) -> String {
-        values.format.show(from_sortable_bits(key))
+    fn format_value(&self, values: &FieldValues, key: i64) -> String {
+        values.format.format_value(from_sortable_bits(key))
     }
 
-    fn write_key(&self, key: i64, reply: &mut Reply) -> Result<()> {
+    fn write_key(&self, key: i64, reply: &mut ReplyWriter) -> Result<()> {
         reply.number("key", Some(from_sortable_bits(key)))
     }
 }

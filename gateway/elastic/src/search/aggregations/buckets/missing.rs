@@ -1,30 +1,37 @@
-//! `missing`: one bucket, of the documents that have no value in a field.
+//! The `missing` aggregation, which makes one bucket of the documents that have no value in a
+//! field.
 
 use xerj_proto::fault::Result;
 
-use super::tally;
+use super::grouping;
 use crate::search::aggregations::Aggregations;
-use crate::search::aggregations::parameters::Parameters;
-use crate::search::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
-use crate::search::aggregations::reply::Reply;
-use crate::search::aggregations::values::{Expect, Source, Values};
+use crate::search::aggregations::parameters::AggregationParameters;
+use crate::search::aggregations::plan::{
+    AggregationDefinition, AggregationScope, Aggregator, BoxedAggregator, SubAggregators,
+};
+use crate::search::aggregations::reply::ReplyWriter;
+use crate::search::aggregations::values::{ExpectedType, FieldValues, ValuesSource};
 use crate::search::matches::Matches;
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
-    let source = Source::parse(parameters, Expect::Anything, &["missing", "format"])?;
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
+    let source = ValuesSource::parse(parameters, ExpectedType::Anything, &["missing", "format"])?;
     Ok(Box::new(Missing { source }))
 }
 
 struct Missing {
-    source: Source,
+    source: ValuesSource,
 }
 
-impl Definition for Missing {
-    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>> {
+impl AggregationDefinition for Missing {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        children: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
         let values = self.source.bind(scope)?;
-        Ok(Box::new(BoundMissing { values, children: Children::bind(children, scope)? }))
+        Ok(Box::new(BoundMissing { values, children: SubAggregators::bind(children, scope)? }))
     }
 
     fn fields(&self) -> Vec<&str> {
@@ -33,18 +40,18 @@ impl Definition for Missing {
 }
 
 struct BoundMissing<'a> {
-    values: Values,
-    children: Children<'a>,
+    values: FieldValues,
+    children: SubAggregators<'a>,
 }
 
 impl BoundMissing<'_> {
     fn select(&self, matches: &Matches) -> Matches {
-        tally::select(&self.values, matches, <[i64]>::is_empty)
+        grouping::select(&self.values, matches, <[i64]>::is_empty)
     }
 }
 
 impl Aggregator for BoundMissing<'_> {
-    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         self.children.write_bucket(&self.select(matches), reply)
     }
 

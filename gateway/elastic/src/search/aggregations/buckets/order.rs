@@ -1,36 +1,37 @@
-//! The `order` of `terms` and of the histograms.
+//! Parses and applies the `order` of the buckets of `terms` and the histograms.
 
 use std::cmp::Ordering;
 
 use serde_json::{Map, Value};
 use xerj_proto::fault::Result;
 
-use super::tally::Bucket;
+use super::grouping::Bucket;
 use crate::dsl::values::OneOrMany;
-use crate::search::aggregations::parameters::{Parameters, malformed};
-use crate::search::aggregations::plan::Children;
+use crate::search::aggregations::parameters::{AggregationParameters, malformed};
+use crate::search::aggregations::plan::SubAggregators;
 use crate::search::matches::Matches;
 
-/// Each criterion costs a number for every candidate bucket.
+/// The maximum number of criteria, each of which can cost one number for every candidate bucket.
 const MAX_CRITERIA: usize = 16;
 
-/// Criteria, each with whether it descends. Ties go to the lower key.
-pub(super) struct Order(Vec<(Criterion, bool)>);
+/// A list of criteria, each with whether it is descending. Ties are broken by ascending key.
+pub(super) struct Order(Vec<(OrderCriterion, bool)>);
 
 #[derive(Debug, PartialEq)]
-enum Criterion {
+enum OrderCriterion {
     Key,
     Count,
-    /// `a>b.key` or `a>b[key]`.
+    /// Orders by the value of a subaggregation, written as `a>b.key` or `a>b[key]`.
     Child {
         path: Vec<String>,
         key: Option<String>,
     },
 }
 
-impl Criterion {
+impl OrderCriterion {
     fn parse(text: &str) -> Self {
-        let (parents, last) = text.rsplit_once('>').map_or((None, text), |(a, b)| (Some(a), b));
+        let (parents, last) =
+            text.rsplit_once('>').map_or((None, text), |(parents, last)| (Some(parents), last));
         let bracketed = last.strip_suffix(']').and_then(|open| open.split_once('['));
         let (name, key) = match (text, bracketed.or(last.rsplit_once('.'))) {
             ("_key" | "_term" | "_time", _) => return Self::Key,
@@ -49,10 +50,10 @@ impl Order {
     }
 
     pub(super) fn by_count() -> Self {
-        Self(vec![(Criterion::Count, true)])
+        Self(vec![(OrderCriterion::Count, true)])
     }
 
-    pub(super) fn parse(parameters: &mut Parameters) -> Result<Option<Self>> {
+    pub(super) fn parse(parameters: &mut AggregationParameters) -> Result<Option<Self>> {
         let Some(objects) = parameters.take::<OneOrMany<Map<String, Value>>>("order")? else {
             return Ok(None);
         };
@@ -62,14 +63,14 @@ impl Order {
         };
         let mut criteria = Vec::new();
         for object in objects.0 {
-            // Of several entries in one object, Elasticsearch follows the last.
+            // If one object has several entries, Elasticsearch uses only the last.
             let (name, direction) = object.into_iter().next_back().ok_or_else(usage)?;
-            let descends = match direction.as_str().map(str::to_ascii_lowercase).as_deref() {
+            let is_descending = match direction.as_str().map(str::to_ascii_lowercase).as_deref() {
                 Some("asc") => false,
                 Some("desc") => true,
                 _ => return Err(malformed("order", format!("{direction} is not `asc` or `desc`"))),
             };
-            criteria.push((Criterion::parse(&name), descends));
+            criteria.push((OrderCriterion::parse(&name), is_descending));
         }
         if !(1..=MAX_CRITERIA).contains(&criteria.len()) {
             return Err(usage());
@@ -77,74 +78,85 @@ impl Order {
         Ok(Some(Self(criteria)))
     }
 
-    /// Refuses a path that leads nowhere, even if there turn out to be no buckets.
-    pub(super) fn check(&self, children: &Children<'_>) -> Result<()> {
+    /// Rejects a path that does not lead to a value, even if there turn out to be no buckets.
+    pub(super) fn check(&self, children: &SubAggregators<'_>) -> Result<()> {
         self.child_values(children, &[Matches::default()]).map(drop)
     }
 
-    /// For each criterion, its value in each bucket, if it comes from a child.
-    fn child_values(&self, children: &Children<'_>, buckets: &[Matches]) -> Result<Vec<Vec<f64>>> {
-        let column = |(criterion, _): &(Criterion, bool)| match criterion {
-            Criterion::Child { path, key } => {
+    /// Returns each criterion's value in each bucket. The list is empty for a criterion that does
+    /// not refer to a subaggregation.
+    fn child_values(
+        &self,
+        children: &SubAggregators<'_>,
+        buckets: &[Matches],
+    ) -> Result<Vec<Vec<f64>>> {
+        let column = |(criterion, _): &(OrderCriterion, bool)| match criterion {
+            OrderCriterion::Child { path, key } => {
                 buckets.iter().map(|docs| children.sort_value(docs, path, key.as_deref())).collect()
             }
-            Criterion::Key | Criterion::Count => Ok(Vec::new()),
+            OrderCriterion::Key | OrderCriterion::Count => Ok(Vec::new()),
         };
         self.0.iter().map(column).collect()
     }
 
-    /// The first `size` of `buckets`. `split` gives their documents, and is called only if a child
-    /// decides the order.
-    pub(super) fn first(
+    /// Returns the first `size` buckets in this order. `split` returns the documents of each
+    /// bucket, and is called only if the order depends on a subaggregation.
+    pub(super) fn top_buckets(
         &self,
         size: usize,
         buckets: &[Bucket],
-        children: &Children<'_>,
+        children: &SubAggregators<'_>,
         split: impl FnOnce(&[Bucket]) -> Vec<Matches>,
     ) -> Result<Vec<Bucket>> {
-        let by_child = self.0.iter().any(|one| matches!(one.0, Criterion::Child { .. }));
+        let by_child =
+            self.0.iter().any(|(criterion, _)| matches!(criterion, OrderCriterion::Child { .. }));
         let documents = if by_child { split(buckets) } else { Vec::new() };
         let columns = self.child_values(children, &documents)?;
-        let compare = |&a: &usize, &b: &usize| {
-            for ((criterion, descends), column) in self.0.iter().zip(&columns) {
-                let directed = |order: Ordering| if *descends { order.reverse() } else { order };
+        let compare = |&left: &usize, &right: &usize| {
+            for ((criterion, is_descending), column) in self.0.iter().zip(&columns) {
+                let directed =
+                    |order: Ordering| if *is_descending { order.reverse() } else { order };
                 let order = match criterion {
-                    Criterion::Key => directed(buckets[a].key.cmp(&buckets[b].key)),
-                    Criterion::Count => directed(buckets[a].doc_count.cmp(&buckets[b].doc_count)),
-                    // A bucket without a value is last in either direction.
-                    Criterion::Child { .. } => match (column[a].is_nan(), column[b].is_nan()) {
-                        (false, false) => directed(column[a].total_cmp(&column[b])),
-                        (a_is_nan, b_is_nan) => a_is_nan.cmp(&b_is_nan),
-                    },
+                    OrderCriterion::Key => directed(buckets[left].key.cmp(&buckets[right].key)),
+                    OrderCriterion::Count => {
+                        directed(buckets[left].doc_count.cmp(&buckets[right].doc_count))
+                    }
+                    // A bucket without a value sorts last in either direction.
+                    OrderCriterion::Child { .. } => {
+                        match (column[left].is_nan(), column[right].is_nan()) {
+                            (false, false) => directed(column[left].total_cmp(&column[right])),
+                            (left_is_nan, right_is_nan) => left_is_nan.cmp(&right_is_nan),
+                        }
+                    }
                 };
                 if order.is_ne() {
                     return order;
                 }
             }
-            buckets[a].key.cmp(&buckets[b].key)
+            buckets[left].key.cmp(&buckets[right].key)
         };
-        let mut places: Vec<_> = (0..buckets.len()).collect();
-        if size < places.len() {
-            places.select_nth_unstable_by(size, compare);
-            places.truncate(size);
+        let mut indices: Vec<_> = (0..buckets.len()).collect();
+        if size < indices.len() {
+            indices.select_nth_unstable_by(size, compare);
+            indices.truncate(size);
         }
-        places.sort_unstable_by(compare);
-        Ok(places.into_iter().map(|place| buckets[place]).collect())
+        indices.sort_unstable_by(compare);
+        Ok(indices.into_iter().map(|index| buckets[index]).collect())
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Criterion;
+    use super::OrderCriterion;
 
     #[test]
     fn a_path_ends_in_a_key_after_a_dot_or_in_brackets() {
-        let child = |path: &[&str], key: Option<&str>| Criterion::Child {
+        let child = |path: &[&str], key: Option<&str>| OrderCriterion::Child {
             path: path.iter().map(|name| name.to_string()).collect(),
             key: key.map(str::to_owned),
         };
-        assert_eq!(Criterion::parse("a"), child(&["a"], None));
-        assert_eq!(Criterion::parse("a.b>c.avg"), child(&["a.b", "c"], Some("avg")));
-        assert_eq!(Criterion::parse("p[99.9]"), child(&["p"], Some("99.9")));
+        assert_eq!(OrderCriterion::parse("a"), child(&["a"], None));
+        assert_eq!(OrderCriterion::parse("a.b>c.avg"), child(&["a.b", "c"], Some("avg")));
+        assert_eq!(OrderCriterion::parse("p[99.9]"), child(&["p"], Some("99.9")));
     }
 }

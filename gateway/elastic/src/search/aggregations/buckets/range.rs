@@ -1,90 +1,108 @@
-//! `range` and `date_range`: a bucket for each span, which includes its `from` and not its `to`.
+//! The `range` and `date_range` aggregations, which make a bucket for each range. A range includes
+//! its `from` and excludes its `to`.
 
 use serde_json::{Map, Value};
 use xerj_proto::fault::{Fault, Result};
 
-use super::{add_document, tally};
+use super::{add_document, grouping};
 use crate::dsl::values::OneOrMany;
 use crate::search::aggregations::Aggregations;
-use crate::search::aggregations::parameters::{End, Parameters};
-use crate::search::aggregations::plan::{Aggregator, Bound, Children, Definition, Scope};
-use crate::search::aggregations::reply::Reply;
-use crate::search::aggregations::values::{Expect, Format, Source, Values};
+use crate::search::aggregations::parameters::{AggregationParameters, RangeEnd};
+use crate::search::aggregations::plan::{
+    AggregationDefinition, AggregationScope, Aggregator, BoxedAggregator, SubAggregators,
+};
+use crate::search::aggregations::reply::ReplyWriter;
+use crate::search::aggregations::values::{ExpectedType, FieldValues, ValueFormat, ValuesSource};
 use crate::search::matches::{Matches, SegmentMatches};
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
-    let source = Source::parse(parameters, Expect::Numbers, &["missing", "format"])?;
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
+    let source = ValuesSource::parse(parameters, ExpectedType::Numbers, &["missing", "format"])?;
     parse_ranges(parameters, source, false)
 }
 
 pub(in crate::search::aggregations) fn parse_dates(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
-    let source = Source::parse(parameters, Expect::Dates, &["missing", "format", "time_zone"])?;
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
+    let source =
+        ValuesSource::parse(parameters, ExpectedType::Dates, &["missing", "format", "time_zone"])?;
     parse_ranges(parameters, source, true)
 }
 
 fn parse_ranges(
-    parameters: &mut Parameters,
-    source: Source,
+    parameters: &mut AggregationParameters,
+    source: ValuesSource,
     are_dates: bool,
-) -> Result<Box<dyn Definition>> {
-    let range = |range: &mut Parameters| {
-        Ok(Stated { key: range.scalar("key")?, from: range.end("from")?, to: range.end("to")? })
+) -> Result<Box<dyn AggregationDefinition>> {
+    let range = |range: &mut AggregationParameters| {
+        Ok(RangeSpec {
+            key: range.scalar("key")?,
+            from: range.range_end("from")?,
+            to: range.range_end("to")?,
+        })
     };
     let ranges = parameters.take::<OneOrMany<Map<String, Value>>>("ranges")?.unwrap_or_default();
-    let ranges = ranges.0.into_iter().map(|entries| Parameters::read(entries, range));
+    let ranges = ranges.0.into_iter().map(|entries| AggregationParameters::read(entries, range));
     let ranges = ranges.collect::<Result<_>>()?;
     let keyed = parameters.scalar("keyed")?.unwrap_or(false);
     Ok(Box::new(Ranges { source, ranges, keyed, are_dates }))
 }
 
 struct Ranges {
-    source: Source,
-    ranges: Vec<Stated>,
+    source: ValuesSource,
+    ranges: Vec<RangeSpec>,
     keyed: bool,
-    /// Whether a number is read by the format of dates, so that 2020 can be a year.
+    /// Whether a numeric bound is parsed with the date format, so that 2020 can mean a year.
     are_dates: bool,
 }
 
-struct Stated {
+/// One range as the request states it.
+struct RangeSpec {
     key: Option<String>,
-    from: Option<End>,
-    to: Option<End>,
+    from: Option<RangeEnd>,
+    to: Option<RangeEnd>,
 }
 
-/// An open end is infinite.
-struct Span {
+/// A range with its bounds resolved to numbers. An open end is infinite.
+struct ResolvedRange {
     key: String,
     from: f64,
     to: f64,
-    /// The highest `to` of this span and of those that start before it.
-    reach: f64,
+    /// The highest `to` of this range and of all that start before it.
+    max_to: f64,
 }
 
 impl Ranges {
-    fn span(&self, range: &Stated, values: &Values) -> Result<Span> {
-        let reads_numbers = self.are_dates && matches!(values.format, Format::Date(..));
-        let resolve = |end: &Option<End>, open: f64| match end {
+    fn span(&self, range: &RangeSpec, values: &FieldValues) -> Result<ResolvedRange> {
+        let parses_numbers_as_dates =
+            self.are_dates && matches!(values.format, ValueFormat::Date(..));
+        let resolve = |end: &Option<RangeEnd>, open: f64| match end {
             None => Ok(open),
-            Some(End::Number(number)) if reads_numbers => {
+            Some(RangeEnd::Number(number)) if parses_numbers_as_dates => {
                 values.parse(&(*number as i64).to_string())
             }
-            Some(End::Number(number)) => Ok(*number),
-            Some(End::Text(text)) => values.parse(text),
+            Some(RangeEnd::Number(number)) => Ok(*number),
+            Some(RangeEnd::Text(text)) => values.parse(text),
         };
         let from = resolve(&range.from, f64::NEG_INFINITY)?;
         let to = resolve(&range.to, f64::INFINITY)?;
-        let show = |end: f64| if end.is_finite() { values.format.show(end) } else { "*".into() };
-        let key = range.key.clone().unwrap_or_else(|| format!("{}-{}", show(from), show(to)));
-        Ok(Span { key, from, to, reach: to })
+        let format_value =
+            |end: f64| if end.is_finite() { values.format.format_value(end) } else { "*".into() };
+        let key = range
+            .key
+            .clone()
+            .unwrap_or_else(|| format!("{}-{}", format_value(from), format_value(to)));
+        Ok(ResolvedRange { key, from, to, max_to: to })
     }
 }
 
-impl Definition for Ranges {
-    fn bind<'a>(&'a self, scope: Scope<'a>, children: &'a Aggregations) -> Result<Bound<'a>> {
+impl AggregationDefinition for Ranges {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        children: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
         if self.ranges.is_empty() {
             let example = r#"[{"to": 10}, {"from": 10}]"#;
             return Err(Fault::illegal_argument(format!("needs [ranges], as in {example}")));
@@ -92,11 +110,13 @@ impl Definition for Ranges {
         let values = self.source.bind(scope)?;
         let spans = self.ranges.iter().map(|range| self.span(range, &values));
         let mut spans = spans.collect::<Result<Vec<_>>>()?;
-        spans.sort_by(|a, b| a.from.total_cmp(&b.from).then(a.to.total_cmp(&b.to)));
-        for place in 1..spans.len() {
-            spans[place].reach = spans[place].to.max(spans[place - 1].reach);
+        spans.sort_by(|left, right| {
+            left.from.total_cmp(&right.from).then(left.to.total_cmp(&right.to))
+        });
+        for index in 1..spans.len() {
+            spans[index].max_to = spans[index].to.max(spans[index - 1].max_to);
         }
-        let children = Children::bind(children, scope)?;
+        let children = SubAggregators::bind(children, scope)?;
         Ok(Box::new(BoundRanges { values, spans, keyed: self.keyed, children }))
     }
 
@@ -106,49 +126,54 @@ impl Definition for Ranges {
 }
 
 struct BoundRanges<'a> {
-    values: Values,
-    spans: Vec<Span>,
+    values: FieldValues,
+    spans: Vec<ResolvedRange>,
     keyed: bool,
-    children: Children<'a>,
+    children: SubAggregators<'a>,
 }
 
 impl BoundRanges<'_> {
-    /// Gives each document once for each span that it has a value in, with the span's place.
+    /// Visits each document once for each range in which it has a value. The callback receives the
+    /// range's index, the segment's matches and the document's position in them.
     fn for_each(&self, matches: &Matches, mut visit: impl FnMut(usize, &SegmentMatches, usize)) {
-        for part in &matches.0 {
+        for part in &matches.segments {
             self.values.for_each(part, |position, codes| {
-                // Values ascend, so a span that started by the last one has had its chance.
-                let mut tried = 0;
+                // The values are ascending, so a range that started at or before the previous value
+                // needs no second check.
+                let mut checked = 0;
                 for number in codes.iter().map(|code| self.values.to_f64(*code)) {
                     let started = self.spans.partition_point(|span| span.from <= number);
-                    let places = (tried..started).rev();
-                    for place in places.take_while(|place| number < self.spans[*place].reach) {
-                        if number < self.spans[place].to {
-                            visit(place, part, position);
+                    let indices = (checked..started).rev();
+                    for index in indices.take_while(|index| number < self.spans[*index].max_to) {
+                        if number < self.spans[index].to {
+                            visit(index, part, position);
                         }
                     }
-                    tried = started;
+                    checked = started;
                 }
             });
         }
     }
 
-    /// The documents of every span, unless they overlap so much that these would be too many.
+    /// Returns the documents of every range. Returns `None` if there are no subaggregations, or if
+    /// the ranges overlap so much that the lists would take too much memory.
     fn split(&self, matches: &Matches, counts: &[u64]) -> Option<Vec<Matches>> {
         if self.children.is_empty() || counts.iter().sum::<u64>() > 4 * matches.count() {
             return None;
         }
         let mut documents = vec![Matches::default(); counts.len()];
-        self.for_each(matches, |place, part, at| add_document(&mut documents[place], part, at));
+        self.for_each(matches, |index, part, position| {
+            add_document(&mut documents[index], part, position)
+        });
         Some(documents)
     }
 
-    fn select(&self, matches: &Matches, span: &Span) -> Matches {
+    fn select(&self, matches: &Matches, span: &ResolvedRange) -> Matches {
         let is_inside = |code: &i64| (span.from..span.to).contains(&self.values.to_f64(*code));
-        tally::select(&self.values, matches, |codes| codes.iter().any(is_inside))
+        grouping::select(&self.values, matches, |codes| codes.iter().any(is_inside))
     }
 
-    fn write_ends(&self, span: &Span, reply: &mut Reply) -> Result<()> {
+    fn write_ends(&self, span: &ResolvedRange, reply: &mut ReplyWriter) -> Result<()> {
         if !self.keyed {
             reply.entry("key", &span.key)?;
         }
@@ -162,21 +187,21 @@ impl BoundRanges<'_> {
 }
 
 impl Aggregator for BoundRanges<'_> {
-    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         reply.reserve_buckets(self.spans.len())?;
         let mut counts = vec![0; self.spans.len()];
-        self.for_each(matches, |place, _, _| counts[place] += 1);
+        self.for_each(matches, |index, _, _| counts[index] += 1);
         let documents = self.split(matches, &counts);
         reply.collection("buckets", self.keyed, |reply| {
-            for (place, span) in self.spans.iter().enumerate() {
+            for (index, span) in self.spans.iter().enumerate() {
                 if self.keyed {
                     reply.key(&span.key)?;
                 }
                 reply.object(|reply| {
                     self.write_ends(span, reply)?;
-                    reply.entry("doc_count", &counts[place])?;
+                    reply.entry("doc_count", &counts[index])?;
                     match &documents {
-                        Some(documents) => self.children.write(&documents[place], reply),
+                        Some(documents) => self.children.write(&documents[index], reply),
                         None if self.children.is_empty() => Ok(()),
                         None => self.children.write(&self.select(matches, span), reply),
                     }

@@ -1,26 +1,24 @@
-//! Rounds instants down to the start of an interval on the clocks of a time zone.
+//! Rounds instants down to the start of an interval in the local time of a time zone.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use xerj_mapping::dates::{
-    TimeZone, Unit, {self},
-};
+use xerj_mapping::dates::{self, TimeZone, Unit};
 use xerj_proto::fault::{Fault, Result};
 
-use crate::search::aggregations::parameters::{Parameters, malformed};
+use crate::search::aggregations::parameters::{AggregationParameters, malformed};
 
 const SECOND: i64 = 1000;
 const HOUR: i64 = 3600 * SECOND;
 const DAY: i64 = 24 * HOUR;
 
-/// Instants farther away than these count as these, which keeps the calendar's arithmetic in range.
-const FARTHEST: std::ops::RangeInclusive<i64> = -346_000_000_000_000..=253_402_000_000_000;
+/// The range to which instants are clamped, which keeps calendar arithmetic from overflowing.
+const SUPPORTED_MILLIS: std::ops::RangeInclusive<i64> = -346_000_000_000_000..=253_402_000_000_000;
 const MAX_LENGTH: i64 = 1 << 60;
-const MAX_REMEMBERED: usize = 1024;
+const MAX_CACHED_INTERVALS: usize = 1024;
 
-/// The names of each unit, and its usual length.
+/// The two names of each calendar unit, the unit, and its nominal length in milliseconds.
 const UNITS: &[([&str; 2], Unit, i64)] = &[
     (["second", "1s"], Unit::Second, SECOND),
     (["minute", "1m"], Unit::Minute, 60 * SECOND),
@@ -32,26 +30,29 @@ const UNITS: &[([&str; 2], Unit, i64)] = &[
     (["year", "1y"], Unit::Year, 366 * DAY),
 ];
 
-/// The parameters that say where the buckets of dates start.
+/// The parameters that determine where date buckets start.
 pub(super) struct Interval {
+    /// The calendar unit, or `None` for a fixed interval.
     unit: Option<Unit>,
-    /// In milliseconds. Zero if none is given.
+    /// The length in milliseconds, or zero if the request gives no interval.
     length: i64,
     offset: i64,
 }
 
 impl Interval {
-    pub(super) fn parse(parameters: &mut Parameters) -> Result<Self> {
+    pub(super) fn parse(parameters: &mut AggregationParameters) -> Result<Self> {
         let mut found = None;
         for name in ["calendar_interval", "fixed_interval", "interval"] {
             let Some(text) = parameters.scalar::<String>(name)? else { continue };
-            let unit = UNITS.iter().find(|unit| unit.0.contains(&text.as_str()));
+            let unit = UNITS.iter().find(|(names, ..)| names.contains(&text.as_str()));
             let interval = match (name, unit) {
-                ("calendar_interval" | "interval", Some(unit)) => (Some(unit.1), unit.2),
+                ("calendar_interval" | "interval", Some(&(_, unit, length))) => {
+                    (Some(unit), length)
+                }
                 ("calendar_interval", None) => {
                     let units = "minute, hour, day, week, month, quarter or year";
-                    let cure = "for a multiple use [fixed_interval]";
-                    return Err(malformed(name, format!("[{text}] is not one {units}; {cure}")));
+                    let remedy = "for a multiple use [fixed_interval]";
+                    return Err(malformed(name, format!("[{text}] is not one {units}; {remedy}")));
                 }
                 ("interval", None) => (None, duration(name, &text)?),
                 _ => (None, dates::duration_millis(&text).map_err(|fault| malformed(name, fault))?),
@@ -79,34 +80,38 @@ impl Interval {
         }
         let fixed = zone.to_fixed_offset().ok().filter(|_| unit.is_none() || length <= DAY);
         let fixed_shift = fixed.map(|shift| i64::from(shift.seconds()) * SECOND);
-        let remembered = RefCell::default();
-        Ok(Rounding { unit, length, offset, zone: zone.clone(), fixed_shift, remembered })
+        let cache = RefCell::default();
+        Ok(Rounding { unit, length, offset, zone: zone.clone(), fixed_shift, cache })
     }
 }
 
-/// A bare number is in milliseconds.
+/// Parses a duration into milliseconds. A number without a unit is already in milliseconds.
 fn duration(name: &str, text: &str) -> Result<i64> {
     text.parse().or_else(|_| dates::duration_millis(text)).map_err(|fault| malformed(name, fault))
 }
 
+/// An interval that is bound to a time zone.
 pub(super) struct Rounding {
     unit: Option<Unit>,
     length: i64,
     pub(super) offset: i64,
     zone: TimeZone,
-    /// How far clocks are ahead of UTC, if that never changes and all intervals have one length.
+    /// The zone's offset from UTC, if it never changes and all intervals have the same length.
+    /// Rounding is then plain arithmetic.
     fixed_shift: Option<i64>,
-    /// The starts and ends of intervals, because the calendar is slow to ask about each document.
-    remembered: RefCell<BTreeMap<i64, i64>>,
+    /// A cache from the start of an interval to its end, because a calendar lookup for each
+    /// document would be slow.
+    cache: RefCell<BTreeMap<i64, i64>>,
 }
 
 impl Rounding {
+    /// Returns the start of the interval that contains `millis`.
     #[inline]
     pub(super) fn floor(&self, millis: i64) -> i64 {
         self.floor_without_offset(millis.saturating_sub(self.offset)).saturating_add(self.offset)
     }
 
-    /// The start of the interval after the one that starts at `start`.
+    /// Returns the start of the interval after the one that starts at `start`.
     pub(super) fn next(&self, start: i64) -> i64 {
         self.end_of(start.saturating_sub(self.offset)).saturating_add(self.offset)
     }
@@ -116,19 +121,20 @@ impl Rounding {
         if let Some(shift) = self.fixed_shift {
             return self.floor_shifted(millis, shift);
         }
-        let mut remembered = self.remembered.borrow_mut();
-        match remembered.range(..=millis).next_back() {
+        let mut cache = self.cache.borrow_mut();
+        match cache.range(..=millis).next_back() {
             Some((start, end)) if millis < *end => *start,
             _ => {
                 let start = self.start_of(millis);
-                if remembered.len() < MAX_REMEMBERED {
-                    remembered.insert(start, self.end_of(start));
+                if cache.len() < MAX_CACHED_INTERVALS {
+                    cache.insert(start, self.end_of(start));
                 }
                 start
             }
         }
     }
 
+    /// Rounds down to a multiple of the length, in a local time that is `shift` ahead of UTC.
     #[inline]
     fn floor_shifted(&self, millis: i64, shift: i64) -> i64 {
         millis.saturating_sub(millis.saturating_add(shift).rem_euclid(self.length))
@@ -138,8 +144,8 @@ impl Rounding {
         if self.fixed_shift.is_some() {
             return start.saturating_add(self.length);
         }
-        // Changes of the clocks make an interval longer or shorter, so look a little further until
-        // another starts, and then back for any that was passed over.
+        // A daylight saving transition can lengthen or shorten an interval. The loop probes forward
+        // until another interval starts, and then searches back for any that it skipped.
         let probes = (2..100)
             .map(|halves| start.saturating_add((self.length / 2 + 1).saturating_mul(halves)));
         let Some(mut end) = probes.map(|probe| self.start_of(probe)).find(|end| *end > start)
@@ -155,30 +161,33 @@ impl Rounding {
     }
 
     fn start_of(&self, millis: i64) -> i64 {
-        let mut millis = millis.clamp(*FARTHEST.start(), *FARTHEST.end());
+        let mut millis = millis.clamp(*SUPPORTED_MILLIS.start(), *SUPPORTED_MILLIS.end());
         if let Some(unit) = self.unit.filter(|_| self.length >= DAY) {
             return unit.floor(millis, &self.zone).unwrap_or(millis);
         }
         loop {
             let shift = dates::offset_millis(millis, &self.zone);
             let start = self.floor_shifted(millis, shift);
-            let Some(change) = self.last_change(millis).filter(|change| start < *change) else {
+            let Some(transition) =
+                self.last_transition(millis).filter(|transition| start < *transition)
+            else {
                 return start;
             };
-            // The clocks changed since then. If they skipped the start, a fixed interval starts
-            // with the change. Otherwise the interval that was under way goes on.
+            // The UTC offset changed after `start`. If the transition skipped the start, a fixed
+            // interval begins at the transition. Otherwise the earlier interval continues.
             let was_skipped =
-                start + shift >= change + dates::offset_millis(change - 1, &self.zone);
+                start + shift >= transition + dates::offset_millis(transition - 1, &self.zone);
             if was_skipped && self.unit.is_none() {
-                return change;
+                return transition;
             }
-            // No change is as large as two days, so those of a long interval need no visit.
-            millis = (change - 1).min(start + 2 * DAY);
+            // No transition shifts the time by two days, so the later transitions within a long
+            // interval can be skipped.
+            millis = (transition - 1).min(start + 2 * DAY);
         }
     }
 
-    /// The last time that the clocks changed, at or before `millis`.
-    fn last_change(&self, millis: i64) -> Option<i64> {
+    /// Returns the last transition of the zone's UTC offset at or before `millis`.
+    fn last_transition(&self, millis: i64) -> Option<i64> {
         let just_after = Timestamp::from_second(millis.div_euclid(SECOND) + 1).ok()?;
         Some(self.zone.preceding(just_after).next()?.timestamp().as_millisecond())
     }
@@ -188,10 +197,11 @@ impl Rounding {
 mod tests {
     use super::*;
 
-    /// The lengths in hours of four intervals, from the one that holds `instant`.
+    /// Returns the lengths in hours of four intervals, starting with the one that contains
+    /// `instant`.
     fn lengths(name: &str, interval: &str, zone: &str, instant: &str) -> Vec<f64> {
         let entries = [(name.to_owned(), interval.into())].into_iter().collect();
-        let interval = Parameters::read(entries, Interval::parse).unwrap();
+        let interval = AggregationParameters::read(entries, Interval::parse).unwrap();
         let rounding = interval.in_zone(&dates::time_zone(zone).unwrap()).unwrap();
         let first = rounding.floor(instant.parse::<Timestamp>().unwrap().as_millisecond());
         let starts = std::iter::successors(Some(first), |start| Some(rounding.next(*start)));
@@ -201,12 +211,13 @@ mod tests {
 
     #[test]
     fn intervals_follow_the_clocks() {
-        let york = |name, interval, instant| lengths(name, interval, "America/New_York", instant);
-        assert_eq!(york("calendar_interval", "day", "2020-03-07T12:00Z"), [24., 23., 24., 24.]);
-        assert_eq!(york("calendar_interval", "hour", "2020-11-01T04:30Z"), [1., 1., 1., 1.]);
-        assert_eq!(york("fixed_interval", "12h", "2020-03-08T06:00Z"), [11., 12., 12., 12.]);
-        assert_eq!(york("fixed_interval", "12h", "2020-11-01T05:00Z"), [13., 12., 12., 12.]);
-        assert_eq!(york("fixed_interval", "2h", "2020-03-08T05:00Z"), [2., 1., 2., 2.]);
+        let new_york =
+            |name, interval, instant| lengths(name, interval, "America/New_York", instant);
+        assert_eq!(new_york("calendar_interval", "day", "2020-03-07T12:00Z"), [24., 23., 24., 24.]);
+        assert_eq!(new_york("calendar_interval", "hour", "2020-11-01T04:30Z"), [1., 1., 1., 1.]);
+        assert_eq!(new_york("fixed_interval", "12h", "2020-03-08T06:00Z"), [11., 12., 12., 12.]);
+        assert_eq!(new_york("fixed_interval", "12h", "2020-11-01T05:00Z"), [13., 12., 12., 12.]);
+        assert_eq!(new_york("fixed_interval", "2h", "2020-03-08T05:00Z"), [2., 1., 2., 2.]);
     }
 
     #[test]

@@ -1,20 +1,21 @@
-//! `cardinality`: how many distinct values there are, exactly.
+//! The `cardinality` aggregation, which counts distinct values exactly.
 
 use xerj_proto::fault::Result;
 
 use super::{Metric, define};
-use crate::search::aggregations::buckets::tally;
-use crate::search::aggregations::parameters::Parameters;
-use crate::search::aggregations::plan::Definition;
-use crate::search::aggregations::reply::Reply;
-use crate::search::aggregations::values::{Expect, Source, Values};
+use crate::search::aggregations::buckets::grouping;
+use crate::search::aggregations::parameters::AggregationParameters;
+use crate::search::aggregations::plan::AggregationDefinition;
+use crate::search::aggregations::reply::ReplyWriter;
+use crate::search::aggregations::values::{ExpectedType, FieldValues, ValuesSource};
 use crate::search::matches::Matches;
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
-    let source = Source::parse(parameters, Expect::Anything, &["missing"])?;
-    // These tune an estimate.
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
+    let source = ValuesSource::parse(parameters, ExpectedType::Anything, &["missing"])?;
+    // These parameters tune Elasticsearch's estimate. The count here is exact, so they have no
+    // effect.
     parameters.count("precision_threshold", 0)?;
     parameters.take::<String>("execution_hint")?;
     define(source, Cardinality)
@@ -23,11 +24,16 @@ pub(in crate::search::aggregations) fn parse(
 struct Cardinality;
 
 impl Metric for Cardinality {
-    fn write(&self, values: &Values, matches: &Matches, reply: &mut Reply) -> Result<()> {
-        reply.entry("value", &tally::by_value(values, matches).len())
+    fn write(
+        &self,
+        values: &FieldValues,
+        matches: &Matches,
+        reply: &mut ReplyWriter,
+    ) -> Result<()> {
+        reply.entry("value", &grouping::count_by_value(values, matches).len())
     }
 
-    fn value(&self, values: &Values, matches: &Matches, key: &str) -> Option<f64> {
-        (key == "value").then(|| tally::by_value(values, matches).len() as f64)
+    fn value(&self, values: &FieldValues, matches: &Matches, key: &str) -> Option<f64> {
+        (key == "value").then(|| grouping::count_by_value(values, matches).len() as f64)
     }
 }

@@ -1,4 +1,5 @@
-//! Aggregations that describe a set of documents, and have no children.
+//! The metric aggregations, which compute values from a set of documents and have no
+//! subaggregations.
 
 pub(super) mod cardinality;
 pub(super) mod extended_stats;
@@ -12,36 +13,46 @@ pub(super) mod value_count;
 use xerj_proto::fault::Result;
 
 use super::Aggregations;
-use super::plan::{Aggregator, Bound, Definition, Scope, unsortable};
-use super::reply::Reply;
-use super::values::{Source, Values};
+use super::plan::{
+    AggregationDefinition, AggregationScope, Aggregator, BoxedAggregator, invalid_order,
+};
+use super::reply::ReplyWriter;
+use super::values::{FieldValues, ValuesSource};
 use crate::search::matches::Matches;
 
-/// Numbers that are computed from the values of one field.
+/// A computation over the values of one field.
 trait Metric: Send + Sync + 'static {
-    fn write(&self, values: &Values, matches: &Matches, reply: &mut Reply) -> Result<()>;
+    /// Writes the metric's entries into the reply.
+    fn write(&self, values: &FieldValues, matches: &Matches, reply: &mut ReplyWriter)
+    -> Result<()>;
 
-    /// The number that an `order` calls `key`, if there is one.
-    fn value(&self, values: &Values, matches: &Matches, key: &str) -> Option<f64>;
+    /// Returns the value that an `order` refers to as `key`, or `None` if there is no such value.
+    fn value(&self, values: &FieldValues, matches: &Matches, key: &str) -> Option<f64>;
 
-    /// What `typed_keys` calls it, if that is not what the request does.
+    /// Returns the prefix for `typed_keys`, if it differs from the aggregation's type in the
+    /// request.
     fn type_name(&self) -> Option<&'static str> {
         None
     }
 }
 
-fn define(source: Source, metric: impl Metric) -> Result<Box<dyn Definition>> {
-    Ok(Box::new(OfField { source, metric: Box::new(metric) }))
+/// Creates the definition of an aggregation that computes `metric` over `source`.
+fn define(source: ValuesSource, metric: impl Metric) -> Result<Box<dyn AggregationDefinition>> {
+    Ok(Box::new(MetricDefinition { source, metric: Box::new(metric) }))
 }
 
-struct OfField {
-    source: Source,
+struct MetricDefinition {
+    source: ValuesSource,
     metric: Box<dyn Metric>,
 }
 
-impl Definition for OfField {
-    fn bind<'a>(&'a self, scope: Scope<'a>, _: &'a Aggregations) -> Result<Bound<'a>> {
-        Ok(Box::new(OfValues { values: self.source.bind(scope)?, metric: &*self.metric }))
+impl AggregationDefinition for MetricDefinition {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        _: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
+        Ok(Box::new(MetricAggregator { values: self.source.bind(scope)?, metric: &*self.metric }))
     }
 
     fn fields(&self) -> Vec<&str> {
@@ -49,13 +60,13 @@ impl Definition for OfField {
     }
 }
 
-struct OfValues<'a> {
-    values: Values,
+struct MetricAggregator<'a> {
+    values: FieldValues,
     metric: &'a dyn Metric,
 }
 
-impl Aggregator for OfValues<'_> {
-    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+impl Aggregator for MetricAggregator<'_> {
+    fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         self.metric.write(&self.values, matches, reply)
     }
 
@@ -65,11 +76,13 @@ impl Aggregator for OfValues<'_> {
 
     fn sort_value(&self, matches: &Matches, rest: &[String], key: Option<&str>) -> Result<f64> {
         if !rest.is_empty() {
-            return Err(unsortable("nothing is inside a metric; name its value after a `.`"));
+            return Err(invalid_order(
+                "a metric has no subaggregations; name its value after a `.`",
+            ));
         }
         let key = key.unwrap_or("value");
         self.metric.value(&self.values, matches, key).ok_or_else(|| {
-            unsortable(&format!("it has no [{key}]; name one of its values, as in `price.avg`"))
+            invalid_order(&format!("it has no [{key}]; name one of its values, as in `price.avg`"))
         })
     }
 }

@@ -1,22 +1,24 @@
-//! `percentiles`, exactly: each is the first value that more than that share of all do not exceed.
-//! A t-digest gives the same until it starts to merge values.
+//! The `percentiles` aggregation, which is computed exactly.
+//!
+//! The percentile `p` is the lowest value such that more than `p` percent of all values are at or
+//! below it. Elasticsearch's t-digest gives the same result until it starts to merge values.
 
 use xerj_proto::fault::Result;
 
 use super::{Metric, define};
 use crate::dsl::values::{OneOrMany, Scalar};
-use crate::search::aggregations::parameters::{Parameters, malformed};
-use crate::search::aggregations::plan::Definition;
-use crate::search::aggregations::reply::Reply;
-use crate::search::aggregations::values::{Expect, Format, Source, Values};
+use crate::search::aggregations::parameters::{AggregationParameters, malformed};
+use crate::search::aggregations::plan::AggregationDefinition;
+use crate::search::aggregations::reply::ReplyWriter;
+use crate::search::aggregations::values::{ExpectedType, FieldValues, ValueFormat, ValuesSource};
 use crate::search::matches::Matches;
 
 const DEFAULT_PERCENTS: [f64; 7] = [1.0, 5.0, 25.0, 50.0, 75.0, 95.0, 99.0];
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
-    let source = Source::parse(parameters, Expect::Numbers, &["missing", "format"])?;
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
+    let source = ValuesSource::parse(parameters, ExpectedType::Numbers, &["missing", "format"])?;
     let mut percents = match parameters.take::<OneOrMany<Scalar<f64>>>("percents")? {
         Some(percents) => percents.0.iter().map(|percent| percent.0).collect(),
         None => DEFAULT_PERCENTS.to_vec(),
@@ -29,7 +31,7 @@ pub(in crate::search::aggregations) fn parse(
     if keyed {
         percents.dedup();
     }
-    // These tune an estimate.
+    // These parameters tune Elasticsearch's estimate. Here they only determine the type's name.
     let tdigest = parameters.object("tdigest", |tdigest| {
         tdigest.take::<String>("execution_hint")?;
         tdigest.count("compression", 0)
@@ -49,26 +51,35 @@ struct Percentiles {
     type_name: &'static str,
 }
 
-fn sorted_codes(values: &Values, matches: &Matches) -> Vec<i64> {
+fn sorted_codes(values: &FieldValues, matches: &Matches) -> Vec<i64> {
     let mut codes = Vec::new();
     values.for_each_code(matches, |code| codes.push(code));
     codes.sort_unstable();
     codes
 }
 
-fn percentile(values: &Values, sorted: &[i64], percent: f64) -> Option<f64> {
+fn percentile(values: &FieldValues, sorted: &[i64], percent: f64) -> Option<f64> {
     let rank = (percent / 100.0 * sorted.len() as f64) as usize;
     sorted.get(rank).or(sorted.last()).map(|code| values.to_f64(*code))
 }
 
 impl Metric for Percentiles {
-    fn write(&self, values: &Values, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    fn write(
+        &self,
+        values: &FieldValues,
+        matches: &Matches,
+        reply: &mut ReplyWriter,
+    ) -> Result<()> {
         let sorted = sorted_codes(values, matches);
         reply.collection("values", self.keyed, |reply| {
             self.percents.iter().try_for_each(|&percent| {
                 let value = percentile(values, &sorted, percent);
                 if self.keyed {
-                    return reply.formatted(&Format::Raw.show(percent), value, &values.format);
+                    return reply.formatted(
+                        &ValueFormat::Raw.format_value(percent),
+                        value,
+                        &values.format,
+                    );
                 }
                 reply.object(|reply| {
                     reply.entry("key", &percent)?;
@@ -78,7 +89,7 @@ impl Metric for Percentiles {
         })
     }
 
-    fn value(&self, values: &Values, matches: &Matches, key: &str) -> Option<f64> {
+    fn value(&self, values: &FieldValues, matches: &Matches, key: &str) -> Option<f64> {
         let percent = key.parse().ok().filter(|percent| self.percents.contains(percent))?;
         Some(percentile(values, &sorted_codes(values, matches), percent).unwrap_or(f64::NAN))
     }

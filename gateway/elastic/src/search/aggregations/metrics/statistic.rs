@@ -1,53 +1,65 @@
-//! `min`, `max`, `sum` and `avg`, each of which is one number of `stats`.
+//! The `min`, `max`, `sum` and `avg` aggregations, each of which returns one number of `stats`.
 
 use xerj_proto::fault::Result;
 
 use super::summary::Summary;
 use super::{Metric, define};
-use crate::search::aggregations::parameters::Parameters;
-use crate::search::aggregations::plan::Definition;
-use crate::search::aggregations::reply::Reply;
-use crate::search::aggregations::values::{Expect, Source, Values};
+use crate::search::aggregations::parameters::AggregationParameters;
+use crate::search::aggregations::plan::AggregationDefinition;
+use crate::search::aggregations::reply::ReplyWriter;
+use crate::search::aggregations::values::{ExpectedType, FieldValues, ValuesSource};
 use crate::search::matches::Matches;
 
 pub(in crate::search::aggregations) fn parse_min(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
     parse(parameters, "min")
 }
 
 pub(in crate::search::aggregations) fn parse_max(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
     parse(parameters, "max")
 }
 
 pub(in crate::search::aggregations) fn parse_sum(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
     parse(parameters, "sum")
 }
 
 pub(in crate::search::aggregations) fn parse_avg(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
     parse(parameters, "avg")
 }
 
-fn parse(parameters: &mut Parameters, name: &'static str) -> Result<Box<dyn Definition>> {
-    define(Source::parse(parameters, Expect::Numbers, &["missing", "format"])?, Statistic(name))
+fn parse(
+    parameters: &mut AggregationParameters,
+    name: &'static str,
+) -> Result<Box<dyn AggregationDefinition>> {
+    define(
+        ValuesSource::parse(parameters, ExpectedType::Numbers, &["missing", "format"])?,
+        Statistic(name),
+    )
 }
 
+/// A single statistic, identified by its name in [`Summary::get`].
 struct Statistic(&'static str);
 
 impl Metric for Statistic {
-    fn write(&self, values: &Values, matches: &Matches, reply: &mut Reply) -> Result<()> {
-        let summary = Summary::of(values, matches);
+    fn write(
+        &self,
+        values: &FieldValues,
+        matches: &Matches,
+        reply: &mut ReplyWriter,
+    ) -> Result<()> {
+        let summary = Summary::compute(values, matches);
         let value = summary.get(self.0).filter(|_| summary.count > 0 || self.0 == "sum");
         reply.formatted("value", value, &values.format)
     }
 
-    fn value(&self, values: &Values, matches: &Matches, key: &str) -> Option<f64> {
-        Summary::of(values, matches).get(self.0).filter(|_| key == "value")
+    fn value(&self, values: &FieldValues, matches: &Matches, key: &str) -> Option<f64> {
+        Summary::compute(values, matches).get(self.0).filter(|_| key == "value")
     }
 }

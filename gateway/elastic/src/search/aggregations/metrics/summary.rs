@@ -1,21 +1,22 @@
-//! The count, the extremes and the sums of numbers.
+//! Computes the count, minimum, maximum, sum and sum of squares of a field's values.
 
-use crate::search::aggregations::values::Values;
+use crate::search::aggregations::values::FieldValues;
 use crate::search::matches::Matches;
 
-/// Kahan's summation, which carries what each addition rounds away into the next.
+/// A sum that uses Kahan's algorithm, which carries the rounding error of each addition into the
+/// next.
 #[derive(Clone, Copy, Default)]
-struct Sum {
+struct KahanSum {
     total: f64,
-    lost: f64,
+    compensation: f64,
 }
 
-impl Sum {
+impl KahanSum {
     #[inline]
     fn add(&mut self, number: f64) {
-        let corrected = number + self.lost;
+        let corrected = number + self.compensation;
         let total = self.total + corrected;
-        self.lost = if total.is_finite() { corrected - (total - self.total) } else { 0.0 };
+        self.compensation = if total.is_finite() { corrected - (total - self.total) } else { 0.0 };
         self.total = total;
     }
 }
@@ -29,17 +30,23 @@ pub(super) struct Summary {
 }
 
 impl Summary {
-    pub(super) fn of(values: &Values, matches: &Matches) -> Self {
-        let (mut count, mut min, mut max) = (0, f64::INFINITY, f64::NEG_INFINITY);
-        let (mut sum, mut squares) = (Sum::default(), Sum::default());
-        // Each index is summed apart, as a shard is, so that the last digit agrees.
-        for parts in matches.0.chunk_by(|a, b| a.reader == b.reader) {
-            let (mut index_sum, mut index_squares) = (Sum::default(), Sum::default());
+    pub(super) fn compute(values: &FieldValues, matches: &Matches) -> Self {
+        let mut count = 0;
+        let mut min = f64::INFINITY;
+        let mut max = f64::NEG_INFINITY;
+        let mut sum = KahanSum::default();
+        let mut squares = KahanSum::default();
+        // Each index is summed separately, as Elasticsearch sums each shard, so that the results
+        // agree to the last digit.
+        for parts in matches.segments.chunk_by(|left, right| left.reader == right.reader) {
+            let mut index_sum = KahanSum::default();
+            let mut index_squares = KahanSum::default();
             for part in parts {
                 values.for_each(part, |_, codes| {
                     for number in codes.iter().map(|code| values.to_f64(*code)) {
                         count += 1;
-                        (min, max) = (min.min(number), max.max(number));
+                        min = min.min(number);
+                        max = max.max(number);
                         index_sum.add(number);
                         index_squares.add(number * number);
                     }
@@ -51,7 +58,8 @@ impl Summary {
         Self { count, min, max, sum: sum.total, sum_of_squares: squares.total }
     }
 
-    /// Without values the extremes are infinite and the mean is NaN, and buckets sort by those.
+    /// Returns a statistic by name. If there are no values, the minimum and maximum are infinite
+    /// and the mean is NaN, and buckets are ordered by those.
     pub(super) fn get(&self, name: &str) -> Option<f64> {
         Some(match name {
             "count" => self.count as f64,
@@ -70,10 +78,10 @@ impl Summary {
 
 #[cfg(test)]
 mod tests {
-    use super::Sum;
+    use super::KahanSum;
 
     fn sum(numbers: &[f64]) -> f64 {
-        let mut sum = Sum::default();
+        let mut sum = KahanSum::default();
         numbers.iter().for_each(|number| sum.add(*number));
         sum.total
     }

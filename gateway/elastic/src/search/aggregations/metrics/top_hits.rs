@@ -1,24 +1,30 @@
-//! `top_hits`: the best documents of a bucket, as a search shows them.
+//! The `top_hits` aggregation, which returns the best documents of a bucket as search hits.
 
 use std::cell::RefCell;
 
 use xerj_proto::fault::Result;
 
 use crate::search::aggregations::Aggregations;
-use crate::search::aggregations::parameters::Parameters;
-use crate::search::aggregations::plan::{Aggregator, Bound, Definition, Scope};
-use crate::search::aggregations::reply::Reply;
+use crate::search::aggregations::parameters::AggregationParameters;
+use crate::search::aggregations::plan::{
+    AggregationDefinition, AggregationScope, Aggregator, BoxedAggregator,
+};
+use crate::search::aggregations::reply::ReplyWriter;
 use crate::search::matches::Matches;
 use crate::search::top_hits::{Pager, TopHits};
 
 pub(in crate::search::aggregations) fn parse(
-    parameters: &mut Parameters,
-) -> Result<Box<dyn Definition>> {
+    parameters: &mut AggregationParameters,
+) -> Result<Box<dyn AggregationDefinition>> {
     Ok(Box::new(TopHits::parse(parameters.take_all())?))
 }
 
-impl Definition for TopHits {
-    fn bind<'a>(&'a self, scope: Scope<'a>, _: &'a Aggregations) -> Result<Bound<'a>> {
+impl AggregationDefinition for TopHits {
+    fn bind<'a>(
+        &'a self,
+        scope: AggregationScope<'a>,
+        _: &'a Aggregations,
+    ) -> Result<BoxedAggregator<'a>> {
         let pager = self.prepare(scope.context)?;
         Ok(Box::new(RefCell::new(pager)))
     }
@@ -33,7 +39,7 @@ impl Definition for TopHits {
 }
 
 impl Aggregator for RefCell<Pager<'_>> {
-    fn write(&self, matches: &Matches, reply: &mut Reply) -> Result<()> {
+    fn write(&self, matches: &Matches, reply: &mut ReplyWriter) -> Result<()> {
         reply.entry("hits", &self.borrow_mut().run(matches)?)
     }
 }

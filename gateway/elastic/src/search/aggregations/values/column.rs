@@ -1,25 +1,29 @@
-//! Reads one segment's values of a field as codes.
+//! Reads the values of a field in one segment as codes.
 
 use std::sync::Arc;
 
 use xerj_mapping::{FieldType, sortable_bits};
 
-use crate::reader::{DocId, Numbers, Strings};
+use crate::reader::{DocId, NumericColumn, StringColumn};
 
-/// Documents are read this many at a time, to spread the cost of a call into the column.
-const BLOCK: usize = 256;
+/// The number of documents that are read at a time, which amortises the cost of a call into the
+/// column.
+const BLOCK_SIZE: usize = 256;
 
+/// One segment's column of a field, with what is needed to turn its values into codes.
 pub(super) enum Column {
-    /// No document has a value.
+    /// No document of the segment has a value.
     Empty,
-    /// What is stored is the code.
-    Longs(Numbers),
-    Doubles(Numbers, FieldType),
-    /// With the code of each ordinal.
-    Terms(Strings, Arc<[u32]>),
+    /// The stored values are already the codes.
+    Longs(NumericColumn),
+    /// The stored values are converted to doubles according to the field's type.
+    Doubles(NumericColumn, FieldType),
+    /// A string column, and the code for each of its ordinals.
+    Terms(StringColumn, Arc<[u32]>),
 }
 
 impl Column {
+    /// Visits each document's position in `docs`, together with its codes in ascending order.
     #[inline]
     pub(super) fn for_each(&self, docs: &[DocId], mut visit: impl FnMut(usize, &[i64])) {
         match self {
@@ -35,54 +39,55 @@ impl Column {
     }
 }
 
-/// What the two kinds of column have in common.
-pub(super) trait Stored {
+/// The operations that numeric and string columns have in common.
+pub(super) trait ColumnReader {
     type Item: Copy;
-    fn has_several(&self) -> bool;
+    fn is_multivalued(&self) -> bool;
     fn all(&self, doc: DocId) -> impl Iterator<Item = Self::Item>;
-    fn firsts(&self, docs: &[DocId], firsts: &mut [Option<Self::Item>]);
+    fn first_values(&self, docs: &[DocId], first_values: &mut [Option<Self::Item>]);
 }
 
-impl Stored for Numbers {
+impl ColumnReader for NumericColumn {
     type Item = i64;
 
-    fn has_several(&self) -> bool {
-        Numbers::has_several(self)
+    fn is_multivalued(&self) -> bool {
+        NumericColumn::is_multivalued(self)
     }
 
     fn all(&self, doc: DocId) -> impl Iterator<Item = i64> {
         self.values(doc)
     }
 
-    fn firsts(&self, docs: &[DocId], firsts: &mut [Option<i64>]) {
-        Numbers::firsts(self, docs, firsts);
+    fn first_values(&self, docs: &[DocId], first_values: &mut [Option<i64>]) {
+        NumericColumn::first_values(self, docs, first_values);
     }
 }
 
-impl Stored for Strings {
+impl ColumnReader for StringColumn {
     type Item = u64;
 
-    fn has_several(&self) -> bool {
-        Strings::has_several(self)
+    fn is_multivalued(&self) -> bool {
+        StringColumn::is_multivalued(self)
     }
 
     fn all(&self, doc: DocId) -> impl Iterator<Item = u64> {
         self.ordinals(doc)
     }
 
-    fn firsts(&self, docs: &[DocId], firsts: &mut [Option<u64>]) {
-        Strings::firsts(self, docs, firsts);
+    fn first_values(&self, docs: &[DocId], first_values: &mut [Option<u64>]) {
+        StringColumn::first_values(self, docs, first_values);
     }
 }
 
+/// Visits each document's position in `docs` and its sorted codes, as computed by `code_of`.
 #[inline]
-pub(super) fn read<S: Stored>(
-    column: &S,
+pub(super) fn read<C: ColumnReader>(
+    column: &C,
     docs: &[DocId],
-    code_of: impl Fn(S::Item) -> i64,
+    code_of: impl Fn(C::Item) -> i64,
     mut visit: impl FnMut(usize, &[i64]),
 ) {
-    if column.has_several() {
+    if column.is_multivalued() {
         let mut codes = Vec::new();
         for (position, doc) in docs.iter().enumerate() {
             codes.clear();
@@ -92,11 +97,11 @@ pub(super) fn read<S: Stored>(
         }
         return;
     }
-    let mut firsts = vec![None; docs.len().min(BLOCK)];
-    for (number, block) in docs.chunks(BLOCK).enumerate() {
-        let firsts = &mut firsts[..block.len()];
-        column.firsts(block, firsts);
-        for (position, first) in (number * BLOCK..).zip(firsts) {
+    let mut first_values = vec![None; docs.len().min(BLOCK_SIZE)];
+    for (number, block) in docs.chunks(BLOCK_SIZE).enumerate() {
+        let first_values = &mut first_values[..block.len()];
+        column.first_values(block, first_values);
+        for (position, first) in (number * BLOCK_SIZE..).zip(first_values) {
             visit(position, first.take().map(&code_of).as_slice());
         }
     }

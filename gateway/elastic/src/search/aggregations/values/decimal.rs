@@ -1,5 +1,7 @@
-//! Patterns for numbers such as `#,##0.00`: those of Java's `DecimalFormat`, without exponents,
-//! currencies, quoting or a pattern for negative numbers.
+//! Formats numbers by patterns such as `#,##0.00`.
+//!
+//! The syntax is that of Java's `DecimalFormat`, without exponents, currencies, quoting or a
+//! separate pattern for negative numbers.
 
 use std::str::FromStr;
 
@@ -11,10 +13,11 @@ pub(in crate::search::aggregations) struct DecimalPattern {
     prefix: String,
     suffix: String,
     is_percent: bool,
-    least_whole_digits: usize,
-    group: Option<usize>,
-    least_fraction_digits: usize,
-    most_fraction_digits: usize,
+    min_integer_digits: usize,
+    /// The number of digits between two grouping commas.
+    group_size: Option<usize>,
+    min_fraction_digits: usize,
+    max_fraction_digits: usize,
 }
 
 impl FromStr for DecimalPattern {
@@ -23,7 +26,8 @@ impl FromStr for DecimalPattern {
     fn from_str(pattern: &str) -> Result<Self, Fault> {
         let is_digit = |letter| matches!(letter, '#' | '0' | ',' | '.');
         let (prefix, rest) = pattern.split_at(pattern.find(is_digit).unwrap_or(pattern.len()));
-        let (digits, suffix) = rest.split_at(rest.find(|c| !is_digit(c)).unwrap_or(rest.len()));
+        let (digits, suffix) =
+            rest.split_at(rest.find(|letter| !is_digit(letter)).unwrap_or(rest.len()));
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         let is_supported = pattern.len() <= MAX_PATTERN_BYTES
             && digits.contains(['#', '0'])
@@ -45,47 +49,53 @@ impl FromStr for DecimalPattern {
             prefix: prefix.to_owned(),
             suffix: suffix.to_owned(),
             is_percent: pattern.contains('%'),
-            least_whole_digits: zeros(whole) + implied(!whole.is_empty()),
-            group: whole.rsplit_once(',').map(|(_, last)| last.len()),
-            least_fraction_digits: zeros(fraction) + implied(whole.is_empty()),
-            most_fraction_digits: fraction.len(),
+            min_integer_digits: zeros(whole) + implied(!whole.is_empty()),
+            group_size: whole.rsplit_once(',').map(|(_, last)| last.len()),
+            min_fraction_digits: zeros(fraction) + implied(whole.is_empty()),
+            max_fraction_digits: fraction.len(),
         })
     }
 }
 
 impl DecimalPattern {
-    pub(super) fn show(&self, number: f64) -> String {
-        let size = number.abs() * if self.is_percent { 100.0 } else { 1.0 };
-        if size.is_nan() {
+    pub(super) fn format_value(&self, number: f64) -> String {
+        let magnitude = number.abs() * if self.is_percent { 100.0 } else { 1.0 };
+        if magnitude.is_nan() {
             return "NaN".to_owned();
         }
-        if size.is_infinite() {
+        if magnitude.is_infinite() {
             return self.enclose(number < 0.0, "∞");
         }
-        let mut digits = size.to_string();
-        if digits.split_once('.').is_some_and(|parts| parts.1.len() > self.most_fraction_digits) {
-            digits = format!("{size:.*}", self.most_fraction_digits);
+        let mut digits = magnitude.to_string();
+        if digits
+            .split_once('.')
+            .is_some_and(|(_, fraction)| fraction.len() > self.max_fraction_digits)
+        {
+            digits = format!("{magnitude:.*}", self.max_fraction_digits);
         }
-        self.enclose(number.is_sign_negative(), &self.arrange(&digits))
+        self.enclose(number.is_sign_negative(), &self.pad_and_group(&digits))
     }
 
-    pub(super) fn show_long(&self, number: i64) -> String {
-        let size = u128::from(number.unsigned_abs()) * if self.is_percent { 100 } else { 1 };
-        self.enclose(number < 0, &self.arrange(&size.to_string()))
+    pub(super) fn format_long(&self, number: i64) -> String {
+        let magnitude = u128::from(number.unsigned_abs()) * if self.is_percent { 100 } else { 1 };
+        self.enclose(number < 0, &self.pad_and_group(&magnitude.to_string()))
     }
 
+    /// Adds the sign, the prefix and the suffix.
     fn enclose(&self, is_negative: bool, digits: &str) -> String {
         format!("{}{}{digits}{}", if is_negative { "-" } else { "" }, self.prefix, self.suffix)
     }
 
-    fn arrange(&self, digits: &str) -> String {
+    fn pad_and_group(&self, digits: &str) -> String {
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        let whole = format!("{:0>1$}", whole.trim_start_matches('0'), self.least_whole_digits);
+        let whole = format!("{:0>1$}", whole.trim_start_matches('0'), self.min_integer_digits);
         let fraction = fraction.trim_end_matches('0');
-        let fraction = format!("{fraction:0<0$}", self.least_fraction_digits);
+        let fraction = format!("{fraction:0<0$}", self.min_fraction_digits);
         let mut text = String::new();
         for (index, digit) in whole.char_indices() {
-            if index > 0 && self.group.is_some_and(|group| (whole.len() - index) % group == 0) {
+            if index > 0
+                && self.group_size.is_some_and(|group_size| (whole.len() - index) % group_size == 0)
+            {
                 text.push(',');
             }
             text.push(digit);
@@ -104,7 +114,7 @@ mod tests {
 
     #[test]
     fn patterns_pad_group_and_round_halves_to_even() {
-        for (pattern, number, shown) in [
+        for (pattern, number, expected) in [
             ("#,##0.0", 1e10, "10,000,000,000.0"),
             ("0", 2.5, "2"),
             ("0", -0.5, "-0"),
@@ -114,7 +124,7 @@ mod tests {
             ("$0.00", -3.0, "-$3.00"),
             ("0.#%", 0.125, "12.5%"),
         ] {
-            assert_eq!(pattern.parse::<DecimalPattern>().unwrap().show(number), shown);
+            assert_eq!(pattern.parse::<DecimalPattern>().unwrap().format_value(number), expected);
         }
     }
 

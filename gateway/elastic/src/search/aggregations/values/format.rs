@@ -1,13 +1,16 @@
-//! How values are written as strings, in a request and in a reply.
+//! Parses and formats values as strings, for an aggregation's request and reply.
 
 use xerj_mapping::dates::{DateFormat, TimeZone};
 use xerj_proto::fault::{Fault, Kind, Result};
 
 use super::decimal::DecimalPattern;
 
-pub(in crate::search::aggregations) enum Format {
+/// How the values of an aggregation are written as strings.
+pub(in crate::search::aggregations) enum ValueFormat {
+    /// Values have no format, and the reply has no `_as_string` entries.
     Raw,
-    /// As `Raw`, but metrics of an `unsigned_long` have a `value_as_string`.
+    /// Values are written as with `Raw`, but metrics of an `unsigned_long` have a
+    /// `value_as_string`.
     Unsigned,
     Decimal(DecimalPattern),
     Date(DateFormat, TimeZone),
@@ -15,7 +18,7 @@ pub(in crate::search::aggregations) enum Format {
     Ip,
 }
 
-impl Format {
+impl ValueFormat {
     pub(in crate::search::aggregations) fn is_raw(&self) -> bool {
         matches!(self, Self::Raw)
     }
@@ -24,18 +27,18 @@ impl Format {
         matches!(self, Self::Raw | Self::Unsigned | Self::Decimal(_))
     }
 
-    pub(in crate::search::aggregations) fn show(&self, number: f64) -> String {
+    pub(in crate::search::aggregations) fn format_value(&self, number: f64) -> String {
         match self {
-            Self::Decimal(pattern) => pattern.show(number),
+            Self::Decimal(pattern) => pattern.format_value(number),
             Self::Date(format, zone) => format.format(number as i64, zone),
             Self::Boolean => (number != 0.0).to_string(),
             Self::Raw | Self::Unsigned | Self::Ip => java_double(number),
         }
     }
 
-    pub(in crate::search::aggregations) fn show_long(&self, number: i64) -> String {
+    pub(in crate::search::aggregations) fn format_long(&self, number: i64) -> String {
         match self {
-            Self::Decimal(pattern) => pattern.show_long(number),
+            Self::Decimal(pattern) => pattern.format_long(number),
             Self::Date(format, zone) => format.format(number, zone),
             Self::Boolean => (number != 0).to_string(),
             Self::Raw | Self::Unsigned | Self::Ip => number.to_string(),
@@ -55,13 +58,13 @@ impl Format {
         }
     }
 
-    /// A keyword or an address as its column holds it.
+    /// Converts a keyword or an IP address into the term that its column stores.
     pub(super) fn stored_term(&self, text: &str) -> Result<String> {
         if matches!(self, Self::Ip) { xerj_mapping::ip::encode(text) } else { Ok(text.to_owned()) }
     }
 }
 
-/// Keys such as `*-1.0E10` hold numbers as Java writes them.
+/// Formats a number as Java's `Double.toString` does, as bucket keys such as `*-1.0E10` require.
 fn java_double(number: f64) -> String {
     if number.is_infinite() {
         return if number > 0.0 { "Infinity" } else { "-Infinity" }.to_owned();

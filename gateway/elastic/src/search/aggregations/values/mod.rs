@@ -1,12 +1,16 @@
-//! The values of one field in all indices, as codes: `i64`s that sort as the values do, and are
-//! equal only where the values are. Counting, ordering and splitting need nothing else.
+//! Reads the values of one field across all indices, for aggregations.
+//!
+//! [`FieldValues`] presents each value as a *code*: an `i64` that sorts as the value does, and that
+//! is equal only for equal values. Counting, ordering and splitting then work in the same way for
+//! every type of field. A [`ValuesSource`] holds the request's parameters and opens the values, and
+//! a [`ValueFormat`] converts them to and from strings.
 
+mod cache;
 mod column;
 mod decimal;
 mod dictionary;
 mod format;
-mod open;
-mod recent;
+mod loader;
 mod source;
 
 use std::sync::Arc;
@@ -17,40 +21,43 @@ use xerj_proto::fault::{Result, check_cancelled};
 
 use self::column::Column;
 use self::dictionary::Dictionary;
-pub(super) use self::format::Format;
-pub(super) use self::source::{Expect, Source};
+pub(super) use self::format::ValueFormat;
+pub(super) use self::source::{ExpectedType, ValuesSource};
 use crate::search::matches::{Matches, SegmentMatches};
 
-/// How many documents are read between two checks for cancellation.
+/// The number of documents that are read between two checks for cancellation.
 const CANCEL_POLL_DOCUMENTS: usize = 1024;
 
-/// What a code stands for.
-pub(super) enum Domain {
-    /// Itself: an integer, a date or a boolean.
+/// The type of value that a code represents.
+pub(super) enum CodeType {
+    /// The code is the value itself, which is an integer, a date or a boolean.
     Long,
-    /// A `u64`, with its highest bit flipped.
+    /// The code is a `u64` with its highest bit flipped.
     Unsigned,
-    /// An `f64`, by [`sortable_bits`].
+    /// The code is an `f64` that is encoded by [`sortable_bits`].
     Double,
-    /// A keyword or an address, by its rank.
+    /// The code is the position of a keyword or an IP address in the dictionary.
     Terms(Arc<Dictionary>),
 }
 
-pub(super) struct Values {
-    pub(super) domain: Domain,
-    pub(super) format: Format,
+/// The opened columns of one field in all indices of a search.
+pub(super) struct FieldValues {
+    pub(super) domain: CodeType,
+    pub(super) format: ValueFormat,
     /// Whether any of the indices has the field.
     pub(super) is_mapped: bool,
-    /// By reader and segment.
+    /// The column of each segment of each reader.
     columns: Vec<Vec<Column>>,
-    /// What a document without a value counts as.
+    /// The code that is substituted for a document without a value.
     missing: Option<i64>,
     now: i64,
 }
 
-impl Values {
-    /// Gives each document's position in `part`, and its codes in ascending order. A number that
-    /// a document repeats is repeated. It stops early if the request is cancelled.
+impl FieldValues {
+    /// Visits each document's position in `part`, together with its codes in ascending order.
+    ///
+    /// A number that a document repeats appears repeatedly. The iteration stops early if the
+    /// request is cancelled.
     #[inline]
     pub(super) fn for_each(&self, part: &SegmentMatches, mut visit: impl FnMut(usize, &[i64])) {
         let missing = self.missing.as_slice();
@@ -68,15 +75,15 @@ impl Values {
 
     #[inline]
     pub(super) fn for_each_code(&self, matches: &Matches, mut visit: impl FnMut(i64)) {
-        for part in &matches.0 {
+        for part in &matches.segments {
             self.for_each(part, |_, codes| codes.iter().copied().for_each(&mut visit));
         }
     }
 
-    /// How many codes there are, if they are the numbers from zero up.
+    /// Returns the number of codes if they are consecutive from zero, as they are for terms.
     pub(super) fn code_count(&self) -> Option<usize> {
         match &self.domain {
-            Domain::Terms(dictionary) => Some(dictionary.len()),
+            CodeType::Terms(dictionary) => Some(dictionary.len()),
             _ => None,
         }
     }
@@ -84,73 +91,82 @@ impl Values {
     #[inline]
     pub(super) fn to_f64(&self, code: i64) -> f64 {
         match self.domain {
-            Domain::Long | Domain::Terms(_) => code as f64,
-            Domain::Unsigned => (code ^ i64::MIN) as u64 as f64,
-            Domain::Double => from_sortable_bits(code),
+            CodeType::Long | CodeType::Terms(_) => code as f64,
+            CodeType::Unsigned => (code ^ i64::MIN) as u64 as f64,
+            CodeType::Double => from_sortable_bits(code),
         }
     }
 
     #[inline]
     pub(super) fn to_i64(&self, code: i64) -> i64 {
-        if matches!(self.domain, Domain::Long) { code } else { self.to_f64(code) as i64 }
+        if matches!(self.domain, CodeType::Long) { code } else { self.to_f64(code) as i64 }
     }
 
-    /// The value as the key of a bucket.
+    /// Returns the value of a code as the `key` of a bucket.
     pub(super) fn to_json(&self, code: i64) -> Value {
         match (&self.domain, &self.format) {
-            (Domain::Long, _) => code.into(),
-            (Domain::Unsigned, _) => ((code ^ i64::MIN) as u64).into(),
-            (Domain::Double, _) => from_sortable_bits(code).into(),
-            (Domain::Terms(terms), Format::Ip) => xerj_mapping::ip::decode(terms.term(code)).into(),
-            (Domain::Terms(terms), _) => terms.term(code).into(),
+            (CodeType::Long, _) => code.into(),
+            (CodeType::Unsigned, _) => ((code ^ i64::MIN) as u64).into(),
+            (CodeType::Double, _) => from_sortable_bits(code).into(),
+            (CodeType::Terms(terms), ValueFormat::Ip) => {
+                xerj_mapping::ip::decode(terms.term(code)).into()
+            }
+            (CodeType::Terms(terms), _) => terms.term(code).into(),
         }
     }
 
-    /// The value as `key_as_string`, if a bucket has one.
+    /// Returns the value of a code as `key_as_string`, if buckets of this field have that entry.
     pub(super) fn to_formatted(&self, code: i64) -> Option<String> {
         match (&self.domain, &self.format) {
-            (Domain::Terms(_), _) | (_, Format::Raw | Format::Unsigned) => None,
-            (Domain::Long, format) => Some(format.show_long(code)),
-            (_, format) => Some(format.show(self.to_f64(code))),
+            (CodeType::Terms(_), _) | (_, ValueFormat::Raw | ValueFormat::Unsigned) => None,
+            (CodeType::Long, format) => Some(format.format_long(code)),
+            (_, format) => Some(format.format_value(self.to_f64(code))),
         }
     }
 
-    /// The code of a value in a request, or else where it falls among the codes.
-    pub(super) fn locate(&self, text: &str) -> Result<Place> {
+    /// Looks up the code of a value from the request.
+    pub(super) fn locate(&self, text: &str) -> Result<CodeLookup> {
         let number = match &self.domain {
-            Domain::Terms(terms) => return Ok(terms.locate(&self.format.stored_term(text)?)),
-            Domain::Double => return Ok(Place::At(sortable_bits(self.parse(text)?))),
-            Domain::Long => text.parse::<i64>().ok().filter(|_| self.format.is_numeric()),
-            Domain::Unsigned => text.parse::<u64>().ok().map(|number| number as i64 ^ i64::MIN),
+            CodeType::Terms(terms) => return Ok(terms.locate(&self.format.stored_term(text)?)),
+            CodeType::Double => return Ok(CodeLookup::Exact(sortable_bits(self.parse(text)?))),
+            CodeType::Long => text.parse::<i64>().ok().filter(|_| self.format.is_numeric()),
+            CodeType::Unsigned => text.parse::<u64>().ok().map(|number| number as i64 ^ i64::MIN),
         };
         if let Some(code) = number {
-            return Ok(Place::At(code));
+            return Ok(CodeLookup::Exact(code));
         }
         let number = self.parse(text)?;
         let ceiling = number.ceil();
         let code = match self.domain {
-            Domain::Unsigned => ceiling as u64 as i64 ^ i64::MIN,
+            CodeType::Unsigned => ceiling as u64 as i64 ^ i64::MIN,
             _ => ceiling as i64,
         };
-        Ok(if self.to_f64(code) == number { Place::At(code) } else { Place::Before(code) })
+        Ok(if self.to_f64(code) == number {
+            CodeLookup::Exact(code)
+        } else {
+            CodeLookup::Before(code)
+        })
     }
 
-    /// A number, a date or a boolean in a request.
+    /// Parses a number, a date or a boolean from the request.
     pub(super) fn parse(&self, text: &str) -> Result<f64> {
         self.format.parse(text, self.now)
     }
 }
 
+/// The result of looking a value up among the codes.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
-    At(i64),
+pub(super) enum CodeLookup {
+    /// The value has this code.
+    Exact(i64),
+    /// The value has no code, and sorts just before this one.
     Before(i64),
 }
 
-impl Place {
+impl CodeLookup {
     pub(super) fn code(self) -> Option<i64> {
         match self {
-            Self::At(code) => Some(code),
+            Self::Exact(code) => Some(code),
             Self::Before(_) => None,
         }
     }

@@ -1,4 +1,4 @@
-//! One part of the key of a `composite` bucket.
+//! One source of a `composite` aggregation, which provides one part of each bucket's key.
 
 use serde_json::{Map, Value};
 use xerj_mapping::{from_sortable_bits, sortable_bits};
@@ -7,19 +7,24 @@ use xerj_proto::fault::{Fault, Result};
 use crate::dsl::values::only_entry;
 use crate::search::aggregations::buckets::histogram::{no_interval, parse_interval};
 use crate::search::aggregations::buckets::rounding::{Interval, Rounding};
-use crate::search::aggregations::parameters::{Parameters, malformed};
-use crate::search::aggregations::plan::Scope;
-use crate::search::aggregations::values::{Domain, Expect, Format, Place, Source, Values};
+use crate::search::aggregations::parameters::{AggregationParameters, malformed};
+use crate::search::aggregations::plan::AggregationScope;
+use crate::search::aggregations::values::{
+    CodeLookup, CodeType, ExpectedType, FieldValues, ValueFormat, ValuesSource,
+};
 
-/// A part of a key as a number that rises in the order of the reply: twice the code, negated if the
-/// order descends. The odd numbers are for an `after` that lies between two codes.
+/// A part of a key, encoded as a number that increases in the order of the reply.
+///
+/// It is twice the value's code, negated if the order is descending. Odd numbers represent an
+/// `after` value that lies between two codes.
 pub(super) type Rank = i128;
 
-pub(super) struct Part {
+/// One entry of `sources`, as the request states it.
+pub(super) struct CompositeSource {
     pub(super) name: String,
-    pub(super) source: Source,
+    pub(super) source: ValuesSource,
     grouping: Grouping,
-    descends: bool,
+    is_descending: bool,
     missing_bucket: bool,
     missing_is_last: Option<bool>,
 }
@@ -30,10 +35,10 @@ enum Grouping {
     Dates(Interval),
 }
 
-impl Part {
+impl CompositeSource {
     pub(super) fn parse(body: Value) -> Result<Self> {
-        let parts = only_entry(body).and_then(|(name, body)| Some((name, only_entry(body)?)));
-        let Some((name, (kind, Value::Object(entries)))) = parts else {
+        let entry = only_entry(body).and_then(|(name, body)| Some((name, only_entry(body)?)));
+        let Some((name, (kind, Value::Object(entries)))) = entry else {
             let example = r#"{"tag": {"terms": {"field": "tag"}}}"#;
             return Err(malformed("sources", format!("takes a list of objects like {example}")));
         };
@@ -41,80 +46,87 @@ impl Part {
     }
 
     fn parse_typed(name: String, kind: &str, entries: Map<String, Value>) -> Result<Self> {
-        Parameters::read(entries, |parameters| {
+        AggregationParameters::read(entries, |parameters| {
             let (source, grouping) = match kind {
-                "terms" => (Source::parse(parameters, Expect::Anything, &[])?, Grouping::Terms),
+                "terms" => {
+                    (ValuesSource::parse(parameters, ExpectedType::Anything, &[])?, Grouping::Terms)
+                }
                 "histogram" => (
-                    Source::parse(parameters, Expect::Numbers, &[])?,
+                    ValuesSource::parse(parameters, ExpectedType::Numbers, &[])?,
                     Grouping::Histogram(parse_interval(parameters)?),
                 ),
                 "date_histogram" => (
-                    Source::parse(parameters, Expect::Dates, &["format", "time_zone"])?,
+                    ValuesSource::parse(parameters, ExpectedType::Dates, &["format", "time_zone"])?,
                     Grouping::Dates(Interval::parse(parameters)?),
                 ),
                 _ => {
-                    let cure = "use terms, histogram or date_histogram";
-                    return Err(malformed(kind, format!("is not supported as a source; {cure}")));
+                    let remedy = "use terms, histogram or date_histogram";
+                    return Err(malformed(kind, format!("is not supported as a source; {remedy}")));
                 }
             };
             let directions = [("asc", false), ("desc", true)];
-            let places = [("default", None), ("first", Some(false)), ("last", Some(true))];
+            let missing_orders = [("default", None), ("first", Some(false)), ("last", Some(true))];
             Ok(Self {
                 name,
                 source,
                 grouping,
-                descends: parameters.choice("order", &directions)?.unwrap_or(false),
+                is_descending: parameters.choice("order", &directions)?.unwrap_or(false),
                 missing_bucket: parameters.scalar("missing_bucket")?.unwrap_or(false),
-                missing_is_last: parameters.choice("missing_order", &places)?.flatten(),
+                missing_is_last: parameters.choice("missing_order", &missing_orders)?.flatten(),
             })
         })
     }
 
-    pub(super) fn bind(&self, scope: Scope<'_>) -> Result<BoundPart<'_>> {
+    pub(super) fn bind(&self, scope: AggregationScope<'_>) -> Result<BoundSource<'_>> {
         if self.missing_is_last.is_some() && !self.missing_bucket {
             return Err(Fault::illegal_argument(
                 "[missing_order] needs [missing_bucket] to be true",
             ));
         }
         let keys = match &self.grouping {
-            Grouping::Terms => Keys::Values,
-            Grouping::Histogram(interval) => Keys::Intervals(interval.ok_or_else(no_interval)?),
-            Grouping::Dates(interval) => Keys::Dates(interval.in_zone(&self.source.time_zone)?),
+            Grouping::Terms => KeyKind::Values,
+            Grouping::Histogram(interval) => KeyKind::Intervals(interval.ok_or_else(no_interval)?),
+            Grouping::Dates(interval) => KeyKind::Dates(interval.in_zone(&self.source.time_zone)?),
         };
-        let is_last = self.missing_is_last.unwrap_or(self.descends);
+        let is_last = self.missing_is_last.unwrap_or(self.is_descending);
         let missing = self.missing_bucket.then_some(if is_last { Rank::MAX } else { Rank::MIN });
-        Ok(BoundPart { part: self, values: self.source.bind(scope)?, keys, missing })
+        Ok(BoundSource { definition: self, values: self.source.bind(scope)?, keys, missing })
     }
 }
 
-pub(super) struct BoundPart<'a> {
-    pub(super) part: &'a Part,
-    pub(super) values: Values,
-    keys: Keys,
+/// A source whose columns have been opened.
+pub(super) struct BoundSource<'a> {
+    pub(super) definition: &'a CompositeSource,
+    pub(super) values: FieldValues,
+    keys: KeyKind,
+    /// The rank of the bucket for documents without a value, if there is such a bucket.
     missing: Option<Rank>,
 }
 
-enum Keys {
+enum KeyKind {
     Values,
     Intervals(f64),
     Dates(Rounding),
 }
 
-impl BoundPart<'_> {
+impl BoundSource<'_> {
+    /// Negates a rank if the order is descending.
     fn directed(&self, rank: Rank) -> Rank {
-        if self.part.descends { -rank } else { rank }
+        if self.definition.is_descending { -rank } else { rank }
     }
 
-    /// Appends the ranks of one document, ascending and each once.
+    /// Appends the distinct ranks of one document, in ascending order.
     pub(super) fn add_ranks(&self, codes: &[i64], ranks: &mut Vec<Rank>) {
         let start = ranks.len();
         for &code in codes {
             let key = match &self.keys {
-                Keys::Values => code,
-                Keys::Intervals(width) => {
-                    sortable_bits((self.values.to_f64(code) / width).floor() * width + 0.0)
+                KeyKind::Values => code,
+                KeyKind::Intervals(width) => {
+                    let interval_start = (self.values.to_f64(code) / width).floor() * width;
+                    // Adding zero turns -0.0 into 0.0, so that both have the same key.
+                    sortable_bits(interval_start + 0.0)
                 }
-                Keys::Dates(rounding) => rounding.floor(self.values.to_i64(code)),
+                KeyKind::Dates(rounding) => rounding.floor(self.values.to_i64(code)),
             };
             let rank = self.directed(2 * Rank::from(key));
             if ranks[start..].last() != Some(&rank) {
@@ -123,30 +135,31 @@ impl BoundPart<'_> {
         }
         if codes.is_empty() {
             ranks.extend(self.missing);
-        } else if self.part.descends {
+        } else if self.definition.is_descending {
             ranks[start..].reverse();
         }
     }
 
+    /// Returns the value that `rank` stands for in a bucket's key.
     pub(super) fn to_json(&self, rank: Rank) -> Value {
         if Some(rank) == self.missing {
             return Value::Null;
         }
         let key = (self.directed(rank) / 2) as i64;
         match (&self.keys, &self.values.format) {
-            (Keys::Values, Format::Boolean) => (key != 0).into(),
-            (Keys::Values, _) => self.values.to_json(key),
-            (Keys::Intervals(_), _) => from_sortable_bits(key).into(),
-            (Keys::Dates(_), format) if self.part.source.has_format() => {
-                format.show_long(key).into()
+            (KeyKind::Values, ValueFormat::Boolean) => (key != 0).into(),
+            (KeyKind::Values, _) => self.values.to_json(key),
+            (KeyKind::Intervals(_), _) => from_sortable_bits(key).into(),
+            (KeyKind::Dates(_), format) if self.definition.source.has_format() => {
+                format.format_long(key).into()
             }
-            (Keys::Dates(_), _) => key.into(),
+            (KeyKind::Dates(_), _) => key.into(),
         }
     }
 
-    /// The reverse of [`Self::to_json`], for `after`.
+    /// Parses a value of `after`. This is the inverse of [`Self::to_json`].
     pub(super) fn rank_of(&self, value: &Value) -> Result<Rank> {
-        let is_string = matches!(self.values.domain, Domain::Terms(_)) && self.values.is_mapped;
+        let is_string = matches!(self.values.domain, CodeType::Terms(_)) && self.values.is_mapped;
         let text = match (value, self.missing) {
             (Value::Null, Some(missing)) => return Ok(missing),
             (Value::String(text), _) => text.clone(),
@@ -156,18 +169,22 @@ impl BoundPart<'_> {
                 return Err(Fault::illegal_argument(reason));
             }
         };
-        let is_date = matches!(self.values.format, Format::Date(..));
-        let place = match &self.keys {
-            Keys::Intervals(_) => Place::At(sortable_bits(Format::Raw.parse(&text, 0)?)),
-            Keys::Dates(_) if self.part.source.has_format() => {
-                Place::At(self.values.parse(&text)? as i64)
+        let is_date = matches!(self.values.format, ValueFormat::Date(..));
+        let lookup = match &self.keys {
+            KeyKind::Intervals(_) => {
+                CodeLookup::Exact(sortable_bits(ValueFormat::Raw.parse(&text, 0)?))
             }
-            Keys::Values if !is_date => self.values.locate(&text)?,
-            Keys::Dates(_) | Keys::Values => Place::At(Format::Raw.parse(&text, 0)?.floor() as i64),
+            KeyKind::Dates(_) if self.definition.source.has_format() => {
+                CodeLookup::Exact(self.values.parse(&text)? as i64)
+            }
+            KeyKind::Values if !is_date => self.values.locate(&text)?,
+            KeyKind::Dates(_) | KeyKind::Values => {
+                CodeLookup::Exact(ValueFormat::Raw.parse(&text, 0)?.floor() as i64)
+            }
         };
-        Ok(self.directed(match place {
-            Place::At(code) => 2 * Rank::from(code),
-            Place::Before(code) => 2 * Rank::from(code) - 1,
+        Ok(self.directed(match lookup {
+            CodeLookup::Exact(code) => 2 * Rank::from(code),
+            CodeLookup::Before(code) => 2 * Rank::from(code) - 1,
         }))
     }
 }

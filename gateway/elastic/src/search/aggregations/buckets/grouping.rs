@@ -1,12 +1,12 @@
-//! Counts and splits documents by a key that each of their values has.
+//! Counts documents by key and splits them into buckets, where each value of a field maps to a key.
 //!
-//! A document counts once in a bucket, however many of its values belong there. Keys rise with
-//! the values, so equal ones are adjacent.
+//! A document counts once in a bucket, however many of its values belong there. Keys increase with
+//! the values, so a document's equal keys are adjacent.
 
 use rustc_hash::FxHashMap;
 
 use super::add_document;
-use crate::search::aggregations::values::Values;
+use crate::search::aggregations::values::FieldValues;
 use crate::search::matches::Matches;
 
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ pub(in crate::search::aggregations) struct Bucket {
     pub(super) doc_count: usize,
 }
 
-/// The keys of one document's `codes`, each once.
+/// Visits the distinct keys of one document's `codes`.
 #[inline]
 fn for_each_key(codes: &[i64], key_of: impl Fn(i64) -> Option<i64>, mut visit: impl FnMut(i64)) {
     let mut previous = None;
@@ -26,15 +26,19 @@ fn for_each_key(codes: &[i64], key_of: impl Fn(i64) -> Option<i64>, mut visit: i
     }
 }
 
-/// A bucket for each distinct value, in no order.
-pub(in crate::search::aggregations) fn by_value(values: &Values, matches: &Matches) -> Vec<Bucket> {
-    // A small bucket of a parent must not pay for a table of every term.
+/// Returns a bucket for each distinct value, in no particular order.
+pub(in crate::search::aggregations) fn count_by_value(
+    values: &FieldValues,
+    matches: &Matches,
+) -> Vec<Bucket> {
+    // A dense array of counts is used only if there are enough matches, so that a small parent
+    // bucket does not pay for every term of the field.
     let Some(count) = values.code_count().filter(|count| *count as u64 <= 16 * matches.count())
     else {
-        return by_key(values, matches, Some);
+        return count_by_key(values, matches, Some);
     };
     let mut counts = vec![0; count];
-    for part in &matches.0 {
+    for part in &matches.segments {
         values.for_each(part, |_, codes| match codes {
             [code] => counts[*code as usize] += 1,
             _ => for_each_key(codes, Some, |code| counts[code as usize] += 1),
@@ -44,14 +48,14 @@ pub(in crate::search::aggregations) fn by_value(values: &Values, matches: &Match
     buckets.filter(|bucket| bucket.doc_count > 0).collect()
 }
 
-/// A bucket for each distinct key, in no order.
-pub(super) fn by_key(
-    values: &Values,
+/// Returns a bucket for each distinct key, in no particular order.
+pub(super) fn count_by_key(
+    values: &FieldValues,
     matches: &Matches,
     key_of: impl Fn(i64) -> Option<i64>,
 ) -> Vec<Bucket> {
     let mut counts = FxHashMap::default();
-    for part in &matches.0 {
+    for part in &matches.segments {
         values.for_each(part, |_, codes| {
             for_each_key(codes, &key_of, |key| *counts.entry(key).or_insert(0) += 1);
         });
@@ -59,20 +63,20 @@ pub(super) fn by_key(
     counts.into_iter().map(|(key, doc_count)| Bucket { key, doc_count }).collect()
 }
 
-/// The documents of each of `buckets`.
+/// Returns the documents in each of `buckets`.
 pub(super) fn split(
-    values: &Values,
+    values: &FieldValues,
     matches: &Matches,
     key_of: impl Fn(i64) -> Option<i64>,
     buckets: &[Bucket],
 ) -> Vec<Matches> {
-    let places: FxHashMap<_, _> = buckets.iter().map(|bucket| bucket.key).zip(0..).collect();
+    let index_by_key: FxHashMap<_, _> = buckets.iter().map(|bucket| bucket.key).zip(0..).collect();
     let mut documents: Vec<_> = buckets.iter().map(|_| Matches::default()).collect();
-    for part in &matches.0 {
+    for part in &matches.segments {
         values.for_each(part, |position, codes| {
             for_each_key(codes, &key_of, |key| {
-                if let Some(&place) = places.get(&key) {
-                    add_document(&mut documents[place as usize], part, position);
+                if let Some(&index) = index_by_key.get(&key) {
+                    add_document(&mut documents[index as usize], part, position);
                 }
             });
         });
@@ -80,12 +84,16 @@ pub(super) fn split(
     documents
 }
 
-/// The documents whose codes pass a test.
-pub(super) fn select(values: &Values, matches: &Matches, test: impl Fn(&[i64]) -> bool) -> Matches {
+/// Returns the documents whose codes satisfy `predicate`.
+pub(super) fn select(
+    values: &FieldValues,
+    matches: &Matches,
+    predicate: impl Fn(&[i64]) -> bool,
+) -> Matches {
     let mut selected = Matches::default();
-    for part in &matches.0 {
+    for part in &matches.segments {
         values.for_each(part, |position, codes| {
-            if test(codes) {
+            if predicate(codes) {
                 add_document(&mut selected, part, position);
             }
         });

@@ -1,25 +1,28 @@
-//! `minimum_should_match`.
+//! Parses and evaluates the `minimum_should_match` parameter.
 
 use std::str::FromStr;
 
-/// How many optional clauses are required. Each amount applies above its number of clauses, and
-/// up to the first of those numbers all are required.
+/// A rule for how many optional clauses must match, such as `75%` or `2<-25% 9<-3`.
+///
+/// It is a list of steps. A step's amount applies when the number of clauses is above its
+/// threshold. Up to the first threshold, all clauses are required.
 #[derive(Clone, Debug, PartialEq)]
 pub struct MinimumShouldMatch(Vec<(Option<usize>, Amount)>);
 
-/// A negative one says how many may be missing.
+/// A number of required clauses. A negative amount is the number that may be missing instead.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Amount {
     Count(i32),
-    /// Rounded towards zero.
+    /// A percentage of the clauses, which is rounded towards zero.
     Percent(i32),
 }
 
 impl MinimumShouldMatch {
-    /// How many of `clauses` are required. It can be more than there are.
-    pub fn of(&self, clauses: usize) -> usize {
-        let applying = self.0.iter().take_while(|(above, _)| Some(clauses) > *above);
-        let (count, is_missing) = match applying.last() {
+    /// Returns how many of `clauses` optional clauses must match. The result can exceed `clauses`.
+    pub fn required_count(&self, clauses: usize) -> usize {
+        let applicable_steps =
+            self.0.iter().take_while(|(threshold, _)| Some(clauses) > *threshold);
+        let (count, is_missing) = match applicable_steps.last() {
             None => return clauses,
             Some((_, Amount::Count(count))) => (count.unsigned_abs() as usize, *count < 0),
             Some((_, Amount::Percent(percent))) => {
@@ -39,12 +42,12 @@ impl FromStr for MinimumShouldMatch {
             None => text.parse().map(Amount::Count).ok(),
         };
         let condition = |text: &str| {
-            let (above, required) = text.split_once('<')?;
-            Some((Some(above.parse().ok()?), amount(required)?))
+            let (threshold, required) = text.split_once('<')?;
+            Some((Some(threshold.parse().ok()?), amount(required)?))
         };
         let steps = if text.contains('<') {
-            let tight = text.split('<').map(str::trim).collect::<Vec<_>>().join("<");
-            tight.split_whitespace().map(condition).collect()
+            let normalised = text.split('<').map(str::trim).collect::<Vec<_>>().join("<");
+            normalised.split_whitespace().map(condition).collect()
         } else {
             amount(text.trim()).map(|amount| vec![(None, amount)])
         };
@@ -68,7 +71,11 @@ mod tests {
             ("2 < -25% 9<-3", 8, 6),
             ("2<-25% 9<-3", 10, 7),
         ] {
-            assert_eq!(text.parse::<MinimumShouldMatch>().unwrap().of(clauses), required, "{text}");
+            assert_eq!(
+                text.parse::<MinimumShouldMatch>().unwrap().required_count(clauses),
+                required,
+                "{text}"
+            );
         }
         for text in ["", "x", "1.5", "<2", "2<", "1<2 3"] {
             assert!(text.parse::<MinimumShouldMatch>().is_err(), "{text}");

@@ -1,4 +1,4 @@
-//! A document that was fetched.
+//! Fetches stored documents, and reads field values and tokens back from their sources.
 
 use std::ops::Range;
 
@@ -12,17 +12,18 @@ use xerj_proto::fault::{Fault, Result};
 use crate::dsl::SourceFilter;
 use crate::reader::{Address, Reader, View};
 
-/// What an index stores of a document.
+/// A document as its index stores it.
+#[deprecated = "rename:StoredDocument"]
 #[derive(Debug)]
 pub enum Stored {
     /// A file, or one part of a very large one.
     File(Box<FileRecord>),
-    /// A document of the API, or a row.
+    /// A document of the API, or a row of a dataset.
     Document(DocumentRecord),
 }
 
 impl Reader {
-    /// Fetches a document.
+    /// Fetches the document at `address`.
     pub fn stored(&self, address: Address) -> Result<Stored> {
         let stored = match self.view {
             View::Files => self.snapshot.file(address.into()).map(Box::new).map(Stored::File),
@@ -32,7 +33,7 @@ impl Reader {
         stored.map_err(Fault::unreadable)
     }
 
-    /// The document with this `_id`.
+    /// Fetches the document with this `_id`, if there is one.
     pub fn find(&self, id: &str) -> Result<Option<(Address, Stored)>> {
         if self.is_dataset() {
             let Some(address) = self.find_row(id)? else { return Ok(None) };
@@ -54,9 +55,9 @@ impl Reader {
         Ok(None)
     }
 
-    /// Visits a document's values of some fields in the order of its source, each with the
-    /// position of its field among them.
-    pub fn visit_values(
+    /// Visits a document's values for `fields` in the order of its source. The callback also
+    /// receives the field's position in `fields`.
+    pub(crate) fn visit_values(
         &self,
         stored: &Stored,
         fields: &[&Field],
@@ -72,8 +73,8 @@ impl Reader {
                 &rendered
             }
         };
-        // A mapping that has changed since may refuse the rest of a source, which was then not
-        // indexed under it either.
+        // If the mapping has changed since the document was written, it may reject the rest of the
+        // source. That part was not indexed under it either, so the error is ignored.
         let _ = self.mapping.read(source, &mut |field, value| {
             if let Some(position) = fields.iter().position(|wanted| wanted.path == field.path) {
                 visit(position, value);
@@ -82,8 +83,8 @@ impl Reader {
         Ok(())
     }
 
-    /// Visits the terms that a value of a field was indexed by, each with its position and bytes.
-    pub fn visit_tokens(
+    /// Analyses `value` as it was indexed, and visits each term with its position and byte range.
+    pub(crate) fn visit_tokens(
         &self,
         field: &Field,
         value: &str,
@@ -95,14 +96,16 @@ impl Reader {
             }
             FieldType::Text(_) if self.is_files() => word_tokens(value, visit),
             FieldType::Text(options) => {
-                options.analyser.tokens(value, &mut |it| visit(it.term, it.position, it.offsets));
+                options
+                    .analyser
+                    .tokens(value, &mut |token| visit(token.term, token.position, token.offsets));
             }
             _ => {
                 visit(value, 0, 0..value.len());
-                if let FieldType::Text(options) = &self.by_words(field).kind {
-                    options
-                        .analyser
-                        .tokens(value, &mut |it| visit(it.term, it.position, it.offsets));
+                if let FieldType::Text(options) = &self.full_text_field(field).kind {
+                    options.analyser.tokens(value, &mut |token| {
+                        visit(token.term, token.position, token.offsets)
+                    });
                 }
             }
         }
@@ -110,7 +113,8 @@ impl Reader {
 }
 
 impl Stored {
-    /// `_id`.
+    /// Returns the `_id`. For a file, this is its path, followed by `#N` for each part after the
+    /// first.
     pub fn id(&self) -> String {
         match self {
             Self::File(file) if file.part == 0 => file.path.clone(),
@@ -119,7 +123,7 @@ impl Stored {
         }
     }
 
-    /// `_version`. A file has no history.
+    /// Returns the `_version`, which is always 1 for a file.
     pub fn version(&self) -> u64 {
         match self {
             Self::File(_) => 1,
@@ -127,7 +131,7 @@ impl Stored {
         }
     }
 
-    /// `_seq_no`.
+    /// Returns the `_seq_no`, which is always 0 for a file.
     pub fn seq_no(&self) -> u64 {
         match self {
             Self::File(_) => 0,
@@ -135,7 +139,7 @@ impl Stored {
         }
     }
 
-    /// `_source` as JSON; `None` if the filter turns it off.
+    /// Returns the filtered `_source` as JSON, or `None` if the filter turns it off.
     pub fn source(&self, filter: &SourceFilter) -> Result<Option<String>> {
         match self {
             _ if filter.is_off => Ok(None),

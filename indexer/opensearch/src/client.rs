@@ -82,7 +82,7 @@ impl Cluster {
                     && !uri.authority().is_none_or(has_invalid_port)
             });
             let uri = uri.ok_or_else(|| {
-                unusable(format!("`{url}` is not a URL such as http://127.0.0.1:9200"))
+                unusable(format!("`{url}` is no URL such as http://127.0.0.1:9200"))
             })?;
             // Local hosts bypass the proxy, because the proxy would connect to its own loopback
             // address.

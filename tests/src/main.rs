@@ -1,4 +1,4 @@
-//! The product's binary once more, since cargo builds for a test only its own package's binaries.
+//! A second copy of the xerj binary, because Cargo gives a test only its own package's binaries.
 
 fn main() -> std::process::ExitCode {
     xerj::main()

@@ -1,4 +1,6 @@
-//! The input is three lines: a format, a time zone, and a date with or without math.
+//! Checks that dates round in the right direction, and survive formatting and parsing again.
+//!
+//! The input is three lines: a format, a time zone, and a date with or without date math.
 
 use xerj_mapping::dates::{DateFormat, TimeZone, duration_millis, time_zone};
 
@@ -14,7 +16,8 @@ pub(crate) fn check(input: &[u8]) -> bool {
     drop(duration_millis(text));
     let rounded_up = format.parse_math(text, NOW, &zone, true);
     let Ok(millis) = format.parse_math(text, NOW, &zone, false) else { return false };
-    // Only one rounding keeps the order for sure: a day less may be another month's end.
+    // Only a single rounding is certain to preserve the order, because subtracting a day may land
+    // at the end of another month.
     if text.starts_with("now/") && text.len() == "now/d".len() {
         assert!(millis <= NOW && rounded_up.is_ok_and(|latest| NOW <= latest));
     }

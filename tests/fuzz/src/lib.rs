@@ -1,8 +1,8 @@
-//! What must hold of xerj's parsers for any input.
+//! Property tests and fuzz targets for xerj's parsers.
 //!
-//! Each of [`TARGETS`] is one property. The tests try it on seeded changes of its samples in
-//! `seeds`, and `tests/fuzz/run` has libFuzzer search further. An input that broke one becomes a
-//! sample.
+//! Each [`Target`] in [`TARGETS`] checks one property that must hold for any input. The unit tests
+//! run it on deterministic mutations of its samples in `seeds`, and `tests/fuzz/run` searches
+//! further with libFuzzer. An input that ever broke a property is added to the samples.
 
 mod bulk;
 mod dates;
@@ -12,13 +12,14 @@ mod search;
 mod tokenizers;
 mod trigrams;
 
-/// A parser under test.
+/// A property of one parser, together with sample inputs.
 pub struct Target {
-    /// Also that of its file of samples.
+    /// The name of the target, which is also the name of its file in `seeds`.
     pub name: &'static str,
-    /// Panics if the property does not hold. Says whether the input got past the first refusals.
+    /// Panics if the property does not hold for the input. Returns whether the parser accepted the
+    /// input, as opposed to rejecting it early.
     pub check: fn(&[u8]) -> bool,
-    /// One a line, with `⏎` for a line feed.
+    /// The sample inputs, one per line, with `⏎` standing for a line feed.
     samples: &'static str,
 }
 
@@ -28,7 +29,7 @@ macro_rules! target {
     };
 }
 
-/// Every parser that reads what users send or store.
+/// The targets, which cover every parser that reads what users send or store.
 pub static TARGETS: [Target; 7] = [
     target!("search", search::body),
     target!("query_string", search::query_string),
@@ -44,10 +45,10 @@ impl Target {
         self.samples.lines().map(|line| line.replace('⏎', "\n"))
     }
 
-    /// Changes an input a little, perhaps with a piece of a sample.
-    pub fn mutate(&self, input: &[u8], dice: &mut fastrand::Rng) -> Vec<u8> {
-        let other = self.samples().nth(dice.usize(..self.samples.lines().count()));
-        mutation::mutate(&String::from_utf8_lossy(input), &other.unwrap_or_default(), dice).into()
+    /// Applies one small random mutation to `input`, which may splice in part of a sample.
+    pub fn mutate(&self, input: &[u8], rng: &mut fastrand::Rng) -> Vec<u8> {
+        let other = self.samples().nth(rng.usize(..self.samples.lines().count()));
+        mutation::mutate(&String::from_utf8_lossy(input), &other.unwrap_or_default(), rng).into()
     }
 }
 
@@ -57,7 +58,7 @@ mod tests {
 
     use super::*;
 
-    fn holds(name: &str, rounds: usize) {
+    fn assert_property_holds(name: &str, rounds: usize) {
         let target = TARGETS.iter().find(|target| target.name == name).unwrap();
         let check = |input: &[u8]| {
             let outcome = catch_unwind(|| (target.check)(input));
@@ -65,47 +66,50 @@ mod tests {
         };
         let samples: Vec<String> = target.samples().collect();
         samples.iter().for_each(|sample| _ = check(sample.as_bytes()));
-        let mut dice = fastrand::Rng::with_seed(9);
+        let mut rng = fastrand::Rng::with_seed(9);
         let accepted = samples.iter().cycle().take(rounds).filter(|sample| {
-            let changes = 0..dice.usize(1..=3);
-            check(&changes.fold(sample.as_bytes().to_vec(), |it, _| target.mutate(&it, &mut dice)))
+            let mut input = sample.as_bytes().to_vec();
+            for _ in 0..rng.usize(1..=3) {
+                input = target.mutate(&input, &mut rng);
+            }
+            check(&input)
         });
         let accepted = accepted.count();
         assert!(accepted > rounds / 10, "only {accepted} of {rounds} inputs got past the parser");
     }
 
     #[test]
-    fn a_search_is_answered_or_refused() {
-        holds("search", 4000);
+    fn search_body_is_answered_or_rejected() {
+        assert_property_holds("search", 4000);
     }
 
     #[test]
-    fn a_query_string_is_answered_or_refused() {
-        holds("query_string", 1500);
+    fn query_string_is_answered_or_rejected() {
+        assert_property_holds("query_string", 1500);
     }
 
     #[test]
-    fn a_bulk_is_the_sum_of_its_actions() {
-        holds("bulk", 4000);
+    fn bulk_actions_are_parsed_independently() {
+        assert_property_holds("bulk", 4000);
     }
 
     #[test]
-    fn dates_are_read_in_order_and_written_back() {
-        holds("dates", 8000);
+    fn dates_round_correctly_and_round_trip() {
+        assert_property_holds("dates", 8000);
     }
 
     #[test]
-    fn a_journal_gives_back_what_it_was_given_or_says_that_it_is_damaged() {
-        holds("journal", 200);
+    fn journal_replays_its_records_or_reports_corruption() {
+        assert_property_holds("journal", 200);
     }
 
     #[test]
-    fn trigrams_never_rule_out_a_match() {
-        holds("trigrams", 300);
+    fn trigram_filter_never_excludes_a_match() {
+        assert_property_holds("trigrams", 300);
     }
 
     #[test]
-    fn tokens_lie_in_their_text() {
-        holds("tokenizers", 1500);
+    fn token_offsets_are_within_the_text() {
+        assert_property_holds("tokenizers", 1500);
     }
 }

@@ -1,4 +1,4 @@
-//! The target that `XERJ_FUZZ` names, under libFuzzer. `tests/fuzz/run` starts it.
+//! Runs the target that `XERJ_FUZZ` names under libFuzzer. `tests/fuzz/run` starts this binary.
 #![no_main]
 
 use std::sync::LazyLock;
@@ -15,12 +15,12 @@ fuzz_target!(|input: &[u8]| {
     (TARGET.check)(input);
 });
 
-fuzz_mutator!(|room: &mut [u8], length: usize, most: usize, seed: u32| {
+fuzz_mutator!(|buffer: &mut [u8], length: usize, max_length: usize, seed: u32| {
     if seed.is_multiple_of(2) {
-        return fuzzer_mutate(room, length, most);
+        return fuzzer_mutate(buffer, length, max_length);
     }
-    let changed = TARGET.mutate(&room[..length], &mut fastrand::Rng::with_seed(seed.into()));
-    let length = changed.len().min(most);
-    room[..length].copy_from_slice(&changed[..length]);
+    let changed = TARGET.mutate(&buffer[..length], &mut fastrand::Rng::with_seed(seed.into()));
+    let length = changed.len().min(max_length);
+    buffer[..length].copy_from_slice(&changed[..length]);
     length
 });

@@ -1,10 +1,11 @@
-//! Changes that keep most of an input's shape, so that it gets past the first line of its parser.
+//! Structure-aware mutations, which keep an input valid enough to reach deep into its parser.
 
 use std::sync::LazyLock;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+/// Strings that are inserted into text: syntax characters, large numbers and awkward Unicode.
 const PIECES: &[&str] = &[
     " ",
     "\n",
@@ -52,6 +53,7 @@ const PIECES: &[&str] = &[
     "Z",
 ];
 
+/// Boundary values and field names that replace JSON values.
 static EXTREMES: LazyLock<Value> = LazyLock::new(|| {
     json!([
         null,
@@ -94,57 +96,58 @@ static EXTREMES: LazyLock<Value> = LazyLock::new(|| {
     ])
 });
 
-/// Changes `input` in one place, where it may put a piece of `other`.
-pub(crate) fn mutate(input: &str, other: &str, dice: &mut Rng) -> String {
+/// Mutates `input` in one place, possibly by splicing in a piece of `other`.
+pub(crate) fn mutate(input: &str, other: &str, rng: &mut Rng) -> String {
     let mut lines: Vec<String> = input.split('\n').map(str::to_owned).collect();
-    let number = dice.usize(..lines.len());
+    let number = rng.usize(..lines.len());
     let donor = other.lines().find_map(|line| serde_json::from_str(line).ok());
     match (serde_json::from_str(&lines[number]), donor) {
         (Ok(mut json @ Value::Object(_)), Some(donor)) => {
-            change_json(&mut json, donor, other, dice);
+            change_json(&mut json, donor, other, rng);
             lines[number] = json.to_string();
             lines.join("\n")
         }
-        _ => change_text(input, other, dice),
+        _ => change_text(input, other, rng),
     }
 }
 
-fn change_text(text: &str, other: &str, dice: &mut Rng) -> String {
+fn change_text(text: &str, other: &str, rng: &mut Rng) -> String {
     let mut span = |text: &str| {
-        let start = text.floor_char_boundary(dice.usize(..=text.len()));
-        start..text.floor_char_boundary(start + dice.usize(..12) * dice.usize(..2))
+        let start = text.floor_char_boundary(rng.usize(..=text.len()));
+        start..text.floor_char_boundary(start + rng.usize(..12) * rng.usize(..2))
     };
-    let (cut, lent) = (span(text), span(other));
-    let piece = match dice.usize(..4) {
-        0 => other[lent].to_owned(),
-        1 => text[cut.clone()].repeat(dice.usize(..40)),
-        _ => PIECES[dice.usize(..PIECES.len())].to_owned(),
+    let replaced = span(text);
+    let donated = span(other);
+    let piece = match rng.usize(..4) {
+        0 => other[donated].to_owned(),
+        1 => text[replaced.clone()].repeat(rng.usize(..40)),
+        _ => PIECES[rng.usize(..PIECES.len())].to_owned(),
     };
-    [&text[..cut.start], &piece, &text[cut.end..]].concat()
+    [&text[..replaced.start], &piece, &text[replaced.end..]].concat()
 }
 
-fn change_json(json: &mut Value, mut donor: Value, other: &str, dice: &mut Rng) {
-    let lent = pick(&mut donor, dice).take();
-    match (pick(json, dice), lent) {
-        (Value::String(text), _) if dice.bool() => *text = change_text(text, other, dice),
-        (Value::Object(entries), Value::Object(more)) if dice.bool() => entries.extend(more),
-        (Value::Array(items), lent) if dice.bool() => items.push(lent),
-        (place @ Value::Object(_), lent) => *place = lent,
+fn change_json(json: &mut Value, mut donor: Value, other: &str, rng: &mut Rng) {
+    let donated = pick(&mut donor, rng).take();
+    match (pick(json, rng), donated) {
+        (Value::String(text), _) if rng.bool() => *text = change_text(text, other, rng),
+        (Value::Object(entries), Value::Object(more)) if rng.bool() => entries.extend(more),
+        (Value::Array(items), donated) if rng.bool() => items.push(donated),
+        (place @ Value::Object(_), donated) => *place = donated,
         (place, _) => {
             let extremes = EXTREMES.as_array().into_iter().flatten();
-            *place = dice.choice(extremes.collect::<Vec<_>>()).cloned().unwrap_or_default();
+            *place = rng.choice(extremes.collect::<Vec<_>>()).cloned().unwrap_or_default();
         }
     }
 }
 
-/// Some value inside, more often a deep one.
-fn pick<'a>(json: &'a mut Value, dice: &mut Rng) -> &'a mut Value {
-    let count = json.as_object().map(|it| it.len()).or(json.as_array().map(Vec::len));
-    let Some(count) = count.filter(|count| *count > 0 && dice.usize(..8) > 0) else { return json };
-    let number = dice.usize(..count);
+/// Picks a random value within `json`, favouring deeply nested ones.
+fn pick<'a>(json: &'a mut Value, rng: &mut Rng) -> &'a mut Value {
+    let count = json.as_object().map(|entries| entries.len()).or(json.as_array().map(Vec::len));
+    let Some(count) = count.filter(|count| *count > 0 && rng.usize(..8) > 0) else { return json };
+    let number = rng.usize(..count);
     let inner = match json {
         Value::Object(entries) => entries.values_mut().nth(number),
         other => other.get_mut(number),
     };
-    pick(inner.expect("it has that many"), dice)
+    pick(inner.expect("it has that many"), rng)
 }

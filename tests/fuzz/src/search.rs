@@ -1,4 +1,4 @@
-//! Any body of a search gets hits or a refusal that blames the request.
+//! Checks that any search request gets either results or a client error, never a server error.
 
 use std::sync::{Arc, LazyLock};
 
@@ -8,9 +8,7 @@ use xerj_elastic::reader::{Reader, Settler};
 use xerj_elastic::search::{Context, DEFAULT_WINDOW, SearchRequest};
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::mapped::{
-    Analysed, DocumentRecord, {self},
-};
+use xerj_format::mapped::{self, Analysed, DocumentRecord};
 use xerj_mapping::Mapping;
 
 const NOW: i64 = 1_700_000_000_000;
@@ -50,7 +48,7 @@ fn is_answered(body: Map<String, Value>) -> bool {
     found.is_ok()
 }
 
-/// Two segments, with every type of field and the ends of their ranges.
+/// Builds an index of two segments that has every field type, including extreme values.
 fn index() -> Result<Reader, Box<dyn std::error::Error>> {
     let mapping = Mapping::default().merged(&json!({"properties": {
         "text": {"type": "text", "fields": {"english": {"type": "text", "analyzer": "english"}}},
@@ -58,20 +56,23 @@ fn index() -> Result<Reader, Box<dyn std::error::Error>> {
         "at": {"type": "date"}, "ip": {"type": "ip"}, "flag": {"type": "boolean"},
     }}))?;
     let sources = [
-        json!({"text": "The quick brown fox", "key": "a", "n": 1, "price": 2.5, "at": "2024-03-31"}),
+        json!({"text": "The quick brown fox", "key": "a", "n": 1, "price": 2.5,
+               "at": "2024-03-31"}),
         json!({"text": ["quick foxes. Lazy dogs!", "naïve 数据 😀"], "key": ["a", "é"], "n": [7, -3]}),
-        json!({"text": "", "key": "", "at": "2023-10-29T01:30:00Z", "ip": "10.0.0.1", "flag": true}),
+        json!({"text": "", "key": "", "at": "2023-10-29T01:30:00Z", "ip": "10.0.0.1",
+               "flag": true}),
         json!({"key": "end", "n": [i64::MIN, i64::MAX], "price": [-1e308, 1e308], "ip": "::1"}),
         json!({"key": "end", "at": ["0001-01-01", "9999-12-30"], "flag": false}),
         json!({}),
     ];
-    // The open index outlives its files.
+    // The index stays readable after its files are deleted, because they are already open.
     let folder = TempDir::new()?;
     mapped::create_index(folder.path())?;
     let mut writer = xerj_format::directory::open_for_writing(folder.path())?
         .writer_with_num_threads(1, 20 << 20)?;
     for (seq_no, source) in (0..).zip(sources) {
-        let (id, source) = (seq_no.to_string(), source.to_string());
+        let id = seq_no.to_string();
+        let source = source.to_string();
         let record = DocumentRecord { id, version: 1, seq_no, source };
         writer.run([Analysed::new(&mapping, &record.source)?.0.into_operation(&record)])?;
         if seq_no % 3 == 2 {

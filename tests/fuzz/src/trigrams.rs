@@ -1,4 +1,4 @@
-//! A text that `grep` matches has the terms that its plan asks the index for.
+//! Checks that the trigram filter of `grep` never excludes a text that the pattern matches.
 //!
 //! The input's first line is the pattern, and the rest is the text.
 
@@ -28,12 +28,13 @@ pub(crate) fn check(input: &[u8]) -> bool {
     has_matched
 }
 
+/// Evaluates a trigram query against the terms of one text.
 fn admits(plan: &TrigramQuery, terms: &HashSet<String>) -> bool {
     let has = |term: Option<String>| term.is_none_or(|term| terms.contains(&term));
     match plan {
         TrigramQuery::Has(trigram) => has(trigram_term(*trigram)),
-        TrigramQuery::Spells(pentagram) => has(joint_term(*pentagram)),
-        TrigramQuery::All(each) => each.iter().all(|plan| admits(plan, terms)),
-        TrigramQuery::Any(each) => each.iter().any(|plan| admits(plan, terms)),
+        TrigramQuery::Spells(five_gram) => has(joint_term(*five_gram)),
+        TrigramQuery::All(clauses) => clauses.iter().all(|plan| admits(plan, terms)),
+        TrigramQuery::Any(clauses) => clauses.iter().any(|plan| admits(plan, terms)),
     }
 }

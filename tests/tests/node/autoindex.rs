@@ -1,4 +1,4 @@
-//! `xerj autoindex` and `xerj status`: reports, exit codes, and runs that are disturbed.
+//! Tests the reports and exit codes of `xerj autoindex` and `xerj status`, and interrupted runs.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -7,18 +7,18 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::harness::trees::{CODE, CODE_PATHS};
-use crate::harness::{Node, Process, Run, wait_for};
+use crate::harness::{Node, Process, RunCommand, wait_for};
 
 fn wait_for_progress(client: &Process) {
     wait_for("a progress line", || client.stderr().contains("xerj-progress phase=").then_some(()));
 }
 
 #[test]
-fn a_run_ends_with_its_counts() {
+fn run_ends_with_a_summary_of_counts() {
     let node = Node::insecure();
     let run = node.index("code", CODE);
     assert_eq!(run.stdout, "");
-    run.ends_with("ok=true exit=0 reason=completed files=3 records=3 datasets=1 junk_files=0");
+    run.has_summary("ok=true exit=0 reason=completed files=3 records=3 datasets=1 junk_files=0");
     assert_eq!(node.paths("code-docs"), CODE_PATHS);
 }
 
@@ -50,7 +50,7 @@ fn a_relative_folder_gets_its_default_prefix() {
 }
 
 #[test]
-fn rules_that_leave_something_out_are_named() {
+fn excluded_files_are_reported() {
     let node = Node::insecure();
     let files = [(".gitignore", "*.log\n"), ("a.log", "x\n"), ("b.tmp", "x\n"), ("c.txt", "x\n")];
     let folder = node.scratch.tree("code", &files);
@@ -63,7 +63,7 @@ fn rules_that_leave_something_out_are_named() {
 }
 
 #[test]
-fn an_unreadable_file_is_junk() {
+fn unreadable_file_is_reported_as_junk() {
     let node = Node::insecure();
     let folder = node.scratch.tree("code", CODE);
     let locked = folder.join("src/lib.rs");
@@ -74,7 +74,7 @@ fn an_unreadable_file_is_junk() {
     }
     let run = node.autoindex(&folder, "code").run().exits(3);
     assert!(run.stderr.contains("junk: src/lib.rs: "), "{run:#?}");
-    run.ends_with("ok=true exit=3 reason=completed-with-junk junk_files=1");
+    run.has_summary("ok=true exit=3 reason=completed-with-junk junk_files=1");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn a_dry_run_changes_nothing() {
     let node = Node::insecure();
     let folder = node.scratch.tree("code", CODE);
     let run = node.autoindex(&folder, "code").args(["--dry-run", "--json"]).run().exits(0);
-    assert_eq!(run.ends_with("reason=dry-run").json()["indexed"], 3);
+    assert_eq!(run.has_summary("reason=dry-run").json()["indexed"], 3);
     assert_eq!(node.call("GET", "/_autoindex/code", "").0, 404);
 }
 
@@ -96,7 +96,7 @@ fn a_prefix_is_listed_until_it_is_removed() {
     node.xerj(&["autoindex", "remove", "code"]).run().exits(0);
     assert!(listing().starts_with("nothing is indexed"));
     assert_eq!(node.call("POST", "/code-docs/_search", "{}").0, 404);
-    node.xerj(&["autoindex", "remove", "code"]).run().exits(1).complains_of(&["code"]);
+    node.xerj(&["autoindex", "remove", "code"]).run().exits(1).reports_error(&["code"]);
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn ctrl_c_cancels_the_run_on_the_node() {
     wait_for_progress(&client);
 
     client.signal(Signal::INT);
-    client.finish().exits(1).complains_of(&["kept"]).ends_with("ok=false reason=cancelled");
+    client.finish().exits(1).reports_error(&["kept"]).has_summary("ok=false reason=cancelled");
     assert_eq!(node.get("/_autoindex/code")["state"], "cancelled");
 
     drop(walker);
@@ -136,13 +136,13 @@ fn ctrl_c_does_not_wait_long_for_a_stuck_indexer() {
 
     let _indexer = node.stage("indexer").freeze();
     client.signal(Signal::INT);
-    let run = client.finish().exits(1).complains_of(&["did not answer in 5 s", "xerj status"]);
+    let run = client.finish().exits(1).reports_error(&["did not answer in 5 s", "xerj status"]);
     assert!(run.stderr.contains("waiting up to 5 s for the node's indexer"), "{run:#?}");
-    run.ends_with("ok=false exit=1");
+    run.has_summary("ok=false exit=1");
 }
 
 #[test]
-fn a_run_is_followed_through_a_killed_gateway() {
+fn client_follows_its_run_across_a_gateway_restart() {
     let node = Node::insecure();
     let folder = node.scratch.tree("code", CODE);
     let gateway = node.stage("gateway");
@@ -152,5 +152,5 @@ fn a_run_is_followed_through_a_killed_gateway() {
 
     gateway.kill();
     drop(walker);
-    client.finish().exits(0).ends_with("reason=completed files=3");
+    client.finish().exits(0).has_summary("reason=completed files=3");
 }

@@ -1,13 +1,14 @@
-//! Files that take a real worker down, by way of failpoints.
+//! Tests files that crash, hang or exhaust a real extractor, simulated with failpoints.
 
 use serde_json::{Value, json};
 
-use crate::harness::{Finished, Node, Run, Scratch, trees};
+use crate::harness::{Node, ProcessOutput, RunCommand, ScratchDir, trees};
 
 const POISON: &str = "def venom():\n    return 'hemlock'\n";
 
-fn run_with(fault: &str, flags: &[&str]) -> (Node, Finished) {
-    let scratch = Scratch::new();
+/// Indexes 40 healthy files and `poison.py`, which triggers the failpoint named `fault`.
+fn run_with(fault: &str, flags: &[&str]) -> (Node, ProcessOutput) {
+    let scratch = ScratchDir::new();
     scratch.tree("etc", &[("xerj.toml", "[extractor]\nmemory_mb = 300\n")]);
     let flags = [&["--insecure", "-c", "etc/xerj.toml"], flags].concat();
     let node = Node::start_in(scratch, &flags, &format!("{fault}=poison.py"));
@@ -19,6 +20,7 @@ fn run_with(fault: &str, flags: &[&str]) -> (Node, Finished) {
     (node, run)
 }
 
+/// Waits until all extractors are running, and returns their status reports.
 fn workers(node: &Node) -> Vec<Value> {
     node.processes_of("extractor");
     node.get("/_pipeline/extractor")["processes"].as_array().unwrap().clone()
@@ -29,7 +31,7 @@ fn restarts(node: &Node) -> u64 {
 }
 
 #[track_caller]
-fn assert_is_plain_text(node: &Node, run: Finished, last_exit: &str) {
+fn assert_is_plain_text(node: &Node, run: ProcessOutput, last_exit: &str) {
     assert!(run.exits(0).stderr.contains("part3/poison.py"));
     assert_eq!(
         node.matches("tree-docs", json!({"match": {"body": "hemlock"}})),
@@ -44,7 +46,7 @@ fn assert_is_plain_text(node: &Node, run: Finished, last_exit: &str) {
 }
 
 #[test]
-fn a_file_that_crashes_workers_is_text_until_it_changes() {
+fn file_that_crashes_workers_is_indexed_as_plain_text_until_it_changes() {
     let (mut node, run) = run_with("crash", &[]);
     assert_is_plain_text(&node, run, "SIGABRT");
 
@@ -73,7 +75,7 @@ fn a_worker_past_its_memory_limit_is_killed() {
 #[test]
 fn a_file_that_kills_workers_even_as_text_is_junk() {
     let (node, run) = run_with("always_crash", &[]);
-    run.exits(3).ends_with("reason=completed-with-junk files=40 junk_files=1");
+    run.exits(3).has_summary("reason=completed-with-junk files=40 junk_files=1");
     assert_eq!(node.get("/_autoindex/tree/skipped")["files"][0]["junk"], true);
 
     let before = restarts(&node);

@@ -1,4 +1,4 @@
-//! The links that callers make in a brain.
+//! Tests the links that callers create in a brain, the graph behind the `/_graph` routes.
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
@@ -20,13 +20,13 @@ pub(crate) fn unlink(node: &Node, brain: &str, edge: &Value, query: &str) -> Val
     reply
 }
 
-/// Each link of an ego as `src type dst`, sorted.
+/// Queries the `ego` route, and returns its links as sorted `src type dst` strings.
 #[track_caller]
 pub(crate) fn edges(node: &Node, brain: &str, query: &str) -> Vec<String> {
     let ego = node.get(&format!("/_graph/{brain}/ego?{query}"));
-    let spell =
+    let describe =
         |edge: &Value| ["src", "type", "dst"].map(|key| edge[key].as_str().unwrap()).join(" ");
-    let mut edges: Vec<_> = ego["edges"].as_array().unwrap().iter().map(spell).collect();
+    let mut edges: Vec<_> = ego["edges"].as_array().unwrap().iter().map(describe).collect();
     edges.sort();
     edges
 }
@@ -46,7 +46,7 @@ fn a_repeated_parameter_is_refused_on_any_route() {
 }
 
 #[test]
-fn a_repeat_loses_nothing_and_a_retired_link_outlives_a_kill() {
+fn repeated_link_keeps_its_evidence_and_invalidation_survives_a_kill() {
     let mut node = Node::insecure();
     let bare = json!({"src": "a", "dst": "b", "type": "cites", "valid_at": 1000});
     let with = |key: &str, value: Value| {
@@ -85,7 +85,7 @@ fn a_repeat_loses_nothing_and_a_retired_link_outlives_a_kill() {
 }
 
 #[test]
-fn callers_who_link_at_once_get_one_link() {
+fn concurrent_identical_links_create_one_edge() {
     let node = Node::insecure();
     std::thread::scope(|scope| {
         for _ in 0..6 {
@@ -96,7 +96,7 @@ fn callers_who_link_at_once_get_one_link() {
 }
 
 #[test]
-fn a_walk_follows_directions_types_and_hops_up_to_its_limit() {
+fn traversal_respects_direction_types_hops_and_limit() {
     let node = Node::insecure();
     for (src, kind, dst) in [
         ("hub", "uses", "left"),
@@ -124,10 +124,10 @@ fn a_walk_follows_directions_types_and_hops_up_to_its_limit() {
 #[test]
 fn bad_input_is_refused_and_stores_nothing() {
     let node = Node::insecure();
-    let refuses = |method, path: &str, body: &str, status, words: &str| {
-        let (got, reply) = node.call(method, &format!("/_graph/{path}"), body);
+    let assert_rejected = |method, path: &str, body: &str, status, words: &str| {
+        let (actual_status, reply) = node.call(method, &format!("/_graph/{path}"), body);
         let reason = reply["error"]["reason"].as_str().unwrap_or_default();
-        assert!(got == status && reason.contains(words), "{path} {body}: {reply}");
+        assert!(actual_status == status && reason.contains(words), "{path} {body}: {reply}");
     };
     for (key, value, words) in [
         ("dst", json!("a"), "itself"),
@@ -141,16 +141,16 @@ fn bad_input_is_refused_and_stores_nothing() {
     ] {
         let mut body = json!({"src": "a", "dst": "b", "type": "t"});
         body[key] = value;
-        refuses("POST", "me/link", &body.to_string(), 400, words);
+        assert_rejected("POST", "me/link", &body.to_string(), 400, words);
     }
-    refuses("GET", "Me/overview", "", 400, "lower-case");
-    refuses("GET", "me/ego", "", 400, "[node]");
-    refuses("GET", "me/ego?node=a&hops=3", "", 400, "from 1 to 2");
-    refuses("GET", "me/ego?node=a&direction=up", "", 400, "out, in or both");
-    refuses("DELETE", "me/link/nothing", "", 404, "no link [nothing]");
+    assert_rejected("GET", "Me/overview", "", 400, "lower-case");
+    assert_rejected("GET", "me/ego", "", 400, "[node]");
+    assert_rejected("GET", "me/ego?node=a&hops=3", "", 400, "from 1 to 2");
+    assert_rejected("GET", "me/ego?node=a&direction=up", "", 400, "out, in or both");
+    assert_rejected("DELETE", "me/link/nothing", "", 404, "no link [nothing]");
     assert_eq!(node.get("/_graph/me/overview")["exists"], false);
 
-    let made = link(&node, "me", json!({"src": "a", "dst": "b", "type": "t", "valid_at": 9}));
-    let path = format!("me/link/{}?invalid_at=8", made["edge_id"].as_str().unwrap());
-    refuses("DELETE", &path, "", 400, "before");
+    let created = link(&node, "me", json!({"src": "a", "dst": "b", "type": "t", "valid_at": 9}));
+    let path = format!("me/link/{}?invalid_at=8", created["edge_id"].as_str().unwrap());
+    assert_rejected("DELETE", &path, "", 400, "before");
 }

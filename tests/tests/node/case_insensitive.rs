@@ -1,15 +1,15 @@
-//! On a disk that ignores case, a file has one name: the one that a listing shows.
+//! Tests that on a case-insensitive disk a file is known only by its name in directory listings.
 
 use std::fs;
 
 use serde_json::json;
 
 use crate::freshness::assert_cites;
-use crate::harness::{Node, Run};
+use crate::harness::{Node, RunCommand};
 
 #[test]
 #[ignore = "needs XERJ_CASE_INSENSITIVE_DISK, a folder on such a disk; .ci/run mounts one"]
-fn another_spelling_neither_passes_a_rule_nor_doubles_a_file() {
+fn different_case_neither_bypasses_ignore_rules_nor_duplicates_a_file() {
     for flags in [&[][..], &["--watch"]] {
         let disk = std::env::var("XERJ_CASE_INSENSITIVE_DISK").unwrap();
         let folder = tempfile::tempdir_in(disk).unwrap();
@@ -28,7 +28,7 @@ fn another_spelling_neither_passes_a_rule_nor_doubles_a_file() {
         }
         assert_cites(&node, "grep", json!({"pattern": "quasar"}), &["notes.md:1"]);
 
-        // Some drivers take a direct rename to the other spelling for no change.
+        // Some drivers ignore a rename that changes only the case, so this one takes two steps.
         fs::rename(root.join("notes.md"), root.join("moved")).unwrap();
         fs::rename(root.join("moved"), root.join("Notes.md")).unwrap();
         fs::write(root.join("Notes.md"), "\nquasar\n").unwrap();

@@ -1,6 +1,6 @@
-//! Seeded file changes mixed with kills of random stages. The result must equal a fresh index.
+//! Mixes random file changes with kills of random stages, and compares the result to a fresh index.
 //!
-//! `XERJ_CHAOS_KILLS` and `XERJ_CHAOS_SEED` make a longer run, or another.
+//! `XERJ_CHAOS_KILLS` sets the number of kills, and `XERJ_CHAOS_SEED` sets the random seed.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -8,15 +8,15 @@ use std::{env, fs};
 use fastrand::Rng;
 use rustix::process::Signal;
 
-use crate::harness::{Node, Run, poll, trees};
+use crate::harness::{Node, RunCommand, poll, trees};
 
 const KILLS_BETWEEN_COMPARISONS: u64 = 5;
 
 #[test]
-fn changes_and_kills_leave_what_a_fresh_index_has() {
+fn index_equals_a_fresh_one_after_random_changes_and_kills() {
     let setting =
         |name, default| env::var(name).map_or(default, |value: String| value.parse().unwrap());
-    let mut dice = Rng::with_seed(setting("XERJ_CHAOS_SEED", 1));
+    let mut rng = Rng::with_seed(setting("XERJ_CHAOS_SEED", 1));
     let mut node = Node::start(&["--insecure", "--workers", "2"]);
     let root = node.scratch.tree("tree", &[]);
     trees::write_many(&root, 60);
@@ -24,13 +24,13 @@ fn changes_and_kills_leave_what_a_fresh_index_has() {
 
     for round in 0..setting("XERJ_CHAOS_KILLS", 15).div_ceil(KILLS_BETWEEN_COMPARISONS) {
         for _ in 0..KILLS_BETWEEN_COMPARISONS {
-            (0..dice.usize(1..25)).for_each(|_| change(&root, &mut dice));
+            (0..rng.usize(1..25)).for_each(|_| change(&root, &mut rng));
             let run = serde_json::json!({"folder": root, "prefix": "runs"}).to_string();
             assert_eq!(node.call("POST", "/_autoindex", &run).0, 200);
-            (0..dice.usize(..25)).for_each(|_| change(&root, &mut dice));
-            // Each look takes a moment, which moves the kill to another point in the work.
-            (0..dice.usize(..30)).for_each(|_| drop(node.get("/_pipeline")));
-            kill_something(&mut node, &mut dice);
+            (0..rng.usize(..25)).for_each(|_| change(&root, &mut rng));
+            // These requests add a random delay, which moves the kill to another point in the run.
+            (0..rng.usize(..30)).for_each(|_| drop(node.get("/_pipeline")));
+            kill_something(&mut node, &mut rng);
         }
         node.autoindex(&root, "runs").run().exits(0);
         node.autoindex(&root, "fresh").arg("--fresh").run().exits(0);
@@ -42,9 +42,10 @@ fn changes_and_kills_leave_what_a_fresh_index_has() {
             (watched == expected).then_some(())
         });
         let only_in = |one: &[String], other: &[String]| {
-            one.iter().filter(|it| !other.contains(it)).cloned().collect::<Vec<_>>()
+            one.iter().filter(|document| !other.contains(document)).cloned().collect::<Vec<_>>()
         };
-        let (extra, missing) = (only_in(&watched, &expected), only_in(&expected, &watched));
+        let extra = only_in(&watched, &expected);
+        let missing = only_in(&expected, &watched);
         assert!(
             agreed.is_some(),
             "round {round}: the watch has {extra:#?}, and lacks {missing:#?}"
@@ -52,10 +53,10 @@ fn changes_and_kills_leave_what_a_fresh_index_has() {
     }
 }
 
-fn kill_something(node: &mut Node, dice: &mut Rng) {
+fn kill_something(node: &mut Node, rng: &mut Rng) {
     let stages = ["walker", "walker", "extractor", "extractor", "indexer", "indexer", "gateway"];
-    match stages.get(dice.usize(..=stages.len())) {
-        Some(stage) => dice.choice(node.processes_of(stage)).unwrap().kill(),
+    match stages.get(rng.usize(..=stages.len())) {
+        Some(stage) => rng.choice(node.processes_of(stage)).unwrap().kill(),
         None => {
             node.stop(Signal::KILL);
             node.start_again();
@@ -63,33 +64,33 @@ fn kill_something(node: &mut Node, dice: &mut Rng) {
     }
 }
 
-/// Names come from a small set, so that changes meet. One that makes no sense just fails.
-fn change(root: &Path, dice: &mut Rng) {
-    let folder = |dice: &mut Rng| -> PathBuf {
-        let top = root.join(format!("part{}", dice.u8(..9)));
-        if dice.u8(..3) == 0 { top.join(format!("sub{}", dice.u8(..2))) } else { top }
+/// Makes one random change to the tree. Names come from a small set, so that changes often affect
+/// the same path. A change that is impossible fails and is ignored.
+fn change(root: &Path, rng: &mut Rng) {
+    let folder = |rng: &mut Rng| -> PathBuf {
+        let top = root.join(format!("part{}", rng.u8(..9)));
+        if rng.u8(..3) == 0 { top.join(format!("sub{}", rng.u8(..2))) } else { top }
     };
-    let file = |dice: &mut Rng| folder(dice).join(format!("m{}.py", dice.u8(..12)));
-    // Few different texts, so that a file often goes back to what it was.
-    let text = |dice: &mut Rng| {
-        format!("def edit_{}():\n    pass\n", dice.u8(..3)).repeat(dice.usize(1..3))
-    };
-    let path = file(dice);
+    let file = |rng: &mut Rng| folder(rng).join(format!("m{}.py", rng.u8(..12)));
+    // There are only a few different texts, so that a file often returns to an earlier content.
+    let text =
+        |rng: &mut Rng| format!("def edit_{}():\n    pass\n", rng.u8(..3)).repeat(rng.usize(1..3));
+    let path = file(rng);
     let parent = path.parent().unwrap();
-    let _ = match dice.u8(..40) {
-        0..20 => fs::create_dir_all(parent).and_then(|()| fs::write(&path, text(dice))),
-        20..24 => fs::write(parent.join("draft"), text(dice))
+    let _ = match rng.u8(..40) {
+        0..20 => fs::create_dir_all(parent).and_then(|()| fs::write(&path, text(rng))),
+        20..24 => fs::write(parent.join("draft"), text(rng))
             .and_then(|()| fs::rename(parent.join("draft"), &path)),
         24..29 => fs::remove_file(&path),
-        29..33 => fs::rename(&path, file(dice)),
-        33..35 => fs::rename(parent, folder(dice)),
+        29..33 => fs::rename(&path, file(rng)),
+        33..35 => fs::rename(parent, folder(rng)),
         35 => fs::remove_dir_all(parent),
-        36 => fs::remove_dir_all(parent).and_then(|()| fs::write(parent, text(dice))),
+        36 => fs::remove_dir_all(parent).and_then(|()| fs::write(parent, text(rng))),
         37 => fs::remove_file(parent).or_else(|_| fs::write(&path, b"\0binary")),
         38 => fs::write(
             parent.join(".gitignore"),
-            format!("m{}.py\nsub{}\n", dice.u8(..12), dice.u8(..4)),
+            format!("m{}.py\nsub{}\n", rng.u8(..12), rng.u8(..4)),
         ),
-        _ => fs::write(root.join(".gitignore"), format!("part{}\n", dice.u8(..18))),
+        _ => fs::write(root.join(".gitignore"), format!("part{}\n", rng.u8(..18))),
     };
 }

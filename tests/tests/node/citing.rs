@@ -1,14 +1,15 @@
-//! The main job: a tree is indexed, and a definition is cited by file and line.
+//! Tests the main use case: indexing a tree, and getting a definition's file and line.
 
 use serde_json::{Value, json};
 
 use crate::harness::trees::{CODE, NOTES};
-use crate::harness::{Mcp, Node, Run};
+use crate::harness::{McpSession, Node, RunCommand};
 
 const DEFINITIONS: [&str; 2] = ["src/ingest.py:6 python function", "src/lib.rs:7 rust function"];
 
 fn definition_search() -> Value {
-    json!({"query": {"match": {"defs": "merge_segments"}}, "_source": ["ax_path", "language", "symbols"]})
+    let query = json!({"match": {"defs": "merge_segments"}});
+    json!({"query": query, "_source": ["ax_path", "language", "symbols"]})
 }
 
 fn citations(reply: &Value) -> Vec<String> {
@@ -16,7 +17,8 @@ fn citations(reply: &Value) -> Vec<String> {
         let source = &hit["_source"];
         let symbols = source["symbols"].as_array().unwrap();
         let symbol = symbols.iter().find(|symbol| symbol["name"] == "merge_segments").unwrap();
-        let (path, language) = (&source["ax_path"], &source["language"]);
+        let path = &source["ax_path"];
+        let language = &source["language"];
         format!("{path}:{} {language} {}", symbol["line"], symbol["kind"]).replace('"', "")
     };
     let mut citations: Vec<_> =
@@ -37,12 +39,12 @@ fn a_definition_is_cited_over_http_and_mcp() {
 
     let mut arguments = definition_search();
     arguments["index"] = "code-*".into();
-    let reply = Mcp::connect(&mut node.xerj(&["mcp"])).call_json("xerj_search", arguments);
+    let reply = McpSession::connect(&mut node.xerj(&["mcp"])).call_json("xerj_search", arguments);
     assert_eq!(citations(&reply), DEFINITIONS);
 }
 
 #[test]
-fn a_phrase_finds_its_note() {
+fn phrase_query_finds_the_matching_note() {
     let node = Node::insecure();
     node.index("notes", NOTES);
     let query = json!({"match_phrase": {"body": "checkpoint journal"}});
@@ -56,7 +58,7 @@ fn a_phrase_finds_its_note() {
 }
 
 #[test]
-fn find_prints_the_files_own_lines() {
+fn find_prints_the_lines_of_the_file() {
     let node = Node::insecure();
     node.index("code", CODE);
     let find = || node.xerj(&["find", "SegmentReader", "--index", "code-docs", "--limit", "1"]);
@@ -76,7 +78,7 @@ fn find_prints_the_files_own_lines() {
 }
 
 #[test]
-fn files_cannot_steer_the_terminal() {
+fn escape_sequences_in_files_are_not_printed() {
     let node = Node::insecure();
     let text = "The lantern is lit when the evening comes, \x1b[2J and put out again at dawn.\n";
     node.index("odd", &[("a\x1b[31m.txt", text)]);
@@ -85,7 +87,7 @@ fn files_cannot_steer_the_terminal() {
 }
 
 #[test]
-fn a_closed_pipe_is_no_failure() {
+fn closed_stdout_pipe_is_not_an_error() {
     let node = Node::insecure();
     node.index("code", CODE);
     let (reader, writer) = std::io::pipe().unwrap();

@@ -1,21 +1,22 @@
-//! The code tools at a command line.
+//! Tests the code tools on the command line.
 
 use crate::harness::trees::SHOP;
-use crate::harness::{ClosedPort, Finished, Node, Run, Scratch};
+use crate::harness::{ClosedPort, Node, ProcessOutput, RunCommand, ScratchDir};
 
-/// Runs a command in a folder of a repository, on the personal node.
-fn run_in(scratch: &Scratch, folder: &str, line: &str) -> Finished {
+/// Runs a command line in a subfolder of the test repository, against the personal node.
+fn run_in(scratch: &ScratchDir, folder: &str, line: &str) -> ProcessOutput {
     let words: Vec<_> = line.split(' ').collect();
     scratch.xerj(&words).current_dir(scratch.path("home/shop").join(folder)).run()
 }
 
-fn repository() -> Scratch {
-    let scratch = Scratch::new();
+fn repository() -> ScratchDir {
+    let scratch = ScratchDir::new();
     scratch.tree("home/shop", &[SHOP, &[(".git/HEAD", "")]].concat());
     scratch
 }
 
-fn places(run: Finished) -> Vec<String> {
+/// Returns the first word of each output line, which is normally a `path:line` location.
+fn places(run: ProcessOutput) -> Vec<String> {
     let stdout = run.exits(0).stdout;
     stdout.lines().filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
 }
@@ -36,14 +37,14 @@ fn grep_has_the_flags_and_exit_codes_of_grep() {
     let none = run("grep PAYS").exits(1);
     assert!(none.stdout.is_empty() && none.stderr.contains("--ignore-case"), "{none:#?}");
     assert_eq!(run("grep PAYS --json").exits(1).json()["total"], 0);
-    run("grep sum(").exits(2).complains_of(&["invalid regex", "--literal"]);
-    run("grep sum nowhere").exits(2).complains_of(&["no indexed file matches `nowhere`"]);
+    run("grep sum(").exits(2).reports_error(&["invalid regex", "--literal"]);
+    run("grep sum nowhere").exits(2).reports_error(&["no indexed file matches `nowhere`"]);
     let port = ClosedPort::new();
-    scratch.xerj(&["grep", "a", "--url", &port.url]).run().exits(2).complains_of(&["no node"]);
+    scratch.xerj(&["grep", "a", "--url", &port.url]).run().exits(2).reports_error(&["no node"]);
 }
 
 #[test]
-fn paths_start_at_the_current_folder_or_at_the_top() {
+fn paths_are_relative_to_the_current_folder_or_the_repository_root() {
     let scratch = repository();
     let first = |line| places(run_in(&scratch, "till/usb", line)).remove(0);
     assert_eq!(first("grep open_drawer ."), "till/usb/drawer.c:2");
@@ -57,7 +58,7 @@ fn paths_start_at_the_current_folder_or_at_the_top() {
 }
 
 #[test]
-fn each_command_has_json_and_autoindex_has_the_map() {
+fn commands_support_json_and_autoindex_map_equals_map() {
     let node = Node::insecure();
     node.autoindex(&node.scratch.tree("shop", SHOP), "shop").arg("--watch").run().exits(0);
     let run = |words: &[&str]| node.xerj(words).run();
@@ -66,12 +67,12 @@ fn each_command_has_json_and_autoindex_has_the_map() {
         assert_eq!(reply["hits"][0]["index"], "shop-docs", "{words:?}");
     }
     assert_eq!(run(&["autoindex", "map", "shop"]).exits(0).stdout, run(&["map"]).exits(0).stdout);
-    run(&["autoindex", "map", "shoq"]).exits(1).complains_of(&["shop-docs"]);
-    run(&["read", "shop/kart.py"]).exits(1).complains_of(&["close: shop/cart.py"]);
+    run(&["autoindex", "map", "shoq"]).exits(1).reports_error(&["shop-docs"]);
+    run(&["read", "shop/kart.py"]).exits(1).reports_error(&["close: shop/cart.py"]);
 }
 
 #[test]
-fn whole_words_source_before_its_own_tests_and_methods_with_their_type() {
+fn grep_matches_whole_words_with_source_first_and_outline_shows_method_types() {
     let node = Node::insecure();
     let tests = "mod peer_tests {\n    fn a() {\n        Peer::new();\n    }\n}\n";
     let source = "impl Peer {\n    fn new() {}\n}\nstruct Peers;\n";

@@ -1,25 +1,27 @@
-//! The code tools as an agent sees them, over MCP.
+//! Tests the code tools as an agent uses them, over MCP.
 
 use serde_json::{Value, json};
 
 use crate::harness::trees::SHOP;
-use crate::harness::{ClosedPort, Mcp, Node, Run, Scratch, wait_for};
+use crate::harness::{ClosedPort, McpSession, Node, RunCommand, ScratchDir, wait_for};
 
+/// An MCP session with a node that has indexed the [`SHOP`] tree.
 struct Agent {
-    mcp: Mcp,
+    mcp: McpSession,
     node: Node,
 }
 
 impl Agent {
-    /// The folder is watched, so that replies carry no age.
+    /// Indexes [`SHOP`] plus `files`. The folder is watched, so replies do not state an index age.
     fn in_shop_with(files: &[(&str, &str)]) -> Self {
         let node = Node::insecure();
         let folder = node.scratch.tree("shop", &[SHOP, files].concat());
         node.autoindex(&folder, "shop").arg("--watch").run().exits(0);
-        Self { mcp: Mcp::connect(&mut node.xerj(&["mcp"])), node }
+        Self { mcp: McpSession::connect(&mut node.xerj(&["mcp"])), node }
     }
 
-    /// Asks again if the reply says to, as it does when the walker takes over a second.
+    /// Calls a tool, and retries while the reply says that changes are not indexed yet. That
+    /// happens when the walker takes more than a second.
     #[track_caller]
     fn ask(&mut self, tool: &str, arguments: Value) -> String {
         wait_for("a reply that is not behind", || {
@@ -28,7 +30,7 @@ impl Agent {
         })
     }
 
-    /// The first word of each line that starts with a location.
+    /// Calls a tool, and returns the `path:line` locations that start lines of its reply.
     #[track_caller]
     fn places(&mut self, tool: &str, arguments: Value) -> Vec<String> {
         let is_location = |word: &&str| word.contains(':') && word.ends_with(char::is_numeric);
@@ -37,18 +39,21 @@ impl Agent {
         words.filter(is_location).map(str::to_owned).collect()
     }
 
+    /// Asserts that a call fails with a short plain-text message that contains `remedy`.
     #[track_caller]
-    fn refused(&mut self, tool: &str, arguments: Value, cure: &str) {
+    fn assert_rejected(&mut self, tool: &str, arguments: Value, remedy: &str) {
         let failure = self.mcp.call(&format!("xerj_{tool}"), arguments).unwrap_err();
-        assert!(failure.contains(cure), "{failure}");
+        assert!(failure.contains(remedy), "{failure}");
         assert!(failure.len() < 400 && !failure.starts_with('{'), "{failure}");
     }
 }
 
 #[test]
-fn the_six_come_first_and_leave_room_for_the_others() {
-    let (scratch, port) = (Scratch::new(), ClosedPort::new());
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--tools", "code"]));
+fn six_code_tools_are_listed_first_and_their_schemas_are_small() {
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
+    let mut mcp =
+        McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--tools", "code"]));
     let listing = mcp.request("tools/list", json!({}));
     let tools = listing["result"]["tools"].as_array().unwrap();
     let names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
@@ -59,13 +64,16 @@ fn the_six_come_first_and_leave_room_for_the_others() {
     for tool in &tools[..6] {
         assert!(!tool["inputSchema"]["required"].to_string().contains("index"));
         assert!(
-            mcp.hello["instructions"].as_str().unwrap().contains(tool["name"].as_str().unwrap())
+            mcp.initialize_result["instructions"]
+                .as_str()
+                .unwrap()
+                .contains(tool["name"].as_str().unwrap())
         );
     }
 }
 
 #[test]
-fn find_keeps_to_its_budget() {
+fn find_respects_its_token_budget() {
     let steps = "    lantern.polish(with_a_soft_cloth, until_it_shines)\n".repeat(40);
     let long: String = (0..12).map(|number| format!("def care_{number}():\n{steps}\n")).collect();
     let mut agent = Agent::in_shop_with(&[("care.py", &long)]);
@@ -100,9 +108,10 @@ fn grep_cites_lines_with_source_first() {
 }
 
 #[test]
-fn paths_globs_and_languages_narrow() {
+fn path_glob_and_language_filters_narrow_results() {
     let mut agent = Agent::in_shop_with(&[]);
-    let (source, header) = ("till/usb/drawer.c:2", "till/drawer.h:1");
+    let source = "till/usb/drawer.c:2";
+    let header = "till/drawer.h:1";
     for (argument, value, expected) in [
         ("path", "till", &[header, source][..]),
         ("path", "usb/", &[source]),
@@ -120,7 +129,7 @@ fn paths_globs_and_languages_narrow() {
 }
 
 #[test]
-fn huge_files_and_lines_are_searched_and_cut() {
+fn huge_files_and_lines_are_searched_and_replies_are_truncated() {
     let minified = format!("var a=[{}'needle'];\n", "1,".repeat(400_000));
     let log = format!("{}the last straw\n", format!("{:.<99}\n", "hay").repeat(90_000));
     let mut agent = Agent::in_shop_with(&[("app.min.js", &minified), ("barn.log", &log)]);
@@ -143,7 +152,7 @@ fn huge_files_and_lines_are_searched_and_cut() {
 }
 
 #[test]
-fn def_takes_qualified_names_and_puts_real_ones_first() {
+fn def_accepts_qualified_names_and_ranks_definitions_above_prototypes_and_tests() {
     let mut agent = Agent::in_shop_with(&[]);
     assert_eq!(
         agent.ask("def", json!({"name": "open_drawer"})),
@@ -166,7 +175,7 @@ fn def_takes_qualified_names_and_puts_real_ones_first() {
 }
 
 #[test]
-fn read_takes_what_the_other_tools_print() {
+fn read_accepts_the_locations_that_other_tools_print() {
     let mut agent = Agent::in_shop_with(&[("empty.py", "")]);
     let absolute = format!("{}:5-7", agent.node.scratch.path("shop/shop/cart.py").display());
     for path in
@@ -197,21 +206,21 @@ fn read_stays_inside_indexed_files() {
     std::os::unix::fs::symlink(&outside, agent.node.scratch.path("shop/link.txt")).unwrap();
     let outside = outside.to_str().unwrap();
     for path in ["../shop-old/note.txt", "shop/../../shop-old/note.txt", outside] {
-        agent.refused("read", json!({"path": path}), "no indexed file matches");
+        agent.assert_rejected("read", json!({"path": path}), "no indexed file matches");
     }
     for path in ["link.txt", "./tax.py"] {
-        agent.refused("read", json!({"path": path}), "is left out by the rule");
+        agent.assert_rejected("read", json!({"path": path}), "is left out by the rule");
     }
 }
 
 #[test]
-fn several_folders_are_cited_so_that_read_can_follow() {
+fn citations_from_several_folders_are_absolute_and_readable() {
     let mut agent = Agent::in_shop_with(&[]);
     agent.node.index("other", &[("shop/tax.py", "def duty():\n    pass\n")]);
     let expected = format!("{}:1-2", agent.node.scratch.path("other/shop/tax.py").display());
     assert_eq!(agent.places("def", json!({"name": "duty"})), [expected.as_str()]);
     assert!(agent.ask("read", json!({"path": expected})).contains("1  def duty():"));
-    agent.refused("read", json!({"path": "shop/tax.py"}), "names 2 files");
+    agent.assert_rejected("read", json!({"path": "shop/tax.py"}), "names 2 files");
     let nothing = agent.ask("grep", json!({"pattern": "zeppelin", "index": "other-docs"}));
     assert!(nothing.contains("ago and not watched; `xerj autoindex "), "{nothing}");
 }
@@ -241,9 +250,9 @@ fn a_map_names_the_folder_and_its_files() {
 }
 
 #[test]
-fn bad_input_gets_a_short_cure() {
+fn bad_input_gets_a_short_error_with_a_remedy() {
     let mut agent = Agent::in_shop_with(&[]);
-    for (tool, arguments, cure) in [
+    for (tool, arguments, remedy) in [
         ("find", json!({"query": " "}), "ask a question"),
         ("find", json!({}), "missing argument `query`"),
         ("find", json!({"query": "tax", "index": "shoq-docs"}), "shop-docs"),
@@ -262,6 +271,6 @@ fn bad_input_gets_a_short_cure() {
         ("read", json!({"path": "shop/tax.py", "symbol": "totl"}), "close: total"),
         ("read", json!({"path": "shop"}), "names 4 files"),
     ] {
-        agent.refused(tool, arguments, cure);
+        agent.assert_rejected(tool, arguments, remedy);
     }
 }

@@ -1,21 +1,22 @@
-//! The rows of tables, as the indices `<prefix>-<dataset>`.
+//! Tests datasets, which expose the rows of tables as the indices `<prefix>-<dataset>`.
 
 use std::fs;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Mcp, Node, Run, Scratch, wait_for};
+use crate::harness::{McpSession, Node, RunCommand, ScratchDir, wait_for};
 
 const SALES: &str = "City,Amount,Day,Paid\nNew York,10,2024-03-15,true\nOslo,30,2024-03-16,false\n\
                      York,20,2024-03-17,true\n";
 const MORE_SALES: &str =
     "paid,day,amount,city\ntrue,2024-04-01,2.5,Rome\nfalse,2024-04-02,1.5,Oslo\n";
-/// Its columns sort to the same positions as those of the sales.
+/// A table whose columns, once sorted, take the same positions as those of [`SALES`].
 const STAFF: &str = "age,body,title\n41,Anna,7\n52,Oslo,8\n";
 const SHOP: &[(&str, &str)] =
     &[("notes.md", "# Offices\n\nWe sell in Oslo.\n"), ("sales.csv", SALES), ("staff.csv", STAFF)];
 
+/// Runs a search, and returns the field `name` of each hit as a JSON array.
 #[track_caller]
 fn column(node: &Node, index: &str, body: Value, name: &str) -> Value {
     let reply = node.search(index, &body);
@@ -32,8 +33,8 @@ fn aggregated(node: &Node, index: &str, aggregation: Value) -> Value {
     node.search(index, &json!({"size": 0, "aggs": {"a": aggregation}}))["aggregations"]["a"].take()
 }
 
-/// Each dataset's name, mapping, ids and rows.
-fn everything(node: &Node, prefix: &str) -> Vec<(String, Value, Vec<Value>)> {
+/// Returns the name, the mapping and the rows (with their ids) of each dataset under `prefix`.
+fn dump_datasets(node: &Node, prefix: &str) -> Vec<(String, Value, Vec<Value>)> {
     let mappings = node.get(&format!("/{prefix}-*,-{prefix}-docs/_mapping"));
     let describe = |(index, mapping): (&String, &Value)| {
         let reply = node.search(index, &json!({"size": 100}));
@@ -44,8 +45,8 @@ fn everything(node: &Node, prefix: &str) -> Vec<(String, Value, Vec<Value>)> {
     mappings.as_object().unwrap().iter().map(describe).collect()
 }
 
-fn names(node: &Node, prefix: &str) -> Vec<String> {
-    everything(node, prefix).into_iter().map(|(name, ..)| name).collect()
+fn dataset_names(node: &Node, prefix: &str) -> Vec<String> {
+    dump_datasets(node, prefix).into_iter().map(|(name, ..)| name).collect()
 }
 
 #[test]
@@ -106,12 +107,12 @@ fn a_value_that_does_not_fit_is_kept_and_not_indexed() {
 }
 
 #[test]
-fn changes_in_any_order_give_what_a_fresh_index_has() {
+fn incremental_changes_give_the_same_datasets_as_a_fresh_index() {
     let mut node = Node::insecure();
     node.index("shop", SHOP);
     let root = node.scratch.path("shop");
     node.index("shop", &[("april_sales.csv", MORE_SALES)]);
-    assert_eq!(names(&node, "shop"), ["sales", "staff"]);
+    assert_eq!(dataset_names(&node, "shop"), ["sales", "staff"]);
     let amounts = column(&node, "shop-sales", json!({}), "amount");
     assert_eq!(amounts, json!([2.5, 1.5, 10, 30, 20]));
     assert_eq!(aggregated(&node, "shop-*", json!({"sum": {"field": "amount"}}))["value"], 64.0);
@@ -120,18 +121,18 @@ fn changes_in_any_order_give_what_a_fresh_index_has() {
     assert_eq!(column(&node, "shop-staff", json!({}), "age"), json!([63]));
     fs::rename(root.join("staff.csv"), root.join("Docs.csv")).unwrap();
     node.index("shop", &[("z/sales.csv", "city,amount,day,paid\nBern,2024-01-01,true,1.5\n")]);
-    assert_eq!(names(&node, "shop"), ["docs_2", "sales", "sales_2"]);
+    assert_eq!(dataset_names(&node, "shop"), ["docs_2", "sales", "sales_2"]);
     node.autoindex(&root, "fresh").run().exits(0);
-    assert_eq!(everything(&node, "shop"), everything(&node, "fresh"));
+    assert_eq!(dump_datasets(&node, "shop"), dump_datasets(&node, "fresh"));
 
     node.stop(Signal::KILL);
     node.start_again();
-    assert_eq!(everything(&node, "shop"), everything(&node, "fresh"));
+    assert_eq!(dump_datasets(&node, "shop"), dump_datasets(&node, "fresh"));
 
     fs::remove_file(root.join("april_sales.csv")).unwrap();
     fs::remove_file(root.join("Docs.csv")).unwrap();
     node.index("shop", &[]);
-    let datasets = everything(&node, "shop");
+    let datasets = dump_datasets(&node, "shop");
     assert_eq!((datasets.len(), datasets[0].2.len()), (2, 3));
     assert_eq!(datasets[0].1["mappings"]["properties"]["amount"]["type"], "long");
 }
@@ -147,9 +148,9 @@ fn only_the_32_largest_datasets_get_an_index() {
     assert!(format!("{run:?}").contains("text only: 3 tables"), "{run:?}");
     let status = node.get("/_autoindex/many");
     assert_eq!((&status["datasets"], &status["text_only_tables"]), (&json!(33), &json!(3)));
-    assert_eq!(names(&node, "many")[0], "t03");
+    assert_eq!(dataset_names(&node, "many")[0], "t03");
 
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     let map = mcp.call("xerj_map", json!({})).unwrap();
     assert!(map.len() < 2500 && map.contains("dataset many-t34: 36 rows"), "{map}");
 
@@ -182,8 +183,8 @@ fn a_pattern_takes_in_files_and_rows() {
     assert_eq!(node.search("shop-*", &sorted)["_shards"]["failed"], 2);
     let titled = json!({"query": {"match": {"title": "offices"}}});
     assert_eq!(column(&node, "shop-*", titled, "ax_path"), json!(["notes.md"]));
-    let misfit = r#"{"query": {"term": {"amount": "much"}}}"#;
-    assert_eq!(node.call("POST", "/shop-*/_search", misfit).0, 400);
+    let wrong_type = r#"{"query": {"term": {"amount": "much"}}}"#;
+    assert_eq!(node.call("POST", "/shop-*/_search", wrong_type).0, 400);
 
     for index in ["shop-*", "shop-sales"] {
         let (_, found) = node.call("POST", &format!("/{index}/_grep"), r#"{"pattern": "We sell"}"#);
@@ -192,7 +193,7 @@ fn a_pattern_takes_in_files_and_rows() {
 }
 
 #[test]
-fn a_map_shows_columns_and_a_query_that_works() {
+fn map_shows_columns_and_a_working_example_query() {
     let node = Node::insecure();
     node.index("shop", SHOP);
     let (_, map) = node.call("POST", "/shop-docs/_map", r#"{"path": "sales.csv"}"#);
@@ -213,8 +214,9 @@ fn a_map_shows_columns_and_a_query_that_works() {
 }
 
 #[test]
-fn a_dataset_hides_no_index_and_takes_aliases_scrolls_and_exports() {
-    let (node, other) = (Node::insecure(), Node::insecure());
+fn dataset_avoids_name_clashes_and_supports_aliases_scrolls_and_exports() {
+    let node = Node::insecure();
+    let other = Node::insecure();
     assert_eq!(node.call("PUT", "/shop-staff/_doc/1?refresh=true", "{}").0, 201);
     node.index("shop", SHOP);
     assert_eq!(node.get("/shop-staff/_count")["count"], 1);
@@ -230,7 +232,7 @@ fn a_dataset_hides_no_index_and_takes_aliases_scrolls_and_exports() {
     let path = node.scratch.path("sales.ndjson");
     node.xerj(&["export", path.to_str().unwrap(), "--index", "shop-sales"]).run().exits(0);
     other.xerj(&["import", path.to_str().unwrap()]).run().exits(0);
-    assert_eq!(everything(&other, "shop")[0], everything(&node, "shop")[0]);
+    assert_eq!(dump_datasets(&other, "shop")[0], dump_datasets(&node, "shop")[0]);
 
     fs::remove_file(node.scratch.path("shop/sales.csv")).unwrap();
     node.index("shop", &[]);
@@ -238,7 +240,7 @@ fn a_dataset_hides_no_index_and_takes_aliases_scrolls_and_exports() {
 }
 
 #[test]
-fn a_table_of_many_changes_keeps_its_order_and_its_ids() {
+fn large_table_keeps_its_row_order_and_ids() {
     let node = Node::insecure();
     let rows = (1..=9000).map(|n| format!("{n},{}\n", "x".repeat(60))).collect::<String>();
     node.index("long", &[("t.csv", &format!("n,padding\n{rows}"))]);
@@ -249,9 +251,9 @@ fn a_table_of_many_changes_keeps_its_order_and_its_ids() {
 
 #[test]
 fn mcp_searches_the_datasets_of_its_folder() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     scratch.tree("shop", SHOP);
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
     let arguments = json!({"index": "ax-shop-sales", "query": {"term": {"amount": 30}}});
     let reply = wait_for("the dataset", || mcp.call("xerj_search", arguments.clone()).ok());
     assert!(reply.contains("Oslo"), "{reply}");

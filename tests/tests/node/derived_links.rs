@@ -1,4 +1,4 @@
-//! The links that `autoindex` reads from files.
+//! Tests the links that `autoindex` derives from files, such as wikilinks and imports.
 
 use std::fs;
 
@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::brains::{edges, link, unlink};
-use crate::harness::{Node, Run, wait_for};
+use crate::harness::{Node, RunCommand, wait_for};
 
 const NOTE: &str = "# A
 
@@ -54,7 +54,8 @@ fn notes_link_by_name_path_and_title() {
     }
 
     let ego = node.get("/_graph/vault/ego?node=./t.md");
-    let (quote, offset) = (NOTE.lines().nth(2), NOTE.find("[[The Title"));
+    let quote = NOTE.lines().nth(2);
+    let offset = NOTE.find("[[The Title");
     let evidence = json!({"quote": quote, "source": "a.md", "offset": offset, "line": 3});
     assert_eq!(ego["edges"][0]["evidence"], evidence);
     assert_eq!(ego["nodes"]["t.md"]["title"], "the title");
@@ -63,7 +64,7 @@ fn notes_link_by_name_path_and_title() {
 }
 
 #[test]
-fn a_link_keeps_its_id_while_its_text_stays_and_is_retired_when_it_goes() {
+fn link_keeps_its_id_across_edits_and_is_invalidated_when_removed() {
     let mut node = Node::insecure();
     node.index("vault", &[("a.md", "[[b]] and [[c]]\n"), ("b.md", "b\n"), ("c.md", "c\n")]);
     let kept = only_edge(&node, "vault", "node=b.md");
@@ -75,18 +76,18 @@ fn a_link_keeps_its_id_while_its_text_stays_and_is_retired_when_it_goes() {
     let moved = only_edge(&node, "vault", "node=b.md&include_expired");
     assert_eq!((&moved["edge_id"], &moved["evidence"]["line"]), (&kept["edge_id"], &json!(3)));
     assert_eq!(edges(&node, "vault", "node=a.md"), ["a.md wikilink b.md", "a.md wikilink d.md"]);
-    let then = edges(&node, "vault", &format!("node=a.md&{before}"));
-    assert_eq!(then, ["a.md wikilink b.md", "a.md wikilink c.md"]);
+    let past = edges(&node, "vault", &format!("node=a.md&{before}"));
+    assert_eq!(past, ["a.md wikilink b.md", "a.md wikilink c.md"]);
     let retired = only_edge(&node, "vault", "node=c.md&include_expired");
     assert_eq!(retired["evidence"], json!({"source": "a.md", "line": 1}));
     assert_eq!(unlink(&node, "vault", &retired, "")["already_invalid_at"], retired["invalid_at"]);
 
-    for gone in ["b.md", "a.md"] {
-        fs::remove_file(node.scratch.path("vault").join(gone)).unwrap();
+    for deleted in ["b.md", "a.md"] {
+        fs::remove_file(node.scratch.path("vault").join(deleted)).unwrap();
         node.index("vault", &[]);
         assert_eq!(edges(&node, "vault", "node=b.md"), [""; 0]);
-        let then = only_edge(&node, "vault", &format!("node=b.md&{before}"));
-        assert_eq!(then["edge_id"], kept["edge_id"]);
+        let past = only_edge(&node, "vault", &format!("node=b.md&{before}"));
+        assert_eq!(past["edge_id"], kept["edge_id"]);
     }
     let counts = &node.get("/_graph/vault/overview")["edges"];
     assert_eq!(*counts, json!({"total": 3, "live": 0, "invalidated": 3}));
@@ -119,7 +120,7 @@ fn imports_follow_a_watched_folder_through_a_rename() {
 }
 
 #[test]
-fn an_import_that_names_no_file_is_found_from_both_ends() {
+fn import_of_an_item_is_found_from_both_files() {
     let node = Node::insecure();
     let files = [
         ("src/lib.rs", "mod paint;\nmod shade;\n"),
@@ -134,7 +135,7 @@ fn an_import_that_names_no_file_is_found_from_both_ends() {
 }
 
 #[test]
-fn a_caller_can_repeat_and_retire_a_derived_link() {
+fn caller_can_repeat_and_invalidate_a_derived_link() {
     let mut node = Node::insecure();
     node.index("vault", &[("a.md", "[[b]]\n"), ("b.md", "b\n")]);
     let derived = only_edge(&node, "vault", "node=a.md");
@@ -151,13 +152,17 @@ fn a_caller_can_repeat_and_retire_a_derived_link() {
 }
 
 #[test]
-fn what_a_caller_said_of_a_derived_link_outlasts_its_index() {
-    let (old, new) = (Node::insecure(), Node::insecure());
+fn caller_changes_to_a_derived_link_survive_reindexing_and_export() {
+    let old = Node::insecure();
+    let new = Node::insecure();
     let files = [("a.md", "[[b]] [[c]] [b](b.md)\n"), ("b.md", "b\n"), ("c.md", "c\n")];
     old.index("vault", &files);
-    let said = |dst: &str, quote: &str| json!({"src": "a.md", "dst": dst, "type": "wikilink", "evidence": {"quote": quote}});
-    unlink(&old, "vault", &link(&old, "vault", said("b.md", "wrong")), "");
-    link(&old, "vault", said("c.md", "one"));
+    let wikilink = |dst: &str, quote: &str| {
+        let evidence = json!({"quote": quote});
+        json!({"src": "a.md", "dst": dst, "type": "wikilink", "evidence": evidence})
+    };
+    unlink(&old, "vault", &link(&old, "vault", wikilink("b.md", "wrong")), "");
+    link(&old, "vault", wikilink("c.md", "one"));
 
     let path = old.scratch.path("all.ndjson");
     old.xerj(&["export", path.to_str().unwrap()]).run().exits(0);
@@ -168,10 +173,10 @@ fn what_a_caller_said_of_a_derived_link_outlasts_its_index() {
         assert_eq!(edges(node, "vault", "node=a.md"), ["a.md mdlink b.md", "a.md wikilink c.md"]);
         let retired = only_edge(node, "vault", "node=b.md&types=wikilink&include_expired");
         assert_eq!(retired["invalid_at"], retired["valid_at"]);
-        link(node, "vault", said("c.md", "two"));
+        link(node, "vault", wikilink("c.md", "two"));
         let evidence = only_edge(node, "vault", "node=c.md")["more_evidence"].take();
         assert_eq!(evidence, json!([{"quote": "one"}, {"quote": "two"}]));
-        assert_eq!(link(node, "vault", said("b.md", "right"))["created"], true);
+        assert_eq!(link(node, "vault", wikilink("b.md", "right"))["created"], true);
         assert_eq!(edges(node, "vault", "node=b.md&types=wikilink"), ["a.md wikilink b.md"]);
     }
 }
@@ -186,7 +191,7 @@ fn folders_share_a_brain_or_have_none() {
     index("one", "b.md", &["--brain", "both"]).exits(0);
     index("two", "c.md", &["--brain", "both"]).exits(0);
     index("none", "d.md", &["--no-graph"]).exits(0);
-    index("bad", "e.md", &["--brain", "Bad Name"]).complains_of(&["Bad Name", "lower-case"]);
+    index("bad", "e.md", &["--brain", "Bad Name"]).reports_error(&["Bad Name", "lower-case"]);
     assert_eq!(edges(&node, "both", "node=a.md"), ["a.md mdlink b.md"]);
     assert_eq!(edges(&node, "both", "node=two:a.md"), ["two:a.md mdlink c.md"]);
     for brain in ["one", "none"] {

@@ -1,5 +1,6 @@
-//! What was acknowledged stays, and nothing is written twice. `tests/rest/documents.rest` has the
-//! replies of the document API.
+//! Tests that acknowledged writes are durable and are applied exactly once.
+//!
+//! `tests/rest/documents.rest` covers the replies of the document API.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,33 +10,35 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::harness::trees::CODE;
-use crate::harness::{Node, Run, Scratch, http_agent, wait_for};
+use crate::harness::{Node, RunCommand, ScratchDir, http_agent, wait_for};
 
 const CLIENTS: usize = 4;
 
-/// One client's documents, which no other writes.
+/// A client that makes random writes to its own documents, and tracks their expected state.
 struct Client {
     name: usize,
-    dice: fastrand::Rng,
-    /// By id.
+    rng: fastrand::Rng,
+    /// The expected source of each document, by id.
     sources: BTreeMap<String, Value>,
-    /// The id and the source of a write that got no answer.
-    in_doubt: Option<(String, Option<Value>)>,
+    /// The id and the intended source of a write that got no answer, and so may have been applied.
+    unconfirmed: Option<(String, Option<Value>)>,
     last_seq_no: Option<u64>,
 }
 
 impl Client {
     fn new(name: usize) -> Self {
-        let dice = fastrand::Rng::with_seed(name as u64);
-        Self { name, dice, sources: BTreeMap::new(), in_doubt: None, last_seq_no: None }
+        let rng = fastrand::Rng::with_seed(name as u64);
+        Self { name, rng, sources: BTreeMap::new(), unconfirmed: None, last_seq_no: None }
     }
 
-    /// Returns whether the write was acknowledged. Each round brings fields of their own.
+    /// Makes one random write, and returns whether it was acknowledged. Each round uses new field
+    /// names, so that the mapping keeps growing.
     fn write(&mut self, node: &Node, round: usize) -> bool {
-        let id = format!("{}-{}", self.name, self.dice.usize(..25));
-        let (field, value) = (format!("f{round}_{}", self.dice.usize(..5)), self.dice.u32(..));
+        let id = format!("{}-{}", self.name, self.rng.usize(..25));
+        let field = format!("f{round}_{}", self.rng.usize(..5));
+        let value = self.rng.u32(..);
         let part = json!({ &field: value });
-        let (method, route, body, after) = match (self.dice.usize(..4), self.sources.get(&id)) {
+        let (method, route, body, after) = match (self.rng.usize(..4), self.sources.get(&id)) {
             (0, _) => ("DELETE", "_doc", String::new(), None),
             (1, Some(source)) => {
                 let mut merged = source.clone();
@@ -44,7 +47,7 @@ impl Client {
             }
             _ => ("PUT", "_doc", part.to_string(), Some(part)),
         };
-        let refresh = self.dice.usize(..40) == 0;
+        let refresh = self.rng.usize(..40) == 0;
         match node.try_call(None, method, &format!("/log/{route}/{id}?refresh={refresh}"), &body) {
             Ok((_, reply)) if reply["result"].is_string() => {
                 assert!(reply["_seq_no"].as_u64() > self.last_seq_no, "{reply}");
@@ -54,14 +57,15 @@ impl Client {
             }
             Ok((status, reply)) => panic!("{method} {id}: {status} {reply}"),
             Err(_) => {
-                self.in_doubt = Some((id, after));
+                self.unconfirmed = Some((id, after));
                 false
             }
         }
     }
 
-    fn settle_doubt(&mut self, node: &Node) {
-        if let Some((id, after)) = self.in_doubt.take()
+    /// Asks the node whether the unconfirmed write was applied, and updates the expected state.
+    fn resolve_unconfirmed(&mut self, node: &Node) {
+        if let Some((id, after)) = self.unconfirmed.take()
             && node.call("GET", &format!("/log/_doc/{id}"), "").1.get("_source") == after.as_ref()
         {
             self.set(id, after);
@@ -77,15 +81,16 @@ impl Client {
 }
 
 #[track_caller]
-fn assert_holds(node: &Node, clients: &[Client]) {
-    let expected: BTreeMap<_, _> = clients.iter().flat_map(|one| one.sources.clone()).collect();
+fn assert_index_matches(node: &Node, clients: &[Client]) {
+    let expected: BTreeMap<_, _> =
+        clients.iter().flat_map(|client| client.sources.clone()).collect();
     let reply = node.search("log", &json!({"size": 1000}));
     let hits = reply["hits"]["hits"].as_array().unwrap();
     let entry = |hit: &Value| (hit["_id"].as_str().unwrap().to_owned(), hit["_source"].clone());
     assert_eq!(hits.iter().map(entry).collect::<BTreeMap<_, _>>(), expected);
     assert_eq!(hits.len(), expected.len());
 
-    // The last field of each is the one most lately added to the mapping.
+    // Query each document by its last field, which was added to the mapping most recently.
     let term = |source: &Value| {
         let (field, value) = source.as_object().unwrap().iter().next_back().unwrap();
         json!({"term": { field: value }})
@@ -96,12 +101,13 @@ fn assert_holds(node: &Node, clients: &[Client]) {
 }
 
 #[test]
-fn acknowledged_writes_outlive_the_whole_node() {
+fn acknowledged_writes_survive_a_kill_of_the_whole_node() {
     let mut node = Node::insecure();
     node.call("PUT", "/log", "");
     let mut clients: Vec<_> = (0..CLIENTS).map(Client::new).collect();
     for round in 0..3 {
-        let (stages, acknowledged) = (node.stage_processes(), AtomicUsize::new(0));
+        let stages = node.stage_processes();
+        let acknowledged = AtomicUsize::new(0);
         let supervisor = rustix::process::Pid::from_raw(node.process.pid() as i32).unwrap();
         thread::scope(|scope| {
             for client in &mut clients {
@@ -116,12 +122,14 @@ fn acknowledged_writes_outlive_the_whole_node() {
             stages.iter().for_each(|stage| stage.kill());
         });
         node.process.finish();
-        wait_for("the stages to end", || (!stages.iter().any(|it| it.is_running())).then_some(()));
+        wait_for("the stages to end", || {
+            (!stages.iter().any(|stage| stage.is_running())).then_some(())
+        });
         node.start_again();
         node.wait_for_health("green");
-        clients.iter_mut().for_each(|client| client.settle_doubt(&node));
+        clients.iter_mut().for_each(|client| client.resolve_unconfirmed(&node));
         node.call("POST", "/log/_refresh", "");
-        assert_holds(&node, &clients);
+        assert_index_matches(&node, &clients);
     }
 }
 
@@ -131,7 +139,8 @@ fn clients_do_not_notice_that_the_indexer_dies() {
     node.call("PUT", "/log", "");
     let mut clients: Vec<_> = (0..CLIENTS).map(Client::new).collect();
     for round in 0..2 {
-        let (indexer, acknowledged) = (node.stage("indexer"), AtomicUsize::new(0));
+        let indexer = node.stage("indexer");
+        let acknowledged = AtomicUsize::new(0);
         thread::scope(|scope| {
             for client in &mut clients {
                 scope.spawn(|| {
@@ -145,16 +154,16 @@ fn clients_do_not_notice_that_the_indexer_dies() {
             }
         });
     }
-    // Each write took one number, so none was made twice.
+    // Each write takes one sequence number, so a duplicate write would raise the last one.
     let last_seq_no = clients.iter().map(|client| client.last_seq_no).max().flatten();
     assert_eq!(last_seq_no, Some(2 * 50 * CLIENTS as u64 - 1));
     node.call("POST", "/log/_refresh", "");
-    assert_holds(&node, &clients);
+    assert_index_matches(&node, &clients);
 }
 
 #[test]
 fn a_write_whose_answer_is_lost_is_made_once() {
-    let node = Node::start_in(Scratch::new(), &["--insecure"], "crash_before_answering=fatal");
+    let node = Node::start_in(ScratchDir::new(), &["--insecure"], "crash_before_answering=fatal");
     let lines = [
         json!({"index": {"_index": "calm"}}),
         json!({"n": 1}),
@@ -214,7 +223,7 @@ fn more_indices_than_writers_refresh_unasked_and_trim_their_journals() {
     assert_eq!(reply["errors"], false);
     wait_for("the refreshes", || (node.get("/i*/_count")["count"] == 20).then_some(()));
 
-    // The next write says that the answer to the bulk has arrived.
+    // The next write confirms to the indexer that the gateway received the bulk's answer.
     node.call("PUT", "/i0/_doc/1", "{}");
     let journal = node.data_dir.join("indices/20/journal");
     wait_for("the journal to be trimmed", || {
@@ -224,7 +233,7 @@ fn more_indices_than_writers_refresh_unasked_and_trim_their_journals() {
 }
 
 #[test]
-fn a_source_comes_back_byte_for_byte() {
+fn source_is_returned_byte_for_byte() {
     let node = Node::insecure();
     let source = "{ \"z\" : 1.10,\t\"a\": \"\\u00e9\", \"big\": 1E2 }";
     node.call("PUT", "/notes/_doc/1?refresh", source);
@@ -236,7 +245,7 @@ fn a_source_comes_back_byte_for_byte() {
 }
 
 #[test]
-fn a_folder_s_index_is_read_and_never_written() {
+fn folder_index_is_read_only() {
     let node = Node::insecure();
     node.index("shop", CODE);
     let (path, text) = CODE[0];
@@ -263,5 +272,5 @@ fn a_folder_s_index_is_read_and_never_written() {
 
     node.call("PUT", "/shop-docs/_doc/1", "{}");
     let folder = node.scratch.path("shop");
-    node.autoindex(&folder, "shop").run().complains_of(&["`shop-docs`", "--prefix"]);
+    node.autoindex(&folder, "shop").run().reports_error(&["`shop-docs`", "--prefix"]);
 }

@@ -1,4 +1,4 @@
-//! Files as people have them.
+//! Tests unusual files: other encodings, odd names, very large sizes and concurrent writes.
 
 use std::fs;
 use std::io::Write;
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
-use crate::harness::{Node, Run};
+use crate::harness::{Node, RunCommand};
 
 #[test]
 fn encodings_and_line_ends_change_neither_words_nor_lines() {
@@ -16,7 +16,11 @@ fn encodings_and_line_ends_change_neither_words_nor_lines() {
     let utf16: Vec<u8> =
         format!("\u{feff}{source}").encode_utf16().flat_map(u16::to_be_bytes).collect();
     fs::write(root.join("utf16.py"), utf16).unwrap();
-    fs::write(root.join("latin.py"), source.chars().map(|c| c as u8).collect::<Vec<_>>()).unwrap();
+    fs::write(
+        root.join("latin.py"),
+        source.chars().map(|character| character as u8).collect::<Vec<_>>(),
+    )
+    .unwrap();
     node.index("tree", &[("decomposed.py", &source.replace('ç', "c\u{327}"))]);
 
     let paths = ["decomposed.py", "latin.py", "marked.py", "utf16.py"];
@@ -26,7 +30,7 @@ fn encodings_and_line_ends_change_neither_words_nor_lines() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn odd_names_stay_apart_and_odd_files_are_accounted_for() {
+fn unusual_names_stay_distinct_and_skipped_files_are_reported() {
     use std::os::unix::ffi::OsStrExt;
 
     let node = Node::insecure();
@@ -43,27 +47,27 @@ fn odd_names_stay_apart_and_odd_files_are_accounted_for() {
         assert!(run.stderr.contains(rule), "{rule}: {run:#?}");
     }
     assert_eq!(node.paths("tree-docs"), ["a\\x5cxff.c", "a\\xff.c", "new\nline.c"]);
-    node.autoindex(&root, "tree").run().ends_with("files=3 junk_files=0");
+    node.autoindex(&root, "tree").run().has_summary("files=3 junk_files=0");
     assert_eq!(node.get("/_autoindex/tree")["unchanged"], 5);
 }
 
 #[test]
-fn a_very_large_file_is_several_documents_with_true_lines() {
+fn very_large_file_is_split_into_documents_with_correct_line_numbers() {
     let node = Node::insecure();
     let filler = format!("{}\n", " ".repeat(1023)).repeat(9 << 10);
     let one_line = format!("{}haystack", " ".repeat(9 << 20));
     let log = format!("opening\n{filler}closing\n");
     node.index("tree", &[("big.log", &log), ("line.txt", &one_line)])
-        .ends_with("files=2 records=4");
+        .has_summary("files=2 records=4");
     for (word, line) in [("opening", 1), ("closing", (9 << 10) + 2), ("haystack", 1)] {
         let (_, reply) = node.call("POST", "/tree-docs/_find", &json!({"query": word}).to_string());
         assert_eq!(reply["hits"][0]["start_line"], line, "{word}");
     }
-    node.index("tree", &[("big.log", "rotated\n")]).ends_with("files=2 records=3");
+    node.index("tree", &[("big.log", "rotated\n")]).has_summary("files=2 records=3");
 }
 
 #[test]
-fn a_file_that_changes_while_it_is_read_is_right_after_the_next_run() {
+fn file_modified_while_being_read_is_correct_after_the_next_run() {
     let node = Node::insecure();
     let path = node.scratch.tree("tree", &[("busy.log", "")]).join("busy.log");
     let is_indexed = AtomicBool::new(false);
@@ -75,7 +79,7 @@ fn a_file_that_changes_while_it_is_read_is_right_after_the_next_run() {
                 std::thread::sleep(std::time::Duration::from_millis(1));
             }
         });
-        node.index("tree", &[]).ends_with("files=1");
+        node.index("tree", &[]).has_summary("files=1");
         is_indexed.store(true, Ordering::Relaxed);
     });
     node.index("tree", &[]);

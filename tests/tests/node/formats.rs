@@ -1,4 +1,6 @@
-//! Documents, cited where a person can turn to. Each format's details are tested beside its reader.
+//! Tests that hits in documents are cited by page, cell or sheet.
+//!
+//! The details of each format are tested next to its reader.
 
 use std::fs;
 use std::io::{Cursor, Write};
@@ -6,9 +8,9 @@ use std::io::{Cursor, Write};
 use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
-use crate::harness::{Finished, Mcp, Node, Run, wait_for};
+use crate::harness::{McpSession, Node, ProcessOutput, RunCommand, wait_for};
 
-/// A page for each text, and for an empty one a page with only a picture.
+/// Builds a PDF with one page for each text. An empty text gives a page with only an image.
 fn pdf(pages: &[&str]) -> Vec<u8> {
     let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 4 + 2 * page)).collect();
     let mut objects = vec![
@@ -28,25 +30,29 @@ fn pdf(pages: &[&str]) -> Vec<u8> {
         ));
         objects.push(format!("<</Length {}>>\nstream\n{drawing}\nendstream", drawing.len()));
     }
-    let (mut file, mut table) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned());
+    let mut file = "%PDF-1.4\n".to_owned();
+    let mut table = "0000000000 65535 f \n".to_owned();
     for (number, object) in (1..).zip(&objects) {
         table += &format!("{:010} 00000 n \n", file.len());
         file += &format!("{number} 0 obj\n{object}\nendobj\n");
     }
-    let (size, start) = (objects.len() + 1, file.len());
+    let size = objects.len() + 1;
+    let start = file.len();
     format!(
-        "{file}xref\n0 {size}\n{table}trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{start}\n%%EOF\n"
+        "{file}xref\n0 {size}\n{table}trailer\n<</Size {size}/Root 1 0 R>>\n\
+         startxref\n{start}\n%%EOF\n"
     )
     .into_bytes()
 }
 
+/// Builds an OpenDocument spreadsheet from the XML of its sheets.
 fn spreadsheet(body: &str) -> Vec<u8> {
-    let spaces = ["office", "table", "text"]
+    let namespaces = ["office", "table", "text"]
         .map(|name| format!(r#" xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0""#));
     let content = format!(
         "<office:document-content{}><office:body><office:spreadsheet>{body}\
          </office:spreadsheet></office:body></office:document-content>",
-        spaces.concat()
+        namespaces.concat()
     );
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     let stored =
@@ -59,10 +65,12 @@ fn spreadsheet(body: &str) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
+/// Builds the XML of one sheet from comma-separated rows.
 fn sheet(name: &str, rows: &[&str]) -> String {
     let cell = |text: &str| {
         format!(
-            r#"<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>"#
+            "<table:table-cell office:value-type=\"string\">\
+             <text:p>{text}</text:p></table:table-cell>"
         )
     };
     let row = |row: &&str| {
@@ -81,7 +89,8 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn indexed(files: &[(&str, &[u8])]) -> (Node, Finished) {
+/// Starts a node, and has it index and watch a folder with `files` and one healthy note.
+fn indexed(files: &[(&str, &[u8])]) -> (Node, ProcessOutput) {
     let node = Node::insecure();
     let folder = node.scratch.tree("desk", &[("fine.md", "# Fine\n")]);
     files.iter().for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
@@ -89,7 +98,8 @@ fn indexed(files: &[(&str, &[u8])]) -> (Node, Finished) {
     (node, run)
 }
 
-/// A reply waits only a second for an edit to be indexed, and then says that it is behind.
+/// Calls a tool and returns its first hit. The node waits only a second for an edit to be indexed,
+/// so the call is retried while the reply is marked `behind`.
 #[track_caller]
 fn first_hit(node: &Node, tool: &str, request: Value) -> Value {
     wait_for("a reply that is not behind", || {
@@ -100,15 +110,16 @@ fn first_hit(node: &Node, tool: &str, request: Value) -> Value {
 }
 
 fn ask(node: &Node, tool: &str, arguments: Value) -> String {
-    let answer = Mcp::connect(&mut node.xerj(&["mcp"])).call(&format!("xerj_{tool}"), arguments);
+    let answer =
+        McpSession::connect(&mut node.xerj(&["mcp"])).call(&format!("xerj_{tool}"), arguments);
     answer.unwrap_or_else(|refusal| refusal)
 }
 
 #[test]
-fn a_pdf_is_cited_by_page_under_any_name_and_packing() {
+fn pdf_is_cited_by_page_even_when_renamed_or_compressed() {
     let manual = pdf(&["Open the hatch", "Trim the lantern wick", "Close it"]);
-    let packed = gzip(&manual);
-    let (node, run) = indexed(&[("a.pdf", &manual), ("b.bin", &manual), ("c.pdf.gz", &packed)]);
+    let compressed = gzip(&manual);
+    let (node, run) = indexed(&[("a.pdf", &manual), ("b.bin", &manual), ("c.pdf.gz", &compressed)]);
     run.exits(0);
     for path in ["a.pdf", "b.bin", "c.pdf.gz"] {
         assert_eq!(first_hit(&node, "find", json!({"query": "wick", "path": path}))["page"], 2);
@@ -135,7 +146,8 @@ fn a_pdf_is_cited_by_page_under_any_name_and_packing() {
 #[test]
 fn html_is_found_by_its_words_and_grepped_as_written() {
     let page = "<html><head><title>Menu</title>\n<script>var hidden = 1</script></head>\n\n\
-                <body><h1>Drinks</h1>\n<p class=\"price\">Caf&eacute; <b>crème</b></p></body></html>\n";
+                <body><h1>Drinks</h1>\n\
+                <p class=\"price\">Caf&eacute; <b>crème</b></p></body></html>\n";
     let (node, run) = indexed(&[("menu.html", page.as_bytes())]);
     run.exits(0);
     let hit = first_hit(&node, "find", json!({"query": "café"}));
@@ -180,12 +192,14 @@ fn a_workbook_is_cited_by_sheet_and_row() {
 }
 
 #[test]
-fn an_attachment_is_named_with_its_page() {
+fn attachment_is_cited_by_name_and_page() {
     let mail = [
         b"From: ana@example.com\nTo: bo@example.com\nSubject: =?utf-8?q?D=C3=A9part?=\n\
           Date: Mon, 4 Mar 2024 10:00:00 +0000\nMIME-Version: 1.0\n\
-          Content-Type: multipart/mixed; boundary=cut\n\n--cut\nContent-Type: text/plain\n\nSee inside.\n\
-          --cut\nContent-Type: application/pdf\nContent-Disposition: attachment; filename=plan.pdf\n\n"
+          Content-Type: multipart/mixed; boundary=cut\n\n\
+          --cut\nContent-Type: text/plain\n\nSee inside.\n\
+          --cut\nContent-Type: application/pdf\n\
+          Content-Disposition: attachment; filename=plan.pdf\n\n"
             .as_slice(),
         &pdf(&["Cover", "We sail at dawn"]),
         b"\n--cut--\n",
@@ -197,7 +211,7 @@ fn an_attachment_is_named_with_its_page() {
 }
 
 #[test]
-fn a_database_is_followed_while_its_program_has_it_open() {
+fn open_sqlite_database_is_reindexed_after_writes() {
     let (node, run) = indexed(&[]);
     run.exits(0);
     let database = rusqlite::Connection::open(node.scratch.path("desk/log.db")).unwrap();
@@ -210,16 +224,16 @@ fn a_database_is_followed_while_its_program_has_it_open() {
 }
 
 #[test]
-fn what_is_left_of_a_cut_or_scanned_pdf_is_searched_and_reported() {
+fn truncated_or_scanned_pdf_is_partly_indexed_and_reported() {
     let whole = pdf(&["Open the hatch", "Close it"]);
     let end = whole.windows(5).position(|bytes| bytes == b"Close").unwrap();
     let (node, run) =
         indexed(&[("cut.pdf", &whole[..end]), ("scan.pdf", &pdf(&["Cover", "", "", "", ""]))]);
-    let said = run.exits(3).stderr;
+    let stderr = run.exits(3).stderr;
     assert!(
-        said.contains("junk: cut.pdf: it is damaged")
-            && said.contains("junk: scan.pdf: it is a scan"),
-        "{said}"
+        stderr.contains("junk: cut.pdf: it is damaged")
+            && stderr.contains("junk: scan.pdf: it is a scan"),
+        "{stderr}"
     );
     assert_eq!(first_hit(&node, "grep", json!({"pattern": "hatch"}))["page"], 1);
 }
@@ -242,7 +256,7 @@ fn text_that_only_resembles_a_document_is_grepped_as_written() {
 }
 
 #[test]
-fn packed_text_is_read_as_if_it_were_not() {
+fn gzipped_text_is_decompressed_and_indexed() {
     let code = gzip(b"def unpack():\n    pass\n");
     let (node, run) = indexed(&[("old.py.gz", &code), ("photo.png.gz", &gzip(b"\x89PNG\0\0\0"))]);
     run.exits(0);
@@ -251,7 +265,7 @@ fn packed_text_is_read_as_if_it_were_not() {
 }
 
 #[test]
-fn what_cannot_be_read_is_listed_with_its_reason() {
+fn unreadable_files_are_listed_with_reasons() {
     let whole = spreadsheet(&sheet("Ports", &["name", "Bergen"]));
     let log =
         gzip(&(0..9000).map(|line| format!("line {line}\n")).collect::<String>().into_bytes());
@@ -264,14 +278,14 @@ fn what_cannot_be_read_is_listed_with_its_reason() {
         ("scan.pdf", &pdf(&["", ""])),
     ];
     let (node, run) = indexed(&files);
-    let said = run.exits(3).stderr;
+    let stderr = run.exits(3).stderr;
     for line in [
         "junk: cut.log.gz: it is damaged",
         "junk: cut.ods: it is damaged",
         "junk: padding.txt.gz: it is past a limit",
         "junk: scan.pdf: it has no text",
     ] {
-        assert!(said.contains(line), "{said}");
+        assert!(stderr.contains(line), "{stderr}");
     }
     assert_eq!(node.paths("desk-docs"), ["fine.md"]);
     let answer = ask(&node, "find", json!({"query": "Bergen"}));
@@ -281,7 +295,7 @@ fn what_cannot_be_read_is_listed_with_its_reason() {
     assert_eq!(first_hit(&node, "find", json!({"query": "Bergen"}))["path"], "cut.ods");
 }
 
-/// 100 MB in about 100 KB.
+/// Returns about 100 KB of gzip data that expands to 100 MB of line feeds.
 fn gzip_of_padding() -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
     encoder.write_all(&[b'\n'; 1 << 20]).unwrap();

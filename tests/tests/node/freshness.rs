@@ -1,11 +1,12 @@
-//! The code tools answer for the disk as it is now, or say that they cannot.
+//! Tests that the code tools answer for the current files, or say that the answer may be stale.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
 
+/// Calls a code tool on the index `live-docs`.
 #[track_caller]
 pub(crate) fn ask(node: &Node, tool: &str, request: Value) -> Value {
     let (status, reply) = node.call("POST", &format!("/live-docs/_{tool}"), &request.to_string());
@@ -18,9 +19,10 @@ fn places(reply: &Value) -> Vec<String> {
     hits.map(|hit| format!("{}:{}", hit["path"].as_str().unwrap(), hit["line"])).collect()
 }
 
-/// On a loaded machine a second may not be enough, and then the reply must say so.
+/// Calls a tool until its reply is up to date. The node waits only a second for changes to be
+/// indexed, which may not be enough on a loaded machine, and then marks the reply as stale.
 #[track_caller]
-pub(crate) fn ask_until_sure(node: &Node, tool: &str, request: Value) -> Value {
+pub(crate) fn ask_until_fresh(node: &Node, tool: &str, request: Value) -> Value {
     wait_for("a sure answer", || {
         let reply = ask(node, tool, request.clone());
         let state = &reply["indices"][0];
@@ -29,15 +31,16 @@ pub(crate) fn ask_until_sure(node: &Node, tool: &str, request: Value) -> Value {
     })
 }
 
+/// Asserts that an up-to-date reply cites exactly the `path:line` locations in `expected`.
 #[track_caller]
 pub(crate) fn assert_cites(node: &Node, tool: &str, request: Value, expected: &[&str]) {
-    assert_eq!(places(&ask_until_sure(node, tool, request)), expected);
+    assert_eq!(places(&ask_until_fresh(node, tool, request)), expected);
 }
 
 #[test]
-fn a_question_right_after_an_edit_gets_the_new_text() {
+fn query_right_after_an_edit_sees_the_new_text() {
     for failpoints in ["", "no_watches=live"] {
-        let node = Node::start_in(Scratch::new(), &["--insecure"], failpoints);
+        let node = Node::start_in(ScratchDir::new(), &["--insecure"], failpoints);
         node.autoindex(&node.scratch.tree("live", &[]), "live").arg("--watch").run().exits(0);
         for edit in 0..12 {
             let path = format!("folder{}/a.py", edit / 3);
@@ -54,7 +57,7 @@ fn a_question_right_after_an_edit_gets_the_new_text() {
 }
 
 #[test]
-fn without_a_watch_cited_files_are_checked_and_the_age_is_given() {
+fn unwatched_folder_rechecks_cited_files_and_reports_its_age() {
     let node = Node::insecure();
     node.index("live", &[("a.py", "def total(): pass\n"), ("b.py", "def total(): pass\n")]);
     let root = node
@@ -72,7 +75,7 @@ fn without_a_watch_cited_files_are_checked_and_the_age_is_given() {
 }
 
 #[test]
-fn what_cannot_be_read_again_in_time_is_marked() {
+fn file_not_reindexed_in_time_is_marked_stale() {
     let node = Node::insecure();
     let root = node.scratch.tree("live", &[("a.py", "def total(): pass\n")]);
     node.autoindex(&root, "live").arg("--watch").run().exits(0);
@@ -85,7 +88,7 @@ fn what_cannot_be_read_again_in_time_is_marked() {
 }
 
 #[test]
-fn files_that_the_question_names_or_the_reply_mentions_are_checked_too() {
+fn files_named_in_the_request_or_reply_are_rechecked() {
     let node = Node::insecure();
     node.index(
         "live",
@@ -97,15 +100,16 @@ fn files_that_the_question_names_or_the_reply_mentions_are_checked_too() {
             &[("lib/a.py", &format!("{}def alpha(): pass\n{more}", "\n".repeat(blank_lines)))],
         )
     };
-    let sure = |tool, request| ask_until_sure(&node, tool, request);
+    let ask_fresh = |tool, request| ask_until_fresh(&node, tool, request);
     edit(1, "");
     assert_eq!(
-        sure("references", json!({"name": "alpha", "relation": "callers"}))["definitions"][0]["line"],
+        ask_fresh("references", json!({"name": "alpha", "relation": "callers"}))["definitions"][0]
+            ["line"],
         2
     );
     edit(2, "");
     assert_eq!(
-        sure("def", json!({"name": "alpah"}))["suggestions"][0],
+        ask_fresh("def", json!({"name": "alpah"}))["suggestions"][0],
         "alpha (function in lib/a.py:3)"
     );
     edit(2, "gamma = 1\n");

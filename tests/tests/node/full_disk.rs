@@ -1,4 +1,4 @@
-//! A disk that fills up.
+//! Tests how a node behaves when its disk is full.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -9,56 +9,55 @@ use rustix::process::Signal;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::harness::trees::{
-    CODE, CODE_PATHS, {self},
-};
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::trees::{self, CODE, CODE_PATHS};
+use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
 
-/// The tests fill one disk, so they take turns.
+/// Serialises the tests, because they all fill the same disk.
 static DISK: Mutex<()> = Mutex::new(());
 
 fn node_on_the_small_disk() -> (MutexGuard<'static, ()>, TempDir, Node) {
-    let turn = DISK.lock().unwrap_or_else(PoisonError::into_inner);
+    let lock = DISK.lock().unwrap_or_else(PoisonError::into_inner);
     let disk = tempfile::tempdir_in(PathBuf::from(env::var("XERJ_SMALL_DISK").unwrap())).unwrap();
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     std::os::unix::fs::symlink(disk.path(), scratch.path("data")).unwrap();
-    (turn, disk, Node::start_in(scratch, &["--insecure"], ""))
+    (lock, disk, Node::start_in(scratch, &["--insecure"], ""))
 }
 
-fn fill(disk: &TempDir, room: u64) {
+/// Writes a ballast file that leaves only `free_bytes` free on the disk.
+fn fill(disk: &TempDir, free_bytes: u64) {
     let mut ballast = fs::File::create(disk.path().join("ballast")).unwrap();
     let size = (0..1 << 16).take_while(|_| ballast.write_all(&[1; 4096]).is_ok()).count() * 4096;
-    ballast.set_len(size as u64 - room).unwrap();
+    ballast.set_len(size as u64 - free_bytes).unwrap();
 }
 
 #[test]
 #[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
-fn a_full_disk_fails_the_run_and_the_node_carries_on() {
-    let (_turn, disk, node) = node_on_the_small_disk();
+fn full_disk_fails_the_run_and_the_node_recovers() {
+    let (_lock, disk, node) = node_on_the_small_disk();
     let live = node.scratch.tree("live", CODE);
     node.autoindex(&live, "live").arg("--watch").run().exits(0);
     let tree = node.scratch.tree("tree", &[]);
     trees::write_many(&tree, 300);
 
-    // With no room at all a run cannot start; with a little, it fails on the way.
-    for room in [0, 100_000] {
-        fill(&disk, room);
-        node.autoindex(&tree, "tree").run().exits(1).complains_of(&["is full", "free some"]);
+    // With no free space the run cannot start, and with a little it fails partway through.
+    for free_bytes in [0, 100_000] {
+        fill(&disk, free_bytes);
+        node.autoindex(&tree, "tree").run().exits(1).reports_error(&["is full", "free some"]);
         assert_eq!(node.paths("live-docs"), CODE_PATHS);
     }
     trees::write_many(&live, 300);
     wait_for("the watch to fail", || node.get("/_autoindex/live")["error"].as_str().map(drop));
 
     fs::remove_file(disk.path().join("ballast")).unwrap();
-    node.autoindex(&tree, "tree").run().exits(0).ends_with("files=300");
+    node.autoindex(&tree, "tree").run().exits(0).has_summary("files=300");
     wait_for("the watch to catch up", || (node.paths("live-docs").len() == 303).then_some(()));
     node.wait_for_health("green");
 }
 
 #[test]
 #[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
-fn a_full_disk_refuses_writes_and_loses_none_that_it_took() {
-    let (_turn, disk, mut node) = node_on_the_small_disk();
+fn full_disk_rejects_writes_and_keeps_acknowledged_ones() {
+    let (_lock, disk, mut node) = node_on_the_small_disk();
     let source = json!({"text": "word ".repeat(4000)}).to_string();
     let put = |node: &Node, id: &str| node.call("PUT", &format!("/notes/_doc/{id}"), &source);
     node.call("PUT", "/notes", r#"{"settings": {"refresh_interval": -1}}"#);
@@ -92,29 +91,29 @@ fn a_full_disk_refuses_writes_and_loses_none_that_it_took() {
 #[test]
 #[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
 fn on_a_full_disk_every_acknowledged_memory_is_recalled() {
-    let (_turn, disk, node) = node_on_the_small_disk();
+    let (_lock, disk, node) = node_on_the_small_disk();
     let store = || node.call("POST", "/_memory/ops", r#"{"text": "a note"}"#).0;
     assert_eq!(store(), 201);
-    // The journal still has room in its last page, but a commit has none.
+    // The journal still has space in its last page, but a commit has none.
     fill(&disk, 0);
     let acknowledged = 1 + (0..5).filter(|_| store() == 201).count();
     assert!((2..6).contains(&acknowledged), "{acknowledged}");
     let (status, reply) = node.call("POST", "/_memory/ops/_recall", r#"{"query": "note"}"#);
     assert_eq!((status, reply["hits"].as_array().map(Vec::len)), (200, Some(acknowledged)));
 
-    // Another program takes what the commits have left of their reserve.
+    // This simulates another program taking the reserved space that the commits did not use.
     fill(&disk, 0);
     assert_eq!(node.call("DELETE", "/_memory/ops", "").0, 200);
 }
 
 #[test]
 #[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
-fn an_index_can_be_deleted_to_make_room() {
+fn index_can_be_deleted_to_free_space() {
     for path in ["/notes", "/_autoindex/code"] {
-        let (_turn, disk, mut node) = node_on_the_small_disk();
+        let (_lock, disk, mut node) = node_on_the_small_disk();
         node.index("code", CODE);
         node.call("PUT", "/notes/_doc/1?refresh", "{}");
-        // A start leaves the journal empty, so that its next record needs a new page.
+        // A restart empties the journal, so its next record needs a new page on the disk.
         node.stop(Signal::TERM).exits(0);
         node.start_again();
         node.call("POST", "/notes/_refresh", "");

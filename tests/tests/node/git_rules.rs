@@ -1,4 +1,4 @@
-//! In a repository, Git's index and Git's rules decide which files are indexed.
+//! Tests that Git's index and ignore rules decide which files of a repository are indexed.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -7,12 +7,13 @@ use std::path::Path;
 use fastrand::Rng;
 use serde_json::json;
 
-use crate::freshness::{ask_until_sure, assert_cites};
-use crate::harness::{Mcp, Node, Run, Scratch};
-use crate::watching::comes_to_hold;
+use crate::freshness::{ask_until_fresh, assert_cites};
+use crate::harness::{McpSession, Node, RunCommand, ScratchDir};
+use crate::watching::wait_for_paths;
 
 const TEXT: &str = "quasar\n";
 
+/// Indexes `folder` under the prefix `live`, and returns the indexed paths.
 #[track_caller]
 fn indexed(node: &Node, folder: &Path, flags: &[&str]) -> Vec<String> {
     node.autoindex(folder, "live").args(flags).run().exits(0);
@@ -49,7 +50,7 @@ fn tracked_files_are_indexed_even_if_hidden_or_ignored() {
 }
 
 #[test]
-fn exclusions_and_stores_of_secrets_hold_for_tracked_files() {
+fn exclusions_and_secret_file_rules_apply_to_tracked_files() {
     let node = Node::insecure();
     let files = [".env", ".env.example", ".envoy.yaml", "a.md", "b.md", "c.md", "deploy/prod.env"];
     node.scratch.tree("live", &[(".xerjignore", "a.md\n")]);
@@ -61,7 +62,7 @@ fn exclusions_and_stores_of_secrets_hold_for_tracked_files() {
 }
 
 #[test]
-fn a_submodule_and_a_subfolder_go_by_their_own_checkout() {
+fn submodule_and_subfolder_use_the_rules_of_their_own_checkout() {
     let node = Node::insecure();
     node.scratch.repository("live/vendor/dep", &[(".config", TEXT), ("a.gen", TEXT)]);
     let files = [(".gitignore", "vendor/\n*.gen\n"), ("web/.babelrc", TEXT), ("web/b.gen", TEXT)];
@@ -76,7 +77,7 @@ fn a_submodule_and_a_subfolder_go_by_their_own_checkout() {
 }
 
 #[test]
-fn the_users_ignore_file_counts_from_the_moment_it_is_written() {
+fn global_ignore_file_applies_as_soon_as_it_is_written() {
     let node = Node::insecure();
     let root = node.scratch.repository("live", &[("a.md", TEXT)]);
     node.scratch.tree("live", &[("drafts/b.md", TEXT), ("private/c.md", TEXT)]);
@@ -118,16 +119,16 @@ fn a_watch_follows_git_add_and_git_rm() {
 }
 
 #[test]
-fn a_folder_that_becomes_a_repository_is_followed_as_one() {
+fn watched_folder_that_becomes_a_repository_follows_git_rules() {
     let node = Node::insecure();
     let root = node.scratch.tree("live", &[(".ci/a.md", TEXT), ("b.md", TEXT)]);
     assert_eq!(indexed(&node, &root, &["--watch"]), ["b.md"]);
     node.scratch.repository("live", &[]);
-    comes_to_hold(&node, &[".ci/a.md", "b.md"]);
+    wait_for_paths(&node, &[".ci/a.md", "b.md"]);
 }
 
 #[test]
-fn every_form_of_git_s_index_is_read() {
+fn every_git_index_format_is_read() {
     let forms: [(&[&str], &[&str]); 4] = [
         (&["init", "--object-format=sha256"], &["status"]),
         (&["init"], &["update-index", "--index-version", "4"]),
@@ -146,27 +147,27 @@ fn every_form_of_git_s_index_is_read() {
 }
 
 #[test]
-fn a_damaged_git_index_is_named_in_a_reply_that_finds_nothing() {
+fn damaged_git_index_is_reported_in_an_empty_reply() {
     let node = Node::insecure();
     let root = node.scratch.repository("live", &[(".ci/a.md", TEXT), ("b.md", "")]);
     for damaged in ["", "DIRC", "not an index, though longer than the checksum at the end of one"] {
         fs::write(root.join(".git/index"), damaged).unwrap();
         assert_eq!(indexed(&node, &root, &[]), ["b.md"]);
-        let reply = ask_until_sure(&node, "grep", json!({"pattern": "quasar"}));
+        let reply = ask_until_fresh(&node, "grep", json!({"pattern": "quasar"}));
         assert!(reply.to_string().contains("Git's index cannot be read"), "{reply}");
     }
 }
 
 #[test]
-fn a_server_that_starts_in_another_worktree_answers_for_it() {
-    let scratch = Scratch::new();
+fn mcp_server_started_in_another_worktree_answers_for_that_worktree() {
+    let scratch = ScratchDir::new();
     let root = scratch.repository("shop", &[("web/a.py", "def due(): pass\n")]);
     for name in ["fix", "shop/.claude/worktrees/inner"] {
         let worktree = scratch.path(name);
         scratch.git(&root, &["worktree", "add", worktree.to_str().unwrap()]);
         scratch.tree(name, &[("web/a.py", "\n\ndef due(): pass\n")]);
         let mut server = scratch.xerj(&["mcp", "--folder"]);
-        let mut mcp = Mcp::connect(server.arg(root.join("web")).current_dir(&worktree));
+        let mut mcp = McpSession::connect(server.arg(root.join("web")).current_dir(&worktree));
         let text = crate::harness::wait_for("the worktree's index", || {
             mcp.call("xerj_def", json!({"name": "due"})).ok().filter(|text| text.contains("a.py"))
         });
@@ -175,13 +176,14 @@ fn a_server_that_starts_in_another_worktree_answers_for_it() {
 }
 
 #[test]
-fn a_node_that_lacks_the_host_s_worktree_names_the_checkout_that_answers() {
+fn reply_warns_when_the_hosts_worktree_is_not_the_indexed_checkout() {
     let node = Node::insecure();
     let root = node.scratch.repository("live", &[("a.py", "def due(): pass\n")]);
     node.scratch.git(&root, &["worktree", "add", "../fix"]);
     indexed(&node, &root, &[]);
     let answer_in = |folder: &str| {
-        let mut mcp = Mcp::connect(node.xerj(&["mcp"]).current_dir(node.scratch.path(folder)));
+        let mut mcp =
+            McpSession::connect(node.xerj(&["mcp"]).current_dir(node.scratch.path(folder)));
         mcp.call("xerj_def", json!({"name": "due"})).unwrap()
     };
     let warning = format!("about the checkout {}, not your worktree", root.display());
@@ -230,7 +232,7 @@ fn random_rules(random: &mut Rng) -> String {
     rules
 }
 
-/// Fills `folder`, and returns its files relative to `root`.
+/// Fills `folder` with random files and ignore rules, and returns the paths relative to `root`.
 fn random_tree(random: &mut Rng, root: &Path, folder: &Path, depth: u32) -> Vec<String> {
     fs::create_dir_all(root.join(folder)).unwrap();
     let mut files = Vec::new();
@@ -256,7 +258,7 @@ fn generated_trees_and_rules_agree_with_git_ls_files() {
     let mut expected = BTreeSet::new();
     let mut ignored = 0;
     node.scratch.tree("home", &[(".config/git/ignore", "*.log\n/a/B.c\n")]);
-    // The repositories lie side by side, so that one run covers them all.
+    // The repositories share a parent folder, so that one run indexes them all.
     for number in 0..60 {
         let root = node.scratch.tree(&format!("live/{number}"), &[]);
         let git = |args: &[&str]| node.scratch.git(&root, args);

@@ -1,4 +1,4 @@
-//! Headers and encodings, which the `.rest` files cannot say.
+//! Tests HTTP headers and content encodings, which `.rest` files cannot express.
 
 use std::io::{Read, Write};
 
@@ -32,7 +32,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn every_reply_names_the_product_in_the_media_type_that_was_asked_for() {
+fn every_reply_has_the_product_header_and_the_requested_media_type() {
     let node = Node::start(&[]);
     let key = format!("ApiKey {}", node.key.as_ref().unwrap());
     for (line, key, status) in [
@@ -51,16 +51,16 @@ fn every_reply_names_the_product_in_the_media_type_that_was_asked_for() {
 }
 
 #[test]
-fn a_reply_is_compressed_only_if_that_is_accepted() {
+fn reply_is_compressed_only_if_the_client_accepts_gzip() {
     let node = Node::insecure();
     let plain = send(&node, "GET /?pretty", &[("accept-encoding", "br, gzip;q=0")], b"");
     assert!(plain.body().starts_with(b"{\n  \"name\" : \"xerj\",\n"));
 
-    let packed = send(&node, "GET /?pretty", &[("accept-encoding", "br, gzip;q=0.5")], b"");
-    assert_eq!(packed.headers()["content-encoding"], "gzip");
-    let mut unpacked = Vec::new();
-    GzDecoder::new(&packed.body()[..]).read_to_end(&mut unpacked).unwrap();
-    assert_eq!(&unpacked, plain.body());
+    let compressed = send(&node, "GET /?pretty", &[("accept-encoding", "br, gzip;q=0.5")], b"");
+    assert_eq!(compressed.headers()["content-encoding"], "gzip");
+    let mut decompressed = Vec::new();
+    GzDecoder::new(&compressed.body()[..]).read_to_end(&mut decompressed).unwrap();
+    assert_eq!(&decompressed, plain.body());
 }
 
 #[test]

@@ -1,26 +1,26 @@
-//! A later run costs what the change costs, and removes only what is gone.
+//! Tests that a later run processes only changed files, and removes only deleted ones.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::harness::trees::{
-    CODE, CODE_PATHS, {self},
-};
-use crate::harness::{Node, Run, assert_comes_to, wait_for};
+use crate::harness::trees::{self, CODE, CODE_PATHS};
+use crate::harness::{Node, RunCommand, assert_count_reaches, wait_for};
 
 #[test]
-fn only_what_changed_is_read_and_only_new_content_is_parsed() {
+fn only_touched_files_are_read_and_only_new_content_is_indexed() {
     let node = Node::insecure();
     node.index("code", CODE);
     let assert_done = |stage: &str, files| {
-        assert_comes_to(stage, files, || node.get(&format!("/_pipeline/{stage}"))["done"].take());
+        assert_count_reaches(stage, files, || {
+            node.get(&format!("/_pipeline/{stage}"))["done"].take()
+        });
     };
     node.index("code", &[]);
     assert_done("extractor", 3);
     assert_done("indexer", 3);
-    // As after switching to another branch and back.
+    // Rewriting the same content simulates switching to another branch and back.
     node.index("code", CODE);
     node.index("code", &[]);
     assert_done("extractor", 6);
@@ -28,7 +28,7 @@ fn only_what_changed_is_read_and_only_new_content_is_parsed() {
 }
 
 #[test]
-fn an_edit_that_keeps_size_and_mtime_is_seen() {
+fn edit_that_keeps_size_and_mtime_is_detected() {
     let node = Node::insecure();
     node.index("code", &[("a.py", "def aaaa(): pass\n")]);
     let path = node.scratch.path("code/a.py");
@@ -52,18 +52,19 @@ fn renames_and_new_rules_are_followed() {
 fn an_unreadable_folder_removes_nothing() {
     let node = Node::insecure();
     node.index("code", CODE);
-    let (root, locked) = (node.scratch.path("code"), node.scratch.path("code/src"));
+    let root = node.scratch.path("code");
+    let locked = node.scratch.path("code/src");
     fs::set_permissions(&locked, fs::Permissions::from_mode(0o000)).unwrap();
-    let is_bound = fs::read_dir(&locked).is_err();
+    let permissions_apply = fs::read_dir(&locked).is_err();
     let run = node.autoindex(&root, "code").run();
     fs::set_permissions(&locked, fs::Permissions::from_mode(0o755)).unwrap();
-    run.exits(if is_bound { 3 } else { 0 });
+    run.exits(if permissions_apply { 3 } else { 0 });
     assert_eq!(node.paths("code-docs"), CODE_PATHS);
-    node.index("code", &[]).ends_with("files=3 junk_files=0");
+    node.index("code", &[]).has_summary("files=3 junk_files=0");
 }
 
 #[test]
-fn runs_take_turns_at_the_workers() {
+fn concurrent_runs_share_the_workers_fairly() {
     let node = Node::start(&["--insecure", "--workers", "1"]);
     let frozen = node.stage("extractor").freeze();
     for (prefix, files) in [("large", 1200), ("small", 5)] {

@@ -1,11 +1,11 @@
-//! A folder's index among mapped indices and aliases.
+//! Tests how a folder's index behaves alongside mapped indices and aliases.
 
 use serde_json::{Value, json};
 
 use crate::harness::Node;
 use crate::harness::trees::{CODE, CODE_PATHS};
 
-/// With a folder's index, and a mapped one whose name could be taken for a folder's.
+/// Starts a node with a folder's index, and a mapped index whose name looks like a folder's.
 fn node_with_both() -> Node {
     let node = Node::insecure();
     node.index("code", CODE);
@@ -14,7 +14,7 @@ fn node_with_both() -> Node {
 }
 
 #[test]
-fn a_folders_index_is_listed_but_not_changed() {
+fn folder_index_is_listed_but_cannot_be_modified() {
     let node = node_with_both();
     let listing = node.get("/_cat/indices?h=index,docs.count");
     assert_eq!(listing, format!("code-docs  {}\nnotes-docs 0\n", CODE_PATHS.len()));
@@ -41,7 +41,7 @@ fn a_folders_index_is_listed_but_not_changed() {
 }
 
 #[test]
-fn code_tools_read_only_whole_folders() {
+fn code_tools_reject_mapped_indices_and_filtered_aliases() {
     let node = node_with_both();
     let filtered = json!({"filter": {"term": {"language": "rust"}}}).to_string();
     assert_eq!(node.call("PUT", "/code-docs/_alias/current", "").0, 200);

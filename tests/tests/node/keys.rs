@@ -1,4 +1,4 @@
-//! A node has keys unless it is told otherwise.
+//! Tests API keys, which a node requires unless it runs with `--insecure`.
 
 use std::fs;
 use std::io::{Read, Write};
@@ -9,10 +9,10 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::harness::trees::NOTES;
-use crate::harness::{Mcp, Node, Run, wait_for};
+use crate::harness::{McpSession, Node, RunCommand, wait_for};
 
 #[test]
-fn only_the_key_in_admin_key_is_answered() {
+fn request_needs_the_key_in_the_admin_key_file() {
     let node = Node::start(&[]);
     let mode = node.data_dir.join("admin.key").metadata().unwrap().permissions().mode();
     assert_eq!(mode & 0o777, 0o600);
@@ -35,7 +35,7 @@ fn a_client_takes_its_key_from_a_flag_or_a_variable() {
     status().args(["--auth", &header]).run().exits(0);
     status().env("XERJ_API_KEY", key).run().exits(0);
     status().env("XERJ_AUTH", &header).run().exits(0);
-    status().run().exits(1).complains_of(&["needs a key", "admin.key"]);
+    status().run().exits(1).reports_error(&["needs a key", "admin.key"]);
 }
 
 #[test]
@@ -43,15 +43,15 @@ fn a_wrong_key_changes_nothing() {
     let node = Node::start(&[]);
     let folder = node.scratch.tree("notes", NOTES);
     let run = node.autoindex(&folder, "notes").args(["--api-key", "wrong"]).run();
-    run.exits(1).complains_of(&["does not accept this key", "admin.key"]).ends_with("ok=false");
+    run.exits(1).reports_error(&["does not accept this key", "admin.key"]).has_summary("ok=false");
     assert_eq!(node.get("/_autoindex")["folders"], json!([]));
 
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp", "--api-key", "wrong"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp", "--api-key", "wrong"]));
     assert!(mcp.call("xerj_search", json!({"index": "*"})).unwrap_err().contains("admin.key"));
 }
 
 #[test]
-fn a_key_outlasts_a_crash_and_so_does_its_end() {
+fn keys_and_revocations_survive_a_crash() {
     let mut node = Node::start(&[]);
     node.index("notes", NOTES);
     let create = |flags: &[&str]| {
@@ -61,32 +61,33 @@ fn a_key_outlasts_a_crash_and_so_does_its_end() {
     let ended = create(&["ended", "--role", "writer"]);
     let brief = create(&["brief", "--expires", "1ms"]);
     node.xerj(&["key", "revoke", "ended"]).run().exits(0);
-    node.xerj(&["key", "revoke", "endde"]).run().exits(1).complains_of(&["no key has"]);
+    node.xerj(&["key", "revoke", "endde"]).run().exits(1).reports_error(&["no key has"]);
     let log = node.stop(Signal::KILL).stderr;
     node.start_again();
 
     let map = |key: &str| node.xerj(&["map", "--api-key", key]).run();
     map(&kept).exits(0);
-    map(&ended).exits(1).complains_of(&["[ended] was revoked"]);
+    map(&ended).exits(1).reports_error(&["[ended] was revoked"]);
     wait_for("the key to expire", || map(&brief).stderr.contains("has expired").then_some(()));
-    node.xerj(&["status", "--api-key", &kept]).run().exits(1).complains_of(&["[monitor]"]);
+    node.xerj(&["status", "--api-key", &kept]).run().exits(1).reports_error(&["[monitor]"]);
 
     let listing = node.xerj(&["key", "list"]).run().exits(0).stdout;
-    assert!(["reader of notes-*", "revoked", "expired"].iter().all(|it| listing.contains(it)));
-    let made = node.call("POST", "/_security/api_key", r#"{"name": "a", "roles": ["reader"]}"#).1;
+    assert!(["reader of notes-*", "revoked", "expired"].iter().all(|text| listing.contains(text)));
+    let created =
+        node.call("POST", "/_security/api_key", r#"{"name": "a", "roles": ["reader"]}"#).1;
     let stored = fs::read(node.data_dir.join("catalogue")).unwrap();
     let all = log + &listing + &String::from_utf8_lossy(&stored);
-    assert!(all.contains(made["id"].as_str().unwrap()));
-    assert!(!all.contains(&kept) && !all.contains(made["api_key"].as_str().unwrap()));
+    assert!(all.contains(created["id"].as_str().unwrap()));
+    assert!(!all.contains(&kept) && !all.contains(created["api_key"].as_str().unwrap()));
     for entry in fs::read_dir(&node.data_dir).unwrap().map(Result::unwrap) {
         assert_eq!(entry.metadata().unwrap().permissions().mode() & 0o077, 0, "{entry:?}");
     }
 }
 
 #[test]
-fn a_web_page_cannot_use_a_node_without_keys() {
+fn insecure_node_rejects_cross_origin_browser_requests() {
     let node = Node::insecure();
-    let own = node.url.strip_prefix("http://").unwrap();
+    let address = node.url.strip_prefix("http://").unwrap();
     for (headers, status) in [
         ("Host: OWN", "200"),
         ("Host: localhost:1", "200"),
@@ -99,11 +100,12 @@ fn a_web_page_cannot_use_a_node_without_keys() {
         ("Host: OWN|Origin: null", "403"),
         ("Host: OWN|Sec-Fetch-Site: cross-site|Sec-Fetch-Dest: script", "403"),
     ] {
-        let lines = headers.replace("OWN", own).replace('|', "\r\n");
-        let (mut stream, mut reply) = (TcpStream::connect(own).unwrap(), String::new());
+        let lines = headers.replace("OWN", address).replace('|', "\r\n");
+        let mut stream = TcpStream::connect(address).unwrap();
+        let mut reply = String::new();
         write!(stream, "GET /_search HTTP/1.1\r\n{lines}\r\nConnection: close\r\n\r\n").unwrap();
         stream.read_to_string(&mut reply).unwrap();
         assert_eq!(reply.split(' ').nth(1), Some(status), "{headers}");
     }
-    node.xerj(&["key", "create", "a"]).run().exits(1).complains_of(&["--insecure"]);
+    node.xerj(&["key", "create", "a"]).run().exits(1).reports_error(&["--insecure"]);
 }

@@ -1,4 +1,4 @@
-//! Past a limit the node refuses by name, and goes on.
+//! Tests that a request over a limit is rejected with that limit named, and the node keeps serving.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
@@ -13,6 +13,7 @@ fn begin_bulk(node: &Node, headers: &str) -> TcpStream {
     begin(node, "_bulk", headers)
 }
 
+/// Sends only the head of a request, and returns the open connection.
 fn begin(node: &Node, route: &str, headers: &str) -> TcpStream {
     let mut stream = TcpStream::connect(node.url.strip_prefix("http://").unwrap()).unwrap();
     write!(stream, "POST /a/{route} HTTP/1.1\r\nHost: localhost\r\n{headers}\r\n\r\n").unwrap();
@@ -25,7 +26,7 @@ fn status(stream: &TcpStream) -> String {
 }
 
 #[test]
-fn a_body_that_is_too_large_is_refused_before_or_after_it_is_sent() {
+fn oversized_body_is_rejected_before_or_after_it_is_sent() {
     let node = Node::insecure();
     let length = format!("Content-Length: {}", 120 * MEGABYTE);
     assert_eq!(status(&begin_bulk(&node, &format!("{length}\r\nExpect: 100-continue"))), "413");
@@ -35,7 +36,7 @@ fn a_body_that_is_too_large_is_refused_before_or_after_it_is_sent() {
 }
 
 #[test]
-fn bodies_share_their_room_and_give_it_back_when_their_clients_leave() {
+fn request_bodies_share_a_memory_budget_that_is_freed_on_disconnect() {
     let node = Node::insecure();
     let filling = vec![b' '; 99 * MEGABYTE];
     let unfinished = [(); 5].map(|()| {
@@ -43,7 +44,7 @@ fn bodies_share_their_room_and_give_it_back_when_their_clients_leave() {
         stream.write_all(&filling).unwrap();
         stream
     });
-    // It is larger than the room that is left, also if the sockets still hold some of theirs.
+    // This body exceeds the remaining budget, even if socket buffers still hold part of the others.
     let body = " ".repeat(60 * MEGABYTE);
     let (status, reply) = node.call("POST", "/_search", &body);
     assert!(status == 429 && reply.to_string().contains("512 MB"), "{reply}");
@@ -53,7 +54,7 @@ fn bodies_share_their_room_and_give_it_back_when_their_clients_leave() {
 }
 
 #[test]
-fn what_is_too_deep_or_too_many_is_refused_by_name() {
+fn nesting_and_count_limits_are_named_in_the_error() {
     let node = Node::insecure();
     let deep =
         format!("{{\"query\":{}{{}}{}}}", r#"{"bool":{"must":"#.repeat(5000), "}}".repeat(5000));
@@ -80,7 +81,7 @@ fn what_is_too_deep_or_too_many_is_refused_by_name() {
 }
 
 #[test]
-fn a_small_request_cannot_ask_for_a_reply_without_end() {
+fn reply_size_is_limited() {
     let node = Node::insecure();
     node.call("PUT", "/a", r#"{"mappings": {"dynamic": false}}"#);
     node.call("PUT", "/a/_doc/1?refresh", &json!({"a": "a".repeat(8 * MEGABYTE)}).to_string());
@@ -91,7 +92,7 @@ fn a_small_request_cannot_ask_for_a_reply_without_end() {
 }
 
 #[test]
-fn searches_past_those_that_wait_get_429_and_all_stop_when_their_clients_leave() {
+fn full_search_queue_returns_429_and_drains_on_disconnect() {
     let node = Node::insecure();
     let word = |n: u64| format!("w{:x}", n.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32);
     let words = |count| (0..count).map(word).collect::<Vec<_>>().join(" ");
@@ -106,7 +107,7 @@ fn searches_past_those_that_wait_get_429_and_all_stop_when_their_clients_leave()
             stream
         })
         .collect();
-    // Which of them comes too late is up to the gateway's threads.
+    // Which client is rejected depends on how the gateway's threads are scheduled.
     let is_refused = |stream: &TcpStream| {
         let mut reply = [0; 1024];
         stream.set_nonblocking(true).unwrap();

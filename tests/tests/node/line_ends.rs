@@ -1,11 +1,11 @@
-//! Line ends and stray bytes, as people really save them.
+//! Tests files with different line endings and with stray zero bytes.
 
 use serde_json::json;
 
 use crate::harness::Node;
 
 #[test]
-fn each_kind_of_line_end_numbers_and_anchors_alike() {
+fn all_line_endings_give_the_same_line_numbers_and_anchors() {
     let node = Node::insecure();
     let source = "# Mill\nclass Mill:\n    def grind(self):\n        pass\n";
     let [cr, crlf] = ["\r", "\r\n"].map(|line_end| source.replace('\n', line_end));

@@ -1,7 +1,11 @@
-//! Tests that drive real xerj processes from outside, as a user does.
+//! End-to-end tests that drive real xerj processes from outside, as a user does.
 //!
-//! They are one binary, since each further one would link the whole product again. They wait for
-//! conditions and never for time, and talk only to nodes that they started.
+//! [`harness`] starts nodes, commands and mock servers. Every other module tests one feature. All
+//! tests are in one binary, because each further binary would link the whole product again. They
+//! wait for conditions instead of sleeping, and talk only to nodes that they started.
+//!
+//! `.ci/run` and `tests/cluster/run` select tests by module and test name, so check both scripts
+//! before renaming either.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod autoindex;
@@ -14,12 +18,13 @@ mod chaos;
 mod citing;
 mod code_commands;
 mod code_tools;
-mod costs;
+mod control_characters;
 mod damage;
 mod datasets;
 mod derived_links;
 mod documents;
 mod embedders;
+mod exclusion_reasons;
 mod files;
 mod find;
 mod formats;
@@ -33,32 +38,31 @@ mod indices;
 mod keys;
 mod limits;
 mod line_ends;
-mod links;
+mod literal_paths;
 mod map;
 mod mcp;
 mod mcp_http;
-mod meaning;
 mod memory;
+mod name_syntax;
 mod operators;
-mod personal;
-mod plain_text;
+mod personal_node;
 mod pushing;
 mod recovery;
 mod references;
 mod released;
+mod rescans;
+mod resource_usage;
 mod rest;
 mod scopes;
 mod search;
 mod secrets;
+mod semantic;
 mod setup;
 mod shards;
-mod spellings;
-mod sweeps;
+mod symlinks;
 mod terminal;
 mod tls;
 mod tool_lists;
 mod transfer;
-mod typed_paths;
 mod vectors;
 mod watching;
-mod why;

@@ -1,4 +1,4 @@
-//! What `map` says of a tree.
+//! Tests the overview of a tree that the `map` tool returns.
 
 use serde_json::json;
 

@@ -1,19 +1,20 @@
-//! `xerj mcp`: the handshake, the failures and the host rules.
+//! Tests the handshake, error handling and argument handling of `xerj mcp`.
 
 use serde_json::{Value, json};
 
 use crate::harness::trees::CODE;
-use crate::harness::{ClosedPort, Mcp, Node, Scratch};
+use crate::harness::{ClosedPort, McpSession, Node, ScratchDir};
 
 #[test]
 fn the_handshake_needs_no_node() {
-    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
     let mut mcp =
-        Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--disable-feedback"]));
-    assert_eq!(mcp.hello["protocolVersion"], "2025-06-18");
-    assert_eq!(mcp.hello["serverInfo"]["name"], "xerj-mcp");
-    assert_eq!(mcp.hello["capabilities"], json!({"tools": {"listChanged": false}}));
-    assert!(mcp.hello["instructions"].as_str().unwrap().contains("xerj_search"));
+        McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--disable-feedback"]));
+    assert_eq!(mcp.initialize_result["protocolVersion"], "2025-06-18");
+    assert_eq!(mcp.initialize_result["serverInfo"]["name"], "xerj-mcp");
+    assert_eq!(mcp.initialize_result["capabilities"], json!({"tools": {"listChanged": false}}));
+    assert!(mcp.initialize_result["instructions"].as_str().unwrap().contains("xerj_search"));
     assert_eq!(mcp.request("ping", json!({}))["result"], json!({}));
 
     let listing = mcp.request("tools/list", json!({}));
@@ -24,14 +25,15 @@ fn the_handshake_needs_no_node() {
     assert_eq!(mcp.call("xerj_nothing", json!({})), Err("unknown tool: xerj_nothing".to_owned()));
     let failure = mcp.call("xerj_search", json!({"index": "x"})).unwrap_err();
     assert!(failure.contains("no node is running"), "{failure}");
-    mcp.hang_up().exits(0);
+    mcp.close().exits(0);
     assert!(!scratch.personal_data_dir().exists());
 }
 
 #[test]
 fn a_malformed_line_does_not_end_the_session() {
-    let (scratch, port) = (Scratch::new(), ClosedPort::new());
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
     let too_long = "x".repeat(17 << 20);
     for (line, code, cause) in [
         ("{not json", -32700, "malformed JSON"),
@@ -49,10 +51,10 @@ fn a_malformed_line_does_not_end_the_session() {
 }
 
 #[test]
-fn the_nodes_error_body_is_passed_on() {
+fn node_error_body_is_passed_through() {
     let node = Node::insecure();
     node.index("code", CODE);
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     let failure = mcp.call("xerj_search", json!({"index": "cod-docs"})).unwrap_err();
     let body: Value = serde_json::from_str(&failure).unwrap();
     assert_eq!(body["error"]["type"], "index_not_found_exception");
@@ -60,10 +62,10 @@ fn the_nodes_error_body_is_passed_on() {
 }
 
 #[test]
-fn arguments_may_be_strings_but_not_unknown() {
+fn stringified_arguments_are_accepted_and_unknown_ones_rejected() {
     let node = Node::insecure();
     node.index("code", CODE);
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     let query = r#"{"match": {"defs": "SegmentReader"}}"#;
     let arguments =
         json!({"index": "code-*", "query": query, "size": "1", "_source": r#"["ax_path"]"#});
@@ -75,13 +77,14 @@ fn arguments_may_be_strings_but_not_unknown() {
 }
 
 #[test]
-fn a_long_reply_is_cut_around_what_matched() {
+fn long_reply_is_truncated_around_the_match() {
     let node = Node::insecure();
     let long: String =
         (1..=1_000).map(|number| format!("def step_{number}():\n    pass\n")).collect();
     node.index("code", &[("long.py", &long)]);
     let arguments = json!({"index": "code-docs", "query": {"match": {"defs": "step_900"}}});
-    let text = Mcp::connect(&mut node.xerj(&["mcp"])).call("xerj_search", arguments).unwrap();
+    let text =
+        McpSession::connect(&mut node.xerj(&["mcp"])).call("xerj_search", arguments).unwrap();
     assert!(text.len() <= 24 * 1024);
 
     let reply: Value = serde_json::from_str(&text).unwrap();

@@ -1,20 +1,21 @@
-//! `/mcp`, and what both transports share: revisions and cancellation.
+//! Tests the `/mcp` route, and protocol revisions and cancellation on both MCP transports.
 
 use std::thread;
 
 use serde_json::{Value, json};
 
 use crate::harness::trees::{CODE, NOTES};
-use crate::harness::{Mcp, Node, Run, http_agent, wait_for};
+use crate::harness::{McpSession, Node, RunCommand, http_agent, wait_for};
 
 const REVISIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
 
-/// The status, the session's id, and the body.
+/// Sends a message to `/mcp`, and returns the status, the session id and the body.
 fn send(url: &str, method: &str, headers: &[(&str, &str)], body: &Value) -> (u16, String, Value) {
     let request = ureq::http::Request::builder().method(method).uri(format!("{url}/mcp"));
-    let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
+    let request =
+        headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
     let mut response = http_agent().run(request.body(body.to_string()).unwrap()).unwrap();
-    let session = response.headers().get("mcp-session-id").map(|it| it.to_str().unwrap().into());
+    let session = response.headers().get("mcp-session-id").map(|id| id.to_str().unwrap().into());
     let body = serde_json::from_str(&response.body_mut().read_to_string().unwrap());
     (response.status().as_u16(), session.unwrap_or_default(), body.unwrap_or_default())
 }
@@ -23,7 +24,7 @@ fn request(method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params})
 }
 
-fn hello(revision: &str) -> Value {
+fn initialize(revision: &str) -> Value {
     let client = json!({"name": "test", "version": "1"});
     request(
         "initialize",
@@ -32,12 +33,12 @@ fn hello(revision: &str) -> Value {
 }
 
 #[test]
-fn both_transports_speak_each_revision() {
+fn both_transports_support_each_protocol_revision() {
     let node = Node::insecure();
     for revision in REVISIONS {
-        let mut mcp = Mcp::start(&mut node.xerj(&["mcp"]));
-        mcp.send_line(&hello(revision).to_string());
-        for reply in [mcp.receive(), send(&node.url, "POST", &[], &hello(revision)).2] {
+        let mut mcp = McpSession::start(&mut node.xerj(&["mcp"]));
+        mcp.send_line(&initialize(revision).to_string());
+        for reply in [mcp.receive(), send(&node.url, "POST", &[], &initialize(revision)).2] {
             assert_eq!(reply["result"]["protocolVersion"], revision);
         }
     }
@@ -48,7 +49,7 @@ fn both_transports_speak_each_revision() {
         "io.modelcontextprotocol/clientCapabilities": {},
     });
     let call = json!({"_meta": meta, "name": "xerj_def", "arguments": {"name": "SegmentReader"}});
-    let mut mcp = Mcp::start(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::start(&mut node.xerj(&["mcp"]));
     for (method, params, expected) in [
         ("server/discover", json!({"_meta": meta}), "2026-07-28"),
         ("tools/call", call, "src/lib.rs:"),
@@ -66,7 +67,7 @@ fn both_transports_speak_each_revision() {
 }
 
 #[test]
-fn a_call_has_the_scope_of_its_key() {
+fn tool_call_is_limited_to_the_scope_of_its_key() {
     let node = Node::start(&[]);
     node.index("code", CODE);
     node.index("notes", NOTES);
@@ -81,15 +82,15 @@ fn a_call_has_the_scope_of_its_key() {
     assert!(map.contains("lib.rs") && !map.contains("runbook"), "{map}");
     assert_eq!(call("xerj_search", json!({"index": "notes-docs"}))["isError"], true);
     assert_eq!(call("xerj_memory_store", json!({"namespace": "a", "text": "b"}))["isError"], true);
-    assert_eq!(send(&node.url, "POST", &[], &hello(REVISIONS[0])).0, 401);
-    assert_eq!(send(&node.url, "POST", &headers, &hello(REVISIONS[0])).0, 403);
+    assert_eq!(send(&node.url, "POST", &[], &initialize(REVISIONS[0])).0, 401);
+    assert_eq!(send(&node.url, "POST", &headers, &initialize(REVISIONS[0])).0, 403);
 }
 
 #[test]
-fn ending_a_session_deletes_no_index_of_that_name() {
+fn ending_a_session_does_not_delete_an_index_named_mcp() {
     let node = Node::insecure();
     assert_eq!(node.call("PUT", "/mcp", "").0, 200);
-    let session = send(&node.url, "POST", &[], &hello(REVISIONS[3])).1;
+    let session = send(&node.url, "POST", &[], &initialize(REVISIONS[3])).1;
     assert_eq!(send(&node.url, "DELETE", &[("mcp-session-id", &session)], &json!({})).0, 405);
     assert!(node.get("/mcp")["mcp"].is_object());
     assert_eq!(send(&node.url, "POST", &[], &json!([])).2["error"]["code"], -32600);
@@ -103,22 +104,23 @@ fn a_cancelled_call_stops_on_the_node() {
             (node.get("/_pipeline/gateway")["queued"] == count).then_some(())
         });
     };
-    // A store waits for the indexer.
+    // Storing a memory needs the indexer, so freezing the indexer keeps the call in flight.
     let _frozen = node.stage("indexer").freeze();
     let arguments = json!({"namespace": "a", "text": "b"});
     let call = request("tools/call", json!({"name": "xerj_memory_store", "arguments": arguments}));
     let cancel =
         json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}});
 
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     mcp.send_line(&call.to_string());
     in_flight(1);
     mcp.send_line(&cancel.to_string());
     in_flight(0);
-    // An answer to the cancelled call would come first, and fail this.
+    // If the cancelled call were answered, that answer would arrive first and fail this check.
     assert_eq!(mcp.request("ping", json!({}))["result"], json!({}));
 
-    let (url, session) = (&node.url, send(&node.url, "POST", &[], &hello(REVISIONS[3])).1);
+    let url = &node.url;
+    let session = send(&node.url, "POST", &[], &initialize(REVISIONS[3])).1;
     let headers = [("mcp-session-id", &*session)];
     thread::scope(|scope| {
         let calling = scope.spawn(|| send(url, "POST", &headers, &call).2);

@@ -1,9 +1,11 @@
-//! Memories under kills and races, and the tools beyond those for code. `memory.rest` has the rest.
+//! Tests memories under kills and concurrent writes, and the MCP tools other than the code tools.
+//!
+//! `tests/rest/memory.rest` covers the rest of the memory API.
 
 use rustix::process::Signal;
 use serde_json::{Map, Value, json};
 
-use crate::harness::{ClosedPort, Mcp, Mock, Node, Run, Scratch, wait_for};
+use crate::harness::{ClosedPort, McpSession, MockServer, Node, RunCommand, ScratchDir, wait_for};
 
 fn recall(node: &Node, request: &Value) -> Vec<Value> {
     let (status, reply) = node.call("POST", "/_memory/me/_recall", &request.to_string());
@@ -41,24 +43,25 @@ fn concurrent_stores_of_one_text_give_one_memory() {
 }
 
 #[test]
-fn metadata_has_any_number_of_keys_and_keeps_its_spelling() {
+fn metadata_accepts_many_keys_and_is_returned_verbatim() {
     let node = Node::insecure();
     let many: Map<_, _> = (0..3000).map(|key| (format!("key{key}"), json!(key))).collect();
     let memory = json!({"id": "many", "text": "Many keys", "metadata": many});
     assert_eq!(node.call("POST", "/_memory/me", &memory.to_string()).0, 201);
-    let spelt = r#"{"z": 1.10, "a": 123456789012345678901234}"#;
-    let memory = format!(r#"{{"text": "Exact", "metadata": {spelt}}}"#);
+    let verbatim = r#"{"z": 1.10, "a": 123456789012345678901234}"#;
+    let memory = format!(r#"{{"text": "Exact", "metadata": {verbatim}}}"#);
     assert_eq!(node.call("POST", "/_memory/me", &memory).0, 201);
     assert_eq!(recall(&node, &json!({"filter": {"term": {"metadata.key2999": 2999}}})), ["many"]);
 
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     let reply = mcp.call("xerj_memory_recall", json!({"namespace": "me", "k": 1})).unwrap();
-    assert!(reply.contains(spelt), "{reply}");
+    assert!(reply.contains(verbatim), "{reply}");
 }
 
 #[test]
 fn an_embedder_that_is_down_costs_no_memory() {
-    let (scratch, port) = (Scratch::new(), ClosedPort::new());
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
     let config = format!("[embedding]\ndefault_endpoint = {:?}\ndefault_model = \"m\"\n", port.url);
     let config = scratch.tree("config", &[("xerj.toml", &config)]).join("xerj.toml");
     let flags = ["--insecure", "--embed-mode", "proxy", "-c", config.to_str().unwrap()];
@@ -74,8 +77,8 @@ fn an_embedder_that_is_down_costs_no_memory() {
 
 #[test]
 fn a_real_embedder_drops_a_paraphrase_and_keeps_another_fact() {
-    let scratch = Scratch::new();
-    scratch.tree(".", &[("xerj.toml", &Mock::endpoint().as_embedder("m"))]);
+    let scratch = ScratchDir::new();
+    scratch.tree(".", &[("xerj.toml", &MockServer::endpoint().embedder_config("m"))]);
     let node = Node::start_with(scratch, &["--insecure", "-c", "xerj.toml"], &[]);
     let store = |text: &str| {
         node.call("POST", "/_memory/me", &json!({"text": text, "dedup": true}).to_string()).1
@@ -92,7 +95,7 @@ fn a_real_embedder_drops_a_paraphrase_and_keeps_another_fact() {
 }
 
 #[test]
-fn a_namespace_without_stems_is_recalled_and_gains_them() {
+fn namespace_without_a_stems_field_is_searchable_and_gains_the_field() {
     let node = Node::insecure();
     assert_eq!(node.call("POST", "/_memory/model", r#"{"text": "x"}"#).0, 201);
     let mut definition = node.get("/.xerj-memory-model/_mapping")[".xerj-memory-model"].take();
@@ -110,7 +113,7 @@ fn a_namespace_without_stems_is_recalled_and_gains_them() {
 #[test]
 fn nested_arguments_may_arrive_as_strings_over_mcp() {
     let node = Node::insecure();
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     for (id, n) in [("a", 1), ("b", 2)] {
         let memory = json!({"namespace": "me", "id": id, "text": id, "metadata": {"n": n}});
         mcp.call_json("xerj_memory_store", memory);
@@ -133,24 +136,26 @@ fn nested_arguments_may_arrive_as_strings_over_mcp() {
 }
 
 #[test]
-fn sixteen_tools_fit_a_small_listing() {
-    let (scratch, port) = (Scratch::new(), ClosedPort::new());
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
+fn listing_of_all_sixteen_tools_is_small() {
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
     let listing = mcp.request("tools/list", json!({}))["result"].take();
     let tools = listing["tools"].as_array().unwrap();
     assert_eq!((tools.len(), &tools[6]["name"]), (16, &json!("xerj_search")));
     assert!(listing.to_string().len() < 13_300, "{}", listing.to_string().len());
     for tool in tools {
         let name = tool["name"].as_str().unwrap();
-        assert!(mcp.hello["instructions"].as_str().unwrap().contains(name), "{name}");
+        assert!(mcp.initialize_result["instructions"].as_str().unwrap().contains(name), "{name}");
     }
 
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--tools", "code"]));
+    let mut mcp =
+        McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--tools", "code"]));
     assert_eq!(
         mcp.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
         7
     );
-    assert!(!mcp.hello["instructions"].as_str().unwrap().contains("xerj_memory"));
+    assert!(!mcp.initialize_result["instructions"].as_str().unwrap().contains("xerj_memory"));
 }
 
 #[test]
@@ -163,7 +168,7 @@ fn searches_over_mcp_leave_out_vectors_and_whole_files() {
         assert_eq!(node.call("PUT", &format!("/shapes/_doc/{name}?refresh",), &source).0, 201);
     }
     node.index("notes", &[("a.md", "# A\n\nThe journal is replayed after a crash.\n")]);
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
 
     let mut nearest = json!({"index": "shapes", "field": "v", "query_vector": "[1, 0]", "k": "1"});
     let hits = mcp.call_json("xerj_vector_search", nearest.clone())["hits"]["hits"].take();
@@ -190,15 +195,16 @@ fn searches_over_mcp_leave_out_vectors_and_whole_files() {
 
 #[test]
 fn the_personal_node_needs_no_index_and_exports_its_memories() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     let folder = scratch.tree("notes", &[("a.md", "The journal is replayed after a crash.\n")]);
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", folder.to_str().unwrap()]));
+    let mut mcp =
+        McpSession::connect(&mut scratch.xerj(&["mcp", "--folder", folder.to_str().unwrap()]));
     wait_for("the folder's vectors", || {
         let near = json!({"field": "body", "query": "replaying crashes"});
         mcp.call("xerj_semantic_search", near).ok().filter(|reply| reply.contains("a.md"))
     });
     mcp.call_json("xerj_memory_store", json!({"namespace": "me", "text": "Metric units"}));
-    mcp.hang_up().exits(0);
+    mcp.close().exits(0);
     scratch.xerj(&["stop"]).run().exits(0);
     assert!(scratch.xerj(&["export", "--personal"]).run().exits(0).stdout.contains("Metric units"));
 }
@@ -206,7 +212,7 @@ fn the_personal_node_needs_no_index_and_exports_its_memories() {
 #[test]
 fn memories_and_links_work_over_mcp() {
     let node = Node::insecure();
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     let memory = json!({"namespace": "me", "text": "Metric units", "id": "", "metadata": "{}"});
     let id = mcp.call_json("xerj_memory_store", memory)["id"].take();
     let reply = mcp.call_json("xerj_memory_recall", json!({"namespace": "me", "query": "unit"}));

@@ -1,15 +1,15 @@
-//! What operators see.
+//! Tests the metrics, logs and warnings that operators see.
 
 use crate::harness::trees::CODE;
-use crate::harness::{Node, Run, assert_comes_to, wait_for};
+use crate::harness::{Node, RunCommand, assert_count_reaches, wait_for};
 
 #[test]
-fn counters_outlive_their_process_and_reach_prometheus() {
+fn counters_survive_a_restart_and_appear_in_prometheus_metrics() {
     let node = Node::insecure();
     node.index("code", CODE);
-    // What a process has not reported yet dies with it.
+    // Counts that a process has not yet reported are lost when it is killed, so wait for them.
     for stage in ["extractor", "indexer"] {
-        assert_comes_to(stage, 3, || node.get(&format!("/_pipeline/{stage}"))["done"].take());
+        assert_count_reaches(stage, 3, || node.get(&format!("/_pipeline/{stage}"))["done"].take());
     }
     node.stage("indexer").kill();
 
@@ -44,7 +44,7 @@ fn each_log_line_names_its_stage() {
 }
 
 #[test]
-fn a_prefix_under_another_gets_a_warning() {
+fn overlapping_prefix_gets_a_warning() {
     let node = Node::insecure();
     node.index("shop", CODE);
     assert!(node.index("shop-old", CODE).stderr.contains("`shop-*` also matches"));

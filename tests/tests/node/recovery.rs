@@ -1,19 +1,18 @@
-//! Any process may die.
+//! Tests that a node recovers when any of its processes dies.
 
 use std::path::PathBuf;
 
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::harness::trees::{
-    CODE, CODE_PATHS, {self},
-};
-use crate::harness::{Node, Process, Run, Scratch, assert_comes_to, wait_for};
+use crate::harness::trees::{self, CODE, CODE_PATHS};
+use crate::harness::{Node, Process, RunCommand, ScratchDir, assert_count_reaches, wait_for};
 
 const FILES: usize = 300;
 
-/// The tree is indexed as `calm`. By then both workers have found the walker: one that was frozen
-/// before that would get no leases, and hold no run up.
+/// Starts a node and indexes a tree under the prefix `calm`, as a reference for later runs. This
+/// also ensures that both workers have connected to the walker. A worker that was frozen before
+/// connecting would get no leases, and so would not stall a run.
 fn node_with_a_tree() -> (Node, PathBuf) {
     let node = Node::start(&["--insecure", "--workers", "2"]);
     let folder = node.scratch.tree("tree", &[]);
@@ -22,7 +21,8 @@ fn node_with_a_tree() -> (Node, PathBuf) {
     (node, folder)
 }
 
-/// A frozen worker keeps its leases, so the run stays under way until the guard is dropped.
+/// Starts a run and stalls it by freezing one worker, which keeps its leases. The run stays in
+/// progress until the returned guard is dropped.
 fn run_held_midway(
     node: &Node,
     folder: &std::path::Path,
@@ -39,15 +39,15 @@ fn run_held_midway(
 }
 
 #[test]
-fn a_run_ends_as_if_no_stage_had_been_killed() {
+fn run_completes_correctly_after_any_stage_is_killed() {
     let (node, folder) = node_with_a_tree();
     for stage in ["extractor", "walker", "indexer", "gateway"] {
         let (mut client, frozen) = run_held_midway(&node, &folder, stage);
         node.stage(stage).kill();
         drop(frozen);
-        client.finish().exits(0).ends_with(&format!("files={FILES} records={FILES}"));
+        client.finish().exits(0).has_summary(&format!("files={FILES} records={FILES}"));
         assert!(node.contents(&format!("{stage}-docs")) == node.contents("calm-docs"), "{stage}");
-        assert_comes_to(&format!("a restart of the {stage}"), 1, || {
+        assert_count_reaches(&format!("a restart of the {stage}"), 1, || {
             node.get(&format!("/_pipeline/{stage}"))["processes"][0]["restarts"].take()
         });
     }
@@ -68,7 +68,7 @@ fn a_killed_node_resumes_its_run_from_the_last_checkpoint() {
 }
 
 #[test]
-fn searches_go_on_without_the_other_stages_even_through_a_new_gateway() {
+fn searches_work_with_other_stages_frozen_even_after_a_gateway_restart() {
     let mut node = Node::insecure();
     node.index("code", CODE);
     node.stop(Signal::TERM).exits(0);
@@ -92,7 +92,7 @@ fn no_process_outlives_the_supervisor() {
 
 #[test]
 fn a_deep_data_folder_works() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     let deep = scratch.tree(&"deep/".repeat(40), &[]);
     std::os::unix::fs::symlink(deep, scratch.path("data")).unwrap();
     let node = Node::start_in(scratch, &["--insecure"], "");
@@ -101,13 +101,13 @@ fn a_deep_data_folder_works() {
 }
 
 #[test]
-fn a_command_that_joins_a_run_gets_the_folder_as_it_was_then() {
+fn request_that_joins_a_run_includes_files_added_since_it_started() {
     let (node, folder) = node_with_a_tree();
     let (mut client, frozen) = run_held_midway(&node, &folder, "tree");
     node.scratch.tree("tree", &[("a_late.py", "")]);
     node.call("POST", "/_autoindex", &json!({"folder": folder, "prefix": "tree"}).to_string());
     drop(frozen);
-    client.finish().exits(0).ends_with(&format!("files={}", FILES + 1));
+    client.finish().exits(0).has_summary(&format!("files={}", FILES + 1));
     let status = node.get("/_autoindex/tree");
     assert_eq!([&status["run"], &status["indexed"], &status["unchanged"]], [1, FILES + 1, 0]);
 }

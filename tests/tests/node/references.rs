@@ -1,4 +1,4 @@
-//! `references`: each relation, and resolution in each language that has it.
+//! Tests each relation of the `references` tool, and name resolution in each supported language.
 
 use serde_json::{Value, json};
 
@@ -16,7 +16,7 @@ fn ask(node: &Node, request: &Value) -> Value {
     reply
 }
 
-/// `path:line` for each hit, with `?` after one that goes by name.
+/// Formats each hit as `path:line`, followed by `?` if the hit was matched only by name.
 fn cited(reply: &Value) -> String {
     let cite = |hit: &Value| {
         let mark = if hit["resolution"] == "by_name" { "?" } else { "" };
@@ -39,11 +39,15 @@ const PYTHON: &[(&str, &str)] = &[
     ("shop/stats.py", "def total(values):\n    return total(values[1:])\n"),
     (
         "shop/cart.py",
-        "from shop.tax import total as with_tax\nclass Cart:\n    def due(self):\n        return with_tax(len(self))\n    def pay(self, total):\n        return total(self.due())\nclass Gift(Cart):\n    def due(self):\n        return super().due()\nclass Other:\n    def due(self):\n        return self.due()\n",
+        "from shop.tax import total as with_tax\nclass Cart:\n    def due(self):\n        \
+         return with_tax(len(self))\n    def pay(self, total):\n        return total(self.due())\n\
+         class Gift(Cart):\n    def due(self):\n        return super().due()\nclass Other:\n    \
+         def due(self):\n        return self.due()\n",
     ),
     (
         "shop/till.py",
-        "import shop\nfrom . import cart\ndef ring(basket: cart.Cart, thing):\n    basket.pay(shop.grand([]))\n    thing.total()\nclass Card(cart.Gift): pass\n",
+        "import shop\nfrom . import cart\ndef ring(basket: cart.Cart, thing):\n    \
+         basket.pay(shop.grand([]))\n    thing.total()\nclass Card(cart.Gift): pass\n",
     ),
     ("a/test_tax.py", "from shop.tax import *\ntotal([])\n"),
 ];
@@ -63,7 +67,7 @@ fn python_follows_aliases_reexports_and_classes() {
 }
 
 #[test]
-fn each_relation_goes_to_its_depth() {
+fn each_relation_is_followed_to_the_requested_depth() {
     let node = indexed(PYTHON);
     let deep =
         |relation, name| ask(&node, &json!({"name": name, "relation": relation, "depth": 2}));
@@ -87,19 +91,19 @@ fn each_relation_goes_to_its_depth() {
 }
 
 #[test]
-fn a_request_is_narrowed_and_a_bad_one_gets_its_cure() {
+fn filters_narrow_results_and_bad_requests_get_a_remedy() {
     let node = indexed(PYTHON);
     let reply = ask(&node, &json!({"name": "total", "exclude": "shop", "limit": 1}));
     assert_eq!(cited(&reply), "a/test_tax.py:2");
     let reply = ask(&node, &json!({"name": "totl"}));
     assert!(reply["suggestions"][0].as_str().unwrap().starts_with("total"));
-    for (request, cure) in [
+    for (request, remedy) in [
         (json!({"name": " "}), "the name is empty"),
         (json!({"name": "total", "depth": 4}), "from 1 to 3"),
         (json!({"name": "shop/taks.py", "relation": "importers"}), "shop/tax.py"),
     ] {
         let (status, reply) = node.call("POST", "/shop-*/_references", &request.to_string());
-        assert!((400..500).contains(&status) && reply.to_string().contains(cure), "{reply}");
+        assert!((400..500).contains(&status) && reply.to_string().contains(remedy), "{reply}");
     }
 }
 
@@ -115,22 +119,24 @@ fn a_package_may_be_the_indexed_folder() {
 }
 
 #[test]
-fn an_instance_of_a_type_from_outside_may_be_of_any_subtype() {
+fn instance_of_an_external_type_may_be_any_subtype() {
     let node = indexed(&[(
         "a.py",
-        "import click\nclass Mine(click.Context):\n    def exit(self): pass\ndef f(context: click.Context):\n    context.exit()\n    click.exit()\n",
+        "import click\nclass Mine(click.Context):\n    def exit(self): pass\n\
+         def f(context: click.Context):\n    context.exit()\n    click.exit()\n",
     )]);
     assert_eq!(related(&node, "callers", "exit"), "a.py:5?");
 }
 
 #[test]
-fn scripts_follow_exports_of_both_kinds() {
+fn javascript_and_typescript_follow_es_module_and_commonjs_exports() {
     let node = indexed(&[
         ("src/tax.ts", "export function total() {}\nexport default class Rate { apply() {} }\n"),
         ("src/index.ts", "export { total as grand } from './tax.js';\nexport * from './tax';\n"),
         (
             "src/page.tsx",
-            "import { grand } from '.';\nimport Price from '@/tax';\nconst a = grand();\nconst b = <Price />;\nfunction f(rate: Price) { rate.apply(); }\n",
+            "import { grand } from '.';\nimport Price from '@/tax';\nconst a = grand();\n\
+             const b = <Price />;\nfunction f(rate: Price) { rate.apply(); }\n",
         ),
         (
             "src/view.vue",
@@ -161,7 +167,9 @@ fn rust_follows_modules_impls_and_macro_arguments() {
         ("src/tax.rs", "pub fn total() {}\npub struct Rate;\npub trait Due { fn due(&self); }\n"),
         (
             "src/cart/mod.rs",
-            "use crate::tax::{self, Due, Rate};\nimpl Rate { fn new() -> Self { tax::total() } }\nimpl Due for Rate {\n    fn due(&self) { assert!(super::grand()); }\n}\nfn f() { Rate::new().due(); }\n",
+            "use crate::tax::{self, Due, Rate};\nimpl Rate { fn new() -> Self { tax::total() } }\n\
+             impl Due for Rate {\n    fn due(&self) { assert!(super::grand()); }\n}\n\
+             fn f() { Rate::new().due(); }\n",
         ),
         ("tests/all.rs", "use shop::grand;\nfn f() { grand(); }\n"),
     ]);
@@ -187,7 +195,8 @@ fn go_follows_packages_and_receivers() {
         ("tax/b.go", "package tax\nfunc (r *Rate) Apply() { Total() }\n"),
         (
             "cart/c.go",
-            "package cart\nimport t \"example.com/shop/tax\"\nfunc Total() {\n\tt.Total()\n\tTotal()\n\tr := t.New()\n\tr.Apply()\n}\ntype Applier interface{ Apply() }\n",
+            "package cart\nimport t \"example.com/shop/tax\"\nfunc Total() {\n\tt.Total()\n\
+             \tTotal()\n\tr := t.New()\n\tr.Apply()\n}\ntype Applier interface{ Apply() }\n",
         ),
     ]);
     assert_eq!(callers(&node, "Total", "tax"), "cart/c.go:4 tax/b.go:2");
@@ -210,7 +219,8 @@ fn java_follows_packages_and_supertypes() {
         ("b/Tax.java", "package b;\nclass Tax {\n  int total() { return total(); }\n}\n"),
         (
             "c/Cart.java",
-            "package c;\nimport a.Tax;\nimport static a.Tax.total;\nclass Cart {\n  Tax tax;\n  void f() { total(); }\n  void g() { tax.apply(); }\n}\n",
+            "package c;\nimport a.Tax;\nimport static a.Tax.total;\nclass Cart {\n  Tax tax;\n  \
+             void f() { total(); }\n  void g() { tax.apply(); }\n}\n",
         ),
     ]);
     assert_eq!(callers(&node, "total", "a"), "a/Vat.java:3 c/Cart.java:6");
@@ -239,11 +249,12 @@ fn c_keeps_static_functions_apart_and_reads_macros_and_unparsed_files() {
 }
 
 #[test]
-fn cycles_of_imports_and_classes_end() {
+fn import_and_inheritance_cycles_terminate() {
     let node = indexed(&[
         (
             "a.py",
-            "from b import *\nfrom b import B, x\nclass A(B):\n    def f(self): self.g(); x(); g()\n",
+            "from b import *\nfrom b import B, x\nclass A(B):\n    \
+             def f(self): self.g(); x(); g()\n",
         ),
         ("b.py", "from a import *\nfrom a import A, x\nclass B(A): pass\nv = v.v\nv.g()\n"),
     ]);
@@ -252,7 +263,7 @@ fn cycles_of_imports_and_classes_end() {
 }
 
 #[test]
-fn a_macro_past_the_cap_on_definitions_is_no_use_of_itself() {
+fn macro_beyond_the_symbol_cap_is_not_a_use_of_itself() {
     let macros: String = (0..5010).map(|number| format!("#define REG_{number} 1\n")).collect();
     let node = indexed(&[("regs.h", &macros), ("a.c", "int f(void) { return REG_5005; }\n")]);
     assert_eq!(related(&node, "uses", "REG_5005").replace('?', ""), "a.c:1");

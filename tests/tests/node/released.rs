@@ -1,7 +1,8 @@
-//! What a release stored opens whole in this build, and what a later one stored is left alone.
+//! Tests that this build reads everything that earlier releases stored, and leaves a data folder of
+//! an unknown version unchanged.
 //!
-//! `tests/released` has a sample of each format version that was released. Never write one again:
-//! a build that cannot pass needs a migration.
+//! `tests/released` has a sample of each released format version. Never regenerate a sample: a
+//! build that cannot pass these tests needs a migration.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,13 +11,13 @@ use std::sync::{Mutex, PoisonError};
 use rustix::process::Signal;
 
 use crate::harness::folders::{contents, copy};
-use crate::harness::{Node, Run, Scratch, wait_for};
-use crate::rest::Server;
+use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
+use crate::rest::ScriptRunner;
 
-/// The samples name one folder, so the tests that write it take turns.
+/// Serialises the tests that write to the one folder path that all samples refer to.
 static MOUNT: Mutex<()> = Mutex::new(());
 
-/// Oldest first.
+/// Returns the sample directories, oldest format version first.
 fn samples() -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("released");
     let names = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
@@ -26,27 +27,30 @@ fn samples() -> Vec<PathBuf> {
     versions.iter().map(|version| folder.join(version.to_string())).collect()
 }
 
+/// Starts a node on a copy of the sample's data folder.
 fn open(sample: &Path) -> Node {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     copy(&sample.join("data"), &scratch.path("data"));
     let node = Node::start_in(scratch, &[], "");
     await_indexer(&node);
     node
 }
 
-/// Until then the gateway may know the checkpoint alone, without what the journals add.
+/// Waits until the indexer is up. Before that, the gateway may know only the last checkpoint,
+/// without the changes in the journals.
 fn await_indexer(node: &Node) {
     wait_for("a refresh", || (node.call("POST", "/books/_refresh", "").0 == 200).then_some(()));
 }
 
+/// Runs a `.rest` script against the node, and asserts that every step passes.
 #[track_caller]
 fn check(node: &Node, script: &Path) {
-    let failures = Server::of(node).run(script);
+    let failures = ScriptRunner::of(node).run(script);
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
 #[test]
-fn a_released_data_folder_opens_whole_and_takes_writes() {
+fn released_data_folder_is_fully_readable_and_accepts_writes() {
     for sample in samples() {
         let mut node = open(&sample);
         let check_all = |node: &Node| {
@@ -64,7 +68,7 @@ fn a_released_data_folder_opens_whole_and_takes_writes() {
         };
         check_all(&node);
 
-        // What this build has made of it must open too.
+        // The data folder must also open again after this build has written to it.
         node.stop(Signal::KILL);
         node.start_again();
         await_indexer(&node);
@@ -75,8 +79,8 @@ fn a_released_data_folder_opens_whole_and_takes_writes() {
 
 #[test]
 #[ignore = "writes to /mnt, so .ci/run gives it a mount of its own"]
-fn a_released_folder_index_follows_its_folder() {
-    let _turn = MOUNT.lock().unwrap_or_else(PoisonError::into_inner);
+fn released_folder_index_picks_up_changes() {
+    let _lock = MOUNT.lock().unwrap_or_else(PoisonError::into_inner);
     for sample in samples() {
         let folder = Path::new("/mnt/xerj-sample/shop");
         copy(&sample.join("later"), folder);
@@ -87,8 +91,8 @@ fn a_released_folder_index_follows_its_folder() {
 
 #[test]
 #[ignore = "writes to /mnt, so .ci/run gives it a mount of its own"]
-fn a_released_folder_index_loses_the_files_that_new_rules_leave_out() {
-    let _turn = MOUNT.lock().unwrap_or_else(PoisonError::into_inner);
+fn released_folder_index_drops_files_that_new_rules_exclude() {
+    let _lock = MOUNT.lock().unwrap_or_else(PoisonError::into_inner);
     let sample = &samples()[0];
     let folder = Path::new("/mnt/xerj-sample/shop");
     copy(&sample.join("later"), folder);
@@ -104,7 +108,7 @@ fn a_released_folder_index_loses_the_files_that_new_rules_leave_out() {
 }
 
 #[test]
-fn a_released_export_is_imported_whole() {
+fn released_export_is_fully_imported() {
     for sample in samples() {
         let node = Node::insecure();
         node.xerj(&["import"]).arg(sample.join("export.ndjson")).run().exits(0);
@@ -120,15 +124,15 @@ fn the_format_that_this_build_writes_has_a_sample() {
 }
 
 #[test]
-fn a_data_folder_of_an_unknown_version_is_refused_untouched() {
-    for (marker, cure) in [("9999\n", "upgrade xerj"), ("1\n", "export it"), ("?", "backup")] {
-        let scratch = Scratch::new();
+fn data_folder_of_an_unknown_version_is_rejected_and_left_unchanged() {
+    for (marker, remedy) in [("9999\n", "upgrade xerj"), ("1\n", "export it"), ("?", "backup")] {
+        let scratch = ScratchDir::new();
         let data = scratch.path("data");
         copy(&samples()[0].join("data"), &data);
         fs::write(data.join("xerj.format"), marker).unwrap();
         let before = contents(&data);
         let refused = scratch.xerj(&["--port", "0", "--data-dir", "data"]).run().exits(1);
-        assert!(refused.stderr.contains(cure), "{refused:?}");
+        assert!(refused.stderr.contains(remedy), "{refused:?}");
         assert!(contents(&data) == before, "{marker:?} was touched");
     }
 }

@@ -1,10 +1,11 @@
-//! A key reaches its own indices and memories, and learns nothing of any others.
+//! Tests that a scoped key reaches its own indices and memories, and learns nothing about others.
 
 use serde_json::{Value, json};
 
-use crate::harness::{Mcp, Node, Run};
+use crate::harness::{McpSession, Node, RunCommand};
 
-/// Whatever is not the key's has `teal` in its name, or `walrus` in its text.
+/// Starts a node with the data of two teams, `team` and `teal`. Everything that a key for `team`
+/// must not see has `teal` in its name or `walrus` in its text.
 fn two_teams() -> Node {
     let node = Node::start(&[]);
     node.index("team", &[("a.py", "def lantern():\n    pass\n"), ("rows.csv", "id,n\n1,2\n3,4\n")]);
@@ -31,7 +32,7 @@ fn key_with(node: &Node, names: &[&str], privileges: &[&str]) -> String {
     reply["encoded"].as_str().unwrap().to_owned()
 }
 
-/// `request` is a method, a path and a body, with spaces between.
+/// Sends `request`, which is a method, a path and an optional body separated by spaces.
 fn ask(node: &Node, key: &str, request: &str) -> (u16, Value) {
     let mut parts = request.splitn(3, ' ');
     let [method, path, body] = [(); 3].map(|()| parts.next().unwrap_or(""));
@@ -39,15 +40,15 @@ fn ask(node: &Node, key: &str, request: &str) -> (u16, Value) {
 }
 
 #[track_caller]
-fn expect(node: &Node, key: &str, status: u16, requests: &[&str]) {
+fn assert_status(node: &Node, key: &str, status: u16, requests: &[&str]) {
     for request in requests {
-        let (got, reply) = ask(node, key, request);
-        assert_eq!(got, status, "{request}: {reply}");
+        let (actual_status, reply) = ask(node, key, request);
+        assert_eq!(actual_status, status, "{request}: {reply}");
     }
 }
 
 #[test]
-fn naming_what_is_outside_is_forbidden_whether_or_not_it_exists() {
+fn out_of_scope_names_are_forbidden_whether_or_not_they_exist() {
     let node = two_teams();
     let key = key_with(&node, &["team-*", ".xerj-memory-team"], &["all"]);
     for index in ["teal-docs", "teal-notes", "missing", "team-both", "teal-alias"] {
@@ -78,10 +79,10 @@ fn naming_what_is_outside_is_forbidden_whether_or_not_it_exists() {
             "PUT /team-notes/_alias/X",
             r#"PUT /team-new {"aliases":{"X":{}}}"#,
         ] {
-            expect(&node, &key, 403, &[&request.replace('X', index)]);
+            assert_status(&node, &key, 403, &[&request.replace('X', index)]);
         }
     }
-    expect(
+    assert_status(
         &node,
         &key,
         403,
@@ -105,7 +106,7 @@ fn naming_what_is_outside_is_forbidden_whether_or_not_it_exists() {
 }
 
 #[test]
-fn patterns_listings_hints_and_items_leave_the_rest_out() {
+fn patterns_listings_hints_and_batch_items_hide_out_of_scope_data() {
     let node = two_teams();
     let key = key_with(&node, &["team-*", ".xerj-memory-team"], &["all"]);
     for request in [
@@ -144,23 +145,24 @@ fn patterns_listings_hints_and_items_leave_the_rest_out() {
     .1;
     assert_eq!(reply["docs"][0]["found"], true);
     assert_eq!(reply["docs"][1]["error"]["type"], "security_exception");
-    let bulk = "POST /team-notes/_bulk {\"index\":{}}\n{}\n{\"delete\":{\"_index\":\"teal-notes\",\"_id\":\"1\"}}\n";
+    let bulk = "POST /team-notes/_bulk {\"index\":{}}\n{}\n\
+        {\"delete\":{\"_index\":\"teal-notes\",\"_id\":\"1\"}}\n";
     let items = &ask(&node, &key, bulk).1["items"];
     assert_eq!([&items[0]["index"]["status"], &items[1]["delete"]["status"]], [201, 403]);
     assert_eq!(node.get("/teal-notes/_doc/1")["found"], true);
 
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp", "--api-key", &key]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp", "--api-key", &key]));
     let definitions = mcp.call("xerj_def", json!({"name": "lantern"})).unwrap();
     assert!(definitions.contains("a.py") && !definitions.contains("walrus"), "{definitions}");
     assert!(mcp.call("xerj_search", json!({"index": "teal-docs"})).unwrap_err().contains("lacks"));
 }
 
 #[test]
-fn a_dataset_and_its_folder_are_granted_apart() {
+fn dataset_and_its_folder_are_granted_separately() {
     let node = two_teams();
     let rows = key_with(&node, &["team-rows"], &["read"]);
-    expect(&node, &rows, 200, &["GET /team-rows/_search"]);
-    expect(&node, &rows, 404, &[r#"POST /team-rows/_read {"path":"a.py"}"#, "POST /_map"]);
+    assert_status(&node, &rows, 200, &["GET /team-rows/_search"]);
+    assert_status(&node, &rows, 404, &[r#"POST /team-rows/_read {"path":"a.py"}"#, "POST /_map"]);
     let files = key_with(&node, &["team-docs"], &["read"]);
     for request in ["POST /_map", "GET /_autoindex/team"] {
         let (status, reply) = ask(&node, &files, request);
@@ -188,10 +190,12 @@ fn each_privilege_allows_its_own_requests_and_no_others() {
         ("delete_index", "DELETE /team-new"),
         ("", "PUT /team-notes/_alias/team-other"),
     ];
-    for privilege in requests.iter().filter_map(|(who, _)| who.split_whitespace().next()) {
+    for privilege in
+        requests.iter().filter_map(|(allowed_by, _)| allowed_by.split_whitespace().next())
+    {
         let key = key_with(&node, &["team-*", ".xerj-memory-team"], &[privilege]);
-        for (who, request) in requests {
-            let is_allowed = who.split(' ').any(|name| name == privilege);
+        for (allowed_by, request) in requests {
+            let is_allowed = allowed_by.split(' ').any(|name| name == privilege);
             assert_eq!(ask(&node, &key, request).0 != 403, is_allowed, "{privilege}: {request}");
         }
     }
@@ -205,17 +209,17 @@ fn a_scroll_and_a_point_in_time_belong_to_their_key() {
     let point = ask(&node, &own, "POST /team-docs/_pit?keep_alive=1m").1["id"].take();
     let next = format!(r#"POST /_search/scroll {{"scroll_id":{scroll}}}"#);
     let search = format!(r#"POST /_search {{"pit":{{"id":{point}}}}}"#);
-    expect(&node, &other, 404, &[&next, &search]);
+    assert_status(&node, &other, 404, &[&next, &search]);
     assert_eq!(ask(&node, &other, "DELETE /_search/scroll/_all").1["num_freed"], 0);
-    expect(&node, &own, 200, &[&next, &search]);
+    assert_status(&node, &own, 200, &[&next, &search]);
 
-    expect(&node, &other, 200, &["POST /team-docs/_pit?keep_alive=1m"; 100]);
-    expect(&node, &other, 429, &["POST /team-docs/_pit?keep_alive=1m"]);
-    expect(&node, &own, 200, &["POST /team-docs/_pit?keep_alive=1m"]);
+    assert_status(&node, &other, 200, &["POST /team-docs/_pit?keep_alive=1m"; 100]);
+    assert_status(&node, &other, 429, &["POST /team-docs/_pit?keep_alive=1m"]);
+    assert_status(&node, &own, 200, &["POST /team-docs/_pit?keep_alive=1m"]);
 }
 
 #[test]
-fn what_would_not_be_enforced_is_refused() {
+fn unenforceable_role_descriptors_are_rejected() {
     let node = Node::start(&[]);
     for (entry, cause) in [
         (json!({"names": "/a.*/", "privileges": "read"}), "/a.*/"),
@@ -231,7 +235,7 @@ fn what_would_not_be_enforced_is_refused() {
 }
 
 #[test]
-fn a_namespace_opens_no_folder_and_writing_shows_no_memory() {
+fn memory_access_does_not_grant_folders_and_write_access_does_not_grant_reads() {
     let node = Node::start(&[]);
     node.index("my-docs", &[("plan.md", "Buy a walrus, see [deal](deal.md).\n"), ("deal.md", "")]);
     node.call("POST", "/_memory/my-docs", r#"{"text": "walrus"}"#);
@@ -251,19 +255,24 @@ fn a_namespace_opens_no_folder_and_writing_shows_no_memory() {
     let agent = node.call("POST", "/_security/api_key", &agent.to_string()).1["encoded"].take();
     let edge = node.get("/_graph/my-docs/ego?node=deal.md")["edges"][0]["edge_id"].take();
     let unlink = format!("DELETE /_graph/my-docs/link/{}", edge.as_str().unwrap());
-    expect(&node, agent.as_str().unwrap(), 200, &[&unlink, "GET /.xerj-links-my-docs/_search"]);
-    // What was said of a folder's link names its files.
+    assert_status(
+        &node,
+        agent.as_str().unwrap(),
+        200,
+        &[&unlink, "GET /.xerj-links-my-docs/_search"],
+    );
+    // A caller's change to a derived link names the folder's files, so it must stay hidden too.
     let outsider = key_with(&node, &[".xerj-memory-my-docs"], &["all"]);
     let links = ["GET /.xerj-links-my-docs/_search", "PUT /.xerj-links-my-docs/_doc/1 {}"];
-    expect(&node, &outsider, 403, &links);
+    assert_status(&node, &outsider, 403, &links);
     for request in ["GET /_graph/my-docs/ego?node=plan", "GET /.xerj-l*/_search"] {
         assert!(!ask(&node, &outsider, request).1.to_string().contains("plan.md"), "{request}");
     }
 
-    let blind = key_with(&node, &[".xerj-memory-*"], &["write"]);
-    expect(
+    let write_only = key_with(&node, &[".xerj-memory-*"], &["write"]);
+    assert_status(
         &node,
-        &blind,
+        &write_only,
         403,
         &[
             r#"POST /_memory/my-docs {"text":"walrus","dedup":true}"#,

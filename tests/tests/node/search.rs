@@ -1,9 +1,9 @@
-//! What `_search` matches, and what it adds to a reply.
+//! Tests which files `_search` matches, and the extra information in its replies.
 
 use serde_json::{Value, json};
 
 use crate::harness::trees::{CODE, NOTES};
-use crate::harness::{Mcp, Node, Run, Scratch, wait_for};
+use crate::harness::{McpSession, Node, RunCommand, ScratchDir, wait_for};
 
 #[test]
 fn queries_match_what_the_fields_hold() {
@@ -78,7 +78,7 @@ fn queries_match_what_the_fields_hold() {
 }
 
 #[test]
-fn index_expressions_choose_and_pages_do_not_overlap() {
+fn index_expressions_select_indices_and_pages_do_not_overlap() {
     let node = Node::insecure();
     node.index("code", CODE);
     node.index("notes", NOTES);
@@ -97,11 +97,13 @@ fn index_expressions_choose_and_pages_do_not_overlap() {
 fn an_agent_sorts_highlights_and_aggregates_files() {
     let node = Node::insecure();
     node.index("code", CODE);
-    let reply = Mcp::connect(&mut node.xerj(&["mcp"])).call_json(
+    let reply = McpSession::connect(&mut node.xerj(&["mcp"])).call_json(
         "xerj_search",
         json!({
             "index": "code-*",
-            "query": {"query_string": {"query": "body:segments AND (defs:merge_all OR language:rust)"}},
+            "query": {
+                "query_string": {"query": "body:segments AND (defs:merge_all OR language:rust)"}
+            },
             "sort": r#"[{"symbol_count": "asc"}]"#,
             "_source": false,
             "highlight": {"fields": {"body": {"fragment_size": 0}, "defs": {}}},
@@ -120,7 +122,7 @@ fn an_agent_sorts_highlights_and_aggregates_files() {
 }
 
 #[test]
-fn slices_of_a_scroll_give_each_document_once_and_a_forgotten_scroll_ends() {
+fn scroll_slices_return_each_document_once_and_an_idle_scroll_expires() {
     let node = Node::insecure();
     let bulk: String = (0..500).map(|n| format!("{{\"index\":{{}}}}\n{{\"n\":{n}}}\n")).collect();
     assert_eq!(node.call("POST", "/rows/_bulk?refresh", &bulk).1["errors"], false);
@@ -143,11 +145,11 @@ fn slices_of_a_scroll_give_each_document_once_and_a_forgotten_scroll_ends() {
 }
 
 #[test]
-fn the_best_hits_are_the_same_when_the_rest_is_not_counted() {
+fn top_hits_do_not_depend_on_track_total_hits() {
     let node = Node::insecure();
-    let mut dice = fastrand::Rng::with_seed(5);
+    let mut rng = fastrand::Rng::with_seed(5);
     let mut words = |count| {
-        let word = |_| format!("w{} ", (dice.f32().powi(4) * 300.0) as u32);
+        let word = |_| format!("w{} ", (rng.f32().powi(4) * 300.0) as u32);
         (0..count).map(word).collect::<String>()
     };
     let line = |n| format!("{{\"index\":{{}}}}\n{}\n", json!({"text": words(3 + n % 9)}));
@@ -184,7 +186,7 @@ fn savings_are_the_bytes_that_were_not_sent() {
 }
 
 #[test]
-fn a_hint_can_be_sent_as_it_is() {
+fn request_suggested_by_a_hint_works_unchanged() {
     let node = Node::insecure();
     node.index("code", CODE);
     for (index, field) in [("cod-docs", "defs"), ("cod-*", "defs"), ("code-docs", "def")] {
@@ -198,8 +200,8 @@ fn a_hint_can_be_sent_as_it_is() {
 }
 
 #[test]
-fn the_caps_are_settings_and_past_them_a_file_is_still_text() {
-    let scratch = Scratch::new();
+fn extractor_caps_are_configurable_and_files_over_them_stay_searchable() {
+    let scratch = ScratchDir::new();
     let settings = "[extractor]\nmax_symbols = 1\nmax_parse_bytes = 100\nspeed = 11\n";
     scratch.tree("etc", &[("xerj.toml", settings)]);
     let node = Node::start_in(scratch, &["--insecure", "-c", "etc/xerj.toml"], "");

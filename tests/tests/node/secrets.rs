@@ -1,13 +1,13 @@
-//! Secrets stay out of every answer, and the text around them stays in.
+//! Tests that secrets appear in no reply, while the text around them stays searchable.
 
 use std::fs;
 
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
 
-/// Stands for key material. Every other line of the keys here is as made up as this one.
+/// A stand-in for key material. All keys in this file are made up.
 const SECRET: &str = "HUSHq7Zk2LmP9xWc4VbN8RtY1uJd6GfE3sAo5KiQ0XwZyBvCnMlTrHgDeS7pUa2F";
 
 fn key() -> String {
@@ -35,7 +35,7 @@ fn files_with_keys() -> Vec<(&'static str, String)> {
     ]
 }
 
-fn stores_of_secrets() -> Vec<(&'static str, String)> {
+fn secret_files() -> Vec<(&'static str, String)> {
     vec![
         ("prod.env", format!("PASSWORD={SECRET}\n")),
         ("infra/terraform.tfstate", json!({"password": SECRET}).to_string()),
@@ -63,16 +63,16 @@ fn assert_serves_no_secret(node: &Node) {
 }
 
 #[test]
-fn keys_are_blanked_and_stores_of_secrets_are_left_out_although_git_tracks_them() {
+fn private_keys_are_redacted_and_secret_files_skipped_even_if_tracked() {
     let node = Node::insecure();
-    let files = [files_with_keys(), stores_of_secrets()].concat();
+    let files = [files_with_keys(), secret_files()].concat();
     node.autoindex(&node.scratch.repository("app", &borrowed(&files)), "app").run().exits(0);
     assert_serves_no_secret(&node);
 
     let with_keys: Vec<_> = files_with_keys().into_iter().map(|(path, _)| path).collect();
     assert_eq!(node.matches("app-docs", json!({"match": {"body": "quasar"}})), with_keys);
     assert_eq!(node.cited("app-docs", "def", &json!({"name": "quasar"})), ["test_tls.py:9"]);
-    for (path, _) in stores_of_secrets() {
+    for (path, _) in secret_files() {
         assert_eq!(
             node.get(&format!("/_autoindex/app/why?path={path}"))["indexed"],
             false,
@@ -87,9 +87,9 @@ fn keys_are_blanked_and_stores_of_secrets_are_left_out_although_git_tracks_them(
 }
 
 #[test]
-fn an_index_from_before_these_rules_is_scrubbed_even_if_its_folder_is_gone() {
-    let mut node = Node::start_in(Scratch::new(), &["--insecure"], "keep_secrets=");
-    let files = [files_with_keys(), stores_of_secrets()].concat();
+fn old_index_is_scrubbed_of_secrets_even_if_its_folder_is_gone() {
+    let mut node = Node::start_in(ScratchDir::new(), &["--insecure"], "keep_secrets=");
+    let files = [files_with_keys(), secret_files()].concat();
     node.index("app", &borrowed(&files));
     assert!(node.cited("app-docs", "grep", &json!({"pattern": "HUSH"})).len() > files.len());
     node.stop(Signal::TERM).exits(0);
@@ -105,7 +105,7 @@ fn an_index_from_before_these_rules_is_scrubbed_even_if_its_folder_is_gone() {
 }
 
 #[test]
-fn a_brain_keeps_the_dates_of_a_file_that_has_left_and_none_of_its_words() {
+fn link_history_of_an_excluded_file_keeps_dates_but_no_text() {
     let node = Node::insecure();
     node.index("app", &[("b.md", "# b\n"), ("private.md", "# HUSH\n\nHUSH again, see [[b]]\n")]);
     node.index("app", &[(".xerjignore", "private.md\n")]);

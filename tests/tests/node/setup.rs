@@ -1,4 +1,4 @@
-//! `xerj init` and `xerj doctor`.
+//! Tests `xerj init` and `xerj doctor`.
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -6,41 +6,43 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use serde_json::{Value, json};
 
 use crate::harness::trees::CODE;
-use crate::harness::{BINARY, ClosedPort, Finished, Mcp, Node, Run, Scratch};
+use crate::harness::{BINARY, ClosedPort, McpSession, Node, ProcessOutput, RunCommand, ScratchDir};
 
-const DESKTOP: &str = match cfg!(target_os = "macos") {
-    true => "home/Library/Application Support/Claude/claude_desktop_config.json",
-    false => "home/.config/Claude/claude_desktop_config.json",
+const DESKTOP: &str = if cfg!(target_os = "macos") {
+    "home/Library/Application Support/Claude/claude_desktop_config.json"
+} else {
+    "home/.config/Claude/claude_desktop_config.json"
 };
 
-const COMMENTED_JSON: &str = "\u{feff}// mine\r\n{\r\n\t\"servers\": {\r\n\t\t\"other\": {\"url\": \"x\"}, /* why */\r\n\t},\r\n}\r\n";
+const COMMENTED_JSON: &str = "\u{feff}// mine\r\n{\r\n\t\"servers\": {\r\n\
+    \t\t\"other\": {\"url\": \"x\"}, /* why */\r\n\t},\r\n}\r\n";
 const COMMENTED_TOML: &str =
     "# mine\nmodel = 'a' # why\n\n[mcp_servers.other]\ncommand = \"b\"\n\n# last\n";
 
-fn project() -> Scratch {
-    let scratch = Scratch::new();
+fn project() -> ScratchDir {
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
     scratch.tree("", &[("shop/.git/HEAD", ""), ("home/.profile", "")]);
     scratch
 }
 
-fn xerj(scratch: &Scratch, line: &str) -> Finished {
+fn xerj(scratch: &ScratchDir, line: &str) -> ProcessOutput {
     let words: Vec<_> = line.split(' ').collect();
     scratch.xerj(&words).current_dir(scratch.path("shop/src")).run()
 }
 
-fn read(scratch: &Scratch, path: &str) -> String {
+fn read(scratch: &ScratchDir, path: &str) -> String {
     fs::read_to_string(scratch.path(path)).unwrap()
 }
 
-fn servers(scratch: &Scratch, path: &str) -> Value {
+fn servers(scratch: &ScratchDir, path: &str) -> Value {
     serde_json::from_str::<Value>(&read(scratch, path)).unwrap()["mcpServers"].take()
 }
 
 #[test]
-fn the_hosts_that_are_there_get_a_server_that_answers() {
+fn init_adds_a_working_server_to_each_installed_host() {
     let scratch = project();
-    xerj(&scratch, "init").exits(1).complains_of(&["no agent host", "claude-code"]);
+    xerj(&scratch, "init").exits(1).reports_error(&["no agent host", "claude-code"]);
     scratch.tree("", &[("home/.claude.json", "{}"), ("home/.gemini/x", ""), (DESKTOP, "")]);
     let shown = xerj(&scratch, "init --dry-run").exits(0).stdout;
     assert!(
@@ -61,7 +63,7 @@ fn the_hosts_that_are_there_get_a_server_that_answers() {
     let log = read(&scratch, "home/data/xerj/node.log");
     assert!(!log.lines().any(|line| line.starts_with("error:")), "{log}");
     let args: Vec<_> = entry["args"].as_array().unwrap().iter().flat_map(Value::as_str).collect();
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&args));
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&args));
     xerj(&scratch, "map").exits(0);
     assert!(
         mcp.call("xerj_def", json!({"name": "SegmentReader"})).unwrap().starts_with("src/lib.rs:")
@@ -73,7 +75,7 @@ fn the_hosts_that_are_there_get_a_server_that_answers() {
 }
 
 #[test]
-fn the_rest_of_a_file_is_kept_and_undoing_gives_it_back() {
+fn init_preserves_the_rest_of_a_file_and_undo_restores_it() {
     for (host, file, text) in [
         ("vscode", "shop/.vscode/mcp.json", COMMENTED_JSON),
         ("codex", "shop/.codex/config.toml", COMMENTED_TOML),
@@ -88,7 +90,11 @@ fn the_rest_of_a_file_is_kept_and_undoing_gives_it_back() {
         xerj(&scratch, &format!("init {host}")).exits(0);
         let added = read(&scratch, file);
         let mut rest = added.chars();
-        assert!(added.contains(BINARY) && text.chars().all(|it| rest.any(|c| c == it)), "{added}");
+        assert!(
+            added.contains(BINARY)
+                && text.chars().all(|original| rest.any(|kept| kept == original)),
+            "{added}"
+        );
         assert!(xerj(&scratch, &format!("init {host}")).exits(0).stdout.contains("already"));
         xerj(&scratch, "init --undo").exits(0);
         assert_eq!(read(&scratch, file), text);
@@ -102,10 +108,10 @@ fn the_rest_of_a_file_is_kept_and_undoing_gives_it_back() {
 }
 
 #[test]
-fn nothing_else_in_a_file_is_shown_or_moved() {
+fn init_neither_prints_nor_reorders_other_settings() {
     let scratch = project();
-    let (file, text) =
-        ("shop/.codex/config.toml", "[mcp_servers.a]\n[b]\nkey = 'secret'\n# c = 1\n");
+    let file = "shop/.codex/config.toml";
+    let text = "[mcp_servers.a]\n[b]\nkey = 'secret'\n# c = 1\n";
     let one_line = r#"{"mcpServers": {"a": {"env": {"key": "secret"}}}}"#;
     scratch.tree("", &[(file, text), ("shop/.mcp.json", one_line)]);
     let shown = xerj(&scratch, "init codex claude-code").exits(0).stdout;
@@ -117,15 +123,16 @@ fn nothing_else_in_a_file_is_shown_or_moved() {
 }
 
 #[test]
-fn a_copied_file_serves_its_own_checkout_and_another_projects_entry_is_kept() {
+fn copied_config_serves_its_own_checkout_and_keeps_the_other_projects_entry() {
     let scratch = project();
     xerj(&scratch, "init claude-code").exits(0);
-    let (text, shop) = (read(&scratch, "shop/.mcp.json"), scratch.path("shop"));
+    let text = read(&scratch, "shop/.mcp.json");
+    let shop = scratch.path("shop");
     let copy = [(".git", ""), (".mcp.json", &*text), ("a.py", "def only_here(): pass\n")];
     let copy = scratch.tree("copy", &copy);
     scratch.xerj(&["map"]).current_dir(&copy).run().exits(0);
     let mut command = scratch.xerj(&["mcp", "--folder", shop.to_str().unwrap()]);
-    let mut mcp = Mcp::connect(command.current_dir(&copy));
+    let mut mcp = McpSession::connect(command.current_dir(&copy));
     assert!(mcp.call("xerj_def", json!({"name": "only_here"})).unwrap().starts_with("a.py:1"));
 
     xerj(&scratch, "init --undo").exits(0);
@@ -135,7 +142,7 @@ fn a_copied_file_serves_its_own_checkout_and_another_projects_entry_is_kept() {
 }
 
 #[test]
-fn the_doctor_knows_entries_that_init_did_not_write() {
+fn doctor_checks_entries_that_init_did_not_write() {
     let scratch = project();
     let entry =
         |folder: &str| json!({"xerj": {"command": BINARY, "args": ["mcp", "--folder", folder]}});
@@ -156,7 +163,7 @@ fn the_doctor_knows_entries_that_init_did_not_write() {
 }
 
 #[test]
-fn a_file_that_cannot_be_used_is_left_alone_and_the_others_are_done() {
+fn init_skips_invalid_files_and_updates_the_others() {
     let scratch = project();
     let files = [
         ("shop/.mcp.json", "{\"a\": 1 \"b\": 2}"),
@@ -172,7 +179,7 @@ fn a_file_that_cannot_be_used_is_left_alone_and_the_others_are_done() {
 }
 
 #[test]
-fn a_shared_file_keeps_its_link_its_mode_and_each_projects_server() {
+fn shared_config_keeps_its_symlink_its_mode_and_other_projects_servers() {
     let scratch = project();
     scratch.tree("", &[("dotfiles/mcp.json", "{}"), ("home/.cursor/x", ""), ("till/a.py", "")]);
     let real = scratch.path("dotfiles/mcp.json");
@@ -187,18 +194,19 @@ fn a_shared_file_keeps_its_link_its_mode_and_each_projects_server() {
 }
 
 #[test]
-fn the_doctor_names_what_is_broken_and_init_mends_it() {
+fn doctor_reports_broken_entries_and_init_repairs_them() {
     let scratch = project();
     assert!(xerj(&scratch, "doctor").exits(1).stdout.contains("run `xerj init`"));
     let shop = scratch.path("shop").to_str().unwrap().to_owned();
-    for (command, folder, fault) in [
+    for (command, folder, finding) in [
         ("/gone/xerj", &*shop, "is gone"),
         ("xerj", &*shop, "whole path"),
         (BINARY, "/another/checkout", "another folder"),
     ] {
-        let entry = json!({"command": command, "args": ["mcp", "--tools", "code", "--folder", folder], "env": {}});
+        let args = ["mcp", "--tools", "code", "--folder", folder];
+        let entry = json!({"command": command, "args": args, "env": {}});
         scratch.tree("shop", &[(".mcp.json", &json!({"mcpServers": {"xerj": entry}}).to_string())]);
-        assert!(xerj(&scratch, "doctor").exits(1).stdout.contains(fault), "{fault}");
+        assert!(xerj(&scratch, "doctor").exits(1).stdout.contains(finding), "{finding}");
         xerj(&scratch, "init claude-code").exits(0);
         assert!(xerj(&scratch, "doctor").exits(0).stdout.contains("lists 7 tools"));
         assert!(servers(&scratch, "shop/.mcp.json")["xerj"]["env"].is_object());
@@ -211,8 +219,9 @@ fn the_doctor_names_what_is_broken_and_init_mends_it() {
 }
 
 #[test]
-fn the_doctor_looks_at_a_named_node() {
-    let (node, port) = (Node::start(&[]), ClosedPort::new());
+fn doctor_checks_the_node_at_a_given_url() {
+    let node = Node::start(&[]);
+    let port = ClosedPort::new();
     let findings = |args: &[&str]| node.scratch.xerj(args).run().exits(1).stdout;
     assert!(findings(&["doctor", "--url", &port.url]).contains("no node is running"));
     assert!(findings(&["doctor", "--url", &node.url]).contains("needs a key"));

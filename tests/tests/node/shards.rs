@@ -1,8 +1,8 @@
-//! `--shard` on one node. `backend` has it on several.
+//! Tests `--shard` on one node. The `backend` module tests it on several nodes.
 
 use std::fs;
 
-use crate::harness::{Node, Run, trees};
+use crate::harness::{Node, RunCommand, trees};
 
 #[test]
 fn a_shard_adds_and_removes_only_its_own_files() {
@@ -19,12 +19,12 @@ fn a_shard_adds_and_removes_only_its_own_files() {
     );
     let first = node.paths("tree-docs");
     assert!((5..25).contains(&first.len()), "{first:?}");
-    run("0/2").exits(0).ends_with("files=30");
+    run("0/2").exits(0).has_summary("files=30");
     let other = node.paths("tree-docs").into_iter().find(|path| !first.contains(path)).unwrap();
 
     fs::remove_file(root.join(&first[0])).unwrap();
     fs::remove_file(root.join(&other)).unwrap();
-    run("1/2").exits(0).ends_with("files=29");
+    run("1/2").exits(0).has_summary("files=29");
     assert!(node.paths("tree-docs").contains(&other));
-    run("3/2").exits(2).complains_of(&["I/N"]);
+    run("3/2").exits(2).reports_error(&["I/N"]);
 }

@@ -1,4 +1,4 @@
-//! What a person at a terminal gets, and a pipe does not.
+//! Tests output that is meant for a person: colours on a terminal, help, man pages and completions.
 
 use std::fs::File;
 use std::io::Read;
@@ -7,20 +7,22 @@ use std::process::Command;
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
-use crate::harness::{Node, Run, Scratch};
+use crate::harness::{Node, RunCommand, ScratchDir};
 
+/// Runs a command on a pseudo-terminal, and returns its output with each `ESC [` replaced by `<`.
 fn on_terminal(mut command: Command, variables: &[(&str, &str)]) -> String {
-    let near = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-    rustix::io::fcntl_setfd(&near, rustix::io::FdFlags::CLOEXEC).unwrap();
-    grantpt(&near).and_then(|()| unlockpt(&near)).unwrap();
+    let controller = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    rustix::io::fcntl_setfd(&controller, rustix::io::FdFlags::CLOEXEC).unwrap();
+    grantpt(&controller).and_then(|()| unlockpt(&controller)).unwrap();
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let far = rustix::fs::open(ptsname(&near, []).unwrap(), flags, Mode::empty()).unwrap();
-    command.env("TERM", "xterm").envs(variables.iter().copied()).stdout(far);
+    let terminal =
+        rustix::fs::open(ptsname(&controller, []).unwrap(), flags, Mode::empty()).unwrap();
+    command.env("TERM", "xterm").envs(variables.iter().copied()).stdout(terminal);
     assert!(command.output().unwrap().status.success());
     drop(command);
     let mut output = Vec::new();
-    // Linux ends a terminal's output with an error.
-    let _ = File::from(near).read_to_end(&mut output);
+    // On Linux, reading a closed terminal ends with an error instead of end-of-file.
+    let _ = File::from(controller).read_to_end(&mut output);
     String::from_utf8(output).unwrap().replace("\x1b[", "<")
 }
 
@@ -46,7 +48,7 @@ fn a_terminal_gets_colours_and_paths_from_the_current_folder() {
 
 #[test]
 fn each_command_has_help_with_examples_a_man_page_and_completions() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     let output = |args: &[&str]| scratch.xerj(args).run().exits(0).stdout;
     let help = output(&["--help"]);
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);

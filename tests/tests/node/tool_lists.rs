@@ -1,22 +1,28 @@
-//! What is published of the tools is what is served.
+//! Tests that the published tool definitions and examples agree with what a node serves.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::harness::{ClosedPort, Mcp, Node, Run, Scratch};
+use crate::harness::{ClosedPort, McpSession, Node, RunCommand, ScratchDir};
 
 #[test]
-fn each_format_has_the_served_tools_and_the_published_files_are_current() {
-    let (scratch, port) = (Scratch::new(), ClosedPort::new());
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
+fn exported_and_published_tool_lists_match_the_served_tools() {
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
     let served = mcp.request("tools/list", json!({}))["result"]["tools"].take();
     assert_eq!(scratch.xerj(&["tools"]).run().exits(0).json(), served);
     let column = |tools: &Value, pointer: &str| -> Vec<Value> {
-        tools.as_array().unwrap().iter().map(|it| it.pointer(pointer).unwrap().clone()).collect()
+        tools
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|tool| tool.pointer(pointer).unwrap().clone())
+            .collect()
     };
-    let reading = column(&served, "/annotations/readOnlyHint");
-    assert_eq!(reading.iter().filter(|it| **it == false).count(), 3);
+    let read_only_hints = column(&served, "/annotations/readOnlyHint");
+    assert_eq!(read_only_hints.iter().filter(|hint| **hint == false).count(), 3);
 
     for (format, name, schema) in [
         ("openai", "/function/name", "/function/parameters"),

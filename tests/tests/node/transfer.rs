@@ -1,12 +1,10 @@
-//! `xerj export` and `xerj import`.
+//! Tests `xerj export` and `xerj import`.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Node, Run, Scratch};
+use crate::harness::{Node, RunCommand, ScratchDir};
 
 #[track_caller]
 fn send(node: &Node, method: &str, path: &str, body: &str) -> Value {
@@ -17,7 +15,9 @@ fn send(node: &Node, method: &str, path: &str, body: &str) -> Value {
 
 #[test]
 fn memories_and_links_survive_a_round_trip() {
-    let (old, new, scratch) = (Node::insecure(), Node::start(&[]), Scratch::new());
+    let old = Node::insecure();
+    let new = Node::start(&[]);
+    let scratch = ScratchDir::new();
     let first = "{\"id\": \"a\", \"text\": \"Metric\\nunits\", \"metadata\": {\n\"n\": 1.50}}";
     send(&old, "POST", "/_memory/me", first);
     send(&old, "POST", "/_memory/me", r#"{"id": "b", "text": "Tuesdays", "vector": [1, 2]}"#);
@@ -57,8 +57,10 @@ fn memories_and_links_survive_a_round_trip() {
 }
 
 #[test]
-fn any_index_goes_with_its_settings_and_aliases() {
-    let (old, new, scratch) = (Node::insecure(), Node::insecure(), Scratch::new());
+fn index_is_transferred_with_its_settings_and_aliases() {
+    let old = Node::insecure();
+    let new = Node::insecure();
+    let scratch = ScratchDir::new();
     let definition = json!({"settings": {"max_result_window": 700}, "aliases": {"all": {}}});
     send(&old, "PUT", "/logs", &definition.to_string());
     let line = |n| format!("{{\"index\": {{\"_id\": \"{n}\"}}}}\n{{\"n\": {n}}}\n");
@@ -84,8 +86,9 @@ fn any_index_goes_with_its_settings_and_aliases() {
 }
 
 #[test]
-fn a_damaged_file_is_reported_by_its_line() {
-    let (node, scratch) = (Node::insecure(), Scratch::new());
+fn damaged_export_file_is_reported_with_a_line_number() {
+    let node = Node::insecure();
+    let scratch = ScratchDir::new();
     let header = r#"{"xerj_export":1}"#;
     let index = r#"{"index":{"name":"a","mappings":{},"settings":{},"aliases":{}}}"#;
     let good = r#"{"document":{"id":"1","source":{"n":1}}}"#;
@@ -104,23 +107,24 @@ fn a_damaged_file_is_reported_by_its_line() {
     ];
     for (lines, words) in cases {
         let path = scratch.tree("in", &[("file", &lines.join("\n"))]).join("file");
-        node.xerj(&["import", path.to_str().unwrap()]).run().exits(1).complains_of(words);
+        node.xerj(&["import", path.to_str().unwrap()]).run().exits(1).reports_error(words);
     }
     assert_eq!(node.get("/a/_count")["count"], 1);
 }
 
 #[test]
-fn a_failed_export_leaves_the_last_one_alone() {
-    let (node, scratch) = (Node::insecure(), Scratch::new());
+fn failed_export_keeps_the_previous_file() {
+    let node = Node::insecure();
+    let scratch = ScratchDir::new();
     let folder = scratch.tree("out", &[("backup", "the last one")]);
     let path = folder.join("backup");
     let export = |index| node.xerj(&["export", path.to_str().unwrap(), "--index", index]).run();
-    export("none-*").exits(1).complains_of(&["no index matches"]);
+    export("none-*").exits(1).reports_error(&["no index matches"]);
 
-    // With no point in time left to open, it fails after it has begun to write.
+    // Using up all points in time makes the export fail after it has started to write.
     send(&node, "PUT", "/logs/_doc/1", "{}");
     while node.call("POST", "/logs/_pit?keep_alive=5m", "").0 == 200 {}
-    export("logs").exits(1).complains_of(&["the export of logs failed"]);
+    export("logs").exits(1).reports_error(&["the export of logs failed"]);
     assert_eq!(fs::read_to_string(&path).unwrap(), "the last one");
     assert_eq!(fs::read_dir(folder).unwrap().count(), 1);
 }

@@ -1,4 +1,4 @@
-//! Vector stores through crashes, changes of the embedder, and deletes.
+//! Tests vector stores across crashes, deletes, embedder failures and changes of embedder.
 
 use std::fs;
 use std::ops::Range;
@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::harness::{Mock, Node, Reply, Run, Scratch, wait_for};
+use crate::harness::{MockReply, MockServer, Node, RunCommand, ScratchDir, wait_for};
 
 const FILES: [(&str, &str); 2] =
     [("garage.md", "The automobile would not start"), ("kitchen.md", "We cooked pasta tonight")];
 
-fn start_with(endpoint: &Mock) -> Node {
-    let scratch = Scratch::new();
-    scratch.tree(".", &[("xerj.toml", &endpoint.as_embedder("first"))]);
+fn start_with(endpoint: &MockServer) -> Node {
+    let scratch = ScratchDir::new();
+    scratch.tree(".", &[("xerj.toml", &endpoint.embedder_config("first"))]);
     Node::start_in(scratch, &["--insecure", "-c", "xerj.toml"], "")
 }
 
@@ -27,7 +27,7 @@ fn create_points(node: &Node) {
     assert_eq!(node.call("PUT", "/points", &index.to_string()).0, 200);
 }
 
-/// Point `n` lies in a grid that is 100 wide.
+/// Returns the coordinates of point `n` in a grid that is 100 points wide.
 fn place(n: u32) -> [u32; 2] {
     [n % 100, n / 100]
 }
@@ -64,7 +64,7 @@ fn vector_stats(node: &Node) -> Value {
 }
 
 #[test]
-fn vectors_outlive_a_kill_whether_committed_or_not() {
+fn committed_and_uncommitted_vectors_survive_a_kill() {
     let mut node = Node::insecure();
     create_points(&node);
     write_points(&node, 0..50, true);
@@ -80,9 +80,10 @@ fn vectors_outlive_a_kill_whether_committed_or_not() {
     assert_eq!(vector_stats(&node)["done"], 100);
 }
 
-/// The generation's folder in the store of `place`.
-fn files_of_places(node: &Node) -> PathBuf {
-    let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path());
+/// Returns the directory of the current generation of the `place` field's vector store.
+fn generation_dir(node: &Node) -> PathBuf {
+    let entries =
+        |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut generations = entries(node.data_dir.join("indices/1/vectors")).flat_map(entries);
     generations.find(|generation| generation.is_dir()).unwrap()
 }
@@ -94,7 +95,7 @@ fn change_keys(files: &Path, change: fn(&mut Vec<u8>)) {
 }
 
 #[test]
-fn a_damaged_store_of_dense_vectors_is_made_again_from_the_sources() {
+fn damaged_dense_vector_store_is_rebuilt_from_the_sources() {
     let damages: [fn(&Path); 7] = [
         |files| change_keys(files, |keys| keys[100] ^= 1),
         |files| change_keys(files, |keys| *keys.last_mut().unwrap() ^= 1),
@@ -118,41 +119,41 @@ fn a_damaged_store_of_dense_vectors_is_made_again_from_the_sources() {
     assert_all_are_found(&node, count);
     for damage in damages {
         node.stop(Signal::TERM);
-        damage(&files_of_places(&node));
+        damage(&generation_dir(&node));
         node.start_again();
         assert_all_are_found(&node, count);
 
-        damage(&files_of_places(&node));
+        damage(&generation_dir(&node));
         write_points(&node, count..count + 1, false);
         count += 1;
         assert_all_are_found(&node, count);
     }
-    let whole = files_of_places(&node);
+    let intact = generation_dir(&node);
     node.stop(Signal::KILL);
     node.start_again();
     assert_all_are_found(&node, count);
-    assert_eq!(files_of_places(&node), whole);
+    assert_eq!(generation_dir(&node), intact);
 }
 
 #[test]
 fn texts_are_embedded_once_for_each_embedder() {
-    let endpoint = Mock::endpoint();
+    let endpoint = MockServer::endpoint();
     let mut node = start_with(&endpoint);
     node.index("home", &FILES);
     let first = wait_for_vectors(&node, "home");
-    let asked = endpoint.requests().len();
+    let request_count = endpoint.requests().len();
     node.stop(Signal::KILL);
     node.start_again();
     assert_eq!(wait_for_vectors(&node, "home"), first);
-    assert_eq!(endpoint.requests().len(), asked);
+    assert_eq!(endpoint.requests().len(), request_count);
 
     node.stop(Signal::TERM);
-    node.scratch.tree(".", &[("xerj.toml", &endpoint.as_embedder("second"))]);
+    node.scratch.tree(".", &[("xerj.toml", &endpoint.embedder_config("second"))]);
     node.start_again();
     wait_for("the second embedder", || {
         (wait_for_vectors(&node, "home")["embedder"] != first["embedder"]).then_some(())
     });
-    let again = endpoint.requests().split_off(asked);
+    let again = endpoint.requests().split_off(request_count);
     assert!(again.iter().all(|request| request.body["model"] == "second"));
     assert_eq!(again.iter().map(|request| request.texts().len()).sum::<usize>(), FILES.len());
     assert_eq!(fs::read_dir(node.data_dir.join("indices/1/vectors")).unwrap().count(), 1);
@@ -160,12 +161,12 @@ fn texts_are_embedded_once_for_each_embedder() {
 }
 
 #[test]
-fn words_are_searchable_while_the_embedder_holds_the_vectors() {
+fn text_search_works_while_embedding_is_stalled() {
     let is_released = Arc::new(AtomicBool::new(false));
     let gate = Arc::clone(&is_released);
-    let node = start_with(&Mock::start(move |request| {
+    let node = start_with(&MockServer::start(move |request| {
         wait_for("the release", || gate.load(Ordering::Relaxed).then_some(()));
-        Reply::embeddings(request)
+        MockReply::embeddings(request)
     }));
     let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home").start();
     wait_for("the phase", || run.stderr().contains("phase=vectors").then_some(()));
@@ -184,15 +185,15 @@ fn words_are_searchable_while_the_embedder_holds_the_vectors() {
 }
 
 #[test]
-fn a_refresh_says_that_it_stopped_waiting_for_vectors() {
+fn refresh_reports_that_it_timed_out_waiting_for_vectors() {
     let is_released = Arc::new(AtomicBool::new(false));
     let gate = Arc::clone(&is_released);
-    let endpoint = Mock::start(move |request| {
+    let endpoint = MockServer::start(move |request| {
         wait_for("the release", || gate.load(Ordering::Relaxed).then_some(()));
-        Reply::embeddings(request)
+        MockReply::embeddings(request)
     });
-    let scratch = Scratch::new();
-    scratch.tree(".", &[("xerj.toml", &endpoint.as_embedder("first"))]);
+    let scratch = ScratchDir::new();
+    scratch.tree(".", &[("xerj.toml", &endpoint.embedder_config("first"))]);
     let flags = ["--insecure", "-c", "xerj.toml"];
     let node = Node::start_in(scratch, &flags, "impatient_refresh=points");
     create_points(&node);
@@ -214,38 +215,42 @@ fn a_refresh_says_that_it_stopped_waiting_for_vectors() {
 }
 
 #[test]
-fn a_failing_embedder_is_reported_and_tried_again() {
-    let endpoint = Mock::start(|_| Reply::new(401, "no such key"));
+fn failing_embedder_is_reported_and_retried() {
+    let endpoint = MockServer::start(|_| MockReply::new(401, "no such key"));
     let node = start_with(&endpoint);
     let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home");
-    run.run().exits(1).complains_of(&["searchable by words", "401"]);
+    run.run().exits(1).reports_error(&["searchable by words", "401"]);
     assert!(node.wait_for_health("yellow")["problems"].to_string().contains("cannot make vectors"));
 
-    endpoint.answer_with(Reply::embeddings);
+    endpoint.set_handler(MockReply::embeddings);
     run.run().exits(0);
     node.wait_for_health("green");
 }
 
-fn refusing_pasta(status: u16) -> Mock {
-    Mock::start(move |request| match request.texts().concat().contains("pasta") {
-        true => Reply::new(status, "against the policy"),
-        false => Reply::embeddings(request),
+/// Starts an embedding endpoint that rejects any request containing "pasta" with `status`.
+fn refusing_pasta(status: u16) -> MockServer {
+    MockServer::start(move |request| {
+        if request.texts().concat().contains("pasta") {
+            MockReply::new(status, "against the policy")
+        } else {
+            MockReply::embeddings(request)
+        }
     })
 }
 
 #[test]
-fn a_refused_file_is_reported_and_holds_no_other_up() {
+fn refused_file_is_reported_and_does_not_block_others() {
     let endpoint = refusing_pasta(400);
     let node = start_with(&endpoint);
     let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home");
-    let said = run.run().exits(0).stderr;
+    let stderr = run.run().exits(0).stderr;
     let words = ["refuses 1 text", "We cooked", "against the policy"];
-    assert!(words.iter().all(|word| said.contains(word)), "{said}");
+    assert!(words.iter().all(|word| stderr.contains(word)), "{stderr}");
     let vectors = wait_for_vectors(&node, "home");
     assert_eq!([&vectors["done"], &vectors["refused"], &vectors["total"]], [1, 1, 2]);
     assert_eq!(nearest_text(&node, "home-docs", "body", "a car")["ax_path"], "garage.md");
 
-    endpoint.answer_with(Reply::embeddings);
+    endpoint.set_handler(MockReply::embeddings);
     run.run().exits(0);
     let vectors = wait_for_vectors(&node, "home");
     assert_eq!([&vectors["done"], &vectors["refused"]], [2, 0]);
@@ -262,7 +267,7 @@ fn a_refused_memory_is_kept_with_a_warning() {
 }
 
 #[test]
-fn a_refused_text_is_counted_while_documents_hold_it_and_is_not_sent_again() {
+fn refused_text_is_counted_while_in_use_and_is_not_resent() {
     let endpoint = refusing_pasta(422);
     let node = start_with(&endpoint);
     create_points(&node);
@@ -274,26 +279,26 @@ fn a_refused_text_is_counted_while_documents_hold_it_and_is_not_sent_again() {
     write_points(&node, 10..50, true);
     let hint = put(0, "pasta")["_xerj"]["hints"][0].clone();
     assert!(hint["reason"].as_str().unwrap().contains("against the policy"), "{hint}");
-    let asked = endpoint.requests().len();
+    let request_count = endpoint.requests().len();
     put(1, "pasta");
     put(2, "rain");
     assert_eq!(counts(), [41, 2, 43]);
-    assert_eq!(endpoint.requests().len(), asked + 1);
+    assert_eq!(endpoint.requests().len(), request_count + 1);
     put(0, "a car");
     assert_eq!(put(1, "an engine")["_xerj"], Value::Null);
     assert_eq!(counts(), [43, 0, 43]);
 }
 
 #[test]
-fn an_endpoint_that_refuses_every_text_has_failed() {
-    let node = start_with(&Mock::start(|_| Reply::new(400, "no such model")));
+fn endpoint_that_refuses_every_text_fails_the_run() {
+    let node = start_with(&MockServer::start(|_| MockReply::new(400, "no such model")));
     let mut run = node.autoindex(&node.scratch.tree("home", &FILES), "home");
-    run.run().exits(1).complains_of(&["no such model", "default_model"]);
+    run.run().exits(1).reports_error(&["no such model", "default_model"]);
     assert_eq!(node.get("/_autoindex/home")["vectors"]["refused"], 0);
 }
 
 #[test]
-fn deleted_documents_are_not_found_and_give_their_room_back() {
+fn deleted_documents_are_not_found_and_their_space_is_reclaimed() {
     let node = Node::insecure();
     create_points(&node);
     write_points(&node, 0..600, true);
@@ -313,7 +318,7 @@ fn deleted_documents_are_not_found_and_give_their_room_back() {
 }
 
 #[test]
-fn the_field_offered_for_an_unknown_one_fits_the_query() {
+fn field_suggested_for_an_unknown_one_suits_the_query() {
     let node = Node::insecure();
     let fields = json!({
         "about": {"type": "text"},
@@ -345,7 +350,8 @@ fn a_large_store_gets_a_graph_and_newer_rows_are_still_found() {
     create_points(&node);
     write_points(&node, 0..10_000, false);
     node.call("POST", "/points/_refresh", "");
-    let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|e| e.path());
+    let entries =
+        |folder| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     wait_for("a graph", || {
         let mut generations = entries(node.data_dir.join("indices/1/vectors")).flat_map(entries);
         generations.find(|generation| generation.join("graph-0-10000").exists())

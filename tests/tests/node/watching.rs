@@ -1,11 +1,11 @@
-//! A watched folder follows the disk.
+//! Tests that the index of a watched folder follows changes on disk.
 
 use std::fs;
 use std::path::PathBuf;
 
 use rustix::process::Signal;
 
-use crate::harness::{Node, Run, Scratch, trees, wait_for};
+use crate::harness::{Node, RunCommand, ScratchDir, trees, wait_for};
 
 fn watch(node: &Node, files: &[(&str, &str)]) -> PathBuf {
     let folder = node.scratch.tree("live", files);
@@ -13,8 +13,9 @@ fn watch(node: &Node, files: &[(&str, &str)]) -> PathBuf {
     folder
 }
 
+/// Waits until the index `live-docs` holds exactly `paths`.
 #[track_caller]
-pub(crate) fn comes_to_hold(node: &Node, paths: &[&str]) {
+pub(crate) fn wait_for_paths(node: &Node, paths: &[&str]) {
     wait_for(&format!("{paths:?}"), || (node.paths("live-docs") == paths).then_some(()));
 }
 
@@ -28,30 +29,30 @@ fn saves_renames_and_deletions_are_followed() {
     wait_for("the save", || (node.definitions("live-docs", "first") == ["a.py:3"]).then_some(()));
 
     node.scratch.tree("live", &[("new/deep/b.py", "b = 1\n")]);
-    comes_to_hold(&node, &["a.py", "new/deep/b.py"]);
+    wait_for_paths(&node, &["a.py", "new/deep/b.py"]);
     fs::rename(root.join("new"), root.join("old")).unwrap();
-    comes_to_hold(&node, &["a.py", "old/deep/b.py"]);
+    wait_for_paths(&node, &["a.py", "old/deep/b.py"]);
     node.scratch.tree("live", &[("old/deep/c.py", "c = 1\n")]);
-    comes_to_hold(&node, &["a.py", "old/deep/b.py", "old/deep/c.py"]);
+    wait_for_paths(&node, &["a.py", "old/deep/b.py", "old/deep/c.py"]);
     fs::remove_dir_all(root.join("old")).unwrap();
-    comes_to_hold(&node, &["a.py"]);
+    wait_for_paths(&node, &["a.py"]);
 }
 
 #[test]
-fn new_rules_apply_at_once() {
+fn new_ignore_rules_apply_immediately() {
     let node = Node::insecure();
     let root = watch(&node, &[("a.py", ""), ("out/b.py", ""), (".git/info/exclude", "")]);
     fs::write(root.join(".gitignore"), "out/\n").unwrap();
-    comes_to_hold(&node, &["a.py"]);
+    wait_for_paths(&node, &["a.py"]);
     fs::write(root.join(".git/info/exclude"), "a.py\n").unwrap();
-    comes_to_hold(&node, &[]);
+    wait_for_paths(&node, &[]);
     fs::remove_file(root.join(".gitignore")).unwrap();
-    comes_to_hold(&node, &["out/b.py"]);
+    wait_for_paths(&node, &["out/b.py"]);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn ignored_folders_cost_no_watches() {
+fn ignored_folders_use_no_inotify_watches() {
     let node = Node::insecure();
     let root =
         watch(&node, &[("src/a.py", ""), ("node_modules/x/y/z.js", ""), ("out/p/q/r.js", "")]);
@@ -59,8 +60,11 @@ fn ignored_folders_cost_no_watches() {
     let watches = || -> usize {
         let descriptors = fs::read_dir(format!("/proc/{pid}/fdinfo")).unwrap().flatten();
         descriptors
-            .map(|d| {
-                fs::read_to_string(d.path()).unwrap_or_default().matches("inotify wd:").count()
+            .map(|descriptor| {
+                fs::read_to_string(descriptor.path())
+                    .unwrap_or_default()
+                    .matches("inotify wd:")
+                    .count()
             })
             .sum()
     };
@@ -77,32 +81,32 @@ fn the_watch_survives_restarts() {
     node.stop(Signal::KILL);
     fs::rename(root.join("a.py"), root.join("b.py")).unwrap();
     node.start_again();
-    comes_to_hold(&node, &["b.py"]);
+    wait_for_paths(&node, &["b.py"]);
     node.stage("walker").kill();
     fs::rename(root.join("b.py"), root.join("c.py")).unwrap();
-    comes_to_hold(&node, &["c.py"]);
+    wait_for_paths(&node, &["c.py"]);
 }
 
 #[test]
-fn changes_whose_events_overflowed_are_found() {
+fn changes_are_found_after_the_event_queue_overflows() {
     let node = Node::insecure();
     let root = watch(&node, &[("a.txt", ""), ("b.txt", ""), ("quiet/c.txt", "")]);
     let queue = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap_or_default();
     let frozen = node.stage("walker").freeze();
-    // Equal events in a row are merged, so two files take turns.
+    // The kernel merges consecutive identical events, so the writes alternate between two files.
     let files = ["a.txt", "b.txt"].map(|name| fs::File::create(root.join(name)).unwrap());
     for event in 0..queue.trim().parse().unwrap_or(0).min(200_000) + 100 {
         files[event % 2].set_len(0).unwrap();
     }
     fs::remove_file(root.join("quiet/c.txt")).unwrap();
     drop(frozen);
-    comes_to_hold(&node, &["a.txt", "b.txt"]);
+    wait_for_paths(&node, &["a.txt", "b.txt"]);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn without_watches_it_polls_and_says_so() {
-    let node = Node::start_in(Scratch::new(), &["--insecure"], "no_watches=src");
+fn folder_is_polled_with_a_warning_when_watches_run_out() {
+    let node = Node::start_in(ScratchDir::new(), &["--insecure"], "no_watches=src");
     let folder = node.scratch.tree("live", &[("src/a.py", "")]);
     let run = node.autoindex(&folder, "live").arg("--watch").run().exits(0);
     assert!(
@@ -110,11 +114,11 @@ fn without_watches_it_polls_and_says_so() {
         "{run:#?}"
     );
     node.scratch.tree("live", &[("src/b.py", "")]);
-    comes_to_hold(&node, &["src/a.py", "src/b.py"]);
+    wait_for_paths(&node, &["src/a.py", "src/b.py"]);
 }
 
 #[test]
-fn a_folder_that_goes_away_keeps_its_index_and_is_followed_when_it_returns() {
+fn vanished_folder_keeps_its_index_and_is_watched_again_when_it_returns() {
     let node = Node::insecure();
     let root = watch(&node, &[("a.py", "")]);
     fs::rename(&root, node.scratch.path("away")).unwrap();
@@ -125,14 +129,14 @@ fn a_folder_that_goes_away_keeps_its_index_and_is_followed_when_it_returns() {
 
     node.scratch.tree("away", &[("b.py", "")]);
     fs::rename(node.scratch.path("away"), &root).unwrap();
-    comes_to_hold(&node, &["a.py", "b.py"]);
+    wait_for_paths(&node, &["a.py", "b.py"]);
     node.wait_for_health("green");
 }
 
 #[test]
-fn slow_work_holds_up_neither_saves_nor_new_folders() {
+fn slow_file_does_not_block_saves_or_new_folders() {
     let node = Node::start_in(
-        Scratch::new(),
+        ScratchDir::new(),
         &["--insecure", "--workers", "2", "--file-timeout", "600"],
         "hang=slow.py",
     );
@@ -143,11 +147,11 @@ fn slow_work_holds_up_neither_saves_nor_new_folders() {
     });
     fs::remove_file(root.join("stuck/slow.py")).unwrap();
     node.scratch.tree("live", &[("b.py", ""), ("new/c.py", "")]);
-    comes_to_hold(&node, &["a.py", "b.py", "new/c.py"]);
+    wait_for_paths(&node, &["a.py", "b.py", "new/c.py"]);
 }
 
 #[test]
-fn a_file_that_is_ignored_while_it_waits_does_not_stay() {
+fn file_ignored_while_queued_is_removed() {
     let node = Node::start(&["--insecure", "--workers", "1"]);
     let root = watch(&node, &[("a.py", "")]);
     let frozen = node.stage("extractor").freeze();
@@ -161,11 +165,11 @@ fn a_file_that_is_ignored_while_it_waits_does_not_stay() {
     wait_for("the queue to empty", || {
         (node.get("/_pipeline/extractor")["done"].as_u64() > Some(400)).then_some(())
     });
-    comes_to_hold(&node, &["a.py", "b.py"]);
+    wait_for_paths(&node, &["a.py", "b.py"]);
 }
 
 #[test]
-fn a_folder_that_brings_its_own_rules_overrules_files_that_wait() {
+fn ignore_rules_of_a_replacement_folder_apply_to_queued_files() {
     let node = Node::start(&["--insecure", "--workers", "1"]);
     let root = watch(&node, &[("a.py", "")]);
     let frozen = node.stage("extractor").freeze();
@@ -182,11 +186,11 @@ fn a_folder_that_brings_its_own_rules_overrules_files_that_wait() {
     wait_for("the queue to empty", || {
         (node.get("/_pipeline/extractor")["done"].as_u64() > Some(401)).then_some(())
     });
-    comes_to_hold(&node, &["a.py", "b.py"]);
+    wait_for_paths(&node, &["a.py", "b.py"]);
 }
 
 #[test]
-fn rules_and_text_that_are_kept_elsewhere_are_followed() {
+fn symlink_targets_and_nested_exclude_files_are_watched() {
     let node = Node::insecure();
     let outside = node.scratch.tree("outside", &[("rules", ""), ("real.py", "")]);
     let root =
@@ -196,9 +200,9 @@ fn rules_and_text_that_are_kept_elsewhere_are_followed() {
     node.autoindex(&root, "live").args(["--watch", "--follow-symlinks"]).run().exits(0);
 
     fs::write(outside.join("rules"), "a.py\n").unwrap();
-    comes_to_hold(&node, &["link.py", "sub/b.py"]);
+    wait_for_paths(&node, &["link.py", "sub/b.py"]);
     fs::write(root.join("sub/.git/info/exclude"), "b.py\n").unwrap();
-    comes_to_hold(&node, &["link.py"]);
+    wait_for_paths(&node, &["link.py"]);
     fs::write(outside.join("real.py"), "def far(): pass\n").unwrap();
     wait_for("the target's text", || {
         (node.definitions("live-docs", "far") == ["link.py:1"]).then_some(())
@@ -221,12 +225,12 @@ fn a_later_run_keeps_the_watch_even_if_it_is_cancelled() {
     assert_eq!(node.call("POST", "/_autoindex/live/_cancel", "").1["state"], "cancelled");
     drop(frozen);
     node.scratch.tree("live", &[("b.py", "")]);
-    comes_to_hold(&node, &["a.py", "b.py"]);
+    wait_for_paths(&node, &["a.py", "b.py"]);
 }
 
 #[test]
 fn the_last_batch_of_a_dead_worker_does_not_overtake_a_later_change() {
-    let node = Node::start_in(Scratch::new(), &["--insecure"], "slow_batch=slow.py");
+    let node = Node::start_in(ScratchDir::new(), &["--insecure"], "slow_batch=slow.py");
     let root = node.scratch.tree("live", &[("a.py", "x = 1\n")]);
     node.autoindex(&root, "live").arg("--watch").run().exits(0);
     let is_writing = || node.get("/_pipeline/indexer")["queued"] != 0;

@@ -1,4 +1,4 @@
-//! What the cluster's documentation says it may do, done by a proxy in front of the real one.
+//! Tests documented cluster failures, which a proxy in front of the real cluster injects.
 
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,20 +7,25 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{cluster, forward, node_on, post};
-use crate::harness::{ClosedPort, Mock, Node, Reply, Request, Run, trees, wait_for};
+use crate::harness::{
+    ClosedPort, MockReply, MockRequest, MockServer, Node, RunCommand, trees, wait_for,
+};
 
-fn is_bulk(request: &Request) -> bool {
+fn is_bulk(request: &MockRequest) -> bool {
     request.path.starts_with("/_bulk")
 }
 
-/// Answers 200, and keeps the items from the cluster to which `fault` gives a status and a kind.
-fn bulk_with(
+/// Answers a bulk request with status 200. An item for which `fault` returns a status and an error
+/// type fails with them, and the other items are forwarded to the cluster.
+fn bulk_with_faults(
     url: &str,
-    request: &Request,
+    request: &MockRequest,
     fault: impl Fn(&Value) -> Option<(u16, &'static str)>,
-) -> Reply {
+) -> MockReply {
     let text = String::from_utf8(request.bytes.clone()).unwrap();
-    let (mut lines, mut passed, mut faults) = (text.lines(), String::new(), Vec::new());
+    let mut lines = text.lines();
+    let mut passed = String::new();
+    let mut faults = Vec::new();
     while let Some(line) = lines.next() {
         let head: Value = serde_json::from_str(line).unwrap();
         let source = head.get("delete").is_none().then(|| lines.next().unwrap());
@@ -29,41 +34,54 @@ fn bulk_with(
             passed.extend([line].into_iter().chain(source).flat_map(|line| [line, "\n"]));
         }
     }
-    let done = (!passed.is_empty())
-        .then(|| forward(url, &Request { bytes: passed.into(), ..request.clone() }));
-    let done: Value =
-        done.map_or(json!({"items": []}), |it| serde_json::from_slice(&it.body).unwrap());
-    let mut done = done["items"].as_array().unwrap().iter().cloned();
-    let failed = |(status, kind)| json!({"index": {"status": status, "error": {"type": kind, "reason": kind}}});
-    let items: Vec<_> =
-        faults.into_iter().map(|it| it.map_or_else(|| done.next().unwrap(), failed)).collect();
-    Reply::new(200, json!({"errors": true, "items": items}).to_string())
+    let reply = if passed.is_empty() {
+        json!({"items": []})
+    } else {
+        let forwarded = forward(url, &MockRequest { bytes: passed.into(), ..request.clone() });
+        serde_json::from_slice(&forwarded.body).unwrap()
+    };
+    let mut results = reply["items"].as_array().unwrap().iter().cloned();
+    let failed = |(status, kind)| {
+        let error = json!({"type": kind, "reason": kind});
+        json!({"index": {"status": status, "error": error}})
+    };
+    let items: Vec<_> = faults
+        .into_iter()
+        .map(|fault| fault.map_or_else(|| results.next().unwrap(), failed))
+        .collect();
+    MockReply::new(200, json!({"errors": true, "items": items}).to_string())
 }
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn nothing_is_lost_to_pressure_size_limits_lost_answers_or_a_dead_host() {
-    let (cluster, dead) = (cluster(), ClosedPort::new());
-    let (url, requests, items) = (cluster.url.clone(), AtomicUsize::new(0), AtomicUsize::new(1));
-    let proxy = Mock::start(move |request| {
+fn indexing_survives_backpressure_size_limits_lost_replies_and_a_dead_host() {
+    let cluster = cluster();
+    let dead = ClosedPort::new();
+    let url = cluster.url.clone();
+    let requests = AtomicUsize::new(0);
+    let items = AtomicUsize::new(1);
+    let proxy = MockServer::start(move |request| {
         if !is_bulk(request) {
             return forward(&url, request);
         }
         match requests.fetch_add(1, Ordering::Relaxed) {
-            _ if request.bytes.len() > 60_000 => Reply::new(413, ""),
-            0 | 7 => Reply::new(429, r#"{"error": {"type": "circuit_breaking_exception"}}"#),
-            3 | 11 => Reply { withheld: 10, ..forward(&url, request) },
-            _ => bulk_with(&url, request, |_| {
-                (items.fetch_add(1, Ordering::Relaxed) % 50 == 0)
+            _ if request.bytes.len() > 60_000 => MockReply::new(413, ""),
+            0 | 7 => MockReply::new(429, r#"{"error": {"type": "circuit_breaking_exception"}}"#),
+            3 | 11 => MockReply { withheld: 10, ..forward(&url, request) },
+            _ => bulk_with_faults(&url, request, |_| {
+                items
+                    .fetch_add(1, Ordering::Relaxed)
+                    .is_multiple_of(50)
                     .then_some((429, "rejected_execution_exception"))
             }),
         }
     });
-    let (node, embedded) = (node_on(&format!("{},{}", dead.url, proxy.url)), Node::insecure());
+    let node = node_on(&format!("{},{}", dead.url, proxy.url));
+    let embedded = Node::insecure();
     let root = node.scratch.path("tree");
     trees::write_many(&root, 60);
     for node in [&node, &embedded] {
-        node.autoindex(&root, "tree").run().exits(0).ends_with("files=60 junk_files=0");
+        node.autoindex(&root, "tree").run().exits(0).has_summary("files=60 junk_files=0");
     }
     assert_eq!(node.contents("tree-docs"), embedded.contents("tree-docs"));
     assert!(proxy.requests().iter().any(|request| request.bytes.len() > 60_000));
@@ -71,18 +89,20 @@ fn nothing_is_lost_to_pressure_size_limits_lost_answers_or_a_dead_host() {
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn a_file_that_the_cluster_refuses_is_reported_and_tried_again() {
+fn file_rejected_by_the_cluster_is_reported_and_retried() {
     let cluster = cluster();
     let url = cluster.url.clone();
-    let proxy = Mock::start(move |request| match is_bulk(request) {
-        true => bulk_with(&url, request, |head| {
+    let proxy = MockServer::start(move |request| {
+        if !is_bulk(request) {
+            return forward(&url, request);
+        }
+        bulk_with_faults(&url, request, |head| {
             (head["index"]["_id"] == "src/lib.rs").then_some((400, "mapper_parsing_exception"))
-        }),
-        false => forward(&url, request),
+        })
     });
     let node = node_on(&proxy.url);
     let root = node.scratch.tree("code", trees::CODE);
-    node.autoindex(&root, "code").run().exits(3).ends_with("files=2 junk_files=1");
+    node.autoindex(&root, "code").run().exits(3).has_summary("files=2 junk_files=1");
     let skipped = &node.get("/_autoindex/code/skipped")["files"][0];
     assert!(
         skipped["path"] == "src/lib.rs" && skipped["reason"].to_string().contains("mapper_parsing"),
@@ -91,55 +111,56 @@ fn a_file_that_the_cluster_refuses_is_reported_and_tried_again() {
     assert_eq!(post(&node, "/code-docs/_def", json!({"name": "SegmentReader"}))["total"], 0);
 
     let url = cluster.url.clone();
-    proxy.answer_with(move |request| forward(&url, request));
-    node.autoindex(&root, "code").run().exits(0).ends_with("files=3 junk_files=0");
+    proxy.set_handler(move |request| forward(&url, request));
+    node.autoindex(&root, "code").run().exits(0).has_summary("files=3 junk_files=0");
 }
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn a_run_waits_for_the_cluster_and_claims_only_what_that_acknowledged() {
+fn run_waits_out_an_outage_and_counts_only_acknowledged_files() {
     let cluster = cluster();
-    let (url, bulks) = (cluster.url.clone(), AtomicUsize::new(0));
-    // It goes away between the documents of a batch and their stamps.
-    let proxy = Mock::start(move |request| {
+    let url = cluster.url.clone();
+    let bulks = AtomicUsize::new(0);
+    // The cluster becomes unavailable between writing a batch's documents and their stamps.
+    let proxy = MockServer::start(move |request| {
         match bulks.fetch_add(usize::from(is_bulk(request)), Ordering::Relaxed) {
             0..2 => forward(&url, request),
-            _ => Reply::new(503, ""),
+            _ => MockReply::new(503, ""),
         }
     });
     let mut node = node_on(&proxy.url);
     let root = node.scratch.path("tree");
     trees::write_many(&root, 80);
     let mut run = node.autoindex(&root, "tree").start();
-    let has_said_so = |said: String| {
-        (said.contains("waiting_on=backend") && said.contains("warning:")).then_some(())
+    let reports_waiting = |stderr: String| {
+        (stderr.contains("waiting_on=backend") && stderr.contains("warning:")).then_some(())
     };
-    wait_for("the run to say why it waits", || has_said_so(run.stderr()));
+    wait_for("the run to say why it waits", || reports_waiting(run.stderr()));
     node.wait_for_health("red");
     assert_eq!(node.call("GET", "/tree-docs/_search", "").0, 503);
 
     run.signal(Signal::KILL);
     node.stop(Signal::KILL);
-    // Whatever had arrived of these files must go again.
+    // The next run must delete any of these files that had already reached the cluster.
     fs::remove_dir_all(root.join("part0")).unwrap();
     node.start_again();
     let mut run = node.autoindex(&root, "tree").start();
-    wait_for("the command to say why it waits", || has_said_so(run.stderr()));
+    wait_for("the command to say why it waits", || reports_waiting(run.stderr()));
     let url = cluster.url.clone();
-    proxy.answer_with(move |request| forward(&url, request));
-    run.finish().exits(0).ends_with("files=68 records=68");
+    proxy.set_handler(move |request| forward(&url, request));
+    run.finish().exits(0).has_summary("files=68 records=68");
     assert_eq!(node.paths("tree-docs").len(), 68);
 }
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn listings_go_past_the_window_of_ten_thousand() {
+fn listings_page_past_the_result_window_of_ten_thousand() {
     let cluster = cluster();
     let node = node_on(&cluster.url);
     let root = node.scratch.tree("many", &[]);
     (0..10_050)
         .for_each(|n| fs::write(root.join(format!("{n}.txt")), format!("line {n}\n")).unwrap());
-    node.autoindex(&root, "many").run().exits(0).ends_with("files=10050");
+    node.autoindex(&root, "many").run().exits(0).has_summary("files=10050");
     fs::remove_file(root.join("9999.txt")).unwrap();
     let again = node.autoindex(&root, "many").arg("--json").run().exits(0).json();
     assert_eq!([&again["indexed"], &again["unchanged"], &again["removed"]], [0, 10_049, 1]);
@@ -151,15 +172,15 @@ fn listings_go_past_the_window_of_ten_thousand() {
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn a_checkpoint_that_waits_holds_up_no_other_change() {
+fn stalled_checkpoint_does_not_block_other_changes() {
     let cluster = cluster();
     let url = cluster.url.clone();
-    let is_count = |request: &Request| String::from_utf8_lossy(&request.bytes).contains("top_hits");
+    let is_count =
+        |request: &MockRequest| String::from_utf8_lossy(&request.bytes).contains("top_hits");
     let partial = r#"{"responses": [{"_shards": {"total": 2, "successful": 1}}]}"#;
-    let proxy =
-        Mock::start(
-            move |it| if is_count(it) { Reply::new(200, partial) } else { forward(&url, it) },
-        );
+    let proxy = MockServer::start(move |request| {
+        if is_count(request) { MockReply::new(200, partial) } else { forward(&url, request) }
+    });
     let node = node_on(&proxy.url);
     let mut run =
         node.autoindex(&node.scratch.tree("code", trees::CODE), "code").arg("--push").start();
@@ -167,6 +188,6 @@ fn a_checkpoint_that_waits_holds_up_no_other_change() {
     assert_eq!(node.call("PUT", "/other", "").0, 200);
 
     let url = cluster.url.clone();
-    proxy.answer_with(move |request| forward(&url, request));
-    run.finish().exits(0).ends_with("files=3");
+    proxy.set_handler(move |request| forward(&url, request));
+    run.finish().exits(0).has_summary("files=3");
 }

@@ -1,14 +1,16 @@
-//! Searches by vector. The real cluster has no kNN, so a proxy pretends that it has: this shows what
-//! is sent and what is made of the answer, and not that a real plugin takes it.
+//! Tests vector search on a backend.
+//!
+//! The test cluster has no kNN plugin, so a proxy simulates one. This checks what the node sends
+//! and how it reads the reply, but not that a real plugin accepts the requests.
 
 use serde_json::{Value, json};
 
 use super::{cluster, forward, node_on, post};
-use crate::harness::{Mock, Reply, Request, trees};
+use crate::harness::{MockReply, MockRequest, MockServer, trees};
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn without_knn_they_are_refused_and_rankings_by_words_still_fuse() {
+fn without_knn_vector_queries_are_rejected_but_lexical_hybrid_search_works() {
     let cluster = cluster();
     let node = node_on(&cluster.url);
     node.index("notes", trees::NOTES);
@@ -33,7 +35,8 @@ fn without_knn_they_are_refused_and_rankings_by_words_still_fuse() {
     );
 }
 
-/// Takes out what needs the plugin. A kNN query becomes its filter, with one score for all.
+/// Removes everything that needs the kNN plugin from a request. A kNN query is replaced by its
+/// filter, with a constant score.
 fn without_plugin(json: &mut Value) {
     if let Some((_, knn)) = json["knn"].as_object().and_then(|fields| fields.iter().next()) {
         *json = json!({"constant_score": {"filter": knn["filter"], "boost": 0.75}});
@@ -47,25 +50,28 @@ fn without_plugin(json: &mut Value) {
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn with_knn_documents_carry_vectors_that_are_never_shown() {
+fn with_knn_vectors_are_stored_but_never_returned() {
     let cluster = cluster();
     let url = cluster.url.clone();
-    let proxy = Mock::start(move |request| {
+    let proxy = MockServer::start(move |request| {
         if request.path.starts_with("/_cat/plugins") {
-            return Reply::new(200, r#"[{"component": "opensearch-knn"}]"#);
+            return MockReply::new(200, r#"[{"component": "opensearch-knn"}]"#);
         }
-        let respell = |line: &str| {
+        let rewrite = |line: &str| {
             let mut json = serde_json::from_str(line).unwrap();
             without_plugin(&mut json);
             format!("{json}\n")
         };
         let bytes =
-            String::from_utf8_lossy(&request.bytes).lines().map(respell).collect::<String>().into();
-        forward(&url, &Request { bytes, ..request.clone() })
+            String::from_utf8_lossy(&request.bytes).lines().map(rewrite).collect::<String>().into();
+        forward(&url, &MockRequest { bytes, ..request.clone() })
     });
     let node = node_on(&proxy.url);
     let has_sent = |text: &str| {
-        proxy.requests().iter().any(|it| String::from_utf8_lossy(&it.bytes).contains(text))
+        proxy
+            .requests()
+            .iter()
+            .any(|request| String::from_utf8_lossy(&request.bytes).contains(text))
     };
 
     node.index("notes", trees::NOTES);

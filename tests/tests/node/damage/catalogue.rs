@@ -1,4 +1,4 @@
-//! Damage to the catalogue and its journal.
+//! Tests damage to the catalogue and to its journal.
 
 use std::fs;
 
@@ -6,12 +6,12 @@ use rustix::process::Signal;
 
 use super::{assert_recalls, check, file_in, flip_bit, start_command, stopped_node_with_memories};
 use crate::harness::folders::{contents, copy};
-use crate::harness::{Node, Run};
+use crate::harness::{Node, RunCommand};
 
 #[track_caller]
 fn assert_refuses_to_start(node: &Node, words: &[&str]) {
     let before = contents(&node.data_dir);
-    start_command(node).run().exits(1).complains_of(words);
+    start_command(node).run().exits(1).reports_error(words);
     check(node, &[]).exits(1);
     check(node, &["--repair"]).exits(1);
     assert!(contents(&node.data_dir) == before, "the data folder was changed");
@@ -45,7 +45,7 @@ fn without_an_intact_catalogue_the_node_does_not_start() {
 }
 
 #[test]
-fn a_missing_journal_is_given_up_only_with_consent() {
+fn missing_journal_is_discarded_only_with_accept_data_loss() {
     let mut node = stopped_node_with_memories();
     fs::remove_file(file_in(&node.data_dir.join("journal"), ".log")).unwrap();
     assert_refuses_to_start(&node, &["journal", "missing", "xerj check"]);
@@ -55,20 +55,20 @@ fn a_missing_journal_is_given_up_only_with_consent() {
 }
 
 #[test]
-fn a_whole_last_record_with_a_bad_checksum_is_damage() {
+fn complete_last_record_with_a_bad_checksum_is_reported_as_damage() {
     let mut node = stopped_node_with_memories();
-    // No checkpoint can be written, so the new index stays in the journal alone.
+    // This directory blocks checkpoints, so the new index is recorded only in the journal.
     fs::create_dir(node.data_dir.join("catalogue.new")).unwrap();
     node.start_again();
     assert_eq!(node.call("PUT", "/late", "").0, 200);
     node.stop(Signal::KILL);
     let segment = file_in(&node.data_dir.join("journal"), ".log");
     flip_bit(&segment);
-    start_command(&node).run().exits(1).complains_of(&["journal is damaged at byte 0"]);
+    start_command(&node).run().exits(1).reports_error(&["journal is damaged at byte 0"]);
 }
 
 #[test]
-fn an_index_that_the_catalogue_does_not_know_is_never_deleted() {
+fn index_missing_from_the_catalogue_is_never_deleted() {
     let mut node = stopped_node_with_memories();
     copy(&node.data_dir.join("indices/1"), &node.data_dir.join("indices/9"));
     assert_refuses_to_start(&node, &["indices/9"]);

@@ -1,4 +1,4 @@
-//! Damage to the index of a folder.
+//! Tests damage to a folder's index, which can be rebuilt from the folder.
 
 use std::fs;
 
@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::{check, file_in, flip_bit};
 use crate::harness::trees::{CODE, CODE_PATHS};
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
 
 const FILES: &[(&str, &str)] = &[("a.py", "limit = 54321\n")];
 
 #[test]
-fn it_is_rebuilt_from_the_folder_whichever_file_is_damaged() {
+fn index_is_rebuilt_whichever_of_its_files_is_damaged() {
     let mut node = Node::insecure();
     node.autoindex(&node.scratch.tree("app", FILES), "app").arg("--watch").run().exits(0);
     for ending in [".store", ".idx", ".fast", "/meta.json"] {
@@ -28,7 +28,7 @@ fn it_is_rebuilt_from_the_folder_whichever_file_is_damaged() {
 }
 
 #[test]
-fn damage_that_only_a_search_meets_is_rebuilt_too() {
+fn damage_first_found_by_a_search_triggers_a_rebuild() {
     let mut node = Node::insecure();
     let mut random = fastrand::Rng::with_seed(1);
     let line = |_| (0..60).map(|_| random.alphanumeric()).chain(['\n']).collect::<String>();
@@ -52,7 +52,7 @@ fn damage_that_only_a_search_meets_is_rebuilt_too() {
 
 #[test]
 fn the_personal_node_rebuilds_an_index_whose_commit_file_is_empty() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     scratch.tree("app", FILES);
     let grep = || scratch.xerj(&["grep", "limit", "--folder", "app"]).run().exits(0).stdout;
     let before = grep();
@@ -61,11 +61,11 @@ fn the_personal_node_rebuilds_an_index_whose_commit_file_is_empty() {
     scratch.xerj(&["check"]).run().exits(1);
     assert_eq!(grep(), before);
     scratch.xerj(&["check"]).run().exits(0);
-    scratch.xerj(&["check", "--repair"]).run().exits(1).complains_of(&["is running", "xerj stop"]);
+    scratch.xerj(&["check", "--repair"]).run().exits(1).reports_error(&["is running", "xerj stop"]);
 }
 
 #[test]
-fn it_is_kept_while_its_files_are_gone_and_other_folders_still_answer() {
+fn damaged_index_is_kept_while_its_folder_is_gone_and_others_still_answer() {
     let mut node = Node::insecure();
     node.index("app", FILES);
     node.index("code", CODE);

@@ -1,4 +1,4 @@
-//! Damage to memories and other documents, which no folder can restore.
+//! Tests damage to memories and other documents, which cannot be rebuilt from a folder.
 
 use std::fs;
 
@@ -6,7 +6,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::{assert_recalls, check, file_in, flip_bit, recall, stopped_node_with_memories};
-use crate::harness::{Node, Run, wait_for};
+use crate::harness::{Node, RunCommand, wait_for};
 
 fn node_with_a_damaged_memory() -> Node {
     let mut node = stopped_node_with_memories();
@@ -16,7 +16,7 @@ fn node_with_a_damaged_memory() -> Node {
 }
 
 #[test]
-fn a_damaged_memory_is_an_error_with_advice_that_applies() {
+fn damaged_memory_index_returns_errors_that_suggest_xerj_check() {
     let node = node_with_a_damaged_memory();
     let problems = node.wait_for_health("red")["problems"].to_string();
     assert!(problems.contains("[.xerj-memory-ops] is damaged"), "{problems}");
@@ -33,7 +33,7 @@ fn a_damaged_memory_is_an_error_with_advice_that_applies() {
 }
 
 #[test]
-fn a_search_and_an_export_still_have_the_healthy_indices() {
+fn search_and_export_still_cover_the_healthy_indices() {
     let node = node_with_a_damaged_memory();
     let reply = node.search(".xerj-memory-*", &json!({}));
     assert_eq!(reply["hits"]["hits"][0]["_source"]["text"], "Deploy on Tuesdays");
@@ -47,7 +47,7 @@ fn a_search_and_an_export_still_have_the_healthy_indices() {
     let backup = node.scratch.path("backup.ndjson");
     fs::write(&backup, "a good backup").unwrap();
     let export = node.xerj(&["export", "backup.ndjson"]).run();
-    export.exits(1).complains_of(&["backup.ndjson.incomplete", ".xerj-memory-ops"]);
+    export.exits(1).reports_error(&["backup.ndjson.incomplete", ".xerj-memory-ops"]);
     assert_eq!(fs::read_to_string(backup).unwrap(), "a good backup");
     let other = Node::insecure();
     other.xerj(&["import"]).arg(node.scratch.path("backup.ndjson.incomplete")).run().exits(0);
@@ -55,7 +55,7 @@ fn a_search_and_an_export_still_have_the_healthy_indices() {
 }
 
 #[test]
-fn a_repair_rebuilds_all_that_follows_from_the_sources() {
+fn repair_rebuilds_derived_files_from_stored_sources() {
     let mut node = stopped_node_with_memories();
     let index = node.data_dir.join("indices/1");
     for ending in [".idx", ".term", ".fast", "meta.json", "/floats"] {
@@ -71,7 +71,7 @@ fn a_repair_rebuilds_all_that_follows_from_the_sources() {
 }
 
 #[test]
-fn damaged_sources_are_given_up_only_with_consent_and_only_their_segment() {
+fn accept_data_loss_discards_only_the_damaged_segment() {
     let mut node = stopped_node_with_memories();
     let first_store = file_in(&node.data_dir.join("indices/1"), ".store");
     node.start_again();
@@ -90,7 +90,7 @@ fn damaged_sources_are_given_up_only_with_consent_and_only_their_segment() {
 }
 
 #[test]
-fn a_lost_journal_does_not_pass_for_an_empty_one() {
+fn missing_journal_is_not_mistaken_for_an_empty_one() {
     let mut node = Node::insecure();
     node.call("PUT", "/notes", r#"{"settings": {"refresh_interval": -1}}"#);
     assert_eq!(node.call("PUT", "/notes/_doc/1", "{}").0, 201);

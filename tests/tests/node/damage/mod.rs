@@ -1,4 +1,4 @@
-//! Damaged data folders: the node stays right, or says what is wrong.
+//! Tests that a node with a damaged data folder either answers correctly or reports the damage.
 
 mod catalogue;
 mod folders;
@@ -13,11 +13,12 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::harness::folders::contents;
-use crate::harness::{Finished, Node, Run};
+use crate::harness::{Node, ProcessOutput, RunCommand};
 
 const MEMORY: &str = "The database port is 54321";
 
-/// A stopped node whose index 1 is the namespace `ops`, with [`MEMORY`], and whose index 2 is `team`.
+/// Returns a stopped node with two memory namespaces. Index 1 is `ops`, which holds [`MEMORY`], and
+/// index 2 is `team`.
 fn stopped_node_with_memories() -> Node {
     let mut node = Node::insecure();
     for (namespace, text) in [("ops", MEMORY), ("team", "Deploy on Tuesdays")] {
@@ -38,7 +39,7 @@ fn assert_recalls(node: &Node) {
     assert_eq!((status, &reply["hits"][0]["text"]), (200, &json!(MEMORY)), "{reply}");
 }
 
-/// The first file below `folder` whose path ends in `ending`. Empty files come last.
+/// Returns the first file below `folder` whose path ends in `ending`, preferring non-empty files.
 #[track_caller]
 fn file_in(folder: &Path, ending: &str) -> PathBuf {
     let files =
@@ -54,7 +55,8 @@ fn flip_bit(path: &Path) {
     fs::write(path, bytes).unwrap();
 }
 
-fn check(node: &Node, flags: &[&str]) -> Finished {
+/// Runs `xerj check` on the node's data folder.
+fn check(node: &Node, flags: &[&str]) -> ProcessOutput {
     node.scratch.xerj(&["check"]).args(flags).run()
 }
 

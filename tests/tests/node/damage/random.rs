@@ -1,4 +1,4 @@
-//! Damages random bytes of a data folder. Every answer must then be right, or be an error.
+//! Corrupts random bytes of a data folder, and checks that every answer is correct or an error.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 use super::start_command;
 use crate::harness::folders::{contents, copy};
 use crate::harness::trees::CODE;
-use crate::harness::{Node, Run, http_agent, wait_for};
+use crate::harness::{Node, RunCommand, http_agent, wait_for};
 
-/// `XERJ_DAMAGE_ROUNDS` asks for a longer run.
+/// The number of rounds, unless `XERJ_DAMAGE_ROUNDS` sets another.
 const DEFAULT_ROUNDS: u64 = 24;
 
-/// A path, a body, and the part of the reply that must not change.
-const QUESTIONS: &[(&str, &str, &str)] = &[
+/// The requests to send, each as a path, a body, and a JSON pointer to the part of the reply that
+/// must not change.
+const REQUESTS: &[(&str, &str, &str)] = &[
     ("/_memory/ops/_recall", r#"{"query": "port"}"#, "/hits"),
     ("/_memory/ops/_recall", r#"{"vector": [1, 2]}"#, "/hits"),
     ("/books/_search", r#"{"sort": "pages"}"#, "/hits"),
@@ -36,7 +37,7 @@ const QUESTIONS: &[(&str, &str, &str)] = &[
     ("/code-docs/_search", r#"{"query": {"match": {"body": "segments"}}}"#, "/hits/total"),
 ];
 
-fn fill(node: &Node) {
+fn populate(node: &Node) {
     node.index("code", CODE);
     for (number, vector) in [[1, 0], [3, 4]].iter().enumerate() {
         let memory = json!({"text": format!("The port is 5432{number}"), "vector": vector});
@@ -51,21 +52,22 @@ fn fill(node: &Node) {
     assert_eq!(node.call("PUT", "/books/_alias/library", "").0, 200);
 }
 
-/// The answers that claim to be whole. An item of `_mget` can fail within a 200.
+/// Sends every request, and returns its answer or `None` for an error. A status of 200 is not
+/// enough for success, because single items of `_mget` can fail.
 fn answers(url: &str) -> Vec<Option<Value>> {
     let ask = |&(path, body, pointer): &(&str, &str, &str)| {
         let request = http_agent().post(format!("{url}{path}")).content_type("application/json");
         let mut response = request.send(body).unwrap();
         let text = response.body_mut().read_to_string().unwrap();
         let reply: Value = serde_json::from_str(&text).unwrap();
-        let is_whole = response.status() == 200 && !text.contains("\"error\"");
+        let is_success = response.status() == 200 && !text.contains("\"error\"");
         assert!(response.status() == 200 || response.status().is_server_error(), "{path}: {text}");
-        is_whole.then(|| reply.pointer(pointer).cloned().unwrap_or_default())
+        is_success.then(|| reply.pointer(pointer).cloned().unwrap_or_default())
     };
-    QUESTIONS.iter().map(ask).collect()
+    REQUESTS.iter().map(ask).collect()
 }
 
-/// The files that hold data, grouped by kind, so that each kind is damaged as often as any other.
+/// Groups the non-empty files by kind, so that each kind is damaged equally often.
 fn files_by_kind(files: &BTreeMap<PathBuf, Option<Vec<u8>>>) -> Vec<Vec<&PathBuf>> {
     let mut kinds: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (path, _) in
@@ -77,9 +79,9 @@ fn files_by_kind(files: &BTreeMap<PathBuf, Option<Vec<u8>>>) -> Vec<Vec<&PathBuf
 }
 
 #[test]
-fn no_damage_gives_a_wrong_answer_with_a_200() {
+fn random_corruption_never_gives_a_wrong_answer_with_status_200() {
     let mut node = Node::insecure();
-    fill(&node);
+    populate(&node);
     let expected = answers(&node.url);
     assert!(expected.iter().all(|answer| answer.as_ref().is_some_and(|value| !value.is_null())));
     node.stop(Signal::TERM).exits(0);
@@ -110,9 +112,9 @@ fn no_damage_gives_a_wrong_answer_with_a_200() {
 
         let mut process = start_command(&node).start();
         let url = wait_for("the node to start or to refuse", || {
-            let announced = fs::read(node.data_dir.join("node.json")).unwrap_or_default();
-            let announced: Value = serde_json::from_slice(&announced).unwrap_or_default();
-            let url = announced["url"].as_str().map(String::from);
+            let node_info = fs::read(node.data_dir.join("node.json")).unwrap_or_default();
+            let node_info: Value = serde_json::from_slice(&node_info).unwrap_or_default();
+            let url = node_info["url"].as_str().map(String::from);
             (url.is_some() || process.has_ended()).then_some(url)
         });
         for (answer, right) in url.iter().flat_map(|url| answers(url)).zip(&expected) {

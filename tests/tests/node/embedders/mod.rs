@@ -1,4 +1,4 @@
-//! The neural and proxy embedders, against mocks of the hub and of an endpoint.
+//! Tests the neural and proxy embedders, mostly against mock model hubs and endpoints.
 
 mod model;
 mod neural;
@@ -6,13 +6,13 @@ mod proxy;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
 
 const NOTES: [&str; 3] =
     ["The automobile would not start", "We cooked pasta tonight", "Heavy rain is expected"];
 
-/// An insecure node with this configuration, and an empty index `notes`.
-fn start(scratch: Scratch, configuration: &str, variables: &[(&str, &str)]) -> Node {
+/// Starts an insecure node with the given configuration, and creates an empty index `notes`.
+fn start(scratch: ScratchDir, configuration: &str, variables: &[(&str, &str)]) -> Node {
     scratch.tree(".", &[("xerj.toml", configuration)]);
     let node = Node::start_with(scratch, &["--insecure", "-c", "xerj.toml"], variables);
     let mapping = json!({"mappings": {"properties": {"text": {"type": "semantic_text"}}}});
@@ -20,7 +20,7 @@ fn start(scratch: Scratch, configuration: &str, variables: &[(&str, &str)]) -> N
     node
 }
 
-/// Each has its position as its id.
+/// Writes the notes to the index, using their positions as ids.
 fn write(node: &Node, notes: &[&str]) {
     let action =
         |(id, text)| format!("{{\"index\":{{\"_id\":\"{id}\"}}}}\n{}\n", json!({"text": text}));
@@ -33,7 +33,7 @@ fn ask(node: &Node, question: &str) -> (u16, Value) {
     node.call("POST", "/notes/_search", &query.to_string())
 }
 
-/// The best hit, once `count` notes have their vectors.
+/// Waits until `count` notes have vectors, and returns the best hit for `question`.
 #[track_caller]
 fn nearest(node: &Node, question: &str, count: usize) -> Value {
     wait_for("the notes' vectors", || {
@@ -51,7 +51,7 @@ fn assert_fails_with(node: &Node, words: &[&str]) {
     assert!(words.iter().all(|word| reason.contains(word)), "{words:?} are not in {reason}");
 }
 
-/// Its entry in `_pipeline`.
+/// Returns the embedder process's entry in `/_pipeline`, if there is such a process.
 fn embedder(node: &Node) -> Option<Value> {
     let stage = node.get("/_pipeline/extractor");
     stage["processes"].as_array()?.iter().find(|process| process["role"] == "embedder").cloned()
@@ -63,9 +63,9 @@ fn a_lexical_node_has_no_embedder_process() {
 }
 
 #[test]
-fn settings_that_cannot_work_are_refused_at_the_start() {
-    let scratch = Scratch::new();
-    for (mode, keys, complaint) in [
+fn invalid_embedder_settings_are_rejected_at_startup() {
+    let scratch = ScratchDir::new();
+    for (mode, keys, message) in [
         ("proxy", "", "default_endpoint"),
         ("proxy", "default_endpoint = 'nonsense'\ndefault_model = 'm'", "is no URL"),
         ("neural", "local_model_dir = 'absent'", "model.onnx"),
@@ -74,6 +74,6 @@ fn settings_that_cannot_work_are_refused_at_the_start() {
     ] {
         scratch.tree(".", &[("xerj.toml", &format!("[embedding]\n{keys}"))]);
         let mut node = scratch.xerj(&["--port", "0", "-c", "xerj.toml", "--embed-mode", mode]);
-        node.run().exits(1).complains_of(&[complaint]);
+        node.run().exits(1).reports_error(&[message]);
     }
 }

@@ -1,4 +1,4 @@
-//! An OpenAI-compatible endpoint.
+//! Tests the proxy embedder against a mock of an OpenAI-compatible endpoint.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, RwLock};
@@ -6,17 +6,17 @@ use std::sync::{Arc, RwLock};
 use serde_json::json;
 
 use super::{NOTES, ask, assert_fails_with, embedder, nearest, start, write};
-use crate::harness::{Mock, Node, Reply, Run, Scratch, wait_for};
+use crate::harness::{MockReply, MockServer, Node, RunCommand, ScratchDir, wait_for};
 
 const KEY: &str = "sk-not-for-logs";
 
-fn start_with(endpoint: &Mock) -> Node {
-    start(Scratch::new(), &endpoint.as_embedder("m1"), &[("XERJ_EMBEDDING_API_KEY", KEY)])
+fn start_with(endpoint: &MockServer) -> Node {
+    start(ScratchDir::new(), &endpoint.embedder_config("m1"), &[("XERJ_EMBEDDING_API_KEY", KEY)])
 }
 
 #[test]
-fn texts_are_found_by_the_endpoints_vectors_also_after_a_crash() {
-    let endpoint = Mock::endpoint();
+fn search_uses_the_endpoint_and_survives_an_embedder_crash() {
+    let endpoint = MockServer::endpoint();
     let node = start_with(&endpoint);
     write(&node, &NOTES);
     for (question, id) in [("a car", "0"), ("dinner", "1"), ("weather", "2")] {
@@ -34,23 +34,23 @@ fn texts_are_found_by_the_endpoints_vectors_also_after_a_crash() {
 }
 
 #[test]
-fn passing_failures_are_tried_again() {
+fn transient_failures_are_retried() {
     let calls = AtomicUsize::new(0);
-    let endpoint = Mock::start(move |request| match calls.fetch_add(1, Ordering::Relaxed) {
-        0 => Reply::new(429, "slow down"),
-        1 => Reply::new(503, "warming up"),
-        _ => Reply::embeddings(request),
+    let endpoint = MockServer::start(move |request| match calls.fetch_add(1, Ordering::Relaxed) {
+        0 => MockReply::new(429, "slow down"),
+        1 => MockReply::new(503, "warming up"),
+        _ => MockReply::embeddings(request),
     });
     assert_eq!(ask(&start_with(&endpoint), "a car").0, 200);
     assert_eq!(endpoint.requests().len(), 3);
 }
 
 #[test]
-fn bad_answers_are_named_and_the_key_is_not() {
-    let endpoint = Mock::endpoint();
+fn bad_replies_are_reported_without_leaking_the_key() {
+    let endpoint = MockServer::endpoint();
     let node = start_with(&endpoint);
     assert_eq!(ask(&node, "a car").0, 200);
-    for (status, body, complaint) in [
+    for (status, body, message) in [
         (401, "bad key sk-not-for-logs", "XERJ_EMBEDDING_API_KEY"),
         (404, "no such model", "no such model"),
         (500, "broken", "answered 500"),
@@ -60,28 +60,28 @@ fn bad_answers_are_named_and_the_key_is_not() {
         (200, r#"{"data": [{"index": 7, "embedding": [1, 2, 3, 4]}]}"#, "index 7"),
         (200, r#"{"data": [{"index": 0, "embedding": [1, 2, 3, 1e99]}]}"#, "OpenAI"),
     ] {
-        endpoint.answer_with(move |_| Reply::new(status, body));
-        assert_fails_with(&node, &[&endpoint.url, complaint]);
+        endpoint.set_handler(move |_| MockReply::new(status, body));
+        assert_fails_with(&node, &[&endpoint.url, message]);
     }
     let log = node.process.stderr();
     assert!(log.contains("bad key") && !log.contains(KEY), "{log}");
 }
 
 #[test]
-fn what_is_written_during_an_outage_gets_its_vectors_later() {
-    let endpoint = Mock::start(|_| Reply::new(404, "not yet"));
+fn documents_written_during_an_outage_are_embedded_later() {
+    let endpoint = MockServer::start(|_| MockReply::new(404, "not yet"));
     let node = start_with(&endpoint);
     write(&node, &NOTES);
     assert_eq!(node.search("notes", &json!({}))["hits"]["total"]["value"], 3);
-    endpoint.answer_with(Reply::embeddings);
+    endpoint.set_handler(MockReply::embeddings);
     assert_eq!(nearest(&node, "dinner", 3)["_id"], "1");
 }
 
 #[test]
-fn a_text_that_the_endpoint_finds_too_long_is_shortened() {
-    let endpoint = Mock::start(|request| match request.texts().concat().len() {
-        ..600 => Reply::embeddings(request),
-        _ => Reply::new(400, "the input exceeds the maximum context length"),
+fn text_too_long_for_the_endpoint_is_truncated() {
+    let endpoint = MockServer::start(|request| match request.texts().concat().len() {
+        ..600 => MockReply::embeddings(request),
+        _ => MockReply::new(400, "the input exceeds the maximum context length"),
     });
     let node = start_with(&endpoint);
     write(&node, &[NOTES[0], &"pasta and so on ".repeat(100)]);
@@ -89,13 +89,13 @@ fn a_text_that_the_endpoint_finds_too_long_is_shortened() {
 }
 
 #[test]
-fn queries_pass_passages_that_are_held_up() {
+fn queries_are_not_blocked_by_stalled_passages() {
     let gate = Arc::new(RwLock::new(()));
     let closed = gate.write().unwrap();
     let waiting = Arc::clone(&gate);
-    let endpoint = Mock::start(move |request| {
+    let endpoint = MockServer::start(move |request| {
         let _open = (request.texts() != ["a car"]).then(|| waiting.read());
-        Reply::embeddings(request)
+        MockReply::embeddings(request)
     });
     let node = start_with(&endpoint);
     node.call("PUT", "/notes/_doc/0", &json!({"text": NOTES[0]}).to_string());
@@ -107,9 +107,10 @@ fn queries_pass_passages_that_are_held_up() {
 }
 
 #[test]
-fn the_personal_node_reads_its_own_file() {
-    let (endpoint, scratch) = (Mock::endpoint(), Scratch::new());
-    scratch.tree("home/data/xerj", &[("config.toml", &endpoint.as_embedder("m1"))]);
+fn personal_node_reads_its_own_config_file() {
+    let endpoint = MockServer::endpoint();
+    let scratch = ScratchDir::new();
+    scratch.tree("home/data/xerj", &[("config.toml", &endpoint.embedder_config("m1"))]);
     scratch.tree("tree", &[("note.md", NOTES[0])]);
     scratch.xerj(&["find", "automobile", "--folder", "tree"]).run().exits(0);
     wait_for("a request", || endpoint.requests().pop());

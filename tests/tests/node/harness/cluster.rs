@@ -1,7 +1,8 @@
-//! The OpenSearch that `XERJ_TEST_BACKEND` names, as `tests/cluster/run` starts it.
+//! Access to the OpenSearch cluster that `tests/cluster/run` starts.
 //!
-//! With that variable, a node keeps its indices there unless another test's, or another of its own
-//! test, does. So the tests of the embedded engine can be run on a backend, one at a time.
+//! When `XERJ_TEST_BACKEND` holds the cluster's URL, a new node keeps its indices there, unless the
+//! cluster is already in use. This lets the tests of the embedded engine run against a backend too,
+//! one at a time.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -11,13 +12,15 @@ use super::http_agent;
 
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
-/// The cluster, emptied, for as long as this lives.
-pub(crate) struct Backend {
+/// Exclusive use of the test cluster, which ends when the guard is dropped.
+pub(crate) struct ClusterGuard {
     pub(crate) url: String,
 }
 
-impl Backend {
-    pub(crate) fn take() -> Option<Self> {
+impl ClusterGuard {
+    /// Reserves the cluster and deletes all of its indices. Returns `None` if no cluster is
+    /// configured or it is already in use.
+    pub(crate) fn acquire() -> Option<Self> {
         let url = std::env::var("XERJ_TEST_BACKEND").ok()?;
         if IS_TAKEN.swap(true, Ordering::SeqCst) {
             return None;
@@ -28,19 +31,21 @@ impl Backend {
         Some(backend)
     }
 
+    /// Sends a request directly to the cluster, and returns the status and the JSON body.
     pub(crate) fn call(&self, method: &str, path: &str, body: &str) -> (u16, Value) {
-        let (status, reply) = exchange(method, &format!("{}{path}", self.url), body.as_bytes());
+        let (status, reply) = send_request(method, &format!("{}{path}", self.url), body.as_bytes());
         (status, serde_json::from_slice(&reply).unwrap_or_default())
     }
 }
 
-impl Drop for Backend {
+impl Drop for ClusterGuard {
     fn drop(&mut self) {
         IS_TAKEN.store(false, Ordering::SeqCst);
     }
 }
 
-pub(crate) fn exchange(method: &str, url: &str, body: &[u8]) -> (u16, Vec<u8>) {
+/// Sends an HTTP request, and returns the status and the body of the response.
+pub(crate) fn send_request(method: &str, url: &str, body: &[u8]) -> (u16, Vec<u8>) {
     let agent = http_agent();
     let request = ureq::http::Request::builder().method(method).uri(url);
     let mut response = match (body, method) {

@@ -1,35 +1,37 @@
-//! One conversation with `xerj mcp`.
+//! A minimal MCP client that talks to `xerj mcp` over stdio.
 
 use std::io::Write;
 use std::process::{ChildStdin, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use super::{Finished, Process, Run, wait_for};
+use super::{Process, ProcessOutput, RunCommand, wait_for};
 
-pub(crate) struct Mcp {
-    /// The result of `initialize`.
-    pub(crate) hello: Value,
+/// A running MCP server process and the state of the session with it.
+pub(crate) struct McpSession {
+    /// The server's answer to the `initialize` request, or null if there was no handshake.
+    pub(crate) initialize_result: Value,
     stdin: ChildStdin,
     process: Process,
     lines_read: usize,
     last_id: u64,
 }
 
-impl Mcp {
+impl McpSession {
+    /// Starts the server without performing the handshake.
     pub(crate) fn start(command: &mut Command) -> Self {
         let mut process = command.stdin(Stdio::piped()).start();
         let stdin = process.take_stdin().unwrap();
-        Self { hello: Value::Null, stdin, process, lines_read: 0, last_id: 0 }
+        Self { initialize_result: Value::Null, stdin, process, lines_read: 0, last_id: 0 }
     }
 
-    /// Starts the command and shakes hands.
+    /// Starts the server and performs the `initialize` handshake.
     pub(crate) fn connect(command: &mut Command) -> Self {
         let mut mcp = Self::start(command);
         let client = json!({"name": "test", "version": "1"});
         let params =
             json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
-        mcp.hello = mcp.request("initialize", params)["result"].take();
+        mcp.initialize_result = mcp.request("initialize", params)["result"].take();
         mcp.send_line(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
         mcp
     }
@@ -42,7 +44,7 @@ impl Mcp {
         writeln!(self.stdin, "{line}").unwrap();
     }
 
-    /// The next line of stdout, which must be JSON.
+    /// Waits for the next line on the server's stdout, and parses it as JSON.
     #[track_caller]
     pub(crate) fn receive(&mut self) -> Value {
         let line = wait_for("an MCP message", || {
@@ -59,7 +61,7 @@ impl Mcp {
         serde_json::from_str(&line).unwrap()
     }
 
-    /// Returns the whole response.
+    /// Sends a JSON-RPC request, and returns the whole response.
     #[track_caller]
     pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
@@ -71,7 +73,7 @@ impl Mcp {
         response
     }
 
-    /// The text of a tool's result, which is the error if `isError` is set.
+    /// Calls a tool and returns the text of its result, as `Err` if the result has `isError` set.
     #[track_caller]
     pub(crate) fn call(&mut self, tool: &str, arguments: Value) -> Result<String, String> {
         let response = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
@@ -85,14 +87,15 @@ impl Mcp {
         }
     }
 
+    /// Calls a tool that must succeed, and parses its result as JSON.
     #[track_caller]
     pub(crate) fn call_json(&mut self, tool: &str, arguments: Value) -> Value {
         serde_json::from_str(&self.call(tool, arguments).unwrap()).unwrap()
     }
 
-    /// Closes stdin, as a host does when it quits.
+    /// Closes the server's stdin, as an agent host does when it quits, and waits for the exit.
     #[track_caller]
-    pub(crate) fn hang_up(mut self) -> Finished {
+    pub(crate) fn close(mut self) -> ProcessOutput {
         drop(self.stdin);
         self.process.finish()
     }

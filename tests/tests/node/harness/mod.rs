@@ -1,5 +1,8 @@
-//! A [`Scratch`] folder stands for a user's machine; a [`Node`], an [`Mcp`] session and any other
-//! [`Process`] run in it, and end when they are dropped.
+//! The test harness, which starts real xerj processes and observes them.
+//!
+//! A [`ScratchDir`] stands in for a user's machine, with its own home directory. A [`Node`], an
+//! [`McpSession`] or any other [`Process`] runs inside it, and stops when it is dropped. A
+//! [`MockServer`] replaces an external HTTP service, and [`wait_for`] polls for a condition.
 
 mod cluster;
 pub(crate) mod folders;
@@ -9,18 +12,18 @@ mod node;
 mod process;
 mod scratch;
 pub(crate) mod trees;
-mod waiting;
+mod wait;
 
-pub(crate) use cluster::{Backend, exchange};
-pub(crate) use mcp::Mcp;
-pub(crate) use mock::{Mock, Reply, Request};
+pub(crate) use cluster::{ClusterGuard, send_request};
+pub(crate) use mcp::McpSession;
+pub(crate) use mock::{MockReply, MockRequest, MockServer};
 pub(crate) use node::{ClosedPort, Node, StageProcess};
-pub(crate) use process::{Finished, Process, Run};
-pub(crate) use scratch::{BINARY, Scratch};
-pub(crate) use waiting::{PATIENCE, assert_comes_to, poll, wait_for};
+pub(crate) use process::{Process, ProcessOutput, RunCommand};
+pub(crate) use scratch::{BINARY, ScratchDir};
+pub(crate) use wait::{TIMEOUT, assert_count_reaches, poll, wait_for};
 
-/// An HTTP client that uses no proxy, takes any status for an answer, and does not wait for ever.
+/// Returns an HTTP client that has a timeout, uses no proxy and treats no status as an error.
 pub(crate) fn http_agent() -> ureq::Agent {
     let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
-    config.timeout_global(Some(PATIENCE)).build().new_agent()
+    config.timeout_global(Some(TIMEOUT)).build().new_agent()
 }

@@ -1,27 +1,27 @@
-//! A process that a test started, and what it printed.
+//! Runs child processes and captures their output.
 
-use std::fs::{
-    File, {self},
-};
+use std::fs::{self, File};
 use std::process::{Child, ChildStdin, Command};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::waiting::poll;
+use super::wait::poll;
 
-/// Runs a command under the harness.
-pub(crate) trait Run {
+/// Extends [`Command`] with methods that capture stdout and stderr.
+pub(crate) trait RunCommand {
+    /// Starts the command in the background.
     fn start(&mut self) -> Process;
 
+    /// Starts the command and waits for it to exit.
     #[track_caller]
-    fn run(&mut self) -> Finished {
+    fn run(&mut self) -> ProcessOutput {
         self.start().finish()
     }
 }
 
-impl Run for Command {
+impl RunCommand for Command {
     fn start(&mut self) -> Process {
         // Files, unlike pipes, never fill up and can be read while the process runs.
         let output = tempfile::tempdir().unwrap();
@@ -31,15 +31,16 @@ impl Run for Command {
     }
 }
 
-/// Ends when it is dropped.
+/// A child process that is terminated when it is dropped.
 pub(crate) struct Process {
     child: Child,
     output: TempDir,
 }
 
+/// The exit code and the output of a process that has exited.
 #[derive(Debug)]
-pub(crate) struct Finished {
-    /// None after a fatal signal.
+pub(crate) struct ProcessOutput {
+    /// The exit code, or `None` if a signal killed the process.
     pub(crate) code: Option<i32>,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
@@ -55,7 +56,7 @@ impl Process {
     }
 
     pub(crate) fn signal(&mut self, signal: Signal) {
-        // Once it is reaped, its id may be another process's.
+        // The id of a reaped process may already belong to another process.
         if !self.has_ended() {
             let _ = kill_process(Pid::from_child(&self.child), signal);
         }
@@ -69,12 +70,13 @@ impl Process {
         self.read("stderr")
     }
 
+    /// Waits for the process to exit, and returns its output.
     #[track_caller]
-    pub(crate) fn finish(&mut self) -> Finished {
+    pub(crate) fn finish(&mut self) -> ProcessOutput {
         let Some(status) = poll(|| self.child.try_wait().unwrap()) else {
             panic!("the process did not end:\n{}", self.stderr());
         };
-        Finished { code: status.code(), stdout: self.stdout(), stderr: self.stderr() }
+        ProcessOutput { code: status.code(), stdout: self.stdout(), stderr: self.stderr() }
     }
 
     pub(super) fn take_stdin(&mut self) -> Option<ChildStdin> {
@@ -100,31 +102,35 @@ impl Drop for Process {
     }
 }
 
-impl Finished {
+impl ProcessOutput {
+    /// Asserts that the process exited with `code`.
     #[track_caller]
     pub(crate) fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{self:#?}");
         self
     }
 
-    /// Checks that stderr has an `error:` line that holds each of `words`.
+    /// Asserts that stderr has an `error:` line that contains all of `words`.
     #[track_caller]
-    pub(crate) fn complains_of(self, words: &[&str]) -> Self {
+    pub(crate) fn reports_error(self, words: &[&str]) -> Self {
         let has_all =
             |line: &str| line.starts_with("error:") && words.iter().all(|word| line.contains(word));
         assert!(self.stderr.lines().any(has_all), "no error line has {words:?}: {self:#?}");
         self
     }
 
-    /// Checks that the last line of stderr is `xerj-done`, with each of `fields`.
+    /// Asserts that the last line of stderr is the `xerj-done` summary, and that it contains all of
+    /// the space-separated `fields`.
     #[track_caller]
-    pub(crate) fn ends_with(self, fields: &str) -> Self {
+    pub(crate) fn has_summary(self, fields: &str) -> Self {
         let last: Vec<&str> = self.stderr.lines().last().unwrap_or_default().split(' ').collect();
-        let holds = last[0] == "xerj-done" && fields.split(' ').all(|field| last.contains(&field));
-        assert!(holds, "the last line lacks `{fields}`: {self:#?}");
+        let has_fields =
+            last[0] == "xerj-done" && fields.split(' ').all(|field| last.contains(&field));
+        assert!(has_fields, "the last line lacks `{fields}`: {self:#?}");
         self
     }
 
+    /// Parses stdout as JSON.
     #[track_caller]
     pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))

@@ -1,4 +1,4 @@
-//! A folder with its own home, so that no test meets the real user's node or settings.
+//! Temporary directories that isolate a test from the real user's node and settings.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -10,14 +10,16 @@ use tempfile::TempDir;
 
 use super::poll;
 
+/// The path of the xerj binary under test.
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_xerj-under-test");
 
-pub(crate) struct Scratch {
+/// A temporary directory with its own home directory, in which a test runs its commands.
+pub(crate) struct ScratchDir {
     root: PathBuf,
     _folder: TempDir,
 }
 
-impl Scratch {
+impl ScratchDir {
     pub(crate) fn new() -> Self {
         let folder = tempfile::Builder::new().prefix("xerj-test-").tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
@@ -29,7 +31,7 @@ impl Scratch {
         self.root.join(relative)
     }
 
-    /// Writes files under the folder `name`, over those that are there, and returns the folder.
+    /// Writes files under the folder `name`, overwriting any that exist, and returns the folder.
     pub(crate) fn tree(&self, name: &str, files: &[(&str, &str)]) -> PathBuf {
         let root = self.path(name);
         fs::create_dir_all(&root).unwrap();
@@ -41,15 +43,17 @@ impl Scratch {
         root
     }
 
-    /// The binary, to be run in this folder with none of the caller's `XERJ_` variables.
+    /// Builds a xerj command that runs in this directory, isolated as in [`Self::program`].
     pub(crate) fn xerj(&self, args: &[&str]) -> Command {
         let mut command = self.program(BINARY, args);
-        // `init` and `doctor` would find the user's agent hosts there, and an installed xerj.
+        // On the real PATH, `init` and `doctor` would find the user's agent hosts and any installed
+        // xerj.
         command.env("PATH", "");
         command
     }
 
-    /// The same for a copy of it, or for what starts it.
+    /// Builds a command that runs any program in this directory, with the scratch home and without
+    /// the caller's `XERJ_` and `GIT_` variables.
     pub(crate) fn program(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         for (name, _) in std::env::vars_os() {
@@ -68,7 +72,7 @@ impl Scratch {
         command
     }
 
-    /// Runs Git in a folder, with this home's settings alone, and returns what it prints.
+    /// Runs Git in `folder` with only the scratch home's settings, and returns its stdout.
     #[track_caller]
     pub(crate) fn git(&self, folder: &Path, args: &[&str]) -> String {
         let identity = ["-c", "user.name=Test", "-c", "user.email=test@localhost"];
@@ -82,7 +86,7 @@ impl Scratch {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    /// Writes files as [`Self::tree`] does, and commits them all, ignored or not.
+    /// Writes files as [`Self::tree`] does, and commits all of them, including ignored ones.
     #[track_caller]
     pub(crate) fn repository(&self, name: &str, files: &[(&str, &str)]) -> PathBuf {
         let root = self.tree(name, files);
@@ -96,34 +100,37 @@ impl Scratch {
         self.path("home/data/xerj")
     }
 
-    /// The personal node's `node.json`, if it has one.
+    /// Returns the contents of the personal node's `node.json`, if that file exists.
     pub(crate) fn personal_node(&self) -> Option<Value> {
-        announcement(&self.personal_data_dir())
+        read_node_info(&self.personal_data_dir())
     }
 }
 
-impl Drop for Scratch {
+impl Drop for ScratchDir {
     fn drop(&mut self) {
         let data_dir = self.personal_data_dir();
         if !data_dir.exists() {
             return;
         }
-        // The personal node is nobody's child, and would run for half an hour. One whose client was
-        // killed may not have its lock yet, and until then `stop` does not see it.
+        // The personal node is detached, and would otherwise run for half an hour. If its client
+        // was killed, it may not hold its lock yet, and `stop` cannot see it until it does.
         let stopped = poll(|| {
             let _ = self.xerj(&["stop"]).output();
-            (!is_a_working_folder(&data_dir)).then_some(())
+            (!is_a_working_directory(&data_dir)).then_some(())
         });
         assert!(stopped.is_some() || std::thread::panicking(), "the personal node did not stop");
     }
 }
 
-/// Of any process. Always false without `/proc`.
-fn is_a_working_folder(folder: &Path) -> bool {
+/// Returns whether `folder` is the working directory of any process. The result is always false on
+/// a system without `/proc`.
+fn is_a_working_directory(folder: &Path) -> bool {
     let mut processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-    processes.any(|process| fs::read_link(process.path().join("cwd")).is_ok_and(|it| it == folder))
+    processes
+        .any(|process| fs::read_link(process.path().join("cwd")).is_ok_and(|cwd| cwd == folder))
 }
 
-pub(super) fn announcement(data_dir: &Path) -> Option<Value> {
+/// Reads the `node.json` file in which a running node publishes its URL and process id.
+pub(super) fn read_node_info(data_dir: &Path) -> Option<Value> {
     serde_json::from_slice(&fs::read(data_dir.join("node.json")).ok()?).ok()
 }

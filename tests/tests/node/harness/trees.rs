@@ -1,6 +1,7 @@
-//! Small trees that several tests index.
+//! Small source trees that several tests use as fixtures.
 
-/// `merge_segments` is defined at `src/lib.rs:7` and `src/ingest.py:6`, and called in a third file.
+/// Three source files. `merge_segments` is defined at `src/lib.rs:7` and `src/ingest.py:6`, and
+/// called in `src/caller.py`.
 pub(crate) const CODE: &[(&str, &str)] = &[
     (
         "src/lib.rs",
@@ -37,7 +38,8 @@ def merge_all():
     ),
 ];
 
-/// Two functions named `total`, one imported under another name; a test, a prototype and a note.
+/// A project with two functions named `total`, one of which is imported under an alias. It also has
+/// a test file, a C prototype and a README.
 pub(crate) const SHOP: &[(&str, &str)] = &[
     ("shop/tax.py", "def total(prices):\n    return sum(prices) * 1.2\n"),
     ("shop/stats.py", "def total(values):\n    return sum(values)\n"),
@@ -59,13 +61,13 @@ pub(crate) const SHOP: &[(&str, &str)] = &[
 /// The paths of [`CODE`], sorted.
 pub(crate) const CODE_PATHS: [&str; 3] = ["src/caller.py", "src/ingest.py", "src/lib.rs"];
 
-/// Both have the words `checkpoint` and `journal`; only the runbook has them as a phrase.
+/// Two notes with the words `checkpoint` and `journal`. Only the runbook has them as a phrase.
 pub(crate) const NOTES: &[(&str, &str)] = &[
     ("runbook.md", "# Runbook\n\nAfter a crash the node replays the checkpoint journal.\n"),
     ("onboarding.md", "# Onboarding\n\nKeep a journal, and ask your lead for a checkpoint.\n"),
 ];
 
-/// `count` Python files in a few folders, each with definitions of its own.
+/// Writes `count` Python files across seven folders. Each file defines 20 unique functions.
 pub(crate) fn write_many(root: &std::path::Path, count: usize) {
     for file in 0..count {
         let function = |n| format!("def step_{file}_{n}(value):\n    return value + {n}\n\n\n");

@@ -7,11 +7,12 @@ use serde_json::{Map, Value, json};
 /// Scores are 32-bit floats, which two servers may sum in different orders.
 const TOLERANCE: f64 = 1e-5;
 
-/// Values from earlier replies.
+/// The values that `$save` captured from earlier replies, by name.
 #[derive(Default)]
-pub(super) struct Saved(BTreeMap<String, String>);
+pub(super) struct SavedValues(BTreeMap<String, String>);
 
-impl Saved {
+impl SavedValues {
+    /// Replaces each `${NAME}` in `text` with its saved value.
     pub(super) fn fill(&self, text: &str) -> String {
         let fill = |text: String, (name, value): (_, &String)| {
             text.replace(&format!("${{{name}}}"), value)
@@ -20,49 +21,54 @@ impl Saved {
     }
 }
 
+/// The state of a recursive comparison between an expected value and a reply.
 pub(super) struct Comparison<'a> {
-    saved: &'a mut Saved,
+    saved: &'a mut SavedValues,
+    /// Whether the comparison is inside `$exact`, where objects may not have extra keys.
     is_exact: bool,
-    faults: Vec<String>,
+    mismatches: Vec<String>,
 }
 
 impl<'a> Comparison<'a> {
-    /// Describes each place where they differ.
-    pub(super) fn of(expected: &Value, actual: &Value, saved: &'a mut Saved) -> Vec<String> {
-        let mut comparison = Self { saved, is_exact: false, faults: Vec::new() };
+    /// Compares the two values, and returns a description of each mismatch.
+    pub(super) fn of(expected: &Value, actual: &Value, saved: &'a mut SavedValues) -> Vec<String> {
+        let mut comparison = Self { saved, is_exact: false, mismatches: Vec::new() };
         comparison.compare("", expected, Some(actual));
-        comparison.faults
+        comparison.mismatches
     }
 
-    fn compare(&mut self, at: &str, expected: &Value, actual: Option<&Value>) {
-        if !actual.map_or(expected == "$absent", |actual| self.fits(at, expected, actual)) {
+    fn compare(&mut self, path: &str, expected: &Value, actual: Option<&Value>) {
+        if !actual.map_or(expected == "$absent", |actual| self.matches(path, expected, actual)) {
             let actual = actual.map_or("absent".into(), Value::to_string);
-            self.faults.push(format!("{at} is {actual:.400}, not {:.400}", expected.to_string()));
+            self.mismatches
+                .push(format!("{path} is {actual:.400}, not {:.400}", expected.to_string()));
         }
     }
 
-    /// Whether the outermost values fit. Faults further in are recorded where they lie.
-    fn fits(&mut self, at: &str, expected: &Value, actual: &Value) -> bool {
+    /// Returns whether the values match at the top level. Mismatches in nested values are recorded
+    /// under their own paths.
+    fn matches(&mut self, path: &str, expected: &Value, actual: &Value) -> bool {
         if let Some(exact) = expected.get("$exact") {
             let was_exact = std::mem::replace(&mut self.is_exact, true);
-            self.compare(at, exact, Some(actual));
+            self.compare(path, exact, Some(actual));
             self.is_exact = was_exact;
             return true;
         }
         if let Some(Value::Array(items)) = expected.get("$unordered") {
-            return actual.as_array().is_some_and(|actual| self.fits_in_any_order(items, actual));
+            return actual.as_array().is_some_and(|actual| self.matches_unordered(items, actual));
         }
         match (expected, actual) {
-            (Value::String(expected), _) => self.fits_text(expected, actual),
-            (Value::Object(expected), _) => self.fits_entries(at, expected, actual),
+            (Value::String(expected), _) => self.matches_string(expected, actual),
+            (Value::Object(expected), _) => self.matches_object(path, expected, actual),
             (Value::Array(expected), Value::Array(actual)) if expected.len() == actual.len() => {
                 for (position, (expected, actual)) in expected.iter().zip(actual).enumerate() {
-                    self.compare(&format!("{at}/{position}"), expected, Some(actual));
+                    self.compare(&format!("{path}/{position}"), expected, Some(actual));
                 }
                 true
             }
             (Value::Number(expected), Value::Number(actual)) => {
-                let (left, right) = (expected.as_f64().unwrap(), actual.as_f64().unwrap());
+                let left = expected.as_f64().unwrap();
+                let right = actual.as_f64().unwrap();
                 match (expected.is_f64(), actual.is_f64()) {
                     (true, _) => (left - right).abs() <= TOLERANCE * left.abs(),
                     (false, true) => left == right,
@@ -73,7 +79,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn fits_text(&mut self, expected: &str, actual: &Value) -> bool {
+    fn matches_string(&mut self, expected: &str, actual: &Value) -> bool {
         match expected.split_once(' ').unwrap_or((expected, "")) {
             ("$any", "") => true,
             ("$contains", part) => actual.as_str().is_some_and(|text| text.contains(part)),
@@ -86,14 +92,19 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn fits_entries(&mut self, at: &str, expected: &Map<String, Value>, actual: &Value) -> bool {
+    fn matches_object(
+        &mut self,
+        path: &str,
+        expected: &Map<String, Value>,
+        actual: &Value,
+    ) -> bool {
         for (key, expected) in expected {
             let found = match key.strip_prefix('/') {
-                Some(path) => pick(actual, &path.split('/').collect::<Vec<_>>()),
+                Some(steps) => select(actual, &steps.split('/').collect::<Vec<_>>()),
                 None => actual.get(key).cloned(),
             };
             self.compare(
-                &format!("{at}/{}", key.trim_start_matches('/')),
+                &format!("{path}/{}", key.trim_start_matches('/')),
                 expected,
                 found.as_ref(),
             );
@@ -106,13 +117,13 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    fn fits_in_any_order(&mut self, expected: &[Value], actual: &[Value]) -> bool {
+    fn matches_unordered(&mut self, expected: &[Value], actual: &[Value]) -> bool {
         let mut unmatched: Vec<_> = actual.iter().collect();
         for item in expected {
             let position = unmatched.iter().position(|candidate| {
-                let earlier = self.faults.len();
+                let earlier = self.mismatches.len();
                 self.compare("", item, Some(candidate));
-                self.faults.split_off(earlier).is_empty()
+                self.mismatches.split_off(earlier).is_empty()
             });
             let Some(position) = position else { return false };
             unmatched.remove(position);
@@ -121,22 +132,23 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// Under a `*`, what is missing is null.
-fn pick(value: &Value, path: &[&str]) -> Option<Value> {
+/// Returns the value at `path`. A `*` step selects every child, and gives null for a child that
+/// lacks the rest of the path.
+fn select(value: &Value, path: &[&str]) -> Option<Value> {
     let Some((step, rest)) = path.split_first() else { return Some(value.clone()) };
-    let each = |item| pick(item, rest).unwrap_or_default();
+    let each = |item| select(item, rest).unwrap_or_default();
     match (*step, value) {
         ("*", Value::Array(items)) => Some(items.iter().map(each).collect()),
         ("*", Value::Object(entries)) => Some(entries.values().map(each).collect()),
-        (_, Value::Array(items)) => pick(items.get(step.parse::<usize>().ok()?)?, rest),
-        _ => pick(value.get(step)?, rest),
+        (_, Value::Array(items)) => select(items.get(step.parse::<usize>().ok()?)?, rest),
+        _ => select(value.get(step)?, rest),
     }
 }
 
 #[test]
-fn each_kind_of_expectation_can_hold_and_fail() {
+fn each_kind_of_expectation_can_pass_and_fail() {
     let reply = json!({"id": "abc", "score": 0.2500001, "hits": [{"n": 1, "m": 2}, {"n": 3}]});
-    for (holds, fails) in [
+    for (passing, failing) in [
         (json!({"score": 0.25}), json!({"score": 0.2501})),
         (json!({"hits": [{"n": 1}, {}]}), json!({"hits": [{"n": 1}]})),
         (json!({"/hits/*/m": [2, null]}), json!({"/hits/0/m": 3})),
@@ -150,7 +162,15 @@ fn each_kind_of_expectation_can_hold_and_fail() {
         (json!({"id": "$contains b"}), json!({"id": "$contains d"})),
         (json!({"id": "$save id"}), json!({"id": {}})),
     ] {
-        assert_eq!(Comparison::of(&holds, &reply, &mut Saved::default()), [""; 0], "{holds}");
-        assert_eq!(Comparison::of(&fails, &reply, &mut Saved::default()).len(), 1, "{fails}");
+        assert_eq!(
+            Comparison::of(&passing, &reply, &mut SavedValues::default()),
+            [""; 0],
+            "{passing}"
+        );
+        assert_eq!(
+            Comparison::of(&failing, &reply, &mut SavedValues::default()).len(),
+            1,
+            "{failing}"
+        );
     }
 }

@@ -1,7 +1,7 @@
-//! Runs the requests in `tests/rest/*.rest`, each file on a node of its own.
+//! Runs the requests in `tests/rest/*.rest`, with a fresh node for each file.
 //!
 //! `XERJ_REST_FILE=aliases` runs one file. `XERJ_REST_URL` names a server to use instead, such as
-//! OpenSearch; the indices that a file made there are deleted after it.
+//! OpenSearch. The indices that a file creates there are deleted afterwards.
 //!
 //! ```text
 //! # A comment. A step without `=>` only has to succeed.
@@ -22,22 +22,22 @@
 //! POST /notes/_pit?keep_alive=1m
 //! ```
 //!
-//! `@xerj-only-from-here WHY` marks all steps that follow.
+//! `@xerj-only-from-here WHY` applies `@xerj-only` to all steps that follow.
 //!
 //! Headers and the body are optional. The body of `_bulk` and `_msearch` is sent as NDJSON. A reply
-//! that is not JSON is compared as a string. In what is expected:
+//! that is not JSON is compared as a string. The expected value after `=>` has this syntax:
 //!
 //! | Written | Matches |
 //! |---|---|
-//! | an object | one with at least these keys |
+//! | an object | an object with at least these keys |
 //! | a key that starts with `/` | the value at that path, in which `*` is each item or value |
-//! | an array | one of the same length, item by item |
+//! | an array | an array of the same length, item by item |
 //! | `3`, `0.25` | exactly 3; a number within one part in 100,000 of 0.25 |
 //! | `{"$exact": X}` | X, with no further keys at any depth |
 //! | `{"$unordered": [..]}` | these items in any order |
 //! | `"$absent"`, `"$any"` | no value; any value |
 //! | `"$contains TEXT"` | a string with TEXT in it |
-//! | `"$save NAME"` | any value, which `${NAME}` stands for in later steps (a string without quotes) |
+//! | `"$save NAME"` | any value, which later steps insert as `${NAME}` (strings without quotes) |
 
 mod expectation;
 mod script;
@@ -46,18 +46,19 @@ mod server;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-pub(crate) use self::server::Server;
+pub(crate) use self::server::ScriptRunner;
 use crate::harness::Node;
 
+/// The files that need kNN, and so are skipped on the test cluster.
 const NEED_KNN: [&str; 2] = ["memory.rest", "vectors.rest"];
 
 #[test]
-fn replies_are_as_the_rest_files_say() {
+fn replies_match_the_rest_files() {
     let mut failures = Vec::new();
     for file in chosen_files() {
         failures.extend(match env::var("XERJ_REST_URL") {
-            Ok(url) => Server::at(&url).run_and_clean_up(&file),
-            Err(_) => Server::of(&Node::insecure()).run(&file),
+            Ok(url) => ScriptRunner::at(&url).run_and_clean_up(&file),
+            Err(_) => ScriptRunner::of(&Node::insecure()).run(&file),
         });
     }
     assert!(failures.is_empty(), "{} steps failed\n\n{}", failures.len(), failures.join("\n\n"));

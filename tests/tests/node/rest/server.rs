@@ -6,21 +6,20 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::expectation::{Comparison, Saved};
+use super::expectation::{Comparison, SavedValues};
 use super::has_backend;
-use super::script::{
-    Applies, Step, {self},
-};
+use super::script::{self, Applies, Step};
 use crate::harness::{Node, http_agent};
 
-pub(crate) struct Server {
+/// Runs `.rest` files against one server, which is a xerj node or OpenSearch.
+pub(crate) struct ScriptRunner {
     url: String,
-    /// For the steps that bring no `Authorization` of their own.
+    /// The API key for steps that have no `Authorization` header.
     key: Option<String>,
     agent: ureq::Agent,
 }
 
-impl Server {
+impl ScriptRunner {
     pub(crate) fn of(node: &Node) -> Self {
         Self { key: node.key.clone(), ..Self::at(&node.url) }
     }
@@ -29,6 +28,7 @@ impl Server {
         Self { url: url.trim_end_matches('/').to_owned(), key: None, agent: http_agent() }
     }
 
+    /// Runs a file like [`Self::run`], and then deletes the indices that it created.
     pub(super) fn run_and_clean_up(&self, file: &Path) -> Vec<String> {
         let indices = || -> BTreeSet<String> {
             let listing = self.ask("GET", "/_alias?expand_wildcards=all");
@@ -36,57 +36,59 @@ impl Server {
         };
         let before = indices();
         let failures = self.run(file);
-        for made in indices().difference(&before) {
-            let encoded: String = made.bytes().map(|byte| format!("%{byte:02X}")).collect();
+        for created in indices().difference(&before) {
+            let encoded: String = created.bytes().map(|byte| format!("%{byte:02X}")).collect();
             self.ask("DELETE", &format!("/{encoded}"));
         }
         failures
     }
 
-    /// Describes each step that failed.
+    /// Runs the steps of a file, and returns a description of each step that failed.
     pub(crate) fn run(&self, file: &Path) -> Vec<String> {
         let name = file.display();
         let steps = match script::parse(&fs::read_to_string(file).unwrap()) {
             Ok(steps) => steps,
-            Err((line, fault)) => return vec![format!("{name}:{line}: {fault}")],
+            Err((line, message)) => return vec![format!("{name}:{line}: {message}")],
         };
         let is_xerj = self.ask("GET", "/").get("xerj_version").is_some();
-        let mut saved = Saved::default();
+        let mut saved = SavedValues::default();
         let mut failures = Vec::new();
         for step in steps.iter().filter(|step| is_xerj || step.applies != Applies::ToXerjOnly) {
-            if let Err(fault) = self.take(step, &mut saved)
+            if let Err(message) = self.run_step(step, &mut saved)
                 && (is_xerj || step.applies == Applies::ToBoth)
                 && !(has_backend() && step.applies == Applies::Differently)
             {
-                failures
-                    .push(format!("{name}:{}: {} {}\n{fault}", step.line, step.method, step.path));
+                failures.push(format!(
+                    "{name}:{}: {} {}\n{message}",
+                    step.line, step.method, step.path
+                ));
             }
         }
         failures
     }
 
-    fn take(&self, step: &Step, saved: &mut Saved) -> Result<(), String> {
+    fn run_step(&self, step: &Step, saved: &mut SavedValues) -> Result<(), String> {
         let (status, reply) = self.send(step, saved).map_err(|error| format!("  {error}"))?;
-        let mut faults = Vec::new();
+        let mut mismatches = Vec::new();
         if step.status.map_or(status >= 300, |expected| expected != status) {
-            faults.push(format!("the status is {status}, not {}", step.status.unwrap_or(200)));
+            mismatches.push(format!("the status is {status}, not {}", step.status.unwrap_or(200)));
         } else if !step.expected.trim().is_empty() {
             let expected = serde_json::from_str(&saved.fill(&step.expected))
                 .map_err(|error| format!("  what follows `=>` is not JSON: {error}"))?;
-            faults = Comparison::of(&expected, &reply, saved);
+            mismatches = Comparison::of(&expected, &reply, saved);
         }
-        if faults.is_empty() {
+        if mismatches.is_empty() {
             return Ok(());
         }
-        Err(format!("  {}\n  reply: {:.1500}", faults.join("\n  "), reply.to_string()))
+        Err(format!("  {}\n  reply: {:.1500}", mismatches.join("\n  "), reply.to_string()))
     }
 
     fn ask(&self, method: &str, path: &str) -> Value {
         let step = Step { method: method.into(), path: path.into(), ..Step::default() };
-        self.send(&step, &Saved::default()).unwrap().1
+        self.send(&step, &SavedValues::default()).unwrap().1
     }
 
-    fn send(&self, step: &Step, saved: &Saved) -> Result<(u16, Value), ureq::Error> {
+    fn send(&self, step: &Step, saved: &SavedValues) -> Result<(u16, Value), ureq::Error> {
         let url = format!("{}{}", self.url, escape_for_url(&saved.fill(&step.path)));
         let mut request = ureq::http::Request::builder().method(step.method.as_str()).uri(url);
         for (name, value) in &step.headers {
@@ -112,11 +114,11 @@ impl Server {
     }
 }
 
-/// Lets a file write `?q=title:"a b"` as it reads.
+/// Percent-encodes unsafe characters, so that a file can contain `?q=title:"a b"` unescaped.
 fn escape_for_url(path: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_graphic() && !br#""<>\^`{|}[]#"#.contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
+    let escape = |byte: u8| {
+        let is_safe = byte.is_ascii_graphic() && !br#""<>\^`{|}[]#"#.contains(&byte);
+        if is_safe { char::from(byte).to_string() } else { format!("%{byte:02X}") }
     };
     path.bytes().map(escape).collect()
 }

@@ -1,15 +1,15 @@
-//! A watched folder also follows the changes that raise no event.
+//! Tests that a watched folder also picks up changes that raise no file system event.
 
 use std::fs;
 
 use serde_json::json;
 
 use crate::freshness::assert_cites;
-use crate::harness::{Node, Run, Scratch, wait_for};
+use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
 
 /// Returns a node that watches `live`, and a function that changes `a.py` there without an event.
 fn watch_with_hard_link(failpoints: &str) -> (Node, impl Fn(&str) + use<>) {
-    let node = Node::start_in(Scratch::new(), &["--insecure"], failpoints);
+    let node = Node::start_in(ScratchDir::new(), &["--insecure"], failpoints);
     let root = node.scratch.tree("live", &[("a.py", "def first(): pass\n")]);
     let link = node.scratch.tree("elsewhere", &[]).join("link.py");
     fs::hard_link(root.join("a.py"), &link).unwrap();
@@ -18,14 +18,14 @@ fn watch_with_hard_link(failpoints: &str) -> (Node, impl Fn(&str) + use<>) {
 }
 
 #[test]
-fn a_sweep_finds_a_write_through_another_hard_link() {
+fn periodic_rescan_finds_a_write_through_another_hard_link() {
     let (node, write) = watch_with_hard_link("hurried_sweeps=live");
     write("def second(): pass\n");
     wait_for("a sweep", || (node.definitions("live-docs", "second") == ["a.py:1"]).then_some(()));
 }
 
 #[test]
-fn a_remote_disk_is_polled_for_each_question() {
+fn network_disk_is_polled_for_each_query() {
     let (node, write) = watch_with_hard_link("remote_disk=");
     for edit in 0..3 {
         write(&format!("mark_{edit} = 1\n"));
@@ -37,7 +37,7 @@ fn a_remote_disk_is_polled_for_each_question() {
 }
 
 #[test]
-fn a_question_after_the_parent_folder_was_replaced_is_about_the_new_one() {
+fn query_after_the_parent_folder_is_replaced_sees_the_new_folder() {
     let node = Node::insecure();
     let root = node.scratch.tree("outer/live", &[("a.py", "old = 1\n")]);
     node.autoindex(&root, "live").arg("--watch").run().exits(0);
@@ -52,7 +52,7 @@ fn a_question_after_the_parent_folder_was_replaced_is_about_the_new_one() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_write_through_a_memory_map_shows_once_the_file_is_closed() {
+fn write_through_a_memory_map_is_seen_once_the_file_is_closed() {
     let node = Node::insecure();
     let root = node.scratch.tree("live", &[("a.txt", "before\n")]);
     node.autoindex(&root, "live").arg("--watch").run().exits(0);

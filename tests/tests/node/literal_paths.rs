@@ -1,11 +1,12 @@
-//! A path is taken as it was typed before it is tried as a glob, and in either normal form.
+//! Tests that a path is matched literally before it is tried as a glob, and in either Unicode
+//! normalisation form.
 
 use serde_json::json;
 
 use crate::harness::Node;
 
 #[test]
-fn a_path_with_brackets_names_its_own_file() {
+fn path_with_brackets_is_matched_literally() {
     let node = Node::insecure();
     node.index("app", &[("app/[id]/page.tsx", "// one\n"), ("app/d/page.tsx", "// two\n")]);
     for path in ["[id]/page.tsx", "app/[id]/page.tsx"] {
@@ -20,8 +21,9 @@ fn a_path_with_brackets_names_its_own_file() {
 }
 
 #[test]
-fn a_name_is_found_in_either_normal_form() {
-    let (composed, decomposed) = ("caf\u{e9}", "cafe\u{301}");
+fn name_is_found_in_either_unicode_normalisation_form() {
+    let composed = "caf\u{e9}";
+    let decomposed = "cafe\u{301}";
     let node = Node::insecure();
     for (prefix, stored, typed) in [("one", decomposed, composed), ("two", composed, decomposed)] {
         let path = format!("{stored}/{stored}.md");

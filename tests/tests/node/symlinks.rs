@@ -1,4 +1,4 @@
-//! No answer comes from outside an indexed folder.
+//! Tests that symbolic links and `..` cannot expose files outside an indexed folder.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::harness::Node;
 
 #[test]
-fn neither_dots_nor_a_later_link_lead_out() {
+fn dot_segments_and_swapped_in_symlinks_cannot_escape_the_folder() {
     for replaced in ["shop/sub/a.txt", "shop/sub", "shop"] {
         let node = Node::insecure();
         node.index("shop", &[("sub/a.txt", "lantern\n")]);

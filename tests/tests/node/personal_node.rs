@@ -1,4 +1,4 @@
-//! `--folder`: the personal node needs no set-up.
+//! Tests the personal node, which commands start on demand so that `--folder` needs no setup.
 
 use std::fs;
 use std::time::{Duration, SystemTime};
@@ -7,19 +7,21 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use crate::harness::trees::{CODE, NOTES};
-use crate::harness::{BINARY, Finished, Mcp, Run, Scratch, StageProcess, wait_for};
+use crate::harness::{
+    BINARY, McpSession, ProcessOutput, RunCommand, ScratchDir, StageProcess, wait_for,
+};
 
-fn find(scratch: &Scratch, words: &str, folder: &str) -> Finished {
+fn find(scratch: &ScratchDir, words: &str, folder: &str) -> ProcessOutput {
     scratch.xerj(&["find", words, "--folder", folder]).run().exits(0)
 }
 
-fn personal_pid(scratch: &Scratch) -> i64 {
+fn personal_pid(scratch: &ScratchDir) -> i64 {
     scratch.personal_node().unwrap()["pid"].as_i64().unwrap()
 }
 
 #[test]
 fn find_starts_a_node_that_stays_until_it_is_stopped() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
     let first = find(&scratch, "SegmentReader", "shop");
     assert!(first.stdout.starts_with("src/lib.rs:") && first.stderr.is_empty(), "{first:#?}");
@@ -33,8 +35,8 @@ fn find_starts_a_node_that_stays_until_it_is_stopped() {
 }
 
 #[test]
-fn what_changed_while_the_node_was_away_is_found() {
-    let scratch = Scratch::new();
+fn changes_made_while_the_node_was_stopped_are_found() {
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
     find(&scratch, "SegmentReader", "shop");
     scratch.xerj(&["stop"]).run().exits(0);
@@ -44,7 +46,7 @@ fn what_changed_while_the_node_was_away_is_found() {
 
 #[test]
 fn a_killed_node_is_replaced() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
     find(&scratch, "SegmentReader", "shop");
     let pid = personal_pid(&scratch);
@@ -58,7 +60,7 @@ fn a_killed_node_is_replaced() {
 
 #[test]
 fn clients_that_start_together_share_one_node() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
     let start = |_| scratch.xerj(&["find", "SegmentReader", "--folder", "shop"]).start();
     for mut client in [(); 5].map(start) {
@@ -70,9 +72,9 @@ fn clients_that_start_together_share_one_node() {
 }
 
 #[test]
-fn folders_do_not_answer_for_each_other() {
-    let scratch = Scratch::new();
-    // The second index, ax-shop-notes-docs, falls under ax-shop-*.
+fn results_do_not_leak_between_folders() {
+    let scratch = ScratchDir::new();
+    // The second folder's index, `ax-shop-notes-docs`, also matches the pattern `ax-shop-*`.
     scratch.tree("shop", CODE);
     scratch.tree("shop-notes", NOTES);
     assert!(find(&scratch, "runbook", "shop-notes").stdout.contains("runbook.md:"));
@@ -81,12 +83,12 @@ fn folders_do_not_answer_for_each_other() {
 
 #[test]
 fn the_enclosing_repository_is_the_default_but_never_home() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     let home = scratch.tree("home", &[(".git/HEAD", ""), ("shop/.git/HEAD", "")]);
     let find_in = |folder| scratch.xerj(&["find", "SegmentReader"]).current_dir(folder).run();
-    find_in(home).exits(2).complains_of(&["--folder"]);
+    find_in(home).exits(2).reports_error(&["--folder"]);
     for flags in [&["find", "a", "--ca-cert", "ca.pem"][..], &["doctor", "--api-key", "key"]] {
-        scratch.xerj(flags).run().exits(2).complains_of(&["add --url"]);
+        scratch.xerj(flags).run().exits(2).reports_error(&["add --url"]);
     }
     assert!(!scratch.personal_data_dir().exists());
 
@@ -96,13 +98,13 @@ fn the_enclosing_repository_is_the_default_but_never_home() {
 
 #[test]
 fn mcp_answers_for_its_folder_and_starts_the_node_again() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
     let mut wait_for_answer = || {
         let arguments =
             json!({"query": {"match": {"defs": "SegmentReader"}}, "_source": ["ax_path"]});
-        // MCP answers from a partial index.
+        // MCP answers from a partial index, so the definition may be missing at first.
         wait_for("the definition", || {
             mcp.call("xerj_search", arguments.clone())
                 .ok()
@@ -112,25 +114,26 @@ fn mcp_answers_for_its_folder_and_starts_the_node_again() {
     wait_for_answer();
     scratch.xerj(&["stop"]).run().exits(0);
     wait_for_answer();
-    mcp.hang_up().exits(0);
+    mcp.close().exits(0);
 }
 
 #[test]
-fn hosts_that_start_together_are_greeted_at_once_and_share_one_node() {
-    let scratch = Scratch::new();
+fn concurrent_mcp_hosts_handshake_immediately_and_share_one_node() {
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
-    // No node can start while this is held.
-    let turn =
+    // No node can start while this lock is held.
+    let start_lock =
         fs::File::create(scratch.tree("home/data/xerj", &[("start.lock", "")]).join("start.lock"))
             .unwrap();
-    turn.lock().unwrap();
-    let hosts = [(); 5].map(|()| Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"])));
-    turn.unlock().unwrap();
+    start_lock.lock().unwrap();
+    let hosts =
+        [(); 5].map(|()| McpSession::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"])));
+    start_lock.unlock().unwrap();
     for mut host in hosts {
         let def = || {
             host.call("xerj_def", json!({"name": "SegmentReader"}))
                 .ok()
-                .filter(|it| it.starts_with("src/"))
+                .filter(|text| text.starts_with("src/"))
         };
         wait_for("the definition", def);
     }
@@ -139,8 +142,8 @@ fn hosts_that_start_together_are_greeted_at_once_and_share_one_node() {
 }
 
 #[test]
-fn worktrees_do_not_answer_for_each_other_even_one_inside_the_other() {
-    let scratch = Scratch::new();
+fn results_do_not_leak_between_worktrees_even_when_nested() {
+    let scratch = ScratchDir::new();
     let shop = scratch.tree("shop", &[("a.py", "def lantern(): 'main'\n"), (".git/index", "")]);
     for (name, folder) in [("beside", "elsewhere/shop"), ("inside", "shop/trees/shop")] {
         let git = shop.join(".git/worktrees").join(name);
@@ -162,12 +165,13 @@ fn worktrees_do_not_answer_for_each_other_even_one_inside_the_other() {
 
 #[test]
 fn a_newer_binary_replaces_the_node_and_an_older_one_does_not() {
-    let scratch = Scratch::new();
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
-    // By another process, since a child that this one starts meanwhile would keep the copy busy.
+    // A separate process makes the copy. Otherwise a child that another test spawns meanwhile could
+    // inherit the open file, and running the copy would fail with "text file busy".
     scratch.program("cp", &[BINARY, "upgraded"]).run().exits(0);
     find(&scratch, "SegmentReader", "shop");
-    let mut old_host = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
+    let mut old_host = McpSession::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
     let old_pid = personal_pid(&scratch);
 
     scratch.program(scratch.path("upgraded"), &["map", "--folder", "shop"]).run().exits(0);
@@ -179,11 +183,11 @@ fn a_newer_binary_replaces_the_node_and_an_older_one_does_not() {
 }
 
 #[test]
-fn mcp_ends_with_its_host_even_if_its_input_stays_open() {
-    let scratch = Scratch::new();
+fn mcp_exits_with_its_host_even_if_stdin_stays_open() {
+    let scratch = ScratchDir::new();
     scratch.tree("shop", CODE);
     let script = r#"exec 3<&0; "$0" mcp --folder shop <&3 & echo $! > pid; wait"#;
-    let mut host = Mcp::connect(&mut scratch.program("sh", &["-c", script, BINARY]));
+    let mut host = McpSession::connect(&mut scratch.program("sh", &["-c", script, BINARY]));
     let pid =
         wait_for("its id", || fs::read_to_string(scratch.path("pid")).ok()?.trim().parse().ok());
     wait_for("the node", || scratch.personal_node());
@@ -192,8 +196,8 @@ fn mcp_ends_with_its_host_even_if_its_input_stays_open() {
 }
 
 #[test]
-fn a_folder_is_forgotten_after_thirty_days_and_memories_are_not() {
-    let scratch = Scratch::new();
+fn unused_folder_is_evicted_after_thirty_days_but_memories_are_kept() {
+    let scratch = ScratchDir::new();
     for (folder, days) in [("old", 31), ("recent", 29)] {
         scratch.tree(folder, CODE);
         find(&scratch, "SegmentReader", folder);
@@ -201,7 +205,7 @@ fn a_folder_is_forgotten_after_thirty_days_and_memories_are_not() {
         asked.unwrap().set_modified(SystemTime::now() - Duration::from_hours(24 * days)).unwrap();
     }
     scratch.tree("shop", CODE);
-    let mut mcp = Mcp::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
     mcp.call("xerj_memory_store", json!({"namespace": "ax-old", "text": "kept"})).unwrap();
     scratch.xerj(&["stop"]).run().exits(0);
 
@@ -216,8 +220,8 @@ fn a_folder_is_forgotten_after_thirty_days_and_memories_are_not() {
 }
 
 #[test]
-fn a_call_during_the_first_run_gets_what_there_is_and_is_told_so() {
-    let scratch = Scratch::new();
+fn call_during_the_first_run_gets_partial_results_with_a_notice() {
+    let scratch = ScratchDir::new();
     scratch.tree("shop", &[("a.py", "def lantern():\n    pass\n")]);
     scratch.tree("shop", &[("z/slow.py", &"x = 1\n".repeat(1000))]);
     scratch.tree(
@@ -225,9 +229,11 @@ fn a_call_during_the_first_run_gets_what_there_is_and_is_told_so() {
         &[("config.toml", "[extractor]\nworkers = 2\nfile_timeout = 600\n")],
     );
     let mut command = scratch.xerj(&["mcp", "--folder", "shop"]);
-    let mut mcp = Mcp::connect(command.env("XERJ_FAILPOINTS", "hang=slow.py"));
+    let mut mcp = McpSession::connect(command.env("XERJ_FAILPOINTS", "hang=slow.py"));
     let def = || {
-        mcp.call("xerj_def", json!({"name": "lantern"})).ok().filter(|it| it.starts_with("a.py:1"))
+        mcp.call("xerj_def", json!({"name": "lantern"}))
+            .ok()
+            .filter(|text| text.starts_with("a.py:1"))
     };
     let answer = wait_for("a partial answer", def);
     assert!(answer.contains("indexing"), "{answer}");

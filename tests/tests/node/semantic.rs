@@ -1,17 +1,17 @@
-//! What a real embedder adds to `find` and to `_search`, and what they say when it cannot.
+//! Tests semantic matching in `find` and `_search`, and their replies when it is unavailable.
 
 use serde_json::{Value, json};
 
-use crate::harness::{Mock, Node, Reply, Run, Scratch};
+use crate::harness::{MockReply, MockServer, Node, RunCommand, ScratchDir};
 
 const NOTES: &[(&str, &str)] = &[
     ("fleet/garage.md", "# Garage\n\nThe automobile is serviced in March.\n"),
     ("home/list.md", "# List\n\nBuy milk and bread.\n"),
 ];
 
-fn node_with(mock: &Mock) -> Node {
-    let scratch = Scratch::new();
-    scratch.tree("etc", &[("xerj.toml", &mock.as_embedder("small"))]);
+fn node_with(mock: &MockServer) -> Node {
+    let scratch = ScratchDir::new();
+    scratch.tree("etc", &[("xerj.toml", &mock.embedder_config("small"))]);
     Node::start_in(scratch, &["--insecure", "--embed-mode", "proxy", "-c", "etc/xerj.toml"], "")
 }
 
@@ -22,8 +22,8 @@ fn find(node: &Node, request: Value) -> Value {
 }
 
 #[test]
-fn find_goes_by_meaning_too_and_by_words_when_the_embedder_fails() {
-    let mock = Mock::endpoint();
+fn find_matches_semantically_and_falls_back_to_words_when_the_embedder_fails() {
+    let mock = MockServer::endpoint();
     let node = node_with(&mock);
     node.index("notes", NOTES);
     let reply = find(&node, json!({"query": "my car", "explain": true}));
@@ -34,7 +34,7 @@ fn find_goes_by_meaning_too_and_by_words_when_the_embedder_fails() {
     assert!(reply["hits"][0]["explanation"].to_string().contains("meaning"), "{reply}");
     assert_eq!(find(&node, json!({"query": "my car", "path": "home"}))["hits"], json!([]));
 
-    mock.answer_with(|_| Reply::new(401, "no key"));
+    mock.set_handler(|_| MockReply::new(401, "no key"));
     let reply = find(&node, json!({"query": "bread"}));
     assert_eq!(reply["hits"][0]["path"], "home/list.md");
     assert!(reply["words_only"].is_string(), "{reply}");
@@ -43,7 +43,7 @@ fn find_goes_by_meaning_too_and_by_words_when_the_embedder_fails() {
 }
 
 #[test]
-fn a_semantic_search_says_that_a_folder_has_no_vectors() {
+fn semantic_search_reports_that_a_folder_has_no_vectors() {
     let node = Node::insecure();
     node.autoindex(&node.scratch.tree("notes", NOTES), "notes").arg("--no-semantic").run().exits(0);
     let by_words = node.search("notes-docs", &json!({"query": {"match": {"body": "milk"}}}));

@@ -1,11 +1,11 @@
-//! Whoever misses a file is told why it is not searched.
+//! Tests that a node explains why a file is not indexed.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::freshness::ask_until_sure;
-use crate::harness::{Mcp, Node, Run};
+use crate::freshness::ask_until_fresh;
+use crate::harness::{McpSession, Node, RunCommand};
 
 fn node_with_folder(flags: &[&str]) -> Node {
     let node = Node::insecure();
@@ -28,7 +28,7 @@ fn why(node: &Node, path: &str) -> Value {
 }
 
 #[test]
-fn each_path_has_its_reason() {
+fn why_route_gives_the_reason_for_each_path() {
     let node = node_with_folder(&[]);
     node.scratch.tree("live", &[("new.py", "")]);
     assert_eq!(why(&node, "a.py"), json!({"path": "a.py", "indexed": true}));
@@ -63,7 +63,7 @@ fn each_path_has_its_reason() {
 #[test]
 fn the_tools_give_the_same_reason() {
     let node = node_with_folder(&[]);
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     for path in ["web/build/app.js", "deploy/prod.env", "logo.bin"] {
         let reason = why(&node, path)["reason"].as_str().unwrap().to_owned();
         let error = mcp.call("xerj_read", json!({"path": format!("{path}:1")})).unwrap_err();
@@ -74,9 +74,9 @@ fn the_tools_give_the_same_reason() {
 }
 
 #[test]
-fn only_a_reply_without_hits_names_what_was_not_searched() {
+fn only_a_reply_without_hits_lists_what_was_not_searched() {
     let node = node_with_folder(&[]);
-    let mut mcp = Mcp::connect(&mut node.xerj(&["mcp"]));
+    let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     for (tool, argument) in [("grep", "pattern"), ("def", "name"), ("find", "query")] {
         let text = mcp.call(&format!("xerj_{tool}"), json!({argument: "quasar"})).unwrap();
         assert!(text.contains("not searched: deploy/prod.env (environment files)"), "{text}");
@@ -86,10 +86,10 @@ fn only_a_reply_without_hits_names_what_was_not_searched() {
 }
 
 #[test]
-fn a_watched_folder_names_the_rules_of_the_present() {
+fn watched_folder_reports_the_current_ignore_rules() {
     let node = node_with_folder(&["--watch"]);
     node.scratch.tree("live", &[(".gitignore", "*.py\n"), ("web/.gitignore", "")]);
-    let reply = ask_until_sure(&node, "grep", json!({"pattern": "x = 1"}));
+    let reply = ask_until_fresh(&node, "grep", json!({"pattern": "x = 1"}));
     let left_out = reply["indices"][0]["left_out"].to_string();
     assert!(left_out.contains(".gitignore: *.py") && !left_out.contains("build/"), "{reply}");
 }

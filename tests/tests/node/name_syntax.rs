@@ -1,4 +1,4 @@
-//! Paths and names, in the spellings that agents and their code use.
+//! Tests that the tools accept paths and names in the forms that agents and source code use.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use crate::freshness::{ask, assert_cites};
 use crate::harness::Node;
 
 #[test]
-fn what_one_tool_prints_another_accepts() {
+fn tools_accept_the_paths_and_names_that_other_tools_print() {
     let node = Node::insecure();
     let guide = "# Top\n\n## Install\n\n### Linux\napt\n### Linux\ndnf\n\n## Use\nrun\n";
     let files = [
@@ -38,9 +38,10 @@ fn what_one_tool_prints_another_accepts() {
 }
 
 #[test]
-fn names_inside_strings_that_are_code_are_uses() {
+fn names_in_format_strings_attributes_and_export_lists_count_as_uses() {
     let node = Node::insecure();
-    let rust = "const MOST: u8 = 1;\nfn a() { println!(\"{MOST:>3}\"); }\n#[serde(default = \"m::MOST\")]\nstruct S;\nfn b() { f(\"{MOST}\") }\n";
+    let rust = "const MOST: u8 = 1;\nfn a() { println!(\"{MOST:>3}\"); }\n\
+        #[serde(default = \"m::MOST\")]\nstruct S;\nfn b() { f(\"{MOST}\") }\n";
     node.index("live", &[("a.rs", rust), ("a.py", "__all__ = ['helper']\ndef helper(): pass\n")]);
     assert_cites(&node, "references", json!({"name": "MOST"}), &["a.rs:2", "a.rs:3"]);
     assert_cites(&node, "references", json!({"name": "helper"}), &["a.py:1"]);

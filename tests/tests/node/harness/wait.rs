@@ -1,30 +1,32 @@
-//! Waiting for conditions.
+//! Helpers that poll for a condition until a timeout.
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-/// Only a failing test waits this long, so it can allow for a loaded machine.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
+/// The maximum time that any wait takes. Only a failing test reaches it, so it can be long enough
+/// for a heavily loaded machine.
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(90);
 
-/// Returns the condition's first value, or panics with `what` was awaited.
+/// Polls `condition` until it returns a value. On timeout, panics with a message that names `what`.
 #[track_caller]
 pub(crate) fn wait_for<T>(what: &str, condition: impl FnMut() -> Option<T>) -> T {
     let Some(value) = poll(condition) else { panic!("gave up waiting for {what}") };
     value
 }
 
-/// For a count that is reported late: waits until it has reached `expected`, which it must not pass.
+/// Waits until a counter that is reported with a delay reaches `expected`, and asserts that it has
+/// not gone higher.
 #[track_caller]
-pub(crate) fn assert_comes_to(what: &str, expected: u64, mut count: impl FnMut() -> Value) {
+pub(crate) fn assert_count_reaches(what: &str, expected: u64, mut count: impl FnMut() -> Value) {
     let reached = wait_for(what, || count().as_u64().filter(|count| *count >= expected));
     assert_eq!(reached, expected, "{what}");
 }
 
-/// As [`wait_for`], without the panic.
+/// Polls `condition` like [`wait_for`], but returns `None` on timeout.
 pub(crate) fn poll<T>(mut condition: impl FnMut() -> Option<T>) -> Option<T> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while Instant::now() < deadline {
         if let Some(value) = condition() {
             return Some(value);

@@ -1,25 +1,27 @@
-//! What one node does holds on the others.
+//! Tests that nodes which share a cluster see each other's changes.
 
 use std::fs;
 
 use serde_json::{Value, json};
 
 use super::{cluster, node_on, post};
-use crate::harness::{Node, Run, trees};
+use crate::harness::{Node, RunCommand, trees};
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn shards_of_any_count_come_to_the_whole_tree() {
+fn shards_combine_into_the_whole_tree_for_any_shard_count() {
     let cluster = cluster();
-    let (nodes, embedded) = ([(); 3].map(|()| node_on(&cluster.url)), Node::insecure());
-    // Each machine has the tree in a place of its own.
+    let nodes = [(); 3].map(|()| node_on(&cluster.url));
+    let embedded = Node::insecure();
+    // Each node has its own copy of the tree, at a different path.
     let roots = nodes.each_ref().map(|node| node.scratch.path("tree"));
     roots.iter().for_each(|root| trees::write_many(root, 40));
-    let start = |at: usize, shard: &str| {
-        nodes[at].autoindex(&roots[at], "tree").args(["--shard", shard]).start()
+    let start = |number: usize, shard: &str| {
+        nodes[number].autoindex(&roots[number], "tree").args(["--shard", shard]).start()
     };
-    let grep =
-        |at: usize| post(&nodes[at], "/tree-docs/_grep", json!({"pattern": r"def step_\d+_3\b"}));
+    let grep = |number: usize| {
+        post(&nodes[number], "/tree-docs/_grep", json!({"pattern": r"def step_\d+_3\b"}))
+    };
 
     start(0, "1/2").finish().exits(0);
     assert_eq!(grep(2)["indices"][0]["unfinished_shards"], json!(["2/2"]));
@@ -27,9 +29,10 @@ fn shards_of_any_count_come_to_the_whole_tree() {
         nodes[2].search("tree-docs", &json!({"size": 0}))["_xerj"]["hints"][0]["code"],
         "index_incomplete"
     );
-    start(1, "2/2").finish().exits(0).ends_with("files=40");
-    for at in 0..3 {
-        let (reply, state) = (grep(at), &grep(at)["indices"][0]);
+    start(1, "2/2").finish().exits(0).has_summary("files=40");
+    for number in 0..3 {
+        let reply = grep(number);
+        let state = &grep(number)["indices"][0];
         assert_eq!(
             (&reply["total"], &state["unchecked"], &state["stale"]),
             (&json!(40), &json!(true), &Value::Null)
@@ -49,7 +52,7 @@ fn shards_of_any_count_come_to_the_whole_tree() {
     assert_eq!(nodes[0].get("/_autoindex/tree")["unfinished_shards"], Value::Null);
 
     let mut fresh = nodes[0].autoindex(&roots[0], "tree");
-    fresh.args(["--shard", "1/2", "--fresh"]).run().exits(1).complains_of(&["other shards"]);
+    fresh.args(["--shard", "1/2", "--fresh"]).run().exits(1).reports_error(&["other shards"]);
     nodes[1].xerj(&["autoindex", "remove", "tree"]).run().exits(0);
     assert_eq!(nodes[0].get("/_autoindex")["folders"], json!([]));
     assert_eq!(
@@ -60,10 +63,11 @@ fn shards_of_any_count_come_to_the_whole_tree() {
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn a_node_without_the_files_answers_every_tool_and_says_so() {
+fn node_without_the_files_answers_every_tool_and_marks_replies_unchecked() {
     let cluster = cluster();
-    let (writer, reader, embedded) =
-        (node_on(&cluster.url), node_on(&cluster.url), Node::insecure());
+    let writer = node_on(&cluster.url);
+    let reader = node_on(&cluster.url);
+    let embedded = Node::insecure();
     let root = writer.scratch.tree("shop", trees::SHOP);
     writer.scratch.tree("shop", &[("sales.csv", "city,sum\nNew York,3\n")]);
     for node in [&writer, &embedded] {
@@ -78,7 +82,7 @@ fn a_node_without_the_files_answers_every_tool_and_says_so() {
         ("map", json!({})),
     ] {
         let [own, shared, alone] = [&writer, &reader, &embedded]
-            .map(|it| post(it, &format!("/shop-docs/_{tool}"), arguments.clone()));
+            .map(|node| post(node, &format!("/shop-docs/_{tool}"), arguments.clone()));
         let places = |reply: &Value| {
             let mut hits = reply["hits"].as_array().unwrap().clone();
             hits.iter_mut().for_each(|hit| hit["score"] = Value::Null);
@@ -91,7 +95,8 @@ fn a_node_without_the_files_answers_every_tool_and_says_so() {
             (&Value::Null, &json!(true))
         );
     }
-    let search = json!({"query": {"match": {"body": "refund"}}, "_source": ["ax_path"], "fields": ["_passage"]});
+    let query = json!({"match": {"body": "refund"}});
+    let search = json!({"query": query, "_source": ["ax_path"], "fields": ["_passage"]});
     let [shared, alone] = [&reader, &embedded].map(|node| node.search("shop-docs", &search));
     assert_eq!(
         (&shared["_savings"], &shared["hits"]["hits"][0]["fields"]),
@@ -99,7 +104,7 @@ fn a_node_without_the_files_answers_every_tool_and_says_so() {
     );
     assert_eq!(reader.matches("shop-*", json!({"match": {"city": "york"}})), ["sales.csv"]);
 
-    // The cluster has them under the same names.
+    // The indices have the same names in the cluster as on the nodes.
     for (index, field, word) in [("shop-docs", "defs", "open_drawer"), ("shop-sales", "sum", "3")] {
         assert!(
             cluster.call("GET", &format!("/{index}/_count?q={field}:{word}"), "").1["count"]
@@ -108,12 +113,12 @@ fn a_node_without_the_files_answers_every_tool_and_says_so() {
         );
     }
     let other = reader.scratch.tree("other", trees::NOTES);
-    reader.autoindex(&other, "shop").run().exits(1).complains_of(&["belongs to"]);
+    reader.autoindex(&other, "shop").run().exits(1).reports_error(&["belongs to"]);
 }
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn keys_memories_and_links_hold_on_every_node_at_once() {
+fn keys_memories_and_links_are_visible_on_every_node_immediately() {
     let cluster = cluster();
     let [one, other] = [(); 2].map(|()| Node::start(&["--backend", &cluster.url]));
     post(&one, "/_memory/mine", json!({"id": "a", "text": "Deployments go out on Monday"}));
@@ -144,7 +149,7 @@ fn keys_memories_and_links_hold_on_every_node_at_once() {
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn nodes_that_write_at_once_share_one_index_and_one_mapping() {
+fn concurrent_writers_share_one_index_and_one_mapping() {
     let cluster = cluster();
     let nodes = [(); 3].map(|()| node_on(&cluster.url));
     std::thread::scope(|scope| {
@@ -166,7 +171,7 @@ fn nodes_that_write_at_once_share_one_index_and_one_mapping() {
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn the_clusters_other_indices_are_neither_shown_nor_touched() {
+fn foreign_indices_are_hidden_and_never_modified() {
     let cluster = cluster();
     for index in ["orders", "code-docs"] {
         cluster.call("PUT", &format!("/{index}/_doc/1?refresh"), r#"{"a": 1}"#);
@@ -178,13 +183,13 @@ fn the_clusters_other_indices_are_neither_shown_nor_touched() {
     assert!(status == 400 && reply.to_string().contains("did not make"), "{reply}");
     assert_eq!(node.call("PUT", "/.xerj-catalogue", "").0, 400);
     let mut fresh = node.autoindex(&node.scratch.tree("code", trees::CODE), "code");
-    fresh.arg("--fresh").run().exits(1).complains_of(&["did not make"]);
+    fresh.arg("--fresh").run().exits(1).reports_error(&["did not make"]);
     assert_eq!(cluster.call("GET", "/orders,code-docs/_count?q=a:1", "").1["count"], 2);
 }
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn a_takeover_needs_the_same_tree_and_ends_no_watch_silently() {
+fn takeover_requires_the_same_tree_and_reports_an_ended_watch() {
     let cluster = cluster();
     let [one, other] = [(); 2].map(|()| node_on(&cluster.url));
     let root = one.scratch.path("tree");
@@ -194,7 +199,7 @@ fn a_takeover_needs_the_same_tree_and_ends_no_watch_silently() {
     assert_eq!([&state["watched"], &state["unchecked"]], [false, true]);
 
     let mut unrelated = other.autoindex(&other.scratch.tree("notes", trees::NOTES), "tree");
-    unrelated.args(["--shard", "1/2"]).run().exits(1).complains_of(&["has only 0 of"]);
+    unrelated.args(["--shard", "1/2"]).run().exits(1).reports_error(&["has only 0 of"]);
     let taken = other.autoindex(&root, "tree").args(["--shard", "1/3"]).run().exits(0);
     assert!(taken.stderr.contains("ended a watch"), "{taken:?}");
     assert!(one.get("/_autoindex/tree")["warnings"][0].as_str().unwrap().contains("watch rests"));

@@ -1,4 +1,4 @@
-//! No request and no file costs time or memory without bound.
+//! Tests that no request or file can consume unbounded time or memory.
 
 use std::io::Write;
 use std::net::TcpStream;
@@ -7,13 +7,15 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Node, Run, wait_for};
+use crate::harness::{Node, RunCommand, wait_for};
 
+/// Indexes `count` Python classes, each of which defines and calls `__init__`.
 fn index_constructors(node: &Node, count: usize) {
     let folder = node.scratch.tree("app", &[]);
     for number in 0..count {
         let text = format!(
-            "from ext import Base\nclass C{number}(Base):\n    def __init__(self):\n        super().__init__()\n"
+            "from ext import Base\nclass C{number}(Base):\n    def __init__(self):\n        \
+             super().__init__()\n"
         );
         fs::write(folder.join(format!("m{number}.py")), text).unwrap();
     }
@@ -31,7 +33,7 @@ fn callees_of_a_name_with_many_definitions_are_all_counted() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn abandoned_tools_do_a_small_part_of_their_work() {
+fn tool_calls_stop_early_when_their_clients_disconnect() {
     let node = Node::insecure();
     index_constructors(&node, 1500);
     let gateway = node.stage("gateway");
@@ -53,17 +55,21 @@ fn abandoned_tools_do_a_small_part_of_their_work() {
     });
     wait_for("the work to begin", || (gateway.cpu_ticks() > start + one_answer / 2).then_some(()));
     drop(clients);
-    let left_at = gateway.cpu_ticks();
-    let at_rest = wait_for("the gateway to rest", || {
+    let at_disconnect = gateway.cpu_ticks();
+    let when_idle = wait_for("the gateway to rest", || {
         let before = gateway.cpu_ticks();
         thread::sleep(Duration::from_millis(300));
         (gateway.cpu_ticks() == before).then_some(before)
     });
-    assert!(at_rest - left_at < 4 * one_answer, "{} against {one_answer}", at_rest - left_at);
+    assert!(
+        when_idle - at_disconnect < 4 * one_answer,
+        "{} against {one_answer}",
+        when_idle - at_disconnect
+    );
 }
 
 #[test]
-fn aggregations_that_pass_their_timeout_are_left_out() {
+fn aggregations_are_omitted_after_a_timeout() {
     let node = Node::insecure();
     let bulk: String =
         (0..20_000).map(|n| format!("{{\"index\":{{}}}}\n{{\"n\":{n}}}\n")).collect();
@@ -81,7 +87,7 @@ fn aggregations_that_pass_their_timeout_are_left_out() {
 }
 
 #[test]
-fn the_context_of_grep_has_a_budget() {
+fn grep_context_is_limited_by_a_budget() {
     let node = Node::insecure();
     node.index("logs", &[("a.log", &format!("ERROR {}\n", "-".repeat(1900)).repeat(400))]);
     let request = json!({"pattern": "ERROR", "limit": 400, "context": 50}).to_string();
@@ -118,7 +124,7 @@ fn a_long_block_of_python_comments_is_parsed() {
 }
 
 #[test]
-fn switching_branches_leaves_a_bounded_history() {
+fn switching_branches_keeps_link_history_bounded() {
     let node = Node::insecure();
     let folder = node.scratch.tree("app", &[("left.py", ""), ("right.py", "")]);
     for turn in 0..10 {
@@ -131,7 +137,8 @@ fn switching_branches_leaves_a_bounded_history() {
         }
         node.index("app", &[]);
     }
-    // Each file keeps two past periods of both links, and pruning waits for half as many again.
+    // Each file keeps two past validity periods for each of its two links, and pruning starts only
+    // when there are 50% more than that.
     let counts = wait_for("the history to be pruned", || {
         Some(node.get("/_graph/app/overview")["edges"].take())
             .filter(|counts| counts["invalidated"].as_u64() <= Some(60 * 6))

@@ -1,86 +1,96 @@
-//! `/_autoindex`: the folders of a node, and their runs.
+//! Defines the bodies of the `/_autoindex` routes, which start and report on the indexing of
+//! folders.
+//!
+//! A run is one request to index a folder. A prefix is the name under which a folder is indexed,
+//! and it starts the name of each of the folder's indices.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// The body of `POST /_autoindex`, which answers with a [`FolderStatus`].
+/// The body of `POST /_autoindex`, whose reply is a [`FolderStatus`].
 ///
-/// Sending it twice is harmless: it joins a run that is under way.
+/// Sending it twice is harmless, because the second request joins the run in progress.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct StartRun {
-    /// An absolute path on the node's machine.
+    /// The absolute path of the folder on the node's machine.
     pub folder: String,
-    /// By default the folder's `ax-` prefix, which is made from its name on first use.
+    /// The prefix of the folder's indices. By default it is `ax-` followed by a name that is
+    /// derived from the folder's name on first use.
     pub prefix: Option<String>,
-    /// Go on following the disk after the first pass, also after a restart.
+    /// Whether to keep indexing changes after the first pass, even after a restart.
     pub watch: bool,
-    /// Forget what the prefix holds, and start from nothing.
+    /// Whether to discard everything that is indexed under the prefix and start again.
     pub fresh: bool,
-    /// Walk and count, and change nothing. The reply is the finished status.
+    /// Whether to only walk the folder and count, without changing the index. The reply is then the
+    /// final status.
     pub dry_run: bool,
-    /// Globs to leave out, written as in `.gitignore`.
+    /// The globs of files to leave out, in `.gitignore` syntax.
     pub exclude: Vec<String>,
-    /// Take in hidden files.
+    /// Whether to index hidden files.
     pub hidden: bool,
-    /// Disregard ignore files.
+    /// Whether to disregard ignore files such as `.gitignore`.
     pub no_ignore: bool,
-    /// Follow symbolic links.
+    /// Whether to follow symbolic links.
     pub follow_symlinks: bool,
-    /// Make no vectors.
+    /// Whether to skip computing embedding vectors.
     pub no_semantic: bool,
-    /// Derive no links.
+    /// Whether to skip deriving links between files.
     pub no_graph: bool,
-    /// The brain that derived links go to; by default the prefix.
+    /// The link graph ("brain") that the derived links belong to. It defaults to the prefix.
     pub brain: Option<String>,
-    /// `I/N`: only the files of one of N shards, into which their paths split the tree.
+    /// A shard in the form `I/N`. The files are split into N shards by their paths, and only shard
+    /// I is indexed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<String>,
 }
 
 impl StartRun {
-    /// What the reason starts with when the node's disk lacks the folder.
+    /// The start of the error message when the node cannot find or read the folder on its own disk.
     pub const UNREADABLE: &str = "cannot read the folder";
 }
 
-/// The body and the reply of `POST /_relay/{call}`, which is for `xerj autoindex` alone.
+/// The request body and the reply of `POST /_relay/{call}`. Only `xerj autoindex` uses this route,
+/// to send a folder that the node cannot read itself.
+#[deprecated = "rename:RelayMessage"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Relayed {
-    /// The version of the format.
+    /// The version of the message format.
     pub format: u32,
-    /// A message between stages, in Base64.
+    /// A protobuf message between pipeline stages, encoded in Base64.
     pub message: String,
 }
 
 impl Relayed {
-    /// The status of work whose epoch is over.
+    /// The HTTP status for work that belongs to an earlier epoch of its folder, and must be started
+    /// again.
     pub const STALE: u16 = 410;
 }
 
 /// The reply of `GET /_autoindex`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct FolderList {
-    /// In the order of their prefixes.
+    /// The indexed folders, ordered by prefix.
     pub folders: Vec<FolderStatus>,
 }
 
-/// A folder and its latest run: the reply of `GET /_autoindex/{prefix}`.
+/// The reply of `GET /_autoindex/{prefix}`, which describes a folder and its latest run.
 ///
-/// With `?wait_ms=N` that route answers when the run ends, or after N milliseconds.
+/// With `?wait_ms=N`, the route replies when the run ends or after N milliseconds.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct FolderStatus {
-    /// The folder's indices are `<prefix>-*`.
+    /// The folder's prefix. Its indices are named `<prefix>-*`.
     pub prefix: String,
-    /// Absolute, with links resolved.
+    /// The absolute path of the folder, with symbolic links resolved.
     pub folder: String,
-    /// Rises with each run of this prefix.
+    /// The number of the latest run, which increases with each run of this prefix.
     pub run: u64,
-    /// The state of that run.
+    /// The state of the latest run.
     pub state: RunState,
-    /// Whether the node follows the disk.
+    /// Whether the node watches the folder for changes.
     pub watch: bool,
     /// The shard that this node indexes.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -88,71 +98,73 @@ pub struct FolderStatus {
     /// The shards whose latest run is missing or incomplete.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfinished_shards: Vec<String>,
-    /// Only other nodes of a shared backend index it.
+    /// Whether the folder is indexed only by other nodes that share the same backend.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub elsewhere: bool,
-    /// What the run found.
+    /// The numbers of files that the run found, indexed and removed.
     #[serde(flatten)]
     pub counts: FileCounts,
-    /// Files in the index when the run ended.
+    /// The number of files in the index when the run ended.
     pub files: u64,
-    /// Documents in the folder's indices when the run ended.
+    /// The number of documents in the folder's indices when the run ended.
     pub records: u64,
-    /// Indices under the prefix, `-docs` among them.
+    /// The number of indices under the prefix, including the `-docs` index.
     pub datasets: u64,
-    /// Those that hold the rows of tables, the largest first.
+    /// The indices that hold the rows of tables, with the largest first.
     pub dataset_indices: Vec<DatasetIndex>,
-    /// Tables whose rows have no index, and which are searched as text.
+    /// The number of tables whose rows have no index, and which are searchable only as text.
     pub text_only_tables: u64,
-    /// Files that should have been readable and were not.
+    /// The number of files that should have been readable but were not.
     pub junk_files: u64,
-    /// Files that are indexed as text, with some or all of their definitions missing.
+    /// The number of files that are indexed as text, with some or all of their definitions missing.
     pub text_only_files: u64,
-    /// Files that are indexed with a remark: a part is left out, or values do not fit a column.
+    /// The number of files that are indexed with a remark, for example because a part was left out
+    /// or some values do not fit their column.
     pub remark_files: u64,
-    /// The rules that left something out.
+    /// The rules that excluded files from the run.
     pub left_out: Vec<LeftOut>,
-    /// Present while the run is under way.
+    /// The progress of the run. It is present only while the run is in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
-    /// Absent with `no_semantic`. They trail the run.
+    /// The progress of embedding, which continues after the run ends. It is absent with
+    /// `no_semantic`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vectors: Option<Vectors>,
-    /// How long the run took, or has taken.
+    /// The duration of the run so far, in milliseconds.
     pub elapsed_ms: u64,
-    /// When the last complete run started, in epoch milliseconds.
+    /// The time when the last complete run started, in epoch milliseconds.
     pub indexed_at: Option<u64>,
-    /// The cause and the cure, when the run failed or a watched folder cannot be updated.
+    /// The cause and the remedy, if the run failed or a watched folder cannot be updated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// Things that the user should know, such as overlapping prefixes.
+    /// Warnings for the user, for example about overlapping prefixes.
     pub warnings: Vec<String>,
 }
 
-/// The index of the tables that have the same columns.
+/// The index that holds the rows of a group of tables with the same columns.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct DatasetIndex {
-    /// `<prefix>-<dataset>`.
+    /// The name of the index, which has the form `<prefix>-<dataset>`.
     pub index: String,
-    /// Of all its tables.
+    /// The total number of rows in its tables.
     pub rows: u64,
-    /// Files, sheets and tables of databases.
+    /// The number of its tables, each of which is a file, a sheet or a database table.
     pub tables: u64,
 }
 
-/// Where a run stands.
+/// The state of a run.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RunState {
-    /// Under way, or waiting for a stage to restart.
+    /// The run is in progress, or is waiting for a pipeline stage to restart.
     #[default]
     Running,
-    /// The folder is searchable and durable.
+    /// The run has finished, so the folder is searchable and durable.
     Completed,
-    /// Stopped on request; its work is kept.
+    /// The run was stopped on request. The work that it did is kept.
     Cancelled,
-    /// Stopped by the error in its status; its work is kept.
+    /// The run was stopped by the error in its status. The work that it did is kept.
     Failed,
 }
 
@@ -167,119 +179,130 @@ impl fmt::Display for RunState {
     }
 }
 
-/// What a run did with the files that it met; in a dry run, what it would do.
+/// The numbers of files that a run processed or, in a dry run, would process.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct FileCounts {
-    /// Files that the rules let in.
+    /// The number of files that no rule excluded.
     pub seen: u64,
-    /// Those that were new or changed.
+    /// The number of those files that were new or changed.
     pub indexed: u64,
-    /// Those that were known already.
+    /// The number of those files that were already up to date.
     pub unchanged: u64,
-    /// Files that were known and are gone, or now left out.
+    /// The number of previously indexed files that were deleted or are now excluded.
     pub removed: u64,
-    /// New or changed files that hold no text to index, or could not be read.
+    /// The number of new or changed files that have no text to index, or could not be read.
     pub skipped: u64,
 }
 
-/// A rule that kept files or folders out of a run.
+/// A rule that excluded files or directories from a run, and how many it excluded.
+#[deprecated = "rename:ExclusionCount"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct LeftOut {
-    /// Such as `.gitignore: target/` or `hidden files (--hidden takes them in)`.
+    /// A description of the rule, such as `.gitignore: target/` or
+    /// `hidden files (--hidden takes them in)`.
     pub rule: String,
-    /// Files and folders; what is inside such a folder is not counted.
+    /// The number of excluded files and directories. The contents of an excluded directory are not
+    /// counted.
     pub count: u64,
-    /// The first of them.
+    /// The first path that the rule excluded.
     pub example: String,
 }
 
-/// Whether one path is indexed: the reply of `GET /_autoindex/{prefix}/why?path=P`.
+/// The reply of `GET /_autoindex/{prefix}/why?path=P`, which says whether one path is indexed.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct PathStatus {
     /// The path, relative to the folder.
     pub path: String,
-    /// Whether the file, or for a folder any file in it, is in the index.
+    /// Whether the file is in the index. For a directory, it is whether any file under it is.
     pub indexed: bool,
-    /// Why it is not.
+    /// The reason why the path is not indexed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The pattern that leaves it out, such as `*.log`.
+    /// The pattern that excludes the path, such as `*.log`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
-    /// The ignore file that holds the pattern. It is relative to the folder if it lies inside.
+    /// The ignore file that contains the pattern. The path is relative to the folder if the file is
+    /// inside it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule_file: Option<String>,
 }
 
-/// How far a run is.
+/// The progress of a run.
+#[deprecated = "rename:RunProgress"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Progress {
-    /// `starting`, `walk`, `index` or `checkpoint`. The command line adds `vectors`.
+    /// The current phase: `starting`, `walk`, `index` or `checkpoint`. The command line adds a
+    /// `vectors` phase.
     pub phase: String,
-    /// Files that are dealt with.
+    /// The number of files that have been processed.
     pub items_done: u64,
-    /// Unknown until the walk has ended.
+    /// The total number of files, which is unknown until the walk has ended.
     pub items_total: Option<u64>,
-    /// Bytes read, of the files that need reading.
+    /// The number of bytes read so far from the files that need reading.
     pub bytes_done: u64,
-    /// Unknown until the walk has ended.
+    /// The total size of those files, which is unknown until the walk has ended.
     pub bytes_total: Option<u64>,
-    /// What holds the run up: `walker`, `extractor`, `indexer`, `backend`, `client` or `other-node`.
+    /// The current bottleneck: `walker`, `extractor`, `indexer`, `backend`, `client` or
+    /// `other-node`.
     pub waiting_on: String,
 }
 
-/// How far a folder's texts are embedded.
+/// The progress of embedding a folder's texts.
+#[deprecated = "rename:EmbeddingProgress"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Vectors {
-    /// `lexical-1`, or the model.
+    /// The name of the embedder, which is `lexical-1` or the name of a model.
     pub embedder: String,
-    /// Texts that have a vector.
+    /// The number of texts that have a vector.
     pub done: u64,
-    /// Texts that should have one, as far as they are counted.
+    /// The number of texts that need a vector, as far as they have been counted.
     pub total: u64,
-    /// Texts that the endpoint refuses while it embeds others. Nothing waits for them.
+    /// The number of texts that the endpoint rejects although it embeds others. Nothing waits for
+    /// these texts.
     pub refused: u64,
-    /// How one of those begins, and what the endpoint answered.
+    /// The start of one rejected text, and the endpoint's response to it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
-    /// Whether everything that is searchable by words has its vector, or was refused one.
+    /// Whether every searchable text either has its vector or was rejected.
     pub complete: bool,
-    /// What holds the rest up, such as `embedder` or the download of its model.
+    /// What the remaining texts are waiting for, such as `embedder` or the download of its model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_on: Option<String>,
-    /// The cause and the cure, if the last attempt failed. The node goes on trying.
+    /// The cause and the remedy, if the last attempt failed. The node keeps retrying.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// The attempts that have failed in a row.
+    /// The number of consecutive failed attempts.
     pub failures: u32,
 }
 
-/// The reply of `GET /_autoindex/{prefix}/skipped`, which takes `from` and `size` (10,000).
+/// The reply of `GET /_autoindex/{prefix}/skipped`. The route is paged by `from` and `size`, which
+/// defaults to 10,000.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct SkippedFiles {
-    /// All of them, also those past `size`.
+    /// The total number of skipped files, on all pages.
     pub total: u64,
-    /// Junk first, then those indexed as text only, then the rest; each by path.
+    /// One page of files. Unreadable files come first, then those indexed only as text, and then
+    /// the rest. Each group is ordered by path.
     pub files: Vec<SkippedFile>,
-    /// The rules that left something out of the latest run.
+    /// The rules that excluded files from the latest run.
     pub left_out: Vec<LeftOut>,
 }
 
-/// A file that is not indexed, or not in full.
+/// A file that is not indexed, or is only partly indexed.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct SkippedFile {
-    /// Relative to the folder.
+    /// The path of the file, relative to the folder.
     pub path: String,
-    /// Why.
+    /// The reason why the file, or part of it, was skipped.
     pub reason: String,
-    /// It should have been readable.
+    /// Whether the file should have been readable but was not.
     pub junk: bool,
-    /// Its text is searchable all the same.
+    /// Whether the file's text is searchable nevertheless.
     pub indexed: bool,
-    /// The reason is a remark on how it was read.
+    /// Whether the reason is only a remark on how the file was read.
     pub remark: bool,
 }

@@ -1,22 +1,22 @@
-//! The body of every failed request.
+//! Defines the body of the reply to every failed request.
 
 use serde::{Deserialize, Serialize};
 
-/// Elasticsearch's error shape, without the parts that clients have no use for.
+/// An error in Elasticsearch's format, without the fields that clients do not need.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ErrorReply {
-    /// What went wrong.
+    /// The type and the description of the error.
     pub error: ErrorCause,
     /// The HTTP status.
     pub status: u16,
 }
 
-/// What went wrong.
+/// The type and the description of an error.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ErrorCause {
-    /// For programs, such as `index_not_found_exception`.
+    /// The machine-readable type, such as `index_not_found_exception`.
     #[serde(rename = "type")]
     pub kind: String,
-    /// For people: the cause and the cure.
+    /// A message for people, which gives the cause and the remedy.
     pub reason: String,
 }

@@ -1,5 +1,5 @@
-//! Keeps users' text as text: spells out the characters that would break a line, drive a terminal
-//! or reverse what follows them.
+//! Makes untrusted text safe to print, by escaping the characters that would break a line, control
+//! a terminal or reverse the text direction.
 //!
 //! ```
 //! assert_eq!(xerj_api::escape::one_line("a\x1b[2J\nb"), r"a\u{1b}[2J\nb");
@@ -7,40 +7,44 @@
 
 use std::borrow::Cow;
 
-/// Whether a terminal or a reader of lines would act on it. A tab only takes room.
+/// Returns whether a terminal or a line-based reader would interpret the character. A tab is only
+/// whitespace, and needs no escape.
+#[deprecated = "rename:needs_escape"]
 pub fn is_active(character: char) -> bool {
     let breaks_or_reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     breaks_or_reorders || (character.is_control() && character != '\t')
 }
 
-/// The text with its active characters as Rust writes them.
+/// Escapes the unsafe characters in `text`, in Rust's syntax, so that it prints as one line.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    spelt(text, |character| character.escape_default().to_string())
+    escape_with(text, |character| character.escape_default().to_string())
 }
 
-/// The same JSON without active characters in its strings, of which JSON itself escapes only some.
+/// Escapes the unsafe characters in the strings of a JSON text, without changing its value. JSON
+/// itself requires only some of them to be escaped.
 pub fn json(json: &str) -> Cow<'_, str> {
-    spelt(json, |character| match character {
-        // No string holds these bare, so they lie between values.
+    escape_with(json, |character| match character {
+        // A JSON string cannot contain these unescaped, so they are whitespace between values.
         '\n' | '\r' => character.into(),
         _ => format!("\\u{:04x}", u32::from(character)),
     })
 }
 
-/// What [`one_line`] may have made `line` from, if that is another text.
+/// Reverses [`one_line`]. Returns `None` if `line` contains no escape that it could have produced.
+#[deprecated = "rename:unescape"]
 pub fn restored(line: &str) -> Option<String> {
     let mut pieces = line.split('\\');
     let mut text = pieces.next()?.to_owned();
     for piece in pieces {
-        let (character, rest) = spelling_at(piece).unwrap_or(('\\', piece));
+        let (character, rest) = parse_escape(piece).unwrap_or(('\\', piece));
         text.push(character);
         text.push_str(rest);
     }
     (text != line).then_some(text)
 }
 
-/// The active character that text after a backslash spells, and the rest.
-fn spelling_at(text: &str) -> Option<(char, &str)> {
+/// Parses the text after a backslash. Returns the escaped character and the remaining text.
+fn parse_escape(text: &str) -> Option<(char, &str)> {
     match text.split_at_checked(1)? {
         ("n", rest) => Some(('\n', rest)),
         ("r", rest) => Some(('\r', rest)),
@@ -52,19 +56,19 @@ fn spelling_at(text: &str) -> Option<(char, &str)> {
     }
 }
 
-fn spelt(text: &str, spell: fn(char) -> String) -> Cow<'_, str> {
+fn escape_with(text: &str, escape: fn(char) -> String) -> Cow<'_, str> {
     if !text.contains(is_active) {
         return text.into();
     }
-    let mut plain = String::with_capacity(text.len());
+    let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
         if is_active(character) {
-            plain.push_str(&spell(character));
+            escaped.push_str(&escape(character));
         } else {
-            plain.push(character);
+            escaped.push(character);
         }
     }
-    plain.into()
+    escaped.into()
 }
 
 #[cfg(test)]
@@ -72,7 +76,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn active_characters_are_spelt_out_and_come_back() {
+    fn escaped_characters_round_trip() {
         let text = "a\x1b[2J\n\r\u{9b}\u{202e}\u{2028}\té\\b";
         let line = one_line(text);
         assert_eq!(line, "a\\u{1b}[2J\\n\\r\\u{9b}\\u{202e}\\u{2028}\té\\b");

@@ -1,4 +1,8 @@
-//! `/_graph`: the links of a brain.
+//! Defines the bodies of the `/_graph` routes.
+//!
+//! A brain is a named graph whose nodes are memories, files or arbitrary names. Each link holds
+//! during a span of time. A link that has ended is called retired, and is kept so that the graph
+//! can be queried at an earlier time.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -6,330 +10,336 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// A moment as a request gives it. Replies give epoch milliseconds.
+/// A point in time as a request gives it. Replies always use epoch milliseconds.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(untagged, expecting = "a time must be whole epoch milliseconds or RFC 3339")]
 pub enum Time {
-    /// Epoch milliseconds.
+    /// A number of epoch milliseconds.
     Millis(i64),
-    /// RFC 3339, or epoch milliseconds in digits.
+    /// An RFC 3339 timestamp, or epoch milliseconds as a string of digits.
     Text(String),
 }
 
-/// What a link rests on.
+/// The source that supports a link.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Evidence {
-    /// The words that say it.
+    /// The text that states the link.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
-    /// Where they are, such as a file's path.
+    /// Where the text comes from, such as the path of a file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
-    /// In bytes from the start of the source's text.
+    /// The byte offset of the quote in the source's text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offset: Option<u64>,
-    /// Counted from 1.
+    /// The line of the quote, counted from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
 }
 
-/// `POST /_graph/{brain}/link`.
+/// The body of `POST /_graph/{brain}/link`, which creates a link.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct LinkRequest {
-    /// A memory's id, a file's path, or any other name.
+    /// The source node: a memory's id, a file's path, or any other name.
     pub src: String,
-    /// The same.
+    /// The destination node, in the same form as `src`.
     pub dst: String,
-    /// What `src` is to `dst`.
+    /// The type of the link, which says how `src` relates to `dst`.
     #[serde(rename = "type")]
     pub kind: String,
-    /// What it rests on.
+    /// The source that supports the link.
     pub evidence: Option<Evidence>,
-    /// From 0 to 1; by default 1.
+    /// The strength of the link, from 0 to 1. The default is 1.
     pub weight: Option<f64>,
-    /// From 0 to 1; by default 1.
+    /// The confidence in the link, from 0 to 1. The default is 1.
     pub confidence: Option<f64>,
-    /// Since when it holds; by default now.
+    /// The time from which the link holds. The default is now.
     pub valid_at: Option<Time>,
 }
 
 /// The reply to a [`LinkRequest`].
+#[deprecated = "rename:LinkReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Linked {
-    /// To retire it by.
+    /// The id of the link, which is needed to retire it.
     pub edge_id: String,
-    /// False if the brain had it.
+    /// Whether the link is new. It is false if the brain already had the link.
     pub created: bool,
-    /// The link as it now stands.
+    /// The current state of the link.
     pub edge: Edge,
-    /// Its two ends.
+    /// The two nodes of the link, by id.
     pub nodes: BTreeMap<String, GraphNode>,
-    /// The ends that are neither a memory nor a file.
+    /// Those of the two nodes that are neither a memory nor a file.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown_nodes: Vec<String>,
-    /// What the caller may not expect.
+    /// Notes on anything that the caller may not expect.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }
 
-/// `DELETE /_graph/{brain}/link/{edge_id}`.
+/// The arguments of `DELETE /_graph/{brain}/link/{edge_id}`, which retires a link.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct UnlinkRequest {
-    /// When it ceased to hold; by default now.
+    /// The time at which the link stopped holding. The default is now.
     pub invalid_at: Option<Time>,
 }
 
 /// The reply to an [`UnlinkRequest`].
+#[deprecated = "rename:UnlinkReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Unlinked {
-    /// As it was asked for.
+    /// The id from the request.
     pub edge_id: String,
-    /// Whether this request retired it.
+    /// Whether this request retired the link.
     pub invalidated: bool,
-    /// The time that this request gave it.
+    /// The end time that this request set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invalid_at: Option<i64>,
-    /// The time that it had, and keeps.
+    /// The end time that the link keeps, if it was already retired.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub already_invalid_at: Option<i64>,
 }
 
-/// One link.
+/// A directed link between two nodes.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Edge {
-    /// Follows from `src`, `type`, `dst` and `valid_at`.
+    /// The id, which is derived from `src`, `type`, `dst` and `valid_at`.
     pub edge_id: String,
-    /// The node that it leaves.
+    /// The source node.
     pub src: String,
-    /// The node that it reaches.
+    /// The destination node.
     pub dst: String,
-    /// What `src` is to `dst`.
+    /// The type of the link, which says how `src` relates to `dst`.
     #[serde(rename = "type")]
     pub kind: String,
-    /// The first millisecond in which it holds.
+    /// The first epoch millisecond in which the link holds.
     pub valid_at: i64,
-    /// The first in which it no longer does.
+    /// The first epoch millisecond in which the link no longer holds, if it is retired.
     pub invalid_at: Option<i64>,
-    /// From 0 to 1.
+    /// The strength of the link, from 0 to 1.
     pub weight: f64,
-    /// From 0 to 1.
+    /// The confidence in the link, from 0 to 1.
     pub confidence: f64,
-    /// The first that was given.
+    /// The first evidence that was given for the link.
     pub evidence: Option<Evidence>,
-    /// What repeats have added.
+    /// The evidence that later requests for the same link added.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub more_evidence: Vec<Evidence>,
-    /// `autoindex` read it from a file.
+    /// Whether `autoindex` derived the link from a file.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub derived: bool,
 }
 
-/// Which of a node's links.
+/// The direction of links, as seen from a node.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
-    /// Those that leave it.
+    /// The links that leave the node.
     Out,
-    /// Those that reach it.
+    /// The links that point to the node.
     In,
-    /// All.
+    /// The links in both directions.
     #[default]
     Both,
 }
 
-/// `GET /_graph/{brain}/ego`.
+/// The arguments of `GET /_graph/{brain}/ego`, which returns the neighbourhood (the ego graph) of
+/// one node.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct EgoRequest {
-    /// An id, or a file's path.
+    /// The node to start from, given as an id or a file's path.
     pub node: Option<String>,
-    /// 1 or 2; by default 1.
+    /// The number of links to follow, which is 1 or 2. The default is 1.
     pub hops: Option<u8>,
-    /// By default both.
+    /// The direction in which to follow links. The default is both.
     pub direction: Option<Direction>,
-    /// Only links of these types.
+    /// The types of link to follow. The default is all types.
     pub types: Option<LinkTypes>,
-    /// How many links to show; by default 100.
+    /// The maximum number of links to return. The default is 100.
     pub limit: Option<usize>,
-    /// By default now.
+    /// The time at which to view the graph. The default is now.
     pub as_of: Option<Time>,
-    /// Also the links that were retired by then.
+    /// Whether to include the links that were retired by that time.
     pub include_expired: Option<bool>,
 }
 
-/// Some types of link.
+/// A list of link types, in either of two forms.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(untagged, expecting = "types must be a list of names, or names joined by commas")]
 pub enum LinkTypes {
-    /// One an item.
+    /// A JSON array of names.
     List(Vec<String>),
-    /// Joined by commas.
+    /// One string of comma-separated names.
     Joined(String),
 }
 
 /// The reply to an [`EgoRequest`].
+#[deprecated = "rename:EgoReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Ego {
-    /// As it was asked for.
+    /// The name of the brain in the request.
     pub brain: String,
-    /// As links name it.
+    /// The id of the starting node, as links spell it.
     pub node: String,
-    /// The moment that the reply is true of.
+    /// The time that the reply describes, in epoch milliseconds.
     pub as_of: i64,
-    /// What the caller may not expect.
+    /// Notes on anything that the caller may not expect.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// For a node that the brain does not know: what may have been meant.
+    /// Similar node names, if the brain does not know the requested node.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub close_names: Vec<String>,
-    /// What was left out.
+    /// The numbers of links and nodes that the reply omits.
     pub not_shown: NotShown,
-    /// By hop. Of one node: live before retired, outgoing before incoming, the heaviest first.
+    /// The links, ordered by hop. For each node, live links come before retired ones, outgoing
+    /// before incoming, and higher weights first.
     pub edges: Vec<ReachedEdge>,
-    /// The other nodes of those links.
+    /// The nodes that those links lead to.
     pub neighbors: Vec<Neighbor>,
-    /// The node and its neighbours, by id.
+    /// The starting node and its neighbours, by id.
     pub nodes: BTreeMap<String, GraphNode>,
 }
 
-/// A link, and how a walk came to it.
+/// A link that a traversal followed.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct ReachedEdge {
-    /// The link.
+    /// The link itself.
     #[serde(flatten)]
     pub edge: Edge,
-    /// 1 for the node's own links.
+    /// The hop at which the link was reached. It is 1 for the starting node's own links.
     pub hop: u8,
-    /// As seen from the end that is nearer to the node.
+    /// The direction of the link, as seen from the end that is nearer to the starting node.
     pub direction: Direction,
 }
 
-/// A node that a walk came to.
+/// A node that a traversal reached.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Neighbor {
-    /// As links name it.
+    /// The id of the node, as links spell it.
     pub id: String,
-    /// How many links away it is.
+    /// The number of links between the starting node and this one.
     pub hop: u8,
 }
 
-/// What an [`Ego`] leaves out.
+/// The numbers of links and nodes that an [`EgoReply`] omits.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct NotShown {
-    /// Links past the limit.
+    /// The number of links beyond the limit.
     pub edges: usize,
-    /// Retired links, which `include_expired` shows.
+    /// The number of retired links, which `include_expired` would show.
     pub expired: usize,
-    /// Neighbours whose own links were not looked at, since the limit was reached.
+    /// The number of neighbours whose own links were not examined, because the limit was reached.
     pub unexplored_nodes: usize,
 }
 
-/// What a node is.
+/// The description of a node.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct GraphNode {
-    /// What it stands for.
+    /// What the node represents.
     pub kind: NodeKind,
     /// A note's title, another file's name, or the start of a memory's text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
-    /// A file's path in its folder.
+    /// For a file, its path within the indexed folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// The index that holds a file.
+    /// For a file, the name of the index that holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index: Option<String>,
 }
 
-/// What a node stands for.
+/// What a node represents.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum NodeKind {
-    /// A memory of the namespace that has the brain's name.
+    /// A memory in the namespace that has the same name as the brain.
     Memory,
-    /// A file of one of the brain's folders.
+    /// A file in one of the brain's folders.
     File,
-    /// A file that such a folder has had.
+    /// A file that has been removed from one of those folders.
     RemovedFile,
-    /// A name that only links have.
+    /// A name that occurs only in links.
     Unknown,
 }
 
-/// `GET /_graph/{brain}/overview`.
+/// The arguments of `GET /_graph/{brain}/overview`, which summarises a brain.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct OverviewRequest {
-    /// By default now.
+    /// The time at which to view the graph. The default is now.
     pub as_of: Option<Time>,
-    /// How many hubs to show in each direction; by default 10.
+    /// The number of hubs to return for each direction. The default is 10.
     pub top: Option<usize>,
 }
 
 /// The reply to an [`OverviewRequest`].
+#[deprecated = "rename:OverviewReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Overview {
-    /// As it was asked for.
+    /// The name of the brain in the request.
     pub brain: String,
-    /// Whether it has links, memories or a folder.
+    /// Whether the brain has any links, memories or folders.
     pub exists: bool,
-    /// The moment that the reply is true of.
+    /// The time that the reply describes, in epoch milliseconds.
     pub as_of: i64,
-    /// What the caller may not expect.
+    /// Notes on anything that the caller may not expect.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// How many links it has.
+    /// The numbers of links in each state.
     pub edges: EdgeCounts,
-    /// The types of its live links, the commonest first.
+    /// The types of the live links, with the most common first.
     pub types: Vec<TypeCount>,
     /// The nodes with the most live links.
     pub hubs: Hubs,
 }
 
-/// The links of a brain, by their state at one moment.
+/// The numbers of links in a brain, by their state at one point in time.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct EdgeCounts {
-    /// The sum of the others.
+    /// The sum of the other three counts.
     pub total: u64,
-    /// Those that hold.
+    /// The number of links that hold at that time.
     pub live: u64,
-    /// Those that were retired by then.
+    /// The number of links that were retired by that time.
     pub invalidated: u64,
-    /// Those whose `valid_at` is later.
+    /// The number of links whose `valid_at` is after that time.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub not_yet_valid: u64,
 }
 
-/// How common a type is.
+/// The number of live links of one type.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct TypeCount {
-    /// The type.
+    /// The link type.
     #[serde(rename = "type")]
     pub kind: String,
-    /// Its live links.
+    /// The number of live links of this type.
     pub live: u64,
 }
 
 /// The nodes with the most live links.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Hubs {
-    /// By those that reach them.
+    /// The nodes with the most incoming links.
     #[serde(rename = "in")]
     pub incoming: Vec<Hub>,
-    /// By those that leave them.
+    /// The nodes with the most outgoing links.
     #[serde(rename = "out")]
     pub outgoing: Vec<Hub>,
 }
 
-/// One of [`Hubs`].
+/// A node that has many live links.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Hub {
-    /// As links name it.
+    /// The id of the node, as links spell it.
     pub id: String,
-    /// Its live links in that direction.
+    /// The number of its live links in the direction of the list that it is in.
     pub live: u64,
-    /// What it is.
+    /// The description of the node.
     #[serde(flatten)]
     pub node: GraphNode,
 }
@@ -360,7 +370,7 @@ impl FromStr for Direction {
 }
 
 impl LinkTypes {
-    /// Each name.
+    /// Returns the type names as a list.
     pub fn into_names(self) -> Vec<String> {
         match self {
             Self::List(names) => names,

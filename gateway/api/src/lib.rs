@@ -1,7 +1,20 @@
-//! The requests and replies of xerj's own HTTP routes.
+//! Defines the requests and replies of xerj's own HTTP routes.
 //!
 //! The gateway serves these types and every client reads them, so the two cannot drift apart.
-//! Requests refuse unknown fields; replies accept them, so that a client works with a newer node.
+//! Requests reject unknown fields. Replies accept them, so that a client works with a newer node.
+//!
+//! The types fall into these groups:
+//!
+//! - Indexing a folder (`/_autoindex`) uses [`StartRun`] and [`FolderStatus`].
+//! - The code tools share [`CodeRequest`] and [`Reply`]. Each tool's own types are in the
+//!   `xerj-code` crate.
+//! - Agent memories (`/_memory`) use [`StoreRequest`] and [`RecallRequest`].
+//! - The link graph (`/_graph`) uses [`LinkRequest`], [`EgoRequest`] and [`Edge`].
+//! - API keys (`/_security`) use [`CreateKey`] and [`RoleDescriptor`].
+//! - Monitoring uses [`Pipeline`] and [`Health`].
+//! - Every failed request returns an [`ErrorReply`].
+//!
+//! The [`escape`] module makes text from indexed files safe to print.
 
 mod autoindex;
 mod code;

@@ -1,160 +1,165 @@
-//! `/_memory`: what an agent keeps between sessions.
+//! Defines the bodies of the `/_memory` routes, which store texts that an agent wants to keep
+//! between sessions.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-/// `POST /_memory/{namespace}`.
+/// The body of `POST /_memory/{namespace}`, which stores a memory.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct StoreRequest {
-    /// What to remember.
+    /// The text to remember.
     pub text: String,
-    /// The memory that has it is replaced. One is made up if there is none.
+    /// The id of the memory. An existing memory with this id is replaced. If the id is absent, one
+    /// is generated.
     pub id: Option<String>,
-    /// An object, which is kept as it is written.
+    /// A JSON object, which is stored exactly as it is written.
     pub metadata: Option<Box<RawValue>>,
-    /// The caller's own embedding. A namespace's first one sets the length of all.
+    /// The caller's own embedding. The first vector in a namespace sets the length for all later
+    /// ones.
     pub vector: Option<Vec<f32>>,
-    /// Whether to store nothing if a near copy is there, unless `id` is a memory's. A threshold
-    /// implies it.
+    /// Whether to skip storing if a near-duplicate exists. It has no effect if `id` names an
+    /// existing memory. Setting `dedup_threshold` implies it.
     pub dedup: Option<bool>,
-    /// The least score of a near copy, from 0 to 1; 0.95 by default.
+    /// The minimum similarity of a near-duplicate, from 0 to 1. The default is 0.95.
     pub dedup_threshold: Option<f32>,
 }
 
-/// What became of a [`StoreRequest`].
+/// The reply to a [`StoreRequest`].
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct StoreReply {
-    /// Of the memory, or of the one that it duplicates.
+    /// The id of the stored memory, or of the existing memory that it duplicates.
     pub id: String,
-    /// Where it is.
+    /// The namespace of the memory.
     pub namespace: String,
-    /// False if it replaced a memory, or duplicates one.
+    /// Whether a new memory was created. It is false after a replacement and for a duplicate.
     pub created: bool,
-    /// It took the place of a memory with its id.
+    /// Whether an existing memory with the same id was replaced.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub replaced: bool,
-    /// Nothing was stored.
+    /// Whether nothing was stored because a near-duplicate exists.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub deduplicated: bool,
-    /// The text of the duplicate, which is kept in place of the one that was sent.
+    /// The text of the existing duplicate, which is kept instead of the text that was sent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-    /// How near the duplicate is; 1 for the same text.
+    /// The similarity of the duplicate. It is 1 for identical text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
-    /// What could not be done, though the memory is on disk.
+    /// Warnings about steps that failed, although the memory itself is on disk.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
 
-/// `POST /_memory/{namespace}/_recall`: by `vector`, else by `query`, else the newest.
+/// The body of `POST /_memory/{namespace}/_recall`. It searches by `vector` if that is present, and
+/// otherwise by `query`. With neither, it returns the newest memories.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct RecallRequest {
-    /// To compare with the vectors that were stored.
+    /// A vector to compare with the vectors that callers stored.
     pub vector: Option<Vec<f32>>,
-    /// Words to match.
+    /// The text to search for.
     pub query: Option<String>,
-    /// Whether `query` is embedded, and not matched by its words.
+    /// Whether to match `query` by its embedding instead of by its words.
     pub semantic: Option<bool>,
-    /// How many hits; 10 by default.
+    /// The maximum number of hits. The default is 10.
     pub k: Option<usize>,
-    /// A query on `metadata.*`, or a list of them.
+    /// A query on the `metadata.*` fields, or a list of such queries.
     pub filter: Option<Value>,
-    /// The share of a score, from 0 to 1, that comes from being newer.
+    /// The fraction of the score, from 0 to 1, that depends on how recent a memory is.
     pub recency_weight: Option<f32>,
-    /// How links count.
+    /// How the link graph affects the results.
     pub graph: Option<GraphCoupling>,
 }
 
-/// How the links of a namespace's brain count in a recall.
+/// The options for using a namespace's link graph (its brain) in a recall.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct GraphCoupling {
-    /// What becomes of the memories that the links do not reach.
+    /// The treatment of memories that cannot be reached from the seeds.
     pub mode: GraphMode,
     /// The ids of the nodes to start from.
     pub seeds: Vec<String>,
-    /// How many links to follow: 1 by default, or 2.
+    /// The number of links to follow, which is 1 or 2. The default is 1.
     pub hops: Option<u8>,
-    /// Only links of these types.
+    /// The types of link to follow. The default is all types.
     pub types: Option<Vec<String>>,
-    /// In a blend: the share of a score, from 0 to 1, that comes from links; 0.3 by default.
+    /// In `blend` mode, the fraction of the score, from 0 to 1, that comes from links. The default
+    /// is 0.3.
     pub weight: Option<f32>,
 }
 
-/// What becomes of the memories that links do not reach.
+/// The treatment of memories that cannot be reached from the seeds of a recall.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum GraphMode {
-    /// They are left out.
+    /// Unreachable memories are left out.
     Restrict,
-    /// They rank lower.
+    /// Unreachable memories rank lower.
     Blend,
 }
 
-/// The answer to a [`RecallRequest`].
+/// The reply to a [`RecallRequest`].
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct RecallReply {
-    /// Where they are from.
+    /// The namespace that was searched.
     pub namespace: String,
-    /// The best first.
+    /// The matching memories, with the best first.
     pub hits: Vec<Memory>,
-    /// Why hits may be missing, and what of the request had no effect.
+    /// Warnings about why hits may be missing, and about arguments that had no effect.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
 
-/// `GET /_memory/{namespace}`.
+/// The reply of `GET /_memory/{namespace}`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct MemoryList {
-    /// Where they are from.
+    /// The namespace that was listed.
     pub namespace: String,
-    /// How many it has in all.
+    /// The total number of memories in the namespace.
     pub count: u64,
-    /// One page of them, the newest first.
+    /// One page of memories, with the newest first.
     pub entries: Vec<Memory>,
 }
 
-/// One memory.
+/// A stored memory.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Memory {
-    /// Also its name as a node of the namespace's brain.
+    /// The id of the memory, which is also its node name in the namespace's link graph.
     pub id: String,
-    /// As it was sent.
+    /// The text exactly as it was sent.
     pub text: String,
-    /// As it was sent, or `{}`.
+    /// The metadata exactly as it was sent, or `{}` if there was none.
     pub metadata: Box<RawValue>,
-    /// In epoch milliseconds.
+    /// The time when the memory was stored, in epoch milliseconds.
     pub stored_at: u64,
-    /// In a recall.
+    /// The relevance of the memory. It is present only in the reply to a recall.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f32>,
 }
 
-/// `DELETE /_memory/{namespace}/{id}`.
+/// The reply of `DELETE /_memory/{namespace}/{id}`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ForgetReply {
-    /// Where it was.
+    /// The namespace in the request.
     pub namespace: String,
-    /// Its id.
+    /// The id in the request.
     pub id: String,
-    /// Whether there was such a memory.
+    /// Whether the memory existed.
     pub forgotten: bool,
 }
 
-/// `DELETE /_memory/{namespace}`.
+/// The reply of `DELETE /_memory/{namespace}`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct DropReply {
-    /// Its name.
+    /// The namespace in the request.
     pub namespace: String,
-    /// Whether there was such a namespace.
+    /// Whether the namespace existed.
     pub dropped: bool,
 }

@@ -1,4 +1,5 @@
-//! `/_security`: keys and roles, in Elasticsearch's shapes.
+//! Defines the bodies of the `/_security` routes, which manage API keys and their roles in
+//! Elasticsearch's format.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
@@ -6,79 +7,83 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
-/// With a name after it, the index on which access to a namespace and its brain is granted.
+/// The prefix of the index name on which access to a memory namespace and its link graph is
+/// granted. The namespace's name follows it.
 pub const MEMORY_PREFIX: &str = ".xerj-memory-";
 
-/// By name. A key may do what any of its descriptors allows.
+/// Role descriptors by name. A key may do whatever any of its descriptors allows.
 pub type RoleDescriptors = BTreeMap<String, RoleDescriptor>;
 
-/// What a key may do.
+/// A set of privileges that a key is granted.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RoleDescriptor {
-    /// Privileges on the node as a whole.
+    /// The privileges on the node as a whole.
     pub cluster: Vec<String>,
-    /// Privileges on indices.
+    /// The privileges on indices.
     #[serde(alias = "index")]
     pub indices: Vec<IndexPrivileges>,
-    /// For people.
+    /// A description for people to read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    /// For programs.
+    /// Arbitrary data for the caller's own use.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub metadata: Map<String, Value>,
-    /// Elasticsearch lists this and the next two, so a descriptor that was copied has them.
+    /// This field is ignored. Elasticsearch returns it and the next two fields, so they are
+    /// accepted in a descriptor that was copied from there.
     #[serde(skip_serializing)]
     pub transient_metadata: Map<String, Value>,
-    /// Must be empty.
-    #[serde(skip_serializing, deserialize_with = "nothing")]
+    /// Application privileges are not supported, so this list must be empty.
+    #[serde(skip_serializing, deserialize_with = "empty_list")]
     pub applications: (),
-    /// Must be empty.
-    #[serde(skip_serializing, deserialize_with = "nothing")]
+    /// Impersonation is not supported, so this list must be empty.
+    #[serde(skip_serializing, deserialize_with = "empty_list")]
     pub run_as: (),
 }
 
-fn nothing<'de, D: serde::Deserializer<'de>>(list: D) -> Result<(), D::Error> {
-    match Vec::<serde::de::IgnoredAny>::deserialize(list)?.len() {
-        0 => Ok(()),
-        _ => Err(serde::de::Error::custom("it is not supported, and must be empty")),
+/// Accepts only an empty list.
+fn empty_list<'de, D: serde::Deserializer<'de>>(list: D) -> Result<(), D::Error> {
+    if Vec::<serde::de::IgnoredAny>::deserialize(list)?.is_empty() {
+        Ok(())
+    } else {
+        Err(serde::de::Error::custom("it is not supported, and must be empty"))
     }
 }
 
-/// Some privileges on some indices.
+/// A set of privileges on the indices that match some patterns.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct IndexPrivileges {
-    /// Names, in which `*` stands for any text.
+    /// The index names, in which `*` matches any text.
     #[serde(deserialize_with = "one_or_many")]
     pub names: Vec<String>,
-    /// Such as `read`.
+    /// The names of the privileges, such as `read`.
     #[serde(deserialize_with = "one_or_many")]
     pub privileges: Vec<String>,
-    /// Changes nothing, since no index is restricted.
+    /// This flag has no effect, because xerj has no restricted indices.
     #[serde(default)]
     pub allow_restricted_indices: bool,
 }
 
-/// A descriptor that has a name on every node.
+/// A built-in role, which every node knows by name.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
-    /// Everything.
+    /// The key may do everything.
     Admin,
-    /// Reads, writes, and makes indices.
+    /// The key may read, write and create indices.
     Writer,
-    /// Reads.
+    /// The key may read indices.
     Reader,
-    /// Sees names, sizes and progress, and no content.
+    /// The key may see names, sizes and progress, but no content.
     Monitor,
 }
 
 impl Role {
-    /// Each, from the widest on.
+    /// All built-in roles, starting with the most privileged.
     pub const ALL: [Self; 4] = [Self::Admin, Self::Writer, Self::Reader, Self::Monitor];
 
-    /// As requests and flags spell it.
+    /// Returns the name of the role as requests and flags spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Admin => "admin",
@@ -88,7 +93,8 @@ impl Role {
         }
     }
 
-    /// Its privileges on the indices with these names.
+    /// Returns a descriptor that grants this role on the indices with the given names.
+    #[deprecated = "rename:descriptor_for"]
     pub fn on(self, names: &[impl ToString]) -> RoleDescriptor {
         let (cluster, privileges): (&[_], &[_]) = match self {
             Self::Admin => (&["all"], &["all"]),
@@ -127,93 +133,95 @@ impl FromStr for Role {
     }
 }
 
-/// The body of `POST /_security/api_key`. With neither roles nor descriptors, the key is an
-/// administrator's.
+/// The body of `POST /_security/api_key`. If it has neither roles nor descriptors, the new key is
+/// an administrator's key.
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CreateKey {
-    /// For people. Several keys may share one.
+    /// A name for people to read. Several keys may share a name.
     pub name: String,
-    /// A span of time such as `30d`.
+    /// The lifetime of the key, such as `30d`.
     pub expiration: Option<String>,
-    /// Each on every index.
+    /// The built-in roles to grant, each on every index.
     pub roles: Vec<Role>,
-    /// The key's own.
+    /// The custom roles to grant.
     pub role_descriptors: RoleDescriptors,
-    /// For programs.
+    /// Arbitrary data for the caller's own use.
     pub metadata: Map<String, Value>,
 }
 
-/// The only reply that holds a secret. It has no `Debug`, so that it cannot reach a log.
+/// The reply to a [`CreateKey`] request, and the only reply that contains a secret. It does not
+/// implement `Debug`, so that it cannot end up in a log.
 #[derive(Deserialize, Serialize)]
 pub struct CreatedKey {
-    /// By which it is listed and revoked.
+    /// The id by which the key is listed and revoked.
     pub id: String,
-    /// As it was given.
+    /// The name from the request.
     pub name: String,
-    /// In epoch milliseconds.
+    /// The time when the key expires, in epoch milliseconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expiration: Option<u64>,
-    /// The secret.
+    /// The secret part of the key.
     pub api_key: String,
-    /// The key to send: the id and the secret, in Base64.
+    /// The credential that clients send, which is the id and the secret encoded in Base64.
     pub encoded: String,
 }
 
 /// The reply of `GET /_security/api_key`.
 #[derive(Debug, Deserialize, Serialize)]
 pub struct KeyList {
-    /// The oldest first.
+    /// The keys, with the oldest first.
     pub api_keys: Vec<KeyInfo>,
 }
 
-/// A key without its secret. Times are in epoch milliseconds.
+/// The description of a key, without its secret. Times are in epoch milliseconds.
 #[derive(Debug, Deserialize, Serialize)]
 pub struct KeyInfo {
-    /// By which it is revoked.
+    /// The id by which the key is revoked.
     pub id: String,
-    /// As it was given.
+    /// The name that the key was created with.
     pub name: String,
-    /// When it was made.
+    /// The time when the key was created.
     pub creation: u64,
-    /// When it ends by itself.
+    /// The time when the key expires.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expiration: Option<u64>,
-    /// Whether it is revoked.
+    /// Whether the key has been revoked.
     pub invalidated: bool,
-    /// Since when.
+    /// The time when the key was revoked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub invalidation: Option<u64>,
-    /// As it was given.
+    /// The metadata that the key was created with.
     pub metadata: Map<String, Value>,
-    /// What it may do.
+    /// The privileges of the key.
     pub role_descriptors: RoleDescriptors,
 }
 
-/// The body of `DELETE /_security/api_key`: either ids or a name.
+/// The body of `DELETE /_security/api_key`, which selects keys either by id or by name.
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RevokeKeys {
-    /// As they are listed.
+    /// The ids of the keys to revoke.
     #[serde(alias = "id", deserialize_with = "one_or_many")]
     pub ids: Vec<String>,
-    /// Of every key to revoke. `*` stands for any text.
+    /// The name of the keys to revoke, in which `*` matches any text.
     pub name: Option<String>,
-    /// With neither of those, every key.
+    /// Whether to revoke every key, if neither ids nor a name are given.
     pub owner: bool,
 }
 
-/// Its reply.
+/// The reply to a [`RevokeKeys`] request.
 #[derive(Debug, Deserialize, Serialize)]
 pub struct RevokedKeys {
-    /// The ids that this request revoked.
+    /// The ids of the keys that this request revoked.
     pub invalidated_api_keys: Vec<String>,
-    /// Those that were revoked before.
+    /// The ids of the selected keys that were already revoked.
     pub previously_invalidated_api_keys: Vec<String>,
-    /// Always 0, since a request revokes all its keys or none.
+    /// This is always 0, because a request revokes either all of its keys or none.
     pub error_count: u32,
 }
 
+/// Accepts either one string or a list of strings.
 fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string, or a list of strings")]

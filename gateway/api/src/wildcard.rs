@@ -1,6 +1,6 @@
-//! Patterns for the names of indices and fields, in which only `*` is special.
+//! Matches the names of indices and fields against patterns in which only `*` is special.
 
-/// Whether `name` matches `pattern`.
+/// Returns whether `name` matches `pattern`, in which each `*` matches any text.
 pub fn matches_wildcard(pattern: &str, name: &str) -> bool {
     let mut pieces = pattern.split('*');
     let Some(mut rest) = pieces.next().and_then(|first| name.strip_prefix(first)) else {

@@ -1,64 +1,71 @@
-//! How a code tool presents itself over HTTP, over MCP and on the command line.
+//! Defines how a code tool presents itself over HTTP, over MCP and on the command line.
 //!
-//! A tool's request struct is the only declaration of its arguments. serde reads it from the body of
-//! an HTTP request, clap derives the command's flags from it, and the MCP server builds its schema
-//! from those flags. Each field's doc comment is therefore what both agents and people read.
+//! A tool's request struct is the only declaration of its arguments. serde reads it from the body
+//! of an HTTP request, clap derives the command's flags from it, and the MCP server builds its
+//! schema from those flags. The doc comment of each field is therefore both the command's help and
+//! the MCP parameter description.
 
 use clap::builder::RangedU64ValueParser;
 use xerj_api::{CodeRequest, MAX_LIMIT};
 
-/// Turns a path that was typed in a terminal into the path that the node knows.
+/// A function that converts a path typed in a terminal into the path by which the node knows the
+/// file.
 pub type Locate<'a> = &'a dyn Fn(&str) -> String;
 
 /// Describes a tool to its users. The tool's request struct implements it.
 pub trait Interface: CodeRequest + clap::Args {
-    /// What an agent reads when it chooses a tool.
+    /// The MCP tool description, which an agent reads when it chooses a tool.
     const DESCRIPTION: &str;
-    /// The line about the command in `xerj --help`.
+    /// The one-line description of the command in `xerj --help`.
     const SUMMARY: &str;
-    /// The end of the command's own help.
+    /// The examples that are printed at the end of the command's own help.
     const EXAMPLES: &str;
-    /// The name of the command. If it differs from the tool's name, that is an alias for it.
+    /// The name of the command. If it differs from the tool's name, the tool's name is accepted as
+    /// an alias.
     const COMMAND: &str = Self::NAME;
-    /// The arguments that MCP does not offer.
+    /// The arguments that are left out of the MCP schema.
     const HIDDEN_FROM_AGENTS: &[&str] = &[];
-    /// Whether the node must be sent `max_tokens` even when the reply is rendered as text. Otherwise
-    /// the renderer applies it, because it can shorten each hit where the node would drop whole ones.
+    /// Whether `max_tokens` must be sent to the node even when the reply is rendered as text. By
+    /// default the renderer applies the limit, because it can shorten each hit whereas the node
+    /// would drop whole hits.
     const NODE_APPLIES_MAX_TOKENS: bool = false;
-    /// Whether the command behaves like grep in a pipe. Only hits then go to standard output, and
+    /// Whether the command behaves like grep in a pipe. If so, only hits go to standard output, and
     /// the exit code is 1 for no match and 2 for an error.
     const IS_FILTER: bool = false;
 
-    /// Further ways to give the arguments on the command line, such as ripgrep's flags.
+    /// Extra arguments that only the command line accepts, such as ripgrep's flags.
     type Shorthands: clap::Args;
 
-    /// Completes a request that was typed in a terminal. The error is a message about usage.
+    /// Completes a request that was typed in a terminal, by applying the shorthands and converting
+    /// its paths with `locate`. The error is a usage message.
     fn complete(
         &mut self,
         shorthands: Self::Shorthands,
         locate: Locate<'_>,
     ) -> Result<(), &'static str>;
 
-    /// A regular expression for the text to highlight in a terminal.
+    /// Returns a regular expression for the text to highlight in a terminal.
     fn highlight(&self) -> Option<String> {
         None
     }
 
-    /// Whether the reply is a list of files, of which a pipe gets only the paths.
+    /// Returns whether the reply is a list of files, in which case only the paths are written to a
+    /// pipe.
     fn lists_files(&self) -> bool {
         false
     }
 }
 
-/// For a command that has no [`Interface::Shorthands`].
+/// The [`Interface::Shorthands`] of a command that has no extra arguments.
 #[derive(clap::Args)]
 pub struct NoShorthands {}
 
+/// Returns the clap parser for a `--limit` flag.
 pub(crate) fn limit_parser() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=MAX_LIMIT as u64)
 }
 
-/// Locates each of the paths that were given.
+/// Converts each path argument that is present with `locate`.
 pub(crate) fn locate_all<const N: usize>(paths: [&mut Option<String>; N], locate: Locate<'_>) {
     for path in paths.into_iter().flatten() {
         *path = locate(path);

@@ -1,147 +1,66 @@
-//! xerj's code tools: ranking, verification and resolution above the engine.
+//! Implements xerj's code tools: `find`, `grep`, `def`, `references`, `read` and `map`.
 //!
-//! Each tool is the [`Tool`] of its request, in a module of its name. They share `scope` (which
-//! files a request means), `name` (which definitions), `paths`, `file` (lines and definitions),
-//! `places` (pages and sheets) and `role` (source before tests). `links` is no tool: it gives
-//! brains the links between files.
+//! A [`Tool`] answers a request from one or more indexed folders, each of which is a [`Corpus`]. It
+//! returns a reply with hits, or a [`ToolError`]. All text comes from the index. The gateway then
+//! checks the cited files against the disk.
 //!
-//! Nothing here reads a file from the disk: the gateway checks what is cited.
+//! # The parts of a tool
+//!
+//! Each tool is one module under [`tools`], with three parts:
+//!
+//! - `request.rs` declares the request and the reply. The request struct is the only declaration of
+//!   the tool's arguments: the HTTP body, the MCP schema and the command's flags are all derived
+//!   from it, as [`interface`] explains.
+//! - `mod.rs` computes the answer, by implementing [`Tool`] for the request.
+//! - `render.rs` turns the reply into plain text, by implementing [`render::Render`].
+//!
+//! [`tools::visit_all`] is the one list of tools. The gateway, the MCP server and the command line
+//! all register their tools from it.
+//!
+//! # Shared modules
+//!
+//! - [`render`] holds the rendering that the tools share: size budgets, numbered excerpts, totals,
+//!   and warnings about the state of an index.
+//! - `resolve` does name resolution. It follows scopes, types and imports from the use of a name to
+//!   its definition.
+//! - [`engine`] implements the traits of [`xerj_format::lookup`] on the node's own tantivy indices.
+//!   The tools use only those traits, so they also work on an OpenSearch cluster.
+//! - `links` resolves the links between files (Markdown links, wikilinks and imports) for the graph
+//!   API. Its entry point is [`FolderLinks`].
+//!
+//! The remaining modules are small helpers. `scope`, `path_pattern` and `user_path` turn path
+//! arguments into file filters. `symbol_name` and `definitions` look up definitions by name.
+//! `lines`, `enclosing`, `sections` and `document_pages` navigate within one file, and `file_role`
+//! ranks source code before tests and documentation.
 
+mod corpus;
+mod definitions;
+mod document_pages;
+mod enclosing;
 pub mod engine;
-mod file;
+mod error;
+mod file_role;
 pub mod interface;
+mod limits;
+mod lines;
 mod links;
-mod name;
 mod parallel;
 mod path_pattern;
 mod paths;
-mod places;
 pub mod render;
 mod resolve;
-mod role;
 mod scope;
 mod sections;
+mod symbol_name;
+mod tool;
 pub mod tools;
+mod user_path;
 
-use std::collections::BTreeSet;
-use std::fmt::Display;
-use std::sync::Arc;
-
-use xerj_api::{Cites, MAX_LIMIT, ReplyTo};
-use xerj_format::lookup::{EngineError, Index};
-use xerj_proto::Folder;
-
-use crate::interface::Interface;
+pub use crate::corpus::Corpus;
+pub use crate::error::{Result, ToolError};
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, Written};
 pub use crate::path_pattern::indexed_spelling;
-use crate::render::Render;
-pub use crate::scope::relative_path;
+pub use crate::tool::Tool;
 pub use crate::tools::find::PassagePicker;
 pub use crate::tools::grep::Pattern;
-
-const BYTES_PER_TOKEN: usize = 4;
-
-/// The definitions in one reply share this much text.
-const MAX_QUOTED_BYTES: usize = 32 << 20;
-
-/// A result with a [`ToolError`].
-pub type Result<T> = std::result::Result<T, ToolError>;
-
-/// Answers one kind of request.
-pub trait Tool: Interface<Hit: Send, Summary: Send> + Render + Send + Sync + 'static {
-    /// Blocks. `corpora` is not empty.
-    fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>>;
-
-    /// The files that the request itself names, which may be newer than the index.
-    fn named_files(&self, _corpus: &Corpus) -> Vec<String> {
-        Vec::new()
-    }
-
-    /// The files that a reply cites beside its hits.
-    fn summarised_files(_summary: &Self::Summary) -> Vec<&str> {
-        Vec::new()
-    }
-
-    /// The files of a folder that an answer, or the lack of one, rests on.
-    fn files_to_check(
-        &self,
-        corpus: &Corpus,
-        reply: Option<&ReplyTo<Self>>,
-    ) -> Result<BTreeSet<String>> {
-        let mut files = BTreeSet::from_iter(self.named_files(corpus));
-        let Some(reply) = reply else { return Ok(files) };
-        let own_index = corpus.folder.docs_index();
-        let hits = reply.hits.iter().map(Cites::file).filter(|(index, _)| *index == own_index);
-        files.extend(hits.map(|(_, path)| path.to_owned()));
-        // These do not say which folder they are in.
-        let suggested =
-            reply.suggestions.iter().filter_map(|text| tools::def::suggested_path(text));
-        for path in suggested.chain(Self::summarised_files(&reply.summary)) {
-            if let Some(path) = relative_path(path, &corpus.folder)
-                && corpus.index.stamp(&path)?.is_some()
-            {
-                files.insert(path);
-            }
-        }
-        Ok(files)
-    }
-}
-
-/// A folder, and its index as of one moment.
-#[derive(Clone)]
-pub struct Corpus {
-    /// From the catalogue.
-    pub folder: Arc<Folder>,
-    /// From the engine.
-    pub index: Arc<dyn Index>,
-}
-
-/// Why a tool gave no answer.
-#[derive(Debug, thiserror::Error)]
-pub enum ToolError {
-    /// The request is at fault. The message names the cure.
-    #[error("{0}")]
-    Invalid(String),
-    /// The request names what is not in the index. The message offers what is.
-    #[error("{0}")]
-    NotFound(String),
-    /// A path in the request names no indexed file, or a file without indexed text.
-    #[error("{message}")]
-    UnknownPath {
-        /// The path as the user gave it, without a `:LINE`.
-        path: String,
-        /// What is wrong, and which paths the user may have meant.
-        message: String,
-    },
-    /// The engine is at fault.
-    #[error(transparent)]
-    Engine(#[from] EngineError),
-}
-
-impl From<xerj_format::FormatError> for ToolError {
-    fn from(error: xerj_format::FormatError) -> Self {
-        Self::Engine(error.into())
-    }
-}
-
-impl From<xerj_proto::fault::Fault> for ToolError {
-    fn from(fault: xerj_proto::fault::Fault) -> Self {
-        Self::Engine(fault.into())
-    }
-}
-
-/// The most text that each of `hits` may quote: `usual`, unless the reply would grow too large.
-fn bytes_per_hit(hits: usize, usual: usize) -> usize {
-    usual.min(MAX_QUOTED_BYTES / hits.max(1))
-}
-
-fn checked_limit(limit: Option<usize>, default: usize) -> Result<usize> {
-    from_one_to(MAX_LIMIT, "limit", limit.unwrap_or(default))
-}
-
-fn from_one_to<T: From<u8> + Ord + Display>(most: T, argument: &str, given: T) -> Result<T> {
-    if given < T::from(1) || given > most {
-        return Err(ToolError::Invalid(format!("{argument} must be from 1 to {most}")));
-    }
-    Ok(given)
-}
+pub use crate::user_path::relative_path;

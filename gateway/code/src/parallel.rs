@@ -6,13 +6,14 @@ use xerj_proto::fault::{CancellationToken, check_cancelled};
 
 use crate::Result;
 
-/// Held by the one request that uses the pool. rayon finishes the work that it has before it takes
-/// more, so a quick request that queued there would wait for a slow one.
+/// The lock that the one request using rayon's pool holds. rayon finishes its current work before
+/// it takes more, so a quick request that queued there would wait for a slow one.
 static POOL: Mutex<()> = Mutex::new(());
 
-/// Maps `items` in order, and stops at the first error or when the request is cancelled.
+/// Applies `work` to each item in parallel, and returns the results in order. It stops at the first
+/// error, or when the request is cancelled.
 ///
-/// While another request has the pool, the calling thread does the work itself.
+/// While another request is using the pool, the calling thread does the work itself.
 pub(crate) fn try_map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R> + Sync,
@@ -49,14 +50,14 @@ mod tests {
 
     #[test]
     fn every_thread_stops_when_the_client_leaves() {
-        let interest = Mutex::new(Some(CancelOnDrop::default()));
+        let cancel_guard = Mutex::new(Some(CancelOnDrop::default()));
         let started = AtomicUsize::new(0);
-        let leave = |_| {
-            interest.lock().take();
+        let disconnect = |_| {
+            cancel_guard.lock().take();
             started.fetch_add(1, Ordering::Relaxed);
             Ok(())
         };
-        let work = interest.lock().as_ref().unwrap().in_work(|| try_map(0..10_000, leave));
+        let work = cancel_guard.lock().as_ref().unwrap().in_work(|| try_map(0..10_000, disconnect));
         assert!(work().is_err());
         assert!(started.load(Ordering::Relaxed) <= rayon::current_num_threads());
     }
@@ -64,7 +65,7 @@ mod tests {
     #[test]
     fn a_request_does_not_wait_for_the_pool() {
         let _other_request = POOL.lock();
-        let places = try_map(0..3, |number| Ok((number, rayon::current_thread_index())));
-        assert_eq!(places.unwrap(), [(0, None), (1, None), (2, None)]);
+        let results = try_map(0..3, |number| Ok((number, rayon::current_thread_index())));
+        assert_eq!(results.unwrap(), [(0, None), (1, None), (2, None)]);
     }
 }

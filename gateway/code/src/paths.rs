@@ -1,12 +1,13 @@
-//! Paths relative to an indexed folder, whose own is the empty one.
+//! Manipulates paths that are relative to an indexed folder, whose root is the empty path.
 
-/// Without its last `/`.
+/// Returns the directory that contains `path`, without a trailing `/`.
 pub(crate) fn folder_of(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
-/// `relative` as seen from `folder`, unless it leads out of the indexed folder.
-pub(crate) fn joined(folder: &str, relative: &str) -> Option<String> {
+/// Resolves `relative` against the directory `folder`. Returns `None` if the result would be
+/// outside the indexed folder.
+pub(crate) fn join_path(folder: &str, relative: &str) -> Option<String> {
     let mut components = Vec::new();
     for component in folder.split('/').chain(relative.split('/')) {
         match component {
@@ -18,12 +19,12 @@ pub(crate) fn joined(folder: &str, relative: &str) -> Option<String> {
     Some(components.join("/"))
 }
 
-/// A folder and those around it, up to the indexed one.
+/// Returns `folder` and each directory above it, ending with the root of the indexed folder.
 pub(crate) fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |it| (!it.is_empty()).then(|| folder_of(it)))
+    std::iter::successors(Some(folder), |current| (!current.is_empty()).then(|| folder_of(current)))
 }
 
-/// How many components of `near` a path does not share.
+/// Returns the number of components of `near` that follow its common prefix with `path`.
 pub(crate) fn distance(path: &str, near: &str) -> usize {
     let shared = path.split('/').zip(near.split('/')).take_while(|(a, b)| a == b).count();
     near.split('/').count() - shared

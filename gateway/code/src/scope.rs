@@ -1,19 +1,17 @@
-//! Which files the `path`, `exclude` and `language` of a request mean.
-
-use std::path::Path;
+//! Converts a request's `path`, `exclude` and `language` arguments into a file filter for each
+//! folder.
 
 use itertools::Itertools;
 use xerj_format::lookup::{Filter, Selector};
-use xerj_proto::Folder;
 use xerj_proto::fault::close_names;
 use xerj_proto::path::file_name;
 
-use crate::path_pattern::{exclusion, indexed_spelling, pattern, strip_folder};
-use crate::paths::joined;
+use crate::path_pattern::{exclude_pattern, indexed_spelling, path_pattern};
+use crate::user_path::{relative_path, split_location};
 use crate::{Corpus, Result, ToolError};
 
-/// Other names for languages, and families that people mean by one name.
-const LANGUAGE_NAMES: &[(&[&str], &[&str])] = &[
+/// Aliases for languages, each with the indexed language names that it stands for.
+const LANGUAGE_ALIASES: &[(&[&str], &[&str])] = &[
     (&["c#", "cs"], &["csharp"]),
     (&["c++", "cc", "cxx"], &["cpp"]),
     (&["f#"], &["fsharp"]),
@@ -31,37 +29,39 @@ const LANGUAGE_NAMES: &[(&[&str], &[&str])] = &[
     (&["ts", "typescript"], &["typescript", "tsx"]),
 ];
 
-/// The arguments that narrow a request. An empty one is as good as none.
+/// The arguments that restrict a request to some files. An empty argument counts as absent.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Narrowing<'a> {
+pub(crate) struct ScopeArguments<'a> {
     pub(crate) path: Option<&'a str>,
     pub(crate) exclude: Option<&'a str>,
     pub(crate) language: Option<&'a str>,
 }
 
-/// One folder's share of a request.
-pub(crate) struct Scope<'a> {
+/// A folder to search, together with the filter that selects its files for one request.
+pub(crate) struct FolderScope<'a> {
     pub(crate) corpus: &'a Corpus,
     pub(crate) filter: Filter,
 }
 
-impl Narrowing<'_> {
-    /// The folders in which the path names something. A path or a language that names nothing
-    /// anywhere is an error, since an empty answer would be taken for "no match".
-    pub(crate) fn scopes(self, corpora: &[Corpus]) -> Result<Vec<Scope<'_>>> {
-        let [path, exclude, language] = [self.path, self.exclude, self.language]
-            .map(|text| text.map(str::trim).filter(|text| !text.is_empty()));
-        let languages =
-            language.map(|name| languages(name, corpora)).transpose()?.unwrap_or_default();
+impl ScopeArguments<'_> {
+    /// Returns a scope for each folder in which `path` matches a file. A path or a language that
+    /// matches nothing in any folder is an error, since an empty answer would be mistaken for "no
+    /// match".
+    pub(crate) fn scopes(self, corpora: &[Corpus]) -> Result<Vec<FolderScope<'_>>> {
+        let path = non_blank(self.path);
+        let exclude = non_blank(self.exclude);
+        let languages = match non_blank(self.language) {
+            Some(name) => matching_languages(name, corpora)?,
+            None => Vec::new(),
+        };
         let mut scopes = Vec::new();
         for corpus in corpora {
-            let path = path.map(|text| pattern(text, corpus)).transpose()?;
-            let exclude = exclude.map(|text| exclusion(text, corpus)).transpose()?;
-            if !matches!(path, Some(None)) {
-                scopes.push(Scope {
-                    corpus,
-                    filter: Filter { path: path.flatten(), exclude, languages: languages.clone() },
-                });
+            let path = path.map(|text| path_pattern(text, corpus)).transpose()?;
+            let exclude = exclude.map(|text| exclude_pattern(text, corpus)).transpose()?;
+            let path_matches_nothing = matches!(path, Some(None));
+            if !path_matches_nothing {
+                let filter = Filter { path: path.flatten(), exclude, languages: languages.clone() };
+                scopes.push(FolderScope { corpus, filter });
             }
         }
         match path {
@@ -71,57 +71,20 @@ impl Narrowing<'_> {
     }
 }
 
-/// `path` as the index spells it, unless it leads out of the folder.
-pub fn relative_path(path: &str, folder: &Folder) -> Option<String> {
-    let inside = match strip_folder(path, &folder.root) {
-        Some(inside) => inside,
-        // Whether a detour such as `/a/../folder` leads here would tell whether `/a` exists.
-        None if path.starts_with('/') && path.split('/').any(|part| part == "..") => return None,
-        // The folder may have been named by way of a link.
-        None if path.starts_with('/') => {
-            let is_root = |outer: &&Path| {
-                outer.canonicalize().is_ok_and(|real| real == Path::new(&folder.root))
-            };
-            Path::new(path)
-                .strip_prefix(Path::new(path).ancestors().find(is_root)?)
-                .ok()?
-                .to_str()?
-        }
-        None => path,
-    };
-    joined("", inside)
-}
-
-/// Takes `:LINE`, `:LINE:COLUMN` or `:START-END` off a path.
-pub(crate) fn split_location(location: &str) -> (&str, Option<(u32, Option<u32>)>) {
-    let location = location.trim().trim_end_matches(':');
-    let split = || {
-        let (path, lines) = location.rsplit_once(':')?;
-        if let Some((start, end)) = lines.split_once('-') {
-            return Some((path, Some((start.parse().ok()?, Some(end.parse().ok()?)))));
-        }
-        let last = lines.parse().ok()?;
-        let before =
-            path.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse().ok()?)));
-        let (path, line) = before.unwrap_or((path, last));
-        Some((path, Some((line, None))))
-    };
-    split().unwrap_or((location, None))
-}
-
-/// The file that a `path` argument may name.
+/// Returns the relative path of the file that a `path` argument may name. The list has at most one
+/// item.
 pub(crate) fn named_file(path: Option<&str>, corpus: &Corpus) -> Vec<String> {
     let typed = path.and_then(|path| relative_path(split_location(path).0, &corpus.folder));
-    // The tool itself reports an index that cannot be read.
+    // An unreadable index is ignored here, because the tool itself reports that error.
     typed.map(|path| indexed_spelling(&path, corpus).unwrap_or(path)).into_iter().collect()
 }
 
-/// The error for a path that names no indexed file, with those that it may have meant.
+/// Builds the error for a path that matches no indexed file, with suggestions of similar paths.
 pub(crate) fn unknown_path(path: &str, corpora: &[Corpus]) -> ToolError {
-    let all = |corpus: &Corpus| corpus.index.files(Selector::All, &Filter::default());
-    let files: Vec<_> = corpora.iter().flat_map(all).flatten().collect();
+    let all_files = |corpus: &Corpus| corpus.index.files(Selector::All, &Filter::default());
+    let files: Vec<_> = corpora.iter().flat_map(all_files).flatten().collect();
     let with_folders = files.iter().flat_map(|file| {
-        let folders = file.path.match_indices('/').map(|(at, _)| &file.path[..at]);
+        let folders = file.path.match_indices('/').map(|(offset, _)| &file.path[..offset]);
         folders.chain([file.path.as_str()])
     });
     let paths: Vec<_> = with_folders.unique().collect();
@@ -129,63 +92,53 @@ pub(crate) fn unknown_path(path: &str, corpora: &[Corpus]) -> ToolError {
         file_name(path.trim_end_matches('/')),
         paths.iter().map(|path| file_name(path)).unique(),
     );
-    let likeness = |known: &&str| (strsim::normalized_levenshtein(path, known) * -1000.0) as i32;
+    let most_similar_first =
+        |known: &&str| (strsim::normalized_levenshtein(path, known) * -1000.0) as i32;
     let close = paths
         .iter()
         .copied()
         .filter(|known| names.contains(&file_name(known)))
-        .sorted_by_key(likeness)
+        .sorted_by_key(most_similar_first)
         .take(4)
         .join(", ");
-    let cure = if close.is_empty() {
-        let top = paths.iter().filter(|path| !path.contains('/')).take(12).join(", ");
-        format!("paths are relative to the indexed folder, which holds {top}")
+    let remedy = if close.is_empty() {
+        let top_level = paths.iter().filter(|path| !path.contains('/')).take(12).join(", ");
+        format!("paths are relative to the indexed folder, which holds {top_level}")
     } else {
         format!("close: {close}")
     };
     let is_watched = corpora.iter().all(|corpus| corpus.folder.is_watched());
-    let cure = if is_watched {
-        cure
+    let remedy = if is_watched {
+        remedy
     } else {
-        format!("{cure}; new files are unknown until the next `xerj autoindex`")
+        format!("{remedy}; new files are unknown until the next `xerj autoindex`")
     };
     ToolError::UnknownPath {
         path: split_location(path).0.to_owned(),
-        message: format!("no indexed file matches `{path}`; {cure}"),
+        message: format!("no indexed file matches `{path}`; {remedy}"),
     }
 }
 
-fn languages(name: &str, corpora: &[Corpus]) -> Result<Vec<String>> {
+fn non_blank(argument: Option<&str>) -> Option<&str> {
+    argument.map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// Returns the indexed languages that a `language` argument selects, or an error if there are none.
+fn matching_languages(name: &str, corpora: &[Corpus]) -> Result<Vec<String>> {
     let name = name.to_lowercase();
-    let family = LANGUAGE_NAMES.iter().find(|(names, _)| names.contains(&name.as_str()));
-    let is_meant = |known: &&String| {
-        family.map_or(**known == name, |(_, family)| family.contains(&known.as_str()))
+    let alias = LANGUAGE_ALIASES.iter().find(|(names, _)| names.contains(&name.as_str()));
+    let is_requested = |known: &&String| {
+        alias.map_or(**known == name, |(_, languages)| languages.contains(&known.as_str()))
     };
     let present: Vec<_> =
         corpora.iter().map(|corpus| corpus.index.languages()).flatten_ok().try_collect()?;
-    let meant: Vec<_> = present.iter().filter(is_meant).cloned().collect();
-    if meant.is_empty() {
+    let requested: Vec<_> = present.iter().filter(is_requested).cloned().collect();
+    if requested.is_empty() {
         let present = present.iter().sorted().dedup().join(", ");
         return Err(ToolError::Invalid(format!(
-            "no indexed file is in the language `{name}`; there are [{present}], and for other files give a glob such as *.md as `path`"
+            "no indexed file is in the language `{name}`; there are [{present}], and for other \
+             files give a glob such as *.md as `path`"
         )));
     }
-    Ok(meant)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_path_never_leads_out_of_the_folder() {
-        let folder = Folder { root: "/src/shop".into(), ..Folder::default() };
-        let relative = |path| relative_path(path, &folder);
-        for inside in ["a/b.py", "./a//b.py", "/src/shop/a/b.py", "a/c/../b.py"] {
-            assert_eq!(relative(inside).as_deref(), Some("a/b.py"));
-        }
-        for outside in ["../other/a", "a/../../b", "/src/shop-old/a", "/etc/hostname"] {
-            assert_eq!(relative(outside), None);
-        }
-    }
+    Ok(requested)
 }

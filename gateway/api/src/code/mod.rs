@@ -1,8 +1,9 @@
-//! The code tools: `POST /{index}/_NAME`, each with a request and a kind of hit.
+//! Defines what the code tools share. Each tool is served at `POST /{index}/_NAME` and has its own
+//! request and hit types.
 //!
-//! In every request `path` is a file, a folder or a glob to stay within, and `exclude` is one to
-//! leave out. In every hit `path` is relative to the indexed folder, and `text` is the file's own
-//! lines, unnumbered and without the last line's end.
+//! In a request, `path` is a file, a directory or a glob to search within, and `exclude` is one to
+//! leave out. In a hit, `path` is relative to the indexed folder, and `text` holds the file's own
+//! lines, without line numbers and without the final line ending.
 
 mod location;
 
@@ -11,51 +12,51 @@ use serde::{Deserialize, Serialize};
 pub use self::location::Location;
 use crate::{LeftOut, Progress, RunState};
 
-/// The most that `limit` may be.
+/// The maximum value of a request's `limit` argument.
 pub const MAX_LIMIT: usize = 10_000;
 
-/// The request of a code tool, which names its route and its reply.
+/// The request of a code tool. It determines the tool's route and the type of its reply.
 pub trait CodeRequest: Serialize + for<'a> Deserialize<'a> {
-    /// The route is `_NAME`, and the MCP tool `xerj_NAME`.
+    /// The name of the tool. Its route is `_NAME`, and its MCP tool is `xerj_NAME`.
     const NAME: &str;
-    /// Each of `hits`.
+    /// The type of each hit in the reply.
     type Hit: Cites + Serialize + for<'a> Deserialize<'a>;
-    /// What the reply says beside its hits.
+    /// The type of the tool-specific fields that the reply has in addition to its hits.
     type Summary: Default + Serialize + for<'a> Deserialize<'a>;
 }
 
-/// A hit, which is a claim about a file.
+/// A hit that refers to a file, which the gateway checks against the disk.
 pub trait Cites {
-    /// The index, and the path within its folder.
+    /// Returns the name of the index, and the path of the file within the indexed folder.
     fn file(&self) -> (&str, &str);
 }
 
-/// The reply to a request.
+/// The type of the reply to the request type `R`.
 pub type ReplyTo<R> = Reply<<R as CodeRequest>::Hit, <R as CodeRequest>::Summary>;
 
-/// What every code tool answers.
+/// The reply of any code tool.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Reply<H, S = NoSummary> {
-    /// Up to `limit` of them, the most useful first.
+    /// Up to `limit` hits, with the most useful first.
     pub hits: Vec<H>,
-    /// How many there are, also past `limit`.
+    /// The total number of hits, including those beyond `limit`.
     pub total: u64,
-    /// Counting stopped early, so there may be more than `total`.
+    /// Whether counting stopped early, so that there may be more hits than `total`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub total_is_lower_bound: bool,
-    /// The tool's own part.
+    /// The tool-specific fields.
     #[serde(flatten)]
     pub summary: S,
-    /// Close names, when little or nothing was found.
+    /// Similar names to try, when little or nothing was found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suggestions: Vec<String>,
-    /// How far each index that was asked can be trusted.
+    /// The freshness and completeness of each index that was searched.
     #[serde(default)]
     pub indices: Vec<IndexState>,
 }
 
 impl<H, S: Default> Reply<H, S> {
-    /// With nothing more to say.
+    /// Creates a reply with a default summary, and no suggestions or index states.
     pub fn new(hits: Vec<H>, total: u64) -> Self {
         Self {
             hits,
@@ -68,37 +69,38 @@ impl<H, S: Default> Reply<H, S> {
     }
 }
 
-/// For a tool whose hits say all.
+/// The summary of a tool whose reply has no extra fields.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct NoSummary {}
 
-/// How far an index can be trusted to say what the disk says.
+/// Describes how closely an index matches the files on disk.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct IndexState {
-    /// Its name.
+    /// The name of the index.
     pub index: String,
-    /// The folder that its paths are relative to.
+    /// The indexed folder, to which the paths of hits are relative.
     pub folder: String,
-    /// Unless this is `completed`, files are missing.
+    /// The state of the latest run. Files may be missing unless it is `completed`.
     pub state: RunState,
-    /// Present while a run is under way.
+    /// The progress of the run. It is present only while a run is in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
-    /// Whether the node follows all of the folder.
+    /// Whether the node watches the whole folder for changes.
     pub watched: bool,
-    /// For a folder that is not watched, the time since its last complete run started. For one that
-    /// is polled and too large to walk for each request, the time since the last poll. Files that
-    /// are cited were checked; others may have changed since.
+    /// The age of the index in milliseconds. For an unwatched folder, this is the time since its
+    /// last complete run started. For a polled folder that is too large to walk for each request,
+    /// it is the time since the last poll. Cited files were checked, but others may have changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub age_ms: Option<u64>,
-    /// The folder is watched, and has changes that are not in this answer yet.
+    /// Whether the folder is watched and has changes that this answer does not reflect yet.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub behind: bool,
-    /// Cited files that differ from the disk, and could not be read again in time.
+    /// The cited files that have changed on disk and could not be indexed again in time.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<String>,
-    /// The answer rests on files that others read for the node, which it could not check against the disk.
+    /// Whether the answer relies on files that another machine read, which the node could not check
+    /// against the disk.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,
     /// The shard that this node indexes.
@@ -107,16 +109,18 @@ pub struct IndexState {
     /// The shards whose files may be missing.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unfinished_shards: Vec<String>,
-    /// Files in the index.
+    /// The number of files in the index.
     pub files: u64,
-    /// Files that should have been readable and were not searched.
+    /// The number of files that were not searched because they were unexpectedly unreadable.
     pub junk_files: u64,
-    /// Files whose text is searched, and some or all of whose definitions and uses are missing.
+    /// The number of files whose text is searched, but whose definitions and uses are partly or
+    /// wholly missing.
     pub text_only_files: u64,
-    /// In a reply without hits: the rules that kept part of the folder from being searched.
+    /// The rules that excluded part of the folder from the index. They are listed only in a reply
+    /// without hits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<LeftOut>,
-    /// If the index is damaged and was not searched: how, and what to do.
+    /// A description of the damage and its remedy, if the index is damaged and was not searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damage: Option<String>,
 }

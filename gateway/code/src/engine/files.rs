@@ -1,4 +1,5 @@
-//! Lists files with their paths, from columns and without reading their records.
+//! Selects files and lists their paths. It reads only postings and fast fields, and no stored
+//! records.
 
 use tantivy::query::{BooleanQuery, EnableScoring, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
@@ -10,6 +11,7 @@ use xerj_format::schema::{FIELDS, Kind, column};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::path::walk_order;
 
+/// Returns the files that match both the selector and the filter, in walk order.
 pub(super) fn select(
     searcher: &Searcher,
     selector: Selector<'_>,
@@ -17,13 +19,14 @@ pub(super) fn select(
 ) -> Result<Vec<FileEntry>> {
     let mut query = match selector {
         Selector::All => every_file(),
-        Selector::Path(path) => has(FIELDS.path, path),
-        Selector::Defines(name) => has(FIELDS.defs, &name_term(name)),
-        Selector::References(term) => has(FIELDS.references, term),
-        Selector::Trigrams(trigrams) => holds(trigrams).unwrap_or_else(every_file),
+        Selector::Path(path) => term_query(FIELDS.path, path),
+        Selector::Defines(name) => term_query(FIELDS.defs, &name_term(name)),
+        Selector::References(term) => term_query(FIELDS.references, term),
+        Selector::Trigrams(trigrams) => trigram_query(trigrams).unwrap_or_else(every_file),
     };
     if !filter.languages.is_empty() {
-        let languages = filter.languages.iter().map(|language| has(FIELDS.language, language));
+        let languages =
+            filter.languages.iter().map(|language| term_query(FIELDS.language, language));
         let language = Box::new(BooleanQuery::union(languages.collect()));
         query = Box::new(BooleanQuery::intersection(vec![query, language]));
     }
@@ -36,9 +39,9 @@ pub(super) fn select(
             documents.extend(block.iter().filter(|document| !segment.is_deleted(**document)));
         })?;
         if let Selector::Trigrams(trigrams) = selector {
-            sift(segment, &mut documents, trigrams)?;
+            apply_bloom_filters(segment, &mut documents, trigrams)?;
         }
-        with_paths(segment, &documents, |document, path| {
+        visit_paths(segment, &documents, |document, path| {
             if filter.admits_path(path) {
                 files.push(FileEntry {
                     key: DocAddress::new(ordinal, document).into(),
@@ -51,9 +54,9 @@ pub(super) fn select(
     Ok(files)
 }
 
-/// Visits the documents of files with their paths. Taking them in the order of the column's
-/// dictionary decodes each of its blocks once.
-pub(super) fn with_paths(
+/// Calls `visit` with each file document and its path. The documents are visited in the order of
+/// the path dictionary, so that each of its blocks is decoded once.
+pub(super) fn visit_paths(
     segment: &SegmentReader,
     documents: &[DocId],
     mut visit: impl FnMut(DocId, &str),
@@ -70,10 +73,9 @@ pub(super) fn with_paths(
     let (ordinals, documents): (Vec<_>, Vec<_>) = by_path.into_iter().unzip();
     let mut documents = documents.into_iter();
     let visit_next = |path: &[u8]| {
-        documents
-            .next()
-            .into_iter()
-            .for_each(|document| visit(document, &String::from_utf8_lossy(path)))
+        if let Some(document) = documents.next() {
+            visit(document, &String::from_utf8_lossy(path));
+        }
     };
     paths.dictionary().sorted_ords_to_term_cb(&ordinals, visit_next).map_err(FormatError::from)?;
     Ok(())
@@ -83,48 +85,63 @@ fn every_file() -> Box<dyn Query> {
     Box::new(TermQuery::new(Kind::File.term(), IndexRecordOption::Basic))
 }
 
-fn has(field: Field, term: &str) -> Box<dyn Query> {
+fn term_query(field: Field, term: &str) -> Box<dyn Query> {
     Box::new(TermQuery::new(Term::from_field_text(field, term), IndexRecordOption::Basic))
 }
 
-/// `None` if any file will do.
-fn holds(trigrams: &TrigramQuery) -> Option<Box<dyn Query>> {
+/// Converts a trigram query into a tantivy query. Returns `None` if it cannot rule out any file.
+fn trigram_query(trigrams: &TrigramQuery) -> Option<Box<dyn Query>> {
     match trigrams {
-        TrigramQuery::Has(trigram) => Some(has(FIELDS.trigrams, &trigram_term(*trigram)?)),
-        TrigramQuery::Spells(pentagram) => Some(has(FIELDS.trigrams, &joint_term(*pentagram)?)),
-        TrigramQuery::All(each) => {
-            let each: Vec<_> = each.iter().filter_map(holds).collect();
-            (!each.is_empty()).then(|| Box::new(BooleanQuery::intersection(each)) as _)
+        TrigramQuery::Has(trigram) => Some(term_query(FIELDS.trigrams, &trigram_term(*trigram)?)),
+        TrigramQuery::Spells(five_gram) => {
+            Some(term_query(FIELDS.trigrams, &joint_term(*five_gram)?))
         }
-        TrigramQuery::Any(each) => {
-            Some(Box::new(BooleanQuery::union(each.iter().map(holds).collect::<Option<_>>()?)))
+        TrigramQuery::All(clauses) => {
+            let clauses: Vec<_> = clauses.iter().filter_map(trigram_query).collect();
+            (!clauses.is_empty()).then(|| Box::new(BooleanQuery::intersection(clauses)) as _)
+        }
+        TrigramQuery::Any(clauses) => {
+            let clauses = clauses.iter().map(trigram_query).collect::<Option<_>>()?;
+            Some(Box::new(BooleanQuery::union(clauses)))
         }
     }
 }
 
-/// Drops the large files that their sieves rule out.
-fn sift(segment: &SegmentReader, documents: &mut Vec<DocId>, query: &TrigramQuery) -> Result<()> {
-    // What passes a sieve without a bit passes every one.
-    if documents.is_empty() || passes(&[0], query) {
+/// Removes the files whose Bloom filter shows that they cannot match. Only large files have a Bloom
+/// filter.
+fn apply_bloom_filters(
+    segment: &SegmentReader,
+    documents: &mut Vec<DocId>,
+    query: &TrigramQuery,
+) -> Result<()> {
+    // A query that passes an empty Bloom filter passes every filter.
+    if documents.is_empty() || passes_bloom_filter(&[0], query) {
         return Ok(());
     }
-    let Some(sieves) = segment.fast_fields().bytes(column::SIEVE)? else { return Ok(()) };
-    let mut sieve = Vec::new();
-    // A sieve that cannot be read only costs a search of its file.
-    documents.retain(|document| match sieves.ords().first(*document) {
-        Some(ordinal) if matches!(sieves.ord_to_bytes(ordinal, &mut sieve), Ok(true)) => {
-            passes(&sieve, query)
+    let Some(bloom_filters) = segment.fast_fields().bytes(column::SIEVE)? else { return Ok(()) };
+    let mut bloom_filter = Vec::new();
+    // A file whose filter cannot be read is kept, which only costs an extra search.
+    documents.retain(|document| match bloom_filters.ords().first(*document) {
+        Some(ordinal)
+            if matches!(bloom_filters.ord_to_bytes(ordinal, &mut bloom_filter), Ok(true)) =>
+        {
+            passes_bloom_filter(&bloom_filter, query)
         }
         _ => true,
     });
     Ok(())
 }
 
-fn passes(sieve: &[u8], query: &TrigramQuery) -> bool {
+/// Returns whether a file with this Bloom filter may satisfy the query.
+fn passes_bloom_filter(bloom_filter: &[u8], query: &TrigramQuery) -> bool {
     match query {
         TrigramQuery::Has(_) => true,
-        TrigramQuery::Spells(pentagram) => may_hold(sieve, *pentagram),
-        TrigramQuery::All(each) => each.iter().all(|query| passes(sieve, query)),
-        TrigramQuery::Any(each) => each.iter().any(|query| passes(sieve, query)),
+        TrigramQuery::Spells(five_gram) => may_hold(bloom_filter, *five_gram),
+        TrigramQuery::All(clauses) => {
+            clauses.iter().all(|query| passes_bloom_filter(bloom_filter, query))
+        }
+        TrigramQuery::Any(clauses) => {
+            clauses.iter().any(|query| passes_bloom_filter(bloom_filter, query))
+        }
     }
 }

@@ -1,9 +1,14 @@
-//! The engine that reads the indexer's tantivy files itself.
+//! Implements the traits of [`xerj_format::lookup`] on the tantivy indices in the node's own data
+//! directory.
+//!
+//! [`EmbeddedEngine`] opens a read-only snapshot of a folder's index. The snapshot delegates to
+//! four modules: `files` selects files, `passages` scores passages with BM25, `vector_search` finds
+//! passages by embedding, and `term_dictionary` answers questions about names and languages.
 
 mod files;
-mod meaning;
 mod passages;
-mod vocabulary;
+mod term_dictionary;
+mod vector_search;
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
@@ -22,35 +27,38 @@ use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::{Folder, NoteKind, Stamp};
 
-use self::meaning::Questions;
+use self::vector_search::VectorSearcher;
 
-/// tantivy, on the node's own data folder.
+/// The engine that reads the indexer's tantivy files directly from the node's data directory.
+#[deprecated = "rename:EmbeddedEngine"]
 pub struct Embedded {
     layout: Layout,
-    questions: Arc<Questions>,
+    vector_searcher: Arc<VectorSearcher>,
 }
 
 impl Embedded {
-    /// On the data folder that `layout` names.
+    /// Creates an engine for the data directory that `layout` describes. `embedder` embeds queries.
     pub fn new(layout: Layout, embedder: Embedder) -> Self {
-        Self { layout, questions: Arc::new(Questions::new(embedder)) }
+        Self { layout, vector_searcher: Arc::new(VectorSearcher::new(embedder)) }
     }
 }
 
 impl Engine for Embedded {
     fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
         let snapshot = Snapshot::open(&self.layout.index(folder.index_id))?;
-        let questions = Arc::clone(&self.questions);
-        Ok(Arc::new(EmbeddedIndex { snapshot: snapshot.into(), questions }))
+        let vector_searcher = Arc::clone(&self.vector_searcher);
+        Ok(Arc::new(EmbeddedIndex { snapshot: snapshot.into(), vector_searcher }))
     }
 }
 
+/// A snapshot of one folder's tantivy index.
 struct EmbeddedIndex {
     snapshot: Arc<Snapshot>,
-    questions: Arc<Questions>,
+    vector_searcher: Arc<VectorSearcher>,
 }
 
 impl EmbeddedIndex {
+    /// Returns the sort key and the stamp of the first indexed file at or under the path `scope`.
     fn first_entry(&self, scope: &str) -> Result<Option<(String, Stamp)>> {
         let mut first = None;
         self.snapshot.visit_entries(scope, |key, stamp| {
@@ -81,16 +89,12 @@ impl Index for EmbeddedIndex {
 
     fn near_passages(
         &self,
-        question: &str,
+        query: &str,
         count: usize,
         filter: &Filter,
     ) -> std::result::Result<Vec<NearPassage>, String> {
-        self.questions.near_passages(
-            (&Reader::of_files("", self.snapshot()), self.snapshot.searcher()),
-            question,
-            count,
-            filter,
-        )
+        let reader = Reader::of_files("", self.snapshot());
+        self.vector_searcher.near_passages(&reader, self.snapshot.searcher(), query, count, filter)
     }
 
     fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
@@ -103,26 +107,27 @@ impl Index for EmbeddedIndex {
     }
 
     fn stamp(&self, path: &str) -> Result<Option<Stamp>> {
-        Ok(self
-            .first_entry(path)?
-            .filter(|(key, _)| *key == sort_key(path))
-            .map(|(_, stamp)| stamp))
+        let entry = self.first_entry(path)?.filter(|(key, _)| *key == sort_key(path));
+        Ok(entry.map(|(_, stamp)| stamp))
     }
 
     fn close_names(&self, name: &str) -> Result<Vec<String>> {
-        vocabulary::close_names(self.snapshot.searcher(), name)
+        term_dictionary::close_names(self.snapshot.searcher(), name)
     }
 
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {
-        names.iter().map(|name| vocabulary::name_counts(self.snapshot.searcher(), name)).collect()
+        names
+            .iter()
+            .map(|name| term_dictionary::name_counts(self.snapshot.searcher(), name))
+            .collect()
     }
 
     fn import_counts(&self) -> Result<HashMap<String, u64>> {
-        vocabulary::import_counts(self.snapshot.searcher())
+        term_dictionary::import_counts(self.snapshot.searcher())
     }
 
     fn languages(&self) -> Result<Vec<String>> {
-        vocabulary::languages(self.snapshot.searcher())
+        term_dictionary::languages(self.snapshot.searcher())
     }
 
     fn file(&self, key: FileKey) -> Result<FileRecord> {

@@ -1,11 +1,16 @@
-//! The links between the files of one folder, for brains.
+//! Resolves the links between the files of one folder, for the graph API.
 //!
-//! Records hold what single files say, and have said. `notes` and the resolver of `references` work
-//! out which files are meant, when they are asked, and `spans` joins all that one file has said of
-//! another into links with a start and an end. The `past` knows the retired records.
+//! The index stores only what each file itself says: its mentions, which are its Markdown links,
+//! wikilinks and imports. When a file changes or is removed, the mentions that it lost are kept in
+//! a retired record. The files that mentions refer to are worked out on request.
+//!
+//! [`FolderLinks`] is the entry point, and returns [`FileLink`]s, each with the time span in which
+//! it held. `history` reads the retired records. `note_links` resolves the links in Markdown notes,
+//! and `imports` resolves imports. `spans` merges all mentions of one file by another into links.
 
-mod notes;
-mod past;
+mod history;
+mod imports;
+mod note_links;
 mod spans;
 
 use std::collections::{BTreeSet, HashMap};
@@ -18,152 +23,173 @@ use xerj_format::lookup::{FileKey, Filter, Selector};
 use xerj_proto::fault::close_names;
 use xerj_proto::path::file_name;
 
-use self::notes::Names;
-use self::past::Past;
-use self::spans::Reading;
-use crate::tools::references::{Importing, Listings};
+use self::history::LinkHistory;
+use self::imports::ImportResolver;
+use self::note_links::FileNames;
+use self::spans::MentionResolver;
+use crate::resolve::listing::FileListings;
 use crate::{Corpus, Result};
 
-/// The resolver keeps the files that it has read, so it is made anew after this many.
-const FILES_AT_A_TIME: usize = 4096;
+/// The number of files that one resolver handles. A resolver caches every file that it reads, so it
+/// is replaced after each batch to bound memory.
+const FILES_PER_BATCH: usize = 4096;
 
-/// What has been worked out of one [`Corpus`], and holds for as long as that does.
+const MAX_CLOSE_PATHS: usize = 20;
+
+/// Caches the link data of one [`Corpus`]. It stays valid for as long as that snapshot of the index
+/// is in use.
 #[derive(Default)]
 pub struct LinkCache {
-    past: OnceLock<Past>,
-    names: OnceLock<Names>,
-    /// Of the files that there are, and of those with the removed ones.
-    listings: [Arc<Listings>; 2],
+    history: OnceLock<LinkHistory>,
+    names: OnceLock<FileNames>,
+    /// The file listings for resolving imports among the existing files.
+    current_listings: Arc<FileListings>,
+    /// The same listings with the removed files included.
+    historical_listings: Arc<FileListings>,
+    /// The outgoing links of the files that have been resolved, by path.
     outgoing: Mutex<HashMap<String, Arc<[FileLink]>>>,
 }
 
-/// One file's link to another, for one unbroken stretch of time.
+/// A link from one file to another, during one unbroken span of time.
 #[derive(Clone, Debug)]
 pub struct FileLink {
-    /// The path of the other.
+    /// The path of the file that is linked to.
     pub dst: String,
-    /// `wikilink`, `mdlink` or `imports`.
+    /// The type of the link: `wikilink`, `mdlink` or `imports`.
     pub kind: &'static str,
-    /// Epoch milliseconds.
+    /// The time when the link began, in epoch milliseconds.
     pub valid_at: u64,
-    /// When its text went, or the other file.
+    /// The time when the link's text or its target file was removed, if the link has ended.
     pub invalid_at: Option<u64>,
-    /// Under 1 where the other file was chosen by its name alone.
+    /// The confidence in the target. It is below 1 if the target was chosen by its name alone.
     pub confidence: f64,
-    /// Where it is written.
+    /// Where the link is written in its file.
+    #[deprecated = "rename:mention"]
     pub written: Written,
 }
 
-/// A place in a record.
+/// The location of a link or an import in a stored file record.
+#[deprecated = "rename:StoredMention"]
 #[derive(Clone, Copy, Debug)]
 pub struct Written {
+    /// The record that holds the mention, which may be a retired record.
     record: FileKey,
-    /// Within that.
+    /// The position of the mention within the record.
     pub place: Place,
 }
 
-/// A file as a node of a brain.
+/// A file as a node of the graph.
 pub struct LinkedFile {
-    /// A note's title, or else the file's name.
+    /// The title of a note, or else the file's name.
     pub title: String,
-    /// The folder no longer has it.
+    /// Whether the file has been removed from the folder.
     pub is_removed: bool,
 }
 
-/// The links of one folder. Its calls block.
+/// Answers questions about the links of one folder. Its methods block.
 pub struct FolderLinks {
-    /// The folder.
+    /// The folder whose links are resolved.
     pub corpus: Corpus,
     cache: Arc<LinkCache>,
 }
 
 impl FolderLinks {
-    /// `cache` is new, or has been used with this corpus's index only.
+    /// Creates a view of the folder's links. `cache` must be new, or have been used only with this
+    /// snapshot of the index.
     pub fn new(corpus: Corpus, cache: Arc<LinkCache>) -> Self {
         Self { corpus, cache }
     }
 
-    /// Whether the folder has a file now.
+    /// Returns whether the folder currently contains the file.
     pub fn has(&self, path: &str) -> Result<bool> {
         Ok(!path.is_empty() && self.corpus.index.stamp(path)?.is_some())
     }
 
-    /// A file that the folder has, or has had.
+    /// Describes a current or removed file. Returns `None` if the path is unknown.
     pub fn file(&self, path: &str) -> Result<Option<LinkedFile>> {
-        let is_removed = self.past()?.removal(path).is_some();
+        let is_removed = self.history()?.removal(path).is_some();
         if !is_removed && !self.has(path)? {
             return Ok(None);
         }
         // A title is part of a file's text, so a removed file has none.
         let titles = self.record(path)?.map(|(_, record)| [record.note_title, record.title]);
-        let title = titles.into_iter().flatten().find(|it| it.contains(char::is_alphanumeric));
+        let title =
+            titles.into_iter().flatten().find(|title| title.contains(char::is_alphanumeric));
         Ok(Some(LinkedFile { title: title.unwrap_or_else(|| file_name(path).into()), is_removed }))
     }
 
-    /// Every file that it has, and every one that has had links.
+    /// Returns the path of every current file, and of every file that has had links.
     pub fn paths(&self) -> Result<BTreeSet<&str>> {
-        Ok(self.names()?.paths().chain(self.past()?.paths()).collect())
+        Ok(self.names()?.paths().chain(self.history()?.paths()).collect())
     }
 
-    /// The paths that `wanted` may be a slip for, or the name of.
-    pub fn close_paths(&self, wanted: &str) -> Result<Vec<String>> {
+    /// Returns the paths of files whose title or name is `name_or_path`, or whose name is spelt
+    /// similarly.
+    pub fn close_paths(&self, name_or_path: &str) -> Result<Vec<String>> {
         let names = self.names()?;
-        let name = file_name(wanted).to_lowercase();
-        let close = [name.as_str(), stem(&name)].into_iter().chain(close_names(&name, names.all()));
-        let titled = notes::titled(&self.corpus, wanted)?;
-        let named = close.flat_map(|name| names.named(name)).cloned();
-        Ok(titled.into_iter().chain(named).take(20).collect())
+        let name = file_name(name_or_path).to_lowercase();
+        let similar_names = close_names(&name, names.all());
+        let candidate_names = [name.as_str(), stem(&name)].into_iter().chain(similar_names);
+        let by_title = note_links::notes_with_title(&self.corpus, name_or_path)?;
+        let by_name = candidate_names.flat_map(|name| names.named(name)).cloned();
+        Ok(by_title.into_iter().chain(by_name).take(MAX_CLOSE_PATHS).collect())
     }
 
-    /// The links of all times that leave each of these files.
+    /// Returns the outgoing links of each of the files, including links that have ended.
     pub fn outgoing(&self, paths: &[&str]) -> Result<Vec<Arc<[FileLink]>>> {
-        let cached = || self.cache.outgoing.lock();
+        let lock_cache = || self.cache.outgoing.lock();
         let mut links = Vec::with_capacity(paths.len());
-        for paths in paths.chunks(FILES_AT_A_TIME) {
-            let reading = Reading::new(self)?;
+        for paths in paths.chunks(FILES_PER_BATCH) {
+            let resolver = MentionResolver::new(self)?;
             let of_file = |path: &&str| -> Result<Arc<[FileLink]>> {
-                let known = cached().get(*path).cloned();
-                known.map_or_else(|| Ok(reading.links_of(path)?.into()), Ok)
+                let cached = lock_cache().get(*path).cloned();
+                cached.map_or_else(|| Ok(resolver.links_of(path)?.into()), Ok)
             };
             let found = crate::parallel::try_map(paths, of_file)?;
-            reading.check()?;
-            // Callers may ask for any name, so one without links is not kept.
-            let linking = paths.iter().zip(&found).filter(|(_, links)| !links.is_empty());
-            cached().extend(linking.map(|(path, links)| ((*path).to_owned(), Arc::clone(links))));
+            resolver.check()?;
+            // Callers may ask about any path, so caching empty results would let the cache grow
+            // without bound.
+            let nonempty = paths.iter().zip(&found).filter(|(_, links)| !links.is_empty());
+            lock_cache()
+                .extend(nonempty.map(|(path, links)| ((*path).to_owned(), Arc::clone(links))));
             links.extend(found);
         }
         Ok(links)
     }
 
-    /// The links of all times that reach a file, each with the path that it leaves. Only the files
-    /// that mention one of its names are resolved.
+    /// Returns the links to a file, including those that have ended, each with the path of its
+    /// source file. Only the files that mention one of the target's names are resolved.
     pub fn incoming(&self, path: &str) -> Result<Vec<(String, FileLink)>> {
-        let (index, past) = (&self.corpus.index, self.past()?);
+        let index = &self.corpus.index;
+        let history = self.history()?;
         let record = self.latest_record(path)?;
-        let mut terms = terms_of_target(path, record.as_ref().map_or("", |it| &it.note_title));
-        terms.extend(Importing::terms_of_file(&self.corpus, path, record.as_ref())?);
+        let mut terms =
+            terms_of_target(path, record.as_ref().map_or("", |record| &record.note_title));
+        terms.extend(ImportResolver::importer_terms(&self.corpus, path, record.as_ref())?);
         let mut sources = BTreeSet::new();
         for term in &terms {
             let files = index.files(Selector::References(term), &Filter::default())?;
             sources.extend(files.into_iter().map(|file| file.path));
             let retired = index.retired_files(Some(term))?;
-            sources.extend(retired.into_iter().filter_map(|key| past.path(key)).map(String::from));
+            sources
+                .extend(retired.into_iter().filter_map(|key| history.path(key)).map(String::from));
         }
         let sources: Vec<_> = sources.iter().map(String::as_str).collect();
         let mut incoming = Vec::new();
         for (source, links) in sources.iter().zip(self.outgoing(&sources)?) {
-            let reaching = links.iter().filter(|link| link.dst == path);
-            incoming.extend(reaching.map(|link| ((*source).to_owned(), link.clone())));
+            let to_path = links.iter().filter(|link| link.dst == path);
+            incoming.extend(to_path.map(|link| ((*source).to_owned(), link.clone())));
         }
         Ok(incoming)
     }
 
-    /// The words of a link, unless its file has lost them or is gone.
+    /// Returns the text of a link, or `None` if the text or its file has been removed.
     pub fn quote(&self, written: Written) -> Result<Option<Quote>> {
         Ok(self.corpus.index.file(written.record)?.quote(written.place)?)
     }
 
-    /// The first part of a file that the folder has.
+    /// Returns the record of a current file. For a file that is stored in several parts, this is
+    /// the first part.
     fn record(&self, path: &str) -> Result<Option<(FileKey, FileRecord)>> {
         for file in self.corpus.index.files(Selector::Path(path), &Filter::default())? {
             let record = self.corpus.index.file(file.key)?;
@@ -174,24 +200,26 @@ impl FolderLinks {
         Ok(None)
     }
 
+    /// Returns the record of a current file, or the last record of a removed one.
     fn latest_record(&self, path: &str) -> Result<Option<FileRecord>> {
-        match self.past()?.removal(path) {
+        match self.history()?.removal(path) {
             Some(removal) => Ok(Some(self.corpus.index.file(removal.record)?)),
             None => Ok(self.record(path)?.map(|(_, record)| record)),
         }
     }
 
-    fn past(&self) -> Result<&Past> {
-        once(&self.cache.past, || Past::read(&self.corpus))
+    fn history(&self) -> Result<&LinkHistory> {
+        get_or_try_init(&self.cache.history, || LinkHistory::read(&self.corpus))
     }
 
-    fn names(&self) -> Result<&Names> {
-        once(&self.cache.names, || Names::read(&self.corpus, self.past()?))
+    fn names(&self) -> Result<&FileNames> {
+        get_or_try_init(&self.cache.names, || FileNames::read(&self.corpus, self.history()?))
     }
 }
 
-/// Threads that come at the same time may each make the value. A failure is not kept.
-fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+/// Initialises `cell` if it is empty. Concurrent threads may each compute the value, and an error
+/// is not cached.
+fn get_or_try_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(value) => Ok(value),
         None => make().map(|value| cell.get_or_init(|| value)),

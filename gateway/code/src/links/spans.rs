@@ -1,100 +1,118 @@
-//! From all that one file has said to its links, each with a start and an end.
+//! Converts the current and former mentions in one file into links, each with a start and an end
+//! time.
 
 use xerj_format::FileRecord;
 use xerj_format::links::{Mention, Said, type_name};
 use xerj_format::lookup::FileKey;
 
-use super::notes::Shelf;
-use super::past::Past;
+use super::history::LinkHistory;
+use super::imports::{ImportResolver, LinkSource};
+use super::note_links::NoteLinkResolver;
 use super::{FileLink, FolderLinks, Written};
 use crate::Result;
-use crate::tools::references::{Importer, Importing};
 
-/// Resolves the mentions of some files.
-pub(super) struct Reading<'a> {
+/// Resolves the mentions in a batch of files.
+pub(super) struct MentionResolver<'a> {
     folder: &'a FolderLinks,
-    past: &'a Past,
-    /// Among the files that there are, and among those with the removed ones.
-    importing: [Importing<'a>; 2],
+    history: &'a LinkHistory,
+    /// Resolves imports among the existing files.
+    current_imports: ImportResolver<'a>,
+    /// Resolves imports among the existing and the removed files.
+    historical_imports: ImportResolver<'a>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> MentionResolver<'a> {
     pub(super) fn new(folder: &'a FolderLinks) -> Result<Self> {
-        let (past, [present, ever]) = (folder.past()?, &folder.cache.listings);
-        let importing = [
-            Importing::new(&folder.corpus, present, &[]),
-            Importing::new(&folder.corpus, ever, &past.removed_files),
-        ];
-        Ok(Self { folder, past, importing })
+        let history = folder.history()?;
+        let FolderLinks { corpus, cache } = folder;
+        let current_imports = ImportResolver::new(corpus, &cache.current_listings, &[]);
+        let historical_imports =
+            ImportResolver::new(corpus, &cache.historical_listings, &history.removed_files);
+        Ok(Self { folder, history, current_imports, historical_imports })
     }
 
-    /// Fails if a file that an import led to could not be read.
+    /// Returns an error if a file that was needed to resolve an import could not be read.
     pub(super) fn check(&self) -> Result<()> {
-        self.importing.iter().try_for_each(Importing::check)
+        self.current_imports.check()?;
+        self.historical_imports.check()
     }
 
+    /// Returns the outgoing links of a file, including those that have ended.
     pub(super) fn links_of(&self, path: &str) -> Result<Vec<FileLink>> {
         let mut spans = Vec::new();
         if let Some((key, record)) = self.folder.record(path)? {
             self.add_spans(key, record, &mut spans)?;
         }
-        for &key in self.past.records(path) {
+        for &key in self.history.records(path) {
             self.add_spans(key, self.folder.corpus.index.file(key)?, &mut spans)?;
         }
-        spans.retain(|it| it.dst != path && it.invalid_at.is_none_or(|end| end > it.valid_at));
-        Ok(joined(spans))
+        spans.retain(|span| {
+            span.dst != path && span.invalid_at.is_none_or(|end| end > span.valid_at)
+        });
+        Ok(merge_spans(spans))
     }
 
-    /// A mention that meant a file which has gone ends with that file. Whatever it means now, it
-    /// has meant from then on.
+    /// Adds a time span for each target of each mention in a record.
+    ///
+    /// If a mention referred to a file that was removed, that span ends at the removal. Whatever
+    /// the mention resolves to now gets a span that starts at the removal.
     fn add_spans(&self, key: FileKey, record: FileRecord, spans: &mut Vec<FileLink>) -> Result<()> {
-        let file = Importer::new(record)?;
+        let file = LinkSource::new(record)?;
         let retired_at = file.record().history.retired_at;
-        for Mention { said, place, since } in file.mentions() {
+        for Mention { said: mention, place, since } in file.mentions() {
             let mut add = |(dst, confidence), valid_at, removed_at: Option<u64>| {
                 let invalid_at = retired_at.into_iter().chain(removed_at).min();
-                let (kind, written) = (type_name(said), Written { record: key, place });
+                let kind = type_name(mention);
+                let written = Written { record: key, place };
                 spans.push(FileLink { dst, kind, valid_at, invalid_at, confidence, written });
             };
-            let removed_at = |path: &str| self.past.removal(path).map(|removal| removal.at);
-            let ever = self.resolve(&file, said, true)?;
-            if let Some(changed_at) = ever.iter().filter_map(|(path, _)| removed_at(path)).max() {
-                for meant in self.resolve(&file, said, false)? {
-                    add(meant, since.max(changed_at), None);
+            let removed_at =
+                |path: &str| self.history.removal(path).map(|removal| removal.removed_at);
+            let historical_targets = self.resolve(&file, mention, true)?;
+            if let Some(changed_at) =
+                historical_targets.iter().filter_map(|(path, _)| removed_at(path)).max()
+            {
+                for target in self.resolve(&file, mention, false)? {
+                    add(target, since.max(changed_at), None);
                 }
             }
-            for meant in ever {
-                let removed_at = removed_at(&meant.0);
-                add(meant, since, removed_at);
+            for target in historical_targets {
+                let removed_at = removed_at(&target.0);
+                add(target, since, removed_at);
             }
         }
         Ok(())
     }
 
-    /// The files that are meant, each with how sure that is.
+    /// Returns the files that a mention refers to, each with a confidence.
     fn resolve(
         &self,
-        file: &Importer,
-        said: Said<'_>,
-        has_removed: bool,
+        file: &LinkSource,
+        mention: Said<'_>,
+        include_removed: bool,
     ) -> Result<Vec<(String, f64)>> {
-        match said {
+        match mention {
             Said::Import(import) => {
-                Ok(self.importing[usize::from(has_removed)].files(file, import))
+                let imports =
+                    if include_removed { &self.historical_imports } else { &self.current_imports };
+                Ok(imports.files(file, import))
             }
             Said::Link(link) => {
-                let (corpus, names) = (&self.folder.corpus, self.folder.names()?);
-                let shelf = Shelf { corpus, names, past: self.past, has_removed };
-                let meant = shelf.resolve(&file.record().path, link)?;
-                Ok(meant.map(|path| (path, 1.0)).into_iter().collect())
+                let corpus = &self.folder.corpus;
+                let names = self.folder.names()?;
+                let resolver =
+                    NoteLinkResolver { corpus, names, history: self.history, include_removed };
+                let target = resolver.resolve(&file.record().path, link)?;
+                Ok(target.map(|path| (path, 1.0)).into_iter().collect())
             }
         }
     }
 }
 
-/// Spans of one type to one file that touch or overlap are one link, so a link keeps its start
-/// while any spelling of it stays. It is cited where it lasts longest.
-fn joined(mut spans: Vec<FileLink>) -> Vec<FileLink> {
+/// Merges the spans that have the same target and type and that touch or overlap. A link therefore
+/// keeps its start time for as long as any spelling of it remains. The merged link cites the
+/// mention that lasts longest.
+fn merge_spans(mut spans: Vec<FileLink>) -> Vec<FileLink> {
     spans.sort_by(|a, b| {
         let line = |span: &FileLink| span.written.place.line;
         (&a.dst, a.kind, a.valid_at, line(a)).cmp(&(&b.dst, b.kind, b.valid_at, line(b)))

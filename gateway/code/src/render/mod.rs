@@ -1,56 +1,59 @@
-//! The replies of xerj's code tools as plain text, for agents and for people.
+//! Renders the replies of the code tools as plain text, for agents and for people.
 //!
-//! Each tool is the [`Render`] of its request, in a module of its name. A [`Reader`] says how much
-//! text is welcome and how an argument is spelt. They share `excerpt` (numbered lines), `listing`
-//! (hits within a budget, and their total) and `folders` (paths, and how far an index is trusted).
+//! Each tool implements [`Render`] for its request, in its own `render.rs`. The result is a
+//! [`RenderedReply`]. An [`Audience`] decides how much text is allowed and how arguments are spelt
+//! in hints.
+//!
+//! The submodules hold what the tools share. `excerpt` numbers and shortens source lines, `listing`
+//! fits hits into a budget and words their totals, and `index_status` formats paths and warns when
+//! an index may be stale or incomplete.
 //!
 //! ```
-//! use xerj_api::{GrepHit, GrepRequest, Reply};
-//! use xerj_code::render::{Reader, Render};
+//! use xerj_api::Reply;
+//! use xerj_code::render::{Audience, Render};
+//! use xerj_code::tools::grep::{GrepHit, GrepRequest};
 //!
 //! let hit = GrepHit { path: "a.py".into(), line: 3, text: "x = 1".into(), ..GrepHit::default() };
-//! let page = GrepRequest::default().render(&Reply::new(vec![hit], 1), Reader::AGENT);
-//! assert_eq!(page.body, ["a.py:3  x = 1"]);
+//! let rendered = GrepRequest::default().render(&Reply::new(vec![hit], 1), Audience::AGENT);
+//! assert_eq!(rendered.body, ["a.py:3  x = 1"]);
 //! ```
 
+pub(crate) mod audience;
 pub(crate) mod excerpt;
-pub(crate) mod folders;
+pub(crate) mod index_status;
 pub(crate) mod listing;
-pub(crate) mod reader;
-pub(crate) mod units;
+mod units;
 
 use std::fmt;
 
+pub use audience::Reader;
 use itertools::Itertools;
-pub use reader::Reader;
+pub(crate) use units::printed_size;
 pub use units::{count, duration};
 use xerj_api::escape::one_line;
 use xerj_api::{CodeRequest, ReplyTo};
 
-/// Writes out the reply to one kind of request.
+/// Renders the reply to one kind of request as text.
 pub trait Render: CodeRequest {
-    /// The page stays within the reader's budget, and says what that left out.
-    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page;
+    /// Renders `reply` within the audience's budget. The notes say what had to be left out.
+    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page;
 }
 
-/// A reply as lines. They hold the files' text as it is, control characters included.
+/// A reply as lines of text. The lines hold the files' text unchanged, including control
+/// characters, which `Display` escapes.
+#[deprecated = "rename:RenderedReply"]
 #[derive(Debug)]
 pub struct Page {
-    /// What was found.
+    /// The lines that show the hits.
     pub body: Vec<String>,
-    /// Totals, what is missing, and how to get more.
+    /// The lines that follow the hits: totals, warnings, and hints on how to get more.
     pub notes: Vec<String>,
 }
 
 impl fmt::Display for Page {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A file's name may hold a line end, and must not pass for a second hit.
+        // A file name may contain a newline, which must not look like a second hit.
         let lines = self.body.iter().chain(&self.notes).map(|line| one_line(line));
         write!(formatter, "{}", lines.format("\n"))
     }
-}
-
-/// The bytes that lines take when they are printed.
-pub(crate) fn size(lines: &[String]) -> usize {
-    lines.iter().map(|line| one_line(line).len() + 1).sum()
 }

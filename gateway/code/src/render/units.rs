@@ -1,11 +1,13 @@
-//! Quantities as people read them.
+//! Formats counts and durations for people, and measures the size of rendered text.
 
-/// Such as `1 file` and `2 files`.
+use xerj_api::escape::one_line;
+
+/// Formats a number with its noun, such as `1 file` or `2 files`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// Such as `5 s` and `3 days`.
+/// Formats a duration in a convenient unit, such as `5 s` or `3 days`.
 pub fn duration(milliseconds: u64) -> String {
     match milliseconds / 1000 {
         seconds @ 0..120 => format!("{seconds} s"),
@@ -13,4 +15,9 @@ pub fn duration(milliseconds: u64) -> String {
         seconds @ 7_200..172_800 => format!("{} h", seconds / 3_600),
         seconds => format!("{} days", seconds / 86_400),
     }
+}
+
+/// Returns the number of bytes that the lines take when printed, including escapes and newlines.
+pub(crate) fn printed_size(lines: &[String]) -> usize {
+    lines.iter().map(|line| one_line(line).len() + 1).sum()
 }

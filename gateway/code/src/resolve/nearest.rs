@@ -1,35 +1,40 @@
-//! Picks the files that an unresolved call most likely means, from all that define its name.
+//! Picks the files that an unresolved call most likely refers to, among all files that define the
+//! called name.
 
 use std::collections::BTreeMap;
 
 use xerj_format::lookup::FileEntry;
 use xerj_proto::path::{is_within, walk_order};
 
+use crate::file_role::FileRole;
 use crate::paths::{ancestors, folder_of};
-use crate::role::Role;
 
-/// How many files are picked for one call.
+/// The maximum number of files that are picked for one call.
 const MAX_FILES: usize = 12;
 
-/// Files in tiers, the likeliest tier first. Each tier is in walk order, so a folder's files are
-/// adjacent and a lookup does not depend on how many files there are.
+/// The files that define one name, grouped into tiers with the likeliest tier first.
+///
+/// Each tier is in walk order, so the files of a directory are adjacent and can be found by binary
+/// search.
 pub(crate) struct NearestFiles {
     tiers: Vec<Vec<FileEntry>>,
 }
 
 impl NearestFiles {
-    /// `files` are in walk order.
+    /// Groups `files`, which must be in walk order, into tiers.
     pub(crate) fn new(files: &[FileEntry]) -> Self {
         let mut tiers = BTreeMap::<_, Vec<_>>::new();
         for file in files {
-            // Where a file-local name is common, a header has the one that can be called.
-            let is_other_unit = file.path.ends_with(".c") && files.len() > MAX_FILES;
-            tiers.entry((is_other_unit, Role::of(&file.path))).or_default().push(file.clone());
+            // If many C files define a name, most of those definitions are `static`, and the
+            // callable one is in a header.
+            let is_c_source = file.path.ends_with(".c") && files.len() > MAX_FILES;
+            tiers.entry((is_c_source, FileRole::of(&file.path))).or_default().push(file.clone());
         }
         Self { tiers: tiers.into_values().collect() }
     }
 
-    /// The caller's own file, and then each tier from the caller's folder outwards.
+    /// Returns the files nearest to the path `caller`: its own file first, and then each tier from
+    /// the caller's directory outwards.
     pub(crate) fn to<'a>(&'a self, caller: &'a str) -> impl Iterator<Item = &'a FileEntry> {
         let own = self.tiers.iter().flat_map(move |tier| files_within(tier, caller));
         let others = self.tiers.iter().flat_map(move |tier| {
@@ -43,7 +48,7 @@ impl NearestFiles {
     }
 }
 
-/// The files at or under `scope`, of `files` in walk order.
+/// Returns the files at or under the path `scope`. `files` must be in walk order.
 pub(crate) fn files_within<'a>(
     files: &'a [FileEntry],
     scope: &'a str,

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 pub(crate) struct PositionIndex(Vec<(u64, usize)>);
 
 impl PositionIndex {
-    /// Indexes the items for which `key_of` gives a key.
+    /// Indexes the items for which `key_of` returns a key.
     pub(crate) fn new<'a, T, K: Hash>(items: &'a [T], key_of: impl Fn(&'a T) -> Option<K>) -> Self {
         let entry = |(position, item)| Some((FxBuildHasher.hash_one(key_of(item)?), position));
         let mut entries: Vec<_> = items.iter().enumerate().filter_map(entry).collect();
@@ -16,7 +16,8 @@ impl PositionIndex {
         Self(entries)
     }
 
-    /// The positions that may have `key`, in order. Hashes can collide, so the caller must compare.
+    /// Returns, in order, the positions of the items that may have `key`. Hashes can collide, so
+    /// the caller must compare the keys.
     pub(crate) fn candidates<K: Hash>(&self, key: K) -> impl Iterator<Item = usize> {
         let hash = FxBuildHasher.hash_one(key);
         let first = self.0.partition_point(|(other, _)| *other < hash);

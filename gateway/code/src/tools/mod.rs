@@ -1,7 +1,7 @@
-//! The code tools, one module each.
+//! Holds the code tools, one module each.
 //!
-//! To add a tool, write a module whose request implements [`Tool`], and add it to [`visit_all`].
-//! That gives it an HTTP route, an MCP tool and a command.
+//! To add a tool, write a module whose request implements [`Tool`], and add the request to
+//! [`visit_all`]. That gives the tool an HTTP route, an MCP tool and a command.
 
 pub mod def;
 pub mod find;
@@ -12,9 +12,9 @@ pub mod references;
 
 use crate::Tool;
 
-/// Does something for each tool, such as adding its route or its command.
+/// An action that is performed for each tool, such as adding its route or its command.
 pub trait Visitor {
-    /// Called once with the request type of each tool.
+    /// Performs the action for the tool whose request type is `T`.
     fn visit<T: Tool>(&mut self);
 }
 
@@ -28,15 +28,18 @@ pub fn visit_all(visitor: &mut impl Visitor) {
     visitor.visit::<map::MapRequest>();
 }
 
-/// Whether a tool has this name.
+/// Returns whether there is a tool with this name.
 pub fn exists(name: &str) -> bool {
-    struct Search<'a>(&'a str, bool);
-    impl Visitor for Search<'_> {
+    struct NameSearch<'a> {
+        name: &'a str,
+        is_found: bool,
+    }
+    impl Visitor for NameSearch<'_> {
         fn visit<T: Tool>(&mut self) {
-            self.1 |= T::NAME == self.0;
+            self.is_found |= T::NAME == self.name;
         }
     }
-    let mut search = Search(name, false);
+    let mut search = NameSearch { name, is_found: false };
     visit_all(&mut search);
-    search.1
+    search.is_found
 }

@@ -1,9 +1,10 @@
-//! Finds the files with the best passages.
+//! Finds the files whose passages match a query best.
 //!
-//! A file's passages follow its document, so one sweep along the postings scores each passage and
-//! each file as a whole, with no index of the file's stems and no record read.
+//! In the index, the documents of a file's passages directly follow the file's own document. One
+//! pass over the postings therefore scores each passage and each file as a whole. It needs no
+//! separate index of a file's stems, and it reads no stored record.
 
-mod sweep;
+mod segment_scorer;
 
 use std::collections::HashMap;
 
@@ -16,67 +17,73 @@ use xerj_format::lookup::{Candidates, FileCandidate, Filter, PassageCounts, Pass
 use xerj_format::schema::{FIELDS, Kind};
 use xerj_proto::fault::check_cancelled;
 
-use self::sweep::{Sweep, averages};
-use super::files::with_paths;
+use self::segment_scorer::{SegmentScorer, average_lengths};
+use super::files::visit_paths;
 
+/// Returns the total number of passages, and the number of passages that contain each term.
 pub(super) fn counts(searcher: &Searcher, terms: &[&str]) -> Result<PassageCounts> {
-    let count = |term: &&str| -> tantivy::Result<u64> {
-        passage_terms(FIELDS.passage, term).map(|it| searcher.doc_freq(&it)).sum()
+    let passages_with = |term: &&str| -> tantivy::Result<u64> {
+        passage_terms(FIELDS.passage, term).map(|index_term| searcher.doc_freq(&index_term)).sum()
     };
     Ok(PassageCounts {
         total: searcher.doc_freq(&Kind::Passage.term())?,
-        with_term: terms.iter().map(count).try_collect()?,
+        with_term: terms.iter().map(passages_with).try_collect()?,
     })
 }
 
+/// Returns the files with the highest scores, together with those whose passages cover the most
+/// query terms.
 pub(super) fn candidates(
     searcher: &Searcher,
     query: &PassageQuery<'_>,
     filter: &Filter,
 ) -> Result<Candidates> {
-    let averages = averages(searcher)?;
-    let (mut best, mut fullest) = (Leaders::new(query.files), Leaders::new(query.fullest_files));
+    let averages = average_lengths(searcher)?;
+    let mut top_by_score = TopFiles::new(query.files);
+    let mut top_by_coverage = TopFiles::new(query.fullest_files);
     let mut total = 0;
     for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
-        let mut sweep = Sweep::new(segment, query, &averages)?;
-        let files = documents(segment, &Kind::File.term())?;
-        let admitted = admitted(segment, &files, filter)?;
+        let mut scorer = SegmentScorer::new(segment, query, &averages)?;
+        let files = documents_with(segment, &Kind::File.term())?;
+        let allowed = allowed_files(segment, &files, filter)?;
         let ends = files.iter().copied().skip(1).chain([segment.max_doc()]);
-        for ((&file, end), is_admitted) in files.iter().zip(ends).zip(admitted) {
+        for ((&file, end), is_allowed) in files.iter().zip(ends).zip(allowed) {
             check_cancelled()?;
-            let Some((score, fullness)) = is_admitted.then(|| sweep.score(file..end)).flatten()
-            else {
+            if !is_allowed {
                 continue;
-            };
-            total += sweep.matched() as u64;
-            let candidate = || sweep.candidate(DocAddress::new(ordinal, file).into());
-            best.offer(score, candidate);
-            fullest.offer(fullness, candidate);
+            }
+            let Some((score, term_coverage)) = scorer.score(file..end) else { continue };
+            total += scorer.matched() as u64;
+            let candidate = || scorer.candidate(DocAddress::new(ordinal, file).into());
+            top_by_score.offer(score, candidate);
+            top_by_coverage.offer(term_coverage, candidate);
         }
     }
     let mut files: Vec<_> =
-        best.finish().chain(fullest.finish()).unique_by(|file| file.key).collect();
+        top_by_score.finish().chain(top_by_coverage.finish()).unique_by(|file| file.key).collect();
     fill_paths(searcher, &mut files)?;
     Ok(Candidates { files, total })
 }
 
-/// The files with the highest scores so far.
-struct Leaders {
+/// Collects the files with the highest scores.
+struct TopFiles {
     files: Vec<(f32, FileCandidate)>,
-    count: usize,
-    /// No score up to this can be among them.
-    least: f32,
+    capacity: usize,
+    /// A file must score more than this to be among the top files.
+    threshold: f32,
 }
 
-impl Leaders {
-    fn new(count: usize) -> Self {
-        Self { files: Vec::new(), count, least: 0.0 }
+impl TopFiles {
+    fn new(capacity: usize) -> Self {
+        Self { files: Vec::new(), capacity, threshold: 0.0 }
     }
 
+    /// Records a file if its score is high enough. Only then is `file` called to build the
+    /// candidate.
     fn offer(&mut self, score: f32, file: impl FnOnce() -> FileCandidate) {
-        if score > self.least && self.count > 0 {
+        if score > self.threshold && self.capacity > 0 {
             self.files.push((score, file()));
-            if self.files.len() > self.count * 2 {
+            if self.files.len() > self.capacity * 2 {
                 self.trim();
             }
         }
@@ -84,8 +91,8 @@ impl Leaders {
 
     fn trim(&mut self) {
         self.files.sort_by(|a, b| b.0.total_cmp(&a.0));
-        self.files.truncate(self.count);
-        self.least = self.files.last().map_or(0.0, |(score, _)| *score);
+        self.files.truncate(self.capacity);
+        self.threshold = self.files.last().map_or(0.0, |(score, _)| *score);
     }
 
     fn finish(mut self) -> impl Iterator<Item = FileCandidate> {
@@ -94,8 +101,8 @@ impl Leaders {
     }
 }
 
-/// Deleted ones too.
-fn documents(segment: &SegmentReader, term: &Term) -> Result<Vec<DocId>> {
+/// Returns the documents of a segment that contain `term`, including deleted documents.
+fn documents_with(segment: &SegmentReader, term: &Term) -> Result<Vec<DocId>> {
     let inverted = segment.inverted_index(term.field())?;
     let postings = inverted.read_postings(term, IndexRecordOption::Basic);
     let mut documents = Vec::new();
@@ -108,36 +115,39 @@ fn documents(segment: &SegmentReader, term: &Term) -> Result<Vec<DocId>> {
     Ok(documents)
 }
 
-/// For each of `files`, whether it is alive and passes the filter.
-fn admitted(segment: &SegmentReader, files: &[DocId], filter: &Filter) -> Result<Vec<bool>> {
-    let mut admitted = vec![filter.languages.is_empty(); files.len()];
-    let mut set = |file: DocId, is_admitted: bool| {
+/// Returns for each of `files` whether it passes the filter and is not deleted.
+fn allowed_files(segment: &SegmentReader, files: &[DocId], filter: &Filter) -> Result<Vec<bool>> {
+    let mut allowed = vec![filter.languages.is_empty(); files.len()];
+    let mut set = |file: DocId, is_allowed: bool| {
         if let Ok(position) = files.binary_search(&file) {
-            admitted[position] = is_admitted;
+            allowed[position] = is_allowed;
         }
     };
     for language in &filter.languages {
         let term = Term::from_field_text(FIELDS.language, language);
-        documents(segment, &term)?.into_iter().for_each(|file| set(file, true));
+        documents_with(segment, &term)?.into_iter().for_each(|file| set(file, true));
     }
     if filter.path.is_some() || filter.exclude.is_some() {
-        with_paths(segment, files, |file, path| {
+        visit_paths(segment, files, |file, path| {
             if !filter.admits_path(path) {
                 set(file, false);
             }
         })?;
     }
-    for (is_admitted, file) in admitted.iter_mut().zip(files) {
-        *is_admitted &= !segment.is_deleted(*file);
+    for (is_allowed, file) in allowed.iter_mut().zip(files) {
+        *is_allowed &= !segment.is_deleted(*file);
     }
-    Ok(admitted)
+    Ok(allowed)
 }
 
+/// Looks up the path of each candidate, which scoring leaves empty.
 fn fill_paths(searcher: &Searcher, files: &mut [FileCandidate]) -> Result<()> {
     let addresses = files.iter().map(|file| DocAddress::from(file.key));
+    let documents_by_segment =
+        addresses.map(|address| (address.segment_ord, address.doc_id)).into_group_map();
     let mut paths = HashMap::new();
-    for (ordinal, documents) in addresses.map(|at| (at.segment_ord, at.doc_id)).into_group_map() {
-        with_paths(searcher.segment_reader(ordinal), &documents, |document, path| {
+    for (ordinal, documents) in documents_by_segment {
+        visit_paths(searcher.segment_reader(ordinal), &documents, |document, path| {
             paths.insert(DocAddress::new(ordinal, document), path.to_owned());
         })?;
     }

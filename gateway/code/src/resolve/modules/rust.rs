@@ -1,76 +1,84 @@
-//! Rust's modules, by Cargo's usual layout.
+//! Resolves Rust modules and crates, assuming Cargo's default layout.
 
 use std::sync::Arc;
 
 use xerj_proto::path::file_name;
 
-use crate::paths::{ancestors, folder_of, joined};
-use crate::resolve::library::Library;
+use crate::paths::{ancestors, folder_of, join_path};
+use crate::resolve::family::LanguageFamily;
 use crate::resolve::resolver::{Resolver, Target, Targets, definitions, or_unknown};
-use crate::resolve::source::{Def, Family, Source};
+use crate::resolve::source::{SourceFile, SymbolDef};
+use crate::resolve::source_cache::SourceCache;
 
 const CRATE_ROOTS: [&str; 2] = ["lib.rs", "main.rs"];
-/// Each file directly in one of these is a crate.
+/// The directories in which each file is the root of its own crate.
 const TARGET_FOLDERS: [&str; 4] = ["benches", "bin", "examples", "tests"];
 
-/// What `a::b::c` stands for on a line.
+/// Resolves a path such as `a::b::c` that is written on `line`.
 pub(crate) fn path(
     resolver: &Resolver<'_>,
-    source: &Arc<Source>,
+    source: &Arc<SourceFile>,
     path: &str,
     line: u32,
 ) -> Targets {
     let mut names = path.split("::").map(str::trim);
     let head = names.next().unwrap_or_default();
-    let mut targets = named(resolver, source, head, line);
+    let mut targets = keyword_module(resolver, source, head, line);
     if targets.is_empty() {
         targets = resolver.in_module(source, &source.module_at(line), head);
-        targets.retain(|it| !it.definition().is_some_and(Def::is_function));
+        targets.retain(|target| !target.definition().is_some_and(SymbolDef::is_function));
     }
     if targets.is_empty() {
-        targets = external_crate(resolver.library, head);
+        targets = external_crate(resolver.cache, head);
     }
     for name in names {
-        let next = |it: &Target| match name {
-            "super" => Vec::from_iter(parent(resolver.library, it)),
-            _ => resolver.member(it, name),
+        let next = |target: &Target| match name {
+            "super" => Vec::from_iter(parent(resolver.cache, target)),
+            _ => resolver.member(target, name),
         };
-        targets = targets.iter().flat_map(|it| or_unknown(next(it))).collect();
+        targets = targets.iter().flat_map(|target| or_unknown(next(target))).collect();
     }
     or_unknown(targets)
 }
 
-pub(crate) fn free(
+/// Resolves an unbound name as a path keyword, a macro, a glob import or a crate, in that order.
+pub(crate) fn unbound_name(
     resolver: &Resolver<'_>,
-    source: &Arc<Source>,
+    source: &Arc<SourceFile>,
     name: &str,
     line: u32,
 ) -> Targets {
-    let mut found = named(resolver, source, name, line);
+    let mut found = keyword_module(resolver, source, name, line);
     if found.is_empty() {
         found = definitions(source.named(name).filter(|def| def.kind() == "macro"));
     }
     if found.is_empty() {
         found = resolver.in_wildcards(source, source.wildcards(), name);
     }
-    if found.is_empty() { external_crate(resolver.library, name) } else { found }
+    if found.is_empty() { external_crate(resolver.cache, name) } else { found }
 }
 
-/// The module that a keyword names.
-fn named(resolver: &Resolver<'_>, source: &Arc<Source>, keyword: &str, line: u32) -> Targets {
-    let here = || module_in(source, &source.module_at(line));
+/// Resolves the keywords `self`, `super` and `crate`. The result is empty for any other word.
+fn keyword_module(
+    resolver: &Resolver<'_>,
+    source: &Arc<SourceFile>,
+    keyword: &str,
+    line: u32,
+) -> Targets {
+    let current_module = || module_in(source, &source.module_at(line));
     match keyword {
-        "self" => vec![here()],
-        "super" => or_unknown(Vec::from_iter(parent(resolver.library, &here()))),
+        "self" => vec![current_module()],
+        "super" => or_unknown(Vec::from_iter(parent(resolver.cache, &current_module()))),
         "crate" => {
-            let root = crate_root(resolver.library, source);
+            let root = crate_root(resolver.cache, source);
             or_unknown(Vec::from_iter(root.map(Target::Module)))
         }
         _ => Vec::new(),
     }
 }
 
-fn module_in(source: &Arc<Source>, container: &str) -> Target {
+/// Returns the inline module with the dotted name `container`, or else the file's own module.
+fn module_in(source: &Arc<SourceFile>, container: &str) -> Target {
     let name = container.rsplit('.').next().unwrap_or_default();
     let mut modules = source.named(name).filter(|def| def.kind() == "module");
     let module = modules.find(|def| def.symbol().qualified_name() == container);
@@ -83,18 +91,20 @@ fn is_crate_root(path: &str) -> bool {
         || folder_of(path).ends_with("src/bin")
 }
 
-fn crate_root(library: &Library<'_>, source: &Arc<Source>) -> Option<Arc<Source>> {
+fn crate_root(cache: &SourceCache<'_>, source: &Arc<SourceFile>) -> Option<Arc<SourceFile>> {
     if is_crate_root(source.path()) {
         return Some(Arc::clone(source));
     }
-    ancestors(source.folder()).find_map(|folder| first_file(library, folder, &CRATE_ROOTS))
+    ancestors(source.folder()).find_map(|folder| first_file(cache, folder, &CRATE_ROOTS))
 }
 
-fn first_file(library: &Library<'_>, folder: &str, names: &[&str]) -> Option<Arc<Source>> {
-    names.iter().find_map(|name| library.at(Family::Rust, &joined(folder, name)?))
+/// Returns the first of `names` that exists in `folder`.
+fn first_file(cache: &SourceCache<'_>, folder: &str, names: &[&str]) -> Option<Arc<SourceFile>> {
+    names.iter().find_map(|name| cache.at(LanguageFamily::Rust, &join_path(folder, name)?))
 }
 
-fn parent(library: &Library<'_>, module: &Target) -> Option<Target> {
+/// Returns the parent of a module.
+fn parent(cache: &SourceCache<'_>, module: &Target) -> Option<Target> {
     let source = match module {
         Target::Definition(def) => return Some(module_in(&def.source, &def.symbol().container)),
         Target::Module(source) => source,
@@ -102,35 +112,40 @@ fn parent(library: &Library<'_>, module: &Target) -> Option<Target> {
     };
     let is_folder = file_name(source.path()) == "mod.rs";
     let folder = if is_folder { folder_of(source.folder()) } else { source.folder() };
-    let beside = library.at(Family::Rust, &format!("{folder}.rs"));
-    let file = beside.or_else(|| first_file(library, folder, &["mod.rs", "lib.rs", "main.rs"]));
+    let sibling_file = cache.at(LanguageFamily::Rust, &format!("{folder}.rs"));
+    let file = sibling_file.or_else(|| first_file(cache, folder, &["mod.rs", "lib.rs", "main.rs"]));
     file.map(Target::Module)
 }
 
-/// The file of `mod name;`.
-pub(crate) fn file_of_module(library: &Library<'_>, module: &Def) -> Option<Arc<Source>> {
-    let (source, symbol) = (&module.source, module.symbol());
-    if source.family != Family::Rust || symbol.line != symbol.end_line {
+/// Returns the file that a `mod name;` declaration refers to.
+pub(crate) fn file_of_module(
+    cache: &SourceCache<'_>,
+    module: &SymbolDef,
+) -> Option<Arc<SourceFile>> {
+    let source = &module.source;
+    let symbol = module.symbol();
+    if source.family != LanguageFamily::Rust || symbol.line != symbol.end_line {
         return None;
     }
     let owns_folder = is_crate_root(source.path()) || file_name(source.path()) == "mod.rs";
     let folder = if owns_folder { source.folder() } else { source.path().strip_suffix(".rs")? };
     let path = symbol.qualified_name().replace('.', "/");
-    first_file(library, folder, &[&format!("{path}.rs"), &format!("{path}/mod.rs")])
+    first_file(cache, folder, &[&format!("{path}.rs"), &format!("{path}/mod.rs")])
 }
 
-/// A crate of the workspace, or else what every crate can name.
-fn external_crate(library: &Library<'_>, name: &str) -> Targets {
-    let listing = library.listing(Family::Rust);
-    let root = library.corpus.folder.root.trim_end_matches('/');
+/// Resolves a crate of the workspace by name. The standard crates and common prelude types resolve
+/// as external.
+fn external_crate(cache: &SourceCache<'_>, name: &str) -> Targets {
+    let listing = cache.listing(LanguageFamily::Rust);
+    let root = cache.corpus.folder.root.trim_end_matches('/');
     let is_named = |file: &&String| {
-        let whole = format!("{root}/{file}");
-        let package = whole.strip_suffix("/src/lib.rs").map(file_name);
+        let absolute_path = format!("{root}/{file}");
+        let package = absolute_path.strip_suffix("/src/lib.rs").map(file_name);
         package.is_some_and(|package| package.replace('-', "_") == name)
     };
     let files = listing.named("lib.rs").iter().filter(is_named);
     let found: Targets =
-        files.filter_map(|file| library.at(Family::Rust, file)).map(Target::Module).collect();
+        files.filter_map(|file| cache.at(LanguageFamily::Rust, file)).map(Target::Module).collect();
     let is_standard = matches!(name, "alloc" | "core" | "std" | "Box" | "String" | "Vec");
-    if found.is_empty() && is_standard { vec![Target::Outside] } else { found }
+    if found.is_empty() && is_standard { vec![Target::External] } else { found }
 }

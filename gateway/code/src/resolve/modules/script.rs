@@ -1,13 +1,15 @@
-//! The modules of JavaScript and TypeScript. No configuration is read, so aliases and the
-//! packages of a workspace are found by their usual layouts.
+//! Resolves JavaScript and TypeScript modules. No configuration file is read, so path aliases and
+//! workspace packages are found by their conventional layouts.
 
-use crate::paths::{ancestors, joined};
-use crate::resolve::library::Library;
+use crate::paths::{ancestors, join_path};
+use crate::resolve::family::LanguageFamily;
 use crate::resolve::resolver::{Target, Targets};
-use crate::resolve::source::{Family, Source};
+use crate::resolve::source::SourceFile;
+use crate::resolve::source_cache::SourceCache;
 
+/// The extensions that are tried, in order, for a specifier that has none.
 const EXTENSIONS: &[&str] = &["ts", "tsx", "js", "jsx", "mts", "mjs", "cts", "cjs", "d.ts", "vue"];
-const NODE_MODULES: &[&str] = &[
+const NODE_BUILT_INS: &[&str] = &[
     "assert",
     "buffer",
     "child_process",
@@ -25,47 +27,55 @@ const NODE_MODULES: &[&str] = &[
     "zlib",
 ];
 
-pub(crate) fn module(library: &Library<'_>, source: &Source, specifier: &str) -> Targets {
-    if specifier.starts_with("node:") || NODE_MODULES.contains(&specifier) {
-        return vec![Target::Outside];
+/// Resolves a module specifier that `source` imports.
+pub(crate) fn module(cache: &SourceCache<'_>, source: &SourceFile, specifier: &str) -> Targets {
+    if specifier.starts_with("node:") || NODE_BUILT_INS.contains(&specifier) {
+        return vec![Target::External];
     }
-    let file_in = |folder: &str, path: &str| file(library, &joined(folder, path)?);
-    let from_above = |path: &str| {
+    let file_in = |folder: &str, path: &str| file(cache, &join_path(folder, path)?);
+    let in_ancestors = |path: &str| {
         let in_source_folder = format!("src/{path}");
         ancestors(source.folder())
-            .find_map(|it| file_in(it, &in_source_folder).or_else(|| file_in(it, path)))
+            .find_map(|folder| file_in(folder, &in_source_folder).or_else(|| file_in(folder, path)))
     };
-    let aliased = ["@/", "~/", "#/", "#", "$"].iter().find_map(|it| specifier.strip_prefix(it));
+    let aliased =
+        ["@/", "~/", "#/", "#", "$"].iter().find_map(|prefix| specifier.strip_prefix(prefix));
     let found = if specifier.starts_with('.') {
         file_in(source.folder(), specifier)
     } else if let Some(path) = aliased {
-        from_above(path)
+        in_ancestors(path)
     } else {
-        // A single word is a package, even beside a file of its name.
-        let by_base = || from_above(specifier).filter(|_| specifier.contains('/'));
-        in_workspace(library, specifier).or_else(by_base)
+        // A specifier without a `/` is a package, even if a file of that name is nearby.
+        let from_base_url = || in_ancestors(specifier).filter(|_| specifier.contains('/'));
+        in_workspace(cache, specifier).or_else(from_base_url)
     };
     Vec::from_iter(found)
 }
 
-/// `@scope/name/part`, if one folder called `name` has that part in its `src`.
-fn in_workspace(library: &Library<'_>, specifier: &str) -> Option<Target> {
+/// Resolves `@scope/name/subpath`, if exactly one directory called `name` has that subpath in its
+/// `src`.
+fn in_workspace(cache: &SourceCache<'_>, specifier: &str) -> Option<Target> {
     let unscoped =
         if specifier.starts_with('@') { specifier.split_once('/')?.1 } else { specifier };
-    let (name, part) = unscoped.split_once('/').unwrap_or((unscoped, ""));
-    let folders = library.listing(Family::Script).named(name).iter().map(String::as_str);
-    let folders = folders.chain((library.root_name() == name).then_some(""));
-    let mut found = folders.filter_map(|it| file(library, &joined(it, &format!("src/{part}"))?));
+    let (name, subpath) = unscoped.split_once('/').unwrap_or((unscoped, ""));
+    let folders = cache.listing(LanguageFamily::Script).named(name).iter().map(String::as_str);
+    let folders = folders.chain((cache.root_name() == name).then_some(""));
+    let mut found =
+        folders.filter_map(|folder| file(cache, &join_path(folder, &format!("src/{subpath}"))?));
     found.next().filter(|_| found.next().is_none())
 }
 
-fn file(library: &Library<'_>, base: &str) -> Option<Target> {
-    // TypeScript is imported by the name of what it compiles to.
-    let stem = [".js", ".jsx", ".mjs", ".cjs"].iter().find_map(|it| base.strip_suffix(it));
-    let index = joined(base, "index")?;
+/// Returns the module at the path `base`. It tries the path as written, then with each extension,
+/// and then as a directory with an `index` file.
+fn file(cache: &SourceCache<'_>, base: &str) -> Option<Target> {
+    // A TypeScript file is imported by the name of the JavaScript file that it compiles to.
+    let stem =
+        [".js", ".jsx", ".mjs", ".cjs"].iter().find_map(|extension| base.strip_suffix(extension));
+    let index = join_path(base, "index")?;
     let stems = [stem.unwrap_or(base), &index];
-    let guesses =
-        stems.iter().flat_map(|stem| EXTENSIONS.iter().map(move |it| format!("{stem}.{it}")));
+    let guesses = stems
+        .iter()
+        .flat_map(|stem| EXTENSIONS.iter().map(move |extension| format!("{stem}.{extension}")));
     let mut paths = [base.to_owned()].into_iter().chain(guesses);
-    paths.find_map(|path| library.at(Family::Script, &path)).map(Target::Module)
+    paths.find_map(|path| cache.at(LanguageFamily::Script, &path)).map(Target::Module)
 }

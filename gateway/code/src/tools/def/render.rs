@@ -1,119 +1,140 @@
-//! `def`: the best definitions with their text, and the rest as one line each.
+//! Renders the reply of `def`: the best definitions with their code, and the rest as one line each.
 
 use xerj_api::ReplyTo;
 
-use crate::render::excerpt::{GAP, clip, dedented, lines_of, numbered, shares};
-use crate::render::folders::{Basis, Folders};
-use crate::render::listing::{
-    columns, place, short, {self},
-};
-use crate::render::reader::room;
-use crate::render::{Page, Reader, Render, size};
+use crate::render::audience::bytes_for_hits;
+use crate::render::excerpt::{GAP, clip, dedented, lines_of, numbered, split_budget};
+use crate::render::index_status::{AnswerBasis, SearchedFolders};
+use crate::render::listing::{self, columns, location_column, shorten};
+use crate::render::{Page, Reader, Render, printed_size};
 use crate::tools::def::{DefHit, DefRequest};
 
-const USUAL_HITS: usize = 10;
+const DEFAULT_HITS: usize = 10;
 const BYTES_PER_HIT: usize = 400;
+/// The maximum number of definitions that are shown with their code.
 const MAX_IN_FULL: usize = 3;
 
-/// A longer comment would take the room of the code, so only its end is shown.
+/// The maximum number of lines shown above a definition. A longer comment would crowd out the code,
+/// so only its end is shown.
 const MAX_PREAMBLE_LINES: usize = 8;
 
-/// For a class or a module that does not fit: its outline says more than its first page does.
-const OPENING_BYTES: usize = 1_200;
+/// The maximum amount of code shown for a class or a module that does not fit, since its outline is
+/// more useful than its first page.
+const MAX_CONTAINER_BYTES: usize = 1_200;
 
 const SIGNATURE_WIDTH: usize = 100;
 
 impl Render for DefRequest {
-    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page {
-        let folders = Folders::new(&reply.indices);
+    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+        let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
-        notes.extend(folders.notes(Basis::AllDefinitions));
+        notes.extend(folders.notes(AnswerBasis::AllDefinitions));
         let Some(first) = reply.hits.first() else {
-            notes.insert(0, nothing_found(self, reader));
+            notes.insert(0, nothing_found(self, audience));
             return Page { body: Vec::new(), notes };
         };
-        let budget = reader.budget_for_excerpts(reply.hits.len().max(USUAL_HITS) * BYTES_PER_HIT);
-        let room = room(budget, &notes);
-        let is_as_real = |hit: &&DefHit| hit.kind != "prototype" || first.kind == "prototype";
-        let in_full = reply.hits.iter().take(MAX_IN_FULL).take_while(is_as_real).count();
-        let (best, rest) = reply.hits.split_at(in_full);
+        let budget =
+            audience.budget_for_excerpts(reply.hits.len().max(DEFAULT_HITS) * BYTES_PER_HIT);
+        let available = bytes_for_hits(budget, &notes);
+        let is_worth_quoting = |hit: &&DefHit| hit.kind != "prototype" || first.kind == "prototype";
+        let full_count = reply.hits.iter().take(MAX_IN_FULL).take_while(is_worth_quoting).count();
+        let (best, rest) = reply.hits.split_at(full_count);
 
         let one_line = |hit: &DefHit| {
             let signature =
                 lines_of(&hit.text).next().map(|line| clip(line.trim(), SIGNATURE_WIDTH));
             vec![columns([Some(heading(hit, folders)), signature])]
         };
-        let (listed, listed_count) = listing::fit(rest.iter().map(one_line), room / 4 * 3);
-        let text = |hit, room| with_text(hit, folders, room, reader);
-        let wants: Vec<_> = best.iter().map(|hit| size(&text(hit, usize::MAX))).collect();
-        let shares = shares(&wants, room.saturating_sub(size(&listed)));
+        let (listed, listed_count) = listing::fit(rest.iter().map(one_line), available / 4 * 3);
+        let render_hit = |hit, max_bytes| render_with_code(hit, folders, max_bytes, audience);
+        let full_sizes: Vec<_> =
+            best.iter().map(|hit| printed_size(&render_hit(hit, usize::MAX))).collect();
+        let shares = split_budget(&full_sizes, available.saturating_sub(printed_size(&listed)));
         let mut body: Vec<_> =
-            best.iter().zip(shares).flat_map(|(hit, share)| text(hit, share)).collect();
+            best.iter().zip(shares).flat_map(|(hit, share)| render_hit(hit, share)).collect();
         body.extend(listed);
 
-        let shown = in_full + listed_count;
-        let more = listing::more(reply, shown, budget, reader);
+        let shown = full_count + listed_count;
+        let more = listing::more_hint(reply, shown, budget, audience);
         notes.insert(0, listing::totals(reply, shown, "definition") + &more);
         Page { body, notes }
     }
 }
 
-fn heading(hit: &DefHit, folders: Folders<'_>) -> String {
+fn heading(hit: &DefHit, folders: SearchedFolders<'_>) -> String {
     let name = match &hit.container {
         Some(container) => format!("{container}.{}", hit.name),
         None => hit.name.clone(),
     };
     let lines = format!("{}:{}-{}", folders.path(hit), hit.line, hit.end_line);
-    columns([Some(lines), place(&hit.location), Some(format!("{} {}", hit.kind, short(&name)))])
+    columns([
+        Some(lines),
+        location_column(&hit.location),
+        Some(format!("{} {}", hit.kind, shorten(&name))),
+    ])
 }
 
-/// As much of the start as fits in `room`, and the call that reads the rest.
-fn with_text(hit: &DefHit, folders: Folders<'_>, room: usize, reader: Reader) -> Vec<String> {
+/// Renders as much of a definition as fits in `available` bytes, followed by the call that reads
+/// the rest.
+fn render_with_code(
+    hit: &DefHit,
+    folders: SearchedFolders<'_>,
+    available: usize,
+    audience: Reader,
+) -> Vec<String> {
     let mut preamble: Vec<_> =
         lines_of(&hit.preamble).filter(|_| !hit.preamble.is_empty()).collect();
     let is_preamble_cut = preamble.len() > MAX_PREAMBLE_LINES;
     preamble.drain(..preamble.len().saturating_sub(MAX_PREAMBLE_LINES));
     let first = hit.line.saturating_sub(preamble.len() as u32);
     let texts: Vec<_> = preamble.iter().copied().chain(lines_of(&hit.text)).collect();
-    let quote = |(text, number)| numbered(number, hit.end_line, &clip(text, reader.line_width()));
-    let mut above: Vec<_> = dedented(&texts).into_iter().zip(first..).map(quote).collect();
-    let own = above.split_off(preamble.len());
+    let quote = |(text, number)| numbered(number, hit.end_line, &clip(text, audience.line_width()));
+    let mut preamble_lines: Vec<_> = dedented(&texts).into_iter().zip(first..).map(quote).collect();
+    let code_lines = preamble_lines.split_off(preamble.len());
     if is_preamble_cut {
-        above.insert(0, GAP.to_owned());
+        preamble_lines.insert(0, GAP.to_owned());
     }
 
     let mut lines = vec![heading(hit, folders)];
-    let is_whole = !hit.clipped && size(&lines) + size(&above) + size(&own) < room;
-    if is_whole || size(&above) < room / 3 {
-        lines.extend(above);
+    let fits_entirely = !hit.clipped
+        && printed_size(&lines) + printed_size(&preamble_lines) + printed_size(&code_lines)
+            < available;
+    if fits_entirely || printed_size(&preamble_lines) < available / 3 {
+        lines.extend(preamble_lines);
     }
-    let (most, members) = match hit.kind.as_str() {
+    let (max_code_bytes, outline_hint) = match hit.kind.as_str() {
         "class" | "interface" | "module" | "trait" => {
-            (OPENING_BYTES, format!("; {} lists its members", reader.flag("outline")))
+            (MAX_CONTAINER_BYTES, format!("; {} lists its members", audience.flag("outline")))
         }
         _ => (usize::MAX, String::new()),
     };
-    let rest = |from| {
-        format!("{GAP} {}{members}", reader.read_call(&folders.path(hit), from, hit.end_line))
+    let read_hint = |start_line| {
+        let call = audience.read_call(&folders.path(hit), start_line, hit.end_line);
+        format!("{GAP} {call}{outline_hint}")
     };
-    let spare = room.saturating_sub(size(&lines) + rest(hit.end_line).len() + 2).min(most);
-    let own = own.into_iter().map(|line| vec![line]);
-    let (own, shown) = listing::fit(own, if is_whole { usize::MAX } else { spare });
-    lines.extend(own);
+    let reserved = printed_size(&lines) + read_hint(hit.end_line).len() + 2;
+    let code_budget = if fits_entirely {
+        usize::MAX
+    } else {
+        available.saturating_sub(reserved).min(max_code_bytes)
+    };
+    let (code_lines, shown) =
+        listing::fit(code_lines.into_iter().map(|line| vec![line]), code_budget);
+    lines.extend(code_lines);
     let next = hit.line + shown as u32;
-    lines.extend((next <= hit.end_line).then(|| rest(next)));
+    lines.extend((next <= hit.end_line).then(|| read_hint(next)));
     lines.push(String::new());
     lines
 }
 
-fn nothing_found(request: &DefRequest, reader: Reader) -> String {
+fn nothing_found(request: &DefRequest, audience: Reader) -> String {
     let DefRequest { name, kind, path, exclude, language, .. } = request;
-    let arguments = [("kind", kind), ("path", path), ("exclude", exclude), ("language", language)];
+    let filters = [("kind", kind), ("path", path), ("exclude", exclude), ("language", language)];
     format!(
         "no definition of `{}`{}; {} finds the name in any text",
-        short(name),
-        listing::narrowing(&arguments, reader),
-        reader.tool("grep"),
+        shorten(name),
+        listing::filter_description(&filters, audience),
+        audience.tool("grep"),
     )
 }
 

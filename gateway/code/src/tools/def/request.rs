@@ -1,4 +1,4 @@
-//! `def`: where a name is defined.
+//! Declares the request and the hits of the `def` tool.
 
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location, NoSummary};
@@ -40,8 +40,8 @@ impl CodeRequest for DefRequest {
 }
 
 impl Interface for DefRequest {
-    const DESCRIPTION: &str = "Where a function, type or other name is defined, with its code. Real \
-        definitions come before prototypes and tests. A misspelt name gets suggestions.";
+    const DESCRIPTION: &str = "Where a function, type or other name is defined, with its code. \
+        Real definitions come before prototypes and tests. A misspelt name gets suggestions.";
     const SUMMARY: &str = "Print the definitions of a name";
     const EXAMPLES: &str = "Examples:
   xerj def Session.open
@@ -55,33 +55,35 @@ impl Interface for DefRequest {
     }
 }
 
-/// One definition. Real ones come before prototypes, and source before tests.
+/// One definition. Hits are ordered with source code before tests, and full definitions before
+/// prototypes.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct DefHit {
-    /// The index that holds it.
+    /// The name of the index that holds the file.
     pub index: String,
-    /// Its file.
+    /// The path of the file, relative to the indexed folder.
     pub path: String,
-    /// In a document.
+    /// The page, cell or sheet, if the file is a document.
     #[serde(flatten)]
     pub location: Location,
-    /// The line of the name.
+    /// The line on which the name is defined, counted from 1.
     pub line: u32,
-    /// The last line, included.
+    /// The last line of the definition, inclusive.
     pub end_line: u32,
-    /// Bare.
+    /// The unqualified name.
     pub name: String,
-    /// Such as `function` or `struct`.
+    /// The kind of definition, such as `function` or `struct`.
     pub kind: String,
-    /// The enclosing names, joined by dots.
+    /// The names of the enclosing definitions, joined by dots.
     pub container: Option<String>,
-    /// From `line` to `end_line`, or if `clipped` the start of that.
+    /// The text from `line` to `end_line`, or only its start if `clipped` is set.
     pub text: String,
-    /// The definition is longer than `text`.
+    /// Whether the definition is longer than `text`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub clipped: bool,
-    /// Its lines directly above `line`: comments, attributes, a return type.
+    /// The lines of the definition directly above `line`, such as comments, attributes or a return
+    /// type.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub preamble: String,
 }

@@ -1,21 +1,28 @@
-//! `find`: ranked passages.
+//! Implements the `find` tool, which ranks passages by how well they answer a query.
 //!
-//! `question` reads the query, and `topics` weighs its words. `rank` takes the engine's candidates
-//! through the rules of `meaning`, `place`, `naming` and `wording`, which docs/ranking.md lists.
+//! `query` parses the query, and `query_terms` weights its words by their rarity. The engine
+//! returns candidates with BM25 scores, and `rank` rescores them with four sets of rules:
+//!
+//! - `semantic` adds embedding similarity.
+//! - `path_rules` considers the path and the role of the file.
+//! - `definition_rules` considers the names that a passage defines.
+//! - `phrase_rules` considers word order and string literals.
+//!
+//! `docs/ranking.md` lists every rule with its reason.
 
+mod definition_rules;
 mod english;
-mod meaning;
-mod naming;
+mod path_rules;
+mod phrase_rules;
 mod picker;
-mod place;
-mod question;
+mod query;
+mod query_terms;
 mod rank;
-pub(crate) mod render;
+mod render;
 mod request;
 mod score;
-mod strings;
-mod topics;
-mod wording;
+mod semantic;
+mod string_literals;
 
 use std::cmp::Reverse;
 
@@ -24,17 +31,18 @@ use xerj_api::{Reply, ReplyTo};
 use xerj_format::analysis::{split_words, stem};
 
 pub use self::picker::PassagePicker;
-use self::question::{Question, joined};
-use self::rank::{Ranked, Ranker};
+use self::query::{MAX_QUERY_BYTES, ParsedQuery, normalized_name};
+use self::query_terms::QueryTerms;
+use self::rank::{RankedPassage, Ranker};
 pub use self::request::{FindHit, FindRequest, FindSummary, ScorePart};
-use self::topics::Topics;
-use crate::name::Name;
-use crate::scope::{Narrowing, Scope};
-use crate::tools::def;
-use crate::{BYTES_PER_TOKEN, Corpus, Result, Tool, ToolError, checked_limit};
+use crate::definitions::suggest_definitions;
+use crate::limits::{BYTES_PER_TOKEN, checked_limit};
+use crate::scope::{FolderScope, ScopeArguments};
+use crate::symbol_name::SymbolName;
+use crate::{Corpus, Result, Tool, ToolError};
 
 const DEFAULT_LIMIT: usize = 5;
-const MAX_QUERY_BYTES: usize = 16 << 10;
+/// The maximum number of query words for which similar names are looked up.
 const MAX_CORRECTED_WORDS: usize = 3;
 const MAX_SUGGESTIONS: usize = 6;
 
@@ -42,57 +50,64 @@ impl Tool for FindRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         if self.query.len() > MAX_QUERY_BYTES {
             return Err(ToolError::Invalid(format!(
-                "the query is over {MAX_QUERY_BYTES} bytes; give the message and a few lines around it"
+                "the query is over {MAX_QUERY_BYTES} bytes; give the message and a few lines \
+                 around it"
             )));
         }
-        let question = Question::parse(&self.query);
-        if question.topics.is_empty() {
+        let query = ParsedQuery::parse(&self.query);
+        if query.groups.is_empty() {
             return Err(ToolError::Invalid(
-                "the query has no words; ask a question or give a name, or use grep for punctuation"
+                "the query has no words; ask a question or give a name, or use grep for \
+                 punctuation"
                     .into(),
             ));
         }
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
-        let narrowing = Narrowing {
+        let arguments = ScopeArguments {
             path: self.path.as_deref(),
             exclude: self.exclude.as_deref(),
             language: self.language.as_deref(),
         };
-        let scopes = narrowing.scopes(corpora)?;
-        let topics = Topics::weigh(&question, scopes.iter().map(|scope| scope.corpus))?;
-        let mut words_only = None;
-        let near_in = |Scope { corpus, filter }: &Scope<'_>| {
-            let near = words_only
-                .is_none()
-                .then(|| corpus.index.near_passages(&self.query, meaning::NEAREST, filter));
-            near.and_then(|near| near.map_err(|cause| words_only = Some(cause)).ok())
-                .unwrap_or_default()
-        };
-        let near: Vec<_> = scopes.iter().map(near_in).collect();
-        let is_fused = near.iter().any(|near| !near.is_empty());
-        let words_only = words_only.or_else(|| meaning::lack(corpora).filter(|_| is_fused));
-        let (ranked, total) =
-            Ranker { question: &question, topics: &topics, limit }.rank(&scopes, near)?;
+        let scopes = arguments.scopes(corpora)?;
+        let terms = QueryTerms::weigh(&query, scopes.iter().map(|scope| scope.corpus))?;
+        // After one failure the embedder is not asked again, and the reply reports the cause.
+        let mut vector_error = None;
+        let mut near = Vec::new();
+        for FolderScope { corpus, filter } in &scopes {
+            let mut passages = Vec::new();
+            if vector_error.is_none() {
+                match corpus.index.near_passages(&self.query, semantic::NEAREST_PASSAGES, filter) {
+                    Ok(nearest) => passages = nearest,
+                    Err(cause) => vector_error = Some(cause),
+                }
+            }
+            near.push(passages);
+        }
+        let uses_vectors = near.iter().any(|passages| !passages.is_empty());
+        let words_only = vector_error
+            .or_else(|| semantic::missing_vectors_note(corpora).filter(|_| uses_vectors));
+        let (ranked, total) = Ranker { query: &query, terms: &terms, limit }.rank(&scopes, near)?;
 
-        let most_bytes = self.max_tokens.map_or(usize::MAX, |n| n.saturating_mul(BYTES_PER_TOKEN));
+        let max_bytes =
+            self.max_tokens.map_or(usize::MAX, |tokens| tokens.saturating_mul(BYTES_PER_TOKEN));
         let mut bytes = 0;
         let fitting = ranked.into_iter().enumerate().take_while(|(position, ranked)| {
             bytes += ranked.text.len();
-            *position == 0 || bytes <= most_bytes
+            *position == 0 || bytes <= max_bytes
         });
-        let hits: Vec<_> = fitting.map(|(_, ranked)| hit(ranked, self.explain)).collect();
+        let hits: Vec<_> = fitting.map(|(_, ranked)| build_hit(ranked, self.explain)).collect();
         let total = total.max(hits.len() as u64);
         let mut reply: ReplyTo<Self> = Reply::new(hits, total);
         reply.summary.words_only = words_only;
-        reply.total_is_lower_bound = topics.is_trimmed;
-        if reply.hits.is_empty() || question.is_lookup {
-            reply.suggestions = suggestions(corpora, &self.query, &topics, reply.hits.is_empty())?;
+        reply.total_is_lower_bound = terms.is_trimmed;
+        if reply.hits.is_empty() || query.is_lookup {
+            reply.suggestions = suggestions(corpora, &self.query, &terms, reply.hits.is_empty())?;
         }
         Ok(reply)
     }
 }
 
-fn hit(ranked: Ranked<'_>, explain: bool) -> FindHit {
+fn build_hit(ranked: RankedPassage<'_>, explain: bool) -> FindHit {
     FindHit {
         index: ranked.corpus.folder.docs_index(),
         path: ranked.path,
@@ -107,20 +122,22 @@ fn hit(ranked: Ranked<'_>, explain: bool) -> FindHit {
     }
 }
 
-/// Definitions that the longest words may have meant. A misspelt name often has hits by its other
-/// parts, so then those words count that occur nowhere.
+/// Suggests definitions whose names are similar to the longest words of the query. A misspelt name
+/// often still has hits through its other parts, so if there are hits, only the words that occur
+/// nowhere are considered.
 fn suggestions(
     corpora: &[Corpus],
     query: &str,
-    topics: &Topics,
+    terms: &QueryTerms,
     has_no_hits: bool,
 ) -> Result<Vec<String>> {
-    let is_unknown = |word: &str| !topics.occurs(&joined(word)) && !topics.occurs(&stem(word));
+    let is_unknown =
+        |word: &str| !terms.occurs(&normalized_name(word)) && !terms.occurs(&stem(word));
     let words = split_words(query).filter(|word| !word.unspaced).map(|word| word.text);
     let words = words.filter(|word| word.len() > 2 && (has_no_hits || is_unknown(word)));
     let mut suggestions = Vec::new();
     for word in words.unique().sorted_by_key(|word| Reverse(word.len())).take(MAX_CORRECTED_WORDS) {
-        suggestions.extend(def::suggestions(corpora, &Name::parse(word)?)?);
+        suggestions.extend(suggest_definitions(corpora, &SymbolName::parse(word)?)?);
     }
     Ok(suggestions.into_iter().unique().take(MAX_SUGGESTIONS).collect())
 }

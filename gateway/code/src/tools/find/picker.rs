@@ -1,43 +1,47 @@
-//! The best passage of a file that was found in some other way.
+//! Picks the best passage of a file that another kind of search has found.
 
 use xerj_api::Location;
 use xerj_format::FileRecord;
 use xerj_proto::Passage;
 
-use super::question::Question;
+use super::definition_rules;
+use super::phrase_rules::PhraseMatcher;
+use super::query::{MAX_QUERY_BYTES, ParsedQuery};
+use super::query_terms::QueryTerms;
 use super::rank::text_of;
 use super::score::Score;
-use super::topics::Topics;
-use super::wording::Reader;
-use super::{MAX_QUERY_BYTES, naming};
-use crate::places::location;
+use crate::document_pages::location;
 use crate::{Corpus, Result};
 
-/// Picks from each of several files the passage that fits some words best.
+/// Picks from each of several files the passage that matches a query best.
 pub struct PassagePicker {
-    words: String,
-    topics: Topics,
+    query_text: String,
+    terms: QueryTerms,
 }
 
 impl PassagePicker {
-    /// `corpora` tell how rare each word is. Blocks.
-    pub fn new(corpora: &[Corpus], words: &str) -> Result<Self> {
-        let words = words[..words.floor_char_boundary(MAX_QUERY_BYTES)].to_owned();
-        let topics = Topics::weigh(&Question::parse(&words), corpora.iter())?;
-        Ok(Self { words, topics })
+    /// Creates a picker for a query. The indices in `corpora` determine how rare each word is. This
+    /// call blocks.
+    pub fn new(corpora: &[Corpus], query_text: &str) -> Result<Self> {
+        let query_text = query_text[..query_text.floor_char_boundary(MAX_QUERY_BYTES)].to_owned();
+        let terms = QueryTerms::weigh(&ParsedQuery::parse(&query_text), corpora.iter())?;
+        Ok(Self { query_text, terms })
     }
 
-    /// The passage, its text and its location: the first if none fits, and `None` if the file has no words.
+    /// Returns the best passage with its text and its location. If no passage matches, the first
+    /// one is returned. The result is `None` if the file has no passages.
     pub fn pick(&self, file: &FileRecord) -> Result<Option<(Passage, String, Location)>> {
-        let (outline, text) = (file.outline()?, file.text()?);
-        let question = Question::parse(&self.words);
-        let reader = Reader::new(&question, &self.topics);
-        let definitions = naming::definitions(&outline, &question, &self.topics);
+        let outline = file.outline()?;
+        let text = file.text()?;
+        let query = ParsedQuery::parse(&self.query_text);
+        let matcher = PhraseMatcher::new(&query, &self.terms);
+        let definitions = definition_rules::queried_definitions(&outline, &query, &self.terms);
         let scored = outline.passages.iter().map(|passage| {
-            let (reading, mut score) = (reader.read(text_of(passage, &text)), Score::default());
-            score.add("words in the passage", reading.weight);
-            reading.apply(&mut score);
-            naming::apply(passage, &outline, &definitions, &self.topics, &mut score);
+            let text_match = matcher.match_text(text_of(passage, &text));
+            let mut score = Score::default();
+            score.add("words in the passage", text_match.weight);
+            text_match.apply(&mut score);
+            definition_rules::apply(passage, &outline, &definitions, &self.terms, &mut score);
             (score.value(), passage)
         });
         let best = scored.rev().max_by(|a, b| a.0.total_cmp(&b.0));

@@ -1,5 +1,9 @@
-//! Ranks in three rounds, each of which costs more for a candidate and takes fewer: by the index
-//! and the path, by the file's outline, and by the passage's text.
+//! Ranks passages in three rounds. Each round does more work per candidate and keeps fewer
+//! candidates:
+//!
+//! 1. Files are scored from the index and from their paths.
+//! 2. The passages of the best files are scored with the help of each file's outline.
+//! 3. The best passages are scored on their text.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -11,189 +15,229 @@ use xerj_format::lookup::{FileCandidate, NearPassage, PassageCandidate, PassageQ
 use xerj_proto::Passage;
 use xerj_proto::fault::check_cancelled;
 
-use super::meaning::Worth;
-use super::question::Question;
+use super::phrase_rules::PhraseMatcher;
+use super::query::ParsedQuery;
+use super::query_terms::QueryTerms;
 use super::score::Score;
-use super::topics::Topics;
-use super::wording::Reader;
-use super::{naming, place};
-use crate::file::without_line_end;
+use super::semantic::SemanticScorer;
+use super::{definition_rules, path_rules};
+use crate::document_pages::location;
+use crate::file_role::FileRole;
+use crate::lines::without_line_end;
 use crate::parallel::try_map;
-use crate::places::location;
-use crate::role::Role;
-use crate::scope::Scope;
+use crate::scope::FolderScope;
 use crate::{Corpus, Result};
 
-/// Beside a match in a passage's text: one in the name over it, in its whole file, in its path.
-const NAME_SHARE: f32 = 0.6;
-const FILE_SHARE: f32 = 0.4;
-const PATH_SHARE: f32 = 0.8;
+/// The weight of a match in the name or heading above a passage, relative to a match in its text.
+const NAME_WEIGHT: f32 = 0.6;
+/// The relative weight of a match in the file as a whole.
+const FILE_WEIGHT: f32 = 0.4;
+/// The relative weight of a match in the file's path.
+const PATH_WEIGHT: f32 = 0.8;
 
-/// A file's second hit is divided by one and this, its third by one and twice this, and so on.
-const REPEAT: f32 = 0.25;
+/// The penalty for further hits in one file. A score is divided by `1 + REPEAT_PENALTY * n`, where
+/// `n` is the number of better hits in the same file.
+const REPEAT_PENALTY: f32 = 0.25;
 
-/// How many each round takes beyond the limit.
-const SPARE_CANDIDATE_FILES: usize = 100;
-const SPARE_OUTLINED_FILES: usize = 8;
-const SPARE_PASSAGES_PER_FILE: usize = 4;
-const SPARE_READ_PASSAGES: usize = 15;
-/// And how many for having the most of the question, whatever their score. The source of a message
-/// has all its words, but only once, and under a name that has none of them.
-const FULLEST: usize = 6;
+// These are the numbers of candidates that each round takes in addition to the request's limit.
+const EXTRA_CANDIDATE_FILES: usize = 100;
+const EXTRA_OUTLINED_FILES: usize = 8;
+const EXTRA_PASSAGES_PER_FILE: usize = 4;
+const EXTRA_READ_PASSAGES: usize = 15;
 
-/// A passage in the running.
-pub(super) struct Ranked<'a> {
+/// The number of candidates that each round also keeps for covering the most query terms, whatever
+/// their score. The source of an error message contains all its words, but only once and under a
+/// name that has none of them, so its BM25 score is low.
+const COVERAGE_CANDIDATES: usize = 6;
+
+/// A candidate passage with its score so far.
+pub(super) struct RankedPassage<'a> {
     pub(super) corpus: &'a Corpus,
     pub(super) path: String,
     pub(super) location: Location,
     pub(super) passage: Passage,
+    /// The qualified name of the passage's definition, or its heading.
     pub(super) symbol: Option<String>,
     pub(super) score: Score,
-    /// Empty until the last round.
+    /// The text of the passage. It is empty until the last round.
     pub(super) text: String,
+    /// The numbers of the lines that match best, with the best first.
     pub(super) best_lines: Vec<u32>,
-    fullness: f32,
-    /// The position of its file among those of the second round.
-    file: usize,
+    /// The total weight of the query terms in the passage, regardless of their frequency.
+    term_coverage: f32,
+    /// The position of the passage's file among the files of the second round.
+    file_position: usize,
 }
 
-struct Candidate<'a> {
+/// A file that the first round selected.
+struct ScoredFile<'a> {
     corpus: &'a Corpus,
     file: FileCandidate,
-    /// What all its passages share.
+    /// The part of the score that all passages of the file share.
     score: Score,
 }
 
+/// Ranks the passages for one query.
 pub(super) struct Ranker<'a> {
-    pub(super) question: &'a Question<'a>,
-    pub(super) topics: &'a Topics,
+    pub(super) query: &'a ParsedQuery<'a>,
+    pub(super) terms: &'a QueryTerms,
     pub(super) limit: usize,
 }
 
 impl Ranker<'_> {
-    /// The best passages in order, and how many matched. `near` is by scope.
+    /// Returns the best passages in order, and the total number of matching passages. `near` holds
+    /// the result of the vector search for each scope.
     pub(super) fn rank<'a>(
         &self,
-        scopes: &[Scope<'a>],
+        scopes: &[FolderScope<'a>],
         near: Vec<Vec<NearPassage>>,
-    ) -> Result<(Vec<Ranked<'a>>, u64)> {
-        let (candidates, total) = self.candidates(scopes, near)?;
-        let outlined = try_map(candidates.iter().enumerate(), |(at, file)| self.outline(at, file))?;
+    ) -> Result<(Vec<RankedPassage<'a>>, u64)> {
+        let (candidates, total) = self.score_files(scopes, near)?;
+        let outlined = try_map(candidates.iter().enumerate(), |(position, file)| {
+            self.score_passages(position, file)
+        })?;
         let (records, passages): (Vec<_>, Vec<_>) = outlined.into_iter().unzip();
         let mut passages: Vec<_> = passages.into_iter().flatten().collect();
 
-        let read = spread(&mut passages).into_iter().map(|(at, _)| at);
-        let read = read.take(self.limit + SPARE_READ_PASSAGES);
-        let read = read.chain(self.fullest(passages.iter().map(|ranked| ranked.fullness)));
-        let mut passages = take(passages, read);
-        passages.sort_by_key(|ranked| ranked.file);
-        let reader = Reader::new(self.question, self.topics);
-        try_map(passages.chunk_by_mut(|a, b| a.file == b.file), |of_file| {
-            let record = &records[of_file[0].file];
+        let ranking =
+            rank_with_repeat_penalty(&mut passages).into_iter().map(|(position, _)| position);
+        let by_score = ranking.take(self.limit + EXTRA_READ_PASSAGES);
+        let by_coverage = self.best_by_coverage(passages.iter().map(|ranked| ranked.term_coverage));
+        let mut passages = take_positions(passages, by_score.chain(by_coverage));
+        passages.sort_by_key(|ranked| ranked.file_position);
+        let matcher = PhraseMatcher::new(self.query, self.terms);
+        let by_file = passages.chunk_by_mut(|a, b| a.file_position == b.file_position);
+        try_map(by_file, |file_passages| {
+            let record = &records[file_passages[0].file_position];
             let text = record.text()?;
-            let is_generated = place::says_it_is_generated(record, &text);
-            for ranked in of_file {
+            let is_generated = path_rules::has_generated_header(record, &text);
+            for ranked in file_passages {
                 check_cancelled()?;
-                ranked.read(&text, &reader);
+                ranked.score_text(&text, &matcher);
                 if is_generated {
-                    place::apply_role(Role::Generated, self.question, &mut ranked.score);
+                    path_rules::apply_role(FileRole::Generated, self.query, &mut ranked.score);
                 }
             }
             Ok(())
         })?;
 
-        let order = spread(&mut passages);
-        for (at, factor) in &order {
-            passages[*at].score.scale("a further hit in its file", *factor);
+        let order = rank_with_repeat_penalty(&mut passages);
+        for (position, factor) in &order {
+            passages[*position].score.scale("a further hit in its file", *factor);
         }
-        Ok((take(passages, order.into_iter().map(|(at, _)| at).take(self.limit)), total))
+        let best = order.into_iter().map(|(position, _)| position).take(self.limit);
+        Ok((take_positions(passages, best), total))
     }
 
-    fn fullest_count(&self) -> usize {
-        if self.question.is_lookup { 0 } else { FULLEST }
+    fn coverage_candidate_count(&self) -> usize {
+        if self.query.is_lookup { 0 } else { COVERAGE_CANDIDATES }
     }
 
-    /// The positions of the few that are fullest.
-    fn fullest(&self, fullness: impl Iterator<Item = f32>) -> std::vec::IntoIter<usize> {
-        let in_order = fullness.enumerate().sorted_by(|a, b| b.1.total_cmp(&a.1));
-        in_order.take(self.fullest_count()).map(|(at, _)| at).collect_vec().into_iter()
+    /// Returns the positions of the few candidates with the highest term coverage.
+    fn best_by_coverage(&self, coverages: impl Iterator<Item = f32>) -> std::vec::IntoIter<usize> {
+        let in_order = coverages.enumerate().sorted_by(|a, b| b.1.total_cmp(&a.1));
+        in_order
+            .take(self.coverage_candidate_count())
+            .map(|(position, _)| position)
+            .collect_vec()
+            .into_iter()
     }
 
-    fn candidates<'a>(
+    /// Runs the first round. Returns the files that go on to the second round, and the total number
+    /// of matching passages.
+    fn score_files<'a>(
         &self,
-        scopes: &[Scope<'a>],
+        scopes: &[FolderScope<'a>],
         near: Vec<Vec<NearPassage>>,
-    ) -> Result<(Vec<Candidate<'a>>, u64)> {
-        let is_lookup = self.question.is_lookup;
-        let share = if is_lookup { naming::DEFINES_ASKED } else { naming::DEFINES_MENTIONED };
-        let defined = self.question.names.iter().map(|name| self.topics.as_defined(name.text));
+    ) -> Result<(Vec<ScoredFile<'a>>, u64)> {
+        let is_lookup = self.query.is_lookup;
+        let name_weight = if is_lookup {
+            definition_rules::LOOKED_UP_NAME_WEIGHT
+        } else {
+            definition_rules::MENTIONED_NAME_WEIGHT
+        };
+        let defined = self.query.names.iter().map(|name| self.terms.definition_term(name.text));
         let defined = defined.filter(|name| name.weight > 0.0);
         let defined: Vec<_> =
-            defined.map(|name| Weighted { weight: name.weight * share, ..name }).collect();
-        let query = PassageQuery {
-            topics: &self.topics.sought,
+            defined.map(|name| Weighted { weight: name.weight * name_weight, ..name }).collect();
+        let passage_query = PassageQuery {
+            topics: &self.terms.search_terms,
             defined: &defined,
-            name_share: NAME_SHARE,
-            file_share: FILE_SHARE,
-            path_share: PATH_SHARE,
-            files: self.limit + SPARE_CANDIDATE_FILES,
-            fullest_files: self.fullest_count(),
-            passages_per_file: self.limit + SPARE_PASSAGES_PER_FILE,
+            name_share: NAME_WEIGHT,
+            file_share: FILE_WEIGHT,
+            path_share: PATH_WEIGHT,
+            files: self.limit + EXTRA_CANDIDATE_FILES,
+            fullest_files: self.coverage_candidate_count(),
+            passages_per_file: self.limit + EXTRA_PASSAGES_PER_FILE,
         };
-        let (mut candidates, mut total) = (Vec::new(), 0);
-        let found = scopes.iter().map(|scope| scope.corpus.index.passages(&query, &scope.filter));
+        let mut candidates = Vec::new();
+        let mut total = 0;
+        let found =
+            scopes.iter().map(|scope| scope.corpus.index.passages(&passage_query, &scope.filter));
         let found: Vec<_> = found.try_collect()?;
-        let worth =
-            Worth::new(near.iter().flatten(), found.iter().flat_map(|it| &it.files), is_lookup);
-        for ((Scope { corpus, .. }, mut found), near) in scopes.iter().zip(found).zip(near) {
-            worth.add_to(&mut found.files, near);
+        let semantic_scorer = SemanticScorer::new(
+            near.iter().flatten(),
+            found.iter().flat_map(|result| &result.files),
+            is_lookup,
+        );
+        for ((FolderScope { corpus, .. }, mut found), near) in scopes.iter().zip(found).zip(near) {
+            semantic_scorer.add_to(&mut found.files, near);
             total += found.total;
             for file in found.files {
                 let mut score = Score::default();
                 score.add("words in the whole file", file.whole);
                 score.add("the meaning of the file's nearest passage", file.meaning);
-                place::apply(&file.path, self.question, self.topics, &mut score);
-                let mut promise = score.clone();
-                promise.add("", file.defined + file.passages.first().map_or(0.0, |p| p.score()));
-                candidates.push((promise.value(), Candidate { corpus, file, score }));
+                path_rules::apply(&file.path, self.query, self.terms, &mut score);
+                let best_passage_score =
+                    file.passages.first().map_or(0.0, |passage| passage.score());
+                let mut estimated_score = score.clone();
+                estimated_score.add("", file.defined + best_passage_score);
+                candidates.push((estimated_score.value(), ScoredFile { corpus, file, score }));
             }
         }
-        candidates.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.file.path.cmp(&b.1.file.path)));
+        candidates.sort_by(|(a_score, a), (b_score, b)| {
+            b_score.total_cmp(a_score).then(a.file.path.cmp(&b.file.path))
+        });
         let candidates: Vec<_> = candidates.into_iter().map(|(_, candidate)| candidate).collect();
-        let best = 0..candidates.len().min(self.limit + SPARE_OUTLINED_FILES);
-        let fullest = self.fullest(candidates.iter().map(|candidate| candidate.file.fullness()));
-        Ok((take(candidates, best.chain(fullest)), total))
+        let best = 0..candidates.len().min(self.limit + EXTRA_OUTLINED_FILES);
+        let by_coverage =
+            self.best_by_coverage(candidates.iter().map(|candidate| candidate.file.fullness()));
+        Ok((take_positions(candidates, best.chain(by_coverage)), total))
     }
 
-    fn outline<'a>(
+    /// Runs the second round on one file. Returns the file's record and its scored passages.
+    fn score_passages<'a>(
         &self,
         position: usize,
-        Candidate { corpus, file, score }: &Candidate<'a>,
-    ) -> Result<(FileRecord, Vec<Ranked<'a>>)> {
+        ScoredFile { corpus, file, score }: &ScoredFile<'a>,
+    ) -> Result<(FileRecord, Vec<RankedPassage<'a>>)> {
         let record = corpus.index.file(file.key)?;
         let outline = record.outline()?;
-        let definitions = naming::definitions(&outline, self.question, self.topics);
-        // A name's many uses in its own file may have crowded its definition out.
-        let defining = definitions.iter().take(self.limit).filter_map(|definition| {
-            let holds = |passage| naming::holds(passage, definition.symbol);
-            let position = outline.passages.iter().position(holds)? as u32;
-            let text = self.topics.cover(&definition.symbol.name).weight();
+        let definitions = definition_rules::queried_definitions(&outline, self.query, self.terms);
+        // Passages that use a name may have displaced its definition from the engine's candidates,
+        // so the definition is added here.
+        let defining_passages = definitions.iter().take(self.limit).filter_map(|definition| {
+            let defines_it =
+                |passage| definition_rules::contains_definition(passage, definition.symbol);
+            let position = outline.passages.iter().position(defines_it)? as u32;
+            let text = self.terms.overlap(&definition.symbol.name).weight();
             Some(PassageCandidate { position, text, ..PassageCandidate::default() })
         });
-        let is_source = Role::of(&file.path) == Role::Source;
+        let is_source = FileRole::of(&file.path) == FileRole::Source;
         let rank = |candidate: PassageCandidate| {
             let passage = outline.passages.get(candidate.position as usize)?;
             let mut score = score.clone();
             score.add("words in the passage", candidate.text);
             score.add("words in the name or heading over it", candidate.name);
             score.add("the meaning of the passage", candidate.meaning);
-            let defined = naming::apply(passage, &outline, &definitions, self.topics, &mut score);
-            let symbol = naming::symbol_of(passage, &outline).or(defined);
+            let defined =
+                definition_rules::apply(passage, &outline, &definitions, self.terms, &mut score);
+            let symbol = definition_rules::symbol_of(passage, &outline).or(defined);
             let symbol = symbol.map(|symbol| symbol.qualified_name());
             if let Some(name) = symbol.as_ref().filter(|name| is_source && name.contains('.')) {
-                place::apply_role(Role::Source.within(name), self.question, &mut score);
+                path_rules::apply_role(FileRole::Source.within(name), self.query, &mut score);
             }
-            Some(Ranked {
+            Some(RankedPassage {
                 corpus,
                 path: file.path.clone(),
                 location: location(&outline, passage.start_line..=passage.end_line),
@@ -202,23 +246,24 @@ impl Ranker<'_> {
                 score,
                 text: String::new(),
                 best_lines: defined.map(|symbol| symbol.line).into_iter().collect(),
-                fullness: candidate.fullness,
-                file: position,
+                term_coverage: candidate.fullness,
+                file_position: position,
             })
         };
-        let candidates = file.passages.iter().copied().chain(defining);
+        let candidates = file.passages.iter().copied().chain(defining_passages);
         let ranked =
             candidates.unique_by(|candidate| candidate.position).filter_map(rank).collect();
         Ok((record, ranked))
     }
 }
 
-impl Ranked<'_> {
-    fn read(&mut self, file_text: &str, reader: &Reader<'_>) {
+impl RankedPassage<'_> {
+    /// Runs the third round on this passage, which also fills in its text and its best lines.
+    fn score_text(&mut self, file_text: &str, matcher: &PhraseMatcher<'_>) {
         self.text = text_of(&self.passage, file_text).to_owned();
-        let reading = reader.read(&self.text);
-        reading.apply(&mut self.score);
-        let lines = reading.best_lines.iter().map(|line| self.passage.start_line + line);
+        let text_match = matcher.match_text(&self.text);
+        text_match.apply(&mut self.score);
+        let lines = text_match.best_lines.iter().map(|line| self.passage.start_line + line);
         self.best_lines = self.best_lines.iter().copied().chain(lines).unique().collect();
         if self.best_lines.is_empty() {
             self.best_lines.push(self.passage.start_line);
@@ -226,30 +271,31 @@ impl Ranked<'_> {
     }
 }
 
+/// Returns the text of a passage, without its final line ending.
 pub(super) fn text_of<'a>(passage: &Passage, file_text: &'a str) -> &'a str {
     let bytes: Range<usize> = passage.start_offset as usize..passage.end_offset as usize;
     without_line_end(file_text.get(bytes).unwrap_or_default())
 }
 
-/// The positions of `passages` from the best, once each further hit in a file is worth less, and
-/// the factor for each.
-fn spread(passages: &mut [Ranked<'_>]) -> Vec<(usize, f32)> {
-    // The bits of floats that are not negative sort as the floats do.
+/// Sorts `passages` by score, and then ranks them with a penalty for further hits in the same file.
+/// Returns each passage's position and penalty factor, with the best passage first.
+fn rank_with_repeat_penalty(passages: &mut [RankedPassage<'_>]) -> Vec<(usize, f32)> {
+    // Non-negative floats sort in the same order as their bit patterns.
     passages.sort_by_cached_key(|ranked| std::cmp::Reverse(ranked.score.value().to_bits()));
-    let mut seen = HashMap::<usize, f32>::new();
+    let mut hits_per_file = HashMap::<usize, f32>::new();
     let mut order = Vec::new();
-    for (at, ranked) in passages.iter().enumerate() {
-        let earlier = seen.entry(ranked.file).or_default();
-        let factor = 1.0 / (1.0 + REPEAT * *earlier);
+    for (position, ranked) in passages.iter().enumerate() {
+        let earlier = hits_per_file.entry(ranked.file_position).or_default();
+        let factor = 1.0 / (1.0 + REPEAT_PENALTY * *earlier);
         *earlier += 1.0;
-        order.push((ranked.score.value() * factor, at, factor));
+        order.push((ranked.score.value() * factor, position, factor));
     }
     order.sort_by(|a, b| b.0.total_cmp(&a.0));
-    order.into_iter().map(|(_, at, factor)| (at, factor)).collect()
+    order.into_iter().map(|(_, position, factor)| (position, factor)).collect()
 }
 
-/// Each item at most once.
-fn take<T>(items: Vec<T>, positions: impl Iterator<Item = usize>) -> Vec<T> {
+/// Returns the items at the given positions, in that order and each at most once.
+fn take_positions<T>(items: Vec<T>, positions: impl Iterator<Item = usize>) -> Vec<T> {
     let mut items: Vec<_> = items.into_iter().map(Some).collect();
-    positions.filter_map(|at| items[at].take()).collect()
+    positions.filter_map(|position| items[position].take()).collect()
 }

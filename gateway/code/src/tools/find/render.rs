@@ -1,90 +1,103 @@
-//! `find`: passages that share one budget.
+//! Renders the reply of `find`, dividing one budget among its passages.
 
 use std::cmp::Reverse;
 
 use xerj_api::ReplyTo;
 
-use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, shares};
-use crate::render::folders::{Basis, Folders};
-use crate::render::listing::{
-    columns, place, short, {self},
-};
-use crate::render::reader::room;
-use crate::render::{Page, Reader, Render, size};
+use crate::render::audience::bytes_for_hits;
+use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, split_budget};
+use crate::render::index_status::{AnswerBasis, SearchedFolders};
+use crate::render::listing::{self, columns, location_column, shorten};
+use crate::render::{Page, Reader, Render, printed_size};
 use crate::tools::find::{FindHit, FindRequest};
 
-const USUAL_HITS: usize = 5;
+const DEFAULT_HITS: usize = 5;
 const BYTES_PER_HIT: usize = 790;
 
-/// A long line is cut around one of the query's words, of which the longest say most.
+/// The maximum number of query words that are looked for when a long line is cut. The longest words
+/// are used, because they are the most specific.
 const MAX_QUERY_WORDS: usize = 12;
 
-struct Passage {
+/// A hit that is ready to print, and whose excerpt can still be shortened.
+struct RenderedPassage {
     heading: Vec<String>,
     excerpt: Excerpt,
 }
 
-impl Passage {
-    /// With the empty line that follows it.
-    fn least_size(&self) -> usize {
-        size(&self.heading) + self.excerpt.least_size() + 1
+impl RenderedPassage {
+    /// Returns the smallest printed size of the passage, including the empty line that follows it.
+    fn min_size(&self) -> usize {
+        printed_size(&self.heading) + self.excerpt.min_size() + 1
     }
 }
 
 impl Render for FindRequest {
-    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page {
-        let folders = Folders::new(&reply.indices);
+    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+        let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
-        notes.extend(folders.notes(Basis::AllText));
+        notes.extend(folders.notes(AnswerBasis::AllText));
         notes.extend(
-            reply.summary.words_only.iter().map(|why| format!("ranked mainly by words: {why}")),
+            reply.summary.words_only.iter().map(|cause| format!("ranked mainly by words: {cause}")),
         );
         if reply.hits.is_empty() {
-            notes.insert(0, nothing_found(self, reader));
+            notes.insert(0, nothing_found(self, audience));
             return Page { body: Vec::new(), notes };
         }
-        let budget = reader.budget_for_excerpts(reply.hits.len().max(USUAL_HITS) * BYTES_PER_HIT);
-        let mut spare = room(budget, &notes);
-        let width = (spare / reply.hits.len() / 3).clamp(120, 2_000);
+        let budget =
+            audience.budget_for_excerpts(reply.hits.len().max(DEFAULT_HITS) * BYTES_PER_HIT);
+        let mut remaining = bytes_for_hits(budget, &notes);
+        let width = (remaining / reply.hits.len() / 3).clamp(120, 2_000);
         let words = query_words(&self.query);
 
         let mut passages = Vec::new();
         for hit in &reply.hits {
-            let passage = passage(hit, folders, &words, width);
-            if passage.least_size() > spare && !passages.is_empty() {
+            let passage = render_passage(hit, folders, &words, width);
+            if passage.min_size() > remaining && !passages.is_empty() {
                 break;
             }
-            spare = spare.saturating_sub(passage.least_size());
+            remaining = remaining.saturating_sub(passage.min_size());
             passages.push(passage);
         }
-        let want = |Passage { excerpt, .. }: &Passage| excerpt.whole_size() - excerpt.least_size();
-        let wants: Vec<_> = passages.iter().map(want).collect();
-        let shares = shares(&wants, spare);
+        let extra_size = |RenderedPassage { excerpt, .. }: &RenderedPassage| {
+            excerpt.full_size() - excerpt.min_size()
+        };
+        let extra_sizes: Vec<_> = passages.iter().map(extra_size).collect();
+        let shares = split_budget(&extra_sizes, remaining);
         let mut body = Vec::new();
-        for (Passage { heading, excerpt }, share) in passages.iter().zip(&shares) {
+        for (RenderedPassage { heading, excerpt }, share) in passages.iter().zip(&shares) {
             body.extend(heading.iter().cloned());
-            body.extend(excerpt.within(excerpt.least_size() + share));
+            body.extend(excerpt.within(excerpt.min_size() + share));
             body.push(String::new());
         }
 
         let shown = passages.len();
         let mut totals = listing::totals(reply, shown, "passage");
-        totals += &match reader.more_tokens(budget).filter(|_| shown < reply.hits.len()) {
+        totals += &match audience.more_tokens(budget).filter(|_| shown < reply.hits.len()) {
             Some(argument) => format!("; {argument} for more"),
-            None => listing::more(reply, shown, budget, reader),
+            None => listing::more_hint(reply, shown, budget, audience),
         };
-        if shares != wants {
-            totals += &format!("; {} gives the lines at …", reader.tool("read"));
+        if shares != extra_sizes {
+            totals += &format!("; {} gives the lines at …", audience.tool("read"));
         }
         notes.insert(0, totals);
         Page { body, notes }
     }
 }
 
-fn passage(hit: &FindHit, folders: Folders<'_>, words: &[String], width: usize) -> Passage {
+/// Prepares a hit for printing. A line longer than `width` is cut around the first of `words` that
+/// it contains.
+fn render_passage(
+    hit: &FindHit,
+    folders: SearchedFolders<'_>,
+    words: &[String],
+    width: usize,
+) -> RenderedPassage {
     let location = format!("{}:{}-{}", folders.path(hit), hit.start_line, hit.end_line);
-    let mut heading =
-        vec![columns([Some(location), place(&hit.location), hit.symbol.as_deref().map(short)])];
+    let mut heading = vec![columns([
+        Some(location),
+        location_column(&hit.location),
+        hit.symbol.as_deref().map(shorten),
+    ])];
     let steps = hit.explanation.iter();
     heading.extend(steps.map(|step| format!("  score {:.3}  {}", step.score, step.reason)));
     let clip = |line: &str| {
@@ -93,23 +106,27 @@ fn passage(hit: &FindHit, folders: Folders<'_>, words: &[String], width: usize) 
     };
     let lines: Vec<_> = lines_of(&hit.text).collect();
     let lines: Vec<_> = dedented(&lines).into_iter().map(clip).collect();
-    Passage { heading, excerpt: Excerpt::new(hit.start_line, &lines, &hit.best_lines) }
+    RenderedPassage { heading, excerpt: Excerpt::new(hit.start_line, &lines, &hit.best_lines) }
 }
 
+/// Returns the longest words of the query in lower case, with the longest first.
 fn query_words(query: &str) -> Vec<String> {
-    let words = query.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let words = query.split(|character: char| !character.is_alphanumeric() && character != '_');
     let mut words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     words.sort_by_key(|word| Reverse(word.len()));
     words.into_iter().take(MAX_QUERY_WORDS).map(str::to_ascii_lowercase).collect()
 }
 
-fn nothing_found(request: &FindRequest, reader: Reader) -> String {
+fn nothing_found(request: &FindRequest, audience: Reader) -> String {
     let FindRequest { path, exclude, language, .. } = request;
     format!(
         "no passage matches{}; try other words, {} for part of a word, or {} for what is here",
-        listing::narrowing(&[("path", path), ("exclude", exclude), ("language", language)], reader),
-        reader.tool("grep"),
-        reader.tool("map"),
+        listing::filter_description(
+            &[("path", path), ("exclude", exclude), ("language", language)],
+            audience
+        ),
+        audience.tool("grep"),
+        audience.tool("map"),
     )
 }
 
@@ -131,9 +148,9 @@ mod tests {
         }
     }
 
-    fn text(hits: Vec<FindHit>, reader: Reader) -> String {
+    fn text(hits: Vec<FindHit>, audience: Reader) -> String {
         let request = FindRequest { query: "the needle".into(), ..FindRequest::default() };
-        request.render(&Reply::new(hits, 31), reader).to_string()
+        request.render(&Reply::new(hits, 31), audience).to_string()
     }
 
     #[test]
@@ -149,13 +166,14 @@ mod tests {
     #[test]
     fn long_passages_share_the_budget_and_keep_their_best_lines() {
         let long = hit(&["a line of some forty characters, or near"; 90].join("\n"));
-        let usual = text(vec![long.clone(); 5], Reader::AGENT);
-        assert!((3_400..4_000).contains(&usual.len()), "{}", usual.len());
+        let default_reply = text(vec![long.clone(); 5], Reader::AGENT);
+        assert!((3_400..4_000).contains(&default_reply.len()), "{}", default_reply.len());
         for kept in ["\n 9  a", "\n40  a", "\n70  a"] {
-            assert_eq!(usual.matches(kept).count(), 5, "{usual}");
+            assert_eq!(default_reply.matches(kept).count(), 5, "{default_reply}");
         }
         assert!(
-            usual.ends_with("5 of 31 passages; limit=10 for more; xerj_read gives the lines at …")
+            default_reply
+                .ends_with("5 of 31 passages; limit=10 for more; xerj_read gives the lines at …")
         );
 
         assert!(text(vec![long.clone(); 10], Reader::AGENT).len() > 7_000);
@@ -174,7 +192,8 @@ mod tests {
     fn no_passage_is_no_dead_end() {
         assert_eq!(
             text(Vec::new(), Reader::AGENT),
-            "no passage matches; try other words, xerj_grep for part of a word, or xerj_map for what is here"
+            "no passage matches; try other words, xerj_grep for part of a word, or xerj_map for \
+             what is here"
         );
     }
 }

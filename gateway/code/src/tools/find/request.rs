@@ -1,4 +1,4 @@
-//! `find`: ranked passages.
+//! Declares the request and the reply of the `find` tool.
 
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
@@ -50,9 +50,9 @@ pub struct MoreWords {
 }
 
 impl Interface for FindRequest {
-    const DESCRIPTION: &str = "Find the code or prose that best answers a question, or where a pasted error \
-        comes from. Returns ranked passages with path and line numbers. Use it when you do not \
-        know the exact name or text.";
+    const DESCRIPTION: &str = "Find the code or prose that best answers a question, or where a \
+        pasted error comes from. Returns ranked passages with path and line numbers. Use it when \
+        you do not know the exact name or text.";
     const SUMMARY: &str =
         "Print the passages that best match a question, names or an error message";
     const EXAMPLES: &str = "Examples:
@@ -73,40 +73,41 @@ impl Interface for FindRequest {
     }
 }
 
-/// What `find` says beside its hits.
+/// The part of a reply of `find` that applies to all hits.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct FindSummary {
-    /// Why the node's embedder played no part, or only in some of the passages.
+    /// The reason why embeddings were not used for ranking, or were used for only some passages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub words_only: Option<String>,
 }
 
-/// One passage.
+/// One ranked passage.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct FindHit {
-    /// The index that holds it.
+    /// The name of the index that holds the file.
     pub index: String,
-    /// Its file.
+    /// The path of the file, relative to the indexed folder.
     pub path: String,
-    /// In a document.
+    /// The page, cell or sheet, if the file is a document.
     #[serde(flatten)]
     pub location: Location,
-    /// Counted from 1.
+    /// The first line of the passage, counted from 1.
     pub start_line: u32,
-    /// The last line, included.
+    /// The last line of the passage, inclusive.
     pub end_line: u32,
-    /// Those lines; of a very long one, a piece.
+    /// The text of the passage, which may be only part of a line that is very long.
     pub text: String,
-    /// Higher is better.
+    /// The relevance of the passage. A higher score is better.
     pub score: f32,
-    /// The qualified name of the definition, or the heading, that it belongs to.
+    /// The qualified name of the definition that the passage belongs to, or its heading.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
-    /// The lines that match the query best, the best first: what to keep when `text` is cut.
+    /// The numbers of the lines that match the query best, with the best first. They are the lines
+    /// to keep if `text` has to be shortened.
     pub best_lines: Vec<u32>,
-    /// With `explain`: the steps that give the score, in order.
+    /// The steps that produced the score, in order. They are present only with `explain`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub explanation: Vec<ScorePart>,
 }
@@ -117,11 +118,11 @@ impl Cites for FindHit {
     }
 }
 
-/// One step of a score.
+/// One step in the computation of a score.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ScorePart {
-    /// The rule, and what it met.
+    /// The rule that applied, and the amount that it added or the factor that it applied.
     pub reason: String,
     /// The score after this step.
     pub score: f32,

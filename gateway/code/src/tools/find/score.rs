@@ -1,44 +1,48 @@
-//! A score that remembers how it came about.
+//! Defines a score that records its steps, so that it can be explained.
 
 use crate::tools::find::ScorePart;
 
 #[derive(Clone, Copy)]
-enum Step {
+enum ScoreStep {
     Add(f32),
     Scale(f32),
 }
 
-/// What is added, and then what the sum is multiplied by, each with its reason.
+/// A sum of contributions, multiplied by some factors. Each step has a reason for the explanation.
 #[derive(Clone, Default)]
 pub(super) struct Score {
-    steps: Vec<(&'static str, Step)>,
+    /// The steps with their reasons. All additions come before all factors.
+    steps: Vec<(&'static str, ScoreStep)>,
 }
 
 impl Score {
+    /// Adds a positive amount to the sum, ahead of any factor that was already applied.
     pub(super) fn add(&mut self, reason: &'static str, amount: f32) {
         if amount > 0.0 {
-            let sums = self.steps.partition_point(|(_, step)| matches!(step, Step::Add(_)));
-            self.steps.insert(sums, (reason, Step::Add(amount)));
+            let addition_count =
+                self.steps.partition_point(|(_, step)| matches!(step, ScoreStep::Add(_)));
+            self.steps.insert(addition_count, (reason, ScoreStep::Add(amount)));
         }
     }
 
+    /// Multiplies the final sum by a factor.
     pub(super) fn scale(&mut self, reason: &'static str, factor: f32) {
         if factor != 1.0 {
-            self.steps.push((reason, Step::Scale(factor)));
+            self.steps.push((reason, ScoreStep::Scale(factor)));
         }
     }
 
     pub(super) fn value(&self) -> f32 {
-        self.steps.iter().fold(0.0, |score, (_, step)| step.after(score))
+        self.steps.iter().fold(0.0, |score, (_, step)| step.apply_to(score))
     }
 
     pub(super) fn explanation(&self) -> Vec<ScorePart> {
         let mut score = 0.0;
-        let part = |(reason, step): &(&str, Step)| {
-            score = step.after(score);
+        let part = |(reason, step): &(&str, ScoreStep)| {
+            score = step.apply_to(score);
             let reason = match step {
-                Step::Add(amount) => format!("{reason}: +{amount:.2}"),
-                Step::Scale(factor) => format!("{reason}: ×{factor:.2}"),
+                ScoreStep::Add(amount) => format!("{reason}: +{amount:.2}"),
+                ScoreStep::Scale(factor) => format!("{reason}: ×{factor:.2}"),
             };
             ScorePart { reason, score }
         };
@@ -46,8 +50,8 @@ impl Score {
     }
 }
 
-impl Step {
-    fn after(self, score: f32) -> f32 {
+impl ScoreStep {
+    fn apply_to(self, score: f32) -> f32 {
         match self {
             Self::Add(amount) => score + amount,
             Self::Scale(factor) => score * factor,

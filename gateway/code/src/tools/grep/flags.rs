@@ -1,31 +1,12 @@
-//! The flags that `xerj grep` shares with ripgrep, and how they become a request.
+//! Applies the flags that `xerj grep` shares with ripgrep to a request.
 
 use std::path::Path;
 
-use super::GrepRequest;
+use super::request::{GrepRequest, RipgrepFlags};
 use crate::interface::Locate;
 
-/// The ways to give arguments that only the command line has.
-#[derive(clap::Args)]
-pub struct RipgrepFlags {
-    /// The same as --path
-    #[arg(value_name = "PATH")]
-    location: Option<String>,
-    /// The pattern, for one that starts with a dash
-    #[arg(long, short = 'e', value_name = "PATTERN", allow_hyphen_values = true)]
-    regexp: Option<String>,
-    /// Match only whole words
-    #[arg(long, short, alias = "word-regexp")]
-    word: bool,
-    /// Only files that match, or with ! in front not those; may be repeated
-    #[arg(long, short)]
-    glob: Vec<String>,
-    /// Changes nothing: lines are always numbered, and folders are always searched
-    #[arg(short = 'n', short_alias = 'r', hide = true, action = clap::ArgAction::Count)]
-    without_effect: u8,
-}
-
 impl RipgrepFlags {
+    /// Merges these flags into `request`. The error is a usage message.
     pub(super) fn apply_to(
         self,
         request: &mut GrepRequest,
@@ -33,22 +14,23 @@ impl RipgrepFlags {
     ) -> Result<(), &'static str> {
         // After -e, the first positional argument is a path.
         let positional = std::mem::take(&mut request.pattern);
-        let is_given = self.regexp.is_none() || !positional.is_empty();
-        let words =
-            [self.regexp, is_given.then_some(positional), self.location, request.path.take()];
-        let mut words = words.into_iter().flatten();
-        let (Some(pattern), path, None) = (words.next(), words.next(), words.next()) else {
+        let has_positional = self.regexp.is_none() || !positional.is_empty();
+        let values =
+            [self.regexp, has_positional.then_some(positional), self.location, request.path.take()];
+        let mut values = values.into_iter().flatten();
+        let (Some(pattern), path, None) = (values.next(), values.next(), values.next()) else {
             return Err("give one path; for several, write a glob such as '{src,docs}'");
         };
 
-        let unwanted = any_of(self.glob.iter().filter_map(|glob| glob.strip_prefix('!')).collect());
-        if unwanted.is_some() && request.exclude.is_some() {
+        let negated_globs = self.glob.iter().filter_map(|glob| glob.strip_prefix('!'));
+        let excluded = combine_globs(negated_globs.collect());
+        if excluded.is_some() && request.exclude.is_some() {
             return Err("give --exclude or -g '!GLOB', and not both");
         }
-        request.exclude = unwanted.or(request.exclude.take()).map(|exclude| locate(&exclude));
+        request.exclude = excluded.or(request.exclude.take()).map(|exclude| locate(&exclude));
 
-        let wanted = self.glob.iter().filter(|glob| !glob.starts_with('!')).map(String::as_str);
-        request.path = match (path.map(|path| locate(&path)), any_of(wanted.collect())) {
+        let included = self.glob.iter().filter(|glob| !glob.starts_with('!')).map(String::as_str);
+        request.path = match (path.map(|path| locate(&path)), combine_globs(included.collect())) {
             // As in ripgrep, a file that is named is searched whatever the globs say.
             (Some(file), Some(_)) if Path::new(&file).is_file() => Some(file),
             (Some(folder), Some(glob)) => {
@@ -57,10 +39,12 @@ impl RipgrepFlags {
             (path, glob) => path.or(glob.map(|glob| locate(&glob))),
         };
 
-        request.pattern = match (self.word, request.literal) {
-            (false, _) => pattern,
-            (true, false) => as_whole_word(&pattern),
-            (true, true) => as_whole_word(&regex_syntax::escape(&pattern)),
+        request.pattern = if !self.word {
+            pattern
+        } else if request.literal {
+            as_whole_word(&regex_syntax::escape(&pattern))
+        } else {
+            as_whole_word(&pattern)
         };
         request.literal &= !self.word;
         Ok(())
@@ -71,15 +55,16 @@ fn as_whole_word(pattern: &str) -> String {
     format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}")
 }
 
-/// One glob for several. One without a folder holds at any depth, whatever the others are.
-fn any_of(globs: Vec<&str>) -> Option<String> {
-    let anywhere = |glob: &&str| match glob.trim_end_matches('/') {
+/// Combines several globs into one that matches any of them. A glob without a directory still
+/// matches at any depth.
+fn combine_globs(globs: Vec<&str>) -> Option<String> {
+    let at_any_depth = |glob: &&str| match glob.trim_end_matches('/') {
         glob if glob.contains('/') => glob.to_owned(),
         glob => format!("**/{glob}"),
     };
     match globs[..] {
         [] => None,
         [only] => Some(only.to_owned()),
-        _ => Some(format!("{{{}}}", globs.iter().map(anywhere).collect::<Vec<_>>().join(","))),
+        _ => Some(format!("{{{}}}", globs.iter().map(at_any_depth).collect::<Vec<_>>().join(","))),
     }
 }

@@ -1,7 +1,7 @@
-//! A pattern, as ripgrep's own libraries read and match it.
+//! Compiles and matches a pattern with ripgrep's own libraries.
 //!
 //! A line that ends in CRLF is matched without its CR, so that `$`, `.` and `\s` mean the same in
-//! every file. A pattern that names `\r` is also tried on the line with its CR.
+//! every file. A pattern that explicitly contains `\r` is also tried on the line with its CR.
 
 use std::ops::Range;
 
@@ -13,27 +13,28 @@ use memchr::{memchr, memchr_iter, memmem};
 use regex_syntax::hir::{Class, Hir, HirKind};
 use xerj_format::lookup::TrigramQuery;
 
-use super::plan::plan;
-use crate::file::without_line_end;
+use super::trigram_plan::plan;
+use crate::lines::without_line_end;
 use crate::tools::grep::GrepRequest;
 use crate::{Result, ToolError};
 
 const MAX_PATTERN_BYTES: usize = 8 << 10;
 const MAX_COMPILED_BYTES: usize = 20 << 20;
 
-/// About this much text is searched between two checks for cancellation.
+/// The approximate amount of text that is searched between two checks for cancellation.
 const CHUNK_BYTES: usize = 16 << 10;
 
-/// What `grep` looks for.
+/// A compiled `grep` pattern.
 pub struct Pattern {
     matcher: RegexMatcher,
-    names_carriage_return: bool,
-    /// What a file that matches must hold.
+    mentions_carriage_return: bool,
+    /// The trigrams that a file must contain for the pattern to match in it.
     pub trigrams: TrigramQuery,
 }
 
 impl Pattern {
-    /// Refuses a pattern that is wrong or too large.
+    /// Compiles the request's pattern. Returns an error if the pattern is empty, invalid or too
+    /// large.
     pub fn new(request: &GrepRequest) -> Result<Self> {
         let invalid = |reason: &str| ToolError::Invalid(reason.to_owned());
         if request.pattern.is_empty() {
@@ -58,14 +59,7 @@ impl Pattern {
             .case_insensitive(request.ignore_case)
             .build()
             .parse(&source);
-        let parsed = parsed.map_err(|error| {
-            let (fault, at) = match &error {
-                regex_syntax::Error::Parse(error) => (error.kind().to_string(), error.span().start.column),
-                regex_syntax::Error::Translate(error) => (error.kind().to_string(), error.span().start.column),
-                other => (other.to_string(), 1),
-            };
-            invalid(&format!("invalid regex at character {at}: {fault}; correct or escape it, or match plain text with `literal`"))
-        })?;
+        let parsed = parsed.map_err(|error| syntax_error(&error))?;
         let matcher = RegexMatcherBuilder::new()
             .multi_line(true)
             .line_terminator(Some(b'\n'))
@@ -80,13 +74,14 @@ impl Pattern {
             })?;
         Ok(Self {
             matcher,
-            names_carriage_return: names_carriage_return(&parsed),
+            mentions_carriage_return: mentions_carriage_return(&parsed),
             trigrams: plan(&parsed),
         })
     }
 
-    /// The first `most` matching lines of `text`, counted from 0, and how many there are.
-    pub fn matching_lines(&self, text: &str, most: usize) -> Result<(Vec<u32>, u64)> {
+    /// Returns the numbers of the first `max_lines` matching lines of `text`, counted from 0, and
+    /// the total number of matching lines.
+    pub fn matching_lines(&self, text: &str, max_lines: usize) -> Result<(Vec<u32>, u64)> {
         let mut searcher = SearcherBuilder::new().bom_sniffing(false).line_number(true).build();
         let mut lines = Vec::new();
         let mut count = 0;
@@ -95,12 +90,14 @@ impl Pattern {
         while !rest.is_empty() {
             xerj_proto::fault::check_cancelled()?;
             let line_end = rest.get(CHUNK_BYTES..).and_then(|after| memchr(b'\n', after));
-            let (chunk, after) =
-                rest.split_at(line_end.map_or(rest.len(), |at| CHUNK_BYTES + at + 1));
+            let chunk_len = line_end.map_or(rest.len(), |offset| CHUNK_BYTES + offset + 1);
+            let (chunk, after) = rest.split_at(chunk_len);
             rest = after;
             let in_chunk = self.matching_lines_of_chunk(&mut searcher, chunk);
             count += in_chunk.len() as u64;
-            lines.extend(in_chunk.iter().take(most - lines.len()).map(|line| lines_before + line));
+            lines.extend(
+                in_chunk.iter().take(max_lines - lines.len()).map(|line| lines_before + line),
+            );
             lines_before += memchr_iter(b'\n', chunk).count() as u32;
         }
         Ok((lines, count))
@@ -121,7 +118,7 @@ impl Pattern {
             return lines;
         }
         search(&with_lf_line_ends(chunk));
-        if self.names_carriage_return {
+        if self.mentions_carriage_return {
             search(chunk);
             lines.sort_unstable();
             lines.dedup();
@@ -129,7 +126,8 @@ impl Pattern {
         lines
     }
 
-    /// The first match in a line that is given with its end. The range leaves that end out.
+    /// Returns the byte range of the first match in a line. The line is given with its line ending,
+    /// which the range never includes.
     pub(super) fn first_match(&self, line_with_end: &str) -> Range<usize> {
         let line = without_line_end(line_with_end);
         let find = |text: &str| self.matcher.find(text.as_bytes()).ok().flatten();
@@ -141,21 +139,37 @@ impl Pattern {
     }
 }
 
+fn syntax_error(error: &regex_syntax::Error) -> ToolError {
+    let (cause, column) = match error {
+        regex_syntax::Error::Parse(error) => (error.kind().to_string(), error.span().start.column),
+        regex_syntax::Error::Translate(error) => {
+            (error.kind().to_string(), error.span().start.column)
+        }
+        other => (other.to_string(), 1),
+    };
+    ToolError::Invalid(format!(
+        "invalid regex at character {column}: {cause}; correct or escape it, or match plain text \
+         with `literal`"
+    ))
+}
+
+/// Replaces each CRLF with LF.
 fn with_lf_line_ends(text: &[u8]) -> Vec<u8> {
     let mut converted = Vec::with_capacity(text.len());
     let mut copied = 0;
-    for at in memmem::find_iter(text, b"\r\n") {
-        converted.extend_from_slice(&text[copied..at]);
-        copied = at + 1;
+    for offset in memmem::find_iter(text, b"\r\n") {
+        converted.extend_from_slice(&text[copied..offset]);
+        copied = offset + 1;
     }
     converted.extend_from_slice(&text[copied..]);
     converted
 }
 
-/// Classes such as `.`, `\s` and `[^;]` hold CR without naming it. They also hold the form feed,
-/// which tells them from `[\r\n]`.
-fn names_carriage_return(pattern: &Hir) -> bool {
-    let holds = |class: &Class, byte: u8| match class {
+/// Returns whether the pattern explicitly asks for a CR. Classes such as `.`, `\s` and `[^;]`
+/// include CR only incidentally. They also include the form feed, which distinguishes them from
+/// `[\r\n]`.
+fn mentions_carriage_return(pattern: &Hir) -> bool {
+    let class_contains = |class: &Class, byte: u8| match class {
         Class::Unicode(class) => {
             class.iter().any(|range| (range.start()..=range.end()).contains(&char::from(byte)))
         }
@@ -165,8 +179,8 @@ fn names_carriage_return(pattern: &Hir) -> bool {
     };
     match pattern.kind() {
         HirKind::Literal(literal) => literal.0.contains(&b'\r'),
-        HirKind::Class(class) => holds(class, b'\r') && !holds(class, b'\x0c'),
-        other => other.subs().iter().any(names_carriage_return),
+        HirKind::Class(class) => class_contains(class, b'\r') && !class_contains(class, b'\x0c'),
+        other => other.subs().iter().any(mentions_carriage_return),
     }
 }
 

@@ -1,40 +1,39 @@
-//! `grep`: one line a hit, or with context one block.
+//! Renders the reply of `grep`: one line for each hit, or one block if context was requested.
 
 use xerj_api::ReplyTo;
 
+use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, clip_around, numbered};
-use crate::render::folders::{Basis, Folders};
-use crate::render::listing::{
-    columns, place, short, {self},
-};
-use crate::render::reader::room;
+use crate::render::index_status::{AnswerBasis, SearchedFolders};
+use crate::render::listing::{self, columns, location_column, shorten};
 use crate::render::{Page, Reader, Render, count};
 use crate::tools::grep::{GrepHit, GrepRequest};
 
 impl Render for GrepRequest {
-    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page {
-        let folders = Folders::new(&reply.indices);
+    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+        let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
-        notes.extend(folders.notes(Basis::AllText));
+        notes.extend(folders.notes(AnswerBasis::AllText));
         if reply.hits.is_empty() {
-            notes.insert(0, nothing_found(self, reply, reader));
+            notes.insert(0, nothing_found(self, reply, audience));
             return Page { body: Vec::new(), notes };
         }
-        let width = reader.line_width();
+        let width = audience.line_width();
         let lines = reply.hits.iter().enumerate().map(|(position, hit)| {
             let location = Some(format!("{}:{}", folders.path(hit), hit.line));
-            let location = Some(columns([location, place(&hit.location)]));
-            let symbol = hit.symbol.as_deref().map(|symbol| format!("in {}", short(symbol)));
+            let location = Some(columns([location, location_column(&hit.location)]));
+            let symbol = hit.symbol.as_deref().map(|symbol| format!("in {}", shorten(symbol)));
             if self.files_only {
                 vec![columns([location, hit.count.map(|lines| count(lines, "line"))])]
             } else if self.context.unwrap_or(0) == 0 {
-                vec![columns([location, symbol, Some(matched(hit, width).trim().to_owned())])]
+                vec![columns([location, symbol, Some(matched_text(hit, width).trim().to_owned())])]
             } else {
-                [vec![columns([location, symbol])], block(&reply.hits, position, width)].concat()
+                [vec![columns([location, symbol])], context_block(&reply.hits, position, width)]
+                    .concat()
             }
         });
-        let budget = listing::budget(self.limit, reader);
-        let (body, shown) = listing::fit(lines, room(budget, &notes));
+        let budget = listing::budget(self.limit, audience);
+        let (body, shown) = listing::fit(lines, bytes_for_hits(budget, &notes));
 
         let mut totals = if self.files_only {
             let lines = count(reply.summary.lines, "line");
@@ -43,17 +42,18 @@ impl Render for GrepRequest {
             let files = count(reply.summary.files, "file");
             format!("{} in {files}", listing::totals(reply, shown, "line"))
         };
-        let more = listing::more(reply, shown, budget, reader);
+        let more = listing::more_hint(reply, shown, budget, audience);
         totals += &more;
         if !more.is_empty() && !self.files_only && reply.summary.files > 1 {
-            totals += &format!("; {} lists the files", reader.flag("files_only"));
+            totals += &format!("; {} lists the files", audience.flag("files_only"));
         }
         let without_context = reply.hits.iter().take(shown).filter(|hit| hit.context_omitted);
-        if let omitted @ 1.. = without_context.count() as u64 {
+        let omitted = without_context.count() as u64;
+        if omitted > 0 {
             let hits = count(omitted, "hit");
             totals += &format!(
                 "; no room for the context of {hits}, so lower {}",
-                reader.name("context")
+                audience.name("context")
             );
         }
         notes.insert(0, totals);
@@ -61,8 +61,8 @@ impl Render for GrepRequest {
     }
 }
 
-/// The line, or the part of it around the match.
-fn matched(hit: &GrepHit, width: usize) -> String {
+/// Returns the matching line or, if it is too long, the part of it around the match.
+fn matched_text(hit: &GrepHit, width: usize) -> String {
     // Indentation must not use up the width of a line that would fit without it.
     let text = hit.text.trim_start();
     let indentation = &hit.text[..hit.text.len() - text.len()];
@@ -72,36 +72,40 @@ fn matched(hit: &GrepHit, width: usize) -> String {
     format!("{}{shown}{mark}", clip(indentation, width).trim_end_matches(GAP))
 }
 
-/// A hit among its context, without the lines that its neighbours show.
-fn block(hits: &[GrepHit], position: usize, width: usize) -> Vec<String> {
+/// Renders a hit with its context, omitting the lines that the neighbouring hits show.
+fn context_block(hits: &[GrepHit], position: usize, width: usize) -> Vec<String> {
     let hit = &hits[position];
     let neighbour = |position: Option<usize>| {
         hits.get(position?).filter(|other| other.path == hit.path && other.index == hit.index)
     };
-    let last_of = |hit: &GrepHit| hit.line + hit.after.len() as u32;
-    let shown_already = neighbour(position.checked_sub(1)).map_or(0, last_of);
+    let last_line_of = |hit: &GrepHit| hit.line + hit.after.len() as u32;
+    let shown_already = neighbour(position.checked_sub(1)).map_or(0, last_line_of);
     let next_hit = neighbour(Some(position + 1)).map_or(u32::MAX, |next| next.line);
     let before = hit.before.iter().zip(hit.line.saturating_sub(hit.before.len() as u32)..);
     let after = hit.after.iter().zip(hit.line + 1..);
-    let quote = |(text, number): (&String, u32)| numbered(number, last_of(hit), &clip(text, width));
+    let quote =
+        |(text, number): (&String, u32)| numbered(number, last_line_of(hit), &clip(text, width));
 
     let mut lines: Vec<_> =
         before.filter(|(_, number)| *number > shown_already).map(quote).collect();
-    let marked = format!("{}> {}", numbered(hit.line, last_of(hit), ""), matched(hit, width));
+    let marked =
+        format!("{}> {}", numbered(hit.line, last_line_of(hit), ""), matched_text(hit, width));
     lines.push(marked.trim_end().to_owned());
     lines.extend(after.filter(|(_, number)| *number < next_hit).map(quote));
     lines
 }
 
-fn nothing_found(request: &GrepRequest, reply: &ReplyTo<GrepRequest>, reader: Reader) -> String {
+fn nothing_found(request: &GrepRequest, reply: &ReplyTo<GrepRequest>, audience: Reader) -> String {
     let GrepRequest { path, exclude, language, .. } = request;
-    let narrowing =
-        listing::narrowing(&[("path", path), ("exclude", exclude), ("language", language)], reader);
-    let cure = match &reply.summary.would_match_with {
-        Some(argument) => format!("some would with {}", reader.flag(argument)),
-        None => format!("{} searches by words", reader.tool("find")),
+    let filters = listing::filter_description(
+        &[("path", path), ("exclude", exclude), ("language", language)],
+        audience,
+    );
+    let remedy = match &reply.summary.would_match_with {
+        Some(argument) => format!("some would with {}", audience.flag(argument)),
+        None => format!("{} searches by words", audience.tool("find")),
     };
-    format!("no line matches{narrowing}; {cure}")
+    format!("no line matches{filters}; {remedy}")
 }
 
 #[cfg(test)]
@@ -121,7 +125,8 @@ mod tests {
 
     fn text(request: &GrepRequest, hits: Vec<GrepHit>, total: u64) -> String {
         let mut reply = ReplyTo::<GrepRequest>::new(hits, total);
-        (reply.summary.files, reply.summary.lines) = (2, 9);
+        reply.summary.files = 2;
+        reply.summary.lines = 9;
         request.render(&reply, Reader::AGENT).to_string()
     }
 
@@ -141,12 +146,12 @@ mod tests {
 
     #[test]
     fn context_is_not_repeated() {
-        let among = |before: &str, hit: GrepHit, after: &str| GrepHit {
+        let with_context = |before: &str, hit: GrepHit, after: &str| GrepHit {
             before: vec![before.into()],
             after: vec![after.into()],
             ..hit
         };
-        let hits = vec![among("a", hit(2, " b"), "c"), among(" b", hit(3, "c"), "d")];
+        let hits = vec![with_context("a", hit(2, " b"), "c"), with_context(" b", hit(3, "c"), "d")];
         assert_eq!(
             text(&GrepRequest { context: Some(1), ..GrepRequest::default() }, hits, 2),
             "shop/cart.py:2  in Cart.due\n1  a\n2>  b\n\
@@ -159,8 +164,8 @@ mod tests {
         let hits = vec![hit(1, &format!("{0}tax{0}", "x".repeat(900))); 500];
         let usual = text(&GrepRequest::default(), hits[..50].to_vec(), 500);
         assert!(usual.len() < 6_000 && usual.contains("xtaxx") && usual.contains("limit="));
-        let most = text(&GrepRequest { limit: Some(500), ..GrepRequest::default() }, hits, 500);
-        assert!(most.len() < 24_000 && most.contains("narrow with path or exclude"));
+        let largest = text(&GrepRequest { limit: Some(500), ..GrepRequest::default() }, hits, 500);
+        assert!(largest.len() < 24_000 && largest.contains("narrow with path or exclude"));
     }
 
     #[test]

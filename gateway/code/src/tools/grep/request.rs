@@ -1,9 +1,8 @@
-//! `grep`: the lines that match a pattern.
+//! Declares the request and the reply of the `grep` tool.
 
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
-use super::flags::RipgrepFlags;
 use crate::interface::{Interface, Locate, limit_parser};
 
 /// The arguments of `grep`.
@@ -56,8 +55,8 @@ impl CodeRequest for GrepRequest {
 }
 
 impl Interface for GrepRequest {
-    const DESCRIPTION: &str = "Every line that matches a regex or exact text, as path:line with the enclosing \
-        definition. Source comes before tests, and totals follow.";
+    const DESCRIPTION: &str = "Every line that matches a regex or exact text, as path:line with \
+        the enclosing definition. Source comes before tests, and totals follow.";
     const SUMMARY: &str = "Print the lines that match a pattern";
     const EXAMPLES: &str = "Examples:
   xerj grep 'fn \\w+_segments' src
@@ -84,41 +83,41 @@ Exit codes: 0 a line matched; 1 none did; 2 an error.";
     }
 }
 
-/// One line. Source comes before tests, and then paths are in order.
+/// One matching line. Hits are ordered with source code before tests, and then by path.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct GrepHit {
-    /// The index that holds it.
+    /// The name of the index that holds the file.
     pub index: String,
-    /// Its file.
+    /// The path of the file, relative to the indexed folder.
     pub path: String,
-    /// In a document.
+    /// The page, cell or sheet, if the file is a document.
     #[serde(flatten)]
     pub location: Location,
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: u32,
-    /// The line, or if `clipped` the part of it around the match.
+    /// The line, or only the part around the match if `clipped` is set.
     pub text: String,
-    /// Where the first match starts in `text`, in bytes.
+    /// The byte offset in `text` at which the first match starts.
     pub match_start: usize,
-    /// Where it ends.
+    /// The byte offset in `text` at which that match ends.
     pub match_end: usize,
-    /// The line is longer than `text`.
+    /// Whether the line is longer than `text`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub clipped: bool,
-    /// The qualified name of the definition around it.
+    /// The qualified name of the definition that encloses the line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
-    /// With `files_only`: the matching lines in the file.
+    /// The number of matching lines in the file. It is present only with `files_only`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
-    /// With `context`: the lines before.
+    /// The lines before the match, if `context` was requested.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub before: Vec<String>,
-    /// With `context`: the lines after.
+    /// The lines after the match, if `context` was requested.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
-    /// The reply had no room left for `before` and `after`.
+    /// Whether `before` and `after` were omitted because the reply had grown too large.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub context_omitted: bool,
 }
@@ -129,22 +128,43 @@ impl Cites for GrepHit {
     }
 }
 
-/// `total` counts lines, or with `files_only` files.
+/// The counts in a reply of `grep`. The reply's own `total` counts lines, or files if `files_only`
+/// is set.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct GrepSummary {
-    /// Files with a match.
+    /// The number of files that contain a match.
     pub files: u64,
-    /// Matching lines.
+    /// The number of matching lines.
     pub lines: u64,
-    /// How many hits have `context_omitted`.
+    /// The number of hits that have `context_omitted` set.
     #[serde(skip_serializing_if = "is_zero")]
     pub hits_without_context: u64,
-    /// When nothing matches: the argument with which something would, `literal` or `ignore_case`.
+    /// If nothing matches, the argument that would produce a match: `literal` or `ignore_case`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub would_match_with: Option<String>,
 }
 
 fn is_zero(count: &u64) -> bool {
     *count == 0
+}
+
+/// The ways to give arguments that only the command line has.
+#[derive(clap::Args)]
+pub struct RipgrepFlags {
+    /// The same as --path
+    #[arg(value_name = "PATH")]
+    pub(super) location: Option<String>,
+    /// The pattern, for one that starts with a dash
+    #[arg(long, short = 'e', value_name = "PATTERN", allow_hyphen_values = true)]
+    pub(super) regexp: Option<String>,
+    /// Match only whole words
+    #[arg(long, short, alias = "word-regexp")]
+    pub(super) word: bool,
+    /// Only files that match, or with ! in front not those; may be repeated
+    #[arg(long, short)]
+    pub(super) glob: Vec<String>,
+    /// Changes nothing: lines are always numbered, and folders are always searched
+    #[arg(short = 'n', short_alias = 'r', hide = true, action = clap::ArgAction::Count)]
+    without_effect: u8,
 }

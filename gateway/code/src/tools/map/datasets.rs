@@ -1,4 +1,5 @@
-//! The datasets in a map: their columns, and a query for each.
+//! Describes the datasets in a map, each with its columns and an example query. A dataset is a
+//! group of tables that have the same columns.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -6,43 +7,53 @@ use xerj_format::datasets::{TableRecord, shape_of, type_name};
 use xerj_proto::{Column, ColumnType, Dataset};
 
 use crate::Result;
-use crate::scope::Scope;
+use crate::scope::FolderScope;
 use crate::tools::map::{DatasetColumn, DatasetQuery, DatasetSummary, MapSummary};
 
 const MAX_FILES: usize = 20;
 const MAX_EXAMPLES: usize = 3;
 const MAX_REMARKS: usize = 3;
 
-/// Adds the datasets that have a table within the scope, and counts its other tables.
-pub(super) fn describe(scope: &Scope<'_>, summary: &mut MapSummary) -> Result<()> {
-    let (folder, tables) = (&scope.corpus.folder, scope.corpus.index.tables()?);
-    let mut by_shape = tables.iter().enumerate().into_group_map_by(|(_, it)| shape_of(&it.table));
+/// Adds to `summary` each dataset that has a table in the scope, and counts the scope's tables that
+/// belong to no dataset.
+pub(super) fn describe(scope: &FolderScope<'_>, summary: &mut MapSummary) -> Result<()> {
+    let folder = &scope.corpus.folder;
+    let tables = scope.corpus.index.tables()?;
+    let mut by_shape =
+        tables.iter().enumerate().into_group_map_by(|(_, record)| shape_of(&record.table));
     let is_in_scope = |record: &TableRecord| scope.filter.admits_path(&record.path);
     for (index, dataset) in folder.dataset_indices() {
         let members = dataset.shapes.iter().filter_map(|shape| by_shape.remove(shape)).flatten();
         let members = members.sorted_by_key(|(position, _)| *position).map(|(_, record)| record);
         let members = members.collect_vec();
         if members.iter().copied().any(is_in_scope) {
-            summary.datasets.push(summarised(index, dataset, &members));
+            summary.datasets.push(summarise_dataset(index, dataset, &members));
         }
     }
-    let others = by_shape.values().flatten().filter(|(_, record)| is_in_scope(record));
-    summary.text_only_tables += others.count() as u64;
+    let without_dataset = by_shape.values().flatten().filter(|(_, record)| is_in_scope(record));
+    summary.text_only_tables += without_dataset.count() as u64;
     Ok(())
 }
 
-fn summarised(index: String, dataset: &Dataset, tables: &[&TableRecord]) -> DatasetSummary {
+fn summarise_dataset(index: String, dataset: &Dataset, tables: &[&TableRecord]) -> DatasetSummary {
     let files = tables.iter().map(|record| &record.path).dedup().collect_vec();
-    let namesakes = tables.iter().flat_map(|record| {
+    let columns_by_name = tables.iter().flat_map(|record| {
         record.table.columns.iter().map(|column| (&column.name, (&record.path, column)))
     });
-    let namesakes = namesakes.into_group_map();
+    let columns_by_name = columns_by_name.into_group_map();
     let columns = dataset.columns.iter().map(|column| {
-        let all = namesakes.get(&column.name).map_or(&[][..], Vec::as_slice);
-        let examples = all.iter().flat_map(|(_, it)| &it.examples).unique().take(MAX_EXAMPLES);
-        let remarks = all.iter().filter(|(_, it)| !it.remark.is_empty()).map(|(path, it)| {
-            if files.len() == 1 { it.remark.clone() } else { format!("{path}: {}", it.remark) }
-        });
+        let occurrences = columns_by_name.get(&column.name).map_or(&[][..], Vec::as_slice);
+        let examples =
+            occurrences.iter().flat_map(|(_, column)| &column.examples).unique().take(MAX_EXAMPLES);
+        let remarks = occurrences.iter().filter(|(_, column)| !column.remark.is_empty()).map(
+            |(path, column)| {
+                if files.len() == 1 {
+                    column.remark.clone()
+                } else {
+                    format!("{path}: {}", column.remark)
+                }
+            },
+        );
         DatasetColumn {
             name: column.name.clone(),
             kind: type_name(column.r#type()).into(),
@@ -55,24 +66,28 @@ fn summarised(index: String, dataset: &Dataset, tables: &[&TableRecord]) -> Data
         files: files.iter().take(MAX_FILES).map(|path| (*path).clone()).collect(),
         more_files: files.len().saturating_sub(MAX_FILES) as u64,
         columns: columns.collect(),
-        query: DatasetQuery { request: format!("POST /{index}/_search"), body: query(dataset) },
+        query: DatasetQuery {
+            request: format!("POST /{index}/_search"),
+            body: example_query(dataset),
+        },
         index,
     }
 }
 
-/// A first look: a few rows, the commonest values of a keyword, and the range of a number.
-fn query(dataset: &Dataset) -> Value {
-    let first = |kind| {
+/// Builds a query for a first look at a dataset. It asks for a few rows, the most common values of
+/// a keyword column, and statistics of a numeric column.
+fn example_query(dataset: &Dataset) -> Value {
+    let first_column_of = |kind| {
         let is_identifier = |column: &&Column| column.name == "id" || column.name.ends_with("_id");
         let of_kind = dataset.columns.iter().filter(|column| column.r#type() == kind);
         of_kind.min_by_key(is_identifier).map(|column| &column.name)
     };
     let mut body = json!({"size": 3});
-    if let Some(name) = first(ColumnType::Keyword) {
+    if let Some(name) = first_column_of(ColumnType::Keyword) {
         body["aggs"][name] = json!({"terms": {"field": name}});
     }
-    let numbers = [ColumnType::Double, ColumnType::Long, ColumnType::Date];
-    if let Some(name) = numbers.into_iter().find_map(first) {
+    let numeric_types = [ColumnType::Double, ColumnType::Long, ColumnType::Date];
+    if let Some(name) = numeric_types.into_iter().find_map(first_column_of) {
         body["aggs"][name] = json!({"stats": {"field": name}});
     }
     body

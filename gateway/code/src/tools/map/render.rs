@@ -1,82 +1,94 @@
-//! `map`: a repository on one screen.
+//! Renders the reply of `map` so that it fits on one screen.
 
 use itertools::Itertools;
 use xerj_api::{IndexState, ReplyTo, RunState};
 
+use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip;
-use crate::render::folders::{Basis, Folders};
-use crate::render::listing::{
-    list, short, {self},
-};
-use crate::render::reader::room;
-use crate::render::{Page, Reader, Render, count, size};
+use crate::render::index_status::{AnswerBasis, SearchedFolders};
+use crate::render::listing::{self, comma_list, shorten};
+use crate::render::{Page, Reader, Render, count, printed_size};
 use crate::tools::map::{MapHit, MapRequest, render_datasets as datasets};
 
-const USUAL_BYTES: usize = 2_480;
+const DEFAULT_BYTES: usize = 2_480;
 const ABOUT_WIDTH: usize = 240;
 
 impl Render for MapRequest {
-    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page {
-        let folders = Folders::new(&reply.indices);
+    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+        let folders = SearchedFolders::new(&reply.indices);
         let summary = &reply.summary;
-        let reader = reader.with_max_tokens(self.max_tokens);
-        let budget = reader.budget_for_excerpts(USUAL_BYTES);
-        let mut notes = folders.notes(Basis::AllDefinitions);
-        let room = room(budget, &notes);
+        let audience = audience.with_max_tokens(self.max_tokens);
+        let budget = audience.budget_for_excerpts(DEFAULT_BYTES);
+        let mut notes = folders.notes(AnswerBasis::AllDefinitions);
+        let available = bytes_for_hits(budget, &notes);
 
-        let narrowing =
-            listing::narrowing(&[("path", &self.path), ("exclude", &self.exclude)], reader);
-        let places = list(reply.indices.iter().map(place).collect(), 0, room / 5);
-        let files = count(reply.total, "file") + &narrowing;
-        let mut body = vec![if places.is_empty() { files } else { format!("{places}: {files}") }];
-        body.extend(summary.about.as_deref().map(|about| clip(about, ABOUT_WIDTH.min(room / 8))));
+        let filters = listing::filter_description(
+            &[("path", &self.path), ("exclude", &self.exclude)],
+            audience,
+        );
+        let index_labels =
+            comma_list(reply.indices.iter().map(index_label).collect(), 0, available / 5);
+        let files = count(reply.total, "file") + &filters;
+        let mut body =
+            vec![if index_labels.is_empty() { files } else { format!("{index_labels}: {files}") }];
+        body.extend(
+            summary.about.as_deref().map(|about| clip(about, ABOUT_WIDTH.min(available / 8))),
+        );
         if !summary.languages.is_empty() {
             let sizes =
-                summary.languages.iter().map(|one| format!("{} {}", one.language, one.files));
-            body.push(format!("languages: {}", list(sizes.collect(), 0, room / 12)));
+                summary.languages.iter().map(|entry| format!("{} {}", entry.language, entry.files));
+            body.push(format!("languages: {}", comma_list(sizes.collect(), 0, available / 12)));
         }
         if !summary.folders.is_empty() {
-            let sizes = summary.folders.iter().map(|one| format!("{}/ {}", one.path, one.files));
+            let sizes =
+                summary.folders.iter().map(|folder| format!("{}/ {}", folder.path, folder.files));
             body.push(format!(
                 "folders: {}",
-                list(sizes.collect(), summary.more_folders, room / 3)
+                comma_list(sizes.collect(), summary.more_folders, available / 3)
             ));
         }
-        // Beside source code, tables are mostly fixtures. A terminal gets them whole, on top.
-        let left = room.saturating_sub(size(&body));
-        let is_whole = reader.budget_for_whole(USUAL_BYTES) == usize::MAX;
-        let share = if reply.hits.is_empty() { left } else { left / 2 };
-        let tables =
-            datasets::lines(summary, if is_whole { usize::MAX / 2 } else { share }, reader);
-        let room = room + if is_whole { size(&tables) } else { 0 };
+        // Tables beside source code are mostly test fixtures, so they get only half of the
+        // remaining space. A terminal shows them in full, outside the budget.
+        let remaining = available.saturating_sub(printed_size(&body));
+        let is_unlimited = audience.budget_for_full_text(DEFAULT_BYTES) == usize::MAX;
+        let table_budget = if reply.hits.is_empty() { remaining } else { remaining / 2 };
+        let tables = datasets::lines(
+            summary,
+            if is_unlimited { usize::MAX / 2 } else { table_budget },
+            audience,
+        );
+        let available = available + if is_unlimited { printed_size(&tables) } else { 0 };
         body.extend(tables);
         if !reply.hits.is_empty() {
             body.push("most used files, with their main definitions as name:line".to_owned());
         }
-        let lines = reply.hits.iter().map(|hit| vec![main_file(hit, folders)]);
-        let (lines, shown) = listing::fit(lines, room.saturating_sub(size(&body)));
+        let lines = reply.hits.iter().map(|hit| vec![main_file_line(hit, folders)]);
+        let (lines, shown) = listing::fit(lines, available.saturating_sub(printed_size(&body)));
         body.extend(lines);
-        // More room shows no more of a folder that has tables and no source code.
-        let is_of_tables = reply.hits.is_empty() && !summary.datasets.is_empty();
-        if (shown as u64) < reply.total && !is_of_tables {
-            let asked = self.max_tokens.map_or(USUAL_BYTES, |_| budget);
-            let more =
-                reader.more_tokens(asked).map(|argument| format!("{argument} for more, or "));
-            let (totals, path) = (listing::totals(reply, shown, "file"), reader.name("path"));
+        // A larger budget would show nothing more for a folder that has only tables.
+        let has_only_tables = reply.hits.is_empty() && !summary.datasets.is_empty();
+        if (shown as u64) < reply.total && !has_only_tables {
+            let current_budget = self.max_tokens.map_or(DEFAULT_BYTES, |_| budget);
+            let more = audience
+                .more_tokens(current_budget)
+                .map(|argument| format!("{argument} for more, or "));
+            let totals = listing::totals(reply, shown, "file");
+            let path = audience.name("path");
             notes.insert(0, format!("{totals}; {}{path} for one folder", more.unwrap_or_default()));
         }
         Page { body, notes }
     }
 }
 
-/// Any doubt about an index is in the notes.
-fn place(state: &IndexState) -> String {
+/// Names a folder and its index. Problems with the index are reported in the notes instead.
+fn index_label(state: &IndexState) -> String {
     let is_current = state.watched && state.state == RunState::Completed && !state.behind;
     format!("{} ({}{})", state.folder, state.index, if is_current { ", watched" } else { "" })
 }
 
-fn main_file(hit: &MapHit, folders: Folders<'_>) -> String {
-    let mut symbols = hit.symbols.iter().map(|one| format!("{}:{}", short(&one.name), one.line));
+fn main_file_line(hit: &MapHit, folders: SearchedFolders<'_>) -> String {
+    let mut symbols =
+        hit.symbols.iter().map(|symbol| format!("{}:{}", shorten(&symbol.name), symbol.line));
     listing::columns([Some(folders.path(hit)), Some(symbols.join(", "))])
 }
 

@@ -1,65 +1,71 @@
-//! The datasets of a map, in as much detail as there is room for.
+//! Renders the datasets of a map, in as much detail as the budget allows.
 
 use itertools::Itertools;
 
 use crate::render::excerpt::clip;
-use crate::render::listing::{
-    list, {self},
-};
-use crate::render::{Reader, count, size};
+use crate::render::listing::{self, comma_list};
+use crate::render::{Reader, count, printed_size};
 use crate::tools::map::{DatasetColumn, DatasetSummary, MapSummary};
 
 const FILES_WIDTH: usize = 100;
 const EXAMPLE_WIDTH: usize = 40;
 
-/// The least that a dataset's columns get when all are cut short.
-const COLUMNS_WIDTH: usize = 160;
+/// The minimum number of bytes for the list of a dataset's columns in the brief form.
+const MIN_COLUMNS_WIDTH: usize = 160;
 
-/// Each gets its brief form. Then the largest get their full one, for as long as there is room.
-pub(crate) fn lines(summary: &MapSummary, room: usize, reader: Reader) -> Vec<String> {
+/// Renders the datasets in `available` bytes. Each gets its brief form first. Then, starting with
+/// the largest, each is expanded to its full form if that still fits.
+pub(crate) fn lines(summary: &MapSummary, available: usize, audience: Reader) -> Vec<String> {
     let MapSummary { datasets, text_only_tables, .. } = summary;
     let mut footer = Vec::new();
     if *text_only_tables > 0 {
         footer.push(format!("{} without an index: text only", count(*text_only_tables, "table")));
     }
-    let cure = format!("{} or {} shows more", reader.name("max_tokens"), reader.name("path"));
-    let room = room.saturating_sub(size(&footer) + cure.len() + 50);
+    let remedy = format!("{} or {} shows more", audience.name("max_tokens"), audience.name("path"));
+    let available = available.saturating_sub(printed_size(&footer) + remedy.len() + 50);
 
-    let width = (room / datasets.len().max(1)).saturating_sub(2 * FILES_WIDTH).max(COLUMNS_WIDTH);
-    let mut forms = datasets.iter().map(|dataset| brief(dataset, width)).collect_vec();
+    let width =
+        (available / datasets.len().max(1)).saturating_sub(2 * FILES_WIDTH).max(MIN_COLUMNS_WIDTH);
+    let mut forms = datasets.iter().map(|dataset| brief_form(dataset, width)).collect_vec();
     if let (Some(form), Some(dataset)) = (forms.first_mut(), datasets.first()) {
         form.push(query(dataset));
     }
-    let (briefly, shown) = listing::fit(forms.iter().cloned(), room);
-    let (mut left, mut is_cut) = (room.saturating_sub(size(&briefly)), false);
+    let (brief_lines, shown) = listing::fit(forms.iter().cloned(), available);
+    let mut remaining = available.saturating_sub(printed_size(&brief_lines));
+    let mut is_cut = false;
     forms.truncate(shown);
     for (form, dataset) in forms.iter_mut().zip(datasets) {
-        let full = full(dataset);
-        match (left + size(form)).checked_sub(size(&full)) {
-            Some(rest) => (left, *form) = (rest, full),
+        let full = full_form(dataset);
+        match (remaining + printed_size(form)).checked_sub(printed_size(&full)) {
+            Some(rest) => {
+                remaining = rest;
+                *form = full;
+            }
             None => is_cut = true,
         }
     }
     if shown < datasets.len() {
-        footer.insert(0, format!("{shown} of {} datasets; {cure}", datasets.len()));
+        footer.insert(0, format!("{shown} of {} datasets; {remedy}", datasets.len()));
     } else if is_cut {
-        footer.insert(0, format!("examples and remarks are left out; {cure}"));
+        footer.insert(0, format!("examples and remarks are left out; {remedy}"));
     }
     forms.into_iter().flatten().chain(footer).collect()
 }
 
-fn brief(dataset: &DatasetSummary, width: usize) -> Vec<String> {
+/// Renders a dataset's heading and one line with the names and types of its columns.
+fn brief_form(dataset: &DatasetSummary, width: usize) -> Vec<String> {
     let columns = dataset.columns.iter().map(|column| format!("{} {}", column.name, column.kind));
-    vec![heading(dataset), format!("  {}", list(columns.collect(), 0, width))]
+    vec![heading(dataset), format!("  {}", comma_list(columns.collect(), 0, width))]
 }
 
-fn full(dataset: &DatasetSummary) -> Vec<String> {
+/// Renders a dataset's heading, a line with examples for each column, and an example query.
+fn full_form(dataset: &DatasetSummary) -> Vec<String> {
     let columns = dataset.columns.iter().map(column);
     [heading(dataset)].into_iter().chain(columns).chain([query(dataset)]).collect()
 }
 
 fn heading(DatasetSummary { index, rows, files, more_files, .. }: &DatasetSummary) -> String {
-    let files = list(files.clone(), *more_files, FILES_WIDTH);
+    let files = comma_list(files.clone(), *more_files, FILES_WIDTH);
     format!("dataset {index}: {} of {files}", count(*rows, "row"))
 }
 

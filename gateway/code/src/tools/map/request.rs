@@ -1,4 +1,4 @@
-//! `map`: what a repository is.
+//! Declares the request and the reply of the `map` tool.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -39,8 +39,9 @@ pub struct PositionalPath {
 }
 
 impl Interface for MapRequest {
-    const DESCRIPTION: &str = "An overview of a repository or folder in about 2 KB: languages, folders, the most \
-        used files and their main definitions, tables with their columns, and the state of the index.";
+    const DESCRIPTION: &str = "An overview of a repository or folder in about 2 KB: languages, \
+        folders, the most used files and their main definitions, tables with their columns, and \
+        the state of the index.";
     const SUMMARY: &str = "Print an overview of a repository";
     const EXAMPLES: &str = "Examples:
   xerj map
@@ -60,15 +61,16 @@ impl Interface for MapRequest {
     }
 }
 
-/// One of the main files, those that the rest refers to most first. `total` counts all files.
+/// One of the main files. Hits are ordered with the most used file first, and the reply's `total`
+/// counts all files.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct MapHit {
-    /// The index that holds it.
+    /// The name of the index that holds the file.
     pub index: String,
-    /// Its file.
+    /// The path of the file, relative to the indexed folder.
     pub path: String,
-    /// Those of its definitions that are referred to most.
+    /// The file's most used definitions.
     pub symbols: Vec<MapSymbol>,
 }
 
@@ -82,95 +84,97 @@ impl Cites for MapHit {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct MapSymbol {
-    /// Qualified.
+    /// The qualified name.
     pub name: String,
-    /// Such as `function` or `struct`.
+    /// The kind of definition, such as `function` or `struct`.
     pub kind: String,
-    /// The line of the name.
+    /// The line on which the name is defined.
     pub line: u32,
-    /// Files that use this name.
+    /// The number of files that use this name.
     pub used_in: u64,
 }
 
-/// Of the files as a whole.
+/// The part of a map that describes the selected files as a whole.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct MapSummary {
-    /// The largest first.
+    /// The languages, ordered by descending number of files.
     pub languages: Vec<LanguageSize>,
-    /// The largest, in the order of their paths.
+    /// The largest directories, ordered by path.
     pub folders: Vec<FolderSize>,
-    /// Folders at the top that the list leaves out.
+    /// The number of top-level directories that `folders` omits.
     pub more_folders: u64,
-    /// What the README says first.
+    /// The opening paragraph of the README.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub about: Option<String>,
-    /// Those with a table among the files, the largest of each folder first.
+    /// The datasets that have a table among the selected files. Within each indexed folder, the
+    /// largest comes first.
     pub datasets: Vec<DatasetSummary>,
-    /// Tables among the files whose rows have no index.
+    /// The number of selected tables whose rows have no index, and which are searchable only as
+    /// text.
     pub text_only_tables: u64,
 }
 
-/// Tables with the same columns, whose rows are one index.
+/// A group of tables with the same columns, whose rows form one index.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct DatasetSummary {
-    /// `<prefix>-<dataset>`.
+    /// The name of the index, which has the form `<prefix>-<dataset>`.
     pub index: String,
-    /// Of all its tables.
+    /// The total number of rows in the dataset's tables.
     pub rows: u64,
-    /// The first of the files that they are in.
+    /// The first few of the files that contain the tables.
     pub files: Vec<String>,
-    /// Files that the list leaves out.
+    /// The number of files that `files` omits.
     pub more_files: u64,
-    /// In the order of its first table.
+    /// The columns, in the order of the dataset's first table.
     pub columns: Vec<DatasetColumn>,
-    /// A first look at it.
+    /// An example query that gives a first look at the dataset.
     pub query: DatasetQuery,
 }
 
-/// A field of a dataset's rows.
+/// A column of a dataset, which is a field of its index.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct DatasetColumn {
-    /// In snake case.
+    /// The name of the field, in snake case.
     pub name: String,
-    /// As in `_mapping`.
+    /// The type of the field, as `_mapping` reports it.
     #[serde(rename = "type")]
     pub kind: String,
-    /// Up to three of its values.
+    /// Up to three example values.
     pub examples: Vec<Value>,
-    /// How it was read, where that is not plain.
+    /// Remarks on how the values were interpreted, where that is not obvious.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
 }
 
-/// A request that can be sent as it is.
+/// An HTTP request that can be sent to the node unchanged.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct DatasetQuery {
-    /// A method and a path.
+    /// The HTTP method and the path.
     pub request: String,
-    /// Its JSON.
+    /// The JSON body.
     pub body: Value,
 }
 
-/// How much there is of a language.
+/// The number of files in one language.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct LanguageSize {
-    /// As in the `language` argument.
+    /// The name of the language, as the `language` argument accepts it.
     pub language: String,
-    /// Files in it.
+    /// The number of files in the language.
     pub files: u64,
 }
 
-/// How large a folder is.
+/// The number of files in one directory.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct FolderSize {
-    /// Relative to the indexed folder.
+    /// The path of the directory, relative to the indexed folder.
     pub path: String,
-    /// Files in it and below it.
+    /// The number of files in the directory and its subdirectories.
     pub files: u64,
 }

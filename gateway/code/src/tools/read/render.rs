@@ -1,112 +1,126 @@
-//! `read`: a file's lines exactly as they are, so that an edit can quote them.
+//! Renders the reply of `read`. Lines keep their exact whitespace, so that an edit can quote them.
 
 use xerj_api::ReplyTo;
 
+use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{clip, lines_of, numbered};
-use crate::render::folders::{Basis, Folders};
-use crate::render::listing::{
-    columns, place, short, {self},
-};
-use crate::render::reader::room;
-use crate::render::{Page, Reader, Render, size};
+use crate::render::index_status::{AnswerBasis, SearchedFolders};
+use crate::render::listing::{self, columns, location_column, shorten};
+use crate::render::{Page, Reader, Render, printed_size};
 use crate::tools::read::render_outline::outline;
 use crate::tools::read::{ReadHit, ReadRequest};
 
-/// For a request that does not say where to stop.
-const USUAL_BYTES: usize = 8_000;
+/// The budget for a request that does not say where to stop.
+const DEFAULT_BYTES: usize = 8_000;
 
-/// Past this a line is minified or generated. Asked for alone, it has the whole budget.
+/// The number of characters at which a line is cut, since longer lines are minified or generated. A
+/// line that is requested on its own gets the whole budget.
 const LINE_WIDTH: usize = 1_000;
 
 const MAX_BYTES_PER_CHARACTER: usize = 4;
 
-/// Of the definitions of one name that did not fit.
-const MAX_NAMED: usize = 5;
+/// The maximum number of line ranges that are listed for definitions that did not fit.
+const MAX_LISTED_RANGES: usize = 5;
 
 impl Render for ReadRequest {
-    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page {
+    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
         if self.outline {
-            return outline(self, reply, reader);
+            return outline(self, reply, audience);
         }
-        let folders = Folders::new(&reply.indices);
+        let folders = SearchedFolders::new(&reply.indices);
         let total_lines = reply.summary.total_lines;
-        let doubts = folders.notes(Basis::OneFile);
+        let warnings = folders.notes(AnswerBasis::OneFile);
         if total_lines == 0 {
-            let notes = [vec![format!("{} is empty", short(&self.path))], doubts].concat();
+            let notes = [vec![format!("{} is empty", shorten(&self.path))], warnings].concat();
             return Page { body: Vec::new(), notes };
         }
-        let asked_end = self.end_line.or_else(|| end_of_range(&self.path));
-        let has_end = asked_end.or(self.page).is_some();
-        let budget = reader.budget_for_whole(if has_end { usize::MAX } else { USUAL_BYTES });
-        let room = room(budget, &doubts).saturating_sub(self.path.len());
+        let requested_end = self.end_line.or_else(|| end_of_range(&self.path));
+        let has_end = requested_end.or(self.page).is_some();
+        let budget =
+            audience.budget_for_full_text(if has_end { usize::MAX } else { DEFAULT_BYTES });
+        let available = bytes_for_hits(budget, &warnings).saturating_sub(self.path.len());
 
-        let (mut body, mut notes) = (Vec::new(), Vec::new());
+        let mut body = Vec::new();
+        let mut notes = Vec::new();
         for (position, hit) in reply.hits.iter().enumerate() {
             let path = folders.path(hit);
-            let spare = room.saturating_sub(size(&body) + size(&notes));
-            if position > 0 && spare < hit.text.len() * 2 {
+            let remaining = available.saturating_sub(printed_size(&body) + printed_size(&notes));
+            if position > 0 && remaining < hit.text.len() * 2 {
                 notes.push(not_shown(&reply.hits[position..], &path));
                 break;
             }
-            let (lines, shown, is_clipped) = quoted(hit, spare.saturating_sub(path.len() + 120));
+            let (lines, shown, is_clipped) =
+                numbered_lines(hit, remaining.saturating_sub(path.len() + 120));
             let last = hit.start_line + shown as u32 - 1;
             let location = format!("{path}:{}-{last}", hit.start_line);
             body.push(columns([
                 Some(location),
-                place(&hit.location),
-                hit.symbol.as_deref().map(short),
+                location_column(&hit.location),
+                hit.symbol.as_deref().map(shorten),
             ]));
             body.extend(lines);
-            // The node itself cuts a very long range short.
-            let end =
-                asked_end.filter(|_| hit.clipped).map_or(hit.end_line, |end| end.min(total_lines));
+            // The node may already have truncated a very long range.
+            let end = requested_end
+                .filter(|_| hit.clipped)
+                .map_or(hit.end_line, |end| end.min(total_lines));
             if last < end {
-                let rest = reader.read_call(&path, last + 1, end);
+                let rest = audience.read_call(&path, last + 1, end);
                 notes.push(format!("cut at line {last} of {total_lines}; {rest} for the rest"));
             } else if hit.symbol.is_none() && last < total_lines {
-                let next = reader.argument("start_line", last + 1);
+                let next = audience.argument("start_line", last + 1);
                 notes.push(format!("the file has {total_lines} lines; {next} for more"));
             }
             if is_clipped {
-                let cure = match hit.start_line == hit.end_line {
-                    true => format!("{} shows the part around a match", reader.tool("grep")),
-                    false => "read one alone for more of it".to_owned(),
+                let remedy = if hit.start_line == hit.end_line {
+                    format!("{} shows the part around a match", audience.tool("grep"))
+                } else {
+                    "read one alone for more of it".to_owned()
                 };
-                notes.push(format!("long lines are cut at …; {cure}"));
+                notes.push(format!("long lines are cut at …; {remedy}"));
             }
         }
-        notes.extend(doubts);
+        notes.extend(warnings);
         Page { body, notes }
     }
 }
 
-/// The end of a location's `:START-END`.
+/// Returns `END` from a location of the form `path:START-END`.
 fn end_of_range(location: &str) -> Option<u32> {
-    location.trim().rsplit_once(':')?.1.split_once('-')?.1.parse().ok()
+    let (_, range) = location.trim().rsplit_once(':')?;
+    let (_, end) = range.split_once('-')?;
+    end.parse().ok()
 }
 
-/// The first lines that fit, at least one, their count, and whether any of them lost its end.
-fn quoted(hit: &ReadHit, room: usize) -> (Vec<String>, usize, bool) {
-    let is_alone = hit.start_line == hit.end_line;
-    let width = match is_alone {
-        true if hit.text.is_ascii() => room,
-        true => room / MAX_BYTES_PER_CHARACTER,
-        false => LINE_WIDTH,
+/// Renders the first lines of a hit that fit, and at least one. Returns the output, the number of
+/// source lines in it, and whether any line was cut.
+fn numbered_lines(hit: &ReadHit, available: usize) -> (Vec<String>, usize, bool) {
+    let is_single_line = hit.start_line == hit.end_line;
+    let width = if !is_single_line {
+        LINE_WIDTH
+    } else if hit.text.is_ascii() {
+        available
+    } else {
+        available / MAX_BYTES_PER_CHARACTER
     };
     let quote = |(text, number)| {
-        let turn = hit.turns.binary_search_by_key(&number, |turn| turn.line).ok();
-        let turn = turn.and_then(|at| place(&hit.turns[at].location)).filter(|it| !it.is_empty());
-        let turn = turn.map(|place| format!("-- {place}"));
-        turn.into_iter().chain([numbered(number, hit.end_line, &clip(text, width))]).collect()
+        let position = hit.turns.binary_search_by_key(&number, |page_break| page_break.line).ok();
+        let new_page = position.and_then(|position| location_column(&hit.turns[position].location));
+        let separator =
+            new_page.filter(|label| !label.is_empty()).map(|label| format!("-- {label}"));
+        separator.into_iter().chain([numbered(number, hit.end_line, &clip(text, width))]).collect()
     };
-    let (lines, shown) = listing::fit(lines_of(&hit.text).zip(hit.start_line..).map(quote), room);
+    let (lines, shown) =
+        listing::fit(lines_of(&hit.text).zip(hit.start_line..).map(quote), available);
     let is_long = |line: &str| line.chars().count() > width;
-    (lines, shown, (is_alone && hit.clipped) || lines_of(&hit.text).take(shown).any(is_long))
+    let is_clipped =
+        (is_single_line && hit.clipped) || lines_of(&hit.text).take(shown).any(is_long);
+    (lines, shown, is_clipped)
 }
 
+/// Returns the note about further definitions of the same name that did not fit.
 fn not_shown(hits: &[ReadHit], path: &str) -> String {
     let span = |hit: &ReadHit| format!("{}-{}", hit.start_line, hit.end_line);
-    let spans: Vec<_> = hits.iter().take(MAX_NAMED).map(span).collect();
+    let spans: Vec<_> = hits.iter().take(MAX_LISTED_RANGES).map(span).collect();
     format!("{} more of that name not shown, from {path}:{}", hits.len(), spans.join(", "))
 }
 
@@ -132,7 +146,8 @@ mod tests {
     fn lines_keep_their_indentation() {
         assert_eq!(
             text("a.py:9-11", &["    a = 1", "\tb = 2", ""], 40),
-            "a.py:9-11\n 9      a = 1\n10  \tb = 2\n11\nthe file has 40 lines; start_line=12 for more"
+            "a.py:9-11\n 9      a = 1\n10  \tb = 2\n11\n\
+             the file has 40 lines; start_line=12 for more"
         );
         assert_eq!(text("a.py", &[""], 0), "a.py is empty");
     }
@@ -140,7 +155,8 @@ mod tests {
     #[test]
     fn a_range_gets_more_than_an_open_end_and_both_name_the_rest() {
         let lines = ["a line of some forty characters, or near"; 2_000];
-        let (open, range) = (text("a.py", &lines, 3_000), text("a.py:9-2008", &lines, 3_000));
+        let open = text("a.py", &lines, 3_000);
+        let range = text("a.py:9-2008", &lines, 3_000);
         assert!(open.len() < 8_000 && (20_000..24_000).contains(&range.len()));
         let last = range.lines().next().unwrap().strip_prefix("a.py:9-").unwrap();
         let next = last.parse::<u32>().unwrap() + 1;
@@ -149,7 +165,8 @@ mod tests {
 
     #[test]
     fn the_rest_goes_on_past_where_the_node_cut() {
-        let (path, text) = ("a.log".into(), "one\ntwo".into());
+        let path = "a.log".into();
+        let text = "one\ntwo".into();
         let hit =
             ReadHit { path, start_line: 1, end_line: 2, text, clipped: true, ..ReadHit::default() };
         let mut reply = ReplyTo::<ReadRequest>::new(vec![hit], 1);
@@ -162,7 +179,8 @@ mod tests {
     #[test]
     fn a_long_line_is_longer_alone() {
         let long = "é".repeat(50_000);
-        let (among, alone) = (text("a.py", &[&long, ""], 10), text("a.py:9-9", &[&long], 9));
+        let among = text("a.py", &[&long, ""], 10);
+        let alone = text("a.py:9-9", &[&long], 9);
         assert!(among.len() < 2_200 && among.ends_with("read one alone for more of it"));
         assert!((10_000..24_000).contains(&alone.len()) && alone.ends_with("around a match"));
     }

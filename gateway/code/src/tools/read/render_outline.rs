@@ -1,63 +1,67 @@
-//! `read` with `outline`: what a file defines, in as much detail as fits.
+//! Renders the outline of a file for `read`, in as much detail as the budget allows.
 
 use xerj_api::ReplyTo;
 
+use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip;
-use crate::render::folders::{Basis, Folders};
-use crate::render::listing::{
-    columns, place, short, {self},
-};
-use crate::render::reader::room;
-use crate::render::{Page, Reader, count, size};
+use crate::render::index_status::{AnswerBasis, SearchedFolders};
+use crate::render::listing::{self, columns, location_column, shorten};
+use crate::render::{Page, Reader, count, printed_size};
 use crate::tools::read::{ReadHit, ReadRequest};
 
-const USUAL_BYTES: usize = 5_000;
+const DEFAULT_BYTES: usize = 5_000;
 const SIGNATURE_WIDTH: usize = 100;
 
-/// Signatures give way to names, then inner definitions to outer ones, and only then is the end cut.
-pub(crate) fn outline(request: &ReadRequest, reply: &ReplyTo<ReadRequest>, reader: Reader) -> Page {
-    let folders = Folders::new(&reply.indices);
-    let mut notes = folders.notes(Basis::OneFile);
+/// Renders an outline. If it is too large, signatures are first replaced by names, then nested
+/// definitions are dropped, and only then is the list cut short.
+pub(crate) fn outline(
+    request: &ReadRequest,
+    reply: &ReplyTo<ReadRequest>,
+    audience: Reader,
+) -> Page {
+    let folders = SearchedFolders::new(&reply.indices);
+    let mut notes = folders.notes(AnswerBasis::OneFile);
     let length = count(reply.summary.total_lines.into(), "line");
     let Some(first) = reply.hits.first() else {
-        let (path, flag) = (short(&request.path), reader.name("outline"));
-        notes.insert(
-            0,
-            format!("no definitions or headings were read from {path}; without {flag} you get its {length}"),
+        let path = shorten(&request.path);
+        let flag = audience.name("outline");
+        let note = format!(
+            "no definitions or headings were read from {path}; without {flag} you get its {length}"
         );
+        notes.insert(0, note);
         return Page { body: Vec::new(), notes };
     };
     let noun = first.kind.as_deref().filter(|kind| ["heading", "page"].contains(kind));
     let noun = noun.unwrap_or("definition");
     let mut body = vec![format!("{}: {length}, {}", folders.path(first), count(reply.total, noun))];
-    let budget = reader.budget_for_whole(USUAL_BYTES);
-    let room = room(budget, &notes).saturating_sub(size(&body));
+    let budget = audience.budget_for_full_text(DEFAULT_BYTES);
+    let available = bytes_for_hits(budget, &notes).saturating_sub(printed_size(&body));
 
-    let entries = |deepest: u32, label: fn(&ReadHit) -> String| -> Vec<String> {
-        let hits = reply.hits.iter().filter(|hit| depth(hit) <= deepest);
+    let entries = |max_depth: u32, label: fn(&ReadHit) -> String| -> Vec<String> {
+        let hits = reply.hits.iter().filter(|hit| depth(hit) <= max_depth);
         hits.map(|hit| entry(hit, &label(hit))).collect()
     };
-    let mut deepest = reply.hits.iter().map(depth).max().unwrap_or(0);
-    let mut lines = entries(deepest, signature);
-    if size(&lines) > room {
-        lines = entries(deepest, name);
+    let mut max_depth = reply.hits.iter().map(depth).max().unwrap_or(0);
+    let mut lines = entries(max_depth, signature);
+    if printed_size(&lines) > available {
+        lines = entries(max_depth, name);
     }
-    while size(&lines) > room && deepest > 0 {
-        deepest -= 1;
-        lines = entries(deepest, name);
+    while printed_size(&lines) > available && max_depth > 0 {
+        max_depth -= 1;
+        lines = entries(max_depth, name);
     }
-    let (lines, shown) = listing::fit(lines.into_iter().map(|line| vec![line]), room);
+    let (lines, shown) = listing::fit(lines.into_iter().map(|line| vec![line]), available);
     body.extend(lines);
     if shown < reply.hits.len() {
-        let cure = match reader.more_tokens(budget) {
+        let remedy = match audience.more_tokens(budget) {
             Some(argument) => format!("{argument} for more"),
             None => {
-                format!("{} with {} finds the others", reader.tool("grep"), reader.name("path"))
+                format!("{} with {} finds the others", audience.tool("grep"), audience.name("path"))
             }
         };
         notes.insert(
             0,
-            format!("{}, outer ones first; {cure}", listing::totals(reply, shown, noun)),
+            format!("{}, outer ones first; {remedy}", listing::totals(reply, shown, noun)),
         );
     }
     Page { body, notes }
@@ -69,32 +73,35 @@ fn depth(hit: &ReadHit) -> u32 {
 
 fn entry(hit: &ReadHit, label: &str) -> String {
     let indentation = "  ".repeat(depth(hit) as usize);
-    let lines = match hit.start_line == hit.end_line {
-        true => format!("{indentation}{}", hit.start_line),
-        false => format!("{indentation}{}-{}", hit.start_line, hit.end_line),
+    let lines = if hit.start_line == hit.end_line {
+        format!("{indentation}{}", hit.start_line)
+    } else {
+        format!("{indentation}{}-{}", hit.start_line, hit.end_line)
     };
-    columns([Some(lines), place(&hit.location), Some(label.to_owned())])
+    columns([Some(lines), location_column(&hit.location), Some(label.to_owned())])
 }
 
-/// A method that stands apart from its type, as in a Rust `impl`, says whose it is.
+/// Labels an entry with its first line. A method that is defined outside its type, as in a Rust
+/// `impl`, is prefixed with the type's name.
 fn signature(hit: &ReadHit) -> String {
     let line = clip(hit.text.trim().trim_end_matches(['{', ' ']), SIGNATURE_WIDTH);
-    let is_apart = depth(hit) == 0 && !matches!(hit.kind.as_deref(), Some("heading" | "page"));
+    let is_top_level = depth(hit) == 0 && !matches!(hit.kind.as_deref(), Some("heading" | "page"));
     let container = hit.symbol.as_deref().and_then(|name| name.rsplit('.').nth(1));
-    match container.filter(|container| is_apart && !line.contains(container)) {
-        Some(container) => format!("{}: {line}", short(container)),
+    match container.filter(|container| is_top_level && !line.contains(container)) {
+        Some(container) => format!("{}: {line}", shorten(container)),
         None => line,
     }
 }
 
-/// An inner definition's container is the entry above it, and is not repeated.
+/// Labels an entry with its name. A nested definition is not qualified, because its container is
+/// listed above it.
 fn name(hit: &ReadHit) -> String {
     let name = hit.symbol.as_deref().unwrap_or_default();
     match hit.kind.as_deref() {
-        _ if depth(hit) > 0 => short(name.rsplit('.').next().unwrap_or(name)),
+        _ if depth(hit) > 0 => shorten(name.rsplit('.').next().unwrap_or(name)),
         Some("page") => String::new(),
-        Some("heading") | None => short(name),
-        Some(kind) => format!("{kind} {}", short(name)),
+        Some("heading") | None => shorten(name),
+        Some(kind) => format!("{kind} {}", shorten(name)),
     }
 }
 
@@ -124,12 +131,12 @@ mod tests {
     }
 
     #[test]
-    fn detail_gives_way_before_definitions_do() {
+    fn detail_is_dropped_before_definitions_are() {
         let small = "a.java: 9 lines, 2 definitions\n3-9  public class Cart\n  3  int due(int day)";
         assert_eq!(text(1), small);
         assert!(text(150).ends_with("\n3-9  class Cart\n  3  due"));
         let outer = text(250);
-        assert!(outer.len() < USUAL_BYTES && !outer.contains("due"));
+        assert!(outer.len() < DEFAULT_BYTES && !outer.contains("due"));
         assert!(
             outer.ends_with("250 of 500 definitions, outer ones first; max_tokens=2500 for more")
         );

@@ -1,4 +1,4 @@
-//! `read`: part of an indexed file.
+//! Declares the request and the reply of the `read` tool.
 
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
@@ -24,7 +24,8 @@ pub struct ReadRequest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
     /// A document's page, slide, cell or sheet, by its position
-    #[arg(long, value_name = "N", conflicts_with_all = ["start_line", "end_line", "symbol", "outline"])]
+    #[arg(long, value_name = "N")]
+    #[arg(conflicts_with_all = ["start_line", "end_line", "symbol", "outline"])]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<u32>,
     /// List the file's definitions or headings
@@ -43,8 +44,8 @@ impl CodeRequest for ReadRequest {
 }
 
 impl Interface for ReadRequest {
-    const DESCRIPTION: &str = "Read part of a file, with line numbers: a range, one definition, or its outline. \
-        path:LINE gives the definition around that line.";
+    const DESCRIPTION: &str = "Read part of a file, with line numbers: a range, one definition, \
+        or its outline. path:LINE gives the definition around that line.";
     const SUMMARY: &str = "Print lines, a definition or the outline of an indexed file";
     const EXAMPLES: &str = "Examples:
   xerj read shop/cart.py:7          the definition around line 7
@@ -61,47 +62,48 @@ impl Interface for ReadRequest {
     }
 }
 
-/// Some lines.
+/// A range of lines from a file, or one entry of its outline.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ReadHit {
-    /// The index that holds it.
+    /// The name of the index that holds the file.
     pub index: String,
-    /// Its file.
+    /// The path of the file, relative to the indexed folder.
     pub path: String,
-    /// In a document: where the first line is.
+    /// The page, cell or sheet of the first line, if the file is a document.
     #[serde(flatten)]
     pub location: Location,
-    /// Counted from 1; in an outline, the line of the name.
+    /// The first line, counted from 1. In an outline, this is the line of the name.
     pub start_line: u32,
-    /// The last line, included.
+    /// The last line, inclusive.
     pub end_line: u32,
-    /// Those lines.
+    /// The text of the lines. In an outline, this is only the first line.
     pub text: String,
-    /// In a document: each further page, slide or the like that starts among them.
+    /// The further pages, slides or sheets of a document that start within the lines.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub turns: Vec<Turn>,
-    /// What was asked for goes on past `text`.
+    /// Whether the requested range continues beyond `text`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub clipped: bool,
-    /// For a symbol or an outline: its qualified name, or the heading.
+    /// The qualified name or the heading, if a symbol or an outline was requested.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
-    /// Its kind, `heading` or `page`.
+    /// The kind of the definition, or `heading` or `page`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
-    /// In an outline: how many definitions enclose it.
+    /// In an outline, the number of definitions that enclose this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub depth: Option<u32>,
 }
 
-/// The start of a page, a slide or the like.
+/// The start of a new page, slide, cell or sheet within a hit.
+#[deprecated = "rename:PageBreak"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Turn {
-    /// Its first line.
+    /// The first line of the new page.
     pub line: u32,
-    /// Which it is.
+    /// The page that starts on that line.
     #[serde(flatten)]
     pub location: Location,
 }
@@ -112,10 +114,10 @@ impl Cites for ReadHit {
     }
 }
 
-/// Of the file as a whole.
+/// The part of a reply of `read` that describes the whole file.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ReadSummary {
-    /// Its length.
+    /// The number of lines in the file.
     pub total_lines: u32,
 }

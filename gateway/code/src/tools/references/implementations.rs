@@ -1,99 +1,120 @@
-//! `implementations`: the subtypes of a type, and the overrides of a method.
+//! Implements the `implementations` relation, which finds the subtypes of a type and the overrides
+//! of a method.
 
 use std::collections::HashSet;
 
 use itertools::Itertools;
 use xerj_proto::uses::Role;
 
-use super::findings::{Citation, Findings, Search};
+use super::findings::{Citation, Findings};
+use super::folder_search::FolderSearch;
+use super::requested_symbol::RequestedSymbol;
 use super::uses;
-use super::wanted::Wanted;
 use crate::Result;
+use crate::resolve::family::LanguageFamily;
 use crate::resolve::resolver::Resolver;
-use crate::resolve::source::{Def, Family};
+use crate::resolve::source::SymbolDef;
 use crate::tools::references::Resolution;
 
-/// How many subtypes are searched for overrides.
+/// The maximum number of types that are searched for overrides.
 const MAX_SUBTYPES: usize = 200;
 
-pub(super) fn find(search: &Search<'_>, wanted: &Wanted) -> Result<Findings> {
-    let (methods, types): (Vec<_>, Vec<_>) = wanted.defs.iter().cloned().partition(|def| {
+/// Finds the subtypes of the requested types, and the overrides of the requested methods.
+pub(super) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
+    let (methods, types): (Vec<_>, Vec<_>) = requested.defs.iter().cloned().partition(|def| {
         def.is_function()
             && def.is_member()
-            && def.constructed().is_none_or(|it| it.name() != def.name())
+            && def.constructed_class().is_none_or(|class| class.name() != def.name())
     });
     let mut found = Findings::default();
     if methods.is_empty() || !types.is_empty() {
-        let defs = types.into_iter().filter(|def| def.constructed().is_none()).collect();
-        found = subtypes(search, &Wanted { name: wanted.name.clone(), defs })?;
+        let defs = types.into_iter().filter(|def| def.constructed_class().is_none()).collect();
+        found = subtypes(search, &RequestedSymbol { name: requested.name.clone(), defs })?;
     }
     if !methods.is_empty() {
-        found.absorb(overrides(search, &methods)?);
+        found.merge(overrides(search, &methods)?);
     }
     Ok(found)
 }
 
-fn subtypes(search: &Search<'_>, wanted: &Wanted) -> Result<Findings> {
-    let mut found = uses::find(search, wanted, Some(Role::Supertype))?;
-    for def in
-        wanted.defs.iter().filter(|it| it.source.family == Family::Go && it.kind() == "interface")
-    {
+/// Finds the direct subtypes of the requested types.
+fn subtypes(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
+    let mut found = uses::find(search, requested, Some(Role::Supertype))?;
+    let is_go_interface =
+        |def: &&SymbolDef| def.source.family == LanguageFamily::Go && def.kind() == "interface";
+    for def in requested.defs.iter().filter(is_go_interface) {
         xerj_proto::fault::check_cancelled()?;
-        let fitting = types_with_methods_of(search, def).into_iter();
-        found.citations.extend(fitting.map(|def| Citation::of(def, Resolution::ByName)));
+        let implementers = types_with_methods_of(search, def).into_iter();
+        found.citations.extend(implementers.map(|def| Citation::of(def, Resolution::ByName)));
     }
     Ok(found)
 }
 
-/// A Go type implements an interface by having its methods, of which only the names are compared.
-fn types_with_methods_of(search: &Search<'_>, interface: &Def) -> Vec<Def> {
-    let resolver = Resolver::new(search.library);
-    let lineage = resolver.lineage(interface);
-    let names = lineage.iter().flat_map(|part| {
-        let symbols = part.source.symbols().iter();
-        symbols.filter(|it| it.kind == "function" && it.container == part.name()).map(|it| &it.name)
+/// Returns the Go types that implement an interface by having all its methods. Only the names of
+/// the methods are compared.
+fn types_with_methods_of(search: &FolderSearch<'_>, interface: &SymbolDef) -> Vec<SymbolDef> {
+    let resolver = Resolver::new(search.cache);
+    let ancestry = resolver.ancestry(interface);
+    let names = ancestry.iter().flat_map(|ancestor| {
+        let symbols = ancestor.source.symbols().iter();
+        symbols
+            .filter(|symbol| symbol.kind == "function" && symbol.container == ancestor.name())
+            .map(|symbol| &symbol.name)
     });
     let names: Vec<_> = names.collect();
-    let Some(rarest) = names.iter().min_by_key(|name| search.library.defining(name).len()) else {
+    let Some(rarest) = names.iter().min_by_key(|name| search.cache.files_defining(name).len())
+    else {
         return Vec::new();
     };
-    let methods = search.library.definitions(Family::Go, rarest);
-    let owners = methods.iter().filter(|it| it.is_member()).flat_map(|it| resolver.owners(it));
-    let has_all =
-        |owner: &Def| names.iter().all(|it| !resolver.member_of_type(owner, it).is_empty());
+    let methods = search.cache.definitions(LanguageFamily::Go, rarest);
+    let owners = methods
+        .iter()
+        .filter(|method| method.is_member())
+        .flat_map(|method| resolver.owners(method));
+    let has_all = |owner: &SymbolDef| {
+        names.iter().all(|name| !resolver.member_of_type(owner, name).is_empty())
+    };
     owners
-        .filter(|it| it.kind() != "interface" && search.filter.admits_path(it.source.path()))
+        .filter(|owner| {
+            owner.kind() != "interface" && search.filter.admits_path(owner.source.path())
+        })
         .filter(has_all)
         .collect()
 }
 
-/// The methods of the same name in subtypes at any depth.
-fn overrides(search: &Search<'_>, methods: &[Def]) -> Result<Findings> {
-    let resolver = Resolver::new(search.library);
+/// Finds the methods of the same name in subtypes at any depth.
+#[expect(clippy::mutable_key_type, reason = "a definition is hashed by its path and position")]
+fn overrides(search: &FolderSearch<'_>, methods: &[SymbolDef]) -> Result<Findings> {
+    let resolver = Resolver::new(search.cache);
     let owners = methods.iter().flat_map(|method| resolver.owners(method));
     let mut types: Vec<_> = owners.map(|owner| (owner, Resolution::Resolved)).collect();
     let mut seen: HashSet<_> = types.iter().map(|(owner, _)| owner.clone()).collect();
-    let names: Vec<_> = methods.iter().map(Def::name).unique().collect();
+    let names: Vec<_> = methods.iter().map(SymbolDef::name).unique().collect();
     let mut found = Findings::default();
     let mut next = 0;
-    while let Some((supertype, so_far)) = types.get(next).cloned() {
+    while let Some((supertype, supertype_resolution)) = types.get(next).cloned() {
         next += 1;
         if next > MAX_SUBTYPES {
-            found.is_cut_short = true;
+            found.is_incomplete = true;
             break;
         }
-        for cited in subtypes(search, &Wanted::one(supertype))?.citations {
-            let resolution = if so_far == Resolution::Resolved { cited.resolution } else { so_far };
-            let Some(subtype) = cited.def else { continue };
-            let in_file = names.iter().flat_map(|name| cited.source.members(subtype.name(), name));
-            let mut own: Vec<_> = in_file.collect();
-            if own.is_empty() && subtype.source.family == Family::Go {
-                let members = names.iter().flat_map(|it| resolver.member_of_type(&subtype, it));
-                own.extend(members.filter_map(|it| it.definition().cloned()));
-                own.retain(|it| it.owner_name() == subtype.name());
+        for citation in subtypes(search, &RequestedSymbol::from_def(supertype))?.citations {
+            let resolution = if supertype_resolution == Resolution::Resolved {
+                citation.resolution
+            } else {
+                supertype_resolution
+            };
+            let Some(subtype) = citation.def else { continue };
+            let in_same_file =
+                names.iter().flat_map(|name| citation.source.members(subtype.name(), name));
+            let mut overriding: Vec<_> = in_same_file.collect();
+            if overriding.is_empty() && subtype.source.family == LanguageFamily::Go {
+                let members = names.iter().flat_map(|name| resolver.member_of_type(&subtype, name));
+                overriding.extend(members.filter_map(|member| member.definition().cloned()));
+                overriding.retain(|member| member.owner_name() == subtype.name());
             }
-            found.citations.extend(own.into_iter().map(|def| Citation::of(def, resolution)));
-            if subtype.source.family != Family::Rust && seen.insert(subtype.clone()) {
+            found.citations.extend(overriding.into_iter().map(|def| Citation::of(def, resolution)));
+            if subtype.source.family != LanguageFamily::Rust && seen.insert(subtype.clone()) {
                 types.push((subtype, resolution));
             }
         }

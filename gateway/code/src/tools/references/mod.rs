@@ -1,20 +1,23 @@
-//! `references`: how a definition or a file is connected to the rest.
+//! Implements the `references` tool, which shows how a definition or a file is connected to the
+//! rest of the code.
 //!
-//! The index says which files use a name. What each use stands for is worked out here, when it is
-//! asked, from what single files say: `resolve`, `members` and `modules` follow scopes, types and
-//! imports, and `wanted` compares the outcome with the question. Each relation takes one step, and
-//! this module repeats it to the depth that was asked for.
+//! The index lists the files that use a name. The `resolve` module then works out what each use
+//! refers to, and `requested_symbol` decides whether that is the definition in the request.
+//!
+//! The modules `uses`, `callees`, `implementations` and `imports` each perform one step of a
+//! [`Relation`]. This module repeats the step up to the requested depth, and `reply` sorts the
+//! results into a reply.
 
 mod callees;
 mod findings;
+mod folder_search;
 mod implementations;
-mod importing;
 mod imports;
-pub(crate) mod render;
+mod render;
 mod reply;
 mod request;
+mod requested_symbol;
 mod uses;
-mod wanted;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -23,50 +26,52 @@ use xerj_api::ReplyTo;
 use xerj_format::lookup::{Filter, Selector};
 use xerj_proto::uses::Role;
 
-use self::findings::{Citation, Findings, Search};
-pub(crate) use self::importing::{Importer, Importing};
-use self::reply::{Answer, Hit};
+use self::findings::{Citation, Findings};
+use self::folder_search::FolderSearch;
+use self::reply::{PendingHit, ReplyBuilder};
 pub use self::request::{
     Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,
     Resolution,
 };
-use self::wanted::Wanted;
-use crate::name::Name;
-use crate::path_pattern::pattern;
-use crate::resolve::library::Library;
-pub(crate) use crate::resolve::library::Listings;
-use crate::resolve::source::{Def, Source};
-use crate::scope::{Narrowing, Scope, named_file, split_location, unknown_path};
-use crate::tools::def::{
-    Found, {self},
-};
-use crate::{Corpus, Result, Tool, ToolError, checked_limit, from_one_to};
+use self::requested_symbol::RequestedSymbol;
+use crate::definitions::{FoundDefinition, find_definitions, suggest_definitions};
+use crate::limits::{checked_limit, checked_range};
+use crate::path_pattern::path_pattern;
+use crate::resolve::source::{SourceFile, SymbolDef};
+use crate::resolve::source_cache::SourceCache;
+use crate::scope::{FolderScope, ScopeArguments, named_file, unknown_path};
+use crate::symbol_name::SymbolName;
+use crate::user_path::split_location;
+use crate::{Corpus, Result, Tool, ToolError};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_DEPTH: u32 = 3;
-/// Past the first step, each step follows this many definitions or files at most.
+/// The maximum number of definitions or files that one step starts from.
 const MAX_FOLLOWED: usize = 200;
 
-/// What a step starts from.
-enum Subject {
-    Definitions(Wanted),
-    File(Arc<Source>),
+/// The starting point of one step of a search.
+enum SearchSubject {
+    Definitions(RequestedSymbol),
+    File(Arc<SourceFile>),
 }
 
-impl Subject {
+impl SearchSubject {
+    /// Returns the name by which a hit's `via` field refers to this subject.
     fn label(&self) -> String {
         match self {
-            Self::Definitions(Wanted { defs, name }) => {
+            Self::Definitions(RequestedSymbol { defs, name }) => {
                 defs.first().map_or_else(|| name.clone(), |def| def.symbol().qualified_name())
             }
             Self::File(source) => source.path().to_owned(),
         }
     }
 
-    fn places(&self) -> Vec<(String, u32)> {
-        let place = |def: &Def| (def.source.path().to_owned(), def.symbol().line);
+    /// Returns the path and line of each definition, or the path with line 0 for a file. These
+    /// identify the subjects that were already followed.
+    fn locations(&self) -> Vec<(String, u32)> {
+        let location = |def: &SymbolDef| (def.source.path().to_owned(), def.symbol().line);
         match self {
-            Self::Definitions(wanted) => wanted.defs.iter().map(place).collect(),
+            Self::Definitions(requested) => requested.defs.iter().map(location).collect(),
             Self::File(source) => vec![(source.path().to_owned(), 0)],
         }
     }
@@ -79,47 +84,45 @@ fn is_about_files(relation: Relation) -> bool {
 impl Tool for ReferencesRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
-        let depth = from_one_to(MAX_DEPTH, "depth", self.depth.unwrap_or(1))?;
-        let name = Name::parse(&self.name)?;
-        let meant =
-            Narrowing { path: self.path.as_deref(), ..Narrowing::default() }.scopes(corpora)?;
-        let searched = Narrowing { exclude: self.exclude.as_deref(), ..Narrowing::default() };
+        let depth = checked_range(MAX_DEPTH, "depth", self.depth.unwrap_or(1))?;
+        let name = SymbolName::parse(&self.name)?;
+        let subject_scopes =
+            ScopeArguments { path: self.path.as_deref(), ..ScopeArguments::default() }
+                .scopes(corpora)?;
+        let hit_filter =
+            ScopeArguments { exclude: self.exclude.as_deref(), ..ScopeArguments::default() };
 
-        let mut found = match is_about_files(self.relation) {
-            true => Vec::new(),
-            false => def::definitions(&meant, &name, None)?,
+        let mut found = if is_about_files(self.relation) {
+            Vec::new()
+        } else {
+            find_definitions(&subject_scopes, &name, None)?
         };
-        // A line tells overloads apart.
+        // A line number in `path` selects one of several overloads.
         let line =
             self.path.as_deref().and_then(|path| split_location(path).1).map(|(line, _)| line);
         if found.iter().any(|found| Some(found.symbol.line) == line) {
             found.retain(|found| Some(found.symbol.line) == line);
         }
-        let mut answer = Answer::default();
+        let mut builder = ReplyBuilder::default();
         let mut has_subject = false;
-        for Scope { corpus, filter } in &searched.scopes(corpora)? {
-            let library = Library::new(corpus);
+        for FolderScope { corpus, filter } in &hit_filter.scopes(corpora)? {
+            let cache = SourceCache::new(corpus);
             let subjects = if is_about_files(self.relation) {
-                files_named(&library, self.name.trim(), &meant)?
+                files_named(&cache, self.name.trim(), &subject_scopes)?
             } else {
-                definitions_named(&library, &name, &found, self.path.is_some(), &mut answer)
+                definitions_named(&cache, &name, &found, self.path.is_some(), &mut builder)
             };
             has_subject |= !subjects.is_empty();
-            follow(
-                &Search { library: &library, filter, limit },
-                self.relation,
-                subjects,
-                depth,
-                &mut answer,
-            )?;
-            library.check()?;
+            let search = FolderSearch { cache: &cache, filter, limit };
+            follow(&search, self.relation, subjects, depth, &mut builder)?;
+            cache.check()?;
         }
         if is_about_files(self.relation) && !has_subject {
             return Err(unknown_path(self.name.trim(), corpora));
         }
-        let mut reply = answer.into_reply(name.bare, self.relation, limit)?;
+        let mut reply = builder.into_reply(name.bare, self.relation, limit)?;
         if found.is_empty() && reply.hits.is_empty() && !is_about_files(self.relation) {
-            reply.suggestions = def::suggestions(corpora, &name)?;
+            reply.suggestions = suggest_definitions(corpora, &name)?;
         }
         Ok(reply)
     }
@@ -136,13 +139,16 @@ impl Tool for ReferencesRequest {
     }
 }
 
-fn files_named(library: &Library<'_>, name: &str, meant: &[Scope<'_>]) -> Result<Vec<Subject>> {
-    let scope = meant.iter().find(|scope| std::ptr::eq(scope.corpus, library.corpus));
-    let (Some(scope), Some(path)) = (scope, pattern(name, library.corpus)?) else {
-        return Ok(Vec::new());
-    };
-    let mut files =
-        library.select(Selector::All, &Filter { path: Some(path), ..Filter::default() });
+/// Returns a subject for each file of this folder that the path `name` matches.
+fn files_named(
+    cache: &SourceCache<'_>,
+    name: &str,
+    subject_scopes: &[FolderScope<'_>],
+) -> Result<Vec<SearchSubject>> {
+    let scope = subject_scopes.iter().find(|scope| std::ptr::eq(scope.corpus, cache.corpus));
+    let pattern = path_pattern(name, cache.corpus)?;
+    let Some((scope, path)) = scope.zip(pattern) else { return Ok(Vec::new()) };
+    let mut files = cache.select(Selector::All, &Filter { path: Some(path), ..Filter::default() });
     files.retain(|file| scope.filter.admits_path(&file.path));
     files.dedup_by(|a, b| a.path == b.path);
     if files.len() > MAX_FOLLOWED {
@@ -152,28 +158,30 @@ fn files_named(library: &Library<'_>, name: &str, meant: &[Scope<'_>]) -> Result
             files[0].path
         )));
     }
-    Ok(files.iter().filter_map(|file| library.source(file.key)).map(Subject::File).collect())
+    Ok(files.iter().filter_map(|file| cache.source(file.key)).map(SearchSubject::File).collect())
 }
 
+/// Returns the subjects for the definitions in `found` that belong to this folder, and records
+/// those definitions for the reply.
 fn definitions_named(
-    library: &Library<'_>,
-    name: &Name<'_>,
-    found: &[Found<'_>],
+    cache: &SourceCache<'_>,
+    name: &SymbolName<'_>,
+    found: &[FoundDefinition<'_>],
     has_path: bool,
-    answer: &mut Answer,
-) -> Vec<Subject> {
-    let own = found.iter().filter(|found| std::ptr::eq(found.corpus, library.corpus));
-    let defs = own.filter_map(|found| {
-        let source = library.source(found.file.key)?;
+    builder: &mut ReplyBuilder,
+) -> Vec<SearchSubject> {
+    let in_this_folder = found.iter().filter(|found| std::ptr::eq(found.corpus, cache.corpus));
+    let defs = in_this_folder.filter_map(|found| {
+        let source = cache.source(found.file.key)?;
         (found.position < source.symbols().len()).then(|| source.def(found.position))
     });
     let defs: Vec<_> = defs.collect();
-    answer.definitions.extend(defs.iter().cloned());
-    // What the index does not define, such as `printf`, still has uses. A wrong path or qualifier
-    // for what it does define gets suggestions instead.
+    builder.definitions.extend(defs.iter().cloned());
+    // A name that the index does not define, such as `printf`, can still have uses. But if the name
+    // is defined and the path or qualifier is wrong, the reply offers suggestions instead.
     let is_defined = || {
-        let files = library.defining(name.bare);
-        let mut sources = files.iter().filter_map(|file| library.source(file.key));
+        let files = cache.files_defining(name.bare);
+        let mut sources = files.iter().filter_map(|file| cache.source(file.key));
         sources.any(|source| source.named(name.bare).next().is_some())
     };
     if found.is_empty() && (has_path || is_defined()) {
@@ -183,89 +191,103 @@ fn definitions_named(
     names.extend(found.is_empty().then_some(name.bare));
     names.sort_unstable();
     names.dedup();
-    let wanted = |name: &str| Wanted {
+    let to_symbol = |name: &str| RequestedSymbol {
         name: name.to_owned(),
         defs: defs.iter().filter(|def| def.name() == name).cloned().collect(),
     };
-    names.into_iter().map(wanted).map(Subject::Definitions).collect()
+    names.into_iter().map(to_symbol).map(SearchSubject::Definitions).collect()
 }
 
-/// Takes up to `depth` steps, each from what the one before found.
+/// Runs a breadth-first search of up to `depth` steps, in which each step starts from the results
+/// of the previous one.
 fn follow(
-    search: &Search<'_>,
+    search: &FolderSearch<'_>,
     relation: Relation,
-    subjects: Vec<Subject>,
+    subjects: Vec<SearchSubject>,
     depth: u32,
-    answer: &mut Answer,
+    builder: &mut ReplyBuilder,
 ) -> Result<()> {
-    let mut followed: HashSet<_> = subjects.iter().flat_map(Subject::places).collect();
-    let mut frontier: Vec<_> = subjects.into_iter().map(|it| (it, Resolution::Resolved)).collect();
-    let index = search.library.corpus.folder.docs_index();
+    let mut followed: HashSet<_> = subjects.iter().flat_map(SearchSubject::locations).collect();
+    let mut frontier: Vec<_> =
+        subjects.into_iter().map(|subject| (subject, Resolution::Resolved)).collect();
+    let index = search.cache.corpus.folder.docs_index();
     for step in 1..=depth {
         let mut next = Vec::new();
-        for (subject, so_far) in frontier {
-            // Deeper hits come last, so past the limit they would only be counted.
-            if step > 1 && answer.hits.len() > search.limit * 2 {
-                answer.is_cut_short = true;
+        for (subject, subject_resolution) in frontier {
+            // Deeper hits are sorted last, so beyond the limit they would only add to the total.
+            if step > 1 && builder.hits.len() > search.limit * 2 {
+                builder.is_incomplete = true;
                 return Ok(());
             }
             xerj_proto::fault::check_cancelled()?;
             let mut found = one_step(search, relation, &subject)?;
-            answer.is_cut_short |= found.is_cut_short;
+            builder.is_incomplete |= found.is_incomplete;
             if step == 1 {
-                answer.left_out.extend(found.left_out);
-                answer.external.extend(found.external);
+                builder.left_out.extend(found.left_out);
+                builder.external.extend(found.external);
             }
-            found.citations.sort_by_key(|cited| cited.resolution != Resolution::Resolved);
-            for mut cited in found.citations {
-                if so_far == Resolution::ByName {
-                    cited.resolution = so_far;
+            found.citations.sort_by_key(|citation| citation.resolution != Resolution::Resolved);
+            for mut citation in found.citations {
+                if subject_resolution == Resolution::ByName {
+                    citation.resolution = subject_resolution;
                 }
                 if step < depth {
-                    let onward = leads_to(search.library, relation, &cited).into_iter();
-                    let new =
-                        onward.filter(|it| it.places().into_iter().all(|it| followed.insert(it)));
-                    next.extend(new.map(|subject| (subject, cited.resolution)));
+                    let is_new = |subject: &SearchSubject| {
+                        subject.locations().into_iter().all(|location| followed.insert(location))
+                    };
+                    let new_subjects =
+                        next_subjects(search.cache, relation, &citation).into_iter().filter(is_new);
+                    next.extend(new_subjects.map(|subject| (subject, citation.resolution)));
                 }
                 let via = (step > 1).then(|| subject.label());
-                answer.hits.push(Hit { index: index.clone(), cited, depth: step, via });
+                builder.hits.push(PendingHit { index: index.clone(), citation, depth: step, via });
             }
         }
-        answer.is_cut_short |= next.len() > MAX_FOLLOWED;
+        builder.is_incomplete |= next.len() > MAX_FOLLOWED;
         next.truncate(MAX_FOLLOWED);
         frontier = next;
     }
     Ok(())
 }
 
-fn one_step(search: &Search<'_>, relation: Relation, subject: &Subject) -> Result<Findings> {
+fn one_step(
+    search: &FolderSearch<'_>,
+    relation: Relation,
+    subject: &SearchSubject,
+) -> Result<Findings> {
     match (subject, relation) {
-        (Subject::File(source), Relation::Imports) => Ok(imports::imports(search, source)),
-        (Subject::File(source), _) => imports::importers(search, source),
-        (Subject::Definitions(wanted), Relation::Callers) => {
-            uses::find(search, wanted, Some(Role::Call))
+        (SearchSubject::File(source), Relation::Imports) => Ok(imports::imports(search, source)),
+        (SearchSubject::File(source), _) => imports::importers(search, source),
+        (SearchSubject::Definitions(requested), Relation::Callers) => {
+            uses::find(search, requested, Some(Role::Call))
         }
-        (Subject::Definitions(wanted), Relation::Callees) => callees::find(search, wanted),
-        (Subject::Definitions(wanted), Relation::Implementations) => {
-            implementations::find(search, wanted)
+        (SearchSubject::Definitions(requested), Relation::Callees) => {
+            callees::find(search, requested)
         }
-        (Subject::Definitions(wanted), _) => uses::find(search, wanted, None),
+        (SearchSubject::Definitions(requested), Relation::Implementations) => {
+            implementations::find(search, requested)
+        }
+        (SearchSubject::Definitions(requested), _) => uses::find(search, requested, None),
     }
 }
 
-fn leads_to(library: &Library<'_>, relation: Relation, cited: &Citation) -> Vec<Subject> {
+/// Returns the subjects from which the search continues after a citation.
+fn next_subjects(
+    cache: &SourceCache<'_>,
+    relation: Relation,
+    citation: &Citation,
+) -> Vec<SearchSubject> {
     match relation {
-        Relation::Importers => vec![Subject::File(Arc::clone(&cited.source))],
+        Relation::Importers => vec![SearchSubject::File(Arc::clone(&citation.source))],
         Relation::Imports => {
-            let named = cited
-                .imported
-                .iter()
-                .map(|it| library.select(Selector::Path(it), &Filter::default()));
-            named
-                .filter_map(|parts| library.source(parts.first()?.key))
-                .map(Subject::File)
-                .collect()
+            let load = |path: &String| {
+                let parts = cache.select(Selector::Path(path), &Filter::default());
+                cache.source(parts.first()?.key)
+            };
+            citation.imported.iter().filter_map(load).map(SearchSubject::File).collect()
         }
-        _ => Vec::from_iter(cited.definition().map(Wanted::one).map(Subject::Definitions)),
+        _ => Vec::from_iter(
+            citation.definition().map(RequestedSymbol::from_def).map(SearchSubject::Definitions),
+        ),
     }
 }

@@ -1,15 +1,14 @@
-//! `references`: what was meant, and then one line a use.
+//! Renders the reply of `references`: the definition that was matched, and then one line for each
+//! hit.
 
 use itertools::Itertools;
 use xerj_api::ReplyTo;
 
+use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip_around;
-use crate::render::folders::{Basis, Folders};
-use crate::render::listing::{
-    columns, short, {self},
-};
-use crate::render::reader::room;
-use crate::render::{Page, Reader, Render, count, size};
+use crate::render::index_status::{AnswerBasis, SearchedFolders};
+use crate::render::listing::{self, columns, shorten};
+use crate::render::{Page, Reader, Render, count, printed_size};
 use crate::tools::references::{
     Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,
     Resolution,
@@ -20,43 +19,44 @@ const MAX_LEFT_OUT: usize = 3;
 const MAX_EXTERNAL: usize = 20;
 
 impl Render for ReferencesRequest {
-    fn render(&self, reply: &ReplyTo<Self>, reader: Reader) -> Page {
-        let folders = Folders::new(&reply.indices);
+    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+        let folders = SearchedFolders::new(&reply.indices);
         let is_guess = |hit: &ReferenceHit| hit.resolution == Resolution::ByName;
         let guesses = reply.hits.iter().filter(|hit| is_guess(hit)).count();
-        // A mark on every line would tell none apart.
+        // If every hit is a guess, marking each one would add nothing.
         let marks_guesses = guesses < reply.hits.len();
 
-        let mut body = subject(self, reply, reader);
+        let mut body = heading(self, reply, audience);
         let mut notes = Vec::from_iter((guesses > 0).then(|| {
             let which = if marks_guesses { "those with ? are" } else { "all are" };
             format!("{which} matched by name only, and may mean something else")
         }));
-        notes.extend(left_out(self, &reply.summary.left_out));
-        notes.extend(external(&reply.summary.external));
-        notes.extend(reply.hits.is_empty().then(|| next_step(self.relation, reader)));
+        notes.extend(left_out_note(self, &reply.summary.left_out));
+        notes.extend(external_note(&reply.summary.external));
+        notes.extend(reply.hits.is_empty().then(|| empty_result_hint(self.relation, audience)));
         notes.extend(listing::suggestions(reply));
-        notes.extend(folders.notes(Basis::AllDefinitions));
+        notes.extend(folders.notes(AnswerBasis::AllDefinitions));
 
         let line = |hit: &ReferenceHit| {
             let text = hit.text.trim();
-            let at = text.find(bare(hit.via.as_deref().unwrap_or(&self.name))).unwrap_or(0);
-            let place = if self.relation == Relation::Callees { "" } else { "in " };
+            let name_offset =
+                text.find(unqualified(hit.via.as_deref().unwrap_or(&self.name))).unwrap_or(0);
+            let prefix = if self.relation == Relation::Callees { "" } else { "in " };
             vec![columns([
                 Some(format!("{}:{}", folders.path(hit), hit.line)),
-                listing::place(&hit.location),
+                listing::location_column(&hit.location),
                 (marks_guesses && is_guess(hit)).then(|| "?".to_owned()),
-                hit.symbol.as_deref().map(|symbol| format!("{place}{}", short(symbol))),
-                hit.via.as_deref().map(|via| format!("via {}", short(via))),
-                Some(clip_around(text, at, reader.line_width())),
-                hit.imported.first().map(|file| format!("-> {}", short(file))),
+                hit.symbol.as_deref().map(|symbol| format!("{prefix}{}", shorten(symbol))),
+                hit.via.as_deref().map(|via| format!("via {}", shorten(via))),
+                Some(clip_around(text, name_offset, audience.line_width())),
+                hit.imported.first().map(|file| format!("-> {}", shorten(file))),
             ])]
         };
-        let budget = listing::budget(self.limit, reader);
-        let room = room(budget, &notes).saturating_sub(size(&body));
-        let (lines, shown) = listing::fit(reply.hits.iter().map(line), room);
+        let budget = listing::budget(self.limit, audience);
+        let available = bytes_for_hits(budget, &notes).saturating_sub(printed_size(&body));
+        let (lines, shown) = listing::fit(reply.hits.iter().map(line), available);
         body.extend(lines);
-        let more = listing::more(reply, shown, budget, reader);
+        let more = listing::more_hint(reply, shown, budget, audience);
         if !more.is_empty() {
             notes.insert(0, listing::totals(reply, shown, noun(self.relation)) + &more);
         }
@@ -75,60 +75,64 @@ fn noun(relation: Relation) -> &'static str {
     }
 }
 
-fn bare(name: &str) -> &str {
+/// Returns the last component of a qualified name.
+fn unqualified(name: &str) -> &str {
     name.trim_end_matches("()").rsplit(['.', ':', '#']).next().unwrap_or(name)
 }
 
-/// What the hits are about, with their total.
-fn subject(
+/// Renders the lines that say what the hits refer to and how many there are.
+fn heading(
     request: &ReferencesRequest,
     reply: &ReplyTo<ReferencesRequest>,
-    reader: Reader,
+    audience: Reader,
 ) -> Vec<String> {
     let ReferencesSummary { definitions, definition_count, .. } = &reply.summary;
     let at_least = if reply.total_is_lower_bound { "at least " } else { "" };
     let total = format!("{at_least}{}", count(reply.total, noun(request.relation)));
-    let name = short(&request.name);
+    let name = shorten(&request.name);
     let cite = |Definition { path, line, name, kind, .. }: &Definition| {
-        format!("{path}:{line}  {kind} {}", short(name))
+        format!("{path}:{line}  {kind} {}", shorten(name))
     };
     let is_file = matches!(request.relation, Relation::Importers | Relation::Imports);
     match &definitions[..] {
         [Definition { path, .. }] if is_file => vec![format!("{path}: {total}")],
         _ if is_file => {
-            let path = Folders::new(&reply.indices).respell(&request.name);
-            vec![format!("{}: {total}", short(path))]
+            let path = SearchedFolders::new(&reply.indices).display_path(&request.name);
+            vec![format!("{}: {total}", shorten(path))]
         }
         [] => vec![format!("`{name}` has no definition here: {total}")],
         [only] if *definition_count <= 1 => vec![format!("{}: {total}", cite(only))],
         several => {
-            let all = count((*definition_count).max(several.len() as u64), "definition");
-            let path = reader.name("path");
-            let mut sum = format!("{all} of `{name}`: {total}");
-            // A function and its prototypes are one thing, and there is nothing to pick.
+            let definition_total =
+                count((*definition_count).max(several.len() as u64), "definition");
+            let path = audience.name("path");
+            let mut summary_line = format!("{definition_total} of `{name}`: {total}");
+            // A function and its prototypes are the same thing, so they offer no choice.
             if several.iter().filter(|definition| definition.kind != "prototype").count() > 1 {
-                sum += &format!("; {path} or a qualified name picks one");
+                summary_line += &format!("; {path} or a qualified name picks one");
             }
-            several.iter().take(MAX_DEFINITIONS).map(cite).chain([sum]).collect()
+            several.iter().take(MAX_DEFINITIONS).map(cite).chain([summary_line]).collect()
         }
     }
 }
 
-fn left_out(request: &ReferencesRequest, groups: &[LeftOutUses]) -> Option<String> {
+/// Returns the note about uses that refer to something else of the same name.
+fn left_out_note(request: &ReferencesRequest, groups: &[LeftOutUses]) -> Option<String> {
     let total: u64 = groups.iter().map(|group| group.count).sum();
-    let place = |group: &LeftOutUses| match &group.definition {
+    let describe = |group: &LeftOutUses| match &group.definition {
         Some(Definition { path, line, .. }) => format!("{path}:{line}"),
         None => "local or external".to_owned(),
     };
-    let places = groups.iter().take(MAX_LEFT_OUT).map(place).join(", ");
+    let locations = groups.iter().take(MAX_LEFT_OUT).map(describe).join(", ");
     let others = if groups.len() > MAX_LEFT_OUT { ", …" } else { "" };
     let uses = count(total, if request.relation == Relation::Callers { "call" } else { "use" });
-    let name = short(bare(&request.name));
-    (total > 0).then(|| format!("{uses} of another `{name}` left out ({places}{others})"))
+    let name = shorten(unqualified(&request.name));
+    (total > 0).then(|| format!("{uses} of another `{name}` left out ({locations}{others})"))
 }
 
-fn external(names: &[String]) -> Option<String> {
-    let named = names.iter().take(MAX_EXTERNAL).map(|name| short(name)).join(", ");
+/// Returns the note about called names that the index does not define.
+fn external_note(names: &[String]) -> Option<String> {
+    let named = names.iter().take(MAX_EXTERNAL).map(|name| shorten(name)).join(", ");
     let others = match names.len().saturating_sub(MAX_EXTERNAL) {
         0 => String::new(),
         others => format!(" and {others} more"),
@@ -136,18 +140,21 @@ fn external(names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| format!("not defined here: {named}{others}"))
 }
 
-fn next_step(relation: Relation, reader: Reader) -> String {
+/// Suggests what to try after a search without hits.
+fn empty_result_hint(relation: Relation, audience: Reader) -> String {
     match relation {
         Relation::Callers | Relation::Implementations => {
-            format!("{} also finds it as a value or a type", reader.argument("relation", "uses"))
+            format!("{} also finds it as a value or a type", audience.argument("relation", "uses"))
         }
         Relation::Uses | Relation::Importers => {
             format!(
                 "{} also finds the name in strings, comments and other text",
-                reader.tool("grep")
+                audience.tool("grep")
             )
         }
-        Relation::Callees | Relation::Imports => format!("{} shows its text", reader.tool("read")),
+        Relation::Callees | Relation::Imports => {
+            format!("{} shows its text", audience.tool("read"))
+        }
     }
 }
 
@@ -157,7 +164,8 @@ mod tests {
 
     fn definition(path: &str) -> Definition {
         let mut definition = Definition { path: path.into(), line: 1, ..Definition::default() };
-        (definition.name, definition.kind) = ("total".into(), "function".into());
+        definition.name = "total".into();
+        definition.kind = "function".into();
         definition
     }
 
@@ -211,15 +219,20 @@ mod tests {
              2 of 9 callers; limit=4 for more\n\
              those with ? are matched by name only, and may mean something else"
         );
-        let all = text(&reply(&[Resolution::ByName], 1));
-        assert!(!all.contains('?') && all.contains("all are matched by name only"), "{all}");
+        let definition_total = text(&reply(&[Resolution::ByName], 1));
+        assert!(
+            !definition_total.contains('?')
+                && definition_total.contains("all are matched by name only"),
+            "{definition_total}"
+        );
     }
 
     #[test]
     fn no_caller_is_no_dead_end() {
         assert_eq!(
             text(&reply(&[], 0)),
-            "shop/tax.py:1  function total: 0 callers\nrelation=uses also finds it as a value or a type"
+            "shop/tax.py:1  function total: 0 callers\n\
+             relation=uses also finds it as a value or a type"
         );
     }
 }

@@ -1,4 +1,4 @@
-//! `references`: how a definition or a file is connected to the rest.
+//! Declares the request and the reply of the `references` tool.
 
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
@@ -39,9 +39,9 @@ impl CodeRequest for ReferencesRequest {
 }
 
 impl Interface for ReferencesRequest {
-    const DESCRIPTION: &str = "Uses, callers, callees or implementations of a name; importers or imports of a \
-        file. Follows scopes, imports and aliases, and leaves out other things of the same name. \
-        Uncertain hits are kept and marked.";
+    const DESCRIPTION: &str = "Uses, callers, callees or implementations of a name; importers or \
+        imports of a file. Follows scopes, imports and aliases, and leaves out other things of the \
+        same name. Uncertain hits are kept and marked.";
     const SUMMARY: &str =
         "Print the uses, callers or implementations of a name, or the importers of a file";
     const EXAMPLES: &str = "Examples:
@@ -60,32 +60,32 @@ impl Interface for ReferencesRequest {
     }
 }
 
-/// One use; for `callees`, the definition that is called. Source comes before tests.
+/// One use or, for `callees`, one called definition. Hits in source code come before hits in tests.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ReferenceHit {
-    /// The index that holds it.
+    /// The name of the index that holds the file.
     pub index: String,
-    /// Its file.
+    /// The path of the file, relative to the indexed folder.
     pub path: String,
-    /// In a document.
+    /// The page, cell or sheet, if the file is a document.
     #[serde(flatten)]
     pub location: Location,
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: u32,
-    /// That line; of a very long one, a piece.
+    /// The text of the line, or part of it if it is very long.
     pub text: String,
-    /// The qualified name of the definition around it; for `callees`, of the one that is called.
+    /// The qualified name of the enclosing definition or, for `callees`, of the called definition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
-    /// How sure it is.
+    /// Whether the hit was resolved or only matched by name.
     pub resolution: Resolution,
-    /// The step at which it was reached, from 1.
+    /// The step at which the hit was found, counted from 1.
     pub depth: u32,
-    /// Past the first step: the name, or the file, that it leads to or from.
+    /// After the first step, the name or the file through which the hit was reached.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
-    /// For `imports`: the indexed files that the line names.
+    /// For `imports`, the indexed files that the line imports.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imported: Vec<String>,
 }
@@ -96,7 +96,7 @@ impl Cites for ReferenceHit {
     }
 }
 
-/// What to look for.
+/// The kind of connection to look for.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum Relation {
@@ -115,53 +115,54 @@ pub enum Relation {
     Imports,
 }
 
-/// How sure a hit is.
+/// How certain it is that a hit refers to the requested definition.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Resolution {
-    /// Only the name is the same.
+    /// Only the name matches, so the hit may refer to something else.
     #[default]
     ByName,
     /// Scopes or imports lead to the definition.
     Resolved,
 }
 
-/// What the hits are about.
+/// The part of a reply of `references` that describes what the hits refer to.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ReferencesSummary {
-    /// The definitions that were meant; the first few, if there are many.
+    /// The definitions that matched the requested name, or the first few if there are many.
     pub definitions: Vec<Definition>,
-    /// How many there are.
+    /// The total number of definitions that matched.
     pub definition_count: u64,
-    /// Uses of the name that resolve to something else.
+    /// The uses of the name that were left out because they resolve to something else.
     pub left_out: Vec<LeftOutUses>,
-    /// For `callees`: what is called and not defined in the index.
+    /// For `callees`, the called names that the index does not define.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub external: Vec<String>,
 }
 
-/// Where something is defined.
+/// The location and name of a definition.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Definition {
-    /// Its file.
+    /// The path of the file, relative to the indexed folder.
     pub path: String,
-    /// The line of the name.
+    /// The line on which the name is defined.
     pub line: u32,
-    /// Qualified.
+    /// The qualified name.
     pub name: String,
-    /// Such as `function` or `struct`.
+    /// The kind of definition, such as `function` or `struct`.
     pub kind: String,
 }
 
-/// Uses that belong to something else of the same name.
+/// A group of uses that refer to something else of the same name.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct LeftOutUses {
-    /// What they resolve to; absent for what is outside the index, and for all past the first few.
+    /// The definition that the uses refer to. It is absent in the group that counts local and
+    /// external names and all definitions beyond the first few.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition: Option<Definition>,
-    /// How many.
+    /// The number of uses in the group.
     pub count: u64,
 }

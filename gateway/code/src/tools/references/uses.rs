@@ -1,134 +1,160 @@
-//! `uses` and `callers`, and the search by name that `implementations` shares with them.
+//! Implements the `uses` and `callers` relations. The `implementations` relation also uses this
+//! search to find subtypes.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use xerj_format::lookup::{Selector, TrigramQuery};
+use xerj_format::lookup::{FileEntry, Selector, TrigramQuery};
 use xerj_proto::uses::{FactKind, Meaning, MeaningId, Role, Site, UNREAD_TERM, term_of_use};
 
-use super::findings::{Citation, Findings, Search};
-use super::imports::terms_of_file;
-use super::wanted::{Verdict, Wanted};
+use super::findings::{Citation, Findings};
+use super::folder_search::FolderSearch;
+use super::requested_symbol::{RequestedSymbol, UseVerdict};
 use crate::Result;
-use crate::file::Lines;
+use crate::lines::FileLines;
+use crate::resolve::family::LanguageFamily;
+use crate::resolve::imported_files::importer_terms;
 use crate::resolve::resolver::{Resolver, Target};
-use crate::resolve::source::{Def, Family, Source};
+use crate::resolve::source::{SourceFile, SymbolDef};
 use crate::tools::references::Resolution;
 
-/// How many names a definition is followed under.
+/// The maximum number of names, including aliases, under which a definition is searched for.
 const MAX_ALIASES: usize = 16;
 
-const CASELESS_LANGUAGES: &[&str] = &["cmake", "fortran", "php", "powershell", "sql"];
+const CASE_INSENSITIVE_LANGUAGES: &[&str] = &["cmake", "fortran", "php", "powershell", "sql"];
 
-/// The uses in one role, or in any.
-pub(super) fn find(search: &Search<'_>, wanted: &Wanted, role: Option<Role>) -> Result<Findings> {
-    let mut names = IndexSet::from([wanted.name.clone()]);
-    let mut defs = wanted.defs.clone();
+/// Finds the uses of the requested symbol that have the given role, or all uses if `role` is
+/// `None`. It also follows the aliases under which files re-export the symbol.
+pub(super) fn find(
+    search: &FolderSearch<'_>,
+    requested: &RequestedSymbol,
+    role: Option<Role>,
+) -> Result<Findings> {
+    let mut names = IndexSet::from([requested.name.clone()]);
+    let mut defs = requested.defs.clone();
     // A constructor is called by the name of its class.
-    let classes = wanted.defs.iter().filter_map(Def::constructed);
-    let classes: Vec<_> = classes.filter(|class| !wanted.defs.contains(class)).collect();
+    let classes = requested.defs.iter().filter_map(SymbolDef::constructed_class);
+    let classes: Vec<_> = classes.filter(|class| !requested.defs.contains(class)).collect();
     names.extend(classes.iter().map(|class| class.name().to_owned()));
     defs.extend(classes.iter().cloned());
-    let whole = Wanted { name: wanted.name.clone(), defs };
-    let near = wanted.defs.first().map_or("", |def| def.source.path());
-    let exporters = whole.defs.iter().filter(|def| is_default_export(def));
-    let exporters: Vec<_> = exporters.map(|def| def.source.path().to_owned()).collect();
+    let with_classes = RequestedSymbol { name: requested.name.clone(), defs };
+    let near = requested.defs.first().map_or("", |def| def.source.path());
+    let default_exporters = with_classes.defs.iter().filter(|def| is_default_export(def));
+    let default_exporters: Vec<_> =
+        default_exporters.map(|def| def.source.path().to_owned()).collect();
 
     let mut found = Findings::default();
-    let own_names = names.len();
+    let own_name_count = names.len();
     let mut next = 0;
     while let Some(name) = names.get_index(next).filter(|_| next < MAX_ALIASES).cloned() {
         let is_class = next > 0 && classes.iter().any(|class| class.name() == name);
-        let probe = Probe {
-            wanted: &whole,
+        let name_search = NameSearch {
+            requested: &with_classes,
             name: &name,
             role: if is_class { Some(Role::Call) } else { role },
-            is_alias: next >= own_names,
+            is_alias: next >= own_name_count,
         };
         let files = search.files_with(&[term_of_use(&name).into_owned()]);
-        let mut more =
-            search.through(files, near, |resolver, source| Ok(probe.in_file(resolver, source)))?;
-        if next == 0 && !exporters.is_empty() {
-            let terms: Vec<_> =
-                exporters.iter().flat_map(|it| terms_of_file(search.library, it)).collect();
-            let probe = Probe { name: "default", is_alias: true, ..probe };
+        let mut for_name = name_search.in_files(search, files, near)?;
+        if next == 0 && !default_exporters.is_empty() {
+            let terms: Vec<_> = default_exporters
+                .iter()
+                .flat_map(|path| importer_terms(search.cache, path))
+                .collect();
+            let name_search = NameSearch { name: "default", is_alias: true, ..name_search };
             let files = search.files_with(&terms);
-            more.absorb(
-                search
-                    .through(files, near, |resolver, source| Ok(probe.in_file(resolver, source)))?,
-            );
+            for_name.merge(name_search.in_files(search, files, near)?);
         }
-        names.extend(more.aliases.drain(..));
-        found.absorb(more);
+        names.extend(for_name.aliases.drain(..));
+        found.merge(for_name);
         next += 1;
     }
-    found.is_cut_short |= names.len() > MAX_ALIASES;
+    found.is_incomplete |= names.len() > MAX_ALIASES;
     if role != Some(Role::Supertype) {
-        found.absorb(in_unread_files(search, wanted, role.is_some())?);
+        found.merge(in_unparsed_files(search, requested, role.is_some())?);
     }
     Ok(found)
 }
 
-fn is_default_export(def: &Def) -> bool {
+fn is_default_export(def: &SymbolDef) -> bool {
     def.source.facts_about(FactKind::Export, "default", 0).any(|fact| def.is(fact.object))
 }
 
-/// Looks for one of the names that the wanted definitions go by.
+/// A search for one of the names under which the requested definitions are known.
 #[derive(Clone, Copy)]
-struct Probe<'a> {
-    wanted: &'a Wanted,
+struct NameSearch<'a> {
+    requested: &'a RequestedSymbol,
     name: &'a str,
     role: Option<Role>,
-    /// Under another name, a use counts if it is resolved, or a member of what may be a module.
+    /// Whether the name is an alias. A use of an alias counts only if it resolves to a requested
+    /// definition, or is a member of something that may be a module.
     is_alias: bool,
 }
 
-impl Probe<'_> {
-    fn in_file(&self, resolver: &Resolver<'_>, source: &Arc<Source>) -> Findings {
+impl NameSearch<'_> {
+    fn in_files(
+        &self,
+        search: &FolderSearch<'_>,
+        files: Vec<FileEntry>,
+        near: &str,
+    ) -> Result<Findings> {
+        search.examine_files(files, near, |resolver, source| Ok(self.in_file(resolver, source)))
+    }
+
+    /// Returns, for each expression in the file, whether it ends in the name that is searched for.
+    fn matching_expressions(&self, source: &SourceFile) -> Vec<bool> {
         let uses = &source.uses;
-        let is_caseless = CASELESS_LANGUAGES.contains(&source.record.language.as_str());
-        let is_name =
-            |name: &str| name == self.name || (is_caseless && name.eq_ignore_ascii_case(self.name));
+        let ignores_case = CASE_INSENSITIVE_LANGUAGES.contains(&source.record.language.as_str());
+        let is_name = |name: &str| {
+            name == self.name || (ignores_case && name.eq_ignore_ascii_case(self.name))
+        };
         let mut is_named = Vec::with_capacity(uses.meanings.len());
         for (id, meaning) in (0..).zip(&uses.meanings) {
             let is_known = |id: MeaningId| is_named.get(id as usize) == Some(&true);
-            let is_it = match *meaning {
+            let is_match = match *meaning {
                 Meaning::Either(first, second) => is_known(first) || is_known(second),
-                Meaning::Imported(at) if self.name == "default" => {
-                    let import = uses.imports.get(at as usize);
-                    import.is_some_and(|it| matches!(source.name(it.name), "" | "default"))
+                Meaning::Imported(position) if self.name == "default" => {
+                    let import = uses.imports.get(position as usize);
+                    import.is_some_and(|import| matches!(source.name(import.name), "" | "default"))
                 }
                 _ => is_name(source.name_of(id)),
             };
-            is_named.push(is_it);
+            is_named.push(is_match);
         }
-        let is_named = |meaning: MeaningId| is_named.get(meaning as usize) == Some(&true);
+        is_named
+    }
+
+    /// Finds the uses of the name in one file, and the aliases under which the file re-exports it.
+    fn in_file(&self, resolver: &Resolver<'_>, source: &Arc<SourceFile>) -> Findings {
+        let uses = &source.uses;
+        let matching = self.matching_expressions(source);
+        let is_named = |meaning: MeaningId| matching.get(meaning as usize) == Some(&true);
 
         let mut found = Findings::default();
         let sites = uses.sites.iter().filter(|site| {
             is_named(site.meaning)
                 && (self.role.is_none_or(|role| role == site.role) || site.role == Role::Import)
         });
-        // A supertype's line may be neither the subtype's, nor have a site of its own.
+        // Subtypes are found through facts, because a supertype may be named on a line that is not
+        // the subtype's and that has no recorded use.
         let facts = uses.facts.iter().filter(|fact| is_named(fact.object));
         let supertypes: Vec<_> = facts
             .clone()
             .filter(|fact| fact.kind == FactKind::Supertype && self.role == Some(Role::Supertype))
             .collect();
-        for (site, targets) in resolver.sites(
-            source,
-            sites.filter(|it| self.role != Some(Role::Supertype) || it.role == Role::Import),
-        ) {
+        let sites =
+            sites.filter(|site| self.role != Some(Role::Supertype) || site.role == Role::Import);
+        for (site, targets) in resolver.resolve_sites(source, sites) {
             let Some(verdict) = self.judge(resolver, source, site.meaning, &targets) else {
                 continue;
             };
-            if let (Verdict::Kept(_), Meaning::Imported(at)) =
-                (&verdict, uses.meaning(site.meaning))
-                && let Some(import) = uses.imports.get(at as usize)
+            if let UseVerdict::Kept(_) = verdict
+                && let Meaning::Imported(position) = uses.meaning(site.meaning)
+                && let Some(import) = uses.imports.get(position as usize)
                 && site.role == Role::Import
                 && source.family.is_resolved()
-                && (import.is_reexport || source.family == Family::Python)
+                && (import.is_reexport || source.family == LanguageFamily::Python)
             {
                 found.aliases.push(source.local_name(import).to_owned());
             }
@@ -138,20 +164,17 @@ impl Probe<'_> {
         }
         for fact in supertypes {
             let site = Site { line: fact.line, meaning: fact.object, role: Role::Supertype };
-            let Some((_, targets)) = resolver.sites(source, [&site].into_iter()).pop() else {
+            let Some((_, targets)) = resolver.resolve_sites(source, [&site].into_iter()).pop()
+            else {
                 continue;
             };
             match self.judge(resolver, source, fact.object, &targets) {
-                Some(Verdict::Kept(resolution)) => {
-                    found.citations.push(subtype(
-                        resolver,
-                        source,
-                        fact.subject,
-                        fact.line,
-                        resolution,
-                    ));
+                Some(UseVerdict::Kept(resolution)) => {
+                    let citation =
+                        cite_subtype(resolver, source, fact.subject, fact.line, resolution);
+                    found.citations.push(citation);
                 }
-                Some(Verdict::LeftOut(def)) => found.left_out.push(def),
+                Some(UseVerdict::LeftOut(def)) => found.left_out.push(def),
                 None => {}
             }
         }
@@ -162,66 +185,73 @@ impl Probe<'_> {
         found
     }
 
+    /// Decides whether a use refers to the requested symbol. Returns `None` if the use should be
+    /// neither cited nor counted as left out.
     fn judge(
         &self,
         resolver: &Resolver<'_>,
-        source: &Arc<Source>,
+        source: &Arc<SourceFile>,
         meaning: MeaningId,
         targets: &[Target],
-    ) -> Option<Verdict> {
-        if resolver.library.is_cancelled() {
+    ) -> Option<UseVerdict> {
+        if resolver.cache.is_cancelled() {
             return None;
         }
-        let is_wanted = |def: &Def| self.wanted.defs.contains(def);
-        let is_found = targets.iter().any(|it| it.definition().is_some_and(is_wanted));
+        let is_requested = |def: &SymbolDef| self.requested.defs.contains(def);
+        let is_found = targets.iter().any(|target| target.definition().is_some_and(is_requested));
         let may_be_exported = self.name != "default"
             && matches!(source.uses.meaning(meaning), Meaning::Member(..))
-            && targets.iter().any(|it| matches!(it, Target::Unknown));
+            && targets.iter().any(|target| matches!(target, Target::Unknown));
         (is_found || may_be_exported || !self.is_alias)
-            .then(|| self.wanted.judge(resolver, source, meaning, targets))
+            .then(|| self.requested.judge(resolver, source, meaning, targets))
     }
 }
 
-/// Cites a subtype at its name, and a Rust `impl` where it stands.
-fn subtype(
+/// Cites a subtype at the line of its name. A Rust `impl` is cited at its own line instead.
+fn cite_subtype(
     resolver: &Resolver<'_>,
-    source: &Arc<Source>,
+    source: &Arc<SourceFile>,
     subject: MeaningId,
     line: u32,
     resolution: Resolution,
 ) -> Citation {
-    let targets = resolver.meaning(source, subject, line);
-    match targets.first().and_then(|it| it.definition()).cloned() {
-        Some(def) if source.family != Family::Rust => Citation::of(def, resolution),
+    let targets = resolver.resolve(source, subject, line);
+    match targets.first().and_then(|target| target.definition()).cloned() {
+        Some(def) if source.family != LanguageFamily::Rust => Citation::of(def, resolution),
         def => Citation { def, ..Citation::at(source, line, resolution) },
     }
 }
 
-/// Finds the name as a word in source code that was not parsed.
-fn in_unread_files(search: &Search<'_>, wanted: &Wanted, only_calls: bool) -> Result<Findings> {
+/// Finds the name as a whole word in source files that could not be parsed.
+fn in_unparsed_files(
+    search: &FolderSearch<'_>,
+    requested: &RequestedSymbol,
+    only_calls: bool,
+) -> Result<Findings> {
     let mut files = search.files_with(&[UNREAD_TERM.to_owned()]);
     if !files.is_empty() {
-        let lower = wanted.name.to_ascii_lowercase();
-        let trigrams = lower.as_bytes().array_windows().map(|it| TrigramQuery::Has(*it));
+        let lower = requested.name.to_ascii_lowercase();
+        let trigrams = lower.as_bytes().array_windows().map(|trigram| TrigramQuery::Has(*trigram));
         let query = TrigramQuery::All(trigrams.collect());
-        let holding = search.library.select(Selector::Trigrams(&query), search.filter);
-        let holding: HashSet<_> = holding.iter().map(|file| file.key).collect();
-        files.retain(|file| holding.contains(&file.key));
+        let containing = search.cache.select(Selector::Trigrams(&query), search.filter);
+        let containing: HashSet<_> = containing.iter().map(|file| file.key).collect();
+        files.retain(|file| containing.contains(&file.key));
     }
-    search.through(files, "", |_, source| {
-        let lines = Lines::of(&source.record)?;
-        // Assembly has no parentheses, and no language.
+    search.examine_files(files, "", |_, source| {
+        let lines = FileLines::of(&source.record)?;
+        // Assembly files have no recorded language, and their calls have no parentheses.
         let needs_parenthesis = only_calls && !source.record.language.is_empty();
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let is_word_character = |character: char| character.is_alphanumeric() || character == '_';
         let is_use = |line: &str| {
-            line.match_indices(&wanted.name).any(|(at, name)| {
-                let rest = &line[at + name.len()..];
-                !line[..at].ends_with(is_word)
-                    && !rest.starts_with(is_word)
+            line.match_indices(&requested.name).any(|(offset, name)| {
+                let rest = &line[offset + name.len()..];
+                !line[..offset].ends_with(is_word_character)
+                    && !rest.starts_with(is_word_character)
                     && (!needs_parenthesis || rest.trim_start().starts_with(['(', '<', '!']))
             })
         };
-        let defined: HashSet<_> = source.named(&wanted.name).map(|def| def.symbol().line).collect();
+        let defined: HashSet<_> =
+            source.named(&requested.name).map(|def| def.symbol().line).collect();
         let numbers =
             lines.numbers().filter(|line| is_use(lines.line(*line)) && !defined.contains(line));
         let citations =

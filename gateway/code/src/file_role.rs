@@ -1,11 +1,12 @@
-//! What a file is for, as far as its path tells.
+//! Classifies a file by its path as source code, documentation, a test and so on.
 
 use xerj_format::analysis::{parts, split_words};
 use xerj_proto::path::file_name;
 
-/// In the order in which an agent usually wants to see them.
+/// The purpose of a file. The variants are in the order in which an agent usually wants to see
+/// results.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(crate) enum Role {
+pub(crate) enum FileRole {
     Source,
     Documentation,
     Example,
@@ -14,10 +15,11 @@ pub(crate) enum Role {
     Generated,
 }
 
-const FOLDERS: &[(Role, &[&str])] = &[
-    (Role::Documentation, &["doc", "docs", "documentation"]),
+/// The directory names that give a role to every file below them.
+const ROLE_DIRECTORIES: &[(FileRole, &[&str])] = &[
+    (FileRole::Documentation, &["doc", "docs", "documentation"]),
     (
-        Role::Example,
+        FileRole::Example,
         &[
             "bench",
             "benches",
@@ -31,7 +33,7 @@ const FOLDERS: &[(Role, &[&str])] = &[
         ],
     ),
     (
-        Role::Test,
+        FileRole::Test,
         &[
             "__mocks__",
             "__snapshots__",
@@ -47,7 +49,7 @@ const FOLDERS: &[(Role, &[&str])] = &[
         ],
     ),
     (
-        Role::Vendored,
+        FileRole::Vendored,
         &[
             "_vendor",
             "node_modules",
@@ -58,14 +60,15 @@ const FOLDERS: &[(Role, &[&str])] = &[
             "vendored",
         ],
     ),
-    (Role::Generated, &["__generated__", "dist", "generated"]),
+    (FileRole::Generated, &["__generated__", "dist", "generated"]),
 ];
 
-const ENDINGS: &[(Role, &[&str])] = &[
-    (Role::Documentation, &[".adoc", ".md", ".mdx", ".rst"]),
-    (Role::Test, &[".snap", ".t", "conftest.py"]),
+/// The file name suffixes that give a file a role.
+const ROLE_SUFFIXES: &[(FileRole, &[&str])] = &[
+    (FileRole::Documentation, &[".adoc", ".md", ".mdx", ".rst"]),
+    (FileRole::Test, &[".snap", ".t", "conftest.py"]),
     (
-        Role::Generated,
+        FileRole::Generated,
         &[
             "-lock.json",
             "-lock.yaml",
@@ -86,27 +89,25 @@ const ENDINGS: &[(Role, &[&str])] = &[
     ),
 ];
 
-impl Role {
+impl FileRole {
+    /// Classifies a path. If several rules apply, the role that ranks lowest wins.
     pub(crate) fn of(path: &str) -> Self {
         let name = file_name(path);
         let folders = path[..path.len() - name.len()].split('/');
         let is_in = |names: &[&str]| {
             folders.clone().any(|folder| names.iter().any(|name| name.eq_ignore_ascii_case(folder)))
         };
-        let by_folder = FOLDERS.iter().filter(|(_, names)| is_in(names));
-        let by_ending = ENDINGS
+        let by_folder = ROLE_DIRECTORIES.iter().filter(|(_, names)| is_in(names));
+        let by_ending = ROLE_SUFFIXES
             .iter()
             .filter(|(_, endings)| endings.iter().any(|ending| name.ends_with(ending)));
         let by_name = is_named_as_a_test(name).then_some(Self::Test);
-        by_folder
-            .chain(by_ending)
-            .map(|(role, _)| *role)
-            .chain(by_name)
-            .max()
-            .unwrap_or(Self::Source)
+        let roles = by_folder.chain(by_ending).map(|(role, _)| *role).chain(by_name);
+        roles.max().unwrap_or(Self::Source)
     }
 
-    /// Also counts what a file of source keeps in a module of tests, as Rust does.
+    /// Returns the role of a definition inside `container`, the dotted name of its enclosing
+    /// scopes. A test module in a source file, as is usual in Rust, counts as a test.
     pub(crate) fn within(self, container: &str) -> Self {
         let is_in_tests = container
             .split('.')
@@ -115,12 +116,12 @@ impl Role {
     }
 }
 
-/// `test_cart.py`, `cart_test.go`, `cart.spec.ts`, `CartTests.cs`.
+/// Recognises names such as `test_cart.py`, `cart_test.go`, `cart.spec.ts` and `CartTests.cs`.
 fn is_named_as_a_test(name: &str) -> bool {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     let words: Vec<_> = split_words(stem).flat_map(|word| parts(word.text)).collect();
-    let is_one_of = |word: Option<&&str>, marks: &[&str]| {
-        word.is_some_and(|word| marks.iter().any(|mark| mark.eq_ignore_ascii_case(word)))
+    let is_one_of = |word: Option<&&str>, markers: &[&str]| {
+        word.is_some_and(|word| markers.iter().any(|marker| marker.eq_ignore_ascii_case(word)))
     };
     is_one_of(words.last(), &["tests"])
         || (words.len() > 1
@@ -142,12 +143,12 @@ mod tests {
             "CartTests.cs",
             "src/tests.rs",
         ] {
-            assert_eq!(Role::of(path), Role::Test, "{path}");
+            assert_eq!(FileRole::of(path), FileRole::Test, "{path}");
         }
         for path in ["src/latest.py", "flask/testing.py", "contest/spec.rs", "build/plan.go"] {
-            assert_eq!(Role::of(path), Role::Source, "{path}");
+            assert_eq!(FileRole::of(path), FileRole::Source, "{path}");
         }
-        assert_eq!(Role::of("vendor/x/tests/a.go"), Role::Vendored);
-        assert_eq!(Role::of("web/app.min.js"), Role::Generated);
+        assert_eq!(FileRole::of("vendor/x/tests/a.go"), FileRole::Vendored);
+        assert_eq!(FileRole::of("web/app.min.js"), FileRole::Generated);
     }
 }

@@ -1,4 +1,4 @@
-//! A name as people write it, and how well a definition fits one.
+//! Parses a possibly qualified symbol name, and matches definitions against it.
 
 use itertools::Itertools;
 use xerj_format::analysis::name_term;
@@ -6,23 +6,30 @@ use xerj_proto::Symbol;
 
 use crate::{Result, ToolError};
 
-/// How well a definition fits a name, the best first. Only those that fit best are answers.
+/// How well a definition matches a name, with the best kind of match first. Tools return only the
+/// definitions that match best.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub(crate) enum Fit {
+pub(crate) enum NameMatch {
+    /// The name is identical, and any qualifiers are the names of the definition's containers.
     Exact,
-    /// The qualifier is made up with the file's path, as a module's name is.
+    /// The name is identical, and the qualifiers match with the help of the file's path, as module
+    /// names do.
     ByPath,
+    /// The name and the qualifiers match only if case is ignored.
     OtherCase,
 }
 
-/// Such as `due`, `Cart.due()`, `sync::Mutex`, `Cart#due`.
-pub(crate) struct Name<'a> {
+/// A symbol name as a user writes it, such as `due`, `Cart.due()`, `sync::Mutex` or `Cart#due`.
+pub(crate) struct SymbolName<'a> {
+    /// The text as it was given, without surrounding whitespace.
     whole: &'a str,
+    /// The components before the last one, such as `Cart` in `Cart.due`.
     qualifiers: Vec<&'a str>,
+    /// The last component, such as `due` in `Cart.due`.
     pub(crate) bare: &'a str,
 }
 
-impl<'a> Name<'a> {
+impl<'a> SymbolName<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self> {
         let whole = text.trim();
         let call =
@@ -32,7 +39,8 @@ impl<'a> Name<'a> {
             text.split(['.', ':', '#', '/', '\\']).flat_map(|segment| segment.split("->"));
         let mut qualifiers: Vec<_> = segments.filter(|segment| !segment.is_empty()).collect();
         let bare = qualifiers.pop().unwrap_or(whole);
-        // In `Cart.#total` the `#` is part of a private name; in `Cart#total` it joins two.
+        // In `Cart.#total` the `#` is part of a private name, but in `Cart#total` it is a
+        // separator.
         let private = text.rsplit('.').next().filter(|last| last.strip_prefix('#') == Some(bare));
         let bare = private.unwrap_or(bare);
         qualifiers.retain(|qualifier| {
@@ -46,41 +54,45 @@ impl<'a> Name<'a> {
         Ok(Self { whole, qualifiers, bare })
     }
 
-    /// Takes a name as it is, whatever signs it has.
+    /// Takes `bare` literally, without splitting it at any punctuation.
     pub(crate) fn unqualified(bare: &'a str) -> Self {
         Self { whole: bare, qualifiers: Vec::new(), bare }
     }
 
-    /// A macro's `!` and a variable's `$` are part of the name in some languages and not in others.
+    /// Returns the spellings under which the name may be defined. A macro's `!` and a variable's
+    /// `$` are part of the name in some languages and not in others.
     pub(crate) fn spellings(&self) -> impl Iterator<Item = &'a str> {
         let plain = self.bare.trim_start_matches(['$', '@']).trim_end_matches('!');
         [self.bare, self.whole, plain].into_iter().unique()
     }
 
-    /// `place` is the file's path with the name of its folder in front.
-    pub(crate) fn fit(&self, symbol: &Symbol, place: &str) -> Option<Fit> {
+    /// Returns how well `symbol` matches this name, or `None` if it does not match. `full_path` is
+    /// the path of the symbol's file, prefixed with the name of the indexed folder.
+    pub(crate) fn match_symbol(&self, symbol: &Symbol, full_path: &str) -> Option<NameMatch> {
         if symbol.name == self.whole {
-            return Some(Fit::Exact);
+            return Some(NameMatch::Exact);
         }
-        let is_same = |a: &str, b: &str| {
+        let equals = |a: &str, b: &str| {
             a.eq_ignore_ascii_case(b) || (!a.is_ascii() && name_term(a) == name_term(b))
         };
-        if !self.spellings().any(|name| is_same(name, &symbol.name)) {
+        if !self.spellings().any(|name| equals(name, &symbol.name)) {
             return None;
         }
         let containers: Vec<_> = symbol.container.split('.').collect();
-        let is_qualified_by = |is_same: &dyn Fn(&str, &str) -> bool| {
-            let modules = place.split(['/', '.']).map(|name| name.replace('-', "_"));
-            let mut outer = modules.chain(containers.iter().map(|name| name.to_string()));
-            self.qualifiers.iter().all(|qualifier| outer.any(|name| is_same(&name, qualifier)))
+        let is_qualified_by = |equals: &dyn Fn(&str, &str) -> bool| {
+            let modules = full_path.split(['/', '.']).map(|name| name.replace('-', "_"));
+            let mut enclosing_names = modules.chain(containers.iter().map(|name| name.to_string()));
+            self.qualifiers
+                .iter()
+                .all(|qualifier| enclosing_names.any(|name| equals(&name, qualifier)))
         };
         let is_exact = self.spellings().contains(&symbol.name.as_str());
         if is_exact && containers.ends_with(&self.qualifiers) {
-            Some(Fit::Exact)
+            Some(NameMatch::Exact)
         } else if is_exact && is_qualified_by(&|a, b| a == b) {
-            Some(Fit::ByPath)
+            Some(NameMatch::ByPath)
         } else {
-            is_qualified_by(&is_same).then_some(Fit::OtherCase)
+            is_qualified_by(&equals).then_some(NameMatch::OtherCase)
         }
     }
 }

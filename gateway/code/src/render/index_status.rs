@@ -1,37 +1,46 @@
-//! The folders that were asked: how a path in one is written, and how far each is to be trusted.
+//! Formats the paths of hits, and writes the warnings about indices that may be stale or
+//! incomplete.
 
 use itertools::Itertools;
 use xerj_api::{Cites, IndexState, LeftOut, RunState};
 
-use crate::render::listing::short;
-use crate::render::reader::shell_word;
+use crate::render::audience::shell_word;
+use crate::render::listing::shorten;
 use crate::render::{count, duration};
 
-/// With many folders, notes on each would crowd out the answer.
+/// The number of warnings that are shown. With many folders, warnings about each would crowd out
+/// the answer.
 const MAX_NOTES: usize = 5;
 const MAX_STALE_PATHS: usize = 3;
 const MAX_NAMED_RULES: usize = 4;
 
-/// What an answer is drawn from, which decides the gaps that matter to it.
+/// A function that returns a warning if an index has one particular problem.
+type StatusCheck = fn(&IndexState) -> Option<String>;
+
+/// The data that an answer is based on, which decides which problems of an index are worth a
+/// warning.
 #[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-pub(crate) enum Basis {
+pub(crate) enum AnswerBasis {
     OneFile,
     AllText,
     AllDefinitions,
 }
 
+/// The state of the folders that a request searched.
 #[derive(Clone, Copy)]
-pub(crate) struct Folders<'a> {
+pub(crate) struct SearchedFolders<'a> {
     states: &'a [IndexState],
+    /// Whether the indices belong to more than one folder.
     are_several: bool,
 }
 
-impl<'a> Folders<'a> {
+impl<'a> SearchedFolders<'a> {
     pub(crate) fn new(states: &'a [IndexState]) -> Self {
         Self { states, are_several: !states.iter().map(|state| &state.folder).all_equal() }
     }
 
-    /// Among several folders only an absolute path names a file, and `read` accepts one.
+    /// Returns the path to print for a hit. If several folders were searched, only an absolute path
+    /// identifies the file, and `read` accepts such a path.
     pub(crate) fn path(self, hit: &impl Cites) -> String {
         let (index, path) = hit.file();
         match self.states.iter().find(|state| state.index == index) {
@@ -42,27 +51,31 @@ impl<'a> Folders<'a> {
         }
     }
 
-    /// A path that the caller gave, as [`Self::path`] would write it.
-    pub(crate) fn respell(self, path: &str) -> &str {
-        let only = self.states.first().filter(|_| !self.are_several);
-        only.and_then(|state| path.strip_prefix(&state.folder)?.strip_prefix('/')).unwrap_or(path)
+    /// Formats a path that the caller supplied in the same way as [`Self::path`].
+    pub(crate) fn display_path(self, path: &str) -> &str {
+        let only_folder = self.states.first().filter(|_| !self.are_several);
+        only_folder
+            .and_then(|state| path.strip_prefix(&state.folder)?.strip_prefix('/'))
+            .unwrap_or(path)
     }
 
-    /// What may be wrong with an answer, the gravest first.
-    pub(crate) fn notes(self, basis: Basis) -> Vec<String> {
-        let kinds: &[fn(&IndexState) -> Option<String>] = match basis {
-            Basis::OneFile => &[stale, unchecked],
-            Basis::AllText => &[stale, unchecked, unfinished, shards, behind, age, left_out, junk],
-            Basis::AllDefinitions => {
+    /// Returns the warnings that apply to an answer, with the most serious first.
+    pub(crate) fn notes(self, basis: AnswerBasis) -> Vec<String> {
+        let checks: &[StatusCheck] = match basis {
+            AnswerBasis::OneFile => &[stale, unchecked],
+            AnswerBasis::AllText => {
+                &[stale, unchecked, unfinished, shards, behind, age, left_out, junk]
+            }
+            AnswerBasis::AllDefinitions => {
                 &[stale, unchecked, unfinished, shards, behind, age, left_out, junk, text_only]
             }
         };
-        let note = |(kind, state): (&fn(&IndexState) -> Option<String>, &IndexState)| {
-            let note = kind(state)?;
+        let run_check = |(check, state): (&StatusCheck, &IndexState)| {
+            let note = check(state)?;
             Some(if self.are_several { format!("{}: {note}", state.folder) } else { note })
         };
         let mut notes: Vec<_> =
-            kinds.iter().cartesian_product(self.states).filter_map(note).collect();
+            checks.iter().cartesian_product(self.states).filter_map(run_check).collect();
         if notes.len() > MAX_NOTES + 1 {
             let more = notes.drain(MAX_NOTES..).count();
             notes.push(format!("{more} more such notes; name one index to see its own"));
@@ -71,8 +84,9 @@ impl<'a> Folders<'a> {
     }
 }
 
+/// Warns about cited files that have changed on disk.
 fn stale(state: &IndexState) -> Option<String> {
-    let named = state.stale.iter().take(MAX_STALE_PATHS).map(|path| short(path)).join(", ");
+    let named = state.stale.iter().take(MAX_STALE_PATHS).map(|path| shorten(path)).join(", ");
     let others = match state.stale.len().saturating_sub(MAX_STALE_PATHS) {
         0 => String::new(),
         others => format!(" and {others} more"),
@@ -81,6 +95,7 @@ fn stale(state: &IndexState) -> Option<String> {
         .then(|| format!("stale: {named}{others} changed on disk, so lines may differ; ask again"))
 }
 
+/// Warns that the index is damaged, or that its latest run has not completed.
 fn unfinished(state: &IndexState) -> Option<String> {
     if let Some(damage) = &state.damage {
         return Some(format!("not searched, because {damage}"));
@@ -106,12 +121,16 @@ fn unfinished(state: &IndexState) -> Option<String> {
     }
 }
 
+/// Warns that the node could not compare the cited files with the disk.
 fn unchecked(state: &IndexState) -> Option<String> {
     state.unchecked.then(|| {
-        "this node does not read all these files itself, so it could not check them against the disk".to_owned()
+        "this node does not read all these files itself, so it could not check them against the \
+         disk"
+            .to_owned()
     })
 }
 
+/// Warns about shards whose indexing has not finished.
 fn shards(state: &IndexState) -> Option<String> {
     let (first, rest) = state.unfinished_shards.split_first()?;
     let others =
@@ -119,12 +138,14 @@ fn shards(state: &IndexState) -> Option<String> {
     Some(format!("shard {first}{others} not finished, so hits may be missing"))
 }
 
+/// Warns that a watched folder has changes that are not indexed yet.
 fn behind(state: &IndexState) -> Option<String> {
     state
         .behind
         .then(|| "the latest changes on disk are not indexed yet; ask again soon".to_owned())
 }
 
+/// Reports how long ago the folder was last indexed or polled.
 fn age(state: &IndexState) -> Option<String> {
     let age = duration(state.age_ms?);
     if state.watched {
@@ -136,17 +157,19 @@ fn age(state: &IndexState) -> Option<String> {
     Some(format!("indexed {age} ago and not watched; {} updates it", index_command(state)))
 }
 
+/// Lists the rules that excluded files from the index.
 fn left_out(state: &IndexState) -> Option<String> {
     let describe = |LeftOut { rule, count, example }: &LeftOut| {
         let others = if *count > 1 { format!(" +{}", count - 1) } else { String::new() };
-        // The hint in brackets is for whoever starts a run.
+        // The hint in parentheses is only useful to whoever starts a run, so it is dropped.
         let rule = rule
             .strip_suffix(')')
             .and_then(|rule| rule.rsplit_once(" ("))
             .map_or(rule.as_str(), |(name, _)| name);
-        format!("{}{others} ({})", short(example), short(rule))
+        format!("{}{others} ({})", shorten(example), shorten(rule))
     };
-    // A store of secrets comes first, because nothing in the folder shows that it is left out.
+    // Files that may hold secrets come first, because nothing in the folder shows that they are
+    // excluded.
     let rules = state.left_out.iter().sorted_by_key(|counted| !counted.rule.contains("secrets"));
     let named = rules.take(MAX_NAMED_RULES).map(describe).join(", ");
     let others = match state.left_out.len().saturating_sub(MAX_NAMED_RULES) {
@@ -156,6 +179,7 @@ fn left_out(state: &IndexState) -> Option<String> {
     (!named.is_empty()).then(|| format!("not searched: {named}{others}"))
 }
 
+/// Reports the files that could not be read.
 fn junk(state: &IndexState) -> Option<String> {
     (state.junk_files > 0).then(|| {
         let files = count(state.junk_files, "unreadable file");
@@ -163,6 +187,7 @@ fn junk(state: &IndexState) -> Option<String> {
     })
 }
 
+/// Reports the files that are searchable as text but could not be fully parsed.
 fn text_only(state: &IndexState) -> Option<String> {
     (state.text_only_files > 0).then(|| {
         let files = count(state.text_only_files, "file");
@@ -177,6 +202,7 @@ fn prefix(state: &IndexState) -> &str {
     state.index.strip_suffix("-docs").unwrap_or(&state.index)
 }
 
+/// Returns the command that brings the folder's index up to date.
 fn index_command(state: &IndexState) -> String {
     let watch = if state.watched { " --watch" } else { "" };
     format!("`xerj autoindex {} --prefix {}{watch}`", shell_word(&state.folder), prefix(state))
@@ -201,11 +227,13 @@ mod tests {
 
     #[test]
     fn a_current_folder_needs_no_note() {
-        assert!(Folders::new(&[watched("shop")]).notes(Basis::AllDefinitions).is_empty());
+        assert!(
+            SearchedFolders::new(&[watched("shop")]).notes(AnswerBasis::AllDefinitions).is_empty()
+        );
     }
 
     #[test]
-    fn each_doubt_is_named_with_its_cure() {
+    fn each_problem_is_named_with_its_remedy() {
         let states = [IndexState {
             state: RunState::Running,
             progress: Some(Progress {
@@ -225,12 +253,13 @@ mod tests {
             "stale: a, b, c and 1 more changed on disk, so lines may differ; ask again",
             "still indexing (8 of 31 files), so hits may be missing; ask again soon",
             "the latest changes on disk are not indexed yet; ask again soon",
-            "indexed 5 min ago and not watched; `xerj autoindex /src/shop --prefix shop` updates it",
+            "indexed 5 min ago and not watched; `xerj autoindex /src/shop --prefix shop` \
+             updates it",
             "2 unreadable files not searched; see `xerj autoindex status shop`",
             "1 file not fully parsed, which grep covers; see `xerj autoindex status shop`",
         ];
-        assert_eq!(Folders::new(&states).notes(Basis::AllDefinitions), expected);
-        assert_eq!(Folders::new(&states).notes(Basis::OneFile), expected[..1]);
+        assert_eq!(SearchedFolders::new(&states).notes(AnswerBasis::AllDefinitions), expected);
+        assert_eq!(SearchedFolders::new(&states).notes(AnswerBasis::OneFile), expected[..1]);
     }
 
     #[test]
@@ -253,17 +282,18 @@ mod tests {
             "not searched: .env (environment files), a.o +11 (.gitignore: *.o), web/node_modules \
              (node_modules), logo.png (binary files), and by 1 more rule",
         ];
-        assert_eq!(Folders::new(&states).notes(Basis::AllText), expected);
+        assert_eq!(SearchedFolders::new(&states).notes(AnswerBasis::AllText), expected);
     }
 
     #[test]
     fn several_folders_are_told_apart() {
         let states = [watched("shop"), IndexState { behind: true, ..watched("blog") }];
         let hit = GrepHit { index: "shop-docs".into(), path: "a.py".into(), ..GrepHit::default() };
-        assert_eq!(Folders::new(&states[..1]).path(&hit), "a.py");
-        assert_eq!(Folders::new(&states).path(&hit), "/src/shop/a.py");
+        assert_eq!(SearchedFolders::new(&states[..1]).path(&hit), "a.py");
+        assert_eq!(SearchedFolders::new(&states).path(&hit), "/src/shop/a.py");
         assert!(
-            Folders::new(&states).notes(Basis::AllText)[0].starts_with("/src/blog: the latest")
+            SearchedFolders::new(&states).notes(AnswerBasis::AllText)[0]
+                .starts_with("/src/blog: the latest")
         );
     }
 }

@@ -1,4 +1,5 @@
-//! What the term dictionaries know without any document being read.
+//! Answers questions about names and languages from the term dictionaries, without reading any
+//! document.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,36 +11,36 @@ use xerj_format::lookup::{NameCounts, Result};
 use xerj_format::schema::FIELDS;
 use xerj_proto::uses::{IMPORT_MARK, term_of_use};
 
-/// From each segment, for each way of being close.
+/// The maximum number of fuzzy matches, and also of prefix matches, to take from each segment.
 const MAX_NAMES: usize = 50;
 
-/// Defined names within an edit or two of `name`, and those that start with it.
+/// Returns the defined names that are within one or two edits of `name`, or that start with it.
 pub(super) fn close_names(searcher: &Searcher, name: &str) -> Result<Vec<String>> {
     let name = name_term(name);
     let edits = xerj_format::lookup::edits_allowed(&name);
-    let close =
+    let automaton =
         FuzzyTermQuery::new(Term::from_field_text(FIELDS.defs, &name), edits, true).automaton()?;
     let mut names = BTreeSet::new();
     for segment in searcher.segment_readers() {
         let inverted = segment.inverted_index(FIELDS.defs)?;
-        let mut take = |term: &[u8]| names.insert(String::from_utf8_lossy(term).into_owned());
-        let mut edited =
-            inverted.terms().search(&close).into_stream().map_err(FormatError::from)?;
+        let mut add_name = |term: &[u8]| names.insert(String::from_utf8_lossy(term).into_owned());
+        let mut fuzzy_matches =
+            inverted.terms().search(&automaton).into_stream().map_err(FormatError::from)?;
         for _ in 0..MAX_NAMES {
-            let Some((term, _)) = edited.next() else { break };
-            take(term);
+            let Some((term, _)) = fuzzy_matches.next() else { break };
+            add_name(term);
         }
-        let longer = inverted.terms().range().ge(&name).lt(format!("{name}{}", char::MAX));
-        let mut longer = longer.into_stream().map_err(FormatError::from)?;
+        let prefix_matches = inverted.terms().range().ge(&name).lt(format!("{name}{}", char::MAX));
+        let mut prefix_matches = prefix_matches.into_stream().map_err(FormatError::from)?;
         for _ in 0..MAX_NAMES {
-            let Some((term, _)) = longer.next() else { break };
-            take(term);
+            let Some((term, _)) = prefix_matches.next() else { break };
+            add_name(term);
         }
     }
     Ok(names.into_iter().filter(|name| !name.starts_with(char::is_control)).collect())
 }
 
-/// The languages that files are in.
+/// Returns the languages of the indexed files, in alphabetical order.
 pub(super) fn languages(searcher: &Searcher) -> Result<Vec<String>> {
     let mut languages = BTreeSet::new();
     for segment in searcher.segment_readers() {
@@ -52,14 +53,17 @@ pub(super) fn languages(searcher: &Searcher) -> Result<Vec<String>> {
     Ok(languages.into_iter().collect())
 }
 
+/// Returns the number of files that use `name`, and the number that define it.
 pub(super) fn name_counts(searcher: &Searcher, name: &str) -> Result<NameCounts> {
+    let use_term = Term::from_field_text(FIELDS.references, &term_of_use(name));
+    let definition_term = Term::from_field_text(FIELDS.defs, &name_term(name));
     Ok(NameCounts {
-        used_in: searcher
-            .doc_freq(&Term::from_field_text(FIELDS.references, &term_of_use(name)))?,
-        defined_in: searcher.doc_freq(&Term::from_field_text(FIELDS.defs, &name_term(name)))?,
+        used_in: searcher.doc_freq(&use_term)?,
+        defined_in: searcher.doc_freq(&definition_term)?,
     })
 }
 
+/// Returns, for each import term, the number of files that have such an import.
 pub(super) fn import_counts(searcher: &Searcher) -> Result<HashMap<String, u64>> {
     let mut counts = HashMap::new();
     for segment in searcher.segment_readers() {

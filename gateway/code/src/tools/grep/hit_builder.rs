@@ -1,4 +1,4 @@
-//! Turns the numbers of matching lines into hits, within a budget for their context.
+//! Builds hits from the numbers of matching lines, within a memory budget for their context lines.
 
 use std::ops::Range;
 
@@ -6,46 +6,51 @@ use xerj_format::lookup::FileEntry;
 use xerj_proto::Symbol;
 
 use super::Pattern;
-use crate::file::{EnclosingSymbols, Lines, window};
+use crate::document_pages::location;
+use crate::enclosing::EnclosingSymbols;
+use crate::lines::{FileLines, byte_window};
 use crate::parallel::try_map;
-use crate::places::location;
 use crate::tools::grep::{GrepHit, GrepRequest};
 use crate::{Corpus, Result};
 
+/// The maximum length of a line in a hit or in its context.
 const MAX_LINE_BYTES: usize = 2000;
 
-/// The context of all hits in a reply. Hits that come after it is used up have none.
+/// The maximum total size of the context in one reply. Once it is used up, the remaining hits have
+/// no context.
 const MAX_CONTEXT_BYTES: usize = 16 << 20;
 
-/// What a line of context takes in memory beside its text.
+/// The memory that a context line takes in addition to its text.
 const LINE_OVERHEAD_BYTES: usize = 32;
 
-/// The lines to show from one part of a file.
+/// The matching lines to show from one stored part of a file.
 pub(super) struct MatchedLines<'a> {
     pub(super) corpus: &'a Corpus,
     pub(super) file: &'a FileEntry,
     pub(super) lines: Vec<u32>,
+    /// The number of matching lines in the whole file.
     pub(super) count_in_file: u64,
 }
 
-pub(super) struct Quoter<'a> {
+/// Builds the hits for one request.
+pub(super) struct HitBuilder<'a> {
     pub(super) request: &'a GrepRequest,
     pub(super) pattern: &'a Pattern,
 }
 
-/// The bytes of context that a reply may still take.
+/// The number of bytes of context that the reply can still hold.
 #[derive(Clone, Copy)]
 struct ContextBudget(usize);
 
-impl Quoter<'_> {
+impl HitBuilder<'_> {
     pub(super) fn hits(&self, mut parts: &[MatchedLines<'_>]) -> Result<Vec<GrepHit>> {
         let mut budget = ContextBudget(MAX_CONTEXT_BYTES);
         let mut hits = Vec::new();
         while !parts.is_empty() {
             let (batch, rest) = parts.split_at(self.batch_size(parts, budget));
             parts = rest;
-            let quoted = try_map(batch, |part| self.hits_in_part(part, budget))?;
-            for mut hit in quoted.into_iter().flatten() {
+            let built = try_map(batch, |part| self.hits_in_part(part, budget))?;
+            for mut hit in built.into_iter().flatten() {
                 budget.charge(&mut hit);
                 hits.push(hit);
             }
@@ -57,7 +62,8 @@ impl Quoter<'_> {
         self.request.context.unwrap_or(0)
     }
 
-    /// How many parts can be quoted in parallel, such that even the longest lines fit one budget.
+    /// Returns how many parts can be processed in parallel, such that their context stays within
+    /// `MAX_CONTEXT_BYTES` even if every line has the maximum length.
     fn batch_size(&self, parts: &[MatchedLines<'_>], budget: ContextBudget) -> usize {
         if budget.is_spent() {
             return parts.len();
@@ -77,7 +83,7 @@ impl Quoter<'_> {
         mut budget: ContextBudget,
     ) -> Result<Vec<GrepHit>> {
         let record = part.corpus.index.file(part.file.key)?;
-        let lines = Lines::of(&record)?;
+        let lines = FileLines::of(&record)?;
         let outline = record.outline()?;
         let enclosing = EnclosingSymbols::new(&outline.symbols);
         let context = self.context() as u32;
@@ -86,7 +92,7 @@ impl Quoter<'_> {
             xerj_proto::fault::check_cancelled()?;
             let line = lines.line(number);
             let found = self.pattern.first_match(lines.with_ends(number..=number));
-            let shown = window(line, found.start, MAX_LINE_BYTES);
+            let shown = byte_window(line, found.start, MAX_LINE_BYTES);
             let mut hit = GrepHit {
                 index: part.corpus.folder.docs_index(),
                 path: part.file.path.clone(),
@@ -102,8 +108,8 @@ impl Quoter<'_> {
                 ..GrepHit::default()
             };
             if !hit.context_omitted {
-                hit.before = quote(&lines, number.saturating_sub(context)..number);
-                hit.after = quote(&lines, number + 1..number + 1 + context);
+                hit.before = context_lines(&lines, number.saturating_sub(context)..number);
+                hit.after = context_lines(&lines, number + 1..number + 1 + context);
                 budget.charge(&mut hit);
             }
             hits.push(hit);
@@ -117,7 +123,8 @@ impl ContextBudget {
         self.0 == 0
     }
 
-    /// Pays for a hit's context, or takes the context away if it does not fit.
+    /// Deducts the size of a hit's context from the budget, or removes the context if it does not
+    /// fit.
     fn charge(&mut self, hit: &mut GrepHit) {
         let lines = hit.before.iter().chain(&hit.after);
         let bytes: usize = lines.map(|line| line.len() + LINE_OVERHEAD_BYTES).sum();
@@ -132,9 +139,9 @@ impl ContextBudget {
     }
 }
 
-/// The start of each of these lines that the part has.
-fn quote(lines: &Lines, numbers: Range<u32>) -> Vec<String> {
+/// Returns those of the given lines that exist in this part, each truncated to the maximum length.
+fn context_lines(lines: &FileLines, numbers: Range<u32>) -> Vec<String> {
     let present = numbers.filter(|number| lines.numbers().contains(number));
     let texts = present.map(|number| lines.line(number));
-    texts.map(|line| line[window(line, 0, MAX_LINE_BYTES)].to_owned()).collect()
+    texts.map(|line| line[byte_window(line, 0, MAX_LINE_BYTES)].to_owned()).collect()
 }

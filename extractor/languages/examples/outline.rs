@@ -1,12 +1,11 @@
-//! Prints the definitions in files, with `--uses` their uses, or with `--tree` the syntax tree.
+//! Prints the definitions in source files. With `--uses` it prints their uses instead, and with
+//! `--tree` their syntax trees.
 //!
 //!     cargo run -p xerj-languages --example outline -- [--tree | --uses] FILE...
 //!
-//! The columns, separated by tabs: path, line, kind, name, container, first and last line.
+//! The tab-separated columns are the path, line, kind, name, container and range of lines.
 
-use std::io::{
-    BufWriter, Write, {self},
-};
+use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -23,7 +22,7 @@ fn main() -> io::Result<()> {
             fs::read(&path).map_err(|error| io::Error::other(format!("{path}: {error}")))?;
         let text = String::from_utf8_lossy(&bytes);
         let Some(language) = detect(&path, &text) else {
-            eprintln!("{path}: no known language");
+            eprintln!("{path}: the language is not recognised");
             continue;
         };
         if flags.iter().any(|flag| flag == "--tree") {

@@ -1,43 +1,46 @@
-//! Which language a file is in.
+//! Detects the language of a file.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use crate::{Language, all};
 
-/// How much of a file a sniffer sees: enough to get past a licence and a long opening comment.
+/// The number of leading bytes that content detection examines. This is enough to get past a
+/// licence and a long opening comment.
 const SNIFFED_BYTES: usize = 32 * 1024;
 
+/// The languages, indexed by the file names, extensions and interpreters that they claim.
 #[derive(Default)]
-struct Claims {
+struct LanguageIndex {
     by_file_name: HashMap<&'static str, &'static Language>,
     by_extension: HashMap<&'static str, &'static Language>,
     by_shared_extension: HashMap<&'static str, Vec<&'static Language>>,
     by_interpreter: HashMap<&'static str, &'static Language>,
 }
 
-static CLAIMS: LazyLock<Claims> = LazyLock::new(|| {
-    let mut claims = Claims::default();
+static INDEX: LazyLock<LanguageIndex> = LazyLock::new(|| {
+    let mut index = LanguageIndex::default();
     for &language in all() {
-        claims.by_file_name.extend(language.file_names.iter().map(|&name| (name, language)));
-        claims.by_extension.extend(language.extensions.iter().map(|&name| (name, language)));
-        claims.by_interpreter.extend(language.interpreters.iter().map(|&name| (name, language)));
+        index.by_file_name.extend(language.file_names.iter().map(|&name| (name, language)));
+        index.by_extension.extend(language.extensions.iter().map(|&name| (name, language)));
+        index.by_interpreter.extend(language.interpreters.iter().map(|&name| (name, language)));
         for extension in language.shared_extensions.iter().flat_map(|(extensions, _)| *extensions) {
-            claims.by_shared_extension.entry(extension).or_default().push(language);
+            index.by_shared_extension.entry(extension).or_default().push(language);
         }
     }
-    claims
+    index
 });
 
-/// The language of the file at `path` (separated by `/`), whose content is `text`.
+/// Returns the language of the file at `path`, whose content is `text`. The path is separated by
+/// `/`.
 ///
-/// The whole file name decides first, then the extension, with the content where languages share
-/// it, then a shebang.
+/// The exact file name is tried first, then the extension, and then the shebang line. If several
+/// languages share an extension, the content decides between them.
 pub fn detect(path: &str, text: &str) -> Option<&'static Language> {
     let file_name = path.rsplit('/').next().unwrap_or(path);
     let head = &text[..text.floor_char_boundary(SNIFFED_BYTES)];
     let head = head.trim_start_matches('\u{feff}');
-    let by_name = CLAIMS.by_file_name.get(file_name).copied();
+    let by_name = INDEX.by_file_name.get(file_name).copied();
     by_name
         .or_else(|| {
             let (_, extension) = file_name.rsplit_once('.')?;
@@ -48,10 +51,10 @@ pub fn detect(path: &str, text: &str) -> Option<&'static Language> {
 }
 
 fn by_extension(extension: &str, head: &str) -> Option<&'static Language> {
-    let mut sharers = CLAIMS.by_shared_extension.get(extension).into_iter().flatten();
-    sharers
+    let mut candidates = INDEX.by_shared_extension.get(extension).into_iter().flatten();
+    candidates
         .find(|language| language.shared_extensions.is_some_and(|(_, looks_like)| looks_like(head)))
-        .or_else(|| CLAIMS.by_extension.get(extension))
+        .or_else(|| INDEX.by_extension.get(extension))
         .copied()
 }
 
@@ -63,7 +66,7 @@ fn by_shebang(head: &str) -> Option<&'static Language> {
         .filter_map(|word| word.rsplit('/').next())
         .find(|&program| program != "env")?;
     let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
-    CLAIMS.by_interpreter.get(program).or_else(|| CLAIMS.by_interpreter.get(unversioned)).copied()
+    INDEX.by_interpreter.get(program).or_else(|| INDEX.by_interpreter.get(unversioned)).copied()
 }
 
 #[cfg(test)]
@@ -89,7 +92,7 @@ mod tests {
     }
 
     #[test]
-    fn nothing_has_two_owners() {
+    fn no_two_languages_claim_the_same_name() {
         let mut seen = HashSet::new();
         for language in all() {
             let lists = [language.extensions, language.file_names, language.interpreters];

@@ -1,9 +1,10 @@
-//! What sort of thing a definition is.
+//! Lists the kinds of definition.
 
-/// What sort of thing a definition is.
+/// The kind of a definition, such as a function or a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[deprecated = "rename:SymbolKind"]
 pub enum Kind {
-    /// Another name for a command or a module; for a type, see [`Kind::Type`].
+    /// Another name for a command or a module. A type alias is [`Self::Type`].
     Alias,
     /// A labelled block of configuration.
     Block,
@@ -71,7 +72,8 @@ pub enum Kind {
     Property,
     /// A protocol, as in Swift, Elixir and Objective-C.
     Protocol,
-    /// A declaration of what is defined elsewhere: a function without its body, or an `extern`.
+    /// A declaration of something that is defined elsewhere, such as a function without a body or
+    /// an `extern` variable.
     Prototype,
     /// A Terraform provider.
     Provider,
@@ -118,7 +120,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The kind as users see it: one lower-case word.
+    /// Returns the lowercase word that users see for this kind.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Alias => "alias",

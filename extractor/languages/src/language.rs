@@ -1,10 +1,10 @@
-//! The description of a language: which files are in it, and how to read them.
+//! Describes a language: which files are written in it, and how they are parsed.
 
 use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::rule::{Dispatch, Rule};
+use crate::rule::{Rule, RuleTable};
 use crate::uses::UseRule;
 
 /// A programming language whose definitions can be read.
@@ -17,32 +17,36 @@ pub struct Language {
     pub(crate) interpreters: &'static [&'static str],
     pub(crate) rules: &'static [&'static [Rule]],
     pub(crate) use_rules: &'static [&'static [UseRule]],
-    pub(crate) prepare: Option<fn(&str) -> Option<String>>,
-    dispatch: OnceLock<Option<Dispatch>>,
+    pub(crate) preprocessor: Option<fn(&str) -> Option<String>>,
+    rule_table: OnceLock<Option<RuleTable>>,
 }
 
-/// Says whether a text looks like a language.
+/// A function that reports whether the start of a file looks like a particular language.
 type Sniffer = fn(&str) -> bool;
 
+/// The way in which a language's files are parsed.
 pub(crate) enum Parsing {
+    /// The language has a tree-sitter grammar.
     Grammar(fn() -> tree_sitter::Language),
-    /// Markup, whose definitions are all in regions of other languages.
+    /// The language is markup with no grammar here. The function finds the regions that hold code
+    /// in other languages.
     Host(fn(&str) -> Vec<Region>),
 }
 
-/// A part of a file that is parsed by itself.
+/// A byte range of a file that is parsed separately, such as a `<script>` element.
 pub(crate) struct Region {
     pub(crate) language: &'static Language,
     pub(crate) bytes: Range<usize>,
 }
 
 impl Language {
-    /// The name as users see it, such as `rust` or `csharp`.
+    /// Returns the name that users see, such as `rust` or `csharp`.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// A language with a grammar. `rules` is a list of lists, so that relatives can share some.
+    /// Creates a language that has a grammar. `rules` is a list of lists, so that related languages
+    /// can share rules.
     pub(crate) const fn new(
         name: &'static str,
         grammar: fn() -> tree_sitter::Language,
@@ -51,7 +55,8 @@ impl Language {
         Self::with_parsing(name, Parsing::Grammar(grammar), rules)
     }
 
-    /// A language that only holds regions of others, as Vue holds scripts.
+    /// Creates a host language, which only embeds regions of other languages, as Vue embeds
+    /// scripts.
     pub(crate) const fn host(name: &'static str, regions: fn(&str) -> Vec<Region>) -> Self {
         Self::with_parsing(name, Parsing::Host(regions), &[])
     }
@@ -70,25 +75,27 @@ impl Language {
             interpreters: &[],
             rules,
             use_rules: &[],
-            prepare: None,
-            dispatch: OnceLock::new(),
+            preprocessor: None,
+            rule_table: OnceLock::new(),
         }
     }
 
-    /// What its calls, imports and supertypes are. Without any, each identifier is a plain use.
+    /// Sets the rules that find calls, imports and supertypes. Without such rules, every identifier
+    /// is a plain use.
     pub(crate) const fn uses(mut self, rules: &'static [&'static [UseRule]]) -> Self {
         self.use_rules = rules;
         self
     }
 
-    /// The extensions that it owns, without the dot. One in lower case matches in any case.
+    /// Sets the file extensions that belong to this language, without the dot. A lowercase
+    /// extension matches case-insensitively.
     pub(crate) const fn extensions(mut self, extensions: &'static [&'static str]) -> Self {
         self.extensions = extensions;
         self
     }
 
-    /// Extensions that it takes, ahead of their owner if any, when the start of the text passes
-    /// `looks_like`.
+    /// Sets the extensions that this language claims only if `looks_like` accepts the start of the
+    /// file. Such a claim takes priority over a language that lists the extension unconditionally.
     pub(crate) const fn shared_extensions(
         mut self,
         extensions: &'static [&'static str],
@@ -98,32 +105,37 @@ impl Language {
         self
     }
 
-    /// Whole file names, such as `Makefile`.
+    /// Sets the exact file names that belong to this language, such as `Makefile`.
     pub(crate) const fn file_names(mut self, file_names: &'static [&'static str]) -> Self {
         self.file_names = file_names;
         self
     }
 
-    /// The programs that a shebang may name, without a version: `python` covers `python3.12`.
+    /// Sets the interpreters that a shebang line may name. Versions are ignored, so `python` also
+    /// matches `python3.12`.
     pub(crate) const fn interpreters(mut self, interpreters: &'static [&'static str]) -> Self {
         self.interpreters = interpreters;
         self
     }
 
-    /// Rewrites what the grammar cannot parse, or returns `None` to change nothing. Every byte must
-    /// keep its offset. Only the parser sees the result: rules read the original text.
-    pub(crate) const fn prepare(mut self, prepare: fn(&str) -> Option<String>) -> Self {
-        self.prepare = Some(prepare);
+    /// Sets a preprocessor, which rewrites syntax that the grammar cannot parse, or returns `None`
+    /// to change nothing. Every byte must keep its offset, because only the parser sees the
+    /// rewritten text and the rules read the original.
+    pub(crate) const fn preprocessor(mut self, preprocessor: fn(&str) -> Option<String>) -> Self {
+        self.preprocessor = Some(preprocessor);
         self
     }
 
-    /// The grammar and its rules by node kind, built on first use. A host has none.
-    pub(crate) fn dispatch(&self) -> Option<&Dispatch> {
+    /// Returns the grammar and its rules, building the table on first use. Returns `None` for a
+    /// host language.
+    pub(crate) fn rule_table(&self) -> Option<&RuleTable> {
         let build = || match self.parsing {
-            Parsing::Grammar(grammar) => Some(Dispatch::new(grammar(), self.rules, self.use_rules)),
+            Parsing::Grammar(grammar) => {
+                Some(RuleTable::new(grammar(), self.rules, self.use_rules))
+            }
             Parsing::Host(_) => None,
         };
-        self.dispatch.get_or_init(build).as_ref()
+        self.rule_table.get_or_init(build).as_ref()
     }
 }
 

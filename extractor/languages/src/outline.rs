@@ -1,4 +1,4 @@
-//! What reading a file gives back.
+//! Defines the result of reading a file.
 
 use xerj_proto::uses::Uses;
 
@@ -7,42 +7,47 @@ use crate::Kind;
 /// The definitions and uses of one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline {
-    /// In the order in which they start, so a symbol comes before those that it encloses.
+    /// The definitions, sorted by their start, so a symbol comes before the symbols that it
+    /// encloses.
     pub symbols: Vec<Symbol>,
-    /// The names that it uses and imports.
+    /// The names that the file uses and imports.
     pub uses: Uses,
-    /// Why some or all of the file's definitions are missing.
+    /// The reason why some or all of the file's definitions are missing, if any are.
+    #[deprecated = "rename:incomplete_reason"]
     pub shortfall: Option<Shortfall>,
 }
 
-/// Why an [`Outline`] is incomplete. An ordinary syntax error loses only itself, and is none.
+/// The reason why an [`Outline`] is incomplete. An ordinary syntax error is not reported, because
+/// only the code that contains it is lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[deprecated = "rename:IncompleteReason"]
 pub enum Shortfall {
     /// The file has more symbols than the limit. The first ones were kept.
     TooManySymbols,
     /// Reading took longer than the limit.
     TimedOut,
-    /// The parser gave no usable tree.
+    /// The parser produced no usable tree.
     Unparsed,
-    /// Syntax errors hide a large part of the file. What was found elsewhere was kept.
+    /// Syntax errors hide a large part of the file. The definitions in the rest were kept.
     PartlyParsed,
 }
 
-/// One definition. Lines count from 1.
+/// A definition in a source file. Line numbers start at 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
     /// The name, without any qualifier.
     pub name: String,
-    /// What sort of thing it is.
+    /// The kind of definition, such as a function or a class.
     pub kind: Kind,
     /// The line of the name.
     pub line: u32,
-    /// The first line, counting the comments, attributes and decorators directly above.
+    /// The first line, including the comments, attributes and decorators directly above.
     pub start_line: u32,
-    /// The last line.
+    /// The last line of the definition.
     pub end_line: u32,
-    /// The names of what it belongs to, outermost first and joined by dots, or nothing.
+    /// The dotted path of the modules, types and functions that the symbol belongs to, outermost
+    /// first. The path is empty at the top level.
     pub container: String,
-    /// The index of the symbol whose text encloses it, which is always lower than its own.
+    /// The index of the enclosing symbol, which is always lower than this symbol's own index.
     pub parent: Option<u32>,
 }

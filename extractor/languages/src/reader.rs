@@ -1,66 +1,60 @@
-//! Parses a file, and the regions inside it, within limits.
+//! Parses a file and its embedded regions, within a time limit.
 
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::mem;
 use std::ops::{ControlFlow, Range};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
-use crate::damage::{
-    Damage, {self},
-};
-use crate::findings::Findings;
+use crate::deadline::Deadline;
 use crate::language::{Parsing, Region};
-use crate::rule::Dispatch;
+use crate::raw_outline::RawOutline;
+use crate::rule::RuleTable;
+use crate::syntax_errors::{self, ErrorSpan};
 use crate::uses::words;
 use crate::walk::walk;
 use crate::{Language, Outline, Shortfall};
 
-/// Each level of regions inside regions may parse the whole file again.
+/// The maximum nesting of regions. Each level may parse as much as the whole file again.
 const MAX_REGION_DEPTH: usize = 6;
 
-/// Reading on after each of many errors would be quadratic, so together they may parse only this
-/// many times the text's length, or [`MIN_REREAD_BYTES`] if that is more.
-const MAX_REREADINGS: usize = 3;
-const MIN_REREAD_BYTES: usize = 16 * 1024;
+/// Parsing again after each of many syntax errors would take quadratic time. Error recovery may
+/// therefore parse only this many times the length of the text, or [`MIN_REPARSE_BUDGET`] bytes if
+/// that is more.
+const MAX_REPARSE_FACTOR: usize = 3;
+const MIN_REPARSE_BUDGET: usize = 16 * 1024;
 
-/// What reading one file may cost.
+/// The limits on the work that is spent on one file.
 #[derive(Clone, Copy, Debug)]
+#[deprecated = "rename:ReadLimits"]
 pub struct Limits {
-    /// Past this many symbols, the first ones are kept.
+    /// The maximum number of symbols. If a file has more, the first ones are kept.
     pub max_symbols: usize,
-    /// How long parsing and walking may take.
+    /// The maximum time for parsing the file and walking its tree.
+    #[deprecated = "rename:timeout"]
     pub time: Duration,
 }
 
-/// Reads the definitions in files. Keep one for each thread: it reuses its parser.
+/// Reads the outlines of source files. Keep one reader per thread, because it reuses its parser.
 #[derive(Default)]
+#[deprecated = "rename:OutlineReader"]
 pub struct Reader {
     parser: Parser,
 }
 
-/// `None` is never.
-#[derive(Clone, Copy)]
-pub(crate) struct Deadline(Option<Instant>);
-
-impl Deadline {
-    pub(crate) fn has_passed(self) -> bool {
-        self.0.is_some_and(|deadline| Instant::now() >= deadline)
-    }
-}
-
 impl Reader {
-    /// A reader for every language.
+    /// Creates a reader, which can read any language.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// The tree that the rules see, one named node a line, for someone who is writing rules.
+    /// Returns the syntax tree that the rules see, with one named node per line. This is a
+    /// debugging aid for writing rules.
     pub fn describe_tree(&mut self, language: &'static Language, text: &str) -> String {
         let mut description = String::new();
-        let Ok((tree, _)) = self.parse(language, text, Deadline(None)) else { return description };
+        let Ok((tree, _)) = self.parse(language, text, Deadline::NEVER) else { return description };
         let mut cursor = tree.walk();
         loop {
             let node = cursor.node();
@@ -88,21 +82,25 @@ impl Reader {
         }
     }
 
-    /// Parses `text` and drops the tree, to measure the parser alone. Says whether there was one.
-    pub fn parse_only(&mut self, language: &Language, text: &str, time: Duration) -> bool {
-        self.parse(language, text, Deadline(Instant::now().checked_add(time))).is_ok()
+    /// Parses `text` and discards the tree, in order to benchmark the parser alone. Returns whether
+    /// parsing produced a tree.
+    pub fn parse_only(&mut self, language: &Language, text: &str, timeout: Duration) -> bool {
+        self.parse(language, text, Deadline::from_now(timeout)).is_ok()
     }
 
-    /// The definitions in `text`. Whatever goes wrong is the outline's `shortfall`.
+    /// Returns the definitions and uses in `text`. Failures are reported in
+    /// [`Outline::incomplete_reason`].
     pub fn read(&mut self, language: &'static Language, text: &str, limits: Limits) -> Outline {
-        let deadline = Deadline(Instant::now().checked_add(limits.time));
-        let mut findings = Findings::default();
+        let deadline = Deadline::from_now(limits.time);
+        let mut findings = RawOutline::default();
         findings.regions.push(Region { language, bytes: 0..text.len() });
         let mut shortfall = None;
         'levels: for depth in 0..MAX_REGION_DEPTH {
             for region in mem::take(&mut findings.regions) {
-                // What a rule hands on, such as a macro's arguments, need not be valid by itself.
-                let is_fragment = depth > usize::from(matches!(language.parsing, Parsing::Host(_)));
+                // A region that a rule queues, such as a macro's arguments, may be a fragment that
+                // is not valid code on its own. The scripts of a host language are not fragments.
+                let is_host = matches!(language.parsing, Parsing::Host(_));
+                let is_fragment = depth > usize::from(is_host);
                 match self.read_region(&region, text, is_fragment, deadline, &mut findings) {
                     Err(Shortfall::TimedOut) => {
                         shortfall = Some(Shortfall::TimedOut);
@@ -118,132 +116,142 @@ impl Reader {
         Outline { shortfall: shortfall.or(outline.shortfall), ..outline }
     }
 
+    /// Reads one region into `findings`. Syntax errors are recovered from unless the region is a
+    /// fragment.
     fn read_region(
         &mut self,
         region: &Region,
         text: &str,
         is_fragment: bool,
         deadline: Deadline,
-        findings: &mut Findings,
+        findings: &mut RawOutline,
     ) -> Result<(), Shortfall> {
         if deadline.has_passed() {
             return Err(Shortfall::TimedOut);
         }
         let source = text.get(region.bytes.clone()).ok_or(Shortfall::Unparsed)?;
         if let Parsing::Host(regions) = region.language.parsing {
-            let mut found = Findings { regions: regions(source), ..Findings::default() };
-            // The markup between the scripts uses what they define.
+            let mut found = RawOutline { regions: regions(source), ..RawOutline::default() };
+            // The markup between the scripts can use the names that they define.
             let mut at = 0;
             for script in &found.regions {
                 words::scan(source, at..script.bytes.start, &mut found.uses);
                 at = script.bytes.end;
             }
             words::scan(source, at..source.len(), &mut found.uses);
-            findings.absorb(found, &region.bytes);
+            findings.merge(found, &region.bytes);
             return Ok(());
         }
-        let (mut found, mut damage) = (Findings::default(), Vec::new());
+        let mut found = RawOutline::default();
+        let mut errors = Vec::new();
         let whole = 0..source.len();
         let result = self
-            .read_part(region.language, source, &whole, deadline, &mut found, &mut damage)
+            .read_part(region.language, source, &whole, deadline, &mut found, &mut errors)
             .and_then(|()| {
-                // A language with a rule for errors may have cut the text into pieces itself.
-                let is_cut_up = !found.regions.is_empty()
-                    && region.language.dispatch().is_some_and(Dispatch::has_rules_for_errors);
-                if is_fragment || is_cut_up {
+                // A language that has a rule for `ERROR` nodes may already have split the text into
+                // regions to recover.
+                let is_already_split = !found.regions.is_empty()
+                    && region.language.rule_table().is_some_and(RuleTable::has_rules_for_errors);
+                if is_fragment || is_already_split {
                     return Ok(());
                 }
-                self.read_past(damage, region.language, source, deadline, &mut found)
+                self.recover_from_errors(errors, region.language, source, deadline, &mut found)
             });
-        findings.absorb(found, &region.bytes);
+        findings.merge(found, &region.bytes);
         result
     }
 
-    /// Reads what errors swallowed, and fails if much of `source` stays unread.
-    fn read_past(
+    /// Parses again the text that syntax errors swallowed. Fails if more than a third of `source`
+    /// remains unread.
+    fn recover_from_errors(
         &mut self,
-        mut damage: Vec<Damage>,
+        mut errors: Vec<ErrorSpan>,
         language: &'static Language,
         source: &str,
         deadline: Deadline,
-        found: &mut Findings,
+        found: &mut RawOutline,
     ) -> Result<(), Shortfall> {
-        if damage.is_empty() {
+        if errors.is_empty() {
             return Ok(());
         }
-        let mut budget = (source.len() * MAX_REREADINGS).max(MIN_REREAD_BYTES);
-        let mut damaged = Vec::new();
-        let mut recovered = Findings::default();
-        while let Some(Damage { mut bytes, swallowed }) = damage.pop() {
+        let mut budget = (source.len() * MAX_REPARSE_FACTOR).max(MIN_REPARSE_BUDGET);
+        let mut error_ranges = Vec::new();
+        let mut recovered = RawOutline::default();
+        while let Some(ErrorSpan { mut bytes, swallowed }) = errors.pop() {
             if let Some(part) = swallowed.filter(|part| part.len() <= budget) {
                 budget -= part.len();
-                let known = (recovered.entries.len(), damage.len());
-                self.read_part(language, source, &part, deadline, &mut recovered, &mut damage)?;
-                // No definition and no error proves nothing: PHP without its tag passes for HTML.
-                if known != (recovered.entries.len(), damage.len()) {
+                let counts_before = (recovered.entries.len(), errors.len());
+                self.read_part(language, source, &part, deadline, &mut recovered, &mut errors)?;
+                // A part that yields neither a definition nor an error still counts as unread. For
+                // example, PHP without its opening tag parses as plain HTML.
+                if counts_before != (recovered.entries.len(), errors.len()) {
                     bytes.end = part.start;
                 }
             }
-            damaged.push(bytes);
+            error_ranges.push(bytes);
         }
         found.add_new(recovered);
-        if damage::unread_bytes(&damaged, &found.entries) * 3 <= source.len() {
+        if syntax_errors::unread_bytes(&error_ranges, &found.entries) * 3 <= source.len() {
             return Ok(());
         }
         let is_empty = found.entries.is_empty() && found.regions.is_empty();
         Err(if is_empty { Shortfall::Unparsed } else { Shortfall::PartlyParsed })
     }
 
-    /// Parses and walks one `part` of `text`, adding to `findings` and `damage`.
+    /// Parses and walks one `part` of `text`, and adds the results to `findings` and `errors`.
     fn read_part(
         &mut self,
         language: &'static Language,
         text: &str,
         part: &Range<usize>,
         deadline: Deadline,
-        findings: &mut Findings,
-        damage: &mut Vec<Damage>,
+        findings: &mut RawOutline,
+        errors: &mut Vec<ErrorSpan>,
     ) -> Result<(), Shortfall> {
         let source = text.get(part.clone()).ok_or(Shortfall::Unparsed)?;
-        let dispatch = language.dispatch().ok_or(Shortfall::Unparsed)?;
-        let (tree, shown) = self.parse(language, source, deadline)?;
-        let (mut found, result) = match walk(&tree, source, dispatch, deadline) {
+        let rule_table = language.rule_table().ok_or(Shortfall::Unparsed)?;
+        let (tree, parser_input) = self.parse(language, source, deadline)?;
+        let (mut found, result) = match walk(&tree, source, rule_table, deadline) {
             ControlFlow::Break(found) => (found, Err(Shortfall::TimedOut)),
             ControlFlow::Continue(found) => (found, Ok(())),
         };
-        if let Cow::Owned(shown) = shown {
-            words::scan_hidden(source, &shown, &mut found.uses);
+        if let Cow::Owned(parser_input) = parser_input {
+            words::scan_hidden(source, &parser_input, &mut found.uses);
         }
-        findings.absorb(found, part);
-        damage.extend(damage::find(&tree, source, part.start));
+        findings.merge(found, part);
+        errors.extend(syntax_errors::find(&tree, source, part.start));
         result
     }
 
-    /// The tree, and the text as the parser saw it.
+    /// Returns the syntax tree and the preprocessed text that the parser saw.
     fn parse<'a>(
         &mut self,
         language: &Language,
         source: &'a str,
         deadline: Deadline,
     ) -> Result<(Tree, Cow<'a, str>), Shortfall> {
-        let dispatch = language.dispatch().ok_or(Shortfall::Unparsed)?;
-        self.parser.set_language(&dispatch.grammar).map_err(|_| Shortfall::Unparsed)?;
-        let prepared = language.prepare.and_then(|prepare| prepare(source));
-        let mut prepared = prepared.map_or(Cow::Borrowed(source), Cow::Owned);
-        // Grammars take a zero byte for the end of the text.
-        if prepared.contains('\0') {
-            prepared = Cow::Owned(prepared.replace('\0', " "));
+        let rule_table = language.rule_table().ok_or(Shortfall::Unparsed)?;
+        self.parser.set_language(&rule_table.grammar).map_err(|_| Shortfall::Unparsed)?;
+        let preprocessed = language.preprocessor.and_then(|preprocessor| preprocessor(source));
+        let mut preprocessed = preprocessed.map_or(Cow::Borrowed(source), Cow::Owned);
+        // Grammars treat a NUL byte as the end of the text.
+        if preprocessed.contains('\0') {
+            preprocessed = Cow::Owned(preprocessed.replace('\0', " "));
         }
-        debug_assert_eq!(prepared.len(), source.len(), "{language:?} moved the text");
-        let bytes = prepared.as_bytes();
+        debug_assert_eq!(
+            preprocessed.len(),
+            source.len(),
+            "preprocessing {language:?} moved bytes"
+        );
+        let bytes = preprocessed.as_bytes();
         let mut progress = |_: &ParseState| {
             if deadline.has_passed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let options = ParseOptions::new().progress_callback(&mut progress);
         let mut input = |offset: usize, _| bytes.get(offset..).unwrap_or_default();
         let tree = self.parser.parse_with_options(&mut input, None, Some(options));
-        tree.map(|tree| (tree, prepared)).ok_or_else(|| {
-            // Otherwise the next file would resume this parse.
+        tree.map(|tree| (tree, preprocessed)).ok_or_else(|| {
+            // Without a reset, the parser would resume this parse when it is given the next file.
             self.parser.reset();
             if deadline.has_passed() { Shortfall::TimedOut } else { Shortfall::Unparsed }
         })

@@ -1,15 +1,18 @@
-//! The vocabulary in which a language says what its definitions are.
+//! Defines [`Rule`], with which a language describes its definitions.
 //!
-//! A rule applies to the named nodes of one kind. Of the rules for a kind, the first whose
-//! conditions hold is used. Comments need no rule.
+//! A rule applies to the named nodes of one kind. If several rules exist for a kind, only the first
+//! one whose conditions hold is applied. Comments need no rule, because they always count as
+//! preamble.
 
 use crate::Kind;
-use crate::syntax::Syntax;
-use crate::uses::{UseDispatch, UseRule};
+use crate::node_ext::NodeExt;
+use crate::uses::{UseRule, UseRuleTable};
 use crate::visit::Visit;
 
+/// A pattern for syntax nodes, with the action to take on each node that matches.
 #[derive(Clone, Copy)]
 pub(crate) struct Rule {
+    /// The tree-sitter node kind that the rule applies to.
     node: &'static str,
     action: Action,
     parents: &'static [&'static str],
@@ -22,49 +25,50 @@ enum Action {
     NameInField(&'static str, Kind),
     NameInChild(&'static str, Kind),
     Custom(fn(&mut Visit)),
-    Local,
-    Leading,
+    LocalScope,
+    Preamble,
 }
 
 impl Rule {
-    /// The node defines each name in its field `field`.
+    /// Creates a rule that defines each name in the node's field `field`.
     pub(crate) const fn field(node: &'static str, field: &'static str, kind: Kind) -> Self {
         Self::new(node, Action::NameInField(field, kind))
     }
 
-    /// The node defines the name that is its first child of the kind `child`.
+    /// Creates a rule that defines the name in the node's first child of the kind `child`.
     pub(crate) const fn child(node: &'static str, child: &'static str, kind: Kind) -> Self {
         Self::new(node, Action::NameInChild(child, kind))
     }
 
-    /// A function decides what the node defines. `node` may be `ERROR`.
+    /// Creates a rule that calls a function to decide what the node defines. `node` may be `ERROR`.
     pub(crate) const fn custom(node: &'static str, rule: fn(&mut Visit)) -> Self {
         Self::new(node, Action::Custom(rule))
     }
 
-    /// The node is a lambda or a block, so variables in it are local, as they are in a function.
-    pub(crate) const fn local(node: &'static str) -> Self {
-        Self::new(node, Action::Local)
+    /// Creates a rule for a lambda or a block, whose variables are local like those of a function.
+    pub(crate) const fn local_scope(node: &'static str) -> Self {
+        Self::new(node, Action::LocalScope)
     }
 
-    /// The node is an attribute or a decorator: like a comment, it belongs to the definition below.
-    pub(crate) const fn leading(node: &'static str) -> Self {
-        Self::new(node, Action::Leading)
+    /// Creates a rule for an attribute or a decorator, which belongs to the definition below it
+    /// just as a comment does.
+    pub(crate) const fn preamble(node: &'static str) -> Self {
+        Self::new(node, Action::Preamble)
     }
 
-    /// Only where the node's parent is of one of these kinds.
-    pub(crate) const fn under(mut self, parents: &'static [&'static str]) -> Self {
+    /// Restricts the rule to nodes whose parent has one of these kinds.
+    pub(crate) const fn with_parent(mut self, parents: &'static [&'static str]) -> Self {
         self.parents = parents;
         self
     }
 
-    /// Only where the node has this field.
-    pub(crate) const fn having(mut self, field: &'static str) -> Self {
+    /// Restricts the rule to nodes that have this field.
+    pub(crate) const fn with_field(mut self, field: &'static str) -> Self {
         self.required_field = Some(field);
         self
     }
 
-    /// Only where a variable would not be local.
+    /// Restricts the rule to nodes outside functions and other local scopes.
     pub(crate) const fn outside_functions(mut self) -> Self {
         self.outside_functions = true;
         self
@@ -74,7 +78,7 @@ impl Rule {
         Self { node, action, parents: &[], required_field: None, outside_functions: false }
     }
 
-    pub(crate) fn holds(&self, visit: &Visit) -> bool {
+    pub(crate) fn matches(&self, visit: &Visit) -> bool {
         !(self.outside_functions && visit.is_local())
             && (self.parents.is_empty() || self.parents.contains(&visit.ancestor_kind(1)))
             && self.required_field.is_none_or(|field| visit.field(field).is_some())
@@ -94,21 +98,21 @@ impl Rule {
                 }
             }
             Action::Custom(rule) => rule(visit),
-            Action::Local => visit.local(node.byte_range()),
-            Action::Leading => visit.leading(node.byte_range()),
+            Action::LocalScope => visit.mark_local(node.byte_range()),
+            Action::Preamble => visit.mark_preamble(node.byte_range()),
         }
     }
 }
 
-/// A grammar with its rules, by the number of the node kind.
-pub(crate) struct Dispatch {
+/// A grammar together with its rules, indexed by node kind id.
+pub(crate) struct RuleTable {
     pub(crate) grammar: tree_sitter::Language,
-    pub(crate) uses: UseDispatch,
+    pub(crate) uses: UseRuleTable,
     by_kind: Vec<Vec<Rule>>,
     for_errors: Vec<Rule>,
 }
 
-impl Dispatch {
+impl RuleTable {
     pub(crate) fn new(
         grammar: tree_sitter::Language,
         rules: &[&[Rule]],
@@ -116,21 +120,21 @@ impl Dispatch {
     ) -> Self {
         let rules_for = |kind: &str| -> Vec<Rule> {
             let all_rules = rules.iter().copied().flatten();
-            let mut found: Vec<Rule> =
+            let mut matching: Vec<Rule> =
                 all_rules.filter(|rule| rule.node == kind).copied().collect();
             if kind.ends_with("comment") {
-                found.push(Rule::leading("comment"));
+                matching.push(Rule::preamble("comment"));
             }
-            found
+            matching
         };
-        // An alias gives one kind several numbers, so each number is looked up by its name.
+        // A grammar alias gives one node kind several ids, so rules are matched to each id by name.
         let by_kind = (0..grammar.node_kind_count() as u16)
             .map(|id| match grammar.node_kind_for_id(id) {
                 Some(kind) if grammar.node_kind_is_named(id) => rules_for(kind),
                 _ => Vec::new(),
             })
             .collect();
-        let uses = UseDispatch::new(&grammar, uses);
+        let uses = UseRuleTable::new(&grammar, uses);
         Self { by_kind, for_errors: rules_for("ERROR"), uses, grammar }
     }
 
@@ -138,18 +142,19 @@ impl Dispatch {
         !self.for_errors.is_empty()
     }
 
+    /// Returns the rules for a node kind. The id of `ERROR` lies beyond the end of the table.
     pub(crate) fn rules(&self, kind_id: u16) -> &[Rule] {
         self.by_kind.get(usize::from(kind_id)).unwrap_or(&self.for_errors)
     }
 
-    /// Those of these node kinds and fields that no tree of the grammar can have.
+    /// Returns the given node kinds and fields that cannot occur in a tree of this grammar.
     #[cfg(test)]
     pub(crate) fn unknown_names<'a>(
         &self,
         mut kinds: Vec<&'a str>,
         mut fields: Vec<&'a str>,
     ) -> Vec<&'a str> {
-        // A supertype has a number, but no node in a tree carries it.
+        // A tree-sitter supertype has an id, but no node in a tree has that id.
         kinds.retain(|kind| {
             let id = self.grammar.id_for_node_kind(kind, true);
             id == 0 || !self.grammar.node_kind_is_visible(id)
@@ -167,8 +172,8 @@ mod tests {
     fn every_rule_names_kinds_and_fields_of_its_grammar() {
         let mut unknown = Vec::new();
         for language in crate::all() {
-            let Some(dispatch) = language.dispatch() else { continue };
-            tree_sitter::Parser::new().set_language(&dispatch.grammar).unwrap();
+            let Some(rule_table) = language.rule_table() else { continue };
+            tree_sitter::Parser::new().set_language(&rule_table.grammar).unwrap();
             for rule in language.rules.iter().copied().flatten() {
                 let mut kinds = [&[rule.node], rule.parents].concat();
                 let mut fields = Vec::from_iter(rule.required_field);
@@ -178,7 +183,7 @@ mod tests {
                     _ => {}
                 }
                 kinds.retain(|kind| *kind != "ERROR");
-                let names = dispatch.unknown_names(kinds, fields);
+                let names = rule_table.unknown_names(kinds, fields);
                 unknown.extend(names.iter().map(|name| format!("{language:?}: {name}")));
             }
         }

@@ -1,40 +1,42 @@
-//! What encloses the node that the walk has reached.
+//! Tracks the definitions and local scopes that enclose the current node during the walk.
 //!
-//! Scopes are ranges of bytes, not nodes, because a definition may cover more or less than the node
-//! whose rule recorded it.
+//! Scopes are byte ranges rather than nodes, because a definition may span more or less than the
+//! node whose rule recorded it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use crate::Kind;
-use crate::findings::Entry;
+use crate::raw_definition::RawDefinition;
 
 #[derive(Default)]
 pub(crate) struct Scopes {
-    /// Recorded, but not yet reached by the walk.
-    ahead: BinaryHeap<Reverse<Scope>>,
-    open: Vec<Open>,
+    /// The scopes that have been recorded but that the walk has not reached yet.
+    pending: BinaryHeap<Reverse<PendingScope>>,
+    /// The scopes around the current position, outermost first.
+    open: Vec<OpenScope>,
 }
 
-/// The order of the fields is the order in which scopes open.
+/// A scope that has not opened yet. The derived ordering is the order in which scopes open.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Scope {
+struct PendingScope {
     start: usize,
     end: Reverse<usize>,
-    /// `None` takes after the scope around it.
+    /// Whether variables in the scope are local. `None` inherits the value of the enclosing scope.
     is_local: Option<bool>,
     definition: Option<usize>,
 }
 
-struct Open {
+struct OpenScope {
     end: usize,
     is_local: bool,
     definition: Option<usize>,
 }
 
 impl Scopes {
-    pub(crate) fn add(&mut self, index: usize, entry: &Entry) {
+    /// Adds the scope of the definition `entry`, which was recorded at `index`.
+    pub(crate) fn add(&mut self, index: usize, entry: &RawDefinition) {
         if !entry.encloses {
             return;
         }
@@ -58,15 +60,17 @@ impl Scopes {
     }
 
     fn push(&mut self, bytes: Range<usize>, is_local: Option<bool>, definition: Option<usize>) {
-        let scope = Scope { start: bytes.start, end: Reverse(bytes.end), is_local, definition };
-        self.ahead.push(Reverse(scope));
+        let scope =
+            PendingScope { start: bytes.start, end: Reverse(bytes.end), is_local, definition };
+        self.pending.push(Reverse(scope));
     }
 
+    /// Opens and closes scopes to move the current position forward to `byte`.
     pub(crate) fn advance_to(&mut self, byte: usize) {
-        while self.ahead.peek().is_some_and(|Reverse(scope)| scope.start <= byte) {
-            let Some(Reverse(scope)) = self.ahead.pop() else { break };
+        while self.pending.peek().is_some_and(|Reverse(scope)| scope.start <= byte) {
+            let Some(Reverse(scope)) = self.pending.pop() else { break };
             self.close_before(scope.start);
-            self.open.push(Open {
+            self.open.push(OpenScope {
                 end: scope.end.0,
                 is_local: scope.is_local.unwrap_or(self.is_local()),
                 definition: scope.definition.or(self.definition()),
@@ -83,7 +87,7 @@ impl Scopes {
         self.open.last().is_some_and(|scope| scope.is_local)
     }
 
-    /// The index of the innermost open definition.
+    /// Returns the index of the innermost open definition.
     pub(crate) fn definition(&self) -> Option<usize> {
         self.open.last()?.definition
     }

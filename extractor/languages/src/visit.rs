@@ -1,26 +1,28 @@
-//! What a rule can see and do at one node. Offsets are bytes of [`Visit::source`].
+//! Defines [`Visit`], through which a rule inspects a node and records definitions.
+//!
+//! The methods that record uses are in `uses/record.rs`.
 
 use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::findings::{Entry, Findings, Owner, Role};
 use crate::language::Region;
+use crate::raw_definition::{ContainerSource, DefinitionRole, MAX_NAME_BYTES, RawDefinition};
+use crate::raw_outline::RawOutline;
 use crate::scopes::Scopes;
 use crate::{Kind, Language};
 
-/// Anything longer is a misparsed expression. The bound also keeps nested names from adding up to
-/// the square of the file's size.
-pub(crate) const MAX_NAME_BYTES: usize = 256;
-
+/// The context that a rule receives: the current node, its ancestors, and everything recorded so
+/// far. All offsets are byte offsets into [`Visit::source`].
 pub(crate) struct Visit<'a> {
     pub(crate) source: &'a str,
     pub(crate) node: Node<'a>,
     pub(crate) ancestors: Vec<Node<'a>>,
     pub(crate) scopes: Scopes,
-    pub(crate) findings: Findings,
-    /// What starts before these bytes is passed over by the rules for definitions, and for uses.
+    pub(crate) findings: RawOutline,
+    /// Definition rules skip the nodes that start before this offset.
     pub(crate) definitions_from: usize,
+    /// Use rules skip the nodes that start before this offset.
     pub(crate) uses_from: usize,
 }
 
@@ -29,7 +31,7 @@ impl<'a> Visit<'a> {
         self.node
     }
 
-    /// The first child in one of the node's fields.
+    /// Returns the current node's first child in `field`.
     pub(crate) fn field(&self, field: &str) -> Option<Node<'a>> {
         self.node.child_by_field_name(field)
     }
@@ -46,113 +48,119 @@ impl<'a> Visit<'a> {
         self.ancestor(1)
     }
 
-    /// The parent at 1, the grandparent at 2, and so on, in constant time.
+    /// Returns an ancestor in constant time. Level 1 is the parent and level 2 is the grandparent.
     pub(crate) fn ancestor(&self, levels: usize) -> Option<Node<'a>> {
         self.ancestors.get(self.ancestors.len().checked_sub(levels)?).copied()
     }
 
-    /// The kind of [`Self::ancestor`], or nothing above the root.
+    /// Returns the kind of an [ancestor](Self::ancestor), or an empty string above the root.
     pub(crate) fn ancestor_kind(&self, levels: usize) -> &'a str {
         self.ancestor(levels).map_or("", |ancestor| ancestor.kind())
     }
 
-    /// Whether the node is in a function or a [local](Self::local) range, with no type in between.
+    /// Returns whether the node is inside a function or a [local scope](Self::mark_local), with no
+    /// type definition in between.
     pub(crate) fn is_local(&self) -> bool {
         self.scopes.is_local()
     }
 
-    /// The kind of the innermost definition around the node.
+    /// Returns the kind of the innermost definition around the node.
     pub(crate) fn enclosing_kind(&self) -> Option<Kind> {
         self.findings.entries.get(self.scopes.definition()?)?.kind()
     }
 
-    /// The name of the innermost definition around the node.
+    /// Returns the name of the innermost definition around the node.
     pub(crate) fn enclosing_name(&self) -> Option<&str> {
         Some(&self.findings.entries.get(self.scopes.definition()?)?.name)
     }
 
-    /// Records that the node defines the text of `name`. What starts inside the node is contained
-    /// in the definition, unless the result is told otherwise.
-    pub(crate) fn define(&mut self, name: Node, kind: Kind) -> Definition<'_> {
-        self.define_as(self.text(name), name.start_byte(), kind)
+    /// Records that the current node defines the text of `name`. By default, the definition spans
+    /// the node and contains every definition that starts inside it.
+    pub(crate) fn define(&mut self, name: Node, kind: Kind) -> DefinitionBuilder<'_> {
+        self.define_at(self.text(name), name.start_byte(), kind)
     }
 
-    /// Like [`Self::define`], for a name that is not exactly a node's text and is cited `at`.
-    pub(crate) fn define_as(&mut self, name: &str, at: usize, kind: Kind) -> Definition<'_> {
-        self.record(name, at, Role::Symbol(kind))
+    /// Records a definition whose name is not exactly the text of a node. The offset `at` decides
+    /// the line that is reported for the name.
+    pub(crate) fn define_at(&mut self, name: &str, at: usize, kind: Kind) -> DefinitionBuilder<'_> {
+        self.record(name, at, DefinitionRole::Symbol(kind))
     }
 
-    /// Makes `name` the container of what is in the node without defining it, as a Rust `impl` does.
-    pub(crate) fn container(&mut self, name: &str) -> Definition<'_> {
-        self.record(name, self.node.start_byte(), Role::Container)
+    /// Makes `name` the container of the definitions inside the node, without defining a symbol. A
+    /// Rust `impl` block is an example.
+    pub(crate) fn add_container(&mut self, name: &str) -> DefinitionBuilder<'_> {
+        self.record(name, self.node.start_byte(), DefinitionRole::Container)
     }
 
-    /// Makes the variables in `bytes` local.
-    pub(crate) fn local(&mut self, bytes: Range<usize>) {
+    /// Marks `bytes` as a local scope, like the body of a function.
+    pub(crate) fn mark_local(&mut self, bytes: Range<usize>) {
         self.scopes.add_local(bytes);
     }
 
-    /// Makes `bytes` part of a definition that starts directly below, as a comment is.
-    pub(crate) fn leading(&mut self, bytes: Range<usize>) {
-        self.findings.leading.push(bytes);
+    /// Marks `bytes` as preamble, which belongs to the definition that starts directly below.
+    pub(crate) fn mark_preamble(&mut self, bytes: Range<usize>) {
+        self.findings.preamble_ranges.push(bytes);
     }
 
-    /// Has `bytes` parsed again, by themselves, as `language`.
-    pub(crate) fn embed(&mut self, language: &'static Language, bytes: Range<usize>) {
+    /// Queues `bytes` to be parsed separately as `language`.
+    pub(crate) fn parse_region(&mut self, language: &'static Language, bytes: Range<usize>) {
         self.findings.regions.push(Region { language, bytes });
     }
 
-    /// Keeps the rules for definitions out of the node.
+    /// Prevents definition rules from running on the node's descendants.
     pub(crate) fn skip_children(&mut self) {
         self.definitions_from = self.node.end_byte();
     }
 
-    fn record(&mut self, name: &str, at: usize, role: Role) -> Definition<'_> {
-        // Rust's escape for a keyword is no part of the name, whichever rule found it.
+    fn record(&mut self, name: &str, at: usize, role: DefinitionRole) -> DefinitionBuilder<'_> {
+        // The `r#` prefix of a Rust raw identifier is not part of the name.
         let name = name.strip_prefix("r#").unwrap_or(name);
         if name.len() > MAX_NAME_BYTES || name.trim().is_empty() || name.contains('\n') {
-            return Definition(None);
+            return DefinitionBuilder(None);
         }
-        self.findings.entries.push(Entry {
+        self.findings.entries.push(RawDefinition {
             name: name.trim().to_owned(),
             role,
             name_at: at,
             bytes: self.node.byte_range(),
             qualifier: String::new(),
             encloses: true,
-            owner: Owner::Enclosing,
+            container_source: ContainerSource::Enclosing,
         });
-        Definition(self.findings.entries.last_mut())
+        DefinitionBuilder(self.findings.entries.last_mut())
     }
 }
 
-/// A definition just recorded, which can still be adjusted.
-pub(crate) struct Definition<'a>(Option<&'a mut Entry>);
+/// Adjusts a definition that has just been recorded. If the name was rejected as malformed, the
+/// methods do nothing.
+pub(crate) struct DefinitionBuilder<'a>(Option<&'a mut RawDefinition>);
 
-impl Definition<'_> {
-    /// Adds to its container the dotted path written with its name: `A.B` for `A::B::f`.
-    pub(crate) fn within(self, qualifier: &str) -> Self {
+impl DefinitionBuilder<'_> {
+    /// Appends a dotted qualifier to the definition's container, such as `A.B` for `A::B::f`.
+    pub(crate) fn qualified_by(self, qualifier: &str) -> Self {
         if qualifier.len() > MAX_NAME_BYTES {
             return self;
         }
         self.with(|entry| qualifier.clone_into(&mut entry.qualifier))
     }
 
-    /// Like [`Self::within`], for a path that starts at the top wherever it is written.
-    pub(crate) fn within_absolute(self, qualifier: &str) -> Self {
+    /// Uses a non-empty dotted qualifier as the whole container, regardless of the enclosing
+    /// definitions.
+    pub(crate) fn qualified_from_root(self, qualifier: &str) -> Self {
         if qualifier.is_empty() {
             return self;
         }
-        self.within(qualifier).with(|entry| entry.owner = Owner::Qualifier)
+        self.qualified_by(qualifier)
+            .with(|entry| entry.container_source = ContainerSource::Qualifier)
     }
 
-    /// It shares the container of the definition around it, as a property that a constructor's
-    /// parameter declares does.
-    pub(crate) fn promoted(self) -> Self {
-        self.with(|entry| entry.owner = Owner::Outer)
+    /// Moves the definition up to the container of the enclosing definition. For example, a
+    /// property that a constructor parameter declares belongs to the class.
+    pub(crate) fn hoisted(self) -> Self {
+        self.with(|entry| entry.container_source = ContainerSource::Outer)
     }
 
-    /// It covers `node` instead of the node being visited.
+    /// Makes the definition span `node` instead of the current node.
     pub(crate) fn spanning(self, node: Node) -> Self {
         self.with(|entry| entry.bytes = node.byte_range())
     }
@@ -161,17 +169,18 @@ impl Definition<'_> {
         self.with(|entry| entry.bytes.start = byte)
     }
 
-    /// It may end past its node, as `package Name;` does, and then contains what follows.
+    /// Sets the end of the definition. A definition that ends beyond its node, as `package Name;`
+    /// does, contains the definitions that follow it.
     pub(crate) fn ending_at(self, byte: usize) -> Self {
         self.with(|entry| entry.bytes.end = byte)
     }
 
-    /// It contains nothing, whatever is defined inside its text.
-    pub(crate) fn leaf(self) -> Self {
+    /// Prevents the definition from containing others, even those that lie within its span.
+    pub(crate) fn without_members(self) -> Self {
         self.with(|entry| entry.encloses = false)
     }
 
-    fn with(mut self, change: impl FnOnce(&mut Entry)) -> Self {
+    fn with(mut self, change: impl FnOnce(&mut RawDefinition)) -> Self {
         if let Some(entry) = &mut self.0 {
             change(entry);
         }

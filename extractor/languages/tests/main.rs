@@ -1,7 +1,8 @@
-//! Every file in `fixtures/` against its snapshot, and what must hold for any input.
+//! Compares the outline of every file in `fixtures/` with its snapshot, and checks the invariants
+//! that must hold for any input.
 //!
-//! A fixture's name, up to the first dot or dash, is the language that it must be detected as.
-//! `INSTA_UPDATE=always cargo test -p xerj-languages` writes the snapshots.
+//! The start of a fixture's name, up to the first dot or dash, is the language that must be
+//! detected. Run `INSTA_UPDATE=always cargo test -p xerj-languages` to write the snapshots.
 #![cfg(test)]
 
 mod uses;
@@ -16,7 +17,7 @@ use xerj_languages::{Language, Limits, Outline, Reader, Shortfall, Symbol, all, 
 
 const LIMITS: Limits = Limits { max_symbols: 5000, time: Duration::from_secs(120) };
 
-/// Each fixture's file name, language and text.
+/// Returns the file name, language and text of each fixture.
 fn fixtures() -> Vec<(String, &'static Language, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures");
     let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
@@ -39,14 +40,15 @@ fn names(outline: &Outline) -> Vec<&str> {
     outline.symbols.iter().map(|symbol| symbol.name.as_str()).collect()
 }
 
-/// One line a symbol, indented under its parent.
+/// Renders one line per symbol, indented under its parent.
 fn render(outline: &Outline) -> String {
     let mut depths: Vec<usize> = Vec::new();
     let mut rendered = String::new();
     for Symbol { name, kind, line, start_line, end_line, container, parent } in &outline.symbols {
         let depth = parent.map_or(0, |parent| depths[parent as usize] + 1);
         depths.push(depth);
-        let (indent, kind) = ("  ".repeat(depth), kind.as_str());
+        let indent = "  ".repeat(depth);
+        let kind = kind.as_str();
         let within = if container.is_empty() { String::new() } else { format!(" in {container}") };
         writeln!(rendered, "{indent}{kind} {name}{within} @{line} ({start_line}-{end_line})")
             .unwrap();
@@ -86,20 +88,20 @@ fn too_many_symbols_keeps_the_first() {
 fn a_reader_works_again_after_a_timeout() {
     let python = detect("a.py", "").unwrap();
     let mut reader = Reader::new();
-    let hurried = Limits { time: Duration::from_millis(5), ..LIMITS };
-    let long = reader.read(python, &"def f(): pass\n".repeat(200_000), hurried);
+    let short_timeout = Limits { time: Duration::from_millis(5), ..LIMITS };
+    let long = reader.read(python, &"def f(): pass\n".repeat(200_000), short_timeout);
     assert_eq!(long.shortfall, Some(Shortfall::TimedOut));
     assert_eq!(names(&reader.read(python, "def g(): pass\n", LIMITS)), ["g"]);
 }
 
 #[test]
-fn a_syntax_error_loses_only_itself() {
+fn a_syntax_error_keeps_the_surrounding_definitions() {
     let outline = read("a.rs", "fn before() {}\nfn broken() { let = ; }\nfn after() {}\n", LIMITS);
     assert_eq!((names(&outline), outline.shortfall), (vec!["before", "broken", "after"], None));
 }
 
 #[test]
-fn text_that_stays_unread_is_a_shortfall() {
+fn unparsable_text_makes_the_outline_incomplete() {
     let garbage = "a ) ] $ ? } ! ) ?? $ ]\n".repeat(2_000);
     assert_eq!(read("a.py", &garbage, LIMITS).shortfall, Some(Shortfall::Unparsed));
     let part = read("a.py", &format!("def ok(): pass\n{garbage}"), LIMITS);
@@ -123,7 +125,7 @@ fn deep_expressions_and_blocks_are_read() {
 }
 
 #[test]
-fn a_header_goes_by_its_content() {
+fn the_language_of_a_header_is_detected_from_its_content() {
     for (text, expected) in [
         ("/*\nclass of devices that we know about\n*/\nstruct class *find(void);\n", "c"),
         ("/*\nclass of things\n@class Thing\n*/\nint f(void);\n", "c"),
@@ -137,7 +139,7 @@ fn a_header_goes_by_its_content() {
     }
 }
 
-/// Files are read while someone is editing them, so no rule may count on a well-formed tree.
+/// Files are read while someone is editing them, so no rule may assume a well-formed tree.
 #[test]
 fn damaged_fixtures_give_consistent_outlines() {
     let mut reader = Reader::new();

@@ -1,4 +1,5 @@
-//! The uses in every fixture that is named `LANGUAGE-uses`, against a snapshot of their own.
+//! Compares the uses in each fixture named `LANGUAGE-uses` with a separate snapshot, and checks
+//! that uses can be packed and unpacked.
 
 use xerj_languages::Reader;
 use xerj_proto::uses::Uses;
@@ -8,7 +9,8 @@ use crate::{LIMITS, fixtures};
 #[test]
 fn uses_match_their_snapshots() {
     let mut reader = Reader::new();
-    for (name, language, text) in fixtures().into_iter().filter(|it| it.0.contains("-uses")) {
+    let use_fixtures = fixtures().into_iter().filter(|(name, ..)| name.contains("-uses"));
+    for (name, language, text) in use_fixtures {
         let uses = reader.read(language, &text, LIMITS).uses;
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(format!("{name}.uses"), uses.to_string());
@@ -17,7 +19,7 @@ fn uses_match_their_snapshots() {
 }
 
 #[test]
-fn uses_survive_packing_and_damage_is_noticed() {
+fn uses_survive_packing_and_truncation_is_detected() {
     let mut reader = Reader::new();
     for (name, language, text) in fixtures() {
         let uses = reader.read(language, &text, LIMITS).uses;

@@ -1,11 +1,11 @@
-//! Bash, and the shells that are close enough for its grammar.
+//! Finds definitions in Bash, and in the shells that are similar enough for its grammar.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -31,18 +31,20 @@ const RULES: &[Rule] = &[
     Rule::custom("declaration_command", declaration).outside_functions(),
     Rule::custom("variable_assignment", assignment).outside_functions(),
     Rule::custom("command", alias),
-    Rule::custom("program", recover),
-    Rule::custom("ERROR", recover),
-    Rule::local("c_style_for_statement"),
-    Rule::local("command_substitution"),
-    Rule::local("do_group"),
-    Rule::local("subshell"),
+    Rule::custom("program", recover_from_error),
+    Rule::custom("ERROR", recover_from_error),
+    Rule::local_scope("c_style_for_statement"),
+    Rule::local_scope("command_substitution"),
+    Rule::local_scope("do_group"),
+    Rule::local_scope("subshell"),
 ];
 
+/// Handles `declare`, `typeset`, `export` and `readonly`. The options `-f` and `-p` refer to
+/// existing names, so they define nothing.
 fn declaration(visit: &mut Visit) {
     let command = visit.node();
     let has_option = |letter: char| {
-        let mut words = command.parts().map(|part| visit.text(part));
+        let mut words = command.child_nodes().map(|child| visit.text(child));
         words.any(|word| word.starts_with('-') && word.contains(letter))
     };
     let keyword = command.child(0).map_or("", |keyword| keyword.kind());
@@ -51,22 +53,23 @@ fn declaration(visit: &mut Visit) {
     }
     let kind =
         if keyword == "readonly" || has_option('r') { Kind::Constant } else { Kind::Variable };
-    for part in command.parts() {
+    for child in command.child_nodes() {
         // Without a value, `export` and `readonly` only mark a variable that is set elsewhere.
         let is_declared =
-            part.kind() == "variable_name" && matches!(keyword, "declare" | "typeset");
-        if let Some(name) = if is_declared { Some(part) } else { assigned_name(part) } {
-            visit.define(name, kind).leaf();
+            child.kind() == "variable_name" && matches!(keyword, "declare" | "typeset");
+        let name = if is_declared { Some(child) } else { assigned_name(child) };
+        if let Some(name) = name {
+            visit.define(name, kind).without_members();
         }
     }
 }
 
 fn assignment(visit: &mut Visit) {
-    // In front of a command, it sets only that command's environment.
+    // An assignment in front of a command only sets that command's environment.
     if !matches!(visit.ancestor_kind(1), "command" | "declaration_command")
         && let Some(name) = assigned_name(visit.node())
     {
-        visit.define(name, Kind::Variable).leaf();
+        visit.define(name, Kind::Variable).without_members();
     }
 }
 
@@ -83,47 +86,47 @@ fn alias(visit: &mut Visit) {
         if let Some((name, _)) = visit.text(argument).split_once('=')
             && !name.contains(['$', '"', '\''])
         {
-            visit.define_as(name, argument.start_byte(), Kind::Alias);
+            visit.define_at(name, argument.start_byte(), Kind::Alias);
         }
     }
 }
 
-/// One construct that the grammar does not know can spoil the rest of the file. The functions that
-/// start at the margin are parsed again one by one, and the one that still fails is read from its
-/// first line.
-fn recover(visit: &mut Visit) {
+/// Recovers from a syntax error, which can otherwise corrupt the rest of the tree. Each unindented
+/// function is parsed again separately. If a function still fails to parse, its name is taken from
+/// its first line.
+fn recover_from_error(visit: &mut Visit) {
     let node = visit.node();
-    let is_spoilt = |part: Node| part.has_error() && part.kind() != "function_definition";
-    if visit.parent().is_some() || !(node.is_error() || node.all_children().any(is_spoilt)) {
+    let is_broken = |child: Node| child.has_error() && child.kind() != "function_definition";
+    if visit.parent().is_some() || !(node.is_error() || node.all_children().any(is_broken)) {
         return;
     }
-    let mut cuts = vec![node.start_byte()];
+    let mut boundaries = vec![node.start_byte()];
     let mut at = node.start_byte();
     let mut is_in_function = false;
     for line in visit.text(node).split_inclusive('\n') {
         if !is_in_function && opened_function(line).is_some() {
-            cuts.push(at);
+            boundaries.push(at);
             is_in_function = true;
         }
         at += line.len();
         if is_in_function && line.trim_end() == "}" {
-            cuts.push(at);
+            boundaries.push(at);
             is_in_function = false;
         }
     }
-    cuts.push(node.end_byte());
-    cuts.dedup();
-    if cuts.len() > 2 {
+    boundaries.push(node.end_byte());
+    boundaries.dedup();
+    if boundaries.len() > 2 {
         visit.skip_children();
-        cuts.windows(2).for_each(|piece| visit.embed(&LANGUAGE, piece[0]..piece[1]));
+        boundaries.windows(2).for_each(|piece| visit.parse_region(&LANGUAGE, piece[0]..piece[1]));
     } else if let Some(name) = visit.text(node).lines().next().and_then(opened_function)
         && node.child(0).is_none_or(|first| first.kind() != "function_definition")
     {
-        visit.define_as(name, node.start_byte(), Kind::Function);
+        visit.define_at(name, node.start_byte(), Kind::Function);
     }
 }
 
-/// The name in a line such as `name() {` or `function name`, which leaves its body open.
+/// Returns the function's name if `line` opens a function, as `name() {` and `function name` do.
 fn opened_function(line: &str) -> Option<&str> {
     let header = line.trim_end().trim_end_matches('{').trim_end();
     let name = match header.strip_prefix("function ") {

@@ -1,11 +1,11 @@
-//! CMake.
+//! Finds definitions in CMake.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -16,16 +16,17 @@ pub(super) static LANGUAGE: Language =
         .file_names(&["CMakeLists.txt"]);
 
 const RULES: &[Rule] = &[
-    Rule::custom("function_def", |visit| block(visit, Kind::Function)),
-    Rule::custom("macro_def", |visit| block(visit, Kind::Macro)),
+    Rule::custom("function_def", |visit| function_or_macro(visit, Kind::Function)),
+    Rule::custom("macro_def", |visit| function_or_macro(visit, Kind::Macro)),
     Rule::custom("normal_command", command),
-    Rule::local("block_def"),
-    Rule::local("foreach_loop"),
-    Rule::local("while_loop"),
+    Rule::local_scope("block_def"),
+    Rule::local_scope("foreach_loop"),
+    Rule::local_scope("while_loop"),
 ];
 
-fn block(visit: &mut Visit, kind: Kind) {
-    if let Some(opening) = visit.node().parts().next() {
+/// Defines a function or a macro, whose name is the first argument of its opening command.
+fn function_or_macro(visit: &mut Visit, kind: Kind) {
+    if let Some(opening) = visit.node().child_nodes().next() {
         define_first_argument(visit, opening, kind);
     }
 }
@@ -47,7 +48,7 @@ fn command(visit: &mut Visit) {
 fn define_first_argument(visit: &mut Visit, command: Node, kind: Kind) {
     let Some(argument) = arguments(command).next() else { return };
     let name = visit.text(argument).trim_matches('"');
-    // `${prefix}_tool` is not known until CMake runs, and `ENV{PATH}` is not the project's.
+    // `${prefix}_tool` is unknown until CMake runs, and `ENV{PATH}` does not belong to the project.
     if !name.contains(['$', '{']) {
         visit.define_text(name, kind);
     }
@@ -55,5 +56,5 @@ fn define_first_argument(visit: &mut Visit, command: Node, kind: Kind) {
 
 fn arguments(command: Node) -> impl Iterator<Item = Node> {
     let list = command.child_of_kind("argument_list");
-    list.into_iter().flat_map(Syntax::parts).filter(|part| part.kind() == "argument")
+    list.into_iter().flat_map(NodeExt::child_nodes).filter(|child| child.kind() == "argument")
 }

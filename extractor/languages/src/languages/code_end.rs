@@ -1,17 +1,18 @@
-//! Where a definition ends, if that is not where its node does.
+//! Finds the end of a definition when it differs from the end of its node.
 
 use tree_sitter::Node;
 
-use crate::syntax::Syntax;
+use crate::node_ext::NodeExt;
 use crate::visit::Visit;
 
-/// Without a bound, definitions nested at each other's ends would take quadratic time.
+/// The maximum depth of the search. Without a limit, definitions that are nested at each other's
+/// ends would take quadratic time.
 const MAX_DEPTH: usize = 48;
 
-/// The end of the last token in `node` that is neither a comment nor a line break.
+/// Returns the end of the last token in `node` that is neither a comment nor a line break.
 ///
-/// A grammar without closing tokens sees that a block is over only at the next line of code, so
-/// the comments above the next definition end up inside the previous one.
+/// In a language without closing tokens, the parser only sees that a block has ended at the next
+/// line of code. The comments above the next definition therefore end up inside the previous node.
 pub(super) fn code_end(mut node: Node) -> usize {
     for _ in 0..MAX_DEPTH {
         let is_code = |child: &Node| {
@@ -25,7 +26,8 @@ pub(super) fn code_end(mut node: Node) -> usize {
     node.end_byte()
 }
 
-/// The end of the heredoc that `marker` opens. Its body is outside the statement's node.
+/// Returns the end of the heredoc that `marker` opens. The body of a heredoc lies outside the
+/// statement's node.
 pub(super) fn end_of_heredoc(visit: &Visit, marker: Node) -> Option<usize> {
     let terminator = visit.text(marker).trim_matches(['<', '~', '-', '"', '\'', '`', ' ']);
     let mut end = marker.end_byte();

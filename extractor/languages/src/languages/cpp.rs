@@ -1,11 +1,9 @@
-//! C++.
+//! Finds definitions in C++, in addition to those that the rules for C find.
 
-use super::c::{
-    Dialect, start_with_templates, tagged_type, without_macros, {self},
-};
+use super::c::{self, Dialect, start_with_templates, tagged_type, without_macros};
 use super::objc;
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -16,22 +14,23 @@ pub(super) static LANGUAGE: Language =
             "c++", "cc", "cpp", "cppm", "cu", "cuh", "cxx", "h++", "hh", "hpp", "hxx", "inl",
             "ino", "ipp", "ixx", "tcc", "tpp",
         ])
-        .shared_extensions(&["C", "h"], |text| looks_like(text) && !objc::looks_like(text))
-        .prepare(|text| without_macros(text, Dialect::Cpp));
+        .shared_extensions(&["C", "h"], |text| looks_like_cpp(text) && !objc::looks_like_objc(text))
+        .preprocessor(|text| without_macros(text, Dialect::Cpp));
 
 const RULES: &[Rule] = &[
     Rule::custom("class_specifier", |visit| tagged_type(visit, Kind::Class)),
     Rule::custom("namespace_definition", namespace),
     Rule::field("namespace_alias_definition", "name", Kind::Module),
-    Rule::custom("alias_declaration", |visit| templated(visit, Kind::Type)),
-    Rule::custom("concept_definition", |visit| templated(visit, Kind::Trait)),
+    Rule::custom("alias_declaration", |visit| define_templated(visit, Kind::Type)),
+    Rule::custom("concept_definition", |visit| define_templated(visit, Kind::Trait)),
     Rule::custom("init_declarator", local_lambda),
-    Rule::local("lambda_expression"),
+    Rule::local_scope("lambda_expression"),
 ];
 
-fn looks_like(text: &str) -> bool {
+/// Returns whether a file has a line that is typical of C++ and not of C.
+fn looks_like_cpp(text: &str) -> bool {
     c::without_comments(text).lines().map(str::trim_ascii).any(|line| {
-        let opens = |keyword| {
+        let starts_with_keyword = |keyword| {
             let rest = line.strip_prefix(keyword);
             rest.is_some_and(|rest: &str| {
                 rest.starts_with(|c: char| c.is_alphabetic() || "_{".contains(c))
@@ -41,14 +40,16 @@ fn looks_like(text: &str) -> bool {
             Some(b'#') => {
                 line.starts_with("#include <") && line.ends_with('>') && !line.contains('.')
             }
-            Some(b'c') => opens("class ") || opens("constexpr "),
-            Some(b'e') => opens("enum class "),
-            Some(b'n') => opens("namespace "),
+            Some(b'c') => starts_with_keyword("class ") || starts_with_keyword("constexpr "),
+            Some(b'e') => starts_with_keyword("enum class "),
+            Some(b'n') => starts_with_keyword("namespace "),
             Some(b'p') => matches!(line, "public:" | "protected:" | "private:"),
             Some(b's') => line.starts_with("std::"),
             Some(b't') => line.starts_with("template <") || line.starts_with("template<"),
-            Some(b'u') => opens("using ") && line.ends_with(';'),
-            Some(b'v') => opens("virtual ") && line.contains('(') && line.ends_with(';'),
+            Some(b'u') => starts_with_keyword("using ") && line.ends_with(';'),
+            Some(b'v') => {
+                starts_with_keyword("virtual ") && line.contains('(') && line.ends_with(';')
+            }
             _ => false,
         }
     })
@@ -56,13 +57,14 @@ fn looks_like(text: &str) -> bool {
 
 fn namespace(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
-    let (outer, name) = visit.text(path).rsplit_once("::").unwrap_or(("", visit.text(path)));
+    let (qualifier, name) = visit.text(path).rsplit_once("::").unwrap_or(("", visit.text(path)));
     visit
-        .define_as(name, path.end_byte() - name.len(), Kind::Module)
-        .within(&outer.replace("::", "."));
+        .define_at(name, path.end_byte() - name.len(), Kind::Module)
+        .qualified_by(&qualifier.replace("::", "."));
 }
 
-fn templated(visit: &mut Visit, kind: Kind) {
+/// Defines the node's name, starting at any `template <…>` in front of it.
+fn define_templated(visit: &mut Visit, kind: Kind) {
     let start = start_with_templates(visit);
     if let Some(name) = visit.field("name") {
         visit.define(name, kind).starting_at(start);

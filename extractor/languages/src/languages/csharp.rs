@@ -1,9 +1,9 @@
-//! C#.
+//! Finds definitions in C#.
 
 mod uses;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -35,15 +35,18 @@ const RULES: &[Rule] = &[
     Rule::field("property_declaration", "name", Kind::Property),
     Rule::custom("indexer_declaration", indexer),
     Rule::field("event_declaration", "name", Kind::Event),
-    Rule::custom("event_field_declaration", |visit| fields(visit, Kind::Event)),
+    Rule::custom("event_field_declaration", |visit| define_declarators(visit, Kind::Event)),
     Rule::custom("field_declaration", field),
     Rule::custom("parameter", record_parameter),
 ];
 
 fn namespace(visit: &mut Visit, end: usize) {
     let Some(path) = visit.field("name") else { return };
-    let (outer, name) = visit.text(path).rsplit_once('.').unwrap_or(("", visit.text(path)));
-    visit.define_as(name, path.end_byte() - name.len(), Kind::Module).within(outer).ending_at(end);
+    let (qualifier, name) = visit.text(path).rsplit_once('.').unwrap_or(("", visit.text(path)));
+    visit
+        .define_at(name, path.end_byte() - name.len(), Kind::Module)
+        .qualified_by(qualifier)
+        .ending_at(end);
 }
 
 fn record(visit: &mut Visit) {
@@ -60,25 +63,25 @@ fn record_parameter(visit: &mut Visit) {
     }
 }
 
+/// Defines a destructor or an operator, whose name is `prefix` followed by the text of `field`.
 fn special_member(visit: &mut Visit, prefix: &str, field: &str) {
     if let Some(rest) = visit.field(field) {
-        visit.define_as(
-            &format!("{prefix}{}", visit.text(rest)),
-            rest.start_byte(),
-            Kind::Function,
-        );
+        let name = format!("{prefix}{}", visit.text(rest));
+        visit.define_at(&name, rest.start_byte(), Kind::Function);
     }
 }
 
 fn field(visit: &mut Visit) {
-    let has = |keyword| visit.node().parts().any(|part| visit.text(part) == keyword);
-    let is_constant = has("const") || (has("static") && has("readonly"));
-    fields(visit, if is_constant { Kind::Constant } else { Kind::Property });
+    let has_modifier =
+        |keyword| visit.node().child_nodes().any(|child| visit.text(child) == keyword);
+    let is_constant = has_modifier("const") || (has_modifier("static") && has_modifier("readonly"));
+    define_declarators(visit, if is_constant { Kind::Constant } else { Kind::Property });
 }
 
-fn fields(visit: &mut Visit, kind: Kind) {
+fn define_declarators(visit: &mut Visit, kind: Kind) {
     let Some(declaration) = visit.node().child_of_kind("variable_declaration") else { return };
-    let declarators = declaration.parts().filter(|part| part.kind() == "variable_declarator");
+    let declarators =
+        declaration.child_nodes().filter(|child| child.kind() == "variable_declarator");
     for name in declarators.filter_map(|declarator| declarator.field("name")) {
         visit.define(name, kind);
     }

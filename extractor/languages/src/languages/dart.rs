@@ -1,11 +1,11 @@
-//! Dart.
+//! Finds definitions in Dart.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -16,7 +16,7 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["dart"]);
 
 const RULES: &[Rule] = &[
-    Rule::field("class_declaration", "name", Kind::Class).having("name"),
+    Rule::field("class_declaration", "name", Kind::Class).with_field("name"),
     Rule::child("mixin_application_class", "identifier", Kind::Class),
     Rule::field("mixin_declaration", "name", Kind::Mixin),
     Rule::field("extension_declaration", "name", Kind::Extension),
@@ -35,7 +35,7 @@ const RULES: &[Rule] = &[
     Rule::custom("top_level_variable_declaration", |visit| variables(visit, Kind::Variable)),
     Rule::custom("declaration", |visit| variables(visit, Kind::Property)),
     Rule::custom("initialized_variable_declaration", local_function),
-    Rule::leading("annotation"),
+    Rule::preamble("annotation"),
 ];
 
 fn extension_type(visit: &mut Visit) {
@@ -44,28 +44,29 @@ fn extension_type(visit: &mut Visit) {
     }
 }
 
-/// The body is beside the signature, in the declaration around both.
+/// Defines a function from its signature. The body is a sibling of the signature, so the definition
+/// spans the declaration that contains both.
 fn function(visit: &mut Visit) {
     let levels = if visit.ancestor_kind(1) == "method_signature" { 2 } else { 1 };
-    let declaration = visit.ancestor(levels).filter(|around| !around.is_error());
+    let declaration = visit.ancestor(levels).filter(|ancestor| !ancestor.is_error());
     let declaration = declaration.unwrap_or(visit.node());
-    // A named constructor has two names, its class's and its own.
+    // A named constructor has two names, of which the first is its class.
     if let Some(name) = visit.node().fields("name").pop().or_else(|| visit.field("operator")) {
         visit.define(name, Kind::Function).spanning(declaration);
     }
 }
 
-fn variables(visit: &mut Visit, plain: Kind) {
+fn variables(visit: &mut Visit, default_kind: Kind) {
     let node = visit.node();
     let is_constant = node.child_of_kind("const").is_some();
-    let lists = node.parts().filter(|part| part.kind().ends_with("_list"));
-    for variable in lists.flat_map(Syntax::parts) {
+    let lists = node.child_nodes().filter(|child| child.kind().ends_with("_list"));
+    for variable in lists.flat_map(NodeExt::child_nodes) {
         let kind = if holds_function(variable) {
             Kind::Function
         } else if is_constant {
             Kind::Constant
         } else {
-            plain
+            default_kind
         };
         let name =
             if variable.kind() == "identifier" { Some(variable) } else { variable.field("name") };

@@ -1,11 +1,14 @@
-//! Elixir, where every definition is a call. Clauses of one name and arity are one function.
+//! Finds definitions in Elixir.
+//!
+//! Every definition is syntactically a call, such as `def` or `defmodule`. Consecutive clauses with
+//! the same name and arity form one function.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -25,10 +28,10 @@ const RULES: &[Rule] = &[
     Rule::custom("ERROR", functions),
 ];
 
-/// Attributes that describe the definition below them.
+/// The module attributes that describe the definition below them.
 const ANNOTATIONS: &[&str] = &["deprecated", "doc", "impl", "spec", "tag", "typedoc"];
 
-/// Attributes that instruct the compiler or a library, and are not read as constants.
+/// The module attributes that configure the compiler or a library, and so are not constants.
 const DIRECTIVES: &[&str] = &[
     "after_compile",
     "before_compile",
@@ -49,15 +52,15 @@ const DIRECTIVES: &[&str] = &[
     "vsn",
 ];
 
-/// The name that `node` calls, and its first argument.
-fn called<'a>(visit: &Visit<'a>, node: Node<'a>) -> Option<(&'a str, Node<'a>)> {
+/// Returns the name that `node` calls, and the first argument of the call.
+fn callee_and_first_argument<'a>(visit: &Visit<'a>, node: Node<'a>) -> Option<(&'a str, Node<'a>)> {
     let target = node.field("target")?;
-    let first = node.child_of_kind("arguments")?.parts().next()?;
+    let first = node.child_of_kind("arguments")?.child_nodes().next()?;
     Some((visit.text(target.field("right").unwrap_or(target)), first))
 }
 
 fn call(visit: &mut Visit) {
-    let Some((keyword, first)) = called(visit, visit.node()) else { return };
+    let Some((keyword, first)) = callee_and_first_argument(visit, visit.node()) else { return };
     match keyword {
         "defmodule" => module(visit, first, Kind::Module),
         "defprotocol" => module(visit, first, Kind::Protocol),
@@ -65,10 +68,10 @@ fn call(visit: &mut Visit) {
         "defstruct" | "defexception" => fields(visit, first),
         "defrecord" | "defrecordp" if first.kind() == "atom" => {
             let name = visit.text(first).trim_start_matches(':');
-            visit.define_as(name, first.start_byte(), Kind::Record);
+            visit.define_at(name, first.start_byte(), Kind::Record);
         }
         "test" if first.kind() == "string" && visit.node().child_of_kind("do_block").is_some() => {
-            visit.define_as(visit.text(first).trim_matches('"'), first.start_byte(), Kind::Test);
+            visit.define_at(visit.text(first).trim_matches('"'), first.start_byte(), Kind::Test);
         }
         _ => {}
     }
@@ -79,29 +82,33 @@ fn module(visit: &mut Visit, path: Node, kind: Kind) {
         return;
     }
     let text = visit.text(path).trim_start_matches(':').trim_start_matches("__MODULE__.");
-    let (outer, name) = text.rsplit_once('.').unwrap_or(("", text));
-    visit.define_text(name, kind).within(outer);
+    let (qualifier, name) = text.rsplit_once('.').unwrap_or(("", text));
+    visit.define_text(name, kind).qualified_by(qualifier);
 }
 
-/// Its functions belong to the type that it is for, which by default is the module around it.
+/// Handles `defimpl`. Its functions belong to the type after `for:`, which defaults to the
+/// enclosing module.
 fn implementation(visit: &mut Visit) {
-    let options = visit.node().child_of_kind("arguments").and_then(|a| a.child_of_kind("keywords"));
-    let subject = options.and_then(|options| options.parts().next()?.field("value"));
+    let options = visit
+        .node()
+        .child_of_kind("arguments")
+        .and_then(|arguments| arguments.child_of_kind("keywords"));
+    let subject = options.and_then(|options| options.child_nodes().next()?.field("value"));
     if let Some(subject) = subject.filter(|subject| subject.kind() == "alias") {
-        visit.container(visit.text(subject));
+        visit.add_container(visit.text(subject));
     }
 }
 
 fn fields(visit: &mut Visit, list: Node) {
-    let items = if list.kind() == "list" { list.parts().collect() } else { vec![list] };
+    let items = if list.kind() == "list" { list.child_nodes().collect() } else { vec![list] };
     let fields = items.into_iter().flat_map(|item| match item.kind() {
-        "keywords" => item.parts().collect(),
+        "keywords" => item.child_nodes().collect(),
         "atom" => vec![item],
         _ => Vec::new(),
     });
     for field in fields {
         let name = visit.text(field.field("key").unwrap_or(field)).trim().trim_matches(':');
-        visit.define_as(name, field.start_byte(), Kind::Property).spanning(field).leaf();
+        visit.define_at(name, field.start_byte(), Kind::Property).spanning(field).without_members();
     }
 }
 
@@ -109,27 +116,30 @@ fn attribute(visit: &mut Visit) {
     if visit.field("operator").is_none_or(|operator| operator.kind() != "@") {
         return;
     }
-    let Some((name, value)) = visit.field("operand").and_then(|call| called(visit, call)) else {
+    let Some((name, value)) =
+        visit.field("operand").and_then(|call| callee_and_first_argument(visit, call))
+    else {
         return;
     };
     visit.skip_children();
     let kind = match name {
         "type" | "typep" | "opaque" => Kind::Type,
         "callback" | "macrocallback" => Kind::Function,
-        _ if ANNOTATIONS.contains(&name) => return visit.leading(visit.node().byte_range()),
+        _ if ANNOTATIONS.contains(&name) => return visit.mark_preamble(visit.node().byte_range()),
         _ if DIRECTIVES.contains(&name) || visit.is_local() => return,
         _ => {
-            visit.define_text(name, Kind::Constant).leaf();
+            visit.define_text(name, Kind::Constant).without_members();
             return;
         }
     };
-    if let Some((name, _)) = head(value) {
-        visit.define(name, kind).leaf();
+    if let Some((name, _)) = name_and_arity(value) {
+        visit.define(name, kind).without_members();
     }
 }
 
-/// The name and the arity in `f(x) when guard`, `f(x) :: type` or `a + b`.
-fn head(mut node: Node) -> Option<(Node, usize)> {
+/// Returns the name and the arity in a function head, such as `f(x) when guard`, `f(x) :: type` or
+/// `a + b`.
+fn name_and_arity(mut node: Node) -> Option<(Node, usize)> {
     loop {
         match node.kind() {
             "identifier" => return Some((node, 0)),
@@ -142,7 +152,8 @@ fn head(mut node: Node) -> Option<(Node, usize)> {
             },
             "call" => {
                 let name = node.field("target").filter(|name| name.kind() == "identifier")?;
-                let arity = node.child_of_kind("arguments").map_or(0, |list| list.parts().count());
+                let arity =
+                    node.child_of_kind("arguments").map_or(0, |list| list.child_nodes().count());
                 return Some((name, arity));
             }
             _ => return None,
@@ -150,6 +161,7 @@ fn head(mut node: Node) -> Option<(Node, usize)> {
     }
 }
 
+/// A function or a macro, which may consist of several clauses.
 struct Function<'a> {
     name: Node<'a>,
     arity: usize,
@@ -158,17 +170,19 @@ struct Function<'a> {
     end: usize,
 }
 
+/// Defines the functions in a block, and merges the consecutive clauses of each.
 fn functions(visit: &mut Visit) {
     let mut functions: Vec<Function> = Vec::new();
-    for clause in visit.node().parts() {
-        let Some((keyword, first)) = called(visit, clause) else { continue };
+    for clause in visit.node().child_nodes() {
+        let Some((keyword, first)) = callee_and_first_argument(visit, clause) else { continue };
         let kind = match keyword {
             "def" | "defp" | "defdelegate" | "defn" | "defnp" => Kind::Function,
             "defmacro" | "defmacrop" | "defguard" | "defguardp" => Kind::Macro,
             _ => continue,
         };
-        let Some((name, arity)) = head(first) else { continue };
-        let (text, end) = (visit.text(name), clause.end_byte());
+        let Some((name, arity)) = name_and_arity(first) else { continue };
+        let text = visit.text(name);
+        let end = clause.end_byte();
         match functions.last_mut() {
             _ if text == "unquote" => {}
             Some(last) if visit.text(last.name) == text && last.arity == arity => last.end = end,

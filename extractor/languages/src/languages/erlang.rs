@@ -1,11 +1,11 @@
-//! Erlang. Clauses joined by semicolons are one function.
+//! Finds definitions in Erlang. Clauses that are joined by semicolons form one function.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -19,15 +19,15 @@ const RULES: &[Rule] = &[
     Rule::custom("source_file", functions),
     Rule::custom("ERROR", functions),
     Rule::custom("module_attribute", module),
-    Rule::custom("pp_define", |visit| named(visit, &["lhs", "name"], Kind::Macro)),
-    Rule::custom("record_decl", |visit| named(visit, &["name"], Kind::Record)),
-    Rule::custom("record_field", |visit| named(visit, &["name"], Kind::Field))
-        .under(&["record_decl"]),
-    Rule::custom("type_alias", |visit| named(visit, &["name", "name"], Kind::Type)),
-    Rule::custom("opaque", |visit| named(visit, &["name", "name"], Kind::Type)),
-    Rule::custom("nominal", |visit| named(visit, &["name", "name"], Kind::Type)),
-    Rule::custom("callback", |visit| named(visit, &["fun"], Kind::Function)),
-    Rule::leading("spec"),
+    Rule::custom("pp_define", |visit| define_at_path(visit, &["lhs", "name"], Kind::Macro)),
+    Rule::custom("record_decl", |visit| define_at_path(visit, &["name"], Kind::Record)),
+    Rule::custom("record_field", |visit| define_at_path(visit, &["name"], Kind::Field))
+        .with_parent(&["record_decl"]),
+    Rule::custom("type_alias", |visit| define_at_path(visit, &["name", "name"], Kind::Type)),
+    Rule::custom("opaque", |visit| define_at_path(visit, &["name", "name"], Kind::Type)),
+    Rule::custom("nominal", |visit| define_at_path(visit, &["name", "name"], Kind::Type)),
+    Rule::custom("callback", |visit| define_at_path(visit, &["fun"], Kind::Function)),
+    Rule::preamble("spec"),
     Rule::custom("wild_attribute", documentation),
 ];
 
@@ -35,8 +35,8 @@ fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
     visit.text(name).trim_matches('\'')
 }
 
-/// Defines the name at the end of a path of fields.
-fn named(visit: &mut Visit, path: &[&str], kind: Kind) {
+/// Defines the name that is reached by following the fields in `path` from the current node.
+fn define_at_path(visit: &mut Visit, path: &[&str], kind: Kind) {
     if let Some(name) = path.iter().try_fold(visit.node(), |node, field| node.field(field)) {
         visit.define_text(unquoted(visit, name), kind);
     }
@@ -50,13 +50,14 @@ fn module(visit: &mut Visit) {
 
 fn documentation(visit: &mut Visit) {
     if visit.field("name").is_some_and(|name| visit.text(name) == "-doc") {
-        visit.leading(visit.node().byte_range());
+        visit.mark_preamble(visit.node().byte_range());
     }
 }
 
-/// The grammar makes each clause a form of its own.
+/// Defines the functions in a file. The grammar makes each clause a separate top-level node, so
+/// consecutive clauses are merged here.
 fn functions(visit: &mut Visit) {
-    let mut forms = visit.node().parts().filter(|form| form.kind() == "fun_decl").peekable();
+    let mut forms = visit.node().child_nodes().filter(|form| form.kind() == "fun_decl").peekable();
     while let Some(first) = forms.next() {
         let Some(name) = clause_name(first) else { continue };
         let is_same = |form: &Node| {
@@ -73,7 +74,7 @@ fn functions(visit: &mut Visit) {
     }
 }
 
-/// A clause that a macro writes has none.
+/// Returns the name of a function clause, or `None` if a macro generates the clause.
 fn clause_name(form: Node) -> Option<Node> {
     let clause = form.field("clause").filter(|clause| clause.kind() == "function_clause")?;
     clause.field("name").filter(|name| name.kind() == "atom")

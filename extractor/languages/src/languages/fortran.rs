@@ -1,11 +1,11 @@
-//! Fortran, in free and in fixed form.
+//! Finds definitions in Fortran, in both free and fixed source form.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -13,45 +13,46 @@ pub(super) static LANGUAGE: Language =
     Language::new("fortran", || tree_sitter_fortran::LANGUAGE.into(), &[RULES])
         .uses(&[uses::RULES])
         .extensions(&["f", "f03", "f08", "f18", "f77", "f90", "f95", "for", "fpp", "ftn"])
-        .prepare(as_free_form);
+        .preprocessor(as_free_form);
 
 const RULES: &[Rule] = &[
-    Rule::custom("program_statement", |visit| unit(visit, Kind::Program)),
-    Rule::custom("module_statement", |visit| unit(visit, Kind::Module)),
-    Rule::custom("submodule_statement", |visit| unit(visit, Kind::Module)),
-    Rule::custom("block_data_statement", |visit| unit(visit, Kind::Block)),
-    Rule::custom("derived_type_statement", |visit| unit(visit, Kind::Struct)),
-    Rule::custom("interface_statement", |visit| unit(visit, Kind::Interface)),
+    Rule::custom("program_statement", |visit| program_unit(visit, Kind::Program)),
+    Rule::custom("module_statement", |visit| program_unit(visit, Kind::Module)),
+    Rule::custom("submodule_statement", |visit| program_unit(visit, Kind::Module)),
+    Rule::custom("block_data_statement", |visit| program_unit(visit, Kind::Block)),
+    Rule::custom("derived_type_statement", |visit| program_unit(visit, Kind::Struct)),
+    Rule::custom("interface_statement", |visit| program_unit(visit, Kind::Interface)),
     Rule::custom("function_statement", procedure),
     Rule::custom("subroutine_statement", procedure),
     Rule::custom("module_procedure_statement", procedure),
     Rule::custom("variable_declaration", variables).outside_functions(),
     Rule::custom("enumerator_statement", |visit| declarators(visit, Kind::Variant)),
     Rule::custom("procedure_statement", |visit| declarators(visit, Kind::Function))
-        .under(&["derived_type_procedures"]),
+        .with_parent(&["derived_type_procedures"]),
     Rule::field("preproc_def", "name", Kind::Macro),
     Rule::field("preproc_function_def", "name", Kind::Macro),
 ];
 
-/// The rule is on the opening statement, which outlives a body that does not parse.
-fn unit(visit: &mut Visit, kind: Kind) {
+/// Defines a program unit, such as a module or a function. The rule matches the opening statement,
+/// because that node exists even if the body fails to parse.
+fn program_unit(visit: &mut Visit, kind: Kind) {
     let statement = visit.node();
-    let name = statement.parts().find_map(|part| match part.kind() {
-        "name" | "type_name" => Some(part),
-        "operator" => part.parts().next(),
+    let name = statement.child_nodes().find_map(|child| match child.kind() {
+        "name" | "type_name" => Some(child),
+        "operator" => child.child_nodes().next(),
         _ => None,
     });
-    let whole = visit.parent().filter(|parent| !parent.is_error()).unwrap_or(statement);
+    let span_node = visit.parent().filter(|parent| !parent.is_error()).unwrap_or(statement);
     let Some(name) = name else { return };
-    visit.define(name, kind).spanning(whole).starting_at(statement.start_byte());
+    visit.define(name, kind).spanning(span_node).starting_at(statement.start_byte());
     if kind == Kind::Program {
-        visit.local(statement.end_byte()..whole.end_byte());
+        visit.mark_local(statement.end_byte()..span_node.end_byte());
     }
 }
 
 fn procedure(visit: &mut Visit) {
     let is_declared = visit.ancestor_kind(2) == "interface";
-    unit(visit, if is_declared { Kind::Prototype } else { Kind::Function });
+    program_unit(visit, if is_declared { Kind::Prototype } else { Kind::Function });
 }
 
 fn variables(visit: &mut Visit) {
@@ -71,27 +72,31 @@ fn declarators(visit: &mut Visit, kind: Kind) {
     let declarators = visit.node().fields("declarator");
     for &declarator in &declarators {
         let mut name = declarator;
-        while let Some(inner) = name.parts().next() {
+        while let Some(inner) = name.child_nodes().next() {
             name = inner;
         }
-        // A generic binding may be an operator, whose keyword is no name.
+        // A generic binding may be an operator, and its keyword is not a name.
         if matches!(name.kind(), "identifier" | "method_name" | "operator_name") {
-            // One statement may list a page of constants.
-            let whole = if declarators.len() == 1 { visit.node() } else { declarator };
-            visit.define(name, kind).spanning(whole).leaf();
+            // One statement may list a whole page of constants, so each one spans only its own
+            // declarator.
+            let span_node = if declarators.len() == 1 { visit.node() } else { declarator };
+            visit.define(name, kind).spanning(span_node).without_members();
         }
     }
 }
 
-/// In fixed form, the columns before this one hold a label, and this one marks a continuation.
+/// The zero-based column that marks a continuation line in fixed form. The columns before it hold a
+/// statement label.
 const CONTINUATION_COLUMN: usize = 5;
+/// The columns that hold the sequence number of a punched card, which is not code.
 const CARD_SEQUENCE_COLUMNS: std::ops::Range<usize> = 72..80;
 
 fn is_fixed_comment(line: &[u8]) -> bool {
     matches!(line.first(), Some(b'C' | b'c' | b'*')) || line.trim_ascii().is_empty()
 }
 
-/// Extensions are no guide to the form, but free form always has code in the label's columns.
+/// Returns whether `text` is in fixed form. The file extension is unreliable, but a free-form file
+/// always has some code in the label columns.
 fn is_fixed_form(text: &str) -> bool {
     text.lines().map(str::as_bytes).filter(|line| !is_fixed_comment(line)).all(|line| {
         let mut label = line.iter().take(CONTINUATION_COLUMN);
@@ -100,13 +105,15 @@ fn is_fixed_form(text: &str) -> bool {
     })
 }
 
-/// The grammar knows only free form: comments get their `!`, and continued lines are joined.
+/// Converts fixed form to free form, which is all that the grammar accepts. Comment lines get a
+/// `!`, and continuation lines are joined.
 fn as_free_form(text: &str) -> Option<String> {
     if !is_fixed_form(text) {
         return None;
     }
     let mut free = text.as_bytes().to_vec();
-    let (mut start, mut previous_code_end) = (0, None);
+    let mut start = 0;
+    let mut previous_code_end = None;
     for line in text.split_inclusive('\n').map(str::as_bytes) {
         let content = line.trim_ascii_end();
         let marker = continuation_marker(content);
@@ -146,10 +153,13 @@ fn continuation_marker(line: &[u8]) -> Option<usize> {
 fn has_card_sequence(line: &[u8]) -> bool {
     line.len() == CARD_SEQUENCE_COLUMNS.end
         && line.last().is_some_and(u8::is_ascii_digit)
-        && line[CARD_SEQUENCE_COLUMNS].iter().all(|&b| b.is_ascii_alphanumeric() || b == b' ')
+        && line[CARD_SEQUENCE_COLUMNS]
+            .iter()
+            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b' ')
 }
 
-/// The length of a line without its comment, or the `&` of code that is valid in both forms.
+/// Returns the length of a line without its comment, and without the trailing `&` of code that is
+/// valid in both forms.
 fn code_length(line: &[u8]) -> usize {
     let mut quote = None;
     let end = line.iter().position(|&byte| {

@@ -1,12 +1,12 @@
-//! F#.
+//! Finds definitions in F#. Signature files (`.fsi`) have a separate grammar.
 
 mod uses;
 
 use tree_sitter::Node;
 
 use super::code_end::code_end;
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -26,81 +26,83 @@ pub(super) static SIGNATURES: Language = Language::new(
     &[RULES, SIGNATURE_RULES],
 )
 .extensions(&["fsi"])
-.prepare(members_as_values);
+.preprocessor(members_as_values);
 
 const RULES: &[Rule] = &[
     Rule::custom("namespace", module),
     Rule::custom("named_module", module),
     Rule::custom("module_defn", module),
     Rule::custom("type_name", named_type),
-    Rule::custom("exception_definition", |visit| first_name(visit, Kind::Exception)),
-    Rule::custom("union_type_case", |visit| first_name(visit, Kind::Variant)),
-    Rule::custom("enum_type_case", |visit| first_name(visit, Kind::Variant)),
-    Rule::custom("record_field", |visit| first_name(visit, Kind::Field)),
+    Rule::custom("exception_definition", |visit| define_first_name(visit, Kind::Exception)),
+    Rule::custom("union_type_case", |visit| define_first_name(visit, Kind::Variant)),
+    Rule::custom("enum_type_case", |visit| define_first_name(visit, Kind::Variant)),
+    Rule::custom("record_field", |visit| define_first_name(visit, Kind::Field)),
     Rule::custom("member_defn", member),
-    Rule::leading("attributes"),
-    Rule::leading("xml_doc"),
+    Rule::preamble("attributes"),
+    Rule::preamble("xml_doc"),
 ];
 
 const IMPLEMENTATION_RULES: &[Rule] = &[
-    Rule::custom("extern_binding", |visit| first_name(visit, Kind::Prototype)),
+    Rule::custom("extern_binding", |visit| define_first_name(visit, Kind::Prototype)),
     Rule::custom("function_or_value_defn", bindings),
-    Rule::local("ce_expression"),
-    Rule::local("for_expression"),
-    Rule::local("fun_expression"),
+    Rule::local_scope("ce_expression"),
+    Rule::local_scope("for_expression"),
+    Rule::local_scope("fun_expression"),
 ];
 
 const SIGNATURE_RULES: &[Rule] = &[Rule::custom("value_definition", declared_value)];
 
-/// The grammar of signatures has no `member Name: type`, but it has the same with `val`.
+/// Rewrites `member Name: type` as `val Name: type`, because the grammar for signature files only
+/// accepts the latter.
 fn members_as_values(text: &str) -> Option<String> {
-    let respell = |line: &str| match line.split_whitespace().next() {
+    let rewrite = |line: &str| match line.split_whitespace().next() {
         Some("member" | "static") => line.replacen("member ", "val    ", 1),
         Some("override") => line.replacen("override ", "val      ", 1),
         Some("new" | "new:") => line.replacen("new", "// ", 1),
         _ => line.to_owned(),
     };
-    Some(text.split_inclusive('\n').map(respell).collect())
+    Some(text.split_inclusive('\n').map(rewrite).collect())
 }
 
-/// Fragment shaders are called `.fs` too.
+/// Returns whether a `.fs` file is a GLSL fragment shader, which uses the same extension.
 fn is_shader(text: &str) -> bool {
     let openings = ["#version ", "precision ", "uniform ", "varying ", "void main"];
     text.lines().any(|line| openings.iter().any(|opening| line.starts_with(opening)))
 }
 
-fn bare<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
+fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
     match visit.text(name) {
         text if text.starts_with('(') => text.trim_matches(['(', ')', ' ']),
         text => text.trim_matches('`'),
     }
 }
 
-/// Defines `name` as reaching from `start` to the last code in `last`.
+/// Defines `name` with a span from the offset `start` to the last code token in `last`.
 fn define(visit: &mut Visit, name: Node, kind: Kind, start: usize, last: Node) {
-    let text = bare(visit, name);
-    let (outer, text) = match name.kind() {
+    let text = unquoted(visit, name);
+    let (qualifier, text) = match name.kind() {
         "long_identifier" => text.rsplit_once('.').unwrap_or(("", text)),
         _ => ("", text),
     };
-    let definition = visit.define_text(text, kind).within(outer);
+    let definition = visit.define_text(text, kind).qualified_by(qualifier);
     definition.starting_at(start).ending_at(code_end(last));
 }
 
-fn first_name(visit: &mut Visit, kind: Kind) {
+fn define_first_name(visit: &mut Visit, kind: Kind) {
     let node = visit.node();
-    let is_name = |part: &Node| matches!(part.kind(), "identifier" | "long_identifier");
-    if let Some(name) = node.parts().find(is_name) {
+    let is_name = |child: &Node| matches!(child.kind(), "identifier" | "long_identifier");
+    if let Some(name) = node.child_nodes().find(is_name) {
         define(visit, name, kind, node.start_byte(), node);
     }
 }
 
 fn module(visit: &mut Visit) {
-    first_name(visit, Kind::Module);
+    define_first_name(visit, Kind::Module);
 }
 
 fn named_type(visit: &mut Visit) {
-    let (Some(name), Some(body)) = (visit.field("type_name"), visit.parent()) else { return };
+    let Some(name) = visit.field("type_name") else { return };
+    let Some(body) = visit.parent() else { return };
     let kind = match body.kind() {
         "anon_type_defn" if body.child_of_kind("primary_constr_args").is_some() => Kind::Class,
         "enum_type_defn" => Kind::Enum,
@@ -108,7 +110,7 @@ fn named_type(visit: &mut Visit) {
         "record_type_defn" => Kind::Record,
         "union_type_defn" => Kind::Union,
         "type_extension" => {
-            visit.container(bare(visit, name)).spanning(body);
+            visit.add_container(unquoted(visit, name)).spanning(body);
             return;
         }
         _ => Kind::Type,
@@ -119,18 +121,18 @@ fn named_type(visit: &mut Visit) {
 
 fn member(visit: &mut Visit) {
     let node = visit.node();
-    visit.local(node.byte_range());
-    for part in node.parts() {
-        let (name, is_function) = match part.kind() {
-            "method_or_prop_defn" => (part.field("name"), part.field("args").is_some()),
+    visit.mark_local(node.byte_range());
+    for child in node.child_nodes() {
+        let (name, is_function) = match child.kind() {
+            "method_or_prop_defn" => (child.field("name"), child.field("args").is_some()),
             "member_signature" => {
-                let signature = part.child_of_kind("curried_spec");
-                let arguments = signature.and_then(|s| s.child_of_kind("arguments_spec"));
-                (part.child_of_kind("identifier"), arguments.is_some())
+                let signature = child.child_of_kind("curried_spec");
+                let arguments = signature.and_then(|spec| spec.child_of_kind("arguments_spec"));
+                (child.child_of_kind("identifier"), arguments.is_some())
             }
-            "additional_constr_defn" => (part.child_of_kind("new"), true),
-            "identifier" => (Some(part), node.child_of_kind("function_type").is_some()),
-            "property_or_ident" => (Some(part), false),
+            "additional_constr_defn" => (child.child_of_kind("new"), true),
+            "identifier" => (Some(child), node.child_of_kind("function_type").is_some()),
+            "property_or_ident" => (Some(child), false),
             _ => continue,
         };
         let Some(name) = name else { continue };
@@ -139,24 +141,26 @@ fn member(visit: &mut Visit) {
     }
 }
 
+/// Defines a `val` declaration in a signature file.
 fn declared_value(visit: &mut Visit) {
     let node = visit.node();
     let Some(head) = node.child_of_kind("value_declaration_left") else { return };
     let arguments =
-        node.child_of_kind("curried_spec").and_then(|s| s.child_of_kind("arguments_spec"));
+        node.child_of_kind("curried_spec").and_then(|spec| spec.child_of_kind("arguments_spec"));
     let kind = if arguments.is_some() { Kind::Function } else { Kind::Constant };
     for name in bound_names(head).0 {
         define(visit, name, kind, node.start_byte(), node);
     }
 }
 
-/// One node holds all of `let rec f x = ... and g y = ...`.
+/// Defines the names that a `let` binds. One node holds all of `let rec f x = ... and g y = ...`,
+/// so each head is paired with its body.
 fn bindings(visit: &mut Visit) {
     let node = visit.node();
-    let is_head = |part: &Node| part.kind().ends_with("_declaration_left");
+    let is_head = |child: &Node| child.kind().ends_with("_declaration_left");
     let is_mutable = |head: Node| head.child_of_kind("mutable").is_some();
     let mut bodies = node.fields("body").into_iter().peekable();
-    let mut heads = node.parts().filter(is_head).peekable();
+    let mut heads = node.child_nodes().filter(is_head).peekable();
     while let Some(head) = heads.next() {
         let limit = heads.peek().map_or(usize::MAX, Node::start_byte);
         let mut body = head;
@@ -179,28 +183,30 @@ fn bindings(visit: &mut Visit) {
         for name in names {
             define(visit, name, kind, head.start_byte(), body);
         }
-        visit.local(body.start_byte()..code_end(body));
+        visit.mark_local(body.start_byte()..code_end(body));
     }
 }
 
-/// The names on the left of a binding, and whether arguments follow them.
+/// Returns the names on the left side of a binding, and whether arguments follow them.
 fn bound_names(head: Node) -> (Vec<Node>, bool) {
     if head.kind() == "function_declaration_left" {
-        let is_name =
-            |part: &Node| matches!(part.kind(), "active_pattern" | "identifier" | "op_identifier");
-        return (Vec::from_iter(head.parts().find(is_name)), true);
+        let is_name = |child: &Node| {
+            matches!(child.kind(), "active_pattern" | "identifier" | "op_identifier")
+        };
+        return (Vec::from_iter(head.child_nodes().find(is_name)), true);
     }
-    let (mut names, mut takes_arguments) = (Vec::new(), false);
-    let mut patterns: Vec<Node> = head.parts().collect();
+    let mut names = Vec::new();
+    let mut takes_arguments = false;
+    let mut patterns: Vec<Node> = head.child_nodes().collect();
     while let Some(pattern) = patterns.pop() {
         match pattern.kind() {
-            // The grammar takes some functions for a pattern with arguments.
+            // The grammar parses some functions as a pattern with arguments.
             "identifier_pattern" => {
-                names.extend(pattern.parts().next());
-                takes_arguments |= pattern.parts().nth(1).is_some();
+                names.extend(pattern.child_nodes().next());
+                takes_arguments |= pattern.child_nodes().nth(1).is_some();
             }
             "paren_pattern" | "repeat_pattern" | "typed_pattern" => {
-                patterns.extend(pattern.parts())
+                patterns.extend(pattern.child_nodes())
             }
             _ => {}
         }

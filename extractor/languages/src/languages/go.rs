@@ -1,9 +1,9 @@
-//! Go.
+//! Finds definitions in Go.
 
 mod uses;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -19,24 +19,27 @@ const RULES: &[Rule] = &[
     Rule::custom("type_spec", named_type),
     Rule::field("type_alias", "name", Kind::Type),
     Rule::custom("field_declaration", field),
-    Rule::custom("const_spec", |visit| bind(visit, "name", "value", Some(Kind::Constant))),
-    Rule::custom("var_spec", |visit| bind(visit, "name", "value", Some(Kind::Variable)))
+    Rule::custom("const_spec", |visit| define_names(visit, "name", "value", Some(Kind::Constant))),
+    Rule::custom("var_spec", |visit| define_names(visit, "name", "value", Some(Kind::Variable)))
         .outside_functions(),
-    Rule::custom("var_spec", |visit| bind(visit, "name", "value", None)),
-    Rule::custom("short_var_declaration", |visit| bind(visit, "left", "right", None)),
-    Rule::local("func_literal"),
+    Rule::custom("var_spec", |visit| define_names(visit, "name", "value", None)),
+    Rule::custom("short_var_declaration", |visit| define_names(visit, "left", "right", None)),
+    Rule::local_scope("func_literal"),
 ];
 
+/// Defines a method, with its receiver type as the container.
 fn method(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
-    let receiver = visit.field("receiver").and_then(|list| list.parts().next()?.field("type"));
-    let receiver = receiver.map_or("", |it| visit.text(it)).trim_matches(['*', '(', ')', ' ']);
-    visit.define(name, Kind::Function).within(receiver.split('[').next().unwrap_or(receiver));
+    let receiver =
+        visit.field("receiver").and_then(|list| list.child_nodes().next()?.field("type"));
+    let receiver =
+        receiver.map_or("", |type_node| visit.text(type_node)).trim_matches(['*', '(', ')', ' ']);
+    visit.define(name, Kind::Function).qualified_by(receiver.split('[').next().unwrap_or(receiver));
 }
 
 fn named_type(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
-    let kind = match visit.field("type").map(|it| it.kind()) {
+    let kind = match visit.field("type").map(|type_node| type_node.kind()) {
         Some("struct_type") => Kind::Struct,
         Some("interface_type") => Kind::Interface,
         _ => Kind::Type,
@@ -44,17 +47,19 @@ fn named_type(visit: &mut Visit) {
     visit.define(name, kind);
 }
 
-/// Only a named struct's: those of a table of test cases are as good as local.
+/// Defines the fields of a named struct. The fields of an anonymous struct, such as a table of test
+/// cases, are effectively local.
 fn field(visit: &mut Visit) {
     if matches!(visit.enclosing_kind(), Some(Kind::Struct | Kind::Property)) {
-        bind(visit, "name", "value", Some(Kind::Property));
+        define_names(visit, "name", "value", Some(Kind::Property));
     }
 }
 
-/// Defines the names that get a function, and the others if they have a `kind`.
-fn bind(visit: &mut Visit, names: &str, values: &str, kind: Option<Kind>) {
+/// Defines the names in the field `names`, whose values are in the field `values`. A name that is
+/// assigned a function literal is a function. The other names are only defined if `kind` is given.
+fn define_names(visit: &mut Visit, names: &str, values: &str, kind: Option<Kind>) {
     let node = visit.node();
-    let mut values = node.field(values).into_iter().flat_map(Syntax::parts).peekable();
+    let mut values = node.field(values).into_iter().flat_map(NodeExt::child_nodes).peekable();
     if kind.is_none() && values.peek().is_none_or(|value| value.kind() != "func_literal") {
         return;
     }
@@ -62,7 +67,7 @@ fn bind(visit: &mut Visit, names: &str, values: &str, kind: Option<Kind>) {
     if let [list] = names[..]
         && list.kind() == "expression_list"
     {
-        names = list.parts().collect();
+        names = list.child_nodes().collect();
     }
     for name in names {
         let is_function = values.next().is_some_and(|value| value.kind() == "func_literal");

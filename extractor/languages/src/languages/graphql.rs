@@ -1,9 +1,9 @@
-//! GraphQL schemas and operations.
+//! Finds definitions in GraphQL schemas and operations.
 
 mod uses;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -26,7 +26,8 @@ const RULES: &[Rule] = &[
     Rule::child("enum_type_extension", "name", Kind::Extension),
     Rule::child("union_type_extension", "name", Kind::Extension),
     Rule::child("field_definition", "name", Kind::Field),
-    Rule::child("input_value_definition", "name", Kind::Field).under(&["input_fields_definition"]),
+    Rule::child("input_value_definition", "name", Kind::Field)
+        .with_parent(&["input_fields_definition"]),
     Rule::child("enum_value_definition", "enum_value", Kind::Variant),
     Rule::child("fragment_definition", "fragment_name", Kind::Fragment),
     Rule::custom("operation_definition", operation),

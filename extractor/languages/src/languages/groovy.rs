@@ -1,12 +1,12 @@
-//! Groovy, with the build scripts of Gradle and the pipelines of Jenkins.
+//! Finds definitions in Groovy, including Gradle build scripts and Jenkins pipelines.
 
 mod skeleton;
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -16,7 +16,7 @@ pub(super) static LANGUAGE: Language =
         .extensions(&["gradle", "groovy", "gsh", "gvy", "gy"])
         .file_names(&["Jenkinsfile"])
         .interpreters(&["groovy"])
-        .prepare(skeleton::of);
+        .preprocessor(skeleton::build);
 
 const PRIMITIVES: &[&str] =
     &["boolean", "byte", "char", "def", "double", "float", "int", "long", "short", "void"];
@@ -34,7 +34,7 @@ const RULES: &[Rule] = &[
     Rule::custom("method_declaration", method),
     Rule::custom("field_declaration", |visit| variables(visit, Some(Kind::Property))),
     Rule::custom("local_variable_declaration", |visit| variables(visit, Some(Kind::Variable)))
-        .under(&["source_file"]),
+        .with_parent(&["source_file"]),
     Rule::custom("local_variable_declaration", |visit| variables(visit, None)),
     Rule::custom("source_file", tasks),
     Rule::custom("block", tasks),
@@ -42,13 +42,14 @@ const RULES: &[Rule] = &[
     Rule::custom("block_comment", comment_or_nested_type),
 ];
 
-/// The skeleton has a comment in place of each nested type.
+/// Handles a block comment. Preprocessing replaces each nested type with a comment, and such a type
+/// is queued here to be parsed separately.
 fn comment_or_nested_type(visit: &mut Visit) {
     let node = visit.node();
     if visit.text(node).starts_with("/*") {
-        visit.leading(node.byte_range());
+        visit.mark_preamble(node.byte_range());
     } else {
-        visit.embed(&LANGUAGE, node.byte_range());
+        visit.parse_region(&LANGUAGE, node.byte_range());
     }
 }
 
@@ -67,28 +68,32 @@ fn method(visit: &mut Visit) {
     }
 }
 
-/// With no `plain` kind, only closures are defined.
-fn variables(visit: &mut Visit, plain: Option<Kind>) {
+/// Defines the variables in a declaration. If `default_kind` is `None`, only closures and constants
+/// are defined.
+fn variables(visit: &mut Visit, default_kind: Option<Kind>) {
     let node = visit.node();
     let first = node.child_of_kind("variable_declarator").unwrap_or(node);
-    // The modifiers are read from the text, because the skeleton may have replaced them.
+    // The modifiers are read from the source text, because preprocessing may have replaced them.
     let head = visit.source().get(node.start_byte()..first.start_byte()).unwrap_or_default();
-    let has = |modifier| head.split_whitespace().any(|word| word == modifier);
-    let is_constant = has("static") && has("final");
-    let plain = if is_constant { Some(Kind::Constant) } else { plain };
-    for variable in node.parts().filter(|part| part.kind() == "variable_declarator") {
+    let has_modifier = |modifier| head.split_whitespace().any(|word| word == modifier);
+    let is_constant = has_modifier("static") && has_modifier("final");
+    let default_kind = if is_constant { Some(Kind::Constant) } else { default_kind };
+    for variable in node.child_nodes().filter(|child| child.kind() == "variable_declarator") {
         let is_closure = variable.field("value").is_some_and(|value| value.kind() == "closure");
-        let kind = if is_closure { Some(Kind::Function) } else { plain };
-        if let (Some(name), Some(kind)) = (variable.field("name"), kind) {
+        let kind = if is_closure { Some(Kind::Function) } else { default_kind };
+        if let Some(name) = variable.field("name")
+            && let Some(kind) = kind
+        {
             visit.define(name, kind);
         }
     }
 }
 
-/// The grammar splits `task name(type: Zip) { … }` into statements that share lines, so a task is
-/// recognised by its text and lasts until a statement starts a line.
+/// Defines Gradle tasks. The grammar splits `task name(type: Zip) { … }` into several statements
+/// that share lines. A task is therefore recognised by its text, and ends before the next statement
+/// that starts a line.
 fn tasks(visit: &mut Visit) {
-    let mut statements = visit.node().parts().peekable();
+    let mut statements = visit.node().child_nodes().peekable();
     while let Some(first) = statements.next() {
         let mut last = first;
         while let Some(next) = statements.next_if(|next| shares_line(last, *next)) {

@@ -1,4 +1,5 @@
-//! Haskell. A function is one definition, from its signature to its last equation.
+//! Finds definitions in Haskell. A function is one definition that spans from its signature to its
+//! last equation.
 
 mod uses;
 
@@ -7,8 +8,8 @@ use std::collections::HashSet;
 use tree_sitter::Node;
 
 use super::code_end::code_end;
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -17,7 +18,7 @@ pub(super) static LANGUAGE: Language =
         .uses(&[uses::RULES])
         .extensions(&["hs", "hs-boot", "hsc"])
         .interpreters(&["cabal", "runghc", "runhaskell", "stack"])
-        .prepare(without_inner_tabs);
+        .preprocessor(without_inner_tabs);
 
 const RULES: &[Rule] = &[
     Rule::custom("header", module),
@@ -26,23 +27,24 @@ const RULES: &[Rule] = &[
     Rule::custom("instance_declarations", bindings),
     Rule::custom("local_binds", bindings),
     Rule::custom("ERROR", bindings).outside_functions(),
-    Rule::custom("data_type", |visit| named(visit, Kind::Type)),
-    Rule::custom("newtype", |visit| named(visit, Kind::Type)),
-    Rule::custom("type_synonym", |visit| named(visit, Kind::Type)),
-    Rule::custom("type_family", |visit| named(visit, Kind::Type)),
-    Rule::custom("data_family", |visit| named(visit, Kind::Type)),
-    Rule::custom("class", |visit| named(visit, Kind::Trait)),
+    Rule::custom("data_type", |visit| define_names(visit, Kind::Type)),
+    Rule::custom("newtype", |visit| define_names(visit, Kind::Type)),
+    Rule::custom("type_synonym", |visit| define_names(visit, Kind::Type)),
+    Rule::custom("type_family", |visit| define_names(visit, Kind::Type)),
+    Rule::custom("data_family", |visit| define_names(visit, Kind::Type)),
+    Rule::custom("class", |visit| define_names(visit, Kind::Trait)),
     Rule::custom("instance", instance),
     Rule::custom("data_constructor", constructor),
     Rule::custom("newtype_constructor", constructor),
     Rule::custom("gadt_constructor", constructor),
-    Rule::custom("field", |visit| named(visit, Kind::Field)).having("name"),
-    Rule::custom("signature", |visit| named(visit, Kind::Function)).under(&["foreign_import"]),
-    Rule::leading("haddock"),
-    Rule::leading("pragma"),
+    Rule::custom("field", |visit| define_names(visit, Kind::Field)).with_field("name"),
+    Rule::custom("signature", |visit| define_names(visit, Kind::Function))
+        .with_parent(&["foreign_import"]),
+    Rule::preamble("haddock"),
+    Rule::preamble("pragma"),
 ];
 
-/// The grammar knows tabs only as indentation.
+/// Replaces the tabs within lines by spaces, because the grammar only accepts tabs as indentation.
 fn without_inner_tabs(text: &str) -> Option<String> {
     text.contains('\t').then(|| {
         let mut spaced = String::with_capacity(text.len());
@@ -57,12 +59,12 @@ fn without_inner_tabs(text: &str) -> Option<String> {
 
 fn module(visit: &mut Visit) {
     let Some(path) = visit.field("module") else { return };
-    let (outer, name) = visit.text(path).rsplit_once('.').unwrap_or(("", visit.text(path)));
+    let (qualifier, name) = visit.text(path).rsplit_once('.').unwrap_or(("", visit.text(path)));
     let end = visit.source().len();
-    visit.define_text(name, Kind::Module).within(outer).ending_at(end);
+    visit.define_text(name, Kind::Module).qualified_by(qualifier).ending_at(end);
 }
 
-/// The names that a declaration starts with: `f`, `(+)`, `f, g`, or the operator of `a + b`.
+/// Returns the names that a declaration declares: `f`, `(+)`, `f, g`, or the operator in `a + b`.
 fn names(declaration: Node) -> Vec<Node> {
     let list = declaration.field("names").unwrap_or(declaration);
     let names = list.fields("name");
@@ -73,38 +75,39 @@ fn names(declaration: Node) -> Vec<Node> {
     Vec::from_iter(infix.unwrap_or(declaration).field("operator"))
 }
 
-fn bare<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
+fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
     visit.text(name).trim_matches(['(', ')', '`', ' '])
 }
 
-fn named(visit: &mut Visit, kind: Kind) {
+fn define_names(visit: &mut Visit, kind: Kind) {
     let end = code_end(visit.node());
     for name in names(visit.node()) {
-        visit.define_text(bare(visit, name), kind).ending_at(end);
+        visit.define_text(unquoted(visit, name), kind).ending_at(end);
     }
 }
 
-/// The fields of a record belong to its type, not to the constructor.
+/// Defines a data constructor. It has no members, because the fields of a record belong to the
+/// type.
 fn constructor(visit: &mut Visit) {
     let end = code_end(visit.node());
     for name in names(visit.field("constructor").unwrap_or(visit.node())) {
-        visit.define_text(bare(visit, name), Kind::Variant).ending_at(end).leaf();
+        visit.define_text(unquoted(visit, name), Kind::Variant).ending_at(end).without_members();
     }
 }
 
-/// The methods of an instance belong to the type that it is for.
+/// Makes the type of an `instance` declaration the container of its methods.
 fn instance(visit: &mut Visit) {
-    let mut subject = visit.field("patterns").and_then(|types| types.parts().last());
+    let mut subject = visit.field("patterns").and_then(|types| types.child_nodes().last());
     while let Some(outer) = subject.filter(|node| matches!(node.kind(), "apply" | "parens")) {
-        subject = outer.parts().next();
+        subject = outer.child_nodes().next();
     }
     let subject = subject.filter(|node| matches!(node.kind(), "name" | "qualified"));
     if let Some(name) = subject.or(visit.field("name")) {
-        visit.container(visit.text(name.field("id").unwrap_or(name)));
+        visit.add_container(visit.text(name.field("id").unwrap_or(name)));
     }
 }
 
-/// Neighbouring declarations of one name.
+/// A run of consecutive declarations of the same name.
 struct Binding<'a> {
     name: Node<'a>,
     first: Node<'a>,
@@ -112,23 +115,24 @@ struct Binding<'a> {
     is_function: bool,
 }
 
+/// Defines the functions and constants in a list of declarations.
 fn bindings(visit: &mut Visit) {
     let list = visit.node();
     let mut bindings: Vec<Binding> = Vec::new();
     let mut with_equations = HashSet::new();
-    for declaration in list.parts() {
+    for declaration in list.child_nodes() {
         let names = match declaration.kind() {
             "bind" | "function" | "signature" => names(declaration),
             "pattern_synonym" => Vec::from_iter(synonym(declaration)),
             _ => continue,
         };
         for name in names {
-            let text = bare(visit, name);
+            let text = unquoted(visit, name);
             if declaration.kind() != "signature" {
                 with_equations.insert(text);
             }
             let is_function = is_function(declaration);
-            match bindings.last_mut().filter(|last| bare(visit, last.name) == text) {
+            match bindings.last_mut().filter(|last| unquoted(visit, last.name) == text) {
                 Some(binding) => {
                     binding.last = declaration;
                     binding.is_function |= is_function;
@@ -146,12 +150,13 @@ fn bindings(visit: &mut Visit) {
     }
     let holds_methods = matches!(list.kind(), "class_declarations" | "instance_declarations");
     for Binding { name, first, last, is_function } in bindings {
-        let text = bare(visit, name);
-        // A signature away from its equations adds nothing, but in a class it is the method.
-        let is_stray = last.kind() == "signature" && with_equations.contains(text);
+        let text = unquoted(visit, name);
+        // A signature that is separated from its equations is redundant. In a class, however, the
+        // signature is what defines the method.
+        let is_detached_signature = last.kind() == "signature" && with_equations.contains(text);
         let kind = if holds_methods {
             Kind::Function
-        } else if is_stray || (list.kind() == "local_binds" && !is_function) {
+        } else if is_detached_signature || (list.kind() == "local_binds" && !is_function) {
             continue;
         } else if is_function {
             Kind::Function
@@ -163,17 +168,18 @@ fn bindings(visit: &mut Visit) {
     }
 }
 
+/// Returns the name that a pattern synonym declares.
 fn synonym(declaration: Node) -> Option<Node> {
-    let mut head = declaration.parts().next()?.field("synonym")?;
+    let mut head = declaration.child_nodes().next()?.field("synonym")?;
     while let Some(inner) =
-        ["function", "operator", "constructor"].iter().find_map(|f| head.field(f))
+        ["function", "operator", "constructor"].iter().find_map(|field| head.field(field))
     {
         head = inner;
     }
     matches!(head.kind(), "constructor" | "constructor_operator" | "prefix_id").then_some(head)
 }
 
-/// Whether it takes arguments or is an action, as far as its form shows.
+/// Returns whether the syntax shows that a declaration takes arguments or is a `do` action.
 fn is_function(declaration: Node) -> bool {
     let body = declaration.field("match").and_then(|body| body.field("expression"));
     declaration.kind() == "function"

@@ -1,11 +1,13 @@
-//! HCL, with Terraform's blocks. A block's name is its last label, and the others contain it.
+//! Finds definitions in HCL, including Terraform's blocks.
+//!
+//! A block's name is its last label, and any earlier labels form its container.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -17,11 +19,12 @@ pub(super) static LANGUAGE: Language =
 const RULES: &[Rule] = &[Rule::custom("block", block), Rule::custom("attribute", attribute)];
 
 fn block(visit: &mut Visit) {
-    let is_word = |part: &Node| matches!(part.kind(), "identifier" | "string_lit");
-    let words: Vec<Node> = visit.node().parts().filter(is_word).collect();
-    let [keyword, outer @ .., name] = words.as_slice() else { return };
+    let is_word = |child: &Node| matches!(child.kind(), "identifier" | "string_lit");
+    let words: Vec<Node> = visit.node().child_nodes().filter(is_word).collect();
+    let [keyword, qualifier @ .., name] = words.as_slice() else { return };
     let kind = match visit.text(*keyword) {
-        // Inside Terraform's blocks, a label picks a type or an argument and names nothing.
+        // In these nested Terraform blocks, the label selects a type or an argument and defines
+        // nothing.
         "backend" | "dynamic" | "provisioner" => return,
         "data" => Kind::Data,
         "function" => Kind::Function,
@@ -33,17 +36,17 @@ fn block(visit: &mut Visit) {
         _ => Kind::Block,
     };
     let unquoted = |label: &Node| visit.text(*label).trim_matches('"');
-    let outer = outer.iter().map(unquoted).collect::<Vec<_>>().join(".");
-    visit.define_as(unquoted(name), name.start_byte(), kind).within(&outer);
+    let qualifier = qualifier.iter().map(unquoted).collect::<Vec<_>>().join(".");
+    visit.define_at(unquoted(name), name.start_byte(), kind).qualified_by(&qualifier);
 }
 
 fn attribute(visit: &mut Visit) {
     visit.skip_children();
     let Some(name) = visit.node().child_of_kind("identifier") else { return };
-    let Some(holder) = visit.ancestor(2) else { return };
-    if holder.kind() == "config_file" {
+    let Some(owner) = visit.ancestor(2) else { return };
+    if owner.kind() == "config_file" {
         visit.define(name, Kind::Variable);
-    } else if holder.parts().next().is_some_and(|keyword| visit.text(keyword) == "locals") {
-        visit.define(name, Kind::Variable).within("local");
+    } else if owner.child_nodes().next().is_some_and(|keyword| visit.text(keyword) == "locals") {
+        visit.define(name, Kind::Variable).qualified_by("local");
     }
 }

@@ -1,9 +1,9 @@
-//! Java.
+//! Finds definitions in Java.
 
 mod uses;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -33,9 +33,13 @@ const RULES: &[Rule] = &[
 fn fields(visit: &mut Visit) {
     let node = visit.node();
     let modifiers = node.child_of_kind("modifiers");
-    let has = |keyword| modifiers.is_some_and(|it| it.child_of_kind(keyword).is_some());
-    let is_constant = node.kind() == "constant_declaration" || (has("static") && has("final"));
-    for name in node.fields("declarator").into_iter().filter_map(|it| it.field("name")) {
+    let has_modifier =
+        |keyword| modifiers.is_some_and(|modifiers| modifiers.child_of_kind(keyword).is_some());
+    let is_constant =
+        node.kind() == "constant_declaration" || (has_modifier("static") && has_modifier("final"));
+    for name in
+        node.fields("declarator").into_iter().filter_map(|declarator| declarator.field("name"))
+    {
         visit.define(name, if is_constant { Kind::Constant } else { Kind::Property });
     }
 }

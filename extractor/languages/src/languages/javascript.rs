@@ -1,4 +1,4 @@
-//! JavaScript with JSX, and what TypeScript shares with it.
+//! Finds definitions in JavaScript with JSX. TypeScript builds on these rules.
 
 mod modules;
 pub(super) mod uses;
@@ -7,20 +7,25 @@ use std::iter;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
-pub(super) static LANGUAGE: Language =
-    Language::new("javascript", || tree_sitter_javascript::LANGUAGE.into(), &[OWN_RULES, RULES])
-        .uses(&[uses::RULES, uses::UNTYPED_RULES, uses::JSX_RULES])
-        .extensions(&["cjs", "js", "jsx", "mjs"])
-        .interpreters(&["node", "nodejs", "zx"]);
+pub(super) static LANGUAGE: Language = Language::new(
+    "javascript",
+    || tree_sitter_javascript::LANGUAGE.into(),
+    &[JAVASCRIPT_ONLY_RULES, RULES],
+)
+.uses(&[uses::RULES, uses::UNTYPED_RULES, uses::JSX_RULES])
+.extensions(&["cjs", "js", "jsx", "mjs"])
+.interpreters(&["node", "nodejs", "zx"]);
 
-const OWN_RULES: &[Rule] =
+/// The rules that apply to JavaScript only.
+const JAVASCRIPT_ONLY_RULES: &[Rule] =
     &[Rule::custom("field_definition", |visit| member(visit, "property", Some(Kind::Property)))];
 
+/// The rules that JavaScript shares with TypeScript.
 pub(super) const RULES: &[Rule] = &[
     Rule::field("function_declaration", "name", Kind::Function),
     Rule::field("generator_function_declaration", "name", Kind::Function),
@@ -32,18 +37,19 @@ pub(super) const RULES: &[Rule] = &[
     Rule::custom("pair", |visit| member(visit, "key", None)),
     Rule::custom("variable_declarator", variable),
     Rule::custom("assignment_expression", assignment),
-    Rule::local("arrow_function"),
-    Rule::leading("decorator"),
+    Rule::local_scope("arrow_function"),
+    Rule::preamble("decorator"),
 ];
 
-/// How far to look through wrappers for a value. Without a bound, `a = b = c = …` is quadratic.
+/// The maximum number of wrappers that are removed from a value. Without a limit, `a = b = c = …`
+/// would take quadratic time.
 const MAX_WRAPPERS: usize = 8;
 
-/// The value inside parentheses, casts and further assignments.
+/// Returns the value inside any parentheses, casts and chained assignments.
 fn unwrapped(value: Node) -> Node {
     let layers = iter::successors(Some(value), |value| match value.kind() {
         "parenthesized_expression" | "as_expression" | "satisfies_expression" => {
-            value.parts().next()
+            value.child_nodes().next()
         }
         "assignment_expression" => value.field("right"),
         _ => None,
@@ -51,7 +57,7 @@ fn unwrapped(value: Node) -> Node {
     layers.take(MAX_WRAPPERS).last().unwrap_or(value)
 }
 
-/// What a name becomes by being bound to `value`, if that is a function or a class.
+/// Returns the kind of a name that is bound to `value`, if the value is a function or a class.
 fn kind_of_value(visit: &Visit, value: Node) -> Option<Kind> {
     let value = unwrapped(value);
     match value.kind() {
@@ -69,36 +75,38 @@ fn kind_of_value(visit: &Visit, value: Node) -> Option<Kind> {
 }
 
 fn named_expression(visit: &mut Visit, kind: Kind) {
-    // In `res.send = function send() {}` the assignment has defined it.
+    // In `res.send = function send() {}`, the assignment has already defined the name.
     match visit.field("name").filter(|&name| visit.enclosing_name() != Some(visit.text(name))) {
         Some(name) => {
             visit.define(name, kind);
         }
-        None => visit.local(visit.node().byte_range()),
+        None => visit.mark_local(visit.node().byte_range()),
     }
 }
 
-/// Defines a member of a class or an object: by its value if that is a function, else as `kind`.
+/// Defines the member of a class or an object whose name is in `field`. A value that is a function
+/// or a class decides the kind. Otherwise `kind` is used, and `None` defines nothing.
 pub(super) fn member(visit: &mut Visit, field: &str, kind: Option<Kind>) {
-    let by_value = visit.field("value").and_then(|value| kind_of_value(visit, value));
-    if let Some(kind) = by_value.or(kind)
+    let value_kind = visit.field("value").and_then(|value| kind_of_value(visit, value));
+    if let Some(kind) = value_kind.or(kind)
         && let Some(name) = visit.field(field)
     {
-        visit.define_as(visit.text(name).trim_matches(['"', '\'']), name.start_byte(), kind);
+        visit.define_at(visit.text(name).trim_matches(['"', '\'']), name.start_byte(), kind);
     }
 }
 
 fn variable(visit: &mut Visit) {
-    let (Some(target), Some(declaration)) = (visit.field("name"), visit.parent()) else { return };
+    let Some(target) = visit.field("name") else { return };
+    let Some(declaration) = visit.parent() else { return };
     let value = visit.field("value");
-    let by_value = value.and_then(|value| kind_of_value(visit, value));
-    if by_value.is_none()
-        && (!is_module_level(visit) || value.is_some_and(|it| is_import(visit, it)))
+    let value_kind = value.and_then(|value| kind_of_value(visit, value));
+    if value_kind.is_none()
+        && (!is_module_level(visit) || value.is_some_and(|value| is_import(visit, value)))
     {
         return;
     }
     let is_const = visit.text(declaration).starts_with("const");
-    let kind = by_value.unwrap_or(if is_const { Kind::Constant } else { Kind::Variable });
+    let kind = value_kind.unwrap_or(if is_const { Kind::Constant } else { Kind::Variable });
     let mut patterns = vec![target];
     while let Some(pattern) = patterns.pop() {
         match pattern.kind() {
@@ -109,7 +117,7 @@ fn variable(visit: &mut Visit) {
             "assignment_pattern" | "object_assignment_pattern" => {
                 patterns.extend(pattern.field("left"))
             }
-            _ => patterns.extend(pattern.parts().collect::<Vec<_>>().into_iter().rev()),
+            _ => patterns.extend(pattern.child_nodes().collect::<Vec<_>>().into_iter().rev()),
         }
     }
 }
@@ -129,32 +137,35 @@ fn is_import(visit: &Visit, value: Node) -> bool {
     text.starts_with("require(") || text.starts_with("await import(")
 }
 
+/// Defines the target of an assignment if it receives a function or a class, or if it is a CommonJS
+/// export.
 fn assignment(visit: &mut Visit) {
-    let (Some(target), Some(value)) = (visit.field("left"), visit.field("right")) else { return };
-    let by_value = kind_of_value(visit, value);
+    let Some(target) = visit.field("left") else { return };
+    let Some(value) = visit.field("right") else { return };
+    let value_kind = kind_of_value(visit, value);
     let (owner, name) = match (target.field("object"), target.field("property")) {
         (Some(object), Some(property)) => (visit.text(object), property),
         _ if target.kind() == "identifier" => ("", target),
         _ => return,
     };
     let is_export = matches!(owner, "exports" | "module.exports");
-    // Exporting a name, or clearing one with `void 0`, defines nothing.
+    // Exporting an existing name, or clearing an export with `void 0`, defines nothing.
     let exports_value = is_export
         && !matches!(
             unwrapped(value).kind(),
             "identifier" | "member_expression" | "unary_expression"
         )
         && !is_import(visit, value);
-    let Some(kind) = by_value.or(exports_value.then_some(Kind::Variable)) else { return };
+    let Some(kind) = value_kind.or(exports_value.then_some(Kind::Variable)) else { return };
     if visit.text(name) == "exports" {
         return;
     }
     let owner = owner.trim_end_matches(".prototype");
     let is_path = owner.chars().all(|c| c.is_alphanumeric() || "_$.".contains(c));
     let is_named = is_path && !is_export && owner.split('.').next() != Some("this");
-    let definition = visit.define(name, kind).within(if is_named { owner } else { "" });
+    let definition = visit.define(name, kind).qualified_by(if is_named { owner } else { "" });
     // In `a.x = a.y = function () {}`, `y` is not a member of `x`.
     if value.kind() == "assignment_expression" {
-        definition.leaf();
+        definition.without_members();
     }
 }

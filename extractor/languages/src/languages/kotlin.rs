@@ -1,11 +1,11 @@
-//! Kotlin.
+//! Finds definitions in Kotlin.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -14,15 +14,17 @@ pub(super) static LANGUAGE: Language =
         .uses(&[uses::RULES])
         .extensions(&["kt", "kts"])
         .interpreters(&["kotlin", "kscript"])
-        .prepare(with_bodies_closed_below);
+        .preprocessor(break_one_line_bodies);
 
-/// An annotation makes a prefix expression of what follows it.
+/// The possible parents of a top-level node. The grammar wraps an annotated expression in a
+/// `prefix_expression`.
 const TOP_LEVEL: &[&str] = &["prefix_expression", "source_file"];
 
 const RULES: &[Rule] = &[
     Rule::custom("class_declaration", class),
     Rule::child("object_declaration", "type_identifier", Kind::Object),
-    // One without a name is left out, so that its members go by the class, as callers write them.
+    // An unnamed companion object is not defined, so its members belong to the class, which is how
+    // callers refer to them.
     Rule::child("companion_object", "type_identifier", Kind::Object),
     Rule::child("type_alias", "type_identifier", Kind::Type),
     Rule::child("enum_entry", "simple_identifier", Kind::Variant),
@@ -32,22 +34,25 @@ const RULES: &[Rule] = &[
     Rule::custom("source_file", |visit| properties(visit, Kind::Variable)),
     Rule::custom("class_body", |visit| properties(visit, Kind::Property)),
     Rule::custom("enum_class_body", |visit| properties(visit, Kind::Property)),
-    Rule::custom("property_declaration", local_function).under(&["statements"]),
-    Rule::custom("call_expression", misread_class).under(TOP_LEVEL),
-    Rule::custom("infix_expression", misread_class).under(TOP_LEVEL),
+    Rule::custom("property_declaration", local_function).with_parent(&["statements"]),
+    Rule::custom("call_expression", misparsed_class).with_parent(TOP_LEVEL),
+    Rule::custom("infix_expression", misparsed_class).with_parent(TOP_LEVEL),
 ];
 
-/// The grammar needs a line break after a type's last member, so a body on one line is given one.
-fn with_bodies_closed_below(text: &str) -> Option<String> {
-    let mut shown = String::with_capacity(text.len());
+/// Replaces the space before the closing brace of a one-line type with a line break, because the
+/// grammar requires one after the last member.
+fn break_one_line_bodies(text: &str) -> Option<String> {
+    let mut parser_input = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let opens_type = line.contains(" }")
             && line.split([' ', '\t']).any(|word| matches!(word, "class" | "interface" | "object"));
         if !opens_type {
-            shown.push_str(line);
+            parser_input.push_str(line);
             continue;
         }
-        let (mut quote, mut is_escaped, mut is_comment) = (None, false, false);
+        let mut quote = None;
+        let mut is_escaped = false;
+        let mut is_comment = false;
         for (at, c) in line.char_indices() {
             match quote {
                 Some(_) if is_escaped => is_escaped = false,
@@ -58,10 +63,10 @@ fn with_bodies_closed_below(text: &str) -> Option<String> {
                 None => is_comment |= line[at..].starts_with("//"),
             }
             let ends_body = quote.is_none() && !is_comment && line[at..].starts_with(" }");
-            shown.push(if ends_body { '\n' } else { c });
+            parser_input.push(if ends_body { '\n' } else { c });
         }
     }
-    (shown != text).then_some(shown)
+    (parser_input != text).then_some(parser_input)
 }
 
 fn class(visit: &mut Visit) {
@@ -75,8 +80,9 @@ fn class(visit: &mut Visit) {
     visit.define(name, kind.unwrap_or(Kind::Class));
 }
 
-/// If the grammar trips in its body, `internal class Name { … }` passes for an infix call.
-fn misread_class(visit: &mut Visit) {
+/// Defines a class that was parsed as a call. After an error in its body, the grammar parses
+/// `internal class Name { … }` as an infix call.
+fn misparsed_class(visit: &mut Visit) {
     let header = visit.text(visit.node()).lines().next().unwrap_or_default();
     let mut words = header.split(' ').take_while(|word| word.starts_with(char::is_alphabetic));
     let kind = words.find_map(|word| match word {
@@ -84,7 +90,9 @@ fn misread_class(visit: &mut Visit) {
         "interface" => Some(Kind::Interface),
         _ => None,
     });
-    if let (Some(kind), Some(rest)) = (kind, words.next()) {
+    if let Some(kind) = kind
+        && let Some(rest) = words.next()
+    {
         let name = rest.split(['<', '(', ':', '{']).next().unwrap_or(rest);
         visit.define_text(name, kind);
     }
@@ -93,7 +101,7 @@ fn misread_class(visit: &mut Visit) {
 fn function(visit: &mut Visit) {
     if let Some(name) = visit.node().child_of_kind("simple_identifier") {
         let receiver = receiver(visit, visit.node());
-        visit.define_text(unquoted(visit, name), Kind::Function).within(receiver);
+        visit.define_text(unquoted(visit, name), Kind::Function).qualified_by(receiver);
     }
 }
 
@@ -111,9 +119,10 @@ fn constructor_property(visit: &mut Visit) {
     }
 }
 
-/// Read from the body around them, because accessors on later lines are a property's siblings.
-fn properties(visit: &mut Visit, plain: Kind) {
-    let mut members = visit.node().parts().peekable();
+/// Defines the properties in a file or a class body. The rule matches the body, because accessors
+/// on later lines are siblings of their property.
+fn properties(visit: &mut Visit, default_kind: Kind) {
+    let mut members = visit.node().child_nodes().peekable();
     while let Some(property) = members.find(|member| member.kind() == "property_declaration") {
         let mut last = property;
         while let Some(accessor) =
@@ -122,18 +131,19 @@ fn properties(visit: &mut Visit, plain: Kind) {
             last = accessor;
         }
         let Some(name) = property_name(property) else { continue };
-        let mut modifiers = property.child_of_kind("modifiers").into_iter().flat_map(Syntax::parts);
+        let mut modifiers =
+            property.child_of_kind("modifiers").into_iter().flat_map(NodeExt::child_nodes);
         let kind = if modifiers.any(|modifier| visit.text(modifier) == "const") {
             Kind::Constant
         } else if holds_function(property) {
             Kind::Function
         } else {
-            plain
+            default_kind
         };
         let receiver = receiver(visit, property);
         visit
             .define_text(unquoted(visit, name), kind)
-            .within(receiver)
+            .qualified_by(receiver)
             .spanning(property)
             .ending_at(last.end_byte());
     }
@@ -152,10 +162,13 @@ fn property_name(property: Node) -> Option<Node> {
 }
 
 fn holds_function(property: Node) -> bool {
-    property.parts().any(|part| matches!(part.kind(), "anonymous_function" | "lambda_literal"))
+    property
+        .child_nodes()
+        .any(|child| matches!(child.kind(), "anonymous_function" | "lambda_literal"))
 }
 
-/// The type that a top-level extension extends. One inside a class belongs to that class.
+/// Returns the receiver type of a top-level extension. For an extension inside a class the result
+/// is empty, because it belongs to that class.
 fn receiver<'a>(visit: &Visit<'a>, declaration: Node) -> &'a str {
     let receiver = declaration.field("receiver").filter(|_| visit.enclosing_kind().is_none());
     let text = receiver.map_or("", |receiver| visit.text(receiver));

@@ -1,11 +1,11 @@
-//! Lua.
+//! Finds definitions in Lua.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -19,10 +19,10 @@ const RULES: &[Rule] = &[
     Rule::custom("function_declaration", function),
     Rule::custom("assignment_statement", assignment),
     Rule::custom("field", table_function),
-    Rule::local("function_definition"),
-    Rule::local("for_statement"),
-    Rule::local("repeat_statement"),
-    Rule::local("while_statement"),
+    Rule::local_scope("function_definition"),
+    Rule::local_scope("for_statement"),
+    Rule::local_scope("repeat_statement"),
+    Rule::local_scope("while_statement"),
 ];
 
 fn function(visit: &mut Visit) {
@@ -34,8 +34,9 @@ fn function(visit: &mut Visit) {
 fn assignment(visit: &mut Visit) {
     let node = visit.node();
     let Some(targets) = node.child_of_kind("variable_list") else { return };
-    let mut values = node.child_of_kind("expression_list").into_iter().flat_map(Syntax::parts);
-    // A `local` inside an `if` or a `do` is gone when the block ends.
+    let mut values =
+        node.child_of_kind("expression_list").into_iter().flat_map(NodeExt::child_nodes);
+    // A `local` inside an `if` or a `do` goes out of scope when the block ends.
     let is_block_local =
         visit.ancestor_kind(1) == "variable_declaration" && visit.ancestor_kind(2) == "block";
     let is_local = visit.is_local() || is_block_local;
@@ -49,14 +50,14 @@ fn assignment(visit: &mut Visit) {
             && !matches!(name, "_" | "__index")
             && !value.is_some_and(|value| is_import(visit, value))
         {
-            let is_capitals = name.len() > 2 && !name.contains(char::is_lowercase);
-            let kind = if is_constant || is_capitals { Kind::Constant } else { Kind::Variable };
+            let is_all_caps = name.len() > 2 && !name.contains(char::is_lowercase);
+            let kind = if is_constant || is_all_caps { Kind::Constant } else { Kind::Variable };
             define_path(visit, target, kind);
         }
     }
 }
 
-/// `require "name"`, or a member of what it returns.
+/// Returns whether `value` is `require "name"`, or a member of its result.
 fn is_import(visit: &Visit, value: Node) -> bool {
     let rest = visit.text(value).strip_prefix("require");
     rest.is_some_and(|rest| rest.trim_start().starts_with(['(', '"', '\'']))
@@ -72,6 +73,7 @@ fn table_function(visit: &mut Visit) {
     }
 }
 
+/// Defines the last name in a path such as `table.name`, with the table as its container.
 fn define_path(visit: &mut Visit, path: Node, kind: Kind) {
     let name = match path.kind() {
         "identifier" => Some(path),
@@ -85,5 +87,5 @@ fn define_path(visit: &mut Visit, path: Node, kind: Kind) {
     let Some(name) = name else { return };
     let table = path.field("table").map_or("", |table| visit.text(table));
     let is_path = table.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'));
-    visit.define(name, kind).within(if is_path && table != "self" { table } else { "" });
+    visit.define(name, kind).qualified_by(if is_path && table != "self" { table } else { "" });
 }

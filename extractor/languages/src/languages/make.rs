@@ -1,11 +1,11 @@
-//! Make, with the input of Automake and Kbuild.
+//! Finds definitions in makefiles, including the input files of Automake and Kbuild.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -28,7 +28,7 @@ pub(super) static LANGUAGE: Language =
             "makefile",
         ])
         .interpreters(&["gmake", "make"])
-        .prepare(simplify);
+        .preprocessor(simplify);
 
 const RULES: &[Rule] = &[
     Rule::custom("makefile", uses::scan),
@@ -40,8 +40,8 @@ const RULES: &[Rule] = &[
 
 fn targets(visit: &mut Visit) {
     let end = end_of_words(visit.node());
-    for target in visit.node().child_of_kind("targets").into_iter().flat_map(Syntax::parts) {
-        // `.PHONY` and its like are instructions to Make.
+    for target in visit.node().child_of_kind("targets").into_iter().flat_map(NodeExt::child_nodes) {
+        // Special targets such as `.PHONY` are instructions to Make.
         let special = visit.text(target).strip_prefix('.');
         if !special.is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_')) {
             define(visit, Some(target), Kind::Target, end);
@@ -58,39 +58,40 @@ fn multiline_variable(visit: &mut Visit) {
     define(visit, visit.field("name"), Kind::Macro, end);
 }
 
-/// A statement's node takes in the empty lines after it, and so the lines that were erased.
+/// Returns the end of a statement's last word. The node itself also includes the empty lines after
+/// it, among which are the lines that preprocessing erased.
 fn end_of_words(statement: Node) -> usize {
-    let words = statement.parts().filter_map(|part| match part.kind() {
-        "recipe" => part.parts().filter_map(|line| line.parts().last()).last(),
-        _ => Some(part),
+    let words = statement.child_nodes().filter_map(|child| match child.kind() {
+        "recipe" => child.child_nodes().filter_map(|line| line.child_nodes().last()).last(),
+        _ => Some(child),
     });
     words.last().unwrap_or(statement).end_byte()
 }
 
-/// A name with a reference in it is not known until Make runs.
+/// Defines `name` unless it contains a variable reference, whose value is unknown until Make runs.
 fn define(visit: &mut Visit, name: Option<Node>, kind: Kind, end: usize) {
     if let Some(name) = name.filter(|&name| !visit.text(name).contains('$')) {
         visit.define(name, kind).ending_at(end);
     }
 }
 
-/// Stands for any character of a word.
+/// The placeholder that replaces the characters of a word.
 const FILLER: u8 = b'x';
 
-/// What the lines before a line make of it.
+/// The construct that a line is inside of, as determined by the preceding lines.
 #[derive(Clone, Copy, PartialEq)]
-enum Context {
+enum LineContext {
     TopLevel,
     Recipe,
     Define { depth: usize },
 }
 
-/// Reduces each line to its plainest form. The grammar rejects much of everyday Make, such as
-/// `obj-$(CONFIG) = a.o`, and then reads everything up to the next colon as one list of targets.
+/// Reduces each line to its simplest form. The grammar rejects much everyday syntax, such as
+/// `obj-$(CONFIG) = a.o`, and then parses everything up to the next colon as one list of targets.
 fn simplify(text: &str) -> Option<String> {
     let mut bytes = text.as_bytes().to_vec();
     join_continued_lines(&mut bytes);
-    let mut context = Context::TopLevel;
+    let mut context = LineContext::TopLevel;
     for line in bytes.split_mut(|&byte| byte == b'\n') {
         context = simplify_line(line, context);
     }
@@ -107,8 +108,9 @@ fn join_continued_lines(bytes: &mut [u8]) {
     }
 }
 
-fn simplify_line(line: &mut [u8], context: Context) -> Context {
-    if context == Context::Recipe && line.starts_with(b"\t") {
+/// Simplifies one line in place, and returns the context of the next line.
+fn simplify_line(line: &mut [u8], context: LineContext) -> LineContext {
+    if context == LineContext::Recipe && line.starts_with(b"\t") {
         line[1..].fill(FILLER);
         return context;
     }
@@ -116,14 +118,14 @@ fn simplify_line(line: &mut [u8], context: Context) -> Context {
     line[..start].fill(b' ');
     let statement = &mut line[start..];
     match (context, first_word(statement)) {
-        (Context::Define { depth: 1 }, b"endef") => {
+        (LineContext::Define { depth: 1 }, b"endef") => {
             statement["endef".len()..].fill(b' ');
-            Context::TopLevel
+            LineContext::TopLevel
         }
-        (Context::Define { depth }, word) => {
+        (LineContext::Define { depth }, word) => {
             let depth = depth + usize::from(word == b"define") - usize::from(word == b"endef");
             line.fill(FILLER);
-            Context::Define { depth }
+            LineContext::Define { depth }
         }
         (_, b"define") => {
             let rest = &mut statement["define".len()..];
@@ -131,7 +133,7 @@ fn simplify_line(line: &mut [u8], context: Context) -> Context {
             let end = rest.iter().position(|byte| b"#+:=?".contains(byte)).unwrap_or(rest.len());
             mask_words(&mut rest[..end]);
             rest[end..].fill(b' ');
-            Context::Define { depth: 1 }
+            LineContext::Define { depth: 1 }
         }
         (_, [b'#', ..]) => {
             statement[1..].fill(FILLER);
@@ -145,7 +147,8 @@ fn simplify_line(line: &mut [u8], context: Context) -> Context {
     }
 }
 
-fn simplify_statement(statement: &mut [u8]) -> Context {
+/// Reduces an assignment to `xxx=xxx` and a rule to `xxx:xxx`, and erases any other statement.
+fn simplify_statement(statement: &mut [u8]) -> LineContext {
     mask_references(statement);
     let at = statement.iter().position(|byte| b"#:=".contains(byte)).unwrap_or(statement.len());
     let (head, tail) = statement.split_at_mut(at);
@@ -154,11 +157,11 @@ fn simplify_statement(statement: &mut [u8]) -> Context {
     // `target: NAME = value` sets a variable for one target only.
     let sets_for_target = tail.iter().find(|byte| b"#;=".contains(byte)) == Some(&b'=');
     let (separator, context) = match (head.last(), tail.first()) {
-        (Some(last), _) if is_assignment && *last != b'+' => (b'=', Context::TopLevel),
-        (Some(_), Some(b':')) if !sets_for_target => (b':', Context::Recipe),
+        (Some(last), _) if is_assignment && *last != b'+' => (b'=', LineContext::TopLevel),
+        (Some(_), Some(b':')) if !sets_for_target => (b':', LineContext::Recipe),
         _ => {
             erase(statement);
-            return Context::TopLevel;
+            return LineContext::TopLevel;
         }
     };
     if let Some(operator @ (b'!' | b'&' | b'?')) = head.last_mut() {
@@ -208,7 +211,7 @@ fn mask_words(text: &mut [u8]) {
     }
 }
 
-/// Leaves empty lines, which may stand anywhere, even in a recipe.
+/// Replaces `text` with empty lines, which are valid anywhere, even in a recipe.
 fn erase(text: &mut [u8]) {
     text.fill(b'\n');
 }

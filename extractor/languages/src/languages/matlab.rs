@@ -1,10 +1,10 @@
-//! MATLAB, and Octave's dialect of it.
+//! Finds definitions in MATLAB and in its Octave dialect.
 
 mod uses;
 
 use super::code_end::code_end;
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -13,13 +13,13 @@ pub(super) static LANGUAGE: Language =
         .uses(&[uses::RULES])
         .extensions(&["m"])
         .interpreters(&["octave", "octave-cli"])
-        .prepare(without_octave);
+        .preprocessor(without_octave);
 
 const RULES: &[Rule] = &[
     Rule::field("class_definition", "name", Kind::Class),
     Rule::custom("function_definition", function),
     Rule::field("function_signature", "name", Kind::Function),
-    Rule::field("property", "name", Kind::Property).under(&["properties"]),
+    Rule::field("property", "name", Kind::Property).with_parent(&["properties"]),
     Rule::child("enum", "identifier", Kind::Variant),
     Rule::custom("events", events),
     Rule::custom("assignment", named_lambda),
@@ -32,7 +32,8 @@ fn function(visit: &mut Visit) {
     visit.define(name, Kind::Function).ending_at(end);
 }
 
-/// A function whose body does not parse is left as tokens, of which its head is still clear.
+/// Defines the functions inside an `ERROR` node. A function whose body fails to parse is left as
+/// loose tokens, but its keyword and name can still be recognised.
 fn broken_functions(visit: &mut Visit) {
     let mut keyword = None;
     for token in visit.node().all_children() {
@@ -55,7 +56,7 @@ fn starts_line(text: &str, at: usize) -> bool {
     text[..at].trim_end_matches([' ', '\t']).bytes().next_back().is_none_or(|byte| byte == b'\n')
 }
 
-/// Up to the last line of code before the next function.
+/// Returns the length of `text` up to the last line of code before the next function.
 fn body_length(text: &str) -> usize {
     let next = text.match_indices("function").find(|&(at, _)| at > 0 && starts_line(text, at));
     let mut body = &text[..next.map_or(text.len(), |(at, _)| at)];
@@ -68,7 +69,7 @@ fn body_length(text: &str) -> usize {
 }
 
 fn events(visit: &mut Visit) {
-    for name in visit.node().parts().filter(|part| part.kind() == "identifier") {
+    for name in visit.node().child_nodes().filter(|child| child.kind() == "identifier") {
         visit.define(name, Kind::Event).spanning(name);
     }
 }
@@ -81,8 +82,8 @@ fn named_lambda(visit: &mut Visit) {
     }
 }
 
-/// The MATLAB for a word of Octave, which is never longer.
-fn translation(word: &[u8]) -> Option<&'static [u8]> {
+/// Returns the MATLAB equivalent of an Octave keyword. The equivalent is never longer.
+fn matlab_keyword(word: &[u8]) -> Option<&'static [u8]> {
     match word {
         b"end_try_catch"
         | b"end_unwind_protect"
@@ -103,7 +104,8 @@ fn translation(word: &[u8]) -> Option<&'static [u8]> {
     }
 }
 
-/// Respells Octave's comments, keywords and operators, which the grammar does not know.
+/// Rewrites Octave's comments, keywords and operators as MATLAB, because the grammar does not
+/// accept them.
 fn without_octave(text: &str) -> Option<String> {
     let is_octave = |line: &str| line.starts_with('#') || line.starts_with("endfunction");
     if !text.lines().map(str::trim_start).any(is_octave) {
@@ -136,7 +138,7 @@ fn without_octave(text: &str) -> Option<String> {
             }
             _ if is_word(byte) => {
                 let length = rest.iter().take_while(|&&byte| is_word(byte)).count();
-                if let Some(word) = translation(&rest[..length]) {
+                if let Some(word) = matlab_keyword(&rest[..length]) {
                     rest[..length].fill(b' ');
                     rest[..word.len()].copy_from_slice(word);
                 } else if byte == b'_' {
@@ -150,7 +152,7 @@ fn without_octave(text: &str) -> Option<String> {
     String::from_utf8(bytes).ok()
 }
 
-/// Empties the string that `text` starts with, and so its escapes, and gives its length.
+/// Blanks the string at the start of `text`, including its escapes, and returns its length.
 fn blank_string(text: &mut [u8]) -> usize {
     let quote = text[0];
     let mut is_escaped = false;

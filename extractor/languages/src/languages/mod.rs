@@ -1,5 +1,45 @@
-//! The table of languages. Each has one file, which says how to detect it and what it defines, and
-//! most have a `uses` beside it. `code_end` and `spelling` are no languages: several share them.
+//! The supported languages, and the rules that describe each of them.
+//!
+//! Each language has one module. Its `LANGUAGE` says which files belong to the language and which
+//! grammar parses them, and its `RULES` find the definitions. Most languages also have a `uses`
+//! submodule, whose rules find calls, imports and supertypes. `code_end` and `text_names` are
+//! helpers that several languages share.
+//!
+//! A rule names a tree-sitter node kind, and runs when the walk reaches a node of that kind. Simple
+//! rules are declarative. A `custom` rule calls a function, which is usually named after the
+//! construct that it handles. The function receives a [`Visit`](crate::visit::Visit), which holds
+//! the current node and records the results.
+//!
+//! # Terms for definitions
+//!
+//! - A *definition* becomes a symbol in the outline. By default it spans the node that the rule
+//!   matched, and the definitions inside that span are its *members*.
+//! - The *container* is the dotted path that a symbol belongs to, such as `shop.Cart`. It consists
+//!   of the names of the enclosing definitions, followed by any *qualifier* that is written with
+//!   the name, such as the `Cart` in `Cart::total`.
+//! - A *local scope* is a function body, a lambda or a similar block. Rules do not list the
+//!   variables in a local scope.
+//! - The *preamble* is the run of comments, attributes and decorators directly above a definition.
+//!   It counts as part of the definition.
+//! - A *region* is a byte range that is parsed separately, such as the arguments of a Rust macro. A
+//!   *host* language, such as Vue, has no grammar and only supplies regions.
+//! - A *preprocessor* rewrites syntax that the grammar cannot parse, without moving any byte. The
+//!   parser sees the rewritten *parser input*, while rules read the original text.
+//!
+//! # Terms for uses
+//!
+//! Every identifier is a use of a name unless a rule says otherwise. Use rules add these details:
+//!
+//! - The *role* says whether the name is called, imported, or used as a supertype.
+//! - The [`Lookup`](crate::uses::Lookup) says where the name is resolved: in the enclosing scopes,
+//!   as a member of a *receiver* (the `cart` in `cart.total`), or in no scope of the file, in which
+//!   case the name is *free*. A lookup can also mark an identifier as not being a use.
+//! - A *binding* introduces a name into a *scope*. The uses of a name that is bound to a local
+//!   variable are left out. Scopes and bindings are optional, and a wrong one loses real uses.
+//! - A *value* says what an expression or a variable refers to. If the variable `cart` is bound to
+//!   the type `Cart`, then `cart.total` is a use of the member `total` of `Cart`.
+//! - A *fact* is a statement that helps to resolve names in other files, such as the return type of
+//!   a function or the name of the file's package.
 
 mod bash;
 mod c;
@@ -37,10 +77,10 @@ mod ruby;
 mod rust;
 mod scala;
 mod solidity;
-mod spelling;
 mod sql;
 mod svelte;
 mod swift;
+mod text_names;
 mod tsx;
 mod typescript;
 mod vue;
@@ -95,7 +135,8 @@ static ALL: &[&Language] = &[
     &zig::LANGUAGE,
 ];
 
-/// Every language, in alphabetical order.
+/// Returns every supported language, in alphabetical order.
+#[deprecated = "rename:all_languages"]
 pub fn all() -> &'static [&'static Language] {
     ALL
 }

@@ -1,10 +1,8 @@
-//! Objective-C.
+//! Finds definitions in Objective-C, in addition to those that the rules for C find.
 
-use super::c::{
-    Dialect, declared, without_macros, {self},
-};
+use super::c::{self, Dialect, declared_name, without_macros};
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -12,29 +10,31 @@ pub(super) static LANGUAGE: Language =
     Language::new("objc", || tree_sitter_objc::LANGUAGE.into(), &[RULES, c::RULES])
         .uses(&[c::uses::RULES, c::uses::OBJC_RULES])
         .extensions(&["mm"])
-        .shared_extensions(&["h", "m"], looks_like)
-        .prepare(|text| without_macros(text, Dialect::ObjectiveC));
+        .shared_extensions(&["h", "m"], looks_like_objc)
+        .preprocessor(|text| without_macros(text, Dialect::ObjectiveC));
 
 const RULES: &[Rule] = &[
     Rule::custom("class_interface", class),
     Rule::custom("class_implementation", class),
     Rule::child("protocol_declaration", "identifier", Kind::Protocol),
-    // A method goes by the first part of its selector, which is what one searches for.
+    // A method is named after the first part of its selector, because that is what people search
+    // for.
     Rule::child("method_definition", "identifier", Kind::Function),
     Rule::custom("method_declaration", method_declaration),
     Rule::custom("struct_declaration", property),
-    Rule::local("block_literal"),
+    Rule::local_scope("block_literal"),
 ];
 
-pub(super) fn looks_like(text: &str) -> bool {
-    let starts =
+/// Returns whether a file has a line that only Objective-C would have, outside comments.
+pub(super) fn looks_like_objc(text: &str) -> bool {
+    let prefixes =
         ["@interface ", "@implementation ", "@protocol ", "@class ", "@import ", "#import "];
-    let has_mark = |text: &str| {
+    let has_objc_line = |text: &str| {
         text.lines().any(|line| {
-            line.starts_with(['@', '#']) && starts.iter().any(|it| line.starts_with(it))
+            line.starts_with(['@', '#']) && prefixes.iter().any(|prefix| line.starts_with(prefix))
         })
     };
-    has_mark(text) && has_mark(&c::without_comments(text))
+    has_objc_line(text) && has_objc_line(&c::without_comments(text))
 }
 
 fn class(visit: &mut Visit) {
@@ -46,15 +46,16 @@ fn class(visit: &mut Visit) {
 
 fn method_declaration(visit: &mut Visit) {
     let Some(name) = visit.node().child_of_kind("identifier") else { return };
-    // A protocol's methods have no other definition.
+    // The methods of a protocol have no other definition, so they are not prototypes.
     let is_required = visit.enclosing_kind() == Some(Kind::Protocol);
     visit.define(name, if is_required { Kind::Function } else { Kind::Prototype });
 }
 
 fn property(visit: &mut Visit) {
-    for declarator in visit.node().parts().filter(|part| part.kind() == "struct_declarator") {
-        if let Some(found) = declared(visit, declarator) {
-            visit.define_as(found.name, found.at, Kind::Property).leaf();
+    for declarator in visit.node().child_nodes().filter(|child| child.kind() == "struct_declarator")
+    {
+        if let Some(declared) = declared_name(visit, declarator) {
+            visit.define_at(declared.name, declared.at, Kind::Property).without_members();
         }
     }
 }

@@ -1,11 +1,11 @@
-//! OCaml. One grammar reads both implementations and interfaces.
+//! Finds definitions in OCaml. The same grammar parses both implementations and interfaces.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -21,7 +21,7 @@ const RULES: &[Rule] = &[
     Rule::custom("external", external),
     Rule::custom("type_binding", type_binding),
     Rule::child("constructor_declaration", "constructor_name", Kind::Exception)
-        .under(&["exception_definition"]),
+        .with_parent(&["exception_definition"]),
     Rule::child("constructor_declaration", "constructor_name", Kind::Variant),
     Rule::child("field_declaration", "field_name", Kind::Field),
     Rule::child("module_binding", "module_name", Kind::Module),
@@ -29,7 +29,8 @@ const RULES: &[Rule] = &[
     Rule::child("class_binding", "class_name", Kind::Class),
     Rule::child("class_type_binding", "class_type_name", Kind::Interface),
     Rule::child("method_definition", "method_name", Kind::Function),
-    Rule::child("method_specification", "method_name", Kind::Function).under(&["class_body_type"]),
+    Rule::child("method_specification", "method_name", Kind::Function)
+        .with_parent(&["class_body_type"]),
     Rule::child("instance_variable_definition", "instance_variable_name", Kind::Property),
 ];
 
@@ -40,21 +41,21 @@ fn binding(visit: &mut Visit) {
         || body.is_some_and(|body| matches!(body.kind(), "fun_expression" | "function_expression"))
         || visit.field("type").is_some_and(is_function_type);
     if is_function {
-        return value(visit, pattern, Kind::Function);
+        return define_value(visit, pattern, Kind::Function);
     }
     if !matches!(visit.ancestor_kind(2), "compilation_unit" | "structure") {
         return;
     }
-    let maker = body.and_then(|body| body.field("function"));
-    let is_mutable = maker.is_some_and(|maker| visit.text(maker) == "ref");
+    let callee = body.and_then(|body| body.field("function"));
+    let is_mutable = callee.is_some_and(|callee| visit.text(callee) == "ref");
     let mut patterns = vec![pattern];
     while let Some(pattern) = patterns.pop() {
         if pattern.kind().ends_with("_pattern") {
             let first_new = patterns.len();
-            patterns.extend(pattern.parts());
+            patterns.extend(pattern.child_nodes());
             patterns[first_new..].reverse();
         } else {
-            value(visit, pattern, if is_mutable { Kind::Variable } else { Kind::Constant });
+            define_value(visit, pattern, if is_mutable { Kind::Variable } else { Kind::Constant });
         }
     }
 }
@@ -66,7 +67,8 @@ fn is_function_type(node: Node) -> bool {
     }
 }
 
-fn value(visit: &mut Visit, name: Node, kind: Kind) {
+/// Defines `name` if it is a value name or an operator, and ignores any other node.
+fn define_value(visit: &mut Visit, name: Node, kind: Kind) {
     let text = visit.text(name).trim_matches(['(', ')', ' ']);
     match name.kind() {
         "parenthesized_operator" => visit.define_text(text, Kind::Function),
@@ -77,14 +79,14 @@ fn value(visit: &mut Visit, name: Node, kind: Kind) {
 
 fn specification(visit: &mut Visit) {
     let is_function = visit.field("type").is_some_and(is_function_type);
-    for name in visit.node().parts() {
-        value(visit, name, if is_function { Kind::Function } else { Kind::Constant });
+    for name in visit.node().child_nodes() {
+        define_value(visit, name, if is_function { Kind::Function } else { Kind::Constant });
     }
 }
 
 fn external(visit: &mut Visit) {
-    for name in visit.node().parts() {
-        value(visit, name, Kind::Function);
+    for name in visit.node().child_nodes() {
+        define_value(visit, name, Kind::Function);
     }
 }
 
@@ -92,7 +94,7 @@ fn type_binding(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     // `type t += ...` adds constructors to a type that is defined elsewhere.
     if name.kind() == "type_constructor_path" {
-        visit.container(visit.text(name));
+        visit.add_container(visit.text(name));
     } else {
         visit.define(name, Kind::Type);
     }

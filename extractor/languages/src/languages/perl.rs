@@ -1,12 +1,12 @@
-//! Perl.
+//! Finds definitions in Perl.
 
 mod uses;
 
 use tree_sitter::Node;
 
 use super::code_end::end_of_heredoc;
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -28,17 +28,17 @@ const RULES: &[Rule] = &[
     Rule::custom("use_statement", constants),
     Rule::custom("assignment_expression", assignment),
     Rule::custom("variable_declaration", |visit| variables(visit, visit.node()))
-        .under(&["expression_statement"]),
+        .with_parent(&["expression_statement"]),
     Rule::custom("ambiguous_function_call_expression", attributes).outside_functions(),
     Rule::custom("function_call_expression", attributes).outside_functions(),
-    Rule::local("anonymous_subroutine_expression"),
-    Rule::local("conditional_statement"),
-    Rule::local("cstyle_for_statement"),
-    Rule::local("do_expression"),
-    Rule::local("eval_expression"),
-    Rule::local("for_statement"),
-    Rule::local("loop_statement"),
-    Rule::leading("pod"),
+    Rule::local_scope("anonymous_subroutine_expression"),
+    Rule::local_scope("conditional_statement"),
+    Rule::local_scope("cstyle_for_statement"),
+    Rule::local_scope("do_expression"),
+    Rule::local_scope("eval_expression"),
+    Rule::local_scope("for_statement"),
+    Rule::local_scope("loop_statement"),
+    Rule::preamble("pod"),
 ];
 
 fn package_kind(statement: &Node) -> Option<Kind> {
@@ -50,11 +50,11 @@ fn package_kind(statement: &Node) -> Option<Kind> {
     }
 }
 
-/// A package without a block lasts until the next one, or the end of the block that it is in. After
-/// one with a block, it takes up again.
+/// Defines the packages in a list of statements. A package without a block extends to the next
+/// package or to the end of the enclosing block. It resumes after a package that has its own block.
 fn packages(visit: &mut Visit) {
-    let is_code = |part: &Node| !matches!(part.kind(), "data_section" | "eof_marker" | "pod");
-    let mut statements = visit.node().parts().filter(is_code).peekable();
+    let is_code = |child: &Node| !matches!(child.kind(), "data_section" | "eof_marker" | "pod");
+    let mut statements = visit.node().child_nodes().filter(is_code).peekable();
     let mut current = None;
     while let Some(first) = statements.next() {
         let kind = package_kind(&first);
@@ -71,51 +71,53 @@ fn packages(visit: &mut Visit) {
         if !has_block {
             current = Some(path);
         }
-        let (outer, name) = split_path(visit.text(path));
+        let (qualifier, name) = split_path(visit.text(path));
         let package = match kind {
             Some(kind) => visit.define_text(name, kind),
-            None => visit.container(name),
+            None => visit.add_container(name),
         };
-        // One byte more than a lone statement makes the package its container, not its sibling.
+        // A container with the same range as its only statement would be that statement's sibling,
+        // so one byte is added.
         let end = last.end_byte() + usize::from(kind.is_none());
-        package.within_absolute(&outer).spanning(first).ending_at(end);
+        package.qualified_from_root(&qualifier).spanning(first).ending_at(end);
     }
 }
 
-/// `A::B::c` as `A.B` and `c`.
+/// Splits `A::B::c` into the qualifier `A.B` and the name `c`.
 fn split_path(path: &str) -> (String, &str) {
-    let (outer, name) = path.rsplit_once("::").unwrap_or(("", path));
-    (outer.replace("::", "."), name)
+    let (qualifier, name) = path.rsplit_once("::").unwrap_or(("", path));
+    (qualifier.replace("::", "."), name)
 }
 
 fn subroutine(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
     let kind = if visit.field("body").is_some() { Kind::Function } else { Kind::Prototype };
-    let (outer, name) = split_path(visit.text(path));
-    visit.define_text(name, kind).within_absolute(&outer);
+    let (qualifier, name) = split_path(visit.text(path));
+    visit.define_text(name, kind).qualified_from_root(&qualifier);
 }
 
+/// Defines the constants of `use constant`, which takes one name or a hash of several.
 fn constants(visit: &mut Visit) {
     if visit.field("module").is_none_or(|module| visit.text(module) != "constant") {
         return;
     }
-    let Some(mut arguments) = visit.node().parts().last() else { return };
-    let is_table = arguments.kind() == "anonymous_hash_expression";
+    let Some(mut arguments) = visit.node().child_nodes().last() else { return };
+    let is_hash = arguments.kind() == "anonymous_hash_expression";
     if matches!(arguments.kind(), "anonymous_hash_expression" | "parenthesized_expression") {
         arguments = arguments.child_of_kind("list_expression").unwrap_or(arguments);
     }
-    let mut items = arguments.parts();
+    let mut items = arguments.child_nodes();
     while let (Some(key), Some(value)) = (items.next(), items.next()) {
         let Some(name) = literal(key) else { continue };
         let constant = visit.define(name, Kind::Constant);
-        if !is_table {
+        if !is_hash {
             return;
         }
         constant.spanning(key).ending_at(value.end_byte());
     }
 }
 
-/// The text of a bare word or of a string with nothing to interpolate.
+/// Returns the node that holds the text of a bareword, or of a string without interpolation.
 fn literal(node: Node) -> Option<Node> {
     match node.kind() {
         "autoquoted_bareword" | "bareword" => Some(node),
@@ -127,13 +129,14 @@ fn literal(node: Node) -> Option<Node> {
 }
 
 fn assignment(visit: &mut Visit) {
-    let (Some(target), Some(value)) = (visit.field("left"), visit.field("right")) else { return };
+    let Some(target) = visit.field("left") else { return };
+    let Some(value) = visit.field("right") else { return };
     let is_declaration = target.kind() == "variable_declaration";
     let is_glob = target.kind() == "glob";
     if value.kind() == "anonymous_subroutine_expression" && (is_declaration || is_glob) {
         if let Some(path) = name_of(target.field("variable").unwrap_or(target)) {
-            let (outer, name) = split_path(visit.text(path));
-            visit.define_text(name, Kind::Function).within_absolute(&outer);
+            let (qualifier, name) = split_path(visit.text(path));
+            visit.define_text(name, Kind::Function).qualified_from_root(&qualifier);
         }
     } else if is_declaration {
         variables(visit, target);
@@ -149,17 +152,17 @@ fn variables(visit: &mut Visit, declaration: Node) {
     let marker = visit.field("right").filter(|value| value.kind() == "heredoc_token");
     let end = marker.and_then(|marker| end_of_heredoc(visit, marker));
     let end = end.unwrap_or(visit.node().end_byte());
-    for name in declaration.parts().filter_map(name_of) {
-        visit.define(name, kind).ending_at(end).leaf();
+    for name in declaration.child_nodes().filter_map(name_of) {
+        visit.define(name, kind).ending_at(end).without_members();
     }
 }
 
-/// A variable's name without its sigil, unless the name is computed.
+/// Returns a variable's name without its sigil, or `None` if the name is computed.
 fn name_of(variable: Node) -> Option<Node> {
     variable.child_of_kind("varname").filter(|name| name.named_child_count() == 0)
 }
 
-/// `has`, by which Moose, Moo and Mojolicious declare attributes.
+/// Defines the attributes that Moose, Moo and Mojolicious declare with `has`.
 fn attributes(visit: &mut Visit) {
     if visit.field("function").is_none_or(|function| visit.text(function) != "has") {
         return;
@@ -168,7 +171,7 @@ fn attributes(visit: &mut Visit) {
     while matches!(
         first.kind(),
         "anonymous_array_expression" | "list_expression" | "parenthesized_expression"
-    ) && let Some(inner) = first.parts().next()
+    ) && let Some(inner) = first.child_nodes().next()
     {
         first = inner;
     }
@@ -177,8 +180,8 @@ fn attributes(visit: &mut Visit) {
     let Some(names) = names else { return };
     let mut at = names.start_byte();
     for word in visit.text(names).split_inclusive(char::is_whitespace) {
-        // `+name` adjusts an inherited attribute.
-        visit.define_as(word.trim_start_matches('+'), at, Kind::Property);
+        // `+name` modifies an inherited attribute.
+        visit.define_at(word.trim_start_matches('+'), at, Kind::Property);
         at += word.len();
     }
 }

@@ -1,11 +1,11 @@
-//! PHP.
+//! Finds definitions in PHP.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -28,15 +28,15 @@ const RULES: &[Rule] = &[
     Rule::custom("const_declaration", constants),
     Rule::custom("property_declaration", properties),
     Rule::custom("property_promotion_parameter", promoted_property),
-    Rule::custom("assignment_expression", assignment).under(&["expression_statement"]),
+    Rule::custom("assignment_expression", assignment).with_parent(&["expression_statement"]),
     Rule::custom("function_call_expression", define_call),
-    Rule::local("anonymous_function"),
-    Rule::local("property_hook_list"),
+    Rule::local_scope("anonymous_function"),
+    Rule::local_scope("property_hook_list"),
 ];
 
-/// A namespace without braces lasts until the next one.
+/// Defines the namespaces in a file. A namespace without braces extends to the next namespace.
 fn namespaces(visit: &mut Visit) {
-    let mut statements = visit.node().parts().peekable();
+    let mut statements = visit.node().child_nodes().peekable();
     let is_namespace = |statement: &Node| statement.kind() == "namespace_definition";
     while let Some(namespace) = statements.find(is_namespace) {
         let mut last = namespace;
@@ -47,17 +47,17 @@ fn namespaces(visit: &mut Visit) {
         }
         let Some(path) = namespace.field("name") else { continue };
         let text = visit.text(path);
-        let (outer, name) = text.rsplit_once('\\').unwrap_or(("", text));
+        let (qualifier, name) = text.rsplit_once('\\').unwrap_or(("", text));
         visit
             .define_text(name, Kind::Module)
-            .within(&outer.replace('\\', "."))
+            .qualified_by(&qualifier.replace('\\', "."))
             .spanning(namespace)
             .ending_at(last.end_byte());
     }
 }
 
 fn constants(visit: &mut Visit) {
-    for element in visit.node().parts().filter(|part| part.kind() == "const_element") {
+    for element in visit.node().child_nodes().filter(|child| child.kind() == "const_element") {
         if let Some(name) = element.child_of_kind("name") {
             visit.define(name, Kind::Constant);
         }
@@ -65,7 +65,7 @@ fn constants(visit: &mut Visit) {
 }
 
 fn properties(visit: &mut Visit) {
-    for element in visit.node().parts().filter(|part| part.kind() == "property_element") {
+    for element in visit.node().child_nodes().filter(|child| child.kind() == "property_element") {
         if let Some(name) = element.field("name").and_then(without_dollar) {
             visit.define(name, Kind::Property);
         }
@@ -74,7 +74,7 @@ fn properties(visit: &mut Visit) {
 
 fn promoted_property(visit: &mut Visit) {
     if let Some(name) = visit.field("name").and_then(without_dollar) {
-        visit.define(name, Kind::Property).promoted();
+        visit.define(name, Kind::Property).hoisted();
     }
 }
 
@@ -92,11 +92,13 @@ fn assignment(visit: &mut Visit) {
     }
 }
 
+/// Defines the constant in `define('NAME', value)`.
 fn define_call(visit: &mut Visit) {
     let function = visit.field("function").map_or("", |function| visit.text(function));
     if matches!(function, "define" | "\\define")
-        && let Some(argument) = visit.field("arguments").and_then(|list| list.parts().next())
-        && let Some(string) = argument.parts().next().filter(|s| s.named_child_count() == 1)
+        && let Some(argument) = visit.field("arguments").and_then(|list| list.child_nodes().next())
+        && let Some(string) =
+            argument.child_nodes().next().filter(|string| string.named_child_count() == 1)
         && let Some(name) = string.child_of_kind("string_content")
     {
         visit.define(name, Kind::Constant);

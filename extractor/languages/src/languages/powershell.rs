@@ -1,11 +1,11 @@
-//! PowerShell.
+//! Finds definitions in PowerShell.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -19,23 +19,24 @@ const RULES: &[Rule] = &[
     Rule::custom("function_statement", function),
     Rule::child("class_statement", "simple_name", Kind::Class),
     Rule::child("class_method_definition", "simple_name", Kind::Function),
-    Rule::custom("class_property_definition", |visit| declared(visit, Kind::Property)),
+    Rule::custom("class_property_definition", |visit| declared_variable(visit, Kind::Property)),
     Rule::child("enum_statement", "simple_name", Kind::Enum),
     Rule::child("enum_member", "simple_name", Kind::Variant),
-    Rule::custom("script_parameter", |visit| declared(visit, Kind::Variable)).outside_functions(),
+    Rule::custom("script_parameter", |visit| declared_variable(visit, Kind::Variable))
+        .outside_functions(),
     Rule::custom("assignment_expression", assignment),
-    Rule::local("for_statement"),
-    Rule::local("script_block_expression"),
-    Rule::local("statement_block"),
+    Rule::local_scope("for_statement"),
+    Rule::local_scope("script_block_expression"),
+    Rule::local_scope("statement_block"),
 ];
 
 fn function(visit: &mut Visit) {
     if let Some(name) = visit.node().child_of_kind("function_name") {
-        visit.define_as(without_scope(visit.text(name)), name.start_byte(), Kind::Function);
+        visit.define_at(without_scope(visit.text(name)), name.start_byte(), Kind::Function);
     }
 }
 
-fn declared(visit: &mut Visit, kind: Kind) {
+fn declared_variable(visit: &mut Visit, kind: Kind) {
     if let Some(variable) = visit.node().child_of_kind("variable") {
         define_variable(visit, variable, kind);
     }
@@ -45,9 +46,8 @@ fn assignment(visit: &mut Visit) {
     let node = visit.node();
     let operator = node.child_of_kind("assignment_operator").map(|operator| visit.text(operator));
     let target = node.child_of_kind("left_assignment_expression").map(unwrapped);
-    let (Some("="), Some(target)) = (operator, target.filter(|it| it.kind() == "variable")) else {
-        return;
-    };
+    let Some("=") = operator else { return };
+    let Some(target) = target.filter(|target| target.kind() == "variable") else { return };
     if visit
         .field("value")
         .is_some_and(|value| unwrapped(value).kind() == "script_block_expression")
@@ -58,7 +58,8 @@ fn assignment(visit: &mut Visit) {
     }
 }
 
-/// The operand inside casts and the nodes that the grammar wraps around every expression.
+/// Returns the operand inside any casts, and inside the nodes that the grammar wraps around every
+/// expression.
 fn unwrapped(mut node: Node) -> Node {
     loop {
         let is_wrapper = match node.kind() {
@@ -66,7 +67,7 @@ fn unwrapped(mut node: Node) -> Node {
             "script_block_expression" | "variable" => false,
             _ => node.child_count() == 1,
         };
-        match node.parts().last() {
+        match node.child_nodes().last() {
             Some(inner) if is_wrapper => node = inner,
             _ => return node,
         }
@@ -75,7 +76,8 @@ fn unwrapped(mut node: Node) -> Node {
 
 fn define_variable(visit: &mut Visit, variable: Node, kind: Kind) {
     let name = without_scope(visit.text(variable).trim_matches(['$', '{', '}']));
-    // What is left of a colon now is a drive, such as `env:`. Assigning to `$null` discards.
+    // Any remaining colon belongs to a drive, such as `env:`. An assignment to `$null` discards the
+    // value.
     if !name.contains(':') && !name.eq_ignore_ascii_case("null") {
         visit.define_text(name, kind);
     }

@@ -1,9 +1,9 @@
-//! Protocol Buffers.
+//! Finds definitions in Protocol Buffers.
 
 mod uses;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -25,16 +25,17 @@ const RULES: &[Rule] = &[
     Rule::child("rpc", "rpc_name", Kind::Function),
 ];
 
-/// Many files share a package, so none of them defines it.
+/// Makes the package the container of the file's definitions. The package is not a symbol, because
+/// many files share it.
 fn package(visit: &mut Visit) {
     let Some(name) = visit.node().child_of_kind("full_ident") else { return };
     let end = visit.source().len();
-    visit.container(visit.text(name)).ending_at(end);
+    visit.add_container(visit.text(name)).ending_at(end);
 }
 
-/// Its fields are named as fields of the message.
+/// Defines a `oneof`. It has no members, because its fields belong to the enclosing message.
 fn oneof(visit: &mut Visit) {
     if let Some(name) = visit.node().child_of_kind("identifier") {
-        visit.define(name, Kind::Union).leaf();
+        visit.define(name, Kind::Union).without_members();
     }
 }

@@ -1,22 +1,23 @@
-//! Python.
+//! Finds definitions in Python.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
 pub(super) static LANGUAGE: Language =
     Language::new("python", || tree_sitter_python::LANGUAGE.into(), &[RULES])
-        .prepare(join_long_comment_blocks)
+        .preprocessor(join_long_comment_blocks)
         .uses(&[uses::RULES])
         .extensions(&["py", "pyi", "pyw"])
         .file_names(&["SConscript", "SConstruct"])
         .interpreters(&["pypy", "python", "uv"]);
 
+/// The number of lines in a comment block after which the remaining lines are joined.
 const MAX_SEPARATE_COMMENTS: usize = 32;
 
 const RULES: &[Rule] = &[
@@ -24,12 +25,12 @@ const RULES: &[Rule] = &[
     Rule::field("class_definition", "name", Kind::Class),
     Rule::custom("assignment", assignment),
     Rule::custom("type_alias_statement", type_alias),
-    Rule::leading("decorator"),
+    Rule::preamble("decorator"),
 ];
 
-/// The grammar's scanner reads to the end of a block of comments from each of its lines, which takes
-/// quadratic time. The parser is therefore shown the rest of a long block as one line. That is also
-/// harmless where the lines are inside a string.
+/// Joins the rest of each long comment block into one line. The grammar's scanner reads from every
+/// line of a block to the end of that block, which takes quadratic time. Joining is harmless even
+/// if the lines are really inside a string.
 fn join_long_comment_blocks(source: &str) -> Option<String> {
     let mut joined: Option<String> = None;
     let mut comments_in_block = 0;
@@ -63,7 +64,7 @@ fn assignment(visit: &mut Visit) {
         _ if visit.is_local() => {}
         "identifier" => variable(visit, target),
         "pattern_list" | "tuple_pattern" | "list_pattern" => {
-            for name in target.parts().filter(|part| part.kind() == "identifier") {
+            for name in target.child_nodes().filter(|child| child.kind() == "identifier") {
                 variable(visit, name);
             }
         }
@@ -77,24 +78,24 @@ fn variable(visit: &mut Visit, name: Node) {
         return;
     }
     let annotation = visit.field("type").map_or("", |annotation| visit.text(annotation));
-    let is_capitals = text.contains(char::is_uppercase) && !text.contains(char::is_lowercase);
+    let is_all_caps = text.contains(char::is_uppercase) && !text.contains(char::is_lowercase);
     let kind = if annotation.ends_with("TypeAlias") {
         Kind::Type
-    } else if is_capitals {
+    } else if is_all_caps {
         Kind::Constant
     } else if visit.enclosing_kind() == Some(Kind::Class) {
         Kind::Property
     } else {
         Kind::Variable
     };
-    visit.define(name, kind).leaf();
+    visit.define(name, kind).without_members();
 }
 
 fn type_alias(visit: &mut Visit) {
     let Some(left) = visit.field("left") else { return };
     let name = visit.text(left).split('[').next().unwrap_or_default();
-    // The grammar also reads `type(x).y = z` as an alias.
+    // The grammar also parses `type(x).y = z` as a type alias.
     if name.starts_with(|c: char| c.is_alphabetic() || c == '_') {
-        visit.define_as(name, left.start_byte(), Kind::Type);
+        visit.define_at(name, left.start_byte(), Kind::Type);
     }
 }

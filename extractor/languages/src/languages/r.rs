@@ -1,11 +1,12 @@
-//! R, where a definition is an assignment or a call to one of the class systems.
+//! Finds definitions in R, where a definition is an assignment or a call to one of the class
+//! systems.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -19,23 +20,24 @@ pub(super) static LANGUAGE: Language =
 const RULES: &[Rule] = &[
     Rule::custom("binary_operator", assignment),
     Rule::custom("call", call),
-    Rule::custom("argument", member).having("name"),
-    Rule::local("function_definition"),
-    Rule::local("for_statement"),
-    Rule::local("while_statement"),
-    Rule::local("repeat_statement"),
+    Rule::custom("argument", member).with_field("name"),
+    Rule::local_scope("function_definition"),
+    Rule::local_scope("for_statement"),
+    Rule::local_scope("while_statement"),
+    Rule::local_scope("repeat_statement"),
 ];
 
-const CLASS_MAKERS: &[&str] =
+const CLASS_FACTORIES: &[&str] =
     &["R6Class", "ggproto", "new_class", "setClass", "setClassUnion", "setRefClass"];
-const FUNCTION_MAKERS: &[&str] = &["setGeneric", "setMethod", "setReplaceMethod"];
+const METHOD_FACTORIES: &[&str] = &["setGeneric", "setMethod", "setReplaceMethod"];
 
-/// How many names in `a <- b <- c <- value` are known to share the value.
+/// The maximum number of assignments that are followed in a chain such as `a <- b <- c <- value`.
 const MAX_CHAIN: usize = 8;
 
-/// The target and the value, whichever way the arrow points.
-fn sides(node: Node) -> Option<(Node, Node)> {
-    let (left, right) = (node.field("lhs")?, node.field("rhs")?);
+/// Returns the target and the value of an assignment, whichever way its arrow points.
+fn target_and_value(node: Node) -> Option<(Node, Node)> {
+    let left = node.field("lhs")?;
+    let right = node.field("rhs")?;
     match node.field("operator")?.kind() {
         "<-" | "<<-" | "=" => Some((left, right)),
         "->" | "->>" => Some((right, left)),
@@ -44,11 +46,11 @@ fn sides(node: Node) -> Option<(Node, Node)> {
 }
 
 fn assignment(visit: &mut Visit) {
-    let Some((target, mut value)) = sides(visit.node()) else { return };
+    let Some((target, mut value)) = target_and_value(visit.node()) else { return };
     for _ in 0..MAX_CHAIN {
         let inner = match value.kind() {
             "parenthesized_expression" => value.field("body"),
-            _ => sides(value).map(|(_, inner)| inner),
+            _ => target_and_value(value).map(|(_, inner)| inner),
         };
         let Some(inner) = inner else { break };
         value = inner;
@@ -64,7 +66,7 @@ fn assignment(visit: &mut Visit) {
     let text = unquoted(visit, name);
     let kind = if is_function {
         Kind::Function
-    } else if CLASS_MAKERS.contains(&callee(visit, value)) {
+    } else if CLASS_FACTORIES.contains(&callee(visit, value)) {
         Kind::Class
     } else if visit.is_local() {
         return;
@@ -73,38 +75,44 @@ fn assignment(visit: &mut Visit) {
     } else {
         Kind::Variable
     };
-    let is_chained = visit.field("rhs").and_then(sides).is_some();
-    let definition = visit.define_text(text, kind).within(&owner);
+    let is_chained = visit.field("rhs").and_then(target_and_value).is_some();
+    let definition = visit.define_text(text, kind).qualified_by(&owner);
     if is_chained {
-        definition.leaf();
+        definition.without_members();
     }
 }
 
+/// Defines the class or method that a call such as `setClass("Name")` or `setMethod("name")`
+/// creates.
 fn call(visit: &mut Visit) {
     let Some(arguments) = visit.field("arguments") else { return };
     let callee = callee(visit, visit.node());
-    let mut values = arguments.fields("argument").into_iter().filter_map(|a| a.field("value"));
+    let mut values =
+        arguments.fields("argument").into_iter().filter_map(|argument| argument.field("value"));
     let name = values.next().filter(|name| name.kind() == "string");
-    let is_assigned = visit.parent().and_then(sides).is_some();
+    let is_assigned = visit.parent().and_then(target_and_value).is_some();
     match name {
-        Some(name) if CLASS_MAKERS.contains(&callee) && !is_assigned => {
+        Some(name) if CLASS_FACTORIES.contains(&callee) && !is_assigned => {
             visit.define_text(unquoted(visit, name), Kind::Class);
         }
-        Some(name) if FUNCTION_MAKERS.contains(&callee) => {
+        Some(name) if METHOD_FACTORIES.contains(&callee) => {
             let class = values.next().filter(|class| class.kind() == "string");
             let class = class.map_or("", |class| unquoted(visit, class));
             let suffix = if callee == "setReplaceMethod" { "<-" } else { "" };
             let text = [unquoted(visit, name), suffix].concat();
-            visit.define_as(&text, name.start_byte(), Kind::Function).within(class);
+            visit.define_at(&text, name.start_byte(), Kind::Function).qualified_by(class);
         }
-        // The blocks given to `test_that`, `local` and `with` run in an environment of their own.
-        _ => visit.local(arguments.byte_range()),
+        // The blocks that are passed to `test_that`, `local` and `with` run in their own
+        // environment.
+        _ => visit.mark_local(arguments.byte_range()),
     }
 }
 
-/// A function in a list is a method. Given to any other call, it is a callback.
+/// Defines a named argument as a method or a field. A function in a list is a method, while a
+/// function that is passed to any other call is only a callback.
 fn member(visit: &mut Visit) {
-    let (Some(name), Some(value)) = (visit.field("name"), visit.field("value")) else { return };
+    let Some(name) = visit.field("name") else { return };
+    let Some(value) = visit.field("value") else { return };
     let Some(call) = visit.ancestor(2) else { return };
     let callee = callee(visit, call);
     let section = visit.ancestor(3).and_then(|argument| argument.field("name"));
@@ -122,7 +130,8 @@ fn member(visit: &mut Visit) {
     visit.define_text(unquoted(visit, name), kind);
 }
 
-/// The function that `node` calls, without its package, or nothing.
+/// Returns the name of the function that `node` calls, without its package. The result is empty if
+/// `node` is not a call.
 fn callee<'a>(visit: &Visit<'a>, node: Node) -> &'a str {
     let Some(function) = node.field("function") else { return "" };
     match function.kind() {

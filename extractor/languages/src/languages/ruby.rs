@@ -1,12 +1,12 @@
-//! Ruby.
+//! Finds definitions in Ruby.
 
 mod uses;
 
 use tree_sitter::Node;
 
 use super::code_end::end_of_heredoc;
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -35,50 +35,58 @@ const RULES: &[Rule] = &[
     Rule::custom("assignment", assignment),
     Rule::custom("operator_assignment", default_constant),
     Rule::custom("call", defining_call),
-    Rule::local("block"),
-    Rule::local("do_block"),
+    Rule::local_scope("block"),
+    Rule::local_scope("do_block"),
 ];
 
+/// Defines the last name in a path such as `A::B`, with the rest as its qualifier.
 fn define_path(visit: &mut Visit, path: Option<Node>, kind: Kind) {
     let Some(path) = path else { return };
     let scope = path.field("scope").map_or("", |scope| visit.text(scope));
     let qualifier = scope.trim_start_matches("::").replace("::", ".");
     let end = end_of_assignment(visit);
-    visit.define(path.field("name").unwrap_or(path), kind).within(&qualifier).ending_at(end);
+    visit.define(path.field("name").unwrap_or(path), kind).qualified_by(&qualifier).ending_at(end);
 }
 
 fn singleton_method(visit: &mut Visit) {
-    let (Some(name), Some(object)) = (visit.field("name"), visit.field("object")) else { return };
+    let Some(name) = visit.field("name") else { return };
+    let Some(object) = visit.field("object") else { return };
     let owner = visit.text(object);
     let is_elsewhere = object.kind() == "constant" && visit.enclosing_name() != Some(owner);
-    visit.define(name, Kind::Function).within(if is_elsewhere { owner } else { "" });
+    visit.define(name, Kind::Function).qualified_by(if is_elsewhere { owner } else { "" });
 }
 
 fn alias(visit: &mut Visit) {
     if let Some(name) = visit.field("name") {
-        visit.define_as(visit.text(name).trim_start_matches(':'), name.start_byte(), Kind::Alias);
+        visit.define_at(visit.text(name).trim_start_matches(':'), name.start_byte(), Kind::Alias);
     }
 }
 
 fn assignment(visit: &mut Visit) {
     let Some(target) = visit.field("left") else { return };
     if target.kind() == "left_assignment_list" {
-        target.parts().for_each(|part| bind(visit, part, None));
+        target.child_nodes().for_each(|child| define_target(visit, child, None));
     } else {
-        bind(visit, target, visit.field("right").and_then(|value| kind_made_by(visit, value)));
+        define_target(
+            visit,
+            target,
+            visit.field("right").and_then(|value| kind_of_value(visit, value)),
+        );
     }
 }
 
+/// Defines the constant in `NAME ||= value`.
 fn default_constant(visit: &mut Visit) {
     if visit.field("left").is_some_and(|target| target.kind() == "constant") {
         assignment(visit);
     }
 }
 
-fn bind(visit: &mut Visit, target: Node, made: Option<Kind>) {
+/// Defines the target of an assignment. `value_kind` is the kind that the assigned value implies.
+fn define_target(visit: &mut Visit, target: Node, value_kind: Option<Kind>) {
     let kind = match target.kind() {
-        "constant" | "scope_resolution" => made.unwrap_or(Kind::Constant),
-        "identifier" if made == Some(Kind::Function) => Kind::Function,
+        "constant" | "scope_resolution" => value_kind.unwrap_or(Kind::Constant),
+        "identifier" if value_kind == Some(Kind::Function) => Kind::Function,
         _ if visit.is_local() => return,
         "class_variable" | "global_variable" => Kind::Variable,
         "identifier" if visit.enclosing_kind().is_none() => Kind::Variable,
@@ -87,7 +95,8 @@ fn bind(visit: &mut Visit, target: Node, made: Option<Kind>) {
     define_path(visit, Some(target), kind);
 }
 
-fn kind_made_by(visit: &Visit, value: Node) -> Option<Kind> {
+/// Returns the kind of definition that `value` creates, if it is a lambda, a class or a module.
+fn kind_of_value(visit: &Visit, value: Node) -> Option<Kind> {
     if value.kind() == "lambda" {
         return Some(Kind::Function);
     }
@@ -100,32 +109,32 @@ fn kind_made_by(visit: &Visit, value: Node) -> Option<Kind> {
     }
 }
 
+/// Returns the end of the current node, or the end of the heredoc that it assigns.
 fn end_of_assignment(visit: &Visit) -> usize {
-    // `<<~SQL.freeze` has its marker one call down.
+    // In `<<~SQL.freeze`, the heredoc marker is the receiver of a call.
     let value = visit.field("right").map(|value| value.field("receiver").unwrap_or(value));
     let marker = value.filter(|value| value.kind() == "heredoc_beginning");
     marker.and_then(|marker| end_of_heredoc(visit, marker)).unwrap_or(visit.node().end_byte())
 }
 
-/// The calls by which Ruby, Rails and Rake define things.
+/// Handles the calls with which Ruby, Rails and Rake define methods, properties and tasks.
 fn defining_call(visit: &mut Visit) {
     let Some(method) = visit.field("method") else { return };
-    let (kind, names) = match visit.text(method) {
+    let (kind, max_names) = match visit.text(method) {
         "attr" | "attr_accessor" | "attr_reader" | "attr_writer" | "cattr_accessor"
         | "class_attribute" | "mattr_accessor" => (Kind::Property, usize::MAX),
         "belongs_to" | "has_and_belongs_to_many" | "has_many" | "has_one" => (Kind::Property, 1),
         "define_method" | "define_singleton_method" => (Kind::Function, 1),
-        // In a file of routes, outside any class, `scope` defines nothing.
+        // In a routes file, `scope` is outside any class and defines nothing.
         "scope" if visit.enclosing_kind().is_some() => (Kind::Function, 1),
         "alias_method" => (Kind::Alias, 1),
         "task" => (Kind::Target, 1),
         _ => return,
     };
-    let (None, Some(arguments)) = (visit.field("receiver"), visit.field("arguments")) else {
-        return;
-    };
-    for argument in arguments.parts().take(names) {
-        // A task with prerequisites is a pair: `task test: :build`.
+    let None = visit.field("receiver") else { return };
+    let Some(arguments) = visit.field("arguments") else { return };
+    for argument in arguments.child_nodes().take(max_names) {
+        // A task with prerequisites is written as a pair, as in `task test: :build`.
         let name = argument.field("key").filter(|_| kind == Kind::Target).unwrap_or(argument);
         let is_literal = match name.kind() {
             "hash_key_symbol" | "simple_symbol" => true,
@@ -133,7 +142,7 @@ fn defining_call(visit: &mut Visit) {
             _ => false,
         };
         if is_literal {
-            visit.define_as(
+            visit.define_at(
                 visit.text(name).trim_matches([':', '"', '\'']),
                 name.start_byte(),
                 kind,

@@ -1,11 +1,11 @@
-//! Rust.
+//! Finds definitions in Rust.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -32,8 +32,8 @@ const RULES: &[Rule] = &[
     Rule::field("static_item", "name", Kind::Variable),
     Rule::custom("let_declaration", named_closure),
     Rule::custom("impl_item", implementation),
-    Rule::custom("token_tree", macro_arguments).under(&["macro_invocation"]),
-    Rule::leading("attribute_item"),
+    Rule::custom("token_tree", macro_arguments).with_parent(&["macro_invocation"]),
+    Rule::preamble("attribute_item"),
 ];
 
 fn signature(visit: &mut Visit) {
@@ -56,24 +56,28 @@ fn named_closure(visit: &mut Visit) {
     }
 }
 
+/// Makes the implementing type the container of the items in an `impl` block.
 fn implementation(visit: &mut Visit) {
     let Some(mut implementor) = visit.field("type") else { return };
-    while let Some(inner) = ["type", "name", "trait"].iter().find_map(|f| implementor.field(f)) {
+    while let Some(inner) =
+        ["type", "name", "trait"].iter().find_map(|field| implementor.field(field))
+    {
         implementor = inner;
     }
     let is_named = matches!(implementor.kind(), "type_identifier" | "primitive_type");
-    // A tuple or a slice has no name, so its methods go by the trait's.
+    // A tuple or a slice has no name, so the trait is used as the container instead.
     let name = if is_named { Some(implementor) } else { visit.field("trait") };
     let path = name.map_or("", |name| visit.text(name));
     let path = path.split('<').next().unwrap_or(path);
-    visit.container(path.rsplit("::").next().unwrap_or(path));
+    visit.add_container(path.rsplit("::").next().unwrap_or(path));
 }
 
-/// The grammar leaves a macro's arguments as tokens. Where they hold items, as in `cfg_if!` and
-/// `thread_local!`, they are parsed again as code.
+/// Finds definitions in the arguments of a macro, which the grammar leaves as tokens. If they
+/// contain items, as in `cfg_if!` and `thread_local!`, they are parsed again as code.
 fn macro_arguments(visit: &mut Visit) {
     visit.skip_children();
-    let name = visit.parent().and_then(|call| call.field("macro")).map_or("", |n| visit.text(n));
+    let name =
+        visit.parent().and_then(|call| call.field("macro")).map_or("", |name| visit.text(name));
     // These are templates for code that is defined elsewhere, if at all.
     if name.contains("quote") || name.ends_with("stringify") {
         return;
@@ -81,9 +85,12 @@ fn macro_arguments(visit: &mut Visit) {
     let mut groups = vec![visit.node()];
     while let Some(group) = groups.pop() {
         if holds_items(visit, group) {
-            visit.embed(&LANGUAGE, group.start_byte() + 1..group.end_byte().saturating_sub(1));
+            visit.parse_region(
+                &LANGUAGE,
+                group.start_byte() + 1..group.end_byte().saturating_sub(1),
+            );
         } else {
-            groups.extend(group.parts().filter(|part| part.kind() == "token_tree"));
+            groups.extend(group.child_nodes().filter(|child| child.kind() == "token_tree"));
         }
     }
 }
@@ -99,7 +106,7 @@ fn holds_items(visit: &Visit, group: Node) -> bool {
         let starts_item = (follows_keyword && token.kind() == "identifier")
             || previous == "impl"
             || (previous == "macro_rules" && text == "!");
-        // The words of `'static T` and `*const T` start nothing.
+        // The keywords in `'static T` and `*const T` do not start items.
         previous = if matches!(previous, "'" | "*") { "" } else { text };
         starts_item
     })

@@ -1,11 +1,11 @@
-//! Scala 2 and 3.
+//! Finds definitions in Scala 2 and 3.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -16,52 +16,53 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["amm", "scala", "scala-cli"]);
 
 const RULES: &[Rule] = &[
-    Rule::custom("class_definition", |visit| named(visit, Kind::Class)),
-    Rule::custom("trait_definition", |visit| named(visit, Kind::Trait)),
-    Rule::custom("object_definition", |visit| named(visit, Kind::Object)),
-    Rule::custom("package_object", |visit| named(visit, Kind::Module)),
-    Rule::custom("enum_definition", |visit| named(visit, Kind::Enum)),
-    Rule::custom("simple_enum_case", |visit| named(visit, Kind::Variant)),
-    Rule::custom("full_enum_case", |visit| named(visit, Kind::Variant)),
-    Rule::custom("type_definition", |visit| named(visit, Kind::Type)),
-    Rule::custom("given_definition", |visit| named(visit, Kind::Instance)),
-    Rule::custom("function_definition", |visit| named(visit, Kind::Function)),
-    Rule::custom("function_declaration", |visit| named(visit, Kind::Function)),
-    Rule::custom("val_declaration", |visit| named(visit, Kind::Property)),
-    Rule::custom("var_declaration", |visit| named(visit, Kind::Property)),
+    Rule::custom("class_definition", |visit| define_name_field(visit, Kind::Class)),
+    Rule::custom("trait_definition", |visit| define_name_field(visit, Kind::Trait)),
+    Rule::custom("object_definition", |visit| define_name_field(visit, Kind::Object)),
+    Rule::custom("package_object", |visit| define_name_field(visit, Kind::Module)),
+    Rule::custom("enum_definition", |visit| define_name_field(visit, Kind::Enum)),
+    Rule::custom("simple_enum_case", |visit| define_name_field(visit, Kind::Variant)),
+    Rule::custom("full_enum_case", |visit| define_name_field(visit, Kind::Variant)),
+    Rule::custom("type_definition", |visit| define_name_field(visit, Kind::Type)),
+    Rule::custom("given_definition", |visit| define_name_field(visit, Kind::Instance)),
+    Rule::custom("function_definition", |visit| define_name_field(visit, Kind::Function)),
+    Rule::custom("function_declaration", |visit| define_name_field(visit, Kind::Function)),
+    Rule::custom("val_declaration", |visit| define_name_field(visit, Kind::Property)),
+    Rule::custom("var_declaration", |visit| define_name_field(visit, Kind::Property)),
     Rule::custom("val_definition", |visit| values(visit, Kind::Constant)),
     Rule::custom("var_definition", |visit| values(visit, Kind::Variable)),
     Rule::custom("class_parameters", constructor_properties),
 ];
 
-fn named(visit: &mut Visit, kind: Kind) {
+fn define_name_field(visit: &mut Visit, kind: Kind) {
     define_all(visit, visit.node().fields("name"), kind);
 }
 
-fn values(visit: &mut Visit, at_top_level: Kind) {
+fn values(visit: &mut Visit, top_level_kind: Kind) {
     let Some(pattern) = visit.field("pattern") else { return };
     let is_function = visit.field("value").is_some_and(|value| value.kind() == "lambda_expression");
     let kind = match visit.ancestor_kind(1) {
         _ if is_function => Kind::Function,
-        "compilation_unit" => at_top_level,
+        "compilation_unit" => top_level_kind,
         "enum_body" | "template_body" | "with_template_body" => Kind::Property,
         _ => return,
     };
     let mut names = match pattern.kind() {
-        "identifiers" | "tuple_pattern" => pattern.parts().collect(),
+        "identifiers" | "tuple_pattern" => pattern.child_nodes().collect(),
         _ => vec![pattern],
     };
     names.retain(|name| name.kind().ends_with("identifier"));
     define_all(visit, names, kind);
 }
 
-/// Every parameter of a case class is a property; of another class, those marked `val` or `var`.
+/// Defines the constructor parameters that are properties. These are all parameters of a case
+/// class, and those of other classes that are marked `val` or `var`.
 fn constructor_properties(visit: &mut Visit) {
     let is_case = visit.parent().is_some_and(|class| {
         let mut head = class.all_children().take_while(|child| child.kind() != "class_parameters");
         head.any(|child| child.kind() == "case")
     });
-    for parameter in visit.node().parts() {
+    for parameter in visit.node().child_nodes() {
         let is_marked = parameter.all_children().any(|child| matches!(child.kind(), "val" | "var"));
         if let Some(name) = parameter.field("name").filter(|_| is_case || is_marked) {
             let text = visit.text(name).trim_matches('`');
@@ -77,7 +78,8 @@ fn define_all(visit: &mut Visit, names: Vec<Node>, kind: Kind) {
     }
 }
 
-/// A block without braces takes in the comments of the definition after it.
+/// Returns the end of the last token in `node` that is not a comment. A block without braces would
+/// otherwise include the comments of the next definition.
 fn end_of_code(mut node: Node) -> usize {
     while let Some(last) =
         node.all_children().filter(|child| !child.kind().ends_with("comment")).last()

@@ -1,9 +1,9 @@
-//! Solidity.
+//! Finds definitions in Solidity.
 
 mod uses;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -36,11 +36,12 @@ fn variant(visit: &mut Visit) {
     visit.define(visit.node(), Kind::Variant);
 }
 
+/// Defines a constructor, fallback or receive function, which is named after its keyword.
 fn keyword_function(visit: &mut Visit) {
     let Some(keyword) = visit.node().child(0) else { return };
     // Before Solidity 0.6, the fallback is a `function` with no name.
     let name = if keyword.kind() == "function" { "fallback" } else { keyword.kind() };
-    visit.define_as(name, keyword.start_byte(), Kind::Function);
+    visit.define_at(name, keyword.start_byte(), Kind::Function);
 }
 
 fn state_variable(visit: &mut Visit) {

@@ -1,14 +1,15 @@
-//! SQL, in the dialects of PostgreSQL, MySQL, SQLite, SQL Server and Oracle.
+//! Finds definitions in SQL, in the dialects of PostgreSQL, MySQL, SQLite, SQL Server and Oracle.
 //!
-//! No grammar knows them all, and one statement that it does not know derails those after it. So
-//! the script is first cut into statements, whose opening words say what they create. The grammar
-//! gets only the tables, to find their columns, which also spares it the rows of a dump.
+//! No grammar covers all of these dialects, and one unknown statement derails the parsing of those
+//! after it. The script is therefore split into statements by a simple tokenizer, and the opening
+//! words of each statement show what it creates. The parser only sees the `CREATE TABLE`
+//! statements, in order to find their columns. This also saves it from parsing the rows of a dump.
 
 mod statements;
 mod tokens;
 mod uses;
 
-use self::statements::{Creation, creations};
+use self::statements::{CreateStatement, create_statements};
 use self::tokens::{Script, Token, unquoted};
 use crate::rule::Rule;
 use crate::visit::Visit;
@@ -17,7 +18,7 @@ use crate::{Kind, Language};
 pub(super) static LANGUAGE: Language =
     Language::new("sql", || arborium_sql::language().into(), &[RULES])
         .extensions(&["ddl", "mysql", "pgsql", "pkb", "pks", "plsql", "psql", "sql", "tsql"])
-        .prepare(only_tables);
+        .preprocessor(only_tables);
 
 const RULES: &[Rule] = &[
     Rule::custom("program", script),
@@ -37,55 +38,58 @@ const CONSTRAINTS: &[&str] = &[
     "unique",
 ];
 
+/// Handles the root node by recording all definitions and uses that the tokenizer finds.
 fn script(visit: &mut Visit) {
     if visit.parent().is_some() {
         return;
     }
-    let script = Script::read(visit.source());
-    for Creation { kind, name, schema, bytes, .. } in creations(&script) {
-        let definition = visit.define_text(unquoted(name.text), kind).within(&schema);
+    let script = Script::tokenize(visit.source());
+    for CreateStatement { kind, name, schema, bytes, .. } in create_statements(&script) {
+        let definition = visit.define_text(unquoted(name.text), kind).qualified_by(&schema);
         definition.starting_at(bytes.start).ending_at(bytes.end);
     }
     uses::scan(visit, &script);
     for comment in script.comments {
-        visit.leading(comment);
+        visit.mark_preamble(comment);
     }
 }
 
 fn column(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
-    visit.define_text(unquoted(visit.text(name)), Kind::Field).leaf();
+    visit.define_text(unquoted(visit.text(name)), Kind::Field).without_members();
 }
 
-/// Blanks all but the tables. Of each column it leaves stand-ins for the name and the type, since
-/// dialects differ in how they quote the one and in everything that follows the other.
+/// Blanks everything except the `CREATE TABLE` statements. Each column is reduced to placeholders
+/// for its name and type, because dialects differ in how they quote names and in what may follow a
+/// type.
 fn only_tables(text: &str) -> Option<String> {
     const OPENING: &[u8] = b"CREATE TABLE t";
-    let script = Script::read(text);
-    let mut kept = vec![b' '; text.len()];
-    for table in creations(&script) {
+    let script = Script::tokenize(text);
+    let mut parser_input = vec![b' '; text.len()];
+    for table in create_statements(&script) {
         let [open, items @ .., close] = table.columns else { continue };
-        let room = &mut kept[table.bytes.start..open.start];
+        let header = &mut parser_input[table.bytes.start..open.start];
         let mut columns = columns(items).peekable();
-        if columns.peek().is_none() || room.len() < OPENING.len() {
+        if columns.peek().is_none() || header.len() < OPENING.len() {
             continue;
         }
-        room[..OPENING.len()].copy_from_slice(OPENING);
-        kept[open.start] = b'(';
+        header[..OPENING.len()].copy_from_slice(OPENING);
+        parser_input[open.start] = b'(';
         while let Some(column) = columns.next() {
-            let (name, last) = (column[0], column[column.len() - 1]);
-            kept[name.start..name.end()].fill(b'x');
-            kept[last.end() - 1] = b't';
-            kept[last.end()] = if columns.peek().is_some() { b',' } else { b')' };
+            let name = column[0];
+            let last = column[column.len() - 1];
+            parser_input[name.start..name.end()].fill(b'x');
+            parser_input[last.end() - 1] = b't';
+            parser_input[last.end()] = if columns.peek().is_some() { b',' } else { b')' };
         }
-        if let Some(after) = kept.get_mut(close.end()) {
+        if let Some(after) = parser_input.get_mut(close.end()) {
             *after = b';';
         }
     }
-    String::from_utf8(kept).ok()
+    String::from_utf8(parser_input).ok()
 }
 
-/// The items of a table's list that are a name and a type, and not a constraint.
+/// Iterates over the items in a table's column list that define columns rather than constraints.
 fn columns<'a>(items: &'a [Token]) -> impl Iterator<Item = &'a [Token<'a>]> {
     let mut depth = 0;
     let items = items.split(move |token| {

@@ -1,4 +1,5 @@
-//! Svelte components, whose definitions are in `<script>` elements as Vue's are.
+//! Finds definitions in Svelte components, which keep their code in `<script>` elements as Vue
+//! components do.
 
 use super::vue;
 use crate::Language;

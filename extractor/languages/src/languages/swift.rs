@@ -1,11 +1,11 @@
-//! Swift.
+//! Finds definitions in Swift.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -14,7 +14,7 @@ pub(super) static LANGUAGE: Language =
         .uses(&[uses::RULES])
         .extensions(&["swift", "swiftinterface"])
         .interpreters(&["swift"])
-        .prepare(blank_unknown_syntax);
+        .preprocessor(blank_unknown_syntax);
 
 const RULES: &[Rule] = &[
     Rule::custom("class_declaration", nominal_type),
@@ -30,9 +30,10 @@ const RULES: &[Rule] = &[
     Rule::custom("enum_entry", cases),
     Rule::custom("property_declaration", properties),
     Rule::custom("protocol_property_declaration", properties),
-    Rule::local("statements"),
+    Rule::local_scope("statements"),
 ];
 
+/// Defines a class, struct, enum, actor or extension, which all share one node kind.
 fn nominal_type(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     let kind = match visit.field("declaration_kind").map_or("", |keyword| keyword.kind()) {
@@ -42,11 +43,12 @@ fn nominal_type(visit: &mut Visit) {
         _ => Kind::Class,
     };
     let path = visit.text(name).split('<').next().unwrap_or_default();
-    let (outer, bare) = path.rsplit_once('.').unwrap_or(("", path));
-    visit.define_text(bare.trim_matches('`'), kind).within(outer);
+    let (qualifier, last_name) = path.rsplit_once('.').unwrap_or(("", path));
+    visit.define_text(last_name.trim_matches('`'), kind).qualified_by(qualifier);
 }
 
-/// The grammar puts the return type in the field `name` too, and an operator there is a bare token.
+/// Defines a function. This needs a custom rule, because the grammar also puts the return type in
+/// the `name` field, and an operator's name is an anonymous token.
 fn function(visit: &mut Visit) {
     if let Some(name) = visit.field("name") {
         define_unquoted(visit, name, Kind::Function);
@@ -67,9 +69,10 @@ fn cases(visit: &mut Visit) {
 
 fn properties(visit: &mut Visit) {
     let node = visit.node();
-    let is_let =
-        node.child_of_kind("value_binding_pattern").is_some_and(|b| visit.text(b) == "let");
-    let mut modifiers = node.child_of_kind("modifiers").into_iter().flat_map(Syntax::parts);
+    let is_let = node
+        .child_of_kind("value_binding_pattern")
+        .is_some_and(|keyword| visit.text(keyword) == "let");
+    let mut modifiers = node.child_of_kind("modifiers").into_iter().flat_map(NodeExt::child_nodes);
     let is_static = modifiers.any(|modifier| visit.text(modifier) == "static");
     let is_member = visit.enclosing_kind().is_some();
     let kind = if visit.field("value").is_some_and(|value| value.kind() == "lambda_literal") {
@@ -94,11 +97,11 @@ fn define_unquoted(visit: &mut Visit, name: Node, kind: Kind) {
     visit.define_text(visit.text(name).trim_matches('`'), kind);
 }
 
-/// Words of Swift 6 that the grammar does not know. None changes what is defined.
+/// The Swift 6 keywords that the grammar does not accept. None of them affects what is defined.
 const UNKNOWN_WORDS: &[&str] = &["consume ", "nonisolated(unsafe) ", "sending "];
 
-/// Blanks those words and the lines of conditional compilation, which the grammar rejects among the
-/// cases of a `switch`. One such error can cost the whole type around it.
+/// Blanks [`UNKNOWN_WORDS`] and conditional compilation lines, which the grammar rejects among the
+/// cases of a `switch`. One such error can lose the whole enclosing type.
 fn blank_unknown_syntax(text: &str) -> Option<String> {
     let mut blanked = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {

@@ -1,4 +1,5 @@
-//! TypeScript with JSX, which needs its own grammar because `<T>x` is no longer a cast.
+//! Finds definitions in TypeScript with JSX, which needs a separate grammar because `<T>x` is not a
+//! cast there.
 
 use super::javascript::uses;
 use super::{javascript, typescript};

@@ -1,10 +1,8 @@
-//! TypeScript.
+//! Finds definitions in TypeScript, in addition to those that the rules for JavaScript find.
 
-use super::javascript::{
-    member, uses, {self},
-};
+use super::javascript::{self, member, uses};
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -15,7 +13,7 @@ pub(super) static LANGUAGE: Language = Language::new(
 )
 .uses(&[uses::RULES, uses::TYPE_RULES])
 .extensions(&["cts", "mts"])
-// Qt keeps translations, which are XML, in `.ts` files.
+// Qt uses the same extension for its XML translation files.
 .shared_extensions(&["ts"], |text| !text.starts_with("<?xml") && !text.starts_with("<!DOCTYPE"))
 .interpreters(&["bun", "deno", "ts-node", "tsx"]);
 
@@ -28,7 +26,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule::custom("internal_module", namespace),
     Rule::custom("module", namespace),
     Rule::custom("function_signature", signature),
-    Rule::custom("method_signature", signature).under(&["class_body"]),
+    Rule::custom("method_signature", signature).with_parent(&["class_body"]),
     Rule::custom("method_signature", |visit| type_member(visit, Kind::Function)),
     Rule::custom("property_signature", |visit| type_member(visit, Kind::Property)),
     Rule::field("abstract_method_signature", "name", Kind::Function),
@@ -37,7 +35,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule::custom("optional_parameter", parameter_property),
 ];
 
-/// A constructor's parameter with a modifier also declares a property.
+/// Defines the property that a constructor parameter with a modifier declares.
 fn parameter_property(visit: &mut Visit) {
     let mut kinds = visit.node().all_children().map(|child| child.kind());
     if visit.enclosing_name() == Some("constructor")
@@ -45,33 +43,36 @@ fn parameter_property(visit: &mut Visit) {
             .any(|kind| matches!(kind, "accessibility_modifier" | "override_modifier" | "readonly"))
         && let Some(name) = visit.field("pattern").filter(|name| name.kind() == "identifier")
     {
-        visit.define(name, Kind::Property).promoted();
+        visit.define(name, Kind::Property).hoisted();
     }
 }
 
 fn variants(visit: &mut Visit) {
-    for variant in visit.node().parts().filter(|part| !part.is_error()) {
+    for variant in visit.node().child_nodes().filter(|child| !child.is_error()) {
         let name = variant.field("name").unwrap_or(variant);
         let text = visit.text(name).trim_matches(['"', '\'']);
-        visit.define_as(text, name.start_byte(), Kind::Variant).spanning(variant);
+        visit.define_at(text, name.start_byte(), Kind::Variant).spanning(variant);
     }
 }
 
 fn namespace(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
     let name = path.field("property").unwrap_or(path);
-    let outer = path.field("object").map_or("", |object| visit.text(object));
+    let qualifier = path.field("object").map_or("", |object| visit.text(object));
     let text = visit.text(name).trim_matches(['"', '\'']);
-    visit.define_as(text, name.start_byte(), Kind::Module).within(outer);
+    visit.define_at(text, name.start_byte(), Kind::Module).qualified_by(qualifier);
 }
 
-/// An overload comes before its implementation. What is `declare`d has none in TypeScript.
+/// Defines a signature without a body. An overload is a prototype, because its implementation
+/// follows. A signature under `declare` is a function, because it has no implementation in
+/// TypeScript.
 fn signature(visit: &mut Visit) {
     let is_declared = (1..=6).any(|levels| visit.ancestor_kind(levels) == "ambient_declaration");
     member(visit, "name", Some(if is_declared { Kind::Function } else { Kind::Prototype }));
 }
 
-/// Only the members of a named type count, not those of a type written out in a signature.
+/// Defines a member of a named type. The members of an inline type, such as one in a signature, are
+/// ignored.
 fn type_member(visit: &mut Visit, kind: Kind) {
     let owner = (2..10)
         .map(|levels| visit.ancestor_kind(levels))

@@ -1,4 +1,4 @@
-//! Vue's single-file components, whose definitions are in `<script>` elements.
+//! Finds definitions in Vue's single-file components, which keep their code in `<script>` elements.
 
 use super::{javascript, tsx, typescript};
 use crate::Language;
@@ -6,6 +6,7 @@ use crate::language::Region;
 
 pub(super) static LANGUAGE: Language = Language::host("vue", scripts).extensions(&["vue"]);
 
+/// Returns the content of each `<script>` element as a region.
 pub(super) fn scripts(text: &str) -> Vec<Region> {
     let mut regions = Vec::new();
     let mut at = 0;
@@ -30,7 +31,8 @@ pub(super) fn scripts(text: &str) -> Vec<Region> {
     regions
 }
 
-/// A quoted `>`, as in `generic="T extends Array<U>"`, does not end the tag.
+/// Returns the length of an opening tag. A quoted `>`, as in `generic="T extends Array<U>"`, does
+/// not end the tag.
 fn tag_length(tag: &str) -> Option<usize> {
     let mut quote = None;
     let end = tag.bytes().position(|byte| {

@@ -1,11 +1,11 @@
-//! Zig, where a type is a value bound to a constant.
+//! Finds definitions in Zig, where a type is a value that is bound to a constant.
 
 mod uses;
 
 use tree_sitter::Node;
 
+use crate::node_ext::NodeExt;
 use crate::rule::Rule;
-use crate::syntax::Syntax;
 use crate::visit::Visit;
 use crate::{Kind, Language};
 
@@ -15,15 +15,15 @@ pub(super) static LANGUAGE: Language =
         .extensions(&["zig"]);
 
 const RULES: &[Rule] = &[
-    Rule::field("function_declaration", "name", Kind::Function).having("body"),
+    Rule::field("function_declaration", "name", Kind::Function).with_field("body"),
     Rule::field("function_declaration", "name", Kind::Prototype),
     Rule::custom("variable_declaration", variable),
     Rule::custom("container_field", field),
     Rule::custom("test_declaration", test),
-    Rule::local("block"),
+    Rule::local_scope("block"),
 ];
 
-/// `@"any text"` is a name too.
+/// Returns a name without quotes. Zig allows any text as a name in the form `@"any text"`.
 fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
     visit.text(name).trim_start_matches('@').trim_matches('"')
 }
@@ -31,13 +31,12 @@ fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
 fn variable(visit: &mut Visit) {
     let node = visit.node();
     let is_constant = node.child_of_kind("const").is_some();
-    // The grammar reads an assignment as a declaration without its keyword.
+    // The grammar parses an assignment as a declaration without a keyword.
     if !is_constant && node.child_of_kind("var").is_none() {
         return;
     }
-    let (Some(name), Some(value)) = (node.child_of_kind("identifier"), node.parts().last()) else {
-        return;
-    };
+    let Some(name) = node.child_of_kind("identifier") else { return };
+    let Some(value) = node.child_nodes().last() else { return };
     let text = unquoted(visit, name);
     let is_in_container = visit.ancestor_kind(1).ends_with("_declaration");
     let is_title_case = text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
@@ -57,13 +56,14 @@ fn variable(visit: &mut Visit) {
     };
     visit.define_text(text, kind);
     if value.kind() == "error_set_declaration" {
-        for error in value.parts() {
+        for error in value.child_nodes() {
             visit.define(error, Kind::Variant).spanning(error);
         }
     }
 }
 
-/// `const std = @import("std")`, or `const mem = std.mem`.
+/// Returns whether a constant only imports a name, as `const std = @import("std")` and
+/// `const mem = std.mem` do.
 fn is_import(visit: &Visit, name: &str, value: Node) -> bool {
     visit.text(value).starts_with("@import(")
         || value.field("member").is_some_and(|member| visit.text(member) == name)
@@ -73,7 +73,7 @@ fn field(visit: &mut Visit) {
     let Some(name) = visit.field("name").filter(|name| name.kind() == "identifier") else { return };
     let kind = match visit.ancestor_kind(1) {
         "enum_declaration" | "union_declaration" => Kind::Variant,
-        // Without a type, it is the type of a tuple's element.
+        // A field without a type is really the type of a tuple element.
         _ if visit.field("type").is_none() => return,
         _ => Kind::Property,
     };
@@ -83,7 +83,7 @@ fn field(visit: &mut Visit) {
 }
 
 fn test(visit: &mut Visit) {
-    if let Some(name) = visit.node().parts().next().filter(|name| name.kind() != "block") {
-        visit.define_as(unquoted(visit, name), name.start_byte(), Kind::Test);
+    if let Some(name) = visit.node().child_nodes().next().filter(|name| name.kind() != "block") {
+        visit.define_at(unquoted(visit, name), name.start_byte(), Kind::Test);
     }
 }

@@ -1,4 +1,4 @@
-//! Which bindings a name sees from where it stands.
+//! Looks up the bindings of a name that are visible at a position in the file.
 
 use std::cmp::Reverse;
 use std::mem;
@@ -7,105 +7,127 @@ use rustc_hash::FxHashMap;
 
 use super::{ScopeKind, Span, Value};
 
-/// A name is taken for free if this many scopes around it do not bind it, which bounds the work
-/// in a file that nests without end.
+/// A name is treated as unbound if this many enclosing scopes do not bind it. The limit bounds the
+/// work in a deeply nested file.
 const MAX_SCOPES_SEARCHED: usize = 64;
-/// A name that one scope binds more often than this may be anything.
+/// If one scope binds a name more often than this, the alternatives are not tracked.
 pub(super) const MAX_ALTERNATIVES: usize = 8;
 
-/// What a binding makes of its name.
+/// The thing that a bound name refers to.
 #[derive(Clone, Copy)]
-pub(super) enum Target {
+pub(super) enum BindingTarget {
     /// The definition whose name starts at this byte.
     Definition(u32),
+    /// The import at this index.
     Import(u32),
+    /// A local variable, with its value if that is known.
     Variable(Option<Value>),
+    /// The binding of the same name in an outer scope.
     Outer,
 }
 
+/// A binding whose target has been determined. The other fields come from its `RawBinding` or
+/// import.
 #[derive(Clone, Copy)]
-pub(super) struct Bound {
+pub(super) struct Binding {
     pub(super) at: u32,
-    pub(super) from: u32,
-    pub(super) replaces: bool,
-    pub(super) target: Target,
+    pub(super) visible_from: u32,
+    pub(super) shadows: bool,
+    pub(super) target: BindingTarget,
 }
 
-pub(super) struct Bindings<'a> {
-    /// The first is the file.
-    scopes: Vec<Scope>,
-    /// From each of these bytes on, that scope is the innermost.
-    changes: Vec<(u32, u32)>,
-    /// Sorted by scope, and then by the byte from which they are seen.
-    by_name: FxHashMap<&'a str, Vec<(u32, Bound)>>,
+/// The tree of a file's scopes, and the bindings in each scope.
+pub(super) struct BindingTable<'a> {
+    /// All scopes. The first one is the whole file.
+    scopes: Vec<LexicalScope>,
+    /// Pairs of an offset and the scope that is innermost from that offset on.
+    boundaries: Vec<(u32, u32)>,
+    /// The bindings of each name with their scopes, sorted by scope and then by visibility offset.
+    by_name: FxHashMap<&'a str, Vec<(u32, Binding)>>,
 }
 
-struct Scope {
+struct LexicalScope {
     parent: u32,
     kind: ScopeKind,
 }
 
-impl<'a> Bindings<'a> {
+impl<'a> BindingTable<'a> {
     pub(super) fn new(
         mut spans: Vec<(Span, ScopeKind)>,
-        bindings: impl Iterator<Item = (&'a str, Bound)>,
+        bindings: impl Iterator<Item = (&'a str, Binding)>,
     ) -> Self {
         spans.sort_unstable_by_key(|(span, _)| (span.start, Reverse(span.end)));
         spans.dedup();
-        let mut scopes = vec![Scope { parent: 0, kind: ScopeKind::Open }];
-        let mut changes = vec![(0, 0)];
+        let mut scopes = vec![LexicalScope { parent: 0, kind: ScopeKind::Open }];
+        let mut boundaries = vec![(0, 0)];
         let mut open: Vec<(u32, u32)> = Vec::new();
-        let past_all = (Span { start: u32::MAX, end: u32::MAX }, ScopeKind::Open);
-        for (span, kind) in spans.into_iter().chain([past_all]) {
+        // The sentinel closes all scopes that are still open at the end.
+        let sentinel = (Span { start: u32::MAX, end: u32::MAX }, ScopeKind::Open);
+        for (span, kind) in spans.into_iter().chain([sentinel]) {
             while let Some((end, scope)) = open.pop_if(|(end, _)| *end <= span.start) {
-                changes.push((end, scopes[scope as usize].parent));
+                boundaries.push((end, scopes[scope as usize].parent));
             }
             let (outer_end, parent) = open.last().copied().unwrap_or((u32::MAX, 0));
             open.push((span.end.min(outer_end), scopes.len() as u32));
-            changes.push((span.start, scopes.len() as u32));
-            scopes.push(Scope { parent, kind });
+            boundaries.push((span.start, scopes.len() as u32));
+            scopes.push(LexicalScope { parent, kind });
         }
-        let mut this = Self { scopes, changes, by_name: FxHashMap::default() };
-        for (name, bound) in bindings {
-            let scope = this.scope_at(bound.at);
-            this.by_name.entry(name).or_default().push((scope, bound));
+        let mut table = Self { scopes, boundaries, by_name: FxHashMap::default() };
+        for (name, binding) in bindings {
+            let scope = table.scope_at(binding.at);
+            table.by_name.entry(name).or_default().push((scope, binding));
         }
-        for all in this.by_name.values_mut() {
-            // `Outer` comes last in its scope, where a lookup meets it first.
-            all.sort_by_key(|(scope, it)| (*scope, matches!(it.target, Target::Outer), it.from));
-            all.dedup_by_key(|(_, it)| (it.at, mem::discriminant(&it.target)));
+        for entries in table.by_name.values_mut() {
+            // `Outer` sorts last within its scope, so that a lookup, which searches backwards,
+            // finds it first.
+            entries.sort_by_key(|(scope, binding)| {
+                (*scope, matches!(binding.target, BindingTarget::Outer), binding.visible_from)
+            });
+            entries.dedup_by_key(|(_, binding)| (binding.at, mem::discriminant(&binding.target)));
         }
-        this
+        table
     }
 
     fn scope_at(&self, byte: u32) -> u32 {
-        self.changes[self.changes.partition_point(|(from, _)| *from <= byte) - 1].1
+        self.boundaries
+            [self.boundaries.partition_point(|(visible_from, _)| *visible_from <= byte) - 1]
+            .1
     }
 
-    /// Puts in `seen` what `name` may mean at the byte `at`: nothing if it is free.
-    pub(super) fn look_up(&self, name: &str, at: u32, sees_variables: bool, seen: &mut Vec<Bound>) {
-        seen.clear();
-        let Some(all) = self.by_name.get(name) else { return };
+    /// Fills `candidates` with the bindings that `name` may refer to at the offset `at`. The list
+    /// is empty if no scope binds the name.
+    pub(super) fn look_up(
+        &self,
+        name: &str,
+        at: u32,
+        include_variables: bool,
+        candidates: &mut Vec<Binding>,
+    ) {
+        candidates.clear();
+        let Some(entries) = self.by_name.get(name) else { return };
         let mut scope = self.scope_at(at);
         for level in 0..MAX_SCOPES_SEARCHED {
-            let Scope { parent, kind } = self.scopes[scope as usize];
-            let in_scope = &all[..all.partition_point(|(of, _)| *of <= scope)];
-            let is_passed_on = in_scope
-                .last()
-                .is_some_and(|(of, it)| *of == scope && matches!(it.target, Target::Outer));
-            if !is_passed_on && (level == 0 || kind == ScopeKind::Open) {
-                let visible = in_scope.partition_point(|(of, it)| *of < scope || it.from <= at);
-                let latest = in_scope[..visible].iter().rev().take_while(|(of, _)| *of == scope);
-                for (_, bound) in latest.take(MAX_ALTERNATIVES + 1) {
-                    if sees_variables || !matches!(bound.target, Target::Variable(_)) {
-                        seen.push(*bound);
-                        if bound.replaces {
+            let LexicalScope { parent, kind } = self.scopes[scope as usize];
+            let in_scope = &entries[..entries.partition_point(|(owner, _)| *owner <= scope)];
+            let defers_to_outer = in_scope.last().is_some_and(|(owner, binding)| {
+                *owner == scope && matches!(binding.target, BindingTarget::Outer)
+            });
+            if !defers_to_outer && (level == 0 || kind == ScopeKind::Open) {
+                let visible = in_scope.partition_point(|(owner, binding)| {
+                    *owner < scope || binding.visible_from <= at
+                });
+                let latest =
+                    in_scope[..visible].iter().rev().take_while(|(owner, _)| *owner == scope);
+                for (_, binding) in latest.take(MAX_ALTERNATIVES + 1) {
+                    if include_variables || !matches!(binding.target, BindingTarget::Variable(_)) {
+                        candidates.push(*binding);
+                        if binding.shadows {
                             break;
                         }
                     }
                 }
             }
-            if !seen.is_empty() || scope == 0 {
+            if !candidates.is_empty() || scope == 0 {
                 return;
             }
             scope = parent;

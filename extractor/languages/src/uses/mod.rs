@@ -1,17 +1,19 @@
-//! The names that a file uses, found in the same walk as its definitions.
+//! Finds the names that a file uses, during the same walk that finds its definitions.
 //!
-//! Every identifier is a use. A language's [`UseRule`]s only say more about some: that one is
-//! called, follows a receiver, or is bound by a scope. They do so by leaving `notes` on ranges of
-//! bytes, and `meanings` joins those up once the whole file has been read.
+//! Every identifier counts as a use by default. A language's [`UseRule`]s add detail, for example
+//! that a name is called, is a member of a receiver, or is a local variable. The rules attach this
+//! detail to byte ranges ([`Span`]s) and store it in [`RawUses`]. When the whole file has been
+//! read, [`build_uses`] looks each name up in the file's scopes and produces the final
+//! `xerj_proto::uses::Uses`.
 
 mod bindings;
-mod meanings;
-mod notes;
+mod raw;
 mod record;
 mod rule;
+mod symbol_exprs;
 pub(crate) mod words;
 
-pub(crate) use self::meanings::work_out;
-pub(crate) use self::notes::{Lookup, Notes, ScopeKind, Span, Value};
+pub(crate) use self::raw::{Lookup, RawUses, ScopeKind, Span, Value};
 pub(crate) use self::record::MAX_PATH_BYTES;
-pub(crate) use self::rule::{Place, UseDispatch, UseRule};
+pub(crate) use self::rule::{ChildSelector, UseRule, UseRuleTable};
+pub(crate) use self::symbol_exprs::build_uses;

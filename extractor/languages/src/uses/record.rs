@@ -1,158 +1,197 @@
-//! What a custom rule for uses can record. A node will do wherever a [`Span`] is asked for.
+//! Provides the methods with which a custom use rule records what it finds.
+//!
+//! Every argument of the type `impl Into<Span>` accepts a tree-sitter node.
 
 use std::ops::Range;
 
 use xerj_proto::uses::{FactKind, Role};
 
-use super::notes::{Binding, Bound, Fact, Import, Name, Subject};
+use super::raw::{BoundTo, FactSubject, NameUse, RawBinding, RawFact, RawImport};
 use super::{Lookup, ScopeKind, Span, Value, words};
 use crate::visit::Visit;
 
-/// Of a module or a qualified name. Anything longer is a misparsed expression.
+/// The maximum length of a module path or a qualified name. Anything longer is a misparsed
+/// expression.
 pub(crate) const MAX_PATH_BYTES: usize = 512;
 
 impl Visit<'_> {
-    /// Records a use of exactly these bytes, which need not be an identifier of the tree.
-    pub(crate) fn use_name(&mut self, name: impl Into<Span>, role: Role, lookup: Lookup) {
-        self.findings.uses.names.push(Name { span: name.into(), role, lookup });
+    /// Records a use of the name at exactly this span, which need not be a node in the tree.
+    pub(crate) fn record_use(&mut self, name: impl Into<Span>, role: Role, lookup: Lookup) {
+        self.findings.uses.names.push(NameUse { span: name.into(), role, lookup });
     }
 
-    /// Says where an identifier is looked up.
-    pub(crate) fn look_up(&mut self, name: impl Into<Span>, lookup: Lookup) {
-        self.use_name(name, Role::Other, lookup);
+    /// Records a use of `name`, and sets where the name is looked up.
+    pub(crate) fn set_lookup(&mut self, name: impl Into<Span>, lookup: Lookup) {
+        self.record_use(name, Role::Other, lookup);
     }
 
-    /// The node calls `callee`: a name, or an expression that ends in one, such as `a.b.name`.
-    pub(crate) fn call(&mut self, callee: impl Into<Span>) {
+    /// Records that the current node calls `callee`, which is a name or an expression that ends in
+    /// a name, such as `a.b.name`.
+    pub(crate) fn record_call(&mut self, callee: impl Into<Span>) {
         let callee = callee.into();
-        self.role(callee, Role::Call);
-        self.value(self.node, Value::ResultOf(callee));
+        self.set_role(callee, Role::Call);
+        self.set_value(self.node, Value::ResultOf(callee));
     }
 
-    /// Gives a role to the name that `expression` ends in.
-    pub(crate) fn role(&mut self, expression: impl Into<Span>, role: Role) {
+    /// Sets the role of the last name in `expression`.
+    pub(crate) fn set_role(&mut self, expression: impl Into<Span>, role: Role) {
         self.findings.uses.roles.push((expression.into(), role));
     }
 
-    /// The node is `receiver.name`, or `qualifier::name`.
-    pub(crate) fn member(&mut self, receiver: impl Into<Span>, name: impl Into<Span>) {
+    /// Records that the current node is a member access, such as `receiver.name` or
+    /// `qualifier::name`.
+    pub(crate) fn record_member(&mut self, receiver: impl Into<Span>, name: impl Into<Span>) {
         let name = name.into();
-        self.look_up(name, Lookup::In(receiver.into()));
-        self.value(self.node, Value::Of(name));
+        self.set_lookup(name, Lookup::MemberOf(receiver.into()));
+        self.set_value(self.node, Value::SameAs(name));
     }
 
-    /// Says what an expression stands for.
-    pub(crate) fn value(&mut self, expression: impl Into<Span>, value: Value) {
+    /// Records the value that an expression refers to.
+    pub(crate) fn set_value(&mut self, expression: impl Into<Span>, value: Value) {
         let expression = expression.into();
-        // A node with the bytes of its only child must not hide what that stands for.
-        if !matches!(value, Value::Of(inner) if inner == expression) {
+        // A node can have the same span as its only child. It must not overwrite the child's value
+        // with a reference to itself.
+        if !matches!(value, Value::SameAs(inner) if inner == expression) {
             self.findings.uses.values.push((expression, value));
         }
     }
 
-    /// The innermost definition around the node extends or implements `supertype`.
-    pub(crate) fn supertype(&mut self, supertype: impl Into<Span>) {
-        self.supertype_of(self.enclosing_definition(), supertype);
+    /// Records that the innermost enclosing definition extends or implements `supertype`.
+    pub(crate) fn record_supertype(&mut self, supertype: impl Into<Span>) {
+        self.record_supertype_of(self.enclosing_definition(), supertype);
     }
 
-    /// Like [`Self::supertype`], for a subtype that is only named here, as in a Rust `impl`.
-    pub(crate) fn supertype_of(&mut self, subtype: impl Into<Span>, supertype: impl Into<Span>) {
+    /// Records that `subtype` extends or implements `supertype`. The subtype may be defined
+    /// elsewhere, as in a Rust `impl`.
+    pub(crate) fn record_supertype_of(
+        &mut self,
+        subtype: impl Into<Span>,
+        supertype: impl Into<Span>,
+    ) {
         let supertype = supertype.into();
-        self.role(supertype, Role::Supertype);
-        self.fact(FactKind::Supertype, subtype, supertype);
+        self.set_role(supertype, Role::Supertype);
+        self.record_fact(FactKind::Supertype, subtype, supertype);
     }
 
-    /// The name of the innermost definition around the node, or of the node itself.
+    /// Returns the span of the name of the innermost enclosing definition, which may be the current
+    /// node's own definition.
     pub(crate) fn enclosing_definition(&self) -> Span {
         let entry = self.scopes.definition().and_then(|index| self.findings.entries.get(index));
-        entry.map_or(Span::UNKNOWN, |it| (it.name_at..it.name_at + it.name.len()).into())
+        entry
+            .map_or(Span::UNKNOWN, |entry| (entry.name_at..entry.name_at + entry.name.len()).into())
     }
 
-    pub(crate) fn fact(&mut self, kind: FactKind, of: impl Into<Span>, object: impl Into<Span>) {
-        let subject = Subject::Expression(of.into());
-        self.findings.uses.facts.push(Fact { kind, subject, object: object.into() });
+    /// Records a fact about the expression `subject`.
+    pub(crate) fn record_fact(
+        &mut self,
+        kind: FactKind,
+        subject: impl Into<Span>,
+        object: impl Into<Span>,
+    ) {
+        let subject = FactSubject::Expression(subject.into());
+        self.findings.uses.facts.push(RawFact { kind, subject, object: object.into() });
     }
 
-    /// Like [`Self::fact`], for a subject that is a mere name.
-    pub(crate) fn named_fact(&mut self, kind: FactKind, name: &str, object: impl Into<Span>) {
+    /// Records a fact whose subject is a plain name rather than an expression in the source.
+    pub(crate) fn record_named_fact(
+        &mut self,
+        kind: FactKind,
+        name: &str,
+        object: impl Into<Span>,
+    ) {
         if name.len() <= MAX_PATH_BYTES {
-            let subject = Subject::Name(name.to_owned());
-            self.findings.uses.facts.push(Fact { kind, subject, object: object.into() });
+            let subject = FactSubject::Name(name.to_owned());
+            self.findings.uses.facts.push(RawFact { kind, subject, object: object.into() });
         }
     }
 
-    /// The node imports `module`: a dotted name or a path, with or without its quotes.
-    pub(crate) fn import(&mut self, module: &str) -> Imported<'_> {
+    /// Records that the current node imports `module`, which is a dotted name or a path. Any quotes
+    /// are removed.
+    pub(crate) fn record_import(&mut self, module: &str) -> ImportBuilder<'_> {
         let module = module.trim().trim_matches(['"', '\'', '`', '<', '>']);
         if module.len() > MAX_PATH_BYTES || module.contains('\n') {
-            return Imported(None);
+            return ImportBuilder(None);
         }
         let at = self.node.start_byte() as u32;
         let imports = &mut self.findings.uses.imports;
-        imports.push(Import { at, module: module.to_owned(), ..Import::default() });
-        Imported(imports.last_mut())
+        imports.push(RawImport { at, module: module.to_owned(), ..RawImport::default() });
+        ImportBuilder(imports.last_mut())
     }
 
-    /// Makes `bytes` a scope.
-    pub(crate) fn scope(&mut self, bytes: impl Into<Span>, kind: ScopeKind) {
+    /// Records that `bytes` form a scope for bindings.
+    pub(crate) fn add_scope(&mut self, bytes: impl Into<Span>, kind: ScopeKind) {
         self.findings.uses.scopes.push((bytes.into(), kind));
     }
 
-    /// Binds a name throughout the innermost scope around it: to the definition that is there, or
-    /// else to a local variable, whose uses are not kept.
-    pub(crate) fn bind(&mut self, name: impl Into<Span>) -> Bind<'_> {
-        let (span, bound) = (name.into(), Bound::Value(None));
+    /// Binds a name throughout its innermost scope. The name refers to the definition at that
+    /// position if there is one. Otherwise it is a local variable, whose uses are left out of the
+    /// results.
+    pub(crate) fn bind(&mut self, name: impl Into<Span>) -> BindingBuilder<'_> {
+        let span = name.into();
+        let bound_to = BoundTo::Value(None);
         let bindings = &mut self.findings.uses.bindings;
-        Bind(bindings.push_mut(Binding { span, word: None, from: 0, replaces: false, bound }))
+        BindingBuilder(bindings.push_mut(RawBinding {
+            span,
+            implicit_name: None,
+            visible_from: 0,
+            shadows: false,
+            bound_to,
+        }))
     }
 
-    /// Takes every word in `bytes` for a use, and for a call if a parenthesis follows. It is for
-    /// code that the grammar leaves as text.
+    /// Records every word in `bytes` as a use, or as a call if a parenthesis follows. This is for
+    /// code that the grammar leaves as plain text.
     pub(crate) fn scan_words(&mut self, bytes: Range<usize>) {
         words::scan(self.source, bytes, &mut self.findings.uses);
     }
 
-    /// Nothing in the node is a use, but for what this rule records.
+    /// Ignores all names in the current node, except for those that the calling rule records
+    /// itself.
     pub(crate) fn skip_uses(&mut self) {
         self.uses_from = self.node.end_byte();
     }
 }
 
-/// An import just recorded, which can still be adjusted.
-pub(crate) struct Imported<'a>(Option<&'a mut Import>);
+/// Adjusts an import that has just been recorded. If the module path was rejected as malformed, the
+/// methods do nothing.
+pub(crate) struct ImportBuilder<'a>(Option<&'a mut RawImport>);
 
-impl Imported<'_> {
-    /// It takes this one name from the module, which is also a use of the name.
+impl ImportBuilder<'_> {
+    /// Imports only this name from the module. The import also counts as a use of the name.
     pub(crate) fn name(self, name: &str) -> Self {
         self.with(|import| name.clone_into(&mut import.name))
     }
 
-    /// The file knows it by this name.
+    /// Binds the import to this local name.
     pub(crate) fn alias(self, alias: &str) -> Self {
-        self.with(|import| alias.clone_into(&mut import.alias)).binding()
+        self.with(|import| alias.clone_into(&mut import.alias)).bind_in_scope()
     }
 
-    /// Its alias, or else its name, means it in the scope around it.
-    pub(crate) fn binding(self) -> Self {
+    /// Binds the import's alias, or its name if it has no alias, in the enclosing scope.
+    pub(crate) fn bind_in_scope(self) -> Self {
         self.with(|import| import.binds = true)
     }
 
-    /// It takes all of the module's names.
+    /// Imports all of the module's names.
     pub(crate) fn wildcard(self) -> Self {
         self.with(|import| import.is_wildcard = true)
     }
 
-    /// The file passes it on, and cannot use it itself unless [`Self::binding`] follows.
+    /// Marks the import as a re-export. The file itself cannot use the name unless
+    /// [`Self::bind_in_scope`] is called afterwards.
     pub(crate) fn reexported(self) -> Self {
-        self.with(|import| (import.is_reexport, import.binds) = (true, false))
+        self.with(|import| {
+            import.is_reexport = true;
+            import.binds = false;
+        })
     }
 
-    /// It is cited at `place`, and not where the node starts.
-    pub(crate) fn at(self, place: impl Into<Span>) -> Self {
-        self.with(|import| import.at = place.into().start)
+    /// Reports the import on the line of `position` instead of the first line of the current node.
+    pub(crate) fn reported_at(self, position: impl Into<Span>) -> Self {
+        self.with(|import| import.at = position.into().start)
     }
 
-    fn with(mut self, change: impl FnOnce(&mut Import)) -> Self {
+    fn with(mut self, change: impl FnOnce(&mut RawImport)) -> Self {
         if let Some(import) = &mut self.0 {
             change(import);
         }
@@ -160,42 +199,46 @@ impl Imported<'_> {
     }
 }
 
-/// A binding just recorded, which can still be adjusted.
-pub(crate) struct Bind<'a>(&'a mut Binding);
+/// Adjusts a binding that has just been recorded.
+pub(crate) struct BindingBuilder<'a>(&'a mut RawBinding);
 
-impl Bind<'_> {
-    /// The variable holds this value, or an instance of this type.
-    pub(crate) fn to(self, expression: Option<impl Into<Span>>) -> Self {
-        self.0.bound = Bound::Value(expression.map(|it| Value::Of(it.into())));
+impl BindingBuilder<'_> {
+    /// Records that the variable holds this expression's value, or an instance of this type.
+    pub(crate) fn with_value(self, expression: Option<impl Into<Span>>) -> Self {
+        self.0.bound_to =
+            BoundTo::Value(expression.map(|expression| Value::SameAs(expression.into())));
         self
     }
 
-    /// Like [`Self::to`], for a value that no expression spells out.
-    pub(crate) fn holding(self, value: Value) -> Self {
-        self.0.bound = Bound::Value(Some(value));
+    /// Records a value that is derived from an expression, such as the supertypes of a class.
+    pub(crate) fn with_derived_value(self, value: Value) -> Self {
+        self.0.bound_to = BoundTo::Value(Some(value));
         self
     }
 
-    /// It is seen from `byte` on, and there hides the scope's earlier bindings of the name.
-    pub(crate) fn after(self, byte: usize) -> Self {
-        (self.0.from, self.0.replaces) = (byte as u32, true);
+    /// Makes the binding visible from `byte` on, where it shadows earlier bindings of the name in
+    /// the same scope.
+    pub(crate) fn shadowing_from(self, byte: usize) -> Self {
+        self.0.visible_from = byte as u32;
+        self.0.shadows = true;
         self
     }
 
-    /// It is seen from `byte` on, beside the scope's other bindings of the name.
-    pub(crate) fn seen_from(self, byte: usize) -> Self {
-        self.0.from = byte as u32;
+    /// Makes the binding visible from `byte` on, as an alternative to other bindings of the name in
+    /// the same scope.
+    pub(crate) fn visible_from(self, byte: usize) -> Self {
+        self.0.visible_from = byte as u32;
         self
     }
 
-    /// Its name is not written, as that of `this` is not.
-    pub(crate) fn named(self, word: &'static str) -> Self {
-        self.0.word = Some(word);
+    /// Sets a name that is not written in the source, such as `this`.
+    pub(crate) fn with_implicit_name(self, implicit_name: &'static str) -> Self {
+        self.0.implicit_name = Some(implicit_name);
         self
     }
 
-    /// The name belongs to a scope further out, as Python's `global` says.
-    pub(crate) fn outer(self) {
-        self.0.bound = Bound::Outer;
+    /// Declares that the name belongs to an outer scope, as Python's `global` does.
+    pub(crate) fn in_outer_scope(self) {
+        self.0.bound_to = BoundTo::Outer;
     }
 }

@@ -1,16 +1,17 @@
-//! The vocabulary in which a language says what its calls, imports and supertypes are.
+//! Defines [`UseRule`], with which a language describes its calls, imports and supertypes.
 //!
-//! A rule applies to the named nodes of one kind, and every rule whose conditions hold is used.
+//! A use rule applies to the named nodes of one kind. Unlike definition rules, every use rule that
+//! matches a node is applied.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
 use super::{Lookup, ScopeKind, Span, Value, words};
-use crate::syntax::Syntax;
+use crate::node_ext::NodeExt;
 use crate::visit::Visit;
 
-/// A leaf whose kind has one of these in its name is no identifier, whatever its text.
-const NOT_NAMES: &[&str] = &[
+/// A leaf node is not an identifier if the name of its kind contains one of these words.
+const NON_NAME_WORDS: &[&str] = &[
     "boolean",
     "char",
     "comment",
@@ -29,97 +30,107 @@ const NOT_NAMES: &[&str] = &[
     "text",
     "type_qualifier",
 ];
-const CONSTANTS: &[&str] = &["false", "nil", "none", "null", "true", "undefined", "void_type"];
+/// The node kinds of built-in constants, which are not identifiers either.
+const CONSTANT_KINDS: &[&str] = &["false", "nil", "none", "null", "true", "undefined", "void_type"];
 
+/// A pattern for syntax nodes, with the uses to record for each node that matches.
 #[derive(Clone, Copy)]
 pub(crate) struct UseRule {
+    /// The tree-sitter node kind that the rule applies to.
     node: &'static str,
     action: Action,
     parents: &'static [&'static str],
 }
 
-/// Which of a node's named children a rule means.
+/// Selects the named children that a rule acts on.
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
-    /// Those in this field.
+pub(crate) enum ChildSelector {
+    /// The children in this field.
     Field(&'static str),
-    /// Those of this kind.
+    /// The children of this kind.
     Child(&'static str),
     First,
     Last,
-    /// All of them.
-    Each,
-    /// The node itself.
-    Whole,
+    /// All named children.
+    All,
+    /// The matched node itself, rather than a child.
+    Itself,
 }
 
 #[derive(Clone, Copy)]
 enum Action {
-    Call(Place),
-    Member(Place, Place),
-    Supertypes(Place),
-    Import(Place),
-    SameAs(Place),
-    Bind(Place),
+    Call(ChildSelector),
+    Member(ChildSelector, ChildSelector),
+    Supertypes(ChildSelector),
+    Import(ChildSelector),
+    Wrapper(ChildSelector),
+    Bind(ChildSelector),
     Scope,
-    LookUp(Lookup),
+    Identifier(Lookup),
     Skip,
     Custom(fn(&mut Visit)),
 }
 
 impl UseRule {
-    /// The node calls what is at `callee`: a name, or an expression that ends in one.
-    pub(crate) const fn call(node: &'static str, callee: Place) -> Self {
+    /// Creates a rule for a call. `callee` selects a name, or an expression that ends in a name.
+    pub(crate) const fn call(node: &'static str, callee: ChildSelector) -> Self {
         Self::new(node, Action::Call(callee))
     }
 
-    /// The node is `receiver.name`, or `qualifier::name`.
-    pub(crate) const fn member(node: &'static str, receiver: Place, name: Place) -> Self {
+    /// Creates a rule for a member access, such as `receiver.name` or `qualifier::name`.
+    pub(crate) const fn member(
+        node: &'static str,
+        receiver: ChildSelector,
+        name: ChildSelector,
+    ) -> Self {
         Self::new(node, Action::Member(receiver, name))
     }
 
-    /// The definition around the node extends or implements each type at `types`.
-    pub(crate) const fn supertypes(node: &'static str, types: Place) -> Self {
+    /// Creates a rule for the `types` that the enclosing definition extends or implements.
+    pub(crate) const fn supertypes(node: &'static str, types: ChildSelector) -> Self {
         Self::new(node, Action::Supertypes(types))
     }
 
-    /// The node imports each module at `modules`: a dotted name, or a path in quotes.
-    pub(crate) const fn import(node: &'static str, modules: Place) -> Self {
+    /// Creates a rule for an import. Each of the `modules` is a dotted name or a quoted path.
+    pub(crate) const fn import(node: &'static str, modules: ChildSelector) -> Self {
         Self::new(node, Action::Import(modules))
     }
 
-    /// The node stands for what is at `inner`, as `(a)` and `a.List<T>` do.
-    pub(crate) const fn same_as(node: &'static str, inner: Place) -> Self {
-        Self::new(node, Action::SameAs(inner))
+    /// Creates a rule for a node that refers to the same symbol as its child `inner`, such as `(a)`
+    /// or `List<T>`.
+    pub(crate) const fn wrapper(node: &'static str, inner: ChildSelector) -> Self {
+        Self::new(node, Action::Wrapper(inner))
     }
 
-    /// The node binds each name at `names` in the scope around it.
-    pub(crate) const fn bind(node: &'static str, names: Place) -> Self {
+    /// Creates a rule that binds each of the `names` in the enclosing scope.
+    pub(crate) const fn bind(node: &'static str, names: ChildSelector) -> Self {
         Self::new(node, Action::Bind(names))
     }
 
-    /// The node is a scope, from the end of its `name` if it has one.
+    /// Creates a rule that makes the node a scope. If the node has a `name` field, the scope starts
+    /// after the name.
     pub(crate) const fn scope(node: &'static str) -> Self {
         Self::new(node, Action::Scope)
     }
 
-    /// The node is an identifier, whatever its kind is called, and is looked up in this way.
-    pub(crate) const fn name(node: &'static str, lookup: Lookup) -> Self {
-        Self::new(node, Action::LookUp(lookup))
+    /// Creates a rule that treats the node as an identifier, whatever its kind is called, and sets
+    /// where it is looked up.
+    pub(crate) const fn identifier(node: &'static str, lookup: Lookup) -> Self {
+        Self::new(node, Action::Identifier(lookup))
     }
 
-    /// Nothing in the node is a use.
+    /// Creates a rule that ignores all names in the node.
     pub(crate) const fn skip(node: &'static str) -> Self {
         Self::new(node, Action::Skip)
     }
 
-    /// A function decides, with the means in `record.rs`.
+    /// Creates a rule that calls a function, which records uses with the methods in `record.rs`.
     pub(crate) const fn custom(node: &'static str, rule: fn(&mut Visit)) -> Self {
         Self::new(node, Action::Custom(rule))
     }
 
-    /// Only where the node's parent is of one of these kinds.
-    pub(crate) const fn under(mut self, parents: &'static [&'static str]) -> Self {
+    /// Restricts the rule to nodes whose parent has one of these kinds.
+    pub(crate) const fn with_parent(mut self, parents: &'static [&'static str]) -> Self {
         self.parents = parents;
         self
     }
@@ -131,27 +142,34 @@ impl UseRule {
     fn apply(&self, visit: &mut Visit) {
         let node = visit.node();
         match self.action {
-            Action::Call(callee) => callee.first(node).into_iter().for_each(|it| visit.call(it)),
+            Action::Call(callee) => {
+                if let Some(callee) = callee.first(node) {
+                    visit.record_call(callee);
+                }
+            }
             Action::Member(receiver, name) => {
                 if let Some(name) = name.last(node) {
                     let receiver = receiver.first(node).filter(|receiver| *receiver != name);
-                    receiver.into_iter().for_each(|receiver| visit.member(receiver, name));
+                    if let Some(receiver) = receiver {
+                        visit.record_member(receiver, name);
+                    }
                 }
             }
             Action::Supertypes(types) => {
-                types.all(node).into_iter().for_each(|it| visit.supertype(it));
+                for supertype in types.all(node) {
+                    visit.record_supertype(supertype);
+                }
             }
             Action::Import(modules) => {
                 for module in modules.all(node) {
-                    visit.import(visit.text(module)).at(module);
-                    visit.role(module, Role::Import);
+                    visit.record_import(visit.text(module)).reported_at(module);
+                    visit.set_role(module, Role::Import);
                 }
             }
-            Action::SameAs(inner) => {
-                inner
-                    .first(node)
-                    .into_iter()
-                    .for_each(|it| visit.value(node, Value::Of(it.into())));
+            Action::Wrapper(inner) => {
+                if let Some(inner) = inner.first(node) {
+                    visit.set_value(node, Value::SameAs(inner.into()));
+                }
             }
             Action::Bind(names) => {
                 for name in names.all(node) {
@@ -160,29 +178,29 @@ impl UseRule {
             }
             Action::Scope => {
                 let start = node.field("name").map_or(node.start_byte(), |name| name.end_byte());
-                visit.scope(start..node.end_byte(), ScopeKind::Open);
+                visit.add_scope(start..node.end_byte(), ScopeKind::Open);
             }
-            Action::LookUp(lookup) => visit.look_up(node, lookup),
+            Action::Identifier(lookup) => visit.set_lookup(node, lookup),
             Action::Skip => visit.skip_uses(),
             Action::Custom(rule) => rule(visit),
         }
     }
 }
 
-impl Place {
+impl ChildSelector {
     fn first(self, node: Node<'_>) -> Option<Node<'_>> {
         match self {
             Self::Field(field) => node.field(field),
             Self::Child(kind) => node.child_of_kind(kind),
-            Self::First | Self::Each => node.parts().next(),
-            Self::Last => node.parts().last(),
-            Self::Whole => Some(node),
+            Self::First | Self::All => node.child_nodes().next(),
+            Self::Last => node.child_nodes().last(),
+            Self::Itself => Some(node),
         }
     }
 
     fn last(self, node: Node<'_>) -> Option<Node<'_>> {
         match self {
-            Self::Child(_) | Self::Each => self.all(node).pop(),
+            Self::Child(_) | Self::All => self.all(node).pop(),
             _ => self.first(node),
         }
     }
@@ -190,33 +208,35 @@ impl Place {
     fn all(self, node: Node<'_>) -> Vec<Node<'_>> {
         match self {
             Self::Field(field) => node.fields(field),
-            Self::Child(kind) => node.parts().filter(|part| part.kind() == kind).collect(),
-            Self::Each => node.parts().collect(),
+            Self::Child(kind) => node.child_nodes().filter(|child| child.kind() == kind).collect(),
+            Self::All => node.child_nodes().collect(),
             _ => Vec::from_iter(self.first(node)),
         }
     }
 }
 
-/// A grammar's rules for uses, by the number of the node kind.
-pub(crate) struct UseDispatch(Vec<ForKind>);
+/// A grammar's use rules, indexed by node kind id.
+pub(crate) struct UseRuleTable(Vec<KindRules>);
 
 #[derive(Default)]
-struct ForKind {
+struct KindRules {
     rules: Vec<UseRule>,
+    /// Whether a leaf of this kind is recorded as a plain use if its text looks like a name.
     may_be_name: bool,
 }
 
-impl UseDispatch {
+impl UseRuleTable {
     pub(crate) fn new(grammar: &tree_sitter::Language, rules: &[&[UseRule]]) -> Self {
         let for_kind = |kind: &str| {
             let all_rules = rules.iter().copied().flatten();
             let rules: Vec<_> = all_rules.filter(|rule| rule.node == kind).copied().collect();
-            let is_other = !kind.ends_with("identifier")
-                && (NOT_NAMES.iter().any(|word| kind.contains(word)) || CONSTANTS.contains(&kind));
-            let has_own_lookup = rules
-                .iter()
-                .any(|rule| matches!(rule.action, Action::LookUp(_)) && rule.parents.is_empty());
-            ForKind { rules, may_be_name: !is_other && !has_own_lookup }
+            let is_non_name = !kind.ends_with("identifier")
+                && (NON_NAME_WORDS.iter().any(|word| kind.contains(word))
+                    || CONSTANT_KINDS.contains(&kind));
+            let has_own_lookup = rules.iter().any(|rule| {
+                matches!(rule.action, Action::Identifier(_)) && rule.parents.is_empty()
+            });
+            KindRules { rules, may_be_name: !is_non_name && !has_own_lookup }
         };
         let kinds = (0..grammar.node_kind_count() as u16).map(|id| {
             let kind = grammar.node_kind_for_id(id).filter(|_| grammar.node_kind_is_named(id));
@@ -226,7 +246,9 @@ impl UseDispatch {
     }
 
     pub(crate) fn apply(&self, kind_id: u16, visit: &mut Visit) {
-        let Some(ForKind { rules, may_be_name }) = self.0.get(usize::from(kind_id)) else { return };
+        let Some(KindRules { rules, may_be_name }) = self.0.get(usize::from(kind_id)) else {
+            return;
+        };
         if rules.is_empty() && !may_be_name {
             return;
         }
@@ -246,7 +268,7 @@ impl UseDispatch {
         if *may_be_name && node.named_child_count() == 0 && start >= visit.uses_from {
             let span = Span::from(start..node.end_byte());
             if words::is_name(span.text(visit.source)) {
-                visit.look_up(span, Lookup::Scopes);
+                visit.set_lookup(span, Lookup::Scopes);
             }
         }
     }
@@ -260,27 +282,27 @@ mod tests {
     fn every_rule_names_kinds_and_fields_of_its_grammar() {
         let mut unknown = Vec::new();
         for language in crate::all() {
-            let Some(dispatch) = language.dispatch() else { continue };
+            let Some(rule_table) = language.rule_table() else { continue };
             for rule in language.use_rules.iter().copied().flatten() {
                 let mut kinds = [&[rule.node], rule.parents].concat();
                 let mut fields = Vec::new();
-                let places = match rule.action {
+                let selectors = match rule.action {
                     Action::Member(receiver, name) => vec![receiver, name],
-                    Action::Call(place)
-                    | Action::Supertypes(place)
-                    | Action::Import(place)
-                    | Action::SameAs(place)
-                    | Action::Bind(place) => vec![place],
+                    Action::Call(selector)
+                    | Action::Supertypes(selector)
+                    | Action::Import(selector)
+                    | Action::Wrapper(selector)
+                    | Action::Bind(selector) => vec![selector],
                     _ => Vec::new(),
                 };
-                for place in places {
-                    match place {
-                        Place::Field(field) => fields.push(field),
-                        Place::Child(kind) => kinds.push(kind),
+                for selector in selectors {
+                    match selector {
+                        ChildSelector::Field(field) => fields.push(field),
+                        ChildSelector::Child(kind) => kinds.push(kind),
                         _ => {}
                     }
                 }
-                let names = dispatch.unknown_names(kinds, fields);
+                let names = rule_table.unknown_names(kinds, fields);
                 unknown.extend(names.iter().map(|name| format!("{language:?}: {name}")));
             }
         }

@@ -1,14 +1,14 @@
-//! Uses in text that no grammar has read, such as the body of a C macro.
+//! Finds uses in text that no grammar has parsed, such as the body of a C macro.
 
 use std::ops::Range;
 
 use xerj_proto::uses::Role;
 
-use super::notes::Name;
-use super::{Lookup, Notes, Span};
-use crate::visit::MAX_NAME_BYTES;
+use super::raw::NameUse;
+use super::{Lookup, RawUses, Span};
+use crate::raw_definition::MAX_NAME_BYTES;
 
-/// Whether a leaf's text may be a name, in any language.
+/// Returns whether the text of a leaf node could be a name in some language.
 pub(super) fn is_name(text: &str) -> bool {
     let name = without_sigil(text).as_bytes();
     name.len() <= MAX_NAME_BYTES
@@ -16,7 +16,8 @@ pub(super) fn is_name(text: &str) -> bool {
         && name.iter().all(|&byte| is_word_byte(byte) || b"!'-.:?".contains(&byte))
 }
 
-/// Definitions go without their sigil, so uses must too.
+/// Strips a leading sigil such as `@`. Definitions are recorded without sigils, so uses must be
+/// too.
 pub(super) fn without_sigil(name: &str) -> &str {
     match name.as_bytes() {
         [b'r', b'#', ..] => &name[2..],
@@ -29,31 +30,32 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
 }
 
-/// Notes every word in `bytes`.
-pub(crate) fn scan(source: &str, bytes: Range<usize>, notes: &mut Notes) {
+/// Records every word in `bytes` as a use.
+pub(crate) fn scan(source: &str, bytes: Range<usize>, raw_uses: &mut RawUses) {
     let text = source.as_bytes().get(..bytes.end).unwrap_or_default();
     let mut at = bytes.start;
     while at < text.len() {
         let end = word_end(text, at);
         if end > at {
-            note(text, at..end, notes);
+            record_word(text, at..end, raw_uses);
         }
         at = end + 1;
     }
 }
 
-/// Notes the words of `source` that the parser was not `shown`, outside comments and strings as C
-/// writes them.
-pub(crate) fn scan_hidden(source: &str, shown: &str, notes: &mut Notes) {
-    let (text, shown) = (source.as_bytes(), shown.as_bytes());
-    // What is left of a word that was hidden in part is no name.
-    notes.names.retain(|Name { span, .. }| {
-        let start = span.start as usize;
-        let before = start.checked_sub(1).and_then(|at| text.get(at).zip(shown.get(at)));
-        let is_cut = |byte: Option<&u8>| byte.is_some_and(|&byte| is_word_byte(byte));
-        let end = span.end as usize;
-        !(before.is_some_and(|(was, is)| was != is && is_word_byte(*was))
-            || (is_cut(text.get(end)) && text.get(end) != shown.get(end)))
+/// Records the words of `source` that preprocessing removed from `parser_input`. Comments and
+/// strings in C syntax are skipped.
+pub(crate) fn scan_hidden(source: &str, parser_input: &str, raw_uses: &mut RawUses) {
+    let text = source.as_bytes();
+    let parser_input = parser_input.as_bytes();
+    // If preprocessing hid part of a word, the remainder that the parser saw is not a real name.
+    raw_uses.names.retain(|NameUse { span, .. }| {
+        let is_hidden_word_byte = |at: usize| {
+            text.get(at)
+                .is_some_and(|byte| is_word_byte(*byte) && parser_input.get(at) != Some(byte))
+        };
+        let is_cut_at_start = (span.start as usize).checked_sub(1).is_some_and(is_hidden_word_byte);
+        !(is_cut_at_start || is_hidden_word_byte(span.end as usize))
     });
     let line_end = |at| memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |end| at + end);
     let mut at = 0;
@@ -68,7 +70,8 @@ pub(crate) fn scan_hidden(source: &str, shown: &str, notes: &mut Notes) {
                 let end = word_end(text, start);
                 match &text[start..end] {
                     b"error" | b"import" | b"include" | b"pragma" | b"warning" => line_end(at),
-                    // A macro's own name is no use, also past the cap on definitions.
+                    // The name of a macro is not a use, even if the limit on symbols drops its
+                    // definition.
                     b"define" => word_end(text, blanks_end(text, end)),
                     b"elif" | b"endif" | b"ifdef" | b"ifndef" | b"undef" => end,
                     _ => at + 1,
@@ -76,8 +79,8 @@ pub(crate) fn scan_hidden(source: &str, shown: &str, notes: &mut Notes) {
             }
             [first, ..] if is_word_byte(first) => {
                 let end = word_end(text, at);
-                if shown.get(at..end) != text.get(at..end) && !is_keyword(&text[at..end]) {
-                    note(text, at..end, notes);
+                if parser_input.get(at..end) != text.get(at..end) && !is_keyword(&text[at..end]) {
+                    record_word(text, at..end, raw_uses);
                 }
                 end
             }
@@ -94,7 +97,7 @@ fn word_end(text: &[u8], start: usize) -> usize {
     start + text[start..].iter().take_while(|&&byte| is_word_byte(byte)).count()
 }
 
-/// A quote that its line does not close ends with the line.
+/// Returns the end of the string that starts at `at`. An unterminated string ends with its line.
 fn quoted_end(text: &[u8], mut at: usize, quote: u8) -> usize {
     at += 1;
     while at < text.len() && text[at] != quote && text[at] != b'\n' {
@@ -114,19 +117,20 @@ fn is_keyword(word: &[u8]) -> bool {
     )
 }
 
-fn note(text: &[u8], word: Range<usize>, notes: &mut Notes) {
+/// Records a word as a use. The surrounding punctuation decides whether it is a call or a member.
+fn record_word(text: &[u8], word: Range<usize>, raw_uses: &mut RawUses) {
     if text[word.start].is_ascii_digit() || word.len() > MAX_NAME_BYTES {
         return;
     }
-    let is_call = text[word.end..].iter().find(|it| !matches!(it, b' ' | b'\t')) == Some(&b'(');
+    let is_call = text[word.end..].iter().find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'(');
     let is_member = match text[..word.start] {
         [.., b'.', b'.'] => false,
         [.., b'.'] | [.., b'-', b'>'] | [.., b':', b':'] => true,
         _ => false,
     };
-    notes.names.push(Name {
+    raw_uses.names.push(NameUse {
         span: word.into(),
         role: if is_call { Role::Call } else { Role::Other },
-        lookup: if is_member { Lookup::In(Span::UNKNOWN) } else { Lookup::Scopes },
+        lookup: if is_member { Lookup::MemberOf(Span::UNKNOWN) } else { Lookup::Scopes },
     });
 }

@@ -1,12 +1,15 @@
-//! Takes apart the head of a declaration, and guesses which of its words is the declared name.
+//! Splits the head of a declaration into parts, and guesses which part is the declared name.
 //!
-//! Without the headers, `static int __init setup(void) __acquires(lock)` has three candidates. The
-//! guess goes by position, and by the convention that macros are in capitals or start with `__`.
+//! The *head* is the text before the body, the initialiser or the semicolon. Without the macro
+//! definitions, `static int __init setup(void) __acquires(lock)` has three candidates for the name.
+//! The guess relies on position, and on the convention that macros are uppercase or start with
+//! `__`.
 
 use std::ops::Range;
 
 use super::tokens::{ARROW, LITERAL, SCOPE, Token, WORD};
 
+/// The member of the C family that a file is written in.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::languages) enum Dialect {
     C,
@@ -14,146 +17,162 @@ pub(in crate::languages) enum Dialect {
     ObjectiveC,
 }
 
-pub(super) struct Code<'a> {
+/// A source text and its tokens. The methods take token indices, not byte offsets.
+pub(super) struct TokenizedCode<'a> {
     pub(super) text: &'a str,
     pub(super) tokens: Vec<Token>,
     pub(super) dialect: Dialect,
 }
 
+/// The syntactic category of a [`HeadPart`].
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+pub(super) enum PartKind {
     /// An identifier, with its qualifiers and template arguments.
     Name,
     /// A built-in type, or a tag with its name.
     Type,
-    /// `struct`, `class`, `union`, `enum` or `namespace`.
+    /// One of the keywords `struct`, `class`, `union`, `enum` or `namespace`.
     Tag,
     /// A keyword such as `static` or `const`.
     Specifier,
     /// An attribute or a constraint, which says nothing about the name.
     Annotation,
+    /// A `*`, `&` or `^`.
     Pointer,
     /// Parentheses that follow no name, as in `int (*callback)(void)`.
     Group,
 }
 
-pub(super) struct Unit<'a> {
-    pub(super) class: Class,
-    /// The last word in it.
+/// One part of a declaration's head, such as a keyword, or a name with its arguments.
+pub(super) struct HeadPart<'a> {
+    pub(super) kind: PartKind,
+    /// The last word in the part, such as the `name` in `A::name`.
     pub(super) word: &'a str,
     pub(super) tokens: Range<usize>,
-    /// The index of the parenthesis that opens its arguments.
+    /// The index of the parenthesis that opens the part's arguments.
     pub(super) arguments: Option<usize>,
 }
 
-/// How much a word looks like a macro, from most to least.
+/// The naming convention that a word follows. The variants are ordered from the most likely to be a
+/// macro to the least likely.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Spelling {
-    Capitals,
+pub(super) enum NameStyle {
+    /// The word has no lowercase letters.
+    AllCaps,
+    /// The word starts with `__`.
     Reserved,
     Plain,
 }
 
-pub(super) fn spelling(word: &str) -> Spelling {
+pub(super) fn name_style(word: &str) -> NameStyle {
     if word.len() > 2 && !word.bytes().any(|byte| byte.is_ascii_lowercase() || !byte.is_ascii()) {
-        Spelling::Capitals
+        NameStyle::AllCaps
     } else if word.starts_with("__") {
-        Spelling::Reserved
+        NameStyle::Reserved
     } else {
-        Spelling::Plain
+        NameStyle::Plain
     }
 }
 
-impl Unit<'_> {
+impl HeadPart<'_> {
+    /// Returns whether the part is a name without arguments.
     pub(super) fn is_bare_name(&self) -> bool {
-        self.class == Class::Name && self.arguments.is_none()
+        self.kind == PartKind::Name && self.arguments.is_none()
     }
 
+    /// Returns whether the name is in an ordinary style, so that it does not look like a macro.
     pub(super) fn is_plain(&self) -> bool {
-        spelling(self.word) == Spelling::Plain
+        name_style(self.word) == NameStyle::Plain
     }
 
     pub(super) fn may_be_type(&self) -> bool {
-        self.is_bare_name() || matches!(self.class, Class::Type | Class::Pointer)
+        self.is_bare_name() || matches!(self.kind, PartKind::Type | PartKind::Pointer)
     }
 }
 
-impl<'a> Code<'a> {
-    pub(super) fn mark(&self, index: usize) -> u8 {
-        self.tokens.get(index).map_or(0, |token| token.mark)
+impl<'a> TokenizedCode<'a> {
+    /// Returns the [`Token::kind`] at `index`, or 0 past the end of the tokens.
+    pub(super) fn token_kind(&self, index: usize) -> u8 {
+        self.tokens.get(index).map_or(0, |token| token.kind)
     }
 
     pub(super) fn word(&self, index: usize) -> &'a str {
         self.tokens.get(index).and_then(|token| self.text.get(token.bytes.clone())).unwrap_or("")
     }
 
-    /// The index after a token, or after the brackets that it opens.
+    /// Returns the index after the token at `index`. If that token opens a bracket, the whole
+    /// bracketed group is skipped.
     pub(super) fn after(&self, index: usize) -> usize {
-        self.tokens.get(index).map_or(index, |token| token.closer) + 1
+        self.tokens.get(index).map_or(index, |token| token.closing_index) + 1
     }
 
-    pub(super) fn class(&self, word: &str) -> Class {
+    pub(super) fn classify(&self, word: &str) -> PartKind {
         let is_cpp = self.dialect == Dialect::Cpp;
         match word {
             "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed"
-            | "unsigned" | "bool" | "_Bool" | "typeof" | "__typeof__" | "__typeof" => Class::Type,
-            "auto" | "decltype" if is_cpp => Class::Type,
-            "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" => {
-                Class::Annotation
+            | "unsigned" | "bool" | "_Bool" | "typeof" | "__typeof__" | "__typeof" => {
+                PartKind::Type
             }
-            "struct" | "union" | "enum" => Class::Tag,
-            "class" | "namespace" if is_cpp => Class::Tag,
+            "auto" | "decltype" if is_cpp => PartKind::Type,
+            "__attribute__" | "__attribute" | "__declspec" | "alignas" | "_Alignas" => {
+                PartKind::Annotation
+            }
+            "struct" | "union" | "enum" => PartKind::Tag,
+            "class" | "namespace" if is_cpp => PartKind::Tag,
             "static" | "extern" | "inline" | "const" | "volatile" | "register" | "typedef" => {
-                Class::Specifier
+                PartKind::Specifier
             }
             "constexpr" | "consteval" | "constinit" | "explicit" | "friend" | "mutable"
             | "noexcept" | "thread_local" | "typename" | "virtual"
                 if is_cpp =>
             {
-                Class::Specifier
+                PartKind::Specifier
             }
-            _ => Class::Name,
+            _ => PartKind::Name,
         }
     }
 
-    /// The units from `at`, and the index of the token that ends them.
-    pub(super) fn units(&self, mut at: usize) -> (Vec<Unit<'a>>, usize) {
-        let mut units = Vec::new();
+    /// Splits the head that starts at `at`. Returns its parts and the index of the token after
+    /// them.
+    pub(super) fn head_parts(&self, mut at: usize) -> (Vec<HeadPart<'a>>, usize) {
+        let mut parts = Vec::new();
         loop {
             let start = at;
-            let (class, word, end) = match self.mark(at) {
+            let (kind, word, end) = match self.token_kind(at) {
                 WORD | SCOPE | b'~' if self.is_boundary(at) => break,
                 WORD if self.dialect == Dialect::Cpp && self.word(at) == "requires" => {
-                    (Class::Annotation, "", self.after_constraint(at + 1))
+                    (PartKind::Annotation, "", self.after_constraint(at + 1))
                 }
-                WORD if self.class(self.word(at)) != Class::Name => {
-                    (self.class(self.word(at)), self.word(at), at + 1)
+                WORD if self.classify(self.word(at)) != PartKind::Name => {
+                    (self.classify(self.word(at)), self.word(at), at + 1)
                 }
                 WORD | SCOPE | b'~' => {
                     let (word, end) = self.name(at);
-                    (Class::Name, word, end)
+                    (PartKind::Name, word, end)
                 }
-                b'*' | b'&' | b'^' => (Class::Pointer, "", at + 1),
-                b'(' => (Class::Group, "", self.after(at)),
-                b'[' if self.mark(at + 1) == b'[' => (Class::Annotation, "", self.after(at)),
-                // The string of `extern "C"`.
-                LITERAL => (Class::Specifier, "", at + 1),
+                b'*' | b'&' | b'^' => (PartKind::Pointer, "", at + 1),
+                b'(' => (PartKind::Group, "", self.after(at)),
+                b'[' if self.token_kind(at + 1) == b'[' => {
+                    (PartKind::Annotation, "", self.after(at))
+                }
+                // A literal here is the string in `extern "C"`.
+                LITERAL => (PartKind::Specifier, "", at + 1),
                 _ => break,
             };
-            let takes_arguments = matches!(class, Class::Name | Class::Annotation)
+            let takes_arguments = matches!(kind, PartKind::Name | PartKind::Annotation)
                 || word.contains("typeof")
                 || matches!(word, "decltype" | "explicit" | "noexcept");
             let has_arguments = takes_arguments
-                && self.mark(end) == b'('
-                && (class != Class::Name || !self.is_declarator_group(end));
+                && self.token_kind(end) == b'('
+                && (kind != PartKind::Name || !self.is_declarator_group(end));
             at = if has_arguments { self.after(end) } else { end };
             let arguments = has_arguments.then_some(end);
-            units.push(Unit { class, word, tokens: start..at, arguments });
+            parts.push(HeadPart { kind, word, tokens: start..at, arguments });
         }
-        (units, at)
+        (parts, at)
     }
 
-    /// Whether the word at `at` cannot be part of the units before it.
+    /// Returns whether the word at `at` is a C++ keyword that ends the current head.
     fn is_boundary(&self, at: usize) -> bool {
         self.dialect == Dialect::Cpp
             && matches!(
@@ -169,35 +188,35 @@ impl<'a> Code<'a> {
             )
     }
 
-    /// Whether the parentheses at `open` hold the declared name, not arguments.
+    /// Returns whether the parentheses at `open` enclose the declared name rather than arguments.
     pub(super) fn is_declarator_group(&self, open: usize) -> bool {
-        let is_pointer = matches!(self.mark(open + 1), b'*' | b'^' | b'&');
-        let next = self.mark(self.after(open));
+        let is_pointer = matches!(self.token_kind(open + 1), b'*' | b'^' | b'&');
+        let next = self.token_kind(self.after(open));
         next == b'(' || (is_pointer && next == b'[')
     }
 
-    /// The last word and the end of the possibly qualified name at `at`.
+    /// Reads the possibly qualified name at `at`. Returns its last word and the index after it.
     fn name(&self, mut at: usize) -> (&'a str, usize) {
         loop {
-            while matches!(self.mark(at), SCOPE | b'~') {
+            while matches!(self.token_kind(at), SCOPE | b'~') {
                 at += 1;
             }
             let word = self.word(at);
-            if self.mark(at) != WORD {
+            if self.token_kind(at) != WORD {
                 return ("", at);
             }
             at += 1;
             if self.dialect == Dialect::Cpp && word == "operator" {
                 at = self.after(at);
-                while !matches!(self.mark(at), 0 | b'(' | b';' | b'{' | b'}') {
+                while !matches!(self.token_kind(at), 0 | b'(' | b';' | b'{' | b'}') {
                     at += 1;
                 }
                 return (word, at);
             }
-            if self.mark(at) == b'<' {
+            if self.token_kind(at) == b'<' {
                 at = self.after_angles(at);
             }
-            if self.mark(at) != SCOPE {
+            if self.token_kind(at) != SCOPE {
                 return (word, at);
             }
             if self.word(at + 1) == "template" {
@@ -206,26 +225,31 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// The end of the terms, joined by `&&` and `||`, that follow `requires`.
+    /// Returns the index after the constraint of a `requires` clause, whose terms are joined by
+    /// `&&` and `||`.
     fn after_constraint(&self, mut at: usize) -> usize {
         loop {
             at = match self.word(at) {
                 "(" => self.after(at),
-                "requires" if self.mark(at + 1) == b'(' => self.after(self.after(at + 1)),
+                "requires" if self.token_kind(at + 1) == b'(' => self.after(self.after(at + 1)),
                 "requires" => self.after(at + 1),
                 _ => self.name(at).1,
             };
-            if !matches!((self.mark(at), self.mark(at + 1)), (b'&', b'&') | (b'|', b'|')) {
+            if !matches!(
+                (self.token_kind(at), self.token_kind(at + 1)),
+                (b'&', b'&') | (b'|', b'|')
+            ) {
                 return at;
             }
             at += 2;
         }
     }
 
+    /// Returns the index after the template brackets that open at `at`.
     pub(super) fn after_angles(&self, mut at: usize) -> usize {
         let mut depth = 0;
         loop {
-            match self.mark(at) {
+            match self.token_kind(at) {
                 b'<' => depth += 1,
                 b'>' if depth == 1 => return at + 1,
                 b'>' => depth -= 1,
@@ -236,63 +260,71 @@ impl<'a> Code<'a> {
         }
     }
 
-    /// Which of the units is the name of a function, with its parameters.
-    pub(super) fn function(&self, units: &[Unit], stop: usize) -> Option<usize> {
-        let has_body = matches!(self.mark(stop), b'{' | ARROW);
+    /// Returns the index of the part that is a function's name with its parameters, if the head
+    /// declares a function. `stop` is the token after the parts.
+    pub(super) fn find_function_name(&self, parts: &[HeadPart], stop: usize) -> Option<usize> {
+        let has_body = matches!(self.token_kind(stop), b'{' | ARROW);
         let score = |index: usize| {
-            let unit = &units[index];
-            let open = unit.arguments.filter(|_| unit.class == Class::Name)?;
-            if matches!(unit.word, "asm" | "__asm__" | "throw") {
+            let part = &parts[index];
+            let open = part.arguments.filter(|_| part.kind == PartKind::Name)?;
+            if matches!(part.word, "asm" | "__asm__" | "throw") {
                 return None;
             }
-            let before = |distance| index.checked_sub(distance).map(|index| &units[index]);
-            let mut earlier = units[..index].iter().rev().take(3);
-            let is_typed =
-                earlier.find(|it| it.class != Class::Annotation).is_some_and(Unit::may_be_type);
-            if !unit.is_plain() {
-                let is_parameter = matches!(self.mark(open + 1), WORD | SCOPE | b')' | b'.' | b'[')
-                    && self.word(open + 1) != "sizeof";
-                // As in `int count GUARDED_BY(lock);`.
+            let before = |distance| index.checked_sub(distance).map(|index| &parts[index]);
+            let mut earlier = parts[..index].iter().rev().take(3);
+            let is_typed = earlier
+                .find(|part| part.kind != PartKind::Annotation)
+                .is_some_and(HeadPart::may_be_type);
+            if !part.is_plain() {
+                let is_parameter =
+                    matches!(self.token_kind(open + 1), WORD | SCOPE | b')' | b'.' | b'[')
+                        && self.word(open + 1) != "sizeof";
+                // A macro may annotate a variable, as in `int count GUARDED_BY(lock);`.
                 let follows_variable = !has_body
                     && before(1).is_some_and(|name| name.is_bare_name() && name.is_plain())
-                    && before(2).is_some_and(|it| it.may_be_type() && it.is_plain());
+                    && before(2).is_some_and(|part| part.may_be_type() && part.is_plain());
                 if is_typed && (!is_parameter || follows_variable) {
                     return None;
                 }
             }
-            Some(2 * spelling(unit.word) as u8 + 3 * u8::from(is_typed))
+            // An ordinary naming style and a preceding type both make a candidate more likely.
+            Some(2 * name_style(part.word) as u8 + 3 * u8::from(is_typed))
         };
-        let scored = (0..units.len()).rev().filter_map(|index| Some((index, score(index)?)));
+        let scored = (0..parts.len()).rev().filter_map(|index| Some((index, score(index)?)));
         let (best, _) = scored.max_by_key(|&(_, score)| score)?;
         // In `DECLARE(x) int count;`, the call is a macro in front of a variable.
-        let rest = &units[best + 1..];
-        let is_typedef = units.iter().any(|unit| unit.word == "typedef");
-        let starts_declaration = |unit: &Unit| {
-            matches!(unit.class, Class::Type | Class::Tag)
-                || (unit.is_bare_name() && (unit.is_plain() || is_typedef))
+        let rest = &parts[best + 1..];
+        let is_typedef = parts.iter().any(|part| part.word == "typedef");
+        let starts_declaration = |part: &HeadPart| {
+            matches!(part.kind, PartKind::Type | PartKind::Tag)
+                || (part.is_bare_name() && (part.is_plain() || is_typedef))
         };
         let is_prefix = !has_body
-            && !units[best].is_plain()
+            && !parts[best].is_plain()
             && rest
                 .iter()
-                .any(|unit| starts_declaration(unit) && !matches!(unit.word, "override" | "final"));
+                .any(|part| starts_declaration(part) && !matches!(part.word, "override" | "final"));
         (!is_prefix).then_some(best)
     }
 }
 
-/// Which of the units is the name of a variable, a field or a type alias.
-pub(super) fn variable(units: &[Unit]) -> Option<usize> {
-    let last = units.iter().rposition(Unit::may_be_type).filter(|&it| units[it].is_bare_name())?;
-    if units[last].is_plain() {
+/// Returns the index of the part that names a variable, a field or a type alias.
+pub(super) fn find_variable_name(parts: &[HeadPart]) -> Option<usize> {
+    let last = parts
+        .iter()
+        .rposition(HeadPart::may_be_type)
+        .filter(|&index| parts[index].is_bare_name())?;
+    if parts[last].is_plain() {
         return Some(last);
     }
-    // As in `int count __read_mostly`.
-    let before_attributes = units[..last].iter().rposition(|unit| {
-        unit.class != Class::Name || (unit.arguments.is_none() && unit.is_plain())
+    // The last part may be an attribute macro, as in `int count __read_mostly`.
+    let before_attributes = parts[..last].iter().rposition(|part| {
+        part.kind != PartKind::Name || (part.arguments.is_none() && part.is_plain())
     });
     let is_name = |&index: &usize| {
-        let is_type = |unit: &Unit| unit.may_be_type() && spelling(unit.word) != Spelling::Capitals;
-        units[index].is_bare_name() && units[..index].iter().any(is_type)
+        let is_type =
+            |part: &HeadPart| part.may_be_type() && name_style(part.word) != NameStyle::AllCaps;
+        parts[index].is_bare_name() && parts[..index].iter().any(is_type)
     };
     Some(before_attributes.filter(is_name).unwrap_or(last))
 }

@@ -1,8 +1,8 @@
-//! Stands in for the preprocessor: splits C, C++ or Objective-C into tokens and hides directives.
+//! Splits C, C++ or Objective-C into tokens and hides the preprocessor directives.
 //!
-//! The grammars allow directives only between statements, and lose their way in a macro's body. So
-//! each directive is shown to the parser as a comment, which may stand anywhere, and the rule for
-//! comments reads the original text.
+//! The grammars only allow directives between statements, and fail on the bodies of macros. Each
+//! directive is therefore turned into a comment, which is valid anywhere. The rule for comments
+//! then reads the directive from the original text.
 
 use std::ops::Range;
 
@@ -10,52 +10,67 @@ use memchr::{memchr, memmem};
 
 use crate::uses::words::is_word_byte;
 
-/// What [`Token::mark`] holds for the tokens that are not one punctuation character.
+// These are the values of `Token::kind` for tokens that are not a single punctuation character.
 pub(super) const WORD: u8 = b'w';
 pub(super) const LITERAL: u8 = b'0';
+/// The `::` operator.
 pub(super) const SCOPE: u8 = b's';
+/// The `->` operator.
 pub(super) const ARROW: u8 = b'a';
-/// An operator that must not be taken for a template's bracket.
+/// An operator such as `<=` or `<<`, which must not be mistaken for a template bracket.
 pub(super) const COMPARISON: u8 = b'c';
 
 pub(super) struct Token {
-    pub(super) mark: u8,
+    /// The punctuation character itself, or a constant such as [`WORD`].
+    pub(super) kind: u8,
     pub(super) bytes: Range<usize>,
-    /// The index of the bracket that closes this one. For any other token, its own.
-    pub(super) closer: usize,
+    /// The index of the matching closing bracket. Any other token holds its own index.
+    pub(super) closing_index: usize,
 }
 
 /// An `#if` whose `#endif` is still to come.
 struct Conditional {
+    /// The bracket depth at the `#if`.
     depth_at_start: isize,
-    /// A branch left a bracket open or closed one, so later branches would do so twice.
-    is_settled: bool,
+    /// Whether a branch has changed the bracket depth. Later branches are then dropped, because
+    /// they would open or close the same bracket again.
+    drops_later_branches: bool,
+    /// Whether the whole conditional lies inside a dropped branch.
     is_inside_dropped: bool,
 }
 
 struct Lexer<'a> {
     text: &'a [u8],
-    shown: &'a mut [u8],
+    parser_input: &'a mut [u8],
     conditionals: Vec<Conditional>,
     depth: isize,
+    /// Whether the current branch of a conditional is being blanked.
     is_dropping: bool,
 }
 
-/// The tokens of `text`. What the parser must not see is hidden in `shown`, a copy of it.
-pub(super) fn tokenize(text: &str, shown: &mut [u8]) -> Vec<Token> {
+/// Returns the tokens of `text`. Directives and dropped branches are hidden in `parser_input`,
+/// which must start as a copy of `text`.
+pub(super) fn tokenize(text: &str, parser_input: &mut [u8]) -> Vec<Token> {
     let text = text.as_bytes();
-    let mut lexer = Lexer { text, shown, conditionals: Vec::new(), depth: 0, is_dropping: false };
+    let mut lexer =
+        Lexer { text, parser_input, conditionals: Vec::new(), depth: 0, is_dropping: false };
     let mut tokens = lexer.run();
     match_brackets(&mut tokens);
     tokens
 }
 
-/// `text` with its comments blanked, so that prose is not taken for code.
+/// Returns `text` with its comments blanked, so that language detection does not mistake prose for
+/// code.
 pub(in crate::languages) fn without_comments(text: &str) -> String {
     let text = text.as_bytes();
-    let mut shown = text.to_vec();
-    let lexer =
-        Lexer { text, shown: &mut shown, conditionals: Vec::new(), depth: 0, is_dropping: false };
+    let mut parser_input = text.to_vec();
+    let lexer = Lexer {
+        text,
+        parser_input: &mut parser_input,
+        conditionals: Vec::new(),
+        depth: 0,
+        is_dropping: false,
+    };
     let mut at = 0;
     while let Some(offset) =
         text.get(at..).and_then(|rest| memchr::memchr3(b'/', b'"', b'\'', rest))
@@ -64,26 +79,27 @@ pub(in crate::languages) fn without_comments(text: &str) -> String {
         at = match (text[start], lexer.byte(start + 1)) {
             (b'/', b'*' | b'/') => {
                 let end = lexer.comment_end(start);
-                blank(lexer.shown, start..end);
+                blank(lexer.parser_input, start..end);
                 end
             }
             (b'/', _) => start + 1,
             _ => lexer.quote_end(start),
         };
     }
-    String::from_utf8(shown).unwrap_or_default()
+    String::from_utf8(parser_input).unwrap_or_default()
 }
 
-/// Overwrites `bytes` with a comment, or with spaces where none fits.
-pub(super) fn hide(shown: &mut [u8], bytes: Range<usize>) {
-    blank(shown, bytes.clone());
-    if let [first, second, .., next_to_last, last] = &mut shown[bytes] {
+/// Overwrites `bytes` with a comment, or with spaces if the range is too short for one.
+pub(super) fn hide(parser_input: &mut [u8], bytes: Range<usize>) {
+    blank(parser_input, bytes.clone());
+    if let [first, second, .., next_to_last, last] = &mut parser_input[bytes] {
         [*first, *second, *next_to_last, *last] = *b"/**/";
     }
 }
 
-pub(super) fn blank(shown: &mut [u8], bytes: Range<usize>) {
-    for byte in shown[bytes].iter_mut().filter(|byte| **byte != b'\n') {
+/// Overwrites `bytes` with spaces, but keeps the line breaks.
+pub(super) fn blank(parser_input: &mut [u8], bytes: Range<usize>) {
+    for byte in parser_input[bytes].iter_mut().filter(|byte| **byte != b'\n') {
         *byte = b' ';
     }
 }
@@ -94,7 +110,7 @@ impl Lexer<'_> {
         let mut at = if self.text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
         while let Some(&byte) = self.text.get(at) {
             let start = at;
-            let (mark, end) = match (byte, self.byte(at + 1)) {
+            let (kind, end) = match (byte, self.byte(at + 1)) {
                 (b' ' | b'\t'..=b'\r' | b'\\', _) => {
                     at += 1;
                     continue;
@@ -111,21 +127,23 @@ impl Lexer<'_> {
                 (b':', b':') => (SCOPE, at + 2),
                 (b'<' | b'>', b'=') | (b'<', b'<') => (COMPARISON, at + 2),
                 (b'-', b'>') => (ARROW, at + 2),
-                (b'0'..=b'9', _) => (LITERAL, self.skip(at, |b| is_word_byte(b) || b == b'\'')),
+                (b'0'..=b'9', _) => {
+                    (LITERAL, self.skip(at, |byte| is_word_byte(byte) || byte == b'\''))
+                }
                 _ if is_word_byte(byte) => self.word_or_raw_string(at),
                 _ => (byte, at + 1),
             };
             at = end;
             if self.is_dropping {
-                blank(self.shown, start..end);
+                blank(self.parser_input, start..end);
                 continue;
             }
-            match mark {
+            match kind {
                 b'(' | b'{' => self.depth += 1,
                 b')' | b'}' => self.depth -= 1,
                 _ => {}
             }
-            tokens.push(Token { mark, bytes: start..end, closer: tokens.len() });
+            tokens.push(Token { kind, bytes: start..end, closing_index: tokens.len() });
         }
         tokens
     }
@@ -134,8 +152,8 @@ impl Lexer<'_> {
         self.text.get(at).copied().unwrap_or(b'\n')
     }
 
-    fn skip(&self, from: usize, belongs: impl Fn(u8) -> bool) -> usize {
-        from + self.text[from..].iter().take_while(|&&byte| belongs(byte)).count()
+    fn skip(&self, from: usize, predicate: impl Fn(u8) -> bool) -> usize {
+        from + self.text[from..].iter().take_while(|&&byte| predicate(byte)).count()
     }
 
     fn comment_end(&self, start: usize) -> usize {
@@ -149,7 +167,8 @@ impl Lexer<'_> {
         start + 2 + length.unwrap_or(rest.len())
     }
 
-    /// A quote that is never closed, like an apostrophe in `#error`, ends with its line.
+    /// Returns the end of the literal that starts at `start`. An unterminated literal, such as an
+    /// apostrophe in `#error`, ends with its line.
     fn quote_end(&self, start: usize) -> usize {
         let mut at = start + 1;
         loop {
@@ -191,12 +210,13 @@ impl Lexer<'_> {
         }
         let end = end.min(self.text.len());
         let line = self.text[start + 1..end].trim_ascii_start();
-        let (name, argument) = line.split_at(line.iter().take_while(|&&b| is_word_byte(b)).count());
+        let (name, argument) =
+            line.split_at(line.iter().take_while(|&&byte| is_word_byte(byte)).count());
         match name {
             b"if" | b"ifdef" | b"ifndef" => {
                 self.conditionals.push(Conditional {
                     depth_at_start: self.depth,
-                    is_settled: false,
+                    drops_later_branches: false,
                     is_inside_dropped: self.is_dropping,
                 });
                 let argument = argument.trim_ascii();
@@ -204,25 +224,27 @@ impl Lexer<'_> {
             }
             b"else" | b"elif" | b"elifdef" | b"elifndef" => {
                 if let Some(open) = self.conditionals.last_mut() {
-                    open.is_settled |= self.depth != open.depth_at_start;
-                    self.is_dropping = open.is_settled || open.is_inside_dropped;
+                    open.drops_later_branches |= self.depth != open.depth_at_start;
+                    self.is_dropping = open.drops_later_branches || open.is_inside_dropped;
                 }
             }
             b"endif" => {
-                self.is_dropping = self.conditionals.pop().is_some_and(|it| it.is_inside_dropped);
+                self.is_dropping =
+                    self.conditionals.pop().is_some_and(|open| open.is_inside_dropped);
             }
             _ => {}
         }
-        hide(self.shown, start..end);
+        hide(self.parser_input, start..end);
         end
     }
 }
 
-/// A brace outranks the other brackets, so that a stray one of those spoils only its block.
+/// Links each opening bracket to its closing bracket. Braces take priority, so an unmatched
+/// parenthesis or square bracket only affects its own block.
 fn match_brackets(tokens: &mut [Token]) {
     let mut open: Vec<usize> = Vec::new();
     for index in 0..tokens.len() {
-        let opener = match tokens[index].mark {
+        let opener = match tokens[index].kind {
             b'(' | b'[' | b'{' => {
                 open.push(index);
                 continue;
@@ -230,13 +252,13 @@ fn match_brackets(tokens: &mut [Token]) {
             b')' => b'(',
             b']' => b'[',
             b'}' => {
-                while open.pop_if(|top| tokens[*top].mark != b'{').is_some() {}
+                while open.pop_if(|top| tokens[*top].kind != b'{').is_some() {}
                 b'{'
             }
             _ => continue,
         };
-        if let Some(top) = open.pop_if(|top| tokens[*top].mark == opener) {
-            tokens[top].closer = index;
+        if let Some(top) = open.pop_if(|top| tokens[*top].kind == opener) {
+            tokens[top].closing_index = index;
         }
     }
 }

@@ -1,21 +1,24 @@
-//! The calls, includes and local variables of C, C++ and Objective-C. Macro bodies and whatever
-//! else is hidden from the parser are read as words.
+//! Finds the calls, includes and local variables of C, C++ and Objective-C.
+//!
+//! Macro bodies and other text that is hidden from the parser are scanned word by word instead.
 
 use tree_sitter::Node;
 use xerj_proto::uses::{FactKind, Role};
 
-use crate::syntax::Syntax;
-use crate::uses::Place::{Each, Field, Last};
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{All, Field, Last};
 use crate::uses::{Lookup, ScopeKind, Span, UseRule, Value};
 use crate::visit::Visit;
 
 pub(in crate::languages) const RULES: &[UseRule] = &[
     UseRule::custom("call_expression", |visit| {
-        visit.field("function").into_iter().for_each(|it| visit.role(it, Role::Call));
+        if let Some(callee) = visit.field("function") {
+            visit.set_role(callee, Role::Call);
+        }
     }),
-    UseRule::name("field_identifier", Lookup::In(Span::UNKNOWN)),
-    UseRule::name("type_identifier", Lookup::Free),
-    UseRule::name("statement_identifier", Lookup::Never),
+    UseRule::identifier("field_identifier", Lookup::MemberOf(Span::UNKNOWN)),
+    UseRule::identifier("type_identifier", Lookup::Free),
+    UseRule::identifier("statement_identifier", Lookup::NotAUse),
     UseRule::custom("comment", include),
     UseRule::scope("compound_statement"),
     UseRule::scope("for_statement"),
@@ -24,22 +27,23 @@ pub(in crate::languages) const RULES: &[UseRule] = &[
     UseRule::custom("declaration", local_variables),
 ];
 
-/// In C++ a `static` function may be one overload among those of a header.
+/// The rules that make `static` names private to their file. They apply only to C, because in C++ a
+/// `static` function may overload functions from a header.
 pub(super) const STATIC_RULES: &[UseRule] = &[
-    UseRule::custom("function_definition", file_local).under(&["translation_unit"]),
-    UseRule::custom("declaration", file_local).under(&["translation_unit"]),
+    UseRule::custom("function_definition", file_local).with_parent(&["translation_unit"]),
+    UseRule::custom("declaration", file_local).with_parent(&["translation_unit"]),
 ];
 
 pub(in crate::languages) const CPP_RULES: &[UseRule] = &[
     UseRule::call("new_expression", Field("type")),
     UseRule::custom("qualified_identifier", qualified),
-    UseRule::same_as("field_expression", Field("field")),
-    UseRule::same_as("template_function", Field("name")),
-    UseRule::same_as("template_method", Field("name")),
-    UseRule::same_as("template_type", Field("name")),
-    UseRule::same_as("dependent_name", Last),
-    UseRule::supertypes("base_class_clause", Each),
-    UseRule::name("namespace_identifier", Lookup::Free),
+    UseRule::wrapper("field_expression", Field("field")),
+    UseRule::wrapper("template_function", Field("name")),
+    UseRule::wrapper("template_method", Field("name")),
+    UseRule::wrapper("template_type", Field("name")),
+    UseRule::wrapper("dependent_name", Last),
+    UseRule::supertypes("base_class_clause", All),
+    UseRule::identifier("namespace_identifier", Lookup::Free),
     UseRule::skip("this"),
     UseRule::skip("auto"),
     UseRule::scope("lambda_expression"),
@@ -52,29 +56,30 @@ pub(in crate::languages) const CPP_RULES: &[UseRule] = &[
 pub(in crate::languages) const OBJC_RULES: &[UseRule] = &[
     UseRule::custom("message_expression", |visit| {
         if let Some(method) = visit.field("method") {
-            visit.use_name(method, Role::Call, Lookup::In(Span::UNKNOWN));
+            visit.record_use(method, Role::Call, Lookup::MemberOf(Span::UNKNOWN));
         }
     }),
     UseRule::supertypes("class_interface", Field("superclass")),
-    UseRule::supertypes("parameterized_arguments", Each).under(&["class_interface"]),
-    UseRule::supertypes("protocol_reference_list", Each)
-        .under(&["class_interface", "protocol_declaration"]),
+    UseRule::supertypes("parameterized_arguments", All).with_parent(&["class_interface"]),
+    UseRule::supertypes("protocol_reference_list", All)
+        .with_parent(&["class_interface", "protocol_declaration"]),
     UseRule::scope("method_definition"),
     UseRule::scope("block_literal"),
 ];
 
-/// Directives reach the walk as comments.
+/// Records an `#include` or `#import`. Preprocessing has turned each directive into a comment node.
 fn include(visit: &mut Visit) {
     let Some(directive) = visit.text(visit.node()).strip_prefix('#') else { return };
     let directive = directive.trim_start();
     if (directive.starts_with("include") || directive.starts_with("import"))
-        && let Some(path) = directive.lines().next().and_then(|it| it.split(['"', '<', '>']).nth(1))
+        && let Some(path) =
+            directive.lines().next().and_then(|line| line.split(['"', '<', '>']).nth(1))
     {
-        visit.import(path);
+        visit.record_import(path);
     }
 }
 
-/// The identifier that a declarator declares, and whether it names a function.
+/// Returns the identifier that a declarator declares, and whether it names a function.
 fn declared_name(mut node: Node) -> Option<(Node, bool)> {
     let mut is_function = false;
     while node.child_count() > 0 {
@@ -83,29 +88,32 @@ fn declared_name(mut node: Node) -> Option<(Node, bool)> {
             return None;
         }
         is_function = kind == "function_declarator";
-        node = node.field("declarator").or_else(|| node.parts().next())?;
+        node = node.field("declarator").or_else(|| node.child_nodes().next())?;
     }
     Some((node, is_function))
 }
 
 fn function(visit: &mut Visit) {
     let Some(declarator) = visit.field("declarator") else { return };
-    let start = declared_name(declarator).map_or(declarator.start_byte(), |it| it.0.end_byte());
-    visit.scope(start..visit.node().end_byte(), ScopeKind::Open);
+    let start =
+        declared_name(declarator).map_or(declarator.start_byte(), |(name, _)| name.end_byte());
+    visit.add_scope(start..visit.node().end_byte(), ScopeKind::Open);
 }
 
 fn parameter(visit: &mut Visit) {
     let Some((name, _)) = visit.field("declarator").and_then(declared_name) else { return };
-    visit.look_up(name, Lookup::Never);
-    let owner = (3..7).map(|levels| visit.ancestor_kind(levels)).find(|it| !it.ends_with("rator"));
+    visit.set_lookup(name, Lookup::NotAUse);
+    let mut ancestor_kinds = (3..7).map(|levels| visit.ancestor_kind(levels));
+    // The suffix matches every kind of declarator.
+    let owner = ancestor_kinds.find(|kind| !kind.ends_with("rator"));
     if matches!(owner, Some("function_definition" | "lambda_expression")) {
         visit.bind(name);
     }
 }
 
 fn has_keyword(visit: &Visit, keyword: &str) -> bool {
-    let mut specifiers = visit.node().parts().take(3);
-    specifiers.any(|part| visit.text(part) == keyword)
+    let mut specifiers = visit.node().child_nodes().take(3);
+    specifiers.any(|child| visit.text(child) == keyword)
 }
 
 fn local_variables(visit: &mut Visit) {
@@ -116,36 +124,39 @@ fn local_variables(visit: &mut Visit) {
     }
     for declarator in visit.node().fields("declarator") {
         if let Some((name, false)) = declared_name(declarator) {
-            visit.bind(name).after(name.start_byte());
+            visit.bind(name).shadowing_from(name.start_byte());
         }
     }
 }
 
+/// Records that the names in a top-level `static` declaration are private to the file.
 fn file_local(visit: &mut Visit) {
     if !has_keyword(visit, "static") {
         return;
     }
     for (name, _) in visit.node().fields("declarator").into_iter().filter_map(declared_name) {
-        // A macro that defines something else stands here without the start of its name.
+        // A name that starts in the middle of a word is a rewritten macro call, which defines some
+        // other name.
         if visit.source()[..name.start_byte()].ends_with(|c: char| c.is_alphanumeric() || c == '_')
         {
             continue;
         }
         visit.bind(name);
-        visit.fact(FactKind::FileLocal, name, Span::UNKNOWN);
+        visit.record_fact(FactKind::FileLocal, name, Span::UNKNOWN);
     }
 }
 
-/// The grammar nests `a::b::c` to the right, so only a plain name has its qualifier beside it.
+/// Handles a qualified name. The grammar nests `a::b::c` to the right, so only the innermost node
+/// has both a plain name and its direct qualifier.
 fn qualified(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     match visit.field("scope").filter(|_| name.child_count() == 0) {
-        Some(scope) => visit.member(scope, name),
-        None => visit.value(visit.node(), Value::Of(name.into())),
+        Some(scope) => visit.record_member(scope, name),
+        None => visit.set_value(visit.node(), Value::SameAs(name.into())),
     }
 }
 
-/// `Widget widget(1);` calls a constructor.
+/// Records the constructor call in a declaration such as `Widget widget(1);`.
 fn constructor_call(visit: &mut Visit) {
     let Some((class, declarator)) = visit.field("type").zip(visit.field("declarator")) else {
         return;
@@ -154,6 +165,6 @@ fn constructor_call(visit: &mut Visit) {
     if matches!(arguments, Some("argument_list" | "initializer_list"))
         || (visit.is_local() && declarator.kind() == "function_declarator")
     {
-        visit.role(class, Role::Call);
+        visit.set_role(class, Role::Call);
     }
 }

@@ -1,9 +1,9 @@
-//! CMake's commands, includes, and the names in its arguments.
+//! Finds the commands and includes in CMake, and the names in command arguments.
 
 use xerj_proto::uses::Role;
 
 use super::arguments;
-use crate::syntax::Syntax;
+use crate::node_ext::NodeExt;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -19,23 +19,26 @@ pub(super) const RULES: &[UseRule] = &[
 
 fn command(visit: &mut Visit) {
     let Some(name) = visit.node().child_of_kind("identifier") else { return };
-    visit.call(name);
-    let Some(first) = arguments(visit.node()).next().map(|it| visit.text(it)) else { return };
+    visit.record_call(name);
+    let Some(first) = arguments(visit.node()).next().map(|argument| visit.text(argument)) else {
+        return;
+    };
     match visit.text(name).to_ascii_lowercase().as_str() {
         "add_subdirectory" | "find_package" | "include" => visit.import_file(first),
         _ => {}
     }
 }
 
-/// Quotes do not keep a word from naming a target, nor does `$<TARGET_FILE:name>`.
+/// Records the names in an argument. A target may also be named inside quotes, or inside a
+/// generator expression such as `$<TARGET_FILE:name>`.
 fn argument(visit: &mut Visit) {
     let text = visit.text(visit.node());
     let is_name = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "_-+.:".contains(c));
     if is_name(text) && text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
-        visit.use_text(text, Role::Other);
+        visit.record_text_use(text, Role::Other);
     } else if text.contains("$<") {
         for part in text.split(['<', '>', ',', ';']).filter(|part| is_name(part)) {
-            visit.use_text(part.split_once(':').map_or(part, |(_, name)| name), Role::Other);
+            visit.record_text_use(part.split_once(':').map_or(part, |(_, name)| name), Role::Other);
         }
     }
 }

@@ -1,9 +1,9 @@
-//! C#'s calls, `using` directives and base types.
+//! Finds the calls, `using` directives and base types in C#.
 
 use xerj_proto::uses::Role;
 
-use crate::syntax::Syntax;
-use crate::uses::Place::{Field, First};
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Field, First};
 use crate::uses::{Span, UseRule};
 use crate::visit::Visit;
 
@@ -14,9 +14,9 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("implicit_object_creation_expression", target_typed_new),
     UseRule::custom("member_access_expression", member),
     UseRule::custom("qualified_name", member),
-    UseRule::same_as("member_binding_expression", Field("name")),
-    UseRule::same_as("generic_name", First),
-    UseRule::same_as("primary_constructor_base_type", First),
+    UseRule::wrapper("member_binding_expression", Field("name")),
+    UseRule::wrapper("generic_name", First),
+    UseRule::wrapper("primary_constructor_base_type", First),
     UseRule::custom("base_list", bases),
     UseRule::custom("using_directive", using),
     UseRule::skip("interpolation_start"),
@@ -26,30 +26,30 @@ fn member(visit: &mut Visit) {
     let receiver = visit.field("expression").or(visit.field("qualifier"));
     if let Some(name) = visit.field("name") {
         let name = name.child_of_kind("identifier").unwrap_or(name);
-        visit.member(receiver.map_or(Span::UNKNOWN, Span::from), name);
+        visit.record_member(receiver.map_or(Span::UNKNOWN, Span::from), name);
     }
 }
 
-/// `Cart cart = new()` calls the constructor of the declared type.
+/// Records that `Cart cart = new()` calls the constructor of the declared type.
 fn target_typed_new(visit: &mut Visit) {
     let declaration = match visit.ancestor_kind(1) {
         "variable_declarator" => visit.ancestor(2),
         "property_declaration" => visit.parent(),
         _ => None,
     };
-    if let Some(declared) = declaration.and_then(|it| it.field("type")) {
-        visit.role(declared, Role::Call);
+    if let Some(declared) = declaration.and_then(|declaration| declaration.field("type")) {
+        visit.set_role(declared, Role::Call);
     }
 }
 
 fn bases(visit: &mut Visit) {
-    for base in visit.node().parts().filter(|part| part.kind() != "argument_list") {
-        visit.supertype(base);
+    for base in visit.node().child_nodes().filter(|child| child.kind() != "argument_list") {
+        visit.record_supertype(base);
     }
 }
 
 fn using(visit: &mut Visit) {
-    let Some(path) = visit.node().parts().last() else { return };
+    let Some(path) = visit.node().child_nodes().last() else { return };
     let path = visit.text(path).split('<').next().unwrap_or_default();
     visit.import_path(path, ".", visit.field("name"));
 }

@@ -1,48 +1,49 @@
-//! Dart's calls, directives and supertypes.
+//! Finds the calls, import directives and supertypes in Dart.
 
 use xerj_proto::uses::Role;
 
-use crate::languages::spelling::dotted;
-use crate::syntax::Syntax;
-use crate::uses::Place::{Child, Field, Whole};
+use crate::languages::text_names::dotted_path;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Child, Field, Itself};
 use crate::uses::{Lookup, UseRule};
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
     UseRule::call("call_expression", Field("function")),
     UseRule::call("cascade_call_expression", Field("property")),
-    UseRule::custom("new_expression", construct),
-    UseRule::custom("const_object_expression", construct),
-    UseRule::custom("constructor_invocation", construct),
-    UseRule::custom("annotation", annotation),
-    UseRule::custom("initializer_list_entry", annotation),
+    UseRule::custom("new_expression", constructor_call),
+    UseRule::custom("const_object_expression", constructor_call),
+    UseRule::custom("constructor_invocation", constructor_call),
+    UseRule::custom("annotation", call_if_has_arguments),
+    UseRule::custom("initializer_list_entry", call_if_has_arguments),
     UseRule::member("member_expression", Field("object"), Field("property")),
     UseRule::member("null_aware_member_expression", Field("object"), Field("property")),
-    UseRule::same_as("instantiation_expression", Field("function")),
-    UseRule::name("identifier_dollar_escaped", Lookup::Scopes),
-    UseRule::custom("type", dotted),
+    UseRule::wrapper("instantiation_expression", Field("function")),
+    UseRule::identifier("identifier_dollar_escaped", Lookup::Scopes),
+    UseRule::custom("type", dotted_path),
     UseRule::supertypes("superclass", Child("type")),
     UseRule::supertypes("mixins", Child("type")),
     UseRule::supertypes("interfaces", Child("type")),
     UseRule::supertypes("mixin_application", Child("type")),
     UseRule::supertypes("mixin_declaration", Child("type")),
-    UseRule::import("uri", Whole),
+    UseRule::import("uri", Itself),
 ];
 
-/// In `Line.of(1)` the type and the named constructor are both called.
-fn construct(visit: &mut Visit) {
-    let parts = visit.node().parts().flat_map(|part| match part.kind() {
-        "type" => part.parts().collect(),
-        _ => vec![part],
+/// Records a constructor call. In `Line.of(1)`, both the type and the named constructor count as
+/// called.
+fn constructor_call(visit: &mut Visit) {
+    let parts = visit.node().child_nodes().flat_map(|child| match child.kind() {
+        "type" => child.child_nodes().collect(),
+        _ => vec![child],
     });
-    for name in parts.filter(|part| part.kind().ends_with("identifier")) {
-        visit.role(name, Role::Call);
+    for name in parts.filter(|child| child.kind().ends_with("identifier")) {
+        visit.set_role(name, Role::Call);
     }
 }
 
-/// `@Cached(1)` and `super.empty()` are calls only with their arguments.
-fn annotation(visit: &mut Visit) {
-    if visit.node().parts().any(|part| part.kind().ends_with("arguments")) {
-        construct(visit);
+/// Records `@Cached(1)` and `super.empty()` as calls. Without arguments they are plain uses.
+fn call_if_has_arguments(visit: &mut Visit) {
+    if visit.node().child_nodes().any(|child| child.kind().ends_with("arguments")) {
+        constructor_call(visit);
     }
 }

@@ -1,9 +1,11 @@
-//! Fortran's calls, modules and extended types. An array's element looks like a call.
+//! Finds the calls, used modules and extended types in Fortran.
+//!
+//! Indexing an array has the same syntax as a call, so it is recorded as one.
 
 use xerj_proto::uses::Role;
 
-use crate::syntax::Syntax;
-use crate::uses::Place::{Child, Field, First, Last};
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Child, Field, First, Last};
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -15,8 +17,8 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::import("use_statement", Child("module_name")),
     UseRule::import("include_statement", Field("path")),
     UseRule::import("preproc_include", Field("path")),
-    UseRule::custom("use_alias", renamed),
-    UseRule::custom("identifier", listed).under(&["included_items"]),
+    UseRule::custom("use_alias", renamed_import),
+    UseRule::custom("identifier", imported_name).with_parent(&["included_items"]),
     UseRule::skip("end_function_statement"),
     UseRule::skip("end_interface_statement"),
     UseRule::skip("end_module_statement"),
@@ -27,18 +29,22 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::skip("procedure_kind"),
 ];
 
-fn listed(visit: &mut Visit) {
-    visit.role(visit.node(), Role::Import);
+fn imported_name(visit: &mut Visit) {
+    visit.set_role(visit.node(), Role::Import);
 }
 
-/// `use taxes, only: levy => total`.
-fn renamed(visit: &mut Visit) {
+/// Records a renaming import, such as `use taxes, only: levy => total`.
+fn renamed_import(visit: &mut Visit) {
     let mut statements = (1..=2).filter_map(|levels| visit.ancestor(levels));
-    let module =
-        statements.find_map(|it| it.named_child(0).filter(|it| it.kind() == "module_name"));
-    let mut names = visit.node().parts().map(|name| visit.text(name));
-    if let (Some(module), Some(alias), Some(name)) = (module, names.next(), names.next()) {
+    let module = statements.find_map(|statement| {
+        statement.named_child(0).filter(|child| child.kind() == "module_name")
+    });
+    let mut names = visit.node().child_nodes().map(|name| visit.text(name));
+    if let Some(module) = module
+        && let Some(alias) = names.next()
+        && let Some(name) = names.next()
+    {
         visit.confine_aliases(if visit.ancestor_kind(1) == "included_items" { 3 } else { 2 });
-        visit.import(visit.text(module)).name(name).alias(alias);
+        visit.record_import(visit.text(module)).name(name).alias(alias);
     }
 }

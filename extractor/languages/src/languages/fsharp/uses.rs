@@ -1,64 +1,67 @@
-//! F#'s applications, pipes, `open` declarations and supertypes.
+//! Finds the function applications, pipes, `open` declarations and supertypes in F#.
 
 use xerj_proto::uses::Role;
 
-use crate::languages::spelling::{call_operator, dotted, quoted};
-use crate::syntax::Syntax;
-use crate::uses::Place::{Child, Field, First};
+use crate::languages::text_names::{call_operator, dotted_path, quoted_identifier};
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Child, Field, First};
 use crate::uses::{Span, UseRule};
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("application_expression", application),
     UseRule::custom("infix_expression", infix),
-    UseRule::same_as("dot_expression", Field("field")),
-    UseRule::custom("long_identifier", dotted),
-    UseRule::custom("identifier", quoted),
-    UseRule::same_as("generic_type", First),
+    UseRule::wrapper("dot_expression", Field("field")),
+    UseRule::custom("long_identifier", dotted_path),
+    UseRule::custom("identifier", quoted_identifier),
+    UseRule::wrapper("generic_type", First),
     UseRule::import("import_decl", Child("long_identifier")),
     UseRule::supertypes("class_inherits_decl", First),
     UseRule::supertypes("interface_implementation", First),
-    UseRule::custom("object_expression", anonymous),
+    UseRule::custom("object_expression", object_expression),
     UseRule::custom("fsi_directive_decl", directive),
 ];
 
-/// The grammar reads `a + f x` as `(a + f) x`.
+/// Records a function application. The grammar parses `a + f x` as `(a + f) x`, so the real callee
+/// is the last operand.
 fn application(visit: &mut Visit) {
-    let Some(mut callee) = visit.node().parts().next() else { return };
+    let Some(mut callee) = visit.node().child_nodes().next() else { return };
     while matches!(callee.kind(), "infix_expression" | "prefixed_expression")
-        && let Some(last) = callee.parts().last()
+        && let Some(last) = callee.child_nodes().last()
     {
         callee = last;
     }
     if callee.kind() == "typed_expression" {
-        callee = callee.parts().next().unwrap_or(callee);
+        callee = callee.child_nodes().next().unwrap_or(callee);
     }
-    visit.call(callee);
+    visit.record_call(callee);
 }
 
 fn infix(visit: &mut Visit) {
-    let mut parts = visit.node().parts();
-    let (Some(left), Some(operator), Some(right)) = (parts.next(), parts.next(), parts.next())
-    else {
-        return;
-    };
+    let mut parts = visit.node().child_nodes();
+    let Some(left) = parts.next() else { return };
+    let Some(operator) = parts.next() else { return };
+    let Some(right) = parts.next() else { return };
     let functions = match visit.text(operator) {
         "|>" | "||>" | "|||>" => vec![right],
         "<|" | "<||" => vec![left],
         ">>" | "<<" => vec![left, right],
         _ => return call_operator(visit, operator),
     };
-    for function in functions.into_iter().filter(|it| it.kind() == "long_identifier_or_op") {
-        visit.role(function, Role::Call);
+    for function in
+        functions.into_iter().filter(|operand| operand.kind() == "long_identifier_or_op")
+    {
+        visit.set_role(function, Role::Call);
     }
 }
 
-/// `{ new IPriced with … }`.
-fn anonymous(visit: &mut Visit) {
-    if let Some(made) = visit.node().parts().next() {
-        let is_called = made.kind() == "application_expression";
-        let supertype = made.parts().next().filter(|_| is_called).unwrap_or(made);
-        visit.supertype_of(Span::UNKNOWN, supertype);
+/// Records the supertype of an object expression, such as `{ new IPriced with … }`.
+fn object_expression(visit: &mut Visit) {
+    if let Some(constructed) = visit.node().child_nodes().next() {
+        let is_called = constructed.kind() == "application_expression";
+        let supertype =
+            constructed.child_nodes().next().filter(|_| is_called).unwrap_or(constructed);
+        visit.record_supertype_of(Span::UNKNOWN, supertype);
     }
 }
 

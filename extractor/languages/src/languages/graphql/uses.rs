@@ -1,6 +1,6 @@
-//! GraphQL's interfaces, and the directives and fragments that it applies.
+//! Finds the implemented interfaces, applied directives and fragment spreads in GraphQL.
 
-use crate::uses::Place::Child;
+use crate::uses::ChildSelector::Child;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -11,10 +11,12 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("comment", import),
 ];
 
-/// The language has no imports, but its loaders agree on `#import "./file.graphql"`.
+/// Records `#import "./file.graphql"`. GraphQL itself has no imports, but its loaders agree on this
+/// form of comment.
 fn import(visit: &mut Visit) {
     let comment = visit.text(visit.node()).trim_start_matches(['#', ' ']);
-    if let Some(path) = comment.strip_prefix("import ").and_then(|it| it.split(['"', '\'']).nth(1))
+    if let Some(path) =
+        comment.strip_prefix("import ").and_then(|rest| rest.split(['"', '\'']).nth(1))
     {
         visit.import_file(path);
     }

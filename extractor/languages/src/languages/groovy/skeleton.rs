@@ -1,27 +1,28 @@
-//! Groovy reduced to what its grammar can parse.
+//! Reduces Groovy source to a skeleton that its grammar can parse.
 //!
 //! The grammar fails on typed loop variables, annotated or `final` parameters, closures among
-//! arguments and fields with no type, and each failure can cost the rest of the class. Nearly all of
-//! that is inside brackets, where little is defined, so brackets and strings are emptied. Nor
-//! does it know nested types and static initialisers: those become comments, to be parsed apart.
+//! arguments, and fields without a type. Each failure can lose the rest of the class. Nearly all of
+//! these occur inside brackets, where little is defined, so brackets and strings are emptied. The
+//! grammar also rejects nested types and static initialisers. Those are replaced with comments and
+//! parsed separately.
 
-/// The words that `def` can stand for.
+/// The modifiers that can be replaced with `def`.
 const MODIFIERS: &[&[u8]] =
     &[b"abstract", b"final", b"private", b"protected", b"public", b"static", b"void", b"volatile"];
 
 /// The keywords whose parentheses may not be empty.
 const CONTROL_WORDS: &[&[u8]] = &[b"for", b"if", b"return", b"switch", b"synchronized", b"while"];
 
-/// The skeleton of `text`, with every byte in its place.
-pub(super) fn of(text: &str) -> Option<String> {
+/// Returns the skeleton of `text`. Every byte keeps its offset.
+pub(super) fn build(text: &str) -> Option<String> {
     let mut bytes = text.as_bytes().to_vec();
     let mut depth = 0_usize;
     let mut opening = 0;
     let mut nested = NestedTypes::default();
-    // The last byte that is neither white space nor comment.
+    // This is the last byte that is neither whitespace nor part of a comment.
     let mut previous = b'\n';
     let mut at = 0;
-    supply_def(&mut bytes);
+    replace_modifiers_with_def(&mut bytes);
     while let Some(&byte) = bytes.get(at) {
         if let Some(length) = comment_length(&bytes[at..]) {
             at += length;
@@ -50,7 +51,7 @@ pub(super) fn of(text: &str) -> Option<String> {
             b'}' => nested.close_brace(&mut bytes[..=at]),
             b'\n' if depth == 0 => {
                 nested.start_line(&bytes, at + 1);
-                supply_def(&mut bytes[at + 1..]);
+                replace_modifiers_with_def(&mut bytes[at + 1..]);
             }
             _ => {}
         }
@@ -60,13 +61,14 @@ pub(super) fn of(text: &str) -> Option<String> {
     String::from_utf8(bytes).ok()
 }
 
-/// Finds the types inside braces. Those inside them are found when they are parsed in turn.
+/// Finds nested types and replaces them with comments. Types that are nested more deeply are found
+/// when their enclosing type is parsed separately.
 #[derive(Default)]
 struct NestedTypes {
     braces: usize,
-    /// Where the lines of annotations directly above start.
+    /// The offset of the annotation lines directly above the current line.
     annotations: Option<usize>,
-    /// The start of the type being passed over, and the number of braces around it.
+    /// The start of the nested type that is being skipped, and the number of braces around it.
     open: Option<(usize, usize)>,
 }
 
@@ -75,7 +77,7 @@ impl NestedTypes {
         if self.braces == 0 || self.open.is_some() {
             return;
         }
-        let start = line_start + blanks(&bytes[line_start..]);
+        let start = line_start + count_blanks(&bytes[line_start..]);
         let line = bytes[start..].split(|&byte| byte == b'\n').next().unwrap_or_default();
         let first = self.annotations.take().unwrap_or(start);
         if opens_type(line) {
@@ -86,15 +88,17 @@ impl NestedTypes {
         }
     }
 
-    /// `text` ends with the brace.
+    /// Handles the closing brace at the end of `text`. If it ends a nested type, the type is
+    /// replaced with a comment.
     fn close_brace(&mut self, text: &mut [u8]) {
         self.braces = self.braces.saturating_sub(1);
-        let Some((start, _)) = self.open.take_if(|(_, around)| self.braces <= *around) else {
+        let Some((start, _)) = self.open.take_if(|(_, outer_braces)| self.braces <= *outer_braces)
+        else {
             return;
         };
-        if let [a, b, content @ .., y, z] = &mut text[start..] {
+        if let [first, second, content @ .., next_to_last, last] = &mut text[start..] {
             content.fill(b' ');
-            [*a, *b, *y, *z] = *b"/**/";
+            [*first, *second, *next_to_last, *last] = *b"/**/";
         }
     }
 }
@@ -125,13 +129,14 @@ pub(super) fn comment_length(rest: &[u8]) -> Option<usize> {
     Some(end.unwrap_or(rest.len()))
 }
 
-/// A string that is never closed ends with its line, or with the file if it may span lines.
+/// Returns the length of the string literal that starts `rest`, if there is one. An unterminated
+/// string ends with its line, or with the file if it is a multiline string.
 pub(super) fn string_length(rest: &[u8], previous: u8) -> Option<usize> {
     let (opening, closing): (usize, &[u8]) = match rest {
         [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] => (3, &rest[..3]),
         [b'"' | b'\'', ..] => (1, &rest[..1]),
         [b'$', b'/', ..] => (2, b"/$"),
-        // After an operand, a slash divides.
+        // After an operand, a slash is a division rather than the start of a string.
         [b'/', ..] if b"=~(,[:{?".contains(&previous) => (1, b"/"),
         _ => return None,
     };
@@ -158,11 +163,13 @@ pub(super) fn string_length(rest: &[u8], previous: u8) -> Option<usize> {
 fn empty_string(string: &mut [u8]) {
     if let [first, content @ .., last] = string {
         content.fill(b'x');
-        (*first, *last) = (b'\'', b'\'');
+        *first = b'\'';
+        *last = b'\'';
     }
 }
 
-/// `text` ends just before the bracket that closes the one at `opening`.
+/// Replaces the content of the brackets at `opening` with the least that the grammar accepts.
+/// `text` ends just before the closing bracket.
 fn empty_brackets(text: &mut [u8], opening: usize) {
     let (before, group) = text.split_at_mut(opening);
     let word_end = before.trim_ascii_end().len();
@@ -186,20 +193,20 @@ fn empty_brackets(text: &mut [u8], opening: usize) {
     }
 }
 
-/// Turns the modifiers of a member with no type, as in `static cache = [:]`, into `def`. Those
-/// of an enum, which the grammar does not allow, are dropped.
-fn supply_def(line: &mut [u8]) {
-    let start = blanks(line);
+/// Replaces the modifiers of a member that has no type, as in `static cache = [:]`, with `def`. The
+/// modifiers of an enum are removed, because the grammar does not allow them.
+fn replace_modifiers_with_def(line: &mut [u8]) {
+    let start = count_blanks(line);
     let mut end = start;
     while let word = first_word(&line[end..])
         && MODIFIERS.contains(&word)
     {
-        end += word.len() + blanks(&line[end + word.len()..]);
+        end += word.len() + count_blanks(&line[end + word.len()..]);
     }
     let name = first_word(&line[end..]);
     let after_name = &line[end + name.len()..];
     let ends_here =
-        after_name.get(blanks(after_name)).is_some_and(|next| b"=(;\r\n".contains(next));
+        after_name.get(count_blanks(after_name)).is_some_and(|next| b"=(;\r\n".contains(next));
     if name == b"enum" {
         line[start..end].fill(b' ');
     } else if end > start && !name.is_empty() && ends_here {
@@ -208,7 +215,7 @@ fn supply_def(line: &mut [u8]) {
     }
 }
 
-fn blanks(text: &[u8]) -> usize {
+fn count_blanks(text: &[u8]) -> usize {
     text.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }
 

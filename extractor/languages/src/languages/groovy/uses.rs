@@ -1,27 +1,30 @@
-//! Groovy's uses. The grammar sees only a skeleton, so names and calls are read from the text.
+//! Finds the uses in Groovy. The parser sees only a skeleton of the file, so names and calls are
+//! scanned from the source text.
 
 use xerj_proto::uses::Role;
 
 use super::skeleton::{comment_length, string_length};
 use crate::Language;
-use crate::languages::spelling::is_plain_name;
-use crate::syntax::Syntax;
-use crate::uses::Place::{Each, First};
+use crate::languages::text_names::is_plain_name;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{All, First};
 use crate::uses::{Span, UseRule};
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("import_declaration", import),
-    UseRule::supertypes("superclass", Each),
-    UseRule::supertypes("super_interfaces", Each),
-    UseRule::supertypes("extends_interfaces", Each),
-    UseRule::same_as("generic_type", First),
+    UseRule::supertypes("superclass", All),
+    UseRule::supertypes("super_interfaces", All),
+    UseRule::supertypes("extends_interfaces", All),
+    UseRule::wrapper("generic_type", First),
     UseRule::custom("source_file", scan),
     UseRule::custom("trait_declaration", trait_header),
 ];
 
-/// The reader drops a name next to a hidden `$` as part of a longer word, unless it is read apart.
-static WORD: Language = Language::host("groovy", |_| Vec::new());
+/// A pseudo-language for a region that holds one word. The reader discards a name next to a hidden
+/// `$`, because it looks like part of a longer word. Reading the name as a separate region keeps
+/// it.
+static SINGLE_WORD: Language = Language::host("groovy", |_| Vec::new());
 
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[
@@ -35,26 +38,28 @@ const KEYWORDS: &[&str] = &[
 fn import(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
     if visit.text(visit.node()).contains('*') {
-        visit.import(visit.text(path)).wildcard();
+        visit.record_import(visit.text(path)).wildcard();
     } else {
         visit.import_path(visit.text(path), ".", visit.field("alias"));
     }
 }
 
-/// The grammar takes what a trait implements for an error.
+/// Records the types that a trait implements, which the grammar parses as an error.
 fn trait_header(visit: &mut Visit) {
-    let words = visit.node().child_of_kind("ERROR").into_iter().flat_map(Syntax::parts);
+    let words = visit.node().child_of_kind("ERROR").into_iter().flat_map(NodeExt::child_nodes);
     for word in words {
         if visit.text(word).starts_with(char::is_uppercase) {
-            visit.supertype(word);
+            visit.record_supertype(word);
         }
     }
 }
 
+/// Scans the whole source for names, and records them as its only uses.
 fn scan(visit: &mut Visit) {
     let source = visit.source();
     let mut names = Vec::new();
-    let (mut at, mut previous) = (0, b'\n');
+    let mut at = 0;
+    let mut previous = b'\n';
     while let Some(rest @ [byte, ..]) = source.as_bytes().get(at..) {
         at += if let Some(length) = comment_length(rest) {
             length
@@ -63,23 +68,23 @@ fn scan(visit: &mut Visit) {
             if source[..at].trim_end().ends_with("apply from:") {
                 visit.import_file(string);
             }
-            in_string(string, &mut names);
+            collect_from_string(string, &mut names);
             previous = b'\'';
             length
-        } else if let Some(code) = source.get(at..).filter(|it| it.starts_with(is_in_name)) {
+        } else if let Some(code) = source.get(at..).filter(|code| code.starts_with(is_in_name)) {
             previous = b'x';
-            note_word(code, source[..at].ends_with('.'), &mut names)
+            collect_word(code, source[..at].ends_with('.'), &mut names)
         } else {
             previous = if byte.is_ascii_whitespace() { previous } else { *byte };
             1
         };
     }
-    visit.use_only(&names);
+    visit.restrict_uses_to(&names);
     for (name, _) in names {
         let Span { start, end } = visit.span_of(name);
         let bytes = start as usize..end as usize;
         if source[..bytes.start].ends_with('$') || source[bytes.end..].starts_with('$') {
-            visit.embed(&WORD, bytes);
+            visit.parse_region(&SINGLE_WORD, bytes);
         }
     }
 }
@@ -88,11 +93,12 @@ fn is_in_name(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// Notes the word that `code` starts with, and gives its length.
-fn note_word<'a>(code: &'a str, is_member: bool, names: &mut Vec<(&'a str, Role)>) -> usize {
+/// Adds the word at the start of `code` to `names`, and returns its length.
+fn collect_word<'a>(code: &'a str, is_member: bool, names: &mut Vec<(&'a str, Role)>) -> usize {
     let (word, rest) = code.split_at(code.find(|c| !is_in_name(c)).unwrap_or(code.len()));
     let next = rest.trim_start_matches([' ', '\t']);
-    // A command needs no parentheses, but `Rate rate` declares and `class Cart {` defines.
+    // A call needs no parentheses. However, `Rate rate` is a declaration and `class Cart {` is a
+    // definition, so only lowercase words count.
     let has_argument = next.starts_with(|c| is_in_name(c) || "{\"'".contains(c))
         && !["as ", "in ", "instanceof "].iter().any(|operator| next.starts_with(operator));
     let is_generic_call = next.starts_with("<>(");
@@ -105,8 +111,9 @@ fn note_word<'a>(code: &'a str, is_member: bool, names: &mut Vec<(&'a str, Role)
     word.len()
 }
 
-/// `$name.field` and `${code}`; or a whole string that may name a task.
-fn in_string<'a>(string: &'a str, names: &mut Vec<(&'a str, Role)>) {
+/// Adds the names in the interpolations `$name.field` and `${code}`. A string that is a single
+/// identifier is added too, because it may name a task.
+fn collect_from_string<'a>(string: &'a str, names: &mut Vec<(&'a str, Role)>) {
     let content = string.trim_matches(['"', '\'']);
     if is_plain_name(content) {
         names.push((content, Role::Other));
@@ -114,10 +121,12 @@ fn in_string<'a>(string: &'a str, names: &mut Vec<(&'a str, Role)>) {
     if string.starts_with('\'') {
         return;
     }
-    let (mut at, mut braces, mut is_in_path) = (0, 0_usize, false);
+    let mut at = 0;
+    let mut braces = 0_usize;
+    let mut is_in_path = false;
     while let Some(c) = string[at..].chars().next() {
         if is_in_name(c) && (braces > 0 || is_in_path) {
-            let length = note_word(&string[at..], true, names);
+            let length = collect_word(&string[at..], true, names);
             if let Some((_, role)) = names.last_mut().filter(|_| braces == 0) {
                 *role = Role::Other;
             }

@@ -1,12 +1,12 @@
-//! Haskell's applications, imports, instances and superclasses.
+//! Finds the function applications, imports, instances and superclasses in Haskell.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
-use super::{bare, names};
-use crate::languages::spelling::call_operator;
-use crate::syntax::Syntax;
-use crate::uses::Place::{Field, First};
+use super::{names, unquoted};
+use crate::languages::text_names::call_operator;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Field, First};
 use crate::uses::{Lookup, Span, UseRule};
 use crate::visit::Visit;
 
@@ -27,9 +27,11 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("class", superclasses),
 ];
 
+/// Records the operands that an operator such as `$` or `.` applies as functions.
 fn infix(visit: &mut Visit) {
     let Some(operator) = visit.field("operator") else { return };
-    let (left, right) = (visit.field("left_operand"), visit.field("right_operand"));
+    let left = visit.field("left_operand");
+    let right = visit.field("right_operand");
     let functions = match visit.text(operator) {
         "$" | "$!" | "<$>" | "=<<" => [left, None],
         "&" | "<&>" => [None, right],
@@ -37,14 +39,14 @@ fn infix(visit: &mut Visit) {
         _ => [operator.child_of_kind("variable").or(operator.child_of_kind("qualified")), None],
     };
     for function in functions.into_iter().flatten() {
-        // The grammar nests operators to the right, whatever their precedence.
+        // The grammar nests operators to the right, regardless of their precedence.
         call_name(visit, function.field("left_operand").unwrap_or(function));
     }
 }
 
 fn call_name(visit: &mut Visit, name: Node) {
     if matches!(name.kind(), "constructor" | "qualified" | "variable") {
-        visit.role(name, Role::Call);
+        visit.set_role(name, Role::Call);
     }
 }
 
@@ -55,36 +57,39 @@ fn bind(visit: &mut Visit) {
     }
 }
 
-/// The signature is the definition, but the equations are no uses.
+/// Excludes the name in an equation. The signature is recorded as the definition, but the equations
+/// are not uses either.
 fn equation(visit: &mut Visit) {
     for name in names(visit.node()) {
-        visit.look_up(visit.span_of(bare(visit, name)), Lookup::Never);
+        visit.set_lookup(visit.span_of(unquoted(visit, name)), Lookup::NotAUse);
     }
 }
 
 fn qualified(visit: &mut Visit) {
-    if let (Some(module), Some(name)) = (visit.field("module"), visit.field("id")) {
-        visit.member(module.parts().last().unwrap_or(module), name);
+    if let Some(module) = visit.field("module")
+        && let Some(name) = visit.field("id")
+    {
+        visit.record_member(module.child_nodes().last().unwrap_or(module), name);
     }
 }
 
 fn operator(visit: &mut Visit) {
     match visit.ancestor_kind(1) {
-        "prefix_id" => visit.use_text(visit.text(visit.node()), Role::Other),
+        "prefix_id" => visit.record_text_use(visit.text(visit.node()), Role::Other),
         _ => call_operator(visit, visit.node()),
     }
 }
 
 fn imported(visit: &mut Visit) {
-    if let Some(name) = visit.node().parts().next() {
-        visit.role(name, Role::Import);
+    if let Some(name) = visit.node().child_nodes().next() {
+        visit.set_role(name, Role::Import);
     }
 }
 
-/// The `T` of `(T a b)`.
-fn head(mut node: Node) -> Node {
+/// Returns the type constructor of an applied type, such as the `T` in `(T a b)`.
+fn type_constructor(mut node: Node) -> Node {
     while matches!(node.kind(), "apply" | "parens")
-        && let Some(inner) = node.parts().next()
+        && let Some(inner) = node.child_nodes().next()
     {
         node = inner;
     }
@@ -92,9 +97,12 @@ fn head(mut node: Node) -> Node {
 }
 
 fn instance(visit: &mut Visit) {
-    let subject = visit.field("patterns").and_then(|types| types.parts().last());
+    let subject = visit.field("patterns").and_then(|types| types.child_nodes().last());
     if let Some(class) = visit.field("name") {
-        visit.supertype_of(subject.map_or(Span::UNKNOWN, |it| head(it).into()), class);
+        visit.record_supertype_of(
+            subject.map_or(Span::UNKNOWN, |subject| type_constructor(subject).into()),
+            class,
+        );
     }
 }
 
@@ -108,6 +116,6 @@ fn superclasses(visit: &mut Visit) {
 
 fn supertypes(visit: &mut Visit, list: Option<Node>) {
     let Some(list) = list else { return };
-    let classes = if list.kind() == "tuple" { list.parts().collect() } else { vec![list] };
-    classes.into_iter().for_each(|class| visit.supertype(head(class)));
+    let classes = if list.kind() == "tuple" { list.child_nodes().collect() } else { vec![list] };
+    classes.into_iter().for_each(|class| visit.record_supertype(type_constructor(class)));
 }

@@ -1,7 +1,7 @@
-//! HCL's calls, and the sources of Terraform's modules.
+//! Finds the function calls in HCL, and the sources of Terraform modules.
 
-use crate::syntax::Syntax;
-use crate::uses::Place::Child;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::Child;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -9,10 +9,11 @@ pub(super) const RULES: &[UseRule] =
     &[UseRule::call("function_call", Child("identifier")), UseRule::custom("attribute", source)];
 
 fn source(visit: &mut Visit) {
-    let mut parts = visit.node().parts().map(|part| visit.text(part));
+    let mut parts = visit.node().child_nodes().map(|child| visit.text(child));
     let keyword = visit.ancestor(2).and_then(|block| block.named_child(0));
     if keyword.is_some_and(|keyword| matches!(visit.text(keyword), "module" | "terraform"))
-        && let (Some("source"), Some(path)) = (parts.next(), parts.next())
+        && let Some("source") = parts.next()
+        && let Some(path) = parts.next()
     {
         visit.import_file(path);
     }

@@ -1,9 +1,9 @@
-//! Kotlin's calls, imports and supertypes.
+//! Finds the calls, imports and supertypes in Kotlin.
 
 use super::unquoted;
-use crate::languages::spelling::{dotted, quoted};
-use crate::syntax::Syntax;
-use crate::uses::Place::First;
+use crate::languages::text_names::{dotted_path, quoted_identifier};
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::First;
 use crate::uses::{Span, UseRule};
 use crate::visit::Visit;
 
@@ -12,8 +12,8 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::call("constructor_invocation", First),
     UseRule::custom("infix_expression", infix),
     UseRule::custom("navigation_expression", navigation),
-    UseRule::custom("user_type", dotted),
-    UseRule::custom("simple_identifier", quoted),
+    UseRule::custom("user_type", dotted_path),
+    UseRule::custom("simple_identifier", quoted_identifier),
     UseRule::custom("delegation_specifier", supertype),
     UseRule::custom("import_header", import),
     UseRule::skip("package_header"),
@@ -22,25 +22,28 @@ pub(super) const RULES: &[UseRule] = &[
 ];
 
 fn infix(visit: &mut Visit) {
-    if let Some(name) = visit.node().parts().nth(1) {
-        visit.call(name);
+    if let Some(name) = visit.node().child_nodes().nth(1) {
+        visit.record_call(name);
     }
 }
 
 fn navigation(visit: &mut Visit) {
     let node = visit.node();
-    let name = node.parts().last().and_then(|suffix| suffix.child_of_kind("simple_identifier"));
-    if let (Some(receiver), Some(name)) = (node.parts().next(), name) {
-        visit.member(receiver, visit.span_of(unquoted(visit, name)));
+    let name =
+        node.child_nodes().last().and_then(|suffix| suffix.child_of_kind("simple_identifier"));
+    if let Some(receiver) = node.child_nodes().next()
+        && let Some(name) = name
+    {
+        visit.record_member(receiver, visit.span_of(unquoted(visit, name)));
     }
 }
 
 fn supertype(visit: &mut Visit) {
-    let Some(first) = visit.node().parts().next() else { return };
+    let Some(first) = visit.node().child_nodes().next() else { return };
     let supertype = first.child_of_kind("user_type").unwrap_or(first);
     match visit.ancestor_kind(1) {
-        "object_literal" => visit.supertype_of(Span::UNKNOWN, supertype),
-        _ => visit.supertype(supertype),
+        "object_literal" => visit.record_supertype_of(Span::UNKNOWN, supertype),
+        _ => visit.record_supertype(supertype),
     }
 }
 
@@ -48,9 +51,9 @@ fn import(visit: &mut Visit) {
     let node = visit.node();
     let Some(path) = node.child_of_kind("identifier").map(|path| visit.text(path)) else { return };
     if node.child_of_kind("wildcard_import").is_some() {
-        visit.import(path).wildcard();
+        visit.record_import(path).wildcard();
     } else {
-        let alias = node.child_of_kind("import_alias").and_then(|alias| alias.parts().next());
+        let alias = node.child_of_kind("import_alias").and_then(|alias| alias.child_nodes().next());
         visit.import_path(path, ".", alias);
     }
 }

@@ -1,10 +1,10 @@
-//! Lua's calls, and the modules and files that it loads.
+//! Finds the calls in Lua, and the modules and files that are loaded.
 
 use xerj_proto::uses::Role;
 
-use crate::languages::spelling::is_plain_name;
-use crate::syntax::Syntax;
-use crate::uses::Place::Field;
+use crate::languages::text_names::is_plain_name;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::Field;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -17,15 +17,15 @@ pub(super) const RULES: &[UseRule] = &[
 
 fn call(visit: &mut Visit) {
     let Some(callee) = visit.field("name") else { return };
-    visit.call(callee);
-    let mut arguments = visit.field("arguments").into_iter().flat_map(Syntax::parts);
+    visit.record_call(callee);
+    let mut arguments = visit.field("arguments").into_iter().flat_map(NodeExt::child_nodes);
     let mut function = visit.text(callee);
     if matches!(function, "pcall" | "xpcall")
         && let Some(protected) = arguments.next()
     {
         function = visit.text(protected);
         if protected.kind() != "function_definition" {
-            visit.role(protected, Role::Call);
+            visit.set_role(protected, Role::Call);
         }
     }
     if matches!(function, "dofile" | "loadfile" | "require")
@@ -35,12 +35,13 @@ fn call(visit: &mut Visit) {
     }
 }
 
-/// `hooks["due"]` is `hooks.due`.
+/// Records `hooks["due"]` as the member access `hooks.due`.
 fn index(visit: &mut Visit) {
     let name = visit.field("field").and_then(|key| key.field("content"));
-    if let (Some(table), Some(name)) = (visit.field("table"), name)
+    if let Some(table) = visit.field("table")
+        && let Some(name) = name
         && is_plain_name(visit.text(name))
     {
-        visit.member(table, name);
+        visit.record_member(table, name);
     }
 }

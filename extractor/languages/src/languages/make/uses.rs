@@ -1,4 +1,5 @@
-//! Make's uses. The grammar sees only the names being defined, so the rest is read from the text.
+//! Finds the uses in makefiles. The parser sees only the names that are defined, so everything else
+//! is scanned from the source text.
 
 use xerj_proto::uses::Role;
 
@@ -23,7 +24,8 @@ pub(super) fn scan(visit: &mut Visit) {
         if is_include && !line.starts_with('\t') {
             words.filter(|path| *path != "\\").for_each(|path| visit.import_file(path));
         }
-        // Any word may be a target: a prerequisite, a variable's value, an argument of `$(MAKE)`.
+        // Any word may name a target, whether it is a prerequisite, a variable's value or an
+        // argument of `$(MAKE)`.
         let is_in_name = |c: char| c.is_alphanumeric() || "_-./%+".contains(c);
         let mut previous = "";
         for word in code.split(|c| !is_in_name(c)).map(|word| word.trim_end_matches('+')) {
@@ -33,10 +35,11 @@ pub(super) fn scan(visit: &mut Visit) {
             }
         }
     }
-    visit.use_only(&names);
+    visit.restrict_uses_to(&names);
 }
 
-/// In a recipe, a `#` inside a word or a string is the shell's to read.
+/// Strips the comment from a line. In a recipe, a `#` inside a word or a string is passed to the
+/// shell and does not start a comment.
 fn without_comment(line: &str) -> &str {
     let is_comment = |&(at, _): &(usize, &str)| match line.as_bytes()[..at] {
         [] => true,

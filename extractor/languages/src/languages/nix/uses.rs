@@ -1,29 +1,27 @@
-//! Nix's applications, and the paths that it imports.
+//! Finds the function applications in Nix, and the paths that are imported.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
-use super::{callee, fixed_name};
-use crate::languages::spelling::dotted;
-use crate::syntax::Syntax;
-use crate::uses::Place::Field;
+use super::{callee, literal_name};
+use crate::languages::text_names::dotted_path;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::Field;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("apply_expression", apply),
-    UseRule::custom("attrpath", dotted),
-    UseRule::same_as("select_expression", Field("attrpath")),
-    UseRule::custom("string_expression", attribute).under(&["attrpath", "inherited_attrs"]),
+    UseRule::custom("attrpath", dotted_path),
+    UseRule::wrapper("select_expression", Field("attrpath")),
+    UseRule::custom("string_expression", attribute).with_parent(&["attrpath", "inherited_attrs"]),
     UseRule::custom("binding", imports),
 ];
 
 fn apply(visit: &mut Visit) {
-    let (Some(function), Some(argument)) = (visit.field("function"), visit.field("argument"))
-    else {
-        return;
-    };
-    visit.call(function);
+    let Some(function) = visit.field("function") else { return };
+    let Some(argument) = visit.field("argument") else { return };
+    visit.record_call(function);
     if function.kind() != "apply_expression"
         && matches!(callee(visit, function), "callPackage" | "callPackages" | "import")
     {
@@ -32,15 +30,15 @@ fn apply(visit: &mut Visit) {
 }
 
 fn attribute(visit: &mut Visit) {
-    if let Some(name) = fixed_name(visit, visit.node()) {
-        visit.use_text(name, Role::Other);
+    if let Some(name) = literal_name(visit, visit.node()) {
+        visit.record_text_use(name, Role::Other);
     }
 }
 
-/// A NixOS module lists the others that it takes in.
+/// Records the `imports` list of a NixOS module.
 fn imports(visit: &mut Visit) {
     if visit.field("attrpath").is_some_and(|name| visit.text(name) == "imports") {
-        let list = visit.field("expression").into_iter().flat_map(Syntax::parts);
+        let list = visit.field("expression").into_iter().flat_map(NodeExt::child_nodes);
         list.for_each(|path| import(visit, path));
     }
 }

@@ -1,11 +1,11 @@
-//! OCaml's applications, opened modules, signatures and inherited classes.
+//! Finds the function applications, opened modules, signatures and inherited classes in OCaml.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
-use crate::languages::spelling::call_operator;
-use crate::syntax::Syntax;
-use crate::uses::Place::{Child, Field, First, Last};
+use crate::languages::text_names::call_operator;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Child, Field, First, Last};
 use crate::uses::{UseRule, Value};
 use crate::visit::Visit;
 
@@ -33,16 +33,16 @@ fn infix(visit: &mut Visit) {
         "@@" => visit.field("left"),
         _ => return call_operator(visit, operator),
     };
-    if let Some(function) = function.filter(|it| it.kind() == "value_path") {
-        visit.role(function, Role::Call);
+    if let Some(function) = function.filter(|operand| operand.kind() == "value_path") {
+        visit.set_role(function, Role::Call);
     }
 }
 
 fn operator_value(visit: &mut Visit) {
     let name = visit.text(visit.node()).trim_matches(['(', ')', ' ']);
-    visit.use_text(name, Role::Other);
+    visit.record_text_use(name, Role::Other);
     if let Some(path) = visit.parent().filter(|parent| parent.kind() == "value_path") {
-        visit.value(path, Value::Of(visit.span_of(name)));
+        visit.set_value(path, Value::SameAs(visit.span_of(name)));
     }
 }
 
@@ -57,7 +57,7 @@ fn module(visit: &mut Visit) {
     if let Some(signature) = visit.field("module_type") {
         let constrained = signature.child_of_kind("module_type_path").unwrap_or(signature);
         if constrained.kind() == "module_type_path" {
-            visit.supertype(constrained);
+            visit.record_supertype(constrained);
         }
     }
 }
@@ -65,6 +65,6 @@ fn module(visit: &mut Visit) {
 fn inherit(visit: &mut Visit) {
     if let Some(class) = visit.field("class") {
         let class = class.field("class").unwrap_or(class);
-        visit.supertype(class.child_of_kind("class_path").unwrap_or(class));
+        visit.record_supertype(class.child_of_kind("class_path").unwrap_or(class));
     }
 }

@@ -1,10 +1,10 @@
-//! Perl's calls, the modules that it loads, and its parents and roles.
+//! Finds the calls, loaded modules, parent classes and roles in Perl.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
-use crate::languages::spelling::is_plain_name;
-use crate::syntax::Syntax;
+use crate::languages::text_names::is_plain_name;
+use crate::node_ext::NodeExt;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -23,22 +23,24 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("string_literal", string),
 ];
 
+/// The modules whose import arguments are parent classes.
 const PARENT_PRAGMAS: &[&str] = &["Mojo::Base", "base", "parent"];
 
 fn path(visit: &mut Visit, role: Role) {
     let node = visit.node();
     if node.named_child_count() > 0 {
-        // `&name` calls, but `\&name` only refers.
+        // `&name` is a call, but `\&name` only takes a reference.
         if node.kind() == "function" && visit.ancestor_kind(1) != "refgen_expression" {
-            node.parts().for_each(|name| visit.role(name, role));
+            node.child_nodes().for_each(|name| visit.set_role(name, role));
         }
     } else if visit.text(node).starts_with(|c: char| c.is_alphabetic() || "_:".contains(c)) {
-        visit.use_path(visit.text(node), "::", role);
+        visit.record_path_use(visit.text(node), "::", role);
         visit.skip_uses();
     }
 }
 
-/// Unless it is a class, a bare word is a call without parentheses, as a constant is.
+/// Records a bareword. Unless it names a class, it is a call without parentheses, which is also how
+/// constants are used.
 fn bareword(visit: &mut Visit) {
     let is_class = matches!(visit.ancestor_kind(1), "indirect_object" | "require_expression")
         || visit.parent().and_then(|call| call.field("invocant")) == Some(visit.node());
@@ -49,14 +51,18 @@ fn use_module(visit: &mut Visit) {
     let Some(module) = visit.field("module") else { return };
     match visit.text(module) {
         name if PARENT_PRAGMAS.contains(&name) => {
-            parents(visit, visit.node().parts().filter(|part| *part != module).collect(), true);
+            parents(
+                visit,
+                visit.node().child_nodes().filter(|child| *child != module).collect(),
+                true,
+            );
         }
         name => visit.import_path(name, "::", None),
     }
 }
 
 fn require(visit: &mut Visit) {
-    let Some(module) = visit.node().parts().next() else { return };
+    let Some(module) = visit.node().child_nodes().next() else { return };
     match module.kind() {
         "bareword" => visit.import_path(visit.text(module), "::", None),
         kind if kind.ends_with("string_literal") => visit.import_file(visit.text(module)),
@@ -69,6 +75,7 @@ fn is_isa(visit: &Visit, array: Node) -> bool {
     name.ends_with("@ISA") || name.ends_with("::ISA")
 }
 
+/// Records the parent classes that are assigned to `@ISA`.
 fn isa(visit: &mut Visit) {
     if visit.field("left").is_some_and(|array| is_isa(visit, array)) {
         parents(visit, visit.node().fields("right"), false);
@@ -87,18 +94,19 @@ fn call(visit: &mut Visit) {
     }
 }
 
+/// Records the classes in `lists` as supertypes, and also as imports if `are_loaded` is set.
 fn parents(visit: &mut Visit, mut lists: Vec<Node>, are_loaded: bool) {
     while let Some(node) = lists.pop() {
         if matches!(node.kind(), "list_expression" | "parenthesized_expression") {
-            lists.extend(node.parts());
+            lists.extend(node.child_nodes());
         }
         let names = node.field("content").map_or("", |content| visit.text(content));
         for name in names.split_whitespace().filter(|name| is_path(name)) {
-            let parent = visit.use_path(name, "::", Role::Supertype);
-            visit.supertype(parent);
+            let parent = visit.record_path_use(name, "::", Role::Supertype);
+            visit.record_supertype(parent);
             if are_loaded {
                 let at = visit.span_of(name);
-                visit.import(name).at(at);
+                visit.record_import(name).reported_at(at);
             }
         }
     }
@@ -108,7 +116,7 @@ fn is_path(text: &str) -> bool {
     text.split("::").all(is_plain_name)
 }
 
-/// The words of `qw(…)` are most often names to import or export.
+/// Records the words of `qw(…)`, which are usually names to import or export.
 fn word_list(visit: &mut Visit) {
     let role = if visit.ancestor_kind(1) == "use_statement" { Role::Import } else { Role::Other };
     let words = visit.field("content").map_or("", |content| visit.text(content));
@@ -116,17 +124,17 @@ fn word_list(visit: &mut Visit) {
     if module.is_some_and(|module| PARENT_PRAGMAS.contains(&visit.text(module))) {
         return;
     }
-    for word in words.split_whitespace().map(|it| it.trim_start_matches(['$', '@', '%', '&'])) {
+    for word in words.split_whitespace().map(|word| word.trim_start_matches(['$', '@', '%', '&'])) {
         if is_path(word) {
-            visit.use_path(word, "::", role);
+            visit.record_path_use(word, "::", role);
         }
     }
 }
 
-/// A class is often named by a string.
+/// Records a string that looks like a class name, because classes are often named by strings.
 fn string(visit: &mut Visit) {
     let text = visit.field("content").map_or("", |content| visit.text(content));
     if is_path(text) && (text.contains("::") || visit.ancestor_kind(1) == "use_statement") {
-        visit.use_path(text, "::", Role::Other);
+        visit.record_path_use(text, "::", Role::Other);
     }
 }

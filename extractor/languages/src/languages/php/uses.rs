@@ -1,11 +1,11 @@
-//! PHP's calls, imports, supertypes and traits.
+//! Finds the calls, imports, supertypes and traits in PHP.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
-use crate::languages::spelling::is_plain_name;
-use crate::syntax::Syntax;
-use crate::uses::Place::First;
+use crate::languages::text_names::is_plain_name;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::First;
 use crate::uses::{Lookup, Span, UseRule};
 use crate::visit::Visit;
 
@@ -14,12 +14,14 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("member_call_expression", method),
     UseRule::custom("nullsafe_member_call_expression", method),
     UseRule::custom("scoped_call_expression", method),
-    UseRule::custom("object_creation_expression", |visit| call(visit, visit.node().parts().next())),
+    UseRule::custom("object_creation_expression", |visit| {
+        call(visit, visit.node().child_nodes().next())
+    }),
     UseRule::call("attribute", First),
     UseRule::custom("base_clause", supertypes),
     UseRule::custom("class_interface_clause", supertypes),
     UseRule::custom("use_declaration", supertypes),
-    UseRule::custom("namespace_use_clause", use_name),
+    UseRule::custom("namespace_use_clause", use_clause),
     UseRule::custom("include_expression", include),
     UseRule::custom("include_once_expression", include),
     UseRule::custom("require_expression", include),
@@ -29,37 +31,40 @@ pub(super) const RULES: &[UseRule] = &[
 
 fn call(visit: &mut Visit, callee: Option<Node>) {
     if let Some(callee) = callee.filter(|callee| callee.kind().ends_with("name")) {
-        visit.call(callee);
+        visit.record_call(callee);
     }
 }
 
 fn method(visit: &mut Visit) {
     let receiver = visit.field("object").or(visit.field("scope"));
     let name = visit.field("name").filter(|name| name.kind() == "name");
-    if let (Some(receiver), Some(name)) = (receiver, name) {
-        visit.use_name(name, Role::Call, Lookup::In(receiver.into()));
+    if let Some(receiver) = receiver
+        && let Some(name) = name
+    {
+        visit.record_use(name, Role::Call, Lookup::MemberOf(receiver.into()));
     }
 }
 
 fn supertypes(visit: &mut Visit) {
     let is_anonymous = visit.ancestor_kind(1) == "anonymous_class";
     let subtype = if is_anonymous { Span::UNKNOWN } else { visit.enclosing_definition() };
-    for name in visit.node().parts().filter(|part| part.kind().ends_with("name")) {
-        visit.supertype_of(subtype, name);
+    for name in visit.node().child_nodes().filter(|child| child.kind().ends_with("name")) {
+        visit.record_supertype_of(subtype, name);
     }
 }
 
-fn use_name(visit: &mut Visit) {
-    let Some(path) = visit.node().parts().next() else { return };
+fn use_clause(visit: &mut Visit) {
+    let Some(path) = visit.node().child_nodes().next() else { return };
     let is_grouped = visit.ancestor_kind(1) == "namespace_use_group";
-    let prefix = visit.ancestor(2).filter(|_| is_grouped).and_then(|it| it.named_child(0));
+    let prefix =
+        visit.ancestor(2).filter(|_| is_grouped).and_then(|declaration| declaration.named_child(0));
     match (prefix, visit.field("alias")) {
         (Some(prefix), None) => visit.import_item(prefix, "\\", path),
         (_, alias) => visit.import_path(visit.text(path), "\\", alias),
     }
 }
 
-/// Of `__DIR__ . '/rates.php'` only the end is known.
+/// Records an included file. In `__DIR__ . '/rates.php'`, only the final string is known.
 fn include(visit: &mut Visit) {
     let mut path = visit.node();
     let mut is_joined = false;
@@ -67,22 +72,24 @@ fn include(visit: &mut Visit) {
         is_joined |= path.kind() == "binary_expression";
         let is_wrapper = path == visit.node()
             || matches!(path.kind(), "binary_expression" | "parenthesized_expression");
-        let Some(last) = path.parts().last().filter(|_| is_wrapper) else { return };
+        let Some(last) = path.child_nodes().last().filter(|_| is_wrapper) else { return };
         path = last;
     }
     let text = visit.text(path).trim_matches(['"', '\'']);
     visit.import_file(if is_joined { text.trim_start_matches('/') } else { text });
 }
 
-/// `[$this, 'price']` and `[Cart::class, 'price']` name a method.
+/// Records the method that a callable such as `[$this, 'price']` or `[Cart::class, 'price']` names.
 fn callable(visit: &mut Visit) {
-    let mut items = visit.node().parts().map(|item| visit.text(item));
-    if let (Some(owner), Some(name), None) = (items.next(), items.next(), items.next())
+    let mut items = visit.node().child_nodes().map(|item| visit.text(item));
+    if let Some(owner) = items.next()
+        && let Some(name) = items.next()
+        && let None = items.next()
         && (owner.starts_with('$') || owner.ends_with("::class") || owner == "__CLASS__")
         && let Some(name) = name.strip_prefix(['"', '\''])
         && let name = name.trim_end_matches(['"', '\''])
         && is_plain_name(name)
     {
-        visit.use_text(name, Role::Other);
+        visit.record_text_use(name, Role::Other);
     }
 }

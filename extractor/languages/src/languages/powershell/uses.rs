@@ -1,12 +1,12 @@
-//! PowerShell's commands, methods, imports and base types.
+//! Finds the commands, method calls, imports and base types in PowerShell.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
 use super::without_scope;
-use crate::languages::spelling::is_plain_name;
-use crate::syntax::Syntax;
-use crate::uses::Place::Child;
+use crate::languages::text_names::is_plain_name;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::Child;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -30,20 +30,21 @@ fn command(visit: &mut Visit) {
         return visit.import_file(text);
     }
     if name.kind() == "command_name" {
-        // A module may qualify it: `Shop\Get-Cart`.
-        visit.use_text(text.rsplit('\\').next().unwrap_or(text), Role::Call);
+        // A command may be qualified by its module, as in `Shop\Get-Cart`.
+        visit.record_text_use(text.rsplit('\\').next().unwrap_or(text), Role::Call);
     } else if text.starts_with('$') && !text.contains(['.', '(']) {
-        visit.use_text(variable_name(text), Role::Call);
+        visit.record_text_use(variable_name(text), Role::Call);
     } else {
-        visit.call(name);
+        visit.record_call(name);
     }
-    let mut arguments = visit.field("command_elements").into_iter().flat_map(Syntax::parts);
-    let is_value = |it: &Node| !matches!(it.kind(), "command_argument_sep" | "command_parameter");
+    let mut arguments = visit.field("command_elements").into_iter().flat_map(NodeExt::child_nodes);
+    let is_value =
+        |node: &Node| !matches!(node.kind(), "command_argument_sep" | "command_parameter");
     let Some(first) = arguments.find(is_value) else { return };
     if text.eq_ignore_ascii_case("Import-Module") {
         visit.import_file(visit.text(first));
     } else if text.eq_ignore_ascii_case("New-Object") {
-        visit.role(first, Role::Call);
+        visit.set_role(first, Role::Call);
     }
 }
 
@@ -53,24 +54,25 @@ fn variable_name(text: &str) -> &str {
 
 fn variable(visit: &mut Visit) {
     visit.skip_uses();
-    visit.use_text(variable_name(visit.text(visit.node())), Role::Other);
+    visit.record_text_use(variable_name(visit.text(visit.node())), Role::Other);
 }
 
-/// `-Owner` names a parameter, which a script defines.
+/// Records a named argument such as `-Owner`, which refers to a parameter that a script defines.
 fn parameter(visit: &mut Visit) {
-    visit.use_text(visit.text(visit.node()).trim_matches(['-', ':']), Role::Other);
+    visit.record_text_use(visit.text(visit.node()).trim_matches(['-', ':']), Role::Other);
 }
 
-/// A manifest and `Export-ModuleMember` list functions as strings.
+/// Records a string of the form `Verb-Noun`, because manifests and `Export-ModuleMember` list
+/// functions as strings.
 fn string(visit: &mut Visit) {
     let name = visit.text(visit.node()).trim_matches(['"', '\'']);
     if name.split_once('-').is_some_and(|(verb, noun)| is_plain_name(verb) && is_plain_name(noun)) {
-        visit.use_text(name, Role::Other);
+        visit.record_text_use(name, Role::Other);
     }
 }
 
 fn using(visit: &mut Visit) {
-    if let Some(module) = visit.node().parts().last() {
+    if let Some(module) = visit.node().child_nodes().last() {
         visit.import_file(visit.text(module));
     }
 }

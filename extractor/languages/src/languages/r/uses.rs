@@ -1,10 +1,10 @@
-//! R's calls, pipes, libraries, and the parents in its class systems.
+//! Finds the calls, pipes, libraries and parent classes in R.
 
 use xerj_proto::uses::Role;
 
-use super::{CLASS_MAKERS, callee, unquoted};
-use crate::languages::spelling::{call_operator, quoted};
-use crate::syntax::Syntax;
+use super::{CLASS_FACTORIES, callee, unquoted};
+use crate::languages::text_names::{call_operator, quoted_identifier};
+use crate::node_ext::NodeExt;
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -17,23 +17,25 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("argument", parents),
 ];
 
-/// Functions whose first argument may be a string that names another.
-const BY_NAME: &[&str] = &["do.call", "match.fun", "new"];
+/// The functions whose first argument may be a string that names a function or a class.
+const CALLS_BY_NAME: &[&str] = &["do.call", "match.fun", "new"];
 
-/// A name may start with a dot.
+/// Records an identifier. Unlike in most languages, a name may start with a dot.
 fn identifier(visit: &mut Visit) {
-    quoted(visit);
+    quoted_identifier(visit);
     if visit.text(visit.node()).starts_with('.') {
-        visit.use_text(visit.text(visit.node()), Role::Other);
+        visit.record_text_use(visit.text(visit.node()), Role::Other);
     }
 }
 
 fn call(visit: &mut Visit) {
     let Some(function) = visit.field("function") else { return };
-    visit.call(function);
-    // `Cart$new()` makes a `Cart`.
-    if function.field("rhs").is_some_and(|name| visit.text(name) == "new") {
-        function.field("lhs").into_iter().for_each(|class| visit.role(class, Role::Call));
+    visit.record_call(function);
+    // `Cart$new()` constructs a `Cart`.
+    if function.field("rhs").is_some_and(|name| visit.text(name) == "new")
+        && let Some(class) = function.field("lhs")
+    {
+        visit.set_role(class, Role::Call);
     }
     let first = visit.field("arguments").and_then(|list| list.field("argument")?.field("value"));
     let Some(first) = first else { return };
@@ -42,10 +44,10 @@ fn call(visit: &mut Visit) {
         | ("loadNamespace" | "requireNamespace" | "source" | "sys.source", "string") => {
             visit.import_file(visit.text(first));
         }
-        (name, "string") if BY_NAME.contains(&name) => {
-            visit.use_text(unquoted(visit, first), Role::Call);
+        (name, "string") if CALLS_BY_NAME.contains(&name) => {
+            visit.record_text_use(unquoted(visit, first), Role::Call);
         }
-        ("do.call", "identifier") => visit.role(first, Role::Call),
+        ("do.call", "identifier") => visit.set_role(first, Role::Call),
         _ => {}
     }
 }
@@ -58,21 +60,25 @@ fn operator(visit: &mut Visit) {
     if matches!(visit.text(operator), "%>%" | "%<>%" | "%T>%" | "|>")
         && let Some(function) = visit.field("rhs")
     {
-        visit.role(function, Role::Call);
+        visit.set_role(function, Role::Call);
     }
 }
 
 fn member(visit: &mut Visit) {
     let name = visit.field("rhs").filter(|name| matches!(name.kind(), "identifier" | "string"));
-    if let (Some(owner), Some(name)) = (visit.field("lhs"), name) {
-        visit.member(owner, visit.span_of(unquoted(visit, name)));
+    if let Some(owner) = visit.field("lhs")
+        && let Some(name) = name
+    {
+        visit.record_member(owner, visit.span_of(unquoted(visit, name)));
     }
 }
 
+/// Records the parent classes in an argument such as `contains = "Base"`.
 fn parents(visit: &mut Visit) {
-    let (Some(call), Some(value)) = (visit.ancestor(2), visit.field("value")) else { return };
+    let Some(call) = visit.ancestor(2) else { return };
+    let Some(value) = visit.field("value") else { return };
     let is_parent = match (callee(visit, call), visit.field("name")) {
-        (maker, Some(name)) if CLASS_MAKERS.contains(&maker) => {
+        (factory, Some(name)) if CLASS_FACTORIES.contains(&factory) => {
             matches!(visit.text(name), "contains" | "inherit" | "parent")
         }
         ("ggproto", None) => value.kind() == "identifier",
@@ -82,11 +88,11 @@ fn parents(visit: &mut Visit) {
         return;
     }
     let listed = value.field("arguments").map(|list| list.fields("argument"));
-    let listed = listed.map(|items| items.iter().filter_map(|it| it.field("value")).collect());
+    let listed = listed.map(|items| items.iter().filter_map(|item| item.field("value")).collect());
     for parent in listed.unwrap_or(vec![value]) {
         if parent.kind() == "string" {
-            visit.use_text(unquoted(visit, parent), Role::Supertype);
+            visit.record_text_use(unquoted(visit, parent), Role::Supertype);
         }
-        visit.supertype(visit.span_of(unquoted(visit, parent)));
+        visit.record_supertype(visit.span_of(unquoted(visit, parent)));
     }
 }

@@ -1,10 +1,10 @@
-//! Rust's scopes, calls and `use` declarations.
+//! Finds the scopes, calls and `use` declarations in Rust.
 
 use tree_sitter::Node;
 use xerj_proto::uses::{FactKind, Role};
 
-use crate::syntax::Syntax;
-use crate::uses::Place::{Field, First};
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Field, First};
 use crate::uses::{Lookup, MAX_PATH_BYTES, ScopeKind, Span, UseRule, Value};
 use crate::visit::Visit;
 
@@ -14,27 +14,29 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("macro_invocation", macro_call),
     UseRule::custom("token_tree", tokens),
     UseRule::custom("token_repetition", tokens),
-    UseRule::name("metavariable", Lookup::Never),
+    UseRule::identifier("metavariable", Lookup::NotAUse),
     UseRule::skip("lifetime"),
     UseRule::skip("label"),
     UseRule::skip("visibility_modifier"),
     UseRule::member("field_expression", Field("value"), Field("field")),
     UseRule::custom("scoped_identifier", path),
     UseRule::custom("scoped_type_identifier", path),
-    UseRule::name("field_identifier", Lookup::In(Span::UNKNOWN)),
-    UseRule::custom("type_identifier", |visit| past_variables(visit, visit.node())),
+    UseRule::identifier("field_identifier", Lookup::MemberOf(Span::UNKNOWN)),
+    UseRule::custom("type_identifier", |visit| type_or_module_name(visit, visit.node())),
     UseRule::custom("shorthand_field_initializer", |visit| field_of_struct(visit, visit.node())),
     UseRule::custom("field_initializer", |visit| {
-        visit.field("field").into_iter().for_each(|name| field_of_struct(visit, name));
+        if let Some(name) = visit.field("field") {
+            field_of_struct(visit, name);
+        }
     }),
-    UseRule::same_as("generic_function", Field("function")),
-    UseRule::same_as("generic_type_with_turbofish", Field("type")),
-    UseRule::same_as("reference_type", Field("type")),
-    UseRule::same_as("reference_expression", Field("value")),
-    UseRule::same_as("dynamic_type", Field("trait")),
-    UseRule::same_as("abstract_type", Field("trait")),
-    UseRule::same_as("parenthesized_expression", First),
-    UseRule::same_as("await_expression", First),
+    UseRule::wrapper("generic_function", Field("function")),
+    UseRule::wrapper("generic_type_with_turbofish", Field("type")),
+    UseRule::wrapper("reference_type", Field("type")),
+    UseRule::wrapper("reference_expression", Field("value")),
+    UseRule::wrapper("dynamic_type", Field("trait")),
+    UseRule::wrapper("abstract_type", Field("trait")),
+    UseRule::wrapper("parenthesized_expression", First),
+    UseRule::wrapper("await_expression", First),
     UseRule::custom("generic_type", generic),
     UseRule::custom("use_declaration", use_declaration),
     UseRule::custom("mod_item", module),
@@ -48,7 +50,7 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::custom("type_item", item),
     UseRule::custom("const_item", item),
     UseRule::custom("static_item", item),
-    UseRule::custom("field_declaration", typed),
+    UseRule::custom("field_declaration", declared_type),
     UseRule::scope("block"),
     UseRule::scope("if_expression"),
     UseRule::scope("while_expression"),
@@ -56,60 +58,70 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::scope("match_arm"),
     UseRule::scope("closure_expression"),
     UseRule::custom("closure_parameters", |visit| {
-        let untyped = visit.node().parts().filter(|it| it.kind() != "parameter");
-        untyped.for_each(|it| bind_pattern(visit, it, None, it.end_byte()));
+        let untyped = visit.node().child_nodes().filter(|pattern| pattern.kind() != "parameter");
+        untyped.for_each(|pattern| bind_pattern(visit, pattern, None, pattern.end_byte()));
     }),
     UseRule::custom("parameter", variable),
     UseRule::custom("let_declaration", variable),
     UseRule::custom("let_condition", |visit| bind_after(visit, Some(visit.node()))),
     UseRule::custom("for_expression", |visit| bind_after(visit, visit.field("value"))),
     UseRule::custom("match_pattern", |visit| {
-        let pattern = visit.node().parts().next();
-        pattern.into_iter().for_each(|it| bind_pattern(visit, it, None, it.end_byte()));
+        let pattern = visit.node().child_nodes().next();
+        if let Some(pattern) = pattern {
+            bind_pattern(visit, pattern, None, pattern.end_byte());
+        }
     }),
 ];
 
-/// `Self` is bound like a variable, and is the one type that is.
-fn past_variables(visit: &mut Visit, name: Node) {
+/// Records a type or module name, which variables cannot shadow. `Self` is the exception, because
+/// it is bound like a variable.
+fn type_or_module_name(visit: &mut Visit, name: Node) {
     match visit.text(name) {
         "Self" => {}
-        "self" => visit.look_up(name, Lookup::Free),
-        _ => visit.look_up(name, Lookup::PastVariables),
+        "self" => visit.set_lookup(name, Lookup::Free),
+        _ => visit.set_lookup(name, Lookup::SkipVariables),
     }
 }
 
 fn path(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     let qualifier = visit.field("path");
-    if let Some(head) = qualifier.filter(|it| it.named_child_count() == 0) {
-        past_variables(visit, head);
+    if let Some(head) = qualifier.filter(|qualifier| qualifier.named_child_count() == 0) {
+        type_or_module_name(visit, head);
     }
-    visit.member(qualifier.map_or(Span::UNKNOWN, Span::from), name);
+    visit.record_member(qualifier.map_or(Span::UNKNOWN, Span::from), name);
 }
 
+/// Records `name` as a member of the struct in the enclosing struct literal.
 fn field_of_struct(visit: &mut Visit, name: Node) {
     let owner = visit.ancestor(2).and_then(|literal| literal.field("name"));
-    visit.look_up(name, Lookup::In(owner.map_or(Span::UNKNOWN, Span::from)));
+    visit.set_lookup(name, Lookup::MemberOf(owner.map_or(Span::UNKNOWN, Span::from)));
 }
 
 fn macro_call(visit: &mut Visit) {
     let Some(name) = visit.field("macro") else { return };
-    visit.role(name, Role::Call);
+    visit.set_role(name, Role::Call);
     if name.kind() == "identifier" {
-        visit.look_up(name, Lookup::Free);
+        visit.set_lookup(name, Lookup::Free);
     }
 }
 
-/// A format string captures `{name}`, and an attribute such as `default = "name"` names an item.
+/// Records the names in a string. A format string captures `{name}`, and an attribute such as
+/// `default = "name"` refers to an item. `key` is the word before the `=`, if there is one.
 fn names_in_string(visit: &mut Visit, string: Node, key: &str) {
-    let (text, start) = (visit.text(string), string.start_byte());
+    let text = visit.text(string);
+    let start = string.start_byte();
     let is_word = |c: char| c == '_' || c.is_alphanumeric();
     let names_an_item = ["default", "from", "getter", "into", "try_from", "with"].contains(&key)
         || ["_fn", "_if", "_with"].iter().any(|ending| key.ends_with(ending));
     let path = text.trim_end_matches('"');
     let name_at = path.trim_end_matches(is_word).len();
     if names_an_item && name_at < path.len() {
-        visit.use_name(start + name_at..start + path.len(), Role::Other, Lookup::In(Span::UNKNOWN));
+        visit.record_use(
+            start + name_at..start + path.len(),
+            Role::Other,
+            Lookup::MemberOf(Span::UNKNOWN),
+        );
     }
     for (brace, _) in text.match_indices('{').filter(|(at, _)| !text[..*at].ends_with("\\u")) {
         let after = text[brace + 1..].trim_start_matches(is_word);
@@ -117,85 +129,97 @@ fn names_in_string(visit: &mut Visit, string: Node, key: &str) {
         if after.starts_with(['}', ':'])
             && text[name.clone()].starts_with(|c: char| !c.is_ascii_digit())
         {
-            visit.use_name(start + name.start..start + name.end, Role::Other, Lookup::Scopes);
+            visit.record_use(start + name.start..start + name.end, Role::Other, Lookup::Scopes);
         }
     }
 }
 
-/// A macro's arguments are mere tokens, in which calls and paths still show.
+/// Records the uses in a macro's arguments. They are unparsed tokens, but calls and paths can be
+/// recognised from the neighbouring tokens.
 fn tokens(visit: &mut Visit) {
     let tokens: Vec<_> = visit.node().all_children().collect();
     for (at, &string) in
-        tokens.iter().enumerate().filter(|(_, it)| it.kind().ends_with("string_literal"))
+        tokens.iter().enumerate().filter(|(_, token)| token.kind().ends_with("string_literal"))
     {
         let key =
             at.checked_sub(2).filter(|key| tokens[key + 1].kind() == "=").map(|key| tokens[key]);
         names_in_string(visit, string, key.map_or("", |key| visit.text(key)));
     }
-    for (at, &token) in tokens.iter().enumerate().filter(|(_, it)| it.kind() == "identifier") {
+    for (at, &token) in tokens.iter().enumerate().filter(|(_, token)| token.kind() == "identifier")
+    {
         let before = |steps| at.checked_sub(steps).map(|at| tokens[at]);
-        let after = |steps| tokens.get(at + steps).map_or("", |it: &Node| visit.text(*it));
-        let (next, after_next) = (after(1), after(2));
-        let lookup = match before(1).map_or("", |it| visit.text(it)) {
-            "." | "::" => Lookup::In(before(2).map_or(Span::UNKNOWN, Span::from)),
-            "'" => Lookup::Never,
+        let after = |steps| tokens.get(at + steps).map_or("", |token: &Node| visit.text(*token));
+        let next = after(1);
+        let after_next = after(2);
+        let lookup = match before(1).map_or("", |token| visit.text(token)) {
+            "." | "::" => Lookup::MemberOf(before(2).map_or(Span::UNKNOWN, Span::from)),
+            "'" => Lookup::NotAUse,
             _ if next == "!" => Lookup::Free,
-            _ if next == "::" && visit.text(token) != "Self" => Lookup::PastVariables,
+            _ if next == "::" && visit.text(token) != "Self" => Lookup::SkipVariables,
             _ => Lookup::Scopes,
         };
         let is_call = next.starts_with('(') || next == "!" || (next, after_next) == ("::", "<");
-        visit.use_name(token, if is_call { Role::Call } else { Role::Other }, lookup);
+        visit.record_use(token, if is_call { Role::Call } else { Role::Other }, lookup);
     }
 }
 
+/// Resolves a generic type to its name, or to its argument for a smart pointer such as `Box<T>`.
 fn generic(visit: &mut Visit) {
     let Some(name) = visit.field("type") else { return };
     let is_pointer = matches!(visit.text(name), "Arc" | "Box" | "Pin" | "Rc")
         && visit.ancestor_kind(1) != "impl_item";
-    let argument = visit.field("type_arguments").and_then(|it| it.parts().next());
-    visit.value(visit.node(), Value::Of(argument.filter(|_| is_pointer).unwrap_or(name).into()));
+    let argument =
+        visit.field("type_arguments").and_then(|arguments| arguments.child_nodes().next());
+    let resolved = argument.filter(|_| is_pointer).unwrap_or(name);
+    visit.set_value(visit.node(), Value::SameAs(resolved.into()));
 }
 
+/// Flattens a `use` tree, and records one import for each of its leaves.
 fn use_declaration(visit: &mut Visit) {
     let is_public = visit.node().child_of_kind("visibility_modifier").is_some();
     visit.skip_uses();
     let mut trees = Vec::from_iter(visit.field("argument").map(|tree| (String::new(), tree)));
     while let Some((prefix, tree)) = trees.pop() {
-        let written = match tree.kind() {
+        let path_node = match tree.kind() {
             "use_list" => None,
             "scoped_use_list" | "use_as_clause" => tree.field("path"),
-            "use_wildcard" => tree.parts().next(),
+            "use_wildcard" => tree.child_nodes().next(),
             _ => Some(tree),
         };
-        let own = written.map(|it| visit.text(it).trim_start_matches("::"));
-        let path = match own.filter(|own| *own != "self" || prefix.is_empty()) {
-            Some(own) if prefix.is_empty() => own.to_owned(),
-            Some(own) => format!("{prefix}::{own}"),
+        let own_path = path_node.map(|path| visit.text(path).trim_start_matches("::"));
+        let path = match own_path.filter(|own_path| *own_path != "self" || prefix.is_empty()) {
+            Some(own_path) if prefix.is_empty() => own_path.to_owned(),
+            Some(own_path) => format!("{prefix}::{own_path}"),
             None => prefix,
         };
         let is_list = tree.kind().ends_with("use_list");
-        // The `Kind` of `use a::Kind::*` and of `use a::Kind::One` is used too.
+        // The `Kind` in `use a::Kind::*` and in `use a::Kind::One` also counts as used.
         let is_qualifier = is_list || tree.kind() == "use_wildcard";
         let qualifier =
-            if is_qualifier { written } else { written.and_then(|it| it.field("path")) };
-        if let Some(last) = qualifier.map(|it| it.field("name").unwrap_or(it))
+            if is_qualifier { path_node } else { path_node.and_then(|path| path.field("path")) };
+        if let Some(last) = qualifier.map(|path| path.field("name").unwrap_or(path))
             && visit.text(last).starts_with(char::is_uppercase)
         {
-            visit.use_name(last, Role::Import, Lookup::In(Span::UNKNOWN));
+            visit.record_use(last, Role::Import, Lookup::MemberOf(Span::UNKNOWN));
         }
         if is_list {
-            // Without a bound, the paths of lists within lists would add up.
-            let items = tree.field("list").unwrap_or(tree).parts();
-            trees
-                .extend(items.filter(|_| path.len() < MAX_PATH_BYTES).map(|it| (path.clone(), it)));
+            // The length is limited, because deeply nested lists would otherwise copy ever longer
+            // paths.
+            let items = tree.field("list").unwrap_or(tree).child_nodes();
+            trees.extend(
+                items.filter(|_| path.len() < MAX_PATH_BYTES).map(|item| (path.clone(), item)),
+            );
         } else if tree.kind() == "use_wildcard" {
-            let import = visit.import(&path).wildcard().at(tree);
-            let _ = if is_public { import.reexported() } else { import };
+            let import = visit.record_import(&path).wildcard().reported_at(tree);
+            if is_public {
+                import.reexported();
+            }
         } else {
             let (module, name) = path.rsplit_once("::").unwrap_or(("", &path));
-            let alias = tree.field("alias").map_or(name, |it| visit.text(it));
-            let import = visit.import(module).name(name).at(tree);
-            if is_public { import.reexported() } else { import }.alias(alias);
+            let alias = tree.field("alias").map_or(name, |alias| visit.text(alias));
+            let import = visit.record_import(module).name(name).reported_at(tree);
+            let import = if is_public { import.reexported() } else { import };
+            import.alias(alias);
         }
     }
 }
@@ -204,17 +228,18 @@ fn module(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     visit.bind(name);
     if let Some(body) = visit.field("body") {
-        visit.scope(body, ScopeKind::Open);
+        visit.add_scope(body, ScopeKind::Open);
     } else {
-        visit.import(&format!("self::{}", visit.text(name)));
+        visit.record_import(&format!("self::{}", visit.text(name)));
     }
 }
 
+/// Binds `self` and `Self` to `owner` inside the body of an `impl` or a trait.
 fn bind_self(visit: &mut Visit, owner: Node) {
     let Some(body) = visit.field("body") else { return };
-    visit.scope(body, ScopeKind::Open);
+    visit.add_scope(body, ScopeKind::Open);
     for word in ["self", "Self"] {
-        visit.bind(body).named(word).to(Some(owner));
+        visit.bind(body).with_implicit_name(word).with_value(Some(owner));
     }
 }
 
@@ -222,7 +247,7 @@ fn implementation(visit: &mut Visit) {
     let Some(implementor) = visit.field("type") else { return };
     bind_self(visit, implementor);
     if let Some(implemented) = visit.field("trait") {
-        visit.supertype_of(implementor, implemented);
+        visit.record_supertype_of(implementor, implemented);
     }
 }
 
@@ -230,64 +255,73 @@ fn declared_trait(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     visit.bind(name);
     bind_self(visit, name);
-    for bound in visit.field("bounds").into_iter().flat_map(Syntax::parts) {
-        visit.supertype_of(name, bound);
+    for bound in visit.field("bounds").into_iter().flat_map(NodeExt::child_nodes) {
+        visit.record_supertype_of(name, bound);
     }
 }
 
+/// Binds the name of an item, unless it is an associated item, and records its type.
 fn item(visit: &mut Visit) {
     let is_member = matches!(visit.ancestor_kind(2), "impl_item" | "trait_item");
     if let Some(name) = visit.field("name").filter(|_| !is_member) {
         visit.bind(name);
     }
-    typed(visit);
+    declared_type(visit);
 }
 
-fn typed(visit: &mut Visit) {
+/// Records the declared type of a field or a constant, or the return type of a function.
+fn declared_type(visit: &mut Visit) {
     let declared = visit.field("type").or(visit.field("return_type"));
     if let Some((name, declared)) = visit.field("name").zip(declared) {
-        visit.fact(FactKind::Type, name, declared);
+        visit.record_fact(FactKind::Type, name, declared);
     }
 }
 
 fn function(visit: &mut Visit) {
     item(visit);
     if let Some(name) = visit.field("name") {
-        visit.scope(name.end_byte()..visit.node().end_byte(), ScopeKind::Open);
+        visit.add_scope(name.end_byte()..visit.node().end_byte(), ScopeKind::Open);
     }
 }
 
 fn variable(visit: &mut Visit) {
     let Some(pattern) = visit.field("pattern") else { return };
-    let held = visit.field("type").or(visit.field("value"));
-    // The parameters of a function's type bind nothing.
+    let type_or_value = visit.field("type").or(visit.field("value"));
+    // The parameters of a function pointer type bind nothing.
     if visit.ancestor_kind(2) == "function_type" {
-        return visit.look_up(pattern, Lookup::Never);
+        return visit.set_lookup(pattern, Lookup::NotAUse);
     }
-    bind_pattern(visit, pattern, held, visit.node().end_byte());
+    bind_pattern(visit, pattern, type_or_value, visit.node().end_byte());
 }
 
+/// Binds the node's pattern, which becomes visible at the end of `before`.
 fn bind_after(visit: &mut Visit, before: Option<Node>) {
     if let Some((pattern, before)) = visit.field("pattern").zip(before) {
         bind_pattern(visit, pattern, None, before.end_byte());
     }
 }
 
-fn bind_pattern(visit: &mut Visit, whole: Node, held: Option<Node>, from: usize) {
+/// Binds the variables in the pattern `whole`, which become visible at the offset `from`.
+fn bind_pattern(visit: &mut Visit, whole: Node, type_or_value: Option<Node>, from: usize) {
     let mut patterns = vec![whole];
     while let Some(pattern) = patterns.pop() {
         match pattern.kind() {
-            // A capital starts a constant or a variant.
+            // A capitalised name is a constant or an enum variant.
             "identifier" if !visit.text(pattern).starts_with(char::is_uppercase) => {
-                visit.look_up(pattern, Lookup::Never);
-                visit.bind(pattern).to(held.filter(|_| pattern == whole)).after(from);
+                visit.set_lookup(pattern, Lookup::NotAUse);
+                visit
+                    .bind(pattern)
+                    .with_value(type_or_value.filter(|_| pattern == whole))
+                    .shadowing_from(from);
             }
             "shorthand_field_identifier" => {
-                visit.look_up(pattern, Lookup::In(Span::UNKNOWN));
-                visit.bind(pattern).after(from);
+                visit.set_lookup(pattern, Lookup::MemberOf(Span::UNKNOWN));
+                visit.bind(pattern).shadowing_from(from);
             }
             "scoped_identifier" | "macro_invocation" | "range_pattern" => {}
-            _ => patterns.extend(pattern.parts().filter(|it| Some(*it) != pattern.field("type"))),
+            _ => patterns.extend(
+                pattern.child_nodes().filter(|child| Some(*child) != pattern.field("type")),
+            ),
         }
     }
 }

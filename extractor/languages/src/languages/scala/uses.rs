@@ -1,11 +1,11 @@
-//! Scala's calls, imports, supertypes and givens.
+//! Finds the calls, imports, supertypes and `given` instances in Scala.
 
 use tree_sitter::Node;
 use xerj_proto::uses::Role;
 
-use crate::languages::spelling::{call_operator, dotted, quoted};
-use crate::syntax::Syntax;
-use crate::uses::Place::{Field, First, Last};
+use crate::languages::text_names::{call_operator, dotted_path, quoted_identifier};
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Field, First, Last};
 use crate::uses::{Span, UseRule};
 use crate::visit::Visit;
 
@@ -16,10 +16,10 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::call("postfix_expression", Last),
     UseRule::custom("instance_expression", instance),
     UseRule::custom("field_expression", field),
-    UseRule::same_as("generic_function", Field("function")),
-    UseRule::same_as("generic_type", Field("type")),
-    UseRule::custom("stable_type_identifier", dotted),
-    UseRule::custom("identifier", quoted),
+    UseRule::wrapper("generic_function", Field("function")),
+    UseRule::wrapper("generic_type", Field("type")),
+    UseRule::custom("stable_type_identifier", dotted_path),
+    UseRule::custom("identifier", quoted_identifier),
     UseRule::custom("operator_identifier", |visit| call_operator(visit, visit.node())),
     UseRule::supertypes("extends_clause", Field("type")),
     UseRule::supertypes("derives_clause", Field("type")),
@@ -31,40 +31,49 @@ pub(super) const RULES: &[UseRule] = &[
 
 fn infix(visit: &mut Visit) {
     if let Some(operator) = visit.field("operator") {
-        visit.call(operator);
+        visit.record_call(operator);
     }
 }
 
-/// A method without parameters is called without parentheses, so any member may be a call.
+/// Records a member access as a call, because a method without parameters is called without
+/// parentheses.
 fn field(visit: &mut Visit) {
-    if let (Some(value), Some(name)) = (visit.field("value"), visit.field("field")) {
+    if let Some(value) = visit.field("value")
+        && let Some(name) = visit.field("field")
+    {
         let name = visit.span_of(visit.text(name).trim_matches('`'));
-        visit.member(value, name);
-        visit.role(name, Role::Call);
+        visit.record_member(value, name);
+        visit.set_role(name, Role::Call);
     }
 }
 
+/// Records the types in a `new` expression as called, and as supertypes if it has a body.
 fn instance(visit: &mut Visit) {
     let node = visit.node();
-    let Some(first) = node.parts().next().filter(|it| it.kind() != "template_body") else { return };
-    let types = if first.kind() == "compound_type" { first.parts().collect() } else { vec![first] };
-    for made in types {
-        visit.role(made, Role::Call);
+    let Some(first) = node.child_nodes().next().filter(|child| child.kind() != "template_body")
+    else {
+        return;
+    };
+    let types =
+        if first.kind() == "compound_type" { first.child_nodes().collect() } else { vec![first] };
+    for constructed in types {
+        visit.set_role(constructed, Role::Call);
         if node.child_of_kind("template_body").is_some() {
-            visit.supertype_of(Span::UNKNOWN, made);
+            visit.record_supertype_of(Span::UNKNOWN, constructed);
         }
     }
 }
 
-/// `given Sized[Cart]` makes `Cart` an instance of `Sized`.
+/// Records that `given Sized[Cart]` makes `Cart` an instance of `Sized`.
 fn given(visit: &mut Visit) {
     if let Some(class) = visit.field("return_type") {
-        let subject = class.field("type_arguments").and_then(|list| list.parts().last());
-        visit.supertype_of(subject.map_or(Span::UNKNOWN, Span::from), class);
+        let subject = class.field("type_arguments").and_then(|list| list.child_nodes().last());
+        visit.record_supertype_of(subject.map_or(Span::UNKNOWN, Span::from), class);
     }
 }
 
-/// One statement may list several paths, each with its own selectors.
+/// Records an import or export statement, which may list several paths that each have their own
+/// selectors.
 fn import(visit: &mut Visit) {
     if ["=>", " as "].iter().any(|arrow| visit.text(visit.node()).contains(arrow)) {
         visit.confine_aliases(1);
@@ -80,8 +89,10 @@ fn import(visit: &mut Visit) {
                 continue;
             }
             "," => visit.import_path(module, ".", None),
-            "namespace_selectors" => child.parts().for_each(|it| select(visit, module, it)),
-            _ => select(visit, module, child),
+            "namespace_selectors" => {
+                child.child_nodes().for_each(|selector| import_selector(visit, module, selector))
+            }
+            _ => import_selector(visit, module, child),
         }
         path = None;
     }
@@ -90,10 +101,10 @@ fn import(visit: &mut Visit) {
     }
 }
 
-fn select(visit: &mut Visit, module: &str, selector: Node) {
+fn import_selector(visit: &mut Visit, module: &str, selector: Node) {
     let name = visit.text(selector.field("name").unwrap_or(selector));
     let alias = selector.field("alias").map(|alias| visit.text(alias));
-    let import = visit.import(module).at(selector);
+    let import = visit.record_import(module).reported_at(selector);
     match alias {
         _ if selector.kind() == "namespace_wildcard" => import.wildcard(),
         Some(alias) if alias != "_" => import.name(name).alias(alias),

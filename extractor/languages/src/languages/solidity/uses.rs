@@ -1,10 +1,11 @@
-//! Solidity's calls, imports and inheritance. Events, errors and modifiers are called too.
+//! Finds the calls, imports and inheritance in Solidity. Emitting an event, reverting with an error
+//! and applying a modifier all count as calls.
 
 use tree_sitter::Node;
 
-use crate::languages::spelling::dotted;
-use crate::syntax::Syntax;
-use crate::uses::Place::{Field, First};
+use crate::languages::text_names::dotted_path;
+use crate::node_ext::NodeExt;
+use crate::uses::ChildSelector::{Field, First};
 use crate::uses::UseRule;
 use crate::visit::Visit;
 
@@ -14,13 +15,13 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::call("revert_statement", Field("error")),
     UseRule::call("modifier_invocation", First),
     UseRule::call("yul_function_call", Field("function")),
-    UseRule::same_as("struct_expression", Field("type")),
-    UseRule::same_as("new_expression", Field("name")),
-    // The grammar reads `a + f(x)` as `(a + f)(x)`.
-    UseRule::same_as("binary_expression", Field("right")),
-    UseRule::same_as("unary_expression", Field("argument")),
+    UseRule::wrapper("struct_expression", Field("type")),
+    UseRule::wrapper("new_expression", Field("name")),
+    // The grammar parses `a + f(x)` as `(a + f)(x)`.
+    UseRule::wrapper("binary_expression", Field("right")),
+    UseRule::wrapper("unary_expression", Field("argument")),
     UseRule::member("member_expression", Field("object"), Field("property")),
-    UseRule::custom("user_defined_type", dotted),
+    UseRule::custom("user_defined_type", dotted_path),
     UseRule::supertypes("inheritance_specifier", Field("ancestor")),
     UseRule::custom("import_directive", import),
 ];
@@ -35,9 +36,10 @@ fn import(visit: &mut Visit) {
     visit.skip_uses();
     for (index, &name) in names.iter().enumerate() {
         let limit = names.get(index + 1).map_or(usize::MAX, Node::start_byte);
-        let alias = aliases.next_if(|alias| alias.start_byte() < limit).map(|it| visit.text(it));
+        let alias =
+            aliases.next_if(|alias| alias.start_byte() < limit).map(|alias| visit.text(alias));
         let text = visit.text(name);
-        let import = visit.import(source).name(text).at(name);
+        let import = visit.record_import(source).name(text).reported_at(name);
         if let Some(alias) = alias {
             import.alias(alias);
         }

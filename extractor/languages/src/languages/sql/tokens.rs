@@ -1,23 +1,24 @@
-//! The tokens of a script, as far as its dialects agree on them.
+//! Splits an SQL script into tokens, using the syntax that the dialects have in common.
 
 use std::ops::Range;
 
-/// No dialect allows a longer name, and the bound keeps a stray opening from costing a long search.
+/// The maximum length of a quoted name or a dollar-quote tag. No dialect allows more, and the limit
+/// keeps an unmatched opening quote from causing a long search.
 const MAX_NAME_BYTES: usize = 130;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+pub(super) enum TokenKind {
     Word,
     QuotedName,
     String,
     Punctuation,
-    /// What a client takes as the end of a batch: `GO`, `/`, or the text set by `DELIMITER`.
+    /// A client's marker for the end of a batch: `GO`, `/`, or the text that `DELIMITER` has set.
     BatchEnd,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
-    pub(super) class: Class,
+    pub(super) kind: TokenKind,
     pub(super) text: &'a str,
     pub(super) start: usize,
     pub(super) starts_line: bool,
@@ -37,7 +38,7 @@ impl Token<'_> {
     }
 
     pub(super) fn is_name(&self) -> bool {
-        matches!(self.class, Class::Word | Class::QuotedName)
+        matches!(self.kind, TokenKind::Word | TokenKind::QuotedName)
     }
 }
 
@@ -45,6 +46,7 @@ pub(super) fn unquoted(name: &str) -> &str {
     name.trim_matches(['"', '`', '[', ']', '\''])
 }
 
+/// The tokens and comments of an SQL script.
 #[derive(Default)]
 pub(super) struct Script<'a> {
     pub(super) tokens: Vec<Token<'a>>,
@@ -52,12 +54,13 @@ pub(super) struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    pub(super) fn read(text: &'a str) -> Self {
+    pub(super) fn tokenize(text: &'a str) -> Self {
         let mut script = Self::default();
-        // Only MySQL escapes with backslashes, and its dumps are known by these.
+        // Only MySQL has backslash escapes in strings, and these markers identify its dumps.
         let is_mysql = text.contains("/*!") || text.contains("TABLE `") || text.contains("INTO `");
         let mut delimiter = None;
-        let (mut start, mut starts_line) = (0, true);
+        let mut start = 0;
+        let mut starts_line = true;
         while let Some(first) = text[start..].chars().next() {
             let rest = &text[start..];
             if first.is_whitespace() || first == '\u{feff}' {
@@ -73,14 +76,14 @@ impl<'a> Script<'a> {
                 delimiter = Some(chosen).filter(|&chosen| chosen != ";");
                 line.len()
             } else {
-                let (class, length) = match delimiter {
-                    Some(end) if rest.starts_with(end) => (Class::BatchEnd, end.len()),
+                let (kind, length) = match delimiter {
+                    Some(end) if rest.starts_with(end) => (TokenKind::BatchEnd, end.len()),
                     _ if line == "/" || line.eq_ignore_ascii_case("go") => {
-                        (Class::BatchEnd, line.len())
+                        (TokenKind::BatchEnd, line.len())
                     }
-                    _ => token(rest, first, is_mysql, delimiter),
+                    _ => next_token(rest, first, is_mysql, delimiter),
                 };
-                script.tokens.push(Token { class, text: &rest[..length], start, starts_line });
+                script.tokens.push(Token { kind, text: &rest[..length], start, starts_line });
                 length
             };
             start += length;
@@ -94,15 +97,18 @@ fn first_line(text: &str) -> &str {
     text.split('\n').next().unwrap_or(text)
 }
 
+/// Returns the new delimiter if `line` is a MySQL `DELIMITER` command.
 fn chosen_delimiter(line: &str) -> Option<&str> {
     let (command, delimiter) = line.split_once(' ')?;
     let delimiter = delimiter.trim();
-    let is_delimiter = delimiter.len() <= 4 && delimiter.bytes().all(|b| b.is_ascii_punctuation());
+    let is_delimiter =
+        delimiter.len() <= 4 && delimiter.bytes().all(|byte| byte.is_ascii_punctuation());
     (command.eq_ignore_ascii_case("delimiter") && is_delimiter && !delimiter.contains('\''))
         .then_some(delimiter)
 }
 
-/// A line of psql's own commands counts as a comment.
+/// Returns the length of the comment that starts `text`, if there is one. A psql meta-command
+/// counts as a comment.
 fn comment_length(text: &str, starts_line: bool) -> Option<usize> {
     match text.as_bytes() {
         [b'/', b'*', ..] => Some(length_through(text, 2, "*/")),
@@ -116,41 +122,49 @@ fn length_through(text: &str, opening: usize, closing: &str) -> usize {
     text[opening..].find(closing).map_or(text.len(), |at| opening + at + closing.len())
 }
 
-fn token(text: &str, first: char, is_mysql: bool, delimiter: Option<&str>) -> (Class, usize) {
+/// Returns the kind and the length of the token that starts `text`, whose first character is
+/// `first`.
+fn next_token(
+    text: &str,
+    first: char,
+    is_mysql: bool,
+    delimiter: Option<&str>,
+) -> (TokenKind, usize) {
     let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '#' | '@');
-    let near = &text[..text.floor_char_boundary(MAX_NAME_BYTES)];
+    let prefix = &text[..text.floor_char_boundary(MAX_NAME_BYTES)];
     match first {
-        '\'' => return (Class::String, string_length(text, is_mysql)),
+        '\'' => return (TokenKind::String, string_length(text, is_mysql)),
         'E' | 'e' if text[1..].starts_with('\'') => {
-            return (Class::String, 1 + string_length(&text[1..], true));
+            return (TokenKind::String, 1 + string_length(&text[1..], true));
         }
         '"' | '`' | '[' => {
             let closing = if first == '[' { ']' } else { first };
-            if let Some(at) = first_line(near)[1..].find(closing).filter(|&at| at > 0) {
-                return (Class::QuotedName, at + 2);
+            if let Some(at) = first_line(prefix)[1..].find(closing).filter(|&at| at > 0) {
+                return (TokenKind::QuotedName, at + 2);
             }
         }
         '$' => {
-            let after_tag = near[1..].trim_start_matches(is_word);
+            let after_tag = prefix[1..].trim_start_matches(is_word);
             if after_tag.starts_with('$') {
-                let tag = &text[..=near.len() - after_tag.len()];
-                return (Class::String, length_through(text, tag.len(), tag));
+                let tag = &text[..=prefix.len() - after_tag.len()];
+                return (TokenKind::String, length_through(text, tag.len(), tag));
             }
         }
         _ if is_word(first) => {
             let takes_dollars = !delimiter.is_some_and(|delimiter| delimiter.starts_with('$'));
             let continues = |c| is_word(c) || (c == '$' && takes_dollars);
             let word = &text[..text.find(|c| !continues(c)).unwrap_or(text.len())];
-            // `AS$$` opens a body.
+            // In `AS$$`, the dollar signs open a function body and are not part of the word.
             let is_as = word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("as$"));
-            return (Class::Word, if is_as { 2 } else { word.len() });
+            return (TokenKind::Word, if is_as { 2 } else { word.len() });
         }
         _ => {}
     }
-    (Class::Punctuation, first.len_utf8())
+    (TokenKind::Punctuation, first.len_utf8())
 }
 
-/// A doubled quote reads as two strings, which is as good.
+/// Returns the length of the string that starts `text`. A doubled quote is read as two adjacent
+/// strings, which makes no difference here.
 fn string_length(text: &str, has_escapes: bool) -> usize {
     let mut is_escaped = false;
     let closing = text.bytes().skip(1).position(|byte| {

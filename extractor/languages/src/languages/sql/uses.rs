@@ -1,26 +1,29 @@
-//! SQL's uses. The grammar sees only the tables' columns, so they are read from the tokens.
+//! Finds the uses in SQL. The parser sees only the columns of tables, so uses are read from the
+//! tokens instead.
 
 use xerj_proto::uses::Role;
 
-use super::statements::creations;
-use super::tokens::{Class, Script, Token, unquoted};
+use super::statements::create_statements;
+use super::tokens::{Script, Token, TokenKind, unquoted};
 use crate::visit::Visit;
 
-/// After one of these, `name (…)` is a table or an index with its columns, and no call.
+/// The keywords after which `name (…)` is a table or an index with its columns, and not a call.
 const BEFORE_COLUMNS: &[&str] =
     &["copy", "exists", "index", "insert", "into", "key", "references", "table", "view", "with"];
+/// The keywords that call a procedure.
 const BEFORE_PROCEDURE: &[&str] = &["call", "exec", "execute", "perform"];
+/// The client commands that include a file.
 const BEFORE_FILE: &[&str] =
     &["\\i ", "\\ir ", "\\include ", "\\include_relative ", ":r ", ".read "];
 
-/// Only words that no dialect allows as a name.
+/// The words that no dialect allows as a name.
 #[rustfmt::skip]
 const RESERVED: &[&str] = &[
     "and", "as", "by", "create", "else", "from", "in", "insert", "into", "is", "not", "null", "on",
     "or", "select", "table", "then", "values", "when", "where",
 ];
 
-/// A body in dollar quotes may hold another.
+/// The maximum nesting of function bodies. A dollar-quoted body may contain another one.
 const MAX_BODY_DEPTH: usize = 3;
 
 pub(super) fn scan(visit: &mut Visit, script: &Script) {
@@ -28,31 +31,40 @@ pub(super) fn scan(visit: &mut Visit, script: &Script) {
     for line in visit.source().lines().map(str::trim) {
         let path = BEFORE_FILE.iter().find_map(|command| line.strip_prefix(command));
         let path = path.or_else(|| {
-            let path =
-                ["source ", "SOURCE ", "@@", "@"].iter().find_map(|it| line.strip_prefix(it));
+            let path = ["source ", "SOURCE ", "@@", "@"]
+                .iter()
+                .find_map(|prefix| line.strip_prefix(prefix));
             path.filter(|path| path.trim_end_matches(';').ends_with(".sql"))
         });
-        path.into_iter().for_each(|path| visit.import_file(path.trim_end_matches(';')));
+        if let Some(path) = path {
+            visit.import_file(path.trim_end_matches(';'));
+        }
     }
     let mut names = Vec::new();
-    let mut bodies = read(&script.tokens, &mut names);
+    let mut bodies = collect_names(&script.tokens, &mut names);
     for _ in 0..MAX_BODY_DEPTH {
-        let inner = bodies.iter().map(|body| read(&Script::read(body).tokens, &mut names));
+        let inner =
+            bodies.iter().map(|body| collect_names(&Script::tokenize(body).tokens, &mut names));
         bodies = inner.flatten().collect();
     }
-    visit.use_only(&names);
-    for table in creations(script) {
+    visit.restrict_uses_to(&names);
+    for table in create_statements(script) {
         let start = script.tokens.partition_point(|token| token.start < table.name.end());
-        let tokens = script.tokens[start..].iter().take_while(|it| it.start < table.bytes.end);
+        let tokens =
+            script.tokens[start..].iter().take_while(|token| token.start < table.bytes.end);
         let tokens: Vec<_> = tokens.copied().collect();
         for parent in parents(&tokens) {
-            visit.supertype_of(visit.span_of(unquoted(table.name.text)), visit.span_of(parent));
+            visit.record_supertype_of(
+                visit.span_of(unquoted(table.name.text)),
+                visit.span_of(parent),
+            );
         }
     }
 }
 
-/// Adds the names among `tokens`, and gives the bodies that are in quotes.
-fn read<'a>(tokens: &[Token<'a>], names: &mut Vec<(&'a str, Role)>) -> Vec<&'a str> {
+/// Adds the names among `tokens` to `names`, and returns the quoted bodies that still have to be
+/// tokenized.
+fn collect_names<'a>(tokens: &[Token<'a>], names: &mut Vec<(&'a str, Role)>) -> Vec<&'a str> {
     let mut bodies = Vec::new();
     let mut before_path = None;
     for (at, token) in tokens.iter().enumerate() {
@@ -62,12 +74,15 @@ fn read<'a>(tokens: &[Token<'a>], names: &mut Vec<(&'a str, Role)>) -> Vec<&'a s
             before_path = previous;
         }
         let follows = |words| before_path.is_some_and(|word| word.is_any(words));
-        if token.class == Class::String {
-            if let Some((tag, _)) = token.text.strip_prefix('$').and_then(|it| it.split_once('$')) {
+        if token.kind == TokenKind::String {
+            if let Some((tag, _)) =
+                token.text.strip_prefix('$').and_then(|rest| rest.split_once('$'))
+            {
                 let quote = tag.len() + 2;
                 bodies.extend(token.text.get(quote..token.text.len().saturating_sub(quote)));
             } else if follows(&["as"]) || next_is(":") || (at > 1 && tokens[at - 2].is("nextval")) {
-                // A body in plain quotes, or a name as in `nextval('ids')` and `'ids'::regclass`.
+                // The string is a body in plain quotes, or a name as in `nextval('ids')` and
+                // `'ids'::regclass`.
                 bodies.push(token.text.trim_matches('\''));
             }
         } else if token.is_name()
@@ -82,7 +97,7 @@ fn read<'a>(tokens: &[Token<'a>], names: &mut Vec<(&'a str, Role)>) -> Vec<&'a s
     bodies
 }
 
-/// The names in `INHERITS (a, b)`, and after `PARTITION OF` and `UNDER`.
+/// Returns the parent names in `INHERITS (a, b)`, or after `PARTITION OF` or `UNDER`.
 fn parents<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
     let opens = |pair: &[Token]| {
         pair[0].is("under")

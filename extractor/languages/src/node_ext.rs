@@ -1,26 +1,28 @@
-//! Short ways to a node's children.
+//! Adds convenient child accessors to tree-sitter's `Node`.
 //!
-//! There is none to its parent or siblings: tree-sitter finds those by descending from the root,
-//! which is quadratic over a deep file. [`Visit`](crate::visit::Visit) has the ancestors.
+//! There are deliberately no accessors for parents or siblings. Tree-sitter finds those by
+//! descending from the root, which takes quadratic time in a deeply nested file. Use the ancestors
+//! in [`Visit`](crate::visit::Visit) instead.
 
 use std::iter;
 
 use tree_sitter::Node;
 
-pub(crate) trait Syntax<'tree> {
-    /// The first child in a field.
+/// Child accessors that do not need a `TreeCursor` argument.
+pub(crate) trait NodeExt<'tree> {
+    /// Returns the first child in a field.
     fn field(self, field: &str) -> Option<Node<'tree>>;
-    /// Every named child in a field.
+    /// Returns every named child in a field.
     fn fields(self, field: &str) -> Vec<Node<'tree>>;
-    /// Every child, tokens too.
+    /// Iterates over all children, including anonymous tokens and comments.
     fn all_children(self) -> impl Iterator<Item = Node<'tree>>;
-    /// The named children, without comments.
-    fn parts(self) -> impl Iterator<Item = Node<'tree>>;
-    /// The first child of a kind, which may be a token such as `const`.
+    /// Iterates over the named children, skipping extras such as comments.
+    fn child_nodes(self) -> impl Iterator<Item = Node<'tree>>;
+    /// Returns the first child of the given kind, which may be an anonymous token such as `const`.
     fn child_of_kind(self, kind: &str) -> Option<Node<'tree>>;
 }
 
-impl<'tree> Syntax<'tree> for Node<'tree> {
+impl<'tree> NodeExt<'tree> for Node<'tree> {
     fn field(self, field: &str) -> Option<Node<'tree>> {
         self.child_by_field_name(field)
     }
@@ -39,7 +41,7 @@ impl<'tree> Syntax<'tree> for Node<'tree> {
         })
     }
 
-    fn parts(self) -> impl Iterator<Item = Node<'tree>> {
+    fn child_nodes(self) -> impl Iterator<Item = Node<'tree>> {
         self.all_children().filter(|child| child.is_named() && !child.is_extra())
     }
 

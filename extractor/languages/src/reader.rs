@@ -94,7 +94,7 @@ impl Reader {
         let deadline = Deadline::from_now(limits.time);
         let mut findings = RawOutline::default();
         findings.regions.push(Region { language, bytes: 0..text.len() });
-        let mut shortfall = None;
+        let mut failure = None;
         'levels: for depth in 0..MAX_REGION_DEPTH {
             for region in mem::take(&mut findings.regions) {
                 // A region that a rule queues, such as a macro's arguments, may be a fragment that
@@ -103,17 +103,17 @@ impl Reader {
                 let is_fragment = depth > usize::from(is_host);
                 match self.read_region(&region, text, is_fragment, deadline, &mut findings) {
                     Err(Shortfall::TimedOut) => {
-                        shortfall = Some(Shortfall::TimedOut);
+                        failure = Some(Shortfall::TimedOut);
                         break 'levels;
                     }
-                    Err(other) if depth == 0 => shortfall = Some(other),
-                    Err(_) if !is_fragment => shortfall = Some(Shortfall::PartlyParsed),
+                    Err(other) if depth == 0 => failure = Some(other),
+                    Err(_) if !is_fragment => failure = Some(Shortfall::PartlyParsed),
                     _ => {}
                 }
             }
         }
         let outline = findings.into_outline(text, limits.max_symbols);
-        Outline { shortfall: shortfall.or(outline.shortfall), ..outline }
+        Outline { shortfall: failure.or(outline.shortfall), ..outline }
     }
 
     /// Reads one region into `findings`. Syntax errors are recovered from unless the region is a

@@ -89,9 +89,9 @@ impl<'a> BindingTable<'a> {
     }
 
     fn scope_at(&self, byte: u32) -> u32 {
-        self.boundaries
-            [self.boundaries.partition_point(|(visible_from, _)| *visible_from <= byte) - 1]
-            .1
+        let next = self.boundaries.partition_point(|(start, _)| *start <= byte);
+        let (_, scope) = self.boundaries[next - 1];
+        scope
     }
 
     /// Fills `candidates` with the bindings that `name` may refer to at the offset `at`. The list

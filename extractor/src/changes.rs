@@ -1,4 +1,4 @@
-//! The changes that replace one file in the index.
+//! Builds the sequence of changes that replaces one file in the index.
 
 use std::io;
 
@@ -7,91 +7,97 @@ use xerj_proto::stage::Stage;
 use xerj_proto::{Content, FileChange, Lease, Note, NoteKind, Rows, Stamp};
 use xerj_secrets::PartBlanker;
 
+use crate::heartbeat::Heartbeat;
 use crate::outbox::Delivery;
-use crate::pool::Pulse;
 
-/// A larger text becomes several documents.
+/// The size of one part of a file's text. Each part becomes one document in the index.
 pub(crate) const PART_BYTES: usize = 8 << 20;
 
-/// Further reasons are dropped from a note that is this long.
+/// Once a note is this long, further reasons are dropped.
 const MAX_NOTE_BYTES: usize = 1500;
 
-/// It holds the latest change back, since the last one must carry the stamp.
-pub(crate) struct Changes<'a> {
+/// Collects a file's text, rows and notes into changes for the indexer.
+///
+/// The latest change is always held back, because the last one must carry the file's stamp.
+pub(crate) struct ChangeWriter<'a> {
     delivery: &'a Delivery<'a>,
-    pulse: &'a Pulse,
+    heartbeat: &'a Heartbeat,
     stage: &'a Stage,
     latest: FileChange,
     note: Option<Note>,
-    part: u32,
+    next_part: u32,
     next_line: u32,
     blanker: PartBlanker,
     has_noted_key: bool,
 }
 
-impl<'a> Changes<'a> {
+impl<'a> ChangeWriter<'a> {
     pub(crate) fn new(
         lease: &Lease,
         delivery: &'a Delivery<'a>,
-        pulse: &'a Pulse,
+        heartbeat: &'a Heartbeat,
         stage: &'a Stage,
     ) -> Self {
         let stamp = Some(Stamp::default());
         let latest = FileChange { stamp, ..FileChange::removal(lease.path.clone()) };
         Self {
             delivery,
-            pulse,
+            heartbeat,
             stage,
             latest,
             note: None,
-            part: 0,
+            next_part: 0,
             next_line: 1,
             blanker: PartBlanker::default(),
             has_noted_key: false,
         }
     }
 
-    /// The line on which the next part of the text starts.
+    /// Returns the line number at which the next part of the text starts.
     pub(crate) fn next_line(&self) -> u32 {
         self.next_line
     }
 
-    /// Blanks the private keys in the next part of the text, before anything is derived from it.
+    /// Blanks the private keys in the next part of the text. This must be called before anything is
+    /// derived from that text.
     pub(crate) fn blank_keys(&mut self, text: &mut String, is_last: bool) {
         if !self.keeps_secrets() && self.blanker.blank(text, is_last) {
             self.note_blanked_key();
         }
     }
 
-    /// Whether a test wants an index as it was made before the rules for secrets.
+    /// Returns whether a test has turned off the handling of secrets, in order to build an index
+    /// that still contains them.
     pub(crate) fn keeps_secrets(&self) -> bool {
         xerj_proto::failpoint::is_set("keep_secrets", &self.latest.path)
     }
 
+    /// Adds the remark that a key was blanked, at most once for each file.
     pub(crate) fn note_blanked_key(&mut self) {
         if !std::mem::replace(&mut self.has_noted_key, true) {
-            self.note(NoteKind::Remark, "a private key in it is blanked".to_owned());
+            self.add_note(NoteKind::Remark, "a private key in it is blanked".to_owned());
         }
     }
 
-    /// Adds the next part of the text, and numbers it.
-    pub(crate) fn content(&mut self, content: Content) -> Result<()> {
-        self.make_room_for_content()?;
+    /// Adds the next part of the text, and assigns its part number and first line.
+    pub(crate) fn add_content(&mut self, content: Content) -> Result<()> {
+        self.flush_content()?;
         let line_count = memchr::memchr_iter(b'\n', content.text.as_bytes()).count() as u32;
         self.stage.count_done(0, content.text.len() as u64);
         self.latest.content =
-            Some(Content { part: self.part, first_line: self.next_line, ..content });
-        (self.part, self.next_line) = (self.part + 1, self.next_line.saturating_add(line_count));
+            Some(Content { part: self.next_part, first_line: self.next_line, ..content });
+        self.next_part += 1;
+        self.next_line = self.next_line.saturating_add(line_count);
         Ok(())
     }
 
-    /// Sends the latest part, so that two are not in memory at once.
-    pub(crate) fn make_room_for_content(&mut self) -> Result<()> {
+    /// Sends the held-back change if it has text, so that two parts are never in memory at once.
+    pub(crate) fn flush_content(&mut self) -> Result<()> {
         if self.latest.content.is_some() { self.send() } else { Ok(()) }
     }
 
-    /// Adds a batch of rows. The first goes with the text, so that a small table is one change.
-    pub(crate) fn rows(&mut self, rows: Rows) -> Result<()> {
+    /// Adds a batch of rows. The first batch joins the text, so that a small table is one change.
+    pub(crate) fn add_rows(&mut self, rows: Rows) -> Result<()> {
         if self.latest.rows.is_some() {
             self.send()?;
         }
@@ -99,8 +105,9 @@ impl<'a> Changes<'a> {
         Ok(())
     }
 
-    /// A file has one note, of the gravest kind given.
-    pub(crate) fn note(&mut self, kind: NoteKind, reason: String) {
+    /// Appends a reason to the file's note. A file has one note, whose kind is the most severe of
+    /// those given.
+    pub(crate) fn add_note(&mut self, kind: NoteKind, reason: String) {
         if let Some(note) = &mut self.note {
             note.set_kind(kind.min(note.kind()));
         }
@@ -112,22 +119,25 @@ impl<'a> Changes<'a> {
         }
     }
 
+    /// Returns whether any change has been sent. Only the first change has `clear` set.
     pub(crate) fn has_sent(&self) -> bool {
         !self.latest.clear
     }
 
-    /// The last change, which the caller sends.
+    /// Returns the last change, which the caller must send.
     pub(crate) fn finish(self, stamp: Stamp) -> FileChange {
         FileChange { note: self.note, stamp: Some(stamp), ..self.latest }
     }
 
     fn send(&mut self) -> Result<()> {
         if self.delivery.is_refused() {
-            return Err(Unreadable::Io(io::Error::other("the indexer has turned it down")));
+            return Err(Unreadable::Io(io::Error::other(
+                "the indexer rejected an earlier part of it",
+            )));
         }
         let next = FileChange { path: self.latest.path.clone(), ..FileChange::default() };
         let change = std::mem::replace(&mut self.latest, next);
-        self.pulse.while_waiting(|| self.delivery.send(Some(change), None));
+        self.heartbeat.while_waiting(|| self.delivery.send(Some(change), None));
         Ok(())
     }
 }

@@ -1,51 +1,55 @@
-//! The definitions and uses in source code, within the node's limits.
+//! Finds the definitions and uses in source code, within the node's limits.
 
 use std::time::Duration;
 
 use xerj_languages::{Language, Limits, Reader, Shortfall};
 use xerj_proto::{Content, NoteKind, Settings, Symbol};
 
-use crate::changes::{Changes, PART_BYTES};
+use crate::changes::{ChangeWriter, PART_BYTES};
 
-pub(crate) struct Definitions<'a> {
+/// A thread's source code parser, together with the settings that limit it.
+pub(crate) struct DefinitionReader<'a> {
     pub(crate) reader: &'a mut Reader,
     pub(crate) settings: &'a Settings,
 }
 
-impl Definitions<'_> {
-    /// Adds those of `code` to `content`, and a note if some are missing. `None` stands for code
-    /// that has several parts.
+impl DefinitionReader<'_> {
+    /// Adds the definitions and uses in `code` to `content`, and adds a note if some are missing.
+    /// `code` is `None` if the file is too large for one part.
     pub(crate) fn read(
         &mut self,
         language: &'static Language,
         code: Option<&str>,
         content: &mut Content,
-        changes: &mut Changes<'_>,
+        changes: &mut ChangeWriter<'_>,
     ) {
-        let most_bytes = self.settings.max_parse_bytes.min(PART_BYTES as u64);
-        let Some(code) = code.filter(|code| code.len() as u64 <= most_bytes) else {
-            let why = format!(
-                "definitions are read from files up to {most_bytes} bytes (max_parse_bytes)"
+        let max_bytes = self.settings.max_parse_bytes.min(PART_BYTES as u64);
+        let Some(code) = code.filter(|code| code.len() as u64 <= max_bytes) else {
+            let reason = format!(
+                "definitions are read from files up to {max_bytes} bytes (max_parse_bytes)"
             );
-            return note_text_only(changes, &why);
+            return note_text_only(changes, &reason);
         };
-        // Short of the watchdog's limit, which is for a parser that cannot be cancelled.
+        // This is below the watchdog's timeout, which is the last resort for a parser that cannot
+        // be cancelled.
         let time = Duration::from_millis(self.settings.file_timeout_ms) * 2 / 3;
         let limits = Limits { max_symbols: self.settings.max_symbols as usize, time };
         let outline = self.reader.read(language, code, limits);
         if let Some(shortfall) = outline.shortfall {
-            let (most, name) = (limits.max_symbols, language.name());
-            let why = match shortfall {
+            let max_symbols = limits.max_symbols;
+            let name = language.name();
+            let reason = match shortfall {
                 Shortfall::TooManySymbols => {
-                    format!("only its first {most} definitions are kept (max_symbols)")
+                    format!("only its first {max_symbols} definitions are kept (max_symbols)")
                 }
                 Shortfall::TimedOut => "parsing it takes too long (--file-timeout)".into(),
                 Shortfall::Unparsed => format!("it cannot be parsed as {name}"),
                 Shortfall::PartlyParsed => format!("a large part of it cannot be parsed as {name}"),
             };
-            note_text_only(changes, &why);
+            note_text_only(changes, &reason);
         }
-        // Without its uses, a file is searched by its words, which misses none.
+        // Incomplete uses are not stored. Searches then match the file by its words, which misses
+        // no reference.
         if matches!(outline.shortfall, None | Some(Shortfall::TooManySymbols)) {
             content.uses = outline.uses.pack();
         }
@@ -53,8 +57,9 @@ impl Definitions<'_> {
     }
 }
 
-pub(crate) fn note_text_only(changes: &mut Changes<'_>, why: &str) {
-    changes.note(NoteKind::TextOnly, format!("indexed as text: {why}"));
+/// Notes that the file is searchable as text, but that its definitions are missing or incomplete.
+pub(crate) fn note_text_only(changes: &mut ChangeWriter<'_>, reason: &str) {
+    changes.add_note(NoteKind::TextOnly, format!("indexed as text: {reason}"));
 }
 
 fn to_message(symbol: xerj_languages::Symbol) -> Symbol {

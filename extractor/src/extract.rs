@@ -1,8 +1,6 @@
-//! Carries out one lease: from a path on disk to changes for the indexer.
+//! Processes one lease: opens the file, chooses a reader for it, and sends the resulting changes.
 
-use std::io::{
-    ErrorKind, {self},
-};
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -14,76 +12,81 @@ use xerj_proto::stamp::Stamper;
 use xerj_proto::{FileChange, Lease, NoteKind, Outcome, Stamp, failpoint};
 use xerj_secrets::SecretFile;
 
-use crate::changes::Changes;
-use crate::definitions::Definitions;
+use crate::changes::ChangeWriter;
+use crate::definitions::DefinitionReader;
+use crate::heartbeat::Heartbeat;
+use crate::job::Job;
 use crate::outbox::{Delivery, Outbox};
-use crate::pool::{Job, Pulse};
-use crate::source::Source;
+use crate::source::SourceFile;
 use crate::{document, rows, text, workbook};
 
-/// How often a file that is being written is read again before what was read is taken as it is.
+/// The number of times that a file is read if it keeps changing. The last attempt is indexed as it
+/// is.
 const READ_ATTEMPTS: u32 = 3;
 
-/// One thread's means of reading files.
+/// The state that one worker thread needs in order to read files.
 pub(crate) struct Extractor {
     stage: Arc<Stage>,
     stamper: Stamper,
     outbox: Outbox,
-    pulse: Arc<Pulse>,
+    heartbeat: Arc<Heartbeat>,
     reader: Reader,
     scratch: PathBuf,
 }
 
-/// The last thing that a lease sends.
-type Ending = (Option<FileChange>, Outcome);
+/// The final change of a lease, if there is one, and the outcome to report to the walker.
+type FinalChange = (Option<FileChange>, Outcome);
 
 impl Extractor {
     pub(crate) fn new(
         stage: Arc<Stage>,
         outbox: Outbox,
-        pulse: Arc<Pulse>,
+        heartbeat: Arc<Heartbeat>,
         scratch: PathBuf,
     ) -> Self {
         let stamper = Stamper::new(&stage.settings);
-        Self { stamper, stage, outbox, pulse, reader: Reader::new(), scratch }
+        Self { stamper, stage, outbox, heartbeat, reader: Reader::new(), scratch }
     }
 
+    /// Processes a job and reports its outcome. A file that changes meanwhile is read again.
     pub(crate) fn run(&mut self, job: &Job) {
-        let (lease, outbox) = (&job.lease, self.outbox.clone());
+        let lease = &job.lease;
+        let outbox = self.outbox.clone();
         let delivery = outbox.delivery(job);
-        self.pulse.begin(&lease.path);
+        self.heartbeat.begin_file(&lease.path);
         let mut attempts_left = READ_ATTEMPTS;
         let (change, outcome) = loop {
             attempts_left -= 1;
             match self.extract(lease, &delivery, attempts_left > 0) {
-                Ok(ending) => break ending,
+                Ok(final_change) => break final_change,
                 Err(error) if error.kind() == ErrorKind::Interrupted && attempts_left > 0 => {}
                 Err(error) => {
                     self.stage.count_error();
-                    // The zero stamp has the next pass try again.
+                    // A stamp of zero makes the next pass try the file again.
                     break skipped(lease, NoteKind::Junk, format!("cannot be read: {error}"), 0);
                 }
             }
         };
-        self.pulse.while_waiting(|| delivery.send(change, Some(outcome)));
+        self.heartbeat.while_waiting(|| delivery.send(change, Some(outcome)));
         self.stage.count_done(1, 0);
-        self.pulse.end();
+        self.heartbeat.end_file();
     }
 
+    /// Makes one attempt at a file. An `Interrupted` error means that it changed while being read.
     fn extract(
         &mut self,
         lease: &Lease,
         delivery: &Delivery<'_>,
         may_retry: bool,
-    ) -> io::Result<Ending> {
-        let Some(source) = Source::open(lease, self.stamper)? else {
+    ) -> io::Result<FinalChange> {
+        let Some(source) = SourceFile::open(lease, self.stamper)? else {
             return Ok((None, Outcome::Gone));
         };
         match self.read(lease, &source, delivery, may_retry) {
-            Ok(ending) => Ok(ending),
+            Ok(final_change) => Ok(final_change),
             Err(Unreadable::Io(error)) => Err(error),
             Err(reason) => {
-                // A file that is half written looks damaged.
+                // A file that is still being written looks damaged, so it is retried if it changed.
                 if may_retry {
                     source.check_unchanged()?;
                 }
@@ -93,64 +96,69 @@ impl Extractor {
         }
     }
 
+    /// Detects the format of an open file and passes the file to the reader for that format.
     fn read(
         &mut self,
         lease: &Lease,
-        source: &Source,
+        source: &SourceFile,
         delivery: &Delivery<'_>,
         may_retry: bool,
-    ) -> Result<Ending> {
+    ) -> Result<FinalChange> {
         let skip = |kind, reason: &str| Ok(skipped(lease, kind, reason.into(), source.stat));
-        let (pulse, path) = (&*self.pulse, on_disk(&lease.root, &lease.path));
-        let beat = || pulse.beat();
+        let heartbeat = &*self.heartbeat;
+        let path = on_disk(&lease.root, &lease.path);
+        let beat = || heartbeat.beat();
         let file = (&source.file, source.size, path.as_path());
         let input = Input::of_file(&lease.path, file, &self.scratch, &beat)?;
-        let (document, table) = match lease.plain_text {
-            true => (None, None),
-            false => match xerj_documents::detect(&input) {
-                None => (None, xerj_tables::detect(&input)),
-                document => (document, None),
-            },
-        };
+        let document = if lease.plain_text { None } else { xerj_documents::detect(&input) };
+        let may_be_table = !lease.plain_text && document.is_none();
+        let table = if may_be_table { xerj_tables::detect(&input) } else { None };
         let is_text = xerj_input::is_text(input.head());
         if document.is_none() && table.is_none() && !is_text {
-            return match lease.plain_text {
-                true => skip(NoteKind::Junk, "reading it crashes or hangs a worker"),
-                false => skip(NoteKind::Binary, "a binary file"),
+            return if lease.plain_text {
+                skip(NoteKind::Junk, "reading it crashes or hangs a worker")
+            } else {
+                skip(NoteKind::Binary, "a binary file")
             };
         }
 
         let mut stamp = Stamp { stat: source.stat, content: source.hash(&beat)? };
         let is_unchanged = || source.check_unchanged().is_ok();
-        if lease.known && is_unchanged() && pulse.while_waiting(|| delivery.restamp(stamp)) {
+        if lease.known && is_unchanged() && heartbeat.while_waiting(|| delivery.restamp(stamp)) {
             return Ok((None, Outcome::Unchanged));
         }
-        fail_on_request(lease);
-        if input.is_packed() {
-            // Unpacking is far quicker than indexing, so damage and excess are found this way.
+        trigger_failpoints(lease);
+        if input.is_compressed() {
+            // Decompressing is much faster than indexing, so a dry run finds corruption and
+            // decompression bombs before any change is sent.
             io::copy(&mut input.stream()?, &mut io::sink())?;
         }
-        let mut changes = Changes::new(lease, delivery, pulse, &self.stage);
+        let mut changes = ChangeWriter::new(lease, delivery, heartbeat, &self.stage);
         let mut definitions =
-            Definitions { reader: &mut self.reader, settings: &self.stage.settings };
-        let is_read = match (document, table) {
+            DefinitionReader { reader: &mut self.reader, settings: &self.stage.settings };
+        let was_parsed = match (document, table) {
             (Some(format), _) => {
-                match guarded(|| document::read(format, &input, &mut definitions, &mut changes)) {
-                    // Such as a notebook with the marks of a merge conflict, which grep should find.
+                match catch_parser_panic(|| {
+                    document::read(format, &input, &mut definitions, &mut changes)
+                }) {
+                    // A damaged text format is indexed as plain text, so that grep can still
+                    // search, for example, a notebook with merge conflict markers.
                     Err(reason @ Unreadable::Damaged(_)) if is_text && format.name != "pdf" => {
-                        changes.note(NoteKind::Junk, format!("{reason}; it is indexed as text"));
+                        changes
+                            .add_note(NoteKind::Junk, format!("{reason}; it is indexed as text"));
                         false
                     }
                     read => read.map(|()| true)?,
                 }
             }
             (_, Some(format)) if !format.is_text => {
-                guarded(|| workbook::read(format, &input, &mut changes)).map(|()| true)?
+                catch_parser_panic(|| workbook::read(format, &input, &mut changes))
+                    .map(|()| true)?
             }
             _ => false,
         };
         let format = table.map(|format| format.name);
-        if !is_read
+        if !was_parsed
             && let Some(secret) = text::read(lease, &input, format, &mut definitions, &mut changes)?
         {
             let is_key = secret == SecretFile::PrivateKey;
@@ -164,31 +172,35 @@ impl Extractor {
             if may_retry && !changes.has_sent() {
                 return Err(Unreadable::Io(ErrorKind::Interrupted.into()));
             }
-            // The hash may be of other bytes than were read.
+            // The hash may describe different bytes from those that were indexed.
             stamp.content = 0;
         }
         Ok((Some(changes.finish(stamp)), Outcome::Indexed))
     }
 }
 
-/// The libraries for these formats panic on some damage, and keep nothing from file to file.
-fn guarded(read: impl FnOnce() -> Result<()>) -> Result<()> {
-    contained(read).unwrap_or_else(|| Err(Unreadable::damaged("its reader fails on it")))
+/// Reports a panic in `read` as damage. The parsing libraries panic on some corrupt files, and
+/// recovering is safe because they keep no state between files.
+fn catch_parser_panic(read: impl FnOnce() -> Result<()>) -> Result<()> {
+    contained(read)
+        .unwrap_or_else(|| Err(Unreadable::damaged("the parser for its format panicked")))
 }
 
-fn skipped(lease: &Lease, kind: NoteKind, reason: String, stat: u64) -> Ending {
+/// Builds the result for a file that is not indexed, with a note that gives the reason.
+fn skipped(lease: &Lease, kind: NoteKind, reason: String, stat: u64) -> FinalChange {
     let change = FileChange::skipped(lease.path.clone(), kind, reason, Stamp { stat, content: 0 });
     (Some(change), Outcome::Skipped)
 }
 
-/// The ways in which a parser can take a worker down.
-fn fail_on_request(lease: &Lease) {
+/// Simulates a parser that crashes, hangs or exhausts memory, if a test has set such a failpoint.
+fn trigger_failpoints(lease: &Lease) {
     let is_set = |fault| failpoint::is_set(fault, &lease.path);
     if is_set("always_crash") || (!lease.plain_text && is_set("crash")) {
         std::process::abort();
     }
     if !lease.plain_text && (is_set("hang") || is_set("hog")) {
-        let _hoard = std::hint::black_box(vec![1_u8; usize::from(is_set("hog")) * (400 << 20)]);
+        let _allocation =
+            std::hint::black_box(vec![1_u8; usize::from(is_set("hog")) * (400 << 20)]);
         loop {
             std::thread::park();
         }

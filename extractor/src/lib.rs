@@ -1,19 +1,25 @@
-//! Reads users' files for a xerj node. No other process parses them.
+//! The extractor stage parses users' files for a xerj node. No other process parses them.
 //!
-//! Leases arrive from the walker and go through crossbeam channels to the rayon `pool`. There
-//! `extract` opens a file (`source`) and reads it as `text`, as a `document` or as a `workbook`.
-//! Each finds its `definitions` and cuts it into `passages`, which become its `changes`, as do
-//! the `rows` of a table. The `outbox` takes those to the indexer and then tells the walker.
+//! The walker sends a *lease* for each file that needs indexing. A `Pool` of threads takes the
+//! leases, and each thread's `Extractor` opens the file as a `SourceFile` and reads it in one of
+//! three ways: as plain `text`, as a `document` such as a PDF, or as a `workbook`. The readers find
+//! `definitions`, split the text into `passages`, and read the typed `rows` of tables.
+//!
+//! A `ChangeWriter` turns those results into messages for the indexer. The `Outbox` sends the
+//! messages in batches, and then tells the walker that the leases are done. Each thread updates a
+//! `Heartbeat`, by which the supervisor detects a parser that hangs.
 
 mod changes;
 mod definitions;
-mod describe;
 mod document;
 mod extract;
 mod headings;
+mod heartbeat;
+mod job;
 mod links;
+mod metadata;
 mod outbox;
-mod pages;
+mod part_writer;
 mod passages;
 mod pool;
 mod rows;
@@ -30,20 +36,22 @@ use tonic::Status;
 use xerj_proto::stage::Stage;
 use xerj_proto::{WorkerMessage, socket};
 
-use crate::pool::{Job, Pool};
+use crate::job::Job;
+use crate::pool::Pool;
 
-/// Runs the stage.
+/// Runs the extractor stage until the process exits, and reconnects whenever the walker restarts.
 pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let pool = Pool::start(&stage)?;
     loop {
         if let Err(status) = work_for_walker(&pool, stage.settings.threads).await {
-            tracing::info!(cause = status.message(), "lost the walker");
+            tracing::info!(cause = status.message(), "lost the connection to the walker");
         }
         tokio::time::sleep(socket::RETRY_PAUSE).await;
     }
 }
 
-/// The channel of results is as bounded as the leases that the walker gives out.
+/// Takes leases from the walker until the connection ends. The channel of results needs no bound,
+/// because the walker limits the number of outstanding leases.
 async fn work_for_walker(pool: &Pool, threads: u32) -> Result<(), Status> {
     let connect = || async {
         let (walker, messages) = mpsc::unbounded_channel();

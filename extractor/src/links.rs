@@ -1,4 +1,4 @@
-//! The links that a Markdown note makes to other files, and the title that it is linked by.
+//! Extracts a Markdown note's links to other files, and the title by which it can be linked.
 
 use std::collections::HashSet;
 
@@ -7,37 +7,38 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use xerj_proto::path::is_markdown;
 use xerj_proto::{Link, LinkKind};
 
-/// No path is longer.
+/// A longer link target cannot be a file path.
 const MAX_TARGET_BYTES: usize = 4096;
 const MAX_TITLE_BYTES: usize = 300;
 
 #[derive(Default)]
 pub(crate) struct NoteLinks {
-    /// The `title` of its front matter, or else its first heading.
+    /// The `title` in the note's front matter, or else its first heading.
     pub(crate) title: String,
-    /// The first of each kind to each target.
+    /// The links in order. Only the first link of each kind to each target is kept.
     pub(crate) links: Vec<Link>,
 }
 
-/// Nothing for a file that is not Markdown.
+/// Returns the title and links of a Markdown file, or an empty result for any other file.
 pub(crate) fn read(path: &str, text: &str) -> NoteLinks {
     let mut note = NoteLinks::default();
     if !is_markdown(path) {
         return note;
     }
-    // Without tables, whose cells would end at the bar of `[[target|text]]`.
+    // Table parsing stays off, because it would end a cell at the bar in `[[target|text]]`.
     let options = Options::ENABLE_WIKILINKS
         | Options::ENABLE_FOOTNOTES
         | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
-    let mut met = HashSet::new();
-    let (mut is_in_title, mut is_in_front_matter) = (false, false);
+    let mut seen = HashSet::new();
+    let mut is_in_title = false;
+    let mut is_in_front_matter = false;
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         match event {
             Event::Start(
                 Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
             ) => {
                 let Some((kind, target)) = target(link_type, &dest_url) else { continue };
-                if met.insert((kind, target.clone())) {
+                if seen.insert((kind, target.clone())) {
                     let offset = range.start as u32;
                     note.links.push(Link { kind: kind.into(), target, offset, line: 0 });
                 }
@@ -57,27 +58,30 @@ pub(crate) fn read(path: &str, text: &str) -> NoteLinks {
     }
     note.title = note.title[..note.title.floor_char_boundary(MAX_TITLE_BYTES)].trim().to_owned();
     note.links.sort_by_key(|link| link.offset);
-    let (mut line, mut counted) = (1, 0);
+    let mut line = 1;
+    let mut previous_offset = 0;
     for link in &mut note.links {
-        let passed = text.as_bytes().get(counted..link.offset as usize).unwrap_or_default();
-        line += memchr::memchr_iter(b'\n', passed).count() as u32;
-        (link.line, counted) = (line, link.offset as usize);
+        let between =
+            text.as_bytes().get(previous_offset..link.offset as usize).unwrap_or_default();
+        line += memchr::memchr_iter(b'\n', between).count() as u32;
+        link.line = line;
+        previous_offset = link.offset as usize;
     }
     note
 }
 
-/// `None` for a link to the web, or to a place in the same note.
-fn target(link_type: LinkType, written: &str) -> Option<(LinkKind, String)> {
+/// Returns the kind and target of a link, or `None` if it leads to the web or into the same note.
+fn target(link_type: LinkType, destination: &str) -> Option<(LinkKind, String)> {
     let (kind, target) = match link_type {
         LinkType::Autolink | LinkType::Email => return None,
-        LinkType::WikiLink { .. } if written.contains("://") => return None,
-        // In a table the bar is escaped, which leaves a backslash behind the target.
+        LinkType::WikiLink { .. } if destination.contains("://") => return None,
+        // In a table the bar is escaped, which leaves a backslash at the end of the target.
         LinkType::WikiLink { .. } => {
-            let name = written.split('#').next()?.trim_end_matches('\\');
+            let name = destination.split('#').next()?.trim_end_matches('\\');
             (LinkKind::Wikilink, name.trim().to_owned())
         }
         _ => {
-            let path = written.split(['#', '?']).next()?;
+            let path = destination.split(['#', '?']).next()?;
             let has_scheme = path.split('/').next().is_some_and(|first| first.contains(':'));
             if has_scheme || path.starts_with("//") {
                 return None;

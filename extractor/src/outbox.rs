@@ -1,4 +1,4 @@
-//! Takes changes to the indexer in batches, and then tells the walker that their leases are done.
+//! Sends changes to the indexer in batches, and then tells the walker which leases are done.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -14,40 +14,42 @@ use xerj_proto::{
     Target, WorkerMessage, socket,
 };
 
-use crate::pool::Job;
+use crate::job::Job;
 
 const QUEUE_BYTES: usize = 2 << 20;
 const MAX_BATCH_ITEMS: usize = 256;
 
-/// A call costs more than reading a small file, so a batch waits this long to fill, up to half of
-/// the files or a quarter of the bytes that a thread holds leases on.
+/// The longest time that a batch waits to fill up, because an RPC costs more than reading a small
+/// file. The batch leaves earlier if it reaches `FLUSH_ITEMS` or `FLUSH_BYTES`, which are half of
+/// the files and a quarter of the bytes that one thread may hold leases on.
 const LINGER: Duration = Duration::from_millis(20);
-const ENOUGH_ITEMS: usize = 32;
-const ENOUGH_BYTES: usize = 512 << 10;
+const FLUSH_ITEMS: usize = 32;
+const FLUSH_BYTES: usize = 512 << 10;
 
+/// A handle to the queue of outgoing changes. All worker threads share one queue.
 #[derive(Clone)]
 pub(crate) struct Outbox {
-    items: mpsc::UnboundedSender<Item>,
+    items: mpsc::UnboundedSender<QueuedItem>,
     budget: Arc<ByteBudget>,
-    /// Apart, so that a saved file does not compete with a run for room.
+    /// Urgent leases have their own budget, so that a saved file does not wait behind a bulk run.
     urgent_budget: Arc<ByteBudget>,
     indexer: IndexerClient<Channel>,
-    filling: Arc<Filling>,
+    trigger: Arc<BatchTrigger>,
 }
 
-/// What has been queued since the last batch left.
+/// Counts what has been queued since the last batch was sent, and signals when a batch is due.
 #[derive(Default)]
-struct Filling {
+struct BatchTrigger {
     items: AtomicUsize,
     bytes: AtomicUsize,
     is_due: Notify,
 }
 
-impl Filling {
-    fn count(&self, bytes: usize, is_urgent: bool) {
+impl BatchTrigger {
+    fn record(&self, bytes: usize, is_urgent: bool) {
         let items = self.items.fetch_add(1, Ordering::Relaxed) + 1;
         let bytes = self.bytes.fetch_add(bytes, Ordering::Relaxed) + bytes;
-        if is_urgent || items >= ENOUGH_ITEMS || bytes >= ENOUGH_BYTES {
+        if is_urgent || items >= FLUSH_ITEMS || bytes >= FLUSH_BYTES {
             self.is_due.notify_one();
         }
     }
@@ -56,36 +58,39 @@ impl Filling {
         let _ = tokio::time::timeout(LINGER, self.is_due.notified()).await;
     }
 
-    fn start_over(&self) {
+    fn reset(&self) {
         self.items.store(0, Ordering::Relaxed);
         self.bytes.store(0, Ordering::Relaxed);
     }
 }
 
-/// The changes of one lease, on their way.
+/// Queues the changes of one lease, and tracks whether the indexer has rejected any of them.
 pub(crate) struct Delivery<'a> {
     outbox: &'a Outbox,
     job: &'a Job,
     refused: Arc<AtomicBool>,
 }
 
-struct Item {
+/// One entry in the queue.
+struct QueuedItem {
     target: Target,
     change: Option<FileChange>,
-    /// On a lease's last item.
+    /// The result of the lease and the walker to send it to. Only a lease's last item has one.
     result: Option<(LeaseResult, mpsc::UnboundedSender<WorkerMessage>)>,
     refused: Arc<AtomicBool>,
-    _queued: Reservation,
+    /// The item's share of the queue's byte budget, which is released when the item is dropped.
+    _reservation: Reservation,
 }
 
 impl Outbox {
     pub(crate) fn start() -> Self {
         let (items, queue) = mpsc::unbounded_channel();
         let indexer = socket::indexer();
-        let filling = Arc::default();
-        tokio::spawn(deliver(queue, Arc::clone(&filling), indexer.clone()));
-        let [budget, urgent_budget] = [QUEUE_BYTES; 2].map(ByteBudget::new);
-        Self { items, budget, urgent_budget, indexer, filling }
+        let trigger = Arc::default();
+        tokio::spawn(send_batches(queue, Arc::clone(&trigger), indexer.clone()));
+        let budget = ByteBudget::new(QUEUE_BYTES);
+        let urgent_budget = ByteBudget::new(QUEUE_BYTES);
+        Self { items, budget, urgent_budget, indexer, trigger }
     }
 
     pub(crate) fn delivery<'a>(&'a self, job: &'a Job) -> Delivery<'a> {
@@ -94,30 +99,32 @@ impl Outbox {
 }
 
 impl Delivery<'_> {
-    /// Blocks while the outbox is full.
+    /// Queues a change, and blocks while the outbox is full. Passing an `outcome` ends the lease.
     pub(crate) fn send(&self, change: Option<FileChange>, outcome: Option<Outcome>) {
         let lease = &self.job.lease;
         let result = outcome.map(|outcome| LeaseResult { id: lease.id, outcome: outcome.into() });
         let budget = if lease.urgent { &self.outbox.urgent_budget } else { &self.outbox.budget };
         let bytes = change.as_ref().map_or(0, Message::encoded_len);
-        let _ = self.outbox.items.send(Item {
+        let _ = self.outbox.items.send(QueuedItem {
             target: lease.target.unwrap_or_default(),
             change,
             result: result.map(|result| (result, self.job.walker.clone())),
             refused: Arc::clone(&self.refused),
-            _queued: budget.reserve(bytes),
+            _reservation: budget.reserve(bytes),
         });
-        // A large file holds up the next leases however little it yields.
+        // A large file uses up the thread's lease allowance even if it yields few changes, so its
+        // size counts towards sending the batch.
         let leased_bytes = outcome.map_or(0, |_| lease.size as usize);
-        self.outbox.filling.count(bytes.max(leased_bytes), lease.urgent);
+        self.outbox.trigger.record(bytes.max(leased_bytes), lease.urgent);
     }
 
-    /// The indexer has turned a change down, so reading on is wasted.
+    /// Returns whether the indexer has rejected a change, in which case further reading is wasted.
     pub(crate) fn is_refused(&self) -> bool {
         self.refused.load(Ordering::Relaxed)
     }
 
-    /// Whether the index holds this content already, and has taken the new stamp. Blocks.
+    /// Asks the indexer to update only the file's stamp, and blocks until it answers. Returns
+    /// whether it did so, which means that the index already has this content.
     pub(crate) fn restamp(&self, stamp: Stamp) -> bool {
         let lease = &self.job.lease;
         let request =
@@ -127,45 +134,47 @@ impl Delivery<'_> {
     }
 }
 
-/// A batch is never sent again: whatever makes one fail also ends its epoch, or its pass.
-async fn deliver(
-    mut queue: mpsc::UnboundedReceiver<Item>,
-    filling: Arc<Filling>,
+/// Sends batches until the queue closes. A failed batch is never retried, because any failure also
+/// ends the epoch or the pass that the batch belongs to.
+async fn send_batches(
+    mut queue: mpsc::UnboundedReceiver<QueuedItem>,
+    trigger: Arc<BatchTrigger>,
     mut indexer: IndexerClient<Channel>,
 ) {
     let mut items = Vec::new();
     while let Some(first) = queue.recv().await {
-        if queue.len() < ENOUGH_ITEMS {
-            filling.linger().await;
+        if queue.len() < FLUSH_ITEMS {
+            trigger.linger().await;
         }
-        filling.start_over();
+        trigger.reset();
         items.push(first);
         items.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH_ITEMS - 1));
         items.sort_by_key(|item| (item.target.index_id, item.target.epoch));
-        for items in items.chunk_by_mut(|a, b| a.target == b.target) {
+        for items in items.chunk_by_mut(|item, next| item.target == next.target) {
             let changes: Vec<_> = items.iter_mut().filter_map(|item| item.change.take()).collect();
             let is_applied = changes.is_empty()
                 || indexer.apply(Batch { target: Some(items[0].target), changes }).await.is_ok();
-            report(items, is_applied);
+            report_results(items, is_applied);
         }
         items.clear();
     }
 }
 
-/// Ends the leases that `items` are the last of, in one message for each connection to a walker.
-fn report(items: &mut [Item], is_applied: bool) {
-    let mut ended = Vec::new();
+/// Reports the leases whose last item is in `items`, in one message for each walker connection.
+fn report_results(items: &mut [QueuedItem], is_applied: bool) {
+    let mut finished = Vec::new();
     for item in items {
         item.refused.fetch_or(!is_applied, Ordering::Relaxed);
         if let Some((mut result, walker)) = item.result.take() {
             if item.refused.load(Ordering::Relaxed) {
                 result.set_outcome(Outcome::Refused);
             }
-            ended.push((result, walker));
+            finished.push((result, walker));
         }
     }
-    for ended in ended.chunk_by(|a, b| a.1.same_channel(&b.1)) {
-        let results = ended.iter().map(|(result, _)| *result).collect();
-        let _ = ended[0].1.send(WorkerMessage { threads: 0, results });
+    for group in finished.chunk_by(|(_, walker), (_, next)| walker.same_channel(next)) {
+        let (_, walker) = &group[0];
+        let results = group.iter().map(|(result, _)| *result).collect();
+        let _ = walker.send(WorkerMessage { threads: 0, results });
     }
 }

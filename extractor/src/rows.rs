@@ -1,72 +1,88 @@
-//! The typed rows of a file's tables, in batches.
+//! Sends the typed rows of a file's tables to the indexer in batches.
 
 use serde_json::{Map, Value};
 use xerj_input::{Input, Result, Unreadable};
 use xerj_proto::{
     Column, ColumnType, DateOrder, DecimalMark, NoteKind, Row, Rows, Settings, Table,
 };
-use xerj_secrets::SplitKey;
+use xerj_secrets::SplitKeyBlanker;
 use xerj_tables::{
     Conventions, Format, {self as tables},
 };
 
-use crate::changes::Changes;
+use crate::changes::ChangeWriter;
 
 const BATCH_BYTES: usize = 256 << 10;
 
-/// The file's text has been read, so it stays indexed if its rows cannot be.
+/// Reads the file's rows into `changes`. If they cannot be parsed, the file gets a remark instead,
+/// and its text, which was read earlier, stays indexed.
 pub(crate) fn read(
     format: &Format,
     input: &Input<'_>,
     settings: &Settings,
-    changes: &mut Changes<'_>,
+    changes: &mut ChangeWriter<'_>,
 ) -> Result<()> {
-    match send(format, input, conventions(settings), changes) {
+    match send_rows(format, input, conventions(settings), changes) {
         Err(error @ Unreadable::Io(_)) => return Err(error),
-        Err(reason) => changes.note(NoteKind::Remark, format!("its rows are not read: {reason}")),
+        Err(reason) => {
+            changes.add_note(NoteKind::Remark, format!("its rows are not read: {reason}"))
+        }
         Ok(()) => {}
     }
     Ok(())
 }
 
-fn send(
+fn send_rows(
     format: &Format,
     input: &Input<'_>,
     conventions: Conventions,
-    changes: &mut Changes<'_>,
+    changes: &mut ChangeWriter<'_>,
 ) -> Result<()> {
     let survey = format.survey(input, conventions)?;
-    survey.remarks.iter().for_each(|remark| changes.note(NoteKind::Remark, remark.clone()));
-    let mut split_key = SplitKey::default();
-    let mut send = |number: usize, offset, mut rows: Vec<Row>| {
+    for remark in &survey.remarks {
+        changes.add_note(NoteKind::Remark, remark.clone());
+    }
+    let mut key_blanker = SplitKeyBlanker::default();
+    let mut send_batch = |number: usize, offset, mut rows: Vec<Row>| {
         if rows.is_empty() {
             return Ok(());
         }
         for row in &mut rows {
-            if let Some(blanked) = blanked_row(&row.values, &mut split_key) {
+            if let Some(blanked) = blanked_row(&row.values, &mut key_blanker) {
                 row.values = blanked;
                 changes.note_blanked_key();
             }
         }
-        changes.rows(Rows { table: Some(table(number, &survey.tables[number])), offset, rows })
+        changes.add_rows(Rows {
+            table: Some(table_message(number, &survey.tables[number])),
+            offset,
+            rows,
+        })
     };
-    let (mut current, mut offset, mut batch, mut bytes) = (0, 0, Vec::new(), 0);
+    let mut current_table = 0;
+    let mut offset = 0;
+    let mut batch = Vec::new();
+    let mut batch_bytes = 0;
     format.rows(input, &survey, &mut |row| {
-        if row.table != current || bytes >= BATCH_BYTES {
-            let next_offset = if row.table == current { offset + batch.len() as u64 } else { 0 };
-            send(current, offset, std::mem::take(&mut batch))?;
-            (current, offset, bytes) = (row.table, next_offset, 0);
+        if row.table != current_table || batch_bytes >= BATCH_BYTES {
+            let next_offset =
+                if row.table == current_table { offset + batch.len() as u64 } else { 0 };
+            send_batch(current_table, offset, std::mem::take(&mut batch))?;
+            current_table = row.table;
+            offset = next_offset;
+            batch_bytes = 0;
         }
-        bytes += row.values.len() + size_of::<u64>();
+        batch_bytes += row.values.len() + size_of::<u64>();
         batch.push(Row { number: row.number, values: row.values.to_owned() });
         Ok(())
     })?;
-    send(current, offset, batch)
+    send_batch(current_table, offset, batch)
 }
 
-/// The row with its private keys blanked, if it has any. `values` is a JSON object.
-fn blanked_row(values: &str, split_key: &mut SplitKey) -> Option<String> {
-    if !split_key.may_concern(values) {
+/// Returns the row with its private keys blanked, or `None` if it has none. `values` is the row as
+/// a JSON object.
+fn blanked_row(values: &str, key_blanker: &mut SplitKeyBlanker) -> Option<String> {
+    if !key_blanker.may_contain_key(values) {
         return None;
     }
     let mut row: Map<String, Value> = serde_json::from_str(values).ok()?;
@@ -77,7 +93,7 @@ fn blanked_row(values: &str, split_key: &mut SplitKey) -> Option<String> {
             single => std::slice::from_mut(single),
         };
         for item in items {
-            if let Some(blanked) = item.as_str().and_then(|text| split_key.blanked(text)) {
+            if let Some(blanked) = item.as_str().and_then(|text| key_blanker.blank(text)) {
                 *item = Value::String(blanked);
                 is_changed = true;
             }
@@ -101,16 +117,16 @@ fn conventions(settings: &Settings) -> Conventions {
     Conventions { date_order, decimal_mark }
 }
 
-fn table(number: usize, table: &tables::Table) -> Table {
+fn table_message(number: usize, table: &tables::Table) -> Table {
     Table {
         number: number as u32,
         sheet: table.sheet.clone(),
-        columns: table.columns.iter().map(column).collect(),
+        columns: table.columns.iter().map(column_message).collect(),
         row_count: table.row_count,
     }
 }
 
-fn column(column: &tables::Column) -> Column {
+fn column_message(column: &tables::Column) -> Column {
     let kind = match column.kind {
         tables::ColumnType::Empty => ColumnType::Empty,
         tables::ColumnType::Keyword => ColumnType::Keyword,

@@ -1,9 +1,7 @@
-//! Opens a file that may be changing, and says which version of it was read.
+//! Opens a file that may be changing, and identifies which version of it was read.
 
 use std::fs::{File, Metadata};
-use std::io::{
-    ErrorKind, Read, {self},
-};
+use std::io::{self, ErrorKind, Read};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::thread;
@@ -15,26 +13,29 @@ use xerj_proto::Lease;
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
 
-/// Timestamps come from a clock that ticks this rarely. A file written twice within one tick has
-/// the same metadata both times, so it is not read until the tick of its last write is over.
+/// The resolution of file timestamps. A file that is written twice within one tick has the same
+/// metadata both times, so it is not read until the tick of its last write has passed.
 const CLOCK_TICK: Duration = Duration::from_millis(12);
 
-/// The same, on file systems that keep whole seconds. That is too long to wait.
+/// The resolution on file systems that store whole seconds. This is too long to wait for, so a file
+/// that changed more recently gets a zero `stat` instead.
 const COARSE_CLOCK_TICK: Duration = Duration::from_secs(2);
 
 const HASH_BUFFER_BYTES: u64 = 128 << 10;
 
-pub(crate) struct Source {
+/// An open file, with the metadata that it had when it was opened.
+pub(crate) struct SourceFile {
     pub(crate) file: File,
-    /// When it was opened. What is appended later is left for the next pass.
+    /// The size at the time of opening. Bytes that are appended later are left for the next pass.
     pub(crate) size: u64,
-    /// Taken before reading, so that any later write shows as a change. Zero if one might not.
+    /// The hash of the file's metadata. It is taken before reading, so that any later write shows
+    /// as a change. It is zero if a later write might not change the metadata.
     pub(crate) stat: u64,
     stamper: Stamper,
 }
 
-impl Source {
-    /// `None` if there is no regular file at the path.
+impl SourceFile {
+    /// Opens the leased file, or returns `None` if there is no regular file at its path.
     pub(crate) fn open(lease: &Lease, stamper: Stamper) -> io::Result<Option<Self>> {
         let file = match open_within(lease) {
             Ok(descriptor) => File::from(descriptor),
@@ -48,16 +49,17 @@ impl Source {
         let age = age(&metadata);
         thread::sleep(CLOCK_TICK.saturating_sub(age));
         let stamper = stamper.for_file(&lease.root, &lease.path);
-        let is_unsettled = metadata.ctime_nsec() == 0 && age < COARSE_CLOCK_TICK;
-        let stat = if is_unsettled { 0 } else { stamper.stat(&metadata) };
+        let may_change_unnoticed = metadata.ctime_nsec() == 0 && age < COARSE_CLOCK_TICK;
+        let stat = if may_change_unnoticed { 0 } else { stamper.stat(&metadata) };
         Ok(Some(Self { file, size: metadata.len(), stat, stamper }))
     }
 
-    /// The content half of its stamp.
+    /// Returns the hash of the file's content, which is the other half of its stamp.
     pub(crate) fn hash(&self, on_progress: &dyn Fn()) -> io::Result<u64> {
         let mut buffer = vec![0; self.size.min(HASH_BUFFER_BYTES) as usize];
-        let (mut hasher, mut whole) = (self.stamper.content(), (&self.file).take(self.size));
-        while let read @ 1.. = whole.read(&mut buffer)? {
+        let mut hasher = self.stamper.content();
+        let mut reader = (&self.file).take(self.size);
+        while let read @ 1.. = reader.read(&mut buffer)? {
             hasher.update(&buffer[..read]);
             on_progress();
         }
@@ -71,22 +73,26 @@ impl Source {
     }
 }
 
-/// Since the walk, the file may have become a pipe, whose opening blocks, and any part of its path
-/// a link that leads out of the folder. So each part is opened from the one before.
+/// Opens the leased file without leaving its folder.
+///
+/// Since the walk, the file may have become a named pipe, which blocks when opened, and any
+/// component of its path may have become a symlink that leads elsewhere. Each component is
+/// therefore opened relative to the previous one.
 fn open_within(lease: &Lease) -> rustix::io::Result<OwnedFd> {
     let mut flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
     flags.set(OFlags::NOFOLLOW, !lease.follow_symlinks);
     let path = on_disk("", &lease.path);
     let mut opened = open(&lease.root, flags | OFlags::DIRECTORY, Mode::empty())?;
-    let mut parts = path.iter().peekable();
-    while let Some(part) = parts.next() {
-        flags.set(OFlags::DIRECTORY, parts.peek().is_some());
-        opened = openat(&opened, part, flags, Mode::empty())?;
+    let mut components = path.iter().peekable();
+    while let Some(component) = components.next() {
+        flags.set(OFlags::DIRECTORY, components.peek().is_some());
+        opened = openat(&opened, component, flags, Mode::empty())?;
     }
     Ok(opened)
 }
 
-/// A time in the future comes from another machine's clock, and counts as long ago.
+/// Returns the time since the file last changed. A timestamp in the future comes from another
+/// machine's clock, and counts as long ago.
 fn age(metadata: &Metadata) -> Duration {
     let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
     SystemTime::now().duration_since(UNIX_EPOCH + changed).unwrap_or(Duration::MAX)
@@ -103,7 +109,8 @@ mod tests {
         std::fs::write(scratch.path().join("real/a"), "").unwrap();
         std::os::unix::fs::symlink("real", scratch.path().join("link")).unwrap();
         let opens = |path: &str, follow_symlinks| {
-            let (root, path) = (scratch.path().to_str().unwrap().into(), path.into());
+            let root = scratch.path().to_str().unwrap().into();
+            let path = path.into();
             open_within(&Lease { root, path, follow_symlinks, ..Lease::default() }).is_ok()
         };
         assert!(opens("real/a", false) && opens("link/a", true) && !opens("link/a", false));

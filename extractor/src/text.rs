@@ -1,23 +1,25 @@
-//! A file that is indexed as it is written: source code, prose, or any other text.
+//! Indexes a file exactly as it is written: source code, prose, or any other text.
 
 use xerj_input::{Input, Result, TextParts, Unreadable};
-use xerj_proto::{Content, Lease};
+use xerj_proto::{Content, Lease, NoteKind};
 use xerj_secrets::SecretFile;
 
-use crate::changes::{Changes, PART_BYTES};
-use crate::definitions::{Definitions, note_text_only};
+use crate::changes::{ChangeWriter, PART_BYTES};
+use crate::definitions::{DefinitionReader, note_text_only};
 use crate::headings::headings;
-use crate::passages::Structure;
-use crate::{describe, links};
+use crate::passages::TextStructure;
+use crate::{links, metadata};
 
-/// `format` is given if its content has told it. A file of secrets is not indexed, and
-/// its kind is returned.
+/// Reads the file in parts and writes them to `changes`.
+///
+/// `format` is the name of a format that was detected from the content, such as CSV. If the file
+/// consists of secrets, nothing is written and its kind is returned.
 pub(crate) fn read(
     lease: &Lease,
     input: &Input<'_>,
     format: Option<&'static str>,
-    definitions: &mut Definitions<'_>,
-    changes: &mut Changes<'_>,
+    definitions: &mut DefinitionReader<'_>,
+    changes: &mut ChangeWriter<'_>,
 ) -> Result<Option<SecretFile>> {
     let parts = TextParts::open(input.stream()?, PART_BYTES)?;
     let mut parts = parts.ok_or_else(|| Unreadable::damaged("it is not text"))?;
@@ -26,18 +28,18 @@ pub(crate) fn read(
         return Ok(Some(secret));
     }
     changes.blank_keys(&mut text, parts.is_done());
-    let path = if input.is_packed() { input.name() } else { &lease.path };
+    let path = if input.is_compressed() { input.name() } else { &lease.path };
     let language = xerj_languages::detect(path, &text).filter(|_| format.is_none());
     let format =
-        format.or(language.map(|_| describe::CODE)).unwrap_or_else(|| describe::format(path));
-    let every_part = Content {
+        format.or(language.map(|_| metadata::CODE)).unwrap_or_else(|| metadata::format(path));
+    let template = Content {
         format: format.to_owned(),
         language: language.map(|language| language.name().to_owned()).unwrap_or_default(),
-        title: describe::title(&lease.path, format, &text),
-        is_prose: format == describe::PROSE,
+        title: metadata::title(&lease.path, format, &text),
+        is_prose: format == metadata::PROSE,
         ..Content::default()
     };
-    let mut content = every_part.clone();
+    let mut content = template.clone();
     if lease.plain_text {
         note_text_only(changes, "parsing it crashes or hangs a worker");
     } else {
@@ -45,20 +47,26 @@ pub(crate) fn read(
             definitions.read(language, parts.is_done().then_some(&text), &mut content, changes);
             input.show_progress();
         }
-        let linked = links::read(path, &text);
-        (content.links, content.note_title) = (linked.links, linked.title);
+        let note = links::read(path, &text);
+        content.links = note.links;
+        content.note_title = note.title;
     }
     loop {
         let headings =
             if content.is_prose { headings(&text, changes.next_line()) } else { Vec::new() };
-        let structure = Structure { symbols: &content.symbols, headings: &headings, breaks: &[] };
+        let structure =
+            TextStructure { symbols: &content.symbols, headings: &headings, breaks: &[] };
         content.passages = structure.passages(&text, changes.next_line());
-        changes.content(Content { text, ..content })?;
+        changes.add_content(Content { text, ..content })?;
         if parts.is_done() {
+            if let Some(remark) = parts.encoding_remark() {
+                changes.add_note(NoteKind::Remark, remark);
+            }
             return Ok(None);
         }
-        changes.make_room_for_content()?;
-        (content, text) = (every_part.clone(), parts.next_part()?);
+        changes.flush_content()?;
+        content = template.clone();
+        text = parts.next_part()?;
         changes.blank_keys(&mut text, parts.is_done());
     }
 }

@@ -1,28 +1,34 @@
-//! The text of a spreadsheet or a database: a line for each row.
+//! Indexes a spreadsheet or a database as text, with one line for each row.
 
 use xerj_input::{Input, Result};
 use xerj_proto::{Content, NoteKind, Place};
 use xerj_tables::{Format, Line};
 
-use crate::changes::Changes;
-use crate::describe;
-use crate::pages::Pages;
+use crate::changes::ChangeWriter;
+use crate::metadata;
+use crate::part_writer::PartWriter;
 
-pub(crate) fn read(format: &Format, input: &Input<'_>, changes: &mut Changes<'_>) -> Result<()> {
-    let title = describe::shortened(input.name());
-    let first = Content { format: format.name.to_owned(), title, ..Content::default() };
-    let mut pages = Pages::new(first, changes);
+pub(crate) fn read(
+    format: &Format,
+    input: &Input<'_>,
+    changes: &mut ChangeWriter<'_>,
+) -> Result<()> {
+    let title = metadata::truncate_title(input.name());
+    let first_part = Content { format: format.name.to_owned(), title, ..Content::default() };
+    let mut writer = PartWriter::new(first_part, changes);
     let omissions =
         format.lines(input, &mut |Line { sheet, row, is_next_row, is_title, text }| {
             if !is_next_row {
-                pages.turn_to(Place { sheet: sheet.to_owned(), row, ..Place::default() });
+                writer.start_place(Place { sheet: sheet.to_owned(), row, ..Place::default() });
             }
             if is_title {
-                pages.heading(1, text.to_owned());
+                writer.add_heading(1, text.to_owned());
             }
-            pages.line(text)
+            writer.push_line(text)
         })?;
-    pages.finish()?;
-    omissions.into_iter().for_each(|omission| changes.note(NoteKind::Remark, omission));
+    writer.finish()?;
+    for omission in omissions {
+        changes.add_note(NoteKind::Remark, omission);
+    }
     Ok(())
 }

@@ -1,21 +1,25 @@
-//! Reads the text of documents, with the places that a person can turn to.
+//! Extracts the text of PDFs, office files, web pages, books, email and notebooks.
 //!
-//! [`detect`] tells the [`Format`] of an input by its content. Each format is one module, which
-//! writes lines, headings and places into a [`Document`].
+//! [`detect`] finds the [`DocumentFormat`] of an input from its content, and
+//! [`DocumentFormat::read`] returns a [`Document`]. A document is plain text, with the [`Heading`]s
+//! in it and the [`Place`] of each line, such as its page or slide, so that a search result can
+//! cite where to look. Each format is one module.
 
 mod document;
 mod epub;
+mod format;
 mod html;
 mod mail;
 mod notebook;
 mod office;
 mod pdf;
 
-pub use document::{Code, Document, Flaw, Heading, Place};
-use xerj_input::{Input, Result};
+pub use document::{CodeBlock, Document, Flaw, Heading, Place};
+pub use format::DocumentFormat;
+use xerj_input::Input;
 
-/// The first that claims an input reads it.
-const FORMATS: &[Format] = &[
+/// The formats in the order in which they are tried. The first that matches an input reads it.
+const FORMATS: &[DocumentFormat] = &[
     pdf::FORMAT,
     epub::FORMAT,
     html::FORMAT,
@@ -29,26 +33,7 @@ const FORMATS: &[Format] = &[
     office::LEGACY,
 ];
 
-/// One kind of document.
-pub struct Format {
-    /// `ax_format`.
-    pub name: &'static str,
-    /// Asked of every file, so it looks at the head and the name before anything else. It also
-    /// claims a damaged or encrypted file that is named as its own, to give the reason.
-    claims: fn(&Input<'_>) -> bool,
-    read: fn(&Input<'_>, &mut Document) -> Result<()>,
-}
-
-/// `None` for what is no document.
-pub fn detect(input: &Input<'_>) -> Option<&'static Format> {
-    FORMATS.iter().find(|format| (format.claims)(input))
-}
-
-impl Format {
-    /// Reads an input that this format claims.
-    pub fn read(&self, input: &Input<'_>) -> Result<Document> {
-        let mut document = Document::default();
-        (self.read)(input, &mut document)?;
-        Ok(document)
-    }
+/// Returns the format of `input`, or `None` if it is not a document.
+pub fn detect(input: &Input<'_>) -> Option<&'static DocumentFormat> {
+    FORMATS.iter().find(|format| (format.matches)(input))
 }

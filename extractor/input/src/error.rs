@@ -1,42 +1,42 @@
-//! Why a file that should be readable is not.
+//! Defines the reasons why a file in a supported format cannot be indexed.
 
 use std::fmt::Display;
 use std::io;
 
-/// What a reader gives.
+/// The result of reading a file.
 pub type Result<T> = std::result::Result<T, Unreadable>;
 
-/// Its text is the reason that users see beside the file.
+/// The reason why a file cannot be read. Users see its message next to the file's path.
 #[derive(Debug, thiserror::Error)]
 pub enum Unreadable {
-    /// With what is wrong.
+    /// The file is corrupt. The string describes the damage.
     #[error("it is damaged: {0}; restore it, or save it again from its program")]
     Damaged(String),
-    /// It opens only with a password or a licence.
+    /// The file opens only with a password or a licence.
     #[error("it is encrypted; save a copy without a password")]
     Encrypted,
-    /// Its pages are pictures.
+    /// The file's pages are images without text.
     #[error("it has no text, only pictures, as a scan does; run OCR on it")]
     Scanned,
-    /// With the format that its program can save it in.
+    /// The file is in an obsolete format. The string names the format to convert it to.
     #[error("it is in an old binary format that is not read; save it as {0}")]
     Legacy(&'static str),
-    /// With the limit that it passes.
+    /// The file exceeds a limit, which the string describes.
     #[error("it is past a limit: {0}; split it, or leave it out")]
     TooLarge(String),
-    /// The fault is the system's, and may pass.
+    /// The operating system reported an error, which may be temporary.
     #[error("cannot be read: {0}")]
     Io(io::Error),
 }
 
 impl Unreadable {
-    /// For a library's error.
+    /// Wraps a description of damage, such as a parser's error, in [`Self::Damaged`].
     pub fn damaged(cause: impl Display) -> Self {
         Self::Damaged(cause.to_string())
     }
 }
 
-/// Lets a reason pass through [`io::Read`].
+/// This conversion carries an [`Unreadable`] through [`io::Read`]. The next one recovers it.
 impl From<Unreadable> for io::Error {
     fn from(reason: Unreadable) -> Self {
         match reason {

@@ -1,11 +1,12 @@
-//! Files for the tests of this crate and of those that read packages.
+//! Builds sample files for the tests of this crate and of the crates that read packages.
 
 use std::io::{Cursor, Write};
 
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-/// A ZIP file of these parts. Being generic, it is compiled only into the tests that call it.
+/// Builds a ZIP file from names and contents. The function is generic, so it is compiled only into
+/// the tests that call it.
 #[allow(clippy::unwrap_used)]
 pub fn zip<T: AsRef<[u8]> + ?Sized>(parts: &[(&str, &T)]) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));

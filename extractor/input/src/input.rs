@@ -1,83 +1,98 @@
-//! A file or an attachment, which can be read any number of times.
+//! Opens a file or an attachment so that it can be read any number of times.
 
 use std::cell::OnceCell;
 use std::fs::File;
-use std::io::{
-    BufReader, Read, Seek, SeekFrom, {self},
-};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::packing::Packing;
+use crate::compression::Compression;
 use crate::{Kind, Result, TextReader, Unreadable};
 
-/// What formats are told by.
+/// The number of bytes at the start of a file that format detection looks at.
 const HEAD_BYTES: u64 = 8 << 10;
 
-/// What may be written to a scratch file, for a format that cannot be read as a stream.
+/// The maximum size of the temporary copy that is made for a format that cannot be streamed.
 const MAX_COPY_BYTES: u64 = 4 << 30;
 
-/// What the libraries for archives want.
+/// A reader that can seek, as the ZIP and OLE libraries require.
 pub trait Seekable: Read + Seek {}
 
 impl<T: Read + Seek> Seekable for T {}
 
-/// The content of a file or an attachment, with gzip or zstd taken off.
+/// The content of a file or an attachment, with any gzip or zstd compression removed.
 pub struct Input<'a> {
     name: &'a str,
-    bytes: Bytes<'a>,
-    packing: Option<Packing>,
+    storage: Storage<'a>,
+    compression: Option<Compression>,
     head: Vec<u8>,
-    context: Context<'a>,
+    context: InputContext<'a>,
+    /// A decompressed copy on disk, which is made when a reader first needs one.
     copy: OnceCell<NamedTempFile>,
-    kind: OnceCell<Option<Kind>>,
+    /// The cached result of [`Self::kind`].
+    pub(crate) kind: OnceCell<Option<Kind>>,
 }
 
+/// The settings that an attachment inherits from the file that contains it.
 #[derive(Clone, Copy)]
-struct Context<'a> {
+struct InputContext<'a> {
     on_progress: &'a dyn Fn(),
-    scratch: Option<&'a Path>,
+    temp_root: Option<&'a Path>,
 }
 
+/// The place where the bytes are stored, which may still be compressed.
 #[derive(Clone, Copy)]
-enum Bytes<'a> {
-    /// With its size when it was opened. What is appended later is left out.
+enum Storage<'a> {
+    /// An open file, its size when it was opened, and its path. Bytes appended later are ignored.
     File(&'a File, u64, Option<&'a Path>),
     Memory(&'a [u8]),
 }
 
 impl<'a> Input<'a> {
-    /// The first `size` bytes of an open file. `on_progress` is called at each read, and copies go
-    /// to the folder `scratch`.
+    /// Reads the first `size` bytes of an open file. `on_progress` is called at each read, and
+    /// temporary copies go to the directory `temp_root`.
+    #[deprecated = "rename:from_file"]
     pub fn of_file(
         name: &'a str,
         (file, size, path): (&'a File, u64, &'a Path),
-        scratch: &'a Path,
+        temp_root: &'a Path,
         on_progress: &'a dyn Fn(),
     ) -> Result<Self> {
-        let context = Context { on_progress, scratch: Some(scratch) };
-        Self::new(name, Bytes::File(file, size, Some(path)), context)
+        let context = InputContext { on_progress, temp_root: Some(temp_root) };
+        Self::new(name, Storage::File(file, size, Some(path)), context)
     }
 
-    /// Bytes that stand alone.
+    /// Reads bytes in memory that do not belong to another input.
+    #[deprecated = "rename:from_bytes"]
     pub fn of_bytes(name: &'a str, bytes: &'a [u8]) -> Result<Self> {
-        Self::new(name, Bytes::Memory(bytes), Context { on_progress: &|| (), scratch: None })
+        Self::new(
+            name,
+            Storage::Memory(bytes),
+            InputContext { on_progress: &|| (), temp_root: None },
+        )
     }
 
-    /// Something that this one holds, such as an attachment.
+    /// Reads bytes that this input contains, such as an attachment.
     pub fn nested<'b>(&'b self, name: &'b str, bytes: &'b [u8]) -> Result<Input<'b>> {
-        Input::new(name, Bytes::Memory(bytes), self.context)
+        Input::new(name, Storage::Memory(bytes), self.context)
     }
 
-    fn new(name: &'a str, bytes: Bytes<'a>, context: Context<'a>) -> Result<Self> {
+    fn new(name: &'a str, storage: Storage<'a>, context: InputContext<'a>) -> Result<Self> {
         let name = name.rsplit('/').next().unwrap_or(name);
-        let (head, copy, kind) = Default::default();
-        let mut input = Self { name, bytes, packing: None, head, context, copy, kind };
+        let mut input = Self {
+            name,
+            storage,
+            compression: None,
+            head: Vec::new(),
+            context,
+            copy: OnceCell::new(),
+            kind: OnceCell::new(),
+        };
         input.head = input.read_head()?;
-        input.packing = Packing::of(&input.head);
-        if input.packing.is_some() {
+        input.compression = Compression::detect(&input.head);
+        if input.compression.is_some() {
             if input.has_extension(&["gz", "gzip", "zst", "zstd"]) {
                 input.name = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
             }
@@ -86,99 +101,101 @@ impl<'a> Input<'a> {
         Ok(input)
     }
 
-    /// Without folders, and without the extension of its packing.
+    /// Returns the file name, without directories and without an extension such as `.gz`.
     pub fn name(&self) -> &str {
         self.name
     }
 
-    /// Whether its name ends in one of these, in any case.
+    /// Returns whether the name has one of these extensions, ignoring case.
     pub fn has_extension(&self, extensions: &[&str]) -> bool {
-        let own = self.extension();
-        extensions.iter().any(|extension| extension.eq_ignore_ascii_case(own))
+        let actual = self.extension();
+        extensions.iter().any(|extension| extension.eq_ignore_ascii_case(actual))
     }
 
-    /// Whether its name leaves open what it holds. Programs export pages and mail under the
-    /// extensions of office files, and downloads are saved under the name that was expected.
-    pub fn has_vague_name(&self) -> bool {
+    /// Returns whether the extension says little about the format. Programs export web pages and
+    /// email as `.doc` or `.xls`, and downloads are saved under whatever name was expected.
+    pub fn has_ambiguous_extension(&self) -> bool {
         self.extension().bytes().all(|byte| byte.is_ascii_digit())
             || self.has_extension(&["txt", "dat", "bin", "tmp", "download", "doc", "xls"])
     }
 
-    /// Its first 8 KB.
+    /// Returns the first 8 KB of the content.
     pub fn head(&self) -> &[u8] {
         &self.head
     }
 
-    /// What a ZIP or OLE file holds. It is found out once, however many formats ask.
-    pub fn kind(&self) -> Option<Kind> {
-        *self.kind.get_or_init(|| Kind::of(self))
+    /// Returns whether the file is compressed with gzip or zstd.
+    pub fn is_compressed(&self) -> bool {
+        self.compression.is_some()
     }
 
-    /// Whether it is inside gzip or zstd.
-    pub fn is_packed(&self) -> bool {
-        self.packing.is_some()
-    }
-
-    /// Tells the watchdog that work goes on. Reading does so by itself.
+    /// Tells the watchdog that work is progressing. Every read does this automatically.
+    #[deprecated = "rename:report_progress"]
     pub fn show_progress(&self) {
         (self.context.on_progress)();
     }
 
-    /// Its bytes from the start.
+    /// Returns a reader of the content from its start.
     pub fn stream(&self) -> Result<Box<dyn Read + '_>> {
-        let stored = self.cursor(self.bytes);
-        Ok(match self.packing {
-            Some(packing) => Box::new(packing.unpack(stored, self.bytes.size())?),
+        let stored = self.reader(self.storage);
+        Ok(match self.compression {
+            Some(compression) => Box::new(compression.decompress(stored, self.storage.size())?),
             None => Box::new(stored),
         })
     }
 
-    /// Its text from the start, as UTF-8; `None` if it is binary.
+    /// Returns a reader of the content as UTF-8, or `None` if the content is binary.
     pub fn text(&self) -> Result<Option<TextReader<Box<dyn Read + '_>>>> {
         Ok(TextReader::open(self.stream()?)?)
     }
 
-    /// All its bytes, unless they are more than `most`.
-    pub fn whole(&self, most: u64) -> Result<Vec<u8>> {
+    /// Returns the whole content, or fails if it is larger than `max_bytes`.
+    #[deprecated = "rename:read_all"]
+    pub fn whole(&self, max_bytes: u64) -> Result<Vec<u8>> {
         let too_large = || {
-            Unreadable::TooLarge(format!("files of its format are read up to {} MB", most >> 20))
+            Unreadable::TooLarge(format!(
+                "files of its format are read up to {} MB",
+                max_bytes >> 20
+            ))
         };
-        if self.bytes.size() > most {
+        if self.storage.size() > max_bytes {
             return Err(too_large());
         }
-        let mut bytes = Vec::with_capacity(self.bytes.size() as usize);
-        self.stream()?.take(most + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > most { Err(too_large()) } else { Ok(bytes) }
+        let mut bytes = Vec::with_capacity(self.storage.size() as usize);
+        self.stream()?.take(max_bytes + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > max_bytes { Err(too_large()) } else { Ok(bytes) }
     }
 
-    /// Its bytes in any order, buffered.
+    /// Returns a buffered reader of the content that can seek.
     pub fn seekable(&self) -> Result<Box<dyn Seekable + '_>> {
-        let bytes = match self.packing {
+        let storage = match self.compression {
             Some(_) => {
                 let file = self.copy()?.as_file();
-                Bytes::File(file, file.metadata()?.len(), None)
+                Storage::File(file, file.metadata()?.len(), None)
             }
-            None => self.bytes,
+            None => self.storage,
         };
-        Ok(Box::new(BufReader::new(self.cursor(bytes))))
+        Ok(Box::new(BufReader::new(self.reader(storage))))
     }
 
-    /// A path that has its bytes, for a library that opens files itself.
+    /// Returns the path of a file with this content, for a library that opens files itself.
     pub fn path(&self) -> Result<&Path> {
-        match (self.bytes, self.packing) {
-            (Bytes::File(_, _, Some(path)), None) => Ok(path),
+        match (self.storage, self.compression) {
+            (Storage::File(_, _, Some(path)), None) => Ok(path),
             _ => Ok(self.copy()?.path()),
         }
     }
 
-    /// An empty folder, which goes when it is dropped.
+    /// Creates an empty directory that is deleted when the returned value is dropped.
+    #[deprecated = "rename:temp_dir"]
     pub fn scratch_folder(&self) -> Result<TempDir> {
-        Ok(self.context.scratch.map_or_else(TempDir::new, TempDir::new_in)?)
+        Ok(self.context.temp_root.map_or_else(TempDir::new, TempDir::new_in)?)
     }
 
-    /// Its size as it is stored.
+    /// Returns the size of the file as it is stored, before decompression.
+    #[deprecated = "rename:stored_size"]
     pub fn stored_bytes(&self) -> u64 {
-        self.bytes.size()
+        self.storage.size()
     }
 
     fn extension(&self) -> &str {
@@ -191,8 +208,8 @@ impl<'a> Input<'a> {
         Ok(head)
     }
 
-    fn cursor<'b>(&'b self, bytes: Bytes<'b>) -> Cursor<'b> {
-        Cursor { bytes, position: 0, on_progress: self.context.on_progress }
+    fn reader<'b>(&'b self, storage: Storage<'b>) -> PositionedReader<'b> {
+        PositionedReader { storage, position: 0, on_progress: self.context.on_progress }
     }
 
     fn copy(&self) -> Result<&NamedTempFile> {
@@ -200,7 +217,7 @@ impl<'a> Input<'a> {
             return Ok(copy);
         }
         let mut copy =
-            self.context.scratch.map_or_else(NamedTempFile::new, NamedTempFile::new_in)?;
+            self.context.temp_root.map_or_else(NamedTempFile::new, NamedTempFile::new_in)?;
         if io::copy(&mut self.stream()?.take(MAX_COPY_BYTES), &mut copy)? == MAX_COPY_BYTES {
             return Err(Unreadable::TooLarge(format!("it unpacks to {} GB", MAX_COPY_BYTES >> 30)));
         }
@@ -208,7 +225,7 @@ impl<'a> Input<'a> {
     }
 }
 
-impl Bytes<'_> {
+impl Storage<'_> {
     fn size(self) -> u64 {
         match self {
             Self::File(_, size, _) => size,
@@ -217,22 +234,22 @@ impl Bytes<'_> {
     }
 }
 
-/// It has a position of its own, so several can read one file.
-struct Cursor<'a> {
-    bytes: Bytes<'a>,
+/// A reader with its own position, so that several readers can share one open file.
+struct PositionedReader<'a> {
+    storage: Storage<'a>,
     position: u64,
     on_progress: &'a dyn Fn(),
 }
 
-impl Read for Cursor<'_> {
+impl Read for PositionedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let left = self.bytes.size().saturating_sub(self.position);
-        let length = left.min(buffer.len() as u64) as usize;
+        let remaining = self.storage.size().saturating_sub(self.position);
+        let length = remaining.min(buffer.len() as u64) as usize;
         let buffer = &mut buffer[..length];
-        let read = match self.bytes {
+        let read = match self.storage {
             _ if length == 0 => 0,
-            Bytes::File(file, ..) => file.read_at(buffer, self.position)?,
-            Bytes::Memory(bytes) => (&bytes[self.position as usize..]).read(buffer)?,
+            Storage::File(file, ..) => file.read_at(buffer, self.position)?,
+            Storage::Memory(bytes) => (&bytes[self.position as usize..]).read(buffer)?,
         };
         self.position += read as u64;
         (self.on_progress)();
@@ -240,15 +257,16 @@ impl Read for Cursor<'_> {
     }
 }
 
-impl Seek for Cursor<'_> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
+impl Seek for PositionedReader<'_> {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let position = match target {
             SeekFrom::Start(position) => Some(position),
-            SeekFrom::End(offset) => self.bytes.size().checked_add_signed(offset),
+            SeekFrom::End(offset) => self.storage.size().checked_add_signed(offset),
             SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
         };
-        self.position =
-            position.ok_or_else(|| Unreadable::damaged("it points before its start"))?;
+        self.position = position.ok_or_else(|| {
+            Unreadable::damaged("it has an offset that lies before the start of the file")
+        })?;
         Ok(self.position)
     }
 }

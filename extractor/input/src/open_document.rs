@@ -1,13 +1,13 @@
-//! What OpenDocument texts, presentations and spreadsheets have in common.
+//! Provides the helpers that OpenDocument text, presentation and spreadsheet readers share.
 
 use crate::{Element, Package, Result, Unreadable, Xml};
 
 const MANIFEST: &str = "META-INF/manifest.xml";
 
-/// As long a run of spaces as is kept. A few bytes could ask for any number.
+/// The longest run of spaces that is kept. A few bytes of XML could ask for any number.
 const SPACES: &str = "                                ";
 
-/// The part that has the text, unless the manifest says that it is encrypted.
+/// Opens the part that holds the text, or fails if the manifest says that it is encrypted.
 pub fn content<'a>(package: &'a mut Package<'_>) -> Result<Xml<'a>> {
     if package.has(MANIFEST) {
         let mut xml = package.xml(MANIFEST)?;
@@ -19,20 +19,21 @@ pub fn content<'a>(package: &'a mut Package<'_>) -> Result<Xml<'a>> {
     package.xml("content.xml")
 }
 
-/// Text as it is shown, with each run of white space as one space.
+/// Replaces each run of whitespace with one space, as OpenDocument does when it displays text.
+#[deprecated = "rename:collapse_whitespace"]
 pub fn collapsed(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
+    let mut output = String::with_capacity(text.len());
     for character in text.chars() {
         if !character.is_ascii_whitespace() {
-            shown.push(character);
-        } else if !shown.ends_with(' ') {
-            shown.push(' ');
+            output.push(character);
+        } else if !output.ends_with(' ') {
+            output.push(' ');
         }
     }
-    shown
+    output
 }
 
-/// The white space that an element within a paragraph stands for, if it does.
+/// Returns the whitespace that an element in a paragraph represents, or `None` for other elements.
 pub fn white_space(element: &Element) -> Option<&'static str> {
     match element.name() {
         "s" => Some(SPACES.get(..element.number("c").unwrap_or(1)).unwrap_or(SPACES)),

@@ -1,130 +1,143 @@
-//! A ZIP file whose entries are the parts of one document.
+//! Reads a package, which is a ZIP file whose entries are the parts of one document.
 
 use std::collections::HashMap;
-use std::io::{
-    Read, SeekFrom, {self},
-};
+use std::io::{self, Read, SeekFrom};
 
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use crate::packing::{most_unpacked, spend};
+use crate::compression::{charge, decompression_budget};
 use crate::{Input, Result, Seekable, Unreadable, Xml};
 
-/// A presentation of a thousand slides has some five thousand.
+/// The maximum number of parts. A presentation of a thousand slides has about five thousand.
 const MAX_ENTRIES: u64 = 50_000;
 
-/// Holds the records that end a ZIP file, and its comment.
+/// The size of the end of a ZIP file that holds its end-of-directory records and its comment.
 const TAIL_BYTES: u64 = 66 << 10;
 
-/// What opening a part counts as, so that opening a small one over and over has an end too.
-const OPENING_BYTES: u64 = 256;
+/// Opening a part is charged as this many bytes, so that opening a small part repeatedly also
+/// exhausts the budget.
+const OPEN_COST_BYTES: u64 = 256;
 
-/// The parts of a ZIP file. All that is read from them counts towards one limit.
+/// An open package. All reads from its parts share one decompression budget.
 pub struct Package<'a> {
     archive: ZipArchive<Box<dyn Seekable + 'a>>,
+    /// The index in the archive of each part, by its normalised name.
     entries: HashMap<String, usize>,
-    room: u64,
+    budget: u64,
 }
 
 impl<'a> Package<'a> {
-    /// Reads the list of parts.
+    /// Opens the ZIP file and reads its list of parts.
     pub fn open(input: &'a Input<'_>) -> Result<Self> {
         let mut bytes = input.seekable()?;
-        // The library would hold the whole list before it could be counted.
+        // The count is checked first, because the ZIP library loads the whole list into memory.
         check_entries(declared_entries(&mut bytes)?.unwrap_or(0))?;
         let archive = ZipArchive::new(bytes).map_err(|error| match error {
-            ZipError::InvalidArchive(_) => Unreadable::damaged("it is not a whole ZIP file"),
-            error => reason(error),
+            ZipError::InvalidArchive(_) => Unreadable::damaged("it is not a complete ZIP file"),
+            error => to_unreadable(error),
         })?;
         check_entries(archive.len() as u64)?;
-        let names = archive.file_names_raw().map(|name| key(&String::from_utf8_lossy(name)));
+        let names =
+            archive.file_names_raw().map(|name| normalize_name(&String::from_utf8_lossy(name)));
         let entries = names.zip(0..).collect();
-        Ok(Self { archive, entries, room: most_unpacked(input.stored_bytes()) })
+        Ok(Self { archive, entries, budget: decompression_budget(input.stored_bytes()) })
     }
 
-    /// Names are matched in any case.
+    /// Returns whether the package has a part with this name, ignoring case.
     pub fn has(&self, name: &str) -> bool {
-        self.entries.contains_key(&key(name))
+        self.entries.contains_key(&normalize_name(name))
     }
 
-    /// The bytes of a part. The package is damaged if it lacks the part.
+    /// Returns a reader of one part. A missing part is reported as damage.
     pub fn part(&mut self, name: &str) -> Result<impl Read + use<'_, 'a>> {
-        let Some(index) = self.entries.get(&key(name)) else {
+        let Some(index) = self.entries.get(&normalize_name(name)) else {
             return Err(Unreadable::damaged(format_args!("its part {name:.120} is missing")));
         };
-        spend(&mut self.room, OPENING_BYTES)?;
-        Ok(Part { bytes: self.archive.by_index(*index).map_err(reason)?, room: &mut self.room })
+        charge(&mut self.budget, OPEN_COST_BYTES)?;
+        Ok(PartReader {
+            bytes: self.archive.by_index(*index).map_err(to_unreadable)?,
+            budget: &mut self.budget,
+        })
     }
 
-    /// All the bytes of a part, unless they are more than `most`.
-    pub fn whole(&mut self, name: &str, most: u64) -> Result<Vec<u8>> {
+    /// Returns the content of a part, or fails if it is larger than `max_bytes`.
+    #[deprecated = "rename:read_part"]
+    pub fn whole(&mut self, name: &str, max_bytes: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        if self.part(name)?.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
-            let limit = format!("its part {name:.120} has over {} MB", most >> 20);
+        if self.part(name)?.take(max_bytes + 1).read_to_end(&mut bytes)? as u64 > max_bytes {
+            let limit = format!("its part {name:.120} has over {} MB", max_bytes >> 20);
             return Err(Unreadable::TooLarge(limit));
         }
         Ok(bytes)
     }
 
-    /// A part that is XML.
+    /// Opens a part as XML.
     pub fn xml(&mut self, name: &str) -> Result<Xml<'_>> {
         Xml::new(self.part(name)?)
     }
 
-    /// For a library that unpacks the file itself, and holds some parts whole. The sizes are those
-    /// declared, past which the ZIP library unpacks nothing.
-    pub fn check_sizes(&mut self, is_held: impl Fn(&str) -> bool, most_held: u64) -> Result<()> {
-        let mut held = 0;
+    /// Checks the declared sizes of the parts, on behalf of a library that opens the file itself.
+    ///
+    /// The parts that `is_held` selects are those that the library keeps in memory, and may total
+    /// `max_held_bytes`. The ZIP library never decompresses more than a part declares.
+    pub fn check_sizes(
+        &mut self,
+        is_held: impl Fn(&str) -> bool,
+        max_held_bytes: u64,
+    ) -> Result<()> {
+        let mut held_bytes = 0;
         for index in 0..self.archive.len() {
-            let entry = self.archive.by_index_data(index).map_err(reason)?;
-            spend(&mut self.room, entry.size())?;
-            if is_held(&key(&String::from_utf8_lossy(entry.name_raw()))) {
-                held += entry.size();
+            let entry = self.archive.by_index_data(index).map_err(to_unreadable)?;
+            charge(&mut self.budget, entry.size())?;
+            if is_held(&normalize_name(&String::from_utf8_lossy(entry.name_raw()))) {
+                held_bytes += entry.size();
             }
         }
-        if held > most_held {
-            let limit = format!("it has over {} MB of shared text and styles", most_held >> 20);
+        if held_bytes > max_held_bytes {
+            let limit =
+                format!("it has over {} MB of shared text and styles", max_held_bytes >> 20);
             return Err(Unreadable::TooLarge(limit));
         }
         Ok(())
     }
 
-    /// The name of the part that `target` leads to from the part `base`.
+    /// Resolves the link `target` relative to the part `base`, and returns the name of a part.
     pub fn resolve(base: &str, target: &str) -> String {
-        let folder = if target.starts_with('/') { None } else { base.rsplit_once('/') };
-        let mut steps = Vec::new();
-        for step in
-            folder.map_or("", |(folder, _)| folder).split('/').chain(target.split(['/', '\\']))
-        {
-            match step {
+        let directory = if target.starts_with('/') { None } else { base.rsplit_once('/') };
+        let directory = directory.map_or("", |(directory, _)| directory);
+        let mut components = Vec::new();
+        for component in directory.split('/').chain(target.split(['/', '\\'])) {
+            match component {
                 "" | "." => {}
-                ".." => drop(steps.pop()),
-                step => steps.push(step),
+                ".." => drop(components.pop()),
+                component => components.push(component),
             }
         }
-        steps.join("/")
+        components.join("/")
     }
 }
 
-struct Part<'a, R> {
+/// A reader of one part that charges what it reads to the package's budget.
+struct PartReader<'a, R> {
     bytes: R,
-    room: &'a mut u64,
+    budget: &'a mut u64,
 }
 
-impl<R: Read> Read for Part<'_, R> {
+impl<R: Read> Read for PartReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.bytes.read(buffer)?;
-        spend(self.room, read as u64)?;
+        charge(self.budget, read as u64)?;
         Ok(read)
     }
 }
 
-/// Some programs write `\` for `/`, or start names with one.
-fn key(name: &str) -> String {
+/// Normalises a part's name. Some programs write `\` for `/`, or start names with a slash.
+fn normalize_name(name: &str) -> String {
     name.trim_start_matches(['/', '\\']).replace('\\', "/").to_ascii_lowercase()
 }
 
+/// Returns the number of entries that the ZIP or ZIP64 end-of-directory record declares.
 fn declared_entries(bytes: &mut dyn Seekable) -> io::Result<Option<u64>> {
     let size = bytes.seek(SeekFrom::End(0))?;
     bytes.seek(SeekFrom::Start(size.saturating_sub(TAIL_BYTES)))?;
@@ -133,8 +146,8 @@ fn declared_entries(bytes: &mut dyn Seekable) -> io::Result<Option<u64>> {
     let field = |signature: &[u8], offset: usize| {
         tail.get(memchr::memmem::rfind(&tail, signature)? + offset..)
     };
-    let short = field(b"PK\x05\x06", 10).and_then(<[u8]>::first_chunk).copied();
-    Ok(match short.map(u16::from_le_bytes) {
+    let zip32_count = field(b"PK\x05\x06", 10).and_then(<[u8]>::first_chunk).copied();
+    Ok(match zip32_count.map(u16::from_le_bytes) {
         Some(u16::MAX) => {
             field(b"PK\x06\x06", 32).and_then(<[u8]>::first_chunk).copied().map(u64::from_le_bytes)
         }
@@ -149,7 +162,7 @@ fn check_entries(count: u64) -> Result<()> {
     Ok(())
 }
 
-fn reason(error: ZipError) -> Unreadable {
+fn to_unreadable(error: ZipError) -> Unreadable {
     match error {
         ZipError::Io(error) => error.into(),
         ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => Unreadable::Encrypted,

@@ -1,26 +1,21 @@
-//! ZIP and OLE files, and the XML in them.
+//! Tests the reading of ZIP and OLE files, and of the XML in them.
 
 #![allow(clippy::unwrap_used)]
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read, Write};
 
 use xerj_input::fixtures::zip;
 use xerj_input::{Input, Kind, Package, Result, Unreadable, Xml};
 
-/// A directory of one sector, with each entry's name, right sibling and child.
-fn ole(entries: &[(&str, i32, i32)]) -> Vec<u8> {
-    let mut file = vec![0; 3 * 512];
-    let mut put = |at: usize, bytes: &[u8]| file[at..at + bytes.len()].copy_from_slice(bytes);
-    put(0, b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1");
-    put(48, &[1]);
-    put(512 + 4, &(-2_i32).to_le_bytes());
-    for (at, (name, right, child)) in (1024..).step_by(128).zip(entries) {
-        put(at, &name.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-        put(at + 68, [-1, *right, *child].map(i32::to_le_bytes).as_flattened());
+/// Builds an OLE file that has a stream at each of these paths.
+fn ole(streams: &[&str]) -> Vec<u8> {
+    let mut file = cfb::CompoundFile::create(io::Cursor::new(Vec::new())).unwrap();
+    file.create_storage("Attachment").unwrap();
+    for path in streams {
+        file.create_stream(path).unwrap().write_all(&[1; 20_000]).unwrap();
     }
-    file
+    file.flush().unwrap();
+    file.into_inner().into_inner()
 }
 
 fn kind(bytes: &[u8]) -> Option<Kind> {
@@ -34,34 +29,40 @@ fn text(bytes: impl Read) -> Result<String> {
 }
 
 #[test]
-fn kinds_are_told_by_content() {
+fn kinds_are_detected_by_content() {
     let open_document = "application/vnd.oasis.opendocument.text-template";
     assert_eq!(kind(&zip(&[("mimetype", open_document)])), Some(Kind::Odt));
     assert_eq!(kind(&zip(&[("META-INF/MANIFEST.MF", "")])), None);
     let links = "<r><r Type='a/officeDocument' Target='/Any/name.xml'/></r>";
     let workbook = [("_rels/.rels", links), ("any\\Name.xml", "<x:workbook/>")];
     assert_eq!(kind(&zip(&workbook)), Some(Kind::Xlsx));
-    assert_eq!(kind(&ole(&[("Root", -1, 1), ("EncryptedPackage", -1, -1)])), Some(Kind::Encrypted));
-    assert_eq!(
-        kind(&ole(&[("Root", -1, 1), ("A", 2, -1), ("WordDocument", 1, -1)])),
-        Some(Kind::Doc)
-    );
-    assert_eq!(kind(&ole(&[("Root", -1, 1), ("Attachment", -1, 2), ("Workbook", -1, -1)])), None);
+    assert_eq!(kind(&ole(&["EncryptedPackage"])), Some(Kind::Encrypted));
+    assert_eq!(kind(&ole(&["A", "WordDocument"])), Some(Kind::Doc));
+    assert_eq!(kind(&ole(&["Attachment/Workbook"])), None);
 }
 
 #[test]
-fn only_what_should_be_a_document_is_a_damaged_one() {
-    let claims = |name, bytes| Kind::Docx.claims(&Input::of_bytes(name, bytes).unwrap(), &["docx"]);
-    assert!(claims("cut.docx", b"PK\x03\x04 and no more"));
-    assert!(claims("zeroed.DOCX", &[0; 99]));
-    assert!(!claims("~$lock.docx", &[0; 162]));
-    assert!(!claims("._fork.docx", &[0; 99]));
-    assert!(!claims("empty.docx", b""));
-    assert!(!claims("pointer.docx", b"version https://git-lfs.github.com/spec/v1\n"));
+fn a_truncated_ole_file_is_detected_by_its_extension() {
+    let bytes = ole(&["WordDocument"]);
+    for length in (8..bytes.len()).step_by(997) {
+        assert_eq!(Input::of_bytes("a.doc", &bytes[..length]).unwrap().kind(), Some(Kind::Doc));
+    }
 }
 
 #[test]
-fn all_that_is_unpacked_counts_towards_one_limit() {
+fn lock_files_and_placeholders_are_not_damaged_documents() {
+    let is_docx =
+        |name, bytes| Kind::Docx.claims(&Input::of_bytes(name, bytes).unwrap(), &["docx"]);
+    assert!(is_docx("cut.docx", b"PK\x03\x04 and no more"));
+    assert!(is_docx("zeroed.DOCX", &[0; 99]));
+    assert!(!is_docx("~$lock.docx", &[0; 162]));
+    assert!(!is_docx("._fork.docx", &[0; 99]));
+    assert!(!is_docx("empty.docx", b""));
+    assert!(!is_docx("pointer.docx", b"version https://git-lfs.github.com/spec/v1\n"));
+}
+
+#[test]
+fn all_parts_share_one_decompression_budget() {
     let bytes = zip(&[("padding", &" ".repeat(1 << 20))]);
     let input = Input::of_bytes("a.zip", &bytes).unwrap();
     let mut package = Package::open(&input).unwrap();
@@ -83,12 +84,10 @@ fn xml_is_read_in_any_encoding() {
     let xml = |encoding| format!("<?xml version='1.0' encoding='{encoding}'?><a>façade</a>");
     assert_eq!(text(&*encoding_rs::WINDOWS_1252.encode(&xml("latin1")).0).unwrap(), "façade");
     assert_eq!(text(xml("UTF-16").as_bytes()).unwrap(), "façade");
-    for mark in ["", "\u{feff}"] {
-        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
-            let xml = mark.to_owned() + &xml("UTF-16");
-            let bytes: Vec<_> = xml.encode_utf16().flat_map(unit).collect();
-            assert_eq!(text(&*bytes).unwrap(), "façade");
-        }
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let xml = format!("\u{feff}{}", xml("UTF-16"));
+        let bytes: Vec<_> = xml.encode_utf16().flat_map(to_bytes).collect();
+        assert_eq!(text(&*bytes).unwrap(), "façade");
     }
     let long = "数".repeat(50_000);
     assert_eq!(text(format!("<a>{long}</a>").as_bytes()).unwrap(), long);
@@ -101,7 +100,7 @@ fn entities_of_a_dtd_are_not_expanded() {
 }
 
 #[test]
-fn xml_without_end_is_refused() {
+fn unbounded_or_truncated_xml_is_rejected() {
     let is_too_large = |text| matches!(text, Err(Unreadable::TooLarge(_)));
     assert!(is_too_large(text(b"<a>".chain(io::repeat(b'x')))));
     assert!(is_too_large(text("<a>".repeat(1000).as_bytes())));

@@ -1,15 +1,14 @@
-//! Keys that follow a header line: PEM, OpenSSH, PGP, SSH2, OpenVPN and PuTTY.
+//! Finds keys that follow a header line: PEM, OpenSSH, PGP, SSH2, OpenVPN and PuTTY.
 
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::words::{
-    LONG_WORD_BYTES, Scan, Word, {self},
-};
-use crate::{BLANK, Spans, bare, regex};
+use crate::words::{self, LONG_WORD_BYTES, Scan, Word};
+use crate::{BLANK, Spans, headerless, regex};
 
-/// Source code may split the label, and Go's tests say `TESTING` to get past secret scanners.
+/// Matches a key's header line. Source code may split the label, and Go's tests write `TESTING KEY`
+/// to get past secret scanners.
 pub(crate) const HEADER: &str = concat!(
     r"BEGIN[^\n-]{1,40}?(?:PRIVATE|SECRET|TESTING)(?: |%20|\+)KEY(?:(?: |%20|\+)BLOCK)? ?-{4,5}",
     r"|BEGIN(?: |%20|\+)OpenVPN[^\n]{1,30}?key(?:(?: |%20|\+)V1)?-{5}",
@@ -18,12 +17,13 @@ pub(crate) const HEADER: &str = concat!(
 
 static HEADERS: LazyLock<Regex> = LazyLock::new(|| regex(HEADER));
 
-/// A key goes on past this much other text, such as its own headers or the foot of a PDF page.
+/// A key may be interrupted by this much other text, such as its own headers or a PDF page's
+/// footer.
 const MAX_GAP_BYTES: usize = 1000;
 
 const MAX_LINE_PREFIX_BYTES: usize = 80;
 
-/// How the body of a key in DER, in OpenSSH's format or in SSH2's starts.
+/// The first base64 digits of a key in DER, OpenSSH or SSH2 format.
 const BODY_STARTS: &[&str] = &["MI", "MH", "MC4", "MEE", "b3Bl", "P2/56w"];
 
 pub(crate) fn find(text: &[u8], spans: &mut Spans) {
@@ -36,7 +36,8 @@ pub(crate) fn find(text: &[u8], spans: &mut Spans) {
     }
 }
 
-/// Whatever precedes the footer on its line, such as `key += "`, may precede every line.
+/// Scans the words between a header and its footer. If most lines share the footer's prefix, such
+/// as `key += "`, that prefix is skipped on every line.
 fn scan_body(text: &[u8], start: usize) -> Scan {
     let scan = words::scan(text, start, MAX_GAP_BYTES, b"");
     let Some(footer) = scan.footer else { return scan };
@@ -51,61 +52,68 @@ fn scan_body(text: &[u8], start: usize) -> Scan {
     if is_common { words::scan(text, start, MAX_GAP_BYTES, prefix) } else { scan }
 }
 
+/// Returns the words of a scan that are key material, rather than the code or prose around it.
 fn key_words<'a>(text: &[u8], scan: &'a Scan) -> Vec<&'a Word> {
     let is_in_body = |word: &&Word| !word.is_in_header || word.looks_encoded(text);
     let body: Vec<&Word> = scan.words.iter().filter(is_in_body).collect();
-    let is_closed = scan.footer.is_some();
-    if is_closed && body.iter().all(|word| could_be_a_line(text, word)) {
+    let has_footer = scan.footer.is_some();
+    if has_footer && body.iter().all(|word| could_be_key_line(text, word)) {
         return body;
     }
     let starts_key = |(position, word): (usize, &&Word)| {
         let bytes = &text[word.span.clone()];
         let has_known_start = BODY_STARTS.iter().any(|start| bytes.starts_with(start.as_bytes()));
         let is_digest = bytes.iter().all(u8::is_ascii_hexdigit);
-        let is_next = position == 0 && word.is_quoted_alike;
+        let follows_header = position == 0 && word.has_same_quoting;
         let is_wrapped = body.get(position + 1).is_some_and(|next| next.looks_encoded(text));
         if word.looks_encoded(text) {
-            is_next || (is_closed && (!is_digest || is_wrapped)) || has_known_start
+            follows_header || (has_footer && (!is_digest || is_wrapped)) || has_known_start
         } else {
-            is_next && has_known_start && !bytes.contains(&b'_') && word.length >= LONG_WORD_BYTES
+            follows_header
+                && has_known_start
+                && !bytes.contains(&b'_')
+                && word.length >= LONG_WORD_BYTES
         }
     };
     let Some(start) = body.iter().enumerate().position(starts_key) else { return Vec::new() };
-    if is_closed {
-        up_to_footer(text, &body[start..])
+    if has_footer {
+        words_up_to_footer(text, &body[start..])
     } else {
         // The initialisation vector in a header is not a line of the body.
         let first = &text[body[start].span.clone()];
-        let is_vector = body[start].is_in_header && first.iter().all(u8::is_ascii_hexdigit);
-        let lines = &body[start + usize::from(is_vector)..];
-        if is_vector && !lines.first().is_some_and(|line| line.looks_encoded(text)) {
+        let is_initialisation_vector =
+            body[start].is_in_header && first.iter().all(u8::is_ascii_hexdigit);
+        let lines = &body[start + usize::from(is_initialisation_vector)..];
+        if is_initialisation_vector && !lines.first().is_some_and(|line| line.looks_encoded(text)) {
             return Vec::new();
         }
-        bare::wrapped_lines(text, lines)
+        headerless::wrapped_lines(text, lines)
     }
 }
 
-/// If this holds for every word between a header and its footer, then there is no code or prose.
-fn could_be_a_line(text: &[u8], word: &Word) -> bool {
+/// Returns whether a word could be a line of a key. If every word between a header and its footer
+/// could, then there is no code or prose among them.
+fn could_be_key_line(text: &[u8], word: &Word) -> bool {
     let is_own_line = word.is_alone && word.follows_break;
-    word.is_quoted_alike && !word.is_beside_syntax && (is_own_line || !word.is_ordinary(text))
+    word.has_same_quoting && !word.is_beside_syntax && (is_own_line || !word.is_ordinary(text))
 }
 
-/// The words of a key that has other words among its lines. The first is known to be part of it.
-fn up_to_footer<'a>(text: &[u8], words: &[&'a Word]) -> Vec<&'a Word> {
+/// Selects the words of a key that has other words among its lines. The first word must be known to
+/// be part of the key.
+fn words_up_to_footer<'a>(text: &[u8], words: &[&'a Word]) -> Vec<&'a Word> {
     let mut key: Vec<&Word> = Vec::new();
     let mut follows_key = false;
     for &word in words {
-        let is_quoted_alike =
-            key.last().is_none_or(|last| last.is_quoted_alike == word.is_quoted_alike);
+        let has_same_quoting =
+            key.last().is_none_or(|last| last.has_same_quoting == word.has_same_quoting);
         let could_be_short_line = follows_key
             || word.is_alone
             || word.length >= LONG_WORD_BYTES
             || (word.is_padded(text) && word.length % 4 == 0);
         follows_key = key.is_empty()
             || word.looks_encoded(text)
-            || word.is_piece_of_string(text)
-            || (is_quoted_alike && could_be_short_line);
+            || word.touches_escaped_newline(text)
+            || (has_same_quoting && could_be_short_line);
         if follows_key {
             key.push(word);
         }
@@ -113,24 +121,24 @@ fn up_to_footer<'a>(text: &[u8], words: &[&'a Word]) -> Vec<&'a Word> {
     key
 }
 
-/// Follows a key whose lines arrive one at a time, as they do in the rows of a spreadsheet.
+/// Blanks a key whose lines arrive one at a time, as they do in the rows of a spreadsheet.
 #[derive(Default)]
-pub struct SplitKey {
-    /// How many more values without key material may pass before the key counts as ended.
+pub struct SplitKeyBlanker {
+    /// The number of further values without key material after which the key counts as ended.
     values_left: usize,
 }
 
-impl SplitKey {
-    /// The other cells of a row, and the key's own headers, stand between its lines.
+impl SplitKeyBlanker {
+    /// The number of values, such as a row's other cells, that may lie between two lines of a key.
     const MAX_GAP_VALUES: usize = 64;
 
-    /// Whether a row that is written as `text` may have a value for [`Self::blanked`] to change.
-    pub fn may_concern(&self, text: &str) -> bool {
+    /// Returns whether [`Self::blank`] could change any value of the row whose JSON is `text`.
+    pub fn may_contain_key(&self, text: &str) -> bool {
         self.values_left > 0 || crate::ANY_ANCHOR.is_match(text.as_bytes())
     }
 
     /// Takes the next value, and returns it blanked if it holds a key or a line of one.
-    pub fn blanked(&mut self, value: &str) -> Option<String> {
+    pub fn blank(&mut self, value: &str) -> Option<String> {
         let line = value.trim();
         let is_line = line.bytes().all(words::is_base64)
             && (line.len() >= LONG_WORD_BYTES || line.len().is_multiple_of(4));
@@ -154,7 +162,7 @@ impl SplitKey {
         }
         let mut blanked = value.to_owned();
         crate::blank_keys(&mut blanked);
-        // The key's first line may have been taken for the table's header.
+        // The key's header line may have been consumed as the table's header row.
         if is_line {
             self.values_left = Self::MAX_GAP_VALUES;
         }

@@ -1,14 +1,14 @@
-//! Files that are left out as a whole because of what they hold, whatever their names.
+//! Recognises by their content the files that are left out as a whole, whatever their names are.
 
 use std::fmt;
 
 use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 
-/// No file of keys alone is longer.
+/// A longer file is assumed to hold more than keys.
 const MAX_KEY_FILE_BYTES: usize = 256 << 10;
 
-/// The stores have few top-level keys, so a file with more is something else.
+/// Kubeconfig and Terraform state have few top-level keys, so a file with more is something else.
 const MAX_TOP_LEVEL_KEYS: usize = 32;
 
 /// A kind of file that holds secrets and little else.
@@ -18,12 +18,14 @@ pub enum SecretFile {
     PrivateKey,
     /// A Kubernetes client configuration, in YAML or JSON.
     Kubeconfig,
-    /// The state of Terraform or OpenTofu, or what `terraform show -json` prints of it.
+    /// A Terraform or OpenTofu state file, or the output of `terraform show -json`.
     TerraformState,
 }
 
 impl SecretFile {
-    /// The kind of the file that starts with `text`, whether or not its keys are blanked yet.
+    /// Returns the kind of the file that starts with `text`, whether or not its keys are blanked
+    /// yet.
+    #[deprecated = "rename:detect"]
     pub fn of(text: &str) -> Option<Self> {
         let text = text.trim_start();
         if is_private_key(text) {
@@ -49,7 +51,7 @@ impl SecretFile {
         }
     }
 
-    /// What it is, as a noun phrase for messages.
+    /// Returns a noun phrase that describes the file in messages.
     pub fn description(self) -> &'static str {
         match self {
             Self::PrivateKey => "a private key",
@@ -87,7 +89,7 @@ fn is_private_key(text: &str) -> bool {
     has_key
 }
 
-/// The top-level keys of a text that is a YAML mapping from its first line to its last.
+/// Returns the top-level keys of a YAML mapping, or `None` if any line does not belong to one.
 fn yaml_keys(text: &str) -> Option<Vec<String>> {
     let mut keys = Vec::new();
     for line in text.lines() {
@@ -106,7 +108,7 @@ fn yaml_keys(text: &str) -> Option<Vec<String>> {
     Some(keys)
 }
 
-/// The top-level keys of a JSON object, as far as it is whole.
+/// Returns the top-level keys of a JSON object, up to the first syntax error.
 fn json_keys(text: &str) -> Vec<String> {
     let mut keys = Vec::new();
     // The text may be only the first part of a large file, so an error is expected.

@@ -1,4 +1,4 @@
-//! Keys whose private numbers each follow a label.
+//! Finds keys whose private numbers each follow a label, such as `prime1:`.
 
 use std::sync::LazyLock;
 
@@ -6,13 +6,13 @@ use regex::bytes::Regex;
 
 use crate::{Spans, regex};
 
-/// A number as `openssl -text` and `certtool` print it, perhaps commented out or in a string.
+/// Matches a number as `openssl -text` and `certtool` print it, even in a comment or a string.
 pub(crate) const HEX_DUMP: &str = concat!(
     r"(?:privateExponent|private exponent|prime[12]|exponent[12]|exp[12]|coefficient|priv|private[- ]key):",
     r#"((?:(?:[\s#/*>"'+,]|\\+[nrt])*[0-9a-fA-F]{2}:){4,}(?:[\s#/*>"'+,]|\\+[nrt])*[0-9a-fA-F]{2})"#,
 );
 
-/// The keys of age, of WireGuard and DNSSEC, and of .NET's `RSAKeyValue`.
+/// Matches the keys of age, WireGuard and DNSSEC, and .NET's `RSAKeyValue`.
 pub(crate) const NAMED_VALUE: &str = concat!(
     r"AGE-SECRET-KEY-(?:PQ-)?1([0-9A-Z]+)",
     r"|(?:PrivateKey|PrivateExponent|Prime[12]|Exponent[12]|Coefficient)(?: = |=|: )",

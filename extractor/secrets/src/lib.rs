@@ -1,7 +1,9 @@
-//! Finds private keys and stores of secrets by their content.
+//! Finds private keys and stores of secrets, so that they stay out of the index.
 //!
-//! [`blank_keys`] overwrites the private keys in a text and keeps the rest of it. [`SecretFile`]
-//! recognises the files that are left out as a whole. Both take time linear in the text.
+//! [`blank_keys`] overwrites the private keys in a text and keeps the rest of it. [`PartBlanker`]
+//! does the same for a text that arrives in parts, and [`SplitKeyBlanker`] for the cells of a
+//! table. [`SecretFile`] recognises by their content the files that are left out as a whole, and
+//! [`secret_store_kind`] recognises such files by their names. All take time linear in the text.
 //!
 //! ```
 //! let armor = |edge| format!("-----{edge} PRIVATE KEY-----");
@@ -11,8 +13,8 @@
 //! ```
 
 mod armored;
-mod bare;
 mod files;
+mod headerless;
 mod jwk;
 mod labelled;
 mod names;
@@ -23,26 +25,28 @@ mod words;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub use armored::SplitKey;
+pub use armored::SplitKeyBlanker;
 pub use files::SecretFile;
 pub use names::secret_store_kind;
 use regex::bytes::{Regex, RegexBuilder};
 
-/// What stands for each byte of a key. It is harmless in a string, a comment or a table cell.
+/// The character that replaces each byte of a key. It is harmless in a string, a comment or a table
+/// cell.
 pub const BLANK: char = '*';
 
-/// How much of one part of a text is kept to see a key that goes on in the next.
+/// The number of bytes that are kept from the end of one part, to detect a key that continues in
+/// the next.
 const CONTEXT_BYTES: usize = 128 << 10;
 
-/// Byte ranges of key material. They hold only ASCII, and no line ends.
+/// The byte ranges of key material. They hold only ASCII, and no line ends.
 type Spans = Vec<Range<usize>>;
 
-/// Matches wherever a detector could, so that most texts are scanned only once.
+/// Matches wherever any detector could start, so that a text without keys is scanned only once.
 static ANY_ANCHOR: LazyLock<Regex> = LazyLock::new(|| {
     let anchors = [
         armored::HEADER,
-        bare::DER_START,
-        bare::ENCODED_HEADER,
+        headerless::DER_START,
+        headerless::ENCODED_HEADER,
         jwk::KEY_TYPE,
         labelled::HEX_DUMP,
         labelled::NAMED_VALUE,
@@ -61,12 +65,13 @@ pub fn blank_keys(text: &mut String) -> bool {
 /// Blanks the keys in a text that arrives in parts, including a key that two parts share.
 #[derive(Default)]
 pub struct PartBlanker {
-    /// The end of the previous part, as it was written.
+    /// The end of the previous part, before it was blanked.
     context: String,
 }
 
 impl PartBlanker {
-    /// Like [`blank_keys`], for the next part. `is_last` saves keeping the end of it.
+    /// Like [`blank_keys`], for the next part. If `is_last` is set, no context is kept for a later
+    /// part.
     pub fn blank(&mut self, text: &mut String, is_last: bool) -> bool {
         let context = std::mem::take(&mut self.context);
         if !is_last {
@@ -83,7 +88,7 @@ impl PartBlanker {
     }
 }
 
-/// Whether [`blank_keys`] would change the text.
+/// Returns whether [`blank_keys`] would change the text.
 pub fn has_key(text: &str) -> bool {
     !find_keys(text.as_bytes()).is_empty()
 }
@@ -92,7 +97,7 @@ fn find_keys(text: &[u8]) -> Spans {
     let mut spans = Spans::new();
     if ANY_ANCHOR.is_match(text) {
         armored::find(text, &mut spans);
-        bare::find(text, &mut spans);
+        headerless::find(text, &mut spans);
         jwk::find(text, &mut spans);
         labelled::find(text, &mut spans);
     }

@@ -1,4 +1,4 @@
-//! Recognises the files that, by convention, are stores of secrets.
+//! Recognises by their names the files that conventionally store secrets.
 
 const ENVIRONMENT: &str = "environment files";
 const CREDENTIALS: &str = "credential files";
@@ -7,7 +7,7 @@ const HISTORIES: &str = "shell histories";
 const TERRAFORM_STATE: &str = "Terraform state files";
 const KUBECONFIGS: &str = "kubeconfig files";
 
-/// Names that mean the same with or without a leading dot, which dotfiles repositories often drop.
+/// These names count with or without a leading dot, which dotfiles repositories often drop.
 const CREDENTIAL_NAMES: &[&str] = &[
     "_netrc",
     "application_default_credentials.json",
@@ -27,7 +27,7 @@ const CREDENTIAL_NAMES: &[&str] = &[
     "terraformrc",
 ];
 
-/// Names that are ordinary words without their dot.
+/// These names count only with their dot, because they are ordinary words without it.
 const HIDDEN_CREDENTIAL_NAMES: &[&str] = &[
     ".boto",
     ".credentials.json",
@@ -50,7 +50,7 @@ const HIDDEN_CREDENTIAL_NAMES: &[&str] = &[
     ".vault_password",
 ];
 
-/// Files that are known by their folder and their name together.
+/// These files are recognised by their directory and their name together.
 const CREDENTIAL_PATHS: &[(&str, &str)] = &[
     (".aws", "credentials"),
     (".azure", "accesstokens.json"),
@@ -93,23 +93,24 @@ const SOURCE_EXTENSIONS: &[&str] = &[
     "mjs", "mts", "py", "rb", "rs", "rst", "tf", "ts", "tsx",
 ];
 
+/// The deployment stages that appear in names such as `app.env.production`.
 const STAGES: &[&str] =
     &["dev", "development", "live", "local", "prod", "production", "secret", "secrets", "staging"];
 
-/// What editors, people and compressors add to the name of a copy.
+/// The suffixes that editors, people and compressors add to the name of a copy.
 const COPY_EXTENSIONS: &[&str] = &[
     "back", "backup", "bak", "bk", "bkp", "copy", "gz", "gzip", "local", "new", "old", "orig",
     "rej", "save", "saved", "swn", "swo", "swp", "symlink", "temp", "tmp", "txt", "zst", "zstd",
 ];
 
-/// The kind of secret store that the file at `path` is, as a plural noun for messages.
+/// Returns the kind of secret store that the file at `path` is, as a plural noun for messages.
 ///
 /// The path may be absolute or relative. Such a file is never indexed, even if Git tracks it.
 pub fn secret_store_kind(path: &str) -> Option<&'static str> {
     if xerj_proto::failpoint::is_set("keep_secrets", path) {
         return None;
     }
-    let mut components = path.rsplit('/').map(plain_name);
+    let mut components = path.rsplit('/').map(normalize_name);
     let file_name = components.next()?;
     let folder = components.next().unwrap_or_default();
     let mut name = file_name.as_str();
@@ -124,8 +125,8 @@ pub fn secret_store_kind(path: &str) -> Option<&'static str> {
     }
 }
 
-/// A name in lower case, without the prefixes by which chezmoi and Stow spell hidden files.
-fn plain_name(component: &str) -> String {
+/// Returns a name in lower case, with chezmoi's and Stow's prefixes for hidden files resolved.
+fn normalize_name(component: &str) -> String {
     let lowercase = component.to_ascii_lowercase();
     let name = lowercase.strip_prefix("private_").unwrap_or(&lowercase);
     match name.strip_prefix("dot_").or_else(|| name.strip_prefix("dot-")) {
@@ -187,8 +188,8 @@ fn is_kubeconfig(folder: &str, name: &str, extension: &str) -> bool {
         || (folder == "kube" && name == "config")
 }
 
-/// The word must end a part of the name, as in `.env.sample` and not in `sample-app.env`. A local
-/// copy of a template has real values.
+/// Returns whether a name marks a template. The marker must end a part of the name, as in
+/// `.env.sample` but not `sample-app.env`. A `.local` copy of a template has real values.
 fn is_template(name: &str) -> bool {
     let ends_in_word = |part: &str| {
         let mut words = part.rsplit(|letter: char| !letter.is_ascii_alphanumeric());
@@ -197,7 +198,7 @@ fn is_template(name: &str) -> bool {
     name.split('.').any(ends_in_word) && !name.ends_with(".local")
 }
 
-/// The name without its outermost mark of a copy, or `None` if it has none.
+/// Returns the name without its outermost backup suffix or prefix, or `None` if it has none.
 fn original_name(name: &str) -> Option<&str> {
     let without_extension = || {
         let (stem, extension) = name.rsplit_once(['.', '-', '_', ' '])?;

@@ -1,4 +1,5 @@
-//! Every key here is random bytes, and no armor line is spelt out in one piece.
+//! Tests the blanking of keys. Every key here is random bytes, and no header line is written out in
+//! one piece, so that secret scanners do not flag this file.
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
@@ -34,41 +35,41 @@ fn pem(label: &str, body: &[String]) -> Vec<String> {
     [&[armor("BEGIN", label)], body, &[armor("END", label)]].concat()
 }
 
-fn each(lines: &[String], before: &str, after: &str) -> String {
+fn wrap_each(lines: &[String], before: &str, after: &str) -> String {
     lines.iter().map(|line| format!("{before}{line}{after}")).collect()
 }
 
-/// The ways in which people put the lines of a key into a file.
+/// Returns the lines of a key in each of the ways that people embed them in a file.
 fn embeddings(lines: &[String]) -> Vec<String> {
-    let plain = each(lines, "", "\n");
+    let plain = wrap_each(lines, "", "\n");
     let json = json!({"key": plain}).to_string();
     let percent_encoded =
         plain.replace('+', "%2B").replace('/', "%2F").replace('\n', "%0A").replace(' ', "%20");
     vec![
-        each(lines, "", "\r\n"),
+        wrap_each(lines, "", "\r\n"),
         format!("<key>\n{plain}</key>\n"),
-        format!("tls:\n  key: |\n{}  port: 443\n", each(lines, "    ", "\n")),
+        format!("tls:\n  key: |\n{}  port: 443\n", wrap_each(lines, "    ", "\n")),
         format!("KEY=\"{}\"\n", lines.join(" ")),
         format!("<a key=\"{}\"/>", lines.join("&#xA;")),
-        each(lines, "<span class=\"line\">", "</span><br>"),
+        wrap_each(lines, "<span class=\"line\">", "</span><br>"),
         json.replace('/', "\\/"),
         json.replace('+', "\\u002B"),
         json!({"log": json}).to_string(),
         json!(lines).to_string(),
         format!("key={percent_encoded}&next=1"),
-        format!("String key =\n{}    \"\";\n", each(lines, "    \"", "\\n\" +\n")),
-        format!("key = (\n{})\n", each(lines, "    b'", "\\n'\n")),
-        each(lines, "", "\\n\\\n"),
-        each(lines, "builder.append(\"", "\\n\");\n"),
-        each(lines, "key += \"", "\"\n"),
-        each(lines, "echo \"", "\" >> key.pem\n"),
-        each(lines, "// ", "\n"),
-        each(lines, "//", "\n"),
-        each(lines, " * ", "\n"),
-        each(lines, "# ", "\n"),
-        each(lines, "REM ", "\n"),
-        each(lines, "+", "\n"),
-        each(lines, "> > ", "\n"),
+        format!("String key =\n{}    \"\";\n", wrap_each(lines, "    \"", "\\n\" +\n")),
+        format!("key = (\n{})\n", wrap_each(lines, "    b'", "\\n'\n")),
+        wrap_each(lines, "", "\\n\\\n"),
+        wrap_each(lines, "builder.append(\"", "\\n\");\n"),
+        wrap_each(lines, "key += \"", "\"\n"),
+        wrap_each(lines, "echo \"", "\" >> key.pem\n"),
+        wrap_each(lines, "// ", "\n"),
+        wrap_each(lines, "//", "\n"),
+        wrap_each(lines, " * ", "\n"),
+        wrap_each(lines, "# ", "\n"),
+        wrap_each(lines, "REM ", "\n"),
+        wrap_each(lines, "+", "\n"),
+        wrap_each(lines, "> > ", "\n"),
         plain,
     ]
 }
@@ -83,7 +84,7 @@ fn blanked(text: &str) -> String {
     blanked
 }
 
-/// Fails if any six letters and digits in a row are left of the lines.
+/// Blanks `text` and returns it. Fails if any six consecutive letters and digits of `lines` remain.
 #[track_caller]
 fn assert_hides(text: &str, lines: &[String]) -> String {
     let around = format!("before_it = 1\n{text}\nafter_it = 2\n");
@@ -119,7 +120,7 @@ fn armored_keys_are_blanked_however_they_are_embedded() {
 fn a_short_body_is_blanked_too() {
     let body = ["HUSHHUSH".to_owned()];
     for text in embeddings(&pem("PRIVATE KEY", &body)) {
-        // Only a body that looks like a key is told from the words of a shell command.
+        // Only a body that looks like a key can be distinguished from the words of a shell command.
         if !text.starts_with("echo") {
             assert_hides(&text, &body);
         }
@@ -141,7 +142,7 @@ fn headers_checksums_and_a_missing_footer_hide_nothing() {
         }
         assert_hides(&lines[..lines.len() - 1].join("\n"), &body);
     }
-    let putty = format!("Private-Lines: 5\n{}Private-MAC: 00ff\n", each(&body, "", "\n"));
+    let putty = format!("Private-Lines: 5\n{}Private-MAC: 00ff\n", wrap_each(&body, "", "\n"));
     assert_hides(&putty, &body);
     assert_hides(&json!(putty).to_string(), &body);
 }
@@ -171,7 +172,8 @@ fn keys_without_a_readable_header_are_blanked() {
     for preamble in (0..120).map(|length| "#".repeat(length)) {
         for columns in [76, 1000] {
             let body = wrapped(format!("{preamble}{key}").as_bytes(), columns);
-            let text = format!("tls.key: |\n{}tls.crt: {certificate}", each(&body, "  ", "\n"));
+            let text =
+                format!("tls.key: |\n{}tls.crt: {certificate}", wrap_each(&body, "  ", "\n"));
             assert!(assert_hides(&text.repeat(2), &body).ends_with(&certificate));
         }
     }

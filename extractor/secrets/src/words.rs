@@ -1,33 +1,33 @@
 //! Splits the text around a key into words, whatever language it is embedded in.
 //!
 //! A key's lines may be separated by real or escaped line ends, quotes, concatenation operators,
-//! comment marks or tags. All of those are passed over here, and each [`Word`] records enough of
-//! its surroundings to tell a line of a key from an identifier in the code around it.
+//! comment markers or tags. All of those are skipped here, and each [`Word`] records enough of its
+//! surroundings to distinguish a line of a key from an identifier in the code around it.
 
 use std::ops::Range;
 
 /// A word this long is too long to be the last, short line of a key.
 pub(crate) const LONG_WORD_BYTES: usize = 16;
 
-/// Shorter words cannot be told from identifiers by their letters.
+/// Shorter words cannot be distinguished from identifiers by their letters.
 const MIN_ENCODED_BYTES: usize = 32;
 
 const MAX_TAG_BYTES: usize = 200;
 const MAX_TAG_NAME_BYTES: usize = 12;
 
-/// How JSON, URLs and XML spell `+`, `/` and `=`, after any backslashes.
+/// The escapes for `+`, `/` and `=` in JSON, URLs and XML, without their leading backslashes.
 const ESCAPED_DIGITS: &[&str] = &[
     "u002b", "u002f", "u003d", "x2b", "x2f", "x3d", "%2b", "%2f", "%3d", "&#43;", "&#47;", "&#61;",
     "&#x2b;", "&#x2f;", "&#x3d;",
 ];
 
-/// How they spell line ends and tabs, after any backslashes.
+/// The escapes for line ends and tabs, without their leading backslashes.
 const ESCAPED_BREAKS: &[&str] = &[
     "n", "r", "t", "u000a", "u000d", "x0a", "x0d", "012", "%0a", "%0d", "&#10;", "&#13;", "&#xa;",
     "&#xd;", "&#x0a;", "&#x0d;", "_x000d_",
 ];
 
-/// The headers that may stand between a key's first line and its body.
+/// The headers that may appear between a key's first line and its body.
 const ARMOR_HEADERS: &[&str] =
     &["Proc-Type:", "DEK-Info:", "Version:", "Comment:", "Charset:", "Hash:", "Subject:"];
 
@@ -35,30 +35,31 @@ const ARMOR_HEADERS: &[&str] =
 #[derive(Clone, Debug)]
 pub(crate) struct Word {
     pub(crate) span: Range<usize>,
-    /// Its length if no character were escaped.
+    /// The word's length, with each escape counted as one character.
     pub(crate) length: usize,
-    /// An even number of quotes precedes it. If the scan began in a string, the word is in one too.
-    pub(crate) is_quoted_alike: bool,
-    /// It is the only word between two line ends or quotes, with no sign of a template beside it.
+    /// Whether an even number of quotes precedes the word. If so, it is inside a string exactly
+    /// when the start of the scan is.
+    pub(crate) has_same_quoting: bool,
+    /// Whether it is the only word between two line ends or quotes, with no template syntax nearby.
     pub(crate) is_alone: bool,
-    /// It stands next to a sign that no key has, such as the `$` or `{` of a template.
+    /// Whether the word is next to a character that no key has, such as a template's `$` or `{`.
     pub(crate) is_beside_syntax: bool,
-    /// It is part of a header such as `Comment:`.
+    /// Whether the word is part of a header such as `Comment:`.
     pub(crate) is_in_header: bool,
-    /// A line end or a quote precedes it, rather than spaces alone.
+    /// Whether a line end or a quote precedes the word, rather than only spaces.
     pub(crate) follows_break: bool,
 }
 
-/// The words that follow some offset, and what ended them.
+/// The words that follow some offset in a text, and the point at which the scan ended.
 pub(crate) struct Scan {
     pub(crate) words: Vec<Word>,
-    /// Where the line that closes a key starts its dashes, if the scan ended there.
+    /// The offset of the key's footer, if the scan ended at one.
     pub(crate) footer: Option<usize>,
     pub(crate) end: usize,
 }
 
 impl Word {
-    /// Whether it has the length and the mix of characters of encoded random bytes.
+    /// Returns whether the word has the length and the mix of characters of encoded random bytes.
     pub(crate) fn looks_encoded(&self, text: &[u8]) -> bool {
         let bytes = &text[self.span.clone()];
         let is_rare_in_names = |byte: &&u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
@@ -67,13 +68,13 @@ impl Word {
             && bytes.iter().filter(is_rare_in_names).count() * 10 >= bytes.len() * 3
     }
 
-    /// Whether it is spelt as an ordinary word is, with at most a capital at its start.
+    /// Returns whether the word is spelt like an ordinary word, with at most an initial capital.
     pub(crate) fn is_ordinary(&self, text: &[u8]) -> bool {
         text[self.span.clone()][1..].iter().all(u8::is_ascii_lowercase)
     }
 
-    /// Whether it touches an escaped line end, and so must be inside a string.
-    pub(crate) fn is_piece_of_string(&self, text: &[u8]) -> bool {
+    /// Returns whether the word touches an escaped line end, and so must be inside a string.
+    pub(crate) fn touches_escaped_newline(&self, text: &[u8]) -> bool {
         text[..self.span.start].ends_with(b"\\n") || text[self.span.end..].starts_with(b"\\n")
     }
 
@@ -82,73 +83,74 @@ impl Word {
     }
 }
 
-/// Reads words from `start` up to the next armor line, or until `max_gap` bytes have passed without
-/// an encoded word. `line_prefix` is passed over wherever a line starts with it.
+/// Reads words from `start` up to the next `BEGIN` or `END` line, or until `max_gap` bytes have
+/// passed without an encoded word. `line_prefix` is skipped wherever a line starts with it.
 pub(crate) fn scan(text: &[u8], start: usize, max_gap: usize, line_prefix: &[u8]) -> Scan {
-    let mut scanner = Scanner { is_quoted_alike: true, ..Scanner::default() };
-    let mut at = start;
+    let mut scanner = Scanner { has_same_quoting: true, ..Scanner::default() };
+    let mut offset = start;
     let mut limit = start + max_gap;
     let mut footer = None;
-    while at < text.len().min(limit) {
-        let rest = &text[at..];
+    while offset < text.len().min(limit) {
+        let rest = &text[offset..];
         if let Some(is_footer) = armor_line(rest) {
-            footer = is_footer.then_some(at);
+            footer = is_footer.then_some(offset);
             break;
         }
         if let Some(length) = line_break(rest) {
             scanner.end_segment();
-            at += length;
-            if !line_prefix.is_empty() && text[at..].starts_with(line_prefix) {
+            offset += length;
+            if !line_prefix.is_empty() && text[offset..].starts_with(line_prefix) {
                 let quotes = line_prefix.iter().filter(|byte| is_quote(**byte)).count();
-                scanner.is_quoted_alike ^= quotes % 2 == 1;
-                at += line_prefix.len();
+                scanner.has_same_quoting ^= quotes % 2 == 1;
+                offset += line_prefix.len();
             }
-        } else if scanner.is_in_header && is_apostrophe(text, at) {
-            at += 1;
+        } else if scanner.is_in_header && is_apostrophe(text, offset) {
+            offset += 1;
         } else if is_quote(rest[0]) || rest.starts_with(b"&quot;") {
             scanner.end_segment();
-            scanner.is_quoted_alike ^= true;
-            at += if rest[0] == b'&' { "&quot;".len() } else { 1 };
+            scanner.has_same_quoting ^= true;
+            offset += if rest[0] == b'&' { "&quot;".len() } else { 1 };
         } else if rest.starts_with(b"%20") {
-            at += "%20".len();
-        } else if rest.starts_with(b"//") && !scanner.follows_key_line(text, at) {
-            // Blanking the mark of a comment would turn the rest of its line into code.
-            at += 2;
-        } else if let Some((end, length)) = word_at(text, at) {
-            if scanner.add_word(text, at..end, length) {
+            offset += "%20".len();
+        } else if rest.starts_with(b"//") && !scanner.follows_key_line(text, offset) {
+            // Blanking a comment marker would turn the rest of its line into code.
+            offset += 2;
+        } else if let Some((end, length)) = word_at(text, offset) {
+            if scanner.add_word(text, offset..end, length) {
                 limit = end + max_gap;
             }
-            at = end;
+            offset = end;
         } else {
             let is_filler = b" \t\x0c#*;->.,!|\\".contains(&rest[0]) || !rest[0].is_ascii();
             scanner.has_syntax |= !is_filler;
-            at += 1;
+            offset += 1;
         }
     }
     scanner.end_segment();
-    Scan { words: scanner.words, footer, end: at }
+    Scan { words: scanner.words, footer, end: offset }
 }
 
-/// A segment is the text between two line ends or quotes.
+/// The state of a scan. A segment is the text between two line ends or quotes.
 #[derive(Default)]
 struct Scanner {
     words: Vec<Word>,
-    /// The position in `words` of the current segment's first.
+    /// The index in `words` of the current segment's first word.
     segment_start: usize,
     has_syntax: bool,
-    has_broken: bool,
+    has_seen_break: bool,
     is_in_header: bool,
-    is_quoted_alike: bool,
+    has_same_quoting: bool,
 }
 
 impl Scanner {
-    /// Returns whether the word looks encoded.
+    /// Records a word, unless it is an operator or a string prefix. Returns whether it looks
+    /// encoded.
     fn add_word(&mut self, text: &[u8], span: Range<usize>, length: usize) -> bool {
         let bytes = &text[span.clone()];
         let is_operator = !bytes.iter().any(u8::is_ascii_alphanumeric) && !bytes.starts_with(b"=");
-        let is_assignment = bytes.starts_with(b"=") && !self.is_quoted_alike;
+        let is_assignment = bytes.starts_with(b"=") && !self.has_same_quoting;
         let opens_string = text.get(span.end).copied().is_some_and(is_quote);
-        let is_string_prefix = opens_string && !self.is_quoted_alike && length <= 2;
+        let is_string_prefix = opens_string && !self.has_same_quoting && length <= 2;
         if is_operator || is_assignment || is_string_prefix {
             return false;
         }
@@ -157,11 +159,11 @@ impl Scanner {
         let word = Word {
             span,
             length,
-            is_quoted_alike: self.is_quoted_alike,
+            has_same_quoting: self.has_same_quoting,
             is_alone: false,
             is_beside_syntax: false,
             is_in_header: self.is_in_header,
-            follows_break: self.has_broken,
+            follows_break: self.has_seen_break,
         };
         let looks_encoded = word.looks_encoded(text);
         self.words.push(word);
@@ -170,12 +172,13 @@ impl Scanner {
         looks_encoded
     }
 
-    /// Whether the two slashes at `at` are the start of a line as long as the one before it.
-    fn follows_key_line(&self, text: &[u8], at: usize) -> bool {
+    /// Returns whether the two slashes at `offset` are base64 digits rather than a comment marker,
+    /// because they start a word as long as the previous line of the key.
+    fn follows_key_line(&self, text: &[u8], offset: usize) -> bool {
         let Some(last) = self.words.last() else { return false };
         let was_commented = text[..last.span.start].ends_with(b"//");
-        let is_as_long = || word_at(text, at).is_some_and(|(_, length)| length == last.length);
-        let starts_run = at == 0 || text[at - 1] != b'/';
+        let is_as_long = || word_at(text, offset).is_some_and(|(_, length)| length == last.length);
+        let starts_run = offset == 0 || text[offset - 1] != b'/';
         last.length >= LONG_WORD_BYTES && !was_commented && starts_run && is_as_long()
     }
 
@@ -188,7 +191,7 @@ impl Scanner {
         }
         self.segment_start = self.words.len();
         self.has_syntax = false;
-        self.has_broken = true;
+        self.has_seen_break = true;
         self.is_in_header = false;
     }
 }
@@ -201,13 +204,15 @@ fn is_quote(byte: u8) -> bool {
     matches!(byte, b'"' | b'\'' | b'`')
 }
 
-/// Whether the byte at `at` is a single quote between two letters.
-fn is_apostrophe(text: &[u8], at: usize) -> bool {
-    let around = text.get(at.saturating_sub(1)..at + 2);
-    matches!(around, Some([before, b'\'', after]) if before.is_ascii_alphabetic() && after.is_ascii_alphabetic())
+/// Returns whether the byte at `offset` is a single quote between two letters.
+fn is_apostrophe(text: &[u8], offset: usize) -> bool {
+    let around = text.get(offset.saturating_sub(1)..offset + 2);
+    let Some([before, b'\'', after]) = around else { return false };
+    before.is_ascii_alphabetic() && after.is_ascii_alphabetic()
 }
 
-/// Whether the armor line that starts here, if one does, closes a key rather than opens one.
+/// Returns `Some(true)` if a key's footer starts here, `Some(false)` for a header, and otherwise
+/// `None`.
 fn armor_line(rest: &[u8]) -> Option<bool> {
     if rest.starts_with(b"Private-MAC") {
         return Some(true);
@@ -218,7 +223,7 @@ fn armor_line(rest: &[u8]) -> Option<bool> {
         .find_map(|(edge, is_footer)| label.starts_with(edge).then_some(is_footer))
 }
 
-/// The end of the word that starts at `start`, and its length without escapes.
+/// Returns the end of the word that starts at `start`, and its length without escapes.
 fn word_at(text: &[u8], start: usize) -> Option<(usize, usize)> {
     let mut end = start;
     let mut length = 0;
@@ -233,13 +238,14 @@ fn word_at(text: &[u8], start: usize) -> Option<(usize, usize)> {
     (length > 0).then_some((end, length))
 }
 
+/// Returns the length of the escaped base64 digit that starts here, if there is one.
 fn escaped_digit(rest: &[u8]) -> Option<usize> {
     let backslashes = leading_backslashes(rest);
     let is_slash = backslashes > 0 && rest.get(backslashes) == Some(&b'/');
     if is_slash { Some(backslashes + 1) } else { escape(rest, ESCAPED_DIGITS) }
 }
 
-/// The length of the line end, escaped or not, or of the tag that starts here.
+/// Returns the length of the line end, escaped or not, or of the tag that starts here.
 fn line_break(rest: &[u8]) -> Option<usize> {
     match rest.first()? {
         b'\n' | b'\r' => Some(1),
@@ -249,7 +255,8 @@ fn line_break(rest: &[u8]) -> Option<usize> {
     }
 }
 
-/// A spelling that starts with a letter or a digit needs a backslash before it.
+/// Returns the length of the escape that starts here, if it is one of `spellings`. A spelling that
+/// starts with a letter or a digit needs a backslash before it.
 fn escape(rest: &[u8], spellings: &[&str]) -> Option<usize> {
     let backslashes = leading_backslashes(rest);
     let rest = &rest[backslashes..];
@@ -260,11 +267,13 @@ fn escape(rest: &[u8], spellings: &[&str]) -> Option<usize> {
     Some(backslashes + spelling.len())
 }
 
-/// Each level of nested JSON doubles them, and three levels are as deep as logs go.
+/// Counts up to eight backslashes. Each level of nested JSON doubles them, and logs nest at most
+/// three levels deep.
 fn leading_backslashes(rest: &[u8]) -> usize {
     rest.iter().take(8).take_while(|byte| **byte == b'\\').count()
 }
 
+/// Returns the length of the HTML or XML tag that starts here, if there is one.
 fn tag(rest: &[u8]) -> Option<usize> {
     let name = rest[1..].strip_prefix(b"/").unwrap_or(&rest[1..]);
     let letters = name.iter().take(MAX_TAG_NAME_BYTES);

@@ -1,22 +1,23 @@
-//! What a book says of itself in its package document.
+//! Reads a book's package document, which lists its title, its files and their reading order.
 
 use std::collections::{HashMap, HashSet};
 
 use xerj_input::{Package, Result, Unreadable};
 
-use super::target;
-use crate::document::one_line;
+use super::resolve_link;
+use crate::document::single_line;
 
 const ENCRYPTION: &str = "META-INF/encryption.xml";
 
 #[derive(Default)]
 pub(super) struct Book {
     pub(super) title: Option<String>,
-    /// The parts that hold its text, in reading order.
+    /// The parts that hold the text, in reading order.
     pub(super) spine: Vec<String>,
-    /// Whether pictures stand in the reading order as pages of their own.
+    /// Whether the reading order includes images as pages of their own.
     pub(super) has_picture_pages: bool,
-    /// EPUB 3 has a page for it, and EPUB 2 an NCX file. Many books have both.
+    /// The parts that hold a table of contents. EPUB 3 uses a page and EPUB 2 an NCX file, and many
+    /// books have both.
     pub(super) tables_of_contents: Vec<String>,
 }
 
@@ -26,24 +27,25 @@ impl Book {
         let mut xml = package.xml(&name)?;
         let root = xml.root()?;
         let mut book = Self::default();
-        // A picture has no part here.
+        // This maps each item's ID to its part, or to `None` if the item is an image.
         let mut parts: HashMap<String, Option<String>> = HashMap::new();
         let mut order = Vec::new();
         while let Some(element) = xml.descendant(&root)? {
             let attribute = |name| element.attribute(name).unwrap_or_default();
             match element.name() {
                 "title" if book.title.is_none() => {
-                    book.title = Some(one_line(&xml.text(&element)?))
+                    book.title = Some(single_line(&xml.text(&element)?))
                 }
                 "item" => {
-                    let (part, kind) =
-                        (target(&name, &attribute("href")).0, attribute("media-type"));
-                    if kind == "application/x-dtbncx+xml"
+                    let (part, _) = resolve_link(&name, &attribute("href"));
+                    let media_type = attribute("media-type");
+                    if media_type == "application/x-dtbncx+xml"
                         || attribute("properties").split_whitespace().any(|word| word == "nav")
                     {
                         book.tables_of_contents.push(part.clone());
                     }
-                    let is_picture = kind.starts_with("image/") && !kind.ends_with("xml");
+                    let is_picture =
+                        media_type.starts_with("image/") && !media_type.ends_with("xml");
                     parts.insert(attribute("id").into_owned(), (!is_picture).then_some(part));
                 }
                 "itemref" => order.push(attribute("idref").into_owned()),
@@ -57,7 +59,8 @@ impl Book {
         Ok(book)
     }
 
-    /// Only the text counts: books that anyone can read still scramble their fonts.
+    /// Returns whether the book's text is encrypted. Other encrypted parts do not count, because
+    /// even books without DRM obfuscate their fonts.
     pub(super) fn is_encrypted(&self, package: &mut Package<'_>) -> Result<bool> {
         if !package.has(ENCRYPTION) {
             return Ok(false);
@@ -66,7 +69,7 @@ impl Book {
         let mut xml = package.xml(ENCRYPTION)?;
         let root = xml.root()?;
         while let Some(reference) = xml.find(&root, "CipherReference")? {
-            let (part, _) = target("", &reference.attribute("URI").unwrap_or_default());
+            let (part, _) = resolve_link("", &reference.attribute("URI").unwrap_or_default());
             if spine.contains(&part.to_ascii_lowercase()) {
                 return Ok(true);
             }
@@ -80,5 +83,7 @@ fn package_document(package: &mut Package<'_>) -> Result<String> {
     let root = xml.root()?;
     let file = xml.find(&root, "rootfile")?;
     let path = file.as_ref().and_then(|file| file.attribute("full-path"));
-    Ok(target("", &path.ok_or_else(|| Unreadable::damaged("it names no book"))?).0)
+    let path = path.ok_or_else(|| Unreadable::damaged("it has no package document"))?;
+    let (part, _) = resolve_link("", &path);
+    Ok(part)
 }

@@ -1,20 +1,20 @@
-//! A book's table of contents, in either of its two forms.
+//! Reads a book's table of contents from an EPUB 3 navigation page or an EPUB 2 NCX file.
 
 use std::collections::HashMap;
 
 use xerj_input::{Element, Package, Result, Xml};
 
-use super::target;
-use crate::document::one_line;
+use super::resolve_link;
+use crate::document::single_line;
 
-/// Each title is repeated in the places under it.
+/// Titles are truncated, because each is repeated in the places of all its sections.
 const MAX_TITLE_BYTES: usize = 200;
 
-/// For each part, by its name in lower case, what starts in it.
-pub(super) type Contents = HashMap<String, Vec<Entry>>;
+/// The entries that point into each package part, keyed by the part's name in lower case.
+pub(super) type Contents = HashMap<String, Vec<TocEntry>>;
 
-pub(super) struct Entry {
-    /// Empty for the start of the part.
+pub(super) struct TocEntry {
+    /// The anchor that the entry points to. It is empty for the start of the part.
     pub(super) anchor: String,
     pub(super) title: String,
 }
@@ -24,43 +24,45 @@ pub(super) fn read(package: &mut Package<'_>, name: &str) -> Result<Contents> {
     let root = xml.root()?;
     let mut contents = Contents::new();
     while let Some(element) = xml.descendant(&root)? {
-        // Other lists are of pages and landmarks.
+        // Other `nav` elements list page numbers and landmarks.
         let is_toc = || element.attribute("type").is_none_or(|kind| kind.contains("toc"));
         if element.name() == "navMap" || (element.name() == "nav" && is_toc()) {
-            add_entries(&mut xml, &element, (name, ""), &mut contents)?;
+            add_entries(&mut xml, &element, name, "", &mut contents)?;
             break;
         }
     }
     Ok(contents)
 }
 
-/// `outer` is the title of the entry that `parent` stands in.
+/// Adds the entries under `parent`. `base` is the part that links are relative to, and
+/// `outer_title` is the title of the enclosing entry.
 fn add_entries(
     xml: &mut Xml<'_>,
     parent: &Element,
-    (base, outer): (&str, &str),
+    base: &str,
+    outer_title: &str,
     contents: &mut Contents,
 ) -> Result<()> {
-    let mut own = String::new();
+    let mut entry_title = String::new();
     while let Some(element) = xml.child(parent)? {
         let link = element.attribute("href").or_else(|| element.attribute("src"));
         if matches!(element.name(), "a" | "navLabel") {
-            own = one_line(&xml.text(&element)?);
-            own.truncate(own.floor_char_boundary(MAX_TITLE_BYTES));
+            entry_title = single_line(&xml.text(&element)?);
+            entry_title.truncate(entry_title.floor_char_boundary(MAX_TITLE_BYTES));
         } else if link.is_none() {
-            add_entries(
-                xml,
-                &element,
-                (base, if own.is_empty() { outer } else { &own }),
-                contents,
-            )?;
+            let enclosing_title = if entry_title.is_empty() { outer_title } else { &entry_title };
+            add_entries(xml, &element, base, enclosing_title, contents)?;
         }
-        if let Some(link) = link.filter(|_| !own.is_empty()) {
-            let (part, anchor) = target(base, &link);
+        if let Some(link) = link.filter(|_| !entry_title.is_empty()) {
+            let (part, anchor) = resolve_link(base, &link);
             // A section's title, such as "Summary", says little without its chapter's.
-            let is_section = !anchor.is_empty() && !outer.is_empty();
-            let title = if is_section { format!("{outer} > {own}") } else { own.clone() };
-            contents.entry(part.to_ascii_lowercase()).or_default().push(Entry { anchor, title });
+            let is_section = !anchor.is_empty() && !outer_title.is_empty();
+            let title = if is_section {
+                format!("{outer_title} > {entry_title}")
+            } else {
+                entry_title.clone()
+            };
+            contents.entry(part.to_ascii_lowercase()).or_default().push(TocEntry { anchor, title });
         }
     }
     Ok(())

@@ -1,4 +1,6 @@
-//! EPUB books: the chapters in reading order, named by the table of contents.
+//! Extracts the chapters of an EPUB book in reading order.
+//!
+//! [`Book`] lists the files that hold the text, and the table of `contents` names the chapters.
 
 mod book;
 mod contents;
@@ -10,10 +12,10 @@ use std::collections::HashMap;
 use book::Book;
 use xerj_input::{Input, Kind, Package, Result, Unreadable};
 
-use crate::{Document, Format, Place, html};
+use crate::{Document, DocumentFormat, Place, html};
 
-pub(crate) const FORMAT: Format =
-    Format { name: "epub", claims: |input| Kind::Epub.claims(input, &["epub"]), read };
+pub(crate) const FORMAT: DocumentFormat =
+    DocumentFormat { name: "epub", matches: |input| Kind::Epub.claims(input, &["epub"]), read };
 
 const MAX_CHAPTER_BYTES: u64 = 64 << 20;
 
@@ -23,53 +25,59 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     if book.is_encrypted(&mut package)? {
         return Err(Unreadable::Encrypted);
     }
-    // Without a table of contents the text is still whole.
+    // A damaged table of contents is ignored, because the text is complete without it.
     let mut tables = book.tables_of_contents.iter();
     let contents = tables
-        .find_map(|name| contents::read(&mut package, name).ok().filter(|it| !it.is_empty()))
+        .find_map(|name| contents::read(&mut package, name).ok().filter(|table| !table.is_empty()))
         .unwrap_or_default();
-    let (start, mut missing) = (document.text.len(), 0);
+    let initial_length = document.text.len();
+    let mut missing_chapters = 0;
     for (number, name) in (1..).zip(&book.spine) {
         input.show_progress();
-        let source = match package.has(name) {
-            true => html::decode(&package.whole(name, MAX_CHAPTER_BYTES)?),
-            false => None,
+        let source = if package.has(name) {
+            document.decode(&package.whole(name, MAX_CHAPTER_BYTES)?)
+        } else {
+            None
         };
         let Some(source) = source else {
-            missing += 1;
+            missing_chapters += 1;
             continue;
         };
-        // A file that is not listed goes on with the chapter before it.
+        // A file that the table of contents does not list continues the previous chapter.
         let entries = contents.get(&name.to_ascii_lowercase()).map_or(&[][..], Vec::as_slice);
-        // A book's part often points at its first chapter, which is listed after it.
-        let for_the_file = entries.iter().rfind(|entry| entry.anchor.is_empty());
-        let astray = || entries.first().filter(|entry| !source.contains(&entry.anchor));
-        let first_title = match for_the_file.or_else(astray) {
+        // The entry for a division of a book often points to its first chapter. The chapter is
+        // listed later and is more specific, so the last entry wins.
+        let file_entry = entries.iter().rfind(|entry| entry.anchor.is_empty());
+        let broken_anchor_entry =
+            || entries.first().filter(|entry| !source.contains(&entry.anchor));
+        let first_title = match file_entry.or_else(broken_anchor_entry) {
             Some(entry) => Some(entry.title.clone()),
             None => contents.is_empty().then(|| format!("chapter {number}")),
         };
         if let Some(part) = first_title {
-            document.turn_to(Place { part, ..Place::default() });
+            document.start_place(Place { part, ..Place::default() });
         }
         let titles = entries.iter().rev().map(|entry| (entry.anchor.clone(), entry.title.clone()));
-        html::flow_in_parts(&source, &titles.collect::<HashMap<_, _>>(), document)?;
+        html::write_paragraphs_in_parts(&source, &titles.collect::<HashMap<_, _>>(), document)?;
     }
-    if missing == book.spine.len() && !book.has_picture_pages {
+    if missing_chapters == book.spine.len() && !book.has_picture_pages {
         return Err(Unreadable::damaged("it has no chapters"));
     }
-    if document.text.len() == start {
+    if document.text.len() == initial_length {
         return Err(Unreadable::Scanned);
     }
-    if missing > 0 {
+    if missing_chapters > 0 {
         document.flaw = Some(crate::Flaw::Damaged);
-        document.omissions.push(format!("{missing} of its chapters are missing or damaged"));
+        document
+            .omissions
+            .push(format!("{missing_chapters} of its chapters are missing or damaged"));
     }
     document.title = book.title;
     Ok(())
 }
 
-/// The part and the anchor that a link in the part `base` leads to.
-fn target(base: &str, link: &str) -> (String, String) {
+/// Returns the package part and the anchor that a link in the part `base` points to.
+fn resolve_link(base: &str, link: &str) -> (String, String) {
     let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy();
     let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
     let part =

@@ -1,3 +1,5 @@
+//! Tests the reading of EPUB books.
+
 use xerj_input::fixtures::zip;
 use xerj_input::{Input, Result, Unreadable};
 
@@ -38,19 +40,20 @@ fn chapters_come_in_reading_order_under_their_titles() {
         let book = read(&[CHAPTERS[0], CHAPTERS[1], contents]).unwrap();
         assert_eq!(book.title.as_deref(), Some("Tides"));
         assert_eq!(book.text, "Ebb\n\nIt goes out.\n\nSlack water\nNeaps\n");
-        let places: Vec<_> = book.places.iter().map(|(line, at)| (*line, &*at.part)).collect();
+        let places: Vec<_> =
+            book.places.iter().map(|(line, place)| (*line, &*place.part)).collect();
         assert_eq!(places, [(1, "One"), (6, "One > Small")]);
     }
 }
 
 #[test]
-fn scrambled_fonts_are_not_encryption() {
-    let with = |uri| {
+fn obfuscated_fonts_are_not_encryption() {
+    let with_encrypted = |uri| {
         let list = format!(r#"<encryption><CipherReference URI="{uri}"/></encryption>"#);
         read(&[CHAPTERS[0], CHAPTERS[1], ("META-INF/encryption.xml", &list)])
     };
-    assert!(with("book/serif.otf").is_ok());
-    assert!(matches!(with("book/text/b%20c.xhtml"), Err(Unreadable::Encrypted)));
+    assert!(with_encrypted("book/serif.otf").is_ok());
+    assert!(matches!(with_encrypted("book/text/b%20c.xhtml"), Err(Unreadable::Encrypted)));
 }
 
 #[test]

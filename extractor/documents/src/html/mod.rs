@@ -1,38 +1,39 @@
-//! Web pages: their words line for line with the source, or as paragraphs inside another document.
+//! Extracts the text of web pages.
+//!
+//! `events` turns markup into a stream of text and breaks. For an HTML file, `source_lines` keeps
+//! each word on its line of the source, so that citations match the file. For HTML inside another
+//! document, such as a book or an email, `paragraphs` lays the text out as a browser would.
 
-mod charset;
-mod flow;
-mod lines;
-mod pieces;
+mod events;
+mod paragraphs;
+mod source_lines;
 #[cfg(test)]
 mod tests;
 
-use std::io::{
-    Read, {self},
-};
+use std::io::{self, Read};
 
-pub(crate) use charset::decode;
-pub(crate) use flow::{flow, flow_in_parts};
+pub(crate) use paragraphs::{write_paragraphs, write_paragraphs_in_parts};
 use xerj_input::{Input, Result, Unreadable};
 
-use crate::{Document, Format};
+use crate::{Document, DocumentFormat};
 
-pub(crate) const FORMAT: Format = Format { name: "html", claims, read };
+pub(crate) const FORMAT: DocumentFormat = DocumentFormat { name: "html", matches, read };
 
-/// The markup is kept in one piece beside the text. A larger page is plain text.
+/// The markup is stored in one piece beside the text, so a larger page is indexed as plain text.
 const MAX_BYTES: u64 = 8 << 20;
 
-fn claims(input: &Input<'_>) -> bool {
+fn matches(input: &Input<'_>) -> bool {
     let is_page = if input.has_extension(&["html", "htm", "xhtml"]) {
         input.head().contains(&b'<') || input.head().trim_ascii().is_empty()
     } else {
-        input.has_vague_name() && starts_as_a_page(input)
+        input.has_ambiguous_extension() && starts_like_html(input)
     };
     is_page && xerj_input::is_text(input.head()) && (1..=MAX_BYTES).contains(&size(input))
 }
 
+/// Returns the decompressed size of the input, counting only until it passes [`MAX_BYTES`].
 fn size(input: &Input<'_>) -> u64 {
-    if !input.is_packed() {
+    if !input.is_compressed() {
         return input.stored_bytes();
     }
     let count = |stream: Box<dyn Read + '_>| {
@@ -41,8 +42,8 @@ fn size(input: &Input<'_>) -> u64 {
     input.stream().ok().and_then(count).unwrap_or(u64::MAX)
 }
 
-fn starts_as_a_page(input: &Input<'_>) -> bool {
-    // The others start byte order marks.
+fn starts_like_html(input: &Input<'_>) -> bool {
+    // Apart from `<`, these are the first bytes of byte order marks.
     if !matches!(input.head().trim_ascii_start().first(), Some(b'<' | 0xEF | 0xFE | 0xFF)) {
         return false;
     }
@@ -54,24 +55,25 @@ fn starts_as_a_page(input: &Input<'_>) -> bool {
     {
         rest = after.trim_start();
     }
-    let mut words = rest.split(|c: char| c.is_whitespace() || c == '>').filter(|w| !w.is_empty());
+    let is_separator = |character: char| character.is_whitespace() || character == '>';
+    let mut words = rest.split(is_separator).filter(|word| !word.is_empty());
     match words.next() {
         Some("<!doctype") => words.next() == Some("html"),
         Some("<html" | "<head" | "<body") => true,
-        // Exports for Word and Excel are often fragments.
+        // HTML that is exported for Word or Excel is often only a fragment.
         Some("<table" | "<meta" | "<style" | "<div") => input.has_extension(&["doc", "xls"]),
         _ => false,
     }
 }
 
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
-    let source = source(input)?;
-    lines::write(&source, document)?;
+    let source = source(input, document)?;
+    source_lines::write(&source, document)?;
     document.markup = Some(source);
     Ok(())
 }
 
-/// The markup of an input that this format claims.
-pub(crate) fn source(input: &Input<'_>) -> Result<String> {
-    decode(&input.whole(MAX_BYTES)?).ok_or_else(|| Unreadable::damaged("it is not text"))
+/// Returns the decoded markup of an HTML input.
+pub(crate) fn source(input: &Input<'_>, document: &mut Document) -> Result<String> {
+    document.decode(&input.whole(MAX_BYTES)?).ok_or_else(|| Unreadable::damaged("it is not text"))
 }

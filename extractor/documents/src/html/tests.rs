@@ -1,3 +1,5 @@
+//! Tests the extraction of text from HTML.
+
 use xerj_input::Input;
 
 use crate::Document;
@@ -8,7 +10,7 @@ fn read(bytes: &[u8]) -> Document {
 }
 
 #[test]
-fn words_stand_on_their_source_lines() {
+fn words_stay_on_their_source_lines() {
     let source = "<title>Fish &amp;\r\n chips</title><meta content='A menu' name=description>\n\
         <script>if (a<b) {\n x('<p>no</p>') }</script><style>p {}</style><!-- no\n-->\n\
         <h2\nclass=x>Ha<b>dd</b>ock<a>¶</a></h2>a&#10;b<td>c<td>sea&shy;food\n\
@@ -25,37 +27,42 @@ fn words_stand_on_their_source_lines() {
 
 #[test]
 fn any_markup_keeps_its_count_of_lines() {
-    let pieces: Vec<_> =
+    let fragments: Vec<_> =
         "<|>|</|<p|<h1>|<!--|-->|<script>|</script>|<title>|<img alt=|'|&#12;|&|é|\
         \n|\r| |<![CDATA[|<?|<pre>"
             .split('|')
             .collect();
-    let mut dice = fastrand::Rng::with_seed(7);
+    let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..2000 {
-        let source: String = (0..30).map(|_| pieces[dice.usize(..pieces.len())]).collect();
+        let source: String = (0..30).map(|_| fragments[random.usize(..fragments.len())]).collect();
         let source = format!("\n<p>{source}");
         assert_eq!(read(source.as_bytes()).text.lines().count(), source.lines().count());
-        super::flow(&source, &mut Document::default()).unwrap();
+        super::write_paragraphs(&source, &mut Document::default()).unwrap();
     }
 }
 
 #[test]
-fn the_declared_charset_counts_unless_the_bytes_are_utf8() {
-    let source = "<meta http-equiv=Content-Type content='text/html; charset=koi8-r'>да";
-    assert_eq!(read(&encoding_rs::KOI8_R.encode(source).0).text, "да\n");
-    assert_eq!(read(source.as_bytes()).text, "да\n");
+fn a_page_is_decoded_by_its_bytes_and_a_guess_gets_a_remark() {
+    let source = "<meta charset=koi8-r><p>Завтра встреча в главном офисе";
+    let legacy = read(&encoding_rs::KOI8_R.encode(source).0);
+    assert_eq!(legacy.text, "Завтра встреча в главном офисе\n");
+    assert!(legacy.encoding_remarks.first().unwrap().contains("KOI8"));
+    let utf8 = read(source.as_bytes());
+    assert_eq!(utf8.text, "Завтра встреча в главном офисе\n");
+    assert!(utf8.encoding_remarks.is_empty());
 }
 
 #[test]
-fn pages_are_told_by_content_unless_the_name_says_otherwise() {
-    let claims = |name, text: &str| super::claims(&Input::of_bytes(name, text.as_bytes()).unwrap());
+fn pages_are_detected_by_content_unless_the_name_says_otherwise() {
+    let matches =
+        |name, text: &str| super::matches(&Input::of_bytes(name, text.as_bytes()).unwrap());
     let page = "\u{feff}<!-- saved -->\n<!DOCTYPE HTML><p>a";
-    assert!(["index", "a.txt", "a.xls", "a.HTM"].iter().all(|name| claims(name, page)));
+    assert!(["index", "a.txt", "a.xls", "a.HTM"].iter().all(|name| matches(name, page)));
     assert!(
-        !["a.php", "a.vue", "a.md", "a.xml", "a.html.erb"].iter().any(|name| claims(name, page))
+        !["a.php", "a.vue", "a.md", "a.xml", "a.html.erb"].iter().any(|name| matches(name, page))
     );
-    assert!(claims("a.xls", "<table><tr>") && !claims("README", "<div align=center>"));
-    assert!(!claims("a.html", "") && !claims("a.html", &"<p>".repeat(3 << 20)));
+    assert!(matches("a.xls", "<table><tr>") && !matches("README", "<div align=center>"));
+    assert!(!matches("a.html", "") && !matches("a.html", &"<p>".repeat(3 << 20)));
 }
 
 #[test]
@@ -63,6 +70,6 @@ fn flowing_text_has_paragraphs_rows_and_preformatted_lines() {
     let source = "<title>No</title><script/><h1>Big<br>news</h1><p>One\ntwo<br>three</p>\
         <table><tr><td>a <td>b<tr><td>c</table><pre>if x:\r\n  y</pre><ruby>東<rt>とう</rt>京</ruby>";
     let mut document = Document::default();
-    super::flow(source, &mut document).unwrap();
+    super::write_paragraphs(source, &mut document).unwrap();
     assert_eq!(document.text, "Big news\n\nOne two\nthree\n\na\tb\nc\n\nif x:\n  y\n\n東京\n");
 }

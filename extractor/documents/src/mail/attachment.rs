@@ -1,4 +1,4 @@
-//! A file within a message, which is read as it would be on its own.
+//! Reads an email attachment in the same way as a file on disk.
 
 use xerj_input::{Input, Result, Unreadable};
 use xerj_tables::Line;
@@ -6,19 +6,20 @@ use xerj_tables::Line;
 use super::{MAILBOX, MAX_MESSAGE_BYTES, MESSAGE, Nesting, mailbox, message};
 use crate::{Document, Heading, Place, html};
 
-/// Has `write` add a part. If that is unreadable, the rest of the file still counts.
+/// Calls `write` to add a named part. If the part is unreadable, that is recorded as an omission
+/// and the rest of the file is still read.
 pub(super) fn write_part(
     name: &str,
     document: &mut Document,
     write: impl FnOnce(&mut Document) -> Result<()>,
 ) -> Result<()> {
-    let earlier = document.omissions.len();
-    match document.within(name, write) {
+    let earlier_omissions = document.omissions.len();
+    match document.write_nested(name, write) {
         Ok(()) => {}
         Err(Unreadable::Io(error)) => return Err(Unreadable::Io(error)),
         Err(reason) => document.omissions.push(reason.to_string()),
     }
-    for omission in &mut document.omissions[earlier..] {
+    for omission in &mut document.omissions[earlier_omissions..] {
         *omission = format!("{name}: {omission}");
     }
     Ok(())
@@ -31,7 +32,10 @@ pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Docum
                 message::read(&input.whole(MAX_MESSAGE_BYTES)?, input, nesting, document)
             }
             name if name == MAILBOX.name => mailbox::read(input, Some(nesting), document),
-            name if name == html::FORMAT.name => html::flow(&html::source(input)?, document),
+            name if name == html::FORMAT.name => {
+                let source = html::source(input, document)?;
+                html::write_paragraphs(&source, document)
+            }
             _ => (format.read)(input, document),
         };
     }
@@ -40,9 +44,10 @@ pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Docum
         document.omissions.extend(omissions);
         return Ok(());
     }
-    let text = match xerj_input::is_text(input.head()) {
-        true => xerj_input::decode(&input.whole(MAX_MESSAGE_BYTES)?),
-        false => None,
+    let text = if xerj_input::is_text(input.head()) {
+        document.decode(&input.whole(MAX_MESSAGE_BYTES)?)
+    } else {
+        None
     };
     let Some(text) = text else {
         document.omissions.push("it is a binary file, which is not searched".to_owned());
@@ -51,21 +56,26 @@ pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Docum
     write_text(&text, document)
 }
 
+/// Adds plain text, unless it consists of secrets.
 pub(super) fn write_text(text: &str, document: &mut Document) -> Result<()> {
     if let Some(secret) = xerj_secrets::SecretFile::of(text) {
         document.omissions.push(format!("it is {}, and is left out", secret.description()));
         return Ok(());
     }
-    document.paragraph(text)
+    document.push_paragraph(text)
 }
 
 fn write_row(line: &Line<'_>, document: &mut Document) -> Result<()> {
     if !line.is_next_row {
-        document.turn_to(Place { sheet: line.sheet.to_owned(), row: line.row, ..Place::default() });
+        document.start_place(Place {
+            sheet: line.sheet.to_owned(),
+            row: line.row,
+            ..Place::default()
+        });
     }
     if line.is_title {
-        let (text, line) = (line.text.to_owned(), document.next_line());
-        document.headings.push(Heading { line, level: 1, text });
+        let heading = Heading { line: document.next_line(), level: 1, text: line.text.to_owned() };
+        document.headings.push(heading);
     }
-    document.line(line.text)
+    document.push_line(line.text)
 }

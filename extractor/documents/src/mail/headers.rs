@@ -1,12 +1,12 @@
-//! The headers that a mail program shows.
+//! Writes the headers that an email client displays.
 
 use mail_parser::{Addr, Address, Header, HeaderName, HeaderValue, Message};
 use xerj_input::Result;
 
 use crate::Document;
-use crate::document::one_line;
+use crate::document::single_line;
 
-const SHOWN: [HeaderName<'_>; 6] = [
+const DISPLAYED_HEADERS: [HeaderName<'_>; 6] = [
     HeaderName::From,
     HeaderName::To,
     HeaderName::Cc,
@@ -17,13 +17,13 @@ const SHOWN: [HeaderName<'_>; 6] = [
 
 pub(super) fn write(message: &Message<'_>, document: &mut Document) -> Result<()> {
     let headers = message.parts.first().map_or(&[][..], |root| &root.headers);
-    for name in SHOWN {
+    for name in DISPLAYED_HEADERS {
         for header in headers.iter().filter(|header| header.name == name) {
-            let value = one_line(&value(header, message));
+            let value = single_line(&display_value(header, message, document));
             if value.is_empty() {
                 continue;
             }
-            document.line(&format!("{}: {value}", name.as_str()))?;
+            document.push_line(&format!("{}: {value}", name.as_str()))?;
             if name == HeaderName::Subject {
                 document.title = Some(value);
             }
@@ -32,12 +32,12 @@ pub(super) fn write(message: &Message<'_>, document: &mut Document) -> Result<()
     Ok(())
 }
 
-fn value(header: &Header<'_>, message: &Message<'_>) -> String {
+fn display_value(header: &Header<'_>, message: &Message<'_>, document: &mut Document) -> String {
     let span = header.offset_start as usize..header.offset_end as usize;
-    let written = message.raw_message.get(span).unwrap_or_default();
+    let raw = message.raw_message.get(span).unwrap_or_default();
     match &header.value {
-        // Old programs wrote headers in their own encoding, without saying which.
-        _ if str::from_utf8(written).is_err() => xerj_input::decode(written).unwrap_or_default(),
+        // Old clients wrote headers in their local encoding without declaring it.
+        _ if str::from_utf8(raw).is_err() => document.decode(raw).unwrap_or_default(),
         HeaderValue::Text(text) => text.to_string(),
         HeaderValue::Address(Address::List(list)) => addresses(list),
         HeaderValue::Address(Address::Group(groups)) => {
@@ -47,14 +47,14 @@ fn value(header: &Header<'_>, message: &Message<'_>) -> String {
             });
             groups.collect::<Vec<_>>().join("; ")
         }
-        _ => String::from_utf8_lossy(written).into_owned(),
+        _ => String::from_utf8_lossy(raw).into_owned(),
     }
 }
 
 fn addresses(list: &[Addr<'_>]) -> String {
-    let spelled = list.iter().filter_map(|one| match (one.name(), one.address()) {
+    let formatted = list.iter().filter_map(|entry| match (entry.name(), entry.address()) {
         (Some(name), Some(address)) => Some(format!("{name} <{address}>")),
         (name, address) => name.or(address).map(str::to_owned),
     });
-    spelled.collect::<Vec<_>>().join(", ")
+    formatted.collect::<Vec<_>>().join(", ")
 }

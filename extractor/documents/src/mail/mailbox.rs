@@ -1,21 +1,21 @@
-//! An mbox: one message after another, each a part.
+//! Splits an mbox file into messages, and writes each as a part of the document.
 
 use std::cell::Cell;
 use std::io::{BufRead, BufReader, Read};
 
 use xerj_input::{Input, Result, Unreadable};
 
-use super::sniff::{is_envelope, without_mark};
+use super::detection::{is_envelope, trim_preamble};
 use super::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Nesting, attachment, message};
 use crate::Document;
 
-/// Short of what a document may hold, so that the messages up to here are kept.
+/// Reading stops at this size, below the limit for a document, so that earlier messages are kept.
 const MAX_TEXT_BYTES: usize = 60 << 20;
 
-/// Each becomes a note in the report.
+/// The maximum number of omissions that are listed for a mailbox. Any others are only counted.
 const MAX_OMISSIONS: usize = 20;
 
-/// `outer` is given for a mailbox that is attached to a message.
+/// Reads every message. `outer` is set if the mailbox is itself attached to a message.
 pub(super) fn read(
     input: &Input<'_>,
     outer: Option<Nesting<'_>>,
@@ -23,20 +23,23 @@ pub(super) fn read(
 ) -> Result<()> {
     let mut stream = BufReader::new(input.stream()?);
     let mut bytes = Vec::new();
-    let (most_omissions, mut unlisted) = (document.omissions.len() + MAX_OMISSIONS, 0);
+    let max_omissions = document.omissions.len() + MAX_OMISSIONS;
+    let mut unlisted = 0;
     for number in 1_u64.. {
         let is_last = next_message(&mut stream, &mut bytes)?;
         let attachments_left = &Cell::new(MAX_ATTACHMENTS);
         let nesting = outer.unwrap_or(Nesting { depth: 0, attachments_left });
         attachment::write_part(&format!("message {number}"), document, |document| {
             if bytes.len() as u64 > MAX_MESSAGE_BYTES {
-                let most = MAX_MESSAGE_BYTES >> 20;
-                return Err(Unreadable::TooLarge(format!("messages are read up to {most} MB")));
+                let max_megabytes = MAX_MESSAGE_BYTES >> 20;
+                return Err(Unreadable::TooLarge(format!(
+                    "messages are read up to {max_megabytes} MB"
+                )));
             }
             message::read(&bytes, input, nesting, document)
         })?;
-        unlisted += document.omissions.len().saturating_sub(most_omissions);
-        document.omissions.truncate(most_omissions);
+        unlisted += document.omissions.len().saturating_sub(max_omissions);
+        document.omissions.truncate(max_omissions);
         if is_last {
             break;
         }
@@ -55,8 +58,8 @@ pub(super) fn read(
     Ok(())
 }
 
-/// Reads up to the next envelope line, and says whether the mailbox has ended instead. Of a
-/// message that is too large, only enough is kept to show that.
+/// Reads one message, up to the next envelope line, and returns whether it was the last. A message
+/// that is too large is truncated just past the limit.
 fn next_message(stream: &mut impl BufRead, message: &mut Vec<u8>) -> Result<bool> {
     message.clear();
     let mut line = Vec::new();
@@ -65,10 +68,10 @@ fn next_message(stream: &mut impl BufRead, message: &mut Vec<u8>) -> Result<bool
         if stream.take(1 << 20).read_until(b'\n', &mut line)? == 0 {
             return Ok(true);
         }
-        if is_envelope(&line) && !without_mark(message).is_empty() {
+        if is_envelope(&line) && !trim_preamble(message).is_empty() {
             return Ok(false);
         }
-        // A mailbox puts one more `>` before each line that could pass for an envelope.
+        // The mbox format adds one `>` before each line that could be mistaken for an envelope.
         let quotes = line.iter().take_while(|byte| **byte == b'>').count();
         let is_quoted = quotes > 0 && line[quotes..].starts_with(b"From ");
         if message.len() as u64 <= MAX_MESSAGE_BYTES {

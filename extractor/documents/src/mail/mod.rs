@@ -1,42 +1,47 @@
-//! Email: single messages, and mailboxes of them.
+//! Extracts the text of email messages and mbox mailboxes.
+//!
+//! `detection` recognises mail. `mailbox` splits an mbox into messages, and `message` writes each
+//! one's `headers`, body and `attachment`s. These call each other recursively, because an
+//! attachment can be a message or a mailbox, and [`Nesting`] bounds that recursion.
 
 mod attachment;
+mod detection;
 mod headers;
 mod mailbox;
 mod message;
-mod sniff;
 #[cfg(test)]
 mod tests;
 
 use std::cell::Cell;
 
-use sniff::Kind;
+use detection::MailKind;
 use xerj_input::{Input, Result};
 
-use crate::{Document, Format};
+use crate::{Document, DocumentFormat};
 
-pub(crate) const MESSAGE: Format = Format {
+pub(crate) const MESSAGE: DocumentFormat = DocumentFormat {
     name: "eml",
-    claims: |input| sniff::kind(input) == Some(Kind::Message),
+    matches: |input| detection::kind(input) == Some(MailKind::Message),
     read: read_message,
 };
 
-pub(crate) const MAILBOX: Format = Format {
+pub(crate) const MAILBOX: DocumentFormat = DocumentFormat {
     name: "mbox",
-    claims: |input| sniff::kind(input) == Some(Kind::Mailbox),
+    matches: |input| detection::kind(input) == Some(MailKind::Mailbox),
     read: |input, document| mailbox::read(input, None, document),
 };
 
-/// Above what mail servers accept.
+/// The maximum size of one message. It is larger than mail servers accept.
 const MAX_MESSAGE_BYTES: u64 = 128 << 20;
 
-/// For a message with all that is nested in it. Each may unpack to many times its size.
+/// The maximum number of attachments in a message, including nested ones. Each may decompress to
+/// many times its size.
 const MAX_ATTACHMENTS: u32 = 500;
 
-/// Where a message stands in its file.
+/// The limits that a message shares with the messages nested in it.
 #[derive(Clone, Copy)]
 struct Nesting<'a> {
-    /// How many messages are around it.
+    /// The number of messages that enclose this one.
     depth: u8,
     attachments_left: &'a Cell<u32>,
 }

@@ -1,3 +1,5 @@
+//! Tests the reading of email messages and mailboxes.
+
 use xerj_input::{Input, Unreadable};
 
 use crate::Document;
@@ -45,7 +47,7 @@ fn headers_and_body_are_decoded() {
 }
 
 #[test]
-fn a_wrong_or_missing_charset_is_mended() {
+fn a_wrong_or_missing_charset_is_corrected() {
     let body = |rest: &[u8]| read([HEADERS.as_bytes(), rest].concat()).text;
     assert!(body(b"\nd\xe9j\xe0 cr\xe9\xe9 \xe0 c\xf4t\xe9").ends_with("déjà créé à côté\n"));
     let mislabelled = "Content-Type: text/plain; charset=iso-8859-1\n\ndéjà";
@@ -53,7 +55,7 @@ fn a_wrong_or_missing_charset_is_mended() {
 }
 
 #[test]
-fn the_html_body_counts_where_the_plain_one_is_empty() {
+fn the_html_body_is_used_if_the_plain_one_is_empty() {
     let html = "Content-Type: text/html\n\n<style>p{}</style><p>rich</p>";
     assert!(read(multipart("alternative", &["\nplain", html])).text.ends_with("\n\nplain\n"));
     assert!(read(multipart("alternative", &["\n ", html])).text.ends_with("\n\nrich\n"));
@@ -82,7 +84,7 @@ fn attachments_are_parts_and_bad_ones_are_omissions() {
 }
 
 #[test]
-fn nesting_has_an_end() {
+fn nesting_is_limited() {
     let nested = |depth| format!("{HEADERS}Content-Type: message/rfc822\n\n").repeat(depth);
     assert!(read(nested(20)).omissions.iter().any(|omission| omission.contains("8 deep")));
     let bytes = nested(6000);

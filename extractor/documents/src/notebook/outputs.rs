@@ -1,28 +1,29 @@
-//! What a cell printed or returned, as text.
+//! Writes what a cell printed or returned, as text.
 
 use std::borrow::Cow;
 
 use xerj_input::Result;
 
-use super::markdown::without_pictures;
-use super::saved::Output;
+use super::markdown::strip_data_urls;
+use super::schema::Output;
 use crate::{Document, html};
 
-/// For each cell. Beyond it are logs of training runs and dumps of data.
+/// The maximum size of one cell's output. Longer output is usually a training log or a data dump.
 pub(super) const MAX_BYTES: usize = 32 << 10;
 
-/// Says whether all of it fitted.
+/// Writes a cell's outputs, and returns whether they all fitted within [`MAX_BYTES`].
 pub(super) fn write(outputs: &[Output], document: &mut Document) -> Result<bool> {
-    let mut room = MAX_BYTES;
+    let mut remaining_bytes = MAX_BYTES;
     for output in outputs {
-        let text = as_displayed(&without_pictures(&text(output)?));
-        if text.len() > room {
-            let fitting = &text[..text.floor_char_boundary(room)];
-            document.paragraph(fitting.rsplit_once('\n').map_or(fitting, |(lines, _)| lines))?;
+        let text = as_displayed(&strip_data_urls(&text(output)?));
+        if text.len() > remaining_bytes {
+            let fitting = &text[..text.floor_char_boundary(remaining_bytes)];
+            document
+                .push_paragraph(fitting.rsplit_once('\n').map_or(fitting, |(lines, _)| lines))?;
             return Ok(false);
         }
-        room -= text.len();
-        document.paragraph(&text)?;
+        remaining_bytes -= text.len();
+        document.push_paragraph(&text)?;
     }
     Ok(true)
 }
@@ -37,7 +38,7 @@ fn text(output: &Output) -> Result<Cow<'_, str>> {
         }
         return Ok(lines.join("\n").into());
     }
-    // Such as `<IPython.core.display.HTML object>`.
+    // A rich output often has a plain form like `<IPython.core.display.HTML object>`.
     let plain = data.plain.0.trim();
     let is_placeholder = plain.is_empty() || (plain.starts_with('<') && plain.ends_with('>'));
     Ok(if !text.0.is_empty() {
@@ -46,14 +47,15 @@ fn text(output: &Output) -> Result<Cow<'_, str>> {
         data.markdown.0.as_str().into()
     } else if is_placeholder && !data.html.0.is_empty() {
         let mut page = Document::default();
-        html::flow(&data.html.0, &mut page)?;
+        html::write_paragraphs(&data.html.0, &mut page)?;
         page.text.into()
     } else {
         data.plain.0.as_str().into()
     })
 }
 
-/// Without colours, and with only the last state of each progress bar.
+/// Returns text as a terminal shows it: without escape codes, and with only the final state of each
+/// progress bar.
 fn as_displayed(text: &str) -> String {
     let mut displayed = String::new();
     for line in text.lines() {

@@ -1,3 +1,5 @@
+//! Tests the reading of Jupyter notebooks.
+
 use serde_json::{Value, json};
 use xerj_input::Input;
 
@@ -33,21 +35,21 @@ fn cells_are_places_with_headings_and_code() {
 
 #[test]
 fn outputs_are_text_as_displayed_up_to_a_size() {
-    let with = |outputs| {
+    let with_outputs = |outputs| {
         read(&json!({"cells": [{"cell_type": "code", "source": "f()", "outputs": outputs}]}))
     };
-    let notebook = with(json!([
+    let notebook = with_outputs(json!([
         {"text": ["10%\r100%\n"]},
         {"data": {"image/png": "AAAA", "text/plain": "<HTML object>", "text/html": "<b>bold</b>"}},
         {"ename": "Oops", "evalue": "bad", "traceback": ["\u{1b}[0;31mOops\u{1b}[0m: bad"]},
     ]));
     assert_eq!(notebook.text, "f()\n\n100%\n\nbold\n\nOops: bad\n");
-    let long = with(json!([{"text": "step\n".repeat(50_000)}]));
+    let long = with_outputs(json!([{"text": "step\n".repeat(50_000)}]));
     assert!(long.text.len() < 40_000 && long.omissions.len() == 1);
 }
 
 #[test]
-fn the_third_format_and_other_kernels() {
+fn version_3_and_other_kernels_are_read() {
     let notebook = read(
         &json!({"metadata": {"kernelspec": {"language": "R"}}, "worksheets": [{"cells": [
             {"cell_type": "heading", "level": 2, "source": "Fit"},

@@ -1,58 +1,61 @@
-//! Paragraphs, lists and tables, gathered before they are written.
+//! Buffers paragraphs, lists and tables before they are written to the document.
 //!
-//! What a paragraph becomes may depend on what follows it: the rest of its table row, the title of
-//! its slide, or whether the file records its pages.
+//! They are buffered because the form of a paragraph can depend on what follows it: the rest of its
+//! table row, the title of its slide, or whether the file records page breaks.
 
 use xerj_input::{Result, Unreadable};
 
 use crate::{Document, Place};
 
-/// Of text, and of the blocks that hold it.
+/// The maximum memory for the text and for the blocks that hold it.
 const MAX_BYTES: usize = 128 << 20;
 
-/// A row with more text lays out a page, and its paragraphs stay apart.
+/// A table row with more text is assumed to be page layout, and its paragraphs are kept separate.
 const MAX_ROW_BYTES: usize = 2000;
 
+/// The way in which a block is written to the document.
 #[derive(Clone, Copy, Hash, PartialEq)]
-pub(super) enum Role {
+pub(super) enum BlockRole {
     Body,
     Heading(u8),
-    /// An item of a list or a row of a table, which needs no empty line after another.
+    /// A list item or a table row. Consecutive ones have no empty line between them.
     Line,
 }
 
+/// The blocks of one body of text, such as a slide or the footnotes, in reading order.
 #[derive(Default, Hash)]
 pub(super) struct Flow {
     blocks: Vec<Block>,
-    /// How many pages have ended.
+    /// The number of page breaks seen so far.
     pub(super) page_breaks: u32,
-    spent_bytes: usize,
+    used_bytes: usize,
 }
 
+/// A finished paragraph or table row.
 #[derive(Hash)]
 struct Block {
-    role: Role,
+    role: BlockRole,
     text: String,
     page_breaks: u32,
 }
 
-/// One that is being read.
+/// A paragraph that is still being read.
 pub(super) struct Paragraph {
-    pub(super) role: Role,
-    /// Its bullet or number, which is not written if no text follows.
+    pub(super) role: BlockRole,
+    /// The bullet or number, which is written only if text follows it.
     pub(super) label: String,
     text: String,
-    /// Where it goes among the blocks: before the text boxes that are anchored in it.
+    /// The index at which it is inserted among the blocks, ahead of any text boxes anchored in it.
     position: usize,
 }
 
 impl Flow {
-    pub(super) fn begin(&self, role: Role) -> Paragraph {
+    pub(super) fn begin(&self, role: BlockRole) -> Paragraph {
         Paragraph { role, label: String::new(), text: String::new(), position: self.position() }
     }
 
     pub(super) fn add(&mut self, paragraph: &mut Paragraph, text: &str) -> Result<()> {
-        self.spend(text.len())?;
+        self.charge(text.len())?;
         paragraph.text.push_str(text);
         Ok(())
     }
@@ -61,7 +64,7 @@ impl Flow {
     pub(super) fn end(&mut self, paragraph: &mut Paragraph) -> Result<()> {
         let text = std::mem::take(&mut paragraph.text);
         if !text.trim().is_empty() {
-            self.spend(size_of::<Block>() + paragraph.label.len())?;
+            self.charge(size_of::<Block>() + paragraph.label.len())?;
             let text = std::mem::take(&mut paragraph.label) + text.trim();
             let block = Block { role: paragraph.role, text, page_breaks: self.page_breaks };
             self.blocks.insert(paragraph.position.min(self.position()), block);
@@ -71,29 +74,29 @@ impl Flow {
     }
 
     /// Adds a whole paragraph.
-    pub(super) fn push(&mut self, role: Role, text: &str) -> Result<()> {
+    pub(super) fn push(&mut self, role: BlockRole, text: &str) -> Result<()> {
         let mut paragraph = self.begin(role);
         self.add(&mut paragraph, text)?;
         self.end(&mut paragraph)
     }
 
-    /// Where the next block goes.
+    /// Returns the index that the next block will have.
     pub(super) fn position(&self) -> usize {
         self.blocks.len()
     }
 
-    /// It grows whenever text is added.
-    pub(super) fn spent_bytes(&self) -> usize {
-        self.spent_bytes
+    /// Returns the memory used so far. Callers compare it to find out whether any text was added.
+    pub(super) fn used_bytes(&self) -> usize {
+        self.used_bytes
     }
 
-    /// Notes that a cell starts here.
+    /// Records in `cells` that a table cell starts at the next block.
     pub(super) fn begin_cell(&mut self, cells: &mut Vec<usize>) -> Result<()> {
         cells.push(self.position());
-        self.spend(size_of::<usize>())
+        self.charge(size_of::<usize>())
     }
 
-    /// Makes one line of the cells, with tabs between them.
+    /// Joins the blocks of a row's cells into one line, with tabs between the cells.
     pub(super) fn end_row(&mut self, cells: &[usize]) {
         let [start, _, ..] = *cells else { return };
         let blocks = &self.blocks[start..];
@@ -103,64 +106,71 @@ impl Flow {
             return;
         }
         let ends = cells[1..].iter().copied().chain([self.position()]);
-        let texts = cells.iter().zip(ends).map(|(start, end)| self.on_one_line(*start, end));
+        let texts = cells.iter().zip(ends).map(|(start, end)| self.join_blocks(*start, end));
         let text = texts.collect::<Vec<_>>().join("\t");
         self.blocks.truncate(start);
-        self.blocks.push(Block { role: Role::Line, text, page_breaks });
+        self.blocks.push(Block { role: BlockRole::Line, text, page_breaks });
     }
 
-    /// Makes one heading of the blocks from `start` on.
+    /// Joins the blocks from `start` onwards into one heading.
     pub(super) fn make_title(&mut self, start: usize) {
-        let text = self.on_one_line(start, self.position());
+        let text = self.join_blocks(start, self.position());
         if !text.is_empty() {
             self.blocks.truncate(start);
-            self.blocks.push(Block { role: Role::Heading(1), text, page_breaks: 0 });
+            self.blocks.push(Block { role: BlockRole::Heading(1), text, page_breaks: 0 });
         }
     }
 
-    /// Writes it as a slide, whose title comes first wherever it is drawn.
+    /// Writes the blocks as a slide. The title comes first, wherever it is drawn.
     pub(super) fn write_slide(mut self, slide: u32, document: &mut Document) -> Result<()> {
-        self.blocks.sort_by_key(|block| block.role != Role::Heading(1));
+        self.blocks.sort_by_key(|block| block.role != BlockRole::Heading(1));
         self.write(|_| Place { slide, ..Place::default() }, document)
     }
 
-    /// Writes it as a lesser part, such as the footnotes, whose headings start no section.
-    pub(super) fn write_part(mut self, part: &str, slide: u32, to: &mut Document) -> Result<()> {
-        for block in self.blocks.iter_mut().filter(|block| block.role != Role::Line) {
-            block.role = Role::Body;
+    /// Writes the blocks as a secondary part, such as the footnotes, in which headings become text.
+    pub(super) fn write_part(
+        mut self,
+        part: &str,
+        slide: u32,
+        document: &mut Document,
+    ) -> Result<()> {
+        for block in self.blocks.iter_mut().filter(|block| block.role != BlockRole::Line) {
+            block.role = BlockRole::Body;
         }
-        self.write(|_| Place { part: part.to_owned(), slide, ..Place::default() }, to)
+        self.write(|_| Place { part: part.to_owned(), slide, ..Place::default() }, document)
     }
 
-    /// `place` is told the number of each page.
+    /// Writes the blocks to the document. `place` returns the place for a page number.
     pub(super) fn write(self, place: impl Fn(u32) -> Place, document: &mut Document) -> Result<()> {
-        let (mut last_role, mut last_page, mut last_place) = (Role::Body, None, None);
+        let mut last_role = BlockRole::Body;
+        let mut last_page = None;
+        let mut last_place = None;
         for Block { role, text, page_breaks } in self.blocks {
             if last_page.replace(page_breaks) != Some(page_breaks) {
                 let place = place(page_breaks.saturating_add(1));
                 if last_place.as_ref() != Some(&place) {
-                    document.gap()?;
-                    document.turn_to(last_place.insert(place).clone());
+                    document.push_blank_line()?;
+                    document.start_place(last_place.insert(place).clone());
                 }
             }
             match role {
-                Role::Heading(level) => document.heading(level, &text)?,
-                Role::Line if last_role == Role::Line => document.line(&text)?,
-                Role::Line | Role::Body => document.paragraph(&text)?,
+                BlockRole::Heading(level) => document.push_heading(level, &text)?,
+                BlockRole::Line if last_role == BlockRole::Line => document.push_line(&text)?,
+                BlockRole::Line | BlockRole::Body => document.push_paragraph(&text)?,
             }
             last_role = role;
         }
         Ok(())
     }
 
-    fn on_one_line(&self, start: usize, end: usize) -> String {
+    fn join_blocks(&self, start: usize, end: usize) -> String {
         let words = self.blocks[start..end].iter().flat_map(|block| block.text.split_whitespace());
         words.collect::<Vec<_>>().join(" ")
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<()> {
-        self.spent_bytes += bytes;
-        if self.spent_bytes > MAX_BYTES {
+    fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.used_bytes += bytes;
+        if self.used_bytes > MAX_BYTES {
             let limit = format!("its text takes over {} MB of memory", MAX_BYTES >> 20);
             return Err(Unreadable::TooLarge(limit));
         }
@@ -168,7 +178,7 @@ impl Flow {
     }
 }
 
-/// The start of an item of a list, `depth` lists down.
-pub(super) fn item_label(depth: usize, mark: &str) -> String {
-    format!("{}{mark} ", "  ".repeat(depth))
+/// Returns the indentation and marker of a list item that is nested `depth` levels deep.
+pub(super) fn item_label(depth: usize, marker: &str) -> String {
+    format!("{}{marker} ", "  ".repeat(depth))
 }

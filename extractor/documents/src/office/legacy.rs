@@ -1,12 +1,12 @@
-//! Office files that are not read, and are listed with what to do about it.
+//! Detects the old and the encrypted Office files that cannot be read, to tell the user what to do.
 
 use xerj_input::{Input, Kind, Result, Unreadable};
 
-use crate::{Document, Format};
+use crate::{Document, DocumentFormat};
 
-pub(crate) const LEGACY: Format = Format { name: "ole", claims, read };
+pub(crate) const LEGACY: DocumentFormat = DocumentFormat { name: "ole", matches, read };
 
-fn claims(input: &Input<'_>) -> bool {
+fn matches(input: &Input<'_>) -> bool {
     matches!(input.kind(), Some(Kind::Doc | Kind::Ppt | Kind::Encrypted))
 }
 

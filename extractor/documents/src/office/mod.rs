@@ -1,4 +1,8 @@
-//! Word, PowerPoint and OpenDocument files, which are ZIP files of XML parts.
+//! Extracts the text of Word, PowerPoint and OpenDocument files, which are ZIP files of XML parts.
+//!
+//! `docx`, `pptx` and `open_document` each collect paragraphs into a `Flow`, which then writes them
+//! to the document. `drawing` reads the markup that slides, charts and diagrams share, and `legacy`
+//! reports the older formats that are not read.
 
 mod docx;
 mod drawing;
@@ -16,15 +20,20 @@ use xerj_input::{Result, Unreadable};
 
 use crate::Document;
 
-/// Damage to a lesser part does not cost the rest. It is reported, and the part taken as empty.
-fn unless_damaged<T: Default>(read: Result<T>, what: &str, document: &mut Document) -> Result<T> {
-    match read {
+/// Recovers from damage to a secondary part, such as the footnotes. The damage is reported, and the
+/// part is treated as empty.
+fn recover_from_damage<T: Default>(
+    result: Result<T>,
+    part_description: &str,
+    document: &mut Document,
+) -> Result<T> {
+    match result {
         Err(reason @ Unreadable::Damaged(_)) => {
             document.flaw = Some(crate::Flaw::Damaged);
-            omit(format!("{what} could not be read, as {reason}"), document);
+            omit(format!("{part_description} could not be read, as {reason}"), document);
             Ok(T::default())
         }
-        read => read,
+        result => result,
     }
 }
 
@@ -40,6 +49,7 @@ fn omit_pictures(document: &mut Document) {
     omit(Unreadable::Scanned.to_string(), document);
 }
 
+/// Records why something is left out, unless the reason is already listed or the list is full.
 fn omit(reason: String, document: &mut Document) {
     const MAX_OMISSIONS: usize = 20;
     if document.omissions.len() < MAX_OMISSIONS && !document.omissions.contains(&reason) {

@@ -1,32 +1,30 @@
-//! OpenDocument texts and presentations, as LibreOffice saves them.
+//! Extracts the text of OpenDocument text files and presentations, as LibreOffice saves them.
 
-use xerj_input::open_document::{
-    collapsed, white_space, {self},
-};
+use xerj_input::open_document::{self, collapsed, white_space};
 use xerj_input::{Element, Input, Kind, Node, Package, Result, Xml};
 
-use super::flow::{Flow, Paragraph, Role, item_label};
-use super::{omit_embedded_files, omit_pictures, title, unless_damaged};
-use crate::{Document, Format, Place};
+use super::flow::{BlockRole, Flow, Paragraph, item_label};
+use super::{omit_embedded_files, omit_pictures, recover_from_damage, title};
+use crate::{Document, DocumentFormat, Place};
 
-pub(crate) const ODT: Format =
-    Format { name: "odt", claims: |input| Kind::Odt.claims(input, &["odt"]), read };
+pub(crate) const ODT: DocumentFormat =
+    DocumentFormat { name: "odt", matches: |input| Kind::Odt.claims(input, &["odt"]), read };
 
-pub(crate) const ODP: Format =
-    Format { name: "odp", claims: |input| Kind::Odp.claims(input, &["odp"]), read };
+pub(crate) const ODP: DocumentFormat =
+    DocumentFormat { name: "odp", matches: |input| Kind::Odp.claims(input, &["odp"]), read };
 
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let mut package = Package::open(input)?;
     let start = document.next_line();
-    let mut content = Content::new(open_document::content(&mut package)?);
+    let mut content = ContentReader::new(open_document::content(&mut package)?);
     let root = content.xml.root()?;
     if let Some(body) = content.xml.find(&root, "body")?
         && let Some(main) = content.xml.child(&body)?
     {
         if main.name() == "presentation" {
-            content.slides(&main, document)?;
+            content.read_slides(&main, document)?;
         } else {
-            content.blocks(&main)?;
+            content.read_blocks(&main)?;
             std::mem::take(&mut content.flow).write(|_| Place::default(), document)?;
             content.write_asides(0, document)?;
         }
@@ -39,31 +37,31 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     drop(content);
 
     if input.kind() != Some(Kind::Odp) && package.has("styles.xml") {
-        let read = margins(&mut package, document);
-        unless_damaged(read, "its headers and footers", document)?;
+        let result = read_headers_and_footers(&mut package, document);
+        recover_from_damage(result, "its headers and footers", document)?;
     }
-    let title = title::in_part(&mut package, "meta.xml");
-    document.title = unless_damaged(title, "its title", document)?;
+    let title = title::from_part(&mut package, "meta.xml");
+    document.title = recover_from_damage(title, "its title", document)?;
     Ok(())
 }
 
-/// Headers and footers belong to the styles of pages.
-fn margins(package: &mut Package<'_>, document: &mut Document) -> Result<()> {
-    let mut content = Content::new(package.xml("styles.xml")?);
+/// Writes the headers and footers, which are stored in the page styles.
+fn read_headers_and_footers(package: &mut Package<'_>, document: &mut Document) -> Result<()> {
+    let mut content = ContentReader::new(package.xml("styles.xml")?);
     let root = content.xml.root()?;
     let Some(pages) = content.xml.find(&root, "master-styles")? else { return Ok(()) };
     while let Some(element) = content.xml.descendant(&pages)? {
         let is_shown = element.attribute("display").as_deref() != Some("false");
         match element.name().split('-').next() {
-            Some("header") if is_shown => content.aside(Aside::Header, &element)?,
-            Some("footer") if is_shown => content.aside(Aside::Footer, &element)?,
+            Some("header") if is_shown => content.read_aside(Aside::Header, &element)?,
+            Some("footer") if is_shown => content.read_aside(Aside::Footer, &element)?,
             _ => {}
         }
     }
     content.write_asides(0, document)
 }
 
-/// Text that is saved within the main text, and written after it.
+/// A kind of text that is stored inside the main text, but written after it.
 #[derive(Clone, Copy)]
 enum Aside {
     Notes,
@@ -74,33 +72,40 @@ enum Aside {
     Footer,
 }
 
-/// In the order of [`Aside`].
+/// The name of each [`Aside`], in the order of its variants.
 const ASIDE_NAMES: [&str; 6] = ["notes", "footnotes", "endnotes", "comments", "header", "footer"];
 
-struct Content<'a> {
+struct ContentReader<'a> {
     xml: Xml<'a>,
     flow: Flow,
     asides: [Flow; ASIDE_NAMES.len()],
-    /// How many lists are open.
-    lists: usize,
-    /// The next paragraph is the first of an item.
+    /// The number of lists that enclose the current element.
+    list_depth: usize,
+    /// Whether the next paragraph is the first of a list item.
     is_item_start: bool,
     has_objects: bool,
     has_pictures: bool,
 }
 
-impl<'a> Content<'a> {
+impl<'a> ContentReader<'a> {
     fn new(xml: Xml<'a>) -> Self {
-        let (flow, asides, lists, is_item_start, has_objects, has_pictures) = Default::default();
-        Self { xml, flow, asides, lists, is_item_start, has_objects, has_pictures }
+        Self {
+            xml,
+            flow: Flow::default(),
+            asides: Default::default(),
+            list_depth: 0,
+            is_item_start: false,
+            has_objects: false,
+            has_pictures: false,
+        }
     }
 
-    fn slides(&mut self, presentation: &Element, document: &mut Document) -> Result<()> {
+    fn read_slides(&mut self, presentation: &Element, document: &mut Document) -> Result<()> {
         let mut number = 0_u32;
         while let Some(element) = self.xml.child(presentation)? {
             if element.name() == "page" {
                 number = number.saturating_add(1);
-                self.blocks(&element)?;
+                self.read_blocks(&element)?;
                 std::mem::take(&mut self.flow).write_slide(number, document)?;
                 self.write_asides(number, document)?;
             }
@@ -113,86 +118,88 @@ impl<'a> Content<'a> {
         asides.try_for_each(|(flow, name)| flow.write_part(name, slide, document))
     }
 
-    fn blocks(&mut self, parent: &Element) -> Result<()> {
+    fn read_blocks(&mut self, parent: &Element) -> Result<()> {
         while let Some(element) = self.xml.child(parent)? {
-            self.block(&element)?;
+            self.read_block(&element)?;
         }
         Ok(())
     }
 
-    fn block(&mut self, element: &Element) -> Result<()> {
+    fn read_block(&mut self, element: &Element) -> Result<()> {
         match element.name() {
-            "p" | "h" => self.paragraph(element)?,
+            "p" | "h" => self.read_paragraph(element)?,
             "list" => {
-                self.lists += 1;
-                self.blocks(element)?;
-                self.lists -= 1;
+                self.list_depth += 1;
+                self.read_blocks(element)?;
+                self.list_depth -= 1;
             }
             "list-item" => {
                 self.is_item_start = true;
-                self.blocks(element)?;
+                self.read_blocks(element)?;
                 self.is_item_start = false;
             }
             "table-row" => {
                 let mut cells = Vec::new();
                 while let Some(cell) = self.xml.child(element)? {
                     self.flow.begin_cell(&mut cells)?;
-                    self.blocks(&cell)?;
+                    self.read_blocks(&cell)?;
                 }
                 self.flow.end_row(&cells);
             }
             "frame" => {
-                let (start, class) = (self.flow.position(), element.attribute("class"));
+                let start = self.flow.position();
+                let class = element.attribute("class");
                 if class.as_deref() != Some("page-number") {
-                    self.blocks(element)?;
+                    self.read_blocks(element)?;
                 }
                 if class.as_deref() == Some("title") {
                     self.flow.make_title(start);
                 }
             }
             "note" if element.attribute("note-class").as_deref() == Some("endnote") => {
-                self.aside(Aside::Endnotes, element)?;
+                self.read_aside(Aside::Endnotes, element)?;
             }
-            "note" => self.aside(Aside::Footnotes, element)?,
-            "notes" => self.aside(Aside::Notes, element)?,
-            "annotation" => self.aside(Aside::Comments, element)?,
+            "note" => self.read_aside(Aside::Footnotes, element)?,
+            "notes" => self.read_aside(Aside::Notes, element)?,
+            "annotation" => self.read_aside(Aside::Comments, element)?,
             "object" | "object-ole" => self.has_objects = true,
             "image" => {
                 self.has_pictures = true;
-                self.blocks(element)?;
+                self.read_blocks(element)?;
             }
-            // It holds the text that was deleted.
+            // This element holds text that was deleted.
             "tracked-changes" => {}
-            _ => self.blocks(element)?,
+            _ => self.read_blocks(element)?,
         }
         Ok(())
     }
 
-    fn aside(&mut self, aside: Aside, element: &Element) -> Result<()> {
-        let lists = std::mem::take(&mut self.lists);
+    fn read_aside(&mut self, aside: Aside, element: &Element) -> Result<()> {
+        let list_depth = std::mem::take(&mut self.list_depth);
         std::mem::swap(&mut self.flow, &mut self.asides[aside as usize]);
-        let read = self.blocks(element);
+        let result = self.read_blocks(element);
         std::mem::swap(&mut self.flow, &mut self.asides[aside as usize]);
-        self.lists = lists;
-        read
+        self.list_depth = list_depth;
+        result
     }
 
-    fn paragraph(&mut self, element: &Element) -> Result<()> {
-        let mut paragraph = self.flow.begin(Role::Body);
+    fn read_paragraph(&mut self, element: &Element) -> Result<()> {
+        let mut paragraph = self.flow.begin(BlockRole::Body);
         let is_item_start = std::mem::take(&mut self.is_item_start);
         if element.name() == "h" {
-            paragraph.role = Role::Heading(element.number("outline-level").unwrap_or(1).max(1));
+            paragraph.role =
+                BlockRole::Heading(element.number("outline-level").unwrap_or(1).max(1));
         } else if element.attribute("style-name").as_deref() == Some("Title") {
-            paragraph.role = Role::Heading(1);
-        } else if let Some(depth) = self.lists.checked_sub(1) {
-            paragraph.role = Role::Line;
+            paragraph.role = BlockRole::Heading(1);
+        } else if let Some(depth) = self.list_depth.checked_sub(1) {
+            paragraph.role = BlockRole::Line;
             paragraph.label = item_label(depth, if is_item_start { "-" } else { " " });
         }
-        self.spans(element, &mut paragraph)?;
+        self.read_spans(element, &mut paragraph)?;
         self.flow.end(&mut paragraph)
     }
 
-    fn spans(&mut self, parent: &Element, paragraph: &mut Paragraph) -> Result<()> {
+    fn read_spans(&mut self, parent: &Element, paragraph: &mut Paragraph) -> Result<()> {
         while let Some(node) = self.xml.node(parent)? {
             match node {
                 Node::Text(text) => self.flow.add(paragraph, &collapsed(&text))?,
@@ -202,10 +209,12 @@ impl<'a> Content<'a> {
                     }
                     "number" => paragraph.label = self.xml.text(&element)? + " ",
                     "ruby-text" | "script" | "page-number" | "page-count" => {}
-                    "note" | "annotation" | "frame" | "p" | "h" | "list" => self.block(&element)?,
-                    // A shape, whose own paragraphs are not part of this one.
-                    _ if element.attribute("anchor-type").is_some() => self.block(&element)?,
-                    _ => self.spans(&element, paragraph)?,
+                    "note" | "annotation" | "frame" | "p" | "h" | "list" => {
+                        self.read_block(&element)?
+                    }
+                    // This is a shape, whose paragraphs are separate from the current one.
+                    _ if element.attribute("anchor-type").is_some() => self.read_block(&element)?,
+                    _ => self.read_spans(&element, paragraph)?,
                 },
             }
         }

@@ -1,9 +1,7 @@
-//! Comments, and the values of form fields that come without a drawing of themselves.
+//! Reads comments, and the values of form fields that have no appearance stream to draw them.
 
 use hayro_interpret::RectExt;
-use hayro_syntax::object::{
-    Array, Dict, Name, {self},
-};
+use hayro_syntax::object::{self, Array, Dict, Name};
 use hayro_syntax::page::Page;
 use kurbo::{Affine, Point, Rect, Vec2};
 
@@ -13,20 +11,20 @@ use super::strings;
 const MAX_ANNOTATIONS: usize = 2_000;
 const MAX_COMMENT_BYTES: usize = 64 << 10;
 
-/// A field inherits from its parents, which may form a loop.
+/// The maximum number of ancestors that a field inherits from. The chain may contain a cycle.
 const MAX_PARENTS: usize = 16;
 
-/// The flags Hidden and NoView.
-const UNSEEN: u32 = 1 << 1 | 1 << 5;
-const PASSWORD_FIELD: u32 = 1 << 13;
+/// The annotation flags `Hidden` and `NoView`.
+const HIDDEN_FLAGS: u32 = 1 << 1 | 1 << 5;
+const PASSWORD_FLAG: u32 = 1 << 13;
 
-/// Writes the values on the canvas, and returns the comments.
+/// Draws the values of form fields on the canvas, and returns the page's comments.
 pub(super) fn read(page: &Page<'_>, to_view: Affine, canvas: &mut Canvas) -> Vec<String> {
     let Some(annotations) = page.raw().get::<Array<'_>>("Annots") else { return Vec::new() };
     let mut comments = Vec::new();
     let is_wanted = |annotation: &Dict<'_>| {
         let kind = annotation.get::<Name<'_>>("Subtype");
-        annotation.get::<u32>("F").unwrap_or(0) & UNSEEN == 0
+        annotation.get::<u32>("F").unwrap_or(0) & HIDDEN_FLAGS == 0
             && !matches!(kind.as_deref(), Some(b"Link" | b"Popup"))
     };
     for annotation in annotations.iter::<Dict<'_>>().filter(is_wanted).take(MAX_ANNOTATIONS) {
@@ -35,13 +33,16 @@ pub(super) fn read(page: &Page<'_>, to_view: Affine, canvas: &mut Canvas) -> Vec
         let comment = annotation.get::<object::String<'_>>("Contents");
         match annotation.get::<Name<'_>>("Subtype").as_deref() {
             Some(b"Widget") => {
-                if let Some(value) = value(annotation).filter(|_| !canvas.is_annotated(area)) {
-                    fill_in(&value, area, canvas);
+                if let Some(value) = field_value(annotation).filter(|_| !canvas.is_annotated(area))
+                {
+                    draw_field_value(&value, area, canvas);
                 }
             }
             Some(b"FreeText") if canvas.is_annotated(area) => {}
             _ => comments.extend(comment.map(|text| {
-                strings::one_line(&text.as_bytes()[..text.as_bytes().len().min(MAX_COMMENT_BYTES)])
+                strings::single_line(
+                    &text.as_bytes()[..text.as_bytes().len().min(MAX_COMMENT_BYTES)],
+                )
             })),
         }
     }
@@ -49,18 +50,19 @@ pub(super) fn read(page: &Page<'_>, to_view: Affine, canvas: &mut Canvas) -> Vec
     comments
 }
 
-fn value(widget: Dict<'_>) -> Option<String> {
-    let lineage = std::iter::successors(Some(widget), |field| field.get::<Dict<'_>>("Parent"));
-    let fields: Vec<_> = lineage.take(MAX_PARENTS).collect();
+/// Returns the value of a form field, unless it is a password.
+fn field_value(widget: Dict<'_>) -> Option<String> {
+    let ancestors = std::iter::successors(Some(widget), |field| field.get::<Dict<'_>>("Parent"));
+    let fields: Vec<_> = ancestors.take(MAX_PARENTS).collect();
     let flags = fields.iter().find_map(|field| field.get::<u32>("Ff")).unwrap_or(0);
     let value = fields.iter().find_map(|field| field.get::<object::String<'_>>("V"))?;
-    (flags & PASSWORD_FIELD == 0).then(|| strings::one_line(value.as_bytes()))
+    (flags & PASSWORD_FLAG == 0).then(|| strings::single_line(value.as_bytes()))
 }
 
-/// On the first line of the field, so that it is in the row of its label.
-fn fill_in(value: &str, area: Rect, canvas: &mut Canvas) {
-    const SIZE: f64 = 10.0;
-    let baseline = area.y0 + area.height().min(2.4 * SIZE) / 2.0 + 0.3 * SIZE;
-    let width = (0.5 * SIZE * value.chars().count() as f64).min(area.width() - 4.0).max(1.0);
-    canvas.write(value, Point::new(area.x0 + 2.0, baseline), Vec2::new(width, 0.0), SIZE);
+/// Draws a value on the first line of its field, so that it ends up in the same row as its label.
+fn draw_field_value(value: &str, area: Rect, canvas: &mut Canvas) {
+    const FONT_SIZE: f64 = 10.0;
+    let baseline = area.y0 + area.height().min(2.4 * FONT_SIZE) / 2.0 + 0.3 * FONT_SIZE;
+    let width = (0.5 * FONT_SIZE * value.chars().count() as f64).min(area.width() - 4.0).max(1.0);
+    canvas.write(value, Point::new(area.x0 + 2.0, baseline), Vec2::new(width, 0.0), FONT_SIZE);
 }

@@ -1,62 +1,43 @@
-//! What a page is drawn on. It keeps the glyphs, and only counts the rest.
+//! Implements the device that a page is drawn on. It keeps the glyphs, and only measures the rest.
 
 use std::collections::HashMap;
 use std::panic;
 
-use hayro_interpret::font::{
-    GlyphRun, {self},
-};
+use hayro_interpret::font::{self, GlyphRun};
 use hayro_interpret::hayro_cmap::{BfString, WritingMode};
 use hayro_interpret::{
     BlendMode, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, SoftMask,
 };
-use hayro_syntax::object::{
-    Dict, {self},
-};
+use hayro_syntax::object::{self, Dict};
 use kurbo::{Affine, BezPath, Point, Rect, Vec2};
 
-use super::page::Drawing;
-use super::{letters, scripts, strings};
+use super::drawing::{Drawing, Glyph};
+use super::{characters, scripts, strings};
 
-/// A page of a newspaper has some thirty thousand.
+/// The maximum number of glyphs on a page. A newspaper page has about thirty thousand.
 pub(super) const MAX_PAGE_GLYPHS: usize = 500_000;
 
-/// Forms that draw each other multiply without end, and each use of one sets a clip.
+/// The maximum number of clip paths on a page. Each use of a form sets one, so this stops forms
+/// that draw each other recursively.
 const MAX_PAGE_CLIPS: usize = 300_000;
 
-/// More shapes than a frame or a few rules have.
+/// A page with this many path segments has a picture, rather than only a frame or a few rules.
 const MIN_PICTURE_SEGMENTS: usize = 200;
 
 /// Glyphs are measured in thousandths of the font's size.
 const UNITS_PER_EM: f64 = 1000.0;
 
-/// A line of a scan may be askew by this many degrees.
+/// Text within this many degrees of a right angle counts as straight, since scans are often skewed.
 const MAX_SKEW: f64 = 8.0;
 
-/// Why a page was left. The library cannot be asked to stop, so the canvas unwinds with this.
+/// The limit at which drawing a page was abandoned. The library cannot be asked to stop, so the
+/// canvas unwinds with this value.
 pub(super) enum Overflow {
     Glyphs,
     Shapes,
 }
 
-/// One character, in points, on the page turned so that it reads from left to right.
-#[derive(Clone, Copy)]
-pub(super) struct Glyph {
-    pub(super) letter: char,
-    pub(super) left: f32,
-    pub(super) right: f32,
-    /// Grows downwards.
-    pub(super) baseline: f32,
-    pub(super) size: f32,
-    /// The direction of writing, in degrees.
-    pub(super) turn: u16,
-    pub(super) is_annotation: bool,
-    /// Its size is in doubt, since its font has a scale of its own.
-    is_type3: bool,
-    /// It has no Unicode, and `letter` is its code in the font.
-    is_unmapped: bool,
-}
-
+/// Collects the glyphs of one page as the interpreter draws them.
 #[derive(Default)]
 pub(super) struct Canvas {
     glyphs: Vec<Glyph>,
@@ -64,9 +45,11 @@ pub(super) struct Canvas {
     largest_image_area: f64,
     segments: usize,
     clips: usize,
-    first_of_annotations: Option<usize>,
-    /// For each open stretch of marked content: its first glyph, and the text that it stands for.
-    marks: Vec<(usize, Option<String>)>,
+    /// The index of the first glyph that belongs to an annotation.
+    first_annotation_glyph: Option<usize>,
+    /// For each open span of marked content, the index of its first glyph and its `ActualText`,
+    /// which replaces the glyphs.
+    marked_spans: Vec<(usize, Option<String>)>,
 }
 
 impl Canvas {
@@ -75,37 +58,40 @@ impl Canvas {
     }
 
     pub(super) fn begin_annotations(&mut self) {
-        self.first_of_annotations = Some(self.glyphs.len());
+        self.first_annotation_glyph = Some(self.glyphs.len());
     }
 
-    /// Whether an annotation has drawn text within `area`.
+    /// Returns whether an annotation has drawn text within `area`.
     pub(super) fn is_annotated(&self, area: Rect) -> bool {
-        let drawn = &self.glyphs[self.first_of_annotations.unwrap_or(0).min(self.glyphs.len())..];
+        let drawn = &self.glyphs[self.first_annotation_glyph.unwrap_or(0).min(self.glyphs.len())..];
         drawn.iter().any(|glyph| {
             let turned = Point::new(glyph.right.into(), (glyph.baseline - glyph.size / 3.0).into());
-            let to_page = Affine::rotate(f64::from(glyph.turn).to_radians());
+            let to_page = Affine::rotate(f64::from(glyph.rotation).to_radians());
             glyph.letter != ' ' && area.contains(to_page * turned)
         })
     }
 
     /// Draws `text` as one glyph that starts at `origin`.
     pub(super) fn write(&mut self, text: &str, origin: Point, advance: Vec2, size: f64) {
-        if let Some(glyph) = self.place(origin, advance, advance.hypot(), size) {
-            self.spread(text, glyph);
+        if let Some(glyph) = self.position_glyph(origin, advance, advance.hypot(), size) {
+            self.push_text(text, glyph);
         }
     }
 
+    /// Returns the page's glyphs. Those without a Unicode mapping are dropped, unless their codes
+    /// read as ASCII text.
     pub(super) fn finish(mut self) -> Drawing {
-        self.size_type3();
-        let codes = || self.glyphs.iter().filter(|glyph| glyph.is_unmapped).map(|it| it.letter);
+        self.correct_type3_sizes();
+        let codes =
+            || self.glyphs.iter().filter(|glyph| glyph.is_unmapped).map(|glyph| glyph.letter);
         let mut unmapped_glyphs = 0;
         if codes().next().is_some() {
-            let is_ascii = letters::codes_read_as_text(codes());
+            let is_ascii = characters::codes_read_as_text(codes());
             for glyph in std::mem::take(&mut self.glyphs) {
                 let mut buffer = [0; 4];
-                match letters::of_code(glyph.letter, &mut buffer) {
+                match characters::from_tex_code(glyph.letter, &mut buffer) {
                     _ if !glyph.is_unmapped => self.glyphs.push(glyph),
-                    Some(text) if is_ascii => self.glyphs.extend(parts(text, glyph)),
+                    Some(text) if is_ascii => self.glyphs.extend(split_glyph(text, glyph)),
                     _ => unmapped_glyphs += 1,
                 }
             }
@@ -119,12 +105,14 @@ impl Canvas {
         }
     }
 
-    /// A letter is about half as wide as its font is large.
-    fn size_type3(&mut self) {
+    /// Corrects implausible sizes in Type 3 fonts, assuming that the average letter is half an em
+    /// wide.
+    fn correct_type3_sizes(&mut self) {
         let mut widths = HashMap::<u32, (f32, f32)>::new();
         for glyph in self.glyphs.iter().filter(|glyph| glyph.is_type3) {
             let (sum, count) = widths.entry(glyph.size.to_bits()).or_default();
-            (*sum, *count) = (*sum + glyph.right - glyph.left, *count + 1.0);
+            *sum = *sum + glyph.right - glyph.left;
+            *count += 1.0;
         }
         for glyph in self.glyphs.iter_mut().filter(|glyph| glyph.is_type3) {
             let width = widths.get(&glyph.size.to_bits()).map_or(0.0, |(sum, count)| sum / count);
@@ -134,11 +122,19 @@ impl Canvas {
         }
     }
 
-    fn place(&self, origin: Point, direction: Vec2, width: f64, size: f64) -> Option<Glyph> {
+    /// Returns a blank glyph at this position, or `None` if its geometry is degenerate.
+    fn position_glyph(
+        &self,
+        origin: Point,
+        direction: Vec2,
+        width: f64,
+        size: f64,
+    ) -> Option<Glyph> {
         let angle = direction.atan2().to_degrees();
-        let square = (angle / 90.0).round() * 90.0;
-        let turn = if (angle - square).abs() <= MAX_SKEW { square } else { angle.round() };
-        let origin = Affine::rotate(-turn.to_radians()) * origin;
+        let right_angle = (angle / 90.0).round() * 90.0;
+        let rotation =
+            if (angle - right_angle).abs() <= MAX_SKEW { right_angle } else { angle.round() };
+        let origin = Affine::rotate(-rotation.to_radians()) * origin;
         let is_sane = [origin.x, origin.y, width, size].iter().all(|value| value.abs() < 1e9);
         (is_sane && size > 1e-6).then(|| Glyph {
             letter: ' ',
@@ -146,31 +142,32 @@ impl Canvas {
             right: (origin.x + width.max(0.0)) as f32,
             baseline: origin.y as f32,
             size: size as f32,
-            turn: turn.rem_euclid(360.0) as u16,
-            is_annotation: self.first_of_annotations.is_some(),
+            rotation: rotation.rem_euclid(360.0) as u16,
+            is_annotation: self.first_annotation_glyph.is_some(),
             is_type3: false,
             is_unmapped: false,
         })
     }
 
-    fn spread(&mut self, text: &str, glyph: Glyph) {
+    /// Adds the characters of `text`, which share the position and width of `glyph`.
+    fn push_text(&mut self, text: &str, glyph: Glyph) {
         match text.as_bytes() {
             [byte @ b' '..=b'~'] => self.glyphs.push(Glyph { letter: (*byte).into(), ..glyph }),
-            _ => self.glyphs.extend(parts(text, glyph)),
+            _ => self.glyphs.extend(split_glyph(text, glyph)),
         }
-        self.check_count();
+        self.check_glyph_limit();
     }
 
-    fn check_count(&self) {
+    fn check_glyph_limit(&self) {
         if self.glyphs.len() > MAX_PAGE_GLYPHS {
             panic::resume_unwind(Box::new(Overflow::Glyphs));
         }
     }
 }
 
-/// Shares the width of a glyph among the characters that it stands for.
-fn parts(text: &str, whole: Glyph) -> impl Iterator<Item = Glyph> + use<> {
-    let mut letters = letters::plain(text);
+/// Divides the width of a glyph among the characters that it represents.
+fn split_glyph(text: &str, whole: Glyph) -> impl Iterator<Item = Glyph> + use<> {
+    let mut letters = characters::normalize(text);
     if letters.iter().copied().any(scripts::is_right_to_left) {
         letters = scripts::reversed(&letters);
     }
@@ -186,28 +183,34 @@ impl<'a> Device<'a> for Canvas {
         for drawn in run.glyphs() {
             let transform = props.transform * drawn.transform();
             let [a, b, c, d, ..] = transform.as_coeffs();
-            let (along, up) = (Vec2::new(a, b), Vec2::new(c, d));
+            let along = Vec2::new(a, b);
+            let up = Vec2::new(c, d);
             let size = along.cross(up).abs() / along.hypot() * UNITS_PER_EM;
             let (advance, is_type3) = match &**drawn {
                 font::Glyph::Outline(glyph) => (glyph.advance_width(), false),
                 font::Glyph::Type3(glyph) => (glyph.advance_width(), true),
             };
             let placed = if run.writing_mode() == WritingMode::Vertical {
-                self.place(transform * Point::new(0.0, 0.88 * UNITS_PER_EM), -up, size, size)
+                self.position_glyph(
+                    transform * Point::new(0.0, 0.88 * UNITS_PER_EM),
+                    -up,
+                    size,
+                    size,
+                )
             } else {
                 let width = advance.map_or(UNITS_PER_EM / 2.0, f64::from) * along.hypot();
-                self.place(transform * Point::ZERO, along, width, size)
+                self.position_glyph(transform * Point::ZERO, along, width, size)
             };
             let Some(glyph) = placed.map(|glyph| Glyph { is_type3, ..glyph }) else { continue };
             match drawn.as_unicode() {
-                Some(BfString::Char(letter)) if letters::has_meaning(letter) => {
-                    self.spread(letter.encode_utf8(&mut [0; 4]), glyph);
+                Some(BfString::Char(letter)) if characters::is_meaningful(letter) => {
+                    self.push_text(letter.encode_utf8(&mut [0; 4]), glyph);
                 }
-                Some(BfString::String(text)) => self.spread(&text, glyph),
+                Some(BfString::String(text)) => self.push_text(&text, glyph),
                 _ => {
                     let letter = u8::try_from(drawn.char_code()).unwrap_or(0).into();
                     self.glyphs.push(Glyph { letter, is_unmapped: true, ..glyph });
-                    self.check_count();
+                    self.check_glyph_limit();
                 }
             }
         }
@@ -216,11 +219,12 @@ impl<'a> Device<'a> for Canvas {
     fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
         let text = properties.and_then(|all| all.get::<object::String<'_>>("ActualText"));
         let text = text.filter(|text| (1..4096).contains(&text.as_bytes().len()));
-        self.marks.push((self.glyphs.len(), text.map(|text| strings::decode(text.as_bytes()))));
+        self.marked_spans
+            .push((self.glyphs.len(), text.map(|text| strings::decode(text.as_bytes()))));
     }
 
     fn end_marked_content(&mut self) {
-        let Some((start, Some(text))) = self.marks.pop() else { return };
+        let Some((start, Some(text))) = self.marked_spans.pop() else { return };
         let Some(drawn @ [first, ..]) = self.glyphs.get(start..) else { return };
         let is_in_line = |glyph: &Glyph| (glyph.baseline - first.baseline).abs() < first.size;
         if text.is_empty() || !drawn.iter().all(is_in_line) {
@@ -233,7 +237,7 @@ impl<'a> Device<'a> for Canvas {
             ..whole
         });
         self.glyphs.truncate(start);
-        self.spread(&text, whole);
+        self.push_text(&text, whole);
     }
 
     fn draw_image(&mut self, image: Image<'a, '_>, props: ImageDrawProps<'a>) {

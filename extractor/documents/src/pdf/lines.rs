@@ -1,42 +1,43 @@
-//! Rows into lines of text and paragraphs.
+//! Turns rows of words into lines of text, and finds where paragraphs start.
 
 use std::cmp::Reverse;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::canvas::Glyph;
-use super::words::{
-    Row, Word, {self},
-};
+use super::drawing::Glyph;
+use super::words::{self, Row, Word};
 use super::{columns, scripts};
 
-/// In ems. Cells are not justified, and a typewriter's space is 0.6.
+/// The widest gap, in ems, that is a space within a table cell. Cells are not justified, and a
+/// monospaced font's space is 0.6.
 const MAX_SPACE_IN_CELL: f32 = 0.75;
 
 pub(super) struct Line {
-    /// Tabs part the cells of a table.
+    /// The text of the line. Tabs separate the cells of a table.
     pub(super) text: String,
     pub(super) starts_paragraph: bool,
-    /// It is what would follow the line before, had that run out of room.
+    /// Whether the line's size and position allow it to be the continuation of the previous line.
     pub(super) may_continue: bool,
-    /// It reaches the right edge of its column.
+    /// Whether the line reaches the right edge of its column.
     pub(super) is_full: bool,
 }
 
 impl Line {
-    pub(super) fn alone(text: String) -> Self {
+    /// Creates a line that is a paragraph of its own.
+    pub(super) fn paragraph(text: String) -> Self {
         Self { text, starts_paragraph: true, may_continue: false, is_full: false }
     }
 }
 
-/// The text of a page. What is written in another direction than most of it comes after.
-pub(super) fn of_glyphs(mut glyphs: Vec<Glyph>) -> Vec<Line> {
-    glyphs.sort_by_key(|glyph| glyph.turn);
-    let mut directions: Vec<_> = glyphs.chunk_by(|a, b| a.turn == b.turn).collect();
+/// Returns the lines of a page. Text in the page's main direction comes before rotated text.
+pub(super) fn from_glyphs(mut glyphs: Vec<Glyph>) -> Vec<Line> {
+    glyphs.sort_by_key(|glyph| glyph.rotation);
+    let mut directions: Vec<_> =
+        glyphs.chunk_by(|glyph, next| glyph.rotation == next.rotation).collect();
     directions.sort_by_key(|glyphs| Reverse(glyphs.len()));
     let mut lines = Vec::new();
     for glyphs in directions {
-        let words = words::of_glyphs(glyphs);
+        let words = words::from_glyphs(glyphs);
         let mut last_size = 0.0;
         for rows in columns::blocks(&words) {
             add_block(&rows, &mut last_size, &mut lines);
@@ -45,15 +46,15 @@ pub(super) fn of_glyphs(mut glyphs: Vec<Glyph>) -> Vec<Line> {
     lines
 }
 
-/// A row's extent, and the size of most of its words.
-struct Shape {
+/// The extent of a row, and the median font size of its words.
+struct RowMetrics {
     left: f32,
     right: f32,
     baseline: f32,
     size: f32,
 }
 
-impl Shape {
+impl RowMetrics {
     fn of(row: &Row<'_>) -> Self {
         let words = || row.words.iter();
         Self {
@@ -65,44 +66,47 @@ impl Shape {
     }
 }
 
+/// Appends one line for each row of a block. `last_size` is the font size of the previous line.
 fn add_block(rows: &[Row<'_>], last_size: &mut f32, lines: &mut Vec<Line>) {
-    let shapes: Vec<Shape> = rows.iter().map(Shape::of).collect();
-    let step = |above: &Shape, shape: &Shape| {
-        (shape.baseline - above.baseline) / above.size.min(shape.size)
+    let metrics: Vec<RowMetrics> = rows.iter().map(RowMetrics::of).collect();
+    let line_spacing = |above: &RowMetrics, row_metrics: &RowMetrics| {
+        (row_metrics.baseline - above.baseline) / above.size.min(row_metrics.size)
     };
-    let usual_step = words::median(shapes.windows(2).map(|pair| step(&pair[0], &pair[1])));
-    // A few lines far apart are paragraphs. Many are double-spaced.
-    let widest_step = 1.22 * usual_step.clamp(1.1, if rows.len() < 8 { 1.4 } else { 2.1 });
-    // The edge of a column is one that at least two lines reach.
-    let mut ends: Vec<f32> = shapes.iter().map(|shape| shape.right).collect();
+    let usual_spacing =
+        words::median(metrics.windows(2).map(|pair| line_spacing(&pair[0], &pair[1])));
+    // A few widely spaced lines are separate paragraphs, whereas many are double-spaced text.
+    let max_spacing = 1.22 * usual_spacing.clamp(1.1, if rows.len() < 8 { 1.4 } else { 2.1 });
+    // The right edge of a column is a position that at least two lines reach.
+    let mut ends: Vec<f32> = metrics.iter().map(|row_metrics| row_metrics.right).collect();
     ends.sort_by(|a, b| b.total_cmp(a));
     let edge = ends.get(1.max(ends.len() / 4)).copied().unwrap_or(f32::MAX);
 
-    for (index, (row, shape)) in rows.iter().zip(&shapes).enumerate() {
-        let Shape { left, right, size, .. } = *shape;
-        let above = index.checked_sub(1).map(|index| &shapes[index]);
+    for (index, (row, row_metrics)) in rows.iter().zip(&metrics).enumerate() {
+        let RowMetrics { left, right, size, .. } = *row_metrics;
+        let above = index.checked_sub(1).map(|index| &metrics[index]);
         let has_same_size = (size - *last_size).abs() < 0.15 * size;
-        let is_apart = above.is_some_and(|above| step(above, shape) > widest_step);
+        let is_apart = above.is_some_and(|above| line_spacing(above, row_metrics) > max_spacing);
         let is_indented = above.is_some_and(|above| {
             (0.7..4.0).contains(&((left - above.left) / size))
                 && above.right < right - size
-                && shapes.get(index + 1).is_some_and(|below| below.left < left - 0.7 * size)
+                && metrics.get(index + 1).is_some_and(|below| below.left < left - 0.7 * size)
         });
         lines.push(Line {
-            text: text_of(row),
+            text: row_text(row),
             starts_paragraph: above.is_none() || is_apart || is_indented || !has_same_size,
-            may_continue: has_same_size && above.is_none_or(|above| step(above, shape) < 3.0),
+            may_continue: has_same_size
+                && above.is_none_or(|above| line_spacing(above, row_metrics) < 3.0),
             is_full: (right - edge).abs() < 1.5 * size && right - left > 12.0 * size,
         });
         *last_size = size;
     }
 }
 
-fn text_of(row: &Row<'_>) -> String {
+fn row_text(row: &Row<'_>) -> String {
     let mut text = String::new();
     let mut before: Option<&Word> = None;
-    let is_of_table = row.words.windows(2).any(|pair| words::are_far_apart(pair[0], pair[1]));
-    let widest_space = if is_of_table { MAX_SPACE_IN_CELL } else { words::MAX_SPACE };
+    let is_table_row = row.words.windows(2).any(|pair| words::are_far_apart(pair[0], pair[1]));
+    let widest_space = if is_table_row { MAX_SPACE_IN_CELL } else { words::MAX_SPACE };
     for word in &row.words {
         let separator = before.and_then(|before| separator(before, word, widest_space));
         text.extend(separator);
@@ -110,7 +114,7 @@ fn text_of(row: &Row<'_>) -> String {
             && before.is_some_and(|before| is_raised(word, before))
             && text.ends_with(|letter: char| letter.is_ascii_digit());
         if is_exponent {
-            // Or 10³ would read as 103.
+            // Otherwise 10³ would read as 103.
             text.extend(word.text.chars().map(superscript));
         } else {
             text.push_str(&word.text);
@@ -122,6 +126,7 @@ fn text_of(row: &Row<'_>) -> String {
     if text.is_ascii() { text } else { scripts::in_logical_order(text).nfc().collect() }
 }
 
+/// Returns the space or tab that belongs between two neighbouring words, if any.
 fn separator(before: &Word, word: &Word, widest_space: f32) -> Option<char> {
     let (last, first) = (before.text.chars().next_back()?, word.text.chars().next()?);
     let size = before.size.max(word.size);
@@ -129,12 +134,15 @@ fn separator(before: &Word, word: &Word, widest_space: f32) -> Option<char> {
     if gap > widest_space {
         return Some('\t');
     }
-    // The mark of a footnote is no part of its word, as the 2 of m2 is.
-    let is_long = |word: &Word| word.text.chars().filter(|it| it.is_alphabetic()).count() > 2;
-    let is_note = (is_raised(word, before) && is_long(before) && first.is_alphanumeric())
-        || (is_raised(before, word) && is_long(word));
+    // A footnote marker is separated from its word, but the 2 of m2 is not.
+    let is_long =
+        |word: &Word| word.text.chars().filter(|letter| letter.is_alphabetic()).count() > 2;
+    let is_footnote_marker =
+        (is_raised(word, before) && is_long(before) && first.is_alphanumeric())
+            || (is_raised(before, word) && is_long(word));
     let overlaps = gap < -0.5 && !scripts::is_mark(first) && !scripts::is_unspaced(last);
-    (word.follows_space || is_note || overlaps || words::is_space(last, gap, first)).then_some(' ')
+    (word.follows_space || is_footnote_marker || overlaps || words::is_space(last, gap, first))
+        .then_some(' ')
 }
 
 fn is_raised(word: &Word, beside: &Word) -> bool {

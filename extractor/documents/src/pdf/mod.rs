@@ -1,14 +1,23 @@
-//! PDF, which says where each glyph is drawn and little else.
+//! Extracts the text of PDF files.
 //!
-//! A page passes through [`canvas`] (glyphs), [`letters`] (accents and doubles), [`words`],
-//! [`columns`] (reading order) and [`lines`]. [`line_ends`] then mends the words that lines part.
+//! A PDF records where each glyph is drawn and little else, so words, lines and reading order have
+//! to be inferred. Each page passes through these steps:
+//!
+//! [`page`] draws it on a [`canvas`], which collects glyphs. [`characters`] removes duplicates and
+//! attaches accents. [`words`] groups glyphs into words and rows, [`columns`] puts the rows in
+//! reading order, and [`lines`] turns them into text.
+//!
+//! Once all pages are read, [`hyphenation`] rejoins the words that were split across lines, and
+//! [`bookmarks`] marks the headings. [`losses`] reports what could not be read, and [`streams`]
+//! guards against decompression bombs.
 
 mod annotations;
 mod bookmarks;
 mod canvas;
+mod characters;
 mod columns;
-mod letters;
-mod line_ends;
+mod drawing;
+mod hyphenation;
 mod lines;
 mod losses;
 mod page;
@@ -19,9 +28,7 @@ mod strings;
 mod tests;
 mod words;
 
-use std::panic::{
-    AssertUnwindSafe, {self},
-};
+use std::panic::{self, AssertUnwindSafe};
 
 use bookmarks::Bookmark;
 use hayro_interpret::InterpreterCache;
@@ -31,25 +38,25 @@ use losses::Losses;
 use memchr::memmem;
 use xerj_input::{Input, Result, Unreadable};
 
-use crate::{Document, Format, Heading, Place};
+use crate::{Document, DocumentFormat, Heading, Place};
 
-pub(crate) const FORMAT: Format = Format { name: "pdf", claims, read };
+pub(crate) const FORMAT: DocumentFormat = DocumentFormat { name: "pdf", matches, read };
 
-/// The file is held whole, within a worker's memory.
+/// The maximum file size. The whole file is held in memory, and must fit a worker's limit.
 const MAX_FILE_BYTES: u64 = 512 << 20;
 
 const MAX_PAGES: usize = 50_000;
 
-/// Pages can share their content, so a small file can have any number of these.
+/// Pages can share their content, so even a small file can have any number of glyphs and lines.
 const MAX_GLYPHS: usize = 64_000_000;
 const MAX_LINES: usize = 4_000_000;
 
 const SIGNATURE: &[u8] = b"%PDF-";
 
-fn claims(input: &Input<'_>) -> bool {
+fn matches(input: &Input<'_>) -> bool {
     let head = input.head();
     if head.starts_with(SIGNATURE) {
-        // A note about the format may start so too.
+        // A text file about the PDF format may also start with the signature.
         return input.has_extension(&["pdf"])
             || !xerj_input::is_text(head)
             || matches!(head.get(b"%PDF-1.4".len()), Some(b'\r' | b'\n'))
@@ -67,30 +74,30 @@ fn claims(input: &Input<'_>) -> bool {
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let bytes = input.whole(MAX_FILE_BYTES)?;
     panic::catch_unwind(AssertUnwindSafe(|| read_bytes(bytes, input, document)))
-        .unwrap_or_else(|_| Err(Unreadable::damaged("its structure makes no sense")))
+        .unwrap_or_else(|_| Err(Unreadable::damaged("the PDF parser failed on its structure")))
 }
 
 fn read_bytes(bytes: Vec<u8>, input: &Input<'_>, document: &mut Document) -> Result<()> {
-    streams::refuse_bombs_of_objects(&bytes)?;
-    let mut losses = Losses::of_file(&bytes);
+    streams::reject_object_stream_bombs(&bytes)?;
+    let mut losses = Losses::for_file(&bytes);
     let pdf = Pdf::new(bytes).map_err(|error| match error {
         LoadPdfError::Decryption(_) => Unreadable::Encrypted,
-        LoadPdfError::Invalid => losses.without_pages(),
+        LoadPdfError::Invalid => losses.no_pages_error(),
     })?;
     if pdf.pages().len() > MAX_PAGES {
         return Err(Unreadable::TooLarge(format!("it has over {MAX_PAGES} pages")));
     }
-    streams::refuse_bombs(&pdf, input)?;
+    streams::reject_bombs(&pdf, input)?;
 
     let mut pages = read_pages(&pdf, input, &mut losses)?;
     losses.report(&pdf, document)?;
-    line_ends::mend(&mut pages);
+    hyphenation::join_split_words(&mut pages);
     input.show_progress();
 
     document.title = pdf.metadata().title.as_deref().and_then(strings::title);
     let bookmarks = bookmarks::by_page(&pdf);
     for ((page, lines), bookmarks) in (1..).zip(&pages).zip(bookmarks) {
-        document.turn_to(Place { page, ..Place::default() });
+        document.start_place(Place { page, ..Place::default() });
         write_page(lines, bookmarks, document)?;
         input.show_progress();
     }
@@ -100,16 +107,17 @@ fn read_bytes(bytes: Vec<u8>, input: &Input<'_>, document: &mut Document) -> Res
 fn read_pages(pdf: &Pdf, input: &Input<'_>, losses: &mut Losses) -> Result<Vec<Vec<Line>>> {
     let cache = InterpreterCache::new();
     let mut pages = Vec::new();
-    let (mut glyph_count, mut line_count) = (0, 0);
+    let mut glyph_count = 0;
+    let mut line_count = 0;
     for (number, page) in (1..).zip(pdf.pages().iter()) {
         input.show_progress();
         let drawing = page::draw(page, &cache)?;
         glyph_count += drawing.glyphs.len();
-        losses.note(number, &drawing)?;
-        let mut lines = lines::of_glyphs(letters::mend(drawing.glyphs));
+        losses.record_page(number, &drawing)?;
+        let mut lines = lines::from_glyphs(characters::clean_up(drawing.glyphs));
         for comment in drawing.comments {
             glyph_count += comment.len();
-            lines.push(Line::alone(comment));
+            lines.push(Line::paragraph(comment));
         }
         line_count += lines.len();
         if glyph_count > MAX_GLYPHS || line_count > MAX_LINES {
@@ -125,12 +133,12 @@ fn write_page(lines: &[Line], bookmarks: Vec<Bookmark>, document: &mut Document)
     let mut headings = bookmarks::locate(bookmarks, lines);
     for (index, line) in lines.iter().enumerate() {
         if line.starts_paragraph {
-            document.gap()?;
+            document.push_blank_line()?;
         }
         if let Some(Bookmark { level, title }) = headings.remove(&index) {
             document.headings.push(Heading { line: document.next_line(), level, text: title });
         }
-        document.line(&line.text)?;
+        document.push_line(&line.text)?;
     }
-    document.gap()
+    document.push_blank_line()
 }

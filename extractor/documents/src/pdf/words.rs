@@ -1,47 +1,50 @@
-//! Glyphs into words, and words into rows. Distances are in ems, the size of the font.
+//! Groups glyphs into words, and words into rows. Distances are in ems, where one em is the font
+//! size.
 //!
-//! A word is made of glyphs drawn one after another, so texts that overlap do not mix.
+//! A word consists of glyphs that were drawn consecutively, so overlapping texts do not mix.
 
-use super::canvas::Glyph;
+use super::drawing::Glyph;
 use super::scripts;
 
-/// Kerning and italic corrections are narrower, and all but squeezed spaces are wider.
+/// The narrowest gap that is a space. Kerning and italic corrections are narrower, and only the
+/// spaces of tightly justified lines are as narrow.
 const MIN_SPACE: f32 = 0.14;
 
-/// Between characters of a script without spaces, which are spread to fill a line.
+/// The narrowest gap that is a space in Chinese or Japanese, whose characters are spread out to
+/// fill a line.
 const MIN_WIDE_SPACE: f32 = 0.6;
 
-/// A wider gap parts the cells of a table.
+/// The widest gap that is a space. A wider one separates the cells of a table.
 pub(super) const MAX_SPACE: f32 = 1.5;
 
 pub(super) struct Word {
-    /// From left to right.
+    /// The characters from left to right.
     pub(super) text: String,
     pub(super) left: f32,
     pub(super) right: f32,
     pub(super) baseline: f32,
     pub(super) size: f32,
-    /// Its place in the order of drawing. Annotations have none.
+    /// The word's position in the drawing order, or `None` for an annotation.
     pub(super) order: Option<usize>,
-    /// A space is before it, however narrow the gap.
+    /// Whether a space precedes the word, however narrow the gap is.
     pub(super) follows_space: bool,
 }
 
-/// Words on one baseline, from left to right. It is never empty.
+/// The words on one baseline, from left to right. A row is never empty.
 pub(super) struct Row<'a> {
     pub(super) words: Vec<&'a Word>,
     pub(super) baseline: f32,
     pub(super) size: f32,
 }
 
-/// Whether a gap of so many ems between these characters is a space.
+/// Returns whether a gap of this many ems between two characters is a space.
 pub(super) fn is_space(before: char, gap: f32, after: char) -> bool {
     let is_unspaced = scripts::is_unspaced(before) && scripts::is_unspaced(after);
     gap > if is_unspaced { MIN_WIDE_SPACE } else { MIN_SPACE }
 }
 
-/// The glyphs all have one direction.
-pub(super) fn of_glyphs(glyphs: &[Glyph]) -> Vec<Word> {
+/// Groups glyphs, which must all have the same writing direction, into words.
+pub(super) fn from_glyphs(glyphs: &[Glyph]) -> Vec<Word> {
     let continues = |glyph: &Glyph, next: &Glyph| {
         let size = glyph.size.max(next.size);
         let is_near = next.left - glyph.right < MAX_SPACE * size && next.left > glyph.left - size;
@@ -51,19 +54,20 @@ pub(super) fn of_glyphs(glyphs: &[Glyph]) -> Vec<Word> {
             && (is_level || scripts::is_mark(next.letter))
     };
     let mut words = Vec::new();
-    for stretch in glyphs.chunk_by(continues) {
-        add_words(stretch, &mut words);
+    for run in glyphs.chunk_by(continues) {
+        add_words(run, &mut words);
     }
     words
 }
 
-/// All get the baseline of the first, which straightens a line of a skewed scan.
-fn add_words(stretch: &[Glyph], words: &mut Vec<Word>) {
-    let spacing = letter_spacing(stretch);
-    let squeezed_space = squeezed_space(stretch, spacing);
+/// Splits a run of adjacent glyphs into words. Every word gets the baseline of the first glyph,
+/// which straightens a line of a skewed scan.
+fn add_words(run: &[Glyph], words: &mut Vec<Word>) {
+    let spacing = letter_spacing(run);
+    let squeezed_space = squeezed_space(run, spacing);
     let mut previous: Option<&Glyph> = None;
     let mut has_space = false;
-    for glyph in stretch {
+    for glyph in run {
         if glyph.letter == ' ' {
             has_space = true;
             continue;
@@ -72,9 +76,9 @@ fn add_words(stretch: &[Glyph], words: &mut Vec<Word>) {
         let mut joins = false;
         if let Some((previous, word)) = previous.zip(words.last()) {
             let gap = (glyph.left - word.right) / previous.size.max(glyph.size) - spacing;
-            // Some programs draw a space, and then take its width back.
+            // Some programs draw a space and then move back by its width.
             has_space &= gap.abs() > 0.02;
-            has_space |= squeezed_space.is_some_and(|least| gap > least);
+            has_space |= squeezed_space.is_some_and(|min_gap| gap > min_gap);
             let goes_back = glyph.left.midpoint(glyph.right) < previous.left;
             let is_apart = has_space || goes_back || is_space(previous.letter, gap, glyph.letter);
             joins = !is_apart || (is_mark && !has_space);
@@ -90,7 +94,7 @@ fn add_words(stretch: &[Glyph], words: &mut Vec<Word>) {
                 text: glyph.letter.into(),
                 left: glyph.left,
                 right: glyph.right,
-                baseline: stretch[0].baseline,
+                baseline: run[0].baseline,
                 size: glyph.size,
                 order: (!glyph.is_annotation).then_some(words.len()),
                 follows_space: has_space && previous.is_some(),
@@ -103,11 +107,12 @@ fn add_words(stretch: &[Glyph], words: &mut Vec<Word>) {
     }
 }
 
-/// The gap that most neighbouring letters have, as in a heading that is spaced out.
-fn letter_spacing(stretch: &[Glyph]) -> f32 {
-    let pairs = stretch.windows(2).filter(|pair| pair.iter().all(|it| it.letter.is_alphabetic()));
-    let mut gaps: Vec<f32> = pairs.map(|it| (it[1].left - it[0].right) / it[0].size).collect();
-    if gaps.len() < 3 || 2 * gaps.len() < stretch.len() {
+/// Returns the gap that most neighbouring letters have, as in a heading with wide letter spacing.
+fn letter_spacing(run: &[Glyph]) -> f32 {
+    let pairs = run.windows(2).filter(|pair| pair.iter().all(|glyph| glyph.letter.is_alphabetic()));
+    let mut gaps: Vec<f32> =
+        pairs.map(|pair| (pair[1].left - pair[0].right) / pair[0].size).collect();
+    if gaps.len() < 3 || 2 * gaps.len() < run.len() {
         return 0.0;
     }
     let rank = gaps.len() / 4;
@@ -115,36 +120,39 @@ fn letter_spacing(stretch: &[Glyph]) -> f32 {
     if (-0.3..0.45).contains(&gap) { gap } else { 0.0 }
 }
 
-/// The least gap that is a space, in a line whose spaces are squeezed to justify it.
-fn squeezed_space(stretch: &[Glyph], spacing: f32) -> Option<f32> {
+/// Returns the narrowest gap that is a space, if the line's spaces were squeezed to justify it.
+fn squeezed_space(run: &[Glyph], spacing: f32) -> Option<f32> {
     const MAX_KERNING: f32 = 0.045;
-    if stretch.iter().any(|glyph| glyph.letter == ' ') {
+    if run.iter().any(|glyph| glyph.letter == ' ') {
         return None;
     }
-    let pairs =
-        stretch.windows(2).filter(|it| it[0].letter.is_lowercase() && it[1].letter.is_alphabetic());
+    let pairs = run
+        .windows(2)
+        .filter(|pair| pair[0].letter.is_lowercase() && pair[1].letter.is_alphabetic());
     let gaps: Vec<f32> =
-        pairs.map(|it| (it[1].left - it[0].right) / it[0].size - spacing).collect();
+        pairs.map(|pair| (pair[1].left - pair[0].right) / pair[0].size - spacing).collect();
     let spaces = || gaps.iter().copied().filter(|gap| *gap > MAX_KERNING);
     let count = spaces().count();
     // Words have three to fourteen letters on average, in any language.
-    let parts_words = count >= 2 && (3 * count..=14 * count).contains(&gaps.len());
-    let least = (0.65 * median(spaces())).max(MAX_KERNING);
-    (parts_words && gaps.len() >= 12 && least < MIN_SPACE).then_some(least)
+    let separates_words = count >= 2 && (3 * count..=14 * count).contains(&gaps.len());
+    let min_gap = (0.65 * median(spaces())).max(MAX_KERNING);
+    (separates_words && gaps.len() >= 12 && min_gap < MIN_SPACE).then_some(min_gap)
 }
 
-/// From the top down. Superscripts and subscripts are in the row of their line.
+/// Groups words into rows from the top down. Superscripts and subscripts join the row of their
+/// line.
 pub(super) fn rows(mut words: Vec<&Word>) -> Vec<Row<'_>> {
     words.sort_by(|a, b| a.baseline.total_cmp(&b.baseline));
     let mut rows = Vec::<Row<'_>>::new();
     for word in words {
         let Word { baseline, size, .. } = *word;
-        // A large initial must not gather the lines beside it.
-        let reach = |row: &Row<'_>| 0.5 * row.size.max(size).min(1.6 * row.size.min(size));
+        // The tolerance is capped, so that a drop capital does not merge the lines beside it.
+        let tolerance = |row: &Row<'_>| 0.5 * row.size.max(size).min(1.6 * row.size.min(size));
         match rows.last_mut() {
-            Some(row) if baseline - row.baseline < reach(row) => {
+            Some(row) if baseline - row.baseline < tolerance(row) => {
                 if size > 1.1 * row.size {
-                    (row.baseline, row.size) = (baseline, size);
+                    row.baseline = baseline;
+                    row.size = size;
                 }
                 row.words.push(word);
             }
@@ -157,12 +165,12 @@ pub(super) fn rows(mut words: Vec<&Word>) -> Vec<Row<'_>> {
     rows
 }
 
-/// Whether two neighbours in a row are in different cells.
+/// Returns whether two neighbouring words in a row are in different table cells.
 pub(super) fn are_far_apart(word: &Word, next: &Word) -> bool {
     next.left - word.right > MAX_SPACE * word.size.max(next.size)
 }
 
-/// The middle value, or 0.
+/// Returns the median, or 0 if there are no values.
 pub(super) fn median(values: impl Iterator<Item = f32>) -> f32 {
     let mut values: Vec<f32> = values.collect();
     match values.len() {

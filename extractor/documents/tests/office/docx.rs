@@ -1,19 +1,21 @@
+//! Tests the reading of Word documents.
+
 use xerj_input::Unreadable;
 
 use crate::{links, outline, read, zip};
 
-/// Each other part is named after its type, and a digit.
+/// Builds a DOCX file. Each of `others` is named after its relationship type and an optional digit.
 fn docx(body: &str, others: &[(&str, &str)]) -> Vec<u8> {
     let root = links(&[("officeDocument", "text/main.xml"), ("core-properties", "core.xml")]);
     let targets: Vec<_> = others.iter().map(|(name, _)| format!("../{name}")).collect();
     let types = others.iter().map(|(name, _)| name.trim_end_matches(char::is_numeric));
-    let own = links(&types.zip(targets.iter().map(String::as_str)).collect::<Vec<_>>());
+    let main_links = links(&types.zip(targets.iter().map(String::as_str)).collect::<Vec<_>>());
     let main = format!("<w:document><w:body>{body}</w:body></w:document>");
     let parts = [
         ("_rels/.rels", root.as_str()),
         ("core.xml", "<core><dc:title>The plan</dc:title></core>"),
         ("text/main.xml", &main),
-        ("text/_rels/main.xml.rels", &own),
+        ("text/_rels/main.xml.rels", &main_links),
     ];
     zip(&[&parts, others].concat())
 }
@@ -82,18 +84,18 @@ fn only_the_text_that_is_shown_is_read_and_once() {
 
 #[test]
 fn pages_are_given_only_where_word_recorded_them() {
-    let (typed, laid_out) = ("<br type='page'/>", "<lastRenderedPageBreak/>");
-    assert_eq!(lines(&format!("<p><t>a</t>{typed}<t>b</t></p>"), &[]), ["a", "b"]);
-    let cell = format!("<tc><p><t>e</t>{laid_out}</p></tc>");
+    let (manual, rendered) = ("<br type='page'/>", "<lastRenderedPageBreak/>");
+    assert_eq!(lines(&format!("<p><t>a</t>{manual}<t>b</t></p>"), &[]), ["a", "b"]);
+    let cell = format!("<tc><p><t>e</t>{rendered}</p></tc>");
     let body = format!(
-        "<p><t>a</t>{laid_out}<t>b</t>{typed}</p><p>{laid_out}<t>c</t>{typed}<t>d</t></p>
+        "<p><t>a</t>{rendered}<t>b</t>{manual}</p><p>{rendered}<t>c</t>{manual}<t>d</t></p>
         <tbl><tr>{cell}{cell}</tr></tbl><p><t>f</t></p>"
     );
     assert_eq!(lines(&body, &[]), ["[1] a", "[2] b", "[3] c", "[4] d", "e\te", "[5] f"]);
 }
 
 #[test]
-fn lesser_parts_follow_the_body_and_may_be_damaged() {
+fn secondary_parts_follow_the_body_and_may_be_damaged() {
     let header = "<hdr><p><t>Draft</t></p></hdr>";
     let others = [
         ("header1", header),
@@ -112,7 +114,7 @@ fn lesser_parts_follow_the_body_and_may_be_damaged() {
 }
 
 #[test]
-fn a_cut_file_is_damaged() {
+fn a_truncated_file_is_damaged() {
     let whole = docx(&paragraph("", "Body"), &[]);
     for length in (4..whole.len()).step_by(37) {
         assert!(matches!(read("cut.docx", &whole[..length]), Err(Unreadable::Damaged(_))));

@@ -1,4 +1,4 @@
-//! Word, PowerPoint and OpenDocument files.
+//! Tests the reading of Word, PowerPoint and OpenDocument files.
 
 #![allow(clippy::unwrap_used)]
 
@@ -10,11 +10,11 @@ use xerj_documents::{Document, Place};
 use xerj_input::fixtures::zip;
 use xerj_input::{Input, Result};
 
-/// Relationships, each with its type and its target, which is also its id.
+/// Builds a relationships part from types and targets. Each target is also used as the ID.
 fn links(links: &[(&str, &str)]) -> String {
-    let link = |(own, to): &(&str, &str)| {
+    let link = |(type_name, target): &(&str, &str)| {
         format!(
-            "<Relationship Id=\"{to}\" Type=\"http://purl.oclc.org/ooxml/{own}\" Target=\"{to}\"/>"
+            "<Relationship Id=\"{target}\" Type=\"http://purl.oclc.org/ooxml/{type_name}\" Target=\"{target}\"/>"
         )
     };
     format!("<Relationships>{}</Relationships>", links.iter().map(link).collect::<String>())
@@ -25,14 +25,18 @@ fn read(name: &str, bytes: &[u8]) -> Result<Document> {
     xerj_documents::detect(&input).unwrap().read(&input)
 }
 
-/// The lines that have text, with `#` before headings and `[…]` where a place begins.
+/// Returns the non-empty lines, with `#` before headings and `[…]` where a place begins.
 fn outline(document: &Document) -> Vec<String> {
     let lines = (1..).zip(document.text.lines()).filter(|(_, line)| !line.is_empty());
     let marked = lines.map(|(number, line)| {
         let place = match document.places.iter().find(|(first, _)| *first == number) {
             Some((_, place)) if *place != Place::default() => {
                 let position = Some(place.page + place.slide).filter(|position| *position > 0);
-                format!("[{}{}] ", place.part, position.map_or(String::new(), |at| at.to_string()))
+                format!(
+                    "[{}{}] ",
+                    place.part,
+                    position.map_or(String::new(), |number| number.to_string())
+                )
             }
             _ => String::new(),
         };

@@ -1,3 +1,5 @@
+//! Tests the reading of OpenDocument text files and presentations.
+
 use xerj_input::Unreadable;
 
 use crate::{outline, read, zip};
@@ -45,7 +47,7 @@ fn a_presentation_has_slides_and_notes() {
 }
 
 #[test]
-fn the_manifest_tells_of_encryption() {
+fn the_manifest_reveals_encryption() {
     let manifest = ("META-INF/manifest.xml", "<m><file-entry><encryption-data/></file-entry></m>");
     assert!(matches!(read("unnamed", &file("text", "", manifest)), Err(Unreadable::Encrypted)));
 }

@@ -1,3 +1,5 @@
+//! Tests the reading of PowerPoint presentations.
+
 use crate::{links, outline, read, zip};
 
 fn shape(placeholder: &str, text: &str) -> String {
@@ -18,7 +20,10 @@ fn slides_come_in_the_order_of_the_show_with_their_notes() {
     let bytes = zip::<str>(&[
         ("_rels/.rels", &links(&[("officeDocument", "show.xml")])),
         ("show.xml", list),
-        ("_rels/show.xml.rels", &links(&["a.xml", "b.xml", "lost.xml"].map(|to| ("slide", to)))),
+        (
+            "_rels/show.xml.rels",
+            &links(&["a.xml", "b.xml", "lost.xml"].map(|target| ("slide", target))),
+        ),
         ("a.xml", &table),
         ("b.xml", &format!("<sld><grpSp>{}</grpSp></sld>", shapes.concat())),
         ("_rels/b.xml.rels", &links(&[("notesSlide", "notes.xml"), ("chart", "chart.xml")])),

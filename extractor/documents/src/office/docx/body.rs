@@ -1,168 +1,195 @@
-//! The paragraphs and tables of a Word document, or of its notes, comments or headers.
+//! Reads the paragraphs and tables of a Word document, or of its notes, comments or headers.
 
 use xerj_input::{Element, Result, Xml};
 
 use super::numbering::Numbering;
 use super::styles::{Properties, Styles};
-use crate::office::flow::{Flow, Paragraph, Role, item_label};
+use crate::office::flow::{BlockRole, Flow, Paragraph, item_label};
 
-pub(super) struct Body<'a> {
+pub(super) struct BodyReader<'a> {
     xml: Xml<'a>,
     styles: &'a Styles,
     numbering: &'a mut Numbering,
     flow: Flow,
-    /// Word has marked where pages began when it last laid them out.
+    /// Whether Word recorded where pages began when it last laid the document out.
     has_pages: bool,
-    /// No text has come since a typed page break. Word may or may not mark that page too.
-    is_after_typed_break: bool,
+    /// Whether no text has followed a manual page break. Word may also have recorded that break,
+    /// and it must not be counted twice.
+    is_after_manual_break: bool,
 }
 
-/// A paragraph that is being read.
-struct Runs {
+/// A paragraph that is being read, with the state of the fields (such as page references) in it.
+struct ParagraphState {
     paragraph: Paragraph,
-    /// How many fields are open.
-    fields: usize,
-    /// The outermost field whose code is being read, in which other fields' results are code too.
-    code_of: Option<usize>,
+    /// The number of fields that have begun and not yet ended.
+    open_fields: usize,
+    /// The depth of the outermost field whose instruction is being read. Text there is not
+    /// displayed, and neither are the results of fields nested in it.
+    instruction_depth: Option<usize>,
 }
 
-impl<'a> Body<'a> {
-    /// Gives the text of a part, and whether its page numbers are known.
+impl<'a> BodyReader<'a> {
+    /// Returns the text of a part, and whether its page numbers are known.
     pub(super) fn read(
         mut xml: Xml<'a>,
         styles: &'a Styles,
         numbering: &'a mut Numbering,
     ) -> Result<(Flow, bool)> {
-        let (root, flow) = (xml.root()?, Flow::default());
+        let root = xml.root()?;
+        let flow = Flow::default();
         let mut body =
-            Self { xml, styles, numbering, flow, has_pages: false, is_after_typed_break: false };
-        body.blocks(&root)?;
+            Self { xml, styles, numbering, flow, has_pages: false, is_after_manual_break: false };
+        body.read_blocks(&root)?;
         Ok((body.flow, body.has_pages))
     }
 
-    fn blocks(&mut self, parent: &Element) -> Result<()> {
+    fn read_blocks(&mut self, parent: &Element) -> Result<()> {
         while let Some(element) = self.xml.child(parent)? {
             match element.name() {
-                "p" => self.paragraph(&element)?,
+                "p" => self.read_paragraph(&element)?,
                 "tr" => {
-                    let (mut cells, first_page) = (Vec::new(), self.flow.page_breaks);
-                    self.cells(&element, first_page, &mut cells)?;
+                    let mut cells = Vec::new();
+                    let first_page = self.flow.page_breaks;
+                    self.read_cells(&element, first_page, &mut cells)?;
                     self.flow.end_row(&cells);
                 }
-                "AlternateContent" => self.first_with_text(&element, Self::blocks)?,
+                "AlternateContent" => self.read_first_alternative(&element, Self::read_blocks)?,
                 "del" | "moveFrom" | "sdtPr" => {}
-                _ => self.blocks(&element)?,
+                _ => self.read_blocks(&element)?,
             }
         }
         Ok(())
     }
 
-    fn cells(&mut self, parent: &Element, first_page: u32, cells: &mut Vec<usize>) -> Result<()> {
+    fn read_cells(
+        &mut self,
+        parent: &Element,
+        first_page: u32,
+        cells: &mut Vec<usize>,
+    ) -> Result<()> {
         while let Some(element) = self.xml.child(parent)? {
             if element.name() == "tc" {
-                // A page that ends within a row is marked in each cell that goes on.
+                // A page break inside a row is recorded in every cell that continues past it.
                 let last_page = std::mem::replace(&mut self.flow.page_breaks, first_page);
                 self.flow.begin_cell(cells)?;
-                self.blocks(&element)?;
+                self.read_blocks(&element)?;
                 self.flow.page_breaks = self.flow.page_breaks.max(last_page);
             } else {
-                self.cells(&element, first_page, cells)?;
+                self.read_cells(&element, first_page, cells)?;
             }
         }
         Ok(())
     }
 
-    fn paragraph(&mut self, element: &Element) -> Result<()> {
-        let mut runs = Runs { paragraph: self.flow.begin(Role::Body), fields: 0, code_of: None };
-        self.runs(element, &mut runs)?;
-        self.flow.end(&mut runs.paragraph)
+    fn read_paragraph(&mut self, element: &Element) -> Result<()> {
+        let mut state = ParagraphState {
+            paragraph: self.flow.begin(BlockRole::Body),
+            open_fields: 0,
+            instruction_depth: None,
+        };
+        self.read_runs(element, &mut state)?;
+        self.flow.end(&mut state.paragraph)
     }
 
-    fn runs(&mut self, parent: &Element, runs: &mut Runs) -> Result<()> {
+    fn read_runs(&mut self, parent: &Element, state: &mut ParagraphState) -> Result<()> {
         while let Some(element) = self.xml.child(parent)? {
             match element.name() {
                 "t" => {
                     let text = self.xml.text(&element)?;
-                    self.is_after_typed_break &= text.is_empty();
+                    self.is_after_manual_break &= text.is_empty();
                     // Word shows a line end within a run as a space.
                     let has_line_end = text.contains('\n');
-                    self.add(runs, &if has_line_end { text.replace('\n', " ") } else { text })?;
+                    self.add(state, &if has_line_end { text.replace('\n', " ") } else { text })?;
                 }
-                "pPr" => self.style(&element, &mut runs.paragraph)?,
-                "tab" | "ptab" => self.add(runs, "\t")?,
-                "noBreakHyphen" => self.add(runs, "-")?,
+                "pPr" => self.read_style(&element, &mut state.paragraph)?,
+                "tab" | "ptab" => self.add(state, "\t")?,
+                "noBreakHyphen" => self.add(state, "-")?,
                 "br" if element.attribute("type").as_deref() == Some("page") => {
-                    self.turn_page(runs)?;
-                    self.is_after_typed_break = true;
+                    self.break_page(state)?;
+                    self.is_after_manual_break = true;
                 }
-                "br" | "cr" => self.add(runs, "\n")?,
+                "br" | "cr" => self.add(state, "\n")?,
                 "lastRenderedPageBreak" => {
                     self.has_pages = true;
-                    if !std::mem::take(&mut self.is_after_typed_break) {
-                        self.turn_page(runs)?;
+                    if !std::mem::take(&mut self.is_after_manual_break) {
+                        self.break_page(state)?;
                     }
                 }
-                "fldChar" => runs.field(&element.attribute("fldCharType").unwrap_or_default()),
-                "txbxContent" => {
-                    let before = (self.flow.page_breaks, self.is_after_typed_break);
-                    self.blocks(&element)?;
-                    (self.flow.page_breaks, self.is_after_typed_break) = before;
+                "fldChar" => {
+                    state.handle_field_marker(&element.attribute("fldCharType").unwrap_or_default())
                 }
-                // WordArt and watermarks.
+                "txbxContent" => {
+                    // Page breaks inside a text box do not affect the surrounding text.
+                    let page_breaks = self.flow.page_breaks;
+                    let is_after_manual_break = self.is_after_manual_break;
+                    self.read_blocks(&element)?;
+                    self.flow.page_breaks = page_breaks;
+                    self.is_after_manual_break = is_after_manual_break;
+                }
+                // This element holds the text of WordArt and watermarks.
                 "textpath" => {
-                    self.flow.push(Role::Body, &element.attribute("string").unwrap_or_default())?;
+                    self.flow
+                        .push(BlockRole::Body, &element.attribute("string").unwrap_or_default())?;
                 }
                 "AlternateContent" => {
-                    self.first_with_text(&element, |body, choice| body.runs(choice, runs))?;
+                    self.read_first_alternative(&element, |body, choice| {
+                        body.read_runs(choice, state)
+                    })?;
                 }
-                // `rt` is the reading that is printed above a word, and would split it.
+                // `rt` is the pronunciation that is printed above a word, and would split the word.
                 "del" | "moveFrom" | "rPr" | "sdtPr" | "rt" => {}
-                // The parts of a fraction or a power, and the paragraphs of a shape.
+                // A space separates the parts of a fraction or a power, and the paragraphs of a
+                // shape.
                 "den" | "sup" | "sub" | "p" => {
-                    self.add(runs, " ")?;
-                    self.runs(&element, runs)?;
+                    self.add(state, " ")?;
+                    self.read_runs(&element, state)?;
                 }
-                _ => self.runs(&element, runs)?,
+                _ => self.read_runs(&element, state)?,
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, runs: &mut Runs, text: &str) -> Result<()> {
-        if runs.code_of.is_some() { Ok(()) } else { self.flow.add(&mut runs.paragraph, text) }
+    fn add(&mut self, state: &mut ParagraphState, text: &str) -> Result<()> {
+        if state.instruction_depth.is_some() {
+            Ok(())
+        } else {
+            self.flow.add(&mut state.paragraph, text)
+        }
     }
 
-    fn turn_page(&mut self, runs: &mut Runs) -> Result<()> {
-        self.flow.end(&mut runs.paragraph)?;
+    fn break_page(&mut self, state: &mut ParagraphState) -> Result<()> {
+        self.flow.end(&mut state.paragraph)?;
         self.flow.page_breaks = self.flow.page_breaks.saturating_add(1);
         Ok(())
     }
 
-    fn style(&mut self, element: &Element, paragraph: &mut Paragraph) -> Result<()> {
+    fn read_style(&mut self, element: &Element, paragraph: &mut Paragraph) -> Result<()> {
         let mut properties = Properties::default();
         properties.read(&mut self.xml, element)?;
-        self.styles.complete(&mut properties);
+        self.styles.inherit(&mut properties);
         let list = properties.list.filter(|list| *list != 0 && !properties.is_deleted);
         let depth = usize::from(properties.depth.unwrap_or(0));
-        let number = list.and_then(|list| self.numbering.count(list, depth));
+        let number = list.and_then(|list| self.numbering.next_label(list, depth));
         if let Some(level) = properties.heading_level() {
-            paragraph.role = Role::Heading(level);
+            paragraph.role = BlockRole::Heading(level);
             paragraph.label = number.map(|number| number + " ").unwrap_or_default();
         } else if list.is_some() {
-            paragraph.role = Role::Line;
+            paragraph.role = BlockRole::Line;
             paragraph.label = item_label(depth, number.as_deref().unwrap_or("-"));
         }
         Ok(())
     }
 
-    /// A text box is saved twice, for new programs and for old ones.
-    fn first_with_text(
+    /// Reads the first alternative that has any text. Word saves a text box twice, once for new
+    /// programs and once for old ones.
+    fn read_first_alternative(
         &mut self,
         alternatives: &Element,
         mut read: impl FnMut(&mut Self, &Element) -> Result<()>,
     ) -> Result<()> {
-        let before = self.flow.spent_bytes();
-        while self.flow.spent_bytes() == before
+        let before = self.flow.used_bytes();
+        while self.flow.used_bytes() == before
             && let Some(alternative) = self.xml.child(alternatives)?
         {
             read(self, &alternative)?;
@@ -171,14 +198,15 @@ impl<'a> Body<'a> {
     }
 }
 
-impl Runs {
-    fn field(&mut self, mark: &str) {
-        if mark == "begin" {
-            self.fields += 1;
-            self.code_of.get_or_insert(self.fields);
+impl ParagraphState {
+    /// Handles a field's `begin`, `separate` or `end` marker.
+    fn handle_field_marker(&mut self, marker: &str) {
+        if marker == "begin" {
+            self.open_fields += 1;
+            self.instruction_depth.get_or_insert(self.open_fields);
         } else {
-            self.code_of.take_if(|field| *field == self.fields);
-            self.fields = self.fields.saturating_sub(usize::from(mark == "end"));
+            self.instruction_depth.take_if(|field| *field == self.open_fields);
+            self.open_fields = self.open_fields.saturating_sub(usize::from(marker == "end"));
         }
     }
 }

@@ -1,62 +1,66 @@
-//! The numbers of list items and headings. Word does not save them, and people cite them.
+//! Computes the numbers of list items and headings. Word does not save them, but people cite them.
 
 use std::collections::HashMap;
 
 use xerj_input::{Element, Package, Result, Xml};
 
-const DEPTHS: usize = 9;
+/// The number of nesting levels that a Word list can have.
+const LEVEL_COUNT: usize = 9;
 
-/// Lists past these limits get bullets.
+/// Lists that exceed these limits get bullets instead of numbers.
 const MAX_DEFINITIONS: usize = 20_000;
 const MAX_PATTERN_BYTES: usize = 100;
 
+/// A document's list definitions, with the current count at each level.
 #[derive(Default)]
 pub(super) struct Numbering {
-    /// Lists of one scheme count on from each other.
+    /// The abstract definitions by ID. Lists that share a scheme continue each other's numbering.
     schemes: HashMap<u32, Scheme>,
     lists: HashMap<u32, List>,
 }
 
+/// An `abstractNum` element, which defines how each level is numbered.
 #[derive(Default)]
 struct Scheme {
     levels: Levels,
-    counts: [Option<u32>; DEPTHS],
+    counts: [Option<u32>; LEVEL_COUNT],
 }
 
+/// A `num` element, which paragraphs refer to. It selects a scheme and may override it.
 #[derive(Default)]
 struct List {
     scheme: u32,
-    /// Where it differs from its scheme.
+    /// The levels at which the list overrides its scheme.
     levels: Levels,
-    /// What the first item at each depth restarts at.
-    restarts: [Option<u32>; DEPTHS],
+    /// The number at which the next item of each level restarts.
+    restarts: [Option<u32>; LEVEL_COUNT],
 }
 
-type Levels = [Option<Level>; DEPTHS];
+type Levels = [Option<Level>; LEVEL_COUNT];
 
 #[derive(Default)]
 struct Level {
     start: u32,
-    digits: Digits,
-    /// Such as `%1.%2)`.
+    number_format: NumberFormat,
+    /// The label's template, such as `%1.%2)`, where `%n` is the count at level n.
     pattern: String,
-    /// It shows the outer numbers in decimal too.
+    /// Whether the numbers of outer levels are shown in decimal too, as in legal documents.
     is_legal: bool,
     never_restarts: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Digits {
+enum NumberFormat {
     #[default]
     Decimal,
     Padded,
     Letters {
-        are_capital: bool,
+        is_uppercase: bool,
     },
     Roman {
-        are_capital: bool,
+        is_uppercase: bool,
     },
-    /// A bullet, or a way of counting that is not known here.
+    /// A bullet, or a number format that is not supported.
     Other,
 }
 
@@ -78,11 +82,11 @@ impl Numbering {
         Ok(numbering)
     }
 
-    /// Counts an item, and gives its number as it is shown. `None` for a bullet.
-    pub(super) fn count(&mut self, list: u32, depth: usize) -> Option<String> {
-        let List { scheme, levels: own_levels, restarts } = self.lists.get_mut(&list)?;
+    /// Counts one more item, and returns its label as Word shows it, or `None` for a bullet.
+    pub(super) fn next_label(&mut self, list: u32, depth: usize) -> Option<String> {
+        let List { scheme, levels: overrides, restarts } = self.lists.get_mut(&list)?;
         let Scheme { levels, counts } = self.schemes.get_mut(scheme)?;
-        let level_at = |depth: usize| own_levels.get(depth)?.as_ref().or(levels[depth].as_ref());
+        let level_at = |depth: usize| overrides.get(depth)?.as_ref().or(levels[depth].as_ref());
         let level = level_at(depth)?;
         let next = counts[depth].map_or(level.start, |count| count.saturating_add(1));
         counts[depth] = Some(restarts[depth].take().unwrap_or(next));
@@ -101,18 +105,21 @@ impl Numbering {
             let (digit, rest) = piece.split_at_checked(1)?;
             let shown_depth = digit.parse::<usize>().ok()?.checked_sub(1)?;
             let shown = level_at(shown_depth)?;
-            let digits = if level.is_legal { Digits::Decimal } else { shown.digits };
-            label.extend([&digits.spell(counts[shown_depth].unwrap_or(shown.start))?, rest]);
+            let number_format =
+                if level.is_legal { NumberFormat::Decimal } else { shown.number_format };
+            label
+                .extend([&number_format.format(counts[shown_depth].unwrap_or(shown.start))?, rest]);
         }
-        (level.digits != Digits::Other && !label.trim().is_empty()).then_some(label)
+        (level.number_format != NumberFormat::Other && !label.trim().is_empty()).then_some(label)
     }
 }
 
 impl List {
     fn read(xml: &mut Xml<'_>, definition: &Element) -> Result<Self> {
-        let (mut list, mut depth) = (Self::default(), 0);
+        let mut list = Self::default();
+        let mut depth = 0;
         while let Some(element) = xml.descendant(definition)? {
-            depth = element.number::<usize>("ilvl").unwrap_or(depth).min(DEPTHS - 1);
+            depth = element.number::<usize>("ilvl").unwrap_or(depth).min(LEVEL_COUNT - 1);
             match element.name() {
                 "abstractNumId" => list.scheme = element.number("val").unwrap_or(u32::MAX),
                 "startOverride" => list.restarts[depth] = element.number("val"),
@@ -131,7 +138,7 @@ impl Level {
             let value = element.attribute("val").unwrap_or_default();
             match element.name() {
                 "start" => level.start = value.parse().unwrap_or(0),
-                "numFmt" => level.digits = Digits::named(&value),
+                "numFmt" => level.number_format = NumberFormat::from_name(&value),
                 "lvlText" if value.len() <= MAX_PATTERN_BYTES => level.pattern = value.into(),
                 "isLgl" => level.is_legal = !matches!(&*value, "0" | "false" | "off"),
                 "lvlRestart" => level.never_restarts = value == "0",
@@ -142,31 +149,31 @@ impl Level {
     }
 }
 
-impl Digits {
-    fn named(name: &str) -> Self {
-        let are_capital = name.starts_with("upper");
+impl NumberFormat {
+    fn from_name(name: &str) -> Self {
+        let is_uppercase = name.starts_with("upper");
         match name {
             "decimal" => Self::Decimal,
             "decimalZero" => Self::Padded,
-            "lowerLetter" | "upperLetter" => Self::Letters { are_capital },
-            "lowerRoman" | "upperRoman" => Self::Roman { are_capital },
+            "lowerLetter" | "upperLetter" => Self::Letters { is_uppercase },
+            "lowerRoman" | "upperRoman" => Self::Roman { is_uppercase },
             _ => Self::Other,
         }
     }
 
-    fn spell(self, number: u32) -> Option<String> {
-        let (text, are_capital) = match (self, number as usize) {
+    fn format(self, number: u32) -> Option<String> {
+        let (text, is_uppercase) = match (self, number as usize) {
             (Self::Decimal, _) => (number.to_string(), false),
             (Self::Padded, _) => (format!("{number:02}"), false),
-            // After z come aa and bb.
-            (Self::Letters { are_capital }, number @ 1..=780) => {
+            // The letters after z are aa, bb and so on.
+            (Self::Letters { is_uppercase }, number @ 1..=780) => {
                 let letter = char::from(b'a' + ((number - 1) % 26) as u8);
-                (letter.to_string().repeat(number.div_ceil(26)), are_capital)
+                (letter.to_string().repeat(number.div_ceil(26)), is_uppercase)
             }
-            (Self::Roman { are_capital }, number @ 1..4000) => (roman(number), are_capital),
+            (Self::Roman { is_uppercase }, number @ 1..4000) => (roman(number), is_uppercase),
             _ => return None,
         };
-        Some(if are_capital { text.to_ascii_uppercase() } else { text })
+        Some(if is_uppercase { text.to_ascii_uppercase() } else { text })
     }
 }
 

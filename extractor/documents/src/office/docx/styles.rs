@@ -1,36 +1,39 @@
-//! What makes a paragraph a heading or an item of a list.
+//! Reads the paragraph styles that make a paragraph a heading or a list item.
 
 use std::collections::HashMap;
 
 use xerj_input::{Element, Package, Result, Xml};
 
-/// Styles past these limits are taken as plain text.
+/// Styles that exceed these limits are treated as body text.
 const MAX_STYLES: usize = 50_000;
 const MAX_ID_BYTES: usize = 256;
 
-/// Styles may be based on each other in a circle.
+/// The maximum length of a chain of base styles, which may contain a cycle.
 const MAX_ANCESTORS: usize = 16;
 
-/// Those of a paragraph or of a style.
+/// The properties of a paragraph or of a style.
 #[derive(Default)]
 pub(super) struct Properties {
-    /// The style that gives what is not set here.
+    /// The ID of the style from which unset properties are inherited.
     base: Option<String>,
-    /// 0 is the outermost heading, and 9 is body text.
+    /// The outline level, where 0 is the outermost heading and 9 is body text.
     outline: Option<u8>,
-    /// 0 is no list.
+    /// The ID of the paragraph's list, where 0 means that it is not in a list.
     pub(super) list: Option<u32>,
     pub(super) depth: Option<u8>,
     pub(super) is_deleted: bool,
 }
 
 impl Properties {
-    /// Takes in what a `pPr` or a `style` sets.
+    /// Reads the properties that a `pPr` or `style` element sets.
     pub(super) fn read(&mut self, xml: &mut Xml<'_>, parent: &Element) -> Result<()> {
         while let Some(element) = xml.child(parent)? {
             match element.name() {
                 "pStyle" | "basedOn" => self.base = id(&element, "val"),
-                "name" => self.outline = element.attribute("val").and_then(|name| outline(&name)),
+                "name" => {
+                    self.outline =
+                        element.attribute("val").and_then(|name| builtin_outline_level(&name))
+                }
                 "outlineLvl" => self.outline = element.number("val"),
                 "numId" => self.list = element.number("val"),
                 "ilvl" => self.depth = element.number("val"),
@@ -67,18 +70,18 @@ impl Styles {
         Ok(Self(styles))
     }
 
-    /// Fills in what a paragraph leaves to its style.
-    pub(super) fn complete(&self, own: &mut Properties) {
-        let mut base = own.base.as_deref();
+    /// Fills in the properties that a paragraph inherits from its style.
+    pub(super) fn inherit(&self, properties: &mut Properties) {
+        let mut base = properties.base.as_deref();
         for _ in 0..MAX_ANCESTORS {
             let Some(id) = base else { return };
             let Some(style) = self.0.get(id) else {
-                own.outline = own.outline.or_else(|| outline(id));
+                properties.outline = properties.outline.or_else(|| builtin_outline_level(id));
                 return;
             };
-            own.outline = own.outline.or(style.outline);
-            own.list = own.list.or(style.list);
-            own.depth = own.depth.or(style.depth);
+            properties.outline = properties.outline.or(style.outline);
+            properties.list = properties.list.or(style.list);
+            properties.depth = properties.depth.or(style.depth);
             base = style.base.as_deref();
         }
     }
@@ -88,8 +91,9 @@ fn id(element: &Element, attribute: &str) -> Option<String> {
     element.attribute(attribute).filter(|id| id.len() <= MAX_ID_BYTES).map(Into::into)
 }
 
-/// Built-in styles are saved under their English names in every language.
-fn outline(name: &str) -> Option<u8> {
+/// Returns the outline level of a built-in style. Word saves these under their English names in
+/// every language.
+fn builtin_outline_level(name: &str) -> Option<u8> {
     match name.to_ascii_lowercase().as_str() {
         "title" => Some(0),
         name => name.strip_prefix("heading")?.trim().parse::<u8>().ok()?.checked_sub(1),

@@ -1,4 +1,6 @@
-use super::{Builder, at, column, text_of};
+//! Tests how words, lines, columns and reading order are inferred from the positions of glyphs.
+
+use super::{PdfBuilder, at, column, text_of};
 
 const FIRST: [&str; 4] = [
     "The river rises in the",
@@ -67,8 +69,8 @@ fn a_table_of_paragraphs_is_read_cell_by_cell() {
 }
 
 #[test]
-fn turned_pages_and_text_are_read() {
-    let mut pdf = Builder::new();
+fn rotated_pages_and_text_are_read() {
+    let mut pdf = PdfBuilder::new();
     let content = column(50, 700, &["most of the text", "goes this way"])
         + "BT /F 10 Tf 0 1 -1 0 20 600 Tm (in the margin) Tj ET";
     let content = pdf.stream("", content.as_bytes());
@@ -77,11 +79,11 @@ fn turned_pages_and_text_are_read() {
 }
 
 #[test]
-fn text_from_the_right_is_in_logical_order() {
-    let seen = |word: &str| word.chars().rev().collect::<String>();
-    let line = format!("{} 2024 {}", seen("עולם"), seen("שלום"));
+fn right_to_left_text_is_in_logical_order() {
+    let visual = |word: &str| word.chars().rev().collect::<String>();
+    let line = format!("{} 2024 {}", visual("עולם"), visual("שלום"));
     assert_eq!(text_of(&at(50, 700, &line)), "שלום 2024 עולם");
-    let line = format!("they say {} there", seen("שלום עולם"));
+    let line = format!("they say {} there", visual("שלום עולם"));
     assert_eq!(text_of(&at(50, 700, &line)), "they say שלום עולם there");
 }
 
@@ -110,7 +112,7 @@ fn what_is_drawn_twice_or_invisibly_is_read_once() {
 }
 
 #[test]
-fn ligatures_accents_and_replacement_text_are_mended() {
+fn ligatures_accents_and_replacement_text_are_normalised() {
     assert_eq!(text_of(&at(50, 700, "oﬃce ﬂoor")), "office floor");
     let accents = r"BT /F 10 Tf 50 700 Td [(caf\264) 600 (e u) 600 (\250ber `a`)] TJ ET";
     assert_eq!(text_of(accents), "café über `a`");
@@ -134,13 +136,13 @@ fn a_hyphen_at_a_line_end_stays_only_if_it_is_the_words() {
 
 #[test]
 fn forms_fields_and_comments_are_read() {
-    let mut pdf = Builder::new();
+    let mut pdf = PdfBuilder::new();
     let form = pdf.stream("/Subtype /Form /BBox [0 0 612 792]", at(50, 700, "Name:").as_bytes());
-    let look = pdf.stream("/Subtype /Form /BBox [0 0 100 14]", at(2, 4, "Paris").as_bytes());
+    let appearance = pdf.stream("/Subtype /Form /BBox [0 0 100 14]", at(2, 4, "Paris").as_bytes());
     let content = pdf.stream("", format!("/Form Do {}", at(50, 686, "City:")).as_bytes());
     let annotations = format!(
         "/Annots [<< /Subtype /Widget /Rect [150 696 250 710] /Parent << /V (Ada) >> >> \
-         << /Subtype /Widget /Rect [150 682 250 696] /V (Paris) /AP << /N {look} 0 R >> >> \
+         << /Subtype /Widget /Rect [150 682 250 696] /V (Paris) /AP << /N {appearance} 0 R >> >> \
          << /Subtype /Widget /Rect [150 600 250 614] /V (secret) /Ff 8192 >> \
          << /Subtype /Text /Rect [0 0 9 9] /Contents (Check this) >>]"
     );

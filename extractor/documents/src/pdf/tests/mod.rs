@@ -1,4 +1,4 @@
-//! PDFs written by hand, in Courier: at size 10, each letter is 6 points wide.
+//! Builds PDFs for the tests. They use Courier, in which each letter is 6 points wide at size 10.
 
 mod files;
 mod layout;
@@ -13,17 +13,18 @@ const PAGE_TREE: usize = 2;
 /// `/F` is Courier. `/U` has two-byte codes that are their own Unicode, and `/X` has no mapping.
 const RESOURCES: &str = "/Font << /F 3 0 R /U 4 0 R /X 6 0 R >>";
 
-/// Objects count from 1.
-struct Builder {
+/// Builds a PDF object by object. Object numbers start at 1.
+struct PdfBuilder {
     objects: Vec<Vec<u8>>,
     pages: Vec<usize>,
     catalog: String,
     trailer: String,
 }
 
-impl Builder {
+impl PdfBuilder {
     fn new() -> Self {
-        let (catalog, trailer) = (String::new(), String::new());
+        let catalog = String::new();
+        let trailer = String::new();
         let mut pdf = Self { objects: vec![Vec::new(); 2], pages: Vec::new(), catalog, trailer };
         let wide_font = |mapping: &str| {
             format!(
@@ -85,7 +86,8 @@ impl Builder {
             table += &format!("{:010} 00000 n \n", bytes.len());
             bytes.extend([format!("{number} 0 obj\n").as_bytes(), object, b"\nendobj\n"].concat());
         }
-        let (trailer, start) = (self.trailer, bytes.len());
+        let trailer = self.trailer;
+        let start = bytes.len();
         table += &format!("trailer\n<< /Size {size} /Root 1 0 R {trailer} >>\n");
         bytes.extend(format!("{table}startxref\n{start}\n%%EOF\n").bytes());
         bytes
@@ -100,6 +102,7 @@ fn read(bytes: &[u8]) -> Result<Document> {
     super::FORMAT.read(&Input::of_bytes("test.pdf", bytes)?)
 }
 
+/// Returns the instructions that draw `text` at this position.
 fn at(x: usize, y: usize, text: &str) -> String {
     if text.is_ascii() {
         return format!("BT /F 10 Tf {x} {y} Td ({text}) Tj ET\n");
@@ -108,13 +111,13 @@ fn at(x: usize, y: usize, text: &str) -> String {
     format!("BT /U 10 Tf {x} {y} Td <{codes}> Tj ET\n")
 }
 
-/// Lines from `top` down.
+/// Returns the instructions that draw `lines` from `top` downwards.
 fn column(x: usize, top: usize, lines: &[&str]) -> String {
     lines.iter().enumerate().map(|(index, line)| at(x, top - 12 * index, line)).collect()
 }
 
 fn text_of(content: &str) -> String {
-    let mut pdf = Builder::new();
+    let mut pdf = PdfBuilder::new();
     pdf.page(content);
-    pdf.read().expect("a sound page").text.trim_end().to_owned()
+    pdf.read().expect("the page is valid").text.trim_end().to_owned()
 }

@@ -1,90 +1,98 @@
-//! Mends the words that the end of a line has parted.
+//! Rejoins words that were split at the end of a line.
 //!
-//! Whether a hyphen there belongs to the word is told by how the document spells it elsewhere.
+//! Whether the hyphen belongs to the word is decided by how the document spells that word
+//! elsewhere.
 
 use std::collections::HashMap;
 
-use super::letters::SOFT_HYPHEN;
+use super::characters::SOFT_HYPHEN;
 use super::lines::Line;
 use super::scripts;
 
-/// What follows the hyphen in "pre- and postwar".
+/// A hyphen before one of these words stays where it is, as in "pre- and postwar".
 const CONJUNCTIONS: [&str; 7] = ["and", "or", "und", "oder", "och", "og", "bzw"];
 
-/// How often the document has each spelling that is in question, in small letters.
-type Counts = HashMap<String, u32>;
+/// The number of times that the document uses each candidate spelling, in lower case.
+type SpellingCounts = HashMap<String, u32>;
 
-pub(super) fn mend(pages: &mut [Vec<Line>]) {
+pub(super) fn join_split_words(pages: &mut [Vec<Line>]) {
     let counts = count_spellings(pages);
     for lines in pages {
-        let mut mended = Vec::<Line>::with_capacity(lines.len());
+        let mut kept = Vec::<Line>::with_capacity(lines.len());
         for mut line in lines.drain(..) {
-            if let Some(above) = mended.last_mut() {
-                pull_up(above, &mut line, &counts);
+            if let Some(above) = kept.last_mut() {
+                join_split_word(above, &mut line, &counts);
             }
             if !line.text.is_empty() {
-                mended.push(line);
+                kept.push(line);
             }
         }
-        for line in mended.iter_mut().filter(|line| line.text.contains(SOFT_HYPHEN)) {
-            // It was drawn, so it is seen: some fonts give this code to every hyphen.
+        for line in kept.iter_mut().filter(|line| line.text.contains(SOFT_HYPHEN)) {
+            // A soft hyphen that was drawn is visible. Some fonts use this code for every hyphen.
             line.text = line.text.replace(SOFT_HYPHEN, "-");
         }
-        *lines = mended;
+        *lines = kept;
     }
 }
 
-/// The letters before a hyphen that ends `above`, and those that start `line`.
+/// Returns the two halves of a word that may be split: the letters before a hyphen that ends
+/// `above`, and the letters that start `line`.
 fn halves<'a>(above: &'a Line, line: &'a Line) -> Option<(&'a str, &'a str)> {
     let stem = above.text.strip_suffix(['-', SOFT_HYPHEN])?;
     let head = stem.rsplit(|letter: char| !letter.is_alphabetic()).next()?;
     let tail = line.text.split(|letter: char| !letter.is_alphabetic()).next()?;
-    // In a table, the next row starts with another cell than this one ends with.
+    // In a table, the last cell of one row does not continue in the first cell of the next.
     let is_table = above.text.contains('\t') && line.text.contains('\t');
     (line.may_continue && !is_table && !head.is_empty() && !tail.is_empty()).then_some((head, tail))
 }
 
+/// Returns the word joined, the word hyphenated, and each half alone, all in lower case.
 fn spellings(head: &str, tail: &str) -> [String; 4] {
-    let (head, tail) = (head.to_lowercase(), tail.to_lowercase());
+    let head = head.to_lowercase();
+    let tail = tail.to_lowercase();
     [format!("{head}{tail}"), format!("{head}-{tail}"), head, tail]
 }
 
-fn count_spellings(pages: &[Vec<Line>]) -> Counts {
+fn count_spellings(pages: &[Vec<Line>]) -> SpellingCounts {
     let pairs = pages.iter().flat_map(|lines| lines.windows(2));
-    let parted = pairs.filter_map(|pair| halves(&pair[0], &pair[1]));
-    let mut counts: Counts =
-        parted.flat_map(|(head, tail)| spellings(head, tail)).map(|word| (word, 0)).collect();
+    let split_words = pairs.filter_map(|pair| halves(&pair[0], &pair[1]));
+    let mut counts: SpellingCounts =
+        split_words.flat_map(|(head, tail)| spellings(head, tail)).map(|word| (word, 0)).collect();
     if counts.is_empty() {
         return counts;
     }
     let mut count = |spelling: &str| counts.get_mut(spelling).map(|count| *count += 1);
-    let mut starts_parted = false;
+    let mut starts_mid_word = false;
     for line in pages.iter().flatten() {
         let text = line.text.to_lowercase().replace(SOFT_HYPHEN, "-");
         let compounds = text.split(|letter: char| !letter.is_alphabetic() && letter != '-');
-        for compound in compounds.skip(starts_parted.into()).filter(|it| !it.ends_with('-')) {
-            let (mut start, mut start_before) = (0, None);
+        // The halves of a split word are no evidence for either spelling.
+        let unsplit =
+            compounds.skip(starts_mid_word.into()).filter(|compound| !compound.ends_with('-'));
+        for compound in unsplit {
+            let mut start = 0;
+            let mut previous_start = None;
             for word in compound.split('-') {
                 count(word);
-                start_before.and_then(|before| count(&compound[before..start + word.len()]));
-                start_before = Some(start);
+                previous_start.and_then(|before| count(&compound[before..start + word.len()]));
+                previous_start = Some(start);
                 start += word.len() + 1;
             }
         }
-        starts_parted = text.ends_with('-');
+        starts_mid_word = text.ends_with('-');
     }
     counts
 }
 
-/// Moves the rest of a parted word from `line` to the end of `above`.
-fn pull_up(above: &mut Line, line: &mut Line, counts: &Counts) {
-    let runs_on = above.is_full
+/// Moves the rest of a split word from `line` to the end of `above`.
+fn join_split_word(above: &mut Line, line: &mut Line, counts: &SpellingCounts) {
+    let is_unspaced_wrap = above.is_full
         && !line.starts_paragraph
         && above.text.ends_with(|last: char| scripts::is_unspaced(last) && last.is_alphabetic())
         && line.text.starts_with(scripts::is_unspaced)
         && !line.text.contains('\t');
-    let length = if runs_on {
-        // Without spaces, only punctuation is sure to end a word.
+    let length = if is_unspaced_wrap {
+        // In a script without spaces, only punctuation is certain to end a word.
         let stop = line.text.char_indices().find(|(_, letter)| !letter.is_alphanumeric());
         stop.map_or(line.text.len(), |(index, letter)| index + letter.len_utf8())
     } else {
@@ -97,8 +105,8 @@ fn pull_up(above: &mut Line, line: &mut Line, counts: &Counts) {
         let keeps_hyphen = if joined > 0 || hyphenated > 0 {
             hyphenated > joined
         } else {
-            let is_capital = |text: &str| text.chars().all(char::is_uppercase);
-            let changes_case = tail.starts_with(char::is_uppercase) != is_capital(head);
+            let is_uppercase = |text: &str| text.chars().all(char::is_uppercase);
+            let changes_case = tail.starts_with(char::is_uppercase) != is_uppercase(head);
             let are_words = heads > 0 && tails > 0 && head.len() > 3 && tail.len() > 3;
             let is_soft = above.text.ends_with(SOFT_HYPHEN);
             !is_soft && (changes_case || are_words || head.chars().count() == 1)

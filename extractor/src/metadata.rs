@@ -1,4 +1,4 @@
-//! A text file's format and title.
+//! Derives the format name and the title of a text file.
 
 use xerj_proto::path::file_name;
 
@@ -7,7 +7,7 @@ pub(crate) const PROSE: &str = "txt-prose";
 
 const MAX_TITLE_BYTES: usize = 300;
 
-/// Formats by extension, for files in no language whose definitions are read.
+/// The extensions of each format, for files that are not in a parsed programming language.
 const FORMATS: &[(&str, &[&str])] = &[
     (PROSE, &["adoc", "asciidoc", "markdown", "md", "mdx", "org", "rst", "tex", "text", "txt"]),
     (
@@ -28,23 +28,25 @@ const FORMATS: &[(&str, &[&str])] = &[
     ("yaml", &["yaml", "yml"]),
 ];
 
-/// `ax_format`.
+/// Returns the value of the `ax_format` field for the file at `path`.
 pub(crate) fn format(path: &str) -> &'static str {
     let extension = file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension);
-    // Without an extension, capitals mark what is meant for people: README, LICENSE, NEWS.
+    // An upper-case name without an extension, such as README, LICENSE or NEWS, indicates prose.
     if extension.is_empty() && !file_name(path).contains(char::is_lowercase) {
         return PROSE;
     }
-    let has = |extensions: &[&str]| extensions.iter().any(|e| e.eq_ignore_ascii_case(extension));
-    FORMATS.iter().find(|(_, extensions)| has(extensions)).map_or("txt", |(format, _)| format)
+    let matches =
+        |extensions: &[&str]| extensions.iter().any(|known| known.eq_ignore_ascii_case(extension));
+    FORMATS.iter().find(|(_, extensions)| matches(extensions)).map_or("txt", |(format, _)| format)
 }
 
-/// A prose file's first line that is not empty, and otherwise the file's name.
+/// Returns the first non-empty line of a prose file, or the name of any other file.
 pub(crate) fn title(path: &str, format: &str, text: &str) -> String {
     let first_line = || text.lines().map(str::trim).find(|line| !line.is_empty());
-    shortened((format == PROSE).then(first_line).flatten().unwrap_or(file_name(path)))
+    let title = if format == PROSE { first_line() } else { None };
+    truncate_title(title.unwrap_or(file_name(path)))
 }
 
-pub(crate) fn shortened(title: &str) -> String {
+pub(crate) fn truncate_title(title: &str) -> String {
     title[..title.floor_char_boundary(MAX_TITLE_BYTES)].to_owned()
 }

@@ -1,17 +1,15 @@
-//! Keys in base64 with no readable header: DER on its own, and PEM that was encoded once more.
+//! Finds keys that have no readable header: bare DER, and PEM that was encoded in base64 again.
 
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::words::{
-    LONG_WORD_BYTES, Word, is_base64, {self},
-};
+use crate::words::{self, LONG_WORD_BYTES, Word, is_base64};
 use crate::{Spans, regex};
 
-/// A private key in DER is a sequence that starts with a version number, which public keys and
-/// certificates lack. These are PKCS #1 and #8, PKCS #12, SEC 1, the Edwards curves and OpenSSH in
-/// base64, and then the commonest of them in hexadecimal.
+/// Matches the start of a private key in DER. It is a sequence that begins with a version number,
+/// which public keys and certificates lack. The alternatives are PKCS #1 and #8, PKCS #12, SEC 1,
+/// the Edwards curves and OpenSSH in base64, and then the commonest of those in hexadecimal.
 pub(crate) const DER_START: &str = concat!(
     r"MII[A-Za-z0-9+/]{2}[AQgw]IBA(?:DA|A[IJK]|zCC)",
     r"|MI[GH][A-Za-z0-9+/]AgE(?:AMB|BB[DE])|MH[cQ]CAQEEI|MEECAQAwEw",
@@ -19,13 +17,14 @@ pub(crate) const DER_START: &str = concat!(
     r"|(?i:30(?:82[0-9a-f]{2}|81)[0-9a-f]{2}020100(?:02[48]|30(?:0d|1[03])06)|30770201010420)",
 );
 
-/// `PRIVATE KEY` in base64, at each of its three alignments.
+/// Matches `PRIVATE KEY` in base64, at each of its three alignments.
 pub(crate) const ENCODED_HEADER: &str = "UFJJVkFURSBLRV|BSSVZBVEUgS0VZ|QUklWQVRFIEtFW";
 
 static DER_STARTS: LazyLock<Regex> = LazyLock::new(|| regex(DER_START));
 static ENCODED_HEADERS: LazyLock<Regex> = LazyLock::new(|| regex(ENCODED_HEADER));
 
-/// This is room for indentation and a call such as `builder.append(` between two lines.
+/// The longest gap between two lines of a key. It allows for indentation and for a call such as
+/// `builder.append(`.
 const MAX_GAP_BYTES: usize = 200;
 
 /// The shortest key, an Ed25519 seed in PKCS #8, has 64 digits. Code that only recognises keys by
@@ -37,12 +36,13 @@ const MIN_WRAPPED_LINE_BYTES: usize = 40;
 
 pub(crate) fn find(text: &[u8], spans: &mut Spans) {
     find_by(&DER_STARTS, text, spans, |_, anchor| anchor);
-    find_by(&ENCODED_HEADERS, text, spans, |floor, anchor| {
-        floor + blob_start(&text[floor..anchor])
+    find_by(&ENCODED_HEADERS, text, spans, |lower_bound, anchor| {
+        lower_bound + blob_start(&text[lower_bound..anchor])
     });
 }
 
-/// `start_of` is given the end of the last key and the start of a match.
+/// Adds the base64 around each match of `anchors`. `start_of` returns where a key starts, given the
+/// end of the previous key and the start of the match.
 fn find_by(
     anchors: &Regex,
     text: &[u8],
@@ -59,8 +59,8 @@ fn find_by(
         while let Some(anchor_start) = next_anchor {
             let first = rest.partition_point(|word| word.span.end <= anchor_start);
             let Some(word) = rest.get(first) else { break };
-            let floor = rest[0].span.start.min(anchor_start);
-            let start = start_of(floor, anchor_start);
+            let lower_bound = rest[0].span.start.min(anchor_start);
+            let start = start_of(lower_bound, anchor_start);
             let first = rest[..first].partition_point(|word| word.span.end <= start);
             let lines = wrapped_lines(text, &rest[first..]);
             let end = lines.last().map_or(0, |last| last.span.end).max(word.span.end);
@@ -76,7 +76,8 @@ fn find_by(
     }
 }
 
-/// Where the base64 that reaches the end of `before` starts, on this line or on an earlier one.
+/// Returns the start of the base64 that runs to the end of `before`, which may be on an earlier
+/// line.
 fn blob_start(before: &[u8]) -> usize {
     let run_start = |end: usize| {
         let other = before[..end].iter().rposition(|byte| !is_base64(*byte) || *byte == b'=');
@@ -99,7 +100,7 @@ fn blob_start(before: &[u8]) -> usize {
     }
 }
 
-/// The lines of the base64 that starts with the first word, where no footer shows its end.
+/// Returns the lines of the base64 that starts with the first word, when no footer marks its end.
 pub(crate) fn wrapped_lines<'a>(text: &[u8], words: &[&'a Word]) -> Vec<&'a Word> {
     let Some((&first, rest)) = words.split_first() else { return Vec::new() };
     let mut lines = vec![first];
@@ -112,20 +113,20 @@ pub(crate) fn wrapped_lines<'a>(text: &[u8], words: &[&'a Word]) -> Vec<&'a Word
         if was_last_line || word.span.start - last.span.end > MAX_GAP_BYTES {
             break;
         }
-        let is_quoted_alike = word.is_quoted_alike == last.is_quoted_alike;
+        let has_same_quoting = word.has_same_quoting == last.has_same_quoting;
         let completes_key = (digits + word.length).is_multiple_of(4)
             && !text[word.span.clone()].contains(&b'_')
             && (word.is_padded(text)
                 || ((word.is_alone || !last.is_alone) && !word.is_ordinary(text)));
         let is_line = if words_between == 0 {
             let is_long = word.length >= LONG_WORD_BYTES && word.is_alone;
-            word.looks_encoded(text) || (is_quoted_alike && (is_long || completes_key))
+            word.looks_encoded(text) || (has_same_quoting && (is_long || completes_key))
         } else {
-            // Code stands between the lines, so only their width shows that they belong together.
+            // There is code between the lines, so only their width shows that they belong together.
             let is_full = word.length == last.length && word.looks_encoded(text);
             let is_wrapped = lines.len() > 1 && last.length == lines[lines.len() - 2].length;
             let is_last = is_wrapped && word.length < last.length && completes_key;
-            is_quoted_alike && (is_full || is_last)
+            has_same_quoting && (is_full || is_last)
         };
         if is_line {
             lines.push(word);

@@ -1,29 +1,31 @@
-//! What a reader sees of a page, in order. No tree is built, so nesting costs nothing.
+//! Turns HTML into the sequence of text and breaks that a reader sees. No tree is built, so deep
+//! nesting costs nothing.
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, State, Tokenizer};
 use xerj_input::Result;
 
-/// Stands for the source's line ends while it is tokenized, which tells them from those that
-/// character references spell. HTML takes it for white space too.
+/// Replaces the source's line ends during tokenizing, which distinguishes them from line ends
+/// written as character references. It is a form feed, which HTML also treats as whitespace.
 pub(super) const LINE_END: char = '\x0C';
 
-pub(super) enum Piece<'a> {
-    /// With references decoded, and [`LINE_END`] where the source's lines end.
+/// One step in the visible content of a page.
+pub(super) enum HtmlEvent<'a> {
+    /// Text with its character references decoded, and with [`LINE_END`] for each line end.
     Text(&'a str),
-    /// The same, for the page's title.
+    /// The page's title, in the same form as `Text`.
     Title(&'a str),
     Break(Break),
-    /// With its level.
+    /// The start of a heading, with its level.
     HeadingStart(u8),
     HeadingEnd,
-    /// Whether white space counts from here on.
+    /// The start (`true`) or end (`false`) of text in which whitespace is significant.
     Preformatted(bool),
-    /// What a link can point at.
+    /// An ID or anchor name that a link can point to.
     Anchor(&'a str),
 }
 
-/// What stands between two words, from the weakest.
+/// The separation between two words, ordered from the weakest to the strongest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) enum Break {
     Word,
@@ -32,20 +34,20 @@ pub(super) enum Break {
     Paragraph,
 }
 
-/// Visits each piece with its offset in `source`.
+/// Calls `visit` with each event and its byte offset in `source`.
 pub(super) fn visit(
     source: &str,
-    visit: &mut dyn FnMut(Piece<'_>, usize) -> Result<()>,
+    visit: &mut dyn FnMut(HtmlEvent<'_>, usize) -> Result<()>,
 ) -> Result<()> {
-    let mark = |byte| match byte {
+    let mark_line_end = |byte| match byte {
         b'\n' => LINE_END as u8,
         b'\r' | b'\x0C' => b' ',
         _ => byte,
     };
-    let marked: Vec<u8> = source.bytes().map(mark).collect();
-    let mut page = Page::default();
+    let marked: Vec<u8> = source.bytes().map(mark_line_end).collect();
+    let mut parser = ParserState::default();
     let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
-        page.take(event, span, visit).transpose()
+        parser.handle_token(event, span, visit).transpose()
     });
     let mut tokenizer = Tokenizer::new_with_emitter(marked.as_slice(), emitter);
     while let Some(Ok(state)) = tokenizer.next() {
@@ -54,55 +56,56 @@ pub(super) fn visit(
     Ok(())
 }
 
+/// The state that is carried from one token to the next.
 #[derive(Default)]
-struct Page {
-    /// The last start tag, until the next end tag.
+struct ParserState {
+    /// The name of the last start tag. An end tag clears it.
     tag: Vec<u8>,
     attribute: Vec<u8>,
-    /// The `content` of a `meta`, with its offset. Its name may come after it.
+    /// The `content` of a `meta` tag and its offset. It is held because `name` may follow it.
     content: Option<(String, usize)>,
     is_description: bool,
-    /// Where the last tag or comment ended, and so where text starts.
+    /// The offset at which the last tag or comment ended, which is where the next text starts.
     text_start: usize,
     is_after_link: bool,
     has_title: bool,
-    /// A drawing's `title` is a tooltip.
-    is_in_drawing: bool,
+    /// Whether the tokenizer is inside an SVG, where `title` is a tooltip.
+    is_in_svg: bool,
 }
 
-impl Page {
-    /// Gives the state in which the tokenizer must go on, if that changes.
-    fn take(
+impl ParserState {
+    /// Handles one token, and returns the state to switch the tokenizer to, if any.
+    fn handle_token(
         &mut self,
         event: CallbackEvent<'_>,
         span: Span<usize>,
-        visit: &mut dyn FnMut(Piece<'_>, usize) -> Result<()>,
+        visit: &mut dyn FnMut(HtmlEvent<'_>, usize) -> Result<()>,
     ) -> Result<Option<State>> {
         match event {
             CallbackEvent::OpenStartTag { name } => {
                 name.clone_into(&mut self.tag);
-                // Menus have their links side by side, and leave the spacing to styles.
+                // Menus put links side by side and leave the spacing to CSS, so a break is added.
                 if std::mem::take(&mut self.is_after_link) && name == b"a" {
-                    visit(Piece::Break(Break::Word), span.start)?;
+                    visit(HtmlEvent::Break(Break::Word), span.start)?;
                 }
-                edge(name, true, &mut |piece| visit(piece, span.start))?;
+                visit_tag(name, true, &mut |event| visit(event, span.start))?;
             }
             CallbackEvent::AttributeName { name } => name.clone_into(&mut self.attribute),
             CallbackEvent::AttributeValue { value } => {
-                self.attribute(&String::from_utf8_lossy(value), span.start, visit)?;
+                self.handle_attribute(&String::from_utf8_lossy(value), span.start, visit)?;
             }
             CallbackEvent::CloseStartTag { self_closing } => {
                 self.text_start = span.end;
                 let is_description = std::mem::take(&mut self.is_description);
                 if let Some((content, offset)) = self.content.take().filter(|_| is_description) {
-                    visit(Piece::Text(&content), offset)?;
-                    visit(Piece::Break(Break::Paragraph), span.start)?;
+                    visit(HtmlEvent::Text(&content), offset)?;
+                    visit(HtmlEvent::Break(Break::Paragraph), span.start)?;
                 }
                 // XHTML has `<title/>` and `<script/>`, which must not swallow the page.
                 if self_closing {
                     self.tag.clear();
                 }
-                self.is_in_drawing |= self.tag == b"svg";
+                self.is_in_svg |= self.tag == b"svg";
                 return Ok(match self.tag.as_slice() {
                     b"script" => Some(State::ScriptData),
                     b"style" | b"xmp" => Some(State::RawText),
@@ -114,26 +117,26 @@ impl Page {
                 self.tag.clear();
                 self.text_start = span.end;
                 self.is_after_link = name == b"a";
-                self.is_in_drawing &= name != b"svg";
-                edge(name, false, &mut |piece| visit(piece, span.start))?;
+                self.is_in_svg &= name != b"svg";
+                visit_tag(name, false, &mut |event| visit(event, span.start))?;
             }
             CallbackEvent::String { value } => {
                 let text = String::from_utf8_lossy(value);
                 self.is_after_link = false;
                 match self.tag.as_slice() {
-                    // Ruby spells out a word's pronunciation in the middle of the word.
+                    // Ruby annotations give a word's pronunciation, and would split the word.
                     b"script" | b"style" | b"rt" | b"rp" => {}
-                    b"title" if !self.has_title && !self.is_in_drawing => {
+                    b"title" if !self.has_title && !self.is_in_svg => {
                         self.has_title = true;
-                        visit(Piece::Title(&text), self.text_start)?;
+                        visit(HtmlEvent::Title(&text), self.text_start)?;
                     }
-                    _ => visit(Piece::Text(&text), self.text_start)?,
+                    _ => visit(HtmlEvent::Text(&text), self.text_start)?,
                 }
             }
             CallbackEvent::Comment { value } => {
                 if let Some(data) = value.strip_prefix(b"[CDATA[") {
                     let data = data.strip_suffix(b"]]").unwrap_or(data);
-                    visit(Piece::Text(&String::from_utf8_lossy(data)), span.start)?;
+                    visit(HtmlEvent::Text(&String::from_utf8_lossy(data)), span.start)?;
                 }
                 self.text_start = span.end;
             }
@@ -145,32 +148,38 @@ impl Page {
         Ok(None)
     }
 
-    fn attribute(
+    fn handle_attribute(
         &mut self,
         value: &str,
         offset: usize,
-        visit: &mut dyn FnMut(Piece<'_>, usize) -> Result<()>,
+        visit: &mut dyn FnMut(HtmlEvent<'_>, usize) -> Result<()>,
     ) -> Result<()> {
         match (self.tag.as_slice(), self.attribute.as_slice()) {
             (b"img" | b"area" | b"input", b"alt") => {
-                visit(Piece::Text(value), offset)?;
-                visit(Piece::Break(Break::Word), offset)?;
+                visit(HtmlEvent::Text(value), offset)?;
+                visit(HtmlEvent::Break(Break::Word), offset)?;
             }
             (b"meta", b"name") => self.is_description = value.eq_ignore_ascii_case("description"),
             (b"meta", b"content") => self.content = Some((value.to_owned(), offset)),
-            (_, b"id") | (b"a", b"name") => visit(Piece::Anchor(value), offset)?,
+            (_, b"id") | (b"a", b"name") => visit(HtmlEvent::Anchor(value), offset)?,
             _ => {}
         }
         Ok(())
     }
 }
 
-/// What the start or the end of an element does to the text around it.
-fn edge(name: &[u8], is_start: bool, visit: &mut dyn FnMut(Piece<'_>) -> Result<()>) -> Result<()> {
+/// Emits the event that the start or end tag of an element implies for the surrounding text.
+fn visit_tag(
+    name: &[u8],
+    is_start: bool,
+    visit: &mut dyn FnMut(HtmlEvent<'_>) -> Result<()>,
+) -> Result<()> {
     let kind = match name {
-        [b'h', level @ b'1'..=b'6'] if is_start => return visit(Piece::HeadingStart(level - b'0')),
-        [b'h', b'1'..=b'6'] => return visit(Piece::HeadingEnd),
-        b"pre" | b"xmp" => return visit(Piece::Preformatted(is_start)),
+        [b'h', level @ b'1'..=b'6'] if is_start => {
+            return visit(HtmlEvent::HeadingStart(level - b'0'));
+        }
+        [b'h', b'1'..=b'6'] => return visit(HtmlEvent::HeadingEnd),
+        b"pre" | b"xmp" => return visit(HtmlEvent::Preformatted(is_start)),
         b"a" | b"abbr" | b"acronym" | b"b" | b"bdi" | b"bdo" | b"big" | b"cite" | b"code"
         | b"data" | b"del" | b"dfn" | b"em" | b"font" | b"i" | b"ins" | b"kbd" | b"mark"
         | b"nobr" | b"rb" | b"rp" | b"rt" | b"ruby" | b"s" | b"samp" | b"small" | b"span"
@@ -185,10 +194,10 @@ fn edge(name: &[u8], is_start: bool, visit: &mut dyn FnMut(Piece<'_>) -> Result<
         | b"section" | b"table" | b"ul" => Break::Paragraph,
         _ => Break::Word,
     };
-    visit(Piece::Break(kind))
+    visit(HtmlEvent::Break(kind))
 }
 
-/// Soft hyphens and the like, which would split a word that looks whole.
+/// Returns whether a character, such as a soft hyphen, would split a word that looks whole.
 pub(super) fn is_invisible(character: char) -> bool {
     matches!(character, '\0' | '\u{AD}' | '\u{200B}' | '\u{2060}' | '\u{FEFF}')
 }

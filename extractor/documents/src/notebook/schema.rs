@@ -1,4 +1,4 @@
-//! What is read of a notebook's JSON, in the formats 3 and 4.
+//! Defines the parts of a notebook's JSON that are read, for versions 3 and 4 of the format.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-/// For kernels that give their language and not its extension.
+/// The file extension of each language, for kernels that name only their language.
 const EXTENSIONS: &[(&str, &str)] = &[
     ("bash", "sh"),
     ("c#", "cs"),
@@ -29,7 +29,7 @@ const EXTENSIONS: &[(&str, &str)] = &[
 #[derive(Deserialize)]
 pub(super) struct Notebook {
     cells: Option<Vec<Cell>>,
-    /// Format 3 has its cells in these.
+    /// Version 3 keeps its cells in worksheets.
     worksheets: Option<Vec<Worksheet>>,
     #[serde(default)]
     pub(super) metadata: Metadata,
@@ -50,12 +50,12 @@ impl Notebook {
     }
 }
 
-/// Any program may write here, so no shape is an error.
+/// The notebook's metadata. Any program may write to it, so the fields accept unexpected shapes.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Metadata {
-    title: Text,
-    language: Text,
+    title: MultilineText,
+    language: MultilineText,
     language_info: Value,
     kernelspec: Value,
 }
@@ -65,7 +65,7 @@ impl Metadata {
         Some(self.title.0.trim().to_owned()).filter(|title| !title.is_empty())
     }
 
-    /// That of the kernel's language. A notebook that names none is in Python.
+    /// Returns the file extension of the kernel's language, which defaults to Python.
     pub(super) fn extension(&self) -> String {
         let stated = self.language_info["file_extension"].as_str();
         if let Some(extension) = stated.filter(|extension| !extension.is_empty()) {
@@ -84,8 +84,8 @@ impl Metadata {
 pub(super) struct Cell {
     pub(super) cell_type: String,
     #[serde(default, alias = "input")]
-    pub(super) source: Text,
-    /// Of a heading, in format 3.
+    pub(super) source: MultilineText,
+    /// The level of a heading cell, which exists only in version 3.
     pub(super) level: Option<u8>,
     #[serde(default)]
     pub(super) outputs: Vec<Output>,
@@ -94,36 +94,36 @@ pub(super) struct Cell {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Output {
-    pub(super) text: Text,
-    pub(super) data: Data,
-    pub(super) ename: Text,
-    pub(super) evalue: Text,
-    pub(super) traceback: Vec<Text>,
+    pub(super) text: MultilineText,
+    pub(super) data: MimeBundle,
+    pub(super) ename: MultilineText,
+    pub(super) evalue: MultilineText,
+    pub(super) traceback: Vec<MultilineText>,
 }
 
-/// One value in several forms.
+/// The alternative representations of one output, by MIME type.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Data {
+pub(super) struct MimeBundle {
     #[serde(rename = "text/plain")]
-    pub(super) plain: Text,
+    pub(super) plain: MultilineText,
     #[serde(rename = "text/markdown")]
-    pub(super) markdown: Text,
+    pub(super) markdown: MultilineText,
     #[serde(rename = "text/html")]
-    pub(super) html: Text,
+    pub(super) html: MultilineText,
 }
 
-/// Saved as a string or as a list of lines; empty for null or an object.
+/// Text that is saved as a string or as a list of lines. A null or an object counts as empty.
 #[derive(Default)]
-pub(super) struct Text(pub(super) String);
+pub(super) struct MultilineText(pub(super) String);
 
-impl<'de> Deserialize<'de> for Text {
+impl<'de> Deserialize<'de> for MultilineText {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Text {
+impl<'de> Visitor<'de> for MultilineText {
     type Value = Self;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,0 +1,10 @@
+//! Defines the unit of work that the thread pool runs.
+
+use tokio::sync::mpsc;
+use xerj_proto::{Lease, WorkerMessage};
+
+/// A lease on one file, together with the connection on which its result goes back to the walker.
+pub(crate) struct Job {
+    pub(crate) lease: Lease,
+    pub(crate) walker: mpsc::UnboundedSender<WorkerMessage>,
+}

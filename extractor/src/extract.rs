@@ -20,8 +20,7 @@ use crate::outbox::{Delivery, Outbox};
 use crate::source::SourceFile;
 use crate::{document, rows, text, workbook};
 
-/// The number of times that a file is read if it keeps changing. The last attempt is indexed as it
-/// is.
+/// The maximum number of reads of a file that keeps changing. The last is indexed as it is.
 const READ_ATTEMPTS: u32 = 3;
 
 /// The state that one worker thread needs in order to read files.
@@ -138,22 +137,22 @@ impl Extractor {
             DefinitionReader { reader: &mut self.reader, settings: &self.stage.settings };
         let was_parsed = match (document, table) {
             (Some(format), _) => {
-                match catch_parser_panic(|| {
-                    document::read(format, &input, &mut definitions, &mut changes)
-                }) {
+                let read = || document::read(format, &input, &mut definitions, &mut changes);
+                match catch_parser_panic(read) {
                     // A damaged text format is indexed as plain text, so that grep can still
                     // search, for example, a notebook with merge conflict markers.
                     Err(reason @ Unreadable::Damaged(_)) if is_text && format.name != "pdf" => {
-                        changes
-                            .add_note(NoteKind::Junk, format!("{reason}; it is indexed as text"));
+                        let note = format!("{reason}; it is indexed as text");
+                        changes.add_note(NoteKind::Junk, note);
                         false
                     }
-                    read => read.map(|()| true)?,
+                    Err(reason) => return Err(reason),
+                    Ok(()) => true,
                 }
             }
             (_, Some(format)) if !format.is_text => {
-                catch_parser_panic(|| workbook::read(format, &input, &mut changes))
-                    .map(|()| true)?
+                catch_parser_panic(|| workbook::read(format, &input, &mut changes))?;
+                true
             }
             _ => false,
         };

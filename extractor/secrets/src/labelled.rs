@@ -8,8 +8,10 @@ use crate::{Spans, regex};
 
 /// Matches a number as `openssl -text` and `certtool` print it, even in a comment or a string.
 pub(crate) const HEX_DUMP: &str = concat!(
-    r"(?:privateExponent|private exponent|prime[12]|exponent[12]|exp[12]|coefficient|priv|private[- ]key):",
-    r#"((?:(?:[\s#/*>"'+,]|\\+[nrt])*[0-9a-fA-F]{2}:){4,}(?:[\s#/*>"'+,]|\\+[nrt])*[0-9a-fA-F]{2})"#,
+    r"(?:privateExponent|private exponent|prime[12]|exponent[12]|exp[12]",
+    r"|coefficient|priv|private[- ]key):",
+    r#"((?:(?:[\s#/*>"'+,]|\\+[nrt])*[0-9a-fA-F]{2}:){4,}"#,
+    r#"(?:[\s#/*>"'+,]|\\+[nrt])*[0-9a-fA-F]{2})"#,
 );
 
 /// Matches the keys of age, WireGuard and DNSSEC, and .NET's `RSAKeyValue`.

@@ -230,14 +230,17 @@ fn code_and_prose_about_keys_lose_nothing() {
         "It starts with @B and ends with @E.",
         "Keep `@B` and `@E`, or @B and @E.",
         "text.replace(\"@B\", \"\").replace(\"@E\", \"\");\nnew PKCS8EncodedKeySpec(bytes);",
-        "if text.startswith('@B'):\n    return load_pem_private_key(text)\n\ndef footer():\n    return '@E'\n",
-        "const BEGIN = '@B'\nconst SUM = '9f86d081884c7d659a2feaa0c55ad015a3bf4f1b'\nconst END = '@E'\n",
+        "if text.startswith('@B'):\n    return load_pem_private_key(text)\n\n\
+         def footer():\n    return '@E'\n",
+        "const BEGIN = '@B'\nconst SUM = '9f86d081884c7d659a2feaa0c55ad015a3bf4f1b'\n\
+         const END = '@E'\n",
         "# @B\nimport os\nAbstractSingletonProxyFactoryBeanBuilder\n",
         "re.compile(r'@B([A-Za-z0-9+/=\\s]+)@E')",
         "if (line.startsWith(\"Private-Lines: 1\")) { readPrivateLines(); }",
         "jwk = { kty: 'RSA', d: encodedPrivateExponentValue, p: toBase64(p) }",
         "kty = \"RSA\"\np = \"path\"\nq = \"select\"\nr = \"/api/users/by-name/and-group\"\n",
-        "prime1: BigInt,\ncoefficient: 10,\nPrivateKey = loadPrivateKeyFromTheConfiguredKeyStoreLocation",
+        "prime1: BigInt,\ncoefficient: 10,\n\
+         PrivateKey = loadPrivateKeyFromTheConfiguredKeyStoreLocation",
         &format!("wanted = '@B'\ncertificate = '''{certificate}'''"),
     ];
     for text in texts {

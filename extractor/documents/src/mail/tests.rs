@@ -72,7 +72,8 @@ fn attachments_are_parts_and_bad_ones_are_omissions() {
             &attached("id.pem", key),
             &attached("page.html", "<title>Other</title><p>walrus"),
             "Content-Type: message/rfc822\n\nSubject: Earlier\n\nnarwhal",
-            "Content-Type: application/gzip; name=a.txt.gz\nContent-Transfer-Encoding: base64\n\nH4sIAAAAAAAAA0tKzSlNTwQAYbnvlgYAAAA=",
+            "Content-Type: application/gzip; name=a.txt.gz\n\
+             Content-Transfer-Encoding: base64\n\nH4sIAAAAAAAAA0tKzSlNTwQAYbnvlgYAAAA=",
         ],
     ));
     let parts = ["See", "walrus", "narwhal", "beluga"].map(|word| part_of(&mail, word));

@@ -20,9 +20,11 @@ fn code_lines(document: &Document) -> Vec<&str> {
 #[test]
 fn cells_are_places_with_headings_and_code() {
     let notebook = read(&json!({"cells": [
-        {"cell_type": "markdown", "source": ["# Tides\n", "```\n# no\n```\n![a](data:image/png;base64,AAAA)"]},
+        {"cell_type": "markdown",
+         "source": ["# Tides\n", "```\n# no\n```\n![a](data:image/png;base64,AAAA)"]},
         {"cell_type": "code", "source": []},
-        {"cell_type": "code", "source": "%%time\n!pip install \\\n  x\nfiles = !ls\nlen?\na = (1\n  != 2)"},
+        {"cell_type": "code",
+         "source": "%%time\n!pip install \\\n  x\nfiles = !ls\nlen?\na = (1\n  != 2)"},
         {"cell_type": "code", "source": "%%bash\necho hi"},
     ]}));
     let cells: Vec<_> = notebook.places.iter().map(|(line, place)| (*line, place.cell)).collect();
@@ -50,12 +52,12 @@ fn outputs_are_text_as_displayed_up_to_a_size() {
 
 #[test]
 fn version_3_and_other_kernels_are_read() {
-    let notebook = read(
-        &json!({"metadata": {"kernelspec": {"language": "R"}}, "worksheets": [{"cells": [
+    let notebook =
+        read(&json!({"metadata": {"kernelspec": {"language": "R"}}, "worksheets": [{"cells": [
             {"cell_type": "heading", "level": 2, "source": "Fit"},
-            {"cell_type": "code", "input": ["!done"], "outputs": [{"text": ["TRUE"], "png": "AAAA"}]},
-        ]}]}),
-    );
+            {"cell_type": "code", "input": ["!done"],
+             "outputs": [{"text": ["TRUE"], "png": "AAAA"}]},
+        ]}]}));
     assert_eq!(notebook.text, "Fit\n!done\n\nTRUE\n");
     assert_eq!((code_lines(&notebook), &*notebook.code[0].extension), (vec!["!done"], "r"));
 }

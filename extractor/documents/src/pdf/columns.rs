@@ -215,7 +215,8 @@ struct GutterCell {
 
 impl GutterCell {
     fn of(words: &[&Word], baseline: f32) -> Option<Self> {
-        let (first, last) = (words.first()?, words.last()?);
+        let first = words.first()?;
+        let last = words.last()?;
         let characters = || words.iter().flat_map(|word| word.text.chars());
         let letters = characters().filter(|letter| letter.is_alphabetic()).count();
         Some(Self {

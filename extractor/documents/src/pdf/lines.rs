@@ -128,7 +128,8 @@ fn row_text(row: &Row<'_>) -> String {
 
 /// Returns the space or tab that belongs between two neighbouring words, if any.
 fn separator(before: &Word, word: &Word, widest_space: f32) -> Option<char> {
-    let (last, first) = (before.text.chars().next_back()?, word.text.chars().next()?);
+    let last = before.text.chars().next_back()?;
+    let first = word.text.chars().next()?;
     let size = before.size.max(word.size);
     let gap = (word.left - before.right) / size;
     if gap > widest_space {

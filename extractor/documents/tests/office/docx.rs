@@ -74,9 +74,11 @@ fn only_the_text_that_is_shown_is_read_and_once() {
     let text_box = "<txbxContent><p><t>boxed</t></p></txbxContent>";
     let body = format!(
         "<p><pPr><tabs><tab/></tabs></pPr><t>ke</t><del><delText>gone</delText></del>
-        <AlternateContent><Choice>{text_box}</Choice><Fallback>{text_box}</Fallback></AlternateContent>
+        <AlternateContent><Choice>{text_box}</Choice>
+        <Fallback>{text_box}</Fallback></AlternateContent>
         <moveFrom><t>moved</t></moveFrom><ins><t>pt </t></ins>
-        {begin}<instrText>IF</instrText>{begin}{separate}<t>code</t>{end}{separate}<t>result</t>{end}
+        {begin}<instrText>IF</instrText>{begin}{separate}<t>code</t>{end}
+        {separate}<t>result</t>{end}
         </p>"
     );
     assert_eq!(lines(&body, &[]), ["kept result", "boxed"]);
@@ -84,7 +86,8 @@ fn only_the_text_that_is_shown_is_read_and_once() {
 
 #[test]
 fn pages_are_given_only_where_word_recorded_them() {
-    let (manual, rendered) = ("<br type='page'/>", "<lastRenderedPageBreak/>");
+    let manual = "<br type='page'/>";
+    let rendered = "<lastRenderedPageBreak/>";
     assert_eq!(lines(&format!("<p><t>a</t>{manual}<t>b</t></p>"), &[]), ["a", "b"]);
     let cell = format!("<tc><p><t>e</t>{rendered}</p></tc>");
     let body = format!(

@@ -14,7 +14,8 @@ use xerj_input::{Input, Result};
 fn links(links: &[(&str, &str)]) -> String {
     let link = |(type_name, target): &(&str, &str)| {
         format!(
-            "<Relationship Id=\"{target}\" Type=\"http://purl.oclc.org/ooxml/{type_name}\" Target=\"{target}\"/>"
+            "<Relationship Id=\"{target}\" Type=\"http://purl.oclc.org/ooxml/{type_name}\" \
+             Target=\"{target}\"/>"
         )
     };
     format!("<Relationships>{}</Relationships>", links.iter().map(link).collect::<String>())

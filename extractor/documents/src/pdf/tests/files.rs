@@ -72,7 +72,8 @@ fn bookmarks_are_headings_even_in_a_loop() {
     pdf.add(&format!("<< /Title (Rivers) /Dest [{page} 0 R /Fit] /First {inner} 0 R >>"));
     pdf.add(&format!("<< /Title (Deltas) /A << /S /GoTo /D (d) >> /Next {outer} 0 R >>"));
     pdf.catalog = format!(
-        "/Outlines << /First {outer} 0 R >> /Names << /Dests << /Names [(d) [{page} 0 R /Fit]] >> >>"
+        "/Outlines << /First {outer} 0 R >> \
+         /Names << /Dests << /Names [(d) [{page} 0 R /Fit]] >> >>"
     );
     let heading = |line, level, text: &str| Heading { line, level, text: text.into() };
     assert_eq!(pdf.read().unwrap().headings, [heading(1, 1, "Rivers"), heading(3, 2, "Deltas")]);

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use xerj_languages::{Language, Limits, Reader, Shortfall};
+use xerj_languages::{IncompleteReason, Language, OutlineReader, ReadLimits};
 use xerj_proto::{Content, NoteKind, Settings, Symbol};
 
 use crate::changes::{ChangeWriter, PART_BYTES};
 
 /// A thread's source code parser, together with the settings that limit it.
 pub(crate) struct DefinitionReader<'a> {
-    pub(crate) reader: &'a mut Reader,
+    pub(crate) reader: &'a mut OutlineReader,
     pub(crate) settings: &'a Settings,
 }
 
@@ -33,24 +33,26 @@ impl DefinitionReader<'_> {
         // This is below the watchdog's timeout, which is the last resort for a parser that cannot
         // be cancelled.
         let time = Duration::from_millis(self.settings.file_timeout_ms) * 2 / 3;
-        let limits = Limits { max_symbols: self.settings.max_symbols as usize, time };
+        let limits = ReadLimits { max_symbols: self.settings.max_symbols as usize, timeout: time };
         let outline = self.reader.read(language, code, limits);
-        if let Some(shortfall) = outline.shortfall {
+        if let Some(shortfall) = outline.incomplete_reason {
             let max_symbols = limits.max_symbols;
             let name = language.name();
             let reason = match shortfall {
-                Shortfall::TooManySymbols => {
+                IncompleteReason::TooManySymbols => {
                     format!("only its first {max_symbols} definitions are kept (max_symbols)")
                 }
-                Shortfall::TimedOut => "parsing it takes too long (--file-timeout)".into(),
-                Shortfall::Unparsed => format!("it cannot be parsed as {name}"),
-                Shortfall::PartlyParsed => format!("a large part of it cannot be parsed as {name}"),
+                IncompleteReason::TimedOut => "parsing it takes too long (--file-timeout)".into(),
+                IncompleteReason::Unparsed => format!("it cannot be parsed as {name}"),
+                IncompleteReason::PartlyParsed => {
+                    format!("a large part of it cannot be parsed as {name}")
+                }
             };
             note_text_only(changes, &reason);
         }
         // Incomplete uses are not stored. Searches then match the file by its words, which misses
         // no reference.
-        if matches!(outline.shortfall, None | Some(Shortfall::TooManySymbols)) {
+        if matches!(outline.incomplete_reason, None | Some(IncompleteReason::TooManySymbols)) {
             content.uses = outline.uses.pack();
         }
         content.symbols = outline.symbols.into_iter().map(to_message).collect();

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use xerj_input::{Input, Result, Unreadable};
-use xerj_languages::Reader;
+use xerj_languages::OutlineReader;
 use xerj_proto::path::on_disk;
-use xerj_proto::stage::{Stage, contained};
+use xerj_proto::stage::{Stage, catch_panic};
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{FileChange, Lease, NoteKind, Outcome, Stamp, failpoint};
 use xerj_secrets::SecretFile;
@@ -29,7 +29,7 @@ pub(crate) struct Extractor {
     stamper: Stamper,
     outbox: Outbox,
     heartbeat: Arc<Heartbeat>,
-    reader: Reader,
+    reader: OutlineReader,
     scratch: PathBuf,
 }
 
@@ -44,7 +44,7 @@ impl Extractor {
         scratch: PathBuf,
     ) -> Self {
         let stamper = Stamper::new(&stage.settings);
-        Self { stamper, stage, outbox, heartbeat, reader: Reader::new(), scratch }
+        Self { stamper, stage, outbox, heartbeat, reader: OutlineReader::new(), scratch }
     }
 
     /// Processes a job and reports its outcome. A file that changes meanwhile is read again.
@@ -108,7 +108,7 @@ impl Extractor {
         let path = on_disk(&lease.root, &lease.path);
         let beat = || heartbeat.beat();
         let file = (&source.file, source.size, path.as_path());
-        let input = Input::of_file(&lease.path, file, &self.scratch, &beat)?;
+        let input = Input::from_file(&lease.path, file, &self.scratch, &beat)?;
         let document = if lease.plain_text { None } else { xerj_documents::detect(&input) };
         let may_be_table = !lease.plain_text && document.is_none();
         let table = if may_be_table { xerj_tables::detect(&input) } else { None };
@@ -181,7 +181,7 @@ impl Extractor {
 /// Reports a panic in `read` as damage. The parsing libraries panic on some corrupt files, and
 /// recovering is safe because they keep no state between files.
 fn catch_parser_panic(read: impl FnOnce() -> Result<()>) -> Result<()> {
-    contained(read)
+    catch_panic(read)
         .unwrap_or_else(|| Err(Unreadable::damaged("the parser for its format panicked")))
 }
 

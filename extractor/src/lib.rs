@@ -46,7 +46,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
         if let Err(status) = work_for_walker(&pool, stage.settings.threads).await {
             tracing::info!(cause = status.message(), "lost the connection to the walker");
         }
-        tokio::time::sleep(socket::RETRY_PAUSE).await;
+        tokio::time::sleep(socket::RETRY_DELAY).await;
     }
 }
 
@@ -59,7 +59,7 @@ async fn work_for_walker(pool: &Pool, threads: u32) -> Result<(), Status> {
         let leases = socket::walker().work(UnboundedReceiverStream::new(messages)).await?;
         Ok(leases.map(|leases| (walker, leases)))
     };
-    let (walker, mut leases) = socket::until_answered(connect).await?;
+    let (walker, mut leases) = socket::retry_while_down(connect).await?;
     while let Some(lease) = leases.message().await? {
         pool.submit(Job { lease, walker: walker.clone() });
     }

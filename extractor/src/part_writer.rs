@@ -61,7 +61,7 @@ impl<'a, 'b> PartWriter<'a, 'b> {
         };
         let mut part = std::mem::replace(&mut self.part, next);
         self.changes.blank_keys(&mut part.text, false);
-        let runs = part.places.chunk_by(Place::is_on_leaf_of);
+        let runs = part.places.chunk_by(Place::is_on_same_page);
         let breaks: Vec<_> = runs.map(|run| run[0].line).collect();
         let structure =
             TextStructure { symbols: &part.symbols, headings: &self.headings, breaks: &breaks };

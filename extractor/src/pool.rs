@@ -62,7 +62,7 @@ impl Pool {
         let urgent_thread = thread::Builder::new().name("extract-urgent".into());
         urgent_thread.stack_size(STACK_BYTES).spawn(new_worker(&urgent_jobs))?;
 
-        stage.describe_with(move |report| {
+        stage.set_report_callback(move |report| {
             report.queued = (ordinary_jobs.len() + urgent_jobs.len()) as u64;
             for file in heartbeats.iter().filter_map(|heartbeat| heartbeat.current()) {
                 let stalled_ms =

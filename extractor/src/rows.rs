@@ -7,7 +7,7 @@ use xerj_proto::{
 };
 use xerj_secrets::SplitKeyBlanker;
 use xerj_tables::{
-    Conventions, Format, {self as tables},
+    Conventions, TableFormat, {self as tables},
 };
 
 use crate::changes::ChangeWriter;
@@ -17,7 +17,7 @@ const BATCH_BYTES: usize = 256 << 10;
 /// Reads the file's rows into `changes`. If they cannot be parsed, the file gets a remark instead,
 /// and its text, which was read earlier, stays indexed.
 pub(crate) fn read(
-    format: &Format,
+    format: &TableFormat,
     input: &Input<'_>,
     settings: &Settings,
     changes: &mut ChangeWriter<'_>,
@@ -33,7 +33,7 @@ pub(crate) fn read(
 }
 
 fn send_rows(
-    format: &Format,
+    format: &TableFormat,
     input: &Input<'_>,
     conventions: Conventions,
     changes: &mut ChangeWriter<'_>,

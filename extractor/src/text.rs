@@ -24,7 +24,7 @@ pub(crate) fn read(
     let parts = TextParts::open(input.stream()?, PART_BYTES)?;
     let mut parts = parts.ok_or_else(|| Unreadable::damaged("it is not text"))?;
     let mut text = parts.next_part()?;
-    if let Some(secret) = SecretFile::of(&text).filter(|_| !changes.keeps_secrets()) {
+    if let Some(secret) = SecretFile::detect(&text).filter(|_| !changes.keeps_secrets()) {
         return Ok(Some(secret));
     }
     changes.blank_keys(&mut text, parts.is_done());
@@ -45,7 +45,7 @@ pub(crate) fn read(
     } else {
         if let Some(language) = language {
             definitions.read(language, parts.is_done().then_some(&text), &mut content, changes);
-            input.show_progress();
+            input.report_progress();
         }
         let note = links::read(path, &text);
         content.links = note.links;

@@ -2,14 +2,14 @@
 
 use xerj_input::{Input, Result};
 use xerj_proto::{Content, NoteKind, Place};
-use xerj_tables::{Format, Line};
+use xerj_tables::{SheetLine, TableFormat};
 
 use crate::changes::ChangeWriter;
 use crate::metadata;
 use crate::part_writer::PartWriter;
 
 pub(crate) fn read(
-    format: &Format,
+    format: &TableFormat,
     input: &Input<'_>,
     changes: &mut ChangeWriter<'_>,
 ) -> Result<()> {
@@ -17,7 +17,7 @@ pub(crate) fn read(
     let first_part = Content { format: format.name.to_owned(), title, ..Content::default() };
     let mut writer = PartWriter::new(first_part, changes);
     let omissions =
-        format.lines(input, &mut |Line { sheet, row, is_next_row, is_title, text }| {
+        format.lines(input, &mut |SheetLine { sheet, row, is_next_row, is_title, text }| {
             if !is_next_row {
                 writer.start_place(Place { sheet: sheet.to_owned(), row, ..Place::default() });
             }

@@ -11,7 +11,7 @@ use xerj_code::ToolError;
 use xerj_format::FormatError;
 use xerj_format::lookup::EngineError;
 use xerj_proto::Refusal;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use crate::catalogue::ResolveError;
 use crate::hints::{Hint, ReplyExtras};
@@ -19,7 +19,7 @@ use crate::hints::{Hint, ReplyExtras};
 pub(crate) type Result<T> = std::result::Result<T, ApiError>;
 
 /// The error kind for a request that needs another stage, when that stage is down or not answering.
-pub(crate) const UNAVAILABLE: Kind = Kind::new("unavailable_exception", 503);
+pub(crate) const UNAVAILABLE: FaultKind = FaultKind::new("unavailable_exception", 503);
 
 /// A failed request: an HTTP status, a typed cause, and optional hints on what to send instead.
 #[derive(Debug)]
@@ -58,7 +58,7 @@ impl ApiError {
     }
 
     pub(crate) fn internal(reason: impl Into<String>) -> Self {
-        Fault::new(Kind::INTERNAL, reason).into()
+        Fault::new(FaultKind::INTERNAL, reason).into()
     }
 
     pub(crate) fn reason(&self) -> &str {
@@ -85,7 +85,7 @@ impl ApiError {
         let mut cause = json!(self.cause);
         if let Some(index) = &self.index {
             cause["index"] = json!(index);
-            if self.cause.kind == Kind::INDEX_NOT_FOUND.name {
+            if self.cause.kind == FaultKind::INDEX_NOT_FOUND.name {
                 cause["resource.type"] = json!("index_or_alias");
                 cause["resource.id"] = json!(index);
             }
@@ -171,9 +171,9 @@ impl From<tonic::Status> for ApiError {
             Code::InvalidArgument => Self::illegal_argument(reason),
             Code::NotFound => Self::not_found(reason),
             Code::AlreadyExists => {
-                Self::new(StatusCode::CONFLICT, Kind::ALREADY_EXISTS.name, reason)
+                Self::new(StatusCode::CONFLICT, FaultKind::ALREADY_EXISTS.name, reason)
             }
-            Code::FailedPrecondition => Fault::new(Kind::BACKEND_UNAVAILABLE, reason).into(),
+            Code::FailedPrecondition => Fault::new(FaultKind::BACKEND_UNAVAILABLE, reason).into(),
             Code::ResourceExhausted => {
                 Self::new(StatusCode::INSUFFICIENT_STORAGE, "storage_exception", reason)
             }

@@ -15,11 +15,11 @@ use xerj_proto::{
     PutSettingsRequest, Stamp, StartRunRequest, StatsReply, Target, WriteReply, WriteRequest,
 };
 
-use crate::catalogue::{Catalogue, Change, Listing};
+use crate::catalogue::{Catalogue, CatalogueChange, CatalogueListing};
 use crate::error::Result;
 
 /// The two halves of a backend: one for folders and one for the document API.
-pub type Backend = (Arc<dyn Folders>, Arc<dyn MappedIndices>);
+pub type Backend = (Arc<dyn FolderBackend>, Arc<dyn DocumentBackend>);
 
 /// A function that visits the path and stamp of each indexed file, in walk order.
 pub type Manifest =
@@ -32,8 +32,7 @@ pub type FileVisitor<'a> = dyn FnMut(FileRecord) -> xerj_format::Result<()> + 'a
 ///
 /// A [`Target`] names an index and an epoch. A call with an outdated epoch fails with
 /// [`Error::Stale`](crate::error::Error::Stale).
-#[deprecated = "rename:FolderBackend"]
-pub trait Folders: Send + Sync {
+pub trait FolderBackend: Send + Sync {
     /// Locks and returns the node's catalogue.
     fn catalogue(&self) -> MutexGuard<'_, Catalogue>;
     /// Loads the changes that other nodes have made to a shared backend.
@@ -63,8 +62,7 @@ pub trait Folders: Send + Sync {
 
 /// The storage of the document API's indices and of the API keys. `documents.proto` describes the
 /// calls that it serves.
-#[deprecated = "rename:DocumentBackend"]
-pub trait MappedIndices: Send + Sync {
+pub trait DocumentBackend: Send + Sync {
     /// Creates an index with its mapping, settings and aliases.
     fn create_index(&self, request: CreateIndexRequest) -> xerj_proto::fault::Result<()>;
     /// Deletes all of the named indices, or none.
@@ -78,7 +76,7 @@ pub trait MappedIndices: Send + Sync {
     /// Applies the change to the API keys that `change` computes from the current catalogue.
     fn change_keys(
         &self,
-        change: &dyn Fn(&Listing) -> xerj_proto::fault::Result<Change>,
+        change: &dyn Fn(&CatalogueListing) -> xerj_proto::fault::Result<CatalogueChange>,
     ) -> xerj_proto::fault::Result<()>;
     /// Makes every acknowledged write to the named indices searchable.
     fn refresh(&self, request: IndexNames) -> xerj_proto::fault::Result<()>;

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use tonic::Status;
 use xerj_proto::Folder;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 /// The free disk space below which a failed write is attributed to a full disk.
 const NEARLY_FULL_BYTES: u64 = 32 << 20;
 
-const STORAGE: Kind = Kind::new("storage_exception", 507);
+const STORAGE: FaultKind = FaultKind::new("storage_exception", 507);
 
 /// A result with the indexer's [`enum@Error`].
 pub type Result<T> = std::result::Result<T, Error>;
@@ -35,8 +35,7 @@ pub enum Error {
     Storage(String),
     /// The remote backend is not responding.
     #[error("{0}")]
-    #[deprecated = "rename:Unavailable"]
-    Away(String),
+    Unavailable(String),
 }
 
 impl Error {
@@ -87,7 +86,7 @@ impl From<Error> for Status {
             Error::Conflict(_) => Self::already_exists(message),
             Error::UnknownPrefix(_) => Self::not_found(message),
             Error::Storage(_) => Self::resource_exhausted(message),
-            Error::Away(_) => Self::failed_precondition(message),
+            Error::Unavailable(_) => Self::failed_precondition(message),
         }
     }
 }

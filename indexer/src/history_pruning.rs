@@ -7,13 +7,13 @@ use std::time::Duration;
 use tokio::runtime::Handle;
 use xerj_proto::{Folder, RunState};
 
-use crate::backend::Folders;
+use crate::backend::FolderBackend;
 
 /// The minimum time between two checks of the history, however often a folder changes.
 const CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Prunes the history of each folder after it has changed, for as long as the indexer runs.
-pub(crate) fn run_pruning(backend: &dyn Folders, runtime: &Handle) {
+pub(crate) fn run_pruning(backend: &dyn FolderBackend, runtime: &Handle) {
     let mut catalogues = backend.catalogue().follow();
     let mut pruned_generations: HashMap<u64, u64> = HashMap::new();
     while runtime.block_on(catalogues.changed()).is_ok() {

@@ -8,7 +8,7 @@ use xerj_format::FileRecord;
 use xerj_proto::{Content, FileChange, Note, NoteKind, Stamp, Target, failpoint};
 use xerj_secrets::{SecretFile, blank_keys, has_key, secret_store_kind};
 
-use crate::backend::Folders;
+use crate::backend::FolderBackend;
 use crate::error::Result;
 
 /// The revision of the rules. Increment it when they detect more, so that every stored file is
@@ -31,7 +31,7 @@ enum ScrubAction {
 
 /// Checks every folder, unless that has been done for the current revision. It must run before any
 /// other change is applied.
-pub(crate) fn scrub_if_outdated(backend: &dyn Folders) {
+pub(crate) fn scrub_if_outdated(backend: &dyn FolderBackend) {
     if backend.catalogue().secrets_revision() >= SECRETS_REVISION || backend.sync().is_err() {
         return;
     }
@@ -52,7 +52,7 @@ pub(crate) fn scrub_if_outdated(backend: &dyn Folders) {
     }
 }
 
-fn scrub(backend: &dyn Folders, target: Target) -> Result<()> {
+fn scrub(backend: &dyn FolderBackend, target: Target) -> Result<()> {
     let mut actions = BTreeMap::new();
     backend.visit_files(target, &mut |record| {
         match choose_action(&record)? {
@@ -86,8 +86,8 @@ fn choose_action(record: &FileRecord) -> xerj_format::Result<Option<ScrubAction>
     if secret_store_kind(&record.path).is_some() {
         return Ok(Some(ScrubAction::Remove));
     }
-    let text = record.written()?;
-    Ok(match SecretFile::of(&text).filter(|_| record.part == 0) {
+    let text = record.original_text()?;
+    Ok(match SecretFile::detect(&text).filter(|_| record.part == 0) {
         Some(kind) => Some(ScrubAction::LeaveOut(kind)),
         None => has_key(&text).then(|| ScrubAction::Blank(Vec::new())),
     })

@@ -14,11 +14,10 @@ pub fn replace(directory: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     file.write_all(bytes)?;
     file.sync_all()?;
     fs::rename(temporary, path)?;
-    sync_folder(directory)
+    sync_directory(directory)
 }
 
 /// Makes the entries of a directory durable, which syncing a file does not do.
-#[deprecated = "rename:sync_directory"]
-pub fn sync_folder(directory: &Path) -> io::Result<()> {
+pub fn sync_directory(directory: &Path) -> io::Result<()> {
     File::open(directory)?.sync_all()
 }

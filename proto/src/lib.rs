@@ -25,7 +25,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use budget::{ByteBudget, Reservation};
 pub use messages::*;
-pub use shard::spot_of;
+pub use shard::shard_hash;
 
 /// The file that holds a data directory's format version. It also tells the walker to skip that
 /// directory.
@@ -35,8 +35,7 @@ pub const DATA_FOLDER_MARKER: &str = "xerj.format";
 pub const PRIMARY_TERM: u64 = 1;
 
 /// The time after a `WriteRequest` is first sent during which it may be retried.
-#[deprecated = "rename:WRITE_RETRY_WINDOW"]
-pub const WRITE_REPEAT_WINDOW: Duration = Duration::from_secs(20);
+pub const WRITE_RETRY_WINDOW: Duration = Duration::from_secs(20);
 
 /// Returns the current time in epoch milliseconds, which is the form that messages use.
 pub fn epoch_millis() -> u64 {

@@ -23,8 +23,7 @@ impl StageKind {
     }
 
     /// Returns the stage with the given [`name`](Self::name).
-    #[deprecated = "rename:from_name"]
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
     }
 }
@@ -39,8 +38,7 @@ impl Catalogue {
 impl VectorProgress {
     /// Returns whether embedding has finished or failed for `generation` or a later one. Rejected
     /// texts count as finished.
-    #[deprecated = "rename:is_finished_for"]
-    pub fn has_settled(&self, generation: u64) -> bool {
+    pub fn is_finished_for(&self, generation: u64) -> bool {
         self.generation >= generation
             && (self.done + self.refused == self.total || !self.error.is_empty())
     }
@@ -55,7 +53,7 @@ impl Folder {
     /// Returns whether embedding has finished without an error for the folder's last commit.
     pub fn has_all_vectors(&self) -> bool {
         let mut progress = self.vectors.iter();
-        progress.any(|vectors| vectors.has_settled(self.generation) && vectors.error.is_empty())
+        progress.any(|vectors| vectors.is_finished_for(self.generation) && vectors.error.is_empty())
     }
 
     /// Returns the index id and epoch that work for this folder must currently name.
@@ -148,8 +146,7 @@ impl Symbol {
 
 impl Place {
     /// Returns whether both places are on the same page, slide, cell or sheet.
-    #[deprecated = "rename:is_on_same_page"]
-    pub fn is_on_leaf_of(&self, other: &Self) -> bool {
+    pub fn is_on_same_page(&self, other: &Self) -> bool {
         (self.page, self.slide, self.cell) == (other.page, other.slide, other.cell)
             && (&self.part, &self.sheet) == (&other.part, &other.sheet)
     }

@@ -16,21 +16,18 @@ const MAX_SHARDS: u32 = 1024;
 
 /// Returns the 32-bit hash that assigns a path to a shard. A backend stores it in the `spot` field,
 /// so it is part of the stored format.
-#[deprecated = "rename:shard_hash"]
-pub fn spot_of(path: &str) -> u64 {
+pub fn shard_hash(path: &str) -> u64 {
     xxh3_64(path.as_bytes()) >> 32
 }
 
 impl Shard {
     /// Returns whether a path belongs to this shard.
-    #[deprecated = "rename:contains"]
-    pub fn has(self, path: &str) -> bool {
-        self.spots().contains(&spot_of(path))
+    pub fn contains(self, path: &str) -> bool {
+        self.hash_range().contains(&shard_hash(path))
     }
 
     /// Returns the range of [`shard_hash`] values that belong to this shard.
-    #[deprecated = "rename:hash_range"]
-    pub fn spots(self) -> Range<u64> {
+    pub fn hash_range(self) -> Range<u64> {
         let boundary = |number: u32| (u64::from(number) << 32) / u64::from(self.count.max(1));
         boundary(self.number.saturating_sub(1))..boundary(self.number)
     }
@@ -70,7 +67,7 @@ impl Folder {
 
     /// Returns whether a path is in the part of the tree that this node indexes.
     pub fn has_in_shard(&self, path: &str) -> bool {
-        self.shard().is_none_or(|shard| shard.has(path))
+        self.shard().is_none_or(|shard| shard.contains(path))
     }
 
     /// Returns whether a client reads the folder's files and pushes them to the node.
@@ -124,7 +121,7 @@ mod tests {
     fn shards_of_any_count_cover_each_hash_once() {
         for count in [1, 2, 3, 7, MAX_SHARDS] {
             let end = (1..=count).fold(0, |next, number| {
-                let spots = Shard { number, count }.spots();
+                let spots = Shard { number, count }.hash_range();
                 assert_eq!(spots.start, next);
                 spots.end
             });

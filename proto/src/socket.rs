@@ -18,16 +18,14 @@ use crate::supervisor_client::SupervisorClient;
 use crate::walker_client::WalkerClient;
 
 /// The directory of the sockets, relative to the data directory.
-#[deprecated = "rename:SOCKET_DIRECTORY"]
-pub const FOLDER: &str = "run";
+pub const SOCKET_DIRECTORY: &str = "run";
 
 /// The maximum size of a message. It fits a batch that ends in an 8 MB file part with its symbols,
 /// which tonic's default of 4 MiB does not.
 pub const MAX_MESSAGE_BYTES: usize = 128 << 20;
 
 /// The time to wait before retrying a call to a stage that is down.
-#[deprecated = "rename:RETRY_DELAY"]
-pub const RETRY_PAUSE: Duration = Duration::from_millis(25);
+pub const RETRY_DELAY: Duration = Duration::from_millis(25);
 
 const WINDOW_BYTES: u32 = 4 << 20;
 const FRAME_BYTES: u32 = 1 << 20;
@@ -53,7 +51,7 @@ impl Socket {
             Self::Indexer => "indexer",
             Self::Embedder => "embedder",
         };
-        format!("{FOLDER}/{name}.sock")
+        format!("{SOCKET_DIRECTORY}/{name}.sock")
     }
 
     /// Binds the socket, replacing any socket file that an earlier process left behind.
@@ -117,24 +115,22 @@ pub fn is_down(status: &Status) -> bool {
 }
 
 /// Retries a call with exponential backoff for as long as the other process is down.
-#[deprecated = "rename:retry_while_down"]
-pub async fn until_answered<T, F>(mut call: impl FnMut() -> F) -> Result<T, Status>
+pub async fn retry_while_down<T, F>(mut call: impl FnMut() -> F) -> Result<T, Status>
 where
     F: Future<Output = Result<tonic::Response<T>, Status>>,
 {
-    let mut backoff = RETRY_PAUSE / 5;
+    let mut backoff = RETRY_DELAY / 5;
     loop {
         match call().await {
             Err(status) if is_down(&status) => tokio::time::sleep(backoff).await,
             answer => return answer.map(tonic::Response::into_inner),
         }
-        backoff = (backoff * 2).min(RETRY_PAUSE * 10);
+        backoff = (backoff * 2).min(RETRY_DELAY * 10);
     }
 }
 
 /// Returns whether the host of a URL refers to the local machine, without consulting DNS.
-#[deprecated = "rename:is_local_host"]
-pub fn is_this_machine(host: &str) -> bool {
+pub fn is_local_host(host: &str) -> bool {
     let host = host.trim_matches(['[', ']']).to_ascii_lowercase();
     match host.parse::<std::net::IpAddr>() {
         Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
@@ -148,7 +144,7 @@ mod tests {
 
     #[test]
     fn local_hosts_are_recognised() {
-        assert!(["127.0.0.2", "[::1]", "LOCALHOST", "0.0.0.0"].into_iter().all(is_this_machine));
-        assert!(!["localhost.example", "127.0.0.1.example", ""].into_iter().any(is_this_machine));
+        assert!(["127.0.0.2", "[::1]", "LOCALHOST", "0.0.0.0"].into_iter().all(is_local_host));
+        assert!(!["localhost.example", "127.0.0.1.example", ""].into_iter().any(is_local_host));
     }
 }

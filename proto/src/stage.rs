@@ -21,8 +21,7 @@ thread_local! {
 
 /// Runs `work`, and returns `None` if it panics. The work must share no state with the rest of the
 /// process, so that its panic does not have to end the process.
-#[deprecated = "rename:catch_panic"]
-pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
     IS_CATCHING_PANIC.set(true);
     let outcome = catch_unwind(AssertUnwindSafe(work));
     IS_CATCHING_PANIC.set(false);
@@ -30,8 +29,7 @@ pub fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 /// Returns whether the current thread is inside [`catch_panic`].
-#[deprecated = "rename:is_catching_panic"]
-pub fn is_contained() -> bool {
+pub fn is_catching_panic() -> bool {
     IS_CATCHING_PANIC.get()
 }
 
@@ -58,8 +56,7 @@ impl Stage {
     }
 
     /// Connects to the supervisor. From then on the process exits when the supervisor does.
-    #[deprecated = "rename:connect"]
-    pub async fn enlist() -> anyhow::Result<Arc<Self>> {
+    pub async fn connect() -> anyhow::Result<Arc<Self>> {
         let (reports, outgoing) = mpsc::channel(1);
         reports.send(Report { pid: process::id(), ..Report::default() }).await?;
         let mut polls = socket::supervisor()
@@ -88,8 +85,10 @@ impl Stage {
 
     /// Sets the callback that fills in the stage-specific fields of each report. The callback must
     /// not block.
-    #[deprecated = "rename:set_report_callback"]
-    pub fn describe_with(&self, report_callback: impl Fn(&mut Report) + Send + Sync + 'static) {
+    pub fn set_report_callback(
+        &self,
+        report_callback: impl Fn(&mut Report) + Send + Sync + 'static,
+    ) {
         let _ = self.report_callback.set(Box::new(report_callback));
     }
 

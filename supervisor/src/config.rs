@@ -13,7 +13,7 @@ use xerj_proto::{BackendSettings, DateOrder, DecimalMark, EmbedderSettings, TlsF
 
 use crate::backend::BackendSection;
 use crate::embedding::EmbeddingSection;
-use crate::flags::Flags;
+use crate::flags::NodeFlags;
 use crate::unknown_keys::UnknownKeys;
 
 const DEFAULT_PORT: u16 = 9500;
@@ -27,8 +27,7 @@ const PERSONAL_CONFIG_FILE: &str = "config.toml";
 
 /// The validated configuration of a node.
 #[derive(Clone)]
-#[deprecated = "rename:NodeConfig"]
-pub struct Config {
+pub struct NodeConfig {
     /// The directory that holds all of the node's data.
     pub data_dir: PathBuf,
     /// The certificate and key, or `None` if the node serves plain HTTP.
@@ -55,9 +54,9 @@ pub struct Config {
     pub(crate) idle_timeout: Option<Duration>,
 }
 
-impl Config {
+impl NodeConfig {
     /// Reads the configuration file, merges it with `flags`, and warns about each unknown key.
-    pub fn resolve(flags: Flags) -> anyhow::Result<Self> {
+    pub fn resolve(flags: NodeFlags) -> anyhow::Result<Self> {
         let personal = flags.data_dir.as_ref().map(|folder| folder.join(PERSONAL_CONFIG_FILE));
         let path = flags.config.clone().or(personal.filter(|path| flags.personal && path.exists()));
         let file = path.as_deref().map(ConfigFile::read).transpose()?.unwrap_or_default();
@@ -67,7 +66,7 @@ impl Config {
         Self::merge(flags, file)
     }
 
-    fn merge(flags: Flags, file: ConfigFile) -> anyhow::Result<Self> {
+    fn merge(flags: NodeFlags, file: ConfigFile) -> anyhow::Result<Self> {
         let ConfigFile { server, auth, tls, extractor, embedding, backend, .. } = file;
         let mut backend = backend.resolve(&flags.backend, |name| std::env::var(name).ok())?;
         if backend.is_some() && flags.personal {
@@ -279,7 +278,8 @@ mod tests {
     fn flags_win_over_the_file() {
         let text = "[server]\nes_compat_port = 9200\ndata_dir = 'from-file'\n";
         let config =
-            Config::merge(Flags { port: Some(9300), ..Flags::default() }, file(text)).unwrap();
+            NodeConfig::merge(NodeFlags { port: Some(9300), ..NodeFlags::default() }, file(text))
+                .unwrap();
         assert_eq!(config.address.port(), 9300);
         assert_eq!(config.data_dir, Path::new("from-file"));
         assert!(config.requires_keys);
@@ -293,13 +293,13 @@ mod tests {
 
     #[test]
     fn the_network_needs_keys_and_either_tls_or_consent() {
-        let flags = Flags { bind: Some("0.0.0.0".into()), ..Flags::default() };
+        let flags = NodeFlags { bind: Some("0.0.0.0".into()), ..NodeFlags::default() };
         let consent = "[server]\nallow_insecure_network_bind = true\n";
-        assert!(Config::merge(flags.clone(), file("")).is_err());
-        assert!(Config::merge(flags.clone(), file(consent)).is_ok());
+        assert!(NodeConfig::merge(flags.clone(), file("")).is_err());
+        assert!(NodeConfig::merge(flags.clone(), file(consent)).is_ok());
         let tls = "[tls]\nenabled = true\ncert_path = 'a'\nkey_path = 'b'\n";
-        assert!(Config::merge(flags.clone(), file(tls)).is_ok());
-        assert!(Config::merge(flags.clone(), file("[tls]\nenabled = true\n")).is_err());
-        assert!(Config::merge(Flags { insecure: true, ..flags }, file(consent)).is_err());
+        assert!(NodeConfig::merge(flags.clone(), file(tls)).is_ok());
+        assert!(NodeConfig::merge(flags.clone(), file("[tls]\nenabled = true\n")).is_err());
+        assert!(NodeConfig::merge(NodeFlags { insecure: true, ..flags }, file(consent)).is_err());
     }
 }

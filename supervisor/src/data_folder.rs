@@ -73,8 +73,8 @@ impl DataFolder {
         rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
         let enter = || {
             env::set_current_dir(&self.path)?;
-            fs::create_dir_all(socket::FOLDER)?;
-            fs::set_permissions(socket::FOLDER, Permissions::from_mode(0o700))
+            fs::create_dir_all(socket::SOCKET_DIRECTORY)?;
+            fs::set_permissions(socket::SOCKET_DIRECTORY, Permissions::from_mode(0o700))
         };
         enter().with_context(|| format!("cannot write in the data folder {}", self.path.display()))
     }

@@ -8,8 +8,7 @@ use crate::embedding::EmbedMode;
 /// The command-line options for running a node.
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Options of a node")]
-#[deprecated = "rename:NodeFlags"]
-pub struct Flags {
+pub struct NodeFlags {
     /// The directory for the node's data [default: ./data]
     #[arg(short, long, value_name = "FOLDER")]
     pub(crate) data_dir: Option<PathBuf>,

@@ -34,9 +34,9 @@ use tokio::task::JoinSet;
 use xerj_proto::socket::{self, Socket};
 use xerj_proto::supervisor_server::SupervisorServer;
 
-pub use crate::config::Config;
+pub use crate::config::NodeConfig;
 use crate::data_folder::DataFolder;
-pub use crate::flags::Flags;
+pub use crate::flags::NodeFlags;
 use crate::process::Launcher;
 pub use crate::process::STAGE_SUBCOMMAND;
 use crate::process_table::ProcessTable;
@@ -45,7 +45,7 @@ use crate::process_table::ProcessTable;
 ///
 /// The caller must use a current-thread runtime on the main thread. Linux sends a stage its
 /// parent-death signal when the thread that spawned it exits.
-pub async fn run(config: Config) -> anyhow::Result<()> {
+pub async fn run(config: NodeConfig) -> anyhow::Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
 

@@ -12,7 +12,7 @@ use xerj_proto::{
     Condition, PipelineState, Poll, ProcessState, Report, Settings, StageKind, StageState,
 };
 
-use crate::config::Config;
+use crate::config::NodeConfig;
 
 /// The maximum number of extractor processes. Each holds its own grammars and parsers, so further
 /// workers are added as threads.
@@ -73,7 +73,7 @@ pub(crate) struct SlotState {
 }
 
 impl ProcessTable {
-    pub(crate) fn new(config: &Config, admin_key: Option<String>) -> Self {
+    pub(crate) fn new(config: &NodeConfig, admin_key: Option<String>) -> Self {
         let slot = |kind, threads, is_embedder| {
             let settings = Settings {
                 threads,

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use xerj_proto::StageKind;
 
-use crate::config::Config;
+use crate::config::NodeConfig;
 use crate::process_table::{ProcessTable, SlotState};
 
 const BUSY_POLL_INTERVAL: Duration = Duration::from_millis(200);
@@ -16,7 +16,7 @@ const MIN_STAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Polls the processes for as long as the node runs. It returns only when a personal node has had
 /// no request for its idle limit.
-pub(crate) async fn run(table: &ProcessTable, config: &Config) {
+pub(crate) async fn run(table: &ProcessTable, config: &NodeConfig) {
     let mut requests = 0;
     let mut last_request = Instant::now();
     loop {
@@ -49,7 +49,7 @@ pub(crate) async fn run(table: &ProcessTable, config: &Config) {
 }
 
 /// Returns the reason why the process must be killed, or `None` if it is healthy or not running.
-fn reason_to_kill(is_worker: bool, state: &SlotState, config: &Config) -> Option<String> {
+fn reason_to_kill(is_worker: bool, state: &SlotState, config: &NodeConfig) -> Option<String> {
     state.started?;
     let is_connected = state.poll_sender.is_some();
     let timeout = if is_worker && is_connected {

@@ -20,10 +20,10 @@ ROOT = Path(__file__).parents[2]
 
 # What the output of a command that starts so must hold.
 EXPECTED = {
-    "xerj find": "journal/src/lib.rs:",
+    "xerj find": "format/src/journal.rs:",
     "xerj init": ".mcp.json",
     "xerj doctor": "starts, and lists 16 tools",
-    "curl": "journal/src/lib.rs",
+    "curl": "format/src/journal.rs",
 }
 
 

@@ -63,7 +63,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
         removal_lock: Mutex::default(),
     });
     let tasks = Arc::new(FolderTasks::default());
-    walker.stage.describe_with({
+    walker.stage.set_report_callback({
         let walker = Arc::clone(&walker);
         let tasks = Arc::clone(&tasks);
         move |report| {
@@ -82,7 +82,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
             tracing::info!(cause = status.message(), "lost the indexer");
         }
         tasks.lock().clear();
-        tokio::time::sleep(socket::RETRY_PAUSE).await;
+        tokio::time::sleep(socket::RETRY_DELAY).await;
     }
 }
 
@@ -90,7 +90,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
 async fn follow_catalogue(walker: &Arc<WalkerContext>, tasks: &FolderTasks) -> Result<(), Status> {
     let follow =
         || async { walker.indexer.clone().follow(FollowRequest { new_walker: true }).await };
-    let mut catalogues = socket::until_answered(follow).await?;
+    let mut catalogues = socket::retry_while_down(follow).await?;
     while let Some(catalogue) = catalogues.message().await? {
         reconcile(walker, tasks, catalogue);
     }

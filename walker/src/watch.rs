@@ -72,7 +72,8 @@ pub(crate) struct WatchRenewal<'a> {
 
 impl FolderWatcher {
     pub(crate) fn start(folder: &Folder) -> Self {
-        let sentinel = Path::new(socket::FOLDER).join(format!("watch-{}", folder.index_id));
+        let sentinel =
+            Path::new(socket::SOCKET_DIRECTORY).join(format!("watch-{}", folder.index_id));
         let handler = Arc::new(EventHandler {
             root: folder.root.clone(),
             inbox: ChangeInbox::default(),

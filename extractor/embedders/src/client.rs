@@ -22,8 +22,7 @@ pub const TOKENIZER_FILE: &str = "tokenizer.json";
 
 /// The maximum time that the embedder process spends on a query, including any wait for the model
 /// to load.
-#[deprecated = "rename:QUERY_TIMEOUT"]
-pub const QUERY_PATIENCE: Duration = Duration::from_secs(30);
+pub const QUERY_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The maximum time that a call waits for the embedder process to restart.
 const RESTART_TIMEOUT: Duration = Duration::from_secs(10);
@@ -33,8 +32,7 @@ const RESTART_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_TEXTS_PER_REQUEST: usize = 512;
 
 /// The vector of one text, or the reason why the endpoint rejected that particular text.
-#[deprecated = "rename:EmbedResult"]
-pub type Embedded = Result<Vec<f32>, String>;
+pub type EmbedResult = Result<Vec<f32>, String>;
 
 /// Computes vectors, either with the lexical embedder on the calling thread or by calling the
 /// embedder process. The default value is the lexical embedder.
@@ -100,7 +98,7 @@ impl Embedder {
     ///
     /// This call blocks like [`Self::embed_query`], but it has a lower priority than queries and
     /// waits for as long as a model download takes.
-    pub fn embed_passages(&self, texts: &[String]) -> Result<Vec<Embedded>, EmbedError> {
+    pub fn embed_passages(&self, texts: &[String]) -> Result<Vec<EmbedResult>, EmbedError> {
         let Some(remote) = &self.0 else {
             return Ok(texts.iter().map(|text| Ok(crate::lexical::embed(text))).collect());
         };
@@ -118,7 +116,7 @@ impl RemoteEmbedder {
         &self,
         texts: &[impl AsRef<str>],
         is_query: bool,
-    ) -> Result<Vec<Embedded>, EmbedError> {
+    ) -> Result<Vec<EmbedResult>, EmbedError> {
         let truncate =
             |text: &str| text[..text.floor_char_boundary(crate::lexical::MAX_TEXT_BYTES)].into();
         let texts = texts.iter().map(|text| truncate(text.as_ref())).collect();
@@ -137,7 +135,7 @@ impl RemoteEmbedder {
 async fn call_with_retries(
     mut client: EmbeddingClient<Channel>,
     request: EmbedRequest,
-) -> Result<Vec<Embedded>, EmbedError> {
+) -> Result<Vec<EmbedResult>, EmbedError> {
     let mut first_failure = None;
     loop {
         let status = match client.embed(request.clone()).await {
@@ -159,7 +157,7 @@ async fn call_with_retries(
             let reason = "the embedder process does not answer; `xerj status` says why";
             return Err(EmbedError::NotReady(reason.into()));
         }
-        sleep(socket::RETRY_PAUSE).await;
+        sleep(socket::RETRY_DELAY).await;
     }
 }
 

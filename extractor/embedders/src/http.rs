@@ -38,7 +38,7 @@ impl HttpClient {
             .timeout_per_read(Some(IO_TIMEOUT))
             .timeout_per_write(Some(IO_TIMEOUT))
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
-        if xerj_proto::socket::is_this_machine(host) {
+        if xerj_proto::socket::is_local_host(host) {
             config = config.proxy(None);
         }
         let display_url = format!("{scheme}://{host}{port}{}", uri.path());

@@ -1,6 +1,6 @@
 //! The interface that the neural model and the remote endpoint share.
 
-use crate::client::Embedded;
+use crate::client::EmbedResult;
 
 /// Computes embedding vectors inside the embedder process.
 pub(crate) trait Model: Send + Sync {
@@ -10,5 +10,5 @@ pub(crate) trait Model: Send + Sync {
 
     /// Returns one result for each text. The vectors are not normalized. A single passage can be
     /// rejected without failing the rest of its batch.
-    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<Embedded>>;
+    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<EmbedResult>>;
 }

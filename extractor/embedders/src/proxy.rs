@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use xerj_proto::ProxySettings;
 
-use crate::client::Embedded;
+use crate::client::EmbedResult;
 use crate::http::HttpClient;
 use crate::model::Model;
 
@@ -97,7 +97,7 @@ impl ProxyModel {
 
     /// Embeds a batch. If the endpoint finds the batch too large or rejects one of its texts, the
     /// batch is split in half, because one bad text would otherwise block its whole index forever.
-    fn fetch(&self, texts: &[&str], policy: RetryPolicy) -> anyhow::Result<Vec<Embedded>> {
+    fn fetch(&self, texts: &[&str], policy: RetryPolicy) -> anyhow::Result<Vec<EmbedResult>> {
         let reply = self.post_with_retries(texts, policy)?;
         let fetch_halves = || {
             let (first, second) = texts.split_at(texts.len() / 2);
@@ -189,7 +189,7 @@ impl ProxyModel {
     }
 
     /// Parses a successful response, which must contain `count` vectors.
-    fn parse_reply(&self, body: &[u8], count: usize) -> anyhow::Result<Vec<Embedded>> {
+    fn parse_reply(&self, body: &[u8], count: usize) -> anyhow::Result<Vec<EmbedResult>> {
         let vectors = self.parse_vectors(body, count).map_err(|cause| {
             let cause = self.sanitize(&cause.to_string());
             anyhow!("{cause}; check that it speaks OpenAI's /embeddings, and keeps to one model")
@@ -239,7 +239,7 @@ impl Model for ProxyModel {
         Ok(positions.chunks(MAX_BATCH_TEXTS).map(<[usize]>::to_vec).collect())
     }
 
-    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<Embedded>> {
+    fn embed(&self, texts: &[&str], is_query: bool) -> anyhow::Result<Vec<EmbedResult>> {
         // An endpoint rejects a whole batch that contains an empty text, so a period is sent
         // instead.
         let sendable = |text| match truncate(text, MAX_TEXT_BYTES) {

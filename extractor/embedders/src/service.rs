@@ -11,7 +11,7 @@ use xerj_proto::stage::Stage;
 use xerj_proto::{EmbedRequest, Embeddings, UnitVector};
 
 use crate::activity::Activity;
-use crate::client::QUERY_PATIENCE;
+use crate::client::QUERY_TIMEOUT;
 use crate::loader::ModelLoader;
 use crate::worker_pool::{Priority, WorkerPool};
 
@@ -38,7 +38,7 @@ impl EmbeddingService {
         };
         let activity = Activity::default();
         let reported_activity = activity.clone();
-        stage.describe_with(move |report| report.working_on = reported_activity.lines());
+        stage.set_report_callback(move |report| report.working_on = reported_activity.lines());
         let idle_timeout = Duration::from_secs(settings.unload_after_s.into());
         Ok(Self {
             stage,
@@ -93,7 +93,7 @@ impl EmbeddingService {
 
     /// Builds the error for a query that timed out, naming the oldest task in progress.
     fn timeout_error(&self) -> Status {
-        let seconds = QUERY_PATIENCE.as_secs();
+        let seconds = QUERY_TIMEOUT.as_secs();
         let current_task =
             self.activity.lines().first().map(|status_line| format!(", and is {status_line}"));
         let current_task = current_task.unwrap_or_default();
@@ -110,7 +110,7 @@ impl Embedding for EmbeddingService {
         let request = request.into_inner();
         let outcome = if request.is_query {
             let timed_result =
-                tokio::time::timeout(QUERY_PATIENCE, self.embed_request(request)).await;
+                tokio::time::timeout(QUERY_TIMEOUT, self.embed_request(request)).await;
             timed_result.map_err(|_| self.timeout_error())?
         } else {
             self.embed_request(request).await

@@ -2,7 +2,7 @@
 
 use cfb::CompoundFile;
 
-use crate::{Input, Kind, Package, Result, is_text};
+use crate::{ContainerKind, Input, Package, Result, is_text};
 
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 
@@ -10,17 +10,17 @@ const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 const OLE_SIGNATURE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
 
 /// The top-level streams that identify an OLE file, in order of precedence.
-const OLE_STREAMS: [(&str, Kind); 5] = [
-    ("EncryptedPackage", Kind::Encrypted),
-    ("WordDocument", Kind::Doc),
-    ("PowerPoint Document", Kind::Ppt),
-    ("Workbook", Kind::Xls),
-    ("Book", Kind::Xls),
+const OLE_STREAMS: [(&str, ContainerKind); 5] = [
+    ("EncryptedPackage", ContainerKind::Encrypted),
+    ("WordDocument", ContainerKind::Doc),
+    ("PowerPoint Document", ContainerKind::Ppt),
+    ("Workbook", ContainerKind::Xls),
+    ("Book", ContainerKind::Xls),
 ];
 
 impl Input<'_> {
     /// Returns the format of a ZIP or OLE file, or `None` for any other file. The result is cached.
-    pub fn kind(&self) -> Option<Kind> {
+    pub fn kind(&self) -> Option<ContainerKind> {
         *self.kind.get_or_init(|| {
             if self.head().starts_with(ZIP_SIGNATURE) {
                 package_kind(self).ok()?
@@ -33,10 +33,9 @@ impl Input<'_> {
     }
 }
 
-impl Kind {
+impl ContainerKind {
     /// Returns whether `input` has this format, or is a damaged file with one of these extensions.
-    #[deprecated = "rename:matches"]
-    pub fn claims(self, input: &Input<'_>, extensions: &[&str]) -> bool {
+    pub fn matches(self, input: &Input<'_>, extensions: &[&str]) -> bool {
         if let Some(kind) = input.kind() {
             return kind == self;
         }
@@ -47,33 +46,33 @@ impl Kind {
     }
 }
 
-fn package_kind(input: &Input<'_>) -> Result<Option<Kind>> {
+fn package_kind(input: &Input<'_>) -> Result<Option<ContainerKind>> {
     let mut package = Package::open(input)?;
     if package.has("mimetype") {
-        let media_type = package.whole("mimetype", 1 << 10)?;
+        let media_type = package.read_part("mimetype", 1 << 10)?;
         let media_type = String::from_utf8_lossy(media_type.trim_ascii());
         let open_document = media_type.strip_prefix("application/vnd.oasis.opendocument.");
         return Ok(match open_document.and_then(|name| name.split('-').next()) {
-            Some("text") => Some(Kind::Odt),
-            Some("presentation") => Some(Kind::Odp),
-            Some("spreadsheet") => Some(Kind::Ods),
-            _ => (media_type == "application/epub+zip").then_some(Kind::Epub),
+            Some("text") => Some(ContainerKind::Odt),
+            Some("presentation") => Some(ContainerKind::Odp),
+            Some("spreadsheet") => Some(ContainerKind::Ods),
+            _ => (media_type == "application/epub+zip").then_some(ContainerKind::Epub),
         });
     }
     let main_part = package.main_part()?;
     if main_part.ends_with(".bin") {
-        return Ok(Some(Kind::Xlsb));
+        return Ok(Some(ContainerKind::Xlsb));
     }
     Ok(match package.xml(&main_part)?.root()?.name() {
-        "document" => Some(Kind::Docx),
-        "presentation" => Some(Kind::Pptx),
-        "workbook" => Some(Kind::Xlsx),
+        "document" => Some(ContainerKind::Docx),
+        "presentation" => Some(ContainerKind::Pptx),
+        "workbook" => Some(ContainerKind::Xlsx),
         _ => None,
     })
 }
 
 /// Only top-level streams count, because deeper ones belong to embedded objects.
-fn ole_kind(input: &Input<'_>) -> Result<Option<Kind>> {
+fn ole_kind(input: &Input<'_>) -> Result<Option<ContainerKind>> {
     let file = CompoundFile::open(input.seekable()?)?;
     let has_stream =
         |name: &str| file.read_root_storage().any(|entry| entry.name().eq_ignore_ascii_case(name));
@@ -82,12 +81,12 @@ fn ole_kind(input: &Input<'_>) -> Result<Option<Kind>> {
 
 /// `cfb` rejects a truncated or inconsistent file, so the extension has to identify it. Otherwise a
 /// damaged document would be skipped as an ordinary binary file.
-fn damaged_ole_kind(input: &Input<'_>) -> Option<Kind> {
+fn damaged_ole_kind(input: &Input<'_>) -> Option<ContainerKind> {
     if input.has_extension(&["doc", "dot"]) {
-        Some(Kind::Doc)
+        Some(ContainerKind::Doc)
     } else if input.has_extension(&["ppt", "pps", "pot"]) {
-        Some(Kind::Ppt)
+        Some(ContainerKind::Ppt)
     } else {
-        input.has_extension(&["xls", "xlt"]).then_some(Kind::Xls)
+        input.has_extension(&["xls", "xlt"]).then_some(ContainerKind::Xls)
     }
 }

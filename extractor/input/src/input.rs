@@ -9,7 +9,7 @@ use std::path::Path;
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::compression::Compression;
-use crate::{Kind, Result, TextReader, Unreadable};
+use crate::{ContainerKind, Result, TextReader, Unreadable};
 
 /// The number of bytes at the start of a file that format detection looks at.
 const HEAD_BYTES: u64 = 8 << 10;
@@ -32,7 +32,7 @@ pub struct Input<'a> {
     /// A decompressed copy on disk, which is made when a reader first needs one.
     copy: OnceCell<NamedTempFile>,
     /// The cached result of [`Self::kind`].
-    pub(crate) kind: OnceCell<Option<Kind>>,
+    pub(crate) kind: OnceCell<Option<ContainerKind>>,
 }
 
 /// The settings that an attachment inherits from the file that contains it.
@@ -53,8 +53,7 @@ enum Storage<'a> {
 impl<'a> Input<'a> {
     /// Reads the first `size` bytes of an open file. `on_progress` is called at each read, and
     /// temporary copies go to the directory `temp_root`.
-    #[deprecated = "rename:from_file"]
-    pub fn of_file(
+    pub fn from_file(
         name: &'a str,
         (file, size, path): (&'a File, u64, &'a Path),
         temp_root: &'a Path,
@@ -65,8 +64,7 @@ impl<'a> Input<'a> {
     }
 
     /// Reads bytes in memory that do not belong to another input.
-    #[deprecated = "rename:from_bytes"]
-    pub fn of_bytes(name: &'a str, bytes: &'a [u8]) -> Result<Self> {
+    pub fn from_bytes(name: &'a str, bytes: &'a [u8]) -> Result<Self> {
         Self::new(
             name,
             Storage::Memory(bytes),
@@ -130,8 +128,7 @@ impl<'a> Input<'a> {
     }
 
     /// Tells the watchdog that work is progressing. Every read does this automatically.
-    #[deprecated = "rename:report_progress"]
-    pub fn show_progress(&self) {
+    pub fn report_progress(&self) {
         (self.context.on_progress)();
     }
 
@@ -150,8 +147,7 @@ impl<'a> Input<'a> {
     }
 
     /// Returns the whole content, or fails if it is larger than `max_bytes`.
-    #[deprecated = "rename:read_all"]
-    pub fn whole(&self, max_bytes: u64) -> Result<Vec<u8>> {
+    pub fn read_all(&self, max_bytes: u64) -> Result<Vec<u8>> {
         let too_large = || {
             Unreadable::TooLarge(format!(
                 "files of its format are read up to {} MB",
@@ -187,14 +183,12 @@ impl<'a> Input<'a> {
     }
 
     /// Creates an empty directory that is deleted when the returned value is dropped.
-    #[deprecated = "rename:temp_dir"]
-    pub fn scratch_folder(&self) -> Result<TempDir> {
+    pub fn temp_dir(&self) -> Result<TempDir> {
         Ok(self.context.temp_root.map_or_else(TempDir::new, TempDir::new_in)?)
     }
 
     /// Returns the size of the file as it is stored, before decompression.
-    #[deprecated = "rename:stored_size"]
-    pub fn stored_bytes(&self) -> u64 {
+    pub fn stored_size(&self) -> u64 {
         self.storage.size()
     }
 

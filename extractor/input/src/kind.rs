@@ -3,8 +3,7 @@
 /// The format of a ZIP or OLE file. Each variant also covers the format's templates and its
 /// macro-enabled version.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[deprecated = "rename:ContainerKind"]
-pub enum Kind {
+pub enum ContainerKind {
     /// A Word document.
     Docx,
     /// A PowerPoint presentation.

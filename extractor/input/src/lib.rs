@@ -27,7 +27,7 @@ mod xml;
 pub use compression::inflate;
 pub use error::{Result, Unreadable};
 pub use input::{Input, Seekable};
-pub use kind::Kind;
+pub use kind::ContainerKind;
 pub use package::Package;
 pub use relationships::Relationships;
 /// The type that [`Input::temp_dir`] returns.

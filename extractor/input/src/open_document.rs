@@ -20,8 +20,7 @@ pub fn content<'a>(package: &'a mut Package<'_>) -> Result<Xml<'a>> {
 }
 
 /// Replaces each run of whitespace with one space, as OpenDocument does when it displays text.
-#[deprecated = "rename:collapse_whitespace"]
-pub fn collapsed(text: &str) -> String {
+pub fn collapse_whitespace(text: &str) -> String {
     let mut output = String::with_capacity(text.len());
     for character in text.chars() {
         if !character.is_ascii_whitespace() {

@@ -41,7 +41,7 @@ impl<'a> Package<'a> {
         let names =
             archive.file_names_raw().map(|name| normalize_name(&String::from_utf8_lossy(name)));
         let entries = names.zip(0..).collect();
-        Ok(Self { archive, entries, budget: decompression_budget(input.stored_bytes()) })
+        Ok(Self { archive, entries, budget: decompression_budget(input.stored_size()) })
     }
 
     /// Returns whether the package has a part with this name, ignoring case.
@@ -62,8 +62,7 @@ impl<'a> Package<'a> {
     }
 
     /// Returns the content of a part, or fails if it is larger than `max_bytes`.
-    #[deprecated = "rename:read_part"]
-    pub fn whole(&mut self, name: &str, max_bytes: u64) -> Result<Vec<u8>> {
+    pub fn read_part(&mut self, name: &str, max_bytes: u64) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if self.part(name)?.take(max_bytes + 1).read_to_end(&mut bytes)? as u64 > max_bytes {
             let limit = format!("its part {name:.120} has over {} MB", max_bytes >> 20);

@@ -5,7 +5,7 @@
 use std::io::{self, Read, Write};
 
 use xerj_input::fixtures::zip;
-use xerj_input::{Input, Kind, Package, Result, Unreadable, Xml};
+use xerj_input::{ContainerKind, Input, Package, Result, Unreadable, Xml};
 
 /// Builds an OLE file that has a stream at each of these paths.
 fn ole(streams: &[&str]) -> Vec<u8> {
@@ -18,8 +18,8 @@ fn ole(streams: &[&str]) -> Vec<u8> {
     file.into_inner().into_inner()
 }
 
-fn kind(bytes: &[u8]) -> Option<Kind> {
-    Input::of_bytes("unnamed", bytes).unwrap().kind()
+fn kind(bytes: &[u8]) -> Option<ContainerKind> {
+    Input::from_bytes("unnamed", bytes).unwrap().kind()
 }
 
 fn text(bytes: impl Read) -> Result<String> {
@@ -31,13 +31,13 @@ fn text(bytes: impl Read) -> Result<String> {
 #[test]
 fn kinds_are_detected_by_content() {
     let open_document = "application/vnd.oasis.opendocument.text-template";
-    assert_eq!(kind(&zip(&[("mimetype", open_document)])), Some(Kind::Odt));
+    assert_eq!(kind(&zip(&[("mimetype", open_document)])), Some(ContainerKind::Odt));
     assert_eq!(kind(&zip(&[("META-INF/MANIFEST.MF", "")])), None);
     let links = "<r><r Type='a/officeDocument' Target='/Any/name.xml'/></r>";
     let workbook = [("_rels/.rels", links), ("any\\Name.xml", "<x:workbook/>")];
-    assert_eq!(kind(&zip(&workbook)), Some(Kind::Xlsx));
-    assert_eq!(kind(&ole(&["EncryptedPackage"])), Some(Kind::Encrypted));
-    assert_eq!(kind(&ole(&["A", "WordDocument"])), Some(Kind::Doc));
+    assert_eq!(kind(&zip(&workbook)), Some(ContainerKind::Xlsx));
+    assert_eq!(kind(&ole(&["EncryptedPackage"])), Some(ContainerKind::Encrypted));
+    assert_eq!(kind(&ole(&["A", "WordDocument"])), Some(ContainerKind::Doc));
     assert_eq!(kind(&ole(&["Attachment/Workbook"])), None);
 }
 
@@ -45,14 +45,18 @@ fn kinds_are_detected_by_content() {
 fn a_truncated_ole_file_is_detected_by_its_extension() {
     let bytes = ole(&["WordDocument"]);
     for length in (8..bytes.len()).step_by(997) {
-        assert_eq!(Input::of_bytes("a.doc", &bytes[..length]).unwrap().kind(), Some(Kind::Doc));
+        assert_eq!(
+            Input::from_bytes("a.doc", &bytes[..length]).unwrap().kind(),
+            Some(ContainerKind::Doc)
+        );
     }
 }
 
 #[test]
 fn lock_files_and_placeholders_are_not_damaged_documents() {
-    let is_docx =
-        |name, bytes| Kind::Docx.claims(&Input::of_bytes(name, bytes).unwrap(), &["docx"]);
+    let is_docx = |name, bytes| {
+        ContainerKind::Docx.matches(&Input::from_bytes(name, bytes).unwrap(), &["docx"])
+    };
     assert!(is_docx("cut.docx", b"PK\x03\x04 and no more"));
     assert!(is_docx("zeroed.DOCX", &[0; 99]));
     assert!(!is_docx("~$lock.docx", &[0; 162]));
@@ -64,9 +68,9 @@ fn lock_files_and_placeholders_are_not_damaged_documents() {
 #[test]
 fn all_parts_share_one_decompression_budget() {
     let bytes = zip(&[("padding", &" ".repeat(1 << 20))]);
-    let input = Input::of_bytes("a.zip", &bytes).unwrap();
+    let input = Input::from_bytes("a.zip", &bytes).unwrap();
     let mut package = Package::open(&input).unwrap();
-    let failure = (0..40).find_map(|_| package.whole("padding", u32::MAX.into()).err());
+    let failure = (0..40).find_map(|_| package.read_part("padding", u32::MAX.into()).err());
     assert!(matches!(failure, Some(Unreadable::TooLarge(_))));
 }
 
@@ -75,7 +79,7 @@ fn too_many_entries_are_refused_before_they_are_listed() {
     let mut bytes = zip(&[("a", "")]);
     let count = bytes.len() - 12;
     bytes[count..count + 2].copy_from_slice(&60_000_u16.to_le_bytes());
-    let input = Input::of_bytes("a.zip", &bytes).unwrap();
+    let input = Input::from_bytes("a.zip", &bytes).unwrap();
     assert!(matches!(Package::open(&input), Err(Unreadable::TooLarge(_))));
 }
 

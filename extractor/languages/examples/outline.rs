@@ -9,13 +9,13 @@ use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 use std::{env, fs};
 
-use xerj_languages::{Limits, Reader, Symbol, detect};
+use xerj_languages::{OutlineReader, ReadLimits, Symbol, detect};
 
 fn main() -> io::Result<()> {
     let (flags, paths): (Vec<_>, Vec<_>) =
         env::args().skip(1).partition(|word| word.starts_with("--"));
-    let limits = Limits { max_symbols: usize::MAX, time: Duration::from_secs(60) };
-    let mut reader = Reader::new();
+    let limits = ReadLimits { max_symbols: usize::MAX, timeout: Duration::from_secs(60) };
+    let mut reader = OutlineReader::new();
     let mut out = BufWriter::new(io::stdout().lock());
     for path in paths {
         let bytes =
@@ -38,7 +38,7 @@ fn main() -> io::Result<()> {
             let kind = kind.as_str();
             writeln!(out, "{path}\t{line}\t{kind}\t{name}\t{container}\t{start_line}-{end_line}")?;
         }
-        if let Some(shortfall) = outline.shortfall {
+        if let Some(shortfall) = outline.incomplete_reason {
             eprintln!("{path}: {shortfall:?}");
         }
     }

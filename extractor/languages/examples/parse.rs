@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
-use xerj_languages::{Reader, detect};
+use xerj_languages::{OutlineReader, detect};
 
 const MAX_FILE_BYTES: u64 = 2 * 1024 * 1024;
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -23,7 +23,7 @@ fn main() -> io::Result<()> {
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, NonZero::get) {
             scope.spawn(|| {
-                let mut reader = Reader::new();
+                let mut reader = OutlineReader::new();
                 while let Some(path) = paths.get(next_index.fetch_add(1, Ordering::Relaxed)) {
                     if parse(&mut reader, path).unwrap_or(false) {
                         parsed.fetch_add(1, Ordering::Relaxed);
@@ -36,7 +36,7 @@ fn main() -> io::Result<()> {
 }
 
 /// Parses one file, and returns whether that produced a tree.
-fn parse(reader: &mut Reader, path: &str) -> io::Result<bool> {
+fn parse(reader: &mut OutlineReader, path: &str) -> io::Result<bool> {
     if fs::metadata(path)?.len() > MAX_FILE_BYTES {
         return Ok(false);
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::{Language, all};
+use crate::{Language, all_languages};
 
 /// The number of leading bytes that content detection examines. This is enough to get past a
 /// licence and a long opening comment.
@@ -20,7 +20,7 @@ struct LanguageIndex {
 
 static INDEX: LazyLock<LanguageIndex> = LazyLock::new(|| {
     let mut index = LanguageIndex::default();
-    for &language in all() {
+    for &language in all_languages() {
         index.by_file_name.extend(language.file_names.iter().map(|&name| (name, language)));
         index.by_extension.extend(language.extensions.iter().map(|&name| (name, language)));
         index.by_interpreter.extend(language.interpreters.iter().map(|&name| (name, language)));
@@ -94,7 +94,7 @@ mod tests {
     #[test]
     fn no_two_languages_claim_the_same_name() {
         let mut seen = HashSet::new();
-        for language in all() {
+        for language in all_languages() {
             let lists = [language.extensions, language.file_names, language.interpreters];
             for (list, claims) in lists.into_iter().enumerate() {
                 for claim in claims {

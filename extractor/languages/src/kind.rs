@@ -2,8 +2,7 @@
 
 /// The kind of a definition, such as a function or a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[deprecated = "rename:SymbolKind"]
-pub enum Kind {
+pub enum SymbolKind {
     /// Another name for a command or a module. A type alias is [`Self::Type`].
     Alias,
     /// A labelled block of configuration.
@@ -119,7 +118,7 @@ pub enum Kind {
     View,
 }
 
-impl Kind {
+impl SymbolKind {
     /// Returns the lowercase word that users see for this kind.
     pub fn as_str(self) -> &'static str {
         match self {

@@ -44,8 +44,8 @@ mod visit;
 mod walk;
 
 pub use detect::detect;
-pub use kind::Kind;
+pub use kind::SymbolKind;
 pub use language::Language;
-pub use languages::all;
-pub use outline::{Outline, Shortfall, Symbol};
-pub use reader::{Limits, Reader};
+pub use languages::all_languages;
+pub use outline::{IncompleteReason, Outline, Symbol};
+pub use reader::{OutlineReader, ReadLimits};

@@ -2,7 +2,7 @@
 
 use xerj_proto::uses::Uses;
 
-use crate::Kind;
+use crate::SymbolKind;
 
 /// The definitions and uses of one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -13,15 +13,13 @@ pub struct Outline {
     /// The names that the file uses and imports.
     pub uses: Uses,
     /// The reason why some or all of the file's definitions are missing, if any are.
-    #[deprecated = "rename:incomplete_reason"]
-    pub shortfall: Option<Shortfall>,
+    pub incomplete_reason: Option<IncompleteReason>,
 }
 
 /// The reason why an [`Outline`] is incomplete. An ordinary syntax error is not reported, because
 /// only the code that contains it is lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[deprecated = "rename:IncompleteReason"]
-pub enum Shortfall {
+pub enum IncompleteReason {
     /// The file has more symbols than the limit. The first ones were kept.
     TooManySymbols,
     /// Reading took longer than the limit.
@@ -38,7 +36,7 @@ pub struct Symbol {
     /// The name, without any qualifier.
     pub name: String,
     /// The kind of definition, such as a function or a class.
-    pub kind: Kind,
+    pub kind: SymbolKind,
     /// The line of the name.
     pub line: u32,
     /// The first line, including the comments, attributes and decorators directly above.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Kind;
+use crate::SymbolKind;
 
 /// The maximum length of a name. Anything longer is a misparsed expression. The limit also keeps
 /// the total length of nested names from growing with the square of the file's size.
@@ -38,14 +38,14 @@ pub(crate) enum ContainerSource {
 #[derive(Clone, Copy)]
 pub(crate) enum DefinitionRole {
     /// The name is listed as a symbol of this kind.
-    Symbol(Kind),
+    Symbol(SymbolKind),
     /// The name is not listed, and only appears in the container path of its members.
     Container,
 }
 
 impl RawDefinition {
     /// Returns the kind of the symbol, or `None` for a container that is not listed.
-    pub(crate) fn kind(&self) -> Option<Kind> {
+    pub(crate) fn kind(&self) -> Option<SymbolKind> {
         match self.role {
             DefinitionRole::Symbol(kind) => Some(kind),
             DefinitionRole::Container => None,

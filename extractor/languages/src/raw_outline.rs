@@ -12,7 +12,7 @@ use crate::language::Region;
 use crate::lines::Lines;
 use crate::raw_definition::{ContainerSource, RawDefinition};
 use crate::uses::{self, RawUses};
-use crate::{Outline, Shortfall, Symbol};
+use crate::{IncompleteReason, Outline, Symbol};
 
 /// The maximum length of a container path. A longer path loses its outermost names, because deep
 /// nesting would otherwise take quadratic space.
@@ -115,7 +115,11 @@ impl RawOutline {
             }
             let Some(kind) = entry.kind() else { continue };
             if symbols.len() == max_symbols {
-                return Outline { symbols, uses, shortfall: Some(Shortfall::TooManySymbols) };
+                return Outline {
+                    symbols,
+                    uses,
+                    incomplete_reason: Some(IncompleteReason::TooManySymbols),
+                };
             }
             symbols.push(Symbol {
                 name: entry.name,
@@ -127,7 +131,7 @@ impl RawOutline {
                 parent,
             });
         }
-        Outline { symbols, uses, shortfall: None }
+        Outline { symbols, uses, incomplete_reason: None }
     }
 }
 

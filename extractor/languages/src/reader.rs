@@ -15,7 +15,7 @@ use crate::rule::RuleTable;
 use crate::syntax_errors::{self, ErrorSpan};
 use crate::uses::words;
 use crate::walk::walk;
-use crate::{Language, Outline, Shortfall};
+use crate::{IncompleteReason, Language, Outline};
 
 /// The maximum nesting of regions. Each level may parse as much as the whole file again.
 const MAX_REGION_DEPTH: usize = 6;
@@ -28,23 +28,20 @@ const MIN_REPARSE_BUDGET: usize = 16 * 1024;
 
 /// The limits on the work that is spent on one file.
 #[derive(Clone, Copy, Debug)]
-#[deprecated = "rename:ReadLimits"]
-pub struct Limits {
+pub struct ReadLimits {
     /// The maximum number of symbols. If a file has more, the first ones are kept.
     pub max_symbols: usize,
     /// The maximum time for parsing the file and walking its tree.
-    #[deprecated = "rename:timeout"]
-    pub time: Duration,
+    pub timeout: Duration,
 }
 
 /// Reads the outlines of source files. Keep one reader per thread, because it reuses its parser.
 #[derive(Default)]
-#[deprecated = "rename:OutlineReader"]
-pub struct Reader {
+pub struct OutlineReader {
     parser: Parser,
 }
 
-impl Reader {
+impl OutlineReader {
     /// Creates a reader, which can read any language.
     pub fn new() -> Self {
         Self::default()
@@ -90,8 +87,8 @@ impl Reader {
 
     /// Returns the definitions and uses in `text`. Failures are reported in
     /// [`Outline::incomplete_reason`].
-    pub fn read(&mut self, language: &'static Language, text: &str, limits: Limits) -> Outline {
-        let deadline = Deadline::from_now(limits.time);
+    pub fn read(&mut self, language: &'static Language, text: &str, limits: ReadLimits) -> Outline {
+        let deadline = Deadline::from_now(limits.timeout);
         let mut findings = RawOutline::default();
         findings.regions.push(Region { language, bytes: 0..text.len() });
         let mut failure = None;
@@ -102,18 +99,18 @@ impl Reader {
                 let is_host = matches!(language.parsing, Parsing::Host(_));
                 let is_fragment = depth > usize::from(is_host);
                 match self.read_region(&region, text, is_fragment, deadline, &mut findings) {
-                    Err(Shortfall::TimedOut) => {
-                        failure = Some(Shortfall::TimedOut);
+                    Err(IncompleteReason::TimedOut) => {
+                        failure = Some(IncompleteReason::TimedOut);
                         break 'levels;
                     }
                     Err(other) if depth == 0 => failure = Some(other),
-                    Err(_) if !is_fragment => failure = Some(Shortfall::PartlyParsed),
+                    Err(_) if !is_fragment => failure = Some(IncompleteReason::PartlyParsed),
                     _ => {}
                 }
             }
         }
         let outline = findings.into_outline(text, limits.max_symbols);
-        Outline { shortfall: failure.or(outline.shortfall), ..outline }
+        Outline { incomplete_reason: failure.or(outline.incomplete_reason), ..outline }
     }
 
     /// Reads one region into `findings`. Syntax errors are recovered from unless the region is a
@@ -125,11 +122,11 @@ impl Reader {
         is_fragment: bool,
         deadline: Deadline,
         findings: &mut RawOutline,
-    ) -> Result<(), Shortfall> {
+    ) -> Result<(), IncompleteReason> {
         if deadline.has_passed() {
-            return Err(Shortfall::TimedOut);
+            return Err(IncompleteReason::TimedOut);
         }
-        let source = text.get(region.bytes.clone()).ok_or(Shortfall::Unparsed)?;
+        let source = text.get(region.bytes.clone()).ok_or(IncompleteReason::Unparsed)?;
         if let Parsing::Host(regions) = region.language.parsing {
             let mut found = RawOutline { regions: regions(source), ..RawOutline::default() };
             // The markup between the scripts can use the names that they define.
@@ -170,7 +167,7 @@ impl Reader {
         source: &str,
         deadline: Deadline,
         found: &mut RawOutline,
-    ) -> Result<(), Shortfall> {
+    ) -> Result<(), IncompleteReason> {
         if errors.is_empty() {
             return Ok(());
         }
@@ -195,7 +192,7 @@ impl Reader {
             return Ok(());
         }
         let is_empty = found.entries.is_empty() && found.regions.is_empty();
-        Err(if is_empty { Shortfall::Unparsed } else { Shortfall::PartlyParsed })
+        Err(if is_empty { IncompleteReason::Unparsed } else { IncompleteReason::PartlyParsed })
     }
 
     /// Parses and walks one `part` of `text`, and adds the results to `findings` and `errors`.
@@ -207,12 +204,12 @@ impl Reader {
         deadline: Deadline,
         findings: &mut RawOutline,
         errors: &mut Vec<ErrorSpan>,
-    ) -> Result<(), Shortfall> {
-        let source = text.get(part.clone()).ok_or(Shortfall::Unparsed)?;
-        let rule_table = language.rule_table().ok_or(Shortfall::Unparsed)?;
+    ) -> Result<(), IncompleteReason> {
+        let source = text.get(part.clone()).ok_or(IncompleteReason::Unparsed)?;
+        let rule_table = language.rule_table().ok_or(IncompleteReason::Unparsed)?;
         let (tree, parser_input) = self.parse(language, source, deadline)?;
         let (mut found, result) = match walk(&tree, source, rule_table, deadline) {
-            ControlFlow::Break(found) => (found, Err(Shortfall::TimedOut)),
+            ControlFlow::Break(found) => (found, Err(IncompleteReason::TimedOut)),
             ControlFlow::Continue(found) => (found, Ok(())),
         };
         if let Cow::Owned(parser_input) = parser_input {
@@ -229,9 +226,9 @@ impl Reader {
         language: &Language,
         source: &'a str,
         deadline: Deadline,
-    ) -> Result<(Tree, Cow<'a, str>), Shortfall> {
-        let rule_table = language.rule_table().ok_or(Shortfall::Unparsed)?;
-        self.parser.set_language(&rule_table.grammar).map_err(|_| Shortfall::Unparsed)?;
+    ) -> Result<(Tree, Cow<'a, str>), IncompleteReason> {
+        let rule_table = language.rule_table().ok_or(IncompleteReason::Unparsed)?;
+        self.parser.set_language(&rule_table.grammar).map_err(|_| IncompleteReason::Unparsed)?;
         let preprocessed = language.preprocessor.and_then(|preprocessor| preprocessor(source));
         let mut preprocessed = preprocessed.map_or(Cow::Borrowed(source), Cow::Owned);
         // Grammars treat a NUL byte as the end of the text.
@@ -253,7 +250,11 @@ impl Reader {
         tree.map(|tree| (tree, preprocessed)).ok_or_else(|| {
             // Without a reset, the parser would resume this parse when it is given the next file.
             self.parser.reset();
-            if deadline.has_passed() { Shortfall::TimedOut } else { Shortfall::Unparsed }
+            if deadline.has_passed() {
+                IncompleteReason::TimedOut
+            } else {
+                IncompleteReason::Unparsed
+            }
         })
     }
 }

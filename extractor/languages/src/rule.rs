@@ -4,7 +4,7 @@
 //! one whose conditions hold is applied. Comments need no rule, because they always count as
 //! preamble.
 
-use crate::Kind;
+use crate::SymbolKind;
 use crate::node_ext::NodeExt;
 use crate::uses::{UseRule, UseRuleTable};
 use crate::visit::Visit;
@@ -22,8 +22,8 @@ pub(crate) struct Rule {
 
 #[derive(Clone, Copy)]
 enum Action {
-    NameInField(&'static str, Kind),
-    NameInChild(&'static str, Kind),
+    NameInField(&'static str, SymbolKind),
+    NameInChild(&'static str, SymbolKind),
     Custom(fn(&mut Visit)),
     LocalScope,
     Preamble,
@@ -31,12 +31,12 @@ enum Action {
 
 impl Rule {
     /// Creates a rule that defines each name in the node's field `field`.
-    pub(crate) const fn field(node: &'static str, field: &'static str, kind: Kind) -> Self {
+    pub(crate) const fn field(node: &'static str, field: &'static str, kind: SymbolKind) -> Self {
         Self::new(node, Action::NameInField(field, kind))
     }
 
     /// Creates a rule that defines the name in the node's first child of the kind `child`.
-    pub(crate) const fn child(node: &'static str, child: &'static str, kind: Kind) -> Self {
+    pub(crate) const fn child(node: &'static str, child: &'static str, kind: SymbolKind) -> Self {
         Self::new(node, Action::NameInChild(child, kind))
     }
 
@@ -171,7 +171,7 @@ mod tests {
     #[test]
     fn every_rule_names_kinds_and_fields_of_its_grammar() {
         let mut unknown = Vec::new();
-        for language in crate::all() {
+        for language in crate::all_languages() {
             let Some(rule_table) = language.rule_table() else { continue };
             tree_sitter::Parser::new().set_language(&rule_table.grammar).unwrap();
             for rule in language.rules.iter().copied().flatten() {

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use crate::Kind;
+use crate::SymbolKind;
 use crate::raw_definition::RawDefinition;
 
 #[derive(Default)]
@@ -42,14 +42,19 @@ impl Scopes {
         }
         let is_local = match entry.kind() {
             Some(
-                Kind::Function
-                | Kind::Macro
-                | Kind::Modifier
-                | Kind::Procedure
-                | Kind::Prototype
-                | Kind::Test,
+                SymbolKind::Function
+                | SymbolKind::Macro
+                | SymbolKind::Modifier
+                | SymbolKind::Procedure
+                | SymbolKind::Prototype
+                | SymbolKind::Test,
             ) => Some(true),
-            Some(Kind::Constant | Kind::Field | Kind::Property | Kind::Variable) => None,
+            Some(
+                SymbolKind::Constant
+                | SymbolKind::Field
+                | SymbolKind::Property
+                | SymbolKind::Variable,
+            ) => None,
             _ => Some(false),
         };
         self.push(entry.bytes.clone(), is_local, entry.kind().map(|_| index));

@@ -10,7 +10,7 @@ use crate::language::Region;
 use crate::raw_definition::{ContainerSource, DefinitionRole, MAX_NAME_BYTES, RawDefinition};
 use crate::raw_outline::RawOutline;
 use crate::scopes::Scopes;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 /// The context that a rule receives: the current node, its ancestors, and everything recorded so
 /// far. All offsets are byte offsets into [`Visit::source`].
@@ -65,7 +65,7 @@ impl<'a> Visit<'a> {
     }
 
     /// Returns the kind of the innermost definition around the node.
-    pub(crate) fn enclosing_kind(&self) -> Option<Kind> {
+    pub(crate) fn enclosing_kind(&self) -> Option<SymbolKind> {
         self.findings.entries.get(self.scopes.definition()?)?.kind()
     }
 
@@ -76,13 +76,18 @@ impl<'a> Visit<'a> {
 
     /// Records that the current node defines the text of `name`. By default, the definition spans
     /// the node and contains every definition that starts inside it.
-    pub(crate) fn define(&mut self, name: Node, kind: Kind) -> DefinitionBuilder<'_> {
+    pub(crate) fn define(&mut self, name: Node, kind: SymbolKind) -> DefinitionBuilder<'_> {
         self.define_at(self.text(name), name.start_byte(), kind)
     }
 
     /// Records a definition whose name is not exactly the text of a node. The offset `at` decides
     /// the line that is reported for the name.
-    pub(crate) fn define_at(&mut self, name: &str, at: usize, kind: Kind) -> DefinitionBuilder<'_> {
+    pub(crate) fn define_at(
+        &mut self,
+        name: &str,
+        at: usize,
+        kind: SymbolKind,
+    ) -> DefinitionBuilder<'_> {
         self.record(name, at, DefinitionRole::Symbol(kind))
     }
 

@@ -13,9 +13,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Duration;
 
-use xerj_languages::{Language, Limits, Outline, Reader, Shortfall, Symbol, all, detect};
+use xerj_languages::{
+    IncompleteReason, Language, Outline, OutlineReader, ReadLimits, Symbol, all_languages, detect,
+};
 
-const LIMITS: Limits = Limits { max_symbols: 5000, time: Duration::from_secs(120) };
+const LIMITS: ReadLimits = ReadLimits { max_symbols: 5000, timeout: Duration::from_secs(120) };
 
 /// Returns the file name, language and text of each fixture.
 fn fixtures() -> Vec<(String, &'static Language, String)> {
@@ -32,8 +34,8 @@ fn fixtures() -> Vec<(String, &'static Language, String)> {
         .collect()
 }
 
-fn read(path: &str, text: &str, limits: Limits) -> Outline {
-    Reader::new().read(detect(path, text).unwrap(), text, limits)
+fn read(path: &str, text: &str, limits: ReadLimits) -> Outline {
+    OutlineReader::new().read(detect(path, text).unwrap(), text, limits)
 }
 
 fn names(outline: &Outline) -> Vec<&str> {
@@ -58,10 +60,10 @@ fn render(outline: &Outline) -> String {
 
 #[test]
 fn fixtures_match_their_snapshots() {
-    let mut reader = Reader::new();
+    let mut reader = OutlineReader::new();
     for (name, language, text) in fixtures() {
         let outline = reader.read(language, &text, LIMITS);
-        assert_eq!(outline.shortfall, None, "{name}");
+        assert_eq!(outline.incomplete_reason, None, "{name}");
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(name, render(&outline));
         });
@@ -71,7 +73,7 @@ fn fixtures_match_their_snapshots() {
 #[test]
 fn every_language_has_a_fixture() {
     let covered: Vec<_> = fixtures().iter().map(|(_, language, _)| language.name()).collect();
-    for language in all() {
+    for language in all_languages() {
         assert!(covered.contains(&language.name()), "{language:?} has no fixture");
     }
 }
@@ -79,33 +81,42 @@ fn every_language_has_a_fixture() {
 #[test]
 fn too_many_symbols_keeps_the_first() {
     let text = "def a(): pass\ndef b(): pass\ndef c(): pass\n";
-    let cut = read("a.py", text, Limits { max_symbols: 2, ..LIMITS });
-    assert_eq!((names(&cut), cut.shortfall), (vec!["a", "b"], Some(Shortfall::TooManySymbols)));
-    assert_eq!(read("a.py", text, Limits { max_symbols: 3, ..LIMITS }).shortfall, None);
+    let cut = read("a.py", text, ReadLimits { max_symbols: 2, ..LIMITS });
+    assert_eq!(
+        (names(&cut), cut.incomplete_reason),
+        (vec!["a", "b"], Some(IncompleteReason::TooManySymbols))
+    );
+    assert_eq!(read("a.py", text, ReadLimits { max_symbols: 3, ..LIMITS }).incomplete_reason, None);
 }
 
 #[test]
 fn a_reader_works_again_after_a_timeout() {
     let python = detect("a.py", "").unwrap();
-    let mut reader = Reader::new();
-    let short_timeout = Limits { time: Duration::from_millis(5), ..LIMITS };
+    let mut reader = OutlineReader::new();
+    let short_timeout = ReadLimits { timeout: Duration::from_millis(5), ..LIMITS };
     let long = reader.read(python, &"def f(): pass\n".repeat(200_000), short_timeout);
-    assert_eq!(long.shortfall, Some(Shortfall::TimedOut));
+    assert_eq!(long.incomplete_reason, Some(IncompleteReason::TimedOut));
     assert_eq!(names(&reader.read(python, "def g(): pass\n", LIMITS)), ["g"]);
 }
 
 #[test]
 fn a_syntax_error_keeps_the_surrounding_definitions() {
     let outline = read("a.rs", "fn before() {}\nfn broken() { let = ; }\nfn after() {}\n", LIMITS);
-    assert_eq!((names(&outline), outline.shortfall), (vec!["before", "broken", "after"], None));
+    assert_eq!(
+        (names(&outline), outline.incomplete_reason),
+        (vec!["before", "broken", "after"], None)
+    );
 }
 
 #[test]
 fn unparsable_text_makes_the_outline_incomplete() {
     let garbage = "a ) ] $ ? } ! ) ?? $ ]\n".repeat(2_000);
-    assert_eq!(read("a.py", &garbage, LIMITS).shortfall, Some(Shortfall::Unparsed));
+    assert_eq!(read("a.py", &garbage, LIMITS).incomplete_reason, Some(IncompleteReason::Unparsed));
     let part = read("a.py", &format!("def ok(): pass\n{garbage}"), LIMITS);
-    assert_eq!((names(&part), part.shortfall), (vec!["ok"], Some(Shortfall::PartlyParsed)));
+    assert_eq!(
+        (names(&part), part.incomplete_reason),
+        (vec!["ok"], Some(IncompleteReason::PartlyParsed))
+    );
 }
 
 #[test]
@@ -142,7 +153,7 @@ fn the_language_of_a_header_is_detected_from_its_content() {
 /// Files are read while someone is editing them, so no rule may assume a well-formed tree.
 #[test]
 fn damaged_fixtures_give_consistent_outlines() {
-    let mut reader = Reader::new();
+    let mut reader = OutlineReader::new();
     for (name, language, text) in fixtures() {
         for cut in (0..text.len()).step_by(text.len() / 24 + 1) {
             let (head, tail) = text.split_at(text.floor_char_boundary(cut));

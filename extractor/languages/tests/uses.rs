@@ -1,14 +1,14 @@
 //! Compares the uses in each fixture named `LANGUAGE-uses` with a separate snapshot, and checks
 //! that uses can be packed and unpacked.
 
-use xerj_languages::Reader;
+use xerj_languages::OutlineReader;
 use xerj_proto::uses::Uses;
 
 use crate::{LIMITS, fixtures};
 
 #[test]
 fn uses_match_their_snapshots() {
-    let mut reader = Reader::new();
+    let mut reader = OutlineReader::new();
     let use_fixtures = fixtures().into_iter().filter(|(name, ..)| name.contains("-uses"));
     for (name, language, text) in use_fixtures {
         let uses = reader.read(language, &text, LIMITS).uses;
@@ -20,7 +20,7 @@ fn uses_match_their_snapshots() {
 
 #[test]
 fn uses_survive_packing_and_truncation_is_detected() {
-    let mut reader = Reader::new();
+    let mut reader = OutlineReader::new();
     for (name, language, text) in fixtures() {
         let uses = reader.read(language, &text, LIMITS).uses;
         let packed = uses.pack();

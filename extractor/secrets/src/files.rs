@@ -25,8 +25,7 @@ pub enum SecretFile {
 impl SecretFile {
     /// Returns the kind of the file that starts with `text`, whether or not its keys are blanked
     /// yet.
-    #[deprecated = "rename:detect"]
-    pub fn of(text: &str) -> Option<Self> {
+    pub fn detect(text: &str) -> Option<Self> {
         let text = text.trim_start();
         if is_private_key(text) {
             return Some(Self::PrivateKey);

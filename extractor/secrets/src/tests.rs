@@ -306,7 +306,7 @@ fn files_of_secrets_are_known_by_their_content() {
         (String::new(), None),
     ];
     for (text, kind) in cases {
-        assert_eq!(SecretFile::of(&text), kind, "{text}");
+        assert_eq!(SecretFile::detect(&text), kind, "{text}");
     }
 }
 

@@ -5,8 +5,7 @@ use xerj_input::{Input, Result};
 use crate::CellSink;
 
 /// A file format that holds tables, such as CSV or XLSX.
-#[deprecated = "rename:TableFormat"]
-pub struct Format {
+pub struct TableFormat {
     /// The name that users see in the `ax_format` field.
     pub name: &'static str,
     /// Whether files of this format are plain text. Such a file is also indexed as it is written.
@@ -18,7 +17,7 @@ pub struct Format {
     pub(crate) read: fn(&Input<'_>, &mut dyn CellSink) -> Result<()>,
 }
 
-impl Format {
+impl TableFormat {
     /// Passes every row of `input` to `sink`. The input must have this format.
     pub(crate) fn read(&self, input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
         (self.read)(input, sink)

@@ -28,17 +28,17 @@ use xerj_input::Input;
 
 use self::cell::Cell;
 pub use self::conventions::{Conventions, DateOrder, DecimalMark};
-pub use self::format::Format;
+pub use self::format::TableFormat;
 use self::format::has_generic_extension;
 pub use self::inference::{Column, ColumnType, Row, Survey, Table};
-pub use self::lines::Line;
+pub use self::lines::SheetLine;
 use self::sink::{CellSink, Sheet};
 
 /// The maximum number of typed columns in a table. Further columns are indexed only as text.
 const MAX_COLUMNS: usize = 1000;
 
 /// The supported formats. The first one that recognizes an input reads it.
-const FORMATS: &[Format] = &[
+const FORMATS: &[TableFormat] = &[
     json::ARRAY,
     json::LINES,
     delimited::CSV,
@@ -52,6 +52,6 @@ const FORMATS: &[Format] = &[
 ];
 
 /// Returns the table format of `input`, or `None` if the input is not a table.
-pub fn detect(input: &Input<'_>) -> Option<&'static Format> {
+pub fn detect(input: &Input<'_>) -> Option<&'static TableFormat> {
     FORMATS.iter().find(|format| (format.claims)(input))
 }

@@ -5,11 +5,10 @@ use std::fmt::Write;
 
 use xerj_input::{Input, Result};
 
-use crate::{Cell, CellSink, Format, Sheet};
+use crate::{Cell, CellSink, Sheet, TableFormat};
 
 /// One line of a sheet's text.
-#[deprecated = "rename:SheetLine"]
-pub struct Line<'a> {
+pub struct SheetLine<'a> {
     /// The name of the sheet that contains the line.
     pub sheet: &'a str,
     /// The row number. It is 0 for the title line, and for column names that are not stored in a
@@ -23,9 +22,9 @@ pub struct Line<'a> {
     pub text: &'a str,
 }
 
-type LineVisitor<'a> = &'a mut dyn FnMut(Line<'_>) -> Result<()>;
+type LineVisitor<'a> = &'a mut dyn FnMut(SheetLine<'_>) -> Result<()>;
 
-impl Format {
+impl TableFormat {
     /// Calls `visit` for each line, and returns a description of everything that was skipped.
     pub fn lines(&self, input: &Input<'_>, visit: LineVisitor<'_>) -> Result<Vec<String>> {
         let mut lines = LineRenderer {
@@ -66,7 +65,7 @@ impl LineRenderer<'_> {
         }
         let is_next_row = self.last_row > 0 && row.checked_sub(1) == Some(self.last_row);
         self.last_row = row;
-        (self.visit)(Line { sheet: &self.sheet, row, is_next_row, is_title, text })
+        (self.visit)(SheetLine { sheet: &self.sheet, row, is_next_row, is_title, text })
     }
 }
 

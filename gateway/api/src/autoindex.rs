@@ -53,17 +53,16 @@ impl StartRun {
 
 /// The request body and the reply of `POST /_relay/{call}`. Only `xerj autoindex` uses this route,
 /// to send a folder that the node cannot read itself.
-#[deprecated = "rename:RelayMessage"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Relayed {
+pub struct RelayMessage {
     /// The version of the message format.
     pub format: u32,
     /// A protobuf message between pipeline stages, encoded in Base64.
     pub message: String,
 }
 
-impl Relayed {
+impl RelayMessage {
     /// The HTTP status for work that belongs to an earlier epoch of its folder, and must be started
     /// again.
     pub const STALE: u16 = 410;
@@ -122,14 +121,14 @@ pub struct FolderStatus {
     /// or some values do not fit their column.
     pub remark_files: u64,
     /// The rules that excluded files from the run.
-    pub left_out: Vec<LeftOut>,
+    pub left_out: Vec<ExclusionCount>,
     /// The progress of the run. It is present only while the run is in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub progress: Option<Progress>,
+    pub progress: Option<RunProgress>,
     /// The progress of embedding, which continues after the run ends. It is absent with
     /// `no_semantic`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub vectors: Option<Vectors>,
+    pub vectors: Option<EmbeddingProgress>,
     /// The duration of the run so far, in milliseconds.
     pub elapsed_ms: u64,
     /// The time when the last complete run started, in epoch milliseconds.
@@ -196,9 +195,8 @@ pub struct FileCounts {
 }
 
 /// A rule that excluded files or directories from a run, and how many it excluded.
-#[deprecated = "rename:ExclusionCount"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct LeftOut {
+pub struct ExclusionCount {
     /// A description of the rule, such as `.gitignore: target/` or
     /// `hidden files (--hidden takes them in)`.
     pub rule: String,
@@ -230,10 +228,9 @@ pub struct PathStatus {
 }
 
 /// The progress of a run.
-#[deprecated = "rename:RunProgress"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Progress {
+pub struct RunProgress {
     /// The current phase: `starting`, `walk`, `index` or `checkpoint`. The command line adds a
     /// `vectors` phase.
     pub phase: String,
@@ -251,10 +248,9 @@ pub struct Progress {
 }
 
 /// The progress of embedding a folder's texts.
-#[deprecated = "rename:EmbeddingProgress"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Vectors {
+pub struct EmbeddingProgress {
     /// The name of the embedder, which is `lexical-1` or the name of a model.
     pub embedder: String,
     /// The number of texts that have a vector.
@@ -289,7 +285,7 @@ pub struct SkippedFiles {
     /// the rest. Each group is ordered by path.
     pub files: Vec<SkippedFile>,
     /// The rules that excluded files from the latest run.
-    pub left_out: Vec<LeftOut>,
+    pub left_out: Vec<ExclusionCount>,
 }
 
 /// A file that is not indexed, or is only partly indexed.

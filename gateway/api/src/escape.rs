@@ -9,8 +9,7 @@ use std::borrow::Cow;
 
 /// Returns whether a terminal or a line-based reader would interpret the character. A tab is only
 /// whitespace, and needs no escape.
-#[deprecated = "rename:needs_escape"]
-pub fn is_active(character: char) -> bool {
+pub fn needs_escape(character: char) -> bool {
     let breaks_or_reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     breaks_or_reorders || (character.is_control() && character != '\t')
 }
@@ -31,8 +30,7 @@ pub fn json(json: &str) -> Cow<'_, str> {
 }
 
 /// Reverses [`one_line`]. Returns `None` if `line` contains no escape that it could have produced.
-#[deprecated = "rename:unescape"]
-pub fn restored(line: &str) -> Option<String> {
+pub fn unescape(line: &str) -> Option<String> {
     let mut pieces = line.split('\\');
     let mut text = pieces.next()?.to_owned();
     for piece in pieces {
@@ -51,18 +49,18 @@ fn parse_escape(text: &str) -> Option<(char, &str)> {
         _ => {
             let (digits, rest) = text.strip_prefix("u{")?.split_once('}')?;
             let character = char::from_u32(u32::from_str_radix(digits, 16).ok()?)?;
-            is_active(character).then_some((character, rest))
+            needs_escape(character).then_some((character, rest))
         }
     }
 }
 
 fn escape_with(text: &str, escape: fn(char) -> String) -> Cow<'_, str> {
-    if !text.contains(is_active) {
+    if !text.contains(needs_escape) {
         return text.into();
     }
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
-        if is_active(character) {
+        if needs_escape(character) {
             escaped.push_str(&escape(character));
         } else {
             escaped.push(character);
@@ -80,8 +78,8 @@ mod tests {
         let text = "a\x1b[2J\n\r\u{9b}\u{202e}\u{2028}\té\\b";
         let line = one_line(text);
         assert_eq!(line, "a\\u{1b}[2J\\n\\r\\u{9b}\\u{202e}\\u{2028}\té\\b");
-        assert_eq!(restored(&line).unwrap(), text);
-        assert_eq!(restored(r"a\u{2f}b\"), None);
+        assert_eq!(unescape(&line).unwrap(), text);
+        assert_eq!(unescape(r"a\u{2f}b\"), None);
     }
 
     #[test]

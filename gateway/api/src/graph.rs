@@ -60,9 +60,8 @@ pub struct LinkRequest {
 }
 
 /// The reply to a [`LinkRequest`].
-#[deprecated = "rename:LinkReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Linked {
+pub struct LinkReply {
     /// The id of the link, which is needed to retire it.
     pub edge_id: String,
     /// Whether the link is new. It is false if the brain already had the link.
@@ -88,9 +87,8 @@ pub struct UnlinkRequest {
 }
 
 /// The reply to an [`UnlinkRequest`].
-#[deprecated = "rename:UnlinkReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Unlinked {
+pub struct UnlinkReply {
     /// The id from the request.
     pub edge_id: String,
     /// Whether this request retired the link.
@@ -178,9 +176,8 @@ pub enum LinkTypes {
 }
 
 /// The reply to an [`EgoRequest`].
-#[deprecated = "rename:EgoReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Ego {
+pub struct EgoReply {
     /// The name of the brain in the request.
     pub brain: String,
     /// The id of the starting node, as links spell it.
@@ -192,7 +189,7 @@ pub struct Ego {
     pub notes: Vec<String>,
     /// Similar node names, if the brain does not know the requested node.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub close_names: Vec<String>,
+    pub similar_names: Vec<String>,
     /// The numbers of links and nodes that the reply omits.
     pub not_shown: NotShown,
     /// The links, ordered by hop. For each node, live links come before retired ones, outgoing
@@ -277,9 +274,8 @@ pub struct OverviewRequest {
 }
 
 /// The reply to an [`OverviewRequest`].
-#[deprecated = "rename:OverviewReply"]
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Overview {
+pub struct OverviewReply {
     /// The name of the brain in the request.
     pub brain: String,
     /// Whether the brain has any links, memories or folders.

@@ -27,8 +27,8 @@ mod security;
 mod wildcard;
 
 pub use autoindex::{
-    DatasetIndex, FileCounts, FolderList, FolderStatus, LeftOut, PathStatus, Progress, Relayed,
-    RunState, SkippedFile, SkippedFiles, StartRun, Vectors,
+    DatasetIndex, EmbeddingProgress, ExclusionCount, FileCounts, FolderList, FolderStatus,
+    PathStatus, RelayMessage, RunProgress, RunState, SkippedFile, SkippedFiles, StartRun,
 };
 pub use code::*;
 pub use error::{ErrorCause, ErrorReply};

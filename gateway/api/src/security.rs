@@ -94,8 +94,7 @@ impl Role {
     }
 
     /// Returns a descriptor that grants this role on the indices with the given names.
-    #[deprecated = "rename:descriptor_for"]
-    pub fn on(self, names: &[impl ToString]) -> RoleDescriptor {
+    pub fn descriptor_for(self, names: &[impl ToString]) -> RoleDescriptor {
         let (cluster, privileges): (&[_], &[_]) = match self {
             Self::Admin => (&["all"], &["all"]),
             Self::Writer => (

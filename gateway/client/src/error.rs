@@ -84,18 +84,16 @@ impl Error {
     }
 
     /// Returns whether the node is running but cannot reach the cluster that holds its indices.
-    #[deprecated = "rename:is_backend_unavailable"]
-    pub fn is_absent_backend(&self) -> bool {
+    pub fn is_backend_unavailable(&self) -> bool {
         let Self::Refused { body, .. } = self else { return false };
         let reply = serde_json::from_str::<xerj_api::ErrorReply>(body);
         reply.is_ok_and(|reply| {
-            reply.error.kind == xerj_proto::fault::Kind::BACKEND_UNAVAILABLE.name
+            reply.error.kind == xerj_proto::fault::FaultKind::BACKEND_UNAVAILABLE.name
         })
     }
 
     /// Returns whether no connection could be made to the node's URL.
-    #[deprecated = "rename:is_node_unreachable"]
-    pub fn is_absent_node(&self) -> bool {
+    pub fn is_node_unreachable(&self) -> bool {
         matches!(self, Self::NotRunning { .. } | Self::Unreachable { .. })
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use xerj_api::{FolderStatus, RunState, StartRun};
 
-use crate::{Backoff, Client, Error, PersonalNode, Result, through_restarts};
+use crate::{Backoff, Client, Error, PersonalNode, Result, retry_transient};
 
 /// The maximum time that a stopping node may take to release its lock after closing its port.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(20);
@@ -14,8 +14,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(20);
 /// A directory on this machine. Its path is absolute and has symbolic links resolved, which is how
 /// a node identifies a folder.
 #[derive(Clone, Debug)]
-#[deprecated = "rename:LocalFolder"]
-pub struct Folder(String);
+pub struct LocalFolder(String);
 
 /// A folder and the running node that watches it.
 pub struct WatchedFolder {
@@ -25,7 +24,7 @@ pub struct WatchedFolder {
     pub status: FolderStatus,
 }
 
-impl Folder {
+impl LocalFolder {
     /// Canonicalizes `path`. It fails unless `path` is a directory with a UTF-8 path.
     pub fn resolve(path: &Path) -> Result<Self> {
         let invalid = |problem: &str| Error::InvalidFolder {
@@ -58,14 +57,14 @@ impl Folder {
 impl PersonalNode {
     /// Makes this node index and watch a folder, and starts the node if necessary. It does not wait
     /// for indexing to finish.
-    pub fn watch(&self, folder: &Folder) -> Result<WatchedFolder> {
+    pub fn watch(&self, folder: &LocalFolder) -> Result<WatchedFolder> {
         let mut backoff = Backoff::new(SHUTDOWN_TIMEOUT);
         loop {
             let (client, was_running) = match self.running()? {
                 Some(client) if !self.is_outdated()? => (client, true),
                 _ => (self.start()?, false),
             };
-            let status = through_restarts(|| {
+            let status = retry_transient(|| {
                 // A node that has just started needs a new run, because it has not seen the changes
                 // made while it was stopped.
                 let known = if was_running { current_status(&client, folder)? } else { None };
@@ -73,7 +72,7 @@ impl PersonalNode {
             });
             match status {
                 // The node is shutting down, and its replacement will listen on another port.
-                Err(error) if error.is_absent_node() && backoff.pause() => {}
+                Err(error) if error.is_node_unreachable() && backoff.pause() => {}
                 status => return status.map(|status| WatchedFolder { client, status }),
             }
         }
@@ -81,7 +80,7 @@ impl PersonalNode {
 }
 
 /// Returns the folder's status if the node is already indexing or watching it without an error.
-fn current_status(client: &Client, folder: &Folder) -> Result<Option<FolderStatus>> {
+fn current_status(client: &Client, folder: &LocalFolder) -> Result<Option<FolderStatus>> {
     let is_current = |status: &FolderStatus| {
         status.folder == folder.as_str()
             && status.watch
@@ -104,8 +103,8 @@ mod tests {
         let root = scratch.path().canonicalize().unwrap();
         std::fs::write(root.join("file"), "").unwrap();
         std::os::unix::fs::symlink(&root, root.join("link")).unwrap();
-        assert_eq!(Path::new(Folder::resolve(&root.join("link")).unwrap().as_str()), root);
-        let problem = |name| Folder::resolve(&root.join(name)).unwrap_err().to_string();
+        assert_eq!(Path::new(LocalFolder::resolve(&root.join("link")).unwrap().as_str()), root);
+        let problem = |name| LocalFolder::resolve(&root.join(name)).unwrap_err().to_string();
         assert!(problem("file").contains("it is a file"));
         assert!(problem("gone").contains("does not exist"));
     }

@@ -59,26 +59,24 @@ pub struct Client {
 }
 
 /// A function that serves a request inside this process, and returns the reply's status and body.
-#[deprecated = "rename:InProcessHandler"]
-pub type Exchange = dyn Fn(Request<String>) -> std::io::Result<(u16, String)> + Send + Sync;
+pub type InProcessHandler = dyn Fn(Request<String>) -> std::io::Result<(u16, String)> + Send + Sync;
 
 /// The way in which requests reach the node.
 #[derive(Clone)]
 enum Transport {
     Network(ureq::Agent),
-    InProcess(Arc<Exchange>),
+    InProcess(Arc<InProcessHandler>),
 }
 
 impl Client {
     /// Creates a client. It validates the URL and the key, but does not connect yet.
     pub fn new(url: &str, credentials: Option<Credentials>) -> Result<Self> {
-        Self::trusting(None, url, credentials)
+        Self::with_root_certificates(None, url, credentials)
     }
 
     /// Creates a client like [`Self::new`]. If `certificates` names a PEM file, TLS connections
     /// trust its certificates instead of the system's.
-    #[deprecated = "rename:with_root_certificates"]
-    pub fn trusting(
+    pub fn with_root_certificates(
         certificates: Option<&Path>,
         url: &str,
         credentials: Option<Credentials>,
@@ -89,7 +87,7 @@ impl Client {
             .transpose()?;
         // A local node is never reached through a proxy. The proxy would see the key, and its
         // loopback address is not this machine's.
-        let is_local = uri.host().is_some_and(xerj_proto::socket::is_this_machine);
+        let is_local = uri.host().is_some_and(xerj_proto::socket::is_local_host);
         let proxy = if is_local { None } else { ureq::Proxy::try_from_env() };
         let roots = match certificates {
             _ if uri.scheme_str() == Some("http") => RootCerts::PlatformVerifier,
@@ -112,8 +110,7 @@ impl Client {
 
     /// Creates a client that calls a handler in this process. The gateway uses it to call its own
     /// routes when it serves MCP.
-    #[deprecated = "rename:in_process"]
-    pub fn direct(exchange: Arc<Exchange>, authorization: Option<HeaderValue>) -> Self {
+    pub fn in_process(exchange: Arc<InProcessHandler>, authorization: Option<HeaderValue>) -> Self {
         Self { transport: Transport::InProcess(exchange), url: String::new(), authorization }
     }
 
@@ -219,8 +216,7 @@ fn run(
 }
 
 /// Percent-encodes a name, so that it forms exactly one segment of a URL's path.
-#[deprecated = "rename:encode_path_segment"]
-pub fn path_segment(name: &str) -> String {
+pub fn encode_path_segment(name: &str) -> String {
     utf8_percent_encode(name, ESCAPED).to_string()
 }
 
@@ -330,6 +326,6 @@ mod tests {
 
     #[test]
     fn a_name_stays_one_segment() {
-        assert_eq!(path_segment("a-*,b/../_c?d é"), "a-*,b%2F..%2F_c%3Fd%20%C3%A9");
+        assert_eq!(encode_path_segment("a-*,b/../_c?d é"), "a-*,b%2F..%2F_c%3Fd%20%C3%A9");
     }
 }

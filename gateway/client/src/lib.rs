@@ -29,9 +29,9 @@ mod routes;
 mod upgrade;
 
 pub use error::{Error, Result};
-pub use folder::{Folder, WatchedFolder};
-pub use http::{Client, Credentials, DEFAULT_URL, Exchange, Method, path_segment};
+pub use folder::{LocalFolder, WatchedFolder};
+pub use http::{Client, Credentials, DEFAULT_URL, InProcessHandler, Method, encode_path_segment};
 pub use index_name::{docs_index, pattern_matches};
 pub use personal::PersonalNode;
-pub use retry::{Backoff, through_restarts};
+pub use retry::{Backoff, retry_transient};
 pub use upgrade::own_binary;

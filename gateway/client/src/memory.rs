@@ -5,30 +5,30 @@
 
 use serde_json::Value;
 
-use crate::{Client, Method, Result, path_segment};
+use crate::{Client, Method, Result, encode_path_segment};
 
 impl Client {
     /// Stores a memory. `request` is a [`xerj_api::StoreRequest`].
     pub fn store_memory(&self, namespace: &str, request: &Value) -> Result<String> {
-        let path = format!("/_memory/{}", path_segment(namespace));
+        let path = format!("/_memory/{}", encode_path_segment(namespace));
         self.send(Method::POST, &path, Some(&request.to_string()))
     }
 
     /// Recalls memories. `request` is a [`xerj_api::RecallRequest`].
     pub fn recall(&self, namespace: &str, request: &Value) -> Result<String> {
-        let path = format!("/_memory/{}/_recall", path_segment(namespace));
+        let path = format!("/_memory/{}/_recall", encode_path_segment(namespace));
         self.send(Method::POST, &path, Some(&request.to_string()))
     }
 
     /// Creates a link in a brain.
     pub fn link(&self, brain: &str, request: &Value) -> Result<String> {
-        let path = format!("/_graph/{}/link", path_segment(brain));
+        let path = format!("/_graph/{}/link", encode_path_segment(brain));
         self.send(Method::POST, &path, Some(&request.to_string()))
     }
 
     /// Marks a link as no longer valid. The link remains visible to queries about earlier times.
     pub fn unlink(&self, brain: &str, edge_id: &str, parameters: &Value) -> Result<String> {
-        let route = format!("link/{}", path_segment(edge_id));
+        let route = format!("link/{}", encode_path_segment(edge_id));
         self.send(Method::DELETE, &graph_url(brain, &route, parameters), None)
     }
 
@@ -49,9 +49,9 @@ fn graph_url(brain: &str, route: &str, parameters: &Value) -> String {
     let members = parameters.as_object().into_iter().flatten();
     let given = members.filter(|(_, value)| value.as_array().is_none_or(|list| !list.is_empty()));
     let pairs: Vec<_> = given
-        .map(|(name, value)| format!("{name}={}", path_segment(&to_query_value(value))))
+        .map(|(name, value)| format!("{name}={}", encode_path_segment(&to_query_value(value))))
         .collect();
-    format!("/_graph/{}/{route}?{}", path_segment(brain), pairs.join("&"))
+    format!("/_graph/{}/{route}?{}", encode_path_segment(brain), pairs.join("&"))
 }
 
 /// Formats a JSON value for a query string. The items of a list are joined with commas.

@@ -44,8 +44,7 @@ struct NodeInfo {
 impl PersonalNode {
     /// Locates the current user's node, whose data folder is under `XDG_DATA_HOME` or the
     /// platform's default.
-    #[deprecated = "rename:for_current_user"]
-    pub fn of_user() -> Result<Self> {
+    pub fn for_current_user() -> Result<Self> {
         let absolute = |path: &PathBuf| path.is_absolute();
         let in_home =
             if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };

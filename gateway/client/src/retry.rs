@@ -38,8 +38,7 @@ impl Backoff {
 }
 
 /// Retries an idempotent call for as long as it fails with a transient error, up to a timeout.
-#[deprecated = "rename:retry_transient"]
-pub fn through_restarts<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
+pub fn retry_transient<T>(mut call: impl FnMut() -> Result<T>) -> Result<T> {
     let mut backoff = Backoff::new(RETRY_TIMEOUT);
     loop {
         match call() {

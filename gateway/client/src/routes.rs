@@ -6,11 +6,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xerj_api::{
     CodeRequest, CreateKey, CreatedKey, FolderList, FolderStatus, Health, KeyInfo, KeyList,
-    Pipeline, Relayed, ReplyTo, RevokeKeys, RevokedKeys, SkippedFiles, StartRun,
+    Pipeline, RelayMessage, ReplyTo, RevokeKeys, RevokedKeys, SkippedFiles, StartRun,
 };
 
 use crate::http::REQUEST_TIMEOUT;
-use crate::{Client, Error, Method, Result, path_segment};
+use crate::{Client, Error, Method, Result, encode_path_segment};
 
 const API_KEY_ROUTE: &str = "/_security/api_key";
 
@@ -31,10 +31,10 @@ impl Client {
     pub fn relay(
         &self,
         call: &str,
-        request: &Relayed,
+        request: &RelayMessage,
         timeout: Option<Duration>,
-    ) -> Result<Relayed> {
-        let path = format!("/_relay/{}", path_segment(call));
+    ) -> Result<RelayMessage> {
+        let path = format!("/_relay/{}", encode_path_segment(call));
         self.parse(&self.send_with_timeout(
             timeout,
             Method::POST,
@@ -82,19 +82,18 @@ impl Client {
 
     /// Runs an Elasticsearch search, and returns the reply's JSON as the node wrote it.
     pub fn search(&self, index: &str, body: &serde_json::Value) -> Result<String> {
-        let path = format!("/{}/_search", path_segment(index));
+        let path = format!("/{}/_search", encode_path_segment(index));
         self.send(Method::POST, &path, Some(&to_json(body)))
     }
 
     /// Returns the mapping of each index that an expression matches, in the format of `_mapping`.
     pub fn mappings(&self, index: &str) -> Result<serde_json::Value> {
-        self.get(&format!("/{}/_mapping", path_segment(index)))
+        self.get(&format!("/{}/_mapping", encode_path_segment(index)))
     }
 
     /// Sends a request to a code tool, such as `grep` or `find`.
-    #[deprecated = "rename:call_tool"]
-    pub fn ask<R: CodeRequest>(&self, index: &str, request: &R) -> Result<ReplyTo<R>> {
-        let path = format!("/{}/_{}", path_segment(index), R::NAME);
+    pub fn call_tool<R: CodeRequest>(&self, index: &str, request: &R) -> Result<ReplyTo<R>> {
+        let path = format!("/{}/_{}", encode_path_segment(index), R::NAME);
         self.parse(&self.send(Method::POST, &path, Some(&to_json(request)))?)
     }
 
@@ -126,7 +125,7 @@ impl Client {
 }
 
 fn folder_path(prefix: &str) -> String {
-    format!("/_autoindex/{}", path_segment(prefix))
+    format!("/_autoindex/{}", encode_path_segment(prefix))
 }
 
 fn to_json(request: &impl Serialize) -> String {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use xerj_format::lookup::Index;
+use xerj_format::lookup::FolderIndex;
 use xerj_proto::Folder;
 
 /// An indexed folder together with a snapshot of its index.
@@ -11,5 +11,5 @@ pub struct Corpus {
     /// The folder's entry in the catalogue, with its root path and its settings.
     pub folder: Arc<Folder>,
     /// The open index, which an [`Engine`](xerj_format::lookup::Engine) provided.
-    pub index: Arc<dyn Index>,
+    pub index: Arc<dyn FolderIndex>,
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use xerj_format::analysis::name_term;
-use xerj_format::lookup::{FileEntry, Selector};
+use xerj_format::lookup::{FileEntry, FileSelector};
 use xerj_proto::Symbol;
 use xerj_proto::path::file_name;
 
@@ -35,7 +35,7 @@ pub(crate) fn find_definitions<'a>(
     for FolderScope { corpus, filter } in scopes {
         let files_defining = name
             .spellings()
-            .map(|spelling| corpus.index.files(Selector::Defines(spelling), filter));
+            .map(|spelling| corpus.index.files(FileSelector::Defines(spelling), filter));
         let files: Vec<FileEntry> = files_defining.flatten_ok().try_collect()?;
         let files: Vec<_> = files.into_iter().unique_by(|file| file.key).collect();
         let in_file = |file: &FileEntry| -> Result<Vec<_>> {
@@ -91,7 +91,7 @@ pub(crate) fn suggest_definitions(
     let term = name_term(name.bare);
     let other_spellings =
         [term.replace('_', ""), xerj_format::analysis::parts(name.bare).join("_")];
-    let similar = corpora.iter().map(|corpus| corpus.index.close_names(name.bare)).flatten_ok();
+    let similar = corpora.iter().map(|corpus| corpus.index.similar_names(name.bare)).flatten_ok();
     let mut similar: Vec<String> = similar.try_collect()?;
     similar.sort_by_cached_key(|similar| strsim::damerau_levenshtein(&term, similar));
     let mut suggestions = Vec::new();

@@ -52,7 +52,7 @@ pub(crate) struct DocumentPage {
 /// Returns the pages of a document in order. `outline` must hold the places of the whole file, and
 /// not just of one part.
 pub(crate) fn document_pages(outline: &Outline, total_lines: u32) -> Vec<DocumentPage> {
-    let first_lines = outline.places.chunk_by(Place::is_on_leaf_of).map(|run| run[0].line);
+    let first_lines = outline.places.chunk_by(Place::is_on_same_page).map(|run| run[0].line);
     let starts: Vec<_> = first_lines.chain([total_lines + 1]).collect();
     let mut sheet_count = 0;
     let to_page = |bounds: &[u32]| {

@@ -58,7 +58,7 @@ mod user_path;
 
 pub use crate::corpus::Corpus;
 pub use crate::error::{Result, ToolError};
-pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, Written};
+pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, StoredMention};
 pub use crate::path_pattern::indexed_spelling;
 pub use crate::tool::Tool;
 pub use crate::tools::find::PassagePicker;

@@ -16,7 +16,7 @@ pub(crate) struct FileLines {
 
 impl FileLines {
     pub(crate) fn of(file: &FileRecord) -> Result<Self> {
-        Ok(Self::new(file.written()?, file.first_line))
+        Ok(Self::new(file.original_text()?, file.first_line))
     }
 
     pub(crate) fn new(text: String, first_line: u32) -> Self {

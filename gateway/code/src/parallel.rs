@@ -57,7 +57,7 @@ mod tests {
             started.fetch_add(1, Ordering::Relaxed);
             Ok(())
         };
-        let work = cancel_guard.lock().as_ref().unwrap().in_work(|| try_map(0..10_000, disconnect));
+        let work = cancel_guard.lock().as_ref().unwrap().wrap(|| try_map(0..10_000, disconnect));
         assert!(work().is_err());
         assert!(started.load(Ordering::Relaxed) <= rayon::current_num_threads());
     }

@@ -6,7 +6,7 @@
 
 use globset::{GlobBuilder, GlobSet};
 use itertools::Itertools;
-use xerj_format::lookup::{FileEntry, Filter, PathPattern, Selector, composed};
+use xerj_format::lookup::{FileEntry, FileFilter, FileSelector, PathPattern, composed};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::path::on_disk;
 
@@ -27,7 +27,7 @@ enum Anchor {
 pub(crate) fn path_pattern(text: &str, corpus: &Corpus) -> Result<Option<PathPattern>> {
     let Some(path) = relative_path(text, &corpus.folder) else { return Ok(None) };
     let path = indexed_spelling(&path, corpus)?;
-    if path.is_empty() || corpus.index.holds(&path)? {
+    if path.is_empty() || corpus.index.contains_path(&path)? {
         return Ok(Some(PathPattern::Within(path)));
     }
     // The path names a file that exists but is not indexed. Treating it as a glob could wrongly
@@ -46,7 +46,7 @@ pub(crate) fn path_pattern(text: &str, corpus: &Corpus) -> Result<Option<PathPat
         (path, Some(_)) => path_pattern(path, corpus),
         // Rendered replies escape control characters, and the path may be copied from one.
         (_, None) => {
-            xerj_api::escape::restored(text).map_or(matched, |text| path_pattern(&text, corpus))
+            xerj_api::escape::unescape(text).map_or(matched, |text| path_pattern(&text, corpus))
         }
     }
 }
@@ -77,7 +77,7 @@ pub(crate) fn exclude_pattern(text: &str, corpus: &Corpus) -> Result<PathPattern
 /// Unicode normal form. Returns `path` unchanged if the index has exactly that path, or no such
 /// path.
 pub fn indexed_spelling(path: &str, corpus: &Corpus) -> Result<String> {
-    if path.is_ascii() || corpus.index.holds(path)? {
+    if path.is_ascii() || corpus.index.contains_path(path)? {
         return Ok(path.to_owned());
     }
     let files = all_files(corpus)?;
@@ -99,7 +99,7 @@ fn exists_on_disk(path: &str, corpus: &Corpus) -> bool {
 }
 
 fn all_files(corpus: &Corpus) -> Result<Vec<FileEntry>> {
-    Ok(corpus.index.files(Selector::All, &Filter::default())?)
+    Ok(corpus.index.files(FileSelector::All, &FileFilter::default())?)
 }
 
 /// Returns the most literal interpretation of `path` that matches one of `files`.

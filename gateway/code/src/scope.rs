@@ -2,8 +2,8 @@
 //! folder.
 
 use itertools::Itertools;
-use xerj_format::lookup::{Filter, Selector};
-use xerj_proto::fault::close_names;
+use xerj_format::lookup::{FileFilter, FileSelector};
+use xerj_proto::fault::similar_names;
 use xerj_proto::path::file_name;
 
 use crate::path_pattern::{exclude_pattern, indexed_spelling, path_pattern};
@@ -40,7 +40,7 @@ pub(crate) struct ScopeArguments<'a> {
 /// A folder to search, together with the filter that selects its files for one request.
 pub(crate) struct FolderScope<'a> {
     pub(crate) corpus: &'a Corpus,
-    pub(crate) filter: Filter,
+    pub(crate) filter: FileFilter,
 }
 
 impl ScopeArguments<'_> {
@@ -60,7 +60,8 @@ impl ScopeArguments<'_> {
             let exclude = exclude.map(|text| exclude_pattern(text, corpus)).transpose()?;
             let path_matches_nothing = matches!(path, Some(None));
             if !path_matches_nothing {
-                let filter = Filter { path: path.flatten(), exclude, languages: languages.clone() };
+                let filter =
+                    FileFilter { path: path.flatten(), exclude, languages: languages.clone() };
                 scopes.push(FolderScope { corpus, filter });
             }
         }
@@ -81,14 +82,14 @@ pub(crate) fn named_file(path: Option<&str>, corpus: &Corpus) -> Vec<String> {
 
 /// Builds the error for a path that matches no indexed file, with suggestions of similar paths.
 pub(crate) fn unknown_path(path: &str, corpora: &[Corpus]) -> ToolError {
-    let all_files = |corpus: &Corpus| corpus.index.files(Selector::All, &Filter::default());
+    let all_files = |corpus: &Corpus| corpus.index.files(FileSelector::All, &FileFilter::default());
     let files: Vec<_> = corpora.iter().flat_map(all_files).flatten().collect();
     let with_folders = files.iter().flat_map(|file| {
         let folders = file.path.match_indices('/').map(|(offset, _)| &file.path[..offset]);
         folders.chain([file.path.as_str()])
     });
     let paths: Vec<_> = with_folders.unique().collect();
-    let names = close_names(
+    let names = similar_names(
         file_name(path.trim_end_matches('/')),
         paths.iter().map(|path| file_name(path)).unique(),
     );

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use xerj_elastic::reader::{Address, PreparedQuery, Reader, TargetTerms};
+use xerj_elastic::reader::{DocumentAddress, IndexReader, PreparedQuery, TargetTerms};
 use xerj_format::Snapshot;
-use xerj_format::mapped::{self, Analysed, DocumentRecord};
+use xerj_format::mapped::{self, AnalysedSource, DocumentRecord};
 use xerj_mapping::Mapping;
 
 const SEGMENT_SIZE: usize = 5000;
@@ -24,7 +24,7 @@ fn is_deleted(n: usize) -> bool {
     n > SEGMENT_SIZE && n.is_multiple_of(11)
 }
 
-fn reader(folder: &std::path::Path) -> Reader {
+fn reader(folder: &std::path::Path) -> IndexReader {
     let properties = json!({
         "text": {"type": "text"},
         "n": {"type": "long"},
@@ -39,18 +39,23 @@ fn reader(folder: &std::path::Path) -> Reader {
         let id = n.to_string();
         let source = source(n).to_string();
         let record = DocumentRecord { id, version: 1, seq_no: n as u64, source };
-        let addition = Analysed::new(&mapping, &record.source).unwrap().0.into_operation(&record);
+        let addition =
+            AnalysedSource::new(&mapping, &record.source).unwrap().0.into_operation(&record);
         let deletion = is_deleted(n).then(|| mapped::deletion(&record.id));
         writer.run([addition].into_iter().chain(deletion).collect::<Vec<_>>()).unwrap();
         if (n + 1).is_multiple_of(SEGMENT_SIZE) {
             writer.commit().unwrap();
         }
     }
-    Reader::of_documents("numbers", Arc::new(mapping), Arc::new(Snapshot::open(folder).unwrap()))
+    IndexReader::of_documents(
+        "numbers",
+        Arc::new(mapping),
+        Arc::new(Snapshot::open(folder).unwrap()),
+    )
 }
 
 fn prepare(
-    reader: &Reader,
+    reader: &IndexReader,
     query: &Value,
     scoring: bool,
 ) -> xerj_proto::fault::Result<PreparedQuery> {
@@ -58,7 +63,10 @@ fn prepare(
 }
 
 /// Returns the number `n`, the address and the score of each match, sorted by `n`.
-fn matches(reader: &Reader, prepared: &PreparedQuery) -> Vec<(usize, Address, Option<f32>)> {
+fn matches(
+    reader: &IndexReader,
+    prepared: &PreparedQuery,
+) -> Vec<(usize, DocumentAddress, Option<f32>)> {
     let mut found = Vec::new();
     for segment in 0..reader.segment_count() {
         let doc_order = reader.doc_order(segment).unwrap();
@@ -66,7 +74,7 @@ fn matches(reader: &Reader, prepared: &PreparedQuery) -> Vec<(usize, Address, Op
             for (index, &doc) in docs.iter().enumerate() {
                 found.push((
                     doc_order.position(doc) as usize,
-                    Address { segment, doc },
+                    DocumentAddress { segment, doc },
                     scores.get(index).copied(),
                 ));
             }
@@ -125,7 +133,7 @@ fn matches_counts_and_explanations_agree_with_a_model() {
     let filter = xerj_elastic::dsl::parse_query(string("w35")).unwrap();
     let named = json!({"term": {"text": {"value": "w2", "_name": "even"}}});
     let query = json!({"bool": {"should": named, "must_not": string("w3")}});
-    let filtered = reader.clone().within(filter);
+    let filtered = reader.clone().with_filter(filter);
     let prepared = prepare(&filtered, &query, true).unwrap();
     let (first, address, _) = matches(&filtered, &prepared)[0];
     assert_eq!((first, prepared.matched_names(address).unwrap()), (70, vec!["even".to_owned()]));

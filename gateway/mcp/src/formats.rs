@@ -8,8 +8,7 @@ use crate::tools::{Tool, ToolEffect, Toolset};
 
 /// The format of a list of tool definitions.
 #[derive(Clone, Copy, Debug)]
-#[deprecated = "rename:SchemaFormat"]
-pub enum Format {
+pub enum SchemaFormat {
     /// The format of MCP's `tools/list`.
     Mcp,
     /// The format of `tools` in OpenAI's Chat Completions API.
@@ -18,7 +17,7 @@ pub enum Format {
     Anthropic,
 }
 
-impl Format {
+impl SchemaFormat {
     /// Returns the tool definitions in this format, as a server without `--folder` lists them.
     pub fn tools(self, toolset: Toolset) -> Vec<Value> {
         let convert = |tool: rmcp::model::Tool| {

@@ -18,7 +18,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
-use crate::Server;
+use crate::McpServer;
 use crate::message::{Decoded, MAX_MESSAGE_BYTES, MessageDecoder, too_long};
 use crate::server::cancelled;
 
@@ -34,7 +34,7 @@ pub struct HttpEndpoint {
 
 impl HttpEndpoint {
     /// Answers a POST request. Dropping the future cancels the tool call.
-    pub async fn answer(&self, server: Server, request: Request<&[u8]>) -> Response<Vec<u8>> {
+    pub async fn answer(&self, server: McpServer, request: Request<&[u8]>) -> Response<Vec<u8>> {
         let (parts, body) = request.into_parts();
         // The decoder ignores blank lines, but an empty HTTP body is an error. Replacing it with
         // `null` makes the decoder reject it.
@@ -86,7 +86,7 @@ impl HttpEndpoint {
     }
 }
 
-async fn serve(server: Server, mut request: Request<String>) -> Response<Vec<u8>> {
+async fn serve(server: McpServer, mut request: Request<String>) -> Response<Vec<u8>> {
     // rmcp requires these headers, although every reply here is JSON and the body has already been
     // parsed.
     let headers = request.headers_mut();

@@ -8,10 +8,10 @@
 //!
 //! ```no_run
 //! use xerj_client::{Client, DEFAULT_URL};
-//! use xerj_mcp::{Server, Source, Toolset};
+//! use xerj_mcp::{McpServer, NodeSource, Toolset};
 //!
-//! let source = Source::Node(Client::new(DEFAULT_URL, None)?);
-//! xerj_mcp::serve_stdio(Server::new(source, Toolset::All))?;
+//! let source = NodeSource::Node(Client::new(DEFAULT_URL, None)?);
+//! xerj_mcp::serve_stdio(McpServer::new(source, Toolset::All))?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -26,9 +26,9 @@ mod stdio;
 mod tools;
 mod truncation;
 
-pub use formats::Format;
-pub use server::Server;
-pub use source::Source;
+pub use formats::SchemaFormat;
+pub use server::McpServer;
+pub use source::NodeSource;
 pub use stdio::serve_stdio;
 pub use tools::Toolset;
 

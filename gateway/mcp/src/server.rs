@@ -14,7 +14,7 @@ use xerj_proto::fault::CancelOnDrop;
 use crate::arguments::ToolArguments;
 use crate::error::ToolError;
 use crate::formats;
-use crate::source::Source;
+use crate::source::NodeSource;
 use crate::tools::Toolset;
 use crate::truncation::truncate_text;
 
@@ -45,23 +45,21 @@ xerj_brain_link adds a link, and xerj_brain_unlink retires one.";
 
 /// The MCP server. It holds no session state, so one value can serve many sessions.
 #[derive(Clone)]
-#[deprecated = "rename:McpServer"]
-pub struct Server {
-    pub(crate) source: Source,
+pub struct McpServer {
+    pub(crate) source: NodeSource,
     toolset: Toolset,
     working_dir: Option<PathBuf>,
 }
 
-impl Server {
+impl McpServer {
     /// Creates a server, without contacting the node.
-    pub fn new(source: Source, toolset: Toolset) -> Self {
+    pub fn new(source: NodeSource, toolset: Toolset) -> Self {
         Self { source, toolset, working_dir: None }
     }
 
     /// Sets the host's working directory, so that an answer can warn when it is about a different
     /// Git worktree.
-    #[deprecated = "rename:with_working_dir"]
-    pub fn started_in(self, working_dir: Option<PathBuf>) -> Self {
+    pub fn with_working_dir(self, working_dir: Option<PathBuf>) -> Self {
         Self { working_dir, ..self }
     }
 
@@ -79,17 +77,17 @@ pub(crate) fn cancelled() -> ErrorData {
     ErrorData::new(ErrorCode(-32800), "the request was cancelled", None)
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for McpServer {
     fn get_info(&self) -> ServerConfig {
         let mut tools = ToolsCapability::default();
         tools.list_changed = Some(false);
         let mut capabilities = ServerCapabilities::default();
         capabilities.tools = Some(tools);
         let coverage = match &self.source {
-            Source::Node(_) => {
+            NodeSource::Node(_) => {
                 "Without `index`, every folder answers; xerj_map names their indices.".to_owned()
             }
-            Source::Folder(_, folder) => {
+            NodeSource::Folder(_, folder) => {
                 format!("Answers are about {}, and paths are relative to it.", folder.as_str())
             }
         };
@@ -119,7 +117,7 @@ impl ServerHandler for Server {
         let call = move || server.call(&request.name, request.arguments.unwrap_or_default());
         let cancel_guard = CancelOnDrop::default();
         let outcome = tokio::select! {
-            outcome = tokio::task::spawn_blocking(cancel_guard.in_work(call)) => outcome,
+            outcome = tokio::task::spawn_blocking(cancel_guard.wrap(call)) => outcome,
             () = context.ct.cancelled() => return Err(cancelled()),
         };
         let content = |text| vec![ContentBlock::text(truncate_text(text))];

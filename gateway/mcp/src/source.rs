@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use xerj_api::{FolderStatus, IndexState, RunState};
 use xerj_client::{
-    Client, Folder, PersonalNode, WatchedFolder, docs_index, pattern_matches, through_restarts,
+    Client, LocalFolder, PersonalNode, WatchedFolder, docs_index, pattern_matches, retry_transient,
 };
 use xerj_git::Worktree;
 
@@ -24,12 +24,11 @@ const INDEXING_WAIT: Duration = Duration::from_secs(2);
 
 /// The node that answers the tool calls.
 #[derive(Clone)]
-#[deprecated = "rename:NodeSource"]
-pub enum Source {
+pub enum NodeSource {
     /// A node that is managed elsewhere.
     Node(Client),
     /// One folder on the personal node, which is started whenever it is not running.
-    Folder(PersonalNode, Folder),
+    Folder(PersonalNode, LocalFolder),
 }
 
 /// The connection and the folder that one tool call uses.
@@ -46,7 +45,7 @@ pub(crate) struct KeepAlive {
     _stop_sender: mpsc::Sender<()>,
 }
 
-impl Source {
+impl NodeSource {
     pub(crate) fn has_folder(&self) -> bool {
         matches!(self, Self::Folder(..))
     }
@@ -61,7 +60,7 @@ impl Source {
             Self::Folder(node, folder) => node.watch(folder)?,
         };
         if status.state == RunState::Running {
-            status = through_restarts(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
+            status = retry_transient(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
         }
         match status.error {
             Some(error) if status.state == RunState::Failed => {

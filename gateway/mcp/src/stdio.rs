@@ -14,13 +14,13 @@ use rustix::process::getppid;
 use serde::Serialize;
 use tokio::sync::mpsc;
 
-use crate::Server;
+use crate::McpServer;
 use crate::message::{Decoded, MAX_MESSAGE_BYTES, MessageDecoder, too_long};
 
 const HOST_CHECK_PERIOD: Duration = Duration::from_secs(1);
 
 /// Serves one host until it closes stdin or exits. This must be called outside any tokio runtime.
-pub fn serve_stdio(server: Server) -> io::Result<()> {
+pub fn serve_stdio(server: McpServer) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let _keep_alive = server.source.keep_alive();
     let (sender, messages) = mpsc::channel(1);

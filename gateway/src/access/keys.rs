@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use ring::digest::{Digest, SHA256, digest};
 use subtle::ConstantTimeEq;
 use xerj_api::{CreatedKey, RoleDescriptors};
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 use xerj_proto::{ApiKey, epoch_millis};
 
 use super::Grant;
@@ -54,7 +54,7 @@ impl Identity {
     pub(crate) fn missing_privilege(&self, what: &str) -> Fault {
         let name = self.key.as_ref().map_or("admin.key", |key| &key.name);
         let remedy = "an administrator can make one that has it, with `xerj key create`";
-        Fault::new(Kind::FORBIDDEN, format!("the API key [{name}] lacks {what}; {remedy}"))
+        Fault::new(FaultKind::FORBIDDEN, format!("the API key [{name}] lacks {what}; {remedy}"))
     }
 }
 

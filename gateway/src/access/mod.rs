@@ -23,7 +23,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use xerj_api::MEMORY_PREFIX;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 pub(crate) use self::grant::Grant;
 pub(crate) use self::keys::{ApiKeys, Identity, generate_key};
@@ -117,7 +117,7 @@ async fn scope_of(parts: &mut Parts) -> xerj_proto::fault::Result<AccessScope> {
 /// Returns the error for a route that is missing from the table of rules.
 pub(crate) fn no_rule() -> Fault {
     Fault::new(
-        Kind::FORBIDDEN,
+        FaultKind::FORBIDDEN,
         "this route has no access rule, so it is denied to everyone; this is a bug",
     )
 }
@@ -129,6 +129,6 @@ fn presented_key(headers: &HeaderMap) -> Option<&str> {
 }
 
 fn unauthenticated(reason: String) -> Response {
-    let error = ApiError::new(StatusCode::UNAUTHORIZED, Kind::FORBIDDEN.name, reason);
+    let error = ApiError::new(StatusCode::UNAUTHORIZED, FaultKind::FORBIDDEN.name, reason);
     ([(WWW_AUTHENTICATE, "ApiKey")], error).into_response()
 }

@@ -6,7 +6,7 @@
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 /// Rejects a request to a node without keys if its headers show that another site made it.
 pub(super) fn check(method: &Method, headers: &HeaderMap) -> Result<()> {
@@ -45,7 +45,7 @@ pub(crate) fn check_origin(headers: &HeaderMap) -> Result<()> {
     if site.zip(host).is_some_and(is_same) {
         return Ok(());
     }
-    Err(Fault::new(Kind::FORBIDDEN, "the [Origin] header names another site; leave it out"))
+    Err(Fault::new(FaultKind::FORBIDDEN, "the [Origin] header names another site; leave it out"))
 }
 
 /// Returns the port of `host:port` if the host is this machine. A missing port is returned as 0.
@@ -53,7 +53,7 @@ fn local_port(authority: &str) -> Option<u16> {
     let authority: Authority = authority.parse().ok().filter(|_| !authority.contains('@'))?;
     // These addresses also reach this machine, but browsers send no `Sec-Fetch-Site` to them.
     let is_unspecified = ["0.0.0.0", "[::]"].contains(&authority.host());
-    (xerj_proto::socket::is_this_machine(authority.host()) && !is_unspecified)
+    (xerj_proto::socket::is_local_host(authority.host()) && !is_unspecified)
         .then(|| authority.port_u16().unwrap_or(0))
 }
 
@@ -62,5 +62,5 @@ fn cross_site_error(header: &str) -> Fault {
         "the [{header}] header names another site, and a node without keys answers only its own \
          machine; call it as localhost or 127.0.0.1, or start it with keys"
     );
-    Fault::new(Kind::FORBIDDEN, reason)
+    Fault::new(FaultKind::FORBIDDEN, reason)
 }

@@ -5,16 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use xerj_elastic::reader::{Reader, Stored};
-use xerj_elastic::search::{Context, Found, Scroll, SearchRequest};
+use xerj_elastic::reader::{IndexReader, StoredDocument};
+use xerj_elastic::search::{Scroll, SearchContext, SearchRequest, SearchResponse};
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
 use xerj_format::damage::{self, Damage};
+use xerj_format::embedding_keys::stores_folder;
 use xerj_format::layout::Layout;
 use xerj_format::lookup::Engine;
 use xerj_format::mapped::{DocumentRecord, boolean_term, term};
-use xerj_format::meaning::stores_folder;
-use xerj_format::schema::Kind;
+use xerj_format::schema::DocumentKind;
 use xerj_mapping::FieldType;
 use xerj_proto::MappedIndex;
 
@@ -23,7 +23,7 @@ use crate::catalogue::{IndexKind, ResolvedIndex};
 use crate::error::Result;
 
 pub(super) struct EmbeddedBackend {
-    engine: xerj_code::engine::Embedded,
+    engine: xerj_code::engine::EmbeddedEngine,
     layout: Layout,
 }
 
@@ -33,14 +33,14 @@ struct EmbeddedSearcher;
 
 /// Reads documents from one commit of an index.
 struct CommitReader {
-    reader: Reader,
+    reader: IndexReader,
     /// The snapshot that `visit` scans. Only a mapped index has one.
     snapshot: Option<Arc<Snapshot>>,
 }
 
 impl EmbeddedBackend {
     pub(super) fn new(layout: Layout, embedder: Embedder) -> Self {
-        Self { engine: xerj_code::engine::Embedded::new(layout.clone(), embedder), layout }
+        Self { engine: xerj_code::engine::EmbeddedEngine::new(layout.clone(), embedder), layout }
     }
 }
 
@@ -103,18 +103,18 @@ impl Searcher for EmbeddedSearcher {
 
     fn search(
         &self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
-    ) -> xerj_proto::fault::Result<Found> {
+    ) -> xerj_proto::fault::Result<SearchResponse> {
         xerj_elastic::search::search(context, request)
     }
 
     fn scroll(
         self: Arc<Self>,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
         _: Duration,
-    ) -> xerj_proto::fault::Result<(Found, Box<dyn ScrollCursor>)> {
+    ) -> xerj_proto::fault::Result<(SearchResponse, Box<dyn ScrollCursor>)> {
         let mut scroll = Box::<Scroll>::default();
         Ok((scroll.start(context, request)?, scroll))
     }
@@ -123,16 +123,16 @@ impl Searcher for EmbeddedSearcher {
 impl ScrollCursor for Scroll {
     fn next(
         &mut self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
         _: Option<Duration>,
-    ) -> xerj_proto::fault::Result<Found> {
+    ) -> xerj_proto::fault::Result<SearchResponse> {
         Self::next(self, context, request)
     }
 }
 
 impl DocumentReader for CommitReader {
-    fn find(&self, id: &str) -> Result<Option<Stored>> {
+    fn find(&self, id: &str) -> Result<Option<StoredDocument>> {
         Ok(self.reader.find(id)?.map(|(_, stored)| stored))
     }
 
@@ -147,12 +147,12 @@ impl DocumentReader for CommitReader {
                 FieldType::Boolean => term(field.number, boolean_term(text == "true")),
                 _ => term(field.number, text),
             }),
-            None => Some(Kind::Document.term()),
+            None => Some(DocumentKind::Document.term()),
         };
         let Some((snapshot, query_term)) = self.snapshot.as_ref().zip(query_term) else {
             return Ok(());
         };
-        for address in snapshot.having(&query_term)?.into_iter().take(limit) {
+        for address in snapshot.documents_with_term(&query_term)?.into_iter().take(limit) {
             xerj_proto::fault::check_cancelled()?;
             visit(snapshot.document(address)?)?;
         }

@@ -11,8 +11,8 @@ mod opensearch;
 use std::sync::Arc;
 use std::time::Duration;
 
-use xerj_elastic::reader::Stored;
-use xerj_elastic::search::{Context, Found, SearchRequest};
+use xerj_elastic::reader::StoredDocument;
+use xerj_elastic::search::{SearchContext, SearchRequest, SearchResponse};
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
 use xerj_format::damage::Damage;
@@ -52,7 +52,7 @@ pub(crate) trait Backend: Send + Sync {
     fn size(&self, index: &ResolvedIndex) -> Result<IndexSize>;
 }
 
-/// Runs searches. Each search covers those of the searcher's indices for which its [`Context`] has
+/// Runs searches. Each search covers those of the searcher's indices for which its [`SearchContext`] has
 /// a reader.
 pub(crate) trait Searcher: Send + Sync {
     /// Returns whether the backend supports search by vector.
@@ -60,17 +60,17 @@ pub(crate) trait Searcher: Send + Sync {
 
     fn search(
         &self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
-    ) -> xerj_proto::fault::Result<Found>;
+    ) -> xerj_proto::fault::Result<SearchResponse>;
 
     /// Starts a scroll, and returns its first page and a cursor for the remaining pages.
     fn scroll(
         self: Arc<Self>,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
         keep_alive: Duration,
-    ) -> xerj_proto::fault::Result<(Found, Box<dyn ScrollCursor>)>;
+    ) -> xerj_proto::fault::Result<(SearchResponse, Box<dyn ScrollCursor>)>;
 }
 
 /// The position of an open scroll.
@@ -79,15 +79,15 @@ pub(crate) trait ScrollCursor: Send {
     /// value still applies.
     fn next(
         &mut self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
         keep_alive: Option<Duration>,
-    ) -> xerj_proto::fault::Result<Found>;
+    ) -> xerj_proto::fault::Result<SearchResponse>;
 }
 
 /// Reads the documents of one index, as they were at its last refresh.
 pub(crate) trait DocumentReader: Send + Sync {
-    fn find(&self, id: &str) -> Result<Option<Stored>>;
+    fn find(&self, id: &str) -> Result<Option<StoredDocument>>;
 
     /// Calls `visit` on up to `limit` documents of a mapped index. If `term_filter` gives a field
     /// and a term, only the documents with that term are visited.

@@ -7,7 +7,7 @@ use tonic::transport::Channel;
 use xerj_format::damage;
 use xerj_format::layout::index_id_of;
 use xerj_proto::documents_client::DocumentsClient;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 use xerj_proto::{InspectRequest, socket};
 
 use super::{Catalogue, FolderHandle, IndexKind, MappedIndexHandle};
@@ -31,7 +31,7 @@ impl FolderHandle {
     /// Returns the error to report if the folder's index is damaged or is being rebuilt.
     pub(crate) fn damage(&self) -> Option<Fault> {
         if !self.folder.damage.is_empty() {
-            return Some(Fault::new(Kind::DAMAGED, &self.folder.damage));
+            return Some(Fault::new(FaultKind::DAMAGED, &self.folder.damage));
         }
         self.awaits_rebuild().then(|| {
             let root = &self.folder.root;
@@ -56,11 +56,11 @@ impl MappedIndexHandle {
     pub(crate) fn damage(&self) -> Option<Fault> {
         let message = if self.entry.damage.is_empty() {
             let cause = self.backend.damage(self.entry.index_id)?;
-            damage::advice_for_documents(&self.entry.name, &cause)
+            damage::damaged_index_message(&self.entry.name, &cause)
         } else {
             self.entry.damage.clone()
         };
-        Some(Fault::new(Kind::DAMAGED, message))
+        Some(Fault::new(FaultKind::DAMAGED, message))
     }
 }
 
@@ -82,7 +82,7 @@ impl Catalogue {
         while let Some(index_folder) = queue.recv().await {
             let Some(index_id) = index_id_of(&index_folder) else { continue };
             let inspect = || async { indexer.clone().inspect(InspectRequest { index_id }).await };
-            if let Ok(inspected) = socket::until_answered(inspect).await {
+            if let Ok(inspected) = socket::retry_while_down(inspect).await {
                 // From this version on, the catalogue records whether the index is damaged. The
                 // local record is dropped only after a delay, so that the search which found the
                 // damage can still look it up.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use xerj_elastic::reader::Reader;
+use xerj_elastic::reader::IndexReader;
 use xerj_mapping::Mapping;
 use xerj_proto::Dataset;
 
@@ -23,7 +23,7 @@ pub(crate) struct DatasetHandle {
 struct DatasetCache {
     entry: Dataset,
     mapping: OnceLock<xerj_proto::fault::Result<Arc<Mapping>>>,
-    reader: Mutex<Option<Reader>>,
+    reader: Mutex<Option<IndexReader>>,
 }
 
 impl DatasetHandle {
@@ -55,12 +55,12 @@ impl DatasetHandle {
     }
 
     /// Returns the dataset's reader, and opens it if necessary. This call blocks.
-    pub(crate) fn reader(&self, name: &str) -> Result<Reader> {
+    pub(crate) fn reader(&self, name: &str) -> Result<IndexReader> {
         let mut slot = self.cache.reader.lock();
         if let Some(reader) = &*slot {
             return Ok(reader.clone());
         }
-        let reader = Reader::of_dataset(
+        let reader = IndexReader::of_dataset(
             name,
             self.entry(),
             self.mapping()?,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use xerj_api::matches_wildcard;
 use xerj_proto::Alias;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use super::{CatalogueView, ResolvedIndex};
 
@@ -147,13 +147,13 @@ impl CatalogueView {
         if item.starts_with('_') {
             let reason =
                 format!("[{item}] is not a route, and no index has a name that starts with `_`");
-            return refuse(Kind::INVALID_INDEX_NAME, reason);
+            return refuse(FaultKind::INVALID_INDEX_NAME, reason);
         }
         if item.starts_with('<') {
             let reason = format!(
                 "date math in the index name [{item}] is not supported; write the name out"
             );
-            return refuse(Kind::ILLEGAL_ARGUMENT, reason);
+            return refuse(FaultKind::ILLEGAL_ARGUMENT, reason);
         }
         let is_by_pattern = item.contains('*');
         let mut matches = Vec::new();
@@ -186,7 +186,7 @@ impl CatalogueView {
         } else {
             let remedy = format!("name its indices, which `GET /_alias/{item}` lists");
             refuse(
-                Kind::ILLEGAL_ARGUMENT,
+                FaultKind::ILLEGAL_ARGUMENT,
                 format!("[{item}] is an alias, which this request does not follow; {remedy}"),
             )
         }
@@ -197,7 +197,7 @@ impl ResolveError {
     pub(crate) fn missing(name: &str) -> Self {
         Self {
             name: name.into(),
-            fault: Fault::new(Kind::INDEX_NOT_FOUND, format!("no such index [{name}]")),
+            fault: Fault::new(FaultKind::INDEX_NOT_FOUND, format!("no such index [{name}]")),
         }
     }
 }

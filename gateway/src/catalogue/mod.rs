@@ -95,18 +95,18 @@ impl Catalogue {
     async fn follow_indexer(self: Arc<Self>, indexer: IndexerClient<Channel>) {
         loop {
             let follow = || async { indexer.clone().follow(FollowRequest::default()).await };
-            if let Ok(mut catalogues) = socket::until_answered(follow).await {
+            if let Ok(mut catalogues) = socket::retry_while_down(follow).await {
                 while let Ok(Some(catalogue)) = catalogues.message().await {
                     self.replace(catalogue);
                 }
             }
-            tokio::time::sleep(socket::RETRY_PAUSE).await;
+            tokio::time::sleep(socket::RETRY_DELAY).await;
         }
     }
 
     fn replace(&self, catalogue: xerj_proto::Catalogue) {
         let view = self.view().updated_with(catalogue, &self.backend);
         self.view.send_replace(Arc::new(view));
-        xerj_vectors::VectorReader::forget_deleted();
+        xerj_vectors::VectorReader::evict_deleted();
     }
 }

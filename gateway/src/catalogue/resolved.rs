@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::Value;
 use xerj_elastic::dsl::{Query, json_object, parse_query};
-use xerj_elastic::reader::Reader;
+use xerj_elastic::reader::IndexReader;
 use xerj_format::files_mapping;
 use xerj_mapping::Mapping;
 
@@ -25,19 +25,19 @@ pub(crate) struct ResolvedIndex {
 
 impl ResolvedIndex {
     /// Opens a reader that sees only what the aliases' filters allow. This call blocks.
-    pub(crate) fn reader(&self) -> Result<Reader> {
+    pub(crate) fn reader(&self) -> Result<IndexReader> {
         let reader = match &self.kind {
             IndexKind::Folder(handle) => {
-                Reader::of_files(&self.name, handle.open()?.index.snapshot())
+                IndexReader::of_files(&self.name, handle.open()?.index.snapshot())
             }
             IndexKind::Dataset(dataset) => dataset.reader(&self.name)?,
             IndexKind::Mapped(handle) => {
-                Reader::of_documents(&self.name, handle.mapping(), handle.snapshot()?)
+                IndexReader::of_documents(&self.name, handle.mapping(), handle.snapshot()?)
             }
         };
         let Some(filters) = &self.filters else { return Ok(reader) };
         let parse = |filter: &String| parse_query(Value::Object(json_object(filter.as_bytes())?));
-        Ok(reader.within(Query::any_of(filters.iter().map(parse).try_collect()?)))
+        Ok(reader.with_filter(Query::any_of(filters.iter().map(parse).try_collect()?)))
     }
 
     /// Opens the index for reading documents by id. This call blocks.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use xerj_code::{Corpus, FolderLinks, LinkCache};
 use xerj_format::Snapshot;
-use xerj_format::lookup::Index;
+use xerj_format::lookup::FolderIndex;
 use xerj_mapping::Mapping;
 use xerj_proto::fault::Fault;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
@@ -48,7 +48,7 @@ pub(crate) enum IndexKind {
 pub(crate) struct FolderHandle {
     pub(crate) folder: Arc<Folder>,
     pub(super) backend: Arc<dyn Backend>,
-    index: Arc<Mutex<Option<Arc<dyn Index>>>>,
+    index: Arc<Mutex<Option<Arc<dyn FolderIndex>>>>,
     links: Arc<LinkCache>,
 }
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
-use xerj_api::{Cites, IndexState, LeftOut, ReplyTo};
+use xerj_api::{Cites, ExclusionCount, IndexState, ReplyTo};
 use xerj_code::{Corpus, Tool, ToolError};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
@@ -176,7 +176,10 @@ async fn answer_from_intact<T: Tool>(
 ///
 /// `by_rules` comes from the watcher, whose counts may be newer than the last run's. The run's
 /// counts replace it for a folder that is not watched.
-fn excluded_file_counts(folder: &Folder, mut by_rules: Vec<xerj_proto::LeftOut>) -> Vec<LeftOut> {
+fn excluded_file_counts(
+    folder: &Folder,
+    mut by_rules: Vec<xerj_proto::LeftOut>,
+) -> Vec<ExclusionCount> {
     if !folder.is_watched() {
         let tally = folder.run.as_ref().and_then(|run| run.tally.as_ref());
         by_rules = tally.map(|tally| tally.left_out.clone()).unwrap_or_default();
@@ -263,7 +266,7 @@ async fn refresh(
                     node.catalogue.view().folder(&prefix).map(|handle| (*handle.folder).clone());
                 node.walker.clone().refresh(RefreshRequest { folder, paths: paths.clone() }).await
             };
-            let refreshed = socket::until_answered(request_refresh).await.ok()?;
+            let refreshed = socket::retry_while_down(request_refresh).await.ok()?;
             node.catalogue.wait_for_version(refreshed.version).await;
             Some(refreshed)
         };

@@ -108,7 +108,7 @@ async fn find(node: &Node, handle: &FolderHandle, path: String) -> Result<PathOu
     }
     let request = ExplainRequest { folder: Some(folder.clone()), path: path.clone() };
     let explain = || async { node.walker.clone().explain(request.clone()).await };
-    let explanation = tokio::time::timeout(WALKER_TIMEOUT, socket::until_answered(explain)).await;
+    let explanation = tokio::time::timeout(WALKER_TIMEOUT, socket::retry_while_down(explain)).await;
     Ok(match explanation {
         Ok(Ok(explanation)) => interpret_explanation(folder, &path, explanation),
         Ok(Err(status)) => PathOutcome::Absent { reason: status.message().to_owned() },
@@ -123,7 +123,7 @@ fn find_in_index(corpus: &Corpus, path: &str) -> Result<Option<PathOutcome>> {
     let is_searchable = |kind| matches!(kind, NoteKind::TextOnly | NoteKind::Remark);
     Ok(match corpus.index.note(path)? {
         Some(note) if !is_searchable(note.kind()) => Some(excluded(note.reason)),
-        _ => corpus.index.holds(path)?.then_some(PathOutcome::Indexed),
+        _ => corpus.index.contains_path(path)?.then_some(PathOutcome::Indexed),
     })
 }
 

@@ -1,6 +1,8 @@
 //! Builds a folder's status from its catalogue entry and the live state of the pipeline.
 
-use xerj_api::{DatasetIndex, FileCounts, FolderStatus, LeftOut, Progress, Vectors};
+use xerj_api::{
+    DatasetIndex, EmbeddingProgress, ExclusionCount, FileCounts, FolderStatus, RunProgress,
+};
 use xerj_proto::{
     Condition, Folder, FolderActivity, PassProgress, PipelineState, ProcessState, RunState,
     StageKind, Tally, VectorProgress, epoch_millis,
@@ -90,8 +92,8 @@ pub(crate) fn folder_status(
 }
 
 /// Converts the count of files that one rule excluded from its gRPC form to its JSON form.
-pub(crate) fn left_out_to_api(counted: xerj_proto::LeftOut) -> LeftOut {
-    LeftOut { rule: counted.rule, count: counted.count, example: counted.example }
+pub(crate) fn left_out_to_api(counted: xerj_proto::LeftOut) -> ExclusionCount {
+    ExclusionCount { rule: counted.rule, count: counted.count, example: counted.example }
 }
 
 /// Returns the error that currently prevents the folder's index from being updated, if any.
@@ -125,7 +127,7 @@ fn prefix_overlap_warnings<'a>(
 }
 
 /// Describes a run in progress: its phase, its counts, and what it is waiting for.
-fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineState) -> Progress {
+fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineState) -> RunProgress {
     let stage = |kind| pipeline.stages.iter().find(|stage| stage.kind() == kind);
     let is_working = |process: &ProcessState| !process.is_embedder && is_up(process);
     let is_down = |kind: &StageKind| {
@@ -147,7 +149,7 @@ fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineSta
     };
     let pass = pass.cloned().unwrap_or_default();
     let seen = pass.tally.map_or(0, |tally| tally.seen);
-    Progress {
+    RunProgress {
         phase: phase.into(),
         items_done: seen.saturating_sub(pass.pending),
         items_total: pass.walked.then_some(seen),
@@ -158,11 +160,11 @@ fn progress(folder: &Folder, pass: Option<&PassProgress>, pipeline: &PipelineSta
 }
 
 /// Returns the progress of embedding, or `None` if the folder is indexed without vectors.
-fn vectors(folder: &Folder, pipeline: &PipelineState) -> Option<Vectors> {
+fn vectors(folder: &Folder, pipeline: &PipelineState) -> Option<EmbeddingProgress> {
     let progress = folder.vectors.clone().unwrap_or_default();
     let complete = folder.has_all_vectors();
     let VectorProgress { embedder, done, total, error, failures, refused, refusal, .. } = progress;
-    folder.wants_vectors().then(|| Vectors {
+    folder.wants_vectors().then(|| EmbeddingProgress {
         waiting_on: (!complete).then(|| embedding_bottleneck(pipeline)),
         error: Some(error).filter(|error| !error.is_empty()),
         embedder,

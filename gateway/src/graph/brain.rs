@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::Deserialize;
 use xerj_api::{Direction, Edge, GraphNode, MEMORY_PREFIX, NodeKind};
-use xerj_proto::fault::close_names;
+use xerj_proto::fault::similar_names;
 
 use super::amendments::Amendments;
 use super::checks::truncate;
@@ -68,7 +68,7 @@ impl Brain {
         });
         let from_folders = self.view.folders.iter().filter_map(|handle| handle.folder.brain());
         let names: BTreeSet<_> = from_indices.chain(from_folders).collect();
-        let remedy = match close_names(&self.name, names.iter().copied()).first() {
+        let remedy = match similar_names(&self.name, names.iter().copied()).first() {
             Some(closest) => format!("did you mean [{closest}]?"),
             None if names.is_empty() => "a link or `xerj autoindex` makes one".to_owned(),
             None => format!("there are [{}]", names.iter().take(10).join(", ")),
@@ -159,7 +159,7 @@ impl Brain {
                 names.extend([link.src, link.dst].into_iter().filter(|_| !link.derived));
             })?;
         }
-        let others = close_names(wanted, names.iter().map(String::as_str));
+        let others = similar_names(wanted, names.iter().map(String::as_str));
         let files = self.folders.similar_nodes(wanted)?;
         let close = files.into_iter().interleave(others.into_iter().map(String::from));
         Ok(close.unique().take(5).collect())

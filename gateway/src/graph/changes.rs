@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, MutexGuard};
-use xerj_api::{Direction, LinkRequest, Linked, NodeKind, UnlinkRequest, Unlinked};
-use xerj_proto::fault::Kind;
+use xerj_api::{Direction, LinkReply, LinkRequest, NodeKind, UnlinkReply, UnlinkRequest};
+use xerj_proto::fault::FaultKind;
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{CreateIndexRequest, PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
 use xxhash_rust::xxh3::xxh3_64;
@@ -85,7 +85,7 @@ pub(crate) async fn link(
     scope: &AccessScope,
     brain: &str,
     request: LinkRequest,
-) -> Result<Linked> {
+) -> Result<LinkReply> {
     checks::node("src", &request.src)?;
     checks::node("dst", &request.dst)?;
     checks::link_type("type", &request.kind)?;
@@ -101,7 +101,7 @@ fn plan_link(
     brain: &Brain,
     request: &LinkRequest,
     valid_at: Option<i64>,
-) -> Result<(Option<LinkDraft>, Linked)> {
+) -> Result<(Option<LinkDraft>, LinkReply)> {
     let src = brain.canonical_node_name(&request.src)?;
     let dst = brain.canonical_node_name(&request.dst)?;
     if src == dst {
@@ -158,7 +158,8 @@ fn plan_link(
     if LinkState::at_time(&edge, now) == LinkState::Retired {
         notes.push("this link stays retired; give a later [valid_at], or none".into());
     }
-    let linked = Linked { edge_id: draft.id.clone(), created, edge, nodes, unknown_nodes, notes };
+    let linked =
+        LinkReply { edge_id: draft.id.clone(), created, edge, nodes, unknown_nodes, notes };
     Ok((Some(draft), linked))
 }
 
@@ -186,7 +187,7 @@ pub(crate) async fn unlink(
     brain: &str,
     edge_id: &str,
     request: UnlinkRequest,
-) -> Result<Unlinked> {
+) -> Result<UnlinkReply> {
     let invalid_at = checks::time("invalid_at", request.invalid_at.as_ref())?;
     let edge_id = edge_id.to_owned();
     apply_change(node, scope, brain, move |brain| plan_unlink(brain, &edge_id, invalid_at)).await
@@ -197,7 +198,7 @@ fn plan_unlink(
     brain: &Brain,
     edge_id: &str,
     invalid_at: Option<i64>,
-) -> Result<(Option<LinkDraft>, Unlinked)> {
+) -> Result<(Option<LinkDraft>, UnlinkReply)> {
     let existing = brain.link(edge_id)?.ok_or_else(|| {
         ApiError::not_found(format!(
             "the brain [{}] has no link [{}]; ego gives the [edge_id] of each link of a node",
@@ -208,7 +209,7 @@ fn plan_unlink(
     let valid_at = existing.edge.valid_at;
     let already_invalid_at = existing.edge.invalid_at;
     let edge_id = edge_id.to_owned();
-    let reply = Unlinked { edge_id, invalidated: false, invalid_at: None, already_invalid_at };
+    let reply = UnlinkReply { edge_id, invalidated: false, invalid_at: None, already_invalid_at };
     if already_invalid_at.is_some() {
         return Ok((None, reply));
     }
@@ -221,7 +222,7 @@ fn plan_unlink(
     }
     let mut draft = LinkDraft::for_existing(brain, &existing)?;
     draft.link.invalid_at = Some(invalid_at);
-    Ok((Some(draft), Unlinked { invalidated: true, invalid_at: Some(invalid_at), ..reply }))
+    Ok((Some(draft), UnlinkReply { invalidated: true, invalid_at: Some(invalid_at), ..reply }))
 }
 
 /// Deletes a brain's links index, which holds everything that callers have stored in it.
@@ -267,7 +268,7 @@ async fn apply_change<T: Send + 'static>(
             match refusal {
                 None => return commit().await.map(|()| reply),
                 Some(refusal)
-                    if refusal.kind == Kind::VERSION_CONFLICT.name && attempts_left > 0 =>
+                    if refusal.kind == FaultKind::VERSION_CONFLICT.name && attempts_left > 0 =>
                 {
                     commit().await?;
                 }

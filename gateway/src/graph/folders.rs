@@ -163,7 +163,7 @@ impl BrainFolders {
     fn build_link(&self, folder: usize, src: &str, link: &FileLink) -> Result<Link> {
         let valid_at = link.valid_at as i64;
         let ends = (self.qualified(folder, src), self.qualified(folder, &link.dst));
-        let origin = LinkOrigin { folder, written: link.written, ends };
+        let origin = LinkOrigin { folder, written: link.mention, ends };
         let edge = Edge {
             edge_id: origin.edge_id(link.kind, valid_at),
             src: self.node(folder, src)?,

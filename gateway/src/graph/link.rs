@@ -1,7 +1,7 @@
 //! The types that describe one link while a request is being answered.
 
 use xerj_api::Edge;
-use xerj_code::Written;
+use xerj_code::StoredMention;
 
 use super::link_store::edge_id;
 
@@ -17,7 +17,7 @@ pub(super) struct Link {
 pub(super) struct LinkOrigin {
     /// The position of the file's folder among the brain's folders.
     pub(super) folder: usize,
-    pub(super) written: Written,
+    pub(super) written: StoredMention,
     /// The source and target files as `prefix:path`, a form that other folders cannot affect.
     pub(super) ends: (String, String),
 }

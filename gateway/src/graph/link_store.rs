@@ -127,7 +127,9 @@ impl LinkStore {
 
     pub(super) fn get(&self, edge_id: &str) -> Result<Option<LinkDocument>> {
         match self.documents.find(edge_id)? {
-            Some(xerj_elastic::reader::Stored::Document(record)) => self.read(record).map(Some),
+            Some(xerj_elastic::reader::StoredDocument::Document(record)) => {
+                self.read(record).map(Some)
+            }
             _ => Ok(None),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use xerj_api::{EdgeCounts, Hub, Hubs, Overview, OverviewRequest, TypeCount};
+use xerj_api::{EdgeCounts, Hub, Hubs, OverviewReply, OverviewRequest, TypeCount};
 
 use super::brain::Brain;
 use super::checks::{self, checked_name};
@@ -27,7 +27,7 @@ pub(crate) async fn overview(
     scope: &AccessScope,
     brain: &str,
     request: OverviewRequest,
-) -> Result<Overview> {
+) -> Result<OverviewReply> {
     let name = checked_name(brain)?.to_owned();
     let as_of = checks::time("as_of", request.as_of.as_ref())?;
     let top = checks::count("top", request.top.unwrap_or(DEFAULT_TOP), MAX_TOP)?;
@@ -38,7 +38,7 @@ pub(crate) async fn overview(
         .await
 }
 
-fn count(brain: &Brain, as_of: i64, top: usize) -> Result<Overview> {
+fn count(brain: &Brain, as_of: i64, top: usize) -> Result<OverviewReply> {
     let mut edges = EdgeCounts::default();
     let mut types = Counts::new();
     let mut incoming = Counts::new();
@@ -60,7 +60,7 @@ fn count(brain: &Brain, as_of: i64, top: usize) -> Result<Overview> {
         let hubs = most_frequent_first(counts).take(top);
         hubs.map(|(id, live)| Ok(Hub { node: brain.describe(&id)?, id, live })).collect()
     };
-    Ok(Overview {
+    Ok(OverviewReply {
         brain: brain.name.clone(),
         exists: brain.exists(),
         as_of,

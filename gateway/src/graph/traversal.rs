@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use xerj_api::{
-    Direction, Edge, Ego, EgoRequest, LinkTypes, Neighbor, NodeKind, NotShown, ReachedEdge,
+    Direction, Edge, EgoReply, EgoRequest, LinkTypes, Neighbor, NodeKind, NotShown, ReachedEdge,
 };
 
 use super::brain::Brain;
@@ -62,7 +62,7 @@ pub(crate) async fn ego(
     scope: &AccessScope,
     brain: &str,
     request: EgoRequest,
-) -> Result<Ego> {
+) -> Result<EgoReply> {
     let name = checked_name(brain)?.to_owned();
     let written = request.node.unwrap_or_default();
     checks::node("node", &written)?;
@@ -119,14 +119,14 @@ impl Traversal {
         Ok(Self { hops, direction, types, as_of: now(), include_expired: false, limit: usize::MAX })
     }
 
-    fn ego(&self, brain: &Brain, written: &str) -> Result<Ego> {
+    fn ego(&self, brain: &Brain, written: &str) -> Result<EgoReply> {
         let node = brain.canonical_node_name(written)?;
         let result = self.run(brain, vec![node.clone()])?;
         let mut notes = brain.notes();
-        let mut close_names = Vec::new();
+        let mut similar_names = Vec::new();
         if brain.exists() && !result.found_any_link && is_unknown(brain, &node)? {
-            close_names = brain.similar_nodes(&node, true)?;
-            notes.push(note_on_unknown("node", &node, &close_names));
+            similar_names = brain.similar_nodes(&node, true)?;
+            notes.push(note_on_unknown("node", &node, &similar_names));
         }
         let mut nodes = BTreeMap::new();
         for Neighbor { id, .. } in &result.nodes {
@@ -135,12 +135,12 @@ impl Traversal {
         let show = |(link, hop, direction)| {
             Ok(ReachedEdge { edge: brain.with_evidence(link)?, hop, direction })
         };
-        Ok(Ego {
+        Ok(EgoReply {
             brain: brain.name.clone(),
             node,
             as_of: self.as_of,
             notes,
-            close_names,
+            similar_names,
             not_shown: result.not_shown,
             edges: result.links.into_iter().map(show).collect::<Result<_>>()?,
             neighbors: result.nodes.into_iter().filter(|node| node.hop > 0).collect(),
@@ -242,8 +242,8 @@ fn notes_on_seeds(brain: &Brain, result: &TraversalResult) -> Result<Vec<String>
     Ok(notes)
 }
 
-fn note_on_unknown(role: &str, node: &str, close_names: &[String]) -> String {
-    let remedy = match close_names.first() {
+fn note_on_unknown(role: &str, node: &str, similar_names: &[String]) -> String {
+    let remedy = match similar_names.first() {
         Some(closest) => format!("did you mean [{closest}]?"),
         None => "the overview lists the most linked nodes".to_owned(),
     };

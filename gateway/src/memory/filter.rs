@@ -4,7 +4,8 @@ use std::ops::Bound;
 
 use serde_json::{Map, Value, json};
 use xerj_elastic::dsl::{
-    Matching, Operator, Pattern, PatternSyntax, Query, Range, TextOptions, Words, parse_query,
+    MatchQuery, MatchType, Operator, PatternQuery, PatternSyntax, Query, RangeQuery, TextOptions,
+    parse_query,
 };
 use xerj_proto::fault::{Fault, Result};
 
@@ -64,7 +65,7 @@ fn rewrite_clause(mut written: Value) -> Result<Value> {
         Query::Exists { field } if !field.contains('*') => {
             on_path(&field, |path| Ok(term(FactKind::Exists.fact(path, ""))))
         }
-        Query::Words(words) => on_path(&words.field, |path| match_query(path, &words)),
+        Query::Match(words) => on_path(&words.field, |path| match_query(path, &words)),
         Query::Pattern(pattern) => on_path(&pattern.field, |path| pattern_query(path, &pattern)),
         Query::Range(range) => {
             let bounds = written["range"][&range.field].as_object();
@@ -96,14 +97,14 @@ fn equality_query(path: &str, values: &[impl AsRef<str>]) -> Value {
 }
 
 /// Builds the equivalent of a `match` query, which accepts the text's words or its exact value.
-fn match_query(path: &str, Words { text, options, .. }: &Words) -> Result<Value> {
+fn match_query(path: &str, MatchQuery { text, options, .. }: &MatchQuery) -> Result<Value> {
     let is_plain = matches!(
         options,
         TextOptions {
-            matching: Matching::Words,
+            match_type: MatchType::Words,
             minimum_should_match: None,
             analyser: None,
-            is_all_without_words: false,
+            zero_terms_match_all: false,
             ..
         }
     );
@@ -122,7 +123,7 @@ fn match_query(path: &str, Words { text, options, .. }: &Words) -> Result<Value>
 /// Builds a term, prefix or wildcard query on the whole string value.
 fn pattern_query(
     path: &str,
-    Pattern { text, syntax, ignores_case, .. }: &Pattern,
+    PatternQuery { text, syntax, ignores_case, .. }: &PatternQuery,
 ) -> Result<Value> {
     let start = FactKind::Text.fact(path, "");
     let (kind, start) = match syntax {
@@ -138,7 +139,7 @@ fn pattern_query(
 
 /// Builds a range query. Bounds that parse as numbers match numeric values, and bounds that were
 /// given as JSON strings match string values.
-fn range_query(path: &str, range: &Range, has_number: bool) -> Result<Value> {
+fn range_query(path: &str, range: &RangeQuery, has_number: bool) -> Result<Value> {
     let ends = [&range.lower, &range.upper].map(|bound| match bound {
         Bound::Included(end) | Bound::Excluded(end) => end.as_str(),
         Bound::Unbounded => "",

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use xerj_api::Memory;
-use xerj_elastic::search::Found;
+use xerj_elastic::search::SearchResponse;
 use xerj_format::analysis::stems;
 use xerj_mapping::analysis::Analyser;
 use xerj_proto::fault::Fault;
@@ -41,7 +41,7 @@ pub(super) struct MemoryRecord {
 
 /// The parts of a search reply from which memories are read.
 #[derive(Deserialize)]
-struct SearchResponse {
+struct SearchBody {
     hits: Hits,
 }
 
@@ -134,9 +134,9 @@ fn unique_timestamp() -> u64 {
 }
 
 /// Converts the hits of a search to memories, in the same order.
-pub(super) fn memories(found: &Found) -> Result<Vec<Memory>> {
+pub(super) fn memories(found: &SearchResponse) -> Result<Vec<Memory>> {
     let read = || {
-        let reply: SearchResponse = serde_json::from_slice(&serde_json::to_vec(found)?)?;
+        let reply: SearchBody = serde_json::from_slice(&serde_json::to_vec(found)?)?;
         let memory = |Hit { _id: id, _score: score, _source }| {
             let MemorySource { text, metadata, stored_at } = _source;
             let metadata = metadata.map_or_else(|| RawValue::from_string("{}".into()), Ok)?;

@@ -131,7 +131,7 @@ impl Node {
         F: Future<Output = std::result::Result<Response<FolderChanged>, Status>>,
     {
         let change = async {
-            let changed = socket::until_answered(|| call(self.indexer.clone())).await?;
+            let changed = socket::retry_while_down(|| call(self.indexer.clone())).await?;
             self.catalogue.wait_for_version(changed.version).await;
             Ok(changed.folder.unwrap_or_default())
         };
@@ -171,7 +171,8 @@ impl Node {
             let attempt = may_send.then(|| call(self.documents.clone()));
             async { attempt.ok_or_else(|| Status::deadline_exceeded("the indexer is down"))?.await }
         };
-        let answer = tokio::time::timeout(INDEXER_CALL_TIMEOUT, socket::until_answered(send)).await;
+        let answer =
+            tokio::time::timeout(INDEXER_CALL_TIMEOUT, socket::retry_while_down(send)).await;
         answer.map_err(|_| Status::deadline_exceeded("the indexer does not answer"))?
     }
 }

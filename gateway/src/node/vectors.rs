@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use xerj_format::meaning::{VectorField, vector_fields};
+use xerj_format::embedding_keys::{VectorField, vector_fields};
 use xerj_proto::{VectorProgress, failpoint};
 
 use crate::catalogue::{CatalogueView, IndexKind};
@@ -25,7 +25,7 @@ impl Node {
         drop(view);
         let is_finished = |view: &CatalogueView| {
             view.indices.get(index_name).is_none_or(|index| {
-                index.vectors().is_some_and(|progress| progress.has_settled(generation))
+                index.vectors().is_some_and(|progress| progress.is_finished_for(generation))
             })
         };
         tokio::time::timeout(timeout, self.catalogue.wait_for(is_finished)).await.is_ok()

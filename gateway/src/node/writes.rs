@@ -13,7 +13,7 @@ use tonic::transport::Channel;
 use xerj_proto::documents_client::DocumentsClient;
 use xerj_proto::fault::Fault;
 use xerj_proto::{
-    WRITE_REPEAT_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest, epoch_millis,
+    WRITE_RETRY_WINDOW, WriteOperation, WriteOutcome, WriteReply, WriteRequest, epoch_millis,
 };
 
 use crate::error::{Result, UNAVAILABLE};
@@ -145,10 +145,10 @@ impl Node {
         let send = |mut documents: DocumentsClient<Channel>| async move {
             documents.write(request.clone()).await
         };
-        let reply = self.call_indexer(WRITE_REPEAT_WINDOW, send).await?;
+        let reply = self.call_indexer(WRITE_RETRY_WINDOW, send).await?;
         // The writes are durable, so they are acknowledged even if this wait times out.
         let _ = tokio::time::timeout(
-            WRITE_REPEAT_WINDOW,
+            WRITE_RETRY_WINDOW,
             self.catalogue.wait_for_version(reply.version),
         )
         .await;

@@ -11,7 +11,7 @@ use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_stream::StreamExt;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use super::MAX_BODY_BYTES;
 use crate::error::{ApiError, Result};
@@ -57,7 +57,7 @@ impl BodyReservation {
             let max = BODY_BUDGET_BYTES >> 20;
             let reason =
                 format!("requests in progress hold {max} MB; send fewer at once, and try again");
-            Fault::new(Kind::OVERLOADED, reason)
+            Fault::new(FaultKind::OVERLOADED, reason)
         })?;
         match &mut self.permit {
             Some(reservation) => reservation.merge(more),
@@ -184,7 +184,7 @@ fn decompress(
 
 fn too_large(cause: &str) -> ApiError {
     let reason = format!("{cause}; send at most {} MB", MAX_BODY_BYTES >> 20);
-    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, Kind::ILLEGAL_ARGUMENT.name, reason)
+    ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, FaultKind::ILLEGAL_ARGUMENT.name, reason)
 }
 
 #[cfg(test)]

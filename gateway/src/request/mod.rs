@@ -21,7 +21,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use xerj_mapping::dates::duration_millis;
 use xerj_proto::PipelineState;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 pub(crate) use self::body::drain;
 use crate::access::{AccessScope, Privileges, no_rule};
@@ -149,7 +149,7 @@ impl ApiCall {
     pub(crate) fn take_duration(&mut self, name: &str) -> Result<Option<Duration>> {
         let Some(text) = self.parameters.remove(name) else { return Ok(None) };
         let millis = duration_millis(&text)
-            .map_err(|fault| fault.within(name).of_kind(Kind::ILLEGAL_ARGUMENT))?;
+            .map_err(|fault| fault.within(name).with_kind(FaultKind::ILLEGAL_ARGUMENT))?;
         Ok(u64::try_from(millis).ok().map(Duration::from_millis))
     }
 

@@ -3,8 +3,8 @@
 use axum::http::Method;
 use itertools::Itertools;
 use serde_json::Value;
-use xerj_client::path_segment;
-use xerj_proto::fault::{Kind, close_names};
+use xerj_client::encode_path_segment;
+use xerj_proto::fault::{FaultKind, similar_names};
 
 use super::ApiCall;
 use crate::catalogue::{
@@ -73,7 +73,7 @@ impl ApiCall {
     ) -> Result<Vec<ResolvedIndex>> {
         view.resolve_indices(expression, options).map_err(|unresolved| {
             match unresolved.fault.kind {
-                Kind::INDEX_NOT_FOUND => self.index_not_found(view, &unresolved.name),
+                FaultKind::INDEX_NOT_FOUND => self.index_not_found(view, &unresolved.name),
                 _ => unresolved.into(),
             }
         })
@@ -87,7 +87,7 @@ impl ApiCall {
             |expression: &str| view.resolve_indices(expression, IndicesOptions::default());
         let indices =
             resolve(self.expression()).map_err(|unresolved| match unresolved.fault.kind {
-                Kind::INDEX_NOT_FOUND => self.folder_not_found(&view, &unresolved.name),
+                FaultKind::INDEX_NOT_FOUND => self.folder_not_found(&view, &unresolved.name),
                 _ => unresolved.into(),
             })?;
         let is_plain = |item: &&str| !item.contains('*') && item.trim() != "_all";
@@ -139,7 +139,7 @@ impl ApiCall {
     /// Builds the `unknown_index` hint, and chooses its suggestions from `names`.
     fn hint(&self, missing: &str, names: Vec<&str>) -> Hint {
         let mut candidates =
-            close_names(missing.trim_end_matches(['*', '-']), names.iter().copied());
+            similar_names(missing.trim_end_matches(['*', '-']), names.iter().copied());
         let reason = match candidates.first() {
             Some(closest) => format!("did you mean [{closest}]?"),
             None if names.is_empty() && !self.scope.covers_all_indices() => {
@@ -156,7 +156,7 @@ impl ApiCall {
         let (request, body) = match candidates.first() {
             Some(closest) => self
                 .repeated_on(closest, missing)
-                .unwrap_or_else(|| (format!("GET /{}", path_segment(closest)), None)),
+                .unwrap_or_else(|| (format!("GET /{}", encode_path_segment(closest)), None)),
             None => ("GET /_autoindex".into(), None),
         };
         let mut hint = Hint::new("unknown_index", reason, request, body);
@@ -179,7 +179,7 @@ impl ApiCall {
             expression.split(',').map(str::trim).collect()
         };
         *items.iter_mut().find(|item| **item == missing)? = name;
-        let corrected = path_segment(&items.join(","));
+        let corrected = encode_path_segment(&items.join(","));
 
         let mut segments: Vec<_> = self.uri.path().split('/').collect();
         // Under `/_cat` and `/_cluster` the expression comes last, and elsewhere first.

@@ -6,11 +6,11 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xerj_elastic::dsl::values::{OneOrMany, Scalar, parameters_of};
+use xerj_elastic::dsl::values::{OneOrMany, Scalar, parse_parameters};
 use xerj_format::analysis::{name_tokens, word_tokens};
-use xerj_mapping::analysis::{Analyser, Filter, Token, Tokeniser};
+use xerj_mapping::analysis::{Analyser, Token, TokenFilter, Tokeniser};
 use xerj_mapping::{FieldType, TextOptions};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use crate::catalogue::{IndexKind, ResolvedIndex};
 use crate::error;
@@ -63,10 +63,10 @@ async fn analyze(mut call: ApiCall) -> error::Result<Json<AnalyzeReply>> {
     let body: Value = call.json_body()?;
     if call.body.is_empty() {
         let example = r#"send a body such as {"analyzer": "standard", "text": "Some words"}"#;
-        return Err(Fault::new(Kind::PARSE, example).into());
+        return Err(Fault::new(FaultKind::PARSE, example).into());
     }
-    let request: AnalyzeRequest = parameters_of(body)
-        .map_err(|fault| fault.within("_analyze").of_kind(Kind::X_CONTENT_PARSE))?;
+    let request: AnalyzeRequest = parse_parameters(body)
+        .map_err(|fault| fault.within("_analyze").with_kind(FaultKind::X_CONTENT_PARSE))?;
     let analysis = Analysis::for_request(&request, index.as_ref())?;
     run_blocking(move || Ok(Json(AnalyzeReply { tokens: analysis.tokens(&request.text.0)? }))).await
 }
@@ -79,7 +79,7 @@ fn only_index(indices: Vec<ResolvedIndex>) -> Result<ResolvedIndex> {
 /// The tokenizer to run.
 enum Splitter {
     /// A tokenizer and token filters that a mapping can name.
-    Mapped(Tokeniser, Vec<Filter>),
+    Mapped(Tokeniser, Vec<TokenFilter>),
     /// The tokenizer for the `title` and `body` fields of a folder's index.
     Words,
     /// The tokenizer for the `defs` field of a folder's index.
@@ -167,7 +167,7 @@ impl Analysis {
     }
 
     fn for_keyword(is_lowercased: bool) -> Self {
-        let filters = if is_lowercased { vec![Filter::Lowercase] } else { Vec::new() };
+        let filters = if is_lowercased { vec![TokenFilter::Lowercase] } else { Vec::new() };
         Self { splitter: Splitter::Mapped(Tokeniser::Keyword, filters), gap: 0 }
     }
 
@@ -223,6 +223,6 @@ impl AnalyzeRequest {
         } else {
             return Ok(());
         };
-        Err(Fault::new(Kind::VALIDATION, reason))
+        Err(Fault::new(FaultKind::VALIDATION, reason))
     }
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use axum::Json;
 use serde_json::{Value, json};
 use xerj_api::{FolderList, FolderStatus, PathStatus, SkippedFile, SkippedFiles, StartRun};
-use xerj_elastic::search::DEFAULT_WINDOW;
-use xerj_proto::fault::close_names;
+use xerj_elastic::search::DEFAULT_MAX_RESULT_WINDOW;
+use xerj_proto::fault::similar_names;
 use xerj_proto::{
     Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, Shard, StartRunRequest,
     epoch_millis, socket,
@@ -74,7 +74,7 @@ pub(super) async fn start(mut call: ApiCall) -> Result<Json<FolderStatus>> {
 async fn dry_run(node: &Node, folder: &Folder) -> Result<Run> {
     let started_at = epoch_millis();
     let walk = || async { node.walker.clone().dry_run(folder.clone()).await };
-    let tally = Some(socket::until_answered(walk).await?);
+    let tally = Some(socket::retry_while_down(walk).await?);
     let state = RunState::Completed.into();
     Ok(Run { state, started_at, ended_at: epoch_millis(), tally, ..Run::default() })
 }
@@ -160,10 +160,10 @@ pub(super) async fn forget(mut call: ApiCall) -> Result<Json<Value>> {
 /// Lists the files that were skipped or only partly indexed, with the reason for each.
 pub(super) async fn skipped(mut call: ApiCall) -> Result<Json<SkippedFiles>> {
     let from: usize = call.take_param("from")?.unwrap_or(0);
-    let size = call.take_param("size")?.unwrap_or(DEFAULT_WINDOW);
-    if size > DEFAULT_WINDOW {
+    let size = call.take_param("size")?.unwrap_or(DEFAULT_MAX_RESULT_WINDOW);
+    if size > DEFAULT_MAX_RESULT_WINDOW {
         return Err(ApiError::illegal_argument(format!(
-            "[size] may be at most {DEFAULT_WINDOW}; page with [from]"
+            "[size] may be at most {DEFAULT_MAX_RESULT_WINDOW}; page with [from]"
         )));
     }
     call.reject_unused_input()?;
@@ -201,7 +201,7 @@ fn find_folder<'a>(view: &'a CatalogueView, prefix: &str) -> Result<&'a FolderHa
     view.check_visible(&Folder { prefix: prefix.into(), ..Folder::default() }.docs_index())?;
     view.folder(prefix).ok_or_else(|| {
         let prefixes = view.folders.iter().map(|handle| handle.folder.prefix.as_str());
-        let remedy = match close_names(prefix, prefixes).first() {
+        let remedy = match similar_names(prefix, prefixes).first() {
             Some(closest) => format!("did you mean `{closest}`?"),
             None => "`xerj autoindex status` lists the indexed folders".to_owned(),
         };

@@ -8,7 +8,8 @@ use axum::routing::{delete, get, post};
 use axum::{Json, Router};
 use serde::de::DeserializeOwned;
 use xerj_api::{
-    Ego, EgoRequest, LinkTypes, Linked, Overview, OverviewRequest, UnlinkRequest, Unlinked,
+    EgoReply, EgoRequest, LinkReply, LinkTypes, OverviewReply, OverviewRequest, UnlinkReply,
+    UnlinkRequest,
 };
 
 use crate::error::Result;
@@ -24,12 +25,12 @@ pub(super) fn routes() -> Router<Arc<Node>> {
         .route("/_graph/{brain}/overview", get(overview).post(overview))
 }
 
-async fn link(mut call: ApiCall) -> Result<Json<Linked>> {
+async fn link(mut call: ApiCall) -> Result<Json<LinkReply>> {
     let request = call.json_body()?;
     Ok(Json(graph::link(&call.node, &call.scope, call.path_param("brain"), request).await?))
 }
 
-async fn unlink(mut call: ApiCall) -> Result<Json<Unlinked>> {
+async fn unlink(mut call: ApiCall) -> Result<Json<UnlinkReply>> {
     let request = arguments(&mut call, |call| {
         Ok(UnlinkRequest { invalid_at: call.take_param("invalid_at")? })
     })?;
@@ -38,7 +39,7 @@ async fn unlink(mut call: ApiCall) -> Result<Json<Unlinked>> {
     Ok(Json(graph::unlink(&call.node, &call.scope, brain, edge_id, request).await?))
 }
 
-async fn ego(mut call: ApiCall) -> Result<Json<Ego>> {
+async fn ego(mut call: ApiCall) -> Result<Json<EgoReply>> {
     let request = arguments(&mut call, |call| {
         Ok(EgoRequest {
             node: call.take_param("node")?,
@@ -53,7 +54,7 @@ async fn ego(mut call: ApiCall) -> Result<Json<Ego>> {
     Ok(Json(graph::ego(&call.node, &call.scope, call.path_param("brain"), request).await?))
 }
 
-async fn overview(mut call: ApiCall) -> Result<Json<Overview>> {
+async fn overview(mut call: ApiCall) -> Result<Json<OverviewReply>> {
     let request = arguments(&mut call, |call| {
         Ok(OverviewRequest { as_of: call.take_param("as_of")?, top: call.take_param("top")? })
     })?;

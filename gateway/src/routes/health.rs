@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 use xerj_api::{Health, HealthStatus};
-use xerj_proto::fault::Kind;
+use xerj_proto::fault::FaultKind;
 use xerj_proto::{Condition, MappedIndex, PipelineState};
 
 use super::indices::CLUSTER_PARAMETERS;
@@ -48,7 +48,7 @@ pub(super) async fn health(mut call: ApiCall) -> Result<(StatusCode, Json<Value>
         // A missing index may still be created, so the request waits for it instead of failing.
         let (indices, missing) = match view.resolve_indices(call.expression(), options) {
             Ok(indices) => (indices, None),
-            Err(missing) if missing.fault.kind == Kind::INDEX_NOT_FOUND => {
+            Err(missing) if missing.fault.kind == FaultKind::INDEX_NOT_FOUND => {
                 (Vec::new(), Some(missing))
             }
             Err(refused) => return Err(refused.into()),
@@ -181,7 +181,7 @@ pub(super) fn assess_indices<'a>(
     let mut is_data_lost = false;
     for index in indices {
         if let Some(fault) = index.damage() {
-            is_data_lost |= fault.kind == Kind::DAMAGED;
+            is_data_lost |= fault.kind == FaultKind::DAMAGED;
             problems.extend(Some(fault.reason).filter(|problem| !problems.contains(problem)));
             continue;
         }

@@ -15,8 +15,8 @@ use hyper_util::service::TowerToHyperService;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use xerj_client::Client;
-use xerj_mcp::{HttpEndpoint, Server, Source, Toolset};
-use xerj_proto::fault::{Fault, Kind, check_cancelled};
+use xerj_mcp::{HttpEndpoint, McpServer, NodeSource, Toolset};
+use xerj_proto::fault::{Fault, FaultKind, check_cancelled};
 
 use crate::access;
 use crate::error::Result;
@@ -46,15 +46,18 @@ pub(super) async fn answer(
     let _permit = CALLS.try_acquire().map_err(|_| {
         let reason =
             format!("{MAX_CALLS} MCP calls are in progress; send fewer at once, and try again");
-        Fault::new(Kind::OVERLOADED, reason)
+        Fault::new(FaultKind::OVERLOADED, reason)
     })?;
     let runtime = Handle::current();
     let exchange = move |request| runtime.block_on(routes.exchange(request));
-    let client = Client::direct(Arc::new(exchange), call.headers.get(AUTHORIZATION).cloned());
+    let client = Client::in_process(Arc::new(exchange), call.headers.get(AUTHORIZATION).cloned());
     let mut request = Request::new(&call.body[..]);
     *request.method_mut() = call.method.clone();
     *request.headers_mut() = call.headers.clone();
-    Ok(ENDPOINT.answer(Server::new(Source::Node(client), toolset), request).await.map(Body::from))
+    Ok(ENDPOINT
+        .answer(McpServer::new(NodeSource::Node(client), toolset), request)
+        .await
+        .map(Body::from))
 }
 
 impl InternalRouter {

@@ -31,7 +31,7 @@ use axum::http::{Method, StatusCode, Uri};
 use axum::middleware::{from_fn, from_fn_with_state, map_request};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
-use xerj_proto::fault::Kind;
+use xerj_proto::fault::FaultKind;
 
 pub(crate) use self::pages::is_asset;
 use crate::error::ApiError;
@@ -41,7 +41,7 @@ use crate::{access, reply};
 /// Builds the router. From the outside in, a request is counted, has its reply formatted, syncs
 /// with a shared backend, is authenticated, has its path normalized, is routed, and is authorized.
 pub(crate) fn router(node: Arc<Node>) -> Router {
-    node.stage.describe_with(|report| report.queued = counters::in_flight());
+    node.stage.set_report_callback(|report| report.queued = counters::in_flight());
     let routes = table()
         .route_layer(from_fn(shared_backend::refuse_in_outage))
         .route_layer(from_fn(access::authorize))
@@ -103,7 +103,7 @@ async fn wrong_method(method: Method, uri: Uri) -> ApiError {
         "[{}] does not take [{method}]; the Allow header lists the methods that it takes",
         uri.path()
     );
-    ApiError::new(StatusCode::METHOD_NOT_ALLOWED, Kind::ILLEGAL_ARGUMENT.name, reason)
+    ApiError::new(StatusCode::METHOD_NOT_ALLOWED, FaultKind::ILLEGAL_ARGUMENT.name, reason)
 }
 
 #[cfg(test)]

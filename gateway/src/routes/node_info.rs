@@ -46,7 +46,7 @@ pub(super) async fn pipeline(mut call: ApiCall) -> Result<Json<Pipeline>> {
 pub(super) async fn stage(mut call: ApiCall) -> Result<Json<Stage>> {
     call.reject_unused_input()?;
     let name = call.path_param("stage");
-    let kind = StageKind::named(name).ok_or_else(|| {
+    let kind = StageKind::from_name(name).ok_or_else(|| {
         let stages = StageKind::ALL.map(StageKind::name).join(", ");
         ApiError::not_found(format!("there is no stage [{name}]; there are {stages}"))
     })?;

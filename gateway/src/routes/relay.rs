@@ -9,9 +9,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use prost::Message;
 use tonic::{Code, Response, Status};
-use xerj_api::Relayed;
+use xerj_api::RelayMessage;
 use xerj_format::layout::VERSION;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 use xerj_proto::{
     Batch, FinishRunRequest, ManifestPage, ManifestRequest, PrefixRequest, RestampRequest,
     StartRunRequest, Target,
@@ -26,8 +26,8 @@ use crate::request::ApiCall;
 /// then asks for the rest.
 const MAX_MANIFEST_ENTRIES: usize = 50_000;
 
-pub(super) async fn relay(mut call: ApiCall) -> Result<Json<Relayed>> {
-    let Relayed { format, message } = call.json_body()?;
+pub(super) async fn relay(mut call: ApiCall) -> Result<Json<RelayMessage>> {
+    let RelayMessage { format, message } = call.json_body()?;
     if format != VERSION {
         return Err(ApiError::illegal_argument(format!(
             "the command has format version {format}, and the node {VERSION}; use one version of \
@@ -65,7 +65,7 @@ pub(super) async fn relay(mut call: ApiCall) -> Result<Json<Relayed>> {
             "there is no call [{other}]; use `xerj autoindex --push`"
         ))),
     };
-    Ok(Json(Relayed { format, message: reply? }))
+    Ok(Json(RelayMessage { format, message: reply? }))
 }
 
 /// Collects pages of the indexer's manifest stream into one page.
@@ -92,10 +92,11 @@ fn decode<T: Message + Default>(message: &[u8]) -> Result<T> {
 fn encode_reply(reply: std::result::Result<Response<impl Message>, Status>) -> Result<String> {
     match reply {
         Ok(reply) => Ok(BASE64.encode(reply.get_ref().encode_to_vec())),
-        Err(status) if status.code() == Code::Aborted => {
-            Err(Fault::new(Kind::new("stale_epoch_exception", Relayed::STALE), status.message())
-                .into())
-        }
+        Err(status) if status.code() == Code::Aborted => Err(Fault::new(
+            FaultKind::new("stale_epoch_exception", RelayMessage::STALE),
+            status.message(),
+        )
+        .into()),
         Err(status) => Err(status.into()),
     }
 }

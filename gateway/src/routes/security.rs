@@ -10,7 +10,7 @@ use xerj_api::{
     CreateKey, CreatedKey, KeyInfo, KeyList, RevokeKeys, RevokedKeys, Role, matches_wildcard,
 };
 use xerj_mapping::dates::duration_millis;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 use xerj_proto::{ApiKey, KeyIds, epoch_millis};
 
 use crate::access::{Grant, generate_key};
@@ -49,7 +49,7 @@ async fn create(mut call: ApiCall) -> Result<Json<CreatedKey>> {
 /// Validates a request, and builds a key that has no id or secret yet.
 fn build_key(request: CreateKey) -> xerj_proto::fault::Result<ApiKey> {
     let CreateKey { name, expiration, mut roles, mut role_descriptors, metadata } = request;
-    let invalid = |reason: String| Fault::new(Kind::VALIDATION, reason);
+    let invalid = |reason: String| Fault::new(FaultKind::VALIDATION, reason);
     if name.trim().is_empty() || name.len() > MAX_NAME_BYTES {
         return Err(invalid(format!("a key needs a [name] of 1 to {MAX_NAME_BYTES} bytes")));
     }
@@ -59,7 +59,7 @@ fn build_key(request: CreateKey) -> xerj_proto::fault::Result<ApiKey> {
         roles.push(Role::Admin);
     }
     for role in roles {
-        if role_descriptors.insert(role.name().into(), role.on(&["*"])).is_some() {
+        if role_descriptors.insert(role.name().into(), role.descriptor_for(&["*"])).is_some() {
             return Err(invalid(format!(
                 "the role [{}] is given twice; give it once",
                 role.name()
@@ -131,7 +131,7 @@ async fn revoke(mut call: ApiCall) -> Result<Json<RevokedKeys>> {
     let selects_all = owner && ids.is_empty();
     if !has_one_selector && !selects_all {
         return Err(
-            Fault::new(Kind::VALIDATION, "select the keys by either [ids] or [name]").into()
+            Fault::new(FaultKind::VALIDATION, "select the keys by either [ids] or [name]").into()
         );
     }
     let view = call.view();
@@ -177,7 +177,7 @@ async fn caller(mut call: ApiCall) -> Result<Json<Value>> {
 
 async fn roles(mut call: ApiCall) -> Result<Json<Value>> {
     call.reject_unused_input()?;
-    let describe = |role: Role| (role.name().to_owned(), json!(role.on(&["*"])));
+    let describe = |role: Role| (role.name().to_owned(), json!(role.descriptor_for(&["*"])));
     let roles: Map<_, _> = Role::ALL.into_iter().map(describe).collect();
     Ok(Json(json!({"enforced": requires_keys(&call), "roles": roles})))
 }

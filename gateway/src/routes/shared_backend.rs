@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use crate::error::ApiError;
 use crate::node::Node;
@@ -51,7 +51,8 @@ pub(super) async fn refuse_in_outage(request: Request, next: Next) -> Response {
             if route != "/"
                 && !DIAGNOSTIC_ROUTES.iter().any(|prefix| route.starts_with(prefix)) =>
         {
-            let refusal = ApiError::from(Fault::new(Kind::BACKEND_UNAVAILABLE, error.reason()));
+            let refusal =
+                ApiError::from(Fault::new(FaultKind::BACKEND_UNAVAILABLE, error.reason()));
             crate::request::drain(request.into_body().into_data_stream()).await;
             refusal.into_response()
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::task::AbortHandle;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use crate::access::AccessScope;
 use crate::error::{ApiError, Result};
@@ -76,7 +76,7 @@ impl<T: Send + Sync + 'static> ContextStore<T> {
         if let Some(cause) = exceeded_limit {
             let name = self.name;
             let reason = format!("{cause}, so no further {name} can be opened; close unused ones");
-            return Err(Fault::new(Kind::OVERLOADED, reason).into());
+            return Err(Fault::new(FaultKind::OVERLOADED, reason).into());
         }
         entries.insert(id.clone(), self.entry(id, Arc::new(value), keep_alive)?);
         Ok(format!("{number:032x}"))
@@ -96,7 +96,7 @@ impl<T: Send + Sync + 'static> ContextStore<T> {
                 "this {} was closed, ran out of time, or ended with a restart; open a new one",
                 self.name
             );
-            return Err(ApiError::from(Fault::new(Kind::SEARCH_CONTEXT_MISSING, reason))
+            return Err(ApiError::from(Fault::new(FaultKind::SEARCH_CONTEXT_MISSING, reason))
                 .in_search_phase(""));
         };
         *entry =

@@ -5,12 +5,12 @@ use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use xerj_api::matches_wildcard;
 use xerj_code::Corpus;
-use xerj_elastic::dsl::{Query, SourceFilter, Words};
-use xerj_elastic::reader::Reader;
-use xerj_elastic::search::{Found, SearchRequest};
+use xerj_elastic::dsl::{MatchQuery, Query, SourceFilter};
+use xerj_elastic::reader::IndexReader;
+use xerj_elastic::search::{SearchRequest, SearchResponse};
 use xerj_mapping::{Field, FieldType};
 use xerj_proto::RunState;
-use xerj_proto::fault::close_names;
+use xerj_proto::fault::similar_names;
 
 use super::SearchTargets;
 use crate::hints::Hint;
@@ -29,7 +29,7 @@ pub(crate) struct HintBuilder<'a> {
 
 impl HintBuilder<'_> {
     /// Returns every hint that applies to the search and its result.
-    pub(crate) fn hints(&self, found: &Found) -> Vec<Hint> {
+    pub(crate) fn hints(&self, found: &SearchResponse) -> Vec<Hint> {
         let mut hints: Vec<_> = self.unknown_field().into_iter().collect();
         let has_full_source = *self.request.source() == SourceFilter::default();
         if has_full_source && found.source_bytes() > LARGE_REPLY_BYTES {
@@ -61,9 +61,9 @@ impl HintBuilder<'_> {
 
     /// Returns a hint for each index that was searched semantically but lacks some vectors.
     fn missing_vectors(&self) -> impl Iterator<Item = Hint> {
-        let queries = self.request.query.wanted().into_iter();
+        let queries = self.request.query.positive_queries().into_iter();
         let by_vector = queries.filter_map(|query| match query {
-            Query::Nearest(nearest) => Some(&nearest.field),
+            Query::Knn(nearest) => Some(&nearest.field),
             _ => None,
         });
         let fields = by_vector.collect_vec();
@@ -89,15 +89,15 @@ impl HintBuilder<'_> {
             })
         };
         let query = Some(&self.request.query)
-            .filter(|query| !query.is_unsettled() && self.targets.searcher.has_vectors())?;
+            .filter(|query| !query.is_unresolved() && self.targets.searcher.has_vectors())?;
         let (field, text) = query
-            .wanted()
+            .positive_queries()
             .into_iter()
             .find_map(|query| match query {
-                Query::Words(Words { field, text, .. }) => {
+                Query::Match(MatchQuery { field, text, .. }) => {
                     is_semantic(field).then_some((field, text))
                 }
-                Query::MultiField(multi) => {
+                Query::MultiMatch(multi) => {
                     let field = multi.fields.iter().find(|(name, _)| is_semantic(name))?;
                     Some((&field.0, &multi.text))
                 }
@@ -149,10 +149,10 @@ impl HintBuilder<'_> {
         // A replacement field must accept every vector query that named the unknown field.
         let is_compatible = |name: &&str| {
             let mut asked = by_vector.iter().cartesian_product(readers);
-            asked.all(|(query, reader)| reader.takes_on_field(query, name, &self.targets.embedder))
+            asked.all(|(query, reader)| reader.supports_knn_on(query, name, &self.targets.embedder))
         };
         let compatible = known.iter().copied().filter(is_compatible).collect_vec();
-        let close = close_names(unknown, compatible.iter().copied());
+        let close = similar_names(unknown, compatible.iter().copied());
         let has_suitable_type = |field: &&Field| match field.kind {
             FieldType::Vector(_) => !by_vector.is_empty(),
             FieldType::Text(_) => by_vector.is_empty(),
@@ -190,13 +190,13 @@ impl HintBuilder<'_> {
     }
 }
 
-fn has_semantic_text(reader: &Reader, name: &str) -> bool {
+fn has_semantic_text(reader: &IndexReader, name: &str) -> bool {
     let kind = reader.mapping().field(name).map(|field| &field.kind);
     matches!(kind, Some(FieldType::Text(text)) if text.is_semantic)
 }
 
 /// Returns whether a name or pattern refers to a field or an object of the reader's index.
-pub(super) fn has_field(reader: &Reader, name: &str) -> bool {
+pub(super) fn has_field(reader: &IndexReader, name: &str) -> bool {
     // A folder's index returns these fields although its mapping does not list them.
     let file_fields = [
         "ax_first_line",

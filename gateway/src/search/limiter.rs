@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
-use xerj_proto::fault::{CancelOnDrop, Fault, Kind, check_cancelled};
+use xerj_proto::fault::{CancelOnDrop, Fault, FaultKind, check_cancelled};
 
 use crate::error::Result;
 use crate::tasks::run_blocking;
@@ -38,7 +38,7 @@ impl SearchLimiter {
         search: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let refuse = |cause: String| {
-            Fault::new(Kind::OVERLOADED, format!("{cause}; send fewer at once, and try again"))
+            Fault::new(FaultKind::OVERLOADED, format!("{cause}; send fewer at once, and try again"))
         };
         let queue_slot = self.waiting.try_acquire();
         let queue_slot =
@@ -49,7 +49,7 @@ impl SearchLimiter {
         };
         drop(queue_slot);
         let cancel_guard = CancelOnDrop::default();
-        run_blocking(cancel_guard.in_work(move || {
+        run_blocking(cancel_guard.wrap(move || {
             // The permit is held until the work ends, which may be shortly after the client leaves.
             let _permit = permit;
             check_cancelled()?;

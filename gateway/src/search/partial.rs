@@ -6,8 +6,8 @@
 //! the same way, unless all indices are damaged.
 
 use xerj_code::Corpus;
-use xerj_elastic::reader::{Reader, Settler};
-use xerj_elastic::search::{Context, SearchRequest};
+use xerj_elastic::reader::{IndexReader, TopKResolver};
+use xerj_elastic::search::{SearchContext, SearchRequest};
 
 use super::hint_builder::has_field;
 use super::{ReplyFormat, SearchReply, SearchTargets, now};
@@ -80,7 +80,7 @@ impl SearchTargets {
                 .run(request, reply_format, now, |context| self.searcher.search(context, request))
         };
         let outcome = attempt(self);
-        if outcome.is_ok() || !self.readers.iter().any(Reader::is_dataset) {
+        if outcome.is_ok() || !self.readers.iter().any(IndexReader::is_dataset) {
             return outcome;
         }
         let mut compatible = Vec::new();
@@ -94,7 +94,7 @@ impl SearchTargets {
         }
         // An index accepts any query on fields that it lacks. If only such indices remain, their
         // empty answer would hide the error.
-        let named = request.deciding_fields();
+        let named = request.searched_and_sorted_fields();
         let has_fields = |position: &usize| {
             named.is_empty() || named.iter().any(|name| has_field(&self.readers[*position], name))
         };
@@ -110,14 +110,15 @@ impl SearchTargets {
     fn check(
         &self,
         request: &SearchRequest,
-        reader: &Reader,
+        reader: &IndexReader,
         now: i64,
     ) -> xerj_proto::fault::Result<()> {
         let mut query = request.query.clone();
         let readers = std::slice::from_ref(reader);
-        Settler::new(readers, &self.embedder, now).settle(&mut query, request.default_k())?;
+        TopKResolver::new(readers, &self.embedder, now).resolve(&mut query, request.default_k())?;
         let file_passages = &|_: &_| Ok(None);
-        let context = Context { readers, query: &query, now, typed_keys: false, file_passages };
+        let context =
+            SearchContext { readers, query: &query, now, typed_keys: false, file_passages };
         xerj_elastic::search::check(&context, request)
     }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use xerj_elastic::search::Found;
+use xerj_elastic::search::SearchResponse;
 use xerj_proto::fault::Fault;
 
 use crate::error::{Result, UNAVAILABLE};
@@ -27,7 +27,7 @@ pub(crate) struct SearchReply {
     #[serde(rename = "_shards")]
     pub(crate) shards: ShardSummary,
     #[serde(flatten)]
-    pub(crate) found: Found,
+    pub(crate) found: SearchResponse,
     #[serde(rename = "_xerj", skip_serializing_if = "ReplyExtras::is_empty")]
     pub(crate) extras: ReplyExtras,
     /// The HTTP status, which is set only for an item of an `_msearch` reply.

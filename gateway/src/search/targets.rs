@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use xerj_code::{Corpus, PassagePicker};
 use xerj_elastic::dsl::Query;
-use xerj_elastic::reader::{Reader, Settler};
-use xerj_elastic::search::{Context, DEFAULT_WINDOW, Found, Passage, SearchRequest};
+use xerj_elastic::reader::{IndexReader, TopKResolver};
+use xerj_elastic::search::{
+    DEFAULT_MAX_RESULT_WINDOW, Passage, SearchContext, SearchRequest, SearchResponse,
+};
 use xerj_embedders::client::Embedder;
 use xerj_format::FileRecord;
 use xerj_proto::fault::{Fault, with_timeout};
@@ -26,7 +28,7 @@ const TEXT_FIELDS: [&str; 3] = ["body", "defs", "title"];
 
 /// The indices that a search runs on, each fixed at one commit.
 pub(crate) struct SearchTargets {
-    pub(crate) readers: Vec<Reader>,
+    pub(crate) readers: Vec<IndexReader>,
     /// The catalogue handle of each index, in the same order as `readers`.
     pub(super) kinds: Vec<IndexKind>,
     /// The indices that hold a folder's files, opened for choosing passages.
@@ -68,7 +70,7 @@ impl SearchTargets {
         }
         let window = |index: &ResolvedIndex| {
             let setting = index.setting("index.max_result_window");
-            setting.and_then(|window| window.parse().ok()).unwrap_or(DEFAULT_WINDOW)
+            setting.and_then(|window| window.parse().ok()).unwrap_or(DEFAULT_MAX_RESULT_WINDOW)
         };
         Ok(Self {
             readers: indices.iter().map(ResolvedIndex::reader).try_collect()?,
@@ -88,13 +90,13 @@ impl SearchTargets {
         request: &'a SearchRequest,
         now: i64,
     ) -> Result<Option<Cow<'a, Query>>> {
-        if !request.query.is_unsettled() {
+        if !request.query.is_unresolved() {
             return Ok(Some(Cow::Borrowed(&request.query)));
         }
         let resolved_query = with_timeout(request.timeout, || {
             let mut query = request.query.clone();
-            Settler::new(&self.readers, &self.embedder, now)
-                .settle(&mut query, request.default_k())?;
+            TopKResolver::new(&self.readers, &self.embedder, now)
+                .resolve(&mut query, request.default_k())?;
             Ok(Cow::Owned(query))
         });
         resolved_query.map_err(|fault| self.search_error(fault))
@@ -107,7 +109,7 @@ impl SearchTargets {
     /// Converts a failure to a search error. Known damage is reported instead, as the likely cause.
     fn search_error(&self, fault: Fault) -> ApiError {
         let fault = self.damage().unwrap_or(fault);
-        ApiError::from(fault).in_search_phase(&self.readers.iter().map(Reader::name).join(","))
+        ApiError::from(fault).in_search_phase(&self.readers.iter().map(IndexReader::name).join(","))
     }
 
     /// Prepares the search context, calls `search` with it, and builds the reply. `now` is the
@@ -117,7 +119,7 @@ impl SearchTargets {
         request: &SearchRequest,
         reply_format: ReplyFormat,
         now: i64,
-        search: impl FnOnce(&Context<'_>) -> xerj_proto::fault::Result<Found>,
+        search: impl FnOnce(&SearchContext<'_>) -> xerj_proto::fault::Result<SearchResponse>,
     ) -> Result<SearchReply> {
         let started = Instant::now();
         let picker = OnceCell::new();
@@ -129,7 +131,7 @@ impl SearchTargets {
         let query = self.resolved_query(request, now)?;
         let timed_out = query.is_none();
         let query = query.unwrap_or_else(|| Cow::Owned(Query::any_of(Vec::new())));
-        let context = Context {
+        let context = SearchContext {
             readers: &self.readers,
             query: &query,
             now,

@@ -45,7 +45,7 @@ impl Damage {
         let is_known = index_folder.exists()
             && DAMAGE_BY_INDEX.lock().insert(index_folder.to_owned(), self.clone()).is_some();
         if !is_known {
-            suspect(index_folder);
+            request_verification(index_folder);
         }
         self
     }
@@ -62,8 +62,7 @@ pub fn forget(index_folder: &Path) {
 }
 
 /// Tells the listener that an index should be verified.
-#[deprecated = "rename:request_verification"]
-pub fn suspect(index_folder: &Path) {
+pub fn request_verification(index_folder: &Path) {
     if let Some(listener) = LISTENER.get() {
         listener(index_folder);
     }
@@ -77,8 +76,7 @@ pub fn listen(listener: impl Fn(&Path) + Send + Sync + 'static) {
 
 /// Returns the error message for a damaged index of the document API, which cannot be rebuilt from
 /// a source folder.
-#[deprecated = "rename:damaged_index_message"]
-pub fn advice_for_documents(index: &str, cause: &dyn std::fmt::Display) -> String {
+pub fn damaged_index_message(index: &str, cause: &dyn std::fmt::Display) -> String {
     format!(
         "the index [{index}] is damaged: {cause}; stop the node and run `xerj check --repair`, or \
          delete the index and import a backup"

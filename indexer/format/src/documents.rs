@@ -8,9 +8,9 @@ use tantivy::schema::Field;
 use xerj_proto::{Content, FileChange, Note, Reservation, Stamp, epoch_millis};
 
 use crate::analysis::{build_bloom_filter, definition_lines};
-use crate::meaning::{file_text, passage_text, text_key};
+use crate::embedding_keys::{file_text, passage_text, text_key};
 use crate::record::{FileRecord, NoteRecord};
-use crate::schema::{FIELDS, Kind, note_prefix, retired_key, sort_key};
+use crate::schema::{DocumentKind, FIELDS, note_prefix, retired_key, sort_key};
 use crate::writer_document::FieldValue;
 pub use crate::writer_document::{Document, Operation};
 use crate::{FilePart, Result, datasets};
@@ -46,7 +46,7 @@ pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Ve
 
 /// Returns the operation that adds a [retired record](crate::links).
 pub fn retired_addition(retired: &FileRecord) -> Result<Operation> {
-    let mut document = Document::new(Kind::Retired, 0);
+    let mut document = Document::new(DocumentKind::Retired, 0);
     for term in retired.mention_terms()? {
         document.add(FIELDS.key, FieldValue::Text(retired_key(&term)));
     }
@@ -89,13 +89,13 @@ impl BatchBuilder {
             self.delete_previous(FIELDS.key, part_key);
         }
 
-        let mut file = self.document(Kind::File, 0, part_key.as_ref());
+        let mut file = self.document(DocumentKind::File, 0, part_key.as_ref());
         file.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
         for term in references {
             file.add(FIELDS.references, FieldValue::Text(term));
         }
         if let Some(whole) = file_text(&record, &outline, &text) {
-            file.add(FIELDS.meaning, FieldValue::Number(text_key(&whole)));
+            file.add(FIELDS.embedding_key, FieldValue::Number(text_key(&whole)));
         }
         let key_of = |passage| text_key(&passage_text(&record, &outline, &text, passage));
         let passage_keys: Vec<_> = outline.passages.iter().map(key_of).collect();
@@ -105,7 +105,7 @@ impl BatchBuilder {
         file.add(FIELDS.title, FieldValue::Text(record.title));
         file.add(FIELDS.body, FieldValue::whole(&text));
         if let Some(bloom_filter) = build_bloom_filter(markup.as_ref().unwrap_or(&text)) {
-            file.add(FIELDS.sieve, FieldValue::Bytes(bloom_filter));
+            file.add(FIELDS.bloom_filter, FieldValue::Bytes(bloom_filter));
         }
         let original_text = markup.map_or_else(|| FieldValue::whole(&text), FieldValue::Text);
         file.add(FIELDS.trigrams, original_text);
@@ -118,10 +118,10 @@ impl BatchBuilder {
 
         for ((ordinal, passage), key) in (1..).zip(&outline.passages).zip(passage_keys) {
             let range = FilePart::bytes_of(passage);
-            let mut document = self.document(Kind::Passage, ordinal, part_key.as_ref());
+            let mut document = self.document(DocumentKind::Passage, ordinal, part_key.as_ref());
             document.add(FIELDS.passage, FieldValue::Slice(Arc::clone(&text), range));
-            document.add(FIELDS.meaning, FieldValue::Number(key));
-            document.add(FIELDS.names, FieldValue::Text(outline.name_over(passage)));
+            document.add(FIELDS.embedding_key, FieldValue::Number(key));
+            document.add(FIELDS.names, FieldValue::Text(outline.enclosing_name(passage)));
             self.operations.push(Operation::Add(document));
         }
         Ok(())
@@ -132,7 +132,7 @@ impl BatchBuilder {
     /// deletes it.
     fn retire(&mut self, next: Option<&mut FileRecord>, now: u64) -> Result<()> {
         let Some(replaced) = self.replaced.take() else { return Ok(()) };
-        let Some(retired) = replaced.give_way(next, now)? else { return Ok(()) };
+        let Some(retired) = replaced.carry_link_history(next, now)? else { return Ok(()) };
         self.operations.push(retired_addition(&retired)?);
         Ok(())
     }
@@ -140,7 +140,7 @@ impl BatchBuilder {
     fn add_note(&mut self, path: String, note: Note) {
         let term = format!("{}{}", note_prefix(note.kind()), self.key);
         self.delete_previous(FIELDS.note, &term);
-        let mut document = self.document(Kind::Note(note.kind()), 0, None);
+        let mut document = self.document(DocumentKind::Note(note.kind()), 0, None);
         document.add(FIELDS.note, FieldValue::Text(term));
         document.add(FIELDS.record, FieldValue::Bytes(NoteRecord { path, note }.encode_to_vec()));
         self.operations.push(Operation::Add(document));
@@ -148,7 +148,7 @@ impl BatchBuilder {
 
     fn add_entry(&mut self, stamp: Stamp) {
         self.delete_previous(FIELDS.entry, &Arc::clone(&self.key));
-        let mut document = self.document(Kind::Entry, 0, None);
+        let mut document = self.document(DocumentKind::Entry, 0, None);
         document.add(FIELDS.entry, FieldValue::whole(&self.key));
         document.add(FIELDS.stat, FieldValue::Number(stamp.stat));
         document.add(FIELDS.content, FieldValue::Number(stamp.content));
@@ -162,7 +162,12 @@ impl BatchBuilder {
         }
     }
 
-    fn document(&self, kind: Kind, ordinal: u64, part_key: Option<&Arc<String>>) -> Document {
+    fn document(
+        &self,
+        kind: DocumentKind,
+        ordinal: u64,
+        part_key: Option<&Arc<String>>,
+    ) -> Document {
         let mut document = Document::new(kind, ordinal);
         for key in [&self.key].into_iter().chain(part_key) {
             document.add(FIELDS.key, FieldValue::whole(key));

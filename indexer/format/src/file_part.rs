@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use xerj_proto::{Content, Passage};
 
-use crate::link_history::History;
-use crate::meaning::file_text;
+use crate::embedding_keys::file_text;
+use crate::link_history::LinkHistory;
 use crate::record::read_uses;
 use crate::{FileRecord, FormatError, Outline, Result};
 
@@ -39,7 +39,7 @@ impl FilePart {
             return Err(FormatError::record(format!("a passage lies outside {path}")));
         }
         let mut record = FileRecord::new(path, &content, &outline)?;
-        record.history = History::starting_at(now);
+        record.history = LinkHistory::starting_at(now);
 
         let mut references = read_uses(&content.uses)?.terms(path, &record.language);
         references.extend(record.link_terms());

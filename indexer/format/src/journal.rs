@@ -11,7 +11,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use xerj_proto::durable::sync_folder;
+use xerj_proto::durable::sync_directory;
 
 const HEADER_BYTES: usize = 12;
 /// Disks write whole sectors, so a power cut loses whole sectors.
@@ -271,7 +271,7 @@ fn create_segment(folder: &Path, start: u64) -> io::Result<()> {
     File::create(&path)?;
     // After a failure, records continue to go into the previous segment. The new file must then be
     // removed, because it would start in the middle of that segment.
-    sync_folder(folder).inspect_err(|_| drop(fs::remove_file(&path)))
+    sync_directory(folder).inspect_err(|_| drop(fs::remove_file(&path)))
 }
 
 fn list_segments(folder: &Path) -> io::Result<Vec<u64>> {

@@ -11,19 +11,20 @@
 //!
 //! A [`Snapshot`] reads one commit of an index. It returns a [`FileRecord`] for each file, which
 //! holds the file's text, its [`Outline`] and its [`links`]. Vectors are stored outside the index,
-//! under the keys that [`meaning`] defines.
+//! under the keys that [`embedding_keys`] defines.
 //!
 //! [`lookup`] is the interface through which the gateway's code tools query a folder's index,
 //! whether tantivy or an OpenSearch cluster holds it.
 //!
 //! All index files are accessed through [`directory`], which verifies their checksums and records
-//! any [`damage`]. `docs/format.md` describes the whole format.
+//! any [`damage`]. `docs/reference/format.md` describes the whole format.
 
 pub mod analysis;
 pub mod damage;
 pub mod datasets;
 pub mod directory;
 pub mod documents;
+pub mod embedding_keys;
 mod error;
 mod file_part;
 pub mod journal;
@@ -32,7 +33,6 @@ mod link_history;
 pub mod links;
 pub mod lookup;
 pub mod mapped;
-pub mod meaning;
 mod outline;
 mod record;
 pub mod retention;

@@ -4,8 +4,7 @@ use prost::Message;
 
 /// The dates of a record's [mentions](crate::links::Mention), in epoch milliseconds.
 #[derive(Clone, PartialEq, Message)]
-#[deprecated = "rename:LinkHistory"]
-pub struct History {
+pub struct LinkHistory {
     /// The time when the file was first indexed.
     #[prost(uint64, tag = "1")]
     pub(crate) since: u64,
@@ -31,7 +30,7 @@ pub(crate) struct MentionDate {
     // Tag 3 must stay unused: the retired records of format 2 may hold a quote there.
 }
 
-impl History {
+impl LinkHistory {
     pub(crate) fn starting_at(now: u64) -> Self {
         Self { since: now, ..Self::default() }
     }

@@ -14,7 +14,7 @@ use xerj_proto::uses::{Import, Uses};
 use xerj_proto::{Link, LinkKind};
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use crate::link_history::History;
+pub use crate::link_history::LinkHistory;
 use crate::link_history::MentionDate;
 use crate::{FileRecord, Result};
 
@@ -41,11 +41,9 @@ pub struct Quote {
 /// A link or an import, as it is written.
 pub struct Mention<'a> {
     /// The link or the import itself.
-    #[deprecated = "rename:kind"]
-    pub said: Said<'a>,
+    pub kind: MentionKind<'a>,
     /// The location of the first occurrence in the file.
-    #[deprecated = "rename:location"]
-    pub place: Place,
+    pub location: MentionLocation,
     /// The time since which the file has had this mention without interruption, in epoch
     /// milliseconds.
     pub since: u64,
@@ -53,8 +51,7 @@ pub struct Mention<'a> {
 
 /// The two kinds of [`Mention`].
 #[derive(Clone, Copy)]
-#[deprecated = "rename:MentionKind"]
-pub enum Said<'a> {
+pub enum MentionKind<'a> {
     /// A link in a note.
     Link(&'a Link),
     /// An import in source code.
@@ -63,8 +60,7 @@ pub enum Said<'a> {
 
 /// The location of a [`Mention`] in its file.
 #[derive(Clone, Copy, Debug)]
-#[deprecated = "rename:MentionLocation"]
-pub struct Place {
+pub struct MentionLocation {
     /// A hash of the mention's target. It excludes the location, so it is stable across other
     /// edits.
     key: u64,
@@ -82,28 +78,31 @@ impl FileRecord {
         };
         let links = self.links.iter().map(|link| {
             let key = key(link.kind, &link.target, "");
-            (Said::Link(link), Place { key, line: link.line, offset: Some(link.offset) })
+            (
+                MentionKind::Link(link),
+                MentionLocation { key, line: link.line, offset: Some(link.offset) },
+            )
         });
         let imports = uses.imports.iter().map(|import| {
             let key = key(-1, uses.names.get(import.module), uses.names.get(import.name));
-            (Said::Import(import), Place { key, line: import.line, offset: None })
+            (MentionKind::Import(import), MentionLocation { key, line: import.line, offset: None })
         });
-        let History { since, dated, retired_at, .. } = &self.history;
+        let LinkHistory { since, dated, retired_at, .. } = &self.history;
         let dates: HashMap<_, _> = dated.iter().map(|dated| (dated.key, dated.since)).collect();
         let mut seen = HashSet::new();
         let distinct = links.chain(imports).filter(|(_, place)| seen.insert(place.key));
-        let date = |(kind, location): (Said<'a>, Place)| {
+        let date = |(kind, location): (MentionKind<'a>, MentionLocation)| {
             // A retired record stands only for the mentions that it has a date for.
             let default_since = retired_at.is_none().then_some(since);
             let since = dates.get(&location.key).or(default_since)?;
-            Some(Mention { said: kind, place: location, since: *since })
+            Some(Mention { kind: kind, location: location, since: *since })
         };
         distinct.filter_map(date).collect()
     }
 
     /// Returns the text at a location that [`Self::mentions`] gave. A retired record has no text,
     /// because the text may have been removed to keep it private.
-    pub fn quote(&self, place: Place) -> Result<Option<Quote>> {
+    pub fn quote(&self, place: MentionLocation) -> Result<Option<Quote>> {
         if self.history.retired_at.is_some() {
             return Ok(None);
         }
@@ -120,9 +119,9 @@ impl FileRecord {
     /// Returns the terms of the record's mentions, by which a retired record is found.
     pub fn mention_terms(&self) -> Result<Vec<String>> {
         let uses = self.uses()?;
-        let terms = self.mentions(&uses).into_iter().flat_map(|mention| match mention.said {
-            Said::Link(link) => vec![target_term(&link.target)],
-            Said::Import(import) => uses.import_terms(import, &self.path, &self.language),
+        let terms = self.mentions(&uses).into_iter().flat_map(|mention| match mention.kind {
+            MentionKind::Link(link) => vec![target_term(&link.target)],
+            MentionKind::Import(import) => uses.import_terms(import, &self.path, &self.language),
         });
         Ok(terms.collect())
     }
@@ -132,22 +131,24 @@ impl FileRecord {
     /// Returns a retired record of the mentions that have ended, if any have. `next` is `None` for
     /// a removed file, which always leaves a retired record because other files may still refer to
     /// it.
-    #[deprecated = "rename:carry_link_history"]
-    pub fn give_way(&self, next: Option<&mut Self>, now: u64) -> Result<Option<Self>> {
+    pub fn carry_link_history(&self, next: Option<&mut Self>, now: u64) -> Result<Option<Self>> {
         let uses = self.uses()?;
-        let mut ended: HashMap<_, _> =
-            self.mentions(&uses).into_iter().map(|mention| (mention.place.key, mention)).collect();
+        let mut ended: HashMap<_, _> = self
+            .mentions(&uses)
+            .into_iter()
+            .map(|mention| (mention.location.key, mention))
+            .collect();
         let since = self.history.since;
         let is_removed = next.is_none();
         if let Some(next) = next {
             let next_uses = next.uses()?;
             let dated = next.mentions(&next_uses).into_iter().map(|mention| {
-                let key = mention.place.key;
+                let key = mention.location.key;
                 let since = ended.remove(&key).map_or(now, |kept| kept.since);
                 MentionDate { key, since }
             });
             let dated = dated.filter(|dated| dated.since != since).collect();
-            next.history = History { dated, ..History::starting_at(since) };
+            next.history = LinkHistory { dated, ..LinkHistory::starting_at(since) };
             if ended.is_empty() {
                 return Ok(None);
             }
@@ -156,16 +157,16 @@ impl FileRecord {
         let mut links = Vec::new();
         let mut has_imports = false;
         for mention in ended.into_values() {
-            dated.push(MentionDate { key: mention.place.key, since: mention.since });
-            match mention.said {
-                Said::Link(link) => links.push(link.clone()),
-                Said::Import(_) => has_imports = true,
+            dated.push(MentionDate { key: mention.location.key, since: mention.since });
+            match mention.kind {
+                MentionKind::Link(link) => links.push(link.clone()),
+                MentionKind::Import(_) => has_imports = true,
             }
         }
         let kept = if has_imports || is_removed { uses } else { Uses::default() };
         let mut retired = self.without_text(kept)?;
         retired.links = links;
-        retired.history = History { since, dated, retired_at: Some(now), is_removed };
+        retired.history = LinkHistory { since, dated, retired_at: Some(now), is_removed };
         Ok(Some(retired))
     }
 }
@@ -193,11 +194,11 @@ pub fn stem(path: &str) -> &str {
 }
 
 /// Returns the edge type that a mention has in a brain, which is a graph of linked files.
-pub fn type_name(kind: Said<'_>) -> &'static str {
+pub fn type_name(kind: MentionKind<'_>) -> &'static str {
     match kind {
-        Said::Link(link) if link.kind() == LinkKind::Wikilink => "wikilink",
-        Said::Link(_) => "mdlink",
-        Said::Import(_) => "imports",
+        MentionKind::Link(link) if link.kind() == LinkKind::Wikilink => "wikilink",
+        MentionKind::Link(_) => "mdlink",
+        MentionKind::Import(_) => "imports",
     }
 }
 
@@ -210,7 +211,7 @@ fn line_starts(text: &str) -> Vec<usize> {
     [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect()
 }
 
-fn quote(text: &str, line_starts: &[usize], place: Place) -> Quote {
+fn quote(text: &str, line_starts: &[usize], place: MentionLocation) -> Quote {
     let start_of = |line: u32| line_starts.get(line as usize).copied().unwrap_or(text.len());
     let start = start_of(place.line.saturating_sub(1));
     let end = start_of(place.line);

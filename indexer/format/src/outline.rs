@@ -84,8 +84,7 @@ impl Outline {
 
     /// Returns the qualified name of the symbol that contains a passage, or else the passage's
     /// heading.
-    #[deprecated = "rename:enclosing_name"]
-    pub fn name_over(&self, passage: &Passage) -> String {
+    pub fn enclosing_name(&self, passage: &Passage) -> String {
         let symbol = passage.symbol.and_then(|position| self.symbols.get(position as usize));
         symbol.map_or_else(|| passage.heading.clone(), Symbol::qualified_name)
     }

@@ -8,7 +8,7 @@ use xerj_proto::uses::Uses;
 use xerj_proto::{Content, Link, Note};
 use zstd::bulk::{Compressor, Decompressor};
 
-use crate::link_history::History;
+use crate::link_history::LinkHistory;
 use crate::{FormatError, Outline, Result};
 
 /// The compression level. On source code it saves over an eighth compared with level 1, and higher
@@ -61,7 +61,7 @@ pub struct FileRecord {
     pub note_title: String,
     /// The dates of the file's links and imports.
     #[prost(message, required, tag = "16")]
-    pub history: History,
+    pub history: LinkHistory,
     /// Whether the file is ranked and embedded as prose.
     #[prost(bool, tag = "17")]
     pub is_prose: bool,
@@ -99,7 +99,7 @@ impl FileRecord {
             packed_uses: pack(&content.uses)?,
             links: content.links.clone(),
             note_title: content.note_title.clone(),
-            history: History::default(),
+            history: LinkHistory::default(),
             is_prose: content.is_prose,
             packed_markup: if content.markup.is_empty() {
                 Bytes::new()
@@ -142,7 +142,11 @@ impl FileRecord {
             links: self.links.clone(),
             note_title: self.note_title.clone(),
             places,
-            markup: if self.packed_markup.is_empty() { String::new() } else { self.written()? },
+            markup: if self.packed_markup.is_empty() {
+                String::new()
+            } else {
+                self.original_text()?
+            },
             is_prose: self.is_prose,
         })
     }
@@ -154,8 +158,7 @@ impl FileRecord {
 
     /// Decompresses the original text, including its markup. Line numbers are the same as in
     /// [`Self::text`].
-    #[deprecated = "rename:original_text"]
-    pub fn written(&self) -> Result<String> {
+    pub fn original_text(&self) -> Result<String> {
         if self.packed_markup.is_empty() {
             return self.text();
         }

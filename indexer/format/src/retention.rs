@@ -19,8 +19,7 @@ const MAX_RECORDS: usize = 10_000;
 const MIN_RECORDS_TO_PRUNE: u64 = 200;
 
 /// The facts about a retired record that decide whether it is pruned.
-#[deprecated = "rename:RetiredRecordSummary"]
-pub struct Retirement<Id> {
+pub struct RetiredRecordSummary<Id> {
     id: Id,
     path: String,
     retired_at: u64,
@@ -36,7 +35,7 @@ pub struct Pruned<Id> {
     pub dropped: Vec<Id>,
 }
 
-impl<Id> Retirement<Id> {
+impl<Id> RetiredRecordSummary<Id> {
     /// Describes `record`, which the caller knows by `id`.
     pub fn new(id: Id, record: FileRecord) -> Self {
         let removal = record.history.is_removed.then_some(None);
@@ -53,11 +52,11 @@ pub fn is_pruning_due(records: u64, records_after_last_pruning: u64) -> bool {
 }
 
 /// Chooses the records to keep: the newest ones that hold a recent period of at least one link.
-pub fn prune<Id>(mut history: Vec<Retirement<Id>>) -> Pruned<Id> {
+pub fn prune<Id>(mut history: Vec<RetiredRecordSummary<Id>>) -> Pruned<Id> {
     history.sort_by_key(|retirement| Reverse(retirement.retired_at));
     let mut periods: HashMap<String, HashMap<Option<u64>, u32>> = HashMap::new();
     let mut pruned = Pruned { kept: Vec::new(), dropped: Vec::new() };
-    for Retirement { id, path, ended, .. } in history {
+    for RetiredRecordSummary { id, path, ended, .. } in history {
         let periods_in_file = periods.entry(path).or_default();
         let mut has_recent_period = false;
         for key in ended {
@@ -78,8 +77,13 @@ pub fn prune<Id>(mut history: Vec<Retirement<Id>>) -> Pruned<Id> {
 mod tests {
     use super::*;
 
-    fn retirement(retired_at: u64, path: &str, ended: &[Option<u64>]) -> Retirement<u64> {
-        Retirement { id: retired_at, path: path.to_owned(), retired_at, ended: ended.to_vec() }
+    fn retirement(retired_at: u64, path: &str, ended: &[Option<u64>]) -> RetiredRecordSummary<u64> {
+        RetiredRecordSummary {
+            id: retired_at,
+            path: path.to_owned(),
+            retired_at,
+            ended: ended.to_vec(),
+        }
     }
 
     #[test]

@@ -30,11 +30,9 @@ pub mod column {
     /// The column of [`Fields::path`](super::Fields::path).
     pub const PATH: &str = "path";
     /// The column of [`Fields::embedding_key`](super::Fields::embedding_key).
-    #[deprecated = "rename:EMBEDDING_KEY"]
-    pub const MEANING: &str = "meaning";
+    pub const EMBEDDING_KEY: &str = "meaning";
     /// The column of [`Fields::bloom_filter`](super::Fields::bloom_filter).
-    #[deprecated = "rename:BLOOM_FILTER"]
-    pub const SIEVE: &str = "sieve";
+    pub const BLOOM_FILTER: &str = "sieve";
     /// The column of [`Fields::format`](super::Fields::format).
     pub const FORMAT: &str = "format";
     /// The column of [`Fields::symbol_count`](super::Fields::symbol_count).
@@ -45,8 +43,7 @@ pub mod column {
 
 /// The kind of thing that a tantivy document represents.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-#[deprecated = "rename:DocumentKind"]
-pub enum Kind {
+pub enum DocumentKind {
     /// The stamp of a path: the hashes of the file's metadata and content. It is a separate
     /// document so that a file whose metadata alone has changed keeps its other documents.
     Entry,
@@ -66,7 +63,7 @@ pub enum Kind {
     Note(NoteKind),
 }
 
-impl Kind {
+impl DocumentKind {
     pub(crate) fn code(self) -> u64 {
         match self {
             Self::Entry => 0,
@@ -127,8 +124,7 @@ pub struct Fields {
     /// The distinct trigrams and underscore grams of a file's text.
     pub trigrams: Field,
     /// The Bloom filter of a large file, which [`crate::analysis::bloom_filter_may_contain`] reads.
-    #[deprecated = "rename:bloom_filter"]
-    pub sieve: Field,
+    pub bloom_filter: Field,
     /// The stems of the words in a file's path.
     pub path_words: Field,
     /// The terms of a file's [uses](xerj_proto::uses) and [links](crate::links).
@@ -144,8 +140,7 @@ pub struct Fields {
     /// The column values and text lengths of a mapped document or a row, by field number.
     pub mapped_columns: Field,
     /// The [key](crate::meaning) of the vector of a file or a passage.
-    #[deprecated = "rename:embedding_key"]
-    pub meaning: Field,
+    pub embedding_key: Field,
 }
 
 impl Fields {
@@ -172,7 +167,7 @@ impl Fields {
             defs: builder.add_text_field("defs", indexed(Analyser::Names, WithFreqsAndPositions)),
             symbol_count: builder.add_i64_field(column::SYMBOL_COUNT, FAST),
             trigrams: builder.add_text_field("trigrams", indexed(Analyser::Trigrams, Basic)),
-            sieve: builder.add_bytes_field(column::SIEVE, FAST),
+            bloom_filter: builder.add_bytes_field(column::BLOOM_FILTER, FAST),
             path_words: builder.add_text_field("path_words", indexed(Analyser::Stems, WithFreqs)),
             references: builder.add_text_field("references", exact()),
             passage: builder.add_text_field("passage", indexed(Analyser::Stems, WithFreqs)),
@@ -180,7 +175,7 @@ impl Fields {
             mapped_terms: builder
                 .add_text_field("mapped_terms", indexed(Analyser::Packed, WithFreqsAndPositions)),
             mapped_columns: builder.add_json_field("mapped_columns", FAST),
-            meaning: builder.add_u64_field(column::MEANING, FAST),
+            embedding_key: builder.add_u64_field(column::EMBEDDING_KEY, FAST),
             schema: SchemaBuilder::build(builder),
         }
     }

@@ -13,7 +13,7 @@ use tantivy::{DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TE
 use xerj_proto::{NoteKind, Stamp};
 
 use crate::mapped::{DocumentRecord, id_term};
-use crate::schema::{FIELDS, Kind, column, note_prefix, retired_key, sort_keys_within};
+use crate::schema::{DocumentKind, FIELDS, column, note_prefix, retired_key, sort_keys_within};
 use crate::stored_record::read_record;
 use crate::{FileRecord, NoteRecord, Result, directory};
 
@@ -54,8 +54,7 @@ impl Snapshot {
 
     /// Returns an empty in-memory index, on which a request can be validated against a mapping
     /// alone.
-    #[deprecated = "rename:empty"]
-    pub fn blank() -> Result<Self> {
+    pub fn empty() -> Result<Self> {
         let reader = Index::create_in_ram(FIELDS.schema.clone()).reader_builder();
         let reader: IndexReader = reader.reload_policy(ReloadPolicy::Manual).try_into()?;
         Ok(Self {
@@ -77,7 +76,7 @@ impl Snapshot {
     }
 
     /// Returns the number of live documents of a kind.
-    pub fn count(&self, kind: Kind) -> Result<u64> {
+    pub fn count(&self, kind: DocumentKind) -> Result<u64> {
         Ok(TermQuery::new(kind.term(), IndexRecordOption::Basic).count(&self.searcher)? as u64)
     }
 
@@ -98,7 +97,7 @@ impl Snapshot {
 
     /// Finds the record of the first part of the file at `path`.
     pub fn find_file(&self, path: &str) -> Result<Option<FileRecord>> {
-        let parts = self.having(&Term::from_field_text(FIELDS.path, path))?;
+        let parts = self.documents_with_term(&Term::from_field_text(FIELDS.path, path))?;
         let mut records = parts.into_iter().map(|address| self.file(address));
         records.find(|record| !record.as_ref().is_ok_and(|record| record.part > 0)).transpose()
     }
@@ -107,7 +106,7 @@ impl Snapshot {
     /// an import that has this term are returned.
     pub fn retired(&self, term: Option<&str>) -> Result<Vec<DocAddress>> {
         let key = term.map(|term| Term::from_field_text(FIELDS.key, &retired_key(term)));
-        self.having(&key.unwrap_or_else(|| Kind::Retired.term()))
+        self.documents_with_term(&key.unwrap_or_else(|| DocumentKind::Retired.term()))
     }
 
     /// Reads the record of a mapped document.
@@ -117,19 +116,20 @@ impl Snapshot {
 
     /// Finds the mapped document with this `_id`.
     pub fn find_document(&self, id: &str) -> Result<Option<DocumentRecord>> {
-        self.having(&id_term(id))?.pop().map(|address| self.record(address)).transpose()
+        self.documents_with_term(&id_term(id))?
+            .pop()
+            .map(|address| self.record(address))
+            .transpose()
     }
 
     /// Returns whether any document, live or deleted, has this term.
-    #[deprecated = "rename:contains_term"]
-    pub fn knows(&self, term: &Term) -> Result<bool> {
+    pub fn contains_term(&self, term: &Term) -> Result<bool> {
         Ok(self.searcher.doc_freq(term)? > 0)
     }
 
     /// Returns the addresses of all live documents that have `term`. It is meant for terms that few
     /// documents have.
-    #[deprecated = "rename:documents_with_term"]
-    pub fn having(&self, term: &Term) -> Result<Vec<DocAddress>> {
+    pub fn documents_with_term(&self, term: &Term) -> Result<Vec<DocAddress>> {
         let mut addresses = Vec::new();
         for (ordinal, segment) in (0..).zip(self.searcher.segment_readers()) {
             let inverted = segment.inverted_index(term.field())?;

@@ -11,7 +11,7 @@ use tantivy::schema::document::{ReferenceValue, ReferenceValueLeaf};
 use tantivy::schema::{Field, Value};
 use xerj_proto::Reservation;
 
-use crate::schema::{FIELDS, Kind};
+use crate::schema::{DocumentKind, FIELDS};
 
 /// An addition or a deletion in a batch for the index writer.
 pub type Operation = UserOperation<Document>;
@@ -25,7 +25,7 @@ pub struct Document {
 }
 
 impl Document {
-    pub(crate) fn new(kind: Kind, ordinal: u64) -> Self {
+    pub(crate) fn new(kind: DocumentKind, ordinal: u64) -> Self {
         let mut document = Self { values: Vec::with_capacity(6), reservation: None };
         document.add(FIELDS.kind, FieldValue::Number(kind.code()));
         document.add(FIELDS.ordinal, FieldValue::Number(ordinal));

@@ -108,8 +108,7 @@ impl Mapping {
 
     /// Builds a mapping that ignores unmapped fields, and whose field numbers the caller chooses.
     /// The limit on the number of fields does not apply.
-    #[deprecated = "rename:with_numbered_fields"]
-    pub fn numbered<'a>(
+    pub fn with_numbered_fields<'a>(
         definitions: impl Iterator<Item = (&'a str, Value)>,
         number_of: impl Fn(&Field) -> u32,
     ) -> Result<Self> {

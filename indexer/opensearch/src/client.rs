@@ -86,7 +86,7 @@ impl Cluster {
             })?;
             // Local hosts bypass the proxy, because the proxy would connect to its own loopback
             // address.
-            let is_local = uri.host().is_some_and(xerj_proto::socket::is_this_machine);
+            let is_local = uri.host().is_some_and(xerj_proto::socket::is_local_host);
             let config = ureq::Agent::config_builder()
                 .tls_config(TlsConfig::builder().root_certs(roots.clone()).build())
                 .http_status_as_error(false)
@@ -139,7 +139,7 @@ impl Cluster {
         if let Some(known) = self.shared.dialect.get() {
             return Ok(*known);
         }
-        let root_info: Value = self.ask(&Request::get("/"))?;
+        let root_info: Value = self.send(&Request::get("/"))?;
         let number = root_info["version"]["number"].as_str().unwrap_or_default();
         let is_opensearch = root_info["version"]["distribution"] == "opensearch";
         let major = number.split('.').next().and_then(|major| major.parse::<u32>().ok());
@@ -151,7 +151,7 @@ impl Cluster {
             )));
         }
         let has_knn = if is_opensearch {
-            let plugins: Vec<Value> = self.ask(&Request::get("/_cat/plugins?format=json"))?;
+            let plugins: Vec<Value> = self.send(&Request::get("/_cat/plugins?format=json"))?;
             plugins.iter().any(|plugin| plugin["component"] == "opensearch-knn")
         } else {
             true
@@ -160,8 +160,7 @@ impl Cluster {
     }
 
     /// Sends a request with retries, and deserialises the JSON of a successful response.
-    #[deprecated = "rename:send"]
-    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+    pub fn send<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
         self.with_retries(|| self.send_once(request))
     }
 

@@ -34,8 +34,7 @@ impl Dialect {
 
     /// Returns a query for approximately the `count` nearest documents among those that match
     /// `filter`.
-    #[deprecated = "rename:knn_query"]
-    pub fn nearest(self, field: &str, vector: &[f32], count: usize, filter: Value) -> Value {
+    pub fn knn_query(self, field: &str, vector: &[f32], count: usize, filter: Value) -> Value {
         if self.is_opensearch {
             json!({
                 "knn": {field: {"vector": vector, "k": count, "filter": filter}},

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use xerj_proto::Refusal;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 /// A result with an [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;
@@ -25,7 +25,7 @@ const TEMPORARY_ERROR_TYPES: [&str; 14] = [
     "shard_not_found_exception",
     "unavailable_shards_exception",
 ];
-const BACKEND_FAILURE: Kind = Kind::new("backend_exception", 500);
+const BACKEND_FAILURE: FaultKind = FaultKind::new("backend_exception", 500);
 const MAX_REASON_BYTES: usize = 1000;
 
 /// The reason that a request to the cluster failed.
@@ -116,13 +116,15 @@ impl From<Error> for Fault {
     /// those of its caller.
     fn from(error: Error) -> Self {
         let kind = match &error {
-            Error::Unavailable(_) | Error::Unanswered(_) => Kind::BACKEND_UNAVAILABLE,
-            _ if error.has_type(Kind::INDEX_NOT_FOUND.name) => Kind::INDEX_NOT_FOUND,
-            _ if error.has_type(Kind::SEARCH_CONTEXT_MISSING.name) => Kind::SEARCH_CONTEXT_MISSING,
-            _ if error.has_type("cluster_block_exception") => {
-                Kind::new("cluster_block_exception", 403)
+            Error::Unavailable(_) | Error::Unanswered(_) => FaultKind::BACKEND_UNAVAILABLE,
+            _ if error.has_type(FaultKind::INDEX_NOT_FOUND.name) => FaultKind::INDEX_NOT_FOUND,
+            _ if error.has_type(FaultKind::SEARCH_CONTEXT_MISSING.name) => {
+                FaultKind::SEARCH_CONTEXT_MISSING
             }
-            Error::Refused { status: 400 | 413, .. } => Kind::ILLEGAL_ARGUMENT,
+            _ if error.has_type("cluster_block_exception") => {
+                FaultKind::new("cluster_block_exception", 403)
+            }
+            Error::Refused { status: 400 | 413, .. } => FaultKind::ILLEGAL_ARGUMENT,
             Error::Refused { .. } | Error::Unusable(_) => BACKEND_FAILURE,
         };
         Self::new(kind, error.to_string())

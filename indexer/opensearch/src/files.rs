@@ -16,7 +16,7 @@ use xerj_format::datasets::TableRecord;
 use xerj_format::schema::{sort_key, sort_keys_within};
 use xerj_format::{FilePart, FileRecord};
 use xerj_proto::uses::IMPORT_MARK;
-use xerj_proto::{Note, Stamp, spot_of};
+use xerj_proto::{Note, Stamp, shard_hash};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{Cluster, Error, Result, names};
@@ -109,7 +109,7 @@ impl PathEntry {
     pub(crate) fn source(&self, path: &str) -> String {
         let mut source = json!(self);
         source["kind"] = json!(DocumentKind::Entry);
-        source["spot"] = spot_of(path).into();
+        source["spot"] = shard_hash(path).into();
         source.to_string()
     }
 }
@@ -166,7 +166,7 @@ pub(crate) fn file_source(part: &FilePart, analyser: &mut PassageAnalyser) -> St
     let mut name_terms = 0;
     let passages = outline.passages.iter().map(|passage| {
         let text = terms_of(&text[FilePart::bytes_of(passage)], &mut text_terms);
-        json!({"text": text, "names": terms_of(&outline.name_over(passage), &mut name_terms)})
+        json!({"text": text, "names": terms_of(&outline.enclosing_name(passage), &mut name_terms)})
     });
     let passages = passages.collect_vec();
     let mut trigrams = String::new();

@@ -11,7 +11,7 @@
 //! - [`writer`] is the indexer's backend. It writes folders and mapped indices to the cluster.
 //! - [`lookup`] answers the gateway's code tools from the cluster.
 //!
-//! `docs/scaling.md` describes how nodes share a cluster.
+//! `docs/guides/scaling.md` describes how nodes share a cluster.
 //!
 //! ```
 //! assert_eq!(xerj_opensearch::names::alias(7), ".xerj-7");
@@ -35,4 +35,4 @@ pub use dialect::Dialect;
 pub use error::{Error, Result};
 pub use request::Request;
 use search::unfold_seq_no;
-pub use search::{FetchedDocument, Hit, Page, Scroll, fold_seq_no, without_vectors};
+pub use search::{FetchedDocument, Hit, Scroll, SearchResponse, fold_seq_no, without_vectors};

@@ -76,9 +76,8 @@ pub struct Hit {
 }
 
 /// The response to a search.
-#[deprecated = "rename:SearchResponse"]
 #[derive(Deserialize)]
-pub struct Page {
+pub struct SearchResponse {
     hits: Hits,
     /// The results of the aggregations, or `null` if the search had none.
     #[serde(default)]
@@ -117,8 +116,7 @@ pub struct Scroll {
 
 impl FetchedDocument {
     /// Returns the source as the user wrote it, without the vectors that xerj added.
-    #[deprecated = "rename:user_source"]
-    pub fn text(&self) -> Option<String> {
+    pub fn user_source(&self) -> Option<String> {
         self.source.as_deref().map(|source| without_vectors(source.get()))
     }
 
@@ -145,10 +143,9 @@ impl Hit {
     }
 }
 
-impl Page {
+impl SearchResponse {
     /// Parses the JSON of a search response.
-    #[deprecated = "rename:parse"]
-    pub fn of(reply: &str) -> Result<Self> {
+    pub fn parse(reply: &str) -> Result<Self> {
         parse(reply)
     }
 
@@ -183,13 +180,7 @@ impl ResponseStatus {
 impl Cluster {
     /// Runs a search and returns the response's JSON unparsed. `indices` is empty only for a search
     /// of a point in time.
-    #[deprecated = "rename:search_raw"]
-    pub fn search_as_written(
-        &self,
-        indices: &[String],
-        body: &Value,
-        typed_keys: bool,
-    ) -> Result<String> {
+    pub fn search_raw(&self, indices: &[String], body: &Value, typed_keys: bool) -> Result<String> {
         #[derive(Deserialize)]
         struct MultiSearchResponse {
             responses: [Box<RawValue>; 1],
@@ -209,8 +200,8 @@ impl Cluster {
     }
 
     /// Searches one index or alias, and parses the response.
-    pub(crate) fn search(&self, index: &str, body: &Value) -> Result<Page> {
-        Page::of(&self.search_as_written(&[index.to_owned()], body, false)?)
+    pub(crate) fn search(&self, index: &str, body: &Value) -> Result<SearchResponse> {
+        SearchResponse::parse(&self.search_raw(&[index.to_owned()], body, false)?)
     }
 
     /// Returns the next page of a search, or no hits after the last page. The `sort` must be unique
@@ -312,8 +303,7 @@ impl Cluster {
 
     /// Sends a request in the background and ignores its result. This suits freeing a resource that
     /// also expires by itself.
-    #[deprecated = "rename:send_in_background"]
-    pub fn release(&self, request: Request) {
+    pub fn send_in_background(&self, request: Request) {
         let cluster = self.clone();
         let _ = thread::Builder::new().spawn(move || cluster.send_once::<Value>(&request));
     }
@@ -322,8 +312,7 @@ impl Cluster {
 impl Scroll {
     /// Returns the unparsed JSON of the next page. The request is never retried, because a retry
     /// would skip the hits of a lost response.
-    #[deprecated = "rename:next_page"]
-    pub fn next(&mut self, keep_alive: Duration) -> Result<String> {
+    pub fn next_page(&mut self, keep_alive: Duration) -> Result<String> {
         let body = json!({"scroll_id": self.id, "scroll": format!("{}ms", keep_alive.as_millis())});
         let reply: Box<RawValue> =
             self.cluster.send_once(&Request::post("/_search/scroll", &body).without_retries())?;
@@ -336,7 +325,10 @@ impl Scroll {
 
 impl Drop for Scroll {
     fn drop(&mut self) {
-        self.cluster.release(Request::delete("/_search/scroll", &json!({"scroll_id": [self.id]})));
+        self.cluster.send_in_background(Request::delete(
+            "/_search/scroll",
+            &json!({"scroll_id": [self.id]}),
+        ));
     }
 }
 

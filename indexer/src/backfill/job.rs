@@ -7,7 +7,7 @@ use std::{fs, mem};
 
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::meaning::{self, VectorField};
+use xerj_format::embedding_keys::{self, VectorField};
 use xerj_mapping::Mapping;
 use xerj_proto::{Folder, MappedIndex, VectorProgress};
 
@@ -235,7 +235,7 @@ impl BackfillJob {
         // Every folder has lexical vectors by default, and building their graph would take longer
         // than the indexing run.
         if field != VectorField::Files || !self.embedder.is_lexical() {
-            let store = meaning::store_folder(&self.folder, field, self.embedder.identity());
+            let store = embedding_keys::store_folder(&self.folder, field, self.embedder.identity());
             self.graphs.enqueue(store);
         }
     }
@@ -269,7 +269,8 @@ impl BackfillJob {
             IndexContents::Files { wants_vectors: true } => fields.push(VectorField::Files),
             IndexContents::Documents(encoded) => {
                 let mapping = Mapping::decode(encoded).unwrap_or_default();
-                let all = meaning::vector_fields(&mapping).into_iter().map(|(field, _)| field);
+                let all =
+                    embedding_keys::vector_fields(&mapping).into_iter().map(|(field, _)| field);
                 (fields, self.dense_fields) =
                     all.partition(|field| matches!(field, VectorField::Semantic(_)));
                 self.mapping = (!fields.is_empty()).then_some(mapping);
@@ -283,10 +284,10 @@ impl BackfillJob {
     }
 
     fn delete_stores_of_other_embedders(&self) {
-        let Ok(stores) = fs::read_dir(meaning::stores_folder(&self.folder)) else { return };
+        let Ok(stores) = fs::read_dir(embedding_keys::stores_folder(&self.folder)) else { return };
         for store in stores.flatten() {
             let name = store.file_name().to_string_lossy().into_owned();
-            if meaning::embedder_of_store(&name)
+            if embedding_keys::embedder_of_store(&name)
                 .is_some_and(|identity| identity != self.embedder.identity())
             {
                 tracing::info!(store = %store.path().display(), "the embedder has changed");

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use xerj_format::meaning::Key;
+use xerj_format::embedding_keys::EmbeddingKey;
 
 /// The time after which refused texts are tried again. An endpoint's rules and faults do change,
 /// but rarely.
@@ -14,7 +14,7 @@ const QUOTED_BYTES: usize = 60;
 
 #[derive(Default)]
 pub(super) struct Refusals {
-    pub(super) keys: HashSet<Key>,
+    pub(super) keys: HashSet<EmbeddingKey>,
     /// The number of times that documents hold these keys. It is exact once no other vector is
     /// missing.
     pub(super) count: u64,
@@ -25,7 +25,7 @@ pub(super) struct Refusals {
 }
 
 impl Refusals {
-    pub(super) fn add(&mut self, key: Key, text: &str, answer: &str) {
+    pub(super) fn add(&mut self, key: EmbeddingKey, text: &str, answer: &str) {
         if self.keys.is_empty() {
             tracing::warn!(answer, "the endpoint refuses a text; going on without its vector");
         }
@@ -37,7 +37,7 @@ impl Refusals {
 
     /// Keeps only the refusals that documents still refer to. `held` lists each such key once for
     /// each occurrence.
-    pub(super) fn keep_only(&mut self, held: Vec<Key>) {
+    pub(super) fn keep_only(&mut self, held: Vec<EmbeddingKey>) {
         if held.is_empty() {
             *self = Self::default();
         }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
 use xerj_embedders::client::Embedder;
-use xerj_format::meaning::{self, Granularity, Key, SegmentState, VectorField};
+use xerj_format::embedding_keys::{self, EmbeddingKey, Granularity, SegmentState, VectorField};
 use xerj_format::{FormatError, Snapshot};
 use xerj_mapping::Mapping;
-use xerj_vectors::{Shape, Similarity, VectorWriter};
+use xerj_vectors::{Similarity, StoreConfig, VectorWriter};
 
 use super::refusals::Refusals;
 use crate::store::vectors::{compact_if_mostly_dead, is_worth_keeping_open, visit_all_keys};
@@ -41,7 +41,7 @@ struct SegmentBacklog {
     /// last.
     unread: Vec<u32>,
     /// The texts that have been read but not yet embedded.
-    texts: Vec<(Key, String)>,
+    texts: Vec<(EmbeddingKey, String)>,
 }
 
 impl EmbeddingStore {
@@ -49,7 +49,7 @@ impl EmbeddingStore {
         Self {
             field,
             granularity: Granularity::of(embedder.is_lexical()),
-            folder: meaning::store_folder(index_folder, field, embedder.identity()),
+            folder: embedding_keys::store_folder(index_folder, field, embedder.identity()),
             writer: None,
             segments: Vec::new(),
             refusals: Refusals::default(),
@@ -167,12 +167,12 @@ impl EmbeddingStore {
         Ok(())
     }
 
-    fn append(&mut self, vectors: &[(Key, Vec<f32>)]) -> Result<(), BackfillError> {
+    fn append(&mut self, vectors: &[(EmbeddingKey, Vec<f32>)]) -> Result<(), BackfillError> {
         let Some((_, first)) = vectors.first() else { return Ok(()) };
         let writer = match self.writer.take() {
             Some(writer) => writer,
             None => {
-                let shape = Shape {
+                let shape = StoreConfig {
                     dimensions: first.len(),
                     similarity: Similarity::Cosine,
                     keeps_floats: false,
@@ -223,7 +223,7 @@ impl SegmentBacklog {
     }
 }
 
-fn is_missing(writer: Option<&VectorWriter>, refusals: &Refusals, key: Key) -> bool {
+fn is_missing(writer: Option<&VectorWriter>, refusals: &Refusals, key: EmbeddingKey) -> bool {
     writer.is_none_or(|writer| writer.row_of(key).is_none()) && !refusals.keys.contains(&key)
 }
 
@@ -235,9 +235,9 @@ impl From<FormatError> for BackfillError {
 
 impl From<xerj_vectors::Error> for BackfillError {
     fn from(error: xerj_vectors::Error) -> Self {
-        use xerj_vectors::Error::{Dimensions, NotFinite, UnfitDimensions};
+        use xerj_vectors::Error::{Dimensions, NotFinite, UnsupportedDimensions};
         match error {
-            Dimensions { .. } | UnfitDimensions(_) | NotFinite => Self::Embedder(format!(
+            Dimensions { .. } | UnsupportedDimensions(_) | NotFinite => Self::Embedder(format!(
                 "the embedder's answer does not fit: {error}; if its model has changed, start the \
                  node with the new model's name, which makes all vectors again"
             )),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use xerj_proto::Alias;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 /// The aliases, keyed by alias name and then by index. Every name has at least one index.
 #[derive(Clone, Default, PartialEq)]
@@ -64,7 +64,7 @@ impl Aliases {
              one of them only",
             writable.join(",")
         );
-        Err(Fault::new(Kind::new("illegal_state_exception", 500), reason))
+        Err(Fault::new(FaultKind::new("illegal_state_exception", 500), reason))
     }
 }
 

@@ -5,7 +5,7 @@ use prost::Message;
 use xerj_proto::fault::{Fault, Result};
 use xerj_proto::{ApiKey, epoch_millis};
 
-use super::{Catalogue, Change, Listing};
+use super::{Catalogue, CatalogueChange, CatalogueListing};
 
 /// The maximum number of keys. Every published version of the catalogue carries all of them.
 const MAX_KEYS: usize = 10_000;
@@ -23,26 +23,26 @@ pub struct KeysChange {
     pub(super) put: Vec<ApiKey>,
 }
 
-impl Listing {
+impl CatalogueListing {
     /// Returns the change that adds `key`. The change is empty if the key exists already.
-    pub(crate) fn key_creation(&self, key: &ApiKey) -> Result<Change> {
+    pub(crate) fn key_creation(&self, key: &ApiKey) -> Result<CatalogueChange> {
         if self.keys.contains_key(&key.id) {
-            return Ok(Change::Keys(KeysChange::default()));
+            return Ok(CatalogueChange::Keys(KeysChange::default()));
         }
         let forgotten = keys_to_evict(self.keys.values(), epoch_millis())?;
         tracing::info!(id = key.id, name = key.name, "created an API key");
-        Ok(Change::Keys(KeysChange { forgotten, put: vec![key.clone()] }))
+        Ok(CatalogueChange::Keys(KeysChange { forgotten, put: vec![key.clone()] }))
     }
 
     /// Returns the change that revokes the keys with these ids.
-    pub(crate) fn key_revocation(&self, ids: &[String]) -> Change {
+    pub(crate) fn key_revocation(&self, ids: &[String]) -> CatalogueChange {
         let known = ids.iter().filter_map(|id| self.keys.get(id));
         let revoke = |key: &ApiKey| {
             tracing::info!(id = key.id, name = key.name, "revoked an API key");
             ApiKey { revoked_at: Some(epoch_millis()), ..key.clone() }
         };
         let put = known.filter(|key| key.revoked_at.is_none()).map(revoke).collect();
-        Change::Keys(KeysChange { forgotten: Vec::new(), put })
+        CatalogueChange::Keys(KeysChange { forgotten: Vec::new(), put })
     }
 }
 
@@ -51,7 +51,7 @@ impl Catalogue {
     /// the indexer is down reads the checkpoint, and must not find a revoked key still valid there.
     pub(crate) fn change_keys(
         &mut self,
-        change: impl FnOnce(&Listing) -> Result<Change>,
+        change: impl FnOnce(&CatalogueListing) -> Result<CatalogueChange>,
     ) -> Result<()> {
         self.change(change(self)?)?;
         self.checkpoint().map_err(|error| crate::error::storage_fault(self.layout.root(), error))

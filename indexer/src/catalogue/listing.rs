@@ -14,8 +14,7 @@ use crate::error::{Error, Result};
 
 /// One atomic change to the catalogue, in the form in which it is journalled.
 #[derive(Clone, PartialEq, Oneof)]
-#[deprecated = "rename:CatalogueChange"]
-pub enum Change {
+pub enum CatalogueChange {
     /// Adds a folder, or replaces the one with the same prefix.
     #[prost(message, boxed, tag = "1")]
     Put(Box<Folder>),
@@ -49,15 +48,14 @@ pub struct IndicesChange {
 
 /// The folders, mapped indices, aliases and API keys of a node.
 #[derive(Clone, Default, PartialEq)]
-#[deprecated = "rename:CatalogueListing"]
-pub struct Listing {
+pub struct CatalogueListing {
     pub(super) folders: BTreeMap<String, Folder>,
     pub(super) indices: BTreeMap<String, MappedIndex>,
     pub(super) aliases: Aliases,
     pub(super) keys: BTreeMap<String, ApiKey>,
 }
 
-impl Change {
+impl CatalogueChange {
     /// Returns the highest id among the indices that this change stores, or 0.
     pub(super) fn highest_index_id(&self) -> u64 {
         match self {
@@ -96,7 +94,7 @@ impl From<ChangeAliasesRequest> for IndicesChange {
     }
 }
 
-impl From<CatalogueCheckpoint> for Listing {
+impl From<CatalogueCheckpoint> for CatalogueListing {
     fn from(
         CatalogueCheckpoint { folders, indices, aliases, keys, .. }: CatalogueCheckpoint,
     ) -> Self {
@@ -109,7 +107,7 @@ impl From<CatalogueCheckpoint> for Listing {
     }
 }
 
-impl Listing {
+impl CatalogueListing {
     /// Copies the listing into a checkpoint. The checkpoint's other fields are zero.
     pub fn to_checkpoint(&self) -> CatalogueCheckpoint {
         CatalogueCheckpoint {
@@ -132,14 +130,12 @@ impl Listing {
     }
 
     /// Returns the folder whose index has this id, or [`Error::Stale`] if there is none.
-    #[deprecated = "rename:folder_by_index_id"]
-    pub fn by_index(&self, index_id: u64) -> Result<&Folder> {
+    pub fn folder_by_index_id(&self, index_id: u64) -> Result<&Folder> {
         self.folders().find(|folder| folder.index_id == index_id).ok_or(Error::Stale)
     }
 
     /// Returns the folder with this index id and epoch, or [`Error::Stale`] if there is none.
-    #[deprecated = "rename:folder_by_target"]
-    pub fn by_target(&self, target: Target) -> Result<&Folder> {
+    pub fn folder_by_target(&self, target: Target) -> Result<&Folder> {
         self.folders().find(|folder| folder.target() == target).ok_or(Error::Stale)
     }
 
@@ -150,13 +146,14 @@ impl Listing {
 
     /// Returns whether a folder or a mapped index has this id.
     pub fn has_index(&self, index_id: u64) -> bool {
-        self.by_index(index_id).is_ok() || self.indices().any(|index| index.index_id == index_id)
+        self.folder_by_index_id(index_id).is_ok()
+            || self.indices().any(|index| index.index_id == index_id)
     }
 
     /// Applies a change without validating it.
-    pub fn apply(&mut self, change: Change) {
+    pub fn apply(&mut self, change: CatalogueChange) {
         match change {
-            Change::Put(folder) => {
+            CatalogueChange::Put(folder) => {
                 let prefix = folder.prefix.clone();
                 let state = folder.run_state();
                 self.folders.insert(prefix.clone(), *folder);
@@ -166,11 +163,11 @@ impl Listing {
                     self.drop_orphaned_aliases(&prefix);
                 }
             }
-            Change::Forget(prefix) => {
+            CatalogueChange::Forget(prefix) => {
                 self.folders.remove(&prefix);
                 self.drop_orphaned_aliases(&prefix);
             }
-            Change::Indices(change) => {
+            CatalogueChange::Indices(change) => {
                 for name in &change.deleted {
                     self.indices.remove(name);
                     self.aliases.remove_index(name);
@@ -181,7 +178,7 @@ impl Listing {
                 change.removed_aliases.iter().for_each(|alias| self.aliases.remove(alias));
                 self.aliases.extend(change.added_aliases);
             }
-            Change::Keys(KeysChange { forgotten, put }) => {
+            CatalogueChange::Keys(KeysChange { forgotten, put }) => {
                 forgotten.iter().for_each(|id| drop(self.keys.remove(id)));
                 self.keys.extend(put.into_iter().map(|key| (key.id.clone(), key)));
             }

@@ -27,10 +27,10 @@ use xerj_format::layout::{CatalogueCheckpoint, Layout};
 use xerj_proto::{Folder, FolderChanged, VectorProgress};
 
 pub use self::keys::KeysChange;
-pub use self::listing::{Change, IndicesChange, Listing};
+pub use self::listing::{CatalogueChange, CatalogueListing, IndicesChange};
 pub use self::names::{no_such_index, not_an_alias, parse_mapping};
 pub(crate) use self::recovery::{StoredCatalogue, leftover_indices};
-pub use self::runs::Plan;
+pub use self::runs::RunPlan;
 use crate::error::{Error, Result, storage_fault};
 use crate::reserve::DiskReserve;
 
@@ -41,15 +41,15 @@ const CHECKPOINT_DELAY: Duration = Duration::from_millis(500);
 /// A record in the catalogue's journal.
 #[derive(Clone, PartialEq, Message)]
 struct Record {
-    #[prost(oneof = "Change", tags = "1, 2, 3, 4")]
-    change: Option<Change>,
+    #[prost(oneof = "CatalogueChange", tags = "1, 2, 3, 4")]
+    change: Option<CatalogueChange>,
 }
 
 /// The durable catalogue of a node. It dereferences to its [`CatalogueListing`].
 pub struct Catalogue {
     layout: Layout,
     journal: Journal,
-    listing: Listing,
+    listing: CatalogueListing,
     last_index_id: u64,
     secrets_revision: u32,
     /// The counter from which versions, epochs and generations are drawn. It starts from the
@@ -61,9 +61,9 @@ pub struct Catalogue {
 }
 
 impl Deref for Catalogue {
-    type Target = Listing;
+    type Target = CatalogueListing;
 
-    fn deref(&self) -> &Listing {
+    fn deref(&self) -> &CatalogueListing {
         &self.listing
     }
 }
@@ -137,21 +137,21 @@ impl Catalogue {
 
     /// Adds or replaces a folder durably. After a failure nothing has changed.
     pub fn put(&mut self, folder: Folder) -> Result<FolderChanged> {
-        self.record(&Change::Put(folder.clone().into()))?;
+        self.record(&CatalogueChange::Put(folder.clone().into()))?;
         Ok(self.put_unjournalled(folder))
     }
 
     /// Adds or replaces a folder without journalling it. This is for changes that can be computed
     /// again after a crash.
     pub(crate) fn put_unjournalled(&mut self, folder: Folder) -> FolderChanged {
-        self.apply(Change::Put(folder.clone().into()));
+        self.apply(CatalogueChange::Put(folder.clone().into()));
         self.changed_at.get_or_insert_with(Instant::now);
         FolderChanged { version: self.publish(), folder: Some(folder) }
     }
 
     pub(crate) fn forget(&mut self, prefix: &str) -> Result<FolderChanged> {
         let folder = self.folder(prefix)?.clone();
-        let change = Change::Forget(prefix.to_owned());
+        let change = CatalogueChange::Forget(prefix.to_owned());
         self.record(&change)?;
         self.apply(change);
         Ok(FolderChanged { version: self.publish(), folder: Some(folder) })
@@ -162,10 +162,10 @@ impl Catalogue {
         &mut self,
         change: IndicesChange,
     ) -> xerj_proto::fault::Result<()> {
-        self.change(Change::Indices(change))
+        self.change(CatalogueChange::Indices(change))
     }
 
-    fn change(&mut self, change: Change) -> xerj_proto::fault::Result<()> {
+    fn change(&mut self, change: CatalogueChange) -> xerj_proto::fault::Result<()> {
         self.append(&change).map_err(|error| storage_fault(self.layout.root(), error))?;
         self.apply(change);
         self.publish();
@@ -230,8 +230,7 @@ impl Catalogue {
     }
 
     /// Returns the reply to a request that left `folder` unchanged.
-    #[deprecated = "rename:unchanged_reply"]
-    pub fn unchanged(&self, folder: &Folder) -> FolderChanged {
+    pub fn unchanged_reply(&self, folder: &Folder) -> FolderChanged {
         FolderChanged { version: self.version(), folder: Some(folder.clone()) }
     }
 
@@ -274,11 +273,11 @@ impl Catalogue {
         }
     }
 
-    fn record(&mut self, change: &Change) -> Result<()> {
+    fn record(&mut self, change: &CatalogueChange) -> Result<()> {
         self.append(change).map_err(|error| Error::storage(self.layout.root(), error))
     }
 
-    fn append(&mut self, change: &Change) -> io::Result<()> {
+    fn append(&mut self, change: &CatalogueChange) -> io::Result<()> {
         let record = Record { change: Some(change.clone()) }.encode_to_vec();
         if change.frees_space() {
             DiskReserve::FOR_DELETIONS
@@ -290,7 +289,7 @@ impl Catalogue {
         Ok(())
     }
 
-    fn apply(&mut self, change: Change) {
+    fn apply(&mut self, change: CatalogueChange) {
         self.last_index_id = self.last_index_id.max(change.highest_index_id());
         self.listing.apply(change);
     }

@@ -3,10 +3,10 @@
 
 use serde_json::Value;
 use xerj_format::datasets::unused_name;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::{Folder, MappedIndex, Totals};
 
-use super::{IndicesChange, Listing};
+use super::{CatalogueListing, IndicesChange};
 use crate::error::{self, Error};
 
 const MAX_NAME_BYTES: usize = 255;
@@ -17,10 +17,10 @@ const FORBIDDEN_CHARACTERS: &str = "\\/*?\"<>| ,#:";
 const MAX_INDICES: usize = 2000;
 const MAX_ALIASES: usize = 20_000;
 
-const INVALID_ALIAS_NAME: Kind = Kind::new("invalid_alias_name_exception", 400);
-const TOO_MANY: Kind = Kind::new("validation_exception", 400);
+const INVALID_ALIAS_NAME: FaultKind = FaultKind::new("invalid_alias_name_exception", 400);
+const TOO_MANY: FaultKind = FaultKind::new("validation_exception", 400);
 
-impl Listing {
+impl CatalogueListing {
     /// Returns whether `name` is an alias.
     pub fn is_alias(&self, name: &str) -> bool {
         self.aliases.has(name)
@@ -50,7 +50,10 @@ impl Listing {
     /// Checks that `name` is valid and free, and that the node may have one more index.
     pub fn check_new_index(&self, name: &str) -> Result<()> {
         let invalid = |rule: &str| {
-            Fault::new(Kind::INVALID_INDEX_NAME, format!("invalid index name [{name}]: {rule}"))
+            Fault::new(
+                FaultKind::INVALID_INDEX_NAME,
+                format!("invalid index name [{name}]: {rule}"),
+            )
         };
         validate_name(name).map_err(|rule| invalid(&rule))?;
         if name.to_lowercase() != name {
@@ -61,7 +64,7 @@ impl Listing {
         }
         if self.is_taken(name) {
             let reason = format!("index [{name}] already exists; use it, or choose another name");
-            return Err(Fault::new(Kind::ALREADY_EXISTS, reason));
+            return Err(Fault::new(FaultKind::ALREADY_EXISTS, reason));
         }
         if self.indices.len() >= MAX_INDICES {
             let reason = format!("a node holds at most {MAX_INDICES} indices; delete some");
@@ -119,8 +122,7 @@ impl Listing {
 
     /// Returns `totals` after renaming each dataset whose index name a mapped index or an alias
     /// already has.
-    #[deprecated = "rename:rename_conflicting_datasets"]
-    pub fn with_free_names(&self, folder: &Folder, mut totals: Totals) -> Totals {
+    pub fn rename_conflicting_datasets(&self, folder: &Folder, mut totals: Totals) -> Totals {
         let is_in_use = |name: &str| {
             let index = format!("{}-{name}", folder.prefix);
             self.indices.contains_key(&index) || self.is_alias(&index)
@@ -159,18 +161,18 @@ impl Listing {
 /// Returns the error for a write with `require_alias` to a name that is not an alias.
 pub fn not_an_alias(name: &str) -> Fault {
     let reason = format!("no such index [{name}]: [require_alias] is set, and it is not an alias");
-    Fault::new(Kind::INDEX_NOT_FOUND, reason)
+    Fault::new(FaultKind::INDEX_NOT_FOUND, reason)
 }
 
 /// Returns the error for an index that does not exist.
 pub fn no_such_index(name: &str) -> Fault {
-    Fault::new(Kind::INDEX_NOT_FOUND, format!("no such index [{name}]; create it first"))
+    Fault::new(FaultKind::INDEX_NOT_FOUND, format!("no such index [{name}]; create it first"))
 }
 
 /// Parses the JSON of a mapping from a request.
 pub fn parse_mapping(mapping: &str) -> Result<Value> {
     serde_json::from_str(mapping).map_err(|cause| {
-        Fault::new(Kind::MAPPER_PARSING, format!("the mapping is not valid JSON: {cause}"))
+        Fault::new(FaultKind::MAPPER_PARSING, format!("the mapping is not valid JSON: {cause}"))
     })
 }
 

@@ -8,12 +8,12 @@ use prost::Message;
 use xerj_format::journal::Journal;
 use xerj_format::layout::{Layout, index_id_of};
 
-use super::{Listing, Record};
+use super::{CatalogueListing, Record};
 use crate::store::{DELETED_EXTENSION, has_stored_documents};
 
 /// The catalogue as read from its checkpoint and its journal.
 pub(crate) struct StoredCatalogue {
-    pub(crate) listing: Listing,
+    pub(crate) listing: CatalogueListing,
     pub(super) last_index_id: u64,
     pub(super) secrets_revision: u32,
     pub(super) checkpoint_offset: u64,

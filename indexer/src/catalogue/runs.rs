@@ -10,8 +10,7 @@ use crate::error::{Error, Result};
 use crate::prefix;
 
 /// The outcome of [`Catalogue::plan_run`].
-#[deprecated = "rename:RunPlan"]
-pub enum Plan {
+pub enum RunPlan {
     /// The request needs no new run, because it joined one in progress or was a dry run.
     Answered(Box<FolderChanged>),
     /// A new run starts.
@@ -26,7 +25,7 @@ pub enum Plan {
 
 impl Catalogue {
     /// Validates a request for a run, and decides whether it starts a new run or joins one.
-    pub fn plan_run(&mut self, request: StartRunRequest) -> Result<Plan> {
+    pub fn plan_run(&mut self, request: StartRunRequest) -> Result<RunPlan> {
         let StartRunRequest { root, prefix, options, fresh, dry_run } = request;
         let mut options = options.unwrap_or_default();
         let default_prefix = prefix.is_empty();
@@ -72,7 +71,7 @@ impl Catalogue {
             if is_running && existing.options.as_ref() == Some(&options) && !options.pushed {
                 let mut joined = existing.clone();
                 joined.run.get_or_insert_default().joined = true;
-                return Ok(Plan::Answered(self.put_unjournalled(joined).into()));
+                return Ok(RunPlan::Answered(self.put_unjournalled(joined).into()));
             }
         }
         let watching = existing.as_ref().or(damaged).filter(|existing| existing.is_watched());
@@ -89,7 +88,7 @@ impl Catalogue {
             ..existing.unwrap_or_default()
         };
         if dry_run {
-            return Ok(Plan::Answered(self.unchanged(&folder).into()));
+            return Ok(RunPlan::Answered(self.unchanged_reply(&folder).into()));
         }
 
         let previous_run = previous.as_ref().and_then(|previous| previous.run.as_ref());
@@ -109,11 +108,11 @@ impl Catalogue {
         folder.vectors = None;
         tracing::info!(prefix = folder.prefix, folder = folder.root, run = id, "started a run");
         let replaced = previous.filter(|_| fresh).map(|replaced| replaced.index_id);
-        Ok(Plan::Run { folder: folder.into(), replaced })
+        Ok(RunPlan::Run { folder: folder.into(), replaced })
     }
 
     /// Plans the run that replaces a folder's damaged index, with the options of its last run.
-    pub(crate) fn plan_rebuild(&mut self, damaged: &Folder, cause: String) -> Result<Plan> {
+    pub(crate) fn plan_rebuild(&mut self, damaged: &Folder, cause: String) -> Result<RunPlan> {
         // The damage is not published here. Followers see it only if the caller fails to start the
         // run.
         if let Some(listed) = self.listing.folders.get_mut(&damaged.prefix) {
@@ -134,7 +133,7 @@ impl Catalogue {
         request: FinishRunRequest,
         totals: Option<Totals>,
     ) -> Result<FolderChanged> {
-        let mut folder = self.by_target(request.target.unwrap_or_default())?.clone();
+        let mut folder = self.folder_by_target(request.target.unwrap_or_default())?.clone();
         let run = folder.run.get_or_insert_default();
         let mut tally = request.tally.unwrap_or_default();
         if let Some(earlier) = run.tally.take().filter(|_| run.state() == RunState::Running) {
@@ -155,7 +154,7 @@ impl Catalogue {
             end_run(run, RunState::Failed, request.error);
         }
         if let Some(totals) = totals {
-            folder.totals = Some(self.with_free_names(&folder, totals));
+            folder.totals = Some(self.rename_conflicting_datasets(&folder, totals));
             folder.set_share(Share {
                 shard: folder.shard(),
                 state: folder.run_state().into(),
@@ -187,9 +186,8 @@ impl Catalogue {
 
     /// Records a failed write to a folder's index, and fails its run. The epoch rises, so that no
     /// stage builds on changes that may have been lost.
-    #[deprecated = "rename:fail_run"]
-    pub fn give_up(&mut self, index_id: u64, reason: String) {
-        let Ok(mut folder) = self.by_index(index_id).cloned() else { return };
+    pub fn fail_run(&mut self, index_id: u64, reason: String) {
+        let Ok(mut folder) = self.folder_by_index_id(index_id).cloned() else { return };
         folder.epoch = self.tick();
         if let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) {
             end_run(run, RunState::Failed, reason.clone());

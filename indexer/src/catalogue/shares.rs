@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use xerj_proto::{Folder, Run, RunState, Share, VectorProgress, epoch_millis};
 
-use super::{Catalogue, Listing};
+use super::{Catalogue, CatalogueListing};
 
 /// The time without a heartbeat after which another node's run counts as failed.
 const HEARTBEAT_TIMEOUT_MS: u64 = 60_000;
@@ -17,8 +17,7 @@ impl Catalogue {
     ///
     /// A cluster receives vectors together with their texts, so they are reported as always
     /// complete.
-    #[deprecated = "rename:adopt_shared"]
-    pub fn adopt(&mut self, shared: &Listing, node: u64, embedder: &str) {
+    pub fn adopt_shared(&mut self, shared: &CatalogueListing, node: u64, embedder: &str) {
         let complete = VectorProgress {
             embedder: embedder.into(),
             generation: u64::MAX,

@@ -4,8 +4,8 @@ use anyhow::Result;
 use xerj_format::journal::{Journal, JournalError};
 use xerj_format::layout::Layout;
 
-use super::{Checker, Mode, QUARANTINE_FOLDER, quarantine};
-use crate::catalogue::{Listing, StoredCatalogue, leftover_indices};
+use super::{CheckMode, Checker, QUARANTINE_FOLDER, quarantine};
+use crate::catalogue::{CatalogueListing, StoredCatalogue, leftover_indices};
 use crate::data_folder::is_in_use;
 
 /// A running node may trim its journal between the reads of its checkpoint and of the journal.
@@ -13,8 +13,8 @@ const READ_ATTEMPTS_WHILE_RUNNING: usize = 5;
 
 impl Checker {
     /// Checks the catalogue, and returns its contents if they can be read.
-    pub(super) fn check_catalogue(&mut self) -> Result<Option<Listing>> {
-        let is_running = self.mode == Mode::Verify && is_in_use(self.layout.root());
+    pub(super) fn check_catalogue(&mut self) -> Result<Option<CatalogueListing>> {
+        let is_running = self.mode == CheckMode::Verify && is_in_use(self.layout.root());
         if !self.check_checkpoint()? {
             return Ok(None);
         }
@@ -30,8 +30,8 @@ impl Checker {
                      and keys that only it has"
                 );
                 let problem = format!("catalogue: {error}");
-                if !self.resolve(problem, Mode::AcceptLoss, &effect, salvage_journal)? {
-                    return Ok(self.layout.read_catalogue().ok().map(Listing::from));
+                if !self.resolve(problem, CheckMode::AcceptLoss, &effect, salvage_journal)? {
+                    return Ok(self.layout.read_catalogue().ok().map(CatalogueListing::from));
                 }
                 StoredCatalogue::read(&self.layout)?
             }
@@ -43,7 +43,7 @@ impl Checker {
                 let problem =
                     format!("catalogue: it does not know of the index {}", index.display());
                 let effect = format!("moves that index to `{QUARANTINE_FOLDER}`");
-                self.resolve(problem, Mode::AcceptLoss, &effect, |layout| {
+                self.resolve(problem, CheckMode::AcceptLoss, &effect, |layout| {
                     Ok(quarantine(layout, &index).map(drop)?)
                 })?;
             }
@@ -64,7 +64,7 @@ impl Checker {
             self.report_unrepairable(problem, remedy.to_owned());
             return Ok(false);
         };
-        self.resolve(problem, Mode::Repair, "restores it from its copy", |layout| {
+        self.resolve(problem, CheckMode::Repair, "restores it from its copy", |layout| {
             Ok(layout.write_catalogue(&checkpoint)?)
         })?;
         Ok(true)

@@ -6,15 +6,15 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 use xerj_format::damage::{self, Damage};
-use xerj_format::directory::{self, Verified};
+use xerj_format::directory::{self, VerifyReport};
 use xerj_format::journal::Journal;
 use xerj_format::layout::Layout;
 use xerj_mapping::Mapping;
 use xerj_proto::{Folder, MappedIndex};
 
 use super::catalogue::is_damage;
-use super::{Checker, Mode, QUARANTINE_FOLDER, quarantine, quarantine_path};
-use crate::catalogue::{Catalogue, Listing};
+use super::{CheckMode, Checker, QUARANTINE_FOLDER, quarantine, quarantine_path};
+use crate::catalogue::{Catalogue, CatalogueListing};
 use crate::documents::is_journal_uninitialised;
 use crate::embedded::{obstacle_to_rebuilding, rebuild};
 use crate::store::repair::{count_lost_documents, reindex};
@@ -25,7 +25,7 @@ use crate::store::{self, CommitMark};
 const JOURNAL_READ_ATTEMPTS: usize = 3;
 
 impl Checker {
-    pub(super) fn check_indices(&mut self, listing: &Listing) -> Result<()> {
+    pub(super) fn check_indices(&mut self, listing: &CatalogueListing) -> Result<()> {
         for folder in listing.folders() {
             self.check_folder(folder)?;
         }
@@ -48,7 +48,7 @@ impl Checker {
             return Ok(());
         }
         let effect = format!("makes the node index {} again when it next starts", folder.root);
-        self.resolve(problem, Mode::Repair, &effect, |layout| {
+        self.resolve(problem, CheckMode::Repair, &effect, |layout| {
             let mut catalogue = Catalogue::recover(layout.clone())?;
             rebuild(layout, &mut catalogue, folder, first_damage).map_err(anyhow::Error::msg)?;
             catalogue.checkpoint()?;
@@ -72,7 +72,7 @@ impl Checker {
                 return Ok(());
             }
             let restore = |_: &Layout| Ok(directory::restore_commit_file(&path)?);
-            if !self.resolve(problem, Mode::Repair, "restores it from its copy", restore)? {
+            if !self.resolve(problem, CheckMode::Repair, "restores it from its copy", restore)? {
                 return Ok(());
             }
             verified = directory::verify(&path)?;
@@ -92,9 +92,9 @@ impl Checker {
         damage: &[Damage],
     ) -> Result<()> {
         let (needed, effect) = match count_lost_documents(path, damage)? {
-            0 => (Mode::Repair, "rebuilds the index from its stored documents".to_owned()),
+            0 => (CheckMode::Repair, "rebuilds the index from its stored documents".to_owned()),
             lost => (
-                Mode::AcceptLoss,
+                CheckMode::AcceptLoss,
                 format!(
                     "copies the damaged files to `{QUARANTINE_FOLDER}`, and rebuilds the index \
                      without {lost} of its documents"
@@ -102,7 +102,7 @@ impl Checker {
             ),
         };
         self.resolve(describe(&index.name, damage), needed, &effect, |layout| {
-            if needed == Mode::AcceptLoss {
+            if needed == CheckMode::AcceptLoss {
                 for file in damage.iter().map(|damage| &damage.file).filter(|file| file.exists()) {
                     fs::copy(file, quarantine_path(layout, file)?)?;
                 }
@@ -136,10 +136,19 @@ impl Checker {
         };
         let effect =
             format!("moves it to `{QUARANTINE_FOLDER}`, and drops the writes that only it has");
-        self.resolve(format!("{}: {error}", index.name), Mode::AcceptLoss, &effect, |layout| {
-            let damaged = quarantine(layout, &journal)?;
-            Ok(Journal::salvage(&damaged, journal.clone(), CommitMark::read(path)?.journal_offset)?)
-        })?;
+        self.resolve(
+            format!("{}: {error}", index.name),
+            CheckMode::AcceptLoss,
+            &effect,
+            |layout| {
+                let damaged = quarantine(layout, &journal)?;
+                Ok(Journal::salvage(
+                    &damaged,
+                    journal.clone(),
+                    CommitMark::read(path)?.journal_offset,
+                )?)
+            },
+        )?;
         Ok(())
     }
 
@@ -147,12 +156,12 @@ impl Checker {
         for store in damaged_stores(path)? {
             let problem = format!("{name}: the vector store {} is damaged", store.display());
             let effect = "makes the node compute the vectors again when it next starts";
-            self.resolve(problem, Mode::Repair, effect, |_| Ok(fs::remove_dir_all(&store)?))?;
+            self.resolve(problem, CheckMode::Repair, effect, |_| Ok(fs::remove_dir_all(&store)?))?;
         }
         Ok(())
     }
 
-    fn verify(&mut self, path: &Path) -> Result<Verified> {
+    fn verify(&mut self, path: &Path) -> Result<VerifyReport> {
         let verified = directory::verify(path)?;
         self.report.indices += 1;
         self.report.bytes += verified.bytes;

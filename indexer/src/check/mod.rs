@@ -22,8 +22,7 @@ const QUARANTINE_FOLDER: &str = "damaged";
 
 /// How much a check may change. Each mode includes the ones before it.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-#[deprecated = "rename:CheckMode"]
-pub enum Mode {
+pub enum CheckMode {
     /// The check changes nothing, so the node may be running.
     Verify,
     /// The check rebuilds whatever can be rebuilt without losing data.
@@ -34,8 +33,7 @@ pub enum Mode {
 
 /// The outcome of a check.
 #[derive(Debug, Default)]
-#[deprecated = "rename:CheckReport"]
-pub struct Report {
+pub struct CheckReport {
     /// The number of indices that were verified.
     pub indices: usize,
     /// The total size of their intact segment files.
@@ -57,12 +55,12 @@ pub struct Finding {
 
 struct Checker {
     layout: Layout,
-    mode: Mode,
-    report: Report,
+    mode: CheckMode,
+    report: CheckReport,
 }
 
 /// Checks the data folder at `path`.
-pub fn run(path: &Path, mode: Mode) -> Result<Report> {
+pub fn run(path: &Path, mode: CheckMode) -> Result<CheckReport> {
     let shown = path.display();
     ensure!(
         path.join(DATA_FOLDER_MARKER).exists(),
@@ -71,7 +69,7 @@ pub fn run(path: &Path, mode: Mode) -> Result<Report> {
     let layout = Layout::new(path);
     layout.check_version()?;
     let mut _lock = None;
-    if mode > Mode::Verify {
+    if mode > CheckMode::Verify {
         let lock = File::create(path.join(INDEXER_LOCK))
             .with_context(|| format!("cannot write in {shown}"))?;
         ensure!(
@@ -81,7 +79,7 @@ pub fn run(path: &Path, mode: Mode) -> Result<Report> {
         );
         _lock = Some(lock);
     }
-    let mut checker = Checker { layout, mode, report: Report::default() };
+    let mut checker = Checker { layout, mode, report: CheckReport::default() };
     if let Some(listing) = checker.check_catalogue()?
         && checker.layout.read_node_id()?.is_none()
     {
@@ -96,7 +94,7 @@ impl Checker {
     fn resolve(
         &mut self,
         problem: String,
-        needed: Mode,
+        needed: CheckMode,
         effect: &str,
         repair: impl FnOnce(&Layout) -> Result<()>,
     ) -> Result<bool> {
@@ -106,8 +104,8 @@ impl Checker {
         }
         let remedy = match needed {
             _ if is_repaired => format!("the repair {effect}"),
-            Mode::Verify | Mode::Repair => format!("`xerj check --repair` {effect}"),
-            Mode::AcceptLoss => format!(
+            CheckMode::Verify | CheckMode::Repair => format!("`xerj check --repair` {effect}"),
+            CheckMode::AcceptLoss => format!(
                 "restore the data folder from a backup; failing that, `xerj check --repair \
                  --accept-data-loss` {effect}"
             ),

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use xerj_format::documents::Operation;
-use xerj_format::mapped::{self, Analysed, DocumentRecord};
-use xerj_format::meaning::DenseVector;
+use xerj_format::embedding_keys::DenseVector;
+use xerj_format::mapped::{self, AnalysedSource, DocumentRecord};
 use xerj_mapping::Mapping;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation, WriteOutcome, WriteResult};
 
@@ -59,7 +59,7 @@ impl<'a> WriteDraft<'a> {
     pub(super) fn decide(
         &mut self,
         mut operation: WriteOperation,
-        analysed: Option<Analysed>,
+        analysed: Option<AnalysedSource>,
     ) -> Result<WriteOutcome> {
         let current =
             if operation.is_new_id { DocumentState::Absent } else { self.find(&operation.id)? };
@@ -79,7 +79,7 @@ impl<'a> WriteDraft<'a> {
         operation: WriteOperation,
         current: &DocumentState,
         source: String,
-        analysed: Option<Analysed>,
+        analysed: Option<AnalysedSource>,
     ) -> Result<WriteOutcome> {
         // As in Elasticsearch, the source is validated and extends the mapping before the condition
         // is checked.
@@ -111,15 +111,15 @@ impl<'a> WriteDraft<'a> {
             _ => options.upsert.ok_or_else(|| {
                 let remedy = "index it first, or give `upsert` or `doc_as_upsert`";
                 let reason = format!("[{}]: document missing; {remedy}", operation.id);
-                Fault::new(Kind::DOCUMENT_MISSING, reason)
+                Fault::new(FaultKind::DOCUMENT_MISSING, reason)
             })?,
         };
         let returned = options.return_source.then(|| source.clone());
         Ok(WriteOutcome { source: returned, ..self.put(operation, current, source, None)? })
     }
 
-    fn analyse(&mut self, source: &str) -> Result<Analysed> {
-        let (analysed, extended_mapping) = Analysed::new(&self.mapping, source)?;
+    fn analyse(&mut self, source: &str) -> Result<AnalysedSource> {
+        let (analysed, extended_mapping) = AnalysedSource::new(&self.mapping, source)?;
         if let Some(extended_mapping) = extended_mapping {
             self.mapping = Arc::new(extended_mapping);
         }
@@ -142,11 +142,11 @@ impl<'a> WriteDraft<'a> {
         id: String,
         version: u64,
         current: &DocumentState,
-        new: Option<(String, Analysed)>,
+        new: Option<(String, AnalysedSource)>,
     ) -> WriteOutcome {
         let was_live = matches!(current, DocumentState::Live(_));
         let (source, mut analysed) = new.unzip();
-        self.vectors.extend(analysed.iter_mut().flat_map(Analysed::take_dense_vectors));
+        self.vectors.extend(analysed.iter_mut().flat_map(AnalysedSource::take_dense_vectors));
         let is_deletion = source.is_none();
         let source = source.unwrap_or_default();
         let document = DocumentRecord { id, version, seq_no: self.next_seq_no, source };
@@ -178,7 +178,7 @@ fn outcome(result: WriteResult, document: &DocumentRecord) -> WriteOutcome {
 fn next_version(operation: &WriteOperation, current: &DocumentState) -> Result<u64> {
     let conflict = |cause: String| {
         let reason = format!("[{}]: version conflict, {cause}", operation.id);
-        Err(Fault::new(Kind::VERSION_CONFLICT, reason))
+        Err(Fault::new(FaultKind::VERSION_CONFLICT, reason))
     };
     let (version, seq_no) = match current {
         DocumentState::Absent => (None, None),

@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use xerj_proto::fault::{Kind, Result};
+use xerj_proto::fault::{FaultKind, Result};
 
 use super::DocumentEngine;
 use super::index::DocumentIndex;
@@ -62,7 +62,7 @@ impl DocumentEngine {
         let work = || {
             while let Some(index) = indices.get(next.fetch_add(1, Ordering::Relaxed)) {
                 match index.refresh() {
-                    Err(fault) if fault.kind != Kind::INDEX_NOT_FOUND => {
+                    Err(fault) if fault.kind != FaultKind::INDEX_NOT_FOUND => {
                         *refreshed.lock() = Err(fault)
                     }
                     _ => self.close_surplus_writers(),

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, MutexGuard};
 use xerj_format::journal::JournalError;
 use xerj_format::{FormatError, damage};
 use xerj_mapping::Mapping;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::{IndexCounters, MappedIndex};
 
 use super::SharedState;
@@ -172,8 +172,8 @@ impl DocumentIndex {
 
     /// Marks the index as damaged, so that it refuses writes and its readers refuse searches.
     pub(super) fn mark_damaged(&self, cause: &dyn Display) {
-        let message = damage::advice_for_documents(&self.name, cause);
-        let earlier = self.info().damage.replace(Fault::new(Kind::DAMAGED, &message));
+        let message = damage::damaged_index_message(&self.name, cause);
+        let earlier = self.info().damage.replace(Fault::new(FaultKind::DAMAGED, &message));
         if earlier.is_none() {
             tracing::error!(index = self.name, message);
             self.shared.engine.catalogue().report_damage(self.id, message);

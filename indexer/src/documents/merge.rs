@@ -9,7 +9,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 /// The maximum nesting of merged objects. An object that is not indexed could otherwise be deep
 /// enough to overflow the stack.
@@ -30,7 +30,7 @@ pub(super) fn merge(source: &str, patch: &str) -> Result<MergedSource> {
     let mut merged = MergedSource { source: text, is_changed: false };
     merged.push_object(source, patch, 0).map_err(|cause| {
         let reason = format!("[doc] cannot be merged: {cause}; correct it and send it again");
-        Fault::new(Kind::X_CONTENT_PARSE, reason)
+        Fault::new(FaultKind::X_CONTENT_PARSE, reason)
     })?;
     if merged.source.len() > MAX_SOURCE_BYTES {
         let limit = MAX_SOURCE_BYTES >> 20;

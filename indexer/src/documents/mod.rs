@@ -43,8 +43,8 @@ use self::load::TotalLoad;
 use self::receipts::Receipts;
 pub(crate) use self::state::is_journal_uninitialised;
 use self::wakeup::Wakeup;
-use crate::backend::MappedIndices;
-use crate::catalogue::{Change, IndicesChange, Listing, no_such_index};
+use crate::backend::DocumentBackend;
+use crate::catalogue::{CatalogueChange, CatalogueListing, IndicesChange, no_such_index};
 use crate::embedded::EmbeddedEngine;
 
 /// The maximum size of the sources that are being analysed or are queued for tantivy's threads.
@@ -107,7 +107,7 @@ impl DocumentEngine {
     }
 }
 
-impl MappedIndices for DocumentEngine {
+impl DocumentBackend for DocumentEngine {
     fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
         self.create_in(&mut self.shared.engine.catalogue(), request)
     }
@@ -128,7 +128,10 @@ impl MappedIndices for DocumentEngine {
         self.change(request.into())
     }
 
-    fn change_keys(&self, change: &dyn Fn(&Listing) -> Result<Change>) -> Result<()> {
+    fn change_keys(
+        &self,
+        change: &dyn Fn(&CatalogueListing) -> Result<CatalogueChange>,
+    ) -> Result<()> {
         self.shared.engine.catalogue().change_keys(change)
     }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use xerj_proto::WRITE_REPEAT_WINDOW;
+use xerj_proto::WRITE_RETRY_WINDOW;
 
 use super::record::WriteAnswer;
 
@@ -59,6 +59,6 @@ impl Receipts {
 
     pub(super) fn may_be_retried(&self, request_id: u64, seen_at: Instant) -> bool {
         request_id >= self.settled_below.load(Ordering::Relaxed)
-            && seen_at.elapsed() < WRITE_REPEAT_WINDOW * 3 / 2
+            && seen_at.elapsed() < WRITE_RETRY_WINDOW * 3 / 2
     }
 }

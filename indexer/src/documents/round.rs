@@ -4,7 +4,7 @@
 use std::mem;
 use std::sync::Arc;
 
-use xerj_format::mapped::Analysed;
+use xerj_format::mapped::AnalysedSource;
 use xerj_mapping::Mapping;
 use xerj_proto::fault::{Fault, Result};
 use xerj_proto::{
@@ -166,11 +166,11 @@ impl LockedIndex<'_> {
 
 /// Analyses a source without the index's lock, so that requests do this in parallel. A source that
 /// adds fields is analysed later, in order, because the first value of a field decides its type.
-fn analyse_ahead(mapping: &Mapping, operation: &WriteOperation) -> Option<Analysed> {
+fn analyse_ahead(mapping: &Mapping, operation: &WriteOperation) -> Option<AnalysedSource> {
     if !matches!(operation.kind(), WriteKind::Index | WriteKind::Create) {
         return None;
     }
-    let (analysed, extended_mapping) = Analysed::new(mapping, &operation.source).ok()?;
+    let (analysed, extended_mapping) = AnalysedSource::new(mapping, &operation.source).ok()?;
     extended_mapping.is_none().then_some(analysed)
 }
 

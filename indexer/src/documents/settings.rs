@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use xerj_mapping::dates::duration_millis;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 /// The name of a setting that blocks changes, and the HTTP status that Elasticsearch returns for
 /// it.
@@ -54,6 +54,6 @@ impl IndexSettings {
     fn refuse(block: Option<Block>, index: &str) -> Result<()> {
         let Some((setting, status)) = block else { return Ok(()) };
         let reason = format!("index [{index}] is blocked by [{setting}]; set that to false");
-        Err(Fault::new(Kind::new("cluster_block_exception", status), reason))
+        Err(Fault::new(FaultKind::new("cluster_block_exception", status), reason))
     }
 }

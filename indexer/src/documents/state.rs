@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use prost::Message;
 use xerj_format::documents::Operation;
+use xerj_format::embedding_keys::DenseVector;
 use xerj_format::journal::Journal;
 use xerj_format::layout::Layout;
-use xerj_format::mapped::{self, Analysed};
-use xerj_format::meaning::DenseVector;
+use xerj_format::mapped::{self, AnalysedSource};
 use xerj_mapping::Mapping;
 use xerj_proto::Reservation;
 
@@ -172,10 +172,10 @@ impl IndexState {
             let mut operations = vec![mapped::deletion(&id)];
             let mut bytes = id.len();
             if let Some(document) = document {
-                let analysed = Analysed::of_stored(mapping, &document.source);
+                let analysed = AnalysedSource::of_stored(mapping, &document.source);
                 let mut analysed = analysed.unwrap_or_else(|fault| {
                     tracing::error!(id, %fault, "a document is kept, but no query will find it");
-                    Analysed::default()
+                    AnalysedSource::default()
                 });
                 self.vectors.append(&analysed.take_dense_vectors(), mapping)?;
                 operations.push(analysed.into_operation(&document));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::{
     CreateIndexRequest, DocumentKey, GetOutcome, GetReply, GetRequest, WriteOperation,
     WriteOutcome, WriteReply, WriteRequest,
@@ -71,7 +71,7 @@ impl DocumentEngine {
 
     fn get_one(&self, key: &DocumentKey) -> Result<GetOutcome> {
         let index = self.indices.lock().get(&key.index_id).cloned();
-        let gone = || Fault::new(Kind::INDEX_NOT_FOUND, "no such index: it was just deleted");
+        let gone = || Fault::new(FaultKind::INDEX_NOT_FOUND, "no such index: it was just deleted");
         let DocumentState::Live(document) = index.ok_or_else(gone)?.get(&key.id)? else {
             return Ok(GetOutcome::default());
         };

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::MutexGuard;
 use xerj_format::layout::Layout;
-use xerj_format::schema::Kind;
+use xerj_format::schema::DocumentKind;
 use xerj_proto::path::walk_order;
 use xerj_proto::{
     FileChange, FinishRunRequest, Folder, FolderChanged, ManifestRequest, Stamp, StartRunRequest,
@@ -13,8 +13,8 @@ use xerj_proto::{
 };
 
 use super::EmbeddedEngine;
-use crate::backend::{FileVisitor, Folders, Manifest};
-use crate::catalogue::{Catalogue, Plan};
+use crate::backend::{FileVisitor, FolderBackend, Manifest};
+use crate::catalogue::{Catalogue, RunPlan};
 use crate::error::{Error, Result};
 use crate::store::{FolderStore, PreparedBatch};
 
@@ -22,7 +22,7 @@ use crate::store::{FolderStore, PreparedBatch};
 /// idle afterwards. A smaller run must not wait for a merge that it happens to trigger.
 const LARGE_RUN_FILES: u64 = 1000;
 
-impl Folders for EmbeddedEngine {
+impl FolderBackend for EmbeddedEngine {
     fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
         self.catalogue.lock()
     }
@@ -35,8 +35,8 @@ impl Folders for EmbeddedEngine {
     fn start_run(&self, request: StartRunRequest) -> Result<FolderChanged> {
         let mut catalogue = self.catalogue();
         let (started, replaced) = match catalogue.plan_run(request)? {
-            Plan::Answered(answer) => return Ok(*answer),
-            Plan::Run { folder, replaced } => {
+            RunPlan::Answered(answer) => return Ok(*answer),
+            RunPlan::Run { folder, replaced } => {
                 (begin_run(&self.layout, &mut catalogue, *folder)?, replaced)
             }
         };
@@ -74,7 +74,7 @@ impl Folders for EmbeddedEngine {
         let data_folder = self.layout.root().to_owned();
         Ok(Box::new(move |visit| {
             let is_wanted = |path: &str| {
-                walk_order(path, &after).is_gt() && shard.is_none_or(|shard| shard.has(path))
+                walk_order(path, &after).is_gt() && shard.is_none_or(|shard| shard.contains(path))
             };
             let visited = manifest.visit(|entry| {
                 if is_wanted(&entry.path) { visit(entry) } else { ControlFlow::Continue(()) }
@@ -111,7 +111,7 @@ impl Folders for EmbeddedEngine {
     fn checkpoint(&self, target: Target) -> Result<FolderChanged> {
         self.with_store(target, |store| self.commit(target.index_id, store))?;
         let catalogue = self.catalogue();
-        Ok(catalogue.unchanged(catalogue.by_target(target)?))
+        Ok(catalogue.unchanged_reply(catalogue.folder_by_target(target)?))
     }
 
     fn prune_history(&self, target: Target) -> Result<()> {
@@ -125,7 +125,7 @@ impl Folders for EmbeddedEngine {
     fn visit_files(&self, target: Target, visit: &mut FileVisitor<'_>) -> Result<()> {
         self.with_store(target, |store| {
             let snapshot = store.committed()?;
-            let addresses = snapshot.having(&Kind::File.term())?;
+            let addresses = snapshot.documents_with_term(&DocumentKind::File.term())?;
             addresses.into_iter().try_for_each(|address| visit(snapshot.file(address)?))
         })
     }

@@ -74,7 +74,7 @@ impl EmbeddedEngine {
             let Ok(totals) = FolderStore::new(layout.index(folder.index_id), 0).totals() else {
                 continue;
             };
-            let totals = catalogue.with_free_names(&folder, totals);
+            let totals = catalogue.rename_conflicting_datasets(&folder, totals);
             if folder.totals.clone().unwrap_or_default() != totals {
                 folder.totals = Some(totals);
                 catalogue.put_unjournalled(folder);
@@ -86,7 +86,7 @@ impl EmbeddedEngine {
         let busy_micros = Arc::<AtomicU64>::default();
         let queued_now = Arc::clone(&queued);
         let busy_now = Arc::clone(&busy_micros);
-        stage.describe_with(move |report| {
+        stage.set_report_callback(move |report| {
             report.queued = queued_now.load(Ordering::Relaxed);
             report.busy_ms = busy_now.load(Ordering::Relaxed) / 1000;
         });
@@ -220,8 +220,8 @@ impl EmbeddedEngine {
     fn announce(&self, index_id: u64, store: &mut FolderStore) -> xerj_format::Result<()> {
         let totals = store.totals()?;
         let mut catalogue = self.catalogue();
-        if let Ok(mut folder) = catalogue.by_index(index_id).cloned() {
-            folder.totals = Some(catalogue.with_free_names(&folder, totals));
+        if let Ok(mut folder) = catalogue.folder_by_index_id(index_id).cloned() {
+            folder.totals = Some(catalogue.rename_conflicting_datasets(&folder, totals));
             folder.generation = catalogue.tick();
             folder.write_error.clear();
             catalogue.put_unjournalled(folder);
@@ -236,14 +236,14 @@ impl EmbeddedEngine {
         target: Target,
         action: impl FnOnce(&mut FolderStore) -> xerj_format::Result<T>,
     ) -> Result<T> {
-        self.catalogue().by_target(target)?;
+        self.catalogue().folder_by_target(target)?;
         let open =
             || FolderStore::new(self.layout.index(target.index_id), self.stage.settings.threads);
         let store = Arc::clone(
             self.stores.lock().entry(target.index_id).or_insert_with(|| Arc::new(open().into())),
         );
         let mut store = store.lock();
-        store.set_watched(self.catalogue().by_target(target)?.is_watched());
+        store.set_watched(self.catalogue().folder_by_target(target)?.is_watched());
         self.timed(|| action(&mut store))
             .map_err(|cause| self.handle_write_failure(target.index_id, store, &cause))
     }
@@ -285,7 +285,7 @@ impl EmbeddedEngine {
         tracing::error!(index_id, %cause, "a write failed");
         self.stage.count_error();
         store.abandon();
-        self.catalogue().give_up(index_id, error.to_string());
+        self.catalogue().fail_run(index_id, error.to_string());
         error
     }
 }

@@ -8,7 +8,7 @@ use xerj_proto::Folder;
 
 use super::EmbeddedEngine;
 use super::folders::begin_run;
-use crate::catalogue::{Catalogue, Plan};
+use crate::catalogue::{Catalogue, RunPlan};
 use crate::error::Error;
 
 impl EmbeddedEngine {
@@ -16,7 +16,9 @@ impl EmbeddedEngine {
     /// the call that found the damage. The caller must not hold the lock of any store.
     pub(crate) fn replace_damaged(&self, index_id: u64, damage: &Damage) -> Error {
         let mut catalogue = self.catalogue();
-        let Ok(folder) = catalogue.by_index(index_id).cloned() else { return Error::Stale };
+        let Ok(folder) = catalogue.folder_by_index_id(index_id).cloned() else {
+            return Error::Stale;
+        };
         // A disk that also damages the new index would keep the node rebuilding for ever.
         let outcome = if folder.is_rebuilding() {
             let obstacle = "it was damaged again while it was rebuilt; check the disk, and run \
@@ -37,7 +39,7 @@ impl EmbeddedEngine {
                     format!("the index of {} is damaged: {damage}; {obstacle}", folder.root);
                 if folder.damage != message {
                     tracing::error!(prefix = folder.prefix, message);
-                    catalogue.give_up(index_id, message.clone());
+                    catalogue.fail_run(index_id, message.clone());
                 }
                 catalogue.report_damage(index_id, message.clone());
                 Error::Storage(message)
@@ -79,8 +81,8 @@ pub(crate) fn rebuild(
         return Err(obstacle);
     }
     let begun = catalogue.plan_rebuild(folder, damage.to_string()).and_then(|plan| match plan {
-        Plan::Run { folder, .. } => begin_run(layout, catalogue, *folder).map(drop),
-        Plan::Answered(_) => Err(Error::Stale),
+        RunPlan::Run { folder, .. } => begin_run(layout, catalogue, *folder).map(drop),
+        RunPlan::Answered(_) => Err(Error::Stale),
     });
     begun.map_err(|error| {
         format!("it cannot be rebuilt now ({error}), so run `xerj autoindex` later")

@@ -10,15 +10,15 @@ use xerj_proto::{
 };
 
 use super::{Reply, run_blocking};
-use crate::backend::MappedIndices;
+use crate::backend::DocumentBackend;
 
-pub(crate) struct Service(pub(crate) Arc<dyn MappedIndices>);
+pub(crate) struct Service(pub(crate) Arc<dyn DocumentBackend>);
 
 impl Service {
     async fn call<M: Send + 'static, T: Send + 'static>(
         &self,
         request: Request<M>,
-        action: impl FnOnce(&dyn MappedIndices, M) -> T + Send + 'static,
+        action: impl FnOnce(&dyn DocumentBackend, M) -> T + Send + 'static,
     ) -> Reply<T> {
         let documents = Arc::clone(&self.0);
         run_blocking(move || Ok(action(&*documents, request.into_inner()))).await
@@ -27,7 +27,7 @@ impl Service {
     async fn change<M: Send + 'static>(
         &self,
         request: Request<M>,
-        action: fn(&dyn MappedIndices, M) -> xerj_proto::fault::Result<()>,
+        action: fn(&dyn DocumentBackend, M) -> xerj_proto::fault::Result<()>,
     ) -> Reply<IndicesChanged> {
         self.call(request, move |documents, request| {
             let refusal = action(documents, request).err().map(Into::into);

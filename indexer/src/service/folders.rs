@@ -20,19 +20,19 @@ use xerj_proto::{
 
 use super::pushes::PushedRuns;
 use super::{Reply, run_blocking};
-use crate::backend::Folders;
+use crate::backend::FolderBackend;
 use crate::error::{self, Error};
 
 const MANIFEST_PAGE_ENTRIES: usize = 1024;
 const PUSH_CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
 pub(crate) struct Service {
-    backend: Arc<dyn Folders>,
+    backend: Arc<dyn FolderBackend>,
     pushes: Arc<PushedRuns>,
 }
 
 impl Service {
-    pub(crate) fn start(backend: Arc<dyn Folders>) -> Self {
+    pub(crate) fn start(backend: Arc<dyn FolderBackend>) -> Self {
         let service = Self { backend: Arc::clone(&backend), pushes: Arc::default() };
         let pushes = Arc::clone(&service.pushes);
         tokio::spawn(async move {
@@ -49,7 +49,7 @@ impl Service {
     async fn call<M: Send + 'static, T: Send + 'static>(
         &self,
         request: Request<M>,
-        action: impl FnOnce(&dyn Folders, M) -> error::Result<T> + Send + 'static,
+        action: impl FnOnce(&dyn FolderBackend, M) -> error::Result<T> + Send + 'static,
     ) -> Reply<T> {
         let backend = Arc::clone(&self.backend);
         run_blocking(move || action(&*backend, request.into_inner())).await
@@ -80,12 +80,12 @@ impl indexer_server::Indexer for Service {
         self.call(request, |backend, PrefixRequest { prefix }| {
             let Some(cancelled) = backend.catalogue().cancel_run(&prefix)? else {
                 let catalogue = backend.catalogue();
-                return Ok(catalogue.unchanged(catalogue.folder(&prefix)?));
+                return Ok(catalogue.unchanged_reply(catalogue.folder(&prefix)?));
             };
             // If the backend is unavailable, the checkpoint is made when it comes back.
             let target = cancelled.folder.as_ref().map(Folder::target).unwrap_or_default();
             match backend.sync().and_then(|()| backend.checkpoint(target)) {
-                Err(Error::Stale | Error::Away(_)) => Ok(cancelled),
+                Err(Error::Stale | Error::Unavailable(_)) => Ok(cancelled),
                 checkpointed => checkpointed,
             }
         })
@@ -98,7 +98,7 @@ impl indexer_server::Indexer for Service {
             let catalogue = backend.catalogue();
             let folder = catalogue.folder(&request.prefix)?;
             pushes.record_heartbeat(folder.index_id, folder.run.as_ref().map_or(0, |run| run.id));
-            Ok(catalogue.unchanged(folder))
+            Ok(catalogue.unchanged_reply(folder))
         })
         .await
     }
@@ -141,7 +141,7 @@ impl indexer_server::Indexer for Service {
         let Batch { target, changes } = request.into_inner();
         let apply = move || backend.apply(target.unwrap_or_default(), changes).map(|()| Empty {});
         let cancellation = CancelOnDrop::default();
-        run_blocking(cancellation.in_work(apply)).await
+        run_blocking(cancellation.wrap(apply)).await
     }
 
     async fn restamp(&self, request: Request<RestampRequest>) -> Reply<RestampReply> {

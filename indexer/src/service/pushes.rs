@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use xerj_proto::{FinishRunRequest, RunState, failpoint};
 
-use crate::backend::Folders;
+use crate::backend::FolderBackend;
 
 /// The time without a heartbeat from its client after which a pushed run fails.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -23,7 +23,7 @@ impl PushedRuns {
         self.0.lock().entry((index_id, run)).and_modify(|at| *at = Instant::now());
     }
 
-    pub(super) fn end_abandoned(&self, backend: &dyn Folders) {
+    pub(super) fn end_abandoned(&self, backend: &dyn FolderBackend) {
         let catalogue = backend.catalogue();
         let running = catalogue
             .folders()

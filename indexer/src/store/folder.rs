@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use xerj_format::documents::{self, Operation, clearing_term};
-use xerj_format::retention::{self, Retirement};
-use xerj_format::schema::{self, Kind, path_of, sort_key, sort_keys_within};
+use xerj_format::retention::{self, RetiredRecordSummary};
+use xerj_format::schema::{self, DocumentKind, path_of, sort_key, sort_keys_within};
 use xerj_format::{Result, Snapshot};
 use xerj_proto::{FileChange, ManifestEntry, Reservation, Stamp, Totals};
 
@@ -69,7 +69,7 @@ impl PreparedBatch {
             if change.clear {
                 let term = clearing_term(&key);
                 let is_in_batch = batch.stamps.contains_key(&key) || batch.continued.contains(&key);
-                if is_in_batch || committed.knows(&term).unwrap_or(true) {
+                if is_in_batch || committed.contains_term(&term).unwrap_or(true) {
                     batch.operations.push(Operation::Delete(term));
                     // A damaged record must not keep its file from being indexed again.
                     replaced = committed.find_file(&change.path).ok().flatten();
@@ -139,19 +139,22 @@ impl FolderStore {
             return Ok(());
         }
         let snapshot = self.committed()?;
-        if !retention::is_pruning_due(snapshot.count(Kind::Retired)?, self.retired_after_pruning) {
+        if !retention::is_pruning_due(
+            snapshot.count(DocumentKind::Retired)?,
+            self.retired_after_pruning,
+        ) {
             return Ok(());
         }
         let mut history = Vec::new();
         for address in snapshot.retired(None)? {
-            history.push(Retirement::new(address, snapshot.file(address)?));
+            history.push(RetiredRecordSummary::new(address, snapshot.file(address)?));
         }
         let pruned = retention::prune(history);
         self.retired_after_pruning = pruned.kept.len() as u64;
         if pruned.dropped.is_empty() {
             return Ok(());
         }
-        let mut operations = vec![Operation::Delete(Kind::Retired.term())];
+        let mut operations = vec![Operation::Delete(DocumentKind::Retired.term())];
         for address in pruned.kept {
             operations.push(documents::retired_addition(&snapshot.file(address)?)?);
         }
@@ -229,11 +232,11 @@ impl FolderStore {
         let snapshot = self.committed()?;
         let notes = |kind| -> Result<_> {
             let first = snapshot.notes(Some(kind), 0..1)?.pop().map(|first| first.path);
-            Ok((snapshot.count(Kind::Note(kind))?, first.unwrap_or_default()))
+            Ok((snapshot.count(DocumentKind::Note(kind))?, first.unwrap_or_default()))
         };
         totals_of(
-            snapshot.count(Kind::Entry)?,
-            snapshot.count(Kind::File)?,
+            snapshot.count(DocumentKind::Entry)?,
+            snapshot.count(DocumentKind::File)?,
             notes,
             snapshot.datasets()?,
         )

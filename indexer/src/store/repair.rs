@@ -5,7 +5,7 @@ use std::path::Path;
 use tantivy::{IndexWriter, Segment};
 use xerj_format::damage::Damage;
 use xerj_format::documents::Document;
-use xerj_format::mapped::{Analysed, source_files, stored_documents};
+use xerj_format::mapped::{AnalysedSource, source_files, stored_documents};
 use xerj_format::{Result, directory};
 use xerj_mapping::Mapping;
 
@@ -31,7 +31,7 @@ pub(crate) fn reindex(folder: &Path, mapping: &Mapping, damage: &[Damage]) -> Re
         for document in stored_documents(segment)? {
             let document = document?;
             // A source that no longer fits the mapping is still kept, as it is in a replay.
-            let analysed = Analysed::of_stored(mapping, &document.source).unwrap_or_default();
+            let analysed = AnalysedSource::of_stored(mapping, &document.source).unwrap_or_default();
             writer.run([analysed.into_operation(&document)])?;
         }
     }
@@ -43,7 +43,7 @@ pub(crate) fn reindex(folder: &Path, mapping: &Mapping, damage: &[Damage]) -> Re
     }
     commit.commit()?;
     writer.wait_merging_threads()?;
-    Ok(xerj_proto::durable::sync_folder(folder)?)
+    Ok(xerj_proto::durable::sync_directory(folder)?)
 }
 
 fn has_lost_sources(segment: &Segment, damage: &[Damage]) -> bool {

@@ -9,10 +9,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use xerj_format::meaning::{self, DenseVector, Granularity, VectorField};
+use xerj_format::embedding_keys::{self, DenseVector, Granularity, VectorField};
 use xerj_format::{FormatError, Result, Snapshot};
 use xerj_mapping::{Mapping, VectorOptions};
-use xerj_vectors::{RowSet, Shape, Similarity, VectorWriter};
+use xerj_vectors::{RowSet, Similarity, StoreConfig, VectorWriter};
 
 /// The minimum number of dead rows that justifies a compaction.
 const MIN_DEAD_ROWS: u64 = 256;
@@ -46,7 +46,7 @@ impl DenseVectorStores {
     /// Rebuilds the stores that are damaged or incomplete.
     pub(crate) fn repair(&mut self, mapping: &Mapping) -> Result<()> {
         let mut result = Ok(());
-        for (field, _) in meaning::vector_fields(mapping) {
+        for (field, _) in embedding_keys::vector_fields(mapping) {
             if let VectorField::Dense(number) = field
                 && !self.open.contains_key(&number)
             {
@@ -81,7 +81,7 @@ impl DenseVectorStores {
     pub(crate) fn publish(&mut self) -> Result<()> {
         self.open.values_mut().try_for_each(VectorWriter::publish).map_err(to_format_error)?;
         self.complete_rows
-            .extend(self.open.iter().map(|(number, writer)| (*number, writer.rows())));
+            .extend(self.open.iter().map(|(number, writer)| (*number, writer.row_count())));
         self.open.retain(|_, writer| is_worth_keeping_open(writer));
         Ok(())
     }
@@ -100,7 +100,7 @@ impl DenseVectorStores {
         let mut has_compacted = false;
         let mut max_live = 0;
         self.next_compaction_check = next_seq_no + MIN_DEAD_ROWS;
-        for (field, _) in meaning::vector_fields(mapping) {
+        for (field, _) in embedding_keys::vector_fields(mapping) {
             let VectorField::Dense(number) = field else { continue };
             let Some(mut writer) = self.take_complete(number, mapping)? else { continue };
             let snapshot = Snapshot::open(&self.index_folder)?;
@@ -108,7 +108,7 @@ impl DenseVectorStores {
             visit_all_keys(&snapshot, field, Granularity::Passages, |_| live += 1)?;
             has_compacted |=
                 compact_if_mostly_dead(&mut writer, live, &snapshot, field, Granularity::Passages)?;
-            self.complete_rows.insert(number, writer.rows());
+            self.complete_rows.insert(number, writer.row_count());
             max_live = max_live.max(live);
             self.open.extend(is_worth_keeping_open(&writer).then_some((number, writer)));
         }
@@ -128,9 +128,11 @@ impl DenseVectorStores {
             opened => opened.map_err(to_format_error)?,
         };
         let found =
-            found.filter(|writer| writer.shape() == shape_of(options, writer.shape().dimensions));
+            found.filter(|writer| writer.config() == shape_of(options, writer.config().dimensions));
         let writer = match found {
-            Some(writer) if self.complete_rows.get(&number) == Some(&writer.rows()) => Some(writer),
+            Some(writer) if self.complete_rows.get(&number) == Some(&writer.row_count()) => {
+                Some(writer)
+            }
             found => {
                 let snapshot = Snapshot::open(&self.index_folder)?;
                 match found {
@@ -139,7 +141,7 @@ impl DenseVectorStores {
                 }
             }
         };
-        self.complete_rows.extend(writer.iter().map(|writer| (number, writer.rows())));
+        self.complete_rows.extend(writer.iter().map(|writer| (number, writer.row_count())));
         Ok(writer)
     }
 }
@@ -147,7 +149,7 @@ impl DenseVectorStores {
 /// Verifies every vector store of an index, and returns the folders of the damaged ones.
 pub(crate) fn damaged_stores(index_folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut damaged = Vec::new();
-    for entry in fs::read_dir(meaning::stores_folder(index_folder)).into_iter().flatten() {
+    for entry in fs::read_dir(embedding_keys::stores_folder(index_folder)).into_iter().flatten() {
         let store = entry?.path();
         match xerj_vectors::verify(&store) {
             Ok(()) => {}
@@ -159,7 +161,7 @@ pub(crate) fn damaged_stores(index_folder: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 pub(crate) fn is_worth_keeping_open(writer: &VectorWriter) -> bool {
-    writer.rows() >= MIN_ROWS_TO_KEEP_OPEN
+    writer.row_count() >= MIN_ROWS_TO_KEEP_OPEN
 }
 
 /// Compacts a store if most of its rows are dead, and returns whether it did. `live_keys` is the
@@ -171,10 +173,10 @@ pub(crate) fn compact_if_mostly_dead(
     field: VectorField,
     granularity: Granularity,
 ) -> Result<bool> {
-    if u64::from(writer.rows()).saturating_sub(live_keys) < live_keys.max(MIN_DEAD_ROWS) {
+    if u64::from(writer.row_count()).saturating_sub(live_keys) < live_keys.max(MIN_DEAD_ROWS) {
         return Ok(false);
     }
-    let mut live = RowSet::new(writer.rows());
+    let mut live = RowSet::new(writer.row_count());
     visit_all_keys(snapshot, field, granularity, |key| {
         if let Some(row) = writer.row_of(key) {
             live.insert(row);
@@ -189,7 +191,7 @@ pub(crate) fn visit_all_keys(
     snapshot: &Snapshot,
     field: VectorField,
     granularity: Granularity,
-    mut visit: impl FnMut(meaning::Key),
+    mut visit: impl FnMut(embedding_keys::EmbeddingKey),
 ) -> Result<()> {
     let mut segments = 0..snapshot.segment_states().len() as u32;
     segments.try_for_each(|segment| {
@@ -244,13 +246,13 @@ fn rebuild(
 }
 
 fn options_of(index_folder: &Path, number: u32, mapping: &Mapping) -> Result<VectorOptions> {
-    let mut fields = meaning::vector_fields(mapping).into_iter();
+    let mut fields = embedding_keys::vector_fields(mapping).into_iter();
     let field = fields.find(|(field, _)| *field == VectorField::Dense(number));
     field.and_then(|(_, options)| options).ok_or_else(|| FormatError::Damaged(index_folder.into()))
 }
 
 /// Returns the shape of a field's store. `dimensions` is used if the mapping does not specify any.
-fn shape_of(options: VectorOptions, dimensions: usize) -> Shape {
+fn shape_of(options: VectorOptions, dimensions: usize) -> StoreConfig {
     let similarity = match options.similarity {
         xerj_mapping::Similarity::Cosine => Similarity::Cosine,
         xerj_mapping::Similarity::DotProduct | xerj_mapping::Similarity::InnerProduct => {
@@ -258,11 +260,15 @@ fn shape_of(options: VectorOptions, dimensions: usize) -> Shape {
         }
         xerj_mapping::Similarity::L2 => Similarity::L2,
     };
-    Shape { dimensions: options.dimensions.unwrap_or(dimensions), similarity, keeps_floats: true }
+    StoreConfig {
+        dimensions: options.dimensions.unwrap_or(dimensions),
+        similarity,
+        keeps_floats: true,
+    }
 }
 
 fn folder_of(index_folder: &Path, field_number: u32) -> PathBuf {
-    meaning::store_folder(index_folder, VectorField::Dense(field_number), "")
+    embedding_keys::store_folder(index_folder, VectorField::Dense(field_number), "")
 }
 
 fn to_format_error(error: xerj_vectors::Error) -> FormatError {

@@ -12,7 +12,7 @@ use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use xerj_format::documents::{Document, Operation};
 use xerj_format::{Result, directory};
-use xerj_proto::durable::sync_folder;
+use xerj_proto::durable::sync_directory;
 
 use super::merge_policy::ByteSizeMergePolicy;
 
@@ -100,7 +100,7 @@ impl LazyWriter {
         commit.commit()?;
         open.is_dirty = false;
         open.announced_segments = segment_ids(open.tantivy.index())?;
-        sync_folder(&self.folder)?;
+        sync_directory(&self.folder)?;
         let should_switch_mode = if self.is_in_bulk_mode() {
             !self.bulk_mode
         } else {
@@ -234,8 +234,8 @@ fn document_count_merge_policy() -> LogMergePolicy {
 pub(super) fn create(folder: &Path, create_index: fn(&Path) -> Result<()>) -> Result<()> {
     fs::create_dir_all(folder)?;
     create_index(folder)?;
-    sync_folder(folder)?;
-    Ok(folder.parent().map_or(Ok(()), sync_folder)?)
+    sync_directory(folder)?;
+    Ok(folder.parent().map_or(Ok(()), sync_directory)?)
 }
 
 /// Deletes an index. Its folder is renamed first, so that no reader mistakes the missing files for
@@ -266,7 +266,7 @@ mod tests {
     use tantivy::indexer::NoMergePolicy;
     use xerj_format::Snapshot;
     use xerj_format::documents::{clearing_term, operations};
-    use xerj_format::schema::{self, Kind};
+    use xerj_format::schema::{self, DocumentKind};
     use xerj_proto::{FileChange, Stamp};
 
     use super::*;
@@ -334,7 +334,7 @@ mod tests {
         crashed.delete_term(clearing_term("8.0"));
         crashed.commit().unwrap();
         drop(crashed);
-        let count = || Snapshot::open(folder.path()).unwrap().count(Kind::Entry).unwrap();
+        let count = || Snapshot::open(folder.path()).unwrap().count(DocumentKind::Entry).unwrap();
         let before = count();
 
         let mut writer = LazyWriter::new(folder.path().to_owned(), 1);

@@ -6,7 +6,9 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use xerj_vectors::{Row, RowSet, Shape, Similarity, VectorReader, VectorWriter, extend_graphs};
+use xerj_vectors::{
+    RowId, RowSet, Similarity, StoreConfig, VectorReader, VectorWriter, extend_graphs,
+};
 
 const DIMENSIONS: usize = 384;
 const QUERIES: usize = 200;
@@ -80,7 +82,7 @@ fn dot(one: &[f32], other: &[f32]) -> f32 {
     sums.iter().sum()
 }
 
-fn exact_nearest(vectors: &[Vector], query: &[f32], allowed: &RowSet) -> Vec<Row> {
+fn exact_nearest(vectors: &[Vector], query: &[f32], allowed: &RowSet) -> Vec<RowId> {
     let score = |row| (dot(query, &vectors[row as usize]), row);
     let mut scored: Vec<_> = allowed.iter_from(0).map(score).collect();
     scored.select_nth_unstable_by(K, |a, b| b.0.total_cmp(&a.0));
@@ -102,7 +104,7 @@ fn time<T>(queries: &[Vector], search: impl Fn(&[f32]) -> T) -> Duration {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let count: Row = std::env::args().nth(1).map_or(Ok(100_000), |count| count.parse())?;
+    let count: RowId = std::env::args().nth(1).map_or(Ok(100_000), |count| count.parse())?;
     let mut rng = Rng::with_seed(6);
     let corpus = Corpus::new(&mut rng);
     let vectors: Vec<_> = (0..count).map(|_| corpus.sample(&mut rng)).collect();
@@ -110,7 +112,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let store_dir = tempfile::tempdir()?;
     let similarity = Similarity::Cosine;
-    let shape = Shape { dimensions: DIMENSIONS, similarity, keeps_floats: true };
+    let shape = StoreConfig { dimensions: DIMENSIONS, similarity, keeps_floats: true };
     let mut writer = VectorWriter::create(store_dir.path(), shape)?;
     (0..).zip(&vectors).try_for_each(|(key, vector)| writer.append(key, vector))?;
     writer.publish()?;

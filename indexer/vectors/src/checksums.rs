@@ -8,7 +8,7 @@ use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Seek, SeekFrom, Write
 use std::path::Path;
 
 use crate::rows::MappedRows;
-use crate::{Error, Result, Row};
+use crate::{Error, Result, RowId};
 
 const CHECKSUMS_FILE: &str = "checksums";
 const CHECKSUM_BYTES: u64 = 4;
@@ -23,7 +23,7 @@ pub(crate) fn checksum(quantised: &[u8], floats: &[u8]) -> [u8; 4] {
 }
 
 /// Verifies the checksums of the rows from `first` onwards.
-pub(crate) fn verify(generation_dir: &Path, rows: &MappedRows, first: Row) -> Result<()> {
+pub(crate) fn verify(generation_dir: &Path, rows: &MappedRows, first: RowId) -> Result<()> {
     let mut file = match File::open(generation_dir.join(CHECKSUMS_FILE)) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
         opened => BufReader::new(opened?),
@@ -49,7 +49,7 @@ pub(crate) fn open_at_end(generation_dir: &Path, rows: &MappedRows) -> io::Resul
     let present = (file.metadata()?.len() / CHECKSUM_BYTES).min(rows.count.into());
     file.set_len(present * CHECKSUM_BYTES)?;
     let mut file = BufWriter::new(file);
-    for row in present as Row..rows.count {
+    for row in present as RowId..rows.count {
         file.write_all(&checksum(rows.quantised(row), rows.floats(row)))?;
     }
     file.flush()?;

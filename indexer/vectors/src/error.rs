@@ -27,13 +27,12 @@ pub enum Error {
         stored: usize,
     },
     /// The number of dimensions is outside the supported range.
-    #[deprecated = "rename:UnsupportedDimensions"]
     #[error("a vector must have from 1 to {} dimensions, not {}", crate::MAX_DIMENSIONS, .0)]
-    UnfitDimensions(usize),
+    UnsupportedDimensions(usize),
     /// A vector contains an infinity or a NaN.
     #[error("a vector holds a value that is not a finite number")]
     NotFinite,
     /// The store has run out of row numbers.
-    #[error("a field cannot hold more than {} vectors; use more indices", crate::Row::MAX)]
+    #[error("a field cannot hold more than {} vectors; use more indices", crate::RowId::MAX)]
     Full,
 }

@@ -14,7 +14,7 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use crate::quantised::TRAILER_BYTES;
-use crate::{Error, Key, MAX_DIMENSIONS, Result, Row, Shape, Similarity};
+use crate::{Error, MAX_DIMENSIONS, Result, RowId, Similarity, StoreConfig, VectorKey};
 
 const HEADER_FILE: &str = "header";
 pub(crate) const KEYS_FILE: &str = "keys";
@@ -32,7 +32,7 @@ const SIMILARITIES: [(Similarity, &str); 3] =
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Header {
     pub(crate) generation: u64,
-    pub(crate) shape: Shape,
+    pub(crate) shape: StoreConfig,
 }
 
 impl Header {
@@ -54,12 +54,12 @@ impl Header {
         let name = words.next()?;
         let (similarity, _) = SIMILARITIES.into_iter().find(|(_, known)| *known == name)?;
         let keeps_floats = words.next()?.parse().ok()?;
-        Some(Self { generation, shape: Shape { dimensions, similarity, keeps_floats } })
+        Some(Self { generation, shape: StoreConfig { dimensions, similarity, keeps_floats } })
     }
 
     /// Atomically and durably makes this generation the store's current one.
     pub(crate) fn write(&self, store_dir: &Path) -> io::Result<()> {
-        let Shape { dimensions, similarity, keeps_floats } = self.shape;
+        let StoreConfig { dimensions, similarity, keeps_floats } = self.shape;
         let name = SIMILARITIES
             .iter()
             .find(|(known, _)| *known == similarity)
@@ -79,7 +79,7 @@ impl Header {
     }
 }
 
-impl Shape {
+impl StoreConfig {
     pub(crate) fn row_bytes(&self) -> usize {
         self.dimensions + TRAILER_BYTES
     }
@@ -90,7 +90,7 @@ impl Shape {
 }
 
 /// Encodes the entry in `keys` for a row.
-pub(crate) fn entry(key: Key, row: Row) -> [u8; ENTRY_BYTES] {
+pub(crate) fn entry(key: VectorKey, row: RowId) -> [u8; ENTRY_BYTES] {
     let mixed = (key ^ u64::from(row).rotate_left(17)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     // The checksum is odd, so that the zeros that a power cut can leave are never a valid entry.
     let checksum = (mixed >> 32) as u32 | 1;
@@ -101,9 +101,9 @@ pub(crate) fn entry(key: Key, row: Row) -> [u8; ENTRY_BYTES] {
 }
 
 /// Returns an upper bound on the number of rows, without reading the keys.
-pub(crate) fn max_row_count(generation_dir: &Path) -> io::Result<Row> {
+pub(crate) fn max_row_count(generation_dir: &Path) -> io::Result<RowId> {
     let entries = fs::metadata(generation_dir.join(KEYS_FILE))?.len() / ENTRY_BYTES as u64;
-    Ok(entries.try_into().unwrap_or(Row::MAX))
+    Ok(entries.try_into().unwrap_or(RowId::MAX))
 }
 
 /// Visits the valid entries from row `first` onwards, and returns the total number of rows. Torn
@@ -111,15 +111,15 @@ pub(crate) fn max_row_count(generation_dir: &Path) -> io::Result<Row> {
 /// store is damaged.
 pub(crate) fn read_keys(
     generation_dir: &Path,
-    first: Row,
-    mut visit: impl FnMut(Key, Row),
-) -> Result<Row> {
-    let offset_of = |row: Row| u64::from(row) * ENTRY_BYTES as u64;
+    first: RowId,
+    mut visit: impl FnMut(VectorKey, RowId),
+) -> Result<RowId> {
+    let offset_of = |row: RowId| u64::from(row) * ENTRY_BYTES as u64;
     let mut file = BufReader::new(File::open(generation_dir.join(KEYS_FILE))?);
     file.seek(SeekFrom::Start(offset_of(first)))?;
     let mut stored = [0; ENTRY_BYTES];
     let mut count = first;
-    for row in first..Row::MAX {
+    for row in first..RowId::MAX {
         match file.read_exact(&mut stored) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
             read => read?,
@@ -149,7 +149,7 @@ fn is_torn(entry: [u8; ENTRY_BYTES]) -> bool {
 }
 
 /// Returns the key in an entry, or `None` if the entry's checksum is wrong.
-fn key_of(stored: [u8; ENTRY_BYTES], row: Row) -> Option<Key> {
+fn key_of(stored: [u8; ENTRY_BYTES], row: RowId) -> Option<VectorKey> {
     let [key @ .., _, _, _, _] = stored;
-    Some(Key::from_le_bytes(key)).filter(|key| stored == entry(*key, row))
+    Some(VectorKey::from_le_bytes(key)).filter(|key| stored == entry(*key, row))
 }

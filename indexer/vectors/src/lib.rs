@@ -6,11 +6,11 @@
 //! builds HNSW graphs, which allow a faster approximate search.
 //!
 //! ```
-//! use xerj_vectors::{RowSet, Shape, Similarity, VectorReader, VectorWriter};
+//! use xerj_vectors::{RowSet, StoreConfig, Similarity, VectorReader, VectorWriter};
 //!
 //! let store_dir = tempfile::tempdir()?;
-//! let shape = Shape { dimensions: 2, similarity: Similarity::L2, keeps_floats: true };
-//! let mut writer = VectorWriter::create(store_dir.path(), shape)?;
+//! let config = StoreConfig { dimensions: 2, similarity: Similarity::L2, keeps_floats: true };
+//! let mut writer = VectorWriter::create(store_dir.path(), config)?;
 //! writer.append(7, &[3.0, 4.0])?;
 //! writer.publish()?;
 //!
@@ -42,12 +42,10 @@ pub use verification::{invalidate, verify};
 pub use writer::VectorWriter;
 
 /// The key of a vector, which is a hash of the content that the vector represents.
-#[deprecated = "rename:VectorKey"]
-pub type Key = u64;
+pub type VectorKey = u64;
 
 /// The position of a vector in its store. It stays valid until the store is compacted.
-#[deprecated = "rename:RowId"]
-pub type Row = u32;
+pub type RowId = u32;
 
 /// The maximum number of dimensions that a store supports.
 pub const MAX_DIMENSIONS: usize = 16_384;
@@ -64,9 +62,8 @@ pub enum Similarity {
 }
 
 /// The settings of a store, which are fixed when it is created.
-#[deprecated = "rename:StoreConfig"]
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub struct Shape {
+pub struct StoreConfig {
     /// The number of dimensions of every vector.
     pub dimensions: usize,
     /// The function by which searches score vectors.
@@ -76,7 +73,7 @@ pub struct Shape {
     pub keeps_floats: bool,
 }
 
-impl Shape {
+impl StoreConfig {
     fn check(&self, vector: &[f32]) -> Result<()> {
         if vector.len() != self.dimensions {
             return Err(Error::Dimensions { given: vector.len(), stored: self.dimensions });

@@ -11,7 +11,7 @@ use crate::graph::{self, Graph};
 use crate::layout::{self, Header};
 use crate::rows::{MappedRows, QueryScorer};
 use crate::top_k::{TopK, to_finite_f32};
-use crate::{Key, Result, Row, RowSet, checksums};
+use crate::{Result, RowId, RowSet, VectorKey, checksums};
 
 /// The latest reader of one store. Concurrent callers wait on its lock, so that only one of them
 /// loads new rows.
@@ -26,7 +26,7 @@ pub struct VectorReader {
     graphs: Vec<Arc<Graph>>,
     /// The row of each key. Later readers of the same generation share this map, so it may contain
     /// rows that this snapshot lacks.
-    keys: Arc<RwLock<FxHashMap<Key, Row>>>,
+    keys: Arc<RwLock<FxHashMap<VectorKey, RowId>>>,
 }
 
 impl VectorReader {
@@ -48,8 +48,7 @@ impl VectorReader {
 
     /// Drops the cached readers of stores that were deleted or compacted, because their files use
     /// disk space for as long as they are mapped.
-    #[deprecated = "rename:evict_deleted"]
-    pub fn forget_deleted() {
+    pub fn evict_deleted() {
         READER_CACHE.lock().retain(|store_dir, latest| {
             let Some(latest) = latest.try_lock() else { return true };
             latest.as_ref().is_some_and(|reader| reader.header.generation_dir(store_dir).exists())
@@ -91,7 +90,7 @@ impl VectorReader {
     }
 
     /// Returns the row of a key, or `None` if its vector is not stored yet.
-    pub fn row_of(&self, key: Key) -> Option<Row> {
+    pub fn row_of(&self, key: VectorKey) -> Option<RowId> {
         self.keys.read().get(&key).copied().filter(|row| *row < self.rows.count)
     }
 
@@ -103,7 +102,7 @@ impl VectorReader {
         k: usize,
         candidates: usize,
         allowed: &RowSet,
-    ) -> Result<Vec<(Row, f32)>> {
+    ) -> Result<Vec<(RowId, f32)>> {
         self.nearest_with(&self.graphs, query, k, candidates, allowed)
     }
 
@@ -113,7 +112,7 @@ impl VectorReader {
         query: &[f32],
         k: usize,
         allowed: &RowSet,
-    ) -> Result<Vec<(Row, f32)>> {
+    ) -> Result<Vec<(RowId, f32)>> {
         self.nearest_with(&[], query, k, k, allowed)
     }
 
@@ -124,7 +123,7 @@ impl VectorReader {
         k: usize,
         candidates: usize,
         allowed: &RowSet,
-    ) -> Result<Vec<(Row, f32)>> {
+    ) -> Result<Vec<(RowId, f32)>> {
         self.header.shape.check(query)?;
         let scorer = QueryScorer::new(&self.rows, query);
         let mut top_k = TopK::new(k);
@@ -137,8 +136,7 @@ impl VectorReader {
     }
 
     /// Returns the score that [`Self::nearest`] would give to one row.
-    #[deprecated = "rename:score"]
-    pub fn measure(&self, query: &[f32], row: Row) -> f32 {
+    pub fn score(&self, query: &[f32], row: RowId) -> f32 {
         to_finite_f32(QueryScorer::new(&self.rows, query).score(row))
     }
 }

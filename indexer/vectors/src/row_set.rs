@@ -3,7 +3,7 @@
 use std::iter;
 use std::ops::Range;
 
-use crate::Row;
+use crate::RowId;
 
 /// A set of rows, one bit for each.
 #[derive(Clone, Debug, Default)]
@@ -24,7 +24,7 @@ impl RowSet {
     }
 
     /// Adds a row, and returns whether it was absent before.
-    pub fn insert(&mut self, row: Row) -> bool {
+    pub fn insert(&mut self, row: RowId) -> bool {
         let (word, bit) = word_and_mask(row);
         if word >= self.words.len() {
             self.words.resize(word + 1, 0);
@@ -36,7 +36,7 @@ impl RowSet {
     }
 
     /// Returns whether the row is in the set.
-    pub fn contains(&self, row: Row) -> bool {
+    pub fn contains(&self, row: RowId) -> bool {
         let (word, bit) = word_and_mask(row);
         self.words.get(word).is_some_and(|word| word & bit != 0)
     }
@@ -51,7 +51,7 @@ impl RowSet {
         self.len == 0
     }
 
-    pub(crate) fn count_within(&self, rows: Range<Row>) -> usize {
+    pub(crate) fn count_within(&self, rows: Range<RowId>) -> usize {
         let count_below = |row| {
             let (index, bit) = word_and_mask(row);
             let whole = self.words.iter().take(index).map(|word| word.count_ones() as usize);
@@ -62,7 +62,7 @@ impl RowSet {
     }
 
     /// Iterates over the rows from `first` onwards, in ascending order.
-    pub fn iter_from(&self, first: Row) -> impl Iterator<Item = Row> + '_ {
+    pub fn iter_from(&self, first: RowId) -> impl Iterator<Item = RowId> + '_ {
         let (mut index, bit) = word_and_mask(first);
         let mut word = self.words.get(index).map_or(0, |word| word & !(bit - 1));
         iter::from_fn(move || {
@@ -70,15 +70,15 @@ impl RowSet {
                 index += 1;
                 word = *self.words.get(index)?;
             }
-            let row = index as Row * 64 + word.trailing_zeros();
+            let row = index as RowId * 64 + word.trailing_zeros();
             word &= word - 1;
             Some(row)
         })
     }
 }
 
-impl FromIterator<Row> for RowSet {
-    fn from_iter<T: IntoIterator<Item = Row>>(rows: T) -> Self {
+impl FromIterator<RowId> for RowSet {
+    fn from_iter<T: IntoIterator<Item = RowId>>(rows: T) -> Self {
         let mut set = Self::default();
         for row in rows {
             set.insert(row);
@@ -88,6 +88,6 @@ impl FromIterator<Row> for RowSet {
 }
 
 /// Returns the index of the word that holds a row's bit, and the mask of that bit.
-fn word_and_mask(row: Row) -> (usize, u64) {
+fn word_and_mask(row: RowId) -> (usize, u64) {
     (row as usize / 64, 1 << (row % 64))
 }

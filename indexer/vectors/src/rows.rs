@@ -8,20 +8,20 @@ use memmap2::{Mmap, MmapOptions};
 use crate::layout::{FLOATS_FILE, ROWS_FILE};
 use crate::quantised::{self, QuantisedQuery};
 use crate::top_k::TopK;
-use crate::{Error, Result, Row, Shape, Similarity, kernel};
+use crate::{Error, Result, RowId, Similarity, StoreConfig, kernel};
 
 const CACHE_LINE_BYTES: usize = 64;
 
 pub(crate) struct MappedRows {
-    pub(crate) shape: Shape,
-    pub(crate) count: Row,
+    pub(crate) shape: StoreConfig,
+    pub(crate) count: RowId,
     quantised: Option<Mmap>,
     floats: Option<Mmap>,
 }
 
 impl MappedRows {
     /// Maps the first `count` rows, which must all have entries in the keys file.
-    pub(crate) fn map(generation_dir: &Path, shape: Shape, count: Row) -> Result<Self> {
+    pub(crate) fn map(generation_dir: &Path, shape: StoreConfig, count: RowId) -> Result<Self> {
         let quantised = map(generation_dir, ROWS_FILE, count as usize * shape.row_bytes())?;
         let floats = map(generation_dir, FLOATS_FILE, count as usize * shape.float_bytes())?;
         Ok(Self { shape, count, quantised, floats })
@@ -29,12 +29,12 @@ impl MappedRows {
 
     /// Returns a row's quantised bytes and trailer, or an empty slice if the row does not exist.
     #[inline]
-    pub(crate) fn quantised(&self, row: Row) -> &[u8] {
+    pub(crate) fn quantised(&self, row: RowId) -> &[u8] {
         row_slice(self.quantised.as_deref(), row, self.shape.row_bytes())
     }
 
     /// Returns a row's original vector, or its approximation if the store keeps no floats.
-    pub(crate) fn vector(&self, row: Row) -> Vec<f32> {
+    pub(crate) fn vector(&self, row: RowId) -> Vec<f32> {
         if self.shape.keeps_floats {
             let (floats, _) = self.floats(row).as_chunks();
             return floats.iter().copied().map(f32::from_le_bytes).collect();
@@ -44,13 +44,13 @@ impl MappedRows {
     }
 
     /// Returns a row's original floats as bytes, or an empty slice if the store keeps none.
-    pub(crate) fn floats(&self, row: Row) -> &[u8] {
+    pub(crate) fn floats(&self, row: RowId) -> &[u8] {
         row_slice(self.floats.as_deref(), row, self.shape.float_bytes())
     }
 }
 
 #[inline]
-fn row_slice(file: Option<&[u8]>, row: Row, bytes: usize) -> &[u8] {
+fn row_slice(file: Option<&[u8]>, row: RowId, bytes: usize) -> &[u8] {
     let start = row as usize * bytes;
     file.and_then(|file| file.get(start..start + bytes)).unwrap_or_default()
 }
@@ -84,7 +84,7 @@ impl<'a> QueryScorer<'a> {
 
     /// Adds the best of `rows` to `top_k`. A row's floats are only read if its estimate could reach
     /// the threshold, so the result equals that of scoring every row exactly.
-    pub(crate) fn scan(&self, rows: impl Iterator<Item = Row>, top_k: &mut TopK) {
+    pub(crate) fn scan(&self, rows: impl Iterator<Item = RowId>, top_k: &mut TopK) {
         for row in rows {
             let estimate = self.quantised_query.estimate(self.rows.quantised(row));
             if estimate.score + estimate.margin < top_k.threshold() {
@@ -95,19 +95,19 @@ impl<'a> QueryScorer<'a> {
     }
 
     /// Touches the cache lines of scattered rows in one go, so that their memory latencies overlap.
-    pub(crate) fn prefetch(&self, rows: impl Iterator<Item = Row>) {
+    pub(crate) fn prefetch(&self, rows: impl Iterator<Item = RowId>) {
         let lines = rows.flat_map(|row| self.rows.quantised(row).iter().step_by(CACHE_LINE_BYTES));
         std::hint::black_box(lines.fold(0, |sum, byte| sum ^ byte));
     }
 
     /// Returns a row's approximate score, computed from its quantised bytes.
-    pub(crate) fn estimate(&self, row: Row) -> f64 {
+    pub(crate) fn estimate(&self, row: RowId) -> f64 {
         self.quantised_query.estimate(self.rows.quantised(row)).score
     }
 
     /// Returns a row's score, which is exact if the store keeps floats.
-    pub(crate) fn score(&self, row: Row) -> f64 {
-        let Shape { similarity, keeps_floats, .. } = self.rows.shape;
+    pub(crate) fn score(&self, row: RowId) -> f64 {
+        let StoreConfig { similarity, keeps_floats, .. } = self.rows.shape;
         let score = if keeps_floats {
             self.score_floats(self.rows.floats(row))
         } else {

@@ -10,8 +10,8 @@ use fastrand::Rng;
 use crate::layout::{FLOATS_FILE, Header, KEYS_FILE, ROWS_FILE};
 use crate::*;
 
-const TWO_DIMENSIONS: Shape =
-    Shape { dimensions: 2, similarity: Similarity::L2, keeps_floats: true };
+const TWO_DIMENSIONS: StoreConfig =
+    StoreConfig { dimensions: 2, similarity: Similarity::L2, keeps_floats: true };
 
 fn vectors(
     rng: &mut Rng,
@@ -24,10 +24,10 @@ fn vectors(
     (0..count).map(|_| vector()).collect()
 }
 
-fn create_store(store_dir: &Path, shape: Shape, vectors: &[Vec<f32>]) -> VectorWriter {
+fn create_store(store_dir: &Path, shape: StoreConfig, vectors: &[Vec<f32>]) -> VectorWriter {
     let mut writer = VectorWriter::create(store_dir, shape).unwrap();
     for (key, vector) in vectors.iter().enumerate() {
-        writer.append(key as Key, vector).unwrap();
+        writer.append(key as VectorKey, vector).unwrap();
     }
     writer.publish().unwrap();
     writer
@@ -59,19 +59,19 @@ fn a_scan_with_floats_is_exact_at_any_scale() {
             let stored = vectors(&mut rng, 1500, dimensions, centre, spread);
             create_store(
                 store_dir.path(),
-                Shape { dimensions, similarity, keeps_floats: true },
+                StoreConfig { dimensions, similarity, keeps_floats: true },
                 &stored,
             );
             let reader = read(store_dir.path());
             for query in vectors(&mut rng, 5, dimensions, centre, spread) {
                 let allowed: RowSet = (0..1500).filter(|_| rng.bool()).collect();
-                let score = |row: &Row| exact_score(similarity, &query, &stored[*row as usize]);
+                let score = |row: &RowId| exact_score(similarity, &query, &stored[*row as usize]);
                 let mut expected: Vec<_> = allowed.iter_from(0).collect();
                 expected.sort_by(|a, b| score(b).total_cmp(&score(a)));
                 let found = reader.nearest(&query, 10, 10, &allowed).unwrap();
                 let rows: Vec<_> = found.iter().map(|(row, _)| *row).collect();
                 assert_eq!(rows, expected[..10], "{similarity:?} in {dimensions} dimensions");
-                assert_eq!(found[0].1, reader.measure(&query, rows[0]));
+                assert_eq!(found[0].1, reader.score(&query, rows[0]));
             }
         }
     }
@@ -83,14 +83,15 @@ fn quantised_rows_approximate_the_cosine_closely() {
     let store_dir = tempfile::tempdir().unwrap();
     let mut stored = vectors(&mut rng, 200, 384, 0.0, 1.0);
     stored.push(vec![0.0; 384]);
-    let shape = Shape { dimensions: 384, similarity: Similarity::Cosine, keeps_floats: false };
+    let shape =
+        StoreConfig { dimensions: 384, similarity: Similarity::Cosine, keeps_floats: false };
     create_store(store_dir.path(), shape, &stored);
     let reader = read(store_dir.path());
     for row in 0..200 {
         let exact = exact_score(Similarity::Cosine, &stored[0], &stored[row as usize]);
-        assert!((f64::from(reader.measure(&stored[0], row)) - exact).abs() < 0.002);
+        assert!((f64::from(reader.score(&stored[0], row)) - exact).abs() < 0.002);
     }
-    assert_eq!(reader.measure(&stored[0], 200), 0.0);
+    assert_eq!(reader.score(&stored[0], 200), 0.0);
 }
 
 #[test]
@@ -199,7 +200,7 @@ fn compaction_keeps_the_live_rows_and_does_not_affect_open_readers() {
     let after = read(store_dir.path());
     assert_ne!(before.identity().0, after.identity().0);
     assert_eq!((after.identity().1, after.row_of(30), after.row_of(31)), (10, Some(3), None));
-    assert_eq!((after.measure(&stored[30], 3), before.measure(&stored[31], 31)), (0.0, 0.0));
+    assert_eq!((after.score(&stored[30], 3), before.score(&stored[31], 31)), (0.0, 0.0));
     assert_eq!(fs::read_dir(store_dir.path()).unwrap().count(), 2);
 }
 
@@ -217,7 +218,8 @@ fn invalid_vectors_are_rejected() {
 fn graphs_are_extended_and_keep_a_high_recall() {
     let mut rng = Rng::with_seed(5);
     let store_dir = tempfile::tempdir().unwrap();
-    let shape = Shape { dimensions: 7, similarity: Similarity::DotProduct, keeps_floats: true };
+    let shape =
+        StoreConfig { dimensions: 7, similarity: Similarity::DotProduct, keeps_floats: true };
     let mut writer = create_store(store_dir.path(), shape, &[]);
     let mut grow = |rng: &mut Rng, count| {
         for vector in vectors(rng, count, 7, 0.0, 1.0) {
@@ -233,7 +235,7 @@ fn graphs_are_extended_and_keep_a_high_recall() {
 
     let reader = read(store_dir.path());
     let far_side: RowSet = (0..20_500)
-        .filter(|row| reader.measure(&[-1.0; 7], *row) > reader.measure(&[1.0; 7], *row))
+        .filter(|row| reader.score(&[-1.0; 7], *row) > reader.score(&[1.0; 7], *row))
         .collect();
     for allowed in [RowSet::all(20_500), far_side, (0..20_500).step_by(100).collect()] {
         let mut missed = 0;

@@ -3,7 +3,7 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 
-use crate::Row;
+use crate::RowId;
 
 /// Keeps the `k` rows with the highest scores. If two scores are equal, the earlier row wins.
 pub(crate) struct TopK {
@@ -22,7 +22,7 @@ impl TopK {
         self.threshold
     }
 
-    pub(crate) fn insert(&mut self, row: Row, score: f64) {
+    pub(crate) fn insert(&mut self, row: RowId, score: f64) {
         self.worst_first.push(Reverse(ScoredRow { row, score }));
         if self.worst_first.len() > self.k {
             self.worst_first.pop();
@@ -33,7 +33,7 @@ impl TopK {
     }
 
     /// Returns the rows and their scores, best first.
-    pub(crate) fn into_rows(self) -> Vec<(Row, f32)> {
+    pub(crate) fn into_rows(self) -> Vec<(RowId, f32)> {
         let sorted = self.worst_first.into_sorted_vec().into_iter();
         sorted.map(|Reverse(scored)| (scored.row, to_finite_f32(scored.score))).collect()
     }
@@ -46,7 +46,7 @@ pub(crate) fn to_finite_f32(score: f64) -> f32 {
 
 /// A row with its score. A better row compares as greater.
 pub(crate) struct ScoredRow {
-    pub(crate) row: Row,
+    pub(crate) row: RowId,
     pub(crate) score: f64,
 }
 

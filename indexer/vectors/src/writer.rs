@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 
 use crate::layout::{self, ENTRY_BYTES, FLOATS_FILE, Header, KEYS_FILE, ROWS_FILE};
 use crate::rows::MappedRows;
-use crate::{Error, Key, MAX_DIMENSIONS, Result, Row, RowSet, Shape, checksums, quantised};
+use crate::{
+    Error, MAX_DIMENSIONS, Result, RowId, RowSet, StoreConfig, VectorKey, checksums, quantised,
+};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -17,8 +19,8 @@ const BUFFER_BYTES: usize = 64 << 10;
 pub struct VectorWriter {
     store_dir: PathBuf,
     header: Header,
-    rows_by_key: FxHashMap<Key, Row>,
-    count: Row,
+    rows_by_key: FxHashMap<VectorKey, RowId>,
+    count: RowId,
     /// The key entries of the rows that are not yet visible to readers.
     unpublished: Vec<u8>,
     keys: File,
@@ -30,7 +32,7 @@ pub struct VectorWriter {
 impl VectorWriter {
     /// Creates an empty store, replacing any store in `store_dir`. That directory must be at most
     /// two levels below one that is already durable.
-    pub fn create(store_dir: &Path, shape: Shape) -> Result<Self> {
+    pub fn create(store_dir: &Path, shape: StoreConfig) -> Result<Self> {
         let mut writer = Self::draft(store_dir, shape)?;
         writer.install()?;
         Ok(writer)
@@ -38,9 +40,9 @@ impl VectorWriter {
 
     /// Works like [`Self::create`], but readers keep seeing the previous store until
     /// [`Self::install`] is called.
-    pub fn draft(store_dir: &Path, shape: Shape) -> Result<Self> {
+    pub fn draft(store_dir: &Path, shape: StoreConfig) -> Result<Self> {
         if !(1..=MAX_DIMENSIONS).contains(&shape.dimensions) {
-            return Err(Error::UnfitDimensions(shape.dimensions));
+            return Err(Error::UnsupportedDimensions(shape.dimensions));
         }
         Self::begin_generation(store_dir, shape, 0)
     }
@@ -65,24 +67,22 @@ impl VectorWriter {
     }
 
     /// Returns the settings with which the store was created.
-    #[deprecated = "rename:config"]
-    pub fn shape(&self) -> Shape {
+    pub fn config(&self) -> StoreConfig {
         self.header.shape
     }
 
     /// Returns the number of rows, including unpublished ones.
-    #[deprecated = "rename:row_count"]
-    pub fn rows(&self) -> u32 {
+    pub fn row_count(&self) -> u32 {
         self.count
     }
 
     /// Returns the row of a key, or `None` if the key was never appended.
-    pub fn row_of(&self, key: Key) -> Option<Row> {
+    pub fn row_of(&self, key: VectorKey) -> Option<RowId> {
         self.rows_by_key.get(&key).copied()
     }
 
     /// Appends a vector under a key. Does nothing if the store already has the key.
-    pub fn append(&mut self, key: Key, vector: &[f32]) -> Result<()> {
+    pub fn append(&mut self, key: VectorKey, vector: &[f32]) -> Result<()> {
         let shape = self.header.shape;
         shape.check(vector)?;
         if self.rows_by_key.contains_key(&key) {
@@ -135,7 +135,7 @@ impl VectorWriter {
         self.delete_other_generations()
     }
 
-    fn append_row(&mut self, key: Key, quantised: &[u8], floats: &[u8]) -> Result<()> {
+    fn append_row(&mut self, key: VectorKey, quantised: &[u8], floats: &[u8]) -> Result<()> {
         let row = self.count;
         self.count = row.checked_add(1).ok_or(Error::Full)?;
         self.quantised.write_all(quantised)?;
@@ -148,7 +148,11 @@ impl VectorWriter {
 
     /// Creates the files of a new generation. Its number comes from the clock, so that a reader
     /// never mistakes a store for an earlier one in the same directory.
-    fn begin_generation(store_dir: &Path, shape: Shape, previous_generation: u64) -> Result<Self> {
+    fn begin_generation(
+        store_dir: &Path,
+        shape: StoreConfig,
+        previous_generation: u64,
+    ) -> Result<Self> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_micros();
         let header =
             Header { generation: (now as u64).max(previous_generation.saturating_add(1)), shape };

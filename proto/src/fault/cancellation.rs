@@ -6,14 +6,14 @@ use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use crate::fault::{Fault, Kind, Result};
+use crate::fault::{Fault, FaultKind, Result};
 
 /// The error for a client that disconnected. No client receives it, and 499 is the status that
 /// proxies log for this case.
-const CLIENT_DISCONNECTED: Kind = Kind::new("task_cancelled_exception", 499);
+const CLIENT_DISCONNECTED: FaultKind = FaultKind::new("task_cancelled_exception", 499);
 
 /// The error for a timeout. [`with_timeout`] catches it, so no client sees it.
-const TIMED_OUT: Kind = Kind::new("timeout_exception", 408);
+const TIMED_OUT: FaultKind = FaultKind::new("timeout_exception", 408);
 
 const MAX_REPLY_BYTES: usize = 256 << 20;
 
@@ -42,8 +42,7 @@ struct RestoreToken(CancellationToken);
 impl CancelOnDrop {
     /// Wraps `work` so that it fails at its next [`check_cancelled`] once this guard is dropped.
     /// The result may run on any thread.
-    #[deprecated = "rename:wrap"]
-    pub fn in_work<T, W: FnOnce() -> T>(&self, work: W) -> impl FnOnce() -> T + use<T, W> {
+    pub fn wrap<T, W: FnOnce() -> T>(&self, work: W) -> impl FnOnce() -> T + use<T, W> {
         let token = CancellationToken { guard: Some(Arc::downgrade(&self.0)), deadline: None };
         move || {
             REPLY_BYTES.set(0);
@@ -107,14 +106,13 @@ pub fn with_timeout<T>(
 
 /// Adds `bytes` to the size of the current request's reply, and fails once the reply is too large.
 /// The limit only applies to work that a [`CancelOnDrop`] has wrapped.
-#[deprecated = "rename:count_reply_bytes"]
-pub fn add_to_reply(bytes: usize) -> Result<()> {
+pub fn count_reply_bytes(bytes: usize) -> Result<()> {
     REPLY_BYTES.set(REPLY_BYTES.get().saturating_add(bytes));
     if REPLY_BYTES.get() > MAX_REPLY_BYTES && CURRENT.with_borrow(|token| token.guard.is_some()) {
         let max_megabytes = MAX_REPLY_BYTES >> 20;
         let remedy = "ask for fewer hits, or narrow [_source]";
         let reason = format!("the reply would pass {max_megabytes} MB; {remedy}");
-        return Err(Fault::new(Kind::TOO_LARGE, reason));
+        return Err(Fault::new(FaultKind::TOO_LARGE, reason));
     }
     check_cancelled()
 }
@@ -126,8 +124,8 @@ mod tests {
     #[test]
     fn dropping_a_guard_cancels_only_the_work_that_it_wrapped() {
         let guard = CancelOnDrop::default();
-        assert!(guard.in_work(check_cancelled)().is_ok());
-        let work = guard.in_work(check_cancelled);
+        assert!(guard.wrap(check_cancelled)().is_ok());
+        let work = guard.wrap(check_cancelled);
         drop(guard);
         assert!(work().is_err());
         assert!(check_cancelled().is_ok());

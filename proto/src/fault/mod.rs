@@ -11,14 +11,14 @@
 //! ```
 
 mod cancellation;
-mod close_names;
+mod similar_names;
 
 use std::fmt::Display;
 
 pub use cancellation::{
-    CancelOnDrop, CancellationToken, add_to_reply, check_cancelled, with_timeout,
+    CancelOnDrop, CancellationToken, check_cancelled, count_reply_bytes, with_timeout,
 };
-pub use close_names::close_names;
+pub use similar_names::similar_names;
 
 /// A result with a [`Fault`].
 pub type Result<T> = std::result::Result<T, Fault>;
@@ -28,22 +28,21 @@ pub type Result<T> = std::result::Result<T, Fault>;
 #[error("{reason}")]
 pub struct Fault {
     /// The machine-readable type of the error.
-    pub kind: Kind,
+    pub kind: FaultKind,
     /// A message that states the cause and the remedy.
     pub reason: String,
 }
 
 /// An error's `type`, and the HTTP status that goes with it.
-#[deprecated = "rename:FaultKind"]
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub struct Kind {
+pub struct FaultKind {
     /// The `type` as Elasticsearch names it.
     pub name: &'static str,
     /// The HTTP status.
     pub status: u16,
 }
 
-impl Kind {
+impl FaultKind {
     /// A request body is malformed, or asks for something that is not supported.
     pub const PARSING: Self = Self::new("parsing_exception", 400);
     /// A request body is malformed in one of the parts for which Elasticsearch reports this type.
@@ -95,24 +94,24 @@ impl Kind {
 
 impl Fault {
     /// Creates a fault. The `reason` should state the cause and the remedy.
-    pub fn new(kind: Kind, reason: impl Into<String>) -> Self {
+    pub fn new(kind: FaultKind, reason: impl Into<String>) -> Self {
         Self { kind, reason: reason.into() }
     }
 
     /// Creates a fault of kind [`FaultKind::PARSING`].
     pub fn parsing(reason: impl Into<String>) -> Self {
-        Self::new(Kind::PARSING, reason)
+        Self::new(FaultKind::PARSING, reason)
     }
 
     /// Creates a fault of kind [`FaultKind::ILLEGAL_ARGUMENT`].
     pub fn illegal_argument(reason: impl Into<String>) -> Self {
-        Self::new(Kind::ILLEGAL_ARGUMENT, reason)
+        Self::new(FaultKind::ILLEGAL_ARGUMENT, reason)
     }
 
     /// Creates the fault for an index that cannot be read.
     pub fn unreadable(cause: impl Display) -> Self {
         let remedy = "if this lasts, check the disk, and run `xerj check`";
-        Self::new(Kind::INTERNAL, format!("cannot read an index: {cause}; {remedy}"))
+        Self::new(FaultKind::INTERNAL, format!("cannot read an index: {cause}; {remedy}"))
     }
 
     /// Prefixes the reason with the part of the request that caused the fault.
@@ -121,8 +120,7 @@ impl Fault {
     }
 
     /// Returns the same fault with a different kind.
-    #[deprecated = "rename:with_kind"]
-    pub fn of_kind(self, kind: Kind) -> Self {
+    pub fn with_kind(self, kind: FaultKind) -> Self {
         Self { kind, ..self }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::uses::{Meaning, MeaningId, Role, Uses};
+use crate::uses::{SymbolExpr, SymbolExprId, UseRole, Uses};
 
 /// Parts of an expression that are nested deeper than this are printed as `…`.
 const MAX_DEPTH: usize = 8;
@@ -29,14 +29,14 @@ impl Display for Uses {
             (fact.line, format!("{:?}({subject}, {object})", fact.kind))
         });
         let sites = self.sites.iter().filter_map(|site| {
-            let role = match (site.role, self.meaning(site.meaning)) {
-                (Role::Import, Meaning::Imported(_)) => return None,
-                (Role::Other, _) => "",
-                (Role::Call, _) => "call ",
-                (Role::Supertype, _) => "supertype ",
-                (Role::Import, _) => "imported ",
+            let role = match (site.role, self.expr(site.expr)) {
+                (UseRole::Import, SymbolExpr::Imported(_)) => return None,
+                (UseRole::Other, _) => "",
+                (UseRole::Call, _) => "call ",
+                (UseRole::Supertype, _) => "supertype ",
+                (UseRole::Import, _) => "imported ",
             };
-            Some((site.line, format!("{role}{}", self.format_expr(site.meaning, 0))))
+            Some((site.line, format!("{role}{}", self.format_expr(site.expr, 0))))
         });
         let mut items: Vec<_> = imports.chain(facts).chain(sites).collect();
         items.sort_by_key(|(line, _)| *line);
@@ -49,21 +49,21 @@ impl Display for Uses {
 }
 
 impl Uses {
-    fn format_expr(&self, id: MeaningId, depth: usize) -> String {
+    fn format_expr(&self, id: SymbolExprId, depth: usize) -> String {
         let inner = |id| self.format_expr(id, depth + 1);
-        match self.meaning(id) {
+        match self.expr(id) {
             _ if depth > MAX_DEPTH => "…".into(),
-            Meaning::Unknown => "?".into(),
-            Meaning::Free(name) => self.names.get(name).into(),
-            Meaning::Defined(name, line) => format!("{}@{line}", self.names.get(name)),
-            Meaning::Imported(position) => {
+            SymbolExpr::Unknown => "?".into(),
+            SymbolExpr::Free(name) => self.names.get(name).into(),
+            SymbolExpr::Defined(name, line) => format!("{}@{line}", self.names.get(name)),
+            SymbolExpr::Imported(position) => {
                 let import = self.imports.get(position as usize).copied().unwrap_or_default();
                 format!("{{{}:{}}}", self.names.get(import.module), self.names.get(import.name))
             }
-            Meaning::Member(owner, name) => format!("{}.{}", inner(owner), self.names.get(name)),
-            Meaning::Result(callee) => format!("{}()", inner(callee)),
-            Meaning::Super(subtype) => format!("super({})", inner(subtype)),
-            Meaning::Either(first, second) => format!("({}|{})", inner(first), inner(second)),
+            SymbolExpr::Member(owner, name) => format!("{}.{}", inner(owner), self.names.get(name)),
+            SymbolExpr::Result(callee) => format!("{}()", inner(callee)),
+            SymbolExpr::Super(subtype) => format!("super({})", inner(subtype)),
+            SymbolExpr::Either(first, second) => format!("({}|{})", inner(first), inner(second)),
         }
     }
 }

@@ -17,19 +17,17 @@ pub use terms::{IMPORT_MARK, UNREAD_TERM, import_terms_of_file, last_component, 
 /// An index into [`Uses::names`]. Index 0 is the empty name.
 pub type NameId = u32;
 /// An index into [`Uses::exprs`]. Index 0 is [`SymbolExpr::Unknown`].
-#[deprecated = "rename:SymbolExprId"]
-pub type MeaningId = u32;
+pub type SymbolExprId = u32;
 
 /// The names that one file uses and imports. Uses of local variables are left out.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Uses {
     /// The distinct names and module paths.
-    pub names: Names,
+    pub names: NameTable,
     /// The distinct expressions. Each comes after the expressions that it contains.
-    #[deprecated = "rename:exprs"]
-    pub meanings: Vec<Meaning>,
+    pub exprs: Vec<SymbolExpr>,
     /// The use sites, sorted by line. A line has at most one site for each expression and role.
-    pub sites: Vec<Site>,
+    pub sites: Vec<UseSite>,
     /// The imports, in file order.
     pub imports: Vec<Import>,
     /// The additional facts that resolving a name needs.
@@ -37,31 +35,27 @@ pub struct Uses {
 }
 
 /// A list of strings that share one allocation.
-#[deprecated = "rename:NameTable"]
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
-pub struct Names {
+pub struct NameTable {
     text: String,
     ends: Vec<u32>,
 }
 
 /// One use of a name.
-#[deprecated = "rename:UseSite"]
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub struct Site {
+pub struct UseSite {
     /// The line of the name, counted from 1.
     pub line: u32,
     /// The expression that the name refers to.
-    #[deprecated = "rename:expr"]
-    pub meaning: MeaningId,
+    pub expr: SymbolExprId,
     /// The way in which the name is used.
-    pub role: Role,
+    pub role: UseRole,
 }
 
 /// The way in which a name is used. If a language's rules assign several roles, the last variant
 /// wins.
-#[deprecated = "rename:UseRole"]
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Role {
+pub enum UseRole {
     /// The name is used as a value or a type.
     Other,
     /// The name is called or instantiated.
@@ -74,9 +68,8 @@ pub enum Role {
 
 /// A description of the symbol that a name refers to, as far as its own file can tell. A type also
 /// stands for its instances.
-#[deprecated = "rename:SymbolExpr"]
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
-pub enum Meaning {
+pub enum SymbolExpr {
     /// The file does not reveal what the name refers to.
     Unknown,
     /// A name that no scope binds.
@@ -86,13 +79,13 @@ pub enum Meaning {
     /// The symbol that the import at this index names.
     Imported(u32),
     /// A member that is accessed on a receiver or a qualifier.
-    Member(MeaningId, NameId),
+    Member(SymbolExprId, NameId),
     /// The result of calling an expression.
-    Result(MeaningId),
+    Result(SymbolExprId),
     /// The supertypes of a type.
-    Super(MeaningId),
+    Super(SymbolExprId),
     /// Either of two expressions, for a name that a scope binds twice.
-    Either(MeaningId, MeaningId),
+    Either(SymbolExprId, SymbolExprId),
 }
 
 /// One imported name or module. A statement that lists several names produces one import for each.
@@ -121,9 +114,9 @@ pub struct Fact {
     /// The relation that the fact states.
     pub kind: FactKind,
     /// The symbol that the fact is about.
-    pub subject: MeaningId,
+    pub subject: SymbolExprId,
     /// The second symbol of the relation, if the kind has one.
-    pub object: MeaningId,
+    pub object: SymbolExprId,
 }
 
 /// The relation that a [`Fact`] states.
@@ -141,7 +134,7 @@ pub enum FactKind {
     Package,
 }
 
-impl Names {
+impl NameTable {
     /// Appends a name without checking for duplicates, and returns its id.
     pub fn push(&mut self, name: &str) -> NameId {
         self.text.push_str(name);
@@ -163,22 +156,26 @@ impl Names {
 
 impl Uses {
     /// Returns an expression, or [`SymbolExpr::Unknown`] if the id is out of range.
-    #[deprecated = "rename:expr"]
-    pub fn meaning(&self, id: MeaningId) -> Meaning {
-        self.meanings.get(id as usize).copied().unwrap_or(Meaning::Unknown)
+    pub fn expr(&self, id: SymbolExprId) -> SymbolExpr {
+        self.exprs.get(id as usize).copied().unwrap_or(SymbolExpr::Unknown)
     }
 
     /// Returns the last name in an expression. For an import, that is the name in the source
     /// module, or the alias if the import has no such name or is a `default` import.
-    pub fn name_of(&self, mut id: MeaningId) -> NameId {
+    pub fn name_of(&self, mut id: SymbolExprId) -> NameId {
         loop {
-            return match self.meaning(id) {
-                Meaning::Free(name) | Meaning::Defined(name, _) | Meaning::Member(_, name) => name,
-                Meaning::Imported(index) => self.imports.get(index as usize).map_or(0, |import| {
-                    let is_nameless = import.name == 0 || self.names.get(import.name) == "default";
-                    if is_nameless && import.alias != 0 { import.alias } else { import.name }
-                }),
-                Meaning::Either(first, _) if first < id => {
+            return match self.expr(id) {
+                SymbolExpr::Free(name)
+                | SymbolExpr::Defined(name, _)
+                | SymbolExpr::Member(_, name) => name,
+                SymbolExpr::Imported(index) => {
+                    self.imports.get(index as usize).map_or(0, |import| {
+                        let is_nameless =
+                            import.name == 0 || self.names.get(import.name) == "default";
+                        if is_nameless && import.alias != 0 { import.alias } else { import.name }
+                    })
+                }
+                SymbolExpr::Either(first, _) if first < id => {
                     id = first;
                     continue;
                 }

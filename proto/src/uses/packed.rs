@@ -5,16 +5,16 @@
 //! encoded as zero. The lines of the use sites are delta-encoded and stored apart from their
 //! expressions, which compresses better.
 
-use crate::uses::{Fact, FactKind, Import, Meaning, Role, Site, Uses};
+use crate::uses::{Fact, FactKind, Import, SymbolExpr, UseRole, UseSite, Uses};
 
-const ROLES: [Role; 4] = [Role::Other, Role::Call, Role::Supertype, Role::Import];
+const ROLES: [UseRole; 4] = [UseRole::Other, UseRole::Call, UseRole::Supertype, UseRole::Import];
 const FACT_KINDS: [FactKind; 5] =
     [FactKind::Supertype, FactKind::Type, FactKind::Export, FactKind::FileLocal, FactKind::Package];
 
 impl Uses {
     /// Encodes the uses. The result is empty for a file whose uses were not extracted.
     pub fn pack(&self) -> Vec<u8> {
-        if self.meanings.is_empty() {
+        if self.exprs.is_empty() {
             return Vec::new();
         }
         let mut out =
@@ -23,18 +23,18 @@ impl Uses {
         self.names.iter().for_each(|name| out.put(name.len() as u32));
         out.0.extend_from_slice(self.names.text.as_bytes());
 
-        out.put(self.meanings.len() as u32);
+        out.put(self.exprs.len() as u32);
         let mut names = IdCodec::default();
-        for expr in &self.meanings {
+        for expr in &self.exprs {
             match *expr {
-                Meaning::Unknown => out.put(0),
-                Meaning::Free(name) => out.put_all([1, names.encode(name)]),
-                Meaning::Defined(name, line) => out.put_all([2, names.encode(name), line]),
-                Meaning::Imported(import) => out.put_all([3, import]),
-                Meaning::Member(owner, name) => out.put_all([4, owner, names.encode(name)]),
-                Meaning::Result(callee) => out.put_all([5, callee]),
-                Meaning::Super(subtype) => out.put_all([6, subtype]),
-                Meaning::Either(first, second) => out.put_all([7, first, second]),
+                SymbolExpr::Unknown => out.put(0),
+                SymbolExpr::Free(name) => out.put_all([1, names.encode(name)]),
+                SymbolExpr::Defined(name, line) => out.put_all([2, names.encode(name), line]),
+                SymbolExpr::Imported(import) => out.put_all([3, import]),
+                SymbolExpr::Member(owner, name) => out.put_all([4, owner, names.encode(name)]),
+                SymbolExpr::Result(callee) => out.put_all([5, callee]),
+                SymbolExpr::Super(subtype) => out.put_all([6, subtype]),
+                SymbolExpr::Either(first, second) => out.put_all([7, first, second]),
             }
         }
 
@@ -45,7 +45,7 @@ impl Uses {
             line = site.line;
         }
         let mut expr_ids = IdCodec::default();
-        self.sites.iter().for_each(|site| out.put(expr_ids.encode(site.meaning)));
+        self.sites.iter().for_each(|site| out.put(expr_ids.encode(site.expr)));
 
         out.put(self.imports.len() as u32);
         for import in &self.imports {
@@ -76,16 +76,16 @@ impl Uses {
         input.0 = rest;
 
         let mut names = IdCodec::default();
-        uses.meanings = input.list(|input| {
+        uses.exprs = input.list(|input| {
             Some(match input.take()? {
-                0 => Meaning::Unknown,
-                1 => Meaning::Free(names.decode(input.take()?)),
-                2 => Meaning::Defined(names.decode(input.take()?), input.take()?),
-                3 => Meaning::Imported(input.take()?),
-                4 => Meaning::Member(input.take()?, names.decode(input.take()?)),
-                5 => Meaning::Result(input.take()?),
-                6 => Meaning::Super(input.take()?),
-                7 => Meaning::Either(input.take()?, input.take()?),
+                0 => SymbolExpr::Unknown,
+                1 => SymbolExpr::Free(names.decode(input.take()?)),
+                2 => SymbolExpr::Defined(names.decode(input.take()?), input.take()?),
+                3 => SymbolExpr::Imported(input.take()?),
+                4 => SymbolExpr::Member(input.take()?, names.decode(input.take()?)),
+                5 => SymbolExpr::Result(input.take()?),
+                6 => SymbolExpr::Super(input.take()?),
+                7 => SymbolExpr::Either(input.take()?, input.take()?),
                 _ => return None,
             })
         })?;
@@ -94,11 +94,11 @@ impl Uses {
         uses.sites = input.list(|input| {
             let delta_and_role = input.take()?;
             line = line.checked_add(delta_and_role >> 2)?;
-            Some(Site { line, meaning: 0, role: ROLES[delta_and_role as usize & 3] })
+            Some(UseSite { line, expr: 0, role: ROLES[delta_and_role as usize & 3] })
         })?;
         let mut expr_ids = IdCodec::default();
         for site in &mut uses.sites {
-            site.meaning = expr_ids.decode(input.take()?);
+            site.expr = expr_ids.decode(input.take()?);
         }
 
         uses.imports = input.list(|input| {

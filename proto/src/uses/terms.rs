@@ -91,9 +91,9 @@ pub fn last_component<'a>(module: &'a str, language: &str) -> &'a str {
 impl Uses {
     /// Returns the distinct terms of the file at `path`.
     pub fn terms(&self, path: &str, language: &str) -> Vec<String> {
-        let mut has_site = vec![false; self.meanings.len()];
+        let mut has_site = vec![false; self.exprs.len()];
         for site in &self.sites {
-            if let Some(has_site) = has_site.get_mut(site.meaning as usize) {
+            if let Some(has_site) = has_site.get_mut(site.expr as usize) {
                 *has_site = true;
             }
         }

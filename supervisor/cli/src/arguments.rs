@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Parser;
 use xerj_api::escape::one_line;
 use xerj_proto::StageKind;
-use xerj_supervisor::{Flags, STAGE_SUBCOMMAND};
+use xerj_supervisor::{NodeFlags, STAGE_SUBCOMMAND};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +33,7 @@ pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Option<Subcommand>,
     #[command(flatten)]
-    pub(crate) node: Flags,
+    pub(crate) node: NodeFlags,
     /// Has no effect; xerj neither asks for feedback nor sends any
     #[arg(long, global = true, hide = true)]
     disable_feedback: bool,
@@ -57,7 +57,7 @@ pub(crate) enum Subcommand {
     },
     #[command(name = STAGE_SUBCOMMAND, hide = true)]
     Stage {
-        #[arg(value_parser = |name: &str| StageKind::named(name).ok_or("no such stage"))]
+        #[arg(value_parser = |name: &str| StageKind::from_name(name).ok_or("no such stage"))]
         kind: StageKind,
     },
 }
@@ -73,7 +73,7 @@ impl Arguments {
             let escape = |word: OsString| OsString::from(&*one_line(&word.to_string_lossy()));
             Self::try_parse_from(std::env::args_os().map(escape)).err().unwrap_or(error).exit()
         });
-        if arguments.command.is_some() && arguments.node != Flags::default() {
+        if arguments.command.is_some() && arguments.node != NodeFlags::default() {
             let message = "the options before the command are for running a node; leave them \
                            out, and name a running node with --url after the command";
             <Self as clap::CommandFactory>::command()

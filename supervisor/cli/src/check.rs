@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use xerj_api::escape::one_line;
 use xerj_client::PersonalNode;
-use xerj_indexer::check::{self, Mode};
+use xerj_indexer::check::{self, CheckMode};
 use xerj_proto::DATA_FOLDER_MARKER;
 
 /// The default data folder of a node.
@@ -40,12 +40,12 @@ pub(crate) fn run(args: CheckArgs) -> anyhow::Result<ExitCode> {
     let data_dir = match args.data_dir {
         Some(data_dir) => data_dir,
         None if has_default => DEFAULT_DATA_DIR.into(),
-        None => PersonalNode::of_user()?.data_dir().to_owned(),
+        None => PersonalNode::for_current_user()?.data_dir().to_owned(),
     };
     let mode = match (args.repair, args.accept_data_loss) {
-        (false, _) => Mode::Verify,
-        (true, false) => Mode::Repair,
-        (true, true) => Mode::AcceptLoss,
+        (false, _) => CheckMode::Verify,
+        (true, false) => CheckMode::Repair,
+        (true, true) => CheckMode::AcceptLoss,
     };
     // A repair creates files, which must be as private as the node's own.
     rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));

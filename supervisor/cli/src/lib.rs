@@ -28,7 +28,7 @@ mod stage;
 
 use std::process::ExitCode;
 
-use xerj_supervisor::{Config, Flags};
+use xerj_supervisor::{NodeConfig, NodeFlags};
 
 use crate::arguments::{Arguments, Subcommand};
 
@@ -60,9 +60,9 @@ pub fn main() -> ExitCode {
 }
 
 /// Validates the configuration, and runs the supervisor until the node stops.
-fn run_node(flags: Flags) -> anyhow::Result<()> {
+fn run_node(flags: NodeFlags) -> anyhow::Result<()> {
     log::start("supervisor");
-    let config = Config::resolve(flags)?;
+    let config = NodeConfig::resolve(flags)?;
     xerj_indexer::check_data_folder(&config.data_dir, config.backend.as_ref())?;
     config.backend.as_ref().map(xerj_opensearch::Cluster::new).transpose()?;
     config.tls.as_ref().map(xerj_gateway::check_tls).transpose()?;

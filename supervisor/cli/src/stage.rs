@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use xerj_proto::StageKind;
-use xerj_proto::stage::{Stage, is_contained};
+use xerj_proto::stage::{Stage, is_catching_panic};
 
 use crate::log;
 
@@ -41,7 +41,7 @@ pub(crate) fn run(kind: StageKind) -> ExitCode {
 }
 
 async fn serve(kind: StageKind) -> anyhow::Result<()> {
-    let stage = Stage::enlist().await?;
+    let stage = Stage::connect().await?;
     tokio::spawn(release_memory_periodically());
     match kind {
         StageKind::Walker => xerj_walker::run(stage).await,
@@ -84,7 +84,7 @@ fn prepare_process(kind: StageKind) {
     // catches its panics.
     std::panic::set_hook(Box::new(move |panic| {
         tracing::error!("{panic}");
-        if kind != StageKind::Gateway && !is_contained() {
+        if kind != StageKind::Gateway && !is_catching_panic() {
             process::abort();
         }
     }));

@@ -1,18 +1,24 @@
 //! Checks that the actions of a bulk request are parsed independently of each other, and that any
 //! document that a mapping accepts is a valid JSON object.
 
-use xerj_elastic::bulk::{Defaults, Item, Items, parse_bulk};
+use xerj_elastic::bulk::{RequestDefaults, WriteItem, WriteItemBuilder, parse_bulk};
 use xerj_mapping::Mapping;
 
 pub(crate) fn check(input: &[u8]) -> bool {
     let parse = |body: &[u8]| {
-        parse_bulk(body, Items::new(Defaults { index: Some("any".into()), ..Defaults::default() }))
+        parse_bulk(
+            body,
+            WriteItemBuilder::new(RequestDefaults {
+                index: Some("any".into()),
+                ..RequestDefaults::default()
+            }),
+        )
     };
     let Ok(items) = parse(input) else { return false };
     let twice = parse(&input.repeat(2)).expect("a bulk may follow a bulk");
-    let summary = |item: &Item| {
+    let summary = |item: &WriteItem| {
         let source = item.operation.as_ref().ok().map(|operation| operation.source.clone());
-        (item.subject.kind, item.subject.index.clone(), source)
+        (item.target.kind, item.target.index.clone(), source)
     };
     assert!(twice.iter().map(summary).eq(items.iter().chain(&items).map(summary)));
 

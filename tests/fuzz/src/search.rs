@@ -4,16 +4,16 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::{Map, Value, json};
 use tempfile::TempDir;
-use xerj_elastic::reader::{Reader, Settler};
-use xerj_elastic::search::{Context, DEFAULT_WINDOW, SearchRequest};
+use xerj_elastic::reader::{IndexReader, TopKResolver};
+use xerj_elastic::search::{DEFAULT_MAX_RESULT_WINDOW, SearchContext, SearchRequest};
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::mapped::{self, Analysed, DocumentRecord};
+use xerj_format::mapped::{self, AnalysedSource, DocumentRecord};
 use xerj_mapping::Mapping;
 
 const NOW: i64 = 1_700_000_000_000;
 
-static INDEX: LazyLock<Reader> =
+static INDEX: LazyLock<IndexReader> =
     LazyLock::new(|| index().expect("a small index can be written to the temporary folder"));
 
 pub(crate) fn body(input: &[u8]) -> bool {
@@ -34,11 +34,13 @@ fn is_answered(body: Map<String, Value>) -> bool {
     let readers = std::slice::from_ref(&*INDEX);
     let found = SearchRequest::parse(body).and_then(|request| {
         request.validate(false)?;
-        request.check_window(DEFAULT_WINDOW)?;
+        request.check_window(DEFAULT_MAX_RESULT_WINDOW)?;
         let mut query = request.query.clone();
-        Settler::new(readers, &Embedder::default(), NOW).settle(&mut query, request.default_k())?;
+        TopKResolver::new(readers, &Embedder::default(), NOW)
+            .resolve(&mut query, request.default_k())?;
         let file_passages = &|_: &_| Ok(None);
-        let context = Context { readers, query: &query, now: NOW, typed_keys: true, file_passages };
+        let context =
+            SearchContext { readers, query: &query, now: NOW, typed_keys: true, file_passages };
         xerj_elastic::search::search(&context, &request)
     });
     match &found {
@@ -49,7 +51,7 @@ fn is_answered(body: Map<String, Value>) -> bool {
 }
 
 /// Builds an index of two segments that has every field type, including extreme values.
-fn index() -> Result<Reader, Box<dyn std::error::Error>> {
+fn index() -> Result<IndexReader, Box<dyn std::error::Error>> {
     let mapping = Mapping::default().merged(&json!({"properties": {
         "text": {"type": "text", "fields": {"english": {"type": "text", "analyzer": "english"}}},
         "key": {"type": "keyword"}, "n": {"type": "long"}, "price": {"type": "double"},
@@ -74,10 +76,14 @@ fn index() -> Result<Reader, Box<dyn std::error::Error>> {
         let id = seq_no.to_string();
         let source = source.to_string();
         let record = DocumentRecord { id, version: 1, seq_no, source };
-        writer.run([Analysed::new(&mapping, &record.source)?.0.into_operation(&record)])?;
+        writer.run([AnalysedSource::new(&mapping, &record.source)?.0.into_operation(&record)])?;
         if seq_no % 3 == 2 {
             writer.commit()?;
         }
     }
-    Ok(Reader::of_documents("fuzz", Arc::new(mapping), Arc::new(Snapshot::open(folder.path())?)))
+    Ok(IndexReader::of_documents(
+        "fuzz",
+        Arc::new(mapping),
+        Arc::new(Snapshot::open(folder.path())?),
+    ))
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 use xerj_code::Pattern;
-use xerj_format::analysis::{joint_term, trigram_term};
+use xerj_format::analysis::{trigram_term, underscore_gram_term};
 use xerj_format::lookup::TrigramQuery;
 
 use crate::tokenizers::stored_tokens;
@@ -32,8 +32,8 @@ pub(crate) fn check(input: &[u8]) -> bool {
 fn admits(plan: &TrigramQuery, terms: &HashSet<String>) -> bool {
     let has = |term: Option<String>| term.is_none_or(|term| terms.contains(&term));
     match plan {
-        TrigramQuery::Has(trigram) => has(trigram_term(*trigram)),
-        TrigramQuery::Spells(five_gram) => has(joint_term(*five_gram)),
+        TrigramQuery::Trigram(trigram) => has(trigram_term(*trigram)),
+        TrigramQuery::FiveGram(five_gram) => has(underscore_gram_term(*five_gram)),
         TrigramQuery::All(clauses) => clauses.iter().all(|plan| admits(plan, terms)),
         TrigramQuery::Any(clauses) => clauses.iter().any(|plan| admits(plan, terms)),
     }

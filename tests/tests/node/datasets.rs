@@ -160,7 +160,7 @@ fn only_the_32_largest_datasets_get_an_index() {
 }
 
 #[test]
-fn a_pattern_takes_in_files_and_rows() {
+fn index_pattern_covers_files_and_dataset_rows() {
     let node = Node::insecure();
     let root = node.scratch.tree("shop", SHOP);
     node.autoindex(&root, "shop").run().exits(0);

@@ -162,7 +162,7 @@ fn clients_do_not_notice_that_the_indexer_dies() {
 }
 
 #[test]
-fn a_write_whose_answer_is_lost_is_made_once() {
+fn write_with_a_lost_reply_is_applied_once() {
     let node = Node::start_in(ScratchDir::new(), &["--insecure"], "crash_before_answering=fatal");
     let lines = [
         json!({"index": {"_index": "calm"}}),
@@ -215,7 +215,7 @@ fn concurrent_updates_of_one_document_lose_nothing() {
 }
 
 #[test]
-fn more_indices_than_writers_refresh_unasked_and_trim_their_journals() {
+fn indices_beyond_the_writer_limit_refresh_and_trim_their_journals() {
     let node = Node::insecure();
     let line =
         |n| format!("{}\n{}\n", json!({"index": {"_index": format!("i{n}")}}), json!({"n": n}));

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::freshness::{ask_until_fresh, assert_cites};
 use crate::harness::{McpSession, Node, RunCommand, ScratchDir};
-use crate::watching::wait_for_paths;
+use crate::watch::wait_for_paths;
 
 const TEXT: &str = "quasar\n";
 

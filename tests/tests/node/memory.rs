@@ -59,7 +59,7 @@ fn metadata_accepts_many_keys_and_is_returned_verbatim() {
 }
 
 #[test]
-fn an_embedder_that_is_down_costs_no_memory() {
+fn memories_are_stored_while_the_embedder_is_down() {
     let scratch = ScratchDir::new();
     let port = ClosedPort::new();
     let config = format!("[embedding]\ndefault_endpoint = {:?}\ndefault_model = \"m\"\n", port.url);

@@ -6,7 +6,7 @@ use crate::harness::trees::{CODE, NOTES};
 use crate::harness::{McpSession, Node, RunCommand, ScratchDir, wait_for};
 
 #[test]
-fn queries_match_what_the_fields_hold() {
+fn queries_match_the_fields_of_files() {
     let node = Node::insecure();
     node.index("mixed", &[CODE, NOTES, &[("zh.md", "数据库连接超时以后请重试。\n")]].concat());
     let python = json!({"term": {"language": "python"}});

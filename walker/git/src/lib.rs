@@ -13,7 +13,7 @@
 //! if let Some(worktree) = Worktree::containing(Path::new("/src/shop/web")) {
 //!     let config = GitConfig::read(&worktree)?;
 //!     let tracked = TrackedFiles::read(&worktree, &config)?;
-//!     println!("{}", tracked.holds(Path::new(".github")));
+//!     println!("{}", tracked.contains_subtree(Path::new(".github")));
 //! }
 //! # Ok::<(), std::io::Error>(())
 //! ```

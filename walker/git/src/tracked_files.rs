@@ -52,8 +52,7 @@ impl TrackedFiles {
     }
 
     /// Returns whether `path` is tracked, or is a directory with a tracked file at any depth.
-    #[deprecated = "rename:contains_subtree"]
-    pub fn holds(&self, path: &Path) -> bool {
+    pub fn contains_subtree(&self, path: &Path) -> bool {
         let prefix = [self.normalize(path).as_os_str().as_bytes(), b"/"].concat();
         let first = self.paths.partition_point(|tracked| self.compare(tracked, &prefix).is_lt());
         let start = self.paths.get(first).and_then(|tracked| tracked.get(..prefix.len()));
@@ -73,8 +72,9 @@ impl TrackedFiles {
         let missing = self.paths.iter().filter(|path| !other.contains_bytes(path));
         missing.map(|bytes| {
             let path = Path::new(OsStr::from_bytes(bytes));
-            let is_new_directory =
-                |directory: &&Path| !directory.as_os_str().is_empty() && !other.holds(directory);
+            let is_new_directory = |directory: &&Path| {
+                !directory.as_os_str().is_empty() && !other.contains_subtree(directory)
+            };
             path.ancestors().skip(1).take_while(is_new_directory).last().unwrap_or(path)
         })
     }
@@ -111,10 +111,10 @@ mod tests {
     fn a_directory_is_not_confused_with_names_that_share_its_prefix() {
         let tracked = tracking(&["lib-old/a", "lib.rs", "lib/deep/b", "libs/c"], false);
         for present in ["lib", "lib/deep", "lib/deep/b", "lib.rs"] {
-            assert!(tracked.holds(Path::new(present)), "{present}");
+            assert!(tracked.contains_subtree(Path::new(present)), "{present}");
         }
         for other in ["li", "lib/dee", "Lib", "lib/deep/b/c"] {
-            assert!(!tracked.holds(Path::new(other)), "{other}");
+            assert!(!tracked.contains_subtree(Path::new(other)), "{other}");
         }
         assert!(!tracked.contains(Path::new("lib")));
     }
@@ -123,7 +123,7 @@ mod tests {
     fn case_and_unicode_form_follow_the_configuration() {
         let tracked = tracking(&["Docs/caf\u{e9}.md", "a"], true);
         assert!(tracked.contains(Path::new("docs/Cafe\u{301}.md")));
-        assert!(tracked.holds(Path::new("DOCS")));
+        assert!(tracked.contains_subtree(Path::new("DOCS")));
     }
 
     #[test]

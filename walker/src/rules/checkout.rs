@@ -58,6 +58,6 @@ impl<'a> Checkout<'a> {
         let read = || self.cache.tracked_files(&self.worktree, &self.config);
         let tracked = self.tracked.get_or_init(read).as_ref().map_err(String::as_str)?;
         let Ok(relative) = path.strip_prefix(self.worktree.top()) else { return Ok(false) };
-        Ok(if is_folder { tracked.holds(relative) } else { tracked.contains(relative) })
+        Ok(if is_folder { tracked.contains_subtree(relative) } else { tracked.contains(relative) })
     }
 }

@@ -10,12 +10,15 @@ mod tests;
 use std::collections::HashMap;
 
 use book::Book;
-use xerj_input::{Input, Kind, Package, Result, Unreadable};
+use xerj_input::{ContainerKind, Input, Package, Result, Unreadable};
 
 use crate::{Document, DocumentFormat, Place, html};
 
-pub(crate) const FORMAT: DocumentFormat =
-    DocumentFormat { name: "epub", matches: |input| Kind::Epub.claims(input, &["epub"]), read };
+pub(crate) const FORMAT: DocumentFormat = DocumentFormat {
+    name: "epub",
+    matches: |input| ContainerKind::Epub.matches(input, &["epub"]),
+    read,
+};
 
 const MAX_CHAPTER_BYTES: u64 = 64 << 20;
 
@@ -33,9 +36,9 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let initial_length = document.text.len();
     let mut missing_chapters = 0;
     for (number, name) in (1..).zip(&book.spine) {
-        input.show_progress();
+        input.report_progress();
         let source = if package.has(name) {
-            document.decode(&package.whole(name, MAX_CHAPTER_BYTES)?)
+            document.decode(&package.read_part(name, MAX_CHAPTER_BYTES)?)
         } else {
             None
         };

@@ -24,7 +24,7 @@ fn read(parts: &[(&str, &str)]) -> Result<Document> {
         ("book/a.opf", PACKAGE),
     ];
     let bytes = zip(&[&fixed, parts].concat());
-    let input = Input::of_bytes("book", &bytes)?;
+    let input = Input::from_bytes("book", &bytes)?;
     crate::detect(&input).unwrap().read(&input)
 }
 

@@ -34,7 +34,7 @@ fn matches(input: &Input<'_>) -> bool {
 /// Returns the decompressed size of the input, counting only until it passes [`MAX_BYTES`].
 fn size(input: &Input<'_>) -> u64 {
     if !input.is_compressed() {
-        return input.stored_bytes();
+        return input.stored_size();
     }
     let count = |stream: Box<dyn Read + '_>| {
         io::copy(&mut stream.take(MAX_BYTES + 1), &mut io::sink()).ok()
@@ -75,5 +75,7 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
 
 /// Returns the decoded markup of an HTML input.
 pub(crate) fn source(input: &Input<'_>, document: &mut Document) -> Result<String> {
-    document.decode(&input.whole(MAX_BYTES)?).ok_or_else(|| Unreadable::damaged("it is not text"))
+    document
+        .decode(&input.read_all(MAX_BYTES)?)
+        .ok_or_else(|| Unreadable::damaged("it is not text"))
 }

@@ -5,7 +5,7 @@ use xerj_input::Input;
 use crate::Document;
 
 fn read(bytes: &[u8]) -> Document {
-    let input = Input::of_bytes("page.html", bytes).unwrap();
+    let input = Input::from_bytes("page.html", bytes).unwrap();
     crate::detect(&input).unwrap().read(&input).unwrap()
 }
 
@@ -55,7 +55,7 @@ fn a_page_is_decoded_by_its_bytes_and_a_guess_gets_a_remark() {
 #[test]
 fn pages_are_detected_by_content_unless_the_name_says_otherwise() {
     let matches =
-        |name, text: &str| super::matches(&Input::of_bytes(name, text.as_bytes()).unwrap());
+        |name, text: &str| super::matches(&Input::from_bytes(name, text.as_bytes()).unwrap());
     let page = "\u{feff}<!-- saved -->\n<!DOCTYPE HTML><p>a";
     assert!(["index", "a.txt", "a.xls", "a.HTM"].iter().all(|name| matches(name, page)));
     assert!(

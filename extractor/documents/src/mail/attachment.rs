@@ -1,7 +1,7 @@
 //! Reads an email attachment in the same way as a file on disk.
 
 use xerj_input::{Input, Result, Unreadable};
-use xerj_tables::Line;
+use xerj_tables::SheetLine;
 
 use super::{MAILBOX, MAX_MESSAGE_BYTES, MESSAGE, Nesting, mailbox, message};
 use crate::{Document, Heading, Place, html};
@@ -29,7 +29,7 @@ pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Docum
     if let Some(format) = crate::detect(input) {
         return match format.name {
             name if name == MESSAGE.name => {
-                message::read(&input.whole(MAX_MESSAGE_BYTES)?, input, nesting, document)
+                message::read(&input.read_all(MAX_MESSAGE_BYTES)?, input, nesting, document)
             }
             name if name == MAILBOX.name => mailbox::read(input, Some(nesting), document),
             name if name == html::FORMAT.name => {
@@ -45,7 +45,7 @@ pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Docum
         return Ok(());
     }
     let text = if xerj_input::is_text(input.head()) {
-        document.decode(&input.whole(MAX_MESSAGE_BYTES)?)
+        document.decode(&input.read_all(MAX_MESSAGE_BYTES)?)
     } else {
         None
     };
@@ -58,14 +58,14 @@ pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Docum
 
 /// Adds plain text, unless it consists of secrets.
 pub(super) fn write_text(text: &str, document: &mut Document) -> Result<()> {
-    if let Some(secret) = xerj_secrets::SecretFile::of(text) {
+    if let Some(secret) = xerj_secrets::SecretFile::detect(text) {
         document.omissions.push(format!("it is {}, and is left out", secret.description()));
         return Ok(());
     }
     document.push_paragraph(text)
 }
 
-fn write_row(line: &Line<'_>, document: &mut Document) -> Result<()> {
+fn write_row(line: &SheetLine<'_>, document: &mut Document) -> Result<()> {
     if !line.is_next_row {
         document.start_place(Place {
             sheet: line.sheet.to_owned(),

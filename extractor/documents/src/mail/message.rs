@@ -80,7 +80,7 @@ fn write(
             break;
         };
         nesting.attachments_left.set(remaining);
-        file.show_progress();
+        file.report_progress();
         let name = attachment_name(part, number);
         attachment::write_part(&name, document, |document| match &part.body {
             PartType::Message(message) => write(message, file, inner, document),

@@ -48,5 +48,5 @@ struct Nesting<'a> {
 
 fn read_message(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let nesting = Nesting { depth: 0, attachments_left: &Cell::new(MAX_ATTACHMENTS) };
-    message::read(&input.whole(MAX_MESSAGE_BYTES)?, input, nesting, document)
+    message::read(&input.read_all(MAX_MESSAGE_BYTES)?, input, nesting, document)
 }

@@ -7,11 +7,11 @@ use crate::Document;
 const HEADERS: &str = "From: ann@example.org\nTo: bo@example.org\nSubject: Plans\n";
 
 fn format(name: &str, text: &str) -> Option<&'static str> {
-    crate::detect(&Input::of_bytes(name, text.as_bytes()).unwrap()).map(|format| format.name)
+    crate::detect(&Input::from_bytes(name, text.as_bytes()).unwrap()).map(|format| format.name)
 }
 
 fn read(bytes: impl AsRef<[u8]>) -> Document {
-    let input = Input::of_bytes("1700000000.M1P2.host:2,S", bytes.as_ref()).unwrap();
+    let input = Input::from_bytes("1700000000.M1P2.host:2,S", bytes.as_ref()).unwrap();
     crate::detect(&input).unwrap().read(&input).unwrap()
 }
 
@@ -89,7 +89,7 @@ fn nesting_is_limited() {
     let nested = |depth| format!("{HEADERS}Content-Type: message/rfc822\n\n").repeat(depth);
     assert!(read(nested(20)).omissions.iter().any(|omission| omission.contains("8 deep")));
     let bytes = nested(6000);
-    let input = Input::of_bytes("a.eml", bytes.as_bytes()).unwrap();
+    let input = Input::from_bytes("a.eml", bytes.as_bytes()).unwrap();
     assert!(matches!(super::MESSAGE.read(&input), Err(Unreadable::TooLarge(_))));
 }
 

@@ -41,7 +41,7 @@ fn strip_bom(bytes: &[u8]) -> &[u8] {
 }
 
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
-    let bytes = input.whole(MAX_BYTES)?;
+    let bytes = input.read_all(MAX_BYTES)?;
     let notebook: Notebook = serde_json::from_slice(strip_bom(&bytes))
         .map_err(|error| Unreadable::damaged(format!("it is not a notebook's JSON ({error})")))?;
     let extension = notebook.metadata.extension();
@@ -49,7 +49,7 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let first_heading = document.headings.len();
     let mut truncated_cells = 0;
     for (number, cell) in (1..).zip(cells) {
-        input.show_progress();
+        input.report_progress();
         document.start_place(Place { cell: number, ..Place::default() });
         let source = cell.source.0.trim_end();
         match cell.cell_type.as_str() {

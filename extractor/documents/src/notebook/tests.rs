@@ -7,7 +7,7 @@ use crate::Document;
 
 fn read(notebook: &Value) -> Document {
     let bytes = notebook.to_string();
-    let input = Input::of_bytes("Untitled", bytes.as_bytes()).unwrap();
+    let input = Input::from_bytes("Untitled", bytes.as_bytes()).unwrap();
     crate::detect(&input).unwrap().read(&input).unwrap()
 }
 

@@ -1,17 +1,23 @@
 //! Extracts the text of OpenDocument text files and presentations, as LibreOffice saves them.
 
-use xerj_input::open_document::{self, collapsed, white_space};
-use xerj_input::{Element, Input, Kind, Node, Package, Result, Xml};
+use xerj_input::open_document::{self, collapse_whitespace, white_space};
+use xerj_input::{ContainerKind, Element, Input, Node, Package, Result, Xml};
 
 use super::flow::{BlockRole, Flow, Paragraph, item_label};
 use super::{omit_embedded_files, omit_pictures, recover_from_damage, title};
 use crate::{Document, DocumentFormat, Place};
 
-pub(crate) const ODT: DocumentFormat =
-    DocumentFormat { name: "odt", matches: |input| Kind::Odt.claims(input, &["odt"]), read };
+pub(crate) const ODT: DocumentFormat = DocumentFormat {
+    name: "odt",
+    matches: |input| ContainerKind::Odt.matches(input, &["odt"]),
+    read,
+};
 
-pub(crate) const ODP: DocumentFormat =
-    DocumentFormat { name: "odp", matches: |input| Kind::Odp.claims(input, &["odp"]), read };
+pub(crate) const ODP: DocumentFormat = DocumentFormat {
+    name: "odp",
+    matches: |input| ContainerKind::Odp.matches(input, &["odp"]),
+    read,
+};
 
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let mut package = Package::open(input)?;
@@ -36,7 +42,7 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     }
     drop(content);
 
-    if input.kind() != Some(Kind::Odp) && package.has("styles.xml") {
+    if input.kind() != Some(ContainerKind::Odp) && package.has("styles.xml") {
         let result = read_headers_and_footers(&mut package, document);
         recover_from_damage(result, "its headers and footers", document)?;
     }
@@ -202,7 +208,7 @@ impl<'a> ContentReader<'a> {
     fn read_spans(&mut self, parent: &Element, paragraph: &mut Paragraph) -> Result<()> {
         while let Some(node) = self.xml.node(parent)? {
             match node {
-                Node::Text(text) => self.flow.add(paragraph, &collapsed(&text))?,
+                Node::Text(text) => self.flow.add(paragraph, &collapse_whitespace(&text))?,
                 Node::Element(element) => match element.name() {
                     _ if let Some(space) = white_space(&element) => {
                         self.flow.add(paragraph, space)?

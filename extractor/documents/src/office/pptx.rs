@@ -1,6 +1,6 @@
 //! Extracts the text of PowerPoint presentations, slide by slide.
 
-use xerj_input::{Input, Kind, Package, Result, Unreadable};
+use xerj_input::{ContainerKind, Input, Package, Result, Unreadable};
 
 use super::flow::Flow;
 use super::{drawing, omit_embedded_files, omit_pictures, recover_from_damage, title};
@@ -14,7 +14,7 @@ const MAX_SLIDES: usize = 20_000;
 const NOTES_DECORATIONS: &[&str] = &["sldNum", "sldImg", "hdr", "ftr", "dt"];
 
 fn matches(input: &Input<'_>) -> bool {
-    Kind::Pptx.claims(input, &["pptx", "pptm", "potx", "potm", "ppsx", "ppsm"])
+    ContainerKind::Pptx.matches(input, &["pptx", "pptm", "potx", "potm", "ppsx", "ppsm"])
 }
 
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
@@ -37,7 +37,7 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let start = document.next_line();
     let mut has_pictures = false;
     for (number, part) in (1..).zip(slides) {
-        input.show_progress();
+        input.report_progress();
         let part = part.ok_or_else(|| Unreadable::damaged("a slide that it lists is missing"));
         let result = part.and_then(|part| write_slide(&mut package, part, number, document));
         has_pictures |= recover_from_damage(result, &format!("slide {number}"), document)?;

@@ -72,7 +72,7 @@ fn matches(input: &Input<'_>) -> bool {
 }
 
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
-    let bytes = input.whole(MAX_FILE_BYTES)?;
+    let bytes = input.read_all(MAX_FILE_BYTES)?;
     panic::catch_unwind(AssertUnwindSafe(|| read_bytes(bytes, input, document)))
         .unwrap_or_else(|_| Err(Unreadable::damaged("the PDF parser failed on its structure")))
 }
@@ -92,14 +92,14 @@ fn read_bytes(bytes: Vec<u8>, input: &Input<'_>, document: &mut Document) -> Res
     let mut pages = read_pages(&pdf, input, &mut losses)?;
     losses.report(&pdf, document)?;
     hyphenation::join_split_words(&mut pages);
-    input.show_progress();
+    input.report_progress();
 
     document.title = pdf.metadata().title.as_deref().and_then(strings::title);
     let bookmarks = bookmarks::by_page(&pdf);
     for ((page, lines), bookmarks) in (1..).zip(&pages).zip(bookmarks) {
         document.start_place(Place { page, ..Place::default() });
         write_page(lines, bookmarks, document)?;
-        input.show_progress();
+        input.report_progress();
     }
     Ok(())
 }
@@ -110,7 +110,7 @@ fn read_pages(pdf: &Pdf, input: &Input<'_>, losses: &mut Losses) -> Result<Vec<V
     let mut glyph_count = 0;
     let mut line_count = 0;
     for (number, page) in (1..).zip(pdf.pages().iter()) {
-        input.show_progress();
+        input.report_progress();
         let drawing = page::draw(page, &cache)?;
         glyph_count += drawing.glyphs.len();
         losses.record_page(number, &drawing)?;

@@ -40,7 +40,7 @@ pub(super) fn reject_object_stream_bombs(bytes: &[u8]) -> Result<()> {
 pub(super) fn reject_bombs(pdf: &Pdf, input: &Input<'_>) -> Result<()> {
     for object in pdf.objects() {
         let Object::Stream(stream) = object else { continue };
-        input.show_progress();
+        input.report_progress();
         let has_entry = |key, value| {
             stream.dict().get::<Name<'_>>(key).is_some_and(|name| name.as_str() == value)
         };

@@ -22,7 +22,7 @@ fn links(links: &[(&str, &str)]) -> String {
 }
 
 fn read(name: &str, bytes: &[u8]) -> Result<Document> {
-    let input = Input::of_bytes(name, bytes)?;
+    let input = Input::from_bytes(name, bytes)?;
     xerj_documents::detect(&input).unwrap().read(&input)
 }
 

@@ -16,7 +16,7 @@ use xerj_proto::NeuralSettings;
 
 use self::tokenizer::Tokenizer;
 use crate::activity::Activity;
-use crate::client::{Embedded, MODEL_NAME, TOKENIZER_FILE};
+use crate::client::{EmbedResult, MODEL_NAME, TOKENIZER_FILE};
 use crate::model::Model;
 
 /// The maximum number of tokens in a batch, including padding. Batching lets short texts share the
@@ -119,7 +119,7 @@ impl Model for NeuralModel {
         Ok(batches)
     }
 
-    fn embed(&self, texts: &[&str], _is_query: bool) -> anyhow::Result<Vec<Embedded>> {
+    fn embed(&self, texts: &[&str], _is_query: bool) -> anyhow::Result<Vec<EmbedResult>> {
         let encoded = texts.iter().map(|text| self.tokenizer.encode(text));
         let sequences = encoded.collect::<anyhow::Result<Vec<_>>>()?;
         let vectors = self.run_and_pool(&sequences).map_err(|error| {

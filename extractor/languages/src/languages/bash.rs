@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("bash", || tree_sitter_bash::LANGUAGE.into(), &[RULES])
@@ -27,7 +27,7 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["ash", "bash", "bats", "dash", "ksh", "mksh", "sh", "zsh"]);
 
 const RULES: &[Rule] = &[
-    Rule::field("function_definition", "name", Kind::Function),
+    Rule::field("function_definition", "name", SymbolKind::Function),
     Rule::custom("declaration_command", declaration).outside_functions(),
     Rule::custom("variable_assignment", assignment).outside_functions(),
     Rule::custom("command", alias),
@@ -51,8 +51,11 @@ fn declaration(visit: &mut Visit) {
     if keyword == "local" || has_option('f') || has_option('p') {
         return;
     }
-    let kind =
-        if keyword == "readonly" || has_option('r') { Kind::Constant } else { Kind::Variable };
+    let kind = if keyword == "readonly" || has_option('r') {
+        SymbolKind::Constant
+    } else {
+        SymbolKind::Variable
+    };
     for child in command.child_nodes() {
         // Without a value, `export` and `readonly` only mark a variable that is set elsewhere.
         let is_declared =
@@ -69,7 +72,7 @@ fn assignment(visit: &mut Visit) {
     if !matches!(visit.ancestor_kind(1), "command" | "declaration_command")
         && let Some(name) = assigned_name(visit.node())
     {
-        visit.define(name, Kind::Variable).without_members();
+        visit.define(name, SymbolKind::Variable).without_members();
     }
 }
 
@@ -86,7 +89,7 @@ fn alias(visit: &mut Visit) {
         if let Some((name, _)) = visit.text(argument).split_once('=')
             && !name.contains(['$', '"', '\''])
         {
-            visit.define_at(name, argument.start_byte(), Kind::Alias);
+            visit.define_at(name, argument.start_byte(), SymbolKind::Alias);
         }
     }
 }
@@ -122,7 +125,7 @@ fn recover_from_error(visit: &mut Visit) {
     } else if let Some(name) = visit.text(node).lines().next().and_then(opened_function)
         && node.child(0).is_none_or(|first| first.kind() != "function_definition")
     {
-        visit.define_at(name, node.start_byte(), Kind::Function);
+        visit.define_at(name, node.start_byte(), SymbolKind::Function);
     }
 }
 

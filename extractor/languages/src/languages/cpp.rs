@@ -5,7 +5,7 @@ use super::objc;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("cpp", || tree_sitter_cpp::LANGUAGE.into(), &[RULES, c::RULES])
@@ -18,11 +18,11 @@ pub(super) static LANGUAGE: Language =
         .preprocessor(|text| without_macros(text, Dialect::Cpp));
 
 const RULES: &[Rule] = &[
-    Rule::custom("class_specifier", |visit| tagged_type(visit, Kind::Class)),
+    Rule::custom("class_specifier", |visit| tagged_type(visit, SymbolKind::Class)),
     Rule::custom("namespace_definition", namespace),
-    Rule::field("namespace_alias_definition", "name", Kind::Module),
-    Rule::custom("alias_declaration", |visit| define_templated(visit, Kind::Type)),
-    Rule::custom("concept_definition", |visit| define_templated(visit, Kind::Trait)),
+    Rule::field("namespace_alias_definition", "name", SymbolKind::Module),
+    Rule::custom("alias_declaration", |visit| define_templated(visit, SymbolKind::Type)),
+    Rule::custom("concept_definition", |visit| define_templated(visit, SymbolKind::Trait)),
     Rule::custom("init_declarator", local_lambda),
     Rule::local_scope("lambda_expression"),
 ];
@@ -59,12 +59,12 @@ fn namespace(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
     let (qualifier, name) = visit.text(path).rsplit_once("::").unwrap_or(("", visit.text(path)));
     visit
-        .define_at(name, path.end_byte() - name.len(), Kind::Module)
+        .define_at(name, path.end_byte() - name.len(), SymbolKind::Module)
         .qualified_by(&qualifier.replace("::", "."));
 }
 
 /// Defines the node's name, starting at any `template <…>` in front of it.
-fn define_templated(visit: &mut Visit, kind: Kind) {
+fn define_templated(visit: &mut Visit, kind: SymbolKind) {
     let start = start_with_templates(visit);
     if let Some(name) = visit.field("name") {
         visit.define(name, kind).starting_at(start);
@@ -77,6 +77,6 @@ fn local_lambda(visit: &mut Visit) {
         && node.field("value").is_some_and(|value| value.kind() == "lambda_expression")
         && let Some(name) = node.field("declarator").filter(|name| name.kind() == "identifier")
     {
-        visit.define(name, Kind::Function);
+        visit.define(name, SymbolKind::Function);
     }
 }

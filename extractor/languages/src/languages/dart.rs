@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("dart", || tree_sitter_dart::LANGUAGE.into(), &[RULES])
@@ -16,14 +16,14 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["dart"]);
 
 const RULES: &[Rule] = &[
-    Rule::field("class_declaration", "name", Kind::Class).with_field("name"),
-    Rule::child("mixin_application_class", "identifier", Kind::Class),
-    Rule::field("mixin_declaration", "name", Kind::Mixin),
-    Rule::field("extension_declaration", "name", Kind::Extension),
+    Rule::field("class_declaration", "name", SymbolKind::Class).with_field("name"),
+    Rule::child("mixin_application_class", "identifier", SymbolKind::Class),
+    Rule::field("mixin_declaration", "name", SymbolKind::Mixin),
+    Rule::field("extension_declaration", "name", SymbolKind::Extension),
     Rule::custom("extension_type_declaration", extension_type),
-    Rule::field("enum_declaration", "name", Kind::Enum),
-    Rule::field("enum_entry", "name", Kind::Variant),
-    Rule::child("type_alias", "type_identifier", Kind::Type),
+    Rule::field("enum_declaration", "name", SymbolKind::Enum),
+    Rule::field("enum_entry", "name", SymbolKind::Variant),
+    Rule::child("type_alias", "type_identifier", SymbolKind::Type),
     Rule::custom("function_signature", function),
     Rule::custom("getter_signature", function),
     Rule::custom("setter_signature", function),
@@ -32,15 +32,15 @@ const RULES: &[Rule] = &[
     Rule::custom("constant_constructor_signature", function),
     Rule::custom("factory_constructor_signature", function),
     Rule::custom("redirecting_factory_constructor_signature", function),
-    Rule::custom("top_level_variable_declaration", |visit| variables(visit, Kind::Variable)),
-    Rule::custom("declaration", |visit| variables(visit, Kind::Property)),
+    Rule::custom("top_level_variable_declaration", |visit| variables(visit, SymbolKind::Variable)),
+    Rule::custom("declaration", |visit| variables(visit, SymbolKind::Property)),
     Rule::custom("initialized_variable_declaration", local_function),
     Rule::preamble("annotation"),
 ];
 
 fn extension_type(visit: &mut Visit) {
     if let Some(name) = visit.field("name").and_then(|name| name.child_of_kind("identifier")) {
-        visit.define(name, Kind::Type);
+        visit.define(name, SymbolKind::Type);
     }
 }
 
@@ -52,19 +52,19 @@ fn function(visit: &mut Visit) {
     let declaration = declaration.unwrap_or(visit.node());
     // A named constructor has two names, of which the first is its class.
     if let Some(name) = visit.node().fields("name").pop().or_else(|| visit.field("operator")) {
-        visit.define(name, Kind::Function).spanning(declaration);
+        visit.define(name, SymbolKind::Function).spanning(declaration);
     }
 }
 
-fn variables(visit: &mut Visit, default_kind: Kind) {
+fn variables(visit: &mut Visit, default_kind: SymbolKind) {
     let node = visit.node();
     let is_constant = node.child_of_kind("const").is_some();
     let lists = node.child_nodes().filter(|child| child.kind().ends_with("_list"));
     for variable in lists.flat_map(NodeExt::child_nodes) {
         let kind = if holds_function(variable) {
-            Kind::Function
+            SymbolKind::Function
         } else if is_constant {
-            Kind::Constant
+            SymbolKind::Constant
         } else {
             default_kind
         };
@@ -78,7 +78,7 @@ fn variables(visit: &mut Visit, default_kind: Kind) {
 
 fn local_function(visit: &mut Visit) {
     if let Some(name) = visit.field("name").filter(|_| holds_function(visit.node())) {
-        visit.define(name, Kind::Function);
+        visit.define(name, SymbolKind::Function);
     }
 }
 

@@ -10,7 +10,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("elixir", || tree_sitter_elixir::LANGUAGE.into(), &[RULES])
@@ -62,22 +62,26 @@ fn callee_and_first_argument<'a>(visit: &Visit<'a>, node: Node<'a>) -> Option<(&
 fn call(visit: &mut Visit) {
     let Some((keyword, first)) = callee_and_first_argument(visit, visit.node()) else { return };
     match keyword {
-        "defmodule" => module(visit, first, Kind::Module),
-        "defprotocol" => module(visit, first, Kind::Protocol),
+        "defmodule" => module(visit, first, SymbolKind::Module),
+        "defprotocol" => module(visit, first, SymbolKind::Protocol),
         "defimpl" => implementation(visit),
         "defstruct" | "defexception" => fields(visit, first),
         "defrecord" | "defrecordp" if first.kind() == "atom" => {
             let name = visit.text(first).trim_start_matches(':');
-            visit.define_at(name, first.start_byte(), Kind::Record);
+            visit.define_at(name, first.start_byte(), SymbolKind::Record);
         }
         "test" if first.kind() == "string" && visit.node().child_of_kind("do_block").is_some() => {
-            visit.define_at(visit.text(first).trim_matches('"'), first.start_byte(), Kind::Test);
+            visit.define_at(
+                visit.text(first).trim_matches('"'),
+                first.start_byte(),
+                SymbolKind::Test,
+            );
         }
         _ => {}
     }
 }
 
-fn module(visit: &mut Visit, path: Node, kind: Kind) {
+fn module(visit: &mut Visit, path: Node, kind: SymbolKind) {
     if !matches!(path.kind(), "alias" | "atom" | "dot") {
         return;
     }
@@ -108,7 +112,10 @@ fn fields(visit: &mut Visit, list: Node) {
     });
     for field in fields {
         let name = visit.text(field.field("key").unwrap_or(field)).trim().trim_matches(':');
-        visit.define_at(name, field.start_byte(), Kind::Property).spanning(field).without_members();
+        visit
+            .define_at(name, field.start_byte(), SymbolKind::Property)
+            .spanning(field)
+            .without_members();
     }
 }
 
@@ -123,12 +130,12 @@ fn attribute(visit: &mut Visit) {
     };
     visit.skip_children();
     let kind = match name {
-        "type" | "typep" | "opaque" => Kind::Type,
-        "callback" | "macrocallback" => Kind::Function,
+        "type" | "typep" | "opaque" => SymbolKind::Type,
+        "callback" | "macrocallback" => SymbolKind::Function,
         _ if ANNOTATIONS.contains(&name) => return visit.mark_preamble(visit.node().byte_range()),
         _ if DIRECTIVES.contains(&name) || visit.is_local() => return,
         _ => {
-            visit.define_text(name, Kind::Constant).without_members();
+            visit.define_text(name, SymbolKind::Constant).without_members();
             return;
         }
     };
@@ -165,7 +172,7 @@ fn name_and_arity(mut node: Node) -> Option<(Node, usize)> {
 struct Function<'a> {
     name: Node<'a>,
     arity: usize,
-    kind: Kind,
+    kind: SymbolKind,
     first_clause: Node<'a>,
     end: usize,
 }
@@ -176,8 +183,8 @@ fn functions(visit: &mut Visit) {
     for clause in visit.node().child_nodes() {
         let Some((keyword, first)) = callee_and_first_argument(visit, clause) else { continue };
         let kind = match keyword {
-            "def" | "defp" | "defdelegate" | "defn" | "defnp" => Kind::Function,
-            "defmacro" | "defmacrop" | "defguard" | "defguardp" => Kind::Macro,
+            "def" | "defp" | "defdelegate" | "defn" | "defnp" => SymbolKind::Function,
+            "defmacro" | "defmacrop" | "defguard" | "defguardp" => SymbolKind::Macro,
             _ => continue,
         };
         let Some((name, arity)) = name_and_arity(first) else { continue };

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("erlang", || tree_sitter_erlang::LANGUAGE.into(), &[RULES])
@@ -19,14 +19,14 @@ const RULES: &[Rule] = &[
     Rule::custom("source_file", functions),
     Rule::custom("ERROR", functions),
     Rule::custom("module_attribute", module),
-    Rule::custom("pp_define", |visit| define_at_path(visit, &["lhs", "name"], Kind::Macro)),
-    Rule::custom("record_decl", |visit| define_at_path(visit, &["name"], Kind::Record)),
-    Rule::custom("record_field", |visit| define_at_path(visit, &["name"], Kind::Field))
+    Rule::custom("pp_define", |visit| define_at_path(visit, &["lhs", "name"], SymbolKind::Macro)),
+    Rule::custom("record_decl", |visit| define_at_path(visit, &["name"], SymbolKind::Record)),
+    Rule::custom("record_field", |visit| define_at_path(visit, &["name"], SymbolKind::Field))
         .with_parent(&["record_decl"]),
-    Rule::custom("type_alias", |visit| define_at_path(visit, &["name", "name"], Kind::Type)),
-    Rule::custom("opaque", |visit| define_at_path(visit, &["name", "name"], Kind::Type)),
-    Rule::custom("nominal", |visit| define_at_path(visit, &["name", "name"], Kind::Type)),
-    Rule::custom("callback", |visit| define_at_path(visit, &["fun"], Kind::Function)),
+    Rule::custom("type_alias", |visit| define_at_path(visit, &["name", "name"], SymbolKind::Type)),
+    Rule::custom("opaque", |visit| define_at_path(visit, &["name", "name"], SymbolKind::Type)),
+    Rule::custom("nominal", |visit| define_at_path(visit, &["name", "name"], SymbolKind::Type)),
+    Rule::custom("callback", |visit| define_at_path(visit, &["fun"], SymbolKind::Function)),
     Rule::preamble("spec"),
     Rule::custom("wild_attribute", documentation),
 ];
@@ -36,7 +36,7 @@ fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
 }
 
 /// Defines the name that is reached by following the fields in `path` from the current node.
-fn define_at_path(visit: &mut Visit, path: &[&str], kind: Kind) {
+fn define_at_path(visit: &mut Visit, path: &[&str], kind: SymbolKind) {
     if let Some(name) = path.iter().try_fold(visit.node(), |node, field| node.field(field)) {
         visit.define_text(unquoted(visit, name), kind);
     }
@@ -45,7 +45,7 @@ fn define_at_path(visit: &mut Visit, path: &[&str], kind: Kind) {
 fn module(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     let end = visit.source().len();
-    visit.define_text(unquoted(visit, name), Kind::Module).ending_at(end);
+    visit.define_text(unquoted(visit, name), SymbolKind::Module).ending_at(end);
 }
 
 fn documentation(visit: &mut Visit) {
@@ -69,7 +69,7 @@ fn functions(visit: &mut Visit) {
         {
             last = next;
         }
-        let definition = visit.define_text(unquoted(visit, name), Kind::Function);
+        let definition = visit.define_text(unquoted(visit, name), SymbolKind::Function);
         definition.spanning(first).ending_at(last.end_byte());
     }
 }

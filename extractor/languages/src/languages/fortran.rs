@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("fortran", || tree_sitter_fortran::LANGUAGE.into(), &[RULES])
@@ -16,26 +16,26 @@ pub(super) static LANGUAGE: Language =
         .preprocessor(as_free_form);
 
 const RULES: &[Rule] = &[
-    Rule::custom("program_statement", |visit| program_unit(visit, Kind::Program)),
-    Rule::custom("module_statement", |visit| program_unit(visit, Kind::Module)),
-    Rule::custom("submodule_statement", |visit| program_unit(visit, Kind::Module)),
-    Rule::custom("block_data_statement", |visit| program_unit(visit, Kind::Block)),
-    Rule::custom("derived_type_statement", |visit| program_unit(visit, Kind::Struct)),
-    Rule::custom("interface_statement", |visit| program_unit(visit, Kind::Interface)),
+    Rule::custom("program_statement", |visit| program_unit(visit, SymbolKind::Program)),
+    Rule::custom("module_statement", |visit| program_unit(visit, SymbolKind::Module)),
+    Rule::custom("submodule_statement", |visit| program_unit(visit, SymbolKind::Module)),
+    Rule::custom("block_data_statement", |visit| program_unit(visit, SymbolKind::Block)),
+    Rule::custom("derived_type_statement", |visit| program_unit(visit, SymbolKind::Struct)),
+    Rule::custom("interface_statement", |visit| program_unit(visit, SymbolKind::Interface)),
     Rule::custom("function_statement", procedure),
     Rule::custom("subroutine_statement", procedure),
     Rule::custom("module_procedure_statement", procedure),
     Rule::custom("variable_declaration", variables).outside_functions(),
-    Rule::custom("enumerator_statement", |visit| declarators(visit, Kind::Variant)),
-    Rule::custom("procedure_statement", |visit| declarators(visit, Kind::Function))
+    Rule::custom("enumerator_statement", |visit| declarators(visit, SymbolKind::Variant)),
+    Rule::custom("procedure_statement", |visit| declarators(visit, SymbolKind::Function))
         .with_parent(&["derived_type_procedures"]),
-    Rule::field("preproc_def", "name", Kind::Macro),
-    Rule::field("preproc_function_def", "name", Kind::Macro),
+    Rule::field("preproc_def", "name", SymbolKind::Macro),
+    Rule::field("preproc_function_def", "name", SymbolKind::Macro),
 ];
 
 /// Defines a program unit, such as a module or a function. The rule matches the opening statement,
 /// because that node exists even if the body fails to parse.
-fn program_unit(visit: &mut Visit, kind: Kind) {
+fn program_unit(visit: &mut Visit, kind: SymbolKind) {
     let statement = visit.node();
     let name = statement.child_nodes().find_map(|child| match child.kind() {
         "name" | "type_name" => Some(child),
@@ -45,30 +45,30 @@ fn program_unit(visit: &mut Visit, kind: Kind) {
     let span_node = visit.parent().filter(|parent| !parent.is_error()).unwrap_or(statement);
     let Some(name) = name else { return };
     visit.define(name, kind).spanning(span_node).starting_at(statement.start_byte());
-    if kind == Kind::Program {
+    if kind == SymbolKind::Program {
         visit.mark_local(statement.end_byte()..span_node.end_byte());
     }
 }
 
 fn procedure(visit: &mut Visit) {
     let is_declared = visit.ancestor_kind(2) == "interface";
-    program_unit(visit, if is_declared { Kind::Prototype } else { Kind::Function });
+    program_unit(visit, if is_declared { SymbolKind::Prototype } else { SymbolKind::Function });
 }
 
 fn variables(visit: &mut Visit) {
     let is_parameter = |attribute: &Node| visit.text(*attribute).eq_ignore_ascii_case("parameter");
     let kind = match visit.enclosing_kind() {
-        Some(Kind::Struct) => Kind::Property,
-        Some(Kind::Module) if visit.node().fields("attribute").iter().any(is_parameter) => {
-            Kind::Constant
+        Some(SymbolKind::Struct) => SymbolKind::Property,
+        Some(SymbolKind::Module) if visit.node().fields("attribute").iter().any(is_parameter) => {
+            SymbolKind::Constant
         }
-        Some(Kind::Module) => Kind::Variable,
+        Some(SymbolKind::Module) => SymbolKind::Variable,
         _ => return,
     };
     declarators(visit, kind);
 }
 
-fn declarators(visit: &mut Visit, kind: Kind) {
+fn declarators(visit: &mut Visit, kind: SymbolKind) {
     let declarators = visit.node().fields("declarator");
     for &declarator in &declarators {
         let mut name = declarator;

@@ -8,7 +8,7 @@ use super::code_end::code_end;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language = Language::new(
     "fsharp",
@@ -33,17 +33,17 @@ const RULES: &[Rule] = &[
     Rule::custom("named_module", module),
     Rule::custom("module_defn", module),
     Rule::custom("type_name", named_type),
-    Rule::custom("exception_definition", |visit| define_first_name(visit, Kind::Exception)),
-    Rule::custom("union_type_case", |visit| define_first_name(visit, Kind::Variant)),
-    Rule::custom("enum_type_case", |visit| define_first_name(visit, Kind::Variant)),
-    Rule::custom("record_field", |visit| define_first_name(visit, Kind::Field)),
+    Rule::custom("exception_definition", |visit| define_first_name(visit, SymbolKind::Exception)),
+    Rule::custom("union_type_case", |visit| define_first_name(visit, SymbolKind::Variant)),
+    Rule::custom("enum_type_case", |visit| define_first_name(visit, SymbolKind::Variant)),
+    Rule::custom("record_field", |visit| define_first_name(visit, SymbolKind::Field)),
     Rule::custom("member_defn", member),
     Rule::preamble("attributes"),
     Rule::preamble("xml_doc"),
 ];
 
 const IMPLEMENTATION_RULES: &[Rule] = &[
-    Rule::custom("extern_binding", |visit| define_first_name(visit, Kind::Prototype)),
+    Rule::custom("extern_binding", |visit| define_first_name(visit, SymbolKind::Prototype)),
     Rule::custom("function_or_value_defn", bindings),
     Rule::local_scope("ce_expression"),
     Rule::local_scope("for_expression"),
@@ -78,7 +78,7 @@ fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
 }
 
 /// Defines `name` with a span from the offset `start` to the last code token in `last`.
-fn define(visit: &mut Visit, name: Node, kind: Kind, start: usize, last: Node) {
+fn define(visit: &mut Visit, name: Node, kind: SymbolKind, start: usize, last: Node) {
     let text = unquoted(visit, name);
     let (qualifier, text) = match name.kind() {
         "long_identifier" => text.rsplit_once('.').unwrap_or(("", text)),
@@ -88,7 +88,7 @@ fn define(visit: &mut Visit, name: Node, kind: Kind, start: usize, last: Node) {
     definition.starting_at(start).ending_at(code_end(last));
 }
 
-fn define_first_name(visit: &mut Visit, kind: Kind) {
+fn define_first_name(visit: &mut Visit, kind: SymbolKind) {
     let node = visit.node();
     let is_name = |child: &Node| matches!(child.kind(), "identifier" | "long_identifier");
     if let Some(name) = node.child_nodes().find(is_name) {
@@ -97,23 +97,25 @@ fn define_first_name(visit: &mut Visit, kind: Kind) {
 }
 
 fn module(visit: &mut Visit) {
-    define_first_name(visit, Kind::Module);
+    define_first_name(visit, SymbolKind::Module);
 }
 
 fn named_type(visit: &mut Visit) {
     let Some(name) = visit.field("type_name") else { return };
     let Some(body) = visit.parent() else { return };
     let kind = match body.kind() {
-        "anon_type_defn" if body.child_of_kind("primary_constr_args").is_some() => Kind::Class,
-        "enum_type_defn" => Kind::Enum,
-        "interface_type_defn" => Kind::Interface,
-        "record_type_defn" => Kind::Record,
-        "union_type_defn" => Kind::Union,
+        "anon_type_defn" if body.child_of_kind("primary_constr_args").is_some() => {
+            SymbolKind::Class
+        }
+        "enum_type_defn" => SymbolKind::Enum,
+        "interface_type_defn" => SymbolKind::Interface,
+        "record_type_defn" => SymbolKind::Record,
+        "union_type_defn" => SymbolKind::Union,
         "type_extension" => {
             visit.add_container(unquoted(visit, name)).spanning(body);
             return;
         }
-        _ => Kind::Type,
+        _ => SymbolKind::Type,
     };
     let last = if body.is_error() { visit.node() } else { body };
     define(visit, name, kind, visit.node().start_byte(), last);
@@ -136,7 +138,7 @@ fn member(visit: &mut Visit) {
             _ => continue,
         };
         let Some(name) = name else { continue };
-        let kind = if is_function { Kind::Function } else { Kind::Property };
+        let kind = if is_function { SymbolKind::Function } else { SymbolKind::Property };
         return define(visit, name.field("method").unwrap_or(name), kind, node.start_byte(), node);
     }
 }
@@ -147,7 +149,7 @@ fn declared_value(visit: &mut Visit) {
     let Some(head) = node.child_of_kind("value_declaration_left") else { return };
     let arguments =
         node.child_of_kind("curried_spec").and_then(|spec| spec.child_of_kind("arguments_spec"));
-    let kind = if arguments.is_some() { Kind::Function } else { Kind::Constant };
+    let kind = if arguments.is_some() { SymbolKind::Function } else { SymbolKind::Constant };
     for name in bound_names(head).0 {
         define(visit, name, kind, node.start_byte(), node);
     }
@@ -170,15 +172,15 @@ fn bindings(visit: &mut Visit) {
         let (names, takes_arguments) = bound_names(head);
         let kind =
             if takes_arguments || matches!(body.kind(), "fun_expression" | "function_expression") {
-                Kind::Function
+                SymbolKind::Function
             } else if visit.is_local() {
                 continue;
-            } else if matches!(visit.enclosing_kind(), Some(Kind::Class | Kind::Type)) {
-                Kind::Property
+            } else if matches!(visit.enclosing_kind(), Some(SymbolKind::Class | SymbolKind::Type)) {
+                SymbolKind::Property
             } else if is_mutable(head) {
-                Kind::Variable
+                SymbolKind::Variable
             } else {
-                Kind::Constant
+                SymbolKind::Constant
             };
         for name in names {
             define(visit, name, kind, head.start_byte(), body);

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("groovy", || dekobon_tree_sitter_groovy::LANGUAGE.into(), &[RULES])
@@ -22,19 +22,21 @@ const PRIMITIVES: &[&str] =
     &["boolean", "byte", "char", "def", "double", "float", "int", "long", "short", "void"];
 
 const RULES: &[Rule] = &[
-    Rule::field("class_declaration", "name", Kind::Class),
-    Rule::field("interface_declaration", "name", Kind::Interface),
-    Rule::field("annotation_type_declaration", "name", Kind::Interface),
-    Rule::field("trait_declaration", "name", Kind::Trait),
-    Rule::field("record_declaration", "name", Kind::Record),
-    Rule::field("record_component", "name", Kind::Property),
-    Rule::field("enum_declaration", "name", Kind::Enum),
-    Rule::field("enum_constant", "name", Kind::Variant),
-    Rule::field("constructor_declaration", "name", Kind::Function),
+    Rule::field("class_declaration", "name", SymbolKind::Class),
+    Rule::field("interface_declaration", "name", SymbolKind::Interface),
+    Rule::field("annotation_type_declaration", "name", SymbolKind::Interface),
+    Rule::field("trait_declaration", "name", SymbolKind::Trait),
+    Rule::field("record_declaration", "name", SymbolKind::Record),
+    Rule::field("record_component", "name", SymbolKind::Property),
+    Rule::field("enum_declaration", "name", SymbolKind::Enum),
+    Rule::field("enum_constant", "name", SymbolKind::Variant),
+    Rule::field("constructor_declaration", "name", SymbolKind::Function),
     Rule::custom("method_declaration", method),
-    Rule::custom("field_declaration", |visit| variables(visit, Some(Kind::Property))),
-    Rule::custom("local_variable_declaration", |visit| variables(visit, Some(Kind::Variable)))
-        .with_parent(&["source_file"]),
+    Rule::custom("field_declaration", |visit| variables(visit, Some(SymbolKind::Property))),
+    Rule::custom("local_variable_declaration", |visit| {
+        variables(visit, Some(SymbolKind::Variable))
+    })
+    .with_parent(&["source_file"]),
     Rule::custom("local_variable_declaration", |visit| variables(visit, None)),
     Rule::custom("source_file", tasks),
     Rule::custom("block", tasks),
@@ -64,23 +66,23 @@ fn method(visit: &mut Visit) {
     if let Some(name) = visit.field("name").filter(|_| !is_call) {
         // A Spock feature is a method whose name is a string.
         let text = visit.text(name).trim_matches(['"', '\'']);
-        visit.define_text(text, Kind::Function);
+        visit.define_text(text, SymbolKind::Function);
     }
 }
 
 /// Defines the variables in a declaration. If `default_kind` is `None`, only closures and constants
 /// are defined.
-fn variables(visit: &mut Visit, default_kind: Option<Kind>) {
+fn variables(visit: &mut Visit, default_kind: Option<SymbolKind>) {
     let node = visit.node();
     let first = node.child_of_kind("variable_declarator").unwrap_or(node);
     // The modifiers are read from the source text, because preprocessing may have replaced them.
     let head = visit.source().get(node.start_byte()..first.start_byte()).unwrap_or_default();
     let has_modifier = |modifier| head.split_whitespace().any(|word| word == modifier);
     let is_constant = has_modifier("static") && has_modifier("final");
-    let default_kind = if is_constant { Some(Kind::Constant) } else { default_kind };
+    let default_kind = if is_constant { Some(SymbolKind::Constant) } else { default_kind };
     for variable in node.child_nodes().filter(|child| child.kind() == "variable_declarator") {
         let is_closure = variable.field("value").is_some_and(|value| value.kind() == "closure");
-        let kind = if is_closure { Some(Kind::Function) } else { default_kind };
+        let kind = if is_closure { Some(SymbolKind::Function) } else { default_kind };
         if let Some(name) = variable.field("name")
             && let Some(kind) = kind
         {
@@ -101,7 +103,7 @@ fn tasks(visit: &mut Visit) {
         }
         let text = visit.source().get(first.start_byte()..last.end_byte());
         if let Some(name) = text.and_then(task_name) {
-            visit.define_text(name, Kind::Target).spanning(first).ending_at(last.end_byte());
+            visit.define_text(name, SymbolKind::Target).spanning(first).ending_at(last.end_byte());
         }
     }
 }

@@ -11,7 +11,7 @@ use super::code_end::code_end;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("haskell", || tree_sitter_haskell::LANGUAGE.into(), &[RULES])
@@ -27,18 +27,18 @@ const RULES: &[Rule] = &[
     Rule::custom("instance_declarations", bindings),
     Rule::custom("local_binds", bindings),
     Rule::custom("ERROR", bindings).outside_functions(),
-    Rule::custom("data_type", |visit| define_names(visit, Kind::Type)),
-    Rule::custom("newtype", |visit| define_names(visit, Kind::Type)),
-    Rule::custom("type_synonym", |visit| define_names(visit, Kind::Type)),
-    Rule::custom("type_family", |visit| define_names(visit, Kind::Type)),
-    Rule::custom("data_family", |visit| define_names(visit, Kind::Type)),
-    Rule::custom("class", |visit| define_names(visit, Kind::Trait)),
+    Rule::custom("data_type", |visit| define_names(visit, SymbolKind::Type)),
+    Rule::custom("newtype", |visit| define_names(visit, SymbolKind::Type)),
+    Rule::custom("type_synonym", |visit| define_names(visit, SymbolKind::Type)),
+    Rule::custom("type_family", |visit| define_names(visit, SymbolKind::Type)),
+    Rule::custom("data_family", |visit| define_names(visit, SymbolKind::Type)),
+    Rule::custom("class", |visit| define_names(visit, SymbolKind::Trait)),
     Rule::custom("instance", instance),
     Rule::custom("data_constructor", constructor),
     Rule::custom("newtype_constructor", constructor),
     Rule::custom("gadt_constructor", constructor),
-    Rule::custom("field", |visit| define_names(visit, Kind::Field)).with_field("name"),
-    Rule::custom("signature", |visit| define_names(visit, Kind::Function))
+    Rule::custom("field", |visit| define_names(visit, SymbolKind::Field)).with_field("name"),
+    Rule::custom("signature", |visit| define_names(visit, SymbolKind::Function))
         .with_parent(&["foreign_import"]),
     Rule::preamble("haddock"),
     Rule::preamble("pragma"),
@@ -61,7 +61,7 @@ fn module(visit: &mut Visit) {
     let Some(path) = visit.field("module") else { return };
     let (qualifier, name) = visit.text(path).rsplit_once('.').unwrap_or(("", visit.text(path)));
     let end = visit.source().len();
-    visit.define_text(name, Kind::Module).qualified_by(qualifier).ending_at(end);
+    visit.define_text(name, SymbolKind::Module).qualified_by(qualifier).ending_at(end);
 }
 
 /// Returns the names that a declaration declares: `f`, `(+)`, `f, g`, or the operator in `a + b`.
@@ -79,7 +79,7 @@ fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
     visit.text(name).trim_matches(['(', ')', '`', ' '])
 }
 
-fn define_names(visit: &mut Visit, kind: Kind) {
+fn define_names(visit: &mut Visit, kind: SymbolKind) {
     let end = code_end(visit.node());
     for name in names(visit.node()) {
         visit.define_text(unquoted(visit, name), kind).ending_at(end);
@@ -91,7 +91,10 @@ fn define_names(visit: &mut Visit, kind: Kind) {
 fn constructor(visit: &mut Visit) {
     let end = code_end(visit.node());
     for name in names(visit.field("constructor").unwrap_or(visit.node())) {
-        visit.define_text(unquoted(visit, name), Kind::Variant).ending_at(end).without_members();
+        visit
+            .define_text(unquoted(visit, name), SymbolKind::Variant)
+            .ending_at(end)
+            .without_members();
     }
 }
 
@@ -155,13 +158,13 @@ fn bindings(visit: &mut Visit) {
         // signature is what defines the method.
         let is_detached_signature = last.kind() == "signature" && with_equations.contains(text);
         let kind = if holds_methods {
-            Kind::Function
+            SymbolKind::Function
         } else if is_detached_signature || (list.kind() == "local_binds" && !is_function) {
             continue;
         } else if is_function {
-            Kind::Function
+            SymbolKind::Function
         } else {
-            Kind::Constant
+            SymbolKind::Constant
         };
         let definition = visit.define_text(text, kind);
         definition.starting_at(first.start_byte()).ending_at(code_end(last));

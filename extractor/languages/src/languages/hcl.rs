@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("hcl", || tree_sitter_hcl::LANGUAGE.into(), &[RULES])
@@ -26,14 +26,14 @@ fn block(visit: &mut Visit) {
         // In these nested Terraform blocks, the label selects a type or an argument and defines
         // nothing.
         "backend" | "dynamic" | "provisioner" => return,
-        "data" => Kind::Data,
-        "function" => Kind::Function,
-        "module" => Kind::Module,
-        "output" => Kind::Output,
-        "provider" => Kind::Provider,
-        "ephemeral" | "resource" => Kind::Resource,
-        "local" | "variable" => Kind::Variable,
-        _ => Kind::Block,
+        "data" => SymbolKind::Data,
+        "function" => SymbolKind::Function,
+        "module" => SymbolKind::Module,
+        "output" => SymbolKind::Output,
+        "provider" => SymbolKind::Provider,
+        "ephemeral" | "resource" => SymbolKind::Resource,
+        "local" | "variable" => SymbolKind::Variable,
+        _ => SymbolKind::Block,
     };
     let unquoted = |label: &Node| visit.text(*label).trim_matches('"');
     let qualifier = qualifier.iter().map(unquoted).collect::<Vec<_>>().join(".");
@@ -45,8 +45,8 @@ fn attribute(visit: &mut Visit) {
     let Some(name) = visit.node().child_of_kind("identifier") else { return };
     let Some(owner) = visit.ancestor(2) else { return };
     if owner.kind() == "config_file" {
-        visit.define(name, Kind::Variable);
+        visit.define(name, SymbolKind::Variable);
     } else if owner.child_nodes().next().is_some_and(|keyword| visit.text(keyword) == "locals") {
-        visit.define(name, Kind::Variable).qualified_by("local");
+        visit.define(name, SymbolKind::Variable).qualified_by("local");
     }
 }

@@ -5,7 +5,7 @@ mod uses;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("java", || tree_sitter_java::LANGUAGE.into(), &[RULES])
@@ -14,17 +14,17 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["java"]);
 
 const RULES: &[Rule] = &[
-    Rule::field("module_declaration", "name", Kind::Module),
-    Rule::field("class_declaration", "name", Kind::Class),
-    Rule::field("record_declaration", "name", Kind::Class),
-    Rule::field("interface_declaration", "name", Kind::Interface),
-    Rule::field("annotation_type_declaration", "name", Kind::Interface),
-    Rule::field("enum_declaration", "name", Kind::Enum),
-    Rule::field("enum_constant", "name", Kind::Variant),
-    Rule::field("method_declaration", "name", Kind::Function),
-    Rule::field("constructor_declaration", "name", Kind::Function),
-    Rule::field("compact_constructor_declaration", "name", Kind::Function),
-    Rule::field("annotation_type_element_declaration", "name", Kind::Function),
+    Rule::field("module_declaration", "name", SymbolKind::Module),
+    Rule::field("class_declaration", "name", SymbolKind::Class),
+    Rule::field("record_declaration", "name", SymbolKind::Class),
+    Rule::field("interface_declaration", "name", SymbolKind::Interface),
+    Rule::field("annotation_type_declaration", "name", SymbolKind::Interface),
+    Rule::field("enum_declaration", "name", SymbolKind::Enum),
+    Rule::field("enum_constant", "name", SymbolKind::Variant),
+    Rule::field("method_declaration", "name", SymbolKind::Function),
+    Rule::field("constructor_declaration", "name", SymbolKind::Function),
+    Rule::field("compact_constructor_declaration", "name", SymbolKind::Function),
+    Rule::field("annotation_type_element_declaration", "name", SymbolKind::Function),
     Rule::custom("field_declaration", fields),
     Rule::custom("constant_declaration", fields),
     Rule::custom("formal_parameter", record_component),
@@ -40,7 +40,7 @@ fn fields(visit: &mut Visit) {
     for name in
         node.fields("declarator").into_iter().filter_map(|declarator| declarator.field("name"))
     {
-        visit.define(name, if is_constant { Kind::Constant } else { Kind::Property });
+        visit.define(name, if is_constant { SymbolKind::Constant } else { SymbolKind::Property });
     }
 }
 
@@ -48,6 +48,6 @@ fn record_component(visit: &mut Visit) {
     if visit.ancestor_kind(2) == "record_declaration"
         && let Some(name) = visit.field("name")
     {
-        visit.define(name, Kind::Property);
+        visit.define(name, SymbolKind::Property);
     }
 }

@@ -10,7 +10,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language = Language::new(
     "javascript",
@@ -22,18 +22,19 @@ pub(super) static LANGUAGE: Language = Language::new(
 .interpreters(&["node", "nodejs", "zx"]);
 
 /// The rules that apply to JavaScript only.
-const JAVASCRIPT_ONLY_RULES: &[Rule] =
-    &[Rule::custom("field_definition", |visit| member(visit, "property", Some(Kind::Property)))];
+const JAVASCRIPT_ONLY_RULES: &[Rule] = &[Rule::custom("field_definition", |visit| {
+    member(visit, "property", Some(SymbolKind::Property))
+})];
 
 /// The rules that JavaScript shares with TypeScript.
 pub(super) const RULES: &[Rule] = &[
-    Rule::field("function_declaration", "name", Kind::Function),
-    Rule::field("generator_function_declaration", "name", Kind::Function),
-    Rule::field("class_declaration", "name", Kind::Class),
-    Rule::custom("function_expression", |visit| named_expression(visit, Kind::Function)),
-    Rule::custom("generator_function", |visit| named_expression(visit, Kind::Function)),
-    Rule::custom("class", |visit| named_expression(visit, Kind::Class)),
-    Rule::custom("method_definition", |visit| member(visit, "name", Some(Kind::Function))),
+    Rule::field("function_declaration", "name", SymbolKind::Function),
+    Rule::field("generator_function_declaration", "name", SymbolKind::Function),
+    Rule::field("class_declaration", "name", SymbolKind::Class),
+    Rule::custom("function_expression", |visit| named_expression(visit, SymbolKind::Function)),
+    Rule::custom("generator_function", |visit| named_expression(visit, SymbolKind::Function)),
+    Rule::custom("class", |visit| named_expression(visit, SymbolKind::Class)),
+    Rule::custom("method_definition", |visit| member(visit, "name", Some(SymbolKind::Function))),
     Rule::custom("pair", |visit| member(visit, "key", None)),
     Rule::custom("variable_declarator", variable),
     Rule::custom("assignment_expression", assignment),
@@ -58,23 +59,25 @@ fn unwrapped(value: Node) -> Node {
 }
 
 /// Returns the kind of a name that is bound to `value`, if the value is a function or a class.
-fn kind_of_value(visit: &Visit, value: Node) -> Option<Kind> {
+fn kind_of_value(visit: &Visit, value: Node) -> Option<SymbolKind> {
     let value = unwrapped(value);
     match value.kind() {
-        "arrow_function" | "function_expression" | "generator_function" => Some(Kind::Function),
-        "class" => Some(Kind::Class),
+        "arrow_function" | "function_expression" | "generator_function" => {
+            Some(SymbolKind::Function)
+        }
+        "class" => Some(SymbolKind::Class),
         "call_expression" => {
             let callee = value.field("function")?;
             let callee = visit.text(callee.field("property").unwrap_or(callee));
             let returns_its_argument =
                 matches!(callee, "debounce" | "forwardRef" | "memo" | "throttle" | "useCallback");
-            returns_its_argument.then_some(Kind::Function)
+            returns_its_argument.then_some(SymbolKind::Function)
         }
         _ => None,
     }
 }
 
-fn named_expression(visit: &mut Visit, kind: Kind) {
+fn named_expression(visit: &mut Visit, kind: SymbolKind) {
     // In `res.send = function send() {}`, the assignment has already defined the name.
     match visit.field("name").filter(|&name| visit.enclosing_name() != Some(visit.text(name))) {
         Some(name) => {
@@ -86,7 +89,7 @@ fn named_expression(visit: &mut Visit, kind: Kind) {
 
 /// Defines the member of a class or an object whose name is in `field`. A value that is a function
 /// or a class decides the kind. Otherwise `kind` is used, and `None` defines nothing.
-pub(super) fn member(visit: &mut Visit, field: &str, kind: Option<Kind>) {
+pub(super) fn member(visit: &mut Visit, field: &str, kind: Option<SymbolKind>) {
     let value_kind = visit.field("value").and_then(|value| kind_of_value(visit, value));
     if let Some(kind) = value_kind.or(kind)
         && let Some(name) = visit.field(field)
@@ -106,7 +109,8 @@ fn variable(visit: &mut Visit) {
         return;
     }
     let is_const = visit.text(declaration).starts_with("const");
-    let kind = value_kind.unwrap_or(if is_const { Kind::Constant } else { Kind::Variable });
+    let kind =
+        value_kind.unwrap_or(if is_const { SymbolKind::Constant } else { SymbolKind::Variable });
     let mut patterns = vec![target];
     while let Some(pattern) = patterns.pop() {
         match pattern.kind() {
@@ -156,7 +160,7 @@ fn assignment(visit: &mut Visit) {
             "identifier" | "member_expression" | "unary_expression"
         )
         && !is_import(visit, value);
-    let Some(kind) = value_kind.or(exports_value.then_some(Kind::Variable)) else { return };
+    let Some(kind) = value_kind.or(exports_value.then_some(SymbolKind::Variable)) else { return };
     if visit.text(name) == "exports" {
         return;
     }

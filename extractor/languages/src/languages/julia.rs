@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("julia", || tree_sitter_julia::LANGUAGE.into(), &[RULES])
@@ -18,12 +18,12 @@ pub(super) static LANGUAGE: Language =
 const RULES: &[Rule] = &[
     Rule::custom("source_file", recover_from_error),
     Rule::custom("ERROR", recover_from_error),
-    Rule::field("module_definition", "name", Kind::Module),
+    Rule::field("module_definition", "name", SymbolKind::Module),
     Rule::custom("struct_definition", structure),
-    Rule::custom("abstract_definition", |visit| named_type(visit, Kind::Type)),
-    Rule::custom("primitive_definition", |visit| named_type(visit, Kind::Type)),
-    Rule::custom("function_definition", |visit| long_form(visit, Kind::Function)),
-    Rule::custom("macro_definition", |visit| long_form(visit, Kind::Macro)),
+    Rule::custom("abstract_definition", |visit| named_type(visit, SymbolKind::Type)),
+    Rule::custom("primitive_definition", |visit| named_type(visit, SymbolKind::Type)),
+    Rule::custom("function_definition", |visit| long_form(visit, SymbolKind::Function)),
+    Rule::custom("macro_definition", |visit| long_form(visit, SymbolKind::Macro)),
     Rule::custom("assignment", assignment),
     Rule::custom("macrocall_expression", macro_call),
     Rule::preamble("string_literal").with_parent(&["module_definition", "source_file"]),
@@ -88,9 +88,9 @@ fn piece_starts(source: &str) -> Vec<usize> {
 fn define_from_first_words(visit: &mut Visit, start: usize, end: usize) {
     let Some((keyword, rest)) = visit.source()[start..end].split_once(' ') else { return };
     let kind = match keyword {
-        "function" => Kind::Function,
-        "macro" => Kind::Macro,
-        "module" => Kind::Module,
+        "function" => SymbolKind::Function,
+        "macro" => SymbolKind::Macro,
+        "module" => SymbolKind::Module,
         _ => return,
     };
     let is_in_path = |c: char| c.is_alphanumeric() || "_!.".contains(c);
@@ -115,18 +115,18 @@ fn leftmost_name(mut node: Node) -> Option<Node> {
     (node.kind() == "identifier").then_some(node)
 }
 
-fn named_type(visit: &mut Visit, kind: Kind) {
+fn named_type(visit: &mut Visit, kind: SymbolKind) {
     if let Some(name) = visit.node().child_of_kind("type_head").and_then(leftmost_name) {
         visit.define(name, kind);
     }
 }
 
 fn structure(visit: &mut Visit) {
-    named_type(visit, Kind::Struct);
-    members(visit, visit.node().child_nodes().skip(1), Kind::Property);
+    named_type(visit, SymbolKind::Struct);
+    members(visit, visit.node().child_nodes().skip(1), SymbolKind::Property);
 }
 
-fn members<'a>(visit: &mut Visit, members: impl Iterator<Item = Node<'a>>, kind: Kind) {
+fn members<'a>(visit: &mut Visit, members: impl Iterator<Item = Node<'a>>, kind: SymbolKind) {
     for member in members {
         if let Some(name) = leftmost_name(member) {
             visit.define(name, kind).spanning(member).without_members();
@@ -135,7 +135,7 @@ fn members<'a>(visit: &mut Visit, members: impl Iterator<Item = Node<'a>>, kind:
 }
 
 /// Defines a function or a macro that is written with its keyword and `end`.
-fn long_form(visit: &mut Visit, kind: Kind) {
+fn long_form(visit: &mut Visit, kind: SymbolKind) {
     visit.mark_local(visit.node().byte_range());
     let head = visit.node().child_of_kind("signature").and_then(|head| head.child_nodes().next());
     let Some(head) = head else { return };
@@ -159,7 +159,7 @@ fn callee(mut head: Node) -> Option<Node> {
 }
 
 /// Defines a method. A qualified name such as `Base.show` uses its module as the container.
-fn method(visit: &mut Visit, mut name: Node, kind: Kind) {
+fn method(visit: &mut Visit, mut name: Node, kind: SymbolKind) {
     let mut module = "";
     loop {
         let inner = match name.kind() {
@@ -188,22 +188,22 @@ fn assignment(visit: &mut Visit) {
     let Some(value) = node.child_nodes().last() else { return };
     if let Some(callee) = callee(target) {
         visit.mark_local(node.byte_range());
-        return method(visit, callee, Kind::Function);
+        return method(visit, callee, SymbolKind::Function);
     }
     let is_constant = visit.ancestor_kind(1) == "const_statement";
     let kind = if matches!(value.kind(), "arrow_function_expression" | "function_definition") {
-        Kind::Function
+        SymbolKind::Function
     } else if visit.is_local()
-        || visit.enclosing_kind() == Some(Kind::Struct)
+        || visit.enclosing_kind() == Some(SymbolKind::Struct)
         || (visit.ancestor_kind(1) == "macro_argument_list" && !is_constant)
     {
         return;
     } else if [target, value].iter().any(|side| side.kind() == "parametrized_type_expression") {
-        Kind::Type
+        SymbolKind::Type
     } else if is_constant {
-        Kind::Constant
+        SymbolKind::Constant
     } else {
-        Kind::Variable
+        SymbolKind::Variable
     };
     let targets = match target.kind() {
         "open_tuple" | "tuple_expression" => target.child_nodes().collect(),
@@ -231,11 +231,11 @@ fn enumeration(visit: &mut Visit) {
     let Some(list) = visit.node().child_nodes().last() else { return };
     let mut arguments = list.child_nodes();
     let Some(name) = arguments.next().and_then(leftmost_name) else { return };
-    visit.define(name, Kind::Enum);
+    visit.define(name, SymbolKind::Enum);
     let values = arguments.flat_map(|argument| match argument.kind() {
         "compound_statement" => argument.child_nodes().collect(),
         "named_argument" => argument.child_nodes().take(1).collect(),
         _ => vec![argument],
     });
-    members(visit, values, Kind::Variant);
+    members(visit, values, SymbolKind::Variant);
 }

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("kotlin", || tree_sitter_kotlin_sg::LANGUAGE.into(), &[RULES])
@@ -22,18 +22,18 @@ const TOP_LEVEL: &[&str] = &["prefix_expression", "source_file"];
 
 const RULES: &[Rule] = &[
     Rule::custom("class_declaration", class),
-    Rule::child("object_declaration", "type_identifier", Kind::Object),
+    Rule::child("object_declaration", "type_identifier", SymbolKind::Object),
     // An unnamed companion object is not defined, so its members belong to the class, which is how
     // callers refer to them.
-    Rule::child("companion_object", "type_identifier", Kind::Object),
-    Rule::child("type_alias", "type_identifier", Kind::Type),
-    Rule::child("enum_entry", "simple_identifier", Kind::Variant),
+    Rule::child("companion_object", "type_identifier", SymbolKind::Object),
+    Rule::child("type_alias", "type_identifier", SymbolKind::Type),
+    Rule::child("enum_entry", "simple_identifier", SymbolKind::Variant),
     Rule::custom("function_declaration", function),
     Rule::custom("secondary_constructor", constructor),
     Rule::custom("class_parameter", constructor_property),
-    Rule::custom("source_file", |visit| properties(visit, Kind::Variable)),
-    Rule::custom("class_body", |visit| properties(visit, Kind::Property)),
-    Rule::custom("enum_class_body", |visit| properties(visit, Kind::Property)),
+    Rule::custom("source_file", |visit| properties(visit, SymbolKind::Variable)),
+    Rule::custom("class_body", |visit| properties(visit, SymbolKind::Property)),
+    Rule::custom("enum_class_body", |visit| properties(visit, SymbolKind::Property)),
     Rule::custom("property_declaration", local_function).with_parent(&["statements"]),
     Rule::custom("call_expression", misparsed_class).with_parent(TOP_LEVEL),
     Rule::custom("infix_expression", misparsed_class).with_parent(TOP_LEVEL),
@@ -73,11 +73,11 @@ fn class(visit: &mut Visit) {
     let node = visit.node();
     let Some(name) = node.child_of_kind("type_identifier") else { return };
     let kind = node.all_children().find_map(|child| match child.kind() {
-        "interface" => Some(Kind::Interface),
-        "enum" => Some(Kind::Enum),
+        "interface" => Some(SymbolKind::Interface),
+        "enum" => Some(SymbolKind::Enum),
         _ => None,
     });
-    visit.define(name, kind.unwrap_or(Kind::Class));
+    visit.define(name, kind.unwrap_or(SymbolKind::Class));
 }
 
 /// Defines a class that was parsed as a call. After an error in its body, the grammar parses
@@ -86,8 +86,8 @@ fn misparsed_class(visit: &mut Visit) {
     let header = visit.text(visit.node()).lines().next().unwrap_or_default();
     let mut words = header.split(' ').take_while(|word| word.starts_with(char::is_alphabetic));
     let kind = words.find_map(|word| match word {
-        "class" => Some(Kind::Class),
-        "interface" => Some(Kind::Interface),
+        "class" => Some(SymbolKind::Class),
+        "interface" => Some(SymbolKind::Interface),
         _ => None,
     });
     if let Some(kind) = kind
@@ -101,13 +101,13 @@ fn misparsed_class(visit: &mut Visit) {
 fn function(visit: &mut Visit) {
     if let Some(name) = visit.node().child_of_kind("simple_identifier") {
         let receiver = receiver(visit, visit.node());
-        visit.define_text(unquoted(visit, name), Kind::Function).qualified_by(receiver);
+        visit.define_text(unquoted(visit, name), SymbolKind::Function).qualified_by(receiver);
     }
 }
 
 fn constructor(visit: &mut Visit) {
     if let Some(keyword) = visit.node().child_of_kind("constructor") {
-        visit.define(keyword, Kind::Function);
+        visit.define(keyword, SymbolKind::Function);
     }
 }
 
@@ -115,13 +115,13 @@ fn constructor_property(visit: &mut Visit) {
     if visit.node().child_of_kind("binding_pattern_kind").is_some()
         && let Some(name) = visit.node().child_of_kind("simple_identifier")
     {
-        visit.define_text(unquoted(visit, name), Kind::Property);
+        visit.define_text(unquoted(visit, name), SymbolKind::Property);
     }
 }
 
 /// Defines the properties in a file or a class body. The rule matches the body, because accessors
 /// on later lines are siblings of their property.
-fn properties(visit: &mut Visit, default_kind: Kind) {
+fn properties(visit: &mut Visit, default_kind: SymbolKind) {
     let mut members = visit.node().child_nodes().peekable();
     while let Some(property) = members.find(|member| member.kind() == "property_declaration") {
         let mut last = property;
@@ -134,9 +134,9 @@ fn properties(visit: &mut Visit, default_kind: Kind) {
         let mut modifiers =
             property.child_of_kind("modifiers").into_iter().flat_map(NodeExt::child_nodes);
         let kind = if modifiers.any(|modifier| visit.text(modifier) == "const") {
-            Kind::Constant
+            SymbolKind::Constant
         } else if holds_function(property) {
-            Kind::Function
+            SymbolKind::Function
         } else {
             default_kind
         };
@@ -153,7 +153,7 @@ fn local_function(visit: &mut Visit) {
     if holds_function(visit.node())
         && let Some(name) = property_name(visit.node())
     {
-        visit.define_text(unquoted(visit, name), Kind::Function);
+        visit.define_text(unquoted(visit, name), SymbolKind::Function);
     }
 }
 

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("lua", || tree_sitter_lua::LANGUAGE.into(), &[RULES])
@@ -27,7 +27,7 @@ const RULES: &[Rule] = &[
 
 fn function(visit: &mut Visit) {
     if let Some(path) = visit.field("name") {
-        define_path(visit, path, Kind::Function);
+        define_path(visit, path, SymbolKind::Function);
     }
 }
 
@@ -45,13 +45,17 @@ fn assignment(visit: &mut Visit) {
         let value = values.next();
         let name = visit.text(target.field("field").unwrap_or(target));
         if value.is_some_and(|value| value.kind() == "function_definition") {
-            define_path(visit, target, Kind::Function);
+            define_path(visit, target, SymbolKind::Function);
         } else if !is_local
             && !matches!(name, "_" | "__index")
             && !value.is_some_and(|value| is_import(visit, value))
         {
             let is_all_caps = name.len() > 2 && !name.contains(char::is_lowercase);
-            let kind = if is_constant || is_all_caps { Kind::Constant } else { Kind::Variable };
+            let kind = if is_constant || is_all_caps {
+                SymbolKind::Constant
+            } else {
+                SymbolKind::Variable
+            };
             define_path(visit, target, kind);
         }
     }
@@ -69,12 +73,12 @@ fn table_function(visit: &mut Visit) {
         && let Some(key) = visit.field("name")
         && let Some(name) = if is_computed { key.field("content") } else { Some(key) }
     {
-        visit.define(name, Kind::Function);
+        visit.define(name, SymbolKind::Function);
     }
 }
 
 /// Defines the last name in a path such as `table.name`, with the table as its container.
-fn define_path(visit: &mut Visit, path: Node, kind: Kind) {
+fn define_path(visit: &mut Visit, path: Node, kind: SymbolKind) {
     let name = match path.kind() {
         "identifier" => Some(path),
         "dot_index_expression" => path.field("field"),
@@ -82,7 +86,7 @@ fn define_path(visit: &mut Visit, path: Node, kind: Kind) {
         _ => path
             .field("field")
             .and_then(|key| key.field("content"))
-            .filter(|_| kind == Kind::Function),
+            .filter(|_| kind == SymbolKind::Function),
     };
     let Some(name) = name else { return };
     let table = path.field("table").map_or("", |table| visit.text(table));

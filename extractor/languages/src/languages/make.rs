@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("make", || tree_sitter_make::LANGUAGE.into(), &[RULES])
@@ -44,18 +44,18 @@ fn targets(visit: &mut Visit) {
         // Special targets such as `.PHONY` are instructions to Make.
         let special = visit.text(target).strip_prefix('.');
         if !special.is_some_and(|name| name.chars().all(|c| c.is_ascii_uppercase() || c == '_')) {
-            define(visit, Some(target), Kind::Target, end);
+            define(visit, Some(target), SymbolKind::Target, end);
         }
     }
 }
 
 fn variable(visit: &mut Visit) {
-    define(visit, visit.field("name"), Kind::Variable, end_of_words(visit.node()));
+    define(visit, visit.field("name"), SymbolKind::Variable, end_of_words(visit.node()));
 }
 
 fn multiline_variable(visit: &mut Visit) {
     let end = visit.node().child_of_kind("endef").unwrap_or(visit.node()).end_byte();
-    define(visit, visit.field("name"), Kind::Macro, end);
+    define(visit, visit.field("name"), SymbolKind::Macro, end);
 }
 
 /// Returns the end of a statement's last word. The node itself also includes the empty lines after
@@ -69,7 +69,7 @@ fn end_of_words(statement: Node) -> usize {
 }
 
 /// Defines `name` unless it contains a variable reference, whose value is unknown until Make runs.
-fn define(visit: &mut Visit, name: Option<Node>, kind: Kind, end: usize) {
+fn define(visit: &mut Visit, name: Option<Node>, kind: SymbolKind, end: usize) {
     if let Some(name) = name.filter(|&name| !visit.text(name).contains('$')) {
         visit.define(name, kind).ending_at(end);
     }

@@ -6,7 +6,7 @@ use super::code_end::code_end;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("matlab", || tree_sitter_matlab::LANGUAGE.into(), &[RULES])
@@ -16,11 +16,11 @@ pub(super) static LANGUAGE: Language =
         .preprocessor(without_octave);
 
 const RULES: &[Rule] = &[
-    Rule::field("class_definition", "name", Kind::Class),
+    Rule::field("class_definition", "name", SymbolKind::Class),
     Rule::custom("function_definition", function),
-    Rule::field("function_signature", "name", Kind::Function),
-    Rule::field("property", "name", Kind::Property).with_parent(&["properties"]),
-    Rule::child("enum", "identifier", Kind::Variant),
+    Rule::field("function_signature", "name", SymbolKind::Function),
+    Rule::field("property", "name", SymbolKind::Property).with_parent(&["properties"]),
+    Rule::child("enum", "identifier", SymbolKind::Variant),
     Rule::custom("events", events),
     Rule::custom("assignment", named_lambda),
     Rule::custom("ERROR", broken_functions),
@@ -29,7 +29,7 @@ const RULES: &[Rule] = &[
 fn function(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     let end = code_end(visit.node());
-    visit.define(name, Kind::Function).ending_at(end);
+    visit.define(name, SymbolKind::Function).ending_at(end);
 }
 
 /// Defines the functions inside an `ERROR` node. A function whose body fails to parse is left as
@@ -43,7 +43,7 @@ fn broken_functions(visit: &mut Visit) {
             }
             ("identifier", Some(start)) => {
                 let end = token.start_byte() + body_length(&visit.source()[token.start_byte()..]);
-                visit.define(token, Kind::Function).starting_at(start).ending_at(end);
+                visit.define(token, SymbolKind::Function).starting_at(start).ending_at(end);
                 keyword = None;
             }
             ("function_output" | "line_continuation", _) => {}
@@ -70,7 +70,7 @@ fn body_length(text: &str) -> usize {
 
 fn events(visit: &mut Visit) {
     for name in visit.node().child_nodes().filter(|child| child.kind() == "identifier") {
-        visit.define(name, Kind::Event).spanning(name);
+        visit.define(name, SymbolKind::Event).spanning(name);
     }
 }
 
@@ -78,7 +78,7 @@ fn named_lambda(visit: &mut Visit) {
     if visit.field("right").is_some_and(|value| value.kind() == "lambda")
         && let Some(name) = visit.field("left").filter(|name| name.kind() == "identifier")
     {
-        visit.define(name, Kind::Function);
+        visit.define(name, SymbolKind::Function);
     }
 }
 

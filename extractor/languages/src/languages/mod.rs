@@ -136,7 +136,6 @@ static ALL: &[&Language] = &[
 ];
 
 /// Returns every supported language, in alphabetical order.
-#[deprecated = "rename:all_languages"]
-pub fn all() -> &'static [&'static Language] {
+pub fn all_languages() -> &'static [&'static Language] {
     ALL
 }

@@ -10,7 +10,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("nix", || tree_sitter_nix::LANGUAGE.into(), &[RULES])
@@ -31,13 +31,13 @@ fn binding(visit: &mut Visit) {
     let Some(path) = visit.field("attrpath") else { return };
     let Some(value) = visit.field("expression") else { return };
     let kind = if value.kind() == "function_expression" {
-        Kind::Function
+        SymbolKind::Function
     } else if OPTION_FUNCTIONS.contains(&callee(visit, value)) {
-        Kind::Option
+        SymbolKind::Option
     } else if visit.is_local() {
         return;
     } else {
-        Kind::Variable
+        SymbolKind::Variable
     };
     let steps = path.fields("attr");
     let Some((&last, qualifier)) = steps.split_last() else { return };

@@ -4,7 +4,7 @@ use super::c::{self, Dialect, declared_name, without_macros};
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("objc", || tree_sitter_objc::LANGUAGE.into(), &[RULES, c::RULES])
@@ -16,10 +16,10 @@ pub(super) static LANGUAGE: Language =
 const RULES: &[Rule] = &[
     Rule::custom("class_interface", class),
     Rule::custom("class_implementation", class),
-    Rule::child("protocol_declaration", "identifier", Kind::Protocol),
+    Rule::child("protocol_declaration", "identifier", SymbolKind::Protocol),
     // A method is named after the first part of its selector, because that is what people search
     // for.
-    Rule::child("method_definition", "identifier", Kind::Function),
+    Rule::child("method_definition", "identifier", SymbolKind::Function),
     Rule::custom("method_declaration", method_declaration),
     Rule::custom("struct_declaration", property),
     Rule::local_scope("block_literal"),
@@ -41,21 +41,21 @@ fn class(visit: &mut Visit) {
     let node = visit.node();
     let Some(name) = node.child_of_kind("identifier") else { return };
     let is_category = node.child_of_kind("(").is_some();
-    visit.define(name, if is_category { Kind::Extension } else { Kind::Class });
+    visit.define(name, if is_category { SymbolKind::Extension } else { SymbolKind::Class });
 }
 
 fn method_declaration(visit: &mut Visit) {
     let Some(name) = visit.node().child_of_kind("identifier") else { return };
     // The methods of a protocol have no other definition, so they are not prototypes.
-    let is_required = visit.enclosing_kind() == Some(Kind::Protocol);
-    visit.define(name, if is_required { Kind::Function } else { Kind::Prototype });
+    let is_required = visit.enclosing_kind() == Some(SymbolKind::Protocol);
+    visit.define(name, if is_required { SymbolKind::Function } else { SymbolKind::Prototype });
 }
 
 fn property(visit: &mut Visit) {
     for declarator in visit.node().child_nodes().filter(|child| child.kind() == "struct_declarator")
     {
         if let Some(declared) = declared_name(visit, declarator) {
-            visit.define_at(declared.name, declared.at, Kind::Property).without_members();
+            visit.define_at(declared.name, declared.at, SymbolKind::Property).without_members();
         }
     }
 }

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("ocaml", || tree_sitter_ocaml::LANGUAGE_OCAML.into(), &[RULES])
@@ -20,18 +20,18 @@ const RULES: &[Rule] = &[
     Rule::custom("value_specification", specification),
     Rule::custom("external", external),
     Rule::custom("type_binding", type_binding),
-    Rule::child("constructor_declaration", "constructor_name", Kind::Exception)
+    Rule::child("constructor_declaration", "constructor_name", SymbolKind::Exception)
         .with_parent(&["exception_definition"]),
-    Rule::child("constructor_declaration", "constructor_name", Kind::Variant),
-    Rule::child("field_declaration", "field_name", Kind::Field),
-    Rule::child("module_binding", "module_name", Kind::Module),
-    Rule::child("module_type_definition", "module_type_name", Kind::Interface),
-    Rule::child("class_binding", "class_name", Kind::Class),
-    Rule::child("class_type_binding", "class_type_name", Kind::Interface),
-    Rule::child("method_definition", "method_name", Kind::Function),
-    Rule::child("method_specification", "method_name", Kind::Function)
+    Rule::child("constructor_declaration", "constructor_name", SymbolKind::Variant),
+    Rule::child("field_declaration", "field_name", SymbolKind::Field),
+    Rule::child("module_binding", "module_name", SymbolKind::Module),
+    Rule::child("module_type_definition", "module_type_name", SymbolKind::Interface),
+    Rule::child("class_binding", "class_name", SymbolKind::Class),
+    Rule::child("class_type_binding", "class_type_name", SymbolKind::Interface),
+    Rule::child("method_definition", "method_name", SymbolKind::Function),
+    Rule::child("method_specification", "method_name", SymbolKind::Function)
         .with_parent(&["class_body_type"]),
-    Rule::child("instance_variable_definition", "instance_variable_name", Kind::Property),
+    Rule::child("instance_variable_definition", "instance_variable_name", SymbolKind::Property),
 ];
 
 fn binding(visit: &mut Visit) {
@@ -41,7 +41,7 @@ fn binding(visit: &mut Visit) {
         || body.is_some_and(|body| matches!(body.kind(), "fun_expression" | "function_expression"))
         || visit.field("type").is_some_and(is_function_type);
     if is_function {
-        return define_value(visit, pattern, Kind::Function);
+        return define_value(visit, pattern, SymbolKind::Function);
     }
     if !matches!(visit.ancestor_kind(2), "compilation_unit" | "structure") {
         return;
@@ -55,7 +55,11 @@ fn binding(visit: &mut Visit) {
             patterns.extend(pattern.child_nodes());
             patterns[first_new..].reverse();
         } else {
-            define_value(visit, pattern, if is_mutable { Kind::Variable } else { Kind::Constant });
+            define_value(
+                visit,
+                pattern,
+                if is_mutable { SymbolKind::Variable } else { SymbolKind::Constant },
+            );
         }
     }
 }
@@ -68,10 +72,10 @@ fn is_function_type(node: Node) -> bool {
 }
 
 /// Defines `name` if it is a value name or an operator, and ignores any other node.
-fn define_value(visit: &mut Visit, name: Node, kind: Kind) {
+fn define_value(visit: &mut Visit, name: Node, kind: SymbolKind) {
     let text = visit.text(name).trim_matches(['(', ')', ' ']);
     match name.kind() {
-        "parenthesized_operator" => visit.define_text(text, Kind::Function),
+        "parenthesized_operator" => visit.define_text(text, SymbolKind::Function),
         "value_name" if text != "_" => visit.define(name, kind),
         _ => return,
     };
@@ -80,13 +84,17 @@ fn define_value(visit: &mut Visit, name: Node, kind: Kind) {
 fn specification(visit: &mut Visit) {
     let is_function = visit.field("type").is_some_and(is_function_type);
     for name in visit.node().child_nodes() {
-        define_value(visit, name, if is_function { Kind::Function } else { Kind::Constant });
+        define_value(
+            visit,
+            name,
+            if is_function { SymbolKind::Function } else { SymbolKind::Constant },
+        );
     }
 }
 
 fn external(visit: &mut Visit) {
     for name in visit.node().child_nodes() {
-        define_value(visit, name, Kind::Function);
+        define_value(visit, name, SymbolKind::Function);
     }
 }
 
@@ -96,6 +104,6 @@ fn type_binding(visit: &mut Visit) {
     if name.kind() == "type_constructor_path" {
         visit.add_container(visit.text(name));
     } else {
-        visit.define(name, Kind::Type);
+        visit.define(name, SymbolKind::Type);
     }
 }

@@ -8,7 +8,7 @@ use super::code_end::end_of_heredoc;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("perl", || ts_parser_perl::LANGUAGE.into(), &[RULES])
@@ -41,11 +41,11 @@ const RULES: &[Rule] = &[
     Rule::preamble("pod"),
 ];
 
-fn package_kind(statement: &Node) -> Option<Kind> {
+fn package_kind(statement: &Node) -> Option<SymbolKind> {
     match statement.kind() {
-        "class_statement" => Some(Kind::Class),
-        "package_statement" => Some(Kind::Module),
-        "role_statement" => Some(Kind::Role),
+        "class_statement" => Some(SymbolKind::Class),
+        "package_statement" => Some(SymbolKind::Module),
+        "role_statement" => Some(SymbolKind::Role),
         _ => None,
     }
 }
@@ -91,7 +91,8 @@ fn split_path(path: &str) -> (String, &str) {
 
 fn subroutine(visit: &mut Visit) {
     let Some(path) = visit.field("name") else { return };
-    let kind = if visit.field("body").is_some() { Kind::Function } else { Kind::Prototype };
+    let kind =
+        if visit.field("body").is_some() { SymbolKind::Function } else { SymbolKind::Prototype };
     let (qualifier, name) = split_path(visit.text(path));
     visit.define_text(name, kind).qualified_from_root(&qualifier);
 }
@@ -109,7 +110,7 @@ fn constants(visit: &mut Visit) {
     let mut items = arguments.child_nodes();
     while let (Some(key), Some(value)) = (items.next(), items.next()) {
         let Some(name) = literal(key) else { continue };
-        let constant = visit.define(name, Kind::Constant);
+        let constant = visit.define(name, SymbolKind::Constant);
         if !is_hash {
             return;
         }
@@ -136,7 +137,7 @@ fn assignment(visit: &mut Visit) {
     if value.kind() == "anonymous_subroutine_expression" && (is_declaration || is_glob) {
         if let Some(path) = name_of(target.field("variable").unwrap_or(target)) {
             let (qualifier, name) = split_path(visit.text(path));
-            visit.define_text(name, Kind::Function).qualified_from_root(&qualifier);
+            visit.define_text(name, SymbolKind::Function).qualified_from_root(&qualifier);
         }
     } else if is_declaration {
         variables(visit, target);
@@ -147,8 +148,11 @@ fn variables(visit: &mut Visit, declaration: Node) {
     if visit.is_local() {
         return;
     }
-    let kind =
-        if declaration.child_of_kind("field").is_some() { Kind::Property } else { Kind::Variable };
+    let kind = if declaration.child_of_kind("field").is_some() {
+        SymbolKind::Property
+    } else {
+        SymbolKind::Variable
+    };
     let marker = visit.field("right").filter(|value| value.kind() == "heredoc_token");
     let end = marker.and_then(|marker| end_of_heredoc(visit, marker));
     let end = end.unwrap_or(visit.node().end_byte());
@@ -181,7 +185,7 @@ fn attributes(visit: &mut Visit) {
     let mut at = names.start_byte();
     for word in visit.text(names).split_inclusive(char::is_whitespace) {
         // `+name` modifies an inherited attribute.
-        visit.define_at(word.trim_start_matches('+'), at, Kind::Property);
+        visit.define_at(word.trim_start_matches('+'), at, SymbolKind::Property);
         at += word.len();
     }
 }

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("php", || tree_sitter_php::LANGUAGE_PHP.into(), &[RULES])
@@ -18,13 +18,13 @@ pub(super) static LANGUAGE: Language =
 
 const RULES: &[Rule] = &[
     Rule::custom("program", namespaces),
-    Rule::field("class_declaration", "name", Kind::Class),
-    Rule::field("interface_declaration", "name", Kind::Interface),
-    Rule::field("trait_declaration", "name", Kind::Trait),
-    Rule::field("enum_declaration", "name", Kind::Enum),
-    Rule::field("enum_case", "name", Kind::Variant),
-    Rule::field("function_definition", "name", Kind::Function),
-    Rule::field("method_declaration", "name", Kind::Function),
+    Rule::field("class_declaration", "name", SymbolKind::Class),
+    Rule::field("interface_declaration", "name", SymbolKind::Interface),
+    Rule::field("trait_declaration", "name", SymbolKind::Trait),
+    Rule::field("enum_declaration", "name", SymbolKind::Enum),
+    Rule::field("enum_case", "name", SymbolKind::Variant),
+    Rule::field("function_definition", "name", SymbolKind::Function),
+    Rule::field("method_declaration", "name", SymbolKind::Function),
     Rule::custom("const_declaration", constants),
     Rule::custom("property_declaration", properties),
     Rule::custom("property_promotion_parameter", promoted_property),
@@ -49,7 +49,7 @@ fn namespaces(visit: &mut Visit) {
         let text = visit.text(path);
         let (qualifier, name) = text.rsplit_once('\\').unwrap_or(("", text));
         visit
-            .define_text(name, Kind::Module)
+            .define_text(name, SymbolKind::Module)
             .qualified_by(&qualifier.replace('\\', "."))
             .spanning(namespace)
             .ending_at(last.end_byte());
@@ -59,7 +59,7 @@ fn namespaces(visit: &mut Visit) {
 fn constants(visit: &mut Visit) {
     for element in visit.node().child_nodes().filter(|child| child.kind() == "const_element") {
         if let Some(name) = element.child_of_kind("name") {
-            visit.define(name, Kind::Constant);
+            visit.define(name, SymbolKind::Constant);
         }
     }
 }
@@ -67,14 +67,14 @@ fn constants(visit: &mut Visit) {
 fn properties(visit: &mut Visit) {
     for element in visit.node().child_nodes().filter(|child| child.kind() == "property_element") {
         if let Some(name) = element.field("name").and_then(without_dollar) {
-            visit.define(name, Kind::Property);
+            visit.define(name, SymbolKind::Property);
         }
     }
 }
 
 fn promoted_property(visit: &mut Visit) {
     if let Some(name) = visit.field("name").and_then(without_dollar) {
-        visit.define(name, Kind::Property).hoisted();
+        visit.define(name, SymbolKind::Property).hoisted();
     }
 }
 
@@ -86,9 +86,9 @@ fn assignment(visit: &mut Visit) {
     let Some(name) = visit.field("left").and_then(without_dollar) else { return };
     let value = visit.field("right").map_or("", |value| value.kind());
     if matches!(value, "anonymous_function" | "arrow_function") {
-        visit.define(name, Kind::Function);
+        visit.define(name, SymbolKind::Function);
     } else if visit.ancestor_kind(2) == "program" {
-        visit.define(name, Kind::Variable);
+        visit.define(name, SymbolKind::Variable);
     }
 }
 
@@ -101,6 +101,6 @@ fn define_call(visit: &mut Visit) {
             argument.child_nodes().next().filter(|string| string.named_child_count() == 1)
         && let Some(name) = string.child_of_kind("string_content")
     {
-        visit.define(name, Kind::Constant);
+        visit.define(name, SymbolKind::Constant);
     }
 }

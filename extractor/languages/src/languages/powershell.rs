@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("powershell", || tree_sitter_pwsh::LANGUAGE.into(), &[RULES])
@@ -17,12 +17,14 @@ pub(super) static LANGUAGE: Language =
 
 const RULES: &[Rule] = &[
     Rule::custom("function_statement", function),
-    Rule::child("class_statement", "simple_name", Kind::Class),
-    Rule::child("class_method_definition", "simple_name", Kind::Function),
-    Rule::custom("class_property_definition", |visit| declared_variable(visit, Kind::Property)),
-    Rule::child("enum_statement", "simple_name", Kind::Enum),
-    Rule::child("enum_member", "simple_name", Kind::Variant),
-    Rule::custom("script_parameter", |visit| declared_variable(visit, Kind::Variable))
+    Rule::child("class_statement", "simple_name", SymbolKind::Class),
+    Rule::child("class_method_definition", "simple_name", SymbolKind::Function),
+    Rule::custom("class_property_definition", |visit| {
+        declared_variable(visit, SymbolKind::Property)
+    }),
+    Rule::child("enum_statement", "simple_name", SymbolKind::Enum),
+    Rule::child("enum_member", "simple_name", SymbolKind::Variant),
+    Rule::custom("script_parameter", |visit| declared_variable(visit, SymbolKind::Variable))
         .outside_functions(),
     Rule::custom("assignment_expression", assignment),
     Rule::local_scope("for_statement"),
@@ -32,11 +34,11 @@ const RULES: &[Rule] = &[
 
 fn function(visit: &mut Visit) {
     if let Some(name) = visit.node().child_of_kind("function_name") {
-        visit.define_at(without_scope(visit.text(name)), name.start_byte(), Kind::Function);
+        visit.define_at(without_scope(visit.text(name)), name.start_byte(), SymbolKind::Function);
     }
 }
 
-fn declared_variable(visit: &mut Visit, kind: Kind) {
+fn declared_variable(visit: &mut Visit, kind: SymbolKind) {
     if let Some(variable) = visit.node().child_of_kind("variable") {
         define_variable(visit, variable, kind);
     }
@@ -52,9 +54,9 @@ fn assignment(visit: &mut Visit) {
         .field("value")
         .is_some_and(|value| unwrapped(value).kind() == "script_block_expression")
     {
-        define_variable(visit, target, Kind::Function);
+        define_variable(visit, target, SymbolKind::Function);
     } else if !visit.is_local() {
-        define_variable(visit, target, Kind::Variable);
+        define_variable(visit, target, SymbolKind::Variable);
     }
 }
 
@@ -74,7 +76,7 @@ fn unwrapped(mut node: Node) -> Node {
     }
 }
 
-fn define_variable(visit: &mut Visit, variable: Node, kind: Kind) {
+fn define_variable(visit: &mut Visit, variable: Node, kind: SymbolKind) {
     let name = without_scope(visit.text(variable).trim_matches(['$', '{', '}']));
     // Any remaining colon belongs to a drive, such as `env:`. An assignment to `$null` discards the
     // value.

@@ -5,7 +5,7 @@ mod uses;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("protobuf", || tree_sitter_proto::LANGUAGE.into(), &[RULES])
@@ -14,15 +14,15 @@ pub(super) static LANGUAGE: Language =
 
 const RULES: &[Rule] = &[
     Rule::custom("package", package),
-    Rule::child("message", "message_name", Kind::Message),
-    Rule::child("enum", "enum_name", Kind::Enum),
-    Rule::child("enum_field", "identifier", Kind::Variant),
-    Rule::child("field", "identifier", Kind::Field),
-    Rule::child("map_field", "identifier", Kind::Field),
-    Rule::child("oneof_field", "identifier", Kind::Field),
+    Rule::child("message", "message_name", SymbolKind::Message),
+    Rule::child("enum", "enum_name", SymbolKind::Enum),
+    Rule::child("enum_field", "identifier", SymbolKind::Variant),
+    Rule::child("field", "identifier", SymbolKind::Field),
+    Rule::child("map_field", "identifier", SymbolKind::Field),
+    Rule::child("oneof_field", "identifier", SymbolKind::Field),
     Rule::custom("oneof", oneof),
-    Rule::child("service", "service_name", Kind::Service),
-    Rule::child("rpc", "rpc_name", Kind::Function),
+    Rule::child("service", "service_name", SymbolKind::Service),
+    Rule::child("rpc", "rpc_name", SymbolKind::Function),
 ];
 
 /// Makes the package the container of the file's definitions. The package is not a symbol, because
@@ -36,6 +36,6 @@ fn package(visit: &mut Visit) {
 /// Defines a `oneof`. It has no members, because its fields belong to the enclosing message.
 fn oneof(visit: &mut Visit) {
     if let Some(name) = visit.node().child_of_kind("identifier") {
-        visit.define(name, Kind::Union).without_members();
+        visit.define(name, SymbolKind::Union).without_members();
     }
 }

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("python", || tree_sitter_python::LANGUAGE.into(), &[RULES])
@@ -21,8 +21,8 @@ pub(super) static LANGUAGE: Language =
 const MAX_SEPARATE_COMMENTS: usize = 32;
 
 const RULES: &[Rule] = &[
-    Rule::field("function_definition", "name", Kind::Function),
-    Rule::field("class_definition", "name", Kind::Class),
+    Rule::field("function_definition", "name", SymbolKind::Function),
+    Rule::field("class_definition", "name", SymbolKind::Class),
     Rule::custom("assignment", assignment),
     Rule::custom("type_alias_statement", type_alias),
     Rule::preamble("decorator"),
@@ -59,7 +59,7 @@ fn assignment(visit: &mut Visit) {
     let is_lambda = visit.field("right").is_some_and(|value| value.kind() == "lambda");
     match target.kind() {
         "identifier" if is_lambda => {
-            visit.define(target, Kind::Function);
+            visit.define(target, SymbolKind::Function);
         }
         _ if visit.is_local() => {}
         "identifier" => variable(visit, target),
@@ -80,13 +80,13 @@ fn variable(visit: &mut Visit, name: Node) {
     let annotation = visit.field("type").map_or("", |annotation| visit.text(annotation));
     let is_all_caps = text.contains(char::is_uppercase) && !text.contains(char::is_lowercase);
     let kind = if annotation.ends_with("TypeAlias") {
-        Kind::Type
+        SymbolKind::Type
     } else if is_all_caps {
-        Kind::Constant
-    } else if visit.enclosing_kind() == Some(Kind::Class) {
-        Kind::Property
+        SymbolKind::Constant
+    } else if visit.enclosing_kind() == Some(SymbolKind::Class) {
+        SymbolKind::Property
     } else {
-        Kind::Variable
+        SymbolKind::Variable
     };
     visit.define(name, kind).without_members();
 }
@@ -96,6 +96,6 @@ fn type_alias(visit: &mut Visit) {
     let name = visit.text(left).split('[').next().unwrap_or_default();
     // The grammar also parses `type(x).y = z` as a type alias.
     if name.starts_with(|c: char| c.is_alphabetic() || c == '_') {
-        visit.define_at(name, left.start_byte(), Kind::Type);
+        visit.define_at(name, left.start_byte(), SymbolKind::Type);
     }
 }

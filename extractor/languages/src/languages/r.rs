@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("r", || tree_sitter_r::LANGUAGE.into(), &[RULES])
@@ -65,15 +65,15 @@ fn assignment(visit: &mut Visit) {
     };
     let text = unquoted(visit, name);
     let kind = if is_function {
-        Kind::Function
+        SymbolKind::Function
     } else if CLASS_FACTORIES.contains(&callee(visit, value)) {
-        Kind::Class
+        SymbolKind::Class
     } else if visit.is_local() {
         return;
     } else if text.len() > 1 && !text.contains(char::is_lowercase) {
-        Kind::Constant
+        SymbolKind::Constant
     } else {
-        Kind::Variable
+        SymbolKind::Variable
     };
     let is_chained = visit.field("rhs").and_then(target_and_value).is_some();
     let definition = visit.define_text(text, kind).qualified_by(&owner);
@@ -93,14 +93,14 @@ fn call(visit: &mut Visit) {
     let is_assigned = visit.parent().and_then(target_and_value).is_some();
     match name {
         Some(name) if CLASS_FACTORIES.contains(&callee) && !is_assigned => {
-            visit.define_text(unquoted(visit, name), Kind::Class);
+            visit.define_text(unquoted(visit, name), SymbolKind::Class);
         }
         Some(name) if METHOD_FACTORIES.contains(&callee) => {
             let class = values.next().filter(|class| class.kind() == "string");
             let class = class.map_or("", |class| unquoted(visit, class));
             let suffix = if callee == "setReplaceMethod" { "<-" } else { "" };
             let text = [unquoted(visit, name), suffix].concat();
-            visit.define_at(&text, name.start_byte(), Kind::Function).qualified_by(class);
+            visit.define_at(&text, name.start_byte(), SymbolKind::Function).qualified_by(class);
         }
         // The blocks that are passed to `test_that`, `local` and `with` run in their own
         // environment.
@@ -121,9 +121,9 @@ fn member(visit: &mut Visit) {
         callee == "representation" || matches!(section, "fields" | "private" | "public" | "slots");
     let holds_methods = matches!(callee, "ggproto" | "list") || callee.ends_with("$methods");
     let kind = if holds_methods && value.kind() == "function_definition" {
-        Kind::Function
-    } else if holds_fields && visit.enclosing_kind() == Some(Kind::Class) {
-        Kind::Property
+        SymbolKind::Function
+    } else if holds_fields && visit.enclosing_kind() == Some(SymbolKind::Class) {
+        SymbolKind::Property
     } else {
         return;
     };

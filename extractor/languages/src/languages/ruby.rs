@@ -8,7 +8,7 @@ use super::code_end::end_of_heredoc;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("ruby", || tree_sitter_ruby::LANGUAGE.into(), &[RULES])
@@ -27,9 +27,9 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["jruby", "ruby", "truffleruby"]);
 
 const RULES: &[Rule] = &[
-    Rule::custom("module", |visit| define_path(visit, visit.field("name"), Kind::Module)),
-    Rule::custom("class", |visit| define_path(visit, visit.field("name"), Kind::Class)),
-    Rule::field("method", "name", Kind::Function),
+    Rule::custom("module", |visit| define_path(visit, visit.field("name"), SymbolKind::Module)),
+    Rule::custom("class", |visit| define_path(visit, visit.field("name"), SymbolKind::Class)),
+    Rule::field("method", "name", SymbolKind::Function),
     Rule::custom("singleton_method", singleton_method),
     Rule::custom("alias", alias),
     Rule::custom("assignment", assignment),
@@ -40,7 +40,7 @@ const RULES: &[Rule] = &[
 ];
 
 /// Defines the last name in a path such as `A::B`, with the rest as its qualifier.
-fn define_path(visit: &mut Visit, path: Option<Node>, kind: Kind) {
+fn define_path(visit: &mut Visit, path: Option<Node>, kind: SymbolKind) {
     let Some(path) = path else { return };
     let scope = path.field("scope").map_or("", |scope| visit.text(scope));
     let qualifier = scope.trim_start_matches("::").replace("::", ".");
@@ -53,12 +53,16 @@ fn singleton_method(visit: &mut Visit) {
     let Some(object) = visit.field("object") else { return };
     let owner = visit.text(object);
     let is_elsewhere = object.kind() == "constant" && visit.enclosing_name() != Some(owner);
-    visit.define(name, Kind::Function).qualified_by(if is_elsewhere { owner } else { "" });
+    visit.define(name, SymbolKind::Function).qualified_by(if is_elsewhere { owner } else { "" });
 }
 
 fn alias(visit: &mut Visit) {
     if let Some(name) = visit.field("name") {
-        visit.define_at(visit.text(name).trim_start_matches(':'), name.start_byte(), Kind::Alias);
+        visit.define_at(
+            visit.text(name).trim_start_matches(':'),
+            name.start_byte(),
+            SymbolKind::Alias,
+        );
     }
 }
 
@@ -83,28 +87,28 @@ fn default_constant(visit: &mut Visit) {
 }
 
 /// Defines the target of an assignment. `value_kind` is the kind that the assigned value implies.
-fn define_target(visit: &mut Visit, target: Node, value_kind: Option<Kind>) {
+fn define_target(visit: &mut Visit, target: Node, value_kind: Option<SymbolKind>) {
     let kind = match target.kind() {
-        "constant" | "scope_resolution" => value_kind.unwrap_or(Kind::Constant),
-        "identifier" if value_kind == Some(Kind::Function) => Kind::Function,
+        "constant" | "scope_resolution" => value_kind.unwrap_or(SymbolKind::Constant),
+        "identifier" if value_kind == Some(SymbolKind::Function) => SymbolKind::Function,
         _ if visit.is_local() => return,
-        "class_variable" | "global_variable" => Kind::Variable,
-        "identifier" if visit.enclosing_kind().is_none() => Kind::Variable,
+        "class_variable" | "global_variable" => SymbolKind::Variable,
+        "identifier" if visit.enclosing_kind().is_none() => SymbolKind::Variable,
         _ => return,
     };
     define_path(visit, Some(target), kind);
 }
 
 /// Returns the kind of definition that `value` creates, if it is a lambda, a class or a module.
-fn kind_of_value(visit: &Visit, value: Node) -> Option<Kind> {
+fn kind_of_value(visit: &Visit, value: Node) -> Option<SymbolKind> {
     if value.kind() == "lambda" {
-        return Some(Kind::Function);
+        return Some(SymbolKind::Function);
     }
     let receiver = value.field("receiver").map_or("", |receiver| visit.text(receiver));
     match (receiver.trim_start_matches("::"), visit.text(value.field("method")?)) {
-        ("", "lambda" | "proc") | ("Proc", "new") => Some(Kind::Function),
-        ("Class" | "Struct", "new") | ("Data", "define") => Some(Kind::Class),
-        ("Module", "new") => Some(Kind::Module),
+        ("", "lambda" | "proc") | ("Proc", "new") => Some(SymbolKind::Function),
+        ("Class" | "Struct", "new") | ("Data", "define") => Some(SymbolKind::Class),
+        ("Module", "new") => Some(SymbolKind::Module),
         _ => None,
     }
 }
@@ -122,20 +126,22 @@ fn defining_call(visit: &mut Visit) {
     let Some(method) = visit.field("method") else { return };
     let (kind, max_names) = match visit.text(method) {
         "attr" | "attr_accessor" | "attr_reader" | "attr_writer" | "cattr_accessor"
-        | "class_attribute" | "mattr_accessor" => (Kind::Property, usize::MAX),
-        "belongs_to" | "has_and_belongs_to_many" | "has_many" | "has_one" => (Kind::Property, 1),
-        "define_method" | "define_singleton_method" => (Kind::Function, 1),
+        | "class_attribute" | "mattr_accessor" => (SymbolKind::Property, usize::MAX),
+        "belongs_to" | "has_and_belongs_to_many" | "has_many" | "has_one" => {
+            (SymbolKind::Property, 1)
+        }
+        "define_method" | "define_singleton_method" => (SymbolKind::Function, 1),
         // In a routes file, `scope` is outside any class and defines nothing.
-        "scope" if visit.enclosing_kind().is_some() => (Kind::Function, 1),
-        "alias_method" => (Kind::Alias, 1),
-        "task" => (Kind::Target, 1),
+        "scope" if visit.enclosing_kind().is_some() => (SymbolKind::Function, 1),
+        "alias_method" => (SymbolKind::Alias, 1),
+        "task" => (SymbolKind::Target, 1),
         _ => return,
     };
     let None = visit.field("receiver") else { return };
     let Some(arguments) = visit.field("arguments") else { return };
     for argument in arguments.child_nodes().take(max_names) {
         // A task with prerequisites is written as a pair, as in `task test: :build`.
-        let name = argument.field("key").filter(|_| kind == Kind::Target).unwrap_or(argument);
+        let name = argument.field("key").filter(|_| kind == SymbolKind::Target).unwrap_or(argument);
         let is_literal = match name.kind() {
             "hash_key_symbol" | "simple_symbol" => true,
             "delimited_symbol" | "string" => name.child_of_kind("interpolation").is_none(),

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("rust", || tree_sitter_rust::LANGUAGE.into(), &[RULES])
@@ -16,20 +16,20 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["rust-script"]);
 
 const RULES: &[Rule] = &[
-    Rule::field("function_item", "name", Kind::Function),
+    Rule::field("function_item", "name", SymbolKind::Function),
     Rule::custom("function_signature_item", signature),
-    Rule::field("struct_item", "name", Kind::Struct),
-    Rule::field("union_item", "name", Kind::Union),
-    Rule::field("field_declaration", "name", Kind::Property),
-    Rule::field("enum_item", "name", Kind::Enum),
-    Rule::field("enum_variant", "name", Kind::Variant),
-    Rule::field("trait_item", "name", Kind::Trait),
-    Rule::field("type_item", "name", Kind::Type),
-    Rule::field("associated_type", "name", Kind::Type),
-    Rule::field("mod_item", "name", Kind::Module),
-    Rule::field("macro_definition", "name", Kind::Macro),
+    Rule::field("struct_item", "name", SymbolKind::Struct),
+    Rule::field("union_item", "name", SymbolKind::Union),
+    Rule::field("field_declaration", "name", SymbolKind::Property),
+    Rule::field("enum_item", "name", SymbolKind::Enum),
+    Rule::field("enum_variant", "name", SymbolKind::Variant),
+    Rule::field("trait_item", "name", SymbolKind::Trait),
+    Rule::field("type_item", "name", SymbolKind::Type),
+    Rule::field("associated_type", "name", SymbolKind::Type),
+    Rule::field("mod_item", "name", SymbolKind::Module),
+    Rule::field("macro_definition", "name", SymbolKind::Macro),
     Rule::custom("const_item", constant),
-    Rule::field("static_item", "name", Kind::Variable),
+    Rule::field("static_item", "name", SymbolKind::Variable),
     Rule::custom("let_declaration", named_closure),
     Rule::custom("impl_item", implementation),
     Rule::custom("token_tree", macro_arguments).with_parent(&["macro_invocation"]),
@@ -39,12 +39,12 @@ const RULES: &[Rule] = &[
 fn signature(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     let is_foreign = visit.ancestor_kind(2) == "foreign_mod_item";
-    visit.define(name, if is_foreign { Kind::Prototype } else { Kind::Function });
+    visit.define(name, if is_foreign { SymbolKind::Prototype } else { SymbolKind::Function });
 }
 
 fn constant(visit: &mut Visit) {
     if let Some(name) = visit.field("name").filter(|&name| visit.text(name) != "_") {
-        visit.define(name, Kind::Constant);
+        visit.define(name, SymbolKind::Constant);
     }
 }
 
@@ -52,7 +52,7 @@ fn named_closure(visit: &mut Visit) {
     if visit.field("value").is_some_and(|value| value.kind() == "closure_expression")
         && let Some(name) = visit.field("pattern").filter(|name| name.kind() == "identifier")
     {
-        visit.define(name, Kind::Function);
+        visit.define(name, SymbolKind::Function);
     }
 }
 

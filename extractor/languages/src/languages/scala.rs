@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("scala", || tree_sitter_scala::LANGUAGE.into(), &[RULES])
@@ -16,35 +16,35 @@ pub(super) static LANGUAGE: Language =
         .interpreters(&["amm", "scala", "scala-cli"]);
 
 const RULES: &[Rule] = &[
-    Rule::custom("class_definition", |visit| define_name_field(visit, Kind::Class)),
-    Rule::custom("trait_definition", |visit| define_name_field(visit, Kind::Trait)),
-    Rule::custom("object_definition", |visit| define_name_field(visit, Kind::Object)),
-    Rule::custom("package_object", |visit| define_name_field(visit, Kind::Module)),
-    Rule::custom("enum_definition", |visit| define_name_field(visit, Kind::Enum)),
-    Rule::custom("simple_enum_case", |visit| define_name_field(visit, Kind::Variant)),
-    Rule::custom("full_enum_case", |visit| define_name_field(visit, Kind::Variant)),
-    Rule::custom("type_definition", |visit| define_name_field(visit, Kind::Type)),
-    Rule::custom("given_definition", |visit| define_name_field(visit, Kind::Instance)),
-    Rule::custom("function_definition", |visit| define_name_field(visit, Kind::Function)),
-    Rule::custom("function_declaration", |visit| define_name_field(visit, Kind::Function)),
-    Rule::custom("val_declaration", |visit| define_name_field(visit, Kind::Property)),
-    Rule::custom("var_declaration", |visit| define_name_field(visit, Kind::Property)),
-    Rule::custom("val_definition", |visit| values(visit, Kind::Constant)),
-    Rule::custom("var_definition", |visit| values(visit, Kind::Variable)),
+    Rule::custom("class_definition", |visit| define_name_field(visit, SymbolKind::Class)),
+    Rule::custom("trait_definition", |visit| define_name_field(visit, SymbolKind::Trait)),
+    Rule::custom("object_definition", |visit| define_name_field(visit, SymbolKind::Object)),
+    Rule::custom("package_object", |visit| define_name_field(visit, SymbolKind::Module)),
+    Rule::custom("enum_definition", |visit| define_name_field(visit, SymbolKind::Enum)),
+    Rule::custom("simple_enum_case", |visit| define_name_field(visit, SymbolKind::Variant)),
+    Rule::custom("full_enum_case", |visit| define_name_field(visit, SymbolKind::Variant)),
+    Rule::custom("type_definition", |visit| define_name_field(visit, SymbolKind::Type)),
+    Rule::custom("given_definition", |visit| define_name_field(visit, SymbolKind::Instance)),
+    Rule::custom("function_definition", |visit| define_name_field(visit, SymbolKind::Function)),
+    Rule::custom("function_declaration", |visit| define_name_field(visit, SymbolKind::Function)),
+    Rule::custom("val_declaration", |visit| define_name_field(visit, SymbolKind::Property)),
+    Rule::custom("var_declaration", |visit| define_name_field(visit, SymbolKind::Property)),
+    Rule::custom("val_definition", |visit| values(visit, SymbolKind::Constant)),
+    Rule::custom("var_definition", |visit| values(visit, SymbolKind::Variable)),
     Rule::custom("class_parameters", constructor_properties),
 ];
 
-fn define_name_field(visit: &mut Visit, kind: Kind) {
+fn define_name_field(visit: &mut Visit, kind: SymbolKind) {
     define_all(visit, visit.node().fields("name"), kind);
 }
 
-fn values(visit: &mut Visit, top_level_kind: Kind) {
+fn values(visit: &mut Visit, top_level_kind: SymbolKind) {
     let Some(pattern) = visit.field("pattern") else { return };
     let is_function = visit.field("value").is_some_and(|value| value.kind() == "lambda_expression");
     let kind = match visit.ancestor_kind(1) {
-        _ if is_function => Kind::Function,
+        _ if is_function => SymbolKind::Function,
         "compilation_unit" => top_level_kind,
-        "enum_body" | "template_body" | "with_template_body" => Kind::Property,
+        "enum_body" | "template_body" | "with_template_body" => SymbolKind::Property,
         _ => return,
     };
     let mut names = match pattern.kind() {
@@ -66,12 +66,12 @@ fn constructor_properties(visit: &mut Visit) {
         let is_marked = parameter.all_children().any(|child| matches!(child.kind(), "val" | "var"));
         if let Some(name) = parameter.field("name").filter(|_| is_case || is_marked) {
             let text = visit.text(name).trim_matches('`');
-            visit.define_text(text, Kind::Property).spanning(parameter);
+            visit.define_text(text, SymbolKind::Property).spanning(parameter);
         }
     }
 }
 
-fn define_all(visit: &mut Visit, names: Vec<Node>, kind: Kind) {
+fn define_all(visit: &mut Visit, names: Vec<Node>, kind: SymbolKind) {
     let end = end_of_code(visit.node());
     for name in names {
         visit.define_text(visit.text(name).trim_matches('`'), kind).ending_at(end);

@@ -13,7 +13,7 @@ use self::statements::{CreateStatement, create_statements};
 use self::tokens::{Script, Token, unquoted};
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("sql", || arborium_sql::language().into(), &[RULES])
@@ -56,7 +56,7 @@ fn script(visit: &mut Visit) {
 
 fn column(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
-    visit.define_text(unquoted(visit.text(name)), Kind::Field).without_members();
+    visit.define_text(unquoted(visit.text(name)), SymbolKind::Field).without_members();
 }
 
 /// Blanks everything except the `CREATE TABLE` statements. Each column is reduced to placeholders

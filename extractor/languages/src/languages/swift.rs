@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("swift", || tree_sitter_swift::LANGUAGE.into(), &[RULES])
@@ -18,10 +18,10 @@ pub(super) static LANGUAGE: Language =
 
 const RULES: &[Rule] = &[
     Rule::custom("class_declaration", nominal_type),
-    Rule::field("protocol_declaration", "name", Kind::Protocol),
-    Rule::child("typealias_declaration", "type_identifier", Kind::Type),
-    Rule::child("associatedtype_declaration", "type_identifier", Kind::Type),
-    Rule::child("macro_declaration", "simple_identifier", Kind::Macro),
+    Rule::field("protocol_declaration", "name", SymbolKind::Protocol),
+    Rule::child("typealias_declaration", "type_identifier", SymbolKind::Type),
+    Rule::child("associatedtype_declaration", "type_identifier", SymbolKind::Type),
+    Rule::child("macro_declaration", "simple_identifier", SymbolKind::Macro),
     Rule::custom("function_declaration", function),
     Rule::custom("protocol_function_declaration", function),
     Rule::custom("init_declaration", |visit| keyword_function(visit, "init")),
@@ -37,10 +37,10 @@ const RULES: &[Rule] = &[
 fn nominal_type(visit: &mut Visit) {
     let Some(name) = visit.field("name") else { return };
     let kind = match visit.field("declaration_kind").map_or("", |keyword| keyword.kind()) {
-        "enum" => Kind::Enum,
-        "extension" => Kind::Extension,
-        "struct" => Kind::Struct,
-        _ => Kind::Class,
+        "enum" => SymbolKind::Enum,
+        "extension" => SymbolKind::Extension,
+        "struct" => SymbolKind::Struct,
+        _ => SymbolKind::Class,
     };
     let path = visit.text(name).split('<').next().unwrap_or_default();
     let (qualifier, last_name) = path.rsplit_once('.').unwrap_or(("", path));
@@ -51,19 +51,19 @@ fn nominal_type(visit: &mut Visit) {
 /// the `name` field, and an operator's name is an anonymous token.
 fn function(visit: &mut Visit) {
     if let Some(name) = visit.field("name") {
-        define_unquoted(visit, name, Kind::Function);
+        define_unquoted(visit, name, SymbolKind::Function);
     }
 }
 
 fn keyword_function(visit: &mut Visit, keyword: &str) {
     if let Some(name) = visit.node().child_of_kind(keyword) {
-        visit.define(name, Kind::Function);
+        visit.define(name, SymbolKind::Function);
     }
 }
 
 fn cases(visit: &mut Visit) {
     for name in visit.node().fields("name") {
-        define_unquoted(visit, name, Kind::Variant);
+        define_unquoted(visit, name, SymbolKind::Variant);
     }
 }
 
@@ -76,15 +76,15 @@ fn properties(visit: &mut Visit) {
     let is_static = modifiers.any(|modifier| visit.text(modifier) == "static");
     let is_member = visit.enclosing_kind().is_some();
     let kind = if visit.field("value").is_some_and(|value| value.kind() == "lambda_literal") {
-        Kind::Function
+        SymbolKind::Function
     } else if visit.is_local() {
         return;
     } else if is_let && (is_static || !is_member) {
-        Kind::Constant
+        SymbolKind::Constant
     } else if is_member {
-        Kind::Property
+        SymbolKind::Property
     } else {
-        Kind::Variable
+        SymbolKind::Variable
     };
     for pattern in node.fields("name") {
         if let Some(name) = pattern.field("bound_identifier") {
@@ -93,7 +93,7 @@ fn properties(visit: &mut Visit) {
     }
 }
 
-fn define_unquoted(visit: &mut Visit, name: Node, kind: Kind) {
+fn define_unquoted(visit: &mut Visit, name: Node, kind: SymbolKind) {
     visit.define_text(visit.text(name).trim_matches('`'), kind);
 }
 

@@ -7,9 +7,9 @@
 use std::collections::HashSet;
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
-use crate::Kind;
+use crate::SymbolKind;
 use crate::node_ext::NodeExt;
 use crate::raw_definition::MAX_NAME_BYTES;
 use crate::uses::{Lookup, MAX_PATH_BYTES, ScopeKind, Span, Value};
@@ -24,12 +24,12 @@ impl Visit<'_> {
     }
 
     /// Defines `text` at its exact offset. The offset keeps the name from also counting as a use.
-    pub(super) fn define_text(&mut self, text: &str, kind: Kind) -> DefinitionBuilder<'_> {
+    pub(super) fn define_text(&mut self, text: &str, kind: SymbolKind) -> DefinitionBuilder<'_> {
         self.define_at(text, self.span_of(text).start as usize, kind)
     }
 
     /// Records `text` as a use that is looked up in the enclosing scopes.
-    pub(super) fn record_text_use(&mut self, text: &str, role: Role) {
+    pub(super) fn record_text_use(&mut self, text: &str, role: UseRole) {
         if text.len() <= MAX_NAME_BYTES && !text.contains('\n') {
             self.record_use(self.span_of(text), role, Lookup::Scopes);
         }
@@ -37,7 +37,7 @@ impl Visit<'_> {
 
     /// Records a use of each name in a path such as `A::B::c`. The last name gets the `role`, and
     /// its span is returned.
-    pub(super) fn record_path_use(&mut self, path: &str, separator: &str, role: Role) -> Span {
+    pub(super) fn record_path_use(&mut self, path: &str, separator: &str, role: UseRole) -> Span {
         if path.len() > MAX_PATH_BYTES {
             return Span::UNKNOWN;
         }
@@ -74,7 +74,7 @@ impl Visit<'_> {
     /// name.
     pub(super) fn import_path(&mut self, path: &str, separator: &str, alias: Option<Node>) {
         let at = self.span_of(path);
-        self.set_role(at, Role::Import);
+        self.set_role(at, UseRole::Import);
         let Some(alias) = alias.map(|alias| self.text(alias)) else {
             self.record_import(path).reported_at(at);
             return;
@@ -93,7 +93,7 @@ impl Visit<'_> {
 
     /// Records an import of one `item` in a group such as `Shop.{Tax, Line}`.
     pub(super) fn import_item(&mut self, prefix: Node, separator: &str, item: Node) {
-        self.set_role(item, Role::Import);
+        self.set_role(item, UseRole::Import);
         if prefix.byte_range().len() + item.byte_range().len() <= MAX_PATH_BYTES {
             self.record_import(&[self.text(prefix), self.text(item)].join(separator))
                 .reported_at(item);
@@ -103,7 +103,7 @@ impl Visit<'_> {
     /// Records `names` as uses, and marks every other word in the source as not being a use. A
     /// language whose preprocessor hides most of the text needs this, because every hidden word
     /// would otherwise count as a use, even in comments.
-    pub(super) fn restrict_uses_to(&mut self, names: &[(&str, Role)]) {
+    pub(super) fn restrict_uses_to(&mut self, names: &[(&str, UseRole)]) {
         let spans: HashSet<Span> = names.iter().map(|(name, _)| self.span_of(name)).collect();
         let is_word = |c: char| c.is_ascii_alphanumeric() || "_$".contains(c) || !c.is_ascii();
         for word in self.source.split(|c| !is_word(c)) {
@@ -137,7 +137,7 @@ pub(super) fn quoted_identifier(visit: &mut Visit) {
     let text = visit.text(visit.node());
     if text.starts_with(['`', '\'']) || text.starts_with("@\"") {
         let name = text.trim_start_matches('@').trim_matches(['`', '\'', '"']);
-        visit.record_text_use(name, Role::Other);
+        visit.record_text_use(name, UseRole::Other);
         visit.set_value(visit.node(), Value::SameAs(visit.span_of(name)));
     }
 }
@@ -147,7 +147,7 @@ pub(super) fn quoted_identifier(visit: &mut Visit) {
 pub(super) fn call_operator(visit: &mut Visit, operator: Node) {
     let text = visit.text(operator);
     if text.contains(|c| !"%&:@".contains(c)) {
-        visit.record_text_use(text, Role::Call);
+        visit.record_text_use(text, UseRole::Call);
     }
 }
 

@@ -7,7 +7,7 @@ use tree_sitter::Node;
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("zig", || tree_sitter_zig::LANGUAGE.into(), &[RULES])
@@ -15,8 +15,8 @@ pub(super) static LANGUAGE: Language =
         .extensions(&["zig"]);
 
 const RULES: &[Rule] = &[
-    Rule::field("function_declaration", "name", Kind::Function).with_field("body"),
-    Rule::field("function_declaration", "name", Kind::Prototype),
+    Rule::field("function_declaration", "name", SymbolKind::Function).with_field("body"),
+    Rule::field("function_declaration", "name", SymbolKind::Prototype),
     Rule::custom("variable_declaration", variable),
     Rule::custom("container_field", field),
     Rule::custom("test_declaration", test),
@@ -41,23 +41,23 @@ fn variable(visit: &mut Visit) {
     let is_in_container = visit.ancestor_kind(1).ends_with("_declaration");
     let is_title_case = text.starts_with(char::is_uppercase) && text.contains(char::is_lowercase);
     let kind = match value.kind() {
-        "struct_declaration" => Kind::Struct,
-        "enum_declaration" | "error_set_declaration" => Kind::Enum,
-        "union_declaration" => Kind::Union,
-        "opaque_declaration" => Kind::Type,
+        "struct_declaration" => SymbolKind::Struct,
+        "enum_declaration" | "error_set_declaration" => SymbolKind::Enum,
+        "union_declaration" => SymbolKind::Union,
+        "opaque_declaration" => SymbolKind::Type,
         _ if visit.is_local() && !is_in_container => return,
-        _ if !is_constant => Kind::Variable,
+        _ if !is_constant => SymbolKind::Variable,
         _ if is_import(visit, text, value) => match node.child_of_kind("pub") {
-            Some(_) => Kind::Alias,
+            Some(_) => SymbolKind::Alias,
             None => return,
         },
-        _ if is_title_case && visit.field("type").is_none() => Kind::Type,
-        _ => Kind::Constant,
+        _ if is_title_case && visit.field("type").is_none() => SymbolKind::Type,
+        _ => SymbolKind::Constant,
     };
     visit.define_text(text, kind);
     if value.kind() == "error_set_declaration" {
         for error in value.child_nodes() {
-            visit.define(error, Kind::Variant).spanning(error);
+            visit.define(error, SymbolKind::Variant).spanning(error);
         }
     }
 }
@@ -72,10 +72,10 @@ fn is_import(visit: &Visit, name: &str, value: Node) -> bool {
 fn field(visit: &mut Visit) {
     let Some(name) = visit.field("name").filter(|name| name.kind() == "identifier") else { return };
     let kind = match visit.ancestor_kind(1) {
-        "enum_declaration" | "union_declaration" => Kind::Variant,
+        "enum_declaration" | "union_declaration" => SymbolKind::Variant,
         // A field without a type is really the type of a tuple element.
         _ if visit.field("type").is_none() => return,
-        _ => Kind::Property,
+        _ => SymbolKind::Property,
     };
     if visit.text(name) != "_" {
         visit.define_text(unquoted(visit, name), kind);
@@ -84,6 +84,6 @@ fn field(visit: &mut Visit) {
 
 fn test(visit: &mut Visit) {
     if let Some(name) = visit.node().child_nodes().next().filter(|name| name.kind() != "block") {
-        visit.define_at(unquoted(visit, name), name.start_byte(), Kind::Test);
+        visit.define_at(unquoted(visit, name), name.start_byte(), SymbolKind::Test);
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, UseRole};
 
 /// The byte range of a name or an expression.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
@@ -45,7 +45,7 @@ impl From<Node<'_>> for Span {
 pub(crate) struct RawUses {
     pub(super) names: Vec<NameUse>,
     /// The roles, each of which applies to the last name in an expression.
-    pub(super) roles: Vec<(Span, Role)>,
+    pub(super) roles: Vec<(Span, UseRole)>,
     pub(super) values: Vec<(Span, Value)>,
     pub(super) scopes: Vec<(Span, ScopeKind)>,
     pub(super) bindings: Vec<RawBinding>,
@@ -57,7 +57,7 @@ pub(crate) struct RawUses {
 #[derive(Clone, Copy)]
 pub(super) struct NameUse {
     pub(super) span: Span,
-    pub(super) role: Role,
+    pub(super) role: UseRole,
     pub(super) lookup: Lookup,
 }
 

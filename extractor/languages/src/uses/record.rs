@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use xerj_proto::uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, UseRole};
 
 use super::raw::{BoundTo, FactSubject, NameUse, RawBinding, RawFact, RawImport};
 use super::{Lookup, ScopeKind, Span, Value, words};
@@ -16,25 +16,25 @@ pub(crate) const MAX_PATH_BYTES: usize = 512;
 
 impl Visit<'_> {
     /// Records a use of the name at exactly this span, which need not be a node in the tree.
-    pub(crate) fn record_use(&mut self, name: impl Into<Span>, role: Role, lookup: Lookup) {
+    pub(crate) fn record_use(&mut self, name: impl Into<Span>, role: UseRole, lookup: Lookup) {
         self.findings.uses.names.push(NameUse { span: name.into(), role, lookup });
     }
 
     /// Records a use of `name`, and sets where the name is looked up.
     pub(crate) fn set_lookup(&mut self, name: impl Into<Span>, lookup: Lookup) {
-        self.record_use(name, Role::Other, lookup);
+        self.record_use(name, UseRole::Other, lookup);
     }
 
     /// Records that the current node calls `callee`, which is a name or an expression that ends in
     /// a name, such as `a.b.name`.
     pub(crate) fn record_call(&mut self, callee: impl Into<Span>) {
         let callee = callee.into();
-        self.set_role(callee, Role::Call);
+        self.set_role(callee, UseRole::Call);
         self.set_value(self.node, Value::ResultOf(callee));
     }
 
     /// Sets the role of the last name in `expression`.
-    pub(crate) fn set_role(&mut self, expression: impl Into<Span>, role: Role) {
+    pub(crate) fn set_role(&mut self, expression: impl Into<Span>, role: UseRole) {
         self.findings.uses.roles.push((expression.into(), role));
     }
 
@@ -69,7 +69,7 @@ impl Visit<'_> {
         supertype: impl Into<Span>,
     ) {
         let supertype = supertype.into();
-        self.set_role(supertype, Role::Supertype);
+        self.set_role(supertype, UseRole::Supertype);
         self.record_fact(FactKind::Supertype, subtype, supertype);
     }
 

@@ -4,7 +4,7 @@
 //! matches a node is applied.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::{Lookup, ScopeKind, Span, Value, words};
 use crate::node_ext::NodeExt;
@@ -163,7 +163,7 @@ impl UseRule {
             Action::Import(modules) => {
                 for module in modules.all(node) {
                     visit.record_import(visit.text(module)).reported_at(module);
-                    visit.set_role(module, Role::Import);
+                    visit.set_role(module, UseRole::Import);
                 }
             }
             Action::Wrapper(inner) => {
@@ -281,7 +281,7 @@ mod tests {
     #[test]
     fn every_rule_names_kinds_and_fields_of_its_grammar() {
         let mut unknown = Vec::new();
-        for language in crate::all() {
+        for language in crate::all_languages() {
             let Some(rule_table) = language.rule_table() else { continue };
             for rule in language.use_rules.iter().copied().flatten() {
                 let mut kinds = [&[rule.node], rule.parents].concat();

@@ -7,7 +7,9 @@
 use std::mem;
 
 use rustc_hash::FxHashMap;
-use xerj_proto::uses::{Fact, FactKind, Import, Meaning, MeaningId, NameId, Role, Site, Uses};
+use xerj_proto::uses::{
+    Fact, FactKind, Import, NameId, SymbolExpr, SymbolExprId, UseRole, UseSite, Uses,
+};
 
 use super::bindings::{Binding, BindingTable, BindingTarget, MAX_ALTERNATIVES};
 use super::raw::{BoundTo, FactSubject, NameUse, RawFact, RawImport};
@@ -15,7 +17,7 @@ use super::words::without_sigil;
 use super::{Lookup, RawUses, Span, Value};
 use crate::raw_definition::RawDefinition;
 
-const UNKNOWN: MeaningId = 0;
+const UNKNOWN: SymbolExprId = 0;
 /// The maximum number of variables and wrappers through which a value is followed. The limit also
 /// bounds the recursion.
 const MAX_DEPTH: usize = 24;
@@ -52,7 +54,7 @@ pub(crate) fn build_uses(mut raw_uses: RawUses, entries: &[RawDefinition], text:
     };
     // The empty name and the unknown expression must both get the id 0.
     builder.intern_name("");
-    builder.intern_expr(Meaning::Unknown);
+    builder.intern_expr(SymbolExpr::Unknown);
     for &(expression, role) in &raw_uses.roles {
         if let Some(index) = builder.last_name_of(expression) {
             builder.names[index].role = builder.names[index].role.max(role);
@@ -132,11 +134,11 @@ struct UsesBuilder<'a> {
     values: &'a [(Span, Value)],
     names: Vec<NameUse>,
     /// The cached expression for each element of `names`.
-    name_exprs: Vec<Option<MeaningId>>,
+    name_exprs: Vec<Option<SymbolExprId>>,
     /// The cached expression for each variable, by its offset and name.
-    variable_exprs: FxHashMap<(u32, &'a str), MeaningId>,
+    variable_exprs: FxHashMap<(u32, &'a str), SymbolExprId>,
     name_ids: FxHashMap<&'a str, NameId>,
-    expr_ids: FxHashMap<Meaning, MeaningId>,
+    expr_ids: FxHashMap<SymbolExpr, SymbolExprId>,
     /// A buffer for the results of lookups, which is reused to avoid allocations.
     candidates: Vec<Binding>,
     uses: Uses,
@@ -161,17 +163,17 @@ impl<'a> UsesBuilder<'a> {
                 expr = self.free_expr(without_sigil(span.text(self.text)));
             }
             if expr != UNKNOWN {
-                self.uses.sites.push(Site { line: lines_above as u32 + 1, meaning: expr, role });
+                self.uses.sites.push(UseSite { line: lines_above as u32 + 1, expr: expr, role });
             }
         }
     }
 
-    fn is_nameless(&self, expr: MeaningId) -> bool {
-        let mut first = self.uses.meaning(expr);
-        while let Meaning::Either(inner, _) = first {
-            first = self.uses.meaning(inner);
+    fn is_nameless(&self, expr: SymbolExprId) -> bool {
+        let mut first = self.uses.expr(expr);
+        while let SymbolExpr::Either(inner, _) = first {
+            first = self.uses.expr(inner);
         }
-        matches!(first, Meaning::Unknown | Meaning::Result(_) | Meaning::Super(_))
+        matches!(first, SymbolExpr::Unknown | SymbolExpr::Result(_) | SymbolExpr::Super(_))
     }
 
     /// Returns whether an occurrence is left out because it is a definition, a local variable, or
@@ -207,8 +209,8 @@ impl<'a> UsesBuilder<'a> {
         let alias = self.intern_name(alias);
         let RawImport { is_wildcard, is_reexport, .. } = *import;
         if name != 0 || alias != 0 {
-            let expr = self.intern_expr(Meaning::Imported(self.uses.imports.len() as u32));
-            self.uses.sites.push(Site { line, meaning: expr, role: Role::Import });
+            let expr = self.intern_expr(SymbolExpr::Imported(self.uses.imports.len() as u32));
+            self.uses.sites.push(UseSite { line, expr: expr, role: UseRole::Import });
         }
         self.uses.imports.push(Import { line, module, name, alias, is_wildcard, is_reexport });
     }
@@ -227,7 +229,10 @@ impl<'a> UsesBuilder<'a> {
         let is_needed = match fact.kind {
             FactKind::Supertype => object != UNKNOWN,
             FactKind::Type => {
-                matches!(self.uses.meaning(subject), Meaning::Defined(..) | Meaning::Member(1.., _))
+                matches!(
+                    self.uses.expr(subject),
+                    SymbolExpr::Defined(..) | SymbolExpr::Member(1.., _)
+                )
             }
             _ => subject != UNKNOWN,
         };
@@ -271,7 +276,7 @@ impl<'a> UsesBuilder<'a> {
         (first <= last && self.names[first].span.start == span.start).then_some(first)
     }
 
-    fn resolve_expression(&mut self, span: Span, depth: usize) -> MeaningId {
+    fn resolve_expression(&mut self, span: Span, depth: usize) -> SymbolExprId {
         if span.start >= span.end || depth > MAX_DEPTH {
             return UNKNOWN;
         }
@@ -289,13 +294,13 @@ impl<'a> UsesBuilder<'a> {
         }
     }
 
-    fn resolve_value(&mut self, value: Value, at: u32, depth: usize) -> MeaningId {
-        let (span, wrap): (_, fn(MeaningId) -> Meaning) = match value {
+    fn resolve_value(&mut self, value: Value, at: u32, depth: usize) -> SymbolExprId {
+        let (span, wrap): (_, fn(SymbolExprId) -> SymbolExpr) = match value {
             Value::SameAs(span) => return self.resolve_expression(span, depth),
             Value::ImplicitName(word) => return self.resolve_bare_name(word, at, true, depth),
             Value::DestructuredFrom(_) => return UNKNOWN,
-            Value::ResultOf(span) => (span, Meaning::Result),
-            Value::SupertypesOf(span) => (span, Meaning::Super),
+            Value::ResultOf(span) => (span, SymbolExpr::Result),
+            Value::SupertypesOf(span) => (span, SymbolExpr::Super),
         };
         match self.resolve_expression(span, depth) {
             UNKNOWN => UNKNOWN,
@@ -304,7 +309,7 @@ impl<'a> UsesBuilder<'a> {
     }
 
     /// Returns the expression for the name at `index`, and caches it.
-    fn resolve_name(&mut self, index: usize, depth: usize) -> MeaningId {
+    fn resolve_name(&mut self, index: usize, depth: usize) -> SymbolExprId {
         if let Some(cached) = self.name_exprs[index] {
             return cached;
         }
@@ -315,8 +320,10 @@ impl<'a> UsesBuilder<'a> {
             Lookup::SkipVariables => self.resolve_bare_name(name, span.start, false, depth),
             Lookup::Free => self.free_expr(name),
             Lookup::MemberOf(receiver) => {
-                let member =
-                    Meaning::Member(self.resolve_receiver(receiver, depth), self.intern_name(name));
+                let member = SymbolExpr::Member(
+                    self.resolve_receiver(receiver, depth),
+                    self.intern_name(name),
+                );
                 self.intern_expr(member)
             }
             Lookup::NotAUse => UNKNOWN,
@@ -327,15 +334,15 @@ impl<'a> UsesBuilder<'a> {
     /// Resolves the receiver of a member access. A variable whose type is defined in another file
     /// holds an instance, possibly of a subtype, so it is represented as the result of calling the
     /// type. This distinguishes `context.exit` from `click.Context.exit`.
-    fn resolve_receiver(&mut self, receiver: Span, depth: usize) -> MeaningId {
+    fn resolve_receiver(&mut self, receiver: Span, depth: usize) -> SymbolExprId {
         let expr = self.resolve_expression(receiver, depth);
-        let mut head = self.uses.meaning(expr);
+        let mut head = self.uses.expr(expr);
         for _ in 0..MAX_DEPTH {
-            let Meaning::Member(owner, _) = head else { break };
-            head = self.uses.meaning(owner);
+            let SymbolExpr::Member(owner, _) = head else { break };
+            head = self.uses.expr(owner);
         }
         let is_looked_up = |index: usize| self.names[index].lookup == Lookup::Scopes;
-        if !matches!(head, Meaning::Free(_) | Meaning::Imported(_))
+        if !matches!(head, SymbolExpr::Free(_) | SymbolExpr::Imported(_))
             || !self.name_at(receiver).is_some_and(is_looked_up)
         {
             return expr;
@@ -345,7 +352,7 @@ impl<'a> UsesBuilder<'a> {
             .candidates
             .iter()
             .any(|binding| matches!(binding.target, BindingTarget::Variable(_)));
-        if is_variable { self.intern_expr(Meaning::Result(expr)) } else { expr }
+        if is_variable { self.intern_expr(SymbolExpr::Result(expr)) } else { expr }
     }
 
     /// Resolves a name that has no receiver by looking it up in the scopes around the offset `at`.
@@ -355,7 +362,7 @@ impl<'a> UsesBuilder<'a> {
         at: u32,
         include_variables: bool,
         depth: usize,
-    ) -> MeaningId {
+    ) -> SymbolExprId {
         let mut candidates = mem::take(&mut self.candidates);
         self.bindings.look_up(name, at, include_variables, &mut candidates);
         let is_variable = |binding: &Binding| matches!(binding.target, BindingTarget::Variable(_));
@@ -373,7 +380,7 @@ impl<'a> UsesBuilder<'a> {
                     let next = self.resolve_binding(name, binding, depth);
                     combined = Some(match combined {
                         Some(combined) if combined != next => {
-                            self.intern_expr(Meaning::Either(combined, next))
+                            self.intern_expr(SymbolExpr::Either(combined, next))
                         }
                         _ => next,
                     });
@@ -384,10 +391,10 @@ impl<'a> UsesBuilder<'a> {
         expr
     }
 
-    fn resolve_binding(&mut self, name: &'a str, binding: &Binding, depth: usize) -> MeaningId {
+    fn resolve_binding(&mut self, name: &'a str, binding: &Binding, depth: usize) -> SymbolExprId {
         match binding.target {
             BindingTarget::Definition(at) => self.defined_expr(name, at),
-            BindingTarget::Import(position) => self.intern_expr(Meaning::Imported(position)),
+            BindingTarget::Import(position) => self.intern_expr(SymbolExpr::Imported(position)),
             BindingTarget::Variable(None) | BindingTarget::Outer => UNKNOWN,
             BindingTarget::Variable(Some(value)) => {
                 if let Some(&cached) = self.variable_exprs.get(&(binding.at, name)) {
@@ -398,7 +405,7 @@ impl<'a> UsesBuilder<'a> {
                 let expr = if let Value::DestructuredFrom(owner) = value {
                     let owner = self.resolve_expression(owner, depth + 1);
                     let name = self.intern_name(name);
-                    self.intern_expr(Meaning::Member(owner, name))
+                    self.intern_expr(SymbolExpr::Member(owner, name))
                 } else {
                     self.resolve_value(value, binding.at, depth + 1)
                 };
@@ -408,14 +415,14 @@ impl<'a> UsesBuilder<'a> {
         }
     }
 
-    fn free_expr(&mut self, name: &'a str) -> MeaningId {
+    fn free_expr(&mut self, name: &'a str) -> SymbolExprId {
         let name = self.intern_name(name);
-        self.intern_expr(Meaning::Free(name))
+        self.intern_expr(SymbolExpr::Free(name))
     }
 
-    fn defined_expr(&mut self, name: &'a str, at: u32) -> MeaningId {
+    fn defined_expr(&mut self, name: &'a str, at: u32) -> SymbolExprId {
         let name = self.intern_name(name);
-        self.intern_expr(Meaning::Defined(name, self.line_of(at)))
+        self.intern_expr(SymbolExpr::Defined(name, self.line_of(at)))
     }
 
     fn line_of(&self, byte: u32) -> u32 {
@@ -426,10 +433,10 @@ impl<'a> UsesBuilder<'a> {
         *self.name_ids.entry(name).or_insert_with(|| self.uses.names.push(name))
     }
 
-    fn intern_expr(&mut self, expr: Meaning) -> MeaningId {
+    fn intern_expr(&mut self, expr: SymbolExpr) -> SymbolExprId {
         *self.expr_ids.entry(expr).or_insert_with(|| {
-            self.uses.meanings.push(expr);
-            self.uses.meanings.len() as u32 - 1
+            self.uses.exprs.push(expr);
+            self.uses.exprs.len() as u32 - 1
         })
     }
 }

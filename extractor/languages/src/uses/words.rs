@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::raw::NameUse;
 use super::{Lookup, RawUses, Span};
@@ -130,7 +130,7 @@ fn record_word(text: &[u8], word: Range<usize>, raw_uses: &mut RawUses) {
     };
     raw_uses.names.push(NameUse {
         span: word.into(),
-        role: if is_call { Role::Call } else { Role::Other },
+        role: if is_call { UseRole::Call } else { UseRole::Other },
         lookup: if is_member { Lookup::MemberOf(Span::UNKNOWN) } else { Lookup::Scopes },
     });
 }

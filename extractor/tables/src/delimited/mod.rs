@@ -13,16 +13,16 @@ pub(crate) use self::padded::PADDED;
 use self::records::RecordReader;
 use self::separator::{NO_SEPARATOR, SEPARATORS, is_typed};
 use crate::window::TextWindow;
-use crate::{Cell, CellSink, Format, MAX_COLUMNS, Sheet, has_generic_extension};
+use crate::{Cell, CellSink, MAX_COLUMNS, Sheet, TableFormat, has_generic_extension};
 
-pub(crate) const CSV: Format = Format {
+pub(crate) const CSV: TableFormat = TableFormat {
     name: "csv",
     is_text: true,
     claims: |input| detect_separator(input).is_some_and(|separator| separator != b'\t'),
     read,
 };
 
-pub(crate) const TSV: Format = Format {
+pub(crate) const TSV: TableFormat = TableFormat {
     name: "tsv",
     is_text: true,
     claims: |input| detect_separator(input) == Some(b'\t'),

@@ -7,9 +7,9 @@ use xerj_input::{Input, Result, TextReader, Unreadable};
 
 use super::{is_regular, read_window, separator, whole_lines};
 use crate::window::TextWindow;
-use crate::{CellSink, Format};
+use crate::{CellSink, TableFormat};
 
-pub(crate) const PADDED: Format = Format { name: "csv", is_text: false, claims, read };
+pub(crate) const PADDED: TableFormat = TableFormat { name: "csv", is_text: false, claims, read };
 
 fn claims(input: &Input<'_>) -> bool {
     let is_table = |head: String| {

@@ -27,9 +27,9 @@ use self::emitter::Emitter;
 use self::schema::RowVisitor;
 pub use self::schema::{Column, ColumnType, Row, Survey, Table};
 use self::survey::Surveyor;
-use crate::{Conventions, Format};
+use crate::{Conventions, TableFormat};
 
-impl Format {
+impl TableFormat {
     /// Reads the whole input to find its tables and to infer the types of their columns.
     pub fn survey(&self, input: &Input<'_>, conventions: Conventions) -> Result<Survey> {
         let mut surveyor = Surveyor::new(conventions, self.is_text);

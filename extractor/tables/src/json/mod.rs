@@ -15,13 +15,13 @@ use self::flatten::Flattener;
 use self::scanner::{ElementScanner, repair};
 use crate::tally::Tally;
 use crate::window::TextWindow;
-use crate::{CellSink, Format, Sheet, has_generic_extension};
+use crate::{CellSink, Sheet, TableFormat, has_generic_extension};
 
-pub(crate) const ARRAY: Format =
-    Format { name: "json", is_text: true, claims: claims_array, read: read_array };
+pub(crate) const ARRAY: TableFormat =
+    TableFormat { name: "json", is_text: true, claims: claims_array, read: read_array };
 
-pub(crate) const LINES: Format =
-    Format { name: "jsonl", is_text: true, claims: claims_lines, read: read_lines };
+pub(crate) const LINES: TableFormat =
+    TableFormat { name: "jsonl", is_text: true, claims: claims_lines, read: read_lines };
 
 const LINES_EXTENSIONS: &[&str] = &["jsonl", "ndjson", "jsonlines", "ldjson"];
 

@@ -3,23 +3,23 @@
 use std::io::Cursor;
 
 use calamine::{Data, Reader, SheetType, Xls, XlsError, XlsOptions, Xlsb, XlsbError};
-use xerj_input::{Input, Kind, Package, Result, Unreadable};
+use xerj_input::{ContainerKind, Input, Package, Result, Unreadable};
 
 use super::number_format::{self, Epoch, NumberFormat};
 use super::row_builder::RowBuilder;
-use crate::{Cell, CellSink, Format};
+use crate::{Cell, CellSink, TableFormat};
 
-pub(crate) const XLS: Format = Format {
+pub(crate) const XLS: TableFormat = TableFormat {
     name: "xls",
     is_text: false,
-    claims: |input| Kind::Xls.claims(input, &["xls"]),
+    claims: |input| ContainerKind::Xls.matches(input, &["xls"]),
     read: read_xls,
 };
 
-pub(crate) const XLSB: Format = Format {
+pub(crate) const XLSB: TableFormat = TableFormat {
     name: "xlsb",
     is_text: false,
-    claims: |input| Kind::Xlsb.claims(input, &["xlsb"]),
+    claims: |input| ContainerKind::Xlsb.matches(input, &["xlsb"]),
     read: read_xlsb,
 };
 
@@ -43,7 +43,7 @@ fn read_xls(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
     }
     let mut options = XlsOptions::default();
     options.max_cells = MAX_XLS_CELLS;
-    let bytes = input.whole(MAX_XLS_BYTES)?;
+    let bytes = input.read_all(MAX_XLS_BYTES)?;
     check_first_records(&bytes, sink)?;
     let mut workbook =
         Xls::new_with_options(Cursor::new(bytes), options).map_err(convert_xls_error)?;

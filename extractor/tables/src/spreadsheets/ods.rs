@@ -1,17 +1,17 @@
 //! Streams the cells of OpenDocument spreadsheets.
 
 use jiff::{Span, SpanRelativeTo, Unit};
-use xerj_input::open_document::{self, collapsed, white_space};
-use xerj_input::{Element, Input, Kind, Node, Package, Result, Unreadable, Xml};
+use xerj_input::open_document::{self, collapse_whitespace, white_space};
+use xerj_input::{ContainerKind, Element, Input, Node, Package, Result, Unreadable, Xml};
 
 use super::number_format;
 use super::row_builder::{RowBuilder, check_cell_size};
-use crate::{Cell, CellSink, Format};
+use crate::{Cell, CellSink, TableFormat};
 
-pub(crate) const ODS: Format = Format { name: "ods", is_text: false, claims, read };
+pub(crate) const ODS: TableFormat = TableFormat { name: "ods", is_text: false, claims, read };
 
 fn claims(input: &Input<'_>) -> bool {
-    Kind::Ods.claims(input, &["ods"])
+    ContainerKind::Ods.matches(input, &["ods"])
 }
 
 fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
@@ -99,7 +99,7 @@ impl ContentParser<'_> {
         loop {
             check_cell_size(text)?;
             match self.xml.node(parent)? {
-                Some(Node::Text(piece)) => text.push_str(&collapsed(&piece)),
+                Some(Node::Text(piece)) => text.push_str(&collapse_whitespace(&piece)),
                 Some(Node::Element(element)) => match white_space(&element) {
                     Some(space) => text.push_str(space),
                     None => self.read_spans(&element, text)?,

@@ -48,7 +48,7 @@ pub(super) struct RowBuilder<'a> {
 impl<'a> RowBuilder<'a> {
     pub(super) fn new(input: &'a Input<'_>, sink: &'a mut dyn CellSink) -> Self {
         let remaining_bytes =
-            input.stored_bytes().saturating_mul(MAX_EXPANSION_RATIO).max(MIN_BYTE_BUDGET);
+            input.stored_size().saturating_mul(MAX_EXPANSION_RATIO).max(MIN_BYTE_BUDGET);
 
         Self {
             sink,
@@ -171,7 +171,7 @@ impl<'a> RowBuilder<'a> {
                 ))
             })?;
         for number in number..number.saturating_add(repeats) {
-            self.input.show_progress();
+            self.input.report_progress();
             self.sink.add_row(number, &self.cells)?;
         }
         self.cells.clear();

@@ -12,9 +12,9 @@ use rusqlite::{Connection, ErrorCode};
 use table::{Table, TableScanner};
 use xerj_input::{Input, Result, Unreadable};
 
-use crate::{CellSink, Format};
+use crate::{CellSink, TableFormat};
 
-pub(crate) const FORMAT: Format = Format { name: "sqlite", is_text: false, claims, read };
+pub(crate) const FORMAT: TableFormat = TableFormat { name: "sqlite", is_text: false, claims, read };
 
 const SIGNATURE: &[u8] = b"SQLite format 3\0";
 

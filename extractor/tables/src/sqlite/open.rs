@@ -44,7 +44,7 @@ pub(super) fn open(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<Databas
         if bytes <= MAX_COPY_BYTES {
             // SQLite writes an index file next to a write-ahead log in order to read it, so both
             // files are copied to a temporary directory.
-            let folder = input.scratch_folder()?;
+            let folder = input.temp_dir()?;
             let copy = folder.path().join("copy");
             io::copy(&mut input.stream()?, &mut File::create(&copy)?)?;
             io::copy(&mut log.take(log_bytes), &mut File::create(folder.path().join("copy-wal"))?)?;

@@ -117,7 +117,7 @@ impl<'a> TableScanner<'a> {
             let rowid: Option<i64> = row.get(width).map_err(unreadable)?;
             let cells = (0..width).map(|index| self.cell(row.get_ref(index).map_err(unreadable)?));
             let cells = cells.collect::<Result<Vec<_>>>()?;
-            self.input.show_progress();
+            self.input.report_progress();
             sink.add_row(rowid.map_or(position, i64::unsigned_abs), &cells)?;
         }
     }

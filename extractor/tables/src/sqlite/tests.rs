@@ -31,7 +31,7 @@ impl TestDatabase {
         let scratch = TempDir::new().unwrap();
         let file = File::open(&self.path).unwrap();
         let stored = (&file, file.metadata().unwrap().len(), self.path.as_path());
-        let input = Input::of_file("a", stored, scratch.path(), &|| ())?;
+        let input = Input::from_file("a", stored, scratch.path(), &|| ())?;
         let mut lines = Vec::new();
         let omissions = crate::detect(&input).unwrap().lines(&input, &mut |line| {
             lines.push(format!("{} {}", line.row, line.text));
@@ -114,7 +114,7 @@ fn a_database_that_ends_within_a_page_or_has_no_header_is_damaged() {
     let whole = fs::read(&database.path).unwrap();
     fs::write(&database.path, &whole[..whole.len() - 3]).unwrap();
     assert!(matches!(database.read(), Err(Unreadable::Damaged(_))));
-    let input = Input::of_bytes("a.sqlite", &whole[16..]).unwrap();
+    let input = Input::from_bytes("a.sqlite", &whole[16..]).unwrap();
     let read = crate::detect(&input).unwrap().lines(&input, &mut |_| Ok(()));
     assert!(read.unwrap_err().to_string().contains("encrypted"));
 }

@@ -13,7 +13,7 @@ use xerj_input::{Input, Result};
 /// Returns each line, prefixed with its row number and with commas between its cells, followed by
 /// the reported omissions.
 fn lines(bytes: &[u8]) -> Result<Vec<String>> {
-    let input = Input::of_bytes("unnamed", bytes)?;
+    let input = Input::from_bytes("unnamed", bytes)?;
     let mut lines = Vec::new();
     let omissions = xerj_tables::detect(&input).unwrap().lines(&input, &mut |line| {
         lines.push(format!("{} {}", line.row, line.text.replace('\t', ",")));

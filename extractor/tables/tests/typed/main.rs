@@ -41,12 +41,12 @@ impl ParsedFile {
 }
 
 fn format(name: &str, bytes: impl AsRef<[u8]>) -> Option<&'static str> {
-    detect(&Input::of_bytes(name, bytes.as_ref()).ok()?).map(|format| format.name)
+    detect(&Input::from_bytes(name, bytes.as_ref()).ok()?).map(|format| format.name)
 }
 
 #[cfg(test)]
 fn read_with(name: &str, bytes: impl AsRef<[u8]>, conventions: Conventions) -> ParsedFile {
-    let input = Input::of_bytes(name, bytes.as_ref()).unwrap();
+    let input = Input::from_bytes(name, bytes.as_ref()).unwrap();
     let format = detect(&input).unwrap();
     let survey = format.survey(&input, conventions).unwrap();
     let mut rows = Vec::new();

@@ -10,7 +10,7 @@ mod location;
 use serde::{Deserialize, Serialize};
 
 pub use self::location::Location;
-use crate::{LeftOut, Progress, RunState};
+use crate::{ExclusionCount, RunProgress, RunState};
 
 /// The maximum value of a request's `limit` argument.
 pub const MAX_LIMIT: usize = 10_000;
@@ -85,7 +85,7 @@ pub struct IndexState {
     pub state: RunState,
     /// The progress of the run. It is present only while a run is in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub progress: Option<Progress>,
+    pub progress: Option<RunProgress>,
     /// Whether the node watches the whole folder for changes.
     pub watched: bool,
     /// The age of the index in milliseconds. For an unwatched folder, this is the time since its
@@ -119,7 +119,7 @@ pub struct IndexState {
     /// The rules that excluded part of the folder from the index. They are listed only in a reply
     /// without hits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub left_out: Vec<LeftOut>,
+    pub left_out: Vec<ExclusionCount>,
     /// A description of the damage and its remedy, if the index is damaged and was not searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damage: Option<String>,

@@ -5,24 +5,26 @@ use tantivy::query::{BooleanQuery, EnableScoring, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocAddress, DocId, Searcher, SegmentReader, Term};
 use xerj_format::FormatError;
-use xerj_format::analysis::{joint_term, may_hold, name_term, trigram_term};
-use xerj_format::lookup::{FileEntry, Filter, Result, Selector, TrigramQuery};
-use xerj_format::schema::{FIELDS, Kind, column};
+use xerj_format::analysis::{
+    bloom_filter_may_contain, name_term, trigram_term, underscore_gram_term,
+};
+use xerj_format::lookup::{FileEntry, FileFilter, FileSelector, Result, TrigramQuery};
+use xerj_format::schema::{DocumentKind, FIELDS, column};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::path::walk_order;
 
 /// Returns the files that match both the selector and the filter, in walk order.
 pub(super) fn select(
     searcher: &Searcher,
-    selector: Selector<'_>,
-    filter: &Filter,
+    selector: FileSelector<'_>,
+    filter: &FileFilter,
 ) -> Result<Vec<FileEntry>> {
     let mut query = match selector {
-        Selector::All => every_file(),
-        Selector::Path(path) => term_query(FIELDS.path, path),
-        Selector::Defines(name) => term_query(FIELDS.defs, &name_term(name)),
-        Selector::References(term) => term_query(FIELDS.references, term),
-        Selector::Trigrams(trigrams) => trigram_query(trigrams).unwrap_or_else(every_file),
+        FileSelector::All => every_file(),
+        FileSelector::Path(path) => term_query(FIELDS.path, path),
+        FileSelector::Defines(name) => term_query(FIELDS.defs, &name_term(name)),
+        FileSelector::References(term) => term_query(FIELDS.references, term),
+        FileSelector::Trigrams(trigrams) => trigram_query(trigrams).unwrap_or_else(every_file),
     };
     if !filter.languages.is_empty() {
         let languages =
@@ -38,11 +40,11 @@ pub(super) fn select(
         weight.for_each_no_score(segment, &mut |block| {
             documents.extend(block.iter().filter(|document| !segment.is_deleted(**document)));
         })?;
-        if let Selector::Trigrams(trigrams) = selector {
+        if let FileSelector::Trigrams(trigrams) = selector {
             apply_bloom_filters(segment, &mut documents, trigrams)?;
         }
         visit_paths(segment, &documents, |document, path| {
-            if filter.admits_path(path) {
+            if filter.accepts_path(path) {
                 files.push(FileEntry {
                     key: DocAddress::new(ordinal, document).into(),
                     path: path.to_owned(),
@@ -82,7 +84,7 @@ pub(super) fn visit_paths(
 }
 
 fn every_file() -> Box<dyn Query> {
-    Box::new(TermQuery::new(Kind::File.term(), IndexRecordOption::Basic))
+    Box::new(TermQuery::new(DocumentKind::File.term(), IndexRecordOption::Basic))
 }
 
 fn term_query(field: Field, term: &str) -> Box<dyn Query> {
@@ -92,9 +94,11 @@ fn term_query(field: Field, term: &str) -> Box<dyn Query> {
 /// Converts a trigram query into a tantivy query. Returns `None` if it cannot rule out any file.
 fn trigram_query(trigrams: &TrigramQuery) -> Option<Box<dyn Query>> {
     match trigrams {
-        TrigramQuery::Has(trigram) => Some(term_query(FIELDS.trigrams, &trigram_term(*trigram)?)),
-        TrigramQuery::Spells(five_gram) => {
-            Some(term_query(FIELDS.trigrams, &joint_term(*five_gram)?))
+        TrigramQuery::Trigram(trigram) => {
+            Some(term_query(FIELDS.trigrams, &trigram_term(*trigram)?))
+        }
+        TrigramQuery::FiveGram(five_gram) => {
+            Some(term_query(FIELDS.trigrams, &underscore_gram_term(*five_gram)?))
         }
         TrigramQuery::All(clauses) => {
             let clauses: Vec<_> = clauses.iter().filter_map(trigram_query).collect();
@@ -118,7 +122,9 @@ fn apply_bloom_filters(
     if documents.is_empty() || passes_bloom_filter(&[0], query) {
         return Ok(());
     }
-    let Some(bloom_filters) = segment.fast_fields().bytes(column::SIEVE)? else { return Ok(()) };
+    let Some(bloom_filters) = segment.fast_fields().bytes(column::BLOOM_FILTER)? else {
+        return Ok(());
+    };
     let mut bloom_filter = Vec::new();
     // A file whose filter cannot be read is kept, which only costs an extra search.
     documents.retain(|document| match bloom_filters.ords().first(*document) {
@@ -135,8 +141,8 @@ fn apply_bloom_filters(
 /// Returns whether a file with this Bloom filter may satisfy the query.
 fn passes_bloom_filter(bloom_filter: &[u8], query: &TrigramQuery) -> bool {
     match query {
-        TrigramQuery::Has(_) => true,
-        TrigramQuery::Spells(five_gram) => may_hold(bloom_filter, *five_gram),
+        TrigramQuery::Trigram(_) => true,
+        TrigramQuery::FiveGram(five_gram) => bloom_filter_may_contain(bloom_filter, *five_gram),
         TrigramQuery::All(clauses) => {
             clauses.iter().all(|query| passes_bloom_filter(bloom_filter, query))
         }

@@ -14,15 +14,15 @@ use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
-use xerj_elastic::reader::Reader;
+use xerj_elastic::reader::IndexReader;
 use xerj_embedders::client::Embedder;
 use xerj_format::datasets::TableRecord;
 use xerj_format::layout::Layout;
 use xerj_format::lookup::{
-    Candidates, Engine, FileEntry, FileKey, Filter, Index, NameCounts, NearPassage, PassageCounts,
-    PassageQuery, Result, Selector,
+    Candidates, Engine, FileEntry, FileFilter, FileKey, FileSelector, FolderIndex, NameCounts,
+    NearPassage, PassageCounts, PassageQuery, Result,
 };
-use xerj_format::schema::{Kind, sort_key};
+use xerj_format::schema::{DocumentKind, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::{Folder, NoteKind, Stamp};
@@ -30,21 +30,20 @@ use xerj_proto::{Folder, NoteKind, Stamp};
 use self::vector_search::VectorSearcher;
 
 /// The engine that reads the indexer's tantivy files directly from the node's data directory.
-#[deprecated = "rename:EmbeddedEngine"]
-pub struct Embedded {
+pub struct EmbeddedEngine {
     layout: Layout,
     vector_searcher: Arc<VectorSearcher>,
 }
 
-impl Embedded {
+impl EmbeddedEngine {
     /// Creates an engine for the data directory that `layout` describes. `embedder` embeds queries.
     pub fn new(layout: Layout, embedder: Embedder) -> Self {
         Self { layout, vector_searcher: Arc::new(VectorSearcher::new(embedder)) }
     }
 }
 
-impl Engine for Embedded {
-    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
+impl Engine for EmbeddedEngine {
+    fn open(&self, folder: &Folder) -> Result<Arc<dyn FolderIndex>> {
         let snapshot = Snapshot::open(&self.layout.index(folder.index_id))?;
         let vector_searcher = Arc::clone(&self.vector_searcher);
         Ok(Arc::new(EmbeddedIndex { snapshot: snapshot.into(), vector_searcher }))
@@ -69,7 +68,7 @@ impl EmbeddedIndex {
     }
 }
 
-impl Index for EmbeddedIndex {
+impl FolderIndex for EmbeddedIndex {
     fn snapshot(&self) -> Arc<Snapshot> {
         Arc::clone(&self.snapshot)
     }
@@ -82,27 +81,33 @@ impl Index for EmbeddedIndex {
         passages::counts(self.snapshot.searcher(), terms)
     }
 
-    fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates> {
+    fn passages(&self, query: &PassageQuery<'_>, filter: &FileFilter) -> Result<Candidates> {
         check_cancelled()?;
         passages::candidates(self.snapshot.searcher(), query, filter)
     }
 
-    fn near_passages(
+    fn nearest_passages(
         &self,
         query: &str,
         count: usize,
-        filter: &Filter,
+        filter: &FileFilter,
     ) -> std::result::Result<Vec<NearPassage>, String> {
-        let reader = Reader::of_files("", self.snapshot());
-        self.vector_searcher.near_passages(&reader, self.snapshot.searcher(), query, count, filter)
+        let reader = IndexReader::of_files("", self.snapshot());
+        self.vector_searcher.nearest_passages(
+            &reader,
+            self.snapshot.searcher(),
+            query,
+            count,
+            filter,
+        )
     }
 
-    fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
+    fn files(&self, selector: FileSelector<'_>, filter: &FileFilter) -> Result<Vec<FileEntry>> {
         check_cancelled()?;
         files::select(self.snapshot.searcher(), selector, filter)
     }
 
-    fn holds(&self, scope: &str) -> Result<bool> {
+    fn contains_path(&self, scope: &str) -> Result<bool> {
         Ok(self.first_entry(scope)?.is_some())
     }
 
@@ -111,8 +116,8 @@ impl Index for EmbeddedIndex {
         Ok(entry.map(|(_, stamp)| stamp))
     }
 
-    fn close_names(&self, name: &str) -> Result<Vec<String>> {
-        term_dictionary::close_names(self.snapshot.searcher(), name)
+    fn similar_names(&self, name: &str) -> Result<Vec<String>> {
+        term_dictionary::similar_names(self.snapshot.searcher(), name)
     }
 
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {
@@ -154,7 +159,7 @@ impl Index for EmbeddedIndex {
         ];
         let total = kinds
             .into_iter()
-            .map(|kind| self.snapshot.count(Kind::Note(kind)))
+            .map(|kind| self.snapshot.count(DocumentKind::Note(kind)))
             .sum::<xerj_format::Result<u64>>()?;
         Ok((self.snapshot.notes(None, page)?, total))
     }

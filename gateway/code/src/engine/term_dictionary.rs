@@ -15,9 +15,9 @@ use xerj_proto::uses::{IMPORT_MARK, term_of_use};
 const MAX_NAMES: usize = 50;
 
 /// Returns the defined names that are within one or two edits of `name`, or that start with it.
-pub(super) fn close_names(searcher: &Searcher, name: &str) -> Result<Vec<String>> {
+pub(super) fn similar_names(searcher: &Searcher, name: &str) -> Result<Vec<String>> {
     let name = name_term(name);
-    let edits = xerj_format::lookup::edits_allowed(&name);
+    let edits = xerj_format::lookup::max_edit_distance(&name);
     let automaton =
         FuzzyTermQuery::new(Term::from_field_text(FIELDS.defs, &name), edits, true).automaton()?;
     let mut names = BTreeSet::new();

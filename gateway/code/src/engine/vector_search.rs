@@ -8,10 +8,10 @@ use std::time::Duration;
 use itertools::Itertools;
 use parking_lot::Mutex;
 use tantivy::{DocAddress, Searcher};
-use xerj_elastic::reader::{Address, Neighbour, Reader};
+use xerj_elastic::reader::{DocumentAddress, IndexReader, Neighbour};
 use xerj_embedders::client::Embedder;
-use xerj_format::lookup::{FileKey, Filter, NearPassage, Selector};
-use xerj_format::meaning::VectorField;
+use xerj_format::embedding_keys::VectorField;
+use xerj_format::lookup::{FileFilter, FileKey, FileSelector, NearPassage};
 
 use super::files;
 
@@ -33,13 +33,13 @@ impl VectorSearcher {
 
     /// Returns up to `count` passages, the nearest first, or none if the embedder is the lexical
     /// one. The error says why vectors could not be used.
-    pub(super) fn near_passages(
+    pub(super) fn nearest_passages(
         &self,
-        reader: &Reader,
+        reader: &IndexReader,
         searcher: &Searcher,
         query: &str,
         count: usize,
-        filter: &Filter,
+        filter: &FileFilter,
     ) -> Result<Vec<NearPassage>, String> {
         if self.embedder.is_lexical() {
             return Ok(Vec::new());
@@ -48,17 +48,18 @@ impl VectorSearcher {
             reader.vectors(VectorField::Files, &self.embedder).map_err(|error| error.reason)?;
         let Some(vectors) = vectors else { return Ok(Vec::new()) };
         let vector = self.embed(query)?;
-        let allowed_keys = if filter.is_open() {
+        let allowed_keys = if filter.accepts_all() {
             None
         } else {
-            let allowed_files = files::select(searcher, Selector::All, filter)
+            let allowed_files = files::select(searcher, FileSelector::All, filter)
                 .map_err(|error| error.to_string())?;
             Some(allowed_files.iter().map(|file| file.key).collect::<HashSet<_>>())
         };
+        let is_allowed = allowed_keys
+            .as_ref()
+            .map(|keys| |address: DocumentAddress| keys.contains(&key_of(address)));
         let is_allowed =
-            allowed_keys.as_ref().map(|keys| |address: Address| keys.contains(&key_of(address)));
-        let is_allowed =
-            is_allowed.as_ref().map(|is_allowed| is_allowed as &dyn Fn(Address) -> bool);
+            is_allowed.as_ref().map(|is_allowed| is_allowed as &dyn Fn(DocumentAddress) -> bool);
         let mut nearest =
             vectors.nearest(&vector, count, None, is_allowed).map_err(|error| error.reason)?;
         nearest.truncate(count);
@@ -85,7 +86,7 @@ impl VectorSearcher {
     }
 }
 
-fn key_of(address: Address) -> FileKey {
+fn key_of(address: DocumentAddress) -> FileKey {
     DocAddress::from(address).into()
 }
 
@@ -105,7 +106,7 @@ fn to_passages(
                 key: key_of(neighbour.address),
                 path: path.to_owned(),
                 position: neighbour.passage.unwrap_or_default(),
-                cosine: neighbour.measure,
+                cosine: neighbour.similarity,
             }));
         })?;
     }

@@ -18,9 +18,9 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use xerj_format::FileRecord;
-use xerj_format::links::{Place, Quote, stem, terms_of_target};
-use xerj_format::lookup::{FileKey, Filter, Selector};
-use xerj_proto::fault::close_names;
+use xerj_format::links::{MentionLocation, Quote, stem, terms_of_target};
+use xerj_format::lookup::{FileFilter, FileKey, FileSelector};
+use xerj_proto::fault::similar_names;
 use xerj_proto::path::file_name;
 
 use self::history::LinkHistory;
@@ -64,18 +64,16 @@ pub struct FileLink {
     /// The confidence in the target. It is below 1 if the target was chosen by its name alone.
     pub confidence: f64,
     /// Where the link is written in its file.
-    #[deprecated = "rename:mention"]
-    pub written: Written,
+    pub mention: StoredMention,
 }
 
 /// The location of a link or an import in a stored file record.
-#[deprecated = "rename:StoredMention"]
 #[derive(Clone, Copy, Debug)]
-pub struct Written {
+pub struct StoredMention {
     /// The record that holds the mention, which may be a retired record.
     record: FileKey,
     /// The position of the mention within the record.
-    pub place: Place,
+    pub place: MentionLocation,
 }
 
 /// A file as a node of the graph.
@@ -128,7 +126,7 @@ impl FolderLinks {
     pub fn close_paths(&self, name_or_path: &str) -> Result<Vec<String>> {
         let names = self.names()?;
         let name = file_name(name_or_path).to_lowercase();
-        let similar_names = close_names(&name, names.all());
+        let similar_names = similar_names(&name, names.all());
         let candidate_names = [name.as_str(), stem(&name)].into_iter().chain(similar_names);
         let by_title = note_links::notes_with_title(&self.corpus, name_or_path)?;
         let by_name = candidate_names.flat_map(|name| names.named(name)).cloned();
@@ -168,7 +166,7 @@ impl FolderLinks {
         terms.extend(ImportResolver::importer_terms(&self.corpus, path, record.as_ref())?);
         let mut sources = BTreeSet::new();
         for term in &terms {
-            let files = index.files(Selector::References(term), &Filter::default())?;
+            let files = index.files(FileSelector::References(term), &FileFilter::default())?;
             sources.extend(files.into_iter().map(|file| file.path));
             let retired = index.retired_files(Some(term))?;
             sources
@@ -184,14 +182,14 @@ impl FolderLinks {
     }
 
     /// Returns the text of a link, or `None` if the text or its file has been removed.
-    pub fn quote(&self, written: Written) -> Result<Option<Quote>> {
+    pub fn quote(&self, written: StoredMention) -> Result<Option<Quote>> {
         Ok(self.corpus.index.file(written.record)?.quote(written.place)?)
     }
 
     /// Returns the record of a current file. For a file that is stored in several parts, this is
     /// the first part.
     fn record(&self, path: &str) -> Result<Option<(FileKey, FileRecord)>> {
-        for file in self.corpus.index.files(Selector::Path(path), &Filter::default())? {
+        for file in self.corpus.index.files(FileSelector::Path(path), &FileFilter::default())? {
             let record = self.corpus.index.file(file.key)?;
             if record.part == 0 {
                 return Ok(Some((file.key, record)));

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use xerj_format::links::{FOLDER_NOTES, stem, title_term};
-use xerj_format::lookup::{Filter, Selector};
+use xerj_format::lookup::{FileFilter, FileSelector};
 use xerj_proto::path::{file_name, is_markdown};
 use xerj_proto::{Link, LinkKind};
 
@@ -21,7 +21,7 @@ pub(super) struct FileNames {
 
 impl FileNames {
     pub(super) fn read(corpus: &Corpus, history: &LinkHistory) -> Result<Self> {
-        let files = corpus.index.files(Selector::All, &Filter::default())?;
+        let files = corpus.index.files(FileSelector::All, &FileFilter::default())?;
         // The index reports files without searchable text, such as images, separately.
         let (skipped_files, _) = corpus.index.notes(0..usize::MAX)?;
         let removed = history.removed_files.iter().map(|(file, _)| file.path.clone());
@@ -58,7 +58,8 @@ impl FileNames {
 
 /// Returns the paths of the current notes that have this title, ignoring case.
 pub(super) fn notes_with_title(corpus: &Corpus, title: &str) -> Result<Vec<String>> {
-    let files = corpus.index.files(Selector::References(&title_term(title)), &Filter::default())?;
+    let files =
+        corpus.index.files(FileSelector::References(&title_term(title)), &FileFilter::default())?;
     Ok(files.into_iter().map(|file| file.path).collect())
 }
 

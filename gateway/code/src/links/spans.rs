@@ -2,13 +2,13 @@
 //! time.
 
 use xerj_format::FileRecord;
-use xerj_format::links::{Mention, Said, type_name};
+use xerj_format::links::{Mention, MentionKind, type_name};
 use xerj_format::lookup::FileKey;
 
 use super::history::LinkHistory;
 use super::imports::{ImportResolver, LinkSource};
 use super::note_links::NoteLinkResolver;
-use super::{FileLink, FolderLinks, Written};
+use super::{FileLink, FolderLinks, StoredMention};
 use crate::Result;
 
 /// Resolves the mentions in a batch of files.
@@ -59,12 +59,19 @@ impl<'a> MentionResolver<'a> {
     fn add_spans(&self, key: FileKey, record: FileRecord, spans: &mut Vec<FileLink>) -> Result<()> {
         let file = LinkSource::new(record)?;
         let retired_at = file.record().history.retired_at;
-        for Mention { said: mention, place, since } in file.mentions() {
+        for Mention { kind: mention, location: place, since } in file.mentions() {
             let mut add = |(dst, confidence), valid_at, removed_at: Option<u64>| {
                 let invalid_at = retired_at.into_iter().chain(removed_at).min();
                 let kind = type_name(mention);
-                let written = Written { record: key, place };
-                spans.push(FileLink { dst, kind, valid_at, invalid_at, confidence, written });
+                let written = StoredMention { record: key, place };
+                spans.push(FileLink {
+                    dst,
+                    kind,
+                    valid_at,
+                    invalid_at,
+                    confidence,
+                    mention: written,
+                });
             };
             let removed_at =
                 |path: &str| self.history.removal(path).map(|removal| removal.removed_at);
@@ -88,16 +95,16 @@ impl<'a> MentionResolver<'a> {
     fn resolve(
         &self,
         file: &LinkSource,
-        mention: Said<'_>,
+        mention: MentionKind<'_>,
         include_removed: bool,
     ) -> Result<Vec<(String, f64)>> {
         match mention {
-            Said::Import(import) => {
+            MentionKind::Import(import) => {
                 let imports =
                     if include_removed { &self.historical_imports } else { &self.current_imports };
                 Ok(imports.files(file, import))
             }
-            Said::Link(link) => {
+            MentionKind::Link(link) => {
                 let corpus = &self.folder.corpus;
                 let names = self.folder.names()?;
                 let resolver =
@@ -114,7 +121,7 @@ impl<'a> MentionResolver<'a> {
 /// mention that lasts longest.
 fn merge_spans(mut spans: Vec<FileLink>) -> Vec<FileLink> {
     spans.sort_by(|a, b| {
-        let line = |span: &FileLink| span.written.place.line;
+        let line = |span: &FileLink| span.mention.place.line;
         (&a.dst, a.kind, a.valid_at, line(a)).cmp(&(&b.dst, b.kind, b.valid_at, line(b)))
     });
     let end = |span: &FileLink| span.invalid_at.unwrap_or(u64::MAX);

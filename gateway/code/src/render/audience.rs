@@ -14,14 +14,13 @@ const MAX_AGENT_BYTES: usize = 23_500;
 const TOTALS_BYTES: usize = 160;
 
 /// The reader of a reply: an agent that uses MCP, or a person at a terminal.
-#[deprecated = "rename:Audience"]
 #[derive(Clone, Copy, Debug)]
-pub struct Reader {
+pub struct Audience {
     is_agent: bool,
     max_tokens: Option<usize>,
 }
 
-impl Reader {
+impl Audience {
     /// An agent, which pays for every byte and writes arguments as `limit=10`.
     pub const AGENT: Self = Self { is_agent: true, max_tokens: None };
 
@@ -127,7 +126,7 @@ mod tests {
 
     #[test]
     fn each_audience_has_its_own_syntax() {
-        let hints = |audience: Reader| {
+        let hints = |audience: Audience| {
             [
                 audience.argument("max_tokens", 9),
                 audience.flag("literal"),
@@ -135,15 +134,18 @@ mod tests {
             ]
         };
         assert_eq!(
-            hints(Reader::AGENT),
+            hints(Audience::AGENT),
             ["max_tokens=9", "literal=true", "xerj_read path=\"a b:1-2\""]
         );
-        assert_eq!(hints(Reader::TERMINAL), ["--max-tokens 9", "--literal", "xerj read 'a b:1-2'"]);
+        assert_eq!(
+            hints(Audience::TERMINAL),
+            ["--max-tokens 9", "--literal", "xerj read 'a b:1-2'"]
+        );
     }
 
     #[test]
     fn an_agent_cannot_exceed_the_maximum_size() {
-        let greedy = Reader::AGENT.with_max_tokens(Some(usize::MAX));
+        let greedy = Audience::AGENT.with_max_tokens(Some(usize::MAX));
         assert_eq!(greedy.budget_for_excerpts(1), MAX_AGENT_BYTES);
         assert_eq!(greedy.more_tokens(MAX_AGENT_BYTES), None);
     }

@@ -2,7 +2,7 @@
 //! incomplete.
 
 use itertools::Itertools;
-use xerj_api::{Cites, IndexState, LeftOut, RunState};
+use xerj_api::{Cites, ExclusionCount, IndexState, RunState};
 
 use crate::render::audience::shell_word;
 use crate::render::listing::shorten;
@@ -159,7 +159,7 @@ fn age(state: &IndexState) -> Option<String> {
 
 /// Lists the rules that excluded files from the index.
 fn left_out(state: &IndexState) -> Option<String> {
-    let describe = |LeftOut { rule, count, example }: &LeftOut| {
+    let describe = |ExclusionCount { rule, count, example }: &ExclusionCount| {
         let others = if *count > 1 { format!(" +{}", count - 1) } else { String::new() };
         // The hint in parentheses is only useful to whoever starts a run, so it is dropped.
         let rule = rule
@@ -210,7 +210,7 @@ fn index_command(state: &IndexState) -> String {
 
 #[cfg(test)]
 mod tests {
-    use xerj_api::Progress;
+    use xerj_api::RunProgress;
 
     use super::*;
     use crate::tools::grep::GrepHit;
@@ -236,10 +236,10 @@ mod tests {
     fn each_problem_is_named_with_its_remedy() {
         let states = [IndexState {
             state: RunState::Running,
-            progress: Some(Progress {
+            progress: Some(RunProgress {
                 items_done: 8,
                 items_total: Some(31),
-                ..Progress::default()
+                ..RunProgress::default()
             }),
             watched: false,
             age_ms: Some(300_000),
@@ -264,7 +264,7 @@ mod tests {
 
     #[test]
     fn a_slow_poll_and_what_was_left_out_are_named() {
-        let rule = |rule: &str, count, example: &str| LeftOut {
+        let rule = |rule: &str, count, example: &str| ExclusionCount {
             rule: rule.to_owned(),
             count,
             example: example.to_owned(),

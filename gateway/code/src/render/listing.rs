@@ -4,7 +4,7 @@ use itertools::Itertools;
 use xerj_api::{Location, MAX_LIMIT, Reply};
 
 use crate::render::excerpt::clip;
-use crate::render::{Reader, count, printed_size};
+use crate::render::{Audience, count, printed_size};
 
 /// The budget for a list of hits when the request gives no `limit`.
 const DEFAULT_BYTES: usize = 6_000;
@@ -14,7 +14,7 @@ const NAME_WIDTH: usize = 100;
 
 /// Returns the byte budget for a list of hits. An explicit `limit` asks for that many hits, so then
 /// only the audience's maximum applies.
-pub(crate) fn budget(limit: Option<usize>, audience: Reader) -> usize {
+pub(crate) fn budget(limit: Option<usize>, audience: Audience) -> usize {
     audience.budget_for_full_text(limit.map_or(DEFAULT_BYTES, |_| usize::MAX))
 }
 
@@ -68,7 +68,7 @@ pub(crate) fn more_hint<H, S>(
     reply: &Reply<H, S>,
     shown: usize,
     budget: usize,
-    audience: Reader,
+    audience: Audience,
 ) -> String {
     let known = usize::try_from(reply.total).unwrap_or(usize::MAX);
     let total = if reply.total_is_lower_bound { usize::MAX } else { known };
@@ -112,7 +112,7 @@ pub(crate) fn suggestions<H, S>(reply: &Reply<H, S>) -> Option<String> {
 /// Describes the filters that may explain an empty answer, such as ` with path=src language=rust`.
 pub(crate) fn filter_description(
     arguments: &[(&str, &Option<String>)],
-    audience: Reader,
+    audience: Audience,
 ) -> String {
     let given = arguments.iter().filter_map(|(name, value)| {
         let value = value.as_deref().filter(|value| !value.is_empty())?;

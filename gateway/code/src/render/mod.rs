@@ -26,7 +26,7 @@ mod units;
 
 use std::fmt;
 
-pub use audience::Reader;
+pub use audience::Audience;
 use itertools::Itertools;
 pub(crate) use units::printed_size;
 pub use units::{count, duration};
@@ -36,21 +36,20 @@ use xerj_api::{CodeRequest, ReplyTo};
 /// Renders the reply to one kind of request as text.
 pub trait Render: CodeRequest {
     /// Renders `reply` within the audience's budget. The notes say what had to be left out.
-    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page;
+    fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply;
 }
 
 /// A reply as lines of text. The lines hold the files' text unchanged, including control
 /// characters, which `Display` escapes.
-#[deprecated = "rename:RenderedReply"]
 #[derive(Debug)]
-pub struct Page {
+pub struct RenderedReply {
     /// The lines that show the hits.
     pub body: Vec<String>,
     /// The lines that follow the hits: totals, warnings, and hints on how to get more.
     pub notes: Vec<String>,
 }
 
-impl fmt::Display for Page {
+impl fmt::Display for RenderedReply {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A file name may contain a newline, which must not look like a second hit.
         let lines = self.body.iter().chain(&self.notes).map(|line| one_line(line));

@@ -1,6 +1,6 @@
 //! Resolves the members of types and objects, including inherited members.
 
-use xerj_proto::uses::{FactKind, Meaning};
+use xerj_proto::uses::{FactKind, SymbolExpr};
 
 use super::family::LanguageFamily;
 use super::resolver::{Resolver, Target, Targets, definitions, or_unknown, unknown};
@@ -138,7 +138,7 @@ impl Resolver<'_> {
 fn assigned_attribute(class: &SymbolDef, name: &str) -> Option<Target> {
     let source = &class.source;
     let facts = source.facts_about(FactKind::Type, name, class.symbol().line).filter(|fact| {
-        matches!(source.uses.meaning(fact.subject), Meaning::Member(owner, member)
+        matches!(source.uses.expr(fact.subject), SymbolExpr::Member(owner, member)
             if source.name(member) == name && class.is(owner))
     });
     let types: Vec<_> = facts.map(|fact| (fact.object, fact.line)).collect();

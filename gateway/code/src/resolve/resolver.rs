@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use xerj_proto::uses::{FactKind, Meaning, MeaningId, Role, Site};
+use xerj_proto::uses::{FactKind, SymbolExpr, SymbolExprId, UseRole, UseSite};
 
 use super::family::LanguageFamily;
 use super::source::{SourceFile, SymbolDef};
@@ -27,7 +27,7 @@ pub(crate) enum Target {
     Folder(LanguageFamily, String),
     /// An attribute that a class creates by assigning to `self.name`. It holds the file, and the
     /// type expression and line of each assignment.
-    Attribute(Arc<SourceFile>, Vec<(MeaningId, u32)>),
+    Attribute(Arc<SourceFile>, Vec<(SymbolExprId, u32)>),
     /// Something that is certainly not in the index, such as the standard library.
     External,
     /// Resolution failed, so the expression may refer to anything.
@@ -90,16 +90,16 @@ impl<'a> Resolver<'a> {
     pub(crate) fn resolve_sites<'s>(
         &self,
         source: &Arc<SourceFile>,
-        sites: impl Iterator<Item = &'s Site>,
-    ) -> Vec<(Site, Targets)> {
+        sites: impl Iterator<Item = &'s UseSite>,
+    ) -> Vec<(UseSite, Targets)> {
         // In other languages, an expression resolves in the same way anywhere in its file.
         let depends_on_line = matches!(source.family, LanguageFamily::Java | LanguageFamily::Rust);
         let mut resolved = HashMap::new();
-        let resolve = |site: &Site| {
+        let resolve = |site: &UseSite| {
             let line = if depends_on_line { site.line } else { 0 };
-            let key = (site.meaning, site.role as u8, line);
+            let key = (site.expr, site.role as u8, line);
             let targets = resolved.entry(key).or_insert_with(|| {
-                let targets = self.resolve(source, site.meaning, site.line);
+                let targets = self.resolve(source, site.expr, site.line);
                 self.with_alias_targets(filter_by_role(targets, site.role))
             });
             (*site, targets.clone())
@@ -111,40 +111,42 @@ impl<'a> Resolver<'a> {
     pub(crate) fn resolve(
         &self,
         source: &Arc<SourceFile>,
-        meaning: MeaningId,
+        expr: SymbolExprId,
         line: u32,
     ) -> Targets {
         or_unknown(self.step(|| {
-            match source.uses.meaning(meaning) {
-                Meaning::Defined(..) => definitions(source.defined(meaning)),
-                Meaning::Either(first, second) => [first, second]
+            match source.uses.expr(expr) {
+                SymbolExpr::Defined(..) => definitions(source.defined(expr)),
+                SymbolExpr::Either(first, second) => [first, second]
                     .iter()
                     .flat_map(|&alternative| self.resolve(source, alternative, line))
                     .collect(),
                 _ if !source.family.is_resolved() => unknown(),
-                Meaning::Unknown => unknown(),
-                Meaning::Free(name) => self.unbound_name(source, source.name(name), line),
-                Meaning::Imported(position) => match source.uses.imports.get(position as usize) {
-                    Some(import) => self.imported(source, import),
-                    None => unknown(),
-                },
-                Meaning::Member(owner, name) => {
-                    if let Meaning::Super(subtype) = source.uses.meaning(owner)
+                SymbolExpr::Unknown => unknown(),
+                SymbolExpr::Free(name) => self.unbound_name(source, source.name(name), line),
+                SymbolExpr::Imported(position) => {
+                    match source.uses.imports.get(position as usize) {
+                        Some(import) => self.imported(source, import),
+                        None => unknown(),
+                    }
+                }
+                SymbolExpr::Member(owner, name) => {
+                    if let SymbolExpr::Super(subtype) = source.uses.expr(owner)
                         && let Some(subtype) = source.defined(subtype)
                     {
                         return self.inherited(&subtype, source.name(name));
                     }
-                    let owners = filter_by_role(self.resolve(source, owner, line), Role::Other);
+                    let owners = filter_by_role(self.resolve(source, owner, line), UseRole::Other);
                     owners
                         .iter()
                         .flat_map(|owner| or_unknown(self.member(owner, source.name(name))))
                         .collect()
                 }
-                Meaning::Result(callee) => {
-                    let callees = filter_by_role(self.resolve(source, callee, line), Role::Call);
+                SymbolExpr::Result(callee) => {
+                    let callees = filter_by_role(self.resolve(source, callee, line), UseRole::Call);
                     callees.iter().flat_map(|callee| or_unknown(self.call_result(callee))).collect()
                 }
-                Meaning::Super(subtype) => {
+                SymbolExpr::Super(subtype) => {
                     let subtypes = self.resolve(source, subtype, line);
                     subtypes
                         .iter()
@@ -180,7 +182,7 @@ impl<'a> Resolver<'a> {
     pub(crate) fn instance(
         &self,
         source: &Arc<SourceFile>,
-        type_id: MeaningId,
+        type_id: SymbolExprId,
         line: u32,
     ) -> Targets {
         let targets = self.resolve(source, type_id, line).into_iter();
@@ -213,7 +215,7 @@ impl<'a> Resolver<'a> {
 /// Narrows the targets by how the name is used. In Java and Rust, a field or a module may share its
 /// name with a function. A call then refers to the function, and any other use to the field or
 /// module.
-fn filter_by_role(mut targets: Targets, role: Role) -> Targets {
+fn filter_by_role(mut targets: Targets, role: UseRole) -> Targets {
     let has_separate_namespaces = |target: &Target| {
         let source = match target {
             Target::Definition(def) => &def.source,
@@ -223,9 +225,9 @@ fn filter_by_role(mut targets: Targets, role: Role) -> Targets {
         matches!(source.family, LanguageFamily::Java | LanguageFamily::Rust)
     };
     let suits_role = |target: &Target| {
-        target.definition().is_some_and(SymbolDef::is_function) == (role == Role::Call)
+        target.definition().is_some_and(SymbolDef::is_function) == (role == UseRole::Call)
     };
-    if role != Role::Import
+    if role != UseRole::Import
         && targets.iter().all(has_separate_namespaces)
         && targets.iter().any(suits_role)
     {

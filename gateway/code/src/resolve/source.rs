@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 use xerj_format::FileRecord;
 use xerj_proto::Symbol;
-use xerj_proto::uses::{Fact, FactKind, Import, Meaning, MeaningId, NameId, Uses};
+use xerj_proto::uses::{Fact, FactKind, Import, NameId, SymbolExpr, SymbolExprId, Uses};
 
 use super::family::LanguageFamily;
 use super::position_index::PositionIndex;
@@ -66,8 +66,8 @@ impl SourceFile {
     }
 
     /// Returns the last name in an expression, such as `total` in `cart.total`.
-    pub(crate) fn name_of(&self, meaning: MeaningId) -> &str {
-        self.name(self.uses.name_of(meaning))
+    pub(crate) fn name_of(&self, expr: SymbolExprId) -> &str {
+        self.name(self.uses.name_of(expr))
     }
 
     /// Returns the file's definitions. A damaged outline yields none, so nothing resolves and no
@@ -129,13 +129,13 @@ impl SourceFile {
     }
 
     /// Returns the definition that an expression names directly, if it names one in this file.
-    pub(crate) fn defined(self: &Arc<Self>, meaning: MeaningId) -> Option<SymbolDef> {
-        let Meaning::Defined(name, line) = self.uses.meaning(meaning) else { return None };
+    pub(crate) fn defined(self: &Arc<Self>, expr: SymbolExprId) -> Option<SymbolDef> {
+        let SymbolExpr::Defined(name, line) = self.uses.expr(expr) else { return None };
         let index = self.tables.symbols_by_name_and_line.get_or_init(|| {
             PositionIndex::new(self.symbols(), |symbol| Some((symbol.name.as_str(), symbol.line)))
         });
         let positions = index.candidates((self.name(name), line));
-        positions.map(|position| self.def(position)).find(|def| def.is(meaning))
+        positions.map(|position| self.def(position)).find(|def| def.is(expr))
     }
 
     /// Returns the innermost definition that contains a line.
@@ -175,12 +175,12 @@ impl SourceFile {
 
     /// Returns the kind, name and line by which [`Self::facts_about`] finds a fact.
     fn key_of(&self, fact: &Fact) -> (u8, &str, u32) {
-        let owner_or_subject = match self.uses.meaning(fact.subject) {
-            Meaning::Member(owner, _) => self.uses.meaning(owner),
+        let owner_or_subject = match self.uses.expr(fact.subject) {
+            SymbolExpr::Member(owner, _) => self.uses.expr(owner),
             subject => subject,
         };
         let line = match owner_or_subject {
-            Meaning::Defined(_, line) if fact.kind != FactKind::Export => line,
+            SymbolExpr::Defined(_, line) if fact.kind != FactKind::Export => line,
             _ => 0,
         };
         (fact.kind as u8, self.name_of(fact.subject), line)
@@ -299,8 +299,8 @@ impl SymbolDef {
     }
 
     /// Returns whether an expression in the same file names this definition directly.
-    pub(crate) fn is(&self, meaning: MeaningId) -> bool {
-        matches!(self.source.uses.meaning(meaning), Meaning::Defined(name, line)
+    pub(crate) fn is(&self, expr: SymbolExprId) -> bool {
+        matches!(self.source.uses.expr(expr), SymbolExpr::Defined(name, line)
             if line == self.symbol().line && self.source.name(name) == self.name())
     }
 

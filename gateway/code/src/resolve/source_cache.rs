@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 use parking_lot::Mutex;
-use xerj_format::lookup::{FileEntry, FileKey, Filter, Selector};
+use xerj_format::lookup::{FileEntry, FileFilter, FileKey, FileSelector};
 use xerj_proto::path::file_name;
 
 use super::family::LanguageFamily;
@@ -98,8 +98,8 @@ impl<'a> SourceCache<'a> {
             return listing;
         }
         let languages = family.languages().iter().map(|&name| name.to_owned()).collect();
-        let filter = Filter { languages, ..Filter::default() };
-        let files = self.corpus.index.files(Selector::All, &filter);
+        let filter = FileFilter { languages, ..FileFilter::default() };
+        let files = self.corpus.index.files(FileSelector::All, &filter);
         // Listings outlive the request, so one that failed or was cancelled must not be cached.
         let Some(mut files) = self.ok_or_record(files.map_err(ToolError::from)) else {
             return &EMPTY;
@@ -113,7 +113,7 @@ impl<'a> SourceCache<'a> {
 
     /// Returns the files that define a name, ignoring case, in walk order.
     pub(crate) fn files_defining(&self, name: &str) -> Arc<[FileEntry]> {
-        let select = || self.select(Selector::Defines(name), &Filter::default()).into();
+        let select = || self.select(FileSelector::Defines(name), &FileFilter::default()).into();
         memoize(&self.files_defining, name.to_owned(), select)
     }
 
@@ -171,7 +171,7 @@ impl<'a> SourceCache<'a> {
     }
 
     /// Selects files from the index. If that fails, the error is recorded and the list is empty.
-    pub(crate) fn select(&self, selector: Selector<'_>, filter: &Filter) -> Vec<FileEntry> {
+    pub(crate) fn select(&self, selector: FileSelector<'_>, filter: &FileFilter) -> Vec<FileEntry> {
         let files = self.corpus.index.files(selector, filter);
         self.ok_or_record(files.map_err(ToolError::from)).unwrap_or_default()
     }

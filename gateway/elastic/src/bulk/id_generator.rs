@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 /// Generates the ids of one request, each from 96 random bits and a 24-bit counter.
 ///
@@ -19,7 +19,10 @@ impl IdGenerator {
         let (random, counter) = self.bytes.split_at_mut(12);
         if self.count.is_multiple_of(1 << 24) {
             getrandom::fill(random).map_err(|error| {
-                Fault::new(Kind::INTERNAL, format!("cannot generate an id ({error}); give one"))
+                Fault::new(
+                    FaultKind::INTERNAL,
+                    format!("cannot generate an id ({error}); give one"),
+                )
             })?;
         }
         counter.copy_from_slice(&self.count.to_be_bytes()[1..]);

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::{WriteKind, WriteOperation};
 
 use super::id_generator::IdGenerator;
-use super::metadata::{Metadata, OpType, invalid};
+use super::metadata::{Metadata, OpType, validation_error};
 use super::update::Update;
 use crate::dsl::SourceFilter;
 
@@ -15,18 +15,15 @@ const MAX_ID_BYTES: usize = 512;
 const MAX_SOURCE_FILTER_BYTES: usize = 64 << 10;
 
 /// One write of a request.
-#[deprecated = "rename:WriteItem"]
-pub struct Item {
+pub struct WriteItem {
     /// The document that the write applies to.
-    #[deprecated = "rename:target"]
-    pub subject: Subject,
+    pub target: WriteTarget,
     /// The operation for the indexer, or an error that fails only this item.
     pub operation: Result<WriteOperation>,
 }
 
 /// The details of a write that its reply needs.
-#[deprecated = "rename:WriteTarget"]
-pub struct Subject {
+pub struct WriteTarget {
     /// The action to perform.
     pub kind: WriteKind,
     /// The name of an index or an alias.
@@ -38,9 +35,8 @@ pub struct Subject {
 }
 
 /// The parameters in a request's URL, which apply to every item that does not set its own.
-#[deprecated = "rename:RequestDefaults"]
 #[derive(Default)]
-pub struct Defaults {
+pub struct RequestDefaults {
     /// The index for items that do not name one.
     pub index: Option<String>,
     /// Whether the index name must be an alias.
@@ -52,24 +48,27 @@ pub struct Defaults {
 }
 
 /// Builds the items of one request.
-#[deprecated = "rename:WriteItemBuilder"]
 #[derive(Default)]
-pub struct Items {
-    defaults: Defaults,
+pub struct WriteItemBuilder {
+    defaults: RequestDefaults,
     id_generator: IdGenerator,
 }
 
-impl Items {
+impl WriteItemBuilder {
     /// Creates a builder. The ids that it generates share a prefix.
-    pub fn new(defaults: Defaults) -> Self {
+    pub fn new(defaults: RequestDefaults) -> Self {
         Self { defaults, id_generator: IdGenerator::default() }
     }
 
     /// Builds an item from its action, metadata and body.
     ///
     /// As in Elasticsearch, an error here fails the whole request before anything is written.
-    #[deprecated = "rename:build"]
-    pub fn make(&mut self, kind: WriteKind, mut metadata: Metadata, body: &[u8]) -> Result<Item> {
+    pub fn build(
+        &mut self,
+        kind: WriteKind,
+        mut metadata: Metadata,
+        body: &[u8],
+    ) -> Result<WriteItem> {
         let is_create = kind == WriteKind::Index && metadata.op_type == Some(OpType::Create);
         let kind = if is_create { WriteKind::Create } else { kind };
         let update = (kind == WriteKind::Update).then(|| Update::parse(body, &mut metadata));
@@ -77,23 +76,24 @@ impl Items {
         let is_new_id = metadata.id.is_none();
         let condition = metadata.condition(if is_new_id { WriteKind::Create } else { kind })?;
         let index = metadata.index.or_else(|| self.defaults.index.clone());
-        let index =
-            index.ok_or_else(|| invalid("[_index] is missing; give it, or put it in the URL"))?;
+        let index = index.ok_or_else(|| {
+            validation_error("[_index] is missing; give it, or put it in the URL")
+        })?;
         let needs_id = matches!(kind, WriteKind::Update | WriteKind::Delete);
         let id = match metadata.id {
             Some(id) if id.len() > MAX_ID_BYTES => {
                 let reason = format!("an [_id] of {} bytes; use at most {MAX_ID_BYTES}", id.len());
-                return Err(invalid(reason));
+                return Err(validation_error(reason));
             }
             Some(id) if !(needs_id && id.is_empty()) => id,
             None if !needs_id => self.id_generator.next()?,
-            _ => return Err(invalid("[_id] is missing; give the id of the document")),
+            _ => return Err(validation_error("[_id] is missing; give the id of the document")),
         };
         let source_filter =
             metadata.source.as_deref().map(parse_source_filter).transpose()?.map(Arc::new);
         let source_filter = source_filter.or_else(|| self.defaults.source_filter.clone());
         let source_filter = source_filter.filter(|filter| update.is_some() && !filter.is_off);
-        let subject = Subject { kind, index, id, source_filter };
+        let subject = WriteTarget { kind, index, id, source_filter };
 
         let pipeline = metadata.pipeline.as_ref().or(self.defaults.pipeline.as_ref());
         let operation = build_operation(&subject, update, body, pipeline).map(|operation| {
@@ -101,14 +101,14 @@ impl Items {
             let require_alias = require_alias && kind != WriteKind::Delete;
             WriteOperation { require_alias, is_new_id, condition, ..operation }
         });
-        Ok(Item { subject, operation })
+        Ok(WriteItem { target: subject, operation })
     }
 }
 
 fn parse_source_filter(json: &RawValue) -> Result<SourceFilter> {
     if json.get().len() > MAX_SOURCE_FILTER_BYTES {
         let max_kb = MAX_SOURCE_FILTER_BYTES >> 10;
-        return Err(invalid(format!(
+        return Err(validation_error(format!(
             "[_source] is over {max_kb} KB; name fewer fields, or patterns"
         )));
     }
@@ -117,7 +117,7 @@ fn parse_source_filter(json: &RawValue) -> Result<SourceFilter> {
 }
 
 fn build_operation(
-    subject: &Subject,
+    subject: &WriteTarget,
     update: Option<Update<'_>>,
     body: &[u8],
     pipeline: Option<&String>,
@@ -139,7 +139,10 @@ fn build_operation(
         }
         None => {
             let source = str::from_utf8(body).map_err(|cause| {
-                Fault::new(Kind::MAPPER_PARSING, format!("the document must be UTF-8: {cause}"))
+                Fault::new(
+                    FaultKind::MAPPER_PARSING,
+                    format!("the document must be UTF-8: {cause}"),
+                )
             })?;
             (source.to_owned(), None)
         }

@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 use xerj_proto::WriteKind;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
-use crate::bulk::{Item, Items, Metadata, invalid};
+use crate::bulk::{Metadata, WriteItem, WriteItemBuilder, validation_error};
 
 /// The maximum number of actions in a request. A limit on bytes is not enough, because an item and
 /// its reply take far more memory than the shortest action line.
@@ -28,7 +28,7 @@ pub enum Action<T> {
 /// Parses the body of a `_bulk` request.
 ///
 /// An error that concerns only one item is stored in that item. Any other fails the request.
-pub fn parse_bulk(body: &[u8], mut builder: Items) -> Result<Vec<Item>> {
+pub fn parse_bulk(body: &[u8], mut builder: WriteItemBuilder) -> Result<Vec<WriteItem>> {
     if !body.ends_with(b"\n") {
         return Err(Fault::illegal_argument(
             "a bulk request must end with a newline [\\n]; with curl, send it by --data-binary",
@@ -50,13 +50,13 @@ pub fn parse_bulk(body: &[u8], mut builder: Items) -> Result<Vec<Item>> {
         let item = parse_action(line).and_then(|(kind, metadata)| {
             let body = if kind == WriteKind::Delete { Some((0, &[][..])) } else { lines.next() };
             let (_, body) =
-                body.ok_or_else(|| invalid("the action lacks its next line; add it"))?;
-            builder.make(kind, metadata, body)
+                body.ok_or_else(|| validation_error("the action lacks its next line; add it"))?;
+            builder.build(kind, metadata, body)
         });
         items.push(item.map_err(|fault| fault.within(&format!("line {line_number}")))?);
     }
     if items.is_empty() {
-        return Err(invalid("the bulk request has no actions; add some"));
+        return Err(validation_error("the bulk request has no actions; add some"));
     }
     Ok(items)
 }
@@ -69,7 +69,8 @@ fn parse_action(line: &[u8]) -> Result<(WriteKind, Metadata)> {
         Ok(Action::Delete(metadata)) => Ok((WriteKind::Delete, metadata)),
         Err(cause) => {
             let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(line).is_ok();
-            let kind = if is_json { Kind::ILLEGAL_ARGUMENT } else { Kind::X_CONTENT_PARSE };
+            let kind =
+                if is_json { FaultKind::ILLEGAL_ARGUMENT } else { FaultKind::X_CONTENT_PARSE };
             let remedy = r#"an action is one line such as {"index": {"_id": "1"}}"#;
             Err(Fault::new(kind, format!("cannot read the action: {cause}; {remedy}")))
         }

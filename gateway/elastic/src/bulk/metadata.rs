@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{SeqNo, WriteKind};
 
@@ -69,20 +69,28 @@ impl Metadata {
         let seq_no = match (self.if_seq_no, self.if_primary_term.filter(|term| *term > 0)) {
             (None, None) => None,
             (Some(seq_no), Some(primary_term)) => Some(SeqNo { seq_no, primary_term }),
-            _ => return Err(invalid("give both [if_seq_no] and an [if_primary_term] above 0")),
+            _ => {
+                return Err(validation_error(
+                    "give both [if_seq_no] and an [if_primary_term] above 0",
+                ));
+            }
         };
         let version = self.version.map(u64::try_from);
         let external = match (self.version_type.unwrap_or(VersionType::Internal), version) {
             (VersionType::Internal, None) => None,
             (VersionType::Internal, Some(_)) => {
-                return Err(invalid(
+                return Err(validation_error(
                     "[version] needs an external [version_type]; to guard against concurrent \
                      writes, use [if_seq_no] and [if_primary_term]",
                 ));
             }
             (VersionType::External, Some(Ok(version))) => Some(Condition::ExternalVersion(version)),
             (_, Some(Ok(version))) => Some(Condition::ExternalGteVersion(version)),
-            _ => return Err(invalid("an external [version_type] needs a [version] of 0 or more")),
+            _ => {
+                return Err(validation_error(
+                    "an external [version_type] needs a [version] of 0 or more",
+                ));
+            }
         };
         let contradiction = match (kind, seq_no.is_some(), external.is_some()) {
             (_, true, true) => "[if_seq_no] and [version] exclude each other; give one",
@@ -97,14 +105,13 @@ impl Metadata {
             }
             _ => return Ok(seq_no.map(Condition::IfSeqNo).or(external)),
         };
-        Err(invalid(contradiction))
+        Err(validation_error(contradiction))
     }
 }
 
 /// Creates the error for parameters that are missing or contradict each other.
-#[deprecated = "rename:validation_error"]
-pub fn invalid(reason: impl Into<String>) -> Fault {
-    Fault::new(Kind::VALIDATION, reason)
+pub fn validation_error(reason: impl Into<String>) -> Fault {
+    Fault::new(FaultKind::VALIDATION, reason)
 }
 
 impl FromStr for OpType {

@@ -18,7 +18,7 @@ mod lines;
 mod metadata;
 mod update;
 
-pub use item::{Defaults, Item, Items, Subject};
+pub use item::{RequestDefaults, WriteItem, WriteItemBuilder, WriteTarget};
 pub use lenient::{Lenient, lenient};
 pub use lines::{Action, parse_bulk};
-pub use metadata::{Metadata, OpType, VersionType, invalid};
+pub use metadata::{Metadata, OpType, VersionType, validation_error};

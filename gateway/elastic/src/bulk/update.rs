@@ -4,10 +4,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use xerj_proto::UpdateOptions;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::lenient::lenient;
-use super::metadata::{Metadata, invalid};
+use super::metadata::{Metadata, validation_error};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -37,7 +37,7 @@ impl<'a> Update<'a> {
     pub(super) fn parse(body: &'a [u8], metadata: &mut Metadata) -> Result<Self> {
         let malformed = |cause: &dyn std::fmt::Display| {
             let reason = format!("cannot read the update: {cause}; correct it and send it again");
-            Fault::new(Kind::X_CONTENT_PARSE, reason)
+            Fault::new(FaultKind::X_CONTENT_PARSE, reason)
         };
         let mut update: Self = match body.trim_ascii() {
             [] => Self::default(),
@@ -53,11 +53,11 @@ impl<'a> Update<'a> {
         metadata.if_seq_no = update.if_seq_no.or(metadata.if_seq_no);
         metadata.if_primary_term = update.if_primary_term.or(metadata.if_primary_term);
         if update.doc.is_none() && update.script.is_none() {
-            return Err(invalid("[doc] is missing; give the fields to change under it"));
+            return Err(validation_error("[doc] is missing; give the fields to change under it"));
         }
         let may_create = update.upsert.is_some() || update.doc_as_upsert == Some(true);
         if may_create && metadata.if_seq_no.is_some() {
-            return Err(invalid("an upsert and [if_seq_no] exclude each other; give one"));
+            return Err(validation_error("an upsert and [if_seq_no] exclude each other; give one"));
         }
         Ok(update)
     }

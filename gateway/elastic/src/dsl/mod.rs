@@ -22,13 +22,13 @@ mod unique_keys;
 pub mod values;
 
 pub use minimum_should_match::MinimumShouldMatch;
-pub use nearest::{FUSED_DEPTH, Fusion, Nearest, ResolvedQuery, Target};
+pub use nearest::{Fusion, KnnQuery, KnnTarget, MIN_FUSION_DEPTH, ResolvedQuery};
 pub use queries::parse as parse_query;
-pub use query::{BoolQuery, Pattern, PatternSyntax, Query, Range, RegexpFlags};
+pub use query::{BoolQuery, PatternQuery, PatternSyntax, Query, RangeQuery, RegexpFlags};
 pub use source_filter::SourceFilter;
 pub use strings::{Clause, Dialect, Modifier, Operand, QueryString};
 pub use text::{
-    FieldCombination, Fuzziness, FuzzyOptions, Matching, MultiMatchQuery, Operator, TextOptions,
-    Words,
+    FieldCombination, Fuzziness, FuzzyOptions, MatchQuery, MatchType, MultiMatchQuery, Operator,
+    TextOptions,
 };
 pub use unique_keys::json_object;

@@ -7,20 +7,18 @@ use std::hash::Hash;
 use crate::dsl::Query;
 
 /// The minimum number of hits that `hybrid` takes from each of its queries.
-#[deprecated = "rename:MIN_FUSION_DEPTH"]
-pub const FUSED_DEPTH: usize = 100;
+pub const MIN_FUSION_DEPTH: usize = 100;
 /// The constant of reciprocal rank fusion. It is added to each rank so that the top few ranks do
 /// not outweigh agreement between rankings.
 const RANK_OFFSET: f32 = 60.0;
 
 /// A `knn` or `semantic` query.
-#[deprecated = "rename:KnnQuery"]
 #[derive(Clone, Debug, PartialEq)]
-pub struct Nearest {
+pub struct KnnQuery {
     /// The name of a `dense_vector` or `semantic_text` field.
     pub field: String,
     /// The vector or text to search for.
-    pub target: Target,
+    pub target: KnnTarget,
     /// The number of documents to find. The default is enough to fill the page.
     pub k: Option<usize>,
     /// The number of candidates that an approximate search considers.
@@ -32,9 +30,8 @@ pub struct Nearest {
 }
 
 /// What a [`KnnQuery`] searches for.
-#[deprecated = "rename:KnnTarget"]
 #[derive(Clone, Debug, PartialEq)]
-pub enum Target {
+pub enum KnnTarget {
     /// A vector that the client gave.
     Vector(Vec<f32>),
     /// A text, which the node's embedder turns into a vector.

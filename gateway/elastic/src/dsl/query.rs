@@ -3,8 +3,8 @@
 use std::ops::Bound;
 
 use crate::dsl::{
-    Fusion, FuzzyOptions, MinimumShouldMatch, MultiMatchQuery, Nearest, QueryString, ResolvedQuery,
-    Target, Words,
+    Fusion, FuzzyOptions, KnnQuery, KnnTarget, MatchQuery, MinimumShouldMatch, MultiMatchQuery,
+    QueryString, ResolvedQuery,
 };
 
 /// A parsed query, with all shorthands expanded. Numbers and booleans are kept as text, because
@@ -16,11 +16,9 @@ pub enum Query {
     /// Matches no document.
     Nothing,
     /// Matches analysed text in one field.
-    #[deprecated = "rename:Match"]
-    Words(Words),
+    Match(MatchQuery),
     /// Matches analysed text in several fields.
-    #[deprecated = "rename:MultiMatch"]
-    MultiField(MultiMatchQuery),
+    MultiMatch(MultiMatchQuery),
     /// Matches a query string, which is text that contains operators.
     String(Box<QueryString>),
     /// Matches one exact term.
@@ -47,9 +45,9 @@ pub enum Query {
         fuzzy: FuzzyOptions,
     },
     /// Matches the terms that fit a pattern, with the score 1.
-    Pattern(Pattern),
+    Pattern(PatternQuery),
     /// Matches the values between two bounds, with the score 1.
-    Range(Range),
+    Range(RangeQuery),
     /// Matches the documents that have a value in a field.
     Exists {
         /// The name of a field or an object, or a wildcard pattern.
@@ -74,7 +72,7 @@ pub enum Query {
         negative_boost: f32,
     },
     /// Matches the documents whose vectors are nearest to a target.
-    Nearest(Box<Nearest>),
+    Knn(Box<KnnQuery>),
     /// Matches the top documents of several queries, and scores them by fusing the rankings.
     Hybrid {
         /// The queries, each of which is ranked separately.
@@ -84,7 +82,7 @@ pub enum Query {
         /// The method that combines the rankings.
         fusion: Fusion,
     },
-    /// A `Nearest` or `Hybrid` query that has been executed and now holds its hits.
+    /// A `Knn` or `Hybrid` query that has been executed and now holds its hits.
     Resolved(Box<ResolvedQuery>),
     /// Matches what the inner query matches, with the score 1.
     Constant(Box<Query>),
@@ -95,9 +93,8 @@ pub enum Query {
 }
 
 /// A `prefix`, `wildcard` or `regexp` query, or a case-insensitive `term` query.
-#[deprecated = "rename:PatternQuery"]
 #[derive(Clone, Debug, PartialEq)]
-pub struct Pattern {
+pub struct PatternQuery {
     /// The name of the field.
     pub field: String,
     /// The pattern, which is not analysed.
@@ -126,9 +123,8 @@ pub enum PatternSyntax {
 pub struct RegexpFlags(pub(crate) u32);
 
 /// A `range` query.
-#[deprecated = "rename:RangeQuery"]
 #[derive(Clone, Debug, PartialEq)]
-pub struct Range {
+pub struct RangeQuery {
     /// The name of the field.
     pub field: String,
     /// The lower bound, from `gt` or `gte`.
@@ -196,18 +192,18 @@ impl Query {
     /// Returns the names and patterns of the fields that the query refers to.
     pub fn fields(&self) -> Vec<&str> {
         match self {
-            Self::Words(Words { field, .. })
+            Self::Match(MatchQuery { field, .. })
             | Self::Term { field, .. }
             | Self::Terms { field, .. }
             | Self::Fuzzy { field, .. }
-            | Self::Pattern(Pattern { field, .. })
-            | Self::Range(Range { field, .. })
+            | Self::Pattern(PatternQuery { field, .. })
+            | Self::Range(RangeQuery { field, .. })
             | Self::Exists { field } => vec![field],
-            Self::MultiField(MultiMatchQuery { fields, .. }) => {
+            Self::MultiMatch(MultiMatchQuery { fields, .. }) => {
                 fields.iter().map(|(name, _)| name.as_str()).collect()
             }
             Self::String(string) => string.named_fields(),
-            Self::Nearest(nearest) => {
+            Self::Knn(nearest) => {
                 let from_filters = nearest.filters.iter().flat_map(Self::fields);
                 [nearest.field.as_str()].into_iter().chain(from_filters).collect()
             }
@@ -222,18 +218,18 @@ impl Query {
     /// its field, if it is searched for in exactly one.
     pub fn texts(&self) -> Vec<(Option<&str>, &str)> {
         match self {
-            Self::Words(Words { field, text, .. })
+            Self::Match(MatchQuery { field, text, .. })
             | Self::Term { field, value: text }
             | Self::Fuzzy { field, value: text, .. }
-            | Self::Pattern(Pattern { field, text, .. }) => vec![(Some(field), text)],
+            | Self::Pattern(PatternQuery { field, text, .. }) => vec![(Some(field), text)],
             Self::Terms { field, values } => {
                 values.iter().map(|value| (Some(field.as_str()), value.as_str())).collect()
             }
-            Self::MultiField(MultiMatchQuery { text, .. }) => vec![(None, text)],
+            Self::MultiMatch(MultiMatchQuery { text, .. }) => vec![(None, text)],
             Self::String(string) => string.texts(),
-            Self::Nearest(nearest) => match &nearest.target {
-                Target::Text(text) => vec![(Some(&nearest.field), text)],
-                Target::Vector(_) => Vec::new(),
+            Self::Knn(nearest) => match &nearest.target {
+                KnnTarget::Text(text) => vec![(Some(&nearest.field), text)],
+                KnnTarget::Vector(_) => Vec::new(),
             },
             _ => {
                 let (positive, _) = self.children();
@@ -243,30 +239,28 @@ impl Query {
     }
 
     /// Returns whether the query contains a top-k query that has not been executed yet.
-    #[deprecated = "rename:is_unresolved"]
-    pub fn is_unsettled(&self) -> bool {
+    pub fn is_unresolved(&self) -> bool {
         let (positive, negative) = self.children();
         match self {
-            Self::Nearest(_) | Self::Hybrid { .. } => true,
+            Self::Knn(_) | Self::Hybrid { .. } => true,
             Self::Resolved(_) => false,
-            _ => positive.into_iter().chain(negative).any(Self::is_unsettled),
+            _ => positive.into_iter().chain(negative).any(Self::is_unresolved),
         }
     }
 
     /// Returns this query and all of its descendants, except those in negative clauses.
-    #[deprecated = "rename:positive_queries"]
-    pub fn wanted(&self) -> Vec<&Self> {
+    pub fn positive_queries(&self) -> Vec<&Self> {
         let (positive, _) = self.children();
-        let descendants = positive.into_iter().flat_map(Self::wanted);
+        let descendants = positive.into_iter().flat_map(Self::positive_queries);
         [self].into_iter().chain(descendants).collect()
     }
 
     /// Returns all `knn` and `semantic` queries in the tree, including those in filters and
     /// negative clauses.
-    pub fn nearest_queries(&self) -> Vec<&Nearest> {
-        if let Self::Nearest(nearest) = self {
+    pub fn nearest_queries(&self) -> Vec<&KnnQuery> {
+        if let Self::Knn(nearest) = self {
             let from_filters = nearest.filters.iter().flat_map(Self::nearest_queries);
-            let own: &Nearest = nearest;
+            let own: &KnnQuery = nearest;
             return [own].into_iter().chain(from_filters).collect();
         }
         let (positive, negative) = self.children();
@@ -282,7 +276,7 @@ impl Query {
             Self::DisMax { queries, .. } | Self::Hybrid { queries, .. } => {
                 queries.iter_mut().collect()
             }
-            Self::Nearest(nearest) => nearest.filters.iter_mut().collect(),
+            Self::Knn(nearest) => nearest.filters.iter_mut().collect(),
             Self::Resolved(resolved) => vec![&mut resolved.original],
             Self::Boosting { positive, negative, .. } => vec![positive, negative],
             Self::Constant(query) | Self::Boosted(query, _) | Self::Named(query, _) => vec![query],

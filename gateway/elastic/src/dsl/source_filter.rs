@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use xerj_api::matches_wildcard;
 use xerj_proto::fault::Fault;
 
-use crate::dsl::values::{OneOrMany, parameters_of};
+use crate::dsl::values::{OneOrMany, parse_parameters};
 
 /// Selects the fields of `_source` that a hit returns. The default selects all of them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,16 +36,15 @@ impl SourceFilter {
     pub fn parse(value: Value) -> Result<Self, Fault> {
         let lists: PatternLists = match value {
             Value::Bool(is_on) => return Ok(Self { is_off: !is_on, ..Self::default() }),
-            Value::Object(_) => parameters_of(value)?,
-            names => parameters_of(serde_json::json!({ "includes": names }))?,
+            Value::Object(_) => parse_parameters(value)?,
+            names => parse_parameters(serde_json::json!({ "includes": names }))?,
         };
         Ok(Self { is_off: false, includes: lists.includes.0, excludes: lists.excludes.0 })
     }
 
     /// Returns whether the field at a dotted path is returned. A pattern that matches an object
     /// also matches all fields inside it.
-    #[deprecated = "rename:includes_field"]
-    pub fn admits(&self, path: &str) -> bool {
+    pub fn includes_field(&self, path: &str) -> bool {
         !self.is_off
             && (self.includes.is_empty() || covers(&self.includes, path))
             && !covers(&self.excludes, path)
@@ -68,8 +67,8 @@ impl SourceFilter {
             let path = format!("{path_prefix}{key}");
             let value = value.get();
             let kept = match self.filter_value(&path, value) {
-                None if self.admits(&path) && value.starts_with('{') => "{}".into(),
-                None if self.admits(&path) && value.starts_with('[') => "[]".into(),
+                None if self.includes_field(&path) && value.starts_with('{') => "{}".into(),
+                None if self.includes_field(&path) && value.starts_with('[') => "[]".into(),
                 kept => kept?,
             };
             Some(format!("{}:{kept}", Value::from(key)))
@@ -85,7 +84,7 @@ impl SourceFilter {
             Some((start, _)) => start.starts_with(&child_prefix) || child_prefix.starts_with(start),
             None => pattern.starts_with(&child_prefix),
         };
-        let is_included = self.admits(path);
+        let is_included = self.includes_field(path);
         let patterns = if is_included { &self.excludes } else { &self.includes };
         let needs_descent = patterns.iter().any(reaches_inside);
         match value.as_bytes().first() {
@@ -119,8 +118,8 @@ mod tests {
     fn patterns_cover_the_fields_of_an_object() {
         let filter =
             SourceFilter::parse(json!({"includes": "sym*", "excludes": "*.kind"})).unwrap();
-        assert!(filter.admits("symbols.name") && filter.admits("symbol_count"));
-        assert!(!filter.admits("symbols.kind") && !filter.admits("body"));
+        assert!(filter.includes_field("symbols.name") && filter.includes_field("symbol_count"));
+        assert!(!filter.includes_field("symbols.kind") && !filter.includes_field("body"));
     }
 
     #[test]

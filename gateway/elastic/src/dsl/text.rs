@@ -5,9 +5,8 @@ use std::str::FromStr;
 use crate::dsl::MinimumShouldMatch;
 
 /// A `match` query or one of its phrase and prefix variants, which search one field.
-#[deprecated = "rename:MatchQuery"]
 #[derive(Clone, Debug, PartialEq)]
-pub struct Words {
+pub struct MatchQuery {
     /// The name of the field.
     pub field: String,
     /// The text to analyse and search for.
@@ -43,8 +42,7 @@ pub struct FieldCombination {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TextOptions {
     /// Whether the words are matched individually or as a phrase.
-    #[deprecated = "rename:match_type"]
-    pub matching: Matching,
+    pub match_type: MatchType,
     /// Whether any one word is enough or all words are required.
     pub operator: Operator,
     /// The number of words that must match.
@@ -59,14 +57,12 @@ pub struct TextOptions {
     /// error.
     pub is_lenient: bool,
     /// Whether a text that has no terms after analysis matches every document, instead of none.
-    #[deprecated = "rename:zero_terms_match_all"]
-    pub is_all_without_words: bool,
+    pub zero_terms_match_all: bool,
 }
 
 /// How the words of a text must occur in a field.
-#[deprecated = "rename:MatchType"]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Matching {
+pub enum MatchType {
     /// The words may occur anywhere.
     #[default]
     Words,

@@ -51,8 +51,7 @@ pub fn items_of(value: Value) -> Vec<Value> {
 
 /// Deserialises a JSON object into `T`. An error names the parameter that is invalid, or that is
 /// unknown if `T` denies unknown fields.
-#[deprecated = "rename:parse_parameters"]
-pub fn parameters_of<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
+pub fn parse_parameters<T: DeserializeOwned>(body: Value) -> Result<T, Fault> {
     if !body.is_object() {
         return Err(Fault::parsing("takes an object"));
     }

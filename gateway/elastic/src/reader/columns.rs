@@ -10,7 +10,7 @@ use xerj_mapping::{Field, Mapping};
 use xerj_proto::fault::{Fault, Result};
 
 use crate::reader::dataset::TableOffsets;
-use crate::reader::{DocId, Reader};
+use crate::reader::{DocId, IndexReader};
 
 /// The numbers, dates or booleans of one field in one segment, in the mapping's `i64` encoding.
 #[derive(Clone)]
@@ -46,7 +46,7 @@ pub struct DocOrder {
     tables: Option<Arc<TableOffsets>>,
 }
 
-impl Reader {
+impl IndexReader {
     /// Returns a field of the mapping, or one of the keyword metadata fields `_id` and `_index`.
     pub fn field(&self, path: &str) -> Option<&Field> {
         static METADATA: LazyLock<[Field; 2]> = LazyLock::new(|| {

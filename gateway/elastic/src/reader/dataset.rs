@@ -14,7 +14,7 @@ use xerj_proto::fault::{Fault, Result};
 
 use crate::reader::plan::Plan;
 use crate::reader::scorers::Segment;
-use crate::reader::{Address, DocId, Reader};
+use crate::reader::{DocId, DocumentAddress, IndexReader};
 
 /// Selects the rows of one dataset among the files and rows that share a folder's index.
 pub(crate) struct DatasetView {
@@ -93,7 +93,7 @@ impl DatasetView {
     }
 }
 
-impl Reader {
+impl IndexReader {
     /// Returns whether a segment may hold any of this reader's documents.
     pub(crate) fn is_present_in(&self, segment: u32) -> bool {
         self.dataset().is_none_or(|dataset| dataset.is_present[segment as usize])
@@ -106,7 +106,7 @@ impl Reader {
     }
 
     /// Returns the address of the row with this `_id`, unless it belongs to another dataset.
-    pub(crate) fn find_row(&self, id: &str) -> Result<Option<Address>> {
+    pub(crate) fn find_row(&self, id: &str) -> Result<Option<DocumentAddress>> {
         let Some(address) = self.snapshot.find_row(id).map_err(Fault::unreadable)? else {
             return Ok(None);
         };

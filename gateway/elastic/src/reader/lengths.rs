@@ -13,7 +13,7 @@ use xerj_mapping::{Field, FieldType};
 use xerj_proto::fault::Result;
 
 use crate::reader::scorers::Segment;
-use crate::reader::{DocId, Reader};
+use crate::reader::{DocId, IndexReader};
 
 /// The cache is global, because a segment outlives the readers that share it.
 static CACHE: LazyLock<Mutex<LengthCache>> = LazyLock::new(Mutex::default);
@@ -64,7 +64,7 @@ impl LengthCache {
     }
 }
 
-impl Reader {
+impl IndexReader {
     /// Returns the length statistics of a mapped field. The files view does not use this, because
     /// tantivy keeps norms for its fields.
     pub(crate) fn lengths(&self, segment: u32, field: &Field) -> Result<Arc<FieldLengths>> {

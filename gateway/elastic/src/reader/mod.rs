@@ -34,18 +34,17 @@ pub(crate) use crate::reader::columns::{NumericColumn, StringColumn};
 use crate::reader::dataset::DatasetView;
 pub use crate::reader::explain::Explanation;
 pub use crate::reader::highlight_targets::{HighlightTarget, TargetTerms};
-pub use crate::reader::nearest::{Neighbour, Settler, Vectors};
+pub use crate::reader::nearest::{FieldVectors, Neighbour, TopKResolver};
 pub use crate::reader::prepared_query::PreparedQuery;
-pub use crate::reader::stored_document::Stored;
+pub use crate::reader::stored_document::StoredDocument;
 pub use crate::reader::terms::TermMatcher;
 
 /// A document's number within its segment.
 pub type DocId = u32;
 
 /// The location of a document. It is valid only for the [`IndexReader`] that returned it.
-#[deprecated = "rename:DocumentAddress"]
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub struct Address {
+pub struct DocumentAddress {
     /// The segment's number, which is less than [`IndexReader::segment_count`].
     pub segment: u32,
     /// The document's number, which is less than [`IndexReader::max_doc`].
@@ -53,9 +52,8 @@ pub struct Address {
 }
 
 /// An immutable view of one index. Its methods block on disk reads.
-#[deprecated = "rename:IndexReader"]
 #[derive(Clone)]
-pub struct Reader {
+pub struct IndexReader {
     name: Arc<str>,
     mapping: Arc<Mapping>,
     snapshot: Arc<Snapshot>,
@@ -72,7 +70,7 @@ enum View {
     Rows(Arc<DatasetView>),
 }
 
-impl Reader {
+impl IndexReader {
     /// Creates a reader for an index of the document API.
     pub fn of_documents(name: &str, mapping: Arc<Mapping>, snapshot: Arc<Snapshot>) -> Self {
         Self { name: name.into(), mapping, snapshot, view: View::Documents, filter: None }
@@ -101,8 +99,7 @@ impl Reader {
     }
 
     /// Restricts every query on this reader to the documents that match `filter`.
-    #[deprecated = "rename:with_filter"]
-    pub fn within(self, filter: Query) -> Self {
+    pub fn with_filter(self, filter: Query) -> Self {
         Self { filter: Some(filter.into()), ..self }
     }
 
@@ -166,13 +163,13 @@ impl Reader {
     }
 }
 
-impl From<Address> for DocAddress {
-    fn from(address: Address) -> Self {
+impl From<DocumentAddress> for DocAddress {
+    fn from(address: DocumentAddress) -> Self {
         Self::new(address.segment, address.doc)
     }
 }
 
-impl From<DocAddress> for Address {
+impl From<DocAddress> for DocumentAddress {
     fn from(address: DocAddress) -> Self {
         Self { segment: address.segment_ord, doc: address.doc_id }
     }

@@ -9,7 +9,7 @@ use crate::dsl::Query;
 use crate::reader::plan::{BoolPlan, Plan, Planner};
 use crate::reader::scorers::{Scorer, Segment, WINDOW_SIZE, WindowMask, WindowScores, zeros};
 use crate::reader::{
-    Address, DocId, Explanation, HighlightTarget, Reader, explain, highlight_targets,
+    DocId, DocumentAddress, Explanation, HighlightTarget, IndexReader, explain, highlight_targets,
 };
 
 /// A callback that receives a block of matching documents and their scores.
@@ -17,13 +17,13 @@ type VisitBlock<'a> = &'a mut dyn FnMut(&[DocId], &[f32]) -> ControlFlow<()>;
 
 /// A query with its fields resolved, its text analysed and its statistics gathered.
 pub struct PreparedQuery {
-    reader: Reader,
+    reader: IndexReader,
     plan: Plan,
     named: Vec<(String, Plan)>,
     is_scoring: bool,
 }
 
-impl Reader {
+impl IndexReader {
     /// Plans `query` for this index. `now` is the current time for date math, in epoch
     /// milliseconds. Scores are computed only if `scoring` is set.
     pub fn prepare(&self, query: &Query, now: i64, scoring: bool) -> Result<PreparedQuery> {
@@ -118,12 +118,12 @@ impl PreparedQuery {
 
     /// Explains a document's score, or returns `None` if it does not match. The query must have
     /// been prepared with scoring.
-    pub fn explain(&self, address: Address) -> Result<Option<Explanation>> {
+    pub fn explain(&self, address: DocumentAddress) -> Result<Option<Explanation>> {
         explain::explain(self.segment(address.segment), &self.plan, 1.0, address.doc)
     }
 
     /// Returns the `_name` of each named subquery that matches the document by itself.
-    pub fn matched_names(&self, address: Address) -> Result<Vec<String>> {
+    pub fn matched_names(&self, address: DocumentAddress) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for (name, plan) in &self.named {
             if self.segment(address.segment).score(plan, None, address.doc)?.is_some() {

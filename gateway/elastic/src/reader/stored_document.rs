@@ -10,31 +10,32 @@ use xerj_mapping::{Field, FieldType, FieldValue};
 use xerj_proto::fault::{Fault, Result};
 
 use crate::dsl::SourceFilter;
-use crate::reader::{Address, Reader, View};
+use crate::reader::{DocumentAddress, IndexReader, View};
 
 /// A document as its index stores it.
-#[deprecated = "rename:StoredDocument"]
 #[derive(Debug)]
-pub enum Stored {
+pub enum StoredDocument {
     /// A file, or one part of a very large one.
     File(Box<FileRecord>),
     /// A document of the API, or a row of a dataset.
     Document(DocumentRecord),
 }
 
-impl Reader {
+impl IndexReader {
     /// Fetches the document at `address`.
-    pub fn stored(&self, address: Address) -> Result<Stored> {
+    pub fn stored(&self, address: DocumentAddress) -> Result<StoredDocument> {
         let stored = match self.view {
-            View::Files => self.snapshot.file(address.into()).map(Box::new).map(Stored::File),
-            View::Documents => self.snapshot.document(address.into()).map(Stored::Document),
-            View::Rows(_) => self.snapshot.row(address.into()).map(Stored::Document),
+            View::Files => {
+                self.snapshot.file(address.into()).map(Box::new).map(StoredDocument::File)
+            }
+            View::Documents => self.snapshot.document(address.into()).map(StoredDocument::Document),
+            View::Rows(_) => self.snapshot.row(address.into()).map(StoredDocument::Document),
         };
         stored.map_err(Fault::unreadable)
     }
 
     /// Fetches the document with this `_id`, if there is one.
-    pub fn find(&self, id: &str) -> Result<Option<(Address, Stored)>> {
+    pub fn find(&self, id: &str) -> Result<Option<(DocumentAddress, StoredDocument)>> {
         if self.is_dataset() {
             let Some(address) = self.find_row(id)? else { return Ok(None) };
             return Ok(Some((address, self.stored(address)?)).filter(|(_, row)| row.id() == id));
@@ -45,7 +46,7 @@ impl Reader {
             terms = paths.map(|path| tantivy::Term::from_field_text(FIELDS.path, path)).collect();
         }
         for term in terms {
-            for address in self.snapshot.having(&term).map_err(Fault::unreadable)? {
+            for address in self.snapshot.documents_with_term(&term).map_err(Fault::unreadable)? {
                 let stored = self.stored(address.into())?;
                 if stored.id() == id {
                     return Ok(Some((address.into(), stored)));
@@ -59,15 +60,15 @@ impl Reader {
     /// receives the field's position in `fields`.
     pub(crate) fn visit_values(
         &self,
-        stored: &Stored,
+        stored: &StoredDocument,
         fields: &[&Field],
         visit: &mut dyn FnMut(usize, FieldValue<'_>),
     ) -> Result<()> {
         let rendered;
         let source = match stored {
             _ if fields.is_empty() => return Ok(()),
-            Stored::Document(document) => &document.source,
-            Stored::File(file) => {
+            StoredDocument::Document(document) => &document.source,
+            StoredDocument::File(file) => {
                 let includes = fields.iter().map(|field| field.path.clone()).collect();
                 rendered = render(file, &SourceFilter { includes, ..Default::default() })?;
                 &rendered
@@ -112,7 +113,7 @@ impl Reader {
     }
 }
 
-impl Stored {
+impl StoredDocument {
     /// Returns the `_id`. For a file, this is its path, followed by `#N` for each part after the
     /// first.
     pub fn id(&self) -> String {
@@ -150,5 +151,5 @@ impl Stored {
 }
 
 fn render(file: &FileRecord, filter: &SourceFilter) -> Result<String> {
-    file_source(file, &|field| filter.admits(field)).map_err(Fault::unreadable)
+    file_source(file, &|field| filter.includes_field(field)).map_err(Fault::unreadable)
 }

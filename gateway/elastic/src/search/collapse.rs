@@ -7,8 +7,8 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 use xerj_proto::fault::{Fault, Result};
 
-use crate::dsl::values::{OneOrMany, parameters_of};
-use crate::search::context::Context;
+use crate::dsl::values::{OneOrMany, parse_parameters};
+use crate::search::context::SearchContext;
 use crate::search::groups::{SegmentGroups, resolve_group_field};
 use crate::search::matches::{Matches, SegmentMatches};
 use crate::search::ranking::RankedDoc;
@@ -39,7 +39,7 @@ struct CollapseParameters {
 impl Collapse {
     pub(crate) fn parse(body: Value) -> Result<Self> {
         let CollapseParameters { field, inner_hits, .. } =
-            parameters_of(body).map_err(|fault| fault.within("collapse"))?;
+            parse_parameters(body).map_err(|fault| fault.within("collapse"))?;
         if inner_hits.0.len() > MAX_INNER_HITS {
             let reason =
                 format!("[collapse] takes at most {MAX_INNER_HITS} [inner_hits]; give fewer");
@@ -84,7 +84,7 @@ impl Collapse {
     /// Adds the value of its group and the inner hits to each hit.
     pub(crate) fn expand(
         &self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         matches: &Matches,
         ranked: &[RankedDoc],
         hits: &mut [Hit],
@@ -107,7 +107,7 @@ impl Collapse {
     /// Returns the matches in each hit's group.
     fn group_members(
         &self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         all_matches: &Matches,
         hits: &[RankedDoc],
     ) -> Result<Vec<Matches>> {

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use xerj_proto::fault::{Result, check_cancelled, with_timeout};
 
-use crate::reader::{DocId, PreparedQuery, Reader};
+use crate::reader::{DocId, IndexReader, PreparedQuery};
 use crate::search::collapse::Collapse;
-use crate::search::context::Context;
+use crate::search::context::SearchContext;
 use crate::search::groups::resolve_group_field;
 use crate::search::matches::{Matches, SegmentMatches};
 use crate::search::ranking::{RankedDoc, Ranking};
@@ -17,7 +17,7 @@ use crate::search::request::{SearchRequest, Slice};
 
 /// Collects the matches of one search from every segment of every index.
 pub(crate) struct Collector<'a> {
-    context: &'a Context<'a>,
+    context: &'a SearchContext<'a>,
     request: &'a SearchRequest,
     ranking: Ranking<'a>,
     is_ranking: bool,
@@ -48,7 +48,7 @@ pub(crate) struct Collected {
 impl<'a> Collector<'a> {
     /// Creates a collector that ranks the first `limit` hits.
     pub(crate) fn new(
-        context: &'a Context<'a>,
+        context: &'a SearchContext<'a>,
         request: &'a SearchRequest,
         limit: usize,
     ) -> Result<Self> {
@@ -106,7 +106,7 @@ impl<'a> Collector<'a> {
     }
 
     fn visit_all(&mut self) -> Result<()> {
-        let Context { readers, query, now, .. } = *self.context;
+        let SearchContext { readers, query, now, .. } = *self.context;
         for (position, reader) in readers.iter().enumerate() {
             let query = reader.prepare(query, now, self.is_scoring)?;
             let post_filter = self.request.post_filter.as_ref();
@@ -137,7 +137,7 @@ impl<'a> Collector<'a> {
     /// slice. Returns `None` if the request has neither.
     fn hit_filter(
         &self,
-        reader: &Reader,
+        reader: &IndexReader,
         post_filter: Option<&PreparedQuery>,
         segment: u32,
     ) -> Result<Option<Vec<bool>>> {

@@ -4,7 +4,7 @@ use xerj_format::FileRecord;
 use xerj_proto::fault::Result;
 
 use crate::dsl::Query;
-use crate::reader::Reader;
+use crate::reader::IndexReader;
 use crate::search::Passage;
 
 /// A callback that picks the best passage of a file. It is supplied by the caller, because the
@@ -12,11 +12,10 @@ use crate::search::Passage;
 pub type FilePassages<'a> = &'a dyn Fn(&FileRecord) -> Result<Option<Passage>>;
 
 /// The indices, the query and the settings that all phases of one search share.
-#[deprecated = "rename:SearchContext"]
 #[derive(Clone, Copy)]
-pub struct Context<'a> {
+pub struct SearchContext<'a> {
     /// The indices to search. Ties between hits are broken in this order.
-    pub readers: &'a [Reader],
+    pub readers: &'a [IndexReader],
     /// The query to run, which also determines what is highlighted.
     pub query: &'a Query,
     /// The current time for date math, in epoch milliseconds.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use xerj_mapping::FieldType;
 use xerj_proto::fault::{Fault, Result};
 
-use crate::reader::{DocId, Reader};
+use crate::reader::{DocId, IndexReader};
 use crate::search::sort::{SegmentSortKeys, SortCriterion, SortField, SortKey, SortValue};
 
 /// The key of the group of documents that have no value.
@@ -17,7 +17,7 @@ pub(crate) struct SegmentGroups {
 }
 
 /// Resolves the `collapse` field in one index, where it must be a keyword or a number.
-pub(crate) fn resolve_group_field(path: &str, reader: &Reader) -> Result<SortField> {
+pub(crate) fn resolve_group_field(path: &str, reader: &IndexReader) -> Result<SortField> {
     match reader.field(path).map(|field| &field.kind) {
         Some(FieldType::Keyword | FieldType::Number(_)) => {
             SortField::new(&SortCriterion::of_field(path), reader)
@@ -31,7 +31,12 @@ pub(crate) fn resolve_group_field(path: &str, reader: &Reader) -> Result<SortFie
 
 impl SegmentGroups {
     /// Opens the field in one segment. `position` is the reader's position in the search.
-    pub(crate) fn new(path: &str, position: usize, reader: &Reader, segment: u32) -> Result<Self> {
+    pub(crate) fn new(
+        path: &str,
+        position: usize,
+        reader: &IndexReader,
+        segment: u32,
+    ) -> Result<Self> {
         let criterion = SortCriterion::of_field(path);
         let sort_field = resolve_group_field(path, reader)?;
         let keys = SegmentSortKeys::new(&criterion, &sort_field, position, reader, segment)?;

@@ -28,19 +28,21 @@ mod top_hits;
 use xerj_proto::fault::Result;
 
 use crate::search::collector::Collector;
-pub use crate::search::context::{Context, FilePassages};
+pub use crate::search::context::{FilePassages, SearchContext};
 use crate::search::fetch::Fetcher;
 pub use crate::search::fetch::Passage;
 use crate::search::matches::Matches;
-pub use crate::search::remote::Remote;
-pub use crate::search::reply::Found;
+pub use crate::search::remote::RemoteEngine;
+pub use crate::search::reply::SearchResponse;
 use crate::search::reply::{Hits, Total};
-pub use crate::search::request::{DEFAULT_K, DEFAULT_WINDOW, PointInTime, SearchRequest};
+pub use crate::search::request::{
+    DEFAULT_K, DEFAULT_MAX_RESULT_WINDOW, PointInTime, SearchRequest,
+};
 pub use crate::search::scroll::Scroll;
 
 /// Checks that the query, the sort and the aggregations are valid for the indices, without visiting
 /// any hits. This call blocks.
-pub fn check(context: &Context<'_>, request: &SearchRequest) -> Result<()> {
+pub fn check(context: &SearchContext<'_>, request: &SearchRequest) -> Result<()> {
     Collector::new(context, request, 0)?;
     for reader in context.readers {
         for query in [context.query].into_iter().chain(&request.post_filter) {
@@ -51,7 +53,7 @@ pub fn check(context: &Context<'_>, request: &SearchRequest) -> Result<()> {
 }
 
 /// Runs a search. This call blocks.
-pub fn search(context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
+pub fn search(context: &SearchContext<'_>, request: &SearchRequest) -> Result<SearchResponse> {
     let page = &request.page;
     let collected = Collector::new(context, request, page.from + page.size)?.run()?;
     let mut fetcher = Fetcher::new(context, &page.fetch);
@@ -63,7 +65,7 @@ pub fn search(context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
     let total = request.total_hits_limit.map(|limit| Total::counted(collected.total, limit));
     let aggregated =
         request.aggregations.run_within(request.timeout, context, &collected.matches)?;
-    Ok(Found {
+    Ok(SearchResponse {
         timed_out: collected.timed_out || aggregated.timed_out,
         terminated_early: collected.terminated_early,
         hits: Hits { total, max_score: collected.max_score, hits },

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
-use crate::reader::{Address, DocId, Reader};
+use crate::reader::{DocId, DocumentAddress, IndexReader};
 use crate::search::groups::SegmentGroups;
 use crate::search::sort::{SegmentSortKeys, Sort, SortField, SortKey, SortValue};
 
@@ -16,7 +16,7 @@ use crate::search::sort::{SegmentSortKeys, Sort, SortField, SortKey, SortValue};
 pub(crate) struct RankedDoc {
     /// The position of the document's reader in the search context.
     pub(crate) reader: usize,
-    pub(crate) address: Address,
+    pub(crate) address: DocumentAddress,
     pub(crate) score: Option<f32>,
     /// The document's value for each sort criterion.
     pub(crate) values: Vec<SortValue>,
@@ -26,7 +26,7 @@ pub(crate) struct RankedDoc {
 
 /// The top `limit` documents of all segments that have been merged so far.
 pub(crate) struct Ranking<'a> {
-    readers: &'a [Reader],
+    readers: &'a [IndexReader],
     sort: &'a Sort,
     /// The resolved sort criteria of each reader.
     sort_fields: Vec<Vec<SortField>>,
@@ -62,7 +62,7 @@ struct Entry {
 }
 
 impl<'a> Ranking<'a> {
-    pub(crate) fn new(readers: &'a [Reader], sort: &'a Sort, limit: usize) -> Result<Self> {
+    pub(crate) fn new(readers: &'a [IndexReader], sort: &'a Sort, limit: usize) -> Result<Self> {
         let sort_fields = readers.iter().map(|reader| resolve_sort_fields(sort, reader));
         let sort_fields: Vec<Vec<SortField>> = sort_fields.try_collect()?;
         if !sort_fields
@@ -160,7 +160,7 @@ impl<'a> Ranking<'a> {
 }
 
 /// Resolves each criterion of `sort` against one index.
-pub(crate) fn resolve_sort_fields(sort: &Sort, reader: &Reader) -> Result<Vec<SortField>> {
+pub(crate) fn resolve_sort_fields(sort: &Sort, reader: &IndexReader) -> Result<Vec<SortField>> {
     sort.criteria.iter().map(|criterion| SortField::new(criterion, reader)).collect()
 }
 
@@ -227,7 +227,7 @@ impl SegmentRanking {
         self.keep_top();
         let ranked = self.entries.iter().map(|entry| RankedDoc {
             reader: self.reader,
-            address: Address { segment: self.segment, doc: entry.doc },
+            address: DocumentAddress { segment: self.segment, doc: entry.doc },
             score: entry.score,
             values: Vec::with_capacity(self.keys.len()),
             group: None,

@@ -11,33 +11,31 @@ use xerj_proto::fault::{Fault, Result};
 
 use crate::dsl::SourceFilter;
 use crate::dsl::values::items_of;
-use crate::reader::{Reader, Stored};
+use crate::reader::{IndexReader, StoredDocument};
 use crate::search::fetch::savings::SavingsMeter;
 use crate::search::fetch::{PASSAGE, passage};
 use crate::search::reply::{Hit, Savings};
-use crate::search::{Context, Found, SearchRequest};
+use crate::search::{SearchContext, SearchRequest, SearchResponse};
 
 /// The maximum number of hits whose savings are measured. Measuring a hit means fetching its whole
 /// source, so the savings of the other hits are estimated.
 const MAX_MEASURED_HITS: usize = 20;
 
 /// The cluster that ran a search.
-#[deprecated = "rename:RemoteEngine"]
-pub trait Remote {
+pub trait RemoteEngine {
     /// Fetches the documents with these ids from one index.
-    fn stored(&self, index: &str, ids: &[&str]) -> Result<Vec<Option<Stored>>>;
+    fn stored(&self, index: &str, ids: &[&str]) -> Result<Vec<Option<StoredDocument>>>;
     /// Converts a hit's source from the form that the cluster stores to the form that users see.
-    fn shown_source(&self, source: &str) -> String;
+    fn visible_source(&self, source: &str) -> String;
     /// Converts the cluster's sequence number and primary term into a `_seq_no` whose primary term
     /// is 1.
-    fn shown_seq_no(&self, seq_no: u64, primary_term: u64) -> u64;
+    fn visible_seq_no(&self, seq_no: u64, primary_term: u64) -> u64;
 }
 
 impl SearchRequest {
     /// Returns the request body for the cluster, without the fields that xerj adds to hits itself.
     /// Its `query` may still contain query types that only xerj supports.
-    #[deprecated = "rename:to_remote_body"]
-    pub fn to_relay(&self, context: &Context<'_>) -> Map<String, Value> {
+    pub fn to_remote_body(&self, context: &SearchContext<'_>) -> Map<String, Value> {
         let mut body = self.raw_body.clone();
         if self.is_filtered_locally(context) {
             body.insert("_source".into(), true.into());
@@ -57,25 +55,24 @@ impl SearchRequest {
     ///
     /// A cluster reformats the numbers in a source that it filters, so filtering locally is
     /// preferred. Files are the exception, because they are too large to fetch whole.
-    fn is_filtered_locally(&self, context: &Context<'_>) -> bool {
+    fn is_filtered_locally(&self, context: &SearchContext<'_>) -> bool {
         let source = self.source();
         !source.is_off
             && *source != SourceFilter::default()
-            && !context.readers.iter().any(Reader::is_files)
+            && !context.readers.iter().any(IndexReader::is_files)
     }
 }
 
-impl Found {
+impl SearchResponse {
     /// Parses the cluster's reply to [`SearchRequest::to_remote_body`]. The context's readers only
     /// provide mappings, and need not hold any documents.
-    #[deprecated = "rename:from_remote_reply"]
-    pub fn relayed(
+    pub fn from_remote_reply(
         reply: &str,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
-        remote: &dyn Remote,
+        remote: &dyn RemoteEngine,
     ) -> Result<Self> {
-        xerj_proto::fault::add_to_reply(reply.len())?;
+        xerj_proto::fault::count_reply_bytes(reply.len())?;
         let mut response: Self = serde_json::from_str(reply).map_err(Fault::unreadable)?;
         response.terminated_early =
             response.terminated_early.filter(|_| request.terminate_after.is_some());
@@ -91,7 +88,7 @@ impl Found {
             let source = hit.source.take().map_or("{}".into(), |source| source.get().to_owned());
             let filtered = fetch.source.apply(&source);
             meter.add(
-                &Stored::Document(DocumentRecord { source, ..Default::default() }),
+                &StoredDocument::Document(DocumentRecord { source, ..Default::default() }),
                 filtered.len(),
             )?;
             hit.source = Some(RawValue::from_string(filtered).map_err(Fault::unreadable)?);
@@ -137,12 +134,12 @@ impl Found {
 }
 
 /// Converts a hit and its inner hits into the form that users see.
-fn convert_hit(hit: &mut Hit, remote: &dyn Remote) -> Result<()> {
+fn convert_hit(hit: &mut Hit, remote: &dyn RemoteEngine) -> Result<()> {
     let source =
-        hit.source.take().map(|source| RawValue::from_string(remote.shown_source(source.get())));
+        hit.source.take().map(|source| RawValue::from_string(remote.visible_source(source.get())));
     hit.source = source.transpose().map_err(Fault::unreadable)?;
     if let Some((seq_no, primary_term)) = hit.seq_no.zip(hit.primary_term) {
-        hit.seq_no = Some(remote.shown_seq_no(seq_no, primary_term));
+        hit.seq_no = Some(remote.visible_seq_no(seq_no, primary_term));
         hit.primary_term = Some(1);
     }
     let mut inner = hit.inner_hits.values_mut().flat_map(|inner| &mut inner.hits.hits);

@@ -10,9 +10,8 @@ use serde_json::value::RawValue;
 use crate::reader::Explanation;
 
 /// The parts of a search's reply that come from the indices.
-#[deprecated = "rename:SearchResponse"]
 #[derive(Deserialize, Serialize)]
-pub struct Found {
+pub struct SearchResponse {
     pub(crate) timed_out: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) terminated_early: Option<bool>,
@@ -131,7 +130,7 @@ impl Total {
     }
 }
 
-impl Found {
+impl SearchResponse {
     /// Records that a phase before the query passed the request's timeout.
     pub fn mark_timed_out(&mut self) {
         self.timed_out = true;

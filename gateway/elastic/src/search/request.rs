@@ -5,17 +5,16 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use xerj_mapping::dates::duration_millis;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
-use crate::dsl::values::{OneOrMany, Scalar, items_of, parameters_of};
-use crate::dsl::{Nearest, Query, SourceFilter, parse_query};
+use crate::dsl::values::{OneOrMany, Scalar, items_of, parse_parameters};
+use crate::dsl::{KnnQuery, Query, SourceFilter, parse_query};
 use crate::search::aggregations::Aggregations;
 use crate::search::collapse::Collapse;
 use crate::search::top_hits::TopHits;
 
 /// The maximum of `from + size`, unless an index's settings override it.
-#[deprecated = "rename:DEFAULT_MAX_RESULT_WINDOW"]
-pub const DEFAULT_WINDOW: usize = 10_000;
+pub const DEFAULT_MAX_RESULT_WINDOW: usize = 10_000;
 
 /// The minimum number of documents that a vector search finds when it has no `k`.
 pub const DEFAULT_K: usize = 10;
@@ -100,7 +99,7 @@ impl SearchRequest {
         }
         let mut raw_body = body.clone();
         let page = TopHits::take_from(&mut body, 10)?;
-        let body: SearchBody = parameters_of(body.into()).map_err(|fault| {
+        let body: SearchBody = parse_parameters(body.into()).map_err(|fault| {
             let page_keys = TopHits::KEYS.join("`, `");
             // The error lists the supported keys, which must include those that were taken above.
             let reason = fault.reason.replacen("one of ", &format!("one of `{page_keys}`, "), 1);
@@ -166,7 +165,7 @@ impl SearchRequest {
             }
             None => return Ok(()),
         };
-        Err(Fault::new(Kind::VALIDATION, reason))
+        Err(Fault::new(FaultKind::VALIDATION, reason))
     }
 
     /// Rejects a page that ends after an index's `max_result_window`.
@@ -209,7 +208,7 @@ impl SearchRequest {
 
     /// Returns the number of documents that a vector search finds when it has no `k`.
     pub fn default_k(&self) -> usize {
-        (self.page.from + self.page.size).clamp(DEFAULT_K, DEFAULT_WINDOW)
+        (self.page.from + self.page.size).clamp(DEFAULT_K, DEFAULT_MAX_RESULT_WINDOW)
     }
 
     /// Returns the filter that selects the fields of each hit's source.
@@ -225,8 +224,7 @@ impl SearchRequest {
 
     /// Returns the names and patterns of the fields that the request searches, aggregates or sorts
     /// by.
-    #[deprecated = "rename:searched_and_sorted_fields"]
-    pub fn deciding_fields(&self) -> Vec<&str> {
+    pub fn searched_and_sorted_fields(&self) -> Vec<&str> {
         self.searched_fields().chain(self.page.sort.fields()).collect()
     }
 
@@ -236,7 +234,7 @@ impl SearchRequest {
     }
 
     /// Returns the `knn` and `semantic` queries in the query and the post filter.
-    pub fn nearest_queries(&self) -> impl Iterator<Item = &Nearest> {
+    pub fn nearest_queries(&self) -> impl Iterator<Item = &KnnQuery> {
         [&self.query].into_iter().chain(&self.post_filter).flat_map(Query::nearest_queries)
     }
 }

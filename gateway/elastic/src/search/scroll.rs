@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use xerj_proto::fault::Result;
 
 use crate::search::collector::{Collected, Collector};
-use crate::search::context::Context;
+use crate::search::context::SearchContext;
 use crate::search::fetch::Fetcher;
 use crate::search::ranking::RankedDoc;
-use crate::search::reply::{Found, Hits, Total};
+use crate::search::reply::{Hits, SearchResponse, Total};
 use crate::search::request::SearchRequest;
 
 /// The maximum number of hits that one pass ranks in advance. A pass costs about the same however
@@ -30,7 +30,11 @@ pub struct Scroll {
 
 impl Scroll {
     /// Returns the first page. This call blocks.
-    pub fn start(&mut self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
+    pub fn start(
+        &mut self,
+        context: &SearchContext<'_>,
+        request: &SearchRequest,
+    ) -> Result<SearchResponse> {
         let batch_size = request.page.size;
         let collected = Collector::new(context, request, batch_size)?.counting_all().run()?;
         let aggregated =
@@ -40,11 +44,20 @@ impl Scroll {
         self.enqueue(best);
         let timed_out = timed_out || aggregated.timed_out;
         let aggregations = aggregated.reply;
-        Ok(Found { timed_out, terminated_early, aggregations, ..self.next(context, request)? })
+        Ok(SearchResponse {
+            timed_out,
+            terminated_early,
+            aggregations,
+            ..self.next(context, request)?
+        })
     }
 
     /// Returns the next page, which is empty once all hits have been returned. This call blocks.
-    pub fn next(&mut self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
+    pub fn next(
+        &mut self,
+        context: &SearchContext<'_>,
+        request: &SearchRequest,
+    ) -> Result<SearchResponse> {
         let page = &request.page;
         if let Some(last) = self.last.as_ref().filter(|_| self.pending.len() < page.size) {
             self.batch_size = (2 * self.batch_size).min(MAX_RANKED_AHEAD).max(page.size);
@@ -56,7 +69,7 @@ impl Scroll {
         let hits = fetcher.hits(&self.pending.make_contiguous()[..count], &page.sort)?;
         self.pending.drain(..count);
         let total = Some(Total::counted(self.total, u64::MAX));
-        Ok(Found {
+        Ok(SearchResponse {
             timed_out: false,
             terminated_early: None,
             hits: Hits { total, max_score: self.max_score, hits },

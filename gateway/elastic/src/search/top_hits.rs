@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use xerj_proto::fault::{Fault, Result, check_cancelled};
 
-use crate::dsl::values::{Scalar, parameters_of};
-use crate::search::context::Context;
+use crate::dsl::values::{Scalar, parse_parameters};
+use crate::search::context::SearchContext;
 use crate::search::fetch::{FetchOptions, Fetcher};
 use crate::search::matches::Matches;
 use crate::search::ranking::Ranking;
@@ -52,7 +52,7 @@ impl TopHits {
 
     /// Parses the body of `top_hits` or `inner_hits`.
     pub(crate) fn parse(body: Value) -> Result<Self> {
-        let mut body: Map<String, Value> = parameters_of(body)?;
+        let mut body: Map<String, Value> = parse_parameters(body)?;
         let page = Self::take_from(&mut body, 3)?;
         if let Some(key) = body.keys().next() {
             let keys = Self::KEYS.join(", ");
@@ -65,7 +65,7 @@ impl TopHits {
     pub(crate) fn take_from(body: &mut Map<String, Value>, default_size: usize) -> Result<Self> {
         let page_body = Self::KEYS.iter().filter_map(|key| body.shift_remove_entry(*key));
         let page_body = Value::Object(page_body.collect());
-        let parameters: PageParameters = parameters_of(page_body.clone())?;
+        let parameters: PageParameters = parse_parameters(page_body.clone())?;
         let count = |name: &str, given: Option<Scalar<i32>>, default| match given {
             Some(Scalar(count)) => usize::try_from(count).map_err(|_| {
                 Fault::illegal_argument(format!("[{name}] cannot be negative, as [{count}] is"))
@@ -91,7 +91,7 @@ impl TopHits {
     }
 
     /// Creates a pager, which shares its preparation between many sets of matches.
-    pub(crate) fn prepare<'a>(&'a self, context: &'a Context<'a>) -> Result<Pager<'a>> {
+    pub(crate) fn prepare<'a>(&'a self, context: &'a SearchContext<'a>) -> Result<Pager<'a>> {
         if self.from + self.size > MAX_INNER_RESULT_WINDOW {
             return Err(Fault::illegal_argument(format!(
                 "from + size of inner or top hits may be at most [{MAX_INNER_RESULT_WINDOW}]; \
@@ -105,7 +105,7 @@ impl TopHits {
 /// Produces the page of hits for each bucket or group.
 pub(crate) struct Pager<'a> {
     page: &'a TopHits,
-    context: &'a Context<'a>,
+    context: &'a SearchContext<'a>,
     fetcher: Fetcher<'a>,
 }
 

@@ -1,6 +1,6 @@
 //! Defines `xerj_brain_ego`, which lists the links around one memory or file.
 
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use super::brain::{AS_OF, BRAIN, call_brain_route};
 use super::{Tool, ToolEffect, Toolset};
@@ -32,7 +32,7 @@ pub(super) const TOOL: Tool = Tool {
     toolset: Toolset::All,
     call: |context, arguments| {
         call_brain_route(context, arguments, |client, brain, rest| {
-            through_restarts(|| client.ego(brain, rest))
+            retry_transient(|| client.ego(brain, rest))
         })
     },
 };

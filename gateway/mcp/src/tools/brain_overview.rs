@@ -1,6 +1,6 @@
 //! Defines `xerj_brain_overview`, which summarises a brain's links.
 
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use super::brain::{AS_OF, BRAIN, call_brain_route};
 use super::{Tool, ToolEffect, Toolset};
@@ -14,7 +14,7 @@ pub(super) const TOOL: Tool = Tool {
     toolset: Toolset::All,
     call: |context, arguments| {
         call_brain_route(context, arguments, |client, brain, rest| {
-            through_restarts(|| client.overview(brain, rest))
+            retry_transient(|| client.overview(brain, rest))
         })
     },
 };

@@ -1,6 +1,6 @@
 //! Defines `xerj_brain_unlink`, which marks a link as no longer valid.
 
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use super::brain::{BRAIN, call_brain_route};
 use super::{Tool, ToolEffect, Toolset};
@@ -28,6 +28,6 @@ pub(super) const TOOL: Tool = Tool {
 fn call(context: &CallContext, mut arguments: ToolArguments) -> Result<String, ToolError> {
     let edge_id = arguments.take_text("edge_id").unwrap_or_default();
     call_brain_route(context, arguments, |client, brain, rest| {
-        through_restarts(|| client.unlink(brain, &edge_id, rest))
+        retry_transient(|| client.unlink(brain, &edge_id, rest))
     })
 }

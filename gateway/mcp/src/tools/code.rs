@@ -2,8 +2,8 @@
 
 use std::any::TypeId;
 
-use xerj_client::through_restarts;
-use xerj_code::render::Reader;
+use xerj_client::retry_transient;
+use xerj_code::render::Audience;
 
 use super::{Tool, ToolEffect, Toolset};
 use crate::arguments::{Parameter, ParameterType, ToolArguments};
@@ -74,11 +74,11 @@ fn call<T: xerj_code::Tool>(
 ) -> Result<String, ToolError> {
     let max_tokens =
         if T::NODE_APPLIES_MAX_TOKENS { None } else { arguments.take_count("max_tokens") };
-    let reader = Reader::AGENT.with_max_tokens(max_tokens);
+    let reader = Audience::AGENT.with_max_tokens(max_tokens);
     let index = context.index(arguments.take_text("index"))?;
     let request: T = serde_json::from_value(arguments.into_body())
         .map_err(|error| ToolError(format!("an argument is out of range: {error}")))?;
-    match through_restarts(|| context.client.ask(&index, &request)) {
+    match retry_transient(|| context.client.call_tool(&index, &request)) {
         Ok(reply) => {
             let mut page = request.render(&reply, reader);
             page.notes.extend(context.other_worktree_note(&reply.indices));

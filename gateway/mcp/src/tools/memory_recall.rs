@@ -1,7 +1,7 @@
 //! Defines `xerj_memory_recall`, which searches the stored memories.
 
 use serde_json::Value;
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use super::ranked::K;
 use super::{Tool, ToolEffect, Toolset};
@@ -53,6 +53,6 @@ pub(super) const TOOL: Tool = Tool {
 fn call(context: &CallContext, mut arguments: ToolArguments) -> Result<String, ToolError> {
     let namespace = arguments.take_text("namespace").unwrap_or_default();
     let body = arguments.into_body();
-    let reply = through_restarts(|| context.client.recall(&namespace, &body));
+    let reply = retry_transient(|| context.client.recall(&namespace, &body));
     Ok(truncate_json(reply.map_err(ToolError::with_body)?, &Value::Null))
 }

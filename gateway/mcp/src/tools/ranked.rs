@@ -1,7 +1,7 @@
 //! Holds the parameters and the request code that the semantic, vector and hybrid searches share.
 
 use serde_json::{Value, json};
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use crate::arguments::{Parameter, ParameterType, ToolArguments};
 use crate::error::ToolError;
@@ -56,12 +56,12 @@ fn search(
         Some(source) => body["_source"] = source,
         // An error from the mappings is ignored, because the search then fails with a clearer one.
         None => {
-            let mappings = through_restarts(|| context.client.mappings(&index));
+            let mappings = retry_transient(|| context.client.mappings(&index));
             exclude_large_fields(&mut body, &mappings.unwrap_or_default());
         }
     }
     let reply =
-        through_restarts(|| context.client.search(&index, &body)).map_err(ToolError::with_body)?;
+        retry_transient(|| context.client.search(&index, &body)).map_err(ToolError::with_body)?;
     Ok(truncate_json(reply, &body["query"]))
 }
 

@@ -1,6 +1,6 @@
 //! Defines `xerj_search`, which searches with Elasticsearch's query DSL.
 
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use super::{Tool, ToolEffect, Toolset};
 use crate::arguments::{Parameter, ParameterType, ToolArguments};
@@ -61,6 +61,6 @@ fn call(context: &CallContext, mut arguments: ToolArguments) -> Result<String, T
     let index = context.index(arguments.take_text("index"))?;
     let body = arguments.into_body();
     let reply =
-        through_restarts(|| context.client.search(&index, &body)).map_err(ToolError::with_body)?;
+        retry_transient(|| context.client.search(&index, &body)).map_err(ToolError::with_body)?;
     Ok(truncate_json(reply, &body["query"]))
 }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::json;
-use xerj_elastic::reader::Stored;
+use xerj_elastic::reader::StoredDocument;
 use xerj_format::mapped::DocumentRecord;
-use xerj_opensearch::{Cluster, Hit, Page, files, names, without_vectors};
+use xerj_opensearch::{Cluster, Hit, SearchResponse, files, names, without_vectors};
 
 use crate::backend::DocumentReader;
 use crate::catalogue::{IndexKind, ResolvedIndex};
@@ -44,11 +44,14 @@ impl ClusterIndex {
 
     /// Fetches documents by id. The result has one entry for each id, which is `None` if the
     /// document does not exist.
-    pub(super) fn stored(&self, ids: &[&str]) -> xerj_opensearch::Result<Vec<Option<Stored>>> {
+    pub(super) fn stored(
+        &self,
+        ids: &[&str],
+    ) -> xerj_opensearch::Result<Vec<Option<StoredDocument>>> {
         if let IndexKind::Folder(handle) = &self.index.kind {
             let ids = ids.iter().map(|id| files::file_id(id)).collect_vec();
             let records = self.cluster.records(handle.folder.index_id, &ids, false)?.into_iter();
-            let to_stored = |record: Option<_>| record.map(Into::into).map(Stored::File);
+            let to_stored = |record: Option<_>| record.map(Into::into).map(StoredDocument::File);
             return Ok(records.map(to_stored).collect());
         }
         let mut stored = Vec::new();
@@ -59,11 +62,11 @@ impl ClusterIndex {
             for (id, found) in ids.iter().zip(found.chunks(self.aliases.len().max(1))) {
                 let first_match = found.iter().flatten().next();
                 stored.push(first_match.map(|document| {
-                    Stored::Document(DocumentRecord {
+                    StoredDocument::Document(DocumentRecord {
                         id: (*id).to_owned(),
                         version: document.version,
                         seq_no: document.seq_no(),
-                        source: document.text().unwrap_or_default(),
+                        source: document.user_source().unwrap_or_default(),
                     })
                 }));
             }
@@ -73,7 +76,7 @@ impl ClusterIndex {
 }
 
 impl DocumentReader for ClusterIndex {
-    fn find(&self, id: &str) -> Result<Option<Stored>> {
+    fn find(&self, id: &str) -> Result<Option<StoredDocument>> {
         Ok(self.stored(&[id])?.pop().flatten())
     }
 
@@ -102,19 +105,19 @@ impl DocumentReader for ClusterIndex {
             Ok(remaining > 0)
         };
         // Most results fit in one page, so a plain search is tried before a scroll is opened.
-        let hits =
-            Page::of(&self.cluster.search_as_written(&self.aliases, &body, false)?)?.into_hits();
+        let hits = SearchResponse::parse(&self.cluster.search_raw(&self.aliases, &body, false)?)?
+            .into_hits();
         if hits.len() < PAGE_SIZE {
             return visit_all(hits).map(drop);
         }
         let (mut scroll, mut page) =
             self.cluster.scroll(&self.aliases, &body, SCROLL_KEEP_ALIVE, false)?;
-        while let hits = Page::of(&page)?.into_hits()
+        while let hits = SearchResponse::parse(&page)?.into_hits()
             && !hits.is_empty()
             && visit_all(hits)?
         {
             xerj_proto::fault::check_cancelled()?;
-            page = scroll.next(SCROLL_KEEP_ALIVE)?;
+            page = scroll.next_page(SCROLL_KEEP_ALIVE)?;
         }
         Ok(())
     }

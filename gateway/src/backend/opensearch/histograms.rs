@@ -4,9 +4,9 @@
 //! with a small interval can crash a cluster node. The range of values is therefore measured first.
 
 use serde_json::{Value, json};
-use xerj_elastic::dsl::values::parameters_of;
-use xerj_elastic::search::{Context, SearchRequest};
-use xerj_opensearch::Page;
+use xerj_elastic::dsl::values::parse_parameters;
+use xerj_elastic::search::{SearchContext, SearchRequest};
+use xerj_opensearch::SearchResponse;
 use xerj_proto::fault::Result;
 
 use super::cluster_index::ClusterIndex;
@@ -19,7 +19,7 @@ impl ClusterSearcher {
         &self,
         parent: &Value,
         query: &Value,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         indices: &[&ClusterIndex],
     ) -> Result<()> {
         let children =
@@ -47,7 +47,7 @@ impl ClusterSearcher {
         kind: &str,
         mut histogram: Value,
         query: &Value,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         indices: &[&ClusterIndex],
     ) -> Result<()> {
         let Value::Object(parameters) = &mut histogram else { return Ok(()) };
@@ -56,7 +56,8 @@ impl ClusterSearcher {
         let mut stats = parameters.clone();
         stats.retain(|name, _| ["field", "missing", "format"].contains(&name.as_str()));
         let body = json!({"query": query, "size": 0, "aggs": {"span": {"stats": stats}}});
-        let span = Page::of(&self.send(indices, body, false)?)?.aggregations["span"].take();
+        let span =
+            SearchResponse::parse(&self.send(indices, body, false)?)?.aggregations["span"].take();
         let [lowest, highest] = ["min", "max"].map(|end| {
             match (hard_bounds.as_ref().map(|bounds| &bounds[end]), span[end].as_f64()) {
                 (Some(bound), _) if !bound.is_null() => bound.clone(),
@@ -72,8 +73,9 @@ impl ClusterSearcher {
         ];
         for (min, max) in ranges {
             histogram["extended_bounds"] = json!({"min": min, "max": max});
-            let probe =
-                SearchRequest::parse(parameters_of(json!({"aggs": {"span": {kind: histogram}}}))?);
+            let probe = SearchRequest::parse(parse_parameters(
+                json!({"aggs": {"span": {kind: histogram}}}),
+            )?);
             match probe.and_then(|probe| xerj_elastic::search::check(context, &probe)) {
                 Err(fault) if fault.kind.name == "too_many_buckets_exception" => return Err(fault),
                 // Other errors are ignored. Reversed bounds, for example, create no buckets.

@@ -35,7 +35,7 @@ use crate::error::{ApiError, Result};
 /// The backend that keeps indices in an OpenSearch or Elasticsearch cluster.
 pub(super) struct OpenSearchBackend {
     cluster: Cluster,
-    engine: xerj_opensearch::lookup::Clustered,
+    engine: xerj_opensearch::lookup::ClusterEngine,
     embedder: Embedder,
 }
 
@@ -43,7 +43,7 @@ impl OpenSearchBackend {
     pub(super) fn new(settings: &BackendSettings, embedder: Embedder) -> anyhow::Result<Self> {
         let cluster = Cluster::new(settings)?;
         let engine =
-            xerj_opensearch::lookup::Clustered::new(cluster.clone(), embedder.is_lexical())?;
+            xerj_opensearch::lookup::ClusterEngine::new(cluster.clone(), embedder.is_lexical())?;
         Ok(Self { cluster, engine, embedder })
     }
 }
@@ -62,7 +62,7 @@ impl Backend for OpenSearchBackend {
     }
 
     fn snapshot(&self, _: &MappedIndex) -> Result<Arc<Snapshot>> {
-        Ok(self.engine.blank())
+        Ok(self.engine.empty_snapshot())
     }
 
     fn searcher(
@@ -85,7 +85,7 @@ impl Backend for OpenSearchBackend {
         }
         let indices = names::all_aliases(index.kind.index_id());
         let path = format!("/{indices}/_stats/docs,store,segments?expand_wildcards=all");
-        let stats: Value = self.cluster.ask(&Request::get(path))?;
+        let stats: Value = self.cluster.send(&Request::get(path))?;
         let count = |stats: &Value, group: &str, name: &str| {
             stats["primaries"][group][name].as_u64().unwrap_or(0)
         };

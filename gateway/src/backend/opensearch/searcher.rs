@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use xerj_elastic::reader::Stored;
-use xerj_elastic::search::{Context, Found, Remote, SearchRequest};
+use xerj_elastic::reader::StoredDocument;
+use xerj_elastic::search::{RemoteEngine, SearchContext, SearchRequest, SearchResponse};
 use xerj_embedders::client::Embedder;
 use xerj_opensearch::names::WORDS_FIELD;
 use xerj_opensearch::{Cluster, Dialect, Request, fold_seq_no, without_vectors};
@@ -49,7 +49,7 @@ impl ClusterSearcher {
             let (route, id_field) = dialect.point_in_time();
             let aliases = indices.iter().flat_map(|index| &index.aliases).join(",");
             let path = format!("/{aliases}{route}?keep_alive={}ms", keep_alive.as_millis());
-            let mut reply: Value = cluster.ask(&Request::post(path, &Value::Null))?;
+            let mut reply: Value = cluster.send(&Request::post(path, &Value::Null))?;
             point_in_time = Some(reply[id_field].take());
         }
         Ok(Self {
@@ -62,7 +62,7 @@ impl ClusterSearcher {
     }
 
     /// Returns the indices for which `context` has a reader.
-    fn selected_indices(&self, context: &Context<'_>) -> Vec<&ClusterIndex> {
+    fn selected_indices(&self, context: &SearchContext<'_>) -> Vec<&ClusterIndex> {
         let is_selected = |target: &&ClusterIndex| {
             context.readers.iter().any(|reader| reader.name() == target.index.name)
         };
@@ -70,7 +70,7 @@ impl ClusterSearcher {
     }
 
     /// Validates a search and builds the request body to send to the cluster.
-    fn request_body(&self, context: &Context<'_>, request: &SearchRequest) -> Result<Value> {
+    fn request_body(&self, context: &SearchContext<'_>, request: &SearchRequest) -> Result<Value> {
         if !self.dialect.has_knn && request.nearest_queries().next().is_some() {
             return Err(Fault::illegal_argument(
                 "the backend has no kNN, so it cannot search by vector; search by words, or give \
@@ -79,7 +79,7 @@ impl ClusterSearcher {
         }
         xerj_elastic::search::check(context, request)?;
         let indices = self.selected_indices(context);
-        let mut body = Value::Object(request.to_relay(context));
+        let mut body = Value::Object(request.to_remote_body(context));
         let mut aggregations =
             ["aggs", "aggregations"].iter().filter_map(|key| body[key].as_object()).flatten();
         if aggregations.any(|(_, aggregation)| aggregation.get("global").is_some())
@@ -110,7 +110,7 @@ impl ClusterSearcher {
             body["pit"]["id"] = id.clone();
             aliases.clear();
         }
-        Ok(self.cluster.search_as_written(&aliases, &body, typed_keys)?)
+        Ok(self.cluster.search_raw(&aliases, &body, typed_keys)?)
     }
 
     /// Replaces the cluster's names for datasets and their subfields with xerj's, and parses the
@@ -118,9 +118,9 @@ impl ClusterSearcher {
     fn translate_reply(
         &self,
         mut reply: String,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
-    ) -> Result<Found> {
+    ) -> Result<SearchResponse> {
         for dataset in self.indices.iter().filter(|target| target.index.kind.dataset().is_some()) {
             reply = reply.replace(&format!(".{WORDS_FIELD}\":"), "\":");
             for name in &dataset.cluster_names {
@@ -128,7 +128,7 @@ impl ClusterSearcher {
                     reply.replace(&json!(name).to_string(), &json!(dataset.index.name).to_string());
             }
         }
-        Found::relayed(&reply, context, request, self)
+        SearchResponse::from_remote_reply(&reply, context, request, self)
     }
 }
 
@@ -137,7 +137,11 @@ impl Searcher for ClusterSearcher {
         self.dialect.has_knn
     }
 
-    fn search(&self, context: &Context<'_>, request: &SearchRequest) -> Result<Found> {
+    fn search(
+        &self,
+        context: &SearchContext<'_>,
+        request: &SearchRequest,
+    ) -> Result<SearchResponse> {
         // The cluster would treat an empty list of indices as all indices.
         if context.readers.is_empty() {
             return xerj_elastic::search::search(context, request);
@@ -150,10 +154,10 @@ impl Searcher for ClusterSearcher {
 
     fn scroll(
         self: Arc<Self>,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
         keep_alive: Duration,
-    ) -> Result<(Found, Box<dyn ScrollCursor>)> {
+    ) -> Result<(SearchResponse, Box<dyn ScrollCursor>)> {
         if context.readers.is_empty() {
             return Ok((
                 self.search(context, request)?,
@@ -173,26 +177,26 @@ impl Searcher for ClusterSearcher {
 impl ScrollCursor for ClusterScroll {
     fn next(
         &mut self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         request: &SearchRequest,
         keep_alive: Option<Duration>,
-    ) -> Result<Found> {
+    ) -> Result<SearchResponse> {
         self.keep_alive = keep_alive.unwrap_or(self.keep_alive);
-        self.searcher.translate_reply(self.scroll.next(self.keep_alive)?, context, request)
+        self.searcher.translate_reply(self.scroll.next_page(self.keep_alive)?, context, request)
     }
 }
 
-impl Remote for ClusterSearcher {
-    fn stored(&self, index: &str, ids: &[&str]) -> Result<Vec<Option<Stored>>> {
+impl RemoteEngine for ClusterSearcher {
+    fn stored(&self, index: &str, ids: &[&str]) -> Result<Vec<Option<StoredDocument>>> {
         let target = self.indices.iter().find(|target| target.index.name == index);
         Ok(target.map(|target| target.stored(ids)).transpose()?.unwrap_or_default())
     }
 
-    fn shown_source(&self, source: &str) -> String {
+    fn visible_source(&self, source: &str) -> String {
         without_vectors(source)
     }
 
-    fn shown_seq_no(&self, seq_no: u64, primary_term: u64) -> u64 {
+    fn visible_seq_no(&self, seq_no: u64, primary_term: u64) -> u64 {
         fold_seq_no(seq_no, primary_term)
     }
 }
@@ -201,7 +205,7 @@ impl Drop for ClusterSearcher {
     fn drop(&mut self) {
         if let Some(id) = &self.point_in_time {
             let (route, id_field) = self.dialect.point_in_time();
-            self.cluster.release(Request::delete(route, &json!({id_field: id})));
+            self.cluster.send_in_background(Request::delete(route, &json!({id_field: id})));
         }
     }
 }

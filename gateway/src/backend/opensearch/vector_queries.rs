@@ -5,10 +5,10 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use xerj_elastic::dsl::{FUSED_DEPTH, Nearest, Query, Target, parse_query};
+use xerj_elastic::dsl::{KnnQuery, KnnTarget, MIN_FUSION_DEPTH, Query, parse_query};
 use xerj_mapping::{FieldType, Similarity};
-use xerj_opensearch::{Page, names};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_opensearch::{SearchResponse, names};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::cluster_index::ClusterIndex;
 use super::query_rewrite::subqueries;
@@ -34,7 +34,7 @@ impl ClusterSearcher {
         let kind = ["hybrid", "knn", "semantic"].into_iter().find(|kind| query.get(kind).is_some());
         let parsed = kind.map(|_| parse_query(query.clone())).transpose()?;
         let subquery_k =
-            if kind == Some("hybrid") { default_k.max(FUSED_DEPTH) } else { default_k };
+            if kind == Some("hybrid") { default_k.max(MIN_FUSION_DEPTH) } else { default_k };
         let mut parts = Vec::new();
         for part in subqueries(query) {
             self.resolve_vector_queries(part, subquery_k, indices)?;
@@ -42,7 +42,7 @@ impl ClusterSearcher {
         }
 
         let (ranking, highlight_queries) = match parsed.as_ref().map(unwrap_query) {
-            Some(Query::Nearest(nearest)) => {
+            Some(Query::Knn(nearest)) => {
                 (self.nearest(nearest, default_k, parts, indices)?, Vec::new())
             }
             Some(Query::Hybrid { weights, fusion, .. }) => {
@@ -86,7 +86,7 @@ impl ClusterSearcher {
     /// Runs a nearest-neighbour search on each index, and merges the results.
     fn nearest(
         &self,
-        query: &Nearest,
+        query: &KnnQuery,
         default_k: usize,
         filters: Vec<Value>,
         indices: &[&ClusterIndex],
@@ -98,17 +98,17 @@ impl ClusterSearcher {
             return Err(Fault::illegal_argument(reason));
         }
         let vector = match &query.target {
-            Target::Vector(vector) => vector.clone(),
-            Target::Text(text) => {
+            KnnTarget::Vector(vector) => vector.clone(),
+            KnnTarget::Text(text) => {
                 let embedded = self.embedder.embed_query(text);
                 embedded.map_err(|error| {
-                    Fault::new(Kind::new("embedder_exception", 503), error.to_string())
+                    Fault::new(FaultKind::new("embedder_exception", 503), error.to_string())
                 })?
             }
         };
         // The lexical embedder gives a zero vector for a text without words, which matches nothing.
         let is_zero = vector.iter().all(|component| *component == 0.0);
-        if is_zero && matches!(query.target, Target::Text(_)) {
+        if is_zero && matches!(query.target, KnnTarget::Text(_)) {
             return Ok(Vec::new());
         }
         let mut found = Vec::new();
@@ -128,7 +128,7 @@ impl ClusterSearcher {
             let filter = json!({"bool": {"must": in_index, "filter": filters}});
             let filter = with_alias_filters(filter, &[index])?;
             let candidates = query.candidates.unwrap_or(DEFAULT_CANDIDATES).max(k);
-            let knn_query = self.dialect.nearest(&field, &vector, candidates, filter);
+            let knn_query = self.dialect.knn_query(&field, &vector, candidates, filter);
             // For L2 the threshold is a distance, whereas scores are computed from its negated
             // square.
             let threshold_score = |threshold: f32| {
@@ -145,7 +145,8 @@ impl ClusterSearcher {
     fn top_hits(&self, query: Value, size: usize, indices: &[&ClusterIndex]) -> Result<Ranking> {
         let body =
             json!({"query": query, "size": size, "_source": false, "track_total_hits": false});
-        let hits = Page::of(&self.send(indices, body, false)?)?.into_hits().into_iter();
+        let hits =
+            SearchResponse::parse(&self.send(indices, body, false)?)?.into_hits().into_iter();
         Ok(hits.map(|hit| ((hit.index, hit.id), hit.score.unwrap_or(0.0))).collect())
     }
 }

@@ -10,11 +10,11 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xerj_elastic::bulk::{Item, Subject, invalid, lenient};
+use xerj_elastic::bulk::{WriteItem, WriteTarget, lenient, validation_error};
 use xerj_elastic::dsl::parse_query;
-use xerj_elastic::dsl::values::parameters_of;
-use xerj_elastic::search::{Found, SearchRequest};
-use xerj_proto::fault::Kind;
+use xerj_elastic::dsl::values::parse_parameters;
+use xerj_elastic::search::{SearchRequest, SearchResponse};
+use xerj_proto::fault::FaultKind;
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{PRIMARY_TERM, SeqNo, WriteKind, WriteOperation};
 
@@ -54,7 +54,7 @@ struct DeleteOptions {
 struct MatchingDocuments {
     index_names: Vec<String>,
     count: usize,
-    first_batch: Vec<Item>,
+    first_batch: Vec<WriteItem>,
     /// The scroll that gives the remaining batches.
     scroll: Arc<OpenScroll>,
 }
@@ -95,10 +95,10 @@ fn read_request(call: &mut ApiCall) -> Result<(Value, DeleteOptions)> {
         let reason = "[requests_per_second] is not supported; leave it out, or use [max_docs]";
         return Err(ApiError::illegal_argument(reason));
     }
-    let body: DeleteByQueryBody = parameters_of(Value::Object(call.json_object()?))?;
+    let body: DeleteByQueryBody = parse_parameters(Value::Object(call.json_object()?))?;
     let query = call.query_parameter()?.or(body.query);
-    let query =
-        query.ok_or_else(|| invalid("[query] is missing; to delete all, use [match_all]"))?;
+    let query = query
+        .ok_or_else(|| validation_error("[query] is missing; to delete all, use [match_all]"))?;
     let max_docs = match (call.take_param("max_docs")?, body.max_docs) {
         (Some(one), Some(other)) if one != other => {
             return Err(ApiError::illegal_argument("[max_docs] has two values; give one"));
@@ -159,11 +159,11 @@ impl DeleteOptions {
                     deleted += 1;
                     continue;
                 };
-                let is_conflict = item.status() == Kind::VERSION_CONFLICT.status;
+                let is_conflict = item.status() == FaultKind::VERSION_CONFLICT.status;
                 conflicts += usize::from(is_conflict);
                 if !(is_conflict && self.proceeds_on_conflict) {
                     status = status.max(item.status());
-                    let Subject { index, id, .. } = &item.subject;
+                    let WriteTarget { index, id, .. } = &item.subject;
                     let code = item.status().as_u16();
                     failures
                         .push(json!({"index": index, "id": id, "cause": cause, "status": code}));
@@ -210,7 +210,7 @@ impl MatchingDocuments {
             "_source": false,
             "seq_no_primary_term": true,
         });
-        let request = SearchRequest::parse(parameters_of(body)?)?;
+        let request = SearchRequest::parse(parse_parameters(body)?)?;
         let (scroll, first_page) =
             OpenScroll::start(targets, request, ReplyFormat::default(), KEEP_ALIVE)?;
         Ok(Self {
@@ -223,7 +223,7 @@ impl MatchingDocuments {
 }
 
 /// Builds a delete for each hit, conditional on the sequence number that the search saw.
-fn deletions(found: &Found) -> Vec<Item> {
+fn deletions(found: &SearchResponse) -> Vec<WriteItem> {
     let deletion = |(index, id, seq_no): (&str, &str, u64)| {
         let kind = WriteKind::Delete;
         let index = index.to_owned();
@@ -235,7 +235,10 @@ fn deletions(found: &Found) -> Vec<Item> {
             condition: Some(Condition::IfSeqNo(SeqNo { seq_no, primary_term: PRIMARY_TERM })),
             ..WriteOperation::default()
         };
-        Item { subject: Subject { kind, index, id, source_filter: None }, operation: Ok(operation) }
+        WriteItem {
+            target: WriteTarget { kind, index, id, source_filter: None },
+            operation: Ok(operation),
+        }
     };
     found.documents().map(deletion).collect()
 }

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use xerj_elastic::bulk::{VersionType, invalid};
+use xerj_elastic::bulk::{VersionType, validation_error};
 use xerj_elastic::dsl::SourceFilter;
 
 use super::lookup::{
@@ -27,7 +27,10 @@ pub(super) async fn document(mut call: ApiCall) -> Result<Response> {
 pub(super) async fn source(mut call: ApiCall) -> Result<Response> {
     let source_filter = call.source_filter()?.unwrap_or_default();
     if source_filter.is_off {
-        return Err(invalid("[_source=false] leaves this route nothing to return; use _doc").into());
+        return Err(validation_error(
+            "[_source=false] leaves this route nothing to return; use _doc",
+        )
+        .into());
     }
     let (DocumentLookup { index, id, .. }, found) = fetch(call, Arc::new(source_filter)).await?;
     let source = found.and_then(|found| found.source).ok_or_else(|| {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use xerj_elastic::dsl::SourceFilter;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 use xerj_proto::{DocumentKey, GetOutcome, GetRequest, PRIMARY_TERM, socket};
 
 use crate::catalogue::{CatalogueView, IndicesOptions, ResolveError, ResolvedIndex};
@@ -177,7 +177,7 @@ pub(super) fn source_filter<'a>(
 async fn get_from_indexer(node: &Node, keys: Vec<DocumentKey>) -> Result<Vec<GetOutcome>> {
     let request = GetRequest { keys };
     let get = || async { node.documents.clone().get(request.clone()).await };
-    with_indexer_timeout(async { Ok(socket::until_answered(get).await?.outcomes) }).await
+    with_indexer_timeout(async { Ok(socket::retry_while_down(get).await?.outcomes) }).await
 }
 
 fn from_outcome(outcome: GetOutcome, lookup: &DocumentLookup) -> Result<Option<FetchedDocument>> {
@@ -209,7 +209,7 @@ fn check_version(
                  [{required}]; older versions are not kept",
                 lookup.id
             );
-            Err(ApiError::from(Fault::new(Kind::VERSION_CONFLICT, reason))
+            Err(ApiError::from(Fault::new(FaultKind::VERSION_CONFLICT, reason))
                 .about_index(&lookup.index.name))
         }
         _ => Ok(found),

@@ -6,10 +6,10 @@ use axum::Json;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use xerj_elastic::bulk::{Lenient, VersionType, invalid, lenient};
+use xerj_elastic::bulk::{Lenient, VersionType, lenient, validation_error};
 use xerj_elastic::dsl::SourceFilter;
-use xerj_elastic::dsl::values::{OneOrMany, parameters_of};
-use xerj_proto::fault::Kind;
+use xerj_elastic::dsl::values::{OneOrMany, parse_parameters};
+use xerj_proto::fault::FaultKind;
 
 use super::lookup::{DocumentLookup, GetOptions, GetReply, single_index, source_filter};
 use super::single::require_body;
@@ -71,7 +71,8 @@ pub(super) async fn mget(mut call: ApiCall) -> Result<Response> {
     // This list has one item for each entry: its error, or `None` if it is in `lookups`.
     let mut refusals = Vec::new();
     for (position, entry) in entries.into_iter().enumerate() {
-        let missing = |name| invalid(format!("document {position} has no [{name}]; give it one"));
+        let missing =
+            |name| validation_error(format!("document {position} has no [{name}]; give it one"));
         let name = entry.index.as_deref().or(common_index).ok_or_else(|| missing("_index"))?;
         let id = entry.id.ok_or_else(|| missing("_id"))?;
         let filter = entry.source.map(SourceFilter::parse).transpose()?.map(Arc::new);
@@ -101,12 +102,14 @@ pub(super) async fn mget(mut call: ApiCall) -> Result<Response> {
 /// Merges the body's `docs` and `ids` into one list of entries.
 fn entries(MultiGetBody { docs, ids }: MultiGetBody) -> Result<Vec<MultiGetEntry>> {
     if !(1..=MAX_DOCUMENTS).contains(&(docs.len() + ids.len())) {
-        return Err(
-            invalid(format!("give 1 to {MAX_DOCUMENTS} documents in [docs] or [ids]")).into()
-        );
+        return Err(validation_error(format!(
+            "give 1 to {MAX_DOCUMENTS} documents in [docs] or [ids]"
+        ))
+        .into());
     }
     let docs = docs.into_iter().map(|entry| {
-        parameters_of(entry).map_err(|fault| fault.within("docs").of_kind(Kind::PARSE).into())
+        parse_parameters(entry)
+            .map_err(|fault| fault.within("docs").with_kind(FaultKind::PARSE).into())
     });
     let ids =
         ids.into_iter().map(|id| Ok(MultiGetEntry { id: Some(id.0), ..MultiGetEntry::default() }));

@@ -5,10 +5,10 @@ use axum::http::StatusCode;
 use axum::http::header::LOCATION;
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use xerj_elastic::bulk::{Defaults, Items, Metadata, OpType};
+use xerj_elastic::bulk::{Metadata, OpType, RequestDefaults, WriteItemBuilder};
 use xerj_elastic::dsl::SourceFilter;
 use xerj_proto::WriteKind;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use super::write_items;
 use crate::error::{ApiError, Result};
@@ -45,16 +45,21 @@ pub(super) async fn delete(mut call: ApiCall) -> Result<Response> {
 
 pub(super) fn require_body(call: &ApiCall) -> Result<()> {
     if call.body.is_empty() {
-        return Err(Fault::new(Kind::PARSE, "this request needs a body; send it as JSON").into());
+        return Err(
+            Fault::new(FaultKind::PARSE, "this request needs a body; send it as JSON").into()
+        );
     }
     Ok(())
 }
 
 /// Returns the parser for a request's write items, with the defaults that the URL sets for them.
-pub(super) fn items(call: &mut ApiCall, source_filter: Option<SourceFilter>) -> Result<Items> {
+pub(super) fn items(
+    call: &mut ApiCall,
+    source_filter: Option<SourceFilter>,
+) -> Result<WriteItemBuilder> {
     call.ignore_params(&["routing", "wait_for_active_shards"]);
     call.take_duration("timeout")?;
-    Ok(Items::new(Defaults {
+    Ok(WriteItemBuilder::new(RequestDefaults {
         index: Some(call.path_param("index").to_owned()).filter(|index| !index.is_empty()),
         require_alias: call.take_flag("require_alias")?.unwrap_or_default(),
         pipeline: call.take_param("pipeline")?,
@@ -82,7 +87,7 @@ async fn write(mut call: ApiCall, kind: WriteKind, metadata: Metadata) -> Result
         WriteKind::Delete => call.reject_unused_input()?,
         _ => call.reject_unused_params()?,
     }
-    let item = items.make(kind, metadata, &call.body)?;
+    let item = items.build(kind, metadata, &call.body)?;
     let (mut written, extras) =
         write_items::write(&call.node, &call.scope, vec![item], refresh).await?;
     let mut written = written.remove(0);

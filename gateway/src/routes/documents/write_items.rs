@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use xerj_elastic::bulk::{Item, Subject};
+use xerj_elastic::bulk::{WriteItem, WriteTarget};
 use xerj_proto::{PRIMARY_TERM, Refusal, WriteOutcome, WriteResult};
 
 use crate::access::AccessScope;
@@ -29,7 +29,7 @@ pub(super) enum RefreshPolicy {
 /// A write item that has been applied or rejected.
 pub(super) struct WrittenItem {
     /// The document that was written. If the request named an alias, this has the actual index.
-    pub(super) subject: Subject,
+    pub(super) subject: WriteTarget,
     pub(super) outcome: WriteOutcome,
     refresh: RefreshPolicy,
     /// Whether the refresh failed, in which case the write is durable but not yet searchable.
@@ -86,13 +86,13 @@ pub(super) struct ItemError<'a> {
 pub(super) async fn write(
     node: &Arc<Node>,
     scope: &AccessScope,
-    items: Vec<Item>,
+    items: Vec<WriteItem>,
     refresh: RefreshPolicy,
 ) -> Result<(Vec<WrittenItem>, ReplyExtras)> {
     let mut operations = Vec::with_capacity(items.len());
     let mut written = Vec::with_capacity(items.len());
     let view = node.catalogue.view();
-    for Item { subject, operation } in items {
+    for WriteItem { target: subject, operation } in items {
         let allowed = operation.and_then(|operation| {
             view.authorize_name(&scope.for_write(&operation), &operation.index).map(|()| operation)
         });

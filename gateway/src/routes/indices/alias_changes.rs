@@ -5,10 +5,10 @@ use axum::Json;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use xerj_api::MEMORY_PREFIX;
-use xerj_elastic::dsl::values::{OneOrMany, Scalar, only_entry, parameters_of};
+use xerj_elastic::dsl::values::{OneOrMany, Scalar, only_entry, parse_parameters};
 use xerj_elastic::dsl::{Query, parse_query};
 use xerj_proto::alias_action::Action;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 use xerj_proto::{Alias, AliasAction, ChangeAliasesRequest, epoch_millis};
 
 use super::{
@@ -20,7 +20,7 @@ use crate::graph::LINKS_PREFIX;
 use crate::request::ApiCall;
 use crate::tasks::run_blocking;
 
-const ALIASES_NOT_FOUND: Kind = Kind::new("aliases_not_found_exception", 404);
+const ALIASES_NOT_FOUND: FaultKind = FaultKind::new("aliases_not_found_exception", 404);
 
 /// The maximum number of actions in one request. Each pair of an index and an alias is an action,
 /// so a small body can ask for very many.
@@ -56,8 +56,8 @@ pub(super) async fn apply(mut call: ApiCall) -> Result<Json<Value>> {
         actions: OneOrMany<Value>,
     }
     reject_unused_params(&mut call)?;
-    let malformed = |fault: Fault| fault.of_kind(Kind::X_CONTENT_PARSE);
-    let Body { actions } = parameters_of(required_body(&call)?.into()).map_err(malformed)?;
+    let malformed = |fault: Fault| fault.with_kind(FaultKind::X_CONTENT_PARSE);
+    let Body { actions } = parse_parameters(required_body(&call)?.into()).map_err(malformed)?;
     if actions.0.is_empty() {
         return Err(ApiError::illegal_argument("[actions] is empty; give at least one"));
     }
@@ -68,10 +68,12 @@ pub(super) async fn apply(mut call: ApiCall) -> Result<Json<Value>> {
 /// Adds an alias. The names of the index and the alias may be in the path or in the body.
 pub(super) async fn put(mut call: ApiCall) -> Result<Json<Value>> {
     reject_unused_params(&mut call)?;
-    let parameters = parameters_of(body(&call)?.into())
-        .map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+    let parameters = parse_parameters(body(&call)?.into())
+        .map_err(|fault| fault.with_kind(FaultKind::ILLEGAL_ARGUMENT))?;
     let parameters = with_path(parameters, &call);
-    parameters.check(ActionType::Add).map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+    parameters
+        .check(ActionType::Add)
+        .map_err(|fault| fault.with_kind(FaultKind::ILLEGAL_ARGUMENT))?;
     apply_changes(&call, vec![(ActionType::Add, parameters)]).await
 }
 
@@ -85,7 +87,7 @@ pub(super) async fn delete(mut call: ApiCall) -> Result<Json<Value>> {
 pub(super) fn parse_for_new_index(aliases: Map<String, Value>) -> Result<Vec<Alias>> {
     let read = |(name, definition): (String, Value)| {
         let parameters: AliasParameters =
-            parameters_of(definition).map_err(|fault| fault.within(&name))?;
+            parse_parameters(definition).map_err(|fault| fault.within(&name))?;
         if !parameters.index.0.is_empty() || !parameters.alias.0.is_empty() {
             return Err(Fault::parsing("takes neither [index] nor [alias] here")
                 .within(&name)
@@ -117,7 +119,7 @@ fn parse_action(action: Value) -> xerj_proto::fault::Result<(ActionType, AliasPa
         _ => return Err(unknown().within(&name)),
     };
     let parameters: AliasParameters =
-        parameters_of(parameters).map_err(|fault| fault.within(&name))?;
+        parse_parameters(parameters).map_err(|fault| fault.within(&name))?;
     parameters.check(action_type).map_err(|fault| fault.within(&name))?;
     Ok((action_type, parameters))
 }
@@ -189,7 +191,7 @@ async fn check_filter_mappings(filter: Query, indices: Vec<ResolvedIndex>) -> Re
 }
 
 fn filter_error(fault: Fault) -> Fault {
-    fault.within("filter").of_kind(Kind::ILLEGAL_ARGUMENT)
+    fault.within("filter").with_kind(FaultKind::ILLEGAL_ARGUMENT)
 }
 
 /// Returns the aliases of `indices` that the list `names` selects.

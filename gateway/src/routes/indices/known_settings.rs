@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 use xerj_api::matches_wildcard;
 use xerj_mapping::dates::duration_millis;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use self::SettingPhase::{Anytime, Creation};
 use self::ValueType::{Any, Boolean, Duration, Integer};
 
-const UNKNOWN_SETTING: Kind = Kind::new("settings_exception", 400);
+const UNKNOWN_SETTING: FaultKind = FaultKind::new("settings_exception", 400);
 const MAX: i32 = i32::MAX;
 
 /// The maximum length of a setting's name. It limits how deeply a name that matches a wildcard

@@ -3,7 +3,7 @@
 use axum::Json;
 use serde_json::{Map, Value, json};
 use xerj_proto::CreateIndexRequest;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use super::known_settings::{SettingChanges, SettingPhase};
 use super::settings::SettingsFormat;
@@ -39,7 +39,7 @@ pub(super) async fn create(mut call: ApiCall) -> Result<Json<Value>> {
             _ => {
                 let remedy = "the body takes the objects [aliases], [mappings] and [settings]";
                 return Err(
-                    Fault::new(Kind::PARSE, format!("cannot read [{key}]; {remedy}")).into()
+                    Fault::new(FaultKind::PARSE, format!("cannot read [{key}]; {remedy}")).into()
                 );
             }
         }

@@ -17,7 +17,7 @@ use axum::middleware::from_fn;
 use axum::routing::{get, post, put};
 use axum::{Json, Router};
 use serde_json::{Map, Value, json};
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 pub(super) use self::aliases::is_selected;
 pub(super) use self::byte_size::readable_bytes;
@@ -87,12 +87,14 @@ fn by_index(
 }
 
 fn body(call: &ApiCall) -> Result<Map<String, Value>> {
-    Ok(call.json_object().map_err(|fault| fault.of_kind(Kind::PARSE))?)
+    Ok(call.json_object().map_err(|fault| fault.with_kind(FaultKind::PARSE))?)
 }
 
 fn required_body(call: &ApiCall) -> Result<Map<String, Value>> {
     if call.body.trim_ascii().is_empty() {
-        return Err(Fault::new(Kind::PARSE, "this request needs a body; send a JSON object").into());
+        return Err(
+            Fault::new(FaultKind::PARSE, "this request needs a body; send a JSON object").into()
+        );
     }
     body(call)
 }

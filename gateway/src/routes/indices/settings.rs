@@ -6,7 +6,7 @@ use axum::Json;
 use serde_json::{Map, Value, json};
 use xerj_api::matches_wildcard;
 use xerj_proto::PutSettingsRequest;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use super::known_settings::{SettingChanges, SettingPhase, defaults};
 use super::{
@@ -45,7 +45,7 @@ pub(super) async fn put(mut call: ApiCall) -> Result<Json<Value>> {
     }
     let changes = SettingChanges::parse(body, SettingPhase::Anytime)?;
     if changes.set.is_empty() && changes.reset.is_empty() {
-        return Err(Fault::new(Kind::VALIDATION, "the body has no setting; name one").into());
+        return Err(Fault::new(FaultKind::VALIDATION, "the body has no setting; name one").into());
     }
     let preserves = call.take_flag("preserve_existing")?.unwrap_or(false);
     call.take_flag("flat_settings")?;

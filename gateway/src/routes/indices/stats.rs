@@ -54,7 +54,7 @@ pub(super) async fn stats(mut call: ApiCall) -> Result<Json<Value>> {
     let request = IndexNames { names: names(&indices) };
     let ask = || async { call.node.documents.clone().stats(request.clone()).await };
     let mut counters =
-        with_indexer_timeout(async { Ok(socket::until_answered(ask).await?) }).await?.indices;
+        with_indexer_timeout(async { Ok(socket::retry_while_down(ask).await?) }).await?.indices;
     run_blocking(move || {
         let mut index_stats = Vec::new();
         for index in &indices {

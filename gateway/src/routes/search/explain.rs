@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use xerj_elastic::search::SearchRequest;
 use xerj_proto::PRIMARY_TERM;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use crate::error::{ApiError, Result};
 use crate::request::ApiCall;
@@ -39,7 +39,10 @@ struct ExplainedDocument {
 
 pub(super) async fn explain(mut call: ApiCall) -> Result<(StatusCode, Json<ExplainReply>)> {
     let query = call.query_body()?.shift_remove("query").ok_or_else(|| {
-        Fault::new(Kind::VALIDATION, "there is nothing to explain; send a [query], or give [q]")
+        Fault::new(
+            FaultKind::VALIDATION,
+            "there is nothing to explain; send a [query], or give [q]",
+        )
     })?;
     let id_filter = json!({"ids": {"values": [call.path_param("id")]}});
     let body = [("query", query), ("post_filter", id_filter), ("explain", true.into())];

@@ -7,8 +7,8 @@ use axum::Json;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xerj_elastic::dsl::json_object;
-use xerj_elastic::dsl::values::{OneOrMany, Scalar, parameters_of};
-use xerj_proto::fault::{Fault, Kind};
+use xerj_elastic::dsl::values::{OneOrMany, Scalar, parse_parameters};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use super::{ParsedSearch, parameters};
 use crate::catalogue::IndicesOptions;
@@ -59,8 +59,9 @@ pub(super) async fn search(mut call: ApiCall) -> Result<Json<MultiSearchReply>> 
             let read = |[header, body]: [&[u8]; 2]| -> Result<ParsedSearch> {
                 let mut header = json_object(header)?;
                 header.retain(|name, _| !parameters::IGNORED_PARAMETERS.contains(&name.as_str()));
-                let header: SearchHeader = parameters_of(header.into())
-                    .map_err(|fault| fault.within("header").of_kind(Kind::ILLEGAL_ARGUMENT))?;
+                let header: SearchHeader = parse_parameters(header.into()).map_err(|fault| {
+                    fault.within("header").with_kind(FaultKind::ILLEGAL_ARGUMENT)
+                })?;
                 let body = json_object(body)?;
                 let named = (!header.index.0.is_empty()).then(|| header.index.0.join(","));
                 let request = parameters::request(&body, reply_format)?;
@@ -112,7 +113,7 @@ fn pairs(body: &[u8]) -> xerj_proto::fault::Result<Vec<[&[u8]; 2]>> {
     let remedy =
         "send a line with a header and a line with a search for each, and end both with a newline";
     if body.trim_ascii().is_empty() {
-        return Err(Fault::new(Kind::PARSE, format!("there are no searches; {remedy}")));
+        return Err(Fault::new(FaultKind::PARSE, format!("there are no searches; {remedy}")));
     }
     if memchr::memchr_iter(b'\n', body.trim_ascii_end()).count() >= 2 * MAX_SEARCHES {
         let reason = format!("[_msearch] takes at most {MAX_SEARCHES} searches; split it up");

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use xerj_elastic::dsl::SourceFilter;
 use xerj_elastic::search::SearchRequest;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use crate::error::{ApiError, Result};
 use crate::request::ApiCall;
@@ -120,7 +120,7 @@ impl ApiCall {
         let mut body = self.json_object()?;
         if let Some(key) = body.keys().find(|key| *key != "query") {
             let reason = format!("this route does not support [{key}]; send only [query]");
-            return Err(Fault::new(Kind::PARSING, reason).into());
+            return Err(Fault::new(FaultKind::PARSING, reason).into());
         }
         body.extend(self.query_parameter()?.map(|query| ("query".to_owned(), query)));
         Ok(body)

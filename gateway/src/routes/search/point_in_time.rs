@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use xerj_elastic::dsl::values::OneOrMany;
 use xerj_elastic::search::SearchRequest;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use super::check_statistics;
 use super::parameters::IGNORED_PARAMETERS;
@@ -33,7 +33,10 @@ pub(super) async fn open_as_opensearch(call: ApiCall) -> Result<Json<Value>> {
 /// Opens a point in time on the request's indices, and returns its id.
 async fn create(mut call: ApiCall, shows_tie_breaker: bool) -> Result<(String, ShardSummary)> {
     let keep_alive = call.take_duration("keep_alive")?.ok_or_else(|| {
-        Fault::new(Kind::VALIDATION, "a point in time needs [keep_alive], such as ?keep_alive=1m")
+        Fault::new(
+            FaultKind::VALIDATION,
+            "a point in time needs [keep_alive], such as ?keep_alive=1m",
+        )
     })?;
     let indices = call.indices()?;
     call.ignore_params(&IGNORED_PARAMETERS);
@@ -104,5 +107,5 @@ pub(super) fn search(
 /// Returns the error for a search that names both indices and a point in time.
 pub(super) fn refuse_indices() -> ApiError {
     let reason = "a point in time already determines the indices; send the search to /_search";
-    Fault::new(Kind::VALIDATION, reason).into()
+    Fault::new(FaultKind::VALIDATION, reason).into()
 }

@@ -7,10 +7,10 @@ use axum::Json;
 use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use xerj_elastic::dsl::values::{OneOrMany, parameters_of};
+use xerj_elastic::dsl::values::{OneOrMany, parse_parameters};
 use xerj_elastic::search::SearchRequest;
 use xerj_mapping::dates::duration_millis;
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 use crate::error::Result;
 use crate::request::ApiCall;
@@ -40,9 +40,11 @@ pub(super) async fn next(mut call: ApiCall) -> Result<Json<SearchReply>> {
     let total_as_number = call.take_flag("rest_total_hits_as_int")?.unwrap_or_default();
     let (ids, keep_alive) = ids_and_keep_alive(&mut call)?;
     let Ok([id]) = <[_; 1]>::try_from(ids) else {
-        return Err(
-            Fault::new(Kind::VALIDATION, "send one [scroll_id], as the search gave it").into()
-        );
+        return Err(Fault::new(
+            FaultKind::VALIDATION,
+            "send one [scroll_id], as the search gave it",
+        )
+        .into());
     };
     let open = call.node.scrolls.renew(&call.scope, &id, keep_alive)?;
     let node = Arc::clone(&call.node);
@@ -60,7 +62,7 @@ pub(super) async fn close(mut call: ApiCall) -> Result<(StatusCode, Json<Value>)
     let (ids, _) = ids_and_keep_alive(&mut call)?;
     let scrolls = &call.node.scrolls;
     let closed = match &ids[..] {
-        [] => return Err(Fault::new(Kind::VALIDATION, "send a [scroll_id], or [_all]").into()),
+        [] => return Err(Fault::new(FaultKind::VALIDATION, "send a [scroll_id], or [_all]").into()),
         [all] if all == "_all" => scrolls.close_all(&call.scope),
         ids => ids
             .iter()
@@ -79,8 +81,8 @@ fn ids_and_keep_alive(call: &mut ApiCall) -> Result<(Vec<String>, Option<Duratio
     let time_in_url = call.take_duration("scroll")?;
     call.reject_unused_params()?;
     let ScrollBody { scroll_id: OneOrMany(mut ids), scroll } =
-        parameters_of(call.json_object()?.into())
-            .map_err(|fault| fault.within("scroll").of_kind(Kind::ILLEGAL_ARGUMENT))?;
+        parse_parameters(call.json_object()?.into())
+            .map_err(|fault| fault.within("scroll").with_kind(FaultKind::ILLEGAL_ARGUMENT))?;
     if ids.is_empty() {
         ids.extend(in_url.split(',').filter(|id| !id.is_empty()).map(String::from));
     }
@@ -92,6 +94,6 @@ pub(super) fn keep_alive(text: Option<&str>) -> Result<Option<Duration>> {
     let millis = text
         .map(duration_millis)
         .transpose()
-        .map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+        .map_err(|fault| fault.with_kind(FaultKind::ILLEGAL_ARGUMENT))?;
     Ok(millis.and_then(|millis| millis.try_into().ok()).map(Duration::from_millis))
 }

@@ -3,7 +3,7 @@
 //! A large file contains nearly every trigram, and is the most expensive to search. Its Bloom
 //! filter holds the five-byte sequences within its words, which are far more selective.
 
-use super::trigrams::{FOLDED, GAP, Pentagram};
+use super::trigrams::{FOLDED, FiveGram, GAP};
 
 /// The minimum size of a text that gets a filter. Searching a smaller text takes about as long as
 /// fetching a filter.
@@ -47,8 +47,7 @@ pub(crate) fn build_bloom_filter(text: &str) -> Option<Vec<u8>> {
 
 /// Returns whether the text that the filter was built from may contain `five_gram`, ignoring ASCII
 /// case.
-#[deprecated = "rename:bloom_filter_may_contain"]
-pub fn may_hold(filter: &[u8], five_gram: Pentagram) -> bool {
+pub fn bloom_filter_may_contain(filter: &[u8], five_gram: FiveGram) -> bool {
     let folded = five_gram.map(|byte| FOLDED[usize::from(byte)]);
     let window = folded.iter().fold(0, |window, byte| window << 8 | u64::from(*byte));
     let bit = bit_index(hash(window), filter);
@@ -76,8 +75,15 @@ mod tests {
         let text: String = (0..60_000).map(|_| alphabet[rng.usize(..alphabet.len())]).collect();
         let filter = build_bloom_filter(&text).unwrap();
         let upper = text.to_ascii_uppercase();
-        assert!(upper.as_bytes().array_windows().all(|five_gram| may_hold(&filter, *five_gram)));
-        let absent = |_: &u32| may_hold(&filter, std::array::from_fn(|_| rng.u8(b'q'..=b'z')));
+        assert!(
+            upper
+                .as_bytes()
+                .array_windows()
+                .all(|five_gram| bloom_filter_may_contain(&filter, *five_gram))
+        );
+        let absent = |_: &u32| {
+            bloom_filter_may_contain(&filter, std::array::from_fn(|_| rng.u8(b'q'..=b'z')))
+        };
         assert!((0..1000).filter(absent).count() < 350);
         assert_eq!(build_bloom_filter("short"), None);
     }

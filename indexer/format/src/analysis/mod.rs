@@ -16,13 +16,15 @@ mod words;
 
 use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 
+pub use self::bloom_filter::bloom_filter_may_contain;
 pub(crate) use self::bloom_filter::build_bloom_filter;
-pub use self::bloom_filter::may_hold;
 pub(crate) use self::names::definition_lines;
 pub use self::names::{defined_names, kind_term, name_term, name_tokens};
 pub use self::split::{Word, parts, split_words};
 pub use self::stems::{PassageAnalyser, passage_spellings, passage_terms, stem, stems};
-pub use self::trigrams::{Pentagram, Trigram, joint_term, trigram_term, visit_trigram_terms};
+pub use self::trigrams::{
+    FiveGram, Trigram, trigram_term, underscore_gram_term, visit_trigram_terms,
+};
 pub use self::words::{MAX_UNSPACED_WORD, QueryWord, phrase_spellings, query_words, word_tokens};
 use crate::mapped::packed_terms::Unpacker;
 

@@ -17,8 +17,7 @@ use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 pub type Trigram = [u8; 3];
 
 /// Five bytes of UTF-8.
-#[deprecated = "rename:FiveGram"]
-pub type Pentagram = [u8; 5];
+pub type FiveGram = [u8; 5];
 
 /// The byte that replaces every byte that is not part of a word.
 pub(super) const GAP: u8 = b' ';
@@ -48,8 +47,7 @@ pub fn trigram_term(trigram: Trigram) -> Option<String> {
 }
 
 /// Returns the term of an underscore gram, or `None` if the middle byte is not an underscore.
-#[deprecated = "rename:underscore_gram_term"]
-pub fn joint_term(five_gram: Pentagram) -> Option<String> {
+pub fn underscore_gram_term(five_gram: FiveGram) -> Option<String> {
     Some(characters(underscore_gram_code(five_gram.into_iter().fold(0, shift_in))?).collect())
 }
 
@@ -186,16 +184,17 @@ mod tests {
                 .process(&mut |token| terms.push(token.text.clone()));
             let bytes = text.to_ascii_uppercase().into_bytes();
             let trigrams = bytes.array_windows().filter_map(|gram| trigram_term(*gram));
-            let underscore_grams = bytes.array_windows().filter_map(|gram| joint_term(*gram));
+            let underscore_grams =
+                bytes.array_windows().filter_map(|gram| underscore_gram_term(*gram));
             assert!(trigrams.chain(underscore_grams).all(|term| terms.contains(&term)), "{text:?}");
         }
-        assert_ne!(joint_term(*b"te_di"), joint_term(*b"te_da"));
+        assert_ne!(underscore_gram_term(*b"te_di"), underscore_gram_term(*b"te_da"));
     }
 
     /// Stored indices hold these terms, so a change needs a new format version.
     #[test]
     fn the_terms_are_those_of_this_format() {
-        let terms = (trigram_term(*b"_Lo").unwrap(), joint_term(*b"ex_lo").unwrap());
+        let terms = (trigram_term(*b"_Lo").unwrap(), underscore_gram_term(*b"ex_lo").unwrap());
         assert_eq!((crate::layout::VERSION, &*terms.0, &*terms.1), (2, " lo", "\x38\x01\x2f"));
     }
 }

@@ -100,9 +100,11 @@ fn numbered_mapping<'a>(
     definitions: impl Iterator<Item = (&'a str, Value)>,
 ) -> Result<Mapping> {
     let names = dataset.columns.iter().map(|column| &column.name).sorted().collect_vec();
-    Mapping::numbered(definitions, |field: &Field| match names.binary_search(&&field.source_path) {
-        Ok(position) => FieldSlot::of(&field.kind).number(position),
-        Err(_) if field.path == "ax_path" => PATH_FIELD,
-        Err(_) => LOCATOR_FIELD,
+    Mapping::with_numbered_fields(definitions, |field: &Field| {
+        match names.binary_search(&&field.source_path) {
+            Ok(position) => FieldSlot::of(&field.kind).number(position),
+            Err(_) if field.path == "ax_path" => PATH_FIELD,
+            Err(_) => LOCATOR_FIELD,
+        }
     })
 }

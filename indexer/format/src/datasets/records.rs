@@ -7,7 +7,7 @@ use tantivy::{DocAddress, DocSet, TERMINATED};
 use xerj_proto::{Row, Table};
 
 use crate::mapped::DocumentRecord;
-use crate::schema::{FIELDS, Kind, column, sort_key};
+use crate::schema::{DocumentKind, FIELDS, column, sort_key};
 use crate::{Result, Snapshot};
 
 /// The stored record of a table.
@@ -90,7 +90,7 @@ pub(super) fn rows_key(path: &str, table: u32, offset: u64) -> String {
 impl Snapshot {
     /// Returns all tables that have rows, in walk order.
     pub fn tables(&self) -> Result<Vec<TableRecord>> {
-        let addresses = self.having(&Kind::Table.term())?.into_iter();
+        let addresses = self.documents_with_term(&DocumentKind::Table.term())?.into_iter();
         let mut tables: Vec<TableRecord> =
             addresses.map(|address| self.record(address)).collect::<Result<_>>()?;
         tables.sort_by_cached_key(|record| (sort_key(&record.path), record.table.number));

@@ -19,7 +19,7 @@ use super::records::{RowRecord, TableRecord, rows_key};
 use super::shape::{indexed_types, is_large, is_too_wide, shape_key, shape_of, sorted_columns};
 use crate::mapped::packed_terms::PackedTerms;
 use crate::mapped::{ID_COLUMN, boolean_term, term_prefix};
-use crate::schema::{FIELDS, Kind, sort_key};
+use crate::schema::{DocumentKind, FIELDS, sort_key};
 use crate::writer_document::{ColumnName, Document, FieldValue, Operation};
 use crate::{FormatError, Result};
 
@@ -38,7 +38,7 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
     }
     if offset == 0 && !rows.is_empty() {
         let record = TableRecord { path: path.to_owned(), table: table.clone() };
-        let mut document = Document::new(Kind::Table, 0);
+        let mut document = Document::new(DocumentKind::Table, 0);
         document.add(FIELDS.key, FieldValue::Text(file_key.clone()));
         document.add(FIELDS.key, FieldValue::Text(table_key));
         document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
@@ -81,7 +81,7 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
             indexed.columns.push((ColumnName::new(ID_COLUMN), FieldValue::Text(record.id())));
         }
 
-        let mut document = Document::new(Kind::Row, offset);
+        let mut document = Document::new(DocumentKind::Row, offset);
         keys.iter().for_each(|key| document.add(FIELDS.key, FieldValue::whole(key)));
         document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
         document.add(FIELDS.mapped_terms, FieldValue::Text(indexed.terms.0));

@@ -32,8 +32,7 @@ use crate::{FormatError, Result, analysis};
 
 /// The outcome of [`verify`].
 #[derive(Debug, Default)]
-#[deprecated = "rename:VerifyReport"]
-pub struct Verified {
+pub struct VerifyReport {
     /// The total size of the intact files.
     pub bytes: u64,
     /// One entry for each damaged file.
@@ -78,13 +77,13 @@ pub fn commit_payload(folder: &Path) -> Result<Option<String>> {
 }
 
 /// Reads every file of an index's last commit, and verifies it. The index may be in use.
-pub fn verify(folder: &Path) -> Result<Verified> {
+pub fn verify(folder: &Path) -> Result<VerifyReport> {
     let verified = until_commit_is_stable(
         folder,
         || {
             let index = open_read_only(folder)?;
             let directory = CheckedDirectory::open(folder)?;
-            let mut verified = Verified::default();
+            let mut verified = VerifyReport::default();
             let mut is_any_missing = false;
             for name in index.searchable_segment_metas()?.iter().flat_map(files_of) {
                 let path = folder.join(&name);
@@ -107,7 +106,7 @@ pub fn verify(folder: &Path) -> Result<Verified> {
     match verified {
         Ok((verified, _)) => Ok(verified),
         Err(FormatError::DamagedIndex(damage)) => {
-            Ok(Verified { bytes: 0, damage: vec![damage], is_commit_file_damaged: true })
+            Ok(VerifyReport { bytes: 0, damage: vec![damage], is_commit_file_damaged: true })
         }
         Err(error) => Err(error),
     }

@@ -10,7 +10,7 @@ use xerj_mapping::Mapping;
 use super::*;
 use crate::Snapshot;
 use crate::documents::Document;
-use crate::mapped::{self, Analysed, DocumentRecord};
+use crate::mapped::{self, AnalysedSource, DocumentRecord};
 
 /// Builds an index with one segment for each list of sources. A document's id is its position among
 /// all documents.
@@ -25,7 +25,7 @@ fn index_of(segments: &[&[String]]) -> (TempDir, IndexWriter<Document>) {
         for source in *sources {
             let id = seq_no.to_string();
             let record = DocumentRecord { id, version: 1, seq_no, source: source.clone() };
-            let (analysed, _) = Analysed::new(&Mapping::default(), "{}").unwrap();
+            let (analysed, _) = AnalysedSource::new(&Mapping::default(), "{}").unwrap();
             writer.run([analysed.into_operation(&record)]).unwrap();
             seq_no += 1;
         }

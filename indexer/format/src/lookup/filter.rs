@@ -6,12 +6,11 @@ use globset::GlobMatcher;
 use unicode_normalization::UnicodeNormalization;
 use xerj_proto::path::is_within;
 
-use crate::analysis::{Pentagram, Trigram};
+use crate::analysis::{FiveGram, Trigram};
 
 /// Restricts a lookup to some files. The default filter accepts every file.
 #[derive(Clone, Debug, Default)]
-#[deprecated = "rename:FileFilter"]
-pub struct Filter {
+pub struct FileFilter {
     /// If set, only the files that match this pattern are accepted.
     pub path: Option<PathPattern>,
     /// If set, the files that match this pattern are rejected.
@@ -31,16 +30,14 @@ pub enum PathPattern {
     Any(Vec<PathPattern>),
 }
 
-impl Filter {
+impl FileFilter {
     /// Returns whether the filter accepts every file.
-    #[deprecated = "rename:accepts_all"]
-    pub fn is_open(&self) -> bool {
+    pub fn accepts_all(&self) -> bool {
         self.path.is_none() && self.exclude.is_none() && self.languages.is_empty()
     }
 
     /// Returns whether `path` passes the path patterns. Languages are not checked.
-    #[deprecated = "rename:accepts_path"]
-    pub fn admits_path(&self, path: &str) -> bool {
+    pub fn accepts_path(&self, path: &str) -> bool {
         self.path.as_ref().is_none_or(|pattern| pattern.matches(path))
             && !self.exclude.as_ref().is_some_and(|pattern| pattern.matches(path))
     }
@@ -69,8 +66,7 @@ pub fn composed(path: &str) -> Cow<'_, str> {
 
 /// Selects files by their indexed terms.
 #[derive(Clone, Copy, Debug)]
-#[deprecated = "rename:FileSelector"]
-pub enum Selector<'a> {
+pub enum FileSelector<'a> {
     /// Selects every file.
     All,
     /// Selects every part of the file at this path.
@@ -87,12 +83,10 @@ pub enum Selector<'a> {
 #[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum TrigramQuery {
     /// The text contains these three bytes, ignoring ASCII case.
-    #[deprecated = "rename:Trigram"]
-    Has(Trigram),
+    Trigram(Trigram),
     /// The text contains these five bytes. They are looked up as an underscore gram if the middle
     /// byte is an underscore, and in the Bloom filter of a large file.
-    #[deprecated = "rename:FiveGram"]
-    Spells(Pentagram),
+    FiveGram(FiveGram),
     /// All of these conditions hold. An empty list matches every file.
     All(Vec<TrigramQuery>),
     /// At least one of these conditions holds.

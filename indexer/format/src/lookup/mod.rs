@@ -21,9 +21,10 @@ use tantivy::{DocAddress, TantivyError};
 use xerj_proto::{Folder, Note, Stamp};
 
 use crate::datasets::TableRecord;
-pub use crate::lookup::filter::{Filter, PathPattern, Selector, TrigramQuery, composed};
+pub use crate::lookup::filter::{FileFilter, FileSelector, PathPattern, TrigramQuery, composed};
 pub use crate::lookup::passages::{
-    Candidates, FileCandidate, NearPassage, PassageCandidate, PassageCounts, PassageQuery, Weighted,
+    Candidates, FileCandidate, NearPassage, PassageCandidate, PassageCounts, PassageQuery,
+    WeightedTerm,
 };
 use crate::{FileRecord, FormatError, NoteRecord, Snapshot};
 
@@ -44,12 +45,11 @@ pub enum EngineError {
 /// A search engine that holds the indices of folders. Its methods and those of its indices block.
 pub trait Engine: Send + Sync {
     /// Opens the index of `folder`, at the folder's generation or a later one.
-    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>>;
+    fn open(&self, folder: &Folder) -> Result<Arc<dyn FolderIndex>>;
 }
 
 /// The index of one folder. With the embedded engine, it does not change while it is held.
-#[deprecated = "rename:FolderIndex"]
-pub trait Index: Send + Sync {
+pub trait FolderIndex: Send + Sync {
     /// Returns the tantivy index on which `_search` plans its queries. For a cluster, that index is
     /// empty.
     fn snapshot(&self) -> Arc<Snapshot>;
@@ -61,30 +61,30 @@ pub trait Index: Send + Sync {
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts>;
 
     /// Returns the files with the best-scoring passages, among those that pass the filter.
-    fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates>;
+    fn passages(&self, query: &PassageQuery<'_>, filter: &FileFilter) -> Result<Candidates>;
 
     /// Returns the `count` passages whose vectors are nearest to that of `question`, nearest first.
     /// The result is empty with the lexical embedder. An error says why the embedder or the vectors
     /// could not be used.
-    fn near_passages(
+    fn nearest_passages(
         &self,
         question: &str,
         count: usize,
-        filter: &Filter,
+        filter: &FileFilter,
     ) -> std::result::Result<Vec<NearPassage>, String>;
 
     /// Returns the files that match both the selector and the filter, in walk order.
-    fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>>;
+    fn files(&self, selector: FileSelector<'_>, filter: &FileFilter) -> Result<Vec<FileEntry>>;
 
     /// Returns whether any indexed path is `scope` or lies under it.
-    fn holds(&self, scope: &str) -> Result<bool>;
+    fn contains_path(&self, scope: &str) -> Result<bool>;
 
     /// Returns the stamp of a file, which identifies the version that is indexed.
     fn stamp(&self, path: &str) -> Result<Option<Stamp>>;
 
     /// Returns the defined names, in lower case, that start with `name` or are within a small edit
     /// distance of it.
-    fn close_names(&self, name: &str) -> Result<Vec<String>>;
+    fn similar_names(&self, name: &str) -> Result<Vec<String>>;
 
     /// Counts the files that use and that define each name. Deleted files are counted until a merge
     /// removes them.
@@ -136,8 +136,7 @@ pub struct NameCounts {
 }
 
 /// Returns the maximum edit distance at which another name counts as similar to `name`.
-#[deprecated = "rename:max_edit_distance"]
-pub fn edits_allowed(name: &str) -> u8 {
+pub fn max_edit_distance(name: &str) -> u8 {
     if name.len() > 5 { 2 } else { 1 }
 }
 

@@ -8,8 +8,7 @@ use crate::lookup::FileKey;
 
 /// A query term with its weight.
 #[derive(Clone, Debug)]
-#[deprecated = "rename:WeightedTerm"]
-pub struct Weighted {
+pub struct WeightedTerm {
     /// The term in the form in which it is indexed.
     pub term: String,
     /// The weight of a match, which must be positive.
@@ -25,11 +24,10 @@ pub struct Weighted {
 pub struct PassageQuery<'a> {
     /// The terms of the query, from [`crate::analysis::stems`]. Each group holds the alternative
     /// spellings of one term, and only the best match in a group counts.
-    #[deprecated = "rename:term_groups"]
-    pub topics: &'a [Vec<Weighted>],
+    pub term_groups: &'a [Vec<WeightedTerm>],
     /// The names whose definitions raise a file's score, as terms from
     /// [`crate::analysis::name_term`].
-    pub defined: &'a [Weighted],
+    pub defined: &'a [WeightedTerm],
     /// The weight of a match in the symbol name or heading above a passage, relative to a match in
     /// its text.
     pub name_share: f32,
@@ -41,8 +39,7 @@ pub struct PassageQuery<'a> {
     pub files: usize,
     /// The number of additional files to return, chosen only by their highest
     /// [`PassageCandidate::term_coverage`].
-    #[deprecated = "rename:coverage_files"]
-    pub fullest_files: usize,
+    pub coverage_files: usize,
     /// The number of best passages to return for each file, in addition to the one with the highest
     /// term coverage.
     pub passages_per_file: usize,
@@ -74,14 +71,12 @@ pub struct FileCandidate {
     /// The file's path, relative to the indexed folder.
     pub path: String,
     /// The score of the file's whole text, multiplied by `file_share`.
-    #[deprecated = "rename:file_score"]
-    pub whole: f32,
+    pub file_score: f32,
     /// The summed weights of the names in [`PassageQuery::defined`] that the file defines.
     pub defined: f32,
     /// The score for the vector similarity of the file's nearest passage. An engine leaves this at
     /// 0 for the caller to fill in.
-    #[deprecated = "rename:semantic_score"]
-    pub meaning: f32,
+    pub semantic_score: f32,
     /// The matching passages, best first. There is at least one.
     pub passages: Vec<PassageCandidate>,
 }
@@ -97,12 +92,10 @@ pub struct PassageCandidate {
     pub name: f32,
     /// The summed weights of the term groups that occur in the text, regardless of their frequency
     /// and of the text's length.
-    #[deprecated = "rename:term_coverage"]
-    pub fullness: f32,
+    pub term_coverage: f32,
     /// The score for the passage's vector similarity. An engine leaves this at 0 for the caller to
     /// fill in.
-    #[deprecated = "rename:semantic_score"]
-    pub meaning: f32,
+    pub semantic_score: f32,
 }
 
 /// A passage whose vector is near that of the question.
@@ -120,15 +113,14 @@ pub struct NearPassage {
 
 impl FileCandidate {
     /// Returns the highest term coverage among the file's passages.
-    #[deprecated = "rename:term_coverage"]
-    pub fn fullness(&self) -> f32 {
-        self.passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max)
+    pub fn term_coverage(&self) -> f32 {
+        self.passages.iter().map(|passage| passage.term_coverage).fold(0.0, f32::max)
     }
 }
 
 impl PassageCandidate {
     /// Returns the sum of the text, name and semantic scores.
     pub fn score(&self) -> f32 {
-        self.text + self.name + self.meaning
+        self.text + self.name + self.semantic_score
     }
 }

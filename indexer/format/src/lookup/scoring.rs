@@ -25,8 +25,7 @@ pub struct Bm25 {
 
 /// The average length of each scored field, in terms.
 #[derive(Clone, Copy)]
-#[deprecated = "rename:AverageLengths"]
-pub struct Averages {
+pub struct AverageLengths {
     /// The average length of a passage's text.
     pub text: f32,
     /// The average length of the symbol name or heading above a passage.
@@ -37,8 +36,7 @@ pub struct Averages {
 
 impl Bm25 {
     /// Returns the term frequency at which a field of this length gets half of the maximum score.
-    #[deprecated = "rename:half_saturation"]
-    pub fn halfway(self, length: f32, average_length: f32) -> f32 {
+    pub fn half_saturation(self, length: f32, average_length: f32) -> f32 {
         self.k1 * (1.0 - self.b + self.b * length / average_length)
     }
 
@@ -53,15 +51,14 @@ impl Bm25 {
 /// Sums the best score of each term group. All scores of one group must be added before those of
 /// the next.
 #[derive(Clone, Copy, Default)]
-#[deprecated = "rename:ScoreSum"]
-pub struct Tally {
+pub struct ScoreSum {
     /// The sum so far.
     pub sum: f32,
     group: usize,
     best: f32,
 }
 
-impl Tally {
+impl ScoreSum {
     /// Records a match of one spelling in the term group with index `group`.
     #[inline]
     pub fn add(&mut self, group: usize, score: f32) {
@@ -73,33 +70,29 @@ impl Tally {
 
 /// The running scores of one passage.
 #[derive(Clone, Copy, Default)]
-#[deprecated = "rename:PassageScores"]
-pub struct Tallies {
+pub struct PassageScores {
     is_matched: bool,
     /// The score of the passage's text.
-    pub text: Tally,
+    pub text: ScoreSum,
     /// The score of the symbol name or heading above the passage.
-    pub name: Tally,
+    pub name: ScoreSum,
     /// The summed weights of the term groups that occur in the passage's text.
-    #[deprecated = "rename:term_coverage"]
-    pub fullness: Tally,
+    pub term_coverage: ScoreSum,
 }
 
 /// The scores of the passages of one file, indexed by passage ordinal from 1.
 #[derive(Default)]
-#[deprecated = "rename:PassageScoreTable"]
-pub struct Sheet {
-    scores: Vec<Tallies>,
+pub struct PassageScoreTable {
+    scores: Vec<PassageScores>,
     matched: Vec<u32>,
 }
 
-impl Sheet {
+impl PassageScoreTable {
     /// Returns the scores of a passage for updating, and marks the passage as matched.
     #[inline]
-    #[deprecated = "rename:scores_mut"]
-    pub fn at(&mut self, ordinal: u32) -> &mut Tallies {
+    pub fn scores_mut(&mut self, ordinal: u32) -> &mut PassageScores {
         if self.scores.len() <= ordinal as usize {
-            self.scores.resize(ordinal as usize + 1, Tallies::default());
+            self.scores.resize(ordinal as usize + 1, PassageScores::default());
         }
         let scores = &mut self.scores[ordinal as usize];
         if !std::mem::replace(&mut scores.is_matched, true) {
@@ -111,7 +104,7 @@ impl Sheet {
     /// Resets all scores, so that the table can be reused for the next file.
     pub fn clear(&mut self) {
         for ordinal in self.matched.drain(..) {
-            self.scores[ordinal as usize] = Tallies::default();
+            self.scores[ordinal as usize] = PassageScores::default();
         }
     }
 
@@ -122,9 +115,8 @@ impl Sheet {
 
     /// Returns the highest score and the highest term coverage, or `None` if no passage matches.
     #[inline]
-    #[deprecated = "rename:max_score_and_coverage"]
-    pub fn best_and_fullest(&self) -> Option<(f32, f32)> {
-        let pairs = self.passages().map(|passage| (passage.score(), passage.fullness));
+    pub fn max_score_and_coverage(&self) -> Option<(f32, f32)> {
+        let pairs = self.passages().map(|passage| (passage.score(), passage.term_coverage));
         pairs.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)))
     }
 
@@ -136,10 +128,11 @@ impl Sheet {
             b.score().total_cmp(&a.score()).then(a.position.cmp(&b.position))
         });
         let rest = passages.split_off(count.min(passages.len()));
-        let max_kept_coverage = passages.iter().map(|passage| passage.fullness).fold(0.0, f32::max);
+        let max_kept_coverage =
+            passages.iter().map(|passage| passage.term_coverage).fold(0.0, f32::max);
         let higher_coverage =
-            rest.into_iter().filter(|passage| passage.fullness > max_kept_coverage);
-        passages.extend(higher_coverage.max_by(|a, b| a.fullness.total_cmp(&b.fullness)));
+            rest.into_iter().filter(|passage| passage.term_coverage > max_kept_coverage);
+        passages.extend(higher_coverage.max_by(|a, b| a.term_coverage.total_cmp(&b.term_coverage)));
         passages
     }
 
@@ -147,11 +140,11 @@ impl Sheet {
         self.matched.iter().map(|&ordinal| {
             let scores = self.scores[ordinal as usize];
             PassageCandidate {
-                meaning: 0.0,
+                semantic_score: 0.0,
                 position: ordinal - 1,
                 text: scores.text.sum,
                 name: scores.name.sum,
-                fullness: scores.fullness.sum,
+                term_coverage: scores.term_coverage.sum,
             }
         })
     }

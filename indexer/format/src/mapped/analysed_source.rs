@@ -6,8 +6,10 @@ use xerj_proto::fault::Fault;
 
 use super::packed_terms::PackedTerms;
 use super::{DocumentRecord, ID_COLUMN, boolean_term, term_prefix};
-use crate::meaning::{DenseVector, Key, VectorField, text_chunks, text_key, vector_key};
-use crate::schema::{FIELDS, Kind};
+use crate::embedding_keys::{
+    DenseVector, EmbeddingKey, VectorField, text_chunks, text_key, vector_key,
+};
+use crate::schema::{DocumentKind, FIELDS};
 use crate::writer_document::{ColumnName, Document, FieldValue, Operation};
 
 /// The maximum token position. tantivy's positions are 32 bits wide, and it adds offsets to them.
@@ -19,8 +21,7 @@ const MAX_VALUES: usize = 2_000_000;
 
 /// The terms, column values and vectors of a JSON source under a mapping.
 #[derive(Debug, Default)]
-#[deprecated = "rename:AnalysedSource"]
-pub struct Analysed {
+pub struct AnalysedSource {
     terms: PackedTerms,
     columns: Vec<(ColumnName, FieldValue)>,
     texts: Vec<TextFieldState>,
@@ -38,7 +39,7 @@ struct TextFieldState {
     next_position: u32,
 }
 
-impl Analysed {
+impl AnalysedSource {
     /// Analyses `source`. Also returns the extended mapping if the source has fields that `mapping`
     /// lacks.
     pub fn new(
@@ -99,7 +100,7 @@ impl Analysed {
         let values = keywords.chain(lengths);
         self.columns.extend(values.map(|(number, value)| (ColumnName::new(number), value)));
 
-        let mut document = Document::new(Kind::Document, record.seq_no);
+        let mut document = Document::new(DocumentKind::Document, record.seq_no);
         document.add(FIELDS.key, FieldValue::Text(record.id.clone()));
         document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
         document.add(FIELDS.mapped_terms, FieldValue::Text(self.terms.0));
@@ -137,7 +138,7 @@ impl Analysed {
         }
     }
 
-    fn add_key(&mut self, field: VectorField, key: Key) {
+    fn add_key(&mut self, field: VectorField, key: EmbeddingKey) {
         let name = field.column_number().map(ColumnName::new);
         self.columns.extend(name.map(|name| (name, FieldValue::Integer(key.cast_signed()))));
     }

@@ -20,7 +20,7 @@ use prost::Message;
 use tantivy::store::Compressor;
 use tantivy::{IndexSettings, Term};
 
-pub use self::analysed_source::Analysed;
+pub use self::analysed_source::AnalysedSource;
 pub use self::files_mapping::files_mapping;
 pub use self::segment_sources::{source_files, stored_documents};
 use crate::Result;

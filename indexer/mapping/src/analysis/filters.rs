@@ -7,9 +7,8 @@ use xerj_proto::fault::{Fault, Result};
 use super::{find_by_name, porter};
 
 /// A built-in token filter.
-#[deprecated = "rename:TokenFilter"]
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Filter {
+pub enum TokenFilter {
     /// Converts each character to lower case, regardless of its context.
     Lowercase,
     /// Removes a trailing `'s`.
@@ -62,7 +61,7 @@ impl<'a> TermBuffer<'a> {
     }
 }
 
-impl Filter {
+impl TokenFilter {
     /// Applies the filter to a term, and returns whether the token is kept.
     #[inline]
     pub(super) fn apply(self, term: &mut TermBuffer<'_>) -> bool {
@@ -83,7 +82,7 @@ impl Filter {
     }
 }
 
-impl FromStr for Filter {
+impl FromStr for TokenFilter {
     type Err = Fault;
 
     fn from_str(name: &str) -> Result<Self> {

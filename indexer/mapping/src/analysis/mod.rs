@@ -14,7 +14,7 @@ use std::str::FromStr;
 
 use xerj_proto::fault::{Fault, Result};
 
-pub use self::filters::Filter;
+pub use self::filters::TokenFilter;
 pub(crate) use self::filters::lowercase;
 pub use self::token::Token;
 pub use self::tokenisers::Tokeniser;
@@ -52,8 +52,8 @@ impl Analyser {
     }
 
     /// Returns the tokenizer and the token filters that this analyser consists of.
-    pub fn steps(self) -> (Tokeniser, &'static [Filter]) {
-        use Filter::{Lowercase, PorterStem, Possessive, Stop};
+    pub fn steps(self) -> (Tokeniser, &'static [TokenFilter]) {
+        use TokenFilter::{Lowercase, PorterStem, Possessive, Stop};
         match self {
             Self::Standard => (Tokeniser::Standard, &[Lowercase]),
             Self::English => (Tokeniser::Standard, &[Possessive, Lowercase, Stop, PorterStem]),
@@ -73,7 +73,7 @@ impl Analyser {
     /// Applies only the analyser's case conversion, without splitting or stemming. Query strings
     /// use this for prefixes and wildcards.
     pub fn normalise(self, text: &str) -> String {
-        if self.steps().1.contains(&Filter::Lowercase) {
+        if self.steps().1.contains(&TokenFilter::Lowercase) {
             return text.chars().map(lowercase).collect();
         }
         text.to_owned()

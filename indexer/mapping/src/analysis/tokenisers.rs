@@ -7,7 +7,7 @@ use xerj_proto::fault::{Fault, Result};
 
 use super::filters::TermBuffer;
 use super::token::{MAX_TOKEN_LENGTH, Token};
-use super::{Filter, classes, find_by_name, standard};
+use super::{TokenFilter, classes, find_by_name, standard};
 
 /// A built-in tokenizer.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -24,7 +24,12 @@ pub enum Tokeniser {
 
 impl Tokeniser {
     /// Calls `visit` with each token that passes the filters. Returns the number of positions used.
-    pub fn tokens(self, filters: &[Filter], text: &str, visit: &mut dyn FnMut(Token<'_>)) -> u32 {
+    pub fn tokens(
+        self,
+        filters: &[TokenFilter],
+        text: &str,
+        visit: &mut dyn FnMut(Token<'_>),
+    ) -> u32 {
         let mut position = 0;
         let mut buffer = String::new();
         let mut emit = |offsets: Range<usize>, kind| {

@@ -1,9 +1,9 @@
 //! Parses date math such as `now-1d/d`, and durations such as `30s`.
 
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::calendar::{DAY, HOUR, MINUTE, SECOND};
-use super::{DateFormat, TimeZone, Unit};
+use super::{CalendarUnit, DateFormat, TimeZone};
 use crate::excerpt;
 
 impl DateFormat {
@@ -25,7 +25,7 @@ impl DateFormat {
                  units y, M, w, d, h, m and s",
                 excerpt(math)
             );
-            Fault::new(Kind::PARSE, reason)
+            Fault::new(FaultKind::PARSE, reason)
         })
     }
 }
@@ -39,13 +39,13 @@ fn apply_math(mut math: &str, mut millis: i64, zone: &TimeZone, round_up: bool) 
         let count = if digits.is_empty() { 1 } else { i64::from(digits.parse::<i32>().ok()?) };
         let (unit, rest) = rest.split_at_checked(1)?;
         let unit = match unit {
-            "y" => Unit::Year,
-            "M" => Unit::Month,
-            "w" => Unit::Week,
-            "d" => Unit::Day,
-            "h" | "H" => Unit::Hour,
-            "m" => Unit::Minute,
-            "s" => Unit::Second,
+            "y" => CalendarUnit::Year,
+            "M" => CalendarUnit::Month,
+            "w" => CalendarUnit::Week,
+            "d" => CalendarUnit::Day,
+            "h" | "H" => CalendarUnit::Hour,
+            "m" => CalendarUnit::Minute,
+            "s" => CalendarUnit::Second,
             _ => return None,
         };
         millis = match (operator, count) {

@@ -21,11 +21,11 @@ use std::str::FromStr;
 use std::sync::{Arc, LazyLock};
 
 pub use jiff::tz::TimeZone;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 pub use self::math::duration_millis;
 use self::pattern::PatternItem;
-pub use self::unit::Unit;
+pub use self::unit::CalendarUnit;
 pub use self::zones::{offset_millis, time_zone};
 use crate::excerpt;
 
@@ -99,7 +99,7 @@ impl DateFormat {
 
     fn parse_error(&self, text: &str) -> Fault {
         let reason = format!("[{}] is not a date in the format [{}]", excerpt(text), self.text);
-        Fault::new(Kind::PARSE, reason)
+        Fault::new(FaultKind::PARSE, reason)
     }
 }
 

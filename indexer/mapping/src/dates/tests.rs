@@ -55,8 +55,8 @@ fn extreme_instants_do_not_overflow() {
     let zone = time_zone("Asia/Tokyo").unwrap();
     for millis in [i64::MIN, i64::MAX] {
         assert!(!format.format(millis, &zone).is_empty());
-        assert!(Unit::Year.floor(millis, &zone).is_err());
-        assert!(Unit::Month.add(0, millis, &zone).is_err());
+        assert!(CalendarUnit::Year.floor(millis, &zone).is_err());
+        assert!(CalendarUnit::Month.add(0, millis, &zone).is_err());
         assert!(format.parse_math(&format!("{millis}||+1d"), 0, &zone, true).is_err());
     }
     assert!(format.parse_math("now+2000000000y", 0, &zone, false).is_err());
@@ -70,7 +70,7 @@ fn dates_beyond_the_range_of_jiff_are_supported() {
     assert!(print(i64::MIN).starts_with("-292275055-05-16 Sun"));
 
     let leap_day = DateFormat::default().parse("2024-02-29").unwrap();
-    let add_years = |years| Unit::Year.add(leap_day, years, &TimeZone::UTC).unwrap();
+    let add_years = |years| CalendarUnit::Year.add(leap_day, years, &TimeZone::UTC).unwrap();
     assert_eq!(print(add_years(40_000)), "+42024-02-29 Thu +42024-09 060");
     assert!(print(add_years(-40_001)).starts_with("-37977-02-28"));
 }

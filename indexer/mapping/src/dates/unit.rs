@@ -7,9 +7,8 @@ use super::calendar::{DAY, Date, HOUR, MAX_YEARS, MINUTE, SECOND};
 use super::zones::{local_to_instant, offset_millis};
 
 /// A unit of the calendar. Its length may depend on the date and the time zone.
-#[deprecated = "rename:CalendarUnit"]
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Unit {
+pub enum CalendarUnit {
     /// A year, which starts on 1 January.
     Year,
     /// Three months, which start in January, April, July or October.
@@ -35,7 +34,7 @@ enum UnitLength {
     Millis(i64),
 }
 
-impl Unit {
+impl CalendarUnit {
     /// Rounds an instant down to the start of this unit, in the local time of `zone`.
     pub fn floor(self, millis: i64, zone: &TimeZone) -> Result<i64> {
         let offset = offset_millis(check_range(Some(millis))?, zone);

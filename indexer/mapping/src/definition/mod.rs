@@ -8,7 +8,7 @@ mod parameters;
 mod show;
 
 use serde_json::{Map, Value};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use self::parameters::Parameters;
 use crate::mapping::{Dynamic, MAX_DEPTH, Object, Property, is_metadata};
@@ -90,7 +90,7 @@ impl Mapping {
             for (index, part) in name.split('.').enumerate() {
                 if part.is_empty() {
                     return Err(Fault::new(
-                        Kind::MAPPER_PARSING,
+                        FaultKind::MAPPER_PARSING,
                         format!(
                             "the field name [{}] is empty or has an empty part; name every part",
                             excerpt(name)
@@ -247,7 +247,7 @@ fn merged_object(parameters: &mut Parameters<'_>, existing: Option<Object>) -> R
     if let Some(is_enabled) = parameters.boolean("enabled")? {
         if existing.is_some() && object.is_disabled == is_enabled {
             let fault = parameters.error("cannot change [enabled]; reindex into a new index");
-            return Err(fault.of_kind(Kind::new("mapper_exception", 400)));
+            return Err(fault.with_kind(FaultKind::new("mapper_exception", 400)));
         }
         object.is_disabled = !is_enabled;
     }

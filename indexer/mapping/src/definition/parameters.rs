@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use serde_json::{Map, Value};
-use xerj_proto::fault::{Fault, Kind, Result, close_names};
+use xerj_proto::fault::{Fault, FaultKind, Result, similar_names};
 
 use crate::excerpt;
 
@@ -20,13 +20,15 @@ impl<'a> Parameters<'a> {
     pub(super) fn new(owner: String, json: &'a Value) -> Result<Self> {
         match json {
             Value::Object(entries) => Ok(Self { owner, entries, known: Vec::new() }),
-            _ => Err(Fault::new(Kind::MAPPER_PARSING, format!("{owner} must be a JSON object"))),
+            _ => {
+                Err(Fault::new(FaultKind::MAPPER_PARSING, format!("{owner} must be a JSON object")))
+            }
         }
     }
 
     /// Returns an error whose message is the owner's name followed by `reason`.
     pub(super) fn error(&self, reason: &str) -> Fault {
-        Fault::new(Kind::MAPPER_PARSING, format!("{} {reason}", self.owner))
+        Fault::new(FaultKind::MAPPER_PARSING, format!("{} {reason}", self.owner))
     }
 
     /// Marks a parameter as recognised, and returns its value if it is present.
@@ -95,7 +97,7 @@ impl<'a> Parameters<'a> {
         else {
             return Ok(());
         };
-        let remedy = match close_names(name, self.known.iter().copied()).first() {
+        let remedy = match similar_names(name, self.known.iter().copied()).first() {
             Some(similar) => format!("did you mean [{similar}]?"),
             None => format!("it takes {}", self.known.join(", ")),
         };

@@ -13,7 +13,7 @@ use std::fmt::{self, Display};
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use crate::excerpt;
 
@@ -155,7 +155,7 @@ impl<'de> ParserState<'de> {
 }
 
 fn invalid_json(cause: impl Display) -> Fault {
-    Fault::new(Kind::MAPPER_PARSING, format!("cannot read the document as JSON: {cause}"))
+    Fault::new(FaultKind::MAPPER_PARSING, format!("cannot read the document as JSON: {cause}"))
 }
 
 fn overflows_f64(number: &str) -> bool {
@@ -238,7 +238,7 @@ impl<'de, A: MapAccess<'de>> JsonObject for Container<'_, 'de, A> {
             }
             if is_duplicate {
                 let reason = format!("an object has the key [{}] twice; keep one", excerpt(&key));
-                return Err(Fault::new(Kind::MAPPER_PARSING, reason));
+                return Err(Fault::new(FaultKind::MAPPER_PARSING, reason));
             }
 
             let seed = ValueSeed { state, visit: &mut |value| visit(&key, value) };

@@ -12,7 +12,7 @@ mod values;
 
 use std::borrow::Cow;
 
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use self::json::{JsonArray, JsonObject, JsonValue, Scalar};
 use self::values::VisitField;
@@ -42,7 +42,7 @@ impl Mapping {
             JsonValue::Object(object) => {
                 reader.read_object(object, self.root.dynamic.unwrap_or_default())
             }
-            _ => Err(Fault::new(Kind::MAPPER_PARSING, "a document must be a JSON object")),
+            _ => Err(Fault::new(FaultKind::MAPPER_PARSING, "a document must be a JSON object")),
         })?;
         Ok(match reader.mapping {
             Cow::Owned(extended) => Some(extended),
@@ -94,7 +94,7 @@ impl DocumentReader<'_, '_> {
         for (index, part) in key.split('.').enumerate() {
             if part.trim_start().is_empty() && (part.is_empty() || part.len() < key.len()) {
                 let reason = format!("the key [{}] is empty or has an empty part", excerpt(key));
-                return Err(Fault::new(Kind::MAPPER_PARSING, reason));
+                return Err(Fault::new(FaultKind::MAPPER_PARSING, reason));
             }
             if index > 0 {
                 let Some(inner) = self.enter_object(dynamic)? else { return Ok(None) };
@@ -104,7 +104,7 @@ impl DocumentReader<'_, '_> {
                 self.path.push('.');
             } else if is_metadata(part) {
                 let reason = format!("[{part}] is metadata; take it out of the document's source");
-                return Err(Fault::new(Kind::MAPPER_PARSING, reason));
+                return Err(Fault::new(FaultKind::MAPPER_PARSING, reason));
             }
             self.path.push_str(part);
         }
@@ -140,7 +140,7 @@ impl DocumentReader<'_, '_> {
                     && let FieldType::Vector(options) = field.kind
                 {
                     let outcome = self.read_vector(array, field, options);
-                    return outcome.map_err(|fault| fault.of_kind(Kind::MAPPER_PARSING));
+                    return outcome.map_err(|fault| fault.with_kind(FaultKind::MAPPER_PARSING));
                 }
                 // A strict mapping rejects an unmapped array even if the array is empty.
                 if dynamic == Dynamic::Strict && !self.mapping.properties.contains_key(&self.path) {
@@ -248,7 +248,7 @@ impl DocumentReader<'_, '_> {
                  it out of the document",
                 excerpt(&self.path)
             );
-            return Err(Fault::new(Kind::STRICT_MAPPING, reason));
+            return Err(Fault::new(FaultKind::STRICT_MAPPING, reason));
         }
         Ok(dynamic == Dynamic::Add)
     }
@@ -262,6 +262,6 @@ impl DocumentReader<'_, '_> {
             "field [{}] is mapped as [{mapped}] but holds [{found}] here; use another name for it",
             excerpt(&self.path)
         );
-        Fault::new(Kind::MAPPER_PARSING, reason)
+        Fault::new(FaultKind::MAPPER_PARSING, reason)
     }
 }

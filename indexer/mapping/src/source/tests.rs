@@ -1,7 +1,7 @@
 //! Tests of reading documents against a mapping.
 
 use serde_json::{Value, json};
-use xerj_proto::fault::{Kind, Result};
+use xerj_proto::fault::{FaultKind, Result};
 
 use crate::Mapping;
 
@@ -40,7 +40,7 @@ fn ignore_above_counts_utf16_and_the_limit_of_a_term_counts_bytes() {
         mapping(&json!({"a": {"type": "keyword", "ignore_above": 2}, "b": {"type": "keyword"}}));
     assert_eq!(values(&mapping, r#"{"a": ["éé", "😀é"]}"#).unwrap(), r#"a="éé""#);
     let fault = values(&mapping, &json!({"b": "é".repeat(16_384)}).to_string()).unwrap_err();
-    assert_eq!(fault.kind, Kind::ILLEGAL_ARGUMENT);
+    assert_eq!(fault.kind, FaultKind::ILLEGAL_ARGUMENT);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn field_count_and_nesting_are_limited() {
     let deep = |depth| format!("{}1{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
     for (at_limit, over_limit) in [(wide(1000), wide(1001)), (deep(20), deep(21))] {
         assert!(values(&empty, &at_limit).is_ok());
-        assert_eq!(values(&empty, &over_limit).unwrap_err().kind, Kind::ILLEGAL_ARGUMENT);
+        assert_eq!(values(&empty, &over_limit).unwrap_err().kind, FaultKind::ILLEGAL_ARGUMENT);
     }
     assert!(values(&empty, &format!(r#"{{"a":{}"#, "[".repeat(1_000_000))).is_err());
     let repeated_late = wide(100).replace("\"k99\"", "\"k70\"");
@@ -106,7 +106,7 @@ fn invalid_json_is_rejected_even_where_nothing_is_indexed() {
         ("[]", "must be a JSON object"),
     ] {
         let fault = values(&unindexed, source).unwrap_err();
-        assert_eq!(fault.kind, Kind::MAPPER_PARSING);
+        assert_eq!(fault.kind, FaultKind::MAPPER_PARSING);
         assert!(fault.reason.contains(expected_reason), "{fault}");
     }
 }

@@ -1,7 +1,7 @@
 //! Converts a JSON scalar to the value that a field stores.
 
 use serde_json::Value;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::json::Scalar;
 use crate::analysis::Analyser;
@@ -107,5 +107,5 @@ fn handle_malformed(field: &Field, cause: &Fault) -> Result<()> {
     let path = &field.path;
     let kind = field.kind.name();
     let reason = format!("field [{path}] of type [{kind}] cannot take this value: {cause}");
-    Err(Fault::new(Kind::MAPPER_PARSING, reason))
+    Err(Fault::new(FaultKind::MAPPER_PARSING, reason))
 }

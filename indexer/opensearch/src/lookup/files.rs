@@ -4,8 +4,8 @@
 
 use itertools::Itertools;
 use serde_json::{Value, json};
-use xerj_format::analysis::{joint_term, name_term, trigram_term};
-use xerj_format::lookup::{FileEntry, Filter, PathPattern, Result, Selector, TrigramQuery};
+use xerj_format::analysis::{name_term, trigram_term, underscore_gram_term};
+use xerj_format::lookup::{FileEntry, FileFilter, FileSelector, PathPattern, Result, TrigramQuery};
 use xerj_format::schema::{path_of, sort_key};
 use xerj_proto::fault::check_cancelled;
 
@@ -19,13 +19,17 @@ const MAX_TRIGRAMS: usize = 900;
 const PATHS_PER_CLAUSE: usize = 65_536;
 
 impl ClusterIndex {
-    pub(super) fn select(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
+    pub(super) fn select(
+        &self,
+        selector: FileSelector<'_>,
+        filter: &FileFilter,
+    ) -> Result<Vec<FileEntry>> {
         let selected = match selector {
-            Selector::All => None,
-            Selector::Path(path) => Some(term_query("key", &sort_key(path))),
-            Selector::Defines(name) => Some(term_query("defines", &name_term(name))),
-            Selector::References(term) => Some(term_query("references", term)),
-            Selector::Trigrams(trigrams) => trigram_clause(trigrams, MAX_TRIGRAMS),
+            FileSelector::All => None,
+            FileSelector::Path(path) => Some(term_query("key", &sort_key(path))),
+            FileSelector::Defines(name) => Some(term_query("defines", &name_term(name))),
+            FileSelector::References(term) => Some(term_query("references", term)),
+            FileSelector::Trigrams(trigrams) => trigram_clause(trigrams, MAX_TRIGRAMS),
         };
         let query = DocumentKind::File
             .query_with(selected.into_iter().chain(approximate_filter_clauses(filter)));
@@ -36,24 +40,24 @@ impl ClusterIndex {
         {
             check_cancelled()?;
             let with_paths = hits.into_iter().map(|hit| (path_of_hit(&hit), hit.id));
-            found.extend(with_paths.filter(|(path, _)| filter.admits_path(path)));
+            found.extend(with_paths.filter(|(path, _)| filter.accepts_path(path)));
         }
         let (paths, ids): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        let keys = self.records.keys(ids.into_iter(), !matches!(selector, Selector::All));
+        let keys = self.records.keys(ids.into_iter(), !matches!(selector, FileSelector::All));
         Ok(keys.into_iter().zip(paths).map(|(key, path)| FileEntry { key, path }).collect())
     }
 
     /// Returns clauses that match exactly the files that pass `filter`. The cluster cannot evaluate
     /// globs, so for those this lists all files and names either the matching ones or the others,
     /// whichever are fewer.
-    pub(super) fn exact_filter_clauses(&self, filter: &Filter) -> Result<Vec<Value>> {
+    pub(super) fn exact_filter_clauses(&self, filter: &FileFilter) -> Result<Vec<Value>> {
         let mut clauses = approximate_filter_clauses(filter);
         if filter.exclude.is_none() && matches!(filter.path, None | Some(PathPattern::Within(_))) {
             return Ok(clauses);
         }
-        let files = self.select(Selector::All, &Filter::default())?;
+        let files = self.select(FileSelector::All, &FileFilter::default())?;
         let (admitted, others): (Vec<_>, Vec<_>) =
-            files.iter().partition(|file| filter.admits_path(&file.path));
+            files.iter().partition(|file| filter.accepts_path(&file.path));
         let name_clauses = |files: &[&FileEntry]| {
             let keys = files.iter().map(|file| sort_key(&file.path)).collect_vec();
             let lists = keys.chunks(PATHS_PER_CLAUSE).map(|keys| json!({"terms": {"key": keys}}));
@@ -74,7 +78,7 @@ fn path_of_hit(hit: &Hit) -> String {
 }
 
 /// Returns clauses for the parts of a filter that the cluster can evaluate.
-fn approximate_filter_clauses(filter: &Filter) -> Vec<Value> {
+fn approximate_filter_clauses(filter: &FileFilter) -> Vec<Value> {
     let languages =
         (!filter.languages.is_empty()).then(|| json!({"terms": {"language": filter.languages}}));
     let scope = match &filter.path {
@@ -91,8 +95,8 @@ fn trigram_clause(trigrams: &TrigramQuery, max_terms: usize) -> Option<Value> {
         Some(term_query("trigrams", &encode_trigram(&term.filter(|_| max_terms > 0)?)))
     };
     match trigrams {
-        TrigramQuery::Has(trigram) => term(trigram_term(*trigram)),
-        TrigramQuery::Spells(five_gram) => term(joint_term(*five_gram)),
+        TrigramQuery::Trigram(trigram) => term(trigram_term(*trigram)),
+        TrigramQuery::FiveGram(five_gram) => term(underscore_gram_term(*five_gram)),
         TrigramQuery::All(children) => {
             let terms_per_child = (max_terms / children.len().max(1)).max(1);
             let children = children

@@ -19,8 +19,8 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use xerj_format::datasets::TableRecord;
 use xerj_format::lookup::{
-    Candidates, Engine, FileEntry, FileKey, Filter, Index, NameCounts, NearPassage, PassageCounts,
-    PassageQuery, Result, Selector,
+    Candidates, Engine, FileEntry, FileFilter, FileKey, FileSelector, FolderIndex, NameCounts,
+    NearPassage, PassageCounts, PassageQuery, Result,
 };
 use xerj_format::schema::path_of;
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
@@ -30,34 +30,32 @@ use xerj_proto::{Folder, Stamp};
 use self::passages::Statistics;
 use self::records::RecordCache;
 use crate::files::{DocumentKind, PathEntry, path_prefix_query};
-use crate::{Cluster, Page, names};
+use crate::{Cluster, SearchResponse, names};
 
 /// The code tools' engine for an OpenSearch or Elasticsearch cluster.
-#[deprecated = "rename:ClusterEngine"]
-pub struct Clustered {
+pub struct ClusterEngine {
     cluster: Cluster,
     empty_snapshot: Arc<Snapshot>,
     is_lexical: bool,
 }
 
-impl Clustered {
+impl ClusterEngine {
     /// Creates the engine. `is_lexical` says whether the node uses the lexical embedder.
     pub fn new(cluster: Cluster, is_lexical: bool) -> Result<Self> {
-        Ok(Self { cluster, empty_snapshot: Arc::new(Snapshot::blank()?), is_lexical })
+        Ok(Self { cluster, empty_snapshot: Arc::new(Snapshot::empty()?), is_lexical })
     }
 
     /// Returns an empty snapshot, which stands in for any index when only the mapping matters.
-    #[deprecated = "rename:empty_snapshot"]
-    pub fn blank(&self) -> Arc<Snapshot> {
+    pub fn empty_snapshot(&self) -> Arc<Snapshot> {
         Arc::clone(&self.empty_snapshot)
     }
 }
 
-impl Engine for Clustered {
-    fn open(&self, folder: &Folder) -> Result<Arc<dyn Index>> {
+impl Engine for ClusterEngine {
+    fn open(&self, folder: &Folder) -> Result<Arc<dyn FolderIndex>> {
         Ok(Arc::new(ClusterIndex {
             cluster: self.cluster.clone(),
-            empty_snapshot: self.blank(),
+            empty_snapshot: self.empty_snapshot(),
             is_lexical: self.is_lexical,
             index_id: folder.index_id,
             alias: names::files_alias(folder.index_id),
@@ -79,7 +77,7 @@ struct ClusterIndex {
 }
 
 impl ClusterIndex {
-    fn search(&self, body: &Value) -> Result<Page> {
+    fn search(&self, body: &Value) -> Result<SearchResponse> {
         check_cancelled()?;
         Ok(self.cluster.search(&self.alias, body)?)
     }
@@ -96,7 +94,7 @@ impl ClusterIndex {
     }
 }
 
-impl Index for ClusterIndex {
+impl FolderIndex for ClusterIndex {
     fn snapshot(&self) -> Arc<Snapshot> {
         Arc::clone(&self.empty_snapshot)
     }
@@ -109,15 +107,15 @@ impl Index for ClusterIndex {
         self.count_passages(terms)
     }
 
-    fn passages(&self, query: &PassageQuery<'_>, filter: &Filter) -> Result<Candidates> {
+    fn passages(&self, query: &PassageQuery<'_>, filter: &FileFilter) -> Result<Candidates> {
         self.candidates(query, filter)
     }
 
-    fn near_passages(
+    fn nearest_passages(
         &self,
         _: &str,
         _: usize,
-        _: &Filter,
+        _: &FileFilter,
     ) -> std::result::Result<Vec<NearPassage>, String> {
         if self.is_lexical {
             Ok(Vec::new())
@@ -126,11 +124,11 @@ impl Index for ClusterIndex {
         }
     }
 
-    fn files(&self, selector: Selector<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
+    fn files(&self, selector: FileSelector<'_>, filter: &FileFilter) -> Result<Vec<FileEntry>> {
         self.select(selector, filter)
     }
 
-    fn holds(&self, scope: &str) -> Result<bool> {
+    fn contains_path(&self, scope: &str) -> Result<bool> {
         let body = json!({
             "query": DocumentKind::Entry.query_with([path_prefix_query(scope)]),
             "size": 1,
@@ -145,8 +143,8 @@ impl Index for ClusterIndex {
         Ok(entry.map(|entry| entry.stamp()))
     }
 
-    fn close_names(&self, name: &str) -> Result<Vec<String>> {
-        vocabulary::close_names(self, name)
+    fn similar_names(&self, name: &str) -> Result<Vec<String>> {
+        vocabulary::similar_names(self, name)
     }
 
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {

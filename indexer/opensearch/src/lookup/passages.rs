@@ -10,8 +10,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use xerj_format::analysis::{PassageAnalyser, passage_spellings};
-use xerj_format::lookup::scoring::{Averages, Bm25, FILE, TEXT};
-use xerj_format::lookup::{Candidates, Filter, PassageCounts, PassageQuery, Result, Weighted};
+use xerj_format::lookup::scoring::{AverageLengths, Bm25, FILE, TEXT};
+use xerj_format::lookup::{
+    Candidates, FileFilter, PassageCounts, PassageQuery, Result, WeightedTerm,
+};
 
 use super::scorer::{FileScorer, QueryTerm};
 use super::{ClusterIndex, doc_count, term_query};
@@ -35,7 +37,7 @@ pub(super) struct Statistics {
 struct IndexSizes {
     passages: u64,
     files: u64,
-    averages: Averages,
+    averages: AverageLengths,
 }
 
 /// The numbers of passages and files that contain a term.
@@ -61,11 +63,11 @@ impl ClusterIndex {
     pub(super) fn candidates(
         &self,
         query: &PassageQuery<'_>,
-        filter: &Filter,
+        filter: &FileFilter,
     ) -> Result<Candidates> {
         let mut terms = Vec::new();
-        for (topic, spellings) in query.topics.iter().enumerate() {
-            for Weighted { term, weight } in spellings {
+        for (topic, spellings) in query.term_groups.iter().enumerate() {
+            for WeightedTerm { term, weight } in spellings {
                 let query_term = |text| QueryTerm { topic, text, weight: *weight };
                 terms.extend(passage_spellings(term).map(query_term));
             }
@@ -98,9 +100,10 @@ impl ClusterIndex {
             .sorted_by(|(left, _), (right, _)| right.total_cmp(left))
             .map(|(_, file)| file)
             .collect_vec();
-        let by_coverage =
-            by_score.iter().sorted_by(|left, right| right.fullness().total_cmp(&left.fullness()));
-        let files = by_score.iter().take(query.files).chain(by_coverage.take(query.fullest_files));
+        let by_coverage = by_score
+            .iter()
+            .sorted_by(|left, right| right.term_coverage().total_cmp(&left.term_coverage()));
+        let files = by_score.iter().take(query.files).chain(by_coverage.take(query.coverage_files));
         Ok(Candidates { files: files.unique_by(|file| file.key).cloned().collect(), total })
     }
 
@@ -110,7 +113,7 @@ impl ClusterIndex {
         &self,
         query: &PassageQuery<'_>,
         terms: &[QueryTerm<'_>],
-        filter: &Filter,
+        filter: &FileFilter,
     ) -> Result<(Vec<String>, u64)> {
         let sizes = self.sizes()?;
         let frequencies =
@@ -172,11 +175,11 @@ impl ClusterIndex {
         let response = self.search(&body)?;
         let total = doc_count(&response.aggregations["all"]["matching"]);
         let mut hits = response.into_hits();
-        if query.fullest_files > 0 {
+        if query.coverage_files > 0 {
             let coverage =
                 sum_over_topics(&|term| constant_clause("passages.text", term.text, term.weight));
             hits.extend(
-                self.search(&search_body(&coverage, &[], query.fullest_files))?.into_hits(),
+                self.search(&search_body(&coverage, &[], query.coverage_files))?.into_hits(),
             );
         }
         Ok((hits.into_iter().map(|hit| hit.id).unique().collect(), total))
@@ -199,7 +202,7 @@ impl ClusterIndex {
 
         let passages = total_of("passages");
         let files = doc_count(&totals);
-        let averages = Averages {
+        let averages = AverageLengths {
             text: mean(total_of("text"), passages),
             name: mean(total_of("names"), passages),
             file: mean(total_of("text"), files as f64),

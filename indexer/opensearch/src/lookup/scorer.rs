@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use xerj_format::analysis::{PassageAnalyser, defined_names};
-use xerj_format::lookup::scoring::{Averages, Bm25, FILE, NAME, Sheet, TEXT, Tally};
+use xerj_format::lookup::scoring::{
+    AverageLengths, Bm25, FILE, NAME, PassageScoreTable, ScoreSum, TEXT,
+};
 use xerj_format::lookup::{FileCandidate, FileKey, PassageQuery, Result};
 use xerj_format::{FilePart, FileRecord};
 
@@ -23,7 +25,7 @@ pub(super) struct FileScorer<'a> {
     terms: &'a [QueryTerm<'a>],
     /// The position in `terms` of each term's text.
     positions: FxHashMap<&'a str, usize>,
-    averages: Averages,
+    averages: AverageLengths,
 }
 
 /// The occurrences of the query's terms in a text.
@@ -39,7 +41,7 @@ impl<'a> FileScorer<'a> {
     pub(super) fn new(
         query: &'a PassageQuery<'a>,
         terms: &'a [QueryTerm<'a>],
-        averages: Averages,
+        averages: AverageLengths,
     ) -> Self {
         let positions =
             terms.iter().enumerate().map(|(position, term)| (term.text, position)).collect();
@@ -56,34 +58,34 @@ impl<'a> FileScorer<'a> {
         let query = self.query;
         let outline = record.outline()?;
         let text = record.text()?;
-        let mut passage_scores = Sheet::default();
+        let mut passage_scores = PassageScoreTable::default();
         let mut in_file = TermMatches::default();
         for (ordinal, passage) in (1..).zip(&outline.passages) {
             let passage_text = text.get(FilePart::bytes_of(passage)).unwrap_or_default();
             let in_text = self.find_terms(passage_text, analyser);
             for (term, factor) in self.bm25_factors(&in_text, TEXT, self.averages.text) {
-                let scores = passage_scores.at(ordinal);
+                let scores = passage_scores.scores_mut(ordinal);
                 scores.text.add(term.topic, term.weight * factor);
-                scores.fullness.add(term.topic, term.weight);
+                scores.term_coverage.add(term.topic, term.weight);
             }
             in_file.positions.extend(in_text.positions);
             in_file.text_length += in_text.text_length;
 
-            let in_name = self.find_terms(&outline.name_over(passage), analyser);
+            let in_name = self.find_terms(&outline.enclosing_name(passage), analyser);
             for (term, factor) in self.bm25_factors(&in_name, NAME, self.averages.name) {
                 let score = term.weight * query.name_share * factor;
-                passage_scores.at(ordinal).name.add(term.topic, score);
+                passage_scores.scores_mut(ordinal).name.add(term.topic, score);
             }
         }
-        let Some((best_passage_score, _)) = passage_scores.best_and_fullest() else {
+        let Some((best_passage_score, _)) = passage_scores.max_score_and_coverage() else {
             return Ok(None);
         };
 
-        let mut file_score = Tally::default();
+        let mut file_score = ScoreSum::default();
         for (term, factor) in self.bm25_factors(&in_file, FILE, self.averages.file) {
             file_score.add(term.topic, term.weight * factor);
         }
-        let mut path_score = Tally::default();
+        let mut path_score = ScoreSum::default();
         for position in self.find_terms(&record.path, analyser).positions.into_iter().sorted() {
             path_score.add(self.terms[position].topic, self.terms[position].weight);
         }
@@ -103,9 +105,9 @@ impl<'a> FileScorer<'a> {
         let file = FileCandidate {
             key,
             path: record.path.clone(),
-            whole: whole_file_score,
+            file_score: whole_file_score,
             defined: definition_score,
-            meaning: 0.0,
+            semantic_score: 0.0,
             passages: passage_scores.best(query.passages_per_file),
         };
         Ok(Some((total_score, file)))
@@ -128,7 +130,7 @@ impl<'a> FileScorer<'a> {
         bm25: Bm25,
         average_length: f32,
     ) -> impl Iterator<Item = (&QueryTerm<'_>, f32)> {
-        let length_norm = bm25.halfway(matches.text_length, average_length);
+        let length_norm = bm25.half_saturation(matches.text_length, average_length);
         let frequencies = matches.positions.iter().copied().sorted().dedup_with_count();
         frequencies.map(move |(frequency, position)| {
             (&self.terms[position], bm25.factor(frequency as u32, length_norm))

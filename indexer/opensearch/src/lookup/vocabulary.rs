@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use itertools::Itertools;
 use serde_json::{Value, json};
 use xerj_format::analysis::name_term;
-use xerj_format::lookup::{NameCounts, Result, edits_allowed};
+use xerj_format::lookup::{NameCounts, Result, max_edit_distance};
 use xerj_proto::uses::term_of_use;
 
 use super::{ClusterIndex, doc_count, term_query};
@@ -20,12 +20,12 @@ const FILTERS_PER_SEARCH: usize = 500;
 const TERMS_PER_PAGE: usize = 10_000;
 
 /// Returns defined names that start with `name` or are within a few edits of it.
-pub(super) fn close_names(index: &ClusterIndex, name: &str) -> Result<Vec<String>> {
+pub(super) fn similar_names(index: &ClusterIndex, name: &str) -> Result<Vec<String>> {
     let name = name_term(name);
     if name.is_empty() || name.len() > MAX_CLOSE_BYTES {
         return Ok(Vec::new());
     }
-    let edits = edits_allowed(&name);
+    let edits = max_edit_distance(&name);
     let fuzzy = json!({
         "fuzzy": {"defines": {"value": name, "fuzziness": edits, "rewrite": "constant_score"}},
     });

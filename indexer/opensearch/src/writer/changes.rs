@@ -177,7 +177,7 @@ impl FolderWriter<'_> {
         // A damaged record must not keep its file from being indexed again.
         if let Some(replaced) = replaced
             && let Ok(Some(retired)) =
-                replaced.give_way(parts.first_mut().map(|part| &mut part.record), now)
+                replaced.carry_link_history(parts.first_mut().map(|part| &mut part.record), now)
         {
             let (id, source) = files::retired_document(&replaced, &retired)?;
             plan.intents.push(BulkAction::index(&files, &id, &source));
@@ -283,12 +283,12 @@ impl FolderWriter<'_> {
             if self.cluster.search(&indices, &remaining_search)?.into_hits().is_empty() {
                 return Ok(());
             }
-            match self.cluster.ask::<Value>(&request) {
+            match self.cluster.send::<Value>(&request) {
                 // The deletion's internal scroll is lost when a node leaves the cluster.
                 Err(ClusterError::Refused { status: 404, .. }) => {}
                 deleted => drop(deleted?),
             }
-            self.backend.catalogue.lock().by_target(self.folder.target())?;
+            self.backend.catalogue.lock().folder_by_target(self.folder.target())?;
         }
     }
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use xerj_format::datasets::{Datasets, shape_of};
 use xerj_format::schema::path_of;
-use xerj_indexer::backend::Folders;
-use xerj_indexer::catalogue::{Catalogue, Change};
+use xerj_indexer::backend::FolderBackend;
+use xerj_indexer::catalogue::{Catalogue, CatalogueChange};
 use xerj_indexer::error::{Error, Result};
 use xerj_indexer::totals::totals_of;
 use xerj_proto::{Folder, NoteKind, RunState, Share, Totals, epoch_millis};
@@ -45,9 +45,9 @@ impl ClusterBackend {
                     let _ = thread::Builder::new().spawn(move || backend.checkpoint(target));
                 } else if self.update_share(&mut folder.clone(), folder, folder.run_state()) {
                     let _ = self.update_shared_catalogue::<Error>(|listing, _| {
-                        let mut listed = listing.by_index(folder.index_id)?.clone();
+                        let mut listed = listing.folder_by_index_id(folder.index_id)?.clone();
                         self.update_share(&mut listed, folder, folder.run_state());
-                        listing.apply(Change::Put(listed.into()));
+                        listing.apply(CatalogueChange::Put(listed.into()));
                         Ok(())
                     });
                 }
@@ -99,7 +99,7 @@ impl FolderWriter<'_> {
         self.cluster.refresh(&names::all_aliases(index_id))?;
         let published = loop {
             let attempt = || match self.try_publish(final_state) {
-                Err(Error::Away(reason)) => Err(crate::Error::Unavailable(reason)),
+                Err(Error::Unavailable(reason)) => Err(crate::Error::Unavailable(reason)),
                 outcome => Ok(outcome),
             };
             if let Some(published) = self.cluster.with_retries(attempt)?? {
@@ -117,21 +117,24 @@ impl FolderWriter<'_> {
     fn try_publish(&self, final_state: Option<RunState>) -> Result<Option<Folder>> {
         let backend = self.backend;
         let index_id = self.folder.index_id;
-        let generation_before =
-            backend.read_shared_catalogue(&self.cluster)?.listing.by_index(index_id)?.generation;
+        let generation_before = backend
+            .read_shared_catalogue(&self.cluster)?
+            .listing
+            .folder_by_index_id(index_id)?
+            .generation;
         let totals = self.totals()?;
         let mut published = None;
         backend.update_shared_catalogue::<Error>(|listing, revision| {
-            let mut folder = listing.by_index(index_id)?.clone();
+            let mut folder = listing.folder_by_index_id(index_id)?.clone();
             published = (folder.generation == generation_before).then(|| {
-                folder.totals = Some(listing.with_free_names(&folder, totals.clone()));
+                folder.totals = Some(listing.rename_conflicting_datasets(&folder, totals.clone()));
                 folder.generation = revision;
                 backend.update_share(
                     &mut folder,
                     &self.folder,
                     final_state.unwrap_or(self.folder.run_state()),
                 );
-                listing.apply(Change::Put(folder.clone().into()));
+                listing.apply(CatalogueChange::Put(folder.clone().into()));
                 folder
             });
             Ok(())
@@ -206,7 +209,8 @@ impl FolderWriter<'_> {
             .map(|(action, (index, alias))| json!({action: {"index": index, "alias": alias}}))
             .collect();
         if !actions.is_empty() {
-            self.cluster.ask::<Value>(&Request::post("/_aliases", &json!({"actions": actions})))?;
+            self.cluster
+                .send::<Value>(&Request::post("/_aliases", &json!({"actions": actions})))?;
         }
         Ok(())
     }

@@ -30,7 +30,8 @@ pub(super) fn create(
         "mappings": mappings,
         "aliases": {alias: {"is_hidden": true}},
     });
-    match cluster.ask::<Value>(&Request::put(format!("/{}", names::percent_encode(name)), &index)) {
+    match cluster.send::<Value>(&Request::put(format!("/{}", names::percent_encode(name)), &index))
+    {
         Err(error) if error.has_type("resource_already_exists_exception") => Ok(false),
         created => created.map(|_| true),
     }
@@ -66,16 +67,16 @@ pub(super) fn indices_of(cluster: &Cluster, index_id: u64) -> Result<BTreeMap<St
 pub(super) fn delete(cluster: &Cluster, index_id: u64) -> Result<()> {
     for name in indices_of(cluster, index_id)?.into_keys() {
         let path = format!("/{}?ignore_unavailable=true", names::percent_encode(&name));
-        cluster.ask::<Value>(&Request::delete(path, &Value::Null))?;
+        cluster.send::<Value>(&Request::delete(path, &Value::Null))?;
     }
     Ok(())
 }
 
 pub(super) fn put_mappings(cluster: &Cluster, index_id: u64, mappings: &Value) -> Result<()> {
     let path = format!("/{}/_mapping", names::alias(index_id));
-    cluster.ask::<Value>(&Request::put(path, mappings)).map(drop)
+    cluster.send::<Value>(&Request::put(path, mappings)).map(drop)
 }
 
 fn list(cluster: &Cluster, expression: &str) -> Result<BTreeMap<String, IndexInfo>> {
-    cluster.ask(&Request::get(format!("/{expression}/_alias?expand_wildcards=all")))
+    cluster.send(&Request::get(format!("/{expression}/_alias?expand_wildcards=all")))
 }

@@ -1,10 +1,12 @@
 //! Creates, changes and deletes mapped indices, aliases and API keys in a cluster.
 
 use serde_json::{Map, Value, json};
-use xerj_indexer::backend::MappedIndices;
-use xerj_indexer::catalogue::{Change, IndicesChange, Listing, no_such_index, parse_mapping};
+use xerj_indexer::backend::DocumentBackend;
+use xerj_indexer::catalogue::{
+    CatalogueChange, CatalogueListing, IndicesChange, no_such_index, parse_mapping,
+};
 use xerj_mapping::Mapping;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::{
     Alias, ChangeAliasesRequest, CreateIndexRequest, GetOutcome, GetReply, GetRequest,
     IndexCounters, IndexNames, MappedIndex, PutMappingRequest, PutSettingsRequest, StatsReply,
@@ -42,7 +44,7 @@ impl ClusterBackend {
                 )?;
                 change.put.push(MappedIndex { mapping: mapping.encode(), ..entry });
             }
-            listing.apply(Change::Indices(change));
+            listing.apply(CatalogueChange::Indices(change));
             Ok(())
         })
     }
@@ -61,7 +63,7 @@ impl ClusterBackend {
             deleted
                 .iter()
                 .try_for_each(|index_id| index_admin::delete(&self.cluster, *index_id))?;
-            listing.apply(Change::Indices(change.clone()));
+            listing.apply(CatalogueChange::Indices(change.clone()));
             Ok(())
         })
     }
@@ -73,14 +75,14 @@ impl ClusterBackend {
     }
 }
 
-impl MappedIndices for ClusterBackend {
+impl DocumentBackend for ClusterBackend {
     fn create_index(&self, request: CreateIndexRequest) -> Result<()> {
         let CreateIndexRequest { name, mapping, settings, aliases } = request;
         if names::is_reserved(&name) {
             let reason = format!(
                 "invalid index name [{name}]: xerj keeps such names for itself; choose another"
             );
-            return Err(Fault::new(Kind::INVALID_INDEX_NAME, reason));
+            return Err(Fault::new(FaultKind::INVALID_INDEX_NAME, reason));
         }
         let mapping = match &*mapping {
             "" => Mapping::default(),
@@ -114,7 +116,7 @@ impl MappedIndices for ClusterBackend {
                 _ => {}
             }
             let put = vec![MappedIndex { index_id, ..entry.clone() }];
-            listing.apply(Change::Indices(IndicesChange { put, ..change.clone() }));
+            listing.apply(CatalogueChange::Indices(IndicesChange { put, ..change.clone() }));
             Ok(())
         })
     }
@@ -140,11 +142,12 @@ impl MappedIndices for ClusterBackend {
             let mut put = entries.collect::<Result<Vec<_>>>()?;
             for entry in &mut put {
                 let path = format!("/{}/_settings", names::alias(entry.index_id));
-                self.cluster.ask::<Value>(&Request::put(path, &settings))?;
+                self.cluster.send::<Value>(&Request::put(path, &settings))?;
                 entry.settings.retain(|name, _| !request.reset.contains(name));
                 entry.settings.extend(request.settings.clone());
             }
-            listing.apply(Change::Indices(IndicesChange { put, ..IndicesChange::default() }));
+            listing
+                .apply(CatalogueChange::Indices(IndicesChange { put, ..IndicesChange::default() }));
             Ok(())
         })
     }
@@ -153,7 +156,10 @@ impl MappedIndices for ClusterBackend {
         self.change_indices(&request.into())
     }
 
-    fn change_keys(&self, change: &dyn Fn(&Listing) -> Result<Change>) -> Result<()> {
+    fn change_keys(
+        &self,
+        change: &dyn Fn(&CatalogueListing) -> Result<CatalogueChange>,
+    ) -> Result<()> {
         self.update_shared_catalogue(|listing, _| {
             change(listing).map(|change| listing.apply(change))
         })
@@ -174,7 +180,7 @@ impl MappedIndices for ClusterBackend {
         let outcome = |document: crate::FetchedDocument| GetOutcome {
             version: document.version,
             seq_no: document.seq_no(),
-            source: document.text(),
+            source: document.user_source(),
             refusal: None,
         };
         let outcomes =
@@ -195,7 +201,7 @@ impl MappedIndices for ClusterBackend {
         let counters = |entry: MappedIndex| {
             let path =
                 format!("/{}/_stats/indexing,get,refresh,translog", names::alias(entry.index_id));
-            let stats: Value = self.cluster.ask(&Request::get(path)).ok()?;
+            let stats: Value = self.cluster.send(&Request::get(path)).ok()?;
             let count = |part: &str, name: &str| {
                 stats["_all"]["primaries"][part][name].as_u64().unwrap_or(0)
             };

@@ -98,7 +98,7 @@ impl ClusterBackend {
         });
         backend.poll();
         let reporter = Arc::clone(&backend);
-        backend.stage.describe_with(move |report| {
+        backend.stage.set_report_callback(move |report| {
             report.queued = reporter.queued.load(Ordering::Relaxed);
             report.busy_ms = reporter.busy_micros.load(Ordering::Relaxed) / 1000;
             let outage = reporter
@@ -124,9 +124,9 @@ impl From<crate::Error> for xerj_indexer::error::Error {
     fn from(error: crate::Error) -> Self {
         match error {
             crate::Error::Unavailable(_) | crate::Error::Unanswered(_) => {
-                Self::Away(error.to_string())
+                Self::Unavailable(error.to_string())
             }
-            _ if error.has_type(xerj_proto::fault::Kind::INDEX_NOT_FOUND.name) => Self::Storage(
+            _ if error.has_type(xerj_proto::fault::FaultKind::INDEX_NOT_FOUND.name) => Self::Storage(
                 "the prefix's indices are gone from the backend, as after `xerj autoindex remove` \
                  on another node; remove it if it is still listed, and index the folder again"
                     .into(),

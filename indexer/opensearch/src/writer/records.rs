@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 use xerj_format::FileRecord;
-use xerj_format::retention::{self, Retirement};
+use xerj_format::retention::{self, RetiredRecordSummary};
 use xerj_indexer::error::{Error, Result};
 
 use super::runs::FolderWriter;
@@ -52,7 +52,7 @@ impl FolderWriter<'_> {
         }
         let mut history = Vec::new();
         self.visit_records(DocumentKind::Retired, &mut |id, record| {
-            history.push(Retirement::new(id.to_owned(), record));
+            history.push(RetiredRecordSummary::new(id.to_owned(), record));
             Ok(())
         })?;
         let pruned = retention::prune(history);

@@ -8,8 +8,8 @@ use std::time::Instant;
 use parking_lot::MutexGuard;
 use serde_json::json;
 use xerj_format::schema::{path_of, sort_key};
-use xerj_indexer::backend::{FileVisitor, Folders, Manifest};
-use xerj_indexer::catalogue::{Catalogue, Change, Plan};
+use xerj_indexer::backend::{FileVisitor, FolderBackend, Manifest};
+use xerj_indexer::catalogue::{Catalogue, CatalogueChange, RunPlan};
 use xerj_indexer::error::{Error, Result};
 use xerj_proto::path::on_disk;
 use xerj_proto::{
@@ -44,7 +44,7 @@ impl ClusterBackend {
         action: impl FnOnce(&FolderWriter<'_>) -> Result<T>,
     ) -> Result<T> {
         let catalogue = self.catalogue();
-        let folder = catalogue.by_target(target)?.clone();
+        let folder = catalogue.folder_by_target(target)?.clone();
         let published = catalogue.follow();
         drop(catalogue);
         let is_current =
@@ -58,12 +58,12 @@ impl ClusterBackend {
         };
         action(&writer).map_err(|error| {
             let mut catalogue = self.catalogue();
-            if matches!(error, Error::Stale) || catalogue.by_target(target).is_err() {
+            if matches!(error, Error::Stale) || catalogue.folder_by_target(target).is_err() {
                 return Error::Stale;
             }
             tracing::error!(index_id = target.index_id, %error, "a write failed");
             self.stage.count_error();
-            catalogue.give_up(target.index_id, error.to_string());
+            catalogue.fail_run(target.index_id, error.to_string());
             error
         })
     }
@@ -76,7 +76,7 @@ impl ClusterBackend {
     ) -> Result<T> {
         self.with_writer(target, |writer| {
             let _in_flight = writer.state.batches_in_flight.read();
-            self.catalogue().by_target(target)?;
+            self.catalogue().folder_by_target(target)?;
             let started = Instant::now();
             let outcome = action(writer);
             writer.state.schedule.lock().record_change();
@@ -88,8 +88,8 @@ impl ClusterBackend {
     fn delete_folder(&self, index_id: u64) -> Result<()> {
         index_admin::delete(&self.cluster, index_id)?;
         self.update_shared_catalogue(|listing, _| {
-            if let Ok(folder) = listing.by_index(index_id) {
-                listing.apply(Change::Forget(folder.prefix.clone()));
+            if let Ok(folder) = listing.folder_by_index_id(index_id) {
+                listing.apply(CatalogueChange::Forget(folder.prefix.clone()));
             }
             Ok(())
         })
@@ -136,7 +136,7 @@ impl ClusterBackend {
                 heard_at: epoch_millis(),
             });
             ends_watch = replaced.iter().any(|share| share.is_watched && share.node != self.node);
-            listing.apply(Change::Put(folder.into()));
+            listing.apply(CatalogueChange::Put(folder.into()));
             Ok(())
         })?;
         Ok(ends_watch)
@@ -168,18 +168,18 @@ impl ClusterBackend {
     }
 }
 
-impl Folders for ClusterBackend {
+impl FolderBackend for ClusterBackend {
     fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
         self.catalogue.lock()
     }
 
     fn sync(&self) -> Result<()> {
         if let Some(reason) = self.outage.lock().clone() {
-            return Err(Error::Away(reason));
+            return Err(Error::Unavailable(reason));
         }
         self.read_shared_catalogue(&self.cluster)
             .map(drop)
-            .map_err(|error| Error::Away(error.to_string()))
+            .map_err(|error| Error::Unavailable(error.to_string()))
     }
 
     fn start_run(&self, mut request: StartRunRequest) -> Result<FolderChanged> {
@@ -199,10 +199,10 @@ impl Folders for ClusterBackend {
 
         let _guard = self.start_run_lock.lock();
         let (mut folder, replaced) = match self.catalogue().plan_run(request)? {
-            Plan::Answered(answer) => return Ok(*answer),
-            Plan::Run { folder, replaced } => (*folder, replaced),
+            RunPlan::Answered(answer) => return Ok(*answer),
+            RunPlan::Run { folder, replaced } => (*folder, replaced),
         };
-        let listed = self.catalogue().by_index(folder.index_id).ok().cloned();
+        let listed = self.catalogue().folder_by_index_id(folder.index_id).ok().cloned();
         if let Some(listed) = listed.filter(|listed| listed.root != folder.root) {
             self.check_is_same_tree(&listed, &folder.root)?;
         }
@@ -246,7 +246,7 @@ impl Folders for ClusterBackend {
         self.sync()?;
         let folder = self.catalogue().folder(prefix)?.clone();
         self.delete_folder(folder.index_id)?;
-        Ok(self.catalogue().unchanged(&folder))
+        Ok(self.catalogue().unchanged_reply(&folder))
     }
 
     fn manifest(&self, request: ManifestRequest) -> Result<Manifest> {
@@ -260,7 +260,7 @@ impl Folders for ClusterBackend {
         })?;
         Ok(Box::new(move |visit| {
             let shard_filter = shard
-                .map(Shard::spots)
+                .map(Shard::hash_range)
                 .map(|range| json!({"range": {"spot": {"gte": range.start, "lt": range.end}}}));
             for scopes in scopes.chunks(SCOPES_PER_SEARCH) {
                 let within: Vec<_> =
@@ -334,7 +334,7 @@ impl Folders for ClusterBackend {
     fn checkpoint(&self, target: Target) -> Result<FolderChanged> {
         self.with_writer(target, |writer| writer.checkpoint(None))?;
         let catalogue = self.catalogue();
-        Ok(catalogue.unchanged(catalogue.by_target(target)?))
+        Ok(catalogue.unchanged_reply(catalogue.folder_by_target(target)?))
     }
 
     fn prune_history(&self, target: Target) -> Result<()> {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use xerj_format::layout::{CatalogueCheckpoint, VERSION};
-use xerj_indexer::catalogue::Listing;
+use xerj_indexer::catalogue::CatalogueListing;
 
 use super::ClusterBackend;
 use crate::files::{PackedRecord, pack};
@@ -27,7 +27,7 @@ const DOCUMENT_ID: &str = "catalogue";
 /// The shared catalogue as it was last read.
 #[derive(Clone, Default)]
 pub(super) struct SharedCatalogue {
-    pub(super) listing: Arc<Listing>,
+    pub(super) listing: Arc<CatalogueListing>,
     header: CatalogueHeader,
     /// The document's sequence number, or `None` if the document does not exist yet.
     seq_no: Option<u64>,
@@ -54,7 +54,7 @@ impl ClusterBackend {
             if round % POLLS_PER_HEALTH_CHECK == 0 {
                 let request = Request::get("/_cluster/health/.xerj-*?expand_wildcards=all")
                     .with_timeout(READ_TIMEOUT);
-                let health = self.cluster.with_retry_condition(|_| false).ask::<Value>(&request);
+                let health = self.cluster.with_retry_condition(|_| false).send::<Value>(&request);
                 let is_red = health.is_ok_and(|health| health["status"] == "red");
                 self.has_unassigned_shards.store(is_red, Ordering::Relaxed);
             }
@@ -95,7 +95,7 @@ impl ClusterBackend {
     /// must not wait long for the cluster.
     pub(super) fn update_shared_catalogue<E: From<Error>>(
         &self,
-        mut change: impl FnMut(&mut Listing, u64) -> std::result::Result<(), E>,
+        mut change: impl FnMut(&mut CatalogueListing, u64) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         let timed_out = || Error::Unavailable("its catalogue is not accepting changes".into());
         let _guard = self.update_lock.try_lock_for(UPDATE_LOCK_TIMEOUT).ok_or_else(timed_out)?;
@@ -110,7 +110,7 @@ impl ClusterBackend {
             {
                 break;
             }
-            let mut listing = Listing::clone(&before.listing);
+            let mut listing = CatalogueListing::clone(&before.listing);
             let revision = before.header.revision + 1;
             change(&mut listing, revision)?;
             if listing == *before.listing {
@@ -145,7 +145,7 @@ impl ClusterBackend {
 
     /// Rebuilds this node's catalogue from the shared catalogue and this node's own runs.
     pub(super) fn adopt(&self, cached: &SharedCatalogue) {
-        self.catalogue.lock().adopt(&cached.listing, self.node, self.vectors.embedder());
+        self.catalogue.lock().adopt_shared(&cached.listing, self.node, self.vectors.embedder());
     }
 
     /// Stores `read` if it is newer than the cached catalogue, and returns the newer of the two. A
@@ -205,7 +205,7 @@ fn replace(cluster: &Cluster, seq_no: Option<u64>, next: &SharedCatalogue) -> Re
             let settings =
                 json!({"hidden": true, "number_of_shards": 1, "auto_expand_replicas": "0-2"});
             let index = json!({"settings": settings, "mappings": {"dynamic": false}});
-            match cluster.ask::<Value>(&Request::put(format!("/{CATALOGUE}"), &index)) {
+            match cluster.send::<Value>(&Request::put(format!("/{CATALOGUE}"), &index)) {
                 Err(error) if !error.has_type("resource_already_exists_exception") => {
                     return Err(error);
                 }
@@ -222,6 +222,6 @@ fn replace(cluster: &Cluster, seq_no: Option<u64>, next: &SharedCatalogue) -> Re
         "record": record,
     });
     let written: FetchedDocument = cluster
-        .ask(&Request::put(format!("/{CATALOGUE}/_doc/{DOCUMENT_ID}?{condition}"), &source))?;
+        .send(&Request::put(format!("/{CATALOGUE}/_doc/{DOCUMENT_ID}?{condition}"), &source))?;
     Ok(written.seq_no())
 }

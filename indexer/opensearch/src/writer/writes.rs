@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde_json::json;
-use xerj_indexer::backend::MappedIndices;
+use xerj_indexer::backend::DocumentBackend;
 use xerj_indexer::catalogue::not_an_alias;
 use xerj_mapping::{FieldType, FieldValue, Mapping};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 use xerj_proto::write_operation::Condition;
 use xerj_proto::{
     CreateIndexRequest, MappedIndex, PRIMARY_TERM, Refusal, SeqNo, WriteKind, WriteOperation,
@@ -116,7 +116,7 @@ impl ClusterBackend {
                     "[{}]: version conflict, the primary term is [{PRIMARY_TERM}]; get it again",
                     operation.id
                 );
-                return Err(Fault::new(Kind::VERSION_CONFLICT, reason));
+                return Err(Fault::new(FaultKind::VERSION_CONFLICT, reason));
             }
             Some(Condition::ExternalVersion(version)) => {
                 metadata["version"] = version.into();
@@ -196,7 +196,7 @@ fn outcome_of(index: String, item: &BulkOutcome) -> WriteOutcome {
         "noop" => WriteResult::Noop,
         _ => WriteResult::Updated,
     };
-    let source = item.get.as_ref().and_then(FetchedDocument::text);
+    let source = item.get.as_ref().and_then(FetchedDocument::user_source);
     WriteOutcome {
         index,
         refusal: None,

@@ -14,7 +14,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 
 use super::{BASE_LINKS, Links, NO_NODE, UPPER_LINKS};
 use crate::rows::MappedRows;
-use crate::{Row, Similarity, kernel, quantised};
+use crate::{RowId, Similarity, kernel, quantised};
 
 /// The number of candidates from which a row's links are chosen (HNSW's `ef_construction`).
 const CONSTRUCTION_BEAM_WIDTH: usize = 64;
@@ -60,7 +60,7 @@ impl Distance for AugmentedDistance {
 /// Builds the links of a graph over `row_range`. The `scratch` directory must be empty.
 pub(super) fn build_links(
     rows: &MappedRows,
-    row_range: Range<Row>,
+    row_range: Range<RowId>,
     scratch: &Path,
 ) -> hannoy::Result<Links> {
     let mut options = EnvOpenOptions::new().read_txn_without_tls();

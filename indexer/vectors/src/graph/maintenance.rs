@@ -11,10 +11,10 @@ use super::{Graph, construction, file_name, first_uncovered_row, graph_ranges};
 use crate::layout::{self, Header};
 use crate::rows::{MappedRows, QueryScorer};
 use crate::top_k::TopK;
-use crate::{Error, Result, Row, Shape};
+use crate::{Error, Result, RowId, StoreConfig};
 
 /// The minimum size of a graph. Scanning fewer rows is about as fast as searching a graph.
-const MIN_ROWS: Row = 10_000;
+const MIN_ROWS: RowId = 10_000;
 
 /// These two limits on the size of a graph bound the memory that building it takes.
 const MAX_ROWS: usize = 250_000;
@@ -37,7 +37,7 @@ pub fn extend_graphs(store_dir: &Path, threads: usize) -> Result<bool> {
     }
 }
 
-fn extend(generation_dir: &Path, shape: Shape, threads: usize) -> Result<bool> {
+fn extend(generation_dir: &Path, shape: StoreConfig, threads: usize) -> Result<bool> {
     // The size of the keys file lets most calls return without reading the keys.
     let max_count = layout::max_row_count(generation_dir)?;
     if max_count < MIN_ROWS {
@@ -75,10 +75,10 @@ fn extend(generation_dir: &Path, shape: Shape, threads: usize) -> Result<bool> {
 /// Returns the range for the next graph. It takes the uncovered rows, and absorbs the latest graphs
 /// unless they are much larger. A store therefore has few graphs, and each row is linked only a few
 /// times.
-fn next_range(graphs: &[Arc<Graph>], count: Row, shape: Shape) -> Option<Range<Row>> {
+fn next_range(graphs: &[Arc<Graph>], count: RowId, shape: StoreConfig) -> Option<Range<RowId>> {
     let max_rows = (MAX_ROW_BYTES / shape.row_bytes()).clamp(MIN_ROWS as usize, MAX_ROWS);
     let start = first_uncovered_row(graphs);
-    let mut row_range = start..count.min(start.saturating_add(max_rows as Row));
+    let mut row_range = start..count.min(start.saturating_add(max_rows as RowId));
     if row_range.len() < MIN_ROWS as usize {
         return None;
     }
@@ -94,7 +94,7 @@ fn next_range(graphs: &[Arc<Graph>], count: Row, shape: Shape) -> Option<Range<R
 /// Builds and calibrates a graph in `scratch`, and then moves its file into the generation.
 fn build_graph(
     rows: &MappedRows,
-    row_range: Range<Row>,
+    row_range: Range<RowId>,
     generation_dir: &Path,
     scratch: &Path,
     threads: usize,
@@ -121,7 +121,7 @@ fn build_graph(
 /// own rows as queries. Each such row is excluded from its own search.
 fn calibrate_beam_width(graph: &Graph, rows: &MappedRows) -> Option<usize> {
     let row_range = graph.rows.clone();
-    let trial = |row: Row| {
+    let trial = |row: RowId| {
         let query = rows.vector(row);
         let mut top_k = TopK::new(TRIAL_NEIGHBOURS);
         QueryScorer::new(rows, &query)

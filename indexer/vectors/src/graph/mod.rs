@@ -24,7 +24,7 @@ use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 
 pub use self::maintenance::extend_graphs;
-use crate::Row;
+use crate::RowId;
 
 const BASE_LINKS: usize = 32;
 const UPPER_LINKS: usize = 16;
@@ -40,7 +40,7 @@ type Word = [u8; 4];
 
 /// A memory-mapped graph over one range of rows.
 pub(crate) struct Graph {
-    pub(crate) rows: Range<Row>,
+    pub(crate) rows: Range<RowId>,
     file: Mmap,
     /// The word offset of each upper-layer node's links, by layer and node.
     upper: FxHashMap<(u32, u32), usize>,
@@ -59,11 +59,11 @@ impl Graph {
     /// reused instead of being opened again.
     pub(crate) fn open_all(
         generation_dir: &Path,
-        count: Row,
+        count: RowId,
         known: &[Arc<Self>],
     ) -> Vec<Arc<Self>> {
         let mut ranges = graph_ranges(generation_dir);
-        ranges.sort_by_key(|rows| (rows.start, Row::MAX - rows.end));
+        ranges.sort_by_key(|rows| (rows.start, RowId::MAX - rows.end));
         let mut graphs: Vec<Arc<Self>> = Vec::new();
         for rows in ranges {
             if rows.start == first_uncovered_row(&graphs) && rows.end <= count {
@@ -77,7 +77,7 @@ impl Graph {
     }
 
     #[allow(unsafe_code)]
-    fn open(path: &Path, rows: Range<Row>) -> Option<Self> {
+    fn open(path: &Path, rows: Range<RowId>) -> Option<Self> {
         // SAFETY: Once written, a graph file is only renamed or deleted. The one exception is the
         // beam width of a new file, which is set after its only reader has been dropped.
         let file = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
@@ -135,16 +135,16 @@ impl Links {
 }
 
 /// Returns the first row that none of the graphs covers.
-pub(crate) fn first_uncovered_row(graphs: &[Arc<Graph>]) -> Row {
+pub(crate) fn first_uncovered_row(graphs: &[Arc<Graph>]) -> RowId {
     graphs.last().map_or(0, |graph| graph.rows.end)
 }
 
-fn file_name(rows: &Range<Row>) -> String {
+fn file_name(rows: &Range<RowId>) -> String {
     format!("{FILE_PREFIX}{}-{}", rows.start, rows.end)
 }
 
 /// Returns the row range of every graph file in a generation.
-fn graph_ranges(generation_dir: &Path) -> Vec<Range<Row>> {
+fn graph_ranges(generation_dir: &Path) -> Vec<Range<RowId>> {
     let parse = |entry: fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
         let (start, end) = name.strip_prefix(FILE_PREFIX)?.split_once('-')?;

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 use super::Graph;
 use crate::rows::QueryScorer;
 use crate::top_k::{ScoredRow, TopK};
-use crate::{Row, RowSet};
+use crate::{RowId, RowSet};
 
 /// The beam width above the base layer. Keeping several candidates there stops a search from ending
 /// in the wrong cluster.
@@ -62,8 +62,8 @@ impl BeamSearch<'_> {
     pub(super) fn run(
         mut self,
         beam_width: usize,
-        is_allowed: impl Fn(Row) -> bool,
-    ) -> Option<Vec<Row>> {
+        is_allowed: impl Fn(RowId) -> bool,
+    ) -> Option<Vec<RowId>> {
         let start = self.graph.rows.start;
         let (top_layer, entry) = self.graph.entry;
         let mut nodes = vec![entry];

@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 use clap::{ArgMatches, Args, FromArgMatches};
 use regex::Regex;
 use xerj_api::{Cites, CodeRequest, Reply, ReplyTo};
-use xerj_client::{Error, through_restarts};
-use xerj_code::render::Reader;
+use xerj_client::{Error, retry_transient};
+use xerj_code::render::Audience;
 use xerj_code::{Tool, tools};
 
 use crate::commands::output::reply_printer::{ColorMode, ReplyPrinter};
@@ -146,7 +146,7 @@ fn run<T: Tool>(mut arguments: ArgMatches) -> Result<ExitCode> {
         Ok(target) => answer(
             target,
             &request,
-            Reader::TERMINAL.with_max_tokens(max_tokens),
+            Audience::TERMINAL.with_max_tokens(max_tokens),
             shared.output_args,
         ),
         Err(error) => match error.downcast_ref() {
@@ -160,7 +160,7 @@ fn run<T: Tool>(mut arguments: ArgMatches) -> Result<ExitCode> {
 pub(crate) fn answer<T: Tool>(
     target: &SearchTarget,
     request: &T,
-    reader: Reader,
+    reader: Audience,
     output_args: OutputArgs,
 ) -> Result<ExitCode> {
     let reply = send_request(target, request)?;
@@ -188,7 +188,7 @@ pub(crate) fn answer<T: Tool>(
 }
 
 fn send_request<R: CodeRequest>(target: &SearchTarget, request: &R) -> Result<ReplyTo<R>> {
-    match through_restarts(|| target.client.ask(&target.index, request)) {
+    match retry_transient(|| target.client.call_tool(&target.index, request)) {
         Err(Error::Refused { status: 400, reason, .. }) => {
             let rewrite_as_flag = |reason: String, flag: &&str| {
                 reason.replace(&format!("`{flag}`"), &format!("--{flag}"))

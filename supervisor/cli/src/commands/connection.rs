@@ -50,7 +50,11 @@ impl NodeArgs {
         if self.ca_cert.is_some() && !url.trim().starts_with("https://") {
             bail!(UsageError("--ca-cert is for TLS; give a --url that starts with https://"));
         }
-        Ok(Client::trusting(self.certificates().as_deref(), &url, self.credentials())?)
+        Ok(Client::with_root_certificates(
+            self.certificates().as_deref(),
+            &url,
+            self.credentials(),
+        )?)
     }
 
     /// Returns a client like [`Self::client`], but falls back to the personal node if nothing
@@ -59,10 +63,10 @@ impl NodeArgs {
         let client = self.client()?;
         let is_explicit =
             self.named_url().is_some() || self.api_key.is_some() || self.auth.is_some();
-        if is_explicit || !client.health().is_err_and(|error| error.is_absent_node()) {
+        if is_explicit || !client.health().is_err_and(|error| error.is_node_unreachable()) {
             return Ok(client);
         }
-        match PersonalNode::of_user()?.running()? {
+        match PersonalNode::for_current_user()?.running()? {
             Some(personal) => Ok(personal),
             None => bail!(
                 "no node is running at {DEFAULT_URL}, and the personal node is not running \

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use xerj_api::{CreateKey, KeyInfo, MEMORY_PREFIX, RevokeKeys, Role};
-use xerj_client::{Client, through_restarts};
+use xerj_client::{Client, retry_transient};
 
 use crate::commands::connection::NodeArgs;
 use crate::commands::output::{self, table};
@@ -84,7 +84,8 @@ impl CreateArgs {
         let key = client.create_key(&CreateKey {
             name: self.name.clone(),
             expiration: self.expires.clone(),
-            role_descriptors: [(self.role.name().to_owned(), self.role.on(&names))].into(),
+            role_descriptors: [(self.role.name().to_owned(), self.role.descriptor_for(&names))]
+                .into(),
             ..CreateKey::default()
         })?;
         if as_json {
@@ -101,7 +102,7 @@ impl CreateArgs {
 }
 
 fn list(client: &Client, as_json: bool) -> Result<()> {
-    let keys = through_restarts(|| client.keys())?;
+    let keys = retry_transient(|| client.keys())?;
     if as_json {
         return output::print_json(&keys);
     }
@@ -127,7 +128,7 @@ fn row(key: KeyInfo) -> [String; 5] {
 }
 
 fn revoke(client: &Client, named: &[String], as_json: bool) -> Result<()> {
-    let keys = through_restarts(|| client.keys())?;
+    let keys = retry_transient(|| client.keys())?;
     let mut request = RevokeKeys::default();
     for name in named {
         let mut matching =
@@ -137,7 +138,7 @@ fn revoke(client: &Client, named: &[String], as_json: bool) -> Result<()> {
         }
         request.ids.extend(matching.map(|key| key.id.clone()));
     }
-    let reply = through_restarts(|| client.revoke_keys(&request))?;
+    let reply = retry_transient(|| client.revoke_keys(&request))?;
     if as_json {
         return output::print_json(&reply);
     }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use xerj_client::{Folder, PersonalNode};
+use xerj_client::{LocalFolder, PersonalNode};
 use xerj_git::Worktree;
-use xerj_mcp::{Server, Source};
+use xerj_mcp::{McpServer, NodeSource};
 
 use crate::commands::connection::NodeArgs;
 use crate::commands::setup::project_copied_from;
@@ -33,15 +33,16 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let working_dir = env::current_dir().ok();
     let source = match &args.folder {
         Some(folder) => {
-            let folder = project_copied_from(folder).map_or_else(|| Folder::resolve(folder), Ok)?;
+            let folder =
+                project_copied_from(folder).map_or_else(|| LocalFolder::resolve(folder), Ok)?;
             let local = working_dir
                 .as_deref()
                 .and_then(|current_dir| folder_in_current_worktree(current_dir, &folder));
-            Source::Folder(PersonalNode::of_user()?, local.unwrap_or(folder))
+            NodeSource::Folder(PersonalNode::for_current_user()?, local.unwrap_or(folder))
         }
-        None => Source::Node(args.node.client()?),
+        None => NodeSource::Node(args.node.client()?),
     };
-    let server = Server::new(source, args.tools.toolset()).started_in(working_dir);
+    let server = McpServer::new(source, args.tools.toolset()).with_working_dir(working_dir);
     xerj_mcp::serve_stdio(server).context("the MCP session failed")?;
     Ok(ExitCode::SUCCESS)
 }
@@ -49,6 +50,6 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 /// Returns the corresponding folder in the current worktree, if `current_dir` is in another
 /// worktree of `folder`'s repository. A host that runs there edits those files, whichever checkout
 /// its configuration names.
-fn folder_in_current_worktree(current_dir: &Path, folder: &Folder) -> Option<Folder> {
-    Folder::resolve(&Worktree::counterpart(Path::new(folder.as_str()), current_dir)?).ok()
+fn folder_in_current_worktree(current_dir: &Path, folder: &LocalFolder) -> Option<LocalFolder> {
+    LocalFolder::resolve(&Worktree::counterpart(Path::new(folder.as_str()), current_dir)?).ok()
 }

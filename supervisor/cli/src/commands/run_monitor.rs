@@ -4,8 +4,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use xerj_api::{FolderStatus, RunState, StartRun, Vectors};
-use xerj_client::{Backoff, Client, through_restarts};
+use xerj_api::{EmbeddingProgress, FolderStatus, RunState, StartRun};
+use xerj_client::{Backoff, Client, retry_transient};
 
 use crate::commands::interrupt::Interrupt;
 use crate::commands::progress::ProgressDisplay;
@@ -102,12 +102,13 @@ impl<'a> RunMonitor<'a> {
         Ok(status)
     }
 
-    fn follow_vectors(&mut self, mut status: FolderStatus) -> Result<Option<Vectors>> {
+    fn follow_vectors(&mut self, mut status: FolderStatus) -> Result<Option<EmbeddingProgress>> {
         let started = Instant::now();
         let mut initial_count = None;
         let mut pause = INITIAL_VECTOR_POLL_DELAY;
-        let is_awaited =
-            |vectors: &&Vectors| !vectors.complete && vectors.failures < MAX_EMBEDDER_FAILURES;
+        let is_awaited = |vectors: &&EmbeddingProgress| {
+            !vectors.complete && vectors.failures < MAX_EMBEDDER_FAILURES
+        };
         while let Some(vectors) = status.vectors.as_ref().filter(is_awaited) {
             if self.interrupt.is_requested() {
                 break;
@@ -128,7 +129,7 @@ impl<'a> RunMonitor<'a> {
     fn cancel(&self, prefix: &str) -> Result<FolderStatus> {
         let client = self.client.clone();
         let prefix = prefix.to_owned();
-        match self.interrupt.wait_for(move || through_restarts(|| client.cancel_run(&prefix)))? {
+        match self.interrupt.wait_for(move || retry_transient(|| client.cancel_run(&prefix)))? {
             Ok(status) if status.state == RunState::Running => {
                 Ok(FolderStatus { state: RunState::Cancelled, ..status })
             }
@@ -152,7 +153,7 @@ impl<'a> RunMonitor<'a> {
                 Ok(reply) => return Ok(reply),
                 Err(error) => error,
             };
-            if !(error.is_transient() || (self.has_reached_node && error.is_absent_node())) {
+            if !(error.is_transient() || (self.has_reached_node && error.is_node_unreachable())) {
                 return Err(error.into());
             }
             // The signal itself can break a request, so the first failure after Ctrl-C is still
@@ -165,7 +166,7 @@ impl<'a> RunMonitor<'a> {
             }
             self.has_reached_node = true;
             had_outage = true;
-            if error.is_absent_backend() {
+            if error.is_backend_unavailable() {
                 self.display.warn(&error.to_string());
                 self.display.show_outage("backend");
                 thread::sleep(POLL_WAIT);

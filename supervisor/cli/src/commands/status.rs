@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use xerj_api::{Health, HealthStatus, Pipeline, Process, Stage};
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use crate::commands::connection::NodeArgs;
 use crate::commands::output::{self, table, units};
@@ -38,8 +38,8 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let client = args.node.client_or_personal()?;
     let status = NodeStatus {
         url: client.url(),
-        health: through_restarts(|| client.health())?,
-        pipeline: through_restarts(|| client.pipeline())?,
+        health: retry_transient(|| client.health())?,
+        pipeline: retry_transient(|| client.pipeline())?,
     };
     if args.json {
         output::print_json(&status)?;

@@ -8,7 +8,7 @@ use xerj_client::PersonalNode;
 use crate::commands::output;
 
 pub(crate) fn run() -> Result<ExitCode> {
-    let line = match PersonalNode::of_user()?.stop()? {
+    let line = match PersonalNode::for_current_user()?.stop()? {
         Some(pid) => format!("stopped the personal node (pid {pid}); its indices are kept"),
         None => "the personal node is not running".to_owned(),
     };

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use xerj_api::{FolderStatus, RunState};
 use xerj_client::{
-    Client, Error, Folder, PersonalNode, WatchedFolder, docs_index, pattern_matches,
-    through_restarts,
+    Client, Error, LocalFolder, PersonalNode, WatchedFolder, docs_index, pattern_matches,
+    retry_transient,
 };
 
 use crate::commands::connection::NodeArgs;
@@ -64,8 +64,8 @@ impl TargetArgs {
 
 /// Indexes and watches a folder on the personal node, and waits for its run.
 fn open_folder(path: &Path) -> Result<SearchTarget> {
-    let folder = Folder::resolve(path)?;
-    let WatchedFolder { client, status } = PersonalNode::of_user()?.watch(&folder)?;
+    let folder = LocalFolder::resolve(path)?;
+    let WatchedFolder { client, status } = PersonalNode::for_current_user()?.watch(&folder)?;
     let mut display = ProgressDisplay::on_terminal_only();
     let status =
         RunMonitor::new(&client, &mut display).follow(status, Some(&folder.watch_request()))?;
@@ -80,7 +80,7 @@ fn open_folder(path: &Path) -> Result<SearchTarget> {
 
 /// Waits for the first run of each folder that the expression `index` covers.
 pub(crate) fn open_index(client: Client, index: String) -> Result<SearchTarget> {
-    let folders = match through_restarts(|| client.folders()) {
+    let folders = match retry_transient(|| client.folders()) {
         // A key may be allowed to search but not to list folders.
         Err(Error::Refused { status: 403, .. }) => Vec::new(),
         folders => folders?,

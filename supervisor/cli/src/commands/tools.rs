@@ -52,9 +52,9 @@ impl ToolsArg {
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let format = match args.format {
-        FormatArg::Mcp => xerj_mcp::Format::Mcp,
-        FormatArg::Openai => xerj_mcp::Format::OpenAi,
-        FormatArg::Anthropic => xerj_mcp::Format::Anthropic,
+        FormatArg::Mcp => xerj_mcp::SchemaFormat::Mcp,
+        FormatArg::Openai => xerj_mcp::SchemaFormat::OpenAi,
+        FormatArg::Anthropic => xerj_mcp::SchemaFormat::Anthropic,
     };
     let json = serde_json::to_string_pretty(&format.tools(args.tools.toolset()))?;
     output::print(&Vec::from_iter(json.lines().map(str::to_owned)))?;

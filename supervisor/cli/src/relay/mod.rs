@@ -55,7 +55,7 @@ struct RemoteState {
 pub(crate) async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let remote = RemoteNode::new(stage.settings.relay.as_ref().context("the relay has no node")?)?;
     let reporter = remote.clone();
-    stage.describe_with(move |report| reporter.add_to_report(report));
+    stage.set_report_callback(move |report| reporter.add_to_report(report));
     let catalogue = watch::Sender::new(Catalogue { version: 1, ..Catalogue::default() });
     let relay = Relay { stage, remote, catalogue, remote_state: Arc::default() };
     tokio::spawn(relay.clone().send_heartbeats());

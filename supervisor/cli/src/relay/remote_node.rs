@@ -12,7 +12,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use parking_lot::Mutex;
 use prost::Message;
 use tonic::Status;
-use xerj_api::Relayed;
+use xerj_api::RelayMessage;
 use xerj_client::{Backoff, Client, Credentials, Error};
 use xerj_format::layout::VERSION;
 use xerj_proto::{BackendSettings, BackendTrouble, Report};
@@ -41,7 +41,8 @@ impl RemoteNode {
         let authorization = Some(node.authorization.as_str()).filter(|header| !header.is_empty());
         let certificates = Some(&node.ca_cert).filter(|path| !path.is_empty()).map(Path::new);
         let credentials = authorization.map(Credentials::header);
-        let client = Client::trusting(certificates, &node.urls.concat(), credentials)?;
+        let client =
+            Client::with_root_certificates(certificates, &node.urls.concat(), credentials)?;
         Ok(Self {
             client,
             in_flight: Arc::default(),
@@ -77,7 +78,8 @@ impl RemoteNode {
         message: &impl Message,
     ) -> Result<T, Status> {
         let remote = self.clone();
-        let request = Relayed { format: VERSION, message: BASE64.encode(message.encode_to_vec()) };
+        let request =
+            RelayMessage { format: VERSION, message: BASE64.encode(message.encode_to_vec()) };
         let sent = tokio::task::spawn_blocking(move || remote.send(call, &request)).await;
         let reply =
             sent.map_err(|_| Status::unavailable("the relay is stopping"))?.map_err(to_status)?;
@@ -87,19 +89,19 @@ impl RemoteNode {
         })
     }
 
-    fn send(&self, call: &str, request: &Relayed) -> xerj_client::Result<Relayed> {
+    fn send(&self, call: &str, request: &RelayMessage) -> xerj_client::Result<RelayMessage> {
         self.in_flight.fetch_add(1, Ordering::Relaxed);
         let mut backoff = None;
         let outcome = loop {
             let outcome =
                 self.client.relay(call, request, (call == "attend").then_some(ATTEND_TIMEOUT));
-            let is_retryable = |error: &&Error| error.is_transient() || error.is_absent_node();
+            let is_retryable = |error: &&Error| error.is_transient() || error.is_node_unreachable();
             let retryable_error = outcome.as_ref().err().filter(is_retryable);
             *self.connection_error.lock() = retryable_error.map(ToString::to_string);
             // `start_run` does not wait for the backend here, because the command does that itself
             // before its run starts.
             let should_retry = retryable_error
-                .is_some_and(|error| call != "start_run" || !error.is_absent_backend());
+                .is_some_and(|error| call != "start_run" || !error.is_backend_unavailable());
             if !should_retry || !backoff.get_or_insert_with(|| Backoff::new(OUTAGE_TIMEOUT)).pause()
             {
                 break outcome;
@@ -115,8 +117,8 @@ impl RemoteNode {
 fn to_status(error: Error) -> Status {
     let message = error.to_string();
     match error {
-        Error::Refused { status: Relayed::STALE, .. } => Status::aborted(message),
-        _ if error.is_absent_backend() => Status::failed_precondition(message),
+        Error::Refused { status: RelayMessage::STALE, .. } => Status::aborted(message),
+        _ if error.is_backend_unavailable() => Status::failed_precondition(message),
         _ => Status::invalid_argument(message),
     }
 }

@@ -10,7 +10,7 @@ mod styles;
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
-use xerj_input::{Input, Kind, Package, Relationships, Result};
+use xerj_input::{ContainerKind, Input, Package, Relationships, Result};
 
 use self::body::BodyReader;
 use self::numbering::Numbering;
@@ -27,7 +27,7 @@ const SECONDARY_PARTS: &[&str] = &["footnotes", "endnotes", "comments", "header"
 const MAX_IMPORT_BYTES: u64 = 32 << 20;
 
 fn matches(input: &Input<'_>) -> bool {
-    Kind::Docx.claims(input, &["docx", "docm", "dotx", "dotm"])
+    ContainerKind::Docx.matches(input, &["docx", "docm", "dotx", "dotm"])
 }
 
 fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
@@ -87,7 +87,7 @@ fn write_imports(
     document: &mut Document,
 ) -> Result<()> {
     for part in relationships.of_type("aFChunk") {
-        let bytes = package.whole(part, MAX_IMPORT_BYTES);
+        let bytes = package.read_part(part, MAX_IMPORT_BYTES);
         let bytes = recover_from_damage(bytes, "some imported content", document)?;
         let import = input.nested(part, &bytes)?;
         // Only HTML is read, because other formats could embed Word files without end.

@@ -28,7 +28,7 @@ fn deflated(bytes: &[u8]) -> Vec<u8> {
 #[test]
 fn a_pdf_is_detected_by_content() {
     let matches =
-        |name, bytes| (crate::pdf::FORMAT.matches)(&Input::of_bytes(name, bytes).unwrap());
+        |name, bytes| (crate::pdf::FORMAT.matches)(&Input::from_bytes(name, bytes).unwrap());
     assert!(matches("report", b"%PDF-1.4\n"));
     assert!(matches("a.pdf", b"\r\n%PDF-1.4\n"));
     assert!(matches("a.pdf", &[0; 100]));
@@ -147,7 +147,7 @@ fn changed_bytes_never_panic() {
         for _ in 0..4 {
             changed[bytes.len() - random.usize(1..900)] = random.u8(b' '..b'z');
         }
-        let input = Input::of_bytes("test.pdf", &changed).unwrap();
+        let input = Input::from_bytes("test.pdf", &changed).unwrap();
         let _ = crate::pdf::read_bytes(changed.clone(), &input, &mut crate::Document::default());
     }
 }

@@ -99,7 +99,7 @@ impl PdfBuilder {
 }
 
 fn read(bytes: &[u8]) -> Result<Document> {
-    super::FORMAT.read(&Input::of_bytes("test.pdf", bytes)?)
+    super::FORMAT.read(&Input::from_bytes("test.pdf", bytes)?)
 }
 
 /// Returns the instructions that draw `text` at this position.

@@ -1,6 +1,6 @@
 //! Finds the commands that a Bash script runs and the files that it sources.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::node_ext::NodeExt;
 use crate::uses::UseRule;
@@ -28,7 +28,7 @@ fn command(visit: &mut Visit) {
             // scanned repeatedly.
             for statement in code[..code.floor_char_boundary(256)].split([';', '&', '|']) {
                 let word = statement.trim_start().split(|c| !is_in_name(c)).next();
-                visit.record_text_use(word.unwrap_or_default(), Role::Call);
+                visit.record_text_use(word.unwrap_or_default(), UseRole::Call);
             }
         }
         _ => {}

@@ -20,7 +20,7 @@ use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::uses::words::is_word_byte;
 use crate::visit::Visit;
-use crate::{Kind, Language};
+use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("c", || tree_sitter_c::LANGUAGE.into(), &[RULES])
@@ -33,10 +33,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule::custom("declaration", declaration).outside_functions(),
     Rule::custom("field_declaration", declaration),
     Rule::custom("type_definition", type_definition),
-    Rule::custom("struct_specifier", |visit| tagged_type(visit, Kind::Struct)),
-    Rule::custom("union_specifier", |visit| tagged_type(visit, Kind::Union)),
-    Rule::custom("enum_specifier", |visit| tagged_type(visit, Kind::Enum)),
-    Rule::field("enumerator", "name", Kind::Variant),
+    Rule::custom("struct_specifier", |visit| tagged_type(visit, SymbolKind::Struct)),
+    Rule::custom("union_specifier", |visit| tagged_type(visit, SymbolKind::Union)),
+    Rule::custom("enum_specifier", |visit| tagged_type(visit, SymbolKind::Enum)),
+    Rule::field("enumerator", "name", SymbolKind::Variant),
     Rule::custom("comment", comment_or_directive),
 ];
 
@@ -96,7 +96,7 @@ fn function(visit: &mut Visit) {
     } else if declared.is_function {
         let start = start_with_templates(visit);
         visit
-            .define_at(declared.name, declared.at, Kind::Function)
+            .define_at(declared.name, declared.at, SymbolKind::Function)
             .qualified_by(&declared.qualifier)
             .starting_at(start);
     }
@@ -126,18 +126,18 @@ fn declaration(visit: &mut Visit) {
             || declarator.kind() == "pointer_declarator";
         let value = declarator.field("value");
         let kind = if declared.is_function {
-            Kind::Prototype
+            SymbolKind::Prototype
         } else if value.is_some_and(|value| value.kind() == "lambda_expression") {
-            Kind::Function
+            SymbolKind::Function
         } else if is_extern && value.is_none() {
             // The variable is defined elsewhere.
-            Kind::Prototype
+            SymbolKind::Prototype
         } else if is_constexpr || (is_const && !is_pointer) {
-            Kind::Constant
+            SymbolKind::Constant
         } else if is_member {
-            Kind::Property
+            SymbolKind::Property
         } else {
-            Kind::Variable
+            SymbolKind::Variable
         };
         let definition = visit.define_at(declared.name, declared.at, kind);
         let definition = definition.qualified_by(&declared.qualifier).starting_at(start);
@@ -151,7 +151,7 @@ fn type_definition(visit: &mut Visit) {
     let node = visit.node();
     for declarator in node.fields("declarator") {
         let Some(declared) = declared_name(visit, declarator) else { continue };
-        let definition = visit.define_at(declared.name, declared.at, Kind::Type);
+        let definition = visit.define_at(declared.name, declared.at, SymbolKind::Type);
         if !has_anonymous_type(node) {
             definition.without_members();
         }
@@ -167,7 +167,7 @@ fn has_anonymous_type(declaration: Node) -> bool {
 }
 
 /// Defines a struct, union, enum or class, unless the node only mentions it.
-pub(super) fn tagged_type(visit: &mut Visit, kind: Kind) {
+pub(super) fn tagged_type(visit: &mut Visit, kind: SymbolKind) {
     if visit.field("body").is_some()
         && let Some(declared) = visit.field("name").and_then(|name| declared_name(visit, name))
     {
@@ -197,7 +197,7 @@ fn comment_or_directive(visit: &mut Visit) {
     if let Some(rest) = directive.trim_start().strip_prefix("define") {
         let rest = rest.trim_start_matches([' ', '\t', '\\', '\r', '\n']);
         visit
-            .define_at(first_word(rest), node.end_byte() - rest.len(), Kind::Macro)
+            .define_at(first_word(rest), node.end_byte() - rest.len(), SymbolKind::Macro)
             .without_members();
     }
 }
@@ -244,10 +244,10 @@ impl<'a> MacroCall<'a> {
         match self.arguments[..] {
             // This is an old-style function that omits its `int` return type.
             _ if name_style(self.name) != NameStyle::AllCaps && !self.name.contains("DEFINE") => {
-                visit.define_at(self.name, self.at, Kind::Function);
+                visit.define_at(self.name, self.at, SymbolKind::Function);
             }
             [Some((suite, _)), Some((test, at))] if self.name.contains("TEST") => {
-                visit.define_at(test, at, Kind::Function).qualified_by(suite);
+                visit.define_at(test, at, SymbolKind::Function).qualified_by(suite);
             }
             [Some((name, at)), ..] => {
                 let prefix = match self.name.split_once("SYSCALL_DEFINE") {
@@ -255,7 +255,7 @@ impl<'a> MacroCall<'a> {
                     Some(_) => "sys_",
                     None => "",
                 };
-                visit.define_at(&format!("{prefix}{name}"), at, Kind::Function);
+                visit.define_at(&format!("{prefix}{name}"), at, SymbolKind::Function);
             }
             _ => {}
         }
@@ -275,7 +275,11 @@ impl<'a> MacroCall<'a> {
         let takes_type_first = self.name.contains("PER_CPU") || self.name.contains("FLEX_ARRAY");
         if let Some(&Some((name, at))) = self.arguments.get(usize::from(takes_type_first)) {
             visit
-                .define_at(name, at, if is_member { Kind::Property } else { Kind::Variable })
+                .define_at(
+                    name,
+                    at,
+                    if is_member { SymbolKind::Property } else { SymbolKind::Variable },
+                )
                 .without_members();
         }
     }

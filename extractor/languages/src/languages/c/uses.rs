@@ -3,7 +3,7 @@
 //! Macro bodies and other text that is hidden from the parser are scanned word by word instead.
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, UseRole};
 
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::{All, Field, Last};
@@ -13,7 +13,7 @@ use crate::visit::Visit;
 pub(in crate::languages) const RULES: &[UseRule] = &[
     UseRule::custom("call_expression", |visit| {
         if let Some(callee) = visit.field("function") {
-            visit.set_role(callee, Role::Call);
+            visit.set_role(callee, UseRole::Call);
         }
     }),
     UseRule::identifier("field_identifier", Lookup::MemberOf(Span::UNKNOWN)),
@@ -56,7 +56,7 @@ pub(in crate::languages) const CPP_RULES: &[UseRule] = &[
 pub(in crate::languages) const OBJC_RULES: &[UseRule] = &[
     UseRule::custom("message_expression", |visit| {
         if let Some(method) = visit.field("method") {
-            visit.record_use(method, Role::Call, Lookup::MemberOf(Span::UNKNOWN));
+            visit.record_use(method, UseRole::Call, Lookup::MemberOf(Span::UNKNOWN));
         }
     }),
     UseRule::supertypes("class_interface", Field("superclass")),
@@ -165,6 +165,6 @@ fn constructor_call(visit: &mut Visit) {
     if matches!(arguments, Some("argument_list" | "initializer_list"))
         || (visit.is_local() && declarator.kind() == "function_declarator")
     {
-        visit.set_role(class, Role::Call);
+        visit.set_role(class, UseRole::Call);
     }
 }

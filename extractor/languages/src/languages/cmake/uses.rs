@@ -1,6 +1,6 @@
 //! Finds the commands and includes in CMake, and the names in command arguments.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::arguments;
 use crate::node_ext::NodeExt;
@@ -35,10 +35,13 @@ fn argument(visit: &mut Visit) {
     let text = visit.text(visit.node());
     let is_name = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "_-+.:".contains(c));
     if is_name(text) && text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
-        visit.record_text_use(text, Role::Other);
+        visit.record_text_use(text, UseRole::Other);
     } else if text.contains("$<") {
         for part in text.split(['<', '>', ',', ';']).filter(|part| is_name(part)) {
-            visit.record_text_use(part.split_once(':').map_or(part, |(_, name)| name), Role::Other);
+            visit.record_text_use(
+                part.split_once(':').map_or(part, |(_, name)| name),
+                UseRole::Other,
+            );
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the calls, `using` directives and base types in C#.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::{Field, First};
@@ -38,7 +38,7 @@ fn target_typed_new(visit: &mut Visit) {
         _ => None,
     };
     if let Some(declared) = declaration.and_then(|declaration| declaration.field("type")) {
-        visit.set_role(declared, Role::Call);
+        visit.set_role(declared, UseRole::Call);
     }
 }
 

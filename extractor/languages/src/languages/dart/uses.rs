@@ -1,6 +1,6 @@
 //! Finds the calls, import directives and supertypes in Dart.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::dotted_path;
 use crate::node_ext::NodeExt;
@@ -37,7 +37,7 @@ fn constructor_call(visit: &mut Visit) {
         _ => vec![child],
     });
     for name in parts.filter(|child| child.kind().ends_with("identifier")) {
-        visit.set_role(name, Role::Call);
+        visit.set_role(name, UseRole::Call);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds the calls, pipes, imports, behaviours and protocol implementations in Elixir.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::{callee_and_first_argument, name_and_arity};
 use crate::languages::text_names::call_operator;
@@ -94,7 +94,7 @@ fn operator(visit: &mut Visit) {
     let Some(operator) = visit.field("operator") else { return };
     let Some(right) = visit.field("right") else { return };
     match operator.kind() {
-        "|>" => visit.set_role(right, Role::Call),
+        "|>" => visit.set_role(right, UseRole::Call),
         // Elixir reserves these operators for libraries to define.
         "<<<" | ">>>" | "<<~" | "~>>" | "<~" | "~>" | "<~>" | "|||" | "+++" | "---" => {
             call_operator(visit, operator);
@@ -104,11 +104,12 @@ fn operator(visit: &mut Visit) {
 }
 
 fn alias(visit: &mut Visit) {
-    visit.record_path_use(visit.text(visit.node()), ".", Role::Other);
+    visit.record_path_use(visit.text(visit.node()), ".", UseRole::Other);
     visit.skip_uses();
 }
 
 /// Records the key of a keyword pair, which may name a struct's field, or a function after `only:`.
 fn keyword(visit: &mut Visit) {
-    visit.record_text_use(visit.text(visit.node()).trim_end().trim_end_matches(':'), Role::Other);
+    visit
+        .record_text_use(visit.text(visit.node()).trim_end().trim_end_matches(':'), UseRole::Other);
 }

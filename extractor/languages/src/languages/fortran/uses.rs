@@ -2,7 +2,7 @@
 //!
 //! Indexing an array has the same syntax as a call, so it is recorded as one.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::{Child, Field, First, Last};
@@ -30,7 +30,7 @@ pub(super) const RULES: &[UseRule] = &[
 ];
 
 fn imported_name(visit: &mut Visit) {
-    visit.set_role(visit.node(), Role::Import);
+    visit.set_role(visit.node(), UseRole::Import);
 }
 
 /// Records a renaming import, such as `use taxes, only: levy => total`.

@@ -1,6 +1,6 @@
 //! Finds the function applications, pipes, `open` declarations and supertypes in F#.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::{call_operator, dotted_path, quoted_identifier};
 use crate::node_ext::NodeExt;
@@ -51,7 +51,7 @@ fn infix(visit: &mut Visit) {
     for function in
         functions.into_iter().filter(|operand| operand.kind() == "long_identifier_or_op")
     {
-        visit.set_role(function, Role::Call);
+        visit.set_role(function, UseRole::Call);
     }
 }
 

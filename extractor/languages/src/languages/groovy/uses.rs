@@ -1,7 +1,7 @@
 //! Finds the uses in Groovy. The parser sees only a skeleton of the file, so names and calls are
 //! scanned from the source text.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::skeleton::{comment_length, string_length};
 use crate::Language;
@@ -94,7 +94,7 @@ fn is_in_name(c: char) -> bool {
 }
 
 /// Adds the word at the start of `code` to `names`, and returns its length.
-fn collect_word<'a>(code: &'a str, is_member: bool, names: &mut Vec<(&'a str, Role)>) -> usize {
+fn collect_word<'a>(code: &'a str, is_member: bool, names: &mut Vec<(&'a str, UseRole)>) -> usize {
     let (word, rest) = code.split_at(code.find(|c| !is_in_name(c)).unwrap_or(code.len()));
     let next = rest.trim_start_matches([' ', '\t']);
     // A call needs no parentheses. However, `Rate rate` is a declaration and `class Cart {` is a
@@ -106,17 +106,17 @@ fn collect_word<'a>(code: &'a str, is_member: bool, names: &mut Vec<(&'a str, Ro
         || is_generic_call
         || (has_argument && word.starts_with(char::is_lowercase));
     if (is_member || !KEYWORDS.contains(&word)) && !word.starts_with(char::is_numeric) {
-        names.push((word, if is_call { Role::Call } else { Role::Other }));
+        names.push((word, if is_call { UseRole::Call } else { UseRole::Other }));
     }
     word.len()
 }
 
 /// Adds the names in the interpolations `$name.field` and `${code}`. A string that is a single
 /// identifier is added too, because it may name a task.
-fn collect_from_string<'a>(string: &'a str, names: &mut Vec<(&'a str, Role)>) {
+fn collect_from_string<'a>(string: &'a str, names: &mut Vec<(&'a str, UseRole)>) {
     let content = string.trim_matches(['"', '\'']);
     if is_plain_name(content) {
-        names.push((content, Role::Other));
+        names.push((content, UseRole::Other));
     }
     if string.starts_with('\'') {
         return;
@@ -128,7 +128,7 @@ fn collect_from_string<'a>(string: &'a str, names: &mut Vec<(&'a str, Role)>) {
         if is_in_name(c) && (braces > 0 || is_in_path) {
             let length = collect_word(&string[at..], true, names);
             if let Some((_, role)) = names.last_mut().filter(|_| braces == 0) {
-                *role = Role::Other;
+                *role = UseRole::Other;
             }
             at += length;
             continue;

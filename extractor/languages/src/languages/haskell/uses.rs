@@ -1,7 +1,7 @@
 //! Finds the function applications, imports, instances and superclasses in Haskell.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::{names, unquoted};
 use crate::languages::text_names::call_operator;
@@ -46,7 +46,7 @@ fn infix(visit: &mut Visit) {
 
 fn call_name(visit: &mut Visit, name: Node) {
     if matches!(name.kind(), "constructor" | "qualified" | "variable") {
-        visit.set_role(name, Role::Call);
+        visit.set_role(name, UseRole::Call);
     }
 }
 
@@ -75,14 +75,14 @@ fn qualified(visit: &mut Visit) {
 
 fn operator(visit: &mut Visit) {
     match visit.ancestor_kind(1) {
-        "prefix_id" => visit.record_text_use(visit.text(visit.node()), Role::Other),
+        "prefix_id" => visit.record_text_use(visit.text(visit.node()), UseRole::Other),
         _ => call_operator(visit, visit.node()),
     }
 }
 
 fn imported(visit: &mut Visit) {
     if let Some(name) = visit.node().child_nodes().next() {
-        visit.set_role(name, Role::Import);
+        visit.set_role(name, UseRole::Import);
     }
 }
 

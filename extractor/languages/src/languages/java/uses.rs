@@ -1,7 +1,7 @@
 //! Finds the scopes, calls and imports in Java.
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, UseRole};
 
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::{All, Field, First, Last};
@@ -70,9 +70,9 @@ fn method_reference(visit: &mut Visit) {
     let mut parts = visit.node().child_nodes();
     match (parts.next(), parts.last()) {
         (Some(owner), Some(name)) => {
-            visit.record_use(name, Role::Call, Lookup::MemberOf(owner.into()))
+            visit.record_use(name, UseRole::Call, Lookup::MemberOf(owner.into()))
         }
-        (Some(constructed), None) => visit.set_role(constructed, Role::Call),
+        (Some(constructed), None) => visit.set_role(constructed, UseRole::Call),
         _ => {}
     }
 }
@@ -97,7 +97,7 @@ fn import(visit: &mut Visit) {
     if let Some(class) = owner.and_then(|owner| owner.field("name"))
         && visit.text(class).starts_with(char::is_uppercase)
     {
-        visit.record_use(class, Role::Import, Lookup::MemberOf(Span::UNKNOWN));
+        visit.record_use(class, UseRole::Import, Lookup::MemberOf(Span::UNKNOWN));
     }
     let text = visit.text(path);
     match text.rsplit_once('.') {

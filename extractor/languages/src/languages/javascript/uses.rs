@@ -1,10 +1,10 @@
 //! Finds the scopes, calls and type references in JavaScript and TypeScript.
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, UseRole};
 
 use super::modules;
-use crate::Kind;
+use crate::SymbolKind;
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::{All, Field, First, Last};
 use crate::uses::{Lookup, ScopeKind, Span, UseRule, Value};
@@ -89,7 +89,7 @@ pub(in crate::languages) const TYPE_RULES: &[UseRule] = &[
 
 fn decorator(visit: &mut Visit) {
     if let Some(expression) = visit.node().child_nodes().next() {
-        visit.set_role(expression, Role::Call);
+        visit.set_role(expression, UseRole::Call);
     }
 }
 
@@ -99,7 +99,7 @@ fn element(visit: &mut Visit) {
     if name.kind() == "identifier" && visit.text(name).starts_with(char::is_lowercase) {
         visit.set_lookup(name, Lookup::NotAUse);
     } else {
-        visit.set_role(name, Role::Call);
+        visit.set_role(name, UseRole::Call);
     }
 }
 
@@ -160,7 +160,7 @@ fn class(visit: &mut Visit) {
     if let Some(name) = visit.field("name").filter(|_| visit.node().kind() != "class") {
         visit.bind(name);
     }
-    let is_defined = visit.enclosing_kind() == Some(Kind::Class);
+    let is_defined = visit.enclosing_kind() == Some(SymbolKind::Class);
     let class = if is_defined { visit.enclosing_definition() } else { Span::UNKNOWN };
     visit.add_scope(body, ScopeKind::Open);
     visit.bind(body).with_implicit_name("this").with_value(Some(class));

@@ -1,6 +1,6 @@
 //! Finds the calls, pipes, imports and supertypes in Julia.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::call_operator;
 use crate::node_ext::NodeExt;
@@ -42,7 +42,7 @@ fn binary(visit: &mut Visit) {
     let Some(right) = parts.next() else { return };
     match visit.text(operator) {
         "<:" if visit.ancestor_kind(1) == "type_head" => visit.record_supertype_of(left, right),
-        "|>" | ".|>" => visit.set_role(right, Role::Call),
+        "|>" | ".|>" => visit.set_role(right, UseRole::Call),
         _ => call_operator(visit, operator),
     }
 }
@@ -69,7 +69,9 @@ fn import(visit: &mut Visit) {
                 ("import_alias", Some(original), Some(alias)) => {
                     visit.record_import(module).name(original).alias(alias).reported_at(name);
                 }
-                _ => visit.record_text_use(visit.text(name).trim_start_matches('@'), Role::Import),
+                _ => {
+                    visit.record_text_use(visit.text(name).trim_start_matches('@'), UseRole::Import)
+                }
             }
         }
     }

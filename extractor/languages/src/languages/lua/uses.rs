@@ -1,6 +1,6 @@
 //! Finds the calls in Lua, and the modules and files that are loaded.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::is_plain_name;
 use crate::node_ext::NodeExt;
@@ -25,7 +25,7 @@ fn call(visit: &mut Visit) {
     {
         function = visit.text(protected);
         if protected.kind() != "function_definition" {
-            visit.set_role(protected, Role::Call);
+            visit.set_role(protected, UseRole::Call);
         }
     }
     if matches!(function, "dofile" | "loadfile" | "require")

@@ -1,7 +1,7 @@
 //! Finds the uses in makefiles. The parser sees only the names that are defined, so everything else
 //! is scanned from the source text.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::visit::Visit;
 
@@ -30,7 +30,7 @@ pub(super) fn scan(visit: &mut Visit) {
         let mut previous = "";
         for word in code.split(|c| !is_in_name(c)).map(|word| word.trim_end_matches('+')) {
             if word.contains(char::is_alphabetic) && !DIRECTIVES.contains(&word) {
-                names.push((word, if previous == "call" { Role::Call } else { Role::Other }));
+                names.push((word, if previous == "call" { UseRole::Call } else { UseRole::Other }));
                 previous = word;
             }
         }

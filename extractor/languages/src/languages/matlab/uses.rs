@@ -2,7 +2,7 @@
 //!
 //! Indexing an array has the same syntax as a call, so it is recorded as one.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::{dotted_path, is_plain_name};
 use crate::node_ext::NodeExt;
@@ -22,7 +22,7 @@ fn command(visit: &mut Visit) {
     let mut words = visit.node().child_nodes();
     let Some(name) = words.next().map(|name| visit.text(name)) else { return };
     visit.skip_uses();
-    visit.record_path_use(name, ".", Role::Call);
+    visit.record_path_use(name, ".", UseRole::Call);
     for word in words {
         let text = visit.text(word);
         match (name, text.strip_suffix(".*")) {
@@ -30,11 +30,11 @@ fn command(visit: &mut Visit) {
                 visit.record_import(package).wildcard();
             }
             ("import", None) => {
-                visit.record_path_use(text, ".", Role::Import);
+                visit.record_path_use(text, ".", UseRole::Import);
                 visit.record_import(text);
             }
             ("run" | "source", _) => visit.import_file(text),
-            _ if is_plain_name(text) => visit.record_text_use(text, Role::Other),
+            _ if is_plain_name(text) => visit.record_text_use(text, UseRole::Other),
             _ => {}
         }
     }

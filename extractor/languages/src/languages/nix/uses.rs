@@ -1,7 +1,7 @@
 //! Finds the function applications in Nix, and the paths that are imported.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::{callee, literal_name};
 use crate::languages::text_names::dotted_path;
@@ -31,7 +31,7 @@ fn apply(visit: &mut Visit) {
 
 fn attribute(visit: &mut Visit) {
     if let Some(name) = literal_name(visit, visit.node()) {
-        visit.record_text_use(name, Role::Other);
+        visit.record_text_use(name, UseRole::Other);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds the function applications, opened modules, signatures and inherited classes in OCaml.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::call_operator;
 use crate::node_ext::NodeExt;
@@ -34,13 +34,13 @@ fn infix(visit: &mut Visit) {
         _ => return call_operator(visit, operator),
     };
     if let Some(function) = function.filter(|operand| operand.kind() == "value_path") {
-        visit.set_role(function, Role::Call);
+        visit.set_role(function, UseRole::Call);
     }
 }
 
 fn operator_value(visit: &mut Visit) {
     let name = visit.text(visit.node()).trim_matches(['(', ')', ' ']);
-    visit.record_text_use(name, Role::Other);
+    visit.record_text_use(name, UseRole::Other);
     if let Some(path) = visit.parent().filter(|parent| parent.kind() == "value_path") {
         visit.set_value(path, Value::SameAs(visit.span_of(name)));
     }

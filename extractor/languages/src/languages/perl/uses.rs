@@ -1,7 +1,7 @@
 //! Finds the calls, loaded modules, parent classes and roles in Perl.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::is_plain_name;
 use crate::node_ext::NodeExt;
@@ -9,10 +9,10 @@ use crate::uses::UseRule;
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
-    UseRule::custom("function", |visit| path(visit, Role::Call)),
-    UseRule::custom("method", |visit| path(visit, Role::Call)),
-    UseRule::custom("package", |visit| path(visit, Role::Other)),
-    UseRule::custom("varname", |visit| path(visit, Role::Other)),
+    UseRule::custom("function", |visit| path(visit, UseRole::Call)),
+    UseRule::custom("method", |visit| path(visit, UseRole::Call)),
+    UseRule::custom("package", |visit| path(visit, UseRole::Other)),
+    UseRule::custom("varname", |visit| path(visit, UseRole::Other)),
     UseRule::custom("bareword", bareword),
     UseRule::custom("use_statement", use_module),
     UseRule::custom("require_expression", require),
@@ -26,7 +26,7 @@ pub(super) const RULES: &[UseRule] = &[
 /// The modules whose import arguments are parent classes.
 const PARENT_PRAGMAS: &[&str] = &["Mojo::Base", "base", "parent"];
 
-fn path(visit: &mut Visit, role: Role) {
+fn path(visit: &mut Visit, role: UseRole) {
     let node = visit.node();
     if node.named_child_count() > 0 {
         // `&name` is a call, but `\&name` only takes a reference.
@@ -44,7 +44,7 @@ fn path(visit: &mut Visit, role: Role) {
 fn bareword(visit: &mut Visit) {
     let is_class = matches!(visit.ancestor_kind(1), "indirect_object" | "require_expression")
         || visit.parent().and_then(|call| call.field("invocant")) == Some(visit.node());
-    path(visit, if is_class { Role::Other } else { Role::Call });
+    path(visit, if is_class { UseRole::Other } else { UseRole::Call });
 }
 
 fn use_module(visit: &mut Visit) {
@@ -102,7 +102,7 @@ fn parents(visit: &mut Visit, mut lists: Vec<Node>, are_loaded: bool) {
         }
         let names = node.field("content").map_or("", |content| visit.text(content));
         for name in names.split_whitespace().filter(|name| is_path(name)) {
-            let parent = visit.record_path_use(name, "::", Role::Supertype);
+            let parent = visit.record_path_use(name, "::", UseRole::Supertype);
             visit.record_supertype(parent);
             if are_loaded {
                 let at = visit.span_of(name);
@@ -118,7 +118,8 @@ fn is_path(text: &str) -> bool {
 
 /// Records the words of `qw(…)`, which are usually names to import or export.
 fn word_list(visit: &mut Visit) {
-    let role = if visit.ancestor_kind(1) == "use_statement" { Role::Import } else { Role::Other };
+    let role =
+        if visit.ancestor_kind(1) == "use_statement" { UseRole::Import } else { UseRole::Other };
     let words = visit.field("content").map_or("", |content| visit.text(content));
     let module = visit.parent().and_then(|statement| statement.field("module"));
     if module.is_some_and(|module| PARENT_PRAGMAS.contains(&visit.text(module))) {
@@ -135,6 +136,6 @@ fn word_list(visit: &mut Visit) {
 fn string(visit: &mut Visit) {
     let text = visit.field("content").map_or("", |content| visit.text(content));
     if is_path(text) && (text.contains("::") || visit.ancestor_kind(1) == "use_statement") {
-        visit.record_path_use(text, "::", Role::Other);
+        visit.record_path_use(text, "::", UseRole::Other);
     }
 }

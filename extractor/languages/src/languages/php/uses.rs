@@ -1,7 +1,7 @@
 //! Finds the calls, imports, supertypes and traits in PHP.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::is_plain_name;
 use crate::node_ext::NodeExt;
@@ -41,7 +41,7 @@ fn method(visit: &mut Visit) {
     if let Some(receiver) = receiver
         && let Some(name) = name
     {
-        visit.record_use(name, Role::Call, Lookup::MemberOf(receiver.into()));
+        visit.record_use(name, UseRole::Call, Lookup::MemberOf(receiver.into()));
     }
 }
 
@@ -90,6 +90,6 @@ fn callable(visit: &mut Visit) {
         && let name = name.trim_end_matches(['"', '\''])
         && is_plain_name(name)
     {
-        visit.record_text_use(name, Role::Other);
+        visit.record_text_use(name, UseRole::Other);
     }
 }

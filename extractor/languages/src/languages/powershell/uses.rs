@@ -1,7 +1,7 @@
 //! Finds the commands, method calls, imports and base types in PowerShell.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::without_scope;
 use crate::languages::text_names::is_plain_name;
@@ -31,9 +31,9 @@ fn command(visit: &mut Visit) {
     }
     if name.kind() == "command_name" {
         // A command may be qualified by its module, as in `Shop\Get-Cart`.
-        visit.record_text_use(text.rsplit('\\').next().unwrap_or(text), Role::Call);
+        visit.record_text_use(text.rsplit('\\').next().unwrap_or(text), UseRole::Call);
     } else if text.starts_with('$') && !text.contains(['.', '(']) {
-        visit.record_text_use(variable_name(text), Role::Call);
+        visit.record_text_use(variable_name(text), UseRole::Call);
     } else {
         visit.record_call(name);
     }
@@ -44,7 +44,7 @@ fn command(visit: &mut Visit) {
     if text.eq_ignore_ascii_case("Import-Module") {
         visit.import_file(visit.text(first));
     } else if text.eq_ignore_ascii_case("New-Object") {
-        visit.set_role(first, Role::Call);
+        visit.set_role(first, UseRole::Call);
     }
 }
 
@@ -54,12 +54,12 @@ fn variable_name(text: &str) -> &str {
 
 fn variable(visit: &mut Visit) {
     visit.skip_uses();
-    visit.record_text_use(variable_name(visit.text(visit.node())), Role::Other);
+    visit.record_text_use(variable_name(visit.text(visit.node())), UseRole::Other);
 }
 
 /// Records a named argument such as `-Owner`, which refers to a parameter that a script defines.
 fn parameter(visit: &mut Visit) {
-    visit.record_text_use(visit.text(visit.node()).trim_matches(['-', ':']), Role::Other);
+    visit.record_text_use(visit.text(visit.node()).trim_matches(['-', ':']), UseRole::Other);
 }
 
 /// Records a string of the form `Verb-Noun`, because manifests and `Export-ModuleMember` list
@@ -67,7 +67,7 @@ fn parameter(visit: &mut Visit) {
 fn string(visit: &mut Visit) {
     let name = visit.text(visit.node()).trim_matches(['"', '\'']);
     if name.split_once('-').is_some_and(|(verb, noun)| is_plain_name(verb) && is_plain_name(noun)) {
-        visit.record_text_use(name, Role::Other);
+        visit.record_text_use(name, UseRole::Other);
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds the scopes, calls and imports in Python.
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, UseRole};
 
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::{Field, First, Last};
@@ -52,7 +52,7 @@ fn call(visit: &mut Visit) {
 
 fn decorator(visit: &mut Visit) {
     if let Some(expression) = visit.node().child_nodes().next() {
-        visit.set_role(expression, Role::Call);
+        visit.set_role(expression, UseRole::Call);
     }
 }
 
@@ -193,7 +193,7 @@ fn assignment(visit: &mut Visit) {
     let exported_names = value.filter(|_| visit.text(target) == "__all__");
     for string in exported_names.into_iter().flat_map(NodeExt::child_nodes) {
         if let Some(name) = string.child_of_kind("string_content") {
-            visit.record_use(name, Role::Other, Lookup::Scopes);
+            visit.record_use(name, UseRole::Other, Lookup::Scopes);
         }
     }
     let type_or_value = declared.or(value);

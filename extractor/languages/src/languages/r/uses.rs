@@ -1,6 +1,6 @@
 //! Finds the calls, pipes, libraries and parent classes in R.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::{CLASS_FACTORIES, callee, unquoted};
 use crate::languages::text_names::{call_operator, quoted_identifier};
@@ -24,7 +24,7 @@ const CALLS_BY_NAME: &[&str] = &["do.call", "match.fun", "new"];
 fn identifier(visit: &mut Visit) {
     quoted_identifier(visit);
     if visit.text(visit.node()).starts_with('.') {
-        visit.record_text_use(visit.text(visit.node()), Role::Other);
+        visit.record_text_use(visit.text(visit.node()), UseRole::Other);
     }
 }
 
@@ -35,7 +35,7 @@ fn call(visit: &mut Visit) {
     if function.field("rhs").is_some_and(|name| visit.text(name) == "new")
         && let Some(class) = function.field("lhs")
     {
-        visit.set_role(class, Role::Call);
+        visit.set_role(class, UseRole::Call);
     }
     let first = visit.field("arguments").and_then(|list| list.field("argument")?.field("value"));
     let Some(first) = first else { return };
@@ -45,9 +45,9 @@ fn call(visit: &mut Visit) {
             visit.import_file(visit.text(first));
         }
         (name, "string") if CALLS_BY_NAME.contains(&name) => {
-            visit.record_text_use(unquoted(visit, first), Role::Call);
+            visit.record_text_use(unquoted(visit, first), UseRole::Call);
         }
-        ("do.call", "identifier") => visit.set_role(first, Role::Call),
+        ("do.call", "identifier") => visit.set_role(first, UseRole::Call),
         _ => {}
     }
 }
@@ -60,7 +60,7 @@ fn operator(visit: &mut Visit) {
     if matches!(visit.text(operator), "%>%" | "%<>%" | "%T>%" | "|>")
         && let Some(function) = visit.field("rhs")
     {
-        visit.set_role(function, Role::Call);
+        visit.set_role(function, UseRole::Call);
     }
 }
 
@@ -91,7 +91,7 @@ fn parents(visit: &mut Visit) {
     let listed = listed.map(|items| items.iter().filter_map(|item| item.field("value")).collect());
     for parent in listed.unwrap_or(vec![value]) {
         if parent.kind() == "string" {
-            visit.record_text_use(unquoted(visit, parent), Role::Supertype);
+            visit.record_text_use(unquoted(visit, parent), UseRole::Supertype);
         }
         visit.record_supertype(visit.span_of(unquoted(visit, parent)));
     }

@@ -4,7 +4,7 @@
 //! variables to tell the two apart.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::First;
@@ -53,11 +53,11 @@ fn call(visit: &mut Visit) {
             if let Some(name) =
                 arguments.next().filter(|argument| argument.kind() == "simple_symbol")
             {
-                visit.set_role(name, Role::Call);
+                visit.set_role(name, UseRole::Call);
             }
         }
         (_, name) => match receiver.filter(is_constant) {
-            Some(class) if name == "new" => visit.set_role(class, Role::Call),
+            Some(class) if name == "new" => visit.set_role(class, UseRole::Call),
             Some(class) if matches!(name, "extend" | "include" | "prepend") => {
                 arguments
                     .filter(is_constant)
@@ -83,7 +83,7 @@ fn identifier(visit: &mut Visit) {
         kind => kind.ends_with("_parameter") || kind.ends_with("_parameters"),
     };
     if !is_bound {
-        visit.set_role(name, Role::Call);
+        visit.set_role(name, UseRole::Call);
     } else if visit.is_local() {
         visit.bind(name).visible_from(name.start_byte());
     }
@@ -92,7 +92,8 @@ fn identifier(visit: &mut Visit) {
 /// Records a symbol, which may name a method and is never shadowed by a variable. `&:price` counts
 /// as a call.
 fn symbol(visit: &mut Visit) {
-    let role = if visit.ancestor_kind(1) == "block_argument" { Role::Call } else { Role::Other };
+    let role =
+        if visit.ancestor_kind(1) == "block_argument" { UseRole::Call } else { UseRole::Other };
     visit.record_use(visit.node(), role, Lookup::Free);
 }
 
@@ -100,7 +101,7 @@ fn symbol(visit: &mut Visit) {
 fn key(visit: &mut Visit) {
     match visit.parent().and_then(|pair| pair.field("value")) {
         Some(_) => visit.set_lookup(visit.node(), Lookup::Free),
-        None => visit.set_role(visit.node(), Role::Call),
+        None => visit.set_role(visit.node(), UseRole::Call),
     }
 }
 

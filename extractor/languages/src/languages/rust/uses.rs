@@ -1,7 +1,7 @@
 //! Finds the scopes, calls and `use` declarations in Rust.
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, Role};
+use xerj_proto::uses::{FactKind, UseRole};
 
 use crate::node_ext::NodeExt;
 use crate::uses::ChildSelector::{Field, First};
@@ -100,7 +100,7 @@ fn field_of_struct(visit: &mut Visit, name: Node) {
 
 fn macro_call(visit: &mut Visit) {
     let Some(name) = visit.field("macro") else { return };
-    visit.set_role(name, Role::Call);
+    visit.set_role(name, UseRole::Call);
     if name.kind() == "identifier" {
         visit.set_lookup(name, Lookup::Free);
     }
@@ -119,7 +119,7 @@ fn names_in_string(visit: &mut Visit, string: Node, key: &str) {
     if names_an_item && name_at < path.len() {
         visit.record_use(
             start + name_at..start + path.len(),
-            Role::Other,
+            UseRole::Other,
             Lookup::MemberOf(Span::UNKNOWN),
         );
     }
@@ -129,7 +129,7 @@ fn names_in_string(visit: &mut Visit, string: Node, key: &str) {
         if after.starts_with(['}', ':'])
             && text[name.clone()].starts_with(|c: char| !c.is_ascii_digit())
         {
-            visit.record_use(start + name.start..start + name.end, Role::Other, Lookup::Scopes);
+            visit.record_use(start + name.start..start + name.end, UseRole::Other, Lookup::Scopes);
         }
     }
 }
@@ -159,7 +159,7 @@ fn tokens(visit: &mut Visit) {
             _ => Lookup::Scopes,
         };
         let is_call = next.starts_with('(') || next == "!" || (next, after_next) == ("::", "<");
-        visit.record_use(token, if is_call { Role::Call } else { Role::Other }, lookup);
+        visit.record_use(token, if is_call { UseRole::Call } else { UseRole::Other }, lookup);
     }
 }
 
@@ -200,7 +200,7 @@ fn use_declaration(visit: &mut Visit) {
         if let Some(last) = qualifier.map(|path| path.field("name").unwrap_or(path))
             && visit.text(last).starts_with(char::is_uppercase)
         {
-            visit.record_use(last, Role::Import, Lookup::MemberOf(Span::UNKNOWN));
+            visit.record_use(last, UseRole::Import, Lookup::MemberOf(Span::UNKNOWN));
         }
         if is_list {
             // The length is limited, because deeply nested lists would otherwise copy ever longer

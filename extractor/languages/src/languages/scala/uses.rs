@@ -1,7 +1,7 @@
 //! Finds the calls, imports, supertypes and `given` instances in Scala.
 
 use tree_sitter::Node;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::{call_operator, dotted_path, quoted_identifier};
 use crate::node_ext::NodeExt;
@@ -43,7 +43,7 @@ fn field(visit: &mut Visit) {
     {
         let name = visit.span_of(visit.text(name).trim_matches('`'));
         visit.record_member(value, name);
-        visit.set_role(name, Role::Call);
+        visit.set_role(name, UseRole::Call);
     }
 }
 
@@ -57,7 +57,7 @@ fn instance(visit: &mut Visit) {
     let types =
         if first.kind() == "compound_type" { first.child_nodes().collect() } else { vec![first] };
     for constructed in types {
-        visit.set_role(constructed, Role::Call);
+        visit.set_role(constructed, UseRole::Call);
         if node.child_of_kind("template_body").is_some() {
             visit.record_supertype_of(Span::UNKNOWN, constructed);
         }

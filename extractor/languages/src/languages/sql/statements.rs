@@ -3,30 +3,30 @@
 use std::ops::Range;
 
 use super::tokens::{Script, Token, TokenKind, unquoted};
-use crate::Kind;
+use crate::SymbolKind;
 
 /// The maximum number of tokens that are searched for the object type. MySQL may put a dozen tokens
 /// of options between `CREATE` and `VIEW`.
 const MAX_TOKENS_BEFORE_OBJECT: usize = 16;
 
-const OBJECTS: &[(&str, Kind)] = &[
-    ("aggregate", Kind::Function),
-    ("database", Kind::Schema),
-    ("domain", Kind::Domain),
-    ("function", Kind::Function),
-    ("index", Kind::Index),
-    ("macro", Kind::Macro),
-    ("package", Kind::Module),
-    ("proc", Kind::Procedure),
-    ("procedure", Kind::Procedure),
-    ("role", Kind::Role),
-    ("schema", Kind::Schema),
-    ("sequence", Kind::Sequence),
-    ("synonym", Kind::Alias),
-    ("table", Kind::Table),
-    ("trigger", Kind::Trigger),
-    ("type", Kind::Type),
-    ("view", Kind::View),
+const OBJECTS: &[(&str, SymbolKind)] = &[
+    ("aggregate", SymbolKind::Function),
+    ("database", SymbolKind::Schema),
+    ("domain", SymbolKind::Domain),
+    ("function", SymbolKind::Function),
+    ("index", SymbolKind::Index),
+    ("macro", SymbolKind::Macro),
+    ("package", SymbolKind::Module),
+    ("proc", SymbolKind::Procedure),
+    ("procedure", SymbolKind::Procedure),
+    ("role", SymbolKind::Role),
+    ("schema", SymbolKind::Schema),
+    ("sequence", SymbolKind::Sequence),
+    ("synonym", SymbolKind::Alias),
+    ("table", SymbolKind::Table),
+    ("trigger", SymbolKind::Trigger),
+    ("type", SymbolKind::Type),
+    ("view", SymbolKind::View),
 ];
 
 /// The words that end the search for the object type. After one of these, a word such as `TABLE` is
@@ -36,7 +36,7 @@ const NOT_BEFORE_OBJECT: &[&str] =
 
 /// A statement that creates a named object.
 pub(super) struct CreateStatement<'a> {
-    pub(super) kind: Kind,
+    pub(super) kind: SymbolKind,
     pub(super) name: Token<'a>,
     pub(super) schema: String,
     pub(super) bytes: Range<usize>,
@@ -59,7 +59,7 @@ pub(super) fn create_statements<'a>(script: &'a Script) -> Vec<CreateStatement<'
         };
         let (statement, after) = rest.split_at(statement_length(rest, kind, has_batches));
         create_statements.extend(parse_statement(statement, object, kind));
-        if kind == Kind::Module {
+        if kind == SymbolKind::Module {
             create_statements.extend(package_members(statement));
         }
         rest = after;
@@ -68,13 +68,13 @@ pub(super) fn create_statements<'a>(script: &'a Script) -> Vec<CreateStatement<'
     create_statements
 }
 
-fn kind_of(word: &Token) -> Option<Kind> {
+fn kind_of(word: &Token) -> Option<SymbolKind> {
     OBJECTS.iter().find(|(object, _)| word.is(object)).map(|&(_, kind)| kind)
 }
 
 /// Returns the index and the kind of the object type, such as the `TABLE` in
 /// `CREATE TEMPORARY TABLE`.
-fn object_type(statement: &[Token]) -> Option<(usize, Kind)> {
+fn object_type(statement: &[Token]) -> Option<(usize, SymbolKind)> {
     let opening = statement.iter().take(MAX_TOKENS_BEFORE_OBJECT);
     let words = opening.take_while(|token| !token.is_any(NOT_BEFORE_OBJECT));
     words.enumerate().find_map(|(at, word)| Some((at, kind_of(word)?)))
@@ -84,12 +84,12 @@ fn object_type(statement: &[Token]) -> Option<(usize, Kind)> {
 fn parse_statement<'a>(
     statement: &'a [Token],
     object: usize,
-    kind: Kind,
+    kind: SymbolKind,
 ) -> Option<CreateStatement<'a>> {
     let mut rest = statement.get(object + 1..)?;
     while let [word, after @ ..] = rest
         && (word.is_any(&["concurrently", "exists", "if", "not"])
-            || (word.is("body") && matches!(kind, Kind::Module | Kind::Type)))
+            || (word.is("body") && matches!(kind, SymbolKind::Module | SymbolKind::Type)))
     {
         rest = after;
     }
@@ -111,7 +111,7 @@ fn parse_statement<'a>(
         name,
         schema: schema.join("."),
         bytes: statement.first()?.start..statement.last()?.end(),
-        columns: if kind == Kind::Table { parenthesized(rest) } else { &[] },
+        columns: if kind == SymbolKind::Table { parenthesized(rest) } else { &[] },
     })
 }
 
@@ -125,8 +125,11 @@ fn parenthesized<'a>(tokens: &'a [Token]) -> &'a [Token<'a>] {
 }
 
 /// Returns the number of tokens in the statement that starts `tokens`, which is at least one.
-fn statement_length(tokens: &[Token], kind: Kind, has_batches: bool) -> usize {
-    let has_body = matches!(kind, Kind::Function | Kind::Module | Kind::Procedure | Kind::Trigger);
+fn statement_length(tokens: &[Token], kind: SymbolKind, has_batches: bool) -> usize {
+    let has_body = matches!(
+        kind,
+        SymbolKind::Function | SymbolKind::Module | SymbolKind::Procedure | SymbolKind::Trigger
+    );
     let mut open_blocks = 0_usize;
     // In Oracle and SQL Server, semicolons between `AS` and the end of the body do not end the
     // statement.
@@ -144,7 +147,9 @@ fn statement_length(tokens: &[Token], kind: Kind, has_batches: bool) -> usize {
         } else if !has_body {
             continue;
         }
-        if token.is_any(&["as", "is"]) && open_blocks == 0 && (has_batches || kind == Kind::Module)
+        if token.is_any(&["as", "is"])
+            && open_blocks == 0
+            && (has_batches || kind == SymbolKind::Module)
         {
             awaits_end |= tokens.get(at + 1).is_some_and(|next| next.kind != TokenKind::String);
         } else if token.is("begin") && !next_is(&[";", "distributed", "tran", "transaction"])

@@ -1,7 +1,7 @@
 //! Finds the uses in SQL. The parser sees only the columns of tables, so uses are read from the
 //! tokens instead.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::statements::create_statements;
 use super::tokens::{Script, Token, TokenKind, unquoted};
@@ -64,7 +64,7 @@ pub(super) fn scan(visit: &mut Visit, script: &Script) {
 
 /// Adds the names among `tokens` to `names`, and returns the quoted bodies that still have to be
 /// tokenized.
-fn collect_names<'a>(tokens: &[Token<'a>], names: &mut Vec<(&'a str, Role)>) -> Vec<&'a str> {
+fn collect_names<'a>(tokens: &[Token<'a>], names: &mut Vec<(&'a str, UseRole)>) -> Vec<&'a str> {
     let mut bodies = Vec::new();
     let mut before_path = None;
     for (at, token) in tokens.iter().enumerate() {
@@ -91,7 +91,8 @@ fn collect_names<'a>(tokens: &[Token<'a>], names: &mut Vec<(&'a str, Role)>) -> 
         {
             let is_call = (next_is("(") && !follows(BEFORE_COLUMNS))
                 || (follows(BEFORE_PROCEDURE) && !next_is("."));
-            names.push((unquoted(token.text), if is_call { Role::Call } else { Role::Other }));
+            names
+                .push((unquoted(token.text), if is_call { UseRole::Call } else { UseRole::Other }));
         }
     }
     bodies

@@ -1,6 +1,6 @@
 //! Finds the calls, imports, superclasses and protocol conformances in Swift.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use crate::languages::text_names::{call_operator, dotted_path, quoted_identifier};
 use crate::node_ext::NodeExt;
@@ -40,7 +40,7 @@ fn call(visit: &mut Visit) {
     if let Some(constructed) =
         callee.field("target").filter(|_| visit.text(callee).ends_with(".init"))
     {
-        visit.set_role(constructed, Role::Call);
+        visit.set_role(constructed, UseRole::Call);
     }
 }
 

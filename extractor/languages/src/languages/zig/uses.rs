@@ -1,6 +1,6 @@
 //! Finds the calls and imports in Zig.
 
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::unquoted;
 use crate::languages::text_names::quoted_identifier;
@@ -35,7 +35,7 @@ fn builtin(visit: &mut Visit) {
     match visit.text(name) {
         "@cInclude" | "@embedFile" | "@import" => visit.import_file(visit.text(string)),
         "@field" | "@fieldParentPtr" | "@hasDecl" | "@hasField" | "@offsetOf" => {
-            visit.record_text_use(unquoted(visit, string), Role::Other);
+            visit.record_text_use(unquoted(visit, string), UseRole::Other);
         }
         _ => {}
     }

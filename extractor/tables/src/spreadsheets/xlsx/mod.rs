@@ -20,14 +20,14 @@ mod sheet;
 mod strings;
 mod styles;
 
-use xerj_input::{Input, Kind, Package, Result, Unreadable};
+use xerj_input::{ContainerKind, Input, Package, Result, Unreadable};
 
 use self::strings::SharedStrings;
 use super::number_format::{Epoch, NumberFormat};
 use super::row_builder::RowBuilder;
-use crate::{CellSink, Format};
+use crate::{CellSink, TableFormat};
 
-pub(crate) const XLSX: Format = Format { name: "xlsx", is_text: false, claims, read };
+pub(crate) const XLSX: TableFormat = TableFormat { name: "xlsx", is_text: false, claims, read };
 
 const MAX_SHEETS: usize = 20_000;
 
@@ -40,7 +40,7 @@ struct Workbook {
 }
 
 fn claims(input: &Input<'_>) -> bool {
-    Kind::Xlsx.claims(input, &["xlsx", "xlsm", "xltx", "xltm"])
+    ContainerKind::Xlsx.matches(input, &["xlsx", "xlsm", "xltx", "xltm"])
 }
 
 fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {

@@ -13,8 +13,10 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
 use xerj_format::FormatError;
 use xerj_format::analysis::passage_terms;
-use xerj_format::lookup::{Candidates, FileCandidate, Filter, PassageCounts, PassageQuery, Result};
-use xerj_format::schema::{FIELDS, Kind};
+use xerj_format::lookup::{
+    Candidates, FileCandidate, FileFilter, PassageCounts, PassageQuery, Result,
+};
+use xerj_format::schema::{DocumentKind, FIELDS};
 use xerj_proto::fault::check_cancelled;
 
 use self::segment_scorer::{SegmentScorer, average_lengths};
@@ -26,7 +28,7 @@ pub(super) fn counts(searcher: &Searcher, terms: &[&str]) -> Result<PassageCount
         passage_terms(FIELDS.passage, term).map(|index_term| searcher.doc_freq(&index_term)).sum()
     };
     Ok(PassageCounts {
-        total: searcher.doc_freq(&Kind::Passage.term())?,
+        total: searcher.doc_freq(&DocumentKind::Passage.term())?,
         with_term: terms.iter().map(passages_with).try_collect()?,
     })
 }
@@ -36,15 +38,15 @@ pub(super) fn counts(searcher: &Searcher, terms: &[&str]) -> Result<PassageCount
 pub(super) fn candidates(
     searcher: &Searcher,
     query: &PassageQuery<'_>,
-    filter: &Filter,
+    filter: &FileFilter,
 ) -> Result<Candidates> {
     let averages = average_lengths(searcher)?;
     let mut top_by_score = TopFiles::new(query.files);
-    let mut top_by_coverage = TopFiles::new(query.fullest_files);
+    let mut top_by_coverage = TopFiles::new(query.coverage_files);
     let mut total = 0;
     for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
         let mut scorer = SegmentScorer::new(segment, query, &averages)?;
-        let files = documents_with(segment, &Kind::File.term())?;
+        let files = documents_with(segment, &DocumentKind::File.term())?;
         let allowed = allowed_files(segment, &files, filter)?;
         let ends = files.iter().copied().skip(1).chain([segment.max_doc()]);
         for ((&file, end), is_allowed) in files.iter().zip(ends).zip(allowed) {
@@ -116,7 +118,11 @@ fn documents_with(segment: &SegmentReader, term: &Term) -> Result<Vec<DocId>> {
 }
 
 /// Returns for each of `files` whether it passes the filter and is not deleted.
-fn allowed_files(segment: &SegmentReader, files: &[DocId], filter: &Filter) -> Result<Vec<bool>> {
+fn allowed_files(
+    segment: &SegmentReader,
+    files: &[DocId],
+    filter: &FileFilter,
+) -> Result<Vec<bool>> {
     let mut allowed = vec![filter.languages.is_empty(); files.len()];
     let mut set = |file: DocId, is_allowed: bool| {
         if let Ok(position) = files.binary_search(&file) {
@@ -129,7 +135,7 @@ fn allowed_files(segment: &SegmentReader, files: &[DocId], filter: &Filter) -> R
     }
     if filter.path.is_some() || filter.exclude.is_some() {
         visit_paths(segment, files, |file, path| {
-            if !filter.admits_path(path) {
+            if !filter.accepts_path(path) {
                 set(file, false);
             }
         })?;

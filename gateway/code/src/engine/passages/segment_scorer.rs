@@ -10,20 +10,22 @@ use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, DocSet, Searcher, SegmentReader};
 use xerj_format::FormatError;
 use xerj_format::analysis::passage_terms;
-use xerj_format::lookup::scoring::{Averages, Bm25, FILE, NAME, Sheet, TEXT, Tally};
-use xerj_format::lookup::{FileCandidate, FileKey, PassageQuery, Result, Weighted};
-use xerj_format::schema::{FIELDS, Kind};
+use xerj_format::lookup::scoring::{
+    AverageLengths, Bm25, FILE, NAME, PassageScoreTable, ScoreSum, TEXT,
+};
+use xerj_format::lookup::{FileCandidate, FileKey, PassageQuery, Result, WeightedTerm};
+use xerj_format::schema::{DocumentKind, FIELDS};
 
 /// Returns the average length of each scored field, in terms.
-pub(super) fn average_lengths(searcher: &Searcher) -> Result<Averages> {
-    let mean = |field: Field, kind: Kind| -> Result<f32> {
+pub(super) fn average_lengths(searcher: &Searcher) -> Result<AverageLengths> {
+    let mean = |field: Field, kind: DocumentKind| -> Result<f32> {
         let documents = searcher.doc_freq(&kind.term())?.max(1);
         Ok((searcher.total_num_tokens(field)? as f32 / documents as f32).max(1.0))
     };
-    Ok(Averages {
-        text: mean(FIELDS.passage, Kind::Passage)?,
-        name: mean(FIELDS.names, Kind::Passage)?,
-        file: mean(FIELDS.body, Kind::File)?,
+    Ok(AverageLengths {
+        text: mean(FIELDS.passage, DocumentKind::Passage)?,
+        name: mean(FIELDS.names, DocumentKind::Passage)?,
+        file: mean(FIELDS.body, DocumentKind::File)?,
     })
 }
 
@@ -40,7 +42,8 @@ impl FieldScorer {
     fn new(segment: &SegmentReader, field: Field, mean: f32, bm25: Bm25) -> Result<Self> {
         let length =
             |fieldnorm_id: usize| FieldNormReader::id_to_fieldnorm(fieldnorm_id as u8) as f32;
-        let halfway = std::array::from_fn(|fieldnorm_id| bm25.halfway(length(fieldnorm_id), mean));
+        let halfway =
+            std::array::from_fn(|fieldnorm_id| bm25.half_saturation(length(fieldnorm_id), mean));
         Ok(Self { lengths: segment.get_fieldnorms_reader(field)?, bm25, halfway })
     }
 
@@ -62,10 +65,10 @@ struct PostingsCursor {
 
 impl PostingsCursor {
     /// Opens a cursor for each of `terms` that occurs in this segment's field.
-    fn open(segment: &SegmentReader, field: Field, terms: &[Weighted]) -> Result<Vec<Self>> {
+    fn open(segment: &SegmentReader, field: Field, terms: &[WeightedTerm]) -> Result<Vec<Self>> {
         let inverted = segment.inverted_index(field)?;
         let mut cursors = Vec::new();
-        for Weighted { term, weight } in terms {
+        for WeightedTerm { term, weight } in terms {
             // The `defs` field holds whole names, so a prefix there would be a different name.
             let max_variants = if field == FIELDS.defs { 1 } else { usize::MAX };
             for term in passage_terms(field, term).take(max_variants) {
@@ -117,7 +120,7 @@ pub(super) struct SegmentScorer<'a> {
     name: FieldScorer,
     file: FieldScorer,
     /// The passage scores of the file that was scored last.
-    passage_scores: Sheet,
+    passage_scores: PassageScoreTable,
     /// The score of that file's text as a whole.
     file_score: f32,
     /// The total weight of the query's names that the file defines.
@@ -128,9 +131,9 @@ impl<'a> SegmentScorer<'a> {
     pub(super) fn new(
         segment: &SegmentReader,
         query: &'a PassageQuery<'a>,
-        averages: &Averages,
+        averages: &AverageLengths,
     ) -> Result<Self> {
-        let open = |spellings: &Vec<Weighted>| -> Result<_> {
+        let open = |spellings: &Vec<WeightedTerm>| -> Result<_> {
             Ok(TermGroupCursors {
                 text: PostingsCursor::open(segment, FIELDS.passage, spellings)?,
                 name: PostingsCursor::open(segment, FIELDS.names, spellings)?,
@@ -139,12 +142,12 @@ impl<'a> SegmentScorer<'a> {
         };
         Ok(Self {
             query,
-            groups: query.topics.iter().map(open).try_collect()?,
+            groups: query.term_groups.iter().map(open).try_collect()?,
             definitions: PostingsCursor::open(segment, FIELDS.defs, query.defined)?,
             text: FieldScorer::new(segment, FIELDS.passage, averages.text, TEXT)?,
             name: FieldScorer::new(segment, FIELDS.names, averages.name, NAME)?,
             file: FieldScorer::new(segment, FIELDS.body, averages.file, FILE)?,
-            passage_scores: Sheet::default(),
+            passage_scores: PassageScoreTable::default(),
             file_score: 0.0,
             definition_score: 0.0,
         })
@@ -156,7 +159,7 @@ impl<'a> SegmentScorer<'a> {
     pub(super) fn score(&mut self, documents: Range<DocId>) -> Option<(f32, f32)> {
         let file = documents.start;
         self.passage_scores.clear();
-        let mut file_tally = Tally::default();
+        let mut file_tally = ScoreSum::default();
         for (group, cursors) in self.groups.iter_mut().enumerate() {
             for cursor in cursors.text.iter_mut().filter(|cursor| cursor.document < documents.end) {
                 let weight = cursor.weight;
@@ -164,9 +167,9 @@ impl<'a> SegmentScorer<'a> {
                 cursor.visit(&documents, |passage, frequency| {
                     file_frequency += frequency;
                     let score = weight * self.text.factor(passage, frequency);
-                    let tallies = self.passage_scores.at(passage - file);
+                    let tallies = self.passage_scores.scores_mut(passage - file);
                     tallies.text.add(group, score);
-                    tallies.fullness.add(group, weight);
+                    tallies.term_coverage.add(group, weight);
                 });
                 file_tally.add(group, weight * self.file.factor(file, file_frequency));
             }
@@ -174,11 +177,11 @@ impl<'a> SegmentScorer<'a> {
                 let weight = cursor.weight * self.query.name_share;
                 cursor.visit(&documents, |passage, frequency| {
                     let score = weight * self.name.factor(passage, frequency);
-                    self.passage_scores.at(passage - file).name.add(group, score);
+                    self.passage_scores.scores_mut(passage - file).name.add(group, score);
                 });
             }
         }
-        let (best_passage_score, term_coverage) = self.passage_scores.best_and_fullest()?;
+        let (best_passage_score, term_coverage) = self.passage_scores.max_score_and_coverage()?;
         let weight_in_path = |cursors: &mut TermGroupCursors| {
             cursors.path.iter_mut().map(|cursor| cursor.weight_in(file)).fold(0.0, f32::max)
         };
@@ -204,9 +207,9 @@ impl<'a> SegmentScorer<'a> {
         FileCandidate {
             key,
             path: String::new(),
-            whole: self.file_score,
+            file_score: self.file_score,
             defined: self.definition_score,
-            meaning: 0.0,
+            semantic_score: 0.0,
             passages,
         }
     }

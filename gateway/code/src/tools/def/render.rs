@@ -6,7 +6,7 @@ use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, dedented, lines_of, numbered, split_budget};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
-use crate::render::{Page, Reader, Render, printed_size};
+use crate::render::{Audience, Render, RenderedReply, printed_size};
 use crate::tools::def::{DefHit, DefRequest};
 
 const DEFAULT_HITS: usize = 10;
@@ -25,13 +25,13 @@ const MAX_CONTAINER_BYTES: usize = 1_200;
 const SIGNATURE_WIDTH: usize = 100;
 
 impl Render for DefRequest {
-    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+    fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
         notes.extend(folders.notes(AnswerBasis::AllDefinitions));
         let Some(first) = reply.hits.first() else {
             notes.insert(0, nothing_found(self, audience));
-            return Page { body: Vec::new(), notes };
+            return RenderedReply { body: Vec::new(), notes };
         };
         let budget =
             audience.budget_for_excerpts(reply.hits.len().max(DEFAULT_HITS) * BYTES_PER_HIT);
@@ -57,7 +57,7 @@ impl Render for DefRequest {
         let shown = full_count + listed_count;
         let more = listing::more_hint(reply, shown, budget, audience);
         notes.insert(0, listing::totals(reply, shown, "definition") + &more);
-        Page { body, notes }
+        RenderedReply { body, notes }
     }
 }
 
@@ -80,7 +80,7 @@ fn render_with_code(
     hit: &DefHit,
     folders: SearchedFolders<'_>,
     available: usize,
-    audience: Reader,
+    audience: Audience,
 ) -> Vec<String> {
     let mut preamble: Vec<_> =
         lines_of(&hit.preamble).filter(|_| !hit.preamble.is_empty()).collect();
@@ -127,7 +127,7 @@ fn render_with_code(
     lines
 }
 
-fn nothing_found(request: &DefRequest, audience: Reader) -> String {
+fn nothing_found(request: &DefRequest, audience: Audience) -> String {
     let DefRequest { name, kind, path, exclude, language, .. } = request;
     let filters = [("kind", kind), ("path", path), ("exclude", exclude), ("language", language)];
     format!(
@@ -158,7 +158,7 @@ mod tests {
 
     fn text(reply: &Reply<DefHit>) -> String {
         let request = DefRequest { name: "opne".into(), ..DefRequest::default() };
-        request.render(reply, Reader::AGENT).to_string()
+        request.render(reply, Audience::AGENT).to_string()
     }
 
     #[test]

@@ -8,7 +8,7 @@
 //! - `definition_rules` considers the names that a passage defines.
 //! - `phrase_rules` considers word order and string literals.
 //!
-//! `docs/ranking.md` lists every rule with its reason.
+//! `docs/reference/ranking.md` lists every rule with its reason.
 
 mod definition_rules;
 mod english;
@@ -76,7 +76,8 @@ impl Tool for FindRequest {
         for FolderScope { corpus, filter } in &scopes {
             let mut passages = Vec::new();
             if vector_error.is_none() {
-                match corpus.index.near_passages(&self.query, semantic::NEAREST_PASSAGES, filter) {
+                match corpus.index.nearest_passages(&self.query, semantic::NEAREST_PASSAGES, filter)
+                {
                     Ok(nearest) => passages = nearest,
                     Err(cause) => vector_error = Some(cause),
                 }

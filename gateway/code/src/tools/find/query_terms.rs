@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use xerj_format::analysis::{name_term, split_words};
-use xerj_format::lookup::Weighted;
+use xerj_format::lookup::WeightedTerm;
 
 use super::query::{ParsedQuery, TermGroup, normalized_name, stem_sequence};
 use crate::{Corpus, Result};
@@ -25,7 +25,7 @@ const MIN_SUBSTRING_BYTES: usize = 4;
 /// The weighted terms of a query. Its term groups are numbered in order of descending weight.
 pub(super) struct QueryTerms {
     /// The weighted spellings of each group that are sent to the engine.
-    pub(super) search_terms: Vec<Vec<Weighted>>,
+    pub(super) search_terms: Vec<Vec<WeightedTerm>>,
     /// Whether some terms that occur in the index were left out of `search_terms` to bound the
     /// work.
     pub(super) is_trimmed: bool,
@@ -162,20 +162,24 @@ impl QueryTerms {
 
     /// Returns the term that finds definitions of `name` in the `defs` field. Its weight is the
     /// total of all query terms in the name.
-    pub(super) fn definition_term(&self, name: &str) -> Weighted {
-        Weighted { term: name_term(name), weight: self.overlap(name).weight() }
+    pub(super) fn definition_term(&self, name: &str) -> WeightedTerm {
+        WeightedTerm { term: name_term(name), weight: self.overlap(name).weight() }
     }
 }
 
 /// Weights each spelling in a group by BM25's inverse document frequency. An alternative spelling
 /// never outweighs the query's own, however rare it is.
-fn weighted_spellings(group: &TermGroup, total: u64, count: impl Fn(&str) -> u64) -> Vec<Weighted> {
+fn weighted_spellings(
+    group: &TermGroup,
+    total: u64,
+    count: impl Fn(&str) -> u64,
+) -> Vec<WeightedTerm> {
     let idf = |term: &str| {
         let count = count(term).max(1) as f32;
         (1.0 + ((total as f32 - count).max(0.0) + 0.5) / (count + 0.5)).ln()
     };
     let max_idf = idf(&group.spellings[0].0);
-    let weigh = |(term, relative_weight): &(String, f32)| Weighted {
+    let weigh = |(term, relative_weight): &(String, f32)| WeightedTerm {
         term: term.clone(),
         weight: group.factor * relative_weight * idf(term).min(max_idf),
     };

@@ -11,7 +11,9 @@ use std::ops::Range;
 use itertools::Itertools;
 use xerj_api::Location;
 use xerj_format::FileRecord;
-use xerj_format::lookup::{FileCandidate, NearPassage, PassageCandidate, PassageQuery, Weighted};
+use xerj_format::lookup::{
+    FileCandidate, NearPassage, PassageCandidate, PassageQuery, WeightedTerm,
+};
 use xerj_proto::Passage;
 use xerj_proto::fault::check_cancelled;
 
@@ -158,16 +160,17 @@ impl Ranker<'_> {
         };
         let defined = self.query.names.iter().map(|name| self.terms.definition_term(name.text));
         let defined = defined.filter(|name| name.weight > 0.0);
-        let defined: Vec<_> =
-            defined.map(|name| Weighted { weight: name.weight * name_weight, ..name }).collect();
+        let defined: Vec<_> = defined
+            .map(|name| WeightedTerm { weight: name.weight * name_weight, ..name })
+            .collect();
         let passage_query = PassageQuery {
-            topics: &self.terms.search_terms,
+            term_groups: &self.terms.search_terms,
             defined: &defined,
             name_share: NAME_WEIGHT,
             file_share: FILE_WEIGHT,
             path_share: PATH_WEIGHT,
             files: self.limit + EXTRA_CANDIDATE_FILES,
-            fullest_files: self.coverage_candidate_count(),
+            coverage_files: self.coverage_candidate_count(),
             passages_per_file: self.limit + EXTRA_PASSAGES_PER_FILE,
         };
         let mut candidates = Vec::new();
@@ -185,8 +188,8 @@ impl Ranker<'_> {
             total += found.total;
             for file in found.files {
                 let mut score = Score::default();
-                score.add("words in the whole file", file.whole);
-                score.add("the meaning of the file's nearest passage", file.meaning);
+                score.add("words in the whole file", file.file_score);
+                score.add("the meaning of the file's nearest passage", file.semantic_score);
                 path_rules::apply(&file.path, self.query, self.terms, &mut score);
                 let best_passage_score =
                     file.passages.first().map_or(0.0, |passage| passage.score());
@@ -200,8 +203,8 @@ impl Ranker<'_> {
         });
         let candidates: Vec<_> = candidates.into_iter().map(|(_, candidate)| candidate).collect();
         let best = 0..candidates.len().min(self.limit + EXTRA_OUTLINED_FILES);
-        let by_coverage =
-            self.best_by_coverage(candidates.iter().map(|candidate| candidate.file.fullness()));
+        let by_coverage = self
+            .best_by_coverage(candidates.iter().map(|candidate| candidate.file.term_coverage()));
         Ok((take_positions(candidates, best.chain(by_coverage)), total))
     }
 
@@ -229,7 +232,7 @@ impl Ranker<'_> {
             let mut score = score.clone();
             score.add("words in the passage", candidate.text);
             score.add("words in the name or heading over it", candidate.name);
-            score.add("the meaning of the passage", candidate.meaning);
+            score.add("the meaning of the passage", candidate.semantic_score);
             let defined =
                 definition_rules::apply(passage, &outline, &definitions, self.terms, &mut score);
             let symbol = definition_rules::symbol_of(passage, &outline).or(defined);
@@ -246,7 +249,7 @@ impl Ranker<'_> {
                 score,
                 text: String::new(),
                 best_lines: defined.map(|symbol| symbol.line).into_iter().collect(),
-                term_coverage: candidate.fullness,
+                term_coverage: candidate.term_coverage,
                 file_position: position,
             })
         };

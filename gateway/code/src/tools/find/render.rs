@@ -8,7 +8,7 @@ use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, split_budget};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
-use crate::render::{Page, Reader, Render, printed_size};
+use crate::render::{Audience, Render, RenderedReply, printed_size};
 use crate::tools::find::{FindHit, FindRequest};
 
 const DEFAULT_HITS: usize = 5;
@@ -32,7 +32,7 @@ impl RenderedPassage {
 }
 
 impl Render for FindRequest {
-    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+    fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
         notes.extend(folders.notes(AnswerBasis::AllText));
@@ -41,7 +41,7 @@ impl Render for FindRequest {
         );
         if reply.hits.is_empty() {
             notes.insert(0, nothing_found(self, audience));
-            return Page { body: Vec::new(), notes };
+            return RenderedReply { body: Vec::new(), notes };
         }
         let budget =
             audience.budget_for_excerpts(reply.hits.len().max(DEFAULT_HITS) * BYTES_PER_HIT);
@@ -80,7 +80,7 @@ impl Render for FindRequest {
             totals += &format!("; {} gives the lines at …", audience.tool("read"));
         }
         notes.insert(0, totals);
-        Page { body, notes }
+        RenderedReply { body, notes }
     }
 }
 
@@ -117,7 +117,7 @@ fn query_words(query: &str) -> Vec<String> {
     words.into_iter().take(MAX_QUERY_WORDS).map(str::to_ascii_lowercase).collect()
 }
 
-fn nothing_found(request: &FindRequest, audience: Reader) -> String {
+fn nothing_found(request: &FindRequest, audience: Audience) -> String {
     let FindRequest { path, exclude, language, .. } = request;
     format!(
         "no passage matches{}; try other words, {} for part of a word, or {} for what is here",
@@ -148,7 +148,7 @@ mod tests {
         }
     }
 
-    fn text(hits: Vec<FindHit>, audience: Reader) -> String {
+    fn text(hits: Vec<FindHit>, audience: Audience) -> String {
         let request = FindRequest { query: "the needle".into(), ..FindRequest::default() };
         request.render(&Reply::new(hits, 31), audience).to_string()
     }
@@ -158,7 +158,7 @@ mod tests {
         let expected = "shop/tax.py:9-11  Tax.total\n 9  def total():\n10\n11      pass\n\n\
                         1 of 31 passages; --limit 2 for more";
         assert_eq!(
-            text(vec![hit("    def total():\r\n\r\n        pass")], Reader::TERMINAL),
+            text(vec![hit("    def total():\r\n\r\n        pass")], Audience::TERMINAL),
             expected
         );
     }
@@ -166,7 +166,7 @@ mod tests {
     #[test]
     fn long_passages_share_the_budget_and_keep_their_best_lines() {
         let long = hit(&["a line of some forty characters, or near"; 90].join("\n"));
-        let default_reply = text(vec![long.clone(); 5], Reader::AGENT);
+        let default_reply = text(vec![long.clone(); 5], Audience::AGENT);
         assert!((3_400..4_000).contains(&default_reply.len()), "{}", default_reply.len());
         for kept in ["\n 9  a", "\n40  a", "\n70  a"] {
             assert_eq!(default_reply.matches(kept).count(), 5, "{default_reply}");
@@ -176,22 +176,22 @@ mod tests {
                 .ends_with("5 of 31 passages; limit=10 for more; xerj_read gives the lines at …")
         );
 
-        assert!(text(vec![long.clone(); 10], Reader::AGENT).len() > 7_000);
-        assert!(text(vec![long.clone(); 1_000], Reader::AGENT).len() < 24_000);
-        let small = text(vec![long; 5], Reader::AGENT.with_max_tokens(Some(100)));
+        assert!(text(vec![long.clone(); 10], Audience::AGENT).len() > 7_000);
+        assert!(text(vec![long.clone(); 1_000], Audience::AGENT).len() < 24_000);
+        let small = text(vec![long; 5], Audience::AGENT.with_max_tokens(Some(100)));
         assert!(small.len() <= 400 && small.contains("max_tokens=500 for more"), "{small}");
     }
 
     #[test]
     fn a_long_line_is_cut_around_the_query() {
-        let text = text(vec![hit(&format!("{0} Needle {0}", "é".repeat(3_000)))], Reader::AGENT);
+        let text = text(vec![hit(&format!("{0} Needle {0}", "é".repeat(3_000)))], Audience::AGENT);
         assert!(text.contains("é Needle é") && text.len() < 4_000, "{text}");
     }
 
     #[test]
     fn no_passage_is_no_dead_end() {
         assert_eq!(
-            text(Vec::new(), Reader::AGENT),
+            text(Vec::new(), Audience::AGENT),
             "no passage matches; try other words, xerj_grep for part of a word, or xerj_map for \
              what is here"
         );

@@ -52,7 +52,7 @@ impl SemanticScorer {
             cosines.get(NEAREST_PASSAGES - 1).map_or(MIN_COSINE, |last| last.max(MIN_COSINE));
         let spread = (cosines.first().unwrap_or(&floor) - floor).max(MIN_SPREAD);
         let keyword_score = |file: &FileCandidate| {
-            file.whole + file.passages.first().map_or(0.0, |passage| passage.score())
+            file.file_score + file.passages.first().map_or(0.0, |passage| passage.score())
         };
         let best_keyword_score = files.map(keyword_score).fold(1.0, f32::max);
         let lookup_factor = if is_lookup { LOOKUP_FACTOR } else { 1.0 };
@@ -78,21 +78,21 @@ impl SemanticScorer {
                 files.push(FileCandidate {
                     key,
                     path,
-                    whole: 0.0,
+                    file_score: 0.0,
                     defined: 0.0,
-                    meaning: 0.0,
+                    semantic_score: 0.0,
                     passages,
                 });
                 files.len() - 1
             });
             let file = &mut files[file_position];
-            file.meaning = file.meaning.max(similarity * self.per_file);
+            file.semantic_score = file.semantic_score.max(similarity * self.per_file);
             let bonus = similarity * self.per_passage;
             match file.passages.iter_mut().find(|passage| passage.position == position) {
-                Some(passage) => passage.meaning = bonus,
+                Some(passage) => passage.semantic_score = bonus,
                 None => file.passages.push(PassageCandidate {
                     position,
-                    meaning: bonus,
+                    semantic_score: bonus,
                     ..Default::default()
                 }),
             }

@@ -12,7 +12,7 @@ mod request;
 mod trigram_plan;
 
 use xerj_api::{Reply, ReplyTo};
-use xerj_format::lookup::{FileEntry, Selector};
+use xerj_format::lookup::{FileEntry, FileSelector};
 
 use self::hit_builder::{HitBuilder, MatchedLines};
 pub use self::pattern::Pattern;
@@ -120,7 +120,8 @@ impl GrepSearch<'_> {
     ) -> Result<ReplyTo<GrepRequest>> {
         let mut candidates = Vec::new();
         for FolderScope { corpus, filter } in scopes {
-            let files = corpus.index.files(Selector::Trigrams(&self.pattern.trigrams), filter)?;
+            let files =
+                corpus.index.files(FileSelector::Trigrams(&self.pattern.trigrams), filter)?;
             candidates.extend(files.into_iter().map(|file| (*corpus, file)));
         }
         candidates.sort_by_cached_key(|(_, file)| FileRole::of(&file.path));
@@ -176,7 +177,7 @@ impl GrepSearch<'_> {
     ) -> Result<FileMatches<'a>> {
         let mut searched_parts = try_map(parts, |(corpus, file)| {
             let record = corpus.index.file(file.key)?;
-            let text = record.written()?;
+            let text = record.original_text()?;
             let (mut lines, count) = self.pattern.matching_lines(&text, limit)?;
             lines.iter_mut().for_each(|line| *line += record.first_line);
             let matched = MatchedLines { corpus, file, lines, count_in_file: 0 };

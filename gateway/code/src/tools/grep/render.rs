@@ -6,17 +6,17 @@ use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, clip_around, numbered};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
-use crate::render::{Page, Reader, Render, count};
+use crate::render::{Audience, Render, RenderedReply, count};
 use crate::tools::grep::{GrepHit, GrepRequest};
 
 impl Render for GrepRequest {
-    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+    fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
         notes.extend(folders.notes(AnswerBasis::AllText));
         if reply.hits.is_empty() {
             notes.insert(0, nothing_found(self, reply, audience));
-            return Page { body: Vec::new(), notes };
+            return RenderedReply { body: Vec::new(), notes };
         }
         let width = audience.line_width();
         let lines = reply.hits.iter().enumerate().map(|(position, hit)| {
@@ -57,7 +57,7 @@ impl Render for GrepRequest {
             );
         }
         notes.insert(0, totals);
-        Page { body, notes }
+        RenderedReply { body, notes }
     }
 }
 
@@ -95,7 +95,11 @@ fn context_block(hits: &[GrepHit], position: usize, width: usize) -> Vec<String>
     lines
 }
 
-fn nothing_found(request: &GrepRequest, reply: &ReplyTo<GrepRequest>, audience: Reader) -> String {
+fn nothing_found(
+    request: &GrepRequest,
+    reply: &ReplyTo<GrepRequest>,
+    audience: Audience,
+) -> String {
     let GrepRequest { path, exclude, language, .. } = request;
     let filters = listing::filter_description(
         &[("path", path), ("exclude", exclude), ("language", language)],
@@ -127,7 +131,7 @@ mod tests {
         let mut reply = ReplyTo::<GrepRequest>::new(hits, total);
         reply.summary.files = 2;
         reply.summary.lines = 9;
-        request.render(&reply, Reader::AGENT).to_string()
+        request.render(&reply, Audience::AGENT).to_string()
     }
 
     #[test]
@@ -174,7 +178,7 @@ mod tests {
         reply.summary.would_match_with = Some("ignore_case".into());
         let request = GrepRequest { path: Some("*.py".into()), ..GrepRequest::default() };
         assert_eq!(
-            request.render(&reply, Reader::TERMINAL).to_string(),
+            request.render(&reply, Audience::TERMINAL).to_string(),
             "no line matches with --path '*.py'; some would with --ignore-case"
         );
     }

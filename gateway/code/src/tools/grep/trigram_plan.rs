@@ -158,8 +158,8 @@ fn truncate_all(strings: &StringSet, truncate: fn(&[u8], usize) -> &[u8]) -> Str
 /// Returns the query for files that may contain at least one of the strings.
 fn any_string(strings: &StringSet) -> TrigramQuery {
     let grams = |string: &Vec<u8>| {
-        let trigrams = string.array_windows().copied().map(TrigramQuery::Has);
-        all(trigrams.chain(string.array_windows().copied().map(TrigramQuery::Spells)))
+        let trigrams = string.array_windows().copied().map(TrigramQuery::Trigram);
+        all(trigrams.chain(string.array_windows().copied().map(TrigramQuery::FiveGram)))
     };
     any(strings.iter().map(grams).collect())
 }
@@ -201,10 +201,10 @@ mod tests {
 
     fn lets_through(query: &TrigramQuery, text: &str) -> bool {
         match query {
-            TrigramQuery::Has(trigram) => {
+            TrigramQuery::Trigram(trigram) => {
                 text.to_ascii_lowercase().as_bytes().array_windows().contains(trigram)
             }
-            TrigramQuery::Spells(five_gram) => {
+            TrigramQuery::FiveGram(five_gram) => {
                 text.to_ascii_lowercase().as_bytes().array_windows().contains(five_gram)
             }
             TrigramQuery::All(clauses) => clauses.iter().all(|query| lets_through(query, text)),

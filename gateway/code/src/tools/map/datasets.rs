@@ -21,7 +21,7 @@ pub(super) fn describe(scope: &FolderScope<'_>, summary: &mut MapSummary) -> Res
     let tables = scope.corpus.index.tables()?;
     let mut by_shape =
         tables.iter().enumerate().into_group_map_by(|(_, record)| shape_of(&record.table));
-    let is_in_scope = |record: &TableRecord| scope.filter.admits_path(&record.path);
+    let is_in_scope = |record: &TableRecord| scope.filter.accepts_path(&record.path);
     for (index, dataset) in folder.dataset_indices() {
         let members = dataset.shapes.iter().filter_map(|shape| by_shape.remove(shape)).flatten();
         let members = members.sorted_by_key(|(position, _)| *position).map(|(_, record)| record);

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
-use xerj_format::lookup::{FileEntry, Filter, Selector};
+use xerj_format::lookup::{FileEntry, FileFilter, FileSelector};
 use xerj_proto::path::file_name;
 
 pub use self::request::{
@@ -51,7 +51,8 @@ impl Tool for MapRequest {
         for scope in &scopes {
             let mut code_files = Vec::new();
             for language in scope.corpus.index.languages()? {
-                let filter = Filter { languages: vec![language.clone()], ..scope.filter.clone() };
+                let filter =
+                    FileFilter { languages: vec![language.clone()], ..scope.filter.clone() };
                 let files = distinct_files(scope, &filter)?;
                 *languages.entry(language).or_default() += files.len() as u64;
                 code_files.extend(files);
@@ -98,8 +99,8 @@ impl Tool for MapRequest {
 }
 
 /// Returns the files that pass the filter. A file that is stored in several parts is listed once.
-fn distinct_files(scope: &FolderScope<'_>, filter: &Filter) -> Result<Vec<FileEntry>> {
-    let mut files = scope.corpus.index.files(Selector::All, filter)?;
+fn distinct_files(scope: &FolderScope<'_>, filter: &FileFilter) -> Result<Vec<FileEntry>> {
+    let mut files = scope.corpus.index.files(FileSelector::All, filter)?;
     files.dedup_by(|a, b| a.path == b.path);
     Ok(files)
 }

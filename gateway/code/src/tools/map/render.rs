@@ -7,14 +7,14 @@ use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip;
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, comma_list, shorten};
-use crate::render::{Page, Reader, Render, count, printed_size};
+use crate::render::{Audience, Render, RenderedReply, count, printed_size};
 use crate::tools::map::{MapHit, MapRequest, render_datasets as datasets};
 
 const DEFAULT_BYTES: usize = 2_480;
 const ABOUT_WIDTH: usize = 240;
 
 impl Render for MapRequest {
-    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+    fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let summary = &reply.summary;
         let audience = audience.with_max_tokens(self.max_tokens);
@@ -76,7 +76,7 @@ impl Render for MapRequest {
             let path = audience.name("path");
             notes.insert(0, format!("{totals}; {}{path} for one folder", more.unwrap_or_default()));
         }
-        Page { body, notes }
+        RenderedReply { body, notes }
     }
 }
 
@@ -113,7 +113,9 @@ mod tests {
             watched: true,
             ..IndexState::default()
         }];
-        MapRequest { max_tokens, ..MapRequest::default() }.render(&reply, Reader::AGENT).to_string()
+        MapRequest { max_tokens, ..MapRequest::default() }
+            .render(&reply, Audience::AGENT)
+            .to_string()
     }
 
     #[test]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::render::excerpt::clip;
 use crate::render::listing::{self, comma_list};
-use crate::render::{Reader, count, printed_size};
+use crate::render::{Audience, count, printed_size};
 use crate::tools::map::{DatasetColumn, DatasetSummary, MapSummary};
 
 const FILES_WIDTH: usize = 100;
@@ -15,7 +15,7 @@ const MIN_COLUMNS_WIDTH: usize = 160;
 
 /// Renders the datasets in `available` bytes. Each gets its brief form first. Then, starting with
 /// the largest, each is expanded to its full form if that still fits.
-pub(crate) fn lines(summary: &MapSummary, available: usize, audience: Reader) -> Vec<String> {
+pub(crate) fn lines(summary: &MapSummary, available: usize, audience: Audience) -> Vec<String> {
     let MapSummary { datasets, text_only_tables, .. } = summary;
     let mut footer = Vec::new();
     if *text_only_tables > 0 {

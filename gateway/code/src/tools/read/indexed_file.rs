@@ -3,10 +3,10 @@
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use xerj_format::lookup::{FileEntry, FileKey, Filter, Selector};
+use xerj_format::lookup::{FileEntry, FileFilter, FileKey, FileSelector};
 use xerj_format::{FileRecord, Outline};
 use xerj_proto::Symbol;
-use xerj_proto::fault::close_names;
+use xerj_proto::fault::similar_names;
 
 use super::request::ReadHit;
 use crate::document_pages::DocumentPage;
@@ -50,14 +50,15 @@ impl<'a> IndexedFile<'a> {
         let mut found = Vec::new();
         for corpus in corpora {
             if let Some(exact) = relative_path(path, &corpus.folder) {
-                let files = corpus.index.files(Selector::Path(&exact), &Filter::default())?;
+                let files =
+                    corpus.index.files(FileSelector::Path(&exact), &FileFilter::default())?;
                 found.extend(files.into_iter().map(|file| (corpus, file)));
             }
         }
         if found.is_empty() {
             let arguments = ScopeArguments { path: Some(path), ..ScopeArguments::default() };
             for scope in arguments.scopes(corpora)? {
-                let files = scope.corpus.index.files(Selector::All, &scope.filter)?;
+                let files = scope.corpus.index.files(FileSelector::All, &scope.filter)?;
                 found.extend(files.into_iter().map(|file| (scope.corpus, file)));
             }
         }
@@ -202,7 +203,7 @@ impl<'a> IndexedFile<'a> {
         let best = matching.min_set_by_key(|(rank, _)| *rank);
         if best.is_empty() {
             let names = sections.iter().map(|symbol| symbol.name.as_str()).unique();
-            let similar = close_names(name.bare, names);
+            let similar = similar_names(name.bare, names);
             let remedy = if sections.is_empty() {
                 "no definitions were read from it, as from any file that is too large or cannot be \
                  parsed; grep it"

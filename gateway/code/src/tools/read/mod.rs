@@ -12,7 +12,7 @@ use xerj_api::{Reply, ReplyTo};
 use xerj_format::Outline;
 
 use self::indexed_file::{DEFAULT_LINES, IndexedFile};
-pub use self::request::{ReadHit, ReadRequest, ReadSummary, Turn};
+pub use self::request::{PageBreak, ReadHit, ReadRequest, ReadSummary};
 use crate::document_pages::{DocumentPage, document_pages, location};
 use crate::scope::named_file;
 use crate::user_path::split_location;
@@ -80,7 +80,7 @@ fn locate_in_document(hit: &mut ReadHit, places: &Outline, pages: &[DocumentPage
     let later_pages =
         pages[next_page..].iter().take_while(|page| *page.lines.start() <= hit.end_line);
     hit.turns = later_pages
-        .map(|page| Turn { line: *page.lines.start(), location: page.location.clone() })
+        .map(|page| PageBreak { line: *page.lines.start(), location: page.location.clone() })
         .collect();
     let first_page_end = hit.turns.first().map_or(hit.end_line, |page_break| page_break.line - 1);
     hit.location = location(places, hit.start_line..=first_page_end);

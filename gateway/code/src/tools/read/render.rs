@@ -6,7 +6,7 @@ use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{clip, lines_of, numbered};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
-use crate::render::{Page, Reader, Render, printed_size};
+use crate::render::{Audience, Render, RenderedReply, printed_size};
 use crate::tools::read::render_outline::outline;
 use crate::tools::read::{ReadHit, ReadRequest};
 
@@ -23,7 +23,7 @@ const MAX_BYTES_PER_CHARACTER: usize = 4;
 const MAX_LISTED_RANGES: usize = 5;
 
 impl Render for ReadRequest {
-    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+    fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         if self.outline {
             return outline(self, reply, audience);
         }
@@ -32,7 +32,7 @@ impl Render for ReadRequest {
         let warnings = folders.notes(AnswerBasis::OneFile);
         if total_lines == 0 {
             let notes = [vec![format!("{} is empty", shorten(&self.path))], warnings].concat();
-            return Page { body: Vec::new(), notes };
+            return RenderedReply { body: Vec::new(), notes };
         }
         let requested_end = self.end_line.or_else(|| end_of_range(&self.path));
         let has_end = requested_end.or(self.page).is_some();
@@ -80,7 +80,7 @@ impl Render for ReadRequest {
             }
         }
         notes.extend(warnings);
-        Page { body, notes }
+        RenderedReply { body, notes }
     }
 }
 
@@ -139,7 +139,7 @@ mod tests {
         let mut reply = ReplyTo::<ReadRequest>::new(vec![hit], 1);
         reply.summary.total_lines = total_lines;
         let request = ReadRequest { path: path.into(), ..ReadRequest::default() };
-        request.render(&reply, Reader::AGENT).to_string()
+        request.render(&reply, Audience::AGENT).to_string()
     }
 
     #[test]
@@ -172,7 +172,7 @@ mod tests {
         let mut reply = ReplyTo::<ReadRequest>::new(vec![hit], 1);
         reply.summary.total_lines = 900;
         let request = ReadRequest { path: "a.log:1-999".into(), ..ReadRequest::default() };
-        let text = request.render(&reply, Reader::AGENT).to_string();
+        let text = request.render(&reply, Audience::AGENT).to_string();
         assert!(text.ends_with("path=a.log:3-900 for the rest"), "{text}");
     }
 

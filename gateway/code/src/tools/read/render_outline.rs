@@ -6,7 +6,7 @@ use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip;
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
-use crate::render::{Page, Reader, count, printed_size};
+use crate::render::{Audience, RenderedReply, count, printed_size};
 use crate::tools::read::{ReadHit, ReadRequest};
 
 const DEFAULT_BYTES: usize = 5_000;
@@ -17,8 +17,8 @@ const SIGNATURE_WIDTH: usize = 100;
 pub(crate) fn outline(
     request: &ReadRequest,
     reply: &ReplyTo<ReadRequest>,
-    audience: Reader,
-) -> Page {
+    audience: Audience,
+) -> RenderedReply {
     let folders = SearchedFolders::new(&reply.indices);
     let mut notes = folders.notes(AnswerBasis::OneFile);
     let length = count(reply.summary.total_lines.into(), "line");
@@ -29,7 +29,7 @@ pub(crate) fn outline(
             "no definitions or headings were read from {path}; without {flag} you get its {length}"
         );
         notes.insert(0, note);
-        return Page { body: Vec::new(), notes };
+        return RenderedReply { body: Vec::new(), notes };
     };
     let noun = first.kind.as_deref().filter(|kind| ["heading", "page"].contains(kind));
     let noun = noun.unwrap_or("definition");
@@ -64,7 +64,7 @@ pub(crate) fn outline(
             format!("{}, outer ones first; {remedy}", listing::totals(reply, shown, noun)),
         );
     }
-    Page { body, notes }
+    RenderedReply { body, notes }
 }
 
 fn depth(hit: &ReadHit) -> u32 {
@@ -127,7 +127,7 @@ mod tests {
         let mut reply =
             ReplyTo::<ReadRequest>::new(vec![class; classes].concat(), 2 * classes as u64);
         reply.summary.total_lines = 9;
-        outline(&ReadRequest::default(), &reply, Reader::AGENT).to_string()
+        outline(&ReadRequest::default(), &reply, Audience::AGENT).to_string()
     }
 
     #[test]

@@ -81,7 +81,7 @@ pub struct ReadHit {
     pub text: String,
     /// The further pages, slides or sheets of a document that start within the lines.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub turns: Vec<Turn>,
+    pub turns: Vec<PageBreak>,
     /// Whether the requested range continues beyond `text`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub clipped: bool,
@@ -97,10 +97,9 @@ pub struct ReadHit {
 }
 
 /// The start of a new page, slide, cell or sheet within a hit.
-#[deprecated = "rename:PageBreak"]
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Turn {
+pub struct PageBreak {
     /// The first line of the new page.
     pub line: u32,
     /// The page that starts on that line.

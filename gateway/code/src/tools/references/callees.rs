@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 use xerj_proto::fault::check_cancelled;
-use xerj_proto::uses::{Meaning, Role};
+use xerj_proto::uses::{SymbolExpr, UseRole};
 
 use super::findings::{Citation, Findings};
 use super::folder_search::FolderSearch;
@@ -35,19 +35,17 @@ pub(super) fn find(search: &FolderSearch<'_>, wanted: &RequestedSymbol) -> Resul
         let first = source.uses.sites.partition_point(|site| site.line < symbol.line);
         let sites =
             source.uses.sites[first..].iter().take_while(|site| site.line <= symbol.end_line);
-        let calls = sites.filter(|site| site.role == Role::Call);
-        for (site, targets) in resolver.resolve_sites(source, calls.unique_by(|site| site.meaning))
-        {
+        let calls = sites.filter(|site| site.role == UseRole::Call);
+        for (site, targets) in resolver.resolve_sites(source, calls.unique_by(|site| site.expr)) {
             check_cancelled()?;
             let is_uncertain = targets
                 .iter()
                 .any(|target| matches!(target, Target::Unknown | Target::Attribute(..)));
             let mut callees: Vec<_> =
                 targets.iter().filter_map(Target::definition).cloned().collect();
-            let name = source.name_of(site.meaning);
+            let name = source.name_of(site.expr);
             if callees.is_empty() && is_uncertain {
-                callees =
-                    guess_definitions(search, source, name, source.uses.meaning(site.meaning));
+                callees = guess_definitions(search, source, name, source.uses.expr(site.expr));
             }
             if callees.iter().any(|def| def.kind() != "prototype") {
                 callees.retain(|def| def.kind() != "prototype");
@@ -61,7 +59,7 @@ pub(super) fn find(search: &FolderSearch<'_>, wanted: &RequestedSymbol) -> Resul
             }
             let resolution = if is_uncertain { Resolution::ByName } else { Resolution::Resolved };
             let in_scope =
-                callees.into_iter().filter(|def| search.filter.admits_path(def.source.path()));
+                callees.into_iter().filter(|def| search.filter.accepts_path(def.source.path()));
             found.citations.extend(in_scope.map(|def| Citation::of(def, resolution)));
         }
     }
@@ -74,14 +72,14 @@ fn guess_definitions(
     search: &FolderSearch<'_>,
     caller: &SourceFile,
     name: &str,
-    meaning: Meaning,
+    expr: SymbolExpr,
 ) -> Vec<SymbolDef> {
     let files = search.cache.nearest_defining(name);
     let mut defs = Vec::new();
     for source in files.to(caller.path()).filter_map(|file| search.cache.source(file.key)) {
         defs.extend(source.named(name).take(MAX_CANDIDATES_PER_FILE));
     }
-    defs.retain(|def| is_reachable_from(def, caller, meaning));
+    defs.retain(|def| is_reachable_from(def, caller, expr));
     let mut prefer = |is_better: &dyn Fn(&SymbolDef) -> bool| {
         if defs.iter().any(is_better) {
             defs.retain(is_better);
@@ -89,7 +87,7 @@ fn guess_definitions(
     };
     prefer(&|def| def.source.family == caller.family);
     // In C, a call through a member uses a function pointer, and other calls are assumed not to.
-    if matches!(meaning, Meaning::Member(..)) {
+    if matches!(expr, SymbolExpr::Member(..)) {
         prefer(&SymbolDef::is_member);
     } else if caller.family == LanguageFamily::C {
         prefer(&|def| !def.is_variable());

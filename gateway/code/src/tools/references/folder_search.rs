@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use xerj_format::lookup::{FileEntry, Filter, Selector};
+use xerj_format::lookup::{FileEntry, FileFilter, FileSelector};
 
 use super::findings::Findings;
 use crate::Result;
@@ -22,14 +22,14 @@ const FILES_PER_BATCH: usize = 128;
 /// A search of one folder, with its file filter and the number of hits that are needed.
 pub(super) struct FolderSearch<'a> {
     pub(super) cache: &'a SourceCache<'a>,
-    pub(super) filter: &'a Filter,
+    pub(super) filter: &'a FileFilter,
     pub(super) limit: usize,
 }
 
 impl FolderSearch<'_> {
     /// Returns the files that have any of these terms in their `references` field.
     pub(super) fn files_with(&self, terms: &[String]) -> Vec<FileEntry> {
-        let select = |term: &String| self.cache.select(Selector::References(term), self.filter);
+        let select = |term: &String| self.cache.select(FileSelector::References(term), self.filter);
         terms.iter().unique().flat_map(select).unique_by(|file| file.key).collect()
     }
 

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use xerj_proto::uses::Role;
+use xerj_proto::uses::UseRole;
 
 use super::findings::{Citation, Findings};
 use super::folder_search::FolderSearch;
@@ -39,7 +39,7 @@ pub(super) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Re
 
 /// Finds the direct subtypes of the requested types.
 fn subtypes(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
-    let mut found = uses::find(search, requested, Some(Role::Supertype))?;
+    let mut found = uses::find(search, requested, Some(UseRole::Supertype))?;
     let is_go_interface =
         |def: &&SymbolDef| def.source.family == LanguageFamily::Go && def.kind() == "interface";
     for def in requested.defs.iter().filter(is_go_interface) {
@@ -76,7 +76,7 @@ fn types_with_methods_of(search: &FolderSearch<'_>, interface: &SymbolDef) -> Ve
     };
     owners
         .filter(|owner| {
-            owner.kind() != "interface" && search.filter.admits_path(owner.source.path())
+            owner.kind() != "interface" && search.filter.accepts_path(owner.source.path())
         })
         .filter(has_all)
         .collect()

@@ -39,7 +39,8 @@ pub(super) fn imports(search: &FolderSearch<'_>, source: &Arc<SourceFile>) -> Fi
             citation.imported.extend(files);
         }
         let had_files = !citation.imported.is_empty();
-        let in_scope = citation.imported.into_iter().filter(|path| search.filter.admits_path(path));
+        let in_scope =
+            citation.imported.into_iter().filter(|path| search.filter.accepts_path(path));
         citation.imported = in_scope.unique().collect();
         if !had_files || !citation.imported.is_empty() {
             found.citations.push(citation);

@@ -23,8 +23,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use xerj_api::ReplyTo;
-use xerj_format::lookup::{Filter, Selector};
-use xerj_proto::uses::Role;
+use xerj_format::lookup::{FileFilter, FileSelector};
+use xerj_proto::uses::UseRole;
 
 use self::findings::{Citation, Findings};
 use self::folder_search::FolderSearch;
@@ -148,8 +148,9 @@ fn files_named(
     let scope = subject_scopes.iter().find(|scope| std::ptr::eq(scope.corpus, cache.corpus));
     let pattern = path_pattern(name, cache.corpus)?;
     let Some((scope, path)) = scope.zip(pattern) else { return Ok(Vec::new()) };
-    let mut files = cache.select(Selector::All, &Filter { path: Some(path), ..Filter::default() });
-    files.retain(|file| scope.filter.admits_path(&file.path));
+    let mut files =
+        cache.select(FileSelector::All, &FileFilter { path: Some(path), ..FileFilter::default() });
+    files.retain(|file| scope.filter.accepts_path(&file.path));
     files.dedup_by(|a, b| a.path == b.path);
     if files.len() > MAX_FOLLOWED {
         return Err(ToolError::Invalid(format!(
@@ -259,7 +260,7 @@ fn one_step(
         (SearchSubject::File(source), Relation::Imports) => Ok(imports::imports(search, source)),
         (SearchSubject::File(source), _) => imports::importers(search, source),
         (SearchSubject::Definitions(requested), Relation::Callers) => {
-            uses::find(search, requested, Some(Role::Call))
+            uses::find(search, requested, Some(UseRole::Call))
         }
         (SearchSubject::Definitions(requested), Relation::Callees) => {
             callees::find(search, requested)
@@ -281,7 +282,7 @@ fn next_subjects(
         Relation::Importers => vec![SearchSubject::File(Arc::clone(&citation.source))],
         Relation::Imports => {
             let load = |path: &String| {
-                let parts = cache.select(Selector::Path(path), &Filter::default());
+                let parts = cache.select(FileSelector::Path(path), &FileFilter::default());
                 cache.source(parts.first()?.key)
             };
             citation.imported.iter().filter_map(load).map(SearchSubject::File).collect()

@@ -8,7 +8,7 @@ use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip_around;
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, shorten};
-use crate::render::{Page, Reader, Render, count, printed_size};
+use crate::render::{Audience, Render, RenderedReply, count, printed_size};
 use crate::tools::references::{
     Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,
     Resolution,
@@ -19,7 +19,7 @@ const MAX_LEFT_OUT: usize = 3;
 const MAX_EXTERNAL: usize = 20;
 
 impl Render for ReferencesRequest {
-    fn render(&self, reply: &ReplyTo<Self>, audience: Reader) -> Page {
+    fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let is_guess = |hit: &ReferenceHit| hit.resolution == Resolution::ByName;
         let guesses = reply.hits.iter().filter(|hit| is_guess(hit)).count();
@@ -60,7 +60,7 @@ impl Render for ReferencesRequest {
         if !more.is_empty() {
             notes.insert(0, listing::totals(reply, shown, noun(self.relation)) + &more);
         }
-        Page { body, notes }
+        RenderedReply { body, notes }
     }
 }
 
@@ -84,7 +84,7 @@ fn unqualified(name: &str) -> &str {
 fn heading(
     request: &ReferencesRequest,
     reply: &ReplyTo<ReferencesRequest>,
-    audience: Reader,
+    audience: Audience,
 ) -> Vec<String> {
     let ReferencesSummary { definitions, definition_count, .. } = &reply.summary;
     let at_least = if reply.total_is_lower_bound { "at least " } else { "" };
@@ -141,7 +141,7 @@ fn external_note(names: &[String]) -> Option<String> {
 }
 
 /// Suggests what to try after a search without hits.
-fn empty_result_hint(relation: Relation, audience: Reader) -> String {
+fn empty_result_hint(relation: Relation, audience: Audience) -> String {
     match relation {
         Relation::Callers | Relation::Implementations => {
             format!("{} also finds it as a value or a type", audience.argument("relation", "uses"))
@@ -190,7 +190,7 @@ mod tests {
             relation: Relation::Callers,
             ..ReferencesRequest::default()
         };
-        request.render(reply, Reader::AGENT).to_string()
+        request.render(reply, Audience::AGENT).to_string()
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use xerj_proto::path::file_name;
-use xerj_proto::uses::{FactKind, Meaning, MeaningId};
+use xerj_proto::uses::{FactKind, SymbolExpr, SymbolExprId};
 
 use crate::resolve::family::LanguageFamily;
 use crate::resolve::resolver::{Resolver, Target};
@@ -38,7 +38,7 @@ impl RequestedSymbol {
         &self,
         resolver: &Resolver<'_>,
         source: &Arc<SourceFile>,
-        meaning: MeaningId,
+        expr: SymbolExprId,
         targets: &[Target],
     ) -> UseVerdict {
         let is_uncertain =
@@ -51,13 +51,13 @@ impl RequestedSymbol {
                 Resolution::Resolved
             });
         }
-        let meaning = source.uses.meaning(meaning);
+        let expr = source.uses.expr(expr);
         let may_be_requested = if self.defs.is_empty() {
             is_uncertain || found.clone().next().is_none()
         } else if is_uncertain {
-            self.defs.iter().any(|def| is_reachable_from(def, source, meaning))
+            self.defs.iter().any(|def| is_reachable_from(def, source, expr))
         } else if source.family == LanguageFamily::Rust
-            && let Meaning::Member(owner, _) = meaning
+            && let SymbolExpr::Member(owner, _) = expr
             && let [Target::External] = targets
         {
             // An external type has the methods of the traits that this folder implements for it.
@@ -67,9 +67,9 @@ impl RequestedSymbol {
                     || (owners.is_empty() && def.owner_name() == source.name_of(owner))
             })
         } else {
-            let is_dispatched = match meaning {
-                Meaning::Member(owner, _) => {
-                    !matches!(source.uses.meaning(owner), Meaning::Super(_))
+            let is_dispatched = match expr {
+                SymbolExpr::Member(owner, _) => {
+                    !matches!(source.uses.expr(owner), SymbolExpr::Super(_))
                 }
                 _ => source.family == LanguageFamily::Java,
             };
@@ -92,7 +92,7 @@ impl RequestedSymbol {
 pub(super) fn is_reachable_from(
     def: &SymbolDef,
     using_file: &SourceFile,
-    meaning: Meaning,
+    expr: SymbolExpr,
 ) -> bool {
     if def.is_file_local()
         && def.source.path() != using_file.path()
@@ -105,7 +105,7 @@ pub(super) fn is_reachable_from(
         using_file.record.language.as_str(),
         "go" | "javascript" | "python" | "rust" | "tsx" | "typescript"
     );
-    let is_bare_name = needs_receiver && matches!(meaning, Meaning::Free(_));
+    let is_bare_name = needs_receiver && matches!(expr, SymbolExpr::Free(_));
     let is_method = || {
         def.is_function()
             && def.parent().is_none_or(|parent| parent.is_type())

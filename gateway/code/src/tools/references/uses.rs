@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use xerj_format::lookup::{FileEntry, Selector, TrigramQuery};
-use xerj_proto::uses::{FactKind, Meaning, MeaningId, Role, Site, UNREAD_TERM, term_of_use};
+use xerj_format::lookup::{FileEntry, FileSelector, TrigramQuery};
+use xerj_proto::uses::{
+    FactKind, SymbolExpr, SymbolExprId, UNREAD_TERM, UseRole, UseSite, term_of_use,
+};
 
 use super::findings::{Citation, Findings};
 use super::folder_search::FolderSearch;
@@ -29,7 +31,7 @@ const CASE_INSENSITIVE_LANGUAGES: &[&str] = &["cmake", "fortran", "php", "powers
 pub(super) fn find(
     search: &FolderSearch<'_>,
     requested: &RequestedSymbol,
-    role: Option<Role>,
+    role: Option<UseRole>,
 ) -> Result<Findings> {
     let mut names = IndexSet::from([requested.name.clone()]);
     let mut defs = requested.defs.clone();
@@ -52,7 +54,7 @@ pub(super) fn find(
         let name_search = NameSearch {
             requested: &with_classes,
             name: &name,
-            role: if is_class { Some(Role::Call) } else { role },
+            role: if is_class { Some(UseRole::Call) } else { role },
             is_alias: next >= own_name_count,
         };
         let files = search.files_with(&[term_of_use(&name).into_owned()]);
@@ -71,7 +73,7 @@ pub(super) fn find(
         next += 1;
     }
     found.is_incomplete |= names.len() > MAX_ALIASES;
-    if role != Some(Role::Supertype) {
+    if role != Some(UseRole::Supertype) {
         found.merge(in_unparsed_files(search, requested, role.is_some())?);
     }
     Ok(found)
@@ -86,7 +88,7 @@ fn is_default_export(def: &SymbolDef) -> bool {
 struct NameSearch<'a> {
     requested: &'a RequestedSymbol,
     name: &'a str,
-    role: Option<Role>,
+    role: Option<UseRole>,
     /// Whether the name is an alias. A use of an alias counts only if it resolves to a requested
     /// definition, or is a member of something that may be a module.
     is_alias: bool,
@@ -109,12 +111,12 @@ impl NameSearch<'_> {
         let is_name = |name: &str| {
             name == self.name || (ignores_case && name.eq_ignore_ascii_case(self.name))
         };
-        let mut is_named = Vec::with_capacity(uses.meanings.len());
-        for (id, meaning) in (0..).zip(&uses.meanings) {
-            let is_known = |id: MeaningId| is_named.get(id as usize) == Some(&true);
-            let is_match = match *meaning {
-                Meaning::Either(first, second) => is_known(first) || is_known(second),
-                Meaning::Imported(position) if self.name == "default" => {
+        let mut is_named = Vec::with_capacity(uses.exprs.len());
+        for (id, expr) in (0..).zip(&uses.exprs) {
+            let is_known = |id: SymbolExprId| is_named.get(id as usize) == Some(&true);
+            let is_match = match *expr {
+                SymbolExpr::Either(first, second) => is_known(first) || is_known(second),
+                SymbolExpr::Imported(position) if self.name == "default" => {
                     let import = uses.imports.get(position as usize);
                     import.is_some_and(|import| matches!(source.name(import.name), "" | "default"))
                 }
@@ -129,30 +131,32 @@ impl NameSearch<'_> {
     fn in_file(&self, resolver: &Resolver<'_>, source: &Arc<SourceFile>) -> Findings {
         let uses = &source.uses;
         let matching = self.matching_expressions(source);
-        let is_named = |meaning: MeaningId| matching.get(meaning as usize) == Some(&true);
+        let is_named = |expr: SymbolExprId| matching.get(expr as usize) == Some(&true);
 
         let mut found = Findings::default();
         let sites = uses.sites.iter().filter(|site| {
-            is_named(site.meaning)
-                && (self.role.is_none_or(|role| role == site.role) || site.role == Role::Import)
+            is_named(site.expr)
+                && (self.role.is_none_or(|role| role == site.role) || site.role == UseRole::Import)
         });
         // Subtypes are found through facts, because a supertype may be named on a line that is not
         // the subtype's and that has no recorded use.
         let facts = uses.facts.iter().filter(|fact| is_named(fact.object));
         let supertypes: Vec<_> = facts
             .clone()
-            .filter(|fact| fact.kind == FactKind::Supertype && self.role == Some(Role::Supertype))
+            .filter(|fact| {
+                fact.kind == FactKind::Supertype && self.role == Some(UseRole::Supertype)
+            })
             .collect();
-        let sites =
-            sites.filter(|site| self.role != Some(Role::Supertype) || site.role == Role::Import);
+        let sites = sites
+            .filter(|site| self.role != Some(UseRole::Supertype) || site.role == UseRole::Import);
         for (site, targets) in resolver.resolve_sites(source, sites) {
-            let Some(verdict) = self.judge(resolver, source, site.meaning, &targets) else {
+            let Some(verdict) = self.judge(resolver, source, site.expr, &targets) else {
                 continue;
             };
             if let UseVerdict::Kept(_) = verdict
-                && let Meaning::Imported(position) = uses.meaning(site.meaning)
+                && let SymbolExpr::Imported(position) = uses.expr(site.expr)
                 && let Some(import) = uses.imports.get(position as usize)
-                && site.role == Role::Import
+                && site.role == UseRole::Import
                 && source.family.is_resolved()
                 && (import.is_reexport || source.family == LanguageFamily::Python)
             {
@@ -163,7 +167,7 @@ impl NameSearch<'_> {
             }
         }
         for fact in supertypes {
-            let site = Site { line: fact.line, meaning: fact.object, role: Role::Supertype };
+            let site = UseSite { line: fact.line, expr: fact.object, role: UseRole::Supertype };
             let Some((_, targets)) = resolver.resolve_sites(source, [&site].into_iter()).pop()
             else {
                 continue;
@@ -191,7 +195,7 @@ impl NameSearch<'_> {
         &self,
         resolver: &Resolver<'_>,
         source: &Arc<SourceFile>,
-        meaning: MeaningId,
+        expr: SymbolExprId,
         targets: &[Target],
     ) -> Option<UseVerdict> {
         if resolver.cache.is_cancelled() {
@@ -200,10 +204,10 @@ impl NameSearch<'_> {
         let is_requested = |def: &SymbolDef| self.requested.defs.contains(def);
         let is_found = targets.iter().any(|target| target.definition().is_some_and(is_requested));
         let may_be_exported = self.name != "default"
-            && matches!(source.uses.meaning(meaning), Meaning::Member(..))
+            && matches!(source.uses.expr(expr), SymbolExpr::Member(..))
             && targets.iter().any(|target| matches!(target, Target::Unknown));
         (is_found || may_be_exported || !self.is_alias)
-            .then(|| self.requested.judge(resolver, source, meaning, targets))
+            .then(|| self.requested.judge(resolver, source, expr, targets))
     }
 }
 
@@ -211,7 +215,7 @@ impl NameSearch<'_> {
 fn cite_subtype(
     resolver: &Resolver<'_>,
     source: &Arc<SourceFile>,
-    subject: MeaningId,
+    subject: SymbolExprId,
     line: u32,
     resolution: Resolution,
 ) -> Citation {
@@ -231,9 +235,10 @@ fn in_unparsed_files(
     let mut files = search.files_with(&[UNREAD_TERM.to_owned()]);
     if !files.is_empty() {
         let lower = requested.name.to_ascii_lowercase();
-        let trigrams = lower.as_bytes().array_windows().map(|trigram| TrigramQuery::Has(*trigram));
+        let trigrams =
+            lower.as_bytes().array_windows().map(|trigram| TrigramQuery::Trigram(*trigram));
         let query = TrigramQuery::All(trigrams.collect());
-        let containing = search.cache.select(Selector::Trigrams(&query), search.filter);
+        let containing = search.cache.select(FileSelector::Trigrams(&query), search.filter);
         let containing: HashSet<_> = containing.iter().map(|file| file.key).collect();
         files.retain(|file| containing.contains(&file.key));
     }

@@ -1,13 +1,14 @@
 //! Parses the `bool` query.
 
 use serde_json::Value;
-use xerj_proto::fault::{Kind, Result};
+use xerj_proto::fault::{FaultKind, Result};
 
 use super::parameters::QueryParameters;
 use crate::dsl::{BoolQuery, Query};
 
 pub(super) fn parse(body: Value) -> Result<Query> {
-    parse_clauses(QueryParameters::new(body)?).map_err(|cause| cause.of_kind(Kind::X_CONTENT_PARSE))
+    parse_clauses(QueryParameters::new(body)?)
+        .map_err(|cause| cause.with_kind(FaultKind::X_CONTENT_PARSE))
 }
 
 fn parse_clauses(mut parameters: QueryParameters) -> Result<Query> {

@@ -5,10 +5,10 @@ use xerj_proto::fault::{Fault, Result};
 
 use super::fuzzy;
 use super::parameters::QueryParameters;
-use crate::dsl::{Matching, Query, TextOptions, Words};
+use crate::dsl::{MatchQuery, MatchType, Query, TextOptions};
 
 pub(super) fn words(body: Value) -> Result<Query> {
-    parse(body, Matching::Words, |parameters, options| {
+    parse(body, MatchType::Words, |parameters, options| {
         read_word_options(parameters, options)?;
         options.is_lenient = parameters.flag("lenient", false)?;
         accept_synonym_option(parameters)?;
@@ -17,18 +17,18 @@ pub(super) fn words(body: Value) -> Result<Query> {
 }
 
 pub(super) fn words_prefix(body: Value) -> Result<Query> {
-    parse(body, Matching::WordsPrefix, read_word_options)
+    parse(body, MatchType::WordsPrefix, read_word_options)
 }
 
 pub(super) fn phrase(body: Value) -> Result<Query> {
-    parse(body, Matching::Phrase, |parameters, options| {
+    parse(body, MatchType::Phrase, |parameters, options| {
         options.slop = parameters.argument("slop")?.unwrap_or_default();
         read_zero_terms(parameters, options)
     })
 }
 
 pub(super) fn phrase_prefix(body: Value) -> Result<Query> {
-    parse(body, Matching::PhrasePrefix, |parameters, options| {
+    parse(body, MatchType::PhrasePrefix, |parameters, options| {
         options.slop = parameters.argument("slop")?.unwrap_or_default();
         options.fuzzy.max_expansions = fuzzy::max_expansions(parameters, "max_expansions")?;
         read_zero_terms(parameters, options)
@@ -38,15 +38,15 @@ pub(super) fn phrase_prefix(body: Value) -> Result<Query> {
 /// Parses what the four queries share, and calls `read_options` for the other parameters.
 fn parse(
     body: Value,
-    matching: Matching,
+    matching: MatchType,
     read_options: fn(&mut QueryParameters, &mut TextOptions) -> Result<()>,
 ) -> Result<Query> {
     let (field, mut parameters) = QueryParameters::with_field(body, "query")?;
     let text = parameters.required_text("query")?;
     let analyser = parameters.optional("analyzer")?;
-    let mut options = TextOptions { matching, analyser, ..TextOptions::default() };
+    let mut options = TextOptions { match_type: matching, analyser, ..TextOptions::default() };
     read_options(&mut parameters, &mut options)?;
-    parameters.finish(Query::Words(Words { field, text, options }))
+    parameters.finish(Query::Match(MatchQuery { field, text, options }))
 }
 
 /// Reads the parameters of queries that match words individually rather than as a phrase.
@@ -69,7 +69,7 @@ pub(super) fn read_zero_terms(
     options: &mut TextOptions,
 ) -> Result<()> {
     let choice: Option<String> = parameters.optional("zero_terms_query")?;
-    options.is_all_without_words = match choice.map(|text| text.to_lowercase()).as_deref() {
+    options.zero_terms_match_all = match choice.map(|text| text.to_lowercase()).as_deref() {
         None | Some("none") => false,
         Some("all") => true,
         Some(other) => {

@@ -1,11 +1,11 @@
 //! Parses the `multi_match` query.
 
 use serde_json::Value;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::match_words::{accept_synonym_option, read_word_options, read_zero_terms};
 use super::parameters::{Boost, QueryParameters, scalar};
-use crate::dsl::{FieldCombination, Matching, MultiMatchQuery, Query, TextOptions};
+use crate::dsl::{FieldCombination, MatchType, MultiMatchQuery, Query, TextOptions};
 
 pub(super) fn parse(body: Value) -> Result<Query> {
     let mut parameters = QueryParameters::new(body)?;
@@ -13,7 +13,7 @@ pub(super) fn parse(body: Value) -> Result<Query> {
     let fields = boosted_fields(&mut parameters)?;
     let (matching, combination) = read_type(&mut parameters)?;
     let mut options = TextOptions {
-        matching,
+        match_type: matching,
         analyser: parameters.optional("analyzer")?,
         slop: parameters.argument("slop")?.unwrap_or_default(),
         is_lenient: parameters.flag("lenient", selects_all_fields(&fields))?,
@@ -22,31 +22,31 @@ pub(super) fn parse(body: Value) -> Result<Query> {
     read_word_options(&mut parameters, &mut options)?;
     read_zero_terms(&mut parameters, &mut options)?;
     accept_synonym_option(&mut parameters)?;
-    let is_phrase = matches!(matching, Matching::Phrase | Matching::PhrasePrefix);
+    let is_phrase = matches!(matching, MatchType::Phrase | MatchType::PhrasePrefix);
     if options.fuzzy.fuzziness.is_some() && (is_phrase || combination.is_per_term) {
         let types = "best_fields, most_fields and bool_prefix";
         return Err(Fault::parsing(format!("takes [fuzziness] only with the types {types}")));
     }
-    if options.slop > 0 && matching == Matching::WordsPrefix {
+    if options.slop > 0 && matching == MatchType::WordsPrefix {
         return Err(Fault::parsing("takes no [slop] with the type bool_prefix; leave it out"));
     }
     let fields = if fields.is_empty() { vec![("*".into(), 1.0)] } else { fields };
-    parameters.finish(Query::MultiField(MultiMatchQuery { fields, text, options, combination }))
+    parameters.finish(Query::MultiMatch(MultiMatchQuery { fields, text, options, combination }))
 }
 
 /// Reads the `type` and `tie_breaker` parameters.
-pub(super) fn read_type(parameters: &mut QueryParameters) -> Result<(Matching, FieldCombination)> {
+pub(super) fn read_type(parameters: &mut QueryParameters) -> Result<(MatchType, FieldCombination)> {
     let name: Option<String> = parameters.optional("type")?;
     let (matching, tie_breaker) = match name.as_deref() {
-        None | Some("best_fields" | "cross_fields") => (Matching::Words, 0.0),
-        Some("most_fields") => (Matching::Words, 1.0),
-        Some("phrase") => (Matching::Phrase, 0.0),
-        Some("phrase_prefix") => (Matching::PhrasePrefix, 0.0),
-        Some("bool_prefix") => (Matching::WordsPrefix, 1.0),
+        None | Some("best_fields" | "cross_fields") => (MatchType::Words, 0.0),
+        Some("most_fields") => (MatchType::Words, 1.0),
+        Some("phrase") => (MatchType::Phrase, 0.0),
+        Some("phrase_prefix") => (MatchType::PhrasePrefix, 0.0),
+        Some("bool_prefix") => (MatchType::WordsPrefix, 1.0),
         Some(other) => {
             let types =
                 "best_fields, most_fields, cross_fields, phrase, phrase_prefix, bool_prefix";
-            return Err(Fault::new(Kind::PARSE, format!("type: [{other}]: expected {types}")));
+            return Err(Fault::new(FaultKind::PARSE, format!("type: [{other}]: expected {types}")));
         }
     };
     let combination = FieldCombination {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
 use super::parameters::QueryParameters;
-use crate::dsl::{Nearest, Query, Target};
+use crate::dsl::{KnnQuery, KnnTarget, Query};
 
 /// The maximum of `k` and of `num_candidates`, which is the same as in Elasticsearch.
 const MAX_K: usize = 10_000;
@@ -22,7 +22,7 @@ pub(super) fn knn(body: Value) -> Result<Query> {
             "[query_vector] must be a list of finite numbers, without NaN or null",
         )
     })?;
-    parse_shared(field, Target::Vector(vector), parameters)
+    parse_shared(field, KnnTarget::Vector(vector), parameters)
 }
 
 pub(super) fn semantic(body: Value) -> Result<Query> {
@@ -32,11 +32,15 @@ pub(super) fn semantic(body: Value) -> Result<Query> {
     if text.trim().is_empty() {
         return Err(Fault::illegal_argument("[query] is empty; say what to look for"));
     }
-    parse_shared(field, Target::Text(text), parameters)
+    parse_shared(field, KnnTarget::Text(text), parameters)
 }
 
 /// Reads the parameters that both queries have.
-fn parse_shared(field: String, target: Target, mut parameters: QueryParameters) -> Result<Query> {
+fn parse_shared(
+    field: String,
+    target: KnnTarget,
+    mut parameters: QueryParameters,
+) -> Result<Query> {
     let k = parameters.argument("k")?;
     let candidates = parameters.argument("num_candidates")?;
     if [k, candidates].into_iter().flatten().any(|count| !(1..=MAX_K).contains(&count)) {
@@ -52,6 +56,6 @@ fn parse_shared(field: String, target: Target, mut parameters: QueryParameters) 
     if similarity.is_some_and(f32::is_nan) {
         return Err(Fault::illegal_argument("[similarity] must be a number"));
     }
-    let nearest = Nearest { field, target, k, candidates, filters, similarity };
-    parameters.finish(Query::Nearest(nearest.into()))
+    let nearest = KnnQuery { field, target, k, candidates, filters, similarity };
+    parameters.finish(Query::Knn(nearest.into()))
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use serde_json::{Map, Value};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use crate::dsl::Query;
 use crate::dsl::values::{items_of, only_entry};
@@ -64,7 +64,7 @@ impl QueryParameters {
         &mut self,
         name: &'static str,
     ) -> Result<Option<T>> {
-        self.parse_optional(name, Kind::PARSING)
+        self.parse_optional(name, FaultKind::PARSING)
     }
 
     /// Parses an optional parameter, and reports an invalid value as an illegal argument, as
@@ -73,13 +73,13 @@ impl QueryParameters {
         &mut self,
         name: &'static str,
     ) -> Result<Option<T>> {
-        self.parse_optional(name, Kind::ILLEGAL_ARGUMENT)
+        self.parse_optional(name, FaultKind::ILLEGAL_ARGUMENT)
     }
 
     fn parse_optional<T: FromStr<Err: Display>>(
         &mut self,
         name: &'static str,
-        kind: Kind,
+        kind: FaultKind,
     ) -> Result<Option<T>> {
         let read = |value| {
             let text = scalar(value).map_err(|cause| cause.within(name))?;

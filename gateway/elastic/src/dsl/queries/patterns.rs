@@ -4,7 +4,7 @@ use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
 use super::parameters::QueryParameters;
-use crate::dsl::{Pattern, PatternSyntax, Query, RegexpFlags};
+use crate::dsl::{PatternQuery, PatternSyntax, Query, RegexpFlags};
 
 pub(super) fn prefix(body: Value) -> Result<Query> {
     let (field, mut parameters) = QueryParameters::with_field(body, "value")?;
@@ -37,7 +37,7 @@ fn finish(
 ) -> Result<Query> {
     let ignores_case = parameters.flag("case_insensitive", false)?;
     accept_rewrite(&mut parameters)?;
-    parameters.finish(Query::Pattern(Pattern { field, text, syntax, ignores_case }))
+    parameters.finish(Query::Pattern(PatternQuery { field, text, syntax, ignores_case }))
 }
 
 /// Accepts the `rewrite` methods that differ only in how they execute. The other methods would

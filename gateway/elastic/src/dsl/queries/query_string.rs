@@ -2,7 +2,7 @@
 //! [`crate::dsl::strings`].
 
 use serde_json::Value;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::match_words::accept_synonym_option;
 use super::multi_match::{boosted_fields, read_type, selects_all_fields};
@@ -20,7 +20,7 @@ pub(super) fn classic(body: Value) -> Result<Query> {
     let default_field: Option<String> = parameters.optional("default_field")?;
     let mut query = parse_shared(&mut parameters, Dialect::Classic, default_field)?;
     let (match_type, combination) = read_type(&mut parameters)?;
-    query.options.matching = match_type;
+    query.options.match_type = match_type;
     query.combination = combination;
     query.fuzziness = parameters.argument("fuzziness")?.unwrap_or(Fuzziness::AUTO);
     query.phrase_slop = parameters.argument("phrase_slop")?.unwrap_or_default();
@@ -53,7 +53,7 @@ fn parse_shared(
     let mut clauses = Ok(Vec::new());
     if default_field.is_some() && !fields.is_empty() {
         let reason = "[query_string] takes [fields] or [default_field]; leave one out";
-        clauses = Err(Fault::new(Kind::QUERY_SHARD, reason));
+        clauses = Err(Fault::new(FaultKind::QUERY_SHARD, reason));
     }
     let searches_all_fields =
         default_field.as_ref().map_or_else(|| selects_all_fields(&fields), |field| field == "*");

@@ -7,7 +7,7 @@ use xerj_proto::fault::{Fault, Result};
 
 use super::parameters::QueryParameters;
 use crate::dsl::values::only_entry;
-use crate::dsl::{Query, Range};
+use crate::dsl::{Query, RangeQuery};
 
 pub(super) fn parse(body: Value) -> Result<Query> {
     let Some((field, body @ Value::Object(_))) = only_entry(body) else {
@@ -37,7 +37,7 @@ pub(super) fn parse(body: Value) -> Result<Query> {
     // The relations differ only for range field types, which are not supported.
     let relations = ["intersects", "contains", "within", "INTERSECTS", "CONTAINS", "WITHIN"];
     parameters.accept_only("relation", &relations)?;
-    let range = Range {
+    let range = RangeQuery {
         field,
         lower: lower.into_bound(),
         upper: upper.into_bound(),

@@ -4,14 +4,14 @@ use serde_json::Value;
 use xerj_proto::fault::{Fault, Result};
 
 use super::parameters::{QueryParameters, scalar};
-use crate::dsl::{Pattern, PatternSyntax, Query};
+use crate::dsl::{PatternQuery, PatternSyntax, Query};
 
 pub(super) fn term(body: Value) -> Result<Query> {
     let (field, mut parameters) = QueryParameters::with_field(body, "value")?;
     let value = parameters.required_text("value")?;
     let query = if parameters.flag("case_insensitive", false)? {
         let syntax = PatternSyntax::Literal;
-        Query::Pattern(Pattern { field, text: value, syntax, ignores_case: true })
+        Query::Pattern(PatternQuery { field, text: value, syntax, ignores_case: true })
     } else {
         Query::Term { field, value }
     };

@@ -10,7 +10,7 @@ mod tokens;
 
 use std::ops::Bound;
 
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 pub(crate) use self::classic::parse as parse_classic;
 pub(crate) use self::simple::{SimpleFlags, parse as parse_simple};
@@ -169,7 +169,7 @@ impl QueryString {
 }
 
 fn syntax_error(cause: impl std::fmt::Display) -> Fault {
-    Fault::new(Kind::QUERY_SHARD, format!("cannot parse the query string: {cause}"))
+    Fault::new(FaultKind::QUERY_SHARD, format!("cannot parse the query string: {cause}"))
 }
 
 /// Splits a query string into characters, and rejects it if it is too long.

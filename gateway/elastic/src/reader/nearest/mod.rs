@@ -10,23 +10,22 @@ use std::ops::ControlFlow;
 
 use itertools::Itertools;
 use xerj_embedders::client::Embedder;
-use xerj_format::meaning::VectorField;
+use xerj_format::embedding_keys::VectorField;
 use xerj_mapping::{FieldType, Similarity, VectorOptions};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
-pub use self::neighbours::{Neighbour, Vectors};
-use crate::dsl::{BoolQuery, FUSED_DEPTH, Nearest, Query, ResolvedQuery, Target};
-use crate::reader::{Address, Reader};
+pub use self::neighbours::{FieldVectors, Neighbour};
+use crate::dsl::{BoolQuery, KnnQuery, KnnTarget, MIN_FUSION_DEPTH, Query, ResolvedQuery};
+use crate::reader::{DocumentAddress, IndexReader};
 
 /// The maximum number of top-k queries in one query, each of which runs as a separate search.
 const MAX_TOP_K_QUERIES: usize = 64;
 
-const EMBEDDER_FAILED: Kind = Kind::new("embedder_exception", 503);
+const EMBEDDER_FAILED: FaultKind = FaultKind::new("embedder_exception", 503);
 
 /// Executes the top-k queries within a query, and replaces each with its hits.
-#[deprecated = "rename:TopKResolver"]
-pub struct Settler<'a> {
-    readers: &'a [Reader],
+pub struct TopKResolver<'a> {
+    readers: &'a [IndexReader],
     embedder: &'a Embedder,
     now: i64,
     resolved_count: usize,
@@ -36,35 +35,32 @@ pub struct Settler<'a> {
 #[derive(Clone, Copy)]
 struct ScoredHit {
     reader: usize,
-    address: Address,
+    address: DocumentAddress,
     score: f32,
 }
 
-impl<'a> Settler<'a> {
+impl<'a> TopKResolver<'a> {
     /// Creates a resolver. `now` is the current time for date math, in epoch milliseconds.
-    pub fn new(readers: &'a [Reader], embedder: &'a Embedder, now: i64) -> Self {
+    pub fn new(readers: &'a [IndexReader], embedder: &'a Embedder, now: i64) -> Self {
         Self { readers, embedder, now, resolved_count: 0 }
     }
 
     /// Executes each top-k query within `query`, and stores its hits in its place. A query without
     /// a `k` finds `default_k` documents. This call blocks.
-    #[deprecated = "rename:resolve"]
-    pub fn settle(&mut self, query: &mut Query, default_k: usize) -> Result<()> {
+    pub fn resolve(&mut self, query: &mut Query, default_k: usize) -> Result<()> {
         let child_k = match query {
             Query::Resolved(_) => return Ok(()),
-            Query::Hybrid { .. } => default_k.max(FUSED_DEPTH),
+            Query::Hybrid { .. } => default_k.max(MIN_FUSION_DEPTH),
             _ => default_k,
         };
-        query.children_mut().into_iter().try_for_each(|part| self.settle(part, child_k))?;
+        query.children_mut().into_iter().try_for_each(|part| self.resolve(part, child_k))?;
         let found = match query {
-            Query::Nearest(_) | Query::Hybrid { .. }
-                if self.resolved_count == MAX_TOP_K_QUERIES =>
-            {
+            Query::Knn(_) | Query::Hybrid { .. } if self.resolved_count == MAX_TOP_K_QUERIES => {
                 let reason =
                     format!("the query has over {MAX_TOP_K_QUERIES} searches by vector; split it");
                 return Err(Fault::illegal_argument(reason));
             }
-            Query::Nearest(nearest) => self.run_knn(nearest, nearest.k.unwrap_or(default_k))?,
+            Query::Knn(nearest) => self.run_knn(nearest, nearest.k.unwrap_or(default_k))?,
             Query::Hybrid { queries, weights, fusion } => {
                 let keyed = |hits: Vec<ScoredHit>| {
                     hits.iter().map(|hit| ((hit.reader, hit.address), hit.score)).collect()
@@ -90,7 +86,7 @@ impl<'a> Settler<'a> {
         Ok(())
     }
 
-    fn run_knn(&self, query: &Nearest, k: usize) -> Result<Vec<ScoredHit>> {
+    fn run_knn(&self, query: &KnnQuery, k: usize) -> Result<Vec<ScoredHit>> {
         // A dataset may have an ordinary column with the same name as another index's vector field.
         // Datasets are therefore skipped unless all indices are datasets.
         let has_non_dataset = self.readers.iter().any(|reader| !reader.is_dataset());
@@ -104,8 +100,8 @@ impl<'a> Settler<'a> {
         let fields: Vec<_> = fields.try_collect()?;
         let vector = match &query.target {
             _ if fields.iter().all(Option::is_none) => return Ok(Vec::new()),
-            Target::Vector(vector) => vector.clone(),
-            Target::Text(text) => {
+            KnnTarget::Vector(vector) => vector.clone(),
+            KnnTarget::Text(text) => {
                 let embedded = self.embedder.embed_query(text);
                 embedded.map_err(|error| Fault::new(EMBEDDER_FAILED, error.to_string()))?
             }
@@ -114,18 +110,22 @@ impl<'a> Settler<'a> {
         for (position, (reader, field)) in self.readers.iter().zip(fields).enumerate() {
             let Some((field, mut options)) = field else { continue };
             let vectors = reader.vectors(field, self.embedder)?;
-            options.dimensions = options.dimensions.or(vectors.as_ref().map(Vectors::dimensions));
+            options.dimensions =
+                options.dimensions.or(vectors.as_ref().map(FieldVectors::dimensions));
             match query.target {
                 // The lexical embedder returns a zero vector for a text without words.
-                Target::Text(_) if vector.iter().all(|value| *value == 0.0) => continue,
+                KnnTarget::Text(_) if vector.iter().all(|value| *value == 0.0) => continue,
                 _ => options.check(&query.field, &vector)?,
             }
             let Some(vectors) = vectors else { continue };
             let filter_matches = self.filter_matches(reader, &query.filters)?;
             let accepts = filter_matches.as_ref().map(|by_segment| {
-                |address: Address| by_segment[address.segment as usize][address.doc as usize]
+                |address: DocumentAddress| {
+                    by_segment[address.segment as usize][address.doc as usize]
+                }
             });
-            let accepts = accepts.as_ref().map(|accepts| accepts as &dyn Fn(Address) -> bool);
+            let accepts =
+                accepts.as_ref().map(|accepts| accepts as &dyn Fn(DocumentAddress) -> bool);
             let min_similarity =
                 query.similarity.map_or(f32::NEG_INFINITY, |threshold| match options.similarity {
                     Similarity::L2 => -threshold * threshold.abs(),
@@ -133,11 +133,11 @@ impl<'a> Settler<'a> {
                 });
             let neighbours = vectors.nearest_documents(&vector, k, query.candidates, accepts)?;
             let neighbours =
-                neighbours.into_iter().filter(|neighbour| neighbour.measure >= min_similarity);
+                neighbours.into_iter().filter(|neighbour| neighbour.similarity >= min_similarity);
             found.extend(neighbours.map(|neighbour| ScoredHit {
                 reader: position,
                 address: neighbour.address,
-                score: options.similarity.score(neighbour.measure),
+                score: options.similarity.score(neighbour.similarity),
             }));
         }
         self.keep_best(found, k)
@@ -145,7 +145,11 @@ impl<'a> Settler<'a> {
 
     /// Returns, for each segment and document, whether the document passes `filters` and the
     /// reader's alias filter. Returns `None` if there is nothing to filter by.
-    fn filter_matches(&self, reader: &Reader, filters: &[Query]) -> Result<Option<Vec<Vec<bool>>>> {
+    fn filter_matches(
+        &self,
+        reader: &IndexReader,
+        filters: &[Query],
+    ) -> Result<Option<Vec<Vec<bool>>>> {
         if filters.is_empty() && reader.filter.is_none() {
             return Ok(None);
         }
@@ -170,7 +174,7 @@ impl<'a> Settler<'a> {
                         docs.iter().zip(scores).filter(|(_, score)| **score >= min_score.get());
                     segment_hits.extend(scored.map(|(&doc, &score)| ScoredHit {
                         reader: position,
-                        address: Address { segment, doc },
+                        address: DocumentAddress { segment, doc },
                         score,
                     }));
                     if segment_hits.len() > 2 * count {
@@ -203,22 +207,21 @@ impl<'a> Settler<'a> {
     }
 }
 
-impl Reader {
+impl IndexReader {
     /// Returns whether `query` would be valid on the field `name` instead of its own. It is always
     /// valid on an index that lacks the field. This call blocks.
-    #[deprecated = "rename:supports_knn_on"]
-    pub fn takes_on_field(&self, query: &Nearest, name: &str, embedder: &Embedder) -> bool {
-        let retargeted = Nearest {
+    pub fn supports_knn_on(&self, query: &KnnQuery, name: &str, embedder: &Embedder) -> bool {
+        let retargeted = KnnQuery {
             field: name.into(),
             filters: Vec::new(),
             target: query.target.clone(),
             ..*query
         };
         match (vector_field(self, &retargeted), &query.target) {
-            (Ok(Some((field, mut options))), Target::Vector(vector)) => {
+            (Ok(Some((field, mut options))), KnnTarget::Vector(vector)) => {
                 if options.dimensions.is_none() {
                     let Ok(vectors) = self.vectors(field, embedder) else { return false };
-                    options.dimensions = vectors.as_ref().map(Vectors::dimensions);
+                    options.dimensions = vectors.as_ref().map(FieldVectors::dimensions);
                 }
                 options.check(name, vector).is_ok()
             }
@@ -229,7 +232,10 @@ impl Reader {
 
 /// Returns the vector store and options of the query's field, or `None` if the index lacks the
 /// field.
-fn vector_field(reader: &Reader, query: &Nearest) -> Result<Option<(VectorField, VectorOptions)>> {
+fn vector_field(
+    reader: &IndexReader,
+    query: &KnnQuery,
+) -> Result<Option<(VectorField, VectorOptions)>> {
     let Some(field) = reader.searchable_field(&query.field)? else { return Ok(None) };
     let embedded = VectorOptions { dimensions: None, similarity: Similarity::Cosine };
     let cause = match (&field.kind, &query.target) {
@@ -242,10 +248,10 @@ fn vector_field(reader: &Reader, query: &Nearest) -> Result<Option<(VectorField,
         (FieldType::Text(text), _) if text.is_semantic => {
             return Ok(Some((VectorField::Semantic(field.number), embedded)));
         }
-        (FieldType::Vector(options), Target::Vector(_)) => {
+        (FieldType::Vector(options), KnnTarget::Vector(_)) => {
             return Ok(Some((VectorField::Dense(field.number), *options)));
         }
-        (FieldType::Vector(_), Target::Text(_)) => {
+        (FieldType::Vector(_), KnnTarget::Text(_)) => {
             "is a dense_vector; search it with [knn] and a vector from the model that made it"
                 .into()
         }
@@ -254,5 +260,5 @@ fn vector_field(reader: &Reader, query: &Nearest) -> Result<Option<(VectorField,
             other.name()
         ),
     };
-    Err(Fault::new(Kind::QUERY_SHARD, format!("[{}] {cause}", field.path)))
+    Err(Fault::new(FaultKind::QUERY_SHARD, format!("[{}] {cause}", field.path)))
 }

@@ -7,12 +7,12 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
-use xerj_format::meaning::{Granularity, VectorField, store_folder};
+use xerj_format::embedding_keys::{Granularity, VectorField, store_folder};
 use xerj_format::schema::column;
 use xerj_proto::fault::{Fault, Result};
-use xerj_vectors::{Row, RowSet, VectorReader};
+use xerj_vectors::{RowId, RowSet, VectorReader};
 
-use crate::reader::{Address, DocId, Reader};
+use crate::reader::{DocId, DocumentAddress, IndexReader};
 
 /// The cached join of each field of each open snapshot. The cache is global because a reader lives
 /// only as long as its request.
@@ -27,8 +27,7 @@ struct CachedJoin {
 const DEFAULT_CANDIDATES: usize = 100;
 
 /// The vectors of one field's live documents.
-#[deprecated = "rename:FieldVectors"]
-pub struct Vectors {
+pub struct FieldVectors {
     store: Arc<VectorReader>,
     join: Arc<VectorJoin>,
 }
@@ -37,12 +36,11 @@ pub struct Vectors {
 #[derive(Clone, Copy, Debug)]
 pub struct Neighbour {
     /// The address of the document or the file.
-    pub address: Address,
+    pub address: DocumentAddress,
     /// The position of the passage in its file's outline, or `None` for a whole document.
     pub passage: Option<u32>,
     /// The cosine, the dot product or the negated squared distance. Higher values are nearer.
-    #[deprecated = "rename:similarity"]
-    pub measure: f32,
+    pub similarity: f32,
 }
 
 /// Maps the rows of a vector store to the documents of one snapshot.
@@ -56,18 +54,19 @@ struct VectorJoin {
 
 /// A document or passage that holds the key of the vector in `row`.
 struct VectorOwner {
-    row: Row,
-    address: Address,
+    row: RowId,
+    address: DocumentAddress,
     /// The number of documents from the file to this passage, or 0 for a whole document.
     ordinal: u32,
 }
 
-impl Reader {
+impl IndexReader {
     /// Opens the vectors of a field, or returns `None` if the field has no store yet.
-    pub fn vectors(&self, field: VectorField, embedder: &Embedder) -> Result<Option<Vectors>> {
+    pub fn vectors(&self, field: VectorField, embedder: &Embedder) -> Result<Option<FieldVectors>> {
         let folder = store_folder(self.snapshot.folder(), field, embedder.identity());
         let opened = VectorReader::open(&folder);
-        let opened = opened.inspect_err(|_| xerj_format::damage::suspect(self.snapshot.folder()));
+        let opened = opened
+            .inspect_err(|_| xerj_format::damage::request_verification(self.snapshot.folder()));
         let Some(store) = opened.map_err(Fault::unreadable)? else {
             return Ok(None);
         };
@@ -80,14 +79,14 @@ impl Reader {
             .find(|cached| is_same_key(cached))
             .map(|cached| Arc::clone(&cached.join));
         if let Some(join) = cached_join.filter(|join| join.store_identity == store.identity()) {
-            return Ok(Some(Vectors { store, join }));
+            return Ok(Some(FieldVectors { store, join }));
         }
         let join =
             Arc::new(self.build_join(field, Granularity::of(embedder.is_lexical()), &store)?);
         let mut joins = JOIN_CACHE.lock();
         joins.retain(|cached| cached.snapshot.strong_count() > 0 && !is_same_key(cached));
         joins.push(CachedJoin { snapshot: snapshot.clone(), field, join: Arc::clone(&join) });
-        Ok(Some(Vectors { store, join }))
+        Ok(Some(FieldVectors { store, join }))
     }
 
     fn build_join(
@@ -109,7 +108,7 @@ impl Reader {
                 let ordinal = if self.is_files() { ordinals.get_val(doc) as u32 } else { 0 };
                 owners.push(VectorOwner {
                     row,
-                    address: Address { segment, doc: doc - ordinal },
+                    address: DocumentAddress { segment, doc: doc - ordinal },
                     ordinal,
                 });
                 rows.insert(row);
@@ -123,7 +122,7 @@ impl Reader {
     }
 }
 
-impl Vectors {
+impl FieldVectors {
     /// Returns the number of dimensions of each vector.
     pub fn dimensions(&self) -> usize {
         self.store.dimensions()
@@ -136,7 +135,7 @@ impl Vectors {
         vector: &[f32],
         count: usize,
         candidates: Option<usize>,
-        accepts: Option<&dyn Fn(Address) -> bool>,
+        accepts: Option<&dyn Fn(DocumentAddress) -> bool>,
     ) -> Result<Vec<Neighbour>> {
         let VectorJoin { owners, store_identity: (_, row_count), rows } = &*self.join;
         let is_accepted =
@@ -151,14 +150,14 @@ impl Vectors {
         let candidates = candidates.unwrap_or(DEFAULT_CANDIDATES).max(count);
         let nearest =
             self.store.nearest(vector, count, candidates, accepted_rows.as_ref().unwrap_or(rows));
-        let neighbours_of = |(row, measure): (Row, f32)| {
+        let neighbours_of = |(row, measure): (RowId, f32)| {
             let from = &owners[owners.partition_point(|owner| owner.row < row)..];
             let row_owners =
                 from.iter().take_while(move |owner| owner.row == row).filter(is_accepted);
             row_owners.map(move |owner| Neighbour {
                 address: owner.address,
                 passage: owner.ordinal.checked_sub(1),
-                measure,
+                similarity: measure,
             })
         };
         Ok(nearest.map_err(Fault::unreadable)?.into_iter().flat_map(neighbours_of).collect())
@@ -170,7 +169,7 @@ impl Vectors {
         vector: &[f32],
         k: usize,
         candidates: Option<usize>,
-        accepts: Option<&dyn Fn(Address) -> bool>,
+        accepts: Option<&dyn Fn(DocumentAddress) -> bool>,
     ) -> Result<Vec<Neighbour>> {
         let mut count = k;
         loop {

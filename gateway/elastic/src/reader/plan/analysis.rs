@@ -3,7 +3,7 @@
 use xerj_format::analysis::{MAX_UNSPACED_WORD, name_term, phrase_spellings, query_words};
 use xerj_mapping::analysis::Analyser;
 use xerj_mapping::{Field, FieldType};
-use xerj_proto::fault::{Kind, Result};
+use xerj_proto::fault::{FaultKind, Result};
 
 use super::Planner;
 use super::planner::{MAX_CLAUSES, MAX_STEPS, query_error};
@@ -53,7 +53,7 @@ impl Planner<'_> {
 }
 
 pub(super) fn parse_analyser(name: &str) -> Result<Analyser> {
-    name.parse().map_err(|fault: xerj_proto::fault::Fault| fault.of_kind(Kind::QUERY_SHARD))
+    name.parse().map_err(|fault: xerj_proto::fault::Fault| fault.with_kind(FaultKind::QUERY_SHARD))
 }
 
 impl Analysis {

@@ -7,12 +7,12 @@ use xerj_api::matches_wildcard;
 use xerj_format::SYMBOL_FIELDS;
 use xerj_format::mapped::ID_COLUMN;
 use xerj_mapping::{Field, FieldType};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::planner::query_error;
 use super::{Plan, Planner};
 use crate::dsl::Operator;
-use crate::reader::Reader;
+use crate::reader::IndexReader;
 
 /// Metadata fields that exist in Elasticsearch but cannot be searched here. A query on one is
 /// rejected, because matching nothing would be a wrong answer.
@@ -29,7 +29,7 @@ pub(super) struct BoostedField<'a> {
     pub(super) is_lenient: bool,
 }
 
-impl Reader {
+impl IndexReader {
     /// Looks a field up like [`Self::field`], but returns an error for a field that exists and
     /// cannot be searched or aggregated.
     pub(crate) fn searchable_field(&self, name: &str) -> Result<Option<&Field>> {
@@ -151,7 +151,7 @@ pub(super) fn check_string(field: &Field, query: &str) -> Result<()> {
 
 /// Returns a function that turns an error in parsing a value into a query error about `field`.
 pub(super) fn invalid_value_for(field: &Field) -> impl Fn(Fault) -> Fault {
-    |fault| fault.within(&field.path).of_kind(Kind::QUERY_SHARD)
+    |fault| fault.within(&field.path).with_kind(FaultKind::QUERY_SHARD)
 }
 
 /// Creates the error for a term or range query on a vector field.

@@ -25,7 +25,7 @@ pub(crate) use self::planner::Planner;
 use crate::dsl::{MinimumShouldMatch, Operator};
 use crate::reader::scorers::WindowMask;
 use crate::reader::terms::{TermField, TermStatistics};
-use crate::reader::{Address, TermMatcher};
+use crate::reader::{DocumentAddress, TermMatcher};
 
 /// A query that is resolved for one index. Terms and phrases are scored by BM25, resolved top-k
 /// queries keep their scores, and the other leaves score 1.
@@ -38,10 +38,10 @@ pub(crate) enum Plan {
     /// Matches any term of a set.
     Terms(TermSetPlan),
     /// Matches the listed documents.
-    Documents(Arc<[Address]>),
+    Documents(Arc<[DocumentAddress]>),
     /// The hits of a top-k query in ascending order of address, and the plans whose terms are
     /// highlighted in them.
-    Resolved(Arc<[(Address, f32)]>, Vec<Plan>),
+    Resolved(Arc<[(DocumentAddress, f32)]>, Vec<Plan>),
     /// Matches the values in any of the ranges, which are ascending and disjoint.
     Numbers(Arc<Field>, Arc<[RangeInclusive<i64>]>),
     Exists(Arc<Field>),

@@ -51,7 +51,7 @@ impl<'a> Planner<'a> {
             let group = group.iter().map(|boosted| (boosted.field, boosted.boost)).collect_vec();
             let plan = self.plan_text(&group, text, &options, tie_breaker)?;
             let boost = if let [(_, boost)] = group[..] { boost } else { 1.0 };
-            let match_all = || options.is_all_without_words.then(|| Plan::All.boosted(boost));
+            let match_all = || options.zero_terms_match_all.then(|| Plan::All.boosted(boost));
             plans.extend(plan.or_else(match_all));
         }
         Ok((!plans.is_empty()).then(|| Plan::best_of(plans, tie_breaker)))

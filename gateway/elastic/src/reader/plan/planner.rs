@@ -1,11 +1,11 @@
 //! Turns the syntax tree of a query into a plan, and limits how much work that may take.
 
 use xerj_mapping::Field;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::{BoolPlan, Plan};
-use crate::dsl::{BoolQuery, Pattern, Query, ResolvedQuery, Target, Words};
-use crate::reader::{Address, Reader};
+use crate::dsl::{BoolQuery, KnnTarget, MatchQuery, PatternQuery, Query, ResolvedQuery};
+use crate::reader::{DocumentAddress, IndexReader};
 
 /// The maximum number of leaves in a plan, which is the same as Lucene's limit.
 pub(super) const MAX_CLAUSES: usize = 1024;
@@ -19,7 +19,7 @@ const MAX_COMPILED_BYTES: usize = 32 << 20;
 
 /// Plans queries for one reader. The methods for each type of query are in the sibling modules.
 pub(crate) struct Planner<'a> {
-    pub(super) reader: &'a Reader,
+    pub(super) reader: &'a IndexReader,
     /// The current time for date math, in epoch milliseconds.
     pub(super) now: i64,
     /// Whether the scores of the current subquery are used. Term statistics are gathered only then.
@@ -39,7 +39,7 @@ pub(super) struct Usage {
 
 /// Creates the error for a query that is well formed but cannot run on this index.
 pub(super) fn query_error(reason: impl Into<String>) -> Fault {
-    Fault::new(Kind::QUERY_SHARD, reason)
+    Fault::new(FaultKind::QUERY_SHARD, reason)
 }
 
 pub(super) fn checked_tie_breaker(tie_breaker: f32) -> Result<f32> {
@@ -52,7 +52,7 @@ pub(super) fn checked_tie_breaker(tie_breaker: f32) -> Result<f32> {
 }
 
 impl<'a> Planner<'a> {
-    pub(crate) fn new(reader: &'a Reader, now: i64, is_scoring: bool) -> Self {
+    pub(crate) fn new(reader: &'a IndexReader, now: i64, is_scoring: bool) -> Self {
         Self { reader, now, is_scoring, named: Vec::new(), usage: Usage::default() }
     }
 
@@ -61,21 +61,21 @@ impl<'a> Planner<'a> {
         match query {
             Query::All => self.count_clause(Plan::All),
             Query::Nothing => Ok(Plan::Nothing),
-            Query::Words(Words { field, text, options }) => {
+            Query::Match(MatchQuery { field, text, options }) => {
                 self.with_field(field, |planner, field| {
                     let text_field = planner.reader.full_text_field(field);
                     let mut plan = planner.plan_text(&[(text_field, 1.0)], text, options, 0.0)?;
                     // A keyword column can hold a value that has no words, such as `-`.
                     if plan.is_none()
                         && text_field.number != field.number
-                        && !options.is_all_without_words
+                        && !options.zero_terms_match_all
                     {
                         plan = planner.plan_text(&[(field, 1.0)], text, options, 0.0)?;
                     }
                     Ok(plan.unwrap_or_else(|| super::words::zero_terms_plan(options)))
                 })
             }
-            Query::MultiField(query) => self.plan_multi_match(query),
+            Query::MultiMatch(query) => self.plan_multi_match(query),
             Query::String(string) => super::strings::plan(self, string),
             Query::Term { field, value } => {
                 self.with_field(field, |planner, field| planner.plan_term(field, value))
@@ -86,7 +86,7 @@ impl<'a> Planner<'a> {
             Query::Fuzzy { field, value, fuzzy } => {
                 self.with_field(field, |planner, field| planner.plan_fuzzy(field, value, fuzzy))
             }
-            Query::Pattern(Pattern { field, text, syntax, ignores_case }) => self
+            Query::Pattern(PatternQuery { field, text, syntax, ignores_case }) => self
                 .with_field(field, |planner, field| {
                     planner.plan_pattern(field, text, *syntax, *ignores_case)
                 }),
@@ -102,7 +102,7 @@ impl<'a> Planner<'a> {
                 factor: *negative_boost,
             }),
             Query::Resolved(resolved) => self.plan_resolved(resolved),
-            Query::Nearest(_) | Query::Hybrid { .. } => Err(query_error(
+            Query::Knn(_) | Query::Hybrid { .. } => Err(query_error(
                 "[knn], [semantic] and [hybrid] work only in the [query] of a search; move it \
                  there",
             )),
@@ -126,19 +126,21 @@ impl<'a> Planner<'a> {
     /// Plans a resolved top-k query from those of its hits that are in this index.
     fn plan_resolved(&mut self, resolved: &ResolvedQuery) -> Result<Plan> {
         let hits = resolved.hits_by_index.get(self.reader.name()).into_iter().flatten();
-        let hits = hits.map(|&(segment, doc, score)| (Address { segment, doc }, score)).collect();
+        let hits =
+            hits.map(|&(segment, doc, score)| (DocumentAddress { segment, doc }, score)).collect();
         let highlighted = match &resolved.original {
             Query::Hybrid { queries, .. } => self.plan_each(queries)?,
-            Query::Nearest(nearest) => match &nearest.target {
-                Target::Text(text) => {
+            Query::Knn(nearest) => match &nearest.target {
+                KnnTarget::Text(text) => {
                     let field = nearest.field.clone();
                     let text = text.clone();
-                    let words = Query::Words(Words { field, text, options: Default::default() });
+                    let words =
+                        Query::Match(MatchQuery { field, text, options: Default::default() });
                     // This plan serves only highlighting, so an error such as too many clauses is
                     // ignored.
                     Planner::new(self.reader, self.now, false).plan(&words).into_iter().collect()
                 }
-                Target::Vector(_) => Vec::new(),
+                KnnTarget::Vector(_) => Vec::new(),
             },
             _ => Vec::new(),
         };

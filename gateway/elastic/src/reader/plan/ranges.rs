@@ -7,12 +7,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use xerj_mapping::dates::{DateFormat, TimeZone, time_zone};
 use xerj_mapping::{Field, FieldType, ip, parse_boolean};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::fields::{check_searchable, invalid_value_for, vector_field_error};
 use super::planner::query_error;
 use super::{Plan, Planner};
-use crate::dsl::Range;
+use crate::dsl::RangeQuery;
 use crate::reader::TermMatcher;
 
 /// A query's overrides for parsing dates. The defaults are the mapping's format and UTC.
@@ -24,7 +24,7 @@ pub(super) struct DateOptions {
 
 impl DateOptions {
     pub(super) fn new(format: Option<&str>, zone: Option<&str>) -> Result<Self> {
-        let as_illegal_argument = |fault: Fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT);
+        let as_illegal_argument = |fault: Fault| fault.with_kind(FaultKind::ILLEGAL_ARGUMENT);
         Ok(Self {
             format: format.map(str::parse).transpose().map_err(as_illegal_argument)?,
             zone: zone.map(time_zone).transpose().map_err(as_illegal_argument)?,
@@ -33,7 +33,7 @@ impl DateOptions {
 }
 
 impl Planner<'_> {
-    pub(super) fn plan_range_query(&mut self, range: &Range) -> Result<Plan> {
+    pub(super) fn plan_range_query(&mut self, range: &RangeQuery) -> Result<Plan> {
         let dates = DateOptions::new(range.format.as_deref(), range.time_zone.as_deref())?;
         let [lower, upper] =
             [&range.lower, &range.upper].map(|end| end.as_ref().map(String::as_str));
@@ -103,7 +103,7 @@ impl Planner<'_> {
         let zone = dates.zone.clone().unwrap_or(TimeZone::UTC);
         let instant = |text, rounds_up| {
             let instant = format.parse_math(text, self.now, &zone, rounds_up);
-            instant.map_err(|fault| fault.within(&field.path).of_kind(Kind::PARSE))
+            instant.map_err(|fault| fault.within(&field.path).with_kind(FaultKind::PARSE))
         };
         let first = match lower {
             Included(text) => instant(text, false)?,

@@ -12,12 +12,12 @@ use super::blend::blend;
 use super::fields::check_searchable;
 use super::planner::{MAX_CLAUSES, query_error};
 use super::{PhrasePlan, Plan, Planner};
-use crate::dsl::{Matching, Operator, TextOptions};
+use crate::dsl::{MatchType, Operator, TextOptions};
 use crate::reader::terms::TermField;
 
 /// Returns the plan for a text that has no terms after analysis.
 pub(super) fn zero_terms_plan(options: &TextOptions) -> Plan {
-    if options.is_all_without_words { Plan::All } else { Plan::Nothing }
+    if options.zero_terms_match_all { Plan::All } else { Plan::Nothing }
 }
 
 impl Planner<'_> {
@@ -36,7 +36,7 @@ impl Planner<'_> {
         fields.iter().try_for_each(|_| self.count_text(text))?;
         let analysis = self.analysis(field, options.analyser.as_deref())?;
         let mut interpretations = Vec::new();
-        let is_phrase = matches!(options.matching, Matching::Phrase | Matching::PhrasePrefix);
+        let is_phrase = matches!(options.match_type, MatchType::Phrase | MatchType::PhrasePrefix);
         if analysis == Analysis::Names {
             interpretations = self.plan_definition_names(field, text, options)?;
         } else if is_phrase {
@@ -47,7 +47,8 @@ impl Planner<'_> {
         }
         if !is_phrase {
             let analysed = analysis.words(text, options.operator == Operator::And)?;
-            let ends_in_prefix = options.matching == Matching::WordsPrefix && analysed.ends_in_word;
+            let ends_in_prefix =
+                options.match_type == MatchType::WordsPrefix && analysed.ends_in_word;
             let mut clauses = Vec::new();
             for (number, word) in (1..).zip(&analysed.words) {
                 let is_prefix = ends_in_prefix && number == analysed.words.len();
@@ -108,16 +109,16 @@ impl Planner<'_> {
             Some((kind, name)) => {
                 vec![whole, vec![(0, kind_term(kind)), (1, name_term(name.trim()))]]
             }
-            None if matches!(options.matching, Matching::Words | Matching::WordsPrefix) => {
+            None if matches!(options.match_type, MatchType::Words | MatchType::WordsPrefix) => {
                 Vec::new()
             }
             None => vec![whole],
         };
-        let matching = match options.matching {
-            Matching::Words | Matching::Phrase => Matching::Phrase,
-            Matching::WordsPrefix | Matching::PhrasePrefix => Matching::PhrasePrefix,
+        let matching = match options.match_type {
+            MatchType::Words | MatchType::Phrase => MatchType::Phrase,
+            MatchType::WordsPrefix | MatchType::PhrasePrefix => MatchType::PhrasePrefix,
         };
-        let options = TextOptions { matching, slop: 0, ..options.clone() };
+        let options = TextOptions { match_type: matching, slop: 0, ..options.clone() };
         variants
             .into_iter()
             .map(|phrase_terms| self.plan_phrase_variant(field, phrase_terms, &options))
@@ -131,7 +132,7 @@ impl Planner<'_> {
         phrase_terms: PhraseTerms,
         options: &TextOptions,
     ) -> Result<Plan> {
-        let is_prefix = options.matching == Matching::PhrasePrefix;
+        let is_prefix = options.match_type == MatchType::PhrasePrefix;
         if let ([(_, only)], false) = (&phrase_terms[..], is_prefix) {
             return self.plan_term(field, only);
         }

@@ -18,14 +18,14 @@ mod term;
 mod term_set;
 
 use tantivy::SegmentReader;
-use xerj_format::schema::Kind;
+use xerj_format::schema::DocumentKind;
 use xerj_proto::fault::Result;
 
 pub(crate) use self::bm25::{B, Bm25, K1};
 pub(crate) use self::mask::{WINDOW_SIZE, WindowMask};
 pub(crate) use self::phrase::PhraseScorer;
 use crate::reader::plan::Plan;
-use crate::reader::{DocId, Reader};
+use crate::reader::{DocId, IndexReader};
 
 /// The score of each document, indexed by its offset in the window.
 pub(crate) type WindowScores = [f32; WINDOW_SIZE];
@@ -61,7 +61,7 @@ pub(crate) type OptionalScorer = Option<Box<dyn Scorer>>;
 /// One segment of a reader.
 #[derive(Clone, Copy)]
 pub(crate) struct Segment<'a> {
-    pub(crate) reader: &'a Reader,
+    pub(crate) reader: &'a IndexReader,
     pub(crate) number: u32,
 }
 
@@ -98,7 +98,9 @@ impl<'a> Segment<'a> {
                     (positive, _) => positive,
                 });
             }
-            Plan::All if self.reader.is_files() => term::unscored(self, &Kind::File.term())?,
+            Plan::All if self.reader.is_files() => {
+                term::unscored(self, &DocumentKind::File.term())?
+            }
             Plan::All => match self.reader.dataset() {
                 Some(dataset) => {
                     let shapes = dataset.shape_terms.iter().map(|term| term::unscored(self, term));

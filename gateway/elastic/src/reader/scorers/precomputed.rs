@@ -1,14 +1,14 @@
 //! Replays the hits of a top-k query, which were found and scored before the plan was made.
 
 use super::{OptionalScorer, Scorer, Segment, WINDOW_SIZE, WindowMask, WindowScores, boxed};
-use crate::reader::{Address, DocId};
+use crate::reader::{DocId, DocumentAddress};
 
 /// Holds the hits in one segment and their scores, in ascending order of document.
 struct PrecomputedScorer(Vec<(DocId, f32)>);
 
 pub(super) fn build(
     segment: Segment<'_>,
-    hits: &[(Address, f32)],
+    hits: &[(DocumentAddress, f32)],
     boost: Option<f32>,
 ) -> OptionalScorer {
     let boost = boost.unwrap_or_default();

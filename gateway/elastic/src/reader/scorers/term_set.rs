@@ -12,7 +12,7 @@ use super::{
     OptionalScorer, Scorer, Segment, WINDOW_SIZE, WindowMask, WindowScores, boolean, boxed,
 };
 use crate::reader::plan::TermSetPlan;
-use crate::reader::{Address, DocId};
+use crate::reader::{DocId, DocumentAddress};
 
 /// The maximum number of terms whose postings are read lazily, only where there are candidates. The
 /// postings of a larger set are collected in advance.
@@ -66,7 +66,7 @@ pub(super) fn build(segment: Segment<'_>, terms: &TermSetPlan) -> Result<Optiona
     Ok(Some(boxed(BitsetScorer(Arc::clone(cached.get_or_init(|| masks.into()))))))
 }
 
-pub(super) fn documents(segment: Segment<'_>, addresses: &[Address]) -> OptionalScorer {
+pub(super) fn documents(segment: Segment<'_>, addresses: &[DocumentAddress]) -> OptionalScorer {
     let mut masks = empty_masks(segment);
     for address in addresses.iter().filter(|address| address.segment == segment.number) {
         insert(&mut masks, address.doc);

@@ -13,7 +13,7 @@ use regex_automata::{Anchored, MatchKind};
 use tantivy::postings::TermInfo;
 use tantivy::termdict::{TermDictionary, TermStreamer};
 use tantivy_fst::Automaton;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::{Levenshtein, regexp};
 use crate::dsl::PatternSyntax;
@@ -91,7 +91,7 @@ impl TermMatcher {
                 "the pattern [{text}] is too complex, with an automaton of over {max_mb} MB; \
                  simplify it"
             );
-            Fault::new(Kind::QUERY_SHARD, reason)
+            Fault::new(FaultKind::QUERY_SHARD, reason)
         })
     }
 

@@ -9,13 +9,13 @@ use std::ops::ControlFlow;
 use tantivy::Term;
 use tantivy::postings::TermInfo;
 use xerj_format::mapped::term_prefix;
-use xerj_format::schema::{FIELDS, Kind};
+use xerj_format::schema::{DocumentKind, FIELDS};
 use xerj_mapping::{Field, FieldType};
 use xerj_proto::fault::{Fault, Result, check_cancelled};
 
 pub(crate) use self::levenshtein::Levenshtein;
 pub use self::matcher::TermMatcher;
-use crate::reader::Reader;
+use crate::reader::IndexReader;
 
 /// The byte with which the file analysers mark terms that exist only for phrase matching.
 const INTERNAL_MARK: u8 = 1;
@@ -43,7 +43,7 @@ pub(crate) struct TermStatistics {
 }
 
 impl TermField {
-    pub(crate) fn new(reader: &Reader, field: &Field) -> Self {
+    pub(crate) fn new(reader: &IndexReader, field: &Field) -> Self {
         let (tantivy_field, prefix) = match (reader.is_files(), field.path.as_str()) {
             (false, "_id") => (FIELDS.key, None),
             (false, _) => (FIELDS.mapped_terms, Some(term_prefix(field.number))),
@@ -68,7 +68,7 @@ impl TermField {
 
     pub(crate) fn statistics<'a>(
         &self,
-        reader: &Reader,
+        reader: &IndexReader,
         texts: impl IntoIterator<Item = &'a str>,
     ) -> Result<TermStatistics> {
         let searcher = reader.snapshot.searcher();
@@ -81,7 +81,7 @@ impl TermField {
         if reader.is_files() {
             // Only files are counted. The index also holds passages and other entries, and counting
             // those would make every word look rare.
-            statistics.documents = doc_freq(Kind::File.term())?;
+            statistics.documents = doc_freq(DocumentKind::File.term())?;
         }
         for (number, segment) in (0..).zip(reader.segments()) {
             if reader.is_files() {
@@ -100,7 +100,7 @@ impl TermField {
     /// Visits the terms of one segment that `matcher` accepts, in sorted order.
     pub(crate) fn visit(
         &self,
-        reader: &Reader,
+        reader: &IndexReader,
         segment: u32,
         matcher: &TermMatcher,
         visit: &mut dyn FnMut(&[u8], &TermInfo) -> ControlFlow<()>,

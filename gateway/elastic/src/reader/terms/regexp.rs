@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Dot, Hir, Repetition};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use crate::dsl::{PatternSyntax, RegexpFlags};
 
@@ -23,7 +23,7 @@ pub(super) fn parse(text: &str, syntax: PatternSyntax, ignores_case: bool) -> Re
     };
     if text.chars().count() > limit {
         let reason = format!("a pattern has over {limit} characters; shorten it");
-        return Err(Fault::new(Kind::QUERY_SHARD, reason));
+        return Err(Fault::new(FaultKind::QUERY_SHARD, reason));
     }
     let mut parser = Parser { whole: text, rest: text, flags, ignores_case };
     match syntax {
@@ -49,7 +49,7 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn syntax_error(&self, cause: impl Display) -> Fault {
         Fault::new(
-            Kind::QUERY_SHARD,
+            FaultKind::QUERY_SHARD,
             format!("in the regular expression [{}], {cause}", self.whole),
         )
     }
@@ -361,7 +361,7 @@ mod tests {
             &deep,
             &repeats,
         ] {
-            assert_eq!(regexp(pattern).unwrap_err().kind, Kind::QUERY_SHARD, "{pattern}");
+            assert_eq!(regexp(pattern).unwrap_err().kind, FaultKind::QUERY_SHARD, "{pattern}");
         }
     }
 }

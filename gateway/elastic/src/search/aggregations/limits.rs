@@ -1,6 +1,6 @@
 //! The limits on the buckets and the memory of one request's aggregations, and their errors.
 
-use xerj_proto::fault::{Fault, Kind};
+use xerj_proto::fault::{Fault, FaultKind};
 
 /// The maximum number of buckets in a reply, over all aggregations.
 pub(super) const MAX_BUCKETS: usize = 65_535;
@@ -13,7 +13,7 @@ pub(super) const MAX_REPLY_BYTES: usize = 128 << 20;
 pub(super) fn too_many_buckets() -> Fault {
     let remedy = "use a smaller [size] or a larger interval, or page with [composite]";
     let reason = format!("the aggregations make more than {MAX_BUCKETS} buckets; {remedy}");
-    Fault::new(Kind::new("too_many_buckets_exception", 400), reason)
+    Fault::new(FaultKind::new("too_many_buckets_exception", 400), reason)
 }
 
 /// Creates the error for needing more than `max_bytes` of a resource.
@@ -21,5 +21,5 @@ pub(super) fn too_large(resource: &str, max_bytes: usize) -> Fault {
     let remedy = "narrow the query, or spread the aggregations over several requests";
     let max_mib = max_bytes >> 20;
     let reason = format!("the aggregations need more than {max_mib} MiB of {resource}; {remedy}");
-    Fault::new(Kind::TOO_LARGE, reason)
+    Fault::new(FaultKind::TOO_LARGE, reason)
 }

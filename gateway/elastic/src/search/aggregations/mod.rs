@@ -23,12 +23,12 @@ use std::time::Duration;
 use itertools::Itertools;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use xerj_proto::fault::{Fault, Kind, Result, check_cancelled, with_timeout};
+use xerj_proto::fault::{Fault, FaultKind, Result, check_cancelled, with_timeout};
 
 use self::parameters::AggregationParameters;
 use self::plan::{AggregationDefinition, RequestState, SubAggregators};
 use self::reply::ReplyWriter;
-use crate::search::context::Context;
+use crate::search::context::SearchContext;
 use crate::search::matches::Matches;
 
 type AggregationParser = fn(&mut AggregationParameters) -> Result<Box<dyn AggregationDefinition>>;
@@ -66,8 +66,8 @@ const AGGREGATION_TYPES: &[(&str, Family, AggregationParser)] = &[
 
 // OpenSearch returns these errors with status 500. Here they have 400, because the request is at
 // fault.
-const INITIALIZATION_ERROR: Kind = Kind::new("aggregation_initialization_exception", 400);
-const EXECUTION_ERROR: Kind = Kind::new("aggregation_execution_exception", 400);
+const INITIALIZATION_ERROR: FaultKind = FaultKind::new("aggregation_initialization_exception", 400);
+const EXECUTION_ERROR: FaultKind = FaultKind::new("aggregation_execution_exception", 400);
 
 /// The `aggs` of a request, or the subaggregations of one aggregation.
 #[derive(Default)]
@@ -126,7 +126,7 @@ impl Aggregations {
     pub(crate) fn run_within(
         &self,
         timeout: Option<Duration>,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         matches: &Matches,
     ) -> Result<AggregationResults> {
         let finished = with_timeout(timeout, || self.run(context, matches))?;
@@ -136,7 +136,7 @@ impl Aggregations {
     /// Runs the aggregations and returns their JSON, or `None` if there are none.
     pub(crate) fn run(
         &self,
-        context: &Context<'_>,
+        context: &SearchContext<'_>,
         matches: &Matches,
     ) -> Result<Option<Box<RawValue>>> {
         if self.is_empty() {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use crate::dsl::values::Scalar;
 
@@ -19,7 +19,7 @@ pub(super) struct AggregationParameters {
 
 /// Creates the error for a parameter with an invalid value.
 pub(super) fn malformed(name: &str, reason: impl Display) -> Fault {
-    Fault::new(Kind::X_CONTENT_PARSE, reason.to_string()).within(name)
+    Fault::new(FaultKind::X_CONTENT_PARSE, reason.to_string()).within(name)
 }
 
 impl AggregationParameters {
@@ -37,7 +37,7 @@ impl AggregationParameters {
     pub(super) fn reject_unknown(&self) -> Result<()> {
         let Some(name) = self.entries.keys().next() else { return Ok(()) };
         let reason = format!("does not support [{name}]; it takes [{}]", self.known.join(", "));
-        Err(Fault::new(Kind::X_CONTENT_PARSE, reason))
+        Err(Fault::new(FaultKind::X_CONTENT_PARSE, reason))
     }
 
     pub(super) fn has(&self, name: &str) -> bool {

@@ -8,7 +8,7 @@ use super::limits::{MAX_MEMORY_BYTES, too_large};
 use super::reply::ReplyWriter;
 use super::{Aggregation, Aggregations, EXECUTION_ERROR};
 use crate::dsl::Query;
-use crate::search::context::Context;
+use crate::search::context::SearchContext;
 use crate::search::matches::{Matches, SegmentMatches};
 
 /// An aggregation as the request states it.
@@ -55,7 +55,7 @@ pub(super) fn invalid_order(reason: &str) -> Fault {
 
 /// The state that all aggregations of one request share.
 pub(super) struct RequestState<'a> {
-    context: &'a Context<'a>,
+    context: &'a SearchContext<'a>,
     /// All documents of the indices, first without scores and then with them. Each is computed on
     /// first use.
     all_matches: [OnceCell<Matches>; 2],
@@ -63,7 +63,7 @@ pub(super) struct RequestState<'a> {
 }
 
 impl<'a> RequestState<'a> {
-    pub(super) fn new(context: &'a Context<'a>) -> Self {
+    pub(super) fn new(context: &'a SearchContext<'a>) -> Self {
         Self { context, all_matches: Default::default(), reserved_bytes: Cell::new(0) }
     }
 
@@ -75,7 +75,7 @@ impl<'a> RequestState<'a> {
 /// The context of one aggregation within the tree of aggregations.
 #[derive(Clone, Copy)]
 pub(super) struct AggregationScope<'a> {
-    pub(super) context: &'a Context<'a>,
+    pub(super) context: &'a SearchContext<'a>,
     /// All documents that the aggregation can be run on.
     pub(super) matches: &'a Matches,
     /// The type of the nearest ancestor that is not a `filter`. It is `filter` if all ancestors are
@@ -111,7 +111,7 @@ impl AggregationScope<'_> {
     }
 }
 
-fn all_documents(context: &Context<'_>, with_scores: bool) -> Result<Matches> {
+fn all_documents(context: &SearchContext<'_>, with_scores: bool) -> Result<Matches> {
     let mut parts = Vec::new();
     for (number, reader) in context.readers.iter().enumerate() {
         let prepared = reader.prepare(&Query::All, context.now, false)?;

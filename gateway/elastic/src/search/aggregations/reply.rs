@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::limits::{MAX_BUCKETS, MAX_REPLY_BYTES, too_large, too_many_buckets};
 use super::values::ValueFormat;
@@ -42,7 +42,7 @@ impl ReplyWriter {
         self.separate();
         let before = self.json.len();
         serde_json::to_writer(&mut self.json, value).map_err(write_error)?;
-        xerj_proto::fault::add_to_reply(self.json.len() - before)?;
+        xerj_proto::fault::count_reply_bytes(self.json.len() - before)?;
         if self.json.len() > MAX_REPLY_BYTES {
             return Err(too_large("reply", MAX_REPLY_BYTES));
         }
@@ -132,5 +132,5 @@ impl ReplyWriter {
 }
 
 fn write_error(cause: impl std::fmt::Display) -> Fault {
-    Fault::new(Kind::INTERNAL, format!("cannot write the aggregations: {cause}"))
+    Fault::new(FaultKind::INTERNAL, format!("cannot write the aggregations: {cause}"))
 }

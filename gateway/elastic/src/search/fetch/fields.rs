@@ -10,8 +10,8 @@ use xerj_mapping::dates::{DateFormat, TimeZone};
 use xerj_mapping::{Field, FieldType, FieldValue};
 use xerj_proto::fault::{Fault, Result};
 
-use crate::dsl::values::parameters_of;
-use crate::reader::{Address, Reader, Stored};
+use crate::dsl::values::parse_parameters;
+use crate::reader::{DocumentAddress, IndexReader, StoredDocument};
 
 /// Where a field's values are read from: `fields` uses the source, and `docvalue_fields` a column.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,7 @@ impl FieldRequest {
         let name = if origin == ValueOrigin::Source { "fields" } else { "docvalue_fields" };
         let FieldParameters { field, format } = match body {
             Value::String(field) => FieldParameters { field, format: None },
-            body => parameters_of(body).map_err(|fault| fault.within(name))?,
+            body => parse_parameters(body).map_err(|fault| fault.within(name))?,
         };
         Ok(Self { pattern: field, format, origin })
     }
@@ -55,7 +55,7 @@ struct ResolvedField<'a> {
 }
 
 impl<'a> FieldFetcher<'a> {
-    pub(super) fn new(requests: &[FieldRequest], reader: &'a Reader) -> Result<Self> {
+    pub(super) fn new(requests: &[FieldRequest], reader: &'a IndexReader) -> Result<Self> {
         let mut by_path = BTreeMap::new();
         for FieldRequest { pattern, format, origin } in requests {
             let is_pattern = pattern.contains('*');
@@ -90,9 +90,9 @@ impl<'a> FieldFetcher<'a> {
     /// Returns the values of the requested fields in one document.
     pub(super) fn read(
         &self,
-        reader: &Reader,
-        Address { segment, doc }: Address,
-        stored: &Stored,
+        reader: &IndexReader,
+        DocumentAddress { segment, doc }: DocumentAddress,
+        stored: &StoredDocument,
     ) -> Result<BTreeMap<String, Vec<Value>>> {
         let mut values_by_path = BTreeMap::<String, Vec<Value>>::new();
         let mut add = |resolved: &ResolvedField<'_>, value: FieldValue<'_>| {

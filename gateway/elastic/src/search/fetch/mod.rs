@@ -8,15 +8,15 @@ use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use self::fields::{FieldRequest, ValueOrigin};
 pub use self::passage::Passage;
 use self::savings::SavingsMeter;
 use crate::dsl::SourceFilter;
-use crate::dsl::values::{OneOrMany, Scalar, parameters_of};
+use crate::dsl::values::{OneOrMany, Scalar, parse_parameters};
 use crate::reader::{HighlightTarget, PreparedQuery};
-use crate::search::context::Context;
+use crate::search::context::SearchContext;
 use crate::search::highlight::{Highlight, Highlighter};
 use crate::search::ranking::{RankedDoc, resolve_sort_fields};
 use crate::search::reply::{Hit, Savings};
@@ -54,7 +54,7 @@ struct FetchParameters {
 impl FetchOptions {
     /// Parses the fetch parameters in `body`, and ignores all other keys.
     pub(crate) fn parse(body: Value) -> Result<Self> {
-        let given: FetchParameters = parameters_of(body)?;
+        let given: FetchParameters = parse_parameters(body)?;
         let source = given.source.map(SourceFilter::parse).transpose();
         let source = source.map_err(|fault| fault.within("_source"))?;
         let mut fields = Vec::new();
@@ -76,7 +76,7 @@ impl FetchOptions {
         let is_off = given.stored_fields.is_some() && !is_stored("_source");
         if is_stored("_none_") && source.as_ref().is_some_and(|source| !source.is_off) {
             let reason = "[stored_fields] of [_none_] leaves no [_source]; leave one of them out";
-            return Err(Fault::new(Kind::VALIDATION, reason));
+            return Err(Fault::new(FaultKind::VALIDATION, reason));
         }
         let mut source = source.unwrap_or(SourceFilter { is_off, ..SourceFilter::default() });
         source.is_off &= !is_stored("_source");
@@ -103,7 +103,7 @@ impl FetchOptions {
 
 /// Builds the hits of one request, and measures how much source filtering saved.
 pub(crate) struct Fetcher<'a> {
-    context: &'a Context<'a>,
+    context: &'a SearchContext<'a>,
     fetch: &'a FetchOptions,
     /// The state for each reader, which is created at the reader's first hit.
     indices: Vec<Option<IndexFetcher<'a>>>,
@@ -121,7 +121,7 @@ struct IndexFetcher<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    pub(crate) fn new(context: &'a Context<'a>, fetch: &'a FetchOptions) -> Self {
+    pub(crate) fn new(context: &'a SearchContext<'a>, fetch: &'a FetchOptions) -> Self {
         let indices = context.readers.iter().map(|_| None).collect();
         Self { context, fetch, indices, meter: SavingsMeter::new(&fetch.source) }
     }
@@ -171,14 +171,14 @@ impl<'a> Fetcher<'a> {
                 hit.explanation = query.explain(ranked.address)?;
             }
         }
-        xerj_proto::fault::add_to_reply(hit.size())?;
+        xerj_proto::fault::count_reply_bytes(hit.size())?;
         Ok(hit)
     }
 }
 
 impl<'a> IndexFetcher<'a> {
     fn new(
-        context: &'a Context<'a>,
+        context: &'a SearchContext<'a>,
         fetch: &'a FetchOptions,
         position: usize,
         sort: &Sort,

@@ -6,8 +6,8 @@ use xerj_mapping::FieldType;
 use xerj_proto::fault::{Fault, Result};
 
 use super::PASSAGE;
-use crate::reader::{HighlightTarget, Reader, Stored};
-use crate::search::context::Context;
+use crate::reader::{HighlightTarget, IndexReader, StoredDocument};
+use crate::search::context::SearchContext;
 use crate::search::highlight::FieldContent;
 use crate::search::reply::Hit;
 
@@ -37,9 +37,9 @@ pub struct Passage {
 /// Adds the best passage to a hit, if the document has any text.
 pub(crate) fn add(
     hit: &mut Hit,
-    context: &Context<'_>,
-    reader: &Reader,
-    stored: &Stored,
+    context: &SearchContext<'_>,
+    reader: &IndexReader,
+    stored: &StoredDocument,
     targets: &[HighlightTarget],
 ) -> Result<()> {
     if let Some(passage) = best_passage(context, reader, stored, targets)? {
@@ -51,12 +51,12 @@ pub(crate) fn add(
 
 /// Returns the best passage. If no term matches, it is the start of the longest text.
 fn best_passage(
-    context: &Context<'_>,
-    reader: &Reader,
-    stored: &Stored,
+    context: &SearchContext<'_>,
+    reader: &IndexReader,
+    stored: &StoredDocument,
     targets: &[HighlightTarget],
 ) -> Result<Option<Passage>> {
-    if let Stored::File(file) = stored {
+    if let StoredDocument::File(file) = stored {
         return (context.file_passages)(file);
     }
     let is_text = |kind: &FieldType| matches!(kind, FieldType::Text(_));

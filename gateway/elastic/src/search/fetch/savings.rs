@@ -3,7 +3,7 @@
 use xerj_proto::fault::Result;
 
 use crate::dsl::SourceFilter;
-use crate::reader::Stored;
+use crate::reader::StoredDocument;
 use crate::search::reply::Savings;
 
 /// The maximum amount of file text that is measured exactly. Measuring a file means rendering the
@@ -36,11 +36,11 @@ impl<'a> SavingsMeter<'a> {
         }
     }
 
-    pub(crate) fn add(&mut self, stored: &Stored, sent_bytes: usize) -> Result<()> {
+    pub(crate) fn add(&mut self, stored: &StoredDocument, sent_bytes: usize) -> Result<()> {
         self.sent_bytes += sent_bytes as u64;
         let text_bytes = match stored {
-            Stored::File(file) => u64::from(file.text_bytes),
-            Stored::Document(document) => {
+            StoredDocument::File(file) => u64::from(file.text_bytes),
+            StoredDocument::Document(document) => {
                 self.document_bytes += document.source.len() as u64;
                 return Ok(());
             }

@@ -10,7 +10,7 @@ use xerj_proto::fault::Result;
 use super::boundaries::{Boundaries, Fragmenter};
 use super::marks::{self, MatchedToken};
 use super::options::HighlightOptions;
-use crate::reader::{HighlightTarget, Reader, Stored};
+use crate::reader::{HighlightTarget, IndexReader, StoredDocument};
 
 /// The average length in characters that BM25 assumes when it scores a fragment as if it were a
 /// document.
@@ -49,8 +49,8 @@ enum FragmentMode {
 impl FieldContent {
     /// Reads the content of each of `fields` from a document.
     pub(crate) fn read_all(
-        reader: &Reader,
-        stored: &Stored,
+        reader: &IndexReader,
+        stored: &StoredDocument,
         fields: &[&Field],
     ) -> Result<Vec<Self>> {
         let mut contents = vec![Self::default(); fields.len()];
@@ -65,7 +65,7 @@ impl FieldContent {
     /// Returns the best fragments, with tags around their matches.
     pub(super) fn highlight(
         &self,
-        reader: &Reader,
+        reader: &IndexReader,
         field: &Field,
         targets: &[&HighlightTarget],
         options: &HighlightOptions,
@@ -93,7 +93,7 @@ impl FieldContent {
     /// Returns the score of the best fragment, the value that contains it, and its byte range.
     pub(crate) fn best_passage(
         &self,
-        reader: &Reader,
+        reader: &IndexReader,
         field: &Field,
         targets: &[&HighlightTarget],
         length: usize,
@@ -108,7 +108,7 @@ impl FieldContent {
     /// Returns every fragment that contains a match, with its score.
     fn fragments(
         &self,
-        reader: &Reader,
+        reader: &IndexReader,
         field: &Field,
         targets: &[&HighlightTarget],
         mode: FragmentMode,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use xerj_mapping::Field;
 
-use crate::reader::{HighlightTarget, Reader, TargetTerms};
+use crate::reader::{HighlightTarget, IndexReader, TargetTerms};
 
 /// A token that the query matched.
 pub(super) struct MatchedToken {
@@ -17,7 +17,7 @@ pub(super) struct MatchedToken {
 
 /// Returns the matching tokens of one value, in no particular order.
 pub(super) fn find(
-    reader: &Reader,
+    reader: &IndexReader,
     field: &Field,
     value: &str,
     targets: &[&HighlightTarget],

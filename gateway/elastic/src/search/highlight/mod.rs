@@ -14,19 +14,19 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 use xerj_api::matches_wildcard;
 use xerj_mapping::{Field, FieldType};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 pub(crate) use self::content::FieldContent;
 use self::options::HighlightOptions;
-use crate::dsl::values::{OneOrMany, parameters_of};
-use crate::reader::{HighlightTarget, Reader, Stored};
+use crate::dsl::values::{OneOrMany, parse_parameters};
+use crate::reader::{HighlightTarget, IndexReader, StoredDocument};
 
 /// The names or patterns of the fields to highlight, each with its options.
 pub(crate) struct Highlight(Vec<(String, HighlightOptions)>);
 
 /// Highlights the hits of one index.
 pub(crate) struct Highlighter<'a> {
-    reader: &'a Reader,
+    reader: &'a IndexReader,
     fields: Vec<&'a Field>,
     /// For each field, its options and the targets of its `highlight_query`, if it has one.
     options: Vec<(&'a HighlightOptions, Option<Vec<HighlightTarget>>)>,
@@ -34,17 +34,17 @@ pub(crate) struct Highlighter<'a> {
 
 impl Highlight {
     pub(crate) fn parse(body: Value) -> Result<Self> {
-        let mut shared: Map<String, Value> = parameters_of(body)?;
+        let mut shared: Map<String, Value> = parse_parameters(body)?;
         let fields = shared.shift_remove("fields").unwrap_or_default();
         let fields: OneOrMany<Map<String, Value>> =
             serde_json::from_value(fields).map_err(|_| {
-                Fault::new(Kind::X_CONTENT_PARSE, r#"takes [fields] such as {"title": {}}"#)
+                Fault::new(FaultKind::X_CONTENT_PARSE, r#"takes [fields] such as {"title": {}}"#)
             })?;
         HighlightOptions::parse(shared.clone())?;
         let with_options = |(pattern, overrides): (String, Value)| {
             let mut options = shared.clone();
             options.extend(
-                parameters_of::<Map<_, _>>(overrides).map_err(|fault| fault.within(&pattern))?,
+                parse_parameters::<Map<_, _>>(overrides).map_err(|fault| fault.within(&pattern))?,
             );
             Ok((pattern, HighlightOptions::parse(options)?))
         };
@@ -57,7 +57,11 @@ impl Highlight {
     }
 
     /// Resolves the fields for one index. If several patterns match a field, the last one wins.
-    pub(crate) fn prepare<'a>(&'a self, reader: &'a Reader, now: i64) -> Result<Highlighter<'a>> {
+    pub(crate) fn prepare<'a>(
+        &'a self,
+        reader: &'a IndexReader,
+        now: i64,
+    ) -> Result<Highlighter<'a>> {
         let mut highlighter = Highlighter { reader, fields: Vec::new(), options: Vec::new() };
         for field in reader.mapping().fields() {
             let named = self.0.iter().rfind(|(pattern, _)| matches_wildcard(pattern, &field.path));
@@ -79,7 +83,7 @@ impl Highlighter<'_> {
     /// Returns the fragments of each field that has any, by path.
     pub(crate) fn highlight(
         &self,
-        stored: &Stored,
+        stored: &StoredDocument,
         targets: &[HighlightTarget],
     ) -> Result<BTreeMap<String, Vec<String>>> {
         let contents = FieldContent::read_all(self.reader, stored, &self.fields)?;

@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
-use crate::dsl::values::{Scalar, parameters_of};
+use crate::dsl::values::{Scalar, parse_parameters};
 use crate::dsl::{Query, parse_query};
 
 /// The maximum combined size of the two tags, which are repeated for every match.
@@ -47,8 +47,8 @@ struct HighlightParameters {
 
 impl HighlightOptions {
     pub(super) fn parse(body: Map<String, Value>) -> Result<Self> {
-        let given: HighlightParameters =
-            parameters_of(body.into()).map_err(|fault| fault.of_kind(Kind::X_CONTENT_PARSE))?;
+        let given: HighlightParameters = parse_parameters(body.into())
+            .map_err(|fault| fault.with_kind(FaultKind::X_CONTENT_PARSE))?;
         is_alternative("type", given.highlighter, &["unified"])?;
         let is_styled = is_alternative("tags_schema", given.tags_schema, &["default", "styled"])?;
         let (pre_tag, post_tag) = match (given.pre_tags.as_deref(), given.post_tags.as_deref()) {

@@ -3,10 +3,10 @@
 use serde_json::Value;
 use xerj_mapping::dates::{DateFormat, TimeZone};
 use xerj_mapping::{Field, FieldType, Mapping, NumberType, ip, parse_boolean};
-use xerj_proto::fault::{Fault, Kind, Result, close_names};
+use xerj_proto::fault::{Fault, FaultKind, Result, similar_names};
 
 use super::{FieldOptions, Missing, SortBy, SortCriterion, SortMode, SortValue};
-use crate::reader::Reader;
+use crate::reader::IndexReader;
 
 /// A sort criterion that is resolved against the mapping of one index.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ pub(super) enum SortValueType {
 }
 
 impl SortField {
-    pub(crate) fn new(criterion: &SortCriterion, reader: &Reader) -> Result<Self> {
+    pub(crate) fn new(criterion: &SortCriterion, reader: &IndexReader) -> Result<Self> {
         let mode = if criterion.is_descending { SortMode::Max } else { SortMode::Min };
         let without_field = |value_type| Self {
             field: None,
@@ -58,7 +58,7 @@ impl SortField {
         sort_field.mode = by.mode.unwrap_or(mode);
         if sort_field.is_text() && !matches!(sort_field.mode, SortMode::Min | SortMode::Max) {
             let reason = format!("[{}] is not a number, so its sort mode is min or max", by.path);
-            return Err(Fault::new(Kind::QUERY_SHARD, reason));
+            return Err(Fault::new(FaultKind::QUERY_SHARD, reason));
         }
         sort_field.dates = match (kind, &by.format) {
             (FieldType::Date(_), Some(format)) => Some((format.clone(), true)),
@@ -174,10 +174,10 @@ impl SortField {
 }
 
 /// Returns the `unmapped_type` for a field that the index lacks, or an error if none is given.
-fn unmapped_kind(by: &FieldOptions, reader: &Reader) -> Result<FieldType> {
+fn unmapped_kind(by: &FieldOptions, reader: &IndexReader) -> Result<FieldType> {
     let Some(name) = &by.unmapped_type else {
         let known = reader.mapping().fields().map(|field| field.path.as_str());
-        let similar_names = close_names(&by.path, known);
+        let similar_names = similar_names(&by.path, known);
         let remedy =
             similar_names.first().map_or("name another".into(), |name| format!("name [{name}]"));
         let reason = format!(
@@ -185,7 +185,7 @@ fn unmapped_kind(by: &FieldOptions, reader: &Reader) -> Result<FieldType> {
             reader.name(),
             by.path
         );
-        return Err(Fault::new(Kind::QUERY_SHARD, reason));
+        return Err(Fault::new(FaultKind::QUERY_SHARD, reason));
     };
     let mapping = serde_json::json!({"properties": {"any": {"type": name}}});
     let mapping = Mapping::default().merged(&mapping).ok();
@@ -231,7 +231,7 @@ fn value_type_of(
         None => Ok(natural_type),
         Some(_) if matches!(natural_type, SortValueType::Keyword | SortValueType::Ip) => {
             Err(Fault::new(
-                Kind::QUERY_SHARD,
+                FaultKind::QUERY_SHARD,
                 format!("[{path}] is not a number, so it has no [numeric_type]"),
             ))
         }

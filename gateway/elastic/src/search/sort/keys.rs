@@ -5,7 +5,7 @@ use xerj_mapping::{FieldType, NumberType, from_sortable_bits, sortable_bits};
 use xerj_proto::fault::Result;
 
 use super::{SortBy, SortCriterion, SortField, SortMode, SortValue};
-use crate::reader::{DocId, DocOrder, NumericColumn, Reader, StringColumn};
+use crate::reader::{DocId, DocOrder, IndexReader, NumericColumn, StringColumn};
 
 /// A sort key within one segment, where lower keys come first.
 ///
@@ -47,7 +47,7 @@ impl SegmentSortKeys {
         criterion: &SortCriterion,
         sort_field: &SortField,
         position: usize,
-        reader: &Reader,
+        reader: &IndexReader,
         segment: u32,
     ) -> Result<Self> {
         let source = match (&criterion.by, &sort_field.field) {

@@ -13,12 +13,12 @@ use std::cmp::Ordering;
 use serde::Deserialize;
 use serde_json::Value;
 use xerj_mapping::dates::DateFormat;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 pub(crate) use self::field::SortField;
 pub(crate) use self::keys::{SegmentSortKeys, SortKey};
 pub(crate) use self::value::SortValue;
-use crate::dsl::values::{Scalar, items_of, parameters_of};
+use crate::dsl::values::{Scalar, items_of, parse_parameters};
 
 const MAX_CRITERIA: usize = 64;
 
@@ -167,8 +167,8 @@ impl SortCriterion {
             Value::String(order) => {
                 SortParameters { order: Some(order), ..SortParameters::default() }
             }
-            body => parameters_of(body)
-                .map_err(|fault| fault.within(&name).of_kind(Kind::X_CONTENT_PARSE))?,
+            body => parse_parameters(body)
+                .map_err(|fault| fault.within(&name).with_kind(FaultKind::X_CONTENT_PARSE))?,
         };
         Self::new(name, parameters)
     }
@@ -182,7 +182,7 @@ impl SortCriterion {
                 .any(|option| option.is_some());
         if has_field_options && name == "_score" {
             return Err(Fault::new(
-                Kind::X_CONTENT_PARSE,
+                FaultKind::X_CONTENT_PARSE,
                 "[_score] takes only [order]; leave the rest out",
             ));
         }

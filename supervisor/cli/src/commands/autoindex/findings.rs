@@ -1,7 +1,7 @@
 //! Describes the files that a run excluded or could not read, so that no file vanishes silently.
 
-use xerj_api::{DatasetIndex, FolderStatus, LeftOut, SkippedFile, Vectors};
-use xerj_client::{Client, through_restarts};
+use xerj_api::{DatasetIndex, EmbeddingProgress, ExclusionCount, FolderStatus, SkippedFile};
+use xerj_client::{Client, retry_transient};
 
 use crate::commands::output::units;
 
@@ -17,7 +17,7 @@ pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<S
     if status.junk_files + status.text_only_files + status.remark_files == 0 {
         return Vec::new();
     }
-    match through_restarts(|| client.skipped_files(&status.prefix, MAX_FILES_FETCHED)) {
+    match retry_transient(|| client.skipped_files(&status.prefix, MAX_FILES_FETCHED)) {
         Ok(skipped) => skipped.files.into_iter().filter(|file| file.junk || file.indexed).collect(),
         Err(error) => {
             status.warnings.push(format!("cannot list the files that were skipped: {error}"));
@@ -28,12 +28,12 @@ pub(super) fn problem_files(client: &Client, status: &mut FolderStatus) -> Vec<S
 
 /// Returns one line for each exclusion rule, problem file and warning. Long lists are shortened.
 pub(super) fn lines(status: &FolderStatus, files: &[SkippedFile]) -> Vec<String> {
-    let mut rules: Vec<&LeftOut> = status.left_out.iter().collect();
+    let mut rules: Vec<&ExclusionCount> = status.left_out.iter().collect();
     rules.sort_by_key(|rule| std::cmp::Reverse(rule.count));
     // Built-in rules are always shown in full, so that a long list of the user's patterns cannot
     // hide them.
     let is_pattern =
-        |entry: &&LeftOut| entry.rule.contains(": ") || entry.rule.starts_with("--exclude ");
+        |entry: &&ExclusionCount| entry.rule.contains(": ") || entry.rule.starts_with("--exclude ");
     let (patterns, built_in): (Vec<_>, Vec<_>) = rules.into_iter().partition(is_pattern);
     let mut lines: Vec<_> =
         built_in.into_iter().map(|rule| format!("left out: {}", describe_rule(rule))).collect();
@@ -81,7 +81,7 @@ pub(super) fn datasets(status: &FolderStatus) -> Vec<String> {
     lines
 }
 
-fn describe_rule(LeftOut { rule, count, example }: &LeftOut) -> String {
+fn describe_rule(ExclusionCount { rule, count, example }: &ExclusionCount) -> String {
     match count {
         1 => format!("{example}, by {rule}"),
         _ => format!("{example} and {}, by {rule}", units::count(count.saturating_sub(1), "other")),
@@ -89,7 +89,7 @@ fn describe_rule(LeftOut { rule, count, example }: &LeftOut) -> String {
 }
 
 /// Describes the texts that the embedding endpoint has refused, if there are any.
-pub(super) fn refused_texts(vectors: &Vectors) -> Option<String> {
+pub(super) fn refused_texts(vectors: &EmbeddingProgress) -> Option<String> {
     let refusal = vectors.refusal.as_ref()?;
     let texts = units::count(vectors.refused, "text");
     Some(format!("the embedding endpoint refuses {texts}, which only words will find: {refusal}"))
@@ -103,7 +103,7 @@ mod tests {
     fn each_kind_is_named_and_long_lists_are_counted() {
         let status = FolderStatus {
             prefix: "shop".to_owned(),
-            left_out: vec![LeftOut {
+            left_out: vec![ExclusionCount {
                 rule: ".gitignore: *.o".to_owned(),
                 count: 3,
                 example: "a.o".to_owned(),
@@ -133,7 +133,7 @@ mod tests {
 
     #[test]
     fn patterns_do_not_hide_built_in_rules() {
-        let rule = |rule: String, count| LeftOut { rule, count, example: "a".to_owned() };
+        let rule = |rule: String, count| ExclusionCount { rule, count, example: "a".to_owned() };
         let patterns = (0..12).map(|number| rule(format!(".gitignore: *.{number}"), 9));
         let left_out = patterns.chain([rule("private keys".into(), 1)]).collect();
         let lines = lines(&FolderStatus { left_out, ..FolderStatus::default() }, &[]);

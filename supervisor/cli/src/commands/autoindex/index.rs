@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use xerj_api::{FolderStatus, RunState, SkippedFile, StartRun};
-use xerj_client::{Client, Folder, through_restarts};
+use xerj_client::{Client, LocalFolder, retry_transient};
 use xerj_proto::Shard;
 
 use super::findings;
@@ -181,7 +181,7 @@ impl IndexingRun<'_> {
         if sent.state != RunState::Completed || args.dry_run {
             return Ok(sent);
         }
-        let status = through_restarts(|| client.folder_status(&sent.prefix, Duration::ZERO))?;
+        let status = retry_transient(|| client.folder_status(&sent.prefix, Duration::ZERO))?;
         self.monitor(client).awaiting_vectors(args.awaits_vectors()).follow(status, None)
     }
 
@@ -200,7 +200,7 @@ fn request(args: &IndexArgs) -> Result<StartRun> {
     let folder = match path.to_str() {
         // An absolute path is not resolved here, because the node may see a different file system.
         Some(absolute) if path.is_absolute() => absolute.to_owned(),
-        _ => Folder::resolve(path)?.as_str().to_owned(),
+        _ => LocalFolder::resolve(path)?.as_str().to_owned(),
     };
     Ok(StartRun {
         folder,

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use xerj_client::docs_index;
-use xerj_code::render::Reader;
+use xerj_code::render::Audience;
 use xerj_code::tools::map::MapRequest;
 
 use crate::commands::code;
@@ -26,5 +26,5 @@ pub(super) struct MapArgs {
 pub(super) fn run(args: &MapArgs, node: &NodeArgs) -> Result<ExitCode> {
     let prefix = args.named.as_deref().or(args.prefix.as_deref()).unwrap_or("*");
     let target = open_index(node.client_or_personal()?, docs_index(prefix))?;
-    code::answer(&target, &MapRequest::default(), Reader::TERMINAL, args.output_args)
+    code::answer(&target, &MapRequest::default(), Audience::TERMINAL, args.output_args)
 }

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use crate::commands::connection::NodeArgs;
 use crate::commands::output;
@@ -26,7 +26,7 @@ pub(super) fn run(args: &RemoveArgs, node: &NodeArgs) -> Result<ExitCode> {
     let prefix = prefix.context("name a prefix that `xerj autoindex status` lists")?;
     let client = node.client_or_personal()?;
     let mut attempts = 0;
-    let removed = through_restarts(|| {
+    let removed = retry_transient(|| {
         attempts += 1;
         client.remove_folder(prefix)
     });

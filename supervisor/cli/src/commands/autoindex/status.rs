@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use xerj_api::{FolderList, FolderStatus};
-use xerj_client::through_restarts;
+use xerj_client::retry_transient;
 
 use super::findings;
 use crate::commands::connection::NodeArgs;
@@ -30,7 +30,7 @@ pub(super) fn run(args: &StatusArgs, node: &NodeArgs) -> Result<ExitCode> {
     if let Some(prefix) =
         args.named.as_ref().or(args.prefix.as_ref()).filter(|prefix| !prefix.is_empty())
     {
-        let mut status = through_restarts(|| client.folder_status(prefix, Duration::ZERO))?;
+        let mut status = retry_transient(|| client.folder_status(prefix, Duration::ZERO))?;
         if args.json {
             output::print_json(&status)?;
         } else {
@@ -39,7 +39,7 @@ pub(super) fn run(args: &StatusArgs, node: &NodeArgs) -> Result<ExitCode> {
             output::print(&findings::lines(&status, &files))?;
         }
     } else {
-        let folders = through_restarts(|| client.folders())?;
+        let folders = retry_transient(|| client.folders())?;
         if args.json {
             output::print_json(&FolderList { folders })?;
         } else {

@@ -9,7 +9,7 @@ mod sample;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use xerj_api::{FolderStatus, Vectors};
+use xerj_api::{EmbeddingProgress, FolderStatus};
 
 use self::bar::Bar;
 use self::sample::{ProgressSample, VECTORS_PHASE};
@@ -76,7 +76,7 @@ impl ProgressDisplay {
     pub(crate) fn show_vectors(
         &mut self,
         status: &FolderStatus,
-        vectors: &Vectors,
+        vectors: &EmbeddingProgress,
         initial_count: u64,
         waited: Duration,
     ) {

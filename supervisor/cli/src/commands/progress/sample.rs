@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use serde::Serialize;
-use xerj_api::{FolderStatus, Vectors};
+use xerj_api::{EmbeddingProgress, FolderStatus};
 
 /// The name of the phase that follows the run, in which the items are vectors.
 pub(super) const VECTORS_PHASE: &str = "vectors";
@@ -58,12 +58,12 @@ impl ProgressSample {
     /// Describes the progress of embedding. The rate counts only the vectors that were computed
     /// during `waited`.
     pub(super) fn from_vectors(
-        vectors: &Vectors,
+        vectors: &EmbeddingProgress,
         initial_count: u64,
         waited: Duration,
         run_time: Duration,
     ) -> Self {
-        let Vectors { done, total, .. } = *vectors;
+        let EmbeddingProgress { done, total, .. } = *vectors;
         let rate =
             (done > initial_count).then(|| (done - initial_count) as f64 / waited.as_secs_f64());
         Self {
@@ -131,12 +131,12 @@ fn one_word(text: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use xerj_api::Progress;
+    use xerj_api::RunProgress;
 
     use super::*;
 
     fn a_quarter_done() -> ProgressSample {
-        let progress = Progress {
+        let progress = RunProgress {
             phase: "index".to_owned(),
             items_done: 30,
             items_total: Some(100),

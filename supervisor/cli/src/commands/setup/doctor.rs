@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 use xerj_api::{FolderStatus, RunState};
-use xerj_client::{Client, PersonalNode, WatchedFolder, docs_index, through_restarts};
+use xerj_client::{Client, PersonalNode, WatchedFolder, docs_index, retry_transient};
 use xerj_code::render::count;
 use xerj_code::tools::map::MapRequest;
 
@@ -84,7 +84,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             // tested would start a node and be killed before that node holds its lock, and the node
             // could then come up after an `xerj stop`.
             let personal =
-                PersonalNode::of_user().and_then(|node| Ok((node.watch(&project)?, node)));
+                PersonalNode::for_current_user().and_then(|node| Ok((node.watch(&project)?, node)));
             report.check_hosts(&dirs, &binary);
             let personal = personal.map_err(anyhow::Error::from);
             personal.and_then(|(watched, node)| report.check_personal_node(&node, watched))
@@ -180,13 +180,13 @@ impl DoctorReport {
         let WatchedFolder { client, status } = watched;
         let location = format!(", with its key and log in {}", node.data_dir().display());
         self.check_health(&client, &location)?;
-        let status = through_restarts(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
+        let status = retry_transient(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
         self.check_folder(&client, &status)
     }
 
     fn check_named_node(&mut self, client: &Client) -> Result<()> {
         self.check_health(client, "")?;
-        let folders = through_restarts(|| client.folders())?;
+        let folders = retry_transient(|| client.folders())?;
         if folders.is_empty() {
             let text = "none is indexed, or this key sees none; run `xerj autoindex DIR`";
             self.add(Verdict::Broken, "folders", text.to_owned());
@@ -195,7 +195,7 @@ impl DoctorReport {
     }
 
     fn check_health(&mut self, client: &Client, detail: &str) -> Result<()> {
-        let problems = match through_restarts(|| client.health()) {
+        let problems = match retry_transient(|| client.health()) {
             // A key may be allowed to search but not to read the node's health.
             Err(xerj_client::Error::Refused { status: 403, .. }) => Vec::new(),
             health => health?.problems,
@@ -216,8 +216,8 @@ impl DoctorReport {
                 (Verdict::Broken, format!("no file is indexed; {details} what was left out"))
             }
             (RunState::Completed, _) => {
-                through_restarts(|| {
-                    client.ask(&docs_index(&status.prefix), &MapRequest::default())
+                retry_transient(|| {
+                    client.call_tool(&docs_index(&status.prefix), &MapRequest::default())
                 })?;
                 (Verdict::Ok, format!("answers from {}", count(status.files, "file")))
             }

@@ -48,7 +48,7 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
         None => super::project(args.folder.as_ref())?.as_str().into(),
     };
     let dirs = HostDirs::from_env(project)?;
-    let undo_folder = PersonalNode::of_user()?.data_dir().join("undo");
+    let undo_folder = PersonalNode::for_current_user()?.data_dir().join("undo");
     let is_selected = |host: &&Host| match &args.hosts[..] {
         [] => args.undo || host.is_present(&dirs),
         named => named.iter().any(|id| id == host.id),

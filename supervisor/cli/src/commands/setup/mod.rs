@@ -8,16 +8,16 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use xerj_client::{Folder, own_binary};
+use xerj_client::{LocalFolder, own_binary};
 
 use crate::commands::repository::{enclosing_repository, home, is_home_or_above};
 use crate::commands::usage::UsageError;
 use crate::hosts::{ConfigFile, ConfigScope, HOSTS, HostDirs, find_on_path};
 
 /// Returns the named folder, or else the enclosing repository, or else the working directory.
-fn project(named: Option<&PathBuf>) -> Result<Folder> {
+fn project(named: Option<&PathBuf>) -> Result<LocalFolder> {
     if let Some(named) = named {
-        return Ok(Folder::resolve(named)?);
+        return Ok(LocalFolder::resolve(named)?);
     }
     let working_dir =
         env::current_dir().context("cannot tell the current folder; pass --folder DIR")?;
@@ -27,7 +27,7 @@ fn project(named: Option<&PathBuf>) -> Result<Folder> {
             "a home folder or / is no project; run this in one, or pass --folder DIR"
         ));
     }
-    Ok(Folder::resolve(
+    Ok(LocalFolder::resolve(
         enclosing_repository(&working_dir, home.as_deref()).unwrap_or(&working_dir),
     )?)
 }
@@ -35,7 +35,7 @@ fn project(named: Option<&PathBuf>) -> Result<Folder> {
 /// Returns the current project if its host configuration names `folder` only because it was copied
 /// from there, for example into another worktree. The project must then be searched instead of
 /// `folder`.
-pub(crate) fn project_copied_from(folder: &Path) -> Option<Folder> {
+pub(crate) fn project_copied_from(folder: &Path) -> Option<LocalFolder> {
     let project = project(None).ok()?;
     let dirs = HostDirs::from_env(project.as_str().into()).ok()?;
     let mut files =

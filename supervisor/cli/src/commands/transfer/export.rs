@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
-use xerj_client::{Client, Error, Method, path_segment, through_restarts};
+use xerj_client::{Client, Error, Method, encode_path_segment, retry_transient};
 
 use super::destination::Destination;
 use super::format::{Document, ExportLine, Header, Index, Totals, VERSION};
@@ -81,8 +81,10 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
     let named = args.index.join(",");
     let expression = if named.is_empty() { MEMORIES_AND_LINKS } else { &named };
     let states = if named.is_empty() { "all" } else { "open" };
-    let path =
-        format!("/{}?flat_settings=true&expand_wildcards={states}", path_segment(expression));
+    let path = format!(
+        "/{}?flat_settings=true&expand_wildcards={states}",
+        encode_path_segment(expression)
+    );
     let indices: BTreeMap<String, IndexDescription> =
         request_json(&client, Method::GET, &path, None)?;
     ensure!(
@@ -147,9 +149,9 @@ fn copy_index(
     totals: &mut Totals,
 ) -> Result<()> {
     let name = &index.name;
-    let segment = path_segment(name);
+    let segment = encode_path_segment(name);
     let refresh = || client.send(Method::POST, &format!("/{segment}/_refresh"), None);
-    match through_restarts(refresh) {
+    match retry_transient(refresh) {
         Err(Error::Refused { status: 403, .. }) => output::note(&format!(
             "warning: this key may not refresh {name}, so its latest writes may be missing"
         )),

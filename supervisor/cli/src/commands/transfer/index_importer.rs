@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use xerj_api::ErrorCause;
-use xerj_client::{Client, Method, path_segment, through_restarts};
+use xerj_client::{Client, Method, encode_path_segment, retry_transient};
 
 use super::format::{Document, Index, on_one_line};
 use super::request_json;
@@ -73,10 +73,10 @@ impl<'a> IndexImporter<'a> {
         let is_valid_name =
             !name.is_empty() && !name.contains(['*', ',']) && !name.starts_with('_');
         ensure!(is_valid_name, "no index can have this name");
-        let path = format!("/{}", path_segment(&name));
+        let path = format!("/{}", encode_path_segment(&name));
         let (mut blocks, settings): (BTreeMap<_, _>, BTreeMap<_, _>) =
             settings.into_iter().partition(|(setting, _)| setting.starts_with("index.blocks."));
-        match through_restarts(|| client.mappings(&name)) {
+        match retry_transient(|| client.mappings(&name)) {
             Err(error) if error.is_not_found() => {
                 let body = json!({"mappings": mappings, "settings": settings, "aliases": aliases});
                 client.send(Method::PUT, &path, Some(&body.to_string()))?;

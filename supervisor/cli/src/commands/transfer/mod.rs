@@ -14,7 +14,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use xerj_client::{Client, Method, PersonalNode, docs_index, through_restarts};
+use xerj_client::{Client, Method, PersonalNode, docs_index, retry_transient};
 
 use crate::commands::connection::NodeArgs;
 
@@ -29,7 +29,11 @@ struct NodeSelection {
 
 impl NodeSelection {
     fn client(&self) -> Result<Client> {
-        if self.personal { Ok(PersonalNode::of_user()?.start()?) } else { self.node.client() }
+        if self.personal {
+            Ok(PersonalNode::for_current_user()?.start()?)
+        } else {
+            self.node.client()
+        }
     }
 }
 
@@ -40,7 +44,7 @@ fn file_path(argument: Option<&Path>) -> Option<&Path> {
 
 /// Returns the names of the indices that hold folders' files and table rows.
 fn folder_indices(client: &Client) -> Result<Vec<String>> {
-    let folders = through_restarts(|| client.folders())?;
+    let folders = retry_transient(|| client.folders())?;
     let datasets = folders.iter().flat_map(|folder| &folder.dataset_indices);
     let file_indices = folders.iter().map(|folder| docs_index(&folder.prefix));
     Ok(file_indices.chain(datasets.map(|dataset| dataset.index.clone())).collect())
@@ -54,6 +58,6 @@ fn request_json<T: DeserializeOwned>(
     body: Option<&Value>,
 ) -> Result<T> {
     let body = body.map(Value::to_string);
-    let reply = through_restarts(|| client.send(method.clone(), path, body.as_deref()))?;
+    let reply = retry_transient(|| client.send(method.clone(), path, body.as_deref()))?;
     serde_json::from_str(&reply).with_context(|| format!("cannot read the node's reply to {path}"))
 }

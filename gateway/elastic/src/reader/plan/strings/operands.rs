@@ -7,7 +7,7 @@ use xerj_proto::fault::Result;
 
 use super::QueryStringPlanner;
 use crate::dsl::{
-    Dialect, FieldCombination, FuzzyOptions, Matching, Operand, Operator, PatternSyntax,
+    Dialect, FieldCombination, FuzzyOptions, MatchType, Operand, Operator, PatternSyntax,
     RegexpFlags, TextOptions,
 };
 use crate::reader::plan::Plan;
@@ -140,7 +140,7 @@ impl<'a> QueryStringPlanner<'_, 'a> {
             fields.dedup_by_key(|chosen| &chosen.field.path);
         }
         let options = TextOptions {
-            matching: Matching::Phrase,
+            match_type: MatchType::Phrase,
             slop: slop.unwrap_or(query.phrase_slop),
             analyser: query.quote_analyser.clone().or_else(|| query.options.analyser.clone()),
             ..query.options.clone()

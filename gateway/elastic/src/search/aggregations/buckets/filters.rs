@@ -2,7 +2,7 @@
 //! for the documents that match none.
 
 use serde_json::Value;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::filter::FilterMatches;
 use crate::dsl::{Query, parse_query};
@@ -19,7 +19,7 @@ pub(in crate::search::aggregations) fn parse(
     parameters: &mut AggregationParameters,
 ) -> Result<Box<dyn AggregationDefinition>> {
     let (filters, other_bucket_key) =
-        read_parameters(parameters).map_err(|fault| fault.of_kind(Kind::PARSING))?;
+        read_parameters(parameters).map_err(|fault| fault.with_kind(FaultKind::PARSING))?;
     let keyed = filters.as_ref().is_some_and(Value::is_object);
     let mut named: Vec<(String, Value)> = match filters {
         Some(Value::Object(named)) => named.into_iter().collect(),

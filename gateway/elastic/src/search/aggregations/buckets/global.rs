@@ -1,6 +1,6 @@
 //! The `global` aggregation, which makes one bucket of all documents, regardless of the query.
 
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use crate::search::aggregations::parameters::AggregationParameters;
 use crate::search::aggregations::plan::{
@@ -13,7 +13,7 @@ use crate::search::matches::Matches;
 pub(in crate::search::aggregations) fn parse(
     parameters: &mut AggregationParameters,
 ) -> Result<Box<dyn AggregationDefinition>> {
-    parameters.reject_unknown().map_err(|fault| fault.of_kind(Kind::PARSING))?;
+    parameters.reject_unknown().map_err(|fault| fault.with_kind(FaultKind::PARSING))?;
     Ok(Box::new(Global))
 }
 

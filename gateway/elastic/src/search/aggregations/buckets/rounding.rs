@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use xerj_mapping::dates::{self, TimeZone, Unit};
+use xerj_mapping::dates::{self, CalendarUnit, TimeZone};
 use xerj_proto::fault::{Fault, Result};
 
 use crate::search::aggregations::parameters::{AggregationParameters, malformed};
@@ -19,21 +19,21 @@ const MAX_LENGTH: i64 = 1 << 60;
 const MAX_CACHED_INTERVALS: usize = 1024;
 
 /// The two names of each calendar unit, the unit, and its nominal length in milliseconds.
-const UNITS: &[([&str; 2], Unit, i64)] = &[
-    (["second", "1s"], Unit::Second, SECOND),
-    (["minute", "1m"], Unit::Minute, 60 * SECOND),
-    (["hour", "1h"], Unit::Hour, HOUR),
-    (["day", "1d"], Unit::Day, DAY),
-    (["week", "1w"], Unit::Week, 7 * DAY),
-    (["month", "1M"], Unit::Month, 31 * DAY),
-    (["quarter", "1q"], Unit::Quarter, 92 * DAY),
-    (["year", "1y"], Unit::Year, 366 * DAY),
+const UNITS: &[([&str; 2], CalendarUnit, i64)] = &[
+    (["second", "1s"], CalendarUnit::Second, SECOND),
+    (["minute", "1m"], CalendarUnit::Minute, 60 * SECOND),
+    (["hour", "1h"], CalendarUnit::Hour, HOUR),
+    (["day", "1d"], CalendarUnit::Day, DAY),
+    (["week", "1w"], CalendarUnit::Week, 7 * DAY),
+    (["month", "1M"], CalendarUnit::Month, 31 * DAY),
+    (["quarter", "1q"], CalendarUnit::Quarter, 92 * DAY),
+    (["year", "1y"], CalendarUnit::Year, 366 * DAY),
 ];
 
 /// The parameters that determine where date buckets start.
 pub(super) struct Interval {
     /// The calendar unit, or `None` for a fixed interval.
-    unit: Option<Unit>,
+    unit: Option<CalendarUnit>,
     /// The length in milliseconds, or zero if the request gives no interval.
     length: i64,
     offset: i64,
@@ -92,7 +92,7 @@ fn duration(name: &str, text: &str) -> Result<i64> {
 
 /// An interval that is bound to a time zone.
 pub(super) struct Rounding {
-    unit: Option<Unit>,
+    unit: Option<CalendarUnit>,
     length: i64,
     pub(super) offset: i64,
     zone: TimeZone,
@@ -223,7 +223,8 @@ mod tests {
     #[test]
     fn any_number_can_be_rounded() {
         let zone = dates::time_zone("Europe/Paris").unwrap();
-        for (unit, length) in [(Some(Unit::Year), 366 * DAY), (None, 1), (None, MAX_LENGTH)] {
+        for (unit, length) in [(Some(CalendarUnit::Year), 366 * DAY), (None, 1), (None, MAX_LENGTH)]
+        {
             let rounding = Interval { unit, length, offset: i64::MAX }.in_zone(&zone).unwrap();
             for millis in [i64::MIN, -1, 0, i64::MAX] {
                 rounding.next(rounding.floor(millis));

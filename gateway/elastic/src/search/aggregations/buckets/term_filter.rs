@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use serde_json::Value;
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use crate::dsl::values::Scalar;
 use crate::reader::TermMatcher;
@@ -84,7 +84,7 @@ impl Selection {
             }
             (Self::Pattern(pattern), CodeType::Terms(_), ValueFormat::Raw) => {
                 let matcher = TermMatcher::regexp(pattern)
-                    .map_err(|fault| fault.of_kind(Kind::ILLEGAL_ARGUMENT))?;
+                    .map_err(|fault| fault.with_kind(FaultKind::ILLEGAL_ARGUMENT))?;
                 terms_where(&|term| matcher.matches(term))
             }
             (Self::Pattern(_), ..) => Err(Fault::new(

@@ -1,7 +1,7 @@
 //! Parses and formats values as strings, for an aggregation's request and reply.
 
 use xerj_mapping::dates::{DateFormat, TimeZone};
-use xerj_proto::fault::{Fault, Kind, Result};
+use xerj_proto::fault::{Fault, FaultKind, Result};
 
 use super::decimal::DecimalPattern;
 
@@ -52,7 +52,7 @@ impl ValueFormat {
             _ => {
                 text.trim().parse().ok().filter(|number: &f64| !number.is_nan()).ok_or_else(|| {
                     let reason = format!("[{text}] is not a number, and the field holds numbers");
-                    Fault::new(Kind::new("number_format_exception", 400), reason)
+                    Fault::new(FaultKind::new("number_format_exception", 400), reason)
                 })
             }
         }

@@ -19,8 +19,7 @@ use crate::schema::column;
 use crate::{FileRecord, FormatError, Outline, Result, Snapshot};
 
 /// The key of a vector in a vector store.
-#[deprecated = "rename:EmbeddingKey"]
-pub type Key = u64;
+pub type EmbeddingKey = u64;
 
 /// The maximum length of a passage that is embedded. A model reads little more than this.
 const MAX_PASSAGE_BYTES: usize = 3000;
@@ -63,7 +62,7 @@ pub struct DenseVector {
     /// The number of the vector's field.
     pub field_number: u32,
     /// The key that the document holds for this vector.
-    pub key: Key,
+    pub key: EmbeddingKey,
     /// The components of the vector, as they were sent.
     pub values: Vec<f32>,
 }
@@ -124,11 +123,11 @@ pub fn vector_fields(mapping: &Mapping) -> Vec<(VectorField, Option<VectorOption
     with_store.collect()
 }
 
-pub(crate) fn text_key(text: &str) -> Key {
+pub(crate) fn text_key(text: &str) -> EmbeddingKey {
     xxh3_64(text.as_bytes())
 }
 
-pub(crate) fn vector_key(values: &[f32]) -> Key {
+pub(crate) fn vector_key(values: &[f32]) -> EmbeddingKey {
     xxh3_64(&values.iter().flat_map(|value| value.to_le_bytes()).collect_vec())
 }
 
@@ -197,7 +196,7 @@ impl Snapshot {
         segment: u32,
         field: VectorField,
         granularity: Granularity,
-        visit: &mut dyn FnMut(DocId, Key),
+        visit: &mut dyn FnMut(DocId, EmbeddingKey),
     ) -> Result<()> {
         let segment = self.searcher().segment_reader(segment);
         let columns = segment.fast_fields();
@@ -210,7 +209,7 @@ impl Snapshot {
             }
             return Ok(());
         }
-        let Some(keys) = columns.column_opt::<u64>(column::MEANING)? else { return Ok(()) };
+        let Some(keys) = columns.column_opt::<u64>(column::EMBEDDING_KEY)? else { return Ok(()) };
         let ordinals = columns.column_first_or_default::<u64>(column::ORDINAL)?;
         let mut has_file_key = false;
         for doc in segment.doc_ids_alive() {
@@ -238,7 +237,7 @@ impl Snapshot {
         docs: &[DocId],
         field: VectorField,
         mapping: Option<&Mapping>,
-    ) -> Result<Vec<(Key, String)>> {
+    ) -> Result<Vec<(EmbeddingKey, String)>> {
         let texts = match (field, mapping) {
             (VectorField::Files, _) => self.texts_of_files(segment, docs)?,
             (VectorField::Semantic(number), Some(mapping)) => {

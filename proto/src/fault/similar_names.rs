@@ -1,8 +1,7 @@
 //! Suggests known names for a name that may be misspelt.
 
 /// Returns up to five names from `known` that are similar to `wanted`, most similar first.
-#[deprecated = "rename:similar_names"]
-pub fn close_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+pub fn similar_names<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let wanted = wanted[..wanted.floor_char_boundary(256)].to_lowercase();
     let similarity = |name: &str| {
         let name = name.to_lowercase();

@@ -4,7 +4,7 @@ use std::io;
 
 use xerj_input::{Result, Unreadable};
 use xerj_proto::stage::Stage;
-use xerj_proto::{Content, FileChange, Lease, Note, NoteKind, Rows, Stamp};
+use xerj_proto::{Content, FileChange, FileNote, FileNoteKind, Lease, Rows, Stamp};
 use xerj_secrets::PartBlanker;
 
 use crate::heartbeat::Heartbeat;
@@ -24,7 +24,7 @@ pub(crate) struct ChangeWriter<'a> {
     heartbeat: &'a Heartbeat,
     stage: &'a Stage,
     latest: FileChange,
-    note: Option<Note>,
+    note: Option<FileNote>,
     next_part: u32,
     next_line: u32,
     blanker: PartBlanker,
@@ -75,7 +75,7 @@ impl<'a> ChangeWriter<'a> {
     /// Adds the remark that a key was blanked, at most once for each file.
     pub(crate) fn note_blanked_key(&mut self) {
         if !std::mem::replace(&mut self.has_noted_key, true) {
-            self.add_note(NoteKind::Remark, "a private key in it is blanked".to_owned());
+            self.add_note(FileNoteKind::Remark, "a private key in it is blanked".to_owned());
         }
     }
 
@@ -107,12 +107,12 @@ impl<'a> ChangeWriter<'a> {
 
     /// Appends a reason to the file's note. A file has one note, whose kind is the most severe of
     /// those given.
-    pub(crate) fn add_note(&mut self, kind: NoteKind, reason: String) {
+    pub(crate) fn add_note(&mut self, kind: FileNoteKind, reason: String) {
         if let Some(note) = &mut self.note {
             note.set_kind(kind.min(note.kind()));
         }
         match &mut self.note {
-            None => self.note = Some(Note { kind: kind.into(), reason }),
+            None => self.note = Some(FileNote { kind: kind.into(), reason }),
             Some(note) if note.reason.len() < MAX_NOTE_BYTES => note.reason.extend(["; ", &reason]),
             Some(note) if note.reason.ends_with("; and more") => {}
             Some(note) => note.reason.push_str("; and more"),

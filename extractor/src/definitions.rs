@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use xerj_languages::{IncompleteReason, Language, OutlineReader, ReadLimits};
-use xerj_proto::{Content, NoteKind, Settings, Symbol};
+use xerj_proto::{Content, FileNoteKind, Settings, Symbol};
 
 use crate::changes::{ChangeWriter, PART_BYTES};
 
@@ -35,10 +35,10 @@ impl DefinitionReader<'_> {
         let time = Duration::from_millis(self.settings.file_timeout_ms) * 2 / 3;
         let limits = ReadLimits { max_symbols: self.settings.max_symbols as usize, timeout: time };
         let outline = self.reader.read(language, code, limits);
-        if let Some(shortfall) = outline.incomplete_reason {
+        if let Some(incomplete_reason) = outline.incomplete_reason {
             let max_symbols = limits.max_symbols;
             let name = language.name();
-            let reason = match shortfall {
+            let reason = match incomplete_reason {
                 IncompleteReason::TooManySymbols => {
                     format!("only its first {max_symbols} definitions are kept (max_symbols)")
                 }
@@ -61,7 +61,7 @@ impl DefinitionReader<'_> {
 
 /// Notes that the file is searchable as text, but that its definitions are missing or incomplete.
 pub(crate) fn note_text_only(changes: &mut ChangeWriter<'_>, reason: &str) {
-    changes.add_note(NoteKind::TextOnly, format!("indexed as text: {reason}"));
+    changes.add_note(FileNoteKind::TextOnly, format!("indexed as text: {reason}"));
 }
 
 fn to_message(symbol: xerj_languages::Symbol) -> Symbol {

@@ -2,7 +2,7 @@
 
 use xerj_documents::{Document, DocumentFormat, Flaw};
 use xerj_input::{Input, Result};
-use xerj_proto::{Content, NoteKind, Place};
+use xerj_proto::{Content, FileNoteKind, Place};
 
 use crate::changes::{ChangeWriter, PART_BYTES};
 use crate::definitions::DefinitionReader;
@@ -39,10 +39,10 @@ pub(crate) fn read(
             Flaw::Damaged => "it is damaged, and indexed as far as it is whole",
             Flaw::Scanned => "it is a scan, or little more than pictures",
         };
-        changes.add_note(NoteKind::Junk, reason.into());
+        changes.add_note(FileNoteKind::Junk, reason.into());
     }
     for remark in document.omissions.into_iter().chain(document.encoding_remarks) {
-        changes.add_note(NoteKind::Remark, remark);
+        changes.add_note(FileNoteKind::Remark, remark);
     }
 
     let mut writer = PartWriter::new(first_part, changes);

@@ -9,7 +9,7 @@ use xerj_languages::OutlineReader;
 use xerj_proto::path::on_disk;
 use xerj_proto::stage::{Stage, catch_panic};
 use xerj_proto::stamp::Stamper;
-use xerj_proto::{FileChange, Lease, NoteKind, Outcome, Stamp, failpoint};
+use xerj_proto::{FileChange, FileNoteKind, Lease, Outcome, Stamp, failpoint};
 use xerj_secrets::SecretFile;
 
 use crate::changes::ChangeWriter;
@@ -62,7 +62,12 @@ impl Extractor {
                 Err(error) => {
                     self.stage.count_error();
                     // A stamp of zero makes the next pass try the file again.
-                    break skipped(lease, NoteKind::Junk, format!("cannot be read: {error}"), 0);
+                    break skipped(
+                        lease,
+                        FileNoteKind::Junk,
+                        format!("cannot be read: {error}"),
+                        0,
+                    );
                 }
             }
         };
@@ -90,7 +95,7 @@ impl Extractor {
                     source.check_unchanged()?;
                 }
                 self.stage.count_error();
-                Ok(skipped(lease, NoteKind::Junk, reason.to_string(), source.stat))
+                Ok(skipped(lease, FileNoteKind::Junk, reason.to_string(), source.stat))
             }
         }
     }
@@ -115,9 +120,9 @@ impl Extractor {
         let is_text = xerj_input::is_text(input.head());
         if document.is_none() && table.is_none() && !is_text {
             return if lease.plain_text {
-                skip(NoteKind::Junk, "reading it crashes or hangs a worker")
+                skip(FileNoteKind::Junk, "reading it crashes or hangs a worker")
             } else {
-                skip(NoteKind::Binary, "a binary file")
+                skip(FileNoteKind::Binary, "a binary file")
             };
         }
 
@@ -143,7 +148,7 @@ impl Extractor {
                     // search, for example, a notebook with merge conflict markers.
                     Err(reason @ Unreadable::Damaged(_)) if is_text && format.name != "pdf" => {
                         let note = format!("{reason}; it is indexed as text");
-                        changes.add_note(NoteKind::Junk, note);
+                        changes.add_note(FileNoteKind::Junk, note);
                         false
                     }
                     Err(reason) => return Err(reason),
@@ -161,7 +166,7 @@ impl Extractor {
             && let Some(secret) = text::read(lease, &input, format, &mut definitions, &mut changes)?
         {
             let is_key = secret == SecretFile::PrivateKey;
-            let kind = if is_key { NoteKind::PrivateKey } else { NoteKind::SecretStore };
+            let kind = if is_key { FileNoteKind::PrivateKey } else { FileNoteKind::SecretStore };
             return skip(kind, secret.description());
         }
         if let Some(format) = table {
@@ -186,7 +191,7 @@ fn catch_parser_panic(read: impl FnOnce() -> Result<()>) -> Result<()> {
 }
 
 /// Builds the result for a file that is not indexed, with a note that gives the reason.
-fn skipped(lease: &Lease, kind: NoteKind, reason: String, stat: u64) -> FinalChange {
+fn skipped(lease: &Lease, kind: FileNoteKind, reason: String, stat: u64) -> FinalChange {
     let change = FileChange::skipped(lease.path.clone(), kind, reason, Stamp { stat, content: 0 });
     (Some(change), Outcome::Skipped)
 }

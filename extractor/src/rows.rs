@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use xerj_input::{Input, Result, Unreadable};
 use xerj_proto::{
-    Column, ColumnType, DateOrder, DecimalMark, NoteKind, Row, Rows, Settings, Table,
+    Column, ColumnType, DateOrder, DecimalMark, FileNoteKind, Row, Rows, Settings, Table,
 };
 use xerj_secrets::SplitKeyBlanker;
 use xerj_tables::{
@@ -25,7 +25,7 @@ pub(crate) fn read(
     match send_rows(format, input, conventions(settings), changes) {
         Err(error @ Unreadable::Io(_)) => return Err(error),
         Err(reason) => {
-            changes.add_note(NoteKind::Remark, format!("its rows are not read: {reason}"))
+            changes.add_note(FileNoteKind::Remark, format!("its rows are not read: {reason}"))
         }
         Ok(()) => {}
     }
@@ -40,7 +40,7 @@ fn send_rows(
 ) -> Result<()> {
     let survey = format.survey(input, conventions)?;
     for remark in &survey.remarks {
-        changes.add_note(NoteKind::Remark, remark.clone());
+        changes.add_note(FileNoteKind::Remark, remark.clone());
     }
     let mut key_blanker = SplitKeyBlanker::default();
     let mut send_batch = |number: usize, offset, mut rows: Vec<Row>| {

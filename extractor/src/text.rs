@@ -1,7 +1,7 @@
 //! Indexes a file exactly as it is written: source code, prose, or any other text.
 
 use xerj_input::{Input, Result, TextParts, Unreadable};
-use xerj_proto::{Content, Lease, NoteKind};
+use xerj_proto::{Content, FileNoteKind, Lease};
 use xerj_secrets::SecretFile;
 
 use crate::changes::{ChangeWriter, PART_BYTES};
@@ -60,7 +60,7 @@ pub(crate) fn read(
         changes.add_content(Content { text, ..content })?;
         if parts.is_done() {
             if let Some(remark) = parts.encoding_remark() {
-                changes.add_note(NoteKind::Remark, remark);
+                changes.add_note(FileNoteKind::Remark, remark);
             }
             return Ok(None);
         }

@@ -1,7 +1,7 @@
 //! Indexes a spreadsheet or a database as text, with one line for each row.
 
 use xerj_input::{Input, Result};
-use xerj_proto::{Content, NoteKind, Place};
+use xerj_proto::{Content, FileNoteKind, Place};
 use xerj_tables::{SheetLine, TableFormat};
 
 use crate::changes::ChangeWriter;
@@ -28,7 +28,7 @@ pub(crate) fn read(
         })?;
     writer.finish()?;
     for omission in omissions {
-        changes.add_note(NoteKind::Remark, omission);
+        changes.add_note(FileNoteKind::Remark, omission);
     }
     Ok(())
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use xerj_format::FileRecord;
-use xerj_proto::{Content, FileChange, Note, NoteKind, Stamp, Target, failpoint};
+use xerj_proto::{Content, FileChange, FileNote, FileNoteKind, Stamp, Target, failpoint};
 use xerj_secrets::{SecretFile, blank_keys, has_key, secret_store_kind};
 
 use crate::backend::FolderBackend;
@@ -107,14 +107,14 @@ fn changes(path: String, action: ScrubAction) -> Vec<FileChange> {
         ScrubAction::Remove => return vec![FileChange::removal(path)],
         ScrubAction::LeaveOut(file) => {
             let is_key = file == SecretFile::PrivateKey;
-            let kind = if is_key { NoteKind::PrivateKey } else { NoteKind::SecretStore };
+            let kind = if is_key { FileNoteKind::PrivateKey } else { FileNoteKind::SecretStore };
             let reason = file.description().to_owned();
             return vec![FileChange::skipped(path, kind, reason, Stamp::default())];
         }
         ScrubAction::Blank(parts) => parts,
     };
     parts.sort_by_key(|content| content.part);
-    let remark = Note { kind: NoteKind::Remark.into(), reason: BLANKED_REMARK.to_owned() };
+    let remark = FileNote { kind: FileNoteKind::Remark.into(), reason: BLANKED_REMARK.to_owned() };
     let change = |content: Content| {
         let is_first = content.part == 0;
         FileChange {

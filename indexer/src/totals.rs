@@ -1,7 +1,7 @@
 //! Computes the counts of files, records and notes that are reported for a folder.
 
 use xerj_format::datasets::Datasets;
-use xerj_proto::{LeftOut, NoteKind, Totals};
+use xerj_proto::{FileNoteKind, LeftOut, Totals};
 
 /// Computes a folder's totals.
 ///
@@ -11,14 +11,14 @@ use xerj_proto::{LeftOut, NoteKind, Totals};
 pub fn totals_of<E>(
     paths: u64,
     records: u64,
-    notes: impl Fn(NoteKind) -> Result<(u64, String), E>,
+    notes: impl Fn(FileNoteKind) -> Result<(u64, String), E>,
     Datasets { indexed: datasets, text_only_tables }: Datasets,
 ) -> Result<Totals, E> {
     let mut left_out = Vec::new();
     let rules = [
-        (NoteKind::PrivateKey, "private keys"),
-        (NoteKind::SecretStore, "stores of secrets"),
-        (NoteKind::Binary, "binary files"),
+        (FileNoteKind::PrivateKey, "private keys"),
+        (FileNoteKind::SecretStore, "stores of secrets"),
+        (FileNoteKind::Binary, "binary files"),
     ];
     for (kind, rule) in rules {
         let (count, example) = notes(kind)?;
@@ -26,7 +26,7 @@ pub fn totals_of<E>(
             left_out.push(LeftOut { rule: rule.into(), count, example });
         }
     }
-    let junk = notes(NoteKind::Junk)?.0;
+    let junk = notes(FileNoteKind::Junk)?.0;
     let without_text = junk + left_out.iter().map(|rule| rule.count).sum::<u64>();
     Ok(Totals {
         datasets,
@@ -34,8 +34,8 @@ pub fn totals_of<E>(
         files: paths.saturating_sub(without_text),
         records,
         junk,
-        text_only: notes(NoteKind::TextOnly)?.0,
-        remarks: notes(NoteKind::Remark)?.0,
+        text_only: notes(FileNoteKind::TextOnly)?.0,
+        remarks: notes(FileNoteKind::Remark)?.0,
         left_out,
     })
 }

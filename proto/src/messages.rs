@@ -111,8 +111,8 @@ impl FileChange {
 
     /// Creates a change that replaces everything that the index holds for `path` with a note on why
     /// the file was skipped.
-    pub fn skipped(path: String, kind: NoteKind, reason: String, stamp: Stamp) -> Self {
-        let note = Some(Note { kind: kind.into(), reason });
+    pub fn skipped(path: String, kind: FileNoteKind, reason: String, stamp: Stamp) -> Self {
+        let note = Some(FileNote { kind: kind.into(), reason });
         Self { note, stamp: Some(stamp), ..Self::removal(path) }
     }
 }

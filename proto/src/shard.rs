@@ -121,9 +121,9 @@ mod tests {
     fn shards_of_any_count_cover_each_hash_once() {
         for count in [1, 2, 3, 7, MAX_SHARDS] {
             let end = (1..=count).fold(0, |next, number| {
-                let spots = Shard { number, count }.hash_range();
-                assert_eq!(spots.start, next);
-                spots.end
+                let hashes = Shard { number, count }.hash_range();
+                assert_eq!(hashes.start, next);
+                hashes.end
             });
             assert_eq!(end, 1 << 32);
         }

@@ -36,6 +36,11 @@ pub(crate) struct SyncState {
 }
 
 impl ChangeInbox {
+    /// Records that anything in the folder may have changed.
+    pub(crate) fn add_root(&self) {
+        self.add(String::new());
+    }
+
     /// Records a change at `path`. The empty path means that anything may have changed.
     pub(crate) fn add(&self, path: String) {
         let mut changes = self.changes.lock();

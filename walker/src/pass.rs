@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tokio::task::spawn_blocking;
-use xerj_proto::{ByteBudget, FileChange, NoteKind, Stamp};
+use xerj_proto::{ByteBudget, FileChange, FileNoteKind, Stamp};
 
 use crate::context::FolderContext;
 use crate::diff::{Difference, diff};
@@ -204,7 +204,7 @@ impl Pass {
         self.context.walker.stage.count_error();
         self.context.apply(vec![FileChange::skipped(
             path,
-            NoteKind::Junk,
+            FileNoteKind::Junk,
             reason,
             Stamp { stat, content: 0 },
         )])

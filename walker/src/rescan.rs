@@ -40,7 +40,7 @@ impl RescanSchedule {
     }
 
     /// Records a request, and returns whether its answer should wait for a rescan.
-    pub(crate) fn record_use(&mut self, now: Instant) -> bool {
+    pub(crate) fn record_request(&mut self, now: Instant) -> bool {
         self.last_used = Some(now);
         let is_quick = self.last_rescan.is_some_and(|rescan| rescan.duration < MAX_AWAITED_RESCAN);
         is_quick && (self.is_polled || self.is_due(now))
@@ -89,7 +89,7 @@ mod tests {
         for second in 1..=3600 {
             let now = start + Duration::from_secs(second);
             if is_used && second % 60 == 1 {
-                schedule.record_use(now);
+                schedule.record_request(now);
             }
             if schedule.is_due(now) {
                 schedule.record_rescan(now, duration);
@@ -116,7 +116,7 @@ mod tests {
         let waits = |is_polled, millis, seconds_later| {
             let mut schedule = RescanSchedule { is_polled, ..RescanSchedule::default() };
             schedule.record_rescan(start, Duration::from_millis(millis));
-            schedule.record_use(start + Duration::from_secs(seconds_later))
+            schedule.record_request(start + Duration::from_secs(seconds_later))
         };
         assert!(!waits(false, 100, 10) && waits(false, 100, 60) && waits(true, 100, 0));
         assert!(!waits(false, 3000, 60) && !waits(true, 3000, 60));

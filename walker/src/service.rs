@@ -133,7 +133,7 @@ async fn catch_up(context: Arc<FolderContext>) -> Result<RefreshReply, Status> {
         return Err(retry_later());
     }
     if context.git.have_user_files_changed() {
-        watch.inbox().add(String::new());
+        watch.inbox().add_root();
     }
     let poll_age = watch.collect_changes().await;
     let sync_state = watch.inbox().wait_until_synced().await;

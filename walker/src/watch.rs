@@ -23,7 +23,7 @@ use crate::error::PassError;
 use crate::file_system::unwatchable_file_system;
 use crate::inbox::ChangeInbox;
 use crate::rescan::RescanSchedule;
-use crate::rules::sources_above;
+use crate::rules::ancestor_rule_files;
 use crate::scopes::Scopes;
 use crate::walk::{DirectoryId, root_directory_id};
 
@@ -90,11 +90,11 @@ impl FolderWatcher {
             polling_reason: OnceLock::new(),
             sentinel: tokio::sync::Mutex::default(),
         };
-        watch.schedule().is_always_due = failpoint::is_set("hurried_sweeps", &folder.root);
+        watch.schedule().is_always_due = failpoint::is_set("always_rescan", &folder.root);
         if let Err(error) = watch.start_watcher() {
             watch.start_polling_after(&error);
         }
-        for source in sources_above(Path::new(&folder.root)) {
+        for source in ancestor_rule_files(Path::new(&folder.root)) {
             watch.add_dependency(source.entry, &source.file);
         }
         watch
@@ -125,10 +125,10 @@ impl FolderWatcher {
     /// time for which changes may have gone unseen.
     pub(crate) async fn collect_changes(&self) -> Option<Duration> {
         let now = Instant::now();
-        let waits_for_rescan = self.schedule().record_use(now);
+        let waits_for_rescan = self.schedule().record_request(now);
         let has_all_events = self.flush_events().await;
         if waits_for_rescan || (!has_all_events && self.polling_reason().is_none()) {
-            self.inbox().add(String::new());
+            self.inbox().add_root();
             return None;
         }
         let schedule = self.schedule();
@@ -269,7 +269,7 @@ impl EventHandler {
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
             // After an overflow anything may have changed, and the sentinel file's event may be
             // lost.
-            self.inbox.add(String::new());
+            self.inbox.add_root();
             return self.sentinel_events.send_modify(|count| *count += 1);
         };
         for path in event.paths {

@@ -150,7 +150,7 @@ impl<'a> WatchLoop<'a> {
     /// Moves the inbox's paths, and those that Git has started or stopped tracking, to `pending`.
     fn take_changes(&mut self) {
         if self.context.git.have_user_files_changed() {
-            self.inbox.add(String::new());
+            self.inbox.add_root();
         }
         let (paths, last) = self.inbox.take();
         let sequence = std::mem::replace(&mut self.last_sequence, last) + 1;

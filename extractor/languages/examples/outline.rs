@@ -38,8 +38,8 @@ fn main() -> io::Result<()> {
             let kind = kind.as_str();
             writeln!(out, "{path}\t{line}\t{kind}\t{name}\t{container}\t{start_line}-{end_line}")?;
         }
-        if let Some(shortfall) = outline.incomplete_reason {
-            eprintln!("{path}: {shortfall:?}");
+        if let Some(incomplete_reason) = outline.incomplete_reason {
+            eprintln!("{path}: {incomplete_reason:?}");
         }
     }
     out.flush()

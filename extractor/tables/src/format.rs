@@ -13,7 +13,7 @@ pub struct TableFormat {
     /// Returns whether an input has this format. This runs for every file, so it checks the file's
     /// name and first bytes before it reads anything else. It also accepts a damaged or encrypted
     /// file with a matching extension, so that reading the file reports the problem.
-    pub(crate) claims: fn(&Input<'_>) -> bool,
+    pub(crate) matches: fn(&Input<'_>) -> bool,
     pub(crate) read: fn(&Input<'_>, &mut dyn CellSink) -> Result<()>,
 }
 

@@ -53,5 +53,5 @@ const FORMATS: &[TableFormat] = &[
 
 /// Returns the table format of `input`, or `None` if the input is not a table.
 pub fn detect(input: &Input<'_>) -> Option<&'static TableFormat> {
-    FORMATS.iter().find(|format| (format.claims)(input))
+    FORMATS.iter().find(|format| (format.matches)(input))
 }

@@ -198,7 +198,7 @@ pub struct FileCounts {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct ExclusionCount {
     /// A description of the rule, such as `.gitignore: target/` or
-    /// `hidden files (--hidden takes them in)`.
+    /// `hidden files (--hidden includes them)`.
     pub rule: String,
     /// The number of excluded files and directories. The contents of an excluded directory are not
     /// counted.

@@ -189,7 +189,7 @@ pub struct EgoReply {
     pub notes: Vec<String>,
     /// Similar node names, if the brain does not know the requested node.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub similar_names: Vec<String>,
+    pub close_names: Vec<String>,
     /// The numbers of links and nodes that the reply omits.
     pub not_shown: NotShown,
     /// The links, ordered by hop. For each node, live links come before retired ones, outgoing

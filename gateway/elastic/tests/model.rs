@@ -47,7 +47,7 @@ fn reader(folder: &std::path::Path) -> IndexReader {
             writer.commit().unwrap();
         }
     }
-    IndexReader::of_documents(
+    IndexReader::for_documents(
         "numbers",
         Arc::new(mapping),
         Arc::new(Snapshot::open(folder).unwrap()),

@@ -46,7 +46,7 @@ pub(crate) fn truncate_json(text: String, query: &Value) -> String {
     };
     let words = QueryWords::from_query(query);
     let remedy = match hits(&mut reply) {
-        Some(_) => "Narrow `_source`, or ask for fewer hits; xerj_search goes on with `from`",
+        Some(_) => "Narrow `_source`, or ask for fewer hits; pass `from` to xerj_search for more",
         None => "Ask for less, with `k`, `limit` or a filter",
     };
     let fits = |reply: &Value| reply.to_string().len() <= MAX_REPLY_BYTES - NOTE_BYTES;

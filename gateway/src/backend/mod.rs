@@ -52,8 +52,8 @@ pub(crate) trait Backend: Send + Sync {
     fn size(&self, index: &ResolvedIndex) -> Result<IndexSize>;
 }
 
-/// Runs searches. Each search covers those of the searcher's indices for which its [`SearchContext`] has
-/// a reader.
+/// Runs searches. Each search covers those of the searcher's indices for which its
+/// [`SearchContext`] has a reader.
 pub(crate) trait Searcher: Send + Sync {
     /// Returns whether the backend supports search by vector.
     fn has_vectors(&self) -> bool;

@@ -60,7 +60,7 @@ impl DatasetHandle {
         if let Some(reader) = &*slot {
             return Ok(reader.clone());
         }
-        let reader = IndexReader::of_dataset(
+        let reader = IndexReader::for_dataset(
             name,
             self.entry(),
             self.mapping()?,

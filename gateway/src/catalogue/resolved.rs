@@ -28,11 +28,11 @@ impl ResolvedIndex {
     pub(crate) fn reader(&self) -> Result<IndexReader> {
         let reader = match &self.kind {
             IndexKind::Folder(handle) => {
-                IndexReader::of_files(&self.name, handle.open()?.index.snapshot())
+                IndexReader::for_files(&self.name, handle.open()?.index.snapshot())
             }
             IndexKind::Dataset(dataset) => dataset.reader(&self.name)?,
             IndexKind::Mapped(handle) => {
-                IndexReader::of_documents(&self.name, handle.mapping(), handle.snapshot()?)
+                IndexReader::for_documents(&self.name, handle.mapping(), handle.snapshot()?)
             }
         };
         let Some(filters) = &self.filters else { return Ok(reader) };

@@ -8,7 +8,7 @@ use std::time::Duration;
 use unicode_normalization::UnicodeNormalization;
 use xerj_api::PathStatus;
 use xerj_code::{Corpus, relative_path};
-use xerj_proto::{ExplainRequest, Explanation, Folder, NoteKind, PathState, RunState, socket};
+use xerj_proto::{ExplainRequest, Explanation, FileNoteKind, Folder, PathState, RunState, socket};
 
 use crate::catalogue::FolderHandle;
 use crate::error::{ApiError, Result};
@@ -120,7 +120,7 @@ async fn find(node: &Node, handle: &FolderHandle, path: String) -> Result<PathOu
 }
 
 fn find_in_index(corpus: &Corpus, path: &str) -> Result<Option<PathOutcome>> {
-    let is_searchable = |kind| matches!(kind, NoteKind::TextOnly | NoteKind::Remark);
+    let is_searchable = |kind| matches!(kind, FileNoteKind::TextOnly | FileNoteKind::Remark);
     Ok(match corpus.index.note(path)? {
         Some(note) if !is_searchable(note.kind()) => Some(excluded(note.reason)),
         _ => corpus.index.contains_path(path)?.then_some(PathOutcome::Indexed),

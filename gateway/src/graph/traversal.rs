@@ -123,10 +123,10 @@ impl Traversal {
         let node = brain.canonical_node_name(written)?;
         let result = self.run(brain, vec![node.clone()])?;
         let mut notes = brain.notes();
-        let mut similar_names = Vec::new();
+        let mut close_names = Vec::new();
         if brain.exists() && !result.found_any_link && is_unknown(brain, &node)? {
-            similar_names = brain.similar_nodes(&node, true)?;
-            notes.push(note_on_unknown("node", &node, &similar_names));
+            close_names = brain.similar_nodes(&node, true)?;
+            notes.push(note_on_unknown("node", &node, &close_names));
         }
         let mut nodes = BTreeMap::new();
         for Neighbor { id, .. } in &result.nodes {
@@ -140,7 +140,7 @@ impl Traversal {
             node,
             as_of: self.as_of,
             notes,
-            similar_names,
+            close_names,
             not_shown: result.not_shown,
             edges: result.links.into_iter().map(show).collect::<Result<_>>()?,
             neighbors: result.nodes.into_iter().filter(|node| node.hop > 0).collect(),
@@ -242,8 +242,8 @@ fn notes_on_seeds(brain: &Brain, result: &TraversalResult) -> Result<Vec<String>
     Ok(notes)
 }
 
-fn note_on_unknown(role: &str, node: &str, similar_names: &[String]) -> String {
-    let remedy = match similar_names.first() {
+fn note_on_unknown(role: &str, node: &str, close_names: &[String]) -> String {
+    let remedy = match close_names.first() {
         Some(closest) => format!("did you mean [{closest}]?"),
         None => "the overview lists the most linked nodes".to_owned(),
     };

@@ -124,8 +124,8 @@ impl ApiCall {
     fn folder_not_found(&self, view: &CatalogueView, missing: &str) -> ApiError {
         let names_only_folders = |name: &&str| {
             let indices = view.resolve_indices(name, IndicesOptions::default()).unwrap_or_default();
-            let is_files = |index: &ResolvedIndex| matches!(index.kind, IndexKind::Folder(_));
-            indices.iter().all(|index| is_files(index) && index.filters.is_none())
+            let is_file_view = |index: &ResolvedIndex| matches!(index.kind, IndexKind::Folder(_));
+            indices.iter().all(|index| is_file_view(index) && index.filters.is_none())
         };
         not_found(missing, self.hint(missing, view.names().filter(names_only_folders).collect()))
     }

@@ -10,8 +10,8 @@ use xerj_api::{FolderList, FolderStatus, PathStatus, SkippedFile, SkippedFiles, 
 use xerj_elastic::search::DEFAULT_MAX_RESULT_WINDOW;
 use xerj_proto::fault::similar_names;
 use xerj_proto::{
-    Folder, NoteKind, Options, PipelineState, PrefixRequest, Run, RunState, Shard, StartRunRequest,
-    epoch_millis, socket,
+    FileNoteKind, Folder, Options, PipelineState, PrefixRequest, Run, RunState, Shard,
+    StartRunRequest, epoch_millis, socket,
 };
 
 use crate::access::Privileges;
@@ -175,9 +175,9 @@ pub(super) async fn skipped(mut call: ApiCall) -> Result<Json<SkippedFiles>> {
             .await?;
     let files = notes.into_iter().map(|record| SkippedFile {
         path: record.path,
-        junk: record.note.kind() == NoteKind::Junk,
-        indexed: matches!(record.note.kind(), NoteKind::TextOnly | NoteKind::Remark),
-        remark: record.note.kind() == NoteKind::Remark,
+        junk: record.note.kind() == FileNoteKind::Junk,
+        indexed: matches!(record.note.kind(), FileNoteKind::TextOnly | FileNoteKind::Remark),
+        remark: record.note.kind() == FileNoteKind::Remark,
         reason: record.note.reason,
     });
     Ok(Json(SkippedFiles { total, files: files.collect(), left_out }))

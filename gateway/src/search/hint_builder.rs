@@ -38,7 +38,7 @@ impl HintBuilder<'_> {
         let folders = self.targets.readers.iter().zip(&self.targets.kinds);
         let folders = folders.filter_map(|(reader, kind)| Some((reader, &kind.folder()?.folder)));
         // Each folder gets one hint, which names its `-docs` index in preference to a dataset.
-        let folders = folders.sorted_by_key(|(reader, _)| !reader.is_files());
+        let folders = folders.sorted_by_key(|(reader, _)| !reader.is_file_view());
         for (reader, folder) in folders.unique_by(|(_, folder)| folder.index_id) {
             let state = match folder.run_state() {
                 RunState::Completed if folder.unfinished_shards().is_empty() => continue,
@@ -85,7 +85,7 @@ impl HintBuilder<'_> {
         let is_semantic = |name: &str| {
             self.targets.readers.iter().any(|reader| {
                 has_semantic_text(reader, name)
-                    && (!reader.is_files() || self.targets.corpora.iter().any(is_embedded))
+                    && (!reader.is_file_view() || self.targets.corpora.iter().any(is_embedded))
             })
         };
         let query = Some(&self.request.query)
@@ -212,7 +212,7 @@ pub(super) fn has_field(reader: &IndexReader, name: &str) -> bool {
         || mapping.field(name).is_some()
         || mapping.fields_under(name).next().is_some()
         || mapping.fields().any(|field| matches_wildcard(name, &field.path))
-        || reader.is_files() && file_fields.iter().any(|field| matches_wildcard(name, field))
+        || reader.is_file_view() && file_fields.iter().any(|field| matches_wildcard(name, field))
 }
 
 /// Renames a field everywhere that a search body refers to it, including inside query strings.

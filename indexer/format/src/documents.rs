@@ -5,7 +5,7 @@ use std::sync::Arc;
 use prost::Message;
 use tantivy::Term;
 use tantivy::schema::Field;
-use xerj_proto::{Content, FileChange, Note, Reservation, Stamp, epoch_millis};
+use xerj_proto::{Content, FileChange, FileNote, Reservation, Stamp, epoch_millis};
 
 use crate::analysis::{build_bloom_filter, definition_lines};
 use crate::embedding_keys::{file_text, passage_text, text_key};
@@ -137,7 +137,7 @@ impl BatchBuilder {
         Ok(())
     }
 
-    fn add_note(&mut self, path: String, note: Note) {
+    fn add_note(&mut self, path: String, note: FileNote) {
         let term = format!("{}{}", note_prefix(note.kind()), self.key);
         self.delete_previous(FIELDS.note, &term);
         let mut document = self.document(DocumentKind::Note(note.kind()), 0, None);

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use prost::Message;
 use prost::bytes::Bytes;
 use xerj_proto::uses::Uses;
-use xerj_proto::{Content, Link, Note};
+use xerj_proto::{Content, FileNote, Link};
 use zstd::bulk::{Compressor, Decompressor};
 
 use crate::link_history::LinkHistory;
@@ -78,7 +78,7 @@ pub struct NoteRecord {
     pub path: String,
     /// The kind of the note, and the reason.
     #[prost(message, required, tag = "2")]
-    pub note: Note,
+    pub note: FileNote,
 }
 
 impl FileRecord {

@@ -11,7 +11,7 @@ use tantivy::schema::{
 };
 use tantivy::store::Compressor;
 use tantivy::{IndexSettings, Term};
-use xerj_proto::NoteKind;
+use xerj_proto::FileNoteKind;
 
 use crate::Result;
 use crate::analysis::Analyser;
@@ -60,7 +60,7 @@ pub enum DocumentKind {
     /// A row of a table.
     Row,
     /// A note that says why a file is not indexed in full.
-    Note(NoteKind),
+    Note(FileNoteKind),
 }
 
 impl DocumentKind {
@@ -226,7 +226,7 @@ pub fn sort_keys_within(scope: &str) -> std::ops::Range<String> {
 }
 
 /// Returns the first character of the terms that notes of this kind have in the `note` field.
-pub(crate) fn note_prefix(kind: NoteKind) -> char {
+pub(crate) fn note_prefix(kind: FileNoteKind) -> char {
     char::from(b'a' + kind as u8)
 }
 

@@ -10,7 +10,7 @@ use tantivy::query::{Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::store::StoreReader;
 use tantivy::{DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, Term};
-use xerj_proto::{NoteKind, Stamp};
+use xerj_proto::{FileNoteKind, Stamp};
 
 use crate::mapped::{DocumentRecord, id_term};
 use crate::schema::{DocumentKind, FIELDS, column, note_prefix, retired_key, sort_keys_within};
@@ -166,7 +166,7 @@ impl Snapshot {
     pub fn note(&self, path: &str) -> Result<Option<NoteRecord>> {
         let key = crate::schema::sort_key(path);
         let mut found = None;
-        for kind in (0..).map_while(|number: i32| NoteKind::try_from(number).ok()) {
+        for kind in (0..).map_while(|number: i32| FileNoteKind::try_from(number).ok()) {
             let term = format!("{}{key}", note_prefix(kind));
             self.visit_terms(FIELDS.note, term.clone()..format!("{term}\0"), |_, address| {
                 found = Some(address);
@@ -178,7 +178,7 @@ impl Snapshot {
 
     /// Returns a page of the notes of one kind or of all kinds, sorted by kind and then in walk
     /// order.
-    pub fn notes(&self, kind: Option<NoteKind>, page: Range<usize>) -> Result<Vec<NoteRecord>> {
+    pub fn notes(&self, kind: Option<FileNoteKind>, page: Range<usize>) -> Result<Vec<NoteRecord>> {
         let terms = match kind.map(note_prefix) {
             Some(prefix) => prefix.to_string()..char::from(prefix as u8 + 1).to_string(),
             None => sort_keys_within(""),

@@ -16,7 +16,7 @@ use xerj_format::datasets::TableRecord;
 use xerj_format::schema::{sort_key, sort_keys_within};
 use xerj_format::{FilePart, FileRecord};
 use xerj_proto::uses::IMPORT_MARK;
-use xerj_proto::{Note, Stamp, shard_hash};
+use xerj_proto::{FileNote, Stamp, shard_hash};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{Cluster, Error, Result, names};
@@ -75,7 +75,7 @@ impl PathEntry {
     pub(crate) fn new(
         path: &str,
         stamp: Stamp,
-        note: Option<Note>,
+        note: Option<FileNote>,
         has_extra_documents: bool,
     ) -> Self {
         let (note_kind, note) = note.map(|note| (note.kind, note.reason)).unzip();
@@ -96,8 +96,8 @@ impl PathEntry {
     }
 
     /// Returns the reason that the file is not fully indexed, if there is one.
-    pub(crate) fn note(&self) -> Option<Note> {
-        self.note_kind.map(|kind| Note { kind, reason: self.note.clone() })
+    pub(crate) fn note(&self) -> Option<FileNote> {
+        self.note_kind.map(|kind| FileNote { kind, reason: self.note.clone() })
     }
 
     /// Returns the `_id` of the entry for a path.

@@ -91,7 +91,7 @@ impl Catalogue {
             changed_at: needs_checkpoint.then(Instant::now),
             published: watch::Sender::default(),
         };
-        let generation = catalogue.tick();
+        let generation = catalogue.next_sequence_number();
         for folder in catalogue.listing.folders.values_mut() {
             folder.generation = generation;
             folder.vectors = None;
@@ -118,7 +118,7 @@ impl Catalogue {
     }
 
     /// Returns a number greater than any that was issued before.
-    pub fn tick(&mut self) -> u64 {
+    pub fn next_sequence_number(&mut self) -> u64 {
         self.clock += 1;
         self.clock
     }
@@ -130,7 +130,7 @@ impl Catalogue {
 
     /// Invalidates the work in progress on every folder.
     pub(crate) fn raise_every_epoch(&mut self) {
-        let epoch = self.tick();
+        let epoch = self.next_sequence_number();
         self.listing.folders.values_mut().for_each(|folder| folder.epoch = epoch);
         self.publish();
     }
@@ -175,7 +175,7 @@ impl Catalogue {
     /// Raises the generation of a mapped index, and sets or clears its write error. Both are reset
     /// at every start, so the change needs neither a journal record nor a checkpoint.
     pub(crate) fn announce(&mut self, name: &str, index_id: u64, write_error: String) {
-        let generation = self.tick();
+        let generation = self.next_sequence_number();
         if let Some(index) =
             self.listing.indices.get_mut(name).filter(|index| index.index_id == index_id)
         {
@@ -296,7 +296,7 @@ impl Catalogue {
 
     /// Sends the catalogue to its followers, and returns its new version.
     pub(crate) fn publish(&mut self) -> u64 {
-        let version = self.tick();
+        let version = self.next_sequence_number();
         let CatalogueCheckpoint { folders, indices, aliases, keys, .. } =
             self.listing.to_checkpoint();
         self.published.send_replace(xerj_proto::Catalogue {

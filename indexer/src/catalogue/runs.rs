@@ -103,7 +103,7 @@ impl Catalogue {
             ..Run::default()
         });
         folder.default_prefix |= default_prefix;
-        folder.epoch = self.tick();
+        folder.epoch = self.next_sequence_number();
         folder.write_error.clear();
         folder.vectors = None;
         tracing::info!(prefix = folder.prefix, folder = folder.root, run = id, "started a run");
@@ -180,7 +180,7 @@ impl Catalogue {
         end_run(run, RunState::Cancelled, String::new());
         let began_watch = run.began_watch;
         folder.options.get_or_insert_default().watch &= !began_watch;
-        folder.epoch = self.tick();
+        folder.epoch = self.next_sequence_number();
         self.put(folder).map(Some)
     }
 
@@ -188,7 +188,7 @@ impl Catalogue {
     /// stage builds on changes that may have been lost.
     pub fn fail_run(&mut self, index_id: u64, reason: String) {
         let Ok(mut folder) = self.folder_by_index_id(index_id).cloned() else { return };
-        folder.epoch = self.tick();
+        folder.epoch = self.next_sequence_number();
         if let Some(run) = folder.run.as_mut().filter(|run| run.state() == RunState::Running) {
             end_run(run, RunState::Failed, reason.clone());
         }

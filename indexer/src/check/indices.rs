@@ -16,7 +16,7 @@ use super::catalogue::is_damage;
 use super::{CheckMode, Checker, QUARANTINE_FOLDER, quarantine, quarantine_path};
 use crate::catalogue::{Catalogue, CatalogueListing};
 use crate::documents::is_journal_uninitialised;
-use crate::embedded::{obstacle_to_rebuilding, rebuild};
+use crate::embedded::{rebuild, rebuild_blocker};
 use crate::store::repair::{count_lost_documents, reindex};
 use crate::store::vectors::damaged_stores;
 use crate::store::{self, CommitMark};
@@ -43,7 +43,7 @@ impl Checker {
             return self.check_vectors(&name, &path);
         };
         let problem = describe(&name, &verified.damage);
-        if let Some(obstacle) = obstacle_to_rebuilding(folder) {
+        if let Some(obstacle) = rebuild_blocker(folder) {
             self.report_unrepairable(problem, obstacle);
             return Ok(());
         }

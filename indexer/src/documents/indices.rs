@@ -39,7 +39,7 @@ impl DocumentEngine {
             mapping: mapping.encode(),
             settings,
             created_at: epoch_millis(),
-            generation: catalogue.tick(),
+            generation: catalogue.next_sequence_number(),
             has_journal: true,
             ..MappedIndex::default()
         };

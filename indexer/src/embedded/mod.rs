@@ -18,7 +18,7 @@ use xerj_format::{FormatError, Snapshot, damage, directory};
 use xerj_proto::stage::Stage;
 use xerj_proto::{ByteBudget, FileChange, Target, failpoint};
 
-pub(crate) use self::replacement::{obstacle_to_rebuilding, rebuild};
+pub(crate) use self::replacement::{rebuild, rebuild_blocker};
 use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
 use crate::reserve::DiskReserve;
@@ -80,7 +80,7 @@ impl EmbeddedEngine {
                 catalogue.put_unjournalled(folder);
             }
         }
-        // If there is no space for the reserves, writes are refused until there is.
+        // If there is too little disk space to reserve, writes are refused until there is more.
         let _ = DiskReserve::restore_all(&layout);
         let queued = Arc::<AtomicU64>::default();
         let busy_micros = Arc::<AtomicU64>::default();
@@ -222,7 +222,7 @@ impl EmbeddedEngine {
         let mut catalogue = self.catalogue();
         if let Ok(mut folder) = catalogue.folder_by_index_id(index_id).cloned() {
             folder.totals = Some(catalogue.rename_conflicting_datasets(&folder, totals));
-            folder.generation = catalogue.tick();
+            folder.generation = catalogue.next_sequence_number();
             folder.write_error.clear();
             catalogue.put_unjournalled(folder);
         }

@@ -50,7 +50,7 @@ impl EmbeddedEngine {
 
 /// Returns a message that says why a folder's index cannot be rebuilt and what the user can do, or
 /// `None` if it can be rebuilt.
-pub(crate) fn obstacle_to_rebuilding(folder: &Folder) -> Option<String> {
+pub(crate) fn rebuild_blocker(folder: &Folder) -> Option<String> {
     // An empty folder may be the mount point of a disk that is not mounted.
     let has_files = || fs::read_dir(&folder.root).is_ok_and(|mut files| files.next().is_some());
     if folder.is_pushed() {
@@ -77,7 +77,7 @@ pub(crate) fn rebuild(
     folder: &Folder,
     damage: &Damage,
 ) -> Result<(), String> {
-    if let Some(obstacle) = obstacle_to_rebuilding(folder) {
+    if let Some(obstacle) = rebuild_blocker(folder) {
         return Err(obstacle);
     }
     let begun = catalogue.plan_rebuild(folder, damage.to_string()).and_then(|plan| match plan {

@@ -81,7 +81,7 @@ fn index() -> Result<IndexReader, Box<dyn std::error::Error>> {
             writer.commit()?;
         }
     }
-    Ok(IndexReader::of_documents(
+    Ok(IndexReader::for_documents(
         "fuzz",
         Arc::new(mapping),
         Arc::new(Snapshot::open(folder.path())?),

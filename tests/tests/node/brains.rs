@@ -117,7 +117,7 @@ fn traversal_respects_direction_types_hops_and_limit() {
     let overview = node.get("/_graph/me/overview?top=1");
     assert_eq!(overview["types"][0], json!({"type": "uses", "live": 4}));
     assert_eq!(overview["hubs"]["out"], json!([{"id": "hub", "live": 2, "kind": "unknown"}]));
-    assert_eq!(node.get("/_graph/me/ego?node=beyound")["similar_names"], json!(["beyond"]));
+    assert_eq!(node.get("/_graph/me/ego?node=beyound")["close_names"], json!(["beyond"]));
     assert_eq!(node.get("/_graph/other/overview")["exists"], false);
 }
 

@@ -59,7 +59,7 @@ fn notes_link_by_name_path_and_title() {
     let evidence = json!({"quote": quote, "source": "a.md", "offset": offset, "line": 3});
     assert_eq!(ego["edges"][0]["evidence"], evidence);
     assert_eq!(ego["nodes"]["t.md"]["title"], "the title");
-    assert_eq!(node.get("/_graph/vault/ego?node=c.md")["similar_names"][0], "sub/c.md");
+    assert_eq!(node.get("/_graph/vault/ego?node=c.md")["close_names"][0], "sub/c.md");
     assert_eq!(node.get("/_graph/vault/overview")["hubs"]["in"][0]["path"], "b.md");
 }
 

@@ -19,7 +19,7 @@ fn watch_with_hard_link(failpoints: &str) -> (Node, impl Fn(&str) + use<>) {
 
 #[test]
 fn periodic_rescan_finds_a_write_through_another_hard_link() {
-    let (node, write) = watch_with_hard_link("hurried_sweeps=live");
+    let (node, write) = watch_with_hard_link("always_rescan=live");
     write("def second(): pass\n");
     wait_for("a sweep", || (node.definitions("live-docs", "second") == ["a.py:1"]).then_some(()));
 }

@@ -30,7 +30,7 @@ pub(crate) use self::exclusion::Exclusion;
 pub(crate) use self::git_cache::GitCache;
 use self::ignore_file::{IgnoreFile, IgnoreSyntax};
 use self::sources::{CACHE_MARKERS, DOT_IGNORE, GITIGNORE, RGIGNORE, XERJIGNORE, outer_folders};
-pub(crate) use self::sources::{GIT_INDEX, external_sources, is_rule_file, sources_above};
+pub(crate) use self::sources::{GIT_INDEX, ancestor_rule_files, external_sources, is_rule_file};
 
 /// The version of these rules. Raise it when the rules exclude more than before, so that the next
 /// start removes the newly excluded files from existing indices.
@@ -114,7 +114,7 @@ impl<'a> Rules<'a> {
             && !self.options.hidden
             && (is_folder || !policy.includes_hidden_files)
         {
-            let hidden = Exclusion::built_in("hidden files (--hidden takes them in)");
+            let hidden = Exclusion::built_in("hidden files (--hidden includes them)");
             self.require_tracked(path, is_folder, &hidden)?;
             policy.includes_hidden_files = true;
         }
@@ -137,11 +137,11 @@ impl<'a> Rules<'a> {
             return Ok(policy);
         }
         if contains(DOT_GIT) && self.is_other_worktree(folder) {
-            let label = "other worktrees of this repository (--no-ignore takes them in)";
+            let label = "other worktrees of this repository (--no-ignore includes them)";
             return Err(Exclusion::built_in(label));
         }
         if let Some(marker) = CACHE_MARKERS.into_iter().find(|marker| contains(marker)) {
-            let label = format!("folders with {marker} (--no-ignore takes them in)");
+            let label = format!("folders with {marker} (--no-ignore includes them)");
             let exclusion = policy.exclusion.get_or_insert(Exclusion::built_in(label));
             self.require_tracked(folder, true, exclusion)?;
         }

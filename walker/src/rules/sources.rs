@@ -35,7 +35,7 @@ pub(crate) fn is_rule_file(name: &str) -> bool {
 }
 
 /// Returns the files above `root` that contain rules for it.
-pub(crate) fn sources_above(root: &Path) -> Vec<RuleSource> {
+pub(crate) fn ancestor_rule_files(root: &Path) -> Vec<RuleSource> {
     let folders = outer_folders(root);
     let mut sources: Vec<_> = folders.last().map(|top| git_sources(top)).unwrap_or_default();
     for folder in folders {

@@ -18,14 +18,14 @@ use crate::{Cell, CellSink, MAX_COLUMNS, Sheet, TableFormat, has_generic_extensi
 pub(crate) const CSV: TableFormat = TableFormat {
     name: "csv",
     is_text: true,
-    claims: |input| detect_separator(input).is_some_and(|separator| separator != b'\t'),
+    matches: |input| detect_separator(input).is_some_and(|separator| separator != b'\t'),
     read,
 };
 
 pub(crate) const TSV: TableFormat = TableFormat {
     name: "tsv",
     is_text: true,
-    claims: |input| detect_separator(input) == Some(b'\t'),
+    matches: |input| detect_separator(input) == Some(b'\t'),
     read,
 };
 

@@ -9,9 +9,9 @@ use super::{is_regular, read_window, separator, whole_lines};
 use crate::window::TextWindow;
 use crate::{CellSink, TableFormat};
 
-pub(crate) const PADDED: TableFormat = TableFormat { name: "csv", is_text: false, claims, read };
+pub(crate) const PADDED: TableFormat = TableFormat { name: "csv", is_text: false, matches, read };
 
-fn claims(input: &Input<'_>) -> bool {
+fn matches(input: &Input<'_>) -> bool {
     let is_table = |head: String| {
         let sample = whole_lines(head.as_bytes());
         is_regular(&separator::records(sample, separator::most_likely(sample, false)))

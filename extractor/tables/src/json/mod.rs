@@ -18,10 +18,10 @@ use crate::window::TextWindow;
 use crate::{CellSink, Sheet, TableFormat, has_generic_extension};
 
 pub(crate) const ARRAY: TableFormat =
-    TableFormat { name: "json", is_text: true, claims: claims_array, read: read_array };
+    TableFormat { name: "json", is_text: true, matches: matches_array, read: read_array };
 
 pub(crate) const LINES: TableFormat =
-    TableFormat { name: "jsonl", is_text: true, claims: claims_lines, read: read_lines };
+    TableFormat { name: "jsonl", is_text: true, matches: matches_lines, read: read_lines };
 
 const LINES_EXTENSIONS: &[&str] = &["jsonl", "ndjson", "jsonlines", "ldjson"];
 
@@ -43,7 +43,7 @@ fn is_object(json: &[u8]) -> bool {
 }
 
 /// Returns whether the file starts with an array that holds only objects and nulls.
-fn claims_array(input: &Input<'_>) -> bool {
+fn matches_array(input: &Input<'_>) -> bool {
     let has_only_objects = |head: &str| -> io::Result<bool> {
         let mut window = TextWindow::new(head.as_bytes())?;
         if !enter_array(&mut window)? || !window.ahead().starts_with(b"{") {
@@ -69,7 +69,7 @@ fn claims_array(input: &Input<'_>) -> bool {
 
 /// Returns whether the file looks like JSON Lines. Without a JSON Lines extension, its first line
 /// must be a valid object and its second line must start another.
-fn claims_lines(input: &Input<'_>) -> bool {
+fn matches_lines(input: &Input<'_>) -> bool {
     let Some(head) = json_head(input, b'{') else { return false };
     let mut lines = head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
     if input.has_extension(LINES_EXTENSIONS) {

@@ -12,14 +12,14 @@ use crate::{Cell, CellSink, TableFormat};
 pub(crate) const XLS: TableFormat = TableFormat {
     name: "xls",
     is_text: false,
-    claims: |input| ContainerKind::Xls.matches(input, &["xls"]),
+    matches: |input| ContainerKind::Xls.matches(input, &["xls"]),
     read: read_xls,
 };
 
 pub(crate) const XLSB: TableFormat = TableFormat {
     name: "xlsb",
     is_text: false,
-    claims: |input| ContainerKind::Xlsb.matches(input, &["xlsb"]),
+    matches: |input| ContainerKind::Xlsb.matches(input, &["xlsb"]),
     read: read_xlsb,
 };
 

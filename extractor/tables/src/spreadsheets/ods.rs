@@ -8,9 +8,9 @@ use super::number_format;
 use super::row_builder::{RowBuilder, check_cell_size};
 use crate::{Cell, CellSink, TableFormat};
 
-pub(crate) const ODS: TableFormat = TableFormat { name: "ods", is_text: false, claims, read };
+pub(crate) const ODS: TableFormat = TableFormat { name: "ods", is_text: false, matches, read };
 
-fn claims(input: &Input<'_>) -> bool {
+fn matches(input: &Input<'_>) -> bool {
     ContainerKind::Ods.matches(input, &["ods"])
 }
 

@@ -14,13 +14,14 @@ use xerj_input::{Input, Result, Unreadable};
 
 use crate::{CellSink, TableFormat};
 
-pub(crate) const FORMAT: TableFormat = TableFormat { name: "sqlite", is_text: false, claims, read };
+pub(crate) const FORMAT: TableFormat =
+    TableFormat { name: "sqlite", is_text: false, matches, read };
 
 const SIGNATURE: &[u8] = b"SQLite format 3\0";
 
 /// Returns whether the input is a SQLite database. Many programs use the `.db` extension for their
 /// own formats, so only `.sqlite` and `.sqlite3` are trusted without the signature.
-fn claims(input: &Input<'_>) -> bool {
+fn matches(input: &Input<'_>) -> bool {
     input.head().starts_with(SIGNATURE)
         || (input.has_extension(&["sqlite", "sqlite3"]) && !xerj_input::is_text(input.head()))
 }

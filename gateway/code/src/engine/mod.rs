@@ -25,7 +25,7 @@ use xerj_format::lookup::{
 use xerj_format::schema::{DocumentKind, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::fault::check_cancelled;
-use xerj_proto::{Folder, NoteKind, Stamp};
+use xerj_proto::{FileNoteKind, Folder, Stamp};
 
 use self::vector_search::VectorSearcher;
 
@@ -92,7 +92,7 @@ impl FolderIndex for EmbeddedIndex {
         count: usize,
         filter: &FileFilter,
     ) -> std::result::Result<Vec<NearPassage>, String> {
-        let reader = IndexReader::of_files("", self.snapshot());
+        let reader = IndexReader::for_files("", self.snapshot());
         self.vector_searcher.nearest_passages(
             &reader,
             self.snapshot.searcher(),
@@ -144,18 +144,18 @@ impl FolderIndex for EmbeddedIndex {
         Ok(self.snapshot.retired(term)?.into_iter().map(FileKey::from).collect())
     }
 
-    fn note(&self, path: &str) -> Result<Option<xerj_proto::Note>> {
+    fn note(&self, path: &str) -> Result<Option<xerj_proto::FileNote>> {
         Ok(self.snapshot.note(path)?.map(|record| record.note))
     }
 
     fn notes(&self, page: Range<usize>) -> Result<(Vec<NoteRecord>, u64)> {
         let kinds = [
-            NoteKind::Junk,
-            NoteKind::TextOnly,
-            NoteKind::Remark,
-            NoteKind::PrivateKey,
-            NoteKind::Binary,
-            NoteKind::SecretStore,
+            FileNoteKind::Junk,
+            FileNoteKind::TextOnly,
+            FileNoteKind::Remark,
+            FileNoteKind::PrivateKey,
+            FileNoteKind::Binary,
+            FileNoteKind::SecretStore,
         ];
         let total = kinds
             .into_iter()

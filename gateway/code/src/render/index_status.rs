@@ -114,7 +114,7 @@ fn unfinished(state: &IndexState) -> Option<String> {
             Some(format!("the last run was not finished ({}), so hits may be missing", state.state))
         }
         RunState::Cancelled | RunState::Failed => Some(format!(
-            "the last run was not finished ({}), so hits may be missing; {} goes on",
+            "the last run was not finished ({}), so hits may be missing; {} resumes it",
             state.state,
             index_command(state)
         )),

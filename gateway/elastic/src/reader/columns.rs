@@ -108,15 +108,16 @@ impl IndexReader {
         let earlier_segments = &self.segments()[..segment as usize];
         let base = earlier_segments.iter().map(|earlier| u64::from(earlier.max_doc())).sum();
         let columns = self.segment(segment).fast_fields();
-        let seq_nos = (!self.is_files()).then(|| columns.column_first_or_default(column::ORDINAL));
+        let seq_nos =
+            (!self.is_file_view()).then(|| columns.column_first_or_default(column::ORDINAL));
         let seq_nos = seq_nos.transpose().map_err(Fault::unreadable)?;
         Ok(DocOrder { seq_nos, base, tables: self.table_offsets(segment)? })
     }
 
     /// Returns the name of a field's column, if the segment can have one.
     fn column_of(&self, segment: u32, field: &Field) -> Option<String> {
-        if !self.is_files() {
-            return self.is_present_in(segment).then(|| column_name(field.number));
+        if !self.is_file_view() {
+            return self.has_documents_in(segment).then(|| column_name(field.number));
         }
         let name = match field.path.as_str() {
             "ax_path" | "_id" => column::PATH,

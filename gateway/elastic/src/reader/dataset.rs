@@ -95,7 +95,7 @@ impl DatasetView {
 
 impl IndexReader {
     /// Returns whether a segment may hold any of this reader's documents.
-    pub(crate) fn is_present_in(&self, segment: u32) -> bool {
+    pub(crate) fn has_documents_in(&self, segment: u32) -> bool {
         self.dataset().is_none_or(|dataset| dataset.is_present[segment as usize])
     }
 
@@ -118,7 +118,7 @@ impl IndexReader {
     /// Returns a segment's table offsets, or `None` if this reader is not a dataset or has no rows
     /// in the segment.
     pub(crate) fn table_offsets(&self, segment: u32) -> Result<Option<Arc<TableOffsets>>> {
-        let Some(dataset) = self.dataset().filter(|_| self.is_present_in(segment)) else {
+        let Some(dataset) = self.dataset().filter(|_| self.has_documents_in(segment)) else {
             return Ok(None);
         };
         let open = || {

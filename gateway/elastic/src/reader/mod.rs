@@ -72,12 +72,12 @@ enum View {
 
 impl IndexReader {
     /// Creates a reader for an index of the document API.
-    pub fn of_documents(name: &str, mapping: Arc<Mapping>, snapshot: Arc<Snapshot>) -> Self {
+    pub fn for_documents(name: &str, mapping: Arc<Mapping>, snapshot: Arc<Snapshot>) -> Self {
         Self { name: name.into(), mapping, snapshot, view: View::Documents, filter: None }
     }
 
     /// Creates a reader for the files in a folder's index.
-    pub fn of_files(name: &str, snapshot: Arc<Snapshot>) -> Self {
+    pub fn for_files(name: &str, snapshot: Arc<Snapshot>) -> Self {
         Self {
             name: name.into(),
             mapping: files_mapping(),
@@ -88,7 +88,7 @@ impl IndexReader {
     }
 
     /// Creates a reader for the rows of one dataset in a folder's index.
-    pub fn of_dataset(
+    pub fn for_dataset(
         name: &str,
         dataset: &Dataset,
         mapping: Arc<Mapping>,
@@ -114,7 +114,7 @@ impl IndexReader {
     }
 
     /// Returns whether this is the view of a folder's files.
-    pub fn is_files(&self) -> bool {
+    pub fn is_file_view(&self) -> bool {
         matches!(self.view, View::Files)
     }
 

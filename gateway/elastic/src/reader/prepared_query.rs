@@ -59,7 +59,7 @@ impl PreparedQuery {
         min_score: &Cell<f32>,
         visit: VisitBlock<'_>,
     ) -> Result<()> {
-        if !self.reader.is_present_in(segment) {
+        if !self.reader.has_documents_in(segment) {
             return Ok(());
         }
         let segment = self.segment(segment);
@@ -91,12 +91,12 @@ impl PreparedQuery {
 
     /// Returns `false` if the segment certainly has no match, so its columns need not be opened.
     pub(crate) fn may_match(&self, segment: u32) -> bool {
-        !matches!(self.plan, Plan::Nothing) && self.reader.is_present_in(segment)
+        !matches!(self.plan, Plan::Nothing) && self.reader.has_documents_in(segment)
     }
 
     /// Returns the number of live documents in a segment that match.
     pub fn count(&self, segment: u32) -> Result<u64> {
-        if !self.reader.is_present_in(segment) {
+        if !self.reader.has_documents_in(segment) {
             return Ok(0);
         }
         let segment = self.segment(segment);

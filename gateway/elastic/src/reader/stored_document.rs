@@ -41,7 +41,7 @@ impl IndexReader {
             return Ok(Some((address, self.stored(address)?)).filter(|(_, row)| row.id() == id));
         }
         let mut terms = vec![id_term(id)];
-        if self.is_files() {
+        if self.is_file_view() {
             let paths = [id].into_iter().chain(id.rsplit_once('#').map(|(path, _)| path));
             terms = paths.map(|path| tantivy::Term::from_field_text(FIELDS.path, path)).collect();
         }
@@ -92,10 +92,10 @@ impl IndexReader {
         visit: &mut dyn FnMut(&str, u32, Range<usize>),
     ) {
         match &field.kind {
-            FieldType::Text(_) if self.is_files() && field.path == "defs" => {
+            FieldType::Text(_) if self.is_file_view() && field.path == "defs" => {
                 name_tokens(value, visit)
             }
-            FieldType::Text(_) if self.is_files() => word_tokens(value, visit),
+            FieldType::Text(_) if self.is_file_view() => word_tokens(value, visit),
             FieldType::Text(options) => {
                 options
                     .analyser

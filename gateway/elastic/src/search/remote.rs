@@ -59,7 +59,7 @@ impl SearchRequest {
         let source = self.source();
         !source.is_off
             && *source != SourceFilter::default()
-            && !context.readers.iter().any(IndexReader::is_files)
+            && !context.readers.iter().any(IndexReader::is_file_view)
     }
 }
 

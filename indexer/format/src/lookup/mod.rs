@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use tantivy::{DocAddress, TantivyError};
-use xerj_proto::{Folder, Note, Stamp};
+use xerj_proto::{FileNote, Folder, Stamp};
 
 use crate::datasets::TableRecord;
 pub use crate::lookup::filter::{FileFilter, FileSelector, PathPattern, TrigramQuery, composed};
@@ -105,7 +105,7 @@ pub trait FolderIndex: Send + Sync {
     fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>>;
 
     /// Returns the note that says why a file is not indexed, or not indexed in full.
-    fn note(&self, path: &str) -> Result<Option<Note>>;
+    fn note(&self, path: &str) -> Result<Option<FileNote>>;
 
     /// Returns a page of the notes on files that are not indexed in full, and the total number of
     /// notes.

@@ -175,7 +175,7 @@ impl FolderIndex for ClusterIndex {
         Ok(self.records.keys(hits.into_iter().map(|hit| hit.id), true))
     }
 
-    fn note(&self, path: &str) -> Result<Option<xerj_proto::Note>> {
+    fn note(&self, path: &str) -> Result<Option<xerj_proto::FileNote>> {
         let entry = self.cluster.entries(self.index_id, &[path], false)?.pop().flatten();
         Ok(entry.and_then(|entry| entry.note()))
     }

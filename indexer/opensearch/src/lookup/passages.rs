@@ -66,9 +66,9 @@ impl ClusterIndex {
         filter: &FileFilter,
     ) -> Result<Candidates> {
         let mut terms = Vec::new();
-        for (topic, spellings) in query.term_groups.iter().enumerate() {
+        for (group, spellings) in query.term_groups.iter().enumerate() {
             for WeightedTerm { term, weight } in spellings {
-                let query_term = |text| QueryTerm { topic, text, weight: *weight };
+                let query_term = |text| QueryTerm { group, text, weight: *weight };
                 terms.extend(passage_spellings(term).map(query_term));
             }
         }
@@ -123,12 +123,12 @@ impl ClusterIndex {
             .filter(|term| frequencies[term.text].files > 0)
             .sorted_by(|left, right| right.weight.total_cmp(&left.weight))
             .take(MAX_TERMS)
-            .into_group_map_by(|term| term.topic);
+            .into_group_map_by(|term| term.group);
         if terms_by_topic.is_empty() {
             return Ok((Vec::new(), 0));
         }
 
-        // Each topic contributes the score of its best term.
+        // Each group contributes the score of its best term.
         let sum_over_topics = |clause: &dyn Fn(&QueryTerm<'_>) -> Value| {
             let best_term = |terms: &Vec<&QueryTerm<'_>>| {
                 let clauses = terms.iter().map(|term| clause(term)).collect_vec();

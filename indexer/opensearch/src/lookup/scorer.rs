@@ -13,7 +13,7 @@ use xerj_format::{FilePart, FileRecord};
 pub(super) struct QueryTerm<'a> {
     /// The position of the query word that this term is a spelling of. Only the best spelling of
     /// each word counts towards a score.
-    pub(super) topic: usize,
+    pub(super) group: usize,
     pub(super) text: &'a str,
     pub(super) weight: f32,
 }
@@ -21,7 +21,7 @@ pub(super) struct QueryTerm<'a> {
 /// Scores files against one query.
 pub(super) struct FileScorer<'a> {
     query: &'a PassageQuery<'a>,
-    /// The query's terms, sorted by topic.
+    /// The query's terms, sorted by group.
     terms: &'a [QueryTerm<'a>],
     /// The position in `terms` of each term's text.
     positions: FxHashMap<&'a str, usize>,
@@ -65,8 +65,8 @@ impl<'a> FileScorer<'a> {
             let in_text = self.find_terms(passage_text, analyser);
             for (term, factor) in self.bm25_factors(&in_text, TEXT, self.averages.text) {
                 let scores = passage_scores.scores_mut(ordinal);
-                scores.text.add(term.topic, term.weight * factor);
-                scores.term_coverage.add(term.topic, term.weight);
+                scores.text.add(term.group, term.weight * factor);
+                scores.term_coverage.add(term.group, term.weight);
             }
             in_file.positions.extend(in_text.positions);
             in_file.text_length += in_text.text_length;
@@ -74,7 +74,7 @@ impl<'a> FileScorer<'a> {
             let in_name = self.find_terms(&outline.enclosing_name(passage), analyser);
             for (term, factor) in self.bm25_factors(&in_name, NAME, self.averages.name) {
                 let score = term.weight * query.name_share * factor;
-                passage_scores.scores_mut(ordinal).name.add(term.topic, score);
+                passage_scores.scores_mut(ordinal).name.add(term.group, score);
             }
         }
         let Some((best_passage_score, _)) = passage_scores.max_score_and_coverage() else {
@@ -83,11 +83,11 @@ impl<'a> FileScorer<'a> {
 
         let mut file_score = ScoreSum::default();
         for (term, factor) in self.bm25_factors(&in_file, FILE, self.averages.file) {
-            file_score.add(term.topic, term.weight * factor);
+            file_score.add(term.group, term.weight * factor);
         }
         let mut path_score = ScoreSum::default();
         for position in self.find_terms(&record.path, analyser).positions.into_iter().sorted() {
-            path_score.add(self.terms[position].topic, self.terms[position].weight);
+            path_score.add(self.terms[position].group, self.terms[position].weight);
         }
         let names =
             if query.defined.is_empty() { Vec::new() } else { defined_names(&outline.symbols) };
@@ -123,7 +123,7 @@ impl<'a> FileScorer<'a> {
         TermMatches { positions, text_length: text_length as f32 }
     }
 
-    /// Yields each distinct matching term, in topic order, with its BM25 term frequency factor.
+    /// Yields each distinct matching term, in group order, with its BM25 term frequency factor.
     fn bm25_factors(
         &self,
         matches: &TermMatches,

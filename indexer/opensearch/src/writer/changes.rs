@@ -13,7 +13,7 @@ use xerj_format::datasets::{TableRecord, is_too_wide, row_documents, shape_of};
 use xerj_format::schema::sort_key;
 use xerj_format::{FilePart, FileRecord, FormatError, file_source};
 use xerj_indexer::error::{Error, Result};
-use xerj_proto::{Content, FileChange, Note, NoteKind, Rows, Stamp, Table, epoch_millis};
+use xerj_proto::{Content, FileChange, FileNote, FileNoteKind, Rows, Stamp, Table, epoch_millis};
 
 use super::index_admin;
 use super::runs::FolderWriter;
@@ -32,7 +32,7 @@ struct PathUpdate {
     clears: bool,
     contents: Vec<Content>,
     rows: Vec<Rows>,
-    note: Option<Note>,
+    note: Option<FileNote>,
     stamp: Option<Stamp>,
     /// The path's current entry in the cluster. It is only looked up if the path is cleared.
     existing: Option<PathEntry>,
@@ -108,7 +108,7 @@ impl FolderWriter<'_> {
                 // it.
                 (_, Some(reason)) => rejected_files.push(FileChange::skipped(
                     path,
-                    NoteKind::Junk,
+                    FileNoteKind::Junk,
                     reason,
                     Stamp::default(),
                 )),

@@ -12,7 +12,7 @@ use xerj_indexer::backend::FolderBackend;
 use xerj_indexer::catalogue::{Catalogue, CatalogueChange};
 use xerj_indexer::error::{Error, Result};
 use xerj_indexer::totals::totals_of;
-use xerj_proto::{Folder, NoteKind, RunState, Share, Totals, epoch_millis};
+use xerj_proto::{FileNoteKind, Folder, RunState, Share, Totals, epoch_millis};
 
 use super::runs::FolderWriter;
 use super::{ClusterBackend, index_admin};
@@ -152,7 +152,7 @@ impl FolderWriter<'_> {
         let body = json!({"size": 0, "aggs": aggs});
         let aggregations = self.cluster.search(&files, &body)?.aggregations;
         let of_kind = |kind: &str| doc_count(bucket(&aggregations["kinds"], kind.into()));
-        let notes = |kind: NoteKind| {
+        let notes = |kind: FileNoteKind| {
             let notes = bucket(&aggregations["notes"], i32::from(kind).into());
             let first = notes.pointer("/first/hits/hits/0/sort/0").and_then(Value::as_str);
             Ok((doc_count(notes), path_of(first.unwrap_or_default())))

@@ -226,7 +226,7 @@ impl FolderBackend for ClusterBackend {
         folder.run.get_or_insert_default().ended_watch |= ends_watch;
 
         let shared = self.shared_catalogue.lock();
-        folder.epoch = self.catalogue().tick();
+        folder.epoch = self.catalogue().next_sequence_number();
         let started = self.catalogue().put(folder)?;
         self.adopt(&shared);
         Ok(started)

@@ -27,7 +27,7 @@ use super::number_format::{Epoch, NumberFormat};
 use super::row_builder::RowBuilder;
 use crate::{CellSink, TableFormat};
 
-pub(crate) const XLSX: TableFormat = TableFormat { name: "xlsx", is_text: false, claims, read };
+pub(crate) const XLSX: TableFormat = TableFormat { name: "xlsx", is_text: false, matches, read };
 
 const MAX_SHEETS: usize = 20_000;
 
@@ -39,7 +39,7 @@ struct Workbook {
     epoch: Epoch,
 }
 
-fn claims(input: &Input<'_>) -> bool {
+fn matches(input: &Input<'_>) -> bool {
     ContainerKind::Xlsx.matches(input, &["xlsx", "xlsm", "xltx", "xltm"])
 }
 

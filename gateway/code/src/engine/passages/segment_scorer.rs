@@ -35,22 +35,23 @@ struct FieldScorer {
     lengths: FieldNormReader,
     bm25: Bm25,
     /// For each fieldnorm id, the term frequency at which the factor reaches half of its maximum.
-    halfway: [f32; 256],
+    half_saturation: [f32; 256],
 }
 
 impl FieldScorer {
     fn new(segment: &SegmentReader, field: Field, mean: f32, bm25: Bm25) -> Result<Self> {
         let length =
             |fieldnorm_id: usize| FieldNormReader::id_to_fieldnorm(fieldnorm_id as u8) as f32;
-        let halfway =
+        let half_saturation =
             std::array::from_fn(|fieldnorm_id| bm25.half_saturation(length(fieldnorm_id), mean));
-        Ok(Self { lengths: segment.get_fieldnorms_reader(field)?, bm25, halfway })
+        Ok(Self { lengths: segment.get_fieldnorms_reader(field)?, bm25, half_saturation })
     }
 
     #[inline]
     fn factor(&self, document: DocId, frequency: u32) -> f32 {
-        let halfway = self.halfway[usize::from(self.lengths.fieldnorm_id(document))];
-        self.bm25.factor(frequency, halfway)
+        let half_saturation =
+            self.half_saturation[usize::from(self.lengths.fieldnorm_id(document))];
+        self.bm25.factor(frequency, half_saturation)
     }
 }
 
@@ -167,9 +168,9 @@ impl<'a> SegmentScorer<'a> {
                 cursor.visit(&documents, |passage, frequency| {
                     file_frequency += frequency;
                     let score = weight * self.text.factor(passage, frequency);
-                    let tallies = self.passage_scores.scores_mut(passage - file);
-                    tallies.text.add(group, score);
-                    tallies.term_coverage.add(group, weight);
+                    let scores = self.passage_scores.scores_mut(passage - file);
+                    scores.text.add(group, score);
+                    scores.term_coverage.add(group, weight);
                 });
                 file_tally.add(group, weight * self.file.factor(file, file_frequency));
             }

@@ -191,7 +191,7 @@ mod tests {
     }
 
     #[test]
-    fn no_definition_offers_close_names() {
+    fn no_definition_offers_similar_names() {
         let reply = Reply { suggestions: vec!["open".into()], ..Reply::new(Vec::new(), 0) };
         assert_eq!(
             text(&reply),

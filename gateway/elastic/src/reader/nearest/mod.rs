@@ -242,7 +242,7 @@ fn vector_field(
         _ if !field.is_indexed => {
             "is mapped with [index] off; map it again without that".to_owned()
         }
-        (FieldType::Text(text), _) if text.is_semantic && reader.is_files() => {
+        (FieldType::Text(text), _) if text.is_semantic && reader.is_file_view() => {
             return Ok(Some((VectorField::Files, embedded)));
         }
         (FieldType::Text(text), _) if text.is_semantic => {

@@ -105,7 +105,7 @@ impl IndexReader {
             let ordinals = ordinals.map_err(Fault::unreadable)?;
             let mut add = |doc: DocId, key| {
                 let Some(row) = store.row_of(key) else { return };
-                let ordinal = if self.is_files() { ordinals.get_val(doc) as u32 } else { 0 };
+                let ordinal = if self.is_file_view() { ordinals.get_val(doc) as u32 } else { 0 };
                 owners.push(VectorOwner {
                     row,
                     address: DocumentAddress { segment, doc: doc - ordinal },

@@ -42,7 +42,7 @@ impl Planner<'_> {
     pub(super) fn analysis(&self, field: &Field, analyser: Option<&str>) -> Result<Analysis> {
         Ok(match (analyser, &field.kind) {
             (Some(name), _) => Analysis::Mapped(parse_analyser(name)?),
-            (None, FieldType::Text(options)) if !self.reader.is_files() => {
+            (None, FieldType::Text(options)) if !self.reader.is_file_view() => {
                 Analysis::Mapped(options.search_analyser)
             }
             (None, FieldType::Text(_)) if field.path == "defs" => Analysis::Names,

@@ -46,7 +46,7 @@ impl IndexReader {
     }
 
     fn is_symbol_field(&self, name: &str) -> bool {
-        self.is_files() && (name == "symbols" || SYMBOL_FIELDS.contains(&name))
+        self.is_file_view() && (name == "symbols" || SYMBOL_FIELDS.contains(&name))
     }
 }
 
@@ -81,7 +81,7 @@ impl<'a> Planner<'a> {
             let fields = self.fields_matching(pattern)?;
             self.count_steps(fields.len().max(1))?;
             for field in fields {
-                let is_lenient = self.reader.is_files() || self.reader.is_dataset();
+                let is_lenient = self.reader.is_file_view() || self.reader.is_dataset();
                 let initial = BoostedField {
                     field: self.reader.full_text_field(field),
                     boost: 1.0,
@@ -113,7 +113,7 @@ impl<'a> Planner<'a> {
 
     /// Returns a plan that matches the documents with a value in `field`.
     pub(super) fn has_value(&self, field: &Field) -> Plan {
-        let column = match (self.reader.is_files(), field.path.as_str()) {
+        let column = match (self.reader.is_file_view(), field.path.as_str()) {
             (_, "_id" | "_index") | (true, "ax_path" | "ax_format" | "title" | "body") => None,
             (true, _) => self.reader.field("symbol_count"),
             (false, _) => Some(field),

@@ -52,7 +52,9 @@ impl Planner<'_> {
                     values.iter().any(|name| matches_wildcard(name, self.reader.name()));
                 self.count_clause(if matches_index { Plan::All } else { Plan::Nothing })
             }
-            _ if field.path == "_id" && (self.reader.is_files() || self.reader.is_dataset()) => {
+            _ if field.path == "_id"
+                && (self.reader.is_file_view() || self.reader.is_dataset()) =>
+            {
                 let found = values.iter().filter_map(|id| self.reader.find(id).transpose());
                 let addresses = found.map(|found| found.map(|(address, _)| address));
                 self.count_clause(Plan::Documents(addresses.collect::<Result<_>>()?))

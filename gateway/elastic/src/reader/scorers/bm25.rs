@@ -45,7 +45,7 @@ impl Bm25 {
         boost: f32,
     ) -> Result<Self> {
         let norms = match &terms.field.kind {
-            FieldType::Text(_) if segment.reader.is_files() => {
+            FieldType::Text(_) if segment.reader.is_file_view() => {
                 let norms = segment.tantivy().get_fieldnorms_reader(terms.tantivy_field);
                 Norms::Tantivy(norms.map_err(Fault::unreadable)?)
             }

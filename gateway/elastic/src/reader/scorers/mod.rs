@@ -98,7 +98,7 @@ impl<'a> Segment<'a> {
                     (positive, _) => positive,
                 });
             }
-            Plan::All if self.reader.is_files() => {
+            Plan::All if self.reader.is_file_view() => {
                 term::unscored(self, &DocumentKind::File.term())?
             }
             Plan::All => match self.reader.dataset() {

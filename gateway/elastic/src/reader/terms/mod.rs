@@ -44,7 +44,7 @@ pub(crate) struct TermStatistics {
 
 impl TermField {
     pub(crate) fn new(reader: &IndexReader, field: &Field) -> Self {
-        let (tantivy_field, prefix) = match (reader.is_files(), field.path.as_str()) {
+        let (tantivy_field, prefix) = match (reader.is_file_view(), field.path.as_str()) {
             (false, "_id") => (FIELDS.key, None),
             (false, _) => (FIELDS.mapped_terms, Some(term_prefix(field.number))),
             (true, "ax_format") => (FIELDS.format, None),
@@ -78,13 +78,13 @@ impl TermField {
             doc_freqs: doc_freqs.collect::<Result<_>>()?,
             ..TermStatistics::default()
         };
-        if reader.is_files() {
+        if reader.is_file_view() {
             // Only files are counted. The index also holds passages and other entries, and counting
             // those would make every word look rare.
             statistics.documents = doc_freq(DocumentKind::File.term())?;
         }
         for (number, segment) in (0..).zip(reader.segments()) {
-            if reader.is_files() {
+            if reader.is_file_view() {
                 let inverted =
                     segment.inverted_index(self.tantivy_field).map_err(Fault::unreadable)?;
                 statistics.terms += inverted.total_num_tokens();
@@ -108,7 +108,7 @@ impl TermField {
         check_cancelled()?;
         let inverted = reader.segment(segment).inverted_index(self.tantivy_field);
         let inverted = inverted.map_err(Fault::unreadable)?;
-        let has_marks = reader.is_files() && self.is_text();
+        let has_marks = reader.is_file_view() && self.is_text();
         let visited = matcher.visit(inverted.terms(), &self.prefix, &mut |term, info| {
             if check_cancelled().is_err() {
                 return ControlFlow::Break(());

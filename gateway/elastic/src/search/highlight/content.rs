@@ -122,7 +122,7 @@ impl FieldContent {
             });
             marks.dedup_by(|left, right| left.range == right.range && left.term == right.term);
             if !marks.is_empty() {
-                let is_code = reader.is_files();
+                let is_code = reader.is_file_view();
                 fragments.extend(cut_around(marks, value, mode, is_code).map(|fragment| {
                     Fragment { value: number, start: base + fragment.start, ..fragment }
                 }));

@@ -10,10 +10,10 @@ use super::findings;
 use crate::commands::output::units;
 
 const CANCELLED: &str = "the run was cancelled; the work done is kept, and the same command \
-                         (without --fresh) goes on from there";
+                         (without --fresh) resumes it";
 
 const STOPPED_WAITING: &str = "interrupted; the folder is searchable by words, and the node \
-                               goes on making its vectors, as `xerj autoindex status` shows";
+                               is still computing its vectors, as `xerj autoindex status` shows";
 
 /// The way in which a run ended. "Junk" is the report's term for files that could not be read.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -127,8 +127,8 @@ impl RunReport {
             Some(error) => (
                 ExitReason::Failed,
                 format!(
-                    "the folder is searchable by words, but its vectors cannot be made: {error}; \
-                     the node goes on trying, and --no-semantic does without them"
+                    "the folder is searchable by words, but its vectors cannot be computed: {error}; \
+                     the node keeps retrying; pass --no-semantic to skip them"
                 ),
             ),
             None => (ExitReason::Cancelled, STOPPED_WAITING.to_owned()),
@@ -159,7 +159,7 @@ impl RunReport {
             ExitReason::Completed | ExitReason::CompletedWithJunk => lines.push(format!(
                 "{index}: {seen} seen, {indexed} indexed, {unchanged} unchanged, \
                  {removed} removed, {skipped} skipped{}",
-                if status.watch { "; the node goes on watching" } else { "" }
+                if status.watch { "; the node keeps watching" } else { "" }
             )),
             ExitReason::Cancelled | ExitReason::Failed => {}
         }
@@ -168,7 +168,7 @@ impl RunReport {
         }
         let is_indexed = self.ok && self.reason != ExitReason::DryRun;
         if is_indexed && status.vectors.as_ref().is_some_and(|vectors| !vectors.complete) {
-            let rest = "the node goes on making its vectors, as `xerj autoindex status` shows";
+            let rest = "the node is still computing its vectors, as `xerj autoindex status` shows";
             lines.push(format!("{index} is searchable by words; {rest}"));
         }
         lines

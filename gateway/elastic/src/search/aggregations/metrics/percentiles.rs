@@ -51,6 +51,7 @@ struct Percentiles {
     type_name: &'static str,
 }
 
+/// Returns the values of the matches in ascending order, encoded as integers that sort as they do.
 fn sorted_codes(values: &FieldValues, matches: &Matches) -> Vec<i64> {
     let mut codes = Vec::new();
     values.for_each_code(matches, |code| codes.push(code));

@@ -35,7 +35,7 @@ function summary({ hits, total, suggestions, indices }) {
   const unfinished = indices.filter(({ state }) => state !== "completed");
   return [
     `${number(hits.length)} of ${count(total, "hit")}`,
-    suggestions && `close: ${suggestions.join(", ")}`,
+    suggestions && `did you mean: ${suggestions.join(", ")}`,
     ...unfinished.map(({ index }) => `${index} is only partly indexed`),
     ...indices.flatMap(({ stale }) => stale ?? []).map((path) => `${path} has changed on disk`),
   ].filter(Boolean).join("; ");

@@ -106,7 +106,7 @@ pub(crate) fn unknown_path(path: &str, corpora: &[Corpus]) -> ToolError {
         let top_level = paths.iter().filter(|path| !path.contains('/')).take(12).join(", ");
         format!("paths are relative to the indexed folder, which holds {top_level}")
     } else {
-        format!("close: {close}")
+        format!("did you mean: {close}")
     };
     let is_watched = corpora.iter().all(|corpus| corpus.folder.is_watched());
     let remedy = if is_watched {

@@ -235,8 +235,7 @@ fn notes_on_seeds(brain: &Brain, result: &TraversalResult) -> Result<Vec<String>
     if unknown > MAX_SEEDS_NOTED {
         notes.push(format!("{unknown} seeds are unknown in total"));
     } else if unknown == 0 && result.links.is_empty() {
-        let note =
-            "the seeds have no live link, or none of [graph.types]; ego lists a node's links";
+        let note = "the seeds have no live link of the requested types; ego lists a node's links";
         notes.push(note.into());
     }
     Ok(notes)

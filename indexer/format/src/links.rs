@@ -95,7 +95,7 @@ impl FileRecord {
             // A retired record stands only for the mentions that it has a date for.
             let default_since = retired_at.is_none().then_some(since);
             let since = dates.get(&location.key).or(default_since)?;
-            Some(Mention { kind: kind, location: location, since: *since })
+            Some(Mention { kind, location, since: *since })
         };
         distinct.filter_map(date).collect()
     }

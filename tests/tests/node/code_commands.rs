@@ -68,7 +68,7 @@ fn commands_support_json_and_autoindex_map_equals_map() {
     }
     assert_eq!(run(&["autoindex", "map", "shop"]).exits(0).stdout, run(&["map"]).exits(0).stdout);
     run(&["autoindex", "map", "shoq"]).exits(1).reports_error(&["shop-docs"]);
-    run(&["read", "shop/kart.py"]).exits(1).reports_error(&["close: shop/cart.py"]);
+    run(&["read", "shop/kart.py"]).exits(1).reports_error(&["did you mean: shop/cart.py"]);
 }
 
 #[test]

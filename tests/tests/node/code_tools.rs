@@ -104,7 +104,7 @@ fn grep_cites_lines_with_source_first() {
     );
     assert!(agent.ask("grep", json!({"pattern": "sum(prices)"})).contains("with literal=true"));
     assert!(agent.ask("grep", json!({"pattern": "LANTERN"})).contains("with ignore_case=true"));
-    assert!(agent.ask("grep", json!({"pattern": "montly"})).contains("close: monthly"));
+    assert!(agent.ask("grep", json!({"pattern": "montly"})).contains("did you mean: monthly"));
 }
 
 #[test]
@@ -169,9 +169,9 @@ fn def_accepts_qualified_names_and_ranks_definitions_above_prototypes_and_tests(
     ] {
         assert_eq!(agent.places("def", json!({"name": name})), expected, "{name}");
     }
-    assert!(agent.ask("def", json!({"name": "open_darwer"})).contains("close: open_drawer"));
+    assert!(agent.ask("def", json!({"name": "open_darwer"})).contains("did you mean: open_drawer"));
     let wrong_kind = agent.ask("def", json!({"name": "Cart", "kind": "function"}));
-    assert!(wrong_kind.contains("close: Cart (class in shop/cart.py:4)"), "{wrong_kind}");
+    assert!(wrong_kind.contains("did you mean: Cart (class in shop/cart.py:4)"), "{wrong_kind}");
 }
 
 #[test]
@@ -259,7 +259,7 @@ fn bad_input_gets_a_short_error_with_a_remedy() {
         ("grep", json!({"pattern": "sum("}), "`literal`"),
         ("grep", json!({"pattern": ""}), "the pattern is empty"),
         ("grep", json!({"pattern": "a\nb"}), "`context`"),
-        ("grep", json!({"pattern": "a", "path": "shop/kart.py"}), "close: shop/cart.py"),
+        ("grep", json!({"pattern": "a", "path": "shop/kart.py"}), "did you mean: shop/cart.py"),
         ("grep", json!({"pattern": "a", "path": "*.{c"}), "no valid glob"),
         ("grep", json!({"pattern": "a", "language": "cobol"}), "python"),
         ("grep", json!({"pattern": "a", "limit": 0}), "from 1 to 10000"),
@@ -268,7 +268,7 @@ fn bad_input_gets_a_short_error_with_a_remedy() {
         ("references", json!({"name": "total", "relation": "calls"}), "one of uses, callers"),
         ("read", json!({"path": "shop/tax.py:90"}), "has lines 1-2"),
         ("read", json!({"path": "shop/tax.py", "start_line": 1_u64 << 40}), "out of range"),
-        ("read", json!({"path": "shop/tax.py", "symbol": "totl"}), "close: total"),
+        ("read", json!({"path": "shop/tax.py", "symbol": "totl"}), "did you mean: total"),
         ("read", json!({"path": "shop"}), "names 4 files"),
     ] {
         agent.assert_rejected(tool, arguments, remedy);

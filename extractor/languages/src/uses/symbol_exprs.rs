@@ -163,7 +163,7 @@ impl<'a> UsesBuilder<'a> {
                 expr = self.free_expr(without_sigil(span.text(self.text)));
             }
             if expr != UNKNOWN {
-                self.uses.sites.push(UseSite { line: lines_above as u32 + 1, expr: expr, role });
+                self.uses.sites.push(UseSite { line: lines_above as u32 + 1, expr, role });
             }
         }
     }
@@ -210,7 +210,7 @@ impl<'a> UsesBuilder<'a> {
         let RawImport { is_wildcard, is_reexport, .. } = *import;
         if name != 0 || alias != 0 {
             let expr = self.intern_expr(SymbolExpr::Imported(self.uses.imports.len() as u32));
-            self.uses.sites.push(UseSite { line, expr: expr, role: UseRole::Import });
+            self.uses.sites.push(UseSite { line, expr, role: UseRole::Import });
         }
         self.uses.imports.push(Import { line, module, name, alias, is_wildcard, is_reexport });
     }

@@ -106,7 +106,7 @@ pub(crate) fn location_column(location: &Location) -> Option<String> {
 /// Formats the reply's suggested names as one line, if there are any.
 pub(crate) fn suggestions<H, S>(reply: &Reply<H, S>) -> Option<String> {
     let close = reply.suggestions.iter().take(8).map(|name| clip(name, 2 * NAME_WIDTH)).join(", ");
-    (!close.is_empty()).then(|| format!("close: {close}"))
+    (!close.is_empty()).then(|| format!("did you mean: {close}"))
 }
 
 /// Describes the filters that may explain an empty answer, such as ` with path=src language=rust`.

@@ -195,7 +195,7 @@ mod tests {
         let reply = Reply { suggestions: vec!["open".into()], ..Reply::new(Vec::new(), 0) };
         assert_eq!(
             text(&reply),
-            "no definition of `opne`; xerj_grep finds the name in any text\nclose: open"
+            "no definition of `opne`; xerj_grep finds the name in any text\ndid you mean: open"
         );
     }
 }

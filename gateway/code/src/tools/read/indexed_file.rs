@@ -161,7 +161,7 @@ impl<'a> IndexedFile<'a> {
         if start == 0 || end < start || start > total_lines.max(1) {
             let path = &self.path;
             return Err(ToolError::Invalid(format!(
-                "{path} has lines 1-{total_lines}, and not {start}-{end}; ask for some of those"
+                "{path} has lines 1-{total_lines}, so {start}-{end} is not a valid range"
             )));
         }
         let mut full_text = String::new();
@@ -211,7 +211,7 @@ impl<'a> IndexedFile<'a> {
             } else if similar.is_empty() {
                 "its outline lists what it has".to_owned()
             } else {
-                format!("close: {}", similar.join(", "))
+                format!("did you mean: {}", similar.join(", "))
             };
             return Err(ToolError::NotFound(format!(
                 "{} has no `{requested_name}`; {remedy}",

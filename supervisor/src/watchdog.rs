@@ -14,8 +14,8 @@ const IDLE_POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// answer.
 const MIN_STAGE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Polls the processes for as long as the node runs. It returns only when a personal node has had
-/// no request for its idle limit.
+/// Polls the processes for as long as the node runs. It returns only if the node has an idle
+/// timeout, and has had no request for that long.
 pub(crate) async fn run(table: &ProcessTable, config: &NodeConfig) {
     let mut requests = 0;
     let mut last_request = Instant::now();

@@ -114,7 +114,7 @@ impl<'a> TextWindow<'a> {
     pub(crate) fn report(&self, sink: &mut dyn CellSink) {
         if let Some(rows) = self.oversized.describe("line") {
             let limit_mb = MAX_RECORD_BYTES >> 20;
-            sink.report_omission(format!("rows of more than {limit_mb} MB are text only: {rows}"));
+            sink.report_omission(format!("rows of more than {limit_mb} MB are searchable as text, but are not in the table: {rows}"));
         }
     }
 }

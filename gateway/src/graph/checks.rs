@@ -1,11 +1,12 @@
-//! Validates the names, times and numbers in graph requests.
+//! Validates the names, times and numbers in requests about a brain, which is a named graph of
+//! links between memories and files.
 
 use jiff::Timestamp;
 use xerj_api::{Evidence, Time};
 
 use crate::error::{ApiError, Result};
 
-/// The limit equals that for a folder's prefix, which is the default name of the folder's brain.
+/// By default, a folder's brain and its indices are named alike, so their names have the same limit.
 const MAX_NAME_BYTES: usize = 128;
 const MAX_NODE_BYTES: usize = 4096;
 const MAX_TYPE_BYTES: usize = 128;
@@ -27,6 +28,7 @@ pub(crate) fn checked_name(name: &str) -> Result<&str> {
     )))
 }
 
+/// Checks the name of a graph node, which is one end of a link.
 pub(super) fn node(field: &str, name: &str) -> Result<()> {
     if !name.trim().is_empty() && name.len() <= MAX_NODE_BYTES {
         return Ok(());

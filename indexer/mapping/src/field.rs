@@ -37,7 +37,7 @@ pub struct Field {
     pub(crate) coerce: Option<bool>,
     pub(crate) ignore_malformed: Option<bool>,
     /// Parameters that have no effect on results, and are only kept for `GET _mapping`.
-    pub(crate) hints: Map<String, Value>,
+    pub(crate) ignored_parameters: Map<String, Value>,
     /// The paths of the field's multi-fields, in sorted order.
     pub(crate) multi_fields: Vec<String>,
 }
@@ -125,7 +125,7 @@ impl Field {
             null_value: None,
             coerce: None,
             ignore_malformed: None,
-            hints: Map::new(),
+            ignored_parameters: Map::new(),
             multi_fields: Vec::new(),
         }
     }

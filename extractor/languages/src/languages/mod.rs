@@ -2,8 +2,8 @@
 //!
 //! Each language has one module. Its `LANGUAGE` says which files belong to the language and which
 //! grammar parses them, and its `RULES` find the definitions. Most languages also have a `uses`
-//! submodule, whose rules find calls, imports and supertypes. `code_end` and `text_names` are
-//! helpers that several languages share.
+//! submodule, whose rules find calls, imports and supertypes. Several languages share `code_end`,
+//! which finds the last line of a definition, and `text_names`, which records names inside strings.
 //!
 //! A rule names a tree-sitter node kind, and runs when the walk reaches a node of that kind. Simple
 //! rules are declarative. A `custom` rule calls a function, which is usually named after the

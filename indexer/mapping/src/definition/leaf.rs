@@ -56,7 +56,7 @@ pub(super) fn parse(path: &str, kind: &str, parameters: &mut Parameters<'_>) -> 
             // effect.
             let options = parameters.object("index_options")?;
             if let Some(options) = options {
-                field.hints.insert("index_options".into(), options.clone().into());
+                field.ignored_parameters.insert("index_options".into(), options.clone().into());
             }
         }
     }
@@ -161,7 +161,9 @@ fn accept_hint(
         return Err(parameters
             .error(&format!("does not support [{name}: {}]; leave it out", excerpt(&text))));
     }
-    field.hints.insert(name.to_owned(), if text == "true" { true.into() } else { text.into() });
+    field
+        .ignored_parameters
+        .insert(name.to_owned(), if text == "true" { true.into() } else { text.into() });
     Ok(())
 }
 

@@ -96,7 +96,7 @@ impl Mapping {
         builder.put("null_value", field.null_value.clone());
         builder.put("ignore_above", field.ignore_above);
         builder.put("normalizer", field.is_lowercased.then_some("lowercase"));
-        builder.0.extend(field.hints.clone());
+        builder.0.extend(field.ignored_parameters.clone());
         builder.put_entries("meta", field.meta.clone());
         builder.put_entries("fields", self.children_to_json(&field.path));
         builder.put("copy_to", Some(field.copy_to.clone()).filter(|paths| !paths.is_empty()));

@@ -12,9 +12,9 @@ use crate::resolve::source_cache::SourceCache;
 
 const CRATE_ROOTS: [&str; 2] = ["lib.rs", "main.rs"];
 /// The directories in which each file is the root of its own crate.
-const TARGET_FOLDERS: [&str; 4] = ["benches", "bin", "examples", "tests"];
+const CRATE_ROOT_FOLDERS: [&str; 4] = ["benches", "bin", "examples", "tests"];
 
-/// Resolves a path such as `a::b::c` that is written on `line`.
+/// Resolves a path such as `a::b::c` that is written on `line`, to the things that it may refer to.
 pub(crate) fn path(
     resolver: &Resolver<'_>,
     source: &Arc<SourceFile>,
@@ -29,7 +29,7 @@ pub(crate) fn path(
         targets.retain(|target| !target.definition().is_some_and(SymbolDef::is_function));
     }
     if targets.is_empty() {
-        targets = external_crate(resolver.cache, head);
+        targets = crate_named(resolver.cache, head);
     }
     for name in names {
         let next = |target: &Target| match name {
@@ -41,7 +41,8 @@ pub(crate) fn path(
     or_unknown(targets)
 }
 
-/// Resolves an unbound name as a path keyword, a macro, a glob import or a crate, in that order.
+/// Resolves a name that no variable, definition or `use` declaration accounts for. It is tried as a
+/// path keyword, a macro, a glob import and a crate, in that order.
 pub(crate) fn unbound_name(
     resolver: &Resolver<'_>,
     source: &Arc<SourceFile>,
@@ -55,7 +56,7 @@ pub(crate) fn unbound_name(
     if found.is_empty() {
         found = resolver.in_wildcards(source, source.wildcards(), name);
     }
-    if found.is_empty() { external_crate(resolver.cache, name) } else { found }
+    if found.is_empty() { crate_named(resolver.cache, name) } else { found }
 }
 
 /// Resolves the keywords `self`, `super` and `crate`. The result is empty for any other word.
@@ -87,7 +88,7 @@ fn module_in(source: &Arc<SourceFile>, container: &str) -> Target {
 
 fn is_crate_root(path: &str) -> bool {
     CRATE_ROOTS.contains(&file_name(path))
-        || (TARGET_FOLDERS.contains(&file_name(folder_of(path))) && !path.contains("src/"))
+        || (CRATE_ROOT_FOLDERS.contains(&file_name(folder_of(path))) && !path.contains("src/"))
         || folder_of(path).ends_with("src/bin")
 }
 
@@ -135,7 +136,7 @@ pub(crate) fn file_of_module(
 
 /// Resolves a crate of the workspace by name. The standard crates and common prelude types resolve
 /// as external.
-fn external_crate(cache: &SourceCache<'_>, name: &str) -> Targets {
+fn crate_named(cache: &SourceCache<'_>, name: &str) -> Targets {
     let listing = cache.listing(LanguageFamily::Rust);
     let root = cache.corpus.folder.root.trim_end_matches('/');
     let is_named = |file: &&String| {

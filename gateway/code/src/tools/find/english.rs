@@ -24,7 +24,8 @@ const STOP_WORDS: &str = "a about across after against also an and any are as at
 /// The stems of words that appear in questions about any code, and so say little about the answer.
 const GENERIC_STEMS: &str = "code defin done given handl happen implement logic support use work";
 
-/// Abbreviations that the prefix rule does not cover well, each after the stem of the full word.
+/// Pairs of a stem and its usual abbreviation, for words where trying their first letters does not
+/// find that abbreviation or gives it too little weight.
 const CONTRACTIONS: &[(&str, &str)] = &[
     ("argument", "args"),
     ("attribut", "attrs"),
@@ -65,8 +66,8 @@ pub(super) fn is_generic_word(stem: &str) -> bool {
 /// Returns the terms, other than its stem, by which code may spell `word`. Each has a weight
 /// relative to the word itself. `word` must be in lower case.
 pub(super) fn alternative_spellings(word: &str, word_stem: &str) -> Vec<(String, f32)> {
-    // An identifier's concatenated term is not stemmed, so only the unstemmed word `filename` finds
-    // `fileName`.
+    // `fileName` is indexed as `file`, `name` and the unstemmed `filename`, so the unstemmed word is
+    // searched for too.
     let mut spellings = vec![(word.to_owned(), 1.0)];
     if word.len() < 3 || !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return spellings;

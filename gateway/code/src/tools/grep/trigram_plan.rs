@@ -1,4 +1,4 @@
-//! Derives from a regex the trigrams that a file must contain for the regex to match.
+//! Derives from a regex the trigrams and five-grams that a file must contain for it to match.
 //!
 //! The plan may select too many files, but never too few. Each subexpression is summarised by the
 //! few strings that it can match or, if there are too many, by its possible prefixes and suffixes.

@@ -8,7 +8,6 @@ use xerj_proto::{Content, FileChange, FileNote, FileNoteKind, Lease, Rows, Stamp
 use xerj_secrets::PartBlanker;
 
 use crate::heartbeat::Heartbeat;
-use crate::outbox::Delivery;
 
 /// The size of one part of a file's text. Each part becomes one document in the index.
 pub(crate) const PART_BYTES: usize = 8 << 20;
@@ -16,11 +15,20 @@ pub(crate) const PART_BYTES: usize = 8 << 20;
 /// Once a note is this long, further reasons are dropped.
 const MAX_NOTE_BYTES: usize = 1500;
 
+/// Receives the changes of a file other than its last.
+pub(crate) trait ChangeSink {
+    /// Takes a change. It may block.
+    fn send(&mut self, change: FileChange);
+
+    /// Returns whether a change could not be used, in which case further reading is wasted.
+    fn is_refused(&self) -> bool;
+}
+
 /// Collects a file's text, rows and notes into changes for the indexer.
 ///
 /// The latest change is always held back, because the last one must carry the file's stamp.
 pub(crate) struct ChangeWriter<'a> {
-    delivery: &'a Delivery<'a>,
+    sink: &'a mut dyn ChangeSink,
     heartbeat: &'a Heartbeat,
     stage: &'a Stage,
     latest: FileChange,
@@ -34,14 +42,14 @@ pub(crate) struct ChangeWriter<'a> {
 impl<'a> ChangeWriter<'a> {
     pub(crate) fn new(
         lease: &Lease,
-        delivery: &'a Delivery<'a>,
+        sink: &'a mut dyn ChangeSink,
         heartbeat: &'a Heartbeat,
         stage: &'a Stage,
     ) -> Self {
         let stamp = Some(Stamp::default());
         let latest = FileChange { stamp, ..FileChange::removal(lease.path.clone()) };
         Self {
-            delivery,
+            sink,
             heartbeat,
             stage,
             latest,
@@ -130,14 +138,14 @@ impl<'a> ChangeWriter<'a> {
     }
 
     fn send(&mut self) -> Result<()> {
-        if self.delivery.is_refused() {
+        if self.sink.is_refused() {
             return Err(Unreadable::Io(io::Error::other(
                 "the indexer rejected an earlier part of it",
             )));
         }
         let next = FileChange { path: self.latest.path.clone(), ..FileChange::default() };
         let change = std::mem::replace(&mut self.latest, next);
-        self.heartbeat.while_waiting(|| self.delivery.send(Some(change), None));
+        self.heartbeat.while_waiting(|| self.sink.send(change));
         Ok(())
     }
 }

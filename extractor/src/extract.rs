@@ -1,4 +1,4 @@
-//! Processes one lease: opens the file, chooses a reader for it, and sends the resulting changes.
+//! Reads one leased file: opens it, chooses a reader for it, and produces its changes.
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -12,11 +12,10 @@ use xerj_proto::stamp::Stamper;
 use xerj_proto::{FileChange, FileNoteKind, Lease, Outcome, Stamp, failpoint};
 use xerj_secrets::SecretFile;
 
-use crate::changes::ChangeWriter;
+use crate::changes::{ChangeSink, ChangeWriter};
 use crate::definitions::DefinitionReader;
+use crate::delivery::Ending;
 use crate::heartbeat::Heartbeat;
-use crate::job::Job;
-use crate::outbox::{Delivery, Outbox};
 use crate::source::SourceFile;
 use crate::{document, rows, text, workbook};
 
@@ -27,42 +26,29 @@ const READ_ATTEMPTS: u32 = 3;
 pub(crate) struct Extractor {
     stage: Arc<Stage>,
     stamper: Stamper,
-    outbox: Outbox,
     heartbeat: Arc<Heartbeat>,
     reader: OutlineReader,
     scratch: PathBuf,
 }
 
-/// The final change of a lease, if there is one, and the outcome to report to the walker.
-type FinalChange = (Option<FileChange>, Outcome);
-
 impl Extractor {
-    pub(crate) fn new(
-        stage: Arc<Stage>,
-        outbox: Outbox,
-        heartbeat: Arc<Heartbeat>,
-        scratch: PathBuf,
-    ) -> Self {
+    pub(crate) fn new(stage: Arc<Stage>, heartbeat: Arc<Heartbeat>, scratch: PathBuf) -> Self {
         let stamper = Stamper::new(&stage.settings);
-        Self { stamper, stage, outbox, heartbeat, reader: OutlineReader::new(), scratch }
+        Self { stamper, stage, heartbeat, reader: OutlineReader::new(), scratch }
     }
 
-    /// Processes a job and reports its outcome. A file that changes meanwhile is read again.
-    pub(crate) fn run(&mut self, job: &Job) {
-        let lease = &job.lease;
-        let outbox = self.outbox.clone();
-        let delivery = outbox.delivery(job);
-        self.heartbeat.begin_file(&lease.path);
+    /// Reads the leased file into `sink`. A file that changes meanwhile is read again.
+    pub(crate) fn read_file(&mut self, lease: &Lease, sink: &mut dyn ChangeSink) -> Ending {
         let mut attempts_left = READ_ATTEMPTS;
-        let (change, outcome) = loop {
+        loop {
             attempts_left -= 1;
-            match self.extract(lease, &delivery, attempts_left > 0) {
-                Ok(final_change) => break final_change,
+            match self.extract(lease, sink, attempts_left > 0) {
+                Ok(ending) => return ending,
                 Err(error) if error.kind() == ErrorKind::Interrupted && attempts_left > 0 => {}
                 Err(error) => {
                     self.stage.count_error();
                     // A stamp of zero makes the next pass try the file again.
-                    break skipped(
+                    return skipped(
                         lease,
                         FileNoteKind::Junk,
                         format!("cannot be read: {error}"),
@@ -70,24 +56,21 @@ impl Extractor {
                     );
                 }
             }
-        };
-        self.heartbeat.while_waiting(|| delivery.send(change, Some(outcome)));
-        self.stage.count_done(1, 0);
-        self.heartbeat.end_file();
+        }
     }
 
     /// Makes one attempt at a file. An `Interrupted` error means that it changed while being read.
     fn extract(
         &mut self,
         lease: &Lease,
-        delivery: &Delivery<'_>,
+        sink: &mut dyn ChangeSink,
         may_retry: bool,
-    ) -> io::Result<FinalChange> {
+    ) -> io::Result<Ending> {
         let Some(source) = SourceFile::open(lease, self.stamper)? else {
-            return Ok((None, Outcome::Gone));
+            return Ok(Ending::Gone);
         };
-        match self.read(lease, &source, delivery, may_retry) {
-            Ok(final_change) => Ok(final_change),
+        match self.read(lease, &source, sink, may_retry) {
+            Ok(ending) => Ok(ending),
             Err(Unreadable::Io(error)) => Err(error),
             Err(reason) => {
                 // A file that is still being written looks damaged, so it is retried if it changed.
@@ -105,9 +88,9 @@ impl Extractor {
         &mut self,
         lease: &Lease,
         source: &SourceFile,
-        delivery: &Delivery<'_>,
+        sink: &mut dyn ChangeSink,
         may_retry: bool,
-    ) -> Result<FinalChange> {
+    ) -> Result<Ending> {
         let skip = |kind, reason: &str| Ok(skipped(lease, kind, reason.into(), source.stat));
         let heartbeat = &*self.heartbeat;
         let path = on_disk(&lease.root, &lease.path);
@@ -128,8 +111,8 @@ impl Extractor {
 
         let mut stamp = Stamp { stat: source.stat, content: source.hash(&beat)? };
         let is_unchanged = || source.check_unchanged().is_ok();
-        if lease.known && is_unchanged() && heartbeat.while_waiting(|| delivery.restamp(stamp)) {
-            return Ok((None, Outcome::Unchanged));
+        if (lease.has_donor || lease.indexed_content == Some(stamp.content)) && is_unchanged() {
+            return Ok(Ending::Reusable(stamp));
         }
         trigger_failpoints(lease);
         if input.is_compressed() {
@@ -137,7 +120,7 @@ impl Extractor {
             // decompression bombs before any change is sent.
             io::copy(&mut input.stream()?, &mut io::sink())?;
         }
-        let mut changes = ChangeWriter::new(lease, delivery, heartbeat, &self.stage);
+        let mut changes = ChangeWriter::new(lease, sink, heartbeat, &self.stage);
         let mut definitions =
             DefinitionReader { reader: &mut self.reader, settings: &self.stage.settings };
         let was_parsed = match (document, table) {
@@ -179,7 +162,7 @@ impl Extractor {
             // The hash may describe different bytes from those that were indexed.
             stamp.content = 0;
         }
-        Ok((Some(changes.finish(stamp)), Outcome::Indexed))
+        Ok(Ending::Changed(Box::new(changes.finish(stamp)), Outcome::Indexed))
     }
 }
 
@@ -191,9 +174,9 @@ fn catch_parser_panic(read: impl FnOnce() -> Result<()>) -> Result<()> {
 }
 
 /// Builds the result for a file that is not indexed, with a note that gives the reason.
-fn skipped(lease: &Lease, kind: FileNoteKind, reason: String, stat: u64) -> FinalChange {
+fn skipped(lease: &Lease, kind: FileNoteKind, reason: String, stat: u64) -> Ending {
     let change = FileChange::skipped(lease.path.clone(), kind, reason, Stamp { stat, content: 0 });
-    (Some(change), Outcome::Skipped)
+    Ending::Changed(Box::new(change), Outcome::Skipped)
 }
 
 /// Simulates a parser that crashes, hangs or exhausts memory, if a test has set such a failpoint.

@@ -1,16 +1,20 @@
 //! The extractor stage parses users' files for a xerj node. No other process parses them.
 //!
 //! The walker sends a *lease* for each file that needs indexing. A `Pool` of threads takes the
-//! leases, and each thread's `Extractor` opens the file as a `SourceFile` and reads it in one of
+//! leases, and each `Worker`'s `Extractor` opens the file as a `SourceFile` and reads it in one of
 //! three ways: as plain `text`, as a `document` such as a PDF, or as a `workbook`. The readers find
 //! `definitions`, split the text into `passages`, and read the typed `rows` of tables.
 //!
-//! A `ChangeWriter` turns those results into messages for the indexer. The `Outbox` sends the
-//! messages in batches, and then tells the walker that the leases are done. Each thread updates a
-//! `Heartbeat`, by which the supervisor detects a parser that hangs.
+//! A `ChangeWriter` turns those results into changes, and hands them to the lease's `Delivery`. On
+//! an ordinary node, that analyses them into the thread's own `SegmentBuffers`, and the indexer
+//! only adopts the finished segments. If the indices are in a cluster or on another node, the
+//! changes go to the indexer instead. The `Outbox` makes those calls in batches, and tells the
+//! walker about results and segments. Each thread updates a `Heartbeat`, by which the supervisor
+//! detects a parser that hangs.
 
 mod changes;
 mod definitions;
+mod delivery;
 mod document;
 mod extract;
 mod headings;
@@ -24,9 +28,11 @@ mod passages;
 mod pool;
 mod rows;
 mod scratch;
+mod segments;
 mod source;
 mod text;
 mod workbook;
+mod worker;
 
 use std::sync::Arc;
 
@@ -55,7 +61,7 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
 async fn work_for_walker(pool: &Pool, threads: u32) -> Result<(), Status> {
     let connect = || async {
         let (walker, messages) = mpsc::unbounded_channel();
-        let _ = walker.send(WorkerMessage { threads, results: Vec::new() });
+        let _ = walker.send(WorkerMessage { threads, ..WorkerMessage::default() });
         let leases = socket::walker().work(UnboundedReceiverStream::new(messages)).await?;
         Ok(leases.map(|leases| (walker, leases)))
     };

@@ -1,20 +1,19 @@
-//! Sends changes to the indexer in batches, and then tells the walker which leases are done.
+//! Calls the indexer in batches, and then tells the walker about results and finished segments.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use prost::Message;
-use tokio::runtime::Handle;
 use tokio::sync::{Notify, mpsc};
 use tonic::transport::Channel;
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::{
-    Batch, ByteBudget, FileChange, LeaseResult, Outcome, Reservation, RestampRequest, Stamp,
-    Target, WorkerMessage, socket,
+    Batch, ByteBudget, FileChange, LeaseResult, ManifestEntry, Outcome, Reservation, ReuseRequest,
+    SealedSegments, Stamp, Target, WorkerMessage, socket,
 };
 
-use crate::job::Job;
+use crate::job::{Job, WalkerConnection};
 
 const QUEUE_BYTES: usize = 2 << 20;
 const MAX_BATCH_ITEMS: usize = 256;
@@ -26,14 +25,13 @@ const LINGER: Duration = Duration::from_millis(20);
 const FLUSH_ITEMS: usize = 32;
 const FLUSH_BYTES: usize = 512 << 10;
 
-/// A handle to the queue of outgoing changes. All worker threads share one queue.
+/// A handle to the queue of outgoing messages. All worker threads share one queue.
 #[derive(Clone)]
 pub(crate) struct Outbox {
     items: mpsc::UnboundedSender<QueuedItem>,
     budget: Arc<ByteBudget>,
     /// Urgent leases have their own budget, so that a saved file does not wait behind a bulk run.
     urgent_budget: Arc<ByteBudget>,
-    indexer: IndexerClient<Channel>,
     trigger: Arc<BatchTrigger>,
 }
 
@@ -64,73 +62,99 @@ impl BatchTrigger {
     }
 }
 
-/// Queues the changes of one lease, and tracks whether the indexer has rejected any of them.
-pub(crate) struct Delivery<'a> {
-    outbox: &'a Outbox,
-    job: &'a Job,
-    refused: Arc<AtomicBool>,
+/// What a lease has for the indexer.
+pub(crate) enum Payload {
+    Change(Box<FileChange>),
+    /// The stamp of a file whose content may be indexed already.
+    Reuse(Stamp),
+    /// The file's documents are in a segment, which is announced later.
+    Buffered,
+    Nothing,
 }
 
 /// One entry in the queue.
 struct QueuedItem {
     target: Target,
+    walker: WalkerConnection,
     change: Option<FileChange>,
-    /// The result of the lease and the walker to send it to. Only a lease's last item has one.
-    result: Option<(LeaseResult, mpsc::UnboundedSender<WorkerMessage>)>,
-    refused: Arc<AtomicBool>,
+    reuse: Option<ManifestEntry>,
+    /// The result of the lease. Only a lease's last item has one.
+    result: Option<LeaseResult>,
+    sealed: Option<SealedSegments>,
+    /// Whether the indexer has rejected any item of the same lease.
+    is_refused: Arc<AtomicBool>,
     /// The item's share of the queue's byte budget, which is released when the item is dropped.
-    _reservation: Reservation,
+    reservation: Option<Reservation>,
+}
+
+impl QueuedItem {
+    fn new(target: Target, walker: &WalkerConnection, is_refused: Arc<AtomicBool>) -> Self {
+        Self {
+            target,
+            walker: walker.clone(),
+            change: None,
+            reuse: None,
+            result: None,
+            sealed: None,
+            is_refused,
+            reservation: None,
+        }
+    }
 }
 
 impl Outbox {
     pub(crate) fn start() -> Self {
         let (items, queue) = mpsc::unbounded_channel();
-        let indexer = socket::indexer();
         let trigger = Arc::default();
-        tokio::spawn(send_batches(queue, Arc::clone(&trigger), indexer.clone()));
+        tokio::spawn(send_batches(queue, Arc::clone(&trigger), socket::indexer()));
         let budget = ByteBudget::new(QUEUE_BYTES);
         let urgent_budget = ByteBudget::new(QUEUE_BYTES);
-        Self { items, budget, urgent_budget, indexer, trigger }
+        Self { items, budget, urgent_budget, trigger }
     }
 
-    pub(crate) fn delivery<'a>(&'a self, job: &'a Job) -> Delivery<'a> {
-        Delivery { outbox: self, job, refused: Arc::default() }
-    }
-}
-
-impl Delivery<'_> {
-    /// Queues a change, and blocks while the outbox is full. Passing an `outcome` ends the lease.
-    pub(crate) fn send(&self, change: Option<FileChange>, outcome: Option<Outcome>) {
-        let lease = &self.job.lease;
-        let result = outcome.map(|outcome| LeaseResult { id: lease.id, outcome: outcome.into() });
-        let budget = if lease.urgent { &self.outbox.urgent_budget } else { &self.outbox.budget };
-        let bytes = change.as_ref().map_or(0, Message::encoded_len);
-        let _ = self.outbox.items.send(QueuedItem {
-            target: lease.target.unwrap_or_default(),
-            change,
-            result: result.map(|result| (result, self.job.walker.clone())),
-            refused: Arc::clone(&self.refused),
-            _reservation: budget.reserve(bytes),
+    /// Queues an item of a lease, and blocks while the outbox is full. An `outcome` ends the lease.
+    pub(crate) fn send(
+        &self,
+        Job { lease, walker }: &Job,
+        payload: Payload,
+        outcome: Option<Outcome>,
+        is_refused: &Arc<AtomicBool>,
+    ) {
+        let mut item =
+            QueuedItem::new(lease.target.unwrap_or_default(), walker, Arc::clone(is_refused));
+        let is_buffered = matches!(payload, Payload::Buffered);
+        item.result = outcome.map(|outcome| LeaseResult {
+            id: lease.id,
+            outcome: outcome.into(),
+            is_buffered,
         });
+        match payload {
+            Payload::Change(change) => item.change = Some(*change),
+            Payload::Reuse(stamp) => {
+                item.reuse = Some(ManifestEntry { path: lease.path.clone(), stamp: Some(stamp) });
+            }
+            Payload::Buffered | Payload::Nothing => {}
+        }
+        let budget = if lease.urgent { &self.urgent_budget } else { &self.budget };
+        let bytes = item.change.as_ref().map_or(0, Message::encoded_len);
+        item.reservation = Some(budget.reserve(bytes));
+        let _ = self.items.send(item);
         // A large file uses up the thread's lease allowance even if it yields few changes, so its
         // size counts towards sending the batch.
         let leased_bytes = outcome.map_or(0, |_| lease.size as usize);
-        self.outbox.trigger.record(bytes.max(leased_bytes), lease.urgent);
+        self.trigger.record(bytes.max(leased_bytes), lease.urgent);
     }
 
-    /// Returns whether the indexer has rejected a change, in which case further reading is wasted.
-    pub(crate) fn is_refused(&self) -> bool {
-        self.refused.load(Ordering::Relaxed)
+    /// Tells the walker about finished segments, after the results of the leases that they hold.
+    pub(crate) fn announce(&self, walker: &WalkerConnection, sealed: SealedSegments) {
+        let item = QueuedItem::new(sealed.target.unwrap_or_default(), walker, Arc::default());
+        let _ = self.items.send(QueuedItem { sealed: Some(sealed), ..item });
+        self.flush();
     }
 
-    /// Asks the indexer to update only the file's stamp, and blocks until it answers. Returns
-    /// whether it did so, which means that the index already has this content.
-    pub(crate) fn restamp(&self, stamp: Stamp) -> bool {
-        let lease = &self.job.lease;
-        let request =
-            RestampRequest { target: lease.target, path: lease.path.clone(), stamp: Some(stamp) };
-        let reply = Handle::current().block_on(self.outbox.indexer.clone().restamp(request));
-        reply.is_ok_and(|reply| reply.get_ref().same_content)
+    /// Sends what is queued without waiting for more.
+    pub(crate) fn flush(&self) {
+        self.trigger.is_due.notify_one();
     }
 }
 
@@ -151,30 +175,56 @@ async fn send_batches(
         items.extend(std::iter::from_fn(|| queue.try_recv().ok()).take(MAX_BATCH_ITEMS - 1));
         items.sort_by_key(|item| (item.target.index_id, item.target.epoch));
         for items in items.chunk_by_mut(|item, next| item.target == next.target) {
-            let changes: Vec<_> = items.iter_mut().filter_map(|item| item.change.take()).collect();
-            let is_applied = changes.is_empty()
-                || indexer.apply(Batch { target: Some(items[0].target), changes }).await.is_ok();
-            report_results(items, is_applied);
+            if call_indexer(&mut indexer, items).await.is_err() {
+                items.iter().for_each(|item| item.is_refused.store(true, Ordering::Relaxed));
+            }
+            report_to_walker(items);
         }
         items.clear();
     }
 }
 
-/// Reports the leases whose last item is in `items`, in one message for each walker connection.
-fn report_results(items: &mut [QueuedItem], is_applied: bool) {
-    let mut finished = Vec::new();
-    for item in items {
-        item.refused.fetch_or(!is_applied, Ordering::Relaxed);
-        if let Some((mut result, walker)) = item.result.take() {
-            if item.refused.load(Ordering::Relaxed) {
-                result.set_outcome(Outcome::Refused);
-            }
-            finished.push((result, walker));
+/// Sends the changes and the offers for reuse in `items`, which all have the same target.
+async fn call_indexer(
+    indexer: &mut IndexerClient<Channel>,
+    items: &mut [QueuedItem],
+) -> Result<(), tonic::Status> {
+    let target = Some(items[0].target);
+    let changes: Vec<_> = items.iter_mut().filter_map(|item| item.change.take()).collect();
+    if !changes.is_empty() {
+        indexer.apply(Batch { target, changes }).await?;
+    }
+    let offers = items.iter_mut().filter_map(|item| item.reuse.take().zip(item.result.as_mut()));
+    let (files, results): (Vec<_>, Vec<_>) = offers.unzip();
+    if !files.is_empty() {
+        let reply = indexer.reuse(ReuseRequest { target, files }).await?.into_inner();
+        for (result, _) in
+            results.into_iter().zip(reply.is_reused).filter(|(_, is_reused)| !is_reused)
+        {
+            result.set_outcome(Outcome::NotReused);
         }
     }
-    for group in finished.chunk_by(|(_, walker), (_, next)| walker.same_channel(next)) {
-        let (_, walker) = &group[0];
-        let results = group.iter().map(|(result, _)| *result).collect();
-        let _ = walker.send(WorkerMessage { threads: 0, results });
+    Ok(())
+}
+
+/// Reports the results and the segments in `items`, in as few messages as keeps them in order.
+fn report_to_walker(items: &mut [QueuedItem]) {
+    let share_message = |item: &QueuedItem, next: &QueuedItem| {
+        item.sealed.is_none() && item.walker.same_channel(&next.walker)
+    };
+    for items in items.chunk_by_mut(share_message) {
+        let mut message = WorkerMessage::default();
+        for item in items.iter_mut() {
+            if let Some(mut result) = item.result {
+                if item.is_refused.load(Ordering::Relaxed) && !result.is_buffered {
+                    result.set_outcome(Outcome::Refused);
+                }
+                message.results.push(result);
+            }
+            message.sealed = item.sealed.take();
+        }
+        if message != WorkerMessage::default() {
+            let _ = items[0].walker.send(message);
+        }
     }
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::thread;
 
 use crossbeam_channel::{Receiver, Sender};
-use tokio::runtime::Handle;
 use xerj_proto::stage::Stage;
 
 use crate::extract::Extractor;
@@ -12,6 +11,7 @@ use crate::heartbeat::Heartbeat;
 use crate::job::Job;
 use crate::outbox::Outbox;
 use crate::scratch;
+use crate::worker::Worker;
 
 /// The stack is large because tree-sitter and its scanners recurse. Unused pages cost no memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -37,16 +37,10 @@ impl Pool {
             let stage = Arc::clone(stage);
             let outbox = outbox.clone();
             let jobs = jobs.clone();
-            let runtime = Handle::current();
             let scratch = scratch.clone();
             move || {
-                let _runtime = runtime.enter();
-                let mut extractor = Extractor::new(stage, outbox, heartbeat, scratch);
-                // If the walker has disconnected, its leases are from an old epoch, and the indexer
-                // would reject their results.
-                jobs.iter()
-                    .filter(|job| !job.walker.is_closed())
-                    .for_each(|job| extractor.run(&job));
+                let extractor = Extractor::new(Arc::clone(&stage), Arc::clone(&heartbeat), scratch);
+                Worker::new(stage, extractor, heartbeat, outbox).run(&jobs);
             }
         };
 

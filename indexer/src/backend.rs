@@ -10,9 +10,10 @@ use std::sync::Arc;
 use parking_lot::MutexGuard;
 use xerj_format::FileRecord;
 use xerj_proto::{
-    ChangeAliasesRequest, CreateIndexRequest, FileChange, FinishRunRequest, FolderChanged,
-    GetReply, GetRequest, IndexNames, ManifestEntry, ManifestRequest, PutMappingRequest,
-    PutSettingsRequest, Stamp, StartRunRequest, StatsReply, Target, WriteReply, WriteRequest,
+    AdoptRequest, ChangeAliasesRequest, CreateIndexRequest, FileChange, FinishRunRequest,
+    FolderChanged, GetReply, GetRequest, IndexNames, ManifestEntry, ManifestRequest,
+    PutMappingRequest, PutSettingsRequest, StartRunRequest, StatsReply, Target, WriteReply,
+    WriteRequest,
 };
 
 use crate::catalogue::{Catalogue, CatalogueChange, CatalogueListing};
@@ -48,8 +49,11 @@ pub trait FolderBackend: Send + Sync {
     fn manifest(&self, request: ManifestRequest) -> Result<Manifest>;
     /// Applies changes to files. They become durable and searchable at the next checkpoint.
     fn apply(&self, target: Target, changes: Vec<FileChange>) -> Result<()>;
-    /// Updates a file's stamp if the index holds the same content, and returns whether it did.
-    fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool>;
+    /// Replaces files with their documents in segments that an extractor has built, and commits.
+    fn adopt(&self, request: AdoptRequest) -> Result<()>;
+    /// Gives each file its new stamp if its content is already indexed, and returns for each
+    /// whether it was.
+    fn reuse(&self, target: Target, files: Vec<ManifestEntry>) -> Result<Vec<bool>>;
     /// Makes all applied changes durable and searchable.
     fn checkpoint(&self, target: Target) -> Result<FolderChanged>;
     /// Drops the oldest link history if there is too much.

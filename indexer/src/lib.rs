@@ -94,6 +94,8 @@ pub async fn run(stage: Arc<Stage>, start_remote: StartRemote) -> anyhow::Result
 
 fn start_embedded(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Backend> {
     let engine = Arc::new(EmbeddedEngine::recover(layout, stage)?);
+    let migrator = Arc::clone(&engine);
+    thread::Builder::new().name("migration".into()).spawn(move || migrator.migrate_indices())?;
     let housekeeper = Arc::clone(&engine);
     thread::Builder::new()
         .name("housekeeping".into())

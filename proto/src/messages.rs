@@ -71,6 +71,12 @@ impl Folder {
         self.run_state() == RunState::Running && self.run.as_ref().is_some_and(|run| run.rebuilds)
     }
 
+    /// Returns the id of the index from which the run in progress may take unchanged files.
+    pub fn donor_index_id(&self) -> Option<u64> {
+        let run = self.run.as_ref().filter(|run| run.state() == RunState::Running)?;
+        Some(run.donor_index_id).filter(|id| *id != 0)
+    }
+
     /// Returns whether the node watches the folder for changes.
     pub fn is_watched(&self) -> bool {
         self.options.as_ref().is_some_and(|options| options.watch)

@@ -14,9 +14,15 @@ use xerj_proto::{
 
 use crate::config::NodeConfig;
 
-/// The maximum number of extractor processes. Each holds its own grammars and parsers, so further
-/// workers are added as threads.
-const MAX_EXTRACTOR_PROCESSES: u32 = 4;
+/// The number of workers up to which each is a process of its own, so that a crash stops only one.
+const SINGLE_THREADED_PROCESSES: u32 = 4;
+
+/// The maximum number of workers in one process. Threads share the grammars, but also the memory
+/// limit and every crash.
+const MAX_THREADS_PER_PROCESS: u32 = 4;
+
+/// The memory that a worker fills before it writes a segment, unless its memory limit is low.
+const SEGMENT_MEMORY_BYTES: u64 = 96 << 20;
 
 /// The maximum time that a poll waits for reports, since a process may be frozen.
 const POLL_TIMEOUT: Duration = Duration::from_millis(100);
@@ -74,7 +80,13 @@ pub(crate) struct SlotState {
 
 impl ProcessTable {
     pub(crate) fn new(config: &NodeConfig, admin_key: Option<String>) -> Self {
+        let is_embedded = config.backend.is_none() && config.relay.is_none();
         let slot = |kind, threads, is_embedder| {
+            // Half of an extractor's memory limit is left for its parsers.
+            let memory_per_thread = match kind {
+                StageKind::Extractor => config.worker_memory_bytes / 2 / u64::from(threads),
+                _ => u64::MAX,
+            };
             let settings = Settings {
                 threads,
                 file_timeout_ms: config.file_timeout.as_millis() as u64,
@@ -92,6 +104,11 @@ impl ProcessTable {
                     .clone()
                     .filter(|_| matches!(kind, StageKind::Indexer | StageKind::Gateway)),
                 relay: config.relay.clone().filter(|_| kind == StageKind::Indexer),
+                segment_memory_bytes: if is_embedded {
+                    SEGMENT_MEMORY_BYTES.min(memory_per_thread)
+                } else {
+                    0
+                },
             };
             Arc::new(ProcessSlot {
                 kind,
@@ -106,7 +123,8 @@ impl ProcessTable {
             [StageKind::Indexer, StageKind::Gateway, StageKind::Walker]
                 .map(|kind| slot(kind, workers, false)),
         );
-        let processes = workers.min(MAX_EXTRACTOR_PROCESSES);
+        let processes =
+            workers.min(SINGLE_THREADED_PROCESSES).max(workers.div_ceil(MAX_THREADS_PER_PROCESS));
         // The worker threads are divided among the processes as evenly as possible.
         let thread_counts = (0..processes).map(|index| (workers + index) / processes);
         slots.extend(thread_counts.map(|threads| slot(StageKind::Extractor, threads, false)));

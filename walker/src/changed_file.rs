@@ -7,6 +7,6 @@ pub(crate) struct ChangedFile {
     pub(crate) size: u64,
     /// The hash of the file's metadata.
     pub(crate) stat: u64,
-    /// Whether the index holds an earlier version of the file.
-    pub(crate) is_indexed: bool,
+    /// The hash of the content of the version that the index holds, if it holds one.
+    pub(crate) indexed_content: Option<u64>,
 }

@@ -72,7 +72,8 @@ pub(crate) fn diff(
                 match entry.and_then(|entry| entry.stamp) {
                     Some(stamp) if stamp.stat == stat => Difference::Unchanged,
                     stamp => {
-                        Difference::Changed(ChangedFile { size, stat, is_indexed: stamp.is_some() })
+                        let indexed_content = stamp.map(|stamp| stamp.content);
+                        Difference::Changed(ChangedFile { size, stat, indexed_content })
                     }
                 }
             }

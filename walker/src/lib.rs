@@ -7,7 +7,8 @@
 //! 1. `walk` lists the files in sorted order and applies the ignore `Rules`.
 //! 2. `diff` compares them with the manifest, which is the indexer's list of indexed files.
 //! 3. The `Scheduler` leases each new or changed file to an extractor. A lease assigns the file to
-//!    that extractor until it reports a result or dies.
+//!    that extractor until it reports a result or dies. When the extractor has finished a segment
+//!    of such files, the walker asks the indexer to adopt it.
 //!
 //! An indexing run is a pass over the whole folder. In a watched folder, a `FolderWatcher` also
 //! puts the paths of file system events in a `ChangeInbox`, and the `WatchLoop` turns them into
@@ -74,7 +75,8 @@ pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
         }
     });
 
-    let service = WalkerServer::new(WalkerService::new(Arc::clone(&walker), Arc::clone(&tasks)));
+    let service = WalkerServer::new(WalkerService::new(Arc::clone(&walker), Arc::clone(&tasks)))
+        .max_decoding_message_size(socket::MAX_MESSAGE_BYTES);
     let incoming = Socket::Walker.listen().context("cannot open the walker's socket")?;
     tokio::spawn(socket::server().add_service(service).serve_with_incoming(incoming));
     loop {

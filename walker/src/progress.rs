@@ -29,10 +29,24 @@ pub(crate) struct PassState {
     /// metadata.
     pub(crate) crashing_files: Vec<(String, u64)>,
     pub(crate) exclusions: ExclusionCounts,
-    /// The number of files that are queued or leased.
+    /// The number of files that are queued, leased or buffered.
     pending: u64,
+    /// The number of files that an extractor has read, and that wait in an unfinished segment. They
+    /// are counted as done, so that progress does not stand still until the segment is adopted.
+    buffered: u64,
     bytes_done: u64,
     bytes_total: u64,
+}
+
+impl PassState {
+    /// Returns the counter for a file that an extractor has read.
+    fn counter_of(&mut self, outcome: Outcome) -> &mut u64 {
+        match outcome {
+            Outcome::Unchanged => &mut self.tally.unchanged,
+            Outcome::Skipped => &mut self.tally.skipped,
+            _ => &mut self.tally.indexed,
+        }
+    }
 }
 
 impl PassTracker {
@@ -47,23 +61,52 @@ impl PassTracker {
         state.bytes_total += size;
     }
 
+    /// Counts a pending file as done while it is buffered.
+    pub(crate) fn add_buffered(&self, size: u64, outcome: Outcome) {
+        let mut state = self.state();
+        state.buffered += 1;
+        state.bytes_done += size;
+        *state.counter_of(outcome) += 1;
+    }
+
+    /// Undoes [`Self::add_buffered`].
+    pub(crate) fn remove_buffered(&self, size: u64, outcome: Outcome) {
+        let mut state = self.state();
+        state.buffered -= 1;
+        state.bytes_done -= size;
+        *state.counter_of(outcome) -= 1;
+    }
+
+    /// Records that the index has adopted a buffered file.
+    pub(crate) fn complete_buffered(&self) {
+        let mut state = self.state();
+        state.buffered -= 1;
+        self.end_pending(&mut state);
+    }
+
     /// Records the result for a file that was passed to [`Self::add_pending`]. An `outcome` of
     /// `None` means that the file crashed every extractor that read it.
     pub(crate) fn complete(&self, path: String, change: ChangedFile, outcome: Option<Outcome>) {
         let mut state = self.state();
         match outcome {
-            Some(Outcome::Indexed) => state.tally.indexed += 1,
-            Some(Outcome::Unchanged) => state.tally.unchanged += 1,
-            Some(Outcome::Skipped) => state.tally.skipped += 1,
             Some(Outcome::Gone) => {
                 state.tally.seen -= 1;
                 state.gone.push(path);
             }
             Some(Outcome::Refused) => self.cancel(),
+            // A file that came from a donor is new to this index.
+            Some(Outcome::Unchanged) if change.indexed_content.is_none() => {
+                state.tally.indexed += 1
+            }
+            Some(outcome) => *state.counter_of(outcome) += 1,
             None => state.crashing_files.push((path, change.stat)),
         }
-        state.pending -= 1;
         state.bytes_done += change.size;
+        self.end_pending(&mut state);
+    }
+
+    fn end_pending(&self, state: &mut PassState) {
+        state.pending -= 1;
         if state.pending == 0 {
             self.done.notify_one();
         }
@@ -91,7 +134,7 @@ impl PassTracker {
             run_id,
             tally: Some(state.tally.clone()),
             walked: state.walked,
-            pending: state.pending,
+            pending: state.pending - state.buffered,
             bytes_done: state.bytes_done,
             bytes_total: state.bytes_total,
         }

@@ -9,8 +9,8 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status, Streaming};
 use xerj_proto::{
-    ExplainRequest, Explanation, Folder, Lease, RefreshReply, RefreshRequest, Tally, WorkerMessage,
-    walker_server,
+    AdoptRequest, ExplainRequest, Explanation, Folder, Lease, RefreshReply, RefreshRequest,
+    SealedSegments, Tally, WorkerMessage, walker_server,
 };
 
 use crate::context::{FolderContext, WalkerContext};
@@ -70,6 +70,7 @@ impl walker_server::Walker for WalkerService {
         tokio::spawn(async move {
             while let Ok(Some(message)) = messages.message().await {
                 walker.scheduler.finish(worker, message.results);
+                message.sealed.into_iter().for_each(|sealed| start_adoption(&walker, sealed));
             }
             walker.scheduler.disconnect(worker);
         });
@@ -122,6 +123,18 @@ impl walker_server::Walker for WalkerService {
             _ => Err(retry_later()),
         }
     }
+}
+
+/// Asks the indexer to adopt a worker's segments, and completes their files when it has answered.
+fn start_adoption(walker: &Arc<WalkerContext>, sealed: SealedSegments) {
+    let SealedSegments { target, segments, leases, error } = sealed;
+    let (lease_ids, files) = walker.scheduler.begin_adoption(leases);
+    let walker = Arc::clone(walker);
+    tokio::spawn(async move {
+        let request = AdoptRequest { target, segments, files, error };
+        let is_adopted = walker.indexer.clone().adopt(request).await.is_ok();
+        walker.scheduler.end_adoption(lease_ids, is_adopted);
+    });
 }
 
 /// Waits until the index of a watched folder has the changes that were made before the call.

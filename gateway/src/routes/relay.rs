@@ -13,7 +13,7 @@ use xerj_api::RelayMessage;
 use xerj_format::layout::VERSION;
 use xerj_proto::fault::{Fault, FaultKind};
 use xerj_proto::{
-    Batch, FinishRunRequest, ManifestPage, ManifestRequest, PrefixRequest, RestampRequest,
+    Batch, FinishRunRequest, ManifestPage, ManifestRequest, PrefixRequest, ReuseRequest,
     StartRunRequest, Target,
 };
 
@@ -52,7 +52,7 @@ pub(super) async fn relay(mut call: ApiCall) -> Result<Json<RelayMessage>> {
         "cancel_run" => encode_reply(indexer.cancel_run(decode::<PrefixRequest>(&message)?).await),
         "manifest" => encode_reply(manifest(node, decode(&message)?).await),
         "apply" => encode_reply(indexer.apply(decode::<Batch>(&message)?).await),
-        "restamp" => encode_reply(indexer.restamp(decode::<RestampRequest>(&message)?).await),
+        "reuse" => encode_reply(indexer.reuse(decode::<ReuseRequest>(&message)?).await),
         "checkpoint" => encode_reply(indexer.checkpoint(decode::<Target>(&message)?).await),
         "finish_run" => {
             let finished = indexer.finish_run(decode::<FinishRunRequest>(&message)?).await;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use prost::Message;
 use tantivy::Term;
 use tantivy::schema::Field;
-use xerj_proto::{Content, FileChange, FileNote, Reservation, Stamp, epoch_millis};
+use xerj_proto::{FileChange, FileNote, Reservation, Stamp, epoch_millis};
 
 use crate::analysis::{build_bloom_filter, definition_lines};
-use crate::embedding_keys::{file_text, passage_text, text_key};
+use crate::embedding_keys::{file_text, passage_key, text_key};
 use crate::record::{FileRecord, NoteRecord};
 use crate::schema::{DocumentKind, FIELDS, note_prefix, retired_key, sort_key};
 use crate::writer_document::FieldValue;
@@ -22,16 +22,20 @@ use crate::{FilePart, Result, datasets};
 /// If the change clears its path, the caller must do the deletion instead, with [`clearing_term`].
 /// `replaced` is the record of the cleared file, whose links are carried over or retired.
 pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Vec<Operation>> {
-    let mut batch = BatchBuilder {
-        key: Arc::new(sort_key(&change.path)),
-        cleared: change.clear,
-        replaced,
-        operations: Vec::new(),
-    };
-    if let Some(content) = change.content {
-        batch.add_content(&change.path, content)?;
+    let now = epoch_millis();
+    let mut batch = BatchBuilder::new(&change.path, change.clear);
+    let part = change.content.map(|content| FilePart::new(&change.path, content, now));
+    let mut part = part.transpose()?;
+    // A retired record lacks the key of its path, so that no later change deletes it.
+    if let Some(replaced) = replaced
+        && let Some(retired) =
+            replaced.carry_link_history(part.as_mut().map(|part| &mut part.record), now)?
+    {
+        batch.operations.push(Operation::Add(retired_document(&retired)?));
     }
-    batch.retire(None, epoch_millis())?;
+    if let Some(part) = part {
+        batch.add_part(part);
+    }
     if let Some(rows) = change.rows {
         batch.operations.extend(datasets::operations(&change.path, rows, change.clear)?);
     }
@@ -44,14 +48,35 @@ pub fn operations(change: FileChange, replaced: Option<FileRecord>) -> Result<Ve
     Ok(batch.operations)
 }
 
-/// Returns the operation that adds a [retired record](crate::links).
-pub fn retired_addition(retired: &FileRecord) -> Result<Operation> {
+/// Returns only the documents that [`operations`] adds, for a segment that holds no earlier version
+/// of the change.
+pub fn additions(change: FileChange, replaced: Option<FileRecord>) -> Result<Vec<Document>> {
+    Ok(added_documents(operations(change, replaced)?))
+}
+
+/// Returns the documents of a file's part, without changing its record.
+pub(crate) fn part_documents(part: FilePart) -> Vec<Document> {
+    let mut batch = BatchBuilder::new(&part.record.path, part.record.part == 0);
+    batch.add_part(part);
+    added_documents(batch.operations)
+}
+
+fn added_documents(operations: Vec<Operation>) -> Vec<Document> {
+    let added = operations.into_iter().filter_map(|operation| match operation {
+        Operation::Add(document) => Some(document),
+        Operation::Delete(_) => None,
+    });
+    added.collect()
+}
+
+/// Returns the document of a [retired record](crate::links).
+pub fn retired_document(retired: &FileRecord) -> Result<Document> {
     let mut document = Document::new(DocumentKind::Retired, 0);
     for term in retired.mention_terms()? {
         document.add(FIELDS.key, FieldValue::Text(retired_key(&term)));
     }
     document.add(FIELDS.record, FieldValue::Bytes(retired.encode_to_vec()));
-    Ok(Operation::Add(document))
+    Ok(document)
 }
 
 /// Returns the term that all documents of a path have, given the path's sort key.
@@ -71,16 +96,15 @@ pub fn hold_until_consumed(operations: &mut [Operation], reservation: Reservatio
 struct BatchBuilder {
     key: Arc<String>,
     cleared: bool,
-    replaced: Option<FileRecord>,
     operations: Vec<Operation>,
 }
 
 impl BatchBuilder {
-    fn add_content(&mut self, path: &str, content: Content) -> Result<()> {
-        let now = epoch_millis();
-        let FilePart { mut record, outline, text, markup, references } =
-            FilePart::new(path, content, now)?;
-        self.retire(Some(&mut record), now)?;
+    fn new(path: &str, cleared: bool) -> Self {
+        Self { key: Arc::new(sort_key(path)), cleared, operations: Vec::new() }
+    }
+
+    fn add_part(&mut self, FilePart { record, outline, text, markup, references }: FilePart) {
         let text = Arc::new(text);
         // No path has an empty component, so this cannot collide with the key of a file.
         let part_key =
@@ -97,7 +121,7 @@ impl BatchBuilder {
         if let Some(whole) = file_text(&record, &outline, &text) {
             file.add(FIELDS.embedding_key, FieldValue::Number(text_key(&whole)));
         }
-        let key_of = |passage| text_key(&passage_text(&record, &outline, &text, passage));
+        let key_of = |passage| passage_key(&record, &outline, &text, passage);
         let passage_keys: Vec<_> = outline.passages.iter().map(key_of).collect();
         file.add(FIELDS.path, FieldValue::Text(record.path.clone()));
         file.add(FIELDS.path_words, FieldValue::Text(record.path));
@@ -124,17 +148,6 @@ impl BatchBuilder {
             document.add(FIELDS.names, FieldValue::Text(outline.enclosing_name(passage)));
             self.operations.push(Operation::Add(document));
         }
-        Ok(())
-    }
-
-    /// Moves the link history of the replaced record to `next`, and adds a retired record for the
-    /// links that ended. A retired record lacks the key of its path, so that no later change
-    /// deletes it.
-    fn retire(&mut self, next: Option<&mut FileRecord>, now: u64) -> Result<()> {
-        let Some(replaced) = self.replaced.take() else { return Ok(()) };
-        let Some(retired) = replaced.carry_link_history(next, now)? else { return Ok(()) };
-        self.operations.push(retired_addition(&retired)?);
-        Ok(())
     }
 
     fn add_note(&mut self, path: String, note: FileNote) {

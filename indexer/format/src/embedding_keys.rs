@@ -69,7 +69,7 @@ pub struct DenseVector {
 
 /// Identifies a segment together with its deletions. Two equal states have the same live documents.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
-pub struct SegmentState(tantivy::index::SegmentId, u32);
+pub struct SegmentState(tantivy::index::SegmentId, Option<tantivy::Opstamp>);
 
 impl VectorField {
     pub(crate) fn column_number(self) -> Option<u32> {
@@ -123,7 +123,8 @@ pub fn vector_fields(mapping: &Mapping) -> Vec<(VectorField, Option<VectorOption
     with_store.collect()
 }
 
-pub(crate) fn text_key(text: &str) -> EmbeddingKey {
+/// Returns the hash of a text, which is its key unless it is a passage of source code.
+pub fn text_key(text: &str) -> EmbeddingKey {
     xxh3_64(text.as_bytes())
 }
 
@@ -160,9 +161,26 @@ pub(crate) fn file_text(record: &FileRecord, outline: &Outline, text: &str) -> O
     })
 }
 
-/// Returns the text that is embedded for a passage. In source code it includes the path and the
+/// Returns the text that is embedded for a passage. In source code it starts with the path and the
 /// enclosing symbol, which say much about what the code does.
-pub(crate) fn passage_text(
+fn passage_text(record: &FileRecord, outline: &Outline, text: &str, passage: &Passage) -> String {
+    let rest = passage_text_after_path(record, outline, text, passage);
+    let has_path = passage.symbol.is_some() || !record.language.is_empty();
+    if has_path { [&*record.path, &rest].concat() } else { rest }
+}
+
+/// Returns the key of a passage's vector. It does not depend on the path, so that a renamed file
+/// keeps its vectors.
+pub(crate) fn passage_key(
+    record: &FileRecord,
+    outline: &Outline,
+    text: &str,
+    passage: &Passage,
+) -> EmbeddingKey {
+    text_key(&passage_text_after_path(record, outline, text, passage))
+}
+
+fn passage_text_after_path(
     record: &FileRecord,
     outline: &Outline,
     text: &str,
@@ -172,10 +190,10 @@ pub(crate) fn passage_text(
     let body = truncated(body.unwrap_or_default(), MAX_PASSAGE_BYTES).trim();
     let symbol = passage.symbol.and_then(|position| outline.symbols.get(position as usize));
     match symbol {
-        Some(symbol) => format!("{} {}\n{body}", record.path, symbol.qualified_name()),
-        None if !record.language.is_empty() => format!("{}\n{body}", record.path),
+        Some(symbol) => [" ", &symbol.qualified_name(), "\n", body].concat(),
+        None if !record.language.is_empty() => ["\n", body].concat(),
         None if body.contains(&passage.heading) => body.to_owned(),
-        None => format!("{}\n{body}", passage.heading),
+        None => [&passage.heading, "\n", body].concat(),
     }
 }
 
@@ -187,7 +205,9 @@ impl Snapshot {
     /// Returns the state of each segment, in the order of their ordinals.
     pub fn segment_states(&self) -> Vec<SegmentState> {
         let segments = self.searcher().segment_readers().iter();
-        segments.map(|segment| SegmentState(segment.segment_id(), segment.num_docs())).collect()
+        segments
+            .map(|segment| SegmentState(segment.segment_id(), segment.delete_opstamp()))
+            .collect()
     }
 
     /// Visits the embedding keys of a segment's live documents, in document order.
@@ -239,7 +259,7 @@ impl Snapshot {
         mapping: Option<&Mapping>,
     ) -> Result<Vec<(EmbeddingKey, String)>> {
         let texts = match (field, mapping) {
-            (VectorField::Files, _) => self.texts_of_files(segment, docs)?,
+            (VectorField::Files, _) => return self.texts_of_files(segment, docs),
             (VectorField::Semantic(number), Some(mapping)) => {
                 let mut texts = Vec::new();
                 for doc in docs.iter().dedup() {
@@ -283,9 +303,10 @@ impl Snapshot {
         Ok(vectors)
     }
 
-    fn texts_of_files(&self, segment: u32, docs: &[DocId]) -> Result<Vec<String>> {
+    fn texts_of_files(&self, segment: u32, docs: &[DocId]) -> Result<Vec<(EmbeddingKey, String)>> {
         let columns = self.searcher().segment_reader(segment).fast_fields();
         let ordinals = columns.column_first_or_default::<u64>(column::ORDINAL)?;
+        let keys = columns.column_first_or_default::<u64>(column::EMBEDDING_KEY)?;
         let file_of = |doc: &DocId| doc - ordinals.get_val(*doc) as DocId;
         let mut texts = Vec::new();
         for file_docs in docs.chunk_by(|a, b| file_of(a) == file_of(b)) {
@@ -301,9 +322,9 @@ impl Snapshot {
                         passage.map(|passage| passage_text(&record, &outline, &text, passage))
                     }
                 };
-                texts.push(
-                    embedded.ok_or_else(|| FormatError::record("an embedding key has no text"))?,
-                );
+                let embedded =
+                    embedded.ok_or_else(|| FormatError::record("an embedding key has no text"))?;
+                texts.push((keys.get_val(*doc), embedded));
             }
         }
         Ok(texts)

@@ -52,6 +52,11 @@ pub enum FormatError {
 }
 
 impl FormatError {
+    /// Wraps one of the errors that tantivy's own error type can hold.
+    pub fn index(cause: impl Into<tantivy::TantivyError>) -> Self {
+        Self::Index(cause.into())
+    }
+
     pub(crate) fn record(cause: impl ToString) -> Self {
         Self::Record(cause.to_string())
     }

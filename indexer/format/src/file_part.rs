@@ -29,11 +29,7 @@ impl FilePart {
     /// Prepares `content` for indexing. Its links and imports are dated `now`, until
     /// [`FileRecord::carry_link_history`] restores earlier dates.
     pub fn new(path: &str, mut content: Content, now: u64) -> Result<Self> {
-        let outline = Outline {
-            symbols: mem::take(&mut content.symbols),
-            passages: mem::take(&mut content.passages),
-            places: mem::take(&mut content.places),
-        };
+        let outline = take_outline(&mut content);
         let is_within_text = |passage| content.text.get(Self::bytes_of(passage)).is_some();
         if !outline.passages.iter().all(is_within_text) {
             return Err(FormatError::record(format!("a passage lies outside {path}")));
@@ -41,7 +37,18 @@ impl FilePart {
         let mut record = FileRecord::new(path, &content, &outline)?;
         record.history = LinkHistory::starting_at(now);
 
-        let mut references = read_uses(&content.uses)?.terms(path, &record.language);
+        Self::assemble(record, outline, content)
+    }
+
+    /// Prepares a stored record for being indexed again, unchanged.
+    pub(crate) fn from_record(record: FileRecord) -> Result<Self> {
+        let mut content = record.content()?;
+        let outline = take_outline(&mut content);
+        Self::assemble(record, outline, content)
+    }
+
+    fn assemble(record: FileRecord, outline: Outline, content: Content) -> Result<Self> {
+        let mut references = read_uses(&content.uses)?.terms(&record.path, &record.language);
         references.extend(record.link_terms());
         if content.uses.is_empty() && record.format == "code" {
             references.push(xerj_proto::uses::UNREAD_TERM.into());
@@ -58,5 +65,13 @@ impl FilePart {
     /// Returns the text to embed on a backend that keeps only one vector for each part.
     pub fn text_to_embed(&self) -> String {
         file_text(&self.record, &self.outline, &self.text).unwrap_or_else(|| self.text.clone())
+    }
+}
+
+fn take_outline(content: &mut Content) -> Outline {
+    Outline {
+        symbols: mem::take(&mut content.symbols),
+        passages: mem::take(&mut content.passages),
+        places: mem::take(&mut content.places),
     }
 }

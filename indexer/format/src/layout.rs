@@ -11,7 +11,10 @@ use crate::{FormatError, Result};
 /// The format version of the data folder. It is incremented when a build that knows the previous
 /// version could misread the folder. Each released version has a sample in `tests/released`, which
 /// every later build must open.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
+
+/// The oldest format version that was released.
+const FIRST_RELEASED_VERSION: u32 = 2;
 
 /// The checkpoint file of the catalogue and its copy. It is stored twice because nothing else has
 /// the names and mappings of the indices.
@@ -81,22 +84,19 @@ impl Layout {
         self.index(index_id).join("journal")
     }
 
-    /// Fails if the data folder has another format version. A new folder passes, and nothing is
-    /// modified.
-    pub fn check_version(&self) -> Result<()> {
+    /// Returns the format version of the data folder, or `None` for a new folder. It fails if this
+    /// build cannot read that version. Nothing is modified.
+    pub fn check_version(&self) -> Result<Option<u32>> {
         let Some(marker) = read_if_present(&self.root.join(DATA_FOLDER_MARKER))? else {
-            return Ok(());
+            return Ok(None);
         };
-        let found = String::from_utf8_lossy(&marker).trim().to_owned();
-        if found == VERSION.to_string() {
-            return Ok(());
-        }
         let folder = self.root.clone();
-        Err(match found.parse() {
-            Ok(found) if found > VERSION => FormatError::Newer { folder, found },
-            Ok(found) => FormatError::Unreleased { folder, found },
-            Err(_) => FormatError::Damaged(folder.join(DATA_FOLDER_MARKER)),
-        })
+        match String::from_utf8_lossy(&marker).trim().parse() {
+            Ok(found @ FIRST_RELEASED_VERSION..=VERSION) => Ok(Some(found)),
+            Ok(found) if found > VERSION => Err(FormatError::Newer { folder, found }),
+            Ok(found) => Err(FormatError::Unreleased { folder, found }),
+            Err(_) => Err(FormatError::Damaged(folder.join(DATA_FOLDER_MARKER))),
+        }
     }
 
     /// Reads the id of this node among those that share a remote backend. Returns `None` if the
@@ -113,12 +113,18 @@ impl Layout {
         durable::replace(&self.root, NODE_ID, format!("{id:016x}\n").as_bytes())
     }
 
-    /// Creates the subfolders and the version marker, if they are missing.
+    /// Creates the subfolders if they are missing, and gives a new folder its version marker.
     pub fn prepare(&self) -> Result<()> {
-        self.check_version()?;
+        let version = self.check_version()?;
         fs::create_dir_all(self.journal())?;
         fs::create_dir_all(self.indices())?;
-        if !self.root.join(DATA_FOLDER_MARKER).exists() {
+        if version.is_none() { self.mark_current_version() } else { Ok(()) }
+    }
+
+    /// Raises the version marker to [`VERSION`]. This must precede any write in that format, so
+    /// that an earlier release refuses the folder and does not misread it.
+    pub fn mark_current_version(&self) -> Result<()> {
+        if self.check_version()? != Some(VERSION) {
             durable::replace(&self.root, DATA_FOLDER_MARKER, format!("{VERSION}\n").as_bytes())?;
         }
         Ok(())

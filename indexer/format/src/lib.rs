@@ -6,8 +6,9 @@
 //!
 //! Each indexed folder has one tantivy index, whose fields are defined in [`schema`] and whose
 //! terms come from [`analysis`]. To write it, [`documents`] converts a change to a file into
-//! tantivy documents, and [`datasets`] does the same for the rows of tables. The indices of the
-//! document API, which have an Elasticsearch mapping, use the same schema through [`mapped`].
+//! tantivy documents, [`datasets`] does the same for the rows of tables, and [`segment`] builds
+//! segments from those documents. [`migration`] rebuilds an index of an earlier format. The indices
+//! of the document API, which have an Elasticsearch mapping, use the same schema through [`mapped`].
 //!
 //! A [`Snapshot`] reads one commit of an index. It returns a [`FileRecord`] for each file, which
 //! holds the file's text, its [`Outline`] and its [`links`]. Vectors are stored outside the index,
@@ -33,10 +34,12 @@ mod link_history;
 pub mod links;
 pub mod lookup;
 pub mod mapped;
+pub mod migration;
 mod outline;
 mod record;
 pub mod retention;
 pub mod schema;
+pub mod segment;
 mod snapshot;
 mod source;
 mod stored_record;

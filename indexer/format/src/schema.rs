@@ -17,7 +17,11 @@ use crate::Result;
 use crate::analysis::Analyser;
 
 /// The fields of every index.
-pub static FIELDS: LazyLock<Fields> = LazyLock::new(Fields::new);
+pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| Fields::new(IndexRecordOption::WithFreqs));
+
+/// The schema of format 2, in which `body` has positions. Its fields have the same ids.
+pub(crate) static FORMAT_2_SCHEMA: LazyLock<Schema> =
+    LazyLock::new(|| Fields::new(IndexRecordOption::WithFreqsAndPositions).schema);
 
 /// The names of the fields that are read as columns.
 pub mod column {
@@ -115,7 +119,7 @@ pub struct Fields {
     pub language: Field,
     /// A file's `title`.
     pub title: Field,
-    /// A file's `body`.
+    /// A file's `body`. It has no positions, so phrases are matched against the stored text.
     pub body: Field,
     /// A file's `defs`.
     pub defs: Field,
@@ -139,12 +143,12 @@ pub struct Fields {
     pub mapped_terms: Field,
     /// The column values and text lengths of a mapped document or a row, by field number.
     pub mapped_columns: Field,
-    /// The [key](crate::meaning) of the vector of a file or a passage.
+    /// The [key](crate::embedding_keys) of the vector of a file or a passage.
     pub embedding_key: Field,
 }
 
 impl Fields {
-    fn new() -> Self {
+    fn new(body_record: IndexRecordOption) -> Self {
         use IndexRecordOption::{Basic, WithFreqs, WithFreqsAndPositions};
         let mut builder = Schema::builder();
 
@@ -163,7 +167,7 @@ impl Fields {
             format: builder.add_text_field(column::FORMAT, keyword()),
             language: builder.add_text_field(column::LANGUAGE, keyword()),
             title: builder.add_text_field("title", indexed(Analyser::Words, WithFreqsAndPositions)),
-            body: builder.add_text_field("body", indexed(Analyser::Words, WithFreqsAndPositions)),
+            body: builder.add_text_field("body", indexed(Analyser::Words, body_record)),
             defs: builder.add_text_field("defs", indexed(Analyser::Names, WithFreqsAndPositions)),
             symbol_count: builder.add_i64_field(column::SYMBOL_COUNT, FAST),
             trigrams: builder.add_text_field("trigrams", indexed(Analyser::Trigrams, Basic)),
@@ -193,16 +197,20 @@ fn indexed(analyser: Analyser, record: IndexRecordOption) -> TextOptions {
 
 /// Creates an empty index for the files of a folder. The directory `folder` must exist.
 pub fn create_index(folder: &Path) -> Result<()> {
+    crate::directory::create(folder, folder_index_settings())
+}
+
+/// Returns the settings of a folder's index.
+pub fn folder_index_settings() -> IndexSettings {
     // A record compresses its text and its symbols separately, so that each can be read without the
     // other. Small blocks keep a read from copying neighbouring records. LZ4 is there for rows,
     // which are small and similar, and costs the other records little more than a copy.
-    let settings = IndexSettings {
+    IndexSettings {
         docstore_compression: Compressor::Lz4,
         docstore_compress_dedicated_thread: false,
         docstore_blocksize: 4096,
         ..IndexSettings::default()
-    };
-    crate::directory::create(folder, settings)
+    }
 }
 
 /// Encodes a path so that byte order is the order in which the walker visits files.

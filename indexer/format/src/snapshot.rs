@@ -13,13 +13,17 @@ use tantivy::{DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TE
 use xerj_proto::{FileNoteKind, Stamp};
 
 use crate::mapped::{DocumentRecord, id_term};
-use crate::schema::{DocumentKind, FIELDS, column, note_prefix, retired_key, sort_keys_within};
+use crate::schema::{
+    DocumentKind, FIELDS, column, note_prefix, path_of, retired_key, sort_key, sort_keys_within,
+};
 use crate::stored_record::read_record;
 use crate::{FileRecord, NoteRecord, Result, directory};
 
 /// A read-only view of one commit of an index. Later commits and merges do not affect it.
 pub struct Snapshot {
     folder: PathBuf,
+    /// The commit file as it was just before this snapshot was opened.
+    commit: Vec<u8>,
     searcher: Searcher,
     stores: Vec<StoreReader>,
     /// For each segment that has entries, its columns of metadata hashes and content hashes.
@@ -33,6 +37,7 @@ impl Snapshot {
     }
 
     fn from_index(folder: &Path, index: &Index) -> Result<Self> {
+        let commit = directory::read_commit_file(folder)?;
         let reader: IndexReader = index
             .reader_builder()
             .reload_policy(ReloadPolicy::Manual)
@@ -49,7 +54,7 @@ impl Snapshot {
             let content = columns.column_opt(column::CONTENT)?;
             stamps.push(stat.zip(content));
         }
-        Ok(Self { folder: folder.to_owned(), searcher, stores, stamps })
+        Ok(Self { folder: folder.to_owned(), commit, searcher, stores, stamps })
     }
 
     /// Returns an empty in-memory index, on which a request can be validated against a mapping
@@ -59,6 +64,7 @@ impl Snapshot {
         let reader: IndexReader = reader.reload_policy(ReloadPolicy::Manual).try_into()?;
         Ok(Self {
             folder: PathBuf::new(),
+            commit: Vec::new(),
             searcher: reader.searcher(),
             stores: Vec::new(),
             stamps: Vec::new(),
@@ -68,6 +74,16 @@ impl Snapshot {
     /// Returns the folder of the index.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Returns whether this is still the last commit of its index.
+    pub fn is_latest(&self) -> bool {
+        directory::read_commit_file(&self.folder).is_ok_and(|commit| commit == self.commit)
+    }
+
+    /// Returns whether the index has the schema of the current format.
+    pub fn has_current_format(&self) -> bool {
+        *self.searcher.schema() == FIELDS.schema
     }
 
     /// Returns the tantivy searcher of this commit.
@@ -153,18 +169,49 @@ impl Snapshot {
         mut visit: impl FnMut(String, Stamp) -> ControlFlow<()>,
     ) -> Result<()> {
         self.visit_terms(FIELDS.entry, sort_keys_within(scope), |key, address| {
-            let columns = self.stamps[address.segment_ord as usize].as_ref();
-            let stamp = columns.map(|(stat, content)| {
-                let value = |column: &Column<u64>| column.first(address.doc_id).unwrap_or_default();
-                Stamp { stat: value(stat), content: value(content) }
-            });
-            visit(key, stamp.unwrap_or_default())
+            visit(key, self.stamp_at(address))
         })
+    }
+
+    /// Returns the address and the stamp of the entry of `path`, if the index has that path.
+    pub fn entry(&self, path: &str) -> Result<Option<(DocAddress, Stamp)>> {
+        let term = Term::from_field_text(FIELDS.entry, &sort_key(path));
+        Ok(self.documents_with_term(&term)?.pop().map(|address| (address, self.stamp_at(address))))
+    }
+
+    /// Returns about `count` paths that are spread evenly over the index. They may include paths
+    /// that have been removed.
+    pub fn sample_paths(&self, count: u64) -> Result<Vec<String>> {
+        let segments = self.searcher.segment_readers().iter();
+        let entries: Vec<_> =
+            segments.map(|segment| segment.inverted_index(FIELDS.entry)).try_collect()?;
+        let total: usize = entries.iter().map(|entries| entries.terms().num_terms()).sum();
+        let step = (total as u64 / count).max(1);
+        let mut paths = Vec::new();
+        let mut key = Vec::new();
+        let mut ordinal = 0;
+        for terms in entries.iter().map(|entries| entries.terms()) {
+            while ordinal < terms.num_terms() as u64 {
+                terms.ord_to_term(ordinal, &mut key)?;
+                paths.push(path_of(&String::from_utf8_lossy(&key)));
+                ordinal += step;
+            }
+            ordinal -= terms.num_terms() as u64;
+        }
+        Ok(paths)
+    }
+
+    fn stamp_at(&self, entry: DocAddress) -> Stamp {
+        let Some((stat, content)) = &self.stamps[entry.segment_ord as usize] else {
+            return Stamp::default();
+        };
+        let value = |column: &Column<u64>| column.first(entry.doc_id).unwrap_or_default();
+        Stamp { stat: value(stat), content: value(content) }
     }
 
     /// Returns the note on the file at `path`, if it has one.
     pub fn note(&self, path: &str) -> Result<Option<NoteRecord>> {
-        let key = crate::schema::sort_key(path);
+        let key = sort_key(path);
         let mut found = None;
         for kind in (0..).map_while(|number: i32| FileNoteKind::try_from(number).ok()) {
             let term = format!("{}{key}", note_prefix(kind));

@@ -1,4 +1,4 @@
-//! The document type that is handed to tantivy's index writer.
+//! The document type that is added to segments.
 
 use std::io::Write;
 use std::iter::{Empty, Map};
@@ -34,6 +34,19 @@ impl Document {
 
     pub(crate) fn add(&mut self, field: Field, value: FieldValue) {
         self.values.push((field, value));
+    }
+
+    pub(crate) fn values(&self) -> &[(Field, FieldValue)] {
+        &self.values
+    }
+
+    /// Returns the range of its file's text that a passage covers, or `None` if this document is
+    /// not a passage.
+    pub(crate) fn passage_bytes(&self) -> Option<Range<usize>> {
+        self.values.iter().find_map(|(field, value)| match value {
+            FieldValue::Slice(_, bytes) if *field == FIELDS.passage => Some(bytes.clone()),
+            _ => None,
+        })
     }
 }
 
@@ -78,6 +91,15 @@ impl FieldValue {
     /// Returns a value that shares all of `text`.
     pub(crate) fn whole(text: &Arc<String>) -> Self {
         Self::Slice(Arc::clone(text), 0..text.len())
+    }
+
+    /// Returns the value of a text field, or an empty string for any other value.
+    pub(crate) fn text(&self) -> &str {
+        match self {
+            Self::Text(text) => text,
+            Self::Slice(text, bytes) => &text[bytes.clone()],
+            _ => "",
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
 use xerj_format::embedding_keys::{self, VectorField};
 use xerj_mapping::Mapping;
-use xerj_proto::{Folder, MappedIndex, VectorProgress};
+use xerj_proto::{Folder, MappedIndex, Run, VectorProgress};
 
 use super::MIN_BATCH_TEXTS;
 use super::graphs::GraphBuilder;
@@ -26,6 +26,9 @@ const MAX_RETRY_DELAY: Duration = Duration::from_secs(60);
 /// How long an idle store stays open for the next commit. Opening a large store reads all its keys.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// The time without a commit after which a folder's store is compacted.
+const COMPACTION_DELAY: Duration = Duration::from_secs(10);
+
 /// The parts of an index's catalogue entry that the backfill depends on.
 #[derive(Default, PartialEq)]
 pub(super) struct IndexEntry {
@@ -34,6 +37,8 @@ pub(super) struct IndexEntry {
     /// The id of the folder's latest run. A new run retries earlier failures and refusals, so that
     /// it reports only its own.
     run: u64,
+    /// The id of the index from which that run took files, or 0.
+    donor_index_id: u64,
     contents: IndexContents,
 }
 
@@ -65,6 +70,7 @@ pub(super) struct BackfillJob {
     snapshot: Option<Snapshot>,
     waiting_since: Instant,
     retry_at: Option<Instant>,
+    compact_at: Option<Instant>,
     /// The number of failures since the last success.
     failures: u32,
     error: String,
@@ -73,15 +79,27 @@ pub(super) struct BackfillJob {
 impl From<Folder> for IndexEntry {
     fn from(folder: Folder) -> Self {
         let contents = IndexContents::Files { wants_vectors: folder.wants_vectors() };
-        let run = folder.run.map_or(0, |run| run.id);
-        Self { index_id: folder.index_id, generation: folder.generation, run, contents }
+        let Run { id: run, donor_index_id, .. } = folder.run.unwrap_or_default();
+        Self {
+            index_id: folder.index_id,
+            generation: folder.generation,
+            run,
+            donor_index_id,
+            contents,
+        }
     }
 }
 
 impl From<MappedIndex> for IndexEntry {
     fn from(index: MappedIndex) -> Self {
         let MappedIndex { index_id, generation, mapping, .. } = index;
-        Self { index_id, generation, run: 0, contents: IndexContents::Documents(mapping) }
+        Self {
+            index_id,
+            generation,
+            run: 0,
+            donor_index_id: 0,
+            contents: IndexContents::Documents(mapping),
+        }
     }
 }
 
@@ -99,6 +117,7 @@ impl BackfillJob {
             snapshot: None,
             waiting_since: Instant::now(),
             retry_at: None,
+            compact_at: None,
             failures: 0,
             error: String::new(),
         }
@@ -123,6 +142,7 @@ impl BackfillJob {
         }
         self.is_scanned = self.stores.is_empty();
         self.retry_at = None;
+        self.compact_at = None;
         self.dense_fields.iter().for_each(|field| self.request_graphs(*field));
     }
 
@@ -136,13 +156,16 @@ impl BackfillJob {
                 self.is_scanned = false;
             }
         }
+        if self.compact_at.is_some_and(|at| at <= Instant::now()) && self.snapshot.is_none() {
+            self.is_scanned = false;
+        }
         if self.is_scanned || self.retry_at.is_some() {
             if self.snapshot.is_none() && self.waiting_since.elapsed() >= IDLE_TIMEOUT {
                 self.stores.iter_mut().for_each(EmbeddingStore::close);
             }
             return;
         }
-        match self.scan() {
+        match self.scan(engine) {
             // No progress is reported yet, because a caller that waits for this commit's vectors
             // would mistake the older failure for a new one.
             Ok(()) if self.failures > 0 && self.missing() > 0 => {}
@@ -161,7 +184,10 @@ impl BackfillJob {
     /// Returns the time at which the job's next timer expires.
     pub(super) fn next_deadline(&self) -> Option<Instant> {
         let is_open = self.stores.iter().any(EmbeddingStore::is_open);
-        let next = self.retry_at.or(is_open.then(|| self.waiting_since + IDLE_TIMEOUT));
+        let next = self
+            .retry_at
+            .or(self.compact_at)
+            .or(is_open.then(|| self.waiting_since + IDLE_TIMEOUT));
         self.stores.iter().filter_map(|store| store.refusals.expire_at).chain(next).min()
     }
 
@@ -184,12 +210,20 @@ impl BackfillJob {
         self.stores.iter().map(EmbeddingStore::missing).sum()
     }
 
-    fn scan(&mut self) -> Result<(), BackfillError> {
+    fn scan(&mut self, engine: &EmbeddedEngine) -> Result<(), BackfillError> {
         if self.snapshot.take().is_none() {
             self.waiting_since = Instant::now();
         }
         let snapshot = Snapshot::open(&self.folder)?;
-        self.stores.iter_mut().try_for_each(|store| store.scan(&snapshot))?;
+        let donor =
+            Some(self.entry.donor_index_id).filter(|index_id| *index_id != 0).map(|index_id| {
+                embedding_keys::store_folder(
+                    &engine.layout.index(index_id),
+                    VectorField::Files,
+                    self.embedder.identity(),
+                )
+            });
+        self.stores.iter_mut().try_for_each(|store| store.scan(&snapshot, donor.as_deref()))?;
         self.snapshot = Some(snapshot);
         self.is_scanned = true;
         Ok(())
@@ -226,7 +260,13 @@ impl BackfillJob {
     fn finish_if_done(&mut self) -> Result<(), BackfillError> {
         let is_done = self.missing() == 0;
         let Some(snapshot) = self.snapshot.take_if(|_| is_done) else { return Ok(()) };
-        self.stores.iter_mut().try_for_each(|store| store.finish(&snapshot))?;
+        // A renamed file may leave a folder's index a few commits before it comes back, and must
+        // then find its vectors. A folder's store is therefore compacted only after a quiet period.
+        let is_folder = matches!(self.entry.contents, IndexContents::Files { .. });
+        let may_compact = !is_folder || self.compact_at.is_some_and(|at| at <= Instant::now());
+        let is_deferred = !may_compact && self.stores.iter().any(EmbeddingStore::needs_compaction);
+        self.compact_at = is_deferred.then(|| Instant::now() + COMPACTION_DELAY);
+        self.stores.iter_mut().try_for_each(|store| store.finish(&snapshot, may_compact))?;
         self.stores.iter().for_each(|store| self.request_graphs(store.field));
         Ok(())
     }

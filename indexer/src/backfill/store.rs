@@ -2,16 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, mem};
 
 use xerj_embedders::client::Embedder;
 use xerj_format::embedding_keys::{self, EmbeddingKey, Granularity, SegmentState, VectorField};
 use xerj_format::{FormatError, Snapshot};
 use xerj_mapping::Mapping;
-use xerj_vectors::{Similarity, StoreConfig, VectorWriter};
+use xerj_vectors::{Similarity, StoreConfig, VectorReader, VectorWriter};
 
 use super::refusals::Refusals;
-use crate::store::vectors::{compact_if_mostly_dead, is_worth_keeping_open, visit_all_keys};
+use crate::store::vectors::{
+    compact_if_mostly_dead, is_mostly_dead, is_worth_keeping_open, visit_all_keys,
+};
 
 pub(super) enum BackfillError {
     /// The embedder failed, and the store is unchanged. The message gives the cause and the remedy.
@@ -31,6 +34,10 @@ pub(super) struct EmbeddingStore {
     segments: Vec<SegmentBacklog>,
     /// The texts that the embedder has refused, which do not count as missing.
     pub(super) refusals: Refusals,
+    /// The store of the run's donor, from which missing vectors are copied.
+    donor: Option<Arc<VectorReader>>,
+    /// This store's own rows, while vectors are copied from their keys in format 2.
+    own_rows: Option<Arc<VectorReader>>,
 }
 
 struct SegmentBacklog {
@@ -53,6 +60,8 @@ impl EmbeddingStore {
             writer: None,
             segments: Vec::new(),
             refusals: Refusals::default(),
+            donor: None,
+            own_rows: None,
         }
     }
 
@@ -70,11 +79,13 @@ impl EmbeddingStore {
 
     pub(super) fn close(&mut self) {
         self.writer = None;
+        self.donor = None;
+        self.own_rows = None;
     }
 
     /// Discards everything that is known about the store, which is unreliable after a disk failure.
     pub(super) fn abandon(&mut self) {
-        self.writer = None;
+        self.close();
         self.segments = Vec::new();
     }
 
@@ -86,9 +97,17 @@ impl EmbeddingStore {
     }
 
     /// Finds the missing vectors of each segment that is new or has lost documents since the last
-    /// scan.
-    pub(super) fn scan(&mut self, snapshot: &Snapshot) -> Result<(), BackfillError> {
+    /// scan. Those that the store in the folder `donor` has are copied from there.
+    pub(super) fn scan(
+        &mut self,
+        snapshot: &Snapshot,
+        donor: Option<&Path>,
+    ) -> Result<(), BackfillError> {
         self.open()?;
+        if let Some(donor) = donor.filter(|_| self.donor.is_none()) {
+            // Without the donor's store, the texts are simply embedded.
+            self.donor = VectorReader::open_uncached(donor).ok().flatten();
+        }
         let by_state = |segment: SegmentBacklog| (segment.state.clone(), segment);
         let mut known: HashMap<_, _> = self.segments.drain(..).map(by_state).collect();
         for (ordinal, state) in (0..).zip(snapshot.segment_states()) {
@@ -98,10 +117,19 @@ impl EmbeddingStore {
             }
             let mut keys = 0;
             let mut unread = Vec::new();
+            let mut copies = Vec::new();
             snapshot.visit_keys(ordinal, self.field, self.granularity, &mut |doc, key| {
                 keys += 1;
-                unread.extend(is_missing(self.writer.as_ref(), &self.refusals, key).then_some(doc));
+                if is_missing(self.writer.as_ref(), &self.refusals, key) {
+                    match self.donor.as_ref().and_then(|donor| donor.row_of(key)) {
+                        Some(row) => copies.push((key, row)),
+                        None => unread.push(doc),
+                    }
+                }
             })?;
+            if let Some(donor) = self.donor.clone() {
+                self.append_copies(&donor, &copies)?;
+            }
             unread.reverse();
             self.segments.push(SegmentBacklog { state, keys, unread, texts: Vec::new() });
         }
@@ -126,6 +154,8 @@ impl EmbeddingStore {
             let docs = segment.take_documents(count);
             segment.texts = snapshot.texts_to_embed(ordinal, &docs, self.field, mapping)?;
         }
+        self.copy_from_format_2_keys(ordinal as usize)?;
+        let segment = &mut self.segments[ordinal as usize];
         let mut seen = HashSet::new();
         segment.texts.retain(|(key, _)| {
             is_missing(self.writer.as_ref(), &self.refusals, *key) && seen.insert(*key)
@@ -149,9 +179,13 @@ impl EmbeddingStore {
         Ok(keys.len())
     }
 
-    /// Recounts the refusals and compacts the store if needed. The store must have no missing
-    /// vectors for `snapshot`.
-    pub(super) fn finish(&mut self, snapshot: &Snapshot) -> Result<(), BackfillError> {
+    /// Recounts the refusals and, if `may_compact`, compacts a store that needs it. The store must
+    /// have no missing vectors for `snapshot`.
+    pub(super) fn finish(
+        &mut self,
+        snapshot: &Snapshot,
+        may_compact: bool,
+    ) -> Result<(), BackfillError> {
         if !self.refusals.keys.is_empty() {
             let mut held = Vec::new();
             visit_all_keys(snapshot, self.field, self.granularity, |key| {
@@ -160,30 +194,67 @@ impl EmbeddingStore {
             self.refusals.keep_only(held);
         }
         let live_keys = self.total();
-        if let Some(writer) = &mut self.writer {
+        self.donor = None;
+        self.own_rows = None;
+        if let Some(writer) = self.writer.as_mut().filter(|_| may_compact) {
             compact_if_mostly_dead(writer, live_keys, snapshot, self.field, self.granularity)?;
         }
         self.writer.take_if(|writer| !is_worth_keeping_open(writer));
         Ok(())
     }
 
+    pub(super) fn needs_compaction(&self) -> bool {
+        self.writer.as_ref().is_some_and(|writer| is_mostly_dead(writer, self.total()))
+    }
+
+    /// Copies the vectors that the store has for a segment's texts under their keys in format 2,
+    /// which included the file's path. A migrated index therefore needs no embedding.
+    fn copy_from_format_2_keys(&mut self, segment: usize) -> Result<(), BackfillError> {
+        let Some(writer) = &self.writer else { return Ok(()) };
+        let texts =
+            self.segments[segment].texts.iter().filter(|(key, _)| writer.row_of(*key).is_none());
+        let old_keys = texts.map(|(key, text)| (*key, embedding_keys::text_key(text)));
+        let old_keys: Vec<_> =
+            old_keys.filter(|(_, old_key)| writer.row_of(*old_key).is_some()).collect();
+        if !old_keys.is_empty() && self.own_rows.is_none() {
+            self.own_rows = VectorReader::open_uncached(&self.folder)?;
+        }
+        let Some(own_rows) = self.own_rows.clone() else { return Ok(()) };
+        let copies = old_keys
+            .into_iter()
+            .filter_map(|(key, old_key)| Some((key, own_rows.row_of(old_key)?)));
+        self.append_copies(&own_rows, &copies.collect::<Vec<_>>())
+    }
+
+    /// Appends rows of `source`, each given with its new key.
+    fn append_copies(
+        &mut self,
+        source: &VectorReader,
+        copies: &[(EmbeddingKey, u32)],
+    ) -> Result<(), BackfillError> {
+        if copies.is_empty() {
+            return Ok(());
+        }
+        let writer = self.writer_for(source.dimensions())?;
+        copies.iter().try_for_each(|(key, row)| writer.append_copy(*key, source, *row))?;
+        Ok(writer.publish()?)
+    }
+
     fn append(&mut self, vectors: &[(EmbeddingKey, Vec<f32>)]) -> Result<(), BackfillError> {
         let Some((_, first)) = vectors.first() else { return Ok(()) };
-        let writer = match self.writer.take() {
-            Some(writer) => writer,
-            None => {
-                let shape = StoreConfig {
-                    dimensions: first.len(),
-                    similarity: Similarity::Cosine,
-                    keeps_floats: false,
-                };
-                VectorWriter::create(&self.folder, shape)?
-            }
-        };
-        let writer = self.writer.insert(writer);
+        let writer = self.writer_for(first.len())?;
         let appended = vectors.iter().try_for_each(|(key, vector)| writer.append(*key, vector));
         writer.publish()?;
         Ok(appended?)
+    }
+
+    /// Returns the open store, and creates it for vectors of this size if there is none.
+    fn writer_for(&mut self, dimensions: usize) -> Result<&mut VectorWriter, BackfillError> {
+        let config =
+            StoreConfig { dimensions, similarity: Similarity::Cosine, keeps_floats: false };
+        let writer =
+            self.writer.take().map_or_else(|| VectorWriter::create(&self.folder, config), Ok)?;
+        Ok(self.writer.insert(writer))
     }
 
     /// Opens the store if it exists. A store that is damaged or missing is rebuilt from scratch.

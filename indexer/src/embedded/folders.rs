@@ -8,15 +8,16 @@ use xerj_format::layout::Layout;
 use xerj_format::schema::DocumentKind;
 use xerj_proto::path::walk_order;
 use xerj_proto::{
-    FileChange, FinishRunRequest, Folder, FolderChanged, ManifestRequest, Stamp, StartRunRequest,
-    Target,
+    AdoptRequest, FileChange, FinishRunRequest, Folder, FolderChanged, ManifestEntry,
+    ManifestRequest, StartRunRequest, Target,
 };
 
 use super::EmbeddedEngine;
+use super::donor::choose_donor;
 use crate::backend::{FileVisitor, FolderBackend, Manifest};
 use crate::catalogue::{Catalogue, RunPlan};
 use crate::error::{Error, Result};
-use crate::store::{FolderStore, PreparedBatch};
+use crate::store::FolderStore;
 
 /// The number of files from which a run waits for its merges before it ends, so that the node is
 /// idle afterwards. A smaller run must not wait for a merge that it happens to trigger.
@@ -33,10 +34,15 @@ impl FolderBackend for EmbeddedEngine {
     }
 
     fn start_run(&self, request: StartRunRequest) -> Result<FolderChanged> {
+        // This reads from the disk, so it is done before the catalogue is locked.
+        let folders: Vec<_> = self.catalogue().folders().cloned().collect();
+        let donor = choose_donor(&self.layout, &request, &folders);
         let mut catalogue = self.catalogue();
         let (started, replaced) = match catalogue.plan_run(request)? {
             RunPlan::Answered(answer) => return Ok(*answer),
-            RunPlan::Run { folder, replaced } => {
+            RunPlan::Run { mut folder, replaced } => {
+                let run = folder.run.get_or_insert_default();
+                run.donor_index_id = donor.filter(|_| !run.rebuilds).unwrap_or_default();
                 (begin_run(&self.layout, &mut catalogue, *folder)?, replaced)
             }
         };
@@ -91,20 +97,23 @@ impl FolderBackend for EmbeddedEngine {
         applied
     }
 
-    fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool> {
+    fn adopt(&self, request: AdoptRequest) -> Result<()> {
+        let count = request.files.len() as u64;
+        self.queued.fetch_add(count, Ordering::Relaxed);
+        let adopted = self.adopt_queued(&request);
+        self.queued.fetch_sub(count, Ordering::Relaxed);
+        adopted
+    }
+
+    fn reuse(&self, target: Target, files: Vec<ManifestEntry>) -> Result<Vec<bool>> {
+        let donor = self.catalogue().folder_by_target(target)?.donor_index_id();
+        let donor = donor.map(|index_id| self.layout.index(index_id));
         self.with_store(target, |store| {
-            let mut is_same = false;
-            store.manifest(vec![path.clone()])?.visit(|known| {
-                is_same = known.path == path
-                    && known.stamp.is_some_and(|indexed| indexed.content == stamp.content);
-                ControlFlow::Break(())
-            })?;
-            if is_same {
-                let change = FileChange { path, stamp: Some(stamp), ..FileChange::default() };
-                let batch = PreparedBatch::new(vec![change], &store.committed()?)?;
-                store.apply(batch)?;
-            }
-            Ok(is_same)
+            let reuse = |ManifestEntry { path, stamp }: ManifestEntry| {
+                let is_wanted = xerj_proto::fault::check_cancelled().is_ok();
+                Ok(is_wanted && store.reuse(&path, stamp.unwrap_or_default(), donor.as_deref())?)
+            };
+            files.into_iter().map(reuse).collect()
         })
     }
 
@@ -144,7 +153,7 @@ pub(super) fn begin_run(
 ) -> Result<FolderChanged> {
     if folder.index_id == 0 {
         folder.index_id = catalogue.new_index_id();
-        FolderStore::create(&layout.index(folder.index_id))
+        FolderStore::create(layout, folder.index_id)
             .map_err(|cause| Error::storage(layout.root(), cause))?;
     }
     catalogue.put(folder)

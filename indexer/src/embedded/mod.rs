@@ -3,6 +3,7 @@
 //! [`EmbeddedEngine`] connects the [`Catalogue`] with a [`FolderStore`] for each folder. It applies
 //! changes, makes checkpoints when they are due, and recovers from failed writes.
 
+mod donor;
 mod folders;
 mod replacement;
 
@@ -10,29 +11,22 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
-use std::{fs, mem, thread};
+use std::{fs, io, mem, thread};
 
 use parking_lot::{Mutex, MutexGuard};
 use xerj_format::layout::Layout;
+use xerj_format::segment::StagedSegment;
 use xerj_format::{FormatError, Snapshot, damage, directory};
 use xerj_proto::stage::Stage;
-use xerj_proto::{ByteBudget, FileChange, Target, failpoint};
+use xerj_proto::{AdoptRequest, FileChange, Folder, Target, failpoint};
 
 pub(crate) use self::replacement::{rebuild, rebuild_blocker};
 use crate::catalogue::Catalogue;
 use crate::error::{Error, Result};
 use crate::reserve::DiskReserve;
-use crate::store::{self, FolderStore, PreparedBatch};
+use crate::store::{self, FolderStore, PreparedBatch, WriterResources};
 
-/// The maximum size of the changes that are queued for tantivy's threads. It is small because a
-/// file that a user has just saved waits behind them.
-const MAX_QUEUED_BYTES: usize = 2 << 20;
-
-/// The memory that a change takes in addition to its text.
-const CHANGE_OVERHEAD_BYTES: usize = 1024;
-/// The memory that a row takes in addition to its values.
-const ROW_OVERHEAD_BYTES: usize = 64;
-
+const MAX_LOCK_WAIT: Duration = Duration::from_millis(500);
 const MERGE_POLL_INTERVAL: Duration = Duration::from_millis(25);
 const BUSY_HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(200);
 const IDLE_HOUSEKEEPING_INTERVAL: Duration = Duration::from_secs(1);
@@ -46,7 +40,6 @@ pub(crate) struct EmbeddedEngine {
     pub(crate) stage: Arc<Stage>,
     catalogue: Mutex<Catalogue>,
     stores: Mutex<HashMap<u64, Arc<Mutex<FolderStore>>>>,
-    budget: Arc<ByteBudget>,
     /// The number of changes that are being applied.
     queued: Arc<AtomicU64>,
     /// The total time that has been spent working on locked stores.
@@ -71,9 +64,9 @@ impl EmbeddedEngine {
         // The totals, which list the datasets, are computed again because a crash can come between
         // a commit and their checkpoint.
         for mut folder in catalogue.folders().cloned().collect::<Vec<_>>() {
-            let Ok(totals) = FolderStore::new(layout.index(folder.index_id), 0).totals() else {
-                continue;
-            };
+            let mut store = FolderStore::new(&layout, folder.index_id, WriterResources::default());
+            store.remove_abandoned_segments(folder.epoch);
+            let Ok(totals) = store.totals() else { continue };
             let totals = catalogue.rename_conflicting_datasets(&folder, totals);
             if folder.totals.clone().unwrap_or_default() != totals {
                 folder.totals = Some(totals);
@@ -95,7 +88,6 @@ impl EmbeddedEngine {
             stage,
             catalogue: Mutex::new(catalogue),
             stores: Mutex::default(),
-            budget: ByteBudget::new(MAX_QUEUED_BYTES),
             queued,
             busy_micros,
             backfills_to_restart: Mutex::default(),
@@ -130,13 +122,6 @@ impl EmbeddedEngine {
         let files = changes.iter().filter(|change| change.clear).count() as u64;
         let contents = changes.iter().filter_map(|change| change.content.as_ref());
         let text_bytes: usize = contents.map(|content| content.text.len()).sum();
-        let rows =
-            changes.iter().filter_map(|change| change.rows.as_ref()).flat_map(|rows| &rows.rows);
-        let row_bytes: usize = rows.map(|row| row.values.len() + ROW_OVERHEAD_BYTES).sum();
-        let queued_bytes = text_bytes + row_bytes + changes.len() * CHANGE_OVERHEAD_BYTES;
-        let is_slow = changes.iter().any(|change| {
-            change.content.is_some() && failpoint::is_set("slow_batch", &change.path)
-        });
         // A file's links take their dates from the record that it replaces, and that record is
         // readable only after a commit.
         let committed = self.with_store(target, |store| {
@@ -145,12 +130,8 @@ impl EmbeddedEngine {
             }
             store.committed()
         })?;
-        let mut batch = PreparedBatch::new(changes, &committed)
+        let batch = PreparedBatch::new(changes, &committed)
             .map_err(|error| Error::Invalid(error.to_string()))?;
-        batch.hold_until_written(self.budget.reserve(queued_bytes));
-        if is_slow {
-            thread::sleep(Duration::from_secs(3));
-        }
         self.with_store(target, |store| match xerj_proto::fault::check_cancelled() {
             Ok(()) => store.apply(batch),
             Err(_) => Ok(()),
@@ -159,27 +140,96 @@ impl EmbeddedEngine {
         Ok(())
     }
 
+    fn adopt_queued(&self, request: &AdoptRequest) -> Result<()> {
+        let target = request.target.unwrap_or_default();
+        let folder = self.layout.index(target.index_id);
+        // The staged segments are deleted when this function ends, whether or not it succeeds.
+        let staged =
+            request.segments.iter().map(|handle| StagedSegment::from_handle(&folder, handle));
+        let staged: Vec<_> = staged
+            .collect::<xerj_format::Result<_>>()
+            .map_err(|error| Error::Invalid(error.to_string()))?;
+        if request.files.iter().any(|file| failpoint::is_set("slow_batch", &file.path)) {
+            thread::sleep(Duration::from_secs(3));
+        }
+        let is_adopted = self.with_store(target, |store| {
+            if !request.error.is_empty() {
+                return Err(io::Error::other(request.error.clone()).into());
+            }
+            // The segments of an extractor that has just died may have been cleaned up.
+            if !staged.iter().all(|segment| segment.folder().exists()) {
+                return Ok(false);
+            }
+            if !request.files.is_empty() {
+                store.adopt(&staged, &request.files)?;
+                self.commit(target.index_id, store)?;
+            }
+            Ok(true)
+        })?;
+        if !is_adopted {
+            return Err(Error::Stale);
+        }
+        let bytes = request.files.iter().map(|file| file.size).sum();
+        self.stage.count_done(request.files.len() as u64, bytes);
+        Ok(())
+    }
+
     fn await_merges(&self, target: Target) -> Result<()> {
-        loop {
-            // A merge that the last commit started takes a moment to become visible.
+        let is_merging = |store: &mut FolderStore| {
+            self.advance_merges(target.index_id, store)?;
+            Ok(store.is_merging())
+        };
+        while self.with_store(target, is_merging)? {
             thread::sleep(MERGE_POLL_INTERVAL);
-            if !self.with_store(target, |store| store.is_merging())? {
-                return Ok(());
+        }
+        Ok(())
+    }
+
+    /// Commits the merges that have finished, and starts those that are due.
+    fn advance_merges(&self, index_id: u64, store: &mut FolderStore) -> xerj_format::Result<()> {
+        if store.install_merges()? {
+            self.commit(index_id, store)?;
+        }
+        // The segments of a donor look mostly deleted until the run has taken all of their files.
+        let is_borrowing = |folder: &Folder| folder.donor_index_id().is_some();
+        if self.catalogue().folder_by_index_id(index_id).is_ok_and(is_borrowing) {
+            return Ok(());
+        }
+        store.start_merges()
+    }
+
+    /// Migrates every index that has an earlier format. Searches use the old indices meanwhile.
+    pub(crate) fn migrate_indices(&self) {
+        // On a full disk this fails, and is repeated before the first write to a folder's index.
+        let _ = self.layout.mark_current_version();
+        let index_ids: Vec<_> = self.catalogue().folders().map(|folder| folder.index_id).collect();
+        for index_id in index_ids {
+            let is_outdated = |snapshot: Snapshot| !snapshot.has_current_format();
+            if !Snapshot::open(&self.layout.index(index_id)).is_ok_and(is_outdated) {
+                continue;
+            }
+            let store = self.store(index_id);
+            let mut store = store.lock();
+            if let Err(cause) = store.migrate().and_then(|()| self.announce(index_id, &mut store)) {
+                self.handle_write_failure(index_id, store, &cause);
             }
         }
     }
 
-    /// Makes checkpoints when they are due and closes idle writers, for the life of the process.
+    /// Makes checkpoints when they are due, runs merges and closes idle writers, for the life of
+    /// the process.
     pub(crate) fn run_housekeeping(&self) {
         loop {
             let mut is_busy = false;
             self.for_each_store(|index_id, store| {
-                is_busy |= store.is_dirty();
                 if store.is_checkpoint_due() {
                     self.commit(index_id, store)?;
-                } else if store.clean_up()? {
-                    self.announce(index_id, store)?;
                 }
+                self.advance_merges(index_id, store)?;
+                is_busy |= store.is_dirty() || store.is_merging();
+                let epoch =
+                    self.catalogue().folder_by_index_id(index_id).map(|folder| folder.epoch);
+                store.clean_up(epoch.unwrap_or_default());
                 Ok(())
             });
             self.catalogue().checkpoint_if(Catalogue::is_checkpoint_due);
@@ -196,7 +246,7 @@ impl EmbeddedEngine {
         let store = self.stores.lock().remove(&index_id);
         let folder = self.layout.index(index_id);
         if let Some(store) = store {
-            *store.lock() = FolderStore::new(folder.clone(), 0);
+            *store.lock() = FolderStore::new(&self.layout, index_id, WriterResources::default());
         }
         damage::forget(&folder);
         if let Err(error) = store::delete(&folder) {
@@ -213,7 +263,8 @@ impl EmbeddedEngine {
         }
         let journal_offset = self.catalogue().journal_offset();
         store.commit(journal_offset)?;
-        self.announce(index_id, store)
+        self.announce(index_id, store)?;
+        self.advance_merges(index_id, store)
     }
 
     /// Publishes the index's new totals and generation, which tells readers to reopen it.
@@ -237,24 +288,31 @@ impl EmbeddedEngine {
         action: impl FnOnce(&mut FolderStore) -> xerj_format::Result<T>,
     ) -> Result<T> {
         self.catalogue().folder_by_target(target)?;
-        let open =
-            || FolderStore::new(self.layout.index(target.index_id), self.stage.settings.threads);
-        let store = Arc::clone(
-            self.stores.lock().entry(target.index_id).or_insert_with(|| Arc::new(open().into())),
-        );
+        let store = self.store(target.index_id);
         let mut store = store.lock();
-        store.set_watched(self.catalogue().folder_by_target(target)?.is_watched());
+        self.catalogue().folder_by_target(target)?;
         self.timed(|| action(&mut store))
             .map_err(|cause| self.handle_write_failure(target.index_id, store, &cause))
     }
 
+    fn store(&self, index_id: u64) -> Arc<Mutex<FolderStore>> {
+        let settings = &self.stage.settings;
+        let resources = WriterResources {
+            cores: settings.threads,
+            segment_memory_bytes: settings.segment_memory_bytes as usize,
+        };
+        let open = || Arc::new(Mutex::new(FolderStore::new(&self.layout, index_id, resources)));
+        Arc::clone(self.stores.lock().entry(index_id).or_insert_with(open))
+    }
+
+    /// Runs `action` on each store, except those that are busy for long, as in a migration.
     fn for_each_store(
         &self,
         mut action: impl FnMut(u64, &mut FolderStore) -> xerj_format::Result<()>,
     ) {
         let stores = self.stores.lock().clone();
         for (index_id, store) in stores {
-            let mut store = store.lock();
+            let Some(mut store) = store.try_lock_for(MAX_LOCK_WAIT) else { continue };
             if let Err(cause) = self.timed(|| action(index_id, &mut store)) {
                 self.handle_write_failure(index_id, store, &cause);
             }

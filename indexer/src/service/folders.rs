@@ -13,9 +13,9 @@ use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status};
 use xerj_proto::fault::CancelOnDrop;
 use xerj_proto::{
-    Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest, ManifestPage,
-    ManifestRequest, PrefixRequest, RestampReply, RestampRequest, StartRunRequest, Synced, Target,
-    indexer_server,
+    AdoptRequest, Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest,
+    ManifestPage, ManifestRequest, PrefixRequest, ReuseReply, ReuseRequest, StartRunRequest,
+    Synced, Target, indexer_server,
 };
 
 use super::pushes::PushedRuns;
@@ -144,13 +144,21 @@ impl indexer_server::Indexer for Service {
         run_blocking(cancellation.wrap(apply)).await
     }
 
-    async fn restamp(&self, request: Request<RestampRequest>) -> Reply<RestampReply> {
-        self.call(request, |backend, RestampRequest { target, path, stamp }| {
-            let same_content =
-                backend.restamp(target.unwrap_or_default(), path, stamp.unwrap_or_default())?;
-            Ok(RestampReply { same_content })
-        })
-        .await
+    async fn adopt(&self, request: Request<AdoptRequest>) -> Reply<Empty> {
+        self.call(request, |backend, request| backend.adopt(request).map(|()| Empty {})).await
+    }
+
+    async fn reuse(&self, request: Request<ReuseRequest>) -> Reply<ReuseReply> {
+        // As in `apply`, the call of an extractor that has died must have no effect.
+        let backend = Arc::clone(&self.backend);
+        let ReuseRequest { target, files } = request.into_inner();
+        let reuse = move || {
+            backend
+                .reuse(target.unwrap_or_default(), files)
+                .map(|is_reused| ReuseReply { is_reused })
+        };
+        let cancellation = CancelOnDrop::default();
+        run_blocking(cancellation.wrap(reuse)).await
     }
 
     async fn checkpoint(&self, request: Request<Target>) -> Reply<FolderChanged> {

@@ -1,18 +1,21 @@
 //! The write side of one folder's index, which also tracks the changes since the last commit.
 
-use std::collections::{BTreeMap, HashSet};
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, test_kill_process};
 use xerj_format::documents::{self, Operation, clearing_term};
+use xerj_format::layout::Layout;
 use xerj_format::retention::{self, RetiredRecordSummary};
-use xerj_format::schema::{self, DocumentKind, path_of, sort_key, sort_keys_within};
+use xerj_format::schema::{self, DocumentKind, sort_key};
+use xerj_format::segment::{self, StagedSegment};
 use xerj_format::{Result, Snapshot};
-use xerj_proto::{FileChange, ManifestEntry, Reservation, Stamp, Totals};
+use xerj_proto::{AdoptedFile, FileChange, Stamp, Totals};
 
-use super::writer::{self, LazyWriter};
+use super::folder_writer::{FolderWriter, WriterResources};
+use super::index_folder;
+use super::manifest::{Manifest, Stamps};
 use crate::totals::totals_of;
 
 /// The minimum time from a change to its checkpoint. The interval starts short, so that a run's
@@ -20,28 +23,33 @@ use crate::totals::totals_of;
 const MIN_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(1);
 const MAX_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(10);
 
-/// The maximum interval in bulk mode. It is longer because each checkpoint ends the large segments
-/// that bulk mode is meant to build.
-const MAX_BULK_CHECKPOINT_INTERVAL: Duration = Duration::from_secs(120);
-
 /// The number of uncommitted files that forces a commit, because the path of each is held in
 /// memory.
 const MAX_UNCOMMITTED_FILES: usize = 200_000;
 
-/// Stamps keyed by sort key. `None` marks a path that was removed.
-type Stamps = BTreeMap<String, Option<Stamp>>;
+/// The time after which an unused writer is closed, which releases the index's files.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// The index of one folder. After an error, the caller must [abandon](Self::abandon) its changes.
 pub(crate) struct FolderStore {
-    writer: LazyWriter,
+    layout: Layout,
+    folder: PathBuf,
+    resources: WriterResources,
+    open: Option<OpenStore>,
     committed: Option<Arc<Snapshot>>,
     uncommitted: Stamps,
-    /// The paths that have received further parts or rows since the last commit, without being
-    /// cleared or stamped.
-    continued: HashSet<String>,
     /// The time of the oldest uncommitted change.
     dirty_since: Option<Instant>,
     /// The number of retired records that remained after the last pruning of the link history.
     retired_after_pruning: u64,
+}
+
+struct OpenStore {
+    writer: FolderWriter,
+    opened_at: Instant,
+    used_at: Instant,
+    /// A commit of the run's donor, once the run has looked a file up there.
+    donor: Option<Arc<Snapshot>>,
 }
 
 /// Changes that have been converted into writer operations. Preparing them needs no lock, so it
@@ -50,85 +58,98 @@ pub(crate) struct FolderStore {
 pub(crate) struct PreparedBatch {
     operations: Vec<Operation>,
     stamps: Stamps,
-    continued: HashSet<String>,
-    /// The cleared paths that are not in `base_snapshot`. Their deletions are omitted unless they
-    /// have been written since. Every deletion is tried on every segment, which takes quadratic
-    /// time in a run of small files.
-    new_paths: Vec<String>,
-    /// The snapshot against which the batch was prepared.
-    base_snapshot: Weak<Snapshot>,
 }
 
 impl PreparedBatch {
     /// Prepares `changes`. `committed` must have the latest version of each file that they clear.
-    pub(crate) fn new(changes: Vec<FileChange>, committed: &Arc<Snapshot>) -> Result<Self> {
-        let mut batch = Self { base_snapshot: Arc::downgrade(committed), ..Self::default() };
+    pub(crate) fn new(changes: Vec<FileChange>, committed: &Snapshot) -> Result<Self> {
+        let mut batch = Self::default();
         for change in changes {
             let key = sort_key(&change.path);
             let mut replaced = None;
             if change.clear {
-                let term = clearing_term(&key);
-                let is_in_batch = batch.stamps.contains_key(&key) || batch.continued.contains(&key);
-                if is_in_batch || committed.contains_term(&term).unwrap_or(true) {
-                    batch.operations.push(Operation::Delete(term));
-                    // A damaged record must not keep its file from being indexed again.
-                    replaced = committed.find_file(&change.path).ok().flatten();
-                } else {
-                    batch.new_paths.push(key.clone());
-                }
+                batch.operations.push(Operation::Delete(clearing_term(&key)));
+                // A damaged record must not keep its file from being indexed again.
+                replaced = committed.find_file(&change.path).ok().flatten();
             }
             if change.clear || change.stamp.is_some() {
                 batch.stamps.insert(key, change.stamp);
-            } else {
-                batch.continued.insert(key);
             }
             batch.operations.extend(documents::operations(change, replaced)?);
         }
         Ok(batch)
     }
-
-    pub(crate) fn hold_until_written(&mut self, reservation: Reservation) {
-        documents::hold_until_consumed(&mut self.operations, reservation);
-    }
 }
 
 impl FolderStore {
-    pub(crate) fn new(folder: PathBuf, cores: u32) -> Self {
+    pub(crate) fn new(layout: &Layout, index_id: u64, resources: WriterResources) -> Self {
         Self {
-            writer: LazyWriter::new(folder, cores).with_byte_size_merges(),
+            layout: layout.clone(),
+            folder: layout.index(index_id),
+            resources,
+            open: None,
             committed: None,
             uncommitted: Stamps::new(),
-            continued: HashSet::new(),
             dirty_since: None,
             retired_after_pruning: 0,
         }
     }
 
-    /// Creates an empty index in `folder`.
-    pub(crate) fn create(folder: &Path) -> Result<()> {
-        writer::create(folder, schema::create_index)
+    /// Creates an empty index.
+    pub(crate) fn create(layout: &Layout, index_id: u64) -> Result<()> {
+        layout.mark_current_version()?;
+        index_folder::create(&layout.index(index_id), schema::create_index)
     }
 
-    /// Chooses bulk mode for a folder that is not watched. Its commits may take longer, because no
-    /// newly saved file waits for them.
-    pub(crate) fn set_watched(&mut self, is_watched: bool) {
-        self.writer.bulk_mode = !is_watched;
+    /// Migrates the index if it has an earlier format. Any write also does so first.
+    pub(crate) fn migrate(&mut self) -> Result<()> {
+        self.open().map(drop)
     }
 
-    pub(crate) fn apply(&mut self, mut batch: PreparedBatch) -> Result<()> {
-        let is_current =
-            self.committed.as_ref().map(Arc::as_ptr) == Some(batch.base_snapshot.as_ptr());
-        let possibly_indexed = batch.new_paths.iter().filter(|key| {
-            !is_current || self.uncommitted.contains_key(*key) || self.continued.contains(*key)
-        });
-        batch
-            .operations
-            .splice(..0, possibly_indexed.map(|key| Operation::Delete(clearing_term(key))));
-        self.writer.run(batch.operations)?;
-        self.continued.extend(batch.continued);
+    pub(crate) fn apply(&mut self, batch: PreparedBatch) -> Result<()> {
+        self.open()?.writer.run(batch.operations)?;
         self.uncommitted.extend(batch.stamps);
         self.dirty_since.get_or_insert_with(Instant::now);
         Ok(())
+    }
+
+    /// Replaces `files` with their documents in `segments`. A commit must follow at once, because
+    /// the manifest does not show them until then.
+    pub(crate) fn adopt(
+        &mut self,
+        segments: &[StagedSegment],
+        files: &[AdoptedFile],
+    ) -> Result<()> {
+        let writer = &mut self.open()?.writer;
+        let mut ranges = Vec::new();
+        for file in files {
+            writer.delete(&clearing_term(&sort_key(&file.path)))?;
+            ranges.extend(file.documents.map(|documents| documents.start..documents.end));
+        }
+        writer.adopt(segments, &ranges)?;
+        self.dirty_since.get_or_insert_with(Instant::now);
+        Ok(())
+    }
+
+    /// Gives a file its new stamp if this index holds the same content for it, or else takes the
+    /// file from the index in the folder `donor` if that one does. Returns whether either did.
+    pub(crate) fn reuse(&mut self, path: &str, stamp: Stamp, donor: Option<&Path>) -> Result<bool> {
+        let committed = self.committed()?;
+        let indexed = match self.uncommitted.get(&sort_key(path)) {
+            Some(stamp) => *stamp,
+            None => committed.entry(path)?.map(|(_, stamp)| stamp),
+        };
+        let is_found = match (indexed, donor) {
+            (Some(indexed), _) => indexed.content == stamp.content,
+            (None, Some(donor)) => self.open()?.borrow_file(donor, path, stamp)?,
+            (None, None) => false,
+        };
+        if is_found {
+            let entry =
+                FileChange { path: path.into(), stamp: Some(stamp), ..FileChange::default() };
+            self.apply(PreparedBatch::new(vec![entry], &committed)?)?;
+        }
+        Ok(is_found)
     }
 
     /// Drops the oldest link history if there is too much. A commit must follow if it drops any.
@@ -156,7 +177,7 @@ impl FolderStore {
         }
         let mut operations = vec![Operation::Delete(DocumentKind::Retired.term())];
         for address in pruned.kept {
-            operations.push(documents::retired_addition(&snapshot.file(address)?)?);
+            operations.push(Operation::Add(documents::retired_document(&snapshot.file(address)?)?));
         }
         self.apply(PreparedBatch { operations, ..PreparedBatch::default() })
     }
@@ -164,10 +185,7 @@ impl FolderStore {
     /// Returns the files that the index now holds within `scopes`. The result can be read without
     /// holding the store's lock.
     pub(crate) fn manifest(&mut self, scopes: Vec<String>) -> Result<Manifest> {
-        let within = |scope: &String| self.uncommitted.range(sort_keys_within(scope));
-        let uncommitted =
-            scopes.iter().flat_map(within).map(|(key, stamp)| (key.clone(), *stamp)).collect();
-        Ok(Manifest { committed: self.committed()?, uncommitted, scopes })
+        Ok(Manifest::new(self.committed()?, &self.uncommitted, scopes))
     }
 
     /// Returns whether any file that `changes` clear has an uncommitted change.
@@ -176,55 +194,78 @@ impl FolderStore {
         cleared.any(|change| self.uncommitted.contains_key(&sort_key(&change.path)))
     }
 
-    fn is_open(&self) -> bool {
-        self.writer.opened_at().is_some()
-    }
-
     pub(crate) fn is_dirty(&self) -> bool {
         self.dirty_since.is_some()
     }
 
-    /// Returns whether everything is committed and a merge is still in progress.
-    pub(crate) fn is_merging(&self) -> Result<bool> {
-        Ok(!self.is_dirty() && self.writer.is_busy()?)
+    pub(crate) fn is_merging(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.writer.is_merging())
     }
 
     pub(crate) fn is_checkpoint_due(&self) -> bool {
-        let (Some(opened_at), Some(dirty_since)) = (self.writer.opened_at(), self.dirty_since)
-        else {
-            return false;
-        };
-        let interval = dirty_since.saturating_duration_since(opened_at);
-        let max_interval = if self.writer.is_in_bulk_mode() {
-            MAX_BULK_CHECKPOINT_INTERVAL
-        } else {
-            MAX_CHECKPOINT_INTERVAL
-        };
-        dirty_since.elapsed() >= interval.clamp(MIN_CHECKPOINT_INTERVAL, max_interval)
+        let (Some(open), Some(dirty_since)) = (&self.open, self.dirty_since) else { return false };
+        let interval = dirty_since.saturating_duration_since(open.opened_at);
+        dirty_since.elapsed() >= interval.clamp(MIN_CHECKPOINT_INTERVAL, MAX_CHECKPOINT_INTERVAL)
             || self.uncommitted.len() >= MAX_UNCOMMITTED_FILES
     }
 
     /// Makes every change durable and visible. The offset of the catalogue's journal is stored in
     /// the commit, so that the index records how much of the journal it has seen.
     pub(crate) fn commit(&mut self, journal_offset: u64) -> Result<()> {
-        self.writer.commit(&journal_offset.to_string())?;
+        self.open()?.writer.commit(journal_offset.to_string())?;
         self.forget_changes();
         Ok(())
     }
 
     /// Discards every change since the last commit, and deletes their files.
     pub(crate) fn abandon(&mut self) {
-        self.writer.abandon();
+        self.open = None;
         self.forget_changes();
+        if let Err(error) = index_folder::delete_uncommitted_files(&self.folder) {
+            tracing::warn!(%error, "cannot delete unfinished segments");
+        }
     }
 
-    /// Closes an idle writer. Returns whether a merge has changed the index's files.
-    pub(crate) fn clean_up(&mut self) -> Result<bool> {
-        let has_merged = self.writer.clean_up()?;
-        if has_merged || !self.is_open() {
+    /// Puts the results of finished merges in place. Returns whether a commit should follow.
+    pub(crate) fn install_merges(&mut self) -> Result<bool> {
+        let Some(OpenStore { writer, .. }) = &mut self.open else { return Ok(false) };
+        let has_installed = writer.install_merges()?;
+        if has_installed {
+            self.dirty_since.get_or_insert_with(Instant::now);
+        }
+        Ok(has_installed)
+    }
+
+    /// Starts the merges that the last commit has made due.
+    pub(crate) fn start_merges(&mut self) -> Result<()> {
+        self.open.as_mut().map_or(Ok(()), |open| open.writer.start_merges())
+    }
+
+    /// Deletes the staged segments that can no longer be adopted in `epoch`, and closes the writer
+    /// if it is idle.
+    pub(crate) fn clean_up(&mut self, epoch: u64) {
+        let is_idle = |open: &mut OpenStore| {
+            open.used_at.elapsed() > IDLE_TIMEOUT
+                && !open.writer.is_dirty()
+                && !open.writer.is_merging()
+        };
+        if self.open.is_some() || self.committed.is_some() {
+            self.remove_abandoned_segments(epoch);
+        }
+        self.open.take_if(is_idle);
+        if self.open.is_none() {
             self.committed = None;
         }
-        Ok(has_merged)
+    }
+
+    /// Deletes the segments that extractors have staged in an earlier epoch than `epoch`, or left
+    /// behind when they died.
+    pub(crate) fn remove_abandoned_segments(&self, epoch: u64) {
+        segment::remove_abandoned(&self.folder, |staged_epoch, process_id| {
+            let process = Pid::from_raw(process_id.cast_signed());
+            let is_dead = process.is_none_or(|process| test_kill_process(process).is_err());
+            is_dead || (staged_epoch < epoch && process_id != std::process::id())
+        });
     }
 
     /// Returns the totals of the last commit.
@@ -246,47 +287,55 @@ impl FolderStore {
     pub(crate) fn committed(&mut self) -> Result<Arc<Snapshot>> {
         let snapshot = match self.committed.take() {
             Some(snapshot) => snapshot,
-            None => Arc::new(Snapshot::open(self.writer.folder())?),
+            None => Arc::new(Snapshot::open(&self.folder)?),
         };
         Ok(Arc::clone(self.committed.insert(snapshot)))
+    }
+
+    fn open(&mut self) -> Result<&mut OpenStore> {
+        let now = Instant::now();
+        let open = match self.open.take() {
+            Some(open) => open,
+            None => {
+                self.layout.mark_current_version()?;
+                // Opening the writer may migrate the index.
+                self.committed = None;
+                let writer = FolderWriter::open(&self.folder, self.resources)?;
+                OpenStore { writer, opened_at: now, used_at: now, donor: None }
+            }
+        };
+        Ok(self.open.insert(OpenStore { used_at: now, ..open }))
     }
 
     fn forget_changes(&mut self) {
         self.committed = None;
         self.uncommitted.clear();
-        self.continued.clear();
         self.dirty_since = None;
     }
 }
 
-/// The paths and stamps of the last commit, overlaid with the uncommitted changes.
-pub(crate) struct Manifest {
-    committed: Arc<Snapshot>,
-    uncommitted: Stamps,
-    scopes: Vec<String>,
-}
-
-impl Manifest {
-    /// Visits each file in walk order.
-    pub(crate) fn visit(
-        self,
-        mut visit: impl FnMut(ManifestEntry) -> ControlFlow<()>,
-    ) -> Result<()> {
-        let mut emit = |(key, stamp): (String, Option<Stamp>)| match stamp {
-            Some(_) => visit(ManifestEntry { path: path_of(&key), stamp }),
-            None => ControlFlow::Continue(()),
-        };
-        let mut newer = self.uncommitted.into_iter().peekable();
-        for scope in &self.scopes {
-            self.committed.visit_entries(scope, |key, stamp| {
-                while let Some(earlier) = newer.next_if(|(new_key, _)| *new_key < key) {
-                    emit(earlier)?;
-                }
-                emit(newer.next_if(|(new_key, _)| *new_key == key).unwrap_or((key, Some(stamp))))
-            })?;
+impl OpenStore {
+    /// Adds the donor's documents for `path` if they were made from the content in `stamp`, and
+    /// returns whether it did. A donor that cannot be read only means that the file is parsed.
+    fn borrow_file(&mut self, donor_folder: &Path, path: &str, stamp: Stamp) -> Result<bool> {
+        if self.donor.as_ref().is_none_or(|donor| donor.folder() != donor_folder) {
+            self.donor = Snapshot::open(donor_folder).ok().map(Arc::new);
         }
-        let _ = newer.try_for_each(emit);
-        Ok(())
+        let Some(donor) = self.donor.clone() else { return Ok(false) };
+        let Ok(Some((entry, donor_stamp))) = donor.entry(path) else { return Ok(false) };
+        if donor_stamp.content != stamp.content {
+            return Ok(false);
+        }
+        let key = clearing_term(&sort_key(path));
+        let Ok(mut documents) = donor.documents_with_term(&key) else { return Ok(false) };
+        documents.retain(|address| *address != entry);
+        let is_borrowed = self.writer.borrow(&donor, &documents).is_ok();
+        if !is_borrowed {
+            // A merge has probably deleted the donor's segment, so its next commit is used.
+            self.donor = None;
+            self.writer.delete(&key)?;
+        }
+        Ok(is_borrowed)
     }
 }
 
@@ -297,7 +346,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_new_file_that_is_applied_twice_is_indexed_once() {
+    fn a_file_that_is_applied_twice_is_indexed_once() {
         let change = |clear| FileChange {
             path: "a.txt".into(),
             clear,
@@ -305,40 +354,30 @@ mod tests {
             content: Some(Content { text: "words".into(), ..Content::default() }),
             ..FileChange::default()
         };
-        for (first_clears, commits_between) in [(true, false), (true, true), (false, false)] {
-            let folder = tempfile::tempdir().unwrap();
-            FolderStore::create(folder.path()).unwrap();
-            let mut store = FolderStore::new(folder.path().to_owned(), 1);
-            let empty = store.committed().unwrap();
-            let first = PreparedBatch::new(vec![change(first_clears)], &empty).unwrap();
-            let second = PreparedBatch::new(vec![change(true), change(true)], &empty).unwrap();
-            let third = PreparedBatch::new(vec![change(true)], &empty).unwrap();
-            store.apply(first).unwrap();
-            for batch in [third, second] {
-                if commits_between {
-                    store.commit(0).unwrap();
-                    store.committed().unwrap();
-                }
-                store.apply(batch).unwrap();
-                store.commit(0).unwrap();
-                assert_eq!(store.totals().unwrap().records, 1);
-            }
-        }
-
-        let removal = FileChange { path: "a.txt".into(), clear: true, ..FileChange::default() };
-        for (batches, records) in [
-            (vec![vec![change(true), change(true)]], 1),
+        let removal = FileChange::removal("a.txt".into());
+        let cases = [
+            (vec![vec![change(true)], vec![change(true), change(true)]], 1),
+            (vec![vec![change(false)], vec![change(false)]], 1),
+            (vec![vec![change(false)], vec![change(true)]], 1),
             (vec![vec![change(true)], vec![removal]], 0),
-        ] {
-            let folder = tempfile::tempdir().unwrap();
-            FolderStore::create(folder.path()).unwrap();
-            let mut store = FolderStore::new(folder.path().to_owned(), 1);
-            for changes in batches {
-                let batch = PreparedBatch::new(changes, &store.committed().unwrap()).unwrap();
-                store.apply(batch).unwrap();
+        ];
+        for (batches, records) in cases {
+            for commits_between in [false, true] {
+                let folder = tempfile::tempdir().unwrap();
+                let layout = Layout::new(folder.path());
+                FolderStore::create(&layout, 1).unwrap();
+                let resources = WriterResources { cores: 1, segment_memory_bytes: 1 << 20 };
+                let mut store = FolderStore::new(&layout, 1, resources);
+                for changes in batches.clone() {
+                    let batch = PreparedBatch::new(changes, &store.committed().unwrap()).unwrap();
+                    store.apply(batch).unwrap();
+                    if commits_between {
+                        store.commit(0).unwrap();
+                    }
+                }
+                store.commit(0).unwrap();
+                assert_eq!(store.totals().unwrap().records, records);
             }
-            store.commit(0).unwrap();
-            assert_eq!(store.totals().unwrap().records, records);
         }
     }
 }

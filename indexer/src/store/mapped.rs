@@ -7,7 +7,8 @@ use xerj_format::documents::{self, Operation};
 use xerj_format::{FormatError, Result, directory, mapped};
 use xerj_proto::Reservation;
 
-use super::writer::{self, LazyWriter};
+use super::index_folder;
+use super::writer::LazyWriter;
 
 /// The size of pending changes from which they are passed to the writer. Smaller changes wait for
 /// the commit, so that an index with few writes needs no writer until then.
@@ -41,7 +42,7 @@ impl CommitMark {
 impl MappedStore {
     /// Creates an empty index in `folder`.
     pub(crate) fn create(folder: &Path) -> Result<()> {
-        writer::create(folder, mapped::create_index)
+        index_folder::create(folder, mapped::create_index)
     }
 
     /// Opens the index in `folder`, and also returns the mark of its last commit.
@@ -83,7 +84,7 @@ impl MappedStore {
     }
 
     pub(crate) fn is_open(&self) -> bool {
-        self.writer.opened_at().is_some()
+        self.writer.is_open()
     }
 
     /// Returns whether the writer has uncommitted changes, and so cannot be closed yet.

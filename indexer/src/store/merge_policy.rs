@@ -4,17 +4,11 @@
 //! of text. Merging is the most expensive work after indexing, so the tiers are chosen such that a
 //! run merges what it writes at most once.
 
-use std::fs;
-use std::path::PathBuf;
-
 use itertools::Itertools;
-use tantivy::SegmentMeta;
-use tantivy::index::SegmentComponent;
-use tantivy::indexer::{MergeCandidate, MergePolicy};
 
 /// For each tier, the size limit of its segments in bytes and the number of segments that triggers
 /// a merge. The first tier receives individually saved files, and the third receives the segments
-/// of a run on a watched folder.
+/// from the first seconds of a run.
 const TIERS: [(u64, usize); 5] =
     [(256 << 10, 8), (2 << 20, 8), (25 << 20, 12), (512 << 20, 40), (u64::MAX, usize::MAX)];
 
@@ -24,52 +18,17 @@ const MAX_MERGED_DOCUMENTS: u64 = 8_000_000;
 /// The fraction of deleted documents above which a segment is rewritten.
 const MAX_DELETED_RATIO: f32 = 0.3;
 
-/// The files whose sizes count as the size of a segment.
-const MEASURED_COMPONENTS: [SegmentComponent; 5] = [
-    SegmentComponent::Postings,
-    SegmentComponent::Positions,
-    SegmentComponent::Terms,
-    SegmentComponent::Store,
-    SegmentComponent::FastFields,
-];
-
-/// Merges segments of similar sizes in bytes.
-#[derive(Debug)]
-pub(super) struct ByteSizeMergePolicy {
-    pub(super) folder: PathBuf,
-}
-
-impl MergePolicy for ByteSizeMergePolicy {
-    fn compute_merge_candidates(&self, segments: &[SegmentMeta]) -> Vec<MergeCandidate> {
-        let bytes = |segment: &SegmentMeta| {
-            let files = MEASURED_COMPONENTS
-                .map(|component| self.folder.join(segment.relative_path(component)));
-            files.iter().filter_map(|file| fs::metadata(file).ok()).map(|file| file.len()).sum()
-        };
-        let sizes: Vec<_> = segments
-            .iter()
-            .map(|segment| SegmentSize {
-                bytes: bytes(segment),
-                documents: segment.max_doc().into(),
-                deleted: segment.num_deleted_docs().into(),
-            })
-            .collect();
-        let candidate = |merge: Vec<usize>| {
-            MergeCandidate(merge.iter().map(|position| segments[*position].id()).collect())
-        };
-        merges(&sizes).into_iter().map(candidate).collect()
-    }
-}
-
+/// What the policy knows about a segment.
 #[derive(Clone, Copy)]
-struct SegmentSize {
-    bytes: u64,
-    documents: u64,
-    deleted: u64,
+pub(super) struct SegmentSize {
+    pub(super) bytes: u64,
+    /// The number of documents, including deleted ones.
+    pub(super) documents: u64,
+    pub(super) deleted: u64,
 }
 
 /// Chooses the merges, each as a list of positions in `sizes`.
-fn merges(sizes: &[SegmentSize]) -> Vec<Vec<usize>> {
+pub(super) fn merges(sizes: &[SegmentSize]) -> Vec<Vec<usize>> {
     let tier_of =
         |position: &usize| TIERS.partition_point(|(bytes, _)| *bytes <= sizes[*position].bytes);
     let mut merges = Vec::new();

@@ -164,6 +164,10 @@ pub(crate) fn is_worth_keeping_open(writer: &VectorWriter) -> bool {
     writer.row_count() >= MIN_ROWS_TO_KEEP_OPEN
 }
 
+pub(crate) fn is_mostly_dead(writer: &VectorWriter, live_keys: u64) -> bool {
+    u64::from(writer.row_count()).saturating_sub(live_keys) >= live_keys.max(MIN_DEAD_ROWS)
+}
+
 /// Compacts a store if most of its rows are dead, and returns whether it did. `live_keys` is the
 /// number of keys in the snapshot's documents.
 pub(crate) fn compact_if_mostly_dead(
@@ -173,7 +177,7 @@ pub(crate) fn compact_if_mostly_dead(
     field: VectorField,
     granularity: Granularity,
 ) -> Result<bool> {
-    if u64::from(writer.row_count()).saturating_sub(live_keys) < live_keys.max(MIN_DEAD_ROWS) {
+    if !is_mostly_dead(writer, live_keys) {
         return Ok(false);
     }
     let mut live = RowSet::new(writer.row_count());

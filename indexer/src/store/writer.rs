@@ -1,84 +1,49 @@
-//! Manages tantivy's writer for one index. A writer costs threads and memory, so it is open only
-//! while it is in use.
+//! Manages tantivy's writer for one mapped index. A writer costs threads and memory, so it is open
+//! only while it is in use.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use std::{fs, io};
 
 use tantivy::IndexWriter;
 use tantivy::index::{SegmentComponent, SegmentId};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
-use tokio::sync::{Semaphore, SemaphorePermit};
 use xerj_format::documents::{Document, Operation};
 use xerj_format::{Result, directory};
 use xerj_proto::durable::sync_directory;
 
-use super::merge_policy::ByteSizeMergePolicy;
-
-/// The memory that an indexing thread fills before it writes a segment. A commit must write all of
-/// it, so this also bounds how long a newly saved file waits during a large run.
+/// The memory that an indexing thread fills before it writes a segment. A refresh must write all of
+/// it, so this also bounds how long a refresh takes.
 const THREAD_MEMORY_BYTES: usize = 44 << 20;
 
-/// The memory that a writer's threads share in bulk mode, when no newly saved file waits for a
-/// commit. Segments are then large enough to need no merge, which saves a seventh of the work.
-const BULK_MEMORY_BYTES: usize = 480 << 20;
-
-/// The permit for bulk mode. Only one writer at a time holds it, so that memory use does not grow
-/// with the number of concurrent runs.
-static BULK_MEMORY_PERMIT: Semaphore = Semaphore::const_new(1);
-
-/// The extension that marks the folder of an index that is being deleted.
-pub(crate) const DELETED_EXTENSION: &str = "deleted";
-
+/// The maximum number of indexing threads, which bounds the memory of each index's writer.
 const MAX_THREADS: u32 = 6;
 
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The idle timeout in bulk mode. It is short because another run may be waiting for the permit.
-const BULK_IDLE_TIMEOUT: Duration = Duration::from_secs(2);
-
 pub(super) struct LazyWriter {
     folder: PathBuf,
     threads: u32,
-    merges_by_bytes: bool,
-    /// Whether to use the large bulk-indexing buffer. A change takes effect at the next commit.
-    pub(super) bulk_mode: bool,
     open: Option<OpenWriter>,
 }
 
 struct OpenWriter {
     tantivy: IndexWriter<Document>,
-    opened_at: Instant,
     used_at: Instant,
     is_dirty: bool,
     /// The index's segments at the time when readers were last told of a change.
     announced_segments: HashSet<SegmentId>,
-    bulk_permit: Option<SemaphorePermit<'static>>,
 }
 
 impl LazyWriter {
     pub(super) fn new(folder: PathBuf, cores: u32) -> Self {
         let threads = (cores / 2 + 1).min(MAX_THREADS);
-        Self { folder, threads, merges_by_bytes: false, bulk_mode: false, open: None }
+        Self { folder, threads, open: None }
     }
 
-    /// Selects the merge policy that measures segments in bytes, which suits documents of very
-    /// different sizes.
-    pub(super) fn with_byte_size_merges(self) -> Self {
-        Self { merges_by_bytes: true, ..self }
-    }
-
-    pub(super) fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    pub(super) fn opened_at(&self) -> Option<Instant> {
-        self.open.as_ref().map(|open| open.opened_at)
-    }
-
-    pub(super) fn is_in_bulk_mode(&self) -> bool {
-        self.open.as_ref().is_some_and(|open| open.bulk_permit.is_some())
+    pub(super) fn is_open(&self) -> bool {
+        self.open.is_some()
     }
 
     pub(super) fn is_dirty(&self) -> bool {
@@ -100,24 +65,7 @@ impl LazyWriter {
         commit.commit()?;
         open.is_dirty = false;
         open.announced_segments = segment_ids(open.tantivy.index())?;
-        sync_directory(&self.folder)?;
-        let should_switch_mode = if self.is_in_bulk_mode() {
-            !self.bulk_mode
-        } else {
-            self.bulk_mode && BULK_MEMORY_PERMIT.available_permits() > 0
-        };
-        if should_switch_mode && !self.is_merge_due()? {
-            self.close()?;
-        }
-        Ok(())
-    }
-
-    /// Returns whether the merge policy wants a merge. A commit starts its merge a moment before
-    /// [`Self::is_busy`] can detect it.
-    fn is_merge_due(&self) -> Result<bool> {
-        let Some(OpenWriter { tantivy, .. }) = &self.open else { return Ok(false) };
-        let segments = tantivy.index().searchable_segment_metas()?;
-        Ok(!tantivy.get_merge_policy().compute_merge_candidates(&segments).is_empty())
+        Ok(sync_directory(&self.folder)?)
     }
 
     /// Discards every change since the last commit, and deletes their files.
@@ -135,11 +83,9 @@ impl LazyWriter {
         let Some(open) = &mut self.open else { return Ok(false) };
         let segments = segment_ids(open.tantivy.index())?;
         let has_merged = segments != open.announced_segments;
-        let idle_timeout =
-            if open.bulk_permit.is_some() { BULK_IDLE_TIMEOUT } else { IDLE_TIMEOUT };
         if has_merged {
             open.announced_segments = segments;
-        } else if open.used_at.elapsed() > idle_timeout {
+        } else if open.used_at.elapsed() > IDLE_TIMEOUT {
             open.used_at = Instant::now();
             if !self.is_busy()? {
                 self.open = None;
@@ -164,7 +110,7 @@ impl LazyWriter {
     }
 
     /// Returns whether the writer has uncommitted changes or a merge in progress.
-    pub(super) fn is_busy(&self) -> Result<bool> {
+    fn is_busy(&self) -> Result<bool> {
         let Some(open) = &self.open else { return Ok(false) };
         open.tantivy.garbage_collect_files().wait()?;
         // tantivy has no API that reports a merge in progress. But the first file that a merge
@@ -189,36 +135,21 @@ impl LazyWriter {
     }
 
     fn open_writer(&self) -> Result<OpenWriter> {
-        let bulk_permit = self.bulk_mode.then(|| BULK_MEMORY_PERMIT.try_acquire().ok()).flatten();
-        let bulk_bytes_per_thread =
-            if bulk_permit.is_some() { BULK_MEMORY_BYTES / self.threads as usize } else { 0 };
         let options = IndexWriterOptions::builder()
-            .memory_budget_per_thread(bulk_bytes_per_thread.max(THREAD_MEMORY_BYTES))
+            .memory_budget_per_thread(THREAD_MEMORY_BYTES)
             .num_worker_threads(self.threads as usize)
             .num_merge_threads(self.threads.div_ceil(2) as usize)
             .build();
         let tantivy = directory::open_for_writing(&self.folder)?.writer_with_options(options)?;
-        tantivy.set_merge_policy(if self.merges_by_bytes {
-            Box::new(ByteSizeMergePolicy { folder: self.folder.clone() })
-        } else {
-            Box::new(document_count_merge_policy())
-        });
+        tantivy.set_merge_policy(Box::new(document_count_merge_policy()));
         // tantivy gives the first operation the opstamp of the last commit. A merge would then
         // treat a deletion as committed, and lose it for some segments. An empty batch uses that
         // opstamp up.
         tantivy.run([])?;
         // A crash can leave files behind whose names the next commit needs.
         tantivy.garbage_collect_files().wait()?;
-        let now = Instant::now();
         let announced_segments = segment_ids(tantivy.index())?;
-        Ok(OpenWriter {
-            tantivy,
-            opened_at: now,
-            used_at: now,
-            is_dirty: false,
-            announced_segments,
-            bulk_permit,
-        })
+        Ok(OpenWriter { tantivy, used_at: Instant::now(), is_dirty: false, announced_segments })
     }
 }
 
@@ -228,33 +159,6 @@ fn document_count_merge_policy() -> LogMergePolicy {
     policy.set_min_layer_size(500);
     policy.set_del_docs_ratio_before_merge(0.3);
     policy
-}
-
-/// Creates an empty index in `folder`, and syncs it so that it survives a power cut.
-pub(super) fn create(folder: &Path, create_index: fn(&Path) -> Result<()>) -> Result<()> {
-    fs::create_dir_all(folder)?;
-    create_index(folder)?;
-    sync_directory(folder)?;
-    Ok(folder.parent().map_or(Ok(()), sync_directory)?)
-}
-
-/// Deletes an index. Its folder is renamed first, so that no reader mistakes the missing files for
-/// damage.
-pub(crate) fn delete(folder: &Path) -> io::Result<()> {
-    let renamed = folder.with_extension(DELETED_EXTENSION);
-    // On a full disk the rename may fail, and the folder is then deleted in place.
-    let is_renamed = fs::rename(folder, &renamed).is_ok();
-    fs::remove_dir_all(if is_renamed { &renamed } else { folder })
-}
-
-/// Returns whether any segment in `folder`, committed or not, has a document store.
-pub(crate) fn has_stored_documents(folder: &Path) -> io::Result<bool> {
-    for entry in fs::read_dir(folder)? {
-        if directory::is_component_file(&entry?.path(), SegmentComponent::Store) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 fn segment_ids(index: &tantivy::Index) -> Result<HashSet<SegmentId>> {
@@ -269,6 +173,7 @@ mod tests {
     use xerj_format::schema::{self, DocumentKind};
     use xerj_proto::{FileChange, Stamp};
 
+    use super::super::index_folder::{create, has_stored_documents};
     use super::*;
 
     #[test]
@@ -285,28 +190,6 @@ mod tests {
         let merged = writer.open().unwrap().tantivy.new_segment();
         let _file = merged.open_write(SegmentComponent::FieldNorms).unwrap();
         assert!(writer.is_busy().unwrap());
-    }
-
-    #[test]
-    fn bulk_mode_is_given_up_at_a_commit_but_not_at_one_that_starts_a_merge() {
-        let folder = tempfile::tempdir().unwrap();
-        create(folder.path(), schema::create_index).unwrap();
-        let mut writer = LazyWriter::new(folder.path().to_owned(), 1).with_byte_size_merges();
-        let index = directory::open_for_writing(folder.path()).unwrap();
-        for number in 0..8 {
-            let path = number.to_string();
-            let stamp = Some(Stamp::default());
-            let change = FileChange { path, stamp, ..FileChange::default() };
-            writer.bulk_mode = true;
-            writer.run(operations(change, None).unwrap()).unwrap();
-            writer.bulk_mode = false;
-            writer.commit("").unwrap();
-            assert!(number == 7 || !writer.is_in_bulk_mode());
-        }
-        while segment_ids(&index).unwrap().len() > 1 {
-            assert!(writer.opened_at().is_some(), "the merge was thrown away");
-            std::thread::yield_now();
-        }
     }
 
     fn put(path: &str) -> Vec<Operation> {

@@ -22,7 +22,7 @@ static READER_CACHE: Mutex<BTreeMap<PathBuf, LatestReader>> = Mutex::new(BTreeMa
 /// A snapshot of a store, which can be searched.
 pub struct VectorReader {
     header: Header,
-    rows: MappedRows,
+    pub(crate) rows: MappedRows,
     graphs: Vec<Arc<Graph>>,
     /// The row of each key. Later readers of the same generation share this map, so it may contain
     /// rows that this snapshot lacks.
@@ -44,6 +44,11 @@ impl VectorReader {
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// Works like [`Self::open`], but keeps nothing in memory after the reader is dropped.
+    pub fn open_uncached(store_dir: &Path) -> Result<Option<Arc<Self>>> {
+        Header::read(store_dir)?.map(|header| Self::catch_up(store_dir, header, None)).transpose()
     }
 
     /// Drops the cached readers of stores that were deleted or compacted, because their files use

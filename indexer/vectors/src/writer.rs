@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use crate::layout::{self, ENTRY_BYTES, FLOATS_FILE, Header, KEYS_FILE, ROWS_FILE};
 use crate::rows::MappedRows;
 use crate::{
-    Error, MAX_DIMENSIONS, Result, RowId, RowSet, StoreConfig, VectorKey, checksums, quantised,
+    Error, MAX_DIMENSIONS, Result, RowId, RowSet, StoreConfig, VectorKey, VectorReader, checksums,
+    quantised,
 };
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -93,6 +94,18 @@ impl VectorWriter {
         let kept = if shape.keeps_floats { vector } else { &[] };
         let floats: Vec<u8> = kept.iter().flat_map(|value| value.to_le_bytes()).collect();
         self.append_row(key, &row, &floats)
+    }
+
+    /// Appends a copy of a row of `source` under `key`. Does nothing if the store already has the
+    /// key. Both stores must hold vectors of the same embedder.
+    pub fn append_copy(&mut self, key: VectorKey, source: &VectorReader, row: RowId) -> Result<()> {
+        if source.rows.shape != self.header.shape {
+            return Err(Error::UnsupportedDimensions(source.dimensions()));
+        }
+        if self.rows_by_key.contains_key(&key) {
+            return Ok(());
+        }
+        self.append_row(key, source.rows.quantised(row), source.rows.floats(row))
     }
 
     /// Makes the appended rows durable and visible to readers.

@@ -22,7 +22,7 @@ use xerj_format::lookup::{
     Candidates, Engine, FileEntry, FileFilter, FileKey, FileSelector, FolderIndex, NameCounts,
     NearPassage, PassageCounts, PassageQuery, Result,
 };
-use xerj_format::schema::{DocumentKind, sort_key};
+use xerj_format::schema::DocumentKind;
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::{FileNoteKind, Folder, Stamp};
@@ -54,18 +54,6 @@ impl Engine for EmbeddedEngine {
 struct EmbeddedIndex {
     snapshot: Arc<Snapshot>,
     vector_searcher: Arc<VectorSearcher>,
-}
-
-impl EmbeddedIndex {
-    /// Returns the sort key and the stamp of the first indexed file at or under the path `scope`.
-    fn first_entry(&self, scope: &str) -> Result<Option<(String, Stamp)>> {
-        let mut first = None;
-        self.snapshot.visit_entries(scope, |key, stamp| {
-            first = Some((key, stamp));
-            ControlFlow::Break(())
-        })?;
-        Ok(first)
-    }
 }
 
 impl FolderIndex for EmbeddedIndex {
@@ -108,12 +96,16 @@ impl FolderIndex for EmbeddedIndex {
     }
 
     fn contains_path(&self, scope: &str) -> Result<bool> {
-        Ok(self.first_entry(scope)?.is_some())
+        let mut is_found = false;
+        self.snapshot.visit_entries(scope, |_, _| {
+            is_found = true;
+            ControlFlow::Break(())
+        })?;
+        Ok(is_found)
     }
 
     fn stamp(&self, path: &str) -> Result<Option<Stamp>> {
-        let entry = self.first_entry(path)?.filter(|(key, _)| *key == sort_key(path));
-        Ok(entry.map(|(_, stamp)| stamp))
+        Ok(self.snapshot.entry(path)?.map(|(_, stamp)| stamp))
     }
 
     fn similar_names(&self, name: &str) -> Result<Vec<String>> {

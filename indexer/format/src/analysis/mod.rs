@@ -4,10 +4,11 @@
 //! [`Analyser`] lists them. Those that work on words build on [`split_words`] and [`parts`], and
 //! have a counterpart for queries, such as [`query_words`] or [`stems`]. Substring search uses
 //! [`trigram_term`], [`underscore_gram_term`] and [`bloom_filter_may_contain`] to rule files out
-//! without reading them.
+//! without reading them. A [`TermLocator`] finds the words of a phrase in a stored text.
 
 mod bloom_filter;
 mod names;
+mod positions;
 mod split;
 mod stems;
 mod stream;
@@ -20,11 +21,16 @@ pub use self::bloom_filter::bloom_filter_may_contain;
 pub(crate) use self::bloom_filter::build_bloom_filter;
 pub(crate) use self::names::definition_lines;
 pub use self::names::{defined_names, kind_term, name_term, name_tokens};
+pub use self::positions::TermLocator;
+pub(crate) use self::split::{MAX_TERM_BYTES, is_word_boundary};
 pub use self::split::{Word, parts, split_words};
+pub(crate) use self::stems::{MAX_INDEXED_JOINED_BYTES, MAX_JOINED_BYTES, Stems};
 pub use self::stems::{PassageAnalyser, passage_spellings, passage_terms, stem, stems};
+pub(crate) use self::stream::WordAnalyser;
 pub use self::trigrams::{
     FiveGram, Trigram, trigram_term, underscore_gram_term, visit_trigram_terms,
 };
+pub(crate) use self::words::{END_MARK, Words};
 pub use self::words::{MAX_UNSPACED_WORD, QueryWord, phrase_spellings, query_words, word_tokens};
 use crate::mapped::packed_terms::Unpacker;
 

@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// The maximum length of a term. Longer terms are truncated, in both documents and queries.
-pub(super) const MAX_TERM_BYTES: usize = 128;
+pub(crate) const MAX_TERM_BYTES: usize = 128;
 
 /// A run of letters, digits and underscores.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -96,6 +96,17 @@ static IS_WORD_BYTE: [Option<bool>; 256] = {
     }
     table
 };
+
+/// Returns whether `byte` is an ASCII character that is never part of a word.
+pub(super) fn is_separator(byte: u8) -> bool {
+    IS_WORD_BYTE[usize::from(byte)] == Some(false)
+}
+
+/// Returns whether `text` certainly has the same words if it is split at `offset`.
+pub(crate) fn is_word_boundary(text: &str, offset: usize) -> bool {
+    let (before, after) = text.as_bytes().split_at(offset);
+    [before.last(), after.first()].into_iter().any(|byte| byte.copied().is_none_or(is_separator))
+}
 
 fn continues_word(character: char, unspaced: bool) -> bool {
     is_combining_mark(character)

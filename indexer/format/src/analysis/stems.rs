@@ -20,17 +20,17 @@ const CACHE_SLOTS: usize = 1 << 13;
 
 /// The maximum length of an identifier that gets a joined term. A longer one is data rather than a
 /// name that anyone searches for.
-const MAX_JOINED_BYTES: usize = 96;
+pub(crate) const MAX_JOINED_BYTES: usize = 96;
 
 /// The length to which a joined term is truncated in the index. Generated code has millions of
 /// names that differ only after this point, and their parts tell them apart.
-const MAX_INDEXED_JOINED_BYTES: usize = 24;
+pub(crate) const MAX_INDEXED_JOINED_BYTES: usize = 24;
 
 /// The minimum length of a word that is stemmed. A shorter word is its own stem.
 const MIN_STEMMED_BYTES: usize = 4;
 
 #[derive(Clone)]
-pub(super) struct Stems {
+pub(crate) struct Stems {
     /// Pairs of a word and its stem, indexed by the word's hash. The cache is allocated on first
     /// use.
     cache: Vec<(String, String)>,
@@ -39,7 +39,7 @@ pub(super) struct Stems {
 }
 
 impl Stems {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             cache: Vec::new(),
             slots: CACHE_SLOTS,

@@ -5,7 +5,7 @@ use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use super::split::{MAX_TERM_BYTES, Word, WordIter, push_folded, split_words};
 
 /// An analyser that expands each word into terms.
-pub(super) trait WordAnalyser: Clone + Send + Sync + 'static {
+pub(crate) trait WordAnalyser: Clone + Send + Sync + 'static {
     /// Adds the terms of `word` to `terms`. `fold` has the effect of [`push_folded`], and must be
     /// given a slice of the word.
     fn expand(
@@ -14,10 +14,15 @@ pub(super) trait WordAnalyser: Clone + Send + Sync + 'static {
         fold: impl Fn(&str, &mut String),
         terms: &mut impl TermSink,
     );
+
+    /// Visits each term of `word` with its position within the word. `buffer` holds the term.
+    fn visit_terms(&mut self, word: Word<'_>, buffer: &mut String, visit: impl FnMut(&str, usize)) {
+        self.expand(word, push_folded, &mut VisitingSink { buffer, visit });
+    }
 }
 
 /// Receives the terms of one word, in the order of their positions within the word.
-pub(super) trait TermSink {
+pub(crate) trait TermSink {
     fn add(&mut self, position: usize, write: impl FnOnce(&mut String));
 }
 
@@ -35,6 +40,21 @@ impl TermSink for CollectedTerms {
 /// Returns the number of positions that a word with these terms occupies.
 pub(super) fn width(terms: &CollectedTerms) -> usize {
     terms.last().map_or(0, |(_, position)| position + 1)
+}
+
+/// A sink that passes each term to a function.
+struct VisitingSink<'a, F> {
+    buffer: &'a mut String,
+    visit: F,
+}
+
+impl<F: FnMut(&str, usize)> TermSink for VisitingSink<'_, F> {
+    #[inline]
+    fn add(&mut self, position: usize, write: impl FnOnce(&mut String)) {
+        self.buffer.clear();
+        write(self.buffer);
+        (self.visit)(self.buffer, position);
+    }
 }
 
 /// A sink that writes each term straight into a token and forwards that to tantivy.

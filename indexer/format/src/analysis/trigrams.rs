@@ -195,6 +195,6 @@ mod tests {
     #[test]
     fn the_terms_are_those_of_this_format() {
         let terms = (trigram_term(*b"_Lo").unwrap(), underscore_gram_term(*b"ex_lo").unwrap());
-        assert_eq!((crate::layout::VERSION, &*terms.0, &*terms.1), (2, " lo", "\x38\x01\x2f"));
+        assert_eq!((crate::layout::VERSION, &*terms.0, &*terms.1), (3, " lo", "\x38\x01\x2f"));
     }
 }

@@ -17,7 +17,7 @@ use super::split::{Word, characters, parts, push_folded, split_words};
 use super::stream::{CollectedTerms, TermSink, WordAnalyser, width};
 
 /// The suffix of the marker term at a word's last position.
-const END_MARK: char = '\u{1}';
+pub(crate) const END_MARK: char = '\u{1}';
 
 /// The maximum number of positions that a phrase query tries for one of its words.
 const MAX_TRIED_WIDTH: usize = 4;
@@ -29,7 +29,7 @@ const MAX_TRIED_WORDS: usize = 12;
 pub const MAX_UNSPACED_WORD: usize = 4;
 
 #[derive(Clone)]
-pub(super) struct Words;
+pub(crate) struct Words;
 
 impl WordAnalyser for Words {
     #[inline]

@@ -19,5 +19,5 @@ pub use self::fields::{PATH_FIELD, TABLE_COLUMN, mapping, namespace, word_fields
 pub use self::groups::Datasets;
 pub use self::names::unused_name;
 pub use self::records::{TableRecord, row_documents};
-pub(crate) use self::rows::operations;
+pub(crate) use self::rows::{operations, table_document};
 pub use self::shape::{is_large, is_too_wide, shape_of, shape_term, type_name};

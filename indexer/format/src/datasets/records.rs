@@ -1,14 +1,19 @@
 //! The stored records of tables and rows, and the lookups that read them.
 
+use std::collections::HashMap;
+
 use prost::Message;
 use serde_json::Value;
 use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocAddress, DocSet, TERMINATED};
-use xerj_proto::{Row, Table};
+use xerj_proto::{Row, Rows, Table};
 
 use crate::mapped::DocumentRecord;
 use crate::schema::{DocumentKind, FIELDS, column, sort_key};
 use crate::{Result, Snapshot};
+
+/// The maximum number of rows that are indexed again as one change.
+const MAX_BATCH_ROWS: usize = 1000;
 
 /// The stored record of a table.
 #[derive(Clone, PartialEq, Message)]
@@ -101,6 +106,35 @@ impl Snapshot {
     pub fn row(&self, address: DocAddress) -> Result<DocumentRecord> {
         let row: RowRecord = self.record(address)?;
         Ok(DocumentRecord { id: row.id(), version: 1, seq_no: 0, source: row.source() })
+    }
+
+    /// Reads the rows at `addresses`, which must be in document order, and visits them as the
+    /// changes that would index them again.
+    pub(crate) fn visit_row_batches(
+        &self,
+        addresses: impl Iterator<Item = DocAddress>,
+        tables: &HashMap<(&str, u32), &Table>,
+        mut visit: impl FnMut(&str, Rows) -> Result<()>,
+    ) -> Result<()> {
+        let mut batch: Option<(String, Rows)> = None;
+        for address in addresses {
+            let RowRecord { path, table, offset, number, values, .. } = self.record(address)?;
+            let is_complete = |(batch_path, rows): &mut (String, Rows)| {
+                *batch_path != path
+                    || rows.table.as_ref().is_some_and(|known| known.number != table)
+                    || rows.offset + rows.rows.len() as u64 != offset
+                    || rows.rows.len() == MAX_BATCH_ROWS
+            };
+            if let Some((path, rows)) = batch.take_if(is_complete) {
+                visit(&path, rows)?;
+            }
+            let (_, rows) = batch.get_or_insert_with(|| {
+                let table = tables.get(&(&*path, table)).copied().cloned();
+                (path, Rows { table, offset, rows: Vec::new() })
+            });
+            rows.rows.push(Row { number, values });
+        }
+        batch.map_or(Ok(()), |(path, rows)| visit(&path, rows))
     }
 
     /// Finds the row with this `_id`, in any dataset.

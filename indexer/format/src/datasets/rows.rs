@@ -10,7 +10,7 @@ use tantivy::Term;
 use xerj_mapping::analysis::Analyser;
 use xerj_mapping::dates::DateFormat;
 use xerj_mapping::sortable_bits;
-use xerj_proto::{ColumnType, Rows};
+use xerj_proto::{ColumnType, Rows, Table};
 
 use super::fields::{
     FieldSlot, LOCATOR_FIELD, PATH_FIELD, TABLE_COLUMN, max_keyword_length, namespace,
@@ -30,19 +30,14 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
     let mut operations = Vec::with_capacity(rows.len() + 3);
     let file_key = sort_key(path);
     let batch_key = rows_key(path, table.number, offset);
-    let table_key = format!("{file_key}\0\0t{}", table.number);
+    let table_key = table_key(path, &table);
     if !is_cleared {
         let replaced = [&batch_key].into_iter().chain((offset == 0).then_some(&table_key));
         let terms = replaced.map(|key| Term::from_field_text(FIELDS.key, key));
         operations.extend(terms.map(Operation::Delete));
     }
     if offset == 0 && !rows.is_empty() {
-        let record = TableRecord { path: path.to_owned(), table: table.clone() };
-        let mut document = Document::new(DocumentKind::Table, 0);
-        document.add(FIELDS.key, FieldValue::Text(file_key.clone()));
-        document.add(FIELDS.key, FieldValue::Text(table_key));
-        document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
-        operations.push(Operation::Add(document));
+        operations.push(Operation::Add(table_document(path, &table)));
     }
     if is_too_wide(&table) {
         return Ok(operations);
@@ -89,6 +84,20 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
         operations.push(Operation::Add(document));
     }
     Ok(operations)
+}
+
+/// Returns the document that describes a table.
+pub(crate) fn table_document(path: &str, table: &Table) -> Document {
+    let record = TableRecord { path: path.to_owned(), table: table.clone() };
+    let mut document = Document::new(DocumentKind::Table, 0);
+    document.add(FIELDS.key, FieldValue::Text(sort_key(path)));
+    document.add(FIELDS.key, FieldValue::Text(table_key(path, table)));
+    document.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
+    document
+}
+
+fn table_key(path: &str, table: &Table) -> String {
+    format!("{}\0\0t{}", sort_key(path), table.number)
 }
 
 /// Collects the terms and column values of one row.
@@ -177,7 +186,7 @@ fn text_of(json: &str) -> Option<Cow<'_, str>> {
 #[cfg(test)]
 mod tests {
     use tantivy::IndexWriter;
-    use xerj_proto::{Column, Row, Table};
+    use xerj_proto::{Column, Row};
 
     use super::*;
     use crate::{Snapshot, schema};

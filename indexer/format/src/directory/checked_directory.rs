@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use tantivy::directory::error::{DeleteError, LockError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
-    DirectoryLock, FileHandle, Lock, MmapDirectory, OwnedBytes, WatchCallback, WatchHandle,
-    WritePtr,
+    DirectoryLock, FileHandle, Lock, MmapDirectory, OwnedBytes, RamDirectory, WatchCallback,
+    WatchHandle, WritePtr,
 };
 use tantivy::{Directory, TantivyError};
 
@@ -27,12 +27,25 @@ const MANAGED_FILES: &str = ".managed.json";
 pub(super) struct CheckedDirectory {
     folder: PathBuf,
     files: MmapDirectory,
+    purpose: Purpose,
+}
+
+/// What a [`CheckedDirectory`] is opened for.
+#[derive(Clone, Debug)]
+pub(super) enum Purpose {
+    /// Searches share the record of which blocks have been verified, because they reopen every file
+    /// after each commit.
+    Searching,
+    /// A writer verifies what it reads afresh, so that a merge never gives damage a new checksum.
+    Writing,
+    /// Only segment files are written. tantivy also insists on a commit file, which is kept here.
+    Staging(RamDirectory),
 }
 
 impl CheckedDirectory {
-    pub(super) fn open(folder: &Path) -> Result<Self> {
+    pub(super) fn open(folder: &Path, purpose: Purpose) -> Result<Self> {
         let files = MmapDirectory::open(folder).map_err(TantivyError::from)?;
-        Ok(Self { folder: folder.to_owned(), files })
+        Ok(Self { folder: folder.to_owned(), files, purpose })
     }
 
     /// Memory-maps a file without verifying it.
@@ -65,7 +78,9 @@ impl Directory for CheckedDirectory {
     /// file as an empty one, so a reader that raced with a merge would open successfully and then
     /// fail on every term.
     fn get_file_handle(&self, name: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
-        match self.map(name).and_then(|bytes| SegmentFile::new(self.folder.join(name), bytes)) {
+        let is_shared = matches!(self.purpose, Purpose::Searching);
+        let open = |bytes| SegmentFile::new(self.folder.join(name), bytes, is_shared);
+        match self.map(name).and_then(open) {
             Ok(file) => Ok(Arc::new(file)),
             Err(error) => Err(OpenReadError::wrap_io_error(error, name.to_owned())),
         }
@@ -83,6 +98,9 @@ impl Directory for CheckedDirectory {
     }
 
     fn atomic_read(&self, name: &Path) -> Result<Vec<u8>, OpenReadError> {
+        if let Purpose::Staging(metadata) = &self.purpose {
+            return metadata.atomic_read(name);
+        }
         let read = match name.to_str() {
             Some(MANAGED_FILES) => self.managed_files(),
             Some(commit_file::NAME) => {
@@ -97,6 +115,9 @@ impl Directory for CheckedDirectory {
     }
 
     fn atomic_write(&self, name: &Path, bytes: &[u8]) -> io::Result<()> {
+        if let Purpose::Staging(metadata) = &self.purpose {
+            return metadata.atomic_write(name, bytes);
+        }
         match name.to_str() {
             Some(MANAGED_FILES) => Ok(()),
             Some(commit_file::NAME) => {
@@ -122,6 +143,10 @@ impl Directory for CheckedDirectory {
     }
 
     fn sync_directory(&self) -> io::Result<()> {
-        self.files.sync_directory()
+        match self.purpose {
+            // The files are linked into the index's folder, which is synced at the commit.
+            Purpose::Staging(_) => Ok(()),
+            Purpose::Searching | Purpose::Writing => self.files.sync_directory(),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub(super) fn with_checksum(json: &[u8]) -> Vec<u8> {
 }
 
 /// Reads the file and verifies it. tantivy ignores the member that holds the checksum.
-pub(super) fn read(index_folder: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read(index_folder: &Path) -> Result<Vec<u8>> {
     let path = index_folder.join(NAME);
     match fs::read(&path) {
         Ok(bytes) if has_valid_checksum(&bytes) || lacks_checksum(&bytes) => Ok(bytes),

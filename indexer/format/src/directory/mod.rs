@@ -13,21 +13,25 @@ mod read_only;
 mod segment_file;
 #[cfg(test)]
 mod tests;
+mod writing;
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use tantivy::fieldnorm::FieldNormReaders;
 use tantivy::index::SegmentComponent;
-use tantivy::{Index, IndexSettings, Segment, SegmentMeta, TantivyError};
+use tantivy::{Index, IndexSettings, Segment, TantivyError};
 
-use self::checked_directory::CheckedDirectory;
+use self::checked_directory::{CheckedDirectory, Purpose};
+pub(crate) use self::commit_file::read as read_commit_file;
 pub use self::commit_file::{can_restore_commit_file, restore_commit_file};
-pub use self::components::is_component_file;
+pub use self::components::{files_of, is_component_file};
 use self::read_only::ReadOnlyDirectory;
+pub(crate) use self::writing::for_staging;
+pub use self::writing::{delete_other_files, link_segment, write_commit};
 use crate::damage::{self, Damage};
-use crate::schema::FIELDS;
+use crate::schema::{FIELDS, FORMAT_2_SCHEMA};
 use crate::{FormatError, Result, analysis};
 
 /// The outcome of [`verify`].
@@ -43,7 +47,11 @@ pub struct VerifyReport {
 
 /// Creates an empty index in an existing folder.
 pub(crate) fn create(folder: &Path, settings: IndexSettings) -> Result<()> {
-    Index::create(CheckedDirectory::open(folder)?, FIELDS.schema.clone(), settings)?;
+    Index::create(
+        CheckedDirectory::open(folder, Purpose::Writing)?,
+        FIELDS.schema.clone(),
+        settings,
+    )?;
     Ok(())
 }
 
@@ -56,7 +64,7 @@ pub fn open_for_writing(folder: &Path) -> Result<Index> {
 
 /// Opens an index for a writer that will replace all of its segments.
 pub fn open_for_repair(folder: &Path) -> Result<Index> {
-    let index = Index::open(CheckedDirectory::open(folder)?)?;
+    let index = Index::open(CheckedDirectory::open(folder, Purpose::Writing)?)?;
     analysis::register(index.tokenizers());
     Ok(index)
 }
@@ -82,7 +90,7 @@ pub fn verify(folder: &Path) -> Result<VerifyReport> {
         folder,
         || {
             let index = open_read_only(folder)?;
-            let directory = CheckedDirectory::open(folder)?;
+            let directory = CheckedDirectory::open(folder, Purpose::Writing)?;
             let mut verified = VerifyReport::default();
             let mut is_any_missing = false;
             for name in index.searchable_segment_metas()?.iter().flat_map(files_of) {
@@ -147,7 +155,7 @@ fn open_read_only(folder: &Path) -> Result<Index> {
     let is_plausible = |index: &Index| {
         !commit_file::lacks_checksum(&commit) || agrees_with_segments(index, &commit)
     };
-    match Index::open(ReadOnlyDirectory(CheckedDirectory::open(folder)?)) {
+    match Index::open(ReadOnlyDirectory(CheckedDirectory::open(folder, Purpose::Searching)?)) {
         Ok(index) if is_plausible(&index) => Ok(index),
         Ok(_) | Err(TantivyError::DataCorruption(_)) => {
             Err(Damage::malformed(folder.join(commit_file::NAME)).into())
@@ -168,7 +176,7 @@ fn agrees_with_segments(index: &Index, commit: &[u8]) -> bool {
         let lengths = FieldNormReaders::open(file).and_then(|norms| norms.get_field(FIELDS.title));
         lengths.ok().flatten().is_none_or(|lengths| lengths.num_docs() == segment.meta().max_doc())
     };
-    index.schema() == FIELDS.schema
+    [&FIELDS.schema, &*FORMAT_2_SCHEMA].contains(&&index.schema())
         && deletion_keys == segments.len()
         && segments.iter().all(has_expected_size)
 }
@@ -182,11 +190,4 @@ fn require_all_files(folder: &Path, index: &Index) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn files_of(segment: &SegmentMeta) -> Vec<PathBuf> {
-    use SegmentComponent::{Delete, FastFields, FieldNorms, Positions, Postings, Store, Terms};
-    let always = [Postings, Positions, FastFields, FieldNorms, Terms, Store];
-    let components = always.into_iter().chain(segment.has_deletes().then_some(Delete));
-    components.map(|component| segment.relative_path(component)).collect()
 }

@@ -38,28 +38,33 @@ struct Checksums {
     /// The inode, the length and the modification time.
     version: (u64, u64, SystemTime),
     blocks: Vec<u32>,
+    /// The blocks that the searches of this process have verified.
+    verified: VerifiedBlocks,
 }
 
-/// An open segment file. Each merge and each snapshot opens its own handle, and so verifies what it
-/// reads independently.
+/// For each block of a file, whether it has been verified already. The list is empty for the
+/// document store, which is verified on every read because its bytes go into replies and backups.
+type VerifiedBlocks = Arc<[AtomicBool]>;
+
+/// An open segment file.
 #[derive(Debug)]
 pub(super) struct SegmentFile {
     path: PathBuf,
     bytes: OwnedBytes,
     checksums: Arc<Checksums>,
-    /// For each block, whether it has been verified already. The list is empty for the document
-    /// store, which is verified on every read because its bytes go into replies and backups.
-    verified: Vec<AtomicBool>,
+    verified: VerifiedBlocks,
 }
 
 impl SegmentFile {
-    /// Creates a handle. `bytes` must be the whole file at `path`, mapped into memory.
-    pub(super) fn new(path: PathBuf, bytes: OwnedBytes) -> io::Result<Self> {
+    /// Creates a handle. `bytes` must be the whole file at `path`, mapped into memory. A handle
+    /// that `is_shared` trusts the blocks that other shared handles have verified.
+    pub(super) fn new(path: PathBuf, bytes: OwnedBytes, is_shared: bool) -> io::Result<Self> {
         let checksums = checksums_of(&path, &bytes)?;
-        let mut verified = Vec::new();
-        if !is_component_file(&path, SegmentComponent::Store) {
-            verified.resize_with(checksums.blocks.len(), AtomicBool::default);
-        }
+        let verified = if is_shared {
+            Arc::clone(&checksums.verified)
+        } else {
+            unverified(&path, checksums.blocks.len())
+        };
         Ok(Self { path, bytes, checksums, verified })
     }
 
@@ -90,9 +95,15 @@ fn checksums_of(path: &Path, bytes: &OwnedBytes) -> io::Result<Arc<Checksums>> {
         None if is_intact(bytes) => compute_checksums(bytes),
         None => return Err(damage_error(path)),
     };
-    let checksums = Arc::new(Checksums { version, blocks });
+    let verified = unverified(path, blocks.len());
+    let checksums = Arc::new(Checksums { version, blocks, verified });
     CACHE.lock().insert(path.to_owned(), Arc::clone(&checksums));
     Ok(checksums)
+}
+
+fn unverified(path: &Path, block_count: usize) -> VerifiedBlocks {
+    let count = if is_component_file(path, SegmentComponent::Store) { 0 } else { block_count };
+    (0..count).map(|_| AtomicBool::default()).collect()
 }
 
 impl HasLen for SegmentFile {

@@ -1,6 +1,7 @@
 //! Tests that damaged index files are detected before their bytes are used.
 
 use std::cell::Cell;
+use std::path::PathBuf;
 
 use tantivy::indexer::NoMergePolicy;
 use tantivy::{IndexWriter, SegmentReader};

@@ -13,8 +13,8 @@ use xerj_indexer::catalogue::{Catalogue, CatalogueChange, RunPlan};
 use xerj_indexer::error::{Error, Result};
 use xerj_proto::path::on_disk;
 use xerj_proto::{
-    FileChange, FinishRunRequest, Folder, FolderChanged, ManifestEntry, ManifestRequest, Options,
-    RunState, Shard, Share, Stamp, StartRunRequest, Target, epoch_millis,
+    AdoptRequest, FileChange, FinishRunRequest, Folder, FolderChanged, ManifestEntry,
+    ManifestRequest, Options, RunState, Shard, Share, StartRunRequest, Target, epoch_millis,
 };
 
 use super::folder_state::FolderState;
@@ -310,24 +310,31 @@ impl FolderBackend for ClusterBackend {
         applied.inspect(|()| self.stage.count_done(files, text_bytes))
     }
 
-    fn restamp(&self, target: Target, path: String, stamp: Stamp) -> Result<bool> {
+    fn adopt(&self, _: AdoptRequest) -> Result<()> {
+        Err(Error::Invalid("a cluster takes changes to files, not segments".into()))
+    }
+
+    fn reuse(&self, target: Target, files: Vec<ManifestEntry>) -> Result<Vec<bool>> {
         self.modify_documents(target, |FolderWriter { cluster, .. }| {
-            let existing = cluster.entries(target.index_id, &[&path], true)?.pop().flatten();
-            let Some(existing) =
-                existing.filter(|existing| existing.stamp().content == stamp.content)
-            else {
-                return Ok(false);
-            };
-            let source =
-                PathEntry::new(&path, stamp, existing.note(), existing.has_extra_documents)
-                    .source(&path);
-            let action = BulkAction::index(
-                &names::files_alias(target.index_id),
-                &PathEntry::id(&path),
-                &source,
-            );
-            cluster.bulk(&[action], RetryPolicy::Always).pop().transpose()?;
-            Ok(true)
+            let paths: Vec<_> = files.iter().map(|file| &*file.path).collect();
+            let entries = cluster.entries(target.index_id, &paths, true)?;
+            let alias = names::files_alias(target.index_id);
+            let mut is_reused = Vec::new();
+            let mut actions = Vec::new();
+            for (ManifestEntry { path, stamp }, entry) in files.iter().zip(entries) {
+                let stamp = stamp.unwrap_or_default();
+                let same = entry.filter(|entry| entry.stamp().content == stamp.content);
+                is_reused.push(same.is_some());
+                actions.extend(same.map(|entry| {
+                    let updated =
+                        PathEntry::new(path, stamp, entry.note(), entry.has_extra_documents);
+                    BulkAction::index(&alias, &PathEntry::id(path), &updated.source(path))
+                }));
+            }
+            for outcome in cluster.bulk(&actions, RetryPolicy::Always) {
+                outcome?;
+            }
+            Ok(is_reused)
         })
     }
 

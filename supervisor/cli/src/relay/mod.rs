@@ -21,9 +21,9 @@ use xerj_proto::indexer_server::{Indexer, IndexerServer};
 use xerj_proto::socket::{self, MAX_MESSAGE_BYTES, Socket};
 use xerj_proto::stage::Stage;
 use xerj_proto::{
-    Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest, ManifestPage,
-    ManifestRequest, PrefixRequest, RestampReply, RestampRequest, RunState, StartRunRequest,
-    Synced, Target,
+    AdoptRequest, Batch, Catalogue, Empty, FinishRunRequest, Folder, FolderChanged, FollowRequest,
+    ManifestPage, ManifestRequest, PrefixRequest, ReuseReply, ReuseRequest, RunState,
+    StartRunRequest, Synced, Target,
 };
 
 use crate::relay::remote_node::RemoteNode;
@@ -234,7 +234,12 @@ impl Indexer for Relay {
         Ok(Response::new(applied))
     }
 
-    async fn restamp(&self, request: Request<RestampRequest>) -> Reply<RestampReply> {
-        Ok(Response::new(self.remote.call("restamp", request.get_ref()).await?))
+    async fn adopt(&self, _: Request<AdoptRequest>) -> Reply<Empty> {
+        Err(Status::invalid_argument("a remote node takes changes to files, not segments"))
+    }
+
+    async fn reuse(&self, request: Request<ReuseRequest>) -> Reply<ReuseReply> {
+        let reply = self.remote.call("reuse", request.get_ref()).await;
+        Ok(Response::new(reply.map_err(|status| self.fail_run_with(status))?))
     }
 }

@@ -1,8 +1,13 @@
 //! Matches and scores phrases, whose terms must occur at fixed distances from each other.
 
-use tantivy::DocSet;
+use std::sync::Arc;
+
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::schema::IndexRecordOption;
+use tantivy::{DocAddress, DocSet};
+use xerj_format::Snapshot;
+use xerj_format::analysis::TermLocator;
+use xerj_format::schema::FIELDS;
 use xerj_proto::fault::{Fault, Result};
 
 use super::sloppy_phrase::SloppyMatcher;
@@ -15,11 +20,21 @@ use crate::reader::plan::PhrasePlan;
 /// The approximate cost of reading one document's positions, measured in postings.
 const POSITIONS_COST: u64 = 16;
 
+/// The approximate cost of finding the positions in a file's stored text.
+const STORED_TEXT_COST: u64 = 4096;
+
+/// The place that the positions of a phrase's terms are read from.
+enum PositionSource {
+    /// For each slot, the postings with positions of each of its terms.
+    Postings(Vec<Vec<SegmentPostings>>),
+    /// The stored text of the files in a segment, whose `body` has no positions.
+    StoredText { snapshot: Arc<Snapshot>, segment: u32, locator: TermLocator },
+}
+
 pub(crate) struct PhraseScorer {
     /// For each slot, a scorer that matches the documents with one of its terms, cheapest first.
     slot_filters: Vec<Box<dyn Scorer>>,
-    /// For each slot, the postings with positions of each of its terms.
-    postings: Vec<Vec<SegmentPostings>>,
+    positions: PositionSource,
     slots: Vec<PhraseSlot>,
     sloppy: Option<SloppyMatcher>,
     bm25: Option<Bm25>,
@@ -61,27 +76,64 @@ impl PhraseScorer {
         slot_filters.sort_by_key(|scorer| scorer.cost());
         let bm25 = boost.map(|boost| Bm25::new(segment, &phrase.field, &phrase.statistics, boost));
         let sloppy = (phrase.slop > 0).then(|| SloppyMatcher::new(phrase));
-        Ok(Some(Self { slot_filters, postings, slots, sloppy, bm25: bm25.transpose()? }))
+        let positions = if phrase.field.tantivy_field == FIELDS.body {
+            PositionSource::StoredText {
+                snapshot: Arc::clone(&segment.reader.snapshot),
+                segment: segment.number,
+                locator: TermLocator::new(&phrase.slots, phrase.slop == 0),
+            }
+        } else {
+            PositionSource::Postings(postings)
+        };
+        Ok(Some(Self { slot_filters, positions, slots, sloppy, bm25: bm25.transpose()? }))
     }
 
     /// Returns how often the phrase occurs in `doc`, which must contain all of its words. Documents
     /// must be given in ascending order.
     pub(crate) fn frequency(&mut self, doc: DocId) -> f32 {
-        for (slot, terms) in self.slots.iter_mut().zip(&mut self.postings) {
-            slot.positions.clear();
-            for postings in terms.iter_mut() {
-                if postings.doc() <= doc && postings.seek(doc) == doc {
-                    postings.append_positions_with_offset(0, &mut slot.positions);
-                }
-            }
-            if terms.len() > 1 {
-                slot.positions.sort_unstable();
-                slot.positions.dedup();
-            }
+        self.positions.read(doc, &mut self.slots);
+        if self.slots.iter().any(|slot| slot.positions.is_empty()) {
+            return 0.0;
         }
         match &mut self.sloppy {
             Some(sloppy) => sloppy.frequency(&self.slots),
             None => exact_frequency(&mut self.slots) as f32,
+        }
+    }
+}
+
+impl PositionSource {
+    /// Fills each slot with the positions of its terms in `doc`, in ascending order.
+    fn read(&mut self, doc: DocId, slots: &mut [PhraseSlot]) {
+        slots.iter_mut().for_each(|slot| slot.positions.clear());
+        match self {
+            Self::Postings(postings) => {
+                for (slot, terms) in slots.iter_mut().zip(postings) {
+                    for postings in terms.iter_mut() {
+                        if postings.doc() <= doc && postings.seek(doc) == doc {
+                            postings.append_positions_with_offset(0, &mut slot.positions);
+                        }
+                    }
+                    if terms.len() > 1 {
+                        slot.positions.sort_unstable();
+                    }
+                }
+            }
+            Self::StoredText { snapshot, segment, locator } => {
+                // A record that fails its checksum marks the index as damaged, which fails the
+                // search when it ends.
+                let record = snapshot.file(DocAddress::new(*segment, doc));
+                let text = record.and_then(|record| record.text()).unwrap_or_default();
+                locator.locate(&text, |slot, position| slots[slot].positions.push(position));
+            }
+        }
+        slots.iter_mut().for_each(|slot| slot.positions.dedup());
+    }
+
+    fn cost(&self) -> u64 {
+        match self {
+            Self::Postings(_) => POSITIONS_COST,
+            Self::StoredText { .. } => STORED_TEXT_COST,
         }
     }
 }
@@ -115,6 +167,6 @@ impl Scorer for PhraseScorer {
     }
 
     fn cost(&self) -> u64 {
-        self.slot_filters.first().map_or(0, |cheapest| cheapest.cost() * POSITIONS_COST)
+        self.slot_filters.first().map_or(0, |cheapest| cheapest.cost() * self.positions.cost())
     }
 }

@@ -1,0 +1,19 @@
+//! Builds tantivy segments for a folder's index without holding that index's writer.
+//!
+//! Each extractor thread adds the documents of its files to a [`SegmentBuilder`], so analysis and
+//! compression use every core. A finished segment is a [`StagedSegment`], which waits in a
+//! [`StagingFolder`] until the indexer moves it into the index and commits it.
+//!
+//! The files are written by tantivy's serializers, and hold what tantivy's own writer would produce
+//! for the same documents. Only the in-memory inverted index is different: `postings` collects the
+//! terms of one field, and `text` fills two fields in one pass over a file's text.
+
+mod builder;
+mod postings;
+mod staging;
+#[cfg(test)]
+mod tests;
+mod text;
+
+pub use self::builder::SegmentBuilder;
+pub use self::staging::{StagedSegment, StagingFolder, remove_abandoned};

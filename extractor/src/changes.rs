@@ -3,7 +3,6 @@
 use std::io;
 
 use xerj_input::{Result, Unreadable};
-use xerj_proto::stage::Stage;
 use xerj_proto::{Content, FileChange, FileNote, FileNoteKind, Lease, Rows, Stamp};
 use xerj_secrets::PartBlanker;
 
@@ -30,7 +29,6 @@ pub(crate) trait ChangeSink {
 pub(crate) struct ChangeWriter<'a> {
     sink: &'a mut dyn ChangeSink,
     heartbeat: &'a Heartbeat,
-    stage: &'a Stage,
     latest: FileChange,
     note: Option<FileNote>,
     next_part: u32,
@@ -44,14 +42,12 @@ impl<'a> ChangeWriter<'a> {
         lease: &Lease,
         sink: &'a mut dyn ChangeSink,
         heartbeat: &'a Heartbeat,
-        stage: &'a Stage,
     ) -> Self {
         let stamp = Some(Stamp::default());
         let latest = FileChange { stamp, ..FileChange::removal(lease.path.clone()) };
         Self {
             sink,
             heartbeat,
-            stage,
             latest,
             note: None,
             next_part: 0,
@@ -91,7 +87,6 @@ impl<'a> ChangeWriter<'a> {
     pub(crate) fn add_content(&mut self, content: Content) -> Result<()> {
         self.flush_content()?;
         let line_count = memchr::memchr_iter(b'\n', content.text.as_bytes()).count() as u32;
-        self.stage.count_done(0, content.text.len() as u64);
         self.latest.content =
             Some(Content { part: self.next_part, first_line: self.next_line, ..content });
         self.next_part += 1;

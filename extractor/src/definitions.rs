@@ -11,6 +11,8 @@ use crate::changes::{ChangeWriter, PART_BYTES};
 pub(crate) struct DefinitionReader<'a> {
     pub(crate) reader: &'a mut OutlineReader,
     pub(crate) settings: &'a Settings,
+    /// Whether to parse at all. A search for text does not need to.
+    pub(crate) is_enabled: bool,
 }
 
 impl DefinitionReader<'_> {
@@ -23,6 +25,9 @@ impl DefinitionReader<'_> {
         content: &mut Content,
         changes: &mut ChangeWriter<'_>,
     ) {
+        if !self.is_enabled {
+            return;
+        }
         let max_bytes = self.settings.max_parse_bytes.min(PART_BYTES as u64);
         let Some(code) = code.filter(|code| code.len() as u64 <= max_bytes) else {
             let reason = format!(

@@ -27,6 +27,7 @@ pub(crate) struct Delivery<'a> {
     /// The thread's segments, or `None` if changes are sent to the indexer.
     segments: Option<&'a mut SegmentBuffers>,
     is_refused: Arc<AtomicBool>,
+    text_bytes: u64,
 }
 
 impl<'a> Delivery<'a> {
@@ -35,11 +36,14 @@ impl<'a> Delivery<'a> {
         outbox: &'a Outbox,
         segments: Option<&'a mut SegmentBuffers>,
     ) -> Self {
-        Self { job, outbox, segments, is_refused: Arc::default() }
+        Self { job, outbox, segments, is_refused: Arc::default(), text_bytes: 0 }
     }
 
-    /// Ends the lease.
-    pub(crate) fn finish(mut self, ending: Ending) {
+    /// Ends the lease, and returns the size of the text that it delivered.
+    pub(crate) fn finish(mut self, ending: Ending) -> u64 {
+        if let Ending::Changed(change, _) = &ending {
+            self.count_text(change);
+        }
         match (ending, &mut self.segments) {
             (Ending::Changed(change, outcome), Some(segments)) => {
                 // A failure is reported with the segments, so that it can fail the run.
@@ -55,6 +59,11 @@ impl<'a> Delivery<'a> {
             }
             (Ending::Gone, _) => self.enqueue(Payload::Nothing, Some(Outcome::Gone)),
         }
+        self.text_bytes
+    }
+
+    fn count_text(&mut self, change: &FileChange) {
+        self.text_bytes += change.content.as_ref().map_or(0, |content| content.text.len() as u64);
     }
 
     fn enqueue(&self, payload: Payload, outcome: Option<Outcome>) {
@@ -64,6 +73,7 @@ impl<'a> Delivery<'a> {
 
 impl ChangeSink for Delivery<'_> {
     fn send(&mut self, change: FileChange) {
+        self.count_text(&change);
         match &mut self.segments {
             // All of a file's documents are adopted at once, so it needs no provisional stamp.
             Some(segments) => {

@@ -22,6 +22,15 @@ use crate::{document, rows, text, workbook};
 /// The maximum number of reads of a file that keeps changing. The last is indexed as it is.
 const READ_ATTEMPTS: u32 = 3;
 
+/// How much of a file is extracted. Each extent includes those before it.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) enum Extent {
+    Text,
+    Definitions,
+    /// The rows of tables are read too.
+    Everything,
+}
+
 /// The state that one worker thread needs in order to read files.
 pub(crate) struct Extractor {
     stage: Arc<Stage>,
@@ -38,11 +47,16 @@ impl Extractor {
     }
 
     /// Reads the leased file into `sink`. A file that changes meanwhile is read again.
-    pub(crate) fn read_file(&mut self, lease: &Lease, sink: &mut dyn ChangeSink) -> Ending {
+    pub(crate) fn read_file(
+        &mut self,
+        lease: &Lease,
+        extent: Extent,
+        sink: &mut dyn ChangeSink,
+    ) -> Ending {
         let mut attempts_left = READ_ATTEMPTS;
         loop {
             attempts_left -= 1;
-            match self.extract(lease, sink, attempts_left > 0) {
+            match self.extract(lease, extent, sink, attempts_left > 0) {
                 Ok(ending) => return ending,
                 Err(error) if error.kind() == ErrorKind::Interrupted && attempts_left > 0 => {}
                 Err(error) => {
@@ -59,17 +73,23 @@ impl Extractor {
         }
     }
 
+    /// Opens the leased file, or returns `None` if there is no regular file at its path.
+    pub(crate) fn open(&self, lease: &Lease) -> io::Result<Option<SourceFile>> {
+        SourceFile::open(lease, self.stamper)
+    }
+
     /// Makes one attempt at a file. An `Interrupted` error means that it changed while being read.
     fn extract(
         &mut self,
         lease: &Lease,
+        extent: Extent,
         sink: &mut dyn ChangeSink,
         may_retry: bool,
     ) -> io::Result<Ending> {
-        let Some(source) = SourceFile::open(lease, self.stamper)? else {
+        let Some(source) = self.open(lease)? else {
             return Ok(Ending::Gone);
         };
-        match self.read(lease, &source, sink, may_retry) {
+        match self.read(lease, &source, extent, sink, may_retry) {
             Ok(ending) => Ok(ending),
             Err(Unreadable::Io(error)) => Err(error),
             Err(reason) => {
@@ -88,6 +108,7 @@ impl Extractor {
         &mut self,
         lease: &Lease,
         source: &SourceFile,
+        extent: Extent,
         sink: &mut dyn ChangeSink,
         may_retry: bool,
     ) -> Result<Ending> {
@@ -114,15 +135,20 @@ impl Extractor {
         if (lease.has_donor || lease.indexed_content == Some(stamp.content)) && is_unchanged() {
             return Ok(Ending::Reusable(stamp));
         }
-        trigger_failpoints(lease);
+        if extent >= Extent::Definitions {
+            trigger_failpoints(lease);
+        }
         if input.is_compressed() {
             // Decompressing is much faster than indexing, so a dry run finds corruption and
             // decompression bombs before any change is sent.
             io::copy(&mut input.stream()?, &mut io::sink())?;
         }
-        let mut changes = ChangeWriter::new(lease, sink, heartbeat, &self.stage);
-        let mut definitions =
-            DefinitionReader { reader: &mut self.reader, settings: &self.stage.settings };
+        let mut changes = ChangeWriter::new(lease, sink, heartbeat);
+        let mut definitions = DefinitionReader {
+            reader: &mut self.reader,
+            settings: &self.stage.settings,
+            is_enabled: extent >= Extent::Definitions,
+        };
         let was_parsed = match (document, table) {
             (Some(format), _) => {
                 let read = || document::read(format, &input, &mut definitions, &mut changes);
@@ -152,7 +178,7 @@ impl Extractor {
             let kind = if is_key { FileNoteKind::PrivateKey } else { FileNoteKind::SecretStore };
             return skip(kind, secret.description());
         }
-        if let Some(format) = table {
+        if let Some(format) = table.filter(|_| extent == Extent::Everything) {
             rows::read(format, &input, &self.stage.settings, &mut changes)?;
         }
         if !is_unchanged() {

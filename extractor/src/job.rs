@@ -1,7 +1,7 @@
-//! Defines the unit of work that the thread pool runs.
+//! Defines the units of work that the thread pool runs.
 
 use tokio::sync::mpsc;
-use xerj_proto::{Lease, WorkerMessage};
+use xerj_proto::{Lease, ScanReply, ScanRequest, WorkerMessage};
 
 /// The connection on which an extractor reports to the walker.
 pub(crate) type WalkerConnection = mpsc::UnboundedSender<WorkerMessage>;
@@ -10,4 +10,10 @@ pub(crate) type WalkerConnection = mpsc::UnboundedSender<WorkerMessage>;
 pub(crate) struct Job {
     pub(crate) lease: Lease,
     pub(crate) walker: WalkerConnection,
+}
+
+/// A part of a scan, together with the connection on which its reply goes back to the walker.
+pub(crate) struct ScanJob {
+    pub(crate) request: ScanRequest,
+    pub(crate) walker: mpsc::UnboundedSender<ScanReply>,
 }

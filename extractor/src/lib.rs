@@ -11,6 +11,8 @@
 //! changes go to the indexer instead. The `Outbox` makes those calls in batches, and tells the
 //! walker about results and segments. Each thread updates a `Heartbeat`, by which the supervisor
 //! detects a parser that hangs.
+//!
+//! A `scan` reads files in the same way for a search that cannot wait until they are indexed.
 
 mod changes;
 mod definitions;
@@ -20,6 +22,7 @@ mod extract;
 mod headings;
 mod heartbeat;
 mod job;
+mod line_matcher;
 mod links;
 mod metadata;
 mod outbox;
@@ -27,6 +30,7 @@ mod part_writer;
 mod passages;
 mod pool;
 mod rows;
+mod scan;
 mod scratch;
 mod segments;
 mod source;
@@ -40,20 +44,47 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Status;
 use xerj_proto::stage::Stage;
-use xerj_proto::{WorkerMessage, socket};
+use xerj_proto::{ScanReply, WorkerMessage, socket};
 
-use crate::job::Job;
+use crate::job::{Job, ScanJob};
 use crate::pool::Pool;
 
 /// Runs the extractor stage until the process exits, and reconnects whenever the walker restarts.
 pub async fn run(stage: Arc<Stage>) -> anyhow::Result<()> {
     let pool = Pool::start(&stage)?;
+    let threads = stage.settings.threads;
+    tokio::select! {
+        ended = keep_connected(|| work_for_walker(&pool, threads)) => ended,
+        ended = keep_connected(|| serve_scans(&pool, threads)) => ended,
+    }
+}
+
+/// Runs `serve` again whenever its connection to the walker has ended.
+async fn keep_connected<F>(serve: impl Fn() -> F) -> anyhow::Result<()>
+where
+    F: Future<Output = Result<(), Status>>,
+{
     loop {
-        if let Err(status) = work_for_walker(&pool, stage.settings.threads).await {
+        if let Err(status) = serve().await {
             tracing::info!(cause = status.message(), "lost the connection to the walker");
         }
         tokio::time::sleep(socket::RETRY_DELAY).await;
     }
+}
+
+/// Takes parts of scans from the walker until the connection ends.
+async fn serve_scans(pool: &Pool, threads: u32) -> Result<(), Status> {
+    let connect = || async {
+        let (walker, replies) = mpsc::unbounded_channel();
+        let _ = walker.send(ScanReply { threads, ..ScanReply::default() });
+        let requests = socket::walker().serve_scans(UnboundedReceiverStream::new(replies)).await?;
+        Ok(requests.map(|requests| (walker, requests)))
+    };
+    let (walker, mut requests) = socket::retry_while_down(connect).await?;
+    while let Some(request) = requests.message().await? {
+        pool.submit_scan(ScanJob { request, walker: walker.clone() });
+    }
+    Ok(())
 }
 
 /// Takes leases from the walker until the connection ends. The channel of results needs no bound,

@@ -8,10 +8,10 @@ use xerj_proto::stage::Stage;
 
 use crate::extract::Extractor;
 use crate::heartbeat::Heartbeat;
-use crate::job::Job;
+use crate::job::{Job, ScanJob};
 use crate::outbox::Outbox;
 use crate::scratch;
-use crate::worker::Worker;
+use crate::worker::{Queues, Worker};
 
 /// The stack is large because tree-sitter and its scanners recurse. Unused pages cost no memory.
 const STACK_BYTES: usize = 64 << 20;
@@ -21,6 +21,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub(crate) struct Pool {
     ordinary: Sender<Job>,
     urgent: Sender<Job>,
+    scans: Sender<ScanJob>,
     _threads: rayon::ThreadPool,
 }
 
@@ -28,19 +29,24 @@ impl Pool {
     pub(crate) fn start(stage: &Arc<Stage>) -> anyhow::Result<Self> {
         let (ordinary, ordinary_jobs) = crossbeam_channel::unbounded();
         let (urgent, urgent_jobs) = crossbeam_channel::unbounded();
+        let (scans, scan_jobs) = crossbeam_channel::unbounded();
         let outbox = Outbox::start();
         let scratch = scratch::create_directory()?;
         let mut heartbeats = Vec::new();
-        let mut new_worker = |jobs: &Receiver<Job>| {
+        let mut new_worker = |jobs: &Receiver<Job>, is_urgent: bool| {
             let heartbeat = Arc::new(Heartbeat::default());
             heartbeats.push(Arc::clone(&heartbeat));
             let stage = Arc::clone(stage);
             let outbox = outbox.clone();
-            let jobs = jobs.clone();
+            let queues = Queues {
+                leases: jobs.clone(),
+                scans: scan_jobs.clone(),
+                prefers_leases: is_urgent,
+            };
             let scratch = scratch.clone();
             move || {
                 let extractor = Extractor::new(Arc::clone(&stage), Arc::clone(&heartbeat), scratch);
-                Worker::new(stage, extractor, heartbeat, outbox).run(&jobs);
+                Worker::new(stage, extractor, heartbeat, outbox).run(&queues);
             }
         };
 
@@ -50,11 +56,11 @@ impl Pool {
             .stack_size(STACK_BYTES)
             .thread_name(|number| format!("extract-{number}"))
             .build()?;
-        (0..thread_count).for_each(|_| threads.spawn(new_worker(&ordinary_jobs)));
+        (0..thread_count).for_each(|_| threads.spawn(new_worker(&ordinary_jobs, false)));
         // Files that a user has just saved get their own thread, so they never wait for a long
         // parse.
         let urgent_thread = thread::Builder::new().name("extract-urgent".into());
-        urgent_thread.stack_size(STACK_BYTES).spawn(new_worker(&urgent_jobs))?;
+        urgent_thread.stack_size(STACK_BYTES).spawn(new_worker(&urgent_jobs, true))?;
 
         stage.set_report_callback(move |report| {
             report.queued = (ordinary_jobs.len() + urgent_jobs.len()) as u64;
@@ -65,7 +71,11 @@ impl Pool {
                 report.working_on.push(file.path);
             }
         });
-        Ok(Self { ordinary, urgent, _threads: threads })
+        Ok(Self { ordinary, urgent, scans, _threads: threads })
+    }
+
+    pub(crate) fn submit_scan(&self, job: ScanJob) {
+        let _ = self.scans.send(job);
     }
 
     pub(crate) fn submit(&self, job: Job) {

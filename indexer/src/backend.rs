@@ -60,6 +60,8 @@ pub trait FolderBackend: Send + Sync {
     fn prune_history(&self, target: Target) -> Result<()>;
     /// Visits the record of each part of each file, as of the last checkpoint.
     fn visit_files(&self, target: Target, visit: &mut FileVisitor<'_>) -> Result<()>;
+    /// Migrates every index that has an earlier format. Searches use the old indices meanwhile.
+    fn migrate(&self) {}
     /// Saves uncommitted work before the process exits. The next start does not depend on it.
     fn stop(&self);
 }

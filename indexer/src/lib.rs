@@ -68,6 +68,8 @@ pub async fn run(stage: Arc<Stage>, start_remote: StartRemote) -> anyhow::Result
         None => start_embedded(layout, stage)?,
     };
     block_in_place(|| secret_removal::scrub_if_outdated(&*folders));
+    let migrator = Arc::clone(&folders);
+    thread::Builder::new().name("migration".into()).spawn(move || migrator.migrate())?;
     let pruner = Arc::clone(&folders);
     let runtime = Handle::current();
     thread::Builder::new()
@@ -94,8 +96,6 @@ pub async fn run(stage: Arc<Stage>, start_remote: StartRemote) -> anyhow::Result
 
 fn start_embedded(layout: Layout, stage: Arc<Stage>) -> anyhow::Result<Backend> {
     let engine = Arc::new(EmbeddedEngine::recover(layout, stage)?);
-    let migrator = Arc::clone(&engine);
-    thread::Builder::new().name("migration".into()).spawn(move || migrator.migrate_indices())?;
     let housekeeper = Arc::clone(&engine);
     thread::Builder::new()
         .name("housekeeping".into())

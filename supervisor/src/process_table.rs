@@ -22,7 +22,7 @@ const SINGLE_THREADED_PROCESSES: u32 = 4;
 const MAX_THREADS_PER_PROCESS: u32 = 4;
 
 /// The memory that a worker fills before it writes a segment, unless its memory limit is low.
-const SEGMENT_MEMORY_BYTES: u64 = 96 << 20;
+const SEGMENT_MEMORY_BYTES: u64 = 128 << 20;
 
 /// The maximum time that a poll waits for reports, since a process may be frozen.
 const POLL_TIMEOUT: Duration = Duration::from_millis(100);

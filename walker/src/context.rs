@@ -1,6 +1,7 @@
 //! Holds the state that passes share, for the whole walker and for each folder.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
@@ -36,6 +37,8 @@ pub(crate) struct FolderContext {
     pub(crate) git: GitCache,
     /// The exclusions of the last full walk, plus any rules that have first applied since then.
     pub(crate) exclusions: Mutex<ExclusionCounts>,
+    /// Whether a pass over the whole folder has succeeded with this context.
+    pub(crate) has_completed_pass: AtomicBool,
 }
 
 impl FolderContext {
@@ -50,6 +53,7 @@ impl FolderContext {
             watch,
             git: GitCache::default(),
             exclusions: Mutex::default(),
+            has_completed_pass: AtomicBool::new(false),
         })
     }
 

@@ -60,6 +60,11 @@ impl FolderTask {
         self.driver.activity.lock().context.clone()
     }
 
+    /// Returns the progress of the pass over the whole folder, if one is under way.
+    pub(crate) fn full_pass(&self) -> Option<Arc<PassTracker>> {
+        self.driver.activity.lock().full_pass.clone()
+    }
+
     /// Returns whether the last attempt failed, or the indexer cannot write the folder's index.
     pub(crate) fn is_failing(&self) -> bool {
         !self.driver.activity.lock().error.is_empty() || !self.driver.folder.write_error.is_empty()
@@ -200,6 +205,7 @@ impl FolderDriver {
             let recorded = recorded.into_inner();
             if recorded.folder.is_none_or(|folder| folder.run_state() != RunState::Running) {
                 self.is_run_open.store(false, Ordering::Relaxed);
+                context.has_completed_pass.store(true, Ordering::Relaxed);
                 *self.activity.lock() = Activity { context: Some(context), ..Activity::default() };
                 return Ok(recorded.version);
             }

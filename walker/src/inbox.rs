@@ -25,12 +25,12 @@ struct BufferedChanges {
 }
 
 /// Describes how far the index has caught up with the changes on disk.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub(crate) struct SyncState {
     /// Every change with a lower sequence number is indexed, except for slow changes.
     pub(crate) done_before: u64,
-    /// Whether any unfinished change takes too long for a request to wait for it.
-    pub(crate) has_slow_changes: bool,
+    /// The paths of the unfinished changes that take too long for a request to wait for them.
+    pub(crate) slow_paths: Vec<String>,
     /// The catalogue version that includes the indexed changes.
     pub(crate) version: u64,
 }
@@ -75,6 +75,6 @@ impl ChangeInbox {
         let last_sequence = self.changes.lock().last_sequence;
         let mut receiver = self.sync_state.subscribe();
         let synced = receiver.wait_for(|state| state.done_before > last_sequence).await;
-        synced.map(|state| *state).unwrap_or_default()
+        synced.map(|state| state.clone()).unwrap_or_default()
     }
 }

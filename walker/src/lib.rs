@@ -14,6 +14,9 @@
 //! puts the paths of file system events in a `ChangeInbox`, and the `WatchLoop` turns them into
 //! small passes. A `RescanSchedule` adds an occasional full pass, for changes that raise no event.
 //!
+//! While an index is behind the disk, the code tools search the difference on disk. `pending` lists
+//! those files, and the `ScanBroker` spreads the reading of them over the extractors.
+//!
 //! The walker stores nothing. After any restart, the passes begin again.
 
 mod changed_file;
@@ -27,9 +30,11 @@ mod folder_task;
 mod inbox;
 mod listing;
 mod pass;
+mod pending;
 mod progress;
 mod rescan;
 mod rules;
+mod scans;
 mod scheduler;
 mod scopes;
 mod service;

@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
@@ -9,27 +10,31 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status, Streaming};
 use xerj_proto::{
-    AdoptRequest, ExplainRequest, Explanation, Folder, Lease, RefreshReply, RefreshRequest,
-    SealedSegments, Tally, WorkerMessage, walker_server,
+    AdoptRequest, ExplainRequest, Explanation, Folder, Lease, ListPendingRequest, PendingFiles,
+    RefreshReply, RefreshRequest, ScanReply, ScanRequest, SealedSegments, Tally, WorkerMessage,
+    failpoint, walker_server,
 };
 
 use crate::context::{FolderContext, WalkerContext};
 use crate::diff::{Difference, diff};
 use crate::error::PassError;
 use crate::explain::explain;
-use crate::folder_task::FolderTasks;
+use crate::folder_task::{FolderTask, FolderTasks};
 use crate::pass::update_index;
+use crate::pending::list_pending;
 use crate::progress::PassTracker;
+use crate::scans::ScanBroker;
 use crate::scopes::Scopes;
 
 pub(crate) struct WalkerService {
     walker: Arc<WalkerContext>,
     tasks: Arc<FolderTasks>,
+    scans: Arc<ScanBroker>,
 }
 
 impl WalkerService {
     pub(crate) fn new(walker: Arc<WalkerContext>, tasks: Arc<FolderTasks>) -> Self {
-        Self { walker, tasks }
+        Self { walker, tasks, scans: Arc::default() }
     }
 
     /// Returns the context of the task that is running for this epoch of the folder.
@@ -57,6 +62,7 @@ impl WalkerService {
 #[tonic::async_trait]
 impl walker_server::Walker for WalkerService {
     type WorkStream = Pin<Box<dyn Stream<Item = Result<Lease, Status>> + Send>>;
+    type ServeScansStream = Pin<Box<dyn Stream<Item = Result<ScanRequest, Status>> + Send>>;
 
     async fn work(
         &self,
@@ -123,6 +129,51 @@ impl walker_server::Walker for WalkerService {
             _ => Err(retry_later()),
         }
     }
+
+    async fn list_pending(
+        &self,
+        request: Request<ListPendingRequest>,
+    ) -> Result<Response<PendingFiles>, Status> {
+        let ListPendingRequest { folder, timeout_ms } = request.into_inner();
+        let folder = folder.ok_or_else(folder_not_found)?;
+        let deadline = Instant::now() + Duration::from_millis(timeout_ms);
+        let full_pass = (self.tasks.lock().get(&folder.index_id))
+            .filter(|task| task.target() == folder.target())
+            .and_then(FolderTask::full_pass);
+        // The task of an unwatched folder ends with its run, which the caller may not know yet.
+        let context = if folder.is_watched() {
+            self.running_context(&folder)?
+        } else {
+            self.context_for(folder)
+        };
+        match list_pending(context, full_pass, deadline).await {
+            Ok(pending) => Ok(Response::new(pending)),
+            Err(PassError::Failed(reason)) => Err(Status::failed_precondition(reason)),
+            Err(_) => Err(retry_later()),
+        }
+    }
+
+    async fn scan(&self, request: Request<ScanRequest>) -> Result<Response<ScanReply>, Status> {
+        Ok(Response::new(self.scans.scan(request.into_inner()).await))
+    }
+
+    async fn serve_scans(
+        &self,
+        request: Request<Streaming<ScanReply>>,
+    ) -> Result<Response<Self::ServeScansStream>, Status> {
+        let mut replies = request.into_inner();
+        let hello = replies.message().await?.unwrap_or_default();
+        let (connection, requests) = mpsc::unbounded_channel();
+        let scans = Arc::clone(&self.scans);
+        let scanner = scans.connect(hello.threads, connection);
+        tokio::spawn(async move {
+            while let Ok(Some(reply)) = replies.message().await {
+                scanner.deliver(reply);
+            }
+            scans.disconnect(&scanner);
+        });
+        Ok(Response::new(Box::pin(UnboundedReceiverStream::new(requests).map(Ok))))
+    }
 }
 
 /// Asks the indexer to adopt a worker's segments, and completes their files when it has answered.
@@ -130,6 +181,9 @@ fn start_adoption(walker: &Arc<WalkerContext>, sealed: SealedSegments) {
     let SealedSegments { target, segments, leases, error } = sealed;
     let (lease_ids, files) = walker.scheduler.begin_adoption(leases);
     let walker = Arc::clone(walker);
+    if files.iter().any(|file| failpoint::is_set("hold_adoption", &file.path)) {
+        return;
+    }
     tokio::spawn(async move {
         let request = AdoptRequest { target, segments, files, error };
         let is_adopted = walker.indexer.clone().adopt(request).await.is_ok();
@@ -152,7 +206,7 @@ async fn catch_up(context: Arc<FolderContext>) -> Result<RefreshReply, Status> {
     let sync_state = watch.inbox().wait_until_synced().await;
     Ok(RefreshReply {
         version: sync_state.version,
-        behind: sync_state.has_slow_changes,
+        behind: !sync_state.slow_paths.is_empty(),
         poll_age_ms: poll_age.map(|age| age.as_millis() as u64),
         left_out: context.exclusions.lock().to_list(),
     })

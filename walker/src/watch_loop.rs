@@ -294,19 +294,26 @@ impl<'a> WatchLoop<'a> {
         let pending = self.pending.iter().map(|(scope, pending)| {
             let is_blocked = pending.kind == ChangeKind::Rules
                 && self.earlier_passes(scope, pending).any(|pass| pass.is_slow);
-            (pending.sequence, pending.kind == ChangeKind::LargeFile || is_blocked)
+            (
+                pending.sequence,
+                pending.kind == ChangeKind::LargeFile || is_blocked,
+                std::slice::from_ref(scope),
+            )
         });
-        let unfinished =
-            pending.chain(self.running.values().map(|pass| (pass.sequence, pass.is_slow)));
+        let unfinished = pending.chain(
+            self.running.values().map(|pass| (pass.sequence, pass.is_slow, pass.scopes.paths())),
+        );
         let mut state = SyncState {
             done_before: self.last_sequence + 1,
-            has_slow_changes: false,
+            slow_paths: Vec::new(),
             version: self.version,
         };
-        for (sequence, is_slow) in unfinished {
+        for (sequence, is_slow, paths) in unfinished {
             // The initial pass has the number 0. It is not reported as a slow change, because the
             // folder's run state already shows it.
-            state.has_slow_changes |= is_slow && sequence > 0;
+            if is_slow && sequence > 0 {
+                state.slow_paths.extend_from_slice(paths);
+            }
             if !is_slow {
                 state.done_before = state.done_before.min(sequence);
             }

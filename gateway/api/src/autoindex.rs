@@ -263,8 +263,12 @@ pub struct EmbeddingProgress {
     /// The start of one rejected text, and the endpoint's response to it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
-    /// Whether every searchable text either has its vector or was rejected.
+    /// Whether every searchable text either has its vector or was rejected, or the vectors are
+    /// computed `on_demand`.
     pub complete: bool,
+    /// Whether the vectors are only computed when the first semantic query needs them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_demand: bool,
     /// What the remaining texts are waiting for, such as `embedder` or the download of its model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting_on: Option<String>,

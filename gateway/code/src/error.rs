@@ -3,7 +3,7 @@
 use xerj_format::lookup::EngineError;
 
 /// The result type of this crate, whose error is a [`ToolError`].
-pub type Result<T> = std::result::Result<T, ToolError>;
+pub type Result<T, E = ToolError> = std::result::Result<T, E>;
 
 /// The reason why a tool could not answer a request.
 #[derive(Debug, thiserror::Error)]

@@ -25,6 +25,7 @@
 //!   its definition.
 //! - [`engine`] implements the traits of [`xerj_format::lookup`] on the node's own tantivy indices.
 //!   The tools use only those traits, so they also work on an OpenSearch cluster.
+//! - [`pending`] adds the files that an index does not have yet to it, by reading them on disk.
 //! - `links` resolves the links between files (Markdown links, wikilinks and imports) for the graph
 //!   API. Its entry point is [`FolderLinks`].
 //!
@@ -47,6 +48,7 @@ mod links;
 mod parallel;
 mod path_pattern;
 mod paths;
+pub mod pending;
 pub mod render;
 mod resolve;
 mod scope;

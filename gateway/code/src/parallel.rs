@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use xerj_proto::fault::{CancellationToken, check_cancelled};
+use xerj_proto::fault::{CancellationToken, Fault, check_cancelled};
 
 use crate::Result;
 
@@ -18,6 +18,14 @@ pub(crate) fn try_map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
+    try_map_with(items, work)
+}
+
+/// Works like [`try_map`], with any type of error.
+pub(crate) fn try_map_with<T: Send, R: Send, E: Send + From<Fault>>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
     let checked_work = |item| {
         check_cancelled()?;
         work(item)
@@ -32,7 +40,7 @@ pub(crate) fn try_map<T: Send, R: Send>(
             let token = CancellationToken::current();
             let rest: Vec<T> = [item].into_iter().chain(items).collect();
             let mapped = rest.into_par_iter().map(|item| token.run(|| checked_work(item)));
-            results.extend(mapped.collect::<Result<Vec<R>>>()?);
+            results.extend(mapped.collect::<Result<Vec<R>, E>>()?);
             break;
         }
         results.push(checked_work(item)?);

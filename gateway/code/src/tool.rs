@@ -12,6 +12,10 @@ use crate::{Corpus, Result};
 
 /// A code tool. The tool's request struct implements this trait.
 pub trait Tool: Interface<Hit: Send, Summary: Send> + Render + Send + Sync + 'static {
+    /// Whether the tool also searches the files that the index does not have yet. The tools that
+    /// rank files cannot, because they need the index's statistics.
+    const SEARCHES_PENDING_FILES: bool = true;
+
     /// Answers the request from the given folders, of which there is at least one. This call
     /// blocks.
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>>;

@@ -68,7 +68,9 @@ impl McpServer {
         let tool = self.toolset.tools().find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| ToolError(format!("unknown tool: {name}")))?;
         let arguments = ToolArguments::check(tool.parameters, given, self.source.has_folder())?;
-        (tool.call)(&self.source.connect(self.working_dir.clone())?, arguments)
+        let context =
+            self.source.connect(self.working_dir.clone(), !tool.searches_pending_files)?;
+        (tool.call)(&context, arguments)
     }
 }
 

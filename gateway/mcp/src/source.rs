@@ -52,14 +52,18 @@ impl NodeSource {
 
     /// Prepares one tool call. The personal node is looked up every time, because it gets a new
     /// port at each start.
-    pub(crate) fn connect(&self, working_dir: Option<PathBuf>) -> Result<CallContext, ToolError> {
+    pub(crate) fn connect(
+        &self,
+        working_dir: Option<PathBuf>,
+        waits_for_indexing: bool,
+    ) -> Result<CallContext, ToolError> {
         let WatchedFolder { client, mut status } = match self {
             Self::Node(client) => {
                 return Ok(CallContext { client: client.clone(), folder: None, working_dir });
             }
             Self::Folder(node, folder) => node.watch(folder)?,
         };
-        if status.state == RunState::Running {
+        if waits_for_indexing && status.state == RunState::Running {
             status = retry_transient(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
         }
         match status.error {

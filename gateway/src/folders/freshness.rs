@@ -11,9 +11,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::izip;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 use xerj_api::{Cites, ExclusionCount, IndexState, ReplyTo};
+use xerj_code::pending::PendingIndex;
 use xerj_code::{Corpus, Tool, ToolError};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
@@ -25,6 +27,7 @@ use crate::access::AccessScope;
 use crate::catalogue::{CatalogueView, FolderHandle};
 use crate::error::Result;
 use crate::folders::path_status::exclusion_message;
+use crate::folders::pending::{self, PendingSource};
 use crate::folders::status::{folder_status, left_out_to_api};
 use crate::node::Node;
 
@@ -46,6 +49,14 @@ struct StaleFile {
 
 /// The stale files of each folder, in the order of the folders.
 type StaleFiles = Vec<Vec<StaleFile>>;
+
+/// The outcome of running a tool once.
+struct CheckedAnswer<T: Tool> {
+    reply: xerj_code::Result<ReplyTo<T>>,
+    stale: StaleFiles,
+    /// For each folder, the number of its pending files if all of them were searched.
+    searched_on_disk: Vec<Option<u64>>,
+}
 
 /// Answers a code tool's request from `folders`. Folders with a damaged index are skipped and
 /// reported in the reply; the request fails only if all of them are damaged.
@@ -100,27 +111,37 @@ async fn answer_from_intact<T: Tool>(
     let view = || node.catalogue.view().restricted_to(scope);
     let watches = apply_pending_changes(node, folders).await;
     update_generations(folders, &view());
+    let pending_deadline = pending::deadline();
     let mut deadline = None;
     let mut round = 0;
-    let (reply, stale) = loop {
+    let CheckedAnswer { reply, stale, searched_on_disk } = loop {
+        let mut sources = Vec::new();
+        for (handle, watch) in folders.iter().zip(&watches) {
+            let source = pending::list(node, &handle.folder, watch, pending_deadline);
+            sources.push(if T::SEARCHES_PENDING_FILES { source.await } else { None });
+        }
+        update_generations(folders, &view());
         let stamper = Stamper::new(&node.stage.settings);
         let tool_request = Arc::clone(&request);
         let current_folders = folders.to_vec();
-        let run_tool = move || answer_and_check(&*tool_request, &current_folders, stamper);
-        let (reply, stale) = node.search_limiter.run(run_tool).await?;
+        let run_tool = move || answer_and_check(&*tool_request, &current_folders, sources, stamper);
+        let answer = node.search_limiter.run(run_tool).await?;
         let deadline = *deadline.get_or_insert_with(|| Instant::now() + REFRESH_TIMEOUT);
         round += 1;
-        if stale.iter().all(Vec::is_empty) || round == MAX_ROUNDS || Instant::now() >= deadline {
-            break (reply, stale);
+        if answer.stale.iter().all(Vec::is_empty)
+            || round == MAX_ROUNDS
+            || Instant::now() >= deadline
+        {
+            break answer;
         }
         let generations = |folders: &[FolderHandle]| {
             folders.iter().map(|handle| handle.folder.generation).collect::<Vec<_>>()
         };
         let before = generations(folders);
-        refresh(node, folders, &stale, deadline).await;
+        refresh(node, folders, &answer.stale, deadline).await;
         update_generations(folders, &view());
         if generations(folders) == before {
-            break (reply, stale);
+            break answer;
         }
     };
 
@@ -134,7 +155,9 @@ async fn answer_from_intact<T: Tool>(
     let is_running = folders.iter().any(|handle| handle.folder.run_state() == RunState::Running);
     let pipeline = if is_running { node.pipeline().await? } else { PipelineState::default() };
     let view = view();
-    for ((handle, watch), mut stale) in folders.iter().zip(watches).zip(stale) {
+    for (handle, watch, mut stale, searched_on_disk) in
+        izip!(&*folders, watches, stale, searched_on_disk)
+    {
         let status = folder_status(&handle.folder, &view, &pipeline);
         let index = handle.folder.docs_index();
         let mut cited =
@@ -158,7 +181,8 @@ async fn answer_from_intact<T: Tool>(
             watched,
             shard: status.shard,
             age_ms: if watched { watch.poll_age_ms } else { age_ms },
-            behind: watch.behind,
+            behind: watch.behind && searched_on_disk.is_none(),
+            searched_on_disk,
             unchecked: !handle.folder.is_on_own_disk() || depends_on_other_shards,
             unfinished_shards: status.unfinished_shards,
             stale: stale.into_iter().map(|file| file.path).collect(),
@@ -205,9 +229,17 @@ pub(crate) async fn apply_pending_changes(
 fn answer_and_check<T: Tool>(
     request: &T,
     folders: &[FolderHandle],
+    sources: Vec<Option<PendingSource>>,
     stamper: Stamper,
-) -> Result<(xerj_code::Result<ReplyTo<T>>, StaleFiles)> {
-    let corpora: Vec<Corpus> = folders.iter().map(FolderHandle::open).collect::<Result<_>>()?;
+) -> Result<CheckedAnswer<T>> {
+    let mut corpora: Vec<Corpus> = folders.iter().map(FolderHandle::open).collect::<Result<_>>()?;
+    let add_pending = |(corpus, source): (&mut Corpus, Option<PendingSource>)| {
+        let PendingSource { files, scanner } = source?;
+        let index = Arc::new(PendingIndex::new(Arc::clone(&corpus.index), files, scanner));
+        corpus.index = index.clone();
+        Some(index)
+    };
+    let pending_indices: Vec<_> = corpora.iter_mut().zip(sources).map(add_pending).collect();
     let reply = request.answer(&corpora);
     let mut stale = Vec::new();
     for corpus @ Corpus { folder, index } in &corpora {
@@ -227,7 +259,8 @@ fn answer_and_check<T: Tool>(
         }
         stale.push(differing);
     }
-    Ok((reply, stale))
+    let searched = pending_indices.into_iter().map(|index| index?.searched_files());
+    Ok(CheckedAnswer { reply, stale, searched_on_disk: searched.collect() })
 }
 
 /// Returns the metadata of the regular file at `path` in the folder. Symbolic links, including ones

@@ -167,6 +167,7 @@ fn vectors(folder: &Folder, pipeline: &PipelineState) -> Option<EmbeddingProgres
     folder.wants_vectors().then(|| EmbeddingProgress {
         waiting_on: (!complete).then(|| embedding_bottleneck(pipeline)),
         error: Some(error).filter(|error| !error.is_empty()),
+        on_demand: progress.is_deferred,
         embedder,
         done,
         total,

@@ -14,6 +14,7 @@ mod partial;
 mod reply;
 mod scroll;
 mod targets;
+mod vector_demand;
 
 pub(crate) use self::context_store::ContextStore;
 pub(crate) use self::hint_builder::HintBuilder;

@@ -135,6 +135,7 @@ impl SearchTargets {
             corpora: self.corpora.iter().filter(is_kept).cloned().collect(),
             window: self.window,
             embedder: self.embedder.clone(),
+            vector_demand: self.vector_demand.clone(),
             searcher: self.searcher.clone(),
             damaged: Vec::new(),
         }

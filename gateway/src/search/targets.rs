@@ -16,6 +16,7 @@ use xerj_embedders::client::Embedder;
 use xerj_format::FileRecord;
 use xerj_proto::fault::{Fault, with_timeout};
 
+use super::vector_demand::VectorDemand;
 use super::{ReplyFormat, SearchReply, ShardSummary};
 use crate::backend::Searcher;
 use crate::catalogue::{IndexKind, ResolvedIndex};
@@ -36,6 +37,7 @@ pub(crate) struct SearchTargets {
     /// The smallest `max_result_window` among the indices.
     pub(crate) window: usize,
     pub(super) embedder: Embedder,
+    pub(super) vector_demand: VectorDemand,
     pub(super) searcher: Arc<dyn Searcher>,
     /// The name and the error of each index that was left out because it is damaged.
     pub(super) damaged: Vec<(String, Fault)>,
@@ -78,6 +80,7 @@ impl SearchTargets {
             corpora: folders.try_collect()?,
             window: indices.iter().map(window).min().unwrap_or(usize::MAX),
             embedder: node.embedder.clone(),
+            vector_demand: VectorDemand::new(node),
             searcher: node.backend.searcher(indices, keep_alive)?,
             damaged: Vec::new(),
         })
@@ -94,6 +97,11 @@ impl SearchTargets {
             return Ok(Some(Cow::Borrowed(&request.query)));
         }
         let resolved_query = with_timeout(request.timeout, || {
+            if self.embedder.is_lexical() {
+                self.corpora
+                    .iter()
+                    .try_for_each(|corpus| self.vector_demand.wait_for(&corpus.folder))?;
+            }
             let mut query = request.query.clone();
             TopKResolver::new(&self.readers, &self.embedder, now)
                 .resolve(&mut query, request.default_k())?;

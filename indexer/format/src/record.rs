@@ -11,9 +11,8 @@ use zstd::bulk::{Compressor, Decompressor};
 use crate::link_history::LinkHistory;
 use crate::{FormatError, Outline, Result};
 
-/// The compression level. On source code it saves over an eighth compared with level 1, and higher
-/// levels take much longer for little gain.
-const ZSTD_LEVEL: i32 = 8;
+/// The compression level. On source code, level 8 saves another 7% but takes four times as long.
+const ZSTD_LEVEL: i32 = 3;
 
 thread_local! {
     /// The contexts are reused, because creating one costs as much as using it on a small file.

@@ -9,7 +9,7 @@ use xerj_embedders::client::Embedder;
 use xerj_format::Snapshot;
 use xerj_format::embedding_keys::{self, VectorField};
 use xerj_mapping::Mapping;
-use xerj_proto::{Folder, MappedIndex, Run, VectorProgress};
+use xerj_proto::{Folder, MappedIndex, Run, RunState, VectorProgress};
 
 use super::MIN_BATCH_TEXTS;
 use super::graphs::GraphBuilder;
@@ -29,6 +29,9 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 /// The time without a commit after which a folder's store is compacted.
 const COMPACTION_DELAY: Duration = Duration::from_secs(10);
 
+/// The number of files up to which a folder gets its lexical vectors before any query needs them.
+const MAX_FILES_EMBEDDED_UNASKED: u64 = 1000;
+
 /// The parts of an index's catalogue entry that the backfill depends on.
 #[derive(Default, PartialEq)]
 pub(super) struct IndexEntry {
@@ -39,7 +42,20 @@ pub(super) struct IndexEntry {
     run: u64,
     /// The id of the index from which that run took files, or 0.
     donor_index_id: u64,
+    urgency: Urgency,
     contents: IndexContents,
+}
+
+/// How soon an index gets lexical vectors if it has none yet. Only semantic queries read those, so
+/// most large folders never need them. The vectors of a model take too long to compute on demand,
+/// and are always computed at once.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Urgency {
+    #[default]
+    Now,
+    /// The folder's size is not known yet.
+    AfterRun,
+    OnDemand,
 }
 
 #[derive(Default, PartialEq)]
@@ -79,12 +95,20 @@ pub(super) struct BackfillJob {
 impl From<Folder> for IndexEntry {
     fn from(folder: Folder) -> Self {
         let contents = IndexContents::Files { wants_vectors: folder.wants_vectors() };
+        let files = folder.totals.as_ref().map_or(0, |totals| totals.files);
+        let urgency = match folder.run_state() {
+            _ if folder.needs_vectors => Urgency::Now,
+            RunState::Running => Urgency::AfterRun,
+            _ if files > MAX_FILES_EMBEDDED_UNASKED => Urgency::OnDemand,
+            _ => Urgency::Now,
+        };
         let Run { id: run, donor_index_id, .. } = folder.run.unwrap_or_default();
         Self {
             index_id: folder.index_id,
             generation: folder.generation,
             run,
             donor_index_id,
+            urgency,
             contents,
         }
     }
@@ -98,6 +122,7 @@ impl From<MappedIndex> for IndexEntry {
             generation,
             run: 0,
             donor_index_id: 0,
+            urgency: Urgency::Now,
             contents: IndexContents::Documents(mapping),
         }
     }
@@ -162,6 +187,18 @@ impl BackfillJob {
         if self.is_scanned || self.retry_at.is_some() {
             if self.snapshot.is_none() && self.waiting_since.elapsed() >= IDLE_TIMEOUT {
                 self.stores.iter_mut().for_each(EmbeddingStore::close);
+            }
+            return;
+        }
+        let may_wait =
+            self.embedder.is_lexical() && !self.stores.iter().any(EmbeddingStore::exists);
+        if may_wait && self.entry.urgency != Urgency::Now {
+            self.is_scanned = true;
+            if self.entry.urgency == Urgency::OnDemand {
+                self.report(
+                    engine,
+                    VectorProgress { is_deferred: true, ..VectorProgress::default() },
+                );
             }
             return;
         }
@@ -245,15 +282,21 @@ impl BackfillJob {
         let first_refusals = all_refusals().find(|refusals| refused > 0 && refusals.count > 0);
         let refusal = first_refusals.map(|refusals| refusals.latest.clone());
         let progress = VectorProgress {
-            embedder: self.embedder.identity().into(),
             done: settled - refused,
             refused,
             refusal: refusal.unwrap_or_default(),
             total,
             error: self.error.clone(),
             failures: self.failures,
-            generation: self.entry.generation,
+            ..VectorProgress::default()
         };
+        self.report(engine, progress);
+    }
+
+    /// Publishes `progress` for this job's embedder and generation.
+    fn report(&self, engine: &EmbeddedEngine, progress: VectorProgress) {
+        let embedder = self.embedder.identity().into();
+        let progress = VectorProgress { embedder, generation: self.entry.generation, ..progress };
         engine.catalogue().report_vector_progress(self.entry.index_id, self.entry.run, progress);
     }
 

@@ -73,6 +73,10 @@ impl EmbeddingStore {
         self.segments.iter().map(SegmentBacklog::missing).sum()
     }
 
+    pub(super) fn exists(&self) -> bool {
+        self.folder.exists()
+    }
+
     pub(super) fn is_open(&self) -> bool {
         self.writer.is_some()
     }

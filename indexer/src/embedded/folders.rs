@@ -139,6 +139,10 @@ impl FolderBackend for EmbeddedEngine {
         })
     }
 
+    fn migrate(&self) {
+        self.migrate_indices();
+    }
+
     fn stop(&self) {
         self.for_each_store(|index_id, store| self.commit(index_id, store));
         self.catalogue().checkpoint_if(Catalogue::needs_checkpoint);

@@ -110,6 +110,16 @@ impl indexer_server::Indexer for Service {
         .await
     }
 
+    async fn demand_vectors(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
+        self.call(request, |backend, request| {
+            let mut catalogue = backend.catalogue();
+            let folder =
+                Folder { needs_vectors: true, ..catalogue.folder(&request.prefix)?.clone() };
+            Ok(catalogue.put_unjournalled(folder))
+        })
+        .await
+    }
+
     async fn forget(&self, request: Request<PrefixRequest>) -> Reply<FolderChanged> {
         self.call(request, |backend, request| backend.forget(&request.prefix)).await
     }

@@ -9,6 +9,7 @@ use tantivy::{DocAddress, DocId, Term};
 use xerj_format::documents::{Document, Operation};
 use xerj_format::segment::{SegmentBuilder, StagedSegment};
 use xerj_format::{Result, Snapshot, directory, migration};
+use xerj_proto::failpoint;
 
 use super::merge::Merge;
 use super::merge_policy::merges;
@@ -45,15 +46,7 @@ impl FolderWriter {
         let old = Snapshot::open(folder)?;
         let mut set = SegmentSet::open(folder)?;
         if !old.has_current_format() {
-            tracing::info!(index = %folder.display(), "migrating an index to the current format");
-            let threads = resources.cores as usize;
-            let segments = migration::rebuild(&old, threads, resources.segment_memory_bytes)?;
-            set.remove_if(|_| true);
-            for segment in &segments {
-                let doc_count = segment.doc_count();
-                set.include(segment.folder(), segment.id(), doc_count, 0..doc_count)?;
-            }
-            set.commit(directory::commit_payload(folder)?, &[])?;
+            migrate(&old, set, resources)?;
             set = SegmentSet::open(folder)?;
         }
         let folder = folder.to_owned();
@@ -196,6 +189,31 @@ impl FolderWriter {
         let segment = builder.finish()?;
         let alive = (0..segment.doc_count()).filter(|doc| deleted.binary_search(doc).is_err());
         self.set.include(segment.folder(), segment.id(), segment.doc_count(), alive)
+    }
+}
+
+/// Replaces every segment of an index in an earlier format, in one commit.
+fn migrate(old: &Snapshot, mut set: SegmentSet, resources: WriterResources) -> Result<()> {
+    tracing::info!(index = %old.folder().display(), "migrating an index to the current format");
+    let segments =
+        migration::rebuild(old, resources.cores as usize, resources.segment_memory_bytes)?;
+    hold_for_test("staged");
+    set.remove_if(|_| true);
+    for segment in &segments {
+        set.include(segment.folder(), segment.id(), segment.doc_count(), 0..segment.doc_count())?;
+    }
+    hold_for_test("linked");
+    set.commit(directory::commit_payload(old.folder())?, &[])?;
+    hold_for_test("committed");
+    Ok(())
+}
+
+/// Stops a migration for good at this step, if a test wants to kill the process there.
+fn hold_for_test(step: &str) {
+    if failpoint::is_set("hold_migration", step) && std::fs::write("migration.held", step).is_ok() {
+        loop {
+            std::thread::park();
+        }
     }
 }
 

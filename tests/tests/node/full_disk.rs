@@ -9,8 +9,10 @@ use rustix::process::Signal;
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::harness::folders::copy;
 use crate::harness::trees::{self, CODE, CODE_PATHS};
 use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
+use crate::released;
 
 /// Serialises the tests, because they all fill the same disk.
 static DISK: Mutex<()> = Mutex::new(());
@@ -120,5 +122,52 @@ fn index_can_be_deleted_to_free_space() {
         fill(&disk, 0);
         assert_eq!(node.call("DELETE", path, "").0, 200, "{path}");
         assert_eq!(fs::read_dir(node.data_dir.join("indices")).unwrap().count(), 1);
+    }
+}
+
+#[test]
+#[ignore = "needs a file system of some tens of MB, named by XERJ_SMALL_DISK; .ci/run mounts one"]
+fn migration_on_a_full_disk_loses_nothing_and_is_repeated() {
+    let sample = &released::samples()[0];
+    for free_bytes in [0, 20_000, 60_000] {
+        let (_lock, disk, mut node) = node_on_the_small_disk();
+        node.stop(Signal::TERM).exits(0);
+        let sockets = |entry: &fs::DirEntry| {
+            ["run", "node.json"].iter().any(|name| entry.file_name() == *name)
+        };
+        for entry in fs::read_dir(disk.path()).unwrap().flatten().filter(|entry| !sockets(entry)) {
+            fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path())).unwrap();
+        }
+        copy(&sample.join("data"), disk.path());
+        // The first start makes the reserves, but is stopped before it migrates anything.
+        node.set_failpoints("hold_migration=staged");
+        node.start_again();
+        released::await_indexer(&node);
+        wait_for("the staging", || disk.path().join("migration.held").exists().then_some(()));
+        node.stop(Signal::KILL);
+        for index in fs::read_dir(disk.path().join("indices")).unwrap().flatten() {
+            let _ = fs::remove_dir_all(index.path().join(".staging"));
+        }
+
+        fill(&disk, 16_384 + free_bytes);
+        node.set_failpoints("");
+        node.start_again();
+        let has_ended = || {
+            let error = node.get("/_autoindex/shop")["error"].to_string();
+            error.contains("is full") || released::is_migrated(&node)
+        };
+        wait_for("the migration to end", || has_ended().then_some(()));
+        assert!(free_bytes > 0 || !released::is_migrated(&node));
+        assert_eq!(node.cited("shop-docs", "def", &json!({"name": "with_tax"})), ["shop/tax.py:4"]);
+
+        fs::remove_file(disk.path().join("ballast")).unwrap();
+        node.stop(Signal::KILL);
+        node.start_again();
+        released::await_indexer(&node);
+        wait_for("the migration", || released::is_migrated(&node).then_some(()));
+        released::check(&node, &sample.join("exported.rest"));
+        wait_for("the error to clear", || {
+            node.get("/_autoindex/shop")["error"].is_null().then_some(())
+        });
     }
 }

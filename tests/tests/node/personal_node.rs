@@ -220,7 +220,7 @@ fn unused_folder_is_evicted_after_thirty_days_but_memories_are_kept() {
 }
 
 #[test]
-fn call_during_the_first_run_gets_partial_results_with_a_notice() {
+fn call_during_the_first_run_is_complete_or_has_a_notice() {
     let scratch = ScratchDir::new();
     scratch.tree("shop", &[("a.py", "def lantern():\n    pass\n")]);
     scratch.tree("shop", &[("z/slow.py", &"x = 1\n".repeat(1000))]);
@@ -235,7 +235,9 @@ fn call_during_the_first_run_gets_partial_results_with_a_notice() {
             .ok()
             .filter(|text| text.starts_with("a.py:1"))
     };
-    let answer = wait_for("a partial answer", def);
-    assert!(answer.contains("indexing"), "{answer}");
+    let answer = wait_for("an answer", def);
+    assert!(!answer.contains("indexing"), "{answer}");
+    let found = mcp.call("xerj_find", json!({"query": "lantern"})).unwrap();
+    assert!(found.contains("still indexing"), "{found}");
     assert!(mcp.call("xerj_search", json!({})).unwrap().contains("is still being built"));
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use rustix::process::Signal;
+use serde_json::Value;
 
 use crate::harness::folders::{contents, copy};
 use crate::harness::{Node, RunCommand, ScratchDir, wait_for};
@@ -18,7 +19,7 @@ use crate::rest::ScriptRunner;
 static MOUNT: Mutex<()> = Mutex::new(());
 
 /// Returns the sample directories, oldest format version first.
-fn samples() -> Vec<PathBuf> {
+pub(crate) fn samples() -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("released");
     let names = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().file_name());
     let mut versions: Vec<u32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
@@ -38,13 +39,13 @@ fn open(sample: &Path) -> Node {
 
 /// Waits until the indexer is up. Before that, the gateway may know only the last checkpoint,
 /// without the changes in the journals.
-fn await_indexer(node: &Node) {
+pub(crate) fn await_indexer(node: &Node) {
     wait_for("a refresh", || (node.call("POST", "/books/_refresh", "").0 == 200).then_some(()));
 }
 
 /// Runs a `.rest` script against the node, and asserts that every step passes.
 #[track_caller]
-fn check(node: &Node, script: &Path) {
+pub(crate) fn check(node: &Node, script: &Path) {
     let failures = ScriptRunner::of(node).run(script);
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
@@ -53,6 +54,7 @@ fn check(node: &Node, script: &Path) {
 fn released_data_folder_is_fully_readable_and_accepts_writes() {
     for sample in samples() {
         let mut node = open(&sample);
+        wait_for("the migration", || is_migrated(&node).then_some(()));
         let check_all = |node: &Node| {
             check(node, &sample.join("exported.rest"));
             check(node, &sample.join("stored.rest"));
@@ -105,6 +107,41 @@ fn released_folder_index_drops_files_that_new_rules_exclude() {
     });
     assert_eq!(paths, ["orders.log", "returns.html", "sales.csv", "shop/cart.py", "shop/tax.py"]);
     fs::remove_dir_all(folder).unwrap();
+}
+
+/// Returns whether the index of the sample's folder has been migrated from format 2, in which `body`
+/// had positions.
+pub(crate) fn is_migrated(node: &Node) -> bool {
+    let indices = fs::read_dir(node.data_dir.join("indices")).unwrap().flatten();
+    let commits = indices.filter_map(|index| fs::read(index.path().join("meta.json")).ok());
+    let mut commits = commits.map(|json| serde_json::from_slice::<Value>(&json).unwrap());
+    let lacks_positions =
+        |field: &Value| field["name"] == "body" && field["options"]["indexing"]["record"] == "freq";
+    commits.any(|commit| commit["schema"].as_array().unwrap().iter().any(lacks_positions))
+}
+
+#[test]
+fn migration_of_format_2_survives_a_crash_at_each_step() {
+    let sample = &samples()[0];
+    for step in ["staged", "linked", "committed"] {
+        let scratch = ScratchDir::new();
+        copy(&sample.join("data"), &scratch.path("data"));
+        // The indexer is held at this step, and the old index answers meanwhile.
+        let mut node = Node::start_in(scratch, &[], &format!("hold_migration={step}"));
+        await_indexer(&node);
+        wait_for("the step", || node.data_dir.join("migration.held").exists().then_some(()));
+        assert_eq!(is_migrated(&node), step == "committed");
+        check(&node, &sample.join("stored.rest"));
+
+        node.stop(Signal::KILL);
+        node.set_failpoints("");
+        node.start_again();
+        await_indexer(&node);
+        wait_for("the migration", || is_migrated(&node).then_some(()));
+        check(&node, &sample.join("exported.rest"));
+        check(&node, &sample.join("stored.rest"));
+        assert_eq!(fs::read_to_string(node.data_dir.join("xerj.format")).unwrap(), "3\n");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{MockReply, MockServer, Node, RunCommand, ScratchDir};
+use crate::harness::{MockReply, MockServer, Node, RunCommand, ScratchDir, wait_for};
 
 const NOTES: &[(&str, &str)] = &[
     ("fleet/garage.md", "# Garage\n\nThe automobile is serviced in March.\n"),
@@ -52,4 +52,45 @@ fn semantic_search_reports_that_a_folder_has_no_vectors() {
     let hint = &node.search("notes-docs", &semantic)["_xerj"]["hints"][0];
     assert_eq!(hint["code"], "vectors_incomplete");
     assert!(hint["reason"].as_str().unwrap().contains("--no-semantic"), "{hint}");
+}
+
+#[test]
+fn a_renamed_file_and_a_second_clone_are_not_embedded_again() {
+    let mock = MockServer::endpoint();
+    let node = node_with(&mock);
+    let code = "def start_automobile():\n    return 'engine'\n";
+    let root = node.scratch.tree("notes", &[("old/car.py", code), NOTES[0], NOTES[1]]);
+    node.autoindex(&root, "notes").run().exits(0);
+    let requests = mock.requests().len();
+    assert!(requests > 0);
+
+    std::fs::rename(root.join("old"), root.join("new")).unwrap();
+    node.autoindex(&root, "notes").run().exits(0);
+    let clone = node.scratch.tree("clone", &[("new/car.py", code), NOTES[0], NOTES[1]]);
+    node.autoindex(&clone, "clone").run().exits(0);
+    for prefix in ["notes", "clone"] {
+        wait_for("the vectors", || {
+            (node.get(&format!("/_autoindex/{prefix}"))["vectors"]["done"] == 3).then_some(())
+        });
+    }
+    assert_eq!(mock.requests().len(), requests);
+    let semantic = json!({"semantic": {"field": "body", "query": "car"}});
+    assert!(node.matches("clone-docs", semantic).contains(&"new/car.py".to_owned()));
+}
+
+#[test]
+fn a_large_folder_gets_its_lexical_vectors_at_the_first_semantic_query() {
+    let node = Node::insecure();
+    let root = node.scratch.tree("notes", NOTES);
+    (0..1000).for_each(|number| std::fs::write(root.join(format!("{number}.cfg")), "x").unwrap());
+    node.autoindex(&root, "notes").run().exits(0);
+    let vectors = || node.get("/_autoindex/notes")["vectors"].clone();
+    assert_eq!((&vectors()["on_demand"], &vectors()["complete"]), (&json!(true), &json!(true)));
+
+    let semantic =
+        json!({"query": {"semantic": {"field": "body", "query": "buy milk"}}, "size": 1});
+    let reply = node.search("notes-docs", &semantic);
+    assert_eq!(reply["hits"]["hits"][0]["_source"]["ax_path"], "home/list.md", "{reply}");
+    assert_eq!(reply["_xerj"]["hints"], Value::Null);
+    assert_eq!((&vectors()["on_demand"], &vectors()["done"]), (&Value::Null, &json!(1002)));
 }

@@ -205,6 +205,19 @@ impl Scheduler {
             .collect()
     }
 
+    /// Returns the path and the metadata hash of each file of a folder that is queued, leased or
+    /// buffered.
+    pub(crate) fn unfinished_files(&self, index_id: u64) -> Vec<(String, u64)> {
+        let state = self.state.lock();
+        let queued = state.pass_queues.iter().chain([&state.urgent, &state.suspects]).flatten();
+        let leased = state.workers.values().flat_map(|worker| worker.leases.values());
+        let buffered = state.buffered.values().map(|file| &file.task);
+        let tasks = buffered.chain(leased).chain(queued).chain(state.waiting.values().flatten());
+        let own =
+            tasks.filter(|task| task.folder.index_id == index_id && !task.tracker.is_cancelled());
+        own.map(|task| (task.path.clone(), task.change.stat)).collect()
+    }
+
     /// Discards the queued and buffered files of cancelled passes.
     pub(crate) fn drop_cancelled(&self) {
         let is_active = |task: &FileTask| !task.tracker.is_cancelled();

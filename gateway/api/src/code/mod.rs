@@ -81,7 +81,8 @@ pub struct IndexState {
     pub index: String,
     /// The indexed folder, to which the paths of hits are relative.
     pub folder: String,
-    /// The state of the latest run. Files may be missing unless it is `completed`.
+    /// The state of the latest run. Files may be missing unless it is `completed`, or
+    /// `searched_on_disk` is present.
     pub state: RunState,
     /// The progress of the run. It is present only while a run is in progress.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -96,6 +97,10 @@ pub struct IndexState {
     /// Whether the folder is watched and has changes that this answer does not reflect yet.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub behind: bool,
+    /// The number of files that the index does not have yet, and that were searched on disk. It is
+    /// present only if none was left out, so that the answer is complete even during a run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub searched_on_disk: Option<u64>,
     /// The cited files that have changed on disk and could not be indexed again in time.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<String>,

@@ -24,7 +24,9 @@ pub(super) fn select(
         FileSelector::Path(path) => term_query(FIELDS.path, path),
         FileSelector::Defines(name) => term_query(FIELDS.defs, &name_term(name)),
         FileSelector::References(term) => term_query(FIELDS.references, term),
-        FileSelector::Trigrams(trigrams) => trigram_query(trigrams).unwrap_or_else(every_file),
+        FileSelector::Matches { trigrams, .. } => {
+            trigram_query(trigrams).unwrap_or_else(every_file)
+        }
     };
     if !filter.languages.is_empty() {
         let languages =
@@ -40,7 +42,7 @@ pub(super) fn select(
         weight.for_each_no_score(segment, &mut |block| {
             documents.extend(block.iter().filter(|document| !segment.is_deleted(**document)));
         })?;
-        if let FileSelector::Trigrams(trigrams) = selector {
+        if let FileSelector::Matches { trigrams, .. } = selector {
             apply_bloom_filters(segment, &mut documents, trigrams)?;
         }
         visit_paths(segment, &documents, |document, path| {

@@ -106,6 +106,7 @@ fn unfinished(state: &IndexState) -> Option<String> {
     });
     match state.state {
         RunState::Completed => None,
+        RunState::Running if state.searched_on_disk.is_some() => None,
         RunState::Running => Some(format!(
             "still indexing{}, so hits may be missing; ask again soon",
             progress.unwrap_or_default()
@@ -147,7 +148,7 @@ fn behind(state: &IndexState) -> Option<String> {
 
 /// Reports how long ago the folder was last indexed or polled.
 fn age(state: &IndexState) -> Option<String> {
-    let age = duration(state.age_ms?);
+    let age = duration(state.age_ms.filter(|_| state.searched_on_disk.is_none())?);
     if state.watched {
         return Some(format!("polled {age} ago, so later changes may be missing"));
     }

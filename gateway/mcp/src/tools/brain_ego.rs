@@ -30,6 +30,7 @@ pub(super) const TOOL: Tool = Tool {
     ],
     effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
+    searches_pending_files: false,
     call: |context, arguments| {
         call_brain_route(context, arguments, |client, brain, rest| {
             retry_transient(|| client.ego(brain, rest))

@@ -28,6 +28,7 @@ pub(super) const TOOL: Tool = Tool {
     ],
     effect: ToolEffect::Additive,
     toolset: Toolset::All,
+    searches_pending_files: false,
     // The request is not retried. A link's id is derived from its time, so a retry could create a
     // second link.
     call: |context, arguments| call_brain_route(context, arguments, Client::link),

@@ -12,6 +12,7 @@ pub(super) const TOOL: Tool = Tool {
     parameters: &[BRAIN, AS_OF, Parameter::optional("top", ParameterType::Count, "Hubs to list")],
     effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
+    searches_pending_files: false,
     call: |context, arguments| {
         call_brain_route(context, arguments, |client, brain, rest| {
             retry_transient(|| client.overview(brain, rest))

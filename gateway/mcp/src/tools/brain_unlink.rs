@@ -22,6 +22,7 @@ pub(super) const TOOL: Tool = Tool {
     ],
     effect: ToolEffect::Destructive,
     toolset: Toolset::All,
+    searches_pending_files: false,
     call,
 };
 

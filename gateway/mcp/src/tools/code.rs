@@ -37,6 +37,7 @@ impl xerj_code::tools::Visitor for ToolCollector {
             parameters: parameters.leak(),
             effect: ToolEffect::ReadOnly,
             toolset: Toolset::Code,
+            searches_pending_files: T::SEARCHES_PENDING_FILES,
             call: call::<T>,
         });
     }
@@ -84,7 +85,9 @@ fn call<T: xerj_code::Tool>(
             page.notes.extend(context.other_worktree_note(&reply.indices));
             Ok(page.to_string())
         }
-        Err(error) if error.is_not_found() && context.is_indexing() => {
+        Err(error)
+            if error.is_not_found() && !T::SEARCHES_PENDING_FILES && context.is_indexing() =>
+        {
             let ToolError(error) = error.into();
             Err(ToolError(format!("{error}\nthe folder is still being indexed; ask again soon")))
         }

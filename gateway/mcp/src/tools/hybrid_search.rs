@@ -24,5 +24,6 @@ pub(super) const TOOL: Tool = Tool {
     ],
     effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
+    searches_pending_files: false,
     call: search_hybrid,
 };

@@ -47,6 +47,7 @@ pub(super) const TOOL: Tool = Tool {
     ],
     effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
+    searches_pending_files: false,
     call,
 };
 

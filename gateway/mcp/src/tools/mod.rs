@@ -53,6 +53,9 @@ pub(crate) struct Tool {
     pub(crate) effect: ToolEffect,
     /// The smallest toolset that includes the tool.
     pub(crate) toolset: Toolset,
+    /// Whether the tool also searches the files that the index does not have yet, so that a call
+    /// need not wait for the indexing.
+    pub(crate) searches_pending_files: bool,
     /// Runs the tool, and blocks until the node has replied. The server truncates a long reply as
     /// plain text, so a tool that returns JSON must call `truncate_json` first.
     pub(crate) call: fn(&CallContext, ToolArguments) -> Result<String, ToolError>,

@@ -54,6 +54,7 @@ pub(super) const TOOL: Tool = Tool {
     ],
     effect: ToolEffect::ReadOnly,
     toolset: Toolset::Code,
+    searches_pending_files: false,
     call,
 };
 

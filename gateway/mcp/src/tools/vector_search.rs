@@ -27,5 +27,6 @@ pub(super) const TOOL: Tool = Tool {
     ],
     effect: ToolEffect::ReadOnly,
     toolset: Toolset::All,
+    searches_pending_files: false,
     call: |context, arguments| search_nearest(context, arguments, "knn"),
 };

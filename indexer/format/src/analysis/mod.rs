@@ -30,6 +30,7 @@ pub(crate) use self::stream::WordAnalyser;
 pub use self::trigrams::{
     FiveGram, Trigram, trigram_term, underscore_gram_term, visit_trigram_terms,
 };
+pub(crate) use self::trigrams::{TrigramTokenizer, characters as trigram_characters};
 pub(crate) use self::words::{END_MARK, Words};
 pub use self::words::{MAX_UNSPACED_WORD, QueryWord, phrase_spellings, query_words, word_tokens};
 use crate::mapped::packed_terms::Unpacker;

@@ -88,50 +88,70 @@ fn is_indexed(code: u32) -> bool {
 }
 
 /// Returns the three characters of the term for a code.
-fn characters(code: u32) -> impl Iterator<Item = char> {
+pub(crate) fn characters(code: u32) -> impl Iterator<Item = char> {
     code.to_be_bytes().into_iter().skip(1).map(char::from)
 }
 
+/// The size of a bit set with one bit for each possible code.
+const SEEN_WORDS: usize = (1 << 24) / 64;
+
+/// The amount of text whose new codes are collected at a time.
+const BLOCK_BYTES: usize = 256;
+
 #[derive(Clone, Default)]
-pub(super) struct TrigramTokenizer {
+pub(crate) struct TrigramTokenizer {
     /// A bit set with one bit for each possible code. All bits are clear between texts.
     seen: Vec<u64>,
     distinct: Vec<u32>,
     token: Token,
 }
 
-impl Tokenizer for TrigramTokenizer {
-    type TokenStream<'a> = TrigramStream<'a>;
-
-    fn token_stream<'a>(&'a mut self, text: &'a str) -> TrigramStream<'a> {
-        self.seen.resize((1 << 24) / 64, 0);
+impl TrigramTokenizer {
+    /// Returns the 24-bit code of each distinct term of `text`. [`characters`] spells a code.
+    pub(crate) fn distinct_codes(&mut self, text: &str) -> &[u32] {
+        self.seen.resize(SEEN_WORDS, 0);
+        let seen = &mut self.seen[..SEEN_WORDS];
         self.distinct.clear();
-        let mut record = |code: u32| {
-            let word = &mut self.seen[code as usize / 64];
-            let bit = 1 << (code % 64);
-            if *word & bit == 0 {
-                *word |= bit;
-                self.distinct.push(code);
-            }
-        };
         let mut window = u64::from_be_bytes([GAP; 8]);
-        for byte in text.bytes() {
-            window = shift_in(window, byte);
-            record(trigram_code(window));
-            if let Some(code) = underscore_gram_code(window) {
-                record(code);
+        // Whether a code is new cannot be predicted, so each is written out without a branch, and
+        // then kept or overwritten.
+        let mut new_codes = [0; 2 * BLOCK_BYTES];
+        for block in text.as_bytes().chunks(BLOCK_BYTES) {
+            let mut count = 0;
+            let mut record = |code: u32| {
+                let word = &mut seen[code as usize / 64 % SEEN_WORDS];
+                new_codes[count % (2 * BLOCK_BYTES)] = code;
+                count += (!*word >> (code % 64) & 1) as usize;
+                *word |= 1 << (code % 64);
+            };
+            for byte in block {
+                window = shift_in(window, *byte);
+                record(trigram_code(window));
+                if let Some(code) = underscore_gram_code(window) {
+                    record(code);
+                }
             }
+            self.distinct.extend_from_slice(&new_codes[..count]);
         }
         for trigram in &self.distinct {
             self.seen[*trigram as usize / 64] = 0;
         }
         self.distinct.retain(|code| is_indexed(*code));
+        &self.distinct
+    }
+}
+
+impl Tokenizer for TrigramTokenizer {
+    type TokenStream<'a> = TrigramStream<'a>;
+
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> TrigramStream<'a> {
+        self.distinct_codes(text);
         self.token.position = 0;
         TrigramStream { trigrams: self.distinct.iter(), token: &mut self.token }
     }
 }
 
-pub(super) struct TrigramStream<'a> {
+pub(crate) struct TrigramStream<'a> {
     trigrams: std::slice::Iter<'a, u32>,
     token: &'a mut Token,
 }

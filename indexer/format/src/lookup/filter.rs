@@ -76,7 +76,12 @@ pub enum FileSelector<'a> {
     /// Selects the files with this term in their `references` field.
     References(&'a str),
     /// Selects the files that may contain a match of a pattern.
-    Trigrams(&'a TrigramQuery),
+    Matches {
+        /// The condition by which an index selects them.
+        trigrams: &'a TrigramQuery,
+        /// The pattern as a regex for single lines, for the files that are not indexed yet.
+        regex: &'a str,
+    },
 }
 
 /// A condition that a file's text must meet for a pattern to be able to match in it.

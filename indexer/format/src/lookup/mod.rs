@@ -100,6 +100,12 @@ pub trait FolderIndex: Send + Sync {
     /// Fetches the record of a file.
     fn file(&self, key: FileKey) -> Result<FileRecord>;
 
+    /// Fetches only the text that patterns are matched against, which may be quicker than
+    /// [`Self::file`].
+    fn text(&self, key: FileKey) -> Result<PartText> {
+        Ok(PartText::of(&self.file(key)?)?)
+    }
+
     /// Returns the keys of the [retired records](crate::links), which [`Self::file`] can fetch.
     /// With a `term`, only the records with a link or an import that has this term are returned.
     fn retired_files(&self, term: Option<&str>) -> Result<Vec<FileKey>>;
@@ -124,6 +130,24 @@ pub struct FileEntry {
     pub key: FileKey,
     /// The file's path, relative to the indexed folder.
     pub path: String,
+}
+
+/// The original text of a file, or of one part of a very large file.
+#[derive(Debug, Default)]
+pub struct PartText {
+    /// The number of the part, counted from 0.
+    pub part: u32,
+    /// The line on which the text starts.
+    pub first_line: u32,
+    /// The text, including any markup.
+    pub text: String,
+}
+
+impl PartText {
+    /// Decompresses the text of a record.
+    pub fn of(record: &FileRecord) -> crate::Result<Self> {
+        Ok(Self { part: record.part, first_line: record.first_line, text: record.original_text()? })
+    }
 }
 
 /// The numbers of files that use and that define a name.

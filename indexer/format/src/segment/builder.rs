@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use tantivy::directory::{FileSlice, TerminatingWrite};
+use tantivy::directory::TerminatingWrite;
 use tantivy::fastfield::FastFieldsWriter;
-use tantivy::fieldnorm::{FieldNormReader, FieldNormsSerializer};
+use tantivy::fieldnorm::FieldNormsSerializer;
 use tantivy::index::SegmentComponent;
 use tantivy::postings::InvertedIndexSerializer;
 use tantivy::schema::{Field, FieldType, IndexRecordOption};
@@ -15,6 +15,7 @@ use tantivy::{DocId, Index, Segment, Term};
 use super::postings::FieldPostings;
 use super::staging::{StagedSegment, StagingFolder};
 use super::text::{TextFields, TextIndexer};
+use super::trigrams::TrigramIndexer;
 use crate::analysis::{self, Analyser};
 use crate::schema::{FIELDS, folder_index_settings};
 use crate::writer_document::{Document, FieldValue};
@@ -30,6 +31,7 @@ pub struct SegmentBuilder {
     /// The tokenizer of each field, by field id. It is `None` if a whole value is one term.
     tokenizers: Vec<Option<TextAnalyzer>>,
     text_indexer: TextIndexer,
+    trigram_indexer: TrigramIndexer,
     columns: FastFieldsWriter,
     store: StoreWriter,
     staging: StagingFolder,
@@ -55,6 +57,7 @@ impl SegmentBuilder {
             postings: FIELDS.schema.fields().map(|_| None).collect(),
             tokenizers: tokenizers_by_field(),
             text_indexer: TextIndexer::new(),
+            trigram_indexer: TrigramIndexer::default(),
             columns,
             store,
             staging,
@@ -69,7 +72,10 @@ impl SegmentBuilder {
     /// Returns the approximate amount of memory that the builder holds.
     pub fn memory_bytes(&self) -> usize {
         let postings: usize = self.postings.iter().flatten().map(FieldPostings::memory_bytes).sum();
-        postings + self.text_indexer.memory_bytes() + self.columns.mem_usage()
+        postings
+            + self.text_indexer.memory_bytes()
+            + self.trigram_indexer.memory_bytes()
+            + self.columns.mem_usage()
     }
 
     /// Adds documents. The passages of a file must directly follow it, in the same call.
@@ -106,17 +112,16 @@ impl SegmentBuilder {
         let mut norms = FieldNormsSerializer::from_write(open(SegmentComponent::FieldNorms)?)?;
         let mut inverted = InvertedIndexSerializer::open(&self.segment)?;
         for ((field, entry), mut postings) in FIELDS.schema.fields().zip(self.postings) {
-            let mut lengths = None;
             if entry.is_indexed() && entry.has_fieldnorms() {
-                let ids = match &mut postings {
-                    Some(postings) => postings.take_lengths(self.doc_count),
-                    None => vec![0; self.doc_count as usize],
-                };
-                norms.serialize_field(field, &ids)?;
-                lengths = Some(FieldNormReader::open(FileSlice::from(ids))?);
+                let mut lengths =
+                    postings.as_mut().map(FieldPostings::take_lengths).unwrap_or_default();
+                lengths.resize(self.doc_count as usize, 0);
+                norms.serialize_field(field, &lengths)?;
             }
             if let Some(postings) = postings {
-                let mut serializer = inverted.new_field(field, postings.token_count(), lengths)?;
+                // Given the lengths, tantivy would store each block's highest score. That costs a
+                // table of scores for every term, and xerj's scorers do not read it.
+                let mut serializer = inverted.new_field(field, postings.token_count(), None)?;
                 postings.serialize(&mut serializer)?;
                 serializer.close()?;
             }
@@ -148,13 +153,15 @@ impl SegmentBuilder {
         let doc = self.doc_count;
         let field_id = field.field_id() as usize;
         let postings = self.postings[field_id].get_or_insert_with(|| new_postings(field));
+        postings.start_document(doc);
         match (value, &mut self.tokenizers[field_id]) {
-            (FieldValue::Number(number), _) => postings.add(&number.to_be_bytes(), doc, 0),
-            (_, None) => postings.add(value.text().as_bytes(), doc, 0),
+            (FieldValue::Number(number), _) => postings.add(&number.to_be_bytes(), 0),
+            _ if field == FIELDS.trigrams => self.trigram_indexer.add(postings, value.text()),
+            (_, None) => postings.add(value.text().as_bytes(), 0),
             (_, Some(tokenizer)) => {
                 let tokens_before = postings.token_count();
                 tokenizer.token_stream(value.text()).process(&mut |token| {
-                    postings.add(token.text.as_bytes(), doc, token.position as u32);
+                    postings.add(token.text.as_bytes(), token.position as u32);
                 });
                 if entry.has_fieldnorms() {
                     postings.record_length(doc, tokens_before);

@@ -1,103 +1,113 @@
 //! The in-memory inverted index of one field of a segment that is being built.
+//!
+//! A *posting* says that a document contains a term. Postings are appended to one log in document
+//! order, and are only grouped by term when the segment is written. Appending each to a list of its
+//! own term would miss the processor's cache every time.
 
-use std::hash::{BuildHasher, Hasher, RandomState};
 use std::io;
 
-use hashbrown::HashTable;
-use rustc_hash::FxHasher;
 use tantivy::DocId;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::FieldSerializer;
 use tantivy::schema::IndexRecordOption;
 use tantivy::tokenizer::MAX_TOKEN_LEN;
-use tantivy_common::read_u32_vint;
-use tantivy_stacker::{ExpUnrolledLinkedList, MemoryArena};
 
-/// The number of a term within its field, in the order in which terms were first seen.
-pub(super) type TermId = u32;
+use super::terms::{TermId, TermTable};
 
-/// The value of [`TermEntry::list`] for a term that has no list yet.
-const NO_LIST: u32 = u32::MAX;
-
-/// The terms of one field, each with the documents that contain it.
-///
-/// A *posting* is a document and a value. The value is a position if the field has positions, and
-/// otherwise the term's frequency in the document. Documents must be added in ascending order.
+/// The terms of one field and their postings. Documents must be added in ascending order.
 pub(super) struct FieldPostings {
     record_option: IndexRecordOption,
-    /// The seed of the hash function. It is random, so that no file can be made to collide.
-    seed: usize,
-    /// The id and the hash of each term.
-    table: HashTable<(TermId, u32)>,
-    terms: Vec<TermEntry>,
-    /// The bytes of all terms, one after another.
-    term_bytes: Vec<u8>,
-    lists: Vec<PostingList>,
-    arena: MemoryArena,
+    terms: TermTable,
+    /// The term of each entry of the log.
+    log: Vec<TermId>,
+    /// The number of occurrences that each entry stands for, in a field without positions. A term
+    /// that occurs more often in a document than this can count has several entries.
+    frequencies: Vec<u8>,
+    /// The position of each entry, in a field with positions. Each occurrence is then an entry.
+    positions: Vec<u32>,
+    /// Each document that has entries, with the index of its first one.
+    documents: Vec<(DocId, u32)>,
+    /// For each term, one more than the index of its latest entry, or 0 if it has none.
+    latest_entries: Vec<u32>,
+    /// The index of the first entry of the last document.
+    document_start: u32,
     token_count: u64,
     /// The fieldnorm id of each document, which encodes its number of tokens.
     lengths: Vec<u8>,
-}
-
-/// A term with its latest posting. Most terms of source code have no other, and so need no list.
-struct TermEntry {
-    start: u32,
-    length: u32,
-    doc: DocId,
-    /// The value of the latest posting. It is `None` until the term has occurred.
-    value: Option<u32>,
-    /// The index of the list of earlier postings, or [`NO_LIST`].
-    list: u32,
-}
-
-/// The earlier postings of a term, as variable-length integers with delta-encoded documents.
-#[derive(Default)]
-struct PostingList {
-    last_doc: DocId,
-    bytes: ExpUnrolledLinkedList,
 }
 
 impl FieldPostings {
     pub(super) fn new(record_option: IndexRecordOption) -> Self {
         Self {
             record_option,
-            seed: RandomState::new().hash_one(0) as usize,
-            table: HashTable::new(),
-            terms: Vec::new(),
-            term_bytes: Vec::new(),
-            lists: Vec::new(),
-            arena: MemoryArena::default(),
+            terms: TermTable::new(),
+            log: Vec::new(),
+            frequencies: Vec::new(),
+            positions: Vec::new(),
+            documents: Vec::new(),
+            latest_entries: Vec::new(),
+            document_start: 0,
             token_count: 0,
             lengths: Vec::new(),
         }
     }
 
+    /// Makes `doc` the document that occurrences are added to.
+    pub(super) fn start_document(&mut self, doc: DocId) {
+        if self.documents.last().is_none_or(|(last, _)| *last != doc) {
+            self.document_start = self.log.len() as u32;
+            self.documents.push((doc, self.document_start));
+        }
+    }
+
     /// Returns the id of `term`, and assigns one if the term is new.
-    #[inline]
+    #[inline(always)]
     pub(super) fn intern(&mut self, term: &[u8]) -> TermId {
-        let hash = self.hash(term);
-        self.find(term, hash).unwrap_or_else(|| self.insert(term, hash))
+        let id = self.terms.intern(term);
+        if id as usize == self.latest_entries.len() {
+            self.latest_entries.push(0);
+        }
+        id
     }
 
     /// Records one occurrence of a term. A term that is too long for tantivy is left out.
     #[inline]
-    pub(super) fn add(&mut self, term: &[u8], doc: DocId, position: u32) {
-        if term.len() <= MAX_TOKEN_LEN {
-            let id = self.intern(term);
-            self.add_by_id(id, doc, position);
+    pub(super) fn add(&mut self, term: &[u8], position: u32) {
+        if term.len() > MAX_TOKEN_LEN {
+            return;
+        }
+        let id = self.intern(term);
+        if self.record_option.has_positions() {
+            self.token_count += 1;
+            self.log.push(id);
+            self.positions.push(position);
+        } else {
+            self.add_by_id(id);
         }
     }
 
-    /// Records one occurrence of a term that [`Self::intern`] has returned.
-    #[inline]
-    pub(super) fn add_by_id(&mut self, id: TermId, doc: DocId, position: u32) {
+    /// Records one occurrence of a term in a field without positions.
+    #[inline(always)]
+    pub(super) fn add_by_id(&mut self, id: TermId) {
         self.token_count += 1;
-        let has_positions = self.record_option.has_positions();
-        let entry = &mut self.terms[id as usize];
-        match &mut entry.value {
-            Some(frequency) if entry.doc == doc && !has_positions => *frequency += 1,
-            _ => self.start_posting(id, doc, if has_positions { position } else { 1 }),
+        let latest = &mut self.latest_entries[id as usize];
+        if *latest > self.document_start
+            && let Some(frequency) = self.frequencies[*latest as usize - 1].checked_add(1)
+        {
+            self.frequencies[*latest as usize - 1] = frequency;
+            return;
         }
+        self.log.push(id);
+        self.frequencies.push(1);
+        *latest = self.log.len() as u32;
+    }
+
+    /// Works like [`Self::add_by_id`] for a term that occurs only once in the current document.
+    #[inline]
+    pub(super) fn add_distinct(&mut self, id: TermId) {
+        self.token_count += 1;
+        self.log.push(id);
+        self.frequencies.push(1);
     }
 
     /// Returns the number of occurrences that have been recorded for all documents.
@@ -113,56 +123,49 @@ impl FieldPostings {
         self.lengths.push(FieldNormReader::fieldnorm_to_id(tokens));
     }
 
-    /// Takes the fieldnorm ids of all `doc_count` documents.
-    pub(super) fn take_lengths(&mut self, doc_count: DocId) -> Vec<u8> {
-        self.lengths.resize(doc_count as usize, 0);
+    /// Takes the fieldnorm ids of the documents up to the last one that has a length.
+    pub(super) fn take_lengths(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.lengths)
     }
 
-    /// Returns the documents that contain `term`.
+    /// Returns the documents that contain `term`. It reads the whole log if there are any.
     pub(super) fn documents_with(&self, term: &[u8]) -> Vec<DocId> {
-        let mut postings = Vec::new();
-        if let Some(id) = self.find(term, self.hash(term)) {
-            self.read_postings(id, &mut Vec::new(), &mut postings);
-        }
-        postings.into_iter().map(|(doc, _)| doc).collect()
+        let Some(id) = self.terms.get(term) else { return Vec::new() };
+        self.entries().filter(|(_, entry)| self.log[*entry] == id).map(|(doc, _)| doc).collect()
     }
 
-    /// Returns the memory in use, including what [`Self::serialize`] needs to sort the terms.
     pub(super) fn memory_bytes(&self) -> usize {
-        self.table.allocation_size()
-            + self.terms.len() * (size_of::<TermEntry>() + size_of::<SortEntry>())
-            + self.term_bytes.len()
-            + self.lists.len() * size_of::<PostingList>()
-            + self.arena.len()
+        self.terms.memory_bytes()
+            + size_of::<u32>() * (self.log.len() + self.positions.len() + self.latest_entries.len())
+            + size_of_val(&self.documents[..])
+            + self.frequencies.len()
             + self.lengths.len()
     }
 
     /// Writes the terms in sorted order, each with its postings.
     pub(super) fn serialize(mut self, serializer: &mut FieldSerializer<'_>) -> io::Result<()> {
-        self.table = HashTable::new();
-        let mut sorted: Vec<SortEntry> =
-            (0..self.terms.len() as TermId).map(|id| (0, id)).collect();
-        self.sort_terms(&mut sorted, 0);
-        let mut encoded = Vec::new();
-        let mut postings = Vec::new();
+        let sorted_ids = self.terms.sort();
+        let (postings, ends) = self.group_by_term(&sorted_ids);
+        let Self { terms, record_option, .. } = self;
         let mut deltas = Vec::new();
-        for (_, id) in sorted {
-            self.read_postings(id, &mut encoded, &mut postings);
-            let by_document = postings.chunk_by(|(doc, _), (next_doc, _)| doc == next_doc);
+        let mut start = 0;
+        for id in sorted_ids {
+            let end = ends[id as usize] as usize;
+            let by_document = postings[start..end].chunk_by(|(doc, _), (next, _)| doc == next);
+            start = end;
             let doc_count = by_document.clone().count() as u32;
-            serializer.new_term(self.text(id), doc_count, self.record_option.has_freq())?;
-            for postings in by_document {
-                let (doc, frequency) = postings[0];
-                if !self.record_option.has_positions() {
-                    serializer.write_doc(doc, frequency, &[]);
+            serializer.new_term(terms.text(id), doc_count, record_option.has_freq())?;
+            for entries in by_document {
+                let (doc, _) = entries[0];
+                let values = entries.iter().map(|(_, value)| *value);
+                if !record_option.has_positions() {
+                    serializer.write_doc(doc, values.sum(), &[]);
                     continue;
                 }
                 let mut previous = 0;
                 deltas.clear();
-                deltas.extend(postings.iter().map(|(_, position)| {
-                    position.wrapping_sub(std::mem::replace(&mut previous, *position))
-                }));
+                deltas
+                    .extend(values.map(|at| at.wrapping_sub(std::mem::replace(&mut previous, at))));
                 serializer.write_doc(doc, deltas.len() as u32, &deltas);
             }
             serializer.close_term()?;
@@ -170,103 +173,33 @@ impl FieldPostings {
         Ok(())
     }
 
-    /// Sorts terms that share their first `depth` bytes, eight bytes at a time. Generated code has
-    /// millions of names with long common prefixes, which are slow to compare as whole strings.
-    fn sort_terms(&self, entries: &mut [SortEntry], depth: usize) {
-        /// The depth from which whole strings are compared, which bounds the recursion.
-        const MAX_DEPTH: usize = 128;
-        if entries.len() < 8 || depth == MAX_DEPTH {
-            return entries.sort_unstable_by_key(|(_, id)| self.text(*id));
+    /// Sorts the log by term with a counting sort. Returns each entry's document with its frequency
+    /// or position, and for each term id the index at which its entries end.
+    fn group_by_term(&mut self, sorted_ids: &[TermId]) -> (Vec<(DocId, u32)>, Vec<u32>) {
+        let mut cursors = std::mem::take(&mut self.latest_entries);
+        cursors.fill(0);
+        self.log.iter().for_each(|id| cursors[*id as usize] += 1);
+        let mut total = 0;
+        for id in sorted_ids {
+            total += std::mem::replace(&mut cursors[*id as usize], total);
         }
-        for (key, id) in entries.iter_mut() {
-            let rest = self.text(*id).get(depth..).unwrap_or_default();
-            let mut padded = [0; 8];
-            padded.iter_mut().zip(rest).for_each(|(slot, byte)| *slot = *byte);
-            *key = u64::from_be_bytes(padded);
-        }
-        entries.sort_unstable_by_key(|(key, _)| *key);
-        for tied in entries.chunk_by_mut(|(key, _), (next_key, _)| key == next_key) {
-            self.sort_terms(tied, depth + 8);
-        }
-    }
-
-    /// Replaces the contents of `postings` with those of a term. `encoded` is a reusable buffer.
-    fn read_postings(&self, id: TermId, encoded: &mut Vec<u8>, postings: &mut Vec<(DocId, u32)>) {
-        let entry = &self.terms[id as usize];
-        encoded.clear();
-        postings.clear();
-        if let Some(list) = self.lists.get(entry.list as usize) {
-            list.bytes.read_to_end(&self.arena, encoded);
-        }
-        let mut rest = &encoded[..];
-        let mut doc = 0;
-        while !rest.is_empty() {
-            let head = read_u32_vint(&mut rest);
-            doc += head >> 1;
-            postings.push((doc, if head & 1 == 1 { 1 } else { read_u32_vint(&mut rest) }));
-        }
-        postings.extend(entry.value.map(|value| (entry.doc, value)));
-    }
-
-    /// Moves a term's latest posting to its list, and replaces it with a new one.
-    fn start_posting(&mut self, id: TermId, doc: DocId, value: u32) {
-        let entry = &mut self.terms[id as usize];
-        let ended_doc = std::mem::replace(&mut entry.doc, doc);
-        let Some(ended_value) = entry.value.replace(value) else { return };
-        if entry.list == NO_LIST {
-            entry.list = self.lists.len() as u32;
-            self.lists.push(PostingList::default());
-        }
-        let list = &mut self.lists[entry.list as usize];
-        let delta = ended_doc - std::mem::replace(&mut list.last_doc, ended_doc);
-        // The lowest bit stands for a value of 1, which most postings have.
-        let mut writer = list.bytes.writer(&mut self.arena);
-        writer.write_u32_vint(delta << 1 | u32::from(ended_value == 1));
-        if ended_value != 1 {
-            writer.write_u32_vint(ended_value);
-        }
-    }
-
-    #[inline]
-    fn find(&self, term: &[u8], hash: u32) -> Option<TermId> {
-        let is_term = |(id, other): &(TermId, u32)| *other == hash && self.text(*id) == term;
-        self.table.find(widen(hash), is_term).map(|(id, _)| *id)
-    }
-
-    fn insert(&mut self, term: &[u8], hash: u32) -> TermId {
-        let id = self.terms.len() as TermId;
-        self.terms.push(TermEntry {
-            start: self.term_bytes.len() as u32,
-            length: term.len() as u32,
-            doc: 0,
-            value: None,
-            list: NO_LIST,
+        let mut postings = vec![(0, 0); self.log.len()];
+        self.entries().for_each(|(doc, entry)| {
+            let position = self.positions.get(entry).copied();
+            let cursor = &mut cursors[self.log[entry] as usize];
+            postings[*cursor as usize] =
+                (doc, position.unwrap_or_else(|| self.frequencies[entry].into()));
+            *cursor += 1;
         });
-        self.term_bytes.extend_from_slice(term);
-        self.table.insert_unique(widen(hash), (id, hash), |(_, hash)| widen(*hash));
-        id
+        self.log = Vec::new();
+        (postings, cursors)
     }
 
-    #[inline]
-    fn text(&self, id: TermId) -> &[u8] {
-        let TermEntry { start, length, .. } = self.terms[id as usize];
-        &self.term_bytes[start as usize..(start + length) as usize]
+    /// Returns the document and the index of each entry of the log.
+    fn entries(&self) -> impl Iterator<Item = (DocId, usize)> {
+        let starts = self.documents.iter().map(|(_, start)| *start as usize);
+        let ends = starts.skip(1).chain([self.log.len()]);
+        let ranges = self.documents.iter().zip(ends);
+        ranges.flat_map(|((doc, start), end)| (*start as usize..end).map(|entry| (*doc, entry)))
     }
-
-    #[inline]
-    fn hash(&self, term: &[u8]) -> u32 {
-        let mut hasher = FxHasher::with_seed(self.seed);
-        hasher.write(term);
-        hasher.finish() as u32
-    }
-}
-
-/// Eight bytes of a term as a big-endian number, and the term's id.
-type SortEntry = (u64, TermId);
-
-/// Repeats a hash in both halves of a 64-bit one, because the table uses its lowest and its highest
-/// bits.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }

@@ -29,7 +29,7 @@ impl ClusterIndex {
             FileSelector::Path(path) => Some(term_query("key", &sort_key(path))),
             FileSelector::Defines(name) => Some(term_query("defines", &name_term(name))),
             FileSelector::References(term) => Some(term_query("references", term)),
-            FileSelector::Trigrams(trigrams) => trigram_clause(trigrams, MAX_TRIGRAMS),
+            FileSelector::Matches { trigrams, .. } => trigram_clause(trigrams, MAX_TRIGRAMS),
         };
         let query = DocumentKind::File
             .query_with(selected.into_iter().chain(approximate_filter_clauses(filter)));

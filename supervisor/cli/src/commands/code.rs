@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use clap::{ArgMatches, Args, FromArgMatches};
 use regex::Regex;
-use xerj_api::{Cites, CodeRequest, Reply, ReplyTo};
+use xerj_api::{Cites, CodeRequest, IndexState, Reply, ReplyTo, RunState};
 use xerj_client::{Error, retry_transient};
 use xerj_code::render::Audience;
 use xerj_code::{Tool, tools};
@@ -163,7 +163,7 @@ pub(crate) fn answer<T: Tool>(
     reader: Audience,
     output_args: OutputArgs,
 ) -> Result<ExitCode> {
-    let reply = send_request(target, request)?;
+    let reply = complete_reply(target, request)?;
     if output_args.json {
         output::print_json(&reply)?;
     } else {
@@ -185,6 +185,22 @@ pub(crate) fn answer<T: Tool>(
     }
     let found_nothing = T::IS_FILTER && reply.hits.is_empty();
     Ok(if found_nothing { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Returns a reply that covers every file. It waits for the indexing only if the node cannot give
+/// one sooner.
+fn complete_reply<T: Tool>(target: &SearchTarget, request: &T) -> Result<ReplyTo<T>> {
+    let is_complete =
+        |index: &IndexState| index.state == RunState::Completed || index.searched_on_disk.is_some();
+    if T::SEARCHES_PENDING_FILES
+        && target.is_indexing()
+        && let Ok(reply) = send_request(target, request)
+        && reply.indices.iter().all(is_complete)
+    {
+        return Ok(reply);
+    }
+    target.wait_for_runs()?;
+    send_request(target, request)
 }
 
 fn send_request<R: CodeRequest>(target: &SearchTarget, request: &R) -> Result<ReplyTo<R>> {

@@ -31,17 +31,46 @@ pub(crate) struct TargetArgs {
     node: NodeArgs,
 }
 
-/// The indices to search and their node. Their first indexing run has ended.
+/// The indices to search and their node.
 pub(crate) struct SearchTarget {
     pub(crate) client: Client,
     /// The index expression to search.
     pub(crate) index: String,
     /// The folders of those indices. The list is empty if the key may not list folders.
     pub(crate) roots: Vec<PathBuf>,
+    /// The folders whose indices are incomplete until their runs have ended.
+    unfinished: Vec<FolderStatus>,
+    /// The folder, if it is on the personal node and this command asked for its run.
+    own_folder: Option<LocalFolder>,
+}
+
+impl SearchTarget {
+    /// Returns whether a run must end before the indices hold every file.
+    pub(crate) fn is_indexing(&self) -> bool {
+        !self.unfinished.is_empty()
+    }
+
+    /// Waits until the indices hold every file, and shows the progress on a terminal.
+    pub(crate) fn wait_for_runs(&self) -> Result<()> {
+        let request = self.own_folder.as_ref().map(LocalFolder::watch_request);
+        for status in &self.unfinished {
+            let mut display = ProgressDisplay::on_terminal_only();
+            let status = RunMonitor::new(&self.client, &mut display)
+                .follow(status.clone(), request.as_ref())?;
+            drop(display);
+            match require_completed(&status) {
+                Err(error) if self.own_folder.is_none() => {
+                    output::note(&format!("warning: answers may be missing: {error}"));
+                }
+                outcome => outcome?,
+            }
+        }
+        Ok(())
+    }
 }
 
 impl TargetArgs {
-    /// Starts the personal node and the indexing if necessary, and waits for the first run to end.
+    /// Starts the personal node and the indexing if necessary.
     pub(crate) fn open(&self) -> Result<SearchTarget> {
         if let Some(folder) = &self.folder {
             return open_folder(folder);
@@ -62,23 +91,20 @@ impl TargetArgs {
     }
 }
 
-/// Indexes and watches a folder on the personal node, and waits for its run.
+/// Indexes and watches a folder on the personal node.
 fn open_folder(path: &Path) -> Result<SearchTarget> {
     let folder = LocalFolder::resolve(path)?;
     let WatchedFolder { client, status } = PersonalNode::for_current_user()?.watch(&folder)?;
-    let mut display = ProgressDisplay::on_terminal_only();
-    let status =
-        RunMonitor::new(&client, &mut display).follow(status, Some(&folder.watch_request()))?;
-    drop(display);
-    require_completed(&status)?;
     Ok(SearchTarget {
         client,
         index: docs_index(&status.prefix),
-        roots: vec![status.folder.into()],
+        roots: vec![PathBuf::from(&status.folder)],
+        unfinished: Vec::from_iter((status.state != RunState::Completed).then_some(status)),
+        own_folder: Some(folder),
     })
 }
 
-/// Waits for the first run of each folder that the expression `index` covers.
+/// Looks up the folders that the expression `index` covers.
 pub(crate) fn open_index(client: Client, index: String) -> Result<SearchTarget> {
     let folders = match retry_transient(|| client.folders()) {
         // A key may be allowed to search but not to list folders.
@@ -89,19 +115,10 @@ pub(crate) fn open_index(client: Client, index: String) -> Result<SearchTarget> 
         pattern_matches(&index, &docs_index(&status.prefix))
             || status.dataset_indices.iter().any(|dataset| pattern_matches(&index, &dataset.index))
     };
-    let mut roots = Vec::new();
-    for status in folders.into_iter().filter(is_covered) {
-        roots.push(PathBuf::from(&status.folder));
-        if status.indexed_at.is_none() {
-            let mut display = ProgressDisplay::on_terminal_only();
-            let status = RunMonitor::new(&client, &mut display).follow(status, None)?;
-            drop(display);
-            if let Err(error) = require_completed(&status) {
-                output::note(&format!("warning: answers may be missing: {error}"));
-            }
-        }
-    }
-    Ok(SearchTarget { client, index, roots })
+    let mut folders: Vec<_> = folders.into_iter().filter(is_covered).collect();
+    let roots = folders.iter().map(|status| PathBuf::from(&status.folder)).collect();
+    folders.retain(|status| status.indexed_at.is_none());
+    Ok(SearchTarget { client, index, roots, unfinished: folders, own_folder: None })
 }
 
 fn require_completed(status: &FolderStatus) -> Result<()> {

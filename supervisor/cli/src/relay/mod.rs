@@ -198,6 +198,10 @@ impl Indexer for Relay {
             .map_err(|status| self.fail_run_with(status))
     }
 
+    async fn demand_vectors(&self, _: Request<PrefixRequest>) -> Reply<FolderChanged> {
+        Err(Status::invalid_argument("this node only sends files; ask the one that holds them"))
+    }
+
     async fn forget(&self, _: Request<PrefixRequest>) -> Reply<FolderChanged> {
         Err(Status::invalid_argument("this node only sends files; ask the one that holds them"))
     }

@@ -10,6 +10,7 @@ use super::bodies::{hide_pointer_annotations, rewrite_statement_macros};
 use super::head::{
     Dialect, HeadPart, NameStyle, PartKind, TokenizedCode, find_variable_name, name_style,
 };
+use super::initialisers::hide_numeric_elements;
 use super::tokens::{COMPARISON, WORD, blank, hide, tokenize};
 
 /// Returns the text that the parser should see. Every byte keeps its original offset.
@@ -17,6 +18,7 @@ pub(in crate::languages) fn without_macros(text: &str, dialect: Dialect) -> Opti
     let mut parser_input = text.as_bytes().to_vec();
     let code = TokenizedCode { text, tokens: tokenize(text, &mut parser_input), dialect };
     hide_pointer_annotations(&code, &mut parser_input);
+    hide_numeric_elements(&code, &mut parser_input);
     let mut hider = MacroHider { code: &code, parser_input, blocks: Vec::new() };
     let mut at = 0;
     while at < code.tokens.len() {

@@ -2,10 +2,12 @@
 //!
 //! The grammars cannot parse unexpanded macros, so the text is rewritten first. `tokens` turns
 //! directives into comments, `head` guesses which word a declaration declares, and `macros` and
-//! `bodies` hide the macros in declarations and in function bodies.
+//! `bodies` hide the macros in declarations and in function bodies. `initialisers` hides tables of
+//! numbers, which only cost time.
 
 mod bodies;
 mod head;
+mod initialisers;
 mod macros;
 mod tokens;
 pub(super) mod uses;

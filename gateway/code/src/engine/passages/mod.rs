@@ -8,7 +8,7 @@ mod segment_scorer;
 
 use std::collections::HashMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
 use xerj_format::FormatError;
@@ -21,6 +21,9 @@ use xerj_proto::fault::check_cancelled;
 
 use self::segment_scorer::{SegmentScorer, average_lengths};
 use super::files::visit_paths;
+use crate::parallel::try_map_with;
+
+const FILES_PER_CANCEL_CHECK: usize = 256;
 
 /// Returns the total number of passages, and the number of passages that contain each term.
 pub(super) fn counts(searcher: &Searcher, terms: &[&str]) -> Result<PassageCounts> {
@@ -41,30 +44,58 @@ pub(super) fn candidates(
     filter: &FileFilter,
 ) -> Result<Candidates> {
     let averages = average_lengths(searcher)?;
-    let mut top_by_score = TopFiles::new(query.files);
-    let mut top_by_coverage = TopFiles::new(query.coverage_files);
-    let mut total = 0;
-    for (ordinal, segment) in (0..).zip(searcher.segment_readers()) {
+    let score_segment = |(ordinal, segment): (u32, &SegmentReader)| -> Result<_> {
+        let mut best = BestFiles::new(query);
         let mut scorer = SegmentScorer::new(segment, query, &averages)?;
         let files = documents_with(segment, &DocumentKind::File.term())?;
         let allowed = allowed_files(segment, &files, filter)?;
         let ends = files.iter().copied().skip(1).chain([segment.max_doc()]);
-        for ((&file, end), is_allowed) in files.iter().zip(ends).zip(allowed) {
-            check_cancelled()?;
-            if !is_allowed {
+        for (position, (&file, end, is_allowed)) in izip!(&files, ends, allowed).enumerate() {
+            if position % FILES_PER_CANCEL_CHECK == 0 {
+                check_cancelled()?;
+            }
+            if !is_allowed || scorer.next_match() >= end {
                 continue;
             }
             let Some((score, term_coverage)) = scorer.score(file..end) else { continue };
-            total += scorer.matched() as u64;
+            best.matched_passages += scorer.matched() as u64;
             let candidate = || scorer.candidate(DocAddress::new(ordinal, file).into());
-            top_by_score.offer(score, candidate);
-            top_by_coverage.offer(term_coverage, candidate);
+            best.by_score.offer(score, candidate);
+            best.by_coverage.offer(term_coverage, candidate);
+        }
+        Ok(best)
+    };
+    let mut best = BestFiles::new(query);
+    for in_segment in try_map_with((0..).zip(searcher.segment_readers()), score_segment)? {
+        best.matched_passages += in_segment.matched_passages;
+        best.by_score.absorb(in_segment.by_score);
+        best.by_coverage.absorb(in_segment.by_coverage);
+    }
+    let mut files: Vec<_> = best
+        .by_score
+        .finish()
+        .chain(best.by_coverage.finish())
+        .unique_by(|file| file.key)
+        .collect();
+    fill_paths(searcher, &mut files)?;
+    Ok(Candidates { files, total: best.matched_passages })
+}
+
+/// The candidates from some segments.
+struct BestFiles {
+    by_score: TopFiles,
+    by_coverage: TopFiles,
+    matched_passages: u64,
+}
+
+impl BestFiles {
+    fn new(query: &PassageQuery<'_>) -> Self {
+        Self {
+            by_score: TopFiles::new(query.files),
+            by_coverage: TopFiles::new(query.coverage_files),
+            matched_passages: 0,
         }
     }
-    let mut files: Vec<_> =
-        top_by_score.finish().chain(top_by_coverage.finish()).unique_by(|file| file.key).collect();
-    fill_paths(searcher, &mut files)?;
-    Ok(Candidates { files, total })
 }
 
 /// Collects the files with the highest scores.
@@ -89,6 +120,10 @@ impl TopFiles {
                 self.trim();
             }
         }
+    }
+
+    fn absorb(&mut self, other: Self) {
+        other.files.into_iter().for_each(|(score, file)| self.offer(score, || file));
     }
 
     fn trim(&mut self) {

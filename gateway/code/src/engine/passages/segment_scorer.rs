@@ -7,7 +7,7 @@ use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::query::Bm25StatisticsProvider;
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocId, DocSet, Searcher, SegmentReader};
+use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED};
 use xerj_format::FormatError;
 use xerj_format::analysis::passage_terms;
 use xerj_format::lookup::scoring::{
@@ -126,6 +126,8 @@ pub(super) struct SegmentScorer<'a> {
     file_score: f32,
     /// The total weight of the query's names that the file defines.
     definition_score: f32,
+    /// No passage before this document matches, among those that have not been scored yet.
+    next_match: DocId,
 }
 
 impl<'a> SegmentScorer<'a> {
@@ -151,7 +153,13 @@ impl<'a> SegmentScorer<'a> {
             passage_scores: PassageScoreTable::default(),
             file_score: 0.0,
             definition_score: 0.0,
+            next_match: 0,
         })
+    }
+
+    /// Returns a document before which no file needs to be scored.
+    pub(super) fn next_match(&self) -> DocId {
+        self.next_match
     }
 
     /// Scores the file that consists of `documents`: its own document, followed by its passages.
@@ -182,6 +190,8 @@ impl<'a> SegmentScorer<'a> {
                 });
             }
         }
+        let cursors = self.groups.iter().flat_map(|group| group.text.iter().chain(&group.name));
+        self.next_match = cursors.map(|cursor| cursor.document).min().unwrap_or(TERMINATED);
         let (best_passage_score, term_coverage) = self.passage_scores.max_score_and_coverage()?;
         let weight_in_path = |cursors: &mut TermGroupCursors| {
             cursors.path.iter_mut().map(|cursor| cursor.weight_in(file)).fold(0.0, f32::max)

@@ -47,6 +47,8 @@ const MAX_CORRECTED_WORDS: usize = 3;
 const MAX_SUGGESTIONS: usize = 6;
 
 impl Tool for FindRequest {
+    const SEARCHES_PENDING_FILES: bool = false;
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         if self.query.len() > MAX_QUERY_BYTES {
             return Err(ToolError::Invalid(format!(

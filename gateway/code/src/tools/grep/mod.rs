@@ -12,7 +12,7 @@ mod request;
 mod trigram_plan;
 
 use xerj_api::{Reply, ReplyTo};
-use xerj_format::lookup::{FileEntry, FileSelector};
+use xerj_format::lookup::{FileEntry, PartText};
 
 use self::hit_builder::{HitBuilder, MatchedLines};
 pub use self::pattern::Pattern;
@@ -120,8 +120,7 @@ impl GrepSearch<'_> {
     ) -> Result<ReplyTo<GrepRequest>> {
         let mut candidates = Vec::new();
         for FolderScope { corpus, filter } in scopes {
-            let files =
-                corpus.index.files(FileSelector::Trigrams(&self.pattern.trigrams), filter)?;
+            let files = corpus.index.files(self.pattern.selector(), filter)?;
             candidates.extend(files.into_iter().map(|file| (*corpus, file)));
         }
         candidates.sort_by_cached_key(|(_, file)| FileRole::of(&file.path));
@@ -176,12 +175,11 @@ impl GrepSearch<'_> {
         limit: usize,
     ) -> Result<FileMatches<'a>> {
         let mut searched_parts = try_map(parts, |(corpus, file)| {
-            let record = corpus.index.file(file.key)?;
-            let text = record.original_text()?;
+            let PartText { part, first_line, text } = corpus.index.text(file.key)?;
             let (mut lines, count) = self.pattern.matching_lines(&text, limit)?;
-            lines.iter_mut().for_each(|line| *line += record.first_line);
+            lines.iter_mut().for_each(|line| *line += first_line);
             let matched = MatchedLines { corpus, file, lines, count_in_file: 0 };
-            Ok((record.part, text.len() as u64, count, matched))
+            Ok((part, text.len() as u64, count, matched))
         })?;
         searched_parts.sort_by_key(|(part, ..)| *part);
         let mut matches = FileMatches::default();

@@ -11,7 +11,7 @@ use grep_searcher::sinks::Bytes;
 use grep_searcher::{Searcher, SearcherBuilder};
 use memchr::{memchr, memchr_iter, memmem};
 use regex_syntax::hir::{Class, Hir, HirKind};
-use xerj_format::lookup::TrigramQuery;
+use xerj_format::lookup::{FileSelector, TrigramQuery};
 
 use super::trigram_plan::plan;
 use crate::lines::without_line_end;
@@ -27,6 +27,8 @@ const CHUNK_BYTES: usize = 16 << 10;
 /// A compiled `grep` pattern.
 pub struct Pattern {
     matcher: RegexMatcher,
+    /// The regex, including its flags.
+    regex: String,
     mentions_carriage_return: bool,
     /// The trigrams that a file must contain for the pattern to match in it.
     pub trigrams: TrigramQuery,
@@ -74,9 +76,15 @@ impl Pattern {
             })?;
         Ok(Self {
             matcher,
+            regex: if request.ignore_case { format!("(?i){source}") } else { source },
             mentions_carriage_return: mentions_carriage_return(&parsed),
             trigrams: plan(&parsed),
         })
+    }
+
+    /// Returns the selector of the files in which the pattern may match.
+    pub(super) fn selector(&self) -> FileSelector<'_> {
+        FileSelector::Matches { trigrams: &self.trigrams, regex: &self.regex }
     }
 
     /// Returns the numbers of the first `max_lines` matching lines of `text`, counted from 0, and
@@ -86,6 +94,7 @@ impl Pattern {
         let mut lines = Vec::new();
         let mut count = 0;
         let mut lines_before = 0;
+        let mut counted_bytes = 0;
         let mut rest = text.as_bytes();
         while !rest.is_empty() {
             xerj_proto::fault::check_cancelled()?;
@@ -95,10 +104,15 @@ impl Pattern {
             rest = after;
             let in_chunk = self.matching_lines_of_chunk(&mut searcher, chunk);
             count += in_chunk.len() as u64;
-            lines.extend(
-                in_chunk.iter().take(max_lines - lines.len()).map(|line| lines_before + line),
-            );
-            lines_before += memchr_iter(b'\n', chunk).count() as u32;
+            // Most texts have no match, so lines are only counted when a number is needed.
+            if !in_chunk.is_empty() && lines.len() < max_lines {
+                let chunk_start = text.len() - rest.len() - chunk.len();
+                let uncounted = &text.as_bytes()[counted_bytes..chunk_start];
+                lines_before += memchr_iter(b'\n', uncounted).count() as u32;
+                counted_bytes = chunk_start;
+                let shown = in_chunk.iter().take(max_lines - lines.len());
+                lines.extend(shown.map(|line| lines_before + line));
+            }
         }
         Ok((lines, count))
     }

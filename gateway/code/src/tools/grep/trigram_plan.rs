@@ -152,7 +152,7 @@ fn truncate_all(strings: &StringSet, truncate: fn(&[u8], usize) -> &[u8]) -> Str
         strings.iter().map(|string| truncate(string, length.min(string.len())).to_vec()).collect()
     };
     let mut candidates = [2, 1].into_iter().map(with_length);
-    candidates.find(|set| set.len() <= MAX_STRINGS / 2).unwrap_or_else(|| with_length(0))
+    candidates.find(|set| set.len() <= MAX_STRINGS).unwrap_or_else(|| with_length(0))
 }
 
 /// Returns the query for files that may contain at least one of the strings.
@@ -221,6 +221,7 @@ mod tests {
             ("to-?do|fixme", "to do"),
             (r"^static (inline )?bool \w+_enabled\(", "static int a_enabled("),
             ("ab+cd", "ab cd"),
+            ("0x[0-9a-f]{15,}ULL", "0x1 NULL"),
         ] {
             assert!(!lets_through(&plan_of(pattern), ruled_out), "{pattern}");
         }

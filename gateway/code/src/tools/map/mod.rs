@@ -34,6 +34,8 @@ const MAX_ABOUT_BYTES: usize = 240;
 const ITEM_OVERHEAD_BYTES: usize = 8;
 
 impl Tool for MapRequest {
+    const SEARCHES_PENDING_FILES: bool = false;
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let tokens = self.max_tokens.unwrap_or(DEFAULT_TOKENS);
         let budget = BYTES_PER_TOKEN * checked_range(MAX_TOKENS, "max_tokens", tokens)?;

@@ -72,12 +72,7 @@ impl<'a> IndexedFile<'a> {
         let paths: Vec<_> = found.iter().map(display_path).dedup().collect();
         let Some((corpus, first)) = found.first().filter(|_| paths.len() == 1) else {
             return Err(match paths.len() {
-                0 => ToolError::UnknownPath {
-                    path: split_location(path).0.to_owned(),
-                    message: format!(
-                        "`{path}` has no indexed text: it is binary, a key, or unreadable"
-                    ),
-                },
+                0 => has_no_text(path),
                 count => ToolError::Invalid(format!(
                     "`{path}` names {count} files; give one, such as {}",
                     paths.iter().take(8).join(", ")
@@ -85,12 +80,12 @@ impl<'a> IndexedFile<'a> {
             });
         };
         let mut parts = Vec::new();
-        // One folder may be indexed under several prefixes.
-        for (_, file) in
-            found.iter().filter(|(other, _)| other.folder.prefix == corpus.folder.prefix)
-        {
+        for file in corpus.index.files(FileSelector::Path(&first.path), &FileFilter::default())? {
             let record = corpus.index.file(file.key)?;
             parts.push((record.part, record.first_line, file.key));
+        }
+        if parts.is_empty() {
+            return Err(has_no_text(path));
         }
         let parts =
             parts.into_iter().sorted().map(|(_, first_line, key)| (first_line, key)).collect();
@@ -257,4 +252,11 @@ impl<'a> IndexedFile<'a> {
 
 fn with_symbol(hit: ReadHit, symbol: &Symbol) -> ReadHit {
     ReadHit { symbol: Some(symbol.qualified_name()), kind: Some(symbol.kind.clone()), ..hit }
+}
+
+fn has_no_text(path: &str) -> ToolError {
+    ToolError::UnknownPath {
+        path: split_location(path).0.to_owned(),
+        message: format!("`{path}` has no indexed text: it is binary, a key, or unreadable"),
+    }
 }

@@ -15,6 +15,7 @@ use super::folder_search::FolderSearch;
 use super::requested_symbol::{RequestedSymbol, UseVerdict};
 use crate::Result;
 use crate::lines::FileLines;
+use crate::pending::name_regex;
 use crate::resolve::family::LanguageFamily;
 use crate::resolve::imported_files::importer_terms;
 use crate::resolve::resolver::{Resolver, Target};
@@ -238,7 +239,9 @@ fn in_unparsed_files(
         let trigrams =
             lower.as_bytes().array_windows().map(|trigram| TrigramQuery::Trigram(*trigram));
         let query = TrigramQuery::All(trigrams.collect());
-        let containing = search.cache.select(FileSelector::Trigrams(&query), search.filter);
+        let regex = name_regex(&requested.name);
+        let selector = FileSelector::Matches { trigrams: &query, regex: &regex };
+        let containing = search.cache.select(selector, search.filter);
         let containing: HashSet<_> = containing.iter().map(|file| file.key).collect();
         files.retain(|file| containing.contains(&file.key));
     }

@@ -77,6 +77,7 @@ fn row(status: &FolderStatus, now_ms: u64) -> [String; 8] {
         None => status.files.to_string(),
     };
     let vectors = match &status.vectors {
+        Some(vectors) if vectors.on_demand => "on demand".to_owned(),
         Some(vectors) if vectors.complete && vectors.refused == 0 => vectors.total.to_string(),
         Some(vectors) => format!("{}/{}", vectors.done, vectors.total),
         None => "off".to_owned(),

@@ -115,9 +115,6 @@ impl BatchBuilder {
 
         let mut file = self.document(DocumentKind::File, 0, part_key.as_ref());
         file.add(FIELDS.record, FieldValue::Bytes(record.encode_to_vec()));
-        for term in references {
-            file.add(FIELDS.references, FieldValue::Text(term));
-        }
         if let Some(whole) = file_text(&record, &outline, &text) {
             file.add(FIELDS.embedding_key, FieldValue::Number(text_key(&whole)));
         }
@@ -128,6 +125,10 @@ impl BatchBuilder {
         file.add(FIELDS.format, FieldValue::Text(record.format));
         file.add(FIELDS.title, FieldValue::Text(record.title));
         file.add(FIELDS.body, FieldValue::whole(&text));
+        // The segment builder compares these terms with those of the body, so they follow it.
+        for term in references {
+            file.add(FIELDS.references, FieldValue::Text(term));
+        }
         if let Some(bloom_filter) = build_bloom_filter(markup.as_ref().unwrap_or(&text)) {
             file.add(FIELDS.bloom_filter, FieldValue::Bytes(bloom_filter));
         }

@@ -11,8 +11,9 @@ use zstd::bulk::{Compressor, Decompressor};
 use crate::link_history::LinkHistory;
 use crate::{FormatError, Outline, Result};
 
-/// The compression level. On source code, level 8 saves another 7% but takes four times as long.
-const ZSTD_LEVEL: i32 = 3;
+/// The compression level. On source code, level 3 is about 5% larger, and higher levels take much
+/// longer for little gain.
+const ZSTD_LEVEL: i32 = 6;
 
 thread_local! {
     /// The contexts are reused, because creating one costs as much as using it on a small file.

@@ -125,13 +125,14 @@ pub struct Fields {
     pub defs: Field,
     /// A file's `symbol_count`.
     pub symbol_count: Field,
-    /// The distinct trigrams and underscore grams of a file's text.
+    /// The distinct trigrams, underscore grams and punctuation pairs of a file's text.
     pub trigrams: Field,
     /// The Bloom filter of a large file, which [`crate::analysis::bloom_filter_may_contain`] reads.
     pub bloom_filter: Field,
     /// The stems of the words in a file's path.
     pub path_words: Field,
-    /// The terms of a file's [uses](xerj_proto::uses) and [links](crate::links).
+    /// The terms of a file's [uses](xerj_proto::uses) and [links](crate::links), except those that
+    /// are [shared with `body`](is_shared_with_body).
     pub references: Field,
 
     /// The stems of a passage's text.
@@ -193,6 +194,14 @@ fn indexed(analyser: Analyser, record: IndexRecordOption) -> TextOptions {
         .set_index_option(record)
         .set_fieldnorms(is_scored_by_length);
     TextOptions::default().set_indexing_options(indexing)
+}
+
+/// Returns whether a term of `references` is left out for a file whose `body` has it too.
+///
+/// A word with an underscore is in `body` only as a whole, so `body` selects almost the same files.
+/// Such names would otherwise be most of the terms of `references`.
+pub fn is_shared_with_body(term: &str) -> bool {
+    term.contains('_') && term.bytes().all(|byte| byte == b'_' || byte.is_ascii_alphanumeric())
 }
 
 /// Creates an empty index for the files of a folder. The directory `folder` must exist.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 use xerj_code::Pattern;
-use xerj_format::analysis::{trigram_term, underscore_gram_term};
+use xerj_format::analysis::{punctuation_pair_term, trigram_term, underscore_gram_term};
 use xerj_format::lookup::TrigramQuery;
 
 use crate::tokenizers::stored_tokens;
@@ -34,6 +34,7 @@ fn admits(plan: &TrigramQuery, terms: &HashSet<String>) -> bool {
     match plan {
         TrigramQuery::Trigram(trigram) => has(trigram_term(*trigram)),
         TrigramQuery::FiveGram(five_gram) => has(underscore_gram_term(*five_gram)),
+        TrigramQuery::Pair(pair) => has(punctuation_pair_term(*pair)),
         TrigramQuery::All(clauses) => clauses.iter().all(|plan| admits(plan, terms)),
         TrigramQuery::Any(clauses) => clauses.iter().any(|plan| admits(plan, terms)),
     }

@@ -63,11 +63,11 @@ def measure(node: Node, corpus: Corpus, first: Run, others: Baselines, report: R
     report.add("ctags -R", others.ctags_s, "s")
     report.add("ripgrep", others.ripgrep_ms, "ms")
     report.add("parsing alone", others.parse_s, "s", note="" if others.parse_s else f"build it: {BUILD_PARSE}")
-    report.add("first index", first.seconds / others.ctags_s, "x ctags", at_most=3, s=first.seconds,
+    report.add("first index", first.seconds / others.ctags_s, "x ctags", at_most=2.5, s=first.seconds,
                x_parsing=ratio(first.seconds, others.parse_s), mb_per_s=corpus.megabytes / first.seconds)
     report.add("files indexed", 100 * first.files / len(corpus.files), "%", at_least=99, files=first.files)
     report.add("first file searchable", first.first_searchable_s, "s", at_most=3)
-    report.add("peak heap", first.meter.peak_mb, "MB", at_most=1000)
+    report.add("peak heap", first.meter.peak_mb, "MB", at_most=600)
     data_mb = node.data_megabytes()
     report.add("data folder", ratio(data_mb, corpus.megabytes), "x source", at_most=1.1, mb=data_mb)
 

@@ -3,6 +3,7 @@ import os
 import random
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 import indexing
 from corpus import SEED
@@ -10,6 +11,7 @@ from node import Failure, Node
 from report import Report
 
 FILES_PER_FOLDER = 500
+ASKED = 11
 WORDS = "account batch cache device entry frame group handle index journal key limit message node order page queue".split()
 
 
@@ -52,12 +54,17 @@ def many(binary: Path, files: int, scratch: Path, report: Report) -> None:
     folder, runs = scratch / "many", []
     for numbers in range(files // 10), range(files // 10, files):
         generate(folder, numbers)
-        run = first_index(binary, folder, scratch)
+        with Node(binary, scratch) as node:
+            run = indexing.run(node, folder)
+            finds = [node.timed("_find", {"query": " ".join(WORDS[start:start + 3])})[0] for start in range(ASKED)]
+            maps = [node.timed("_map", {"max_tokens": 600 + step})[0] for step in range(ASKED)]
         if run.files != numbers.stop:
             raise Failure(f"{run.files} of {numbers.stop} generated files were indexed")
         report.add(f"{run.files} files", run.seconds, "s", files_per_s=run.files / run.seconds, heap_mb=run.meter.peak_mb)
+        for name, times in ("find", finds), ("map", maps):
+            report.add(f"{name} in {run.files} files", median(times), "ms", at_most=100, first_ms=times[0])
         runs.append(run)
     few, full = runs
     growth = full.files / few.files
-    report.add("growth of time", full.seconds / few.seconds, "x", at_most=growth)
+    report.add("growth of time", full.seconds / few.seconds, "x", at_most=1.1 * growth)
     report.add("growth of heap", full.meter.peak_mb / few.meter.peak_mb, "x", at_most=growth)

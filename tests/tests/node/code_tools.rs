@@ -250,6 +250,33 @@ fn a_map_names_the_folder_and_its_files() {
 }
 
 #[test]
+fn a_very_large_folder_is_mapped_like_a_listed_one_and_follows_changes() {
+    let node = Node::start(&["--insecure"]);
+    let unit = |number| (format!("area{}/unit{number}.py", number % 3), "import hub\n");
+    let units: Vec<_> = (0..5_100).map(unit).collect();
+    let mut files: Vec<_> = units.iter().map(|(path, text)| (path.as_str(), *text)).collect();
+    files.push(("zz/hub.py", "class EventHub:\n    pass\n"));
+    files.push(("README.md", "This project has very many files.\n"));
+    let root = node.scratch.tree("large", &files);
+    node.autoindex(&root, "large").arg("--watch").run().exits(0);
+
+    let map = |arguments| node.tool("large-docs", "map", &arguments);
+    for total in [5_102, 5_101] {
+        let whole = map(json!({}));
+        assert_eq!(
+            (&whole["total"], &whole["hits"][0]["path"]),
+            (&json!(total), &json!("zz/hub.py"))
+        );
+        // A filter makes the node list every file.
+        let listed = map(json!({"exclude": "*.none"}));
+        for field in ["hits", "folders", "languages", "about"] {
+            assert!(!whole[field].is_null() && whole[field] == listed[field], "{whole} {listed}");
+        }
+        std::fs::remove_file(root.join(format!("area0/unit{}.py", 3 * (total - 5_101)))).unwrap();
+    }
+}
+
+#[test]
 fn bad_input_gets_a_short_error_with_a_remedy() {
     let mut agent = Agent::in_shop_with(&[]);
     for (tool, arguments, remedy) in [

@@ -3,13 +3,13 @@
 
 use tantivy::query::{BooleanQuery, EnableScoring, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocAddress, DocId, Searcher, SegmentReader, Term};
+use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
 use xerj_format::FormatError;
 use xerj_format::analysis::{
-    bloom_filter_may_contain, name_term, trigram_term, underscore_gram_term,
+    bloom_filter_may_contain, name_term, punctuation_pair_term, trigram_term, underscore_gram_term,
 };
 use xerj_format::lookup::{FileEntry, FileFilter, FileSelector, Result, TrigramQuery};
-use xerj_format::schema::{DocumentKind, FIELDS, column};
+use xerj_format::schema::{DocumentKind, FIELDS, column, is_shared_with_body};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::path::walk_order;
 
@@ -23,9 +23,15 @@ pub(super) fn select(
         FileSelector::All => every_file(),
         FileSelector::Path(path) => term_query(FIELDS.path, path),
         FileSelector::Defines(name) => term_query(FIELDS.defs, &name_term(name)),
+        FileSelector::References(term) if is_shared_with_body(term) => {
+            let fields = [FIELDS.references, FIELDS.body];
+            Box::new(BooleanQuery::union(fields.map(|field| term_query(field, term)).into()))
+        }
         FileSelector::References(term) => term_query(FIELDS.references, term),
         FileSelector::Matches { trigrams, .. } => {
-            trigram_query(trigrams).unwrap_or_else(every_file)
+            // An index that is still being migrated has no punctuation pairs.
+            let has_pairs = *searcher.schema() == FIELDS.schema;
+            trigram_query(trigrams, has_pairs).unwrap_or_else(every_file)
         }
     };
     if !filter.languages.is_empty() {
@@ -85,6 +91,20 @@ pub(super) fn visit_paths(
     Ok(())
 }
 
+/// Returns the documents of a segment that contain `term`, including deleted documents.
+pub(super) fn documents_with(segment: &SegmentReader, term: &Term) -> Result<Vec<DocId>> {
+    let inverted = segment.inverted_index(term.field())?;
+    let postings = inverted.read_postings(term, IndexRecordOption::Basic);
+    let mut documents = Vec::new();
+    if let Some(mut postings) = postings.map_err(FormatError::from)? {
+        while postings.doc() != TERMINATED {
+            documents.push(postings.doc());
+            postings.advance();
+        }
+    }
+    Ok(documents)
+}
+
 fn every_file() -> Box<dyn Query> {
     Box::new(TermQuery::new(DocumentKind::File.term(), IndexRecordOption::Basic))
 }
@@ -94,7 +114,8 @@ fn term_query(field: Field, term: &str) -> Box<dyn Query> {
 }
 
 /// Converts a trigram query into a tantivy query. Returns `None` if it cannot rule out any file.
-fn trigram_query(trigrams: &TrigramQuery) -> Option<Box<dyn Query>> {
+fn trigram_query(trigrams: &TrigramQuery, has_pairs: bool) -> Option<Box<dyn Query>> {
+    let convert = |clause| trigram_query(clause, has_pairs);
     match trigrams {
         TrigramQuery::Trigram(trigram) => {
             Some(term_query(FIELDS.trigrams, &trigram_term(*trigram)?))
@@ -102,12 +123,15 @@ fn trigram_query(trigrams: &TrigramQuery) -> Option<Box<dyn Query>> {
         TrigramQuery::FiveGram(five_gram) => {
             Some(term_query(FIELDS.trigrams, &underscore_gram_term(*five_gram)?))
         }
+        TrigramQuery::Pair(pair) => {
+            Some(term_query(FIELDS.trigrams, &punctuation_pair_term(*pair).filter(|_| has_pairs)?))
+        }
         TrigramQuery::All(clauses) => {
-            let clauses: Vec<_> = clauses.iter().filter_map(trigram_query).collect();
+            let clauses: Vec<_> = clauses.iter().filter_map(convert).collect();
             (!clauses.is_empty()).then(|| Box::new(BooleanQuery::intersection(clauses)) as _)
         }
         TrigramQuery::Any(clauses) => {
-            let clauses = clauses.iter().map(trigram_query).collect::<Option<_>>()?;
+            let clauses = clauses.iter().map(convert).collect::<Option<_>>()?;
             Some(Box::new(BooleanQuery::union(clauses)))
         }
     }
@@ -143,7 +167,7 @@ fn apply_bloom_filters(
 /// Returns whether a file with this Bloom filter may satisfy the query.
 fn passes_bloom_filter(bloom_filter: &[u8], query: &TrigramQuery) -> bool {
     match query {
-        TrigramQuery::Trigram(_) => true,
+        TrigramQuery::Trigram(_) | TrigramQuery::Pair(_) => true,
         TrigramQuery::FiveGram(five_gram) => bloom_filter_may_contain(bloom_filter, *five_gram),
         TrigramQuery::All(clauses) => {
             clauses.iter().all(|query| passes_bloom_filter(bloom_filter, query))

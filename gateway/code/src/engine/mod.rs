@@ -2,10 +2,12 @@
 //! directory.
 //!
 //! [`EmbeddedEngine`] opens a read-only snapshot of a folder's index. The snapshot delegates to
-//! four modules: `files` selects files, `passages` scores passages with BM25, `vector_search` finds
-//! passages by embedding, and `term_dictionary` answers questions about names and languages.
+//! five modules: `files` selects files, `passages` scores passages with BM25, `vector_search` finds
+//! passages by embedding, `term_dictionary` answers questions about names and languages, and
+//! `listing_cache` summarises very large folders.
 
 mod files;
+mod listing_cache;
 mod passages;
 mod term_dictionary;
 mod vector_search;
@@ -20,40 +22,49 @@ use xerj_format::datasets::TableRecord;
 use xerj_format::layout::Layout;
 use xerj_format::lookup::{
     Candidates, Engine, FileEntry, FileFilter, FileKey, FileSelector, FolderIndex, NameCounts,
-    NearPassage, PassageCounts, PassageQuery, Result,
+    NearPassage, Overview, PassageCounts, PassageQuery, Result,
 };
 use xerj_format::schema::DocumentKind;
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::{FileNoteKind, Folder, Stamp};
 
+use self::listing_cache::ListingCache;
 use self::vector_search::VectorSearcher;
 
 /// The engine that reads the indexer's tantivy files directly from the node's data directory.
 pub struct EmbeddedEngine {
     layout: Layout,
     vector_searcher: Arc<VectorSearcher>,
+    listings: Arc<ListingCache>,
 }
 
 impl EmbeddedEngine {
     /// Creates an engine for the data directory that `layout` describes. `embedder` embeds queries.
     pub fn new(layout: Layout, embedder: Embedder) -> Self {
-        Self { layout, vector_searcher: Arc::new(VectorSearcher::new(embedder)) }
+        let vector_searcher = Arc::new(VectorSearcher::new(embedder));
+        Self { layout, vector_searcher, listings: Arc::new(ListingCache::new()) }
     }
 }
 
 impl Engine for EmbeddedEngine {
     fn open(&self, folder: &Folder) -> Result<Arc<dyn FolderIndex>> {
         let snapshot = Snapshot::open(&self.layout.index(folder.index_id))?;
-        let vector_searcher = Arc::clone(&self.vector_searcher);
-        Ok(Arc::new(EmbeddedIndex { snapshot: snapshot.into(), vector_searcher }))
+        Ok(Arc::new(EmbeddedIndex {
+            index_id: folder.index_id,
+            snapshot: snapshot.into(),
+            vector_searcher: Arc::clone(&self.vector_searcher),
+            listings: Arc::clone(&self.listings),
+        }))
     }
 }
 
 /// A snapshot of one folder's tantivy index.
 struct EmbeddedIndex {
+    index_id: u64,
     snapshot: Arc<Snapshot>,
     vector_searcher: Arc<VectorSearcher>,
+    listings: Arc<ListingCache>,
 }
 
 impl FolderIndex for EmbeddedIndex {
@@ -121,6 +132,16 @@ impl FolderIndex for EmbeddedIndex {
 
     fn import_counts(&self) -> Result<HashMap<String, u64>> {
         term_dictionary::import_counts(self.snapshot.searcher())
+    }
+
+    fn overview(&self, filter: &FileFilter, code_files: usize) -> Result<Overview> {
+        let searcher = self.snapshot.searcher();
+        let is_large = searcher.doc_freq(&DocumentKind::File.term())? >= listing_cache::MIN_FILES;
+        if is_large && filter.accepts_all() {
+            self.listings.overview(self.index_id, searcher, code_files)
+        } else {
+            Overview::by_listing(self, filter)
+        }
     }
 
     fn languages(&self) -> Result<Vec<String>> {

@@ -8,7 +8,7 @@ use tantivy::{Searcher, Term};
 use xerj_format::FormatError;
 use xerj_format::analysis::name_term;
 use xerj_format::lookup::{NameCounts, Result};
-use xerj_format::schema::FIELDS;
+use xerj_format::schema::{FIELDS, is_shared_with_body};
 use xerj_proto::uses::{IMPORT_MARK, term_of_use};
 
 /// The maximum number of fuzzy matches, and also of prefix matches, to take from each segment.
@@ -53,14 +53,16 @@ pub(super) fn languages(searcher: &Searcher) -> Result<Vec<String>> {
     Ok(languages.into_iter().collect())
 }
 
-/// Returns the number of files that use `name`, and the number that define it.
+/// Returns an estimate of the number of files that use `name`, and the number that define it.
 pub(super) fn name_counts(searcher: &Searcher, name: &str) -> Result<NameCounts> {
-    let use_term = Term::from_field_text(FIELDS.references, &term_of_use(name));
-    let definition_term = Term::from_field_text(FIELDS.defs, &name_term(name));
-    Ok(NameCounts {
-        used_in: searcher.doc_freq(&use_term)?,
-        defined_in: searcher.doc_freq(&definition_term)?,
-    })
+    let files_with = |field, term: &str| searcher.doc_freq(&Term::from_field_text(field, term));
+    let term = term_of_use(name);
+    let defined_in = files_with(FIELDS.defs, &name_term(name))?;
+    let mut used_in = files_with(FIELDS.references, &term)?;
+    if is_shared_with_body(&term) {
+        used_in = used_in.max(files_with(FIELDS.body, &term)?.saturating_sub(defined_in));
+    }
+    Ok(NameCounts { used_in, defined_in })
 }
 
 /// Returns, for each import term, the number of files that have such an import.

@@ -28,7 +28,8 @@ pub(crate) use self::stems::{MAX_INDEXED_JOINED_BYTES, MAX_JOINED_BYTES, Stems};
 pub use self::stems::{PassageAnalyser, passage_spellings, passage_terms, stem, stems};
 pub(crate) use self::stream::WordAnalyser;
 pub use self::trigrams::{
-    FiveGram, Trigram, trigram_term, underscore_gram_term, visit_trigram_terms,
+    FiveGram, NOT_ASCII_PAIR, Trigram, punctuation_pair_term, trigram_term, underscore_gram_term,
+    visit_trigram_terms,
 };
 pub(crate) use self::trigrams::{TrigramTokenizer, characters as trigram_characters};
 pub(crate) use self::words::{END_MARK, Words};

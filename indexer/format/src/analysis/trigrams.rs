@@ -8,6 +8,9 @@
 //! the words are joined is more selective, so the five bytes centred on each underscore are indexed
 //! too, as an *underscore gram*. In exchange, an underscore at the edge of a trigram counts as
 //! punctuation.
+//!
+//! A pattern such as `;;` or `<<<<<<<` has no indexed trigram. Each two adjacent bytes that are
+//! punctuation or not ASCII are therefore indexed exactly, as a *punctuation pair*.
 
 use std::cell::RefCell;
 
@@ -40,6 +43,36 @@ pub(super) static FOLDED: [u8; 256] = {
 /// outer bytes of the term are a hash of the gram.
 const UNDERSCORE_GRAM_MARK: u32 = 1 << 8;
 
+/// The middle byte of a punctuation pair's term.
+const PAIR_MARK: u8 = 2;
+
+/// The byte that stands for every byte that is not ASCII in a punctuation pair.
+const NOT_ASCII: u8 = 0x7F;
+
+/// The punctuation pair that every text with a character beyond ASCII has.
+pub const NOT_ASCII_PAIR: [u8; 2] = [0x80; 2];
+
+/// Maps each byte to its form in a punctuation pair, or to 0 if it is in no pair.
+static PAIR_BYTES: [u8; 256] = {
+    let mut bytes = [NOT_ASCII; 256];
+    let mut byte = 0_u8;
+    while byte.is_ascii() {
+        bytes[byte as usize] = if byte.is_ascii_punctuation() { byte } else { 0 };
+        byte += 1;
+    }
+    bytes
+};
+
+/// Returns the term of two adjacent bytes, or `None` if they are not a punctuation pair.
+pub fn punctuation_pair_term(pair: [u8; 2]) -> Option<String> {
+    let [first, second] = pair.map(|byte| PAIR_BYTES[usize::from(byte)]);
+    (first != 0 && second != 0).then(|| characters(pair_code(first, second)).collect())
+}
+
+fn pair_code(first: u8, second: u8) -> u32 {
+    u32::from_be_bytes([0, first, PAIR_MARK, second])
+}
+
 /// Returns the term of a trigram, or `None` if that trigram is not indexed.
 pub fn trigram_term(trigram: Trigram) -> Option<String> {
     let code = trigram_code(trigram.into_iter().fold(0, shift_in));
@@ -51,14 +84,19 @@ pub fn underscore_gram_term(five_gram: FiveGram) -> Option<String> {
     Some(characters(underscore_gram_code(five_gram.into_iter().fold(0, shift_in))?).collect())
 }
 
-/// Visits each distinct term of `text`, for a backend that cannot run this analyser itself.
+/// Visits each distinct trigram and underscore gram of `text`, for a backend that cannot run this
+/// analyser itself.
 pub fn visit_trigram_terms(text: &str, mut visit: impl FnMut(&str)) {
     thread_local! {
         /// The tokenizer is reused because its table takes two megabytes.
         static TOKENIZER: RefCell<TrigramTokenizer> = RefCell::default();
     }
     TOKENIZER.with_borrow_mut(|tokenizer| {
-        tokenizer.token_stream(text).process(&mut |token| visit(&token.text))
+        tokenizer.token_stream(text).process(&mut |token| {
+            if token.text.chars().nth(1) != Some(char::from(PAIR_MARK)) {
+                visit(&token.text);
+            }
+        })
     });
 }
 
@@ -137,7 +175,28 @@ impl TrigramTokenizer {
             self.seen[*trigram as usize / 64] = 0;
         }
         self.distinct.retain(|code| is_indexed(*code));
+        self.add_punctuation_pairs(text);
         &self.distinct
+    }
+
+    fn add_punctuation_pairs(&mut self, text: &str) {
+        // For each first byte, this is a bit set of the bytes that follow it.
+        let mut followers = [[0_u64; 2]; 128];
+        let mut previous = 0;
+        for byte in text.bytes() {
+            let current = usize::from(PAIR_BYTES[usize::from(byte)]) % 128;
+            if previous != 0 {
+                followers[previous][current / 64] |= 1 << (current % 64);
+            }
+            previous = current;
+        }
+        for (first, [low, high]) in (0..).zip(followers) {
+            let mut seconds = (u128::from(high) << 64 | u128::from(low)) & !1;
+            while seconds != 0 {
+                self.distinct.push(pair_code(first, seconds.trailing_zeros() as u8));
+                seconds &= seconds - 1;
+            }
+        }
     }
 }
 
@@ -187,7 +246,9 @@ mod tests {
                 .token_stream("abAB\nab->aba é")
                 .process(&mut |token| terms.push(token.text.clone()));
             let accented = trigram_term(*b"(\xc3\xa9").unwrap();
-            assert_eq!(terms, [" ab", "aba", "bab", "ab ", "ba ", &accented]);
+            let [arrow, not_ascii] =
+                [*b"->", NOT_ASCII_PAIR].map(|pair| punctuation_pair_term(pair).unwrap());
+            assert_eq!(terms, [" ab", "aba", "bab", "ab ", "ba ", &accented, &arrow, &not_ascii]);
         }
         assert_eq!(trigram_term(*b"a-b"), None);
     }
@@ -206,7 +267,9 @@ mod tests {
             let trigrams = bytes.array_windows().filter_map(|gram| trigram_term(*gram));
             let underscore_grams =
                 bytes.array_windows().filter_map(|gram| underscore_gram_term(*gram));
-            assert!(trigrams.chain(underscore_grams).all(|term| terms.contains(&term)), "{text:?}");
+            let pairs = bytes.array_windows().filter_map(|pair| punctuation_pair_term(*pair));
+            let mut expected = trigrams.chain(underscore_grams).chain(pairs);
+            assert!(expected.all(|term| terms.contains(&term)), "{text:?}");
         }
         assert_ne!(underscore_gram_term(*b"te_di"), underscore_gram_term(*b"te_da"));
     }

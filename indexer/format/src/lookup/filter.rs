@@ -73,7 +73,7 @@ pub enum FileSelector<'a> {
     Path(&'a str),
     /// Selects the files that define this name, ignoring case.
     Defines(&'a str),
-    /// Selects the files with this term in their `references` field.
+    /// Selects the files that have this term of a use or a link, and possibly others that mention it.
     References(&'a str),
     /// Selects the files that may contain a match of a pattern.
     Matches {
@@ -92,6 +92,9 @@ pub enum TrigramQuery {
     /// The text contains these five bytes. They are looked up as an underscore gram if the middle
     /// byte is an underscore, and in the Bloom filter of a large file.
     FiveGram(FiveGram),
+    /// The text contains these two bytes, which are punctuation. Any byte that is not ASCII stands
+    /// for every other such byte.
+    Pair([u8; 2]),
     /// All of these conditions hold. An empty list matches every file.
     All(Vec<TrigramQuery>),
     /// At least one of these conditions holds.

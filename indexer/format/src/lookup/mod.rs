@@ -10,6 +10,7 @@
 //! passages with [`scoring`].
 
 mod filter;
+mod overview;
 mod passages;
 pub mod scoring;
 
@@ -22,6 +23,7 @@ use xerj_proto::{FileNote, Folder, Stamp};
 
 use crate::datasets::TableRecord;
 pub use crate::lookup::filter::{FileFilter, FileSelector, PathPattern, TrigramQuery, composed};
+pub use crate::lookup::overview::{Directory, Overview};
 pub use crate::lookup::passages::{
     Candidates, FileCandidate, NearPassage, PassageCandidate, PassageCounts, PassageQuery,
     WeightedTerm,
@@ -93,6 +95,12 @@ pub trait FolderIndex: Send + Sync {
     /// Counts the files that have each import term (see
     /// [`xerj_proto::uses::import_terms_of_file`]).
     fn import_counts(&self) -> Result<HashMap<String, u64>>;
+
+    /// Summarises the files that pass the filter. The overview lists at least `code_files` files of
+    /// code, if there are so many.
+    fn overview(&self, filter: &FileFilter, _code_files: usize) -> Result<Overview> {
+        Overview::by_listing(self, filter)
+    }
 
     /// Returns the languages of the indexed files.
     fn languages(&self) -> Result<Vec<String>>;

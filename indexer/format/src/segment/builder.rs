@@ -17,7 +17,7 @@ use super::staging::{StagedSegment, StagingFolder};
 use super::text::{TextFields, TextIndexer};
 use super::trigrams::TrigramIndexer;
 use crate::analysis::{self, Analyser};
-use crate::schema::{FIELDS, folder_index_settings};
+use crate::schema::{FIELDS, folder_index_settings, is_shared_with_body};
 use crate::writer_document::{Document, FieldValue};
 use crate::{FormatError, Result};
 
@@ -86,7 +86,7 @@ impl SegmentBuilder {
             for (field, value) in document.values() {
                 if *field == FIELDS.body {
                     self.add_text(value.text(), &documents[position + 1..]);
-                } else if *field != FIELDS.passage {
+                } else if *field != FIELDS.passage && !self.is_covered_by_body(*field, value) {
                     self.add_value(*field, value);
                 }
             }
@@ -142,6 +142,15 @@ impl SegmentBuilder {
             passage: passage.get_or_insert_with(|| new_postings(FIELDS.passage)),
         };
         self.text_indexer.add(&mut fields, self.doc_count, text, &passages);
+    }
+
+    /// Returns whether a value of the current document needs no term, because its body has it.
+    fn is_covered_by_body(&self, field: Field, value: &FieldValue) -> bool {
+        let body = self.postings[FIELDS.body.field_id() as usize].as_ref();
+        field == FIELDS.references
+            && is_shared_with_body(value.text())
+            && body
+                .is_some_and(|body| body.last_document_has(self.doc_count, value.text().as_bytes()))
     }
 
     /// Indexes a value of the current document. A field with a tokenizer has at most one value.

@@ -97,6 +97,7 @@ fn trigram_clause(trigrams: &TrigramQuery, max_terms: usize) -> Option<Value> {
     match trigrams {
         TrigramQuery::Trigram(trigram) => term(trigram_term(*trigram)),
         TrigramQuery::FiveGram(five_gram) => term(underscore_gram_term(*five_gram)),
+        TrigramQuery::Pair(_) => None,
         TrigramQuery::All(children) => {
             let terms_per_child = (max_terms / children.len().max(1)).max(1);
             let children = children

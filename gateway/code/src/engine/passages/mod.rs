@@ -9,9 +9,7 @@ mod segment_scorer;
 use std::collections::HashMap;
 
 use itertools::{Itertools, izip};
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
-use xerj_format::FormatError;
+use tantivy::{DocAddress, DocId, Searcher, SegmentReader, Term};
 use xerj_format::analysis::passage_terms;
 use xerj_format::lookup::{
     Candidates, FileCandidate, FileFilter, PassageCounts, PassageQuery, Result,
@@ -20,7 +18,7 @@ use xerj_format::schema::{DocumentKind, FIELDS};
 use xerj_proto::fault::check_cancelled;
 
 use self::segment_scorer::{SegmentScorer, average_lengths};
-use super::files::visit_paths;
+use super::files::{documents_with, visit_paths};
 use crate::parallel::try_map_with;
 
 const FILES_PER_CANCEL_CHECK: usize = 256;
@@ -136,20 +134,6 @@ impl TopFiles {
         self.trim();
         self.files.into_iter().map(|(_, file)| file)
     }
-}
-
-/// Returns the documents of a segment that contain `term`, including deleted documents.
-fn documents_with(segment: &SegmentReader, term: &Term) -> Result<Vec<DocId>> {
-    let inverted = segment.inverted_index(term.field())?;
-    let postings = inverted.read_postings(term, IndexRecordOption::Basic);
-    let mut documents = Vec::new();
-    if let Some(mut postings) = postings.map_err(FormatError::from)? {
-        while postings.doc() != TERMINATED {
-            documents.push(postings.doc());
-            postings.advance();
-        }
-    }
-    Ok(documents)
 }
 
 /// Returns for each of `files` whether it passes the filter and is not deleted.

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use regex_syntax::hir::{Class, Hir, HirKind};
+use xerj_format::analysis::{NOT_ASCII_PAIR, punctuation_pair_term};
 use xerj_format::lookup::TrigramQuery;
 
 /// The maximum size of a set of strings. Querying for a larger set costs more than it saves.
@@ -86,6 +87,15 @@ impl MatchInfo {
         }
     }
 
+    /// Adds what two adjacent matches of this subexpression require.
+    fn followed_by_itself(self) -> Self {
+        let boundary = product(&self.suffixes, &self.prefixes);
+        if boundary.len() > MAX_STRINGS {
+            return self;
+        }
+        Self { required: all([self.required, any_string(&boundary)]), ..self }
+    }
+
     /// Returns the summary of an alternation.
     fn one_of(parts: Vec<Self>) -> Self {
         let count: usize = parts.iter().map(|info| info.prefixes.len()).sum();
@@ -110,7 +120,9 @@ fn analyze(pattern: &Hir) -> MatchInfo {
     match pattern.kind() {
         HirKind::Empty | HirKind::Look(_) => MatchInfo::empty(),
         HirKind::Literal(literal) => MatchInfo::exactly([literal.0.to_ascii_lowercase()].into()),
-        HirKind::Class(class) => members(class).map_or_else(MatchInfo::unknown, MatchInfo::exactly),
+        HirKind::Class(class) => {
+            members(class).map_or_else(|| large_class(class), MatchInfo::exactly)
+        }
         HirKind::Capture(group) => analyze(&group.sub),
         HirKind::Concat(parts) => {
             parts.iter().map(analyze).fold(MatchInfo::empty(), MatchInfo::concat)
@@ -119,9 +131,17 @@ fn analyze(pattern: &Hir) -> MatchInfo {
         HirKind::Repetition(repeated) => match (repeated.min, repeated.max) {
             (0, Some(1)) => MatchInfo::one_of(vec![MatchInfo::empty(), analyze(&repeated.sub)]),
             (0, _) => MatchInfo::unknown(),
-            _ => analyze(&repeated.sub).into_inexact(),
+            (1, _) => analyze(&repeated.sub).into_inexact(),
+            _ => analyze(&repeated.sub).into_inexact().followed_by_itself(),
         },
     }
+}
+
+/// Summarises a class whose characters are too many to list.
+fn large_class(class: &Class) -> MatchInfo {
+    let has_no_ascii = matches!(class, Class::Unicode(class) if class.iter().all(|range| !range.start().is_ascii()));
+    let required = if has_no_ascii { TrigramQuery::Pair(NOT_ASCII_PAIR) } else { ANY_FILE };
+    MatchInfo { required, ..MatchInfo::unknown() }
 }
 
 /// Returns the characters of a class, or `None` if there are too many.
@@ -159,7 +179,9 @@ fn truncate_all(strings: &StringSet, truncate: fn(&[u8], usize) -> &[u8]) -> Str
 fn any_string(strings: &StringSet) -> TrigramQuery {
     let grams = |string: &Vec<u8>| {
         let trigrams = string.array_windows().copied().map(TrigramQuery::Trigram);
-        all(trigrams.chain(string.array_windows().copied().map(TrigramQuery::FiveGram)))
+        let five_grams = string.array_windows().copied().map(TrigramQuery::FiveGram);
+        let pairs = string.array_windows().filter(|pair| punctuation_pair_term(**pair).is_some());
+        all(trigrams.chain(five_grams).chain(pairs.copied().map(TrigramQuery::Pair)))
     };
     any(strings.iter().map(grams).collect())
 }
@@ -207,6 +229,10 @@ mod tests {
             TrigramQuery::FiveGram(five_gram) => {
                 text.to_ascii_lowercase().as_bytes().array_windows().contains(five_gram)
             }
+            TrigramQuery::Pair(pair) => {
+                let pairs = text.as_bytes().array_windows().copied();
+                pairs.map(punctuation_pair_term).contains(&punctuation_pair_term(*pair))
+            }
             TrigramQuery::All(clauses) => clauses.iter().all(|query| lets_through(query, text)),
             TrigramQuery::Any(clauses) => clauses.iter().any(|query| lets_through(query, text)),
         }
@@ -221,6 +247,9 @@ mod tests {
             ("to-?do|fixme", "to do"),
             (r"^static (inline )?bool \w+_enabled\(", "static int a_enabled("),
             ("ab+cd", "ab cd"),
+            ("^<{7}", "<"),
+            (r"\(\)\s*;;", "f(); ;"),
+            (r"[^\x00-\x7f]", "plain"),
             ("0x[0-9a-f]{15,}ULL", "0x1 NULL"),
         ] {
             assert!(!lets_through(&plan_of(pattern), ruled_out), "{pattern}");
@@ -229,8 +258,10 @@ mod tests {
     }
 
     fn random_pattern(random: &mut Rng, depth: u32) -> String {
-        let atoms =
-            ["a", "b", "k", "_", "ab", "Ka", "é", "abk", "[ab]", "[^a]", ".", r"\b", "[a-k]"];
+        let atoms = [
+            "a", "b", "k", "_", "ab", "Ka", "é", "abk", "[ab]", "[^a]", "[^\0-z]", ";", ".", r"\b",
+            "[a-k]",
+        ];
         let mut several = |max_count, separator| {
             let count = random.usize(2..=max_count);
             (0..count).map(|_| random_pattern(random, depth.saturating_sub(1))).join(separator)
@@ -261,7 +292,8 @@ mod tests {
             let regex = regex::Regex::new(&pattern).unwrap();
             let text: String = (0..3000)
                 .map(|_| {
-                    ['a', 'a', 'b', 'b', 'k', 'K', 'é', '\u{212a}', ' ', '_'][random.usize(..10)]
+                    ['a', 'a', 'b', 'b', 'k', 'K', 'é', '\u{212a}', ' ', '_', ';']
+                        [random.usize(..11)]
                 })
                 .collect();
             for found in regex.find_iter(&text).take(30) {

@@ -1,9 +1,10 @@
 //! Chooses the directories that a map lists.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use xerj_format::lookup::Directory;
 use xerj_proto::path::{file_name, walk_order};
 
 use super::ITEM_OVERHEAD_BYTES;
@@ -17,14 +18,13 @@ const DEPTH_DISCOUNT: u64 = 6;
 
 /// Returns the largest directories that fit in `max_bytes`, in walk order, and the number of
 /// top-level directories that were omitted.
-pub(super) fn largest(paths: &[String], max_bytes: usize) -> (Vec<FolderSize>, u64) {
-    let root = shared_folder(paths.iter().map(String::as_str));
-    let mut sizes = HashMap::<&str, (u64, u32)>::new();
-    // Consecutive paths usually share their directory, so each run is counted at once.
-    for (count, folder) in paths.iter().map(|path| folder_with_slash(path)).dedup_with_count() {
-        let ends = folder[root.len()..].match_indices('/').map(|(offset, _)| root.len() + offset);
+pub(super) fn largest(directories: &[Directory], max_bytes: usize) -> (Vec<FolderSize>, u64) {
+    let root = shared_folder(directories);
+    let mut sizes = FxHashMap::<&str, (u64, u32)>::default();
+    for Directory { path, files, .. } in directories {
+        let ends = path[root.len()..].match_indices('/').map(|(offset, _)| root.len() + offset);
         for (depth, end) in (0..).zip(ends.take(MAX_DEPTH)) {
-            sizes.entry(&folder[..end]).or_insert((0, depth)).0 += count as u64;
+            sizes.entry(&path[..end]).or_insert((0, depth)).0 += files;
         }
     }
     let weight = |(files, depth): (u64, u32)| files * DEPTH_DISCOUNT.pow(MAX_DEPTH as u32 - depth);
@@ -44,9 +44,10 @@ pub(super) fn largest(paths: &[String], max_bytes: usize) -> (Vec<FolderSize>, u
     (listed, omitted_top_level)
 }
 
-/// Returns the deepest directory that contains all of `paths`, with a trailing `/`.
-pub(super) fn shared_folder<'a>(paths: impl Iterator<Item = &'a str>) -> &'a str {
-    let shared = paths.map(folder_with_slash).reduce(|mut shared, folder| {
+/// Returns the deepest directory that contains all of `directories`, with a trailing `/`.
+pub(super) fn shared_folder(directories: &[Directory]) -> &str {
+    let paths = directories.iter().map(|directory| directory.path.as_str());
+    let shared = paths.reduce(|mut shared, folder| {
         while !folder.starts_with(shared) {
             shared = folder_with_slash(&shared[..shared.len() - 1]);
         }
@@ -65,10 +66,12 @@ mod tests {
 
     #[test]
     fn the_top_comes_first_and_what_does_not_fit_is_counted() {
-        let paths =
-            ["p/a/x/1", "p/a/x/2", "p/a/y/3", "p/b/4", "p/b/5", "p/c/6", "p/7"].map(String::from);
+        let mut directories = Vec::new();
+        for path in ["p/a/x/1", "p/a/x/2", "p/a/y/3", "p/b/4", "p/b/5", "p/c/6", "p/7"] {
+            Directory::count_file(&mut directories, path);
+        }
         let listed = |max_bytes| {
-            let (folders, more) = largest(&paths, max_bytes);
+            let (folders, more) = largest(&directories, max_bytes);
             (
                 folders.iter().map(|folder| format!("{} {}", folder.path, folder.files)).join(", "),
                 more,

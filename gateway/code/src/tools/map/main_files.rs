@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 use xerj_format::analysis::parts;
-use xerj_format::lookup::FileEntry;
+use xerj_format::lookup::{FileEntry, Overview};
 use xerj_proto::Symbol;
 use xerj_proto::uses::import_terms_of_file;
 
@@ -25,21 +25,26 @@ const MAX_FILES_READ: usize = 300;
 const MAX_SYMBOLS_WEIGHED: usize = 24;
 const SYMBOLS_PER_FILE: usize = 4;
 
+/// Returns the number of files among which `min_files` main files are sought in a large folder.
+pub(super) fn candidate_count(min_files: usize) -> usize {
+    (min_files * 20).max(MAX_FILES_READ + 1)
+}
+
 /// Scores the candidates for a folder's main files. It returns at least `min_files` of them if
 /// there are enough, in no particular order.
 pub(super) fn rank(
     corpus: &Corpus,
-    files: &[FileEntry],
+    overview: &Overview,
     min_files: usize,
 ) -> Result<Vec<(f32, MapHit)>> {
-    let imports = corpus.index.import_counts()?;
+    let imports = &overview.import_counts;
     let import_counts_of = |file: &FileEntry| -> Vec<_> {
         import_terms_of_file(&file.path)
             .iter()
             .filter_map(|term| imports.get_key_value(term))
             .collect()
     };
-    let mut files = try_map(files, |file| Ok((file, import_counts_of(file))))?;
+    let mut files = try_map(&overview.code_files, |file| Ok((file, import_counts_of(file))))?;
     // Files with the same name share one import count. The imported one is most likely in the
     // directory whose files are imported most, such as a project's public headers. So the first
     // file in that order gets the whole count, the second gets half, and so on.
@@ -69,7 +74,7 @@ pub(super) fn rank(
         let is_source =
             |(_, file): &(f32, &FileEntry)| FileRole::of(&file.path) == FileRole::Source;
         let (source, rest): (Vec<_>, Vec<_>) =
-            candidates.into_iter().take(min_files * 20).partition(is_source);
+            candidates.into_iter().take(candidate_count(min_files)).partition(is_source);
         candidates = source.into_iter().chain(rest).take(min_files).collect();
     }
     try_map(candidates, |(importers, file)| score_file(corpus, file, importers))

@@ -15,8 +15,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
-use xerj_format::lookup::{FileEntry, FileFilter, FileSelector};
-use xerj_proto::path::file_name;
+use xerj_format::lookup::{Directory, FileFilter, FileSelector};
 
 pub use self::request::{
     DatasetColumn, DatasetQuery, DatasetSummary, FolderSize, LanguageSize, MapHit, MapRequest,
@@ -46,32 +45,30 @@ impl Tool for MapRequest {
         };
         let scopes = arguments.scopes(corpora)?;
 
-        let mut paths = Vec::new();
+        let mut directories = Vec::new();
         let mut ranked = Vec::new();
         let mut about = None;
         let mut languages = BTreeMap::<String, u64>::new();
-        for scope in &scopes {
-            let mut code_files = Vec::new();
-            for language in scope.corpus.index.languages()? {
-                let filter =
-                    FileFilter { languages: vec![language.clone()], ..scope.filter.clone() };
-                let files = distinct_files(scope, &filter)?;
-                *languages.entry(language).or_default() += files.len() as u64;
-                code_files.extend(files);
+        let min_files = budget / 40;
+        for FolderScope { corpus, filter } in &scopes {
+            let mut overview =
+                corpus.index.overview(filter, main_files::candidate_count(min_files))?;
+            ranked.extend(main_files::rank(corpus, &overview, min_files)?);
+            for (language, files) in overview.languages {
+                *languages.entry(language).or_default() += files;
             }
-            ranked.extend(main_files::rank(scope.corpus, &code_files, budget / 40)?);
-            let files = distinct_files(scope, &scope.filter)?;
             if scopes.len() == 1 {
-                about = opening_of_readme(scope.corpus, &files)?;
-                paths.extend(files.into_iter().map(|file| file.path));
+                about = opening_of_readme(corpus, &overview.directories)?;
             } else {
                 // With several folders, a relative path would not say which folder it is in.
-                let root = &scope.corpus.folder.root;
-                paths.extend(files.iter().map(|file| format!("{root}/{}", file.path)));
+                for directory in &mut overview.directories {
+                    directory.path = format!("{}/{}", corpus.folder.root, directory.path);
+                }
             }
+            directories.append(&mut overview.directories);
         }
 
-        let (folders, more_folders) = folders::largest(&paths, budget / 4);
+        let (folders, more_folders) = folders::largest(&directories, budget / 4);
         let folder_bytes: usize =
             folders.iter().map(|folder| folder.path.len() + ITEM_OVERHEAD_BYTES).sum();
         let mut bytes_left =
@@ -86,7 +83,8 @@ impl Tool for MapRequest {
         };
         let hits = ranked.into_iter().map(|(_, hit)| hit).take_while_inclusive(fits).collect();
 
-        let mut reply: ReplyTo<Self> = Reply::new(hits, paths.len() as u64);
+        let total = directories.iter().map(|directory| directory.files).sum();
+        let mut reply: ReplyTo<Self> = Reply::new(hits, total);
         let present = languages.into_iter().filter(|(_, files)| *files > 0);
         let sizes = present.map(|(language, files)| LanguageSize { language, files });
         reply.summary.languages = sizes.sorted_by_key(|size| Reverse(size.files)).collect();
@@ -100,25 +98,15 @@ impl Tool for MapRequest {
     }
 }
 
-/// Returns the files that pass the filter. A file that is stored in several parts is listed once.
-fn distinct_files(scope: &FolderScope<'_>, filter: &FileFilter) -> Result<Vec<FileEntry>> {
-    let mut files = scope.corpus.index.files(FileSelector::All, filter)?;
-    files.dedup_by(|a, b| a.path == b.path);
-    Ok(files)
-}
-
 /// Returns the first paragraph of prose in the top-level README, skipping titles and rows of
 /// badges.
-fn opening_of_readme(corpus: &Corpus, files: &[FileEntry]) -> Result<Option<String>> {
-    let root = folders::shared_folder(files.iter().map(|file| file.path.as_str()));
-    let is_readme = |file: &&FileEntry| {
-        let name = file_name(&file.path);
-        file.path.len() == root.len() + name.len()
-            && name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("readme"))
-    };
-    let Some(readme) = files.iter().filter(is_readme).min_by_key(|file| file.path.len()) else {
-        return Ok(None);
-    };
+fn opening_of_readme(corpus: &Corpus, directories: &[Directory]) -> Result<Option<String>> {
+    let root = folders::shared_folder(directories);
+    let at_root = directories.iter().filter(|directory| directory.path == root);
+    let readmes = at_root.filter_map(|directory| directory.readme.as_ref());
+    let Some(path) = readmes.min_by_key(|path| (path.len(), *path)) else { return Ok(None) };
+    let parts = corpus.index.files(FileSelector::Path(path), &FileFilter::default())?;
+    let Some(readme) = parts.first() else { return Ok(None) };
     let text = corpus.index.file(readme.key)?.text()?.replace('\r', "");
     let is_prose = |paragraph: &&str| {
         let is_underlined =

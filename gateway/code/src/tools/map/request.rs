@@ -90,7 +90,7 @@ pub struct MapSymbol {
     pub kind: String,
     /// The line on which the name is defined.
     pub line: u32,
-    /// The number of files that use this name.
+    /// An estimate of the number of files that use this name.
     pub used_in: u64,
 }
 

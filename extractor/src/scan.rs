@@ -5,6 +5,7 @@
 //! is, which decides nothing more than whether to read it properly.
 
 use std::io::Read;
+use std::time::{Duration, Instant};
 
 use xerj_input::Input;
 use xerj_proto::{Content, FileChange, Lease, ScanDepth, ScanReply, ScanRequest, ScannedFile};
@@ -41,26 +42,31 @@ impl Scanner {
         request: ScanRequest,
     ) -> ScanReply {
         let depth = request.depth();
-        let ScanRequest { id, root, follow_symlinks, paths, regex, .. } = request;
+        let ScanRequest { id, root, follow_symlinks, paths, regex, timeout_ms, .. } = request;
+        let deadline = Instant::now() + Duration::from_millis(timeout_ms);
+        let is_match = matches!(depth, ScanDepth::Match | ScanDepth::MatchCode);
         let mut reply = ScanReply { id, ..ScanReply::default() };
-        if depth == ScanDepth::Match && self.matcher.as_ref().is_none_or(|last| last.regex != regex)
-        {
+        if is_match && self.matcher.as_ref().is_none_or(|last| last.regex != regex) {
             self.matcher = LineMatcher::new(&regex);
         }
         let mut lease = Lease { root, follow_symlinks, ..Lease::default() };
         let mut buffer = Vec::new();
         for path in paths {
+            if Instant::now() > deadline {
+                reply.is_incomplete = true;
+                break;
+            }
             heartbeat.begin_file(&path);
             lease.path = path;
             let file = match depth {
-                ScanDepth::Match => self.match_file(extractor, &lease, &mut buffer),
+                ScanDepth::Match | ScanDepth::MatchCode => {
+                    self.match_file(extractor, &lease, depth, &mut buffer)
+                }
                 ScanDepth::Text => read_file(extractor, &lease, Extent::Text),
                 ScanDepth::Definitions => read_file(extractor, &lease, Extent::Definitions),
             };
             reply.is_incomplete |= file.is_none();
-            reply
-                .files
-                .extend(file.filter(|file| depth != ScanDepth::Match || !file.parts.is_empty()));
+            reply.files.extend(file.filter(|file| !is_match || !file.parts.is_empty()));
         }
         heartbeat.end_file();
         reply
@@ -72,6 +78,7 @@ impl Scanner {
         &mut self,
         extractor: &mut Extractor,
         lease: &Lease,
+        depth: ScanDepth,
         buffer: &mut Vec<u8>,
     ) -> Option<ScannedFile> {
         let matcher = self.matcher.as_mut()?;
@@ -85,6 +92,9 @@ impl Scanner {
                 parts.push(Content { language, ..Content::default() });
             }
             return Some(ScannedFile { path: lease.path.clone(), stat: Some(source.stat), parts });
+        }
+        if depth == ScanDepth::MatchCode && !may_be_code(&lease.path, buffer) {
+            return Some(ScannedFile::default());
         }
         let mut file = read_file(extractor, lease, Extent::Text)?;
         let is_match = |part: &Content| {
@@ -105,10 +115,10 @@ impl Scanner {
 fn plain_text<'a>(source: &SourceFile, path: &str, buffer: &'a mut Vec<u8>) -> Option<&'a str> {
     /// Reading a large binary file in full would be wasted.
     const PROBE_BYTES: u64 = 256 << 10;
+    buffer.clear();
     if source.size > PART_BYTES as u64 {
         return None;
     }
-    buffer.clear();
     buffer.reserve(source.size as usize);
     let mut unread = (&source.file).take(source.size);
     unread.by_ref().take(PROBE_BYTES).read_to_end(buffer).ok()?;
@@ -124,6 +134,13 @@ fn plain_text<'a>(source: &SourceFile, path: &str, buffer: &'a mut Vec<u8>) -> O
     unread.read_to_end(buffer).ok()?;
     let text = str::from_utf8(buffer).ok()?;
     Some(text.strip_prefix('\u{feff}').unwrap_or(text))
+}
+
+/// Returns whether a file that is not plain UTF-8 may still be source code, which may be compressed.
+fn may_be_code(path: &str, head: &[u8]) -> bool {
+    let without_extension = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+    head.starts_with(b"#!")
+        || [path, without_extension].iter().any(|path| xerj_languages::detect(path, "").is_some())
 }
 
 /// Reads a file as indexing would, or returns `None` if its text is too long.

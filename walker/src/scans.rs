@@ -6,7 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use prost::Message;
@@ -43,6 +43,7 @@ pub(crate) struct Scanner {
 struct Scan {
     /// The request without its paths.
     template: ScanRequest,
+    deadline: Instant,
     chunks: VecDeque<Vec<String>>,
     unanswered_chunks: usize,
     reply: ScanReply,
@@ -69,13 +70,18 @@ impl ScanBroker {
 
     /// Scans the files in the order of the request, until they are done or its time is up.
     pub(crate) async fn scan(&self, mut request: ScanRequest) -> ScanReply {
-        let chunk_files = if request.depth() == ScanDepth::Match { MATCH_CHUNK_FILES } else { 1 };
+        let chunk_files = if matches!(request.depth(), ScanDepth::Match | ScanDepth::MatchCode) {
+            MATCH_CHUNK_FILES
+        } else {
+            1
+        };
         let paths = std::mem::take(&mut request.paths);
         let chunks: VecDeque<_> = paths.chunks(chunk_files).map(<[String]>::to_vec).collect();
         let time_limit = Duration::from_millis(request.timeout_ms);
         let chunk_count = chunks.len();
         let scan = Arc::new(Mutex::new(Scan {
             template: request,
+            deadline: Instant::now() + time_limit,
             chunks,
             unanswered_chunks: chunk_count,
             reply: ScanReply::default(),
@@ -130,7 +136,8 @@ impl Scanner {
 impl Scan {
     fn next_chunk(&mut self) -> Option<ScanRequest> {
         let paths = self.chunks.pop_front()?;
-        Some(ScanRequest { paths, ..self.template.clone() })
+        let timeout_ms = self.deadline.saturating_duration_since(Instant::now()).as_millis() as u64;
+        Some(ScanRequest { paths, timeout_ms, ..self.template.clone() })
     }
 
     fn add(&mut self, reply: ScanReply) {

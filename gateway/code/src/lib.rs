@@ -26,20 +26,24 @@
 //! - [`engine`] implements the traits of [`xerj_format::lookup`] on the node's own tantivy indices.
 //!   The tools use only those traits, so they also work on an OpenSearch cluster.
 //! - [`pending`] adds the files that an index does not have yet to it, by reading them on disk.
+//! - `commit_log` reads and searches the Git history of a folder.
 //! - `links` resolves the links between files (Markdown links, wikilinks and imports) for the graph
 //!   API. Its entry point is [`FolderLinks`].
 //!
 //! The remaining modules are small helpers. `scope`, `path_pattern` and `user_path` turn path
-//! arguments into file filters. `symbol_name` and `definitions` look up definitions by name.
+//! arguments into file filters, and `file_lookup` finds files by the words or the end of their paths.
+//! `symbol_name` and `definitions` look up definitions by name.
 //! `lines`, `enclosing`, `sections` and `document_pages` navigate within one file, and `file_role`
 //! ranks source code before tests and documentation.
 
+mod commit_log;
 mod corpus;
 mod definitions;
 mod document_pages;
 mod enclosing;
 pub mod engine;
 mod error;
+mod file_lookup;
 mod file_role;
 pub mod interface;
 mod limits;

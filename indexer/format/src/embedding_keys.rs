@@ -21,6 +21,9 @@ use crate::{FileRecord, FormatError, Outline, Result, Snapshot};
 /// The key of a vector in a vector store.
 pub type EmbeddingKey = u64;
 
+/// The number of bits that the path has in the key of a passage of source code.
+const PATH_BITS: u32 = 24;
+
 /// The maximum length of a passage that is embedded. A model reads little more than this.
 const MAX_PASSAGE_BYTES: usize = 3000;
 /// The maximum length of a whole file's text that is embedded. More text does not improve the
@@ -165,19 +168,31 @@ pub(crate) fn file_text(record: &FileRecord, outline: &Outline, text: &str) -> O
 /// enclosing symbol, which say much about what the code does.
 fn passage_text(record: &FileRecord, outline: &Outline, text: &str, passage: &Passage) -> String {
     let rest = passage_text_after_path(record, outline, text, passage);
-    let has_path = passage.symbol.is_some() || !record.language.is_empty();
-    if has_path { [&*record.path, &rest].concat() } else { rest }
+    if starts_with_path(record, passage) { [&*record.path, &rest].concat() } else { rest }
 }
 
-/// Returns the key of a passage's vector. It does not depend on the path, so that a renamed file
-/// keeps its vectors.
+/// Returns the key of a passage's vector. In source code, its low bits are a hash of the path, and
+/// the others are its [`key_without_path`].
 pub(crate) fn passage_key(
     record: &FileRecord,
     outline: &Outline,
     text: &str,
     passage: &Passage,
 ) -> EmbeddingKey {
-    text_key(&passage_text_after_path(record, outline, text, passage))
+    let key = text_key(&passage_text_after_path(record, outline, text, passage));
+    if !starts_with_path(record, passage) {
+        return key;
+    }
+    key_without_path(key) << PATH_BITS | text_key(&record.path) >> (u64::BITS - PATH_BITS)
+}
+
+/// Returns the part of a passage's key that stays the same when its file is renamed.
+pub fn key_without_path(key: EmbeddingKey) -> u64 {
+    key >> PATH_BITS
+}
+
+fn starts_with_path(record: &FileRecord, passage: &Passage) -> bool {
+    passage.symbol.is_some() || !record.language.is_empty()
 }
 
 fn passage_text_after_path(

@@ -11,13 +11,15 @@ use zstd::bulk::{Compressor, Decompressor};
 use crate::link_history::LinkHistory;
 use crate::{FormatError, Outline, Result};
 
-/// The compression level. On source code, level 3 is about 5% larger, and higher levels take much
-/// longer for little gain.
-const ZSTD_LEVEL: i32 = 6;
+/// The compression level. On source code, higher levels take much longer for little gain.
+const ZSTD_LEVEL: i32 = 5;
+/// The level for a very large text. Such a text is mostly generated, and compresses well anyway.
+const FAST_ZSTD_LEVEL: i32 = 3;
+const LARGE_TEXT_BYTES: usize = 128 << 10;
 
 thread_local! {
     /// The contexts are reused, because creating one costs as much as using it on a small file.
-    static COMPRESSOR: RefCell<Option<Compressor<'static>>> = const { RefCell::new(None) };
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::default();
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
@@ -181,9 +183,10 @@ pub(crate) fn read_uses(packed: &[u8]) -> Result<Uses> {
 }
 
 fn pack(bytes: &[u8]) -> Result<Bytes> {
-    COMPRESSOR.with_borrow_mut(|slot| {
-        let compressor = slot.take().map_or_else(|| Compressor::new(ZSTD_LEVEL), Ok)?;
-        Ok(slot.insert(compressor).compress(bytes)?.into())
+    let level = if bytes.len() > LARGE_TEXT_BYTES { FAST_ZSTD_LEVEL } else { ZSTD_LEVEL };
+    COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.set_compression_level(level)?;
+        Ok(compressor.compress(bytes)?.into())
     })
 }
 

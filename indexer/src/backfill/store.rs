@@ -6,7 +6,9 @@ use std::sync::Arc;
 use std::{fs, mem};
 
 use xerj_embedders::client::Embedder;
-use xerj_format::embedding_keys::{self, EmbeddingKey, Granularity, SegmentState, VectorField};
+use xerj_format::embedding_keys::{
+    self, EmbeddingKey, Granularity, SegmentState, VectorField, key_without_path,
+};
 use xerj_format::{FormatError, Snapshot};
 use xerj_mapping::Mapping;
 use xerj_vectors::{Similarity, StoreConfig, VectorReader, VectorWriter};
@@ -127,14 +129,16 @@ impl EmbeddingStore {
                 if is_missing(self.writer.as_ref(), &self.refusals, key) {
                     match self.donor.as_ref().and_then(|donor| donor.row_of(key)) {
                         Some(row) => copies.push((key, row)),
-                        None => unread.push(doc),
+                        None => unread.push((doc, key)),
                     }
                 }
             })?;
             if let Some(donor) = self.donor.clone() {
                 self.append_copies(&donor, &copies)?;
             }
-            unread.reverse();
+            self.copy_from_renamed_files(snapshot, &unread)?;
+            unread.retain(|(_, key)| is_missing(self.writer.as_ref(), &self.refusals, *key));
+            let unread = unread.into_iter().rev().map(|(doc, _)| doc).collect();
             self.segments.push(SegmentBacklog { state, keys, unread, texts: Vec::new() });
         }
         Ok(())
@@ -211,8 +215,38 @@ impl EmbeddingStore {
         self.writer.as_ref().is_some_and(|writer| is_mostly_dead(writer, self.total()))
     }
 
+    /// Copies the vectors of the missing passages that the store has under a path where they no
+    /// longer are. A renamed file is therefore not embedded again.
+    fn copy_from_renamed_files(
+        &mut self,
+        snapshot: &Snapshot,
+        missing: &[(u32, EmbeddingKey)],
+    ) -> Result<(), BackfillError> {
+        let is_costly = self.granularity == Granularity::Passages && !missing.is_empty();
+        let Some(writer) = self.writer.as_ref().filter(|_| is_costly) else { return Ok(()) };
+        let wanted: HashSet<_> = missing.iter().map(|(_, key)| key_without_path(*key)).collect();
+        let mut old_keys: HashSet<_> =
+            writer.keys().filter(|key| wanted.contains(&key_without_path(*key))).collect();
+        if !old_keys.is_empty() {
+            visit_all_keys(snapshot, self.field, self.granularity, |live| {
+                old_keys.remove(&live);
+            })?;
+        }
+        if old_keys.is_empty() {
+            return Ok(());
+        }
+        let Some(own_rows) = VectorReader::open_uncached(&self.folder)? else { return Ok(()) };
+        let rows = old_keys
+            .into_iter()
+            .filter_map(|key| Some((key_without_path(key), own_rows.row_of(key)?)));
+        let rows: HashMap<_, _> = rows.collect();
+        let copies =
+            missing.iter().filter_map(|(_, key)| Some((*key, *rows.get(&key_without_path(*key))?)));
+        self.append_copies(&own_rows, &copies.collect::<Vec<_>>())
+    }
+
     /// Copies the vectors that the store has for a segment's texts under their keys in format 2,
-    /// which included the file's path. A migrated index therefore needs no embedding.
+    /// which were the hashes of those texts. A migrated index therefore needs no embedding.
     fn copy_from_format_2_keys(&mut self, segment: usize) -> Result<(), BackfillError> {
         let Some(writer) = &self.writer else { return Ok(()) };
         let texts =

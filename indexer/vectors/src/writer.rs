@@ -82,6 +82,11 @@ impl VectorWriter {
         self.rows_by_key.get(&key).copied()
     }
 
+    /// Returns every key that was appended, in no particular order.
+    pub fn keys(&self) -> impl Iterator<Item = VectorKey> {
+        self.rows_by_key.keys().copied()
+    }
+
     /// Appends a vector under a key. Does nothing if the store already has the key.
     pub fn append(&mut self, key: VectorKey, vector: &[f32]) -> Result<()> {
         let shape = self.header.shape;

@@ -69,7 +69,7 @@ def measure(node: Node, corpus: Corpus, first: Run, others: Baselines, report: R
     report.add("first file searchable", first.first_searchable_s, "s", at_most=3)
     report.add("peak heap", first.meter.peak_mb, "MB", at_most=600)
     data_mb = node.data_megabytes()
-    report.add("data folder", ratio(data_mb, corpus.megabytes), "x source", at_most=1.1, mb=data_mb)
+    report.add("data folder", ratio(data_mb, corpus.megabytes), "x source", at_most=0.8, mb=data_mb)
 
     stages, named = first.meter.cpu_by_stage(), first.meter.cpu_by_indexer_thread()
     indexer, jobs = stages.get("indexer", 0), {job: named.get(job, 0) for job in THREADS.values()}

@@ -12,6 +12,7 @@ from report import Report, percentile, ratio
 ASKED = 200
 REPEATS = 20
 RARE_LINES = 50
+REPORT_BYTES = 4096
 CLIENTS = 32
 CROWD_SECONDS = 10
 Request = tuple[str, Json]
@@ -53,6 +54,9 @@ def measure(node: Node, corpus: Corpus, common: str | None, report: Report) -> N
         empty += sum(not has_hits(reply) for _, reply in answers)
         # Only the answer tells whether a literal is rare.
         add(name, [ms for ms, reply in answers if route != "_grep" or reply["total"] <= RARE_LINES], bar)
+    reports = ["\n".join(sample.questions[start:start + 1] + sample.names[start::REPEATS][:20] + sample.questions[start + 1:][:150]) for start in range(REPEATS)]
+    times = [node.timed("_find", {"query": text[:REPORT_BYTES]})[0] for text in reports if text]
+    report.add("find for a 4 KB report", percentile(times, 50), "ms", at_most=200, n=len(times), p90_ms=percentile(times, 90))
     report.add("answers without a hit", empty, at_most=0)
 
     # These two have one subject, so each request differs in its size alone. A cache may serve all

@@ -90,7 +90,7 @@ fn arguments_narrow_the_hits() {
     assert_eq!(with("limit", json!(2)).len(), 2);
     assert_eq!(with("max_tokens", json!(1)), ["shop/tax.py:1"]);
     assert_eq!(find(&node, json!({"query": "add_tax", "limit": 1}))["total"], 5);
-    for bad in [json!({"query": "?!"}), json!({"query": "tax ".repeat(5000)})] {
+    for bad in [json!({"query": "?!"}), json!({"query": "tax ".repeat(70_000)})] {
         assert_eq!(node.call("POST", "/*/_find", &bad.to_string()).0, 400);
     }
 }

@@ -27,6 +27,7 @@ mod embedders;
 mod exclusion_reasons;
 mod files;
 mod find;
+mod find_reports;
 mod formats;
 mod freshness;
 mod full_disk;

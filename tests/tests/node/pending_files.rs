@@ -10,6 +10,10 @@ const FILES: &[(&str, &str)] = &[
         "shop/cart.py",
         "from shop.tax import with_tax\n\ndef due(total):\n    return with_tax(total)\n",
     ),
+    ("shop/__init__.py", "RATE = 2\n"),
+    ("shop/till.py", "from . import RATE\n\ndef cafe\u{301}():\n    pass\n"),
+    ("call.c", "SYSCALL_DEFINE1(frob, int, a)\n{\n\treturn a;\n}\n"),
+    ("script", "#!/usr/bin/env ruby\ndef polish\nend\n"),
     ("windows.txt", "first\r\ncalls with_tax\r\n"),
     ("page.html", "<html><body><p>About with_tax</p></body></html>\n"),
     (".env", "with_tax=secret\n"),
@@ -31,6 +35,10 @@ fn requests() -> Vec<(&'static str, Value)> {
         ("def", json!({"name": "with_tax"})),
         ("references", json!({"name": "with_tax", "relation": "callers"})),
         ("references", json!({"name": "shop/tax.py", "relation": "importers"})),
+        ("references", json!({"name": "shop/__init__.py", "relation": "importers"})),
+        ("def", json!({"name": "sys_frob"})),
+        ("def", json!({"name": "café"})),
+        ("def", json!({"name": "polish", "language": "ruby"})),
         ("read", json!({"path": "cart.py", "symbol": "due"})),
     ]
 }

@@ -22,6 +22,21 @@ fn find(node: &Node, request: Value) -> Value {
 }
 
 #[test]
+fn the_nearest_passage_is_among_the_first_hits_however_many_match_by_words() {
+    let endpoint = MockServer::endpoint();
+    let node = node_with(&endpoint);
+    let names: Vec<_> = (0..30).map(|number| format!("blue_wagon{number}.md")).collect();
+    let mut files: Vec<_> = names.iter().map(|name| (name.as_str(), "A blue wagon.\n")).collect();
+    files.push(("garage.md", "The automobile is in the garage.\n"));
+    node.index("notes", &files);
+    let reply = find(&node, json!({"query": "blue wagon car"}));
+    assert!(
+        reply["hits"].as_array().unwrap().iter().any(|hit| hit["path"] == "garage.md"),
+        "{reply}"
+    );
+}
+
+#[test]
 fn find_matches_semantically_and_falls_back_to_words_when_the_embedder_fails() {
     let mock = MockServer::endpoint();
     let node = node_with(&mock);
@@ -76,6 +91,21 @@ fn a_renamed_file_and_a_second_clone_are_not_embedded_again() {
     assert_eq!(mock.requests().len(), requests);
     let semantic = json!({"semantic": {"field": "body", "query": "car"}});
     assert!(node.matches("clone-docs", semantic).contains(&"new/car.py".to_owned()));
+}
+
+#[test]
+fn the_same_passage_in_two_files_has_a_vector_for_each_path() {
+    let mock = MockServer::endpoint();
+    let node = node_with(&mock);
+    let code = "def run():\n    return 1\n";
+    node.index("notes", &[("automobile.py", code), ("dinner.py", code)]);
+    for (query, path) in [("car", "automobile.py"), ("dinner", "dinner.py")] {
+        let search = json!({"query": {"semantic": {"field": "body", "query": query}}});
+        assert_eq!(
+            node.search("notes-docs", &search)["hits"]["hits"][0]["_source"]["ax_path"],
+            path
+        );
+    }
 }
 
 #[test]

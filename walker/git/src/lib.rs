@@ -3,7 +3,7 @@
 //!
 //! A [`Worktree`] locates the Git directories of one checkout. Its [`GitConfig`] names the user's
 //! global ignore file, and its [`TrackedFiles`] are the paths in Git's index. [`IgnorePatterns`]
-//! matches paths against one ignore file exactly as Git does.
+//! matches paths against one ignore file exactly as Git does. [`History`] reads its commits.
 //!
 //! ```no_run
 //! use std::path::Path;
@@ -19,11 +19,13 @@
 //! ```
 
 mod config;
+mod history;
 mod ignore_patterns;
 mod tracked_files;
 mod worktree;
 
 pub use config::GitConfig;
+pub use history::{Commit, CommitId, History};
 pub use ignore_patterns::{IgnorePatterns, PatternMatch};
 pub use tracked_files::TrackedFiles;
 pub use worktree::{DOT_GIT, Worktree};

@@ -76,6 +76,11 @@ impl Worktree {
         self.common_dir.join("config")
     }
 
+    /// Returns the Git directory that all worktrees of the repository share.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
     /// Returns the Git directory that belongs to this checkout alone.
     pub(crate) fn git_dir(&self) -> &Path {
         &self.git_dir

@@ -22,6 +22,10 @@ pub(super) fn select(
     let mut query = match selector {
         FileSelector::All => every_file(),
         FileSelector::Path(path) => term_query(FIELDS.path, path),
+        FileSelector::PathWords(stems) => {
+            let clauses = stems.iter().map(|stem| term_query(FIELDS.path_words, stem));
+            Box::new(BooleanQuery::intersection(clauses.collect()))
+        }
         FileSelector::Defines(name) => term_query(FIELDS.defs, &name_term(name)),
         FileSelector::References(term) if is_shared_with_body(term) => {
             let fields = [FIELDS.references, FIELDS.body];

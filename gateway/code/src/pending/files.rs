@@ -44,13 +44,16 @@ struct ParsedFile {
 /// Parts that may match a regex, each with its language.
 type Matches = Vec<(PartId, String)>;
 
+/// The files that have been scanned for a regex, and their matches.
+type Search = (HashSet<usize>, Matches);
+
 /// The pending files of one folder.
 pub(super) struct DiskFiles {
     /// The files, in walk order.
     listed: Vec<ManifestEntry>,
     scanner: Box<dyn Scanner>,
-    /// For each regex that has been searched for, the files that were scanned and their matches.
-    searches: Mutex<HashMap<String, (HashSet<usize>, Matches)>>,
+    /// The searches so far, by their regex.
+    searches: Mutex<HashMap<(ScanDepth, String), Search>>,
     parsed: Mutex<HashMap<usize, ParsedFile>>,
     is_incomplete: AtomicBool,
 }
@@ -111,34 +114,52 @@ impl DiskFiles {
         xerj_languages::detect(self.path(file), "").map_or("", |language| language.name())
     }
 
+    /// Returns the languages of the pending files. Those of scripts are read from their first lines.
+    pub(super) fn languages(&self) -> impl Iterator<Item = String> {
+        let (unknown, known): (Vec<_>, Vec<_>) =
+            (0..self.count()).partition(|file| self.likely_language(*file).is_empty());
+        let by_name: HashSet<_> =
+            known.into_iter().map(|file| self.likely_language(file)).collect();
+        let scripts = self
+            .scan_for(ScanDepth::MatchCode, "^#!", &unknown)
+            .into_iter()
+            .map(|(_, language)| language);
+        scripts.filter(|language| !language.is_empty()).chain(by_name.into_iter().map(String::from))
+    }
+
     /// Returns the files whose paths pass the filter.
     pub(super) fn files_within(&self, filter: &FileFilter) -> Vec<usize> {
         (0..self.count()).filter(|file| filter.accepts_path(self.path(*file))).collect()
     }
 
     /// Returns the parts that may match `regex`, among the files whose paths pass the filter.
-    pub(super) fn matching(&self, regex: &str, filter: &FileFilter) -> Matches {
+    pub(super) fn matching(&self, depth: ScanDepth, regex: &str, filter: &FileFilter) -> Matches {
         // The lock is held during the scan, because other threads often want the same name.
         let mut searches = self.searches.lock();
-        let (scanned, matches) = searches.entry(regex.to_owned()).or_default();
+        let (scanned, matches) = searches.entry((depth, regex.to_owned())).or_default();
         let mut files = self.files_within(filter);
         files.retain(|file| scanned.insert(*file));
-        matches.extend(self.scan_for(regex, &files));
+        // Documents are slow to read, so they go last and cannot use up the time for code.
+        files.sort_by_cached_key(|file| self.likely_language(*file).is_empty());
+        matches.extend(self.scan_for(depth, regex, &files));
         matches.sort_by_key(|(id, _)| (id.file, id.part));
         matches.iter().filter(|(id, _)| filter.accepts_path(self.path(id.file))).cloned().collect()
     }
 
-    /// Works like [`Self::matching`], but returns whole files.
+    /// Works like [`Self::matching`], but returns whole files of source code.
     pub(super) fn files_matching(&self, regex: &str, filter: &FileFilter) -> Vec<usize> {
-        let mut files: Vec<_> =
-            self.matching(regex, filter).iter().map(|(id, _)| id.file).collect();
+        let mut files: Vec<_> = self
+            .matching(ScanDepth::MatchCode, regex, filter)
+            .iter()
+            .map(|(id, _)| id.file)
+            .collect();
         files.dedup();
         files
     }
 
     /// Returns the parts of `files` that may match `regex`, without using the cache.
-    pub(super) fn scan_for(&self, regex: &str, files: &[usize]) -> Matches {
-        let scanned = self.scan(files, ScanDepth::Match, regex).into_iter();
+    pub(super) fn scan_for(&self, depth: ScanDepth, regex: &str, files: &[usize]) -> Matches {
+        let scanned = self.scan(files, depth, regex).into_iter();
         let parts = scanned.flat_map(|(file, scanned)| {
             scanned
                 .parts

@@ -15,6 +15,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 use xerj_format::analysis::name_term;
 use xerj_format::datasets::TableRecord;
 use xerj_format::lookup::{
@@ -24,10 +25,15 @@ use xerj_format::lookup::{
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::path::walk_order;
 use xerj_proto::uses::{IMPORT_MARK, UNREAD_TERM};
-use xerj_proto::{FileNote, PendingFiles, Stamp};
+use xerj_proto::{FileNote, PendingFiles, ScanDepth, Stamp};
 
 pub use self::files::Scanner;
 use self::files::{DiskFiles, ParsedPart, PartId};
+
+/// Matches an import of a directory by its relative position, as in `from .. import x`,
+/// `require("./")` or `use super::*`.
+const IMPORT_WITHOUT_NAME: &str =
+    r#"from +\.+ +import|["'`]\.\.?(/\.\.)*/?(index\S*)?["'`]|use +(super|crate|self)::"#;
 
 /// An index together with its pending files, for the duration of one request.
 pub struct PendingIndex {
@@ -70,10 +76,12 @@ impl PendingIndex {
                 return Ok(files.filter(is_wanted).map(|file| PartId { file, part: 0 }).collect());
             }
             FileSelector::Matches { regex, .. } => {
-                let matching = self.disk.matching(regex, filter);
+                let matching = self.disk.matching(ScanDepth::Match, regex, filter);
                 let wanted = matching.iter().filter(|(_, language)| has_language(language));
                 return Ok(wanted.map(|(id, _)| *id).collect());
             }
+            // This selector serves ranking, which uses only the index.
+            FileSelector::PathWords(_) => Vec::new(),
             FileSelector::Path(path) => {
                 let file = self.disk.position_of(path).filter(|_| filter.accepts_path(path));
                 self.disk.parse(&Vec::from_iter(file))?
@@ -105,10 +113,17 @@ impl PendingIndex {
         const FEW_FILES: usize = 50;
         // A qualified name, such as that of a module, is not written out where it is defined.
         let last_component = name.rsplit(['.', ':']).find(|part| !part.is_empty()).unwrap_or(name);
-        let regex = name_regex(last_component);
+        let mut regex = name_regex(last_component);
+        // A few definitions have names that their source does not spell out.
+        if let Some((_, call)) = last_component.split_once("sys_") {
+            regex = format!(r"(?:{regex}|SYSCALL_DEFINE.*{})", name_regex(call));
+        } else if last_component.starts_with("operator") || last_component.starts_with('~') {
+            regex = format!(r"(?:{regex}|operator|~\s)");
+        }
         let mut files = self.disk.files_matching(&regex, filter);
         if files.len() > FEW_FILES {
-            let unindented = self.disk.scan_for(&format!(r"^(\S.*)?{regex}"), &files);
+            let unindented =
+                self.disk.scan_for(ScanDepth::MatchCode, &format!(r"^(\S.*)?{regex}"), &files);
             let unindented: HashSet<_> = unindented.iter().map(|(id, _)| id.file).collect();
             files.sort_by_key(|file| !unindented.contains(file));
         }
@@ -116,14 +131,18 @@ impl PendingIndex {
     }
 }
 
-/// Returns a regex for a name as a whole word, in any case.
+/// Returns a regex for a name as a whole word, in any case and either Unicode normal form.
 pub(crate) fn name_regex(name: &str) -> String {
     let boundary = |edge: Option<char>| {
         if edge.is_some_and(|edge| edge.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" }
     };
-    let start = boundary(name.chars().next());
-    let end = boundary(name.chars().next_back());
-    format!("(?i:{start}{}{end})", regex_syntax::escape(name))
+    let spellings = [name.nfc().collect::<String>(), name.nfd().collect()].into_iter().dedup();
+    let mut words = spellings.map(|name| {
+        let start = boundary(name.chars().next());
+        let end = boundary(name.chars().next_back());
+        format!("{start}{}{end}", regex_syntax::escape(&name))
+    });
+    format!("(?i:{})", words.join("|"))
 }
 
 /// Returns a regex that matches in every file with this term in its `references` field, or `None`
@@ -134,7 +153,7 @@ fn term_regex(term: &str) -> Option<String> {
     };
     // The term of an import has no underscores or hyphens.
     let mut letters = imported.chars().map(|letter| regex_syntax::escape(&letter.to_string()));
-    Some(format!("(?i:{})", letters.join("[_-]*")))
+    Some(format!("(?i:{})|{IMPORT_WITHOUT_NAME}", letters.join("[_-]*")))
 }
 
 impl FolderIndex for PendingIndex {
@@ -170,9 +189,14 @@ impl FolderIndex for PendingIndex {
     }
 
     fn languages(&self) -> Result<Vec<String>> {
-        let pending = (0..self.disk.count()).map(|file| self.disk.likely_language(file));
-        let pending = pending.filter(|language| !language.is_empty()).unique().map(String::from);
-        Ok(self.index.languages()?.into_iter().chain(pending).sorted().dedup().collect())
+        Ok(self
+            .index
+            .languages()?
+            .into_iter()
+            .chain(self.disk.languages())
+            .sorted()
+            .dedup()
+            .collect())
     }
 
     fn note(&self, path: &str) -> Result<Option<FileNote>> {

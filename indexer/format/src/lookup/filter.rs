@@ -71,6 +71,8 @@ pub enum FileSelector<'a> {
     All,
     /// Selects every part of the file at this path.
     Path(&'a str),
+    /// Selects the files whose paths have all of these [stems](crate::analysis::stem).
+    PathWords(&'a [String]),
     /// Selects the files that define this name, ignoring case.
     Defines(&'a str),
     /// Selects the files that have this term of a use or a link, and possibly others that mention it.

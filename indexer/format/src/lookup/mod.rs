@@ -26,7 +26,7 @@ pub use crate::lookup::filter::{FileFilter, FileSelector, PathPattern, TrigramQu
 pub use crate::lookup::overview::{Directory, Overview};
 pub use crate::lookup::passages::{
     Candidates, FileCandidate, NearPassage, PassageCandidate, PassageCounts, PassageQuery,
-    WeightedTerm,
+    TermMatch, WeightedTerm,
 };
 use crate::{FileRecord, FormatError, NoteRecord, Snapshot};
 
@@ -128,7 +128,7 @@ pub trait FolderIndex: Send + Sync {
 
 /// Identifies a file, or one part of a very large file. A key is valid only for the [`FolderIndex`]
 /// that returned it.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub struct FileKey(pub u64);
 
 /// A file that [`FolderIndex::files`] has selected.

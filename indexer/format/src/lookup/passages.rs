@@ -43,6 +43,8 @@ pub struct PassageQuery<'a> {
     /// The number of best passages to return for each file, in addition to the one with the highest
     /// term coverage.
     pub passages_per_file: usize,
+    /// Whether to fill in [`FileCandidate::matches`].
+    pub lists_matches: bool,
 }
 
 /// The document frequencies of some terms among passages.
@@ -64,7 +66,7 @@ pub struct Candidates {
 }
 
 /// A file with passages that match.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct FileCandidate {
     /// The key by which to fetch the file.
     pub key: FileKey,
@@ -79,6 +81,22 @@ pub struct FileCandidate {
     pub semantic_score: f32,
     /// The matching passages, best first. There is at least one.
     pub passages: Vec<PassageCandidate>,
+    /// The length of the file's text, as a multiple of the average length.
+    pub relative_length: f32,
+    /// Every match in the text of the file's passages, if the query asks for them. With these, the
+    /// caller can score the file again with other weights.
+    pub matches: Vec<TermMatch>,
+}
+
+/// The occurrences of one query term in the text of one passage.
+#[derive(Clone, Copy, Debug)]
+pub struct TermMatch {
+    /// The position of the passage in the file's outline.
+    pub position: u32,
+    /// The index of the term's group in [`PassageQuery::term_groups`].
+    pub group: u32,
+    /// The number of occurrences.
+    pub frequency: u32,
 }
 
 /// A passage that matches.

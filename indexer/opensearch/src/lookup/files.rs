@@ -27,6 +27,10 @@ impl ClusterIndex {
         let selected = match selector {
             FileSelector::All => None,
             FileSelector::Path(path) => Some(term_query("key", &sort_key(path))),
+            FileSelector::PathWords(stems) => {
+                let clauses = stems.iter().map(|stem| term_query("path_words", stem)).collect_vec();
+                Some(json!({"bool": {"filter": clauses}}))
+            }
             FileSelector::Defines(name) => Some(term_query("defines", &name_term(name))),
             FileSelector::References(term) => Some(term_query("references", term)),
             FileSelector::Matches { trigrams, .. } => trigram_clause(trigrams, MAX_TRIGRAMS),

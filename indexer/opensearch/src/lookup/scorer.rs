@@ -6,7 +6,7 @@ use xerj_format::analysis::{PassageAnalyser, defined_names};
 use xerj_format::lookup::scoring::{
     AverageLengths, Bm25, FILE, NAME, PassageScoreTable, ScoreSum, TEXT,
 };
-use xerj_format::lookup::{FileCandidate, FileKey, PassageQuery, Result};
+use xerj_format::lookup::{FileCandidate, FileKey, PassageQuery, Result, TermMatch};
 use xerj_format::{FilePart, FileRecord};
 
 /// One indexed term that a query looks for.
@@ -30,7 +30,7 @@ pub(super) struct FileScorer<'a> {
 
 /// The occurrences of the query's terms in a text.
 #[derive(Default)]
-struct TermMatches {
+struct Occurrences {
     /// For each occurrence, the position of the term in [`FileScorer::terms`].
     positions: Vec<usize>,
     /// The number of terms in the text, whether they match or not.
@@ -59,7 +59,8 @@ impl<'a> FileScorer<'a> {
         let outline = record.outline()?;
         let text = record.text()?;
         let mut passage_scores = PassageScoreTable::default();
-        let mut in_file = TermMatches::default();
+        let mut in_file = Occurrences::default();
+        let mut matches = Vec::new();
         for (ordinal, passage) in (1..).zip(&outline.passages) {
             let passage_text = text.get(FilePart::bytes_of(passage)).unwrap_or_default();
             let in_text = self.find_terms(passage_text, analyser);
@@ -67,6 +68,16 @@ impl<'a> FileScorer<'a> {
                 let scores = passage_scores.scores_mut(ordinal);
                 scores.text.add(term.group, term.weight * factor);
                 scores.term_coverage.add(term.group, term.weight);
+            }
+            if query.lists_matches {
+                for (frequency, term) in in_text.positions.iter().sorted().dedup_with_count() {
+                    let group = self.terms[*term].group as u32;
+                    matches.push(TermMatch {
+                        position: ordinal - 1,
+                        group,
+                        frequency: frequency as u32,
+                    });
+                }
             }
             in_file.positions.extend(in_text.positions);
             in_file.text_length += in_text.text_length;
@@ -108,25 +119,27 @@ impl<'a> FileScorer<'a> {
             file_score: whole_file_score,
             defined: definition_score,
             semantic_score: 0.0,
+            relative_length: in_file.text_length / self.averages.file,
+            matches,
             passages: passage_scores.best(query.passages_per_file),
         };
         Ok(Some((total_score, file)))
     }
 
-    fn find_terms(&self, text: &str, analyser: &mut PassageAnalyser) -> TermMatches {
+    fn find_terms(&self, text: &str, analyser: &mut PassageAnalyser) -> Occurrences {
         let mut positions = Vec::new();
         let mut text_length = 0_u32;
         analyser.visit(text, |term| {
             text_length += 1;
             positions.extend(self.positions.get(term));
         });
-        TermMatches { positions, text_length: text_length as f32 }
+        Occurrences { positions, text_length: text_length as f32 }
     }
 
     /// Yields each distinct matching term, in group order, with its BM25 term frequency factor.
     fn bm25_factors(
         &self,
-        matches: &TermMatches,
+        matches: &Occurrences,
         bm25: Bm25,
         average_length: f32,
     ) -> impl Iterator<Item = (&QueryTerm<'_>, f32)> {

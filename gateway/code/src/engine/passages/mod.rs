@@ -57,7 +57,7 @@ pub(super) fn candidates(
             }
             let Some((score, term_coverage)) = scorer.score(file..end) else { continue };
             best.matched_passages += scorer.matched() as u64;
-            let candidate = || scorer.candidate(DocAddress::new(ordinal, file).into());
+            let candidate = || scorer.candidate(DocAddress::new(ordinal, file));
             best.by_score.offer(score, candidate);
             best.by_coverage.offer(term_coverage, candidate);
         }

@@ -7,13 +7,13 @@ use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::{Postings, SegmentPostings};
 use tantivy::query::Bm25StatisticsProvider;
 use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED};
+use tantivy::{DocAddress, DocId, DocSet, Searcher, SegmentReader, TERMINATED};
 use xerj_format::FormatError;
 use xerj_format::analysis::passage_terms;
 use xerj_format::lookup::scoring::{
     AverageLengths, Bm25, FILE, NAME, PassageScoreTable, ScoreSum, TEXT,
 };
-use xerj_format::lookup::{FileCandidate, FileKey, PassageQuery, Result, WeightedTerm};
+use xerj_format::lookup::{FileCandidate, PassageQuery, Result, TermMatch, WeightedTerm};
 use xerj_format::schema::{DocumentKind, FIELDS};
 
 /// Returns the average length of each scored field, in terms.
@@ -128,6 +128,9 @@ pub(super) struct SegmentScorer<'a> {
     definition_score: f32,
     /// No passage before this document matches, among those that have not been scored yet.
     next_match: DocId,
+    /// The matches in that file, if the query asks for them.
+    matches: Vec<TermMatch>,
+    average_file_length: f32,
 }
 
 impl<'a> SegmentScorer<'a> {
@@ -154,6 +157,8 @@ impl<'a> SegmentScorer<'a> {
             file_score: 0.0,
             definition_score: 0.0,
             next_match: 0,
+            matches: Vec::new(),
+            average_file_length: averages.file,
         })
     }
 
@@ -168,6 +173,7 @@ impl<'a> SegmentScorer<'a> {
     pub(super) fn score(&mut self, documents: Range<DocId>) -> Option<(f32, f32)> {
         let file = documents.start;
         self.passage_scores.clear();
+        self.matches.clear();
         let mut file_tally = ScoreSum::default();
         for (group, cursors) in self.groups.iter_mut().enumerate() {
             for cursor in cursors.text.iter_mut().filter(|cursor| cursor.document < documents.end) {
@@ -175,6 +181,13 @@ impl<'a> SegmentScorer<'a> {
                 let mut file_frequency = 0;
                 cursor.visit(&documents, |passage, frequency| {
                     file_frequency += frequency;
+                    if self.query.lists_matches {
+                        self.matches.push(TermMatch {
+                            position: passage - file - 1,
+                            group: group as u32,
+                            frequency,
+                        });
+                    }
                     let score = weight * self.text.factor(passage, frequency);
                     let scores = self.passage_scores.scores_mut(passage - file);
                     scores.text.add(group, score);
@@ -213,10 +226,13 @@ impl<'a> SegmentScorer<'a> {
     }
 
     /// Returns the file that was scored last as a candidate, with an empty path.
-    pub(super) fn candidate(&self, key: FileKey) -> FileCandidate {
+    pub(super) fn candidate(&self, address: DocAddress) -> FileCandidate {
         let passages = self.passage_scores.best(self.query.passages_per_file);
+        let length = self.file.lengths.fieldnorm(address.doc_id);
         FileCandidate {
-            key,
+            key: address.into(),
+            relative_length: length as f32 / self.average_file_length,
+            matches: self.matches.clone(),
             path: String::new(),
             file_score: self.file_score,
             defined: self.definition_score,

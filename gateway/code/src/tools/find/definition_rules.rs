@@ -7,30 +7,22 @@ use super::query::{ParsedQuery, normalized_name};
 use super::query_terms::QueryTerms;
 use super::score::Score;
 
-/// The weight of query terms in a definition's own name. It is scaled by the fraction of the name
-/// that they cover.
-const OWN_NAME_WEIGHT: f32 = 0.6;
-/// The weight for defining a name that a longer query mentions. It is moderate, because the name
-/// may be the subject of the query or only its context.
-pub(super) const MENTIONED_NAME_WEIGHT: f32 = 0.7;
-/// The weight for defining a name that is the whole query. Such a query wants the definition before
-/// any use.
-pub(super) const LOOKED_UP_NAME_WEIGHT: f32 = 4.0;
-/// The weight for defining a name that consists of all the query's words joined together.
-const JOINED_WORDS_WEIGHT: f32 = 1.0;
+// These factors compare the ways in which a query can name a definition.
+
+/// The factor for a name that a longer query mentions. The name may be the subject of the query, or
+/// only its context.
+pub(super) const MENTIONED_NAME_WEIGHT: f32 = 1.0;
+/// The factor for a name that is the whole query. Such a query wants the definition before any use.
+pub(super) const LOOKED_UP_NAME_WEIGHT: f32 = 6.0;
+/// The factor for a name that consists of all the query's words joined together.
+const JOINED_WORDS_WEIGHT: f32 = 1.4;
 /// The factor for a definition whose name differs from the query in case or separators.
 const OTHER_SPELLING_FACTOR: f32 = 0.5;
 /// The factor for a definition of one of the `MINOR_KINDS`.
 const MINOR_KIND_FACTOR: f32 = 0.4;
-/// The factor for a passage outside any definition. Imports and licences mention many names but
-/// implement nothing.
-const OUTSIDE_DEFINITIONS_FACTOR: f32 = 0.8;
-/// The factor for the later passages of a long definition. They share its name, but its first
-/// passage is the better place to start reading.
-const CONTINUATION_FACTOR: f32 = 0.8;
 
 /// The kinds of symbol that only declare, extend or contain something that is defined elsewhere.
-const MINOR_KINDS: [&str; 9] = [
+pub(super) const MINOR_KINDS: [&str; 9] = [
     "extension",
     "field",
     "impl",
@@ -94,16 +86,18 @@ pub(super) fn apply<'a>(
     match symbol_of(passage, outline) {
         Some(symbol) => {
             let overlap = terms.overlap(&symbol.name);
-            score.add(
-                "its own name fits the query",
-                OWN_NAME_WEIGHT * overlap.coverage * overlap.weight(),
-            );
-            if passage.start_line > symbol.line {
-                score.scale("continues a definition", CONTINUATION_FACTOR);
-            }
+            score.add("its own name fits the query", overlap.coverage * overlap.weight());
+            score.add("words in its own name", overlap.weight());
+            score.add("the query covers its own name", overlap.coverage);
+            score.scale("continues a definition", f32::from(passage.start_line > symbol.line));
+            score.scale("a function", f32::from(is_function(symbol)));
+            score.scale("a private name", f32::from(symbol.name.starts_with('_')));
+            score.scale("a definition of very few lines", f32::from(is_tiny(symbol)));
+            score.scale("the passage's size", size_of_passage(passage));
         }
+        // Imports and licences mention many names, but implement nothing.
         None if !outline.symbols.is_empty() && !defines_any(passage, outline) => {
-            score.scale("outside any definition", OUTSIDE_DEFINITIONS_FACTOR);
+            score.scale("outside any definition", 1.0);
         }
         None => {}
     }
@@ -122,6 +116,21 @@ pub(super) fn symbol_of<'a>(passage: &Passage, outline: &'a Outline) -> Option<&
 /// Returns whether the line of the symbol's name is in the passage.
 pub(super) fn contains_definition(passage: &Passage, symbol: &Symbol) -> bool {
     (passage.start_line..=passage.end_line).contains(&symbol.line)
+}
+
+pub(super) fn is_function(symbol: &Symbol) -> bool {
+    ["constructor", "function", "method"].contains(&symbol.kind.as_str())
+}
+
+/// Returns whether a definition is as short as a getter.
+pub(super) fn is_tiny(symbol: &Symbol) -> bool {
+    symbol.end_line < symbol.line + 3
+}
+
+/// Returns the logarithm of a passage's number of lines, relative to a typical passage.
+fn size_of_passage(passage: &Passage) -> f32 {
+    const TYPICAL_LINES: f32 = 20.0;
+    ((passage.end_line - passage.start_line + 1) as f32 / TYPICAL_LINES).ln()
 }
 
 fn defines_any(passage: &Passage, outline: &Outline) -> bool {

@@ -1,28 +1,35 @@
 //! Implements the `find` tool, which ranks passages by how well they answer a query.
 //!
-//! `query` parses the query, and `query_terms` weights its words by their rarity. The engine
-//! returns candidates with BM25 scores, and `rank` rescores them with four sets of rules:
+//! A long query, such as a bug report, is ranked by `report`. For a short one, `query` parses the
+//! text, and `query_terms` weights its words by their rarity. The engine returns candidates with
+//! BM25 scores, and `rank` rescores them with four sets of rules:
 //!
 //! - `semantic` adds embedding similarity.
 //! - `path_rules` considers the path and the role of the file.
 //! - `definition_rules` considers the names that a passage defines.
 //! - `phrase_rules` considers word order and string literals.
 //!
-//! `docs/reference/ranking.md` lists every rule with its reason.
+//! `stack_trace` recognises the stack frames in a query, and `frames` cites them first. `score`
+//! holds the fitted weights, and `docs/reference/ranking.md` explains the signals.
 
 mod definition_rules;
 mod english;
+mod frames;
 mod path_rules;
 mod phrase_rules;
 mod picker;
 mod query;
 mod query_terms;
 mod rank;
+mod ranked_passage;
 mod render;
+mod report;
 mod request;
 mod score;
 mod semantic;
+mod stack_trace;
 mod string_literals;
+mod weak_hit;
 
 use std::cmp::Reverse;
 
@@ -31,10 +38,13 @@ use xerj_api::{Reply, ReplyTo};
 use xerj_format::analysis::{split_words, stem};
 
 pub use self::picker::PassagePicker;
-use self::query::{MAX_QUERY_BYTES, ParsedQuery, normalized_name};
+use self::query::{ParsedQuery, normalized_name};
 use self::query_terms::QueryTerms;
-use self::rank::{RankedPassage, Ranker};
-pub use self::request::{FindHit, FindRequest, FindSummary, ScorePart};
+use self::rank::Ranker;
+use self::ranked_passage::Ranking;
+pub use self::request::{FindHit, FindRequest, FindSummary, FrameCounts, ScorePart, ScoreSignal};
+use self::semantic::NearestPassages;
+use self::stack_trace::StackTraces;
 use crate::definitions::suggest_definitions;
 use crate::limits::{BYTES_PER_TOKEN, checked_limit};
 use crate::scope::{FolderScope, ScopeArguments};
@@ -42,6 +52,9 @@ use crate::symbol_name::SymbolName;
 use crate::{Corpus, Result, Tool, ToolError};
 
 const DEFAULT_LIMIT: usize = 5;
+/// The number of hits up to which the default limit grows, so that each stack frame is cited.
+const MAX_DEFAULT_LIMIT: usize = 20;
+const MAX_QUERY_BYTES: usize = 256 << 10;
 /// The maximum number of query words for which similar names are looked up.
 const MAX_CORRECTED_WORDS: usize = 3;
 const MAX_SUGGESTIONS: usize = 6;
@@ -52,77 +65,78 @@ impl Tool for FindRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         if self.query.len() > MAX_QUERY_BYTES {
             return Err(ToolError::Invalid(format!(
-                "the query is over {MAX_QUERY_BYTES} bytes; give the message and a few lines \
-                 around it"
+                "the query is over {MAX_QUERY_BYTES} bytes; give the error and the text around it"
             )));
         }
-        let query = ParsedQuery::parse(&self.query);
-        if query.groups.is_empty() {
+        if split_words(&self.query).next().is_none() {
             return Err(ToolError::Invalid(
                 "the query has no words; ask a question or give a name, or use grep for \
                  punctuation"
                     .into(),
             ));
         }
-        let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
         let arguments = ScopeArguments {
             path: self.path.as_deref(),
             exclude: self.exclude.as_deref(),
             language: self.language.as_deref(),
         };
         let scopes = arguments.scopes(corpora)?;
-        let terms = QueryTerms::weigh(&query, scopes.iter().map(|scope| scope.corpus))?;
-        // After one failure the embedder is not asked again, and the reply reports the cause.
-        let mut vector_error = None;
-        let mut near = Vec::new();
-        for FolderScope { corpus, filter } in &scopes {
-            let mut passages = Vec::new();
-            if vector_error.is_none() {
-                match corpus.index.nearest_passages(&self.query, semantic::NEAREST_PASSAGES, filter)
-                {
-                    Ok(nearest) => passages = nearest,
-                    Err(cause) => vector_error = Some(cause),
-                }
-            }
-            near.push(passages);
-        }
-        let uses_vectors = near.iter().any(|passages| !passages.is_empty());
-        let words_only = vector_error
-            .or_else(|| semantic::missing_vectors_note(corpora).filter(|_| uses_vectors));
-        let (ranked, total) = Ranker { query: &query, terms: &terms, limit }.rank(&scopes, near)?;
+        let traces = StackTraces::parse(&self.query);
+        let frames = frames::locate(&scopes, &traces.frames)?;
+        let inside = frames.len() as u64;
+        let frame_counts = FrameCounts { inside, outside: traces.frames.len() as u64 - inside };
+        let limit =
+            checked_limit(self.limit, frames.len().clamp(DEFAULT_LIMIT, MAX_DEFAULT_LIMIT))?;
+        let (mut ranking, suggestions) = if report::is_report(&self.query, &traces) {
+            (report::rank(&scopes, &self.query, &traces, &frames, limit)?, Vec::new())
+        } else {
+            rank_question(corpora, &scopes, &self.query, limit)?
+        };
+        frames::put_first(frames, &mut ranking.ranked);
 
         let max_bytes =
             self.max_tokens.map_or(usize::MAX, |tokens| tokens.saturating_mul(BYTES_PER_TOKEN));
         let mut bytes = 0;
-        let fitting = ranked.into_iter().enumerate().take_while(|(position, ranked)| {
-            bytes += ranked.text.len();
-            *position == 0 || bytes <= max_bytes
-        });
-        let hits: Vec<_> = fitting.map(|(_, ranked)| build_hit(ranked, self.explain)).collect();
-        let total = total.max(hits.len() as u64);
+        let fitting =
+            ranking.ranked.into_iter().take(limit).enumerate().take_while(|(position, ranked)| {
+                bytes += ranked.text.len();
+                *position == 0 || bytes <= max_bytes
+            });
+        let hits: Vec<_> = fitting.map(|(_, ranked)| ranked.into_hit(self.explain)).collect();
+        let total = ranking.total.max(hits.len() as u64);
         let mut reply: ReplyTo<Self> = Reply::new(hits, total);
-        reply.summary.words_only = words_only;
-        reply.total_is_lower_bound = terms.is_trimmed;
-        if reply.hits.is_empty() || query.is_lookup {
-            reply.suggestions = suggestions(corpora, &self.query, &terms, reply.hits.is_empty())?;
-        }
+        reply.summary = FindSummary {
+            words_only: ranking.words_only,
+            weak: ranking.weak.filter(|_| inside == 0 && !reply.hits.is_empty()),
+            frames: (!traces.frames.is_empty()).then_some(frame_counts),
+        };
+        reply.total_is_lower_bound = ranking.is_trimmed;
+        reply.suggestions = suggestions;
         Ok(reply)
     }
 }
 
-fn build_hit(ranked: RankedPassage<'_>, explain: bool) -> FindHit {
-    FindHit {
-        index: ranked.corpus.folder.docs_index(),
-        path: ranked.path,
-        location: ranked.location,
-        start_line: ranked.passage.start_line,
-        end_line: ranked.passage.end_line,
-        text: ranked.text,
-        score: ranked.score.value(),
-        symbol: ranked.symbol,
-        best_lines: ranked.best_lines,
-        explanation: if explain { ranked.score.explanation() } else { Vec::new() },
-    }
+/// Ranks the passages for a short query, and suggests names if it may be misspelt.
+fn rank_question<'a>(
+    corpora: &[Corpus],
+    scopes: &[FolderScope<'a>],
+    text: &str,
+    limit: usize,
+) -> Result<(Ranking<'a>, Vec<String>)> {
+    let query = ParsedQuery::parse(text);
+    let terms = QueryTerms::weigh(&query, scopes.iter().map(|scope| scope.corpus))?;
+    let nearest = NearestPassages::search(scopes, text);
+    let ranker = Ranker { text, query: &query, terms: &terms, limit };
+    let (mut ranked, total) = ranker.rank(scopes, &nearest.by_scope)?;
+    nearest.keep_nearest(scopes, &mut ranked)?;
+    let weak = ranked.first().and_then(|best| weak_hit::reason(text, &terms, best));
+    let suggestions = if ranked.is_empty() || query.is_lookup {
+        suggestions(corpora, text, &terms, ranked.is_empty())?
+    } else {
+        Vec::new()
+    };
+    let is_trimmed = terms.is_trimmed;
+    Ok((Ranking { ranked, total, is_trimmed, words_only: nearest.problem, weak }, suggestions))
 }
 
 /// Suggests definitions whose names are similar to the longest words of the query. A misspelt name

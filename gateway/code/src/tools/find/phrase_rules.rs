@@ -11,21 +11,14 @@ use super::query_terms::QueryTerms;
 use super::score::Score;
 use super::string_literals::LiteralScanner;
 
-/// The weight of two terms that are adjacent in the query and close together in the passage.
-const PROXIMITY_WEIGHT: f32 = 0.3;
 /// The maximum distance in words at which two terms count as close together.
 const MAX_PROXIMITY_DISTANCE: u32 = 3;
 
-/// The maximum boost for a passage that contains a phrase of the query.
-const PHRASE_BOOST: f32 = 0.5;
 /// The minimum length of a phrase. Shorter runs of words match by chance.
 const MIN_PHRASE_WORDS: usize = 3;
 /// The number of matching words at which a phrase gets the full boost.
 const CERTAIN_PHRASE_WORDS: usize = 8;
 
-/// The maximum boost for a string literal that the query repeats, as happens when the query is a
-/// pasted error message.
-const MESSAGE_BOOST: f32 = 3.0;
 /// The fraction of a literal's fixed words that the query must contain.
 const MIN_REPEATED_FRACTION: f32 = 0.8;
 /// The minimum length of a run within a literal. It is low because interpolated values break a
@@ -77,20 +70,22 @@ pub(super) struct TextMatch {
     /// The total weight of the term groups that occur in the text.
     pub(super) weight: f32,
     /// The total weight of the adjacent query terms that are close together in the text.
-    neighbours: f32,
+    pub(super) neighbours: f32,
+    /// The number of query words that the text repeats in phrases.
+    pub(super) phrase_words: usize,
     /// The certainty, from 0 to 1, that the passage contains a phrase of the query.
     phrase: f32,
     /// The certainty, from 0 to 1, that the query is a message that this passage produces.
-    message: f32,
+    pub(super) message: f32,
     /// The lines that match best, counted from 0, with the best first.
     pub(super) best_lines: Vec<u32>,
 }
 
 impl TextMatch {
     pub(super) fn apply(&self, score: &mut Score) {
-        score.add("words that are neighbours, as in the query", PROXIMITY_WEIGHT * self.neighbours);
-        score.scale("quotes the query", 1.0 + PHRASE_BOOST * self.phrase);
-        score.scale("has a string that the query repeats", 1.0 + MESSAGE_BOOST * self.message);
+        score.add("words that are neighbours, as in the query", self.neighbours);
+        score.scale("quotes the query", self.phrase);
+        score.scale("has a string that the query repeats", self.message);
     }
 }
 
@@ -140,6 +135,7 @@ impl<'a> PhraseMatcher<'a> {
         TextMatch {
             weight: weight_of(&tokens),
             neighbours: self.proximity_weight(&tokens),
+            phrase_words: phrase.query_positions.len(),
             phrase: self.certainty(&phrase, CERTAIN_PHRASE_WORDS),
             // The value is squared, since any query can contain a short literal by chance.
             message: self.certainty(&message, CERTAIN_MESSAGE_WORDS).powi(2),

@@ -6,10 +6,10 @@ use xerj_proto::Passage;
 
 use super::definition_rules;
 use super::phrase_rules::PhraseMatcher;
-use super::query::{MAX_QUERY_BYTES, ParsedQuery};
+use super::query::{MAX_PARSED_BYTES, ParsedQuery};
 use super::query_terms::QueryTerms;
-use super::rank::text_of;
-use super::score::Score;
+use super::ranked_passage::text_of;
+use super::score::{Model, Score};
 use crate::document_pages::location;
 use crate::{Corpus, Result};
 
@@ -23,7 +23,7 @@ impl PassagePicker {
     /// Creates a picker for a query. The indices in `corpora` determine how rare each word is. This
     /// call blocks.
     pub fn new(corpora: &[Corpus], query_text: &str) -> Result<Self> {
-        let query_text = query_text[..query_text.floor_char_boundary(MAX_QUERY_BYTES)].to_owned();
+        let query_text = query_text[..query_text.floor_char_boundary(MAX_PARSED_BYTES)].to_owned();
         let terms = QueryTerms::weigh(&ParsedQuery::parse(&query_text), corpora.iter())?;
         Ok(Self { query_text, terms })
     }
@@ -38,7 +38,7 @@ impl PassagePicker {
         let definitions = definition_rules::queried_definitions(&outline, &query, &self.terms);
         let scored = outline.passages.iter().map(|passage| {
             let text_match = matcher.match_text(text_of(passage, &text));
-            let mut score = Score::default();
+            let mut score = Score::new(Model::Question);
             score.add("words in the passage", text_match.weight);
             text_match.apply(&mut score);
             definition_rules::apply(passage, &outline, &definitions, &self.terms, &mut score);

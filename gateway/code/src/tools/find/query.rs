@@ -6,8 +6,8 @@ use xerj_format::analysis::{Word, name_term, parts, split_words, stem, stems};
 
 use super::english::{alternative_spellings, is_generic_word, is_stop_word};
 
-/// The maximum length of a query.
-pub(super) const MAX_QUERY_BYTES: usize = 16 << 10;
+/// The maximum length of a text that is parsed as a whole. A longer query is read as a report.
+pub(super) const MAX_PARSED_BYTES: usize = 16 << 10;
 
 // Each of the following factors scales the weight that a term group gets from its rarity.
 
@@ -48,6 +48,7 @@ pub(super) struct MentionedName<'a> {
 }
 
 /// A query of `find`, analysed for ranking.
+#[derive(Default)]
 pub(super) struct ParsedQuery<'a> {
     /// The stems of all words and of the parts of identifiers, in order.
     pub(super) sequence: Vec<String>,
@@ -95,6 +96,11 @@ impl<'a> ParsedQuery<'a> {
         query.groups = groups.collect();
         query.names = query.names.into_iter().unique_by(|name| name.text).collect();
         query
+    }
+
+    /// Parses only the order of a text's words.
+    pub(super) fn sequence_of(text: &str) -> Self {
+        Self { sequence: split_words(text).flat_map(stem_sequence).collect(), ..Self::default() }
     }
 
     /// Returns whether the query contains a word with one of these stems.
@@ -187,7 +193,7 @@ pub(super) fn normalized_name(name: &str) -> String {
 
 /// Returns whether the punctuation around a word marks it as code, as in `open()`, `.open`,
 /// `File::open` or a word in backticks.
-fn is_marked_as_code(text: &str, word: &Word<'_>) -> bool {
+pub(super) fn is_marked_as_code(text: &str, word: &Word<'_>) -> bool {
     let before = &text[..word.offset];
     let after = &text[word.offset + word.text.len()..];
     let is_member = before.ends_with('.') || before.ends_with("::") || before.ends_with("->");

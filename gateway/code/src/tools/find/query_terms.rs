@@ -29,6 +29,7 @@ pub(super) struct QueryTerms {
     /// Whether some terms that occur in the index were left out of `search_terms` to bound the
     /// work.
     pub(super) is_trimmed: bool,
+    main_terms: Vec<(String, f32)>,
     /// The group number and the weight of each term.
     by_term: HashMap<String, (usize, f32)>,
     /// The stems that are long enough to be recognised inside another word.
@@ -113,12 +114,21 @@ impl QueryTerms {
         let simple = groups.iter().filter(|(group, _)| !group.is_compound);
         let stems = simple.map(|(_, spellings)| spellings[0].term.clone());
         let substring_stems = stems.filter(|stem| stem.len() >= MIN_SUBSTRING_BYTES).collect();
-        Ok(Self { search_terms, is_trimmed, by_term, substring_stems, counts })
+        let main_terms = groups
+            .iter()
+            .map(|(_, spellings)| (spellings[0].term.clone(), spellings[0].weight))
+            .collect();
+        Ok(Self { search_terms, main_terms, is_trimmed, by_term, substring_stems, counts })
     }
 
     /// Returns the number of the group that a term belongs to, and the term's weight.
     pub(super) fn get(&self, term: &str) -> Option<(usize, f32)> {
         self.by_term.get(term).copied()
+    }
+
+    /// Returns the query's own spelling of each group, with its weight.
+    pub(super) fn main_terms(&self) -> &[(String, f32)] {
+        &self.main_terms
     }
 
     pub(super) fn terms(&self) -> impl Iterator<Item = &str> {

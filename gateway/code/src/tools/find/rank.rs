@@ -1,15 +1,13 @@
-//! Ranks passages in three rounds. Each round does more work per candidate and keeps fewer
-//! candidates:
+//! Ranks the passages for a short query, in three rounds. Each round does more work per candidate
+//! and keeps fewer candidates:
 //!
 //! 1. Files are scored from the index and from their paths.
 //! 2. The passages of the best files are scored with the help of each file's outline.
 //! 3. The best passages are scored on their text.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use itertools::Itertools;
-use xerj_api::Location;
 use xerj_format::FileRecord;
 use xerj_format::lookup::{
     FileCandidate, NearPassage, PassageCandidate, PassageQuery, WeightedTerm,
@@ -20,15 +18,17 @@ use xerj_proto::fault::check_cancelled;
 use super::phrase_rules::PhraseMatcher;
 use super::query::ParsedQuery;
 use super::query_terms::QueryTerms;
-use super::score::Score;
+use super::ranked_passage::{RankedPassage, text_of};
+use super::score::{Model, Score};
 use super::semantic::SemanticScorer;
 use super::{definition_rules, path_rules};
-use crate::document_pages::location;
+use crate::file_lookup::files_with_words;
 use crate::file_role::FileRole;
-use crate::lines::without_line_end;
 use crate::parallel::try_map;
 use crate::scope::FolderScope;
 use crate::{Corpus, Result};
+
+// The engine selects candidates with these weights.
 
 /// The weight of a match in the name or heading above a passage, relative to a match in its text.
 const NAME_WEIGHT: f32 = 0.6;
@@ -52,19 +52,15 @@ const EXTRA_READ_PASSAGES: usize = 15;
 /// name that has none of them, so its BM25 score is low.
 const COVERAGE_CANDIDATES: usize = 6;
 
-/// A candidate passage with its score so far.
-pub(super) struct RankedPassage<'a> {
-    pub(super) corpus: &'a Corpus,
-    pub(super) path: String,
-    pub(super) location: Location,
-    pub(super) passage: Passage,
-    /// The qualified name of the passage's definition, or its heading.
-    pub(super) symbol: Option<String>,
-    pub(super) score: Score,
-    /// The text of the passage. It is empty until the last round.
-    pub(super) text: String,
-    /// The numbers of the lines that match best, with the best first.
-    pub(super) best_lines: Vec<u32>,
+/// The factor for a file whose name is the whole query.
+const NAMED_FILE_FACTOR: f32 = 10.0;
+
+/// The maximum number of files that become candidates by their paths alone.
+const MAX_NAMED_FILES: usize = 20;
+
+/// A passage that the second round selected.
+struct Candidate<'a> {
+    ranked: RankedPassage<'a>,
     /// The total weight of the query terms in the passage, regardless of their frequency.
     term_coverage: f32,
     /// The position of the passage's file among the files of the second round.
@@ -81,6 +77,7 @@ struct ScoredFile<'a> {
 
 /// Ranks the passages for one query.
 pub(super) struct Ranker<'a> {
+    pub(super) text: &'a str,
     pub(super) query: &'a ParsedQuery<'a>,
     pub(super) terms: &'a QueryTerms,
     pub(super) limit: usize,
@@ -92,7 +89,7 @@ impl Ranker<'_> {
     pub(super) fn rank<'a>(
         &self,
         scopes: &[FolderScope<'a>],
-        near: Vec<Vec<NearPassage>>,
+        near: &[Vec<NearPassage>],
     ) -> Result<(Vec<RankedPassage<'a>>, u64)> {
         let (candidates, total) = self.score_files(scopes, near)?;
         let outlined = try_map(candidates.iter().enumerate(), |(position, file)| {
@@ -104,20 +101,21 @@ impl Ranker<'_> {
         let ranking =
             rank_with_repeat_penalty(&mut passages).into_iter().map(|(position, _)| position);
         let by_score = ranking.take(self.limit + EXTRA_READ_PASSAGES);
-        let by_coverage = self.best_by_coverage(passages.iter().map(|ranked| ranked.term_coverage));
+        let by_coverage =
+            self.best_by_coverage(passages.iter().map(|candidate| candidate.term_coverage));
         let mut passages = take_positions(passages, by_score.chain(by_coverage));
-        passages.sort_by_key(|ranked| ranked.file_position);
+        passages.sort_by_key(|candidate| candidate.file_position);
         let matcher = PhraseMatcher::new(self.query, self.terms);
         let by_file = passages.chunk_by_mut(|a, b| a.file_position == b.file_position);
         try_map(by_file, |file_passages| {
             let record = &records[file_passages[0].file_position];
             let text = record.text()?;
             let is_generated = path_rules::has_generated_header(record, &text);
-            for ranked in file_passages {
+            for Candidate { ranked, .. } in file_passages {
                 check_cancelled()?;
-                ranked.score_text(&text, &matcher);
+                score_text(ranked, &text, &matcher);
                 if is_generated {
-                    path_rules::apply_role(FileRole::Generated, self.query, &mut ranked.score);
+                    self.apply_role(FileRole::Generated, &mut ranked.score);
                 }
             }
             Ok(())
@@ -125,10 +123,47 @@ impl Ranker<'_> {
 
         let order = rank_with_repeat_penalty(&mut passages);
         for (position, factor) in &order {
-            passages[*position].score.scale("a further hit in its file", *factor);
+            passages[*position].ranked.score.scale_fixed("a further hit in its file", *factor);
         }
         let best = order.into_iter().map(|(position, _)| position).take(self.limit);
-        Ok((take_positions(passages, best), total))
+        let best = take_positions(passages, best).into_iter().map(|candidate| candidate.ranked);
+        Ok((best.collect(), total))
+    }
+
+    fn apply_role(&self, role: FileRole, score: &mut Score) {
+        if let Some(signal) = path_rules::role_signal(role, self.query) {
+            score.scale(signal, 1.0);
+        }
+    }
+
+    /// Adds the files that have every word of the query in their paths. The engine returns only
+    /// those whose text matches too.
+    fn add_named_files(
+        &self,
+        scope: &FolderScope<'_>,
+        files: &mut Vec<FileCandidate>,
+    ) -> Result<()> {
+        let named =
+            files_with_words(scope, self.text)?.into_iter().dedup_by(|a, b| a.path == b.path);
+        for named in named.k_smallest_by_key(MAX_NAMED_FILES, |file| file.path.len()) {
+            if files.iter().all(|file| file.path != named.path) {
+                let passages = vec![PassageCandidate::default()];
+                files.push(FileCandidate {
+                    key: named.key,
+                    path: named.path,
+                    passages,
+                    ..FileCandidate::default()
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether the query is the name of the file, or the end of its path.
+    fn is_named_by_query(&self, path: &str) -> bool {
+        let name = self.text.trim().trim_start_matches("./").to_lowercase();
+        let path = path.to_lowercase();
+        path.strip_suffix(&name).is_some_and(|start| start.is_empty() || start.ends_with('/'))
     }
 
     fn coverage_candidate_count(&self) -> usize {
@@ -150,7 +185,7 @@ impl Ranker<'_> {
     fn score_files<'a>(
         &self,
         scopes: &[FolderScope<'a>],
-        near: Vec<Vec<NearPassage>>,
+        near: &[Vec<NearPassage>],
     ) -> Result<(Vec<ScoredFile<'a>>, u64)> {
         let is_lookup = self.query.is_lookup;
         let name_weight = if is_lookup {
@@ -172,6 +207,7 @@ impl Ranker<'_> {
             files: self.limit + EXTRA_CANDIDATE_FILES,
             coverage_files: self.coverage_candidate_count(),
             passages_per_file: self.limit + EXTRA_PASSAGES_PER_FILE,
+            lists_matches: false,
         };
         let mut candidates = Vec::new();
         let mut total = 0;
@@ -183,18 +219,27 @@ impl Ranker<'_> {
             found.iter().flat_map(|result| &result.files),
             is_lookup,
         );
-        for ((FolderScope { corpus, .. }, mut found), near) in scopes.iter().zip(found).zip(near) {
-            semantic_scorer.add_to(&mut found.files, near);
+        for ((scope, mut found), near) in scopes.iter().zip(found).zip(near) {
+            let corpus = scope.corpus;
+            self.add_named_files(scope, &mut found.files)?;
+            semantic_scorer.add_to(&mut found.files, near.clone());
             total += found.total;
+            let has_code = !corpus.index.languages()?.is_empty();
             for file in found.files {
-                let mut score = Score::default();
+                let mut score = Score::new(Model::Question);
                 score.add("words in the whole file", file.file_score);
-                score.add("the meaning of the file's nearest passage", file.semantic_score);
-                path_rules::apply(&file.path, self.query, self.terms, &mut score);
+                score.add_fixed("the meaning of the file's nearest passage", file.semantic_score);
+                path_rules::add_words(&file.path, self.terms, &mut score);
+                if self.is_named_by_query(&file.path) {
+                    score.scale_fixed("the query is the file's name", NAMED_FILE_FACTOR);
+                } else if has_code {
+                    path_rules::kinds_of_file(&file.path, self.query)
+                        .for_each(|kind| score.scale(kind, 1.0));
+                }
                 let best_passage_score =
                     file.passages.first().map_or(0.0, |passage| passage.score());
                 let mut estimated_score = score.clone();
-                estimated_score.add("", file.defined + best_passage_score);
+                estimated_score.add_fixed("", file.defined + best_passage_score);
                 candidates.push((estimated_score.value(), ScoredFile { corpus, file, score }));
             }
         }
@@ -213,9 +258,13 @@ impl Ranker<'_> {
         &self,
         position: usize,
         ScoredFile { corpus, file, score }: &ScoredFile<'a>,
-    ) -> Result<(FileRecord, Vec<RankedPassage<'a>>)> {
+    ) -> Result<(FileRecord, Vec<Candidate<'a>>)> {
         let record = corpus.index.file(file.key)?;
-        let outline = record.outline()?;
+        let mut outline = record.outline()?;
+        if outline.passages.is_empty() {
+            // An empty file can still be found by its name.
+            outline.passages.push(Passage { start_line: 1, end_line: 1, ..Passage::default() });
+        }
         let definitions = definition_rules::queried_definitions(&outline, self.query, self.terms);
         // Passages that use a name may have displaced its definition from the engine's candidates,
         // so the definition is added here.
@@ -232,23 +281,20 @@ impl Ranker<'_> {
             let mut score = score.clone();
             score.add("words in the passage", candidate.text);
             score.add("words in the name or heading over it", candidate.name);
-            score.add("the meaning of the passage", candidate.semantic_score);
+            score.add("distinct words in the passage", candidate.term_coverage);
+            score.add_fixed("the meaning of the passage", candidate.semantic_score);
             let defined =
                 definition_rules::apply(passage, &outline, &definitions, self.terms, &mut score);
             let symbol = definition_rules::symbol_of(passage, &outline).or(defined);
             let symbol = symbol.map(|symbol| symbol.qualified_name());
             if let Some(name) = symbol.as_ref().filter(|name| is_source && name.contains('.')) {
-                path_rules::apply_role(FileRole::Source.within(name), self.query, &mut score);
+                self.apply_role(FileRole::Source.within(name), &mut score);
             }
-            Some(RankedPassage {
-                corpus,
-                path: file.path.clone(),
-                location: location(&outline, passage.start_line..=passage.end_line),
-                passage: passage.clone(),
-                symbol: symbol.or(Some(passage.heading.clone()).filter(|text| !text.is_empty())),
-                score,
-                text: String::new(),
-                best_lines: defined.map(|symbol| symbol.line).into_iter().collect(),
+            let mut ranked = RankedPassage::new(corpus, &file.path, &outline, passage, score);
+            ranked.symbol = symbol.or(ranked.symbol);
+            ranked.best_lines.extend(defined.map(|symbol| symbol.line));
+            Some(Candidate {
+                ranked,
                 term_coverage: candidate.term_coverage,
                 file_position: position,
             })
@@ -260,35 +306,26 @@ impl Ranker<'_> {
     }
 }
 
-impl RankedPassage<'_> {
-    /// Runs the third round on this passage, which also fills in its text and its best lines.
-    fn score_text(&mut self, file_text: &str, matcher: &PhraseMatcher<'_>) {
-        self.text = text_of(&self.passage, file_text).to_owned();
-        let text_match = matcher.match_text(&self.text);
-        text_match.apply(&mut self.score);
-        let lines = text_match.best_lines.iter().map(|line| self.passage.start_line + line);
-        self.best_lines = self.best_lines.iter().copied().chain(lines).unique().collect();
-        if self.best_lines.is_empty() {
-            self.best_lines.push(self.passage.start_line);
-        }
-    }
-}
-
-/// Returns the text of a passage, without its final line ending.
-pub(super) fn text_of<'a>(passage: &Passage, file_text: &'a str) -> &'a str {
-    let bytes: Range<usize> = passage.start_offset as usize..passage.end_offset as usize;
-    without_line_end(file_text.get(bytes).unwrap_or_default())
+/// Runs the third round on a passage, which also fills in its text and its best lines.
+fn score_text(ranked: &mut RankedPassage<'_>, file_text: &str, matcher: &PhraseMatcher<'_>) {
+    text_of(&ranked.passage, file_text).clone_into(&mut ranked.text);
+    let text_match = matcher.match_text(&ranked.text);
+    text_match.apply(&mut ranked.score);
+    let lines = text_match.best_lines.iter().map(|line| ranked.passage.start_line + line);
+    ranked.best_lines = ranked.best_lines.iter().copied().chain(lines).unique().collect();
 }
 
 /// Sorts `passages` by score, and then ranks them with a penalty for further hits in the same file.
 /// Returns each passage's position and penalty factor, with the best passage first.
-fn rank_with_repeat_penalty(passages: &mut [RankedPassage<'_>]) -> Vec<(usize, f32)> {
+fn rank_with_repeat_penalty(passages: &mut [Candidate<'_>]) -> Vec<(usize, f32)> {
     // Non-negative floats sort in the same order as their bit patterns.
-    passages.sort_by_cached_key(|ranked| std::cmp::Reverse(ranked.score.value().to_bits()));
+    passages.sort_by_cached_key(|candidate| {
+        std::cmp::Reverse(candidate.ranked.score.value().to_bits())
+    });
     let mut hits_per_file = HashMap::<usize, f32>::new();
     let mut order = Vec::new();
-    for (position, ranked) in passages.iter().enumerate() {
-        let earlier = hits_per_file.entry(ranked.file_position).or_default();
+    for (position, Candidate { ranked, file_position, .. }) in passages.iter().enumerate() {
+        let earlier = hits_per_file.entry(*file_position).or_default();
         let factor = 1.0 / (1.0 + REPEAT_PENALTY * *earlier);
         *earlier += 1.0;
         order.push((ranked.score.value() * factor, position, factor));

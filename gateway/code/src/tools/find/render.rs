@@ -9,7 +9,7 @@ use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, split_bud
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
 use crate::render::{Audience, Render, RenderedReply, printed_size};
-use crate::tools::find::{FindHit, FindRequest};
+use crate::tools::find::{FindHit, FindRequest, FrameCounts};
 
 const DEFAULT_HITS: usize = 5;
 const BYTES_PER_HIT: usize = 790;
@@ -39,6 +39,12 @@ impl Render for FindRequest {
         notes.extend(
             reply.summary.words_only.iter().map(|cause| format!("ranked mainly by words: {cause}")),
         );
+        notes.extend(
+            reply.summary.weak.iter().map(|reason| format!("the first hit is weak: {reason}")),
+        );
+        notes.extend(reply.summary.frames.map(|FrameCounts { inside, outside }| {
+            format!("stack frames: {inside} here, innermost first, and {outside} elsewhere")
+        }));
         if reply.hits.is_empty() {
             notes.insert(0, nothing_found(self, audience));
             return RenderedReply { body: Vec::new(), notes };
@@ -97,6 +103,7 @@ fn render_passage(
         Some(location),
         location_column(&hit.location),
         hit.symbol.as_deref().map(shorten),
+        hit.frame_line.map(|line| format!("(frame at line {line})")),
     ])];
     let steps = hit.explanation.iter();
     heading.extend(steps.map(|step| format!("  score {:.3}  {}", step.score, step.reason)));

@@ -9,7 +9,7 @@ use crate::interface::{Interface, Locate, limit_parser, locate_all};
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct FindRequest {
-    /// A question, names, or an error message
+    /// A question, names, an error message, a stack trace or a whole bug report
     pub query: String,
     /// Only this file, folder or glob
     #[arg(long)]
@@ -50,11 +50,10 @@ pub struct MoreWords {
 }
 
 impl Interface for FindRequest {
-    const DESCRIPTION: &str = "Find the code or prose that best answers a question, or where a \
-        pasted error comes from. Returns ranked passages with path and line numbers. Use it when \
-        you do not know the exact name or text.";
-    const SUMMARY: &str =
-        "Print the passages that best match a question, names or an error message";
+    const DESCRIPTION: &str = "Find the code or prose that best answers a question, or that a \
+        pasted error, stack trace or bug report is about. Returns ranked passages with path and \
+        line numbers. Use it when you do not know the exact name or text.";
+    const SUMMARY: &str = "Print the passages that best match a question, an error or a bug report";
     const EXAMPLES: &str = "Examples:
   xerj find \"how is the cookie signed\"       in the enclosing repository
   xerj find parse_header --folder ~/src/shop
@@ -80,6 +79,22 @@ pub struct FindSummary {
     /// The reason why embeddings were not used for ranking, or were used for only some passages.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub words_only: Option<String>,
+    /// The reason why the best hit may well be wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weak: Option<String>,
+    /// The frames of the stack traces in the query, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frames: Option<FrameCounts>,
+}
+
+/// The numbers of distinct stack frames in a query.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct FrameCounts {
+    /// The frames that lie in the searched files.
+    pub inside: u64,
+    /// The other frames, such as those of libraries.
+    pub outside: u64,
 }
 
 /// One ranked passage.
@@ -107,6 +122,9 @@ pub struct FindHit {
     /// The numbers of the lines that match the query best, with the best first. They are the lines
     /// to keep if `text` has to be shortened.
     pub best_lines: Vec<u32>,
+    /// If the passage holds a stack frame of the query, the line at which that frame is now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_line: Option<u32>,
     /// The steps that produced the score, in order. They are present only with `explain`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub explanation: Vec<ScorePart>,
@@ -126,4 +144,21 @@ pub struct ScorePart {
     pub reason: String,
     /// The score after this step.
     pub score: f32,
+    /// The signal behind this step, if its weight is fitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<ScoreSignal>,
+}
+
+/// The input of a fitted step, before it is weighted.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct ScoreSignal {
+    /// The set of weights that was used.
+    pub model: String,
+    /// The name of the signal.
+    pub name: String,
+    /// The value of the signal.
+    pub value: f32,
+    /// Whether the value is the exponent of a factor. Otherwise it is weighted and added.
+    pub is_factor: bool,
 }

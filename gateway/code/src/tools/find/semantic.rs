@@ -9,10 +9,16 @@ use std::collections::HashMap;
 
 use xerj_format::lookup::{FileCandidate, FileKey, NearPassage, PassageCandidate};
 
-use crate::Corpus;
+use super::ranked_passage::{RankedPassage, text_of};
+use super::score::{Model, Score};
+use crate::Result;
+use crate::scope::FolderScope;
+
+/// The number of hits among which the nearest passage always is.
+const TOP_HITS: usize = 5;
 
 /// The number of nearest passages that get a bonus.
-pub(super) const NEAREST_PASSAGES: usize = 100;
+const NEAREST_PASSAGES: usize = 100;
 
 /// The cosine below which two texts are considered unrelated.
 const MIN_COSINE: f32 = 0.2;
@@ -74,15 +80,7 @@ impl SemanticScorer {
                 continue;
             }
             let file_position = *file_positions.entry(key).or_insert_with(|| {
-                let passages = Vec::new();
-                files.push(FileCandidate {
-                    key,
-                    path,
-                    file_score: 0.0,
-                    defined: 0.0,
-                    semantic_score: 0.0,
-                    passages,
-                });
+                files.push(FileCandidate { key, path, ..FileCandidate::default() });
                 files.len() - 1
             });
             let file = &mut files[file_position];
@@ -103,9 +101,77 @@ impl SemanticScorer {
 
 /// Returns a note if more than 5% of the passages have no vector yet. The threshold avoids a note
 /// after every saved file.
-pub(super) fn missing_vectors_note(corpora: &[Corpus]) -> Option<String> {
-    let progress = corpora.iter().filter_map(|corpus| corpus.folder.vectors.as_ref());
+fn missing_vectors_note(scopes: &[FolderScope<'_>]) -> Option<String> {
+    let progress = scopes.iter().filter_map(|scope| scope.corpus.folder.vectors.as_ref());
     let done: u64 = progress.clone().map(|vectors| vectors.done).sum();
     let total: u64 = progress.map(|vectors| vectors.total).sum();
     (done * 100 < total * 95).then(|| format!("only {done} of {total} passages have vectors yet"))
+}
+
+/// The passages whose vectors are nearest to that of a query.
+pub(super) struct NearestPassages {
+    /// The passages of each scope, nearest first.
+    pub(super) by_scope: Vec<Vec<NearPassage>>,
+    /// The reason why vectors could not be used, or only in part.
+    pub(super) problem: Option<String>,
+}
+
+impl NearestPassages {
+    pub(super) fn search(scopes: &[FolderScope<'_>], text: &str) -> Self {
+        // After one failure the embedder is not asked again.
+        let mut problem = None;
+        let mut by_scope = Vec::new();
+        for FolderScope { corpus, filter } in scopes {
+            let mut passages = Vec::new();
+            if problem.is_none() {
+                match corpus.index.nearest_passages(text, NEAREST_PASSAGES, filter) {
+                    Ok(nearest) => passages = nearest,
+                    Err(cause) => problem = Some(cause),
+                }
+            }
+            by_scope.push(passages);
+        }
+        let uses_vectors = by_scope.iter().any(|passages| !passages.is_empty());
+        let problem = problem.or_else(|| missing_vectors_note(scopes).filter(|_| uses_vectors));
+        Self { by_scope, problem }
+    }
+
+    /// Makes sure that the nearest passage is among the first hits. It may share no word with the
+    /// query, and then no bonus is large enough.
+    pub(super) fn keep_nearest<'a>(
+        &self,
+        scopes: &[FolderScope<'a>],
+        ranked: &mut Vec<RankedPassage<'a>>,
+    ) -> Result<()> {
+        let firsts = scopes
+            .iter()
+            .zip(&self.by_scope)
+            .filter_map(|(scope, near)| Some((scope.corpus, near.first()?)));
+        let nearest =
+            firsts.max_by(|(_, first), (_, second)| first.cosine.total_cmp(&second.cosine));
+        let Some((corpus, nearest)) = nearest.filter(|(_, near)| near.cosine > MIN_COSINE) else {
+            return Ok(());
+        };
+        let record = corpus.index.file(nearest.key)?;
+        let outline = record.outline()?;
+        let Some(passage) = outline.passages.get(nearest.position as usize) else { return Ok(()) };
+        let mut hit = RankedPassage::new(
+            corpus,
+            &nearest.path,
+            &outline,
+            passage,
+            Score::new(Model::Question),
+        );
+        match ranked.iter().position(|other| other.is_same_as(&hit)) {
+            Some(position) if position < TOP_HITS => return Ok(()),
+            Some(position) => hit = ranked.remove(position),
+            None => text_of(passage, &record.text()?).clone_into(&mut hit.text),
+        }
+        let position = ranked.len().min(TOP_HITS - 1);
+        let neighbour = ranked.get(position).or(ranked.last());
+        let score = neighbour.map_or(nearest.cosine, |other| other.score.value());
+        hit.score.adjust_to("the nearest passage by meaning", score);
+        ranked.insert(position, hit);
+        Ok(())
+    }
 }

@@ -16,6 +16,7 @@ const SHOP: &[(&str, &str)] = &[
         "from shop.tax import with_tax\n\n\nclass Cart:\n    def due(self):\n        \
          return with_tax(self.prices, self.country)\n",
     ),
+    ("shop/net.py", "def send(peer):\n    log(f\"peer {peer} has left the table too early\")\n"),
     ("shop/decoder.py", "def decode(text):\n    return text\n"),
     (
         "tests/test_tax.py",
@@ -95,6 +96,17 @@ fn frames_come_first_at_their_present_lines_and_others_are_counted() {
         printed.contains("Web.run  (frame at line 4)") && printed.contains("1 elsewhere"),
         "{printed}"
     );
+}
+
+#[test]
+fn the_source_of_a_message_leads_for_a_log_and_is_cited_for_a_report() {
+    let node = shop();
+    let noise = "2024-05-01 10:00:01 INFO with_tax added the tax of the country to the total\n";
+    let log = format!("{noise}{noise}2024-05-01 10:00:02 WARN peer 7 has left the table too early\n");
+    assert_eq!(find(&node, &log)["hits"][0]["path"], "shop/net.py");
+    let reply = find(&node, &format!("{REPORT}### Log\n{log}"));
+    assert_eq!(reply["hits"][0]["path"], "shop/tax.py");
+    assert!(reply["hits"].as_array().unwrap().iter().any(|hit| hit["path"] == "shop/net.py"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use xerj_format::Outline;
 use xerj_format::lookup::{FileEntry, FileSelector};
 use xerj_proto::Symbol;
 
-use super::definition_rules::MINOR_KINDS;
+use super::definition_rules::is_function;
 use super::ranked_passage::{RankedPassage, text_of};
 use super::score::{Model, Score};
 use super::stack_trace::Frame;
@@ -143,7 +143,7 @@ fn function_of<'a>(outline: &'a Outline, frame: &Frame, evidence: Evidence) -> O
         symbol.name == *name
             && symbol.kind != "prototype"
             && (evidence != Evidence::QualifiedFunction
-                || (is_in_class(symbol) && !MINOR_KINDS.contains(&symbol.kind.as_str())))
+                || (is_in_class(symbol) && is_function(symbol)))
     });
     let line = frame.line.unwrap_or(0);
     let distance = |symbol: &Symbol| line.abs_diff(line.clamp(symbol.start_line, symbol.end_line));

@@ -90,6 +90,19 @@ impl<'a> RankedPassage<'a> {
     }
 }
 
+/// Puts a passage at `position` of a ranking, unless it is there or earlier already.
+pub(super) fn promote<'a>(ranked: &mut Vec<RankedPassage<'a>>, mut passage: RankedPassage<'a>, position: usize, reason: &'static str) {
+    match ranked.iter().position(|other| other.is_same_as(&passage)) {
+        Some(current) if current <= position => return,
+        Some(current) => drop(ranked.remove(current)),
+        None => {}
+    }
+    if let Some(neighbour) = ranked.get(position).or(ranked.last()) {
+        passage.score.adjust_to(reason, neighbour.score.value());
+    }
+    ranked.insert(position.min(ranked.len()), passage);
+}
+
 /// Returns the text of a passage, without its final line ending.
 pub(super) fn text_of<'a>(passage: &Passage, file_text: &'a str) -> &'a str {
     without_line_end(file_text.get(FilePart::bytes_of(passage)).unwrap_or_default())

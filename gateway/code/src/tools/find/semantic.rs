@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use xerj_format::lookup::{FileCandidate, FileKey, NearPassage, PassageCandidate};
 
-use super::ranked_passage::{RankedPassage, text_of};
+use super::ranked_passage::{RankedPassage, promote, text_of};
 use super::score::{Model, Score};
 use crate::Result;
 use crate::scope::FolderScope;
@@ -162,16 +162,9 @@ impl NearestPassages {
             passage,
             Score::new(Model::Question),
         );
-        match ranked.iter().position(|other| other.is_same_as(&hit)) {
-            Some(position) if position < TOP_HITS => return Ok(()),
-            Some(position) => hit = ranked.remove(position),
-            None => text_of(passage, &record.text()?).clone_into(&mut hit.text),
-        }
-        let position = ranked.len().min(TOP_HITS - 1);
-        let neighbour = ranked.get(position).or(ranked.last());
-        let score = neighbour.map_or(nearest.cosine, |other| other.score.value());
-        hit.score.adjust_to("the nearest passage by meaning", score);
-        ranked.insert(position, hit);
+        text_of(passage, &record.text()?).clone_into(&mut hit.text);
+        hit.score.add_fixed("the meaning of the passage", nearest.cosine);
+        promote(ranked, hit, TOP_HITS - 1, "the nearest passage by meaning");
         Ok(())
     }
 }

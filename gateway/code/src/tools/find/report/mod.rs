@@ -6,11 +6,14 @@
 //! 1. `candidate` selects a few hundred files, and `index_signals` and `past_commits` score them.
 //! 2. `passage_signals` reads the best of them, and ranks their passages with a model of its own.
 //!
+//! `messages` adds the source of any message that the report quotes.
+//!
 //! A score is the logarithm of odds, so the difference between two files says how much more likely
 //! one is.
 
 mod candidate;
 mod index_signals;
+mod messages;
 mod passage_signals;
 mod past_commits;
 mod sections;
@@ -24,7 +27,7 @@ use self::past_commits::PastCommits;
 use self::sections::Sections;
 use self::terms::ReportTerms;
 use super::query::{MAX_PARSED_BYTES, ParsedQuery};
-use super::ranked_passage::{RankedPassage, Ranking};
+use super::ranked_passage::{RankedPassage, Ranking, promote};
 use super::semantic::NearestPassages;
 use super::stack_trace::StackTraces;
 use crate::Result;
@@ -43,6 +46,10 @@ const PASSAGES_PER_FILE: usize = 6;
 const MAX_OTHER_FILES: usize = 10;
 /// The length of the start of a report that is embedded.
 const EMBEDDED_BYTES: usize = 1_500;
+
+/// The number of written words up to which a query is taken for a log. The sources of its messages
+/// then come first. In a report, the fault is usually elsewhere, so one of them comes fourth.
+const MAX_WORDS_BESIDE_LOG: usize = 15;
 
 /// What each further hit in a file loses, so that the first hits show several files.
 const REPEAT_PENALTY: f32 = 0.5;
@@ -98,8 +105,14 @@ pub(super) fn rank<'a>(
     let files = try_map(candidates, |candidate| ranker.rank(candidate))?;
     let confidence =
         highest_probability(&files.iter().map(|file| file.score.value()).collect_vec());
-    let weak = (confidence < MIN_CONFIDENCE).then(|| "no file stands out for this text".to_owned());
+    let mut weak = (confidence < MIN_CONFIDENCE).then(|| "no file stands out for this text".to_owned());
     let mut ranked = interleave(files);
+    let is_log = sections.written_words <= MAX_WORDS_BESIDE_LOG;
+    let positions = if is_log { 0..3 } else { 3..4 };
+    for (position, source) in positions.zip(messages::sources(scopes, &sections.messages)?) {
+        promote(&mut ranked, source, position, "the source of a message in the query");
+        weak = weak.filter(|_| !is_log);
+    }
     nearest.keep_nearest(scopes, &mut ranked)?;
     Ok(Ranking {
         ranked,

@@ -88,7 +88,6 @@ impl<'a> PassageRanker<'a> {
         }
         let by_score = |a: &Score, b: &Score| a.value().total_cmp(&b.value());
         let mut passages = Vec::new();
-        let mut message = 0.0_f32;
         for (passage, mut score) in
             scored.into_iter().k_largest_by(self.passages_per_file, |a, b| by_score(&a.1, &b.1))
         {
@@ -99,7 +98,6 @@ impl<'a> PassageRanker<'a> {
                 (text_match.phrase_words as f32).ln_1p(),
             );
             score.add("the passage has a string that the report repeats", text_match.message);
-            message = message.max(text_match.message);
             let mut ranked = RankedPassage::new(corpus, &file.path, &outline, passage, score);
             passage_text.clone_into(&mut ranked.text);
             ranked.best_lines =
@@ -110,7 +108,6 @@ impl<'a> PassageRanker<'a> {
 
         let distinct_quotes = quoted.iter().map(|(_, line)| line).unique().count();
         file_score.add("the report quotes its lines", (distinct_quotes as f32).ln_1p());
-        file_score.add("has a string that the report repeats", message);
         if has_generated_header(&record, &text)
             && let Some(signal) = role_signal(FileRole::Generated, &self.report.subject)
         {

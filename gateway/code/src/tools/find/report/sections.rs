@@ -42,6 +42,12 @@ static MESSAGE_LINE: LazyLock<Regex> = LazyLock::new(|| {
     ascii_regex(r"(?i)^(?:E +)?(?:[\w.]*(?:error|exception|warning)\S*|panic|fatal): ")
 });
 
+/// Matches the time or the level with which a line of a log starts.
+static LOG_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+    ascii_regex(r#"^(?:\W{0,2}(?:[ \d.]+\]|(?:\w{3} +\d+ |[A-Z]?[\d/-]{4,10}[ T])?\d\d:\d\d:\d\d\S*|(?:DEBUG|ERROR|FATAL|INFO|WARN(?:ING)?)\b\W?|(?:level|time|ts)=\S+) *)+"#)
+});
+static QUOTATION: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r#"["`“]([^"`”]{20,})["`”]"#));
+
 /// The parts of a report.
 #[derive(Default)]
 pub(super) struct Sections {
@@ -52,6 +58,10 @@ pub(super) struct Sections {
     /// The code samples, their output and the functions of the stack frames.
     pub(super) code: String,
     pub(super) references: Vec<Reference>,
+    /// The texts that a program may have printed: errors, lines of logs and output, and quotations.
+    pub(super) messages: Vec<String>,
+    /// The number of words that a person has written, as opposed to code and messages.
+    pub(super) written_words: usize,
 }
 
 /// Something that may name a file, such as `shop/cart.py:12`.
@@ -81,10 +91,21 @@ impl Sections {
                 is_fenced = !is_fenced;
             } else if has_title && !is_fenced && HEADING.is_match(line) {
                 is_about_environment = ENVIRONMENT.is_match(line);
+            } else if let Some(prefix) = LOG_PREFIX.find(line) {
+                sections.messages.push(line[prefix.end()..].to_owned());
+                sections.add_line(&line[prefix.end()..], true);
             } else if !is_about_environment && !NOISE.is_match(line) {
                 let is_indented = raw_line.starts_with('\t') || raw_line.starts_with("    ");
-                let is_code = is_fenced || is_indented || (number > 0 && CODE_LINE.is_match(line));
-                sections.add_line(line, is_code && !MESSAGE_LINE.is_match(line));
+                let looks_like_code = number > 0 && CODE_LINE.is_match(line);
+                let is_code = is_fenced || is_indented || looks_like_code;
+                let is_error = MESSAGE_LINE.is_match(line);
+                if is_error || (is_fenced && !looks_like_code && !line.starts_with(['#', '/', '*'])) {
+                    sections.messages.push(line.to_owned());
+                } else if !is_code {
+                    sections.messages.extend(QUOTATION.captures_iter(line).map(|quoted| quoted[1].to_owned()));
+                    sections.written_words += line.split_whitespace().count();
+                }
+                sections.add_line(line, is_code && !is_error);
             }
         }
         for frame in &traces.frames {
@@ -129,6 +150,7 @@ mod tests {
         let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         assert_eq!(words(&sections.prose), "See shop/cart.py:12 and KeyError: no rate Thanks");
         assert_eq!(words(&sections.code), "cart.due()");
+        assert_eq!(sections.messages, ["KeyError: no rate"]);
         let references: Vec<_> =
             sections.references.iter().map(|found| (&*found.text, found.line)).collect();
         assert_eq!(

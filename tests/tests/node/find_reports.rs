@@ -99,10 +99,36 @@ fn frames_come_first_at_their_present_lines_and_others_are_counted() {
 }
 
 #[test]
+fn a_frame_is_not_cited_in_a_file_that_only_has_a_similar_path() {
+    let node = Node::insecure();
+    node.index(
+        "shop",
+        &[
+            ("src/lib.rs", "fn parse() {\n    run();\n}\n"),
+            ("index.js", "function start() {\n  run();\n}\n"),
+            ("acme/Thread.java", "package acme;\nclass Thread {\n  void run() {}\n}\n"),
+            ("rules/manager.go", "package rules\n\nfunc Load() { g.Eval() }\n"),
+            ("rules/group.go", "package rules\n\n\n\nfunc (g *Group) Eval() {}\n"),
+        ],
+    );
+    for trace in [
+        "   1: serde::parse\n      at /h/.cargo/registry/serde-1.0.1/src/lib.rs:2:5",
+        "    at handler (/home/me/app/index.js:2:15)",
+        "    at /srv/index.js:9999:1",
+        "\tat java.base/java.lang.Thread.run(Thread.java:3)",
+    ] {
+        assert_eq!(find(&node, trace)["frames"], json!({"inside": 0, "outside": 1}), "{trace}");
+    }
+    let moved = "x.test/m/rules.(*Group).Eval(0xc0)\n\t/app/rules/manager.go:3 +0x25";
+    assert_eq!(frames(&find(&node, moved)), ["rules/group.go:5"]);
+}
+
+#[test]
 fn the_source_of_a_message_leads_for_a_log_and_is_cited_for_a_report() {
     let node = shop();
     let noise = "2024-05-01 10:00:01 INFO with_tax added the tax of the country to the total\n";
-    let log = format!("{noise}{noise}2024-05-01 10:00:02 WARN peer 7 has left the table too early\n");
+    let log =
+        format!("{noise}{noise}2024-05-01 10:00:02 WARN peer 7 has left the table too early\n");
     assert_eq!(find(&node, &log)["hits"][0]["path"], "shop/net.py");
     let reply = find(&node, &format!("{REPORT}### Log\n{log}"));
     assert_eq!(reply["hits"][0]["path"], "shop/tax.py");
@@ -146,6 +172,10 @@ fn a_file_is_found_by_its_name_alone() {
 fn a_hit_without_the_rarest_words_is_called_weak() {
     let node = shop();
     assert_eq!(find(&node, "kerberos ticket of the cart")["weak"], "it lacks `kerberos`, `ticket`");
+    let foreign = "Espresso leaks from my portafilter\n".repeat(6);
+    assert!(
+        find(&node, &format!("{foreign}cart"))["weak"].as_str().unwrap().starts_with("no file has")
+    );
     assert!(find(&node, "rate of a country")["weak"].is_null());
 }
 

@@ -58,7 +58,7 @@ pub(super) fn kinds_of_file(
         ((is_superseded || is_history) && !asks_about_history())
             .then_some("about earlier versions"),
         (is_template && !query.mentions(&["templat"])).then_some("generated"),
-        is_declarations.then_some("only declarations"),
+        (is_declarations && !query.mentions(&["declar", "stub"])).then_some("only declarations"),
     ]
     .into_iter()
     .flatten()
@@ -76,7 +76,9 @@ pub(super) fn role_signal(role: FileRole, query: &ParsedQuery<'_>) -> Option<&'s
         FileRole::Vendored => ("vendored", &["vendor"]),
         FileRole::Generated => ("generated", &["lockfil", "minifi"]),
     };
-    (!query.mentions(exempting_stems)).then_some(signal)
+    let is_manual = matches!(role, FileRole::Documentation | FileRole::Example);
+    let is_wanted = query.mentions(exempting_stems) || (is_manual && query.is_about_usage());
+    (!is_wanted).then_some(signal)
 }
 
 /// Returns whether a file that looks like source code by its path has a header saying that it was

@@ -108,6 +108,15 @@ impl<'a> ParsedQuery<'a> {
         self.sequence.iter().any(|stem| stems.contains(&stem.as_str()))
     }
 
+    /// Returns whether the query asks how to use something, as opposed to how it works.
+    pub(super) fn is_about_usage(&self) -> bool {
+        let start = self.sequence.iter().take(3).map(String::as_str).collect_vec();
+        matches!(
+            start[..],
+            ["how", "to", ..] | ["how", "can" | "do" | "should", "i" | "we" | "you"]
+        )
+    }
+
     /// Adds a group for a word or, for an identifier, one for the whole and one for each part.
     fn add_word(&mut self, word: &str) {
         let is_identifier = parts(word).nth(1).is_some();

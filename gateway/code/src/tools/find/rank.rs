@@ -39,7 +39,7 @@ const PATH_WEIGHT: f32 = 0.8;
 
 /// The penalty for further hits in one file. A score is divided by `1 + REPEAT_PENALTY * n`, where
 /// `n` is the number of better hits in the same file.
-const REPEAT_PENALTY: f32 = 0.25;
+const REPEAT_PENALTY: f32 = 0.5;
 
 // These are the numbers of candidates that each round takes in addition to the request's limit.
 const EXTRA_CANDIDATE_FILES: usize = 100;
@@ -52,7 +52,7 @@ const EXTRA_READ_PASSAGES: usize = 15;
 /// name that has none of them, so its BM25 score is low.
 const COVERAGE_CANDIDATES: usize = 6;
 
-/// The factor for a file whose name is the whole query.
+/// The factor for a file whose name is the whole query. It applies twice to a whole path.
 const NAMED_FILE_FACTOR: f32 = 10.0;
 
 /// The maximum number of files that become candidates by their paths alone.
@@ -231,7 +231,10 @@ impl Ranker<'_> {
                 score.add_fixed("the meaning of the file's nearest passage", file.semantic_score);
                 path_rules::add_words(&file.path, self.terms, &mut score);
                 if self.is_named_by_query(&file.path) {
-                    score.scale_fixed("the query is the file's name", NAMED_FILE_FACTOR);
+                    let is_whole_path = file.path == self.text.trim().trim_start_matches("./");
+                    let factor =
+                        if is_whole_path { NAMED_FILE_FACTOR.powi(2) } else { NAMED_FILE_FACTOR };
+                    score.scale_fixed("the query is the file's name", factor);
                 } else if has_code {
                     path_rules::kinds_of_file(&file.path, self.query)
                         .for_each(|kind| score.scale(kind, 1.0));

@@ -91,7 +91,12 @@ impl<'a> RankedPassage<'a> {
 }
 
 /// Puts a passage at `position` of a ranking, unless it is there or earlier already.
-pub(super) fn promote<'a>(ranked: &mut Vec<RankedPassage<'a>>, mut passage: RankedPassage<'a>, position: usize, reason: &'static str) {
+pub(super) fn promote<'a>(
+    ranked: &mut Vec<RankedPassage<'a>>,
+    mut passage: RankedPassage<'a>,
+    position: usize,
+    reason: &'static str,
+) {
     match ranked.iter().position(|other| other.is_same_as(&passage)) {
         Some(current) if current <= position => return,
         Some(current) => drop(ranked.remove(current)),

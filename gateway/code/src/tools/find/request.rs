@@ -56,6 +56,7 @@ impl Interface for FindRequest {
     const SUMMARY: &str = "Print the passages that best match a question, an error or a bug report";
     const EXAMPLES: &str = "Examples:
   xerj find \"how is the cookie signed\"       in the enclosing repository
+  xerj find - < report.txt                   a long query, from standard input
   xerj find parse_header --folder ~/src/shop
   xerj find \"retry policy\" --index shop-docs --json";
     const HIDDEN_FROM_AGENTS: &[&str] = &["explain"];
@@ -64,6 +65,10 @@ impl Interface for FindRequest {
 
     fn complete(&mut self, more: MoreWords, locate: Locate<'_>) -> Result<(), &'static str> {
         self.query.extend(more.words.iter().flat_map(|word| [" ", word]));
+        if self.query == "-" {
+            self.query = std::io::read_to_string(std::io::stdin())
+                .map_err(|_| "cannot read the query from standard input; it must be UTF-8 text")?;
+        }
         if self.query.trim().is_empty() {
             return Err("the query is empty; give some words, as in `xerj find \"open a file\"`");
         }

@@ -2,9 +2,9 @@
 //!
 //! It reads the traces of Python (also as IPython and pytest print them), the JVM, Go, Node and
 //! browsers, Rust, .NET, Ruby, PHP, gdb, sanitizers and the Linux kernel. A frame may follow the
-//! prefix of a log line.
+//! prefix of a log line, and a whole trace may be on one line of a structured log.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -29,14 +29,20 @@ const FORMATS: &[(FrameFormat, &str)] = &[
         r"#\d+ +(?:0x[[:xdigit:]]+ in )?(?<function>[^\s(]+).* (?<path>[^\s(]+\.\w+):(?<line>\d+)",
     ),
     // PHP
-    (FrameFormat::Caller, r"#\d+ (?<path>\S+\.php)\((?<line>\d+)\)"),
-    (FrameFormat::Plain, r"#\d+ +0x[[:xdigit:]]+ in (?<function>[^\s(]+)"),
+    (FrameFormat::Plain, r"#\d+ (?<path>\S+\.php)\((?<line>\d+)\)"),
+    (
+        FrameFormat::Plain,
+        r"#\d+ +0x[[:xdigit:]]+ in (?<function>[^\s(]+)(?:.*[ (](?<path>/\S+\.so)\b)?",
+    ),
     (
         FrameFormat::Jvm,
         r"\bat (?:\S+/)?(?<function>[\w$.<>-]+)\((?:(?<path>[\w$-]+\.\w+)(?::(?<line>\d+))?|Native Method|Unknown Source)\)",
     ),
     // .NET
-    (FrameFormat::Plain, r"\bat (?<function>[^\s(]+)\(.*\)\S* in (?<path>.+):line (?<line>\d+)"),
+    (
+        FrameFormat::Plain,
+        r" (?<function>[^\s(]+)\(.*\)\S* \S+ (?<path>.+\.(?:cs|fs|vb)\w*):\S+ (?<line>\d+)",
+    ),
     // Node
     (
         FrameFormat::Plain,
@@ -46,16 +52,18 @@ const FORMATS: &[(FrameFormat, &str)] = &[
     // Rust and Node
     (
         FrameFormat::Location,
-        r"(?:^\s*at (?:async )?|panicked at (?:'.*', )?)(?<path>[^\s(]+?):(?<line>\d+)(?::\d+)?:?\s*$",
+        r"(?:(?:^|\s\s|\t)at (?:async )?|panicked at (?:'.*', )?)(?<path>[^\s(]*[./][^\s(]*?):(?<line>\d+)(?::\d+)?:?\s*$",
     ),
+    // Rust without debug information
+    (FrameFormat::Plain, r"^\s*\d+: +(?:0x[[:xdigit:]]+ - )?(?<function>\S.*::\S+)\s*$"),
     // Firefox and Safari
     (FrameFormat::Plain, r"^\s*(?<function>[\w$.<>/]*)@(?<path>\S+?):(?<line>\d+):\d+\s*$"),
     // Ruby
-    (FrameFormat::Plain, r"(?<path>\S+):(?<line>\d+):in [`'](?:[^']* in )?(?<function>[^']+)'"),
+    (FrameFormat::Ruby, r"(?<path>\S+):(?<line>\d+):in [`'](?:[^']* in )?(?<function>[^']+)'"),
     // Go
     (
         FrameFormat::Location,
-        r"^\s*(?<path>\S+\.(?:go|s)):(?<line>\d+)(?: \+0x[[:xdigit:]]+.*)?\s*$",
+        r"(?:^|\s\s|\t)\s*(?<path>\S+\.(?:go|s)):(?<line>\d+)(?: \+0x[[:xdigit:]]+.*)?\s*$",
     ),
     // The Linux kernel
     (
@@ -71,7 +79,7 @@ static PATTERNS: LazyLock<Vec<(FrameFormat, Regex)>> = LazyLock::new(|| {
 /// Matches the line on which Rust or Go names the function whose location follows.
 static FUNCTION_LINE: LazyLock<Regex> = LazyLock::new(|| {
     ascii_regex(
-        r"^\s*(?:\d+: +(?:0x[[:xdigit:]]+ - )?(?<rust>.+)|(?<go>\S+\.\S+)\([^()]*\)|created by (?<creator>\S+).*)\s*$",
+        r"(?:^\s*\d+: +(?:0x[[:xdigit:]]+ - )?(?<rust>.+)|(?<go>\S+\.\S+)\([^()]*\)|created by (?<creator>\S+).*)\s*$",
     )
 });
 
@@ -95,8 +103,8 @@ enum FrameFormat {
     Jvm,
     /// The line before may name the function.
     Location,
-    /// The line names the function that was called, not the one that contains the location.
-    Caller,
+    /// The innermost frame comes last if the trace has the header "Traceback".
+    Ruby,
 }
 
 /// One frame of a stack trace.
@@ -107,6 +115,8 @@ pub(super) struct Frame {
     pub(super) line: Option<u32>,
     /// The components of the function's qualified name, without closures and generic arguments.
     pub(super) function: Vec<String>,
+    /// The package that the file must declare, if the path was derived from it.
+    pub(super) package: String,
     /// The text of the line, if the trace shows it.
     pub(super) source: String,
 }
@@ -122,37 +132,69 @@ pub(super) struct StackTraces {
 
 impl StackTraces {
     pub(super) fn parse(text: &str) -> Self {
-        let lines = text.lines().collect_vec();
-        let mut traces = Self::default();
+        let numbered = text
+            .lines()
+            .enumerate()
+            .flat_map(|(number, line)| unfolded(line).into_iter().map(move |line| (number, line)));
+        let (numbers, lines): (Vec<_>, Vec<_>) = numbered.unzip();
+        let mut frame_lines = HashSet::new();
         // Each trace, and each cause within one, is a group of frames with the innermost first.
-        let mut groups: Vec<Vec<Frame>> = Vec::new();
+        let mut groups: Vec<VecDeque<Frame>> = Vec::new();
         let mut current = 0;
-        for (number, line) in lines.iter().enumerate() {
+        let mut has_header = false;
+        for (position, line) in lines.iter().enumerate() {
             if line.contains("Traceback (most") {
                 current = groups.len();
-            } else if line.trim_start().starts_with("Caused by") && current < groups.len() {
-                groups.insert(current, Vec::new());
+                has_header = true;
+            } else if (line.contains("Caused by") || line.contains("[cause]"))
+                && current < groups.len()
+            {
+                groups.insert(current, VecDeque::new());
             }
             let Some((format, mut frame)) = parse_line(line) else { continue };
-            traces.frame_lines.insert(number);
-            if format == FrameFormat::Location
-                && let Some(function) =
-                    number.checked_sub(1).and_then(|above| function_on(lines[above]))
+            frame_lines.insert(numbers[position]);
+            groups.resize(groups.len().max(current + 1), VecDeque::new());
+            let group = &mut groups[current];
+            if let Some(above) = position.checked_sub(1).filter(|_| format == FrameFormat::Location)
             {
-                traces.frame_lines.insert(number - 1);
-                frame.function = name_components(function);
+                if parse_line(&lines[above]).is_some_and(|(_, start)| start.path.is_empty()) {
+                    frame.function = group.pop_back().unwrap_or_default().function;
+                } else if let Some(function) = function_on(&lines[above]) {
+                    frame_lines.insert(numbers[above]);
+                    frame.function = name_components(function);
+                }
+            } else if format == FrameFormat::Python {
+                add_python_source(&mut frame, &lines[position..]);
             }
-            groups.resize(groups.len().max(current + 1), Vec::new());
-            if format == FrameFormat::Python {
-                add_python_source(&mut frame, &lines[number + 1..]);
-                groups[current].insert(0, frame);
+            if format == FrameFormat::Python || (format == FrameFormat::Ruby && has_header) {
+                group.push_front(frame);
             } else {
-                groups[current].push(frame);
+                group.push_back(frame);
             }
         }
-        traces.frames = groups.into_iter().flatten().unique().collect();
-        traces
+        Self { frames: distinct(groups.into_iter().flatten().collect()), frame_lines }
     }
+}
+
+/// Splits a line that holds a whole trace, with its line breaks escaped or removed.
+fn unfolded(line: &str) -> Vec<String> {
+    let mut text = line.to_owned();
+    if line.contains("\\n\\t") || line.contains("\\n  ") {
+        text =
+            text.replace("\\n", "\n").replace("\\t", "\t").replace("\\\"", "\"").replace("\"}", "");
+    } else if line.matches("File \"").count() > 1 {
+        text = text.replace("File \"", "\n  File \"");
+    }
+    text.split('\n').map(|line| line.strip_suffix('"').unwrap_or(line).to_owned()).collect()
+}
+
+/// Removes repeated frames, and each bare location that another frame gives with its function.
+fn distinct(frames: Vec<Frame>) -> Vec<Frame> {
+    let location = |frame: &Frame| (frame.path.trim_start_matches("./").to_owned(), frame.line);
+    let named: HashSet<_> =
+        frames.iter().filter(|frame| !frame.function.is_empty()).map(location).collect();
+    let is_needed = |frame: &Frame| !frame.function.is_empty() || !named.contains(&location(frame));
+    frames.into_iter().filter(is_needed).unique().collect()
 }
 
 fn parse_line(line: &str) -> Option<(FrameFormat, Frame)> {
@@ -164,14 +206,24 @@ fn parse_line(line: &str) -> Option<(FrameFormat, Frame)> {
         patterns.find_map(|(format, pattern)| Some((*format, pattern.captures(line)?)))?;
     let function = group(&groups, "function");
     let mut path = group(&groups, "path").to_owned();
+    let mut package = "";
     if format == FrameFormat::Jvm && !path.is_empty() {
-        let package = function.rsplitn(3, '.').nth(2).unwrap_or_default();
+        package = function.rsplitn(3, '.').nth(2).unwrap_or_default();
         path = format!("{}/{path}", package.replace('.', "/"));
     }
     // A URL may end in a query string.
     path.truncate(path.find('?').unwrap_or(path.len()));
     let line = group(&groups, "line").parse().ok();
-    Some((format, Frame { path, line, function: name_components(function), source: String::new() }))
+    Some((
+        format,
+        Frame {
+            path,
+            line,
+            function: name_components(function),
+            package: package.to_owned(),
+            source: String::new(),
+        },
+    ))
 }
 
 fn group<'a>(groups: &Captures<'a>, name: &str) -> &'a str {
@@ -186,13 +238,15 @@ fn function_on(line: &str) -> Option<&str> {
         .find(|name| !name.is_empty())
 }
 
-/// Takes the source of a Python frame from the lines below it.
-fn add_python_source(frame: &mut Frame, below: &[&str]) {
-    let mut own_lines = below.iter().take(12).take_while(|line| parse_line(line).is_none());
-    if let Some(arrow) = own_lines.clone().find_map(|line| ARROW_LINE.captures(line)) {
+/// Takes the source of a Python frame from the lines below it. `lines` starts with the frame's own.
+fn add_python_source(frame: &mut Frame, lines: &[String]) {
+    let log_prefix_bytes = lines[0].find("  File ").unwrap_or(0);
+    let below = lines[1..].iter().take(12).take_while(|line| parse_line(line).is_none());
+    let mut below = below.filter_map(|line| line.get(log_prefix_bytes..));
+    if let Some(arrow) = below.clone().find_map(|line| ARROW_LINE.captures(line)) {
         frame.line = arrow[1].parse().ok();
         arrow[2].trim().clone_into(&mut frame.source);
-    } else if let Some(source) = own_lines.next().filter(|line| line.starts_with([' ', '\t'])) {
+    } else if let Some(source) = below.next().filter(|line| line.starts_with([' ', '\t'])) {
         source.trim().clone_into(&mut frame.source);
     }
 }
@@ -203,7 +257,7 @@ fn name_components(function: &str) -> Vec<String> {
     /// Matches the parts of a name that compilers and runtimes make up.
     static SYNTHETIC: LazyLock<Regex> = LazyLock::new(|| {
         ascii_regex(
-            r"::h[[:xdigit:]]{16}$|\{\{?[^{}]*\}\}?|\.func\d+|\.gowrap\d+|\blambda\$|\$+\d+|[bd]__[\d_]+(?:\.MoveNext)?|<>c\w*|\[[^\]]*\]|`\d+|\b<[^<>]*>| as [^>]*|<(?:module|anonymous|main|lambda|listcomp|genexpr|dictcomp|locals|c?l?init|top \(required\))>|\.c?ctor",
+            r"^Object\.<anonymous>|::h[[:xdigit:]]{16}$|\{\{?[^{}]*\}\}?|\.func\d+|\.gowrap\d+|\blambda\$|\$+\d+|[bd]__[\d_]+(?:\.MoveNext)?|<>c\w*|\[[^\]]*\]|`\d+|\b<[^<>]*>| as [^>]*|<(?:module|anonymous|main|lambda|listcomp|genexpr|dictcomp|locals|c?l?init|top \(required\))>|\.c?ctor",
         )
     });
     let name = function.rsplit('/').find(|part| part.contains(char::is_alphabetic)).unwrap_or("");
@@ -253,7 +307,7 @@ mod tests {
             ("due@https://x.test/cart.js?v=2:3:9", "https://x.test/cart.js:3 due"),
             (
                 "thread 'main' panicked at src/a.rs:4:5:\nboom\n   3: <shop::Cart as core::Add<T>>::add::{{closure}}\n             at ./src/a.rs:4:5",
-                "src/a.rs:4 , ./src/a.rs:4 shop.Cart.add",
+                "./src/a.rs:4 shop.Cart.add",
             ),
             (
                 "   at Shop.Cart.<Due>d__3.MoveNext() in C:\\s\\Cart.cs:line 12\n   at Shop.List`1.Add(Int32 x)",
@@ -269,7 +323,29 @@ mod tests {
             ),
             (
                 "    #0 0x4f1 in ns::Buf<int>::read(char*, int) /s/buf.cc:7:3\n    #1 0x7f in __libc_start_main (/lib/libc.so.6+0x2)",
-                "/s/buf.cc:7 ns.Buf.read, :0 __libc_start_main",
+                "/s/buf.cc:7 ns.Buf.read, /lib/libc.so:0 __libc_start_main",
+            ),
+            (
+                "Jan 1 host m[1]: m/wire.Parse(0x0)\nJan 1 host m[1]: \t/b/p.go:3 +0x1c",
+                "/b/p.go:3 wire.Parse",
+            ),
+            (
+                r#"{"e":"Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n  File \"b.py\", line 2, in g"}"#,
+                "b.py:2 g, a.py:1 f",
+            ),
+            (
+                "Error: a\n    at f (/a.js:1:1) {\n  [cause]: Error: b\n      at g (/b.js:2:1)",
+                "/b.js:2 g, /a.js:1 f",
+            ),
+            (
+                "Traceback (most recent call last):\n\t1: from a.rb:1:in `f'\nb.rb:2:in `g': no",
+                "b.rb:2 g, a.rb:1 f",
+            ),
+            ("#1  0x55 in parse (p=0x0, q=0x1)\n    at src/p.c:12", "src/p.c:12 parse"),
+            ("   2: shop::parse\n   3: shop::main", ":0 shop.parse, :0 shop.main"),
+            (
+                "   bei Shop.Cart.Due() in C:\\s\\Cart.cs:Zeile 14.",
+                "C:\\s\\Cart.cs:14 Shop.Cart.Due",
             ),
             ("#0 /s/Cart.php(12): Tax->add()", "/s/Cart.php:12 "),
             ("[  1.5]  vfs_read.part.0+0x9d/0x150", ":0 vfs_read"),

@@ -30,6 +30,7 @@ use super::query::{MAX_PARSED_BYTES, ParsedQuery};
 use super::ranked_passage::{RankedPassage, Ranking, promote};
 use super::semantic::NearestPassages;
 use super::stack_trace::StackTraces;
+use super::weak_hit;
 use crate::Result;
 use crate::file_lookup::files_ending_like;
 use crate::parallel::try_map;
@@ -48,7 +49,8 @@ const MAX_OTHER_FILES: usize = 10;
 const EMBEDDED_BYTES: usize = 1_500;
 
 /// The number of written words up to which a query is taken for a log. The sources of its messages
-/// then come first. In a report, the fault is usually elsewhere, so one of them comes fourth.
+/// then come first. The fault that a report describes is usually not where its message comes from,
+/// so a report only gets one such source, as its fourth hit.
 const MAX_WORDS_BESIDE_LOG: usize = 15;
 
 /// What each further hit in a file loses, so that the first hits show several files.
@@ -105,7 +107,9 @@ pub(super) fn rank<'a>(
     let files = try_map(candidates, |candidate| ranker.rank(candidate))?;
     let confidence =
         highest_probability(&files.iter().map(|file| file.score.value()).collect_vec());
-    let mut weak = (confidence < MIN_CONFIDENCE).then(|| "no file stands out for this text".to_owned());
+    let mut weak =
+        (confidence < MIN_CONFIDENCE).then(|| "no file stands out for this text".to_owned());
+    weak = weak_hit::unknown_words(&sections.title, &report.terms.title).or(weak);
     let mut ranked = interleave(files);
     let is_log = sections.written_words <= MAX_WORDS_BESIDE_LOG;
     let positions = if is_log { 0..3 } else { 3..4 };
@@ -124,13 +128,15 @@ pub(super) fn rank<'a>(
 }
 
 /// Returns the words that say which kinds of file a report wants. A report of a fault wants source
-/// code even if it mentions tests or documents, but a question may want anything that it names.
+/// code even if it mentions tests or documents, but a question may want any kind that it names.
 fn wanted_kinds(title: &str) -> &str {
     let first_word = title.split_whitespace().next().unwrap_or_default().to_lowercase();
-    match first_word.as_str() {
-        "how" => "documentation example",
-        "find" | "show" | "where" | "which" => title,
-        _ => "",
+    if ["find", "how", "show", "what", "where", "which"].contains(&first_word.as_str()) {
+        title
+    } else if ["d.ts", "declarations", "stubs"].iter().any(|word| title.contains(word)) {
+        "declarations"
+    } else {
+        ""
     }
 }
 

@@ -8,7 +8,6 @@ use crate::tools::find::stack_trace::{StackTraces, ascii_regex};
 
 const MAX_TITLE_BYTES: usize = 300;
 
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r"(?s)^<!--.*?-->"));
 static URL: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r#"https?://[^\s<>"')\]]+"#));
 /// Matches the path and the line in a link to a file of a hosted repository.
 static LINKED_FILE: LazyLock<Regex> =
@@ -24,7 +23,7 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| {
 /// Matches the heading of a section that describes the reporter's machine.
 static ENVIRONMENT: LazyLock<Regex> = LazyLock::new(|| {
     ascii_regex(
-        r"(?i)version|environment|platform|operating system|\bos\b|system (?:details|info)|checklist",
+        r"(?i)\bversion|_version|environment|platform|operating system|\bos\b|system (?:details|info)|checklist",
     )
 });
 /// Matches a line with a check box, a version, a tag of a collapsed block or a trace's header.
@@ -44,7 +43,9 @@ static MESSAGE_LINE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Matches the time or the level with which a line of a log starts.
 static LOG_PREFIX: LazyLock<Regex> = LazyLock::new(|| {
-    ascii_regex(r#"^(?:\W{0,2}(?:[ \d.]+\]|(?:\w{3} +\d+ |[A-Z]?[\d/-]{4,10}[ T])?\d\d:\d\d:\d\d\S*|(?:DEBUG|ERROR|FATAL|INFO|WARN(?:ING)?)\b\W?|(?:level|time|ts)=\S+) *)+"#)
+    ascii_regex(
+        r#"^(?:\W{0,2}(?:[ \d.]+\]|(?:\w{3} +\d+ |[A-Z]?[\d/-]{4,10}[ T])?\d\d:\d\d:\d\d\S*|(?:DEBUG|ERROR|FATAL|INFO|WARN(?:ING)?)\b\W?|(?:level|time|ts)=\S+) *)+"#,
+    )
 });
 static QUOTATION: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r#"["`“]([^"`”]{20,})["`”]"#));
 
@@ -77,10 +78,11 @@ impl Sections {
         let mut is_about_environment = false;
         let mut offset = 0;
         let mut comment_end = 0;
+        let last_comment_end = text.rfind("-->").unwrap_or(0);
         for (number, raw_line) in text.split_inclusive('\n').enumerate() {
             let line = raw_line.trim();
-            if let Some(comment) = COMMENT.find(text[offset..].trim_start_matches([' ', '\t'])) {
-                comment_end = comment_end.max(offset + comment.end());
+            if line.starts_with("<!--") && (comment_end..last_comment_end).contains(&offset) {
+                comment_end = offset + text[offset..].find("-->").unwrap_or(0) + 1;
             }
             let is_comment = offset < comment_end;
             offset += raw_line.len();
@@ -94,15 +96,18 @@ impl Sections {
             } else if let Some(prefix) = LOG_PREFIX.find(line) {
                 sections.messages.push(line[prefix.end()..].to_owned());
                 sections.add_line(&line[prefix.end()..], true);
-            } else if !is_about_environment && !NOISE.is_match(line) {
+            } else if (!is_about_environment || is_sentence(line)) && !NOISE.is_match(line) {
                 let is_indented = raw_line.starts_with('\t') || raw_line.starts_with("    ");
                 let looks_like_code = number > 0 && CODE_LINE.is_match(line);
                 let is_code = is_fenced || is_indented || looks_like_code;
                 let is_error = MESSAGE_LINE.is_match(line);
-                if is_error || (is_fenced && !looks_like_code && !line.starts_with(['#', '/', '*'])) {
+                if is_error || (is_fenced && !looks_like_code && !line.starts_with(['#', '/', '*']))
+                {
                     sections.messages.push(line.to_owned());
                 } else if !is_code {
-                    sections.messages.extend(QUOTATION.captures_iter(line).map(|quoted| quoted[1].to_owned()));
+                    sections
+                        .messages
+                        .extend(QUOTATION.captures_iter(line).map(|quoted| quoted[1].to_owned()));
                     sections.written_words += line.split_whitespace().count();
                 }
                 sections.add_line(line, is_code && !is_error);
@@ -110,6 +115,9 @@ impl Sections {
         }
         for frame in &traces.frames {
             sections.code.extend([frame.function.last().map_or("", String::as_str), "\n"]);
+        }
+        if [&sections.title, &sections.prose, &sections.code].iter().all(|text| text.is_empty()) {
+            text.clone_into(&mut sections.prose);
         }
         sections
     }
@@ -136,6 +144,11 @@ impl Sections {
         let section = if is_code { &mut self.code } else { &mut self.prose };
         section.extend([rest, "\n"]);
     }
+}
+
+/// Returns whether a line has too many plain words to be the description of a machine.
+fn is_sentence(line: &str) -> bool {
+    line.split_whitespace().filter(|word| word.chars().all(char::is_alphabetic)).nth(7).is_some()
 }
 
 #[cfg(test)]

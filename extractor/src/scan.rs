@@ -136,7 +136,8 @@ fn plain_text<'a>(source: &SourceFile, path: &str, buffer: &'a mut Vec<u8>) -> O
     Some(text.strip_prefix('\u{feff}').unwrap_or(text))
 }
 
-/// Returns whether a file that is not plain UTF-8 may still be source code, which may be compressed.
+/// Returns whether a file that is not plain UTF-8 may still be source code, which may be
+/// compressed.
 fn may_be_code(path: &str, head: &[u8]) -> bool {
     let without_extension = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
     head.starts_with(b"#!")

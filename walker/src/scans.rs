@@ -15,7 +15,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 use xerj_proto::{ScanDepth, ScanReply, ScanRequest};
 
-/// The number of files in a chunk that is only matched against a regex. Any other chunk is one file.
+/// The number of files in a chunk that is only matched against a regex. Any other chunk is one
+/// file.
 const MATCH_CHUNK_FILES: usize = 128;
 
 /// The number of chunks that an extractor holds for each thread, so that none waits for its next.

@@ -31,10 +31,10 @@
 //!   API. Its entry point is [`FolderLinks`].
 //!
 //! The remaining modules are small helpers. `scope`, `path_pattern` and `user_path` turn path
-//! arguments into file filters, and `file_lookup` finds files by the words or the end of their paths.
-//! `symbol_name` and `definitions` look up definitions by name.
-//! `lines`, `enclosing`, `sections` and `document_pages` navigate within one file, and `file_role`
-//! ranks source code before tests and documentation.
+//! arguments into file filters, and `file_lookup` finds files by the words or the end of their
+//! paths. `symbol_name` and `definitions` look up definitions by name. `lines`, `enclosing`,
+//! `sections` and `document_pages` navigate within one file, and `file_role` ranks source code
+//! before tests and documentation.
 
 mod commit_log;
 mod corpus;

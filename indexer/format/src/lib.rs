@@ -8,7 +8,8 @@
 //! terms come from [`analysis`]. To write it, [`documents`] converts a change to a file into
 //! tantivy documents, [`datasets`] does the same for the rows of tables, and [`segment`] builds
 //! segments from those documents. [`migration`] rebuilds an index of an earlier format. The indices
-//! of the document API, which have an Elasticsearch mapping, use the same schema through [`mapped`].
+//! of the document API, which have an Elasticsearch mapping, use the same schema through
+//! [`mapped`].
 //!
 //! A [`Snapshot`] reads one commit of an index. It returns a [`FileRecord`] for each file, which
 //! holds the file's text, its [`Outline`] and its [`links`]. Vectors are stored outside the index,

@@ -109,8 +109,8 @@ fn released_folder_index_drops_files_that_new_rules_exclude() {
     fs::remove_dir_all(folder).unwrap();
 }
 
-/// Returns whether the index of the sample's folder has been migrated from format 2, in which `body`
-/// had positions.
+/// Returns whether the index of the sample's folder has been migrated from format 2, in which
+/// `body` had positions.
 pub(crate) fn is_migrated(node: &Node) -> bool {
     let indices = fs::read_dir(node.data_dir.join("indices")).unwrap().flatten();
     let commits = indices.filter_map(|index| fs::read(index.path().join("meta.json")).ok());

@@ -44,7 +44,8 @@ struct SegmentListing {
     languages: BTreeMap<String, u64>,
     /// The files of code, in the order of their paths.
     code_files: Vec<DocId>,
-    /// The hash of each term under which a file may be imported, with that file, in ascending order.
+    /// The hash of each term under which a file may be imported, with that file, in ascending
+    /// order.
     importable: Vec<(u32, DocId)>,
 }
 

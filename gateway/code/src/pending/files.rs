@@ -114,7 +114,8 @@ impl DiskFiles {
         xerj_languages::detect(self.path(file), "").map_or("", |language| language.name())
     }
 
-    /// Returns the languages of the pending files. Those of scripts are read from their first lines.
+    /// Returns the languages of the pending files. Those of scripts are read from their first
+    /// lines.
     pub(super) fn languages(&self) -> impl Iterator<Item = String> {
         let (unknown, known): (Vec<_>, Vec<_>) =
             (0..self.count()).partition(|file| self.likely_language(*file).is_empty());

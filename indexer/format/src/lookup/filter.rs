@@ -75,7 +75,8 @@ pub enum FileSelector<'a> {
     PathWords(&'a [String]),
     /// Selects the files that define this name, ignoring case.
     Defines(&'a str),
-    /// Selects the files that have this term of a use or a link, and possibly others that mention it.
+    /// Selects the files that have this term of a use or a link, and possibly others that mention
+    /// it.
     References(&'a str),
     /// Selects the files that may contain a match of a pattern.
     Matches {

@@ -5,9 +5,9 @@
 //! [`StagingFolder`] until the indexer moves it into the index and commits it.
 //!
 //! The files are written by tantivy's serializers, and hold what tantivy's own writer would produce
-//! for the same documents. Only the in-memory inverted index is different: `terms` and `postings` hold
-//! one field, `text` fills two fields in one pass over a file's words, and `trigrams` fills the
-//! field that `grep` uses.
+//! for the same documents. Only the in-memory inverted index is different: `terms` and `postings`
+//! hold one field, `text` fills two fields in one pass over a file's words, and `trigrams` fills
+//! the field that `grep` uses.
 
 mod builder;
 mod postings;

@@ -134,7 +134,8 @@ impl FieldPostings {
         self.entries().filter(|(_, entry)| self.log[*entry] == id).map(|(doc, _)| doc).collect()
     }
 
-    /// Returns whether `doc` is the last document and contains `term`, in a field without positions.
+    /// Returns whether `doc` is the last document and contains `term`, in a field without
+    /// positions.
     pub(super) fn last_document_has(&self, doc: DocId, term: &[u8]) -> bool {
         let is_recent = |id: TermId| self.latest_entries[id as usize] > self.document_start;
         self.documents.last().is_some_and(|(last, _)| *last == doc)

@@ -77,8 +77,8 @@ impl TextIndexer {
         fields.body.record_length(file, body_tokens_before);
     }
 
-    /// Adds the words of `text` to the body, and their stems to the current passage if `is_in_passage`.
-    /// `lowercase` is the same text with its ASCII letters in lower case.
+    /// Adds the words of `text` to the body, and their stems to the current passage if
+    /// `is_in_passage`. `lowercase` is the same text with its ASCII letters in lower case.
     fn add_words(
         &mut self,
         fields: &mut TextFields<'_>,

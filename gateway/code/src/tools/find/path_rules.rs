@@ -25,8 +25,8 @@ pub(super) fn add_words(path: &str, terms: &QueryTerms, score: &mut Score) {
     let in_name = terms.overlap(name);
     score.add("words in the file's name", in_name.weight());
     score.add("words that make up the file's name", in_name.coverage * in_name.weight());
-    // A project's main subjects are common words in it and so have low weights, but the file that is
-    // named after a subject is still the place to look.
+    // A project's main subjects are common words in it and so have low weights, but the file that
+    // is named after a subject is still the place to look.
     score.add("the query covers the file's name", in_name.coverage);
     // A word that is in the file's name does not count again in the directories.
     let mut in_folders = terms.overlap(folders);

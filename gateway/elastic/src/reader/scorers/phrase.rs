@@ -28,7 +28,7 @@ enum PositionSource {
     /// For each slot, the postings with positions of each of its terms.
     Postings(Vec<Vec<SegmentPostings>>),
     /// The stored text of the files in a segment, whose `body` has no positions.
-    StoredText { snapshot: Arc<Snapshot>, segment: u32, locator: TermLocator },
+    StoredText { snapshot: Arc<Snapshot>, segment: u32, locator: Box<TermLocator> },
 }
 
 pub(crate) struct PhraseScorer {
@@ -80,7 +80,7 @@ impl PhraseScorer {
             PositionSource::StoredText {
                 snapshot: Arc::clone(&segment.reader.snapshot),
                 segment: segment.number,
-                locator: TermLocator::new(&phrase.slots, phrase.slop == 0),
+                locator: Box::new(TermLocator::new(&phrase.slots, phrase.slop == 0)),
             }
         } else {
             PositionSource::Postings(postings)

@@ -32,9 +32,10 @@ pub(crate) struct SymbolName<'a> {
 impl<'a> SymbolName<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self> {
         let whole = text.trim();
-        let call =
-            whole.split_once('(').filter(|(name, rest)| !name.is_empty() && rest.ends_with(')'));
-        let text = call.map_or(whole, |(name, _)| name.trim_end());
+        // In Go's `rules.(*Manager).Load`, the parentheses hold a receiver and not arguments.
+        let mut before_parentheses = whole.match_indices('(').map(|(offset, _)| &whole[..offset]);
+        let callee = before_parentheses.find(|name| !name.is_empty() && !name.ends_with('.'));
+        let text = callee.filter(|_| whole.ends_with(')')).map_or(whole, str::trim_end);
         let segments =
             text.split(['.', ':', '#', '/', '\\']).flat_map(|segment| segment.split("->"));
         let mut qualifiers: Vec<_> = segments.filter(|segment| !segment.is_empty()).collect();
@@ -43,6 +44,9 @@ impl<'a> SymbolName<'a> {
         // separator.
         let private = text.rsplit('.').next().filter(|last| last.strip_prefix('#') == Some(bare));
         let bare = private.unwrap_or(bare);
+        for qualifier in &mut qualifiers {
+            *qualifier = qualifier.trim_matches(['(', '*', ')']);
+        }
         qualifiers.retain(|qualifier| {
             !["crate", "self", "super", "this", "prototype"].contains(qualifier)
         });

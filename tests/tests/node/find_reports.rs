@@ -121,6 +121,9 @@ fn a_frame_is_not_cited_in_a_file_that_only_has_a_similar_path() {
     }
     let moved = "x.test/m/rules.(*Group).Eval(0xc0)\n\t/app/rules/manager.go:3 +0x25";
     assert_eq!(frames(&find(&node, moved)), ["rules/group.go:5"]);
+    for name in ["rules.(*Group).Eval", "(*Group).Eval(0xc0)"] {
+        assert_eq!(node.cited("shop-docs", "def", &json!({"name": name})), ["rules/group.go:5"]);
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use xerj_proto::{FileChange, Outcome, Stamp};
+use xerj_proto::{FileChange, Outcome, Stamp, failpoint};
 
 use crate::changes::ChangeSink;
 use crate::job::Job;
@@ -51,6 +51,8 @@ impl<'a> Delivery<'a> {
                 segments.end_file(self.job);
                 self.enqueue(Payload::Buffered, Some(outcome));
             }
+            (Ending::Changed(..), None)
+                if failpoint::is_set("hold_indexing", &self.job.lease.path) => {}
             (Ending::Changed(change, outcome), None) => {
                 self.enqueue(Payload::Change(change), Some(outcome))
             }

@@ -181,7 +181,7 @@ fn start_adoption(walker: &Arc<WalkerContext>, sealed: SealedSegments) {
     let SealedSegments { target, segments, leases, error } = sealed;
     let (lease_ids, files) = walker.scheduler.begin_adoption(leases);
     let walker = Arc::clone(walker);
-    if files.iter().any(|file| failpoint::is_set("hold_adoption", &file.path)) {
+    if files.iter().any(|file| failpoint::is_set("hold_indexing", &file.path)) {
         return;
     }
     tokio::spawn(async move {

@@ -22,9 +22,9 @@ const FILES: &[(&str, &str)] = &[
     ("blob.bin", "with_tax\0\0"),
 ];
 
-/// Starts a node that never adopts a segment with a file whose path ends in `held_suffix`.
+/// Starts a node that never indexes a file whose path ends in `held_suffix`.
 fn start_node(held_suffix: &str) -> Node {
-    Node::start_in(ScratchDir::new(), &["--insecure"], &format!("hold_adoption={held_suffix}"))
+    Node::start_in(ScratchDir::new(), &["--insecure"], &format!("hold_indexing={held_suffix}"))
 }
 
 fn requests() -> Vec<(&'static str, Value)> {

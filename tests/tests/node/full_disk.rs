@@ -62,16 +62,20 @@ fn full_disk_rejects_writes_and_keeps_acknowledged_ones() {
     let (_lock, disk, mut node) = node_on_the_small_disk();
     let source = json!({"text": "word ".repeat(4000)}).to_string();
     let put = |node: &Node, id: &str| node.call("PUT", &format!("/notes/_doc/{id}"), &source);
+    // This document fits in the reserve, but not in what a merge or a trimmed journal may free.
+    let large_source = json!({"text": "word ".repeat(50_000)}).to_string();
+    let put_large =
+        |node: &Node, id: &str| node.call("PUT", &format!("/notes/_doc/{id}"), &large_source);
     node.call("PUT", "/notes", r#"{"settings": {"refresh_interval": -1}}"#);
 
     for (round, restarts) in [(0, false), (1, true)] {
         assert_eq!(put(&node, &format!("taken-{round}")).0, 201);
         fill(&disk, 0);
-        let (status, reply) = put(&node, &format!("refused-{round}"));
+        let (status, reply) = put_large(&node, &format!("refused-{round}"));
         assert!(status == 507 && reply.to_string().contains("is full"), "{status} {reply}");
-        assert_eq!(node.call("PUT", "/other/_doc/1", "{}").0, 507);
+        assert_eq!(node.call("PUT", "/other/_doc/1", &large_source).0, 507);
         assert_eq!(node.call("POST", "/notes/_refresh", "").0, 200, "a commit may use the reserve");
-        assert_eq!(put(&node, &format!("refused-{round}")).0, 507, "a new write may not");
+        assert_eq!(put_large(&node, &format!("refused-{round}")).0, 507, "a new write may not");
         if restarts {
             node.stage("indexer").kill();
         }

@@ -23,6 +23,8 @@ fn index_equals_a_fresh_one_after_random_changes_and_kills() {
     node.autoindex(&root, "watched").arg("--watch").run().exits(0);
 
     for round in 0..setting("XERJ_CHAOS_KILLS", 15).div_ceil(KILLS_BETWEEN_COMPARISONS) {
+        let mut stages =
+            vec!["walker", "walker", "extractor", "extractor", "indexer", "indexer", "gateway"];
         for _ in 0..KILLS_BETWEEN_COMPARISONS {
             (0..rng.usize(1..25)).for_each(|_| change(&root, &mut rng));
             let run = serde_json::json!({"folder": root, "prefix": "runs"}).to_string();
@@ -30,7 +32,10 @@ fn index_equals_a_fresh_one_after_random_changes_and_kills() {
             (0..rng.usize(..25)).for_each(|_| change(&root, &mut rng));
             // These requests add a random delay, which moves the kill to another point in the run.
             (0..rng.usize(..30)).for_each(|_| drop(node.get("/_pipeline")));
-            kill_something(&mut node, &mut rng);
+            // A file that two dying workers were reading is rightly indexed as plain text.
+            if kill_something(&mut node, &stages, &mut rng) == Some("extractor") {
+                stages.retain(|stage| *stage != "extractor");
+            }
         }
         node.autoindex(&root, "runs").run().exits(0);
         node.autoindex(&root, "fresh").arg("--fresh").run().exits(0);
@@ -53,15 +58,17 @@ fn index_equals_a_fresh_one_after_random_changes_and_kills() {
     }
 }
 
-fn kill_something(node: &mut Node, rng: &mut Rng) {
-    let stages = ["walker", "walker", "extractor", "extractor", "indexer", "indexer", "gateway"];
-    match stages.get(rng.usize(..=stages.len())) {
+/// Kills a process of one of the stages and returns that stage, or kills the whole node.
+fn kill_something<'a>(node: &mut Node, stages: &[&'a str], rng: &mut Rng) -> Option<&'a str> {
+    let stage = stages.get(rng.usize(..=stages.len())).copied();
+    match stage {
         Some(stage) => rng.choice(node.processes_of(stage)).unwrap().kill(),
         None => {
             node.stop(Signal::KILL);
             node.start_again();
         }
     }
+    stage
 }
 
 /// Makes one random change to the tree. Names come from a small set, so that changes often affect

@@ -1,9 +1,10 @@
 //! Finds the definitions and uses in source code, within the node's limits.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use xerj_languages::{IncompleteReason, Language, OutlineReader, ReadLimits};
-use xerj_proto::{Content, FileNoteKind, Settings, Symbol};
+use xerj_proto::{Content, FileNoteKind, LineRange, Settings, Symbol};
 
 use crate::changes::{ChangeWriter, PART_BYTES};
 
@@ -21,6 +22,7 @@ impl DefinitionReader<'_> {
     pub(crate) fn read(
         &mut self,
         language: &'static Language,
+        path: &str,
         code: Option<&str>,
         content: &mut Content,
         changes: &mut ChangeWriter<'_>,
@@ -30,6 +32,9 @@ impl DefinitionReader<'_> {
         }
         let max_bytes = self.settings.max_parse_bytes.min(PART_BYTES as u64);
         let Some(code) = code.filter(|code| code.len() as u64 <= max_bytes) else {
+            if language.is_document() {
+                return;
+            }
             let reason = format!(
                 "definitions are read from files up to {max_bytes} bytes (max_parse_bytes)"
             );
@@ -39,7 +44,7 @@ impl DefinitionReader<'_> {
         // be cancelled.
         let time = Duration::from_millis(self.settings.file_timeout_ms) * 2 / 3;
         let limits = ReadLimits { max_symbols: self.settings.max_symbols as usize, timeout: time };
-        let outline = self.reader.read(language, code, limits);
+        let outline = self.reader.read_file(language, path, code, limits);
         if let Some(incomplete_reason) = outline.incomplete_reason {
             let max_symbols = limits.max_symbols;
             let name = language.name();
@@ -60,7 +65,8 @@ impl DefinitionReader<'_> {
         if matches!(outline.incomplete_reason, None | Some(IncompleteReason::TooManySymbols)) {
             content.uses = outline.uses.pack();
         }
-        content.symbols = outline.symbols.into_iter().map(to_message).collect();
+        content.symbols = outline.symbols.into_iter().map(Symbol::from).collect();
+        content.unparsed_lines = outline.unparsed_lines.iter().map(to_line_range).collect();
     }
 }
 
@@ -69,14 +75,6 @@ pub(crate) fn note_text_only(changes: &mut ChangeWriter<'_>, reason: &str) {
     changes.add_note(FileNoteKind::TextOnly, format!("indexed as text: {reason}"));
 }
 
-fn to_message(symbol: xerj_languages::Symbol) -> Symbol {
-    Symbol {
-        name: symbol.name,
-        kind: symbol.kind.as_str().to_owned(),
-        line: symbol.line,
-        start_line: symbol.start_line,
-        end_line: symbol.end_line,
-        container: symbol.container,
-        parent: symbol.parent,
-    }
+fn to_line_range(lines: &RangeInclusive<u32>) -> LineRange {
+    LineRange { start_line: *lines.start(), end_line: *lines.end() }
 }

@@ -32,7 +32,13 @@ pub(crate) fn read(
     {
         let code = (document.text.len() < PART_BYTES).then(|| code_only(&document, extension));
         first_part.language = language.name().to_owned();
-        definitions.read(language, code.as_deref(), &mut first_part, changes);
+        definitions.read(language, "", code.as_deref(), &mut first_part, changes);
+    } else if let Some(language) =
+        xerj_languages::detect_in_document(input.name(), &first_part.markup)
+    {
+        let markup = first_part.markup.clone();
+        first_part.language = language.name().to_owned();
+        definitions.read(language, input.name(), Some(&markup), &mut first_part, changes);
     }
     if let Some(flaw) = document.flaw {
         let reason = match flaw {

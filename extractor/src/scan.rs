@@ -86,7 +86,8 @@ impl Scanner {
         if let Some(text) = plain_text(&source, &lease.path, buffer) {
             let mut parts = Vec::new();
             if matcher.matches(text) {
-                let language = xerj_languages::detect(&lease.path, text);
+                let language = xerj_languages::detect(&lease.path, text)
+                    .or_else(|| xerj_languages::detect_in_document(&lease.path, text));
                 let language =
                     language.map(|language| language.name().to_owned()).unwrap_or_default();
                 parts.push(Content { language, ..Content::default() });
@@ -141,6 +142,7 @@ fn plain_text<'a>(source: &SourceFile, path: &str, buffer: &'a mut Vec<u8>) -> O
 fn may_be_code(path: &str, head: &[u8]) -> bool {
     let without_extension = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
     head.starts_with(b"#!")
+        || xerj_languages::detect_in_document(path, &String::from_utf8_lossy(head)).is_some()
         || [path, without_extension].iter().any(|path| xerj_languages::detect(path, "").is_some())
 }
 

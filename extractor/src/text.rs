@@ -32,6 +32,7 @@ pub(crate) fn read(
     let language = xerj_languages::detect(path, &text).filter(|_| format.is_none());
     let format =
         format.or(language.map(|_| metadata::CODE)).unwrap_or_else(|| metadata::format(path));
+    let language = language.or_else(|| xerj_languages::detect_in_document(path, &text));
     let template = Content {
         format: format.to_owned(),
         language: language.map(|language| language.name().to_owned()).unwrap_or_default(),
@@ -44,7 +45,8 @@ pub(crate) fn read(
         note_text_only(changes, "parsing it crashes or hangs a worker");
     } else {
         if let Some(language) = language {
-            definitions.read(language, parts.is_done().then_some(&text), &mut content, changes);
+            let code = parts.is_done().then_some(text.as_str());
+            definitions.read(language, path, code, &mut content, changes);
             input.report_progress();
         }
         let note = links::read(path, &text);

@@ -86,6 +86,36 @@ pub fn is_within(path: &str, scope: &str) -> bool {
         || path.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Returns the directory that contains `path`, without a trailing `/`.
+pub fn folder_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Resolves `relative` against the directory `folder`. Returns `None` if the result would be
+/// outside the indexed folder.
+pub fn join_path(folder: &str, relative: &str) -> Option<String> {
+    let mut components = Vec::new();
+    for component in folder.split('/').chain(relative.split('/')) {
+        match component {
+            "" | "." => {}
+            ".." => drop(components.pop()?),
+            name => components.push(name),
+        }
+    }
+    Some(components.join("/"))
+}
+
+/// Returns `folder` and each directory above it, ending with the root of the indexed folder.
+pub fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |current| (!current.is_empty()).then(|| folder_of(current)))
+}
+
+/// Returns the number of components of `near` that follow its common prefix with `path`.
+pub fn distance(path: &str, near: &str) -> usize {
+    let shared = path.split('/').zip(near.split('/')).take_while(|(a, b)| a == b).count();
+    near.split('/').count() - shared
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,7 +9,7 @@ use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 use std::{env, fs};
 
-use xerj_languages::{OutlineReader, ReadLimits, Symbol, detect};
+use xerj_languages::{OutlineReader, ReadLimits, Symbol, detect, detect_in_document};
 
 fn main() -> io::Result<()> {
     let (flags, paths): (Vec<_>, Vec<_>) =
@@ -21,7 +21,8 @@ fn main() -> io::Result<()> {
         let bytes =
             fs::read(&path).map_err(|error| io::Error::other(format!("{path}: {error}")))?;
         let text = String::from_utf8_lossy(&bytes);
-        let Some(language) = detect(&path, &text) else {
+        let Some(language) = detect(&path, &text).or_else(|| detect_in_document(&path, &text))
+        else {
             eprintln!("{path}: the language is not recognised");
             continue;
         };
@@ -29,7 +30,7 @@ fn main() -> io::Result<()> {
             writeln!(out, "{path}: {language:?}\n{}", reader.describe_tree(language, &text))?;
             continue;
         }
-        let outline = reader.read(language, &text, limits);
+        let outline = reader.read_file(language, &path, &text, limits);
         if flags.iter().any(|flag| flag == "--uses") {
             write!(out, "{path}\n{}", outline.uses)?;
             continue;
@@ -37,6 +38,9 @@ fn main() -> io::Result<()> {
         for Symbol { name, kind, line, start_line, end_line, container, .. } in outline.symbols {
             let kind = kind.as_str();
             writeln!(out, "{path}\t{line}\t{kind}\t{name}\t{container}\t{start_line}-{end_line}")?;
+        }
+        for lines in outline.unparsed_lines {
+            eprintln!("{path}: lines {}-{} are not parsed", lines.start(), lines.end());
         }
         if let Some(incomplete_reason) = outline.incomplete_reason {
             eprintln!("{path}: {incomplete_reason:?}");

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use crate::languages::document_language;
 use crate::{Language, all_languages};
 
 /// The number of leading bytes that content detection examines. This is enough to get past a
@@ -48,6 +49,13 @@ pub fn detect(path: &str, text: &str) -> Option<&'static Language> {
                 .or_else(|| by_extension(&extension.to_ascii_lowercase(), head))
         })
         .or_else(|| by_shebang(head))
+}
+
+/// Returns the language of a document that uses code, which is an MDX file or an Angular template.
+/// [`detect()`] recognises neither, because they are not source files.
+pub fn detect_in_document(path: &str, text: &str) -> Option<&'static Language> {
+    let file_name = path.rsplit('/').next().unwrap_or(path);
+    document_language(file_name, &text[..text.floor_char_boundary(SNIFFED_BYTES)])
 }
 
 fn by_extension(extension: &str, head: &str) -> Option<&'static Language> {

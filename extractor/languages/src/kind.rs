@@ -9,6 +9,8 @@ pub enum SymbolKind {
     Block,
     /// A class, or an Objective-C category.
     Class,
+    /// A user interface component that a whole file defines, as in Vue.
+    Component,
     /// A value that cannot change.
     Constant,
     /// A Solidity contract.
@@ -125,6 +127,7 @@ impl SymbolKind {
             Self::Alias => "alias",
             Self::Block => "block",
             Self::Class => "class",
+            Self::Component => "component",
             Self::Constant => "constant",
             Self::Contract => "contract",
             Self::Data => "data",

@@ -4,7 +4,10 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use crate::component::ComponentStyle;
+use crate::languages::DOCUMENT_LANGUAGES;
 use crate::rule::{Rule, RuleTable};
+use crate::template::Template;
 use crate::uses::UseRule;
 
 /// A programming language whose definitions can be read.
@@ -18,6 +21,7 @@ pub struct Language {
     pub(crate) rules: &'static [&'static [Rule]],
     pub(crate) use_rules: &'static [&'static [UseRule]],
     pub(crate) preprocessor: Option<fn(&str) -> Option<String>>,
+    pub(crate) file_component: Option<ComponentStyle>,
     rule_table: OnceLock<Option<RuleTable>>,
 }
 
@@ -25,12 +29,13 @@ pub struct Language {
 type Sniffer = fn(&str) -> bool;
 
 /// The way in which a language's files are parsed.
+#[derive(Clone, Copy)]
 pub(crate) enum Parsing {
     /// The language has a tree-sitter grammar.
     Grammar(fn() -> tree_sitter::Language),
-    /// The language is markup with no grammar here. The function finds the regions that hold code
-    /// in other languages.
-    Host(fn(&str) -> Vec<Region>),
+    /// The language is markup with no grammar here. The function finds the uses in the markup, and
+    /// the regions that hold code in other languages.
+    Host(fn(&mut Template)),
 }
 
 /// A byte range of a file that is parsed separately, such as a `<script>` element.
@@ -45,6 +50,11 @@ impl Language {
         self.name
     }
 
+    /// Returns whether the language's files are documents, which use code but define nothing.
+    pub fn is_document(&self) -> bool {
+        DOCUMENT_LANGUAGES.iter().any(|language| std::ptr::eq(*language, self))
+    }
+
     /// Creates a language that has a grammar. `rules` is a list of lists, so that related languages
     /// can share rules.
     pub(crate) const fn new(
@@ -57,8 +67,13 @@ impl Language {
 
     /// Creates a host language, which only embeds regions of other languages, as Vue embeds
     /// scripts.
-    pub(crate) const fn host(name: &'static str, regions: fn(&str) -> Vec<Region>) -> Self {
-        Self::with_parsing(name, Parsing::Host(regions), &[])
+    pub(crate) const fn host(name: &'static str, read: fn(&mut Template)) -> Self {
+        Self::with_parsing(name, Parsing::Host(read), &[])
+    }
+
+    /// Creates a language with the grammar and the rules of `base`, but none of its files.
+    pub(crate) const fn dialect(name: &'static str, base: &Language) -> Self {
+        Self::with_parsing(name, base.parsing, base.rules).uses(base.use_rules)
     }
 
     const fn with_parsing(
@@ -76,8 +91,21 @@ impl Language {
             rules,
             use_rules: &[],
             preprocessor: None,
+            file_component: None,
             rule_table: OnceLock::new(),
         }
+    }
+
+    /// Replaces the rules that find definitions.
+    pub(crate) const fn definitions(mut self, rules: &'static [&'static [Rule]]) -> Self {
+        self.rules = rules;
+        self
+    }
+
+    /// Declares that each file defines a component, which is named after the file.
+    pub(crate) const fn file_component(mut self, style: ComponentStyle) -> Self {
+        self.file_component = Some(style);
+        self
     }
 
     /// Sets the rules that find calls, imports and supertypes. Without such rules, every identifier

@@ -25,6 +25,8 @@
 //! 4. `raw_outline` turns the recorded definitions into nested symbols with line numbers, and
 //!    `uses` resolves the recorded names as far as one file allows.
 
+mod attributes;
+mod component;
 mod deadline;
 mod detect;
 mod kind;
@@ -39,11 +41,13 @@ mod reader;
 mod rule;
 mod scopes;
 mod syntax_errors;
+mod template;
+mod unparsed_lines;
 mod uses;
 mod visit;
 mod walk;
 
-pub use detect::detect;
+pub use detect::{detect, detect_in_document};
 pub use kind::SymbolKind;
 pub use language::Language;
 pub use languages::all_languages;

@@ -18,6 +18,12 @@ pub(crate) trait NodeExt<'tree> {
     fn all_children(self) -> impl Iterator<Item = Node<'tree>>;
     /// Iterates over the named children, skipping extras such as comments.
     fn child_nodes(self) -> impl Iterator<Item = Node<'tree>>;
+    /// Returns the named children of the first child in a field, such as the items of a list.
+    fn items(self, field: &str) -> Vec<Node<'tree>>;
+    /// Returns the named children of the first child of a kind, for a list that is not in a field.
+    fn items_in(self, kind: &str) -> Vec<Node<'tree>>;
+    /// Returns the first named child, skipping extras such as comments.
+    fn first_child(self) -> Option<Node<'tree>>;
     /// Returns the first child of the given kind, which may be an anonymous token such as `const`.
     fn child_of_kind(self, kind: &str) -> Option<Node<'tree>>;
 }
@@ -43,6 +49,18 @@ impl<'tree> NodeExt<'tree> for Node<'tree> {
 
     fn child_nodes(self) -> impl Iterator<Item = Node<'tree>> {
         self.all_children().filter(|child| child.is_named() && !child.is_extra())
+    }
+
+    fn items(self, field: &str) -> Vec<Node<'tree>> {
+        self.field(field).into_iter().flat_map(NodeExt::child_nodes).collect()
+    }
+
+    fn items_in(self, kind: &str) -> Vec<Node<'tree>> {
+        self.child_of_kind(kind).into_iter().flat_map(NodeExt::child_nodes).collect()
+    }
+
+    fn first_child(self) -> Option<Node<'tree>> {
+        self.child_nodes().next()
     }
 
     fn child_of_kind(self, kind: &str) -> Option<Node<'tree>> {

@@ -1,5 +1,7 @@
 //! Defines the result of reading a file.
 
+use std::ops::RangeInclusive;
+
 use xerj_proto::uses::Uses;
 
 use crate::SymbolKind;
@@ -14,10 +16,12 @@ pub struct Outline {
     pub uses: Uses,
     /// The reason why some or all of the file's definitions are missing, if any are.
     pub incomplete_reason: Option<IncompleteReason>,
+    /// The lines on which syntax errors hide code, in order. Definitions may be missing there.
+    pub unparsed_lines: Vec<RangeInclusive<u32>>,
 }
 
-/// The reason why an [`Outline`] is incomplete. An ordinary syntax error is not reported, because
-/// only the code that contains it is lost.
+/// The reason why an [`Outline`] is incomplete. An ordinary syntax error is not such a reason,
+/// because only the code in [`Outline::unparsed_lines`] is lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IncompleteReason {
     /// The file has more symbols than the limit. The first ones were kept.
@@ -48,4 +52,11 @@ pub struct Symbol {
     pub container: String,
     /// The index of the enclosing symbol, which is always lower than this symbol's own index.
     pub parent: Option<u32>,
+}
+
+impl From<Symbol> for xerj_proto::Symbol {
+    fn from(symbol: Symbol) -> Self {
+        let Symbol { name, kind, line, start_line, end_line, container, parent } = symbol;
+        Self { name, kind: kind.as_str().to_owned(), line, start_line, end_line, container, parent }
+    }
 }

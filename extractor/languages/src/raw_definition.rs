@@ -39,6 +39,9 @@ pub(crate) enum ContainerSource {
 pub(crate) enum DefinitionRole {
     /// The name is listed as a symbol of this kind.
     Symbol(SymbolKind),
+    /// The name is an attribute that a constructor assigns. It is listed as a property, unless its
+    /// class already has a member with that name.
+    Attribute,
     /// The name is not listed, and only appears in the container path of its members.
     Container,
 }
@@ -48,6 +51,7 @@ impl RawDefinition {
     pub(crate) fn kind(&self) -> Option<SymbolKind> {
         match self.role {
             DefinitionRole::Symbol(kind) => Some(kind),
+            DefinitionRole::Attribute => Some(SymbolKind::Property),
             DefinitionRole::Container => None,
         }
     }

@@ -12,7 +12,7 @@ use crate::language::Region;
 use crate::lines::Lines;
 use crate::raw_definition::{ContainerSource, RawDefinition};
 use crate::uses::{self, RawUses};
-use crate::{IncompleteReason, Outline, Symbol};
+use crate::{IncompleteReason, Outline, Symbol, attributes};
 
 /// The maximum length of a container path. A longer path loses its outermost names, because deep
 /// nesting would otherwise take quadratic space.
@@ -26,6 +26,10 @@ pub(crate) struct RawOutline {
     pub(crate) preamble_ranges: Vec<Range<usize>>,
     /// The regions that are still to be parsed.
     pub(crate) regions: Vec<Region>,
+    /// The ranges of the syntax errors that remain after recovery.
+    pub(crate) error_ranges: Vec<Range<usize>>,
+    /// The names that a host has blanked for the parser, although they are uses.
+    pub(crate) hidden_names: Vec<Range<usize>>,
     pub(crate) uses: RawUses,
 }
 
@@ -60,6 +64,8 @@ impl RawOutline {
             ..entry
         }));
         self.preamble_ranges.extend(found.preamble_ranges.into_iter().map(shift));
+        self.error_ranges.extend(found.error_ranges.into_iter().map(shift));
+        self.hidden_names.extend(found.hidden_names.into_iter().map(shift));
         self.uses.merge(found.uses, region.start);
         let regions = found.regions.into_iter();
         self.regions.extend(regions.map(|inner| Region { bytes: shift(inner.bytes), ..inner }));
@@ -81,9 +87,11 @@ impl RawOutline {
         self.preamble_ranges.extend(reparsed.preamble_ranges);
     }
 
-    /// Nests the definitions, converts their offsets to lines, and resolves the uses.
-    pub(crate) fn into_outline(mut self, text: &str, max_symbols: usize) -> Outline {
-        let uses = uses::build_uses(mem::take(&mut self.uses), &self.entries, text);
+    /// Nests the definitions, converts their offsets to lines, and resolves the uses. Names are
+    /// read from `code`, which differs from `text` if a host has rewritten it.
+    pub(crate) fn into_outline(mut self, text: &str, code: &str, max_symbols: usize) -> Outline {
+        attributes::remove_redundant(&mut self.entries);
+        let uses = uses::build_uses(mem::take(&mut self.uses), &self.entries, code);
         if self.entries.is_empty() {
             return Outline { uses, ..Outline::default() };
         }
@@ -115,11 +123,8 @@ impl RawOutline {
             }
             let Some(kind) = entry.kind() else { continue };
             if symbols.len() == max_symbols {
-                return Outline {
-                    symbols,
-                    uses,
-                    incomplete_reason: Some(IncompleteReason::TooManySymbols),
-                };
+                let incomplete_reason = Some(IncompleteReason::TooManySymbols);
+                return Outline { symbols, uses, incomplete_reason, ..Outline::default() };
             }
             symbols.push(Symbol {
                 name: entry.name,
@@ -131,7 +136,7 @@ impl RawOutline {
                 parent,
             });
         }
-        Outline { symbols, uses, incomplete_reason: None }
+        Outline { symbols, uses, ..Outline::default() }
     }
 }
 

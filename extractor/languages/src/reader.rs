@@ -8,14 +8,16 @@ use std::time::Duration;
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
+use crate::component::{self, ComponentStyle};
 use crate::deadline::Deadline;
 use crate::language::{Parsing, Region};
 use crate::raw_outline::RawOutline;
 use crate::rule::RuleTable;
 use crate::syntax_errors::{self, ErrorSpan};
+use crate::template::{self, Template};
 use crate::uses::words;
 use crate::walk::walk;
-use crate::{IncompleteReason, Language, Outline};
+use crate::{IncompleteReason, Language, Outline, unparsed_lines};
 
 /// The maximum nesting of regions. Each level may parse as much as the whole file again.
 const MAX_REGION_DEPTH: usize = 6;
@@ -85,32 +87,78 @@ impl OutlineReader {
         self.parse(language, text, Deadline::from_now(timeout)).is_ok()
     }
 
-    /// Returns the definitions and uses in `text`. Failures are reported in
-    /// [`Outline::incomplete_reason`].
+    /// Returns the definitions and uses in `text`, which is not a file of its own. Failures are
+    /// reported in [`Outline::incomplete_reason`].
     pub fn read(&mut self, language: &'static Language, text: &str, limits: ReadLimits) -> Outline {
+        self.read_file(language, "", text, limits)
+    }
+
+    /// Returns the definitions and uses in the file at `path`. In some languages they include a
+    /// component that is named after the file.
+    pub fn read_file(
+        &mut self,
+        language: &'static Language,
+        path: &str,
+        text: &str,
+        limits: ReadLimits,
+    ) -> Outline {
         let deadline = Deadline::from_now(limits.timeout);
         let mut findings = RawOutline::default();
-        findings.regions.push(Region { language, bytes: 0..text.len() });
+        let mut code = Cow::Borrowed(text);
+        let failure = self.read_regions(language, &mut code, deadline, &mut findings);
+        if let Cow::Owned(rewritten) = code {
+            code = Cow::Owned(template::restore(rewritten, text, &findings.hidden_names));
+        }
+        if language.is_document() {
+            findings.entries.clear();
+            return findings.into_outline(text, &code, limits.max_symbols);
+        }
+        let errors = mem::take(&mut findings.error_ranges);
+        let unparsed_lines =
+            unparsed_lines::find(&code, errors, &findings.entries, &findings.preamble_ranges);
+        let file_component =
+            language.file_component.and_then(|style| Some((component::name_of_file(path)?, style)));
+        if let Some((name, style)) = &file_component {
+            findings.entries.insert(0, component::definition(name, *style, text));
+        }
+        let mut outline = findings.into_outline(text, &code, limits.max_symbols);
+        if let Some((name, ComponentStyle::DefaultExport)) = &file_component {
+            component::export_by_default(name, &mut outline.uses);
+        }
+        let incomplete_reason = failure.or(outline.incomplete_reason);
+        Outline { incomplete_reason, unparsed_lines, ..outline }
+    }
+
+    /// Reads the whole of `code` and the regions in it, and returns the reason for any failure.
+    /// Host languages may rewrite `code`.
+    fn read_regions(
+        &mut self,
+        language: &'static Language,
+        code: &mut Cow<'_, str>,
+        deadline: Deadline,
+        findings: &mut RawOutline,
+    ) -> Option<IncompleteReason> {
+        findings.regions.push(Region { language, bytes: 0..code.len() });
         let mut failure = None;
-        'levels: for depth in 0..MAX_REGION_DEPTH {
+        for depth in 0..MAX_REGION_DEPTH {
             for region in mem::take(&mut findings.regions) {
+                if let Parsing::Host(read) = region.language.parsing {
+                    read_template(read, &region.bytes, code, findings);
+                    continue;
+                }
                 // A region that a rule queues, such as a macro's arguments, may be a fragment that
                 // is not valid code on its own. The scripts of a host language are not fragments.
                 let is_host = matches!(language.parsing, Parsing::Host(_));
                 let is_fragment = depth > usize::from(is_host);
-                match self.read_region(&region, text, is_fragment, deadline, &mut findings) {
-                    Err(IncompleteReason::TimedOut) => {
-                        failure = Some(IncompleteReason::TimedOut);
-                        break 'levels;
-                    }
+                match self.read_region(&region, code, is_fragment, deadline, findings) {
+                    Err(IncompleteReason::TimedOut) => return Some(IncompleteReason::TimedOut),
                     Err(other) if depth == 0 => failure = Some(other),
                     Err(_) if !is_fragment => failure = Some(IncompleteReason::PartlyParsed),
                     _ => {}
                 }
             }
         }
-        let outline = findings.into_outline(text, limits.max_symbols);
-        Outline { incomplete_reason: failure.or(outline.incomplete_reason), ..outline }
+        failure
     }
 
     /// Reads one region into `findings`. Syntax errors are recovered from unless the region is a
@@ -127,18 +175,6 @@ impl OutlineReader {
             return Err(IncompleteReason::TimedOut);
         }
         let source = text.get(region.bytes.clone()).ok_or(IncompleteReason::Unparsed)?;
-        if let Parsing::Host(regions) = region.language.parsing {
-            let mut found = RawOutline { regions: regions(source), ..RawOutline::default() };
-            // The markup between the scripts can use the names that they define.
-            let mut at = 0;
-            for script in &found.regions {
-                words::scan(source, at..script.bytes.start, &mut found.uses);
-                at = script.bytes.end;
-            }
-            words::scan(source, at..source.len(), &mut found.uses);
-            findings.merge(found, &region.bytes);
-            return Ok(());
-        }
         let mut found = RawOutline::default();
         let mut errors = Vec::new();
         let whole = 0..source.len();
@@ -188,7 +224,9 @@ impl OutlineReader {
             error_ranges.push(bytes);
         }
         found.add_new(recovered);
-        if syntax_errors::unread_bytes(&error_ranges, &found.entries) * 3 <= source.len() {
+        let unread_bytes = syntax_errors::unread_bytes(&error_ranges, &found.entries);
+        found.error_ranges = error_ranges;
+        if unread_bytes * 3 <= source.len() {
             return Ok(());
         }
         let is_empty = found.entries.is_empty() && found.regions.is_empty();
@@ -256,5 +294,23 @@ impl OutlineReader {
                 IncompleteReason::Unparsed
             }
         })
+    }
+}
+
+/// Reads the markup in `bytes` with a host language's function, which may rewrite that part of
+/// `code`.
+fn read_template(
+    read: fn(&mut Template),
+    bytes: &Range<usize>,
+    code: &mut Cow<'_, str>,
+    findings: &mut RawOutline,
+) {
+    let Some(source) = code.get(bytes.clone()) else { return };
+    let mut template = Template::new(source);
+    read(&mut template);
+    let (found, rewritten) = template.finish();
+    findings.merge(found, bytes);
+    if let Some(rewritten) = rewritten {
+        code.to_mut().replace_range(bytes.clone(), &rewritten);
     }
 }

@@ -58,6 +58,19 @@ impl<'a> Visit<'a> {
         self.ancestor(levels).map_or("", |ancestor| ancestor.kind())
     }
 
+    /// Returns the nearest ancestor that has one of these kinds. Only the closest ancestors are
+    /// examined, so that a deeply nested file does not take quadratic time.
+    pub(crate) fn nearest_ancestor(&self, kinds: &[&str]) -> Option<Node<'a>> {
+        self.nearest_level(kinds).and_then(|levels| self.ancestor(levels))
+    }
+
+    /// Returns the level of the [nearest ancestor](Self::nearest_ancestor).
+    pub(crate) fn nearest_level(&self, kinds: &[&str]) -> Option<usize> {
+        const MAX_LEVELS: usize = 48;
+        (1..=MAX_LEVELS.min(self.ancestors.len()))
+            .find(|&levels| kinds.contains(&self.ancestor_kind(levels)))
+    }
+
     /// Returns whether the node is inside a function or a [local scope](Self::mark_local), with no
     /// type definition in between.
     pub(crate) fn is_local(&self) -> bool {
@@ -89,6 +102,11 @@ impl<'a> Visit<'a> {
         kind: SymbolKind,
     ) -> DefinitionBuilder<'_> {
         self.record(name, at, DefinitionRole::Symbol(kind))
+    }
+
+    /// Records that a constructor assigns the attribute `name`, which may be its definition.
+    pub(crate) fn define_attribute(&mut self, name: Node) -> DefinitionBuilder<'_> {
+        self.record(self.text(name), name.start_byte(), DefinitionRole::Attribute).without_members()
     }
 
     /// Makes `name` the container of the definitions inside the node, without defining a symbol. A

@@ -5,6 +5,8 @@
 //! detected. Run `INSTA_UPDATE=always cargo test -p xerj-languages` to write the snapshots.
 #![cfg(test)]
 
+mod templates;
+mod unparsed_lines;
 mod uses;
 
 use std::fmt::Write;
@@ -15,6 +17,7 @@ use std::time::Duration;
 
 use xerj_languages::{
     IncompleteReason, Language, Outline, OutlineReader, ReadLimits, Symbol, all_languages, detect,
+    detect_in_document,
 };
 
 const LIMITS: ReadLimits = ReadLimits { max_symbols: 5000, timeout: Duration::from_secs(120) };
@@ -27,7 +30,8 @@ fn fixtures() -> Vec<(String, &'static Language, String)> {
         .map(|entry| {
             let name = entry.file_name().into_string().unwrap();
             let text = fs::read_to_string(entry.path()).unwrap();
-            let language = detect(&name, &text).unwrap_or_else(|| panic!("{name} is not detected"));
+            let language = detect(&name, &text).or_else(|| detect_in_document(&name, &text));
+            let language = language.unwrap_or_else(|| panic!("{name} is not detected"));
             assert_eq!(name.split(['.', '-']).next(), Some(language.name()), "{name}");
             (name, language, text)
         })
@@ -35,7 +39,7 @@ fn fixtures() -> Vec<(String, &'static Language, String)> {
 }
 
 fn read(path: &str, text: &str, limits: ReadLimits) -> Outline {
-    OutlineReader::new().read(detect(path, text).unwrap(), text, limits)
+    OutlineReader::new().read_file(detect(path, text).unwrap(), path, text, limits)
 }
 
 fn names(outline: &Outline) -> Vec<&str> {
@@ -62,7 +66,7 @@ fn render(outline: &Outline) -> String {
 fn fixtures_match_their_snapshots() {
     let mut reader = OutlineReader::new();
     for (name, language, text) in fixtures() {
-        let outline = reader.read(language, &text, LIMITS);
+        let outline = reader.read_file(language, &name, &text, LIMITS);
         assert_eq!(outline.incomplete_reason, None, "{name}");
         insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(name, render(&outline));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use xerj_format::lookup::FolderIndex;
 use xerj_proto::Folder;
+use xerj_resolve::SourceCache;
 
 /// An indexed folder together with a snapshot of its index.
 #[derive(Clone)]
@@ -12,4 +13,6 @@ pub struct Corpus {
     pub folder: Arc<Folder>,
     /// The open index, which an [`Engine`](xerj_format::lookup::Engine) provided.
     pub index: Arc<dyn FolderIndex>,
+    /// What name resolution has read from that index.
+    pub sources: Arc<SourceCache>,
 }

@@ -21,8 +21,8 @@
 //!
 //! - [`render`] holds the rendering that the tools share: size budgets, numbered excerpts, totals,
 //!   and warnings about the state of an index.
-//! - `resolve` does name resolution. It follows scopes, types and imports from the use of a name to
-//!   its definition.
+//! - `source_index` connects an index to [`xerj_resolve`], which follows scopes, types and imports
+//!   from the use of a name to its definition.
 //! - [`engine`] implements the traits of [`xerj_format::lookup`] on the node's own tantivy indices.
 //!   The tools use only those traits, so they also work on an OpenSearch cluster.
 //! - [`pending`] adds the files that an index does not have yet to it, by reading them on disk.
@@ -32,7 +32,7 @@
 //!
 //! The remaining modules are small helpers. `scope`, `path_pattern` and `user_path` turn path
 //! arguments into file filters, and `file_lookup` finds files by the words or the end of their
-//! paths. `symbol_name` and `definitions` look up definitions by name. `lines`, `enclosing`,
+//! paths. `symbol_name` and `definitions` look up definitions by name. `lines`,
 //! `sections` and `document_pages` navigate within one file, and `file_role` ranks source code
 //! before tests and documentation.
 
@@ -40,7 +40,6 @@ mod commit_log;
 mod corpus;
 mod definitions;
 mod document_pages;
-mod enclosing;
 pub mod engine;
 mod error;
 mod file_lookup;
@@ -51,12 +50,11 @@ mod lines;
 mod links;
 mod parallel;
 mod path_pattern;
-mod paths;
 pub mod pending;
 pub mod render;
-mod resolve;
 mod scope;
 mod sections;
+mod source_index;
 mod symbol_name;
 mod tool;
 pub mod tools;

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use xerj_format::analysis::name_term;
 use xerj_proto::Symbol;
+use xerj_proto::path::{file_name, folder_of};
 
 use crate::{Result, ToolError};
 
@@ -12,6 +13,8 @@ use crate::{Result, ToolError};
 pub(crate) enum NameMatch {
     /// The name is identical, and any qualifiers are the names of the definition's containers.
     Exact,
+    /// The name is identical, and is at the top level of the Go package that the qualifier names.
+    InPackage,
     /// The name is identical, and the qualifiers match with the help of the file's path, as module
     /// names do.
     ByPath,
@@ -63,6 +66,11 @@ impl<'a> SymbolName<'a> {
         Self { whole: bare, qualifiers: Vec::new(), bare }
     }
 
+    /// Returns the component before the last one.
+    pub(crate) fn qualifier(&self) -> Option<&'a str> {
+        self.qualifiers.last().copied()
+    }
+
     /// Returns the spellings under which the name may be defined. A macro's `!` and a variable's
     /// `$` are part of the name in some languages and not in others.
     pub(crate) fn spellings(&self) -> impl Iterator<Item = &'a str> {
@@ -94,7 +102,10 @@ impl<'a> SymbolName<'a> {
         if is_exact && containers.ends_with(&self.qualifiers) {
             Some(NameMatch::Exact)
         } else if is_exact && is_qualified_by(&|a, b| a == b) {
-            Some(NameMatch::ByPath)
+            let is_in_package = full_path.ends_with(".go")
+                && symbol.container.is_empty()
+                && self.qualifier() == Some(file_name(folder_of(full_path)));
+            Some(if is_in_package { NameMatch::InPackage } else { NameMatch::ByPath })
         } else {
             is_qualified_by(&equals).then_some(NameMatch::OtherCase)
         }

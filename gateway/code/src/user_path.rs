@@ -4,8 +4,7 @@ use std::path::Path;
 
 use xerj_format::lookup::composed;
 use xerj_proto::Folder;
-
-use crate::paths::join_path;
+use xerj_proto::path::join_path;
 
 /// Returns `path` relative to the indexed folder and normalised, or `None` if it leads out of the
 /// folder.

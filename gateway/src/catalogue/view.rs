@@ -6,7 +6,6 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use xerj_code::{Corpus, FolderLinks, LinkCache};
 use xerj_format::Snapshot;
-use xerj_format::lookup::FolderIndex;
 use xerj_mapping::Mapping;
 use xerj_proto::fault::Fault;
 use xerj_proto::{Alias, Catalogue, Folder, MappedIndex};
@@ -48,7 +47,7 @@ pub(crate) enum IndexKind {
 pub(crate) struct FolderHandle {
     pub(crate) folder: Arc<Folder>,
     pub(super) backend: Arc<dyn Backend>,
-    index: Arc<Mutex<Option<Arc<dyn FolderIndex>>>>,
+    corpus: Arc<Mutex<Option<Corpus>>>,
     links: Arc<LinkCache>,
 }
 
@@ -70,7 +69,7 @@ impl CatalogueView {
                     == (folder.index_id, folder.generation)
             });
             FolderHandle {
-                index: unchanged.map(|known| Arc::clone(&known.index)).unwrap_or_default(),
+                corpus: unchanged.map(|known| Arc::clone(&known.corpus)).unwrap_or_default(),
                 links: unchanged.map(|known| Arc::clone(&known.links)).unwrap_or_default(),
                 folder: Arc::new(folder),
                 backend: Arc::clone(backend),
@@ -194,16 +193,21 @@ impl FolderHandle {
         if let Some(fault) = self.damage() {
             return Err(fault.into());
         }
-        let mut slot = self.index.lock();
-        let index = match &*slot {
-            Some(index) => index,
+        let mut slot = self.corpus.lock();
+        let corpus = match &*slot {
+            Some(corpus) => corpus,
             None => {
                 // Damage that the attempt uncovered explains a failure better than its error does.
                 let explain = |error| self.damage().map_or(ApiError::from(error), ApiError::from);
-                slot.insert(self.backend.engine().open(&self.folder).map_err(explain)?)
+                let index = self.backend.engine().open(&self.folder).map_err(explain)?;
+                slot.insert(Corpus {
+                    folder: Arc::clone(&self.folder),
+                    index,
+                    sources: Arc::default(),
+                })
             }
         };
-        Ok(Corpus { folder: Arc::clone(&self.folder), index: Arc::clone(index) })
+        Ok(Corpus { folder: Arc::clone(&self.folder), ..corpus.clone() })
     }
 }
 

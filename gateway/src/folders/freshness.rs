@@ -237,12 +237,13 @@ fn answer_and_check<T: Tool>(
         let PendingSource { files, scanner } = source?;
         let index = Arc::new(PendingIndex::new(Arc::clone(&corpus.index), files, scanner));
         corpus.index = index.clone();
+        corpus.sources = Arc::default();
         Some(index)
     };
     let pending_indices: Vec<_> = corpora.iter_mut().zip(sources).map(add_pending).collect();
     let reply = request.answer(&corpora);
     let mut stale = Vec::new();
-    for corpus @ Corpus { folder, index } in &corpora {
+    for corpus @ Corpus { folder, index, .. } in &corpora {
         let mut differing = Vec::new();
         // Stored metadata is only comparable on the machine that indexed the folder.
         let files =

@@ -192,7 +192,7 @@ pub fn key_without_path(key: EmbeddingKey) -> u64 {
 }
 
 fn starts_with_path(record: &FileRecord, passage: &Passage) -> bool {
-    passage.symbol.is_some() || !record.language.is_empty()
+    passage.symbol.is_some() || record.is_source_code()
 }
 
 fn passage_text_after_path(
@@ -206,7 +206,7 @@ fn passage_text_after_path(
     let symbol = passage.symbol.and_then(|position| outline.symbols.get(position as usize));
     match symbol {
         Some(symbol) => [" ", &symbol.qualified_name(), "\n", body].concat(),
-        None if !record.language.is_empty() => ["\n", body].concat(),
+        None if record.is_source_code() => ["\n", body].concat(),
         None if body.contains(&passage.heading) => body.to_owned(),
         None => [&passage.heading, "\n", body].concat(),
     }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use prost::Message;
 use prost::bytes::Bytes;
 use xerj_proto::uses::Uses;
-use xerj_proto::{Content, FileNote, Link};
+use xerj_proto::{Content, FileNote, LineRange, Link};
 use zstd::bulk::{Compressor, Decompressor};
 
 use crate::link_history::LinkHistory;
@@ -70,6 +70,9 @@ pub struct FileRecord {
     /// The compressed original text. It is empty unless the text was extracted from markup.
     #[prost(bytes = "bytes", tag = "18")]
     packed_markup: Bytes,
+    /// The lines on which syntax errors may hide definitions and uses, in order.
+    #[prost(message, repeated, tag = "19")]
+    pub unparsed_lines: Vec<LineRange>,
 }
 
 /// The stored record of a note, which says why a file is not indexed in full.
@@ -103,6 +106,7 @@ impl FileRecord {
             note_title: content.note_title.clone(),
             history: LinkHistory::default(),
             is_prose: content.is_prose,
+            unparsed_lines: content.unparsed_lines.clone(),
             packed_markup: if content.markup.is_empty() {
                 Bytes::new()
             } else {
@@ -128,6 +132,11 @@ impl FileRecord {
         })
     }
 
+    /// Returns a copy that has only the outline, and does not keep the text in memory.
+    pub fn outline_only(&self) -> Self {
+        Self { packed_outline: Bytes::copy_from_slice(&self.packed_outline), ..Self::default() }
+    }
+
     /// Reconstructs the content that this record was created from.
     pub fn content(&self) -> Result<Content> {
         let Outline { symbols, passages, places } = self.outline()?;
@@ -150,7 +159,14 @@ impl FileRecord {
                 self.original_text()?
             },
             is_prose: self.is_prose,
+            unparsed_lines: self.unparsed_lines.clone(),
         })
+    }
+
+    /// Returns whether the text is source code. An MDX file and an Angular template have a language
+    /// too, but their text is that of a document.
+    pub fn is_source_code(&self) -> bool {
+        !self.language.is_empty() && !matches!(self.format.as_str(), "html" | "txt-prose")
     }
 
     /// Decompresses the text.

@@ -8,7 +8,8 @@ use crate::uses::{SymbolExpr, SymbolExprId, UseRole, Uses};
 const MAX_DEPTH: usize = 8;
 
 /// Prints one row for each source line, with its imports, facts and use sites. `f@3` is the `f`
-/// that is defined on line 3, and `{m:f}` is the `f` that is imported from `m`.
+/// that is defined on line 3, and `{m:f}` is the `f` that is imported from `m`. `~f` may be a
+/// member of an enclosing class or namespace, and `#int` is a built-in type.
 impl Display for Uses {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let imports = self.imports.iter().map(|import| {
@@ -36,7 +37,11 @@ impl Display for Uses {
                 (UseRole::Supertype, _) => "supertype ",
                 (UseRole::Import, _) => "imported ",
             };
-            Some((site.line, format!("{role}{}", self.format_expr(site.expr, 0))))
+            let arguments = match site.arguments {
+                0 => String::new(),
+                list => format!("({})", self.format_expr(list, 0)),
+            };
+            Some((site.line, format!("{role}{}{arguments}", self.format_expr(site.expr, 0))))
         });
         let mut items: Vec<_> = imports.chain(facts).chain(sites).collect();
         items.sort_by_key(|(line, _)| *line);
@@ -49,7 +54,8 @@ impl Display for Uses {
 }
 
 impl Uses {
-    fn format_expr(&self, id: SymbolExprId, depth: usize) -> String {
+    /// Formats one expression, which is nested `depth` levels deep.
+    pub fn format_expr(&self, id: SymbolExprId, depth: usize) -> String {
         let inner = |id| self.format_expr(id, depth + 1);
         match self.expr(id) {
             _ if depth > MAX_DEPTH => "…".into(),
@@ -61,8 +67,39 @@ impl Uses {
                 format!("{{{}:{}}}", self.names.get(import.module), self.names.get(import.name))
             }
             SymbolExpr::Member(owner, name) => format!("{}.{}", inner(owner), self.names.get(name)),
-            SymbolExpr::Result(callee) => format!("{}()", inner(callee)),
-            SymbolExpr::Super(subtype) => format!("super({})", inner(subtype)),
+            SymbolExpr::Qualified(owner, name) => {
+                format!("{}::{}", inner(owner), self.names.get(name))
+            }
+            SymbolExpr::Scoped(name, _) => format!("~{}", self.names.get(name)),
+            SymbolExpr::Builtin(name) => format!("#{}", self.names.get(name)),
+            SymbolExpr::Call(callee, 0) => format!("{}()", inner(callee)),
+            SymbolExpr::Call(callee, arguments) => {
+                format!("{}({})", inner(callee), inner(arguments))
+            }
+            SymbolExpr::Expected(call, position) => {
+                format!("expected({}, {position})", inner(call))
+            }
+            SymbolExpr::Parameter(function, position) => {
+                format!("parameter({}, {position})", inner(function))
+            }
+            SymbolExpr::Item(tuple, position) => format!("{}.{position}", inner(tuple)),
+            SymbolExpr::Generic(base, arguments) => {
+                format!("{}<{}>", inner(base), inner(arguments))
+            }
+            SymbolExpr::TypeParameter(name, bounds) => {
+                format!("<{}: {}>", self.names.get(name), inner(bounds))
+            }
+            SymbolExpr::Function(parameters, result) => {
+                format!("fn({}) -> {}", inner(parameters), inner(result))
+            }
+            SymbolExpr::Record(members) => format!("{{{}}}", inner(members)),
+            SymbolExpr::Named(name, value) => format!("{}={}", self.names.get(name), inner(value)),
+            SymbolExpr::Unary(operator, operand) => {
+                format!("{}({})", format!("{operator:?}").to_lowercase(), inner(operand))
+            }
+            SymbolExpr::List(..) | SymbolExpr::Empty => {
+                self.items(id).map(inner).collect::<Vec<_>>().join(", ")
+            }
             SymbolExpr::Either(first, second) => format!("({}|{})", inner(first), inner(second)),
         }
     }

@@ -9,9 +9,13 @@
 //! with the help of each file's [`Import`]s and [`Fact`]s.
 
 mod display;
+mod expr;
+mod fact;
 mod packed;
 mod terms;
 
+pub use expr::{Operator, SymbolExpr};
+pub use fact::{Fact, FactKind};
 pub use terms::{IMPORT_MARK, UNREAD_TERM, import_terms_of_file, last_component, term_of_use};
 
 /// An index into [`Uses::names`]. Index 0 is the empty name.
@@ -26,12 +30,15 @@ pub struct Uses {
     pub names: NameTable,
     /// The distinct expressions. Each comes after the expressions that it contains.
     pub exprs: Vec<SymbolExpr>,
-    /// The use sites, sorted by line. A line has at most one site for each expression and role.
+    /// The use sites, sorted by line. No two sites are equal.
     pub sites: Vec<UseSite>,
     /// The imports, in file order.
     pub imports: Vec<Import>,
     /// The additional facts that resolving a name needs.
     pub facts: Vec<Fact>,
+    /// Whether the uses were stored in data folder format 2, which has no arguments, signatures or
+    /// modifiers, and does not tell a path from a member of a value.
+    pub lacks_details: bool,
 }
 
 /// A list of strings that share one allocation.
@@ -50,6 +57,8 @@ pub struct UseSite {
     pub expr: SymbolExprId,
     /// The way in which the name is used.
     pub role: UseRole,
+    /// For a call, the list of its arguments. It is [`SymbolExpr::Unknown`] if they are not known.
+    pub arguments: SymbolExprId,
 }
 
 /// The way in which a name is used. If a language's rules assign several roles, the last variant
@@ -64,28 +73,6 @@ pub enum UseRole {
     Supertype,
     /// The name is imported.
     Import,
-}
-
-/// A description of the symbol that a name refers to, as far as its own file can tell. A type also
-/// stands for its instances.
-#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
-pub enum SymbolExpr {
-    /// The file does not reveal what the name refers to.
-    Unknown,
-    /// A name that no scope binds.
-    Free(NameId),
-    /// The file's own definition of a name, with the line of that definition.
-    Defined(NameId, u32),
-    /// The symbol that the import at this index names.
-    Imported(u32),
-    /// A member that is accessed on a receiver or a qualifier.
-    Member(SymbolExprId, NameId),
-    /// The result of calling an expression.
-    Result(SymbolExprId),
-    /// The supertypes of a type.
-    Super(SymbolExprId),
-    /// Either of two expressions, for a name that a scope binds twice.
-    Either(SymbolExprId, SymbolExprId),
 }
 
 /// One imported name or module. A statement that lists several names produces one import for each.
@@ -104,34 +91,6 @@ pub struct Import {
     pub is_wildcard: bool,
     /// Whether the file explicitly re-exports the import.
     pub is_reexport: bool,
-}
-
-/// A statement about the file's definitions.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub struct Fact {
-    /// The line that establishes the fact.
-    pub line: u32,
-    /// The relation that the fact states.
-    pub kind: FactKind,
-    /// The symbol that the fact is about.
-    pub subject: SymbolExprId,
-    /// The second symbol of the relation, if the kind has one.
-    pub object: SymbolExprId,
-}
-
-/// The relation that a [`Fact`] states.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum FactKind {
-    /// The subject extends or implements the object.
-    Supertype,
-    /// The subject is a variable that holds the object, or a function that returns it.
-    Type,
-    /// The file exports the object under the subject's name.
-    Export,
-    /// Other files can only refer to the subject by including this file.
-    FileLocal,
-    /// The subject's name is the file's package.
-    Package,
 }
 
 impl NameTable {
@@ -160,6 +119,17 @@ impl Uses {
         self.exprs.get(id as usize).copied().unwrap_or(SymbolExpr::Unknown)
     }
 
+    /// Iterates over the items of a list. Any other expression has none.
+    pub fn items(&self, mut list: SymbolExprId) -> impl Iterator<Item = SymbolExprId> {
+        std::iter::from_fn(move || match self.expr(list) {
+            SymbolExpr::List(first, rest) if rest < list => {
+                list = rest;
+                Some(first)
+            }
+            _ => None,
+        })
+    }
+
     /// Returns the last name in an expression. For an import, that is the name in the source
     /// module, or the alias if the import has no such name or is a `default` import.
     pub fn name_of(&self, mut id: SymbolExprId) -> NameId {
@@ -167,7 +137,9 @@ impl Uses {
             return match self.expr(id) {
                 SymbolExpr::Free(name)
                 | SymbolExpr::Defined(name, _)
-                | SymbolExpr::Member(_, name) => name,
+                | SymbolExpr::Scoped(name, _)
+                | SymbolExpr::Member(_, name)
+                | SymbolExpr::Qualified(_, name) => name,
                 SymbolExpr::Imported(index) => {
                     self.imports.get(index as usize).map_or(0, |import| {
                         let is_nameless =
@@ -175,7 +147,7 @@ impl Uses {
                         if is_nameless && import.alias != 0 { import.alias } else { import.name }
                     })
                 }
-                SymbolExpr::Either(first, _) if first < id => {
+                SymbolExpr::Either(first, _) | SymbolExpr::Generic(first, _) if first < id => {
                     id = first;
                     continue;
                 }

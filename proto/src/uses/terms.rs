@@ -18,10 +18,10 @@ const SCRIPT_EXTENSIONS: &[&str] = &["cjs", "cts", "js", "jsx", "mjs", "mts", "t
 /// After a dot, these words are file extensions. Any other word is the last component of a dotted
 /// module path.
 const EXTENSIONS: &[&str] = &[
-    "bash", "c", "cc", "cmake", "cpp", "css", "cuh", "dart", "def", "erl", "ex", "exs", "f", "f90",
-    "fs", "fsx", "gql", "gradle", "graphql", "groovy", "h", "hh", "hpp", "hrl", "hxx", "inc",
-    "inl", "jl", "json", "lua", "m", "mk", "ml", "nix", "php", "pl", "pm", "proto", "ps1", "psd1",
-    "psm1", "r", "rb", "scss", "sh", "sol", "sql", "svelte", "tcc", "vue", "zig",
+    "astro", "bash", "c", "cc", "cmake", "cpp", "css", "cuh", "dart", "def", "erl", "ex", "exs",
+    "f", "f90", "fs", "fsx", "gql", "gradle", "graphql", "groovy", "h", "hh", "hpp", "hrl", "hxx",
+    "inc", "inl", "jl", "json", "lua", "m", "mdx", "mk", "ml", "nix", "php", "pl", "pm", "proto",
+    "ps1", "psd1", "psm1", "r", "rb", "scss", "sh", "sol", "sql", "svelte", "tcc", "vue", "zig",
 ];
 /// A file with one of these stems is imported by the name of its directory.
 const DIRECTORY_MODULE_STEMS: &[&str] = &["__init__", "default", "index", "init", "lib", "mod"];
@@ -73,7 +73,15 @@ pub fn last_component<'a>(module: &'a str, language: &str) -> &'a str {
     let Some((stem, last)) = name.rsplit_once('.') else { return name };
     let is_dotted = matches!(
         language,
-        "csharp" | "elixir" | "haskell" | "java" | "kotlin" | "ocaml" | "python" | "scala"
+        "csharp"
+            | "elixir"
+            | "haskell"
+            | "java"
+            | "kotlin"
+            | "ocaml"
+            | "python"
+            | "razor"
+            | "scala"
     );
     if is_dotted || last.is_empty() {
         last
@@ -127,7 +135,8 @@ impl Uses {
             last => last,
         };
         let name = match language {
-            "javascript" | "svelte" | "tsx" | "typescript" | "vue" => "",
+            "angular" | "astro" | "javascript" | "mdx" | "svelte" | "tsx" | "typescript"
+            | "vue" => "",
             _ => self.names.get(import.name),
         };
         [last, name].into_iter().filter(|name| !name.is_empty()).map(import_term).collect()

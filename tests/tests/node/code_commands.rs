@@ -53,8 +53,12 @@ fn paths_are_relative_to_the_current_folder_or_the_repository_root() {
     assert_eq!(first("read ../drawer.h:1"), "till/drawer.h:1-1");
     assert_eq!(first("read shop/cart.py --symbol due"), "shop/cart.py:5-7");
     assert!(first("find sum --path ../../shop/tax.py").starts_with("shop/tax.py:1"));
-    let importers = places(run_in(&scratch, "shop", "refs ./tax.py --relation importers"));
-    assert_eq!(importers, ["shop/tax.py:", "shop/cart.py:1"]);
+    let importers = run_in(&scratch, "shop", "refs ./tax.py --relation importers");
+    assert!(
+        importers.stdout.contains("1 importer of shop/tax.py\nshop/cart.py:1 "),
+        "{}",
+        importers.stdout
+    );
 }
 
 #[test]

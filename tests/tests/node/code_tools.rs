@@ -233,7 +233,7 @@ fn references_follow_imports() {
             "references",
             json!({"name": "total", "path": "shop/tax.py", "relation": "callers"})
         ),
-        "shop/tax.py:1  function total: 1 caller\n\
+        "1 resolved, 0 possible: 1 caller of function total at shop/tax.py:1\n\
          shop/cart.py:7  in Cart.due  return with_tax(self.prices)\n\
          1 call of another `total` left out (shop/stats.py:1)"
     );

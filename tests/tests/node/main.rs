@@ -62,6 +62,7 @@ mod semantic;
 mod setup;
 mod shards;
 mod symlinks;
+mod templates;
 mod terminal;
 mod tls;
 mod tool_lists;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::Node;
+use crate::harness::{Node, RunCommand};
 
 fn indexed(files: &[(&str, &str)]) -> Node {
     let node = Node::insecure();
@@ -47,7 +47,7 @@ const PYTHON: &[(&str, &str)] = &[
     (
         "shop/till.py",
         "import shop\nfrom . import cart\ndef ring(basket: cart.Cart, thing):\n    \
-         basket.pay(shop.grand([]))\n    thing.total()\nclass Card(cart.Gift): pass\n",
+         basket.pay(shop.grand([]))\n    thing.total([])\nclass Card(cart.Gift): pass\n",
     ),
     ("a/test_tax.py", "from shop.tax import *\ntotal([])\n"),
 ];
@@ -56,7 +56,7 @@ const PYTHON: &[(&str, &str)] = &[
 fn python_follows_aliases_reexports_and_classes() {
     let node = indexed(PYTHON);
     let reply = ask(&node, &json!({"name": "total", "path": "shop/tax.py", "relation": "callers"}));
-    assert_eq!(cited(&reply), "shop/cart.py:4 shop/till.py:4 shop/till.py:5? a/test_tax.py:2");
+    assert_eq!(cited(&reply), "shop/cart.py:4 shop/till.py:4 a/test_tax.py:2 shop/till.py:5?");
     assert_eq!(reply["hits"][0]["symbol"], "Cart.due");
     assert_eq!(reply["left_out"][0]["definition"]["path"], "shop/stats.py");
     assert_eq!(reply["left_out"][0]["count"], 1);
@@ -179,10 +179,7 @@ fn rust_follows_modules_impls_and_macro_arguments() {
     );
     assert_eq!(related(&node, "callers", "Rate::due"), "src/cart/mod.rs:6");
     assert_eq!(related(&node, "implementations", "Due"), "src/cart/mod.rs:3");
-    assert_eq!(
-        related(&node, "importers", "src/tax.rs"),
-        "src/cart/mod.rs:1 src/lib.rs:2 src/lib.rs:3"
-    );
+    assert_eq!(related(&node, "importers", "src/tax.rs"), "src/cart/mod.rs:1 src/lib.rs:2");
 }
 
 #[test]
@@ -201,7 +198,7 @@ fn go_follows_packages_and_receivers() {
     ]);
     assert_eq!(callers(&node, "Total", "tax"), "cart/c.go:4 tax/b.go:2");
     assert_eq!(related(&node, "callers", "Rate.Apply"), "cart/c.go:7");
-    assert_eq!(related(&node, "implementations", "Applier"), "tax/a.go:3?");
+    assert_eq!(related(&node, "implementations", "Applier"), "tax/a.go:3");
     assert_eq!(related(&node, "importers", "tax/a.go"), "cart/c.go:2");
 }
 
@@ -226,7 +223,7 @@ fn java_follows_packages_and_supertypes() {
     assert_eq!(callers(&node, "total", "a"), "a/Vat.java:3 c/Cart.java:6");
     assert_eq!(related(&node, "callers", "apply"), "c/Cart.java:7");
     assert_eq!(related(&node, "implementations", "Tax"), "a/Vat.java:2");
-    assert_eq!(related(&node, "importers", "a/Tax.java"), "c/Cart.java:2 c/Cart.java:3");
+    assert_eq!(related(&node, "importers", "a/Tax.java"), "c/Cart.java:2");
 }
 
 #[test]
@@ -267,4 +264,168 @@ fn macro_beyond_the_symbol_cap_is_not_a_use_of_itself() {
     let macros: String = (0..5010).map(|number| format!("#define REG_{number} 1\n")).collect();
     let node = indexed(&[("regs.h", &macros), ("a.c", "int f(void) { return REG_5005; }\n")]);
     assert_eq!(related(&node, "uses", "REG_5005").replace('?', ""), "a.c:1");
+}
+
+#[test]
+fn within_or_a_path_without_a_definition_limits_the_uses() {
+    let node = indexed(PYTHON);
+    let total = json!({"name": "total", "path": "shop/tax.py", "within": "shop/till.py"});
+    // The file calls it by a name that another file gives it.
+    assert_eq!(cited(&ask(&node, &total)), "shop/till.py:4 shop/till.py:5?");
+    let reply = ask(&node, &json!({"name": "pay", "path": "shop/till.py"}));
+    assert_eq!(cited(&reply), "shop/till.py:4");
+    assert_eq!((&reply["within"], &reply["resolved"]), (&json!("shop/till.py"), &json!(1)));
+}
+
+#[test]
+fn each_use_that_is_left_out_has_a_reason() {
+    let node = indexed(&[
+        ("a/Cart.java", "package a;\npublic class Cart { int total(int tax) { return 0; } }\n"),
+        (
+            "a/Till.java",
+            "package a;\nclass Till { void f(String text) {\nany().total();\ntext.total(1); } }\n",
+        ),
+        ("b/Till.java", "package b;\nclass Till { void f() { any().total(1); } }\n"),
+        ("till.py", "thing.total(1)\n"),
+    ]);
+    let reply = ask(&node, &json!({"name": "total", "relation": "callers"}));
+    let reasons = ["other_receiver", "argument_count", "not_visible", "other_language"];
+    let groups = reasons.map(|reason| json!({"reason": reason, "count": 1}));
+    assert_eq!((cited(&reply).as_str(), &reply["left_out"]), ("", &json!(groups)));
+}
+
+#[test]
+fn a_changed_manifest_shows_in_the_next_answer() {
+    let node = Node::insecure();
+    let mapping = |folder: &str| {
+        format!(r#"{{"compilerOptions": {{"paths": {{"tax": ["{folder}/tax"]}}}}}}"#)
+    };
+    let tree = node.scratch.tree(
+        "shop",
+        &[
+            ("tsconfig.json", &mapping("new")),
+            ("new/tax.ts", "export function total() {}\n"),
+            ("old/tax.ts", "export function total() {}\n"),
+            ("cart.ts", "import { total } from 'tax'\ntotal()\n"),
+        ],
+    );
+    node.autoindex(&tree, "shop").arg("--watch").run().exits(0);
+    assert_eq!([callers(&node, "total", "new"), callers(&node, "total", "old")], ["cart.ts:2", ""]);
+    std::fs::write(tree.join("tsconfig.json"), mapping("./old")).unwrap();
+    assert_eq!([callers(&node, "total", "new"), callers(&node, "total", "old")], ["", "cart.ts:2"]);
+}
+
+#[test]
+fn callees_and_implementations_follow_overloads_and_signatures() {
+    let node = indexed(&[
+        (
+            "Cart.java",
+            "class Cart {\n  void add(int id) {}\n  void add(String name) {}\n  void fill() { add(\"\"); }\n}\nclass Gift extends Cart {\n  void add(int id) {}\n  void add(String name) {}\n}\n",
+        ),
+        (
+            "a.go",
+            "package a\ntype Scale interface{ Weigh(grams int) int }\ntype Exact struct{}\nfunc (Exact) Weigh(grams int) int { return 0 }\ntype Other struct{}\nfunc (Other) Weigh() int { return 0 }\n",
+        ),
+    ]);
+    assert_eq!(related(&node, "callees", "fill"), "Cart.java:3");
+    let overrides = json!({"name": "add", "path": "Cart.java:2", "relation": "implementations"});
+    assert_eq!(cited(&ask(&node, &overrides)), "Cart.java:7");
+    assert_eq!(related(&node, "implementations", "Scale"), "a.go:3");
+}
+
+#[test]
+fn constants_and_lazy_imports_are_aliases() {
+    let node = indexed(&[
+        ("scale.ts", "export function weigh() {}\nexport const heft = weigh\n"),
+        ("Dial.tsx", "export default function Dial() { return null }\n"),
+        ("lazy.tsx", "export const Knob = lazy(() => import('./Dial'))\n"),
+        (
+            "app.tsx",
+            "import { heft } from './scale'\nimport { Knob } from './lazy'\nheft()\nconst knob = <Knob />\n",
+        ),
+    ]);
+    assert_eq!(related(&node, "callers", "weigh"), "app.tsx:3");
+    assert_eq!(related(&node, "callers", "Dial"), "app.tsx:4");
+}
+
+#[test]
+fn an_inherited_constructor_is_called_by_the_names_of_subclasses() {
+    let node = indexed(&[(
+        "cart.py",
+        "class Cart:\n    def __init__(self): pass\nclass Gift(Cart): pass\n\
+         class Own(Cart):\n    def __init__(self): pass\nCart()\nGift()\nOwn()\n",
+    )]);
+    assert_eq!(callers(&node, "__init__", "cart.py:2"), "cart.py:6 cart.py:7");
+}
+
+#[test]
+fn a_type_may_implement_an_interface_with_methods_that_it_embeds_or_inherits() {
+    let node = indexed(&[
+        (
+            "store.go",
+            "package store\ntype Store interface{ Read() int; Write() }\ntype Reader struct{}\n\
+             func (Reader) Read() int { return 0 }\ntype Writer struct{}\nfunc (Writer) Write() {}\n\
+             type Both struct { Reader; Writer }\n",
+        ),
+        (
+            "Shape.java",
+            "interface Shape { int area(); }\nclass Base { public int area() { return 0; } }\n\
+             class Square extends Base implements Shape {}\nenum Tile implements Shape {\n  \
+             SMALL { public int area() { return 1; } }\n}\n",
+        ),
+    ]);
+    assert_eq!(related(&node, "implementations", "Store"), "store.go:7");
+    assert_eq!(related(&node, "implementations", "Store.Read"), "store.go:4");
+    assert_eq!(related(&node, "implementations", "Shape.area"), "Shape.java:2 Shape.java:5");
+}
+
+#[test]
+fn a_deep_search_passes_through_files_outside_its_filter() {
+    let node = indexed(&[
+        ("core/cell.py", "class Cell: pass\nclass Base(Cell): pass\n"),
+        ("xml/cell.py", "from core.cell import Base\nclass XmlCell(Base): pass\n"),
+    ]);
+    let request =
+        json!({"name": "Cell", "relation": "implementations", "depth": 2, "within": "xml"});
+    assert_eq!(cited(&ask(&node, &request)), "xml/cell.py:2");
+}
+
+#[test]
+fn a_qualifier_may_be_a_subclass_or_a_package() {
+    let node = indexed(&[
+        ("cart.py", "class Cart:\n    def due(self): pass\nclass Gift(Cart): pass\nGift().due()\n"),
+        ("repository.go", "package git\nfunc Open() {}\nfunc load() { Open() }\n"),
+        ("tsdb/db.go", "package tsdb\nfunc Close() {}\nfunc stop() { Close() }\n"),
+        ("tsdb/wal/log.go", "package wal\nfunc Close() {}\nfunc stop() { Close() }\n"),
+    ]);
+    assert_eq!(related(&node, "callers", "Gift.due"), "cart.py:4");
+    assert_eq!(related(&node, "callers", "git.Open"), "repository.go:3");
+    assert_eq!(related(&node, "callers", "tsdb.Close"), "tsdb/db.go:3");
+}
+
+#[test]
+fn a_line_selects_the_overload_around_it_or_is_refused() {
+    let node = indexed(&[(
+        "Cell.java",
+        "class Cell {\n  void set(int value) {\n  }\n  void set(String value) {}\n  \
+         void fill() {\n    set(1);\n    set(\"\");\n  }\n}\n",
+    )]);
+    assert_eq!(callers(&node, "set", "Cell.java:3"), "Cell.java:6");
+    let both = ask(&node, &json!({"name": "Cell.set", "relation": "callers"}));
+    assert_eq!(both["definitions"][1]["text"], "void set(String value) {}");
+    let request = json!({"name": "set", "path": "Cell.java:9"}).to_string();
+    let (status, reply) = node.call("POST", "/shop-*/_references", &request);
+    assert_eq!(status, 400);
+    assert!(reply.to_string().contains("give one of the lines 2, 4"), "{reply}");
+}
+
+#[test]
+fn a_bare_python_name_also_finds_the_method_of_a_library() {
+    let node = indexed(&[(
+        "cli.py",
+        "import click\nclass Shell:\n    def exit(self): pass\n\
+         def stop(context: click.Context):\n    context.exit()\n",
+    )]);
+    assert_eq!(related(&node, "callers", "exit"), "cli.py:5?");
+    assert_eq!(related(&node, "callers", "Shell.exit"), "");
 }

@@ -9,13 +9,12 @@ use serde_json::{Value, json};
 
 use crate::harness::{Node, RunCommand, wait_for};
 
-/// Indexes `count` Python classes, each of which defines and calls `__init__`.
+/// Indexes `count` Python classes, each of which defines `__init__` and calls it on an unknown type.
 fn index_constructors(node: &Node, count: usize) {
     let folder = node.scratch.tree("app", &[]);
     for number in 0..count {
         let text = format!(
-            "from ext import Base\nclass C{number}(Base):\n    def __init__(self):\n        \
-             super().__init__()\n"
+            "class C{number}:\n    def __init__(self, base):\n        base.__init__(self)\n"
         );
         fs::write(folder.join(format!("m{number}.py")), text).unwrap();
     }

@@ -1,5 +1,10 @@
 //! Finds definitions in C++, in addition to those that the rules for C find.
 
+mod declarations;
+mod declarator;
+mod uses;
+mod variables;
+
 use super::c::{self, Dialect, start_with_templates, tagged_type, without_macros};
 use super::objc;
 use crate::node_ext::NodeExt;
@@ -9,10 +14,11 @@ use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("cpp", || tree_sitter_cpp::LANGUAGE.into(), &[RULES, c::RULES])
-        .uses(&[c::uses::RULES, c::uses::CPP_RULES])
+        .uses(&[uses::RULES, declarations::RULES, variables::RULES])
         .extensions(&[
-            "c++", "cc", "cpp", "cppm", "cu", "cuh", "cxx", "h++", "hh", "hpp", "hxx", "inl",
-            "ino", "ipp", "ixx", "tcc", "tpp",
+            "c++", "c++m", "cc", "ccm", "cpp", "cppm", "cu", "cuh", "cxx", "cxxm", "h++", "hh",
+            "hip", "hpp", "hxx", "icc", "inl", "ino", "ipp", "ixx", "metal", "mpp", "tcc", "tpp",
+            "txx",
         ])
         .shared_extensions(&["C", "h"], |text| looks_like_cpp(text) && !objc::looks_like_objc(text))
         .preprocessor(|text| without_macros(text, Dialect::Cpp));

@@ -1,6 +1,8 @@
 //! Finds definitions in C#.
 
+mod declarations;
 mod uses;
+mod variables;
 
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
@@ -9,10 +11,10 @@ use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("csharp", || tree_sitter_c_sharp::LANGUAGE.into(), &[RULES])
-        .uses(&[uses::RULES])
+        .uses(&[uses::RULES, declarations::RULES, variables::RULES])
         .extensions(&["cs", "csx"]);
 
-const RULES: &[Rule] = &[
+pub(super) const RULES: &[Rule] = &[
     Rule::custom("namespace_declaration", |visit| namespace(visit, visit.node().end_byte())),
     Rule::custom("file_scoped_namespace_declaration", |visit| {
         namespace(visit, visit.source().len())

@@ -1,5 +1,6 @@
 //! Finds definitions in Go.
 
+mod declarations;
 mod uses;
 
 use crate::node_ext::NodeExt;
@@ -9,7 +10,7 @@ use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("go", || tree_sitter_go::LANGUAGE.into(), &[RULES])
-        .uses(&[uses::RULES])
+        .uses(&[uses::RULES, declarations::RULES])
         .extensions(&["go"]);
 
 const RULES: &[Rule] = &[

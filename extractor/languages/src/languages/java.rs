@@ -1,5 +1,6 @@
 //! Finds definitions in Java.
 
+mod declarations;
 mod uses;
 
 use crate::node_ext::NodeExt;
@@ -9,7 +10,7 @@ use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("java", || tree_sitter_java::LANGUAGE.into(), &[RULES])
-        .uses(&[uses::RULES])
+        .uses(&[uses::RULES, declarations::RULES])
         .extensions(&["java"])
         .interpreters(&["java"]);
 

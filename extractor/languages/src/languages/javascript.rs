@@ -1,7 +1,12 @@
 //! Finds definitions in JavaScript with JSX. TypeScript builds on these rules.
 
+mod attributes;
+pub(super) mod declarations;
 mod modules;
+pub(super) mod types;
 pub(super) mod uses;
+pub(super) mod variables;
+mod wrappers;
 
 use std::iter;
 
@@ -17,7 +22,14 @@ pub(super) static LANGUAGE: Language = Language::new(
     || tree_sitter_javascript::LANGUAGE.into(),
     &[JAVASCRIPT_ONLY_RULES, RULES],
 )
-.uses(&[uses::RULES, uses::UNTYPED_RULES, uses::JSX_RULES])
+.uses(&[
+    uses::RULES,
+    declarations::RULES,
+    variables::RULES,
+    variables::UNTYPED_RULES,
+    declarations::UNTYPED_RULES,
+    uses::JSX_RULES,
+])
 .extensions(&["cjs", "js", "jsx", "mjs"])
 .interpreters(&["node", "nodejs", "zx"]);
 
@@ -67,11 +79,7 @@ fn kind_of_value(visit: &Visit, value: Node) -> Option<SymbolKind> {
         }
         "class" => Some(SymbolKind::Class),
         "call_expression" => {
-            let callee = value.field("function")?;
-            let callee = visit.text(callee.field("property").unwrap_or(callee));
-            let returns_its_argument =
-                matches!(callee, "debounce" | "forwardRef" | "memo" | "throttle" | "useCallback");
-            returns_its_argument.then_some(SymbolKind::Function)
+            wrappers::returns_function(visit, value).then_some(SymbolKind::Function)
         }
         _ => None,
     }
@@ -141,8 +149,8 @@ fn is_import(visit: &Visit, value: Node) -> bool {
     text.starts_with("require(") || text.starts_with("await import(")
 }
 
-/// Defines the target of an assignment if it receives a function or a class, or if it is a CommonJS
-/// export.
+/// Defines the target of an assignment if it receives a function or a class, if it is a CommonJS
+/// export, or if it is a property that a constructor sets.
 fn assignment(visit: &mut Visit) {
     let Some(target) = visit.field("left") else { return };
     let Some(value) = visit.field("right") else { return };
@@ -152,6 +160,9 @@ fn assignment(visit: &mut Visit) {
         _ if target.kind() == "identifier" => ("", target),
         _ => return,
     };
+    if owner == "this" && attributes::define(visit, name, value_kind) {
+        return;
+    }
     let is_export = matches!(owner, "exports" | "module.exports");
     // Exporting an existing name, or clearing an export with `void 0`, defines nothing.
     let exports_value = is_export

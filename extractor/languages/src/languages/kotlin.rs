@@ -1,20 +1,25 @@
 //! Finds definitions in Kotlin.
 
+mod constructor_lines;
+mod declarations;
+mod type_annotations;
 mod uses;
+mod variables;
 
 use tree_sitter::Node;
 
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
+use crate::uses::Span;
 use crate::visit::Visit;
 use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("kotlin", || tree_sitter_kotlin_sg::LANGUAGE.into(), &[RULES])
-        .uses(&[uses::RULES])
+        .uses(&[uses::RULES, declarations::RULES, variables::RULES])
         .extensions(&["kt", "kts"])
         .interpreters(&["kotlin", "kscript"])
-        .preprocessor(break_one_line_bodies);
+        .preprocessor(preprocess);
 
 /// The possible parents of a top-level node. The grammar wraps an annotated expression in a
 /// `prefix_expression`.
@@ -38,6 +43,13 @@ const RULES: &[Rule] = &[
     Rule::custom("call_expression", misparsed_class).with_parent(TOP_LEVEL),
     Rule::custom("infix_expression", misparsed_class).with_parent(TOP_LEVEL),
 ];
+
+fn preprocess(text: &str) -> Option<String> {
+    let steps = [type_annotations::hide, constructor_lines::join, break_one_line_bodies];
+    steps.into_iter().fold(None, |changed: Option<String>, step| {
+        step(changed.as_deref().unwrap_or(text)).or(changed)
+    })
+}
 
 /// Replaces the space before the closing brace of a one-line type with a line break, because the
 /// grammar requires one after the last member.
@@ -177,4 +189,25 @@ fn receiver<'a>(visit: &Visit<'a>, declaration: Node) -> &'a str {
 
 fn unquoted<'a>(visit: &Visit<'a>, name: Node) -> &'a str {
     visit.text(name).trim_matches('`')
+}
+
+/// Returns the span of a name without its backticks.
+fn name_span(visit: &Visit, name: Node) -> Span {
+    visit.span_of(unquoted(visit, name))
+}
+
+/// Returns the type that a declaration or a cast names, apart from the type of its receiver.
+fn declared_type(node: Node<'_>) -> Option<Node<'_>> {
+    node.child_nodes()
+        .find(|child| child.kind().ends_with("_type") && child.kind() != "receiver_type")
+}
+
+/// Returns the first named child after the token `token`.
+fn child_after<'a>(node: Node<'a>, token: &str) -> Option<Node<'a>> {
+    let following = node.all_children().skip_while(|child| child.kind() != token).skip(1);
+    following.filter(|child| !child.is_extra()).find(Node::is_named)
+}
+
+fn children_of_kind<'a>(node: Node<'a>, kind: &'static str) -> impl Iterator<Item = Node<'a>> {
+    node.child_nodes().filter(move |child| child.kind() == kind)
 }

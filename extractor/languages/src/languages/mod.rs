@@ -22,7 +22,8 @@
 //! - The *preamble* is the run of comments, attributes and decorators directly above a definition.
 //!   It counts as part of the definition.
 //! - A *region* is a byte range that is parsed separately, such as the arguments of a Rust macro. A
-//!   *host* language, such as Vue, has no grammar and only supplies regions.
+//!   *host* language, such as Vue, has no grammar. It scans its markup for uses and regions, and
+//!   reports them to a [`Template`](crate::template::Template).
 //! - A *preprocessor* rewrites syntax that the grammar cannot parse, without moving any byte. The
 //!   parser sees the rewritten *parser input*, while rules read the original text.
 //!
@@ -41,6 +42,8 @@
 //! - A *fact* is a statement that helps to resolve names in other files, such as the return type of
 //!   a function or the name of the file's package.
 
+mod angular;
+mod astro;
 mod bash;
 mod c;
 mod cmake;
@@ -49,7 +52,9 @@ mod cpp;
 mod csharp;
 mod dart;
 mod elixir;
+mod erb;
 mod erlang;
+mod flow;
 mod fortran;
 mod fsharp;
 mod go;
@@ -63,7 +68,9 @@ mod julia;
 mod kotlin;
 mod lua;
 mod make;
+mod markup;
 mod matlab;
+mod mdx;
 mod nix;
 mod objc;
 mod ocaml;
@@ -73,6 +80,7 @@ mod powershell;
 mod protobuf;
 mod python;
 mod r;
+mod razor;
 mod ruby;
 mod rust;
 mod scala;
@@ -90,6 +98,8 @@ use crate::Language;
 
 #[rustfmt::skip]
 static ALL: &[&Language] = &[
+    &angular::LANGUAGE,
+    &astro::LANGUAGE,
     &bash::LANGUAGE,
     &c::LANGUAGE,
     &cmake::LANGUAGE,
@@ -97,6 +107,7 @@ static ALL: &[&Language] = &[
     &csharp::LANGUAGE,
     &dart::LANGUAGE,
     &elixir::LANGUAGE,
+    &erb::LANGUAGE,
     &erlang::LANGUAGE,
     &fortran::LANGUAGE,
     &fsharp::LANGUAGE,
@@ -108,11 +119,13 @@ static ALL: &[&Language] = &[
     &hcl::LANGUAGE,
     &java::LANGUAGE,
     &javascript::LANGUAGE,
+    &flow::LANGUAGE,
     &julia::LANGUAGE,
     &kotlin::LANGUAGE,
     &lua::LANGUAGE,
     &make::LANGUAGE,
     &matlab::LANGUAGE,
+    &mdx::LANGUAGE,
     &nix::LANGUAGE,
     &objc::LANGUAGE,
     &ocaml::LANGUAGE,
@@ -122,6 +135,8 @@ static ALL: &[&Language] = &[
     &protobuf::LANGUAGE,
     &python::LANGUAGE,
     &r::LANGUAGE,
+    &razor::COMPONENT,
+    &razor::VIEW,
     &ruby::LANGUAGE,
     &rust::LANGUAGE,
     &scala::LANGUAGE,
@@ -138,4 +153,17 @@ static ALL: &[&Language] = &[
 /// Returns every supported language, in alphabetical order.
 pub fn all_languages() -> &'static [&'static Language] {
     ALL
+}
+
+/// The languages whose files are indexed as documents.
+pub(crate) static DOCUMENT_LANGUAGES: [&Language; 2] = [&angular::LANGUAGE, &mdx::LANGUAGE];
+
+/// Returns the language of a document that starts with `head`, if it is one that uses code.
+pub(crate) fn document_language(file_name: &str, head: &str) -> Option<&'static Language> {
+    let (_, extension) = file_name.rsplit_once('.')?;
+    match extension.to_ascii_lowercase().as_str() {
+        "html" if angular::is_template(file_name, head) => Some(&angular::LANGUAGE),
+        "mdx" => Some(&mdx::LANGUAGE),
+        _ => None,
+    }
 }

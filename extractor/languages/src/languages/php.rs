@@ -1,6 +1,14 @@
 //! Finds definitions in PHP.
 
+mod declarations;
+mod doc_types;
+mod docblock;
+mod names;
+mod narrowing;
+mod types;
 mod uses;
+mod variable_flow;
+mod variables;
 
 use tree_sitter::Node;
 
@@ -11,7 +19,7 @@ use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("php", || tree_sitter_php::LANGUAGE_PHP.into(), &[RULES])
-        .uses(&[uses::RULES])
+        .uses(&[names::RULES, types::RULES, declarations::RULES, variables::RULES, uses::RULES])
         .extensions(&["php", "php3", "php4", "php5", "php7", "php8", "phtml"])
         .shared_extensions(&["inc", "install", "module", "theme"], |head| head.contains("<?php"))
         .interpreters(&["php"]);

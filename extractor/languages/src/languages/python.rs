@@ -1,6 +1,10 @@
 //! Finds definitions in Python.
 
+mod annotations;
+mod attributes;
+mod declarations;
 mod uses;
+mod variables;
 
 use tree_sitter::Node;
 
@@ -12,7 +16,7 @@ use crate::{Language, SymbolKind};
 pub(super) static LANGUAGE: Language =
     Language::new("python", || tree_sitter_python::LANGUAGE.into(), &[RULES])
         .preprocessor(join_long_comment_blocks)
-        .uses(&[uses::RULES])
+        .uses(&[uses::RULES, declarations::RULES, variables::RULES, annotations::RULES])
         .extensions(&["py", "pyi", "pyw"])
         .file_names(&["SConscript", "SConstruct"])
         .interpreters(&["pypy", "python", "uv"]);
@@ -61,7 +65,8 @@ fn assignment(visit: &mut Visit) {
         "identifier" if is_lambda => {
             visit.define(target, SymbolKind::Function);
         }
-        _ if visit.is_local() => {}
+        "identifier" if visit.is_local() => {}
+        _ if visit.is_local() => attributes::define(visit, target),
         "identifier" => variable(visit, target),
         "pattern_list" | "tuple_pattern" | "list_pattern" => {
             for name in target.child_nodes().filter(|child| child.kind() == "identifier") {

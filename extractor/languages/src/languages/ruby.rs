@@ -124,6 +124,9 @@ fn end_of_assignment(visit: &Visit) -> usize {
 /// Handles the calls with which Ruby, Rails and Rake define methods, properties and tasks.
 fn defining_call(visit: &mut Visit) {
     let Some(method) = visit.field("method") else { return };
+    if let Some(receiver) = visit.field("receiver") {
+        return struct_members(visit, receiver, method);
+    }
     let (kind, max_names) = match visit.text(method) {
         "attr" | "attr_accessor" | "attr_reader" | "attr_writer" | "cattr_accessor"
         | "class_attribute" | "mattr_accessor" => (SymbolKind::Property, usize::MAX),
@@ -137,7 +140,6 @@ fn defining_call(visit: &mut Visit) {
         "task" => (SymbolKind::Target, 1),
         _ => return,
     };
-    let None = visit.field("receiver") else { return };
     let Some(arguments) = visit.field("arguments") else { return };
     for argument in arguments.child_nodes().take(max_names) {
         // A task with prerequisites is written as a pair, as in `task test: :build`.
@@ -154,5 +156,25 @@ fn defining_call(visit: &mut Visit) {
                 kind,
             );
         }
+    }
+}
+
+/// Defines the members of a named class that `Struct.new` or `Data.define` creates.
+fn struct_members(visit: &mut Visit, receiver: Node, method: Node) {
+    let call = (visit.text(receiver).trim_start_matches("::"), visit.text(method));
+    let names_class = match visit.ancestor_kind(1) {
+        "assignment" | "operator_assignment" => {
+            let target = visit.parent().and_then(|assignment| assignment.field("left"));
+            target.is_some_and(|target| matches!(target.kind(), "constant" | "scope_resolution"))
+        }
+        parent => parent == "superclass",
+    };
+    if !names_class || !matches!(call, ("Struct", "new") | ("Data", "define")) {
+        return;
+    }
+    let arguments = visit.field("arguments").into_iter().flat_map(NodeExt::child_nodes);
+    for member in arguments.filter(|argument| argument.kind() == "simple_symbol") {
+        let name = visit.text(member).trim_start_matches(':');
+        visit.define_text(name, SymbolKind::Property).spanning(member);
     }
 }

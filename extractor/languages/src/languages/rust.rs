@@ -1,5 +1,10 @@
 //! Finds definitions in Rust.
 
+mod bitflags;
+mod imports;
+mod items;
+mod macro_tokens;
+mod patterns;
 mod uses;
 
 use tree_sitter::Node;
@@ -11,7 +16,7 @@ use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("rust", || tree_sitter_rust::LANGUAGE.into(), &[RULES])
-        .uses(&[uses::RULES])
+        .uses(&[uses::RULES, items::RULES, patterns::RULES])
         .extensions(&["rs"])
         .interpreters(&["rust-script"]);
 
@@ -75,9 +80,12 @@ fn implementation(visit: &mut Visit) {
 /// Finds definitions in the arguments of a macro, which the grammar leaves as tokens. If they
 /// contain items, as in `cfg_if!` and `thread_local!`, they are parsed again as code.
 fn macro_arguments(visit: &mut Visit) {
-    visit.skip_children();
     let name =
         visit.parent().and_then(|call| call.field("macro")).map_or("", |name| visit.text(name));
+    if name.ends_with("bitflags") {
+        return bitflags::define(visit);
+    }
+    visit.skip_children();
     // These are templates for code that is defined elsewhere, if at all.
     if name.contains("quote") || name.ends_with("stringify") {
         return;

@@ -1,17 +1,22 @@
 //! Finds definitions in Scala 2 and 3.
 
+mod arguments;
+mod declarations;
+mod imports;
 mod uses;
+mod variables;
 
 use tree_sitter::Node;
 
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
+use crate::uses::Span;
 use crate::visit::Visit;
 use crate::{Language, SymbolKind};
 
 pub(super) static LANGUAGE: Language =
     Language::new("scala", || tree_sitter_scala::LANGUAGE.into(), &[RULES])
-        .uses(&[uses::RULES])
+        .uses(&[uses::RULES, imports::RULES, declarations::RULES, variables::RULES])
         .extensions(&["mill", "sbt", "sc", "scala"])
         .interpreters(&["amm", "scala", "scala-cli"]);
 
@@ -51,6 +56,9 @@ fn values(visit: &mut Visit, top_level_kind: SymbolKind) {
         "identifiers" | "tuple_pattern" => pattern.child_nodes().collect(),
         _ => vec![pattern],
     };
+    for name in names.iter_mut().filter(|name| name.kind() == "typed_pattern") {
+        *name = name.field("pattern").unwrap_or(*name);
+    }
     names.retain(|name| name.kind().ends_with("identifier"));
     define_all(visit, names, kind);
 }
@@ -87,4 +95,9 @@ fn end_of_code(mut node: Node) -> usize {
         node = last;
     }
     node.end_byte()
+}
+
+/// Returns the span of a name without its backticks.
+fn name_span(visit: &Visit, name: Node) -> Span {
+    visit.span_of(visit.text(name).trim_matches('`'))
 }

@@ -1,8 +1,10 @@
-//! Finds definitions in Svelte components, which keep their code in `<script>` elements as Vue
-//! components do.
+//! Reads Svelte components.
 
-use super::vue;
+use super::markup::{Dialect, Scanner};
 use crate::Language;
+use crate::component::ComponentStyle;
 
 pub(super) static LANGUAGE: Language =
-    Language::host("svelte", vue::scripts).extensions(&["svelte"]);
+    Language::host("svelte", |template| Scanner::new(template, Dialect::Svelte).read_to_end())
+        .extensions(&["svelte"])
+        .file_component(ComponentStyle::DefaultExport);

@@ -1,7 +1,7 @@
 //! Finds definitions in TypeScript with JSX, which needs a separate grammar because `<T>x` is not a
 //! cast there.
 
-use super::javascript::uses;
+use super::javascript::{declarations, types, uses, variables};
 use super::{javascript, typescript};
 use crate::Language;
 
@@ -10,5 +10,5 @@ pub(super) static LANGUAGE: Language = Language::new(
     || tree_sitter_typescript::LANGUAGE_TSX.into(),
     &[typescript::RULES, javascript::RULES],
 )
-.uses(&[uses::RULES, uses::TYPE_RULES, uses::JSX_RULES])
+.uses(&[uses::RULES, declarations::RULES, variables::RULES, types::RULES, uses::JSX_RULES])
 .extensions(&["tsx"]);

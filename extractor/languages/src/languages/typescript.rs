@@ -1,6 +1,7 @@
 //! Finds definitions in TypeScript, in addition to those that the rules for JavaScript find.
 
-use super::javascript::{self, member, uses};
+use super::angular;
+use super::javascript::{self, declarations, member, types, uses, variables};
 use crate::node_ext::NodeExt;
 use crate::rule::Rule;
 use crate::visit::Visit;
@@ -11,7 +12,8 @@ pub(super) static LANGUAGE: Language = Language::new(
     || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     &[RULES, javascript::RULES],
 )
-.uses(&[uses::RULES, uses::TYPE_RULES])
+.uses(&[uses::RULES, declarations::RULES, variables::RULES, types::RULES, types::CAST_RULES])
+.preprocessor(separate_call_signatures)
 .extensions(&["cts", "mts"])
 // Qt uses the same extension for its XML translation files.
 .shared_extensions(&["ts"], |text| !text.starts_with("<?xml") && !text.starts_with("<!DOCTYPE"))
@@ -32,6 +34,10 @@ pub(super) const RULES: &[Rule] = &[
     Rule::field("abstract_method_signature", "name", SymbolKind::Function),
     Rule::custom("public_field_definition", |visit| {
         member(visit, "name", Some(SymbolKind::Property))
+    }),
+    Rule::custom("pair", |visit| {
+        angular::decorator_property(visit);
+        member(visit, "key", None);
     }),
     Rule::custom("required_parameter", parameter_property),
     Rule::custom("optional_parameter", parameter_property),
@@ -86,4 +92,31 @@ fn type_member(visit: &mut Visit, kind: SymbolKind) {
     if matches!(owner, Some("interface_declaration" | "type_alias_declaration")) {
         member(visit, "name", Some(kind));
     }
+}
+
+/// Puts a semicolon before a generic call signature that follows a member without one. The grammar
+/// takes the signature's `<` for the type arguments of that member, and loses the rest of the file.
+fn separate_call_signatures(text: &str) -> Option<String> {
+    let mut parser_input: Option<String> = None;
+    // The indentation of the last line of code, if a member may end on it.
+    let mut member_indent = None;
+    let mut line_start = 0;
+    for line in text.split_inclusive('\n') {
+        let code = line.trim_ascii();
+        let indent = line.len() - line.trim_ascii_start().len();
+        let code_start = line_start + indent;
+        line_start += line.len();
+        if code.is_empty() || code.starts_with(['/', '*']) {
+            continue;
+        }
+        let starts_signature =
+            code.starts_with('<') && !code[1..].starts_with([' ', '=', '<', '/']);
+        if starts_signature && indent > 0 && member_indent == Some(indent) {
+            let input = parser_input.get_or_insert_with(|| text.to_owned());
+            input.replace_range(code_start - 1..code_start, ";");
+        }
+        let ends_type = code.ends_with(|last: char| last.is_alphanumeric() || ">]}".contains(last));
+        member_indent = (ends_type && !code.ends_with("=>")).then_some(indent);
+    }
+    parser_input
 }

@@ -15,13 +15,19 @@ pub(super) const MAX_ALTERNATIVES: usize = 8;
 
 /// The thing that a bound name refers to.
 #[derive(Clone, Copy)]
-pub(super) enum BindingTarget {
+pub(super) enum BindingTarget<'a> {
     /// The definition whose name starts at this byte.
     Definition(u32),
     /// The import at this index.
     Import(u32),
-    /// A local variable, with its value if that is known.
-    Variable(Option<Value>),
+    /// A local variable with this value.
+    Variable(&'a Value),
+    /// Another name for this value, whose uses count as uses of it.
+    Alias(&'a Value),
+    /// A type that exists only in its scope.
+    Type(&'a Value),
+    /// A further value of the variable that the name already refers to.
+    Reassignment(&'a Value),
     /// The binding of the same name in an outer scope.
     Outer,
 }
@@ -29,11 +35,14 @@ pub(super) enum BindingTarget {
 /// A binding whose target has been determined. The other fields come from its `RawBinding` or
 /// import.
 #[derive(Clone, Copy)]
-pub(super) struct Binding {
+pub(super) struct Binding<'a> {
+    /// The offset of the name that is bound.
+    pub(super) name_at: u32,
+    /// An offset whose innermost scope holds the binding.
     pub(super) at: u32,
     pub(super) visible_from: u32,
     pub(super) shadows: bool,
-    pub(super) target: BindingTarget,
+    pub(super) target: BindingTarget<'a>,
 }
 
 /// The tree of a file's scopes, and the bindings in each scope.
@@ -43,7 +52,7 @@ pub(super) struct BindingTable<'a> {
     /// Pairs of an offset and the scope that is innermost from that offset on.
     boundaries: Vec<(u32, u32)>,
     /// The bindings of each name with their scopes, sorted by scope and then by visibility offset.
-    by_name: FxHashMap<&'a str, Vec<(u32, Binding)>>,
+    by_name: FxHashMap<&'a str, Vec<(u32, Binding<'a>)>>,
 }
 
 struct LexicalScope {
@@ -54,7 +63,7 @@ struct LexicalScope {
 impl<'a> BindingTable<'a> {
     pub(super) fn new(
         mut spans: Vec<(Span, ScopeKind)>,
-        bindings: impl Iterator<Item = (&'a str, Binding)>,
+        bindings: impl Iterator<Item = (&'a str, Binding<'a>)>,
     ) -> Self {
         spans.sort_unstable_by_key(|(span, _)| (span.start, Reverse(span.end)));
         spans.dedup();
@@ -73,19 +82,56 @@ impl<'a> BindingTable<'a> {
             scopes.push(LexicalScope { parent, kind });
         }
         let mut table = Self { scopes, boundaries, by_name: FxHashMap::default() };
+        let mut reassignments = Vec::new();
         for (name, binding) in bindings {
+            if let BindingTarget::Reassignment(value) = binding.target {
+                reassignments.push((name, binding.name_at, value));
+                continue;
+            }
             let scope = table.scope_at(binding.at);
             table.by_name.entry(name).or_default().push((scope, binding));
         }
-        for entries in table.by_name.values_mut() {
+        table.sort();
+        table.add_reassignments(&reassignments);
+        table
+    }
+
+    /// Adds each assigned value as an alternative to the local variable that it is assigned to.
+    fn add_reassignments(&mut self, reassignments: &[(&'a str, u32, &'a Value)]) {
+        let mut candidates = Vec::new();
+        let to_binding = |&(name, name_at, value): &(&'a str, u32, &'a Value)| {
+            self.look_up(name, name_at, true, &mut candidates);
+            let variable = candidates.last()?;
+            let target = BindingTarget::Variable(value);
+            matches!(variable.target, BindingTarget::Variable(_))
+                .then_some((name, Binding { name_at, target, shadows: false, ..*variable }))
+        };
+        let alternatives: Vec<_> = reassignments.iter().filter_map(to_binding).collect();
+        for &(name, binding) in &alternatives {
+            let scope = self.scope_at(binding.at);
+            self.by_name.entry(name).or_default().push((scope, binding));
+        }
+        if !alternatives.is_empty() {
+            self.sort();
+        }
+    }
+
+    fn sort(&mut self) {
+        for entries in self.by_name.values_mut() {
             // `Outer` sorts last within its scope, so that a lookup, which searches backwards,
             // finds it first.
             entries.sort_by_key(|(scope, binding)| {
                 (*scope, matches!(binding.target, BindingTarget::Outer), binding.visible_from)
             });
-            entries.dedup_by_key(|(_, binding)| (binding.at, mem::discriminant(&binding.target)));
+            entries.dedup_by_key(|(_, binding)| {
+                (
+                    binding.name_at,
+                    binding.at,
+                    binding.visible_from,
+                    mem::discriminant(&binding.target),
+                )
+            });
         }
-        table
     }
 
     fn scope_at(&self, byte: u32) -> u32 {
@@ -101,7 +147,7 @@ impl<'a> BindingTable<'a> {
         name: &str,
         at: u32,
         include_variables: bool,
-        candidates: &mut Vec<Binding>,
+        candidates: &mut Vec<Binding<'a>>,
     ) {
         candidates.clear();
         let Some(entries) = self.by_name.get(name) else { return };

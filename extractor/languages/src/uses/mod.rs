@@ -7,13 +7,19 @@
 //! `xerj_proto::uses::Uses`.
 
 mod bindings;
+mod calls;
+mod member_scopes;
 mod raw;
 mod record;
 mod rule;
+mod signatures;
+mod sites;
 mod symbol_exprs;
+mod value;
 pub(crate) mod words;
 
-pub(crate) use self::raw::{Lookup, RawUses, ScopeKind, Span, Value};
-pub(crate) use self::record::MAX_PATH_BYTES;
+pub(crate) use self::raw::{Lookup, RawUses, ScopeKind, Span};
+pub(crate) use self::record::{BindingBuilder, MAX_PATH_BYTES};
 pub(crate) use self::rule::{ChildSelector, UseRule, UseRuleTable};
-pub(crate) use self::symbol_exprs::build_uses;
+pub(crate) use self::sites::build_uses;
+pub(crate) use self::value::Value;

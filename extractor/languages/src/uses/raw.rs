@@ -8,6 +8,8 @@ use std::ops::Range;
 use tree_sitter::Node;
 use xerj_proto::uses::{FactKind, UseRole};
 
+use super::Value;
+
 /// The byte range of a name or an expression.
 #[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
 pub(crate) struct Span {
@@ -23,7 +25,7 @@ impl Span {
         text.get(self.start as usize..self.end as usize).unwrap_or_default()
     }
 
-    fn shift(&mut self, offset: u32) {
+    pub(super) fn shift(&mut self, offset: u32) {
         *self = Self { start: self.start + offset, end: self.end + offset };
     }
 }
@@ -47,6 +49,11 @@ pub(crate) struct RawUses {
     /// The roles, each of which applies to the last name in an expression.
     pub(super) roles: Vec<(Span, UseRole)>,
     pub(super) values: Vec<(Span, Value)>,
+    pub(super) calls: Vec<RawCall>,
+    /// The types that are expected of expressions other than arguments.
+    pub(super) expected: Vec<(Span, Value)>,
+    /// The ranges in which the members of a value can be used without a receiver.
+    pub(super) member_scopes: Vec<(Span, Value)>,
     pub(super) scopes: Vec<(Span, ScopeKind)>,
     pub(super) bindings: Vec<RawBinding>,
     pub(super) imports: Vec<RawImport>,
@@ -69,28 +76,34 @@ pub(crate) enum Lookup {
     /// The name is looked up in the enclosing scopes, but variables do not shadow it. This suits
     /// type names.
     SkipVariables,
-    /// The name is not looked up in any scope of this file.
+    /// The name is not bound in this file, but may be a member of a class or a namespace around it.
     Free,
+    /// The name is in the global namespace, as in `::open`.
+    Global,
     /// The name is a member of the receiver or qualifier at this span.
     MemberOf(Span),
+    /// The name is a member of the type or the module at this span, as in `Cart::new`.
+    QualifiedBy(Span),
+    /// The name is a member of what the pointer at this span points to.
+    ThroughPointer(Span),
     /// The name is not a use at all. It may be a label, a keyword or a parameter's declaration.
     NotAUse,
 }
 
-/// The value of an expression or a variable, described in terms of another expression.
-#[derive(Clone, Copy)]
-pub(crate) enum Value {
-    /// The same value as the expression at this span.
-    SameAs(Span),
-    /// The result of calling the expression at this span.
-    ResultOf(Span),
-    /// The supertypes of the type at this span.
-    SupertypesOf(Span),
-    /// The value of a destructured variable, which is the member with the variable's name in the
-    /// expression at this span.
-    DestructuredFrom(Span),
-    /// The value that an implicit name such as `this` has at the same position.
-    ImplicitName(&'static str),
+impl Lookup {
+    /// Returns the lookup of a member of `owner`, which may be missing from the syntax tree.
+    pub(crate) fn member_of(owner: Option<Node>) -> Self {
+        Self::MemberOf(owner.map_or(Span::UNKNOWN, Span::from))
+    }
+}
+
+/// A call, with the expression that is called.
+pub(super) struct RawCall {
+    /// The span of the whole call.
+    pub(super) span: Span,
+    pub(super) callee: Value,
+    /// The arguments, if the language's rules record them.
+    pub(super) arguments: Option<Vec<Value>>,
 }
 
 /// Whether a scope's names are visible in the scopes that are nested in it.
@@ -110,6 +123,8 @@ pub(super) struct RawBinding {
     pub(super) span: Span,
     /// The bound name, if it differs from the text of `span`.
     pub(super) implicit_name: Option<&'static str>,
+    /// An offset in the scope that the binding belongs to, if that is not the one around `span`.
+    pub(super) scope_at: Option<u32>,
     /// The offset from which the binding is visible.
     pub(super) visible_from: u32,
     /// Whether the binding shadows earlier bindings of the name in its scope. Otherwise it is an
@@ -119,11 +134,16 @@ pub(super) struct RawBinding {
 }
 
 /// The thing that a [`RawBinding`] binds its name to.
-#[derive(Clone, Copy)]
 pub(super) enum BoundTo {
     /// The definition at the same position if there is one, and otherwise a local variable with
     /// this value.
-    Value(Option<Value>),
+    Value(Value),
+    /// Another name for this type or function, whose uses count as uses of it.
+    Alias(Value),
+    /// The name is an existing variable, which may also have this value.
+    Reassignment(Value),
+    /// A type that exists only in this scope, such as a type parameter.
+    Type(Value),
     /// The name belongs to an outer scope, even if this scope assigns to it.
     Outer,
 }
@@ -146,24 +166,12 @@ pub(super) struct RawImport {
 pub(super) struct RawFact {
     pub(super) kind: FactKind,
     pub(super) subject: FactSubject,
-    pub(super) object: Span,
+    pub(super) object: Value,
 }
 
 pub(super) enum FactSubject {
     Expression(Span),
     Name(String),
-}
-
-impl Value {
-    fn shift(&mut self, offset: u32) {
-        if let Self::SameAs(span)
-        | Self::ResultOf(span)
-        | Self::SupertypesOf(span)
-        | Self::DestructuredFrom(span) = self
-        {
-            span.shift(offset);
-        }
-    }
 }
 
 impl RawUses {
@@ -175,6 +183,9 @@ impl RawUses {
         append(&mut self.names, found.names);
         append(&mut self.roles, found.roles);
         append(&mut self.values, found.values);
+        append(&mut self.calls, found.calls);
+        append(&mut self.expected, found.expected);
+        append(&mut self.member_scopes, found.member_scopes);
         append(&mut self.scopes, found.scopes);
         append(&mut self.bindings, found.bindings);
         append(&mut self.imports, found.imports);
@@ -184,20 +195,36 @@ impl RawUses {
     fn shift(&mut self, offset: u32) {
         for name in &mut self.names {
             name.span.shift(offset);
-            if let Lookup::MemberOf(receiver) = &mut name.lookup {
+            if let Lookup::MemberOf(receiver)
+            | Lookup::QualifiedBy(receiver)
+            | Lookup::ThroughPointer(receiver) = &mut name.lookup
+            {
                 receiver.shift(offset);
             }
         }
         self.roles.iter_mut().for_each(|(span, _)| span.shift(offset));
         self.scopes.iter_mut().for_each(|(span, _)| span.shift(offset));
-        for (span, value) in &mut self.values {
+        for (span, value) in
+            self.values.iter_mut().chain(&mut self.expected).chain(&mut self.member_scopes)
+        {
             span.shift(offset);
             value.shift(offset);
         }
+        for call in &mut self.calls {
+            call.span.shift(offset);
+            call.callee.shift(offset);
+            call.arguments.iter_mut().flatten().for_each(|argument| argument.shift(offset));
+        }
         for binding in &mut self.bindings {
             binding.span.shift(offset);
-            binding.visible_from += if binding.visible_from > 0 { offset } else { 0 };
-            if let BoundTo::Value(Some(value)) = &mut binding.bound_to {
+            binding.scope_at = binding.scope_at.map(|at| at + offset);
+            // An offset of 0 means that the binding is visible throughout its scope.
+            if binding.visible_from > 0 {
+                binding.visible_from += offset;
+            }
+            if let BoundTo::Value(value) | BoundTo::Alias(value) | BoundTo::Type(value) =
+                &mut binding.bound_to
+            {
                 value.shift(offset);
             }
         }

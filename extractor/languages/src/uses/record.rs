@@ -2,12 +2,11 @@
 //!
 //! Every argument of the type `impl Into<Span>` accepts a tree-sitter node.
 
-use std::ops::Range;
+use xerj_proto::uses::{FactKind, Operator, UseRole};
 
-use xerj_proto::uses::{FactKind, UseRole};
-
-use super::raw::{BoundTo, FactSubject, NameUse, RawBinding, RawFact, RawImport};
-use super::{Lookup, ScopeKind, Span, Value, words};
+use super::raw::{BoundTo, FactSubject, NameUse, RawBinding, RawCall, RawFact, RawImport};
+use super::{Lookup, ScopeKind, Span, Value, value};
+use crate::node_ext::NodeExt;
 use crate::visit::Visit;
 
 /// The maximum length of a module path or a qualified name. Anything longer is a misparsed
@@ -30,7 +29,54 @@ impl Visit<'_> {
     pub(crate) fn record_call(&mut self, callee: impl Into<Span>) {
         let callee = callee.into();
         self.set_role(callee, UseRole::Call);
-        self.set_value(self.node, Value::ResultOf(callee));
+        self.push_call(self.node.into(), callee.into(), None);
+    }
+
+    /// Records a call together with its arguments.
+    pub(crate) fn record_call_with<T: Into<Value>>(
+        &mut self,
+        callee: impl Into<Span>,
+        arguments: impl IntoIterator<Item = T>,
+    ) {
+        let callee = callee.into();
+        self.set_role(callee, UseRole::Call);
+        self.push_call(self.node.into(), callee.into(), Some(value::all(arguments)));
+    }
+
+    /// Records that the current node calls something that it does not name, as `super(1)` does.
+    pub(crate) fn record_implicit_call<T: Into<Value>>(
+        &mut self,
+        callee: impl Into<Value>,
+        arguments: impl IntoIterator<Item = T>,
+    ) {
+        self.push_call(self.node.into(), callee.into(), Some(value::all(arguments)));
+    }
+
+    /// Records that the current node creates an object of the type `class`.
+    pub(crate) fn record_construction<T: Into<Value>>(
+        &mut self,
+        class: impl Into<Span>,
+        arguments: impl IntoIterator<Item = T>,
+    ) {
+        // Of several values for one span, the first counts.
+        self.set_value(self.node, Value::ResultOf(self.node.into()).apply(Operator::New));
+        self.record_call_with(class, arguments);
+    }
+
+    /// Records a call that is not a node, because it is in unparsed tokens or is misparsed.
+    pub(crate) fn record_call_at(
+        &mut self,
+        span: Span,
+        callee: Span,
+        arguments: Option<Vec<Value>>,
+    ) {
+        self.set_role(callee, UseRole::Call);
+        self.push_call(span, callee.into(), arguments.map(value::all));
+    }
+
+    fn push_call(&mut self, span: Span, callee: Value, arguments: Option<Vec<Value>>) {
+        self.findings.uses.calls.push(RawCall { span, callee, arguments });
+        self.set_value(span, Value::ResultOf(span));
     }
 
     /// Sets the role of the last name in `expression`.
@@ -44,6 +90,74 @@ impl Visit<'_> {
         let name = name.into();
         self.set_lookup(name, Lookup::MemberOf(receiver.into()));
         self.set_value(self.node, Value::SameAs(name));
+    }
+
+    /// Records the value of the current node, or the type that it stands for.
+    pub(crate) fn evaluates_to(&mut self, value: impl Into<Value>) {
+        self.set_value(self.node, value.into());
+    }
+
+    /// Records the value of a binary expression in a language with C's operators. A comparison is a
+    /// boolean, and arithmetic has the wider type of its operands.
+    pub(crate) fn record_binary_expression(&mut self) {
+        let operands = [self.field("left"), self.field("right")];
+        let value = match self.field("operator").map_or("", |operator| operator.kind()) {
+            "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||" => Value::literal("bool"),
+            "??" => Value::either(operands),
+            "<<" | ">>" | ">>>" => {
+                Value::List(vec![operands[0].into()]).apply(Operator::Arithmetic)
+            }
+            _ => Value::List(operands.map(Value::from).into()).apply(Operator::Arithmetic),
+        };
+        self.evaluates_to(value);
+    }
+
+    /// Records the value of a prefix operator. A sign or a complement widens a small number.
+    pub(crate) fn record_unary_expression(&mut self) {
+        let operand = Value::from(self.node.first_child());
+        let is_arithmetic =
+            ["-", "+", "~"].iter().any(|sign| self.node.child_of_kind(sign).is_some());
+        let widened = || Value::List(vec![operand.clone()]).apply(Operator::Arithmetic);
+        self.evaluates_to(if is_arithmetic { widened() } else { operand });
+    }
+
+    /// Records the value of `left or right`. An empty literal on the right adds nothing to the
+    /// type.
+    pub(crate) fn record_fallback(&mut self) {
+        let right =
+            self.field("right").filter(|right| !matches!(self.text(*right), "[]" | "{}" | "()"));
+        self.evaluates_to(Value::either(self.field("left").into_iter().chain(right)));
+    }
+
+    /// Records the value of a conditional expression, which is that of either branch.
+    pub(crate) fn record_conditional(&mut self) {
+        self.evaluates_to(Value::either([self.field("consequence"), self.field("alternative")]));
+    }
+
+    /// Records the type of a number in a language with C's suffixes, such as `1L` and `0.5f`.
+    pub(crate) fn record_number(&mut self) {
+        let text = self.text(self.node).to_ascii_lowercase();
+        let is_decimal = !text.starts_with("0x");
+        let builtin = match text.as_bytes().last() {
+            Some(b'f') if is_decimal => "float",
+            Some(b'm') => "decimal",
+            _ if is_decimal && text.contains(['.', 'e', 'd']) => "double",
+            _ if text.contains('u') => return,
+            Some(b'l') => "long",
+            _ => "int",
+        };
+        self.evaluates_to(Value::literal(builtin));
+    }
+
+    /// Records the type that the context expects of an expression, from which a lambda takes the
+    /// types of its parameters. The arguments of a call need no such record.
+    pub(crate) fn set_expected(&mut self, expression: impl Into<Span>, expected: impl Into<Value>) {
+        self.findings.uses.expected.push((expression.into(), expected.into()));
+    }
+
+    /// Returns the value that an implicit name such as `this` has at the current node.
+    pub(crate) fn implicit(&self, name: &'static str) -> Value {
+        Value::ImplicitName(name, self.node.into())
     }
 
     /// Records the value that an expression refers to.
@@ -86,7 +200,7 @@ impl Visit<'_> {
         &mut self,
         kind: FactKind,
         subject: impl Into<Span>,
-        object: impl Into<Span>,
+        object: impl Into<Value>,
     ) {
         let subject = FactSubject::Expression(subject.into());
         self.findings.uses.facts.push(RawFact { kind, subject, object: object.into() });
@@ -97,7 +211,7 @@ impl Visit<'_> {
         &mut self,
         kind: FactKind,
         name: &str,
-        object: impl Into<Span>,
+        object: impl Into<Value>,
     ) {
         if name.len() <= MAX_PATH_BYTES {
             let subject = FactSubject::Name(name.to_owned());
@@ -123,26 +237,39 @@ impl Visit<'_> {
         self.findings.uses.scopes.push((bytes.into(), kind));
     }
 
+    /// Records that in `bytes`, an unbound name may be a member of `owner`, which is an object or a
+    /// namespace.
+    pub(crate) fn add_member_scope(&mut self, bytes: impl Into<Span>, owner: impl Into<Value>) {
+        self.findings.uses.member_scopes.push((bytes.into(), owner.into()));
+    }
+
+    /// Binds a local variable, which is visible from the offset `from` and shadows earlier ones.
+    pub(crate) fn bind_variable(
+        &mut self,
+        name: impl Into<Span>,
+        value: impl Into<Value>,
+        from: usize,
+    ) {
+        let name = name.into();
+        self.set_lookup(name, Lookup::NotAUse);
+        self.bind(name).with_value(value).shadowing_from(from);
+    }
+
     /// Binds a name throughout its innermost scope. The name refers to the definition at that
     /// position if there is one. Otherwise it is a local variable, whose uses are left out of the
     /// results.
     pub(crate) fn bind(&mut self, name: impl Into<Span>) -> BindingBuilder<'_> {
         let span = name.into();
-        let bound_to = BoundTo::Value(None);
+        let bound_to = BoundTo::Value(Value::Unknown);
         let bindings = &mut self.findings.uses.bindings;
         BindingBuilder(bindings.push_mut(RawBinding {
             span,
             implicit_name: None,
+            scope_at: None,
             visible_from: 0,
             shadows: false,
             bound_to,
         }))
-    }
-
-    /// Records every word in `bytes` as a use, or as a call if a parenthesis follows. This is for
-    /// code that the grammar leaves as plain text.
-    pub(crate) fn scan_words(&mut self, bytes: Range<usize>) {
-        words::scan(self.source, bytes, &mut self.findings.uses);
     }
 
     /// Ignores all names in the current node, except for those that the calling rule records
@@ -203,16 +330,33 @@ impl ImportBuilder<'_> {
 pub(crate) struct BindingBuilder<'a>(&'a mut RawBinding);
 
 impl BindingBuilder<'_> {
-    /// Records that the variable holds this expression's value, or an instance of this type.
-    pub(crate) fn with_value(self, expression: Option<impl Into<Span>>) -> Self {
-        self.0.bound_to =
-            BoundTo::Value(expression.map(|expression| Value::SameAs(expression.into())));
+    /// Records the value that the variable holds.
+    pub(crate) fn with_value(self, value: impl Into<Value>) -> Self {
+        self.0.bound_to = BoundTo::Value(value.into());
         self
     }
 
-    /// Records a value that is derived from an expression, such as the supertypes of a class.
-    pub(crate) fn with_derived_value(self, value: Value) -> Self {
-        self.0.bound_to = BoundTo::Value(Some(value));
+    /// Makes the name an alias, whose uses count as uses of `aliased`.
+    pub(crate) fn aliasing(self, aliased: impl Into<Value>) -> Self {
+        self.0.bound_to = BoundTo::Alias(aliased.into());
+        self
+    }
+
+    /// Makes `value` a further value of the variable that the name already refers to.
+    pub(crate) fn reassigning(self, value: impl Into<Value>) -> Self {
+        self.0.bound_to = BoundTo::Reassignment(value.into());
+        self
+    }
+
+    /// Makes the name a local type, which variables do not shadow.
+    pub(crate) fn with_type(self, local_type: impl Into<Value>) -> Self {
+        self.0.bound_to = BoundTo::Type(local_type.into());
+        self
+    }
+
+    /// Puts the binding in the innermost scope around the offset `at`, wherever its name is.
+    pub(crate) fn in_scope_at(self, at: usize) -> Self {
+        self.0.scope_at = Some(at as u32);
         self
     }
 

@@ -4,7 +4,7 @@
 //! matches a node is applied.
 
 use tree_sitter::Node;
-use xerj_proto::uses::UseRole;
+use xerj_proto::uses::{Operator, UseRole};
 
 use super::{Lookup, ScopeKind, Span, Value, words};
 use crate::node_ext::NodeExt;
@@ -64,7 +64,10 @@ enum Action {
     Supertypes(ChildSelector),
     Import(ChildSelector),
     Wrapper(ChildSelector),
+    Unary(Operator, ChildSelector),
     Bind(ChildSelector),
+    Literal(&'static str),
+    Primitive,
     Scope,
     Identifier(Lookup),
     Skip,
@@ -102,9 +105,29 @@ impl UseRule {
         Self::new(node, Action::Wrapper(inner))
     }
 
+    /// Creates a rule for a node whose value is `operator` applied to its child `operand`, such as
+    /// `await a` or `a[i]`. With [`Operator::Instance`] the operand is a type, as in a cast.
+    pub(crate) const fn unary(
+        node: &'static str,
+        operator: Operator,
+        operand: ChildSelector,
+    ) -> Self {
+        Self::new(node, Action::Unary(operator, operand))
+    }
+
     /// Creates a rule that binds each of the `names` in the enclosing scope.
     pub(crate) const fn bind(node: &'static str, names: ChildSelector) -> Self {
         Self::new(node, Action::Bind(names))
+    }
+
+    /// Creates a rule for an expression that always has this built-in type.
+    pub(crate) const fn literal(node: &'static str, builtin: &'static str) -> Self {
+        Self::new(node, Action::Literal(builtin))
+    }
+
+    /// Creates a rule for a keyword that names a built-in type.
+    pub(crate) const fn primitive(node: &'static str) -> Self {
+        Self::new(node, Action::Primitive)
     }
 
     /// Creates a rule that makes the node a scope. If the node has a `name` field, the scope starts
@@ -171,10 +194,18 @@ impl UseRule {
                     visit.set_value(node, Value::SameAs(inner.into()));
                 }
             }
+            Action::Unary(operator, operand) => {
+                visit.evaluates_to(Value::from(operand.first(node)).apply(operator));
+            }
             Action::Bind(names) => {
                 for name in names.all(node) {
                     visit.bind(name);
                 }
+            }
+            Action::Literal(builtin) => visit.evaluates_to(Value::literal(builtin)),
+            Action::Primitive => {
+                visit.skip_uses();
+                visit.evaluates_to(Value::Primitive(node.into()));
             }
             Action::Scope => {
                 let start = node.field("name").map_or(node.start_byte(), |name| name.end_byte());
@@ -265,6 +296,16 @@ impl UseRuleTable {
                 rule.apply(visit);
             }
         }
+        // Near a syntax error, only the punctuation shows that a name is called.
+        let precedes_parenthesis = visit.source.as_bytes().get(node.end_byte()) == Some(&b'(');
+        if precedes_parenthesis
+            && start >= visit.uses_from
+            && visit.ancestors.iter().rev().take(2).any(Node::is_error)
+            && node.child_count() == 0
+            && node.kind().ends_with("identifier")
+        {
+            words::scan(visit.source, node.byte_range(), &mut visit.findings.uses);
+        }
         if *may_be_name && node.named_child_count() == 0 && start >= visit.uses_from {
             let span = Span::from(start..node.end_byte());
             if words::is_name(span.text(visit.source)) {
@@ -292,6 +333,7 @@ mod tests {
                     | Action::Supertypes(selector)
                     | Action::Import(selector)
                     | Action::Wrapper(selector)
+                    | Action::Unary(_, selector)
                     | Action::Bind(selector) => vec![selector],
                     _ => Vec::new(),
                 };

@@ -1,4 +1,4 @@
-//! Resolves the recorded names into symbol expressions, and builds the file's [`Uses`].
+//! Resolves the recorded names and values into symbol expressions.
 //!
 //! A `SymbolExpr` describes what a name refers to as far as this file can tell, for example "the
 //! member `total` of the second import". Each name is looked up in the file's scopes. If it refers
@@ -7,245 +7,84 @@
 use std::mem;
 
 use rustc_hash::FxHashMap;
-use xerj_proto::uses::{
-    Fact, FactKind, Import, NameId, SymbolExpr, SymbolExprId, UseRole, UseSite, Uses,
-};
+use xerj_proto::uses::{NameId, Operator, SymbolExpr, SymbolExprId, Uses};
 
 use super::bindings::{Binding, BindingTable, BindingTarget, MAX_ALTERNATIVES};
-use super::raw::{BoundTo, FactSubject, NameUse, RawFact, RawImport};
+use super::calls::CallTable;
+use super::member_scopes::MemberScopes;
+use super::raw::{BoundTo, NameUse};
 use super::words::without_sigil;
-use super::{Lookup, RawUses, Span, Value};
-use crate::raw_definition::RawDefinition;
+use super::{Lookup, RawUses, ScopeKind, Span, Value};
 
-const UNKNOWN: SymbolExprId = 0;
+/// The id of [`SymbolExpr::Unknown`].
+pub(super) const UNKNOWN: SymbolExprId = 0;
+/// The id of the empty name.
+pub(super) const NO_NAME: NameId = 0;
 /// The maximum number of variables and wrappers through which a value is followed. The limit also
 /// bounds the recursion.
-const MAX_DEPTH: usize = 24;
-
-/// Builds the final uses of `text` from what the rules recorded. `entries` are the definitions in
-/// the same text.
-pub(crate) fn build_uses(mut raw_uses: RawUses, entries: &[RawDefinition], text: &str) -> Uses {
-    let definitions = entries.iter().filter(|entry| entry.kind().is_some());
-    let definitions: FxHashMap<_, _> =
-        definitions.map(|entry| (entry.name_at as u32, entry.name.as_str())).collect();
-    raw_uses.imports.sort_by(|left, right| {
-        (left.at, &left.module, &left.name).cmp(&(right.at, &right.module, &right.name))
-    });
-    raw_uses.imports.dedup_by(|left, right| {
-        (left.at, &left.module, &left.name) == (right.at, &right.module, &right.name)
-    });
-    raw_uses.imports.retain(|import| !import.module.is_empty() || !import.name.is_empty());
-    raw_uses.values.sort_by_key(|(span, _)| (span.end, span.start));
-    let names = merge_duplicates(mem::take(&mut raw_uses.names));
-    let scopes = mem::take(&mut raw_uses.scopes);
-    let mut builder = UsesBuilder {
-        text,
-        newlines: memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect(),
-        bindings: BindingTable::new(scopes, all_bindings(&raw_uses, &definitions, text)),
-        definitions: &definitions,
-        values: &raw_uses.values,
-        name_exprs: vec![None; names.len()],
-        names,
-        variable_exprs: FxHashMap::default(),
-        name_ids: FxHashMap::default(),
-        expr_ids: FxHashMap::default(),
-        candidates: Vec::new(),
-        uses: Uses::default(),
-    };
-    // The empty name and the unknown expression must both get the id 0.
-    builder.intern_name("");
-    builder.intern_expr(SymbolExpr::Unknown);
-    for &(expression, role) in &raw_uses.roles {
-        if let Some(index) = builder.last_name_of(expression) {
-            builder.names[index].role = builder.names[index].role.max(role);
-        }
-    }
-    builder.add_sites();
-    raw_uses.imports.iter().for_each(|import| builder.add_import(import));
-    raw_uses.facts.iter().for_each(|fact| builder.add_fact(fact));
-    let mut uses = builder.uses;
-    uses.sites.sort();
-    uses.sites.dedup();
-    uses.facts.sort();
-    uses.facts.dedup();
-    uses
-}
-
-/// Sorts the names in file order, and merges the records for the same occurrence.
-fn merge_duplicates(mut names: Vec<NameUse>) -> Vec<NameUse> {
-    names.retain(|name| name.span.start < name.span.end);
-    names.sort_by_key(|name| name.span);
-    names.dedup_by(|next, kept| {
-        let is_same = next.span == kept.span;
-        if is_same {
-            kept.role = kept.role.max(next.role);
-            kept.lookup = kept.lookup.max(next.lookup);
-        }
-        is_same
-    });
-    names
-}
-
-/// Iterates over all bindings in the file, including those that imports create.
-fn all_bindings<'a>(
-    raw_uses: &'a RawUses,
-    definitions: &'a FxHashMap<u32, &'a str>,
-    text: &'a str,
-) -> impl Iterator<Item = (&'a str, Binding)> {
-    let variables = raw_uses.bindings.iter().map(move |binding| {
-        let at = binding.span.start;
-        let target = match binding.bound_to {
-            BoundTo::Outer => BindingTarget::Outer,
-            _ if binding.implicit_name.is_none() && definitions.contains_key(&at) => {
-                BindingTarget::Definition(at)
-            }
-            BoundTo::Value(value) => BindingTarget::Variable(value),
-        };
-        let name = binding.implicit_name.unwrap_or_else(|| without_sigil(binding.span.text(text)));
-        (name, Binding { at, visible_from: binding.visible_from, shadows: binding.shadows, target })
-    });
-    let bound_imports = (0..).zip(&raw_uses.imports).filter(|(_, import)| import.binds);
-    let imports = bound_imports.map(|(position, import)| {
-        let name = if import.alias.is_empty() { &import.name } else { &import.alias };
-        let target = BindingTarget::Import(position);
-        (name.as_str(), Binding { at: import.at, visible_from: 0, shadows: false, target })
-    });
-    // `const { total } = tax` defines a constant, and also makes `total` an alias of `tax.total`.
-    let destructured = raw_uses.bindings.iter().filter_map(move |binding| {
-        let BoundTo::Value(value @ Some(Value::DestructuredFrom(_))) = binding.bound_to else {
-            return None;
-        };
-        let at = binding.span.start;
-        let alias =
-            Binding { at, visible_from: 0, shadows: false, target: BindingTarget::Variable(value) };
-        Some((*definitions.get(&at)?, alias))
-    });
-    variables.chain(destructured).chain(imports)
-}
+const MAX_DEPTH: usize = 64;
 
 /// Resolves names and interns the resulting names and expressions in `uses`.
-struct UsesBuilder<'a> {
-    text: &'a str,
-    newlines: Vec<u32>,
+pub(super) struct ExprBuilder<'a> {
+    pub(super) text: &'a str,
+    pub(super) newlines: Vec<u32>,
     /// The name of each definition, by the offset of that name.
-    definitions: &'a FxHashMap<u32, &'a str>,
-    bindings: BindingTable<'a>,
+    pub(super) definitions: &'a FxHashMap<u32, &'a str>,
+    pub(super) bindings: BindingTable<'a>,
+    pub(super) calls: CallTable<'a>,
+    member_scopes: MemberScopes<'a>,
     /// The recorded values, sorted by the end of their span and then by its start.
     values: &'a [(Span, Value)],
-    names: Vec<NameUse>,
+    pub(super) names: Vec<NameUse>,
     /// The cached expression for each element of `names`.
     name_exprs: Vec<Option<SymbolExprId>>,
-    /// The cached expression for each variable, by its offset and name.
-    variable_exprs: FxHashMap<(u32, &'a str), SymbolExprId>,
+    /// The cached expression for each recorded value and each variable, by its address.
+    value_exprs: FxHashMap<*const Value, SymbolExprId>,
+    /// The cached list of owners for each member scope.
+    scope_exprs: FxHashMap<usize, SymbolExprId>,
     name_ids: FxHashMap<&'a str, NameId>,
     expr_ids: FxHashMap<SymbolExpr, SymbolExprId>,
     /// A buffer for the results of lookups, which is reused to avoid allocations.
-    candidates: Vec<Binding>,
-    uses: Uses,
+    pub(super) candidates: Vec<Binding<'a>>,
+    pub(super) uses: Uses,
 }
 
-impl<'a> UsesBuilder<'a> {
-    /// Adds a use site for each recorded name that is a real use.
-    fn add_sites(&mut self) {
-        let mut lines_above = 0;
-        for index in 0..self.names.len() {
-            let NameUse { span, role, lookup } = self.names[index];
-            if self.is_excluded(span, lookup) {
-                continue;
-            }
-            while self.newlines.get(lines_above).is_some_and(|&newline| newline < span.start) {
-                lines_above += 1;
-            }
-            let mut expr = self.resolve_name(index, 0);
-            // A variable that is bound twice may refer both to a member and to a value that has no
-            // name. A use site needs a name, so the variable's own is used.
-            if lookup == Lookup::Scopes && self.is_nameless(expr) {
-                expr = self.free_expr(without_sigil(span.text(self.text)));
-            }
-            if expr != UNKNOWN {
-                self.uses.sites.push(UseSite { line: lines_above as u32 + 1, expr, role });
-            }
-        }
-    }
-
-    fn is_nameless(&self, expr: SymbolExprId) -> bool {
-        let mut first = self.uses.expr(expr);
-        while let SymbolExpr::Either(inner, _) = first {
-            first = self.uses.expr(inner);
-        }
-        matches!(first, SymbolExpr::Unknown | SymbolExpr::Result(_) | SymbolExpr::Super(_))
-    }
-
-    /// Returns whether an occurrence is left out because it is a definition, a local variable, or
-    /// was marked as not being a use.
-    fn is_excluded(&mut self, span: Span, lookup: Lookup) -> bool {
-        let name = without_sigil(span.text(self.text));
-        let starts = [span.start, span.end - name.len() as u32];
-        let is_defined =
-            |at| self.definitions.get(at).is_some_and(|defined| defined.contains(name));
-        if lookup == Lookup::Scopes {
-            self.bindings.look_up(name, span.start, true, &mut self.candidates);
-            // After `total = tax.total`, a use of the variable also counts as a use of the member.
-            let is_variable = |binding: &Binding| match binding.target {
-                BindingTarget::Variable(Some(Value::DestructuredFrom(_))) => false,
-                BindingTarget::Variable(Some(Value::SameAs(value))) => {
-                    let before_name = value.text(self.text).strip_suffix(name);
-                    !before_name.is_some_and(|prefix| prefix.ends_with('.'))
-                }
-                target => matches!(target, BindingTarget::Variable(_)),
-            };
-            if !self.candidates.is_empty() && self.candidates.iter().all(is_variable) {
-                return true;
-            }
-        }
-        lookup == Lookup::NotAUse || starts.iter().any(is_defined)
-    }
-
-    fn add_import(&mut self, import: &'a RawImport) {
-        let line = self.line_of(import.at);
-        let alias = if import.alias == import.name { "" } else { &import.alias };
-        let module = self.intern_name(&import.module);
-        let name = self.intern_name(&import.name);
-        let alias = self.intern_name(alias);
-        let RawImport { is_wildcard, is_reexport, .. } = *import;
-        if name != 0 || alias != 0 {
-            let expr = self.intern_expr(SymbolExpr::Imported(self.uses.imports.len() as u32));
-            self.uses.sites.push(UseSite { line, expr, role: UseRole::Import });
-        }
-        self.uses.imports.push(Import { line, module, name, alias, is_wildcard, is_reexport });
-    }
-
-    fn add_fact(&mut self, fact: &'a RawFact) {
-        let (subject, at) = match &fact.subject {
-            FactSubject::Expression(span) => (self.resolve_expression(*span, 0), span.start),
-            FactSubject::Name(name) => (self.free_expr(name), 0),
+impl<'a> ExprBuilder<'a> {
+    /// Creates a builder. `names` must be in file order.
+    pub(super) fn new(
+        raw_uses: &'a RawUses,
+        names: Vec<NameUse>,
+        scopes: Vec<(Span, ScopeKind)>,
+        definitions: &'a FxHashMap<u32, &'a str>,
+        text: &'a str,
+    ) -> Self {
+        let mut builder = Self {
+            text,
+            newlines: memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect(),
+            bindings: BindingTable::new(scopes, all_bindings(raw_uses, definitions, text)),
+            calls: CallTable::new(raw_uses),
+            member_scopes: MemberScopes::new(&raw_uses.member_scopes),
+            definitions,
+            values: &raw_uses.values,
+            name_exprs: vec![None; names.len()],
+            names,
+            value_exprs: FxHashMap::default(),
+            scope_exprs: FxHashMap::default(),
+            name_ids: FxHashMap::default(),
+            expr_ids: FxHashMap::default(),
+            candidates: Vec::new(),
+            uses: Uses::default(),
         };
-        let object = match (self.resolve_expression(fact.object, 0), fact.kind) {
-            (UNKNOWN, FactKind::Supertype) => {
-                self.last_name_of(fact.object).map_or(UNKNOWN, |index| self.resolve_name(index, 0))
-            }
-            (object, _) => object,
-        };
-        let is_needed = match fact.kind {
-            FactKind::Supertype => object != UNKNOWN,
-            FactKind::Type => {
-                matches!(
-                    self.uses.expr(subject),
-                    SymbolExpr::Defined(..) | SymbolExpr::Member(1.., _)
-                )
-            }
-            _ => subject != UNKNOWN,
-        };
-        if is_needed {
-            let line = self.line_of(at.max(fact.object.start));
-            self.uses.facts.push(Fact { line, kind: fact.kind, subject, object });
-        }
+        // These come first, so that they get the ids `NO_NAME` and `UNKNOWN`.
+        builder.intern_name("");
+        builder.intern_expr(SymbolExpr::Unknown);
+        builder
     }
 
-    fn value_of(&self, span: Span) -> Option<Value> {
+    pub(super) fn value_of(&self, span: Span) -> Option<&'a Value> {
         let key = |span: Span| (span.end, span.start);
         let first = self.values.partition_point(|(other, _)| key(*other) < key(span));
-        self.values.get(first).filter(|(other, _)| *other == span).map(|(_, value)| *value)
+        self.values.get(first).filter(|(other, _)| *other == span).map(|(_, value)| value)
     }
 
     fn name_at(&self, span: Span) -> Option<usize> {
@@ -254,29 +93,43 @@ impl<'a> UsesBuilder<'a> {
 
     /// Returns the index of the name that ends an expression. If it does not end in a name, as with
     /// `List<T>`, the name that starts it is used.
-    fn last_name_of(&self, mut span: Span) -> Option<usize> {
+    pub(super) fn last_name_of(&self, mut span: Span) -> Option<usize> {
         for _ in 0..MAX_DEPTH {
             if let Some(index) = self.name_at(span) {
                 return Some(index);
             }
-            match self.value_of(span) {
-                Some(Value::SameAs(inner)) if inner != span => span = inner,
-                Some(Value::SameAs(_)) | None => break,
-                Some(_) => return None,
+            let value = match self.value_of(span) {
+                Some(Value::Generic(base, _)) => base,
+                Some(value) => value,
+                None => break,
+            };
+            match value {
+                Value::SameAs(inner) if *inner != span => span = *inner,
+                Value::SameAs(_) => break,
+                _ => return None,
             }
         }
+        self.name_at_either_end(span)
+    }
+
+    /// Returns the index of the name that ends `span` after an operator such as `.`, or else of the
+    /// name that starts it.
+    fn name_at_either_end(&self, span: Span) -> Option<usize> {
         let first = self.names.partition_point(|name| name.span.start < span.start);
         let last = self.names.partition_point(|name| name.span.start < span.end).checked_sub(1)?;
+        if first > last {
+            return None;
+        }
         let is_operator = |byte: u8| !byte.is_ascii_whitespace() && !b"([{".contains(&byte);
         let before_last = Span { end: self.names[last].span.start, ..span }.text(self.text);
         let follows_operator = before_last.bytes().next_back().is_none_or(is_operator);
-        if first <= last && self.names[last].span.end == span.end && follows_operator {
+        if self.names[last].span.end == span.end && follows_operator {
             return Some(last);
         }
-        (first <= last && self.names[first].span.start == span.start).then_some(first)
+        (self.names[first].span.start == span.start).then_some(first)
     }
 
-    fn resolve_expression(&mut self, span: Span, depth: usize) -> SymbolExprId {
+    pub(super) fn resolve_expression(&mut self, span: Span, depth: usize) -> SymbolExprId {
         if span.start >= span.end || depth > MAX_DEPTH {
             return UNKNOWN;
         }
@@ -289,27 +142,94 @@ impl<'a> UsesBuilder<'a> {
             (Some(index), _) if self.names[index].lookup != Lookup::NotAUse => {
                 self.resolve_name(index, depth + 1)
             }
-            (_, Some(value)) => self.resolve_value(value, span.start, depth + 1),
+            (_, Some(value)) => self.resolve_once(value, depth + 1),
             _ => UNKNOWN,
         }
     }
 
-    fn resolve_value(&mut self, value: Value, at: u32, depth: usize) -> SymbolExprId {
-        let (span, wrap): (_, fn(SymbolExprId) -> SymbolExpr) = match value {
-            Value::SameAs(span) => return self.resolve_expression(span, depth),
-            Value::ImplicitName(word) => return self.resolve_bare_name(word, at, true, depth),
-            Value::DestructuredFrom(_) => return UNKNOWN,
-            Value::ResultOf(span) => (span, SymbolExpr::Result),
-            Value::SupertypesOf(span) => (span, SymbolExpr::Super),
-        };
-        match self.resolve_expression(span, depth) {
-            UNKNOWN => UNKNOWN,
-            inner => self.intern_expr(wrap(inner)),
+    /// Resolves a value that several expressions may refer to, and caches the result.
+    fn resolve_once(&mut self, value: &'a Value, depth: usize) -> SymbolExprId {
+        if let Some(&cached) = self.value_exprs.get(&(value as *const Value)) {
+            return cached;
         }
+        // The placeholder stops the recursion if the value refers to itself.
+        let placeholder = match value {
+            Value::TypeParameter(name, _) => {
+                let expr = SymbolExpr::TypeParameter(self.intern_name_at(*name), UNKNOWN);
+                self.intern_expr(expr)
+            }
+            _ => UNKNOWN,
+        };
+        self.value_exprs.insert(value, placeholder);
+        let expr = self.resolve_value(value, depth);
+        self.value_exprs.insert(value, expr);
+        expr
+    }
+
+    pub(super) fn resolve_value(&mut self, value: &'a Value, depth: usize) -> SymbolExprId {
+        if depth > MAX_DEPTH {
+            return UNKNOWN;
+        }
+        let depth = depth + 1;
+        let expr = match value {
+            Value::Unknown => return UNKNOWN,
+            Value::SameAs(span) => return self.resolve_expression(*span, depth),
+            Value::ImplicitName(word, at) => {
+                return self.resolve_bare_name(word, at.start, true, depth);
+            }
+            Value::ResultOf(call) => return self.resolve_call(*call, depth),
+            Value::Expected(span) => return self.resolve_expected(*span, depth),
+            Value::List(items) => return self.resolve_list(items, depth),
+            Value::Either(alternatives) => {
+                let resolve = |alternative| self.resolve_value(alternative, depth);
+                let alternatives = alternatives.iter().map(resolve).collect();
+                return self.intern_either(alternatives);
+            }
+            Value::Builtin(name) => SymbolExpr::Builtin(self.intern_name(name)),
+            Value::Primitive(name) => SymbolExpr::Builtin(self.intern_name_at(*name)),
+            Value::Member(owner, name) => {
+                SymbolExpr::Member(self.resolve_value(owner, depth), self.intern_name_at(*name))
+            }
+            Value::Parameter(function, position) => {
+                SymbolExpr::Parameter(self.resolve_value(function, depth), *position)
+            }
+            Value::Item(tuple, position) => {
+                SymbolExpr::Item(self.resolve_value(tuple, depth), *position)
+            }
+            Value::Generic(base, arguments) => SymbolExpr::Generic(
+                self.resolve_value(base, depth),
+                self.resolve_list(arguments, depth),
+            ),
+            Value::TypeParameter(name, bounds) => SymbolExpr::TypeParameter(
+                self.intern_name_at(*name),
+                self.resolve_list(bounds, depth),
+            ),
+            Value::SelfType(bound) => {
+                let bound = self.resolve_value(bound, depth);
+                SymbolExpr::TypeParameter(self.intern_name("Self"), self.intern_list(vec![bound]))
+            }
+            Value::Function(parameters, result) => SymbolExpr::Function(
+                self.resolve_list(parameters, depth),
+                self.resolve_value(result, depth),
+            ),
+            Value::Record(members) => SymbolExpr::Record(self.resolve_list(members, depth)),
+            Value::Named(name, value) => {
+                SymbolExpr::Named(self.intern_name_at(*name), self.resolve_value(value, depth))
+            }
+            Value::Unary(operator, operand) => {
+                SymbolExpr::Unary(*operator, self.resolve_value(operand, depth))
+            }
+        };
+        self.intern_expr(expr)
+    }
+
+    pub(super) fn resolve_list(&mut self, items: &'a [Value], depth: usize) -> SymbolExprId {
+        let items = items.iter().map(|item| self.resolve_value(item, depth)).collect();
+        self.intern_list(items)
     }
 
     /// Returns the expression for the name at `index`, and caches it.
-    fn resolve_name(&mut self, index: usize, depth: usize) -> SymbolExprId {
+    pub(super) fn resolve_name(&mut self, index: usize, depth: usize) -> SymbolExprId {
         if let Some(cached) = self.name_exprs[index] {
             return cached;
         }
@@ -318,10 +238,19 @@ impl<'a> UsesBuilder<'a> {
         let expr = match lookup {
             Lookup::Scopes => self.resolve_bare_name(name, span.start, true, depth),
             Lookup::SkipVariables => self.resolve_bare_name(name, span.start, false, depth),
-            Lookup::Free => self.free_expr(name),
-            Lookup::MemberOf(receiver) => {
-                let member = SymbolExpr::Member(
-                    self.resolve_receiver(receiver, depth),
+            Lookup::Free => self.unbound_expr(name, span.start, depth),
+            Lookup::Global => self.free_expr(name),
+            Lookup::MemberOf(receiver) | Lookup::ThroughPointer(receiver) => {
+                let mut owner = self.resolve_expression(receiver, depth);
+                if matches!(lookup, Lookup::ThroughPointer(_)) {
+                    owner = self.intern_expr(SymbolExpr::Unary(Operator::Deref, owner));
+                }
+                let member = SymbolExpr::Member(owner, self.intern_name(name));
+                self.intern_expr(member)
+            }
+            Lookup::QualifiedBy(qualifier) => {
+                let member = SymbolExpr::Qualified(
+                    self.resolve_expression(qualifier, depth),
                     self.intern_name(name),
                 );
                 self.intern_expr(member)
@@ -329,30 +258,6 @@ impl<'a> UsesBuilder<'a> {
             Lookup::NotAUse => UNKNOWN,
         };
         *self.name_exprs[index].insert(expr)
-    }
-
-    /// Resolves the receiver of a member access. A variable whose type is defined in another file
-    /// holds an instance, possibly of a subtype, so it is represented as the result of calling the
-    /// type. This distinguishes `context.exit` from `click.Context.exit`.
-    fn resolve_receiver(&mut self, receiver: Span, depth: usize) -> SymbolExprId {
-        let expr = self.resolve_expression(receiver, depth);
-        let mut head = self.uses.expr(expr);
-        for _ in 0..MAX_DEPTH {
-            let SymbolExpr::Member(owner, _) = head else { break };
-            head = self.uses.expr(owner);
-        }
-        let is_looked_up = |index: usize| self.names[index].lookup == Lookup::Scopes;
-        if !matches!(head, SymbolExpr::Free(_) | SymbolExpr::Imported(_))
-            || !self.name_at(receiver).is_some_and(is_looked_up)
-        {
-            return expr;
-        }
-        self.bindings.look_up(receiver.text(self.text), receiver.start, true, &mut self.candidates);
-        let is_variable = self
-            .candidates
-            .iter()
-            .any(|binding| matches!(binding.target, BindingTarget::Variable(_)));
-        if is_variable { self.intern_expr(SymbolExpr::Result(expr)) } else { expr }
     }
 
     /// Resolves a name that has no receiver by looking it up in the scopes around the offset `at`.
@@ -367,55 +272,67 @@ impl<'a> UsesBuilder<'a> {
         self.bindings.look_up(name, at, include_variables, &mut candidates);
         let is_variable = |binding: &Binding| matches!(binding.target, BindingTarget::Variable(_));
         let are_variables = candidates.iter().all(is_variable);
-        let expr =
-            if candidates.is_empty() || (candidates.len() > MAX_ALTERNATIVES && !are_variables) {
-                self.free_expr(name)
-            } else if candidates.len() > MAX_ALTERNATIVES {
-                UNKNOWN
-            } else {
+        let expr = match candidates[..] {
+            [] => self.unbound_expr(name, at, depth),
+            [only] => self.resolve_binding(name, &only, depth),
+            _ if candidates.len() <= MAX_ALTERNATIVES => {
                 // Variables sort last, because the first alternative names the whole expression.
                 candidates.sort_by_key(is_variable);
-                let mut combined = None;
-                for binding in &candidates {
-                    let next = self.resolve_binding(name, binding, depth);
-                    combined = Some(match combined {
-                        Some(combined) if combined != next => {
-                            self.intern_expr(SymbolExpr::Either(combined, next))
-                        }
-                        _ => next,
-                    });
-                }
-                combined.unwrap_or(UNKNOWN)
-            };
+                let resolve = |binding| self.resolve_binding(name, binding, depth);
+                let alternatives = candidates.iter().map(resolve).collect();
+                self.intern_either(alternatives)
+            }
+            _ if are_variables => UNKNOWN,
+            _ => self.free_expr(name),
+        };
         self.candidates = candidates;
         expr
     }
 
-    fn resolve_binding(&mut self, name: &'a str, binding: &Binding, depth: usize) -> SymbolExprId {
+    fn resolve_binding(
+        &mut self,
+        name: &'a str,
+        binding: &Binding<'a>,
+        depth: usize,
+    ) -> SymbolExprId {
         match binding.target {
             BindingTarget::Definition(at) => self.defined_expr(name, at),
             BindingTarget::Import(position) => self.intern_expr(SymbolExpr::Imported(position)),
-            BindingTarget::Variable(None) | BindingTarget::Outer => UNKNOWN,
-            BindingTarget::Variable(Some(value)) => {
-                if let Some(&cached) = self.variable_exprs.get(&(binding.at, name)) {
-                    return cached;
-                }
-                // The placeholder stops the recursion if the value refers to the variable itself.
-                self.variable_exprs.insert((binding.at, name), UNKNOWN);
-                let expr = if let Value::DestructuredFrom(owner) = value {
-                    let owner = self.resolve_expression(owner, depth + 1);
-                    let name = self.intern_name(name);
-                    self.intern_expr(SymbolExpr::Member(owner, name))
-                } else {
-                    self.resolve_value(value, binding.at, depth + 1)
-                };
-                self.variable_exprs.insert((binding.at, name), expr);
-                expr
-            }
+            BindingTarget::Variable(Value::Unknown) | BindingTarget::Outer => UNKNOWN,
+            BindingTarget::Variable(value)
+            | BindingTarget::Reassignment(value)
+            | BindingTarget::Alias(value)
+            | BindingTarget::Type(value) => self.resolve_once(value, depth + 1),
         }
     }
 
-    fn free_expr(&mut self, name: &'a str) -> SymbolExprId {
+    /// Returns the expression for a name at the offset `at` that no scope binds.
+    fn unbound_expr(&mut self, name: &'a str, at: u32, depth: usize) -> SymbolExprId {
+        let Some(scope) = self.member_scopes.innermost(at) else { return self.free_expr(name) };
+        let scoped = SymbolExpr::Scoped(self.intern_name(name), self.scope_owners(scope, depth));
+        self.intern_expr(scoped)
+    }
+
+    /// Returns the list of the owners of a member scope and of the scopes around it.
+    fn scope_owners(&mut self, index: usize, depth: usize) -> SymbolExprId {
+        if let Some(&cached) = self.scope_exprs.get(&index) {
+            return cached;
+        }
+        let scope = self.member_scopes.get(index);
+        let outer = match scope.parent {
+            Some(parent) if depth < MAX_DEPTH => self.scope_owners(parent, depth + 1),
+            Some(_) => self.intern_list(vec![UNKNOWN]),
+            None => self.intern_list(Vec::new()),
+        };
+        // A name in the description of the owner sees only the outer scopes.
+        self.scope_exprs.insert(index, outer);
+        let owners = SymbolExpr::List(self.resolve_value(scope.owner, depth), outer);
+        let owners = self.intern_expr(owners);
+        self.scope_exprs.insert(index, owners);
+        owners
+    }
+
+    pub(super) fn free_expr(&mut self, name: &'a str) -> SymbolExprId {
         let name = self.intern_name(name);
         self.intern_expr(SymbolExpr::Free(name))
     }
@@ -425,18 +342,86 @@ impl<'a> UsesBuilder<'a> {
         self.intern_expr(SymbolExpr::Defined(name, self.line_of(at)))
     }
 
-    fn line_of(&self, byte: u32) -> u32 {
+    pub(super) fn line_of(&self, byte: u32) -> u32 {
         self.newlines.partition_point(|&newline| newline < byte) as u32 + 1
     }
 
-    fn intern_name(&mut self, name: &'a str) -> NameId {
+    pub(super) fn intern_name(&mut self, name: &'a str) -> NameId {
         *self.name_ids.entry(name).or_insert_with(|| self.uses.names.push(name))
     }
 
-    fn intern_expr(&mut self, expr: SymbolExpr) -> SymbolExprId {
+    pub(super) fn intern_name_at(&mut self, span: Span) -> NameId {
+        self.intern_name(without_sigil(span.text(self.text)))
+    }
+
+    pub(super) fn intern_list(&mut self, items: Vec<SymbolExprId>) -> SymbolExprId {
+        let empty = self.intern_expr(SymbolExpr::Empty);
+        items.into_iter().rfold(empty, |rest, item| self.intern_expr(SymbolExpr::List(item, rest)))
+    }
+
+    fn intern_either(&mut self, alternatives: Vec<SymbolExprId>) -> SymbolExprId {
+        let distinct = (0..alternatives.len())
+            .filter(|&index| !alternatives[..index].contains(&alternatives[index]));
+        let combine = |first, second| self.intern_expr(SymbolExpr::Either(first, second));
+        distinct.map(|index| alternatives[index]).reduce(combine).unwrap_or(UNKNOWN)
+    }
+
+    /// Returns the id of an expression. An operation on an unknown operand is itself unknown.
+    pub(super) fn intern_expr(&mut self, expr: SymbolExpr) -> SymbolExprId {
+        match expr {
+            SymbolExpr::Unary(Operator::Optional | Operator::Spread, _) => {}
+            SymbolExpr::Unary(_, UNKNOWN)
+            | SymbolExpr::Generic(UNKNOWN, _)
+            | SymbolExpr::Item(UNKNOWN, _)
+            | SymbolExpr::Parameter(UNKNOWN, _) => return UNKNOWN,
+            _ => {}
+        }
         *self.expr_ids.entry(expr).or_insert_with(|| {
             self.uses.exprs.push(expr);
             self.uses.exprs.len() as u32 - 1
         })
     }
+}
+
+/// Iterates over all bindings in the file, including those that imports create.
+fn all_bindings<'a>(
+    raw_uses: &'a RawUses,
+    definitions: &'a FxHashMap<u32, &'a str>,
+    text: &'a str,
+) -> impl Iterator<Item = (&'a str, Binding<'a>)> {
+    let variables = raw_uses.bindings.iter().map(move |binding| {
+        let at = binding.span.start;
+        let target = match &binding.bound_to {
+            BoundTo::Outer => BindingTarget::Outer,
+            BoundTo::Reassignment(value) => BindingTarget::Reassignment(value),
+            _ if binding.implicit_name.is_none() && definitions.contains_key(&at) => {
+                BindingTarget::Definition(at)
+            }
+            BoundTo::Value(value) => BindingTarget::Variable(value),
+            BoundTo::Alias(value) => BindingTarget::Alias(value),
+            BoundTo::Type(value) => BindingTarget::Type(value),
+        };
+        let name = binding.implicit_name.unwrap_or_else(|| without_sigil(binding.span.text(text)));
+        let at = binding.scope_at.unwrap_or(at);
+        (
+            name,
+            Binding {
+                name_at: binding.span.start,
+                at,
+                visible_from: binding.visible_from,
+                shadows: binding.shadows,
+                target,
+            },
+        )
+    });
+    let bound_imports = (0..).zip(&raw_uses.imports).filter(|(_, import)| import.binds);
+    let imports = bound_imports.map(|(position, import)| {
+        let name = if import.alias.is_empty() { &import.name } else { &import.alias };
+        let target = BindingTarget::Import(position);
+        (
+            name.as_str(),
+            Binding { name_at: import.at, at: import.at, visible_from: 0, shadows: false, target },
+        )
+    });
+    variables.chain(imports)
 }

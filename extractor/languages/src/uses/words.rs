@@ -119,7 +119,7 @@ fn is_keyword(word: &[u8]) -> bool {
 
 /// Records a word as a use. The surrounding punctuation decides whether it is a call or a member.
 fn record_word(text: &[u8], word: Range<usize>, raw_uses: &mut RawUses) {
-    if text[word.start].is_ascii_digit() || word.len() > MAX_NAME_BYTES {
+    if text[word.start].is_ascii_digit() {
         return;
     }
     let is_call = text[word.end..].iter().find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'(');
@@ -128,9 +128,14 @@ fn record_word(text: &[u8], word: Range<usize>, raw_uses: &mut RawUses) {
         [.., b'.'] | [.., b'-', b'>'] | [.., b':', b':'] => true,
         _ => false,
     };
-    raw_uses.names.push(NameUse {
-        span: word.into(),
-        role: if is_call { UseRole::Call } else { UseRole::Other },
-        lookup: if is_member { Lookup::MemberOf(Span::UNKNOWN) } else { Lookup::Scopes },
-    });
+    let role = if is_call { UseRole::Call } else { UseRole::Other };
+    let lookup = if is_member { Lookup::MemberOf(Span::UNKNOWN) } else { Lookup::Scopes };
+    record(word, role, lookup, raw_uses);
+}
+
+/// Records a use of the name at `word`, unless it is too long to be a name.
+pub(crate) fn record(word: Range<usize>, role: UseRole, lookup: Lookup, raw_uses: &mut RawUses) {
+    if word.len() <= MAX_NAME_BYTES {
+        raw_uses.names.push(NameUse { span: word.into(), role, lookup });
+    }
 }

@@ -4,15 +4,11 @@ use std::sync::Arc;
 
 use xerj_format::FileRecord;
 use xerj_format::links::Mention;
-use xerj_format::lookup::FileEntry;
+use xerj_format::lookup::{FileEntry, FileKey};
 use xerj_proto::uses::{Import, import_terms_of_file};
+use xerj_resolve::{Resolver, SourceCache, SourceFile, Sources};
 
-use crate::resolve::family::LanguageFamily;
-use crate::resolve::imported_files::{imported_files, importer_terms};
-use crate::resolve::listing::FileListings;
-use crate::resolve::resolver::Resolver;
-use crate::resolve::source::SourceFile;
-use crate::resolve::source_cache::SourceCache;
+use crate::source_index::{CorpusIndex, decode};
 use crate::{Corpus, Result};
 
 /// The confidence in a guess that picks the only file with the imported name.
@@ -21,34 +17,40 @@ const UNIQUE_NAME_CONFIDENCE: f64 = 0.8;
 const NEAREST_FILE_CONFIDENCE: f64 = 0.5;
 
 /// A file whose links and imports are being resolved. Its record may be a retired one.
-pub(crate) struct LinkSource(Arc<SourceFile>);
+pub(crate) struct LinkSource {
+    record: FileRecord,
+    file: Arc<SourceFile>,
+}
 
 impl LinkSource {
-    pub(crate) fn new(record: FileRecord) -> Result<Self> {
-        SourceFile::new(record).map(Self)
+    pub(crate) fn new(key: FileKey, record: FileRecord) -> Result<Self> {
+        Ok(Self { file: Arc::new(decode(key, &record)?), record })
     }
 
     pub(crate) fn record(&self) -> &FileRecord {
-        &self.0.record
+        &self.record
     }
 
     pub(crate) fn mentions(&self) -> Vec<Mention<'_>> {
-        self.0.record.mentions(&self.0.uses)
+        self.record.mentions(&self.file.uses)
     }
 }
 
 /// Resolves imports against the files of one folder.
-pub(crate) struct ImportResolver<'a>(SourceCache<'a>);
+pub(crate) struct ImportResolver<'a> {
+    index: CorpusIndex<'a>,
+    cache: &'a SourceCache,
+}
 
 impl<'a> ImportResolver<'a> {
-    /// Creates a resolver that treats the `removed` files as if they still existed. `listings` must
+    /// Creates a resolver that treats the `removed` files as if they still existed. `cache` must
     /// only ever be used with this corpus and these removed files.
     pub(crate) fn new(
         corpus: &'a Corpus,
-        listings: &Arc<FileListings>,
+        cache: &'a SourceCache,
         removed: &'a [(FileEntry, String)],
     ) -> Self {
-        Self(SourceCache::with_listings(corpus, Arc::clone(listings), removed))
+        Self { index: CorpusIndex::with_removed(corpus, removed), cache }
     }
 
     /// Returns the index terms that find the files which may import the file at `path`.
@@ -57,25 +59,23 @@ impl<'a> ImportResolver<'a> {
         path: &str,
         record: Option<&FileRecord>,
     ) -> Result<Vec<String>> {
-        let mut terms = importer_terms(&SourceCache::new(corpus), path);
+        let index = CorpusIndex::new(corpus);
+        let language = record.map_or("", |record| &record.language);
+        let mut terms =
+            Resolver::new(&Sources::new(&index, &corpus.sources)).importer_terms(path, language);
         // `use a::Enum::Variant` is indexed under the enum's name and not under its file's.
-        if let Some(record) =
-            record.filter(|record| LanguageFamily::of(&record.language) == LanguageFamily::Rust)
-        {
+        if let Some(record) = record.filter(|_| language == "rust") {
             let symbols = record.outline()?.symbols;
             let owners = symbols.iter().filter(|symbol| matches!(&*symbol.kind, "enum" | "module"));
             terms.extend(owners.flat_map(|owner| import_terms_of_file(&owner.name)));
         }
-        Ok(terms)
+        index.check().map(|()| terms)
     }
 
     /// Returns the files that an import refers to, each with a confidence from 0 to 1.
-    pub(crate) fn files(
-        &self,
-        LinkSource(source): &LinkSource,
-        import: &Import,
-    ) -> Vec<(String, f64)> {
-        let (mut files, is_sure) = imported_files(&Resolver::new(&self.0), source, import);
+    pub(crate) fn files(&self, source: &LinkSource, import: &Import) -> Vec<(String, f64)> {
+        let sources = Sources::new(&self.index, self.cache);
+        let (mut files, is_sure) = Resolver::new(&sources).imported_files(&source.file, import);
         let mut confidence = 1.0;
         if !is_sure {
             confidence =
@@ -87,6 +87,6 @@ impl<'a> ImportResolver<'a> {
 
     /// Returns an error if any file could not be read during resolution.
     pub(crate) fn check(&self) -> Result<()> {
-        self.0.check()
+        self.index.check()
     }
 }

@@ -22,16 +22,15 @@ use xerj_format::links::{MentionLocation, Quote, stem, terms_of_target};
 use xerj_format::lookup::{FileFilter, FileKey, FileSelector};
 use xerj_proto::fault::similar_names;
 use xerj_proto::path::file_name;
+use xerj_resolve::SourceCache;
 
 use self::history::LinkHistory;
 use self::imports::ImportResolver;
 use self::note_links::FileNames;
 use self::spans::MentionResolver;
-use crate::resolve::listing::FileListings;
 use crate::{Corpus, Result};
 
-/// The number of files that one resolver handles. A resolver caches every file that it reads, so it
-/// is replaced after each batch to bound memory.
+/// The number of files that are resolved before their links are cached.
 const FILES_PER_BATCH: usize = 4096;
 
 const MAX_CLOSE_PATHS: usize = 20;
@@ -42,10 +41,8 @@ const MAX_CLOSE_PATHS: usize = 20;
 pub struct LinkCache {
     history: OnceLock<LinkHistory>,
     names: OnceLock<FileNames>,
-    /// The file listings for resolving imports among the existing files.
-    current_listings: Arc<FileListings>,
-    /// The same listings with the removed files included.
-    historical_listings: Arc<FileListings>,
+    /// What has been read to resolve imports among the existing and the removed files.
+    historical_sources: SourceCache,
     /// The outgoing links of the files that have been resolved, by path.
     outgoing: Mutex<HashMap<String, Arc<[FileLink]>>>,
 }

@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use xerj_format::links::{FOLDER_NOTES, stem, title_term};
 use xerj_format::lookup::{FileFilter, FileSelector};
-use xerj_proto::path::{file_name, is_markdown};
+use xerj_proto::path::{distance, file_name, folder_of, is_markdown, join_path};
 use xerj_proto::{Link, LinkKind};
 
 use super::history::LinkHistory;
-use crate::paths::{distance, folder_of, join_path};
 use crate::{Corpus, Result};
 
 /// The paths and names of a folder's files, including files without text and removed files.

@@ -25,9 +25,9 @@ impl<'a> MentionResolver<'a> {
     pub(super) fn new(folder: &'a FolderLinks) -> Result<Self> {
         let history = folder.history()?;
         let FolderLinks { corpus, cache } = folder;
-        let current_imports = ImportResolver::new(corpus, &cache.current_listings, &[]);
+        let current_imports = ImportResolver::new(corpus, &corpus.sources, &[]);
         let historical_imports =
-            ImportResolver::new(corpus, &cache.historical_listings, &history.removed_files);
+            ImportResolver::new(corpus, &cache.historical_sources, &history.removed_files);
         Ok(Self { folder, history, current_imports, historical_imports })
     }
 
@@ -57,7 +57,7 @@ impl<'a> MentionResolver<'a> {
     /// If a mention referred to a file that was removed, that span ends at the removal. Whatever
     /// the mention resolves to now gets a span that starts at the removal.
     fn add_spans(&self, key: FileKey, record: FileRecord, spans: &mut Vec<FileLink>) -> Result<()> {
-        let file = LinkSource::new(record)?;
+        let file = LinkSource::new(key, record)?;
         let retired_at = file.record().history.retired_at;
         for Mention { kind: mention, location: place, since } in file.mentions() {
             let mut add = |(dst, confidence), valid_at, removed_at: Option<u64>| {

@@ -111,7 +111,10 @@ impl DiskFiles {
 
     /// Returns the language that a file's name suggests, or an empty string.
     pub(super) fn likely_language(&self, file: usize) -> &'static str {
-        xerj_languages::detect(self.path(file), "").map_or("", |language| language.name())
+        let path = self.path(file);
+        let language = xerj_languages::detect(path, "");
+        let language = language.or_else(|| xerj_languages::detect_in_document(path, ""));
+        language.map_or("", |language| language.name())
     }
 
     /// Returns the languages of the pending files. Those of scripts are read from their first

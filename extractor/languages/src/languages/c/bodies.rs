@@ -66,14 +66,20 @@ pub(super) fn rewrite_statement_macros(code: &TokenizedCode, open: usize, parser
 /// in a macro argument, such as the `struct` in `container_of(pointer, struct name, member)`.
 fn must_hide(code: &TokenizedCode, at: usize) -> bool {
     match code.word(at) {
-        "__attribute__" => true,
+        "__aligned" | "__always_unused" | "__attribute__" | "__maybe_unused" | "__packed" => true,
         "struct" | "union" => {
             let around =
                 (code.token_kind(at - 1), code.token_kind(at + 1), code.token_kind(at + 2));
             matches!(around, (b',', WORD, b',' | b')') | (b'(', WORD, b','))
                 || (around == (b'(', WORD, b')') && code.token_kind(at.saturating_sub(2)) == WORD)
         }
-        _ => false,
+        // What follows a block in place of `catch` leaves a plain block.
+        word => {
+            word.contains("CATCH")
+                && code.token_kind(at - 1) == b'}'
+                && code.token_kind(at + 1) == b'('
+                && code.token_kind(code.after(at + 1)) == b'{'
+        }
     }
 }
 

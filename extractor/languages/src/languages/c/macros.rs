@@ -11,6 +11,7 @@ use super::head::{
     Dialect, HeadPart, NameStyle, PartKind, TokenizedCode, find_variable_name, name_style,
 };
 use super::initialisers::hide_numeric_elements;
+use super::launches::hide_launch_configurations;
 use super::tokens::{COMPARISON, WORD, blank, hide, tokenize};
 
 /// Returns the text that the parser should see. Every byte keeps its original offset.
@@ -19,6 +20,9 @@ pub(in crate::languages) fn without_macros(text: &str, dialect: Dialect) -> Opti
     let code = TokenizedCode { text, tokens: tokenize(text, &mut parser_input), dialect };
     hide_pointer_annotations(&code, &mut parser_input);
     hide_numeric_elements(&code, &mut parser_input);
+    if dialect == Dialect::Cpp {
+        hide_launch_configurations(&code, &mut parser_input);
+    }
     let mut hider = MacroHider { code: &code, parser_input, blocks: Vec::new() };
     let mut at = 0;
     while at < code.tokens.len() {

@@ -3,11 +3,12 @@
 //! The grammars cannot parse unexpanded macros, so the text is rewritten first. `tokens` turns
 //! directives into comments, `head` guesses which word a declaration declares, and `macros` and
 //! `bodies` hide the macros in declarations and in function bodies. `initialisers` hides tables of
-//! numbers, which only cost time.
+//! numbers, which only cost time, and `launches` turns kernel launches into calls.
 
 mod bodies;
 mod head;
 mod initialisers;
+mod launches;
 mod macros;
 mod tokens;
 pub(super) mod uses;

@@ -1,4 +1,4 @@
-//! Finds the calls, includes and local variables of C, C++ and Objective-C.
+//! Finds the calls, includes and local variables of C and Objective-C.
 //!
 //! Macro bodies and other text that is hidden from the parser are scanned word by word instead.
 
@@ -6,8 +6,8 @@ use tree_sitter::Node;
 use xerj_proto::uses::{FactKind, UseRole};
 
 use crate::node_ext::NodeExt;
-use crate::uses::ChildSelector::{All, Field, Last};
-use crate::uses::{Lookup, ScopeKind, Span, UseRule, Value};
+use crate::uses::ChildSelector::{All, Field};
+use crate::uses::{Lookup, ScopeKind, Span, UseRule};
 use crate::visit::Visit;
 
 pub(in crate::languages) const RULES: &[UseRule] = &[
@@ -27,30 +27,10 @@ pub(in crate::languages) const RULES: &[UseRule] = &[
     UseRule::custom("declaration", local_variables),
 ];
 
-/// The rules that make `static` names private to their file. They apply only to C, because in C++ a
-/// `static` function may overload functions from a header.
+/// The rules that make `static` names private to their file.
 pub(super) const STATIC_RULES: &[UseRule] = &[
     UseRule::custom("function_definition", file_local).with_parent(&["translation_unit"]),
     UseRule::custom("declaration", file_local).with_parent(&["translation_unit"]),
-];
-
-pub(in crate::languages) const CPP_RULES: &[UseRule] = &[
-    UseRule::call("new_expression", Field("type")),
-    UseRule::custom("qualified_identifier", qualified),
-    UseRule::wrapper("field_expression", Field("field")),
-    UseRule::wrapper("template_function", Field("name")),
-    UseRule::wrapper("template_method", Field("name")),
-    UseRule::wrapper("template_type", Field("name")),
-    UseRule::wrapper("dependent_name", Last),
-    UseRule::supertypes("base_class_clause", All),
-    UseRule::identifier("namespace_identifier", Lookup::Free),
-    UseRule::skip("this"),
-    UseRule::skip("auto"),
-    UseRule::scope("lambda_expression"),
-    UseRule::scope("catch_clause"),
-    UseRule::scope("if_statement"),
-    UseRule::custom("optional_parameter_declaration", parameter),
-    UseRule::custom("declaration", constructor_call),
 ];
 
 pub(in crate::languages) const OBJC_RULES: &[UseRule] = &[
@@ -68,7 +48,7 @@ pub(in crate::languages) const OBJC_RULES: &[UseRule] = &[
 ];
 
 /// Records an `#include` or `#import`. Preprocessing has turned each directive into a comment node.
-fn include(visit: &mut Visit) {
+pub(in crate::languages) fn include(visit: &mut Visit) {
     let Some(directive) = visit.text(visit.node()).strip_prefix('#') else { return };
     let directive = directive.trim_start();
     if (directive.starts_with("include") || directive.starts_with("import"))
@@ -106,13 +86,16 @@ fn parameter(visit: &mut Visit) {
     let mut ancestor_kinds = (3..7).map(|levels| visit.ancestor_kind(levels));
     // The suffix matches every kind of declarator.
     let owner = ancestor_kinds.find(|kind| !kind.ends_with("rator"));
-    if matches!(owner, Some("function_definition" | "lambda_expression")) {
+    if owner == Some("function_definition") {
         visit.bind(name);
     }
 }
 
-fn has_keyword(visit: &Visit, keyword: &str) -> bool {
-    let mut specifiers = visit.node().child_nodes().take(3);
+/// Returns whether the current declaration has a specifier such as `static`.
+pub(in crate::languages) fn has_keyword(visit: &Visit, keyword: &str) -> bool {
+    /// Specifiers come first in a declaration, so only this many children are examined.
+    const MAX_SPECIFIERS: usize = 3;
+    let mut specifiers = visit.node().child_nodes().take(MAX_SPECIFIERS);
     specifiers.any(|child| visit.text(child) == keyword)
 }
 
@@ -137,34 +120,11 @@ fn file_local(visit: &mut Visit) {
     for (name, _) in visit.node().fields("declarator").into_iter().filter_map(declared_name) {
         // A name that starts in the middle of a word is a rewritten macro call, which defines some
         // other name.
-        if visit.source()[..name.start_byte()].ends_with(|c: char| c.is_alphanumeric() || c == '_')
-        {
+        let before = &visit.source()[..name.start_byte()];
+        if before.ends_with(|last: char| last.is_alphanumeric() || last == '_') {
             continue;
         }
         visit.bind(name);
         visit.record_fact(FactKind::FileLocal, name, Span::UNKNOWN);
-    }
-}
-
-/// Handles a qualified name. The grammar nests `a::b::c` to the right, so only the innermost node
-/// has both a plain name and its direct qualifier.
-fn qualified(visit: &mut Visit) {
-    let Some(name) = visit.field("name") else { return };
-    match visit.field("scope").filter(|_| name.child_count() == 0) {
-        Some(scope) => visit.record_member(scope, name),
-        None => visit.set_value(visit.node(), Value::SameAs(name.into())),
-    }
-}
-
-/// Records the constructor call in a declaration such as `Widget widget(1);`.
-fn constructor_call(visit: &mut Visit) {
-    let Some((class, declarator)) = visit.field("type").zip(visit.field("declarator")) else {
-        return;
-    };
-    let arguments = declarator.field("value").map(|value| value.kind());
-    if matches!(arguments, Some("argument_list" | "initializer_list"))
-        || (visit.is_local() && declarator.kind() == "function_declarator")
-    {
-        visit.set_role(class, UseRole::Call);
     }
 }

@@ -1,16 +1,19 @@
-//! Finds the scopes, calls and imports in Go.
+//! Finds the calls and imports in Go, and the types of its expressions.
 
-use tree_sitter::Node;
-use xerj_proto::uses::FactKind;
+use xerj_proto::uses::{FactKind, Operator, UseRole};
 
+use super::declarations::function_type;
 use crate::node_ext::NodeExt;
-use crate::uses::ChildSelector::{All, Field, First};
-use crate::uses::{Lookup, ScopeKind, Span, UseRule};
+use crate::uses::ChildSelector::{Field, First};
+use crate::uses::{Lookup, Span, UseRule, Value};
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
-    UseRule::call("call_expression", Field("function")),
-    UseRule::call("composite_literal", Field("type")),
+    UseRule::custom("package_clause", package),
+    UseRule::custom("import_spec", import),
+    UseRule::custom("call_expression", call),
+    UseRule::custom("type_conversion_expression", conversion),
+    UseRule::custom("composite_literal", literal),
     UseRule::member("selector_expression", Field("operand"), Field("field")),
     UseRule::member("qualified_type", Field("package"), Field("name")),
     UseRule::identifier("type_identifier", Lookup::SkipVariables),
@@ -19,45 +22,85 @@ pub(super) const RULES: &[UseRule] = &[
     UseRule::identifier("label_name", Lookup::NotAUse),
     UseRule::identifier("blank_identifier", Lookup::NotAUse),
     UseRule::custom("keyed_element", key),
-    UseRule::wrapper("pointer_type", First),
-    UseRule::wrapper("generic_type", Field("type")),
+    // A pointer never points to an interface in practice, so its type is exact.
+    UseRule::unary("pointer_type", Operator::New, First),
+    UseRule::custom("generic_type", |visit| {
+        let arguments = visit.node().items("type_arguments");
+        visit.evaluates_to(Value::from(visit.field("type")).with_arguments(arguments));
+    }),
+    UseRule::custom("slice_type", |visit| container(visit, "array", &["element"])),
+    UseRule::custom("array_type", |visit| container(visit, "array", &["element"])),
+    UseRule::custom("implicit_length_array_type", |visit| container(visit, "array", &["element"])),
+    UseRule::custom("map_type", |visit| container(visit, "map", &["key", "value"])),
+    UseRule::custom("channel_type", |visit| container(visit, "channel", &["value"])),
+    UseRule::custom("function_type", |visit| visit.evaluates_to(function_type(visit.node()))),
+    UseRule::custom("func_literal", |visit| visit.evaluates_to(function_type(visit.node()))),
+    UseRule::custom("struct_type", anonymous_struct),
+    UseRule::wrapper("type_elem", First),
+    UseRule::wrapper("parenthesized_type", First),
     UseRule::wrapper("parenthesized_expression", First),
-    UseRule::wrapper("unary_expression", Field("operand")),
-    UseRule::wrapper("type_assertion_expression", Field("type")),
-    UseRule::custom("package_clause", package),
-    UseRule::custom("import_spec", import),
-    UseRule::supertypes("type_elem", All).with_parent(&["interface_type"]),
-    UseRule::custom("field_declaration", field),
-    UseRule::bind("type_spec", Field("name")),
-    UseRule::bind("type_alias", Field("name")),
-    UseRule::bind("function_declaration", Field("name")),
-    UseRule::custom("function_declaration", function),
-    UseRule::custom("method_declaration", function),
-    UseRule::custom("method_elem", function),
-    UseRule::scope("func_literal"),
-    UseRule::scope("function_type"),
-    UseRule::scope("block"),
-    UseRule::scope("if_statement"),
-    UseRule::scope("for_statement"),
-    UseRule::scope("expression_switch_statement"),
-    UseRule::scope("type_switch_statement"),
-    UseRule::scope("expression_case"),
-    UseRule::scope("type_case"),
-    UseRule::scope("default_case"),
-    UseRule::scope("communication_case"),
-    UseRule::custom("parameter_declaration", declaration),
-    UseRule::custom("variadic_parameter_declaration", declaration),
-    UseRule::custom("var_spec", declaration),
-    UseRule::custom("const_spec", declaration),
-    UseRule::custom("short_var_declaration", short_declaration),
-    UseRule::custom("range_clause", short_declaration),
-    UseRule::custom("receive_statement", short_declaration),
-    UseRule::custom("type_switch_statement", |visit| {
-        if let Some((names, value)) = visit.field("alias").zip(visit.field("value")) {
-            names.child_nodes().for_each(|name| bind_local(visit, name, None, value.end_byte()));
-        }
+    UseRule::wrapper("slice_expression", Field("operand")),
+    UseRule::unary("index_expression", Operator::Index, Field("operand")),
+    UseRule::unary("type_assertion_expression", Operator::Instance, Field("type")),
+    UseRule::custom("unary_expression", |visit| {
+        let is_receive = visit.node().child_of_kind("<-").is_some();
+        let operand = Value::from(visit.field("operand"));
+        visit.evaluates_to(operand.apply_if(is_receive, Operator::Element));
     }),
 ];
+
+fn container(visit: &mut Visit, builtin: &'static str, fields: &[&str]) {
+    visit.evaluates_to(Value::builtin_of(builtin, fields.iter().map(|field| visit.field(field))));
+}
+
+fn anonymous_struct(visit: &mut Visit) {
+    if visit.ancestor_kind(1) == "type_spec" {
+        return;
+    }
+    let fields = visit.node().first_child().into_iter().flat_map(NodeExt::child_nodes);
+    let members = fields.flat_map(|field| {
+        let names = field.fields("name").into_iter();
+        names.map(move |name| Value::instance(field.field("type")).named(name))
+    });
+    visit.evaluates_to(Value::record(members));
+}
+
+fn call(visit: &mut Visit) {
+    let Some(callee) = visit.field("function") else { return };
+    let arguments = visit.node().items("arguments");
+    let first = arguments.first().copied();
+    match visit.text(callee) {
+        "make" | "new" => visit.evaluates_to(Value::instance(first)),
+        "append" => visit.evaluates_to(first),
+        _ => {}
+    }
+    // `f[T](x)` cannot be told from a call of an element.
+    if let Some(generic) = callee.field("operand").filter(|_| callee.kind() == "index_expression") {
+        visit.set_role(generic, UseRole::Call);
+    }
+    // In `f(g())`, `g` may return several values.
+    let is_only_call =
+        arguments.len() == 1 && first.is_some_and(|only| only.kind() == "call_expression");
+    let arguments = arguments.into_iter().map(|argument| {
+        let is_spread = is_only_call || argument.kind() == "variadic_argument";
+        Value::from(argument).apply_if(is_spread, Operator::Spread)
+    });
+    visit.record_call_with(callee, arguments);
+}
+
+/// Handles a conversion. The grammar also takes the call `f[T](x)` for one.
+fn conversion(visit: &mut Visit) {
+    match visit.field("type") {
+        Some(callee) if callee.kind() == "generic_type" => visit.record_call(callee),
+        converted => visit.evaluates_to(Value::instance(converted)),
+    }
+}
+
+fn literal(visit: &mut Visit) {
+    let Some(declared) = visit.field("type") else { return };
+    visit.evaluates_to(Value::from(declared).apply(Operator::New));
+    visit.set_role(declared, UseRole::Call);
+}
 
 fn package(visit: &mut Visit) {
     visit.skip_uses();
@@ -70,10 +113,8 @@ fn package(visit: &mut Visit) {
 /// path that is not a version.
 fn import(visit: &mut Visit) {
     visit.skip_uses();
-    let Some(path) = visit.field("path").map(|path| visit.text(path).trim_matches(['"', '`']))
-    else {
-        return;
-    };
+    let Some(path) = visit.field("path") else { return };
+    let path = visit.text(path).trim_matches(['"', '`']);
     let is_version =
         |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
     let default_name = path.rsplit(['/', '.']).find(|part| !is_version(part)).unwrap_or(path);
@@ -86,67 +127,10 @@ fn import(visit: &mut Visit) {
 
 /// Records the key in `T{name: value}` as a field of `T`, unless `T` is a map, an array or a slice.
 fn key(visit: &mut Visit) {
-    let name = visit.node().child_nodes().next().and_then(|element| element.child_nodes().next());
+    let name = visit.node().first_child().and_then(NodeExt::first_child);
     let Some(name) = name.filter(|name| name.kind() == "identifier") else { return };
     match visit.ancestor(2).and_then(|literal| literal.field("type")) {
         Some(owner) if matches!(owner.kind(), "map_type" | "array_type" | "slice_type") => {}
-        owner => visit.set_lookup(name, Lookup::MemberOf(owner.map_or(Span::UNKNOWN, Span::from))),
+        owner => visit.set_lookup(name, Lookup::member_of(owner)),
     }
-}
-
-/// Records the type of a struct field. An embedded type counts as a supertype, because the struct
-/// gains its methods.
-fn field(visit: &mut Visit) {
-    let Some(declared) = visit.field("type") else { return };
-    let names = visit.node().fields("name");
-    if names.is_empty() && visit.ancestor_kind(3) == "type_spec" {
-        visit.record_supertype(declared);
-    }
-    names.into_iter().for_each(|name| visit.record_fact(FactKind::Type, name, declared));
-}
-
-fn function(visit: &mut Visit) {
-    let node = visit.node();
-    let Some(name) = visit.field("name") else { return };
-    let start = visit.field("receiver").map_or(name.end_byte(), |receiver| receiver.start_byte());
-    visit.add_scope(start..node.end_byte(), ScopeKind::Open);
-    if let Some(result) = visit.field("result") {
-        let first = || result.child_nodes().next()?.field("type");
-        let is_list = result.kind() == "parameter_list";
-        visit.record_fact(FactKind::Type, name, first().filter(|_| is_list).unwrap_or(result));
-    }
-}
-
-fn declaration(visit: &mut Visit) {
-    let node = visit.node();
-    let declared = visit.field("type").filter(|_| !node.kind().starts_with("variadic"));
-    let mut values = visit.field("value").into_iter().flat_map(NodeExt::child_nodes);
-    for name in node.fields("name") {
-        let type_or_value = declared.or(values.next());
-        if node.kind().ends_with("spec") && !visit.is_local() {
-            if let Some(type_or_value) = type_or_value {
-                visit.record_fact(FactKind::Type, name, type_or_value);
-            }
-            visit.bind(name);
-        } else {
-            bind_local(visit, name, type_or_value, node.end_byte());
-        }
-    }
-}
-
-fn short_declaration(visit: &mut Visit) {
-    let node = visit.node();
-    let Some(names) = visit.field("left") else { return };
-    let Some(_) = node.child_of_kind(":=") else { return };
-    let values = visit.field("right").filter(|right| right.kind() == "expression_list");
-    let mut values = values.into_iter().flat_map(NodeExt::child_nodes);
-    for name in names.child_nodes() {
-        bind_local(visit, name, values.next(), node.end_byte());
-    }
-}
-
-/// Binds a local variable, which is visible from the offset `from`.
-fn bind_local(visit: &mut Visit, name: Node, type_or_value: Option<Node>, from: usize) {
-    visit.set_lookup(name, Lookup::NotAUse);
-    visit.bind(name).with_value(type_or_value).shadowing_from(from);
 }

@@ -24,7 +24,8 @@ pub(super) const RULES: &[UseRule] = &[
 /// A pseudo-language for a region that holds one word. The reader discards a name next to a hidden
 /// `$`, because it looks like part of a longer word. Reading the name as a separate region keeps
 /// it.
-static SINGLE_WORD: Language = Language::host("groovy", |_| Vec::new());
+static SINGLE_WORD: Language =
+    Language::host("groovy", |template| template.scan_words(0..template.source().len()));
 
 #[rustfmt::skip]
 const KEYWORDS: &[&str] = &[

@@ -1,60 +1,76 @@
-//! Finds the scopes, calls and imports in Java.
+//! Finds the calls and imports in Java, and the types of its expressions.
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, UseRole};
+use xerj_proto::uses::{FactKind, Operator, UseRole};
 
 use crate::node_ext::NodeExt;
-use crate::uses::ChildSelector::{All, Field, First, Last};
-use crate::uses::{Lookup, ScopeKind, Span, UseRule, Value};
+use crate::uses::ChildSelector::{Field, First, Last};
+use crate::uses::{Lookup, Span, UseRule, Value};
 use crate::visit::Visit;
 
 pub(super) const RULES: &[UseRule] = &[
+    UseRule::custom("package_declaration", package),
+    UseRule::custom("import_declaration", import),
     UseRule::custom("method_invocation", invocation),
-    UseRule::call("object_creation_expression", Field("type")),
+    UseRule::custom("object_creation_expression", creation),
+    UseRule::custom("explicit_constructor_invocation", constructor_invocation),
     UseRule::custom("method_reference", method_reference),
-    UseRule::member("field_access", Field("object"), Field("field")),
+    UseRule::custom("field_access", field_access),
     UseRule::member("scoped_identifier", Field("scope"), Field("name")),
     UseRule::member("scoped_type_identifier", First, Last),
     UseRule::identifier("type_identifier", Lookup::SkipVariables),
-    UseRule::skip("integral_type"),
-    UseRule::skip("floating_point_type"),
-    UseRule::wrapper("generic_type", First),
+    UseRule::primitive("integral_type"),
+    UseRule::primitive("floating_point_type"),
+    UseRule::primitive("boolean_type"),
+    UseRule::primitive("void_type"),
+    UseRule::wrapper("annotated_type", Last),
+    UseRule::wrapper("wildcard", Last),
+    UseRule::custom("catch_type", |visit| {
+        visit.evaluates_to(Value::either(visit.node().child_nodes()))
+    }),
+    UseRule::custom("generic_type", |visit| {
+        let arguments = visit.node().items_in("type_arguments");
+        visit.evaluates_to(Value::from(visit.node().first_child()).with_arguments(arguments));
+    }),
+    UseRule::custom("array_type", |visit| {
+        visit.evaluates_to(with_dimensions(visit.field("element"), visit.node()))
+    }),
+    UseRule::custom("array_creation_expression", |visit| {
+        visit.evaluates_to(Value::instance(with_dimensions(visit.field("type"), visit.node())));
+    }),
+    UseRule::unary("array_access", Operator::Index, Field("array")),
+    UseRule::unary("cast_expression", Operator::Instance, Field("type")),
+    UseRule::custom("class_literal", |visit| {
+        visit.evaluates_to(Value::builtin_instance("type", visit.node().first_child()));
+    }),
+    UseRule::custom("binary_expression", |visit| visit.record_binary_expression()),
+    UseRule::custom("ternary_expression", |visit| visit.record_conditional()),
     UseRule::wrapper("parenthesized_expression", First),
-    UseRule::wrapper("cast_expression", Field("type")),
-    UseRule::supertypes("superclass", All),
-    UseRule::supertypes("type_list", All).with_parent(&["super_interfaces", "extends_interfaces"]),
-    UseRule::custom("package_declaration", package),
-    UseRule::custom("import_declaration", import),
-    UseRule::custom("class_declaration", class),
-    UseRule::custom("record_declaration", class),
-    UseRule::custom("interface_declaration", class),
-    UseRule::custom("enum_declaration", class),
-    UseRule::custom("annotation_type_declaration", class),
-    UseRule::custom("class_body", anonymous_class).with_parent(&["object_creation_expression"]),
-    UseRule::bind("enum_constant", Field("name")),
-    UseRule::scope("method_declaration"),
-    UseRule::scope("constructor_declaration"),
-    UseRule::scope("block"),
-    UseRule::scope("switch_block"),
-    UseRule::scope("for_statement"),
-    UseRule::scope("catch_clause"),
-    UseRule::scope("try_with_resources_statement"),
-    UseRule::custom("lambda_expression", lambda),
-    UseRule::custom("enhanced_for_statement", |visit| {
-        visit.add_scope(visit.node(), ScopeKind::Open);
-        variable(visit);
+    UseRule::wrapper("assignment_expression", Field("left")),
+    UseRule::custom("unary_expression", |visit| visit.record_unary_expression()),
+    UseRule::custom("enum_constant", |visit| {
+        let class = visit.ancestor(2).and_then(|class| class.field("name"));
+        visit.record_implicit_call(class, visit.node().items("arguments"));
     }),
-    UseRule::custom("method_declaration", |visit| {
-        if let Some((name, return_type)) = visit.field("name").zip(visit.field("type")) {
-            visit.record_fact(FactKind::Type, name, return_type);
-        }
-    }),
-    UseRule::custom("formal_parameter", variable),
-    UseRule::custom("catch_formal_parameter", variable),
-    UseRule::custom("resource", variable),
-    UseRule::custom("instanceof_expression", variable),
-    UseRule::custom("variable_declarator", variable),
+    UseRule::wrapper("update_expression", First),
+    UseRule::custom("decimal_integer_literal", |visit| visit.record_number()),
+    UseRule::custom("hex_integer_literal", |visit| visit.record_number()),
+    UseRule::custom("decimal_floating_point_literal", |visit| visit.record_number()),
+    UseRule::literal("string_literal", "string"),
+    UseRule::literal("character_literal", "char"),
+    UseRule::literal("null_literal", "null"),
+    UseRule::literal("true", "bool"),
+    UseRule::literal("false", "bool"),
+    UseRule::literal("instanceof_expression", "bool"),
 ];
+
+/// Wraps a type in one array for each pair of brackets in the `dimensions` of `node`.
+pub(super) fn with_dimensions(element: impl Into<Value>, node: Node) -> Value {
+    const MAX_DIMENSIONS: usize = 8;
+    let tokens = node.fields("dimensions").into_iter().flat_map(NodeExt::all_children);
+    let brackets = tokens.filter(|token| token.kind() == "[").take(MAX_DIMENSIONS);
+    brackets.fold(element.into(), |element, _| Value::builtin_of("array", [element]))
+}
 
 /// Records a method call. A method without a receiver is not looked up in the file's scopes,
 /// because no variable can shadow it and it may be inherited.
@@ -63,17 +79,56 @@ fn invocation(visit: &mut Visit) {
     let receiver = visit.field("object");
     let lookup = receiver.map_or(Lookup::Free, |receiver| Lookup::MemberOf(receiver.into()));
     visit.set_lookup(name, lookup);
-    visit.record_call(name);
+    visit.record_call_with(name, visit.node().items("arguments"));
 }
 
+fn creation(visit: &mut Visit) {
+    let Some(class) = visit.field("type") else { return };
+    if visit.node().child_of_kind("class_body").is_some() {
+        // The object belongs to an anonymous subclass.
+        visit.evaluates_to(Value::instance(class));
+    }
+    visit.record_construction(class, visit.node().items("arguments"));
+}
+
+/// Records `this(…)` and `super(…)` as calls of the class that they construct.
+fn constructor_invocation(visit: &mut Visit) {
+    let Some(class) =
+        visit.nearest_ancestor(&["class_declaration", "enum_declaration", "record_declaration"])
+    else {
+        return;
+    };
+    let is_super = visit.field("constructor").is_some_and(|keyword| keyword.kind() == "super");
+    let callee = if is_super {
+        class.field("superclass").and_then(NodeExt::first_child)
+    } else {
+        class.field("name")
+    };
+    visit.record_implicit_call(callee, visit.node().items("arguments"));
+}
+
+/// Records `Owner::method` as a call with unknown arguments.
 fn method_reference(visit: &mut Visit) {
     let mut parts = visit.node().child_nodes();
     match (parts.next(), parts.last()) {
         (Some(owner), Some(name)) => {
-            visit.record_use(name, UseRole::Call, Lookup::MemberOf(owner.into()))
+            visit.record_use(name, UseRole::Other, Lookup::MemberOf(owner.into()));
+            // The call has its own span, because the node's value is a function.
+            let call = Span::from(owner.end_byte()..name.end_byte());
+            visit.record_call_at(call, name.into(), None);
+            visit.evaluates_to(Value::function([Value::unknown_rest()], Value::ResultOf(call)));
         }
         (Some(constructed), None) => visit.set_role(constructed, UseRole::Call),
         _ => {}
+    }
+}
+
+fn field_access(visit: &mut Visit) {
+    let Some((object, field)) = visit.field("object").zip(visit.field("field")) else { return };
+    if field.kind() == "this" {
+        visit.evaluates_to(Value::from(object).apply(Operator::This));
+    } else {
+        visit.record_member(object, field);
     }
 }
 
@@ -84,7 +139,7 @@ fn dotted_name<'a>(visit: &Visit<'a>) -> Option<Node<'a>> {
 fn package(visit: &mut Visit) {
     visit.skip_uses();
     if let Some(name) = dotted_name(visit) {
-        visit.record_named_fact(FactKind::Package, visit.text(name), Span::UNKNOWN);
+        visit.record_named_fact(FactKind::Package, visit.text(name), Value::Unknown);
     }
 }
 
@@ -106,63 +161,4 @@ fn import(visit: &mut Visit) {
         }
         _ => visit.record_import(text).wildcard(),
     };
-}
-
-/// Binds the name of a class, and binds `this` and `super` inside its body.
-fn class(visit: &mut Visit) {
-    let Some(name) = visit.field("name") else { return };
-    let Some(body) = visit.field("body") else { return };
-    visit.bind(name);
-    let members = visit.field("parameters").unwrap_or(body).start_byte()..body.end_byte();
-    visit.add_scope(members, ScopeKind::Open);
-    visit.bind(body).with_implicit_name("this").with_value(Some(name));
-    visit
-        .bind(body)
-        .with_implicit_name("super")
-        .with_derived_value(Value::SupertypesOf(name.into()));
-}
-
-fn anonymous_class(visit: &mut Visit) {
-    let body = visit.node();
-    let extended = visit.parent().and_then(|creation| creation.field("type"));
-    visit.add_scope(body, ScopeKind::Open);
-    visit.bind(body).with_implicit_name("this");
-    visit.bind(body).with_implicit_name("super").with_value(extended);
-    if let Some(extended) = extended {
-        visit.record_fact(FactKind::Supertype, Span::UNKNOWN, extended);
-    }
-}
-
-fn lambda(visit: &mut Visit) {
-    visit.add_scope(visit.node(), ScopeKind::Open);
-    let Some(parameters) = visit.field("parameters") else { return };
-    for name in
-        parameters.child_nodes().chain([parameters]).filter(|node| node.kind() == "identifier")
-    {
-        visit.bind(name);
-    }
-}
-
-/// Binds a variable, a parameter or a field, and records its type.
-fn variable(visit: &mut Visit) {
-    let Some(name) = visit.field("name") else { return };
-    let is_declarator = visit.node().kind() == "variable_declarator";
-    let declaration = visit.parent().filter(|_| is_declarator).unwrap_or(visit.node());
-    let declared = declaration.field("type").or(declaration.field("right"));
-    let type_or_value = match declared {
-        Some(declared) if visit.text(declared) == "var" => {
-            visit.field("value").filter(|_| is_declarator)
-        }
-        declared => declared,
-    };
-    if matches!(declaration.kind(), "field_declaration" | "constant_declaration")
-        || visit.ancestor_kind(2) == "record_declaration"
-    {
-        if let Some(type_or_value) = type_or_value {
-            visit.record_fact(FactKind::Type, name, type_or_value);
-        }
-        visit.bind(name);
-    } else {
-        visit.bind(name).with_value(type_or_value).shadowing_from(name.start_byte());
-    }
 }

@@ -74,6 +74,7 @@ pub(super) fn export(visit: &mut Visit) {
             visit.set_lookup(alias, Lookup::NotAUse);
         }
     }
+    export_declared_names(visit);
     if (node.child_of_kind("default").is_some() || node.child_of_kind("=").is_some())
         && let Some(value) = node.child_nodes().last()
     {
@@ -100,6 +101,31 @@ fn required_module<'a>(visit: &Visit<'a>, mut call: Node) -> Option<&'a str> {
 pub(super) fn require(visit: &mut Visit) {
     if let Some(module) = required_module(visit, visit.node()) {
         visit.record_import(module);
+    }
+}
+
+/// Records the names that a top-level `export const …` or `export function …` declares.
+fn export_declared_names(visit: &mut Visit) {
+    let Some(declaration) = visit.field("declaration") else { return };
+    if visit.ancestor_kind(1) != "program" {
+        return;
+    }
+    let declarators =
+        declaration.child_nodes().filter(|child| child.kind() == "variable_declarator");
+    let names = declarators.chain([declaration]).filter_map(|named| named.field("name"));
+    for name in names.filter(|name| name.child_count() == 0) {
+        visit.record_named_fact(FactKind::Export, visit.text(name), name);
+    }
+}
+
+/// Imports the component that `const Page = lazy(() => import("./Page"))` loads, under the name of
+/// the constant.
+pub(super) fn bind_lazy_import(visit: &mut Visit, name: Node, value: Node) {
+    let loader = value.field("arguments").and_then(NodeExt::first_child).unwrap_or(value);
+    let body = loader.field("body").filter(|_| loader.kind() == "arrow_function");
+    if let Some(module) = body.and_then(|body| required_module(visit, body)) {
+        let alias = visit.text(name);
+        visit.record_import(module).name("default").alias(alias).reported_at(name);
     }
 }
 

@@ -1,18 +1,22 @@
-//! Finds the scopes, calls and type references in JavaScript and TypeScript.
+//! Finds the calls in JavaScript and TypeScript, and the types of their expressions.
 
 use tree_sitter::Node;
-use xerj_proto::uses::{FactKind, UseRole};
+use xerj_proto::uses::{Operator, UseRole};
 
 use super::modules;
-use crate::SymbolKind;
 use crate::node_ext::NodeExt;
-use crate::uses::ChildSelector::{All, Field, First, Last};
-use crate::uses::{Lookup, ScopeKind, Span, UseRule, Value};
+use crate::uses::ChildSelector::{Field, First};
+use crate::uses::{Lookup, Span, UseRule, Value};
 use crate::visit::Visit;
 
 pub(in crate::languages) const RULES: &[UseRule] = &[
-    UseRule::call("call_expression", Field("function")),
-    UseRule::call("new_expression", Field("constructor")),
+    UseRule::custom("call_expression", call),
+    UseRule::custom("new_expression", |visit| {
+        if let Some(class) = visit.field("constructor") {
+            let class = with_type_arguments(visit, class);
+            visit.record_construction(class, arguments(visit));
+        }
+    }),
     UseRule::custom("decorator", decorator),
     UseRule::member("member_expression", Field("object"), Field("property")),
     UseRule::identifier("property_identifier", Lookup::MemberOf(Span::UNKNOWN)),
@@ -20,34 +24,31 @@ pub(in crate::languages) const RULES: &[UseRule] = &[
         visit.set_lookup(visit.node(), Lookup::MemberOf(Span::UNKNOWN));
     }),
     UseRule::identifier("statement_identifier", Lookup::NotAUse),
-    UseRule::wrapper("parenthesized_expression", First),
-    UseRule::wrapper("await_expression", First),
     UseRule::custom("call_expression", modules::require),
     UseRule::custom("import_statement", modules::import),
     UseRule::custom("export_statement", modules::export),
-    UseRule::custom("assignment_expression", assignment),
-    UseRule::custom("variable_declarator", variable),
-    UseRule::scope("statement_block"),
-    UseRule::scope("for_statement"),
-    UseRule::scope("switch_body"),
-    UseRule::custom("for_in_statement", |visit| {
-        scope_with_pattern(visit, visit.field("kind").and(visit.field("left")));
+    UseRule::wrapper("parenthesized_expression", First),
+    UseRule::wrapper("assignment_expression", Field("right")),
+    UseRule::unary("await_expression", Operator::Await, First),
+    UseRule::custom("subscript_expression", subscript),
+    UseRule::custom("ternary_expression", |visit| visit.record_conditional()),
+    UseRule::custom("binary_expression", |visit| {
+        match visit.field("operator").map(|operator| operator.kind()) {
+            Some("||" | "??") => visit.record_fallback(),
+            Some("&&") => visit.evaluates_to(visit.field("right")),
+            _ => {}
+        }
     }),
-    UseRule::custom("catch_clause", |visit| scope_with_pattern(visit, visit.field("parameter"))),
-    UseRule::custom("function_declaration", function),
-    UseRule::custom("generator_function_declaration", function),
-    UseRule::custom("function_expression", function),
-    UseRule::custom("generator_function", function),
-    UseRule::custom("arrow_function", function),
-    UseRule::custom("method_definition", function),
-    UseRule::custom("class_declaration", class),
-    UseRule::custom("class", class),
-];
-
-/// The rules that apply to JavaScript only.
-pub(super) const UNTYPED_RULES: &[UseRule] = &[
-    UseRule::supertypes("class_heritage", All),
-    UseRule::custom("field_definition", |visit| property_type(visit, "property")),
+    UseRule::custom("object", object),
+    UseRule::custom("array", array),
+    UseRule::literal("string", "string"),
+    UseRule::literal("template_string", "string"),
+    UseRule::literal("number", "number"),
+    UseRule::literal("regex", "RegExp"),
+    UseRule::literal("true", "bool"),
+    UseRule::literal("false", "bool"),
+    UseRule::literal("null", "null"),
+    UseRule::literal("undefined", "null"),
 ];
 
 pub(in crate::languages) const JSX_RULES: &[UseRule] = &[
@@ -56,39 +57,81 @@ pub(in crate::languages) const JSX_RULES: &[UseRule] = &[
     UseRule::skip("jsx_closing_element"),
 ];
 
-/// The rules that apply to TypeScript only.
-pub(in crate::languages) const TYPE_RULES: &[UseRule] = &[
-    UseRule::identifier("type_identifier", Lookup::SkipVariables),
-    UseRule::member("nested_type_identifier", Field("module"), Field("name")),
-    UseRule::member("nested_identifier", Field("object"), Field("property")),
-    UseRule::supertypes("extends_clause", Field("value")),
-    UseRule::supertypes("implements_clause", All),
-    UseRule::supertypes("extends_type_clause", Field("type")),
-    UseRule::wrapper("type_annotation", First),
-    UseRule::wrapper("non_null_expression", First),
-    UseRule::wrapper("instantiation_expression", First),
-    UseRule::wrapper("as_expression", Last),
-    UseRule::custom("generic_type", generic),
-    UseRule::custom("union_type", nullable),
-    UseRule::custom("this_type", |visit| {
-        visit.set_value(visit.node(), Value::ImplicitName("this"))
-    }),
-    UseRule::identifier("this_type", Lookup::NotAUse),
-    UseRule::custom("abstract_class_declaration", class),
-    UseRule::custom("function_signature", function),
-    UseRule::custom("method_signature", function),
-    UseRule::custom("abstract_method_signature", function),
-    UseRule::custom("function_type", function),
-    UseRule::custom("public_field_definition", |visit| property_type(visit, "name")),
-    UseRule::custom("property_signature", |visit| property_type(visit, "name")),
-    UseRule::bind("interface_declaration", Field("name")),
-    UseRule::bind("type_alias_declaration", Field("name")),
-    UseRule::bind("enum_declaration", Field("name")),
-    UseRule::bind("internal_module", Field("name")),
-];
+fn arguments(visit: &Visit) -> Vec<Value> {
+    let argument = |argument: Node| {
+        Value::from(argument).apply_if(argument.kind() == "spread_element", Operator::Spread)
+    };
+    visit.node().items("arguments").into_iter().map(argument).collect()
+}
+
+/// Returns the span of `base` together with the type arguments that the current node gives it.
+pub(super) fn with_type_arguments(visit: &mut Visit, base: Node) -> Span {
+    let Some(list) = visit.node().child_of_kind("type_arguments") else { return base.into() };
+    let generic = Span::from(base.start_byte()..list.end_byte());
+    visit.set_value(generic, Value::from(base).with_arguments(list.child_nodes()));
+    generic
+}
+
+fn call(visit: &mut Visit) {
+    let Some(callee) = visit.field("function") else { return };
+    // The grammar takes `await load<T>()` for a call of `await load`.
+    if let Some(awaited) = callee.first_child().filter(|_| callee.kind() == "await_expression") {
+        let call = Span::from(awaited.start_byte()..visit.node().end_byte());
+        let callee = with_type_arguments(visit, awaited);
+        visit.record_call_at(call, callee, Some(arguments(visit)));
+        return visit.evaluates_to(Value::from(call).apply(Operator::Await));
+    }
+    if callee.kind() == "super" {
+        return visit.record_implicit_call(visit.implicit("extends"), arguments(visit));
+    }
+    // `name.call(…)` and `name.apply(…)` are also calls of `name`.
+    if let Some((function, method)) = callee.field("object").zip(callee.field("property"))
+        && matches!(visit.text(method), "call" | "apply")
+        && matches!(function.kind(), "identifier" | "member_expression")
+    {
+        visit.set_role(function, UseRole::Call);
+    }
+    let callee = with_type_arguments(visit, callee);
+    if visit.field("arguments").is_some_and(|list| list.kind() == "template_string") {
+        visit.record_call(callee);
+    } else {
+        visit.record_call_with(callee, arguments(visit));
+    }
+}
+
+fn array(visit: &mut Visit) {
+    let elements = visit.node().child_nodes().map(|element| match element.kind() {
+        "spread_element" => Value::from(element.first_child()).apply(Operator::Element),
+        _ => element.into(),
+    });
+    visit.evaluates_to(Value::builtin_instance("array", [Value::either(elements)]));
+}
+
+fn subscript(visit: &mut Visit) {
+    let object = Value::from(visit.field("object"));
+    let position = visit.field("index").and_then(|index| visit.text(index).parse().ok());
+    visit.evaluates_to(match position {
+        Some(position) => object.item(position),
+        None => object.apply(Operator::Index),
+    });
+}
+
+/// Describes an object literal by its members. A member that is a function is a definition.
+fn object(visit: &mut Visit) {
+    let members = visit.node().child_nodes().map(|member| {
+        if member.kind() == "spread_element" {
+            return Value::from(member.first_child()).apply(Operator::Spread);
+        }
+        let name = member.field("key").or(member.field("name")).unwrap_or(member);
+        let value =
+            member.field("value").filter(|value| super::kind_of_value(visit, *value).is_none());
+        Value::from(value.unwrap_or(name)).named(name)
+    });
+    visit.evaluates_to(Value::record(members));
+}
 
 fn decorator(visit: &mut Visit) {
-    if let Some(expression) = visit.node().child_nodes().next() {
+    if let Some(expression) = visit.node().first_child() {
         visit.set_role(expression, UseRole::Call);
     }
 }
@@ -100,162 +143,5 @@ fn element(visit: &mut Visit) {
         visit.set_lookup(name, Lookup::NotAUse);
     } else {
         visit.set_role(name, UseRole::Call);
-    }
-}
-
-/// Makes the node a scope, and binds the names in `pattern` inside it.
-fn scope_with_pattern(visit: &mut Visit, pattern: Option<Node>) {
-    visit.add_scope(visit.node(), ScopeKind::Open);
-    if let Some(pattern) = pattern {
-        bind_pattern(visit, pattern, None);
-    }
-}
-
-/// Makes a function a scope, binds its name and parameters, and records its return type.
-fn function(visit: &mut Visit) {
-    let node = visit.node();
-    let kind = node.kind();
-    let name = visit.field("name");
-    let is_declaration = kind.ends_with("declaration") || kind == "function_signature";
-    let start = name.filter(|_| is_declaration).map_or(node.start_byte(), |name| name.end_byte());
-    visit.add_scope(start..node.end_byte(), ScopeKind::Open);
-    if let Some(name) = name.filter(|_| !kind.contains("method")) {
-        let defined = visit.enclosing_definition();
-        let is_named_twice = !is_declaration && defined != name.into();
-        if !is_named_twice {
-            visit.bind(name);
-        }
-    }
-    let assigned_variable =
-        || visit.parent().filter(|parent| parent.kind() == "variable_declarator")?.field("name");
-    if let Some((name, return_type)) =
-        name.or_else(assigned_variable).zip(visit.field("return_type"))
-    {
-        visit.record_fact(FactKind::Type, name, return_type);
-    }
-    let Some(parameters) = visit.field("parameters").or(visit.field("parameter")) else { return };
-    if kind != "arrow_function" && kind != "function_type" && visit.ancestor_kind(1) != "class_body"
-    {
-        // The function has its own `this`, which shadows that of an enclosing class.
-        visit.bind(parameters).with_implicit_name("this");
-    }
-    if parameters.kind() == "identifier" {
-        visit.bind(parameters);
-    }
-    for parameter in parameters.child_nodes() {
-        let pattern = parameter.field("pattern");
-        let declared = parameter.field("type");
-        bind_pattern(visit, pattern.unwrap_or(parameter), declared);
-        // A constructor parameter that has a modifier is also a property.
-        if let Some((name, declared)) = pattern.zip(declared)
-            && name.start_byte() > parameter.start_byte()
-        {
-            visit.record_fact(FactKind::Type, name, declared);
-        }
-    }
-}
-
-fn class(visit: &mut Visit) {
-    let Some(body) = visit.field("body") else { return };
-    if let Some(name) = visit.field("name").filter(|_| visit.node().kind() != "class") {
-        visit.bind(name);
-    }
-    let is_defined = visit.enclosing_kind() == Some(SymbolKind::Class);
-    let class = if is_defined { visit.enclosing_definition() } else { Span::UNKNOWN };
-    visit.add_scope(body, ScopeKind::Open);
-    visit.bind(body).with_implicit_name("this").with_value(Some(class));
-    visit.bind(body).with_implicit_name("super").with_derived_value(Value::SupertypesOf(class));
-}
-
-/// Records the declared type or the initial value of the property whose name is in the field
-/// `name`.
-fn property_type(visit: &mut Visit, name: &str) {
-    if let Some((name, type_or_value)) =
-        visit.field(name).zip(visit.field("type").or(visit.field("value")))
-    {
-        visit.record_fact(FactKind::Type, name, type_or_value);
-    }
-}
-
-fn variable(visit: &mut Visit) {
-    let Some(pattern) = visit.field("name") else { return };
-    if modules::bind_required(visit, pattern) {
-        return;
-    }
-    let value = visit.field("value");
-    // A `let` variable can be reassigned, so it is not treated as an alias of the name that
-    // initialises it.
-    let is_const = visit.parent().is_some_and(|parent| visit.text(parent).starts_with("const"));
-    let type_or_value =
-        visit.field("type").or(value.filter(|value| is_const || value.kind() != "identifier"));
-    let is_function = value.is_some_and(|value| value.field("body").is_some());
-    if let Some(type_or_value) = type_or_value.filter(|_| !visit.is_local() && !is_function) {
-        visit.record_fact(FactKind::Type, pattern, type_or_value);
-    }
-    bind_pattern(visit, pattern, type_or_value);
-}
-
-fn bind_pattern(visit: &mut Visit, pattern: Node, value: Option<Node>) {
-    let whole = value.map_or(Span::UNKNOWN, Span::from);
-    let mut patterns = vec![(pattern, whole)];
-    while let Some((pattern, value)) = patterns.pop() {
-        match pattern.kind() {
-            "identifier" => {
-                visit.bind(pattern).with_value(Some(value));
-            }
-            "shorthand_property_identifier_pattern" => {
-                visit.set_lookup(pattern, Lookup::MemberOf(value));
-                visit.bind(pattern).with_derived_value(Value::DestructuredFrom(value));
-            }
-            "object_pattern" => patterns.extend(pattern.child_nodes().map(|child| (child, value))),
-            "pair_pattern" => {
-                if let Some(key) = pattern.field("key") {
-                    visit.set_lookup(key, Lookup::MemberOf(value));
-                }
-                patterns.extend(pattern.field("value").map(|inner| (inner, Span::UNKNOWN)));
-            }
-            "assignment_pattern" | "object_assignment_pattern" => {
-                patterns.extend(pattern.field("left").map(|inner| (inner, value)));
-            }
-            "array_pattern" | "rest_pattern" => {
-                patterns.extend(pattern.child_nodes().map(|child| (child, Span::UNKNOWN)));
-            }
-            _ => {}
-        }
-    }
-}
-
-fn assignment(visit: &mut Visit) {
-    let Some(target) = visit.field("left") else { return };
-    let Some(value) = visit.field("right") else { return };
-    visit.set_value(visit.node(), Value::SameAs(value.into()));
-    if target.field("object").is_some_and(|object| object.kind() == "this") {
-        visit.record_fact(FactKind::Type, target, value);
-    } else if target.kind() == "identifier" && value.field("body").is_some() {
-        // In `let f; f = () => {}`, the assignment makes the variable a definition.
-        visit.bind(target);
-    } else {
-        modules::assigned_export(visit, target, value);
-    }
-}
-
-/// Resolves a generic type to its name, or to its argument for a wrapper such as `Promise<T>`.
-fn generic(visit: &mut Visit) {
-    let Some(name) = visit.field("name") else { return };
-    let is_wrapper = matches!(visit.text(name), "Promise" | "Readonly" | "Partial" | "Required")
-        && !visit.ancestor_kind(1).ends_with("clause");
-    let argument =
-        visit.field("type_arguments").and_then(|arguments| arguments.child_nodes().next());
-    let resolved = argument.filter(|_| is_wrapper).unwrap_or(name);
-    visit.set_value(visit.node(), Value::SameAs(resolved.into()));
-}
-
-/// Resolves `T | null` and `T | undefined` to `T`.
-fn nullable(visit: &mut Visit) {
-    let mut parts = visit.node().child_nodes();
-    if let Some((first, second)) = parts.next().zip(parts.next())
-        && matches!(visit.text(second), "null" | "undefined")
-    {
-        visit.set_value(visit.node(), Value::SameAs(first.into()));
     }
 }

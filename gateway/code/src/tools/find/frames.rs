@@ -7,17 +7,16 @@ use itertools::Itertools;
 use xerj_format::Outline;
 use xerj_format::lookup::{FileEntry, FileSelector};
 use xerj_proto::Symbol;
-use xerj_proto::path::file_name;
+use xerj_proto::path::{file_name, folder_of};
+use xerj_resolve::enclosing_symbol;
 
 use super::definition_rules::is_function;
 use super::ranked_passage::{RankedPassage, text_of};
 use super::score::{Model, Score};
 use super::stack_trace::Frame;
-use crate::enclosing::enclosing_symbol;
 use crate::file_lookup::{SuffixMatch, files_ending_like};
 use crate::file_role::FileRole;
 use crate::parallel::try_map;
-use crate::paths::folder_of;
 use crate::scope::FolderScope;
 use crate::{Corpus, Result};
 

@@ -1,13 +1,12 @@
 //! Holds the ranking rules that depend on the path and the role of a passage's file.
 
 use xerj_format::FileRecord;
-use xerj_proto::path::file_name;
+use xerj_proto::path::{file_name, folder_of};
 
 use super::query::ParsedQuery;
 use super::query_terms::QueryTerms;
 use super::score::Score;
 use crate::file_role::FileRole;
-use crate::paths::folder_of;
 
 /// The names of files that represent their directory, such as `mod.rs`.
 const FOLDER_FILES: [&str; 5] = ["__init__", "index", "init", "main", "mod"];

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use xerj_format::lookup::FileEntry;
 use xerj_proto::Symbol;
+use xerj_resolve::EnclosingSymbols;
 
 use super::Pattern;
 use crate::document_pages::location;
-use crate::enclosing::EnclosingSymbols;
 use crate::lines::{FileLines, byte_window};
 use crate::parallel::try_map;
 use crate::tools::grep::{GrepHit, GrepRequest};

@@ -10,11 +10,11 @@ use itertools::Itertools;
 use xerj_format::analysis::parts;
 use xerj_format::lookup::{FileEntry, Overview};
 use xerj_proto::Symbol;
+use xerj_proto::path::folder_of;
 use xerj_proto::uses::import_terms_of_file;
 
 use crate::file_role::FileRole;
 use crate::parallel::try_map;
-use crate::paths::folder_of;
 use crate::tools::map::{MapHit, MapSymbol};
 use crate::{Corpus, Result};
 

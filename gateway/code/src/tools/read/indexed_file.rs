@@ -7,10 +7,10 @@ use xerj_format::lookup::{FileEntry, FileFilter, FileKey, FileSelector};
 use xerj_format::{FileRecord, Outline};
 use xerj_proto::Symbol;
 use xerj_proto::fault::similar_names;
+use xerj_resolve::enclosing_symbol;
 
-use super::request::ReadHit;
+use super::request::{LineRange, ReadHit};
 use crate::document_pages::DocumentPage;
-use crate::enclosing::enclosing_symbol;
 use crate::limits::bytes_per_hit;
 use crate::lines::{FileLines, truncate_at_line, without_line_end};
 use crate::scope::ScopeArguments;
@@ -99,6 +99,16 @@ impl<'a> IndexedFile<'a> {
     pub(super) fn total_lines(&self) -> Result<u32> {
         let last_part = self.part(self.parts.len() - 1)?;
         Ok(FileLines::of(&last_part)?.numbers().end - 1)
+    }
+
+    /// Returns the lines that could not be parsed. Only a file with a single part is parsed at all.
+    pub(super) fn unparsed_lines(&self) -> Result<Vec<LineRange>> {
+        let ranges = self.part(0)?.unparsed_lines.into_iter();
+        let to_reply = |range: xerj_proto::LineRange| LineRange {
+            start_line: range.start_line,
+            end_line: range.end_line,
+        };
+        Ok(ranges.map(to_reply).collect())
     }
 
     /// Returns an outline that holds only the page and row markers, for all parts of the file. If

@@ -12,7 +12,7 @@ use xerj_api::{Reply, ReplyTo};
 use xerj_format::Outline;
 
 use self::indexed_file::{DEFAULT_LINES, IndexedFile};
-pub use self::request::{PageBreak, ReadHit, ReadRequest, ReadSummary};
+pub use self::request::{LineRange, PageBreak, ReadHit, ReadRequest, ReadSummary};
 use crate::document_pages::{DocumentPage, document_pages, location};
 use crate::scope::named_file;
 use crate::user_path::split_location;
@@ -64,6 +64,9 @@ impl Tool for ReadRequest {
         let total = hits.len() as u64;
         let mut reply: ReplyTo<Self> = Reply::new(hits, total);
         reply.summary.total_lines = total_lines;
+        if self.outline {
+            reply.summary.unparsed_lines = file.unparsed_lines()?;
+        }
         Ok(reply)
     }
 

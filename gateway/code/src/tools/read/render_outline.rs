@@ -1,5 +1,6 @@
 //! Renders the outline of a file for `read`, in as much detail as the budget allows.
 
+use itertools::Itertools;
 use xerj_api::ReplyTo;
 
 use crate::render::audience::bytes_for_hits;
@@ -7,7 +8,7 @@ use crate::render::excerpt::clip;
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
 use crate::render::{Audience, RenderedReply, count, printed_size};
-use crate::tools::read::{ReadHit, ReadRequest};
+use crate::tools::read::{LineRange, ReadHit, ReadRequest};
 
 const DEFAULT_BYTES: usize = 5_000;
 const SIGNATURE_WIDTH: usize = 100;
@@ -21,6 +22,7 @@ pub(crate) fn outline(
 ) -> RenderedReply {
     let folders = SearchedFolders::new(&reply.indices);
     let mut notes = folders.notes(AnswerBasis::OneFile);
+    notes.splice(0..0, unparsed_note(&reply.summary.unparsed_lines));
     let length = count(reply.summary.total_lines.into(), "line");
     let Some(first) = reply.hits.first() else {
         let path = shorten(&request.path);
@@ -67,6 +69,22 @@ pub(crate) fn outline(
     RenderedReply { body, notes }
 }
 
+/// Returns the note that names the lines which syntax errors hide, if there are any.
+fn unparsed_note(ranges: &[LineRange]) -> Option<String> {
+    let is_one_line = |range: &LineRange| range.start_line == range.end_line;
+    let noun = match ranges {
+        [] => return None,
+        [only] if is_one_line(only) => "line",
+        _ => "lines",
+    };
+    let describe = |range: &LineRange| {
+        let LineRange { start_line, end_line } = range;
+        if is_one_line(range) { start_line.to_string() } else { format!("{start_line}-{end_line}") }
+    };
+    let lines = ranges.iter().map(describe).join(", ");
+    Some(format!("{noun} {lines} could not be parsed, so definitions there may be missing"))
+}
+
 fn depth(hit: &ReadHit) -> u32 {
     hit.depth.unwrap_or(0)
 }
@@ -84,6 +102,10 @@ fn entry(hit: &ReadHit, label: &str) -> String {
 /// Labels an entry with its first line. A method that is defined outside its type, as in a Rust
 /// `impl`, is prefixed with the type's name.
 fn signature(hit: &ReadHit) -> String {
+    // A component's first line is only the start of its file.
+    if hit.kind.as_deref() == Some("component") {
+        return name(hit);
+    }
     let line = clip(hit.text.trim().trim_end_matches(['{', ' ']), SIGNATURE_WIDTH);
     let is_top_level = depth(hit) == 0 && !matches!(hit.kind.as_deref(), Some("heading" | "page"));
     let container = hit.symbol.as_deref().and_then(|name| name.rsplit('.').nth(1));

@@ -119,4 +119,17 @@ impl Cites for ReadHit {
 pub struct ReadSummary {
     /// The number of lines in the file.
     pub total_lines: u32,
+    /// In the reply to an outline, the lines on which syntax errors may hide definitions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unparsed_lines: Vec<LineRange>,
+}
+
+/// A range of lines in a file.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct LineRange {
+    /// The first line, counted from 1.
+    pub start_line: u32,
+    /// The last line, inclusive.
+    pub end_line: u32,
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::requested_symbol::UseVerdict;
-use crate::resolve::source::{SourceFile, SymbolDef};
+use xerj_resolve::{Exclusion, SourceFile, SymbolDef, Verdict};
+
 use crate::tools::references::Resolution;
 
 /// A line that will become a hit.
@@ -25,7 +25,7 @@ impl Citation {
 
     /// Cites a definition, at the line of its name.
     pub(super) fn of(def: SymbolDef, resolution: Resolution) -> Self {
-        let cited = Self::at(&def.source, def.symbol().line, resolution);
+        let cited = Self::at(&def.file, def.symbol().line, resolution);
         Self { def: Some(def), ..cited }
     }
 
@@ -39,9 +39,8 @@ impl Citation {
 #[derive(Default)]
 pub(super) struct Findings {
     pub(super) citations: Vec<Citation>,
-    /// One item for each use that was left out, with the other definition that it refers to if that
-    /// is known.
-    pub(super) left_out: Vec<Option<SymbolDef>>,
+    /// The reason for each use that was left out.
+    pub(super) left_out: Vec<Exclusion>,
     /// The names that are called but are not defined in the index.
     pub(super) external: Vec<String>,
     /// Other names under which files re-export the requested definitions.
@@ -52,13 +51,20 @@ pub(super) struct Findings {
 
 impl Findings {
     /// Records the use on `line` as a citation or as left out, according to the verdict.
-    pub(super) fn add(&mut self, source: &Arc<SourceFile>, line: u32, verdict: UseVerdict) {
+    pub(super) fn add(&mut self, source: &Arc<SourceFile>, line: u32, verdict: Verdict) {
         match verdict {
-            UseVerdict::Kept(resolution) => {
-                self.citations.push(Citation::at(source, line, resolution))
+            Verdict::Resolved => {
+                self.citations.push(Citation::at(source, line, Resolution::Resolved))
             }
-            UseVerdict::LeftOut(def) => self.left_out.push(def),
+            Verdict::Possible => {
+                self.citations.push(Citation::at(source, line, Resolution::ByName))
+            }
+            Verdict::LeftOut(reason) => self.left_out.push(reason),
         }
+    }
+
+    pub(super) fn resolved_count(&self) -> usize {
+        self.citations.iter().filter(|citation| citation.resolution == Resolution::Resolved).count()
     }
 
     pub(super) fn merge(&mut self, other: Self) {

@@ -3,17 +3,16 @@
 
 use std::collections::HashSet;
 
-use itertools::Itertools;
+use xerj_format::lookup::FileFilter;
+use xerj_proto::fault::check_cancelled;
 use xerj_proto::uses::UseRole;
+use xerj_resolve::{Resolver, SymbolDef};
 
 use super::findings::{Citation, Findings};
 use super::folder_search::FolderSearch;
 use super::requested_symbol::RequestedSymbol;
 use super::uses;
 use crate::Result;
-use crate::resolve::family::LanguageFamily;
-use crate::resolve::resolver::Resolver;
-use crate::resolve::source::SymbolDef;
 use crate::tools::references::Resolution;
 
 /// The maximum number of types that are searched for overrides.
@@ -21,75 +20,52 @@ const MAX_SUBTYPES: usize = 200;
 
 /// Finds the subtypes of the requested types, and the overrides of the requested methods.
 pub(super) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
-    let (methods, types): (Vec<_>, Vec<_>) = requested.defs.iter().cloned().partition(|def| {
-        def.is_function()
-            && def.is_member()
-            && def.constructed_class().is_none_or(|class| class.name() != def.name())
-    });
+    let is_named_like_class =
+        |def: &SymbolDef| def.is_constructor() && def.name() == def.owner_name();
+    let defs = requested.defs.iter().filter(|def| !is_named_like_class(def)).cloned();
+    let (methods, types): (Vec<_>, Vec<_>) =
+        defs.partition(|def| def.is_function() && def.is_member());
     let mut found = Findings::default();
     if methods.is_empty() || !types.is_empty() {
-        let defs = types.into_iter().filter(|def| def.constructed_class().is_none()).collect();
-        found = subtypes(search, &RequestedSymbol { name: requested.name.clone(), defs })?;
+        found = subtypes(
+            search,
+            &RequestedSymbol { name: requested.name.clone(), defs: types.into_iter().collect() },
+        )?;
     }
-    if !methods.is_empty() {
-        found.merge(overrides(search, &methods)?);
+    // An override inside the filter may extend a type outside it.
+    let everywhere = FolderSearch { filter: &FileFilter::default(), ..*search };
+    for method in methods.iter().take(MAX_SUBTYPES) {
+        found.merge(overrides(&everywhere, method)?);
     }
+    found.is_incomplete |= methods.len() > MAX_SUBTYPES;
+    found.citations.retain(|citation| search.filter.accepts_path(citation.source.path()));
     Ok(found)
 }
 
 /// Finds the direct subtypes of the requested types.
 fn subtypes(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
     let mut found = uses::find(search, requested, Some(UseRole::Supertype))?;
-    let is_go_interface =
-        |def: &&SymbolDef| def.source.family == LanguageFamily::Go && def.kind() == "interface";
-    for def in requested.defs.iter().filter(is_go_interface) {
-        xerj_proto::fault::check_cancelled()?;
-        let implementers = types_with_methods_of(search, def).into_iter();
-        found.citations.extend(implementers.map(|def| Citation::of(def, Resolution::ByName)));
+    let resolver = Resolver::new(search.sources);
+    for interface in
+        requested.defs.iter().filter(|def| def.file.language() == "go" && def.kind() == "interface")
+    {
+        check_cancelled()?;
+        let implementations = resolver.structural_implementations(interface).into_iter();
+        found.citations.extend(
+            implementations.map(|(def, is_certain)| Citation::of(def, Resolution::of(is_certain))),
+        );
     }
     Ok(found)
 }
 
-/// Returns the Go types that implement an interface by having all its methods. Only the names of
-/// the methods are compared.
-fn types_with_methods_of(search: &FolderSearch<'_>, interface: &SymbolDef) -> Vec<SymbolDef> {
-    let resolver = Resolver::new(search.cache);
-    let ancestry = resolver.ancestry(interface);
-    let names = ancestry.iter().flat_map(|ancestor| {
-        let symbols = ancestor.source.symbols().iter();
-        symbols
-            .filter(|symbol| symbol.kind == "function" && symbol.container == ancestor.name())
-            .map(|symbol| &symbol.name)
-    });
-    let names: Vec<_> = names.collect();
-    let Some(rarest) = names.iter().min_by_key(|name| search.cache.files_defining(name).len())
-    else {
-        return Vec::new();
-    };
-    let methods = search.cache.definitions(LanguageFamily::Go, rarest);
-    let owners = methods
-        .iter()
-        .filter(|method| method.is_member())
-        .flat_map(|method| resolver.owners(method));
-    let has_all = |owner: &SymbolDef| {
-        names.iter().all(|name| !resolver.member_of_type(owner, name).is_empty())
-    };
-    owners
-        .filter(|owner| {
-            owner.kind() != "interface" && search.filter.accepts_path(owner.source.path())
-        })
-        .filter(has_all)
-        .collect()
-}
-
-/// Finds the methods of the same name in subtypes at any depth.
+/// Finds the overrides of a method in the subtypes of its owner, at any depth.
 #[expect(clippy::mutable_key_type, reason = "a definition is hashed by its path and position")]
-fn overrides(search: &FolderSearch<'_>, methods: &[SymbolDef]) -> Result<Findings> {
-    let resolver = Resolver::new(search.cache);
-    let owners = methods.iter().flat_map(|method| resolver.owners(method));
-    let mut types: Vec<_> = owners.map(|owner| (owner, Resolution::Resolved)).collect();
+fn overrides(search: &FolderSearch<'_>, method: &SymbolDef) -> Result<Findings> {
+    let resolver = Resolver::new(search.sources);
+    let mut types = Vec::from_iter(
+        resolver.owner_definition(method).map(|owner| (owner, Resolution::Resolved)),
+    );
     let mut seen: HashSet<_> = types.iter().map(|(owner, _)| owner.clone()).collect();
-    let names: Vec<_> = methods.iter().map(SymbolDef::name).unique().collect();
     let mut found = Findings::default();
     let mut next = 0;
     while let Some((supertype, supertype_resolution)) = types.get(next).cloned() {
@@ -98,25 +74,28 @@ fn overrides(search: &FolderSearch<'_>, methods: &[SymbolDef]) -> Result<Finding
             found.is_incomplete = true;
             break;
         }
-        for citation in subtypes(search, &RequestedSymbol::from_def(supertype))?.citations {
-            let resolution = if supertype_resolution == Resolution::Resolved {
-                citation.resolution
-            } else {
-                supertype_resolution
-            };
-            let Some(subtype) = citation.def else { continue };
-            let in_same_file =
-                names.iter().flat_map(|name| citation.source.members(subtype.name(), name));
-            let mut overriding: Vec<_> = in_same_file.collect();
-            if overriding.is_empty() && subtype.source.family == LanguageFamily::Go {
-                let members = names.iter().flat_map(|name| resolver.member_of_type(&subtype, name));
-                overriding.extend(members.filter_map(|member| member.definition().cloned()));
-                overriding.retain(|member| member.owner_name() == subtype.name());
-            }
+        // The constants of an enum may have bodies, which are subclasses without a name.
+        if supertype.kind() == "enum" && supertype.file.language() != "rust" {
+            let in_constants = supertype.file.implementations_of(supertype.name(), method.name());
+            let cite = |def: SymbolDef| Citation::of(def, supertype_resolution);
+            found.citations.extend(in_constants.into_iter().map(cite));
+        }
+        for citation in subtypes(search, &RequestedSymbol::from_def(supertype.clone()))?.citations {
+            let resolution = citation.resolution.min(supertype_resolution);
+            let mut overriding =
+                citation.source.implementations_of(supertype.name(), method.name());
+            overriding.extend(
+                citation.def.iter().flat_map(|subtype| resolver.overrides_in(subtype, method)),
+            );
             found.citations.extend(overriding.into_iter().map(|def| Citation::of(def, resolution)));
-            if subtype.source.family != LanguageFamily::Rust && seen.insert(subtype.clone()) {
-                types.push((subtype, resolution));
-            }
+            // A Rust type that implements a trait has no subtypes, but a subtrait may.
+            let may_have_subtypes = |subtype: &SymbolDef| {
+                subtype.file.language() != "rust" || subtype.kind() == "trait"
+            };
+            let subtype = citation
+                .def
+                .filter(|subtype| may_have_subtypes(subtype) && seen.insert(subtype.clone()));
+            types.extend(subtype.map(|subtype| (subtype, resolution)));
         }
     }
     Ok(found)

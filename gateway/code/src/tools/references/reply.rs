@@ -1,23 +1,23 @@
 //! Sorts the results of a search, and builds the reply with the text of each cited line.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
+use xerj_resolve::{Exclusion, SymbolDef};
 
 use super::findings::Citation;
-use crate::Result;
 use crate::document_pages::code_location;
 use crate::file_role::FileRole;
 use crate::lines::{FileLines, byte_window};
-use crate::resolve::family::LanguageFamily;
-use crate::resolve::source::SymbolDef;
+use crate::source_index::CorpusIndex;
 use crate::tools::references::{
-    Definition, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary, Relation,
-    Resolution,
+    Definition, LeftOutReason, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary,
+    Relation, Resolution,
 };
+use crate::{Corpus, Result};
 
 const MAX_LINE_BYTES: usize = 400;
 const MAX_DEFINITIONS: usize = 10;
@@ -36,19 +36,41 @@ pub(super) struct PendingHit {
 /// Collects the results from all folders and all steps.
 #[derive(Default)]
 pub(super) struct ReplyBuilder {
-    /// The definitions that matched the requested name.
-    pub(super) definitions: Vec<SymbolDef>,
+    /// The first few of the definitions that matched the requested name.
+    definitions: Vec<Definition>,
+    definition_count: usize,
     pub(super) hits: Vec<PendingHit>,
-    pub(super) left_out: Vec<Option<SymbolDef>>,
+    pub(super) left_out: Vec<Exclusion>,
     pub(super) external: Vec<String>,
     pub(super) is_incomplete: bool,
 }
 
 impl ReplyBuilder {
+    /// Records the definitions in one folder that matched the requested name.
+    pub(super) fn add_definitions(
+        &mut self,
+        index: &CorpusIndex<'_>,
+        defs: &[SymbolDef],
+    ) -> Result<()> {
+        self.definition_count += defs.len();
+        for def in defs.iter().take(MAX_DEFINITIONS - self.definitions.len()) {
+            let mut definition = describe(def);
+            if defs.len() > 1 {
+                let lines = FileLines::of(&index.record(&def.file)?)?;
+                let line = lines.line(definition.line).trim();
+                let name_offset = line.find(def.name()).unwrap_or(0);
+                definition.text = line[byte_window(line, name_offset, MAX_LINE_BYTES)].to_owned();
+            }
+            self.definitions.push(definition);
+        }
+        Ok(())
+    }
+
     /// Sorts and deduplicates the hits, and returns the first `limit` of them. Long lines are cut
     /// around `name`.
     pub(super) fn into_reply(
         mut self,
+        corpora: &[Corpus],
         name: &str,
         relation: Relation,
         limit: usize,
@@ -57,13 +79,13 @@ impl ReplyBuilder {
         self.hits.sort_by_cached_key(|PendingHit { citation, depth, .. }| {
             let path = citation.source.path();
             let mut role = *roles.entry(path.to_owned()).or_insert_with(|| FileRole::of(path));
-            if citation.source.family == LanguageFamily::Rust {
+            if citation.source.language() == "rust" {
                 role = role.within(&citation.source.module_at(citation.line));
             }
             // A file's imports stay in line order, whether or not they were resolved.
             let is_unsure =
                 citation.resolution == Resolution::ByName && relation != Relation::Imports;
-            (*depth, role, is_unsure, path.to_owned(), citation.line)
+            (*depth, is_unsure, role, path.to_owned(), citation.line)
         });
         let hits = self.hits.iter();
         let hits: Vec<_> = hits
@@ -73,10 +95,17 @@ impl ReplyBuilder {
         let mut lines_by_file = HashMap::new();
         let mut shown = Vec::new();
         for PendingHit { index, citation, depth, via } in hits.iter().take(limit) {
-            let record = &citation.source.record;
-            let lines = match lines_by_file.entry((index, &record.path, record.part)) {
+            let Some(corpus) = corpora.iter().find(|corpus| corpus.folder.docs_index() == *index)
+            else {
+                continue;
+            };
+            let (record, lines) = match lines_by_file.entry((index, citation.source.id)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(FileLines::of(record)?),
+                Entry::Vacant(new) => {
+                    let record = CorpusIndex::new(corpus).record(&citation.source)?;
+                    let lines = FileLines::of(&record)?;
+                    new.insert((record, lines))
+                }
             };
             let line = lines.line(citation.line);
             let shown_range = byte_window(line, line.find(name).unwrap_or(0), MAX_LINE_BYTES);
@@ -96,8 +125,13 @@ impl ReplyBuilder {
         let mut reply = Reply::new(shown, hits.len() as u64);
         reply.total_is_lower_bound = self.is_incomplete;
         reply.summary = ReferencesSummary {
-            definitions: self.definitions.iter().take(MAX_DEFINITIONS).map(describe).collect(),
-            definition_count: self.definitions.len() as u64,
+            definitions: self.definitions,
+            definition_count: self.definition_count as u64,
+            resolved: hits
+                .iter()
+                .filter(|hit| hit.citation.resolution == Resolution::Resolved)
+                .count() as u64,
+            within: None,
             left_out: count_left_out(&self.left_out),
             external: self.external.into_iter().unique().take(MAX_EXTERNAL_NAMES).collect(),
         };
@@ -107,24 +141,50 @@ impl ReplyBuilder {
 
 fn describe(def: &SymbolDef) -> Definition {
     let symbol = def.symbol();
-    let path = def.source.path().to_owned();
-    Definition { path, line: symbol.line, name: symbol.qualified_name(), kind: symbol.kind.clone() }
+    Definition {
+        path: def.file.path().to_owned(),
+        line: symbol.line,
+        name: symbol.qualified_name(),
+        kind: symbol.kind.clone(),
+        text: String::new(),
+    }
 }
 
-/// Counts the left-out uses for each definition that they refer to, with the most used first. The
-/// uses beyond the first few definitions are counted in one group without a definition.
-fn count_left_out(left_out: &[Option<SymbolDef>]) -> Vec<LeftOutUses> {
-    let location = |def: &&SymbolDef| (def.source.path().to_owned(), def.symbol().line);
-    let groups = left_out.iter().flatten().into_group_map_by(location).into_iter();
-    let groups = groups.sorted_by_key(|(location, uses)| (Reverse(uses.len()), location.clone()));
-    let mut reported: Vec<_> = groups
-        .take(MAX_DEFINITIONS)
-        .map(|(_, uses)| LeftOutUses {
-            definition: Some(describe(uses[0])),
-            count: uses.len() as u64,
-        })
-        .collect();
-    let rest = left_out.len() as u64 - reported.iter().map(|group| group.count).sum::<u64>();
-    reported.extend((rest > 0).then_some(LeftOutUses { definition: None, count: rest }));
-    reported
+/// Counts the left-out uses for each of the few definitions that most of them refer to, and the
+/// others by their reason.
+fn count_left_out(left_out: &[Exclusion]) -> Vec<LeftOutUses> {
+    let place = |exclusion: &Exclusion| match exclusion {
+        Exclusion::OtherDefinition(def) => Some((def.file.path().to_owned(), def.symbol().line)),
+        _ => None,
+    };
+    let groups = left_out.iter().counts().into_iter();
+    let mut described = Vec::new();
+    let mut by_reason = BTreeMap::<_, u64>::new();
+    for (exclusion, count) in
+        groups.sorted_by_cached_key(|(exclusion, count)| (Reverse(*count), place(exclusion)))
+    {
+        let reason = match exclusion {
+            Exclusion::OtherDefinition(def) if described.len() < MAX_DEFINITIONS => {
+                described.push(LeftOutUses {
+                    reason: LeftOutReason::OtherDefinition,
+                    definition: Some(describe(def)),
+                    count: count as u64,
+                });
+                continue;
+            }
+            Exclusion::OtherDefinition(_) => LeftOutReason::OtherDefinition,
+            Exclusion::External => LeftOutReason::External,
+            Exclusion::OtherReceiver => LeftOutReason::OtherReceiver,
+            Exclusion::ArgumentCount => LeftOutReason::ArgumentCount,
+            Exclusion::NotVisible => LeftOutReason::NotVisible,
+            Exclusion::OtherLanguage => LeftOutReason::OtherLanguage,
+        };
+        *by_reason.entry(reason).or_default() += count as u64;
+    }
+    described.extend(by_reason.into_iter().map(|(reason, count)| LeftOutUses {
+        reason,
+        definition: None,
+        count,
+    }));
+    described
 }

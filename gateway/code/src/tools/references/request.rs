@@ -14,10 +14,14 @@ pub struct ReferencesRequest {
     /// What to look for; default uses
     #[arg(long, short, value_enum, default_value_t, hide_default_value = true)]
     pub relation: Relation,
-    /// The file of the definition, if several have the name
+    /// The definition's file, or FILE:LINE for one overload
     #[arg(long)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// Only uses in this file, folder or glob
+    #[arg(long, value_name = "PATH")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
     /// Not this file, folder or glob
     #[arg(long, value_name = "PATH")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -40,8 +44,8 @@ impl CodeRequest for ReferencesRequest {
 
 impl Interface for ReferencesRequest {
     const DESCRIPTION: &str = "Uses, callers, callees or implementations of a name; importers or \
-        imports of a file. Follows scopes, imports and aliases, and leaves out other things of the \
-        same name. Uncertain hits are kept and marked.";
+        imports of a file. Follows imports, types and overloads, and leaves out other things of \
+        the same name. Possible hits come last, marked ?.";
     const SUMMARY: &str =
         "Print the uses, callers or implementations of a name, or the importers of a file";
     const EXAMPLES: &str = "Examples:
@@ -55,12 +59,13 @@ impl Interface for ReferencesRequest {
         if matches!(self.relation, Relation::Importers | Relation::Imports) {
             self.name = locate(&self.name);
         }
-        locate_all([&mut self.path, &mut self.exclude], locate);
+        locate_all([&mut self.path, &mut self.within, &mut self.exclude], locate);
         Ok(())
     }
 }
 
-/// One use or, for `callees`, one called definition. Hits in source code come before hits in tests.
+/// One use or, for `callees`, one called definition. Resolved hits come first, and
+/// among them hits in source code come before hits in tests.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct ReferenceHit {
@@ -116,14 +121,20 @@ pub enum Relation {
 }
 
 /// How certain it is that a hit refers to the requested definition.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Resolution {
     /// Only the name matches, so the hit may refer to something else.
     #[default]
     ByName,
-    /// Scopes or imports lead to the definition.
+    /// Scopes, imports and types lead to the definition.
     Resolved,
+}
+
+impl Resolution {
+    pub(super) fn of(is_certain: bool) -> Self {
+        if is_certain { Self::Resolved } else { Self::ByName }
+    }
 }
 
 /// The part of a reply of `references` that describes what the hits refer to.
@@ -134,7 +145,12 @@ pub struct ReferencesSummary {
     pub definitions: Vec<Definition>,
     /// The total number of definitions that matched.
     pub definition_count: u64,
-    /// The uses of the name that were left out because they resolve to something else.
+    /// The number of hits in the total that are resolved. The others are possible.
+    pub resolved: u64,
+    /// The path to which the hits were limited, by `within` or by a `path` without a definition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
+    /// The uses of the name that were left out because they cannot refer to these definitions.
     pub left_out: Vec<LeftOutUses>,
     /// For `callees`, the called names that the index does not define.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -153,16 +169,41 @@ pub struct Definition {
     pub name: String,
     /// The kind of definition, such as `function` or `struct`.
     pub kind: String,
+    /// The text of the line, if there are several definitions to choose from.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub text: String,
 }
 
 /// A group of uses that refer to something else of the same name.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct LeftOutUses {
-    /// The definition that the uses refer to. It is absent in the group that counts local and
-    /// external names and all definitions beyond the first few.
+    /// Why the uses were left out.
+    pub reason: LeftOutReason,
+    /// The definition that the uses refer to, if it is one of the most used few.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub definition: Option<Definition>,
     /// The number of uses in the group.
     pub count: u64,
+}
+
+/// The reason why a use cannot refer to the requested definitions.
+#[derive(
+    Clone, Copy, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftOutReason {
+    /// It refers to another definition in the index.
+    #[default]
+    OtherDefinition,
+    /// It refers to something outside the index, or to a local value.
+    External,
+    /// Its receiver has another type.
+    OtherReceiver,
+    /// It has too few or too many arguments.
+    ArgumentCount,
+    /// The definition is not visible from its file.
+    NotVisible,
+    /// Its language cannot call that of the definition.
+    OtherLanguage,
 }

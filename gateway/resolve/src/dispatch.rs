@@ -84,7 +84,7 @@ impl Resolver<'_> {
             return false;
         }
         let owner = self.owner_of(def);
-        // A call of an implementation matters to whoever asks about the abstract method.
+        // A call of an implementation counts as a possible use of the abstract method.
         let is_attribute = def.is_variable() && !self.profile().is_statically_typed;
         let is_abstract = is_attribute
             || def.has(FactKind::Abstract)

@@ -1,5 +1,5 @@
 //! Finds the subtypes that inherit a method. Such a type may implement an interface with a method
-//! whose own class knows nothing of that interface.
+//! whose own class does not implement it. These subtypes are called the *heirs* of the method.
 
 use std::sync::Arc;
 
@@ -47,7 +47,7 @@ impl Resolver<'_> {
                     heirs.push(Type::default());
                     return heirs;
                 };
-                // A call of an implementation matters to whoever asks about the abstract method.
+                // A call of an implementation counts as a possible use of the abstract method.
                 let is_heir = subtype.def().is_none()
                     || method.has(FactKind::Abstract)
                     || has_method(&subtype);

@@ -43,7 +43,8 @@ impl Resolver<'_> {
         })
     }
 
-    /// Returns the lineage of the receiver of a member, unless the use may reach unrelated types.
+    /// Returns the lineage of the receiver of a member. Returns `None` for a call through an
+    /// interface, which may reach an inherited method of an unrelated class.
     pub(crate) fn lineage_of_receiver(&self, target: &Target) -> Option<Lineage> {
         let receiver = target.receiver_type()?;
         (!is_call_through_interface(receiver, target.found())).then(|| self.lineage(receiver))?

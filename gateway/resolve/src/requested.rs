@@ -20,7 +20,7 @@ use crate::{Resolver, SourceFile, SymbolDef};
 #[derive(Default)]
 pub struct RequestedDefinitions {
     defs: IndexSet<SymbolDef>,
-    /// Whether the request gave only a name, and so did not pick these definitions out.
+    /// Whether the request gave only a name, without a qualifier or a path.
     pub(crate) is_name_only: bool,
     /// The lineage of the class of each definition.
     lineages: Vec<OnceLock<Option<Lineage>>>,
@@ -77,9 +77,11 @@ impl RequestedDefinitions {
             || (has_signatures && found.file.named(found.name()).any(is_requested_signature))
     }
 
-    /// Returns definitions for which `may_reach` holds, and enough of them to judge any use. For a
-    /// member of a named type, they are computed once. `may_reach` must therefore not depend on the
-    /// place of the use in `file`.
+    /// Returns the definitions for which `may_reach` holds. The list may end early, at a definition
+    /// that makes the use possible whatever its arguments are.
+    ///
+    /// For a member of a named type, the list is computed once. `may_reach` must therefore not
+    /// depend on the place of the use in `file`.
     pub(crate) fn reachable_from(
         &self,
         resolver: &Resolver<'_>,
@@ -93,8 +95,8 @@ impl RequestedDefinitions {
         let known = self.reachable.lock().get(&access).cloned();
         let reachable = known.unwrap_or_else(|| {
             let reachable = self.related_to(resolver, target, file).filter(|def| may_reach(def));
-            // If the member is known, the arguments of each call cannot rule a definition out, so
-            // the first one decides.
+            // The caller may still rule a definition out by its arguments or its visibility, but
+            // only if the member is unknown or a file was indexed without its types.
             let may_be_ruled_out = |def: &&SymbolDef| {
                 target.def().is_none() || file.uses.lacks_details || def.file.uses.lacks_details
             };

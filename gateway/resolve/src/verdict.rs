@@ -61,7 +61,8 @@ impl Resolver<'_> {
         requested: &RequestedDefinitions,
     ) -> bool {
         let file = &usage.file;
-        // Whoever gives only a name may mean a library's method, whose type is only a hint.
+        // Python does not enforce declared types. A request by name alone therefore keeps the calls
+        // that seem to be of a library's method.
         if requested.is_name_only && self.profile().has_type_hints && is_library_method(target) {
             return requested.iter().any(|def| reach::can_call(file.language(), def));
         }

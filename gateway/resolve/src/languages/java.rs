@@ -13,26 +13,31 @@ use crate::target::{Target, Targets, Wanted, unknown};
 use crate::types::{Head, Type};
 use crate::{IndexedFile, Resolver, SourceFile, SymbolDef};
 
-pub(super) const JVM_LANGUAGES: &[&str] = &["java", "groovy", "kotlin", "scala"];
+const JVM_LANGUAGES: &[&str] = &["java", "groovy", "kotlin", "scala"];
+
+/// The properties that Java, Kotlin and Scala have in common.
+pub(super) const JVM_PROFILE: Profile = Profile {
+    languages: JVM_LANGUAGES,
+    has_overloads: true,
+    inherits_overloads: true,
+    has_functional_interfaces: true,
+    erases_generics: true,
+    root_type: Some("Object"),
+    numeric_types: &["byte", "short", "char", "int", "long", "float", "double"],
+    ..Profile::PLAIN
+};
 
 static STANDARD_LIBRARY: StandardLibrary =
     StandardLibrary::new("java", include_str!("../standard/java.stub"));
 
 static PROFILE: Profile = Profile {
     name: "java",
-    languages: JVM_LANGUAGES,
-    has_overloads: true,
-    inherits_overloads: true,
-    has_functional_interfaces: true,
-    erases_generics: true,
     separates_fields_from_methods: true,
     constructor_names: &[""],
     standard_library: Some(&STANDARD_LIBRARY),
-    root_type: Some("Object"),
     builtin_synonyms: &[("string", "String"), ("boolean", "bool")],
-    numeric_types: &["byte", "short", "char", "int", "long", "float", "double"],
     operators: &[(Operator::Element, "iterator.next")],
-    ..Profile::PLAIN
+    ..JVM_PROFILE
 };
 
 /// Each class that boxes a primitive type, with that type.

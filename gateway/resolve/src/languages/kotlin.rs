@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use xerj_proto::uses::{FactKind, Import, Operator, SymbolExpr, SymbolExprId, UseSite};
 
-use super::java::{JVM_LANGUAGES, in_jvm_package, package_candidates};
+use super::java::{JVM_PROFILE, in_jvm_package, package_candidates};
 use super::jvm::{self, Search, is_extension};
 use super::{LanguageRules, Profile, files_of};
 use crate::conversions::Fit;
@@ -25,16 +25,9 @@ static STANDARD_LIBRARY: StandardLibrary =
 
 static PROFILE: Profile = Profile {
     name: "kotlin",
-    languages: JVM_LANGUAGES,
-    has_overloads: true,
-    inherits_overloads: true,
-    has_functional_interfaces: true,
-    erases_generics: true,
     constructor_names: &["constructor"],
     standard_library: Some(&STANDARD_LIBRARY),
-    root_type: Some("Object"),
     builtin_synonyms: &[("string", "String")],
-    numeric_types: &["byte", "short", "char", "int", "long", "float", "double"],
     tuple_types: &["Entry"],
     operators: &[
         (Operator::Element, "iterator.next"),
@@ -42,7 +35,7 @@ static PROFILE: Profile = Profile {
         (Operator::Index, "get"),
         (Operator::Deref, "getValue"),
     ],
-    ..Profile::PLAIN
+    ..JVM_PROFILE
 };
 
 pub(super) struct Kotlin;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use xerj_proto::uses::{FactKind, Import, Operator, SymbolExpr, SymbolExprId, UseSite};
 
-use super::java::{JVM_LANGUAGES, package_candidates};
+use super::java::{JVM_PROFILE, package_candidates};
 use super::jvm::{self, Search};
 use super::{LanguageRules, Profile, files_of};
 use crate::conversions::Fit;
@@ -25,17 +25,10 @@ static STANDARD_LIBRARY: StandardLibrary =
 
 static PROFILE: Profile = Profile {
     name: "scala",
-    languages: JVM_LANGUAGES,
-    has_overloads: true,
-    inherits_overloads: true,
-    has_functional_interfaces: true,
-    erases_generics: true,
     constructor_names: &["this"],
     standard_library: Some(&STANDARD_LIBRARY),
-    root_type: Some("Object"),
     builtin_synonyms: &[("string", "String")],
-    numeric_types: &["byte", "short", "char", "int", "long", "float", "double"],
-    ..Profile::PLAIN
+    ..JVM_PROFILE
 };
 
 pub(super) struct Scala;

@@ -10,7 +10,7 @@ pub struct Cart;
 impl Cart { pub fn union(&self) -> bool { true } } /*def*/
 enum Slot { Full(Cart), Named { cart: Cart } }
 struct Pair(u8, Cart);
-fn open() -> std::io::Result<Option<Cart>> { todo!() }
+fn open() -> std::io::Result<Option<Cart>> { loop {} }
 fn a() -> Option<bool> { Some(open().unwrap()?.union()) } /*yes*/
 fn b(carts: Arc<Mutex<Vec<Cart>>>) { for cart in carts.lock().unwrap().iter() { cart.union(); } } /*yes*/
 fn c(carts: HashMap<u8, Cart>) { carts.iter().enumerate().for_each(|(_, (_, cart))| { cart.union(); }); } /*yes*/
@@ -83,7 +83,7 @@ fn an_overloaded_operator_may_yield_another_type() {
 struct Response;
 impl Request { fn text(&self) {} }
 impl Response { fn text(&self) {} } /*def*/
-impl IntoFuture for Request { type Output = Response; fn into_future(self) -> Pending { todo!() } }
+impl IntoFuture for Request { type Output = Response; fn into_future(self) -> Pending { loop {} } }
 async fn send(request: Request, other: Request) {
     request.await.text(); /*maybe*/
     (-other).text(); /*maybe*/

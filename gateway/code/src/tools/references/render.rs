@@ -37,8 +37,8 @@ impl Render for ReferencesRequest {
         notes.extend(left_out_note(self, &reply.summary.left_out));
         notes.extend(external_note(&reply.summary.external));
         notes.extend(subtypes_note(self, reply, audience));
-        let is_dead_end = reply.hits.is_empty() && reply.suggestions.is_empty();
-        notes.extend(is_dead_end.then(|| empty_result_hint(self.relation, audience)));
+        let has_nothing_to_offer = reply.hits.is_empty() && reply.suggestions.is_empty();
+        notes.extend(has_nothing_to_offer.then(|| empty_result_hint(self.relation, audience)));
         notes.extend(listing::suggestions(reply));
         notes.extend(folders.notes(AnswerBasis::AllDefinitions));
 

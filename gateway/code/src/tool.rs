@@ -16,6 +16,11 @@ pub trait Tool: Interface<Hit: Send, Summary: Send> + Render + Send + Sync + 'st
     /// rank files cannot, because they need the index's statistics.
     const SEARCHES_PENDING_FILES: bool = true;
 
+    /// Returns the installed dependency that the request is about, in place of the folder itself.
+    fn package(&self) -> Option<&str> {
+        None
+    }
+
     /// Answers the request from the given folders, of which there is at least one. This call
     /// blocks.
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>>;

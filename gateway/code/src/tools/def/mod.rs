@@ -33,6 +33,10 @@ const KIND_ALIASES: [(&str, &str); 8] = [
 ];
 
 impl Tool for DefRequest {
+    fn package(&self) -> Option<&str> {
+        self.package.as_deref()
+    }
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let name = SymbolName::parse(&self.name)?;
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;

@@ -27,6 +27,10 @@ pub struct DefRequest {
     #[arg(long, short = 't', value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
+    /// Look in this installed dependency instead
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// How many definitions; default 10
     #[arg(long, value_name = "N", value_parser = limit_parser())]
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -62,6 +62,10 @@ const MAX_SUGGESTIONS: usize = 6;
 impl Tool for FindRequest {
     const SEARCHES_PENDING_FILES: bool = false;
 
+    fn package(&self) -> Option<&str> {
+        self.package.as_deref()
+    }
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         if self.query.len() > MAX_QUERY_BYTES {
             return Err(ToolError::Invalid(format!(

@@ -23,6 +23,10 @@ pub struct FindRequest {
     #[arg(long, short = 't', value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
+    /// Look in this installed dependency instead
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// How many passages; default 5
     #[arg(long, value_name = "N", value_parser = limit_parser())]
     #[serde(skip_serializing_if = "Option::is_none")]

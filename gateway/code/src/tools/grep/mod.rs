@@ -39,6 +39,10 @@ const MAX_BATCH_FILES: usize = 256;
 const FIRST_BATCH_FILES: usize = 16;
 
 impl Tool for GrepRequest {
+    fn package(&self) -> Option<&str> {
+        self.package.as_deref()
+    }
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
         if self.context > Some(MAX_CONTEXT) {

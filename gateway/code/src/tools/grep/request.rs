@@ -38,6 +38,10 @@ pub struct GrepRequest {
     #[arg(long, short = 't', value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<String>,
+    /// Look in this installed dependency instead
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// Lines to show around each hit
     #[arg(long, short = 'C', value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]

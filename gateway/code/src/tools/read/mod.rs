@@ -19,6 +19,10 @@ use crate::user_path::split_location;
 use crate::{Corpus, Result, Tool, ToolError};
 
 impl Tool for ReadRequest {
+    fn package(&self) -> Option<&str> {
+        self.package.as_deref()
+    }
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let has_lines = self.start_line.is_some() || self.end_line.is_some();
         let symbol = self.symbol.as_deref().filter(|symbol| !symbol.is_empty());

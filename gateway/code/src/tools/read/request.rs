@@ -31,6 +31,10 @@ pub struct ReadRequest {
     /// List the file's definitions or headings
     #[arg(long, conflicts_with_all = ["start_line", "end_line", "symbol"])]
     pub outline: bool,
+    /// Look in this installed dependency instead
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
     /// Reply size in tokens; up to 6000 over MCP
     #[arg(long, value_name = "N")]
     #[serde(skip)]

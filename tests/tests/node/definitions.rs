@@ -1,0 +1,1 @@
+//! Tests the kinds of name that `def` accepts.

@@ -1,0 +1,1 @@
+//! Tests paging, context and patterns that span lines in `grep`.

@@ -1,0 +1,1 @@
+//! Tests what agent hosts need from the MCP server.

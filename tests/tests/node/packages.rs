@@ -1,0 +1,1 @@
+//! Tests the code tools on installed dependencies.

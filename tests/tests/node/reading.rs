@@ -1,0 +1,1 @@
+//! Tests the listings, locations and outlines of `read`.

@@ -73,6 +73,34 @@ impl Extractor {
         }
     }
 
+    /// Reads `bytes` into `sink` with their definitions, as if they were the leased file. Returns
+    /// the kind of secret that they are, if any. A binary table yields no content.
+    pub(crate) fn read_bytes(
+        &mut self,
+        lease: &Lease,
+        bytes: &[u8],
+        sink: &mut dyn ChangeSink,
+    ) -> Result<Option<SecretFile>> {
+        let input = Input::from_bytes(&lease.path, bytes)?;
+        let mut changes = ChangeWriter::new(lease, sink, &self.heartbeat);
+        let settings = &self.stage.settings;
+        let mut definitions =
+            DefinitionReader { reader: &mut self.reader, settings, is_enabled: true };
+        let is_text = xerj_input::is_text(input.head());
+        if let Some(format) = xerj_documents::detect(&input) {
+            catch_parser_panic(|| document::read(format, &input, &mut definitions, &mut changes))?;
+        } else if is_text {
+            let format = xerj_tables::detect(&input).map(|format| format.name);
+            if let Some(secret) = text::read(lease, &input, format, &mut definitions, &mut changes)?
+            {
+                return Ok(Some(secret));
+            }
+        }
+        let last = changes.finish(Stamp::default());
+        sink.send(last);
+        Ok(None)
+    }
+
     /// Opens the leased file, or returns `None` if there is no regular file at its path.
     pub(crate) fn open(&self, lease: &Lease) -> io::Result<Option<SourceFile>> {
         SourceFile::open(lease, self.stamper)

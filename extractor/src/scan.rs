@@ -42,7 +42,8 @@ impl Scanner {
         request: ScanRequest,
     ) -> ScanReply {
         let depth = request.depth();
-        let ScanRequest { id, root, follow_symlinks, paths, regex, timeout_ms, .. } = request;
+        let ScanRequest { id, root, follow_symlinks, paths, regex, timeout_ms, contents, .. } =
+            request;
         let deadline = Instant::now() + Duration::from_millis(timeout_ms);
         let is_match = matches!(depth, ScanDepth::Match | ScanDepth::MatchCode);
         let mut reply = ScanReply { id, ..ScanReply::default() };
@@ -58,6 +59,10 @@ impl Scanner {
             }
             heartbeat.begin_file(&path);
             lease.path = path;
+            if let Some(bytes) = contents.get(&lease.path) {
+                reply.files.push(read_bytes(extractor, &lease, bytes));
+                continue;
+            }
             let file = match depth {
                 ScanDepth::Match | ScanDepth::MatchCode => {
                     self.match_file(extractor, &lease, depth, &mut buffer)
@@ -92,7 +97,8 @@ impl Scanner {
                     language.map(|language| language.name().to_owned()).unwrap_or_default();
                 parts.push(Content { language, ..Content::default() });
             }
-            return Some(ScannedFile { path: lease.path.clone(), stat: Some(source.stat), parts });
+            let path = lease.path.clone();
+            return Some(ScannedFile { path, stat: Some(source.stat), parts, is_secret: false });
         }
         if depth == ScanDepth::MatchCode && !may_be_code(&lease.path, buffer) {
             return Some(ScannedFile::default());
@@ -160,7 +166,19 @@ fn read_file(extractor: &mut Extractor, lease: &Lease, extent: Extent) -> Option
     } else {
         collector.parts.clear();
     }
-    Some(ScannedFile { path: lease.path.clone(), stat, parts: collector.parts })
+    Some(ScannedFile { path: lease.path.clone(), stat, parts: collector.parts, is_secret: false })
+}
+
+/// Reads content that came with the request. It has no parts if it is unreadable or too long.
+fn read_bytes(extractor: &mut Extractor, lease: &Lease, bytes: &[u8]) -> ScannedFile {
+    let mut collector = PartCollector::default();
+    let mut file = ScannedFile { path: lease.path.clone(), ..ScannedFile::default() };
+    match extractor.read_bytes(lease, bytes, &mut collector) {
+        Ok(None) if !collector.is_refused() => file.parts = collector.parts,
+        Ok(Some(_)) => file.is_secret = true,
+        _ => {}
+    }
+    file
 }
 
 impl ChangeSink for PartCollector {

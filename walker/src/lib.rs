@@ -19,6 +19,7 @@
 //!
 //! The walker stores nothing. After any restart, the passes begin again.
 
+mod admission;
 mod changed_file;
 mod context;
 mod diff;

@@ -42,8 +42,9 @@ pub(crate) struct Scanner {
 
 /// The state of one scan, which its tasks share.
 struct Scan {
-    /// The request without its paths.
+    /// The request without its paths and contents.
     template: ScanRequest,
+    contents: HashMap<String, Vec<u8>>,
     deadline: Instant,
     chunks: VecDeque<Vec<String>>,
     unanswered_chunks: usize,
@@ -81,6 +82,7 @@ impl ScanBroker {
         let time_limit = Duration::from_millis(request.timeout_ms);
         let chunk_count = chunks.len();
         let scan = Arc::new(Mutex::new(Scan {
+            contents: std::mem::take(&mut request.contents),
             template: request,
             deadline: Instant::now() + time_limit,
             chunks,
@@ -138,7 +140,8 @@ impl Scan {
     fn next_chunk(&mut self) -> Option<ScanRequest> {
         let paths = self.chunks.pop_front()?;
         let timeout_ms = self.deadline.saturating_duration_since(Instant::now()).as_millis() as u64;
-        Some(ScanRequest { paths, timeout_ms, ..self.template.clone() })
+        let contents = paths.iter().filter_map(|path| self.contents.remove_entry(path)).collect();
+        Some(ScanRequest { paths, contents, timeout_ms, ..self.template.clone() })
     }
 
     fn add(&mut self, reply: ScanReply) {

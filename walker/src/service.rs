@@ -10,11 +10,12 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status, Streaming};
 use xerj_proto::{
-    AdoptRequest, ExplainRequest, Explanation, Folder, Lease, ListPendingRequest, PendingFiles,
-    RefreshReply, RefreshRequest, ScanReply, ScanRequest, SealedSegments, Tally, WorkerMessage,
-    failpoint, walker_server,
+    AdmitRequest, AdmittedPaths, AdoptRequest, ExplainRequest, Explanation, Folder, Lease,
+    ListPendingRequest, PendingFiles, RefreshReply, RefreshRequest, ScanReply, ScanRequest,
+    SealedSegments, Tally, WorkerMessage, failpoint, walker_server,
 };
 
+use crate::admission::admitted_paths;
 use crate::context::{FolderContext, WalkerContext};
 use crate::diff::{Difference, diff};
 use crate::error::PassError;
@@ -127,6 +128,19 @@ impl walker_server::Walker for WalkerService {
             Ok(Ok(explanation)) => Ok(Response::new(explanation)),
             Ok(Err(PassError::Failed(reason))) => Err(Status::failed_precondition(reason)),
             _ => Err(retry_later()),
+        }
+    }
+
+    async fn admit(
+        &self,
+        request: Request<AdmitRequest>,
+    ) -> Result<Response<AdmittedPaths>, Status> {
+        let AdmitRequest { folder, paths } = request.into_inner();
+        let context = self.context_for(folder.ok_or_else(folder_not_found)?);
+        match spawn_blocking(move || admitted_paths(&context.folder, &context.git, paths)).await {
+            Ok(Ok(paths)) => Ok(Response::new(AdmittedPaths { paths })),
+            Ok(Err(error)) => Err(Status::failed_precondition(error.to_string())),
+            Err(_) => Err(retry_later()),
         }
     }
 

@@ -21,6 +21,8 @@
 //!
 //! - [`render`] holds the rendering that the tools share: size budgets, numbered excerpts, totals,
 //!   and warnings about the state of an index.
+//! - `relations` searches for uses, callees, implementations and imports, and follows them to tests
+//!   and along chains of calls.
 //! - `source_index` connects an index to [`xerj_resolve`], which follows scopes, types and imports
 //!   from the use of a name to its definition.
 //! - [`engine`] implements the traits of [`xerj_format::lookup`] on the node's own tantivy indices.
@@ -51,6 +53,7 @@ mod links;
 mod parallel;
 mod path_pattern;
 pub mod pending;
+mod relations;
 pub mod render;
 mod scope;
 mod sections;
@@ -60,7 +63,7 @@ mod tool;
 pub mod tools;
 mod user_path;
 
-pub use crate::corpus::Corpus;
+pub use crate::corpus::{Corpus, PastFiles};
 pub use crate::error::{Result, ToolError};
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, StoredMention};
 pub use crate::path_pattern::indexed_spelling;

@@ -1,5 +1,7 @@
 //! Gives name resolution access to the index of a folder.
 
+use std::sync::Arc;
+
 use globset::GlobBuilder;
 use parking_lot::Mutex;
 use xerj_format::FileRecord;
@@ -118,10 +120,10 @@ impl SourceIndex for CorpusIndex<'_> {
         Some(self.ok_or_record(part.map_err(ToolError::from))?.text)
     }
 
-    fn read(&self, id: FileId) -> Option<SourceFile> {
+    fn read(&self, id: FileId) -> Option<Arc<SourceFile>> {
         let key = FileKey(id.0);
         let record = self.corpus.index.file(key).map_err(ToolError::from);
-        self.ok_or_record(record.and_then(|record| decode(key, &record)))
+        self.ok_or_record(record.and_then(|record| decode(key, &record))).map(Arc::new)
     }
 
     fn has_failed(&self) -> bool {

@@ -16,6 +16,10 @@ pub trait Tool: Interface<Hit: Send, Summary: Send> + Render + Send + Sync + 'st
     /// rank files cannot, because they need the index's statistics.
     const SEARCHES_PENDING_FILES: bool = true;
 
+    /// Whether a folder that is not watched is walked for each request, because the answer would be
+    /// wrong without the files that are new since its last run.
+    const FINDS_NEW_FILES: bool = false;
+
     /// Returns the installed dependency that the request is about, in place of the folder itself.
     fn package(&self) -> Option<&str> {
         None

@@ -1,5 +1,7 @@
 //! Defines what resolution needs from the index of a folder.
 
+use std::sync::Arc;
+
 use crate::SourceFile;
 
 /// Identifies a file in one [`SourceIndex`].
@@ -39,7 +41,7 @@ pub trait SourceIndex: Sync {
     fn text(&self, path: &str) -> Option<String>;
 
     /// Reads and decodes a file.
-    fn read(&self, id: FileId) -> Option<SourceFile>;
+    fn read(&self, id: FileId) -> Option<Arc<SourceFile>>;
 
     /// Returns whether a method has failed, or the request was cancelled.
     fn has_failed(&self) -> bool;

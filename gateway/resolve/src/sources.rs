@@ -58,7 +58,7 @@ impl<'a> Sources<'a> {
     pub fn file(&self, id: FileId) -> Option<Arc<SourceFile>> {
         let cached = self.cache.files.lock().get(&id).cloned();
         cached.or_else(|| {
-            let file = Arc::new(self.index.read(id)?);
+            let file = self.index.read(id)?;
             self.account_for(file.approximate_bytes());
             Some(Arc::clone(self.cache.files.lock().entry(id).or_insert(file)))
         })

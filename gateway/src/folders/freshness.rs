@@ -16,7 +16,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 use xerj_api::{Cites, ExclusionCount, IndexState, ReplyTo};
 use xerj_code::pending::PendingIndex;
-use xerj_code::{Corpus, Tool, ToolError};
+use xerj_code::{Corpus, PastFiles, Tool, ToolError};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{
@@ -26,6 +26,7 @@ use xerj_proto::{
 use crate::access::AccessScope;
 use crate::catalogue::{CatalogueView, FolderHandle};
 use crate::error::Result;
+use crate::folders::past_files::WalkerPastFiles;
 use crate::folders::path_status::exclusion_message;
 use crate::folders::pending::{self, PendingSource};
 use crate::folders::status::{folder_status, left_out_to_api};
@@ -117,14 +118,18 @@ async fn answer_from_intact<T: Tool>(
     let CheckedAnswer { reply, stale, searched_on_disk } = loop {
         let mut sources = Vec::new();
         for (handle, watch) in folders.iter().zip(&watches) {
-            let source = pending::list(node, &handle.folder, watch, pending_deadline);
+            let source =
+                pending::list(node, &handle.folder, watch, T::FINDS_NEW_FILES, pending_deadline);
             sources.push(if T::SEARCHES_PENDING_FILES { source.await } else { None });
         }
         update_generations(folders, &view());
         let stamper = Stamper::new(&node.stage.settings);
         let tool_request = Arc::clone(&request);
         let current_folders = folders.to_vec();
-        let run_tool = move || answer_and_check(&*tool_request, &current_folders, sources, stamper);
+        let past_files = WalkerPastFiles::new(node);
+        let run_tool = move || {
+            answer_and_check(&*tool_request, &current_folders, sources, past_files, stamper)
+        };
         let answer = node.search_limiter.run(run_tool).await?;
         let deadline = *deadline.get_or_insert_with(|| Instant::now() + REFRESH_TIMEOUT);
         round += 1;
@@ -230,14 +235,18 @@ fn answer_and_check<T: Tool>(
     request: &T,
     folders: &[FolderHandle],
     sources: Vec<Option<PendingSource>>,
+    past_files: Arc<dyn PastFiles>,
     stamper: Stamper,
 ) -> Result<CheckedAnswer<T>> {
     let mut corpora: Vec<Corpus> = folders.iter().map(FolderHandle::open).collect::<Result<_>>()?;
     let add_pending = |(corpus, source): (&mut Corpus, Option<PendingSource>)| {
+        corpus.past_files = Some(Arc::clone(&past_files));
         let PendingSource { files, scanner } = source?;
+        if !files.changed.is_empty() || !files.removed.is_empty() {
+            corpus.sources = Arc::default();
+        }
         let index = Arc::new(PendingIndex::new(Arc::clone(&corpus.index), files, scanner));
         corpus.index = index.clone();
-        corpus.sources = Arc::default();
         Some(index)
     };
     let pending_indices: Vec<_> = corpora.iter_mut().zip(sources).map(add_pending).collect();

@@ -9,6 +9,7 @@
 
 pub(crate) mod eviction;
 pub(crate) mod freshness;
+mod past_files;
 pub(crate) mod path_status;
 mod pending;
 pub(crate) mod search_reporter;

@@ -2,6 +2,7 @@
 //!
 //! The walker lists those files, and has the extractors read them. The gateway reads none itself.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -37,14 +38,18 @@ pub(super) fn deadline() -> Instant {
 
 /// Lists the pending files of a folder, and waits for an index that is up to date in all others.
 /// Returns `None` if the index is not behind, or if the list cannot be had in time.
+///
+/// With `finds_new_files`, a folder that is not watched is walked to see whether it is behind.
 pub(super) async fn list(
     node: &Node,
     folder: &Arc<Folder>,
     watch: &RefreshReply,
+    finds_new_files: bool,
     deadline: Instant,
 ) -> Option<PendingSource> {
     let is_behind = watch.behind || folder.run_state() == RunState::Running;
-    if !is_behind || !folder.is_on_own_disk() {
+    let must_walk = finds_new_files && !folder.is_watched();
+    if !(is_behind || must_walk) || !folder.is_on_own_disk() {
         return None;
     }
     let request = || async {
@@ -98,6 +103,7 @@ impl Scanner for WalkerScanner {
             depth: depth.into(),
             regex: regex.to_owned(),
             timeout_ms,
+            contents: HashMap::new(),
         };
         // The walker keeps to the time limit itself, unless it is frozen.
         let call = async {

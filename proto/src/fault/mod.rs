@@ -85,6 +85,8 @@ impl FaultKind {
 
     /// The cluster that holds the indices is unavailable, and the request may be retried.
     pub const BACKEND_UNAVAILABLE: Self = Self::new("backend_unavailable_exception", 503);
+    /// One of the node's own stages cannot do its part of a request.
+    pub const STAGE_UNAVAILABLE: Self = Self::new("stage_unavailable_exception", 503);
 
     /// Creates a kind. This is for kinds that are used in only one place and so have no constant.
     pub const fn new(name: &'static str, status: u16) -> Self {

@@ -41,6 +41,7 @@ mod hosts;
 mod http;
 mod incremental;
 mod indices;
+mod indirect_references;
 mod keys;
 mod limits;
 mod line_ends;

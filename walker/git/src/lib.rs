@@ -18,12 +18,14 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod comparison;
 mod config;
 mod history;
 mod ignore_patterns;
 mod tracked_files;
 mod worktree;
 
+pub use comparison::{BaseVersion, ChangedFile, Comparison, ComparisonError};
 pub use config::GitConfig;
 pub use history::{Commit, CommitId, History};
 pub use ignore_patterns::{IgnorePatterns, PatternMatch};

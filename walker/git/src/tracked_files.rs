@@ -24,18 +24,12 @@ pub struct TrackedFiles {
 impl TrackedFiles {
     /// Reads the checkout's index. A repository without one tracks nothing.
     pub fn read(worktree: &Worktree, config: &GitConfig) -> io::Result<Self> {
-        let index_file = worktree.index_file();
-        // Only a regular file is read, because opening a named pipe would block forever.
-        if !index_file.is_file() {
-            return Ok(Self::default());
-        }
-        // Git does not verify the checksum on an ordinary read either.
-        let skips_checksum = true;
-        let options = gix::index::decode::Options::default();
-        let index = gix::index::File::at(index_file, config.object_hash, skips_checksum, options)
-            .map_err(|error| io::Error::other(error.to_string()))?;
-        let paths = index.entries().iter().map(|entry| entry.path(&index).to_vec().into());
-        Ok(Self::new(paths.collect(), config.ignores_case, config.precomposes_unicode))
+        Ok(Self::of(&read_index(worktree, config)?, config))
+    }
+
+    pub(crate) fn of(index: &gix::index::State, config: &GitConfig) -> Self {
+        let paths = index.entries().iter().map(|entry| entry.path(index).to_vec().into());
+        Self::new(paths.collect(), config.ignores_case, config.precomposes_unicode)
     }
 
     fn new(mut paths: Vec<Box<[u8]>>, ignores_case: bool, precomposes_unicode: bool) -> Self {
@@ -96,6 +90,20 @@ impl TrackedFiles {
             left.cmp(right)
         }
     }
+}
+
+/// Reads a checkout's index, which is empty if it has no such file.
+pub(crate) fn read_index(worktree: &Worktree, config: &GitConfig) -> io::Result<gix::index::State> {
+    let index_file = worktree.index_file();
+    // Only a regular file is read, because opening a named pipe would block forever.
+    if !index_file.is_file() {
+        return Ok(gix::index::State::new(config.object_hash));
+    }
+    // Git does not verify the checksum on an ordinary read either.
+    let skips_checksum = true;
+    let options = gix::index::decode::Options::default();
+    let index = gix::index::File::at(index_file, config.object_hash, skips_checksum, options);
+    index.map(Into::into).map_err(|error| io::Error::other(error.to_string()))
 }
 
 #[cfg(test)]

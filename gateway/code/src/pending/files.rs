@@ -245,7 +245,11 @@ impl DiskFiles {
         parts
     }
 
-    fn remember(&self, file: usize, ScannedFile { path, stat, parts }: ScannedFile) -> Result<()> {
+    fn remember(
+        &self,
+        file: usize,
+        ScannedFile { path, stat, parts, .. }: ScannedFile,
+    ) -> Result<()> {
         let prepare = |content| {
             let FilePart { record, outline, references, .. } = FilePart::new(&path, content, 0)?;
             let defined_names = defined_names(&outline.symbols).into_iter().collect();

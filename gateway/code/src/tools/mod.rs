@@ -3,6 +3,7 @@
 //! To add a tool, write a module whose request implements [`Tool`], and add the request to
 //! [`visit_all`]. That gives the tool an HTTP route, an MCP tool and a command.
 
+pub mod changes;
 pub mod def;
 pub mod find;
 pub mod grep;
@@ -26,6 +27,7 @@ pub fn visit_all(visitor: &mut impl Visitor) {
     visitor.visit::<references::ReferencesRequest>();
     visitor.visit::<read::ReadRequest>();
     visitor.visit::<map::MapRequest>();
+    visitor.visit::<changes::ChangesRequest>();
 }
 
 /// Returns whether there is a tool with this name.

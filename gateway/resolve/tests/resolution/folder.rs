@@ -1,5 +1,7 @@
 //! An index of source files that is held in memory.
 
+use std::sync::Arc;
+
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -89,10 +91,10 @@ impl SourceIndex for Folder {
         self.files.iter().find(|file| file.path == path).map(|file| file.text.clone())
     }
 
-    fn read(&self, id: FileId) -> Option<SourceFile> {
+    fn read(&self, id: FileId) -> Option<Arc<SourceFile>> {
         let File { path, language, outline, .. } = &self.files[id.0 as usize];
         let symbols = outline.symbols.iter().cloned().map(Into::into).collect();
-        Some(SourceFile::new(Some(id), path, language, outline.uses.clone(), || symbols))
+        Some(Arc::new(SourceFile::new(Some(id), path, language, outline.uses.clone(), || symbols)))
     }
 
     fn has_failed(&self) -> bool {

@@ -64,9 +64,14 @@ impl ScratchDir {
         command.args(args).current_dir(&self.root).stdin(Stdio::null());
         command.env("HOME", self.path("home")).env("XDG_DATA_HOME", self.path("home/data"));
         command.env("XDG_CACHE_HOME", self.path("home/cache")).env("GIT_CONFIG_NOSYSTEM", "1");
-        for name in
-            ["XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "NO_COLOR", "CLICOLOR_FORCE"]
-        {
+        for name in [
+            "XDG_CONFIG_HOME",
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "GEMINI_CLI_HOME",
+            "NO_COLOR",
+            "CLICOLOR_FORCE",
+        ] {
             command.env_remove(name);
         }
         command

@@ -1,25 +1,16 @@
 //! Implements the `references` tool, which shows how a definition or a file is connected to the
 //! rest of the code.
 //!
-//! The index lists the files that use a name. The crate [`xerj_resolve`] then works out whether
-//! each use refers to the definition in the request.
-//!
-//! `subjects` finds what the request names. The modules `uses`, `callees`, `implementations` and
-//! `imports` each perform one step of a [`Relation`]. This module repeats the step up to the
-//! requested depth, and `reply` sorts the results into a reply.
+//! `subjects` finds what the request names, and [`crate::relations`] performs the steps of a
+//! [`Relation`]. This module repeats a step up to the requested depth, `indirect` runs the searches
+//! for tests and chains of calls, and `reply` sorts the results into a reply.
 
-mod callees;
-mod findings;
-mod folder_search;
-mod implementations;
-mod imports;
-mod nearest;
+mod indirect;
 mod render;
+mod render_chains;
 mod reply;
 mod request;
-mod requested_symbol;
 mod subjects;
-mod uses;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -31,27 +22,31 @@ use xerj_format::lookup::{FileFilter, FileSelector};
 use xerj_proto::uses::UseRole;
 use xerj_resolve::Sources;
 
-use self::findings::{Citation, Findings};
-use self::folder_search::FolderSearch;
 use self::reply::{PendingHit, ReplyBuilder};
 pub use self::request::{
     Definition, LeftOutReason, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary,
-    Relation, Resolution,
+    Relation,
 };
-use self::requested_symbol::RequestedSymbol;
 use self::subjects::{
     SearchSubject, definitions_in_folder, files_named, keep_overload_at, symbols_named,
 };
 use crate::definitions::{find_definitions, suggest_definitions};
 use crate::limits::{checked_limit, checked_range};
+pub use crate::relations::Resolution;
+use crate::relations::{
+    Citation, Findings, FolderSearch, RequestedSymbol, callees, implementations, imports, uses,
+};
 use crate::scope::{FolderScope, ScopeArguments, named_file, unknown_path};
 use crate::source_index::CorpusIndex;
 use crate::symbol_name::SymbolName;
 use crate::user_path::split_location;
-use crate::{Corpus, Result, Tool};
+use crate::{Corpus, Result, Tool, ToolError};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_DEPTH: u32 = 3;
+/// The searches for tests and chains of calls go deeper, because they have budgets of their own.
+const DEFAULT_INDIRECT_DEPTH: u32 = 8;
+const MAX_INDIRECT_DEPTH: u32 = 16;
 /// The maximum number of definitions or files that one step starts from.
 const MAX_FOLLOWED: usize = 200;
 
@@ -62,7 +57,8 @@ fn is_about_files(relation: Relation) -> bool {
 impl Tool for ReferencesRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
-        let depth = checked_range(MAX_DEPTH, "depth", self.depth.unwrap_or(1))?;
+        let depth = self.checked_depth()?;
+        let chain_end = self.to.as_deref().map(SymbolName::parse).transpose()?;
         let name = SymbolName::parse(&self.name)?;
         let subject_scopes =
             ScopeArguments { path: self.path.as_deref(), ..ScopeArguments::default() }
@@ -87,7 +83,12 @@ impl Tool for ReferencesRequest {
             keep_overload_at(&mut found, line)?;
         }
         let is_name_only = self.path.is_none() && self.name.trim() == name.bare;
+        let found_ends = match &chain_end {
+            Some(end) => find_definitions(&ScopeArguments::default().scopes(corpora)?, end, None)?,
+            None => Vec::new(),
+        };
         let mut builder = ReplyBuilder::default();
+        let mut has_chain_end = false;
         let mut has_subject = false;
         for FolderScope { corpus, filter } in &hit_filter.scopes(corpora)? {
             let index = CorpusIndex::new(corpus);
@@ -101,11 +102,22 @@ impl Tool for ReferencesRequest {
                 symbols_named(&search, &name, is_name_only, &found, &defs)
             };
             has_subject |= !subjects.is_empty();
-            follow(&search, self.relation, subjects, depth, &mut builder)?;
+            if let Some(end) = &chain_end {
+                let ends = definitions_in_folder(&search, end, &found_ends);
+                has_chain_end |= !ends.is_empty();
+                indirect::add_chains(&search, &subjects, &ends, depth, &mut builder)?;
+            } else if self.relation == Relation::Tests {
+                indirect::add_tests(&search, &subjects, depth, &mut builder)?;
+            } else {
+                follow(&search, self.relation, subjects, depth, &mut builder)?;
+            }
             index.check()?;
         }
         if is_about_files(self.relation) && !has_subject {
             return Err(unknown_path(self.name.trim(), corpora));
+        }
+        if let Some(end) = chain_end.filter(|_| !has_chain_end) {
+            return Err(unknown_chain_end(corpora, self.to.as_deref().unwrap_or(""), &end)?);
         }
         let mut reply = builder.into_reply(corpora, name.bare, self.relation, limit)?;
         reply.summary.within = within.map(str::to_owned);
@@ -128,6 +140,34 @@ impl Tool for ReferencesRequest {
     }
 }
 
+impl ReferencesRequest {
+    /// Returns the number of steps to follow, after checking that it suits the other arguments.
+    fn checked_depth(&self) -> Result<u32> {
+        let is_about_calls =
+            matches!(self.relation, Relation::Uses | Relation::Callers | Relation::Callees);
+        let (default, max) = match self.to {
+            Some(_) if !is_about_calls => {
+                let message = "`to` gives the chains of calls from `name`; leave `relation` out";
+                return Err(ToolError::Invalid(message.to_owned()));
+            }
+            None if self.relation != Relation::Tests => (1, MAX_DEPTH),
+            _ => (DEFAULT_INDIRECT_DEPTH, MAX_INDIRECT_DEPTH),
+        };
+        checked_range(max, "depth", self.depth.unwrap_or(default))
+    }
+}
+
+/// Builds the error for a `to` argument that names no definition.
+fn unknown_chain_end(corpora: &[Corpus], typed: &str, name: &SymbolName<'_>) -> Result<ToolError> {
+    let suggestions = suggest_definitions(corpora, name)?;
+    let remedy = if suggestions.is_empty() {
+        "`to` must be defined in the folder".to_owned()
+    } else {
+        format!("did you mean: {}", suggestions.join(", "))
+    };
+    Ok(ToolError::NotFound(format!("`{}` has no definition here; {remedy}", typed.trim())))
+}
+
 /// Runs a breadth-first search of up to `depth` steps, in which each step starts from the results
 /// of the previous one.
 fn follow(
@@ -141,7 +181,7 @@ fn follow(
     let mut frontier: Vec<_> =
         subjects.into_iter().map(|subject| (subject, Resolution::Resolved)).collect();
     let index = search.index.corpus.folder.docs_index();
-    let everywhere = FolderSearch { filter: &FileFilter::default(), ..*search };
+    let everywhere = search.everywhere();
     for step in 1..=depth {
         let mut next = Vec::new();
         for (subject, subject_resolution) in frontier {
@@ -177,7 +217,8 @@ fn follow(
             for mut citation in found.citations {
                 citation.resolution = citation.resolution.min(subject_resolution);
                 let via = (step > 1).then(|| subject.label());
-                builder.hits.push(PendingHit { index: index.clone(), citation, depth: step, via });
+                let hit = PendingHit::new(index.clone(), citation, step);
+                builder.hits.push(PendingHit { via, ..hit });
             }
         }
         builder.is_incomplete |= next.len() > MAX_FOLLOWED;

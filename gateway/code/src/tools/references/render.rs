@@ -5,6 +5,8 @@ use itertools::Itertools;
 use xerj_api::{Cites, ReplyTo};
 use xerj_proto::path::folder_of;
 
+use super::DEFAULT_LIMIT;
+use super::render_chains::render_chains;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip_around;
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
@@ -24,6 +26,9 @@ const MAX_FOLDED: usize = 12;
 
 impl Render for ReferencesRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
+        if let Some(end) = &self.to {
+            return render_chains(self, end, reply, audience);
+        }
         let folders = SearchedFolders::new(&reply.indices);
         let is_guess = |hit: &ReferenceHit| hit.resolution == Resolution::ByName;
         // If every hit is a guess, marking each one would add nothing.
@@ -75,7 +80,13 @@ impl Render for ReferencesRequest {
         let shown = groups[..shown_groups].iter().map(|group| group.len()).sum();
         body.extend(lines);
         let more = listing::more_hint(reply, shown, budget, audience);
-        if !more.is_empty() {
+        let has_all_tests = self.relation == Relation::Tests && shown as u64 >= reply.total;
+        if has_all_tests
+            && reply.total_is_lower_bound
+            && shown < self.limit.unwrap_or(DEFAULT_LIMIT)
+        {
+            notes.insert(0, "more distant tests may reach it too".to_owned());
+        } else if !more.is_empty() {
             notes.insert(0, listing::totals(reply, shown, noun(self.relation)) + &more);
         }
         RenderedReply { body, notes }
@@ -112,11 +123,12 @@ fn noun(relation: Relation) -> &'static str {
         Relation::Implementations => "implementation",
         Relation::Importers => "importer",
         Relation::Imports => "import",
+        Relation::Tests => "test",
     }
 }
 
 /// Returns the last component of a qualified name.
-fn unqualified(name: &str) -> &str {
+pub(super) fn unqualified(name: &str) -> &str {
     name.trim_end_matches("()").rsplit(['.', ':', '#']).next().unwrap_or(name)
 }
 
@@ -233,6 +245,11 @@ fn empty_result_hint(relation: Relation, audience: Audience) -> String {
                 audience.tool("grep")
             )
         }
+        Relation::Tests => format!(
+            "tests that reach it through a command, a request or reflection are not found; {} \
+             shows how it is used",
+            audience.argument("relation", "uses")
+        ),
         Relation::Callees | Relation::Imports => {
             format!("{} shows its text", audience.tool("read"))
         }

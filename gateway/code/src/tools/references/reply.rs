@@ -8,10 +8,10 @@ use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
 use xerj_resolve::{Exclusion, SymbolDef};
 
-use super::findings::Citation;
 use crate::document_pages::code_location;
 use crate::file_role::FileRole;
 use crate::lines::{FileLines, byte_window};
+use crate::relations::Citation;
 use crate::source_index::CorpusIndex;
 use crate::tools::references::{
     Definition, LeftOutReason, LeftOutUses, ReferenceHit, ReferencesRequest, ReferencesSummary,
@@ -31,6 +31,17 @@ pub(super) struct PendingHit {
     pub(super) depth: u32,
     /// The subject that the step started from, for steps after the first.
     pub(super) via: Option<String>,
+    /// The name to show in place of the definition that encloses the line.
+    pub(super) symbol: Option<String>,
+    /// The number of the chain of calls that the hit is in, and the definition that it calls.
+    pub(super) chain: Option<u32>,
+    pub(super) calls: Option<String>,
+}
+
+impl PendingHit {
+    pub(super) fn new(index: String, citation: Citation, depth: u32) -> Self {
+        Self { index, citation, depth, via: None, symbol: None, chain: None, calls: None }
+    }
 }
 
 /// Collects the results from all folders and all steps.
@@ -76,7 +87,7 @@ impl ReplyBuilder {
         limit: usize,
     ) -> Result<ReplyTo<ReferencesRequest>> {
         let mut roles = HashMap::new();
-        self.hits.sort_by_cached_key(|PendingHit { citation, depth, .. }| {
+        self.hits.sort_by_cached_key(|PendingHit { citation, depth, chain, .. }| {
             let path = citation.source.path();
             let mut role = *roles.entry(path.to_owned()).or_insert_with(|| FileRole::of(path));
             if citation.source.language() == "rust" {
@@ -85,16 +96,21 @@ impl ReplyBuilder {
             // A file's imports stay in line order, whether or not they were resolved.
             let is_unsure =
                 citation.resolution == Resolution::ByName && relation != Relation::Imports;
-            (*depth, is_unsure, role, path.to_owned(), citation.line)
+            (*chain, *depth, is_unsure, role, path.to_owned(), citation.line)
         });
         let hits = self.hits.iter();
         let hits: Vec<_> = hits
-            .unique_by(|hit| (&hit.index, hit.citation.source.path(), hit.citation.line))
+            .unique_by(|hit| {
+                let hop = hit.chain.map(|chain| (chain, hit.depth));
+                (&hit.index, hop, hit.citation.source.path(), hit.citation.line)
+            })
             .collect();
 
         let mut lines_by_file = HashMap::new();
         let mut shown = Vec::new();
-        for PendingHit { index, citation, depth, via } in hits.iter().take(limit) {
+        for PendingHit { index, citation, depth, via, symbol, chain, calls } in
+            hits.iter().take(limit)
+        {
             let Some(corpus) = corpora.iter().find(|corpus| corpus.folder.docs_index() == *index)
             else {
                 continue;
@@ -115,10 +131,14 @@ impl ReplyBuilder {
                 location: code_location(record, citation.line)?,
                 line: citation.line,
                 text: line[shown_range].to_owned(),
-                symbol: citation.definition().map(|def| def.symbol().qualified_name()),
+                symbol: symbol
+                    .clone()
+                    .or_else(|| Some(citation.definition()?.symbol().qualified_name())),
                 resolution: citation.resolution,
                 depth: *depth,
                 via: via.clone(),
+                chain: *chain,
+                calls: calls.clone(),
                 imported: citation.imported.clone(),
             });
         }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
 use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_all};
+use crate::relations::Resolution;
 
 /// The arguments of `references`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
@@ -14,6 +15,10 @@ pub struct ReferencesRequest {
     /// What to look for; default uses
     #[arg(long, short, value_enum, default_value_t, hide_default_value = true)]
     pub relation: Relation,
+    /// Give the chains of calls from name to this one
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
     /// The definition's file, or FILE:LINE for one overload
     #[arg(long)]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -26,8 +31,8 @@ pub struct ReferencesRequest {
     #[arg(long, value_name = "PATH")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exclude: Option<String>,
-    /// How many steps to follow, from 1 to 3
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=3))]
+    /// How many steps to follow: up to 3, or 16 for tests and to
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub depth: Option<u32>,
     /// How many hits; default 50
@@ -43,13 +48,15 @@ impl CodeRequest for ReferencesRequest {
 }
 
 impl Interface for ReferencesRequest {
-    const DESCRIPTION: &str = "Uses, callers, callees or implementations of a name; importers or \
-        imports of a file. Follows imports, types and overloads, and leaves out other things of \
-        the same name. Possible hits come last, marked ?.";
+    const DESCRIPTION: &str = "Uses, callers, callees or implementations of a name, the tests that \
+        reach it, or the calls that lead from it to another; importers or imports of a file. Unlike \
+        grep, it follows imports, types and overloads. Possible hits are marked ?.";
     const SUMMARY: &str =
-        "Print the uses, callers or implementations of a name, or the importers of a file";
+        "Print the uses, callers, tests or implementations of a name, or the importers of a file";
     const EXAMPLES: &str = "Examples:
   xerj refs total --relation callers --path shop/tax.py
+  xerj refs total --relation tests
+  xerj refs monthly --to total      the chains of calls between them
   xerj refs shop/tax.py --relation importers";
     const COMMAND: &str = "refs";
 
@@ -90,6 +97,13 @@ pub struct ReferenceHit {
     /// After the first step, the name or the file through which the hit was reached.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
+    /// With `to`, the number of the chain that this call is in, counted from 1. `depth` is then the
+    /// call's position in that chain.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chain: Option<u32>,
+    /// With `to`, the qualified name of the definition that is called.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<String>,
     /// For `imports`, the indexed files that the line imports.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imported: Vec<String>,
@@ -118,23 +132,8 @@ pub enum Relation {
     Importers,
     /// What it imports, cited at the import.
     Imports,
-}
-
-/// How certain it is that a hit refers to the requested definition.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Resolution {
-    /// Only the name matches, so the hit may refer to something else.
-    #[default]
-    ByName,
-    /// Scopes, imports and types lead to the definition.
-    Resolved,
-}
-
-impl Resolution {
-    pub(super) fn of(is_certain: bool) -> Self {
-        if is_certain { Self::Resolved } else { Self::ByName }
-    }
+    /// The tests that reach it, directly or through other code.
+    Tests,
 }
 
 /// The part of a reply of `references` that describes what the hits refer to.

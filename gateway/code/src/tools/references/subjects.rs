@@ -7,10 +7,9 @@ use xerj_format::lookup::{FileFilter, FileSelector};
 use xerj_resolve::{FileId, RequestedDefinitions, Resolver, SourceFile, SymbolDef};
 
 use super::MAX_FOLLOWED;
-use super::folder_search::FolderSearch;
-use super::requested_symbol::RequestedSymbol;
 use crate::definitions::FoundDefinition;
 use crate::path_pattern::path_pattern;
+use crate::relations::{FolderSearch, RequestedSymbol};
 use crate::scope::FolderScope;
 use crate::symbol_name::SymbolName;
 use crate::{Result, ToolError};
@@ -32,6 +31,14 @@ impl SearchSubject {
                 defs.first().map_or_else(|| name.clone(), |def| def.symbol().qualified_name())
             }
             Self::File(source) => source.path().to_owned(),
+        }
+    }
+
+    /// Returns the requested symbol, unless the subject is a file.
+    pub(super) fn symbol(&self) -> Option<&RequestedSymbol> {
+        match self {
+            Self::Definitions(requested) => Some(requested),
+            Self::File(_) => None,
         }
     }
 

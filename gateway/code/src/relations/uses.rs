@@ -6,19 +6,19 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
-use xerj_format::lookup::{FileFilter, FileSelector, TrigramQuery};
+use xerj_format::lookup::{FileSelector, TrigramQuery};
 use xerj_proto::uses::{
     Fact, FactKind, SymbolExpr, SymbolExprId, UNREAD_TERM, UseRole, UseSite, term_of_use,
 };
 use xerj_resolve::{Exclusion, IndexedFile, Resolver, SourceFile, SymbolDef, Verdict, can_call};
 
-use super::findings::{Citation, Findings};
+use super::Resolution;
+use super::findings::{Citation, Findings, Judgement};
 use super::folder_search::FolderSearch;
 use super::requested_symbol::RequestedSymbol;
 use crate::Result;
 use crate::lines::FileLines;
 use crate::pending::name_regex;
-use crate::tools::references::Resolution;
 
 /// The maximum number of names, including aliases, under which a definition is searched for.
 const MAX_ALIASES: usize = 32;
@@ -30,7 +30,7 @@ const CASE_INSENSITIVE_LANGUAGES: &[&str] = &["cmake", "fortran", "php", "powers
 
 /// Finds the uses of the requested symbol that have the given role, or all uses if `role` is
 /// `None`. It also follows the aliases under which files re-export the symbol.
-pub(super) fn find(
+pub(crate) fn find(
     search: &FolderSearch<'_>,
     requested: &RequestedSymbol,
     role: Option<UseRole>,
@@ -76,6 +76,22 @@ pub(super) fn find(
     Ok(found)
 }
 
+/// Finds the code that depends on the requested symbol, which is every use except its imports.
+pub(crate) fn dependents(
+    search: &FolderSearch<'_>,
+    requested: &RequestedSymbol,
+) -> Result<Findings> {
+    let mut found = find(search, requested, None)?;
+    found.citations.retain(|citation| !citation.is_import());
+    Ok(found)
+}
+
+/// Estimates the number of files that a search for the uses of a definition examines.
+pub(super) fn cost(search: &FolderSearch<'_>, def: &SymbolDef) -> usize {
+    let name = if def.is_constructor() { def.owner_name() } else { def.name() };
+    1 + search.files_with(&[term_of_use(name).into_owned()]).len()
+}
+
 /// Returns the classes by whose names the requested constructors are called: their own classes, and
 /// the subclasses that inherit them.
 fn constructing_classes(
@@ -86,7 +102,7 @@ fn constructing_classes(
     let constructors = requested.defs.iter().filter(|def| def.is_constructor());
     let mut classes: IndexSet<_> =
         constructors.filter_map(|constructor| resolver.owner_definition(constructor)).collect();
-    let everywhere = FolderSearch { filter: &FileFilter::default(), ..*search };
+    let everywhere = search.everywhere();
     let mut next = 0;
     // A constructor that has the name of its class is not inherited.
     while let Some(class) = classes
@@ -137,7 +153,7 @@ impl NameSearch<'_> {
         if !search.filter.accepts_all()
             && self.requested.defs.iter().any(|def| !def.is_member() && def.file.may_be_renamed())
         {
-            let everywhere = FolderSearch { filter: &FileFilter::default(), ..*search };
+            let everywhere = search.everywhere();
             let is_outside = |file: &IndexedFile| !search.filter.accepts_path(&file.path);
             let outside = everywhere.files_with(terms).into_iter().filter(is_outside).collect();
             found.aliases.extend(everywhere.examine_files(outside, near, examine)?.aliases);
@@ -215,8 +231,8 @@ impl NameSearch<'_> {
             {
                 found.aliases.push(source.local_name(import).to_owned());
             }
-            if let Some(verdict) = is_wanted(site).then(|| judge(*site)).flatten() {
-                found.add(source, site.line, verdict);
+            if let Some(judgement) = is_wanted(site).then(|| judge(*site)).flatten() {
+                found.add(source, site.line, Some(*site), judgement);
             }
         }
         for fact in uses.facts.iter().filter(|fact| is_named(fact.object)) {
@@ -227,7 +243,9 @@ impl NameSearch<'_> {
                     .is_some_and(|def| def.is_variable() && !def.is_member())
             };
             match fact.kind {
-                FactKind::Supertype if wants_subtypes => match judge(site(UseRole::Supertype)) {
+                FactKind::Supertype if wants_subtypes => match judge(site(UseRole::Supertype))
+                    .map(|judgement| judgement.verdict)
+                {
                     Some(Verdict::LeftOut(reason)) => found.left_out.push(reason),
                     Some(kept) => found.citations.push(cite_subtype(resolver, source, fact, &kept)),
                     None => {}
@@ -272,14 +290,15 @@ impl NameSearch<'_> {
         resolver: &Resolver<'_>,
         source: &Arc<SourceFile>,
         site: &UseSite,
-    ) -> Option<Verdict> {
+    ) -> Option<Judgement> {
         let usage = resolver.resolve(source, site);
         let verdict = resolver.judge(&usage, &self.requested.defs);
         let is_found = usage.definitions().any(|def| self.requested.defs.contains(def));
         let may_be_exported = self.name != "default"
             && matches!(source.uses.expr(site.expr), SymbolExpr::Member(..))
             && usage.is_unresolved();
-        (is_found || may_be_exported || !self.is_alias).then_some(verdict)
+        let is_guess = matches!(verdict, Verdict::Possible) && usage.definitions().next().is_none();
+        (is_found || may_be_exported || !self.is_alias).then_some(Judgement { verdict, is_guess })
     }
 }
 
@@ -340,7 +359,8 @@ fn in_unparsed_files(
             Verdict::LeftOut(Exclusion::OtherLanguage)
         };
         let mut found = Findings::default();
-        numbers.for_each(|line| found.add(source, line, verdict.clone()));
+        let judgement = Judgement { verdict, is_guess: true };
+        numbers.for_each(|line| found.add(source, line, None, judgement.clone()));
         Ok(found)
     })
 }

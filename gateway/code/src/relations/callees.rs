@@ -8,12 +8,12 @@ use xerj_proto::fault::check_cancelled;
 use xerj_proto::uses::{SymbolExpr, UseRole, UseSite};
 use xerj_resolve::{ResolvedUse, Resolver, SourceFile, SymbolDef};
 
+use super::Resolution;
 use super::findings::{Citation, Findings};
 use super::folder_search::FolderSearch;
 use super::nearest::NearestFiles;
 use super::requested_symbol::RequestedSymbol;
 use crate::Result;
-use crate::tools::references::Resolution;
 
 /// The maximum number of definitions to offer for a call that cannot be resolved. The nearest ones
 /// are chosen.
@@ -22,7 +22,7 @@ const MAX_GUESSES: usize = 3;
 const MAX_CANDIDATES_PER_FILE: usize = 64;
 
 /// Finds the functions that the requested definitions call.
-pub(super) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
+pub(crate) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
     let resolver = Resolver::new(search.sources);
     let mut nearest_files = HashMap::new();
     let mut found = Findings::default();

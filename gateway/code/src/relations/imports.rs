@@ -7,13 +7,13 @@ use itertools::Itertools;
 use xerj_proto::uses::{Import, import_terms_of_file, last_component};
 use xerj_resolve::{Resolver, SourceFile, SourceIndex};
 
+use super::Resolution;
 use super::findings::{Citation, Findings};
 use super::folder_search::FolderSearch;
 use crate::Result;
-use crate::tools::references::Resolution;
 
 /// Cites each line of `source` that has imports, together with the files that the line imports.
-pub(super) fn imports(search: &FolderSearch<'_>, source: &Arc<SourceFile>) -> Findings {
+pub(crate) fn imports(search: &FolderSearch<'_>, source: &Arc<SourceFile>) -> Findings {
     let resolver = Resolver::new(search.sources);
     let mut found = Findings::default();
     let mut imports = source.uses.imports.clone();
@@ -42,7 +42,7 @@ pub(super) fn imports(search: &FolderSearch<'_>, source: &Arc<SourceFile>) -> Fi
 }
 
 /// Cites each other file that imports `target` once, at its first import of it.
-pub(super) fn importers(search: &FolderSearch<'_>, target: &SourceFile) -> Result<Findings> {
+pub(crate) fn importers(search: &FolderSearch<'_>, target: &SourceFile) -> Result<Findings> {
     let path = target.path();
     let mut terms = Resolver::new(search.sources).importer_terms(path, target.language());
     let own_terms = import_terms_of_file(&format!("{}/{path}", search.sources.root_name()));

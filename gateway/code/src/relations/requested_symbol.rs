@@ -3,14 +3,14 @@
 use xerj_resolve::{RequestedDefinitions, SymbolDef};
 
 /// The name that a request asks about, together with its definitions.
-pub(super) struct RequestedSymbol {
-    pub(super) name: String,
+pub(crate) struct RequestedSymbol {
+    pub(crate) name: String,
     /// The definitions of the name. The set is empty if the folder does not define it.
-    pub(super) defs: RequestedDefinitions,
+    pub(crate) defs: RequestedDefinitions,
 }
 
 impl RequestedSymbol {
-    pub(super) fn from_def(def: SymbolDef) -> Self {
+    pub(crate) fn from_def(def: SymbolDef) -> Self {
         Self { name: def.name().to_owned(), defs: [def].into_iter().collect() }
     }
 }

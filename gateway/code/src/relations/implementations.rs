@@ -3,23 +3,22 @@
 
 use std::collections::HashSet;
 
-use xerj_format::lookup::FileFilter;
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::uses::UseRole;
 use xerj_resolve::{Resolver, SymbolDef};
 
+use super::Resolution;
 use super::findings::{Citation, Findings};
 use super::folder_search::FolderSearch;
 use super::requested_symbol::RequestedSymbol;
 use super::uses;
 use crate::Result;
-use crate::tools::references::Resolution;
 
 /// The maximum number of types that are searched for overrides.
 const MAX_SUBTYPES: usize = 200;
 
 /// Finds the subtypes of the requested types, and the overrides of the requested methods.
-pub(super) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
+pub(crate) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Result<Findings> {
     let is_named_like_class =
         |def: &SymbolDef| def.is_constructor() && def.name() == def.owner_name();
     let defs = requested.defs.iter().filter(|def| !is_named_like_class(def)).cloned();
@@ -33,7 +32,7 @@ pub(super) fn find(search: &FolderSearch<'_>, requested: &RequestedSymbol) -> Re
         )?;
     }
     // An override inside the filter may extend a type outside it.
-    let everywhere = FolderSearch { filter: &FileFilter::default(), ..*search };
+    let everywhere = search.everywhere();
     for method in methods.iter().take(MAX_SUBTYPES) {
         found.merge(overrides(&everywhere, method)?);
     }

@@ -1,6 +1,6 @@
 //! Selects candidate files and examines them in parallel, on behalf of every relation.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 use xerj_format::lookup::{FileFilter, FileSelector};
@@ -23,17 +23,23 @@ const FILES_PER_RESOLVER: usize = 16;
 
 /// A search of one folder, with its file filter and the number of hits that are needed.
 #[derive(Clone, Copy)]
-pub(super) struct FolderSearch<'a> {
-    pub(super) index: &'a CorpusIndex<'a>,
-    pub(super) sources: &'a Sources<'a>,
+pub(crate) struct FolderSearch<'a> {
+    pub(crate) index: &'a CorpusIndex<'a>,
+    pub(crate) sources: &'a Sources<'a>,
     /// The files in which hits are wanted.
-    pub(super) filter: &'a FileFilter,
-    pub(super) limit: usize,
+    pub(crate) filter: &'a FileFilter,
+    pub(crate) limit: usize,
 }
 
 impl FolderSearch<'_> {
+    /// Returns the same search without its filter.
+    pub(crate) fn everywhere(self) -> Self {
+        static EVERY_FILE: LazyLock<FileFilter> = LazyLock::new(FileFilter::default);
+        Self { filter: &EVERY_FILE, ..self }
+    }
+
     /// Returns the files that have any of these terms in their `references` field.
-    pub(super) fn files_with(&self, terms: &[String]) -> Vec<IndexedFile> {
+    pub(crate) fn files_with(&self, terms: &[String]) -> Vec<IndexedFile> {
         let select = |term: &String| self.index.select(FileSelector::References(term), self.filter);
         terms.iter().unique().flat_map(select).unique_by(|file| file.id).collect()
     }
@@ -41,7 +47,7 @@ impl FolderSearch<'_> {
     /// Runs `examine` on the files, and stops early once more files would only add to the total. If
     /// there are many files, source code comes first, and within it the files closest to the path
     /// `near`.
-    pub(super) fn examine_files(
+    pub(crate) fn examine_files(
         &self,
         files: Vec<IndexedFile>,
         near: &str,
@@ -52,7 +58,7 @@ impl FolderSearch<'_> {
 
     /// Works like [`Self::examine_files`], but starts with the `likely` files. Among those, only
     /// resolved hits count towards the limit, because a reply lists them first.
-    pub(super) fn examine_likely_first(
+    pub(crate) fn examine_likely_first(
         &self,
         mut likely: Vec<IndexedFile>,
         mut others: Vec<IndexedFile>,

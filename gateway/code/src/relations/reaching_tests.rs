@@ -1,0 +1,235 @@
+//! Finds the tests that reach a definition, directly or through other code.
+//!
+//! The search goes backwards from the definition, from each use to the definition that contains it,
+//! until it arrives in a test. Most definitions of a large project are connected in a few steps, so
+//! the search has a budget of files to examine, and spends it on the nearest definitions first.
+
+#![expect(clippy::mutable_key_type, reason = "a definition is hashed by its path and position")]
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
+use xerj_resolve::{Resolver, SymbolDef};
+
+use super::test_cases::TestFinder;
+use super::{Citation, Findings, FolderSearch, RequestedSymbol, Resolution, uses};
+use crate::Result;
+use crate::parallel::try_map;
+
+/// The number of uses that may match a definition by name alone. More than that say nothing about
+/// it, because the name is a common one.
+const MAX_GUESSES: usize = 20;
+
+/// The definitions whose tests are sought, with their direct uses.
+pub(crate) struct TestSubject<'a> {
+    pub(crate) defs: Vec<SymbolDef>,
+    pub(crate) uses: &'a Findings,
+}
+
+/// The limits of one search.
+#[derive(Clone, Copy)]
+pub(crate) struct SearchBudget {
+    /// The maximum number of steps from a test to a subject.
+    pub(crate) depth: u32,
+    /// The number of files that may be examined for all subjects together.
+    pub(crate) files: usize,
+}
+
+/// A test that reaches a subject.
+pub(crate) struct ReachingTest {
+    /// The use in the test that leads to the subject.
+    pub(crate) citation: Citation,
+    /// The name or the title of the test.
+    pub(crate) name: Option<String>,
+    /// The number of steps to the subject. It is 0 if the subject is the test itself.
+    pub(crate) depth: u32,
+    /// The definition that the test uses, unless that is the subject.
+    pub(crate) via: Option<String>,
+}
+
+/// The tests of one subject, with the nearest first.
+#[derive(Default)]
+pub(crate) struct ReachingTests {
+    pub(crate) tests: Vec<ReachingTest>,
+    /// Whether some uses were not followed, so that there may be more tests.
+    pub(crate) is_incomplete: bool,
+}
+
+/// The progress of the search from one subject.
+#[derive(Default)]
+struct Trail {
+    found: ReachingTests,
+    /// The path and the first line of each test that was found.
+    seen_tests: HashSet<(String, u32)>,
+    visited: HashSet<SymbolDef>,
+    /// The definitions whose uses the next step examines, and how certainly each is connected.
+    frontier: Vec<(SymbolDef, Resolution)>,
+}
+
+/// Finds the tests of each subject. The search's filter limits the tests, but not the way to them.
+pub(crate) fn find(
+    search: &FolderSearch<'_>,
+    subjects: &[TestSubject<'_>],
+    mut budget: SearchBudget,
+) -> Result<Vec<ReachingTests>> {
+    let mut walker = TrailWalker { search, finder: TestFinder::new(search.index) };
+    let mut trails: Vec<_> = subjects.iter().map(|subject| walker.start(subject)).try_collect()?;
+    let mut known_uses = HashMap::new();
+    for depth in 2..=budget.depth {
+        let affordable = choose_next(search, &trails, &known_uses, &mut budget.files);
+        let uses_of = |def: SymbolDef| {
+            let requested = RequestedSymbol::from_def(def.clone());
+            Ok((def, uses::dependents(&search.everywhere(), &requested)?))
+        };
+        known_uses.extend(try_map(affordable, uses_of)?);
+        for trail in &mut trails {
+            for (def, resolution) in std::mem::take(&mut trail.frontier) {
+                let Some(uses) = known_uses.get(&def) else {
+                    trail.found.is_incomplete = true;
+                    continue;
+                };
+                let via = def.symbol().qualified_name();
+                walker.advance(trail, uses, resolution, depth, Some(&via))?;
+                walker.follow_owner_if_unused(trail, &def, uses);
+            }
+        }
+    }
+    let finish = |Trail { mut found, frontier, .. }| {
+        found.is_incomplete |= !frontier.is_empty();
+        found.tests.sort_by_cached_key(|ReachingTest { citation, depth, .. }| {
+            (*depth, Reverse(citation.resolution), citation.source.path().to_owned(), citation.line)
+        });
+        found
+    };
+    Ok(trails.into_iter().map(finish).collect())
+}
+
+/// Chooses the definitions whose uses are examined next, and subtracts their cost from
+/// `files_left`. The subjects take turns, starting with those that have the fewest tests.
+fn choose_next(
+    search: &FolderSearch<'_>,
+    trails: &[Trail],
+    known_uses: &HashMap<SymbolDef, Findings>,
+    files_left: &mut usize,
+) -> Vec<SymbolDef> {
+    let unfinished = trails.iter().filter(|trail| trail.found.tests.len() < search.limit);
+    let candidates = unfinished.flat_map(|trail| {
+        trail.frontier.iter().enumerate().map(|(turn, (def, resolution))| {
+            ((!trail.found.tests.is_empty(), Reverse(*resolution), turn), def)
+        })
+    });
+    let ordered = candidates.sorted_by_key(|(priority, _)| *priority).map(|(_, def)| def).unique();
+    let mut chosen = Vec::new();
+    for def in ordered.filter(|def| !known_uses.contains_key(def)) {
+        // One common name must not use up what many rare names could do with.
+        let max_cost = *files_left / 2;
+        if max_cost == 0 {
+            break;
+        }
+        let cost = uses::cost(&search.everywhere(), def);
+        if cost <= max_cost {
+            *files_left -= cost;
+            chosen.push(def.clone());
+        } else {
+            *files_left -= 1;
+        }
+    }
+    chosen
+}
+
+/// Moves trails along the uses that have been found.
+struct TrailWalker<'a> {
+    search: &'a FolderSearch<'a>,
+    finder: TestFinder<'a>,
+}
+
+impl TrailWalker<'_> {
+    fn start(&mut self, subject: &TestSubject<'_>) -> Result<Trail> {
+        let visited = subject.defs.iter().cloned().collect();
+        let mut trail = Trail { visited, ..Trail::default() };
+        for def in &subject.defs {
+            let itself = Citation::of(def.clone(), Resolution::Resolved);
+            self.record_if_test(&mut trail, itself, 0, None)?;
+        }
+        if trail.found.tests.is_empty() {
+            for def in &subject.defs {
+                self.follow_owner_if_unused(&mut trail, def, subject.uses);
+            }
+        }
+        self.advance(&mut trail, subject.uses, Resolution::Resolved, 1, None)?;
+        Ok(trail)
+    }
+
+    /// Records the tests among `uses`, and adds the definitions around the others to the frontier.
+    fn advance(
+        &mut self,
+        trail: &mut Trail,
+        uses: &Findings,
+        resolution: Resolution,
+        depth: u32,
+        via: Option<&str>,
+    ) -> Result<()> {
+        let guess_count = uses.citations.iter().filter(|citation| citation.is_guess).count();
+        let skips_guesses = guess_count > MAX_GUESSES;
+        trail.found.is_incomplete |= uses.is_incomplete || skips_guesses;
+        let followed =
+            uses.citations.iter().filter(|citation| !(citation.is_guess && skips_guesses));
+        for citation in
+            followed.sorted_by_key(|citation| (Reverse(citation.resolution), citation.line))
+        {
+            let resolution = citation.resolution.min(resolution);
+            let citation = Citation { resolution, ..citation.clone() };
+            let user = user_of(&citation);
+            if !self.record_if_test(trail, citation, depth, via)? {
+                trail.visit(user, resolution);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether the citation is in a test, which is then recorded.
+    fn record_if_test(
+        &mut self,
+        trail: &mut Trail,
+        citation: Citation,
+        depth: u32,
+        via: Option<&str>,
+    ) -> Result<bool> {
+        let Some(test) = self.finder.at(&citation.source, citation.line)? else { return Ok(false) };
+        let path = citation.source.path();
+        if self.search.filter.accepts_path(path)
+            && trail.seen_tests.insert((path.to_owned(), test.line))
+        {
+            let via = via.map(str::to_owned);
+            trail.found.tests.push(ReachingTest { citation, name: test.name, depth, via });
+        }
+        Ok(true)
+    }
+
+    /// Continues with the class of a method that nothing calls by name. The language or a framework
+    /// may call it on the class's instances.
+    fn follow_owner_if_unused(&self, trail: &mut Trail, def: &SymbolDef, uses: &Findings) {
+        if uses.citations.is_empty() && def.is_member() {
+            let owner = Resolver::new(self.search.sources).owner_definition(def);
+            trail.visit(owner, Resolution::ByName);
+        }
+    }
+}
+
+impl Trail {
+    fn visit(&mut self, def: Option<SymbolDef>, resolution: Resolution) {
+        let new = def.filter(|def| self.visited.insert(def.clone()));
+        self.frontier.extend(new.map(|def| (def, resolution)));
+    }
+}
+
+/// Returns the definition that a use is part of, which may be a variable on one line.
+fn user_of(citation: &Citation) -> Option<SymbolDef> {
+    let source = &citation.source;
+    let enclosing = source.enclosing_def(citation.line).filter(|def| def.kind() != "module");
+    enclosing.or_else(|| {
+        let position = source.symbols().iter().position(|symbol| symbol.line == citation.line)?;
+        Some(source.def(position)).filter(SymbolDef::is_variable)
+    })
+}

@@ -1,0 +1,151 @@
+//! Finds what each change affects: its callers, its overrides and its tests.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use xerj_resolve::{SourceCache, Sources, SymbolDef};
+
+use super::ChangeKind;
+use super::base_index::BaseIndex;
+use super::dangling::DanglingSearch;
+use super::folder_changes::FileChange;
+use crate::Result;
+use crate::file_role::FileRole;
+use crate::parallel::try_map;
+use crate::relations::reaching_tests::{self, ReachingTests, SearchBudget, TestSubject};
+use crate::relations::{
+    Citation, Findings, FolderSearch, RequestedSymbol, Resolution, implementations, uses,
+};
+
+/// The maximum number of removals and changed signatures whose old uses are sought.
+pub(super) const MAX_BREAKING_CHANGES: usize = 300;
+
+/// The number of changed lines of a test file for which the enclosing test is sought.
+const MAX_EDITED_TEST_LINES: usize = 200;
+
+/// The limits of the search for tests, which all changes share.
+const TEST_BUDGET: SearchBudget = SearchBudget { depth: 6, files: 400 };
+
+/// A change with what it affects.
+pub(super) struct Impact<'a> {
+    pub(super) file: FileChange<'a>,
+    pub(super) callers: Findings,
+    pub(super) overrides: Vec<Citation>,
+    pub(super) tests: ReachingTests,
+}
+
+impl Impact<'_> {
+    /// Returns the key by which hits are sorted. What is certainly broken comes first, and then the
+    /// source code, with the riskiest kind of change first.
+    pub(super) fn rank(&self) -> impl Ord + use<> {
+        let FileChange { change, path, .. } = &self.file;
+        let definition = change.definition().map(|def| def.symbol());
+        let role = FileRole::of(path).within(definition.map_or("", |symbol| &symbol.container));
+        let is_code =
+            self.file.new.or(self.file.old).is_some_and(|text| !text.source.uses.sites.is_empty());
+        let is_broken = self.callers.resolved_count() > 0;
+        let line = definition.map_or(0, |symbol| symbol.line);
+        (
+            Reverse(is_broken),
+            role != FileRole::Source || !is_code,
+            change.kind,
+            role,
+            (*path).to_owned(),
+            line,
+        )
+    }
+}
+
+/// Finds the uses that each change leaves dangling, and drops the implied changes that leave none.
+pub(super) fn with_dangling_uses<'a>(
+    search: &FolderSearch<'_>,
+    changes: Vec<FileChange<'a>>,
+) -> Result<Vec<Impact<'a>>> {
+    let old_files =
+        changes.iter().filter_map(FileChange::source_in_base).unique_by(|source| source.id);
+    let base_index = BaseIndex {
+        current: search.index,
+        current_sources: search.sources,
+        old_files: old_files.cloned().collect(),
+    };
+    let cache = SourceCache::default();
+    let base_sources = Sources::new(&base_index, &cache);
+    let dangling = DanglingSearch {
+        current: *search,
+        base: FolderSearch { sources: &base_sources, ..*search },
+    };
+
+    let mut breaking_count = 0;
+    let numbered = changes.into_iter().sorted_by_key(|file| file.is_implied).map(|file| {
+        breaking_count += usize::from(file.source_in_base().is_some());
+        (file, breaking_count <= MAX_BREAKING_CHANGES)
+    });
+    let examine = |(file, is_within_limit): (FileChange<'a>, bool)| {
+        let callers = match (file.old.filter(|_| file.source_in_base().is_some()), &file.change.old)
+        {
+            (None, _) => Findings::default(),
+            (Some(_), _) if !is_within_limit => {
+                Findings { is_incomplete: true, ..Findings::default() }
+            }
+            (Some(old), Some(def)) => dangling.uses(def, old, file.new)?,
+            (Some(old), None) => dangling.imports(old)?,
+        };
+        // An override that was not changed too now has another signature than the method.
+        let overrides = match &file.change.old {
+            Some(def) if is_within_limit => overrides(&dangling.base, file.change.kind, def)?,
+            _ => Vec::new(),
+        };
+        Ok(Impact { file, callers, overrides, tests: ReachingTests::default() })
+    };
+    let mut impacts = try_map(numbered, examine)?;
+    impacts.retain(|impact| !impact.file.is_implied || impact.callers.resolved_count() > 0);
+    Ok(impacts)
+}
+
+/// Adds the current callers, the overrides and the tests of each change.
+pub(super) fn complete(search: &FolderSearch<'_>, impacts: &mut [Impact<'_>]) -> Result<()> {
+    let add_callers = |impact: &mut Impact<'_>| {
+        let Some(def) = &impact.file.change.new else { return Ok(()) };
+        let requested = RequestedSymbol::from_def(def.clone());
+        impact.callers.merge(uses::dependents(search, &requested)?);
+        impact.overrides.extend(overrides(search, impact.file.change.kind, def)?);
+        Ok(())
+    };
+    try_map(&mut *impacts, add_callers)?;
+
+    let edited_lines: Vec<_> = impacts.iter().map(|impact| edits_in_tests(&impact.file)).collect();
+    let subjects = impacts.iter().zip(&edited_lines).map(|(impact, edited_lines)| TestSubject {
+        defs: Vec::from_iter(impact.file.change.new.clone()),
+        uses: edited_lines.as_ref().unwrap_or(&impact.callers),
+    });
+    let found = reaching_tests::find(search, &subjects.collect_vec(), TEST_BUDGET)?;
+    impacts.iter_mut().zip(found).for_each(|(impact, tests)| impact.tests = tests);
+    Ok(())
+}
+
+/// Finds the overrides of a method whose signature changed.
+fn overrides(
+    search: &FolderSearch<'_>,
+    kind: ChangeKind,
+    def: &SymbolDef,
+) -> Result<Vec<Citation>> {
+    let is_method = def.is_function() && def.is_member() && !def.is_constructor();
+    if kind != ChangeKind::Signature || !is_method {
+        return Ok(Vec::new());
+    }
+    Ok(implementations::find(search, &RequestedSymbol::from_def(def.clone()))?.citations)
+}
+
+/// Cites the changed lines of a test file that are outside its definitions, which is where the
+/// tests are in a language such as JavaScript.
+fn edits_in_tests(file: &FileChange<'_>) -> Option<Findings> {
+    let is_in_test_code =
+        file.change.definition().is_none() && FileRole::of(file.path) == FileRole::Test;
+    let new = file.new.filter(|new| is_in_test_code && !new.source.uses.sites.is_empty())?;
+    let lines = file.change.lines.iter().flat_map(|[first, last]| *first..=*last);
+    let indented = lines.filter(|line| new.lines.line(*line).starts_with([' ', '\t']));
+    let citations = indented
+        .take(MAX_EDITED_TEST_LINES)
+        .map(|line| Citation::at(&new.source, line, Resolution::Resolved));
+    Some(Findings { citations: citations.collect(), ..Findings::default() })
+}

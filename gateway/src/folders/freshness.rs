@@ -190,7 +190,7 @@ async fn answer_from_intact<T: Tool>(
             junk_files: status.junk_files,
             text_only_files: status.text_only_files,
             left_out: left_out.unwrap_or_default(),
-            damage: None,
+            ..IndexState::default()
         });
     }
     Ok(reply)

@@ -128,4 +128,8 @@ pub struct IndexState {
     /// A description of the damage and its remedy, if the index is damaged and was not searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damage: Option<String>,
+    /// Whether a text reply must cite this folder's files by absolute paths. Only a client sets it,
+    /// when its caller would take a relative path for a file of another folder.
+    #[serde(skip)]
+    pub needs_absolute_paths: bool,
 }

@@ -30,13 +30,15 @@ pub(crate) enum AnswerBasis {
 #[derive(Clone, Copy)]
 pub(crate) struct SearchedFolders<'a> {
     states: &'a [IndexState],
-    /// Whether the indices belong to more than one folder.
+    /// Whether the indices belong to more than one folder, or the caller works with several.
     are_several: bool,
 }
 
 impl<'a> SearchedFolders<'a> {
     pub(crate) fn new(states: &'a [IndexState]) -> Self {
-        Self { states, are_several: !states.iter().map(|state| &state.folder).all_equal() }
+        let are_several = !states.iter().map(|state| &state.folder).all_equal()
+            || states.iter().any(|state| state.needs_absolute_paths);
+        Self { states, are_several }
     }
 
     /// Returns the path to print for a hit. If several folders were searched, only an absolute path

@@ -74,6 +74,17 @@ pub enum Error {
 
     #[error("the personal node {problem}; see its log, {}", log.display())]
     PersonalProcess { problem: String, log: PathBuf },
+    /// A path is in a Git worktree that was removed, or whose name is misspelt.
+    #[error(
+        "{} is in an unknown or removed worktree; use a path in {close}, or a relative path",
+        path.display()
+    )]
+    UnknownWorktree {
+        /// The path that was asked for.
+        path: PathBuf,
+        /// The worktrees with similar names, or else the first few that exist.
+        close: String,
+    },
 }
 
 impl Error {

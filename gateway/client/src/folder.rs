@@ -13,7 +13,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A directory on this machine. Its path is absolute and has symbolic links resolved, which is how
 /// a node identifies a folder.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Eq, PartialEq)]
 pub struct LocalFolder(String);
 
 /// A folder and the running node that watches it.
@@ -22,6 +22,14 @@ pub struct WatchedFolder {
     pub client: Client,
     /// The status of the folder, whose first indexing run may still be in progress.
     pub status: FolderStatus,
+}
+
+/// Several folders and the running node that watches them.
+pub struct WatchedFolders {
+    /// A client of the node that watches the folders.
+    pub client: Client,
+    /// The status of each folder, in the order in which they were given.
+    pub statuses: Vec<FolderStatus>,
 }
 
 impl LocalFolder {
@@ -47,6 +55,11 @@ impl LocalFolder {
         &self.0
     }
 
+    /// Returns the absolute path, for use with the file system.
+    pub fn path(&self) -> &Path {
+        Path::new(&self.0)
+    }
+
     /// Returns the request that makes a node index and watch this folder. The node chooses the
     /// index prefix.
     pub fn watch_request(&self) -> StartRun {
@@ -58,25 +71,40 @@ impl PersonalNode {
     /// Makes this node index and watch a folder, and starts the node if necessary. It does not wait
     /// for indexing to finish.
     pub fn watch(&self, folder: &LocalFolder) -> Result<WatchedFolder> {
+        let (client, status) = self.with_client(|client, is_new| watch(client, folder, is_new))?;
+        Ok(WatchedFolder { client, status })
+    }
+
+    /// Does what [`Self::watch`] does, for each of `folders`.
+    pub fn watch_all(&self, folders: &[LocalFolder]) -> Result<WatchedFolders> {
+        let (client, statuses) = self.with_client(|client, is_new| {
+            folders.iter().map(|folder| watch(client, folder, is_new)).collect()
+        })?;
+        Ok(WatchedFolders { client, statuses })
+    }
+
+    /// Calls `request` with a client of this node, and with whether the node had to be started.
+    fn with_client<T>(&self, request: impl Fn(&Client, bool) -> Result<T>) -> Result<(Client, T)> {
         let mut backoff = Backoff::new(SHUTDOWN_TIMEOUT);
         loop {
-            let (client, was_running) = match self.running()? {
-                Some(client) if !self.is_outdated()? => (client, true),
-                _ => (self.start()?, false),
+            let (client, is_new) = match self.running()? {
+                Some(client) if !self.is_outdated()? => (client, false),
+                _ => (self.start()?, true),
             };
-            let status = retry_transient(|| {
-                // A node that has just started needs a new run, because it has not seen the changes
-                // made while it was stopped.
-                let known = if was_running { current_status(&client, folder)? } else { None };
-                known.map_or_else(|| client.start_run(&folder.watch_request()), Ok)
-            });
-            match status {
+            match retry_transient(|| request(&client, is_new)) {
                 // The node is shutting down, and its replacement will listen on another port.
                 Err(error) if error.is_node_unreachable() && backoff.pause() => {}
-                status => return status.map(|status| WatchedFolder { client, status }),
+                outcome => return outcome.map(|reply| (client, reply)),
             }
         }
     }
+}
+
+fn watch(client: &Client, folder: &LocalFolder, is_new_node: bool) -> Result<FolderStatus> {
+    // A node that has just started needs a new run, because it has not seen the changes made while
+    // it was stopped.
+    let known = if is_new_node { None } else { current_status(client, folder)? };
+    known.map_or_else(|| client.start_run(&folder.watch_request()), Ok)
 }
 
 /// Returns the folder's status if the node is already indexing or watching it without an error.

@@ -6,6 +6,7 @@
 //!
 //! The [`PersonalNode`] is a per-user background node, which the first client that needs it starts.
 //! It serves `--folder`: given a [`LocalFolder`], it indexes that directory and keeps watching it.
+//! [`ServedFolders`] chooses the directories, and the Git worktrees of them, that answer a request.
 //!
 //! ```no_run
 //! use xerj_client::{Client, Credentials};
@@ -24,14 +25,17 @@ mod http;
 mod index_name;
 mod memory;
 mod personal;
+mod requested_path;
 mod retry;
 mod routes;
+mod served_folders;
 mod upgrade;
 
 pub use error::{Error, Result};
-pub use folder::{LocalFolder, WatchedFolder};
+pub use folder::{LocalFolder, WatchedFolder, WatchedFolders};
 pub use http::{Client, Credentials, DEFAULT_URL, InProcessHandler, Method, encode_path_segment};
 pub use index_name::{docs_index, pattern_matches};
 pub use personal::PersonalNode;
 pub use retry::{Backoff, retry_transient};
+pub use served_folders::{FolderSelection, ServedFolders};
 pub use upgrade::own_binary;

@@ -4,6 +4,7 @@
 //! That file is therefore valid only while the lock is held. Clients hold `start.lock` while they
 //! start or stop the node.
 
+use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::DirBuilderExt;
@@ -45,15 +46,26 @@ impl PersonalNode {
     /// Locates the current user's node, whose data folder is under `XDG_DATA_HOME` or the
     /// platform's default.
     pub fn for_current_user() -> Result<Self> {
+        Self::for_environment(|name| env::var_os(name))
+    }
+
+    /// Locates the node that a process would use if `variable` described its environment.
+    pub fn for_environment(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
         let absolute = |path: &PathBuf| path.is_absolute();
         let in_home =
             if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
-        let data_home = env::var_os("XDG_DATA_HOME")
+        let home = variable("HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let data_home = variable("XDG_DATA_HOME")
             .map(PathBuf::from)
             .filter(absolute)
-            .or_else(|| Some(env::home_dir().filter(absolute)?.join(in_home)))
+            .or_else(|| Some(home.or_else(env::home_dir).filter(absolute)?.join(in_home)))
             .ok_or(Error::NoHome)?;
         Ok(Self { data_dir: data_home.join("xerj") })
+    }
+
+    /// Returns whether the node has ever run.
+    pub fn exists(&self) -> bool {
+        self.data_dir.join("admin.key").exists()
     }
 
     /// Returns a client of the node if it is running. This starts no process and creates no file.

@@ -1,10 +1,13 @@
 //! Builds the list of tools, in MCP's format and in the formats of model providers' APIs.
 
-use rmcp::model::ToolAnnotations;
+use rmcp::model::{JsonObject, MetaObject, ToolAnnotations};
 use serde_json::{Value, json};
 
 use crate::arguments;
 use crate::tools::{Tool, ToolEffect, Toolset};
+
+/// The mark that makes Claude Code offer a tool at once, and not behind a search step.
+const ALWAYS_LOAD: &str = "anthropic/alwaysLoad";
 
 /// The format of a list of tool definitions.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +50,12 @@ pub(crate) fn list_tools(toolset: Toolset, has_folder: bool) -> Vec<rmcp::model:
                 .read_only(false)
                 .destructive(effect == ToolEffect::Destructive),
         };
-        rmcp::model::Tool::new(tool.name, tool.description, schema).with_annotations(annotations)
+        // Every tool reaches only the node's own data, whereas the hint is true by default.
+        let mut listed = rmcp::model::Tool::new(tool.name, tool.description, schema)
+            .with_annotations(annotations.open_world(false));
+        let always_load = || JsonObject::from_iter([(ALWAYS_LOAD.to_owned(), true.into())]);
+        listed.meta = tool.is_code_tool().then(always_load).map(MetaObject);
+        listed
     };
     toolset.tools().map(describe).collect()
 }

@@ -7,22 +7,24 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use http::header::{ACCEPT, CONTENT_TYPE};
+use http::request::Parts;
 use http::{HeaderValue, Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use parking_lot::Mutex;
-use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcNotification, RequestId,
-};
+use rmcp::ErrorData;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, RequestId};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use crate::McpServer;
-use crate::message::{Decoded, MAX_MESSAGE_BYTES, MessageDecoder, too_long};
+use crate::batch::{cancelled_id, request_id};
+use crate::message::{Batch, Decoded, MAX_MESSAGE_BYTES, MessageDecoder, too_long};
 use crate::server::cancelled;
 
 const SESSION_HEADER: &str = "mcp-session-id";
+const REVISION_HEADER: &str = "mcp-protocol-version";
 
 /// An MCP endpoint for any number of hosts. The caller must have checked each request's key and
 /// origin.
@@ -40,50 +42,87 @@ impl HttpEndpoint {
         // `null` makes the decoder reject it.
         let body = if body.trim_ascii().is_empty() { b"null" } else { body };
         let is_too_long = body.len() > MAX_MESSAGE_BYTES;
-        let decoded =
-            if is_too_long { too_long() } else { MessageDecoder::without_handshake().decode(body) };
-        let message = match decoded {
-            Decoded::Message(message) => *message,
-            Decoded::Rejected(error) => return reply(StatusCode::BAD_REQUEST, &error),
-            Decoded::Ignored => return without_body(StatusCode::ACCEPTED),
-        };
+        let revision = parts.headers.get(REVISION_HEADER).map(HeaderValue::as_bytes);
+        let mut decoder = MessageDecoder::without_handshake(revision);
+        match if is_too_long { too_long() } else { decoder.decode(body) } {
+            Decoded::Message(message) => {
+                let cancellation = self.register(&parts, &message);
+                answer_message(server, parts, *message, &cancellation).await
+            }
+            Decoded::Batch(batch) => self.answer_batch(server, parts, batch).await,
+            Decoded::Rejected(error) => reply(StatusCode::BAD_REQUEST, &error),
+            Decoded::Ignored => without_body(StatusCode::ACCEPTED),
+        }
+    }
+
+    /// Answers the members of a batch in turn, so that it counts as one call against the gateway's
+    /// limit. All are registered first, so that one that is still waiting can be cancelled too.
+    async fn answer_batch(
+        &self,
+        server: McpServer,
+        parts: Parts,
+        batch: Batch,
+    ) -> Response<Vec<u8>> {
+        let cancellations =
+            Vec::from_iter(batch.messages.iter().map(|message| self.register(&parts, message)));
+        let mut replies = batch.rejections;
+        for (message, cancellation) in batch.messages.into_iter().zip(&cancellations) {
+            let id = request_id(&message).cloned();
+            let response =
+                answer_message(server.clone(), parts.clone(), message, cancellation).await;
+            let Some(id) = id else { continue };
+            replies.push(serde_json::from_slice(response.body()).unwrap_or_else(|_| {
+                // rmcp refuses some requests in plain text.
+                let text = String::from_utf8_lossy(response.body()).into_owned();
+                json!({"jsonrpc": "2.0", "id": id, "error": ErrorData::invalid_request(text, None)})
+            }));
+        }
+        if replies.is_empty() {
+            return without_body(StatusCode::ACCEPTED);
+        }
+        reply(StatusCode::OK, &replies.into())
+    }
+
+    /// Returns the signal that cancels `message`. If it is itself a cancellation, it is applied.
+    fn register(&self, parts: &Parts, message: &ClientJsonRpcMessage) -> Arc<Notify> {
         let session = parts.headers.get(SESSION_HEADER).cloned();
         let cancellation = Arc::new(Notify::new());
-        let mut id = None;
-        let mut is_handshake = false;
-        match &message {
-            ClientJsonRpcMessage::Request(request) => {
-                id = Some(request.id.clone());
-                is_handshake = matches!(request.request, ClientRequest::InitializeRequest(_));
-                let mut in_flight = self.in_flight.lock();
-                in_flight.retain(|_, cancellation| cancellation.strong_count() > 0);
-                if let Some(session) = session {
-                    in_flight.insert((session, request.id.clone()), Arc::downgrade(&cancellation));
-                }
-            }
-            ClientJsonRpcMessage::Notification(JsonRpcNotification {
-                notification: ClientNotification::CancelledNotification(notice),
-                ..
-            }) => self.cancel(session.zip(notice.params.request_id.clone())),
-            _ => {}
+        if let Some(key) = session.clone().zip(request_id(message).cloned()) {
+            let mut in_flight = self.in_flight.lock();
+            in_flight.retain(|_, cancellation| cancellation.strong_count() > 0);
+            in_flight.insert(key, Arc::downgrade(&cancellation));
         }
-        let request = Request::from_parts(parts, json!(message).to_string());
-        let mut response = tokio::select! {
-            response = serve(server, request) => response,
-            () = cancellation.notified() => {
-                reply(StatusCode::OK, &json!({"jsonrpc": "2.0", "id": id, "error": cancelled()}))
-            }
-        };
-        if is_handshake && let Some(session) = new_session() {
-            response.headers_mut().insert(SESSION_HEADER, session);
-        }
-        response
+        self.cancel(session.zip(cancelled_id(message).cloned()));
+        cancellation
     }
 
     fn cancel(&self, request: Option<(HeaderValue, RequestId)>) {
         let cancellation = request.and_then(|key| self.in_flight.lock().get(&key)?.upgrade());
         cancellation.into_iter().for_each(|cancellation| cancellation.notify_one());
     }
+}
+
+async fn answer_message(
+    server: McpServer,
+    parts: Parts,
+    message: ClientJsonRpcMessage,
+    cancellation: &Notify,
+) -> Response<Vec<u8>> {
+    let is_handshake = matches!(&message, ClientJsonRpcMessage::Request(request)
+        if matches!(request.request, ClientRequest::InitializeRequest(_)));
+    let request = Request::from_parts(parts, json!(message).to_string());
+    let mut response = tokio::select! {
+        biased;
+        () = cancellation.notified() => {
+            let id = request_id(&message);
+            reply(StatusCode::OK, &json!({"jsonrpc": "2.0", "id": id, "error": cancelled()}))
+        }
+        response = serve(server, request) => response,
+    };
+    if is_handshake && let Some(session) = new_session() {
+        response.headers_mut().insert(SESSION_HEADER, session);
+    }
+    response
 }
 
 async fn serve(server: McpServer, mut request: Request<String>) -> Response<Vec<u8>> {

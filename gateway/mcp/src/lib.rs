@@ -16,20 +16,26 @@
 //! ```
 
 mod arguments;
+mod batch;
 mod error;
 mod formats;
 mod http;
+mod idle;
+mod instructions;
 mod message;
+mod path_arguments;
+mod roots;
 mod server;
 mod source;
 mod stdio;
 mod tools;
 mod truncation;
+mod worktrees;
 
 pub use formats::SchemaFormat;
 pub use server::McpServer;
 pub use source::NodeSource;
-pub use stdio::serve_stdio;
+pub use stdio::{serve_idle_stdio, serve_stdio};
 pub use tools::Toolset;
 
 pub use self::http::HttpEndpoint;

@@ -1,10 +1,18 @@
 //! Decodes a line of input into a JSON-RPC message, or into an error that says what is wrong with
 //! it.
 
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, ProtocolVersion};
 use serde_json::{Map, Value, json};
 
+use crate::batch::request_id;
+
 pub(crate) const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
+/// The replies to a batch are held in memory until the last one is ready.
+const MAX_BATCH_MESSAGES: usize = 256;
+
+/// The only revision of MCP that has batches.
+const BATCH_REVISION: ProtocolVersion = ProtocolVersion::V_2025_03_26;
 
 const EXAMPLE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
 
@@ -13,23 +21,38 @@ const EXAMPLE: &str = r#"{"jsonrpc":"2.0","id":1,"method":"tools/list"}"#;
 pub(crate) enum Decoded {
     /// The line is a valid message for the server.
     Message(Box<ClientJsonRpcMessage>),
+    /// The line is an array of messages, whose replies must be sent as one array.
+    Batch(Batch),
     /// The line is invalid, and must be answered with this error.
     Rejected(Value),
     /// The line gets no answer, because it is blank or JSON-RPC allows none.
     Ignored,
 }
 
+/// The decoded members of a JSON-RPC batch.
+#[derive(Debug, Default)]
+pub(crate) struct Batch {
+    pub(crate) messages: Vec<ClientJsonRpcMessage>,
+    /// The errors for the members that are invalid.
+    pub(crate) rejections: Vec<Value>,
+}
+
 /// Decodes the lines of one session, and checks that the `initialize` handshake comes first.
 #[derive(Default)]
 pub(crate) struct MessageDecoder {
     has_initialized: bool,
+    accepts_batches: bool,
+    /// Whether the server can send requests, which takes a handshake on this connection.
+    awaits_responses: bool,
 }
 
 impl MessageDecoder {
     /// Creates a decoder that requires no handshake, for a transport whose requests are
-    /// independent.
-    pub(crate) fn without_handshake() -> Self {
-        Self { has_initialized: true }
+    /// independent. As MCP prescribes, a request that names no `revision` is taken for 2025-03-26.
+    pub(crate) fn without_handshake(revision: Option<&[u8]>) -> Self {
+        let accepts_batches =
+            revision.is_none_or(|revision| revision == BATCH_REVISION.as_str().as_bytes());
+        Self { has_initialized: true, accepts_batches, awaits_responses: false }
     }
 
     pub(crate) fn decode(&mut self, line: &[u8]) -> Decoded {
@@ -39,7 +62,7 @@ impl MessageDecoder {
         }
         match serde_json::from_slice(line) {
             Ok(Value::Object(message)) => self.decode_object(message),
-            Ok(Value::Array(_)) => invalid(&Value::Null, "batches are not supported"),
+            Ok(Value::Array(members)) => self.decode_batch(members),
             Ok(_) => invalid(&Value::Null, "the message is not a JSON object"),
             Err(error) => {
                 let text = format!(
@@ -50,12 +73,46 @@ impl MessageDecoder {
         }
     }
 
+    fn decode_batch(&mut self, members: Vec<Value>) -> Decoded {
+        if !self.accepts_batches {
+            return invalid(&Value::Null, &format!("batches need MCP revision {BATCH_REVISION}"));
+        }
+        if !(1..=MAX_BATCH_MESSAGES).contains(&members.len()) {
+            let cause = format!("batches must have 1 to {MAX_BATCH_MESSAGES} messages");
+            return invalid(&Value::Null, &cause);
+        }
+        let mut batch = Batch::default();
+        for member in members {
+            let is_taken = |id: &Value| {
+                batch.messages.iter().filter_map(request_id).any(|taken| json!(taken) == *id)
+            };
+            let decoded = match member {
+                _ if member["method"] == "initialize" => {
+                    invalid(&member["id"], "`initialize` cannot be part of a batch")
+                }
+                _ if member.get("method").is_some() && is_taken(&member["id"]) => {
+                    invalid(&member["id"], "two requests of the batch have this `id`")
+                }
+                Value::Object(message) => self.decode_object(message),
+                _ => invalid(&Value::Null, "a member of the batch is not a JSON object"),
+            };
+            match decoded {
+                Decoded::Message(message) => batch.messages.push(*message),
+                Decoded::Rejected(error) => batch.rejections.push(error),
+                Decoded::Batch(_) | Decoded::Ignored => {}
+            }
+        }
+        Decoded::Batch(batch)
+    }
+
     fn decode_object(&mut self, mut message: Map<String, Value>) -> Decoded {
-        // This server sends no requests, so it awaits no response.
         if !message.contains_key("method")
             && (message.contains_key("result") || message.contains_key("error"))
         {
-            return Decoded::Ignored;
+            return match serde_json::from_value(Value::Object(message)) {
+                Ok(response) if self.awaits_responses => Decoded::Message(Box::new(response)),
+                _ => Decoded::Ignored,
+            };
         }
         let id = match message.get("id") {
             None => Value::Null,
@@ -87,7 +144,11 @@ impl MessageDecoder {
             ClientRequest::CustomRequest(_) if example_params(&method).is_some() => {
                 return invalid_params(&id, &method);
             }
-            ClientRequest::InitializeRequest(_) => self.has_initialized = true,
+            ClientRequest::InitializeRequest(handshake) => {
+                self.has_initialized = true;
+                self.awaits_responses = true;
+                self.accepts_batches = handshake.params.protocol_version == BATCH_REVISION;
+            }
             ClientRequest::PingRequest(_) => {}
             _ if self.has_initialized || is_stateless => {}
             _ => {
@@ -159,7 +220,7 @@ mod tests {
     use super::*;
 
     fn decode(line: &str) -> Decoded {
-        MessageDecoder::without_handshake().decode(line.as_bytes())
+        MessageDecoder::without_handshake(None).decode(line.as_bytes())
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Handles MCP's requests, independently of the transport.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, CustomRequest,
@@ -9,67 +10,64 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
+use xerj_client::LocalFolder;
+use xerj_git::Worktree;
 use xerj_proto::fault::CancelOnDrop;
 
 use crate::arguments::ToolArguments;
 use crate::error::ToolError;
 use crate::formats;
+use crate::instructions::instructions;
+use crate::roots::{Roots, RootsClient};
 use crate::source::NodeSource;
 use crate::tools::Toolset;
 use crate::truncation::truncate_text;
 
-/// The instructions that a host adds to the agent's context.
-const INSTRUCTIONS: &str = "\
-xerj answers from an index of source code and documents. Prefer it to shell grep and to reading \
-whole files: replies are a few KB, put source before tests, name the enclosing definition, and \
-cite path:line as checked against the disk. In a watched folder your own edits show at once.
-- New to the repository: xerj_map.
-- A question, a concept or a pasted error, and no exact name: xerj_find.
-- A name: xerj_def gives its code, without the lines that only mention it.
-- Who calls, uses, implements or imports it, as before changing it: xerj_references, which follows \
-imports and aliases.
-- Exact text or a regex, and every occurrence: xerj_grep, which matches the lines that ripgrep does.
-- More of a hit: xerj_read, with the location as printed. For a long file, outline first.
-- Elasticsearch queries: xerj_search.
-Lines at the end of a reply say what was cut or may be missing, and how to get it. What Git tracks \
-is indexed. Ignored and binary files and stores of secrets are not; xerj_read of such a path \
-says why.";
-
-/// The additional instructions for the tools outside [`Toolset::Code`].
-const EXTRA_INSTRUCTIONS: &str = "
-- Documents near a text: xerj_semantic_search; near a vector: xerj_vector_search; several rankings \
-in one: xerj_hybrid_search. For code, try xerj_find first.
-- What should outlast this session: xerj_memory_store. At the start of a task: xerj_memory_recall.
-- How notes, files or memories are linked: xerj_brain_overview, then xerj_brain_ego. \
-xerj_brain_link adds a link, and xerj_brain_unlink retires one.";
-
-/// The MCP server. It holds no session state, so one value can serve many sessions.
+/// The MCP server. It holds nothing that a later call depends on, so a host may reconnect freely.
 #[derive(Clone)]
 pub struct McpServer {
     pub(crate) source: NodeSource,
     toolset: Toolset,
-    working_dir: Option<PathBuf>,
+    /// The directory that the host started the server in. It is unknown over HTTP.
+    pub(crate) working_dir: Option<PathBuf>,
+    roots: Arc<RootsClient>,
 }
 
 impl McpServer {
     /// Creates a server, without contacting the node.
     pub fn new(source: NodeSource, toolset: Toolset) -> Self {
-        Self { source, toolset, working_dir: None }
+        Self { source, toolset, working_dir: None, roots: Arc::default() }
     }
 
-    /// Sets the host's working directory, so that an answer can warn when it is about a different
-    /// Git worktree.
+    /// Sets the host's working directory, which says what Git worktree the host works in until its
+    /// roots say otherwise.
     pub fn with_working_dir(self, working_dir: Option<PathBuf>) -> Self {
         Self { working_dir, ..self }
     }
 
+    /// Returns whether there are several worktrees that the host could be in. Otherwise its roots
+    /// cannot change an answer, and are not worth a round trip.
+    fn has_several_worktrees(&self) -> bool {
+        let folders = self.source.configured_folders().iter().map(LocalFolder::path);
+        let mut checkouts =
+            folders.chain(self.working_dir.as_deref()).flat_map(Worktree::containing);
+        checkouts.any(|checkout| checkout.all_tops().len() > 1)
+    }
+
     /// Validates the arguments and runs the named tool. This blocks until the node has answered.
-    fn call(&self, name: &str, given: JsonObject) -> Result<String, ToolError> {
+    fn call(
+        &self,
+        name: &str,
+        mut given: JsonObject,
+        roots: Vec<PathBuf>,
+    ) -> Result<String, ToolError> {
         let tool = self.toolset.tools().find(|tool| tool.name == name);
         let tool = tool.ok_or_else(|| ToolError(format!("unknown tool: {name}")))?;
+        let working_dirs = Vec::from_iter(roots.into_iter().chain(self.working_dir.clone()));
+        let selection = self.source.select(&working_dirs, &mut given)?;
         let arguments = ToolArguments::check(tool.parameters, given, self.source.has_folder())?;
-        let context =
-            self.source.connect(self.working_dir.clone(), !tool.searches_pending_files)?;
+        let working_dir = working_dirs.into_iter().next();
+        let context = self.source.connect(selection, working_dir, !tool.searches_pending_files)?;
         (tool.call)(&context, arguments)
     }
 }
@@ -85,18 +83,13 @@ impl ServerHandler for McpServer {
         tools.list_changed = Some(false);
         let mut capabilities = ServerCapabilities::default();
         capabilities.tools = Some(tools);
-        let coverage = match &self.source {
-            NodeSource::Node(_) => {
-                "Without `index`, every folder answers; xerj_map names their indices.".to_owned()
-            }
-            NodeSource::Folder(_, folder) => {
-                format!("Answers are about {}, and paths are relative to it.", folder.as_str())
-            }
-        };
-        let extra = if self.toolset == Toolset::All { EXTRA_INSTRUCTIONS } else { "" };
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("xerj-mcp", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("{INSTRUCTIONS}{extra}\n{coverage}"))
+            .with_instructions(instructions(
+                self.toolset,
+                &self.source,
+                self.working_dir.as_slice(),
+            ))
     }
 
     async fn list_tools(
@@ -115,8 +108,15 @@ impl ServerHandler for McpServer {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let mut roots = Vec::new();
+        if self.has_several_worktrees() {
+            match self.roots.ask(&request, &context).await {
+                Roots::Known(known) => roots = known,
+                Roots::AskFirst(question) => return Ok(question.into()),
+            }
+        }
         let server = self.clone();
-        let call = move || server.call(&request.name, request.arguments.unwrap_or_default());
+        let call = move || server.call(&request.name, request.arguments.unwrap_or_default(), roots);
         let cancel_guard = CancelOnDrop::default();
         let outcome = tokio::select! {
             outcome = tokio::task::spawn_blocking(cancel_guard.wrap(call)) => outcome,

@@ -4,15 +4,19 @@ use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use rmcp::model::JsonObject;
 use xerj_api::{FolderStatus, IndexState, RunState};
 use xerj_client::{
-    Client, LocalFolder, PersonalNode, WatchedFolder, docs_index, pattern_matches, retry_transient,
+    Client, FolderSelection, LocalFolder, PersonalNode, ServedFolders, WatchedFolders, docs_index,
+    pattern_matches, retry_transient,
 };
 use xerj_git::Worktree;
 
 use crate::error::ToolError;
+use crate::path_arguments::PathArguments;
+use crate::worktrees;
 
 /// The interval between keep-alive calls. It is well below the 30 idle minutes after which a
 /// personal node exits.
@@ -27,17 +31,21 @@ const INDEXING_WAIT: Duration = Duration::from_secs(2);
 pub enum NodeSource {
     /// A node that is managed elsewhere.
     Node(Client),
-    /// One folder on the personal node, which is started whenever it is not running.
-    Folder(PersonalNode, LocalFolder),
+    /// Folders on the personal node, which is started whenever it is not running.
+    Folders(PersonalNode, ServedFolders),
 }
 
-/// The connection and the folder that one tool call uses.
+/// The connection and the folders that one tool call uses.
 pub(crate) struct CallContext {
     pub(crate) client: Client,
-    /// The folder that the server is limited to, if it was started with `--folder`.
-    folder: Option<FolderStatus>,
-    /// The directory that the host started the server in.
+    /// The folders that the call is limited to. There are none without `--folder`.
+    folders: Vec<FolderStatus>,
+    /// Whether a relative path in the answer could be taken for a file of another folder.
+    needs_absolute_paths: bool,
+    /// The directory that the host works in, if the node may not have indexed it.
     working_dir: Option<PathBuf>,
+    /// A warning for a caller that may work in another worktree than its host.
+    subagent_note: Option<String>,
 }
 
 /// A guard that keeps the personal node running until it is dropped.
@@ -47,41 +55,88 @@ pub(crate) struct KeepAlive {
 
 impl NodeSource {
     pub(crate) fn has_folder(&self) -> bool {
-        matches!(self, Self::Folder(..))
+        matches!(self, Self::Folders(..))
     }
 
-    /// Prepares one tool call. The personal node is looked up every time, because it gets a new
-    /// port at each start.
+    /// Returns the folders that were given with `--folder`.
+    pub(crate) fn configured_folders(&self) -> &[LocalFolder] {
+        match self {
+            Self::Node(_) => &[],
+            Self::Folders(_, served) => served.configured(),
+        }
+    }
+
+    /// Chooses the folders that answer a call, by the paths among its arguments and by where the
+    /// host works. This indexes nothing, and may rewrite those paths.
+    pub(crate) fn select(
+        &self,
+        working_dirs: &[PathBuf],
+        given: &mut JsonObject,
+    ) -> Result<FolderSelection, ToolError> {
+        let Self::Folders(_, served) = self else { return Ok(FolderSelection::default()) };
+        let mut arguments = PathArguments::read(given);
+        if let [only] = &served.current(working_dirs)[..] {
+            arguments.anchor_mixed_lists(only);
+        }
+        let selection = served.select(working_dirs, None, &mut arguments.paths)?;
+        arguments.write_back(given);
+        Ok(selection)
+    }
+
+    /// Prepares one tool call, and starts to index any folder that is used for the first time. The
+    /// personal node is looked up every time, because it gets a new port at each start.
     pub(crate) fn connect(
         &self,
+        selection: FolderSelection,
         working_dir: Option<PathBuf>,
         waits_for_indexing: bool,
     ) -> Result<CallContext, ToolError> {
-        let WatchedFolder { client, mut status } = match self {
+        let (node, served) = match self {
             Self::Node(client) => {
-                return Ok(CallContext { client: client.clone(), folder: None, working_dir });
+                return Ok(CallContext {
+                    client: client.clone(),
+                    folders: Vec::new(),
+                    needs_absolute_paths: false,
+                    working_dir,
+                    subagent_note: None,
+                });
             }
-            Self::Folder(node, folder) => node.watch(folder)?,
+            Self::Folders(node, served) => (node, served),
         };
-        if waits_for_indexing && status.state == RunState::Running {
-            status = retry_transient(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
-        }
-        match status.error {
-            Some(error) if status.state == RunState::Failed => {
-                Err(ToolError(format!("cannot index {}: {error}", status.folder)))
+        let WatchedFolders { client, statuses: mut folders } =
+            node.watch_all(&selection.folders)?;
+        // A failure leaves only an unused index behind, and the next call tries again.
+        let _ = worktrees::drop_removed(&client, served);
+        let deadline = Instant::now() + INDEXING_WAIT;
+        for status in &mut folders {
+            if waits_for_indexing && status.state == RunState::Running {
+                let wait = deadline.saturating_duration_since(Instant::now());
+                *status = retry_transient(|| client.folder_status(&status.prefix, wait))?;
             }
-            _ => Ok(CallContext { client, folder: Some(status), working_dir }),
+            if let Some(error) = status.error.as_ref().filter(|_| status.state == RunState::Failed)
+            {
+                return Err(ToolError(format!("cannot index {}: {error}", status.folder)));
+            }
         }
+        let subagent_note =
+            worktrees::subagent_note(&selection.folders).filter(|_| !selection.is_named_by_path);
+        Ok(CallContext {
+            client,
+            folders,
+            needs_absolute_paths: selection.needs_absolute_paths,
+            working_dir: None,
+            subagent_note,
+        })
     }
 
     /// Starts the personal node and its indexing run on a background thread, so that the handshake
     /// does not wait for them.
-    pub(crate) fn keep_alive(&self) -> Option<KeepAlive> {
-        let Self::Folder(node, folder) = self.clone() else { return None };
+    pub(crate) fn keep_alive(&self, working_dir: Option<PathBuf>) -> Option<KeepAlive> {
+        let Self::Folders(node, served) = self.clone() else { return None };
         let (stop_sender, stop_receiver) = mpsc::channel();
         thread::spawn(move || {
             loop {
-                if let Err(error) = node.watch(&folder) {
+                if let Err(error) = node.watch_all(&served.current(working_dir.as_slice())) {
                     let _ = writeln!(std::io::stderr(), "warning: {:?}", error.to_string());
                 }
                 if stop_receiver.recv_timeout(KEEP_ALIVE_PERIOD) != Err(RecvTimeoutError::Timeout) {
@@ -94,16 +149,24 @@ impl NodeSource {
 }
 
 impl CallContext {
-    /// Returns whether the folder is still being indexed, so that a file may be missing from its
+    /// Returns whether a folder is still being indexed, so that a file may be missing from its
     /// index.
     pub(crate) fn is_indexing(&self) -> bool {
-        self.folder.as_ref().is_some_and(|folder| folder.state == RunState::Running)
+        self.folders.iter().any(|folder| folder.state == RunState::Running)
+    }
+
+    /// Marks the folders of a reply whose citations must be absolute.
+    pub(crate) fn choose_path_style(&self, answered: &mut [IndexState]) {
+        for state in answered {
+            state.needs_absolute_paths = self.needs_absolute_paths;
+        }
     }
 
     /// Returns a warning if the host works in a worktree that the node has not indexed, and the
-    /// answer came from another worktree of the same repository.
+    /// answer came from another worktree of the same repository. With `--folder`, the server has
+    /// followed the host already, and only a subagent can be elsewhere.
     pub(crate) fn other_worktree_note(&self, answered: &[IndexState]) -> Option<String> {
-        let working_dir = self.working_dir.as_deref()?;
+        let Some(working_dir) = &self.working_dir else { return self.subagent_note.clone() };
         answered.iter().find_map(|state| {
             let own = Worktree::counterpart(Path::new(&state.folder), working_dir)?;
             answered.iter().all(|other| Path::new(&other.folder) != own).then(|| {
@@ -119,19 +182,21 @@ impl CallContext {
 
     /// Returns the index expression to send to the node, given the one that the call named.
     pub(crate) fn index(&self, named: Option<String>) -> Result<String, ToolError> {
-        let Some(FolderStatus { prefix, folder, dataset_indices, .. }) = &self.folder else {
+        if self.folders.is_empty() {
             return Ok(named.unwrap_or_else(|| docs_index("*")));
-        };
+        }
         // The personal node also holds other folders, which must not appear in the results.
-        let own = docs_index(prefix);
-        let Some(named) = named else { return Ok(own) };
-        let datasets = dataset_indices.iter().map(|dataset| dataset.index.as_str());
-        let all = std::iter::once(own.as_str()).chain(datasets);
+        let own = Vec::from_iter(self.folders.iter().map(|status| docs_index(&status.prefix)));
+        let Some(named) = named else { return Ok(own.join(",")) };
+        let datasets = self.folders.iter().flat_map(|status| &status.dataset_indices);
+        let all = own.iter().chain(datasets.map(|dataset| &dataset.index)).map(String::as_str);
         let matching: Vec<_> = all.clone().filter(|index| pattern_matches(&named, index)).collect();
         if matching.is_empty() {
+            let folders = Vec::from_iter(self.folders.iter().map(|status| status.folder.as_str()));
             return Err(ToolError(format!(
-                "this server answers for {folder} only, and `{named}` is not its index; leave \
-                 `index` out, or pass `{}`",
+                "this server answers for {} only, and `{named}` is not its index; leave `index` \
+                 out, or pass `{}`",
+                folders.join(" and "),
                 all.collect::<Vec<_>>().join("` or `")
             )));
         }
@@ -147,7 +212,13 @@ mod tests {
     fn a_folder_server_searches_only_its_own_indices() {
         let folder = FolderStatus { prefix: "ax-shop".to_owned(), ..FolderStatus::default() };
         let client = Client::new(xerj_client::DEFAULT_URL, None).unwrap();
-        let context = CallContext { client, folder: Some(folder), working_dir: None };
+        let context = CallContext {
+            client,
+            folders: vec![folder],
+            needs_absolute_paths: false,
+            working_dir: None,
+            subagent_note: None,
+        };
         assert_eq!(context.index(None).unwrap(), "ax-shop-docs");
         assert_eq!(context.index(Some("ax-*".to_owned())).unwrap(), "ax-shop-docs");
         let ToolError(text) = context.index(Some("ax-shop-old-docs".to_owned())).unwrap_err();

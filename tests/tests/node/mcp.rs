@@ -92,3 +92,42 @@ fn long_reply_is_truncated_around_the_match() {
     let symbols = reply["hits"]["hits"][0]["_source"]["symbols"].as_array().unwrap();
     assert!(symbols.iter().any(|symbol| symbol["name"] == "step_900" && symbol["line"] == 1_799));
 }
+
+#[test]
+fn instructions_and_tools_fit_the_hosts_limits() {
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
+    let long_names = ["a", "b", "c"].map(|letter| letter.repeat(250));
+    let mut many_folders = vec!["mcp"];
+    for name in &long_names {
+        scratch.tree(name, CODE);
+        many_folders.extend(["--folder", name]);
+    }
+    scratch.tree("shop", CODE);
+    for args in [&["mcp", "--url", &port.url][..], &["mcp", "--folder", "shop"], &many_folders] {
+        let mut mcp = McpSession::connect(&mut scratch.xerj(args));
+        let listing = mcp.request("tools/list", json!({}))["result"].take();
+        assert!(listing.to_string().len() < 17_000, "{}", listing.to_string().len());
+        let instructions = mcp.initialize_result["instructions"].as_str().unwrap();
+        assert!(instructions.len() <= 2_000, "{}", instructions.len());
+        assert_eq!(instructions.contains("/shop,"), args.contains(&"shop"), "{instructions}");
+        for tool in listing["tools"].as_array().unwrap() {
+            assert!(tool["description"].as_str().unwrap().len() <= 2_000, "{tool}");
+            assert!(instructions.contains(tool["name"].as_str().unwrap()), "{tool}");
+        }
+    }
+}
+
+#[test]
+fn only_the_code_tools_are_marked_to_load_at_once() {
+    let scratch = ScratchDir::new();
+    let port = ClosedPort::new();
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
+    let listing = mcp.request("tools/list", json!({}));
+    let tools = listing["result"]["tools"].as_array().unwrap();
+    let code_tools = tools.iter().position(|tool| tool["name"] == "xerj_search").unwrap();
+    for (position, tool) in tools.iter().enumerate() {
+        assert_eq!(tool["_meta"]["anthropic/alwaysLoad"] == true, position < code_tools, "{tool}");
+        assert_eq!(tool["annotations"]["openWorldHint"], false, "{tool}");
+    }
+}

@@ -1,4 +1,4 @@
-//! Tests the `/mcp` route, and protocol revisions and cancellation on both MCP transports.
+//! Tests the `/mcp` route, and protocol revisions, batches and cancellation on both transports.
 
 use std::thread;
 
@@ -131,4 +131,63 @@ fn a_cancelled_call_stops_on_the_node() {
         });
         assert_eq!(calling.join().unwrap()["error"]["code"], -32800);
     });
+}
+
+fn connect_with_batches(node: &Node) -> McpSession {
+    let mut mcp = McpSession::start(&mut node.xerj(&["mcp"]));
+    mcp.send_line(&initialize("2025-03-26").to_string());
+    mcp.receive();
+    mcp
+}
+
+#[test]
+fn a_batch_gets_one_array_under_the_revision_that_has_batches() {
+    let node = Node::insecure();
+    node.index("code", CODE);
+    let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    let def = json!({"name": "xerj_def", "arguments": {"name": "SegmentReader"}});
+    let batch = json!([
+        notification,
+        {"jsonrpc": "2.0", "id": "def", "method": "tools/call", "params": def},
+        {"jsonrpc": "2.0", "id": "ping", "method": "ping"},
+        {"jsonrpc": "2.0", "id": "unknown", "method": "tools/run"},
+        {"jsonrpc": "2.0", "id": "ping", "method": "ping"},
+        initialize("2025-03-26"),
+        5,
+    ]);
+    let mut mcp = connect_with_batches(&node);
+    // A batch of notifications gets no reply, so the next line answers the second batch.
+    mcp.send_line(&json!([notification]).to_string());
+    mcp.send_line(&batch.to_string());
+    for replies in [mcp.receive(), send(&node.url, "POST", &[], &batch).2] {
+        let summary = |reply: &Value| format!("{} {}", reply["id"], reply["error"]["code"]);
+        let mut summaries = Vec::from_iter(replies.as_array().unwrap().iter().map(summary));
+        summaries.sort();
+        let expected =
+            r#""def" null,"ping" -32600,"ping" null,"unknown" -32601,7 -32600,null -32600"#;
+        assert_eq!(summaries.join(","), expected);
+        assert!(replies.to_string().contains("src/lib.rs:"), "{replies}");
+    }
+    assert_eq!(send(&node.url, "POST", &[], &json!([notification])).0, 202);
+
+    let mut later = McpSession::connect(&mut node.xerj(&["mcp"]));
+    later.send_line(&batch.to_string());
+    let headers = [("mcp-protocol-version", "2025-06-18")];
+    for refusal in [later.receive(), send(&node.url, "POST", &headers, &batch).2] {
+        assert!(refusal["error"]["message"].as_str().unwrap().contains("2025-03-26"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_cancelled_call_does_not_hold_up_its_batch() {
+    let node = Node::insecure();
+    let _frozen = node.stage("indexer").freeze();
+    let arguments = json!({"namespace": "a", "text": "b"});
+    let call = request("tools/call", json!({"name": "xerj_memory_store", "arguments": arguments}));
+    let mut mcp = connect_with_batches(&node);
+    mcp.send_line(&json!([call, {"jsonrpc": "2.0", "id": 8, "method": "ping"}]).to_string());
+    let cancel =
+        json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}});
+    mcp.send_line(&cancel.to_string());
+    assert_eq!(mcp.receive(), json!([{"jsonrpc": "2.0", "id": 8, "result": {}}]));
 }

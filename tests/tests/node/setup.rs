@@ -58,6 +58,7 @@ fn init_adds_a_working_server_to_each_installed_host() {
     assert!(xerj(&scratch, "init").exits(0).stdout.ends_with("nothing was changed\n"));
 
     let findings = xerj(&scratch, "doctor").exits(0).stdout;
+    assert!(!findings.contains("note"), "{findings}");
     assert_eq!(findings.matches("starts, and lists 16 tools").count(), 3, "{findings}");
     // A second node would have found the data folder in use, and logged that.
     let log = read(&scratch, "home/data/xerj/node.log");

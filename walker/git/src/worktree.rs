@@ -1,5 +1,6 @@
 //! Locates a checkout and its Git directories.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use gix::discover::path::{from_gitdir_file, from_plain_file};
@@ -49,6 +50,21 @@ impl Worktree {
         let other = checkouts.find(|checkout| checkout.shares_repository_with(&own))?;
         let inside = folder.strip_prefix(&own.top).ok()?;
         (other.top != own.top).then(|| other.top.components().chain(inside.components()).collect())
+    }
+
+    /// Returns the top directory of every worktree that the repository lists, including any whose
+    /// files have been deleted.
+    pub fn all_tops(&self) -> Vec<PathBuf> {
+        let records = self.common_dir.join("worktrees").read_dir().into_iter().flatten().flatten();
+        let linked = records.filter_map(|record| {
+            let dot_git = record.path().join(from_plain_file(&record.path().join("gitdir"))?.ok()?);
+            let top = dot_git.parent()?;
+            Some(top.canonicalize().unwrap_or_else(|_| top.to_owned()))
+        });
+        // A bare repository has no main worktree, and that of a submodule is not recorded here.
+        let main = self.common_dir.parent().filter(|_| self.common_dir.ends_with(DOT_GIT));
+        let known = main.into_iter().chain([self.top.as_path()]).map(Path::to_owned);
+        Vec::from_iter(known.chain(linked).collect::<BTreeSet<_>>())
     }
 
     /// Returns the top directory of the checked-out files.

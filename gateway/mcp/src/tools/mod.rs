@@ -61,6 +61,13 @@ pub(crate) struct Tool {
     pub(crate) call: fn(&CallContext, ToolArguments) -> Result<String, ToolError>,
 }
 
+impl Tool {
+    /// Returns whether this is one of the tools that are generated from `xerj_code`.
+    pub(crate) fn is_code_tool(&self) -> bool {
+        CODE_TOOLS.iter().any(|tool| tool.name == self.name)
+    }
+}
+
 /// The kind of change that a tool can make. Hosts use it to decide whether to ask their user first.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum ToolEffect {

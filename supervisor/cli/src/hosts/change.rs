@@ -34,7 +34,12 @@ impl ConfigChange {
     pub(crate) fn with_summary(self, old: Option<&ServerEntry>, new: Option<&ServerEntry>) -> Self {
         let line = |mark, entry: Option<&ServerEntry>| {
             entry.map(|entry| {
-                format!("{mark} {}: {} {}", entry.name, entry.command, entry.args.join(" "))
+                let line =
+                    format!("{mark} {}: {} {}", entry.name, entry.command, entry.args.join(" "));
+                let omitted = entry.omit_tools_from.as_deref().unwrap_or_default();
+                let settings = [("omit_tools_from", omitted), ("env_vars", &entry.env_vars[..])];
+                let present = settings.into_iter().filter(|(_, values)| !values.is_empty());
+                present.fold(line, |line, (key, values)| format!("{line}; {key} = {values:?}"))
             })
         };
         Self { summary: line('-', old).into_iter().chain(line('+', new)).collect(), ..self }

@@ -5,10 +5,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use xerj_client::LocalFolder;
 
 use crate::hosts::change::ConfigChange;
 use crate::hosts::document::ConfigDocument;
 use crate::hosts::entry::ServerEntry;
+use crate::hosts::environment::add_codex_settings;
 use crate::hosts::host::{ConfigScope, ConfigSyntax, Host, HostDirs};
 use crate::hosts::json::JsonDocument;
 use crate::hosts::toml::TomlDocument;
@@ -117,9 +119,13 @@ impl ConfigFile {
         self.entries.iter().find(|entry| entry.name == "xerj")?.folder()
     }
 
-    /// Returns the change that makes `binary` serve the project, or `None` if it already does.
-    /// Entries for other projects are never replaced.
-    pub(crate) fn plan_add(&self, binary: &str) -> Result<Option<ConfigChange>> {
+    /// Returns the change that makes `binary` serve the project and `more_folders`, or `None` if it
+    /// already does. Entries for other projects are never replaced.
+    pub(crate) fn plan_add(
+        &self,
+        binary: &str,
+        more_folders: &[LocalFolder],
+    ) -> Result<Option<ConfigChange>> {
         let project = self.project.to_string_lossy();
         let old = self.project_entry();
         let mut entry = old.cloned().unwrap_or_else(|| {
@@ -135,12 +141,29 @@ impl ConfigFile {
                 word.replace_range(word.len() - other.len().., &project);
             });
         }
-        if old == Some(&entry) {
+        for folder in more_folders {
+            let is_folder = |named: &&str| {
+                self.project.join(named).canonicalize().is_ok_and(|path| path == folder.path())
+            };
+            if !entry.values_of("--folder").iter().any(is_folder) {
+                entry.args.extend(["--folder", folder.as_str()].map(String::from));
+            }
+        }
+        if matches!(self.syntax, ConfigSyntax::Toml) {
+            add_codex_settings(&mut entry);
+        }
+        self.plan_set(&entry)
+    }
+
+    /// Returns the change that adds or updates `entry`, or `None` if the file has it already.
+    pub(super) fn plan_set(&self, entry: &ServerEntry) -> Result<Option<ConfigChange>> {
+        let old = self.entries.iter().find(|old| old.name == entry.name);
+        if old == Some(entry) {
             return Ok(None);
         }
         let mut document = self.parse(self.text.as_deref())?;
-        document.set(&entry).with_context(|| format!("cannot add to {}", self.path.display()))?;
-        Ok(Some(self.change_to(&*document).with_summary(old, Some(&entry))))
+        document.set(entry).with_context(|| format!("cannot add to {}", self.path.display()))?;
+        Ok(Some(self.change_to(&*document).with_summary(old, Some(entry))))
     }
 
     /// Returns the change that removes the project's entry, or `None` if the file has no such
@@ -148,18 +171,27 @@ impl ConfigFile {
     /// `undo_folder`.
     pub(crate) fn plan_remove(&self, undo_folder: &Path) -> Result<Option<ConfigChange>> {
         let Some(entry) = self.project_entry() else { return Ok(None) };
+        self.plan_remove_entry(entry, undo_folder, |other| self.serves_project(other)).map(Some)
+    }
+
+    /// Returns the change that removes `entry`. The record in `undo_folder` is used only if no
+    /// entry in it `is_unwanted`.
+    pub(super) fn plan_remove_entry(
+        &self,
+        entry: &ServerEntry,
+        undo_folder: &Path,
+        is_unwanted: impl Fn(&ServerEntry) -> bool,
+    ) -> Result<ConfigChange> {
         let lacks_entry = |text: Option<&str>| {
-            self.parse(text).is_ok_and(|document| {
-                !document.entries().iter().any(|entry| self.serves_project(entry))
-            })
+            self.parse(text).is_ok_and(|document| !document.entries().iter().any(&is_unwanted))
         };
         let undo = ConfigChange::undo(&self.path, self.text.as_deref(), undo_folder);
         if let Some(undo) = undo.filter(|change| lacks_entry(change.after())) {
-            return Ok(Some(undo.with_summary(Some(entry), None)));
+            return Ok(undo.with_summary(Some(entry), None));
         }
         let mut document = self.parse(self.text.as_deref())?;
         document.remove(&entry.name);
-        Ok(Some(self.change_to(&*document).with_summary(Some(entry), None)))
+        Ok(self.change_to(&*document).with_summary(Some(entry), None))
     }
 
     /// Returns whether `entry` serves the project. In a file that was copied from another checkout,
@@ -183,7 +215,7 @@ impl ConfigFile {
     }
 
     /// Returns a name for a new entry that no other server in the file has.
-    fn unused_name(&self) -> String {
+    pub(super) fn unused_name(&self) -> String {
         let folder = self.project.file_name().unwrap_or_default().to_string_lossy();
         // The name is kept short, because hosts prefix it to tool names, which are limited to 64
         // characters.

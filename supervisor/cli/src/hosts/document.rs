@@ -7,8 +7,8 @@ pub(super) trait ConfigDocument: std::fmt::Display {
     /// Returns every server in the file.
     fn entries(&self) -> Vec<ServerEntry>;
 
-    /// Adds `entry`. If a server has that name already, only its command and the arguments that
-    /// differ are changed.
+    /// Adds `entry`. If a server has that name already, only the values that differ are
+    /// changed, and its other settings are kept.
     fn set(&mut self, entry: &ServerEntry) -> anyhow::Result<()>;
 
     /// Removes the server with this name, if it exists.

@@ -1,5 +1,7 @@
 //! Describes one MCP server in a host's configuration.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 /// An MCP server in a host's configuration.
@@ -13,17 +15,35 @@ pub(crate) struct ServerEntry {
     pub(crate) command: String,
     /// The program's arguments.
     pub(crate) args: Vec<String>,
+    /// The variables that the configuration sets for the server.
+    #[serde(deserialize_with = "string_members")]
+    pub(super) env: BTreeMap<String, String>,
+    /// The variables that Codex passes on from its own environment.
+    #[serde(skip)]
+    pub(super) env_vars: Vec<String>,
+    /// The ways of offering tools that Codex must not use for this server.
+    #[serde(skip)]
+    pub(crate) omit_tools_from: Option<Vec<String>>,
     pub(super) enabled: Option<bool>,
     pub(super) disabled: Option<bool>,
 }
 
 impl ServerEntry {
-    /// Returns the value of `--folder`, if this entry runs `xerj mcp` with that flag.
+    /// Returns the first value of `--folder`, which is the project, if this entry runs `xerj mcp`.
     pub(crate) fn folder(&self) -> Option<&str> {
-        let (_, rest) = self.args.split_first().filter(|(first, _)| *first == "mcp")?;
-        let after_flag = rest.iter().skip_while(|word| *word != "--folder").nth(1);
-        let joined = || rest.iter().find_map(|word| word.strip_prefix("--folder="));
-        after_flag.map(String::as_str).or_else(joined).filter(|_| self.is_xerj())
+        self.values_of("--folder").into_iter().next()
+    }
+
+    /// Returns every value of `flag`, if this entry runs `xerj mcp`.
+    pub(crate) fn values_of(&self, flag: &str) -> Vec<&str> {
+        if !self.is_xerj() || self.args.first().is_none_or(|command| command != "mcp") {
+            return Vec::new();
+        }
+        let values = self.args.iter().zip(&self.args[1..]).filter_map(|(previous, word)| {
+            let joined = || word.strip_prefix(flag)?.strip_prefix('=');
+            (previous == flag).then_some(word.as_str()).or_else(joined)
+        });
+        values.collect()
     }
 
     /// Returns whether the configuration tells the host not to start this server.
@@ -42,4 +62,14 @@ impl ServerEntry {
         let program = self.command.rsplit('/').next().unwrap_or_default();
         self.name.starts_with("xerj") || program.starts_with("xerj")
     }
+}
+
+/// Reads the members of an object that are strings. Some hosts allow other values, which must not
+/// make the whole entry unreadable.
+fn string_members<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, String>, D::Error> {
+    let object = serde_json::Value::deserialize(deserializer)?;
+    let members = object.as_object().into_iter().flatten();
+    Ok(members.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.into()))).collect())
 }

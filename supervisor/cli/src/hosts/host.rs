@@ -15,6 +15,8 @@ pub(crate) struct Host {
     /// The instruction that tells the user how to make the host load a new server.
     pub(crate) next_step: &'static str,
     pub(crate) syntax: ConfigSyntax,
+    /// Whether the host reads a project's file only when it is started at the top of the project.
+    pub(crate) misses_subfolders: bool,
     /// The name of the host's executable.
     program: &'static str,
     /// Returns the host's settings directory, which exists if the host has run on this machine.
@@ -34,6 +36,7 @@ pub(crate) enum ConfigSyntax {
         /// Whether each entry must have `"type": "stdio"`.
         has_type_field: bool,
     },
+    /// Codex's syntax, whose entries also have settings for deferral and for the environment.
     Toml,
 }
 
@@ -47,6 +50,7 @@ pub(crate) static HOSTS: [Host; 6] = [
         name: "Claude Code",
         next_step: "start `claude` in the folder, and approve the server if it asks",
         syntax: MCP_SERVERS_JSON,
+        misses_subfolders: false,
         program: "claude",
         settings_dir: |dirs| {
             path_from_env("CLAUDE_CONFIG_DIR").unwrap_or(dirs.home.join(".claude"))
@@ -61,6 +65,7 @@ pub(crate) static HOSTS: [Host; 6] = [
         name: "Claude Desktop",
         next_step: "quit it and start it again",
         syntax: MCP_SERVERS_JSON,
+        misses_subfolders: false,
         program: "claude-desktop",
         settings_dir: |dirs| dirs.settings.join("Claude"),
         user_file: |_, settings_dir| settings_dir.join("claude_desktop_config.json"),
@@ -71,6 +76,7 @@ pub(crate) static HOSTS: [Host; 6] = [
         name: "Cursor",
         next_step: "open the folder, and turn the server on in its MCP settings",
         syntax: MCP_SERVERS_JSON,
+        misses_subfolders: false,
         program: "cursor",
         settings_dir: |dirs| dirs.home.join(".cursor"),
         user_file: |_, settings_dir| settings_dir.join("mcp.json"),
@@ -81,6 +87,7 @@ pub(crate) static HOSTS: [Host; 6] = [
         name: "VS Code",
         next_step: "open the folder, and trust the server when it asks",
         syntax: ConfigSyntax::Json { servers: "servers", has_type_field: true },
+        misses_subfolders: false,
         program: "code",
         settings_dir: |dirs| dirs.settings.join("Code"),
         user_file: |_, settings_dir| settings_dir.join("User/mcp.json"),
@@ -91,6 +98,7 @@ pub(crate) static HOSTS: [Host; 6] = [
         name: "Codex",
         next_step: "start `codex` in the folder, and trust the project",
         syntax: ConfigSyntax::Toml,
+        misses_subfolders: false,
         program: "codex",
         settings_dir: |dirs| path_from_env("CODEX_HOME").unwrap_or(dirs.home.join(".codex")),
         user_file: |_, settings_dir| settings_dir.join("config.toml"),
@@ -101,8 +109,11 @@ pub(crate) static HOSTS: [Host; 6] = [
         name: "Gemini CLI",
         next_step: "start `gemini` in the folder, and trust it",
         syntax: MCP_SERVERS_JSON,
+        misses_subfolders: true,
         program: "gemini",
-        settings_dir: |dirs| dirs.home.join(".gemini"),
+        settings_dir: |dirs| {
+            path_from_env("GEMINI_CLI_HOME").unwrap_or(dirs.home.clone()).join(".gemini")
+        },
         user_file: |_, settings_dir| settings_dir.join("settings.json"),
         project_file: Some(".gemini/settings.json"),
     },
@@ -146,6 +157,12 @@ impl HostDirs {
 }
 
 impl Host {
+    /// Returns whether the host hides a server's tools and clears its environment, unless the
+    /// server's entry says otherwise.
+    pub(crate) fn is_codex(&self) -> bool {
+        matches!(self.syntax, ConfigSyntax::Toml)
+    }
+
     /// Returns whether the host's executable or its settings exist on this machine.
     pub(crate) fn is_present(&self, dirs: &HostDirs) -> bool {
         (self.settings_dir)(dirs).is_dir()

@@ -4,7 +4,7 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 
 use crate::hosts::document::ConfigDocument;
 use crate::hosts::entry::ServerEntry;
@@ -59,10 +59,15 @@ impl ConfigDocument for JsonDocument {
         let text = |text: &str| CstInputValue::String(text.to_owned());
         if let Some(server) = servers.object_value(name) {
             let old_command = server.get("command").and_then(|property| property.value());
-            let old_args =
-                server.array_value("args").into_iter().flat_map(|array| array.elements());
             let old_command = old_command.context("its entry for xerj has no `command`")?;
-            for (old, new) in old_args.zip(args).chain([(old_command, command)]) {
+            let list = server.array_value("args").context("its entry for xerj has no `args`")?;
+            let mut old_args = list.elements();
+            let surplus = old_args.split_off(args.len().min(old_args.len()));
+            surplus.into_iter().for_each(CstNode::remove);
+            for added in &args[old_args.len()..] {
+                list.append(text(added));
+            }
+            for (old, new) in old_args.into_iter().zip(args).chain([(old_command, command)]) {
                 let differing = old
                     .as_string_lit()
                     .filter(|literal| literal.decoded_value().ok().as_ref() != Some(new));

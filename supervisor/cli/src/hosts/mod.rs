@@ -10,10 +10,13 @@ mod change;
 mod config_file;
 mod document;
 mod entry;
+pub(crate) mod environment;
 mod host;
 mod json;
+pub(crate) mod subfolders;
 mod toml;
 
+pub(crate) use change::ConfigChange;
 pub(crate) use config_file::ConfigFile;
 pub(crate) use entry::ServerEntry;
 pub(crate) use host::{ConfigScope, HOSTS, Host, HostDirs, find_on_path};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result, anyhow};
-use toml_edit::{Array, DocumentMut, Item, Table, Value, value};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike, Value, value};
 
 use crate::hosts::document::ConfigDocument;
 use crate::hosts::entry::ServerEntry;
@@ -34,11 +34,18 @@ impl ConfigDocument for TomlDocument {
     fn entries(&self) -> Vec<ServerEntry> {
         let servers = self.document.get(SERVERS).and_then(Item::as_table_like);
         let entry = |(name, server): (&str, &Item)| {
-            let args = server.get("args").and_then(Item::as_array).into_iter().flatten();
+            let list = |key| server.get(key).and_then(Item::as_array).map(strings);
+            let env = server.get("env").and_then(Item::as_table_like);
+            let env = env.iter().flat_map(|table| table.iter());
             ServerEntry {
                 name: name.to_owned(),
                 command: server.get("command").and_then(Item::as_str).unwrap_or_default().into(),
-                args: args.filter_map(Value::as_str).map(Into::into).collect(),
+                args: list("args").unwrap_or_default(),
+                env: env
+                    .filter_map(|(name, value)| Some((name.into(), value.as_str()?.into())))
+                    .collect(),
+                env_vars: list("env_vars").unwrap_or_default(),
+                omit_tools_from: list("omit_tools_from"),
                 enabled: server.get("enabled").and_then(Item::as_bool),
                 disabled: None,
             }
@@ -46,21 +53,24 @@ impl ConfigDocument for TomlDocument {
         servers.iter().flat_map(|servers| servers.iter()).map(entry).collect()
     }
 
-    fn set(&mut self, ServerEntry { name, command, args, .. }: &ServerEntry) -> Result<()> {
+    fn set(&mut self, entry: &ServerEntry) -> Result<()> {
+        let ServerEntry { name, command, args, .. } = entry;
         let mut implicit = Table::new();
         implicit.set_implicit(true);
         let servers = self.document.entry(SERVERS).or_insert(implicit.into()).as_table_like_mut();
         let servers = servers.with_context(|| format!("its `{SERVERS}` is not a table"))?;
         if let Some(server) = servers.get_mut(name).and_then(Item::as_table_like_mut) {
-            let old_args = server.get_mut("args").and_then(Item::as_array_mut);
-            old_args.into_iter().flat_map(Array::iter_mut).zip(args).for_each(replace_value);
+            let old_args = list_at(server, "args")?;
+            old_args.iter_mut().zip(args).for_each(replace_value);
+            old_args.extend(args.iter().skip(old_args.len()));
             let old = server.get_mut("command").and_then(Item::as_value_mut);
             replace_value((old.context("its entry for xerj has no `command`")?, command));
-            return Ok(());
+            return add_settings(server, entry);
         }
         let mut server = Table::new();
         server["command"] = value(command);
         server["args"] = value(Array::from_iter(args));
+        add_settings(&mut server, entry)?;
         server.set_position(Some(isize::MAX));
         // A comment at the end of the file is moved above the new table. Otherwise it would appear
         // to belong to that table.
@@ -98,6 +108,32 @@ impl ConfigDocument for TomlDocument {
             None => self.document.set_trailing(prepend_comments(self.document.trailing().as_str())),
         }
     }
+}
+
+/// Adds the members of `entry`'s lists of settings that `server` does not have yet.
+fn add_settings(server: &mut dyn TableLike, entry: &ServerEntry) -> Result<()> {
+    let omitted = entry.omit_tools_from.as_deref().unwrap_or_default();
+    for (key, wanted) in [("omit_tools_from", omitted), ("env_vars", entry.env_vars.as_slice())] {
+        let list = list_at(server, key)?;
+        let present = strings(list);
+        list.extend(wanted.iter().filter(|member| !present.contains(member)));
+    }
+    Ok(())
+}
+
+/// Returns the array at `key`, which is created if it is missing.
+fn list_at<'a>(server: &'a mut dyn TableLike, key: &str) -> Result<&'a mut Array> {
+    let list = server.entry(key).or_insert(value(Array::new())).as_array_mut();
+    list.with_context(|| format!("the `{key}` of its entry for xerj is not an array"))
+}
+
+/// Returns the strings in an array. In `env_vars`, a table with a `name` stands for that name.
+fn strings(array: &Array) -> Vec<String> {
+    let members = array.iter().filter_map(|member| match member {
+        Value::InlineTable(table) => table.get("name")?.as_str(),
+        other => other.as_str(),
+    });
+    members.map(Into::into).collect()
 }
 
 /// Returns the comments and blank lines above a table's header.

@@ -1,7 +1,7 @@
 //! Implements `xerj doctor`, which checks each step from an agent host to a search result and gives
 //! a remedy for each problem.
 
-use std::os::unix::fs::PermissionsExt;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -13,10 +13,11 @@ use xerj_client::{Client, PersonalNode, WatchedFolder, docs_index, retry_transie
 use xerj_code::render::count;
 use xerj_code::tools::map::MapRequest;
 
-use super::{handshake, is_same_file};
+use super::entry_check::check_entry;
+use super::is_same_file;
 use crate::commands::connection::NodeArgs;
 use crate::commands::output;
-use crate::hosts::{ConfigFile, HOSTS, Host, HostDirs, ServerEntry, find_on_path};
+use crate::hosts::{ConfigFile, HOSTS, Host, HostDirs, ServerEntry, find_on_path, subfolders};
 
 const EXAMPLES: &str = "Examples:
   xerj doctor                              this repository, its hosts and the personal node
@@ -42,7 +43,7 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Verdict {
+pub(super) enum Verdict {
     Ok,
     Note,
     Broken,
@@ -138,6 +139,17 @@ impl DoctorReport {
                     format!("has no server for this folder; `xerj init {}` adds it", host.id);
                 self.add(Verdict::Note, host.name, text);
             }
+            if let [project_file, user_file] = &files[..]
+                && host.misses_subfolders
+                && project_file.project_entry().is_some()
+                && !subfolders::are_served(user_file, &dirs.project, binary)
+            {
+                let text = format!(
+                    "has no server when it is started in a subfolder; `xerj init {}` adds one",
+                    host.id
+                );
+                self.add(Verdict::Note, host.name, text);
+            }
             files.iter().for_each(|file| self.check_stale_entries(host, file));
         }
         if !is_set_up {
@@ -148,12 +160,13 @@ impl DoctorReport {
 
     /// Checks each entry of a file that serves the project, or that uses a node without `--folder`.
     fn check_file(&mut self, host: &Host, file: &ConfigFile, dirs: &HostDirs, binary: &str) {
-        let without_folder =
-            file.entries.iter().filter(|entry| entry.is_xerj() && entry.folder().is_none());
+        let without_folder = file.entries.iter().filter(|entry| {
+            entry.is_xerj() && entry.folder().is_none() && !subfolders::is_shared_entry(entry)
+        });
         let serving = file.serving_entries();
         let path = file.path.display();
         for entry in serving.iter().chain(without_folder) {
-            let (verdict, text) = check_entry(entry, file, &dirs.project, binary);
+            let (verdict, text) = check_entry(host, entry, file, &dirs.project, binary);
             self.add(verdict, host.name, format!("`{}` in {path} {text}", entry.name));
         }
         if !serving.is_empty() && file.is_loose_json() {
@@ -178,14 +191,29 @@ impl DoctorReport {
 
     fn check_personal_node(&mut self, node: &PersonalNode, watched: WatchedFolder) -> Result<()> {
         let WatchedFolder { client, status } = watched;
-        let location = format!(", with its key and log in {}", node.data_dir().display());
-        self.check_health(&client, &location)?;
+        self.check_health(&client, Some(node))?;
+        self.check_second_node(node);
         let status = retry_transient(|| client.folder_status(&status.prefix, INDEXING_WAIT))?;
         self.check_folder(&client, &status)
     }
 
+    /// Reports the personal node of processes that lack `XDG_DATA_HOME`, if that is another node.
+    fn check_second_node(&mut self, own: &PersonalNode) {
+        let variable = |name: &str| env::var_os(name).filter(|_| name != "XDG_DATA_HOME");
+        let Ok(other) = PersonalNode::for_environment(variable) else { return };
+        if other.exists() && !is_same_file(other.data_dir(), own.data_dir()) {
+            let text = format!(
+                "a second personal node, in {}, was used without XDG_DATA_HOME; `env -u \
+                 XDG_DATA_HOME xerj export --personal | xerj import --personal` copies its \
+                 memories",
+                other.data_dir().display()
+            );
+            self.add(Verdict::Note, "node", text);
+        }
+    }
+
     fn check_named_node(&mut self, client: &Client) -> Result<()> {
-        self.check_health(client, "")?;
+        self.check_health(client, None)?;
         let folders = retry_transient(|| client.folders())?;
         if folders.is_empty() {
             let text = "none is indexed, or this key sees none; run `xerj autoindex DIR`";
@@ -194,14 +222,32 @@ impl DoctorReport {
         folders.iter().try_for_each(|status| self.check_folder(client, status))
     }
 
-    fn check_health(&mut self, client: &Client, detail: &str) -> Result<()> {
+    fn check_health(&mut self, client: &Client, personal: Option<&PersonalNode>) -> Result<()> {
         let problems = match retry_transient(|| client.health()) {
             // A key may be allowed to search but not to read the node's health.
             Err(xerj_client::Error::Refused { status: 403, .. }) => Vec::new(),
             health => health?.problems,
         };
+        let detail =
+            personal.map(|node| format!(", with its key and log in {}", node.data_dir().display()));
+        let detail = detail.unwrap_or_default();
         self.add(Verdict::Ok, "node", format!("answers at {}{detail}", client.url()));
-        problems.into_iter().for_each(|problem| self.add(Verdict::Broken, "node", problem));
+        let folders =
+            if personal.is_some() { retry_transient(|| client.folders())? } else { Vec::new() };
+        for problem in problems {
+            // The personal node outlives the worktrees that it has indexed, which breaks nothing.
+            let gone = folders.iter().find(|status| {
+                problem.starts_with(&format!("{}: ", status.prefix))
+                    && !Path::new(&status.folder).exists()
+            });
+            match gone {
+                Some(FolderStatus { folder, prefix, .. }) => {
+                    let remedy = format!("`xerj autoindex remove {prefix}` drops its index");
+                    self.add(Verdict::Note, "node", format!("{folder} is gone; {remedy}"));
+                }
+                None => self.add(Verdict::Broken, "node", problem),
+            }
+        }
         Ok(())
     }
 
@@ -231,52 +277,5 @@ impl DoctorReport {
             self.add(Verdict::Note, &status.folder, note);
         }
         Ok(())
-    }
-}
-
-/// Checks that an entry starts this binary for this project, and that the server then lists its
-/// tools.
-fn check_entry(
-    entry: &ServerEntry,
-    file: &ConfigFile,
-    project: &Path,
-    binary: &str,
-) -> (Verdict, String) {
-    let broken = |problem: String| (Verdict::Broken, format!("{problem}; `xerj init` fixes that"));
-    let command = &entry.command;
-    let program = Path::new(command);
-    let is_executable = |path: &Path| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    match entry.folder() {
-        _ if entry.is_disabled() => (Verdict::Broken, "is turned off; turn it on there".to_owned()),
-        None => {
-            let text = "is for a node that you run; check that with `xerj doctor --url URL`";
-            (Verdict::Note, text.to_owned())
-        }
-        Some(folder) if !file.is_project(folder) && !entry.uses_host_folder() => {
-            broken(format!("is for another folder, {folder}"))
-        }
-        _ if !program.is_absolute() => {
-            broken(format!("runs `{command}`, which a host may not find without its whole path"))
-        }
-        _ if !is_executable(program) => {
-            broken(format!("runs {command}, which is gone or is no program"))
-        }
-        // Only this binary is ever run, because a project's configuration may come from an
-        // untrusted source.
-        _ if !is_same_file(program, binary.as_ref()) => (
-            Verdict::Note,
-            format!("runs another binary, {command}; `xerj init` has it run this one"),
-        ),
-        Some(folder) if folder.contains("${") => (Verdict::Ok, "runs this binary".to_owned()),
-        Some(_) => match handshake::count_tools(entry, project) {
-            Ok(tools) => {
-                (Verdict::Ok, format!("starts, and lists {}", count(tools as u64, "tool")))
-            }
-            Err(error) => {
-                (Verdict::Broken, format!("does not work: {error:#}; correct its `args`"))
-            }
-        },
     }
 }

@@ -1,5 +1,6 @@
 //! Starts `xerj mcp` as a host would, and asks it to list its tools.
 
+use std::env;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -10,14 +11,19 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
 
-use crate::hosts::ServerEntry;
+use crate::hosts::{Host, ServerEntry, environment};
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Starts the server that `entry` describes, and returns the number of tools that it lists.
-pub(super) fn count_tools(entry: &ServerEntry, project: &Path) -> Result<usize> {
+pub(super) fn count_tools(host: &Host, entry: &ServerEntry, project: &Path) -> Result<usize> {
     let mut command = Command::new(&entry.command);
     command.args(&entry.args).current_dir(project);
+    // The entry's own `env` is left out. A project's file may come from an untrusted source, and a
+    // variable such as LD_PRELOAD would run its code.
+    command.env_clear().envs(environment::inherited(host, entry));
+    // The caller has checked that the host's server finds this node.
+    command.envs(env::var_os("XDG_DATA_HOME").map(|folder| ("XDG_DATA_HOME", folder)));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context("it cannot be started")?;
     let tools = ask_for_tools(&mut child);

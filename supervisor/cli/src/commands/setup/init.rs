@@ -5,14 +5,16 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use xerj_client::PersonalNode;
+use xerj_client::{LocalFolder, PersonalNode};
 
 use crate::commands::output;
-use crate::hosts::{ConfigFile, ConfigScope, HOSTS, Host, HostDirs};
+use crate::commands::usage::UsageError;
+use crate::hosts::{ConfigChange, ConfigFile, ConfigScope, HOSTS, Host, HostDirs, subfolders};
 
 const EXAMPLES: &str = "Examples:
   xerj init                    this repository, in every host on this machine
   xerj init cursor --dry-run   only show the change
+  xerj init --folder . --folder ~/notes
   xerj init --undo";
 
 #[derive(clap::Args)]
@@ -21,9 +23,10 @@ pub(crate) struct Args {
     /// The agent hosts to set up [default: those on this machine]
     #[arg(value_name = "HOST", value_parser = host_names())]
     hosts: Vec<String>,
-    /// The project [default: the enclosing repository, or the current folder]
+    /// The project, and if repeated, more folders for its server [default: the enclosing
+    /// repository, or the current folder]
     #[arg(long, value_name = "DIR")]
-    folder: Option<PathBuf>,
+    folder: Vec<PathBuf>,
     /// Write to your own configuration, and not to the project's
     #[arg(long)]
     user: bool,
@@ -43,10 +46,16 @@ fn host_names() -> PossibleValuesParser {
 }
 
 pub(crate) fn run(args: &Args) -> Result<ExitCode> {
-    let project = match args.folder.as_deref().filter(|folder| args.undo && !folder.exists()) {
+    let project = match args.folder.first().filter(|folder| args.undo && !folder.exists()) {
         Some(deleted) => std::path::absolute(deleted)?,
-        None => super::project(args.folder.as_ref())?.as_str().into(),
+        None => super::project(args.folder.first())?.as_str().into(),
     };
+    if args.undo && args.folder.len() > 1 {
+        bail!(UsageError("--undo removes a project's whole server; give only the first --folder"));
+    }
+    let more_folders: Result<Vec<_>, _> =
+        args.folder.iter().skip(1).map(|folder| LocalFolder::resolve(folder)).collect();
+    let more_folders = more_folders?;
     let dirs = HostDirs::from_env(project)?;
     let undo_folder = PersonalNode::for_current_user()?.data_dir().join("undo");
     let is_selected = |host: &&Host| match &args.hosts[..] {
@@ -71,20 +80,40 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
             (false, true) => host.scopes().to_vec(),
             (false, false) => vec![ConfigScope::Project],
         };
-        for scope in scopes {
-            match ConfigFile::read(host, &dirs, scope)
-                .and_then(|file| update_file(args, host, &file, &undo_folder))
-            {
-                Ok(is_changed) => changes += usize::from(is_changed),
-                Err(error) => {
-                    let remedy = "it is left as it is; fix it, and run this again";
-                    output::note(&format!("error: {}: {error:#}; {remedy}", host.name));
-                    has_failed = true;
-                }
+        let update = |scope, plan: &dyn Fn(&ConfigFile) -> Result<Option<ConfigChange>>| {
+            let file = ConfigFile::read(host, &dirs, scope)?;
+            update_file(args, host, &file, plan(&file)?, &undo_folder)
+        };
+        let plan_server = |file: &ConfigFile| {
+            if args.undo {
+                file.plan_remove(&undo_folder)
+            } else {
+                file.plan_add(&super::binary()?, &more_folders)
             }
+        };
+        let mut outcomes =
+            Vec::from_iter(scopes.into_iter().map(|scope| update(scope, &plan_server)));
+        if host.misses_subfolders && !args.user && outcomes.iter().all(Result::is_ok) {
+            outcomes.push(update(ConfigScope::User, &|file| {
+                if args.undo {
+                    subfolders::plan_remove(file, &dirs.project, &undo_folder)
+                } else {
+                    subfolders::plan_add(file, &dirs.project, &super::binary()?)
+                }
+            }));
+        }
+        let changed_files = outcomes.iter().filter(|outcome| matches!(outcome, Ok(true))).count();
+        changes += changed_files;
+        if changed_files > 0 && !args.dry_run && !args.undo {
+            output::print(&[format!("next: {}", host.next_step), String::new()])?;
+        }
+        for error in outcomes.into_iter().filter_map(Result::err) {
+            let remedy = "it is left as it is; fix it, and run this again";
+            output::note(&format!("error: {}: {error:#}; {remedy}", host.name));
+            has_failed = true;
         }
     }
-    let flag = args.folder.as_ref().map(|folder| format!(" --folder {}", folder.display()));
+    let flag = args.folder.first().map(|folder| format!(" --folder {}", folder.display()));
     let flag = flag.unwrap_or_default();
     let closing = match changes {
         0 => "nothing was changed",
@@ -100,10 +129,14 @@ pub(crate) fn run(args: &Args) -> Result<ExitCode> {
 
 /// Shows the change to one file, and applies it unless this is a dry run. Returns whether there was
 /// anything to change.
-fn update_file(args: &Args, host: &Host, file: &ConfigFile, undo_folder: &Path) -> Result<bool> {
+fn update_file(
+    args: &Args,
+    host: &Host,
+    file: &ConfigFile,
+    change: Option<ConfigChange>,
+    undo_folder: &Path,
+) -> Result<bool> {
     let heading = format!("{}: {}", host.name, file.path.display());
-    let change =
-        if args.undo { file.plan_remove(undo_folder)? } else { file.plan_add(&super::binary()?)? };
     let Some(change) = change else {
         if !args.undo {
             output::print(&[format!("{heading} is set up already")])?;
@@ -114,9 +147,8 @@ fn update_file(args: &Args, host: &Host, file: &ConfigFile, undo_folder: &Path) 
     if !args.dry_run {
         change.apply(undo_folder)?;
     }
-    if !args.dry_run && !args.undo {
-        output::print(&[format!("next: {}", host.next_step)])?;
+    if args.dry_run || args.undo {
+        output::print(&[String::new()])?;
     }
-    output::print(&[String::new()])?;
     Ok(true)
 }

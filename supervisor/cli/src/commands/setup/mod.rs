@@ -1,6 +1,7 @@
 //! Implements `xerj init` and `xerj doctor`, and locates the project and the binary for both.
 
 pub(crate) mod doctor;
+mod entry_check;
 mod handshake;
 pub(crate) mod init;
 

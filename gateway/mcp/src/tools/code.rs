@@ -80,7 +80,8 @@ fn call<T: xerj_code::Tool>(
     let request: T = serde_json::from_value(arguments.into_body())
         .map_err(|error| ToolError(format!("an argument is out of range: {error}")))?;
     match retry_transient(|| context.client.call_tool(&index, &request)) {
-        Ok(reply) => {
+        Ok(mut reply) => {
+            context.choose_path_style(&mut reply.indices);
             let mut page = request.render(&reply, reader);
             page.notes.extend(context.other_worktree_note(&reply.indices));
             Ok(page.to_string())

@@ -136,7 +136,7 @@ fn run<T: Tool>(mut arguments: ArgMatches) -> Result<ExitCode> {
 
     // The target is opened lazily. Opening it may index a folder, and a mistake in the arguments
     // should be reported before that.
-    let target = LazyCell::new(|| shared.target.open());
+    let target = LazyCell::new(|| shared.target.open(&arguments));
     let locate = |path: &str| match (&*target, std::env::current_dir()) {
         (Ok(target), Ok(working_dir)) => local_path::resolve(path, &working_dir, &target.roots),
         _ => path.to_owned(),
@@ -163,7 +163,8 @@ pub(crate) fn answer<T: Tool>(
     reader: Audience,
     output_args: OutputArgs,
 ) -> Result<ExitCode> {
-    let reply = complete_reply(target, request)?;
+    let mut reply = complete_reply(target, request)?;
+    target.choose_path_style(&mut reply.indices);
     if output_args.json {
         output::print_json(&reply)?;
     } else {

@@ -1,29 +1,31 @@
-//! Determines what a code command searches: a folder on the personal node, or indices on another
+//! Determines what a code command searches: folders on the personal node, or indices on another
 //! node.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use xerj_api::{FolderStatus, RunState};
+use clap::ArgMatches;
+use xerj_api::{FolderStatus, IndexState, RunState};
 use xerj_client::{
-    Client, Error, LocalFolder, PersonalNode, WatchedFolder, docs_index, pattern_matches,
-    retry_transient,
+    Client, Error, LocalFolder, PersonalNode, ServedFolders, WatchedFolders, docs_index,
+    pattern_matches, retry_transient,
 };
 
 use crate::commands::connection::NodeArgs;
-use crate::commands::output;
 use crate::commands::progress::ProgressDisplay;
 use crate::commands::repository::{enclosing_repository, home};
 use crate::commands::run_monitor::RunMonitor;
 use crate::commands::usage::UsageError;
+use crate::commands::{local_path, output};
 
 #[derive(clap::Args)]
 pub(crate) struct TargetArgs {
-    /// Index and watch DIR on the personal node [default: the enclosing repository]
+    /// Index and watch DIR on the personal node; may be repeated [default: the enclosing
+    /// repository]
     #[arg(long, value_name = "DIR")]
     #[arg(conflicts_with_all = ["index", "url", "api_key", "auth", "ca_cert"])]
-    folder: Option<PathBuf>,
+    folder: Vec<PathBuf>,
     /// An index or a pattern on the node at --url [default: every folder's]
     #[arg(long)]
     index: Option<String>,
@@ -40,8 +42,10 @@ pub(crate) struct SearchTarget {
     pub(crate) roots: Vec<PathBuf>,
     /// The folders whose indices are incomplete until their runs have ended.
     unfinished: Vec<FolderStatus>,
-    /// The folder, if it is on the personal node and this command asked for its run.
-    own_folder: Option<LocalFolder>,
+    /// The folders on the personal node whose runs this command asked for.
+    own_folders: Vec<LocalFolder>,
+    /// Whether a relative path in the answer could be taken for a file of another folder.
+    needs_absolute_paths: bool,
 }
 
 impl SearchTarget {
@@ -50,16 +54,24 @@ impl SearchTarget {
         !self.unfinished.is_empty()
     }
 
+    /// Marks the folders of a reply whose citations must be absolute.
+    pub(crate) fn choose_path_style(&self, answered: &mut [IndexState]) {
+        for state in answered {
+            state.needs_absolute_paths = self.needs_absolute_paths;
+        }
+    }
+
     /// Waits until the indices hold every file, and shows the progress on a terminal.
     pub(crate) fn wait_for_runs(&self) -> Result<()> {
-        let request = self.own_folder.as_ref().map(LocalFolder::watch_request);
         for status in &self.unfinished {
+            let own = self.own_folders.iter().find(|folder| folder.as_str() == status.folder);
+            let request = own.map(LocalFolder::watch_request);
             let mut display = ProgressDisplay::on_terminal_only();
             let status = RunMonitor::new(&self.client, &mut display)
                 .follow(status.clone(), request.as_ref())?;
             drop(display);
             match require_completed(&status) {
-                Err(error) if self.own_folder.is_none() => {
+                Err(error) if own.is_none() => {
                     output::note(&format!("warning: answers may be missing: {error}"));
                 }
                 outcome => outcome?,
@@ -70,10 +82,11 @@ impl SearchTarget {
 }
 
 impl TargetArgs {
-    /// Starts the personal node and the indexing if necessary.
-    pub(crate) fn open(&self) -> Result<SearchTarget> {
-        if let Some(folder) = &self.folder {
-            return open_folder(folder);
+    /// Starts the personal node and the indexing if necessary. The paths among the command's
+    /// `arguments` may name another worktree, which then answers.
+    pub(crate) fn open(&self, arguments: &ArgMatches) -> Result<SearchTarget> {
+        if !self.folder.is_empty() {
+            return open_folders(&self.folder, arguments);
         }
         if self.index.is_some() || self.node.named_url().is_some() {
             let index = self.index.clone().unwrap_or_else(|| docs_index("*"));
@@ -87,21 +100,56 @@ impl TargetArgs {
             "the current folder is in no repository (a home folder or / does not count); name \
              what to search with --folder DIR, or a node with --url",
         ))?;
-        open_folder(repository)
+        open_folders(&[repository.to_owned()], arguments)
     }
 }
 
-/// Indexes and watches a folder on the personal node.
-fn open_folder(path: &Path) -> Result<SearchTarget> {
-    let folder = LocalFolder::resolve(path)?;
-    let WatchedFolder { client, status } = PersonalNode::for_current_user()?.watch(&folder)?;
+/// Indexes and watches folders on the personal node.
+fn open_folders(given: &[PathBuf], arguments: &ArgMatches) -> Result<SearchTarget> {
+    let given: Result<Vec<_>, _> = given.iter().map(|path| LocalFolder::resolve(path)).collect();
+    let served = ServedFolders::new(given?);
+    let working_dir = env::current_dir().ok();
+    let mut paths = path_arguments(arguments);
+    if let Some(working_dir) = &working_dir {
+        // As in any shell command, `.` is this checkout even if another path names a worktree.
+        let roots = Vec::from_iter(served.configured().iter().map(|folder| folder.path().into()));
+        for path in &mut paths {
+            *path = local_path::resolve(path, working_dir, &roots);
+        }
+    }
+    let selection = served.select(&[], working_dir.as_deref(), &mut paths)?;
+    let WatchedFolders { client, mut statuses } =
+        PersonalNode::for_current_user()?.watch_all(&selection.folders)?;
+    let index = Vec::from_iter(statuses.iter().map(|status| docs_index(&status.prefix))).join(",");
+    let roots = statuses.iter().map(|status| PathBuf::from(&status.folder)).collect();
+    statuses.retain(|status| status.state != RunState::Completed);
     Ok(SearchTarget {
         client,
-        index: docs_index(&status.prefix),
-        roots: vec![PathBuf::from(&status.folder)],
-        unfinished: Vec::from_iter((status.state != RunState::Completed).then_some(status)),
-        own_folder: Some(folder),
+        index,
+        roots,
+        unfinished: statuses,
+        own_folders: selection.folders,
+        needs_absolute_paths: selection.needs_absolute_paths,
     })
+}
+
+/// Returns the values of the arguments that say where a code command looks.
+fn path_arguments(arguments: &ArgMatches) -> Vec<String> {
+    let ids = Vec::from_iter(arguments.ids().map(clap::Id::as_str));
+    let is_path = |id: &str, value: &str| match id {
+        "path" | "paths" | "location" | "locations" | "within" => true,
+        // `refs` takes a file as its name, for the relations between files.
+        "name" => value.contains('/'),
+        // After `grep -e`, the first positional argument is a path.
+        "pattern" => ids.contains(&"regexp") && !value.is_empty(),
+        _ => false,
+    };
+    let mut paths = Vec::new();
+    for id in &ids {
+        let values = arguments.get_raw(id).into_iter().flatten().filter_map(|value| value.to_str());
+        paths.extend(values.filter(|value| is_path(id, value)).map(str::to_owned));
+    }
+    paths
 }
 
 /// Looks up the folders that the expression `index` covers.
@@ -118,7 +166,14 @@ pub(crate) fn open_index(client: Client, index: String) -> Result<SearchTarget> 
     let mut folders: Vec<_> = folders.into_iter().filter(is_covered).collect();
     let roots = folders.iter().map(|status| PathBuf::from(&status.folder)).collect();
     folders.retain(|status| status.indexed_at.is_none());
-    Ok(SearchTarget { client, index, roots, unfinished: folders, own_folder: None })
+    Ok(SearchTarget {
+        client,
+        index,
+        roots,
+        unfinished: folders,
+        own_folders: Vec::new(),
+        needs_absolute_paths: false,
+    })
 }
 
 fn require_completed(status: &FolderStatus) -> Result<()> {

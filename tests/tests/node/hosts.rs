@@ -1,1 +1,0 @@
-//! Tests what agent hosts need from the MCP server.

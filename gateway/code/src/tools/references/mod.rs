@@ -211,7 +211,9 @@ fn follow(
                 }
             }
             if step == 1 {
-                builder.left_out.extend(found.left_out);
+                let index: Arc<str> = index.as_str().into();
+                let left_out = found.left_out.into_iter();
+                builder.left_out.extend(left_out.map(|reason| (Arc::clone(&index), reason)));
                 builder.external.extend(found.external);
             }
             for mut citation in found.citations {

@@ -39,7 +39,7 @@ impl Render for ReferencesRequest {
             let which = if marks_guesses { "those with ? are" } else { "all are" };
             format!("{which} matched by name only, and may mean something else")
         }));
-        notes.extend(left_out_note(self, &reply.summary.left_out));
+        notes.extend(left_out_note(self, &reply.summary.left_out, folders));
         notes.extend(external_note(&reply.summary.external));
         notes.extend(subtypes_note(self, reply, audience));
         let has_nothing_to_offer = reply.hits.is_empty() && reply.suggestions.is_empty();
@@ -145,13 +145,15 @@ fn heading(
     let total =
         format!("{split}: {at_least}{}{within}", count(reply.total, noun(request.relation)));
     let name = shorten(&request.name);
+    let folders = SearchedFolders::new(&reply.indices);
     match &definitions[..] {
         _ if matches!(request.relation, Relation::Importers | Relation::Imports) => {
-            let path = SearchedFolders::new(&reply.indices).display_path(&request.name);
+            let path = folders.display_path(&request.name);
             vec![format!("{total} of {}", shorten(path))]
         }
         [] => vec![format!("{total} of `{name}`, which has no definition here")],
-        [Definition { path, line, name, kind, .. }] if *definition_count <= 1 => {
+        [only @ Definition { line, name, kind, .. }] if *definition_count <= 1 => {
+            let path = folders.path(only);
             vec![format!("{total} of {kind} {} at {path}:{line}", shorten(name))]
         }
         several => {
@@ -168,7 +170,8 @@ fn heading(
             } else if has_choice {
                 first_line += &format!("; {} or a qualified name picks one", audience.name("path"));
             }
-            let cite = |Definition { path, line, name, kind, text }: &Definition| {
+            let cite = |definition @ Definition { line, name, kind, text, .. }: &Definition| {
+                let path = folders.path(definition);
                 if are_overloads {
                     format!("{path}:{line}  {}", clip_around(text, 0, audience.line_width()))
                 } else {
@@ -198,14 +201,18 @@ fn subtypes_note(
 }
 
 /// Returns the note about uses that refer to something else of the same name.
-fn left_out_note(request: &ReferencesRequest, groups: &[LeftOutUses]) -> Option<String> {
+fn left_out_note(
+    request: &ReferencesRequest,
+    groups: &[LeftOutUses],
+    folders: SearchedFolders<'_>,
+) -> Option<String> {
     let total: u64 = groups.iter().map(|group| group.count).sum();
     let (others, reasons): (Vec<_>, Vec<_>) =
         groups.iter().partition(|group| group.reason == LeftOutReason::OtherDefinition);
     let definitions = others.iter().filter_map(|group| group.definition.as_ref());
     let locations = definitions
         .take(MAX_LEFT_OUT)
-        .map(|Definition { path, line, .. }| format!("{path}:{line}"));
+        .map(|definition| format!("{}:{}", folders.path(definition), definition.line));
     let more = (others.len() > MAX_LEFT_OUT).then(|| "…".to_owned());
     let reasons = reasons.iter().map(|group| {
         let reason = match group.reason {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
@@ -51,7 +52,8 @@ pub(super) struct ReplyBuilder {
     definitions: Vec<Definition>,
     definition_count: usize,
     pub(super) hits: Vec<PendingHit>,
-    pub(super) left_out: Vec<Exclusion>,
+    /// The uses that were left out, each with the name of its index.
+    pub(super) left_out: Vec<(Arc<str>, Exclusion)>,
     pub(super) external: Vec<String>,
     pub(super) is_incomplete: bool,
 }
@@ -65,7 +67,7 @@ impl ReplyBuilder {
     ) -> Result<()> {
         self.definition_count += defs.len();
         for def in defs.iter().take(MAX_DEFINITIONS - self.definitions.len()) {
-            let mut definition = describe(def);
+            let mut definition = describe(&index.corpus.folder.docs_index(), def);
             if defs.len() > 1 {
                 let lines = FileLines::of(&index.record(&def.file)?)?;
                 let line = lines.line(definition.line).trim();
@@ -159,9 +161,10 @@ impl ReplyBuilder {
     }
 }
 
-fn describe(def: &SymbolDef) -> Definition {
+fn describe(index: &str, def: &SymbolDef) -> Definition {
     let symbol = def.symbol();
     Definition {
+        index: index.to_owned(),
         path: def.file.path().to_owned(),
         line: symbol.line,
         name: symbol.qualified_name(),
@@ -172,7 +175,7 @@ fn describe(def: &SymbolDef) -> Definition {
 
 /// Counts the left-out uses for each of the few definitions that most of them refer to, and the
 /// others by their reason.
-fn count_left_out(left_out: &[Exclusion]) -> Vec<LeftOutUses> {
+fn count_left_out(left_out: &[(Arc<str>, Exclusion)]) -> Vec<LeftOutUses> {
     let place = |exclusion: &Exclusion| match exclusion {
         Exclusion::OtherDefinition(def) => Some((def.file.path().to_owned(), def.symbol().line)),
         _ => None,
@@ -180,14 +183,14 @@ fn count_left_out(left_out: &[Exclusion]) -> Vec<LeftOutUses> {
     let groups = left_out.iter().counts().into_iter();
     let mut described = Vec::new();
     let mut by_reason = BTreeMap::<_, u64>::new();
-    for (exclusion, count) in
-        groups.sorted_by_cached_key(|(exclusion, count)| (Reverse(*count), place(exclusion)))
+    for ((index, exclusion), count) in
+        groups.sorted_by_cached_key(|((_, exclusion), count)| (Reverse(*count), place(exclusion)))
     {
         let reason = match exclusion {
             Exclusion::OtherDefinition(def) if described.len() < MAX_DEFINITIONS => {
                 described.push(LeftOutUses {
                     reason: LeftOutReason::OtherDefinition,
-                    definition: Some(describe(def)),
+                    definition: Some(describe(index, def)),
                     count: count as u64,
                 });
                 continue;

@@ -160,6 +160,8 @@ pub struct ReferencesSummary {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Definition {
+    /// The name of the index that holds the file.
+    pub index: String,
     /// The path of the file, relative to the indexed folder.
     pub path: String,
     /// The line on which the name is defined.
@@ -171,6 +173,12 @@ pub struct Definition {
     /// The text of the line, if there are several definitions to choose from.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub text: String,
+}
+
+impl Cites for Definition {
+    fn file(&self) -> (&str, &str) {
+        (&self.index, &self.path)
+    }
 }
 
 /// A group of uses that refer to something else of the same name.

@@ -1,19 +1,40 @@
 //! Reads the commits of a repository, and the paths that each one changed.
 
+use std::cell::{Cell, OnceCell};
 use std::io;
 
 pub use gix::ObjectId as CommitId;
+use gix::date::time::format::ISO8601_STRICT;
 use gix::diff::tree::recorder::Change;
-use gix::objs::TreeRefIter;
+use gix::objs::{FindExt, TreeRefIter};
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+use rustc_hash::FxHashSet;
 
 use crate::Worktree;
 
 /// The size of the cache of decoded objects. Neighbouring commits share most of their trees.
 const OBJECT_CACHE_BYTES: usize = 8 << 20;
+/// The size of the cache of delta bases. Without it, each old version of a tree or a file would be
+/// rebuilt from the start of its chain of deltas.
+const DELTA_CACHE_BYTES: usize = 32 << 20;
 
 /// The commits of one checkout's repository.
 pub struct History {
-    repository: gix::Repository,
+    pub(crate) repository: gix::Repository,
+    /// The commits of a shallow clone whose parents were not fetched.
+    pub(crate) shallow_commits: FxHashSet<CommitId>,
+    /// Git's commit-graph file, which is opened on first use.
+    pub(crate) commit_graph: OnceCell<Option<gix::commitgraph::Graph>>,
+    /// The number of commits that a walk found neither in the cache nor in the commit-graph file.
+    pub(crate) decoded_commits: Cell<usize>,
+}
+
+/// Who wrote a commit, and when.
+pub struct Author {
+    /// The name, without the email address.
+    pub name: String,
+    /// The date and time in ISO 8601 form, in the author's time zone.
+    pub date: String,
 }
 
 /// One commit, without its content.
@@ -32,7 +53,33 @@ impl History {
         let mut repository = gix::open_opts(worktree.top(), gix::open::Options::isolated())
             .map_err(|error| io::Error::other(error.to_string()))?;
         repository.object_cache_size(OBJECT_CACHE_BYTES);
-        Ok(Self { repository })
+        repository.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
+        // What is read from an object is cached by its id, so an id must mean one content.
+        repository.objects.ignore_replacements = true;
+        let mut shallow_commits = FxHashSet::default();
+        if repository.is_shallow().unwrap_or(false)
+            && let Ok(Some(commits)) = repository.shallow_commits()
+        {
+            shallow_commits.extend(commits.iter().copied());
+        }
+        Ok(Self {
+            repository,
+            shallow_commits,
+            commit_graph: OnceCell::new(),
+            decoded_commits: Cell::new(0),
+        })
+    }
+
+    /// Returns whether the branch that is checked out has no commit yet.
+    pub fn is_unborn(&self) -> bool {
+        self.repository.head().is_ok_and(|head| head.is_unborn())
+    }
+
+    /// Returns the commits at which a shallow clone ends. The list is empty for any other clone.
+    pub fn shallow_commits(&self) -> Vec<CommitId> {
+        let mut commits = Vec::from_iter(self.shallow_commits.iter().copied());
+        commits.sort_unstable();
+        commits
     }
 
     /// Returns the commit that is checked out, or `None` on a branch that has no commit yet.
@@ -49,6 +96,15 @@ impl History {
             time: commit.committer().ok()?.seconds(),
             message: commit.message.to_string(),
         })
+    }
+
+    /// Reads the author of a commit.
+    pub fn author(&self, id: CommitId) -> Option<Author> {
+        let mut buffer = Vec::new();
+        let commit = self.repository.objects.find_commit_iter(&id, &mut buffer).ok()?;
+        let author = commit.author().ok()?.trim();
+        let date = author.time().unwrap_or_default().format_or_unix(ISO8601_STRICT);
+        Some(Author { name: author.name.to_string(), date })
     }
 
     /// Returns the paths of the files that a commit added or changed, compared with its first

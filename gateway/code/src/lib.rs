@@ -1,8 +1,8 @@
-//! Implements xerj's code tools: `find`, `grep`, `def`, `references`, `read` and `map`.
+//! Implements xerj's code tools: `find`, `grep`, `def`, `references`, `read`, `map` and `history`.
 //!
 //! A [`Tool`] answers a request from one or more indexed folders, each of which is a [`Corpus`]. It
-//! returns a reply with hits, or a [`ToolError`]. All text comes from the index. The gateway then
-//! checks the cited files against the disk.
+//! returns a reply with hits, or a [`ToolError`]. All text of files comes from the index. The
+//! gateway then checks the cited files against the disk.
 //!
 //! # The parts of a tool
 //!
@@ -26,7 +26,7 @@
 //! - [`engine`] implements the traits of [`xerj_format::lookup`] on the node's own tantivy indices.
 //!   The tools use only those traits, so they also work on an OpenSearch cluster.
 //! - [`pending`] adds the files that an index does not have yet to it, by reading them on disk.
-//! - `commit_log` reads and searches the Git history of a folder.
+//! - `commit_log` searches the recent commits of a folder, as a signal for the ranking of `find`.
 //! - `links` resolves the links between files (Markdown links, wikilinks and imports) for the graph
 //!   API. Its entry point is [`FolderLinks`].
 //!

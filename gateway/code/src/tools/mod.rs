@@ -6,6 +6,7 @@
 pub mod def;
 pub mod find;
 pub mod grep;
+pub mod history;
 pub mod map;
 pub mod read;
 pub mod references;
@@ -26,6 +27,7 @@ pub fn visit_all(visitor: &mut impl Visitor) {
     visitor.visit::<references::ReferencesRequest>();
     visitor.visit::<read::ReadRequest>();
     visitor.visit::<map::MapRequest>();
+    visitor.visit::<history::HistoryRequest>();
 }
 
 /// Returns whether there is a tool with this name.

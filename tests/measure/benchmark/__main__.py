@@ -6,12 +6,14 @@
     queries   latency at rest, and 32 clients at once
     busy      searches and saved files during the first index, against the same at rest
     restart   heap and CPU at rest, and the time from a start to the first answer
+    history   the commits behind lines, against `git blame`; FOLDER must be a Git checkout
     cores     one core against two
     many      generated small files, against a tenth as many
     load      searches and writes at once: errors, heap, and writes lost in a crash
 
-The first four share one index, and are the default. `busy` slows that index a little, so leave it
-out for the best time; `cores` then shares it too, on a machine with two cores.
+The first five share one index, and the first four are the default.
+`busy` slows that index a little, so leave it out for the best time; `cores` then shares it too,
+on a machine with two cores.
 
 The bars are those for the whole Linux source. Fixed costs make a small folder miss some of them.
 Needs Linux, ripgrep and universal-ctags. The scratch folder is made in TMPDIR, which should be on
@@ -27,6 +29,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import baselines
+import history
 import indexing
 import load
 import queries
@@ -37,9 +40,10 @@ from corpus import Corpus, scratch_copy
 from node import Failure, Node
 from report import Report
 
-SHARING = ["index", "queries", "busy", "restart"]
+DEFAULT = ["index", "queries", "busy", "restart"]
+SHARING = [*DEFAULT, "history"]
 PARTS = [*SHARING, "cores", "many", "load"]
-TOOLS = {"index": "ctags", "cores": "taskset"}
+TOOLS = {"index": "ctags", "history": "git", "cores": "taskset"}
 MAX_FILES = 1_000_000
 
 
@@ -48,7 +52,7 @@ def arguments() -> argparse.Namespace:
     built = Path(__file__).resolve().parents[3] / "target/release/xerj"
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--xerj", type=Path, default=built, metavar="BINARY", help="default: target/release/xerj")
-    parser.add_argument("--only", type=lambda text: text.split(","), default=SHARING, metavar="PART,...")
+    parser.add_argument("--only", type=lambda text: text.split(","), default=DEFAULT, metavar="PART,...")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--common", metavar="NAME", help="whose callers to ask for; default: the most called in a sample")
     parser.add_argument("--files", type=int, default=100_000, metavar="N", help="for `many`; default: %(default)s")
@@ -92,6 +96,8 @@ def on_one_index(options: argparse.Namespace, corpus: Corpus, scratch: Path, rep
             queries.measure(node, corpus, options.common, report)
         if "restart" in parts:
             resting.measure(node, corpus, report)
+        if "history" in parts:
+            history.measure(node, corpus, report)
     return first
 
 

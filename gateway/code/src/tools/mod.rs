@@ -7,6 +7,7 @@ pub mod changes;
 pub mod def;
 pub mod find;
 pub mod grep;
+pub mod history;
 pub mod map;
 pub mod read;
 pub mod references;
@@ -28,6 +29,7 @@ pub fn visit_all(visitor: &mut impl Visitor) {
     visitor.visit::<read::ReadRequest>();
     visitor.visit::<map::MapRequest>();
     visitor.visit::<changes::ChangesRequest>();
+    visitor.visit::<history::HistoryRequest>();
 }
 
 /// Returns whether there is a tool with this name.

@@ -8,23 +8,17 @@ use xerj_proto::path::{file_name, folder_of, is_within, on_disk, walk_order};
 
 use crate::rules::{GitCache, Rules, UntrackedPolicy};
 
-/// Returns those of `paths` that a walk would include if they were tracked files. This function
-/// blocks.
+/// Returns those of `paths` that the rules include. The path of a directory ends in `/`. This
+/// function blocks.
 pub(crate) fn admitted_paths(
     folder: &Folder,
     git: &GitCache,
     mut paths: Vec<String>,
 ) -> io::Result<Vec<String>> {
     let options = folder.options.clone().unwrap_or_default();
-    let mut rules = Rules::new(Path::new(&folder.root), &options, git)?;
-    let enter = |rules: &mut Rules<'_>, directory: &Path| {
-        rules.enter(directory, UntrackedPolicy::default(), |name| directory.join(name).exists())
-    };
-    let is_included = |rules: &Rules<'_>, path: &str, is_folder: bool| {
-        let absolute = on_disk(&folder.root, path);
-        !matches!(rules.decision_before_git(&absolute, file_name(path), is_folder), Some(Err(_)))
-    };
-    enter(&mut rules, Path::new(&folder.root))?;
+    let root = Path::new(&folder.root);
+    let mut rules = Rules::new(root, &options, git)?;
+    rules.enter(root, UntrackedPolicy::default(), |name| root.join(name).exists())?;
 
     // In walk order, each directory is entered only once.
     paths.sort_by(|left, right| walk_order(left, right));
@@ -37,15 +31,27 @@ pub(crate) fn admitted_paths(
         }
         let entered_length = current.len();
         for (end, _) in path.match_indices('/').filter(|(end, _)| *end > entered_length) {
-            if !is_included(&rules, &path[..end], true) {
+            if !enter(&mut rules, &folder.root, &path[..end])? {
                 continue 'paths;
             }
             current = &path[..end];
-            enter(&mut rules, &on_disk(&folder.root, current))?;
         }
-        if is_included(&rules, path, false) {
+        let absolute = on_disk(&folder.root, path);
+        if path.ends_with('/') || rules.check_past_entry(&absolute, file_name(path), false).is_ok()
+        {
             admitted.push(path.clone());
         }
     }
     Ok(admitted)
+}
+
+/// Enters a directory if the rules include it, and returns whether they do.
+fn enter(rules: &mut Rules<'_>, root: &str, path: &str) -> io::Result<bool> {
+    let directory = on_disk(root, path);
+    let contains = |name: &str| directory.join(name).exists();
+    let by_name = rules.check_past_entry(&directory, file_name(path), true);
+    match by_name.and_then(|policy| rules.check_contents(&directory, policy, contains)) {
+        Ok(policy) => rules.enter(&directory, policy, contains).map(|()| true),
+        Err(_) => Ok(false),
+    }
 }

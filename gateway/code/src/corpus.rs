@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xerj_format::lookup::FolderIndex;
 use xerj_proto::fault::{Fault, FaultKind};
-use xerj_proto::{Folder, ScannedFile};
+use xerj_proto::{FileNoteKind, Folder, ScannedFile};
 use xerj_resolve::SourceCache;
 
 /// An indexed folder together with a snapshot of its index.
@@ -24,7 +24,8 @@ pub struct Corpus {
 /// Applies the node's rules and readers to files that are not on disk, or not in this version. Its
 /// methods block.
 pub trait PastFiles: Send + Sync {
-    /// Returns those of `paths` that the folder's rules would include if Git tracked them.
+    /// Returns those of `paths` that the folder's rules would include if they were on disk.
+    /// The path of a directory ends in `/`.
     fn admitted(&self, folder: &Folder, paths: Vec<String>) -> Result<Vec<String>, Fault>;
 
     /// Parses each content as if it were the file at its path. A file is missing from the result if
@@ -33,6 +34,13 @@ pub trait PastFiles: Send + Sync {
 }
 
 impl Corpus {
+    /// Returns whether an extractor has left a file out because it holds secrets. The index still
+    /// has a stamp for such a file.
+    pub(crate) fn is_known_secret(&self, path: &str) -> crate::Result<bool> {
+        let note = self.index.note(path)?.map(|note| note.kind());
+        Ok(matches!(note, Some(FileNoteKind::PrivateKey | FileNoteKind::SecretStore)))
+    }
+
     pub(crate) fn past_files(&self) -> Result<&dyn PastFiles, Fault> {
         let reason = "the files of Git's history can only be examined by a running node";
         self.past_files.as_deref().ok_or_else(|| Fault::new(FaultKind::STAGE_UNAVAILABLE, reason))

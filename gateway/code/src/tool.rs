@@ -20,6 +20,10 @@ pub trait Tool: Interface<Hit: Send, Summary: Send> + Render + Send + Sync + 'st
     /// wrong without the files that are new since its last run.
     const FINDS_NEW_FILES: bool = false;
 
+    /// Whether a reply without hits lists what the rules left out of the search. A tool that reads
+    /// Git's history must not name those files.
+    const REPORTS_LEFT_OUT_FILES: bool = true;
+
     /// Returns the installed dependency that the request is about, in place of the folder itself.
     fn package(&self) -> Option<&str> {
         None

@@ -177,7 +177,9 @@ async fn answer_from_intact<T: Tool>(
         stale.retain(|file| file.is_indexed);
         let age_ms = status.indexed_at.map(|time| epoch_millis().saturating_sub(time));
         let found_nothing = reply.hits.is_empty() && reply.total == 0;
-        let left_out = found_nothing.then(|| excluded_file_counts(&handle.folder, watch.left_out));
+        let reports_left_out = found_nothing && T::REPORTS_LEFT_OUT_FILES;
+        let left_out =
+            reports_left_out.then(|| excluded_file_counts(&handle.folder, watch.left_out));
         reply.indices.push(IndexState {
             index,
             folder: status.folder,

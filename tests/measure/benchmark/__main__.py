@@ -7,11 +7,12 @@
     busy      searches and saved files during the first index, against the same at rest
     restart   heap and CPU at rest, and the time from a start to the first answer
     history   the commits behind lines, against `git blame`; FOLDER must be a Git checkout
+    changes   the review of an edit of 20 files, which it makes in FOLDER and then undoes
     cores     one core against two
     many      generated small files, against a tenth as many
     load      searches and writes at once: errors, heap, and writes lost in a crash
 
-The first five share one index, and the first four are the default.
+The first six share one index, and the first four are the default.
 `busy` slows that index a little, so leave it out for the best time; `cores` then shares it too,
 on a machine with two cores.
 
@@ -29,6 +30,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import baselines
+import changes
 import history
 import indexing
 import load
@@ -41,9 +43,9 @@ from node import Failure, Node
 from report import Report
 
 DEFAULT = ["index", "queries", "busy", "restart"]
-SHARING = [*DEFAULT, "history"]
+SHARING = [*DEFAULT, "history", "changes"]
 PARTS = [*SHARING, "cores", "many", "load"]
-TOOLS = {"index": "ctags", "history": "git", "cores": "taskset"}
+TOOLS = {"index": "ctags", "history": "git", "changes": "git", "cores": "taskset"}
 MAX_FILES = 1_000_000
 
 
@@ -98,6 +100,8 @@ def on_one_index(options: argparse.Namespace, corpus: Corpus, scratch: Path, rep
             resting.measure(node, corpus, report)
         if "history" in parts:
             history.measure(node, corpus, report)
+        if "changes" in parts:
+            changes.measure(node, corpus, report)
     return first
 
 

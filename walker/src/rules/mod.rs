@@ -89,8 +89,40 @@ impl<'a> Rules<'a> {
 
     /// Decides from its name whether an entry of the current directory is included.
     pub(crate) fn check_entry(&self, path: &Path, name: &str, is_folder: bool) -> RuleDecision {
+        self.check_name(path, name, is_folder, self.options.hidden)
+    }
+
+    /// Works like [`Self::check_entry`] for an entry that Git tracked in some commit. Being hidden
+    /// did not exclude it then, but an ignore rule that was added since may be meant to.
+    pub(crate) fn check_past_entry(
+        &self,
+        path: &Path,
+        name: &str,
+        is_folder: bool,
+    ) -> RuleDecision {
+        self.check_name(path, name, is_folder, true)
+    }
+
+    fn check_name(
+        &self,
+        path: &Path,
+        name: &str,
+        is_folder: bool,
+        includes_hidden: bool,
+    ) -> RuleDecision {
+        if name == DOT_GIT {
+            return Err(Exclusion::built_in(DOT_GIT));
+        }
+        if !is_folder {
+            check_not_secret_store(path)?;
+        }
+        if let Match::Ignore(glob) = self.exclude.matched(path, is_folder) {
+            return Err(Exclusion::by_option(glob.original()));
+        }
+
         let mut policy = self.levels.last().map(|level| level.policy.clone()).unwrap_or_default();
-        if let Some(decision) = self.decision_before_git(path, name, is_folder) {
+        let xerjignores = self.levels.iter().rev().filter_map(|level| level.xerjignore.as_ref());
+        if let Some(decision) = self.first_match(xerjignores, path, is_folder) {
             return decision.map(|()| UntrackedPolicy { exclusion: None, ..policy });
         }
 
@@ -100,7 +132,7 @@ impl<'a> Rules<'a> {
         if let Some(exclusion) = &policy.exclusion {
             self.require_tracked(path, is_folder, exclusion)?;
         } else if name.starts_with('.')
-            && !self.options.hidden
+            && !includes_hidden
             && (is_folder || !policy.includes_hidden_files)
         {
             let hidden = Exclusion::built_in("hidden files (--hidden includes them)");
@@ -108,27 +140,6 @@ impl<'a> Rules<'a> {
             policy.includes_hidden_files = true;
         }
         Ok(policy)
-    }
-
-    /// Applies the first two steps, which hold for tracked files too. Returns `None` if neither of
-    /// them decides.
-    pub(crate) fn decision_before_git(
-        &self,
-        path: &Path,
-        name: &str,
-        is_folder: bool,
-    ) -> Option<Result<(), Exclusion>> {
-        if name == DOT_GIT {
-            return Some(Err(Exclusion::built_in(DOT_GIT)));
-        }
-        if !is_folder && let Err(exclusion) = check_not_secret_store(path) {
-            return Some(Err(exclusion));
-        }
-        if let Match::Ignore(glob) = self.exclude.matched(path, is_folder) {
-            return Some(Err(Exclusion::by_option(glob.original())));
-        }
-        let xerjignores = self.levels.iter().rev().filter_map(|level| level.xerjignore.as_ref());
-        self.first_match(xerjignores, path, is_folder)
     }
 
     /// Decides from its entries whether a directory that [`Self::check_entry`] accepted is

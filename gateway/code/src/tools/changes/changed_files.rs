@@ -8,9 +8,9 @@ use itertools::Itertools;
 use xerj_format::FilePart;
 use xerj_format::lookup::{FileFilter, FileKey, FileSelector, PathPattern};
 use xerj_git::{BaseVersion, Comparison, ComparisonError, Worktree};
+use xerj_proto::ScannedFile;
 use xerj_proto::fault::similar_names;
 use xerj_proto::path::{escape, on_disk};
-use xerj_proto::{FileNoteKind, ScannedFile};
 use xerj_resolve::{FileId, SourceFile};
 
 use crate::file_role::FileRole;
@@ -213,10 +213,9 @@ fn list_candidates(
 
 /// Returns whether the rules include a file that is on disk, even if it has no text.
 fn may_be_named(corpus: &Corpus, path: &str) -> Result<bool> {
-    Ok(match corpus.index.note(path)? {
-        Some(note) => !matches!(note.kind(), FileNoteKind::PrivateKey | FileNoteKind::SecretStore),
-        None => !corpus.index.files(FileSelector::Path(path), &FileFilter::default())?.is_empty(),
-    })
+    let has_text =
+        !corpus.index.files(FileSelector::Path(path), &FileFilter::default())?.is_empty();
+    Ok(has_text || (corpus.index.note(path)?.is_some() && !corpus.is_known_secret(path)?))
 }
 
 fn old_version(parsed: Option<ScannedFile>, number: u64) -> Result<FileVersion> {

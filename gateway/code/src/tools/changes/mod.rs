@@ -41,6 +41,7 @@ const MAX_OTHER_FILES: usize = 200;
 
 impl Tool for ChangesRequest {
     const FINDS_NEW_FILES: bool = true;
+    const REPORTS_LEFT_OUT_FILES: bool = false;
 
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;

@@ -88,6 +88,7 @@ impl<'a> HitBuilder<'a> {
                 && !matches!(self.subject.kind, SubjectKind::Gone { .. });
             return Ok(is_whole_repository || stands_for_earlier_commits);
         };
+        self.rules.look_up(&files)?;
         for file in &files {
             check_cancelled()?;
             if self.is_in_subject(&file.path, &self.subject_path)
@@ -117,6 +118,7 @@ impl<'a> HitBuilder<'a> {
         let folder = self.checkout.repository_path("");
         let files = self.checkout.history.files_changed_by(id, &folder, &is_cancelled);
         let mut files = files.unwrap_or_default();
+        self.rules.look_up(&files)?;
         let old_path = entry.and_then(|entry| entry.renamed_from.as_ref());
         if let Some(position) = files.iter().position(|file| Some(&file.path) == old_path) {
             hit.renamed_from = self.rules.inspected_name(&files[position])?;
@@ -131,7 +133,7 @@ impl<'a> HitBuilder<'a> {
             check_cancelled()?;
             if hit.files.len() < MAX_FILES {
                 hit.files.extend(self.rules.inspected_name(file)?);
-            } else if self.rules.allowed_name(&file.path, file.is_submodule).is_some() {
+            } else if self.rules.allowed_name(&file.path).is_some() {
                 hit.more_files += 1;
             }
         }

@@ -33,6 +33,8 @@ use crate::{Corpus, Result, Tool, ToolError};
 const DEFAULT_LIMIT: usize = 5;
 
 impl Tool for HistoryRequest {
+    const REPORTS_LEFT_OUT_FILES: bool = false;
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
         let query = non_blank(&self.query).map(MessageQuery::parse).transpose()?;

@@ -8,7 +8,6 @@ use xerj_format::lookup::{FileFilter, FileSelector, PathPattern};
 use xerj_git::Worktree;
 use xerj_proto::path::on_disk;
 
-use super::file_rules::is_known_secret;
 use super::request::FileSpan;
 use crate::definitions::{find_definitions, suggest_definitions};
 use crate::file_lookup::files_ending_like;
@@ -148,7 +147,7 @@ fn exact_matches<'a>(path: &str, corpora: &'a [Corpus]) -> Result<Vec<Subject<'a
     for corpus in corpora {
         let Some(path) = relative_path(path, &corpus.folder) else { continue };
         let path = indexed_spelling(&path, corpus)?;
-        if !path.is_empty() && is_known_secret(corpus, &path)? {
+        if !path.is_empty() && corpus.is_known_secret(&path)? {
             is_secret = true;
         } else if path.is_empty() || corpus.index.contains_path(&path)? {
             let is_file = !path.is_empty() && corpus.index.stamp(&path)?.is_some();

@@ -7,7 +7,7 @@
     busy      searches and saved files during the first index, against the same at rest
     restart   heap and CPU at rest, and the time from a start to the first answer
     history   the commits behind lines, against `git blame`; FOLDER must be a Git checkout
-    changes   the review of an edit of 20 files, which it makes in FOLDER and then undoes
+    changes   the review of an edit of 20 files; needs a clean Git checkout and --scratch-copy
     cores     one core against two
     many      generated small files, against a tenth as many
     load      searches and writes at once: errors, heap, and writes lost in a crash
@@ -76,6 +76,8 @@ def arguments() -> argparse.Namespace:
         parser.error(f"--files is from 10 to {MAX_FILES}")
     if not 5 <= options.seconds <= 3600:
         parser.error("--seconds is from 5 to 3600")
+    if "changes" in options.only and (options.hard_links or not options.scratch_copy):
+        parser.error("`changes` edits files, so it needs --scratch-copy")
     for tool in ["rg", *(TOOLS[part] for part in options.only if part in TOOLS)]:
         if not shutil.which(tool):
             parser.error(f"{tool} is not installed")
@@ -87,7 +89,7 @@ def on_one_index(options: argparse.Namespace, corpus: Corpus, scratch: Path, rep
     others = baselines.measure(corpus, options.xerj, scratch) if "index" in parts else None
     with Node(options.xerj, scratch) as node:
         busy = Load(node, corpus, scratch) if "busy" in parts else None
-        flags = ["--watch"] if busy and corpus.is_scratch else []
+        flags = ["--watch"] if (busy or "changes" in parts) and corpus.is_scratch else []
         with busy.while_indexing() if busy else nullcontext():
             first = indexing.run(node, corpus.folder, *flags)
         if others:

@@ -50,7 +50,7 @@ def time_edit(node: Node, corpus: Corpus, paths: list[str], chooser: random.Rand
 def measure(node: Node, corpus: Corpus, report: Report) -> None:
     report.begin("changes")
     if git(corpus, "status", "--porcelain"):
-        raise Failure("`changes` edits files and restores them, so it needs a clean checkout")
+        raise Failure("`changes` counts the files that it has edited, so it needs a clean checkout")
     touched = git(corpus, "log", "-500", "--format=", "--name-only", "-z").split("\0")
     paths = [path for path in sorted(set(touched)) if path.endswith(CODE) and (corpus.folder / path).is_file()]
     chooser = random.Random(SEED)

@@ -35,7 +35,7 @@ fn commands_and_the_log_escape_control_characters() {
 
 #[test]
 fn usage_errors_escape_control_characters() {
-    for (arguments, code) in [(&["read", "a", NAME][..], 2), (&["-c", NAME], 1)] {
+    for (arguments, code) in [(&["def", "a", NAME][..], 2), (&["-c", NAME], 1)] {
         let stderr = ScratchDir::new().xerj(arguments).run().exits(code).stderr;
         assert!(stderr.contains(ESCAPED_NAME), "{stderr}");
         assert_plain(&stderr);

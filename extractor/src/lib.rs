@@ -22,6 +22,7 @@ mod extract;
 mod headings;
 mod heartbeat;
 mod job;
+mod keys;
 mod line_matcher;
 mod links;
 mod metadata;

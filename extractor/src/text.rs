@@ -8,7 +8,7 @@ use crate::changes::{ChangeWriter, PART_BYTES};
 use crate::definitions::{DefinitionReader, note_text_only};
 use crate::headings::headings;
 use crate::passages::TextStructure;
-use crate::{links, metadata};
+use crate::{keys, links, metadata};
 
 /// Reads the file in parts and writes them to `changes`.
 ///
@@ -48,6 +48,8 @@ pub(crate) fn read(
             let code = parts.is_done().then_some(text.as_str());
             definitions.read(language, path, code, &mut content, changes);
             input.report_progress();
+        } else if definitions.is_enabled && parts.is_done() {
+            keys::read(path, &text, definitions.settings, &mut content);
         }
         let note = links::read(path, &text);
         content.links = note.links;

@@ -13,6 +13,7 @@ mod budget;
 pub mod durable;
 pub mod failpoint;
 pub mod fault;
+pub mod keys;
 mod messages;
 pub mod path;
 mod shard;

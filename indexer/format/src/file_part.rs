@@ -3,6 +3,7 @@
 use std::mem;
 use std::ops::Range;
 
+use xerj_proto::keys::key_terms;
 use xerj_proto::{Content, Passage};
 
 use crate::embedding_keys::file_text;
@@ -21,7 +22,8 @@ pub struct FilePart {
     /// The original text with its markup, which pattern searches match against. It is `None` if it
     /// is the same as `text`.
     pub markup: Option<String>,
-    /// The terms of the file's [uses](xerj_proto::uses) and [links](crate::links).
+    /// The terms of the file's [uses](xerj_proto::uses), [links](crate::links) and
+    /// [keys](xerj_proto::keys).
     pub references: Vec<String>,
 }
 
@@ -50,6 +52,7 @@ impl FilePart {
     fn assemble(record: FileRecord, outline: Outline, content: Content) -> Result<Self> {
         let mut references = read_uses(&content.uses)?.terms(&record.path, &record.language);
         references.extend(record.link_terms());
+        references.extend(key_terms(&content.keys));
         if content.uses.is_empty() && record.format == "code" {
             references.push(xerj_proto::uses::UNREAD_TERM.into());
         }

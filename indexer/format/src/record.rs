@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use prost::Message;
 use prost::bytes::Bytes;
 use xerj_proto::uses::Uses;
-use xerj_proto::{Content, FileNote, LineRange, Link};
+use xerj_proto::{Content, FileNote, LineRange, Link, Symbol};
 use zstd::bulk::{Compressor, Decompressor};
 
 use crate::link_history::LinkHistory;
@@ -73,6 +73,9 @@ pub struct FileRecord {
     /// The lines on which syntax errors may hide definitions and uses, in order.
     #[prost(message, repeated, tag = "19")]
     pub unparsed_lines: Vec<LineRange>,
+    /// The compressed [keys](xerj_proto::keys), encoded as an outline. It is empty without keys.
+    #[prost(bytes = "bytes", tag = "20")]
+    packed_keys: Bytes,
 }
 
 /// The stored record of a note, which says why a file is not indexed in full.
@@ -107,6 +110,11 @@ impl FileRecord {
             history: LinkHistory::default(),
             is_prose: content.is_prose,
             unparsed_lines: content.unparsed_lines.clone(),
+            packed_keys: if content.keys.is_empty() {
+                Bytes::new()
+            } else {
+                pack(&Outline { symbols: content.keys.clone(), ..Outline::default() }.encode())?
+            },
             packed_markup: if content.markup.is_empty() {
                 Bytes::new()
             } else {
@@ -160,6 +168,7 @@ impl FileRecord {
             },
             is_prose: self.is_prose,
             unparsed_lines: self.unparsed_lines.clone(),
+            keys: self.keys()?,
         })
     }
 
@@ -186,6 +195,14 @@ impl FileRecord {
     /// Decompresses the names that the file uses and imports.
     pub fn uses(&self) -> Result<Uses> {
         read_uses(&unpack(&self.packed_uses)?)
+    }
+
+    /// Decompresses the keys of a JSON, YAML or TOML file.
+    pub fn keys(&self) -> Result<Vec<Symbol>> {
+        if self.packed_keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(Outline::decode(&unpack(&self.packed_keys)?)?.symbols)
     }
 
     /// Decompresses the symbols and passages.

@@ -28,6 +28,7 @@ mod explain;
 mod file_system;
 mod folder_task;
 mod inbox;
+mod inventory;
 mod listing;
 mod pass;
 mod pending;

@@ -10,9 +10,9 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Request, Response, Status, Streaming};
 use xerj_proto::{
-    AdoptRequest, ExplainRequest, Explanation, Folder, Lease, ListPendingRequest, PendingFiles,
-    RefreshReply, RefreshRequest, ScanReply, ScanRequest, SealedSegments, Tally, WorkerMessage,
-    failpoint, walker_server,
+    AdoptRequest, ExplainRequest, Explanation, Folder, Inventory, InventoryRequest, Lease,
+    ListPendingRequest, PendingFiles, RefreshReply, RefreshRequest, ScanReply, ScanRequest,
+    SealedSegments, Tally, WorkerMessage, failpoint, walker_server,
 };
 
 use crate::context::{FolderContext, WalkerContext};
@@ -20,6 +20,7 @@ use crate::diff::{Difference, diff};
 use crate::error::PassError;
 use crate::explain::explain;
 use crate::folder_task::{FolderTask, FolderTasks};
+use crate::inventory::take_inventory;
 use crate::pass::update_index;
 use crate::pending::list_pending;
 use crate::progress::PassTracker;
@@ -125,6 +126,21 @@ impl walker_server::Walker for WalkerService {
         let context = self.context_for(folder.ok_or_else(folder_not_found)?);
         match spawn_blocking(move || explain(&context.folder, &context.git, &path)).await {
             Ok(Ok(explanation)) => Ok(Response::new(explanation)),
+            Ok(Err(PassError::Failed(reason))) => Err(Status::failed_precondition(reason)),
+            _ => Err(retry_later()),
+        }
+    }
+
+    async fn take_inventory(
+        &self,
+        request: Request<InventoryRequest>,
+    ) -> Result<Response<Inventory>, Status> {
+        let InventoryRequest { folder, paths, timeout_ms } = request.into_inner();
+        let context = self.context_for(folder.ok_or_else(folder_not_found)?);
+        let timeout = Duration::from_millis(timeout_ms);
+        let walk = move || take_inventory(&context.folder, &context.git, paths, timeout);
+        match spawn_blocking(walk).await {
+            Ok(Ok(inventory)) => Ok(Response::new(inventory)),
             Ok(Err(PassError::Failed(reason))) => Err(Status::failed_precondition(reason)),
             _ => Err(retry_later()),
         }

@@ -12,16 +12,16 @@ use crate::scope::{FolderScope, ScopeArguments};
 use crate::symbol_name::{NameMatch, SymbolName};
 use crate::{Corpus, Result};
 
-const MAX_SUGGESTIONS: usize = 6;
+pub(crate) const MAX_SUGGESTIONS: usize = 6;
 
 /// A definition that matches the requested name.
 pub(crate) struct FoundDefinition<'a> {
     pub(crate) corpus: &'a Corpus,
     pub(crate) file: FileEntry,
     pub(crate) symbol: Symbol,
-    /// The symbol's position in the outline of its file.
+    /// The symbol's position in the outline of its file, or a key's position among its keys.
     pub(crate) position: usize,
-    name_match: NameMatch,
+    pub(crate) name_match: NameMatch,
 }
 
 /// Returns the definitions that match `name` best, optionally only those of one `kind`. Source code
@@ -75,15 +75,7 @@ pub(crate) fn suggest_definitions(
     let everywhere = ScopeArguments::default().scopes(corpora)?;
     let find_named =
         |bare: &str| find_definitions(&everywhere, &SymbolName::unqualified(bare), None);
-    let describe = |FoundDefinition { symbol, file, corpus, .. }: &FoundDefinition<'_>| {
-        let is_single_folder = corpora.iter().map(|corpus| &corpus.folder.root).all_equal();
-        let path = if is_single_folder {
-            file.path.clone()
-        } else {
-            format!("{}/{}", corpus.folder.root, file.path)
-        };
-        format!("{} ({} in {path}:{})", symbol.qualified_name(), symbol.kind, symbol.line)
-    };
+    let describe = |found: &FoundDefinition<'_>| describe_definition(found, corpora);
     let same_name = find_named(name.bare)?;
     if !same_name.is_empty() {
         return Ok(same_name.iter().take(MAX_SUGGESTIONS).map(describe).collect());
@@ -99,6 +91,18 @@ pub(crate) fn suggest_definitions(
         suggestions.extend(find_named(&similar)?.first().map(describe));
     }
     Ok(suggestions.into_iter().unique().take(MAX_SUGGESTIONS).collect())
+}
+
+/// Words a definition as a suggestion, with its kind and its location.
+pub(crate) fn describe_definition(found: &FoundDefinition<'_>, corpora: &[Corpus]) -> String {
+    let FoundDefinition { symbol, file, corpus, .. } = found;
+    let is_single_folder = corpora.iter().map(|corpus| &corpus.folder.root).all_equal();
+    let path = if is_single_folder {
+        file.path.clone()
+    } else {
+        format!("{}/{}", corpus.folder.root, file.path)
+    };
+    format!("{} ({} in {path}:{})", symbol.qualified_name(), symbol.kind, symbol.line)
 }
 
 /// Extracts the file path from a suggestion that [`suggest_definitions`] produced.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use xerj_format::analysis::{parts, split_words, stem};
-use xerj_format::lookup::{FileEntry, FileSelector};
+use xerj_format::lookup::{FileEntry, FileSelector, composed};
 
 use crate::Result;
 use crate::scope::FolderScope;
@@ -33,14 +33,22 @@ pub(crate) fn files_with_words(scope: &FolderScope<'_>, text: &str) -> Result<Ve
 
 /// Returns the files that share the longest end with `path`, which may have either kind of slash.
 pub(crate) fn files_ending_like(scope: &FolderScope<'_>, path: &str) -> Result<Vec<SuffixMatch>> {
-    let wanted = path.rsplit(['/', '\\']).filter(|name| !["", ".", ".."].contains(name));
-    let wanted = wanted.collect_vec();
-    let Some(name) = wanted.first() else { return Ok(Vec::new()) };
-    let matches = files_with_words(scope, name)?.into_iter().filter_map(|file| {
+    let Some(name) = components_from_end(path).next() else { return Ok(Vec::new()) };
+    Ok(longest_ends(files_with_words(scope, name)?, path))
+}
+
+/// Returns those of `files` that share the longest end with `path`, in either Unicode normal form.
+pub(crate) fn longest_ends(files: Vec<FileEntry>, path: &str) -> Vec<SuffixMatch> {
+    let wanted = components_from_end(path).map(composed).collect_vec();
+    let matches = files.into_iter().filter_map(|file| {
         let pairs = file.path.rsplit('/').zip(&wanted);
-        let components = pairs.take_while(|(own, wanted)| own == *wanted).count();
+        let components = pairs.take_while(|(own, wanted)| composed(own) == **wanted).count();
         let is_whole = components == wanted.len().min(file.path.split('/').count());
         (components > 0).then_some(SuffixMatch { file, components, is_whole })
     });
-    Ok(matches.max_set_by_key(|found| (found.components, found.is_whole)))
+    matches.max_set_by_key(|found| (found.components, found.is_whole))
+}
+
+fn components_from_end(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit(['/', '\\']).filter(|name| !["", ".", ".."].contains(name))
 }

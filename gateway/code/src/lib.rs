@@ -32,7 +32,8 @@
 //!
 //! The remaining modules are small helpers. `scope`, `path_pattern` and `user_path` turn path
 //! arguments into file filters, and `file_lookup` finds files by the words or the end of their
-//! paths. `symbol_name` and `definitions` look up definitions by name. `lines`,
+//! paths. `symbol_name` and `definitions` look up definitions by name, `trace_name` reads names
+//! as stack traces spell them, and `key_path` finds the keys of configuration files. `lines`,
 //! `sections` and `document_pages` navigate within one file, and `file_role` ranks source code
 //! before tests and documentation.
 
@@ -45,6 +46,7 @@ mod error;
 mod file_lookup;
 mod file_role;
 pub mod interface;
+mod key_path;
 mod limits;
 mod lines;
 mod links;
@@ -58,9 +60,10 @@ mod source_index;
 mod symbol_name;
 mod tool;
 pub mod tools;
+mod trace_name;
 mod user_path;
 
-pub use crate::corpus::Corpus;
+pub use crate::corpus::{Corpus, FolderWalker};
 pub use crate::error::{Result, ToolError};
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, StoredMention};
 pub use crate::path_pattern::indexed_spelling;

@@ -66,6 +66,14 @@ impl<'a> SymbolName<'a> {
         Self { whole: bare, qualifiers: Vec::new(), bare }
     }
 
+    /// Takes a name that is already split into its components.
+    pub(crate) fn from_components(components: &'a [String]) -> Self {
+        let mut qualifiers: Vec<_> = components.iter().map(String::as_str).collect();
+        let bare = qualifiers.pop().unwrap_or_default();
+        // There is no text as it was given, and a bare name in its place would ignore qualifiers.
+        Self { whole: "", qualifiers, bare }
+    }
+
     /// Returns the component before the last one.
     pub(crate) fn qualifier(&self) -> Option<&'a str> {
         self.qualifiers.last().copied()
@@ -75,7 +83,7 @@ impl<'a> SymbolName<'a> {
     /// `$` are part of the name in some languages and not in others.
     pub(crate) fn spellings(&self) -> impl Iterator<Item = &'a str> {
         let plain = self.bare.trim_start_matches(['$', '@']).trim_end_matches('!');
-        [self.bare, self.whole, plain].into_iter().unique()
+        [self.bare, self.whole, plain].into_iter().filter(|name| !name.is_empty()).unique()
     }
 
     /// Returns how well `symbol` matches this name, or `None` if it does not match. `full_path` is

@@ -204,6 +204,7 @@ impl FolderHandle {
                     folder: Arc::clone(&self.folder),
                     index,
                     sources: Arc::default(),
+                    walker: None,
                 })
             }
         };

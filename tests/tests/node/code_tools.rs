@@ -60,7 +60,7 @@ fn six_code_tools_are_listed_first_and_their_schemas_are_small() {
     let expected = ["find", "grep", "def", "references", "read", "map", "search"];
     assert_eq!(names, expected.map(|name| format!("xerj_{name}")));
     let size = json!(tools[..6]).to_string().len();
-    assert!(size < 6_000, "{size}");
+    assert!(size < 6_500, "{size}");
     for tool in &tools[..6] {
         assert!(!tool["inputSchema"]["required"].to_string().contains("index"));
         assert!(
@@ -296,7 +296,7 @@ fn bad_input_gets_a_short_error_with_a_remedy() {
         ("read", json!({"path": "shop/tax.py:90"}), "has lines 1-2"),
         ("read", json!({"path": "shop/tax.py", "start_line": 1_u64 << 40}), "out of range"),
         ("read", json!({"path": "shop/tax.py", "symbol": "totl"}), "did you mean: total"),
-        ("read", json!({"path": "shop"}), "names 4 files"),
+        ("read", json!({"path": "shop", "outline": true}), "names 4 files"),
     ] {
         agent.assert_rejected(tool, arguments, remedy);
     }

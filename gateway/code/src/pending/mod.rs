@@ -23,6 +23,7 @@ use xerj_format::lookup::{
     PartText, PassageCounts, PassageQuery, Result,
 };
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
+use xerj_proto::keys::KEY_MARK;
 use xerj_proto::path::walk_order;
 use xerj_proto::uses::{IMPORT_MARK, UNREAD_TERM};
 use xerj_proto::{FileNote, PendingFiles, ScanDepth, Stamp};
@@ -148,6 +149,9 @@ pub(crate) fn name_regex(name: &str) -> String {
 /// Returns a regex that matches in every file with this term in its `references` field, or `None`
 /// for the term of the files that could not be parsed.
 fn term_regex(term: &str) -> Option<String> {
+    if let Some(segment) = term.strip_prefix(KEY_MARK) {
+        return Some(name_regex(segment));
+    }
     let Some(imported) = term.strip_prefix(IMPORT_MARK) else {
         return (term != UNREAD_TERM).then(|| name_regex(term));
     };

@@ -119,12 +119,24 @@ impl Excerpt {
 
 /// Divides a budget among hits, given the size that each requests. Whatever a small hit does not
 /// need goes to the others. The first hit is the likeliest answer, so it gets a double share.
-pub(crate) fn split_budget(requested: &[usize], mut budget: usize) -> Vec<usize> {
-    let weight = |position: usize| if position == 0 { 2 } else { 1 };
+pub(crate) fn split_budget(requested: &[usize], budget: usize) -> Vec<usize> {
+    split_by_weight(requested, budget, |position| if position == 0 { 2 } else { 1 })
+}
+
+/// Works like [`split_budget`], with an equal share for each.
+pub(crate) fn split_evenly(requested: &[usize], budget: usize) -> Vec<usize> {
+    split_by_weight(requested, budget, |_| 1)
+}
+
+fn split_by_weight(
+    requested: &[usize],
+    mut budget: usize,
+    weight: fn(usize) -> usize,
+) -> Vec<usize> {
     let mut smallest_first: Vec<usize> = (0..requested.len()).collect();
     smallest_first.sort_by_key(|position| requested[*position] / weight(*position));
     let mut shares = vec![0; requested.len()];
-    let mut weights_left = requested.len() + 1;
+    let mut weights_left: usize = (0..requested.len()).map(weight).sum();
     for position in smallest_first {
         shares[position] = requested[position].min(budget / weights_left * weight(position));
         budget -= shares[position];

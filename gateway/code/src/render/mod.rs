@@ -28,7 +28,7 @@ use std::fmt;
 
 pub use audience::Audience;
 use itertools::Itertools;
-pub(crate) use units::printed_size;
+pub(crate) use units::{byte_size, printed_size};
 pub use units::{count, duration};
 use xerj_api::escape::one_line;
 use xerj_api::{CodeRequest, ReplyTo};

@@ -17,6 +17,17 @@ pub fn duration(milliseconds: u64) -> String {
     }
 }
 
+/// Formats a size in decimal units, such as `812 B`, `1.2 kB` or `34 MB`.
+pub(crate) fn byte_size(bytes: u64) -> String {
+    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    let Some((factor, unit)) = units.into_iter().find(|(factor, _)| bytes as f64 >= *factor) else {
+        return format!("{bytes} B");
+    };
+    let size = bytes as f64 / factor;
+    let decimals = usize::from(size < 10.0);
+    format!("{size:.decimals$} {unit}")
+}
+
 /// Returns the number of bytes that the lines take when printed, including escapes and newlines.
 pub(crate) fn printed_size(lines: &[String]) -> usize {
     lines.iter().map(|line| one_line(line).len() + 1).sum()

@@ -1,22 +1,29 @@
 //! Implements the `def` tool, which shows where a name is defined.
 
+mod lookup;
+mod name_list;
 mod render;
+mod render_several;
 mod request;
 
+use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
 use xerj_format::FileRecord;
 
-pub use self::request::{DefHit, DefRequest};
-use crate::definitions::{FoundDefinition, find_definitions, suggest_definitions};
+use self::lookup::{Lookup, look_up, suggest};
+pub(crate) use self::name_list::split_names;
+pub use self::request::{DefHit, DefRequest, DefSummary, NameResult};
+use crate::definitions::{FoundDefinition, find_definitions};
 use crate::document_pages::code_location;
 use crate::limits::{bytes_per_hit, checked_limit};
 use crate::lines::{FileLines, truncate_at_line};
 use crate::parallel::try_map;
-use crate::scope::{ScopeArguments, named_file};
+use crate::scope::{FolderScope, ScopeArguments, named_file};
 use crate::symbol_name::SymbolName;
-use crate::{Corpus, Result, Tool};
+use crate::{Corpus, Result, Tool, ToolError};
 
 const DEFAULT_LIMIT: usize = 10;
+const MAX_NAMES: usize = 20;
 /// The maximum amount of text that one hit quotes.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
@@ -38,7 +45,6 @@ impl Tool for DefRequest {
     }
 
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
-        let name = SymbolName::parse(&self.name)?;
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
         let arguments = ScopeArguments {
             path: self.path.as_deref(),
@@ -48,11 +54,24 @@ impl Tool for DefRequest {
         let scopes = arguments.scopes(corpora)?;
         let kind = self.kind.as_deref().map(str::to_lowercase).filter(|kind| !kind.is_empty());
         let kind = kind.as_deref().map(canonical_kind);
-        let found = find_definitions(&scopes, &name, kind)?;
-        let hits = build_hits(&found[..limit.min(found.len())])?;
-        let mut reply = Reply::new(hits, found.len() as u64);
-        if found.is_empty() {
-            reply.suggestions = suggest_definitions(corpora, &name)?;
+        let names = requested_names(&self.name, &scopes)?;
+        let mut reply: ReplyTo<Self> = Reply::new(Vec::new(), 0);
+        for name in &names {
+            let Lookup { found, is_incomplete, matched_as } = look_up(&scopes, name, kind)?;
+            let shown = &found[..limit.min(found.len())];
+            let max_bytes = bytes_per_hit(shown.len() * names.len(), MAX_TEXT_BYTES);
+            reply.hits.extend(build_hits(shown, name, max_bytes)?);
+            reply.total += found.len() as u64;
+            reply.total_is_lower_bound |= is_incomplete;
+            let suggestions = if found.is_empty() { suggest(corpora, name)? } else { Vec::new() };
+            reply.suggestions.extend(suggestions.clone());
+            reply.summary.names.push(NameResult {
+                name: name.to_string(),
+                total: found.len() as u64,
+                total_is_lower_bound: is_incomplete,
+                matched_as,
+                suggestions,
+            });
         }
         Ok(reply)
     }
@@ -62,20 +81,43 @@ impl Tool for DefRequest {
     }
 }
 
+/// Returns the names in the `name` argument. Text with commas is one name if something has exactly
+/// that name, as a test may.
+fn requested_names<'a>(text: &'a str, scopes: &[FolderScope<'_>]) -> Result<Vec<&'a str>> {
+    let text = text.trim();
+    let names = split_names(text).into_iter().unique().collect_vec();
+    let is_one_name = names.is_empty()
+        || (names.len() > 1
+            && !find_definitions(scopes, &SymbolName::unqualified(text), None)?.is_empty());
+    if is_one_name {
+        return Ok(vec![text]);
+    }
+    if names.len() > MAX_NAMES {
+        return Err(ToolError::Invalid(format!(
+            "one call looks up at most {MAX_NAMES} names; split the list"
+        )));
+    }
+    Ok(names)
+}
+
 fn canonical_kind(kind: &str) -> &str {
     KIND_ALIASES.iter().find(|(alias, _)| *alias == kind).map_or(kind, |(_, canonical)| canonical)
 }
 
 /// Builds the hits, decoding a file only once for each run of its definitions.
-fn build_hits(found: &[FoundDefinition<'_>]) -> Result<Vec<DefHit>> {
-    let max_bytes = bytes_per_hit(found.len(), MAX_TEXT_BYTES);
+fn build_hits(
+    found: &[FoundDefinition<'_>],
+    requested: &str,
+    max_bytes: usize,
+) -> Result<Vec<DefHit>> {
     let files = found.chunk_by(|a, b| std::ptr::eq(a.corpus, b.corpus) && a.file.key == b.file.key);
     let hits = try_map(files, |in_file| -> Result<Vec<_>> {
         let record = in_file[0].corpus.index.file(in_file[0].file.key)?;
         let lines = FileLines::of(&record)?;
         in_file.iter().map(|found| build_hit(found, &record, &lines, max_bytes)).collect()
     })?;
-    Ok(hits.into_iter().flatten().collect())
+    let with_request = |hit| DefHit { requested: requested.to_owned(), ..hit };
+    Ok(hits.into_iter().flatten().map(with_request).collect())
 }
 
 fn build_hit(
@@ -101,5 +143,6 @@ fn build_hit(
         text: text.to_owned(),
         clipped: text.len() < whole.len(),
         preamble: if preamble.len() <= max_bytes { preamble.to_owned() } else { String::new() },
+        ..DefHit::default()
     })
 }

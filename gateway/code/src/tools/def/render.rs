@@ -1,16 +1,19 @@
 //! Renders the reply of `def`: the best definitions with their code, and the rest as one line each.
 
+use itertools::Itertools;
 use xerj_api::ReplyTo;
+use xerj_proto::keys::{ITEM_KIND, KEY_KIND};
 
+use super::render_several::render_several;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, dedented, lines_of, numbered, split_budget};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
 use crate::render::listing::{self, columns, location_column, shorten};
 use crate::render::{Audience, Render, RenderedReply, printed_size};
-use crate::tools::def::{DefHit, DefRequest};
+use crate::tools::def::{DefHit, DefRequest, NameResult};
 
-const DEFAULT_HITS: usize = 10;
-const BYTES_PER_HIT: usize = 400;
+pub(super) const DEFAULT_HITS: usize = 10;
+pub(super) const BYTES_PER_HIT: usize = 400;
 /// The maximum number of definitions that are shown with their code.
 const MAX_IN_FULL: usize = 3;
 
@@ -22,43 +25,72 @@ const MAX_PREAMBLE_LINES: usize = 8;
 /// more useful than its first page.
 const MAX_CONTAINER_BYTES: usize = 1_200;
 
+/// The budget that a definition needs to be worth showing with its code beside another.
+pub(super) const MIN_QUOTE_BYTES: usize = 300;
+
 const SIGNATURE_WIDTH: usize = 100;
 
 impl Render for DefRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
-        let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
-        notes.extend(folders.notes(AnswerBasis::AllDefinitions));
-        let Some(first) = reply.hits.first() else {
-            notes.insert(0, nothing_found(self, audience));
+        let warnings = folders.notes(AnswerBasis::AllDefinitions);
+        let names = &reply.summary.names;
+        let mut notes: Vec<_> = names.iter().filter_map(shortening_note).collect();
+        if names.len() > 1 {
+            return render_several(self, reply, audience, [notes, warnings].concat());
+        }
+        notes.extend(listing::suggestions(reply));
+        notes.extend(warnings);
+        if reply.hits.is_empty() {
+            notes.insert(0, nothing_found(self, &self.name, audience));
             return RenderedReply { body: Vec::new(), notes };
-        };
+        }
         let budget =
             audience.budget_for_excerpts(reply.hits.len().max(DEFAULT_HITS) * BYTES_PER_HIT);
-        let available = bytes_for_hits(budget, &notes);
-        let is_worth_quoting = |hit: &&DefHit| hit.kind != "prototype" || first.kind == "prototype";
-        let full_count = reply.hits.iter().take(MAX_IN_FULL).take_while(is_worth_quoting).count();
-        let (best, rest) = reply.hits.split_at(full_count);
-
-        let one_line = |hit: &DefHit| {
-            let signature =
-                lines_of(&hit.text).next().map(|line| clip(line.trim(), SIGNATURE_WIDTH));
-            vec![columns([Some(heading(hit, folders)), signature])]
-        };
-        let (listed, listed_count) = listing::fit(rest.iter().map(one_line), available / 4 * 3);
-        let render_hit = |hit, max_bytes| render_with_code(hit, folders, max_bytes, audience);
-        let full_sizes: Vec<_> =
-            best.iter().map(|hit| printed_size(&render_hit(hit, usize::MAX))).collect();
-        let shares = split_budget(&full_sizes, available.saturating_sub(printed_size(&listed)));
-        let mut body: Vec<_> =
-            best.iter().zip(shares).flat_map(|(hit, share)| render_hit(hit, share)).collect();
-        body.extend(listed);
-
-        let shown = full_count + listed_count;
+        let hits = reply.hits.iter().collect_vec();
+        let (body, shown) = render_hits(&hits, folders, bytes_for_hits(budget, &notes), audience);
         let more = listing::more_hint(reply, shown, budget, audience);
         notes.insert(0, listing::totals(reply, shown, "definition") + &more);
         RenderedReply { body, notes }
     }
+}
+
+/// Renders the definitions of one name, and returns the lines and the number of definitions in
+/// them. Prototypes and keys are quoted only if there is nothing better.
+pub(super) fn render_hits(
+    hits: &[&DefHit],
+    folders: SearchedFolders<'_>,
+    available: usize,
+    audience: Audience,
+) -> (Vec<String>, usize) {
+    let is_minor = |hit: &DefHit| ["prototype", KEY_KIND, ITEM_KIND].contains(&hit.kind.as_str());
+    let is_worth_quoting = |hit: &&&DefHit| !is_minor(hit) || hit.kind == hits[0].kind;
+    let max_in_full = (available / MIN_QUOTE_BYTES).clamp(1, MAX_IN_FULL);
+    let full_count = hits.iter().take(max_in_full).take_while(is_worth_quoting).count();
+    let (best, rest) = hits.split_at(full_count);
+
+    let one_line = |hit: &&DefHit| {
+        let signature = lines_of(&hit.text).next().map(|line| clip(line.trim(), SIGNATURE_WIDTH));
+        vec![columns([Some(heading(hit, folders)), signature])]
+    };
+    // Keys that follow code must not crowd it out.
+    let is_code_with_keys =
+        rest.first().is_some_and(|hit| hit.kind == KEY_KIND && hits[0].kind != KEY_KIND);
+    let list_bytes = if is_code_with_keys { available / 8 } else { available / 4 * 3 };
+    let (listed, listed_count) = listing::fit(rest.iter().map(one_line), list_bytes);
+    let render_hit = |hit, max_bytes| render_with_code(hit, folders, max_bytes, audience);
+    let full_sizes =
+        best.iter().map(|hit| printed_size(&render_hit(hit, usize::MAX))).collect_vec();
+    let shares = split_budget(&full_sizes, available.saturating_sub(printed_size(&listed)));
+    let mut body =
+        best.iter().zip(shares).flat_map(|(hit, share)| render_hit(hit, share)).collect_vec();
+    body.extend(listed);
+    (body, full_count + listed_count)
+}
+
+fn shortening_note(result: &NameResult) -> Option<String> {
+    let matched_as = shorten(result.matched_as.as_deref()?);
+    Some(format!("`{}` matches only as `{matched_as}`", shorten(&result.name)))
 }
 
 fn heading(hit: &DefHit, folders: SearchedFolders<'_>) -> String {
@@ -127,8 +159,8 @@ fn render_with_code(
     lines
 }
 
-fn nothing_found(request: &DefRequest, audience: Audience) -> String {
-    let DefRequest { name, kind, path, exclude, language, .. } = request;
+pub(super) fn nothing_found(request: &DefRequest, name: &str, audience: Audience) -> String {
+    let DefRequest { kind, path, exclude, language, .. } = request;
     let filters = [("kind", kind), ("path", path), ("exclude", exclude), ("language", language)];
     format!(
         "no definition of `{}`{}; {} finds the name in any text",
@@ -156,7 +188,7 @@ mod tests {
         }
     }
 
-    fn text(reply: &Reply<DefHit>) -> String {
+    fn text(reply: &ReplyTo<DefRequest>) -> String {
         let request = DefRequest { name: "opne".into(), ..DefRequest::default() };
         request.render(reply, Audience::AGENT).to_string()
     }

@@ -1,7 +1,7 @@
 //! Declares the request and the hits of the `def` tool.
 
 use serde::{Deserialize, Serialize};
-use xerj_api::{Cites, CodeRequest, Location, NoSummary};
+use xerj_api::{Cites, CodeRequest, Location};
 
 use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_all};
 
@@ -9,9 +9,9 @@ use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_all
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct DefRequest {
-    /// Bare or qualified: open, Reader.open, io::Reader
+    /// One or several with commas: open, io::Reader, scripts.build
     pub name: String,
-    /// Only this kind, such as function, class or struct
+    /// Only this kind, such as function, class or key
     #[arg(long)]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
@@ -31,7 +31,7 @@ pub struct DefRequest {
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
-    /// How many definitions; default 10
+    /// How many for each name; default 10
     #[arg(long, value_name = "N", value_parser = limit_parser())]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<usize>,
@@ -40,16 +40,20 @@ pub struct DefRequest {
 impl CodeRequest for DefRequest {
     const NAME: &str = "def";
     type Hit = DefHit;
-    type Summary = NoSummary;
+    type Summary = DefSummary;
 }
 
 impl Interface for DefRequest {
-    const DESCRIPTION: &str = "Where a function, type or other name is defined, with its code. \
-        Real definitions come before prototypes and tests. A misspelt name gets suggestions.";
+    const DESCRIPTION: &str = "Where functions, types or other names are defined, with their code. \
+        Takes names as stack traces spell them, and key paths of JSON, YAML and TOML. A misspelt \
+        name gets suggestions.";
     const SUMMARY: &str = "Print the definitions of a name";
     const EXAMPLES: &str = "Examples:
   xerj def Session.open
-  xerj def Reader --kind struct --path src";
+  xerj def Reader --kind struct --path src
+  xerj def 'with_tax, monthly'
+  xerj def 'com.shop.Cart$Line.lambda$due$0'
+  xerj def scripts.build";
 
     type Shorthands = NoShorthands;
 
@@ -60,7 +64,7 @@ impl Interface for DefRequest {
 }
 
 /// One definition. Hits are ordered with source code before tests, and full definitions before
-/// prototypes.
+/// prototypes. Keys come last.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct DefHit {
@@ -90,6 +94,35 @@ pub struct DefHit {
     /// type.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub preamble: String,
+    /// The name in the request that this definition answers.
+    pub requested: String,
+}
+
+/// The part of a reply of `def` that describes each requested name.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct DefSummary {
+    /// The outcome for each name, in the order of the request.
+    pub names: Vec<NameResult>,
+}
+
+/// The outcome for one name.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct NameResult {
+    /// The name as it was given.
+    pub name: String,
+    /// The number of its definitions, including those beyond `limit`.
+    pub total: u64,
+    /// Whether too many files have such a key to count them all.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub total_is_lower_bound: bool,
+    /// The shorter name that matched, if no definition has all the qualifiers that were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched_as: Option<String>,
+    /// Similar names, if there is no definition.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suggestions: Vec<String>,
 }
 
 impl Cites for DefHit {

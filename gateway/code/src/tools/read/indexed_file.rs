@@ -1,22 +1,16 @@
-//! Finds the file that a `read` request names, and reads parts of it from the index.
+//! Reads the lines and pages of one file from the index.
 
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use xerj_format::lookup::{FileEntry, FileFilter, FileKey, FileSelector};
+use xerj_format::lookup::{FileFilter, FileKey, FileSelector};
 use xerj_format::{FileRecord, Outline};
-use xerj_proto::Symbol;
-use xerj_proto::fault::similar_names;
 use xerj_resolve::enclosing_symbol;
 
-use super::request::{LineRange, ReadHit};
+use super::reply::{LineRange, ReadHit};
 use crate::document_pages::DocumentPage;
-use crate::limits::bytes_per_hit;
 use crate::lines::{FileLines, truncate_at_line, without_line_end};
-use crate::scope::ScopeArguments;
-use crate::sections::sections;
-use crate::symbol_name::SymbolName;
-use crate::user_path::{relative_path, split_location};
+use crate::user_path::split_location;
 use crate::{Corpus, Result, ToolError};
 
 /// The number of lines that are read when a request gives no last line.
@@ -26,9 +20,7 @@ pub(super) const DEFAULT_LINES: u32 = 200;
 /// encloses it.
 const LINES_AROUND: u32 = 20;
 
-const MAX_TEXT_BYTES: usize = 1 << 20;
-const MAX_OUTLINE_LINE_BYTES: usize = 300;
-const MAX_OUTLINE_DEPTH: usize = 64;
+pub(super) const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// A file in the index. A very large file is stored in several parts, and any other in one.
 pub(super) struct IndexedFile<'a> {
@@ -39,48 +31,9 @@ pub(super) struct IndexedFile<'a> {
 }
 
 impl<'a> IndexedFile<'a> {
-    /// Finds the one file that `path` names. It tries the exact path first, and then treats it as a
-    /// suffix or a glob.
-    pub(super) fn find(corpora: &'a [Corpus], path: &str) -> Result<Self> {
-        if path.trim().is_empty() {
-            return Err(ToolError::Invalid(
-                "the path is empty; give a file, as the other tools print it".into(),
-            ));
-        }
-        let mut found = Vec::new();
-        for corpus in corpora {
-            if let Some(exact) = relative_path(path, &corpus.folder) {
-                let files =
-                    corpus.index.files(FileSelector::Path(&exact), &FileFilter::default())?;
-                found.extend(files.into_iter().map(|file| (corpus, file)));
-            }
-        }
-        if found.is_empty() {
-            let arguments = ScopeArguments { path: Some(path), ..ScopeArguments::default() };
-            for scope in arguments.scopes(corpora)? {
-                let files = scope.corpus.index.files(FileSelector::All, &scope.filter)?;
-                found.extend(files.into_iter().map(|file| (scope.corpus, file)));
-            }
-        }
-        let display_path = |(corpus, file): &(&Corpus, FileEntry)| {
-            if corpora.len() == 1 {
-                file.path.clone()
-            } else {
-                format!("{}/{}", corpus.folder.root, file.path)
-            }
-        };
-        let paths: Vec<_> = found.iter().map(display_path).dedup().collect();
-        let Some((corpus, first)) = found.first().filter(|_| paths.len() == 1) else {
-            return Err(match paths.len() {
-                0 => has_no_text(path),
-                count => ToolError::Invalid(format!(
-                    "`{path}` names {count} files; give one, such as {}",
-                    paths.iter().take(8).join(", ")
-                )),
-            });
-        };
+    pub(super) fn open(corpus: &'a Corpus, path: &str) -> Result<Self> {
         let mut parts = Vec::new();
-        for file in corpus.index.files(FileSelector::Path(&first.path), &FileFilter::default())? {
+        for file in corpus.index.files(FileSelector::Path(path), &FileFilter::default())? {
             let record = corpus.index.file(file.key)?;
             parts.push((record.part, record.first_line, file.key));
         }
@@ -89,10 +42,10 @@ impl<'a> IndexedFile<'a> {
         }
         let parts =
             parts.into_iter().sorted().map(|(_, first_line, key)| (first_line, key)).collect();
-        Ok(Self { corpus, path: first.path.clone(), parts })
+        Ok(Self { corpus, path: path.to_owned(), parts })
     }
 
-    fn part(&self, number: usize) -> Result<FileRecord> {
+    pub(super) fn part(&self, number: usize) -> Result<FileRecord> {
         Ok(self.corpus.index.file(self.parts[number].1)?)
     }
 
@@ -148,7 +101,7 @@ impl<'a> IndexedFile<'a> {
         }
     }
 
-    fn hit(&self, lines: RangeInclusive<u32>, text: &str) -> ReadHit {
+    pub(super) fn hit(&self, lines: RangeInclusive<u32>, text: &str) -> ReadHit {
         let (start_line, end_line) = lines.into_inner();
         let index = self.corpus.folder.docs_index();
         let path = self.path.clone();
@@ -191,80 +144,9 @@ impl<'a> IndexedFile<'a> {
         let nearby = line.saturating_sub(LINES_AROUND).max(1)..=line.saturating_add(LINES_AROUND);
         Ok(definition.map_or(nearby, |symbol| symbol.start_line..=symbol.end_line))
     }
-
-    /// Reads the definitions or sections that match a name best.
-    pub(super) fn read_symbol(&self, requested_name: &str) -> Result<Vec<ReadHit>> {
-        let record = self.part(0)?;
-        let lines = FileLines::of(&record)?;
-        let sections = sections(&record.outline()?);
-        // A heading may be given with its Markdown marker, as in `## Usage`.
-        let without_marker =
-            requested_name.trim_start_matches('#').strip_prefix(' ').unwrap_or(requested_name);
-        let name = SymbolName::parse(without_marker)?;
-        let matching = sections.iter().filter_map(|symbol| {
-            let rank = (name.match_symbol(symbol, &self.path)?, symbol.kind == "prototype");
-            Some((rank, symbol))
-        });
-        let best = matching.min_set_by_key(|(rank, _)| *rank);
-        if best.is_empty() {
-            let names = sections.iter().map(|symbol| symbol.name.as_str()).unique();
-            let similar = similar_names(name.bare, names);
-            let remedy = if sections.is_empty() {
-                "no definitions were read from it, as from any file that is too large or cannot be \
-                 parsed; grep it"
-                    .to_owned()
-            } else if similar.is_empty() {
-                "its outline lists what it has".to_owned()
-            } else {
-                format!("did you mean: {}", similar.join(", "))
-            };
-            return Err(ToolError::NotFound(format!(
-                "{} has no `{requested_name}`; {remedy}",
-                self.path
-            )));
-        }
-        let max_bytes = bytes_per_hit(best.len(), MAX_TEXT_BYTES);
-        let hit = |(_, symbol): (_, &Symbol)| {
-            let span = symbol.start_line..=symbol.end_line;
-            let text = truncate_at_line(lines.get(span.clone()), max_bytes);
-            let clipped = text.len() < lines.get(span.clone()).len();
-            with_symbol(ReadHit { clipped, ..self.hit(span, text) }, symbol)
-        };
-        Ok(best.into_iter().map(hit).collect())
-    }
-
-    /// Returns a hit for each definition or heading. A document without headings gets a hit for
-    /// each page instead.
-    pub(super) fn read_outline(&self, pages: &[DocumentPage]) -> Result<Vec<ReadHit>> {
-        let record = self.part(0)?;
-        let lines = FileLines::of(&record)?;
-        let sections = sections(&record.outline()?);
-        let first_line = |line: u32| truncate_at_line(lines.line(line), MAX_OUTLINE_LINE_BYTES);
-        let section_hit = |symbol: &Symbol| {
-            let parent_of = |symbol: &Symbol| sections.get(symbol.parent? as usize);
-            let ancestors = std::iter::successors(parent_of(symbol), |symbol| parent_of(symbol));
-            let depth = ancestors.take(MAX_OUTLINE_DEPTH).count() as u32;
-            let hit = self.hit(symbol.line..=symbol.end_line, first_line(symbol.line));
-            with_symbol(ReadHit { depth: Some(depth), ..hit }, symbol)
-        };
-        let page_hit = |page: &DocumentPage| ReadHit {
-            symbol: Some(page.location.to_string()),
-            kind: Some("page".into()),
-            ..self.hit(page.lines.clone(), first_line(*page.lines.start()))
-        };
-        if sections.is_empty() {
-            Ok(pages.iter().map(page_hit).collect())
-        } else {
-            Ok(sections.iter().map(section_hit).collect())
-        }
-    }
 }
 
-fn with_symbol(hit: ReadHit, symbol: &Symbol) -> ReadHit {
-    ReadHit { symbol: Some(symbol.qualified_name()), kind: Some(symbol.kind.clone()), ..hit }
-}
-
-fn has_no_text(path: &str) -> ToolError {
+pub(super) fn has_no_text(path: &str) -> ToolError {
     ToolError::UnknownPath {
         path: split_location(path).0.to_owned(),
         message: format!("`{path}` has no indexed text: it is binary, a key, or unreadable"),

@@ -1,187 +1,159 @@
-//! Renders the reply of `read`. Lines keep their exact whitespace, so that an edit can quote them.
+//! Renders the reply of `read`, and divides the budget when it has several locations.
 
+use itertools::Itertools;
 use xerj_api::ReplyTo;
 
+use super::render_lines::lines;
+use super::render_listing::listing;
+use super::render_outline::outline;
+use super::{ReadHit, ReadRequest, ReadSummary};
 use crate::render::audience::bytes_for_hits;
-use crate::render::excerpt::{clip, lines_of, numbered};
+use crate::render::excerpt::{clip, split_evenly};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
-use crate::render::listing::{self, columns, location_column, shorten};
 use crate::render::{Audience, Render, RenderedReply, printed_size};
-use crate::tools::read::render_outline::outline;
-use crate::tools::read::{ReadHit, ReadRequest};
 
-/// The budget for a request that does not say where to stop.
+/// The budget for lines or a listing, if the request does not say where to stop.
 const DEFAULT_BYTES: usize = 8_000;
+const DEFAULT_OUTLINE_BYTES: usize = 5_000;
 
-/// The number of characters at which a line is cut, since longer lines are minified or generated. A
-/// line that is requested on its own gets the whole budget.
-const LINE_WIDTH: usize = 1_000;
+/// The budget that several locations share, if none of them says where to stop.
+const DEFAULT_SHARED_BYTES: usize = 16_000;
 
-const MAX_BYTES_PER_CHARACTER: usize = 4;
+/// The number of characters of a location that are repeated in a note.
+const LOCATION_WIDTH: usize = 200;
 
-/// The maximum number of line ranges that are listed for definitions that did not fit.
-const MAX_LISTED_RANGES: usize = 5;
+/// What one location of a request gave, with everything that is needed to render it.
+pub(super) struct Part<'a> {
+    pub(super) request: &'a ReadRequest,
+    pub(super) location: &'a str,
+    pub(super) hits: &'a [ReadHit],
+    pub(super) total: u64,
+    pub(super) summary: &'a ReadSummary,
+    pub(super) folders: SearchedFolders<'a>,
+    pub(super) audience: Audience,
+    /// Whether the reply has other locations too, so that a hint must name its own.
+    pub(super) is_one_of_several: bool,
+}
 
 impl Render for ReadRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
-        if self.outline {
-            return outline(self, reply, audience);
-        }
         let folders = SearchedFolders::new(&reply.indices);
-        let total_lines = reply.summary.total_lines;
         let warnings = folders.notes(AnswerBasis::OneFile);
-        if total_lines == 0 {
-            let notes = [vec![format!("{} is empty", shorten(&self.path))], warnings].concat();
-            return RenderedReply { body: Vec::new(), notes };
-        }
-        let requested_end = self.end_line.or_else(|| end_of_range(&self.path));
-        let has_end = requested_end.or(self.page).is_some();
-        let budget =
-            audience.budget_for_full_text(if has_end { usize::MAX } else { DEFAULT_BYTES });
-        let available = bytes_for_hits(budget, &warnings).saturating_sub(self.path.len());
-
-        let mut body = Vec::new();
-        let mut notes = Vec::new();
-        for (position, hit) in reply.hits.iter().enumerate() {
-            let path = folders.path(hit);
-            let remaining = available.saturating_sub(printed_size(&body) + printed_size(&notes));
-            if position > 0 && remaining < hit.text.len() * 2 {
-                notes.push(not_shown(&reply.hits[position..], &path));
-                break;
-            }
-            let (lines, shown, is_clipped) =
-                numbered_lines(hit, remaining.saturating_sub(path.len() + 120));
-            let last = hit.start_line + shown as u32 - 1;
-            let location = format!("{path}:{}-{last}", hit.start_line);
-            body.push(columns([
-                Some(location),
-                location_column(&hit.location),
-                hit.symbol.as_deref().map(shorten),
-            ]));
-            body.extend(lines);
-            // The node may already have truncated a very long range.
-            let end = requested_end
-                .filter(|_| hit.clipped)
-                .map_or(hit.end_line, |end| end.min(total_lines));
-            if last < end {
-                let rest = audience.read_call(&path, last + 1, end);
-                notes.push(format!("cut at line {last} of {total_lines}; {rest} for the rest"));
-            } else if hit.symbol.is_none() && last < total_lines {
-                let next = audience.argument("start_line", last + 1);
-                notes.push(format!("the file has {total_lines} lines; {next} for more"));
-            }
-            if is_clipped {
-                let remedy = if hit.start_line == hit.end_line {
-                    format!("{} shows the part around a match", audience.tool("grep"))
-                } else {
-                    "read one alone for more of it".to_owned()
-                };
-                notes.push(format!("long lines are cut at …; {remedy}"));
-            }
-        }
-        notes.extend(warnings);
-        RenderedReply { body, notes }
-    }
-}
-
-/// Returns `END` from a location of the form `path:START-END`.
-fn end_of_range(location: &str) -> Option<u32> {
-    let (_, range) = location.trim().rsplit_once(':')?;
-    let (_, end) = range.split_once('-')?;
-    end.parse().ok()
-}
-
-/// Renders the first lines of a hit that fit, and at least one. Returns the output, the number of
-/// source lines in it, and whether any line was cut.
-fn numbered_lines(hit: &ReadHit, available: usize) -> (Vec<String>, usize, bool) {
-    let is_single_line = hit.start_line == hit.end_line;
-    let width = if !is_single_line {
-        LINE_WIDTH
-    } else if hit.text.is_ascii() {
-        available
-    } else {
-        available / MAX_BYTES_PER_CHARACTER
-    };
-    let quote = |(text, number)| {
-        let position = hit.turns.binary_search_by_key(&number, |page_break| page_break.line).ok();
-        let new_page = position.and_then(|position| location_column(&hit.turns[position].location));
-        let separator =
-            new_page.filter(|label| !label.is_empty()).map(|label| format!("-- {label}"));
-        separator.into_iter().chain([numbered(number, hit.end_line, &clip(text, width))]).collect()
-    };
-    let (lines, shown) =
-        listing::fit(lines_of(&hit.text).zip(hit.start_line..).map(quote), available);
-    let is_long = |line: &str| line.chars().count() > width;
-    let is_clipped =
-        (is_single_line && hit.clipped) || lines_of(&hit.text).take(shown).any(is_long);
-    (lines, shown, is_clipped)
-}
-
-/// Returns the note about further definitions of the same name that did not fit.
-fn not_shown(hits: &[ReadHit], path: &str) -> String {
-    let span = |hit: &ReadHit| format!("{}-{}", hit.start_line, hit.end_line);
-    let spans: Vec<_> = hits.iter().take(MAX_LISTED_RANGES).map(span).collect();
-    format!("{} more of that name not shown, from {path}:{}", hits.len(), spans.join(", "))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn text(path: &str, lines: &[&str], total_lines: u32) -> String {
-        let hit = ReadHit {
-            path: "a.py".into(),
-            start_line: 9,
-            end_line: 8 + lines.len() as u32,
-            text: lines.join("\n"),
-            ..ReadHit::default()
+        let whole = Part {
+            request: self,
+            location: self.locations().first().copied().unwrap_or_default(),
+            hits: &reply.hits,
+            total: reply.total,
+            summary: &reply.summary,
+            folders,
+            audience,
+            is_one_of_several: false,
         };
-        let mut reply = ReplyTo::<ReadRequest>::new(vec![hit], 1);
-        reply.summary.total_lines = total_lines;
-        let request = ReadRequest { path: path.into(), ..ReadRequest::default() };
-        request.render(&reply, Audience::AGENT).to_string()
+        let mut rendered = if reply.summary.locations.is_empty() {
+            whole.render(bytes_for_hits(whole.budget(), &warnings))
+        } else {
+            render_several(&whole, &warnings)
+        };
+        rendered.notes.extend(warnings);
+        rendered
+    }
+}
+
+/// Renders each location with its own notes. Each gets an equal share of the budget, and what a
+/// short one does not need goes to the others.
+fn render_several(whole: &Part<'_>, warnings: &[String]) -> RenderedReply {
+    let mut parts = Vec::new();
+    let mut errors = Vec::new();
+    let mut later_hits = whole.hits;
+    for result in &whole.summary.locations {
+        if let Some(error) = &result.error {
+            errors.push(format!("not read: {error}"));
+            continue;
+        }
+        let (hits, rest) = later_hits.split_at(result.hit_count.min(later_hits.len()));
+        later_hits = rest;
+        parts.push(Part {
+            location: &result.path,
+            hits,
+            total: result.total,
+            summary: &result.summary,
+            is_one_of_several: true,
+            ..*whole
+        });
+    }
+    let has_end = parts.iter().any(Part::has_end);
+    let default_bytes = if has_end { usize::MAX } else { DEFAULT_SHARED_BYTES };
+    let budget = whole.audience.budget_for_full_text(default_bytes);
+    let error_width = budget / 3 / errors.len().max(1);
+    let errors = errors.iter().map(|error| clip(error, error_width.max(100))).collect_vec();
+    let available = bytes_for_hits(budget, warnings).saturating_sub(printed_size(&errors));
+
+    let block = |part: &Part<'_>, max_bytes| {
+        let RenderedReply { body, notes } = part.render(max_bytes);
+        [body, notes, vec![String::new()]].concat()
+    };
+    let full_blocks = parts.iter().map(|part| block(part, part.budget())).collect_vec();
+    let sizes = full_blocks.iter().map(|lines| printed_size(lines)).collect_vec();
+    let shares = split_evenly(&sizes, available);
+    let mut body = Vec::new();
+    for ((part, full_block), share) in parts.iter().zip(full_blocks).zip(shares) {
+        let fits = printed_size(&full_block) <= share;
+        body.extend(if fits { full_block } else { block(part, share) });
+    }
+    if errors.is_empty() && warnings.is_empty() {
+        body.pop();
+    }
+    RenderedReply { body, notes: errors }
+}
+
+impl Part<'_> {
+    /// Returns whether the request says how much it wants, so that only the maximum applies.
+    fn has_end(&self) -> bool {
+        self.summary.requested_end_line.or(self.request.page).or(self.request.limit).is_some()
     }
 
-    #[test]
-    fn lines_keep_their_indentation() {
-        assert_eq!(
-            text("a.py:9-11", &["    a = 1", "\tb = 2", ""], 40),
-            "a.py:9-11\n 9      a = 1\n10  \tb = 2\n11\n\
-             the file has 40 lines; start_line=12 for more"
-        );
-        assert_eq!(text("a.py", &[""], 0), "a.py is empty");
+    /// Returns the budget that the location would have if it were alone.
+    fn budget(&self) -> usize {
+        let default_bytes = if self.has_end() {
+            usize::MAX
+        } else if self.request.outline {
+            DEFAULT_OUTLINE_BYTES
+        } else {
+            DEFAULT_BYTES
+        };
+        self.audience.budget_for_full_text(default_bytes)
     }
 
-    #[test]
-    fn a_range_gets_more_than_an_open_end_and_both_name_the_rest() {
-        let lines = ["a line of some forty characters, or near"; 2_000];
-        let open = text("a.py", &lines, 3_000);
-        let range = text("a.py:9-2008", &lines, 3_000);
-        assert!(open.len() < 8_000 && (20_000..24_000).contains(&range.len()));
-        let last = range.lines().next().unwrap().strip_prefix("a.py:9-").unwrap();
-        let next = last.parse::<u32>().unwrap() + 1;
-        assert!(range.ends_with(&format!("xerj_read path=a.py:{next}-2008 for the rest")));
+    fn render(&self, available: usize) -> RenderedReply {
+        let substitution = self.summary.matched_by_end.as_ref().map(|path| {
+            let location = self.short_location();
+            format!("took {path} for `{location}`, which is not in the folder but ends like it")
+        });
+        let substitution = Vec::from_iter(substitution);
+        let available = available.saturating_sub(printed_size(&substitution));
+        let mut rendered = match &self.summary.listing {
+            Some(summary) => listing(self, summary, available),
+            None if self.request.outline => outline(self, available),
+            None => lines(self, available),
+        };
+        rendered.notes.splice(0..0, substitution);
+        rendered
     }
 
-    #[test]
-    fn the_rest_goes_on_past_where_the_node_cut() {
-        let path = "a.log".into();
-        let text = "one\ntwo".into();
-        let hit =
-            ReadHit { path, start_line: 1, end_line: 2, text, clipped: true, ..ReadHit::default() };
-        let mut reply = ReplyTo::<ReadRequest>::new(vec![hit], 1);
-        reply.summary.total_lines = 900;
-        let request = ReadRequest { path: "a.log:1-999".into(), ..ReadRequest::default() };
-        let text = request.render(&reply, Audience::AGENT).to_string();
-        assert!(text.ends_with("path=a.log:3-900 for the rest"), "{text}");
+    /// Returns the location as it was given, but relative to the folder and of a bounded length.
+    pub(super) fn short_location(&self) -> String {
+        clip(self.folders.display_path(self.location.trim()), LOCATION_WIDTH)
     }
 
-    #[test]
-    fn a_long_line_is_longer_alone() {
-        let long = "é".repeat(50_000);
-        let among = text("a.py", &[&long, ""], 10);
-        let alone = text("a.py:9-9", &[&long], 9);
-        assert!(among.len() < 2_200 && among.ends_with("read one alone for more of it"));
-        assert!((10_000..24_000).contains(&alone.len()) && alone.ends_with("around a match"));
+    /// Returns the number of entries that precede this page.
+    pub(super) fn offset(&self) -> usize {
+        self.request.offset.unwrap_or(0) as usize
+    }
+
+    /// Words the hint for the page of entries that starts after `shown` more.
+    pub(super) fn next_page(&self, shown: usize) -> String {
+        let offset = self.audience.argument("offset", self.offset() + shown);
+        let alone = if self.is_one_of_several { "this path alone with " } else { "" };
+        format!("{alone}{offset} for more")
     }
 }

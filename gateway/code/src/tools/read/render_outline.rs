@@ -1,72 +1,105 @@
 //! Renders the outline of a file for `read`, in as much detail as the budget allows.
 
 use itertools::Itertools;
-use xerj_api::ReplyTo;
+use xerj_proto::keys::{ITEM_KIND, KEY_KIND};
 
-use crate::render::audience::bytes_for_hits;
+use super::render::Part;
+use super::{LineRange, ReadHit};
 use crate::render::excerpt::clip;
-use crate::render::index_status::{AnswerBasis, SearchedFolders};
-use crate::render::listing::{self, columns, location_column, shorten};
-use crate::render::{Audience, RenderedReply, count, printed_size};
-use crate::tools::read::{LineRange, ReadHit, ReadRequest};
+use crate::render::listing::{columns, location_column, shorten};
+use crate::render::{RenderedReply, count, printed_size};
 
-const DEFAULT_BYTES: usize = 5_000;
 const SIGNATURE_WIDTH: usize = 100;
 
-/// Renders an outline. If it is too large, signatures are first replaced by names, then nested
-/// definitions are dropped, and only then is the list cut short.
-pub(crate) fn outline(
-    request: &ReadRequest,
-    reply: &ReplyTo<ReadRequest>,
-    audience: Audience,
-) -> RenderedReply {
-    let folders = SearchedFolders::new(&reply.indices);
-    let mut notes = folders.notes(AnswerBasis::OneFile);
-    notes.splice(0..0, unparsed_note(&reply.summary.unparsed_lines));
-    let length = count(reply.summary.total_lines.into(), "line");
-    let Some(first) = reply.hits.first() else {
-        let path = shorten(&request.path);
-        let flag = audience.name("outline");
+/// The space that is reserved for the note on the next page.
+const PAGING_BYTES: usize = 140;
+
+/// Renders an outline. If it is too large, signatures are replaced by names, and if it still is, it
+/// is cut where the budget ends.
+pub(super) fn outline(part: &Part<'_>, available: usize) -> RenderedReply {
+    let mut notes = Vec::from_iter(unparsed_note(&part.summary.unparsed_lines));
+    let length = count(part.summary.total_lines.into(), "line");
+    let Some(first) = part.hits.first() else {
+        let path = part.short_location();
+        let flag = part.audience.name("outline");
         let note = format!(
             "no definitions or headings were read from {path}; without {flag} you get its {length}"
         );
         notes.insert(0, note);
         return RenderedReply { body: Vec::new(), notes };
     };
-    let noun = first.kind.as_deref().filter(|kind| ["heading", "page"].contains(kind));
-    let noun = noun.unwrap_or("definition");
-    let mut body = vec![format!("{}: {length}, {}", folders.path(first), count(reply.total, noun))];
-    let budget = audience.budget_for_full_text(DEFAULT_BYTES);
-    let available = bytes_for_hits(budget, &notes).saturating_sub(printed_size(&body));
-
-    let entries = |max_depth: u32, label: fn(&ReadHit) -> String| -> Vec<String> {
-        let hits = reply.hits.iter().filter(|hit| depth(hit) <= max_depth);
-        hits.map(|hit| entry(hit, &label(hit))).collect()
+    let noun = match first.kind.as_deref() {
+        Some(ITEM_KIND) => KEY_KIND,
+        Some(kind @ ("heading" | "page" | KEY_KIND)) => kind,
+        _ => "definition",
     };
-    let mut max_depth = reply.hits.iter().map(depth).max().unwrap_or(0);
-    let mut lines = entries(max_depth, signature);
+    let mut body = vec![heading(part, first, &format!("{length}, {}", count(part.total, noun)))];
+    let available = available.saturating_sub(printed_size(&body) + printed_size(&notes));
+
+    let entries = |label: fn(&ReadHit) -> String| {
+        part.hits.iter().map(|hit| entry(hit, &label(hit))).collect_vec()
+    };
+    let mut lines = entries(signature);
     if printed_size(&lines) > available {
-        lines = entries(max_depth, name);
+        lines = entries(name);
     }
-    while printed_size(&lines) > available && max_depth > 0 {
-        max_depth -= 1;
-        lines = entries(max_depth, name);
+    let mut shown = lines.len();
+    if printed_size(&lines) > available {
+        (lines, shown) = first_page(part, lines, available.saturating_sub(PAGING_BYTES));
     }
-    let (lines, shown) = listing::fit(lines.into_iter().map(|line| vec![line]), available);
+    let last = part.offset() + shown;
+    if (last as u64) < part.total {
+        let later = if lines.len() > shown { ", then only outer ones" } else { "" };
+        let range = format!("{noun}s {}-{last} of {}{later}", part.offset() + 1, part.total);
+        let symbol = part.audience.name("symbol");
+        let narrowing = if lines.len() > shown { format!(", or {symbol}") } else { String::new() };
+        notes.insert(0, format!("{range}; {}{narrowing}", part.next_page(shown)));
+    }
     body.extend(lines);
-    if shown < reply.hits.len() {
-        let remedy = match audience.more_tokens(budget) {
-            Some(argument) => format!("{argument} for more"),
-            None => {
-                format!("{} with {} finds the others", audience.tool("grep"), audience.name("path"))
-            }
-        };
-        notes.insert(
-            0,
-            format!("{}, outer ones first; {remedy}", listing::totals(reply, shown, noun)),
-        );
-    }
     RenderedReply { body, notes }
+}
+
+/// Returns the first line, which names the container of the first entry if that is not shown.
+fn heading(part: &Part<'_>, first: &ReadHit, sizes: &str) -> String {
+    let mut heading = format!("{}: {sizes}", part.folders.path(first));
+    if let Some(symbol) = part.request.symbol() {
+        heading += &format!(" in {}", shorten(symbol));
+    }
+    if part.offset() > 0 {
+        heading += &format!("; from number {}", part.offset() + 1);
+        let names = first.symbol.as_deref().zip(first.name.as_deref());
+        let container = names.and_then(|(symbol, name)| symbol.strip_suffix(name));
+        if let Some(container) = container.and_then(|container| container.strip_suffix('.')) {
+            heading += &format!(", in {}", shorten(container));
+        }
+    }
+    heading
+}
+
+/// Returns the entries that fit, and how many of them follow each other from the start.
+///
+/// On a file's first page, up to half the budget goes to the outer entries of the whole file, so
+/// that a long first class does not hide the others.
+fn first_page(part: &Part<'_>, lines: Vec<String>, available: usize) -> (Vec<String>, usize) {
+    let sizes = lines.iter().map(|line| printed_size(std::slice::from_ref(line))).collect_vec();
+    let size_of_levels = |levels: u32| -> usize {
+        let outer = part.hits.iter().zip(&sizes).filter(|(hit, _)| depth(hit) < levels);
+        outer.map(|(_, size)| size).sum()
+    };
+    let max_depth = part.hits.iter().map(depth).max().unwrap_or(0);
+    let fits = |levels: &u32| part.offset() == 0 && size_of_levels(*levels) <= available / 2;
+    let outer_levels = (1..=max_depth).take_while(fits).last().unwrap_or(0);
+    let is_outer = |position: usize| depth(&part.hits[position]) < outer_levels;
+
+    let mut used = size_of_levels(outer_levels);
+    let has_room = |position: &usize| {
+        used += if is_outer(*position) { 0 } else { sizes[*position] };
+        used <= available || is_outer(*position)
+    };
+    let shown = (0..lines.len()).take_while(has_room).count().max(1);
+    let numbered = lines.into_iter().enumerate();
+    let kept = numbered.filter(|(position, _)| *position < shown || is_outer(*position));
+    (kept.map(|(_, line)| line).collect(), shown)
 }
 
 /// Returns the note that names the lines which syntax errors hide, if there are any.
@@ -106,6 +139,9 @@ fn signature(hit: &ReadHit) -> String {
     if hit.kind.as_deref() == Some("component") {
         return name(hit);
     }
+    if matches!(hit.kind.as_deref(), Some(KEY_KIND | ITEM_KIND)) {
+        return key_with_value(hit);
+    }
     let line = clip(hit.text.trim().trim_end_matches(['{', ' ']), SIGNATURE_WIDTH);
     let is_top_level = depth(hit) == 0 && !matches!(hit.kind.as_deref(), Some("heading" | "page"));
     let container = hit.symbol.as_deref().and_then(|name| name.rsplit('.').nth(1));
@@ -115,21 +151,39 @@ fn signature(hit: &ReadHit) -> String {
     }
 }
 
+/// Labels a key with its line if that holds only the key and its value, and else with its name.
+fn key_with_value(hit: &ReadHit) -> String {
+    let line = hit.text.trim().trim_start_matches("- ").trim_end_matches(',');
+    let own_name = hit.name.as_deref().unwrap_or_default();
+    let starts_line = line.trim_start_matches(['"', '\'']).starts_with(own_name);
+    if hit.start_line == hit.end_line && starts_line {
+        clip(line, SIGNATURE_WIDTH)
+    } else {
+        name(hit)
+    }
+}
+
 /// Labels an entry with its name. A nested definition is not qualified, because its container is
 /// listed above it.
 fn name(hit: &ReadHit) -> String {
-    let name = hit.symbol.as_deref().unwrap_or_default();
+    let qualified = hit.symbol.as_deref().unwrap_or_default();
+    let own_name = hit.name.as_deref().unwrap_or(qualified);
     match hit.kind.as_deref() {
-        _ if depth(hit) > 0 => shorten(name.rsplit('.').next().unwrap_or(name)),
+        Some(ITEM_KIND) => format!("[{own_name}]"),
+        _ if depth(hit) > 0 => shorten(own_name),
         Some("page") => String::new(),
-        Some("heading") | None => shorten(name),
-        Some(kind) => format!("{kind} {}", shorten(name)),
+        Some("heading" | KEY_KIND) | None => shorten(qualified),
+        Some(kind) => format!("{kind} {}", shorten(qualified)),
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use xerj_api::ReplyTo;
+
     use super::*;
+    use crate::render::{Audience, Render};
+    use crate::tools::read::ReadRequest;
 
     fn text(classes: usize) -> String {
         let hit = |depth, end_line, kind: &str, symbol: &str, text: &str| ReadHit {
@@ -138,6 +192,7 @@ mod tests {
             end_line,
             text: text.into(),
             symbol: Some(symbol.into()),
+            name: symbol.rsplit('.').next().map(String::from),
             kind: Some(kind.into()),
             depth: Some(depth),
             ..ReadHit::default()
@@ -149,7 +204,8 @@ mod tests {
         let mut reply =
             ReplyTo::<ReadRequest>::new(vec![class; classes].concat(), 2 * classes as u64);
         reply.summary.total_lines = 9;
-        outline(&ReadRequest::default(), &reply, Audience::AGENT).to_string()
+        let request = ReadRequest { outline: true, ..ReadRequest::default() };
+        request.render(&reply, Audience::AGENT).to_string()
     }
 
     #[test]
@@ -157,10 +213,7 @@ mod tests {
         let small = "a.java: 9 lines, 2 definitions\n3-9  public class Cart\n  3  int due(int day)";
         assert_eq!(text(1), small);
         assert!(text(150).ends_with("\n3-9  class Cart\n  3  due"));
-        let outer = text(250);
-        assert!(outer.len() < DEFAULT_BYTES && !outer.contains("due"));
-        assert!(
-            outer.ends_with("250 of 500 definitions, outer ones first; max_tokens=2500 for more")
-        );
+        let cut = text(250);
+        assert!((4_500..5_000).contains(&cut.len()) && cut.ends_with(" for more"), "{cut}");
     }
 }

@@ -1,16 +1,29 @@
-//! Declares the request and the reply of the `read` tool.
+//! Declares the request of the `read` tool.
 
-use serde::{Deserialize, Serialize};
-use xerj_api::{Cites, CodeRequest, Location};
+use itertools::Itertools;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
+use xerj_api::CodeRequest;
 
-use crate::interface::{Interface, Locate, NoShorthands};
+use super::entry_page::EntryPage;
+use super::reply::{ReadHit, ReadSummary};
+use crate::interface::{Interface, Locate};
+use crate::{Result, ToolError};
+
+const MAX_LOCATIONS: usize = 40;
+const MAX_LOCATION_BYTES: usize = 4096;
 
 /// The arguments of `read`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, remote = "Self")]
 pub struct ReadRequest {
-    /// A file, or a location as printed: a.py:40, a.py:40-90
-    pub path: String,
+    /// A file, a.py:40, a.py:40-90, or a folder or glob to list
+    #[serde(alias = "file_path", skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// Several of those, in one call
+    #[arg(long, value_name = "PATH")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     /// The first line, counted from 1
     #[arg(long, value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -19,7 +32,7 @@ pub struct ReadRequest {
     #[arg(long, value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end_line: Option<u32>,
-    /// A definition or heading in the file
+    /// A definition, heading or key in the file
     #[arg(long, value_name = "NAME", conflicts_with_all = ["start_line", "end_line"])]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
@@ -28,9 +41,17 @@ pub struct ReadRequest {
     #[arg(conflicts_with_all = ["start_line", "end_line", "symbol", "outline"])]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub page: Option<u32>,
-    /// List the file's definitions or headings
-    #[arg(long, conflicts_with_all = ["start_line", "end_line", "symbol"])]
+    /// List the definitions, headings or keys of the file or symbol
+    #[arg(long, conflicts_with_all = ["start_line", "end_line"])]
     pub outline: bool,
+    /// Entries to skip in an outline or listing; else the first line
+    #[arg(long, value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u32>,
+    /// How many entries or lines
+    #[arg(long, value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<u32>,
     /// Look in this installed dependency instead
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,6 +62,85 @@ pub struct ReadRequest {
     pub max_tokens: Option<usize>,
 }
 
+/// The further locations on the command line.
+#[derive(clap::Args)]
+pub struct MoreLocations {
+    /// More locations, which share the reply
+    #[arg(value_name = "MORE")]
+    more_locations: Vec<String>,
+}
+
+impl Serialize for ReadRequest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for ReadRequest {
+    /// Also accepts a list as `path`, and a single location as `paths`.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut fields = Map::deserialize(deserializer)?;
+        if fields.get("path").is_some_and(Value::is_array) && !fields.contains_key("paths") {
+            let list = fields.remove("path").unwrap_or_default();
+            fields.insert("paths".to_owned(), list);
+        }
+        if let Some(only) = fields.get_mut("paths").filter(|paths| paths.is_string()) {
+            *only = Value::Array(vec![only.take()]);
+        }
+        let mut track = serde_path_to_error::Track::new();
+        let tracked = serde_path_to_error::Deserializer::new(Value::Object(fields), &mut track);
+        Self::deserialize(tracked)
+            .map_err(|error| serde::de::Error::custom(format!("{}: {error}", track.path())))
+    }
+}
+
+impl ReadRequest {
+    /// Returns the distinct locations of `path` and `paths`, in order.
+    pub fn locations(&self) -> Vec<&str> {
+        let path = self.path.iter().filter(|path| !path.is_empty());
+        path.chain(&self.paths).map(String::as_str).unique().collect()
+    }
+
+    pub(super) fn symbol(&self) -> Option<&str> {
+        self.symbol.as_deref().filter(|symbol| !symbol.is_empty())
+    }
+
+    pub(super) fn entry_page(&self) -> EntryPage {
+        let limit = self.limit.map(|limit| limit as usize);
+        EntryPage { offset: self.offset.unwrap_or(0) as usize, limit }
+    }
+
+    /// Returns whether the request asks for a part of a file, and so cannot be a listing.
+    pub(super) fn needs_one_file(&self) -> bool {
+        let number = self.start_line.or(self.end_line).or(self.page);
+        number.is_some() || self.symbol().is_some() || self.outline
+    }
+
+    /// Rejects a request that is too large, or whose arguments contradict each other.
+    pub(super) fn check(&self) -> Result<()> {
+        let has_range = self.start_line.or(self.end_line).is_some();
+        let has_count = self.offset.or(self.limit).is_some() && !self.outline;
+        let has_section = self.symbol().is_some() || self.outline;
+        let selectors = [has_range || has_count, has_section, self.page.is_some()];
+        let problem = if selectors.into_iter().filter(|is_given| *is_given).count() > 1 {
+            "give lines, or `symbol`, or `page`, or `outline`, and not several".to_owned()
+        } else if self.start_line.and(self.offset).is_some() {
+            "start_line and offset both give the first line; give one".to_owned()
+        } else if self.end_line.and(self.limit).is_some() {
+            "end_line and limit both give the last line; give one".to_owned()
+        } else if self.limit == Some(0) {
+            "limit must be at least 1".to_owned()
+        } else if self.locations().len() > MAX_LOCATIONS {
+            format!("one call reads up to {MAX_LOCATIONS} locations; split the list")
+        } else if self.paths.iter().any(|path| path.len() > MAX_LOCATION_BYTES) {
+            format!("a location is over {MAX_LOCATION_BYTES} bytes; shorten it")
+        } else {
+            return Ok(());
+        };
+        Err(ToolError::Invalid(problem))
+    }
+}
+
 impl CodeRequest for ReadRequest {
     const NAME: &str = "read";
     type Hit = ReadHit;
@@ -48,92 +148,29 @@ impl CodeRequest for ReadRequest {
 }
 
 impl Interface for ReadRequest {
-    const DESCRIPTION: &str = "Read part of a file, with line numbers: a range, one definition, \
-        or its outline. path:LINE gives the definition around that line.";
-    const SUMMARY: &str = "Print lines, a definition or the outline of an indexed file";
+    const DESCRIPTION: &str = "Read files with line numbers: a range, one definition, or an \
+        outline. path:LINE gives the definition around that line, also for a path from a trace or \
+        CI log. A folder or glob lists its files, in place of ls and find.";
+    const SUMMARY: &str = "Print lines, a definition or the outline of a file, or list a folder";
     const EXAMPLES: &str = "Examples:
   xerj read shop/cart.py:7          the definition around line 7
-  xerj read shop/cart.py:1-40
+  xerj read shop/cart.py:1-40 shop/tax.py
   xerj read shop/cart.py --symbol Cart.due
   xerj read shop/cart.py --outline
-  xerj read manual.pdf --page 12";
+  xerj read manual.pdf --page 12
+  xerj read shop                    the files in a folder
+  xerj read 'test_*.py'";
 
-    type Shorthands = NoShorthands;
+    type Shorthands = MoreLocations;
 
-    fn complete(&mut self, _: NoShorthands, locate: Locate<'_>) -> Result<(), &'static str> {
-        self.path = locate(&self.path);
+    fn complete(&mut self, more: MoreLocations, locate: Locate<'_>) -> Result<(), &'static str> {
+        self.paths.extend(more.more_locations);
+        if self.path.is_none() && self.paths.is_empty() {
+            return Err("give a file or a location to read, or a folder such as . to list");
+        }
+        for path in self.path.iter_mut().chain(&mut self.paths) {
+            *path = locate(path);
+        }
         Ok(())
     }
-}
-
-/// A range of lines from a file, or one entry of its outline.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct ReadHit {
-    /// The name of the index that holds the file.
-    pub index: String,
-    /// The path of the file, relative to the indexed folder.
-    pub path: String,
-    /// The page, cell or sheet of the first line, if the file is a document.
-    #[serde(flatten)]
-    pub location: Location,
-    /// The first line, counted from 1. In an outline, this is the line of the name.
-    pub start_line: u32,
-    /// The last line, inclusive.
-    pub end_line: u32,
-    /// The text of the lines. In an outline, this is only the first line.
-    pub text: String,
-    /// The further pages, slides or sheets of a document that start within the lines.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub turns: Vec<PageBreak>,
-    /// Whether the requested range continues beyond `text`.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub clipped: bool,
-    /// The qualified name or the heading, if a symbol or an outline was requested.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub symbol: Option<String>,
-    /// The kind of the definition, or `heading` or `page`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub kind: Option<String>,
-    /// In an outline, the number of definitions that enclose this one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub depth: Option<u32>,
-}
-
-/// The start of a new page, slide, cell or sheet within a hit.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct PageBreak {
-    /// The first line of the new page.
-    pub line: u32,
-    /// The page that starts on that line.
-    #[serde(flatten)]
-    pub location: Location,
-}
-
-impl Cites for ReadHit {
-    fn file(&self) -> (&str, &str) {
-        (&self.index, &self.path)
-    }
-}
-
-/// The part of a reply of `read` that describes the whole file.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct ReadSummary {
-    /// The number of lines in the file.
-    pub total_lines: u32,
-    /// In the reply to an outline, the lines on which syntax errors may hide definitions.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub unparsed_lines: Vec<LineRange>,
-}
-
-/// A range of lines in a file.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct LineRange {
-    /// The first line, counted from 1.
-    pub start_line: u32,
-    /// The last line, inclusive.
-    pub end_line: u32,
 }

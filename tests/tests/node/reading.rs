@@ -1,1 +1,0 @@
-//! Tests the listings, locations and outlines of `read`.

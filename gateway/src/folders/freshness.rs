@@ -16,7 +16,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout_at};
 use xerj_api::{Cites, ExclusionCount, IndexState, ReplyTo};
 use xerj_code::pending::PendingIndex;
-use xerj_code::{Corpus, Tool, ToolError};
+use xerj_code::{Corpus, FolderWalker, Tool, ToolError};
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
 use xerj_proto::{
@@ -26,6 +26,7 @@ use xerj_proto::{
 use crate::access::AccessScope;
 use crate::catalogue::{CatalogueView, FolderHandle};
 use crate::error::Result;
+use crate::folders::inventory;
 use crate::folders::path_status::exclusion_message;
 use crate::folders::pending::{self, PendingSource};
 use crate::folders::status::{folder_status, left_out_to_api};
@@ -124,7 +125,9 @@ async fn answer_from_intact<T: Tool>(
         let stamper = Stamper::new(&node.stage.settings);
         let tool_request = Arc::clone(&request);
         let current_folders = folders.to_vec();
-        let run_tool = move || answer_and_check(&*tool_request, &current_folders, sources, stamper);
+        let walker = inventory::walker(node);
+        let run_tool =
+            move || answer_and_check(&*tool_request, &current_folders, sources, stamper, walker);
         let answer = node.search_limiter.run(run_tool).await?;
         let deadline = *deadline.get_or_insert_with(|| Instant::now() + REFRESH_TIMEOUT);
         round += 1;
@@ -231,8 +234,10 @@ fn answer_and_check<T: Tool>(
     folders: &[FolderHandle],
     sources: Vec<Option<PendingSource>>,
     stamper: Stamper,
+    walker: Arc<dyn FolderWalker>,
 ) -> Result<CheckedAnswer<T>> {
     let mut corpora: Vec<Corpus> = folders.iter().map(FolderHandle::open).collect::<Result<_>>()?;
+    corpora.iter_mut().for_each(|corpus| corpus.walker = Some(Arc::clone(&walker)));
     let add_pending = |(corpus, source): (&mut Corpus, Option<PendingSource>)| {
         let PendingSource { files, scanner } = source?;
         let index = Arc::new(PendingIndex::new(Arc::clone(&corpus.index), files, scanner));

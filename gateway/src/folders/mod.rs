@@ -3,12 +3,14 @@
 //! - [`status`] builds the status of a folder and of its current run.
 //! - [`path_status`] explains why a path is or is not indexed.
 //! - [`freshness`] checks a code tool's answer against the disk, and has stale files reindexed.
+//! - `inventory` lets the code tools list what is on disk.
 //! - `pending` lets the code tools search the files that an index does not have yet.
 //! - [`search_reporter`] tells the walker which folders are being searched.
 //! - [`eviction`] deletes the indices of unused folders on a personal node.
 
 pub(crate) mod eviction;
 pub(crate) mod freshness;
+mod inventory;
 pub(crate) mod path_status;
 mod pending;
 pub(crate) mod search_reporter;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use xerj_format::lookup::FolderIndex;
 use xerj_proto::fault::{Fault, FaultKind};
-use xerj_proto::{FileNoteKind, Folder, ScannedFile};
+use xerj_proto::{FileNoteKind, Folder, InventoryEntry, ScannedFile};
 use xerj_resolve::SourceCache;
 
 /// An indexed folder together with a snapshot of its index.
@@ -17,14 +17,17 @@ pub struct Corpus {
     pub index: Arc<dyn FolderIndex>,
     /// What name resolution has read from that index.
     pub sources: Arc<SourceCache>,
-    /// The means to examine files from Git's history. A tool's request always has them.
-    pub past_files: Option<Arc<dyn PastFiles>>,
+    /// The node's walker, which a tool's request always has.
+    pub walker: Option<Arc<dyn FolderWalker>>,
 }
 
-/// Applies the node's rules and readers to files that are not on disk, or not in this version. Its
-/// methods block.
-pub trait PastFiles: Send + Sync {
-    /// Returns those of `paths` that the folder's rules would include if they were on disk.
+/// Applies the rules and the readers of indexing to what is not in the index. Its methods block.
+pub trait FolderWalker: Send + Sync {
+    /// Returns `paths` and everything under them on disk in walk order, or `None` if that cannot be
+    /// done in time.
+    fn inventory(&self, folder: &Folder, paths: Vec<String>) -> Option<Vec<InventoryEntry>>;
+
+    /// Returns those of `paths`, which come from Git's history, that the folder's rules include.
     /// The path of a directory ends in `/`.
     fn admitted(&self, folder: &Folder, paths: Vec<String>) -> Result<Vec<String>, Fault>;
 
@@ -41,8 +44,14 @@ impl Corpus {
         Ok(matches!(note, Some(FileNoteKind::PrivateKey | FileNoteKind::SecretStore)))
     }
 
-    pub(crate) fn past_files(&self) -> Result<&dyn PastFiles, Fault> {
-        let reason = "the files of Git's history can only be examined by a running node";
-        self.past_files.as_deref().ok_or_else(|| Fault::new(FaultKind::STAGE_UNAVAILABLE, reason))
+    pub(crate) fn walker(&self) -> Result<&dyn FolderWalker, Fault> {
+        let reason = "this request needs the walker of a running node";
+        self.walker.as_deref().ok_or_else(|| Fault::new(FaultKind::STAGE_UNAVAILABLE, reason))
+    }
+
+    /// Lists `paths` on disk, if the folder is on this machine and the walker answers.
+    pub(crate) fn inventory(&self, paths: Vec<String>) -> Option<Vec<InventoryEntry>> {
+        let walker = self.walker.as_ref().filter(|_| self.folder.is_on_own_disk())?;
+        walker.inventory(&self.folder, paths)
     }
 }

@@ -99,8 +99,7 @@ pub(super) fn load(search: &FolderSearch<'_>, base: Option<&str>) -> Result<Chan
             contents.insert(path.clone(), content);
         }
     }
-    let parsed =
-        if contents.is_empty() { Vec::new() } else { corpus.past_files()?.parse(contents)? };
+    let parsed = if contents.is_empty() { Vec::new() } else { corpus.walker()?.parse(contents)? };
     let mut parsed: HashMap<_, _> =
         parsed.into_iter().map(|file| (file.path.clone(), file)).collect();
     let with_old_versions = (0..).zip(candidates).filter_map(|(number, candidate)| {
@@ -200,7 +199,7 @@ fn list_candidates(
         }
     }
     let deleted = candidates.iter().filter(|file| !file.exists).map(|file| file.path.clone());
-    let admitted = corpus.past_files()?.admitted(&corpus.folder, deleted.collect())?;
+    let admitted = corpus.walker()?.admitted(&corpus.folder, deleted.collect())?;
     let admitted: HashSet<_> = admitted.into_iter().collect();
     candidates.retain(|file| file.exists || admitted.contains(&file.path));
 

@@ -44,7 +44,7 @@ impl<'a> FileRules<'a> {
                 self.is_admitted.insert(name, is_indexed);
             }
         }
-        for path in corpus.past_files()?.admitted(&corpus.folder, unknown)? {
+        for path in corpus.walker()?.admitted(&corpus.folder, unknown)? {
             self.is_admitted.insert(path.trim_end_matches('/').to_owned(), true);
         }
         Ok(())

@@ -14,6 +14,7 @@ pub mod durable;
 pub mod failpoint;
 pub mod fault;
 mod messages;
+mod package;
 pub mod path;
 mod shard;
 pub mod socket;

@@ -12,6 +12,7 @@ use crate::error::PassError;
 use crate::listing::{DirectoryListing, EntryLookup};
 use crate::rules::{
     Exclusion, GitCache, Rules, UntrackedPolicy, check_not_secret_store, external_sources,
+    package_scopes,
 };
 use crate::scopes::Scopes;
 
@@ -71,6 +72,11 @@ pub(crate) fn walk(
     let ancestors = vec![root_directory_id(&folder.root)?];
     let rules =
         Rules::new(root, options, git).map_err(|error| PassError::Failed(error.to_string()))?;
+    let in_package = folder.package().map(|package| package_scopes(package, scopes));
+    if in_package.as_ref().is_some_and(|scopes| scopes.paths().is_empty()) {
+        return Ok(());
+    }
+    let scopes = in_package.as_ref().unwrap_or(scopes);
     let mut walk = Walk { options, rules, ancestors, visit };
     walk.walk_directory(root, "", UntrackedPolicy::default(), scopes.paths())
 }

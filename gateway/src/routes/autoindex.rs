@@ -56,6 +56,7 @@ pub(super) async fn start(mut call: ApiCall) -> Result<Json<FolderStatus>> {
             brain: run.brain.unwrap_or_default(),
             shard: shard.map_err(ApiError::illegal_argument)?.filter(|shard| shard.count > 1),
             pushed: false,
+            package: None,
         }),
     };
     let node = &call.node;

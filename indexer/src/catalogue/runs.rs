@@ -34,7 +34,14 @@ impl Catalogue {
         } else {
             prefix
         };
-        prefix::validate(&prefix)?;
+        match &options.package {
+            Some(package) if !options.pushed && prefix == package.prefix(&root) => {
+                // The owner may have been removed since the gateway looked for the package.
+                self.folder(&package.owner)?;
+            }
+            Some(_) => return Err(Error::Invalid("only the node can index a package".into())),
+            None => prefix::validate(&prefix)?,
+        }
         self.check_prefix_is_free(&prefix)?;
         let previous = self.folder(&prefix).ok().cloned();
         let damaged = previous.as_ref().filter(|old| !old.damage.is_empty() && old.root == root);

@@ -24,13 +24,17 @@ pub(super) fn choose_donor(
 ) -> Option<u64> {
     let is_same = |folder: &Folder| {
         folder.root == request.root
+            && folder.package().is_none()
             && (request.prefix.is_empty() || folder.prefix == request.prefix)
     };
     let is_indexed = folders.iter().any(|folder| is_same(folder) && folder.indexed_at.is_some());
     let is_pushed = request.options.as_ref().is_some_and(|options| options.pushed);
-    if is_indexed || is_pushed || request.fresh || request.dry_run {
+    // The root of a package says nothing about its files, so it neither has a donor nor is one.
+    let is_package = request.options.as_ref().is_some_and(|options| options.package.is_some());
+    if is_indexed || is_pushed || is_package || request.fresh || request.dry_run {
         return None;
     }
+    let folders: Vec<_> = folders.iter().filter(|folder| folder.package().is_none()).collect();
     // A client decides which text a pushed file's hash stands for, so pushed files are not trusted.
     let candidates = folders
         .iter()

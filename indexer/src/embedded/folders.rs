@@ -49,6 +49,9 @@ impl FolderBackend for EmbeddedEngine {
         drop(catalogue);
         if let Some(index_id) = replaced {
             self.delete_index(index_id);
+            if let Some(folder) = &started.folder {
+                self.forget_packages(&folder.prefix)?;
+            }
         }
         Ok(started)
     }
@@ -66,10 +69,14 @@ impl FolderBackend for EmbeddedEngine {
     }
 
     fn forget(&self, prefix: &str) -> Result<FolderChanged> {
+        // The packages go first, so that a crash leaves none without an owner. A request may add
+        // another until the owner is gone.
+        self.forget_packages(prefix)?;
         let forgotten = self.catalogue().forget(prefix)?;
         if let Some(folder) = &forgotten.folder {
             self.delete_index(folder.index_id);
         }
+        self.forget_packages(prefix)?;
         Ok(forgotten)
     }
 
@@ -146,6 +153,20 @@ impl FolderBackend for EmbeddedEngine {
     fn stop(&self) {
         self.for_each_store(|index_id, store| self.commit(index_id, store));
         self.catalogue().checkpoint_if(Catalogue::needs_checkpoint);
+    }
+}
+
+impl EmbeddedEngine {
+    /// Removes the packages that were indexed for the folder with the prefix `owner`.
+    fn forget_packages(&self, owner: &str) -> Result<()> {
+        loop {
+            let mut catalogue = self.catalogue();
+            let package = catalogue.folders().find(|folder| folder.is_package_of(owner)).cloned();
+            let Some(package) = package else { return Ok(()) };
+            catalogue.forget(&package.prefix)?;
+            drop(catalogue);
+            self.delete_index(package.index_id);
+        }
     }
 }
 

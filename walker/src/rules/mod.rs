@@ -9,11 +9,14 @@
 //! 4. Any other path is excluded if it is a dependency or a cache, is ignored, or is hidden.
 //!
 //! A directory that step 4 would exclude is still entered if it contains tracked files.
+//!
+//! In an installed package, the rules of `package` take the place of steps 2 to 4.
 
 mod checkout;
 mod exclusion;
 mod git_cache;
 mod ignore_file;
+mod package;
 mod sources;
 
 use std::io;
@@ -22,6 +25,7 @@ use std::path::{Path, PathBuf};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use xerj_git::{DOT_GIT, Worktree};
+use xerj_proto::path::escape;
 use xerj_proto::{DATA_FOLDER_MARKER, Options};
 use xerj_secrets::secret_store_kind;
 
@@ -29,6 +33,7 @@ use self::checkout::Checkout;
 pub(crate) use self::exclusion::Exclusion;
 pub(crate) use self::git_cache::GitCache;
 use self::ignore_file::{IgnoreFile, IgnoreSyntax};
+pub(crate) use self::package::package_scopes;
 use self::sources::{CACHE_MARKERS, DOT_IGNORE, GITIGNORE, RGIGNORE, XERJIGNORE, outer_folders};
 pub(crate) use self::sources::{GIT_INDEX, ancestor_rule_files, external_sources, is_rule_file};
 
@@ -95,6 +100,11 @@ impl<'a> Rules<'a> {
         if !is_folder {
             check_not_secret_store(path)?;
         }
+        if let Some(package) = &self.options.package {
+            let relative = escape(path.strip_prefix(&self.root).unwrap_or(path).as_os_str());
+            package::check_entry(package, &relative, is_folder)?;
+            return Ok(UntrackedPolicy::default());
+        }
         if let Match::Ignore(glob) = self.exclude.matched(path, is_folder) {
             return Err(Exclusion::by_option(glob.original()));
         }
@@ -133,7 +143,7 @@ impl<'a> Rules<'a> {
             return Err(Exclusion::built_in("a node's data folder"));
         }
         // A user who names a cache or a virtual environment as the root wants it indexed.
-        if self.options.no_ignore || folder == self.root {
+        if self.options.no_ignore || self.options.package.is_some() || folder == self.root {
             return Ok(policy);
         }
         if contains(DOT_GIT) && self.is_other_worktree(folder) {
@@ -155,6 +165,9 @@ impl<'a> Rules<'a> {
         policy: UntrackedPolicy,
         contains: impl Fn(&str) -> bool,
     ) -> io::Result<()> {
+        if self.options.package.is_some() {
+            return Ok(());
+        }
         let reads_ignore_files = !self.options.no_ignore;
         let worktree = contains(DOT_GIT).then(|| Worktree::at(folder)).flatten();
         let checkout = worktree

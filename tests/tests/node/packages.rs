@@ -1,1 +1,0 @@
-//! Tests the code tools on installed dependencies.

@@ -65,6 +65,14 @@ impl ApiError {
         &self.cause.reason
     }
 
+    /// Puts `context` before the reason, if the error is that something was not found.
+    pub(crate) fn not_found_in(mut self, context: &str) -> Self {
+        if self.status == StatusCode::NOT_FOUND {
+            self.cause.reason = format!("in {context}: {}", self.cause.reason);
+        }
+        self
+    }
+
     pub(crate) fn with_hint(mut self, hint: Hint) -> Self {
         self.hints.push(hint);
         self

@@ -18,7 +18,8 @@
 //!
 //! The larger features have modules of their own: `search` runs Elasticsearch-style searches,
 //! `folders` reports on indexed directory trees and checks the code tools' answers against the
-//! disk, `memory` stores agents' memories, and `graph` stores links between memories and files.
+//! disk, `packages` finds and indexes their installed dependencies, `memory` stores agents'
+//! memories, and `graph` stores links between memories and files.
 
 mod access;
 mod backend;
@@ -29,6 +30,7 @@ mod graph;
 mod hints;
 mod memory;
 mod node;
+mod packages;
 mod reply;
 mod request;
 mod routes;

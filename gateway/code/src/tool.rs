@@ -6,6 +6,7 @@ use xerj_api::{Cites, ReplyTo};
 
 use crate::definitions::suggested_path;
 use crate::interface::Interface;
+use crate::packages::FollowsImports;
 use crate::render::Render;
 use crate::user_path::relative_path;
 use crate::{Corpus, Result};
@@ -18,6 +19,18 @@ pub trait Tool: Interface<Hit: Send, Summary: Send> + Render + Send + Sync + 'st
 
     /// Returns the installed dependency that the request is about, in place of the folder itself.
     fn package(&self) -> Option<&str> {
+        None
+    }
+
+    /// Returns whether the tool has the `package` argument, and so can read installed dependencies.
+    fn reads_packages() -> bool {
+        let command = Self::augment_args(clap::Command::new(Self::NAME));
+        command.get_arguments().any(|argument| argument.get_id() == "package")
+    }
+
+    /// Returns the means to repeat the request in the dependencies that the folder imports from, if
+    /// the tool does that without being asked.
+    fn import_follower(&self) -> Option<&dyn FollowsImports<Self>> {
         None
     }
 

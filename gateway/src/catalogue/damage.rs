@@ -68,7 +68,8 @@ impl Catalogue {
     /// Waits up to [`REBUILD_TIMEOUT`] for any damaged index among `folders` to be rebuilt.
     pub(crate) async fn await_rebuilds(&self, folders: &[FolderHandle]) {
         let rebuilt = self.wait_for(|view| {
-            let mut latest = folders.iter().filter_map(|handle| view.folder(&handle.folder.prefix));
+            let mut latest =
+                folders.iter().filter_map(|handle| view.folder_or_package(&handle.folder.prefix));
             !latest.any(FolderHandle::awaits_rebuild)
         });
         let _ = tokio::time::timeout(REBUILD_TIMEOUT, rebuilt).await;

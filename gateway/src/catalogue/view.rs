@@ -22,6 +22,9 @@ pub(crate) struct CatalogueView {
     pub(super) version: u64,
     /// The folders, sorted by prefix.
     pub(crate) folders: Vec<FolderHandle>,
+    /// The packages that are indexed for those folders, sorted by prefix. They have no entry in
+    /// `indices`, so no index expression can reach them.
+    pub(crate) packages: Vec<FolderHandle>,
     /// All indices by name, including those of folders and datasets.
     pub(crate) indices: BTreeMap<String, IndexKind>,
     /// The aliases, sorted by name and then by index.
@@ -64,7 +67,7 @@ impl CatalogueView {
     /// Builds the view of the next version. Indices that have not changed stay open.
     pub(super) fn updated_with(&self, next: Catalogue, backend: &Arc<dyn Backend>) -> Self {
         let folder_handle = |folder: Folder| {
-            let unchanged = self.folder(&folder.prefix).filter(|known| {
+            let unchanged = self.folder_or_package(&folder.prefix).filter(|known| {
                 (known.folder.index_id, known.folder.generation)
                     == (folder.index_id, folder.generation)
             });
@@ -91,7 +94,9 @@ impl CatalogueView {
             };
             (handle.entry.name.clone(), IndexKind::Mapped(handle))
         };
-        let folders: Vec<_> = next.folders.into_iter().map(folder_handle).collect();
+        let handles = next.folders.into_iter().map(folder_handle);
+        let (folders, packages): (Vec<_>, _) =
+            handles.partition(|handle| handle.folder.package().is_none());
         let docs_indices = folders
             .iter()
             .map(|handle| (handle.folder.docs_index(), IndexKind::Folder(handle.clone())));
@@ -107,6 +112,7 @@ impl CatalogueView {
         Self {
             version: next.version,
             folders,
+            packages,
             indices,
             aliases: next.aliases,
             keys,
@@ -120,9 +126,12 @@ impl CatalogueView {
     }
 
     pub(crate) fn folder(&self, prefix: &str) -> Option<&FolderHandle> {
-        let position =
-            self.folders.binary_search_by(|handle| handle.folder.prefix.as_str().cmp(prefix));
-        position.ok().map(|position| &self.folders[position])
+        find_by_prefix(&self.folders, prefix)
+    }
+
+    /// Looks up a prefix that came from a handle. A prefix from a request must not find a package.
+    pub(crate) fn folder_or_package(&self, prefix: &str) -> Option<&FolderHandle> {
+        self.folder(prefix).or_else(|| find_by_prefix(&self.packages, prefix))
     }
 
     pub(crate) fn mapped(&self, name: &str) -> Option<&MappedIndexHandle> {
@@ -146,6 +155,11 @@ impl CatalogueView {
         let setting = self.mapped(name).and_then(|index| index.entry.settings.get("index.hidden"));
         name.starts_with('.') || setting.is_some_and(|value| value == "true")
     }
+}
+
+fn find_by_prefix<'a>(handles: &'a [FolderHandle], prefix: &str) -> Option<&'a FolderHandle> {
+    let position = handles.binary_search_by(|handle| handle.folder.prefix.as_str().cmp(prefix));
+    position.ok().map(|position| &handles[position])
 }
 
 impl IndexKind {
@@ -207,7 +221,17 @@ impl FolderHandle {
                 })
             }
         };
-        Ok(Corpus { folder: Arc::clone(&self.folder), ..corpus.clone() })
+        Ok(Corpus { folder: self.public_folder(), ..corpus.clone() })
+    }
+
+    /// Returns the folder as the code tools present it. A package takes the prefix of its owner, so
+    /// that hits name an index that the caller can use. It also counts as watched, because each
+    /// request brings it up to date.
+    pub(crate) fn public_folder(&self) -> Arc<Folder> {
+        let Some(package) = self.folder.package() else { return Arc::clone(&self.folder) };
+        let mut folder = Folder { prefix: package.owner.clone(), ..Folder::clone(&self.folder) };
+        folder.options.get_or_insert_default().watch = true;
+        Arc::new(folder)
     }
 }
 

@@ -19,6 +19,10 @@ impl CatalogueView {
         }
         let folders =
             self.folders.iter().filter(|handle| scope.allows(&handle.folder.docs_index()));
+        let packages = self
+            .packages
+            .iter()
+            .filter(|handle| scope.allows(&format!("{}-docs", handle.folder.public_prefix())));
         let indices = self
             .indices
             .iter()
@@ -34,6 +38,7 @@ impl CatalogueView {
         Arc::new(Self {
             version: self.version,
             folders: folders.map(|handle| handle.restricted_to(scope)).collect(),
+            packages: packages.cloned().collect(),
             indices: indices.map(narrow).collect(),
             aliases: aliases.cloned().collect(),
             keys: ApiKeys::default(),

@@ -28,7 +28,7 @@ use crate::catalogue::{CatalogueView, FolderHandle};
 use crate::error::Result;
 use crate::folders::path_status::exclusion_message;
 use crate::folders::pending::{self, PendingSource};
-use crate::folders::status::{folder_status, left_out_to_api};
+use crate::folders::status::{folder_status, left_out_to_api, package_to_api};
 use crate::node::Node;
 
 /// How long a request waits for the walker. The limit applies once to pending changes in watched
@@ -64,10 +64,9 @@ pub(crate) async fn answer<T: Tool>(
     node: &Arc<Node>,
     scope: &AccessScope,
     mut folders: Vec<FolderHandle>,
-    request: T,
+    request: Arc<T>,
 ) -> Result<ReplyTo<T>> {
-    folders.iter().for_each(|handle| node.record_access(&handle.folder.prefix));
-    let request = Arc::new(request);
+    folders.iter().for_each(|handle| node.record_access(handle.folder.public_prefix()));
     let mut damaged = Vec::new();
     loop {
         if folders.iter().any(FolderHandle::awaits_rebuild) {
@@ -89,10 +88,11 @@ pub(crate) async fn answer<T: Tool>(
         if folders.iter().all(|handle| handle.damage().is_none()) {
             let mut reply = reply?;
             reply.indices.extend(damaged.into_iter().map(|(handle, fault)| IndexState {
-                index: handle.folder.docs_index(),
+                index: handle.public_folder().docs_index(),
                 folder: handle.folder.root.clone(),
                 state: xerj_api::RunState::Failed,
                 damage: Some(fault.reason),
+                package: handle.folder.package().map(package_to_api),
                 ..IndexState::default()
             }));
             return Ok(reply);
@@ -159,7 +159,8 @@ async fn answer_from_intact<T: Tool>(
         izip!(&*folders, watches, stale, searched_on_disk)
     {
         let status = folder_status(&handle.folder, &view, &pipeline);
-        let index = handle.folder.docs_index();
+        let public_folder = handle.public_folder();
+        let index = public_folder.docs_index();
         let mut cited =
             reply.hits.iter().map(Cites::file).filter(|(cited_index, _)| *cited_index == index);
         let is_sharded = status.shard.is_some();
@@ -167,7 +168,7 @@ async fn answer_from_intact<T: Tool>(
         // does not count as checked either.
         let depends_on_other_shards = is_sharded
             && (reply.hits.is_empty() || cited.any(|(_, path)| !handle.folder.has_in_shard(path)));
-        let watched = status.watch && !is_sharded;
+        let watched = public_folder.is_watched() && !is_sharded;
         // A file that the ignore rules exclude always differs from the index, but is never cited.
         stale.retain(|file| file.is_indexed);
         let age_ms = status.indexed_at.map(|time| epoch_millis().saturating_sub(time));
@@ -191,6 +192,7 @@ async fn answer_from_intact<T: Tool>(
             text_only_files: status.text_only_files,
             left_out: left_out.unwrap_or_default(),
             damage: None,
+            package: handle.folder.package().map(package_to_api),
         });
     }
     Ok(reply)
@@ -248,7 +250,10 @@ fn answer_and_check<T: Tool>(
         // Stored metadata is only comparable on the machine that indexed the folder.
         let files =
             folder.is_on_own_disk().then(|| request.files_to_check(corpus, reply.as_ref().ok()));
-        for path in files.transpose()?.iter().flatten().filter(|path| folder.has_in_shard(path)) {
+        let is_covered = |path: &&String| {
+            folder.has_in_shard(path) && folder.package().is_none_or(|own| own.contains(path))
+        };
+        for path in files.transpose()?.iter().flatten().filter(is_covered) {
             let metadata = file_metadata(folder, path);
             let indexed_stat = index.stamp(path)?.map(|stamp| stamp.stat);
             let current_stat =
@@ -296,8 +301,11 @@ async fn refresh(
         let paths: Vec<_> = stale_files.iter().map(|file| file.path.clone()).collect();
         let call = async move {
             let request_refresh = || async {
-                let folder =
-                    node.catalogue.view().folder(&prefix).map(|handle| (*handle.folder).clone());
+                let folder = node
+                    .catalogue
+                    .view()
+                    .folder_or_package(&prefix)
+                    .map(|handle| (*handle.folder).clone());
                 node.walker.clone().refresh(RefreshRequest { folder, paths: paths.clone() }).await
             };
             let refreshed = socket::retry_while_down(request_refresh).await.ok()?;
@@ -317,7 +325,7 @@ async fn refresh(
 /// Replaces each handle with the one in `view`, which may be of a newer generation.
 fn update_generations(folders: &mut [FolderHandle], view: &CatalogueView) {
     for handle in folders {
-        if let Some(newer) = view.folder(&handle.folder.prefix) {
+        if let Some(newer) = view.folder_or_package(&handle.folder.prefix) {
             *handle = newer.clone();
         }
     }

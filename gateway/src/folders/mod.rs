@@ -5,8 +5,10 @@
 //! - [`freshness`] checks a code tool's answer against the disk, and has stale files reindexed.
 //! - `pending` lets the code tools search the files that an index does not have yet.
 //! - [`search_reporter`] tells the walker which folders are being searched.
+//! - [`current`] reads an index together with its pending files, outside a code tool.
 //! - [`eviction`] deletes the indices of unused folders on a personal node.
 
+pub(crate) mod current;
 pub(crate) mod eviction;
 pub(crate) mod freshness;
 pub(crate) mod path_status;

@@ -48,8 +48,11 @@ pub(super) async fn list(
         return None;
     }
     let request = || async {
-        let folder =
-            node.catalogue.view().folder(&folder.prefix).map(|handle| (*handle.folder).clone());
+        let folder = node
+            .catalogue
+            .view()
+            .folder_or_package(&folder.prefix)
+            .map(|handle| (*handle.folder).clone());
         node.walker
             .clone()
             .list_pending(ListPendingRequest { folder, timeout_ms: millis_until(deadline) })

@@ -2,10 +2,11 @@
 
 use xerj_api::{
     DatasetIndex, EmbeddingProgress, ExclusionCount, FileCounts, FolderStatus, RunProgress,
+    SearchedPackage,
 };
 use xerj_proto::{
-    Condition, Folder, FolderActivity, PassProgress, PipelineState, ProcessState, RunState,
-    StageKind, Tally, VectorProgress, epoch_millis,
+    Condition, Folder, FolderActivity, Package, PassProgress, PipelineState, ProcessState,
+    RunState, StageKind, Tally, VectorProgress, epoch_millis,
 };
 
 use crate::catalogue::CatalogueView;
@@ -94,6 +95,17 @@ pub(crate) fn folder_status(
 /// Converts the count of files that one rule excluded from its gRPC form to its JSON form.
 pub(crate) fn left_out_to_api(counted: xerj_proto::LeftOut) -> ExclusionCount {
     ExclusionCount { rule: counted.rule, count: counted.count, example: counted.example }
+}
+
+/// Converts the description of a package from its gRPC form to its JSON form.
+pub(crate) fn package_to_api(package: &Package) -> SearchedPackage {
+    SearchedPackage {
+        name: package.name.clone(),
+        version: package.version.clone(),
+        location: package.location.clone(),
+        in_cache: package.is_in_cache,
+        others: Vec::new(),
+    }
 }
 
 /// Returns the error that currently prevents the folder's index from being updated, if any.

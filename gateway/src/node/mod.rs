@@ -30,6 +30,7 @@ use crate::error::{Result, UNAVAILABLE};
 use crate::folders::search_reporter::SearchReporter;
 use crate::graph::BrainLocks;
 use crate::memory::NamespaceLocks;
+use crate::packages::PackageUsage;
 use crate::search::{ContextStore, OpenScroll, PointInTime, SearchLimiter};
 
 /// How long a change waits for an indexer that is restarting.
@@ -59,6 +60,7 @@ pub(crate) struct Node {
     pub(crate) memory_locks: NamespaceLocks,
     pub(crate) brain_locks: BrainLocks,
     pub(crate) search_reporter: SearchReporter,
+    pub(crate) package_usage: PackageUsage,
     /// The indexer's service for folders and the catalogue.
     pub(crate) indexer: IndexerClient<Channel>,
     supervisor: SupervisorClient<Channel>,
@@ -89,6 +91,7 @@ impl Node {
             memory_locks: NamespaceLocks::default(),
             brain_locks: BrainLocks::default(),
             search_reporter: SearchReporter::new(),
+            package_usage: PackageUsage::default(),
             scrolls: ContextStore::new("scroll"),
             points_in_time: ContextStore::new("point in time"),
             indexer,

@@ -9,8 +9,8 @@ use xerj_api::ReplyTo;
 use xerj_code::Tool;
 
 use crate::error::{ApiError, Result};
-use crate::folders::freshness;
 use crate::node::Node;
+use crate::packages;
 use crate::request::ApiCall;
 
 /// The maximum length of a name or path argument, which is the longest that a path can be.
@@ -35,9 +35,10 @@ impl xerj_code::tools::Visitor for ToolRoutes {
 
 async fn answer<T: Tool>(mut call: ApiCall) -> Result<Json<ReplyTo<T>>> {
     let request: T = call.json_body()?;
-    check_names(&call.json_body()?)?;
+    let arguments = call.json_body()?;
+    check_names(&arguments)?;
     let folders = call.folders()?;
-    Ok(Json(freshness::answer(&call.node, &call.scope, folders, request).await?))
+    Ok(Json(packages::answer(&call.node, &call.scope, folders, request, arguments).await?))
 }
 
 /// Limits the length of name and path arguments, since they are matched against every file. `query`

@@ -7,6 +7,8 @@
 
 mod location;
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::location::Location;
@@ -128,4 +130,31 @@ pub struct IndexState {
     /// A description of the damage and its remedy, if the index is damaged and was not searched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damage: Option<String>,
+    /// The installed package that was searched, if this is not the state of the folder's own files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<SearchedPackage>,
+}
+
+/// An installed dependency from which a code tool has answered.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct SearchedPackage {
+    /// The name under which the package is installed.
+    pub name: String,
+    /// The installed version, or empty if the package does not state one.
+    pub version: String,
+    /// The directory in which the package is installed, relative to the state's `folder`.
+    pub location: String,
+    /// Whether the state's `folder` is the cache of a package manager, outside the indexed folder.
+    pub in_cache: bool,
+    /// The values of the `package` argument that select the other installed packages of this name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<String>,
+}
+
+/// Formats the package as, for example, `express 5.1.0`.
+impl fmt::Display for SearchedPackage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(format!("{} {}", self.name, self.version).trim_end())
+    }
 }

@@ -3,6 +3,7 @@
 
 use itertools::Itertools;
 use xerj_api::{Cites, ExclusionCount, IndexState, RunState};
+use xerj_proto::path::is_within;
 
 use crate::render::audience::shell_word;
 use crate::render::listing::shorten;
@@ -36,15 +37,23 @@ pub(crate) struct SearchedFolders<'a> {
 
 impl<'a> SearchedFolders<'a> {
     pub(crate) fn new(states: &'a [IndexState]) -> Self {
-        Self { states, are_several: !states.iter().map(|state| &state.folder).all_equal() }
+        let mut folders =
+            states.iter().filter(|state| !is_in_cache(state)).map(|state| &state.folder);
+        Self { states, are_several: !folders.all_equal() }
     }
 
     /// Returns the path to print for a hit. If several folders were searched, only an absolute path
-    /// identifies the file, and `read` accepts such a path.
+    /// identifies the file, and `read` accepts such a path. The same holds for a file in the cache
+    /// of a package manager.
     pub(crate) fn path(self, hit: &impl Cites) -> String {
         let (index, path) = hit.file();
-        match self.states.iter().find(|state| state.index == index) {
-            Some(state) if self.are_several => {
+        // A package is cited under the index of the folder that depends on it.
+        let mut of_index = self.states.iter().filter(|state| state.index == index);
+        let in_package = of_index.clone().find(|state| {
+            state.package.as_ref().is_some_and(|package| is_within(path, &package.location))
+        });
+        match in_package.or_else(|| of_index.next()) {
+            Some(state) if self.are_several || is_in_cache(state) => {
                 format!("{}/{path}", state.folder.trim_end_matches('/'))
             }
             _ => path.to_owned(),
@@ -53,13 +62,15 @@ impl<'a> SearchedFolders<'a> {
 
     /// Formats a path that the caller supplied in the same way as [`Self::path`].
     pub(crate) fn display_path(self, path: &str) -> &str {
-        let only_folder = self.states.first().filter(|_| !self.are_several);
+        let only_folder =
+            self.states.first().filter(|state| !self.are_several && !is_in_cache(state));
         only_folder
             .and_then(|state| path.strip_prefix(&state.folder)?.strip_prefix('/'))
             .unwrap_or(path)
     }
 
-    /// Returns the warnings that apply to an answer, with the most serious first.
+    /// Returns a line on the packages that were searched, and then the warnings that apply to an
+    /// answer, with the most serious first.
     pub(crate) fn notes(self, basis: AnswerBasis) -> Vec<String> {
         let checks: &[StatusCheck] = match basis {
             AnswerBasis::OneFile => &[stale, unchecked],
@@ -72,7 +83,11 @@ impl<'a> SearchedFolders<'a> {
         };
         let run_check = |(check, state): (&StatusCheck, &IndexState)| {
             let note = check(state)?;
-            Some(if self.are_several { format!("{}: {note}", state.folder) } else { note })
+            Some(match &state.package {
+                Some(package) => format!("{}: {note}", package.name),
+                None if self.are_several => format!("{}: {note}", state.folder),
+                None => note,
+            })
         };
         let mut notes: Vec<_> =
             checks.iter().cartesian_product(self.states).filter_map(run_check).collect();
@@ -80,8 +95,23 @@ impl<'a> SearchedFolders<'a> {
             let more = notes.drain(MAX_NOTES..).count();
             notes.push(format!("{more} more such notes; name one index to see its own"));
         }
-        notes
+        searched_packages(self.states).into_iter().chain(notes).collect()
     }
+}
+
+fn is_in_cache(state: &IndexState) -> bool {
+    state.package.as_ref().is_some_and(|package| package.in_cache)
+}
+
+/// Names the packages and the versions that answered.
+fn searched_packages(states: &[IndexState]) -> Option<String> {
+    let searched = states.iter().filter(|state| state.damage.is_none());
+    let packages: Vec<_> = searched.filter_map(|state| state.package.as_ref()).collect();
+    let names: Vec<_> = packages.iter().map(ToString::to_string).unique().collect();
+    let noun = if names.len() == 1 { "package" } else { "packages" };
+    let others = packages.iter().flat_map(|package| &package.others).unique().join(", ");
+    let others = if others.is_empty() { others } else { format!("; also installed: {others}") };
+    (!names.is_empty()).then(|| format!("searched the {noun} {}{others}", names.join(", ")))
 }
 
 /// Warns about cited files that have changed on disk.
@@ -111,7 +141,9 @@ fn unfinished(state: &IndexState) -> Option<String> {
             "still indexing{}, so hits may be missing; ask again soon",
             progress.unwrap_or_default()
         )),
-        RunState::Cancelled | RunState::Failed if state.unchecked || state.shard.is_some() => {
+        RunState::Cancelled | RunState::Failed
+            if state.unchecked || state.shard.is_some() || state.package.is_some() =>
+        {
             Some(format!("the last run was not finished ({}), so hits may be missing", state.state))
         }
         RunState::Cancelled | RunState::Failed => Some(format!(
@@ -184,7 +216,7 @@ fn left_out(state: &IndexState) -> Option<String> {
 fn junk(state: &IndexState) -> Option<String> {
     (state.junk_files > 0).then(|| {
         let files = count(state.junk_files, "unreadable file");
-        format!("{files} not searched; see `xerj autoindex status {}`", prefix(state))
+        format!("{files} not searched{}", status_hint(state))
     })
 }
 
@@ -192,11 +224,16 @@ fn junk(state: &IndexState) -> Option<String> {
 fn text_only(state: &IndexState) -> Option<String> {
     (state.text_only_files > 0).then(|| {
         let files = count(state.text_only_files, "file");
-        format!(
-            "{files} not fully parsed, which grep covers; see `xerj autoindex status {}`",
-            prefix(state)
-        )
+        format!("{files} not fully parsed, which grep covers{}", status_hint(state))
     })
+}
+
+/// Names the command that lists the files in question. It does not know packages.
+fn status_hint(state: &IndexState) -> String {
+    match state.package {
+        Some(_) => String::new(),
+        None => format!("; see `xerj autoindex status {}`", prefix(state)),
+    }
 }
 
 fn prefix(state: &IndexState) -> &str {

@@ -48,6 +48,7 @@ pub mod interface;
 mod limits;
 mod lines;
 mod links;
+pub mod packages;
 mod parallel;
 mod path_pattern;
 pub mod pending;

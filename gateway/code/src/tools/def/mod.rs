@@ -37,6 +37,10 @@ impl Tool for DefRequest {
         self.package.as_deref()
     }
 
+    fn import_follower(&self) -> Option<&dyn crate::packages::FollowsImports<Self>> {
+        Some(self)
+    }
+
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let name = SymbolName::parse(&self.name)?;
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;

@@ -15,6 +15,7 @@ pub mod failpoint;
 pub mod fault;
 pub mod keys;
 mod messages;
+mod package;
 pub mod path;
 mod shard;
 pub mod socket;

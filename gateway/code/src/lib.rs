@@ -52,6 +52,7 @@ mod key_path;
 mod limits;
 mod lines;
 mod links;
+pub mod packages;
 mod parallel;
 mod path_pattern;
 pub mod pending;

@@ -23,7 +23,7 @@ pub trait Interface: CodeRequest + clap::Args {
     /// The name of the command. If it differs from the tool's name, the tool's name is accepted as
     /// an alias.
     const COMMAND: &str = Self::NAME;
-    /// The arguments that are left out of the MCP schema.
+    /// The arguments that are left out of the MCP schema. A call may still give them.
     const HIDDEN_FROM_AGENTS: &[&str] = &[];
     /// Whether `max_tokens` must be sent to the node even when the reply is rendered as text. By
     /// default the renderer applies the limit, because it can shorten each hit whereas the node

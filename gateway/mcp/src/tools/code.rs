@@ -6,12 +6,15 @@ use xerj_client::retry_transient;
 use xerj_code::render::Audience;
 
 use super::{Tool, ToolEffect, Toolset};
-use crate::arguments::{Parameter, ParameterType, ToolArguments};
+use crate::arguments::{Parameter, ParameterType, ToolArguments, aliases_of};
 use crate::error::ToolError;
 use crate::source::CallContext;
 
 pub(super) const INDEX: Parameter =
     Parameter::optional("index", ParameterType::Index, "Default: all");
+
+/// The arguments that are listed as one path, even if the tool also takes a list.
+const PATH_ARGUMENTS: [&str; 3] = ["path", "exclude", "within"];
 
 /// A visitor that collects the MCP definition of each code tool.
 struct ToolCollector(Vec<Tool>);
@@ -27,10 +30,13 @@ pub(super) fn tools() -> Vec<Tool> {
 impl xerj_code::tools::Visitor for ToolCollector {
     fn visit<T: xerj_code::Tool>(&mut self) {
         let command = T::augment_args(clap::Command::new(T::NAME));
-        let offered = command
-            .get_arguments()
-            .filter(|flag| !T::HIDDEN_FROM_AGENTS.contains(&flag.get_id().as_str()));
-        let parameters: Vec<_> = offered.map(parameter).chain([INDEX]).collect();
+        let declared = command.get_arguments().map(|flag| {
+            let is_hidden = T::HIDDEN_FROM_AGENTS.contains(&flag.get_id().as_str());
+            if is_hidden { parameter(flag).unlisted() } else { parameter(flag) }
+        });
+        // An argument is looked up in this order, so a declared name wins over an alias.
+        let parameters: Vec<_> =
+            declared.chain([INDEX]).chain(aliases_of(T::NAME).iter().copied()).collect();
         self.0.push(Tool {
             name: format!("xerj_{}", T::NAME).leak(),
             description: T::DESCRIPTION,
@@ -43,16 +49,21 @@ impl xerj_code::tools::Visitor for ToolCollector {
     }
 }
 
-/// Converts a command-line argument of a code tool to a parameter. A positional argument becomes a
-/// required parameter.
+/// Converts a command-line argument of a code tool to a parameter.
 fn parameter(flag: &clap::Arg) -> Parameter {
     let choices: Vec<&str> = flag
         .get_possible_values()
         .iter()
         .map(|value| &*value.get_name().to_owned().leak())
         .collect();
+    let name: &str = flag.get_id().to_string().leak();
+    let is_repeatable = matches!(flag.get_action(), clap::ArgAction::Append);
     let kind = if !flag.get_action().takes_values() {
         ParameterType::Flag
+    } else if is_repeatable && PATH_ARGUMENTS.contains(&name) {
+        ParameterType::Paths
+    } else if is_repeatable {
+        ParameterType::Texts
     } else if !choices.is_empty() {
         ParameterType::Choice(choices.leak())
     } else if flag.get_value_parser().type_id() == TypeId::of::<String>() {
@@ -60,9 +71,8 @@ fn parameter(flag: &clap::Arg) -> Parameter {
     } else {
         ParameterType::Count
     };
-    let name = flag.get_id().to_string().leak();
     let description = flag.get_help().map(ToString::to_string).unwrap_or_default().leak();
-    if flag.is_positional() {
+    if flag.is_required_set() {
         Parameter::required(name, kind, description)
     } else {
         Parameter::optional(name, kind, description)

@@ -10,12 +10,7 @@ use crate::interface::{Interface, Locate, limit_parser};
 #[serde(default, deny_unknown_fields)]
 pub struct GrepRequest {
     /// In ripgrep's regex syntax, within one line
-    #[arg(
-        required = false,
-        required_unless_present = "regexp",
-        default_value = "",
-        hide_default_value = true
-    )]
+    #[arg(index = 1)]
     pub pattern: String,
     /// The pattern is plain text
     #[arg(long, short = 'F', alias = "fixed-strings")]
@@ -155,9 +150,12 @@ fn is_zero(count: &u64) -> bool {
 
 /// The ways to give arguments that only the command line has.
 #[derive(clap::Args)]
+#[command(mut_arg("pattern", |pattern| {
+    pattern.required(false).required_unless_present("regexp").default_value("").hide_default_value(true)
+}))]
 pub struct RipgrepFlags {
     /// The same as --path
-    #[arg(value_name = "PATH")]
+    #[arg(index = 2, value_name = "PATH")]
     pub(super) location: Option<String>,
     /// The pattern, for one that starts with a dash
     #[arg(long, short = 'e', value_name = "PATTERN", allow_hyphen_values = true)]

@@ -1,4 +1,4 @@
-//! Decides whether a text may have a line that matches a scan's regex.
+//! Decides whether a text may have a match of a scan's regex.
 
 use std::io;
 
@@ -7,21 +7,33 @@ use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkMatch};
 
 /// A compiled regex. It accepts every text in which the `grep` tool finds a match.
 pub(crate) struct LineMatcher {
-    pub(crate) regex: String,
+    regex: String,
     matcher: RegexMatcher,
     searcher: Searcher,
 }
 
 impl LineMatcher {
-    /// Compiles `regex`, or returns `None` if it is invalid.
-    pub(crate) fn new(regex: &str) -> Option<Self> {
+    /// Compiles `regex`, or returns `None` if it is invalid. With `multiline`, a match may span
+    /// lines.
+    pub(crate) fn new(regex: &str, multiline: bool) -> Option<Self> {
+        let line_terminator = (!multiline).then_some(b'\n');
         let mut builder = RegexMatcherBuilder::new();
-        let matcher = builder.multi_line(true).line_terminator(Some(b'\n')).build(regex).ok()?;
-        let searcher = SearcherBuilder::new().bom_sniffing(false).line_number(false).build();
+        let matcher =
+            builder.multi_line(true).line_terminator(line_terminator).build(regex).ok()?;
+        let searcher = SearcherBuilder::new()
+            .bom_sniffing(false)
+            .line_number(false)
+            .multi_line(multiline)
+            .build();
         Some(Self { regex: regex.to_owned(), matcher, searcher })
     }
 
-    /// Returns whether a line matches, either as it is or with CRLF and CR read as line ends.
+    /// Returns whether this matcher was compiled from these arguments.
+    pub(crate) fn is_for(&self, regex: &str, multiline: bool) -> bool {
+        self.regex == regex && self.searcher.multi_line() == multiline
+    }
+
+    /// Returns whether the text has a match, either as it is or with CRLF and CR read as line ends.
     pub(crate) fn matches(&mut self, text: &str) -> bool {
         let has_carriage_return = || memchr::memchr(b'\r', text.as_bytes()).is_some();
         let line_end = || if text.contains('\n') { "\r\n" } else { "\r" };

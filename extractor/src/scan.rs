@@ -44,10 +44,11 @@ impl Scanner {
         let depth = request.depth();
         let ScanRequest { id, root, follow_symlinks, paths, regex, timeout_ms, .. } = request;
         let deadline = Instant::now() + Duration::from_millis(timeout_ms);
-        let is_match = matches!(depth, ScanDepth::Match | ScanDepth::MatchCode);
+        let multiline = depth == ScanDepth::MatchMultiline;
+        let is_match = multiline || matches!(depth, ScanDepth::Match | ScanDepth::MatchCode);
         let mut reply = ScanReply { id, ..ScanReply::default() };
-        if is_match && self.matcher.as_ref().is_none_or(|last| last.regex != regex) {
-            self.matcher = LineMatcher::new(&regex);
+        if is_match && self.matcher.as_ref().is_none_or(|last| !last.is_for(&regex, multiline)) {
+            self.matcher = LineMatcher::new(&regex, multiline);
         }
         let mut lease = Lease { root, follow_symlinks, ..Lease::default() };
         let mut buffer = Vec::new();
@@ -59,7 +60,7 @@ impl Scanner {
             heartbeat.begin_file(&path);
             lease.path = path;
             let file = match depth {
-                ScanDepth::Match | ScanDepth::MatchCode => {
+                ScanDepth::Match | ScanDepth::MatchCode | ScanDepth::MatchMultiline => {
                     self.match_file(extractor, &lease, depth, &mut buffer)
                 }
                 ScanDepth::Text => read_file(extractor, &lease, Extent::Text),

@@ -63,6 +63,24 @@ const ROLE_DIRECTORIES: &[(FileRole, &[&str])] = &[
     (FileRole::Generated, &["__generated__", "dist", "generated"]),
 ];
 
+/// The words in the name of a folder of test data, as in `test-data` or `__fixtures__`.
+const FIXTURE_WORDS: &[&str] = &[
+    "fixture",
+    "fixtures",
+    "fuzz",
+    "golden",
+    "mock",
+    "mocks",
+    "snapshots",
+    "test",
+    "testcases",
+    "testdata",
+    "testfiles",
+    "testing",
+    "tests",
+    "testsuite",
+];
+
 /// The file name suffixes that give a file a role.
 const ROLE_SUFFIXES: &[(FileRole, &[&str])] = &[
     (FileRole::Documentation, &[".adoc", ".md", ".mdx", ".rst"]),
@@ -114,6 +132,26 @@ impl FileRole {
             .any(|name| ["test", "tests"].contains(&name) || name.ends_with("_tests"));
         if is_in_tests { self.max(Self::Test) } else { self }
     }
+
+    /// Returns whether `text` has a word that [`Self::within`] takes for a test module. This is far
+    /// quicker to check than the definitions of a file.
+    pub(crate) fn may_name_test_module(text: &str) -> bool {
+        let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
+        memchr::memmem::find_iter(text.as_bytes(), "test").any(|start| {
+            let rest = &text[start + "test".len()..];
+            !text[..start].ends_with(char::is_alphanumeric)
+                && !rest.strip_prefix('s').unwrap_or(rest).starts_with(is_in_word)
+        })
+    }
+}
+
+/// Returns whether the files in a folder of a source project are inputs for its tests or examples,
+/// or else not its own work. The path ends in `/`.
+pub(crate) fn is_fixture_folder(folder: &str) -> bool {
+    let words = split_words(folder).flat_map(|word| parts(word.text));
+    let mut words = words.map(str::to_ascii_lowercase);
+    FileRole::of(folder) > FileRole::Documentation
+        || words.any(|word| FIXTURE_WORDS.contains(&word.as_str()))
 }
 
 /// Recognises names such as `test_cart.py`, `cart_test.go`, `cart.spec.ts` and `CartTests.cs`.

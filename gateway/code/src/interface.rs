@@ -71,3 +71,10 @@ pub(crate) fn locate_all<const N: usize>(paths: [&mut Option<String>; N], locate
         *path = locate(path);
     }
 }
+
+/// Converts each item of each list of paths with `locate`.
+pub(crate) fn locate_lists<const N: usize>(lists: [&mut Vec<String>; N], locate: Locate<'_>) {
+    for path in lists.into_iter().flatten() {
+        *path = locate(path);
+    }
+}

@@ -4,7 +4,7 @@
 //! valid as both. Names are compared in Unicode normal form C, because keyboards and file systems
 //! disagree about the form.
 
-use globset::{GlobBuilder, GlobSet};
+use globset::{Glob, GlobBuilder, GlobSet};
 use itertools::Itertools;
 use xerj_format::lookup::{FileEntry, FileFilter, FileSelector, PathPattern, composed};
 use xerj_proto::fault::check_cancelled;
@@ -71,6 +71,37 @@ pub(crate) fn exclude_pattern(text: &str, corpus: &Corpus) -> Result<PathPattern
         }
     }
     Ok(PathPattern::Any(patterns))
+}
+
+/// Returns the pattern for one of ripgrep's globs among `files`, or `None` if it cannot match any.
+pub(crate) fn glob_pattern(
+    text: &str,
+    files: &[FileEntry],
+    corpus: &Corpus,
+) -> Result<Option<PathPattern>> {
+    // `*.js` is about the names of files, and must not select all of a directory named `chart.js`.
+    let name = text.trim_start_matches("**/");
+    if name.contains('*') && !name.contains('/') {
+        let pattern = name_pattern(&[name])?;
+        if files.iter().any(|file| pattern.matches(&file.path)) {
+            return Ok(Some(pattern));
+        }
+    }
+    // As in `.gitignore`, a leading slash may also stand for the top of the folder.
+    let path = relative_path(text, &corpus.folder);
+    let Some(path) = path.or_else(|| relative_path(text.strip_prefix('/')?, &corpus.folder)) else {
+        return Ok(None);
+    };
+    let is_anchored = text.starts_with('/') || text.starts_with("./");
+    let anchor = if is_anchored { Anchor::Root } else { Anchor::RootOrElseAnyDepth };
+    first_match(&path, anchor, files, text)
+}
+
+/// Returns the pattern for the files whose own names match one of `globs`.
+pub(crate) fn name_pattern(globs: &[&str]) -> Result<PathPattern> {
+    let built: Result<Vec<_>, _> = globs.iter().map(|glob| build_glob(glob)).collect();
+    let set = built.and_then(GlobSet::new);
+    set.map(PathPattern::Name).map_err(|error| invalid_glob(&globs.join(","), &error))
 }
 
 /// Returns the index's spelling of a file or directory whose path differs from `path` only in
@@ -158,15 +189,18 @@ fn escape_indexed_names(path: &str, files: &[FileEntry]) -> String {
 
 /// Compiles a glob. `as_given` is the user's original argument, which the error message quotes.
 fn compile_glob(glob: &str, as_given: &str) -> Result<PathPattern> {
-    let glob = composed(glob);
-    let built = GlobBuilder::new(&glob).literal_separator(true).backslash_escape(false).build();
     // A glob that nests too deeply makes `compile_matcher` panic, whereas `GlobSet` reports an
     // error, so the set is built first as a check.
-    match built.and_then(|glob| GlobSet::new([&glob]).map(|_| glob)) {
+    match build_glob(glob).and_then(|glob| GlobSet::new([&glob]).map(|_| glob)) {
         Ok(glob) => Ok(PathPattern::Glob(glob.compile_matcher())),
-        Err(error) => Err(ToolError::Invalid(format!(
-            "`{as_given}` is no valid glob: {}; correct it",
-            error.kind()
-        ))),
+        Err(error) => Err(invalid_glob(as_given, &error)),
     }
+}
+
+fn build_glob(glob: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(&composed(glob)).literal_separator(true).backslash_escape(false).build()
+}
+
+fn invalid_glob(as_given: &str, error: &globset::Error) -> ToolError {
+    ToolError::Invalid(format!("`{as_given}` is no valid glob: {}; correct it", error.kind()))
 }

@@ -2,11 +2,13 @@
 //! folder.
 
 use itertools::Itertools;
-use xerj_format::lookup::{FileFilter, FileSelector};
+use xerj_format::lookup::{FileFilter, FileSelector, PathPattern};
 use xerj_proto::fault::similar_names;
 use xerj_proto::path::file_name;
 
+use crate::path_list::PathList;
 use crate::path_pattern::{exclude_pattern, indexed_spelling, path_pattern};
+use crate::render::listing::{comma_list, shorten};
 use crate::user_path::{relative_path, split_location};
 use crate::{Corpus, Result, ToolError};
 
@@ -32,8 +34,8 @@ const LANGUAGE_ALIASES: &[(&[&str], &[&str])] = &[
 /// The arguments that restrict a request to some files. An empty argument counts as absent.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ScopeArguments<'a> {
-    pub(crate) path: Option<&'a str>,
-    pub(crate) exclude: Option<&'a str>,
+    pub(crate) path: PathList<'a>,
+    pub(crate) exclude: PathList<'a>,
     pub(crate) language: Option<&'a str>,
 }
 
@@ -43,41 +45,82 @@ pub(crate) struct FolderScope<'a> {
     pub(crate) filter: FileFilter,
 }
 
+/// The files that a request selects.
+pub(crate) struct Selection<'a> {
+    pub(crate) scopes: Vec<FolderScope<'a>>,
+    /// The message about the items of `path` that match no file, while others do.
+    pub(crate) path_warning: Option<String>,
+}
+
 impl ScopeArguments<'_> {
     /// Returns a scope for each folder in which `path` matches a file. A path or a language that
     /// matches nothing in any folder is an error, since an empty answer would be mistaken for "no
     /// match".
     pub(crate) fn scopes(self, corpora: &[Corpus]) -> Result<Vec<FolderScope<'_>>> {
-        let path = non_blank(self.path);
-        let exclude = non_blank(self.exclude);
+        let Selection { scopes, path_warning } = self.select(corpora)?;
+        path_warning.map_or(Ok(scopes), |warning| Err(ToolError::Invalid(warning)))
+    }
+
+    /// Works like [`Self::scopes`], but an item of `path` that matches nothing is only a warning
+    /// as long as another item matches. The caller must put the warning in its reply.
+    pub(crate) fn select(self, corpora: &[Corpus]) -> Result<Selection<'_>> {
+        let paths = self.path.items();
         let languages = match non_blank(self.language) {
             Some(name) => matching_languages(name, corpora)?,
             None => Vec::new(),
         };
+        let mut unmatched = paths.clone();
         let mut scopes = Vec::new();
         for corpus in corpora {
-            let path = path.map(|text| path_pattern(text, corpus)).transpose()?;
-            let exclude = exclude.map(|text| exclude_pattern(text, corpus)).transpose()?;
-            let path_matches_nothing = matches!(path, Some(None));
-            if !path_matches_nothing {
-                let filter =
-                    FileFilter { path: path.flatten(), exclude, languages: languages.clone() };
+            let mut included = Vec::new();
+            for path in &paths {
+                if let Some(pattern) = path_pattern(path, corpus)? {
+                    included.push(pattern);
+                    unmatched.retain(|other| other != path);
+                }
+            }
+            let excluded = self.exclude.items().into_iter();
+            let excluded = excluded.map(|text| exclude_pattern(text, corpus)).try_collect()?;
+            if paths.is_empty() || !included.is_empty() {
+                let filter = FileFilter {
+                    path: any_of(included),
+                    exclude: any_of(excluded),
+                    languages: languages.clone(),
+                };
                 scopes.push(FolderScope { corpus, filter });
             }
         }
-        match path {
-            Some(path) if scopes.is_empty() => Err(unknown_path(path, corpora)),
-            _ => Ok(scopes),
+        let Some((first, others)) = unmatched.split_first() else {
+            return Ok(Selection { scopes, path_warning: None });
+        };
+        let mut error = unknown_path(first, corpora);
+        if let (ToolError::UnknownPath { message, .. }, [_, ..]) = (&mut error, others) {
+            let others = others.iter().map(|path| format!("`{}`", shorten(path))).collect();
+            *message += &format!("; nor does any match {}", comma_list(others, 0, 200));
         }
+        if scopes.is_empty() {
+            return Err(error);
+        }
+        Ok(Selection { scopes, path_warning: Some(error.to_string()) })
     }
 }
 
-/// Returns the relative path of the file that a `path` argument may name. The list has at most one
-/// item.
-pub(crate) fn named_file(path: Option<&str>, corpus: &Corpus) -> Vec<String> {
-    let typed = path.and_then(|path| relative_path(split_location(path).0, &corpus.folder));
+/// Combines patterns. A single one stays as it is, because a cluster can evaluate a plain folder.
+fn any_of(mut patterns: Vec<PathPattern>) -> Option<PathPattern> {
+    if patterns.len() > 1 { Some(PathPattern::Any(patterns)) } else { patterns.pop() }
+}
+
+/// Returns the relative path of the file that each item of a `path` argument may name.
+pub(crate) fn named_file<'a>(path: impl Into<PathList<'a>>, corpus: &Corpus) -> Vec<String> {
+    let items = path.into().items().into_iter();
+    let typed = items.filter_map(|path| relative_path(split_location(path).0, &corpus.folder));
     // An unreadable index is ignored here, because the tool itself reports that error.
-    typed.map(|path| indexed_spelling(&path, corpus).unwrap_or(path)).into_iter().collect()
+    typed.map(|path| indexed_spelling(&path, corpus).unwrap_or(path)).collect()
+}
+
+/// Returns whether `name` is the name or an alias of the language of some indexed file.
+pub(crate) fn is_language(name: &str, corpora: &[Corpus]) -> bool {
+    matching_languages(name, corpora).is_ok()
 }
 
 /// Builds the error for a path that matches no indexed file, with suggestions of similar paths.

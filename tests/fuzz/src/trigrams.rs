@@ -14,15 +14,21 @@ use crate::tokenizers::stored_tokens;
 pub(crate) fn check(input: &[u8]) -> bool {
     let input = String::from_utf8_lossy(input);
     let (pattern, text) = input.split_once('\n').unwrap_or((&input, &input));
-    let terms = stored_tokens("trigrams", text).into_iter().map(|token| token.text).collect();
     let mut has_matched = false;
-    for ignore_case in [false, true] {
-        let request = json!({"pattern": pattern, "ignore_case": ignore_case});
-        let request = serde_json::from_value(request).expect("these are grep's arguments");
-        let Ok(pattern) = Pattern::new(&request) else { continue };
-        if pattern.matching_lines(text, 0).is_ok_and(|(_, count)| count > 0) {
-            assert!(admits(&pattern.trigrams, &terms), "{:?}", pattern.trigrams);
-            has_matched = true;
+    for text in [text, &text.replace('\n', "\r\n")] {
+        let terms = stored_tokens("trigrams", text).into_iter().map(|token| token.text).collect();
+        for (ignore_case, multiline) in [(false, false), (true, false), (false, true)] {
+            let request =
+                json!({"pattern": pattern, "ignore_case": ignore_case, "multiline": multiline});
+            let request = serde_json::from_value(request).expect("these are grep's arguments");
+            let Ok(pattern) = Pattern::new(&request) else { continue };
+            // In a PDF, a literal also matches across line ends.
+            let is_match =
+                |format| pattern.matches(text, format).is_ok_and(|hits| !hits.is_empty());
+            if is_match("txt") || is_match("pdf") {
+                assert!(admits(&pattern.trigrams, &terms), "{:?}", pattern.trigrams);
+                has_matched = true;
+            }
         }
     }
     has_matched

@@ -11,7 +11,7 @@ const MAX_AGENT_BYTES: usize = 23_500;
 
 /// The space that is reserved for the line of totals, which is written after the hits have been
 /// fitted.
-const TOTALS_BYTES: usize = 160;
+const TOTALS_BYTES: usize = 190;
 
 /// The reader of a reply: an agent that uses MCP, or a person at a terminal.
 #[derive(Clone, Copy, Debug)]

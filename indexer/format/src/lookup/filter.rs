@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use globset::GlobMatcher;
+use globset::{GlobMatcher, GlobSet};
 use unicode_normalization::UnicodeNormalization;
-use xerj_proto::path::is_within;
+use xerj_proto::path::{file_name, is_within};
 
 use crate::analysis::{FiveGram, Trigram};
 
@@ -28,6 +28,10 @@ pub enum PathPattern {
     Glob(GlobMatcher),
     /// Matches the paths that any of these patterns matches.
     Any(Vec<PathPattern>),
+    /// Matches the paths that all of these patterns match.
+    All(Vec<PathPattern>),
+    /// Matches each file whose own name, in its [`composed`] form, matches one of the globs.
+    Name(GlobSet),
 }
 
 impl FileFilter {
@@ -49,6 +53,8 @@ impl PathPattern {
         match self {
             Self::Within(scope) => is_within(path, scope),
             Self::Any(patterns) => patterns.iter().any(|pattern| pattern.matches(path)),
+            Self::All(patterns) => patterns.iter().all(|pattern| pattern.matches(path)),
+            Self::Name(globs) => globs.is_match(&*composed(file_name(path))),
             Self::Glob(glob) => {
                 let path = &*composed(path);
                 let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
@@ -82,8 +88,10 @@ pub enum FileSelector<'a> {
     Matches {
         /// The condition by which an index selects them.
         trigrams: &'a TrigramQuery,
-        /// The pattern as a regex for single lines, for the files that are not indexed yet.
+        /// The pattern as a regex, for the files that are not indexed yet.
         regex: &'a str,
+        /// Whether a match of `regex` may span lines.
+        multiline: bool,
     },
 }
 

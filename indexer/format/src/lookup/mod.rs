@@ -149,12 +149,19 @@ pub struct PartText {
     pub first_line: u32,
     /// The text, including any markup.
     pub text: String,
+    /// The value of the file's `ax_format` field.
+    pub format: String,
 }
 
 impl PartText {
     /// Decompresses the text of a record.
     pub fn of(record: &FileRecord) -> crate::Result<Self> {
-        Ok(Self { part: record.part, first_line: record.first_line, text: record.original_text()? })
+        Ok(Self {
+            part: record.part,
+            first_line: record.first_line,
+            text: record.original_text()?,
+            format: record.format.clone(),
+        })
     }
 }
 

@@ -19,7 +19,7 @@ use crate::commands::{local_path, output};
 
 /// The argument names that the node's error messages may suggest. They are rewritten as flags
 /// before a message is printed.
-const FLAGS_IN_MESSAGES: [&str; 4] = ["literal", "context", "symbol", "outline"];
+const FLAGS_IN_MESSAGES: [&str; 5] = ["literal", "multiline", "context", "symbol", "outline"];
 
 /// The command of one code tool, with its arguments.
 pub(crate) struct CodeCommand {

@@ -47,7 +47,7 @@ use self::semantic::NearestPassages;
 use self::stack_trace::StackTraces;
 use crate::definitions::suggest_definitions;
 use crate::limits::{BYTES_PER_TOKEN, checked_limit};
-use crate::scope::{FolderScope, ScopeArguments};
+use crate::scope::{FolderScope, ScopeArguments, Selection};
 use crate::symbol_name::SymbolName;
 use crate::{Corpus, Result, Tool, ToolError};
 
@@ -80,11 +80,11 @@ impl Tool for FindRequest {
             ));
         }
         let arguments = ScopeArguments {
-            path: self.path.as_deref(),
-            exclude: self.exclude.as_deref(),
+            path: (&self.path).into(),
+            exclude: (&self.exclude).into(),
             language: self.language.as_deref(),
         };
-        let scopes = arguments.scopes(corpora)?;
+        let Selection { scopes, path_warning } = arguments.select(corpora)?;
         let traces = StackTraces::parse(&self.query);
         let frames = frames::locate(&scopes, &traces.frames)?;
         let inside = frames.len() as u64;
@@ -113,6 +113,7 @@ impl Tool for FindRequest {
             words_only: ranking.words_only,
             weak: ranking.weak.filter(|_| inside == 0 && !reply.hits.is_empty()),
             frames: (!traces.frames.is_empty()).then_some(frame_counts),
+            path_warning,
         };
         reply.total_is_lower_bound = ranking.is_trimmed;
         reply.suggestions = suggestions;

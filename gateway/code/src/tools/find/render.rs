@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use xerj_api::ReplyTo;
 
+use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, split_budget};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
@@ -35,6 +36,7 @@ impl Render for FindRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
+        notes.extend(reply.summary.path_warning.clone());
         notes.extend(folders.notes(AnswerBasis::AllText));
         notes.extend(
             reply.summary.words_only.iter().map(|cause| format!("ranked mainly by words: {cause}")),
@@ -125,11 +127,12 @@ fn query_words(query: &str) -> Vec<String> {
 }
 
 fn nothing_found(request: &FindRequest, audience: Audience) -> String {
-    let FindRequest { path, exclude, language, .. } = request;
+    let path = PathList::from(&request.path).joined();
+    let exclude = PathList::from(&request.exclude).joined();
     format!(
         "no passage matches{}; try other words, {} for part of a word, or {} for what is here",
         listing::filter_description(
-            &[("path", path), ("exclude", exclude), ("language", language)],
+            &[("path", &path), ("exclude", &exclude), ("language", &request.language)],
             audience
         ),
         audience.tool("grep"),

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
-use crate::interface::{Interface, Locate, limit_parser, locate_all};
+use crate::interface::{Interface, Locate, limit_parser, locate_lists};
+use crate::path_list;
 
 /// The arguments of `find`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
@@ -13,12 +14,12 @@ pub struct FindRequest {
     pub query: String,
     /// Only this file, folder or glob
     #[arg(long)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     /// Not this file, folder or glob
     #[arg(long, value_name = "PATH")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exclude: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
     /// Only this language, such as python
     #[arg(long, short = 't', value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,7 +77,7 @@ impl Interface for FindRequest {
         if self.query.trim().is_empty() {
             return Err("the query is empty; give some words, as in `xerj find \"open a file\"`");
         }
-        locate_all([&mut self.path, &mut self.exclude], locate);
+        locate_lists([&mut self.path, &mut self.exclude], locate);
         Ok(())
     }
 }
@@ -94,6 +95,9 @@ pub struct FindSummary {
     /// The frames of the stack traces in the query, if it has any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frames: Option<FrameCounts>,
+    /// The message about the items of `path` that match no file, while others do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path_warning: Option<String>,
 }
 
 /// The numbers of distinct stack frames in a query.

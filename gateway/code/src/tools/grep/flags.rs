@@ -1,70 +1,43 @@
 //! Applies the flags that `xerj grep` shares with ripgrep to a request.
 
-use std::path::Path;
+use itertools::Itertools;
 
 use super::request::{GrepRequest, RipgrepFlags};
-use crate::interface::Locate;
+use crate::interface::{Locate, locate_lists};
 
 impl RipgrepFlags {
-    /// Merges these flags into `request`. The error is a usage message.
-    pub(super) fn apply_to(
-        self,
-        request: &mut GrepRequest,
-        locate: Locate<'_>,
-    ) -> Result<(), &'static str> {
-        // After -e, the first positional argument is a path.
+    /// Merges these flags into `request`.
+    pub(super) fn apply_to(self, request: &mut GrepRequest, locate: Locate<'_>) {
         let positional = std::mem::take(&mut request.pattern);
-        let has_positional = self.regexp.is_none() || !positional.is_empty();
-        let values =
-            [self.regexp, has_positional.then_some(positional), self.location, request.path.take()];
-        let mut values = values.into_iter().flatten();
-        let (Some(pattern), path, None) = (values.next(), values.next(), values.next()) else {
-            return Err("give one path; for several, write a glob such as '{src,docs}'");
-        };
-
-        let negated_globs = self.glob.iter().filter_map(|glob| glob.strip_prefix('!'));
-        let excluded = combine_globs(negated_globs.collect());
-        if excluded.is_some() && request.exclude.is_some() {
-            return Err("give --exclude or -g '!GLOB', and not both");
+        let mut patterns = self.regexp;
+        if patterns.is_empty() {
+            patterns.push(positional);
+        } else if !positional.is_empty() {
+            // After -e, the first positional argument is a path.
+            request.path.push(positional);
         }
-        request.exclude = excluded.or(request.exclude.take()).map(|exclude| locate(&exclude));
+        request.path.extend(self.locations);
+        locate_lists([&mut request.path, &mut request.exclude], locate);
 
-        let included = self.glob.iter().filter(|glob| !glob.starts_with('!')).map(String::as_str);
-        request.path = match (path.map(|path| locate(&path)), combine_globs(included.collect())) {
-            // As in ripgrep, a file that is named is searched whatever the globs say.
-            (Some(file), Some(_)) if Path::new(&file).is_file() => Some(file),
-            (Some(folder), Some(glob)) => {
-                Some(format!("{}/**/{glob}", folder.trim_end_matches('/')))
-            }
-            (path, glob) => path.or(glob.map(|glob| locate(&glob))),
-        };
+        // A glob without a directory matches at any depth, wherever the command is run.
+        for glob in request.glob.iter_mut().filter(|glob| glob.contains('/')) {
+            *glob = match glob.strip_prefix('!') {
+                Some(negated) => format!("!{}", locate(negated)),
+                None if request.path.is_empty() => locate(glob),
+                None => continue,
+            };
+        }
 
-        request.pattern = if !self.word {
-            pattern
-        } else if request.literal {
-            as_whole_word(&regex_syntax::escape(&pattern))
-        } else {
-            as_whole_word(&pattern)
-        };
-        request.literal &= !self.word;
-        Ok(())
-    }
-}
-
-fn as_whole_word(pattern: &str) -> String {
-    format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}")
-}
-
-/// Combines several globs into one that matches any of them. A glob without a directory still
-/// matches at any depth.
-fn combine_globs(globs: Vec<&str>) -> Option<String> {
-    let at_any_depth = |glob: &&str| match glob.trim_end_matches('/') {
-        glob if glob.contains('/') => glob.to_owned(),
-        glob => format!("**/{glob}"),
-    };
-    match globs[..] {
-        [] => None,
-        [only] => Some(only.to_owned()),
-        _ => Some(format!("{{{}}}", globs.iter().map(at_any_depth).collect::<Vec<_>>().join(","))),
+        if patterns.len() == 1 && !self.word {
+            request.pattern = patterns.concat();
+            return;
+        }
+        let is_literal = std::mem::take(&mut request.literal);
+        let mut groups = patterns.into_iter().map(|pattern| {
+            format!("(?:{})", if is_literal { regex_syntax::escape(&pattern) } else { pattern })
+        });
+        let regex = groups.join("|");
+        request.pattern =
+            if self.word { format!(r"\b{{start-half}}(?:{regex})\b{{end-half}}") } else { regex };
     }
 }

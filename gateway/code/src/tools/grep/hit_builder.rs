@@ -6,8 +6,9 @@ use xerj_format::lookup::FileEntry;
 use xerj_proto::Symbol;
 use xerj_resolve::EnclosingSymbols;
 
-use super::Pattern;
+use super::{LineSpan, Pattern};
 use crate::document_pages::location;
+use crate::limits::bytes_per_hit;
 use crate::lines::{FileLines, byte_window};
 use crate::parallel::try_map;
 use crate::tools::grep::{GrepHit, GrepRequest};
@@ -15,6 +16,9 @@ use crate::{Corpus, Result};
 
 /// The maximum length of a line in a hit or in its context.
 const MAX_LINE_BYTES: usize = 2000;
+
+/// The maximum length of the text of a hit that spans lines.
+const MAX_SPAN_BYTES: usize = 32 << 10;
 
 /// The maximum total size of the context in one reply. Once it is used up, the remaining hits have
 /// no context.
@@ -27,7 +31,7 @@ const LINE_OVERHEAD_BYTES: usize = 32;
 pub(super) struct MatchedLines<'a> {
     pub(super) corpus: &'a Corpus,
     pub(super) file: &'a FileEntry,
-    pub(super) lines: Vec<u32>,
+    pub(super) spans: Vec<LineSpan>,
     /// The number of matching lines in the whole file.
     pub(super) count_in_file: u64,
 }
@@ -45,11 +49,13 @@ struct ContextBudget(usize);
 impl HitBuilder<'_> {
     pub(super) fn hits(&self, mut parts: &[MatchedLines<'_>]) -> Result<Vec<GrepHit>> {
         let mut budget = ContextBudget(MAX_CONTEXT_BYTES);
+        let hit_count = parts.iter().map(|part| part.spans.len()).sum();
+        let span_bytes = bytes_per_hit(hit_count, MAX_SPAN_BYTES);
         let mut hits = Vec::new();
         while !parts.is_empty() {
             let (batch, rest) = parts.split_at(self.batch_size(parts, budget));
             parts = rest;
-            let built = try_map(batch, |part| self.hits_in_part(part, budget))?;
+            let built = try_map(batch, |part| self.hits_in_part(part, span_bytes, budget))?;
             for mut hit in built.into_iter().flatten() {
                 budget.charge(&mut hit);
                 hits.push(hit);
@@ -58,20 +64,17 @@ impl HitBuilder<'_> {
         Ok(hits)
     }
 
-    fn context(&self) -> usize {
-        self.request.context.unwrap_or(0)
-    }
-
     /// Returns how many parts can be processed in parallel, such that their context stays within
     /// `MAX_CONTEXT_BYTES` even if every line has the maximum length.
     fn batch_size(&self, parts: &[MatchedLines<'_>], budget: ContextBudget) -> usize {
         if budget.is_spent() {
             return parts.len();
         }
-        let max_bytes_per_hit = 2 * self.context() * (MAX_LINE_BYTES + LINE_OVERHEAD_BYTES);
+        let context_lines = self.request.lines_before() + self.request.lines_after();
+        let max_bytes_per_hit = context_lines * (MAX_LINE_BYTES + LINE_OVERHEAD_BYTES);
         let mut max_bytes = 0;
         let fitting = parts.iter().take_while(|part| {
-            max_bytes += part.lines.len() * max_bytes_per_hit;
+            max_bytes += part.spans.len() * max_bytes_per_hit;
             max_bytes <= MAX_CONTEXT_BYTES
         });
         fitting.count().max(1)
@@ -80,36 +83,45 @@ impl HitBuilder<'_> {
     fn hits_in_part(
         &self,
         part: &MatchedLines<'_>,
+        span_bytes: usize,
         mut budget: ContextBudget,
     ) -> Result<Vec<GrepHit>> {
         let record = part.corpus.index.file(part.file.key)?;
         let lines = FileLines::of(&record)?;
         let outline = record.outline()?;
         let enclosing = EnclosingSymbols::new(&outline.symbols);
-        let context = self.context() as u32;
-        let mut hits = Vec::with_capacity(part.lines.len());
-        for &number in &part.lines {
+        let before = self.request.lines_before() as u32;
+        let after = self.request.lines_after() as u32;
+        let mut hits = Vec::with_capacity(part.spans.len());
+        for &LineSpan { first, last } in &part.spans {
             xerj_proto::fault::check_cancelled()?;
-            let line = lines.line(number);
-            let found = self.pattern.first_match(lines.with_ends(number..=number));
-            let shown = byte_window(line, found.start, MAX_LINE_BYTES);
+            let (text, found) =
+                self.pattern.first_match(lines.with_ends(first..=last), &record.format);
+            let mut shown = byte_window(&text, found.start, MAX_LINE_BYTES);
+            if last > first {
+                // The text must begin in the first line, so that its lines can be numbered.
+                let start = byte_window(lines.line(first), found.start, MAX_LINE_BYTES).start;
+                let end = text.floor_char_boundary(start + span_bytes);
+                shown = start..end;
+            }
             let mut hit = GrepHit {
                 index: part.corpus.folder.docs_index(),
                 path: part.file.path.clone(),
-                location: location(&outline, number..=number),
-                line: number,
-                match_start: found.start - shown.start,
+                location: location(&outline, first..=last),
+                line: first,
+                end_line: (last > first).then_some(last),
+                match_start: found.start.min(shown.end) - shown.start,
                 match_end: found.end.min(shown.end) - shown.start,
-                clipped: shown.len() < line.len(),
-                text: line[shown].to_owned(),
-                symbol: enclosing.at(&outline.symbols, number).map(Symbol::qualified_name),
+                clipped: shown.len() < text.len(),
+                text: text[shown].to_owned(),
+                symbol: enclosing.at(&outline.symbols, first).map(Symbol::qualified_name),
                 count: self.request.files_only.then_some(part.count_in_file),
                 context_omitted: budget.is_spent(),
                 ..GrepHit::default()
             };
             if !hit.context_omitted {
-                hit.before = context_lines(&lines, number.saturating_sub(context)..number);
-                hit.after = context_lines(&lines, number + 1..number + 1 + context);
+                hit.before = context_lines(&lines, first.saturating_sub(before)..first);
+                hit.after = context_lines(&lines, last + 1..last + 1 + after);
                 budget.charge(&mut hit);
             }
             hits.push(hit);

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
 use crate::interface::{Interface, Locate, limit_parser};
+use crate::path_list;
 
 /// The arguments of `grep`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct GrepRequest {
-    /// In ripgrep's regex syntax, within one line
+    /// In ripgrep's regex syntax
     #[arg(index = 1)]
     pub pattern: String,
     /// The pattern is plain text
@@ -18,17 +19,29 @@ pub struct GrepRequest {
     /// Match either case
     #[arg(long, short)]
     pub ignore_case: bool,
+    /// Let a match span lines; after (?s), `.` does too
+    #[arg(long, short = 'U')]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub multiline: bool,
     /// List files, with counts
     #[arg(long, short = 'l', alias = "files-with-matches")]
     pub files_only: bool,
     /// Only this file, folder or glob
     #[arg(long)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     /// Not this file, folder or glob
     #[arg(long, value_name = "PATH")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exclude: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    /// Only files that match, or with ! in front not those; may be repeated
+    #[arg(long, short)]
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub glob: Vec<String>,
+    /// Only files of this type of ripgrep's, such as md; may be repeated
+    #[arg(id = "type", long = "type", value_name = "NAME")]
+    #[serde(rename = "type", with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub file_type: Vec<String>,
     /// Only this language, such as python
     #[arg(long, short = 't', value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,6 +54,22 @@ pub struct GrepRequest {
     #[arg(long, short = 'C', value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<usize>,
+    /// Lines to show before
+    #[arg(long, short = 'B', alias = "before-context", value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<usize>,
+    /// Lines to show after
+    #[arg(long, short = 'A', alias = "after-context", value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<usize>,
+    /// At most this many hits in each file
+    #[arg(long, short, value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_count: Option<usize>,
+    /// Hits to skip
+    #[arg(long, value_name = "N")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<usize>,
     /// How many hits; default 50
     #[arg(long, value_name = "N", value_parser = limit_parser())]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,14 +89,17 @@ impl Interface for GrepRequest {
     const EXAMPLES: &str = "Examples:
   xerj grep 'fn \\w+_segments' src
   xerj grep -Fi 'total(' -g '*.py' -g '!tests' -C 2
+  xerj grep -U 'except .*:\\n\\s*pass' src tools -B 3
 
 Exit codes: 0 a line matched; 1 none did; 2 an error.";
+    const HIDDEN_FROM_AGENTS: &[&str] = &["glob", "type", "max_count"];
     const IS_FILTER: bool = true;
 
     type Shorthands = RipgrepFlags;
 
     fn complete(&mut self, flags: RipgrepFlags, locate: Locate<'_>) -> Result<(), &'static str> {
-        flags.apply_to(self, locate)
+        flags.apply_to(self, locate);
+        Ok(())
     }
 
     fn highlight(&self) -> Option<String> {
@@ -82,7 +114,8 @@ Exit codes: 0 a line matched; 1 none did; 2 an error.";
     }
 }
 
-/// One matching line. Hits are ordered with source code before tests, and then by path.
+/// One matching line, or the lines of a match that spans several. Hits are ordered with source
+/// code before tests, and then by path.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct GrepHit {
@@ -95,13 +128,16 @@ pub struct GrepHit {
     pub location: Location,
     /// The line number, counted from 1.
     pub line: u32,
-    /// The line, or only the part around the match if `clipped` is set.
+    /// The last line, if the match spans several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
+    /// The line or lines, or only the part around the match if `clipped` is set.
     pub text: String,
     /// The byte offset in `text` at which the first match starts.
     pub match_start: usize,
     /// The byte offset in `text` at which that match ends.
     pub match_end: usize,
-    /// Whether the line is longer than `text`.
+    /// Whether the lines are longer than `text`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub clipped: bool,
     /// The qualified name of the definition that encloses the line.
@@ -110,10 +146,10 @@ pub struct GrepHit {
     /// The number of matching lines in the file. It is present only with `files_only`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count: Option<u64>,
-    /// The lines before the match, if `context` was requested.
+    /// The lines before the match, if `before` or `context` was given.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub before: Vec<String>,
-    /// The lines after the match, if `context` was requested.
+    /// The lines after the match, if `after` or `context` was given.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
     /// Whether `before` and `after` were omitted because the reply had grown too large.
@@ -127,7 +163,7 @@ impl Cites for GrepHit {
     }
 }
 
-/// The counts in a reply of `grep`. The reply's own `total` counts lines, or files if `files_only`
+/// The counts in a reply of `grep`. The reply's own `total` counts hits, or files if `files_only`
 /// is set.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -136,12 +172,19 @@ pub struct GrepSummary {
     pub files: u64,
     /// The number of matching lines.
     pub lines: u64,
+    /// The `offset` of the next page, if there may be more hits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<u64>,
     /// The number of hits that have `context_omitted` set.
     #[serde(skip_serializing_if = "is_zero")]
     pub hits_without_context: u64,
-    /// If nothing matches, the argument that would produce a match: `literal` or `ignore_case`.
+    /// If nothing matches, what would produce a match: the argument `literal` or `ignore_case`, or
+    /// the regex flag `(?s)`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub would_match_with: Option<String>,
+    /// The message about the items of `path` that match no file, while others do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path_warning: Option<String>,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -150,23 +193,24 @@ fn is_zero(count: &u64) -> bool {
 
 /// The ways to give arguments that only the command line has.
 #[derive(clap::Args)]
-#[command(mut_arg("pattern", |pattern| {
-    pattern.required(false).required_unless_present("regexp").default_value("").hide_default_value(true)
-}))]
+#[command(mut_arg("pattern", optional_after_regexp))]
 pub struct RipgrepFlags {
     /// The same as --path
     #[arg(index = 2, value_name = "PATH")]
-    pub(super) location: Option<String>,
-    /// The pattern, for one that starts with a dash
+    pub(super) locations: Vec<String>,
+    /// The pattern, for one that starts with a dash; may be repeated
     #[arg(long, short = 'e', value_name = "PATTERN", allow_hyphen_values = true)]
-    pub(super) regexp: Option<String>,
+    pub(super) regexp: Vec<String>,
     /// Match only whole words
     #[arg(long, short, alias = "word-regexp")]
     pub(super) word: bool,
-    /// Only files that match, or with ! in front not those; may be repeated
-    #[arg(long, short)]
-    pub(super) glob: Vec<String>,
     /// Changes nothing: lines are always numbered, and folders are always searched
     #[arg(short = 'n', short_alias = 'r', hide = true, action = clap::ArgAction::Count)]
     without_effect: u8,
+}
+
+/// Lets the command take its pattern from `-e` alone. Everywhere else, the pattern is required.
+fn optional_after_regexp(pattern: clap::Arg) -> clap::Arg {
+    let pattern = pattern.required(false).required_unless_present("regexp");
+    pattern.default_value("").hide_default_value(true)
 }

@@ -179,7 +179,10 @@ fn truncate_all(strings: &StringSet, truncate: fn(&[u8], usize) -> &[u8]) -> Str
 fn any_string(strings: &StringSet) -> TrigramQuery {
     let grams = |string: &Vec<u8>| {
         let trigrams = string.array_windows().copied().map(TrigramQuery::Trigram);
-        let five_grams = string.array_windows().copied().map(TrigramQuery::FiveGram);
+        // A line ending may be one byte or two in a file, so no gram may reach across one. The
+        // trigrams that do are not indexed anyway.
+        let five_grams = string.array_windows::<5>().filter(|gram| !gram[1..4].contains(&b'\n'));
+        let five_grams = five_grams.copied().map(TrigramQuery::FiveGram);
         let pairs = string.array_windows().filter(|pair| punctuation_pair_term(**pair).is_some());
         all(trigrams.chain(five_grams).chain(pairs.copied().map(TrigramQuery::Pair)))
     };

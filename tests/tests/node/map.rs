@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::Node;
+use crate::harness::{Node, RunCommand};
 
 const SHOP: &[(&str, &str)] = &[
     (
@@ -37,4 +37,57 @@ fn the_most_used_source_comes_first() {
 
     let (_, tests) = node.call("POST", "/shop-docs/_map", r#"{"path": "tests", "max_tokens": 1}"#);
     assert_eq!((&tests["total"], tests["hits"].as_array().unwrap().len()), (&json!(4), 1));
+}
+
+#[test]
+fn test_data_is_only_counted_until_its_folder_is_asked_for() {
+    let node = Node::insecure();
+    let data = [
+        ("prices.csv", "item,price\ntea,3\ncake,4\n"),
+        ("shop/test-data/orders.csv", "customer,quantity\nAnna,1\nBen,2\n"),
+        ("shop/test-data/invoice.md", "An invoice.\n"),
+    ];
+    let docs =
+        [("ARCHITECTURE.md", "Parts.\n"), ("docs/setup.rst", "Run.\n"), ("Makefile", "a:\n")];
+    node.index("shop", &[SHOP, &data, &docs].concat());
+    node.index("plain", &data);
+    let map = |index: &str, paths: &[&str]| {
+        node.xerj(&["map", "--index", index]).args(paths).run().exits(0).stdout
+    };
+    let whole = map("shop-docs", &[]);
+    for part in [
+        "\nfiles: prices.csv, Makefile\ndocuments: README.md, ARCHITECTURE.md, docs/setup.rst\n",
+        "  price long",
+        "1 table of test data left out; --path shop/test-data",
+    ] {
+        assert!(whole.contains(part), "{whole}");
+    }
+    assert!(!(whole + &map("shop-docs", &["shop"])).contains("quantity"));
+    for shown in [map("shop-docs", &["shop/test-data", "shop/cart.py"]), map("plain-docs", &[])] {
+        assert!(shown.contains("quantity long") && shown.contains("invoice.md"), "{shown}");
+    }
+}
+
+#[test]
+fn a_terminal_gets_a_bounded_description_of_wide_tables() {
+    let node = Node::insecure();
+    let header: Vec<_> = (0..400).map(|number| format!("measure_{number}")).collect();
+    let row = format!("{}\n", vec!["1"; 400].join(","));
+    let table = format!("{}\n{row}{row}", header.join(","));
+    node.index("shop", &[SHOP, &[("data/wide.csv", &table)]].concat());
+    let printed = node.xerj(&["map"]).run().exits(0).stdout;
+    assert!(printed.lines().count() < 30 && printed.contains("measure_0 long"), "{printed}");
+}
+
+#[test]
+fn the_opening_of_a_readme_has_no_markup() {
+    let node = Node::insecure();
+    let readme = "<h1 align=\"center\">The very best little shop</h1>\n\n\
+                  [Docs for users](a) | [Chat with the team](b)\n\n## About\n\
+                  <p>A <b>shop</b> that sells [gifts](https://example.test) online.</p>\n";
+    node.index("shop", &[("README.md", readme)]);
+    assert_eq!(
+        node.tool("shop-docs", "map", &json!({}))["about"],
+        "A shop that sells gifts online."
+    );
 }

@@ -29,6 +29,8 @@ pub struct Directory {
     pub files: u64,
     /// The path of the README. If there are several, it is the shortest path.
     pub readme: Option<String>,
+    /// The names of the files, each followed by `/`. One string is far quicker to copy than many.
+    names: String,
 }
 
 impl Overview {
@@ -54,15 +56,26 @@ impl Overview {
 }
 
 impl Directory {
+    /// Returns the names of the files.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.split_terminator('/')
+    }
+
     /// Counts a file in the last of `directories`, or in a new one if it lies elsewhere.
     pub fn count_file(directories: &mut Vec<Self>, path: &str) {
         let name = file_name(path);
         let directory_path = &path[..path.len() - name.len()];
         if directories.last().is_none_or(|last| last.path != directory_path) {
-            directories.push(Self { path: directory_path.to_owned(), files: 0, readme: None });
+            directories.push(Self {
+                path: directory_path.to_owned(),
+                files: 0,
+                readme: None,
+                names: String::new(),
+            });
         }
         let Some(directory) = directories.last_mut() else { return };
         directory.files += 1;
+        directory.names.extend([name, "/"]);
         let is_readme = name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("readme"));
         if is_readme && directory.readme.as_ref().is_none_or(|other| path.len() < other.len()) {
             directory.readme = Some(path.to_owned());

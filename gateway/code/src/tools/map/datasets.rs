@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use xerj_format::datasets::{TableRecord, shape_of, type_name};
 use xerj_proto::{Column, ColumnType, Dataset};
 
+use super::folders::folder_with_slash;
 use crate::Result;
+use crate::file_role::is_fixture_folder;
 use crate::scope::FolderScope;
 use crate::tools::map::{DatasetColumn, DatasetQuery, DatasetSummary, MapSummary};
 
@@ -15,13 +17,27 @@ const MAX_EXAMPLES: usize = 3;
 const MAX_REMARKS: usize = 3;
 
 /// Adds to `summary` each dataset that has a table in the scope, and counts the scope's tables that
-/// belong to no dataset.
-pub(super) fn describe(scope: &FolderScope<'_>, summary: &mut MapSummary) -> Result<()> {
+/// belong to no dataset. With `skips_fixtures`, the tables that are test data are only counted.
+pub(super) fn describe(
+    scope: &FolderScope<'_>,
+    skips_fixtures: bool,
+    summary: &mut MapSummary,
+) -> Result<()> {
     let folder = &scope.corpus.folder;
     let tables = scope.corpus.index.tables()?;
     let mut by_shape =
         tables.iter().enumerate().into_group_map_by(|(_, record)| shape_of(&record.table));
-    let is_in_scope = |record: &TableRecord| scope.filter.accepts_path(&record.path);
+    let is_fixture = |path: &str| skips_fixtures && is_fixture_folder(folder_with_slash(path));
+    let is_in_scope =
+        |record: &TableRecord| scope.filter.accepts_path(&record.path) && !is_fixture(&record.path);
+    let paths = tables.iter().map(|record| record.path.as_str());
+    let fixtures = paths.filter(|path| scope.filter.accepts_path(path) && is_fixture(path));
+    let fixtures_by_folder = fixtures.counts_by(outermost_fixture_folder);
+    summary.fixture_tables += fixtures_by_folder.values().sum::<usize>() as u64;
+    let fullest = fixtures_by_folder.into_iter().max_by_key(|(folder, tables)| (*tables, *folder));
+    if let Some((folder, _)) = fullest {
+        summary.fixture_folder.get_or_insert_with(|| folder.trim_end_matches('/').to_owned());
+    }
     for (index, dataset) in folder.dataset_indices() {
         let members = dataset.shapes.iter().filter_map(|shape| by_shape.remove(shape)).flatten();
         let members = members.sorted_by_key(|(position, _)| *position).map(|(_, record)| record);
@@ -33,6 +49,11 @@ pub(super) fn describe(scope: &FolderScope<'_>, summary: &mut MapSummary) -> Res
     let without_dataset = by_shape.values().flatten().filter(|(_, record)| is_in_scope(record));
     summary.text_only_tables += without_dataset.count() as u64;
     Ok(())
+}
+
+fn outermost_fixture_folder(path: &str) -> &str {
+    let mut folders = path.match_indices('/').map(|(offset, _)| &path[..=offset]);
+    folders.find(|folder| is_fixture_folder(folder)).unwrap_or(path)
 }
 
 fn summarise_dataset(index: String, dataset: &Dataset, tables: &[&TableRecord]) -> DatasetSummary {

@@ -8,12 +8,13 @@ use xerj_format::lookup::Directory;
 use xerj_proto::path::{file_name, walk_order};
 
 use super::ITEM_OVERHEAD_BYTES;
+use crate::file_role::is_fixture_folder;
 use crate::tools::map::FolderSize;
 
 const MAX_DEPTH: usize = 4;
 
-/// The factor by which a directory's weight falls with each level, so that top-level directories
-/// are chosen first.
+/// The factor by which a directory's weight falls with each level, and once more inside a hidden
+/// directory or among tests.
 const DEPTH_DISCOUNT: u64 = 6;
 
 /// Returns the largest directories that fit in `max_bytes`, in walk order, and the number of
@@ -27,8 +28,14 @@ pub(super) fn largest(directories: &[Directory], max_bytes: usize) -> (Vec<Folde
             sizes.entry(&path[..end]).or_insert((0, depth)).0 += files;
         }
     }
-    let weight = |(files, depth): (u64, u32)| files * DEPTH_DISCOUNT.pow(MAX_DEPTH as u32 - depth);
-    let by_weight = sizes.iter().sorted_by_key(|(path, size)| (Reverse(weight(**size)), **path));
+    let weight = |path: &str, (files, depth): (u64, u32)| {
+        let parent = folder_with_slash(&path[root.len()..]);
+        let is_minor = parent.starts_with('.') || is_fixture_folder(parent);
+        // Every top-level directory comes before any other, as `ls` would show it.
+        (depth == 0, files * DEPTH_DISCOUNT.pow(MAX_DEPTH as u32 - depth - u32::from(is_minor)))
+    };
+    let by_weight =
+        sizes.iter().sorted_by_cached_key(|(path, size)| (Reverse(weight(path, **size)), **path));
     let mut listed = Vec::new();
     let mut omitted_top_level = 0;
     let mut bytes_left = max_bytes;
@@ -56,7 +63,7 @@ pub(super) fn shared_folder(directories: &[Directory]) -> &str {
     shared.unwrap_or_default()
 }
 
-fn folder_with_slash(path: &str) -> &str {
+pub(super) fn folder_with_slash(path: &str) -> &str {
     &path[..path.len() - file_name(path).len()]
 }
 

@@ -1,11 +1,14 @@
 //! Implements the `map` tool, which gives an overview of a repository in about 2 KB.
 //!
-//! A map has the languages, the start of the README, the largest directories (`folders`), the most
-//! used files (`main_files`) and the tables (`datasets`).
+//! A map has the languages, the start of the README (`readme`), the largest directories
+//! (`folders`), the documents and top-level files (`documents`), the most used files (`main_files`)
+//! and the tables (`datasets`).
 
 mod datasets;
+mod documents;
 mod folders;
 mod main_files;
+mod readme;
 mod render;
 mod render_datasets;
 mod request;
@@ -15,19 +18,22 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
-use xerj_format::lookup::{Directory, FileFilter, FileSelector};
+use xerj_format::lookup::Overview;
 
 pub use self::request::{
-    DatasetColumn, DatasetQuery, DatasetSummary, FolderSize, LanguageSize, MapHit, MapRequest,
-    MapSummary, MapSymbol,
+    DatasetColumn, DatasetQuery, DatasetSummary, FileList, FolderSize, LanguageSize, MapHit,
+    MapRequest, MapSummary, MapSymbol,
 };
+use crate::file_role::{FileRole, is_fixture_folder};
 use crate::limits::{BYTES_PER_TOKEN, checked_range};
-use crate::scope::{FolderScope, ScopeArguments};
+use crate::scope::{FolderScope, ScopeArguments, Selection, named_file};
 use crate::{Corpus, Result, Tool};
 
 const DEFAULT_TOKENS: usize = 600;
 const MAX_TOKENS: usize = 100_000;
-const MAX_ABOUT_BYTES: usize = 240;
+
+/// The number of main files or datasets below which they leave most of a map empty.
+const FEW_FILES: usize = 4;
 
 /// The estimated size of a rendered list item, apart from its name.
 const ITEM_OVERHEAD_BYTES: usize = 8;
@@ -39,41 +45,59 @@ impl Tool for MapRequest {
         let tokens = self.max_tokens.unwrap_or(DEFAULT_TOKENS);
         let budget = BYTES_PER_TOKEN * checked_range(MAX_TOKENS, "max_tokens", tokens)?;
         let arguments = ScopeArguments {
-            path: self.path.as_deref(),
-            exclude: self.exclude.as_deref(),
+            path: (&self.path).into(),
+            exclude: (&self.exclude).into(),
             language: None,
         };
-        let scopes = arguments.scopes(corpora)?;
+        let Selection { scopes, path_warning } = arguments.select(corpora)?;
+        let mut summary = MapSummary { path_warning, ..MapSummary::default() };
 
         let mut directories = Vec::new();
         let mut ranked = Vec::new();
-        let mut about = None;
+        let mut documents = Vec::new();
+        let mut top_files = Vec::new();
         let mut languages = BTreeMap::<String, u64>::new();
         let min_files = budget / 40;
-        for FolderScope { corpus, filter } in &scopes {
+        for scope in &scopes {
+            let FolderScope { corpus, filter } = scope;
             let mut overview =
                 corpus.index.overview(filter, main_files::candidate_count(min_files))?;
             ranked.extend(main_files::rank(corpus, &overview, min_files)?);
+            let requested = named_file(&self.path, corpus);
+            let skips_fixtures = is_source_project(&overview)
+                && !requested.iter().any(|path| is_fixture_folder(&format!("{path}/")));
+            datasets::describe(scope, skips_fixtures, &mut summary)?;
+            let mut named = documents::classify(&overview.directories, skips_fixtures);
             for (language, files) in overview.languages {
                 *languages.entry(language).or_default() += files;
             }
             if scopes.len() == 1 {
-                about = opening_of_readme(corpus, &overview.directories)?;
+                summary.about = readme::opening(corpus, &overview.directories)?;
             } else {
                 // With several folders, a relative path would not say which folder it is in.
-                for directory in &mut overview.directories {
-                    directory.path = format!("{}/{}", corpus.folder.root, directory.path);
+                let directories = overview.directories.iter_mut();
+                let paths = directories.map(|directory| &mut directory.path);
+                for path in paths.chain(&mut named.documents).chain(&mut named.top_files) {
+                    *path = format!("{}/{path}", corpus.folder.root);
                 }
             }
             directories.append(&mut overview.directories);
+            documents.push(named.documents);
+            top_files.push(named.top_files);
         }
 
-        let (folders, more_folders) = folders::largest(&directories, budget / 4);
-        let folder_bytes: usize =
-            folders.iter().map(|folder| folder.path.len() + ITEM_OVERHEAD_BYTES).sum();
-        let mut bytes_left =
-            budget.saturating_sub(folder_bytes + about.as_ref().map_or(0, String::len));
         ranked.retain(|(_, hit)| !hit.symbols.is_empty());
+        // Where there is little else to describe, the names of the files are the content.
+        let has_little_else = ranked.len() < FEW_FILES && summary.datasets.len() < FEW_FILES;
+        let list_bytes = if has_little_else { budget / 2 } else { budget / 9 };
+        summary.documents = documents::fit(interleave(documents), list_bytes);
+        summary.top_files = documents::fit(interleave(top_files), list_bytes * 2 / 3);
+        (summary.folders, summary.more_folders) = folders::largest(&directories, budget / 5);
+        let folder_bytes: usize =
+            summary.folders.iter().map(|folder| folder.path.len() + ITEM_OVERHEAD_BYTES).sum();
+        let names = summary.documents.paths.iter().chain(&summary.top_files.paths);
+        let text_bytes: usize = names.chain(&summary.about).map(String::len).sum();
+        let mut bytes_left = budget.saturating_sub(folder_bytes + text_bytes);
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let fits = |hit: &MapHit| {
             let names = hit.symbols.iter().map(|symbol| &symbol.name).chain([&hit.path]);
@@ -84,51 +108,21 @@ impl Tool for MapRequest {
         let hits = ranked.into_iter().map(|(_, hit)| hit).take_while_inclusive(fits).collect();
 
         let total = directories.iter().map(|directory| directory.files).sum();
-        let mut reply: ReplyTo<Self> = Reply::new(hits, total);
         let present = languages.into_iter().filter(|(_, files)| *files > 0);
         let sizes = present.map(|(language, files)| LanguageSize { language, files });
-        reply.summary.languages = sizes.sorted_by_key(|size| Reverse(size.files)).collect();
-        reply.summary.folders = folders;
-        reply.summary.more_folders = more_folders;
-        reply.summary.about = about;
-        for scope in &scopes {
-            datasets::describe(scope, &mut reply.summary)?;
-        }
-        Ok(reply)
+        summary.languages = sizes.sorted_by_key(|size| Reverse(size.files)).collect();
+        Ok(Reply { summary, ..Reply::new(hits, total) })
     }
 }
 
-/// Returns the first paragraph of prose in the top-level README, skipping titles and rows of
-/// badges.
-fn opening_of_readme(corpus: &Corpus, directories: &[Directory]) -> Result<Option<String>> {
-    let root = folders::shared_folder(directories);
-    let at_root = directories.iter().filter(|directory| directory.path == root);
-    let readmes = at_root.filter_map(|directory| directory.readme.as_ref());
-    let Some(path) = readmes.min_by_key(|path| (path.len(), *path)) else { return Ok(None) };
-    let parts = corpus.index.files(FileSelector::Path(path), &FileFilter::default())?;
-    let Some(readme) = parts.first() else { return Ok(None) };
-    let text = corpus.index.file(readme.key)?.text()?.replace('\r', "");
-    let is_prose = |paragraph: &&str| {
-        let is_underlined =
-            paragraph.lines().any(|line| line.starts_with("===") || line.starts_with("---"));
-        let without_markup = paragraph.trim_start_matches(['*', '_', '>', ' ', '`', '[']);
-        let has_five_words = paragraph.split_whitespace().nth(4).is_some();
-        without_markup.starts_with(char::is_alphabetic) && has_five_words && !is_underlined
-    };
-    let opening = text.split("\n\n").map(str::trim).take(20).find(is_prose);
-    Ok(opening.map(shorten_paragraph))
+/// Merges the lists of several folders, so that the first items of each come first.
+fn interleave(lists: Vec<Vec<String>>) -> Vec<String> {
+    let numbered = lists.into_iter().map(|list| list.into_iter().enumerate());
+    numbered.kmerge().map(|(_, path)| path).collect()
 }
 
-/// Joins a paragraph into one line, and cuts it to `MAX_ABOUT_BYTES`, at the end of a sentence if
-/// possible.
-fn shorten_paragraph(paragraph: &str) -> String {
-    let words = paragraph.split_whitespace().join(" ");
-    if words.len() <= MAX_ABOUT_BYTES {
-        return words;
-    }
-    let head = &words[..words.floor_char_boundary(MAX_ABOUT_BYTES)];
-    match head.rfind(". ") {
-        Some(end) => head[..=end].to_owned(),
-        None => format!("{head}…"),
-    }
+/// Returns whether the files are a project with source code of its own. In any other folder, a
+/// directory named `tests` or `samples` holds the user's data.
+fn is_source_project(overview: &Overview) -> bool {
+    overview.code_files.iter().any(|file| FileRole::of(&file.path) == FileRole::Source)
 }

@@ -3,6 +3,8 @@
 use itertools::Itertools;
 use xerj_api::{IndexState, ReplyTo, RunState};
 
+use super::FEW_FILES;
+use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip;
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
@@ -13,6 +15,10 @@ use crate::tools::map::{MapHit, MapRequest, render_datasets as datasets};
 const DEFAULT_BYTES: usize = 2_480;
 const ABOUT_WIDTH: usize = 240;
 
+/// The space for datasets in a terminal, in a source project and in a folder of data.
+const TERMINAL_TABLE_BYTES_BESIDE_CODE: usize = 1_500;
+const TERMINAL_TABLE_BYTES: usize = 24_000;
+
 impl Render for MapRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
@@ -20,12 +26,13 @@ impl Render for MapRequest {
         let audience = audience.with_max_tokens(self.max_tokens);
         let budget = audience.budget_for_excerpts(DEFAULT_BYTES);
         let mut notes = folders.notes(AnswerBasis::AllDefinitions);
+        notes.extend(summary.path_warning.clone());
         let available = bytes_for_hits(budget, &notes);
 
-        let filters = listing::filter_description(
-            &[("path", &self.path), ("exclude", &self.exclude)],
-            audience,
-        );
+        let path = PathList::from(&self.path).joined();
+        let exclude = PathList::from(&self.exclude).joined();
+        let filters =
+            listing::filter_description(&[("path", &path), ("exclude", &exclude)], audience);
         let index_labels =
             comma_list(reply.indices.iter().map(index_label).collect(), 0, available / 5);
         let files = count(reply.total, "file") + &filters;
@@ -47,16 +54,25 @@ impl Render for MapRequest {
                 comma_list(sizes.collect(), summary.more_folders, available / 3)
             ));
         }
-        // Tables beside source code are mostly test fixtures, so they get only half of the
-        // remaining space. A terminal shows them in full, outside the budget.
+        for (label, list) in [("files", &summary.top_files), ("documents", &summary.documents)] {
+            if !list.paths.is_empty() {
+                let remaining = available.saturating_sub(printed_size(&body));
+                let paths = comma_list(list.paths.clone(), list.more, remaining * 3 / 4);
+                body.push(format!("{label}: {paths}"));
+            }
+        }
+        // Tables share the remaining space with source code. In a terminal they have their own.
         let remaining = available.saturating_sub(printed_size(&body));
         let is_unlimited = audience.budget_for_full_text(DEFAULT_BYTES) == usize::MAX;
-        let table_budget = if reply.hits.is_empty() { remaining } else { remaining / 2 };
-        let tables = datasets::lines(
-            summary,
-            if is_unlimited { usize::MAX / 2 } else { table_budget },
-            audience,
-        );
+        let table_budget = match (is_unlimited, reply.hits.len() < FEW_FILES) {
+            (true, true) => TERMINAL_TABLE_BYTES,
+            (true, false) => TERMINAL_TABLE_BYTES_BESIDE_CODE,
+            (false, true) if reply.hits.is_empty() => remaining,
+            (false, true) => remaining * 3 / 4,
+            (false, false) => remaining / 3,
+        };
+        let expands_wide = summary.datasets.len() == 1 || self.max_tokens.is_some();
+        let tables = datasets::lines(summary, table_budget, expands_wide, audience);
         let available = available + if is_unlimited { printed_size(&tables) } else { 0 };
         body.extend(tables);
         if !reply.hits.is_empty() {
@@ -67,12 +83,14 @@ impl Render for MapRequest {
         body.extend(lines);
         // A larger budget would show nothing more for a folder that has only tables.
         let has_only_tables = reply.hits.is_empty() && !summary.datasets.is_empty();
-        if (shown as u64) < reply.total && !has_only_tables {
+        let named = summary.documents.paths.len() + summary.top_files.paths.len();
+        let has_unnamed_files = (shown.max(named) as u64) < reply.total;
+        if has_unnamed_files && (!has_only_tables || summary.documents.more > 0) {
             let current_budget = self.max_tokens.map_or(DEFAULT_BYTES, |_| budget);
             let more = audience
                 .more_tokens(current_budget)
                 .map(|argument| format!("{argument} for more, or "));
-            let totals = listing::totals(reply, shown, "file");
+            let totals = listing::totals(reply, if shown == 0 { named } else { shown }, "file");
             let path = audience.name("path");
             notes.insert(0, format!("{totals}; {}{path} for one folder", more.unwrap_or_default()));
         }

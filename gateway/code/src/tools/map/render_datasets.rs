@@ -13,13 +13,27 @@ const EXAMPLE_WIDTH: usize = 40;
 /// The minimum number of bytes for the list of a dataset's columns in the brief form.
 const MIN_COLUMNS_WIDTH: usize = 160;
 
+/// The number of columns above which a dataset is wide.
+const MAX_NARROW_COLUMNS: usize = 60;
+
 /// Renders the datasets in `available` bytes. Each gets its brief form first. Then, starting with
-/// the largest, each is expanded to its full form if that still fits.
-pub(crate) fn lines(summary: &MapSummary, available: usize, audience: Audience) -> Vec<String> {
+/// the largest, each is expanded to its full form if that still fits. A wide dataset is only
+/// expanded with `expands_wide`.
+pub(crate) fn lines(
+    summary: &MapSummary,
+    available: usize,
+    expands_wide: bool,
+    audience: Audience,
+) -> Vec<String> {
     let MapSummary { datasets, text_only_tables, .. } = summary;
     let mut footer = Vec::new();
     if *text_only_tables > 0 {
         footer.push(format!("{} without an index: text only", count(*text_only_tables, "table")));
+    }
+    if let Some(folder) = &summary.fixture_folder {
+        let tables = count(summary.fixture_tables, "table");
+        let path = audience.argument("path", folder);
+        footer.push(format!("{tables} of test data left out; {path} shows those in it"));
     }
     let remedy = format!("{} or {} shows more", audience.name("max_tokens"), audience.name("path"));
     let available = available.saturating_sub(printed_size(&footer) + remedy.len() + 50);
@@ -37,11 +51,11 @@ pub(crate) fn lines(summary: &MapSummary, available: usize, audience: Audience) 
     for (form, dataset) in forms.iter_mut().zip(datasets) {
         let full = full_form(dataset);
         match (remaining + printed_size(form)).checked_sub(printed_size(&full)) {
-            Some(rest) => {
+            Some(rest) if expands_wide || dataset.columns.len() <= MAX_NARROW_COLUMNS => {
                 remaining = rest;
                 *form = full;
             }
-            None => is_cut = true,
+            _ => is_cut = true,
         }
     }
     if shown < datasets.len() {

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xerj_api::{Cites, CodeRequest};
 
-use crate::interface::{Interface, Locate, locate_all};
+use crate::interface::{Interface, Locate, locate_lists};
+use crate::path_list;
 
 /// The arguments of `map`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
@@ -12,12 +13,12 @@ use crate::interface::{Interface, Locate, locate_all};
 pub struct MapRequest {
     /// Only this file, folder or glob
     #[arg(long)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     /// Not this file, folder or glob
     #[arg(long, value_name = "PATH")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exclude: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
     /// Reply size in tokens; default 600
     #[arg(long, value_name = "N")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,14 +35,13 @@ impl CodeRequest for MapRequest {
 #[derive(clap::Args)]
 pub struct PositionalPath {
     /// The same as --path
-    #[arg(value_name = "PATH", conflicts_with = "path")]
-    location: Option<String>,
+    #[arg(value_name = "PATH")]
+    locations: Vec<String>,
 }
 
 impl Interface for MapRequest {
-    const DESCRIPTION: &str = "An overview of a repository or folder in about 2 KB: languages, \
-        folders, the most used files and their main definitions, tables with their columns, and \
-        the state of the index.";
+    const DESCRIPTION: &str = "An overview of a repository or folder in about 2 KB: its purpose, \
+        languages, folders, documents, most used files with their main definitions, and tables.";
     const SUMMARY: &str = "Print an overview of a repository";
     const EXAMPLES: &str = "Examples:
   xerj map
@@ -55,8 +55,8 @@ impl Interface for MapRequest {
         positional: PositionalPath,
         locate: Locate<'_>,
     ) -> Result<(), &'static str> {
-        self.path = positional.location.or(self.path.take());
-        locate_all([&mut self.path, &mut self.exclude], locate);
+        self.path.extend(positional.locations);
+        locate_lists([&mut self.path, &mut self.exclude], locate);
         Ok(())
     }
 }
@@ -107,12 +107,34 @@ pub struct MapSummary {
     /// The opening paragraph of the README.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub about: Option<String>,
+    /// The documents, with those to read first at the start.
+    pub documents: FileList,
+    /// The files at the top of the selection that are not documents.
+    pub top_files: FileList,
+    /// The number of tables that are test data of a source project. The other fields omit them.
+    pub fixture_tables: u64,
+    /// The directory of test data that has the most of those tables.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixture_folder: Option<String>,
     /// The datasets that have a table among the selected files. Within each indexed folder, the
     /// largest comes first.
     pub datasets: Vec<DatasetSummary>,
     /// The number of selected tables whose rows have no index, and which are searchable only as
     /// text.
     pub text_only_tables: u64,
+    /// The message about the items of `path` that match no file, while others do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path_warning: Option<String>,
+}
+
+/// The start of a list of files.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct FileList {
+    /// The paths, which are absolute if several folders were mapped.
+    pub paths: Vec<String>,
+    /// The number of files that `paths` omits.
+    pub more: u64,
 }
 
 /// A group of tables with the same columns, whose rows form one index.

@@ -71,7 +71,10 @@ impl ScanBroker {
 
     /// Scans the files in the order of the request, until they are done or its time is up.
     pub(crate) async fn scan(&self, mut request: ScanRequest) -> ScanReply {
-        let chunk_files = if matches!(request.depth(), ScanDepth::Match | ScanDepth::MatchCode) {
+        let chunk_files = if matches!(
+            request.depth(),
+            ScanDepth::Match | ScanDepth::MatchCode | ScanDepth::MatchMultiline
+        ) {
             MATCH_CHUNK_FILES
         } else {
             1

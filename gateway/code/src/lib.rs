@@ -49,6 +49,7 @@ mod limits;
 mod lines;
 mod links;
 mod parallel;
+mod path_list;
 mod path_pattern;
 pub mod pending;
 pub mod render;

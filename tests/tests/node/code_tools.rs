@@ -290,7 +290,7 @@ fn bad_input_gets_a_short_error_with_a_remedy() {
         ("grep", json!({"pattern": "a", "path": "*.{c"}), "no valid glob"),
         ("grep", json!({"pattern": "a", "language": "cobol"}), "python"),
         ("grep", json!({"pattern": "a", "limit": 0}), "from 1 to 10000"),
-        ("grep", json!({"pattern": "a", "glob": "*.c"}), "unknown argument `glob`"),
+        ("grep", json!({"pattern": "a", "globe": "*.c"}), "unknown argument `globe`"),
         ("def", json!({"name": ""}), "the name is empty"),
         ("references", json!({"name": "total", "relation": "calls"}), "one of uses, callers"),
         ("read", json!({"path": "shop/tax.py:90"}), "has lines 1-2"),

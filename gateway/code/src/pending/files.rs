@@ -221,10 +221,11 @@ impl DiskFiles {
         let content = scanned.and_then(|(_, file)| file.parts.into_iter().nth(id.part as usize));
         Ok(content.map_or_else(
             PartText::default,
-            |Content { part, first_line, text, markup, .. }| PartText {
+            |Content { part, first_line, text, markup, format, .. }| PartText {
                 part,
                 first_line,
                 text: if markup.is_empty() { text } else { markup },
+                format,
             },
         ))
     }

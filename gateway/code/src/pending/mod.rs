@@ -75,8 +75,9 @@ impl PendingIndex {
                 };
                 return Ok(files.filter(is_wanted).map(|file| PartId { file, part: 0 }).collect());
             }
-            FileSelector::Matches { regex, .. } => {
-                let matching = self.disk.matching(ScanDepth::Match, regex, filter);
+            FileSelector::Matches { regex, multiline, .. } => {
+                let depth = if multiline { ScanDepth::MatchMultiline } else { ScanDepth::Match };
+                let matching = self.disk.matching(depth, regex, filter);
                 let wanted = matching.iter().filter(|(_, language)| has_language(language));
                 return Ok(wanted.map(|(id, _)| *id).collect());
             }

@@ -41,8 +41,8 @@ impl Tool for DefRequest {
         let name = SymbolName::parse(&self.name)?;
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
         let arguments = ScopeArguments {
-            path: self.path.as_deref(),
-            exclude: self.exclude.as_deref(),
+            path: self.path.as_deref().into(),
+            exclude: self.exclude.as_deref().into(),
             language: self.language.as_deref(),
         };
         let scopes = arguments.scopes(corpora)?;

@@ -56,7 +56,7 @@ impl<'a> IndexedFile<'a> {
             }
         }
         if found.is_empty() {
-            let arguments = ScopeArguments { path: Some(path), ..ScopeArguments::default() };
+            let arguments = ScopeArguments { path: Some(path).into(), ..ScopeArguments::default() };
             for scope in arguments.scopes(corpora)? {
                 let files = scope.corpus.index.files(FileSelector::All, &scope.filter)?;
                 found.extend(files.into_iter().map(|file| (scope.corpus, file)));

@@ -77,7 +77,7 @@ impl Tool for ReadRequest {
     fn named_files(&self, corpus: &Corpus) -> Vec<String> {
         let found = IndexedFile::find(std::slice::from_ref(corpus), split_location(&self.path).0);
         let indexed_path = found.map(|file| file.path);
-        indexed_path.into_iter().chain(named_file(Some(&self.path), corpus)).collect()
+        indexed_path.into_iter().chain(named_file(Some(self.path.as_str()), corpus)).collect()
     }
 }
 

@@ -65,7 +65,7 @@ impl Tool for ReferencesRequest {
         let depth = checked_range(MAX_DEPTH, "depth", self.depth.unwrap_or(1))?;
         let name = SymbolName::parse(&self.name)?;
         let subject_scopes =
-            ScopeArguments { path: self.path.as_deref(), ..ScopeArguments::default() }
+            ScopeArguments { path: self.path.as_deref().into(), ..ScopeArguments::default() }
                 .scopes(corpora)?;
         let mut within = self.within.as_deref();
         let mut found = Vec::new();
@@ -77,8 +77,11 @@ impl Tool for ReferencesRequest {
                 found = find_definitions(&ScopeArguments::default().scopes(corpora)?, &name, None)?;
             }
         }
-        let hit_filter =
-            ScopeArguments { path: within, exclude: self.exclude.as_deref(), language: None };
+        let hit_filter = ScopeArguments {
+            path: within.into(),
+            exclude: self.exclude.as_deref().into(),
+            language: None,
+        };
         // A line number in `path` selects one of several overloads.
         let line =
             self.path.as_deref().and_then(|path| split_location(path).1).map(|(line, _)| line);

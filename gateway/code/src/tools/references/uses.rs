@@ -310,7 +310,7 @@ fn in_unparsed_files(
             lower.as_bytes().array_windows().map(|trigram| TrigramQuery::Trigram(*trigram));
         let query = TrigramQuery::All(trigrams.collect());
         let regex = name_regex(&requested.name);
-        let selector = FileSelector::Matches { trigrams: &query, regex: &regex };
+        let selector = FileSelector::Matches { trigrams: &query, regex: &regex, multiline: false };
         let containing = search.index.select(selector, search.filter);
         let containing: HashSet<_> = containing.iter().map(|file| file.id).collect();
         files.retain(|file| containing.contains(&file.id));

@@ -23,7 +23,7 @@ pub trait Interface: CodeRequest + clap::Args {
     /// The name of the command. If it differs from the tool's name, the tool's name is accepted as
     /// an alias.
     const COMMAND: &str = Self::NAME;
-    /// The arguments that are left out of the MCP schema.
+    /// The arguments that are left out of the MCP schema. A call may still give them.
     const HIDDEN_FROM_AGENTS: &[&str] = &[];
     /// Whether `max_tokens` must be sent to the node even when the reply is rendered as text. By
     /// default the renderer applies the limit, because it can shorten each hit whereas the node
@@ -68,6 +68,13 @@ pub(crate) fn limit_parser() -> RangedU64ValueParser<usize> {
 /// Converts each path argument that is present with `locate`.
 pub(crate) fn locate_all<const N: usize>(paths: [&mut Option<String>; N], locate: Locate<'_>) {
     for path in paths.into_iter().flatten() {
+        *path = locate(path);
+    }
+}
+
+/// Converts each item of each list of paths with `locate`.
+pub(crate) fn locate_lists<const N: usize>(lists: [&mut Vec<String>; N], locate: Locate<'_>) {
+    for path in lists.into_iter().flatten() {
         *path = locate(path);
     }
 }

@@ -54,6 +54,7 @@ mod lines;
 mod links;
 pub mod packages;
 mod parallel;
+mod path_list;
 mod path_pattern;
 pub mod pending;
 mod relations;
